@@ -1,0 +1,54 @@
+// Runs uvu on each test file under a folder, or on the files given, and judges it by its counts as well as its exit
+// code: uvu exits 0 when a hook throws, when a test throws a string, and when a file never calls `test.run()`.
+import { spawn } from "node:child_process";
+import { readdirSync, statSync } from "node:fs";
+import { availableParallelism } from "node:os";
+import { join } from "node:path";
+
+const DEADLINE_MS = 10 * 60_000;
+
+const testFiles = (path) =>
+  statSync(path).isDirectory()
+    ? readdirSync(path, { recursive: true })
+        .filter((name) => name.endsWith(".test.ts"))
+        .sort()
+        .map((name) => join(path, name))
+    : [path];
+
+const sum = (output, label) =>
+  [...output.matchAll(new RegExp(`^ +${label}: +(\\d+)$`, "gm"))].reduce(
+    (total, [, count]) => total + Number(count),
+    0,
+  );
+
+function runFile(file) {
+  const env = { ...process.env, NO_COLOR: "1", FORCE_COLOR: undefined };
+  const child = spawn(process.execPath, ["--import", "tsx", file], { env, timeout: DEADLINE_MS, stdio: "pipe" });
+  let output = "";
+  for (const stream of [child.stdout, child.stderr]) stream.setEncoding("utf8").on("data", (text) => (output += text));
+  child.stdin.end();
+  return new Promise((resolve) =>
+    child.on("close", (status) => {
+      const [total, passed] = [sum(output, "Total"), sum(output, "Passed")];
+      const sound = status === 0 && total > 0 && passed === total && sum(output, "Skipped") === 0;
+      console.log(sound ? `ok    ${file} (${passed})` : `FAIL  ${file}\n${output || "It ran no test."}`);
+      resolve({ passed, failed: sound ? 0 : Math.max(1, total - passed) });
+    }),
+  );
+}
+
+const given = process.argv.slice(2);
+const needsMore = (file) => file.startsWith(join("test", "external"));
+const queue = given.length > 0 ? given.flatMap(testFiles) : testFiles("test").filter((file) => !needsMore(file));
+
+let [passed, failed] = [0, 0];
+async function drain() {
+  for (let file = queue.shift(); file; file = queue.shift()) {
+    const counts = await runFile(file);
+    passed += counts.passed;
+    failed += counts.failed;
+  }
+}
+await Promise.all(Array.from({ length: availableParallelism() }, drain));
+console.log(`${passed} passed, ${failed} failed`);
+process.exitCode = passed > 0 && failed === 0 ? 0 : 1;

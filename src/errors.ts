@@ -1,0 +1,86 @@
+import { closest, distance } from "fastest-levenshtein";
+import { excerptAt, type Location, locationAt, type Source } from "./source.ts";
+
+/** Stable codes: a program may switch on them. `docs/errors.md` says what each means. */
+export type ErrorCode =
+  | "usage"
+  | "io"
+  | "encoding"
+  | "syntax"
+  | "unsupported"
+  | "limit"
+  | "unknown-table"
+  | "unknown-column"
+  | "unknown-function"
+  | "unknown-mask"
+  | "unknown-rule"
+  | "ambiguous-name"
+  | "duplicate-name"
+  | "type"
+  | "grouping"
+  | "parameter"
+  | "bad-table"
+  | "bad-mask"
+  | "bad-plan"
+  | "bad-rule"
+  | "no-fixed-point"
+  | "overflow"
+  | "division-by-zero"
+  | "bad-cast"
+  | "bad-argument"
+  | "constraint"
+  | "internal";
+
+export interface ErrorDetails {
+  /** The offset of the fault in the text being read. `locate` turns it into a line and a column. */
+  readonly at?: number;
+  /** What to try instead. */
+  readonly hint?: string;
+  readonly cause?: unknown;
+}
+
+/** Every failure of rowless. */
+export class RowlessError extends Error {
+  override readonly name = "RowlessError";
+  readonly code: ErrorCode;
+  readonly hint: string | undefined;
+  /** Where in the user's text the fault is. */
+  location: Location | undefined;
+  /** The line at `location`, with a caret under it. */
+  excerpt: string | undefined;
+  readonly #at: number | undefined;
+
+  constructor(code: ErrorCode, message: string, { at, hint, cause }: ErrorDetails = {}) {
+    super(message, cause === undefined ? undefined : { cause });
+    this.code = code;
+    this.hint = hint;
+    this.#at = at;
+  }
+
+  /**
+   * Places the error in `source`, at its own offset or else at `fallback`. An error that has a place keeps it.
+   * @internal
+   */
+  locate(source: Source, fallback?: number): this {
+    const at = this.#at ?? fallback;
+    if (this.location === undefined && at !== undefined) {
+      this.location = locationAt(source, at);
+      this.excerpt = excerptAt(source, at);
+    }
+    return this;
+  }
+}
+
+export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
+
+const LONGEST_SUGGESTION = 200;
+
+/** A hint that names the candidate nearest to a misspelt name, if one is near. */
+export function didYouMean(name: string, candidates: Iterable<string>): string | undefined {
+  const spellings = new Map(Array.from(candidates, (candidate) => [candidate.toLowerCase(), candidate]));
+  if (spellings.size === 0 || name.length > LONGEST_SUGGESTION) return undefined;
+  const typed = name.toLowerCase();
+  const nearest = closest(typed, [...spellings.keys()]);
+  const tolerance = Math.min(typed.length - 1, Math.max(2, Math.floor(typed.length / 3)));
+  return distance(typed, nearest) <= tolerance ? `did you mean ${spellings.get(nearest)}?` : undefined;
+}

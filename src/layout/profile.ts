@@ -1,0 +1,4 @@
+/** An engine, as the layout planner sees it. */
+export interface Profile {
+  readonly name: string;
+}

@@ -1,0 +1,157 @@
+/** Expressions. Every one is typed, and every conversion is a `Cast`: the operands of a node already agree. */
+import type { Mask } from "./masks.ts";
+import { BOOLEAN, type DataType, sameType, type Value } from "./types.ts";
+
+export type Expr =
+  | Column
+  | Literal
+  | Parameter
+  | Cast
+  | Compare
+  | Junction
+  | Not
+  | IsNull
+  | InList
+  | InMask
+  | InSubquery
+  | Case
+  | Coalesce
+  | GetField
+  | Call
+  | UserCall;
+
+interface Typed<Kind extends string> {
+  readonly kind: Kind;
+  readonly type: DataType;
+}
+
+/** A column is its id. The name is for people, and two columns may share one. */
+export interface Column extends Typed<"Column"> {
+  readonly id: number;
+  readonly name: string;
+}
+
+export interface Literal extends Typed<"Literal"> {
+  readonly value: Value;
+}
+
+/** `:name`. Its value is not in the plan, so no rule can come to depend on it. */
+export interface Parameter extends Typed<"Parameter"> {
+  readonly name: string;
+}
+
+export interface Cast extends Typed<"Cast"> {
+  readonly operand: Expr;
+}
+
+export type Comparison = "=" | "<>" | "<" | "<=" | ">" | ">=";
+
+export interface Compare extends Typed<"Compare"> {
+  readonly op: Comparison;
+  readonly left: Expr;
+  readonly right: Expr;
+}
+
+/** A flat `AND` or `OR` of two or more terms, evaluated left to right until one decides it. */
+export interface Junction extends Typed<"And" | "Or"> {
+  readonly terms: readonly Expr[];
+}
+
+export interface Not extends Typed<"Not"> {
+  readonly operand: Expr;
+}
+
+export interface IsNull extends Typed<"IsNull"> {
+  readonly operand: Expr;
+}
+
+/** `IN` over literals, held as bare values of the operand's type. A NULL among them is `hasNull`. */
+export interface InList extends Typed<"InList"> {
+  readonly operand: Expr;
+  readonly values: readonly Value[];
+  readonly hasNull: boolean;
+}
+
+/** The operand is a row address of the mask's table. */
+export interface InMask extends Typed<"InMask"> {
+  readonly operand: Expr;
+  readonly mask: Mask;
+}
+
+/** `IN (SELECT …)`. The query is the `Subquery` operator of that name, higher in the plan. */
+export interface InSubquery extends Typed<"InSubquery"> {
+  readonly operand: Expr;
+  readonly name: string;
+}
+
+/** With an operand, each `when` is a value to equal. The operand is evaluated once. */
+export interface Case extends Typed<"Case"> {
+  readonly operand: Expr | null;
+  readonly branches: readonly { readonly when: Expr; readonly result: Expr }[];
+  readonly otherwise: Expr;
+}
+
+/** Stops at the first argument that is not null. */
+export interface Coalesce extends Typed<"Coalesce"> {
+  readonly args: readonly Expr[];
+}
+
+export interface GetField extends Typed<"GetField"> {
+  readonly operand: Expr;
+  readonly index: number;
+}
+
+/** A built-in function or operator, by its lower-case name: `+`, `like`, `cosine_distance`. */
+export interface Call extends Typed<"Call"> {
+  readonly name: string;
+  readonly args: readonly Expr[];
+}
+
+/** A function from `CREATE FUNCTION`. It runs only on rows, may fail, and may give another value each time. */
+export interface UserCall extends Typed<"UserCall"> {
+  readonly name: string;
+  readonly args: readonly Expr[];
+}
+
+let lastColumnId = 0;
+
+export const newColumn = (name: string, type: DataType): Column => ({ kind: "Column", type, id: ++lastColumnId, name });
+
+export const literal = (value: Value, type: DataType): Literal => ({ kind: "Literal", type, value });
+
+export const TRUE: Literal = literal(true, BOOLEAN);
+export const FALSE: Literal = literal(false, BOOLEAN);
+export const UNKNOWN: Literal = literal(null, BOOLEAN);
+
+export const isLiteral = (expr: Expr, value: boolean | null): boolean =>
+  expr.kind === "Literal" && expr.value === value;
+
+export const cast = (operand: Expr, type: DataType): Expr =>
+  sameType(operand.type, type) ? operand : { kind: "Cast", type, operand };
+
+export const compare = (op: Comparison, left: Expr, right: Expr): Compare => ({
+  kind: "Compare",
+  type: BOOLEAN,
+  op,
+  left,
+  right,
+});
+
+export const not = (operand: Expr): Not => ({ kind: "Not", type: BOOLEAN, operand });
+
+export const isNull = (operand: Expr): IsNull => ({ kind: "IsNull", type: BOOLEAN, operand });
+
+function junction(kind: Junction["kind"], given: readonly Expr[]): Expr {
+  if (given.length <= 1) return given[0] ?? (kind === "And" ? TRUE : FALSE);
+  const nested = given.some((term) => term.kind === kind);
+  const terms = nested ? given.flatMap((term) => (term.kind === kind ? term.terms : term)) : given;
+  return { kind, type: BOOLEAN, terms };
+}
+
+export const and = (terms: readonly Expr[]): Expr => junction("And", terms);
+
+export const or = (terms: readonly Expr[]): Expr => junction("Or", terms);
+
+/** The inverse of `and`: TRUE has no terms. */
+export const termsOf = (predicate: Expr): readonly Expr[] =>
+  predicate.kind === "And" ? predicate.terms : isLiteral(predicate, true) ? [] : [predicate];

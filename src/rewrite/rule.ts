@@ -1,0 +1,41 @@
+import type { Profile } from "../layout/profile.ts";
+import type { Column } from "../plan/expr.ts";
+import type { Plan, PlanKind, PlanOf } from "../plan/operators.ts";
+import type { DataType } from "../plan/types.ts";
+
+export const PHASES = ["simplify", "pushdown", "mask", "search", "constraints", "layout"] as const;
+
+export type Phase = (typeof PHASES)[number];
+
+export interface Decline {
+  readonly kind: "Decline";
+  readonly code: string;
+  readonly reason: string;
+}
+
+/** A replacement with the same columns; a decline; or, when this is not the rule's shape, nothing or the node itself. */
+export type Outcome = Plan | Decline | undefined;
+
+export interface RuleContext {
+  /** A column that is like no other in the plan. */
+  readonly newColumn: (name: string, type: DataType) => Column;
+  /** @internal */
+  readonly profile: Profile;
+}
+
+export interface Rule<Kind extends PlanKind = PlanKind> {
+  readonly name: string;
+  readonly summary: string;
+  readonly phase: Phase;
+  /** The operators that the rule is offered, or `"root"` for the whole plan. */
+  readonly on: readonly Kind[] | "root";
+  /** The codes that it may decline with, each with what it means. */
+  readonly declines?: Readonly<Record<string, string>>;
+  apply(node: PlanOf<Kind>, context: RuleContext): Outcome;
+}
+
+/** Types `apply`'s node from `on`. Rules before the `layout` phase see a plan with no transitions in it. */
+export const defineRule = <Kind extends PlanKind = PlanKind>(rule: Rule<Kind>): Rule => rule;
+
+/** The node has the rule's shape, but the rewrite cannot be proved safe. The code is stable; the reason is a sentence. */
+export const decline = (code: string, reason: string): Decline => ({ kind: "Decline", code, reason });

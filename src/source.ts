@@ -1,0 +1,43 @@
+/** A text that the user gave, and the file that it came from. */
+export interface Source {
+  readonly text: string;
+  readonly file?: string;
+}
+
+/** Lines and columns count from 1. */
+export interface Location {
+  readonly file?: string;
+  readonly line: number;
+  readonly column: number;
+}
+
+const startOfLine = (text: string, at: number): number => (at === 0 ? 0 : text.lastIndexOf("\n", at - 1) + 1);
+
+export function locationAt({ text, file }: Source, at: number): Location {
+  let line = 1;
+  for (let end = text.indexOf("\n"); end !== -1 && end < at; end = text.indexOf("\n", end + 1)) line++;
+  return { file, line, column: at - startOfLine(text, at) + 1 };
+}
+
+/** Characters shown on each side of the caret. A line can be megabytes long. */
+const WINDOW = 60;
+
+/** The line around an offset, and under it a caret. */
+export function excerptAt({ text }: Source, at: number): string {
+  const start = startOfLine(text, at);
+  const from = Math.max(start, at - WINDOW);
+  const [rest] = text.slice(at, at + WINDOW + 1).split(/\r?\n/, 1);
+  const show = (part: string): string => printable(part.replaceAll("\t", " "));
+  const head = (from > start ? "…" : "") + show(text.slice(from, at));
+  return `${head}${show(clip(rest, WINDOW))}\n${" ".repeat([...head].length)}^`;
+}
+
+/** Control characters, line separators, and the marks that reorder text on a screen. */
+export const UNPRINTABLE = /[\p{Cc}\p{Cs}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu;
+
+/** Spells out what a terminal would act on, so that a user's text stays text and stays on one line. */
+export const printable = (text: string): string =>
+  text.replace(UNPRINTABLE, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`);
+
+export const clip = (text: string, length = 80): string =>
+  text.length > length ? `${text.slice(0, length - 1).replace(/\p{Cs}$/u, "")}…` : text;
