@@ -1,0 +1,112 @@
+/** What a script's names refer to: its own declarations, those of earlier scripts, and what the caller supplies. */
+import { RowlessError } from "../errors.ts";
+import type { Literal } from "../plan/expr.ts";
+import type { FunctionDefinition, IndexDefinition, NamedMask, Statement } from "../plan/statements.ts";
+import type { TableDefinition, TableFormat } from "../plan/tables.ts";
+import { type Field, nameKey } from "../plan/types.ts";
+
+/** Declarations of one kind. Those beneath show through and are never changed. */
+export class Namespace<Item extends { readonly name: string }> {
+  readonly #noun: string;
+  readonly #beneath: Namespace<Item> | undefined;
+  /** Null hides an item beneath. */
+  readonly #items = new Map<string, Item | null>();
+
+  constructor(noun: string, beneath?: Namespace<Item>) {
+    this.#noun = noun;
+    this.#beneath = beneath;
+  }
+
+  get(name: string): Item | undefined {
+    const item = this.#items.get(nameKey(name));
+    return item === undefined ? this.#beneath?.get(name) : (item ?? undefined);
+  }
+
+  add(item: Item, at?: number): void {
+    if (this.get(item.name)) {
+      throw new RowlessError("duplicate-name", `${this.#noun} ${item.name} already exists`, { at });
+    }
+    this.#items.set(nameKey(item.name), item);
+  }
+
+  remove(name: string): void {
+    this.#items.set(nameKey(name), null);
+  }
+
+  all(): Item[] {
+    const inherited = this.#beneath?.all().filter((item) => !this.#items.has(nameKey(item.name))) ?? [];
+    return inherited.concat([...this.#items.values()].filter((item) => item !== null));
+  }
+
+  names(): string[] {
+    return this.all().map((item) => item.name);
+  }
+}
+
+/** `new Catalog(lasting)` is a layer over another catalog, and costs the same whatever that one holds. */
+export class Catalog {
+  readonly tables: Namespace<TableDefinition>;
+  readonly masks: Namespace<NamedMask>;
+  readonly functions: Namespace<FunctionDefinition>;
+  readonly indexes: Namespace<IndexDefinition>;
+
+  constructor(beneath?: Catalog) {
+    this.tables = new Namespace("table", beneath?.tables);
+    this.masks = new Namespace("mask", beneath?.masks);
+    this.functions = new Namespace("function", beneath?.functions);
+    this.indexes = new Namespace("index", beneath?.indexes);
+  }
+}
+
+/** What a stored table says of itself. */
+export interface StoredSchema {
+  readonly format: TableFormat;
+  readonly fields: readonly Field[];
+  readonly partitionedBy: readonly string[];
+  /** CHECK constraints, as SQL text. */
+  readonly checks: readonly { readonly name: string; readonly sql: string }[];
+}
+
+/** A table from `--table` or the library's `tables`. */
+export interface OutsideTable {
+  readonly name: string;
+  /** An absolute path. Null for an Arrow table in memory. */
+  readonly location: string | null;
+  /** Called only if the script uses the table without declaring its columns. */
+  schema(): Promise<StoredSchema>;
+}
+
+/** A mask from `--allow`, `--block` or the library's `masks`. */
+export type OutsideMask =
+  /** `name` is a table's, and `path` is absolute. */
+  | { readonly kind: "file"; readonly name: string; readonly mode: "allow" | "block"; readonly path: string }
+  /** `name` is that of a mask declared `EXTERNAL`, or else a table's. */
+  | { readonly kind: "external"; readonly name: string };
+
+/** All that the binder takes from beyond the script. It does no I/O itself, and places the errors that these throw. */
+export interface Outside {
+  /** What the script's relative paths start from. */
+  readonly folder: string;
+  readonly tables: readonly OutsideTable[];
+  readonly masks: readonly OutsideMask[];
+  /** The parameters that have a value, by `nameKey`. */
+  readonly parameters: ReadonlyMap<string, Literal>;
+  /** For a table declared without columns. `format` is null when `USING` is left out. */
+  schemaAt(location: string, format: TableFormat | null): Promise<StoredSchema>;
+  /** For a table declared with columns and without `USING`. The location need not exist. */
+  formatAt(location: string): Promise<TableFormat>;
+  /** Throws if the file is not a whole mask. Called for the script's mask files and for those from outside. */
+  checkMaskFile(path: string, table: TableDefinition): Promise<void>;
+}
+
+/** What `bindScript(syntax, catalog, outside)` in `script.ts` gives. */
+export interface BoundScript {
+  /** Bound and lowered, with a declaration for all that the script uses and did not declare. */
+  readonly statements: readonly Statement[];
+  /** The names of the parameters that the script uses, by `nameKey`. */
+  readonly parameters: ReadonlySet<string>;
+  /** The script's declarations, as a layer over the catalog that was given. That one is unchanged. */
+  readonly catalog: Catalog;
+  /** For each `EXTERNAL` mask that was passed in, the `name` that it was passed under. */
+  readonly externalMasks: ReadonlyMap<NamedMask, string>;
+}
