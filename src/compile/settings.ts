@@ -1,0 +1,30 @@
+import type { RowMask } from "../mask/row-mask.ts";
+import type { ArrowTable } from "../storage/arrow-types.ts";
+
+export type Dialect = "sql" | "spark" | "lance";
+
+/** A mask that restricts every read of a table: a file, or one from the library. */
+export type OutsideMask =
+  | { readonly table: string; readonly mode: "allow" | "block"; readonly path: string }
+  | { readonly table: string; readonly mask: RowMask };
+
+/** All that a compilation takes apart from its text. Paths here are relative to the working folder. */
+export interface Settings {
+  /** What paths in the text are relative to. By default the folder of the source's file, or else the working folder. */
+  readonly folder?: string;
+  /** By default, what the first lines show. */
+  readonly dialect?: Dialect;
+  /** Pairs of a name and a path or an Arrow table. A `Map` will do. */
+  readonly tables?: Iterable<readonly [string, string | ArrowTable]>;
+  /** Several for one table are ANDed. */
+  readonly masks?: readonly OutsideMask[];
+  /** Pairs of a name, without its colon, and a value. */
+  readonly params?: Iterable<readonly [string, unknown]>;
+  /** The user's own rules, as they came: their shape is checked. */
+  readonly rules?: readonly unknown[];
+  readonly disable?: readonly string[];
+  readonly only?: readonly string[];
+  /** Validate the plan after every firing. It is always done when there are `rules`. */
+  readonly validate?: boolean;
+  readonly onWarning?: (message: string) => void;
+}
