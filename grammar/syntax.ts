@@ -1,0 +1,438 @@
+/** The syntax tree: what the text says, with no name looked up. Each node has `at`, its offset in the text. */
+import type { Comparison } from "../src/plan/expr.ts";
+import type { DataType } from "../src/plan/types.ts";
+
+interface Node<Kind extends string> {
+  readonly kind: Kind;
+  readonly at: number;
+}
+
+/** `text` is without its quotes, in the case that it was typed in. */
+export interface Name {
+  readonly text: string;
+  readonly quoted: boolean;
+  readonly at: number;
+}
+
+// Expressions
+
+/** Parentheses leave no node. An operator's `at` is the operator's own offset. */
+export type Expr =
+  | Null
+  | BooleanLiteral
+  | NumberLiteral
+  | StringLiteral
+  | BinaryLiteral
+  | TypedLiteral
+  | Parameter
+  | Column
+  | GetField
+  | Subscript
+  | ArrayLiteral
+  | Unary
+  | Binary
+  | Compare
+  | Junction
+  | Not
+  | Is
+  | Distinct
+  | Between
+  | Like
+  | InList
+  | InQuery
+  | InSubquery
+  | InMask
+  | Case
+  | Cast
+  | Extract
+  | Call;
+
+export type Null = Node<"Null">;
+
+export interface BooleanLiteral extends Node<"Boolean"> {
+  readonly value: boolean;
+}
+
+export type NumberSuffix = "" | "Y" | "S" | "L" | "F" | "D" | "BD";
+
+/** `text` is without the suffix: `5`, `-1.5`, `.5`, `1.`, `1e3`. A minus before a number is part of it, as in Spark. */
+export interface NumberLiteral extends Node<"Number"> {
+  readonly text: string;
+  readonly suffix: NumberSuffix;
+}
+
+export interface StringLiteral extends Node<"String"> {
+  readonly value: string;
+}
+
+/** `X'00ff'` */
+export interface BinaryLiteral extends Node<"Bytes"> {
+  readonly value: Uint8Array;
+}
+
+/** `DATE '…'`, `TIMESTAMP '…'` or `TIMESTAMP_NTZ '…'`. */
+export interface TypedLiteral extends Node<"TypedLiteral"> {
+  readonly type: DataType;
+  readonly text: string;
+}
+
+export interface Parameter extends Node<"Parameter"> {
+  readonly name: string;
+}
+
+/** `a`, `t.a` or `t.a.field`: only the scope can tell a qualifier from a struct. */
+export interface Column extends Node<"Column"> {
+  readonly parts: readonly Name[];
+  /** In plan text, the 2 of `a#2`: the second visible column called `parts[0]`. */
+  readonly ordinal: number | null;
+}
+
+/** A field of something that is not a plain name: `f(x).a`, `a[0].b`. */
+export interface GetField extends Node<"GetField"> {
+  readonly operand: Expr;
+  readonly name: Name;
+}
+
+export interface Subscript extends Node<"Subscript"> {
+  readonly operand: Expr;
+  readonly index: Expr;
+}
+
+/** `[1, 2]`. `array(1, 2)` is a `Call`. */
+export interface ArrayLiteral extends Node<"Array"> {
+  readonly items: List;
+}
+
+/** A long list of plain literals is held without a node for each. `itemsOf` gives the nodes of any list. */
+export type List =
+  | { readonly kind: "Exprs"; readonly items: readonly Expr[] }
+  /** Whole numbers of at most 15 digits, with no suffix. */
+  | { readonly kind: "Integers"; readonly values: readonly number[]; readonly offsets: ArrayLike<number> }
+  /** Numbers with no suffix, each as a `NumberLiteral`'s text. */
+  | { readonly kind: "Numbers"; readonly texts: readonly string[]; readonly offsets: ArrayLike<number> }
+  | { readonly kind: "Strings"; readonly values: readonly string[]; readonly offsets: ArrayLike<number> };
+
+export function itemsOf(list: List): readonly Expr[] {
+  switch (list.kind) {
+    case "Exprs":
+      return list.items;
+    case "Integers":
+      return list.values.map((value, i) => ({ kind: "Number", at: list.offsets[i], text: String(value), suffix: "" }));
+    case "Numbers":
+      return list.texts.map((text, i) => ({ kind: "Number", at: list.offsets[i], text, suffix: "" }));
+    case "Strings":
+      return list.values.map((value, i) => ({ kind: "String", at: list.offsets[i], value }));
+  }
+}
+
+export interface Unary extends Node<"Unary"> {
+  readonly op: "-" | "+";
+  readonly operand: Expr;
+}
+
+export type BinaryOperator = "+" | "-" | "*" | "/" | "%" | "div" | "||";
+
+export interface Binary extends Node<"Binary"> {
+  readonly op: BinaryOperator;
+  readonly left: Expr;
+  readonly right: Expr;
+}
+
+/** `==` is `=`, and `!=` is `<>`. */
+export interface Compare extends Node<"Compare"> {
+  readonly op: Comparison;
+  readonly left: Expr;
+  readonly right: Expr;
+}
+
+/** A flat chain of two or more terms. */
+export interface Junction extends Node<"And" | "Or"> {
+  readonly terms: readonly Expr[];
+}
+
+export interface Not extends Node<"Not"> {
+  readonly operand: Expr;
+}
+
+interface Test<Kind extends string> extends Node<Kind> {
+  readonly operand: Expr;
+  readonly negated: boolean;
+}
+
+/** `IS [NOT] NULL`, `TRUE` or `FALSE`. `IS UNKNOWN` is `IS NULL`. */
+export interface Is extends Test<"Is"> {
+  readonly value: boolean | null;
+}
+
+/** `IS [NOT] DISTINCT FROM`. `a <=> b` is the negated one. */
+export interface Distinct extends Test<"Distinct"> {
+  readonly other: Expr;
+}
+
+export interface Between extends Test<"Between"> {
+  readonly low: Expr;
+  readonly high: Expr;
+}
+
+export interface Like extends Test<"Like"> {
+  readonly op: "like" | "ilike";
+  readonly pattern: Expr;
+  readonly escape: StringLiteral | null;
+}
+
+/** The list has at least one item. */
+export interface InList extends Test<"InList"> {
+  readonly items: List;
+}
+
+export interface InQuery extends Test<"InQuery"> {
+  readonly query: Query;
+}
+
+/** Plan text's `x IN SUBQUERY s1`. */
+export interface InSubquery extends Test<"InSubquery"> {
+  readonly name: Name;
+}
+
+export interface InMask extends Test<"InMask"> {
+  readonly mask: Mask;
+}
+
+export interface Case extends Node<"Case"> {
+  readonly operand: Expr | null;
+  readonly branches: readonly { readonly when: Expr; readonly result: Expr }[];
+  readonly otherwise: Expr | null;
+}
+
+/** `CAST(x AS t)` and `x::t`, or with `lenient`, `TRY_CAST(x AS t)`. */
+export interface Cast extends Node<"Cast"> {
+  readonly operand: Expr;
+  readonly type: DataType;
+  readonly lenient: boolean;
+}
+
+export interface Extract extends Node<"Extract"> {
+  readonly field: Name;
+  readonly operand: Expr;
+}
+
+/** `count(*)` has `star` and no arguments. `substring(s FROM a FOR b)` and `position(a IN s)` are plain calls. */
+export interface Call extends Node<"Call"> {
+  readonly name: Name;
+  readonly args: readonly Expr[];
+  readonly distinct: boolean;
+  readonly star: boolean;
+}
+
+export type Mask =
+  | (Node<"MaskName"> & { readonly name: Name })
+  | (Node<"MaskRange"> & { readonly first: bigint; readonly last: bigint })
+  | (Node<"MaskNot"> & { readonly operand: Mask })
+  | (Node<"MaskAnd" | "MaskOr"> & { readonly terms: readonly Mask[] });
+
+// Queries
+
+/** A body with what may stand around it. A query in parentheses is itself a body. */
+export interface Query extends Node<"Query"> {
+  readonly with: readonly CommonTable[];
+  readonly body: QueryBody;
+  readonly orderBy: readonly SortKey[];
+  /** Null for none, and for `LIMIT ALL`. */
+  readonly limit: Expr | null;
+  readonly offset: Expr | null;
+}
+
+export type QueryBody = Select | Union | Values | Query;
+
+export interface CommonTable {
+  readonly name: Name;
+  readonly columns: readonly Name[] | null;
+  readonly query: Query;
+}
+
+export interface SortKey {
+  readonly expr: Expr;
+  readonly descending: boolean;
+  readonly nullsFirst: boolean;
+}
+
+export interface Select extends Node<"Select"> {
+  readonly distinct: boolean;
+  readonly items: readonly (Item | Star)[];
+  /** The items between commas. */
+  readonly from: readonly Relation[];
+  readonly where: Expr | null;
+  readonly groupBy: readonly Expr[];
+  readonly having: Expr | null;
+}
+
+export interface Item extends Node<"Item"> {
+  readonly expr: Expr;
+  readonly alias: Name | null;
+}
+
+/** `*`, or `t.*`. */
+export interface Star extends Node<"Star"> {
+  readonly qualifier: readonly Name[];
+}
+
+/** A flat `UNION ALL` of two or more. */
+export interface Union extends Node<"Union"> {
+  readonly inputs: readonly QueryBody[];
+}
+
+export interface Row {
+  readonly at: number;
+  readonly items: readonly Expr[];
+}
+
+/** `VALUES (1, 'a'), (2, 'b') [AS t(a, b)]`. In `FROM` it is the query of a `Derived`, which then has the alias. */
+export interface Values extends Node<"Values"> {
+  readonly rows: readonly Row[];
+  readonly alias: Alias | null;
+}
+
+export interface Alias {
+  readonly name: Name;
+  readonly columns: readonly Name[] | null;
+}
+
+export type Relation = Table | Derived | Join;
+
+export interface Table extends Node<"Table"> {
+  readonly name: Name;
+  readonly alias: Alias | null;
+}
+
+export interface Derived extends Node<"Derived"> {
+  readonly query: Query;
+  readonly alias: Alias | null;
+}
+
+/** A cross join is an inner join with neither `on` nor `using`. A chain of joins leans left. */
+export interface Join extends Node<"Join"> {
+  readonly type: "inner" | "left";
+  readonly left: Relation;
+  readonly right: Relation;
+  readonly on: Expr | null;
+  readonly using: readonly Name[] | null;
+}
+
+// Statements
+
+export type Statement = Query | Insert | CreateTable | CreateMask | CreateFunction | CreateIndex | DropIndex | Plan;
+
+export type Script = readonly Statement[];
+
+export interface Insert extends Node<"Insert"> {
+  readonly table: Name;
+  readonly columns: readonly Name[] | null;
+  readonly query: Query;
+}
+
+/** A type needs no catalog, so the parser gives the finished `DataType`. */
+export interface ColumnDefinition {
+  readonly name: Name;
+  readonly type: DataType;
+  readonly notNull: boolean;
+}
+
+export interface CheckDefinition {
+  readonly at: number;
+  readonly name: Name | null;
+  readonly expr: Expr;
+}
+
+export interface CreateTable extends Node<"CreateTable"> {
+  readonly name: Name;
+  readonly ifNotExists: boolean;
+  /** Null if no schema is declared. */
+  readonly columns: readonly ColumnDefinition[] | null;
+  /** Those beside a column and those of the table, in the order written. */
+  readonly checks: readonly CheckDefinition[];
+  /** The word after `USING`, not yet checked. */
+  readonly format: Name | null;
+  readonly partitionedBy: readonly Name[];
+  readonly location: StringLiteral | null;
+}
+
+export interface CreateMask extends Node<"CreateMask"> {
+  readonly name: Name;
+  readonly table: Name;
+  /** Null only for `EXTERNAL`. */
+  readonly mode: "allow" | "block" | null;
+  readonly source:
+    | { readonly kind: "file"; readonly path: StringLiteral }
+    /** Each is known to be from 0 to 2^64 - 1. */
+    | { readonly kind: "values"; readonly addresses: readonly bigint[] }
+    | { readonly kind: "external" };
+}
+
+export interface CreateFunction extends Node<"CreateFunction"> {
+  readonly name: Name;
+  readonly parameters: readonly DataType[];
+  readonly returns: DataType;
+}
+
+export interface CreateIndex extends Node<"CreateIndex"> {
+  readonly name: Name;
+  readonly ifNotExists: boolean;
+  readonly table: Name;
+  readonly column: Name;
+  readonly options: readonly { readonly name: Name; readonly value: Expr }[];
+}
+
+export interface DropIndex extends Node<"DropIndex"> {
+  readonly name: Name;
+  readonly ifExists: boolean;
+  readonly table: Name | null;
+}
+
+// Plan text
+
+export interface Plan extends Node<"Plan"> {
+  readonly root: Operator;
+}
+
+export type Constraint =
+  | (Node<"NotNull"> & { readonly expr: Expr })
+  | (Node<"Check"> & { readonly name: Name | null; readonly expr: Expr })
+  | (Node<"Length"> & { readonly expr: Expr; readonly type: DataType });
+
+/** What one line of plan text says. */
+export type OperatorLine = { readonly at: number } & (
+  | {
+      readonly kind: "Scan";
+      readonly table: Name;
+      readonly columns: readonly Name[] | null;
+      readonly mask: Mask | null;
+      readonly refine: Expr | null;
+    }
+  | { readonly kind: "Values"; readonly columns: readonly ColumnDefinition[]; readonly rows: readonly Row[] }
+  | { readonly kind: "Filter"; readonly predicate: Expr }
+  | { readonly kind: "Project"; readonly items: readonly Item[] }
+  | { readonly kind: "Aggregate"; readonly groups: readonly Item[]; readonly aggregations: readonly Item[] }
+  | { readonly kind: "Join"; readonly type: "inner" | "left"; readonly condition: Expr | null }
+  | { readonly kind: "Sort"; readonly keys: readonly SortKey[] }
+  | { readonly kind: "Limit"; readonly count: number | null; readonly offset: number }
+  | { readonly kind: "TopK"; readonly k: number; readonly keys: readonly SortKey[] }
+  | { readonly kind: "Union"; readonly columns: readonly Name[] | null }
+  | { readonly kind: "Subquery"; readonly names: readonly Name[] }
+  | { readonly kind: "MaskFilter"; readonly mask: Mask; readonly address: Column | null }
+  | { readonly kind: "FlatKnn"; readonly k: number; readonly distance: Expr }
+  | {
+      readonly kind: "Take";
+      readonly table: Name;
+      readonly columns: readonly Column[];
+      readonly address: Column | null;
+    }
+  | {
+      readonly kind: "RowInvariantCheck" | "ColumnarNotNullCheck" | "ColumnarCheck";
+      readonly constraints: readonly Constraint[];
+    }
+  | { readonly kind: "ColumnarToRow" | "RowToColumnar" }
+  | { readonly kind: "Write"; readonly table: Name }
+);
+
+/** It has as many children as its kind takes. */
+export type Operator = OperatorLine & { readonly children: readonly Operator[] };
