@@ -6,7 +6,17 @@ import { build } from "esbuild";
 const { dependencies } = JSON.parse(readFileSync("package.json", "utf8"));
 
 // Most of these are hundreds of small modules, which load many times faster as one.
-const BUNDLED = new Set(["chevrotain", "commander", "diff", "fastest-levenshtein", "string-width", "ts-pattern"]);
+const BUNDLED = new Set([
+  "chevrotain",
+  "commander",
+  "diff",
+  "fastest-levenshtein",
+  "picocolors",
+  "shlex",
+  "string-width",
+  "ts-pattern",
+  "wrap-ansi",
+]);
 
 rmSync("dist", { recursive: true, force: true });
 await build({
