@@ -1,0 +1,31 @@
+/** A plan as the lines that `explain` shows. */
+import type { Profile } from "../layout/profile.ts";
+import { isTransition, layoutsOf } from "../layout/transitions.ts";
+import type { Plan } from "../plan/operators.ts";
+import { planLines } from "../plan/print/plan.ts";
+
+export interface Line {
+  readonly depth: number;
+  readonly op: string;
+  /** What is printed after the operator's name. */
+  readonly detail: string;
+  readonly layout: string;
+  readonly transition: boolean;
+}
+
+export const nameOf = (node: Plan): string => (node.kind === "Foreign" ? node.name : node.kind);
+
+/** Each operator before its inputs. */
+export function linesOf(plan: Plan, profile: Profile): Line[] {
+  const layouts = layoutsOf(plan, profile);
+  return planLines(plan).map(({ node, depth, text }) => {
+    const op = nameOf(node);
+    return {
+      depth,
+      op,
+      detail: text.slice(op.length),
+      layout: layouts.get(node) ?? "unknown",
+      transition: isTransition(node, profile),
+    };
+  });
+}
