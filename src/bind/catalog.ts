@@ -1,9 +1,10 @@
 /** What a script's names refer to: its own declarations, those of earlier scripts, and what the caller supplies. */
 import { RowlessError } from "../errors.ts";
-import type { Literal } from "../plan/expr.ts";
 import type { FunctionDefinition, IndexDefinition, NamedMask, Statement } from "../plan/statements.ts";
 import type { TableDefinition, TableFormat } from "../plan/tables.ts";
 import { type Field, nameKey } from "../plan/types.ts";
+import { clip } from "../source.ts";
+import type { Parameters } from "./expr-parameters.ts";
 
 /** Declarations of one kind. Those beneath show through and are never changed. */
 export class Namespace<Item extends { readonly name: string }> {
@@ -24,7 +25,7 @@ export class Namespace<Item extends { readonly name: string }> {
 
   add(item: Item, at?: number): void {
     if (this.get(item.name)) {
-      throw new RowlessError("duplicate-name", `${this.#noun} ${item.name} already exists`, { at });
+      throw new RowlessError("duplicate-name", `${this.#noun} ${clip(item.name)} already exists`, { at });
     }
     this.#items.set(nameKey(item.name), item);
   }
@@ -89,8 +90,8 @@ export interface Outside {
   readonly folder: string;
   readonly tables: readonly OutsideTable[];
   readonly masks: readonly OutsideMask[];
-  /** The parameters that have a value, by `nameKey`. */
-  readonly parameters: ReadonlyMap<string, Literal>;
+  /** Binding notes in it which parameters were used, and which of those lack a value. */
+  readonly parameters: Parameters;
   /** For a table declared without columns. `format` is null when `USING` is left out. */
   schemaAt(location: string, format: TableFormat | null): Promise<StoredSchema>;
   /** For a table declared with columns and without `USING`. The location need not exist. */
@@ -103,8 +104,7 @@ export interface Outside {
 export interface BoundScript {
   /** Bound and lowered, with a declaration for all that the script uses and did not declare. */
   readonly statements: readonly Statement[];
-  /** The names of the parameters that the script uses, by `nameKey`. */
-  readonly parameters: ReadonlySet<string>;
+  readonly parameters: Parameters;
   /** The script's declarations, as a layer over the catalog that was given. That one is unchanged. */
   readonly catalog: Catalog;
   /** For each `EXTERNAL` mask that was passed in, the `name` that it was passed under. */
