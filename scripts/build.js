@@ -11,6 +11,7 @@ const BUNDLED = new Set([
   "commander",
   "diff",
   "fastest-levenshtein",
+  "lossless-json",
   "picocolors",
   "shlex",
   "string-width",

@@ -1,8 +1,8 @@
 /** Fitting text to where it is shown. */
-import picocolors from "picocolors";
+import type picocolors from "picocolors";
 import stringWidth from "string-width";
 import wrapAnsi from "wrap-ansi";
-import { clip, printable } from "../errors.ts";
+import { clip, printable } from "../source.ts";
 
 export type Colors = ReturnType<typeof picocolors.createColors>;
 
@@ -11,11 +11,6 @@ export interface Screen {
   readonly columns: number;
   readonly colors: Colors;
 }
-
-export const screenOf = (columns: number, colored: boolean): Screen => ({
-  columns,
-  colors: picocolors.createColors(colored),
-});
 
 /** Room for a Spark scan with its filters, and not for an `IN` list of a million values. */
 const LONGEST_TEXT = 500;
@@ -32,9 +27,9 @@ export const padded = (text: string, width: number): string => text + " ".repeat
 const HANG = 4;
 
 /** `text` after `margin`, broken into lines of at most `columns` cells. */
-export function wrapped(margin: string, text: string, columns: number): string[] {
+export function wrapped(margin: string, text: string, columns: number, hang = HANG): string[] {
   if (columns === Infinity || widthOf(margin + text) <= columns) return [margin + text];
-  const indent = widthOf(margin) + HANG;
+  const indent = widthOf(margin) + hang;
   return wrapAnsi(text, Math.max(columns - indent, HANG), { hard: true })
     .split("\n")
     .map((part, i) => (i === 0 ? margin : " ".repeat(indent)) + part);

@@ -1,0 +1,43 @@
+import { type Compilation, compile } from "../compile/index.ts";
+import { RowlessError } from "../errors.ts";
+import { checkLimit } from "../limits.ts";
+import type { Flags } from "../options/flags.ts";
+import { settingsOf } from "../options/settings.ts";
+import type { Source } from "../source.ts";
+import { decodeText, ioError, readText } from "../text.ts";
+import { warn } from "./terminal.ts";
+
+export interface InputFlags extends Flags {
+  readonly c?: string;
+}
+
+async function readStandardInput(): Promise<string> {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  try {
+    for await (const chunk of process.stdin) {
+      size += chunk.length;
+      checkLimit("text", size);
+      chunks.push(chunk);
+    }
+  } catch (error) {
+    throw error instanceof RowlessError ? error : ioError("standard input", error);
+  }
+  return decodeText(Buffer.concat(chunks), "standard input");
+}
+
+async function sourceOf(file: string | undefined, text: string | undefined): Promise<Source> {
+  if (text !== undefined && file !== undefined)
+    throw new RowlessError("usage", "give a file or -c, not both", { hint: "put the whole text after -c in quotes" });
+  if (text !== undefined) return { text };
+  if (file !== undefined && file !== "-") return { text: await readText(file), file };
+  if (file === undefined && process.stdin.isTTY)
+    throw new RowlessError("usage", "no input", { hint: "give a file, -c TEXT, or - to paste into the terminal" });
+  return { text: await readStandardInput() };
+}
+
+/** The flags are read first, so that a mistake in them is reported before anything is pasted. */
+export async function compileInput(file: string | undefined, flags: InputFlags): Promise<Compilation> {
+  const settings = await settingsOf(flags);
+  return compile(await sourceOf(file, flags.c), { ...settings, onWarning: warn });
+}

@@ -1,0 +1,21 @@
+import { allRules } from "../compile/index.ts";
+import { padded, shown, widthOf, wrapped } from "../explain/screen.ts";
+import type { Flags } from "../options/flags.ts";
+import { settingsOf } from "../options/settings.ts";
+import { PHASES } from "../rewrite/rule.ts";
+import { screenFor } from "./terminal.ts";
+
+export async function rules(flags: Flags): Promise<void> {
+  const { columns, colors } = screenFor(process.stdout);
+  const all = allRules((await settingsOf(flags)).rules);
+  const width = all.reduce((widest, { name }) => Math.max(widest, widthOf(shown(name))), 0);
+  const paragraphs = PHASES.map((phase) => [
+    colors.underline(phase),
+    ...all
+      .filter((rule) => rule.phase === phase)
+      .flatMap(({ name, summary }) =>
+        wrapped(`  ${colors.bold(padded(shown(name), width))}  `, shown(summary), columns, 0),
+      ),
+  ]);
+  process.stdout.write(paragraphs.map((lines) => `${lines.join("\n")}\n`).join("\n"));
+}

@@ -1,0 +1,28 @@
+import type { WriteStream } from "node:tty";
+import picocolors from "picocolors";
+import type { Colors, Screen } from "../explain/screen.ts";
+import { printable } from "../source.ts";
+
+function isColored(stream: WriteStream): boolean {
+  const { FORCE_COLOR, NO_COLOR, TERM } = process.env;
+  if (FORCE_COLOR) return FORCE_COLOR !== "0" && FORCE_COLOR !== "false";
+  return !NO_COLOR && stream.isTTY === true && TERM !== "dumb";
+}
+
+export const colorsFor = (stream: WriteStream): Colors => picocolors.createColors(isColored(stream));
+
+/** A terminal that does not know its size reports no columns, and is then filled as a pipe is. */
+export const screenFor = (stream: WriteStream): Screen => ({
+  columns: (stream.isTTY && stream.columns) || Infinity,
+  colors: colorsFor(stream),
+});
+
+/** Writes text that must reach a file or a pipe unchanged, but must not command a terminal. */
+export function writeVerbatim(text: string): void {
+  const { stdout } = process;
+  stdout.write(stdout.isTTY ? text.replaceAll("\r\n", "\n").replace(/[^\t\n]+/g, printable) : text);
+}
+
+export function warn(message: string): void {
+  process.stderr.write(`rowless: ${colorsFor(process.stderr).yellow("warning")}: ${printable(message)}\n`);
+}

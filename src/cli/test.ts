@@ -1,0 +1,29 @@
+import { findInputs } from "../golden/find.ts";
+import { failureText } from "../golden/report.ts";
+import { runGolden } from "../golden/run.ts";
+import type { Flags } from "../options/flags.ts";
+import { settingsOf } from "../options/settings.ts";
+import { printable } from "../source.ts";
+import { EXIT } from "./exit.ts";
+import { colorsFor } from "./terminal.ts";
+
+export async function test(paths: readonly string[], flags: Flags & { readonly update?: boolean }): Promise<void> {
+  const colors = colorsFor(process.stdout);
+  const settings = await settingsOf(flags);
+  const inputs = await findInputs(paths, settings);
+  let [failed, updated] = [0, 0];
+  for (const input of inputs) {
+    const { failures, written } = await runGolden(input, { settings, update: flags.update });
+    if (written) {
+      updated++;
+      process.stdout.write(`${colors.yellow("wrote")} ${printable(written)}\n`);
+    }
+    if (failures.length > 0) {
+      failed++;
+      process.stdout.write(`${failureText(input, failures, colors)}\n`);
+    }
+  }
+  const summary = `${inputs.length - failed} passed, ${failed} failed${flags.update ? `, ${updated} updated` : ""}`;
+  process.stdout.write(`${(failed > 0 ? colors.red : colors.green)(summary)}\n`);
+  if (failed > 0) process.exitCode = EXIT.failed;
+}
