@@ -1,5 +1,5 @@
 import { closest, distance } from "fastest-levenshtein";
-import { excerptAt, type Location, locationAt, type Source } from "./source.ts";
+import { clip, excerptAt, type Location, locationAt, printable, type Source } from "./source.ts";
 
 /** Stable codes: a program may switch on them. `docs/errors.md` says what each means. */
 export type ErrorCode =
@@ -29,6 +29,7 @@ export type ErrorCode =
   | "bad-cast"
   | "bad-argument"
   | "constraint"
+  | "aborted"
   | "internal";
 
 export interface ErrorDetails {
@@ -72,6 +73,22 @@ export class RowlessError extends Error {
 }
 
 export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
+
+/** Anything but a `RowlessError` is a fault of rowless itself. */
+export const asRowlessError = (error: unknown): RowlessError =>
+  error instanceof RowlessError
+    ? error
+    : new RowlessError("internal", `internal error: ${printable(clip(messageOf(error), 200))}`, { cause: error });
+
+/** A caller's value, in a few words for a message. */
+export function describe(value: unknown): string {
+  if (typeof value === "string") return `"${printable(clip(value, 40))}"`;
+  if (typeof value === "function") return "a function";
+  if (typeof value !== "object" || value === null) return printable(clip(String(value), 40));
+  if (Array.isArray(value)) return value.length === 0 ? "an empty array" : "this array";
+  const name: unknown = Object.getPrototypeOf(value)?.constructor?.name;
+  return name && name !== "Object" ? `an instance of ${printable(String(name))}` : "an object";
+}
 
 const LONGEST_SUGGESTION = 200;
 

@@ -1,0 +1,86 @@
+import { parseScript } from "../../grammar/index.ts";
+import { Catalog } from "../bind/catalog.ts";
+import { bindScript } from "../bind/script.ts";
+import { detectDialect, readEnginePlans } from "../dialects/index.ts";
+import { asRowlessError, didYouMean, RowlessError } from "../errors.ts";
+import { NATIVE } from "../layout/native.ts";
+import type { Profile } from "../layout/profile.ts";
+import { checkLimit, limitOf } from "../limits.ts";
+import type { Plan } from "../plan/operators.ts";
+import { printScript } from "../plan/print/script.ts";
+import { rewrite } from "../rewrite/driver.ts";
+import type { Trace } from "../rewrite/trace.ts";
+import { printable, type Source } from "../source.ts";
+import type { Compilation, CompiledPlan } from "./index.ts";
+import { outsideOf } from "./outside.ts";
+import { chosenRules } from "./rule-set.ts";
+import type { Dialect, Settings } from "./settings.ts";
+
+type Optimizer = (plan: Plan, profile: Profile) => Trace;
+
+/** Every failure is a `RowlessError`, located in the source if it has a place there. */
+export async function compile(given: Source, settings: Settings = {}): Promise<Compilation> {
+  // `readFileSync(path, "utf8")` keeps a byte order mark.
+  const source = given.text.startsWith("\ufeff") ? { ...given, text: given.text.slice(1) } : given;
+  try {
+    // A character is at most three bytes, so most texts need no counting.
+    if (3 * source.text.length > limitOf("text")) checkLimit("text", Buffer.byteLength(source.text));
+    const rules = chosenRules(settings);
+    const validate = settings.validate || Boolean(settings.rules?.length);
+    const optimize: Optimizer = (plan, profile) => rewrite(plan, { rules, profile, validate });
+    const dialect = settings.dialect ?? detectDialect(source.text);
+    return dialect === "sql"
+      ? await compileScript(source, settings, optimize)
+      : compileEnginePlans(source, dialect, settings, optimize);
+  } catch (error) {
+    throw asRowlessError(error).locate(source);
+  }
+}
+
+async function compileScript(source: Source, settings: Settings, optimize: Optimizer): Promise<Compilation> {
+  const outside = outsideOf(source, settings);
+  const script = await bindScript(parseScript(source.text), new Catalog(), outside);
+  for (const name of outside.parameters.keys()) {
+    if (script.parameters.has(name)) continue;
+    const hint = didYouMean(name, script.parameters);
+    settings.onWarning?.(printable(`parameter :${name} is not used${hint ? `; ${hint}` : ""}`));
+  }
+
+  const plans: CompiledPlan[] = [];
+  const lineAt = lineCounter(source.text);
+  const statements = script.statements.map((statement) => {
+    if (statement.kind !== "Plan") return statement;
+    try {
+      const trace = optimize(statement.plan, NATIVE);
+      plans.push({ trace, profile: NATIVE, line: lineAt(statement.at) });
+      return { ...statement, plan: trace.after };
+    } catch (error) {
+      throw asRowlessError(error).locate(source, statement.at);
+    }
+  });
+  return { source, dialect: "sql", plans, print: (options = {}) => printScript(statements, options) };
+}
+
+function compileEnginePlans(
+  source: Source,
+  dialect: Exclude<Dialect, "sql">,
+  { masks = [] }: Settings,
+  optimize: Optimizer,
+): Compilation {
+  // To go on without the mask would print a plan that reads the rows that it was meant to keep out.
+  if (masks.length > 0)
+    throw new RowlessError("unsupported", `a mask cannot be applied to the text of a ${dialect} plan`);
+  const read = readEnginePlans(source, dialect);
+  const plans = read.plans.map(({ plan, profile, line }) => ({ trace: optimize(plan, profile), profile, line }));
+  return { source, dialect, plans, print: () => read.print(plans.map(({ trace }) => trace.after)) };
+}
+
+/** For offsets that ascend, so that a script of many statements is walked once. */
+function lineCounter(text: string): (at: number) => number {
+  let line = 1;
+  let end = text.indexOf("\n");
+  return (at) => {
+    for (; end !== -1 && end < at; end = text.indexOf("\n", end + 1)) line++;
+    return line;
+  };
+}

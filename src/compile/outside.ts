@@ -1,0 +1,46 @@
+/** Serves the binder what lies beyond the script: the caller's tables, masks and parameters, and the files. */
+import { dirname, resolve } from "node:path";
+import type { Outside, OutsideTable } from "../bind/catalog.ts";
+import { RowlessError } from "../errors.ts";
+import { nameKey } from "../plan/types.ts";
+import { printable, type Source } from "../source.ts";
+import { formatAt } from "../storage/location.ts";
+import { checkMaskFile } from "../storage/mask-file.ts";
+import { schemaAt, schemaOf } from "../storage/schema.ts";
+import { parametersOf } from "./parameters.ts";
+import type { Settings } from "./settings.ts";
+
+function tablesOf({ tables = [] }: Settings): OutsideTable[] {
+  const names = new Set<string>();
+  return Array.from(tables, ([name, table]) => {
+    if (names.has(nameKey(name))) throw new RowlessError("duplicate-name", `table ${printable(name)} is given twice`);
+    names.add(nameKey(name));
+    if (typeof table !== "string") return { name, location: null, schema: async () => schemaOf(table) };
+    const location = resolve(table);
+    return { name, location, schema: () => schemaAt(location, null) };
+  });
+}
+
+export function outsideOf({ file }: Source, settings: Settings): Outside {
+  const checked = new Set<string>();
+  return {
+    folder: resolve(settings.folder ?? dirname(file ?? "")),
+    tables: tablesOf(settings),
+    masks: (settings.masks ?? []).map((mask) =>
+      "path" in mask
+        ? { kind: "file", name: mask.table, mode: mask.mode, path: resolve(mask.path) }
+        : { kind: "external", name: mask.table },
+    ),
+    parameters: parametersOf(settings.params ?? []),
+    schemaAt,
+    formatAt,
+    async checkMaskFile(path, table): Promise<void> {
+      if (!checked.has(path)) await checkMaskFile(path);
+      checked.add(path);
+      if (table.format === "delta")
+        settings.onWarning?.(
+          printable(`mask file ${path} is not bound to Delta table ${table.name}, whose row addresses can shift`),
+        );
+    },
+  };
+}

@@ -1,0 +1,71 @@
+/**
+ * Checks a bitmap in the portable Roaring format (https://github.com/RoaringBitmap/RoaringFormatSpec). The native
+ * reader checks only that it stays in bounds: unsorted values or a false count give wrong answers or a crash later.
+ */
+
+const COOKIE = 12346;
+const COOKIE_WITH_RUNS = 12347;
+const MOST_IN_ARRAY = 4096;
+const BITSET_BYTES = 8192;
+/** A bitmap with runs and fewer containers than this has no table of their positions. */
+const FEWEST_WITH_POSITIONS = 4;
+
+const u16 = (view: DataView, at: number): number => view.getUint16(at, true);
+
+function bitsIn(word: number): number {
+  const pairs = word - ((word >>> 1) & 0x5555_5555);
+  const nibbles = (pairs & 0x3333_3333) + ((pairs >>> 2) & 0x3333_3333);
+  return Math.imul((nibbles + (nibbles >>> 4)) & 0x0f0f_0f0f, 0x0101_0101) >>> 24;
+}
+
+// Each of the next three gives the number of values in a container, or -1 if they are out of order.
+
+function countArray(view: DataView, start: number, end: number): number {
+  for (let at = start + 2; at < end; at += 2) if (u16(view, at) <= u16(view, at - 2)) return -1;
+  return (end - start) / 2;
+}
+
+function countBitset(view: DataView, start: number, end: number): number {
+  let count = 0;
+  for (let at = start; at < end; at += 4) count += bitsIn(view.getInt32(at, true));
+  return count;
+}
+
+function countRuns(view: DataView, start: number, end: number): number {
+  let count = 0;
+  for (let at = start + 2, last = -1; at < end; at += 4) {
+    const first = u16(view, at);
+    if (first <= last) return -1;
+    last = first + u16(view, at + 2);
+    if (last > 0xffff) return -1;
+    count += last - first + 1;
+  }
+  return count;
+}
+
+/** Whether the bytes are exactly one well-formed bitmap. */
+export function isPortableBitmap(bytes: Uint8Array): boolean {
+  if (bytes.length < 8) return false;
+  const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+  const hasRuns = u16(view, 0) === COOKIE_WITH_RUNS;
+  if (!hasRuns && view.getUint32(0, true) !== COOKIE) return false;
+  const containers = hasRuns ? u16(view, 2) + 1 : view.getUint32(4, true);
+  const keys = hasRuns ? 4 + Math.ceil(containers / 8) : 8;
+  const positions = keys + 4 * containers;
+  const hasPositions = !hasRuns || containers >= FEWEST_WITH_POSITIONS;
+
+  let at = hasPositions ? positions + 4 * containers : positions;
+  for (let i = 0; i < containers; i++) {
+    if (at + 2 > bytes.length) return false;
+    if (i > 0 && u16(view, keys + 4 * i) <= u16(view, keys + 4 * i - 4)) return false;
+    if (hasPositions && view.getUint32(positions + 4 * i, true) !== at) return false;
+    const claimed = u16(view, keys + 4 * i + 2) + 1;
+    const isRuns = hasRuns && (bytes[4 + (i >>> 3)] & (1 << (i & 7))) !== 0;
+    const isArray = claimed <= MOST_IN_ARRAY;
+    const end = at + (isRuns ? 2 + 4 * u16(view, at) : isArray ? 2 * claimed : BITSET_BYTES);
+    const count = isRuns ? countRuns : isArray ? countArray : countBitset;
+    if (end > bytes.length || count(view, at, end) !== claimed) return false;
+    at = end;
+  }
+  return at === bytes.length;
+}

@@ -1,0 +1,86 @@
+import { types } from "node:util";
+import { describe, RowlessError } from "../errors.ts";
+import { type AddressSet, contains, difference, intersection, setOf, sizeOf, union } from "./address-set.ts";
+import { checkedAddress, checkedAddresses } from "./addresses.ts";
+import { decodeSet, encodeSet } from "./lance-bytes.ts";
+
+/** An immutable choice of rows by address, `fragment << 32 | offset`: those in a set, or all but those. */
+export class RowMask {
+  readonly #mode: "allow" | "block";
+  readonly #set: AddressSet;
+
+  private constructor(mode: "allow" | "block", set: AddressSet) {
+    if (!(set instanceof Map))
+      throw new RowlessError("usage", "make a mask with RowMask.allow, RowMask.block or RowMask.fromBytes");
+    this.#mode = mode;
+    this.#set = set;
+  }
+
+  /**
+   * Only these rows. With no addresses, no rows.
+   * @example RowMask.allow([0, 2, (1n << 32n) | 7n])
+   */
+  static allow(addresses: Iterable<bigint | number>): RowMask {
+    return new RowMask("allow", setOf(checkedAddresses(addresses)));
+  }
+
+  /** Every row but these. With no addresses, all rows. */
+  static block(addresses: Iterable<bigint | number>): RowMask {
+    return new RowMask("block", setOf(checkedAddresses(addresses)));
+  }
+
+  /**
+   * Reads Lance's serialized row-address tree map, which does not record its mode.
+   * @example RowMask.fromBytes(await readFile("eligible.mask"), "allow")
+   */
+  static fromBytes(bytes: Uint8Array, mode: "allow" | "block"): RowMask {
+    if (!types.isUint8Array(bytes))
+      throw new RowlessError("usage", `RowMask.fromBytes takes a Uint8Array, not ${describe(bytes)}`);
+    if (mode !== "allow" && mode !== "block")
+      throw new RowlessError("usage", `a mask's mode is "allow" or "block", not ${describe(mode)}`);
+    return new RowMask(mode, decodeSet(bytes));
+  }
+
+  /** Whether the set holds the rows to keep or the rows to remove. */
+  get mode(): "allow" | "block" {
+    return this.#mode;
+  }
+
+  /** The number of addresses in the set, whichever the mode. A whole fragment counts as 2^32. */
+  get size(): bigint {
+    return sizeOf(this.#set);
+  }
+
+  /** Whether the mask selects the row. A block mask selects those that are not in its set. */
+  has(address: bigint | number): boolean {
+    return contains(this.#set, checkedAddress(address)) === (this.#mode === "allow");
+  }
+
+  /** The rows that both select. It is a block mask only if both are. */
+  and(other: RowMask): RowMask {
+    const [ours, theirs] = [this.#set, checkedMask(other).#set];
+    if (this.#mode === "allow")
+      return new RowMask("allow", other.#mode === "allow" ? intersection(ours, theirs) : difference(ours, theirs));
+    return other.#mode === "allow" ? other.and(this) : new RowMask("block", union(ours, theirs));
+  }
+
+  /** The rows that either selects. It is an allow mask only if both are. */
+  or(other: RowMask): RowMask {
+    return this.not().and(checkedMask(other).not()).not();
+  }
+
+  /** The same set in the other mode. */
+  not(): RowMask {
+    return new RowMask(this.#mode === "allow" ? "block" : "allow", this.#set);
+  }
+
+  /** The set in Lance's format. Keep `mode` beside it. */
+  toBytes(): Uint8Array {
+    return encodeSet(this.#set);
+  }
+}
+
+function checkedMask(given: unknown): RowMask {
+  if (given instanceof RowMask) return given;
+  throw new RowlessError("usage", `a mask combines with another RowMask, not ${describe(given)}`);
+}

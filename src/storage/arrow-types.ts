@@ -1,0 +1,133 @@
+/**
+ * Arrow types as SQL types. They are told apart by the format's own ids and never by `instanceof`, so a table may come
+ * from any installed copy of apache-arrow, and none is loaded here.
+ */
+import {
+  BIGINT,
+  BINARY,
+  BOOLEAN,
+  DATE,
+  type DataType,
+  DOUBLE,
+  decimalType,
+  type Field,
+  FLOAT,
+  INT,
+  NULL_TYPE,
+  SMALLINT,
+  STRING,
+  TINYINT,
+  UBIGINT,
+} from "../plan/types.ts";
+
+export interface ArrowField {
+  readonly name: string;
+  readonly type: { readonly typeId: number };
+}
+
+/** A `Table` of apache-arrow. */
+export interface ArrowTable {
+  readonly schema: { readonly fields: readonly ArrowField[] };
+  readonly batches: readonly unknown[];
+}
+
+/** A type has only the properties that its `typeId` calls for. */
+interface ArrowType {
+  readonly typeId: number;
+  readonly bitWidth: number;
+  readonly isSigned: boolean;
+  readonly precision: number;
+  readonly scale: number;
+  readonly unit: number;
+  readonly timezone?: string | null;
+  readonly listSize: number;
+  readonly dictionary: ArrowType;
+  readonly children: readonly ArrowField[];
+}
+
+const ID = {
+  Dictionary: -1,
+  Null: 1,
+  Int: 2,
+  Float: 3,
+  Binary: 4,
+  Utf8: 5,
+  Bool: 6,
+  Decimal: 7,
+  Date: 8,
+  Timestamp: 10,
+  List: 12,
+  Struct: 13,
+  FixedSizeList: 16,
+  LargeBinary: 19,
+  LargeUtf8: 20,
+  LargeList: 21,
+  BinaryView: 23,
+  Utf8View: 24,
+} as const;
+
+const NANOSECONDS = 3;
+const MOST_DIGITS = 38;
+const SIGNED: Record<number, DataType> = { 8: TINYINT, 16: SMALLINT, 32: INT, 64: BIGINT };
+const UNSIGNED: Record<number, DataType> = { 8: SMALLINT, 16: INT, 32: BIGINT, 64: UBIGINT };
+/** By Arrow's precision: half, single, double. */
+const FLOATS = [undefined, FLOAT, DOUBLE];
+
+function sqlType(type: ArrowType): DataType | undefined {
+  switch (type.typeId) {
+    case ID.Dictionary:
+      return typeOf(type.dictionary);
+    case ID.Null:
+      return NULL_TYPE;
+    case ID.Bool:
+      return BOOLEAN;
+    case ID.Int:
+      return (type.isSigned ? SIGNED : UNSIGNED)[type.bitWidth];
+    case ID.Float:
+      return FLOATS[type.precision];
+    case ID.Decimal: {
+      const { precision, scale } = type;
+      return precision <= MOST_DIGITS && scale >= 0 && scale <= precision ? decimalType(precision, scale) : undefined;
+    }
+    case ID.Utf8:
+    case ID.LargeUtf8:
+    case ID.Utf8View:
+      return STRING;
+    case ID.Binary:
+    case ID.LargeBinary:
+    case ID.BinaryView:
+      return BINARY;
+    case ID.Date:
+      return DATE;
+    case ID.Timestamp:
+      return { kind: "timestamp", zoned: Boolean(type.timezone), unit: type.unit === NANOSECONDS ? "ns" : "us" };
+    case ID.Struct:
+      return type.children.length > 0 ? { kind: "struct", fields: fieldsOf(type.children) } : undefined;
+    case ID.List:
+    case ID.LargeList:
+      return { kind: "array", element: typeOf(type.children[0].type) };
+    case ID.FixedSizeList: {
+      const { kind: element } = typeOf(type.children[0].type);
+      const isVector = (element === "float" || element === "double") && type.listSize > 0;
+      return isVector ? { kind: "vector", dimension: type.listSize, element } : undefined;
+    }
+    default:
+      return undefined;
+  }
+}
+
+const typeOf = (type: ArrowField["type"]): DataType =>
+  sqlType(type as ArrowType) ?? { kind: "opaque", name: String(type) };
+
+/** A field's `nullable: false` is dropped: readers do not enforce it, and it is no constraint on writes. */
+export const fieldsOf = (fields: readonly ArrowField[]): Field[] =>
+  fields.map(({ name, type }) => ({ name, type: typeOf(type), notNull: false }));
+
+export function isArrowTable(value: unknown): value is ArrowTable {
+  const { schema, batches }: Partial<ArrowTable> = Object(value);
+  return (
+    Array.isArray(batches) &&
+    Array.isArray(schema?.fields) &&
+    schema.fields.every((field) => typeof field?.name === "string" && typeof field.type?.typeId === "number")
+  );
+}

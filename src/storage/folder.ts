@@ -1,0 +1,74 @@
+/** The files of a table in a folder, and the columns that their paths spell. */
+import { readdir, stat } from "node:fs/promises";
+import { dirname, join, relative, sep } from "node:path";
+import { unescape as decodePercents } from "node:querystring";
+import { RowlessError } from "../errors.ts";
+import { BIGINT, DATE, type DataType, type Field, INT, nameKey, STRING } from "../plan/types.ts";
+import { printable } from "../source.ts";
+
+const byCodeUnit = (a: string, b: string): number => (a < b ? -1 : a > b ? 1 : 0);
+
+/** `part-2` before `part-10`. Addresses depend on this order, so it must not depend on a locale. */
+function inNaturalOrder(names: readonly string[]): string[] {
+  const padded = (name: string): string => name.replace(/\d+/g, (digits) => digits.padStart(255, "0"));
+  return names
+    .map((name) => ({ name, key: padded(name) }))
+    .sort((a, b) => byCodeUnit(a.key, b.key) || byCodeUnit(a.name, b.name))
+    .map(({ name }) => name);
+}
+
+/** Writers keep their bookkeeping under such names: `_SUCCESS`, `.part-0.crc`. `_day=1` is a partition. */
+const isHidden = (name: string): boolean => name.startsWith(".") || (name.startsWith("_") && !name.includes("="));
+
+/** Every file at any depth that is not hidden, in natural order. */
+export async function filesUnder(folder: string, found: string[] = []): Promise<string[]> {
+  for (const name of inNaturalOrder(await readdir(folder))) {
+    if (isHidden(name)) continue;
+    const path = join(folder, name);
+    if ((await stat(path)).isDirectory()) await filesUnder(path, found);
+    else found.push(path);
+  }
+  return found;
+}
+
+const NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__";
+
+function partitionOf(folder: string, file: string): { readonly name: string; readonly value: string }[] {
+  return relative(folder, dirname(file))
+    .split(sep)
+    .flatMap((part) => {
+      const equals = part.indexOf("=");
+      if (equals < 1) return [];
+      return { name: decodePercents(part.slice(0, equals)), value: decodePercents(part.slice(equals + 1)) };
+    });
+}
+
+const isIntegerOf = (bits: number, text: string): boolean =>
+  /^-?\d+$/.test(text) && String(BigInt.asIntN(bits, BigInt(text))) === text;
+
+const isDate = (text: string): boolean => /^\d{4}-\d\d-\d\d$/.test(text) && new Date(text).toJSON()?.startsWith(text);
+
+/** A type only if it gives each value back as written: `zip=02134` is a string. */
+function typeOfValues(written: readonly string[]): DataType {
+  const values = [...new Set(written)].filter((value) => value !== NULL_PARTITION && value !== "");
+  if (values.length === 0) return STRING;
+  if (values.every((value) => isIntegerOf(32, value))) return INT;
+  if (values.every((value) => isIntegerOf(64, value))) return BIGINT;
+  return values.every(isDate) ? DATE : STRING;
+}
+
+/** The columns of the `key=value` folders above the files, outermost first. */
+export function partitionFields(folder: string, files: readonly string[]): Field[] {
+  const partitions = files.map((file) => partitionOf(folder, file));
+  const keys = partitions.map((partition) => partition.map(({ name }) => nameKey(name)).join("/"));
+  const odd = keys.findIndex((key) => key !== keys[0]);
+  if (odd !== -1) {
+    const [a, b] = [files[0], files[odd]].map((file) => relative(folder, file));
+    throw new RowlessError("bad-table", printable(`in ${folder}, ${a} and ${b} have different partition columns`));
+  }
+  return partitions[0].map(({ name }, i) => ({
+    name,
+    type: typeOfValues(partitions.map((partition) => partition[i].value)),
+    notNull: false,
+  }));
+}

@@ -1,0 +1,84 @@
+/** What is stored at a path: its format, and its files. */
+import { existsSync, openAsBlob } from "node:fs";
+import { stat } from "node:fs/promises";
+import { extname, join } from "node:path";
+import { RowlessError } from "../errors.ts";
+import type { TableFormat } from "../plan/tables.ts";
+import { printable } from "../source.ts";
+import { ioError } from "../text.ts";
+import { bytesOf } from "./file-format.ts";
+import { filesUnder } from "./folder.ts";
+
+export type StoredFormat = Exclude<TableFormat, "memory">;
+
+export const FORMAT_NAMES = { parquet: "Parquet", arrow: "Arrow", delta: "Delta", lance: "Lance" } as const;
+
+const BY_EXTENSION = new Map<string, StoredFormat>([
+  [".parquet", "parquet"],
+  [".parq", "parquet"],
+  [".pq", "parquet"],
+  [".arrow", "arrow"],
+  [".arrows", "arrow"],
+  [".feather", "arrow"],
+  [".ipc", "arrow"],
+  [".lance", "lance"],
+]);
+
+const namedFormat = (path: string): StoredFormat | undefined => BY_EXTENSION.get(extname(path).toLowerCase());
+
+/** The formats in which a log, and not the listing of the folder, says which files are the table. */
+export function loggedFormat(location: string): "delta" | "lance" | undefined {
+  if (existsSync(join(location, "_delta_log"))) return "delta";
+  return existsSync(join(location, "_versions")) ? "lance" : undefined;
+}
+
+/** The file itself, or a folder's data files as its fragments. Hive's have no extension; a README.md is not one. */
+export async function dataFiles(location: string): Promise<string[]> {
+  try {
+    if (!(await stat(location)).isDirectory()) return [location];
+    const files = await filesUnder(location);
+    const named = files.filter(namedFormat);
+    if (named.length === 0) return files.filter((file) => extname(file) === "");
+    // Among named files, one with no extension may be a LICENSE, or data that must not be left out.
+    const data = new Set(named);
+    for (const file of files) if (!data.has(file) && (await signedFormat(file))) data.add(file);
+    return files.filter((file) => data.has(file));
+  } catch (error) {
+    throw error instanceof RowlessError ? error : ioError((error as NodeJS.ErrnoException).path ?? location, error);
+  }
+}
+
+export async function openFile(path: string): Promise<Blob> {
+  try {
+    const file = await openAsBlob(path);
+    await bytesOf(file, 0, 1);
+    return file;
+  } catch (error) {
+    throw ioError(path, error);
+  }
+}
+
+async function signedFormat(path: string): Promise<StoredFormat | undefined> {
+  const head = (await bytesOf(await openFile(path), 0, 6)).toString("latin1");
+  if (head.startsWith("PAR1")) return "parquet";
+  return head === "ARROW1" || head.startsWith("\xff\xff\xff\xff") ? "arrow" : undefined;
+}
+
+export async function formatOfFiles(location: string, files: readonly string[]): Promise<StoredFormat> {
+  const named = new Set(files.flatMap((file) => namedFormat(file) ?? []));
+  if (named.size > 1) {
+    const kinds = Array.from(named, (format) => FORMAT_NAMES[format]).join(" and ");
+    throw new RowlessError("bad-table", `${printable(location)} holds both ${kinds} files`);
+  }
+  const format = [...named][0] ?? (await signedFormat(files[0]));
+  if (format) return format;
+  throw new RowlessError("bad-table", `${printable(files[0])} is not a Parquet or Arrow file`);
+}
+
+/** Where nothing is stored yet, the extension decides, and Parquet is the default, as in Spark. */
+export async function formatAt(location: string): Promise<StoredFormat> {
+  const known = loggedFormat(location) ?? namedFormat(location);
+  if (known) return known;
+  const files = existsSync(location) ? await dataFiles(location) : [];
+  return files.length > 0 ? formatOfFiles(location, files) : "parquet";
+}
