@@ -1,0 +1,136 @@
+/**
+ * Reading the tree that the connectors draw. Each line must have exactly the prefix that Spark would print for it:
+ *
+ *     Filter                      an inner child is two levels in, and comes before the real ones
+ *     :  +- Subquery              the rail promises that a real child follows
+ *     :     +- …
+ *     +- Join
+ *        :- …                     `:-` promises a sibling
+ *        +- …
+ */
+import { RowlessError } from "../../errors.ts";
+import { checkLimit } from "../../limits.ts";
+import { clip } from "../../source.ts";
+import { type Engine, entryOf } from "../engine.ts";
+import { ambiguous, markerOn, type TreeLine } from "./lines.ts";
+
+export interface TextNode {
+  readonly source: TreeLine;
+  readonly name: string;
+  readonly args: string;
+  /** Subqueries, cached plans and the bodies of commands. */
+  readonly inner: readonly TextNode[];
+  /** For an adaptive plan with markers, the one tree that counts. */
+  readonly children: readonly TextNode[];
+  readonly markers: Markers | null;
+}
+
+export interface Markers {
+  /** `== Final Plan ==` or `== Current Plan ==`. */
+  readonly counted: TreeLine;
+  readonly initial: { readonly marker: TreeLine; readonly root: TextNode } | null;
+  /** How many levels the adaptive plan is below the nearest root. Spark indents the markers by this alone. */
+  readonly level: number;
+}
+
+export const LAST = "+- ";
+export const NOT_LAST = ":- ";
+export const RAIL = ":  ";
+export const GAP = "   ";
+
+/** A stage number, a mark for a faulty node, and the name, which for a scan or a command has a second word. */
+const HEAD = /^(?:[*^]\(\w+\) |\*)?[!']?((?:(?:Scan|Execute) (?=\w))?[A-Za-z][\w$]*)/;
+
+const cutOff = (cause: string, { at }: TreeLine): RowlessError =>
+  new RowlessError("bad-plan", `the plan is cut off: ${cause}`, { at });
+
+function headOf(line: TreeLine): { name: string; args: string } {
+  const head = HEAD.exec(line.body);
+  if (!head) throw new RowlessError("bad-plan", "expected the name of an operator", { at: line.at });
+  return { name: head[1], args: line.body.slice(head[0].length).trim().replaceAll("\r\n", "\n") };
+}
+
+/** Refuses an operator that cannot be whole. */
+function checkShape({ source, name, args, inner, children }: TextNode, engine: Engine): void {
+  const expected = entryOf(name, engine)?.children ?? children.length;
+  const found = children.length;
+  if (expected === "some" ? found === 0 : found < expected) {
+    throw cutOff(`${clip(name)} lacks ${found === 0 ? "its input" : "an input"}`, source);
+  }
+  if (expected !== "some" && found > expected) throw ambiguous(`${clip(name)} has too many inputs`, source.at);
+  if (engine.graph.transitions.has(name) && (inner.length > 0 || source.body.trimEnd().includes("\n"))) {
+    throw ambiguous(`there is more under this ${name} than its input`, source.at);
+  }
+  const isStub = found === 0 && args === "" && !entryOf(name, engine);
+  if (isStub && [...engine.operators.keys(), ...engine.graph.transitions.keys()].some((key) => key.startsWith(name))) {
+    throw cutOff(`${name} is only the start of an operator's name`, source);
+  }
+}
+
+export function readTree(lines: readonly TreeLine[], engine: Engine): TextNode {
+  const read: TextNode[] = [];
+  let next = 0;
+
+  const startsUnder = (rails: string): boolean => {
+    const line = lines[next];
+    return line !== undefined && (line.prefix === rails + LAST || line.prefix === rails + NOT_LAST) && !markerOn(line);
+  };
+
+  const misfit = (): RowlessError => ambiguous("this line fits nowhere in the tree above it", lines[next].at);
+
+  /** A line that is there but not where it was promised is another fault than no line at all. */
+  const broken = (parent: TreeLine): RowlessError =>
+    next < lines.length ? misfit() : cutOff("this operator lacks its last input", parent);
+
+  const readSiblings = (parent: TreeLine, rails: string, level: number, depth: number): TextNode[] => {
+    const nodes: TextNode[] = [];
+    for (let last = false; !last; ) {
+      if (!startsUnder(rails)) throw broken(parent);
+      last = lines[next].prefix.endsWith(LAST);
+      nodes.push(readNode(rails + (last ? GAP : RAIL), level, depth));
+    }
+    return nodes;
+  };
+
+  const readMarked = (depth: number): { marker: TreeLine; root: TextNode } => {
+    const marker = lines[next++];
+    const rails = marker.prefix.slice(0, -LAST.length) + GAP;
+    if (!lines[next]?.body.trim()) throw cutOff("no tree follows this marker", marker);
+    if (lines[next].prefix !== rails) throw misfit();
+    return { marker, root: readNode(rails, 0, depth) };
+  };
+
+  const readNode = (rails: string, level: number, depth: number): TextNode => {
+    const source = lines[next++];
+    checkLimit("depth", depth, source.at);
+    const { name, args } = headOf(source);
+
+    const marker = markerOn(lines[next]);
+    if (name === "AdaptiveSparkPlan" && marker && marker !== "Initial") {
+      const { marker: counted, root } = readMarked(depth + 1);
+      const hasInitial = markerOn(lines[next]) === "Initial" && lines[next].prefix === counted.prefix;
+      const initial = hasInitial ? readMarked(depth + 1) : null;
+      return { source, name, args, inner: [], children: [root], markers: { counted, initial, level } };
+    }
+
+    const promised = startsUnder(rails + RAIL);
+    const hasInner = promised || startsUnder(rails + GAP);
+    const inner = hasInner ? readSiblings(source, rails + (promised ? RAIL : GAP), level + 2, depth + 1) : [];
+    // Under nested markers the rails are lost, and a line of the outer tree can fall where a scan's child would be.
+    const hasChildren = hasInner ? promised : entryOf(name, engine)?.children !== 0 && startsUnder(rails);
+    const children = hasChildren ? readSiblings(source, rails, level + 1, depth + 1) : [];
+    const node = { source, name, args, inner, children, markers: null };
+    read.push(node);
+    return node;
+  };
+
+  const root = readNode(lines[0].prefix, 0, 1);
+  if (next < lines.length) throw misfit();
+  // Last, because a line out of place also leaves an operator short of inputs, and is the better thing to point at.
+  for (const node of read) checkShape(node, engine);
+  // Any sentence reads as an unknown operator, and would swallow the real root on the line after it.
+  if (!entryOf(root.name, engine) && root.source.body.trimEnd().includes("\n")) {
+    throw ambiguous("this line is not known as an operator, and the next has no connector", root.source.at);
+  }
+  return root;
+}
