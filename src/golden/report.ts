@@ -29,7 +29,7 @@ function diffLines(expected: string, actual: string, { cyan, green, red }: Color
 export function failureText(input: string, failures: readonly Failure[], colors: Colors): string {
   const lines = failures.flatMap(({ message, texts, error }) => [
     `  ${printable(message)}`,
-    ...(texts ? diffLines(texts.expected, texts.actual, colors) : []),
+    ...(texts ? diffLines(texts.expected, texts.actual, colors) : []).map((line) => `    ${line}`),
     ...(error ? errorText(error, colors).trimEnd().split("\n") : []).map((line) => `    ${line}`),
   ]);
   return `${colors.bold(colors.red("FAIL"))} ${printable(input)}\n${lines.join("\n")}\n`;
