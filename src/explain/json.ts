@@ -2,9 +2,10 @@ import { causesOf } from "../layout/causes.ts";
 import { findingsOf } from "../layout/findings.ts";
 import type { Profile } from "../layout/profile.ts";
 import { countTransitions } from "../layout/transitions.ts";
+import { operatorName } from "../plan/foreign.ts";
 import type { Plan } from "../plan/operators.ts";
 import type { Compiled, CompiledPlan } from "./compiled.ts";
-import { linesOf, nameOf } from "./lines.ts";
+import { linesOf } from "./lines.ts";
 
 export interface ExplainedNode {
   op: string;
@@ -34,7 +35,7 @@ export interface Explanation {
   plans: ExplainedPlan[];
 }
 
-/** Stands for the operator when a transition serves whoever reads the plan's result. */
+/** Stands for the operator of a transition that no operator needs. */
 const RESULT = "result";
 
 function treeOf(plan: Plan, profile: Profile): ExplainedNode {
@@ -54,13 +55,13 @@ function explainPlan({ trace, profile, line }: CompiledPlan, file: string | unde
     fired: trace.fired.map(({ rule }) => ({ rule })),
     declined: trace.declined.map(({ rule, code, reason }) => ({ rule, code, reason })),
     causes: causesOf(trace.after, profile).map(({ transition, operator, reason }) => ({
-      transition: nameOf(transition),
-      operator: operator ? nameOf(operator) : RESULT,
+      transition: operatorName(transition),
+      operator: operator ? operatorName(operator) : RESULT,
       reason,
     })),
-    findings: findingsOf(trace.before, profile).map(({ code, message }) => ({
+    findings: findingsOf(trace.before, profile).map(({ node, code, message }) => ({
       ...(file === undefined ? {} : { file }),
-      line,
+      line: node.kind === "Foreign" ? node.line : line,
       code,
       message,
     })),

@@ -1,6 +1,7 @@
 /** A plan as the lines that `explain` shows. */
 import type { Profile } from "../layout/profile.ts";
 import { isTransition, layoutsOf } from "../layout/transitions.ts";
+import { operatorName } from "../plan/foreign.ts";
 import type { Plan } from "../plan/operators.ts";
 import { planLines } from "../plan/print/plan.ts";
 
@@ -13,13 +14,11 @@ export interface Line {
   readonly transition: boolean;
 }
 
-export const nameOf = (node: Plan): string => (node.kind === "Foreign" ? node.name : node.kind);
-
 /** Each operator before its inputs. */
 export function linesOf(plan: Plan, profile: Profile): Line[] {
   const layouts = layoutsOf(plan, profile);
   return planLines(plan).map(({ node, depth, text }) => {
-    const op = nameOf(node);
+    const op = operatorName(node);
     return {
       depth,
       op,

@@ -1,8 +1,9 @@
 /** `explain` for people. */
 import { causesOf } from "../layout/causes.ts";
 import { findingsOf } from "../layout/findings.ts";
+import { operatorName } from "../plan/foreign.ts";
 import type { Compiled, CompiledPlan } from "./compiled.ts";
-import { type Line, linesOf, nameOf } from "./lines.ts";
+import { type Line, linesOf } from "./lines.ts";
 import { beforeAndAfter } from "./panes.ts";
 import { type Colors, type Screen, shown, wrapped } from "./screen.ts";
 import { stepsOf } from "./steps.ts";
@@ -33,7 +34,7 @@ function paragraphsOf(plan: CompiledPlan, screen: Screen, steps: boolean): strin
     ({ rule, code, reason }) => `${shown(rule)} ${colors.yellow(`[${shown(code)}]`)}: ${shown(reason)}`,
   );
   const causes = causesOf(trace.after, profile).map(
-    ({ transition, reason }) => `${colors.red(shown(nameOf(transition)))}: ${shown(reason)}`,
+    ({ transition, reason }) => `${colors.red(shown(operatorName(transition)))}: ${shown(reason)}`,
   );
   const missing = findingsOf(trace.before, profile)
     .filter(({ code }) => code === "missing")
