@@ -41,3 +41,6 @@ export interface LengthConstraint {
 
 /** The hidden column of every table. No stored column may have this name. */
 export const ROW_ADDRESS = "_rowaddr";
+
+export const isTopLevelNotNull = (constraint: Constraint): constraint is NotNullConstraint =>
+  constraint.kind === "NotNull" && constraint.expr.kind === "Column";

@@ -23,19 +23,24 @@ export interface RuleContext {
   readonly profile: Profile;
 }
 
-export interface Rule<Kind extends PlanKind = PlanKind> {
+export interface Rule {
   readonly name: string;
   readonly summary: string;
   readonly phase: Phase;
   /** The operators that the rule is offered, or `"root"` for the whole plan. */
-  readonly on: readonly Kind[] | "root";
+  readonly on: readonly PlanKind[] | "root";
   /** The codes that it may decline with, each with what it means. */
   readonly declines?: Readonly<Record<string, string>>;
+  apply(node: Plan, context: RuleContext): Outcome;
+}
+
+interface RuleOn<Kind extends PlanKind> extends Rule {
+  readonly on: readonly Kind[] | "root";
   apply(node: PlanOf<Kind>, context: RuleContext): Outcome;
 }
 
 /** Types `apply`'s node from `on`. Rules before the `layout` phase see a plan with no transitions in it. */
-export const defineRule = <Kind extends PlanKind = PlanKind>(rule: Rule<Kind>): Rule => rule;
+export const defineRule = <Kind extends PlanKind = PlanKind>(rule: RuleOn<Kind>): Rule => rule;
 
 /** The node has the rule's shape, but the rewrite cannot be proved safe. The code is stable; the reason is a sentence. */
 export const decline = (code: string, reason: string): Decline => ({ kind: "Decline", code, reason });

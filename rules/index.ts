@@ -1,0 +1,72 @@
+import type { Rule } from "../src/rewrite/rule.ts";
+import { dropProvenChecks } from "./constraints/drop-proven-checks.ts";
+import { vectorizeConstraintChecks } from "./constraints/vectorize-constraint-checks.ts";
+import { vectorizeNotNullChecks } from "./constraints/vectorize-not-null-checks.ts";
+import { eliminateTransitions } from "./layout/eliminate-transitions.ts";
+import { pushMaskIntoScan } from "./mask/push-mask-into-scan.ts";
+import { turnAddressesIntoMask } from "./mask/turn-addresses-into-mask.ts";
+import { fuseTopK } from "./pushdown/fuse-top-k.ts";
+import { narrowOuterJoin } from "./pushdown/narrow-outer-join.ts";
+import { orderJoins } from "./pushdown/order-joins.ts";
+import { pruneColumns } from "./pushdown/prune-columns.ts";
+import { pushFilterIntoJoin } from "./pushdown/push-filter-into-join.ts";
+import { pushFilterIntoScan } from "./pushdown/push-filter-into-scan.ts";
+import { pushFilterIntoUnion } from "./pushdown/push-filter-into-union.ts";
+import { pushFilterThroughAggregate } from "./pushdown/push-filter-through-aggregate.ts";
+import { pushFilterThroughProject } from "./pushdown/push-filter-through-project.ts";
+import { pushFilterThroughSort } from "./pushdown/push-filter-through-sort.ts";
+import { pushJoinCondition } from "./pushdown/push-join-condition.ts";
+import { pushLimitIntoUnion } from "./pushdown/push-limit-into-union.ts";
+import { pushLimitThroughProject } from "./pushdown/push-limit-through-project.ts";
+import { fetchColumnsLate } from "./search/fetch-columns-late.ts";
+import { searchByDistance } from "./search/search-by-distance.ts";
+import { collectInLists } from "./simplify/collect-in-lists.ts";
+import { dropIdleOperators } from "./simplify/drop-idle-operators.ts";
+import { dropUnusedSubqueries } from "./simplify/drop-unused-subqueries.ts";
+import { foldConstants } from "./simplify/fold-constants.ts";
+import { mergeFilters } from "./simplify/merge-filters.ts";
+import { mergeLimits } from "./simplify/merge-limits.ts";
+import { mergeProjections } from "./simplify/merge-projections.ts";
+import { pruneEmptyPlans } from "./simplify/prune-empty-plans.ts";
+import { simplifyLogic } from "./simplify/simplify-logic.ts";
+
+/** The built-in rules, by phase. An operator is offered to its rules in this order. */
+export const RULES: readonly Rule[] = [
+  foldConstants,
+  simplifyLogic,
+  collectInLists,
+  pruneEmptyPlans,
+  dropIdleOperators,
+  dropUnusedSubqueries,
+  mergeFilters,
+  mergeProjections,
+  mergeLimits,
+
+  pushFilterIntoScan,
+  pushFilterThroughProject,
+  pushFilterThroughSort,
+  pushFilterThroughAggregate,
+  pushFilterIntoUnion,
+  narrowOuterJoin,
+  pushFilterIntoJoin,
+  // Ahead of the next rule, while the top join still holds every term.
+  orderJoins,
+  pushJoinCondition,
+  fuseTopK,
+  pushLimitThroughProject,
+  pushLimitIntoUnion,
+  pruneColumns,
+
+  pushMaskIntoScan,
+  turnAddressesIntoMask,
+
+  searchByDistance,
+  fetchColumnsLate,
+
+  // First, since what it leaves may be only NOT NULLs.
+  dropProvenChecks,
+  vectorizeNotNullChecks,
+  vectorizeConstraintChecks,
+
+  eliminateTransitions,
+];

@@ -1,0 +1,38 @@
+import { match, P } from "ts-pattern";
+import { maskAnd } from "../../src/plan/masks.ts";
+import { filter, isCheck } from "../../src/plan/operators.ts";
+import { picksByRank } from "../../src/plan/properties.ts";
+import { BOOLEAN } from "../../src/plan/types.ts";
+import { decline, defineRule, type Outcome } from "../../src/rewrite/rule.ts";
+
+/**
+ * MaskFilter m over Scan  →  Scan mask=m
+ *
+ * The mask becomes the scan's row source, so the rows outside it are never read. Over any other operator it becomes the
+ * predicate `_rowaddr IN MASK m`, which the filter rules carry down as far as is safe.
+ */
+export const pushMaskIntoScan = defineRule({
+  name: "push-mask-into-scan",
+  summary: "Make a mask the row source of its scan.",
+  phase: "mask",
+  on: ["MaskFilter"],
+  declines: {
+    "above-limit": "The mask is written above a limit or top-k, and would change which rows that picks.",
+    "above-check": "The mask is written above a check, and would hide violations from it.",
+  },
+  apply: ({ input, address, mask }) =>
+    match(input)
+      .returnType<Outcome>()
+      .with({ kind: "Scan" }, (scan) => ({ ...scan, mask: scan.mask ? maskAnd([scan.mask, mask]) : mask }))
+      .with({ kind: "MaskFilter", address: { id: address.id } }, (below) => ({
+        ...below,
+        mask: maskAnd([below.mask, mask]),
+      }))
+      .with(P.when(picksByRank), ({ kind }) =>
+        decline("above-limit", `the mask is written above ${kind}, and would change what that picks`),
+      )
+      .with(P.when(isCheck), ({ kind }) =>
+        decline("above-check", `the mask is written above ${kind}, and would hide violations from it`),
+      )
+      .otherwise(() => filter(input, { kind: "InMask", type: BOOLEAN, operand: address, mask })),
+});

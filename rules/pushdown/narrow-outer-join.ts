@@ -1,0 +1,23 @@
+import { idsOf } from "../../src/plan/expr-tree.ts";
+import { rejectsNull } from "../../src/plan/properties.ts";
+import { outputOf } from "../../src/plan/tree.ts";
+import { defineRule } from "../../src/rewrite/rule.ts";
+
+/**
+ * Filter r.k = 1 over Join left  →  Filter r.k = 1 over Join inner
+ *
+ * The filter would drop every row that the join pads with nulls. `coalesce(r.k, 0) = 0` would keep them.
+ */
+export const narrowOuterJoin = defineRule({
+  name: "narrow-outer-join",
+  summary: "Make a left join inner when a filter drops its unmatched rows.",
+  phase: "pushdown",
+  on: ["Filter"],
+  apply(filter) {
+    const join = filter.input;
+    if (join.kind !== "Join" || join.type !== "left") return undefined;
+    const padded = idsOf(outputOf(join.right));
+    const dropsPadding = rejectsNull(filter.predicate, (part) => part.kind === "Column" && padded.has(part.id));
+    return dropsPadding ? { ...filter, input: { ...join, type: "inner" } } : undefined;
+  },
+});

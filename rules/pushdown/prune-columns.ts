@@ -1,0 +1,60 @@
+import type { Column } from "../../src/plan/expr.ts";
+import { columnsIn } from "../../src/plan/expr-tree.ts";
+import { withSame } from "../../src/plan/lists.ts";
+import type { Plan } from "../../src/plan/operators.ts";
+import { select } from "../../src/plan/select.ts";
+import { exprsOf, mapInputs, outputOf } from "../../src/plan/tree.ts";
+import { defineRule } from "../../src/rewrite/rule.ts";
+
+/**
+ * Project a over Filter b > 0 over Scan [a, b, c]  →  Project a over Filter b > 0 over Scan [a, b]
+ *
+ * It starts at each operator that chooses its own columns, and so hides the rest from all above. Group keys are never
+ * dropped, used or not: they decide how many rows there are.
+ */
+export const pruneColumns = defineRule({
+  name: "prune-columns",
+  summary: "Stop reading and computing columns that nothing uses.",
+  phase: "pushdown",
+  on: ["Project", "Aggregate", "Take"],
+  apply: (node) => narrowInputs(node, new Set()),
+});
+
+/** `needed` gathers ids on the way down. An id has one source, so those of other branches do no harm. */
+function narrowInputs(node: Plan, needed: Set<number>): Plan {
+  for (const expr of exprsOf(node)) for (const { id } of columnsIn(expr)) needed.add(id);
+  if (node.kind === "Take") for (const { id } of node.columns) needed.add(id);
+  if (node.kind === "Subquery") return withSame(node, "input", narrow(node.input, needed));
+  return mapInputs(node, (input) => narrow(input, needed));
+}
+
+function keep<T>(items: readonly T[], test: (item: T, index: number) => boolean): readonly T[] {
+  return items.every(test) ? items : items.filter(test);
+}
+
+function narrow(node: Plan, needed: Set<number>): Plan {
+  const isNeeded = ({ id }: Column): boolean => needed.has(id);
+  const givesNeeded = ({ column }: { readonly column: Column }): boolean => needed.has(column.id);
+  const andBeneath = (narrowed: Plan): Plan => (narrowed === node ? node : narrowInputs(narrowed, new Set()));
+  switch (node.kind) {
+    case "Scan":
+      return withSame(node, "columns", keep(node.columns, isNeeded));
+    case "Take":
+      return andBeneath(withSame(node, "columns", keep(node.columns, isNeeded)));
+    case "Project":
+      return andBeneath(withSame(node, "items", keep(node.items, givesNeeded)));
+    case "Aggregate":
+      return andBeneath(withSame(node, "aggregations", keep(node.aggregations, givesNeeded)));
+    case "Values":
+    case "Union": {
+      if (node.columns.every(isNeeded)) return node;
+      const pick = <T>(items: readonly T[]): T[] => items.filter((_, i) => isNeeded(node.columns[i]));
+      const columns = pick(node.columns);
+      return node.kind === "Values"
+        ? { ...node, columns, rows: node.rows.map(pick) }
+        : { ...node, columns, inputs: node.inputs.map((input) => select(input, pick(outputOf(input)))) };
+    }
+    default:
+      return narrowInputs(node, needed);
+  }
+}

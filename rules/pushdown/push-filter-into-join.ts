@@ -1,0 +1,38 @@
+import { and, type Expr, termsOf } from "../../src/plan/expr.ts";
+import { idsOf, userCallIn, usesOnly } from "../../src/plan/expr-tree.ts";
+import { describe, splitTerms } from "../../src/plan/moving.ts";
+import { filterBy, type Join } from "../../src/plan/operators.ts";
+import { outputOf } from "../../src/plan/tree.ts";
+import { decline, defineRule, type Outcome } from "../../src/rewrite/rule.ts";
+
+/**
+ * Filter a = b over Join cross  →  Join inner a = b
+ * Filter l.x > 0 over Join left →  Join left over (Filter l.x > 0, right)
+ *
+ * A left join's right side is out of reach: `WHERE r.k IS NULL`, tested there, would turn matches into padded rows.
+ */
+export const pushFilterIntoJoin = defineRule({
+  name: "push-filter-into-join",
+  summary: "Make a filter part of a join's condition, which turns cross joins into equi-joins.",
+  phase: "pushdown",
+  on: ["Filter"],
+  declines: { "null-side": "The term tests the side that a left join pads with nulls." },
+  apply({ input: join, predicate }) {
+    if (join.kind !== "Join") return undefined;
+    return join.type === "inner" ? intoCondition(join, predicate) : intoLeftSide(join, predicate);
+  },
+});
+
+function intoCondition(join: Join, predicate: Expr): Outcome {
+  const { moved, kept } = splitTerms(predicate, "same", (term) => !userCallIn(term));
+  if (moved.length === 0) return undefined;
+  return filterBy({ ...join, condition: and([...termsOf(join.condition), ...moved]) }, kept);
+}
+
+function intoLeftSide(join: Join, predicate: Expr): Outcome {
+  const left = idsOf(outputOf(join.left));
+  const { moved, kept } = splitTerms(predicate, "more", (term) => usesOnly(term, left));
+  if (moved.length > 0) return filterBy({ ...join, left: filterBy(join.left, moved) }, kept);
+  const term = kept.find((term) => !usesOnly(term, left));
+  return term && decline("null-side", `${describe(term)} tests the side that the left join pads with nulls`);
+}

@@ -1,0 +1,30 @@
+import { and } from "../../src/plan/expr.ts";
+import { userCallIn } from "../../src/plan/expr-tree.ts";
+import { describe, splitTerms, whyRisky } from "../../src/plan/moving.ts";
+import { filterBy } from "../../src/plan/operators.ts";
+import { decline, defineRule } from "../../src/rewrite/rule.ts";
+
+/**
+ * Filter lang = 'en' over Scan  →  Scan refine=(lang = 'en')
+ *
+ * A refine is tested on the rows that the scan's mask selects, and lets the scan skip what statistics rule out.
+ */
+export const pushFilterIntoScan = defineRule({
+  name: "push-filter-into-scan",
+  summary: "Make a filter the refine of the scan beneath it.",
+  phase: "pushdown",
+  on: ["Filter"],
+  declines: {
+    "row-only-function": "The term calls a user's function, which runs only on rows.",
+    "can-fail": "The term can fail, and a term before it that may be its guard has to stay.",
+  },
+  apply({ input: scan, predicate }) {
+    if (scan.kind !== "Scan") return undefined;
+    const { moved, kept, risky } = splitTerms(predicate, "same", (term) => !userCallIn(term));
+    if (moved.length > 0)
+      return filterBy({ ...scan, refine: and(scan.refine ? [scan.refine, ...moved] : moved) }, kept);
+    if (risky) return decline("can-fail", whyRisky(risky));
+    const call = userCallIn(predicate);
+    return call && decline("row-only-function", `${describe(call)} runs only on rows, and a scan gives batches`);
+  },
+});

@@ -1,0 +1,46 @@
+import { termsOf } from "../../src/plan/expr.ts";
+import { columnsIn, idsOf, substitute, usesOnly } from "../../src/plan/expr-tree.ts";
+import { definitionsOf, describe, obstacleToInlining, splitTerms, whyRisky } from "../../src/plan/moving.ts";
+import { type Assignment, filterBy } from "../../src/plan/operators.ts";
+import { containsType, isFloating } from "../../src/plan/types.ts";
+import { decline, defineRule } from "../../src/rewrite/rule.ts";
+
+/**
+ * Filter g > 1 over Aggregate [g]  →  Aggregate [g] over Filter g > 1
+ *
+ * A test of the keys keeps or drops a group whole. With no keys it does not: `SELECT count(*) … HAVING :p` gives no row
+ * when p is false, and would give a count of 0. Float keys stay too, since 0.0 and -0.0 share a group and a test can
+ * tell them apart.
+ */
+export const pushFilterThroughAggregate = defineRule({
+  name: "push-filter-through-aggregate",
+  summary: "Test group keys before grouping.",
+  phase: "pushdown",
+  on: ["Filter"],
+  declines: {
+    "global-aggregate": "An aggregate with no groups gives one row even from no input.",
+    "can-fail": "The term can fail, and would meet rows that it does not now.",
+  },
+  apply({ input: aggregate, predicate }) {
+    if (aggregate.kind !== "Aggregate") return undefined;
+    if (aggregate.groups.length === 0) {
+      const constant = termsOf(predicate).find((term) => columnsIn(term).length === 0);
+      return (
+        constant && decline("global-aggregate", `${describe(constant)} decides whether the aggregate's one row exists`)
+      );
+    }
+    const keys = idsOf(aggregate.groups.filter(isExact).map(({ column }) => column));
+    const definitions = definitionsOf(aggregate.groups);
+    const { moved, kept, risky } = splitTerms(
+      predicate,
+      "more",
+      (term) => usesOnly(term, keys) && !obstacleToInlining([term], definitions, "kept"),
+    );
+    if (moved.length === 0) return risky && decline("can-fail", whyRisky(risky));
+    const terms = moved.map((term) => substitute(term, definitions));
+    return filterBy({ ...aggregate, input: filterBy(aggregate.input, terms) }, kept);
+  },
+});
+
+const isExact = ({ column }: Assignment): boolean =>
+  !containsType(column.type, (type) => isFloating(type) || type.kind === "vector");

@@ -1,0 +1,38 @@
+import { substitute, userCallIn } from "../../src/plan/expr-tree.ts";
+import {
+  definitionsOf,
+  INLINING_DECLINES,
+  type Obstacle,
+  obstacleToInlining,
+  splitTerms,
+} from "../../src/plan/moving.ts";
+import { filterBy } from "../../src/plan/operators.ts";
+import { decline, defineRule } from "../../src/rewrite/rule.ts";
+
+/**
+ * Filter x > 1 over Project a + 1 AS x  →  Project a + 1 AS x over Filter a + 1 > 1
+ *
+ * Columns are replaced by id, so an alias that shadows a name is no trap. A term that calls a user's function stays:
+ * it can reach no scan, and beneath the projection it would only pull more of the plan onto rows.
+ */
+export const pushFilterThroughProject = defineRule({
+  name: "push-filter-through-project",
+  summary: "Test rows before computing their columns.",
+  phase: "pushdown",
+  on: ["Filter"],
+  declines: INLINING_DECLINES,
+  apply({ input: project, predicate }) {
+    if (project.kind !== "Project") return undefined;
+    const definitions = definitionsOf(project.items);
+    let first: Obstacle | undefined;
+    const { moved, kept } = splitTerms(predicate, "same", (term) => {
+      if (userCallIn(term)) return false;
+      const obstacle = obstacleToInlining([term], definitions, "kept");
+      first ??= obstacle;
+      return !obstacle;
+    });
+    if (moved.length === 0) return first && decline(first.code, first.reason);
+    const terms = moved.map((term) => substitute(term, definitions));
+    return filterBy({ ...project, input: filterBy(project.input, terms) }, kept);
+  },
+});

@@ -1,0 +1,34 @@
+import { and, type Expr, isLiteral } from "../../src/plan/expr.ts";
+import { idsOf, usesOnly } from "../../src/plan/expr-tree.ts";
+import { partition } from "../../src/plan/lists.ts";
+import { splitTerms, whyRisky } from "../../src/plan/moving.ts";
+import { filterBy } from "../../src/plan/operators.ts";
+import { outputOf } from "../../src/plan/tree.ts";
+import { decline, defineRule } from "../../src/rewrite/rule.ts";
+
+/**
+ * Join inner a = b AND x > 0  →  Join inner a = b over (Filter x > 0, right)
+ *
+ * A left join keeps the terms on its left side: a row that fails one is still given, padded with nulls.
+ */
+export const pushJoinCondition = defineRule({
+  name: "push-join-condition",
+  summary: "Test one-sided terms of a join's condition before joining.",
+  phase: "pushdown",
+  on: ["Join"],
+  declines: { "can-fail": "The term can fail, and would meet rows that have no partner." },
+  apply(join) {
+    if (isLiteral(join.condition, true)) return undefined;
+    const left = idsOf(outputOf(join.left));
+    const right = idsOf(outputOf(join.right));
+    const goesLeft = (term: Expr): boolean => join.type === "inner" && usesOnly(term, left);
+    const { moved, kept, risky } = splitTerms(
+      join.condition,
+      "more",
+      (term) => goesLeft(term) || usesOnly(term, right),
+    );
+    if (moved.length === 0) return risky && decline("can-fail", whyRisky(risky));
+    const [onLeft, onRight] = partition(moved, goesLeft);
+    return { ...join, left: filterBy(join.left, onLeft), right: filterBy(join.right, onRight), condition: and(kept) };
+  },
+});

@@ -1,0 +1,32 @@
+import { byPosition, substitute } from "../../src/plan/expr-tree.ts";
+import { mapSame } from "../../src/plan/lists.ts";
+import { limit, type Plan } from "../../src/plan/operators.ts";
+import { mostRows } from "../../src/plan/properties.ts";
+import { mapExprs, outputOf } from "../../src/plan/tree.ts";
+import { defineRule } from "../../src/rewrite/rule.ts";
+
+/**
+ * TopK k=10 over Union (a, b)  →  TopK k=10 over Union (TopK k=10 over a, TopK k=10 over b)
+ *
+ * The operator above stays, to choose among the branches. A branch's limit has no offset: it gives the skipped rows too.
+ */
+export const pushLimitIntoUnion = defineRule({
+  name: "push-limit-into-union",
+  summary: "Limit each branch of a union to the rows that could be picked.",
+  phase: "pushdown",
+  on: ["Limit", "TopK"],
+  apply(node) {
+    const union = node.input;
+    if (union.kind !== "Union") return undefined;
+    const needed = node.kind === "TopK" ? node.k : (node.count ?? Number.NaN) + node.offset;
+    if (!Number.isSafeInteger(needed)) return undefined;
+    const bound = (branch: Plan): Plan => {
+      if (mostRows(branch) <= needed) return branch;
+      if (node.kind === "Limit") return limit(branch, needed);
+      const columns = byPosition(union.columns, outputOf(branch));
+      return mapExprs({ ...node, input: branch }, (key) => substitute(key, columns));
+    };
+    const inputs = mapSame(union.inputs, bound);
+    return inputs === union.inputs ? undefined : { ...node, input: { ...union, inputs } };
+  },
+});

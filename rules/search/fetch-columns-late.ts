@@ -1,0 +1,26 @@
+import { columnsIn, idsOf } from "../../src/plan/expr-tree.ts";
+import { take } from "../../src/plan/operators.ts";
+import { ROW_ADDRESS } from "../../src/plan/tables.ts";
+import { UBIGINT } from "../../src/plan/types.ts";
+import { defineRule } from "../../src/rewrite/rule.ts";
+
+/**
+ * FlatKnn over Scan [id, title, embedding]  →  Take [id, title, embedding] over FlatKnn over Scan [embedding, _rowaddr]
+ *
+ * The search needs the vector alone, so the other columns are read for its k rows and not for every candidate.
+ */
+export const fetchColumnsLate = defineRule({
+  name: "fetch-columns-late",
+  summary: "Read a search's other columns only for the rows that it finds.",
+  phase: "search",
+  on: ["FlatKnn"],
+  apply(search, { newColumn }) {
+    const scan = search.input;
+    if (scan.kind !== "Scan") return undefined;
+    const ranked = idsOf(columnsIn(search.distance));
+    if (scan.columns.every(({ id, name }) => ranked.has(id) || name === ROW_ADDRESS)) return undefined;
+    const address = scan.columns.find(({ name }) => name === ROW_ADDRESS) ?? newColumn(ROW_ADDRESS, UBIGINT);
+    const columns = [...scan.columns.filter(({ id }) => ranked.has(id)), address];
+    return take({ ...search, input: { ...scan, columns } }, scan.table, address, scan.columns);
+  },
+});

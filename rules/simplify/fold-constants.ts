@@ -1,0 +1,44 @@
+import { RowlessError } from "../../src/errors.ts";
+import { type Expr, literal } from "../../src/plan/expr.ts";
+import { mapOperands, operandsOf } from "../../src/plan/expr-tree.ts";
+import { describe, weightOf } from "../../src/plan/moving.ts";
+import { evaluateConstant } from "../../src/plan/scalar/evaluate.ts";
+import { COMPUTING, mapExprs } from "../../src/plan/tree.ts";
+import { type Decline, decline, defineRule } from "../../src/rewrite/rule.ts";
+
+/** `repeat('x', 1000000)` is shorter as it was written. */
+const MOST_GROWTH = 16;
+
+/**
+ * 1 + 2  →  3
+ *
+ * A constant that fails is left for the rows to reach: `CASE WHEN x > 0 THEN 1 / 0 END` is no error while no x is
+ * positive.
+ */
+export const foldConstants = defineRule({
+  name: "fold-constants",
+  summary: "Compute expressions whose operands are all literals.",
+  phase: "simplify",
+  on: COMPUTING,
+  declines: { "would-fail": "The constant raises an error, which only a row that reaches it may raise." },
+  apply(node) {
+    let failure: Decline | undefined;
+    const fold = (given: Expr): Expr => {
+      const expr = mapOperands(given, fold);
+      if (expr.kind === "Literal" || expr.kind === "Column" || !operandsOf(expr).every(isLiteral)) return expr;
+      try {
+        const value = evaluateConstant(expr);
+        const folded = value === undefined ? expr : literal(value, expr.type);
+        return weightOf(folded) > weightOf(expr) + MOST_GROWTH ? expr : folded;
+      } catch (error) {
+        if (!(error instanceof RowlessError)) throw error;
+        failure ??= decline("would-fail", `${describe(expr)} fails if a row reaches it: ${error.message}`);
+        return expr;
+      }
+    };
+    const folded = mapExprs(node, fold);
+    return folded === node ? failure : folded;
+  },
+});
+
+const isLiteral = (expr: Expr): boolean => expr.kind === "Literal";

@@ -1,0 +1,112 @@
+import {
+  and,
+  type Case,
+  type Coalesce,
+  type Compare,
+  type Comparison,
+  type Expr,
+  FALSE,
+  isLiteral,
+  type Junction,
+  literal,
+  not,
+  or,
+  TRUE,
+} from "../../src/plan/expr.ts";
+import { mapOperands, operandsOf } from "../../src/plan/expr-tree.ts";
+import { isStrict } from "../../src/plan/properties.ts";
+import { COMPUTING, mapExprs } from "../../src/plan/tree.ts";
+import { defineRule } from "../../src/rewrite/rule.ts";
+
+/**
+ * x AND TRUE  →  x;   NOT a < b  →  a >= b;   x = NULL  →  NULL;   CASE WHEN FALSE THEN a ELSE b END  →  b
+ *
+ * Every law here holds in three-valued logic. `x = 1 OR NOT x = 1` is not one: it is NULL when x is. NULL counts as
+ * FALSE only where a predicate decides whether a row is kept, and never under a NOT.
+ */
+export const simplifyLogic = defineRule({
+  name: "simplify-logic",
+  summary: "Apply the laws of three-valued logic to AND, OR, NOT, CASE and coalesce.",
+  phase: "simplify",
+  on: COMPUTING,
+  apply(node) {
+    const keepsRows = node.kind === "Filter" || node.kind === "Scan" || node.kind === "Join";
+    return mapExprs(node, keepsRows ? (predicate) => asTest(simplify(predicate)) : simplify);
+  },
+});
+
+const isNullLiteral = (expr: Expr): boolean => isLiteral(expr, null);
+
+function simplify(given: Expr): Expr {
+  if (given.kind === "Column" || given.kind === "Literal") return given;
+  const expr = mapOperands(given, simplify);
+  if (operandsOf(expr).some(isNullLiteral) && isStrict(expr)) return literal(null, expr.type);
+  switch (expr.kind) {
+    case "And":
+    case "Or":
+      return simplifyJunction(expr);
+    case "Not":
+      return negation(expr.operand) ?? expr;
+    case "Compare":
+      return simplifyCompare(expr);
+    case "Case":
+      return simplifyCase(expr);
+    case "Coalesce":
+      return simplifyCoalesce(expr);
+    default:
+      return expr;
+  }
+}
+
+function asTest(expr: Expr): Expr {
+  if (expr.kind !== "And" && expr.kind !== "Or") return isNullLiteral(expr) ? FALSE : expr;
+  const tested = mapOperands(expr, asTest);
+  return tested.kind === "And" || tested.kind === "Or" ? simplifyJunction(tested) : tested;
+}
+
+function simplifyJunction(junction: Junction): Expr {
+  const decisive = junction.kind === "Or";
+  if (junction.terms.some((term) => isLiteral(term, decisive))) return decisive ? TRUE : FALSE;
+  if (!junction.terms.some((term) => isLiteral(term, !decisive))) return junction;
+  return (decisive ? or : and)(junction.terms.filter((term) => !isLiteral(term, !decisive)));
+}
+
+/** Sound for floats too, because SQL orders NaN above every number. */
+const OPPOSITE: Record<Comparison, Comparison> = { "=": "<>", "<>": "=", "<": ">=", "<=": ">", ">": "<=", ">=": "<" };
+
+/** The negation of an expression, if it can be written with no NOT on top. */
+function negation(expr: Expr): Expr | undefined {
+  switch (expr.kind) {
+    case "Not":
+      return expr.operand;
+    case "Compare":
+      return { ...expr, op: OPPOSITE[expr.op] };
+    case "And":
+    case "Or":
+      return (expr.kind === "And" ? or : and)(expr.terms.map((term) => negation(term) ?? not(term)));
+    default:
+      return undefined;
+  }
+}
+
+function simplifyCompare(compare: Compare): Expr {
+  const { op, left, right } = compare;
+  if (right.kind !== "Literal" || typeof right.value !== "boolean" || (op !== "=" && op !== "<>")) return compare;
+  return right.value === (op === "=") ? left : (negation(left) ?? not(left));
+}
+
+function simplifyCase(expr: Case): Expr {
+  if (expr.operand || !expr.branches.some(({ when }) => when.kind === "Literal")) return expr;
+  const sure = expr.branches.findIndex(({ when }) => isLiteral(when, true));
+  const otherwise = sure === -1 ? expr.otherwise : expr.branches[sure].result;
+  const branches = expr.branches.slice(0, sure === -1 ? undefined : sure).filter(({ when }) => when.kind !== "Literal");
+  return branches.length === 0 ? otherwise : { ...expr, branches, otherwise };
+}
+
+function simplifyCoalesce(expr: Coalesce): Expr {
+  const possible = expr.args.filter((arg) => !isNullLiteral(arg));
+  const sure = possible.findIndex((arg) => arg.kind === "Literal");
+  const args = sure === -1 ? possible : possible.slice(0, sure + 1);
+  if (args.length <= 1) return args[0] ?? literal(null, expr.type);
+  return args.length === expr.args.length ? expr : { ...expr, args };
+}

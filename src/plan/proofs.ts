@@ -1,0 +1,190 @@
+/**
+ * Proofs that every row of a plan meets a constraint. They rest on what the plan computes and tests, and never on a
+ * schema: a stored column is nullable whatever its file says.
+ */
+import { RowlessError } from "../errors.ts";
+import { type Column, type Expr, termsOf } from "./expr.ts";
+import { byPosition, columnsIn, idsOf, operandsOf, sameExpr, substitute, userCallIn, usesOnly } from "./expr-tree.ts";
+import { partition } from "./lists.ts";
+import { definitionsOf, weightOf } from "./moving.ts";
+import {
+  type Aggregate,
+  isCheck,
+  type Join,
+  type Plan,
+  rowInvariantCheck,
+  type Scan,
+  type Take,
+  type Write,
+} from "./operators.ts";
+import { isStrict, isTotal, rejectsNull } from "./properties.ts";
+import { evaluateConstant } from "./scalar/evaluate.ts";
+import { type Constraint, ROW_ADDRESS, type TableDefinition } from "./tables.ts";
+import { outputOf } from "./tree.ts";
+import { type DataType, nameKey, type Value } from "./types.ts";
+
+/** A proof gives up on a goal that has grown past this, as `x + x AS x` makes it do. */
+const HEAVIEST_GOAL = 500;
+
+const notNull = (expr: Expr): Constraint => ({ kind: "NotNull", expr });
+
+const restate = (goals: readonly Constraint[], definitions: ReadonlyMap<number, Expr>): readonly Constraint[] =>
+  goals.map((goal) => ({ ...goal, expr: substitute(goal.expr, definitions) }));
+
+/** A table's constraints, stated over the columns that will be written to it. */
+export const constraintsOver = (table: TableDefinition, columns: readonly Column[]): readonly Constraint[] =>
+  restate(table.constraints, byPosition(table.columns, columns));
+
+function constantValue(expr: Expr): Value | undefined {
+  try {
+    return evaluateConstant(expr);
+  } catch (error) {
+    if (error instanceof RowlessError) return undefined;
+    throw error;
+  }
+}
+
+/** Two calls of a user's function look alike and may differ, so a test of one says nothing of the other. */
+const sameValue = (a: Expr, b: Expr): boolean => sameExpr(a, b) && !userCallIn(a);
+
+function isNeverNull(expr: Expr, truths: readonly Expr[]): boolean {
+  if (expr.kind === "Literal") return expr.value !== null;
+  if (expr.kind === "IsNull") return true;
+  if (truths.some((truth) => rejectsNull(truth, (part) => sameValue(part, expr)))) return true;
+  const neverNull = (operand: Expr): boolean => isNeverNull(operand, truths);
+  if (expr.kind === "Coalesce") return expr.args.some(neverNull);
+  if (expr.kind === "Case") return neverNull(expr.otherwise) && expr.branches.every(({ result }) => neverNull(result));
+  return isTotal(expr) && operandsOf(expr).every(neverNull);
+}
+
+/** Whether a goal holds of any row for which all of `truths` are true. */
+function follows(goal: Constraint, truths: readonly Expr[]): boolean {
+  switch (goal.kind) {
+    case "NotNull":
+      return isNeverNull(goal.expr, truths);
+    case "Check":
+      return termsOf(goal.expr).every(
+        (term) => truths.some((truth) => sameValue(truth, term)) || constantValue(term) === true,
+      );
+    case "Length": {
+      if (goal.expr.kind !== "Literal") return false;
+      const { value } = goal.expr;
+      return value === null || (typeof value === "string" && value.length <= longest(goal.type));
+    }
+  }
+}
+
+/** The n of the `VARCHAR(n)` that a type is or is an array of. */
+const longest = (type: DataType): number => (type.kind === "string" && type.maxLength) || 0;
+
+const sameLimits = (a: DataType, b: DataType): boolean => JSON.stringify(a) === JSON.stringify(b);
+
+const isSameConstraint = (a: Constraint, b: Constraint): boolean =>
+  a.kind === b.kind &&
+  sameExpr(a.expr, b.expr) &&
+  (a.kind !== "Length" || (b.kind === "Length" && sameLimits(a.type, b.type)));
+
+/** `a + b NOT NULL` is `a NOT NULL` and `b NOT NULL`, which may be proved in different places. */
+function simplest(goals: readonly Constraint[]): Constraint[] {
+  const parts = (goal: Constraint): Constraint[] =>
+    goal.kind === "NotNull" && isStrict(goal.expr) && isTotal(goal.expr)
+      ? operandsOf(goal.expr).map(notNull).flatMap(parts)
+      : [goal];
+  const all = goals.flatMap(parts);
+  return all.filter((goal, i) => all.findIndex((other) => isSameConstraint(goal, other)) === i);
+}
+
+/** What an operator has itself tested of each row that it gives. */
+function truthsOf(node: Plan): readonly Expr[] {
+  if (node.kind === "Filter") return termsOf(node.predicate);
+  if (node.kind === "Scan" && node.refine) return termsOf(node.refine);
+  if (node.kind === "Join" && node.type === "inner") return termsOf(node.condition);
+  if (!isCheck(node)) return [];
+  return node.constraints.flatMap(({ kind, expr }) => (kind === "Check" ? termsOf(expr) : []));
+}
+
+function allHold(node: Plan, given: readonly Constraint[]): boolean {
+  const truths = truthsOf(node);
+  const tested = isCheck(node) ? node.constraints : [];
+  const isOpen = (goal: Constraint): boolean =>
+    !tested.some((constraint) => isSameConstraint(goal, constraint)) && !follows(goal, truths);
+  const open = given.filter(isOpen);
+  if (open.some((goal) => weightOf(goal.expr) > HEAVIEST_GOAL)) return node.kind === "Values" && node.rows.length === 0;
+  const goals = simplest(open).filter(isOpen);
+  if (goals.length === 0) return true;
+  switch (node.kind) {
+    case "Scan":
+      return goals.every(({ kind, expr }) => kind === "NotNull" && expr.kind === "Column" && expr.name === ROW_ADDRESS);
+    case "Values":
+      return node.rows.every((row) => restate(goals, byPosition(node.columns, row)).every((goal) => follows(goal, [])));
+    case "Project":
+      return allHold(node.input, restate(goals, definitionsOf(node.items)));
+    case "Union":
+      return node.inputs.every((input) => allHold(input, restate(goals, byPosition(node.columns, outputOf(input)))));
+    case "Aggregate":
+      return holdAboveAggregate(node, goals);
+    case "Join":
+      return holdAboveJoin(node, goals);
+    case "Take":
+      return holdAboveTake(node, goals);
+    case "Foreign":
+      return false;
+    default:
+      return allHold(node.input, goals);
+  }
+}
+
+function holdAboveAggregate({ input, groups, aggregations }: Aggregate, goals: readonly Constraint[]): boolean {
+  const counts = idsOf(aggregations.filter(({ name }) => name === "count").map(({ column }) => column));
+  const rest = goals.filter(({ kind, expr }) => !(kind === "NotNull" && expr.kind === "Column" && counts.has(expr.id)));
+  if (rest.length === 0) return true;
+  // With no groups there is a row even when the input has none, so nothing known of the input carries over.
+  const keys = idsOf(groups.map(({ column }) => column));
+  if (keys.size === 0 || !rest.every(({ expr }) => usesOnly(expr, keys))) return false;
+  return allHold(input, restate(rest, definitionsOf(groups)));
+}
+
+function holdAboveJoin({ type, left, right }: Join, goals: readonly Constraint[]): boolean {
+  const leftIds = idsOf(outputOf(left));
+  const [onLeft, rest] = partition(goals, ({ expr }) => usesOnly(expr, leftIds));
+  if (rest.length > 0) {
+    // A left join fills the right side with nulls, whatever held of it below.
+    const rightIds = idsOf(outputOf(right));
+    if (type === "left" || !rest.every(({ expr }) => usesOnly(expr, rightIds)) || !allHold(right, rest)) return false;
+  }
+  return onLeft.length === 0 || allHold(left, onLeft);
+}
+
+/** A fetched column is the field that the scan beneath may have tested in its refine. */
+function holdAboveTake({ input, address, columns }: Take, goals: readonly Constraint[]): boolean {
+  const source = input.kind === "FlatKnn" ? input.input : input;
+  if (!isScanOf(source, address) || !source.refine) return allHold(input, goals);
+  const tested = new Map(columnsIn(source.refine).map((column) => [nameKey(column.name), column]));
+  const fields = columns.map((column) => tested.get(nameKey(column.name)) ?? column);
+  return allHold(source, restate(goals, byPosition(columns, fields)));
+}
+
+const isScanOf = (node: Plan, address: Column): node is Scan =>
+  node.kind === "Scan" && node.columns.some(({ id }) => id === address.id);
+
+/** Whether every row that the plan gives is sure to meet the constraint. */
+export const isProved = (constraint: Constraint, plan: Plan): boolean => allHold(plan, [constraint]);
+
+/** The table's constraints that no check beneath the write tests, and that the query does not prove. */
+export const unenforced = ({ table, input }: Write): readonly Constraint[] =>
+  table.constraints.length === 0
+    ? []
+    : constraintsOver(table, outputOf(input)).filter((constraint) => !isProved(constraint, input));
+
+/**
+ * Makes a write safe if it is not. The full checker goes beneath any that are there, so that the violation reported is
+ * still the first by row and position.
+ */
+export function withMissingChecks(write: Write): Write {
+  if (unenforced(write).length === 0) return write;
+  const guard = (node: Plan): Plan =>
+    isCheck(node) || node.kind === "RowToColumnar" || (node.kind === "ColumnarToRow" && isCheck(node.input))
+      ? { ...node, input: guard(node.input) }
+      : rowInvariantCheck(node, constraintsOver(write.table, outputOf(node)));
+  return { ...write, input: guard(write.input) };
+}

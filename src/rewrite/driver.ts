@@ -1,0 +1,98 @@
+import { messageOf, RowlessError } from "../errors.ts";
+import type { Profile } from "../layout/profile.ts";
+import { addTransitions } from "../layout/transitions.ts";
+import { newColumn } from "../plan/expr.ts";
+import type { Plan } from "../plan/operators.ts";
+import { printConstraint } from "../plan/print/constraint.ts";
+import { unenforced, withMissingChecks } from "../plan/proofs.ts";
+import { sameColumns } from "../plan/select.ts";
+import { outputOf } from "../plan/tree.ts";
+import { faultIn } from "../plan/validate.ts";
+import { putBack, setAside } from "./aside.ts";
+import { FixedPoint, type Observer, type RuleTable, ruleTable } from "./fixed-point.ts";
+import { PHASES, type Rule } from "./rule.ts";
+import type { Declined, Firing, Trace } from "./trace.ts";
+
+export interface RewriteOptions {
+  readonly rules: readonly Rule[];
+  readonly profile: Profile;
+  /** Check the plan after every firing, and name the rule that broke it. */
+  readonly validate?: boolean;
+}
+
+const LAYOUT = PHASES.indexOf("layout");
+
+const tables = new WeakMap<readonly Rule[], { logical: RuleTable; layout: RuleTable }>();
+
+function tablesFor(rules: readonly Rule[]): { logical: RuleTable; layout: RuleTable } {
+  const known = tables.get(rules) ?? {
+    logical: ruleTable(rules.filter((rule) => rule.phase !== "layout")),
+    layout: ruleTable(rules.filter((rule) => rule.phase === "layout")),
+  };
+  tables.set(rules, known);
+  return known;
+}
+
+function faultInFiring(replaced: Plan, replacement: Plan, whole: () => Plan): string | undefined {
+  try {
+    const fault = faultIn(whole());
+    if (fault) return fault;
+    const sameTarget =
+      replaced.kind !== "Write" || (replacement.kind === "Write" && replacement.table === replaced.table);
+    if (!sameTarget) return "the plan does not write to its table any more";
+    const names = (node: Plan): string =>
+      `[${outputOf(node)
+        .map((column) => column.name)
+        .join(", ")}]`;
+    return sameColumns(outputOf(replaced), outputOf(replacement))
+      ? undefined
+      : `${replaced.kind} gave the columns ${names(replaced)}, and its replacement gives other columns, ${names(replacement)}`;
+  } catch (error) {
+    return `its result is not a well-formed plan (${messageOf(error)})`;
+  }
+}
+
+const broke = (rule: string, fault: string): RowlessError =>
+  new RowlessError("bad-rule", `rule ${rule} broke the plan: ${fault}`);
+
+/** The constraint, if any, that a plan could write past. */
+function leakIn(plan: Plan): string | undefined {
+  const [constraint] = plan.kind === "Write" ? unenforced(plan) : [];
+  return constraint && `nothing enforces ${printConstraint(constraint)}`;
+}
+
+/** Rewrites a lowered plan by the rules, phase by phase. */
+export function rewrite(before: Plan, { rules, profile, validate = false }: RewriteOptions): Trace {
+  const { logical, layout } = tablesFor(rules);
+  const fired: Firing[] = [];
+  const declined = new Map<string, Declined>();
+  const complete = (plan: Plan): Plan => addTransitions(putBack(plan), profile);
+
+  const observer: Observer = {
+    fired(rule, replaced, replacement, whole) {
+      const fault = validate && faultInFiring(replaced, replacement, whole);
+      if (fault) throw broke(rule.name, fault);
+      fired.push({ rule: rule.name, plan: () => complete(whole()) });
+    },
+    declined(decline) {
+      declined.set(`${decline.rule} ${decline.code} ${decline.reason}`, decline);
+    },
+  };
+  const run = (plan: Plan, start: Plan, table: RuleTable, first: number, last: number): Plan => {
+    const result = new FixedPoint(start, table, { newColumn, profile }, observer).run(first, last);
+    return result === start ? plan : complete(result);
+  };
+  const runLogical = (plan: Plan): Plan => run(plan, setAside(plan, profile), logical, 0, LAYOUT - 1);
+
+  let after = runLogical(before);
+  if (after.kind === "Write") {
+    // A typed plan may have owed its safety to a proof that the rewritten query is too changed to show.
+    const guarded = withMissingChecks(after);
+    if (guarded !== after) after = runLogical(complete(guarded));
+  }
+  after = run(after, after, layout, LAYOUT, LAYOUT);
+
+  const leak = validate && fired.length > 0 && leakIn(after);
+  if (leak) throw broke(fired.find((firing) => leakIn(firing.plan()))?.rule ?? fired[fired.length - 1].rule, leak);
+  return { before, after, fired, declined: [...declined.values()] };
+}
