@@ -1,0 +1,82 @@
+/** `LIKE`. Each run between two `%` takes its first match and is never tried again, so no pattern backtracks. */
+import { RowlessError } from "../../errors.ts";
+import { clip } from "../../source.ts";
+
+/** Text to find, or null for a `_`. */
+type Piece = string | null;
+
+/** The runs between the `%`, or undefined if an escape comes before anything but `%`, `_` or itself. */
+function runsOf(pattern: string, escapeWith: string): Piece[][] | undefined {
+  let run: Piece[] = [];
+  const runs = [run];
+  let text = "";
+  let escaped = false;
+  for (const character of pattern) {
+    const isWild = character === "%" || character === "_";
+    if (escaped && !isWild && character !== escapeWith) return undefined;
+    if (!escaped && character === escapeWith) escaped = true;
+    else if (escaped || !isWild) [text, escaped] = [text + character, false];
+    else {
+      if (text !== "") run.push(text);
+      text = "";
+      if (character === "_") run.push(null);
+      else if (run.length > 0 || runs.length === 1) {
+        run = [];
+        runs.push(run);
+      }
+    }
+  }
+  if (text !== "") run.push(text);
+  return escaped ? undefined : runs;
+}
+
+export const isLikePattern = (pattern: string, escapeWith: string): boolean =>
+  runsOf(pattern, escapeWith) !== undefined;
+
+const widthAt = (text: string, at: number): number => ((text.codePointAt(at) ?? 0) > 0xffff ? 2 : 1);
+
+/** Where the run ends if it matches at `start`, or else -1. */
+function matchAt(text: string, start: number, run: readonly Piece[]): number {
+  let at = start;
+  for (const piece of run) {
+    if (piece === null ? at >= text.length : !text.startsWith(piece, at)) return -1;
+    at += piece === null ? widthAt(text, at) : piece.length;
+  }
+  return at;
+}
+
+function matchFrom(text: string, from: number, run: readonly Piece[]): number {
+  const [first] = run;
+  for (let start = from; start < text.length; start += widthAt(text, start)) {
+    if (first !== null) start = text.indexOf(first, start);
+    if (start === -1) break;
+    const end = matchAt(text, start, run);
+    if (end !== -1) return end;
+  }
+  return -1;
+}
+
+function matchesEnd(text: string, from: number, run: readonly Piece[]): boolean {
+  let start = text.length;
+  for (let i = run.length - 1; i >= 0; i--) start -= run[i]?.length ?? widthAt(text, start - 2);
+  return start >= from && matchAt(text, start, run) === text.length;
+}
+
+export function likeMatcher(pattern: string, escapeWith: string, ignoreCase: boolean): (text: string) => boolean {
+  const written = runsOf(pattern, escapeWith);
+  if (written === undefined) {
+    const message = `in the pattern '${clip(pattern, 40)}', ${escapeWith} must come before %, _ or itself`;
+    throw new RowlessError("bad-argument", message);
+  }
+  // Σ lowers to ς at the end of a word, and the end of a run need not be one.
+  const fold = (text: string): string => (ignoreCase ? text.toLowerCase().replaceAll("ς", "σ") : text);
+  const runs = written.map((run) => run.map((piece) => piece && fold(piece)));
+  const last = runs.length - 1;
+  return (given) => {
+    const text = fold(given);
+    let at = matchAt(text, 0, runs[0]);
+    if (last === 0) return at === text.length;
+    for (let i = 1; i < last && at !== -1; i++) at = matchFrom(text, at, runs[i]);
+    return at !== -1 && matchesEnd(text, at, runs[last]);
+  };
+}
