@@ -20,6 +20,9 @@ type Blame = Omit<Cause, "transition">;
 const hasChoice = (node: Plan, profile: Profile): boolean =>
   !isTransition(node, profile) && profile.modesOf(node).length > 1;
 
+/** A printed plan shows how an operator ran, and not that it had to: Spark's `Union` takes rows or batches. */
+const isBound = (node: Plan, profile: Profile): boolean => !profile.printed && !hasChoice(node, profile);
+
 function rowsOnly(operator: Plan): Blame {
   const name = operatorName(operator);
   const call = exprsOf(operator).map(userCallIn).find(Boolean);
@@ -36,7 +39,7 @@ function blameAbove(start: Edge, profile: Profile): Blame {
   const { consumer: operator, wanted } = edge;
   if (!operator) return { operator, reason: `the plan's result is ${describeLayout(wanted)}` };
   if (wanted === UNKNOWN_LAYOUT) return unknown(operator);
-  if (wanted === ROWS && !hasChoice(operator, profile)) return rowsOnly(operator);
+  if (wanted === ROWS && isBound(operator, profile)) return rowsOnly(operator);
   return { operator, reason: `${operatorName(operator)} takes ${describeLayout(wanted)}` };
 }
 
@@ -45,7 +48,7 @@ function blameBelow({ producer, given }: Edge, profile: Profile): Blame {
   let operator = producer;
   while (hasChoice(operator, profile) && !isTransition(inputsOf(operator)[0], profile))
     operator = inputsOf(operator)[0];
-  if (given === ROWS && !hasChoice(operator, profile)) return rowsOnly(operator);
+  if (given === ROWS && isBound(operator, profile)) return rowsOnly(operator);
   return { operator, reason: `${operatorName(operator)} gives ${describeLayout(given)}` };
 }
 

@@ -67,6 +67,17 @@ function checkShape({ source, name, args, inner, children }: TextNode, engine: E
   }
 }
 
+/** Any sentence reads as an unknown operator. As the root it would pass for a plan, or swallow the real root below it. */
+function checkRoot({ source, name, args, inner, children }: TextNode, engine: Engine): void {
+  if (entryOf(name, engine)) return;
+  if (inner.length + children.length === 0 && !args.includes("#")) {
+    throw new RowlessError("bad-plan", `expected a Spark plan, but ${clip(name)} is no operator`, { at: source.at });
+  }
+  if (source.body.trimEnd().includes("\n")) {
+    throw ambiguous(`${clip(name)} is not a known operator, and the next line has no connector`, source.at);
+  }
+}
+
 export function readTree(lines: readonly TreeLine[], engine: Engine): TextNode {
   const read: TextNode[] = [];
   let next = 0;
@@ -128,9 +139,6 @@ export function readTree(lines: readonly TreeLine[], engine: Engine): TextNode {
   if (next < lines.length) throw misfit();
   // Last, because a line out of place also leaves an operator short of inputs, and is the better thing to point at.
   for (const node of read) checkShape(node, engine);
-  // Any sentence reads as an unknown operator, and would swallow the real root on the line after it.
-  if (!entryOf(root.name, engine) && root.source.body.trimEnd().includes("\n")) {
-    throw ambiguous("this line is not known as an operator, and the next has no connector", root.source.at);
-  }
+  checkRoot(root, engine);
   return root;
 }
