@@ -1,5 +1,6 @@
 import { parseScript } from "../../grammar/index.ts";
 import { Catalog } from "../bind/catalog.ts";
+import type { Parameters } from "../bind/expr-parameters.ts";
 import { bindScript } from "../bind/script.ts";
 import { detectDialect, readEnginePlans } from "../dialects/index.ts";
 import { asRowlessError, didYouMean, RowlessError } from "../errors.ts";
@@ -8,6 +9,7 @@ import type { Profile } from "../layout/profile.ts";
 import { checkLimit, limitOf } from "../limits.ts";
 import type { Plan } from "../plan/operators.ts";
 import { printScript } from "../plan/print/script.ts";
+import { nameKey } from "../plan/types.ts";
 import { rewrite } from "../rewrite/driver.ts";
 import type { Trace } from "../rewrite/trace.ts";
 import { printable, type Source } from "../source.ts";
@@ -38,13 +40,13 @@ export async function compile(given: Source, settings: Settings = {}): Promise<C
 }
 
 async function compileScript(source: Source, settings: Settings, optimize: Optimizer): Promise<Compilation> {
-  const outside = outsideOf(source, settings);
-  const script = await bindScript(parseScript(source.text), new Catalog(), outside);
-  for (const name of outside.parameters.keys()) {
-    if (script.parameters.has(name)) continue;
-    const hint = didYouMean(name, script.parameters);
-    settings.onWarning?.(printable(`parameter :${name} is not used${hint ? `; ${hint}` : ""}`));
-  }
+  const params = Object.fromEntries(settings.params ?? []);
+  const script = await bindScript(parseScript(source.text), new Catalog(), outsideOf(source, params, settings));
+  warnOfMisspeltParameters(
+    script.parameters,
+    Object.keys(params).filter((name) => params[name] !== undefined),
+    settings,
+  );
 
   const plans: CompiledPlan[] = [];
   const lineAt = lineCounter(source.text);
@@ -59,6 +61,16 @@ async function compileScript(source: Source, settings: Settings, optimize: Optim
     }
   });
   return { source, dialect: "sql", plans, print: (options = {}) => printScript(statements, options) };
+}
+
+/** Compiling needs no values, and one set may serve many scripts. But a spare value beside a missing one is a slip. */
+function warnOfMisspeltParameters({ values, missing }: Parameters, given: string[], { onWarning }: Settings): void {
+  if (missing.size === 0) return;
+  const used = new Set(Array.from(values.keys(), nameKey));
+  for (const name of given) {
+    const hint = used.has(nameKey(name)) ? undefined : didYouMean(name, missing.keys());
+    if (hint) onWarning?.(printable(`parameter :${name} is not used; ${hint}`));
+  }
 }
 
 function compileEnginePlans(

@@ -1,13 +1,13 @@
 /** Serves the binder what lies beyond the script: the caller's tables, masks and parameters, and the files. */
 import { dirname, resolve } from "node:path";
 import type { Outside, OutsideTable } from "../bind/catalog.ts";
+import { Parameters } from "../bind/expr-parameters.ts";
 import { RowlessError } from "../errors.ts";
 import { nameKey } from "../plan/types.ts";
 import { printable, type Source } from "../source.ts";
 import { formatAt } from "../storage/location.ts";
 import { checkMaskFile } from "../storage/mask-file.ts";
 import { schemaAt, schemaOf } from "../storage/schema.ts";
-import { parametersOf } from "./parameters.ts";
 import type { Settings } from "./settings.ts";
 
 function tablesOf({ tables = [] }: Settings): OutsideTable[] {
@@ -21,7 +21,7 @@ function tablesOf({ tables = [] }: Settings): OutsideTable[] {
   });
 }
 
-export function outsideOf({ file }: Source, settings: Settings): Outside {
+export function outsideOf({ file }: Source, params: Record<string, unknown>, settings: Settings): Outside {
   const checked = new Set<string>();
   return {
     folder: resolve(settings.folder ?? dirname(file ?? "")),
@@ -31,7 +31,7 @@ export function outsideOf({ file }: Source, settings: Settings): Outside {
         ? { kind: "file", name: mask.table, mode: mask.mode, path: resolve(mask.path) }
         : { kind: "external", name: mask.table },
     ),
-    parameters: parametersOf(settings.params ?? []),
+    parameters: new Parameters(params),
     schemaAt,
     formatAt,
     async checkMaskFile(path, table): Promise<void> {

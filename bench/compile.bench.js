@@ -1,0 +1,89 @@
+// Text to optimized plan, beside DuckDB's prepare; and compile time against the size of a mask.
+import { DuckDBInstance } from "@duckdb/node-api";
+import { Float64, Int32, Int64, Table, Utf8, vectorFromArray } from "apache-arrow";
+import { Rowless, RowMask } from "../dist/index.js";
+import { milliseconds, printTable, race, times } from "./harness.js";
+
+const TABLES = {
+  customers: { id: "BIGINT", name: "VARCHAR", region: "VARCHAR" },
+  orders: { id: "BIGINT", customer_id: "BIGINT", status: "VARCHAR", total: "DOUBLE" },
+  items: { order_id: "BIGINT", quantity: "INT", price: "DOUBLE" },
+};
+const ARROW_TYPES = { BIGINT: new Int64(), INT: new Int32(), DOUBLE: new Float64(), VARCHAR: new Utf8() };
+
+const filter = (i) => `SELECT id, total FROM orders WHERE status = 'open' AND total > ${i}.5 AND customer_id <> ${i}`;
+
+const join = (i) => `
+  SELECT c.region, count(*) AS lines, sum(i.quantity * i.price) AS revenue
+  FROM customers c JOIN orders o ON o.customer_id = c.id JOIN items i ON i.order_id = o.id
+  WHERE o.status = 'open' AND i.price > ${i}.5
+  GROUP BY c.region`;
+
+// A prime stride scatters the values, so that neither side meets a sorted list or a range.
+const inList = (i) => {
+  const ids = Array.from({ length: 100_000 }, (_, n) => (i + n * 7_919_993) % 100_000_007);
+  return `SELECT id, total FROM orders WHERE id IN (${ids.join(", ")})`;
+};
+
+const SHORT = { warmUp: 2000, rounds: 10, callsPerRound: 100 };
+const QUERIES = [
+  { name: "filter", target: 3, input: filter, ...SHORT },
+  { name: "three-way join with aggregation", target: 2, input: join, ...SHORT },
+  { name: "IN list of 100,000 values", target: 20, input: inList, warmUp: 3, rounds: 5, callsPerRound: 1 },
+];
+
+const mapValues = (object, change) =>
+  Object.fromEntries(Object.entries(object).map(([key, value]) => [key, change(value)]));
+
+async function besideDuckDb(db) {
+  const instance = await DuckDBInstance.create(":memory:");
+  const connection = await instance.connect();
+  for (const [name, columns] of Object.entries(TABLES)) {
+    const declared = Object.entries(columns).map((column) => column.join(" "));
+    await connection.run(`CREATE TABLE ${name} (${declared.join(", ")})`);
+  }
+  const contenders = {
+    rowless: (text) => db.optimize(text),
+    async duckdb(text) {
+      const statement = await connection.prepare(text);
+      return () => statement.destroySync();
+    },
+  };
+  const rows = [];
+  for (const query of QUERIES) {
+    const { rowless, duckdb } = await race(contenders, query);
+    rows.push({
+      Query: query.name,
+      rowless: milliseconds(rowless),
+      DuckDB: milliseconds(duckdb),
+      "Times faster": times(duckdb / rowless),
+      Target: times(query.target),
+    });
+  }
+  connection.closeSync();
+  instance.closeSync();
+  printTable("Text to optimized plan", rows);
+}
+
+async function againstMaskSize(db) {
+  const sizes = [10, 1000, 100_000, 10_000_000];
+  const contenders = sizes.map((size) => {
+    const masks = { orders: RowMask.allow(new BigUint64Array(size).map((_, i) => BigInt(3 * i))) };
+    return [size, (text) => db.optimize(text, { masks })];
+  });
+  const medians = await race(Object.fromEntries(contenders), { input: filter, ...SHORT });
+  const rows = sizes.map((size) => ({
+    "Rows in the mask": size.toLocaleString("en-US"),
+    rowless: milliseconds(medians[size]),
+    "Against the smallest": times(medians[size] / medians[sizes[0]]),
+  }));
+  printTable("The filter query under a mask", rows);
+}
+
+export async function run() {
+  const emptyTable = (columns) => new Table(mapValues(columns, (type) => vectorFromArray([], ARROW_TYPES[type])));
+  const db = new Rowless({ tables: mapValues(TABLES, emptyTable) });
+  await besideDuckDb(db);
+  await againstMaskSize(db);
+  await db.close();
+}

@@ -1,0 +1,114 @@
+/** Imports run one way. */
+import { readdirSync, readFileSync } from "node:fs";
+import { posix, sep } from "node:path";
+import { test } from "uvu";
+import * as assert from "uvu/assert";
+
+/** What each part may import, apart from itself and `base`. A part may name only those above it. */
+const PARTS: Record<string, readonly string[]> = {
+  base: [],
+  text: [],
+  plan: [],
+  grammar: ["plan"],
+  mask: ["plan"],
+  layout: ["plan"],
+  rewrite: ["plan", "layout"],
+  rules: ["plan", "mask", "layout", "rewrite"],
+  "rules-entry": ["plan", "rewrite"],
+  bind: ["plan", "grammar", "layout"],
+  dialects: ["plan", "layout"],
+  explain: ["plan", "layout", "rewrite"],
+  storage: ["text", "plan", "mask"],
+  compile: ["plan", "grammar", "mask", "layout", "rewrite", "rules", "bind", "dialects", "storage"],
+  library: ["mask", "rewrite", "explain", "storage", "compile"],
+  options: ["text", "rules-entry", "compile"],
+  golden: ["text", "plan", "rewrite", "explain", "compile", "options"],
+  cli: ["text", "rewrite", "explain", "compile", "options", "golden"],
+};
+
+const LOOSE_FILES: Record<string, string> = {
+  "src/errors.ts": "base",
+  "src/limits.ts": "base",
+  "src/source.ts": "base",
+  "src/text.ts": "text",
+  "src/rules.ts": "rules-entry",
+  "src/index.ts": "library",
+};
+
+const ONLY_USER = { chevrotain: "grammar", roaring: "mask", "apache-arrow": "storage", "parquet-wasm": "storage" };
+const HEAVY = ["apache-arrow", "parquet-wasm", "roaring", "jiti"];
+
+interface Import {
+  readonly from: string;
+  /** A path from the root, or a package's name. */
+  readonly to: string;
+  /** Whether loading `from` loads it. */
+  readonly eager: boolean;
+}
+
+const partOf = (file: string): string => LOOSE_FILES[file] ?? file.replace(/^src\//, "").split("/")[0];
+
+function importsOf(from: string): Import[] {
+  const pattern = /^(?:import|export) (type )?(?:[^;"=]* from )?"([^"]+)"|\b(import)\("([^"]+)"\)/gm;
+  return Array.from(readFileSync(from, "utf8").matchAll(pattern), ([, typeOnly, written, dynamic, name = written]) => ({
+    from,
+    to: name.startsWith(".") ? posix.join(posix.dirname(from), name) : name.split("/")[0],
+    eager: !typeOnly && !dynamic,
+  }));
+}
+
+const files = ["grammar", "rules", "src"]
+  .flatMap((root) => readdirSync(root, { recursive: true }).map((name) => `${root}/${name}`.replaceAll(sep, "/")))
+  .filter((file) => file.endsWith(".ts"));
+const imports = files.flatMap(importsOf);
+
+const none = (found: readonly Import[]): void =>
+  assert.equal(
+    found.map(({ from, to }) => `${from} → ${to}`),
+    [],
+  );
+
+test("every file is in a part, and the parts have no cycle", () => {
+  const order = Object.keys(PARTS);
+  assert.equal(
+    files.filter((file) => !order.includes(partOf(file))),
+    [],
+  );
+  for (const [i, part] of order.entries())
+    assert.ok(
+      PARTS[part].every((used) => order.slice(0, i).includes(used)),
+      part,
+    );
+});
+
+test("each part imports only what it may", () => {
+  const allowed = ({ from, to }: Import): boolean =>
+    ["base", partOf(from), ...PARTS[partOf(from)]].includes(partOf(to));
+  none(imports.filter((found) => found.to.endsWith(".ts") && !allowed(found)));
+});
+
+test("each of the big packages has one user", () => {
+  for (const [name, part] of Object.entries(ONLY_USER)) {
+    const users = imports.filter(({ to }) => to === name).map(({ from }) => partOf(from));
+    assert.equal([...new Set(users)], [part], name);
+  }
+});
+
+test("rules do no I/O, and none imports another", () => {
+  const ofRules = imports.filter(({ from }) => partOf(from) === "rules" && from !== "rules/index.ts");
+  const isRule = (file: string): boolean =>
+    file.startsWith("rules/") && readFileSync(file, "utf8").includes("defineRule(");
+  none(ofRules.filter(({ to }) => to.startsWith("node:") || isRule(to)));
+});
+
+test("no entry loads Arrow, Parquet or roaring until it needs them", () => {
+  const loaded = new Set(["src/index.ts", "src/rules.ts", "src/cli/main.ts", "src/cli/optimize.ts"]);
+  for (const file of loaded) for (const { from, to, eager } of imports) if (eager && from === file) loaded.add(to);
+  assert.ok(loaded.has("chevrotain"));
+  assert.equal(
+    HEAVY.filter((name) => loaded.has(name)),
+    [],
+  );
+});
+
+test.run();
