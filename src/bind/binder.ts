@@ -1,6 +1,8 @@
 /** Looks up the names of one script, and declares in it whatever it uses from elsewhere. */
 import type { Name } from "../../grammar/syntax.ts";
 import { didYouMean, RowlessError } from "../errors.ts";
+import type { Expr } from "../plan/expr.ts";
+import { operandsOf } from "../plan/expr-tree.ts";
 import type { FunctionDefinition, NamedMask, Statement } from "../plan/statements.ts";
 import type { TableDefinition } from "../plan/tables.ts";
 import { nameKey } from "../plan/types.ts";
@@ -105,7 +107,9 @@ export class Binder {
   }
 
   declareTable(table: TableDefinition, ifNotExists: boolean): void {
-    if (this.#isNew(table)) this.statements.push({ kind: "CreateTable", at: this.at, table, ifNotExists });
+    if (!this.#isNew(table)) return;
+    if (this.functions.size > 0) this.declareFunctionsIn(table.constraints.map(({ expr }) => expr));
+    this.statements.push({ kind: "CreateTable", at: this.at, table, ifNotExists });
   }
 
   /** `at` is where a fault in its file is reported. */
@@ -119,6 +123,14 @@ export class Binder {
 
   declareFunction(definition: FunctionDefinition): void {
     if (this.#isNew(definition)) this.statements.push({ kind: "CreateFunction", at: this.at, function: definition });
+  }
+
+  declareFunctionsIn(exprs: readonly Expr[]): void {
+    for (const expr of exprs) {
+      const definition = expr.kind === "UserCall" && this.functions.get(nameKey(expr.name));
+      if (definition) this.declareFunction(definition);
+      this.declareFunctionsIn(operandsOf(expr));
+    }
   }
 
   #isNew(item: object): boolean {

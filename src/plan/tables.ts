@@ -15,6 +15,8 @@ export interface TableDefinition {
   readonly columns: readonly Column[];
   /** In the order in which a row is checked: CHECKs, then NOT NULLs with parents first, then lengths. */
   readonly constraints: readonly Constraint[];
+  /** Why it can only be read, such as a stored CHECK that is outside the language. */
+  readonly unwritable?: string;
 }
 
 export type Constraint = NotNullConstraint | CheckConstraint | LengthConstraint;

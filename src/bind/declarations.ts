@@ -1,0 +1,158 @@
+/** `CREATE` and `DROP`. */
+import { resolve } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import type * as syntax from "../../grammar/syntax.ts";
+import { didYouMean, RowlessError } from "../errors.ts";
+import { printType } from "../plan/print/type.ts";
+import { FUNCTIONS } from "../plan/scalar/functions.ts";
+import { type FunctionDefinition, type IndexDefinition, METRICS, type NamedMask } from "../plan/statements.ts";
+import type { TableFormat } from "../plan/tables.ts";
+import { isFloating, nameKey, unconstrained } from "../plan/types.ts";
+import { clip } from "../source.ts";
+import type { Binder } from "./binder.ts";
+import type { Namespace, StoredSchema } from "./catalog.ts";
+import { Scope } from "./scope.ts";
+import { declaredFields, defineTable, storedSchema } from "./table.ts";
+
+const FORMATS = ["parquet", "arrow", "delta", "lance"] as const;
+
+/** Waits for the caller's I/O, and places a failure that has no place of its own. */
+export async function placed<Result>(at: number | undefined, work: () => Promise<Result>): Promise<Result> {
+  try {
+    return await work();
+  } catch (error) {
+    if (!(error instanceof RowlessError) || error.location) throw error;
+    throw new RowlessError(error.code, error.message, { at, hint: error.hint, cause: error.cause });
+  }
+}
+
+function oneOf<Word extends string>(words: readonly Word[], noun: string, text: string, at: number): Word {
+  const word = words.find((known) => known === text.toLowerCase());
+  if (word) return word;
+  const hint = didYouMean(text, words) ?? `use one of ${words.join(", ")}`;
+  throw new RowlessError("unsupported", `the ${noun} ${clip(text)} is not supported`, { at, hint });
+}
+
+function pathOf({ value, at }: syntax.StringLiteral, binder: Binder): string {
+  if (value === "") throw new RowlessError("syntax", "the path is empty", { at });
+  if (/^\w{2,20}:\/\//.test(value)) {
+    throw new RowlessError("unsupported", "URLs are not supported", {
+      at,
+      hint: "give the path of a local file or folder",
+    });
+  }
+  return resolve(binder.outside.folder, value);
+}
+
+export async function createTable(statement: syntax.CreateTable, binder: Binder): Promise<void> {
+  const { name, ifNotExists } = statement;
+  const format = statement.format && oneOf(FORMATS, "format", statement.format.text, statement.format.at);
+  const location = statement.location && pathOf(statement.location, binder);
+  const given = binder.outsideTable(name.text);
+  // Declaring an outside table where it is describes it, as the output of `optimize` does.
+  const isElsewhere = given !== undefined && (location === null || given.location !== location);
+  if (isElsewhere || binder.catalog.tables.get(name.text)) {
+    if (ifNotExists) return void binder.table(name);
+    const hint = isElsewhere ? "it is also given from outside the script" : undefined;
+    throw new RowlessError("duplicate-name", `table ${clip(name.text)} already exists`, { at: name.at, hint });
+  }
+  const schema = await schemaOf(statement, format, location, binder);
+  const table = defineTable(name, location, schema, { ...statement, functions: binder.functions });
+  binder.catalog.tables.add(table);
+  binder.declareTable(table, ifNotExists);
+}
+
+async function schemaOf(
+  { name, columns, location: written }: syntax.CreateTable,
+  using: TableFormat | null,
+  location: string | null,
+  { outside }: Binder,
+): Promise<StoredSchema> {
+  if (columns) {
+    const format =
+      location === null ? "memory" : (using ?? (await placed(written?.at, () => outside.formatAt(location))));
+    return { format, fields: declaredFields(columns), partitionedBy: [], checks: [] };
+  }
+  if (location !== null) return storedSchema(await placed(written?.at, () => outside.schemaAt(location, using)));
+  throw new RowlessError("bad-table", `table ${clip(name.text)} needs columns or a LOCATION`, { at: name.at });
+}
+
+/** The output of `optimize` declares again what an earlier script left in the catalog, and must still run. */
+function addOnce<Item extends { readonly name: string }>(
+  item: Item,
+  to: Namespace<Item>,
+  binder: Binder,
+  at: number,
+): Item {
+  const earlier = to.get(item.name);
+  if (earlier && !binder.isDeclared(earlier) && isDeepStrictEqual(earlier, item)) return earlier;
+  to.add(item, at);
+  return item;
+}
+
+export function createMask({ name, table, mode, source }: syntax.CreateMask, binder: Binder): void {
+  const mask: NamedMask = {
+    kind: "MaskSet",
+    name: name.text,
+    table: binder.table(table).name,
+    mode: mode ?? "allow",
+    source: source.kind === "file" ? { kind: "file", path: pathOf(source.path, binder) } : source,
+  };
+  const { at } = source.kind === "file" ? source.path : name;
+  binder.declareMask(addOnce(mask, binder.catalog.masks, binder, name.at), at);
+}
+
+export function createFunction({ name, parameters, returns }: syntax.CreateFunction, binder: Binder): void {
+  if (FUNCTIONS.has(nameKey(name.text))) {
+    throw new RowlessError("duplicate-name", `${clip(name.text)} is a built-in function`, { at: name.at });
+  }
+  const written: FunctionDefinition = {
+    name: name.text,
+    parameters: parameters.map(unconstrained),
+    returns: unconstrained(returns),
+  };
+  const definition = addOnce(written, binder.catalog.functions, binder, name.at);
+  binder.functions.set(nameKey(name.text), definition);
+  binder.declareFunction(definition);
+}
+
+export function createIndex(statement: syntax.CreateIndex, binder: Binder): void {
+  const { name, ifNotExists, at } = statement;
+  const table = binder.table(statement.table);
+  const { name: column, type } = Scope.of(table.columns).resolve({
+    name: statement.column.text,
+    at: statement.column.at,
+  });
+  if (type.kind !== "vector" && !(type.kind === "array" && isFloating(type.element))) {
+    const message = `an index needs a vector column, but ${clip(column)} is ${clip(printType(type))}`;
+    throw new RowlessError("type", message, { at: statement.column.at });
+  }
+  const index = { name: name.text, table: table.name, column, ...indexOptions(statement.options) };
+  const { indexes } = binder.catalog;
+  if (!(ifNotExists && indexes.get(name.text))) indexes.add(index, name.at);
+  binder.statements.push({ kind: "CreateIndex", at, index, ifNotExists });
+}
+
+function indexOptions(options: syntax.CreateIndex["options"]): Pick<IndexDefinition, "metric" | "lists"> {
+  const found: { metric: IndexDefinition["metric"]; lists: number | null } = { metric: null, lists: null };
+  for (const { name, value } of options) {
+    const option = oneOf(["metric", "lists"], "index option", name.text, name.at);
+    if (found[option] !== null) throw new RowlessError("duplicate-name", `${option} is given twice`, { at: name.at });
+    if (option === "metric" && value.kind === "String") found.metric = oneOf(METRICS, "metric", value.value, value.at);
+    else if (option === "lists" && value.kind === "Number" && /^[1-9]\d{0,8}$/.test(value.text)) {
+      found.lists = Number(value.text);
+    } else {
+      const wanted = option === "metric" ? "a string, such as 'l2'" : "a whole number from 1 to 999999999";
+      throw new RowlessError("bad-argument", `${option} takes ${wanted}`, { at: value.at });
+    }
+  }
+  return found;
+}
+
+/** An index that no script declared may still be stored with its table, so only running can miss one. */
+export function dropIndex({ name, table, ifExists, at }: syntax.DropIndex, binder: Binder): void {
+  const owner = table && binder.table(table).name;
+  const { indexes } = binder.catalog;
+  if (owner === null || indexes.get(name.text)?.table === owner) indexes.remove(name.text);
+  binder.statements.push({ kind: "DropIndex", at, name: name.text, table: owner, ifExists });
+}

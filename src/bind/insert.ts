@@ -1,0 +1,92 @@
+/** `INSERT`: a query's columns are put in the order, under the names and into the types of a table's. */
+import type * as syntax from "../../grammar/syntax.ts";
+import { RowlessError } from "../errors.ts";
+import { type Expr, literal, newColumn } from "../plan/expr.ts";
+import { type Plan, type Write, write } from "../plan/operators.ts";
+import { printType } from "../plan/print/type.ts";
+import { canAssign, canCast } from "../plan/scalar/coercion.ts";
+import type { TableDefinition } from "../plan/tables.ts";
+import { sameType } from "../plan/types.ts";
+import { clip } from "../source.ts";
+import type { Binder } from "./binder.ts";
+import { convert, counted, reproject } from "./columns.ts";
+import type { Level } from "./level.ts";
+import { bindQuery, bindRows, bindTopLevel, isBare } from "./query.ts";
+import { Scope } from "./scope.ts";
+import { valuesOf } from "./user-calls.ts";
+
+export function bindInsert({ table: name, columns, query }: syntax.Insert, binder: Binder): Write {
+  const table = binder.table(name);
+  checkWritable(table, name.at);
+  const targets = columns ? positionsOf(columns, table) : table.columns.map((_, i) => i);
+  const input = bindTopLevel(binder, (level) => bindSource(query, table, targets, level));
+  return write(input, table);
+}
+
+export function checkWritable({ name, format, unwritable }: TableDefinition, at: number): void {
+  if (unwritable) throw new RowlessError("unsupported", `cannot write to ${clip(name)}: ${unwritable}`, { at });
+  if (format === "memory" || format === "delta") return;
+  const hint = "only Delta tables and tables in memory can be written to";
+  throw new RowlessError("unsupported", `writing to the ${format} table ${clip(name)} is not supported`, { at, hint });
+}
+
+function positionsOf(names: readonly syntax.Name[], table: TableDefinition): number[] {
+  const scope = Scope.of(table.columns);
+  const positions = new Set<number>();
+  for (const { text, at } of names) {
+    const position = table.columns.indexOf(scope.resolve({ name: text, at }));
+    if (positions.has(position))
+      throw new RowlessError("duplicate-name", `column ${clip(text)} is listed twice`, { at });
+    positions.add(position);
+  }
+  const missing = table.fields.find((field, i) => field.notNull && !positions.has(i));
+  if (missing) {
+    const message = `column ${clip(missing.name)} of ${clip(table.name)} is NOT NULL, but the INSERT gives it no value`;
+    throw new RowlessError("constraint", message, { at: names[0].at });
+  }
+  return [...positions];
+}
+
+function bindSource(query: syntax.Query, table: TableDefinition, targets: readonly number[], level: Level): Plan {
+  const { body } = query;
+  if (body.kind === "Values" && isBare(query) && query.with.length === 0) {
+    // Each value goes straight to its column's type. By way of the rows' common type, 2^53 + 1 beside 1e0 would round.
+    const rows = bindRows(body.rows, level).map((row, i) =>
+      assign(row, table, targets, body.rows[i], body.rows[i].items),
+    );
+    const columns = table.columns.map(({ name, type }) => newColumn(name, type));
+    return valuesOf(columns, rows);
+  }
+  const items = body.kind === "Select" && body.items.every(({ kind }) => kind === "Item") ? body.items : [];
+  return reproject(bindQuery(query, level), (columns) => {
+    const given = columns.map(({ expr }) => expr);
+    return assign(given, table, targets, query, items).map((expr, i) => ({ name: table.columns[i].name, expr }));
+  });
+}
+
+/** One expression for each column of the table. `whole` and `parts` say where the given ones were written. */
+function assign(
+  given: readonly Expr[],
+  table: TableDefinition,
+  targets: readonly number[],
+  whole: { readonly at: number },
+  parts: readonly { readonly at: number }[],
+): Expr[] {
+  if (given.length !== targets.length) {
+    const message = `INSERT INTO ${clip(table.name)} takes ${counted(targets.length, "column")}, but gets ${given.length}`;
+    const hint = `they are ${clip(targets.map((target) => table.columns[target].name).join(", "))}`;
+    throw new RowlessError("type", message, { at: whole.at, hint });
+  }
+  const row: Expr[] = table.columns.map(({ type }) => literal(null, type));
+  given.forEach((expr, i) => {
+    const { name, type } = table.columns[targets[i]];
+    if (!sameType(expr.type, type) && !canAssign(expr.type, type)) {
+      const [from, to] = [clip(printType(expr.type)), clip(printType(type))];
+      const hint = canCast(expr.type, type) ? `write CAST(… AS ${to})` : undefined;
+      const { at } = parts[i] ?? whole;
+      throw new RowlessError("type", `cannot store ${from} in column ${clip(name)}, which is ${to}`, { at, hint });
+    }
+    row[targets[i]] = convert(expr, type);
+  });
+  return row;
+}

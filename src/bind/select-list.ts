@@ -1,0 +1,86 @@
+/** The items of a `SELECT`, and how other clauses refer to them. */
+import type * as syntax from "../../grammar/syntax.ts";
+import { didYouMean, RowlessError } from "../errors.ts";
+import type { Column, Expr } from "../plan/expr.ts";
+import { sameExpr } from "../plan/expr-tree.ts";
+import { nameKey } from "../plan/types.ts";
+import { clip } from "../source.ts";
+import { counted, type NamedExpr, nameFor } from "./columns.ts";
+import { bindExpr } from "./expr.ts";
+import type { ExprContext } from "./expr-context.ts";
+import type { Rows } from "./from.ts";
+import { nameOf, type ScopeEntry } from "./scope.ts";
+
+export interface SelectItem extends NamedExpr {
+  readonly at: number;
+}
+
+export function bindItems(
+  written: syntax.Select["items"],
+  rows: Rows,
+  context: ExprContext,
+  label: (column: Column) => string,
+): SelectItem[] {
+  const items: SelectItem[] = [];
+  for (const item of written) {
+    if (item.kind === "Star") {
+      for (const part of expand(item, rows, context)) items.push(part);
+      continue;
+    }
+    const expr = bindExpr(item.expr, context);
+    items.push({ name: item.alias?.text ?? impliedName(item.expr, expr, label), expr, at: item.at });
+  }
+  return items;
+}
+
+/** A column keeps the spelling that it was declared in, unless it was reached by another name. */
+function impliedName(written: syntax.Expr, expr: Expr, label: (column: Column) => string): string {
+  const name = nameFor(expr, label);
+  if (written.kind !== "Column") return name;
+  const { text } = written.parts[written.parts.length - 1];
+  return text === name || nameKey(text) === nameKey(name) ? name : text;
+}
+
+function expand({ qualifier, at }: syntax.Star, { scope, star }: Rows, context: ExprContext): SelectItem[] {
+  const itemOf = (entry: ScopeEntry): SelectItem => ({ name: nameOf(entry), expr: entry.column, at });
+  if (qualifier.length === 0) {
+    if (scope.entries.length === 0) throw new RowlessError("unknown-column", "* needs a FROM clause", { at });
+    return star.map(itemOf);
+  }
+  const [{ text }] = qualifier;
+  if (qualifier.length === 1 && scope.hasQualifier(text)) {
+    // A column that USING hid is still one of its table's. Only the row address has an `onUse`.
+    return scope.entries
+      .filter((entry) => !entry.onUse && nameKey(entry.qualifier ?? "") === nameKey(text))
+      .map(itemOf);
+  }
+  if (qualifier.length === 1 && !scope.find({ name: text, at })) {
+    const qualifiers = scope.entries.flatMap((entry) => entry.qualifier ?? []);
+    const hint = didYouMean(text, qualifiers);
+    throw new RowlessError("unknown-table", `no table or struct is called ${clip(text)} here`, { at, hint });
+  }
+  const operand = bindExpr({ kind: "Column", at, parts: qualifier, ordinal: null }, context);
+  if (operand.type.kind !== "struct") throw new RowlessError("type", ".* needs a table or a struct", { at });
+  return operand.type.fields.map(({ name, type }, index) => ({
+    name,
+    expr: { kind: "GetField", type, operand, index },
+    at,
+  }));
+}
+
+/** The item that the 2 of `ORDER BY 2` stands for. Undefined if the expression is no position. */
+export function itemAt(written: syntax.Expr, items: readonly NamedExpr[], clause: string): Expr | undefined {
+  if (written.kind !== "Number" || written.suffix !== "" || !/^-?\d+$/.test(written.text)) return undefined;
+  const item = items[Number(written.text) - 1];
+  if (item) return item.expr;
+  const message = `${clause} ${clip(written.text)} is not a position in a select list of ${counted(items.length, "item")}`;
+  throw new RowlessError("unknown-column", message, { at: written.at });
+}
+
+export function itemCalled(name: string, items: readonly NamedExpr[], at: number): Expr | undefined {
+  const key = nameKey(name);
+  const found = items.filter((item) => nameKey(item.name) === key);
+  if (found.every(({ expr }) => sameExpr(expr, found[0].expr))) return found[0]?.expr;
+  const hint = "give each its own name with AS";
+  throw new RowlessError("ambiguous-name", `two items of the select list are called ${clip(name)}`, { at, hint });
+}
