@@ -1,0 +1,119 @@
+/**
+ * What the parsers share. Each adds its rules to the one before: types, expressions, queries, statements, plans.
+ *
+ * chevrotain runs every rule once on dummy tokens, to record the grammar. Code that looks into a result, or that may
+ * throw, stands in an `ACTION` or behind a look at the real tokens, and is skipped then.
+ */
+import { EmbeddedActionsParser, EOF, type IToken, type TokenType, tokenMatcher } from "chevrotain";
+import { RowlessError } from "../src/errors.ts";
+import { checkLimit } from "../src/limits.ts";
+import { clip } from "../src/source.ts";
+import { diagnose } from "./diagnosis.ts";
+import type { Name, StringLiteral } from "./syntax.ts";
+import * as T from "./tokens.ts";
+
+export function nameOf({ tokenType, payload, image, startOffset: at }: IToken): Name {
+  const quoted = tokenType === T.QuotedName || tokenType === T.UnicodeName;
+  return { text: quoted ? payload : image, quoted, at };
+}
+
+export const stringOf = (token: IToken): StringLiteral => ({
+  kind: "String",
+  at: token.startOffset,
+  value: token.payload,
+});
+
+export function wholeNumber(text: string, at: number, what: string, least: bigint, most: bigint): bigint {
+  const value = text.length < 40 && /^-?\d+$/.test(text) ? BigInt(text) : undefined;
+  if (value !== undefined && value >= least && value <= most) return value;
+  throw new RowlessError("syntax", `${what} is a whole number from ${least} to ${most}, not ${clip(text, 40)}`, { at });
+}
+
+const keywordsAmong = (types: readonly TokenType[]): string[] =>
+  types.map((type) => type.name).filter((name) => T.KEYWORDS.has(name.toLowerCase()));
+
+export abstract class BaseParser extends EmbeddedActionsParser {
+  /** The position of the next token. chevrotain keeps it, and leaves it out of its typings. */
+  declare private readonly currIdx: number;
+  protected bareAlias: IToken | undefined;
+  protected nesting = 0;
+  /** The operators on the longest path down the expression being read. */
+  protected height = 0;
+
+  constructor(validate: boolean) {
+    super(T.VOCABULARY, {
+      maxLookahead: 1,
+      skipValidations: !validate,
+      // There is no recovery, so the first fault is thrown from where its message is asked for.
+      errorMessageProvider: {
+        buildMismatchTokenMessage: ({ expected }) =>
+          this.fail(expected === EOF ? "nothing more" : (expected.LABEL as string), keywordsAmong([expected])),
+        buildNoViableAltMessage: ({ customUserDescription, expectedPathsPerAlt }) =>
+          this.fail(customUserDescription as string, keywordsAmong(expectedPathsPerAlt.flat(2))),
+        buildEarlyExitMessage: ({ customUserDescription, expectedIterationPaths }) =>
+          this.fail(customUserDescription as string, keywordsAmong(expectedIterationPaths.flat())),
+        // Asked for while a fault unwinds the stack. The entry rules consume EOF themselves.
+        buildNotAllInputParsedMessage: () => "",
+      },
+    });
+  }
+
+  load(tokens: IToken[]): void {
+    this.input = tokens;
+    this.bareAlias = undefined;
+    this.nesting = 0;
+    this.height = 0;
+  }
+
+  protected fail(expected: string, keywords: readonly string[] = []): never {
+    const { input: tokens, bareAlias } = this;
+    throw diagnose({ tokens, index: this.currIdx + 1, expected, keywords, bareAlias }, this.LA(1));
+  }
+
+  protected get offset(): number {
+    return this.LA(1).startOffset;
+  }
+
+  protected sees(type: TokenType, ahead = 1): boolean {
+    return tokenMatcher(this.LA(ahead), type);
+  }
+
+  /** An optional token that starts nothing, such as the NOT of `IS NOT NULL`. */
+  protected accept(type: TokenType): boolean {
+    if (!this.sees(type)) return false;
+    this.SKIP_TOKEN();
+    return true;
+  }
+
+  /** Goes one level down. `leave` comes back up. */
+  protected enter(at: number): void {
+    if (!this.RECORDING_PHASE) checkLimit("nesting", ++this.nesting, at);
+  }
+
+  protected leave(): void {
+    this.nesting--;
+  }
+
+  protected readonly name = this.RULE("name", (): Name => nameOf(this.CONSUME(T.Identifier)));
+
+  protected readonly names = this.RULE("names", (): Name[] => {
+    const names = [this.SUBRULE(this.name)];
+    this.MANY(() => {
+      this.CONSUME(T.Comma);
+      names.push(this.SUBRULE1(this.name));
+    });
+    return names;
+  });
+
+  protected readonly nameList = this.RULE("nameList", (): Name[] => {
+    this.CONSUME(T.Open);
+    const names = this.SUBRULE(this.names);
+    this.CONSUME(T.Close);
+    return names;
+  });
+
+  protected readonly count = this.RULE("count", (what: string, least = 0, most = Number.MAX_SAFE_INTEGER): number => {
+    const { image, startOffset } = this.CONSUME(T.Numeral);
+    return this.ACTION(() => Number(wholeNumber(image, startOffset, what, BigInt(least), BigInt(most))));
+  });
+}

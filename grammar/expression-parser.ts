@@ -1,0 +1,155 @@
+/**
+ * Operators. They wait on a list and not on the call stack, so that a level of nesting costs the same few frames
+ * however many levels of precedence it passes through.
+ */
+import type { ParserMethod } from "chevrotain";
+import { stringOf } from "./base-parser.ts";
+import { OperandParser } from "./operand-parser.ts";
+import { complete, Level, levelOf, type Pending } from "./precedence.ts";
+import type { Expr, Query } from "./syntax.ts";
+import * as T from "./tokens.ts";
+import { K } from "./tokens.ts";
+
+/** What every test has. */
+interface Tested {
+  readonly at: number;
+  readonly operand: Expr;
+  readonly negated: boolean;
+}
+
+export abstract class ExpressionParser extends OperandParser {
+  protected abstract readonly query: ParserMethod<[], Query>;
+
+  protected readonly expr: ParserMethod<[level?: number], Expr> = this.RULE(
+    "expr",
+    (least: number = Level.or): Expr => {
+      const outerHeight = this.height;
+      const pending: Pending[] = [];
+      this.MANY({ GATE: this.seesPrefix, DEF: () => this.SUBRULE(this.prefix, { ARGS: [pending] }) });
+      this.height = 0;
+      let operand = this.SUBRULE(this.operand);
+      for (let level = this.nextLevel(); level >= least; level = this.nextLevel()) {
+        operand = this.reduce(pending, operand, level);
+        operand = level === Level.test ? this.test(operand) : this.infix(pending, operand, level);
+      }
+      operand = this.reduce(pending, operand, Level.or);
+      this.height = Math.max(outerHeight, this.height);
+      return operand;
+    },
+  );
+
+  private nextLevel(): number {
+    return levelOf(this.LA(1), this.LA(2));
+  }
+
+  /** Gives `operand` to each waiting operator that binds at least as tightly as `level`. */
+  private reduce(pending: Pending[], operand: Expr, level: number): Expr {
+    let result = operand;
+    while (pending.length > 0 && pending[pending.length - 1].level >= level) {
+      const operator = pending.pop() as Pending;
+      result = complete(operator, result);
+      if (operator.nests) this.leave();
+      this.height = Math.max(this.height, operator.height);
+      if (operator.level > Level.and) this.grow(operator.token.startOffset);
+    }
+    return result;
+  }
+
+  private readonly prefix = this.RULE("prefix", (pending: Pending[]): void => {
+    const token = this.OR([{ ALT: () => this.CONSUME(K.NOT) }, { ALT: () => this.CONSUME(T.Sign) }]);
+    // `NOT (…)` is one level of nesting, not two.
+    const nests = !this.sees(T.Open);
+    if (nests) this.enter(token.startOffset);
+    const level = token.tokenType === K.NOT ? Level.not : Level.sign;
+    this.ACTION(() => pending.push({ token, level, left: null, height: 0, nests }));
+  });
+
+  /** A minus before a number is part of it: 2147483648 is no INT, and -2147483648 is one. */
+  private readonly seesPrefix = (): boolean => !(this.sees(T.Minus) && this.sees(T.Numeral, 2));
+
+  private readonly infix = this.RULE("infix", (pending: Pending[], left: Expr, level: number): Expr => {
+    const token = this.CONSUME(T.InfixOperator);
+    this.ACTION(() => pending.push({ token, level, left, height: this.height, nests: false }));
+    this.MANY({ GATE: this.seesPrefix, DEF: () => this.SUBRULE(this.prefix, { ARGS: [pending] }) });
+    this.height = 0;
+    return this.SUBRULE(this.operand);
+  });
+
+  private readonly test = this.RULE("test", (operand: Expr): Expr => {
+    const tested = { at: this.offset, operand, negated: this.accept(K.NOT) };
+    const test = this.OR([
+      { ALT: () => this.SUBRULE(this.is, { ARGS: [tested] }) },
+      { ALT: () => this.in(tested) },
+      { ALT: () => this.SUBRULE(this.between, { ARGS: [tested] }) },
+      { ALT: () => this.SUBRULE(this.like, { ARGS: [tested] }) },
+    ]);
+    this.grow(tested.at);
+    return test;
+  });
+
+  private readonly is = this.RULE("is", (given: Tested): Expr => {
+    this.CONSUME(K.IS);
+    const tested = { ...given, negated: this.accept(K.NOT) };
+    return this.OR<Expr>({
+      ERR_MSG: "NULL, TRUE, FALSE or DISTINCT FROM",
+      DEF: [
+        { ALT: () => this.CONSUME(K.NULL) && { kind: "Is", ...tested, value: null } },
+        { ALT: () => this.CONSUME(K.UNKNOWN) && { kind: "Is", ...tested, value: null } },
+        { ALT: () => this.CONSUME(K.TRUE) && { kind: "Is", ...tested, value: true } },
+        { ALT: () => this.CONSUME(K.FALSE) && { kind: "Is", ...tested, value: false } },
+        {
+          ALT: () => {
+            this.CONSUME(K.DISTINCT);
+            this.CONSUME(K.FROM);
+            return { kind: "Distinct", ...tested, other: this.SUBRULE(this.expr, { ARGS: [Level.comparison] }) };
+          },
+        },
+      ],
+    });
+  });
+
+  /** Part of `test` rather than a rule of its own, which saves stack in nested subqueries. */
+  private in(tested: Tested): Expr {
+    this.CONSUME(K.IN);
+    this.enter(this.offset);
+    const isQuery = this.seesQueryInParentheses();
+    const test = this.OR1<Expr>({
+      ERR_MSG: "a list or a query in parentheses",
+      DEF: [
+        { ALT: () => ({ kind: "InList", ...tested, items: this.CONSUME(T.BulkList).payload }) },
+        { ALT: () => this.CONSUME(K.MASK) && { kind: "InMask", ...tested, mask: this.SUBRULE(this.maskTerm) } },
+        { ALT: () => this.CONSUME(K.SUBQUERY) && { kind: "InSubquery", ...tested, name: this.SUBRULE(this.name) } },
+        {
+          ALT: () => {
+            this.CONSUME(T.Open);
+            const test: Expr = isQuery
+              ? { kind: "InQuery", ...tested, query: this.SUBRULE(this.query) }
+              : { kind: "InList", ...tested, items: { kind: "Exprs", items: this.SUBRULE(this.exprs) } };
+            this.CONSUME(T.Close);
+            return test;
+          },
+        },
+      ],
+    });
+    this.leave();
+    return test;
+  }
+
+  private readonly between = this.RULE("between", (tested: Tested): Expr => {
+    this.CONSUME(K.BETWEEN);
+    const low = this.SUBRULE(this.expr, { ARGS: [Level.comparison] });
+    this.CONSUME(K.AND);
+    return { kind: "Between", ...tested, low, high: this.SUBRULE1(this.expr, { ARGS: [Level.comparison] }) };
+  });
+
+  private readonly like = this.RULE("like", (tested: Tested): Expr => {
+    const { tokenType } = this.OR([{ ALT: () => this.CONSUME(K.LIKE) }, { ALT: () => this.CONSUME(K.ILIKE) }]);
+    return {
+      kind: "Like",
+      ...tested,
+      op: tokenType === K.LIKE ? "like" : "ilike",
+      pattern: this.SUBRULE(this.expr, { ARGS: [Level.comparison] }),
+      escape: this.OPTION(() => this.CONSUME(K.ESCAPE) && stringOf(this.CONSUME(T.Text))) ?? null,
+    };
+  });
+}

@@ -1,0 +1,31 @@
+/** Text → syntax tree. An error carries its offset, and the caller places it with `locate`. */
+import type { IToken, Lexer } from "chevrotain";
+import { checkLimit } from "../src/limits.ts";
+import { createLexer, markLines, tokenize } from "./lexer.ts";
+import { ScriptParser } from "./script-parser.ts";
+import type { Expr, Script } from "./syntax.ts";
+
+// Built at first use: a plan from another engine needs neither.
+let lexer: Lexer | undefined;
+let parser: ScriptParser | undefined;
+
+function tokensOf(text: string): IToken[] {
+  checkLimit("text", text.length);
+  lexer ??= createLexer(false);
+  return tokenize(lexer, text);
+}
+
+function parse<Result>(tokens: IToken[], entry: (parser: ScriptParser) => Result): Result {
+  parser ??= new ScriptParser(false);
+  parser.load(tokens);
+  try {
+    return entry(parser);
+  } finally {
+    parser.load([]);
+  }
+}
+
+export const parseScript = (text: string): Script =>
+  parse(markLines(text, tokensOf(text)), (parser) => parser.script());
+
+export const parseExpression = (text: string): Expr => parse(tokensOf(text), (parser) => parser.expression());

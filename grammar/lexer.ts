@@ -1,0 +1,60 @@
+/** Text → tokens. Line breaks matter only in plan text, so only there do they become tokens. */
+import { createTokenInstance, type IToken, Lexer } from "chevrotain";
+import { strayCharacter } from "./diagnosis.ts";
+import { isOperatorName } from "./plan-tree.ts";
+import { K, KEYWORDS, Line, OpenBracket, Semicolon, VOCABULARY, Word, wordOf } from "./tokens.ts";
+
+export const createLexer = (validate: boolean): Lexer =>
+  new Lexer(VOCABULARY, {
+    positionTracking: "onlyOffset",
+    recoveryEnabled: false,
+    ensureOptimizations: validate,
+    skipValidations: !validate,
+  });
+
+export function tokenize(lexer: Lexer, text: string): IToken[] {
+  const { tokens, errors } = lexer.tokenize(text);
+  if (errors.length > 0) throw strayCharacter(text, errors[0].offset);
+  for (const token of tokens) {
+    const keyword = token.tokenType === Word ? KEYWORDS.get(token.payload) : undefined;
+    if (keyword === undefined) continue;
+    token.tokenType = keyword;
+    token.tokenTypeIdx = keyword.tokenTypeIdx as number;
+  }
+  return tokens;
+}
+
+export const endOf = (token: IToken): number => token.startOffset + token.image.length;
+
+/** `VALUES (1)` is a query, and `Values [a INT] (1)` is an operator. */
+const startsTree = (first: IToken, second: IToken | undefined): boolean =>
+  first.tokenType === K.VALUES ? second?.tokenType === OpenBracket : isOperatorName(wordOf(first));
+
+/** The blanks that start the last line of `gap`, or undefined if it has no line break. */
+function indentationIn(gap: string): string | undefined {
+  const start = Math.max(gap.lastIndexOf("\n"), gap.lastIndexOf("\r")) + 1;
+  return start === 0 ? undefined : gap.slice(start, start + gap.slice(start).search(/\S|$/));
+}
+
+/** Puts a `Line` before each operator of each plan. */
+export function markLines(text: string, tokens: readonly IToken[]): IToken[] {
+  const marked: IToken[] = [];
+  let state: "start" | "sql" | "root" | "tree" = "start";
+  for (let i = 0; i < tokens.length; i++) {
+    const token = tokens[i];
+    if (token.tokenType === Semicolon) state = "start";
+    else if (state === "start" && token.tokenType === K.PLAN) state = "root";
+    else if (state === "start" && !startsTree(token, tokens[i + 1])) state = "sql";
+    else if (state !== "sql") {
+      const from = i === 0 ? 0 : endOf(tokens[i - 1]);
+      const gap =
+        i === 0 ? `\n${text.slice(0, token.startOffset).replace("\ufeff", "")}` : text.slice(from, token.startOffset);
+      const indentation = indentationIn(gap) ?? (state === "tree" ? undefined : "");
+      if (indentation !== undefined)
+        marked.push({ ...createTokenInstance(Line, "", from, from, 0, 0, 0, 0), payload: indentation });
+      state = "tree";
+    }
+    marked.push(token);
+  }
+  return marked;
+}

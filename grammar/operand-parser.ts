@@ -1,0 +1,265 @@
+/** What operators stand between: literals, columns, calls, and whatever has its own brackets. */
+import type { IOrAlt, IToken, ParserMethod } from "chevrotain";
+import { RowlessError } from "../src/errors.ts";
+import { checkLimit } from "../src/limits.ts";
+import type { DataType } from "../src/plan/types.ts";
+import { nameOf, stringOf } from "./base-parser.ts";
+import { MaskParser } from "./mask-parser.ts";
+import { Level } from "./precedence.ts";
+import { unsupported } from "./refusals.ts";
+import type { Case, Column, Expr, List } from "./syntax.ts";
+import * as T from "./tokens.ts";
+import { K } from "./tokens.ts";
+import { NAMED_TYPES } from "./type-parser.ts";
+
+/** These look like calls, and are clauses that rowless lacks. */
+const NOT_FUNCTIONS: ReadonlySet<string | undefined> = new Set("all any cube exists grouping rollup some".split(" "));
+
+const TIME_UNIT = /^(year|month|week|day|hour|minute|second)s?$/i;
+
+const QUERY_TAILS: ReadonlySet<string | undefined> = new Set("union intersect except order limit offset".split(" "));
+
+function numberOf({ payload }: IToken, at: number, sign: string): Expr {
+  return { kind: "Number", at, text: sign + payload?.text, suffix: payload?.suffix };
+}
+
+export abstract class OperandParser extends MaskParser {
+  /** Reads operators of the given level and tighter. */
+  protected abstract readonly expr: ParserMethod<[level?: number], Expr>;
+
+  /** WITH and VALUES may also be columns. */
+  protected seesQuery(ahead = 1): boolean {
+    const first = this.LA(ahead).tokenType;
+    if (first === K.WITH) return this.sees(T.Identifier, ahead + 1);
+    if (first !== K.VALUES) return first === K.SELECT;
+    return [T.Open, T.Numeral, T.Text, K.NULL, K.TRUE, K.FALSE].some((type) => this.sees(type, ahead + 1));
+  }
+
+  /** `((SELECT 1) UNION ALL …)` is a query. `((SELECT 1) a JOIN b)` and `((SELECT 1) + 2)` only start with one. */
+  protected seesQueryInParentheses(): boolean {
+    let open = 0;
+    while (this.sees(T.Open, open + 1)) checkLimit("nesting", ++open, this.LA(open).startOffset);
+    if (open === 0 || !this.seesQuery(open + 1)) return false;
+    for (let ahead = open + 1, depth = open; open > 1 && !Number.isNaN(this.LA(ahead).startOffset); ahead++) {
+      if (this.sees(T.Open, ahead)) depth++;
+      else if (this.sees(T.Close, ahead) && --depth < open) {
+        open = depth;
+        if (!this.sees(T.Close, ahead + 1) && !QUERY_TAILS.has(T.wordOf(this.LA(ahead + 1)))) return false;
+      }
+    }
+    return true;
+  }
+
+  protected grow(at: number): void {
+    if (!this.RECORDING_PHASE) checkLimit("chain", ++this.height, at);
+  }
+
+  // Made once, for this is the parser's busiest choice.
+  private readonly primaries: IOrAlt<Expr>[] = [
+    { ALT: () => numberOf(this.CONSUME(T.Numeral), this.LA(0).startOffset, "") },
+    { ALT: () => stringOf(this.CONSUME(T.Text)) },
+    { IGNORE_AMBIGUITIES: true, ALT: () => this.named() },
+    { ALT: () => this.parenthesized() },
+    { ALT: () => ({ kind: "Null", at: this.CONSUME(K.NULL).startOffset }) },
+    { ALT: () => ({ kind: "Boolean", at: this.CONSUME(K.TRUE).startOffset, value: true }) },
+    { ALT: () => ({ kind: "Boolean", at: this.CONSUME(K.FALSE).startOffset, value: false }) },
+    { ALT: () => ({ kind: "Bytes", at: this.offset, value: this.CONSUME(T.Bytes).payload }) },
+    { ALT: () => ({ kind: "Array", at: this.offset, items: this.SUBRULE(this.array) }) },
+    { ALT: () => this.SUBRULE(this.parameter) },
+    { ALT: () => this.SUBRULE(this.case) },
+    {
+      ALT: () => {
+        const at = this.CONSUME(T.Minus).startOffset;
+        return numberOf(this.CONSUME1(T.Numeral), at, "-");
+      },
+    },
+  ];
+
+  protected readonly operand = this.RULE("operand", (): Expr => {
+    let operand = this.OR({ ERR_MSG: "an expression", DEF: this.primaries });
+    this.MANY(() => {
+      operand = this.SUBRULE(this.postfix, { ARGS: [operand] });
+    });
+    return operand;
+  });
+
+  /** Whatever starts with a name. The token after it says what it is. */
+  private named(): Expr {
+    const first = this.LA(1).tokenType;
+    const next = this.LA(2).tokenType;
+    if (next === T.Open) {
+      if (first === K.CAST || first === K.TRY_CAST) return this.cast();
+      return first === K.EXTRACT ? this.extract() : this.call();
+    }
+    if (next === T.Text) return this.typedLiteral();
+    if (next === T.Minus && T.wordOf(this.LA(1)) === "interval" && TIME_UNIT.test(this.LA(4).image))
+      this.fail("a value");
+    return this.SUBRULE(this.column);
+  }
+
+  private parenthesized(): Expr {
+    const at = this.CONSUME(T.Open).startOffset;
+    this.enter(at);
+    this.refuseScalarSubquery(at);
+    const inner = this.SUBRULE(this.expr);
+    if (this.sees(T.Comma)) throw unsupported("row values such as (a, b) are", at, "compare one column at a time");
+    this.CONSUME(T.Close);
+    this.leave();
+    return inner;
+  }
+
+  private refuseScalarSubquery(at: number): void {
+    if (this.seesQuery()) throw unsupported("scalar subqueries are", at, "use a join, or IN (SELECT …)");
+  }
+
+  protected readonly column = this.RULE("column", (): Column => {
+    const first = nameOf(this.CONSUME(T.Identifier));
+    const parts = [first];
+    const ordinal = this.OPTION(() => Number(this.CONSUME(T.Ordinal).image.slice(1))) ?? null;
+    this.MANY(() => {
+      const at = this.CONSUME(T.Dot).startOffset;
+      checkLimit("chain", parts.push(nameOf(this.CONSUME(T.AnyWord))), at);
+    });
+    return { kind: "Column", at: first.at, parts, ordinal };
+  });
+
+  private readonly postfix = this.RULE("postfix", (operand: Expr): Expr => {
+    const at = this.offset;
+    const result = this.OR<Expr>([
+      {
+        ALT: () => {
+          this.CONSUME(T.Dot);
+          return { kind: "GetField", at, operand, name: nameOf(this.CONSUME(T.AnyWord)) };
+        },
+      },
+      {
+        ALT: () => {
+          this.enter(this.CONSUME(T.OpenBracket).startOffset);
+          const index = this.SUBRULE(this.expr);
+          this.CONSUME(T.CloseBracket);
+          this.leave();
+          return { kind: "Subscript", at, operand, index };
+        },
+      },
+      {
+        ALT: () => {
+          this.CONSUME(T.DoubleColon);
+          return { kind: "Cast", at, operand, type: this.SUBRULE(this.type), lenient: false };
+        },
+      },
+    ]);
+    this.grow(at);
+    return result;
+  });
+
+  private readonly typedLiteral = this.RULE("typedLiteral", (): Expr => {
+    const word = this.CONSUME(T.Identifier);
+    const type = this.ACTION((): DataType => {
+      const named = NAMED_TYPES.get(T.wordOf(word));
+      return named?.kind === "date" || named?.kind === "timestamp" ? named : this.fail("an operator");
+    });
+    return { kind: "TypedLiteral", at: word.startOffset, type, text: this.CONSUME(T.Text).payload };
+  });
+
+  private readonly parameter = this.RULE("parameter", (): Expr => {
+    const at = this.CONSUME(T.Colon).startOffset;
+    if (this.offset > at + 1)
+      throw new RowlessError("syntax", "a parameter's name comes right after the colon", { at });
+    return { kind: "Parameter", at, name: nameOf(this.CONSUME(T.AnyWord)).text };
+  });
+
+  protected readonly exprs = this.RULE("exprs", (): Expr[] => {
+    const items = [this.SUBRULE(this.expr)];
+    this.MANY(() => {
+      this.CONSUME(T.Comma);
+      items.push(this.SUBRULE1(this.expr));
+    });
+    return items;
+  });
+
+  private readonly array = this.RULE("array", (): List => {
+    this.enter(this.offset);
+    const list = this.OR<List>([
+      { ALT: () => this.CONSUME(T.BulkArray).payload },
+      {
+        ALT: () => {
+          this.CONSUME(T.OpenBracket);
+          const items = this.sees(T.CloseBracket) ? [] : this.SUBRULE(this.exprs);
+          this.CONSUME(T.CloseBracket);
+          return { kind: "Exprs", items };
+        },
+      },
+    ]);
+    this.leave();
+    return list;
+  });
+
+  private readonly case = this.RULE("case", (): Case => {
+    const at = this.CONSUME(K.CASE).startOffset;
+    this.enter(at);
+    const operand = this.sees(K.WHEN) ? null : this.SUBRULE(this.expr);
+    const branches: Case["branches"][number][] = [];
+    this.AT_LEAST_ONE({
+      ERR_MSG: "WHEN",
+      DEF: () => {
+        this.CONSUME(K.WHEN);
+        const when = this.SUBRULE1(this.expr);
+        this.CONSUME(K.THEN);
+        branches.push({ when, result: this.SUBRULE2(this.expr) });
+      },
+    });
+    const otherwise = this.OPTION(() => this.CONSUME(K.ELSE) && this.SUBRULE3(this.expr)) ?? null;
+    this.CONSUME(K.END);
+    this.leave();
+    return { kind: "Case", at, operand, branches, otherwise };
+  });
+
+  private readonly cast = this.RULE("cast", (): Expr => {
+    const { tokenType, startOffset: at } = this.CONSUME(T.Identifier);
+    this.enter(this.CONSUME(T.Open).startOffset);
+    const operand = this.SUBRULE(this.expr);
+    this.CONSUME(K.AS);
+    const type = this.SUBRULE(this.type);
+    this.CONSUME(T.Close);
+    this.leave();
+    return { kind: "Cast", at, operand, type, lenient: tokenType === K.TRY_CAST };
+  });
+
+  private readonly extract = this.RULE("extract", (): Expr => {
+    const at = this.CONSUME(K.EXTRACT).startOffset;
+    this.enter(this.CONSUME(T.Open).startOffset);
+    const field = this.SUBRULE(this.name);
+    this.CONSUME(K.FROM);
+    const operand = this.SUBRULE(this.expr);
+    this.CONSUME(T.Close);
+    this.leave();
+    return { kind: "Extract", at, field, operand };
+  });
+
+  private readonly call = this.RULE("call", (): Expr => {
+    const word = T.wordOf(this.LA(1));
+    if (NOT_FUNCTIONS.has(word)) this.fail("an expression");
+    const name = this.SUBRULE(this.name);
+    this.enter(this.CONSUME(T.Open).startOffset);
+    this.refuseScalarSubquery(name.at);
+    const star = this.accept(T.Star);
+    const distinct = !star && this.accept(K.DISTINCT);
+    if (this.sees(K.ALL) && this.sees(T.Identifier, 2)) this.SKIP_TOKEN();
+    const args: Expr[] = [];
+    if (!star && (distinct || !this.sees(T.Close))) {
+      args.push(this.SUBRULE(this.expr, { ARGS: [word === "position" ? Level.comparison : Level.or] }));
+      if (word === "position" && this.accept(K.IN)) args.push(this.expr());
+      if ((word === "substring" || word === "substr") && this.accept(K.FROM)) {
+        args.push(this.expr());
+        if (this.accept(K.FOR)) args.push(this.expr());
+      }
+      this.MANY(() => {
+        this.CONSUME(T.Comma);
+        args.push(this.SUBRULE1(this.expr));
+      });
+    }
+    this.CONSUME(T.Close);
+    this.leave();
+    return { kind: "Call", at: name.at, name, args, distinct, star };
+  });
+}

@@ -1,0 +1,209 @@
+/** Plan text: one operator a line. */
+import { EOF, type IOrAlt, type TokenType } from "chevrotain";
+import { didYouMean, RowlessError } from "../src/errors.ts";
+import { clip } from "../src/source.ts";
+import { type IndentedLine, isOperatorName, OPERATOR_NAMES, treeOf } from "./plan-tree.ts";
+import { refusalAt } from "./refusals.ts";
+import { StatementParser } from "./statement-parser.ts";
+import type * as Syntax from "./syntax.ts";
+import * as T from "./tokens.ts";
+import { K } from "./tokens.ts";
+
+type Line = Syntax.OperatorLine;
+
+type CheckKind = Extract<Line, { constraints: unknown }>["kind"];
+
+export abstract class PlanParser extends StatementParser {
+  protected readonly plan = this.RULE("plan", (): Syntax.Plan => {
+    const at = this.sees(T.Line) ? this.LA(2).startOffset : this.offset;
+    const lines: IndentedLine[] = [];
+    this.OPTION(() => this.CONSUME(K.PLAN));
+    this.AT_LEAST_ONE({
+      ERR_MSG: "an operator",
+      DEF: () => {
+        const indentation = this.CONSUME(T.Line).payload;
+        lines.push({ indentation, line: this.SUBRULE(this.operator) });
+        if (!this.seesEndOfLine()) this.fail("the end of the line", ["mask", "refine", "offset", "address"]);
+      },
+    });
+    return { kind: "Plan", at, root: this.ACTION(() => treeOf(lines)) };
+  });
+
+  private seesEndOfLine(): boolean {
+    return this.sees(T.Line) || this.sees(T.Semicolon) || this.sees(EOF);
+  }
+
+  private readonly operator = this.RULE("operator", (): Line => {
+    this.ACTION(() => this.checkOperatorName());
+    const at = this.offset;
+    const after = (keyword: TokenType, rest: () => Line): IOrAlt<Line> => ({
+      ALT: () => this.CONSUME(keyword) && rest(),
+    });
+    const ARGS: [number] = [at];
+    const check = (kind: CheckKind, occurrence: number): IOrAlt<Line> =>
+      after(K[kind], () => ({ kind, at, constraints: this.subrule(occurrence, this.constraints, { ARGS: [kind] }) }));
+    return this.OR({
+      ERR_MSG: "an operator",
+      DEF: [
+        after(K.Scan, () => this.SUBRULE(this.scan, { ARGS })),
+        after(K.VALUES, () => this.SUBRULE(this.rows, { ARGS })),
+        after(K.Filter, () => ({ kind: "Filter", at, predicate: this.SUBRULE(this.expr) })),
+        after(K.Project, () => ({ kind: "Project", at, items: this.SUBRULE(this.items) })),
+        after(K.Aggregate, () => this.SUBRULE(this.aggregate, { ARGS })),
+        after(K.JOIN, () => this.SUBRULE(this.join, { ARGS })),
+        after(K.Sort, () => ({ kind: "Sort", at, keys: this.SUBRULE(this.keys) })),
+        after(K.LIMIT, () => this.SUBRULE(this.limit, { ARGS })),
+        after(K.TopK, () => ({ kind: "TopK", at, k: this.SUBRULE(this.howMany), keys: this.SUBRULE1(this.keys) })),
+        after(K.UNION, () => ({ kind: "Union", at, columns: this.SUBRULE(this.bracketedNames) })),
+        after(K.SUBQUERY, () => ({ kind: "Subquery", at, names: this.SUBRULE(this.names) })),
+        after(K.MaskFilter, () => ({
+          kind: "MaskFilter",
+          at,
+          mask: this.SUBRULE(this.mask),
+          address: this.SUBRULE(this.addressColumn),
+        })),
+        after(K.FlatKnn, () => ({
+          kind: "FlatKnn",
+          at,
+          k: this.SUBRULE1(this.howMany),
+          distance: this.SUBRULE1(this.expr),
+        })),
+        after(K.Take, () => this.SUBRULE(this.take, { ARGS })),
+        check("RowInvariantCheck", 0),
+        check("ColumnarNotNullCheck", 1),
+        check("ColumnarCheck", 2),
+        after(K.ColumnarToRow, () => ({ kind: "ColumnarToRow", at })),
+        after(K.RowToColumnar, () => ({ kind: "RowToColumnar", at })),
+        after(K.Write, () => ({ kind: "Write", at, table: this.SUBRULE(this.tableName) })),
+      ],
+    });
+  });
+
+  private checkOperatorName(): void {
+    const token = this.LA(1);
+    const word = T.wordOf(token);
+    if (word === undefined || isOperatorName(word)) return;
+    const startsStatement = ["plan", "select", "create", "insert", "with", "drop"].includes(word);
+    const hint = startsStatement ? "end the plan before it with ;" : didYouMean(word, OPERATOR_NAMES);
+    throw (
+      refusalAt([token], 0) ??
+      new RowlessError("syntax", `unknown operator ${clip(token.image, 40)}`, { at: token.startOffset, hint })
+    );
+  }
+
+  /** Reads `name=`, if it is next. */
+  private acceptSetting(name: TokenType): boolean {
+    if (!this.accept(name)) return false;
+    return this.accept(T.Equals) || this.fail('"="');
+  }
+
+  private readonly bracketedNames = this.RULE("bracketedNames", (): Syntax.Name[] | null => {
+    const names = this.OPTION(() => {
+      this.CONSUME(T.OpenBracket);
+      const inside = this.sees(T.CloseBracket) ? [] : this.SUBRULE(this.names);
+      this.CONSUME(T.CloseBracket);
+      return inside;
+    });
+    return names ?? null;
+  });
+
+  private readonly scan = this.RULE("scan", (at: number): Line => {
+    const table = this.SUBRULE(this.tableName);
+    const columns = this.SUBRULE(this.bracketedNames);
+    let mask = this.acceptSetting(K.MASK) ? this.mask() : null;
+    const refine = this.acceptSetting(K.refine) ? this.expr() : null;
+    mask ??= this.acceptSetting(K.MASK) ? this.mask() : null;
+    return { kind: "Scan", at, table, columns, mask, refine };
+  });
+
+  private readonly rows = this.RULE("rows", (at: number): Line => {
+    const columns: Syntax.ColumnDefinition[] = [];
+    const rows: Syntax.Row[] = [];
+    this.CONSUME(T.OpenBracket);
+    this.MANY_SEP({ SEP: T.Comma, DEF: () => columns.push(this.SUBRULE(this.columnDefinition)) });
+    this.CONSUME(T.CloseBracket);
+    this.MANY_SEP1({
+      SEP: T.Comma,
+      DEF: () => {
+        const start = this.CONSUME(T.Open).startOffset;
+        rows.push({ at: start, items: this.sees(T.Close) ? [] : this.SUBRULE(this.exprs) });
+        this.CONSUME(T.Close);
+      },
+    });
+    return { kind: "Values", at, columns, rows };
+  });
+
+  private readonly items = this.RULE("items", (): Syntax.Item[] => {
+    const items: Syntax.Item[] = [];
+    this.MANY_SEP({ SEP: T.Comma, DEF: () => items.push(this.SUBRULE(this.item)) });
+    return items;
+  });
+
+  private readonly aggregate = this.RULE("aggregate", (at: number): Line => {
+    this.CONSUME(T.OpenBracket);
+    const groups = this.SUBRULE(this.items);
+    this.CONSUME(T.CloseBracket);
+    return { kind: "Aggregate", at, groups, aggregations: this.SUBRULE1(this.items) };
+  });
+
+  private readonly join = this.RULE(
+    "join",
+    (at: number): Line =>
+      this.OR<Line>({
+        ERR_MSG: "inner, left or cross",
+        DEF: [
+          {
+            ALT: () => this.CONSUME(K.INNER) && { kind: "Join", at, type: "inner", condition: this.SUBRULE(this.expr) },
+          },
+          {
+            ALT: () => this.CONSUME(K.LEFT) && { kind: "Join", at, type: "left", condition: this.SUBRULE1(this.expr) },
+          },
+          { ALT: () => this.CONSUME(K.CROSS) && { kind: "Join", at, type: "inner", condition: null } },
+        ],
+      }),
+  );
+
+  private readonly keys = this.RULE(
+    "keys",
+    (): Syntax.SortKey[] => this.OPTION(() => this.SUBRULE(this.sortKeys)) ?? [],
+  );
+
+  private readonly limit = this.RULE("limit", (at: number): Line => {
+    const count = this.accept(K.ALL) ? null : this.SUBRULE(this.count, { ARGS: ["a limit"] });
+    return { kind: "Limit", at, count, offset: this.acceptSetting(K.OFFSET) ? this.count("an offset") : 0 };
+  });
+
+  private readonly howMany = this.RULE("howMany", (): number => {
+    this.CONSUME(K.k);
+    this.CONSUME(T.Equals);
+    return this.SUBRULE(this.count, { ARGS: ["k"] });
+  });
+
+  private readonly addressColumn = this.RULE("addressColumn", (): Syntax.Column | null =>
+    this.acceptSetting(K.address) ? this.column() : null,
+  );
+
+  private readonly take = this.RULE("take", (at: number): Line => {
+    const table = this.SUBRULE(this.tableName);
+    const columns: Syntax.Column[] = [];
+    this.CONSUME(T.OpenBracket);
+    this.MANY_SEP({ SEP: T.Comma, DEF: () => columns.push(this.SUBRULE(this.column)) });
+    this.CONSUME(T.CloseBracket);
+    return { kind: "Take", at, table, columns, address: this.SUBRULE(this.addressColumn) };
+  });
+
+  private readonly constraints = this.RULE("constraints", (kind: CheckKind): Syntax.Constraint[] => {
+    const constraints: Syntax.Constraint[] = [];
+    this.MANY_SEP({ SEP: T.Comma, DEF: () => constraints.push(this.SUBRULE(this.constraint, { ARGS: [kind] })) });
+    return constraints;
+  });
+
+  private readonly constraint = this.RULE("constraint", (checker: CheckKind): Syntax.Constraint => {
+    if (this.seesCheck()) return { kind: "Check", ...this.check() };
+    const expr = this.SUBRULE(this.column);
+    const { at } = expr;
+    if (this.SUBRULE(this.notNull) || checker === "ColumnarNotNullCheck") return { kind: "NotNull", at, expr };
+    if (!this.sees(T.Identifier)) this.fail("NOT NULL or a type such as VARCHAR(3)");
+    return { kind: "Length", at, expr, type: this.type() };
+  });
+}

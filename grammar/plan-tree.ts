@@ -1,0 +1,75 @@
+/** Lines of plan text → a tree, by their indentation. */
+import { RowlessError } from "../src/errors.ts";
+import { checkLimit } from "../src/limits.ts";
+import type { Operator, OperatorLine } from "./syntax.ts";
+
+// biome-ignore format: a list of words reads best as a paragraph
+export const OPERATOR_NAMES: readonly OperatorLine["kind"][] = [
+  "Scan", "Values", "Filter", "Project", "Aggregate", "Join", "Sort", "Limit", "TopK", "Union", "Subquery", "MaskFilter",
+  "FlatKnn", "Take", "RowInvariantCheck", "ColumnarNotNullCheck", "ColumnarCheck", "ColumnarToRow", "RowToColumnar", "Write",
+];
+
+const OPERATOR_WORDS: ReadonlySet<string | undefined> = new Set(OPERATOR_NAMES.map((name) => name.toLowerCase()));
+
+export const isOperatorName = (word: string | undefined): boolean => OPERATOR_WORDS.has(word);
+
+export interface IndentedLine {
+  readonly indentation: string;
+  readonly line: OperatorLine;
+}
+
+function inputsWanted(line: OperatorLine, given: number): number {
+  switch (line.kind) {
+    case "Scan":
+    case "Values":
+      return 0;
+    case "Join":
+      return 2;
+    case "Union":
+      return Math.max(1, given);
+    case "Subquery":
+      return 1 + line.names.length;
+    default:
+      return 1;
+  }
+}
+
+function checkInputs(operator: Operator): void {
+  const { kind, children, at } = operator;
+  const wanted = inputsWanted(operator, children.length);
+  if (children.length === wanted) return;
+  const takes =
+    wanted === 0 ? "no input" : `${kind === "Union" ? "at least " : ""}${wanted} input${wanted > 1 ? "s" : ""}`;
+  throw new RowlessError("syntax", `${kind} takes ${takes}, but has ${children.length || "none"}`, {
+    at: children.at(wanted)?.at ?? at,
+    hint: "an operator's inputs are the lines indented under it",
+  });
+}
+
+export function treeOf(lines: readonly IndentedLine[]): Operator {
+  const operators: Operator[] = [];
+  const open: { readonly indentation: string; readonly children: Operator[] }[] = [];
+  for (const { indentation, line } of lines) {
+    const { at } = line;
+    const above = open.at(-1)?.indentation;
+    if (above !== undefined && !(indentation.length > above.length && indentation.startsWith(above))) {
+      const sibling = open.findLastIndex((level) => level.indentation === indentation);
+      if (sibling === -1) {
+        const hint = new Set(above + indentation).size > 1 ? "it mixes tabs and spaces" : undefined;
+        throw new RowlessError("syntax", "this indentation matches no operator above it", { at, hint });
+      }
+      if (sibling === 0) {
+        const hint = "indent this line under its parent, or end the plan before it with ;";
+        throw new RowlessError("syntax", "a plan has one root", { at, hint });
+      }
+      open.length = sibling;
+    }
+    const children: Operator[] = [];
+    const operator = { ...line, children };
+    open.at(-1)?.children.push(operator);
+    checkLimit("depth", open.push({ indentation, children }), at);
+    checkLimit("operators", operators.push(operator), at);
+  }
+  operators.forEach(checkInputs);
+  return operators[0];
+}

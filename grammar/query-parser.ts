@@ -1,0 +1,264 @@
+import type { ParserMethod } from "chevrotain";
+import { checkLimit } from "../src/limits.ts";
+import { nameOf } from "./base-parser.ts";
+import { ExpressionParser } from "./expression-parser.ts";
+import { CLAUSE_WORDS, unsupported } from "./refusals.ts";
+import type * as Syntax from "./syntax.ts";
+import * as T from "./tokens.ts";
+import { K } from "./tokens.ts";
+
+const bare = (body: Syntax.QueryBody): Syntax.Query => ({
+  kind: "Query",
+  at: body.at,
+  with: [],
+  body,
+  orderBy: [],
+  limit: null,
+  offset: null,
+});
+
+export abstract class QueryParser extends ExpressionParser {
+  protected readonly query: ParserMethod<[], Syntax.Query> = this.RULE("query", (): Syntax.Query => {
+    const at = this.offset;
+    const tables = this.OPTION(() => this.SUBRULE(this.commonTables)) ?? [];
+    const inputs = [this.SUBRULE(this.queryTerm)];
+    this.MANY(() => {
+      this.CONSUME(K.UNION);
+      this.CONSUME(K.ALL);
+      checkLimit("operators", inputs.push(this.SUBRULE1(this.queryTerm)), at);
+    });
+    const body: Syntax.QueryBody = inputs.length === 1 ? inputs[0] : { kind: "Union", at: inputs[0].at, inputs };
+    const orderBy = this.OPTION1(() => {
+      this.CONSUME(K.ORDER);
+      this.by();
+      return this.SUBRULE(this.sortKeys);
+    });
+    const limit = this.OPTION2(() => this.CONSUME(K.LIMIT) && (this.accept(K.ALL) ? null : this.SUBRULE(this.expr)));
+    const offset = this.OPTION3(() => this.CONSUME(K.OFFSET) && this.SUBRULE1(this.expr));
+    return {
+      kind: "Query",
+      at,
+      with: tables,
+      body,
+      orderBy: orderBy ?? [],
+      limit: limit ?? null,
+      offset: offset ?? null,
+    };
+  });
+
+  private by(): void {
+    this.CONSUME(K.BY);
+    if (this.sees(K.ALL)) this.fail("an expression");
+  }
+
+  private readonly commonTables = this.RULE("commonTables", (): Syntax.CommonTable[] => {
+    const tables: Syntax.CommonTable[] = [];
+    this.CONSUME(K.WITH);
+    do {
+      const name = this.SUBRULE(this.name);
+      const columns = this.OPTION(() => this.SUBRULE(this.nameList)) ?? null;
+      this.CONSUME(K.AS);
+      tables.push({ name, columns, query: this.subquery() });
+    } while (this.accept(T.Comma));
+    if (this.sees(K.INSERT)) throw unsupported("WITH before INSERT is", this.offset, "write INSERT INTO t WITH …");
+    return tables;
+  });
+
+  private subquery(): Syntax.Query {
+    this.enter(this.CONSUME(T.Open).startOffset);
+    const query = this.SUBRULE(this.query);
+    this.CONSUME(T.Close);
+    this.leave();
+    return query;
+  }
+
+  private readonly queryTerm = this.RULE(
+    "queryTerm",
+    (): Syntax.QueryBody =>
+      this.OR<Syntax.QueryBody>({
+        ERR_MSG: "a query",
+        DEF: [{ ALT: () => this.select() }, { ALT: () => this.SUBRULE(this.values) }, { ALT: () => this.subquery() }],
+      }),
+  );
+
+  /** Part of `queryTerm` rather than a rule of its own, which saves stack in nested subqueries. */
+  private select(): Syntax.Select {
+    const at = this.CONSUME(K.SELECT).startOffset;
+    const distinct = this.accept(K.DISTINCT);
+    if (!distinct && this.sees(K.ALL) && ![T.Comma, T.Dot, K.AS, K.FROM].some((type) => this.sees(type, 2)))
+      this.SKIP_TOKEN();
+    const items: (Syntax.Item | Syntax.Star)[] = [];
+    do items.push(this.seesStar() ? this.star() : this.SUBRULE(this.item));
+    while (this.accept(T.Comma));
+    const from: Syntax.Relation[] = [];
+    this.OPTION(() => {
+      this.CONSUME(K.FROM);
+      do checkLimit("depth", from.push(this.SUBRULE(this.relation)), at);
+      while (this.accept(T.Comma));
+    });
+    const where = this.OPTION1(() => this.CONSUME(K.WHERE) && this.SUBRULE(this.expr)) ?? null;
+    const groupBy = this.OPTION2(() => {
+      this.CONSUME(K.GROUP);
+      this.by();
+      return this.SUBRULE(this.exprs);
+    });
+    const having = this.OPTION3(() => this.CONSUME(K.HAVING) && this.SUBRULE1(this.expr)) ?? null;
+    return { kind: "Select", at, distinct, items, from, where, groupBy: groupBy ?? [], having };
+  }
+
+  private seesStar(): boolean {
+    let ahead = 1;
+    while (this.sees(T.Dot, ahead + 1) && this.sees(T.AnyWord, ahead)) ahead += 2;
+    return this.sees(T.Star, ahead);
+  }
+
+  private readonly star = this.RULE("star", (): Syntax.Star => {
+    const at = this.offset;
+    const qualifier: Syntax.Name[] = [];
+    this.MANY(() => {
+      qualifier.push(nameOf(this.CONSUME(T.AnyWord)));
+      this.CONSUME(T.Dot);
+    });
+    this.CONSUME(T.Star);
+    return { kind: "Star", at, qualifier };
+  });
+
+  protected readonly item = this.RULE("item", (): Syntax.Item => {
+    const at = this.offset;
+    const expr = this.SUBRULE(this.expr);
+    const alias = this.OPTION({ GATE: this.seesAlias, DEF: () => this.SUBRULE(this.aliasName) }) ?? null;
+    return { kind: "Item", at, expr, alias };
+  });
+
+  private readonly seesAlias = (): boolean => !CLAUSE_WORDS.has(T.wordOf(this.LA(1)));
+
+  private readonly aliasName = this.RULE("aliasName", (): Syntax.Name => {
+    if (this.OPTION(() => this.CONSUME(K.AS)) === undefined) this.bareAlias = this.LA(1);
+    return this.SUBRULE(this.name);
+  });
+
+  private readonly alias = this.RULE("alias", (): Syntax.Alias | null => {
+    const alias = this.OPTION({
+      GATE: this.seesAlias,
+      DEF: () => ({
+        name: this.SUBRULE(this.aliasName),
+        columns: this.OPTION1(() => this.SUBRULE(this.nameList)) ?? null,
+      }),
+    });
+    return alias ?? null;
+  });
+
+  protected readonly sortKeys = this.RULE("sortKeys", (): Syntax.SortKey[] => {
+    const keys: Syntax.SortKey[] = [];
+    do {
+      const expr = this.SUBRULE(this.expr);
+      const descending = !this.accept(K.ASC) && this.accept(K.DESC);
+      const nulls = this.OPTION(() => {
+        this.CONSUME(K.NULLS);
+        return this.OR({
+          ERR_MSG: "FIRST or LAST",
+          DEF: [{ ALT: () => this.CONSUME(K.FIRST) }, { ALT: () => this.CONSUME(K.LAST) }],
+        });
+      });
+      keys.push({ expr, descending, nullsFirst: nulls?.tokenType === K.FIRST });
+    } while (this.accept(T.Comma));
+    return keys;
+  });
+
+  private readonly values = this.RULE("values", (): Syntax.Values => {
+    const at = this.CONSUME(K.VALUES).startOffset;
+    const rows: Syntax.Row[] = [];
+    const parenthesized = this.sees(T.Open);
+    do {
+      const start = this.offset;
+      if (parenthesized) this.CONSUME(T.Open);
+      rows.push({ at: start, items: parenthesized ? this.SUBRULE(this.exprs) : [this.SUBRULE(this.expr)] });
+      if (parenthesized) this.CONSUME(T.Close);
+    } while (this.accept(T.Comma));
+    return { kind: "Values", at, rows, alias: this.SUBRULE(this.alias) };
+  });
+
+  private readonly relation: ParserMethod<[], Syntax.Relation> = this.RULE("relation", (): Syntax.Relation => {
+    let left = this.SUBRULE(this.source);
+    let joins = 0;
+    this.MANY(() => {
+      const at = this.offset;
+      checkLimit("depth", ++joins, at);
+      const type = this.SUBRULE(this.joinType);
+      const right = this.SUBRULE1(this.source);
+      const on = this.OPTION(() => this.CONSUME(K.ON) && this.SUBRULE(this.expr)) ?? null;
+      const using = this.OPTION1({
+        GATE: () => on === null,
+        DEF: () => this.CONSUME(K.USING) && this.SUBRULE(this.nameList),
+      });
+      left = { kind: "Join", at, type, left, right, on, using: using ?? null };
+    });
+    return left;
+  });
+
+  private readonly joinType = this.RULE("joinType", (): Syntax.Join["type"] => {
+    const word = this.OPTION(() =>
+      this.OR([
+        { ALT: () => this.CONSUME(K.INNER) },
+        { ALT: () => this.CONSUME(K.CROSS) },
+        { ALT: () => this.CONSUME(K.LEFT) },
+      ]),
+    );
+    const isLeft = word?.tokenType === K.LEFT;
+    if (isLeft) this.accept(K.OUTER);
+    this.CONSUME(K.JOIN);
+    return isLeft ? "left" : "inner";
+  });
+
+  private readonly source = this.RULE("source", (): Syntax.Relation => {
+    const at = this.offset;
+    if (this.sees(T.Text)) {
+      const hint = "declare it with CREATE TABLE t LOCATION '…', or pass --table t=PATH";
+      throw unsupported("a path in place of a table's name is", at, hint);
+    }
+    return this.OR<Syntax.Relation>({
+      ERR_MSG: "a table's name",
+      DEF: [
+        {
+          GATE: () => this.seesQueryInParentheses(),
+          ALT: () => ({ kind: "Derived", at, query: this.subquery(), alias: this.SUBRULE(this.alias) }),
+        },
+        {
+          GATE: () => this.seesQuery(),
+          ALT: () => {
+            const values = this.SUBRULE(this.values);
+            return { kind: "Derived", at, query: bare({ ...values, alias: null }), alias: values.alias };
+          },
+        },
+        {
+          ALT: () => {
+            const name = this.SUBRULE(this.tableName);
+            if (this.sees(T.Open)) {
+              if (T.wordOf(this.LA(0)) === "lateral") this.fail("a table's name");
+              throw unsupported("table functions are", at);
+            }
+            return { kind: "Table", at, name, alias: this.SUBRULE1(this.alias) };
+          },
+        },
+        {
+          ALT: () => {
+            this.enter(this.CONSUME1(T.Open).startOffset);
+            const relation = this.SUBRULE(this.relation);
+            this.CONSUME1(T.Close);
+            this.leave();
+            if (this.sees(K.AS) || (this.sees(T.Identifier) && this.seesAlias()))
+              throw unsupported("an alias for a join is", this.offset, "put the join in a subquery");
+            return relation;
+          },
+        },
+      ],
+    });
+  });
+
+  protected readonly tableName = this.RULE("tableName", (): Syntax.Name => {
+    const name = this.SUBRULE(this.name);
+    if (this.sees(T.Dot))
+      throw unsupported("qualified table names are", name.at, "a name with a dot in it needs quotes");
+    return name;
+  });
+}

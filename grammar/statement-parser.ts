@@ -1,0 +1,244 @@
+/** Declarations and INSERT. */
+import { RowlessError } from "../src/errors.ts";
+import type { DataType } from "../src/plan/types.ts";
+import { stringOf } from "./base-parser.ts";
+import { addressOf } from "./mask-parser.ts";
+import { QueryParser } from "./query-parser.ts";
+import { unsupported } from "./refusals.ts";
+import type * as Syntax from "./syntax.ts";
+import * as T from "./tokens.ts";
+import { K } from "./tokens.ts";
+
+function addressesOf(list: Syntax.List): bigint[] {
+  if (list.kind === "Integers")
+    return list.values.map((value, i) => (value < 0 ? addressOf(String(value), list.offsets[i]) : BigInt(value)));
+  if (list.kind === "Numbers") return list.texts.map((text, i) => addressOf(text, list.offsets[i]));
+  const at = list.kind === "Strings" ? list.offsets[0] : list.items[0].at;
+  throw new RowlessError("syntax", "a row address is a number, with no quotes", { at });
+}
+
+export abstract class StatementParser extends QueryParser {
+  protected readonly insert = this.RULE("insert", (): Syntax.Insert => {
+    const at = this.CONSUME(K.INSERT).startOffset;
+    this.CONSUME(K.INTO);
+    if (this.sees(K.TABLE) && this.sees(T.Identifier, 2) && !this.seesQuery(2)) this.SKIP_TOKEN();
+    const table = this.SUBRULE(this.tableName);
+    const columns = this.OPTION({ GATE: () => !this.seesQueryInParentheses(), DEF: () => this.SUBRULE(this.nameList) });
+    return { kind: "Insert", at, table, columns: columns ?? null, query: this.SUBRULE(this.query) };
+  });
+
+  protected readonly create = this.RULE("create", (): Syntax.Statement => {
+    const ARGS: [number] = [this.CONSUME(K.CREATE).startOffset];
+    return this.OR<Syntax.Statement>({
+      ERR_MSG: "TABLE, MASK, FUNCTION or INDEX",
+      DEF: [
+        { ALT: () => this.SUBRULE(this.createTable, { ARGS }) },
+        { ALT: () => this.SUBRULE(this.createMask, { ARGS }) },
+        { ALT: () => this.SUBRULE(this.createFunction, { ARGS }) },
+        { ALT: () => this.SUBRULE(this.createIndex, { ARGS }) },
+      ],
+    });
+  });
+
+  private readonly ifNotExists = this.RULE("ifNotExists", (): boolean => {
+    const found = this.OPTION({
+      GATE: () => this.sees(K.NOT, 2) || this.sees(K.EXISTS, 2),
+      DEF: () => this.CONSUME(K.IF) && this.CONSUME(K.NOT) && this.CONSUME(K.EXISTS),
+    });
+    return found !== undefined;
+  });
+
+  private readonly createTable = this.RULE("createTable", (at: number): Syntax.CreateTable => {
+    this.CONSUME(K.TABLE);
+    const ifNotExists = this.SUBRULE(this.ifNotExists);
+    const name = this.SUBRULE(this.tableName);
+    const checks: Syntax.CheckDefinition[] = [];
+    const columns = this.OPTION(() => this.SUBRULE(this.tableElements, { ARGS: [checks] })) ?? null;
+    let format: Syntax.Name | null = null;
+    let partitionedBy: Syntax.Name[] = [];
+    let location: Syntax.StringLiteral | null = null;
+    this.MANY(() =>
+      this.OR({
+        ERR_MSG: "each of USING, PARTITIONED BY and LOCATION at most once",
+        DEF: [
+          {
+            GATE: () => format === null,
+            ALT: () => {
+              this.CONSUME(K.USING);
+              format = this.SUBRULE(this.name);
+            },
+          },
+          {
+            GATE: () => partitionedBy.length === 0,
+            ALT: () => {
+              this.CONSUME(K.PARTITIONED);
+              this.CONSUME(K.BY);
+              partitionedBy = this.SUBRULE(this.nameList);
+            },
+          },
+          {
+            GATE: () => location === null,
+            ALT: () => {
+              this.CONSUME(K.LOCATION);
+              location = stringOf(this.CONSUME(T.Text));
+            },
+          },
+        ],
+      }),
+    );
+    if (this.sees(K.AS) || this.sees(K.LIKE)) {
+      const subject = `CREATE TABLE … ${this.sees(K.AS) ? "AS SELECT" : "LIKE"} is`;
+      throw unsupported(subject, this.offset, "declare the columns, then use INSERT INTO");
+    }
+    if (this.sees(T.Word)) this.fail("USING, PARTITIONED BY or LOCATION", ["USING", "PARTITIONED", "LOCATION"]);
+    return { kind: "CreateTable", at, name, ifNotExists, columns, checks, format, partitionedBy, location };
+  });
+
+  private readonly tableElements = this.RULE("tableElements", (checks: Syntax.CheckDefinition[]) => {
+    const columns: Syntax.ColumnDefinition[] = [];
+    const addCheck = (check: Syntax.CheckDefinition): unknown => this.ACTION(() => checks.push(check));
+    this.CONSUME(T.Open);
+    do {
+      if (this.seesCheck()) {
+        addCheck(this.check());
+        continue;
+      }
+      let column = this.SUBRULE(this.columnDefinition);
+      this.MANY(() =>
+        this.OR([
+          { ALT: () => addCheck(this.SUBRULE(this.check)) },
+          { GATE: () => !column.notNull, ALT: () => this.CONSUME(K.NULL) },
+          {
+            ALT: () => {
+              this.CONSUME(K.NOT);
+              this.CONSUME1(K.NULL);
+              column = { ...column, notNull: true };
+            },
+          },
+        ]),
+      );
+      columns.push(column);
+    } while (this.accept(T.Comma));
+    if (this.sees(T.Word)) this.fail('"," or ")"', ["NOT", "CHECK", "CONSTRAINT"]);
+    this.CONSUME(T.Close);
+    return columns;
+  });
+
+  /** CHECK and CONSTRAINT may also be columns. */
+  protected seesCheck(): boolean {
+    if (this.sees(K.CHECK)) return this.sees(T.Open, 2);
+    return this.sees(K.CONSTRAINT) && this.sees(T.Identifier, 2) && this.sees(T.Identifier, 3);
+  }
+
+  protected readonly check = this.RULE("check", (): Syntax.CheckDefinition => {
+    const at = this.offset;
+    const name = this.OPTION(() => this.CONSUME(K.CONSTRAINT) && this.SUBRULE(this.name)) ?? null;
+    this.CONSUME(K.CHECK);
+    this.CONSUME(T.Open);
+    const expr = this.SUBRULE(this.expr);
+    this.CONSUME(T.Close);
+    return { at, name, expr };
+  });
+
+  private readonly createMask = this.RULE("createMask", (at: number): Syntax.CreateMask => {
+    this.CONSUME(K.MASK);
+    const name = this.SUBRULE(this.name);
+    this.CONSUME(K.ON);
+    const table = this.SUBRULE(this.tableName);
+    const mode = this.OR<Syntax.CreateMask["mode"]>({
+      ERR_MSG: "ALLOW or BLOCK",
+      DEF: [
+        { ALT: () => this.CONSUME(K.ALLOW) && "allow" },
+        { ALT: () => this.CONSUME(K.BLOCK) && "block" },
+        { GATE: () => this.sees(K.EXTERNAL), ALT: () => null },
+      ],
+    });
+    const source = this.OR1<Syntax.CreateMask["source"]>({
+      ERR_MSG: "FROM, VALUES or EXTERNAL",
+      DEF: [
+        { ALT: () => this.CONSUME(K.FROM) && { kind: "file", path: stringOf(this.CONSUME(T.Text)) } },
+        { ALT: () => this.CONSUME(K.VALUES) && { kind: "values", addresses: this.SUBRULE(this.addresses) } },
+        { ALT: () => this.CONSUME(K.EXTERNAL) && { kind: "external" } },
+      ],
+    });
+    return { kind: "CreateMask", at, name, table, mode, source };
+  });
+
+  private readonly addresses = this.RULE("addresses", (): bigint[] => {
+    const addresses = this.sees(T.BulkList) ? addressesOf(this.CONSUME(T.BulkList).payload) : [];
+    if (addresses.length > 0 && !this.accept(T.Comma)) return addresses;
+    do {
+      this.CONSUME(T.Open);
+      if (!this.sees(T.Close)) {
+        do addresses.push(this.SUBRULE(this.address));
+        while (this.accept(T.Comma));
+      }
+      this.CONSUME(T.Close);
+    } while (this.accept(T.Comma));
+    return addresses;
+  });
+
+  private readonly createFunction = this.RULE("createFunction", (at: number): Syntax.CreateFunction => {
+    this.CONSUME(K.FUNCTION);
+    const name = this.SUBRULE(this.name);
+    const parameters: DataType[] = [];
+    this.CONSUME(T.Open);
+    this.MANY_SEP({
+      SEP: T.Comma,
+      DEF: () => {
+        // A parameter may have a name, which nothing uses.
+        if (this.sees(T.Identifier, 2) && T.wordOf(this.LA(2)) !== "precision") this.SKIP_TOKEN();
+        parameters.push(this.SUBRULE(this.type));
+      },
+    });
+    this.CONSUME(T.Close);
+    this.CONSUME(K.RETURNS);
+    const returns = this.SUBRULE1(this.type);
+    if (this.sees(K.AS) || T.wordOf(this.LA(1)) === "return")
+      throw unsupported("a function's body in SQL is", this.offset, "pass it in with --functions");
+    return { kind: "CreateFunction", at, name, parameters, returns };
+  });
+
+  private readonly createIndex = this.RULE("createIndex", (at: number): Syntax.CreateIndex => {
+    this.CONSUME(K.INDEX);
+    const ifNotExists = this.SUBRULE(this.ifNotExists);
+    const name = this.SUBRULE(this.name);
+    this.CONSUME(K.ON);
+    const table = this.SUBRULE(this.tableName);
+    if (this.sees(T.Open) || (this.sees(K.USING) && T.wordOf(this.LA(2)) !== "ivf"))
+      throw unsupported("indexes other than ivf are", this.offset, "write USING ivf (column)");
+    this.CONSUME(K.USING);
+    this.CONSUME(T.Word);
+    this.CONSUME(T.Open);
+    const column = this.SUBRULE1(this.name);
+    if (this.sees(T.Comma)) throw unsupported("an index on several columns is", this.offset);
+    this.CONSUME(T.Close);
+    const options: Syntax.CreateIndex["options"][number][] = [];
+    this.OPTION(() => {
+      this.CONSUME(K.WITH);
+      this.CONSUME1(T.Open);
+      this.MANY_SEP({
+        SEP: T.Comma,
+        DEF: () => {
+          const option = this.SUBRULE2(this.name);
+          this.CONSUME(T.Equals);
+          options.push({ name: option, value: this.SUBRULE(this.expr) });
+        },
+      });
+      this.CONSUME1(T.Close);
+    });
+    return { kind: "CreateIndex", at, name, ifNotExists, table, column, options };
+  });
+
+  protected readonly drop = this.RULE("drop", (): Syntax.DropIndex => {
+    const at = this.CONSUME(K.DROP).startOffset;
+    this.CONSUME(K.INDEX);
+    const exists = this.OPTION({
+      GATE: () => this.sees(K.EXISTS, 2),
+      DEF: () => this.CONSUME(K.IF) && this.CONSUME(K.EXISTS),
+    });
+    const name = this.SUBRULE(this.name);
+    const table = this.OPTION1(() => this.CONSUME(K.ON) && this.SUBRULE(this.tableName)) ?? null;
+    return { kind: "DropIndex", at, name, ifExists: exists !== undefined, table };
+  });
+}
