@@ -1,9 +1,8 @@
-import { match, P } from "ts-pattern";
 import { maskAnd } from "../../src/plan/masks.ts";
 import { filter, isCheck } from "../../src/plan/operators.ts";
 import { picksByRank } from "../../src/plan/properties.ts";
 import { BOOLEAN } from "../../src/plan/types.ts";
-import { decline, defineRule, type Outcome } from "../../src/rewrite/rule.ts";
+import { decline, defineRule } from "../../src/rewrite/rule.ts";
 
 /**
  * MaskFilter m over Scan  →  Scan mask=m
@@ -20,19 +19,13 @@ export const pushMaskIntoScan = defineRule({
     "above-limit": "The mask is written above a limit or top-k, and would change which rows that picks.",
     "above-check": "The mask is written above a check, and would hide violations from it.",
   },
-  apply: ({ input, address, mask }) =>
-    match(input)
-      .returnType<Outcome>()
-      .with({ kind: "Scan" }, (scan) => ({ ...scan, mask: scan.mask ? maskAnd([scan.mask, mask]) : mask }))
-      .with({ kind: "MaskFilter", address: { id: address.id } }, (below) => ({
-        ...below,
-        mask: maskAnd([below.mask, mask]),
-      }))
-      .with(P.when(picksByRank), ({ kind }) =>
-        decline("above-limit", `the mask is written above ${kind}, and would change what that picks`),
-      )
-      .with(P.when(isCheck), ({ kind }) =>
-        decline("above-check", `the mask is written above ${kind}, and would hide violations from it`),
-      )
-      .otherwise(() => filter(input, { kind: "InMask", type: BOOLEAN, operand: address, mask })),
+  apply({ input, address, mask }) {
+    if (input.kind === "Scan" || (input.kind === "MaskFilter" && input.address.id === address.id)) {
+      return { ...input, mask: input.mask ? maskAnd([input.mask, mask]) : mask };
+    }
+    const written = `the mask is written above ${input.kind}`;
+    if (picksByRank(input)) return decline("above-limit", `${written}, and would change what that picks`);
+    if (isCheck(input)) return decline("above-check", `${written}, and would hide violations from it`);
+    return filter(input, { kind: "InMask", type: BOOLEAN, operand: address, mask });
+  },
 });
