@@ -2,7 +2,8 @@
  * What the parsers share. Each adds its rules to the one before: types, expressions, queries, statements, plans.
  *
  * chevrotain runs every rule once on dummy tokens, to record the grammar. Code that looks into a result, or that may
- * throw, stands in an `ACTION` or behind a look at the real tokens, and is skipped then.
+ * throw, stands in an `ACTION` or behind a look at the real tokens, and is skipped then. A rule is always called
+ * through `SUBRULE`: called directly, it would start a parse of its own.
  */
 import { EmbeddedActionsParser, EOF, type IToken, type TokenType, tokenMatcher } from "chevrotain";
 import { RowlessError } from "../src/errors.ts";

@@ -88,10 +88,10 @@ export abstract class OperandParser extends MaskParser {
     const first = this.LA(1).tokenType;
     const next = this.LA(2).tokenType;
     if (next === T.Open) {
-      if (first === K.CAST || first === K.TRY_CAST) return this.cast();
-      return first === K.EXTRACT ? this.extract() : this.call();
+      if (first === K.CAST || first === K.TRY_CAST) return this.SUBRULE(this.cast);
+      return first === K.EXTRACT ? this.SUBRULE(this.extract) : this.SUBRULE(this.call);
     }
-    if (next === T.Text) return this.typedLiteral();
+    if (next === T.Text) return this.SUBRULE(this.typedLiteral);
     if (next === T.Minus && T.wordOf(this.LA(1)) === "interval" && TIME_UNIT.test(this.LA(4).image))
       this.fail("a value");
     return this.SUBRULE(this.column);
@@ -248,10 +248,10 @@ export abstract class OperandParser extends MaskParser {
     const args: Expr[] = [];
     if (!star && (distinct || !this.sees(T.Close))) {
       args.push(this.SUBRULE(this.expr, { ARGS: [word === "position" ? Level.comparison : Level.or] }));
-      if (word === "position" && this.accept(K.IN)) args.push(this.expr());
+      if (word === "position" && this.accept(K.IN)) args.push(this.SUBRULE(this.expr));
       if ((word === "substring" || word === "substr") && this.accept(K.FROM)) {
-        args.push(this.expr());
-        if (this.accept(K.FOR)) args.push(this.expr());
+        args.push(this.SUBRULE(this.expr));
+        if (this.accept(K.FOR)) args.push(this.SUBRULE(this.expr));
       }
       this.MANY(() => {
         this.CONSUME(T.Comma);

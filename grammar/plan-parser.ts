@@ -110,9 +110,9 @@ export abstract class PlanParser extends StatementParser {
   private readonly scan = this.RULE("scan", (at: number): Line => {
     const table = this.SUBRULE(this.tableName);
     const columns = this.SUBRULE(this.bracketedNames);
-    let mask = this.acceptSetting(K.MASK) ? this.mask() : null;
-    const refine = this.acceptSetting(K.refine) ? this.expr() : null;
-    mask ??= this.acceptSetting(K.MASK) ? this.mask() : null;
+    let mask = this.acceptSetting(K.MASK) ? this.SUBRULE(this.mask) : null;
+    const refine = this.acceptSetting(K.refine) ? this.SUBRULE(this.expr) : null;
+    mask ??= this.acceptSetting(K.MASK) ? this.SUBRULE(this.mask) : null;
     return { kind: "Scan", at, table, columns, mask, refine };
   });
 
@@ -170,7 +170,12 @@ export abstract class PlanParser extends StatementParser {
 
   private readonly limit = this.RULE("limit", (at: number): Line => {
     const count = this.accept(K.ALL) ? null : this.SUBRULE(this.count, { ARGS: ["a limit"] });
-    return { kind: "Limit", at, count, offset: this.acceptSetting(K.OFFSET) ? this.count("an offset") : 0 };
+    return {
+      kind: "Limit",
+      at,
+      count,
+      offset: this.acceptSetting(K.OFFSET) ? this.SUBRULE(this.count, { ARGS: ["an offset"] }) : 0,
+    };
   });
 
   private readonly howMany = this.RULE("howMany", (): number => {
@@ -180,7 +185,7 @@ export abstract class PlanParser extends StatementParser {
   });
 
   private readonly addressColumn = this.RULE("addressColumn", (): Syntax.Column | null =>
-    this.acceptSetting(K.address) ? this.column() : null,
+    this.acceptSetting(K.address) ? this.SUBRULE(this.column) : null,
   );
 
   private readonly take = this.RULE("take", (at: number): Line => {
@@ -199,11 +204,11 @@ export abstract class PlanParser extends StatementParser {
   });
 
   private readonly constraint = this.RULE("constraint", (checker: CheckKind): Syntax.Constraint => {
-    if (this.seesCheck()) return { kind: "Check", ...this.check() };
+    if (this.seesCheck()) return { kind: "Check", ...this.SUBRULE(this.check) };
     const expr = this.SUBRULE(this.column);
     const { at } = expr;
     if (this.SUBRULE(this.notNull) || checker === "ColumnarNotNullCheck") return { kind: "NotNull", at, expr };
     if (!this.sees(T.Identifier)) this.fail("NOT NULL or a type such as VARCHAR(3)");
-    return { kind: "Length", at, expr, type: this.type() };
+    return { kind: "Length", at, expr, type: this.SUBRULE(this.type) };
   });
 }

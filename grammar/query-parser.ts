@@ -88,7 +88,7 @@ export abstract class QueryParser extends ExpressionParser {
     if (!distinct && this.sees(K.ALL) && ![T.Comma, T.Dot, K.AS, K.FROM].some((type) => this.sees(type, 2)))
       this.SKIP_TOKEN();
     const items: (Syntax.Item | Syntax.Star)[] = [];
-    do items.push(this.seesStar() ? this.star() : this.SUBRULE(this.item));
+    do items.push(this.seesStar() ? this.SUBRULE(this.star) : this.SUBRULE(this.item));
     while (this.accept(T.Comma));
     const from: Syntax.Relation[] = [];
     this.OPTION(() => {

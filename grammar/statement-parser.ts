@@ -100,7 +100,7 @@ export abstract class StatementParser extends QueryParser {
     this.CONSUME(T.Open);
     do {
       if (this.seesCheck()) {
-        addCheck(this.check());
+        addCheck(this.SUBRULE(this.check));
         continue;
       }
       let column = this.SUBRULE(this.columnDefinition);

@@ -8,9 +8,11 @@ type Scanner = (text: string, at: number, before: IToken[]) => scanners.Scanned<
 const category = (name: string, label: string, categories: TokenType[] = []): TokenType =>
   createToken({ name, label, pattern: Lexer.NA, categories });
 
-function scanned(config: ITokenConfig, starts: Iterable<string | number>, scan: Scanner): TokenType {
+function scanned(config: ITokenConfig, starts: string | readonly (string | number)[], scan: Scanner): TokenType {
+  const isStart = (character: string): boolean => typeof starts !== "string" || starts.includes(character);
   const pattern = (text: string, at: number, before: IToken[]): [string] | null => {
-    const found = scan(text, at, before);
+    // chevrotain's check of the vocabulary tries each pattern on each symbol, whatever it starts with.
+    const found = isStart(text[at]) ? scan(text, at, before) : null;
     if (found === null) return null;
     const match: [string] & { payload?: unknown } = [text.slice(at, found.end)];
     match.payload = found.payload;

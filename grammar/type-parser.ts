@@ -122,14 +122,18 @@ export abstract class TypeParser extends BaseParser {
 
   private withSize(type: types.DataType): types.DataType {
     const at = this.offset;
-    if (type.kind === "string") return { kind: "string", maxLength: this.count("a length", 0, LONGEST) };
+    if (type.kind === "string")
+      return { kind: "string", maxLength: this.SUBRULE(this.count, { ARGS: ["a length", 0, LONGEST] }) };
     if (type.kind === "timestamp") {
-      const digits = this.count("a timestamp's precision");
+      const digits = this.SUBRULE(this.count, { ARGS: ["a timestamp's precision"] });
       if (digits !== 6 && digits !== 9) throw unsupported(`TIMESTAMP(${digits}) is`, at, "use 6 or 9 digits");
       return { ...type, unit: digits === 9 ? "ns" : "us" };
     }
-    const precision = this.count("a decimal's precision", 1, 38);
-    return types.decimalType(precision, this.accept(T.Comma) ? this.count("this decimal's scale", 0, precision) : 0);
+    const precision = this.SUBRULE(this.count, { ARGS: ["a decimal's precision", 1, 38] });
+    return types.decimalType(
+      precision,
+      this.accept(T.Comma) ? this.SUBRULE(this.count, { ARGS: ["this decimal's scale", 0, precision] }) : 0,
+    );
   }
 
   private unknownType(): never {
