@@ -1,5 +1,5 @@
 /** What `bindExpr` needs from the query around an expression. A missing hook refuses its construct, naming `clause`. */
-import type { QuerySyntax } from "../../grammar/syntax.ts";
+import type { Query } from "../../grammar/syntax.ts";
 import type { Expr } from "../plan/expr.ts";
 import type { Mask } from "../plan/masks.ts";
 import type { Aggregation } from "../plan/operators.ts";
@@ -38,7 +38,7 @@ export interface ExprContext {
   /** Gives what stands for the call. Its argument was bound in `scope`, without aliases or aggregates. */
   readonly aggregate?: (call: AggregateCall) => Expr;
   /** `IN (SELECT …)`. */
-  readonly subquery?: (query: QuerySyntax, at: number) => BoundSubquery;
+  readonly subquery?: (query: Query, at: number) => BoundSubquery;
   /** `IN SUBQUERY name`: the name as it was declared, and the type of its column. */
   readonly namedSubquery?: (name: string, at: number) => { readonly name: string; readonly type: DataType };
   /** `address IN MASK name`. The hook checks that the address is one of the mask's table. */
