@@ -1,5 +1,6 @@
 /** Sets of row addresses, fragment by fragment. Nothing here changes a bitmap once it is built, so sets share them. */
 import { endianness } from "node:os";
+import { types } from "node:util";
 import { checkLimit } from "../limits.ts";
 import { type Bitmap, roaring } from "./bitmap.ts";
 
@@ -70,8 +71,16 @@ export function sizeOf(set: AddressSet): bigint {
 
 const [LOW, HIGH] = endianness() === "LE" ? [0, 1] : [1, 0];
 
+/** Adding five million scattered offsets out of order takes ten times as long as sorting them first. */
+function offsetsOf(offsets: Uint32Array): Offsets {
+  let ordered = 1;
+  while (ordered < offsets.length && offsets[ordered - 1] <= offsets[ordered]) ordered++;
+  return { bitmap: new (roaring())(ordered < offsets.length ? offsets.toSorted() : offsets), inverted: false };
+}
+
 /** Reads each address as two 32-bit words, since a bigint apiece would cost more than all the rest. */
-export function setOf(addresses: BigUint64Array): AddressSet {
+export function setOf(addresses: BigUint64Array | Uint32Array): AddressSet {
+  if (types.isUint32Array(addresses)) return new Map(addresses.length > 0 ? [[0, offsetsOf(addresses)]] : []);
   const wordsOf = (array: BigUint64Array): Uint32Array =>
     new Uint32Array(array.buffer, array.byteOffset, 2 * array.length);
   let words = wordsOf(addresses);
@@ -82,13 +91,12 @@ export function setOf(addresses: BigUint64Array): AddressSet {
   }
   checkLimit("maskFragments", fragments ?? 0);
 
-  const Bitmap = roaring();
   const set = new Map<number, Offsets>();
   const offsets = new Uint32Array(addresses.length);
   for (let start = 0, end = 0; start < offsets.length; start = end) {
     const fragment = words[2 * start + HIGH];
     for (; end < offsets.length && words[2 * end + HIGH] === fragment; end++) offsets[end] = words[2 * end + LOW];
-    set.set(fragment, { bitmap: new Bitmap(offsets.subarray(start, end)), inverted: false });
+    set.set(fragment, offsetsOf(offsets.subarray(start, end)));
   }
   return set;
 }

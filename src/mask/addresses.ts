@@ -36,8 +36,8 @@ export class AddressBuffer {
   }
 }
 
-export function checkedAddresses(given: Iterable<Address>): BigUint64Array {
-  if (types.isBigUint64Array(given)) return given;
+export function checkedAddresses(given: Iterable<Address>): BigUint64Array | Uint32Array {
+  if (types.isBigUint64Array(given) || types.isUint32Array(given)) return given;
   // A file's bytes are an iterable of small numbers, and would make a mask of the wrong rows.
   if (Buffer.isBuffer(given))
     throw new RowlessError("usage", "a Buffer is not a list of addresses", { hint: "use RowMask.fromBytes" });

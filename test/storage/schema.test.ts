@@ -98,13 +98,14 @@ test("says what is wrong with a table that cannot be read", async () => {
 
 test("a damaged footer gives a schema or an error, and nothing worse", async () => {
   for (const [name, bytes] of Object.entries({ "a.parquet": parquet, "a.feather": feather }))
-    for (let at = Math.max(0, bytes.length - 700); at < bytes.length; at++) {
-      const outcome = await columnsAt(fileWith(name, bytes.with(at, 0x7f))).then(
-        () => "read",
-        (error) => error.code,
-      );
-      assert.ok(["read", "bad-table", "unsupported"].includes(outcome), `${name} at ${at}: ${outcome}`);
-    }
+    for (let at = Math.max(0, bytes.length - 700); at < bytes.length; at++)
+      for (const byte of [0x7f, 0xff]) {
+        const outcome = await columnsAt(fileWith(name, bytes.with(at, byte))).then(
+          () => "read",
+          (error) => error.code,
+        );
+        assert.ok(["read", "bad-table", "unsupported"].includes(outcome), `${name} at ${at}: ${outcome}`);
+      }
 });
 
 test.run();
