@@ -9,7 +9,7 @@ import { nameKey } from "../plan/types.ts";
 import { clip } from "../source.ts";
 import { counted } from "./columns.ts";
 import { copyQuery } from "./copy.ts";
-import { bindExpr, bindPredicate } from "./expr.ts";
+import { bindCondition, bindExpr } from "./expr.ts";
 import { contextOver, type Level } from "./level.ts";
 import { restrictRead } from "./outside-masks.ts";
 import { readOf } from "./read.ts";
@@ -103,7 +103,7 @@ function bindJoin({ type, on, using }: syntax.Join, left: Rows, right: Rows, lev
     const { condition, scope, star } = bindUsing(using, left, right, pairs);
     return { plan: joinOn(condition), scope, star };
   }
-  const condition = on ? bindPredicate(on, contextOver(pairs.plan, pairs.scope, "ON", level)) : TRUE;
+  const condition = on ? bindCondition(on, contextOver(pairs.plan, pairs.scope, "ON", level)) : TRUE;
   if (type === "left" && callsUser(condition)) {
     const hint = "compute the call in a subquery on one side of the join";
     throw new RowlessError("unsupported", "user functions are not supported in the ON of a LEFT JOIN", {

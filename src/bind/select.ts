@@ -6,7 +6,7 @@ import { columnsIn, idsOf, usesOnly } from "../plan/expr-tree.ts";
 import { type Assignment, filter, filterBy, limit, type Plan, passOn, type SortKey } from "../plan/operators.ts";
 import { nameKey } from "../plan/types.ts";
 import { assignmentsOf, checkComparable, type NamedExpr, projectTo, reuse } from "./columns.ts";
-import { bindExpr, bindPredicate } from "./expr.ts";
+import { bindCondition, bindExpr } from "./expr.ts";
 import type { ExprContext } from "./expr-context.ts";
 import type { Rows } from "./from.ts";
 import { Grouping } from "./grouping.ts";
@@ -28,7 +28,7 @@ interface Selection {
 
 export function bindSelect(select: Omit<syntax.Select, "from">, rows: Rows, ending: Ending, level: Level): Plan {
   const over = contextOver(rows.plan, rows.scope, "WHERE", level);
-  const input = select.where ? filter(rows.plan, bindPredicate(select.where, over)) : rows.plan;
+  const input = select.where ? filter(rows.plan, bindCondition(select.where, over)) : rows.plan;
 
   const grouping = new Grouping(select.items);
   const { aggregate, label } = grouping;
@@ -58,7 +58,7 @@ export function bindSelect(select: Omit<syntax.Select, "from">, rows: Rows, endi
       const found = itemCalled(name, aliases, at);
       return found && grouping.groups.some(({ expr }) => isCalled(expr, name)) ? undefined : found;
     };
-    having = regroup(bindPredicate(select.having, { ...above, clause: "HAVING", alias }), select.having.at);
+    having = regroup(bindCondition(select.having, { ...above, clause: "HAVING", alias }), select.having.at);
   }
 
   const ordering: ExprContext = { ...above, clause: "ORDER BY", alias: (name, at) => itemCalled(name, aliases, at) };

@@ -7,7 +7,7 @@ import { type CheckConstraint, type Constraint, ROW_ADDRESS, type TableDefinitio
 import { containsType, type DataType, type Field, nameKey, unconstrained } from "../plan/types.ts";
 import { clip } from "../source.ts";
 import type { StoredSchema } from "./catalog.ts";
-import { bindPredicate } from "./expr.ts";
+import { bindCondition } from "./expr.ts";
 import type { ExprContext } from "./expr-context.ts";
 import { Scope } from "./scope.ts";
 
@@ -58,7 +58,7 @@ export function defineTable(
   let unwritable: string | undefined;
   for (const check of schema.checks) {
     try {
-      const expr = bindPredicate(parseExpression(check.sql), { scope, clause: CLAUSE });
+      const expr = bindCondition(parseExpression(check.sql), { scope, clause: CLAUSE });
       checks.push({ kind: "Check", name: check.name, expr });
     } catch (error) {
       if (!(error instanceof RowlessError)) throw error;
@@ -118,7 +118,7 @@ function addChecks(
     return `${table}_check_${number}`;
   };
   for (const { name, expr } of written) {
-    checks.push({ kind: "Check", name: name?.text ?? nextName(), expr: bindPredicate(expr, context) });
+    checks.push({ kind: "Check", name: name?.text ?? nextName(), expr: bindCondition(expr, context) });
   }
 }
 
