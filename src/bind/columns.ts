@@ -1,15 +1,14 @@
 /** Naming, converting and projecting the columns of a query. */
 import { RowlessError } from "../errors.ts";
-import { type Column, cast, type Expr, literal, newColumn } from "../plan/expr.ts";
+import { type Column, type Expr, newColumn } from "../plan/expr.ts";
 import { mapOperands, sameExpr } from "../plan/expr-tree.ts";
 import { type Assignment, isPassedOn, type Plan, passOn, project } from "../plan/operators.ts";
 import { printExpr } from "../plan/print/expr.ts";
-import { printType } from "../plan/print/type.ts";
-import { castCanFail, castKernel } from "../plan/scalar/cast.ts";
 import { isComparable } from "../plan/scalar/compare.ts";
 import { outputOf } from "../plan/tree.ts";
 import { type DataType, sameType } from "../plan/types.ts";
 import { clip } from "../source.ts";
+import { convert, showType } from "./expr-types.ts";
 
 export interface NamedExpr {
   readonly name: string;
@@ -57,13 +56,6 @@ export function convertColumns(plan: Plan, types: readonly DataType[]): Plan {
   return reproject(plan, (columns) => columns.map(({ name, expr }, i) => ({ name, expr: convert(expr, types[i]) })));
 }
 
-/** A cast, done at once on a literal if it cannot fail. */
-export function convert(expr: Expr, type: DataType): Expr {
-  if (expr.kind !== "Literal" || sameType(expr.type, type)) return cast(expr, type);
-  if (expr.value === null) return literal(null, type);
-  return castCanFail(expr.type, type) ? cast(expr, type) : literal(castKernel(expr.type, type)(expr.value), type);
-}
-
 /**
  * Puts the column of each item in place of the largest parts that it computes. Literals stay, because a function may
  * need one, as `round` does for its scale.
@@ -78,7 +70,7 @@ export function reuse(expr: Expr, items: readonly Assignment[]): Expr {
 
 export function checkComparable({ type }: Expr, clause: string, at: number): void {
   if (isComparable(type)) return;
-  throw new RowlessError("type", `${clause} cannot compare values of type ${clip(printType(type))}`, { at });
+  throw new RowlessError("type", `${clause} cannot compare values of type ${showType(type)}`, { at });
 }
 
 export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;

@@ -3,14 +3,14 @@ import { resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type * as syntax from "../../grammar/syntax.ts";
 import { didYouMean, RowlessError } from "../errors.ts";
-import { printType } from "../plan/print/type.ts";
-import { FUNCTIONS } from "../plan/scalar/functions.ts";
 import { type FunctionDefinition, type IndexDefinition, METRICS, type NamedMask } from "../plan/statements.ts";
 import type { TableFormat } from "../plan/tables.ts";
 import { isFloating, nameKey, unconstrained } from "../plan/types.ts";
 import { clip } from "../source.ts";
 import type { Binder } from "./binder.ts";
 import type { Namespace, StoredSchema } from "./catalog.ts";
+import { isBuiltIn } from "./expr-calls.ts";
+import { showType } from "./expr-types.ts";
 import { Scope } from "./scope.ts";
 import { declaredFields, defineTable, storedSchema } from "./table.ts";
 
@@ -103,7 +103,7 @@ export function createMask({ name, table, mode, source }: syntax.CreateMask, bin
 }
 
 export function createFunction({ name, parameters, returns }: syntax.CreateFunction, binder: Binder): void {
-  if (FUNCTIONS.has(nameKey(name.text))) {
+  if (isBuiltIn(name.text)) {
     throw new RowlessError("duplicate-name", `${clip(name.text)} is a built-in function`, { at: name.at });
   }
   const written: FunctionDefinition = {
@@ -124,7 +124,7 @@ export function createIndex(statement: syntax.CreateIndex, binder: Binder): void
     at: statement.column.at,
   });
   if (type.kind !== "vector" && !(type.kind === "array" && isFloating(type.element))) {
-    const message = `an index needs a vector column, but ${clip(column)} is ${clip(printType(type))}`;
+    const message = `an index needs a vector column, but ${clip(column)} is ${showType(type)}`;
     throw new RowlessError("type", message, { at: statement.column.at });
   }
   const index = { name: name.text, table: table.name, column, ...indexOptions(statement.options) };

@@ -2,14 +2,15 @@
 import type * as syntax from "../../grammar/syntax.ts";
 import { RowlessError } from "../errors.ts";
 import { checkLimit } from "../limits.ts";
-import { and, type Column, type Expr, TRUE } from "../plan/expr.ts";
+import { and, type Expr, TRUE } from "../plan/expr.ts";
 import { join, type Plan } from "../plan/operators.ts";
 import { outputOf } from "../plan/tree.ts";
 import { nameKey } from "../plan/types.ts";
 import { clip } from "../source.ts";
 import { counted } from "./columns.ts";
 import { copyQuery } from "./copy.ts";
-import { bindCondition, bindExpr } from "./expr.ts";
+import { bindCondition } from "./expr.ts";
+import { comparison } from "./expr-predicates.ts";
 import { contextOver, type Level } from "./level.ts";
 import { restrictRead } from "./outside-masks.ts";
 import { readOf } from "./read.ts";
@@ -130,7 +131,7 @@ function bindUsing(
     }
     shared.add(ours);
     merged.add(theirs);
-    return equality(ours.column, theirs.column, name.at);
+    return comparison("=", ours.column, theirs.column, name.at);
   });
   return {
     condition: and(terms),
@@ -144,22 +145,4 @@ function bindUsing(
 function entryCalled({ text, at }: syntax.Name, scope: Scope): ScopeEntry {
   const column = scope.resolve({ name: text, at });
   return scope.entries.filter((entry) => entry.column === column && nameKey(nameOf(entry)) === nameKey(text))[0];
-}
-
-/** Goes through `bindExpr`, so that the two are converted and checked as in `ON`. */
-function equality(left: Column, right: Column, at: number): Expr {
-  const side = (text: string): syntax.Expr => ({
-    kind: "Column",
-    at,
-    parts: [{ text, quoted: true, at }],
-    ordinal: null,
-  });
-  const scope = new Scope([
-    { column: left, name: "left" },
-    { column: right, name: "right" },
-  ]);
-  return bindExpr(
-    { kind: "Compare", at, op: "=", left: side("left"), right: side("right") },
-    { scope, clause: "USING" },
-  );
 }

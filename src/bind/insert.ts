@@ -3,13 +3,13 @@ import type * as syntax from "../../grammar/syntax.ts";
 import { RowlessError } from "../errors.ts";
 import { type Expr, literal, newColumn } from "../plan/expr.ts";
 import { type Plan, type Write, write } from "../plan/operators.ts";
-import { printType } from "../plan/print/type.ts";
 import { canAssign, canCast } from "../plan/scalar/coercion.ts";
 import type { TableDefinition } from "../plan/tables.ts";
 import { sameType } from "../plan/types.ts";
 import { clip } from "../source.ts";
 import type { Binder } from "./binder.ts";
-import { convert, counted, reproject } from "./columns.ts";
+import { counted, reproject } from "./columns.ts";
+import { checkedCast, showType } from "./expr-types.ts";
 import type { Level } from "./level.ts";
 import { bindQuery, bindRows, bindTopLevel, isBare } from "./query.ts";
 import { Scope } from "./scope.ts";
@@ -80,13 +80,13 @@ function assign(
   const row: Expr[] = table.columns.map(({ type }) => literal(null, type));
   given.forEach((expr, i) => {
     const { name, type } = table.columns[targets[i]];
+    const { at } = parts[i] ?? whole;
     if (!sameType(expr.type, type) && !canAssign(expr.type, type)) {
-      const [from, to] = [clip(printType(expr.type)), clip(printType(type))];
+      const [from, to] = [showType(expr.type), showType(type)];
       const hint = canCast(expr.type, type) ? `write CAST(… AS ${to})` : undefined;
-      const { at } = parts[i] ?? whole;
       throw new RowlessError("type", `cannot store ${from} in column ${clip(name)}, which is ${to}`, { at, hint });
     }
-    row[targets[i]] = convert(expr, type);
+    row[targets[i]] = checkedCast(expr, type, at);
   });
   return row;
 }

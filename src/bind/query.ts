@@ -4,15 +4,15 @@ import { RowlessError } from "../errors.ts";
 import { type Expr, literal, newColumn } from "../plan/expr.ts";
 import { transformExpr } from "../plan/expr-tree.ts";
 import { type Plan, union } from "../plan/operators.ts";
-import { printType } from "../plan/print/type.ts";
 import { commonType } from "../plan/scalar/coercion.ts";
 import { evaluateConstant } from "../plan/scalar/evaluate.ts";
 import { outputOf } from "../plan/tree.ts";
 import { type DataType, isInteger, nameKey, sameType } from "../plan/types.ts";
 import { clip } from "../source.ts";
 import type { Binder } from "./binder.ts";
-import { convert, convertColumns, counted } from "./columns.ts";
+import { convertColumns, counted } from "./columns.ts";
 import { bindExpr } from "./expr.ts";
+import { convert, showType } from "./expr-types.ts";
 import { bindFrom, renamed, resultOf } from "./from.ts";
 import { contextOver, type Level, QueryStatement, withTables } from "./level.ts";
 import { Scope } from "./scope.ts";
@@ -91,7 +91,7 @@ function widen(
     if (sameType(types[i], next[i].type)) continue;
     const common = commonType(types[i], next[i].type);
     if (!common) {
-      const both = `${clip(printType(types[i]))} and ${clip(printType(next[i].type))}`;
+      const both = `${showType(types[i])} and ${showType(next[i].type)}`;
       throw new RowlessError("type", `column ${i + 1} of ${clause} mixes ${both}`, { at: at(i), hint: "add a CAST" });
     }
     types[i] = common;
