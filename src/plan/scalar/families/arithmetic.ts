@@ -46,7 +46,7 @@ function decimalOperand(arg: Expr, common: DataType): DecimalType {
 
 /** Two of one type, or two decimals that each keep their own. */
 function operandTypes(args: readonly Expr[]): readonly [DataType, DataType] | undefined {
-  if (args.length !== 2 || args.every((arg) => arg.type.kind === "string")) return undefined;
+  if (args.every((arg) => arg.type.kind === "string")) return undefined;
   const common = commonType(args[0].type, args[1].type);
   const type = common && numberType(common);
   if (type?.kind === "decimal") return [decimalOperand(args[0], type), decimalOperand(args[1], type)];
@@ -158,7 +158,7 @@ function binary(operator: Operator): SqlFunction {
     name,
     aliases,
     takes: TAKES[name] ?? "two numbers",
-    signature: special ? (args) => special(args, numeric(args)) : numeric,
+    signature: (args) => (args.length !== 2 ? undefined : special ? special(args, numeric(args)) : numeric(args)),
     canFail: (call) => canFail(operator, call),
     kernel: (call) => kernelOf(operator, call),
   });

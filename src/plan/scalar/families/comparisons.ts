@@ -15,12 +15,13 @@ const comparing = (
   name: string,
   returns: DataType | "same",
   compute: (args: readonly Value[], compare: Comparator) => Value,
+  arity?: number,
 ): SqlFunction =>
   define({
     name,
     takes: "two or more values of one type",
     signature: (args) => {
-      const type = comparedIn(args);
+      const type = args.length === (arity ?? args.length) ? comparedIn(args) : undefined;
       return type && { parameters: args.map(() => type), returns: returns === "same" ? type : returns };
     },
     strict: false,
@@ -56,8 +57,8 @@ function nullIf({ args: [first, second] }: Call): Kernel {
 export const COMPARISONS: readonly SqlFunction[] = [
   extreme("greatest", 1),
   extreme("least", -1),
-  comparing("<=>", BOOLEAN, ([a, b], compare) => (a === null || b === null ? a === b : compare(a, b) === 0)),
-  comparing("between", BOOLEAN, between),
+  comparing("<=>", BOOLEAN, ([a, b], compare) => (a === null || b === null ? a === b : compare(a, b) === 0), 2),
+  comparing("between", BOOLEAN, between, 3),
   comparing("in", BOOLEAN, isAmong),
   define({
     name: "nullif",
