@@ -30,7 +30,10 @@ export abstract class ExpressionParser extends OperandParser {
       let operand = this.SUBRULE(this.operand);
       for (let level = this.nextLevel(); level >= least; level = this.nextLevel()) {
         operand = this.reduce(pending, operand, level);
-        operand = level === Level.test ? this.test(operand) : this.infix(pending, operand, level);
+        operand =
+          level === Level.test
+            ? this.SUBRULE(this.test, { ARGS: [operand] })
+            : this.SUBRULE(this.infix, { ARGS: [pending, operand, level] });
       }
       operand = this.reduce(pending, operand, Level.or);
       this.height = Math.max(outerHeight, this.height);

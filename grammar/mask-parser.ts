@@ -61,7 +61,7 @@ export abstract class MaskParser extends TypeParser {
     });
   });
 
-  protected readonly address = this.RULE("address", (): bigint => {
+  protected readonly address = this.RULE("rowAddress", (): bigint => {
     const at = this.offset;
     const sign = this.OPTION(() => this.CONSUME(T.Minus)) ? "-" : "";
     const { payload } = this.CONSUME(T.Numeral);

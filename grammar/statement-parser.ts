@@ -98,6 +98,7 @@ export abstract class StatementParser extends QueryParser {
     const columns: Syntax.ColumnDefinition[] = [];
     const addCheck = (check: Syntax.CheckDefinition): unknown => this.ACTION(() => checks.push(check));
     this.CONSUME(T.Open);
+    if (this.accept(T.Close)) return columns;
     do {
       if (this.seesCheck()) {
         addCheck(this.SUBRULE(this.check));

@@ -1,0 +1,209 @@
+/** Expressions as text that binds back to the same expression. */
+import type { Call, Case, Column, Expr, InList } from "../expr.ts";
+import { literal } from "../expr.ts";
+import { commonType } from "../scalar/coercion.ts";
+import { FUNCTIONS } from "../scalar/functions.ts";
+import { type DataType, isInteger, type StructType, sameType } from "../types.ts";
+import { plainForm, printValue } from "./literal.ts";
+import { MaskNames, printMaskTerm } from "./mask.ts";
+import { printName } from "./names.ts";
+import { printType } from "./type.ts";
+
+export type Label = (column: Column) => string;
+
+export const byName: Label = (column) => printName(column.name);
+
+/** Tests and comparisons share a level, so that one inside another gets the parentheses that a reader needs. */
+const Level = { or: 1, and: 2, not: 3, test: 4, sum: 5, product: 6, sign: 7, operand: 8 } as const;
+
+const CALL_LEVELS: ReadonlyMap<string, number> = new Map([
+  ...["like", "ilike", "between", "in", "<=>"].map((name) => [name, Level.test] as const),
+  ...["+", "-"].map((name) => [name, Level.sum] as const),
+  ...["*", "/", "%", "div"].map((name) => [name, Level.product] as const),
+]);
+
+/** The parser takes these for syntax when a parenthesis follows. */
+const NOT_CALLS = /^(any|cast|cube|exists|extract|grouping|rollup|some|try_cast|values)$/i;
+
+/** `-(5)` would be read as the literal -5 by a reader, and `--x` as a comment by the parser. */
+const isSign = ({ name, args }: Call): boolean => name === "negative" && args[0].kind !== "Literal";
+
+const NEGATABLE: ReadonlySet<string> = new Set([
+  "IsNull",
+  "InList",
+  "InMask",
+  "InSubquery",
+  "like",
+  "ilike",
+  "between",
+  "in",
+]);
+
+/** Whether NOT goes inside it, as in `NOT LIKE`. */
+const isNegatable = (expr: Expr): boolean => NEGATABLE.has(expr.kind === "Call" ? expr.name : expr.kind);
+
+function levelOf(expr: Expr): number {
+  switch (expr.kind) {
+    case "Or":
+      return Level.or;
+    case "And":
+      return Level.and;
+    case "Not":
+      return isNegatable(expr.operand) ? Level.test : Level.not;
+    case "Compare":
+    case "IsNull":
+    case "InList":
+    case "InMask":
+    case "InSubquery":
+      return Level.test;
+    case "Call":
+      return isSign(expr) ? Level.sign : (CALL_LEVELS.get(expr.name) ?? Level.operand);
+    default:
+      return Level.operand;
+  }
+}
+
+/** Whether the expression has its type whatever stands beside it. */
+const isAnchor = (expr: Expr): boolean => expr.kind !== "Literal" && expr.kind !== "Parameter";
+
+const widensTo = (from: DataType, to: DataType): boolean => sameType(commonType(to, from) ?? from, to);
+
+class Printer {
+  readonly #label: Label;
+  readonly #masks: MaskNames | undefined;
+
+  constructor(label: Label, masks: MaskNames | undefined) {
+    this.#label = label;
+    this.#masks = masks;
+  }
+
+  /** `not` is "NOT " inside a negated test. */
+  print(expr: Expr, not = ""): string {
+    switch (expr.kind) {
+      case "Column":
+        return this.#label(expr);
+      case "Literal":
+        return printValue(expr.value, expr.type);
+      case "Parameter":
+        return `:${printName(expr.name)}`;
+      case "Cast":
+        return `CAST(${this.print(expr.operand)} AS ${printType(expr.type)})`;
+      case "Compare":
+        return `${this.#compared(expr.left, expr.right)} ${expr.op} ${this.#compared(expr.right, expr.left)}`;
+      case "And":
+        return expr.terms.map((term) => this.#at(Level.not, term)).join(" AND ");
+      case "Or":
+        return expr.terms.map((term) => this.#at(Level.and, term)).join(" OR ");
+      case "Not":
+        return isNegatable(expr.operand)
+          ? this.print(expr.operand, "NOT ")
+          : `NOT ${this.#at(Level.sum, expr.operand)}`;
+      case "IsNull":
+        return `${this.#at(Level.sum, expr.operand)} IS ${not}NULL`;
+      case "InList":
+        return `${this.#at(Level.sum, expr.operand)} ${not}IN (${this.#values(expr)})`;
+      case "InMask":
+        return `${this.#at(Level.sum, expr.operand)} ${not}IN MASK ${printMaskTerm(expr.mask, this.#masks ?? new MaskNames())}`;
+      case "InSubquery":
+        return `${this.#at(Level.sum, expr.operand)} ${not}IN SUBQUERY ${printName(expr.name)}`;
+      case "Case":
+        return this.#case(expr);
+      case "Coalesce": {
+        const anchored = expr.args.some(isAnchor);
+        return `coalesce(${expr.args.map((arg) => this.#merged(arg, anchored)).join(", ")})`;
+      }
+      case "GetField": {
+        const { name } = (expr.operand.type as StructType).fields[expr.index];
+        return `${this.#at(Level.operand, expr.operand)}.${printName(name)}`;
+      }
+      case "Call":
+        return this.#call(expr, not);
+      case "UserCall": {
+        const name = NOT_CALLS.test(expr.name) ? `"${expr.name}"` : printName(expr.name);
+        return `${name}(${expr.args.map((arg) => this.print(arg)).join(", ")})`;
+      }
+    }
+  }
+
+  #at(level: number, expr: Expr): string {
+    return levelOf(expr) < level ? `(${this.print(expr)})` : this.print(expr);
+  }
+
+  /** A literal takes the type of what it is compared with, if it is a value of that type. */
+  #compared(expr: Expr, other: Expr): string {
+    if (expr.kind !== "Literal" || !isAnchor(other)) return this.#at(Level.sum, expr);
+    const plain = plainForm(expr);
+    const fits =
+      plain && (isInteger(expr.type) || expr.type.kind === "decimal" || widensTo(plain.readAs.type, expr.type));
+    return fits ? plain.text : this.print(expr);
+  }
+
+  /** One of several values that are brought to their common type. */
+  #merged(expr: Expr, anchored: boolean): string {
+    const plain = anchored && expr.kind === "Literal" ? plainForm(expr) : undefined;
+    return plain && widensTo(plain.readAs.type, expr.type) ? plain.text : this.print(expr);
+  }
+
+  #values({ operand, values, hasNull }: InList): string {
+    const texts =
+      isInteger(operand.type) && isAnchor(operand)
+        ? values.join(", ")
+        : values.map((value) => this.#compared(literal(value, operand.type), operand)).join(", ");
+    return hasNull ? `${texts}${texts && ", "}NULL` : texts;
+  }
+
+  #case({ operand, branches, otherwise }: Case): string {
+    const anchored = isAnchor(otherwise) || branches.some(({ result }) => isAnchor(result));
+    const parts = branches.map(({ when, result }) => {
+      const test = this.#merged(when, operand !== null && isAnchor(operand));
+      return ` WHEN ${test} THEN ${this.#merged(result, anchored)}`;
+    });
+    const rest =
+      otherwise.kind === "Literal" && otherwise.value === null ? "" : ` ELSE ${this.#merged(otherwise, anchored)}`;
+    return `CASE${operand ? ` ${this.print(operand)}` : ""}${parts.join("")}${rest} END`;
+  }
+
+  #call(call: Call, not: string): string {
+    const { name, args } = call;
+    const plain = plainArguments(call);
+    const arg = (i: number, level: number): string => plain?.[i] ?? this.#at(level, args[i]);
+    const from = (first: number): string =>
+      args
+        .slice(first)
+        .map((_, i) => arg(first + i, Level.or))
+        .join(", ");
+    switch (name) {
+      case "like":
+      case "ilike":
+        return `${arg(0, Level.sum)} ${not}${name.toUpperCase()} ${arg(1, Level.sum)}${args.length > 2 ? ` ESCAPE ${from(2)}` : ""}`;
+      case "between":
+        return `${arg(0, Level.sum)} ${not}BETWEEN ${arg(1, Level.sum)} AND ${arg(2, Level.sum)}`;
+      case "in":
+        return `${arg(0, Level.sum)} ${not}IN (${from(1)})`;
+      case "<=>":
+        return `${arg(0, Level.sum)} <=> ${arg(1, Level.sum)}`;
+      case "[]":
+        return `${arg(0, Level.operand)}[${from(1)}]`;
+      case "try_cast":
+        return `TRY_CAST(${from(0)} AS ${printType(call.type)})`;
+    }
+    if (isSign(call)) return `-${arg(0, Level.operand)}`;
+    const level = CALL_LEVELS.get(name);
+    return level === undefined ? `${name}(${from(0)})` : `${arg(0, level)} ${name} ${arg(1, level + 1)}`;
+  }
+}
+
+/** The plain texts of a call's literals, if the function would convert them back to what they are. */
+function plainArguments({ name, args, type }: Call): readonly (string | undefined)[] | undefined {
+  if (!args.some((arg) => arg.kind === "Literal") || args.some((arg) => arg.kind === "Parameter")) return undefined;
+  const plain = args.map((arg) => (arg.kind === "Literal" ? plainForm(arg) : undefined));
+  const signature = FUNCTIONS.get(name)?.signature(args.map((arg, i) => plain[i]?.readAs ?? arg));
+  const same =
+    signature &&
+    sameType(signature.returns, type) &&
+    args.every((arg, i) => sameType(arg.type, signature.parameters[i]));
+  return same ? plain.map((form) => form?.text) : undefined;
+}
+
+export const printExpr = (expr: Expr, label: Label = byName, masks?: MaskNames): string =>
+  new Printer(label, masks).print(expr);

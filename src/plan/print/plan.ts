@@ -1,0 +1,210 @@
+/** Plan text: one operator a line, with its inputs indented under it. It never depends on column ids. */
+import { type Column, type Expr, isLiteral } from "../expr.ts";
+import { operandsOf } from "../expr-tree.ts";
+import { type Mask, setsOf } from "../masks.ts";
+import type { Aggregation, Assignment, Plan, Scan, SortKey, Take, Values } from "../operators.ts";
+import { ROW_ADDRESS } from "../tables.ts";
+import { exprsOf, inputsOf, operatorsOf, outputOf } from "../tree.ts";
+import { nameKey } from "../types.ts";
+import { printConstraint } from "./constraint.ts";
+import { byName, type Label, printExpr } from "./expr.ts";
+import { plainForm } from "./literal.ts";
+import { MaskNames, printMask, printMaskTerm } from "./mask.ts";
+import { printName } from "./names.ts";
+import { printType } from "./type.ts";
+
+export interface PlanLine {
+  readonly node: Plan;
+  readonly depth: number;
+  readonly text: string;
+}
+
+/** `name#2` is the second of several visible columns of one name. */
+function labelsFor(visible: readonly Column[]): Label {
+  const namesakes = new Map<string, Column[]>();
+  const byId = new Map<number, Column>();
+  for (const column of visible) {
+    const key = nameKey(column.name);
+    if (!namesakes.get(key)?.push(column)) namesakes.set(key, [column]);
+    byId.set(column.id, column);
+  }
+  return (used) => {
+    const column = byId.get(used.id) ?? used;
+    const group = namesakes.get(nameKey(column.name)) ?? [];
+    return group.length > 1 ? `${byName(column)}#${group.indexOf(column) + 1}` : byName(column);
+  };
+}
+
+const list = <Item>(items: readonly Item[], print: (item: Item) => string): string =>
+  items.map((item) => print(item)).join(", ");
+
+const words = (...parts: readonly (string | false | null)[]): string => parts.filter(Boolean).join(" ");
+
+const ownName: Label = (column) => column.name;
+
+/** The longest name that an item takes from its own text. */
+const LONGEST_NAME = 256;
+
+/** An item's name is left out where it would get that name anyway. */
+const named = (text: string, { name }: Column, implied: string): string =>
+  name === implied && name.length <= LONGEST_NAME ? text : `${text} AS ${printName(name)}`;
+
+export const printAggregation = (
+  { name, argument, distinct }: Omit<Aggregation, "column">,
+  label: Label = ownName,
+  masks?: MaskNames,
+): string => `${name}(${distinct ? "DISTINCT " : ""}${argument ? printExpr(argument, label, masks) : "*"})`;
+
+/** The arguments of one operator. */
+class Arguments {
+  readonly #visible: readonly Column[];
+  readonly #masks: MaskNames;
+  #labels: Label | undefined;
+
+  constructor(visible: readonly Column[], masks: MaskNames) {
+    this.#visible = visible;
+    this.#masks = masks;
+  }
+
+  of(node: Plan): string {
+    switch (node.kind) {
+      case "Scan":
+        return this.#scan(node);
+      case "Values":
+        return this.#values(node);
+      case "Filter":
+        return this.#expr(node.predicate);
+      case "Project":
+        return this.#items(node.items);
+      case "Aggregate": {
+        const call = (item: Aggregation): string =>
+          named(printAggregation(item, this.#label, this.#masks), item.column, printAggregation(item));
+        return words(`[${this.#items(node.groups)}]`, list(node.aggregations, call));
+      }
+      case "Join":
+        return node.type === "inner" && isLiteral(node.condition, true)
+          ? "cross"
+          : `${node.type} ${this.#expr(node.condition)}`;
+      case "Sort":
+        return this.#keys(node.keys);
+      case "Limit":
+        return words(`${node.count ?? "ALL"}`, node.offset > 0 && `offset=${node.offset}`);
+      case "TopK":
+        return words(`k=${node.k}`, this.#keys(node.keys));
+      case "Union":
+        return `[${list(node.columns, byName)}]`;
+      case "Subquery":
+        return list(node.queries, ({ name }) => printName(name));
+      case "MaskFilter":
+        return words(printMask(node.mask, this.#masks), this.#address(node.address));
+      case "FlatKnn":
+        return `k=${node.k} ${this.#expr(node.distance)}`;
+      case "Take":
+        return this.#take(node);
+      case "ColumnarNotNullCheck":
+        return list(node.constraints, ({ expr }) => this.#expr(expr));
+      case "RowInvariantCheck":
+      case "ColumnarCheck":
+        return list(node.constraints, (constraint) => printConstraint(constraint, this.#label));
+      case "Write":
+        return printName(node.table.name);
+      case "Foreign":
+        return node.args;
+      case "ColumnarToRow":
+      case "RowToColumnar":
+        return "";
+    }
+  }
+
+  readonly #label: Label = (column) => {
+    this.#labels ??= labelsFor(this.#visible);
+    return this.#labels(column);
+  };
+
+  #expr(expr: Expr): string {
+    return printExpr(expr, this.#label, this.#masks);
+  }
+
+  #scan({ table, columns, mask, refine }: Scan): string {
+    return words(
+      `${printName(table.name)} [${list(columns, byName)}]`,
+      mask && `mask=${printMaskTerm(mask, this.#masks)}`,
+      refine && `refine=(${this.#expr(refine)})`,
+    );
+  }
+
+  #values({ columns, rows }: Values): string {
+    const cell = (expr: Expr): string => (expr.kind === "Literal" && plainForm(expr)?.text) || this.#expr(expr);
+    return words(
+      `[${list(columns, ({ name, type }) => `${printName(name)} ${printType(type)}`)}]`,
+      list(rows, (row) => `(${list(row, cell)})`),
+    );
+  }
+
+  #items(items: readonly Assignment[]): string {
+    const names = new Map(this.#visible.map(({ id, name }) => [id, name]));
+    return list(items, ({ column, expr }) => {
+      const text = this.#expr(expr);
+      if (expr.kind === "Column") {
+        return expr.id === column.id && column.name === names.get(expr.id) ? text : `${text} AS ${byName(column)}`;
+      }
+      const struct = expr.kind === "GetField" ? expr.operand.type : undefined;
+      const field = expr.kind === "GetField" && struct?.kind === "struct" ? struct.fields[expr.index] : undefined;
+      return named(text, column, field?.name ?? printExpr(expr, ownName));
+    });
+  }
+
+  #keys(keys: readonly SortKey[]): string {
+    return list(keys, ({ expr, descending, nullsFirst }) =>
+      words(this.#expr(expr), descending && "DESC", nullsFirst && "NULLS FIRST"),
+    );
+  }
+
+  #address(column: Column): string {
+    const label = this.#label(column);
+    return label === ROW_ADDRESS ? "" : `address=${label}`;
+  }
+
+  /** `docs.title` is fetched from the table although the input has a `title` too. */
+  #take({ table, columns, address }: Take): string {
+    const ids = new Set(this.#visible.map(({ id }) => id));
+    const names = new Set(this.#visible.map(({ name }) => nameKey(name)));
+    const item = (column: Column): string => {
+      if (ids.has(column.id)) return this.#label(column);
+      return names.has(nameKey(column.name)) ? `${printName(table.name)}.${byName(column)}` : byName(column);
+    };
+    return words(`${printName(table.name)} [${list(columns, item)}]`, this.#address(address));
+  }
+}
+
+function maskNamesIn(plan: Plan): string[] {
+  const masks: Mask[] = [];
+  const collect = (expr: Expr): void => {
+    if (expr.kind === "InMask") masks.push(expr.mask);
+    operandsOf(expr).forEach(collect);
+  };
+  for (const node of operatorsOf(plan)) {
+    if ((node.kind === "Scan" || node.kind === "MaskFilter") && node.mask) masks.push(node.mask);
+    exprsOf(node).forEach(collect);
+  }
+  return masks.flatMap(setsOf).flatMap(({ name }) => name ?? []);
+}
+
+/** Each operator before its inputs. */
+export function planLines(plan: Plan, masks: MaskNames = new MaskNames(maskNamesIn(plan))): PlanLine[] {
+  const lines: PlanLine[] = [];
+  const visit = (node: Plan, depth: number): void => {
+    const inputs = inputsOf(node);
+    const visible = node.kind === "Join" ? outputOf(node) : "input" in node ? outputOf(node.input) : [];
+    const text = words(node.kind === "Foreign" ? node.name : node.kind, new Arguments(visible, masks).of(node));
+    lines.push({ node, depth, text });
+    for (const input of inputs) visit(input, depth + 1);
+  };
+  visit(plan, 0);
+  return lines;
+}
+
+export const printPlan = (plan: Plan, masks?: MaskNames): string =>
+  planLines(plan, masks)
+    .map(({ depth, text }) => "  ".repeat(depth) + text)
+    .join("\n");

@@ -1,0 +1,91 @@
+/** A bound script as text that stands alone. */
+import { relative, sep } from "node:path";
+import type { MaskSet } from "../masks.ts";
+import type { CreateIndex, CreateTable, Statement } from "../statements.ts";
+import { printConstraint } from "./constraint.ts";
+import { MaskNames } from "./mask.ts";
+import { printName, printString } from "./names.ts";
+import { printPlan } from "./plan.ts";
+import { printField, printType } from "./type.ts";
+
+export interface PrintOptions {
+  /** A folder. Paths are written relative to it, and are absolute without it. */
+  readonly relativeTo?: string;
+}
+
+/** A longer list of columns gets a line for each. */
+const WIDEST_LIST = 72;
+
+const printPath = (path: string, { relativeTo }: PrintOptions): string =>
+  printString(relativeTo === undefined ? path : relative(relativeTo, path).replaceAll(sep, "/") || ".");
+
+function createTable({ table, ifNotExists }: CreateTable, options: PrintOptions): string {
+  const { name, fields, constraints, format, partitionedBy, location } = table;
+  const checks = constraints.filter(({ kind }) => kind === "Check").map((check) => printConstraint(check));
+  const elements = fields.map((field) => printField(field)).concat(checks);
+  const line = elements.join(", ");
+  return [
+    `CREATE TABLE ${ifNotExists ? "IF NOT EXISTS " : ""}${printName(name)} `,
+    line.length > WIDEST_LIST ? `(\n  ${elements.join(",\n  ")}\n)` : `(${line})`,
+    format === "memory" ? "" : ` USING ${format}`,
+    partitionedBy.length === 0 ? "" : ` PARTITIONED BY (${partitionedBy.map(printName).join(", ")})`,
+    location === null ? "" : ` LOCATION ${printPath(location, options)}`,
+  ].join("");
+}
+
+function createMask(name: string, { table, mode, source }: MaskSet, options: PrintOptions): string {
+  const head = `CREATE MASK ${printName(name)} ON ${printName(table)}`;
+  switch (source.kind) {
+    case "file":
+      return `${head} ${mode.toUpperCase()} FROM ${printPath(source.path, options)}`;
+    case "values":
+      return `${head} ${mode.toUpperCase()} VALUES (${source.addresses.join(", ")})`;
+    case "external":
+      return `${head} ${mode === "block" ? "BLOCK " : ""}EXTERNAL`;
+  }
+}
+
+function createIndex({ index: { name, table, column, metric, lists }, ifNotExists }: CreateIndex): string {
+  const options = [metric !== null && `metric = '${metric}'`, lists !== null && `lists = ${lists}`].filter(Boolean);
+  const head = `CREATE INDEX ${ifNotExists ? "IF NOT EXISTS " : ""}${printName(name)} ON ${printName(table)}`;
+  return `${head} USING ivf (${printName(column)})${options.length > 0 ? ` WITH (${options.join(", ")})` : ""}`;
+}
+
+function printStatement(statement: Statement, masks: MaskNames, options: PrintOptions): string[] {
+  switch (statement.kind) {
+    case "CreateTable":
+      return [createTable(statement, options)];
+    case "CreateMask":
+      return [createMask(statement.mask.name, statement.mask, options)];
+    case "CreateFunction": {
+      const { name, parameters, returns } = statement.function;
+      return [
+        `CREATE FUNCTION ${printName(name)}(${parameters.map(printType).join(", ")}) RETURNS ${printType(returns)}`,
+      ];
+    }
+    case "CreateIndex":
+      return [createIndex(statement)];
+    case "DropIndex": {
+      const { name, table, ifExists } = statement;
+      return [
+        `DROP INDEX ${ifExists ? "IF EXISTS " : ""}${printName(name)}${table === null ? "" : ` ON ${printName(table)}`}`,
+      ];
+    }
+    case "Plan": {
+      const declared = masks.made.size;
+      const plan = printPlan(statement.plan, masks);
+      const made = masks.made.size > declared ? [...masks.made].slice(declared) : [];
+      return made.map(([set, name]) => createMask(name, set, options)).concat(`PLAN\n${plan}`);
+    }
+  }
+}
+
+export function printScript(statements: readonly Statement[], options: PrintOptions = {}): string {
+  const masks = new MaskNames(
+    statements.flatMap((statement) => (statement.kind === "CreateMask" ? statement.mask.name : [])),
+  );
+  const texts = statements.flatMap((statement) => printStatement(statement, masks, options));
+  // A plan has a blank line on each side.
+  const isPlan = (i: number): boolean => texts[i].startsWith("PLAN");
+  return texts.map((text, i) => `${i > 0 && (isPlan(i) || isPlan(i - 1)) ? "\n" : ""}${text};\n`).join("");
+}
