@@ -13,7 +13,7 @@ import { containsType, type DataType, nameKey, sameType } from "../plan/types.ts
 import { clip } from "../source.ts";
 import type { Binder } from "./binder.ts";
 import { checkComparable, nameFor } from "./columns.ts";
-import { bindExpr, bindPredicate } from "./expr.ts";
+import { bindCondition, bindExpr } from "./expr.ts";
 import type { ExprContext } from "./expr-context.ts";
 import type { Scope } from "./scope.ts";
 
@@ -49,7 +49,7 @@ export class Line {
   }
 
   predicate(written: syntax.Expr): Expr {
-    return this.#runnable(bindPredicate(written, this.#context), written.at);
+    return this.#runnable(bindCondition(written, this.#context), written.at);
   }
 
   #runnable(expr: Expr, at: number): Expr {
