@@ -3,7 +3,7 @@ import type * as syntax from "../../grammar/syntax.ts";
 import { didYouMean, RowlessError } from "../errors.ts";
 import { type Column, type Expr, newColumn } from "../plan/expr.ts";
 import { userCallIn } from "../plan/expr-tree.ts";
-import { type Mask, maskAnd, maskNot, maskOr, maskRange } from "../plan/masks.ts";
+import type { Mask } from "../plan/masks.ts";
 import { type Aggregation, type Assignment, passOn, type SortKey } from "../plan/operators.ts";
 import { printExpr } from "../plan/print/expr.ts";
 import { printAggregation } from "../plan/print/plan.ts";
@@ -13,7 +13,7 @@ import { containsType, type DataType, nameKey, sameType } from "../plan/types.ts
 import { clip } from "../source.ts";
 import type { Binder } from "./binder.ts";
 import { checkComparable, nameFor } from "./columns.ts";
-import { bindCondition, bindExpr } from "./expr.ts";
+import { bindCondition, bindExpr, bindMask } from "./expr.ts";
 import type { ExprContext } from "./expr-context.ts";
 import type { Scope } from "./scope.ts";
 
@@ -98,16 +98,7 @@ export class Line {
   }
 
   mask(written: syntax.Mask): Mask {
-    switch (written.kind) {
-      case "MaskName":
-        return this.#binder.mask(written.name);
-      case "MaskRange":
-        return maskRange(written.first, written.last);
-      case "MaskNot":
-        return maskNot(this.mask(written.operand));
-      default:
-        return (written.kind === "MaskAnd" ? maskAnd : maskOr)(written.terms.map((term) => this.mask(term)));
-    }
+    return bindMask(written, (name) => this.#binder.mask(name));
   }
 
   address(written: syntax.Column | null): Column {

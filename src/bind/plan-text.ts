@@ -1,16 +1,15 @@
 /** Typed plans. They are checked as strictly as SQL, and lowered by the caller. */
 import type * as syntax from "../../grammar/syntax.ts";
 import { RowlessError } from "../errors.ts";
-import { type Column, type Expr, literal, newColumn, TRUE } from "../plan/expr.ts";
+import { type Column, type Expr, newColumn, TRUE } from "../plan/expr.ts";
 import { columnsIn } from "../plan/expr-tree.ts";
 import * as ops from "../plan/operators.ts";
 import { printType } from "../plan/print/type.ts";
-import { conversion } from "../plan/scalar/cast.ts";
 import { canAssign, commonTypeOf } from "../plan/scalar/coercion.ts";
 import { isDistance } from "../plan/scalar/functions.ts";
 import { type Constraint, type NotNullConstraint, ROW_ADDRESS, type TableDefinition } from "../plan/tables.ts";
 import { outputOf } from "../plan/tree.ts";
-import { nameKey, sameType, UBIGINT, unconstrained } from "../plan/types.ts";
+import { nameKey, UBIGINT, unconstrained } from "../plan/types.ts";
 import { clip } from "../source.ts";
 import { originsOf } from "./addresses.ts";
 import type { Binder } from "./binder.ts";
@@ -51,13 +50,6 @@ function checkFit(given: readonly Expr[], wanted: readonly Column[], what: strin
     const [from, to] = [clip(printType(given[i].type)), clip(printType(type))];
     throw new RowlessError("type", `cannot store ${from} in column ${clip(name)}, which is ${to}`, { at });
   });
-}
-
-/** A literal that is a value of the column's type becomes one, so that `Values [a TINYINT] (1)` holds no cast. */
-function cell(expr: Expr, { type }: Column): Expr {
-  if (expr.kind !== "Literal" || expr.value === null || sameType(expr.type, type)) return convert(expr, type);
-  const value = conversion(expr.type, type)(expr.value);
-  return value === undefined ? convert(expr, type) : literal(value, type);
 }
 
 /** A table's fields and its row address, for looking names up. */
@@ -183,7 +175,7 @@ class PlanBinder {
     const rows = node.rows.map(({ items, at }) => {
       const row = items.map((item) => line.expr(item));
       checkFit(row, columns, "Values", at);
-      return row.map((expr, i) => cell(expr, columns[i]));
+      return row.map((expr, i) => convert(expr, columns[i].type));
     });
     return closed(ops.values(columns, rows));
   }

@@ -18,14 +18,14 @@ const Level = { or: 1, and: 2, not: 3, test: 4, sum: 5, product: 6, sign: 7, ope
 
 const CALL_LEVELS: ReadonlyMap<string, number> = new Map([
   ...["like", "ilike", "between", "in", "<=>"].map((name) => [name, Level.test] as const),
-  ...["+", "-"].map((name) => [name, Level.sum] as const),
+  ...["+", "-", "||"].map((name) => [name, Level.sum] as const),
   ...["*", "/", "%", "div"].map((name) => [name, Level.product] as const),
 ]);
 
 /** The parser takes these for syntax when a parenthesis follows. */
 const NOT_CALLS = /^(any|cast|cube|exists|extract|grouping|rollup|some|try_cast|values)$/i;
 
-/** `-(5)` would be read as the literal -5 by a reader, and `--x` as a comment by the parser. */
+/** `-5` is a literal, so the call is written `negative(5)`. */
 const isSign = ({ name, args }: Call): boolean => name === "negative" && args[0].kind !== "Literal";
 
 const NEGATABLE: ReadonlySet<string> = new Set([
