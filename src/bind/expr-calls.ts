@@ -19,8 +19,6 @@ export type Bind = (syntax: Syntax.Expr, context: ExprContext) => Expr;
 
 const AGGREGATES: readonly string[] = ["count", "sum", "min", "max", "avg"];
 
-export const isAggregateName = (name: string): boolean => AGGREGATES.includes(nameKey(name));
-
 function showArgument(arg: Expr): string {
   const dimension = arg.type.kind === "array" ? dimensionOf(arg) : undefined;
   return showType(arg.type) + (dimension === undefined ? "" : ` of ${dimension}`);
@@ -43,6 +41,13 @@ export function builtIn(name: string, given: readonly Expr[], at: number): Expr 
   // A constructor of literals is how a literal of its type is written.
   const isLiteral = isConstructor && converted.every((arg) => arg.kind === "Literal");
   return isLiteral ? literal(evaluateConstant(call) ?? null, call.type) : call;
+}
+
+/** A chain of `||` is one call: printed as nested calls, a long one would be past the limit on nesting. */
+export function operation(op: Syntax.BinaryOperator, left: Expr, right: Expr, at: number): Expr {
+  if (op !== "||") return builtIn(op, [left, right], at);
+  const extendsChain = left.kind === "Call" && left.name === "concat" && left.type.kind === "string";
+  return builtIn("concat", extendsChain ? left.args.concat(right) : [left, right], at);
 }
 
 const FIELDS = new Map(
@@ -135,7 +140,7 @@ const SHORTHANDS = new Map<string, Shorthand>(
 );
 
 /** The entries that only an operator reaches. */
-const OPERATORS = new Set(["+", "-", "*", "/", "%", "||", "<=>", "[]", "between", "in", "try_cast"]);
+const OPERATORS = new Set(["+", "-", "*", "/", "%", "<=>", "[]", "between", "in", "try_cast"]);
 
 export function isBuiltIn(name: string): boolean {
   const key = nameKey(name);

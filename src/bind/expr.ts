@@ -21,7 +21,7 @@ import {
   unconstrained,
 } from "../plan/types.ts";
 import { clip } from "../source.ts";
-import { bindCall, builtIn, extract } from "./expr-calls.ts";
+import { bindCall, builtIn, extract, operation } from "./expr-calls.ts";
 import type { ExprContext } from "./expr-context.ts";
 import { bindNumber, bindTypedLiteral } from "./expr-literals.ts";
 import { againstColumn, between, comparingCall, comparison, inItems, inPlainList } from "./expr-predicates.ts";
@@ -68,7 +68,7 @@ export function bindExpr(syntax: Syntax.Expr, context: ExprContext): Expr {
     case "Unary":
       return signed(syntax, bindExpr(syntax.operand, context));
     case "Binary":
-      return builtIn(syntax.op, [bindExpr(syntax.left, context), bindExpr(syntax.right, context)], at);
+      return operation(syntax.op, bindExpr(syntax.left, context), bindExpr(syntax.right, context), at);
     case "Compare":
       return comparison(syntax.op, bindExpr(syntax.left, context), bindExpr(syntax.right, context), at);
     case "And":

@@ -97,9 +97,6 @@ function concatKernel({ type }: Call): Kernel {
   return type.kind === "array" ? (args: readonly Value[][]) => args.flat() : (args) => args.join("");
 }
 
-const concatenation = (name: string): SqlFunction =>
-  define({ name, takes: "strings, or arrays of one type", signature: concatSignature, kernel: concatKernel });
-
 const DEFAULT_ESCAPE = "\\";
 
 const escapeOf = (args: readonly Expr[]): string => (literalValue(args[2]) ?? DEFAULT_ESCAPE) as string;
@@ -202,8 +199,7 @@ export const STRINGS: readonly SqlFunction[] = [
     canFail: ({ args }) => args[2].kind !== "Literal" || args[2].value === 0,
     kernel: () => splitPart,
   }),
-  concatenation("concat"),
-  concatenation("||"),
+  define({ name: "concat", takes: "strings, or arrays of one type", signature: concatSignature, kernel: concatKernel }),
   define({
     name: "concat_ws",
     takes: "a separator and strings",
