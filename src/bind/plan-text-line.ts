@@ -11,6 +11,7 @@ import { printType } from "../plan/print/type.ts";
 import { type Constraint, ROW_ADDRESS } from "../plan/tables.ts";
 import { containsType, type DataType, nameKey, sameType } from "../plan/types.ts";
 import { clip } from "../source.ts";
+import { checkOrigins } from "./addresses.ts";
 import type { Binder } from "./binder.ts";
 import { checkComparable, nameFor } from "./columns.ts";
 import { bindCondition, bindExpr, bindMask } from "./expr.ts";
@@ -97,8 +98,13 @@ export class Line {
     });
   }
 
-  mask(written: syntax.Mask): Mask {
-    return bindMask(written, (name) => this.#binder.mask(name));
+  /** `tables` are those whose addresses the mask is put to. */
+  mask(written: syntax.Mask, tables: readonly string[]): Mask {
+    return bindMask(written, (name) => {
+      const mask = this.#binder.mask(name);
+      checkOrigins(mask, tables, name.at);
+      return mask;
+    });
   }
 
   address(written: syntax.Column | null): Column {

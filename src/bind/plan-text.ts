@@ -55,6 +55,10 @@ function checkFit(given: readonly Expr[], wanted: readonly Column[], what: strin
 /** A table's fields and its row address, for looking names up. */
 const fieldsOf = (table: TableDefinition): Scope => Scope.of([...table.columns, newColumn(ROW_ADDRESS, UBIGINT)]);
 
+/** An address of unknown origin passes: a rule may have put an empty `Values` in the place of the scan. */
+const tablesOf = (address: Column, input: ops.Plan): string[] =>
+  originsOf(address, input).filter((table) => table !== null);
+
 const fresh = ({ name, type }: Column): Column => newColumn(name, type);
 
 class PlanBinder {
@@ -121,8 +125,10 @@ class PlanBinder {
         return ops.limit(input, node.count, node.offset);
       case "TopK":
         return ops.topK(input, node.k, line.keys(node.keys));
-      case "MaskFilter":
-        return ops.maskFilter(input, line.address(node.address), line.mask(node.mask));
+      case "MaskFilter": {
+        const address = line.address(node.address);
+        return ops.maskFilter(input, address, line.mask(node.mask, tablesOf(address, input)));
+      }
       case "FlatKnn": {
         const distance = line.expr(node.distance);
         const operands = distance.kind === "Call" && isDistance(distance) ? distance.args : [];
@@ -165,7 +171,7 @@ class PlanBinder {
       node,
       fields.entries.map(({ column }) => ({ column: listed.get(column.name) ?? fresh(column), qualifier })),
     );
-    const mask = node.mask && line.mask(node.mask);
+    const mask = node.mask && line.mask(node.mask, [table.name]);
     return { plan: { ...ops.scan(table, columns), mask, refine: node.refine && line.predicate(node.refine) }, entries };
   }
 
@@ -232,8 +238,7 @@ class PlanBinder {
   #take(node: Written<"Take">, input: ops.Plan, line: Line): ops.Plan {
     const table = this.#binder.table(node.table);
     const address = line.address(node.address);
-    // An address of unknown origin passes: a rule may have put an empty Values in the place of the scan.
-    const other = originsOf(address, input).find((origin) => origin !== null && origin !== table.name);
+    const other = tablesOf(address, input).find((origin) => origin !== table.name);
     if (other) {
       const message = `Take fetches from ${clip(table.name)}, but this is a row address of ${clip(other)}`;
       throw new RowlessError("type", message, { at: node.address?.at ?? node.at });
