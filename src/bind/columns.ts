@@ -1,7 +1,6 @@
 /** Naming, converting and projecting the columns of a query. */
 import { RowlessError } from "../errors.ts";
 import { type Column, type Expr, newColumn } from "../plan/expr.ts";
-import { mapOperands, sameExpr } from "../plan/expr-tree.ts";
 import { type Assignment, isPassedOn, type Plan, passOn, project } from "../plan/operators.ts";
 import { printExpr } from "../plan/print/expr.ts";
 import { isComparable } from "../plan/scalar/compare.ts";
@@ -54,18 +53,6 @@ export function reproject(plan: Plan, change: (columns: readonly NamedExpr[]) =>
 export function convertColumns(plan: Plan, types: readonly DataType[]): Plan {
   if (outputOf(plan).every(({ type }, i) => sameType(type, types[i]))) return plan;
   return reproject(plan, (columns) => columns.map(({ name, expr }, i) => ({ name, expr: convert(expr, types[i]) })));
-}
-
-/**
- * Puts the column of each item in place of the largest parts that it computes. Literals stay, because a function may
- * need one, as `round` does for its scale.
- */
-export function reuse(expr: Expr, items: readonly Assignment[]): Expr {
-  const visit = (part: Expr): Expr =>
-    part.kind === "Literal"
-      ? part
-      : (items.find((item) => sameExpr(item.expr, part))?.column ?? mapOperands(part, visit));
-  return visit(expr);
 }
 
 export function checkComparable({ type }: Expr, clause: string, at: number): void {

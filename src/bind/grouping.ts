@@ -2,14 +2,15 @@
 import type * as syntax from "../../grammar/syntax.ts";
 import { RowlessError } from "../errors.ts";
 import { type Column, type Expr, newColumn } from "../plan/expr.ts";
-import { columnsIn, idsOf, sameExpr } from "../plan/expr-tree.ts";
-import { type Aggregation, type Assignment, passOn } from "../plan/operators.ts";
+import { columnsIn, sameExpr } from "../plan/expr-tree.ts";
+import type { Aggregation, Assignment } from "../plan/operators.ts";
 import { printExpr } from "../plan/print/expr.ts";
 import { clip } from "../source.ts";
-import { checkComparable, nameFor, reuse } from "./columns.ts";
+import { checkComparable, nameFor } from "./columns.ts";
+import { Computed } from "./computed.ts";
 import { bindExpr } from "./expr.ts";
 import type { AggregateCall, ExprContext } from "./expr-context.ts";
-import { itemAt, itemCalled, type SelectItem } from "./select-list.ts";
+import { aliasesOf, itemAt, type SelectItem } from "./select-list.ts";
 
 /**
  * The clauses above a `GROUP BY` are bound over its input, with a column standing for each aggregate call. `regroup`
@@ -22,6 +23,8 @@ export class Grouping {
   /** The text of each aggregate call, by the id of its column. */
   readonly #calls = new Map<number, string>();
   readonly #byText = new Map<string, Aggregation[]>();
+  readonly #computed = new Computed();
+  readonly #groupIds = new Set<number>();
   #aliases: Map<number, string | undefined> | undefined;
 
   constructor(items: syntax.Select["items"]) {
@@ -56,31 +59,26 @@ export class Grouping {
   }
 
   groupBy(written: readonly syntax.Expr[], items: readonly SelectItem[], over: ExprContext): void {
-    const context: ExprContext = { ...over, clause: "GROUP BY", alias: (name, at) => itemCalled(name, items, at) };
+    const context: ExprContext = { ...over, clause: "GROUP BY", alias: aliasesOf(items) };
+    const listed = new Computed(items.map(({ name, expr }) => ({ column: newColumn(name, expr.type), expr })));
     for (const key of written) {
       const expr = itemAt(key, items, "GROUP BY") ?? bindExpr(key, context);
       const call = columnsIn(expr).find(({ id }) => this.#calls.has(id));
       if (call) throw new RowlessError("grouping", `cannot group by ${clip(this.label(call))}`, { at: key.at });
       checkComparable(expr, "GROUP BY", key.at);
-      if (this.groups.some((group) => sameExpr(group.expr, expr))) continue;
-      if (expr.kind === "Column") this.groups.push(passOn(expr));
-      else {
-        const name = items.find((item) => sameExpr(item.expr, expr))?.name ?? nameFor(expr);
-        this.groups.push({ column: newColumn(name, expr.type), expr });
-      }
+      if (this.#computed.columnOf(expr)) continue;
+      const column = expr.kind === "Column" ? expr : (listed.columnOf(expr) ?? newColumn(nameFor(expr), expr.type));
+      this.groups.push({ column, expr });
+      this.#computed.add({ column, expr });
+      this.#groupIds.add(column.id);
     }
   }
 
-  isGroup(column: Column | undefined): boolean {
-    return this.groups.some((group) => group.column.id === column?.id);
-  }
-
-  /** `others` are further columns that the expression may use. */
-  regroup(expr: Expr, at: number, others: readonly Column[] = []): Expr {
-    const regrouped = reuse(expr, this.groups);
-    const allowed = idsOf(others);
+  /** `others` are the ids of further columns that the expression may use. */
+  regroup(expr: Expr, at: number, others?: ReadonlySet<number>): Expr {
+    const regrouped = this.#computed.reuse(expr);
     const stray = columnsIn(regrouped).find(
-      (column) => !this.#calls.has(column.id) && !allowed.has(column.id) && !this.isGroup(column),
+      ({ id }) => !this.#calls.has(id) && !this.#groupIds.has(id) && !others?.has(id),
     );
     if (!stray) return regrouped;
     const name = clip(stray.name);

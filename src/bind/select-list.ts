@@ -77,10 +77,19 @@ export function itemAt(written: syntax.Expr, items: readonly NamedExpr[], clause
   throw new RowlessError("unknown-column", message, { at: written.at });
 }
 
-export function itemCalled(name: string, items: readonly NamedExpr[], at: number): Expr | undefined {
-  const key = nameKey(name);
-  const found = items.filter((item) => nameKey(item.name) === key);
-  if (found.every(({ expr }) => sameExpr(expr, found[0].expr))) return found[0]?.expr;
-  const hint = "give each its own name with AS";
-  throw new RowlessError("ambiguous-name", `two items of the select list are called ${clip(name)}`, { at, hint });
+/** Looks items up by name. */
+export function aliasesOf(items: readonly NamedExpr[]): (name: string, at: number) => Expr | undefined {
+  // Null where items of one name differ.
+  const byName = new Map<string, Expr | null>();
+  for (const { name, expr } of items) {
+    const key = nameKey(name);
+    const earlier = byName.get(key);
+    byName.set(key, earlier === undefined || (earlier && sameExpr(earlier, expr)) ? expr : null);
+  }
+  return (name, at) => {
+    const found = byName.get(nameKey(name));
+    if (found !== null) return found;
+    const hint = "give each its own name with AS";
+    throw new RowlessError("ambiguous-name", `two items of the select list are called ${clip(name)}`, { at, hint });
+  };
 }

@@ -5,13 +5,14 @@ import type { Expr } from "../plan/expr.ts";
 import { columnsIn, idsOf, usesOnly } from "../plan/expr-tree.ts";
 import { type Assignment, filter, filterBy, limit, type Plan, passOn, type SortKey } from "../plan/operators.ts";
 import { nameKey } from "../plan/types.ts";
-import { assignmentsOf, checkComparable, type NamedExpr, projectTo, reuse } from "./columns.ts";
+import { assignmentsOf, checkComparable, type NamedExpr, projectTo } from "./columns.ts";
+import { Computed } from "./computed.ts";
 import { bindCondition, bindExpr } from "./expr.ts";
 import type { ExprContext } from "./expr-context.ts";
 import type { Rows } from "./from.ts";
 import { Grouping } from "./grouping.ts";
 import { contextOver, type Level } from "./level.ts";
-import { bindItems, itemAt, itemCalled } from "./select-list.ts";
+import { aliasesOf, bindItems, itemAt } from "./select-list.ts";
 import { aggregateOn, callsUser, extend, sortOn, splitTerms } from "./user-calls.ts";
 
 export interface Ending {
@@ -48,20 +49,21 @@ export function bindSelect(select: Omit<syntax.Select, "from">, rows: Rows, endi
     return { name: column.name, expr: varying.length > 0 && callsUser(expr) ? column : expr };
   });
   const above: ExprContext = { ...over, aggregate: grouped ? aggregate : undefined, aliasesFirst: true };
-  const varyingColumns = varying.map(({ column }) => column);
-  const regroup = (expr: Expr, at: number): Expr => (grouped ? grouping.regroup(expr, at, varyingColumns) : expr);
+  const varyingIds = idsOf(varying.map(({ column }) => column));
+  const itemCalled = aliasesOf(aliases);
+  const regroup = (expr: Expr, at: number): Expr => (grouped ? grouping.regroup(expr, at, varyingIds) : expr);
 
   let having: Expr | undefined;
   if (select.having) {
     // In `SELECT sum(x) AS x … HAVING x > 1` it is the alias that is meant, unless x is grouped.
     const alias = (name: string, at: number): Expr | undefined => {
-      const found = itemCalled(name, aliases, at);
+      const found = itemCalled(name, at);
       return found && grouping.groups.some(({ expr }) => isCalled(expr, name)) ? undefined : found;
     };
     having = regroup(bindCondition(select.having, { ...above, clause: "HAVING", alias }), select.having.at);
   }
 
-  const ordering: ExprContext = { ...above, clause: "ORDER BY", alias: (name, at) => itemCalled(name, aliases, at) };
+  const ordering: ExprContext = { ...above, clause: "ORDER BY", alias: itemCalled };
   const keys = ending.orderBy.map(({ expr: written, descending, nullsFirst }): SortKey => {
     const expr = regroup(itemAt(written, aliases, "ORDER BY") ?? bindExpr(written, ordering), written.at);
     checkComparable(expr, "ORDER BY", written.at);
@@ -73,7 +75,7 @@ export function bindSelect(select: Omit<syntax.Select, "from">, rows: Rows, endi
     items,
   };
   if (having) selection = filterGroups(selection, having, varying);
-  return select.distinct ? distinct(selection, keys, ending) : ordered(selection, keys, ending, varying);
+  return select.distinct ? distinct(selection, keys, ending) : ordered(selection, keys, ending, varyingIds);
 }
 
 const isCalled = (expr: Expr, name: string): boolean => expr.kind === "Column" && nameKey(expr.name) === nameKey(name);
@@ -98,15 +100,15 @@ function ordered(
   { input, items }: Selection,
   keys: readonly SortKey[],
   ending: Ending,
-  varying: readonly Assignment[],
+  varyingIds: ReadonlySet<number>,
 ): Plan {
-  const varyingIds = idsOf(varying.map(({ column }) => column));
   const varies = ({ expr }: SortKey): boolean =>
     callsUser(expr) || columnsIn(expr).some(({ id }) => varyingIds.has(id));
   if (!keys.some(varies)) return projectTo(cut(sortOn(input, keys), ending), items);
 
   const columns = items.map(({ column }) => column);
-  const reused = keys.map((key) => ({ ...key, expr: reuse(key.expr, items) }));
+  const listed = new Computed(items);
+  const reused = keys.map((key) => ({ ...key, expr: listed.reuse(key.expr) }));
   const needed = new Map(reused.flatMap(({ expr }) => columnsIn(expr)).map((column) => [column.id, passOn(column)]));
   for (const { id } of columns) needed.delete(id);
   const computed = projectTo(input, items.concat([...needed.values()]));
@@ -116,8 +118,9 @@ function ordered(
 function distinct({ input, items }: Selection, keys: readonly SortKey[], ending: Ending): Plan {
   const columns = items.map(({ column }) => column);
   const ids = idsOf(columns);
+  const listed = new Computed(items);
   const reused = keys.map((key, i) => {
-    const expr = reuse(key.expr, items);
+    const expr = listed.reuse(key.expr);
     if (usesOnly(expr, ids)) return { ...key, expr };
     const { at } = ending.orderBy[i].expr;
     throw new RowlessError("grouping", "with DISTINCT, ORDER BY can use only what is in the select list", { at });

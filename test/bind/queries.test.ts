@@ -27,6 +27,10 @@ const SHAPES: [sql: string, plan: string][] = [
     "SELECT max(b) AS m, 5 AS a FROM t GROUP BY a HAVING a > 1",
     `Project m, 5 AS a < Filter a > 1 < Aggregate [a] max(b) AS m < ${T}`,
   ],
+  [
+    "SELECT a > 1 AND b > 1 AS k, a > 1 AND b > 1 AND s = 'x' AS v FROM t GROUP BY k, s",
+    `Project k, k AND s = 'x' AS v < Aggregate [a > 1 AND b > 1 AS k, s] < ${T}`,
+  ],
   ["SELECT x FROM t AS r(x, y, z)", `Project a AS x < ${T}`],
   ["SELECT a FROM t UNION ALL SELECT c FROM u", `Union [a] < Project CAST(a AS BIGINT) AS a < ${T} < Project c < ${U}`],
   ["SELECT * FROM u UNION ALL (SELECT * FROM u UNION ALL SELECT * FROM u)", `Union [a, c] < ${U} < ${U} < ${U}`],
