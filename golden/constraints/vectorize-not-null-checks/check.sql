@@ -1,0 +1,5 @@
+-- options: --disable vectorize-constraint-checks
+-- declines: vectorize-not-null-checks not-top-level-not-null
+CREATE TABLE src (id BIGINT NOT NULL, name STRING, n INT);
+CREATE TABLE dst (id BIGINT NOT NULL, n INT, CONSTRAINT positive CHECK (n > 0));
+INSERT INTO dst SELECT id, n FROM src;

@@ -1,0 +1,5 @@
+-- options: --disable vectorize-constraint-checks
+-- declines: vectorize-not-null-checks not-top-level-not-null
+CREATE TABLE src (who STRUCT<name: STRING>);
+CREATE TABLE dst (who STRUCT<name: STRING NOT NULL>);
+INSERT INTO dst SELECT who FROM src;

@@ -1,0 +1,6 @@
+-- fires: vectorize-not-null-checks
+-- fires: eliminate-transitions
+-- The source declares id NOT NULL, which proves nothing.
+CREATE TABLE src (id BIGINT NOT NULL, name STRING, n INT);
+CREATE TABLE dst (id BIGINT NOT NULL, name STRING NOT NULL);
+INSERT INTO dst SELECT id, name FROM src;

@@ -1,0 +1,5 @@
+-- options: --disable vectorize-constraint-checks
+-- declines: vectorize-not-null-checks not-top-level-not-null
+CREATE TABLE src (id BIGINT NOT NULL, name STRING, n INT);
+CREATE TABLE dst (id BIGINT NOT NULL, name VARCHAR(3));
+INSERT INTO dst SELECT id, name FROM src;

@@ -1,0 +1,5 @@
+-- fires: turn-addresses-into-mask
+CREATE TABLE docs (id BIGINT, title STRING, lang STRING, embedding VECTOR(2));
+CREATE MASK m ON docs ALLOW VALUES (0, 2, 4294967297);
+SELECT id FROM docs WHERE _rowaddr = 1 OR _rowaddr IN (5, 6) OR _rowaddr >= 4294967296 OR _rowaddr NOT IN MASK m;
+SELECT id FROM docs WHERE _rowaddr < 0;

@@ -1,0 +1,5 @@
+-- fires: drop-idle-operators
+CREATE TABLE t (a INT, b INT, s STRING, x DOUBLE);
+SELECT * FROM t WHERE TRUE;
+SELECT count(*) AS n FROM t LIMIT 5;
+SELECT a FROM t UNION ALL SELECT b FROM t WHERE FALSE;

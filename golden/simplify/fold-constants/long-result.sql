@@ -1,0 +1,1 @@
+SELECT repeat('ab', 5000) AS long;
