@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 import { CommanderError } from "commander";
-import { messageOf, RowlessError } from "../errors.ts";
+import { asRowlessError, RowlessError } from "../errors.ts";
 import { errorText } from "../explain/error.ts";
 import { usageError } from "../options/flags.ts";
 import { EXIT } from "./exit.ts";
@@ -13,9 +13,7 @@ function fail(error: RowlessError): void {
 }
 
 function report(error: unknown): void {
-  if (error instanceof RowlessError) fail(error);
-  else if (!(error instanceof CommanderError))
-    fail(new RowlessError("internal", messageOf(error), { hint: "this is a bug in rowless" }));
+  if (!(error instanceof CommanderError)) fail(asRowlessError(error));
   else if (error.exitCode === 0) return;
   else if (error.code === "commander.help") process.exitCode = EXIT.error;
   else fail(usageError(error, "--help shows the usage and an example"));

@@ -4,7 +4,7 @@ import { writeFile } from "node:fs/promises";
 import { basename, dirname, resolve, sep } from "node:path";
 import picocolors from "picocolors";
 import { allRules, type Compilation, compile, type Settings } from "../compile/index.ts";
-import { messageOf, RowlessError } from "../errors.ts";
+import { asRowlessError, messageOf, RowlessError } from "../errors.ts";
 import { errorText } from "../explain/error.ts";
 import { settingsOf } from "../options/settings.ts";
 import type { Source } from "../source.ts";
@@ -104,7 +104,6 @@ export async function runGolden(input: string, { settings = {}, update }: Golden
     await write(golden, text);
     return { failures, written: golden, compilation };
   } catch (cause) {
-    const error = cause instanceof RowlessError ? cause : new RowlessError("internal", messageOf(cause), { cause });
-    return { failures: [{ message: "the test stopped at an error", error }] };
+    return { failures: [{ message: "the test stopped at an error", error: asRowlessError(cause) }] };
   }
 }

@@ -1,0 +1,3 @@
+-- fails: unknown-column
+CREATE TABLE docs (id BIGINT, title STRING, embedding VECTOR(3));
+SELECT id, titel FROM docs;

@@ -1,0 +1,6 @@
+-- options: --allow docs=../../examples/eligible.mask --param q=@../../examples/query.json
+-- fires: vectorize-not-null-checks, eliminate-transitions
+CREATE TABLE docs USING parquet LOCATION '../../examples/docs/';
+CREATE TABLE picks (id BIGINT NOT NULL, title STRING NOT NULL) USING delta LOCATION 'picks';
+INSERT INTO picks
+SELECT id, title FROM docs WHERE lang = 'en' ORDER BY cosine_distance(embedding, :q) LIMIT 10;
