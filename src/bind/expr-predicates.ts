@@ -4,7 +4,7 @@ import { RowlessError } from "../errors.ts";
 import { and, type Comparison, compare, type Expr, newColumn, or } from "../plan/expr.ts";
 import { type Conversion, conversion } from "../plan/scalar/cast.ts";
 import { evaluateConstant } from "../plan/scalar/evaluate.ts";
-import { isHeldAsBigint, rangeOf } from "../plan/scalar/numbers.ts";
+import { fitter, isHeldAsBigint, rangeOf } from "../plan/scalar/numbers.ts";
 import { BOOLEAN, type DataType, isInteger, type Value } from "../plan/types.ts";
 import { comparedType, convert, narrowing, unifyCompared } from "./expr-types.ts";
 
@@ -37,16 +37,30 @@ const inList = (operand: Expr, values: readonly Value[], hasNull: boolean): Expr
   hasNull,
 });
 
+const SHORT_INTEGER = /^-?\d{1,20}$/;
+
+function plainValues(type: DataType, list: List): readonly Value[] | undefined {
+  if (list.kind === "Exprs") return undefined;
+  if (list.kind === "Strings") return type.kind === "string" ? list.values : undefined;
+  if (type.kind === "double") {
+    const doubles = list.kind === "Integers" ? list.values : list.texts.map(Number);
+    return doubles.every(Number.isFinite) ? doubles : undefined;
+  }
+  if (!isInteger(type)) return undefined;
+  if (list.kind === "Numbers") {
+    if (!list.texts.every((text) => SHORT_INTEGER.test(text))) return undefined;
+    const fit = fitter(type);
+    return list.texts.map((text) => fit(BigInt(text))).filter((value) => value !== undefined);
+  }
+  const [least, most] = rangeOf(type).map(Number);
+  const reachable = list.values.filter((value) => value >= least && value <= most);
+  return isHeldAsBigint(type) ? reachable.map((value) => BigInt(value)) : reachable.map((value) => value | 0);
+}
+
 /** A list that is already in the operand's terms needs no node for each of its values. */
 export function inPlainList(operand: Expr, list: List): Expr | undefined {
-  const { type } = operand;
-  if (list.kind === "Strings" && type.kind === "string") return inList(operand, list.values, false);
-  if (list.kind !== "Integers" || !isInteger(type)) return undefined;
-  const [least, most] = rangeOf(type).map(Number);
-  const isBig = isHeldAsBigint(type);
-  const values: Value[] = [];
-  for (const value of list.values) if (value >= least && value <= most) values.push(isBig ? BigInt(value) : value | 0);
-  return values.length > 0 ? inList(operand, values, false) : undefined;
+  const values = plainValues(operand.type, list);
+  return values && values.length > 0 ? inList(operand, values, false) : undefined;
 }
 
 /** A constant that fails is left to fail when it is reached. */

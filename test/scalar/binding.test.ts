@@ -130,6 +130,15 @@ test("an IN list takes a million values", () => {
   assert.is((bind(`_rowaddr IN (${list})`) as InList).values[999_999], 999_999n);
 });
 
+test("a long IN list has the values that its items have one by one", () => {
+  const lists = [(i: number) => i - 100, (i: number) => 2n ** 63n + BigInt(i - 100), (i: number) => `${i}.1`];
+  for (const list of lists.map((item) => Array.from({ length: 200 }, (_, i) => item(i)))) {
+    for (const column of ["y", "l", "_rowaddr", "x", "price"]) {
+      assert.ok(sameExpr(bind(`${column} IN (${list})`), bind(`${column} IN ((${list.join("), (")}))`)), column);
+    }
+  }
+});
+
 test("the manual lists every function", () => {
   const manual = readFileSync(new URL("../../docs/functions.md", import.meta.url), "utf8");
   assert.equal(
