@@ -111,29 +111,22 @@ export abstract class ExpressionParser extends OperandParser {
     });
   });
 
-  /** Part of `test` rather than a rule of its own, which saves stack in nested subqueries. */
+  /** Not a rule, and with no `OR`, so that 200 subqueries fit on a cold stack. */
   private in(tested: Tested): Expr {
     this.CONSUME(K.IN);
     this.enter(this.offset);
-    const isQuery = this.seesQueryInParentheses();
-    const test = this.OR1<Expr>({
-      ERR_MSG: "a list or a query in parentheses",
-      DEF: [
-        { ALT: () => ({ kind: "InList", ...tested, items: this.CONSUME(T.BulkList).payload }) },
-        { ALT: () => this.CONSUME(K.MASK) && { kind: "InMask", ...tested, mask: this.SUBRULE(this.maskTerm) } },
-        { ALT: () => this.CONSUME(K.SUBQUERY) && { kind: "InSubquery", ...tested, name: this.SUBRULE(this.name) } },
-        {
-          ALT: () => {
-            this.CONSUME(T.Open);
-            const test: Expr = isQuery
-              ? { kind: "InQuery", ...tested, query: this.SUBRULE(this.query) }
-              : { kind: "InList", ...tested, items: { kind: "Exprs", items: this.SUBRULE(this.exprs) } };
-            this.CONSUME(T.Close);
-            return test;
-          },
-        },
-      ],
-    });
+    let test: Expr;
+    if (this.sees(T.BulkList)) test = { kind: "InList", ...tested, items: this.CONSUME(T.BulkList).payload };
+    else if (this.accept(K.MASK)) test = { kind: "InMask", ...tested, mask: this.SUBRULE(this.maskTerm) };
+    else if (this.accept(K.SUBQUERY)) test = { kind: "InSubquery", ...tested, name: this.SUBRULE(this.name) };
+    else {
+      const isQuery = this.seesQueryInParentheses();
+      this.CONSUME(T.Open);
+      test = isQuery
+        ? { kind: "InQuery", ...tested, query: this.SUBRULE(this.query) }
+        : { kind: "InList", ...tested, items: { kind: "Exprs", items: this.SUBRULE(this.exprs) } };
+      this.CONSUME(T.Close);
+    }
     this.leave();
     return test;
   }

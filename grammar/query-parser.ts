@@ -81,7 +81,7 @@ export abstract class QueryParser extends ExpressionParser {
       }),
   );
 
-  /** Part of `queryTerm` rather than a rule of its own, which saves stack in nested subqueries. */
+  /** Not a rule, and with no `OPTION` around a clause that nests, so that 200 subqueries fit on a cold stack. */
   private select(): Syntax.Select {
     const at = this.CONSUME(K.SELECT).startOffset;
     const distinct = this.accept(K.DISTINCT);
@@ -91,18 +91,17 @@ export abstract class QueryParser extends ExpressionParser {
     do items.push(this.seesStar() ? this.SUBRULE(this.star) : this.SUBRULE(this.item));
     while (this.accept(T.Comma));
     const from: Syntax.Relation[] = [];
-    this.OPTION(() => {
-      this.CONSUME(K.FROM);
+    if (this.accept(K.FROM)) {
       do checkLimit("depth", from.push(this.SUBRULE(this.relation)), at);
       while (this.accept(T.Comma));
-    });
-    const where = this.OPTION1(() => this.CONSUME(K.WHERE) && this.SUBRULE(this.expr)) ?? null;
+    }
+    const where = this.accept(K.WHERE) ? this.SUBRULE(this.expr) : null;
     const groupBy = this.OPTION2(() => {
       this.CONSUME(K.GROUP);
       this.by();
       return this.SUBRULE(this.exprs);
     });
-    const having = this.OPTION3(() => this.CONSUME(K.HAVING) && this.SUBRULE1(this.expr)) ?? null;
+    const having = this.accept(K.HAVING) ? this.SUBRULE1(this.expr) : null;
     return { kind: "Select", at, distinct, items, from, where, groupBy: groupBy ?? [], having };
   }
 
@@ -186,7 +185,7 @@ export abstract class QueryParser extends ExpressionParser {
       checkLimit("depth", ++joins, at);
       const type = this.SUBRULE(this.joinType);
       const right = this.SUBRULE1(this.source);
-      const on = this.OPTION(() => this.CONSUME(K.ON) && this.SUBRULE(this.expr)) ?? null;
+      const on = this.accept(K.ON) ? this.SUBRULE(this.expr) : null;
       const using = this.OPTION1({
         GATE: () => on === null,
         DEF: () => this.CONSUME(K.USING) && this.SUBRULE(this.nameList),
