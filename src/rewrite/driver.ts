@@ -34,6 +34,8 @@ function tablesFor(rules: readonly Rule[]): { logical: RuleTable; layout: RuleTa
 }
 
 function faultInFiring(replaced: Plan, replacement: Plan, whole: () => Plan): string | undefined {
+  if (replacement instanceof Promise) return "it returned a promise, and a rule cannot be async";
+  if (typeof replacement.kind !== "string") return "it returned neither an operator nor a decline";
   try {
     const fault = faultIn(whole());
     if (fault) return fault;
