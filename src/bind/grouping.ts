@@ -52,9 +52,10 @@ export class Grouping {
 
   /** `count(*) AS n` is called `n` from the start, and so needs no `Project`. */
   #aliasAt(at: number): string | undefined {
-    this.#aliases ??= new Map(
-      this.#items.flatMap((item) => (item.kind === "Item" ? [[item.expr.at, item.alias?.text] as const] : [])),
-    );
+    if (!this.#aliases) {
+      this.#aliases = new Map();
+      for (const item of this.#items) if (item.kind === "Item") this.#aliases.set(item.expr.at, item.alias?.text);
+    }
     return this.#aliases.get(at);
   }
 

@@ -104,6 +104,10 @@ export function contextOver(input: Plan, scope: Scope, clause: string, level: Le
     clause,
     parameters: binder.outside.parameters,
     functions: binder.functions,
+    // A spread that only replaces properties is several times faster than one that adds them.
+    alias: undefined,
+    aliasesFirst: false,
+    aggregate: undefined,
     subquery: (query, at) => bindSubquery(query, { ...level, outer: [...level.outer, scope] }, at),
     mask: (text, address, at) => {
       const mask = binder.mask({ text, at });
