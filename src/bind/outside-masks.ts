@@ -123,7 +123,10 @@ export function placeOutsideMask(given: OutsideMask, binder: Binder): void {
   const hint =
     didYouMean(given.name, names.concat(externals.map((mask) => mask.name))) ??
     (names.length > 0 ? `the tables are ${clip([...new Set(names)].join(", "))}` : undefined);
-  throw new RowlessError("unknown-table", `a mask is given for the unknown table ${clip(given.name)}`, { hint });
+  const option = given.kind === "file" ? `--${given.mode} ${clip(given.name)}` : `masks.${clip(given.name)}`;
+  throw new RowlessError("unknown-table", `${option}: a mask is given for the unknown table ${clip(given.name)}`, {
+    hint,
+  });
 }
 
 const isExternal = (mask: NamedMask): boolean => mask.source.kind === "external";
