@@ -54,13 +54,13 @@ for (const file of FILES) {
 test("an inverse pair goes, and the transition that the scan needs stays", async () => {
   const text = sample("assembled_inverse_pair");
   const [filter, toRow, , , scan] = text.split("\n");
-  assert.is(await optimize(text), [filter, toRow, `   ${scan.trimStart()}`].join("\n"));
+  assert.is(await optimize(text), `${filter}\n${toRow}\n   ${scan.trimStart()}\n`);
 });
 
 test("a round trip at the root goes", async () => {
   const text = sample("assembled_sandwich");
   const [, , filter, toRow, scan] = text.split("\n").map((line) => line.slice(6));
-  assert.is(await optimize(text), [filter, toRow, scan].join("\n"));
+  assert.is(await optimize(text), `${filter}\n${toRow}\n${scan}\n`);
 });
 
 test.run();
