@@ -13,7 +13,7 @@ import {
   or,
   TRUE,
 } from "../../src/plan/expr.ts";
-import { mapOperands, operandsOf } from "../../src/plan/expr-tree.ts";
+import { mapOperands, operandsOf, sameExpr, userCallIn } from "../../src/plan/expr-tree.ts";
 import { isStrict } from "../../src/plan/properties.ts";
 import { COMPUTING, mapExprs } from "../../src/plan/tree.ts";
 import { defineRule } from "../../src/rewrite/rule.ts";
@@ -67,9 +67,15 @@ function asTest(expr: Expr): Expr {
 function simplifyJunction(junction: Junction): Expr {
   const decisive = junction.kind === "Or";
   if (junction.terms.some((term) => isLiteral(term, decisive))) return decisive ? TRUE : FALSE;
-  if (!junction.terms.some((term) => isLiteral(term, !decisive))) return junction;
-  return (decisive ? or : and)(junction.terms.filter((term) => !isLiteral(term, !decisive)));
+  const terms = junction.terms.filter((term, i, all) => !isLiteral(term, !decisive) && !isRepeat(term, i, all));
+  return terms.length === junction.terms.length ? junction : (decisive ? or : and)(terms);
 }
+
+/** Each term is compared with those before it, so a long chain is left as it is. */
+const MOST_COMPARED = 32;
+
+const isRepeat = (term: Expr, index: number, terms: readonly Expr[]): boolean =>
+  terms.length <= MOST_COMPARED && terms.findIndex((other) => sameExpr(other, term)) < index && !userCallIn(term);
 
 /** Sound for floats too, because SQL orders NaN above every number. */
 const OPPOSITE: Record<Comparison, Comparison> = { "=": "<>", "<>": "=", "<": ">=", "<=": ">", ">": "<=", ">=": "<" };

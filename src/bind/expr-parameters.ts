@@ -1,6 +1,6 @@
 /** The types of `:name` parameters, and their values for the executor. */
 import { RowlessError } from "../errors.ts";
-import type { Parameter } from "../plan/expr.ts";
+import type { Expr, Parameter } from "../plan/expr.ts";
 import {
   BIGINT,
   BINARY,
@@ -42,6 +42,16 @@ export class Parameters {
 
   has(name: string): boolean {
     return this.#given.get(nameKey(name)) !== undefined;
+  }
+
+  /**
+   * A column that is just `:p` would be typed by its uses, with casts that stay in the printed plan and would cut down
+   * the value that it is later run with.
+   */
+  checkTyped(expr: Expr, at: number): void {
+    if (expr.kind !== "Parameter" || expr.type.kind !== "null" || this.has(expr.name)) return;
+    const hint = "give its value with --param, or write CAST(:name AS type)";
+    throw new RowlessError("parameter", `nothing here says what type :${clip(expr.name)} has`, { at, hint });
   }
 
   /** `assumed` is its type if it has no value. */

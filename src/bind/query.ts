@@ -119,6 +119,7 @@ export function bindRows(rows: readonly syntax.Row[], level: Level): Expr[][] {
 function bindValues({ rows: written, alias, at }: syntax.Values, level: Level): Plan {
   level.statement.count(1, at);
   const rows = bindRows(written, level);
+  for (const row of rows) for (const cell of row) level.statement.binder.outside.parameters.checkTyped(cell, at);
   const types = rows[0].map(({ type }) => type);
   for (let i = 1; i < rows.length; i++) {
     widen(types, rows[i], "VALUES", (position) => (written[i].items[position] ?? written[i]).at);

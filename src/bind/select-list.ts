@@ -28,6 +28,7 @@ export function bindItems(
       continue;
     }
     const expr = bindExpr(item.expr, context);
+    context.parameters?.checkTyped(expr, item.at);
     items.push({ name: item.alias?.text ?? impliedName(item.expr, expr, label), expr, at: item.at });
   }
   return items;

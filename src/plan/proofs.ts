@@ -171,10 +171,18 @@ const isScanOf = (node: Plan, address: Column): node is Scan =>
 export const isProved = (constraint: Constraint, plan: Plan): boolean => allHold(plan, [constraint]);
 
 /** The table's constraints that no check beneath the write tests, and that the query does not prove. */
-export const unenforced = ({ table, input }: Write): readonly Constraint[] =>
-  table.constraints.length === 0
-    ? []
-    : constraintsOver(table, outputOf(input)).filter((constraint) => !isProved(constraint, input));
+export function unenforced({ table, input }: Write): readonly Constraint[] {
+  if (table.constraints.length === 0) return [];
+  // A checker usually lists the constraints in the table's order, which spares a proof apiece on a wide table.
+  const checker = input.kind === "RowToColumnar" ? input.input : input;
+  const listed = isCheck(checker) ? checker.constraints : [];
+  let next = 0;
+  return constraintsOver(table, outputOf(input)).filter((constraint) => {
+    const isListed = next < listed.length && isSameConstraint(constraint, listed[next]);
+    if (isListed) next++;
+    return !isListed && !isProved(constraint, input);
+  });
+}
 
 /**
  * Makes a write safe if it is not. The full checker goes beneath any that are there, so that the violation reported is

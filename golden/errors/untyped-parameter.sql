@@ -1,0 +1,3 @@
+-- fails: parameter
+CREATE TABLE t (a INT);
+SELECT a FROM t WHERE a IN (SELECT :p);
