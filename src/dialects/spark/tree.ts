@@ -23,6 +23,10 @@ export interface TextNode {
   /** For an adaptive plan with markers, the one tree that counts. */
   readonly children: readonly TextNode[];
   readonly markers: Markers | null;
+  /** Why Comet left the operator to Spark. */
+  readonly reason?: string;
+  /** The exchange that a `ReusedExchange` stands for, where the text says which. */
+  readonly reuses?: TextNode;
 }
 
 export interface Markers {
