@@ -1,6 +1,6 @@
 // Bundles the command and the two library entries into dist/, and writes their type declarations.
 import { execFileSync } from "node:child_process";
-import { readFileSync, rmSync } from "node:fs";
+import { copyFileSync, readFileSync, rmSync } from "node:fs";
 import { build } from "esbuild";
 
 const { dependencies } = JSON.parse(readFileSync("package.json", "utf8"));
@@ -35,5 +35,7 @@ await build({
   },
   logLevel: "warning",
 });
+// `explain --format html` reads these from beside its own module.
+for (const name of ["page.css", "page.js"]) copyFileSync(`src/explain/pictures/${name}`, `dist/${name}`);
 if (!process.argv.includes("--no-types"))
   execFileSync(process.execPath, ["node_modules/typescript/bin/tsc"], { stdio: "inherit" });
