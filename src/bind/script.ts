@@ -54,8 +54,10 @@ function bindStatement(statement: syntax.Statement, binder: Binder): Promise<voi
     }
     case "Insert":
       return addPlan(lowerSql(bindInsert(statement, binder), at), binder);
-    case "Plan":
-      return addPlan(lowerTyped(bindPlanText(statement, binder), binder, at), binder);
+    case "Plan": {
+      const written = bindPlanText(statement, binder);
+      return addPlan(lowerTyped(written, binder, at), binder, written);
+    }
     case "CreateTable":
       return createTable(statement, binder);
     case "CreateMask":
@@ -69,7 +71,7 @@ function bindStatement(statement: syntax.Statement, binder: Binder): Promise<voi
   }
 }
 
-function addPlan(plan: Plan, binder: Binder): void {
+function addPlan(plan: Plan, binder: Binder, written?: Plan): void {
   if (binder.functions.size > 0) binder.declareFunctionsIn(operatorsOf(plan).flatMap(exprsOf));
-  binder.statements.push({ kind: "Plan", at: binder.at, plan });
+  binder.statements.push({ kind: "Plan", at: binder.at, plan, written });
 }

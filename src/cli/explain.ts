@@ -1,19 +1,33 @@
 import { RowlessError } from "../errors.ts";
-import { explanationOf } from "../explain/json.ts";
-import { explanationText } from "../explain/text.ts";
-import { compileInput, type InputFlags } from "./input.ts";
-import { screenFor, writeVerbatim } from "./terminal.ts";
+import type { Compiled } from "../explain/compiled.ts";
+import { explanationOfAll } from "../explain/json.ts";
+import { explanationTextOfAll } from "../explain/text.ts";
+import { compileEach, type InputFlags } from "./input.ts";
+import { screenFor, writeJson, writeVerbatim } from "./terminal.ts";
 
 interface ExplainFlags extends InputFlags {
-  readonly format: "text" | "json";
+  readonly format: "text" | "json" | "mermaid" | "html";
   readonly steps?: boolean;
 }
 
-export async function explain(file: string | undefined, flags: ExplainFlags): Promise<void> {
+export async function explain(files: readonly string[], flags: ExplainFlags): Promise<void> {
   const { format, steps } = flags;
   if (steps && format !== "text") throw new RowlessError("usage", "--steps goes only with --format text");
-  const compilation = await compileInput(file, flags);
-  if (format === "text") process.stdout.write(explanationText(compilation, screenFor(process.stdout), { steps }));
-  // Indenting would multiply the size of a deep plan by its depth, so it is kept for people.
-  else writeVerbatim(`${JSON.stringify(explanationOf(compilation), null, process.stdout.isTTY ? 2 : 0)}\n`);
+  const all: Compiled[] = [];
+  await compileEach(files, flags, (compilation) => all.push(compilation));
+  if (all.length === 0) return;
+  switch (format) {
+    case "text":
+      process.stdout.write(explanationTextOfAll(all, screenFor(process.stdout), { steps }));
+      break;
+    case "json":
+      writeJson(explanationOfAll(all));
+      break;
+    case "mermaid":
+      writeVerbatim((await import("../explain/pictures/index.ts")).mermaidOf(all));
+      break;
+    case "html":
+      writeVerbatim((await import("../explain/pictures/index.ts")).htmlOf(all));
+      break;
+  }
 }

@@ -5,7 +5,7 @@ import type { Flags } from "../options/flags.ts";
 import { settingsOf } from "../options/settings.ts";
 import type { Source } from "../source.ts";
 import { decodeText, ioError, readText } from "../text.ts";
-import { warn } from "./terminal.ts";
+import { fail, warn } from "./terminal.ts";
 
 export interface InputFlags extends Flags {
   readonly c?: string;
@@ -40,4 +40,25 @@ async function sourceOf(file: string | undefined, text: string | undefined): Pro
 export async function compileInput(file: string | undefined, flags: InputFlags): Promise<Compilation> {
   const settings = await settingsOf(flags);
   return compile(await sourceOf(file, flags.c), { ...settings, onWarning: warn });
+}
+
+/** An input that cannot be read is reported, and does not stop the others. Gives the number of those. */
+export async function compileEach(
+  files: readonly string[],
+  flags: InputFlags,
+  use: (compilation: Compilation) => void,
+): Promise<number> {
+  const settings = { ...(await settingsOf(flags)), onWarning: warn };
+  let unread = 0;
+  for (const file of files.length > 0 && flags.c === undefined ? files : [files.at(0)]) {
+    try {
+      use(await compile(await sourceOf(file, flags.c), settings));
+    } catch (error) {
+      if (!(error instanceof RowlessError) || files.length < 2 || flags.c !== undefined) throw error;
+      if (!error.location && file && !error.message.includes(file)) error.message = `${file}: ${error.message}`;
+      fail(error);
+      unread++;
+    }
+  }
+  return unread;
 }

@@ -15,9 +15,9 @@ function examples(lines: readonly string[]): string {
 const command = (name: string, description: string, ...lines: string[]): Command =>
   program.command(name).description(description).addHelpText("after", examples(lines));
 
-const withInput = (reader: Command): Command =>
+const withInput = (reader: Command, files = "[file]"): Command =>
   reader
-    .argument("[file]", "SQL, plan text or an engine's plan; - or none for standard input")
+    .argument(files, "SQL, plan text or an engine's plan; - or none for standard input")
     .option("-c <text>", "take the input from the command line");
 
 withSharedFlags(
@@ -40,11 +40,29 @@ withSharedFlags(
       "rowless explain job.sql --allow docs=eligible.mask --param q=@query.json",
       "rowless explain job.sql --steps",
       "rowless explain spark-explain.txt --format json",
+      "rowless explain plans/*.txt --format html > plans.html",
     ),
+    "[file...]",
   )
     .option("--steps", "show what each firing changed")
+    .addOption(
+      new Option("--format <format>", "how to print it").choices(["text", "json", "mermaid", "html"]).default("text"),
+    ),
+).action(async (files, flags) => (await import("./explain.ts")).explain(files, flags));
+
+withSharedFlags(
+  withInput(
+    command(
+      "check",
+      "fail on missing, needless or too many transitions",
+      "rowless check plans/*.txt --max-transitions 2",
+      "rowless check job.sql --format json",
+    ),
+    "[file...]",
+  )
+    .option("--max-transitions <n>", "fail a plan that has more transitions than this")
     .addOption(new Option("--format <format>", "how to print it").choices(["text", "json"]).default("text")),
-).action(async (file, flags) => (await import("./explain.ts")).explain(file, flags));
+).action(async (files, flags) => (await import("./check.ts")).check(files, flags));
 
 withSharedFlags(
   command(

@@ -1,7 +1,10 @@
 import type { WriteStream } from "node:tty";
 import picocolors from "picocolors";
+import type { RowlessError } from "../errors.ts";
+import { errorText } from "../explain/error.ts";
 import type { Colors, Screen } from "../explain/screen.ts";
 import { printable } from "../source.ts";
+import { EXIT } from "./exit.ts";
 
 function isColored(stream: WriteStream): boolean {
   const { FORCE_COLOR, NO_COLOR, TERM } = process.env;
@@ -25,4 +28,14 @@ export function writeVerbatim(text: string): void {
 
 export function warn(message: string): void {
   process.stderr.write(`rowless: ${colorsFor(process.stderr).yellow("warning")}: ${printable(message)}\n`);
+}
+
+export function fail(error: RowlessError): void {
+  process.exitCode = error.code === "constraint" ? EXIT.failed : EXIT.error;
+  process.stderr.write(errorText(error, colorsFor(process.stderr)));
+}
+
+/** Indenting would multiply the size of a deep plan by its depth, so it is kept for people. */
+export function writeJson(value: unknown): void {
+  writeVerbatim(`${JSON.stringify(value, null, process.stdout.isTTY ? 2 : 0)}\n`);
 }

@@ -1,5 +1,6 @@
 /** The compiler, as the library, the commands and the golden runner use it. */
 import type { Profile } from "../layout/profile.ts";
+import type { Plan } from "../plan/operators.ts";
 import type { Trace } from "../rewrite/trace.ts";
 import type { Source } from "../source.ts";
 import type { Dialect } from "./settings.ts";
@@ -12,6 +13,8 @@ export interface CompiledPlan {
   readonly trace: Trace;
   readonly profile: Profile;
   readonly line: number;
+  /** A typed plan as it was written, before the transitions and checks that it lacks were added. */
+  readonly written?: Plan;
 }
 
 export interface Compilation {

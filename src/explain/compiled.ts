@@ -1,4 +1,5 @@
 import type { Profile } from "../layout/profile.ts";
+import type { Plan } from "../plan/operators.ts";
 import type { Trace } from "../rewrite/trace.ts";
 import type { Source } from "../source.ts";
 
@@ -7,6 +8,9 @@ export interface CompiledPlan {
   readonly trace: Trace;
   readonly profile: Profile;
   readonly line: number;
+  readonly notes: readonly string[];
+  /** A typed plan as it was written, before the transitions and checks that it lacks were added. */
+  readonly written?: Plan;
 }
 
 /** As much of a compilation as there is to explain. */

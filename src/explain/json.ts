@@ -1,11 +1,10 @@
-import { causesOf } from "../layout/causes.ts";
-import { findingsOf } from "../layout/findings.ts";
 import type { Profile } from "../layout/profile.ts";
 import { countTransitions } from "../layout/transitions.ts";
-import { operatorName } from "../plan/foreign.ts";
 import type { Plan } from "../plan/operators.ts";
 import type { Compiled, CompiledPlan } from "./compiled.ts";
+import { type Facts, factsOf, ranked, type Saving } from "./facts.ts";
 import { linesOf } from "./lines.ts";
+import { verdictOf } from "./verdict.ts";
 
 export interface ExplainedNode {
   op: string;
@@ -16,7 +15,9 @@ export interface ExplainedNode {
   children: ExplainedNode[];
 }
 
-export interface ExplainedPlan {
+export interface ExplainedPlan extends Facts {
+  file?: string;
+  line: number;
   before: ExplainedNode;
   after: ExplainedNode;
   /** Transition operators, those of subqueries included. */
@@ -24,19 +25,18 @@ export interface ExplainedPlan {
   /** One entry for each firing, in order. */
   fired: { rule: string }[];
   declined: { rule: string; code: string; reason: string }[];
-  /** Why each transition of `after` is there. */
-  causes: { transition: string; operator: string; reason: string }[];
-  /** The faults of `before`. */
+  /** Assumptions, caveats and advice. */
+  notes: string[];
+  /** What `check` reports. */
   findings: { file?: string; line: number; code: "missing" | "needless" | "too-many"; message: string }[];
 }
 
 /** What `rowless explain --format json` prints: an entry for each query, insert or physical plan. */
 export interface Explanation {
   plans: ExplainedPlan[];
+  /** The `offload` of all the plans, added up. */
+  offload: Saving[];
 }
-
-/** Stands for the operator of a transition that no operator needs. */
-const RESULT = "result";
 
 function treeOf(plan: Plan, profile: Profile): ExplainedNode {
   const path: ExplainedNode[] = [];
@@ -47,28 +47,28 @@ function treeOf(plan: Plan, profile: Profile): ExplainedNode {
   return path[0];
 }
 
-function explainPlan({ trace, profile, line }: CompiledPlan, file: string | undefined): ExplainedPlan {
+function explainPlan(plan: CompiledPlan, file: string | undefined, limit: number): ExplainedPlan {
+  const { trace, profile, line, notes } = plan;
+  const place = file === undefined ? {} : { file };
   return {
+    ...place,
+    line,
     before: treeOf(trace.before, profile),
     after: treeOf(trace.after, profile),
     transitions: { before: countTransitions(trace.before, profile), after: countTransitions(trace.after, profile) },
     fired: trace.fired.map(({ rule }) => ({ rule })),
     declined: trace.declined.map(({ rule, code, reason }) => ({ rule, code, reason })),
-    causes: causesOf(trace.after, profile).map(({ transition, operator, reason }) => ({
-      transition: operatorName(transition),
-      operator: operator ? operatorName(operator) : RESULT,
-      reason,
-    })),
-    findings: findingsOf(trace.before, profile).map(({ node, code, message }) => ({
-      ...(file === undefined ? {} : { file }),
-      line: node.kind === "Foreign" ? node.line : line,
-      code,
-      message,
-    })),
+    ...factsOf(plan),
+    notes: [...notes],
+    findings: verdictOf(plan, limit).map((fault) => ({ ...place, ...fault })),
   };
 }
 
 /** @internal */
-export const explanationOf = ({ source, plans }: Compiled): Explanation => ({
-  plans: plans.map((plan) => explainPlan(plan, source.file)),
-});
+export function explanationOfAll(all: readonly Compiled[], limit = Infinity): Explanation {
+  const plans = all.flatMap(({ source, plans }) => plans.map((plan) => explainPlan(plan, source.file, limit)));
+  return { plans, offload: ranked(plans.flatMap(({ offload }) => offload)) };
+}
+
+/** @internal */
+export const explanationOf = (compiled: Compiled): Explanation => explanationOfAll([compiled]);

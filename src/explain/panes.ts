@@ -21,7 +21,7 @@ export function indentOf(depth: number, columns: number): string {
   return 2 * depth <= most ? "  ".repeat(depth) : `(${depth}) `.padStart(most);
 }
 
-const pane = (title: string, lines: readonly Line[], columns: number, colors: Colors): string[] => [
+export const pane = (title: string, lines: readonly Line[], columns: number, colors: Colors): string[] => [
   colors.underline(title),
   ...lines.flatMap((line) => wrapped(indentOf(line.depth, columns), paintedText(line, colors), columns)),
 ];

@@ -1,12 +1,12 @@
 /** `explain` for people. */
-import { causesOf } from "../layout/causes.ts";
-import { findingsOf } from "../layout/findings.ts";
-import { operatorName } from "../plan/foreign.ts";
+
 import type { Compiled, CompiledPlan } from "./compiled.ts";
+import { type Facts, factsOf, ranked, type Saving } from "./facts.ts";
 import { type Line, linesOf } from "./lines.ts";
-import { beforeAndAfter } from "./panes.ts";
-import { type Colors, type Screen, shown, wrapped } from "./screen.ts";
+import { beforeAndAfter, pane } from "./panes.ts";
+import { type Colors, counted, type Screen, shown, wrapped } from "./screen.ts";
 import { stepsOf } from "./steps.ts";
+import { verdictOf } from "./verdict.ts";
 
 /** A heading, then each distinct entry once with its count, in the order in which they first came. */
 function section(heading: string, entries: readonly string[], { columns, colors }: Screen): string[] {
@@ -25,7 +25,16 @@ function transitionCount(before: readonly Line[], after: readonly Line[], { bold
   return to < from ? green(text) : text;
 }
 
-function paragraphsOf(plan: CompiledPlan, screen: Screen, steps: boolean): string[][] {
+const savingText = ({ operator, twin, occurrences, saves }: Saving): string =>
+  `${shown(operator)}${twin ? ` → ${shown(twin)}` : ""}: ${counted(saves, "transition")}, in ${counted(occurrences, "place")}`;
+
+/** An island of a thousand operators has only a few kinds. */
+function islandText(names: readonly string[]): string {
+  const kinds = shown([...new Set(names)].join(", "));
+  return names.length > 1 ? `${names.length} operators: ${kinds}` : kinds;
+}
+
+function paragraphsOf(plan: CompiledPlan, facts: Facts, screen: Screen, steps: boolean): string[][] {
   const { trace, profile } = plan;
   const { colors } = screen;
   const [before, after] = [linesOf(trace.before, profile), linesOf(trace.after, profile)];
@@ -33,30 +42,48 @@ function paragraphsOf(plan: CompiledPlan, screen: Screen, steps: boolean): strin
   const declined = trace.declined.map(
     ({ rule, code, reason }) => `${shown(rule)} ${colors.yellow(`[${shown(code)}]`)}: ${shown(reason)}`,
   );
-  const causes = causesOf(trace.after, profile).map(
-    ({ transition, reason }) => `${colors.red(shown(operatorName(transition)))}: ${shown(reason)}`,
+  const causes = facts.causes.map(({ transition, reason, fallback }) => {
+    const why = fallback && !reason.includes(fallback) ? ` (${shown(fallback)})` : "";
+    return `${colors.red(shown(transition))}: ${shown(reason)}${why}`;
+  });
+  const hidden = facts.hidden.map(({ operator, reason }) =>
+    shown(reason.startsWith(operator) ? reason : `${operator}: ${reason}`),
   );
-  const missing = findingsOf(trace.before, profile)
+  const missing = verdictOf(plan)
     .filter(({ code }) => code === "missing")
     .map(({ message }) => shown(message));
   return [
-    beforeAndAfter(before, after, screen),
+    fired.length > 0 ? beforeAndAfter(before, after, screen) : pane("before and after", before, screen.columns, colors),
     ...(steps ? stepsOf(plan, screen) : []),
     [transitionCount(before, after, colors)],
     section("transitions missing before", missing, screen),
     section("transitions left", causes, screen),
+    section("hidden transitions, not counted", hidden, screen),
+    section("row islands", facts.islands.map(islandText), screen),
+    section("offloading would save", facts.offload.map(savingText), screen),
     fired.length > 0 ? section("rules fired", fired, screen) : ["no rule fired"],
     section("rules declined", declined, screen),
+    section("notes", plan.notes.map(shown), screen),
   ];
 }
 
-export function explanationText({ plans }: Compiled, screen: Screen, { steps = false } = {}): string {
+export function explanationTextOfAll(all: readonly Compiled[], screen: Screen, { steps = false } = {}): string {
+  const plans = all.flatMap(({ source, plans }) => plans.map((plan) => ({ plan, source, facts: factsOf(plan) })));
   if (plans.length === 0) return "The input has no query, insert or plan to explain.\n";
-  const title = ({ line }: CompiledPlan, i: number): string[] =>
-    plans.length > 1 ? [screen.colors.inverse(`plan ${i + 1} of ${plans.length}, line ${line}`)] : [];
-  return plans
-    .flatMap((plan, i) => [title(plan, i)].concat(paragraphsOf(plan, screen, steps)))
+  const paragraphs = plans.flatMap(({ plan, source, facts }, i) => {
+    const file = all.length > 1 ? `${shown(source.file ?? "<input>")}, ` : "";
+    const title = screen.colors.inverse(`plan ${i + 1} of ${plans.length}, ${file}line ${plan.line}`);
+    return [plans.length > 1 || file ? [title] : []].concat(paragraphsOf(plan, facts, screen, steps));
+  });
+  if (plans.length > 1) {
+    const savings = ranked(plans.flatMap(({ facts }) => facts.offload)).map(savingText);
+    paragraphs.push(section(`offloading would save, in all ${plans.length} plans`, savings, screen));
+  }
+  return paragraphs
     .filter((lines) => lines.length > 0)
     .map((lines) => `${lines.join("\n")}\n`)
     .join("\n");
 }
+
+export const explanationText = (compiled: Compiled, screen: Screen, options: { steps?: boolean } = {}): string =>
+  explanationTextOfAll([compiled], screen, options);

@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
 import { basename, dirname, resolve, sep } from "node:path";
 import picocolors from "picocolors";
-import { allRules, type Compilation, compile, type Settings } from "../compile/index.ts";
+import { allRules, type Compilation, compile, type Dialect, type Settings } from "../compile/index.ts";
 import { asRowlessError, messageOf, RowlessError } from "../errors.ts";
 import { errorText } from "../explain/error.ts";
 import { settingsOf } from "../options/settings.ts";
@@ -12,6 +12,7 @@ import { readText } from "../text.ts";
 import { checkRuleNames, differences, failedAssertions, failedRoundTrips } from "./checks.ts";
 import { type Header, headerOf } from "./header.ts";
 import type { Failure } from "./report.ts";
+import { withoutVolatile } from "./volatile.ts";
 
 export interface GoldenOptions {
   /** What every test starts from. Its own options are added. */
@@ -57,7 +58,7 @@ async function optimized(source: Source, header: Header, shared: Settings, folde
   const printed = compilation.print({ relativeTo: folder });
   const text = printed.startsWith(blanks) ? printed.slice(blanks.length) : printed;
   const failures = failedAssertions(header, compilation).concat(await failedRoundTrips(text, compilation, settings));
-  return { text, failures, compilation };
+  return { text: withoutVolatile(text, compilation.dialect), failures, compilation };
 }
 
 /** The error as a user in the input's folder would see it. */
@@ -82,9 +83,10 @@ async function outcomeOf(input: string, shared: Settings): Promise<Outcome> {
   }
 }
 
-async function mismatches(golden: string, text: string): Promise<Failure[]> {
+async function mismatches(golden: string, text: string, dialect: Dialect | undefined): Promise<Failure[]> {
   if (!existsSync(golden)) return [{ message: `${golden} is missing; --update writes it` }];
-  return differences(`the output (+) differs from ${golden} (-); --update accepts it`, await readText(golden), text);
+  const expected = withoutVolatile(await readText(golden), dialect);
+  return differences(`the output (+) differs from ${golden} (-); --update accepts it`, expected, text);
 }
 
 async function write(golden: string, text: string): Promise<void> {
@@ -99,7 +101,7 @@ export async function runGolden(input: string, { settings = {}, update }: Golden
   const golden = `${input}.golden`;
   try {
     const { text, failures, compilation } = await outcomeOf(input, settings);
-    const stale = text === undefined ? [] : await mismatches(golden, text);
+    const stale = text === undefined ? [] : await mismatches(golden, text, compilation?.dialect);
     if (text === undefined || stale.length === 0 || !update) return { failures: failures.concat(stale), compilation };
     await write(golden, text);
     return { failures, written: golden, compilation };

@@ -59,4 +59,6 @@ export interface DropIndex extends Placed<"DropIndex"> {
 /** A query, an insert or a typed plan. */
 export interface PlanStatement extends Placed<"Plan"> {
   readonly plan: Plan;
+  /** A typed plan as it was written, before the transitions and checks that it lacks were added. */
+  readonly written?: Plan;
 }

@@ -7,7 +7,7 @@ import * as assert from "uvu/assert";
 import { RULES } from "../../rules/index.ts";
 import type { ExplainedNode, Explanation } from "../../src/explain/json.ts";
 import { parameterFromText } from "../../src/options/parameter.ts";
-import { CLI, folderWith, type Ran, rowless } from "../support/command.ts";
+import { CLI, folderWith, inProcess, type Ran, rowless } from "../support/command.ts";
 
 const TABLE = "CREATE TABLE t (id BIGINT, title STRING);\n";
 const QUERY = `${TABLE}SELECT id FROM t WHERE title = 'é';\n`;
@@ -22,38 +22,38 @@ function assertRefused({ status, stdout, stderr }: Ran, message: RegExp): void {
 
 const spine = (node: ExplainedNode): string[] => [node.op, ...node.children.flatMap(spine)];
 
-test("a file, a file saved on Windows, standard input, - and -c give the same plan", () => {
+test("a file, a file saved on Windows, standard input, - and -c give the same plan", async () => {
   const cwd = folderWith({ "my job.sql": QUERY, "windows.sql": `\uFEFF${QUERY.replaceAll("\n", "\r\n")}` });
-  const { stdout, stderr, status } = rowless(["optimize", "my job.sql"], { cwd });
+  const { stdout, stderr, status } = await inProcess(["optimize", "my job.sql"], { cwd });
   assert.equal({ status, stderr }, { status: 0, stderr: "" });
   assert.match(stdout, "title = 'é'");
-  assert.is(rowless(["optimize", "windows.sql"], { cwd }).stdout, stdout);
+  assert.is((await inProcess(["optimize", "windows.sql"], { cwd })).stdout, stdout);
   assert.is(rowless(["optimize"], { input: QUERY }).stdout, stdout);
   assert.is(rowless(["optimize", "-"], { input: QUERY }).stdout, stdout);
-  assert.is(rowless(["optimize", "-c", `-- a comment\n${QUERY}`]).stdout, stdout);
+  assert.is((await inProcess(["optimize", "-c", `-- a comment\n${QUERY}`])).stdout, stdout);
 });
 
-test("the example job loses both transitions, and nothing is written", () => {
-  const { stdout, stderr } = rowless(["explain", ...JOB]);
+test("the example job loses both transitions, and nothing is written", async () => {
+  const { stdout, stderr } = await inProcess(["explain", ...JOB]);
   assert.is(stderr, "");
   assert.match(stdout, "transitions 2 → 0");
   assert.match(stdout, /Scan docs .*mask=eligible refine=\(lang = 'en'\)/);
   assert.not.ok(existsSync("examples/picks"));
 });
 
-test("JSON holds both trees with their layouts, and the causes of what is left", () => {
-  const explain = (...more: string[]): Explanation["plans"][number] =>
-    JSON.parse(rowless(["explain", ...JOB, "--format", "json", ...more]).stdout).plans[0];
-  const { before, after, transitions, causes } = explain();
+test("JSON holds both trees with their layouts, and the causes of what is left", async () => {
+  const explain = async (...more: string[]): Promise<Explanation["plans"][number]> =>
+    JSON.parse((await inProcess(["explain", ...JOB, "--format", "json", ...more])).stdout).plans[0];
+  const { before, after, transitions, causes } = await explain();
   assert.equal(spine(after), ["Write", "ColumnarNotNullCheck", "Take", "FlatKnn", "Scan"]);
   assert.is(before.children[0].children[0].layout, "rows");
   assert.equal({ transitions, causes }, { transitions: { before: 2, after: 0 }, causes: [] });
-  const kept = explain("--disable", "vectorize-not-null-checks,vectorize-constraint-checks");
+  const kept = await explain("--disable", "vectorize-not-null-checks,vectorize-constraint-checks");
   assert.equal(kept.transitions, { before: 2, after: 2 });
   assert.ok(
     kept.causes.some((cause) => cause.transition === "ColumnarToRow" && cause.operator === "RowInvariantCheck"),
   );
-  assert.equal(explain("--only", "vectorize-not-null-checks").fired, [{ rule: "vectorize-not-null-checks" }]);
+  assert.equal((await explain("--only", "vectorize-not-null-checks")).fired, [{ rule: "vectorize-not-null-checks" }]);
 });
 
 test("a pipe gets colour only by FORCE_COLOR", () => {
@@ -62,9 +62,9 @@ test("a pipe gets colour only by FORCE_COLOR", () => {
   assert.not.match(rowless(["explain", "-c", QUERY], { env: { FORCE_COLOR: "0" } }).stdout, ESCAPE);
 });
 
-test("an error has its place, its line with a caret, and a hint", () => {
+test("an error has its place, its line with a caret, and a hint", async () => {
   const cwd = folderWith({ "q.sql": `${TABLE}SELECT titel FROM t` });
-  const ran = rowless(["optimize", "q.sql"], { cwd });
+  const ran = await inProcess(["optimize", "q.sql"], { cwd });
   assertRefused(ran, /^q\.sql:2:8: error\[unknown-column\]: .*titel/);
   assert.equal(ran.stderr.split("\n").slice(1), [
     "  SELECT titel FROM t",
@@ -90,24 +90,25 @@ const REFUSALS: [args: string[], message: RegExp][] = [
   [["optimize", "-c", QUERY, "--param", "k=1", "--param", "k=2"], /given twice/],
   [["optimize", "-c", QUERY, "--disable", "eliminate-transition"], /did you mean eliminate-transitions\?/],
 ];
-for (const [args, message] of REFUSALS) test(`refuses with ${message}`, () => assertRefused(rowless(args), message));
+for (const [args, message] of REFUSALS)
+  test(`refuses with ${message}`, async () => assertRefused(await inProcess(args), message));
 
 test("a parameter keeps every digit of a 64-bit integer", () => {
   const value = parameterFromText("ids", "[9007199254740993, -9223372036854775808, 7, 0.5, 1e30]");
   assert.equal(value, [2n ** 53n + 1n, -(2n ** 63n), 7, 0.5, 1e30]);
 });
 
-test("--version, and an example in each command's help", () => {
-  assert.is(rowless(["--version"]).stdout, `${JSON.parse(readFileSync("package.json", "utf8")).version}\n`);
-  for (const name of ["optimize", "explain", "test", "rules"]) {
-    const { status, stdout } = rowless([name, "--help"]);
+test("--version, and an example in each command's help", async () => {
+  assert.is((await inProcess(["--version"])).stdout, `${JSON.parse(readFileSync("package.json", "utf8")).version}\n`);
+  for (const name of ["optimize", "explain", "check", "test", "rules"]) {
+    const { status, stdout } = await inProcess([name, "--help"]);
     assert.is(status, 0);
     assert.match(stdout, `Examples:\n  rowless ${name}`);
   }
 });
 
-test("rules lists every rule with its summary", () => {
-  const lines = rowless(["rules"]).stdout.split("\n");
+test("rules lists every rule with its summary", async () => {
+  const lines = (await inProcess(["rules"])).stdout.split("\n");
   for (const { name, summary } of RULES)
     assert.ok(
       lines.some((line) => line.startsWith(`  ${name} `) && line.endsWith(summary)),
@@ -175,19 +176,19 @@ test("--rules loads TypeScript and JavaScript, with or without another rowless b
   assert.match(rowless(["rules", "--rules", "a.ts"], { cwd }).stdout, /drop-sorts +Drop sorts\./);
 });
 
-test("a module that is missing, broken or exports no list is a short error", () => {
+test("a module that is missing, broken or exports no list is a short error", async () => {
   const cwd = folderWith({
     "throws.ts": 'throw new Error("not today");',
     "typo.ts": "export default [;",
     "one.js": "export default {};",
     "numbers.js": "export default [1];",
   });
-  const load = (file: string): Ran => rowless(["rules", "--rules", file], { cwd });
-  assertRefused(load("absent.ts"), /error\[io\]: cannot read absent\.ts/);
-  assertRefused(load("throws.ts"), /error\[bad-rule\]: cannot load throws\.ts: not today\n$/);
-  assertRefused(load("typo.ts"), /error\[bad-rule\]: .*typo\.ts:1:\d+\n$/);
-  assertRefused(load("one.js"), /not a list of rules/);
-  assertRefused(load("numbers.js"), /item 1 .* is not a rule/);
+  const load = (file: string): Promise<Ran> => inProcess(["rules", "--rules", file], { cwd });
+  assertRefused(await load("absent.ts"), /error\[io\]: cannot read absent\.ts/);
+  assertRefused(await load("throws.ts"), /error\[bad-rule\]: cannot load throws\.ts: not today\n$/);
+  assertRefused(await load("typo.ts"), /error\[bad-rule\]: .*typo\.ts:1:\d+\n$/);
+  assertRefused(await load("one.js"), /not a list of rules/);
+  assertRefused(await load("numbers.js"), /item 1 .* is not a rule/);
 });
 
 test("the manual lists every error code", () => {

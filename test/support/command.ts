@@ -1,8 +1,9 @@
-/** Runs the built command as a user does. */
+/** Runs the command: built and spawned as a user does, or in this process, which is far quicker. */
 import { spawnSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
+import { run } from "../../src/cli/run.ts";
 
 export const CLI = resolve("dist/cli.js");
 
@@ -26,6 +27,32 @@ export const rowless = (args: readonly string[], { input = "", cwd, env }: RunOp
     encoding: "utf8",
     maxBuffer: 1 << 28,
   });
+
+/** For cases that need no standard input or environment of their own. */
+export async function inProcess(args: readonly string[], { cwd = "." }: Pick<RunOptions, "cwd"> = {}): Promise<Ran> {
+  const { stdout, stderr, exitCode, env } = process;
+  const [home, writeOut, writeError] = [process.cwd(), stdout.write, stderr.write];
+  const written = { stdout: "", stderr: "" };
+  for (const name of ["stdout", "stderr"] as const)
+    process[name].write = (text): boolean => {
+      written[name] += text;
+      return true;
+    };
+  const { isTTY } = stdout;
+  try {
+    process.chdir(cwd);
+    process.exitCode = 0;
+    process.env = { ...env, FORCE_COLOR: "0" };
+    stdout.isTTY = false;
+    await run(args);
+    return { status: Number(process.exitCode), ...written };
+  } finally {
+    Object.assign(stdout, { write: writeOut, isTTY });
+    stderr.write = writeError;
+    Object.assign(process, { exitCode, env });
+    process.chdir(home);
+  }
+}
 
 const root = mkdtempSync(join(tmpdir(), "rowless "));
 process.on("exit", () => rmSync(root, { recursive: true, force: true }));
