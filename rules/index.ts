@@ -3,6 +3,7 @@ import { dropProvenChecks } from "./constraints/drop-proven-checks.ts";
 import { vectorizeConstraintChecks } from "./constraints/vectorize-constraint-checks.ts";
 import { vectorizeNotNullChecks } from "./constraints/vectorize-not-null-checks.ts";
 import { eliminateTransitions } from "./layout/eliminate-transitions.ts";
+import { pushMaskIntoLanceSources } from "./mask/push-mask-into-lance-sources.ts";
 import { pushMaskIntoScan } from "./mask/push-mask-into-scan.ts";
 import { turnAddressesIntoMask } from "./mask/turn-addresses-into-mask.ts";
 import { fuseTopK } from "./pushdown/fuse-top-k.ts";
@@ -59,6 +60,7 @@ export const RULES: readonly Rule[] = [
 
   pushMaskIntoScan,
   turnAddressesIntoMask,
+  pushMaskIntoLanceSources,
 
   searchByDistance,
   fetchColumnsLate,

@@ -14,6 +14,7 @@ import { rewrite } from "../rewrite/driver.ts";
 import type { Trace } from "../rewrite/trace.ts";
 import { printable, type Source } from "../source.ts";
 import type { Compilation, CompiledPlan } from "./index.ts";
+import { lanceMasksOf } from "./lance-masks.ts";
 import { outsideOf } from "./outside.ts";
 import { chosenRules } from "./rule-set.ts";
 import type { Dialect, Settings } from "./settings.ts";
@@ -33,7 +34,7 @@ export async function compile(given: Source, settings: Settings = {}): Promise<C
     const dialect = settings.dialect ?? detectDialect(source.text);
     return dialect === "sql"
       ? await compileScript(source, settings, optimize)
-      : compileEnginePlans(source, dialect, settings, optimize);
+      : await compileEnginePlans(source, dialect, settings, optimize);
   } catch (error) {
     throw asRowlessError(error).locate(source);
   }
@@ -73,16 +74,16 @@ function warnOfMisspeltParameters({ values, missing }: Parameters, given: string
   }
 }
 
-function compileEnginePlans(
+async function compileEnginePlans(
   source: Source,
   dialect: Exclude<Dialect, "sql">,
   { masks = [] }: Settings,
   optimize: Optimizer,
-): Compilation {
+): Promise<Compilation> {
   // To go on without the mask would print a plan that reads the rows that it was meant to keep out.
-  if (masks.length > 0)
+  if (masks.length > 0 && dialect !== "lance")
     throw new RowlessError("unsupported", `a mask cannot be applied to the text of a ${dialect} plan`);
-  const read = readEnginePlans(source, dialect);
+  const read = readEnginePlans(source, dialect, await lanceMasksOf(masks));
   const plans = read.plans.map(({ plan, profile, line }) => ({ trace: optimize(plan, profile), profile, line }));
   return { source, dialect, plans, print: () => read.print(plans.map(({ trace }) => trace.after)) };
 }

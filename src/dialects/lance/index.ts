@@ -1,0 +1,58 @@
+/** Lance's explain and analyze text. */
+import { transitionGraph } from "../../layout/profile.ts";
+import { LANCE_LAYOUT } from "../../plan/lance.ts";
+import type { Plan } from "../../plan/operators.ts";
+import { type Engine, type EnginePlans, profileOf } from "../engine.ts";
+import { checkMaskNames, type LanceMask, restricted } from "./masks.ts";
+import { notesOn } from "./notes.ts";
+import { planOf, type TextTree, treesOf } from "./tree.ts";
+
+/** Every operator runs on Arrow batches, so there are no transitions. */
+const LANCE: Engine = {
+  name: "lance",
+  graph: transitionGraph([{ name: null, from: LANCE_LAYOUT, to: LANCE_LAYOUT, cost: 0 }]),
+  operators: new Map(),
+};
+
+export function readLancePlans(text: string, masks: readonly LanceMask[]): EnginePlans {
+  const trees = treesOf(text);
+  const printed = trees.map(planOf);
+  checkMaskNames(trees, masks);
+  const profile = profileOf(LANCE, LANCE_LAYOUT);
+
+  const plans = printed.map((original, i) => {
+    const plan = restricted(original, trees[i], masks);
+    const notes = notesOn(original);
+    if (plan !== original && original.name === "AnalyzeExec")
+      notes.push("the metrics are of the run without this mask");
+    return { plan, profile, line: original.line, notes };
+  });
+
+  const print = (after: readonly Plan[]): string => {
+    const lineBreak = text.includes("\r\n") ? "\r\n" : "\n";
+    let output = "";
+    let copied = 0;
+    for (const [i, tree] of trees.entries()) {
+      if (after[i] === printed[i]) continue;
+      const last = tree.lines[tree.lines.length - 1];
+      output += text.slice(copied, tree.lines[0].at) + linesOf(after[i], tree).join(lineBreak + tree.margin);
+      copied = last.at + last.body.length;
+    }
+    return output + text.slice(copied);
+  };
+  return { plans, print };
+}
+
+function linesOf(plan: Plan, { lines }: TextTree): string[] {
+  const output: string[] = [];
+  const visit = (node: Plan, indent: string): void => {
+    if (node.kind !== "Foreign") return;
+    const { name, args } = node;
+    const origin = lines[node.line - lines[0].line];
+    const same = origin?.name === name && origin.args === args;
+    output.push(indent + (same ? origin.body : args ? `${name}: ${args}` : name));
+    for (const input of node.inputs) visit(input, `${indent}  `);
+  };
+  visit(plan, "");
+  return output;
+}

@@ -1,0 +1,75 @@
+/** Gives each Lance plan the outside masks that name its dataset. */
+import { didYouMean, RowlessError } from "../../errors.ts";
+import type { Foreign } from "../../plan/foreign.ts";
+import { EXTERNAL_MASK, FLAT_SEARCHES, lanceNode, withMask } from "../../plan/lance.ts";
+import { nameKey } from "../../plan/types.ts";
+import { clip, printable } from "../../source.ts";
+import type { TextLine, TextTree } from "./tree.ts";
+
+export interface LanceMask {
+  readonly table: string;
+  /** How the user gave it, for a message. */
+  readonly option: string;
+  /** How a plan shows it. */
+  readonly term: string;
+}
+
+/** `uri` is the `data` folder inside the dataset's. */
+function datasetOf({ name, args }: TextLine): string[] {
+  const start = args.indexOf("uri=");
+  const end = args.indexOf(", projection=", start);
+  if (!name.startsWith("Lance") || start === -1 || end === -1) return [];
+  const folders = args
+    .slice(start + "uri=".length, end)
+    .split(/[/\\]/)
+    .filter(Boolean);
+  if (folders.at(-1) === "data") folders.pop();
+  return folders.slice(-1).map((folder) => decoded(folder).replace(/\.lance$/i, ""));
+}
+
+/** An object store's path spells an accent in percent escapes. */
+const decoded = (folder: string): string =>
+  folder.replace(/(?:%[\da-f]{2}){1,999}/gi, (run) => Buffer.from(run.replaceAll("%", ""), "hex").toString());
+
+const datasetsOf = ({ lines }: TextTree): string[] => [...new Set(lines.flatMap(datasetOf))];
+
+const takes = (datasets: readonly string[], { table }: LanceMask): boolean =>
+  datasets.length === 0 || datasets.some((name) => nameKey(name) === nameKey(table));
+
+/** A misspelt name would leave a dataset unrestricted. */
+export function checkMaskNames(trees: readonly TextTree[], masks: readonly LanceMask[]): void {
+  if (masks.length === 0) return;
+  const datasets = trees.map(datasetsOf);
+  const stray = masks.find((mask) => !datasets.some((names) => takes(names, mask)));
+  if (!stray) return;
+  const names = [...new Set(datasets.flat())];
+  const hint = printable(didYouMean(stray.table, names) ?? `the datasets are ${clip(names.join(", "))}`);
+  const message = `${stray.option}: a mask is given for the unknown table ${clip(stray.table)}`;
+  throw new RowlessError("unknown-table", printable(message), { hint });
+}
+
+/** On v2 storage, a `LanceScan` or a `MaterializeIndex` only ever serves a search. */
+function legacyReadIn({ lines }: TextTree): TextLine | undefined {
+  const searches = lines.some(({ name }) => FLAT_SEARCHES.has(name));
+  return lines.find(
+    ({ name }) => name === "LancePushdownScan" || (!searches && (name === "LanceScan" || name === "MaterializeIndex")),
+  );
+}
+
+export function restricted(plan: Foreign, tree: TextTree, masks: readonly LanceMask[]): Foreign {
+  if (masks.length === 0) return plan;
+  const datasets = datasetsOf(tree);
+  const terms = masks.filter((mask) => takes(datasets, mask)).map(({ term }) => term);
+  if (terms.length === 0) return plan;
+  if (datasets.length > 1)
+    throw new RowlessError("unsupported", "a mask cannot be applied to a Lance plan that reads several datasets", {
+      at: tree.lines[0].at,
+    });
+  const legacy = legacyReadIn(tree);
+  if (legacy)
+    throw new RowlessError("unsupported", `${legacy.name} reads legacy v1 storage, where Lance refuses a mask`, {
+      at: legacy.at,
+      hint: "rewrite the dataset with storage version 2",
+    });
+  return withMask(plan.name === EXTERNAL_MASK ? plan : lanceNode(EXTERNAL_MASK, "", [plan], plan.line), terms);
+}
