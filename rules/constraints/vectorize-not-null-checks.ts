@@ -1,8 +1,11 @@
 import { match } from "ts-pattern";
-import { columnarNotNullCheck } from "../../src/plan/operators.ts";
+import { readCheckerList } from "../../src/layout/delta-checker.ts";
+import { type Layout, type Profile, ROWS } from "../../src/layout/profile.ts";
+import type { Foreign } from "../../src/plan/foreign.ts";
+import { columnarNotNullCheck, type Plan, type PlanOf } from "../../src/plan/operators.ts";
 import { printConstraint } from "../../src/plan/print/constraint.ts";
 import { isTopLevelNotNull } from "../../src/plan/tables.ts";
-import { decline, defineRule, type Outcome } from "../../src/rewrite/rule.ts";
+import { decline, defineRule, type Outcome, type RuleContext } from "../../src/rewrite/rule.ts";
 import { clip } from "../../src/source.ts";
 
 /**
@@ -15,13 +18,47 @@ export const vectorizeNotNullChecks = defineRule({
   name: "vectorize-not-null-checks",
   summary: "Check top-level NOT NULL constraints on batches.",
   phase: "constraints",
-  on: ["RowInvariantCheck"],
-  declines: { "not-top-level-not-null": "A constraint is a CHECK, a nested NOT NULL or a length limit." },
-  apply: ({ input, constraints }) =>
-    match(constraints.find((constraint): boolean => !isTopLevelNotNull(constraint)))
-      .returnType<Outcome>()
-      .with(undefined, () => columnarNotNullCheck(input, constraints.filter(isTopLevelNotNull)))
-      .otherwise((other) =>
-        decline("not-top-level-not-null", `${clip(printConstraint(other))} is more than a top-level NOT NULL`),
-      ),
+  on: ["RowInvariantCheck", "Foreign"],
+  declines: {
+    "not-top-level-not-null": "A constraint is a CHECK, a nested NOT NULL or a length limit.",
+    "cut-off-list": "The text of a DeltaInvariantChecker does not show its whole list.",
+    "row-input": "The input of a DeltaInvariantChecker does not come from the engine's batches.",
+  },
+  apply: (node, context) => (node.kind === "Foreign" ? vectorizePrinted(node, context) : vectorize(node)),
 });
+
+const vectorize = ({ input, constraints }: PlanOf<"RowInvariantCheck">): Outcome =>
+  match(constraints.find((constraint): boolean => !isTopLevelNotNull(constraint)))
+    .returnType<Outcome>()
+    .with(undefined, () => columnarNotNullCheck(input, constraints.filter(isTopLevelNotNull)))
+    .otherwise((other) =>
+      decline("not-top-level-not-null", `${clip(printConstraint(other))} is more than a top-level NOT NULL`),
+    );
+
+const convert = (input: Plan, from: Layout, to: Layout, { graph, newTransition }: Profile): Plan =>
+  (graph.route(from, to)?.steps ?? []).reduce((below, step) => newTransition(step, below), input);
+
+/** No transition is ever added to a printed plan for it, so the replacement brings its own, and still takes and gives rows. */
+function vectorizePrinted(node: Foreign, { profile, note }: RuleContext): Outcome {
+  if (node.name !== "DeltaInvariantChecker" || !profile.notNullCheck || node.inputs.length !== 1) return undefined;
+  const { layout, caveat } = profile.notNullCheck;
+  if (node.takes[0] !== ROWS || !profile.graph.route(ROWS, layout)) return undefined;
+  const checker = `the ${node.name} at line ${node.line}`;
+  const list = readCheckerList(node.args);
+  if (list.kind === "cut-off") return decline("cut-off-list", `${checker} does not show its whole list`);
+  if (list.kind === "other") {
+    return decline("not-top-level-not-null", `${checker} has more than top-level NOT NULL: ${clip(list.from)}`);
+  }
+  const [input] = node.inputs;
+  if (input.kind !== "Foreign" || input.gives !== layout) {
+    return decline("row-input", `the input of ${checker} is not ${layout} batches`);
+  }
+  note(caveat);
+  const inputs = [convert(input, ROWS, layout, profile)];
+  return convert(
+    { ...node, name: "ColumnarNotNullCheck", inputs, gives: layout, takes: [layout] },
+    layout,
+    ROWS,
+    profile,
+  );
+}

@@ -1,5 +1,6 @@
 import { barrierOn, type Edge, edgesOf } from "../../src/layout/edges.ts";
 import { gapsOn, isRoundabout } from "../../src/layout/findings.ts";
+import { withTwins } from "../../src/layout/offload.ts";
 import { planLayouts } from "../../src/layout/planner.ts";
 import type { Profile } from "../../src/layout/profile.ts";
 import { countTransitions } from "../../src/layout/transitions.ts";
@@ -23,9 +24,13 @@ export const eliminateTransitions = defineRule({
     "unknown-operator": "A round trip lies beside an operator whose layout is not known.",
     "inconsistent-layouts": "A round trip lies on an edge whose layouts do not add up.",
   },
-  apply(root, { profile }) {
+  apply(root, { profile, offload, note }) {
     if (countTransitions(root, profile) === 0) return undefined;
-    const { plan } = planLayouts(root, profile);
+    const { plan, swaps } = planLayouts(root, withTwins(profile, offload));
+    for (const { operator, twin } of swaps) {
+      const doubt = operator.reason ? `, although the engine said: ${operator.reason}` : "";
+      note(`assumes that ${operator.name}${lineOf(operator)} can run as ${twin}${doubt}`);
+    }
     if (plan !== root || !profile.printed) return plan;
     const held = edgesOf(plan, profile).find((edge) => isRoundabout(edge, profile));
     return held && whyHeld(held, profile);

@@ -3,6 +3,7 @@ import { Catalog } from "../bind/catalog.ts";
 import type { Parameters } from "../bind/expr-parameters.ts";
 import { bindScript } from "../bind/script.ts";
 import { detectDialect, readEnginePlans } from "../dialects/index.ts";
+import { offloadOf } from "../dialects/spark/engines/index.ts";
 import { asRowlessError, didYouMean, RowlessError } from "../errors.ts";
 import { NATIVE } from "../layout/native.ts";
 import type { Profile } from "../layout/profile.ts";
@@ -21,6 +22,8 @@ import type { Dialect, Settings } from "./settings.ts";
 
 type Optimizer = (plan: Plan, profile: Profile) => Trace;
 
+const notesOf = ({ notes }: Trace): string[] => [...new Set(notes.map(({ text }) => text))];
+
 /** Every failure is a `RowlessError`, located in the source if it has a place there. */
 export async function compile(given: Source, settings: Settings = {}): Promise<Compilation> {
   // `readFileSync(path, "utf8")` keeps a byte order mark.
@@ -30,7 +33,8 @@ export async function compile(given: Source, settings: Settings = {}): Promise<C
     if (3 * source.text.length > limitOf("text")) checkLimit("text", Buffer.byteLength(source.text));
     const rules = chosenRules(settings);
     const validate = settings.validate || Boolean(settings.rules?.length);
-    const optimize: Optimizer = (plan, profile) => rewrite(plan, { rules, profile, validate });
+    const offload = offloadOf(settings.offload);
+    const optimize: Optimizer = (plan, profile) => rewrite(plan, { rules, profile, validate, offload });
     const dialect = settings.dialect ?? detectDialect(source.text);
     return dialect === "sql"
       ? await compileScript(source, settings, optimize)
@@ -84,7 +88,10 @@ async function compileEnginePlans(
   if (masks.length > 0 && dialect !== "lance")
     throw new RowlessError("unsupported", `a mask cannot be applied to the text of a ${dialect} plan`);
   const read = readEnginePlans(source, dialect, await lanceMasksOf(masks));
-  const plans = read.plans.map(({ plan, profile, line }) => ({ trace: optimize(plan, profile), profile, line }));
+  const plans = read.plans.map(({ plan, profile, line, notes = [] }) => {
+    const trace = optimize(plan, profile);
+    return { trace, profile, line, notes: notes.concat(notesOf(trace)) };
+  });
   return { source, dialect, plans, print: () => read.print(plans.map(({ trace }) => trace.after)) };
 }
 

@@ -24,6 +24,8 @@ export interface Settings {
   readonly rules?: readonly unknown[];
   readonly disable?: readonly string[];
   readonly only?: readonly string[];
+  /** The row operators of a Spark plan to assume a columnar twin for, or `all`. */
+  readonly offload?: readonly string[];
   /** Validate the plan after every firing. It is always done when there are `rules`. */
   readonly validate?: boolean;
   readonly onWarning?: (message: string) => void;

@@ -36,6 +36,7 @@ const unknown = (operator: Plan): Blame => ({ operator, reason: `the layout of $
 function blameAbove(start: Edge, profile: Profile): Blame {
   let edge = start;
   while (edge.consumer && edge.above?.chain.length === 0 && hasChoice(edge.consumer, profile)) edge = edge.above;
+  while (edge.consumer && edge.above?.chain.length === 0 && profile.isWrapper?.(edge.consumer)) edge = edge.above;
   const { consumer: operator, wanted } = edge;
   if (!operator) return { operator, reason: `the plan's result is ${describeLayout(wanted)}` };
   if (wanted === UNKNOWN_LAYOUT) return unknown(operator);
@@ -48,13 +49,17 @@ function blameBelow({ producer, given }: Edge, profile: Profile): Blame {
   let operator = producer;
   while (hasChoice(operator, profile) && !isTransition(inputsOf(operator)[0], profile))
     operator = inputsOf(operator)[0];
+  while (profile.isWrapper?.(operator) && !isTransition(inputsOf(operator)[0], profile))
+    operator = inputsOf(operator)[0];
   if (given === ROWS && isBound(operator, profile)) return rowsOnly(operator);
   return { operator, reason: `${operatorName(operator)} gives ${describeLayout(given)}` };
 }
 
 function blame({ transition }: Link, edge: Edge, profile: Profile): Blame {
   // Rows are the exception in a columnar plan, so the side that has them answers for the transition.
-  return transition.from === ROWS ? blameBelow(edge, profile) : blameAbove(edge, profile);
+  const found = transition.from === ROWS ? blameBelow(edge, profile) : blameAbove(edge, profile);
+  const fallback = found.operator?.kind === "Foreign" && found.operator.reason;
+  return fallback ? { ...found, reason: `${found.reason}: ${fallback}` } : found;
 }
 
 /** One for each transition, in the order printed. */

@@ -15,6 +15,8 @@ export interface Mode {
   /** By input. The last stands for all the inputs after it. */
   readonly takes: readonly Layout[];
   readonly cost: number;
+  /** What a printed operator is called when it runs this way, if that is not how it was printed. */
+  readonly name?: string;
 }
 
 /** An edge of the transition graph. It has no name if one layout can be read as the other with no operator between. */
@@ -49,6 +51,14 @@ export interface Profile {
   /** The ways to run an operator that is not a transition, the preferred one first. */
   readonly modesOf: (operator: Plan) => readonly Mode[];
   readonly newTransition: (transition: Transition, input: Plan) => Plan;
+  /** Whether an operator, such as a query stage, only hands on its one input. It is never the cause of a transition. */
+  readonly isWrapper?: (operator: Plan) => boolean;
+  /** How the engine's columnar twin of a row operator would run. */
+  readonly twinOf?: (operator: Plan) => Mode | undefined;
+  /** What an operator does that amounts to a transition, worded to follow its name. */
+  readonly hiddenIn?: (operator: Plan) => string | undefined;
+  /** The batches on which the engine can check NOT NULL, and what a user must know of that. */
+  readonly notNullCheck?: { readonly layout: Layout; readonly caveat: string };
 }
 
 export const takenAt = ({ takes }: Mode, input: number): Layout => takes[Math.min(input, takes.length - 1)];

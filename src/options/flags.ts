@@ -11,6 +11,7 @@ export interface Flags {
   readonly param?: readonly string[];
   readonly disable?: readonly string[];
   readonly only?: readonly string[];
+  readonly offload?: readonly string[];
   readonly rules?: readonly string[];
 }
 
@@ -28,6 +29,7 @@ export const withSharedFlags = (command: Command): Command =>
     .addOption(repeatable("--param <name=json|@file>", "give :name a value"))
     .addOption(repeatable("--disable <rule,...>", "switch these rules off"))
     .addOption(repeatable("--only <rule,...>", "switch all other rules off"))
+    .addOption(repeatable("--offload <all|op,...>", "assume that these row operators have columnar twins"))
     .addOption(rulesFlag());
 
 /** Makes a command, and those added to it later, throw where they would print an error and exit. */

@@ -64,6 +64,7 @@ export async function settingsOf(flags: Flags, folder?: string): Promise<Setting
     params: await parametersOf(flags, folder),
     rules: await rulesOf(flags, folder),
     disable: namesIn(flags.disable ?? []),
+    offload: flags.offload && namesIn(flags.offload),
     only: flags.only && namesIn(flags.only),
   };
 }

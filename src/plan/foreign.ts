@@ -15,6 +15,8 @@ export interface Foreign {
   readonly gives: string;
   /** The layout that it takes from each input. */
   readonly takes: readonly string[];
+  /** Why the engine left it to Spark, where the text says. */
+  readonly reason?: string;
 }
 
 /** What an operator is called in the dialect that it came in. */

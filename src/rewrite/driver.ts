@@ -1,4 +1,5 @@
 import { messageOf, RowlessError } from "../errors.ts";
+import type { Offload } from "../layout/offload.ts";
 import type { Profile } from "../layout/profile.ts";
 import { addTransitions } from "../layout/transitions.ts";
 import { newColumn } from "../plan/expr.ts";
@@ -11,13 +12,14 @@ import { faultIn } from "../plan/validate.ts";
 import { putBack, setAside } from "./aside.ts";
 import { FixedPoint, type Observer, type RuleTable, ruleTable } from "./fixed-point.ts";
 import { PHASES, type Rule } from "./rule.ts";
-import type { Declined, Firing, Trace } from "./trace.ts";
+import type { Declined, Firing, Note, Trace } from "./trace.ts";
 
 export interface RewriteOptions {
   readonly rules: readonly Rule[];
   readonly profile: Profile;
   /** Check the plan after every firing, and name the rule that broke it. */
   readonly validate?: boolean;
+  readonly offload?: Offload;
 }
 
 const LAYOUT = PHASES.indexOf("layout");
@@ -64,16 +66,20 @@ function leakIn(plan: Plan): string | undefined {
 }
 
 /** Rewrites a lowered plan by the rules, phase by phase. */
-export function rewrite(before: Plan, { rules, profile, validate = false }: RewriteOptions): Trace {
+export function rewrite(before: Plan, { rules, profile, validate = false, offload = null }: RewriteOptions): Trace {
   const { logical, layout } = tablesFor(rules);
   const fired: Firing[] = [];
   const declined = new Map<string, Declined>();
+  const notes: Note[] = [];
+  const pending: string[] = [];
+  const note = (text: string): void => void pending.push(text);
   const complete = (plan: Plan): Plan => addTransitions(putBack(plan), profile);
 
   const observer: Observer = {
     fired(rule, replaced, replacement, whole) {
       const fault = validate && faultInFiring(replaced, replacement, whole);
       if (fault) throw broke(rule.name, fault);
+      if (pending.length > 0) for (const text of pending.splice(0)) notes.push({ rule: rule.name, text });
       fired.push({ rule: rule.name, plan: () => complete(whole()) });
     },
     declined(decline) {
@@ -81,7 +87,7 @@ export function rewrite(before: Plan, { rules, profile, validate = false }: Rewr
     },
   };
   const run = (plan: Plan, start: Plan, table: RuleTable, first: number, last: number): Plan => {
-    const result = new FixedPoint(start, table, { newColumn, profile }, observer).run(first, last);
+    const result = new FixedPoint(start, table, { newColumn, profile, offload, note }, observer).run(first, last);
     return result === start ? plan : complete(result);
   };
   const runLogical = (plan: Plan): Plan => run(plan, setAside(plan, profile), logical, 0, LAYOUT - 1);
@@ -96,5 +102,5 @@ export function rewrite(before: Plan, { rules, profile, validate = false }: Rewr
 
   const leak = validate && fired.length > 0 && leakIn(after);
   if (leak) throw broke(fired.find((firing) => leakIn(firing.plan()))?.rule ?? fired[fired.length - 1].rule, leak);
-  return { before, after, fired, declined: [...declined.values()] };
+  return { before, after, fired, declined: [...declined.values()], notes };
 }

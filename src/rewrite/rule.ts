@@ -1,3 +1,4 @@
+import type { Offload } from "../layout/offload.ts";
 import type { Profile } from "../layout/profile.ts";
 import type { Column } from "../plan/expr.ts";
 import type { Plan, PlanKind, PlanOf } from "../plan/operators.ts";
@@ -21,6 +22,10 @@ export interface RuleContext {
   readonly newColumn: (name: string, type: DataType) => Column;
   /** @internal */
   readonly profile: Profile;
+  /** @internal */
+  readonly offload: Offload;
+  /** @internal Records an assumption or a caveat of the rewrite that the rule is about to return. */
+  readonly note: (text: string) => void;
 }
 
 export interface Rule {

@@ -12,10 +12,17 @@ export interface Declined {
   readonly reason: string;
 }
 
+/** An assumption or a caveat of a firing. */
+export interface Note {
+  readonly rule: string;
+  readonly text: string;
+}
+
 /** What the driver did to one plan. */
 export interface Trace {
   readonly before: Plan;
   readonly after: Plan;
   readonly fired: readonly Firing[];
   readonly declined: readonly Declined[];
+  readonly notes: readonly Note[];
 }

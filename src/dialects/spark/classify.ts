@@ -2,6 +2,7 @@
 import { type Layout, ROWS, UNKNOWN_LAYOUT } from "../../layout/profile.ts";
 import type { Foreign } from "../../plan/foreign.ts";
 import { EITHER, type Engine, entryOf, INHERITED, type OperatorEntry } from "../engine.ts";
+import { COLUMNAR } from "./operators.ts";
 import type { TextNode } from "./tree.ts";
 
 /**
@@ -12,15 +13,31 @@ type Stage = "planned" | "pending" | "logical";
 
 const BARRIER: OperatorEntry = { gives: UNKNOWN_LAYOUT };
 
-function stageOf({ name, args }: TextNode, outer: Stage): Stage {
+function stageOf({ name, args, markers }: TextNode, outer: Stage): Stage {
   if (name !== "AdaptiveSparkPlan") return outer;
-  return args.includes("isFinalPlan=true") ? "planned" : "pending";
+  // Some forms print no flag, and then only a marker shows that the plan has run.
+  const hasRun = markers?.counted.body.includes("Final") && !args.includes("isFinalPlan=false");
+  return hasRun || args.includes("isFinalPlan=true") ? "planned" : "pending";
 }
 
 /** A `Union` is columnar only if all its children are. */
-function commonLayout(children: readonly Foreign[]): Layout {
+function commonLayout(children: readonly Foreign[], { graph }: Engine): Layout {
+  if (children.length === 0) return UNKNOWN_LAYOUT;
   if (children.some(({ gives }) => gives === UNKNOWN_LAYOUT)) return UNKNOWN_LAYOUT;
-  return children.every(({ gives }) => gives === children[0].gives) ? children[0].gives : ROWS;
+  if (children.every(({ gives }) => gives === children[0].gives)) return children[0].gives;
+  return children.every(({ gives }) => graph.route(gives, COLUMNAR)?.steps.length === 0) ? COLUMNAR : ROWS;
+}
+
+/** In simple mode the arguments end with the line of the exchange that is reused. */
+function reusedLayout({ reuses, args }: TextNode, engine: Engine): Layout {
+  const name = reuses?.name ?? /\], (\w{0,40}Exchange)\b/.exec(args)?.[1];
+  const gives = name?.endsWith("Exchange") ? entryOf(name, engine)?.gives : undefined;
+  return typeof gives === "string" ? gives : UNKNOWN_LAYOUT;
+}
+
+function statedLayout(node: TextNode, { gives }: OperatorEntry, engine: Engine): Layout {
+  if (node.name === "ReusedExchange") return reusedLayout(node, engine);
+  return typeof gives === "function" ? gives(node.args) : gives;
 }
 
 /** `origins` is filled with the text of each node, by line. */
@@ -31,7 +48,7 @@ export function classify(root: TextNode, engine: Engine, origins: Map<number, Te
     origins.set(source.line, node);
     const stage = stageOf(node, outer);
     const entry = (stage === "logical" ? undefined : entryOf(name, engine)) ?? BARRIER;
-    const stated = typeof entry.gives === "function" ? entry.gives(args) : entry.gives;
+    const stated = statedLayout(node, entry, engine);
     const own = stated === EITHER || stated === INHERITED ? wanted : stated;
     const asked = entry.takes === undefined || entry.takes === EITHER ? own : entry.takes;
 
@@ -39,13 +56,15 @@ export function classify(root: TextNode, engine: Engine, origins: Map<number, Te
     for (const child of node.inner) inputs.push(visit(child, ROWS, entry.holdsLogicalPlans ? "logical" : stage));
     for (const child of node.children) inputs.push(visit(child, asked, stage));
 
-    const gives = stated === INHERITED ? commonLayout(inputs.slice(node.inner.length)) : own;
+    const gives = stated === INHERITED ? commonLayout(inputs.slice(node.inner.length), engine) : own;
     const takesAny = entry.takes === EITHER || (stage === "pending" && entry.takes === undefined);
     const takes = inputs.map((input, i) => {
       if (gives === UNKNOWN_LAYOUT && entry.takes === undefined) return UNKNOWN_LAYOUT;
+      if (entry.takesFrom && Object.hasOwn(entry.takesFrom, input.name)) return entry.takesFrom[input.name];
+      if (input.gives === engine.passesForRows && gives === ROWS) return input.gives;
       return takesAny || i < node.inner.length ? input.gives : (entry.takes ?? gives);
     });
-    return { kind: "Foreign", name, args, inputs, line: source.line, gives, takes };
+    return { kind: "Foreign", name, args, inputs, line: source.line, gives, takes, reason: node.reason };
   };
   return visit(root, ROWS, "planned");
 }

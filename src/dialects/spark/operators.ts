@@ -1,24 +1,42 @@
 /** Spark's own physical operators and transitions. */
-import { type Layout, ROWS, transitionGraph, UNKNOWN_LAYOUT } from "../../layout/profile.ts";
+import { type Conversion, type Layout, ROWS, transitionGraph, UNKNOWN_LAYOUT } from "../../layout/profile.ts";
 import { EITHER, type Engine, INHERITED, type OperatorEntry } from "../engine.ts";
 
 /** Spark's `ColumnarBatch`. */
-const COLUMNAR: Layout = "columnar";
+export const COLUMNAR: Layout = "columnar";
 
 /** A scan with no flag, or with a second one forged by a literal, says nothing. */
 function batchedFlag(args: string): Layout {
-  const batched = args.includes(" Batched: true");
-  if (batched === args.includes(" Batched: false")) return EITHER;
+  const batched = args.includes("Batched: true");
+  if (batched === args.includes("Batched: false")) return EITHER;
   return batched ? COLUMNAR : ROWS;
 }
 
-/** The arguments end with the line of the exchange that is reused, which may be another engine's. */
-const reusedLayout = (args: string): Layout => (/\], (?:Broadcast)?Exchange\b/.test(args) ? ROWS : UNKNOWN_LAYOUT);
+/** Entries, each with the names that share it. */
+type Groups = readonly (readonly [OperatorEntry, string])[];
 
-const GROUPS: readonly (readonly [OperatorEntry, string])[] = [
+export const operatorTable = (groups: Groups, base: Engine["operators"] = new Map()): Engine["operators"] =>
+  new Map([...base, ...groups.flatMap(([entry, names]) => names.split(/\s+/).map((name) => [name, entry] as const))]);
+
+/** A name that tells of a conversion, a command or a subquery may take one layout and give another, so it stays a barrier. */
+export function byPrefix(prefix: string, gives: Layout): Engine["byConvention"] {
+  const entry = { gives };
+  const doubtful = /ToRow|RowTo|ToColumnar|ToCpu|ToHost|Write|Command|Subquery/;
+  return (name) => (name.startsWith(prefix) && !doubtful.test(name) ? entry : undefined);
+}
+
+const OFFLOADED = `Filter Project Sort Expand Generate Sample Coalesce Window WindowGroupLimit Union
+  HashAggregate ObjectHashAggregate SortAggregate Exchange BroadcastExchange
+  CollectLimit LocalLimit GlobalLimit TakeOrderedAndProject
+  BroadcastHashJoin ShuffledHashJoin SortMergeJoin BroadcastNestedLoopJoin`.split(/\s+/);
+
+export const twinTable = (regular: (name: string) => string, irregular: Record<string, string>): Map<string, string> =>
+  new Map([...OFFLOADED.map((name) => [name, regular(name)] as const), ...Object.entries(irregular)]);
+
+const GROUPS: Groups = [
   [{ children: 0, gives: batchedFlag }, "FileScan Scan"],
   [{ children: 0, gives: EITHER }, "BatchScan MicroBatchScan ContinuousScan InMemoryTableScan InMemoryRelation"],
-  [{ children: 0, gives: reusedLayout }, "ReusedExchange"],
+  [{ children: 0, gives: UNKNOWN_LAYOUT }, "ReusedExchange"],
   [{ children: 0, gives: ROWS }, "LocalTableScan Range EmptyRelation CommandResult ReusedSubquery"],
   [
     { children: 1, gives: ROWS },
@@ -46,11 +64,13 @@ const GROUPS: readonly (readonly [OperatorEntry, string])[] = [
   [{ gives: ROWS, takes: EITHER, holdsLogicalPlans: true }, "Execute UnionLoop"],
 ];
 
+export const SPARK_CONVERSIONS: readonly Conversion[] = [
+  { name: "ColumnarToRow", from: COLUMNAR, to: ROWS, cost: 10 },
+  { name: "RowToColumnar", from: ROWS, to: COLUMNAR, cost: 10 },
+];
+
 export const SPARK: Engine = {
   name: "spark",
-  graph: transitionGraph([
-    { name: "ColumnarToRow", from: COLUMNAR, to: ROWS, cost: 10 },
-    { name: "RowToColumnar", from: ROWS, to: COLUMNAR, cost: 10 },
-  ]),
-  operators: new Map(GROUPS.flatMap(([entry, names]) => names.split(/\s+/).map((name) => [name, entry] as const))),
+  graph: transitionGraph(SPARK_CONVERSIONS),
+  operators: operatorTable(GROUPS),
 };

@@ -1,0 +1,59 @@
+/** Apache DataFusion Comet. */
+import { type Layout, ROWS, transitionGraph } from "../../../layout/profile.ts";
+import { EITHER, type Engine, type OperatorEntry } from "../../engine.ts";
+import { byPrefix, COLUMNAR, operatorTable, SPARK, SPARK_CONVERSIONS, twinTable } from "../operators.ts";
+
+const NATIVE: Layout = "comet";
+/** What the JVM shuffle reads. It makes its own batches, so none need be made for it. */
+const SHUFFLE_INPUT: Layout = "shuffle-input";
+
+const JVM_SHUFFLE: OperatorEntry = {
+  children: 1,
+  gives: NATIVE,
+  takes: EITHER,
+  takesFrom: { RowToColumnar: SHUFFLE_INPUT },
+  hides: "takes rows and gives batches",
+};
+
+export const COMET: Engine = {
+  name: "comet",
+  graph: transitionGraph([
+    { name: "CometColumnarToRow", from: NATIVE, to: ROWS, cost: 10 },
+    { name: "CometNativeColumnarToRow", from: NATIVE, to: ROWS, cost: 10 },
+    { name: "CometSparkRowToColumnar", from: ROWS, to: NATIVE, cost: 10 },
+    { name: "CometRowToColumnar", from: ROWS, to: NATIVE, cost: 10 },
+    { name: "CometSparkColumnarToColumnar", from: COLUMNAR, to: NATIVE, cost: 10 },
+    ...SPARK_CONVERSIONS,
+    { name: null, from: NATIVE, to: COLUMNAR, cost: 0 },
+    { name: null, from: ROWS, to: SHUFFLE_INPUT, cost: 0 },
+    { name: null, from: COLUMNAR, to: SHUFFLE_INPUT, cost: 0 },
+  ]),
+  operators: operatorTable(
+    [
+      [{ children: 0, gives: NATIVE }, "CometScan CometNativeScan CometBatchScan"],
+      [
+        { children: 1, gives: NATIVE },
+        `CometFilter CometProject CometSort CometExpand CometHashAggregate CometExchange CometBroadcastExchange
+         CometTakeOrderedAndProject CometWindowExec`,
+      ],
+      [{ children: 2, gives: NATIVE }, "CometBroadcastHashJoin CometHashJoin CometSortMergeJoin"],
+      [JVM_SHUFFLE, "CometColumnarExchange"],
+      [{ children: 1, gives: NATIVE, takes: EITHER, hides: "converts its input to batches" }, "CometSparkToColumnar"],
+      [{ children: 1, gives: EITHER, takes: EITHER }, "CometCollectLimit"],
+      [{ gives: EITHER, takes: NATIVE }, "CometNativeWrite"],
+      [{ children: 1, gives: ROWS, takes: EITHER }, "CometSubqueryBroadcast CometSubqueryAdaptiveBroadcast"],
+    ],
+    SPARK.operators,
+  ),
+  byConvention: byPrefix("Comet", NATIVE),
+  native: {
+    layout: NATIVE,
+    twins: twinTable((name) => `Comet${name}`, {
+      Window: "CometWindowExec",
+      ShuffledHashJoin: "CometHashJoin",
+      ObjectHashAggregate: "CometHashAggregate",
+      SortAggregate: "CometHashAggregate",
+      Generate: "CometExplode",
+    }),
+  },
+};

@@ -1,0 +1,39 @@
+/** Telling the engine from the names in a plan. */
+import { didYouMean, RowlessError } from "../../../errors.ts";
+import type { Offload } from "../../../layout/offload.ts";
+import { clip } from "../../../source.ts";
+import type { Engine } from "../../engine.ts";
+import { SPARK } from "../operators.ts";
+import { COMET } from "./comet.ts";
+import { CLICKHOUSE, EARLY_VELOX, GLUTEN, VELOX } from "./gluten.ts";
+import { RAPIDS } from "./rapids.ts";
+
+/** The first that any name matches wins. In a plan of two engines, the other's operators are barriers. */
+const MARKS: readonly (readonly [Engine, RegExp])[] = [
+  [EARLY_VELOX, /^VeloxColumnarToRowExec$/],
+  [VELOX, /Velox|^(?:Load|Offload)ArrowData$/],
+  [CLICKHOUSE, /^(?:RowTo)?CH[A-Z]/],
+  [GLUTEN, /Transformer$|^Columnar(?:Exchange|BroadcastExchange|Union)$/],
+  [COMET, /^Comet[A-Z]/],
+  [RAPIDS, /^Gpu[A-Z]|^HostColumnarToGpu$/],
+];
+
+export function engineOf(names: Iterable<string>): Engine {
+  const words = Array.from(new Set(names), (name) => name.split(" ", 1)[0]);
+  return MARKS.find(([, mark]) => words.some((word) => mark.test(word)))?.[0] ?? SPARK;
+}
+
+/** The operators that `--offload` names, spelt as Spark prints them. */
+export function offloadOf(names: readonly string[] | undefined): Offload {
+  if (!names) return null;
+  const known = ["all", ...new Set(MARKS.flatMap(([{ native }]) => [...(native?.twins.keys() ?? [])]))];
+  if (names.length === 0) throw new RowlessError("usage", "--offload takes all, or the names of operators");
+  const chosen = names.map((name) => {
+    const found = known.find((candidate) => candidate.toLowerCase() === name.toLowerCase());
+    if (found) return found;
+    throw new RowlessError("usage", `--offload knows no columnar twin of ${clip(name)}`, {
+      hint: didYouMean(name, known) ?? "give all, or row operators such as Filter,HashAggregate",
+    });
+  });
+  return chosen.includes("all") ? "all" : new Set(chosen);
+}

@@ -1,0 +1,36 @@
+/** The RAPIDS Accelerator. */
+import { type Layout, ROWS, transitionGraph } from "../../../layout/profile.ts";
+import { EITHER, type Engine } from "../../engine.ts";
+import { byPrefix, COLUMNAR, operatorTable, SPARK, SPARK_CONVERSIONS, twinTable } from "../operators.ts";
+
+const GPU: Layout = "gpu";
+
+export const RAPIDS: Engine = {
+  name: "rapids",
+  graph: transitionGraph([
+    ...SPARK_CONVERSIONS,
+    { name: "GpuColumnarToRow", from: GPU, to: ROWS, cost: 10 },
+    { name: "GpuRowToColumnar", from: ROWS, to: GPU, cost: 10 },
+    { name: "HostColumnarToGpu", from: COLUMNAR, to: GPU, cost: 10 },
+    { name: "GpuBringBackToHost", from: GPU, to: COLUMNAR, cost: 10 },
+  ]),
+  operators: operatorTable(
+    [
+      [{ children: 1, gives: GPU }, "GpuCoalesceBatches GpuShuffleCoalesce GpuColumnarExchange"],
+      [{ children: 1, gives: ROWS, takes: EITHER }, "GpuSubqueryBroadcast"],
+    ],
+    SPARK.operators,
+  ),
+  byConvention: byPrefix("Gpu", GPU),
+  native: {
+    layout: GPU,
+    twins: twinTable((name) => `Gpu${name}`, {
+      Exchange: "GpuColumnarExchange",
+      SortMergeJoin: "GpuShuffledHashJoin",
+      ObjectHashAggregate: "GpuHashAggregate",
+      SortAggregate: "GpuHashAggregate",
+      TakeOrderedAndProject: "GpuTopN",
+      DeltaInvariantChecker: "GpuDeltaInvariantChecker",
+    }),
+  },
+};

@@ -1,0 +1,28 @@
+/** Reading the list that Delta's `DeltaInvariantChecker` prints. */
+
+export type CheckerList =
+  | { readonly kind: "not-null"; readonly columns: readonly string[] }
+  | { readonly kind: "cut-off" }
+  | { readonly kind: "other"; readonly from: string };
+
+/** A path of one part. Its `Seq` prints under the name of whichever class holds it. */
+const NOT_NULL = String.raw`NotNull\(\w+\(([^(),]+)\)\)`;
+/** Delta 3 prints the constraint. Delta 4 prints an expression around it, whose other arguments are columns. */
+const ITEM = new RegExp(
+  String.raw`(?:${NOT_NULL}|checkdeltainvariant\([^(),]+, (?:[^(),]+, )?${NOT_NULL}(?:, [^(),]+)?\))(?:, |$)`,
+  "y",
+);
+
+export function readCheckerList(args: string): CheckerList {
+  const list = args.replace(/^Input(?: \[\d+\])?: \[[^\]]*\],? /, "").replace(/^Arguments: /, "");
+  if (!list.startsWith("[") || !list.endsWith("]") || /\.\.\. \d+ more fields?/.test(list)) return { kind: "cut-off" };
+  const items = list.slice(1, -1);
+  const columns: string[] = [];
+  for (let at = 0; at < items.length; at = ITEM.lastIndex) {
+    ITEM.lastIndex = at;
+    const item = ITEM.exec(items);
+    if (!item) return { kind: "other", from: items.slice(at) };
+    columns.push(item[1] ?? item[2]);
+  }
+  return columns.length > 0 ? { kind: "not-null", columns } : { kind: "cut-off" };
+}
