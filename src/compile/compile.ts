@@ -59,7 +59,13 @@ async function compileScript(source: Source, settings: Settings, optimize: Optim
     if (statement.kind !== "Plan") return statement;
     try {
       const trace = optimize(statement.plan, NATIVE);
-      plans.push({ trace, profile: NATIVE, line: lineAt(statement.at), written: statement.written });
+      plans.push({
+        trace,
+        profile: NATIVE,
+        line: lineAt(statement.at),
+        notes: notesOf(trace),
+        written: statement.written,
+      });
       return { ...statement, plan: trace.after };
     } catch (error) {
       throw asRowlessError(error).locate(source, statement.at);

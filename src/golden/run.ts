@@ -46,6 +46,7 @@ function merged(shared: Settings, own: Settings): Settings {
     rules: [...(shared.rules ?? []).filter((rule) => !ownRules.map(nameOf).includes(nameOf(rule))), ...ownRules],
     disable: [...(shared.disable ?? []), ...(own.disable ?? [])],
     only: own.only ?? shared.only,
+    offload: own.offload ?? shared.offload,
   };
 }
 
