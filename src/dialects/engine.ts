@@ -57,7 +57,7 @@ function modesOf(operator: Plan): readonly Mode[] {
 const SWAP_COST = 2 ** -20;
 
 function twinOf(operator: Plan, engine: Engine): Mode | undefined {
-  if (operator.kind !== "Foreign" || !engine.native) return undefined;
+  if (operator.kind !== "Foreign" || operator.shared || !engine.native) return undefined;
   const { layout, twins } = engine.native;
   const entry = entryOf(operator.name, engine);
   if (!entry || (operator.gives !== ROWS && !entry.hides)) return undefined;

@@ -39,11 +39,11 @@ export function ranked(savings: readonly Saving[]): Saving[] {
 }
 
 export function factsOf({ trace: { after }, profile }: CompiledPlan): Facts {
-  const causes = causesOf(after, profile).map(({ transition, operator, reason }) => ({
+  const causes = causesOf(after, profile).map(({ transition, operator, reason, fallback }) => ({
     transition: operatorName(transition),
     operator: operator ? operatorName(operator) : RESULT,
     reason,
-    ...(operator?.kind === "Foreign" && operator.reason ? { fallback: operator.reason } : {}),
+    ...(fallback ? { fallback } : {}),
   }));
   if (!profile.printed) return { causes, hidden: [], islands: [], offload: [] };
   return {

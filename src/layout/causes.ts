@@ -13,6 +13,8 @@ export interface Cause {
   /** Null if the transition is there for the plan's result, or for nothing. */
   readonly operator: Plan | null;
   readonly reason: string;
+  /** The engine's own reason for not running that operator, or the one beneath the transition, natively. */
+  readonly fallback?: string;
 }
 
 type Blame = Omit<Cause, "transition">;
@@ -58,8 +60,10 @@ function blameBelow({ producer, given }: Edge, profile: Profile): Blame {
 function blame({ transition }: Link, edge: Edge, profile: Profile): Blame {
   // Rows are the exception in a columnar plan, so the side that has them answers for the transition.
   const found = transition.from === ROWS ? blameBelow(edge, profile) : blameAbove(edge, profile);
-  const fallback = found.operator?.kind === "Foreign" && found.operator.reason;
-  return fallback ? { ...found, reason: `${found.reason}: ${fallback}` } : found;
+  const fellBack = [found.operator, edge.producer].find((node) => node?.kind === "Foreign" && node.reason);
+  if (fellBack?.kind !== "Foreign") return found;
+  const subject = fellBack === found.operator ? "" : `, and ${fellBack.name} fell back`;
+  return { ...found, reason: `${found.reason}${subject}: ${fellBack.reason}`, fallback: fellBack.reason };
 }
 
 /** One for each transition, in the order printed. */

@@ -65,11 +65,14 @@ export const takenAt = ({ takes }: Mode, input: number): Layout => takes[Math.mi
 
 const isTransition = (conversion: Conversion): conversion is Transition => conversion.name !== null;
 
+const STAY: Route = { steps: [], cost: 0 };
+
 /** Works out every cheapest route once, by Floyd-Warshall. Of two that cost the same, the shorter wins. */
 export function transitionGraph(conversions: readonly Conversion[]): TransitionGraph {
   const layouts = [...new Set(conversions.flatMap(({ from, to }) => [from, to]))];
-  const routes = new Map(layouts.map((layout) => [layout, new Map<Layout, Route>([[layout, { steps: [], cost: 0 }]])]));
-  const route = (from: Layout, to: Layout): Route | undefined => routes.get(from)?.get(to);
+  const routes = new Map(layouts.map((layout) => [layout, new Map<Layout, Route>()]));
+  const route = (from: Layout, to: Layout): Route | undefined =>
+    from === to && from !== UNKNOWN_LAYOUT ? STAY : routes.get(from)?.get(to);
   const offer = (from: Layout, to: Layout, steps: readonly Transition[], cost: number): void => {
     const best = route(from, to);
     if (!best || (cost - best.cost || steps.length - best.steps.length) < 0) routes.get(from)?.set(to, { steps, cost });

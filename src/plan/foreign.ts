@@ -12,6 +12,8 @@ export interface Foreign {
   readonly inputs: readonly Plan[];
   /** The line of the source that it is on, counted from 1. */
   readonly line: number;
+  /** Whether operators elsewhere may read its output too, so that its layout cannot be changed for one of them. */
+  readonly shared?: boolean;
   readonly gives: string;
   /** The layout that it takes from each input. */
   readonly takes: readonly string[];

@@ -40,8 +40,16 @@ function statedLayout(node: TextNode, { gives }: OperatorEntry, engine: Engine):
   return typeof gives === "function" ? gives(node.args) : gives;
 }
 
+/** The target of each `ReusedExchange`: undefined where the text does not say which it is. */
+function reusedIn(node: TextNode, found = new Set<TextNode | undefined>()): Set<TextNode | undefined> {
+  if (node.name === "ReusedExchange") found.add(node.reuses);
+  for (const child of node.inner.concat(node.children)) reusedIn(child, found);
+  return found;
+}
+
 /** `origins` is filled with the text of each node, by line. */
 export function classify(root: TextNode, engine: Engine, origins: Map<number, TextNode>): Foreign {
+  const reused = reusedIn(root);
   /** `wanted` is what the node above takes, which settles the layout of a node that could give either. */
   const visit = (node: TextNode, wanted: Layout, outer: Stage): Foreign => {
     const { name, args, source } = node;
@@ -64,7 +72,8 @@ export function classify(root: TextNode, engine: Engine, origins: Map<number, Te
       if (input.gives === engine.passesForRows && gives === ROWS) return input.gives;
       return takesAny || i < node.inner.length ? input.gives : (entry.takes ?? gives);
     });
-    return { kind: "Foreign", name, args, inputs, line: source.line, gives, takes, reason: node.reason };
+    const shared = reused.has(node) || (reused.has(undefined) && name.endsWith("Exchange"));
+    return { kind: "Foreign", name, args, inputs, line: source.line, shared, gives, takes, reason: node.reason };
   };
   return visit(root, ROWS, "planned");
 }
