@@ -23,3 +23,28 @@ export function startOfContent(text: string, from = 0): number {
   }
   return text.length;
 }
+
+export const lineStart = (text: string, at: number): number => (at === 0 ? 0 : text.lastIndexOf("\n", at - 1) + 1);
+
+/** `pattern` is global or sticky. */
+export function search(pattern: RegExp, text: string, from: number): RegExpExecArray | null {
+  pattern.lastIndex = from;
+  return pattern.exec(text);
+}
+
+export interface Edit {
+  readonly start: number;
+  readonly end: number;
+  readonly text: string;
+}
+
+/** The edits do not overlap. Insertions at one offset keep their order. */
+export function edited(source: string, edits: readonly Edit[]): string {
+  let result = "";
+  let copied = 0;
+  for (const { start, end, text } of [...edits].sort((a, b) => a.start - b.start || a.end - b.end)) {
+    result += source.slice(copied, start) + text;
+    copied = end;
+  }
+  return result + source.slice(copied);
+}

@@ -80,15 +80,9 @@ test("a literal that forges lines is refused, whether or not they fit the tree",
   assert.match(refusal("Filter s#2 LIKE x\n+- Range\n+- Range (0, 9)"), "bad-plan 3: the plan is ambiguous");
 });
 
-test("other text is refused, and other formats by name", () => {
+test("other text is refused, and so is a tree that a log line breaks", () => {
   assert.match(refusal("SELECT 1"), "bad-plan 1: expected a Spark plan");
-  assert.match(refusal(`Some words\n${BEFORE}`), "bad-plan 1: the plan is ambiguous");
   assert.match(refusal(BEFORE.replace("RowToColumnar", "RowToColumnar\nWARN slow")), "bad-plan 3");
-  assert.match(refusal(`${HEADER}\n* Filter (2)\n+- Scan csv (1)`), "unsupported 2: Spark's formatted mode");
-  assert.match(
-    refusal(`== Parsed Logical Plan ==\n'Project\n\n${HEADER}\n${AFTER}`),
-    "unsupported 1: Spark's extended",
-  );
 });
 
 test("a missing transition is reported only where the text fixes both layouts", () => {

@@ -1,4 +1,4 @@
-/** Plans that Spark 4.1 printed, against transition counts that were taken without rowless. */
+/** Plans that Spark, Gluten, Comet and RAPIDS printed, against transition counts that were taken without rowless. */
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "uvu";
@@ -21,33 +21,67 @@ const COUNTS = new Map(
     .map((row) => row.split("\t"))
     .map(([file, count]) => [file, Number(count)]),
 );
-const REFUSED: Record<string, string> = {
-  odd_literals: "bad-plan",
-  plan_truncated: "bad-plan",
-  show_boxed: "unsupported",
+const REFUSED: Record<string, RegExp> = {
+  "spark-4.1/odd_literals.simple.txt": /ambiguous/,
+  "spark-4.1/plan_truncated.simple.txt": /cut off/,
+  "spark-4.1/error_unresolved.extended.txt": /no physical plan/,
+  "spark-4.1/filter.codegen.txt": /codegen mode/,
 };
-const FILES = readdirSync(join(corpus, "plans", "spark-4.1")).filter((file) => file.endsWith(".txt"));
+/** The table has no row for a file that a search by line would miscount. Each of these has one real transition. */
+const UNLISTED = /\/(?:odd_names|odd_literals|show_boxed|cache(?=\.extended))\./;
+const FILES = readdirSync(join(corpus, "plans"), { recursive: true, encoding: "utf8" }).filter(
+  (file) => /\.(?:txt|out)$/.test(file) && !file.startsWith("lance"),
+);
 
-const refuses = (text: string, code: string): void =>
-  assert.throws(
-    () => readEnginePlans({ text }, "spark"),
-    (error: unknown) => error instanceof RowlessError && error.code === code && error.location !== undefined,
+function transitionsIn(text: string): number {
+  const { plans } = readEnginePlans({ text }, "spark");
+  return plans.reduce((sum, { plan, profile }) => sum + countTransitions(plan, profile), 0);
+}
+
+/** The words of each line, so without the connectors that move when a line goes. */
+const wordsOf = (text: string): string[] => text.split("\n").map((line) => line.replace(/^[ :+-]*/, ""));
+
+test("every file in the table is tested", () => {
+  const listed = [...COUNTS.keys()].filter((file) => file.includes("/") && !file.startsWith("lance"));
+  assert.equal(
+    listed.filter((file) => !FILES.includes(file)),
+    [],
   );
+});
 
 for (const file of FILES) {
-  const [name, mode] = file.split(".");
   test(file, async () => {
-    const text = read(`spark-4.1/${file}`);
+    const text = read(file);
     assert.is(detectDialect(text), "spark");
-    if (mode !== "simple" || REFUSED[name]) return refuses(text, mode === "simple" ? REFUSED[name] : "unsupported");
-    const [{ plan, profile }] = readEnginePlans({ text }, "spark").plans;
-    // The table has no row for a file in which a name looks like a transition. This one has one real transition.
-    assert.is(countTransitions(plan, profile), name === "odd_names" ? 1 : COUNTS.get(`spark-4.1/${file}`));
-    if (name.startsWith("assembled_")) return;
-    assert.equal(findingsOf(plan, profile), []);
+    if (REFUSED[file]) {
+      return assert.throws(
+        () => transitionsIn(text),
+        (error: unknown) =>
+          error instanceof RowlessError &&
+          error.code === "bad-plan" &&
+          !!error.location &&
+          REFUSED[file].test(error.message),
+      );
+    }
+    assert.is(transitionsIn(text), UNLISTED.test(file) ? 1 : COUNTS.get(file));
+    if (file.includes("/assembled_")) return;
+    if (file.startsWith("comet-0.2")) {
+      const expected = text
+        .replace(/\n\n\(\d+\) RowToColumnar\nInput.*/g, "")
+        .replace(/(?<=CometColumnarExchange \(\d+\))\n.*RowToColumnar \(\d+\)/g, "");
+      const after = await optimize(text);
+      assert.equal(wordsOf(after), wordsOf(expected));
+      return assert.is(await optimize(after), after);
+    }
+    for (const { plan, profile } of readEnginePlans({ text }, "spark").plans) {
+      assert.equal(
+        findingsOf(plan, profile).map(({ message }) => message),
+        [],
+      );
+    }
     assert.is(await optimize(text), text);
-    assert.is(replanned(text), text);
-    assert.is(replanned(text.replaceAll("\n", "\r\n")), text.replaceAll("\n", "\r\n"));
+    const saved = text.replace(/^/gm, "  ").replaceAll("\n", " \r\n");
+    assert.is(replanned(saved), saved);
   });
 }
 

@@ -1,37 +1,58 @@
-/** Spark's simple-mode plan text. */
+/** The plan text of Spark, and of the engines that plug into it. */
 import type { Plan } from "../../plan/operators.ts";
 import { type EnginePlans, profileOf } from "../engine.ts";
-import { countLineBreaks } from "../text.ts";
+import { edited } from "../text.ts";
+import { fold, unfold } from "./box.ts";
 import { classify } from "./classify.ts";
-import { treeLinesOf } from "./lines.ts";
-import { SPARK } from "./operators.ts";
-import { printTree } from "./print.ts";
-import { sectionsOf } from "./sections.ts";
-import { readTree, type TextNode } from "./tree.ts";
+import { idOf } from "./formatted.ts";
+import { readTextPlans, type TextPlan } from "./read.ts";
+import { editsFor } from "./redraft.ts";
+import type { TextNode } from "./tree.ts";
 
-export function readSparkPlans(text: string): EnginePlans {
-  const origins = new Map<number, TextNode>();
-  let counted = { at: 0, line: 1 };
+const HOW_TO_RUN =
+  "call collect() on the DataFrame and then explain() on the same one, or set spark.sql.adaptive.enabled=false";
 
-  const found = sectionsOf(text).map((section) => {
-    const { start } = section;
-    counted = { at: start, line: counted.line + countLineBreaks(text, counted.at, start) };
-    const lines = treeLinesOf(text, section, counted.line);
-    const last = lines[lines.length - 1];
-    const tree = readTree(lines, SPARK);
-    return { start, end: last.at + last.body.length, tree, plan: classify(tree, SPARK, origins) };
+function notesOn({ form, trees, details }: TextPlan, counted: Iterable<TextNode>): string[] {
+  const notes = new Set<string>();
+  for (const node of counted) {
+    if (node.name === "AdaptiveSparkPlan" && node.args.includes("isFinalPlan=false")) {
+      const subject = node === trees[0].root ? "this" : "a nested";
+      const state = node.markers ? "not finished, so it may lack transitions" : "not run, so it has no transitions yet";
+      notes.add(`${subject} adaptive plan has ${state}; to get the final plan, ${HOW_TO_RUN}`);
+    }
+    const id = form === "formatted" ? idOf(node.source) : undefined;
+    if (id !== undefined && id !== "unknown" && !details.has(id)) {
+      notes.add("some operators have no detail block, so the text may be cut off and lack subqueries");
+    }
+  }
+  return [...notes];
+}
+
+export function readSparkPlans(source: string): EnginePlans {
+  const { text, rows } = unfold(source);
+  let row = 0;
+  const found = readTextPlans(text, source).map((read) => {
+    const origins = new Map<number, TextNode>();
+    const { root } = read.trees[0];
+    while (row < rows.length && rows[row].end < root.source.at) row++;
+    const box = row < rows.length && rows[row].start <= root.source.at ? rows[row] : undefined;
+    return { read, origins, box, plan: classify(root, read.engine, origins) };
   });
 
   const print = (after: readonly Plan[]): string => {
-    let printed = "";
-    let copied = 0;
-    for (const [i, { start, end, tree, plan }] of found.entries()) {
-      if (after[i] === plan) continue;
-      printed += text.slice(copied, start) + printTree(after[i], tree, origins);
-      copied = end;
-    }
-    return printed + text.slice(copied);
+    const edits = found.flatMap(({ read, origins, box, plan }, i) => {
+      if (after[i] === plan) return [];
+      const changes = editsFor(after[i], read, origins, text);
+      return box ? fold(changes, source, box) : changes;
+    });
+    return edited(source, edits);
   };
 
-  return { plans: found.map(({ plan }) => ({ plan, profile: profileOf(SPARK, plan.gives), line: plan.line })), print };
+  const plans = found.map(({ read, origins, plan }) => ({
+    plan,
+    profile: profileOf(read.engine, plan.gives),
+    line: plan.line,
+    notes: notesOn(read, origins.values()),
+  }));
+  return { plans, print };
 }

@@ -1,7 +1,7 @@
 /** Cutting a section into the lines of a tree. Spark does not quote literals, so one such line can span several. */
 import { RowlessError } from "../../errors.ts";
 import { checkLimit } from "../../limits.ts";
-import { countLineBreaks, lineEnd } from "../text.ts";
+import { countLineBreaks, lineEnd, search } from "../text.ts";
 import type { Section } from "./sections.ts";
 
 export interface TreeLine {
@@ -15,21 +15,16 @@ export interface TreeLine {
 }
 
 /** Wider than what Spark prints, so that a line whose spaces were mangled is refused and not taken for a literal. */
-const CONNECTOR = /\n[ \t\u00A0:]*[+:]-[ \u00A0]/g;
+export const CONNECTOR = /\n[ \t\u00A0:]*[+:]-[ \u00A0]/g;
 const INDENT = /[ \t]*/y;
-const BLANK_LINE = /\n[ \t\r]*(?:\n|$)/g;
+export const BLANK_LINE = /\n[ \t\r]*(?:\n|$)/g;
 const MARKER = /^== (Final|Current|Initial) Plan ==/;
 const TRUNCATED = /\.\.\. [\d,]+ more characters|^Truncated plan of [\d,]+ characters/;
 
 /** Which of an adaptive plan's trees the line introduces, if any. */
 export const markerOn = (line: TreeLine | undefined): string | undefined => line && MARKER.exec(line.body)?.[1];
 
-function search(pattern: RegExp, text: string, from: number): RegExpExecArray | null {
-  pattern.lastIndex = from;
-  return pattern.exec(text);
-}
-
-function unclosedBrackets(text: string): number {
+export function unclosedBrackets(text: string): number {
   let open = 0;
   for (let i = 0; i < text.length; i++) {
     const character = text[i];
@@ -65,6 +60,16 @@ function refuseForgery(lines: readonly TreeLine[]): void {
   }
 }
 
+/** Comet puts a space before an operator that has a reason. On a root, only the line below tells it from indentation. */
+function takeBackSpaces(lines: TreeLine[]): void {
+  for (const [i, { prefix, body, at, line }] of lines.entries()) {
+    if (i > 0 && !markerOn(lines[i - 1])) continue;
+    const below = lines[i + 1]?.prefix.length ?? prefix.length;
+    if (!prefix.endsWith(" ") || !body.includes(" [COMET: ") || (below - prefix.length) % 3 === 0) continue;
+    lines[i] = { prefix: prefix.slice(0, -1), body: ` ${body}`, at: at - 1, line };
+  }
+}
+
 export function treeLinesOf(source: string, { start, end }: Section, firstLine: number): TreeLine[] {
   const text = source.slice(start, end);
   const lines: TreeLine[] = [];
@@ -93,5 +98,6 @@ export function treeLinesOf(source: string, { start, end }: Section, firstLine: 
     });
   }
   refuseForgery(lines);
+  takeBackSpaces(lines);
   return lines;
 }

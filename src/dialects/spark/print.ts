@@ -1,28 +1,18 @@
 /** Drawing a rewritten tree as Spark would. Each operator keeps the text that it came with; only prefixes are new. */
-import { operatorName } from "../../plan/foreign.ts";
-import type { Plan } from "../../plan/operators.ts";
-import { inputsOf } from "../../plan/tree.ts";
+import type { TextPlan } from "./read.ts";
+import { STEP } from "./simplified.ts";
 import { GAP, LAST, NOT_LAST, RAIL, type TextNode } from "./tree.ts";
 
 /** All that drawing needs of a node. A `TextNode` is one, which is how an initial plan is drawn. */
-interface Drawing {
+export interface Drawing {
   readonly source: { readonly body: string };
   readonly inner: readonly Drawing[];
   readonly children: readonly Drawing[];
   readonly markers: TextNode["markers"];
 }
 
-function drawingOf(node: Plan, origins: ReadonlyMap<number, TextNode>, lineEnding: string): Drawing {
-  const inputs: Drawing[] = [];
-  for (const input of inputsOf(node)) inputs.push(drawingOf(input, origins, lineEnding));
-  const origin = node.kind === "Foreign" ? origins.get(node.line) : undefined;
-  const name = operatorName(node);
-  if (origin?.name !== name) return { source: { body: name + lineEnding }, inner: [], children: inputs, markers: null };
-  return { ...origin, inner: inputs.slice(0, origin.inner.length), children: inputs.slice(origin.inner.length) };
-}
-
-/** `before` is the tree as it was read, and `origins` has its nodes by line. */
-export function printTree(plan: Plan, before: TextNode, origins: ReadonlyMap<number, TextNode>): string {
+/** `indent` is that of the root. */
+export function printTree(tree: Drawing, indent: string, form: TextPlan["form"]): string {
   const lines: string[] = [];
 
   const drawSiblings = (nodes: readonly Drawing[], rails: string, level: number): void => {
@@ -34,6 +24,10 @@ export function printTree(plan: Plan, before: TextNode, origins: ReadonlyMap<num
 
   const draw = ({ source, inner, children, markers }: Drawing, prefix: string, rails: string, level: number): void => {
     lines.push(prefix + source.body);
+    if (form === "simplified") {
+      for (const node of [...inner, ...children]) draw(node, prefix + STEP, rails, level);
+      return;
+    }
     if (!markers) {
       drawSiblings(inner, rails + (children.length > 0 ? RAIL : GAP), level + 2);
       drawSiblings(children, rails, level + 1);
@@ -49,7 +43,6 @@ export function printTree(plan: Plan, before: TextNode, origins: ReadonlyMap<num
     }
   };
 
-  const { prefix, body } = before.source;
-  draw(drawingOf(plan, origins, body.endsWith("\r") ? "\r" : ""), prefix, prefix, 0);
+  draw(tree, indent, indent, 0);
   return lines.join("\n");
 }

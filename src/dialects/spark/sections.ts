@@ -1,57 +1,76 @@
 /** Finding the physical plans in a text. */
 import { RowlessError } from "../../errors.ts";
-import { lineEnd, startOfContent } from "../text.ts";
+import { lineEnd, lineStart, search, startOfContent } from "../text.ts";
+import { BLANK_LINE, CONNECTOR } from "./lines.ts";
+import { isOperator } from "./names.ts";
 
-/** From the start of a plan's first line to the next plan's header. Text that follows the tree is part of it. */
+/** From the start of a plan's first line to the next header. Text that follows the tree is part of it. */
 export interface Section {
   readonly start: number;
   readonly end: number;
 }
 
-const HEADER = /^\uFEFF?[ \t]*== Physical Plan ==[ \t]*\r?$/gm;
+/** A logger or a box may put its own text in front. */
+const HEADER = /== (Physical|(?:Parsed|Analyzed|Optimized) Logical) Plan ==[ \t]*\r?$/gm;
+const CODEGEN = /^[ \t|]*Found \d+ WholeStageCodegen subtrees/m;
 
-/** What gives away each of the other ways that Spark prints a plan. */
-const OTHER_FORMATS: readonly (readonly [RegExp, string])[] = [
-  [/^[ \t]*\|== \w+ [\w ]*Plan ==/m, "a plan in a .show() box"],
-  [/^\uFEFF?[ \t]*== (?:Parsed|Analyzed) Logical Plan ==/m, "Spark's extended mode"],
-  [/^\uFEFF?[ \t]*== Optimized Logical Plan ==/m, "Spark's cost mode"],
-  [/^\uFEFF?[ \t]*Found \d+ WholeStageCodegen subtrees/m, "Spark's codegen mode"],
-  [/^\uFEFF?[ \t]*WholeStageCodegen \(\d+\)\r?\n +\w/m, "the simplified form of Spark's plan-stability tests"],
-  [/^Comet accelerated \d+ out of|\[COMET: /m, "Comet's annotated form"],
-];
+function sectionAt(text: string, from: number, end: number): Section {
+  const content = startOfContent(text, from);
+  if (content >= end) throw new RowlessError("bad-plan", "the plan is cut off: it has no operators", { at: from });
+  let start = content;
+  while (text[start - 1] === " " || text[start - 1] === "\t") start--;
+  return { start, end };
+}
 
-/** A formatted line has an operator's number in place of its arguments, and so no column such as `id#1`. */
-const isFormatted = (line: string): boolean => !line.includes("#") && / \(\d+\)(?:\s*$|, Statistics\()/.test(line);
+/** The line above a paragraph's first connector, unless what comes before may be an operator whose literal holds it. */
+function rootIn(paragraph: string): number | undefined {
+  const connector = search(CONNECTOR, paragraph, 0);
+  if (!connector) return undefined;
+  const root = lineStart(paragraph, connector.index);
+  if (!isOperator(paragraph.slice(root, connector.index))) return undefined;
+  const above = paragraph.slice(Math.min(root, startOfContent(paragraph)), root);
+  return isOperator(above) || /\w#\d/.test(above) ? undefined : root;
+}
 
-export const looksLikeSpark = (text: string): boolean =>
-  text.search(HEADER) !== -1 || OTHER_FORMATS.some(([mark]) => mark.test(text));
-
-const unsupported = (format: string, at: number): RowlessError =>
-  new RowlessError("unsupported", `${format} is not supported`, {
-    at,
-    hint: 'give the text that df.explain() or df.explain("simple") prints',
-  });
+/** Without headers, a paragraph that draws a tree under a known operator starts a plan. */
+function bareSections(text: string): Section[] {
+  const starts: number[] = [];
+  for (let at = startOfContent(text); at < text.length; ) {
+    const end = search(BLANK_LINE, text, at)?.index ?? text.length;
+    const paragraph = text.slice(at, end);
+    const root = rootIn(paragraph);
+    if (root !== undefined) starts.push(at + root);
+    else if (starts.length === 0 && (search(CONNECTOR, paragraph, 0) || /\w#\d/.test(paragraph))) starts.push(at);
+    at = startOfContent(text, end);
+  }
+  if (starts.length === 0) starts.push(0);
+  return starts.map((start, i) => sectionAt(text, start, starts[i + 1] ?? text.length));
+}
 
 export function sectionsOf(text: string): Section[] {
-  for (const [mark, format] of OTHER_FORMATS) {
-    const at = text.search(mark);
-    if (at !== -1) throw unsupported(format, at);
-  }
   const sections: Section[] = [];
-  const add = (from: number, end: number): void => {
-    const content = startOfContent(text, from);
-    if (content >= end) throw new RowlessError("bad-plan", "the plan is cut off: it has no operators", { at: from });
-    if (isFormatted(text.slice(content, lineEnd(text, content)))) throw unsupported("Spark's formatted mode", content);
-    let start = content;
-    while (text[start - 1] === " " || text[start - 1] === "\t") start--;
-    sections.push({ start, end });
-  };
-
   let from: number | undefined;
+  let logical: number | undefined;
   for (const header of text.matchAll(HEADER)) {
-    if (from !== undefined) add(from, header.index);
-    from = header.index + header[0].length;
+    const start = lineStart(text, header.index);
+    if (text.startsWith("--", start)) continue;
+    if (from !== undefined) sections.push(sectionAt(text, from, start));
+    from = header[1] === "Physical" ? lineEnd(text, header.index) : undefined;
+    if (from === undefined) logical = header.index;
   }
-  add(from ?? 0, text.length);
-  return sections;
+  if (from !== undefined) sections.push(sectionAt(text, from, text.length));
+  if (sections.length > 0) return sections;
+
+  if (logical !== undefined) {
+    throw new RowlessError("bad-plan", "there is no physical plan: the text ends with a logical one", {
+      at: logical,
+      hint: "either the query failed before Spark planned it, or the text is cut off",
+    });
+  }
+  const codegen = text.search(CODEGEN);
+  if (codegen === -1) return bareSections(text);
+  throw new RowlessError("bad-plan", "there is no whole physical plan: codegen mode prints only the compiled stages", {
+    at: codegen,
+    hint: 'give the text that df.explain() or df.explain("formatted") prints',
+  });
 }

@@ -12,21 +12,30 @@ import { RowlessError } from "../../errors.ts";
 import { checkLimit } from "../../limits.ts";
 import { clip } from "../../source.ts";
 import { type Engine, entryOf } from "../engine.ts";
+import { engineOf } from "./engines/index.ts";
 import { ambiguous, markerOn, type TreeLine } from "./lines.ts";
+import { headOf } from "./names.ts";
 
 export interface TextNode {
   readonly source: TreeLine;
   readonly name: string;
   readonly args: string;
   /** Subqueries, cached plans and the bodies of commands. */
-  readonly inner: readonly TextNode[];
+  readonly inner: TextNode[];
   /** For an adaptive plan with markers, the one tree that counts. */
   readonly children: readonly TextNode[];
   readonly markers: Markers | null;
   /** Why Comet left the operator to Spark. */
   readonly reason?: string;
   /** The exchange that a `ReusedExchange` stands for, where the text says which. */
-  readonly reuses?: TextNode;
+  reuses?: TextNode;
+}
+
+export interface TextTree {
+  readonly root: TextNode;
+  /** Those of initial plans too. */
+  readonly nodes: readonly TextNode[];
+  readonly lines: readonly TreeLine[];
 }
 
 export interface Markers {
@@ -42,17 +51,17 @@ export const NOT_LAST = ":- ";
 export const RAIL = ":  ";
 export const GAP = "   ";
 
-/** A stage number, a mark for a faulty node, and the name, which for a scan or a command has a second word. */
-const HEAD = /^(?:[*^]\(\w+\) |\*)?[!']?((?:(?:Scan|Execute) (?=\w))?[A-Za-z][\w$]*)/;
-
-const cutOff = (cause: string, { at }: TreeLine): RowlessError =>
+export const cutOff = (cause: string, { at }: TreeLine): RowlessError =>
   new RowlessError("bad-plan", `the plan is cut off: ${cause}`, { at });
 
-function headOf(line: TreeLine): { name: string; args: string } {
-  const head = HEAD.exec(line.body);
+export function describeLine(line: TreeLine): Pick<TextNode, "name" | "args" | "reason"> {
+  const head = headOf(line.body);
   if (!head) throw new RowlessError("bad-plan", "expected the name of an operator", { at: line.at });
-  return { name: head[1], args: line.body.slice(head[0].length).trim().replaceAll("\r\n", "\n") };
+  return { name: head.name, args: head.rest.trim().replaceAll("\r\n", "\n"), reason: head.reason };
 }
+
+export const engineFor = (lines: readonly TreeLine[]): Engine =>
+  engineOf(new Set(lines.flatMap(({ body }) => headOf(body)?.name ?? [])));
 
 /** Refuses an operator that cannot be whole. */
 function checkShape({ source, name, args, inner, children }: TextNode, engine: Engine): void {
@@ -82,7 +91,12 @@ function checkRoot({ source, name, args, inner, children }: TextNode, engine: En
   }
 }
 
-export function readTree(lines: readonly TreeLine[], engine: Engine): TextNode {
+export function checkTree({ root, nodes }: TextTree, engine: Engine): void {
+  for (const node of nodes) checkShape(node, engine);
+  checkRoot(root, engine);
+}
+
+export function readTree(lines: readonly TreeLine[], engine: Engine, describe = describeLine): TextTree {
   const read: TextNode[] = [];
   let next = 0;
 
@@ -118,14 +132,16 @@ export function readTree(lines: readonly TreeLine[], engine: Engine): TextNode {
   const readNode = (rails: string, level: number, depth: number): TextNode => {
     const source = lines[next++];
     checkLimit("depth", depth, source.at);
-    const { name, args } = headOf(source);
+    const { name, args, reason } = describe(source);
 
     const marker = markerOn(lines[next]);
     if (name === "AdaptiveSparkPlan" && marker && marker !== "Initial") {
       const { marker: counted, root } = readMarked(depth + 1);
       const hasInitial = markerOn(lines[next]) === "Initial" && lines[next].prefix === counted.prefix;
       const initial = hasInitial ? readMarked(depth + 1) : null;
-      return { source, name, args, inner: [], children: [root], markers: { counted, initial, level } };
+      const node = { source, name, args, reason, inner: [], children: [root], markers: { counted, initial, level } };
+      read.push(node);
+      return node;
     }
 
     const promised = startsUnder(rails + RAIL);
@@ -134,7 +150,7 @@ export function readTree(lines: readonly TreeLine[], engine: Engine): TextNode {
     // Under nested markers the rails are lost, and a line of the outer tree can fall where a scan's child would be.
     const hasChildren = hasInner ? promised : entryOf(name, engine)?.children !== 0 && startsUnder(rails);
     const children = hasChildren ? readSiblings(source, rails, level + 1, depth + 1) : [];
-    const node = { source, name, args, inner, children, markers: null };
+    const node = { source, name, args, reason, inner, children, markers: null };
     read.push(node);
     return node;
   };
@@ -142,7 +158,7 @@ export function readTree(lines: readonly TreeLine[], engine: Engine): TextNode {
   const root = readNode(lines[0].prefix, 0, 1);
   if (next < lines.length) throw misfit();
   // Last, because a line out of place also leaves an operator short of inputs, and is the better thing to point at.
-  for (const node of read) checkShape(node, engine);
-  checkRoot(root, engine);
-  return root;
+  const tree = { root, nodes: read, lines };
+  checkTree(tree, engine);
+  return tree;
 }

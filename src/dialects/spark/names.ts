@@ -1,0 +1,34 @@
+/** The parts of an operator's line. */
+import { entryOf } from "../engine.ts";
+import { engineOf } from "./engines/index.ts";
+
+/** A stage mark, a mark for a faulty node, and the name, which for a scan or a command has a second word. */
+const HEAD = /^ ?(?:[*^]\(\w+\) |[*^] ?)?[!']?((?:(?:Scan|Execute) (?=\w))?[A-Za-z][\w$]*)/;
+const REASON = " [COMET: ";
+
+export interface Head {
+  readonly name: string;
+  /** What follows the name as written, less Comet's reason. */
+  readonly rest: string;
+  readonly reason?: string;
+}
+
+export function headOf(body: string): Head | undefined {
+  const head = HEAD.exec(body);
+  if (!head) return undefined;
+  const rest = body.slice(head[0].length).trimEnd();
+  const at = rest.endsWith("]") ? rest.indexOf(REASON) : -1;
+  // The annotated form prints no columns, so after one the same words are a literal.
+  if (at === -1 || rest.lastIndexOf("#", at) !== -1) return { name: head[1], rest };
+  return {
+    name: head[1],
+    rest: rest.slice(0, at),
+    reason: rest.slice(at + REASON.length, -1).replaceAll("\r\n", "\n"),
+  };
+}
+
+/** Whether the text starts with an operator of some engine. */
+export function isOperator(text: string): boolean {
+  const name = HEAD.exec(text.trimStart())?.[1];
+  return name !== undefined && entryOf(name, engineOf([name])) !== undefined;
+}
