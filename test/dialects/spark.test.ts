@@ -39,6 +39,12 @@ const SAVED: Record<string, (tree: string) => string> = {
   indented: (tree) => `${HEADER}\n${tree}`.replace(/^/gm, "\t "),
   "in a fence": (tree) => `\`\`\`\n${tree}\n\`\`\`\n`,
   "among log lines": (tree) => `INFO starting (1 of 2\n${HEADER}\n${tree}\nINFO done :)\n`,
+  "among log lines, with no header": (tree) => `INFO starting\n${tree}\nINFO done\n`,
+  "after a logger's prefix": (tree) => `12:00 INFO Job: ${HEADER}\n${tree}\n`,
+  "after its query": (tree) => `SELECT 'a' FROM t;\n${HEADER}\n${tree}\n`,
+  "in extended mode": (tree) => `== Parsed Logical Plan ==\n'Project\n+- 'Relation\n\n${HEADER}\n${tree}\n`.repeat(2),
+  "in a box": (tree) =>
+    `+---+\n|plan|\n+---+\n|${`${HEADER}\n${tree}\n\n`.replaceAll("\n", "\\n").padEnd(300)}|\n+---+\n`,
   twice: (tree) => `${HEADER}\n${tree}\n\n${HEADER}\n${tree}\n`,
 };
 
@@ -83,6 +89,84 @@ test("a literal that forges lines is refused, whether or not they fit the tree",
 test("other text is refused, and so is a tree that a log line breaks", () => {
   assert.match(refusal("SELECT 1"), "bad-plan 1: expected a Spark plan");
   assert.match(refusal(BEFORE.replace("RowToColumnar", "RowToColumnar\nWARN slow")), "bad-plan 3");
+});
+
+test("a box that .show() has cut short is refused", () => {
+  assert.match(refusal("|== Physical Plan ...|"), "bad-plan 1: the plan is cut off");
+});
+
+/** The operators are given top down with their ids, and their blocks come bottom up. */
+function formatted(operators: readonly (readonly [string, number])[]): string {
+  const blocks = operators.map(
+    ([name, id]) => `(${id}) ${name}\n${name === "Scan orc" ? "Output [1]: [a#1]\nBatched: true" : "Input [1]: [a#1]"}`,
+  );
+  return `${chain(operators.map(([name, id]) => `${name} (${id})`))}\n\n\n${blocks.reverse().join("\n\n")}`;
+}
+
+test("in formatted mode blocks go with their operators, in subqueries too, and ids stay", () => {
+  const plan = (extra: boolean): string => {
+    const tree = (n: number): string =>
+      formatted([
+        ...(extra
+          ? ([
+              ["ColumnarToRow", n + 5],
+              ["RowToColumnar", n + 4],
+            ] as const)
+          : []),
+        ["Filter", n + 3],
+        ["ColumnarToRow", n + 2],
+        ["Scan orc", n + 1],
+      ]);
+    const subquery = "===== Subqueries =====\n\nSubquery:1 Hosting operator id = 3 Hosting Expression = s#2";
+    return `\`\`\`\n${HEADER}\n${tree(0)}\n\n${subquery}\n${tree(5)}\n\`\`\`\n`;
+  };
+  assert.is(replanned(plan(true)), plan(false));
+  assert.is(replanned(plan(true).replaceAll("\n", "\r\n")), plan(false).replaceAll("\n", "\r\n"));
+});
+
+test("in formatted mode a new operator gets the next id and a block", () => {
+  const before = formatted([
+    ["Filter", 2],
+    ["Scan orc", 1],
+  ]);
+  const after = formatted([
+    ["Filter", 2],
+    ["ColumnarToRow", 3],
+    ["Scan orc", 1],
+  ]);
+  const { plans, print } = readEnginePlans({ text: before }, "spark");
+  const [{ plan, profile }] = plans;
+  const toRow = profile.graph.transitions.get("ColumnarToRow");
+  if (plan.kind !== "Foreign" || !toRow) return assert.unreachable();
+  const repaired = { ...plan, inputs: [profile.newTransition(toRow, plan.inputs[0])] };
+  assert.is(print([repaired]), after.replace("ColumnarToRow\nInput [1]: [a#1]", "ColumnarToRow"));
+});
+
+test("in formatted mode a renamed operator keeps its id and its fields", () => {
+  const text = formatted([
+    ["Filter", 3],
+    ["ColumnarToRow", 2],
+    ["Scan orc", 1],
+  ]);
+  const { plans, print } = readEnginePlans({ text }, "spark");
+  const [{ plan }] = plans;
+  if (plan.kind !== "Foreign") return assert.unreachable();
+  assert.is(print([{ ...plan, name: "CometFilter" }]), text.replaceAll("Filter", "CometFilter"));
+});
+
+test("the simplified form is rewritten in place", () => {
+  const indented = (names: readonly string[]): string => names.map((name, i) => `${"  ".repeat(i)}${name}\n`).join("");
+  const needed = ["WholeStageCodegen (1)", "Filter [a]", "ColumnarToRow", "InputAdapter", "Scan parquet t [a]"];
+  assert.is(detectDialect(indented(needed)), "spark");
+  assert.is(replanned(indented(["ColumnarToRow", "RowToColumnar", ...needed])), indented(needed));
+});
+
+test("an adaptive plan that has not run says so", () => {
+  const notes = (final: boolean): readonly string[] =>
+    readEnginePlans({ text: chain([`AdaptiveSparkPlan isFinalPlan=${final}`, "Range (0, 9)"]) }, "spark").plans[0]
+      .notes;
+  assert.match(notes(false)[0], /has not run.*collect\(\)/);
+  assert.equal(notes(true), []);
 });
 
 test("a missing transition is reported only where the text fixes both layouts", () => {
