@@ -1,0 +1,82 @@
+/** Joining vectors end to end. */
+import type { DataType } from "../plan/types.ts";
+import { slice } from "./gather.ts";
+import { concatValidity } from "./validity.ts";
+import { checkedOffset, vectorOf } from "./values.ts";
+import {
+  type Batch,
+  type BoxedVector,
+  type BytesVector,
+  boxedVector,
+  bytesVector,
+  type FixedArrayType,
+  type FixedVector,
+  fixedVector,
+  type ListVector,
+  listVector,
+  type StructVector,
+  structVector,
+  type Vector,
+} from "./vector.ts";
+
+const totalLength = (parts: readonly { length: number }[]): number =>
+  parts.reduce((sum, { length }) => sum + length, 0);
+
+function concatOffsets(parts: readonly (BytesVector | ListVector)[]): Int32Array {
+  const joined = new Int32Array(totalLength(parts) + 1);
+  let row = 0;
+  for (const { offsets, length } of parts) {
+    const shift = joined[row] - offsets[0];
+    checkedOffset(shift + offsets[length]);
+    for (let i = 1; i <= length; i++) joined[row + i] = shift + offsets[i];
+    row += length;
+  }
+  return joined;
+}
+
+const concatBytes = (views: readonly ArrayBufferView[]): Uint8Array => {
+  const joined = new Uint8Array(views.reduce((sum, { byteLength }) => sum + byteLength, 0));
+  let at = 0;
+  for (const { buffer, byteOffset, byteLength } of views) {
+    joined.set(new Uint8Array(buffer, byteOffset, byteLength), at);
+    at += byteLength;
+  }
+  return joined;
+};
+
+/** The parts all have `type`, and so one form. */
+export function concat(parts: readonly Vector[], type: DataType): Vector {
+  if (parts.length <= 1) return parts[0] ?? vectorOf([], type);
+  const [first] = parts;
+  const validity = concatValidity(parts, totalLength(parts));
+  switch (first.form) {
+    case "fixed": {
+      const { buffer } = concatBytes((parts as FixedVector[]).map(({ values }) => values));
+      return fixedVector(type, new (first.values.constructor as FixedArrayType)(buffer), validity);
+    }
+    case "bytes": {
+      const texts = parts as BytesVector[];
+      const used = texts.map(({ data, offsets, length }) => data.subarray(offsets[0], offsets[length]));
+      return bytesVector(type, concatOffsets(texts), concatBytes(used), validity);
+    }
+    case "list": {
+      const lists = parts as ListVector[];
+      const used = lists.map(({ items, offsets, length }) => slice(items, offsets[0], offsets[length]));
+      return listVector(type, concatOffsets(lists), concat(used, first.items.type), validity);
+    }
+    case "struct": {
+      const column = (i: number): Vector[] => (parts as StructVector[]).map(({ fields }) => fields[i]);
+      const fields = first.fields.map((field, i) => concat(column(i), field.type));
+      return structVector(type, fields, validity);
+    }
+    case "boxed": {
+      const items = (parts as BoxedVector[]).flatMap((part) => part.items);
+      return boxedVector(type, items, validity);
+    }
+  }
+}
+
+export function concatBatches(batches: readonly Batch[], columns: readonly { readonly type: DataType }[]): Batch {
+  const column = (i: number): Vector[] => batches.map((batch) => batch.columns[i]);
+  return { length: totalLength(batches), columns: columns.map(({ type }, i) => concat(column(i), type)) };
+}

@@ -1,0 +1,86 @@
+/**
+ * Bit i is set if row i is not null. Null means that no row is. The bits past the last row are arbitrary. It is held as
+ * 32-bit words, which on a little-endian machine are Arrow's bytes.
+ */
+export type Validity = Int32Array | null;
+
+export const wordsFor = (length: number): number => (length + 31) >>> 5;
+
+export const isValid = (validity: Validity, row: number): boolean =>
+  validity === null || ((validity[row >>> 5] >>> row) & 1) === 1;
+
+/** A bitmap to fill in with `setValid`. */
+export const allNull = (length: number): Int32Array => new Int32Array(wordsFor(length));
+
+/** A bitmap to fill in with `setNull`. */
+export const allValid = (length: number): Int32Array => allNull(length).fill(-1);
+
+export function setValid(validity: Int32Array, row: number): void {
+  validity[row >>> 5] |= 1 << row;
+}
+
+export function setNull(validity: Int32Array, row: number): void {
+  validity[row >>> 5] &= ~(1 << row);
+}
+
+/** The first null row, or -1. It reads a word at a time. */
+export function firstNull(validity: Validity, length: number): number {
+  if (validity === null) return -1;
+  for (let word = 0, words = wordsFor(length); word < words; word++) {
+    const nulls = ~validity[word];
+    if (nulls === 0) continue;
+    const row = 32 * word + 31 - Math.clz32(nulls & -nulls);
+    return row < length ? row : -1;
+  }
+  return -1;
+}
+
+export function countNulls(validity: Validity, length: number): number {
+  if (validity === null) return 0;
+  let count = 0;
+  for (let word = 0, words = wordsFor(length); word < words; word++) {
+    const rest = length - 32 * word;
+    let bits = rest < 32 ? ~validity[word] & ((1 << rest) - 1) : ~validity[word];
+    bits -= (bits >>> 1) & 0x55555555;
+    bits = (bits & 0x33333333) + ((bits >>> 2) & 0x33333333);
+    count += Math.imul((bits + (bits >>> 4)) & 0x0f0f0f0f, 0x01010101) >>> 24;
+  }
+  return count;
+}
+
+export function bothValid(a: Validity, b: Validity, length: number): Validity {
+  if (a === null || b === null || a === b) return a ?? b;
+  const both = allNull(length);
+  for (let word = 0; word < both.length; word++) both[word] = a[word] & b[word];
+  return both;
+}
+
+export function sliceValidity(validity: Validity, start: number, end: number): Validity {
+  if (validity === null) return null;
+  const [first, shift] = [start >>> 5, start & 31];
+  if (shift === 0) return validity.subarray(first, wordsFor(end));
+  const sliced = allNull(end - start);
+  for (let word = 0; word < sliced.length; word++) {
+    const next = first + word + 1 < validity.length ? validity[first + word + 1] : 0;
+    sliced[word] = (validity[first + word] >>> shift) | (next << (32 - shift));
+  }
+  return sliced;
+}
+
+export function gatherValidity(validity: Validity, rows: Uint32Array): Validity {
+  if (validity === null) return null;
+  const gathered = allNull(rows.length);
+  for (let i = 0; i < rows.length; i++) gathered[i >>> 5] |= ((validity[rows[i] >>> 5] >>> rows[i]) & 1) << i;
+  return gathered;
+}
+
+export function concatValidity(parts: readonly { validity: Validity; length: number }[], total: number): Validity {
+  if (parts.every(({ validity }) => validity === null)) return null;
+  const joined = allValid(total);
+  let start = 0;
+  for (const { validity, length } of parts) {
+    if (validity !== null) for (let i = 0; i < length; i++) if (!isValid(validity, i)) setNull(joined, start + i);
+    start += length;
+  }
+  return joined;
+}

@@ -1,0 +1,161 @@
+/**
+ * Columns as the executor holds them: Arrow's buffers with its traps taken out. There are no dictionaries, no bit
+ * offsets and no cached null counts, and each type has one form. Nothing changes a vector once it is built.
+ */
+import type { DataType, Value } from "../plan/types.ts";
+import type { Validity } from "./validity.ts";
+
+export type Vector = FixedVector | BytesVector | ListVector | StructVector | BoxedVector;
+
+interface Shaped<Form extends string> {
+  readonly form: Form;
+  readonly type: DataType;
+  readonly length: number;
+  /** What lies under a null is arbitrary, and must never raise an error. */
+  readonly validity: Validity;
+}
+
+export type FixedValues =
+  Uint8Array | Int8Array | Int16Array | Int32Array | BigInt64Array | BigUint64Array | Float32Array | Float64Array;
+
+/**
+ * Exactly `strideOf(type)` values a row. A boolean is a byte of 0 or 1, and a decimal is two 64-bit words, low first.
+ * A vector with a null element is a null vector.
+ */
+export interface FixedVector extends Shaped<"fixed"> {
+  readonly values: FixedValues;
+}
+
+/** Strings in UTF-8, or binary. Row i is `data` from `offsets[i]` to `offsets[i + 1]`; the first need not be 0. */
+export interface BytesVector extends Shaped<"bytes"> {
+  readonly offsets: Int32Array;
+  readonly data: Uint8Array;
+}
+
+export interface ListVector extends Shaped<"list"> {
+  readonly offsets: Int32Array;
+  readonly items: Vector;
+}
+
+/** A field may be present under a null parent, so reading one must take in the parent's validity. */
+export interface StructVector extends Shaped<"struct"> {
+  readonly fields: readonly Vector[];
+}
+
+/** The null type, and opaque types, whose items are handles that only `storage` can read. */
+export interface BoxedVector extends Shaped<"boxed"> {
+  readonly items: readonly Value[];
+}
+
+/** Its columns are those of `outputOf` its operator, by position. It has a length even with no columns. */
+export interface Batch {
+  readonly length: number;
+  readonly columns: readonly Vector[];
+}
+
+/** Positions in a batch. Null stands for all of them, in order. */
+export type Selection = Uint32Array | null;
+
+/** The most rows that an operator puts in a batch of its own making. A multiple of 32, so slices share bitmaps. */
+export const BATCH_ROWS = 32_768;
+
+export interface FixedArrayType {
+  new (length: number): FixedValues;
+  new (buffer: ArrayBufferLike, byteOffset?: number, length?: number): FixedValues;
+  readonly BYTES_PER_ELEMENT: number;
+}
+
+const ARRAYS: Partial<Record<DataType["kind"], FixedArrayType>> = {
+  boolean: Uint8Array,
+  tinyint: Int8Array,
+  smallint: Int16Array,
+  int: Int32Array,
+  date: Int32Array,
+  bigint: BigInt64Array,
+  timestamp: BigInt64Array,
+  decimal: BigInt64Array,
+  ubigint: BigUint64Array,
+  float: Float32Array,
+  double: Float64Array,
+};
+
+/** The array that holds a type's values, if its form is fixed. */
+export const arrayTypeOf = (type: DataType): FixedArrayType | undefined =>
+  ARRAYS[type.kind === "vector" ? type.element : type.kind];
+
+export const strideOf = (type: DataType): number =>
+  type.kind === "vector" ? type.dimension : type.kind === "decimal" ? 2 : 1;
+
+export const fixedVector = (type: DataType, values: FixedValues, validity: Validity): FixedVector => ({
+  form: "fixed",
+  type,
+  length: values.length / strideOf(type),
+  validity,
+  values,
+});
+
+export const bytesVector = (
+  type: DataType,
+  offsets: Int32Array,
+  data: Uint8Array,
+  validity: Validity,
+): BytesVector => ({
+  form: "bytes",
+  type,
+  length: offsets.length - 1,
+  validity,
+  offsets,
+  data,
+});
+
+export const listVector = (type: DataType, offsets: Int32Array, items: Vector, validity: Validity): ListVector => ({
+  form: "list",
+  type,
+  length: offsets.length - 1,
+  validity,
+  offsets,
+  items,
+});
+
+export const structVector = (type: DataType, fields: readonly Vector[], validity: Validity): StructVector => ({
+  form: "struct",
+  type,
+  length: fields[0].length,
+  validity,
+  fields,
+});
+
+export const boxedVector = (type: DataType, items: readonly Value[], validity: Validity): BoxedVector => ({
+  form: "boxed",
+  type,
+  length: items.length,
+  validity,
+  items,
+});
+
+/** Values of four bytes or more as 32-bit words, low first. It lets a loop compare or move 64-bit values with no bigint. */
+export const wordsOf = (values: FixedValues): Int32Array =>
+  new Int32Array(values.buffer, values.byteOffset, values.byteLength / 4);
+
+const BOXED_BYTES = 48;
+
+/** The bytes that a vector's rows take. A slice counts only its own part. */
+export function sizeOf(vector: Vector): number {
+  const { length } = vector;
+  switch (vector.form) {
+    case "fixed":
+      return vector.values.byteLength;
+    case "bytes":
+      return 4 * length + vector.offsets[length] - vector.offsets[0];
+    case "list": {
+      const share = (vector.offsets[length] - vector.offsets[0]) / (vector.items.length || 1);
+      return 4 * length + Math.ceil(share * sizeOf(vector.items));
+    }
+    case "struct":
+      return sizeOfBatch({ length, columns: vector.fields });
+    case "boxed":
+      return BOXED_BYTES * length;
+  }
+}
+
+export const sizeOfBatch = ({ columns }: Batch): number => columns.reduce((sum, column) => sum + sizeOf(column), 0);

@@ -1,0 +1,52 @@
+/** The one interface behind which every kind of table stands. */
+import type { Batch, Vector } from "../batch/vector.ts";
+import type { Offsets } from "../mask/address-set.ts";
+import type { Value } from "../plan/types.ts";
+
+export interface Table {
+  /** The table as it is now. Later appends do not show in it. */
+  snapshot(): Promise<Snapshot>;
+  /** Adds all of the batches or, if the stream throws, none. Absent if the table cannot be written. */
+  append?(batches: AsyncIterable<Batch>): Promise<void>;
+}
+
+export interface Snapshot {
+  /** By ascending id. */
+  readonly fragments: readonly Fragment[];
+}
+
+/** What is known of a field's values without reading them. Whatever is absent is unknown. */
+export interface Bounds {
+  /** No value is less. NaN is left out of both bounds, so a float may be NaN whatever they say. */
+  readonly min?: Value;
+  readonly max?: Value;
+  readonly mayHaveNulls: boolean;
+  readonly mayHaveValues: boolean;
+}
+
+/** Fields are named by their position in the table's definition. */
+export interface Bounded {
+  bounds(field: number): Bounds | undefined;
+}
+
+export interface Fragment extends Bounded {
+  /** The high half of its rows' addresses. */
+  readonly id: number;
+  /** `name` is its data file within the table, and `version` changes whenever that file's rows could have. */
+  readonly identity: { readonly name: string; readonly version: string };
+  /** The offsets of the rows that were deleted, if any were. */
+  deleted(): Promise<Offsets | null>;
+  /** In order. This is the first call that touches the data file. */
+  rowGroups(): Promise<readonly RowGroup[]>;
+}
+
+/** The unit of reading, and so of skipping. */
+export interface RowGroup extends Bounded {
+  /** The offset in the fragment of its first row. */
+  readonly offset: number;
+  readonly length: number;
+  /** Whether every `read` gives the same vectors, at no cost, so that what is derived from one is worth keeping. */
+  readonly resident: boolean;
+  /** A vector of `length` rows for each field asked for, in that order, of the definition's type. */
+  read(fields: readonly number[]): Promise<Vector[]>;
+}
