@@ -1,9 +1,36 @@
+import type { Vector } from "../batch/vector.ts";
+import type { DataType } from "../plan/types.ts";
 import type { ArrowField } from "./arrow-types.ts";
+import type { Bounds } from "./table.ts";
 
-/** A format in which each file is one fragment. Its module is imported only when such a file is read. */
+/**
+ * A format in which each file is one fragment. Its module is imported only when such a file is read. If the file is
+ * damaged, any call may throw anything: the caller names the file.
+ */
 export interface FileFormat {
-  /** Reads no rows. If the file is damaged it throws anything; the caller names the file. */
+  /** Reads no rows. */
   readFields(file: Blob): Promise<readonly ArrowField[]>;
+  /** Reads no more than it takes to count the rows of each group. The result holds nothing that must be closed. */
+  open(file: Blob): Promise<DataFile>;
+}
+
+export interface DataFile {
+  readonly fields: readonly ArrowField[];
+  readonly groups: readonly StoredGroup[];
+}
+
+/** One of the file's fields, and a type that it can be read as. */
+export interface StoredColumn {
+  readonly index: number;
+  readonly type: DataType;
+}
+
+export interface StoredGroup {
+  readonly length: number;
+  /** Absent if the format keeps no statistics. */
+  bounds?(column: StoredColumn): Bounds | undefined;
+  /** A vector for each column, in that order. There is at least one, and none is asked for twice. */
+  read(columns: readonly StoredColumn[]): Promise<Vector[]>;
 }
 
 export const bytesOf = async (file: Blob, start: number, end?: number): Promise<Buffer> =>
