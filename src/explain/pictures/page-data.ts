@@ -99,7 +99,7 @@ export function pagePlanOf({ title, plan }: Titled): PagePlan {
     causes: [before.causes, after.causes],
     transitions: [countTransitions(trace.before, profile), countTransitions(trace.after, profile)],
     sections: [
-      ["Notes", tally(plan.notes ?? [])],
+      ["Notes", tally(plan.notes)],
       ["Transitions missing before", tally(missing.map(({ message }) => message))],
       ["Rules fired", tally(fired.map(({ rule }) => rule))],
       ["Rules declined", tally(trace.declined.map(({ rule, code, reason }) => `${rule} [${code}]: ${reason}`))],
