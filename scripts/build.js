@@ -2,6 +2,7 @@
 import { execFileSync } from "node:child_process";
 import { copyFileSync, readFileSync, rmSync } from "node:fs";
 import { build } from "esbuild";
+import "./kernels.js";
 
 const { dependencies } = JSON.parse(readFileSync("package.json", "utf8"));
 
