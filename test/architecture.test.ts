@@ -23,10 +23,11 @@ const PARTS: Record<string, readonly string[]> = {
   vector: ["plan", "batch"],
   exec: ["plan", "mask", "batch", "storage", "vector"],
   compile: ["plan", "grammar", "mask", "layout", "rewrite", "rules", "bind", "dialects", "storage"],
-  library: ["mask", "rewrite", "explain", "storage", "compile"],
+  session: ["plan", "mask", "layout", "rewrite", "batch", "storage", "exec", "compile"],
+  library: ["mask", "rewrite", "explain", "storage", "compile", "session"],
   options: ["text", "rules-entry", "compile"],
-  golden: ["text", "plan", "rewrite", "explain", "compile", "options"],
-  cli: ["text", "rewrite", "explain", "compile", "options", "golden"],
+  golden: ["text", "plan", "rewrite", "explain", "compile", "options", "session"],
+  cli: ["text", "rewrite", "explain", "compile", "options", "golden", "plan", "batch", "storage", "session"],
 };
 
 const LOOSE_FILES: Record<string, string> = {

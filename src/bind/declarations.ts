@@ -51,6 +51,10 @@ export async function createTable(statement: syntax.CreateTable, binder: Binder)
   const given = binder.outsideTable(name.text);
   // Declaring an outside table where it is describes it, as the output of `optimize` does.
   const isElsewhere = given !== undefined && (location === null || given.location !== location);
+  const earlier = binder.catalog.tables.get(name.text);
+  // Attaching again what an earlier script attached loses no row, and lets one script be run twice.
+  if (!ifNotExists && location !== null && earlier?.location === location && !binder.isDeclared(earlier))
+    binder.catalog.tables.remove(name.text);
   if (isElsewhere || binder.catalog.tables.get(name.text)) {
     if (ifNotExists) return void binder.table(name);
     const hint = isElsewhere ? "it is also given from outside the script" : undefined;
@@ -99,7 +103,11 @@ export function createMask({ name, table, mode, source }: syntax.CreateMask, bin
     source: source.kind === "file" ? { kind: "file", path: pathOf(source.path, binder) } : source,
   };
   const { at } = source.kind === "file" ? source.path : name;
-  binder.declareMask(addOnce(mask, binder.catalog.masks, binder, name.at), at);
+  const { masks } = binder.catalog;
+  const earlier = masks.get(name.text);
+  // Two printed plans may each call a mask of their own by one name, and both must run.
+  if (earlier && !binder.isDeclared(earlier) && !isDeepStrictEqual(earlier, mask)) masks.remove(name.text);
+  binder.declareMask(addOnce(mask, masks, binder, name.at), at);
 }
 
 export function createFunction({ name, parameters, returns }: syntax.CreateFunction, binder: Binder): void {

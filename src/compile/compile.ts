@@ -46,7 +46,8 @@ export async function compile(given: Source, settings: Settings = {}): Promise<C
 
 async function compileScript(source: Source, settings: Settings, optimize: Optimizer): Promise<Compilation> {
   const params = Object.fromEntries(settings.params ?? []);
-  const script = await bindScript(parseScript(source.text), new Catalog(), outsideOf(source, params, settings));
+  const syntax = parseScript(source.text);
+  const script = await bindScript(syntax, settings.catalog ?? new Catalog(), outsideOf(source, params, settings));
   warnOfMisspeltParameters(
     script.parameters,
     Object.keys(params).filter((name) => params[name] !== undefined),
@@ -71,7 +72,18 @@ async function compileScript(source: Source, settings: Settings, optimize: Optim
       throw asRowlessError(error).locate(source, statement.at);
     }
   });
-  return { source, dialect: "sql", plans, print: (options = {}) => printScript(statements, options) };
+  const written = new Set(syntax.filter(({ kind }) => kind === "CreateMask").map(({ at }) => at));
+  const ownMasks = new Set(
+    statements.flatMap((each) => (each.kind === "CreateMask" && written.has(each.at) ? each.mask : [])),
+  );
+  return {
+    source,
+    settings,
+    script: { ...script, ownMasks, lastAt: syntax.at(-1)?.at },
+    dialect: "sql",
+    plans,
+    print: (options = {}) => printScript(statements, options),
+  };
 }
 
 /** Compiling needs no values, and one set may serve many scripts. But a spare value beside a missing one is a slip. */
@@ -87,9 +99,10 @@ function warnOfMisspeltParameters({ values, missing }: Parameters, given: string
 async function compileEnginePlans(
   source: Source,
   dialect: Exclude<Dialect, "sql">,
-  { masks = [] }: Settings,
+  settings: Settings,
   optimize: Optimizer,
 ): Promise<Compilation> {
+  const { masks = [] } = settings;
   // To go on without the mask would print a plan that reads the rows that it was meant to keep out.
   if (masks.length > 0 && dialect !== "lance")
     throw new RowlessError("unsupported", `a mask cannot be applied to the text of a ${dialect} plan`);
@@ -98,7 +111,7 @@ async function compileEnginePlans(
     const trace = optimize(plan, profile);
     return { trace, profile, line, notes: notes.concat(notesOf(trace)) };
   });
-  return { source, dialect, plans, print: () => read.print(plans.map(({ trace }) => trace.after)) };
+  return { source, settings, dialect, plans, print: () => read.print(plans.map(({ trace }) => trace.after)) };
 }
 
 /** For offsets that ascend, so that a script of many statements is walked once. */

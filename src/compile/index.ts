@@ -1,13 +1,16 @@
 /** The compiler, as the library, the commands and the golden runner use it. */
+import type { BoundScript } from "../bind/catalog.ts";
 import type { Profile } from "../layout/profile.ts";
 import type { Plan } from "../plan/operators.ts";
+import type { NamedMask } from "../plan/statements.ts";
 import type { Trace } from "../rewrite/trace.ts";
 import type { Source } from "../source.ts";
-import type { Dialect } from "./settings.ts";
+import type { Dialect, Settings } from "./settings.ts";
 
+export { Catalog } from "../bind/catalog.ts";
 export { compile } from "./compile.ts";
 export { allRules } from "./rule-set.ts";
-export type { Dialect, OutsideMask, Settings } from "./settings.ts";
+export type { Dialect, FunctionBodies, OutsideMask, Settings } from "./settings.ts";
 
 export interface CompiledPlan {
   readonly trace: Trace;
@@ -19,7 +22,18 @@ export interface CompiledPlan {
   readonly written?: Plan;
 }
 
+/** What running needs. Its statements hold the plans as they were bound; the nth has the trace of the nth compiled plan. */
+export interface Script extends BoundScript {
+  /** The masks that the text declares, as against those that stand for a mask from outside. */
+  readonly ownMasks: ReadonlySet<NamedMask>;
+  /** The offset of the text's last statement. */
+  readonly lastAt: number | undefined;
+}
+
 export interface Compilation {
+  readonly settings: Settings;
+  /** Absent for another engine's plan. */
+  readonly script?: Script;
   readonly source: Source;
   readonly dialect: Dialect;
   /** One for each query, insert or physical plan. */

@@ -1,3 +1,4 @@
+import type { Catalog } from "../bind/catalog.ts";
 import type { RowMask } from "../mask/row-mask.ts";
 import type { ArrowTable } from "../storage/arrow-types.ts";
 
@@ -8,6 +9,9 @@ export type OutsideMask =
   | { readonly table: string; readonly mode: "allow" | "block"; readonly path: string }
   | { readonly table: string; readonly mask: RowMask };
 
+/** The bodies of the functions that `CREATE FUNCTION` declares, by name. */
+export type FunctionBodies = Readonly<Record<string, (...args: never[]) => unknown>>;
+
 /** All that a compilation takes apart from its text. Paths here are relative to the working folder. */
 export interface Settings {
   /** What paths in the text are relative to. By default the folder of the source's file, or else the working folder. */
@@ -16,6 +20,10 @@ export interface Settings {
   readonly dialect?: Dialect;
   /** Pairs of a name and a path or an Arrow table. A `Map` will do. */
   readonly tables?: Iterable<readonly [string, string | ArrowTable]>;
+  /** What earlier scripts declared. Compiling leaves it as it was. */
+  readonly catalog?: Catalog;
+  /** Only running calls them. */
+  readonly functions?: FunctionBodies;
   /** Several for one table are ANDed. */
   readonly masks?: readonly OutsideMask[];
   /** Pairs of a name, without its colon, and a value. */

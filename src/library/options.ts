@@ -67,6 +67,7 @@ export function instanceSettings({ tables, functions, rules = [], onWarning }: R
   if (onWarning !== undefined && typeof onWarning !== "function") mistake("onWarning", "a function", onWarning);
   return {
     tables: entriesOf(tables, "tables").map(([name, table]) => [name, checkedTable(name, table)]),
+    functions: { ...functions },
     rules: [...rules],
     onWarning,
   };

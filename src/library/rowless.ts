@@ -1,6 +1,9 @@
-import { type Compilation, compile, type Settings } from "../compile/index.ts";
+import { Catalog, type Compilation, compile, type Settings } from "../compile/index.ts";
 import { asRowlessError, RowlessError } from "../errors.ts";
 import { type Explanation, explanationOf } from "../explain/json.ts";
+import type { RowMask } from "../mask/row-mask.ts";
+import type { ResultBatch, ResultTable } from "../session/arrow.ts";
+import type * as Runtime from "../session/index.ts";
 import {
   checkNames,
   INSTANCE_OPTIONS,
@@ -16,17 +19,31 @@ function stopIfAborted({ signal }: QueryOptions): void {
   if (signal?.aborted) throw new RowlessError("aborted", "the call was aborted", { cause: signal.reason });
 }
 
+let runtime: Promise<typeof Runtime> | undefined;
+
+/** The executor and Arrow load at the first call that runs a plan. `import` takes its time even on a loaded module. */
+function loadRuntime(): Promise<typeof Runtime> {
+  runtime ??= import("../session/index.ts");
+  return runtime;
+}
+
+/** What the calls on one `Rowless` share. */
+interface Shared {
+  readonly settings: Settings;
+  session?: Runtime.Session;
+}
+
 /**
- * A compiler, with the tables and rules that its calls share.
+ * A compiler and an executor, with the tables and rules that their calls share.
  * @example const db = new Rowless({ tables: { docs: "docs/" } });
  */
 export class Rowless {
   /** Undefined once closed. */
-  #settings: Settings | undefined;
+  #shared: Shared | undefined;
 
   constructor(options: RowlessOptions = {}) {
     checkNames(options, INSTANCE_OPTIONS);
-    this.#settings = instanceSettings(options);
+    this.#shared = { settings: { ...instanceSettings(options), catalog: new Catalog() } };
   }
 
   /**
@@ -45,21 +62,70 @@ export class Rowless {
     return this.#compile(text, options, explanationOf);
   }
 
-  /** Lets go of the tables. Later calls fail, but closing again does not. */
-  async close(): Promise<void> {
-    this.#settings = undefined;
+  /**
+   * Runs a script, and gives the result of its last statement as an Arrow `Table`. What it declares stays for later calls.
+   * @example (await db.query("SELECT id FROM docs WHERE lang = :lang", { params: { lang: "en" } })).toArray()
+   */
+  query(text: string, options: QueryOptions = {}): Promise<ResultTable> {
+    return this.#run(text, options, async (compilation, session, { arrowTableOf }) =>
+      arrowTableOf(await session.run(compilation, { signal: options.signal })),
+    );
   }
 
-  async #compile<T>(text: string, options: QueryOptions, present: (compilation: Compilation) => T): Promise<T> {
+  /**
+   * As `query`, but a `RecordBatch` at a time. Nothing runs until the first is asked for, and leaving the loop stops it.
+   * @example for await (const batch of db.stream("SELECT * FROM docs")) console.log(batch.numRows);
+   */
+  async *stream(text: string, options: QueryOptions = {}): AsyncGenerator<ResultBatch, void, undefined> {
     try {
-      if (!this.#settings) throw new RowlessError("usage", "this Rowless is closed");
+      yield* await this.#run(text, options, async (compilation, session, { recordBatchesOf }) =>
+        recordBatchesOf(await session.run(compilation, { signal: options.signal })),
+      );
+    } catch (error) {
+      throw asRowlessError(error);
+    }
+  }
+
+  /**
+   * The rows whose addresses a query gives, as a mask that is bound to their table.
+   * @example await db.mask("SELECT _rowaddr FROM docs WHERE lang = 'en'")
+   */
+  mask(text: string, options: QueryOptions = {}): Promise<RowMask> {
+    return this.#run(text, options, (compilation, session) => session.mask(compilation, { signal: options.signal }));
+  }
+
+  /** Lets go of the tables, once the calls under way have ended. Later calls fail, but closing again does not. */
+  async close(): Promise<void> {
+    this.#shared = undefined;
+  }
+
+  #run<T>(
+    text: string,
+    options: QueryOptions,
+    use: (compilation: Compilation, session: Runtime.Session, runtime: typeof Runtime) => Promise<T>,
+  ): Promise<T> {
+    return this.#compile(text, options, async (compilation, shared) => {
+      const loaded = await loadRuntime();
+      shared.session ??= new loaded.Session(shared.settings.catalog);
+      return use(compilation, shared.session, loaded);
+    });
+  }
+
+  async #compile<T>(
+    text: string,
+    options: QueryOptions,
+    use: (compilation: Compilation, shared: Shared) => T | Promise<T>,
+  ): Promise<T> {
+    try {
+      const shared = this.#shared;
+      if (!shared) throw new RowlessError("usage", "this Rowless is closed");
       if (typeof text !== "string") mistake("the text", "a string", text);
       checkNames(options, QUERY_OPTIONS);
-      const settings = { ...this.#settings, ...querySettings(options) };
+      const settings = { ...shared.settings, ...querySettings(options) };
       stopIfAborted(options);
       const compilation = await compile({ text }, settings);
       stopIfAborted(options);
-      return present(compilation);
+      return await use(compilation, shared);
     } catch (error) {
       throw asRowlessError(error);
     }

@@ -1,0 +1,20 @@
+import { originsOf } from "../bind/addresses.ts";
+import { RowlessError } from "../errors.ts";
+import type { TableDefinition } from "../plan/tables.ts";
+import { outputOf } from "../plan/tree.ts";
+import type { Job, PlanStep } from "./job.ts";
+
+const hint = "for example: SELECT _rowaddr FROM docs WHERE lang = 'en'";
+
+/** The table that a mask's query gives addresses of. Any other number would select rows by chance. */
+export function addressedTable(job: Job): { readonly last: PlanStep; readonly table: TableDefinition } {
+  const { last } = job;
+  if (!last || last.plan.kind === "Write")
+    throw new RowlessError("usage", "a mask is made by a script that ends with a query", { hint });
+  const columns = outputOf(last.plan);
+  const [origin, ...others] = new Set(columns.length === 1 ? originsOf(columns[0], last.plan) : []);
+  const table = origin && others.length === 0 ? job.script.catalog.tables.get(origin) : undefined;
+  if (table) return { last, table };
+  const message = "a mask's query must give one column, the _rowaddr of one table";
+  throw job.located(new RowlessError("bad-mask", message, { hint }), last);
+}

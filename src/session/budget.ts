@@ -1,0 +1,31 @@
+/** How much memory a statement may hold. */
+import { totalmem } from "node:os";
+import { type Batch, sizeOfBatch } from "../batch/vector.ts";
+import { describe, RowlessError } from "../errors.ts";
+import type { Batches } from "../exec/execution.ts";
+
+const MB = 1024 * 1024;
+
+/** Half, since tables in memory and garbage not yet collected are outside the budget. A container's limit counts. */
+const DEFAULT = Math.min(totalmem(), process.constrainedMemory() || Infinity) / 2;
+
+export function budgetInBytes(): number {
+  const typed = process.env.ROWLESS_MEMORY_MB;
+  if (!typed) return DEFAULT;
+  if (Number(typed) > 0) return Number(typed) * MB;
+  throw new RowlessError("usage", `ROWLESS_MEMORY_MB must be a number of megabytes, not ${describe(typed)}`);
+}
+
+/** All of a stream at once. `instead` is what to do if that is too much. */
+export async function collect(batches: Batches, instead: string): Promise<Batch[]> {
+  const [all, budget]: [Batch[], number] = [[], budgetInBytes()];
+  let size = 0;
+  for await (const batch of batches) {
+    all.push(batch);
+    size += sizeOfBatch(batch);
+    if (size <= budget) continue;
+    const message = `the result outgrew the memory budget of ${Math.round(budget / MB).toLocaleString("en-US")} MB`;
+    throw new RowlessError("limit", message, { hint: `${instead}, or raise ROWLESS_MEMORY_MB` });
+  }
+  return all;
+}

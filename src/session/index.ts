@@ -1,0 +1,4 @@
+/** Running compiled scripts. It loads the executor and Arrow, so import it dynamically from where the compiler is used. */
+export { arrowTableOf, recordBatchesOf } from "./arrow.ts";
+export type { RunOptions } from "./job.ts";
+export { type Result, Session } from "./session.ts";

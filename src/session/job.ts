@@ -1,0 +1,177 @@
+/** A compiled script, joined to the values, masks, functions and tables that its plans run with. */
+import type { Compilation, CompiledPlan, Script } from "../compile/index.ts";
+import { asRowlessError, didYouMean, RowlessError } from "../errors.ts";
+import type { Batches, Measures } from "../exec/execution.ts";
+import { MemoryBudget } from "../exec/memory.ts";
+import { runPlan, type Surroundings, stopIfAborted } from "../exec/run.ts";
+import { resolveMasks } from "../exec/scan/masks.ts";
+import { userFunctions } from "../exec/user-functions.ts";
+import type { RowMask } from "../mask/row-mask.ts";
+import type { MaskSet } from "../plan/masks.ts";
+import type { Plan } from "../plan/operators.ts";
+import type { NamedMask, PlanStatement, Statement } from "../plan/statements.ts";
+import type { TableDefinition } from "../plan/tables.ts";
+import { nameKey } from "../plan/types.ts";
+import { clip } from "../source.ts";
+import type { Snapshot, Table } from "../storage/table.ts";
+import { budgetInBytes } from "./budget.ts";
+import { maskSetsIn, partsIn, tablesReadBy } from "./uses.ts";
+
+export type PlanStep = PlanStatement & { readonly compiled: CompiledPlan };
+
+export type Step = Exclude<Statement, PlanStatement> | PlanStep;
+
+export interface RunOptions {
+  readonly signal?: AbortSignal | undefined;
+  /** Called as each plan starts, with the measures that fill in while it runs. */
+  readonly watch?: ((measures: ReadonlyMap<Plan, Readonly<Measures>>) => void) | undefined;
+}
+
+/** A plan that has its snapshots and masks. It starts when it is first read. */
+export interface Started {
+  readonly batches: Batches;
+  readonly snapshots: ReadonlyMap<TableDefinition, Snapshot>;
+}
+
+export class Job {
+  readonly compilation: Compilation;
+  readonly script: Script;
+  readonly steps: readonly Step[];
+  /** Each is put here by its `CreateTable` step, which comes before any use. */
+  readonly tables = new Map<TableDefinition, Table>();
+  readonly userFunction: Surroundings["userFunction"];
+  readonly #options: RunOptions;
+  readonly #hasMasks: boolean;
+  readonly #warned = new Set<string>();
+
+  constructor(compilation: Compilation, options: RunOptions) {
+    const { script, plans, dialect, settings } = compilation;
+    if (!script) {
+      const hint = "optimize, explain and check read it; run takes SQL or rowless's own plan text";
+      throw new RowlessError("unsupported", `the text of a ${dialect} plan cannot be run`, { hint });
+    }
+    let next = 0;
+    this.compilation = compilation;
+    this.script = script;
+    this.steps = script.statements.map((each) => (each.kind === "Plan" ? { ...each, compiled: plans[next++] } : each));
+    this.userFunction = userFunctions(settings.functions ?? {});
+    this.#options = options;
+    this.#hasMasks = this.steps.some(({ kind }) => kind === "CreateMask");
+  }
+
+  /** The plan that gives the script's result, unless the script ends with a declaration. */
+  get last(): PlanStep | undefined {
+    const step = this.steps.at(-1);
+    return step?.kind === "Plan" && step.at === this.script.lastAt ? step : undefined;
+  }
+
+  /** Refuses a script that could not run to its end, before it changes anything. */
+  checkReady(): void {
+    for (const step of this.steps) {
+      const lack = this.lackOf(step);
+      if (lack) throw this.located(lack, step);
+    }
+  }
+
+  /** Why a statement cannot run, if that is known beforehand. */
+  lackOf(step: Step): RowlessError | undefined {
+    if (step.kind === "CreateIndex" || (step.kind === "DropIndex" && !step.ifExists))
+      return new RowlessError("unsupported", "indexes are not supported in a script that is run");
+    if (step.kind !== "Plan") return undefined;
+    return this.#missingParameter(step.plan) ?? this.#missingBody(step.plan) ?? this.#missingMask(step.plan);
+  }
+
+  #missingParameter(plan: Plan): RowlessError | undefined {
+    const { missing } = this.script.parameters;
+    const name = missing.size > 0 ? partsIn(plan, "Parameter").find(({ name }) => missing.has(name))?.name : undefined;
+    if (name === undefined) return undefined;
+    const hint = `give it with --param ${clip(name)}=JSON, or in the option params`;
+    return new RowlessError("parameter", `parameter :${clip(name)} has no value`, { at: missing.get(name), hint });
+  }
+
+  #missingBody(plan: Plan): RowlessError | undefined {
+    if (this.script.catalog.functions.all().length === 0) return undefined;
+    const given = Object.keys(this.compilation.settings.functions ?? {});
+    const keys = new Set(given.map(nameKey));
+    const call = partsIn(plan, "UserCall").find(({ name }) => !keys.has(nameKey(name)));
+    if (!call) return undefined;
+    const hint = didYouMean(call.name, given) ?? "give it with --functions MODULE, or in the option functions";
+    return new RowlessError("unknown-function", `function ${clip(call.name)} has no body`, { hint });
+  }
+
+  #missingMask(plan: Plan): RowlessError | undefined {
+    if (!this.#hasMasks) return undefined;
+    const set = maskSetsIn(plan).find((set) => set.source.kind === "external" && !this.#external(set));
+    if (!set) return undefined;
+    const hint = "pass a RowMask under that name in the library's option masks";
+    return new RowlessError("bad-mask", `the EXTERNAL mask ${clip(set.name ?? set.table)} was not given`, { hint });
+  }
+
+  #external(set: MaskSet): RowMask | undefined {
+    const name = this.script.externalMasks.get(set as NamedMask);
+    const given = this.compilation.settings.masks?.find((each) => "mask" in each && each.table === name);
+    return given && "mask" in given ? given.mask : undefined;
+  }
+
+  stopIfAborted(): void {
+    stopIfAborted(this.#options.signal);
+  }
+
+  located(error: unknown, { at }: Step): RowlessError {
+    return asRowlessError(error).locate(this.compilation.source, at);
+  }
+
+  /** Does a statement's work, and places its failure there. */
+  async at<T>(step: Step, work: () => Promise<T>): Promise<T> {
+    try {
+      this.stopIfAborted();
+      return await work();
+    } catch (error) {
+      throw this.located(error, step);
+    }
+  }
+
+  table(definition: TableDefinition): Table {
+    const table = this.tables.get(definition);
+    if (!table) throw new RowlessError("internal", `table ${definition.name} was used before its declaration`);
+    return table;
+  }
+
+  /** For a `Write` it gives the checked rows, and appends nothing. */
+  async start(plan: Plan, overrides: Partial<Pick<Surroundings, "measures" | "userFunction">> = {}): Promise<Started> {
+    const { signal, watch } = this.#options;
+    const snapshots = await this.#snapshotsFor(plan);
+    const masks = await resolveMasks(plan, {
+      snapshots,
+      external: (set) => this.#external(set),
+      onWarning: (message) => this.#warn(message),
+    });
+    const measures = overrides.measures ?? (watch && new Map());
+    if (measures) watch?.(measures);
+    const batches = runPlan(plan, {
+      snapshots,
+      masks,
+      parameter: ({ name }) => this.script.parameters.values.get(name)?.value ?? null,
+      userFunction: overrides.userFunction ?? this.userFunction,
+      memory: new MemoryBudget(budgetInBytes()),
+      signal,
+      measures,
+    });
+    return { batches, snapshots };
+  }
+
+  /** A mask is matched to its table's files even where the plan reads no row of that table. */
+  async #snapshotsFor(plan: Plan): Promise<Map<TableDefinition, Snapshot>> {
+    const masked = this.#hasMasks
+      ? maskSetsIn(plan).flatMap((set) => this.script.catalog.tables.get(set.table) ?? [])
+      : [];
+    const definitions = [...new Set(tablesReadBy(plan).concat(masked))];
+    const snapshots = await Promise.all(definitions.map((definition) => this.table(definition).snapshot()));
+    return new Map(definitions.map((definition, i) => [definition, snapshots[i]]));
+  }
+
+  #warn(message: string): void {
+    if (!this.#warned.has(message)) this.compilation.settings.onWarning?.(message);
+    this.#warned.add(message);
+  }
+}

@@ -1,0 +1,148 @@
+/** Runs scripts statement by statement, and keeps what they declare for the next. */
+import { isDeepStrictEqual } from "node:util";
+import { batchOf } from "../batch/values.ts";
+import type { Batch } from "../batch/vector.ts";
+import { Catalog, type Compilation } from "../compile/index.ts";
+import { RowlessError } from "../errors.ts";
+import type { Batches } from "../exec/execution.ts";
+import { maskFromQuery } from "../exec/scan/index.ts";
+import type { RowMask } from "../mask/row-mask.ts";
+import type { Write } from "../plan/operators.ts";
+import { printScript } from "../plan/print/script.ts";
+import type { CreateTable } from "../plan/statements.ts";
+import type { TableDefinition } from "../plan/tables.ts";
+import { outputOf } from "../plan/tree.ts";
+import { BIGINT, type DataType } from "../plan/types.ts";
+import { clip } from "../source.ts";
+import type { Table } from "../storage/table.ts";
+import { addressedTable } from "./addressed.ts";
+import { Job, type PlanStep, type RunOptions, type Step } from "./job.ts";
+import { tableFor } from "./open.ts";
+
+/** What a script's last statement gives. That of a declaration has no columns. */
+export interface Result {
+  readonly columns: readonly { readonly name: string; readonly type: DataType }[];
+  /** To be read once. A query runs as they are read, and stops when the reader does. */
+  readonly batches: Batches;
+}
+
+export async function* streamOf(batches: Iterable<Batch>): AsyncGenerator<Batch> {
+  yield* batches;
+}
+
+const INSERTED = [{ name: "inserted", type: BIGINT }];
+
+const textOf = (table: TableDefinition): string =>
+  printScript([{ kind: "CreateTable", at: 0, table, ifNotExists: false }]);
+
+const declaredMeanwhile = (noun: string, name: string): RowlessError =>
+  new RowlessError("duplicate-name", `${noun} ${clip(name)} already exists`, {
+    hint: "another call declared it while this one ran",
+  });
+
+export class Session {
+  readonly #catalog: Catalog;
+  readonly #tables = new WeakMap<TableDefinition, Table>();
+
+  /** `catalog` is the one that its scripts are compiled against. */
+  constructor(catalog = new Catalog()) {
+    this.#catalog = catalog;
+  }
+
+  /** When this returns, every statement has run but a last one that is a query. */
+  async run(compilation: Compilation, options: RunOptions = {}): Promise<Result> {
+    const job = new Job(compilation, options);
+    const { last } = job;
+    await this.#runBefore(last, job);
+    if (!last) return { columns: [], batches: streamOf([]) };
+    const plan = last.compiled.trace.after;
+    if (plan.kind !== "Write") return { columns: outputOf(plan), batches: query(last, job) };
+    const count = await job.at(last, () => insert(plan, job));
+    return { columns: INSERTED, batches: streamOf([batchOf([[BigInt(count)]], INSERTED)]) };
+  }
+
+  /** The rows whose addresses the script's last query gives, bound to their table. */
+  async mask(compilation: Compilation, options: RunOptions = {}): Promise<RowMask> {
+    const job = new Job(compilation, options);
+    const { last, table } = addressedTable(job);
+    await this.#runBefore(last, job);
+    return job.at(last, async () => {
+      const { batches, snapshots } = await job.start(last.compiled.trace.after);
+      return maskFromQuery(batches, table, snapshots.get(table) ?? (await job.table(table).snapshot()));
+    });
+  }
+
+  async #runBefore(last: PlanStep | undefined, job: Job): Promise<void> {
+    job.checkReady();
+    for (const step of job.steps) if (step !== last) await job.at(step, () => this.#take(step, job));
+  }
+
+  async #take(step: Step, job: Job): Promise<void> {
+    const { masks, functions } = this.#catalog;
+    switch (step.kind) {
+      case "CreateTable":
+        job.tables.set(step.table, this.#tables.get(step.table) ?? (await this.#create(step, job)));
+        break;
+      case "CreateMask":
+        if (!job.script.ownMasks.has(step.mask)) break;
+        masks.remove(step.mask.name);
+        masks.add(step.mask);
+        break;
+      case "CreateFunction": {
+        const earlier = functions.get(step.function.name);
+        if (!earlier) functions.add(step.function);
+        else if (!isDeepStrictEqual(earlier, step.function)) throw declaredMeanwhile("function", earlier.name);
+        break;
+      }
+      case "Plan": {
+        const plan = step.compiled.trace.after;
+        if (plan.kind === "Write") await insert(plan, job);
+        else for await (const _ of query(step, job));
+        break;
+      }
+    }
+  }
+
+  /** Two calls at once may both have been bound before either made the table. They must still share its rows. */
+  async #create({ table: definition, ifNotExists }: CreateTable, job: Job): Promise<Table> {
+    const table = await tableFor(definition, job.compilation.settings);
+    const { tables } = this.#catalog;
+    const earlier = tables.get(definition.name);
+    if (earlier) {
+      const isAttached = definition.location !== null && definition.location === earlier.location;
+      const shared = (ifNotExists || isAttached) && textOf(earlier) === textOf(definition) && this.#tables.get(earlier);
+      if (shared) return shared;
+      if (!isAttached) throw declaredMeanwhile("table", definition.name);
+      tables.remove(earlier.name);
+    }
+    tables.add(definition);
+    this.#tables.set(definition, table);
+    return table;
+  }
+}
+
+async function* query(step: PlanStep, job: Job): AsyncGenerator<Batch> {
+  try {
+    yield* (await job.start(step.compiled.trace.after)).batches;
+  } catch (error) {
+    throw job.located(error, step);
+  }
+}
+
+/** Gives the number of rows. */
+async function insert(plan: Write, job: Job): Promise<number> {
+  const { name, format } = plan.table;
+  const table = job.table(plan.table);
+  if (!table.append) throw new RowlessError("unsupported", `the ${format} table ${clip(name)} cannot be written`);
+  const { batches } = await job.start(plan);
+  let count = 0;
+  async function* counted(): AsyncGenerator<Batch> {
+    for await (const batch of batches) {
+      count += batch.length;
+      yield batch;
+    }
+    job.stopIfAborted();
+  }
+  await table.append(counted());
+  return count;
+}
