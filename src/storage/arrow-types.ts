@@ -14,6 +14,7 @@ import {
   FLOAT,
   INT,
   NULL_TYPE,
+  type OpaqueType,
   SMALLINT,
   STRING,
   TINYINT,
@@ -32,7 +33,7 @@ export interface ArrowTable {
 }
 
 /** A type has only the properties that its `typeId` calls for. */
-interface ArrowType {
+export interface ArrowType {
   readonly typeId: number;
   readonly bitWidth: number;
   readonly isSigned: boolean;
@@ -41,11 +42,16 @@ interface ArrowType {
   readonly unit: number;
   readonly timezone?: string | null;
   readonly listSize: number;
+  readonly byteWidth: number;
+  readonly keysSorted: boolean;
+  readonly mode: number;
+  readonly typeIds: ArrayLike<number>;
+  readonly indices: ArrowType;
   readonly dictionary: ArrowType;
   readonly children: readonly ArrowField[];
 }
 
-const ID = {
+export const ID = {
   Dictionary: -1,
   Null: 1,
   Int: 2,
@@ -55,10 +61,16 @@ const ID = {
   Bool: 6,
   Decimal: 7,
   Date: 8,
+  Time: 9,
   Timestamp: 10,
+  Interval: 11,
   List: 12,
   Struct: 13,
+  Union: 14,
+  FixedSizeBinary: 15,
   FixedSizeList: 16,
+  Map: 17,
+  Duration: 18,
   LargeBinary: 19,
   LargeUtf8: 20,
   LargeList: 21,
@@ -116,8 +128,24 @@ function sqlType(type: ArrowType): DataType | undefined {
   }
 }
 
-const typeOf = (type: ArrowField["type"]): DataType =>
-  sqlType(type as ArrowType) ?? { kind: "opaque", name: String(type) };
+/** A result with no value in it still needs its Arrow type, and a name leaves things out, such as a union's fields. */
+const storedTypes = new WeakMap<DataType, ArrowType>();
+
+function opaqueType(stored: ArrowType): DataType {
+  const type: DataType = { kind: "opaque", name: String(stored) };
+  storedTypes.set(type, stored);
+  return type;
+}
+
+export const typeOf = (type: ArrowField["type"]): DataType =>
+  sqlType(type as ArrowType) ?? opaqueType(type as ArrowType);
+
+/** The Arrow type from which `typeOf` made an opaque type. */
+export function storedTypeOf(type: OpaqueType): ArrowType {
+  const stored = storedTypes.get(type);
+  if (!stored) throw new Error(`no table has a column of type ${type.name}`);
+  return stored;
+}
 
 /** A field's `nullable: false` is dropped: readers do not enforce it, and it is no constraint on writes. */
 export const fieldsOf = (fields: readonly ArrowField[]): Field[] =>

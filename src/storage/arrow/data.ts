@@ -1,0 +1,131 @@
+/**
+ * The buffers of an Arrow `Data`, from any copy of apache-arrow. A slice has its values and offsets cut already, but
+ * not its bits. Arrow's builders and tables leave buffers and children short where the last rows are null.
+ */
+import { allNull, allValid, firstNull, setNull, sliceValidity, type Validity } from "../../batch/validity.ts";
+import { RowlessError } from "../../errors.ts";
+import { type ArrowType, ID } from "../arrow-types.ts";
+
+export interface ArrowData {
+  readonly type: { readonly typeId: number };
+  readonly length: number;
+  readonly offset: number;
+  readonly nullBitmap?: Uint8Array;
+  readonly values?: unknown;
+  readonly valueOffsets?: unknown;
+  readonly typeIds?: unknown;
+  readonly variadicBuffers?: readonly Uint8Array[];
+  readonly children: readonly ArrowData[];
+  readonly dictionary?: { readonly data: readonly ArrowData[] };
+}
+
+/** Some consecutive rows. Those past the end of `data` are null. */
+export interface Span {
+  readonly data: ArrowData;
+  readonly start: number;
+  readonly length: number;
+}
+
+export const wholeOf = (data: ArrowData): Span => ({ data, start: 0, length: data.length });
+
+export const typeIn = (data: ArrowData): ArrowType => data.type as ArrowType;
+
+export const damaged = (what: string): RowlessError =>
+  new RowlessError("bad-table", `the Arrow data is damaged: ${what}`);
+
+const NO_BYTES = new Uint8Array(0);
+
+export function bytesIn(buffer: unknown): Uint8Array {
+  return ArrayBuffer.isView(buffer) ? new Uint8Array(buffer.buffer, buffer.byteOffset, buffer.byteLength) : NO_BYTES;
+}
+
+interface ArrayType<T> {
+  new (buffer: ArrayBufferLike, byteOffset: number, length: number): T;
+  readonly BYTES_PER_ELEMENT: number;
+}
+
+/** A buffer's elements as that kind of array. It is a copy only if the buffer is unaligned or short. */
+export function viewOf<T>(Type: ArrayType<T>, buffer: unknown, start: number, length: number): T {
+  const width = Type.BYTES_PER_ELEMENT;
+  const bytes = bytesIn(buffer).subarray(start * width, (start + length) * width);
+  if (bytes.length === length * width && bytes.byteOffset % width === 0)
+    return new Type(bytes.buffer, bytes.byteOffset, length);
+  const copy = new Uint8Array(length * width);
+  copy.set(bytes);
+  return new Type(copy.buffer, 0, length);
+}
+
+export function bitsOf(bitmap: unknown, start: number, length: number): Int32Array {
+  const shift = start % 8;
+  const words = allNull(shift + length);
+  const first = (start - shift) / 8;
+  bytesIn(words).set(bytesIn(bitmap).subarray(first, first + Math.ceil((shift + length) / 8)));
+  return sliceValidity(words, shift, shift + length) as Int32Array;
+}
+
+export const unlessAllValid = (validity: Validity, length: number): Validity =>
+  firstNull(validity, length) === -1 ? null : validity;
+
+/** The bitmap decides, since a null count can be stale, or simply wrong. */
+export function validityOf({ data, start, length }: Span): Validity {
+  if (data.type.typeId === ID.Null) return allNull(length);
+  const present = Math.max(0, data.length - start);
+  const stored = data.nullBitmap?.length ? bitsOf(data.nullBitmap, data.offset + start, length) : null;
+  if (present >= length) return unlessAllValid(stored, length);
+  const padded = stored ?? allValid(length);
+  for (let row = present; row < length; row++) setNull(padded, row);
+  return padded;
+}
+
+export const hasLargeOffsets = ({ typeId }: { typeId: number }): boolean =>
+  typeId === ID.LargeUtf8 || typeId === ID.LargeBinary || typeId === ID.LargeList;
+
+export const offsetAt = (data: ArrowData, row: number): number => {
+  const offsets = (data.valueOffsets ?? []) as ArrayLike<number | bigint>;
+  return Number(offsets[Math.min(row, data.length, offsets.length - 1)] ?? 0);
+};
+
+const INTERVAL_BYTES = [4, 8, 16];
+export const VIEW_BYTES = 16;
+
+/** The bytes of each value, for a type whose values lie side by side in one buffer. */
+export function widthOf(type: ArrowType): number | undefined {
+  switch (type.typeId) {
+    case ID.Int:
+    case ID.Time:
+    case ID.Decimal:
+      return (type.bitWidth ?? 128) / 8;
+    case ID.Float:
+      return 2 << type.precision;
+    case ID.Date:
+      return 4 << type.unit;
+    case ID.Timestamp:
+    case ID.Duration:
+      return 8;
+    case ID.Interval:
+      return INTERVAL_BYTES[type.unit];
+    case ID.FixedSizeBinary:
+      return type.byteWidth;
+    case ID.Dictionary:
+      return widthOf(type.indices);
+    case ID.Utf8View:
+    case ID.BinaryView:
+      return VIEW_BYTES;
+    default:
+      return undefined;
+  }
+}
+
+export const MOST_INLINE = 12;
+
+/** The bytes of one row of a Utf8View or a BinaryView. */
+export function viewedBytes(data: ArrowData, row: number): Uint8Array {
+  const view = viewOf(Int32Array, data.values, 4 * row, 4);
+  const [size, , buffer, start] = view;
+  const bytes =
+    size <= MOST_INLINE
+      ? bytesIn(view).subarray(4, 4 + size)
+      : data.variadicBuffers?.[buffer]?.subarray(start, start + size);
+  if (bytes?.length !== size) throw damaged("a string lies outside its buffer");
+  return bytes;
+}

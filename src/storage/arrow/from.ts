@@ -1,0 +1,204 @@
+/** From Arrow's columns to the executor's. Buffers are shared wherever the two agree. */
+import { concat } from "../../batch/concat.ts";
+import { gather } from "../../batch/gather.ts";
+import { allValid, bothValid, isValid, setNull, type Validity } from "../../batch/validity.ts";
+import { checkedOffset, repeatValue, vectorOf } from "../../batch/values.ts";
+import {
+  bytesVector,
+  type FixedArrayType,
+  type FixedVector,
+  fixedVector,
+  listVector,
+  structVector,
+  type Vector,
+} from "../../batch/vector.ts";
+import { RowlessError } from "../../errors.ts";
+import { printType } from "../../plan/print/type.ts";
+import { type ArrayType, type DataType, sameType, type Value, type VectorType } from "../../plan/types.ts";
+import { printable } from "../../source.ts";
+import { ID, typeOf } from "../arrow-types.ts";
+import {
+  type ArrowData,
+  bytesIn,
+  damaged,
+  hasLargeOffsets,
+  MOST_INLINE,
+  offsetAt,
+  type Span,
+  typeIn,
+  unlessAllValid,
+  validityOf,
+  viewedBytes,
+  viewOf,
+  wholeOf,
+} from "./data.ts";
+import { handleAt } from "./handle.ts";
+import { canReadAs, positionOf } from "./readable.ts";
+import { readScalars, smallIntegers } from "./scalars.ts";
+
+export type { ArrowData } from "./data.ts";
+export { canReadAs } from "./readable.ts";
+
+/** Offsets that start at 0, and the part of the child or the bytes that they count in. */
+interface Ranges {
+  readonly offsets: Int32Array;
+  readonly start: number;
+  readonly length: number;
+}
+
+function rangesOf({ data, start, length }: Span): Ranges {
+  const { typeId, listSize } = typeIn(data);
+  const at = typeId === ID.FixedSizeList ? (row: number) => row * listSize : (row: number) => offsetAt(data, row);
+  const first = at(start);
+  const total = checkedOffset(at(start + length) - first);
+  const isPlain = !hasLargeOffsets(data.type) && bytesIn(data.valueOffsets).length > 4 * (start + length);
+  if (isPlain && start + length <= data.length) {
+    const stored = viewOf(Int32Array, data.valueOffsets, start, length + 1);
+    return { offsets: first === 0 ? stored : stored.map((offset) => offset - first), start: first, length: total };
+  }
+  const offsets = new Int32Array(length + 1);
+  for (let row = 1; row <= length; row++) offsets[row] = at(start + row) - first;
+  return { offsets, start: first, length: total };
+}
+
+function readBytes(span: Span, type: DataType, validity: Validity): Vector {
+  const { offsets, start, length } = rangesOf(span);
+  return bytesVector(type, offsets, viewOf(Uint8Array, span.data.values, start, length), validity);
+}
+
+function readViews({ data, start, length }: Span, type: DataType, validity: Validity): Vector {
+  const words = viewOf(Int32Array, data.values, 4 * start, 4 * length);
+  const offsets = new Int32Array(length + 1);
+  for (let row = 0; row < length; row++) {
+    const size = isValid(validity, row) ? words[4 * row] : 0;
+    if (size < 0) throw damaged("a string has a negative length");
+    offsets[row + 1] = checkedOffset(offsets[row] + size);
+  }
+  const inline = bytesIn(words);
+  const bytes = new Uint8Array(offsets[length]);
+  for (let row = 0; row < length; row++) {
+    const at = offsets[row];
+    const size = offsets[row + 1] - at;
+    if (size > MOST_INLINE) bytes.set(viewedBytes(data, start + row), at);
+    else for (let byte = 0; byte < size; byte++) bytes[at + byte] = inline[16 * row + 4 + byte];
+  }
+  return bytesVector(type, offsets, bytes, validity);
+}
+
+/** The items that belong to a list that is not null. */
+function reachedItems({ offsets, length }: Ranges, validity: Validity): Validity {
+  if (validity === null) return null;
+  const reached = allValid(length);
+  for (let row = 0; row < offsets.length - 1; row++) {
+    if (!isValid(validity, row)) for (let item = offsets[row]; item < offsets[row + 1]; item++) setNull(reached, item);
+  }
+  return unlessAllValid(reached, length);
+}
+
+function readList(span: Span, type: ArrayType, validity: Validity): Vector {
+  const ranges = rangesOf(span);
+  const child = { data: span.data.children[0], start: ranges.start, length: ranges.length };
+  return listVector(type, ranges.offsets, read(child, type.element, reachedItems(ranges, validity)), validity);
+}
+
+/** The rows that are not null and hold no null. Each must have the dimension. */
+function wholeVectors(offsets: Int32Array, items: Validity, type: VectorType, validity: Validity): Validity {
+  const length = offsets.length - 1;
+  const whole = allValid(length);
+  for (let row = 0; row < length; row++) {
+    if (!isValid(validity, row)) continue;
+    const size = offsets[row + 1] - offsets[row];
+    if (size !== type.dimension) {
+      const message = `a stored list has dimension ${size}, but its column is declared ${printType(type)}`;
+      throw new RowlessError("bad-table", message);
+    }
+    if (items === null) continue;
+    for (let item = offsets[row]; item < offsets[row + 1]; item++) if (!isValid(items, item)) setNull(whole, row);
+  }
+  return bothValid(validity, unlessAllValid(whole, length), length);
+}
+
+function readVectors(span: Span, type: VectorType, present: Validity): Vector {
+  const { offsets, start, length } = rangesOf(span);
+  const items = read({ data: span.data.children[0], start, length }, { kind: type.element }, null) as FixedVector;
+  const validity = wholeVectors(offsets, items.validity, type, present);
+  const { dimension } = type;
+  if (offsets.every((offset, row) => offset === row * dimension)) return fixedVector(type, items.values, validity);
+  const values = new (items.values.constructor as FixedArrayType)(span.length * dimension) as Float32Array;
+  for (let row = 0; row < span.length; row++) {
+    if (!isValid(validity, row)) continue;
+    values.set((items.values as Float32Array).subarray(offsets[row], offsets[row + 1]), row * dimension);
+  }
+  return fixedVector(type, values, validity);
+}
+
+/** Many batches share one dictionary, which may be far longer than each. */
+const dictionaries = new WeakMap<object, Vector>();
+
+/** A dictionary's entries, and then a null. */
+function entriesOf({ dictionary = { data: [] } }: ArrowData, type: DataType): Vector {
+  const known = dictionaries.get(dictionary);
+  if (known && sameType(known.type, type)) return known;
+  const chunks = dictionary.data.map((chunk) => read(wholeOf(chunk), type, null));
+  const entries = concat([...chunks, vectorOf([null], type)], type);
+  dictionaries.set(dictionary, entries);
+  return entries;
+}
+
+function readDictionary(span: Span, type: DataType, validity: Validity): Vector {
+  const { data, start, length } = span;
+  const stored = typeIn(data).indices;
+  const indices =
+    stored.bitWidth < 64 ? smallIntegers(span, stored) : viewOf(BigInt64Array, data.values, start, length);
+  const entries = entriesOf(data, type);
+  const count = entries.length - 1;
+  const rows = new Uint32Array(length).fill(count);
+  for (let row = 0; row < length; row++) {
+    if (!isValid(validity, row)) continue;
+    const index = Number(indices[row]);
+    if (index < 0 || index >= count) throw damaged("an index lies outside its dictionary");
+    rows[row] = index;
+  }
+  const gathered = gather(entries, rows);
+  return { ...gathered, validity: unlessAllValid(gathered.validity, length) };
+}
+
+function readOpaque({ data, start, length }: Span, type: DataType, validity: Validity): Vector {
+  const handles = Array.from({ length }, (_, row) => (isValid(validity, row) ? handleAt(data, start + row) : null));
+  return vectorOf(handles as unknown as Value[], type);
+}
+
+/** Rows outside `reached` lie under a null parent. They come out null, so that nothing in them raises an error. */
+function read(span: Span, type: DataType, reached: Validity): Vector {
+  const stored = typeIn(span.data);
+  if (stored.typeId === ID.Null || type.kind === "null") return repeatValue(null, type, span.length);
+  const validity = bothValid(validityOf(span), reached, span.length);
+  if (type.kind === "opaque") return readOpaque(span, type, validity);
+  if (stored.typeId === ID.Dictionary) return readDictionary(span, type, validity);
+  switch (type.kind) {
+    case "string":
+    case "binary": {
+      const isView = stored.typeId === ID.Utf8View || stored.typeId === ID.BinaryView;
+      return (isView ? readViews : readBytes)(span, type, validity);
+    }
+    case "array":
+      return readList(span, type, validity);
+    case "vector":
+      return readVectors(span, type, validity);
+    case "struct": {
+      const child = (i: number): ArrowData => span.data.children[positionOf(stored.children, type.fields, i)];
+      const fields = type.fields.map((field, i) => read({ ...span, data: child(i) }, field.type, validity));
+      return structVector(type, fields, validity);
+    }
+    default:
+      return readScalars(span, type, validity);
+  }
+}
+
+/** `type` is the column's own, or one that `canReadAs` allows. */
+export function fromArrow(data: ArrowData, type: DataType): Vector {
+  const stored = typeOf(data.type);
+  if (canReadAs(stored, type)) return read(wholeOf(data), type, null);
+  const message = `a column that is stored as ${printType(stored)} cannot be read as ${printType(type)}`;
+  throw new RowlessError("bad-table", printable(message));
+}

@@ -1,0 +1,56 @@
+/** Which declared types a stored column can be read as. */
+import { type DataType, type Field, isFloating, isInteger, nameKey, sameType } from "../../plan/types.ts";
+
+/** The digits of the greatest value of each. */
+const DIGITS: Partial<Record<DataType["kind"], number>> = { tinyint: 3, smallint: 5, int: 10, bigint: 19, ubigint: 20 };
+/** Every integer of so many digits is exact in it. */
+const EXACT_DIGITS = { float: 7, double: 15 };
+
+/** A field's position, or -1. Case counts only between names that differ in nothing else. */
+export function positionOf(fields: readonly { readonly name: string }[], wanted: readonly Field[], i: number): number {
+  const { name } = wanted[i];
+  if (fields[i]?.name === name) return i;
+  const exact = fields.findIndex((field) => field.name === name);
+  return exact === -1 ? fields.findIndex((field) => nameKey(field.name) === nameKey(name)) : exact;
+}
+
+const elementOf = (type: DataType): DataType | undefined =>
+  type.kind === "vector" ? { kind: type.element } : type.kind === "array" ? type.element : undefined;
+
+/**
+ * A widening that loses nothing, or a reading that is checked value by value: a list as a vector, and a timestamp in
+ * another unit. The one exception is that a vector rounds its elements to the declared width.
+ */
+export function canReadAs(stored: DataType, declared: DataType): boolean {
+  if (stored.kind === "null" || sameType(stored, declared)) return true;
+  const digits = DIGITS[stored.kind] ?? Number.POSITIVE_INFINITY;
+  switch (declared.kind) {
+    case "float":
+    case "double":
+      return stored.kind === "float" || digits <= EXACT_DIGITS[declared.kind];
+    case "decimal": {
+      const whole = declared.precision - declared.scale;
+      if (stored.kind !== "decimal") return digits <= whole;
+      return stored.scale <= declared.scale && stored.precision - stored.scale <= whole;
+    }
+    case "timestamp":
+      return stored.kind === "timestamp";
+    case "struct":
+      return (
+        stored.kind === "struct" &&
+        declared.fields.every(({ type }, i) => {
+          const field = stored.fields[positionOf(stored.fields, declared.fields, i)];
+          return field !== undefined && canReadAs(field.type, type);
+        })
+      );
+    case "array": {
+      const element = elementOf(stored);
+      return element !== undefined && canReadAs(element, declared.element);
+    }
+    case "vector":
+      if (stored.kind === "vector") return stored.dimension === declared.dimension;
+      return stored.kind === "array" && (isFloating(stored.element) || stored.element.kind === "null");
+    default:
+      return isInteger(declared) && declared.kind !== "ubigint" && digits < (DIGITS[declared.kind] ?? 0);
+  }
+}

@@ -1,0 +1,136 @@
+/** Arrow's values of fixed width, in the executor's form. */
+import { isValid, type Validity } from "../../batch/validity.ts";
+import { readerOf, vectorOf } from "../../batch/values.ts";
+import {
+  arrayTypeOf,
+  type FixedArrayType,
+  type FixedValues,
+  fixedVector,
+  type Vector,
+  wordsOf,
+} from "../../batch/vector.ts";
+import { RowlessError } from "../../errors.ts";
+import { printType } from "../../plan/print/type.ts";
+import { castKernel } from "../../plan/scalar/cast.ts";
+import type { DataType, TimestampType } from "../../plan/types.ts";
+import { type ArrowType, ID, typeOf } from "../arrow-types.ts";
+import { bitsOf, type Span, typeIn, viewOf, widthOf } from "./data.ts";
+
+type Small = Int8Array | Int16Array | Int32Array | Uint8Array | Uint16Array | Uint32Array;
+
+/** Integers of up to 32 bits. */
+export function smallIntegers({ data, start, length }: Span, { bitWidth, isSigned }: ArrowType): Small {
+  if (bitWidth === 8) return viewOf<Small>(isSigned ? Int8Array : Uint8Array, data.values, start, length);
+  if (bitWidth === 16) return viewOf<Small>(isSigned ? Int16Array : Uint16Array, data.values, start, length);
+  return viewOf<Small>(isSigned ? Int32Array : Uint32Array, data.values, start, length);
+}
+
+function booleans({ data, start, length }: Span): Uint8Array {
+  const bits = bitsOf(data.values, data.offset + start, length);
+  const values = new Uint8Array(length);
+  for (let row = 0; row < length; row++) values[row] = (bits[row >>> 5] >>> row) & 1;
+  return values;
+}
+
+/** Numbers in an array of that type, which can hold each of them. */
+function heldAs(numbers: Small | Float32Array | Float64Array, type: DataType): FixedValues {
+  const Values = arrayTypeOf(type) as FixedArrayType;
+  if (numbers.constructor === Values) return numbers as FixedValues;
+  const values = new Values(numbers.length);
+  if (type.kind === "bigint") {
+    const words = wordsOf(values);
+    for (let row = 0; row < numbers.length; row++) {
+      words[2 * row] = numbers[row];
+      words[2 * row + 1] = numbers[row] < 0 ? -1 : 0;
+    }
+  } else (values as Float64Array).set(numbers);
+  return values;
+}
+
+/** Any width as 128 bits, which 38 digits fit in. */
+function decimals({ data, start, length }: Span): BigInt64Array {
+  const width = (widthOf(typeIn(data)) as number) / 4;
+  if (width === 4) return viewOf(BigInt64Array, data.values, 2 * start, 2 * length);
+  const stored = viewOf(Int32Array, data.values, width * start, width * length);
+  const words = new Int32Array(4 * length);
+  for (let row = 0; row < length; row++) {
+    const sign = stored[width * row + width - 1] >> 31;
+    for (let word = 0; word < 4; word++) words[4 * row + word] = word < width ? stored[width * row + word] : sign;
+  }
+  return new BigInt64Array(words.buffer);
+}
+
+const outOfRange = (type: DataType): RowlessError =>
+  new RowlessError("overflow", `a stored value does not fit in ${printType(type)}`);
+
+const MILLISECONDS_A_DAY = 86_400_000;
+
+function days({ data, start, length }: Span, type: DataType, validity: Validity): Int32Array {
+  if (widthOf(typeIn(data)) === 4) return viewOf(Int32Array, data.values, start, length);
+  const words = viewOf(Int32Array, data.values, 2 * start, 2 * length);
+  const values = new Int32Array(length);
+  for (let row = 0; row < length; row++) {
+    const day = Math.floor((words[2 * row + 1] * 2 ** 32 + (words[2 * row] >>> 0)) / MILLISECONDS_A_DAY);
+    values[row] = day;
+    if (values[row] !== day && isValid(validity, row)) throw outOfRange(type);
+  }
+  return values;
+}
+
+/** Arrow's numbers for the units. Each is a thousandth of the one before. */
+export const TIME_UNITS = { us: 2, ns: 3 } as const;
+
+function ticks({ data, start, length }: Span, type: TimestampType, validity: Validity): BigInt64Array {
+  const stored = viewOf(BigInt64Array, data.values, start, length);
+  const steps = TIME_UNITS[type.unit] - typeIn(data).unit;
+  if (steps === 0) return stored;
+  const factor = 1000n ** BigInt(Math.abs(steps));
+  const most = (2n ** 63n - 1n) / factor;
+  const least = -most;
+  const values = new BigInt64Array(length);
+  for (let row = 0; row < length; row++) {
+    if (!isValid(validity, row)) continue;
+    const value = stored[row];
+    if (steps > 0 && (value > most || value < least)) throw outOfRange(type);
+    if (steps < 0 && value % factor !== 0n) {
+      const hint = "leave the columns undeclared to keep them";
+      throw new RowlessError("bad-table", `a stored value has nanoseconds, which ${printType(type)} drops`, { hint });
+    }
+    values[row] = steps > 0 ? value * factor : value / factor;
+  }
+  return values;
+}
+
+function valuesOf(span: Span, type: DataType, validity: Validity): FixedValues {
+  const { data, start, length } = span;
+  const stored = typeIn(data);
+  switch (stored.typeId) {
+    case ID.Bool:
+      return booleans(span);
+    case ID.Decimal:
+      return decimals(span);
+    case ID.Date:
+      return days(span, type, validity);
+    case ID.Timestamp:
+      return ticks(span, type as TimestampType, validity);
+    case ID.Float: {
+      const Floats = widthOf(stored) === 4 ? Float32Array : Float64Array;
+      return heldAs(viewOf<Float32Array | Float64Array>(Floats, data.values, start, length), type);
+    }
+    default:
+      if (stored.bitWidth < 64) return heldAs(smallIntegers(span, stored), type);
+      return viewOf<FixedValues>(stored.isSigned ? BigInt64Array : BigUint64Array, data.values, start, length);
+  }
+}
+
+export function readScalars(span: Span, type: DataType, validity: Validity): Vector {
+  const stored = typeOf(span.data.type);
+  const rescales = type.kind === "decimal" && (stored.kind !== "decimal" || stored.scale !== type.scale);
+  if (!rescales) return fixedVector(type, valuesOf(span, type, validity), validity);
+  const read = readerOf(fixedVector(stored, valuesOf(span, stored, validity), validity));
+  const cast = castKernel(stored, type);
+  return vectorOf(
+    Array.from({ length: span.length }, (_, row) => cast(read(row))),
+    type,
+  );
+}

@@ -1,0 +1,122 @@
+/** From the executor's columns to Arrow's. Every field is nullable, and buffers are shared wherever the two agree. */
+import * as arrow from "apache-arrow";
+import { slice } from "../../batch/gather.ts";
+import { allNull, countNulls, isValid, wordsFor } from "../../batch/validity.ts";
+import type { Batch, BytesVector, FixedVector, ListVector, Vector } from "../../batch/vector.ts";
+import type { DataType } from "../../plan/types.ts";
+import { storedTypeOf } from "../arrow-types.ts";
+import { bytesIn } from "./data.ts";
+import type { Handle } from "./handle.ts";
+import { dataOf, gatherHandles, ownType } from "./opaque.ts";
+import { TIME_UNITS } from "./scalars.ts";
+
+export interface NamedType {
+  readonly name: string;
+  readonly type: DataType;
+}
+
+const PLAIN_TYPES = {
+  null: arrow.Null,
+  boolean: arrow.Bool,
+  tinyint: arrow.Int8,
+  smallint: arrow.Int16,
+  int: arrow.Int32,
+  bigint: arrow.Int64,
+  ubigint: arrow.Uint64,
+  float: arrow.Float32,
+  double: arrow.Float64,
+  string: arrow.Utf8,
+  binary: arrow.Binary,
+  date: arrow.DateDay,
+};
+
+const fieldOf = ({ name, type }: NamedType): arrow.Field => new arrow.Field(name, arrowTypeOf(type), true);
+
+export function arrowTypeOf(type: DataType): arrow.DataType {
+  switch (type.kind) {
+    case "decimal":
+      return new arrow.Decimal(type.scale, type.precision, 128);
+    case "timestamp":
+      return new arrow.Timestamp(TIME_UNITS[type.unit], type.zoned ? "UTC" : null);
+    case "struct":
+      return new arrow.Struct(type.fields.map(fieldOf));
+    case "array":
+      return new arrow.List(fieldOf({ name: "item", type: type.element }));
+    case "vector":
+      return new arrow.FixedSizeList(type.dimension, fieldOf({ name: "item", type: { kind: type.element } }));
+    case "opaque":
+      return ownType(storedTypeOf(type));
+    default:
+      return new PLAIN_TYPES[type.kind]();
+  }
+}
+
+export const arrowSchemaOf = (columns: readonly NamedType[]): arrow.Schema => new arrow.Schema(columns.map(fieldOf));
+
+function packed(booleans: Uint8Array): Uint8Array {
+  const bits = allNull(booleans.length);
+  for (let row = 0; row < booleans.length; row++) bits[row >>> 5] |= (booleans[row] & 1) << row;
+  return bytesIn(bits);
+}
+
+function fixedBuffers({ type: { kind }, values }: FixedVector, type: arrow.DataType): Record<string, unknown> {
+  if (kind === "boolean") return { data: packed(values as Uint8Array) };
+  if (kind !== "vector") return { data: values };
+  return { child: dataOf({ type: type.children[0].type, length: values.length, nullCount: 0, data: values }) };
+}
+
+function rebased({ offsets }: BytesVector | ListVector): Int32Array {
+  const [first] = offsets;
+  return first === 0 ? offsets : offsets.map((offset) => offset - first);
+}
+
+function buffersOf(vector: Vector, type: arrow.DataType): Record<string, unknown> {
+  const { length } = vector;
+  switch (vector.form) {
+    case "fixed":
+      return fixedBuffers(vector, type);
+    case "bytes":
+      return { valueOffsets: rebased(vector), data: vector.data.subarray(vector.offsets[0], vector.offsets[length]) };
+    case "list": {
+      const items = slice(vector.items, vector.offsets[0], vector.offsets[length]);
+      return { valueOffsets: rebased(vector), child: toArrow(items, type.children[0].type) };
+    }
+    case "struct":
+      return { children: vector.fields.map((field, i) => toArrow(field, type.children[i].type)) };
+    case "boxed":
+      return {};
+  }
+}
+
+/** `type` is `arrowTypeOf` the vector's. */
+export function toArrow(vector: Vector, type: arrow.DataType): arrow.Data {
+  const { length, validity } = vector;
+  if (vector.form === "boxed" && vector.type.kind === "opaque") {
+    const handles = vector.items.map((item, row) => (isValid(validity, row) ? item : null));
+    return gatherHandles(type, handles as unknown as (Handle | null)[]);
+  }
+  const nullCount = countNulls(validity, length);
+  const nullBitmap = nullCount > 0 ? bytesIn(validity?.subarray(0, wordsFor(length))) : undefined;
+  return dataOf({ type, length, nullCount, nullBitmap, ...buffersOf(vector, type) });
+}
+
+const NO_COLUMNS = new arrow.Schema([]);
+
+/** Arrow's constructor merges fields by name, which gives the first of two namesakes the type of the second. */
+export function recordBatchOf(schema: arrow.Schema, length: number, children: arrow.Data[]): arrow.RecordBatch {
+  const data = dataOf({ type: new arrow.Struct(schema.fields), length, nullCount: 0, children });
+  return Object.assign(new arrow.RecordBatch(NO_COLUMNS, undefined), { schema, data });
+}
+
+export function toRecordBatch({ length, columns }: Batch, schema: arrow.Schema): arrow.RecordBatch {
+  const children = columns.map((column, i) => toArrow(column, schema.fields[i].type));
+  return recordBatchOf(schema, length, children);
+}
+
+export function toArrowTable(batches: readonly Batch[], schema: arrow.Schema): arrow.Table {
+  const filled = batches.filter(({ length }) => length > 0);
+  return new arrow.Table(
+    schema,
+    filled.map((batch) => toRecordBatch(batch, schema)),
+  );
+}
