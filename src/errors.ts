@@ -28,6 +28,7 @@ export type ErrorCode =
   | "division-by-zero"
   | "bad-cast"
   | "bad-argument"
+  | "function"
   | "constraint"
   | "aborted"
   | "internal";

@@ -1,5 +1,6 @@
 /** Parts that streaming operators share. */
 import { sliceBatch } from "../batch/gather.ts";
+import type { Row } from "../batch/values.ts";
 import type { Batch } from "../batch/vector.ts";
 import { RowlessError } from "../errors.ts";
 
@@ -35,6 +36,24 @@ export async function* mapBatches(input: AsyncIterable<Batch>, change: (batch: B
   for await (const batch of input) {
     const { result, failure } = longestSuccess(batch.length, (count) => change(sliceBatch(batch, 0, count)));
     if (result && result.length > 0) yield result;
+    if (failure) throw failure;
+  }
+}
+
+/** Changes each row, or drops it where `change` gives undefined, under the same contract. No row is tried twice. */
+export async function* mapRows<Given>(
+  input: AsyncIterable<readonly Given[]> | Iterable<readonly Given[]>,
+  change: (row: Given) => Row | undefined,
+): AsyncGenerator<readonly Row[]> {
+  for await (const run of input) {
+    const rows: Row[] = [];
+    const { failure } = attempt((count) => {
+      for (let i = 0; i < count; i++) {
+        const row = change(run[i]);
+        if (row !== undefined) rows.push(row);
+      }
+    }, run.length);
+    if (rows.length > 0) yield rows;
     if (failure) throw failure;
   }
 }
