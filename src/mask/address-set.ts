@@ -17,11 +17,12 @@ export const FRAGMENT_ROWS = 2 ** 32;
 
 export const isWhole = ({ bitmap, inverted }: Offsets): boolean => inverted && bitmap.isEmpty;
 
-const countOf = ({ bitmap, inverted }: Offsets): number => (inverted ? FRAGMENT_ROWS - bitmap.size : bitmap.size);
+export const countOf = ({ bitmap, inverted }: Offsets): number =>
+  inverted ? FRAGMENT_ROWS - bitmap.size : bitmap.size;
 
-const complement = ({ bitmap, inverted }: Offsets): Offsets => ({ bitmap, inverted: !inverted });
+export const complement = ({ bitmap, inverted }: Offsets): Offsets => ({ bitmap, inverted: !inverted });
 
-function both(a: Offsets, b: Offsets): Offsets {
+export function both(a: Offsets, b: Offsets): Offsets {
   if (a.inverted && b.inverted) return { bitmap: roaring().or(a.bitmap, b.bitmap), inverted: true };
   if (a.inverted) return both(b, a);
   const bitmap = b.inverted ? roaring().andNot(a.bitmap, b.bitmap) : roaring().and(a.bitmap, b.bitmap);

@@ -52,8 +52,8 @@ export function entriesOf(bytes: Uint8Array, file?: string): Map<number, Uint8Ar
   return entries;
 }
 
-export function decodeSet(bytes: Uint8Array): AddressSet {
-  const entries = entriesOf(bytes);
+export function decodeSet(bytes: Uint8Array, file?: string): AddressSet {
+  const entries = entriesOf(bytes, file);
   const Bitmap = roaring();
   const whole: Offsets = { bitmap: new Bitmap(), inverted: true };
   const set = new Map<number, Offsets>();

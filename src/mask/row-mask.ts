@@ -2,18 +2,37 @@ import { types } from "node:util";
 import { describe, RowlessError } from "../errors.ts";
 import { type AddressSet, contains, difference, intersection, setOf, sizeOf, union } from "./address-set.ts";
 import { checkedAddress, checkedAddresses } from "./addresses.ts";
+import { type Binding, inCommon } from "./binding.ts";
 import { decodeSet, encodeSet } from "./lance-bytes.ts";
+
+/** What a mask is made of. */
+export interface MaskParts {
+  readonly mode: "allow" | "block";
+  readonly set: AddressSet;
+  readonly binding: Binding | null;
+}
+
+// These two reach the private fields without adding to the class's public face.
+export let partsOf: (mask: RowMask) => MaskParts;
+export let maskOf: (parts: MaskParts) => RowMask;
 
 /** An immutable choice of rows by address, `fragment << 32 | offset`: those in a set, or all but those. */
 export class RowMask {
   readonly #mode: "allow" | "block";
   readonly #set: AddressSet;
+  readonly #binding: Binding | null;
 
-  private constructor(mode: "allow" | "block", set: AddressSet) {
+  static {
+    partsOf = (mask) => ({ mode: mask.#mode, set: mask.#set, binding: mask.#binding });
+    maskOf = ({ mode, set, binding }) => new RowMask(mode, set, binding);
+  }
+
+  private constructor(mode: "allow" | "block", set: AddressSet, binding: Binding | null = null) {
     if (!(set instanceof Map))
       throw new RowlessError("usage", "make a mask with RowMask.allow, RowMask.block or RowMask.fromBytes");
     this.#mode = mode;
     this.#set = set;
+    this.#binding = binding;
   }
 
   /**
@@ -58,10 +77,11 @@ export class RowMask {
 
   /** The rows that both select. It is a block mask only if both are. */
   and(other: RowMask): RowMask {
-    const [ours, theirs] = [this.#set, checkedMask(other).#set];
+    const { ours, theirs, binding } = inCommon(partsOf(this), partsOf(checkedMask(other)));
     if (this.#mode === "allow")
-      return new RowMask("allow", other.#mode === "allow" ? intersection(ours, theirs) : difference(ours, theirs));
-    return other.#mode === "allow" ? other.and(this) : new RowMask("block", union(ours, theirs));
+      return new RowMask("allow", (other.#mode === "allow" ? intersection : difference)(ours, theirs), binding);
+    if (other.#mode === "allow") return new RowMask("allow", difference(theirs, ours), binding);
+    return new RowMask("block", union(ours, theirs), binding);
   }
 
   /** The rows that either selects. It is an allow mask only if both are. */
@@ -71,10 +91,10 @@ export class RowMask {
 
   /** The same set in the other mode. */
   not(): RowMask {
-    return new RowMask(this.#mode === "allow" ? "block" : "allow", this.#set);
+    return new RowMask(this.#mode === "allow" ? "block" : "allow", this.#set, this.#binding);
   }
 
-  /** The set in Lance's format. Keep `mode` beside it. */
+  /** The set in Lance's format. Keep `mode` beside it. The bytes are bound to no table. */
   toBytes(): Uint8Array {
     return encodeSet(this.#set);
   }

@@ -1,20 +1,37 @@
 /** Masks in files. The extension tells the form. */
 import { extname } from "node:path";
-import { RowlessError } from "../errors.ts";
 import { parseAddressList } from "../mask/address-list.ts";
-import { entriesOf } from "../mask/lance-bytes.ts";
-import { printable } from "../source.ts";
+import { decodeSet, entriesOf } from "../mask/lance-bytes.ts";
+import { maskOf, RowMask } from "../mask/row-mask.ts";
 import { decodeText, readBytes } from "../text.ts";
 
-/** Throws unless the file is a whole mask. It builds no bitmap. */
-export async function checkMaskFile(path: string): Promise<void> {
-  const bytes = await readBytes(path, "maskFile");
+export type MaskForm = "arrow" | "list" | "lance";
+
+export function formOf(path: string): MaskForm {
   const extension = extname(path).toLowerCase();
-  if (extension === ".arrow") {
-    const hint = "use Lance's serialized form, or a *.txt list of addresses";
-    throw new RowlessError("unsupported", `${printable(path)}: masks in Arrow files are not supported`, { hint });
+  if (extension === ".arrow") return "arrow";
+  return extension === ".txt" || extension === ".csv" ? "list" : "lance";
+}
+
+const listIn = (bytes: Uint8Array, path: string): BigUint64Array =>
+  parseAddressList({ text: decodeText(bytes, path, "maskFile"), file: path });
+
+/** The rows that the file selects. Only the Arrow form can hold a block set or a binding. */
+export async function readMaskFile(path: string): Promise<RowMask> {
+  const bytes = await readBytes(path, "maskFile");
+  switch (formOf(path)) {
+    case "arrow":
+      return maskOf((await import("./mask-arrow.ts")).decodeArrowMask(bytes, path));
+    case "list":
+      return RowMask.allow(listIn(bytes, path));
+    case "lance":
+      return maskOf({ mode: "allow", set: decodeSet(bytes, path), binding: null });
   }
-  if (extension === ".txt" || extension === ".csv")
-    parseAddressList({ text: decodeText(bytes, path, "maskFile"), file: path });
-  else entriesOf(bytes, path);
+}
+
+/** Throws unless the file is a whole mask. For a list or Lance's form it builds no bitmap. */
+export async function checkMaskFile(path: string): Promise<void> {
+  const form = formOf(path);
+  if (form === "arrow") await readMaskFile(path);
+  else (form === "list" ? listIn : entriesOf)(await readBytes(path, "maskFile"), path);
 }
