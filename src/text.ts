@@ -7,11 +7,11 @@ import { messageOf, RowlessError } from "./errors.ts";
 import { checkLimit, type Limit, limitOf } from "./limits.ts";
 import { printable } from "./source.ts";
 
-/** Why the system would not read a file, in its own words: "no such file or directory". */
-export function ioError(path: string, cause: unknown): RowlessError {
+/** Why the system would not read or write a file, in its own words: "no such file or directory". */
+export function ioError(path: string, cause: unknown, verb: "read" | "write" = "read"): RowlessError {
   const { code, errno = 0 } = cause as NodeJS.ErrnoException;
   const reason = code === "EISDIR" ? "it is a folder" : (getSystemErrorMap().get(errno)?.[1] ?? messageOf(cause));
-  return new RowlessError("io", printable(`cannot read ${path}: ${reason}`), { cause });
+  return new RowlessError("io", printable(`cannot ${verb} ${path}: ${reason}`), { cause });
 }
 
 export async function readBytes(path: string, limit: Limit): Promise<Uint8Array> {

@@ -27,7 +27,7 @@ const PARTS: Record<string, readonly string[]> = {
   library: ["mask", "rewrite", "explain", "storage", "compile", "session"],
   options: ["text", "rules-entry", "compile"],
   golden: ["text", "plan", "rewrite", "explain", "compile", "options", "session"],
-  cli: ["text", "rewrite", "explain", "compile", "options", "golden", "plan", "batch", "storage", "session"],
+  cli: ["text", "mask", "rewrite", "explain", "compile", "options", "golden", "plan", "batch", "storage", "session"],
 };
 
 const LOOSE_FILES: Record<string, string> = {

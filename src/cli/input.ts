@@ -1,39 +1,43 @@
 import { type Compilation, compile } from "../compile/index.ts";
 import { RowlessError } from "../errors.ts";
-import { checkLimit } from "../limits.ts";
+import { checkLimit, type Limit } from "../limits.ts";
 import type { Flags } from "../options/flags.ts";
 import { settingsOf } from "../options/settings.ts";
 import type { Source } from "../source.ts";
-import { decodeText, ioError, readText } from "../text.ts";
+import { decodeText, ioError, readBytes } from "../text.ts";
 import { fail, warn } from "./terminal.ts";
 
 export interface InputFlags extends Flags {
   readonly c?: string;
 }
 
-async function readStandardInput(): Promise<string> {
+async function readStandardInput(limit: Limit): Promise<string> {
   const chunks: Buffer[] = [];
   let size = 0;
   try {
     for await (const chunk of process.stdin) {
       size += chunk.length;
-      checkLimit("text", size);
+      checkLimit(limit, size);
       chunks.push(chunk);
     }
   } catch (error) {
     throw error instanceof RowlessError ? error : ioError("standard input", error);
   }
-  return decodeText(Buffer.concat(chunks), "standard input");
+  return decodeText(Buffer.concat(chunks), "standard input", limit);
 }
 
-async function sourceOf(file: string | undefined, text: string | undefined): Promise<Source> {
+export async function sourceOf(
+  file: string | undefined,
+  text: string | undefined,
+  limit: Limit = "text",
+): Promise<Source> {
   if (text !== undefined && file !== undefined)
     throw new RowlessError("usage", "give a file or -c, not both", { hint: "put the whole text after -c in quotes" });
   if (text !== undefined) return { text };
-  if (file !== undefined && file !== "-") return { text: await readText(file), file };
+  if (file !== undefined && file !== "-") return { text: decodeText(await readBytes(file, limit), file, limit), file };
   if (file === undefined && process.stdin.isTTY)
     throw new RowlessError("usage", "no input", { hint: "give a file, -c TEXT, or - to paste into the terminal" });
-  return { text: await readStandardInput() };
+  return { text: await readStandardInput(limit) };
 }
 
 /** The flags are read first, so that a mistake in them is reported before anything is pasted. */

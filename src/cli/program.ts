@@ -1,5 +1,5 @@
 /** The commands and their help. Each loads its code only when it runs, so that none pays for another's libraries. */
-import { Command, Option } from "commander";
+import { Argument, Command, Option } from "commander";
 import manifest from "../../package.json" with { type: "json" };
 import { rulesFlag, throwing, withSharedFlags } from "../options/flags.ts";
 
@@ -74,6 +74,43 @@ withSharedFlags(
     .argument("<dir...>", "folders to search for *.sql, *.plan and *.txt, or such files")
     .option("--update", "write the golden files"),
 ).action(async (paths, flags) => (await import("./test.ts")).test(paths, flags));
+
+const MASK_EXAMPLES = {
+  create: [
+    `rowless mask create --table docs=data/ -c "SELECT _rowaddr FROM docs WHERE lang = 'en'" --output en.arrow`,
+    "rowless mask create addresses.txt --output eligible.mask",
+  ],
+  show: ["rowless mask show en.arrow"],
+  combine: [
+    "rowless mask combine and en.arrow recent.arrow --output both.arrow",
+    "rowless mask combine not withdrawn.txt --output current.arrow",
+  ],
+};
+
+const mask = command("mask", "make, show and combine mask files", ...Object.values(MASK_EXAMPLES).map(([one]) => one));
+
+const maskCommand = (name: keyof typeof MASK_EXAMPLES, description: string): Command =>
+  mask.command(name).description(description).addHelpText("after", examples(MASK_EXAMPLES[name]));
+
+const maskOutput = (): Option =>
+  new Option("--output <file>", "*.arrow, a *.txt or *.csv list, or else Lance's format").makeOptionMandatory();
+
+withSharedFlags(
+  maskCommand("create", "make a mask from a list of addresses or a query")
+    .argument("[file]", "a list of addresses, or a *.sql script; - or none for a list on standard input")
+    .option("-c <text>", "a query that selects _rowaddr")
+    .addOption(maskOutput()),
+).action(async (file, flags) => (await import("./mask.ts")).create(file, flags));
+
+maskCommand("show", "print a mask's mode, binding and rows per fragment")
+  .argument("<file>", "a mask file")
+  .action(async (file) => (await import("./mask.ts")).show(file));
+
+maskCommand("combine", "write the rows that all, any or none of the masks select")
+  .addArgument(new Argument("<how>", "the operation").choices(["and", "or", "not"]))
+  .argument("<file...>", "mask files; not takes one")
+  .addOption(maskOutput())
+  .action(async (how, files, flags) => (await import("./mask.ts")).combine(how, files, flags));
 
 command("rules", "list the rules by phase", "rowless rules", "rowless rules --rules my-rules.ts")
   .addOption(rulesFlag())

@@ -61,7 +61,7 @@ test("a file's extension tells its form", async () => {
   await checkMaskFile(fileWith("a.mask", new Uint8Array(4)));
   await failure(() => checkMaskFile(fileWith("a.mask", "\ufeff1\n2\n")), "bad-mask", /a\.mask is text.*\n.*\*\.txt/);
   await failure(() => checkMaskFile(fileWith("a.txt", Buffer.from("\ufeff1", "utf16le"))), "encoding", /UTF-16/);
-  await failure(() => checkMaskFile(fileWith("a.arrow", "")), "unsupported");
+  await failure(() => checkMaskFile(fileWith("a.arrow", "")), "bad-mask");
   await failure(() => checkMaskFile("absent.mask"), "io", /absent\.mask: no such file/);
 });
 

@@ -24,7 +24,7 @@ const labelOf = ({ name, source }: MaskSet): string =>
 function passedFor(set: MaskSet, { external }: MaskSources): RowMask {
   const [passed, name] = [external(set), printable(clip(set.name ?? ""))];
   if (!passed)
-    throw new RowlessError("unknown-mask", `mask ${name} is EXTERNAL, and no mask was passed for it`, {
+    throw new RowlessError("bad-mask", `mask ${name} is EXTERNAL, and no mask was passed for it`, {
       hint: `pass it from the library, as masks: { ${name}: … }, or declare it FROM 'file'`,
     });
   if (set.mode === "block" && passed.mode === "allow")

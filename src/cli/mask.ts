@@ -1,0 +1,93 @@
+/** `rowless mask`: making, showing and combining mask files. */
+import { extname } from "node:path";
+import { type Compilation, compile } from "../compile/index.ts";
+import { RowlessError } from "../errors.ts";
+import { shown } from "../explain/screen.ts";
+import { parseAddressList } from "../mask/address-list.ts";
+import { countOf, FRAGMENT_ROWS, type Offsets } from "../mask/address-set.ts";
+import { isOpenEnded } from "../mask/offsets.ts";
+import { type MaskParts, partsOf, RowMask } from "../mask/row-mask.ts";
+import { settingsOf } from "../options/settings.ts";
+import { formOf, readMaskFile } from "../storage/mask-file.ts";
+import { writeMaskFile } from "../storage/mask-output.ts";
+import { compileInput, type InputFlags, sourceOf } from "./input.ts";
+import { warn } from "./terminal.ts";
+
+interface OutputFlags {
+  readonly output: string;
+}
+
+const grouped = (count: number): string => count.toLocaleString("en-US");
+
+const counted = (count: number, noun: string): string => `${grouped(count)} ${noun}${count === 1 ? "" : "s"}`;
+
+function summaryOf({ mode, set }: MaskParts): string {
+  let [rows, whole] = [0, 0];
+  for (const offsets of set.values()) {
+    if (isOpenEnded(offsets)) whole++;
+    else rows += countOf(offsets);
+  }
+  const held = counted(rows, "row") + (whole > 0 ? ` and ${counted(whole, "whole fragment")}` : "");
+  return `${mode}, ${held}`;
+}
+
+async function save(mask: RowMask, path: string): Promise<void> {
+  await writeMaskFile(path, mask);
+  process.stderr.write(`wrote ${shown(path)}: ${summaryOf(partsOf(mask))}\n`);
+}
+
+async function selectedBy(compilation: Compilation): Promise<RowMask> {
+  const { Session } = await import("../session/index.ts");
+  return new Session().mask(compilation);
+}
+
+/** With a table, the list goes through a scan of it, which binds the mask and drops the addresses of no row. */
+async function listed(file: string | undefined, flags: InputFlags): Promise<RowMask> {
+  const settings = await settingsOf(flags);
+  const tables = Array.from(settings.tables ?? [], ([name]) => name);
+  if (tables.length > 1 || (tables.length === 0 && (flags.allow || flags.block)))
+    throw new RowlessError("usage", "a list holds the addresses of one table", { hint: "give one --table NAME=PATH" });
+  const mask = RowMask.allow(parseAddressList(await sourceOf(file, undefined, "maskFile")));
+  if (tables.length === 0) return mask;
+  const text = `SELECT _rowaddr FROM \`${tables[0].replaceAll("`", "``")}\``;
+  const masks = [...(settings.masks ?? []), { table: tables[0], mask }];
+  return selectedBy(await compile({ text }, { ...settings, masks, onWarning: warn }));
+}
+
+export async function create(file: string | undefined, flags: InputFlags & OutputFlags): Promise<void> {
+  const isQuery = flags.c !== undefined || extname(file ?? "").toLowerCase() === ".sql";
+  await save(isQuery ? await selectedBy(await compileInput(file, flags)) : await listed(file, flags), flags.output);
+}
+
+function rowsText(offsets: Offsets | undefined): string {
+  if (!offsets || !isOpenEnded(offsets)) return grouped(offsets ? countOf(offsets) : 0);
+  const lacking = FRAGMENT_ROWS - countOf(offsets);
+  return lacking === 0 ? "all" : `all but ${grouped(lacking)}`;
+}
+
+export async function show(path: string): Promise<void> {
+  const parts = partsOf(await readMaskFile(path));
+  const { set, binding } = parts;
+  const files = new Map(binding?.fragments.map(({ id, name }) => [id, shown(name)]));
+  const ids = [...new Set([...set.keys(), ...files.keys()])].sort((a, b) => a - b);
+  const rows = ids.map((id) => [String(id), rowsText(set.get(id)), files.get(id) ?? ""]);
+  const table = rows.length === 0 ? [] : [["fragment", "rows", binding ? "file" : ""], ...rows];
+  const [first, second] = [0, 1].map((i) => table.reduce((widest, row) => Math.max(widest, row[i].length), 0));
+  const lines = [
+    `mask: ${summaryOf(parts)}`,
+    binding ? `bound to: ${shown(binding.table)}, ${counted(files.size, "file")}` : "bound to: no table",
+    ...table.map(([id, count, file]) => `${id.padStart(first)}  ${count.padStart(second)}  ${file}`.trimEnd()),
+  ];
+  process.stdout.write(`${lines.join("\n")}\n`);
+}
+
+export async function combine(how: "and" | "or" | "not", paths: string[], { output }: OutputFlags): Promise<void> {
+  if (how === "not" && paths.length > 1)
+    throw new RowlessError("usage", `not takes one mask file, not ${paths.length}`, { hint: "combine them first" });
+  let mask = await readMaskFile(paths[0]);
+  if (how === "not") mask = mask.not();
+  else for (const path of paths.slice(1)) mask = mask[how](await readMaskFile(path));
+  await save(mask, output);
+  if (partsOf(mask).binding && formOf(output) !== "arrow")
+    warn(`${output} is bound to no table; only a *.arrow file keeps the binding`);
+}

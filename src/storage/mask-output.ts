@@ -1,0 +1,53 @@
+/** Writing a mask in the form that the file's extension names. */
+import { RowlessError } from "../errors.ts";
+import { checkLimit } from "../limits.ts";
+import type { AddressSet } from "../mask/address-set.ts";
+import { isOpenEnded } from "../mask/offsets.ts";
+import { partsOf, type RowMask } from "../mask/row-mask.ts";
+import { printable } from "../source.ts";
+import { formOf } from "./mask-file.ts";
+import { replaceFile } from "./replace.ts";
+
+const LINES_A_PIECE = 65_536;
+
+function listOf(set: AddressSet, path: string): Uint8Array {
+  const pieces: Buffer[] = [];
+  let size = 0;
+  for (const [fragment, offsets] of [...set].sort(([a], [b]) => a - b)) {
+    if (isOpenEnded(offsets))
+      throw new RowlessError(
+        "usage",
+        `${printable(path)} cannot hold the mask: it has fragment ${fragment} as a whole`,
+        {
+          hint: "a list needs every address; write a *.arrow or *.mask file",
+        },
+      );
+    checkLimit("maskFile", size + 2 * offsets.bitmap.size);
+    const [base, rows] = [BigInt(fragment) << 32n, offsets.bitmap.toUint32Array()];
+    for (let start = 0; start < rows.length; start += LINES_A_PIECE) {
+      const lines = Array.from(rows.subarray(start, start + LINES_A_PIECE), (row) => `${base + BigInt(row)}\n`);
+      const piece = Buffer.from(lines.join(""));
+      pieces.push(piece);
+      size += piece.length;
+      checkLimit("maskFile", size);
+    }
+  }
+  return Buffer.concat(pieces);
+}
+
+async function bytesFor(mask: RowMask, path: string): Promise<Uint8Array> {
+  const [form, parts] = [formOf(path), partsOf(mask)];
+  if (form === "arrow") return (await import("./mask-arrow.ts")).encodeArrowMask(parts);
+  if (mask.mode === "block")
+    throw new RowlessError("usage", `${printable(path)} cannot hold the mask: it selects all rows but some`, {
+      hint: "write a *.arrow file, which records that, or keep the rows to remove in a file and pass it to --block",
+    });
+  return form === "list" ? listOf(parts.set, path) : mask.toBytes();
+}
+
+/** The file selects the rows that the mask does. Only the Arrow form keeps a binding. */
+export async function writeMaskFile(path: string, mask: RowMask): Promise<void> {
+  const bytes = await bytesFor(mask, path);
+  checkLimit("maskFile", bytes.length);
+  await replaceFile(path, (file) => file.writeFile(bytes));
+}
