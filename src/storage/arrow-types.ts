@@ -46,6 +46,7 @@ export interface ArrowType {
   readonly keysSorted: boolean;
   readonly mode: number;
   readonly typeIds: ArrayLike<number>;
+  readonly id: number;
   readonly indices: ArrowType;
   readonly dictionary: ArrowType;
   readonly children: readonly ArrowField[];

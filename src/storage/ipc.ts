@@ -1,51 +1,81 @@
-/** Arrow IPC, in its file form (also called Feather) and its stream form. */
-import { Schema } from "apache-arrow";
-import { Footer } from "apache-arrow/fb/footer";
-import { Message } from "apache-arrow/fb/message";
-import { MessageHeader } from "apache-arrow/fb/message-header";
-import { Schema as SchemaTable } from "apache-arrow/fb/schema";
-import { ByteBuffer } from "flatbuffers";
+/** Arrow IPC, in its file form (also called Feather) and its stream form. Each record batch is a row group. */
+import type { Schema } from "apache-arrow";
+import type { Vector } from "../batch/vector.ts";
+import { type Dictionaries, readColumns } from "./arrow/body.ts";
+import type { ArrowData } from "./arrow/data.ts";
+import { fromArrow } from "./arrow/from.ts";
+import { Messages, type StoredBatch } from "./arrow/messages.ts";
 import type { ArrowField } from "./arrow-types.ts";
-import { bytesOf, type FileFormat } from "./file-format.ts";
+import type { DataFile, FileFormat, StoredColumn, StoredGroup } from "./file-format.ts";
 
-const MAGIC = "ARROW1";
-const CONTINUATION = -1;
+/** A dictionary batch, and the one that it adds to. A stream may replace or extend a dictionary at any point. */
+interface DictionaryVersion {
+  readonly batch: StoredBatch;
+  readonly previous: DictionaryVersion | undefined;
+  /** The dictionaries that its own values may use. */
+  readonly others: Versions;
+}
 
-/** A plain buffer reads zeros past its end, so one damaged length would make two billion columns. */
-class BoundedBuffer extends ByteBuffer {
-  override readInt32(offset: number): number {
-    if (offset < 0 || offset + 4 > this.capacity()) throw new RangeError("the schema points past its end");
-    return super.readInt32(offset);
+type Versions = ReadonlyMap<number, DictionaryVersion>;
+
+/** Reads a dictionary when a column first needs it, and keeps only the latest version that was asked for. */
+function dictionaryReader(file: Blob, schema: Schema): (versions: Versions) => Dictionaries {
+  const latest = new Map<number, { version: DictionaryVersion; entries: Promise<{ data: ArrowData[] }> }>();
+
+  async function load(id: number, version: DictionaryVersion): Promise<{ data: ArrowData[] }> {
+    const known = latest.get(id);
+    const missing: DictionaryVersion[] = [];
+    let base: DictionaryVersion | undefined = version;
+    for (; base && base !== known?.version; base = base.previous) missing.push(base);
+    const data = base && known ? (await known.entries).data.slice() : [];
+    const type = schema.dictionaries.get(id) as ArrowField["type"];
+    for (const { batch, others } of missing.reverse())
+      data.push((await readColumns(file, batch, [type], [0], reader(others)))[0]);
+    return { data };
   }
+
+  const reader =
+    (versions: Versions): Dictionaries =>
+    async (id) => {
+      const version = versions.get(id);
+      // A column that is all null needs none.
+      if (!version) return undefined;
+      if (latest.get(id)?.version !== version) latest.set(id, { version, entries: load(id, version) });
+      return latest.get(id)?.entries;
+    };
+  return reader;
 }
 
-async function metadataAt(file: Blob, start: number, length: number): Promise<ByteBuffer> {
-  if (start < 0 || length <= 0 || start + length > file.size) throw new RangeError("the schema is not in the file");
-  return new BoundedBuffer(await bytesOf(file, start, start + length));
-}
-
-// Arrow's own readers load the dictionaries on opening, and fail on compressed ones. The schema is never compressed.
-
-async function schemaInFooter(file: Blob): Promise<SchemaTable | null> {
-  const end = file.size - MAGIC.length - 4;
-  const tail = await bytesOf(file, end);
-  if (tail.toString("latin1", 4) !== MAGIC) return null;
-  const length = tail.readInt32LE(0);
-  return Footer.getRootAsFooter(await metadataAt(file, end - length, length)).schema();
-}
-
-async function schemaInStream(file: Blob, head: Buffer): Promise<SchemaTable | null> {
-  const start = head.readInt32LE(0) === CONTINUATION ? 8 : 4;
-  const message = Message.getRootAsMessage(await metadataAt(file, start, head.readInt32LE(start - 4)));
-  return message.headerType() === MessageHeader.Schema ? message.header(new SchemaTable()) : null;
+async function open(file: Blob): Promise<DataFile> {
+  const messages = new Messages(file);
+  const schema = await messages.schema();
+  const types = schema.fields.map(({ type }) => type);
+  const reader = dictionaryReader(file, schema);
+  const groups: StoredGroup[] = [];
+  let versions: Versions = new Map();
+  for await (const batch of messages.batches()) {
+    if (batch.dictionary) {
+      const { id, isDelta } = batch.dictionary;
+      const previous = isDelta ? versions.get(id) : undefined;
+      versions = new Map(versions).set(id, { batch, previous, others: versions });
+      continue;
+    }
+    const length = Number(batch.header.length());
+    // `count(*)` reads no column, so nothing later would notice a damaged length.
+    const isSound = types.length === 0 ? length >= 0 : length === Number(batch.header.nodes(0)?.length());
+    if (!isSound) throw new RangeError("a batch is not as long as its columns");
+    const dictionaries = reader(versions);
+    const read = async (columns: readonly StoredColumn[]): Promise<Vector[]> => {
+      const wanted = columns.map(({ index }) => index);
+      const stored = await readColumns(file, batch, types, wanted, dictionaries);
+      return stored.map((data, i) => fromArrow(data, columns[i].type));
+    };
+    if (length > 0) groups.push({ length, read });
+  }
+  return { fields: schema.fields, groups };
 }
 
 export const ipc: FileFormat = {
-  async readFields(file: Blob): Promise<readonly ArrowField[]> {
-    const head = await bytesOf(file, 0, 8);
-    const isFile = head.toString("latin1").startsWith(MAGIC);
-    const schema = await (isFile ? schemaInFooter(file) : schemaInStream(file, head));
-    if (!schema) throw new RangeError("there is no schema");
-    return Schema.decode(schema).fields;
-  },
+  readFields: async (file) => (await new Messages(file).schema()).fields,
+  open,
 };

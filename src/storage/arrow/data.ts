@@ -129,3 +129,18 @@ export function viewedBytes(data: ArrowData, row: number): Uint8Array {
   if (bytes?.length !== size) throw damaged("a string lies outside its buffer");
   return bytes;
 }
+
+export type Small = Int8Array | Int16Array | Int32Array | Uint8Array | Uint16Array | Uint32Array;
+
+/** Integers of up to 32 bits. */
+export function smallIntegers({ data, start, length }: Span, { bitWidth, isSigned }: ArrowType): Small {
+  if (bitWidth === 8) return viewOf<Small>(isSigned ? Int8Array : Uint8Array, data.values, start, length);
+  if (bitWidth === 16) return viewOf<Small>(isSigned ? Int16Array : Uint16Array, data.values, start, length);
+  return viewOf<Small>(isSigned ? Int32Array : Uint32Array, data.values, start, length);
+}
+
+export function indicesOf(span: Span): Small | BigInt64Array {
+  const { indices } = typeIn(span.data);
+  if (indices.bitWidth < 64) return smallIntegers(span, indices);
+  return viewOf(BigInt64Array, span.data.values, span.start, span.length);
+}

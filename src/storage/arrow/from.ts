@@ -22,6 +22,7 @@ import {
   bytesIn,
   damaged,
   hasLargeOffsets,
+  indicesOf,
   MOST_INLINE,
   offsetAt,
   type Span,
@@ -34,7 +35,7 @@ import {
 } from "./data.ts";
 import { handleAt } from "./handle.ts";
 import { canReadAs, positionOf } from "./readable.ts";
-import { readScalars, smallIntegers } from "./scalars.ts";
+import { readScalars } from "./scalars.ts";
 
 export type { ArrowData } from "./data.ts";
 export { canReadAs } from "./readable.ts";
@@ -146,10 +147,8 @@ function entriesOf({ dictionary = { data: [] } }: ArrowData, type: DataType): Ve
 }
 
 function readDictionary(span: Span, type: DataType, validity: Validity): Vector {
-  const { data, start, length } = span;
-  const stored = typeIn(data).indices;
-  const indices =
-    stored.bitWidth < 64 ? smallIntegers(span, stored) : viewOf(BigInt64Array, data.values, start, length);
+  const { data, length } = span;
+  const indices = indicesOf(span);
   const entries = entriesOf(data, type);
   const count = entries.length - 1;
   const rows = new Uint32Array(length).fill(count);

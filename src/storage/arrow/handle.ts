@@ -1,6 +1,6 @@
 /** A value of an opaque type is a reference to the Arrow row that it came from. */
 import { type ArrowType, ID } from "../arrow-types.ts";
-import { type ArrowData, damaged, typeIn } from "./data.ts";
+import { type ArrowData, damaged, indicesOf, typeIn } from "./data.ts";
 
 export interface Handle {
   readonly data: ArrowData;
@@ -20,7 +20,7 @@ export function memberAt({ data, row }: Handle): { child: number; row: number } 
 }
 
 function entryAt({ data, row }: Handle): Handle | null {
-  let index = Number((data.values as ArrayLike<number | bigint>)[row]);
+  let [index] = Array.from<number | bigint, number>(indicesOf({ data, start: row, length: 1 }), Number);
   for (const chunk of data.dictionary?.data ?? []) {
     if (index >= 0 && index < chunk.length) return handleAt(chunk, index);
     index -= chunk.length;

@@ -13,17 +13,8 @@ import { RowlessError } from "../../errors.ts";
 import { printType } from "../../plan/print/type.ts";
 import { castKernel } from "../../plan/scalar/cast.ts";
 import type { DataType, TimestampType } from "../../plan/types.ts";
-import { type ArrowType, ID, typeOf } from "../arrow-types.ts";
-import { bitsOf, type Span, typeIn, viewOf, widthOf } from "./data.ts";
-
-type Small = Int8Array | Int16Array | Int32Array | Uint8Array | Uint16Array | Uint32Array;
-
-/** Integers of up to 32 bits. */
-export function smallIntegers({ data, start, length }: Span, { bitWidth, isSigned }: ArrowType): Small {
-  if (bitWidth === 8) return viewOf<Small>(isSigned ? Int8Array : Uint8Array, data.values, start, length);
-  if (bitWidth === 16) return viewOf<Small>(isSigned ? Int16Array : Uint16Array, data.values, start, length);
-  return viewOf<Small>(isSigned ? Int32Array : Uint32Array, data.values, start, length);
-}
+import { ID, typeOf } from "../arrow-types.ts";
+import { bitsOf, type Small, type Span, smallIntegers, typeIn, viewOf, widthOf } from "./data.ts";
 
 function booleans({ data, start, length }: Span): Uint8Array {
   const bits = bitsOf(data.values, data.offset + start, length);

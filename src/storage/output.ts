@@ -1,0 +1,49 @@
+/** A result as a file. The file appears whole or not at all, and what it replaces is kept until then. */
+import { randomUUID } from "node:crypto";
+import { rename, rm, stat, writeFile } from "node:fs/promises";
+import { dirname, extname, join } from "node:path";
+import { getSystemErrorMap } from "node:util";
+import type { Batch } from "../batch/vector.ts";
+import { RowlessError } from "../errors.ts";
+import { printable } from "../source.ts";
+import type { NamedType } from "./arrow/to.ts";
+
+type Writer = (path: string, columns: readonly NamedType[], batches: AsyncIterable<Batch>) => Promise<unknown>;
+
+const WRITERS = new Map<string, () => Promise<Writer>>([
+  [".arrow", async () => (await import("./arrow/write.ts")).writeArrow],
+  [".parquet", async () => (await import("./parquet/write.ts")).writeParquet],
+]);
+
+const cannotWrite = (path: string, reason: string, cause?: unknown): RowlessError =>
+  new RowlessError("io", printable(`cannot write ${path}: ${reason}`), { cause });
+
+/** A failure of the disk names the user's path, and not the temporary one. Any other passes through. */
+function forUser(error: unknown, path: string, temporary: string): unknown {
+  if (error instanceof RowlessError && !error.message.includes(printable(temporary))) return error;
+  const cause = error instanceof RowlessError ? error.cause : error;
+  const reason = getSystemErrorMap().get(Object(cause).errno)?.[1];
+  return reason ? cannotWrite(path, reason, cause) : error;
+}
+
+export async function writeOutput(
+  path: string,
+  columns: readonly NamedType[],
+  batches: AsyncIterable<Batch>,
+): Promise<void> {
+  const load = WRITERS.get(extname(path).toLowerCase());
+  if (!load) throw new RowlessError("usage", `${printable(path)} must end in .parquet or .arrow`);
+  if ((await stat(path).catch(() => undefined))?.isDirectory()) throw cannotWrite(path, "it is a folder");
+  const write = await load();
+  // A table's folder ignores a name that starts with a dot, so a query may write beside the files that it reads.
+  const temporary = join(dirname(path), `.rowless-${randomUUID()}.tmp`);
+  try {
+    // A path that cannot be written fails now, and not after a long query.
+    await writeFile(temporary, "");
+    await write(temporary, columns, batches);
+    await rename(temporary, path);
+  } catch (error) {
+    await Promise.allSettled([rm(temporary)]);
+    throw forUser(error, path, temporary);
+  }
+}
