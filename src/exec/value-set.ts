@@ -67,14 +67,14 @@ class Members implements ValueSet {
     if (typeof value === "object" || this.#table.size > MOST_IN_SET) {
       return this.#table.find({ length: 1, columns: [vectorOf([value], this.#type)] })[0] !== MISSING;
     }
-    this.#values ??= new Set(this.#parts.flatMap((part) => Array.from(part, valueAt(part))));
+    this.#values ??= new Set(this.#parts.flatMap(valuesOf));
     return this.#values.has(value);
   }
 }
 
-function valueAt(vector: Vector): (unused: unknown, row: number) => Value {
+function valuesOf(vector: Vector): Value[] {
   const read = readerOf(vector);
-  return (_, row) => read(row);
+  return Array.from({ length: vector.length }, (_, row) => read(row));
 }
 
 /** Runs a query of one column. */
