@@ -6,7 +6,7 @@ import type { ArrowData } from "./arrow/data.ts";
 import { fromArrow } from "./arrow/from.ts";
 import { Messages, type StoredBatch } from "./arrow/messages.ts";
 import type { ArrowField } from "./arrow-types.ts";
-import type { DataFile, FileFormat, StoredColumn, StoredGroup } from "./file-format.ts";
+import type { ByteSource, DataFile, FileFormat, StoredColumn, StoredGroup } from "./file-format.ts";
 
 /** A dictionary batch, and the one that it adds to. A stream may replace or extend a dictionary at any point. */
 interface DictionaryVersion {
@@ -19,7 +19,7 @@ interface DictionaryVersion {
 type Versions = ReadonlyMap<number, DictionaryVersion>;
 
 /** Reads a dictionary when a column first needs it, and keeps only the latest version that was asked for. */
-function dictionaryReader(file: Blob, schema: Schema): (versions: Versions) => Dictionaries {
+function dictionaryReader(file: ByteSource, schema: Schema): (versions: Versions) => Dictionaries {
   const latest = new Map<number, { version: DictionaryVersion; entries: Promise<{ data: ArrowData[] }> }>();
 
   async function load(id: number, version: DictionaryVersion): Promise<{ data: ArrowData[] }> {
@@ -46,7 +46,7 @@ function dictionaryReader(file: Blob, schema: Schema): (versions: Versions) => D
   return reader;
 }
 
-async function open(file: Blob): Promise<DataFile> {
+async function open(file: ByteSource): Promise<DataFile> {
   const messages = new Messages(file);
   const schema = await messages.schema();
   const types = schema.fields.map(({ type }) => type);

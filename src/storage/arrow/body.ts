@@ -6,7 +6,7 @@ import { CompressionType } from "apache-arrow/fb/compression-type";
 import { decompress as decompressZstd } from "fzstd";
 import lz4 from "lz4js";
 import { type ArrowField, type ArrowType, ID } from "../arrow-types.ts";
-import { bytesOf } from "../file-format.ts";
+import { type ByteSource, bytesOf } from "../file-format.ts";
 import { type ArrowData, hasLargeOffsets, viewOf, widthOf } from "./data.ts";
 import { isDense } from "./handle.ts";
 import type { StoredBatch } from "./messages.ts";
@@ -89,7 +89,12 @@ function checkBlocks(frame: Buffer): void {
 }
 
 /** Those of one column lie together, so they take one read. */
-async function buffersIn(file: Blob, { header, body }: StoredBatch, from: number, to: number): Promise<Uint8Array[]> {
+async function buffersIn(
+  file: ByteSource,
+  { header, body }: StoredBatch,
+  from: number,
+  to: number,
+): Promise<Uint8Array[]> {
   check(from <= to && to <= header.buffersLength(), "a buffer is missing");
   const regions: { start: number; end: number }[] = [];
   let [first, last] = [body.end, body.start];
@@ -164,7 +169,7 @@ function contentOf(type: ArrowType, length: number, buffers: Uint8Array[], child
 }
 
 async function columnAt(
-  file: Blob,
+  file: ByteSource,
   batch: StoredBatch,
   root: ArrowType,
   start: Cursor,
@@ -196,7 +201,7 @@ async function columnAt(
 
 /** `types` are those of all of the batch's columns, and `wanted` are positions among them. */
 export async function readColumns(
-  file: Blob,
+  file: ByteSource,
   batch: StoredBatch,
   types: readonly ArrowField["type"][],
   wanted: readonly number[],

@@ -8,7 +8,7 @@ import { MetadataVersion } from "apache-arrow/fb/metadata-version";
 import { RecordBatch } from "apache-arrow/fb/record-batch";
 import { Schema as SchemaTable } from "apache-arrow/fb/schema";
 import { ByteBuffer } from "flatbuffers";
-import { bytesOf } from "../file-format.ts";
+import { type ByteSource, bytesOf } from "../file-format.ts";
 
 const MAGIC = "ARROW1";
 const CONTINUATION = -1;
@@ -48,10 +48,10 @@ function batchIn({ message, body }: Framed): StoredBatch {
 }
 
 export class Messages {
-  readonly #file: Blob;
+  readonly #file: ByteSource;
   #window: { start: number; bytes: Buffer } = { start: 0, bytes: Buffer.alloc(0) };
 
-  constructor(file: Blob) {
+  constructor(file: ByteSource) {
     this.#file = file;
   }
 
