@@ -1,4 +1,5 @@
 -- fires: vectorize-constraint-checks
 CREATE TABLE src (id BIGINT NOT NULL, name STRING, n INT);
+INSERT INTO src VALUES (1, 'ann', 1), (2, 'albert', 2), (3, NULL, 0), (4, 'bo', NULL);
 CREATE TABLE dst (id BIGINT NOT NULL, name VARCHAR(3));
 INSERT INTO dst SELECT id, name FROM src;

@@ -1,3 +1,4 @@
 -- 0.0 and -0.0 are one group, and this test tells them apart.
 CREATE TABLE t (a INT, b INT, s STRING, x DOUBLE);
+INSERT INTO t VALUES (1, 3, '7', 0.0), (2, 10, '*', -0.0D), (NULL, 2, NULL, 1.5), (3, NULL, '-4', CAST('NaN' AS DOUBLE)), (2, 12, '9', NULL), (9, 1, '1', 2.5);
 SELECT x, count(*) AS n FROM t GROUP BY x HAVING CAST(x AS STRING) = '0.0';

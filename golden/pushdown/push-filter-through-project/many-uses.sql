@@ -1,3 +1,4 @@
 -- declines: push-filter-through-project too-large
 CREATE TABLE t (a INT, b INT, s STRING, x DOUBLE);
+INSERT INTO t VALUES (1, 3, '7', 0.0), (2, 10, '*', -0.0D), (NULL, 2, NULL, 1.5), (3, NULL, '-4', CAST('NaN' AS DOUBLE)), (2, 12, '9', NULL), (9, 1, '1', 2.5);
 SELECT y FROM (SELECT x * x * x + x * x + x + 1 AS y FROM t) WHERE y * y * y * y * y > 2;

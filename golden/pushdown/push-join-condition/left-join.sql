@@ -2,4 +2,6 @@
 -- A left row with a <= 0 is still given, unmatched.
 CREATE TABLE l (k INT, a INT, s STRING);
 CREATE TABLE r (k INT, b INT);
+INSERT INTO l VALUES (1, 1, '1'), (2, 0, '2'), (3, 4, 'x'), (NULL, 2, '0');
+INSERT INTO r VALUES (1, 1), (1, 0), (2, 4), (NULL, 2), (5, NULL);
 SELECT l.a, r.b FROM l LEFT JOIN r ON l.k = r.k AND l.a > 0 AND r.b > 0;

@@ -1,5 +1,7 @@
 -- fires: push-limit-into-union
 CREATE TABLE l (k INT, a INT, s STRING);
 CREATE TABLE r (k INT, b INT);
+INSERT INTO l VALUES (1, 1, '1'), (2, 0, '2'), (3, 4, 'x'), (NULL, 2, '0');
+INSERT INTO r VALUES (1, 1), (1, 0), (2, 4), (NULL, 2), (5, NULL);
 SELECT k FROM l UNION ALL SELECT b FROM r LIMIT 3 OFFSET 2;
 SELECT k FROM l UNION ALL SELECT b FROM r UNION ALL VALUES (7) ORDER BY k DESC LIMIT 3;

@@ -1,4 +1,5 @@
 -- fires: collect-in-lists
 -- The list guards the cast, as its first comparison did.
 CREATE TABLE t (a INT, b INT, s STRING, x DOUBLE);
+INSERT INTO t VALUES (1, 3, '7', 0.0), (2, 10, '*', -0.0D), (NULL, 2, NULL, 1.5), (3, NULL, '-4', CAST('NaN' AS DOUBLE)), (2, 12, '9', NULL), (9, 1, '1', 2.5);
 SELECT a FROM t WHERE s = '*' OR CAST(s AS INT) > 0 OR s = '?' OR s = '-';

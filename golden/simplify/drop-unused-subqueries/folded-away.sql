@@ -1,4 +1,6 @@
 -- fires: drop-unused-subqueries
 CREATE TABLE l (k INT, a INT, s STRING);
 CREATE TABLE r (k INT, b INT);
+INSERT INTO l VALUES (1, 1, '1'), (2, 0, '2'), (3, 4, 'x'), (NULL, 2, '0');
+INSERT INTO r VALUES (1, 1), (1, 0), (2, 4), (NULL, 2), (5, NULL);
 SELECT a FROM l WHERE (FALSE AND k IN (SELECT k FROM r)) OR a IN (SELECT b FROM r WHERE k > 0);

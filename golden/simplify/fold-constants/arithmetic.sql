@@ -1,3 +1,4 @@
 -- fires: fold-constants
 CREATE TABLE t (a INT, b INT, s STRING, x DOUBLE);
+INSERT INTO t VALUES (1, 3, '7', 0.0), (2, 10, '*', -0.0D), (NULL, 2, NULL, 1.5), (3, NULL, '-4', CAST('NaN' AS DOUBLE)), (2, 12, '9', NULL), (9, 1, '1', 2.5);
 SELECT a + (2 * 3) AS y, upper('ab') || 'c' AS z, 7 / 2 AS half, 7 div 2 AS whole FROM t WHERE b > 10 - 1;

@@ -1,3 +1,4 @@
 -- id = 2^53 + 1 passes this test, and would fail id = 2^53.
 CREATE TABLE big (id BIGINT);
+INSERT INTO big VALUES (9007199254740992), (9007199254740993), (1);
 SELECT id FROM big WHERE CAST(id AS DOUBLE) = 9007199254740992;

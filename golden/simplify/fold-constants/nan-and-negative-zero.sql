@@ -1,3 +1,4 @@
 -- x * 0 is NaN for NaN, x + 0 is 0.0 for -0.0, and x = x is NULL for NULL.
 CREATE TABLE t (a INT, b INT, s STRING, x DOUBLE);
+INSERT INTO t VALUES (1, 3, '7', 0.0), (2, 10, '*', -0.0D), (NULL, 2, NULL, 1.5), (3, NULL, '-4', CAST('NaN' AS DOUBLE)), (2, 12, '9', NULL), (9, 1, '1', 2.5);
 SELECT x * 0 AS product, x + 0 AS total, x = x AS same FROM t;

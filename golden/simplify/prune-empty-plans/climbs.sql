@@ -1,5 +1,7 @@
 -- fires: prune-empty-plans
 CREATE TABLE l (k INT, a INT, s STRING);
 CREATE TABLE r (k INT, b INT);
+INSERT INTO l VALUES (1, 1, '1'), (2, 0, '2'), (3, 4, 'x'), (NULL, 2, '0');
+INSERT INTO r VALUES (1, 1), (1, 0), (2, 4), (NULL, 2), (5, NULL);
 SELECT l.a, count(*) AS n FROM l JOIN (SELECT * FROM r WHERE 1 = 0) r ON l.k = r.k GROUP BY l.a ORDER BY n;
 SELECT a FROM l LIMIT 0;

@@ -1,5 +1,6 @@
 -- declines: prune-empty-plans global-aggregate
 -- The first gives a 0, and the second no row.
 CREATE TABLE t (a INT, b INT, s STRING, x DOUBLE);
+INSERT INTO t VALUES (1, 3, '7', 0.0), (2, 10, '*', -0.0D), (NULL, 2, NULL, 1.5), (3, NULL, '-4', CAST('NaN' AS DOUBLE)), (2, 12, '9', NULL), (9, 1, '1', 2.5);
 SELECT count(*) AS n FROM t WHERE FALSE;
 SELECT count(*) AS n FROM t HAVING FALSE;

@@ -1,4 +1,5 @@
 -- fires: simplify-logic
 -- The arm that fails is dropped, and never evaluated.
 CREATE TABLE t (a INT, b INT, s STRING, x DOUBLE);
+INSERT INTO t VALUES (1, 3, '7', 0.0), (2, 10, '*', -0.0D), (NULL, 2, NULL, 1.5), (3, NULL, '-4', CAST('NaN' AS DOUBLE)), (2, 12, '9', NULL), (9, 1, '1', 2.5);
 SELECT CASE WHEN FALSE THEN 1 div 0 WHEN a > 0 THEN 1 WHEN TRUE THEN 2 ELSE 3 END AS y FROM t;

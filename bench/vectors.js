@@ -1,0 +1,50 @@
+// The data of the vector benchmarks.
+import { Field, FixedSizeList, Float32, Int32, makeData, makeVector, Table } from "apache-arrow";
+
+export const DIMENSION = 128;
+
+/** Uniform on [0, 1), by mulberry32. */
+export function seeded(seed) {
+  let state = seed;
+  return () => {
+    state = (state + 0x6d2b79f5) | 0;
+    let mixed = Math.imul(state ^ (state >>> 15), state | 1);
+    mixed ^= mixed + Math.imul(mixed ^ (mixed >>> 7), mixed | 61);
+    return ((mixed ^ (mixed >>> 14)) >>> 0) / 2 ** 32;
+  };
+}
+
+/** Gaussian clusters of unit width, whose centres are `spread` wide. `draw` gives more points of the same kind. */
+export function clusters(count, spread, seed) {
+  const random = seeded(seed);
+  const gaussian = () => Math.sqrt(-2 * Math.log(1 - random())) * Math.cos(2 * Math.PI * random());
+  const centres = Float32Array.from({ length: count * DIMENSION }, () => spread * gaussian());
+  return function draw(rows) {
+    const values = new Float32Array(rows * DIMENSION);
+    for (let row = 0; row < rows; row++) {
+      const centre = Math.floor(random() * count) * DIMENSION;
+      for (let i = 0; i < DIMENSION; i++) values[row * DIMENSION + i] = centres[centre + i] + gaussian();
+    }
+    return values;
+  };
+}
+
+export function vectorTable(values, more = {}) {
+  const length = values.length / DIMENSION;
+  const type = new FixedSizeList(DIMENSION, new Field("item", new Float32(), true));
+  const child = makeData({ type: new Float32(), data: values });
+  const id = makeVector(makeData({ type: new Int32(), data: new Int32Array(length).map((_, row) => row) }));
+  return new Table({ id, vector: makeVector(makeData({ type, length, child })), ...more });
+}
+
+export const sample = (rows, share, random) =>
+  new Uint32Array(rows).map((_, row) => row).filter(() => random() < share);
+
+export const idsOf = (table) => Array.from(table.getChild("id")?.toArray() ?? []);
+
+/** LanceDB reads its thread counts when it loads. */
+export async function oneThreadLance() {
+  for (const name of ["LANCE_CPU_THREADS", "RAYON_NUM_THREADS", "TOKIO_WORKER_THREADS"]) process.env[name] = "1";
+  process.env.LANCEDB_LOG ??= "error";
+  return import("@lancedb/lancedb");
+}
