@@ -37,7 +37,7 @@ export async function run() {
     theirs.toSorted(([a], [b]) => a - b),
   );
 
-  const { duck: peer, ...time } = await race(contenders, { input, warmUp: 3, rounds: 3, callsPerRound: 4 });
+  const { duck: peer, ...time } = await race(contenders, { input, warmUp: 1, rounds: 3, callsPerRound: 1 });
   printTable(
     "A scan of 2,000,000 rows with 1% eligible",
     Object.entries(time).map(([name, taken]) => ({

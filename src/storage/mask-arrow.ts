@@ -2,23 +2,17 @@
  * Masks as Arrow IPC. As in Lance, one binary column has two slots, the block set and then the allow set, and a null is
  * an absent set. The schema's metadata adds a format version and the binding.
  */
-import {
-  Binary,
-  DataType,
-  Field,
-  RecordBatch,
-  Schema,
-  Table,
-  tableFromIPC,
-  tableToIPC,
-  vectorFromArray,
-} from "apache-arrow";
+import { Binary, DataType, Field, RecordBatch, Schema, Table, tableToIPC, vectorFromArray } from "apache-arrow";
+import { readerOf } from "../batch/values.ts";
 import { RowlessError } from "../errors.ts";
 import { difference } from "../mask/address-set.ts";
 import type { Binding, BoundFragment } from "../mask/binding.ts";
 import { decodeSet, encodeSet } from "../mask/lance-bytes.ts";
 import type { MaskParts } from "../mask/row-mask.ts";
+import { BINARY } from "../plan/types.ts";
 import { clip, printable } from "../source.ts";
+import { Messages } from "./arrow/messages.ts";
+import { ipc } from "./ipc.ts";
 
 const VERSION = 1;
 const VERSION_KEY = "rowless.mask.version";
@@ -47,39 +41,50 @@ function bindingIn(text: string): Binding {
   return { table, fragments, pinned };
 }
 
-export function decodeArrowMask(bytes: Uint8Array, path: string): MaskParts {
+/** Undefined unless the file is one binary column of two rows. Arrow's own reader can hang on a damaged length. */
+async function slotsIn(file: Blob): Promise<(Uint8Array | null)[] | undefined> {
+  const { fields, groups } = await ipc.open(file);
+  const isBinary = fields.length === 1 && (DataType.isBinary(fields[0].type) || DataType.isLargeBinary(fields[0].type));
+  if (!isBinary || groups.reduce((sum, { length }) => sum + length, 0) !== 2) return undefined;
+  const slots: (Uint8Array | null)[] = [];
+  for (const group of groups) {
+    const read = readerOf((await group.read([{ index: 0, type: BINARY }]))[0]);
+    for (let row = 0; row < group.length; row++) slots.push(read(row) as Uint8Array | null);
+  }
+  return slots;
+}
+
+export async function decodeArrowMask(bytes: Uint8Array, path: string): Promise<MaskParts> {
   const refuse = (fault: string, hint?: string, cause?: unknown): never => {
     throw new RowlessError("bad-mask", `mask file ${printable(path)} ${fault}`, { hint, cause });
   };
-  const orRefuse = <T>(read: () => T, fault: string): T => {
+  const orRefuse = async <T>(read: () => T | Promise<T>, fault: string): Promise<T> => {
     try {
-      return read();
+      return await read();
     } catch (cause) {
       return refuse(fault, undefined, cause);
     }
   };
 
-  const table = orRefuse(() => tableFromIPC(bytes), "is damaged, or is not an Arrow file");
-  const { metadata, fields } = table.schema;
+  const file = new Blob([bytes as Uint8Array<ArrayBuffer>]);
+  const { metadata } = await orRefuse(() => new Messages(file).schema(), "is damaged, or is not an Arrow file");
   const version = metadata.get(VERSION_KEY) ?? String(VERSION);
   if (version !== String(VERSION))
     refuse(
       `has format version ${printable(clip(version, 20))}, and this rowless reads version ${VERSION}`,
       "upgrade rowless, or make the mask again",
     );
-  const isBinary = fields.length === 1 && (DataType.isBinary(fields[0].type) || DataType.isLargeBinary(fields[0].type));
-  if (!isBinary || table.numRows !== 2)
+  const slots =
+    (await orRefuse(() => slotsIn(file), "is damaged")) ??
     refuse(
       "is not a mask, which is one binary column of two rows",
       "make one from a table of addresses with rowless mask create -c 'SELECT _rowaddr FROM t WHERE …'",
     );
 
-  const [block, allow] = [0, 1].map((slot) => {
-    const body: Uint8Array | null = orRefuse(() => table.getChildAt(0)?.get(slot), "is damaged");
-    return body && decodeSet(body, path);
-  });
+  const [block, allow] = slots.map((body) => body && decodeSet(body, path));
   const written = metadata.get(BINDING_KEY);
-  const binding = written === undefined ? null : orRefuse(() => bindingIn(written), "has a damaged list of data files");
+  const binding =
+    written === undefined ? null : await orRefuse(() => bindingIn(written), "has a damaged list of data files");
   const set = allow && block ? difference(allow, block) : (allow ?? block ?? new Map());
   if (binding && !binding.pinned) {
     const ids = new Set(binding.fragments.map(({ id }) => id));

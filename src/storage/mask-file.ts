@@ -21,7 +21,7 @@ export async function readMaskFile(path: string): Promise<RowMask> {
   const bytes = await readBytes(path, "maskFile");
   switch (formOf(path)) {
     case "arrow":
-      return maskOf((await import("./mask-arrow.ts")).decodeArrowMask(bytes, path));
+      return maskOf(await (await import("./mask-arrow.ts")).decodeArrowMask(bytes, path));
     case "list":
       return RowMask.allow(listIn(bytes, path));
     case "lance":

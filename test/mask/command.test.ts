@@ -119,4 +119,16 @@ test("Lance's two slots are read with no metadata, and a newer version is refuse
   await failure(() => read(makeTable({ id: Int32Array.of(1, 2) })), "bad-mask", /is not a mask/);
 });
 
+test("a damaged Arrow mask is refused", async () => {
+  const cwd = project();
+  await succeed(cwd, "mask create list.txt --output m.arrow");
+  const bytes = readFileSync(join(cwd, "m.arrow"));
+  const badLength = Buffer.from(bytes);
+  badLength.writeInt32LE(2 ** 30, bytes.length - 10);
+  for (const damaged of [bytes.subarray(0, -20), badLength]) {
+    writeFileSync(join(cwd, "m.arrow"), damaged);
+    await refuse(cwd, "mask show m.arrow", /m\.arrow is damaged/);
+  }
+});
+
 test.run();
