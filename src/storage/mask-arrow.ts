@@ -22,7 +22,7 @@ export function encodeArrowMask({ mode, set, binding }: MaskParts): Uint8Array {
   const bytes = encodeSet(set);
   const slots = vectorFromArray(mode === "block" ? [bytes, null] : [null, bytes], new Binary());
   const metadata = new Map([[VERSION_KEY, String(VERSION)]]);
-  if (binding) metadata.set(BINDING_KEY, JSON.stringify(binding));
+  metadata.set(BINDING_KEY, JSON.stringify(binding));
   const schema = new Schema([new Field("mask", new Binary(), true)], metadata);
   return tableToIPC(new Table(new RecordBatch(schema, new Table({ mask: slots }).batches[0].data)), "file");
 }
@@ -82,9 +82,11 @@ export async function decodeArrowMask(bytes: Uint8Array, path: string): Promise<
     );
 
   const [block, allow] = slots.map((body) => body && decodeSet(body, path));
-  const written = metadata.get(BINDING_KEY);
+  // The two keys come together, so that damage to one cannot pass a bound mask off as plain addresses.
+  if (metadata.has(VERSION_KEY) !== metadata.has(BINDING_KEY)) refuse("is damaged: part of its metadata is missing");
+  const written = metadata.get(BINDING_KEY) ?? "null";
   const binding =
-    written === undefined ? null : await orRefuse(() => bindingIn(written), "has a damaged list of data files");
+    written === "null" ? null : await orRefuse(() => bindingIn(written), "has a damaged list of data files");
   const set = allow && block ? difference(allow, block) : (allow ?? block ?? new Map());
   if (binding && !binding.pinned) {
     const ids = new Set(binding.fragments.map(({ id }) => id));
