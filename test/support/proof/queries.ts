@@ -1,0 +1,282 @@
+/**
+ * Generates queries. DuckDB promises no order, so its spelling of each has one more column, `pos`, which numbers the
+ * rows in the order that rowless promises: by address from a scan, and stable through a sort.
+ */
+import { RowMask } from "../../../src/index.ts";
+import { Expressions, type Scope } from "./expressions.ts";
+import type { Random } from "./random.ts";
+import { either, KINDS, type Kind, list, type Sql, sql, type Typed } from "./sql.ts";
+import { TABLES, type TableName, type World } from "./world.ts";
+
+export interface Query {
+  readonly sql: Sql;
+  readonly columns: readonly { readonly name: string; readonly kind: Kind }[];
+  /** False above a join or an aggregate, until a sort by every column. */
+  readonly ordered: boolean;
+}
+
+interface Source extends Scope {
+  readonly from: Sql;
+  /** In DuckDB's dialect. Absent if the order is not promised. */
+  readonly position?: string;
+  readonly vector?: string;
+}
+
+const NOTHING = sql``;
+const ABSENT_ADDRESSES = [999n, (1n << 32n) + 999n, 7n << 32n];
+
+export class Queries {
+  readonly masks: Record<string, RowMask> = {};
+  readonly declarations = ["CREATE FUNCTION shout(STRING) RETURNS STRING"];
+  readonly expressions: Expressions;
+  readonly #random: Random;
+  readonly #world: World;
+  readonly #visible: Record<string, string> = {};
+  #names = 0;
+
+  constructor(random: Random, world: World, reckless: boolean) {
+    this.#random = random;
+    this.#world = world;
+    this.expressions = new Expressions(random, reckless);
+    for (const table of TABLES.filter(() => random.chance(0.4))) {
+      const mode = random.pick(["allow", "block"] as const);
+      const addresses = this.#addresses(table);
+      this.masks[table] = RowMask[mode](addresses);
+      const test = `_rowaddr ${mode === "block" ? "NOT " : ""}IN (${addresses})`;
+      this.#visible[table] = `(SELECT * FROM ${table} WHERE ${test})`;
+    }
+  }
+
+  query(depth: number, kinds?: readonly Kind[]): Query {
+    const random = this.#random;
+    if (depth > 0 && random.chance(0.15)) return this.#union(depth - 1, kinds);
+    if (depth > 0 && random.chance(0.08)) {
+      const [name, shared] = [this.#name("w"), this.query(depth - 1)];
+      const use = (): Source => this.#named(sql`${name}`, shared);
+      const body = this.#select(random.chance(0.5) ? use() : this.#join(use(), use()), 0, kinds);
+      return { ...body, sql: sql`WITH ${name} AS (${shared.sql}) ${body.sql}` };
+    }
+    if (depth > 0 && random.chance(0.06)) return this.#select(this.#star(), 0, kinds);
+    let source = this.#source(depth);
+    for (let joins = depth > 0 ? random.pick([0, 0, 0, 0, 1, 1, 2]) : 0; joins > 0; joins--)
+      source = this.#join(source, this.#source(depth - 1));
+    return this.#select(source, depth, kinds);
+  }
+
+  #name(prefix: string): string {
+    return `${prefix}${this.#names++}`;
+  }
+
+  /** Some of each fragment, or all of it or none, and an address that no row has. */
+  #addresses(table: TableName): bigint[] {
+    const random = this.#random;
+    const rates = random.some(3, 3, () => random.pick([0, 0.2, 0.5, 0.8, 1]));
+    return this.#world.addresses[table]
+      .filter((address) => random.chance(rates[Number(address >> 32n)] ?? 0))
+      .concat(random.pick(ABSENT_ADDRESSES));
+  }
+
+  #addressTest(table: TableName, address: string): Sql {
+    const random = this.#random;
+    const not = random.pick(["", "NOT "]);
+    const one = (): bigint => random.pick(this.#world.addresses[table]);
+    return random.oneOf(
+      () => sql`(${address} ${not}IN (${this.#addresses(table).join()}${random.chance(0.15) ? ", NULL" : ""}))`,
+      () => sql`(${address} ${random.pick(["<", "<=", ">", ">=", "<>", "="])} ${random.chance(0.1) ? -1 : one()})`,
+      () => sql`(${address} ${not}BETWEEN ${one()} AND ${one()})`,
+      () => {
+        const [name, addresses, mode] = [this.#name("m"), this.#addresses(table), random.pick(["ALLOW", "BLOCK"])];
+        this.declarations.push(`CREATE MASK ${name} ON ${table} ${mode} VALUES (${addresses})`);
+        const listed = `${mode === "BLOCK" ? "NOT " : ""}IN (${addresses})`;
+        return either(`(${address} ${not}IN MASK ${name})`, `(${not}(${address} ${listed}))`);
+      },
+    );
+  }
+
+  #source(depth: number): Source {
+    const random = this.#random;
+    if (depth > 0 && random.chance(0.65)) {
+      const inner = this.query(depth - 1);
+      return this.#named(sql`(${inner.sql})`, inner);
+    }
+    const alias = this.#name("r");
+    if (random.chance(0.07)) {
+      const kinds = random.some(1, 3, () => random.pick(KINDS));
+      const row = (index: number): Sql => sql`(${list(kinds.map((kind) => this.expressions.literal(kind)))}, ${index})`;
+      return {
+        from: sql`(VALUES ${list(random.some(1, 4, row))}) AS ${alias}(${list(kinds.map((_, at) => `x${at}`))}, n)`,
+        columns: kinds.map((kind, at) => ({ kind, sql: sql`${alias}.x${at}` })),
+        addressTests: [],
+        position: `${alias}.n`,
+      };
+    }
+    const table = random.pick(TABLES);
+    return {
+      from: sql`${either(table, this.#visible[table] ?? table)} AS ${alias}`,
+      columns: KINDS.map((kind) => ({ kind, sql: sql`${alias}.a_${kind}` })),
+      addressTests: [(): Sql => this.#addressTest(table, `${alias}._rowaddr`)],
+      position: `${alias}._rowaddr`,
+      vector: `${alias}.v`,
+    };
+  }
+
+  #named(from: Sql, { columns, ordered }: Query): Source {
+    const alias = this.#name("r");
+    return {
+      from: sql`${from} AS ${alias}`,
+      columns: columns.map(({ name, kind }) => ({ kind, sql: sql`${alias}.${name}` })),
+      addressTests: [],
+      position: ordered ? `${alias}.pos` : undefined,
+    };
+  }
+
+  #join(left: Source, right: Source): Source {
+    const { expressions } = this;
+    const random = this.#random;
+    const scope = {
+      columns: left.columns.concat(right.columns),
+      addressTests: left.addressTests.concat(right.addressTests),
+    };
+    if (random.chance(0.15))
+      return {
+        ...scope,
+        from: sql`${left.from}${either(random.pick([",", " CROSS JOIN"]), " CROSS JOIN")} ${right.from}`,
+      };
+    const key = (): Sql => {
+      const kind = expressions.kindIn(right);
+      const sign = random.chance(0.85) ? "=" : "IS NOT DISTINCT FROM";
+      return sql`(${expressions.value(kind, left, random.pick([0, 0, 1]))} ${sign} ${expressions.column(kind, right)})`;
+    };
+    const terms = random.some(0, 1, () => expressions.predicate(random.pick([left, right, scope]), 1));
+    for (let keys = random.pick([terms.length > 0 ? 0 : 1, 1, 1, 1, 2]); keys > 0; keys--)
+      terms.splice(random.below(2), 0, key());
+    // A comma binds more loosely than JOIN, and would hide its left side from ON.
+    const from = either(left.from.ours.replace(/( AS r\d+(?:\([^()]*\))?),/g, "$1 CROSS JOIN"), left.from);
+    return {
+      ...scope,
+      from: sql`${from} ${random.pick(["JOIN", "LEFT JOIN"])} ${right.from} ON ${list(terms, " AND ")}`,
+    };
+  }
+
+  /** Two sources with no condition between them, each matched with a third: the written order is a cross product. */
+  #star(): Source {
+    const { expressions } = this;
+    const [first, second, hub] = [this.#source(0), this.#source(0), this.#source(0)];
+    const keys = [first, second].map((spoke) => {
+      const kind = expressions.kindIn(spoke);
+      return sql`${expressions.column(kind, spoke)} = ${expressions.column(kind, hub)}`;
+    });
+    return {
+      from: sql`${first.from} CROSS JOIN ${second.from} JOIN ${hub.from} ON ${list(keys, " AND ")}`,
+      columns: [first, second, hub].flatMap(({ columns }) => columns),
+      addressTests: [first, second, hub].flatMap(({ addressTests }) => addressTests),
+    };
+  }
+
+  #where(scope: Scope): Sql {
+    const random = this.#random;
+    if (random.chance(0.4)) return NOTHING;
+    if (random.chance(0.85)) return sql` WHERE ${this.expressions.predicate(scope, 2)}`;
+    const { guard, risky } = this.expressions.guarded(scope);
+    return sql` WHERE ${guard} AND ${risky} <> 3`;
+  }
+
+  #aggregate(scope: Scope): Typed {
+    const random = this.#random;
+    const distinct = random.pick(["", "", "DISTINCT "]);
+    const of = (kind: Kind): Sql => sql`${distinct}${this.expressions.value(kind, scope, 1)}`;
+    const kind = this.expressions.kindIn(scope);
+    return random.oneOf<Typed>(
+      () => ({ kind: "small", sql: sql`count(*)` }),
+      () => ({ kind: "small", sql: sql`count(${of(kind)})` }),
+      () => ({ kind: "small", sql: sql`CAST(sum(${of("small")}) AS BIGINT)` }),
+      () => ({ kind: "small", sql: sql`CAST(floor(avg(${of("small")}) * 8) AS BIGINT)` }),
+      () => ({ kind: "double", sql: sql`sum(${of("double")})` }),
+      () => ({ kind: "decimal", sql: sql`CAST(sum(${of("decimal")}) AS DECIMAL(18, 2))` }),
+      () => ({ kind, sql: sql`min(${of(kind)})` }),
+      () => ({ kind, sql: sql`max(${of(kind)})` }),
+    );
+  }
+
+  #distance(vector: string): Sql {
+    const query = this.#random.pick(["[1, 2, 3]", "[5, -2, 1]", "[-3, 7, 2]"]);
+    const [ours, duck] = this.#random.pick([
+      ["l2_distance", `list_distance(${vector}, ${query})`],
+      ["dot_distance", `1 - list_dot_product(${vector}, ${query})`],
+      ["cosine_distance", `list_cosine_distance(nullif(${vector}, [0, 0, 0]), ${query})`],
+    ]);
+    return either(`${ours}(${vector}, ${query})`, duck ?? "");
+  }
+
+  #select(source: Source, depth: number, kinds?: readonly Kind[]): Query {
+    const { expressions } = this;
+    const random = this.#random;
+    const subquery = (kind: Kind): Sql => {
+      const inner = this.query(depth - 1, [kind]);
+      return either(inner.sql, sql`SELECT ${inner.columns[0]?.name ?? ""} FROM (${inner.sql})`);
+    };
+    let scope: Scope = { ...source, subquery: depth > 0 ? subquery : undefined };
+    let clauses = sql` FROM ${source.from}${this.#where(scope)}`;
+    let { position } = source;
+    const items: Typed[] = [];
+    if (random.chance(0.22) && !kinds) {
+      const keys = random.some(0, 2, () => random.pick(source.columns));
+      const aggregates = random.some(1, 3, () => this.#aggregate(scope));
+      for (const item of keys.concat(aggregates)) items.push(item);
+      scope = { columns: items.slice(), addressTests: [] };
+      if (keys.length > 0) clauses = sql`${clauses} GROUP BY ${list(keys.map((key) => key.sql))}`;
+      if (random.chance(0.35)) clauses = sql`${clauses} HAVING ${expressions.predicate(scope, 1)}`;
+      position = undefined;
+    } else {
+      for (const kind of kinds ?? random.some(1, 4, () => expressions.kindIn(scope)))
+        items.push({ kind, sql: expressions.value(kind, scope, random.pick([0, 0, 1, 2])) });
+    }
+    const distinct = random.chance(0.1) ? "DISTINCT " : "";
+    if (distinct) position = undefined;
+    const columns = items.map(({ kind }) => ({ kind, name: this.#name("c") }));
+    const distance = position && source.vector && random.chance(0.25) ? this.#distance(source.vector) : undefined;
+    const selected = list(items.map((item, index) => sql`${item.sql} AS ${columns[index]?.name ?? ""}`));
+    const hidden = either("", `, ${position ?? 0} AS pos${distance ? `, ${distance.duck} AS distance` : ""}`);
+    const query = { sql: sql`SELECT ${distinct}${selected}${hidden}${clauses}`, columns, ordered: !!position };
+    return this.#sorted(query, distance && either(distance, "distance"));
+  }
+
+  #union(depth: number, kinds?: readonly Kind[]): Query {
+    const first = this.query(depth, kinds);
+    const shape = first.columns.map(({ kind }) => kind);
+    const branches = [first].concat(this.#random.some(1, 2, () => this.query(depth, shape)));
+    const parts = branches.map((branch, index) =>
+      either(`(${branch.sql.ours})`, `SELECT * REPLACE (pos + ${index} * 1000000000 AS pos) FROM (${branch.sql.duck})`),
+    );
+    const ordered = branches.every((branch) => branch.ordered);
+    return this.#sorted({ sql: list(parts, " UNION ALL "), columns: first.columns, ordered });
+  }
+
+  /** Perhaps sorts, and perhaps limits if that picks the same rows in every plan. */
+  #sorted({ sql: body, columns, ordered }: Query, distance?: Sql): Query {
+    const random = this.#random;
+    const names = columns.map(({ name }) => name);
+    const direction = (): string => random.pick(["", " DESC"]) + random.pick(["", "", " NULLS FIRST", " NULLS LAST"]);
+    let keys: Sql[] = [];
+    if (distance) keys = [sql`${distance}${random.chance(0.8) ? "" : direction()}`];
+    else if (random.chance(0.4)) {
+      const chosen = random.some(1, 2, () => random.pick(names)).concat(ordered ? [] : names);
+      keys = chosen.map((name) => sql`${either(random.pick([name, names.indexOf(name) + 1]), name)}${direction()}`);
+    }
+    const isOrdered = ordered || keys.length > 0;
+    let limit = "";
+    if (isOrdered && random.chance(distance ? 0.9 : keys.length > 0 ? 0.55 : 0.25)) {
+      limit = ` LIMIT ${random.chance(0.04) ? 0 : random.pick([1, 3, 5, 8, 20, 1000])}`;
+      if (random.chance(0.3)) limit += ` OFFSET ${random.below(4)}`;
+    }
+    const numbered = sql`row_number() OVER (ORDER BY ${list([...keys, "pos"])})`;
+    return {
+      sql: either(
+        sql`${body}${keys.length > 0 ? sql` ORDER BY ${list(keys)}` : ""}${limit}`,
+        sql`SELECT ${list(names)}, ${numbered} AS pos FROM (${body}) ORDER BY ${names.length + 1}${limit}`,
+      ),
+      columns,
+      ordered: isOrdered,
+    };
+  }
+}
