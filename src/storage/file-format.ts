@@ -3,15 +3,22 @@ import type { DataType } from "../plan/types.ts";
 import type { ArrowField } from "./arrow-types.ts";
 import type { Bounds } from "./table.ts";
 
+/** The part of `Blob` that readers use. */
+export interface ByteSource {
+  readonly size: number;
+  slice(start?: number, end?: number): ByteSource;
+  arrayBuffer(): Promise<ArrayBuffer>;
+}
+
 /**
  * A format in which each file is one fragment. Its module is imported only when such a file is read. If the file is
  * damaged, any call may throw anything: the caller names the file.
  */
 export interface FileFormat {
   /** Reads no rows. */
-  readFields(file: Blob): Promise<readonly ArrowField[]>;
+  readFields(file: ByteSource): Promise<readonly ArrowField[]>;
   /** Reads no more than it takes to count the rows of each group. The result holds nothing that must be closed. */
-  open(file: Blob): Promise<DataFile>;
+  open(file: ByteSource): Promise<DataFile>;
 }
 
 export interface DataFile {
@@ -33,5 +40,5 @@ export interface StoredGroup {
   read(columns: readonly StoredColumn[]): Promise<Vector[]>;
 }
 
-export const bytesOf = async (file: Blob, start: number, end?: number): Promise<Buffer> =>
+export const bytesOf = async (file: ByteSource, start: number, end?: number): Promise<Buffer> =>
   Buffer.from(await file.slice(start, end).arrayBuffer());

@@ -3,7 +3,19 @@ import { readdir, stat } from "node:fs/promises";
 import { dirname, join, relative, sep } from "node:path";
 import { unescape as decodePercents } from "node:querystring";
 import { RowlessError } from "../errors.ts";
-import { BIGINT, DATE, type DataType, type Field, INT, nameKey, STRING } from "../plan/types.ts";
+import { printType } from "../plan/print/type.ts";
+import { castKernel } from "../plan/scalar/cast.ts";
+import {
+  BIGINT,
+  DATE,
+  type DataType,
+  type Field,
+  INT,
+  nameKey,
+  STRING,
+  unconstrained,
+  type Value,
+} from "../plan/types.ts";
 import { printable } from "../source.ts";
 
 const byCodeUnit = (a: string, b: string): number => (a < b ? -1 : a > b ? 1 : 0);
@@ -33,7 +45,9 @@ export async function filesUnder(folder: string, found: string[] = []): Promise<
 
 const NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__";
 
-function partitionOf(folder: string, file: string): { readonly name: string; readonly value: string }[] {
+type Partition = readonly { readonly name: string; readonly value: string }[];
+
+function partitionOf(folder: string, file: string): Partition {
   return relative(folder, dirname(file))
     .split(sep)
     .flatMap((part) => {
@@ -57,8 +71,7 @@ function typeOfValues(written: readonly string[]): DataType {
   return values.every(isDate) ? DATE : STRING;
 }
 
-/** The columns of the `key=value` folders above the files, outermost first. */
-export function partitionFields(folder: string, files: readonly string[]): Field[] {
+function partitionsOf(folder: string, files: readonly string[]): Partition[] {
   const partitions = files.map((file) => partitionOf(folder, file));
   const keys = partitions.map((partition) => partition.map(({ name }) => nameKey(name)).join("/"));
   const odd = keys.findIndex((key) => key !== keys[0]);
@@ -66,9 +79,42 @@ export function partitionFields(folder: string, files: readonly string[]): Field
     const [a, b] = [files[0], files[odd]].map((file) => relative(folder, file));
     throw new RowlessError("bad-table", printable(`in ${folder}, ${a} and ${b} have different partition columns`));
   }
+  return partitions;
+}
+
+/** The columns of the `key=value` folders above the files, outermost first. */
+export function partitionFields(folder: string, files: readonly string[]): Field[] {
+  const partitions = partitionsOf(folder, files);
   return partitions[0].map(({ name }, i) => ({
     name,
     type: typeOfValues(partitions.map((partition) => partition[i].value)),
     notNull: false,
   }));
+}
+
+function partitionValue(text: string, { name, type }: Field, file: string): Value {
+  if (text === NULL_PARTITION || (text === "" && type.kind !== "string")) return null;
+  try {
+    return castKernel(STRING, unconstrained(type))(text);
+  } catch (cause) {
+    const message = `${file} is in the partition ${name}=${text}, but the column is ${printType(type)}`;
+    throw new RowlessError("bad-table", printable(message), { cause });
+  }
+}
+
+/** For each file, the values that its folders give to fields, by the fields' positions. */
+export function partitionValues(
+  folder: string,
+  files: readonly string[],
+  fields: readonly Field[],
+): Map<number, Value>[] {
+  const positions = new Map(fields.map(({ name }, position) => [nameKey(name), position]));
+  return partitionsOf(folder, files).map((partition, i) => {
+    const values = new Map<number, Value>();
+    for (const { name, value } of partition) {
+      const position = positions.get(nameKey(name));
+      if (position !== undefined) values.set(position, partitionValue(value, fields[position], files[i]));
+    }
+    return values;
+  });
 }

@@ -1,11 +1,12 @@
 /** What is stored at a path: its format, and its files. */
-import { existsSync, openAsBlob } from "node:fs";
+import { existsSync } from "node:fs";
 import { stat } from "node:fs/promises";
 import { extname, join } from "node:path";
 import { RowlessError } from "../errors.ts";
 import type { TableFormat } from "../plan/tables.ts";
 import { printable } from "../source.ts";
 import { ioError } from "../text.ts";
+import { diskFile } from "./disk-file.ts";
 import { bytesOf } from "./file-format.ts";
 import { filesUnder } from "./folder.ts";
 
@@ -48,18 +49,8 @@ export async function dataFiles(location: string): Promise<string[]> {
   }
 }
 
-export async function openFile(path: string): Promise<Blob> {
-  try {
-    const file = await openAsBlob(path);
-    await bytesOf(file, 0, 1);
-    return file;
-  } catch (error) {
-    throw ioError(path, error);
-  }
-}
-
 async function signedFormat(path: string): Promise<StoredFormat | undefined> {
-  const head = (await bytesOf(await openFile(path), 0, 6)).toString("latin1");
+  const head = (await bytesOf(await diskFile(path), 0, 6)).toString("latin1");
   if (head.startsWith("PAR1")) return "parquet";
   return head === "ARROW1" || head.startsWith("\xff\xff\xff\xff") ? "arrow" : undefined;
 }

@@ -4,36 +4,16 @@ import type { TableFormat } from "../plan/tables.ts";
 import { type Field, nameKey } from "../plan/types.ts";
 import { printable } from "../source.ts";
 import { type ArrowTable, fieldsOf } from "./arrow-types.ts";
-import type { FileFormat } from "./file-format.ts";
+import { diskFile } from "./disk-file.ts";
 import { partitionFields } from "./folder.ts";
-import { dataFiles, FORMAT_NAMES, formatOfFiles, loggedFormat, openFile } from "./location.ts";
+import { withFormat } from "./formats.ts";
+import { dataFiles, FORMAT_NAMES, formatOfFiles, loggedFormat } from "./location.ts";
 
 export interface TableSchema {
   readonly format: TableFormat;
   readonly fields: readonly Field[];
   readonly partitionedBy: readonly string[];
   readonly checks: readonly { readonly name: string; readonly sql: string }[];
-}
-
-const FILE_FORMATS = {
-  parquet: async (): Promise<FileFormat> => (await import("./parquet.ts")).parquet,
-  arrow: async (): Promise<FileFormat> => (await import("./ipc.ts")).ipc,
-};
-
-async function fieldsIn(path: string, format: keyof typeof FILE_FORMATS): Promise<Field[]> {
-  const file = await openFile(path);
-  if (file.size === 0) throw new RowlessError("bad-table", `${printable(path)} is empty`);
-  const reader = await FILE_FORMATS[format]();
-  try {
-    return fieldsOf(await reader.readFields(file));
-  } catch (cause) {
-    if (cause instanceof Error && cause.message.startsWith("Unrecognized type: "))
-      throw new RowlessError("unsupported", `${printable(path)} has a column that Arrow for JavaScript cannot read`, {
-        hint: cause.message,
-      });
-    const message = `${printable(path)} is cut off or damaged, or is not in ${FORMAT_NAMES[format]} format`;
-    throw new RowlessError("bad-table", message, { cause });
-  }
 }
 
 function undeclared(location: string, format: "delta" | "lance"): RowlessError {
@@ -51,7 +31,8 @@ export async function schemaAt(location: string, declared: TableFormat | null): 
   const format = declared === "parquet" || declared === "arrow" ? declared : await formatOfFiles(location, files);
   if (format === "delta" || format === "lance") throw undeclared(location, format);
 
-  const fields = await fieldsIn(files[0], format);
+  const first = await diskFile(files[0]);
+  const fields = fieldsOf(await withFormat(first, format, (reader) => reader.readFields(first)));
   const partitions = files[0] === location ? [] : partitionFields(location, files);
   const partitionedBy = partitions.map((partition) => {
     const stored = fields.find(({ name }) => nameKey(name) === nameKey(partition.name));

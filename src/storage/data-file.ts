@@ -1,0 +1,88 @@
+/** One Parquet or Arrow file as the row groups of a table. Every fault in it becomes an error that names it. */
+import { repeatValue } from "../batch/values.ts";
+import type { Vector } from "../batch/vector.ts";
+import { RowlessError } from "../errors.ts";
+import { printType } from "../plan/print/type.ts";
+import { type Field, nameKey, unconstrained, type Value } from "../plan/types.ts";
+import { printable } from "../source.ts";
+import { canReadAs } from "./arrow/from.ts";
+import { fieldsOf } from "./arrow-types.ts";
+import type { DiskFile } from "./disk-file.ts";
+import type { StoredColumn, StoredGroup } from "./file-format.ts";
+import { type FileFormatName, faultIn, withFormat } from "./formats.ts";
+import type { Bounds, RowGroup } from "./table.ts";
+
+export interface OpenFile {
+  readonly path: string;
+  readonly format: FileFormatName;
+  readonly fields: readonly Field[];
+  readonly groups: readonly StoredGroup[];
+}
+
+/** The fields, by position in the table, that have one value throughout a file. */
+export type Constants = ReadonlyMap<number, Value>;
+
+export const openDataFile = (file: DiskFile, format: FileFormatName): Promise<OpenFile> =>
+  withFormat(file, format, async (reader) => {
+    const { fields, groups } = await reader.open(file);
+    return { path: file.path, format, fields: fieldsOf(fields), groups };
+  });
+
+export function boundsOfConstant(value: Value): Bounds {
+  if (value === null) return { mayHaveNulls: true, mayHaveValues: false };
+  return { ...(!Number.isNaN(value) && { min: value, max: value }), mayHaveNulls: false, mayHaveValues: true };
+}
+
+/** For each field, the column that holds it. None does for a constant, or for a field that the file lacks. */
+function columnsFor(file: OpenFile, fields: readonly Field[], constants: Constants): (StoredColumn | undefined)[] {
+  const named = new Map<string, number[]>();
+  for (const [index, { name }] of file.fields.entries())
+    named.set(nameKey(name), [...(named.get(nameKey(name)) ?? []), index]);
+  return fields.map(({ name, type }, field) => {
+    const matches = named.get(nameKey(name));
+    if (!matches || constants.has(field)) return undefined;
+    const [index] = matches;
+    if (matches.length > 1)
+      throw new RowlessError("bad-table", printable(`${file.path} has more than one column named ${name}`));
+    const [stored, wanted] = [file.fields[index].type, unconstrained(type)];
+    if (canReadAs(stored, wanted)) return { index, type: wanted };
+    const message = `column ${name} is ${printType(stored)} in ${file.path}, but ${printType(wanted)} in the table`;
+    throw new RowlessError("bad-table", printable(message));
+  });
+}
+
+/** Columns are matched by name, and a field that is neither in the file nor a constant is NULL. */
+export function rowGroupsOf(file: OpenFile, fields: readonly Field[], constants: Constants): RowGroup[] {
+  const columns = columnsFor(file, fields, constants);
+  const constant = (field: number): Value => constants.get(field) ?? null;
+
+  async function read(group: StoredGroup, asked: readonly number[]): Promise<Vector[]> {
+    const stored = [...new Set(asked.flatMap((field) => columns[field] ?? []))].sort((a, b) => a.index - b.index);
+    const vectors = stored.length > 0 ? await group.read(stored) : [];
+    const found = new Map<StoredColumn | undefined, Vector>(stored.map((column, i) => [column, vectors[i]]));
+    return asked.map(
+      (field) =>
+        found.get(columns[field]) ?? repeatValue(constant(field), unconstrained(fields[field].type), group.length),
+    );
+  }
+
+  let end = 0;
+  return file.groups.map((group) => {
+    end += group.length;
+    if (end > 2 ** 32) throw new RowlessError("limit", `${printable(file.path)} is over the limit of 2^32 rows`);
+    return {
+      offset: end - group.length,
+      length: group.length,
+      resident: false,
+      bounds(field: number): Bounds | undefined {
+        const column = columns[field];
+        try {
+          return column ? group.bounds?.(column) : boundsOfConstant(constant(field));
+        } catch (cause) {
+          throw faultIn(file.path, file.format, cause);
+        }
+      },
+      read: (asked) => read(group, asked).catch((cause) => Promise.reject(faultIn(file.path, file.format, cause))),
+    };
+  });
+}

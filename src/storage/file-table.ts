@@ -1,0 +1,86 @@
+/** A table that is one Parquet or Arrow file, or a folder of them. */
+import { basename, relative, sep } from "node:path";
+import { didYouMean, RowlessError } from "../errors.ts";
+import type { TableDefinition } from "../plan/tables.ts";
+import { type Field, nameKey } from "../plan/types.ts";
+import { printable } from "../source.ts";
+import { boundsOfConstant, type Constants, type OpenFile, openDataFile, rowGroupsOf } from "./data-file.ts";
+import { type DiskFile, diskFile, versionOf } from "./disk-file.ts";
+import { partitionValues } from "./folder.ts";
+import type { FileFormatName } from "./formats.ts";
+import { dataFiles } from "./location.ts";
+import type { Fragment, RowGroup, Snapshot, Table } from "./table.ts";
+
+/** What is kept of a file for as long as it does not change. */
+interface Known {
+  readonly file: DiskFile;
+  opened?: Promise<OpenFile>;
+  version?: string;
+}
+
+export function fileTable({ name, fields }: TableDefinition, location: string, format: FileFormatName): Table {
+  let known = new Map<string, Known>();
+
+  function open(entry: Known): Promise<OpenFile> {
+    entry.opened ??= openDataFile(entry.file, format).catch((error) => {
+      entry.opened = undefined;
+      throw error;
+    });
+    return entry.opened;
+  }
+
+  /** A field that no file has is a mistake in the declaration, and not a column of nulls. */
+  async function checkStored(wanted: readonly Field[], entries: readonly Known[]): Promise<void> {
+    let missing = wanted;
+    const stored = new Map<string, string>();
+    for (const entry of entries) {
+      for (const field of (await open(entry)).fields) stored.set(nameKey(field.name), field.name);
+      missing = missing.filter((field) => !stored.has(nameKey(field.name)));
+      if (missing.length === 0) return;
+    }
+    const message = `table ${name} has a column ${missing[0].name}, but ${location} does not`;
+    const hint = didYouMean(missing[0].name, stored.values());
+    throw new RowlessError("bad-table", printable(message), { hint: hint && printable(hint) });
+  }
+
+  async function snapshot(): Promise<Snapshot> {
+    const paths = await dataFiles(location);
+    const entries = (await Promise.all(paths.map(diskFile))).map((file): Known => {
+      const before = known.get(file.path);
+      return before?.file.stamp === file.stamp ? before : { file };
+    });
+    known = new Map(entries.map((entry) => [entry.file.path, entry]));
+    const isFile = paths[0] === location;
+    const partitions: Constants[] = isFile ? [new Map()] : partitionValues(location, paths, fields);
+    let checked: Promise<void> | undefined;
+
+    const fragments = entries.map((entry, id): Fragment => {
+      const constants = partitions[id];
+      return {
+        id,
+        identity: {
+          name: isFile ? basename(location) : relative(location, entry.file.path).replaceAll(sep, "/"),
+          get version(): string {
+            entry.version ??= versionOf(entry.file);
+            return entry.version;
+          },
+        },
+        bounds: (field) => (constants.has(field) ? boundsOfConstant(constants.get(field) ?? null) : undefined),
+        deleted: async () => null,
+        async rowGroups(): Promise<RowGroup[]> {
+          const file = await open(entry);
+          // Starting from this file, which is usually enough, leaves those that a mask rules out unopened.
+          checked ??= checkStored(
+            fields.filter((_, field) => !constants.has(field)),
+            [entry, ...entries],
+          );
+          await checked;
+          return rowGroupsOf(file, fields, constants);
+        },
+      };
+    });
+    return { fragments };
+  }
+
+  return { snapshot };
+}

@@ -1,0 +1,18 @@
+import { RowlessError } from "../errors.ts";
+import type { TableDefinition } from "../plan/tables.ts";
+import { printable } from "../source.ts";
+import { fileTable } from "./file-table.ts";
+import { FORMAT_NAMES, loggedFormat } from "./location.ts";
+import type { Table } from "./table.ts";
+
+/** The table at a definition's location. Nothing is listed until a snapshot is taken. */
+export async function openTable(definition: TableDefinition): Promise<Table> {
+  const { name, location } = definition;
+  if (location === null || definition.format === "memory")
+    throw new RowlessError("internal", `internal error: table ${printable(name)} has no location`);
+  // Read as a plain folder, a Delta table would give back the rows that its log has removed.
+  const format = loggedFormat(location) ?? definition.format;
+  if (format === "parquet" || format === "arrow") return fileTable(definition, location, format);
+  const message = `running a plan on a ${FORMAT_NAMES[format]} table is not supported: ${printable(location)}`;
+  throw new RowlessError("unsupported", message);
+}

@@ -1,0 +1,92 @@
+/** What a chunk's statistics prove. A wrong bound is a wrong answer, so whatever is doubtful is unknown. */
+import { isUtf8 } from "node:buffer";
+import { DataType as Arrow } from "apache-arrow";
+import { type DataType, isInteger, type Value } from "../../plan/types.ts";
+import type { Bounds } from "../table.ts";
+import { type Chunk, type Column, type Footer, type Group, PHYSICAL, statisticsOf } from "./footer.ts";
+
+interface Decoder {
+  /** Whether the deprecated statistics, found by signed comparison, are right for the type. */
+  readonly signed: boolean;
+  decode(bytes: Buffer): Value | undefined;
+}
+
+const WIDTHS: Record<number, number> = { [PHYSICAL.int32]: 4, [PHYSICAL.int64]: 8 };
+
+function integers(physical: number, signed: boolean, convert: (value: bigint) => Value): Decoder | undefined {
+  const width = WIDTHS[physical];
+  if (width === undefined) return undefined;
+  const decode = (bytes: Buffer): Value | undefined => {
+    if (bytes.length !== width) return undefined;
+    const value = width === 4 ? BigInt(bytes.readInt32LE()) : bytes.readBigInt64LE();
+    return convert(signed ? value : BigInt.asUintN(8 * width, value));
+  };
+  return { signed, decode };
+}
+
+const unsigned = (decode: Decoder["decode"]): Decoder => ({ signed: false, decode });
+
+const bigEndian = (bytes: Buffer): bigint | undefined =>
+  bytes.length === 0 ? undefined : BigInt.asIntN(8 * bytes.length, BigInt(`0x${bytes.toString("hex")}`));
+
+function decoderOf(stored: Arrow, type: DataType, { physical }: Chunk, createdBy: string): Decoder | undefined {
+  if (Arrow.isInt(stored) && isInteger(type))
+    return integers(physical, stored.isSigned, type.kind === "bigint" || type.kind === "ubigint" ? BigInt : Number);
+  switch (type.kind) {
+    case "boolean":
+      return physical === PHYSICAL.boolean ? { signed: true, decode: (bytes) => bytes.readUInt8() !== 0 } : undefined;
+    case "date":
+      return Arrow.isDate(stored) && physical === PHYSICAL.int32 ? integers(physical, true, Number) : undefined;
+    case "timestamp": {
+      // Arrow numbers its units from seconds, each a thousandth of the last.
+      const steps = Arrow.isTimestamp(stored) ? (type.unit === "us" ? 2 : 3) - stored.unit : -1;
+      return steps < 0 ? undefined : integers(physical, true, (value) => value * 1000n ** BigInt(steps));
+    }
+    case "decimal":
+      if (!Arrow.isDecimal(stored) || stored.scale !== type.scale) return undefined;
+      if (physical !== PHYSICAL.fixed) return integers(physical, true, BigInt);
+      // Until it took Arrow's name, parquet-cpp compared these bytes wrongly (PARQUET-1655).
+      return createdBy.startsWith("parquet-cpp version") ? undefined : unsigned(bigEndian);
+    case "float":
+    case "double":
+      if (physical === PHYSICAL.float) return unsigned((bytes) => bytes.readFloatLE());
+      return physical === PHYSICAL.double && type.kind === "double" ? unsigned((it) => it.readDoubleLE()) : undefined;
+    case "string":
+      return physical === PHYSICAL.bytes ? unsigned((it) => (isUtf8(it) ? it.toString() : undefined)) : undefined;
+    default:
+      return undefined;
+  }
+}
+
+function rangeOf(footer: Footer, chunk: Chunk, stored: Arrow, type: DataType): Pick<Bounds, "min" | "max"> {
+  const decoder = decoderOf(stored, type, chunk, footer.createdBy);
+  if (!decoder || !(decoder.signed || footer.ordered)) return {};
+  const found = statisticsOf(chunk);
+  const decode = (bytes: Uint8Array | undefined, deprecated: Uint8Array | undefined): Value | undefined => {
+    const trusted = bytes ?? (decoder.signed ? deprecated : undefined);
+    return trusted && decoder.decode(Buffer.from(trusted));
+  };
+  const min = decode(found.min, found.signedMin);
+  // A prefix of the least value is still a bound. One of the greatest is only if its writer rounded it up.
+  const max = found.maxIsCut ? undefined : decode(found.max, found.signedMax);
+  // A writer that let NaN into one bound may have compared against it for the other.
+  if (Number.isNaN(min) || Number.isNaN(max)) return {};
+  if (typeof min !== "string" && (min as number) > (max as number)) return {};
+  return { min, max };
+}
+
+/** `stored` is the column's type in the file, and `type` the one that it is read as. */
+export function boundsOf(
+  footer: Footer,
+  group: Group,
+  column: Column,
+  stored: Arrow,
+  type: DataType,
+): Bounds | undefined {
+  // A leaf counts the nulls of every level above it.
+  if (!column.isFlat || Arrow.isNull(stored)) return undefined;
+  const chunk = group.chunks[column.leaves[0]];
+  const nulls = column.isRequired ? 0n : statisticsOf(chunk).nulls;
+  const mayHaveValues = nulls !== BigInt(group.rows);
+  return { ...(mayHaveValues && rangeOf(footer, chunk, stored, type)), mayHaveNulls: nulls !== 0n, mayHaveValues };
+}

@@ -1,0 +1,52 @@
+/** Batches as one row group. It needs nothing of the file that the group goes into. */
+import { type Schema, tableToIPC } from "apache-arrow";
+import { isValid } from "../../batch/validity.ts";
+import { readerOf } from "../../batch/values.ts";
+import type { Batch, Vector } from "../../batch/vector.ts";
+import { toArrowTable } from "../arrow/to.ts";
+import { decodeFooter, type Footer, footerStart } from "./footer.ts";
+import { withWasm } from "./wasm.ts";
+
+/** A whole Parquet file of one row group, or of none if there are no rows. */
+export interface Encoded {
+  readonly bytes: Uint8Array;
+  readonly footer: Footer;
+}
+
+const SAMPLE = 1024;
+/** The share of a sample that is distinct when a column has about 2,000 values. */
+const MOST_DISTINCT = 0.8;
+
+/** A dictionary on a column of mostly distinct values makes the write three times slower, and the file no smaller. */
+function repeats(pieces: readonly Vector[], rows: number): boolean {
+  const { form, type } = pieces[0];
+  if (type.kind !== "string" && (form !== "fixed" || type.kind === "vector" || type.kind === "boolean")) return false;
+  const step = Math.ceil(rows / SAMPLE);
+  const sample = [];
+  let row = 0;
+  for (const piece of pieces) {
+    const read = readerOf(piece);
+    for (; row < piece.length; row += step) if (isValid(piece.validity, row)) sample.push(read(row));
+    row -= piece.length;
+  }
+  return new Set(sample).size <= MOST_DISTINCT * sample.length;
+}
+
+export function encodeGroup(batches: readonly Batch[], schema: Schema): Encoded {
+  const rows = batches.reduce((sum, { length }) => sum + length, 0);
+  const column = (i: number): Vector[] => batches.map(({ columns }) => columns[i]);
+  const repeating = schema.fields.filter((_, i) => rows > 0 && repeats(column(i), rows));
+  const stream = tableToIPC(toArrowTable(batches, schema), "stream");
+  const bytes = withWasm((wasm) => {
+    const table = wasm.Table.fromIPCStream(stream);
+    let properties = new wasm.WriterPropertiesBuilder()
+      .setCompression(wasm.Compression.SNAPPY)
+      .setStatisticsEnabled(wasm.EnabledStatistics.Chunk)
+      .setMaxRowGroupSize(Math.max(rows, 1))
+      .setDictionaryEnabled(false);
+    for (const { name } of repeating) properties = properties.setColumnDictionaryEnabled(name, true);
+    return wasm.writeParquet(table, properties.build());
+  });
+  // A copy, so that keeping the footer does not keep the pages.
+  return { bytes, footer: decodeFooter(bytes.slice(footerStart(bytes, bytes.length))) };
+}

@@ -1,0 +1,65 @@
+/** Thrift's compact protocol, in which a footer is written. hyparquet reads it but does not write it. */
+import { deserializeTCompactProtocol } from "hyparquet/src/thrift.js";
+
+/** A number is an i32, a bigint an i64, and an `Int8Array` of one element an i8. */
+type Thrift = boolean | number | bigint | Int8Array | Uint8Array | readonly Thrift[] | Struct;
+
+export type Struct = { readonly [field: `field_${number}`]: Thrift | undefined };
+
+export const decodeStruct = ({ buffer, byteOffset, length }: Uint8Array): Struct =>
+  deserializeTCompactProtocol({ view: new DataView(buffer, byteOffset, length), offset: 0 });
+
+const TAG = { true: 1, false: 2, i8: 3, i32: 5, i64: 6, binary: 8, list: 9, struct: 12 } as const;
+
+function tagOf(value: Thrift): number {
+  if (typeof value === "boolean") return value ? TAG.true : TAG.false;
+  if (typeof value === "number") return TAG.i32;
+  if (typeof value === "bigint") return TAG.i64;
+  if (value instanceof Int8Array) return TAG.i8;
+  if (value instanceof Uint8Array) return TAG.binary;
+  return Array.isArray(value) ? TAG.list : TAG.struct;
+}
+
+function putVarint(out: number[], value: bigint): void {
+  let rest = value;
+  for (; rest > 127n; rest >>= 7n) out.push(Number(rest & 127n) | 128);
+  out.push(Number(rest));
+}
+
+function putList(out: number[], items: readonly Thrift[]): void {
+  out.push((Math.min(items.length, 15) << 4) | tagOf(items[0] ?? {}));
+  if (items.length >= 15) putVarint(out, BigInt(items.length));
+  for (const item of items) put(out, item);
+}
+
+function putStruct(out: number[], struct: Struct): void {
+  let last = 0;
+  for (const [key, value] of Object.entries(struct)) {
+    if (value === undefined) continue;
+    const id = Number(key.slice("field_".length));
+    const step = id > last && id - last <= 15 ? id - last : 0;
+    out.push((step << 4) | tagOf(value));
+    if (step === 0) put(out, id);
+    // A boolean field is all in its tag.
+    if (typeof value !== "boolean") put(out, value);
+    last = id;
+  }
+  out.push(0);
+}
+
+function put(out: number[], value: Thrift): void {
+  if (typeof value === "boolean") out.push(tagOf(value));
+  else if (typeof value !== "object") putVarint(out, (BigInt(value) << 1n) ^ (BigInt(value) >> 63n));
+  else if (value instanceof Int8Array) out.push(value[0]);
+  else if (value instanceof Uint8Array) {
+    putVarint(out, BigInt(value.length));
+    for (const byte of value) out.push(byte);
+  } else if (Array.isArray(value)) putList(out, value);
+  else putStruct(out, value as Struct);
+}
+
+export function encodeStruct(struct: Struct): Uint8Array {
+  const out: number[] = [];
+  putStruct(out, struct);
+  return Uint8Array.from(out);
+}
