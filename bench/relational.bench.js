@@ -17,16 +17,40 @@ const QUERIES = {
     FROM orders o JOIN customers c ON o.customer_id = c.id GROUP BY c.region`,
 };
 
-// Totals and discounts are multiples of a power of two, so their sums are exact in any order.
-const TABLES = {
-  orders: `SELECT i AS id, (hash(i, 1) % ${CUSTOMERS})::BIGINT AS customer_id, (1 + hash(hash(i), 2) % 50)::INT AS quantity,
-    (hash(hash(i + 1), 3) % 4000)::DOUBLE / 4 AS total,
-    ['open', 'paid', 'shipped', 'returned'][1 + (hash(hash(i + 2), 4) % 4)::INT] AS status FROM range(${ORDERS}) t(i)`,
-  customers: `SELECT i AS id, 'region ' || hash(i) % 25 AS region, (hash(i, 5) % 8)::DOUBLE / 32 AS discount
-    FROM range(${CUSTOMERS}) t(i) ORDER BY hash(i, 6)`,
-};
+const STATUSES = ["open", "paid", "shipped", "returned"];
 
-const ARRAYS = { BIGINT: BigInt64Array, INTEGER: Int32Array, DOUBLE: Float64Array };
+// Each side makes the same rows from row numbers. A square modulo a prime scatters them, one prime for each column.
+const scatter = (i, prime, count) => ((((i * i) % prime) * 7919) % prime) % count;
+const SCATTER = "CREATE MACRO scatter(i, prime, n) AS i * i % prime * 7919 % prime % n";
+
+// Totals and discounts are multiples of 1/32, so their sums are exact in any order.
+const CREATE = `${SCATTER};
+  CREATE TABLE orders AS SELECT i AS id, scatter(i, 15485863, ${CUSTOMERS}) AS customer_id,
+    (1 + scatter(i, 32452843, 50))::INT AS quantity, scatter(i, 49979687, 4000)::DOUBLE / 4 AS total,
+    ['${STATUSES.join("', '")}'][1 + scatter(i, 67867967, 4)] AS status FROM range(${ORDERS}) t(i);
+  CREATE TABLE customers AS SELECT i * 7919 % ${CUSTOMERS} AS id, 'region ' || scatter(i, 15485863, 25) AS region,
+    scatter(i, 32452843, 8)::DOUBLE / 32 AS discount FROM range(${CUSTOMERS}) t(i)`;
+
+function column(ArrayType, length, valueAt) {
+  const values = new ArrayType(length);
+  for (let i = 0; i < length; i++) values[i] = valueAt(i);
+  return ArrayType === Array ? strings(values) : makeVector(values);
+}
+
+const arrowTables = () => ({
+  orders: new Table({
+    id: column(BigInt64Array, ORDERS, BigInt),
+    customer_id: column(BigInt64Array, ORDERS, (i) => BigInt(scatter(i, 15485863, CUSTOMERS))),
+    quantity: column(Int32Array, ORDERS, (i) => 1 + scatter(i, 32452843, 50)),
+    total: column(Float64Array, ORDERS, (i) => scatter(i, 49979687, 4000) / 4),
+    status: column(Array, ORDERS, (i) => STATUSES[scatter(i, 67867967, 4)]),
+  }),
+  customers: new Table({
+    id: column(BigInt64Array, CUSTOMERS, (i) => BigInt((i * 7919) % CUSTOMERS)),
+    region: column(Array, CUSTOMERS, (i) => `region ${scatter(i, 15485863, 25)}`),
+    discount: column(Float64Array, CUSTOMERS, (i) => scatter(i, 32452843, 8) / 32),
+  }),
+});
 
 /** Plain strings with no dictionary. They are ASCII, so a character is a byte. */
 function strings(values) {
@@ -34,15 +58,6 @@ function strings(values) {
   for (let i = 0; i < values.length; i++) valueOffsets[i + 1] = valueOffsets[i] + values[i].length;
   const data = new TextEncoder().encode(values.join(""));
   return makeVector(makeData({ type: new Utf8(), length: values.length, valueOffsets, data }));
-}
-
-async function copyToArrow(connection, name) {
-  const result = await connection.runAndReadAll(`FROM ${name}`);
-  const columns = result.getColumns().map((values, i) => {
-    const ArrayType = ARRAYS[result.columnType(i).toString()];
-    return [result.columnName(i), ArrayType ? makeVector(new ArrayType(values)) : strings(values)];
-  });
-  return new Table(Object.fromEntries(columns));
 }
 
 const asText = (rows) => rows.map((row) => row.join()).sort();
@@ -55,18 +70,17 @@ function rowsOf(table) {
 export async function run() {
   const instance = await DuckDBInstance.create(":memory:", { threads: "1" });
   const connection = await instance.connect();
-  const tables = {};
-  for (const [name, query] of Object.entries(TABLES)) {
-    await connection.run(`CREATE TABLE ${name} AS ${query}`);
-    tables[name] = await copyToArrow(connection, name);
-  }
-  const db = new Rowless({ tables });
+  await connection.run(CREATE);
+  const db = new Rowless({ tables: arrowTables() });
   // Each side ends with its whole result in columns, and neither makes a JavaScript value of a cell.
   const contenders = { rowless: (text) => db.query(text), duckdb: (text) => connection.runAndReadAll(text) };
   const rows = [];
   for (const [name, text] of Object.entries(QUERIES)) {
     const answer = asText(rowsOf(await contenders.rowless(text)));
-    assert.deepEqual(answer, asText((await contenders.duckdb(text)).getRows()), `the answers to ${name} differ`);
+    assert.ok(
+      answer.join("\n") === asText((await contenders.duckdb(text)).getRows()).join("\n"),
+      `the answers to ${name} differ`,
+    );
     const { rowless, duckdb } = await race(contenders, { input: () => text, warmUp: 2, rounds: 7, callsPerRound: 1 });
     rows.push({
       Query: name,

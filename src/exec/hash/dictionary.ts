@@ -17,11 +17,17 @@ function mix(word: number): number {
 
 const FIRST_BITS = 8;
 
+/** Integers from 0 up to this, as most ids and codes are, index an array: one read, in far less memory than slots take. */
+const SMALL = 2 ** 20;
+
 export class Dictionary {
   size = 0;
   /** Pairs of a hash and its key's id plus one, which is 0 in a free slot. A hash's top bits choose its slot. */
   #slots = new Int32Array(2 << FIRST_BITS);
   #shift = 32 - FIRST_BITS;
+  #slotsUsed = 0;
+  /** Each small key's id plus one. */
+  #small = new Int32Array(0);
   /** Keys of more than one word, by id. Bytes are packed into words after their count, from `#starts[id]` on. */
   #words = new Int32Array(16);
   #starts = new Int32Array(16);
@@ -29,7 +35,7 @@ export class Dictionary {
   #nullId = MISSING;
 
   get bytes(): number {
-    return this.#slots.byteLength + this.#words.byteLength + this.#starts.byteLength;
+    return this.#slots.byteLength + this.#small.byteLength + this.#words.byteLength + this.#starts.byteLength;
   }
 
   /** Each row's id. NULL is a key like any other. All the keys that one table is given have one form and width. */
@@ -47,7 +53,7 @@ export class Dictionary {
   }
 
   #room(): number {
-    return (this.#slots.length >> 2) - this.size;
+    return (this.#slots.length >> 2) - this.#slotsUsed;
   }
 
   #grow(): void {
@@ -69,7 +75,19 @@ export class Dictionary {
     return this.#nullId;
   }
 
+  #idOfSmall(key: number, adding: boolean): number {
+    const id = key < this.#small.length ? this.#small[key] - 1 : MISSING;
+    return id === MISSING && adding ? this.#addSmall(key) : id;
+  }
+
+  #addSmall(key: number): number {
+    this.#small = withRoom(this.#small, 1 << (32 - Math.clz32(key)));
+    this.#small[key] = ++this.size;
+    return this.size - 1;
+  }
+
   #claim(at: number, hash: number): number {
+    this.#slotsUsed++;
     this.#slots[at] = hash;
     this.#slots[at + 1] = ++this.size;
     return this.size - 1;
@@ -89,6 +107,10 @@ export class Dictionary {
     for (let row = first; row < ids.length; row++) {
       if (!isValid(validity, row)) {
         ids[row] = this.#idOfNull(adding);
+        continue;
+      }
+      if (words[row] >>> 0 < SMALL) {
+        ids[row] = this.#idOfSmall(words[row], adding);
         continue;
       }
       const hash = mix(words[row]);
@@ -112,8 +134,12 @@ export class Dictionary {
         ids[row] = this.#idOfNull(adding);
         continue;
       }
-      // The hash and the high word between them fix the low word.
       const high = words[2 * row + 1];
+      if (high === 0 && words[2 * row] >>> 0 < SMALL) {
+        ids[row] = this.#idOfSmall(words[2 * row], adding);
+        continue;
+      }
+      // The hash and the high word between them fix the low word.
       const hash = mix(words[2 * row] ^ mix(high));
       let at = (hash >>> shift) << 1;
       let id = slots[at + 1] - 1;

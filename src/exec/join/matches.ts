@@ -13,6 +13,24 @@ export interface Pairs {
   readonly settled: number;
 }
 
+interface Cursor {
+  row: number;
+  /** The pairs of that row that earlier lots had. */
+  given: number;
+}
+
+function fillUnique(ids: Int32Array, cursor: Cursor, left: Uint32Array, right: Uint32Array): number {
+  let count = 0;
+  let { row } = cursor;
+  for (; row < ids.length && count < left.length; row++) {
+    if (ids[row] === MISSING) continue;
+    left[count] = row;
+    right[count++] = ids[row];
+  }
+  cursor.row = row;
+  return count;
+}
+
 export class Matches {
   readonly #keys: readonly JoinKey[];
   readonly #table: KeyTable;
@@ -22,6 +40,8 @@ export class Matches {
   /** The rows of key `id` are `#rows` from `#starts[id + 1]` to `#starts[id + 2]`, which is none for `MISSING`. */
   #starts = new Int32Array(0);
   #rows = new Uint32Array(0);
+  /** Whether every right row has a key of its own, whose id is then the row's position. */
+  #isUnique = false;
 
   constructor(keys: readonly JoinKey[], length: number) {
     this.#keys = keys;
@@ -52,6 +72,7 @@ export class Matches {
     for (let i = 1; i < starts.length; i++) starts[i] += starts[i - 1];
     const rows = new Uint32Array(starts[starts.length - 1]);
     for (let row = ids.length - 1; row >= 0; row--) if (ids[row] !== MISSING) rows[--starts[ids[row] + 1]] = row;
+    this.#isUnique = rows.length === ids.length && this.#table.size === ids.length;
     [this.#starts, this.#rows, this.#ids] = [starts, rows, new Int32Array(0)];
   }
 
@@ -62,13 +83,12 @@ export class Matches {
     const [left, right] = [new Uint32Array(size), new Uint32Array(size)];
     const cursor = { row: 0, given: 0 };
     while (cursor.row < ids.length) {
-      const count = this.#fill(ids, cursor, left, right);
+      const count = this.#isUnique ? fillUnique(ids, cursor, left, right) : this.#fill(ids, cursor, left, right);
       yield { left: left.subarray(0, count), right: right.subarray(0, count), settled: cursor.row };
     }
   }
 
-  /** `given` counts the pairs of the cursor's row that earlier lots had. */
-  #fill(ids: Int32Array, cursor: { row: number; given: number }, left: Uint32Array, right: Uint32Array): number {
+  #fill(ids: Int32Array, cursor: Cursor, left: Uint32Array, right: Uint32Array): number {
     const starts = this.#starts;
     const rows = this.#rows;
     let count = 0;
