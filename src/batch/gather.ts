@@ -55,14 +55,18 @@ const BULK = 32;
 
 // One loop for each width, so that each sees one kind of array and compiles to plain moves.
 
+function gatherPairs(from: Int32Array, to: Int32Array, rows: Uint32Array): void {
+  for (let i = 0, length = rows.length; i < length; i++) {
+    const word = rows[i] << 1;
+    to[i << 1] = from[word];
+    to[(i << 1) | 1] = from[word | 1];
+  }
+}
+
 function gatherWords(from: Int32Array, to: Int32Array, rows: Uint32Array, width: number): void {
   if (width === 1) for (let i = 0; i < rows.length; i++) to[i] = from[rows[i]];
-  else if (width === 2) {
-    for (let i = 0; i < rows.length; i++) {
-      to[2 * i] = from[2 * rows[i]];
-      to[2 * i + 1] = from[2 * rows[i] + 1];
-    }
-  } else if (width < BULK) {
+  else if (width === 2) gatherPairs(from, to, rows);
+  else if (width < BULK) {
     for (let i = 0, at = 0; i < rows.length; i++) {
       for (let word = width * rows[i], end = word + width; word < end; word++) to[at++] = from[word];
     }
@@ -90,11 +94,15 @@ function gatherOffsets(offsets: Int32Array, rows: Uint32Array): Int32Array {
 
 function gatherBytes({ offsets, data }: BytesVector, rows: Uint32Array, total: number): Uint8Array {
   const gathered = new Uint8Array(total);
+  const [from, to] = [new DataView(data.buffer, data.byteOffset, data.byteLength), new DataView(gathered.buffer)];
   for (let i = 0, at = 0; i < rows.length; i++) {
     const start = offsets[rows[i]];
     const end = offsets[rows[i] + 1];
-    if (end - start < 2 * BULK) for (let byte = start; byte < end; byte++) gathered[at++] = data[byte];
-    else {
+    if (end - start < 2 * BULK) {
+      let byte = start;
+      for (; byte + 4 <= end; byte += 4, at += 4) to.setInt32(at, from.getInt32(byte, true), true);
+      while (byte < end) gathered[at++] = data[byte++];
+    } else {
       gathered.set(data.subarray(start, end), at);
       at += end - start;
     }

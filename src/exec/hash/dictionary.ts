@@ -42,7 +42,7 @@ export class Dictionary {
   idsOf(keys: Keys, length: number, adding: boolean): Int32Array {
     const ids = new Int32Array(length);
     // Each loop stops when the table must grow, so that within it the slots are a constant.
-    for (let row = 0; row < length; ) {
+    for (let row = keys.form === "words" ? knownSmall(keys, this.#small, ids) : 0; row < length; ) {
       if (this.#room() <= 0) this.#grow();
       if (keys.form === "bytes") row = this.#byBytes(keys, ids, row, adding);
       else if (keys.width === 1) row = this.#byWord(keys, ids, row, adding);
@@ -226,6 +226,20 @@ export class Dictionary {
     }
     return ids.length;
   }
+}
+
+/** Fills in ids for as long as the keys are small and known, and says how many. It calls nothing, which makes it quick. */
+function knownSmall({ words, width, validity }: WordKeys, small: Int32Array, ids: Int32Array): number {
+  if (validity !== null || width > 2) return 0;
+  const [length, count, last] = [ids.length, small.length, width - 1];
+  for (let row = 0; row < length; row++) {
+    const key = words[row << last];
+    if (key < 0 || key >= count || (last === 1 && words[2 * row + 1] !== 0)) return row;
+    const id = small[key] - 1;
+    if (id === MISSING) return row;
+    ids[row] = id;
+  }
+  return length;
 }
 
 function same(a: Int32Array, inA: number, b: Int32Array, inB: number, count: number): boolean {
