@@ -14,7 +14,7 @@ const UNSOUND: readonly Rule[] = [
     name: "filter-before-limit",
     on: ["Filter"],
     apply: ({ input, predicate }) =>
-      input.kind === "Limit" ? { ...input, input: filter(input.input, predicate) } : undefined,
+      input.kind === "Limit" || input.kind === "TopK" ? { ...input, input: filter(input.input, predicate) } : undefined,
   }),
   defineRule({
     ...about,

@@ -78,7 +78,10 @@ export class Expressions {
     const kind = this.kindIn(scope);
     const operand = (of = kind): Sql => this.value(of, scope, depth - 1);
     const not = random.pick(["", "NOT "]);
-    if (scope.subquery && random.chance(0.08)) return sql`(${operand()} ${not}IN (${scope.subquery(kind)}))`;
+    if (scope.subquery && random.chance(0.12)) {
+      const settled = random.pick(["", "", "", "1 < 2 OR "]);
+      return sql`(${settled}${operand()} ${not}IN (${scope.subquery(kind)}))`;
+    }
     return random.oneOf(
       () => sql`(${operand()} ${random.pick(COMPARISONS)} ${this.literal(kind)})`,
       () => sql`(${operand()} ${random.pick(COMPARISONS)} ${this.literal(kind)})`,

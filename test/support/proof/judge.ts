@@ -59,8 +59,12 @@ const rulesOff = (disable: readonly string[]): string =>
   disable.length >= RULES.length ? "with no rules" : `with --disable '${disable}'`;
 
 /** Most queries with no rows are drawn again, since they would agree whatever was done to them. */
-async function draw(world: World, random: Random, reckless: boolean): Promise<[Queries, Query, string[]]> {
-  const depth = random.pick([0, 1, 1, 1, 2]);
+async function draw(
+  world: World,
+  random: Random,
+  reckless: boolean,
+  depth: number,
+): Promise<[Queries, Query, string[]]> {
   for (;;) {
     const queries = new Queries(random, world, reckless);
     const query = queries.query(depth);
@@ -72,7 +76,7 @@ async function draw(world: World, random: Random, reckless: boolean): Promise<[Q
 export async function judgeQuery(world: World, seed: number, extraRules: readonly string[] = []): Promise<Verdict> {
   const random = new Random(seed);
   const reckless = random.chance(0.2);
-  const [queries, query, expected] = await draw(world, random, reckless);
+  const [queries, query, expected] = await draw(world, random, reckless, random.pick([0, 1, 1, 1, 2]));
   const text = queries.declarations.concat(query.sql.ours).join(";\n");
   const options = { masks: queries.masks };
   let outcome: Verdict["outcome"] = expected.length > 0 ? "rows" : "empty";
@@ -91,17 +95,16 @@ export async function judgeQuery(world: World, seed: number, extraRules: readonl
 
 export async function judgeInsert(world: World, seed: number): Promise<Verdict> {
   const random = new Random(seed);
-  const queries = new Queries(random, world, false);
-  const inner = queries.query(random.pick([0, 0, 1]));
+  const [queries, inner] = await draw(world, random, false, random.pick([0, 0, 1]));
   const { columns } = inner;
   const scope = { columns: columns.map(({ name, kind }) => ({ kind, sql: sql`${name}` })), addressTests: [] };
   const checks = random.some(0, random.pick([0, 2, 2]), (index) => ({
     name: `rule_${index}`,
     test: queries.expressions.predicate(scope, 1),
   }));
-  const required = columns.filter(() => random.chance(0.4)).map(({ name }) => name);
+  const required = columns.filter(() => random.chance(0.5)).map(({ name }) => name);
   const constraints = checks.concat(required.map((name) => ({ name, test: sql`(${name} IS NOT NULL)` })));
-  const proven = constraints.filter(() => random.chance(0.6)).map(({ test }) => test);
+  const proven = constraints.filter(() => random.chance(0.4)).map(({ test }) => test);
   const where = proven.reduce((all, test) => sql`${all} AND ${test}`, sql`TRUE`);
   const source = sql`FROM (${inner.sql}) AS source WHERE ${where}`;
   const definition = columns

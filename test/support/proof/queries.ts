@@ -49,7 +49,7 @@ export class Queries {
 
   query(depth: number, kinds?: readonly Kind[]): Query {
     const random = this.#random;
-    if (depth > 0 && random.chance(0.15)) return this.#union(depth - 1, kinds);
+    if (depth > 0 && random.chance(0.1)) return this.#union(depth - 1, kinds);
     if (depth > 0 && random.chance(0.08)) {
       const [name, shared] = [this.#name("w"), this.query(depth - 1)];
       const use = (): Source => this.#named(sql`${name}`, shared);
@@ -96,7 +96,7 @@ export class Queries {
   #source(depth: number): Source {
     const random = this.#random;
     if (depth > 0 && random.chance(0.65)) {
-      const inner = this.query(depth - 1);
+      const inner = random.chance(0.15) ? this.#union(depth - 1) : this.query(depth - 1);
       return this.#named(sql`(${inner.sql})`, inner);
     }
     const alias = this.#name("r");
@@ -175,7 +175,7 @@ export class Queries {
 
   #where(scope: Scope): Sql {
     const random = this.#random;
-    if (random.chance(0.4)) return NOTHING;
+    if (random.chance(0.33)) return NOTHING;
     if (random.chance(0.85)) return sql` WHERE ${this.expressions.predicate(scope, 2)}`;
     const { guard, risky } = this.expressions.guarded(scope);
     return sql` WHERE ${guard} AND ${risky} <> 3`;
@@ -265,8 +265,8 @@ export class Queries {
     }
     const isOrdered = ordered || keys.length > 0;
     let limit = "";
-    if (isOrdered && random.chance(distance ? 0.9 : keys.length > 0 ? 0.55 : 0.25)) {
-      limit = ` LIMIT ${random.chance(0.04) ? 0 : random.pick([1, 3, 5, 8, 20, 1000])}`;
+    if (isOrdered && random.chance(distance ? 0.9 : keys.length > 0 ? 0.6 : 0.35)) {
+      limit = ` LIMIT ${random.chance(0.04) ? 0 : random.pick([1, 2, 3, 5, 5, 8, 20, 1000])}`;
       if (random.chance(0.3)) limit += ` OFFSET ${random.below(4)}`;
     }
     const numbered = sql`row_number() OVER (ORDER BY ${list([...keys, "pos"])})`;
