@@ -8,6 +8,9 @@ const COSINE: i32 = 1;
 const AHEAD: i32 = 16;
 const CACHE_LINE: usize = 64;
 
+/** A run is read at this many places by turns, since the processor fetches ahead only so far in each page. */
+const STREAMS: i32 = 8;
+
 @inline function total(lanes: v128): f32 {
   return (f32x4.extract_lane(lanes, 0) + f32x4.extract_lane(lanes, 1)) + (f32x4.extract_lane(lanes, 2) + f32x4.extract_lane(lanes, 3));
 }
@@ -50,8 +53,11 @@ const CACHE_LINE: usize = 64;
 export function rankRun(metric: i32, query: usize, first: usize, dimension: i32, count: i32, ranks: usize): void {
   const bytes = <usize>dimension << 2;
   const querySquare = <f64>sum(query, query, bytes, false);
-  for (let i = 0; i < count; i++, first += bytes) {
-    store<f64>(ranks + (<usize>i << 3), rankOf(distance(metric, first, query, bytes, querySquare)));
+  const stride = (count + STREAMS - 1) / STREAMS;
+  for (let start = 0; start < stride; start++) {
+    for (let i = start; i < count; i += stride) {
+      store<f64>(ranks + (<usize>i << 3), rankOf(distance(metric, first + bytes * i, query, bytes, querySquare)));
+    }
   }
 }
 
