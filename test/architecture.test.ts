@@ -23,7 +23,7 @@ const PARTS: Record<string, readonly string[]> = {
   vector: ["plan", "batch"],
   exec: ["plan", "mask", "batch", "storage", "vector"],
   compile: ["plan", "grammar", "mask", "layout", "rewrite", "rules", "bind", "dialects", "storage"],
-  session: ["plan", "mask", "layout", "rewrite", "batch", "storage", "exec", "compile"],
+  session: ["plan", "mask", "layout", "rewrite", "bind", "batch", "storage", "exec", "compile"],
   library: ["mask", "rewrite", "explain", "storage", "compile", "session"],
   options: ["text", "rules-entry", "compile"],
   golden: ["text", "plan", "rewrite", "explain", "compile", "options", "session"],

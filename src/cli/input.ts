@@ -50,15 +50,16 @@ export async function compileInput(file: string | undefined, flags: InputFlags):
 export async function compileEach(
   files: readonly string[],
   flags: InputFlags,
-  use: (compilation: Compilation) => void,
+  use: (compilation: Compilation) => Promise<void> | void,
 ): Promise<number> {
   const settings = { ...(await settingsOf(flags)), onWarning: warn };
   let unread = 0;
   for (const file of files.length > 0 && flags.c === undefined ? files : [files.at(0)]) {
     try {
-      use(await compile(await sourceOf(file, flags.c), settings));
+      await use(await compile(await sourceOf(file, flags.c), settings));
     } catch (error) {
-      if (!(error instanceof RowlessError) || files.length < 2 || flags.c !== undefined) throw error;
+      if (!(error instanceof RowlessError) || error.code === "aborted" || files.length < 2 || flags.c !== undefined)
+        throw error;
       if (!error.location && file && !error.message.includes(file)) error.message = `${file}: ${error.message}`;
       fail(error);
       unread++;

@@ -45,10 +45,28 @@ withSharedFlags(
     "[file...]",
   )
     .option("--steps", "show what each firing changed")
+    .option("--analyze", "run each plan, writing nothing, and show each operator's rows, bytes and time")
     .addOption(
       new Option("--format <format>", "how to print it").choices(["text", "json", "mermaid", "html"]).default("text"),
     ),
 ).action(async (files, flags) => (await import("./explain.ts")).explain(files, flags));
+
+withSharedFlags(
+  withInput(
+    command(
+      "run",
+      "optimize and execute a script, and print the result of its last statement",
+      "rowless run --table t=data/ -c 'SELECT lang, count(*) FROM t GROUP BY lang'",
+      "rowless run search.sql --allow docs=eligible.mask --param q=@query.json --format jsonl",
+      "rowless run report.sql --output report.parquet",
+      "rowless run report.sql --rules my-rules.ts --verify",
+    ),
+  )
+    .addOption(new Option("--format <format>", "how to print the rows; table by default").choices(["table", "jsonl"]))
+    .option("--output <file>", "write the rows to a .parquet or .arrow file")
+    .option("--no-optimize", "run the plans as they are before any rule")
+    .option("--verify", "run each plan before and after, write nothing, and fail if a rule changed the answer"),
+).action(async (file, flags) => (await import("./execute.ts")).execute(file, flags));
 
 withSharedFlags(
   withInput(

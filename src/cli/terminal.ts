@@ -4,6 +4,7 @@ import type { RowlessError } from "../errors.ts";
 import { errorText } from "../explain/error.ts";
 import type { Colors, Screen } from "../explain/screen.ts";
 import { printable } from "../source.ts";
+import { clearProgress } from "./attend.ts";
 import { EXIT } from "./exit.ts";
 
 function isColored(stream: WriteStream): boolean {
@@ -27,6 +28,7 @@ export function writeVerbatim(text: string): void {
 }
 
 export function warn(message: string): void {
+  clearProgress();
   process.stderr.write(`rowless: ${colorsFor(process.stderr).yellow("warning")}: ${printable(message)}\n`);
 }
 

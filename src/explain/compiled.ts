@@ -3,6 +3,17 @@ import type { Plan } from "../plan/operators.ts";
 import type { Trace } from "../rewrite/trace.ts";
 import type { Source } from "../source.ts";
 
+/** What the operators of a plan did when it ran. Their times include those of their inputs. */
+export type Measured = ReadonlyMap<
+  Plan,
+  {
+    readonly rows: number;
+    readonly bytes: number;
+    readonly milliseconds: number;
+    readonly counts: ReadonlyMap<string, number>;
+  }
+>;
+
 /** One query, insert or physical plan of the input, and what the driver did to it. */
 export interface CompiledPlan {
   readonly trace: Trace;
@@ -11,6 +22,8 @@ export interface CompiledPlan {
   readonly notes: readonly string[];
   /** A typed plan as it was written, before the transitions and checks that it lacks were added. */
   readonly written?: Plan;
+  /** Of the plan after, if it was run. */
+  readonly measured?: Measured;
 }
 
 /** As much of a compilation as there is to explain. */

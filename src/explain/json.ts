@@ -1,6 +1,7 @@
 import type { Profile } from "../layout/profile.ts";
 import { countTransitions } from "../layout/transitions.ts";
 import type { Plan } from "../plan/operators.ts";
+import { type Analysis, analysesOf } from "./analysis.ts";
 import type { Compiled, CompiledPlan } from "./compiled.ts";
 import { type Facts, factsOf, ranked, type Saving } from "./facts.ts";
 import { linesOf } from "./lines.ts";
@@ -12,6 +13,8 @@ export interface ExplainedNode {
   detail: string;
   /** What the operator gives: "rows", "arrow", another engine's batches, or "unknown". */
   layout: string;
+  /** Only from `rowless explain --analyze`, in the plan after. */
+  analysis?: Analysis;
   children: ExplainedNode[];
 }
 
@@ -38,23 +41,29 @@ export interface Explanation {
   offload: Saving[];
 }
 
-function treeOf(plan: Plan, profile: Profile): ExplainedNode {
+function treeOf(plan: Plan, profile: Profile, analyses?: ReadonlyMap<Plan, Analysis>): ExplainedNode {
   const path: ExplainedNode[] = [];
-  for (const { depth, op, detail, layout } of linesOf(plan, profile)) {
-    path[depth] = { op, detail: detail.trim(), layout, children: [] };
+  for (const { node, depth, op, detail, layout } of linesOf(plan, profile)) {
+    path[depth] = {
+      op,
+      detail: detail.trim(),
+      layout,
+      ...(analyses && { analysis: analyses.get(node) }),
+      children: [],
+    };
     if (depth > 0) path[depth - 1].children.push(path[depth]);
   }
   return path[0];
 }
 
 function explainPlan(plan: CompiledPlan, file: string | undefined, limit: number): ExplainedPlan {
-  const { trace, profile, line, notes } = plan;
+  const { trace, profile, line, notes, measured } = plan;
   const place = file === undefined ? {} : { file };
   return {
     ...place,
     line,
     before: treeOf(trace.before, profile),
-    after: treeOf(trace.after, profile),
+    after: treeOf(trace.after, profile, measured && analysesOf(trace.after, measured)),
     transitions: { before: countTransitions(trace.before, profile), after: countTransitions(trace.after, profile) },
     fired: trace.fired.map(({ rule }) => ({ rule })),
     declined: trace.declined.map(({ rule, code, reason }) => ({ rule, code, reason })),

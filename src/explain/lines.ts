@@ -6,6 +6,7 @@ import type { Plan } from "../plan/operators.ts";
 import { planLines } from "../plan/print/plan.ts";
 
 export interface Line {
+  readonly node: Plan;
   readonly depth: number;
   readonly op: string;
   /** What is printed after the operator's name. */
@@ -20,6 +21,7 @@ export function linesOf(plan: Plan, profile: Profile): Line[] {
   return planLines(plan).map(({ node, depth, text }) => {
     const op = operatorName(node);
     return {
+      node,
       depth,
       op,
       detail: text.slice(op.length),

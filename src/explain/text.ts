@@ -1,5 +1,6 @@
 /** `explain` for people. */
 
+import { analysesOf, analysisText } from "./analysis.ts";
 import type { Compiled, CompiledPlan } from "./compiled.ts";
 import { type Facts, factsOf, ranked, type Saving } from "./facts.ts";
 import { type Line, linesOf } from "./lines.ts";
@@ -35,7 +36,7 @@ function islandText(names: readonly string[]): string {
 }
 
 function paragraphsOf(plan: CompiledPlan, facts: Facts, screen: Screen, steps: boolean): string[][] {
-  const { trace, profile } = plan;
+  const { trace, profile, measured } = plan;
   const { colors } = screen;
   const [before, after] = [linesOf(trace.before, profile), linesOf(trace.after, profile)];
   const fired = trace.fired.map(({ rule }) => shown(rule));
@@ -55,6 +56,7 @@ function paragraphsOf(plan: CompiledPlan, facts: Facts, screen: Screen, steps: b
   return [
     fired.length > 0 ? beforeAndAfter(before, after, screen) : pane("before and after", before, screen.columns, colors),
     ...(steps ? stepsOf(plan, screen) : []),
+    measured ? analysisText(after, analysesOf(trace.after, measured), screen) : [],
     [transitionCount(before, after, colors)],
     section("transitions missing before", missing, screen),
     section("transitions left", causes, screen),

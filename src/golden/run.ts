@@ -10,6 +10,7 @@ import { settingsOf } from "../options/settings.ts";
 import type { Source } from "../source.ts";
 import { readText } from "../text.ts";
 import { checkRuleNames, differences, failedAssertions, failedRoundTrips } from "./checks.ts";
+import { failedExecutions } from "./execute.ts";
 import { type Header, headerOf } from "./header.ts";
 import type { Failure } from "./report.ts";
 import { withoutVolatile } from "./volatile.ts";
@@ -44,6 +45,7 @@ function merged(shared: Settings, own: Settings): Settings {
     params: new Map([...(shared.params ?? []), ...(own.params ?? [])]),
     masks: [...(shared.masks ?? []), ...(own.masks ?? [])],
     rules: [...(shared.rules ?? []).filter((rule) => !ownRules.map(nameOf).includes(nameOf(rule))), ...ownRules],
+    functions: { ...shared.functions, ...own.functions },
     disable: [...(shared.disable ?? []), ...(own.disable ?? [])],
     only: own.only ?? shared.only,
     offload: own.offload ?? shared.offload,
@@ -58,7 +60,10 @@ async function optimized(source: Source, header: Header, shared: Settings, folde
   const compilation = await compile({ ...source, text: blanks + source.text.slice(header.end) }, settings);
   const printed = compilation.print({ relativeTo: folder });
   const text = printed.startsWith(blanks) ? printed.slice(blanks.length) : printed;
-  const failures = failedAssertions(header, compilation).concat(await failedRoundTrips(text, compilation, settings));
+  const failures = failedAssertions(header, compilation).concat(
+    await failedRoundTrips(text, compilation, settings),
+    await failedExecutions(compilation),
+  );
   return { text: withoutVolatile(text, compilation.dialect), failures, compilation };
 }
 

@@ -13,6 +13,7 @@ export interface Flags {
   readonly only?: readonly string[];
   readonly offload?: readonly string[];
   readonly rules?: readonly string[];
+  readonly functions?: readonly string[];
 }
 
 const repeatable = (flag: string, description: string): Option =>
@@ -30,7 +31,8 @@ export const withSharedFlags = (command: Command): Command =>
     .addOption(repeatable("--disable <rule,...>", "switch these rules off"))
     .addOption(repeatable("--only <rule,...>", "switch all other rules off"))
     .addOption(repeatable("--offload <all|op,...>", "assume that these row operators have columnar twins"))
-    .addOption(rulesFlag());
+    .addOption(rulesFlag())
+    .addOption(repeatable("--functions <module>", "take the bodies of functions from a .js or .ts module"));
 
 /** Makes a command, and those added to it later, throw where they would print an error and exit. */
 export const throwing = (command: Command): Command =>

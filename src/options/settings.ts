@@ -1,6 +1,6 @@
 /** From flags as typed to what the compiler takes. */
 import { isAbsolute, sep } from "node:path";
-import type { OutsideMask, Settings } from "../compile/settings.ts";
+import type { FunctionBodies, OutsideMask, Settings } from "../compile/settings.ts";
 import { RowlessError } from "../errors.ts";
 import { clip } from "../source.ts";
 import type { Flags } from "./flags.ts";
@@ -49,10 +49,17 @@ async function parametersOf(flags: Flags, folder: string | undefined): Promise<M
 
 async function rulesOf({ rules: paths = [] }: Flags, folder: string | undefined): Promise<unknown[]> {
   if (paths.length === 0) return [];
-  const { loadRules } = await import("./rule-module.ts");
+  const { loadRules } = await import("./modules.ts");
   const modules = [];
   for (const path of paths) modules.push(await loadRules(under(folder, path)));
   return modules.flat();
+}
+
+async function functionsOf({ functions: paths = [] }: Flags, folder: string | undefined): Promise<FunctionBodies> {
+  let bodies: FunctionBodies = {};
+  for (const path of paths)
+    bodies = { ...bodies, ...(await (await import("./modules.ts")).loadFunctions(under(folder, path))) };
+  return bodies;
 }
 
 /** Paths are relative to `folder`, or else to the working folder. */
@@ -63,6 +70,7 @@ export async function settingsOf(flags: Flags, folder?: string): Promise<Setting
     masks: maskFilesOf(flags, folder),
     params: await parametersOf(flags, folder),
     rules: await rulesOf(flags, folder),
+    functions: await functionsOf(flags, folder),
     disable: namesIn(flags.disable ?? []),
     offload: flags.offload && namesIn(flags.offload),
     only: flags.only && namesIn(flags.only),

@@ -10,10 +10,12 @@ import type { Value } from "../../plan/types.ts";
 import { distanceVector } from "../../vector/distance.ts";
 import type { Execution } from "../execution.ts";
 import { valueSetOfList } from "../value-set.ts";
+import { arithmeticKernel, numberCastKernel } from "./arithmetic.ts";
 import { comparisonKernel } from "./compare.ts";
 import { spread } from "./frame.ts";
 import type { BatchKernel } from "./kernel.ts";
 import { negated, nullFlags } from "./logic.ts";
+import { textKernel } from "./text.ts";
 
 function fieldOf({ fields, validity, length }: StructVector, index: number): Vector {
   return { ...fields[index], validity: bothValid(fields[index].validity, validity, length) };
@@ -41,7 +43,9 @@ function kernelOf(expr: Expr, execution: Execution): BatchKernel | undefined {
     case "InSubquery":
       return ([operand]) => execution.subqueries.get(expr.name)?.testVector(operand);
     case "Call":
-      return isDistance(expr) ? distanceOf(expr) : undefined;
+      return isDistance(expr) ? distanceOf(expr) : (arithmeticKernel(expr) ?? textKernel(expr, execution.environment));
+    case "Cast":
+      return numberCastKernel(expr.operand.type, expr.type);
     default:
       return undefined;
   }

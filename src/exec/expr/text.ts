@@ -3,6 +3,7 @@ import { type BytesVector, fixedVector } from "../../batch/vector.ts";
 import type { Call } from "../../plan/expr.ts";
 import { literalValue } from "../../plan/scalar/function.ts";
 import { BOOLEAN, INT } from "../../plan/types.ts";
+import type { Execution } from "../execution.ts";
 import type { BatchKernel } from "./kernel.ts";
 
 /** Every byte starts one, but for those of the form 10xxxxxx. */
@@ -52,9 +53,9 @@ function likeKernel(pattern: string): BatchKernel | undefined {
   return /[%_\\]/.test(text) ? undefined : holding(text, atStart, atEnd);
 }
 
-export function textKernel({ name, args }: Call): BatchKernel | undefined {
+export function textKernel({ name, args }: Call, { parameter }: Execution["environment"]): BatchKernel | undefined {
   if (name === "length") return lengths;
-  const text = literalValue(args[1]);
+  const text = args[1]?.kind === "Parameter" ? parameter(args[1]) : literalValue(args[1]);
   if (args.length !== 2 || typeof text !== "string") return undefined;
   switch (name) {
     case "like":

@@ -1,0 +1,120 @@
+// The check stage of an insert alone: the columnar checkers beside the row checker with its two transitions.
+import { mkdtempSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { fileURLToPath, pathToFileURL } from "node:url";
+import { build } from "esbuild";
+import { milliseconds, printTable, race, times } from "./harness.js";
+
+const ROWS = 2_000_000;
+const ROOT = fileURLToPath(new URL("..", import.meta.url));
+
+const INTERNALS = `
+  export { parseExpression } from "./grammar/index.ts";
+  export { allValid } from "./src/batch/validity.ts";
+  export { vectorOf } from "./src/batch/values.ts";
+  export { BATCH_ROWS } from "./src/batch/vector.ts";
+  export { bindExpr } from "./src/bind/expr.ts";
+  export { Scope } from "./src/bind/scope.ts";
+  export { checkBatches, checkRows } from "./src/exec/check/index.ts";
+  export { toBatches, toRows } from "./src/exec/rows.ts";
+  export { newColumn } from "./src/plan/expr.ts";
+`;
+
+/** No public call runs one stage alone. The bundle goes under node_modules, from where its imports resolve. */
+async function internals() {
+  const folder = mkdtempSync(join(ROOT, "node_modules", ".checks-"));
+  try {
+    const outfile = join(folder, "internals.mjs");
+    const stdin = { contents: INTERNALS, resolveDir: ROOT };
+    await build({ stdin, outfile, bundle: true, format: "esm", platform: "node", packages: "external" });
+    return await import(pathToFileURL(outfile));
+  } finally {
+    rmSync(folder, { recursive: true });
+  }
+}
+
+const STATES = ["open", "paid", "shipped", "returned"];
+
+const FIELDS = [
+  ["id", "bigint", (i) => BigInt(i + 1)],
+  ["customer", "bigint", (i) => BigInt((i * 7919) % 100_003)],
+  ["product", "int", (i) => (i * 31) % 5003],
+  ["store", "int", (i) => i % 97],
+  ["quantity", "int", (i) => 1 + (i % 50)],
+  ["price", "double", (i) => 1 + (i % 9973) / 100],
+  ["discount", "double", (i) => (i % 10) / 100],
+  ["tax", "double", (i) => (i % 8) / 100],
+  ["ordered", "date", (i) => 19_000 + (i % 700)],
+  ["shipped", "date", (i) => 19_000 + (i % 700) + (i % 9)],
+  ["gift", "boolean", (i) => i % 11 === 0],
+  ["state", "string", (i) => STATES[i % STATES.length]],
+  ["code", "string", (i) => `SKU-${i % 65_521}`],
+  ["email", "string", (i) => `user${i % 100_003}@example.com`],
+];
+
+const CHECKS = [
+  "quantity > 0 AND quantity <= 50",
+  "price * (1 - discount) > 0",
+  "shipped >= ordered",
+  "code LIKE 'SKU-%' AND state <> ''",
+];
+
+function batchesOf({ BATCH_ROWS, allValid, vectorOf }) {
+  return Array.from({ length: Math.ceil(ROWS / BATCH_ROWS) }, (_, n) => {
+    const length = Math.min(BATCH_ROWS, ROWS - n * BATCH_ROWS);
+    const columns = FIELDS.map(([, kind, valueAt]) => {
+      const values = Array.from({ length }, (_, i) => valueAt(n * BATCH_ROWS + i));
+      return { ...vectorOf(values, { kind }), validity: allValid(length) };
+    });
+    return { length, columns };
+  });
+}
+
+async function drain(batches) {
+  let rows = 0;
+  for await (const { length } of batches) rows += length;
+  if (rows !== ROWS) throw new Error(`a checker passed on ${rows} of ${ROWS} rows`);
+}
+
+export async function run() {
+  const rowless = await internals();
+  const { bindExpr, checkBatches, checkRows, newColumn, parseExpression, Scope, toBatches, toRows } = rowless;
+  const columns = FIELDS.map(([name, kind]) => newColumn(name, { kind }));
+  const batches = batchesOf(rowless);
+  const source = { kind: "Values", columns, rows: [] };
+  const execution = {
+    environment: {},
+    batches: () => batches,
+    rows: (node) => (node.kind === "ColumnarToRow" ? toRows : checkRows)(node, execution),
+  };
+  const context = { scope: Scope.of(columns, "orders"), clause: "CHECK" };
+  const notNulls = columns.map((expr) => ({ kind: "NotNull", expr }));
+  const checks = CHECKS.map((text, i) => ({
+    kind: "Check",
+    name: `c${i}`,
+    expr: bindExpr(parseExpression(text), context),
+  }));
+
+  const results = [];
+  for (const [label, kind, constraints, target] of [
+    ["14 NOT NULL", "ColumnarNotNullCheck", notNulls, 100],
+    ["4 CHECK and 14 NOT NULL", "ColumnarCheck", [...checks, ...notNulls], 10],
+  ]) {
+    const onRows = { kind: "RowInvariantCheck", input: { kind: "ColumnarToRow", input: source }, constraints };
+    const { columnar, rows } = await race(
+      {
+        columnar: () => drain(checkBatches({ kind, input: source, constraints }, execution)),
+        rows: () => drain(toBatches({ kind: "RowToColumnar", input: onRows }, execution)),
+      },
+      { input: () => null, warmUp: 1, rounds: 3, callsPerRound: 1 },
+    );
+    results.push({
+      Constraints: label,
+      Columnar: milliseconds(columnar),
+      "Rows, with transitions": milliseconds(rows),
+      "Times faster": times(rows / columnar),
+      Target: times(target),
+    });
+  }
+  printTable("The check stage, 2,000,000 rows × 14 columns", results);
+}

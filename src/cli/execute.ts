@@ -1,0 +1,92 @@
+/** `rowless run`. */
+import { once } from "node:events";
+import type { Compilation } from "../compile/index.ts";
+import { RowlessError } from "../errors.ts";
+import { type Result, Session } from "../session/index.ts";
+import { sentenceOf, verify } from "../session/verify/index.ts";
+import { clip, printable } from "../source.ts";
+import { type Attendant, attend, clearProgress } from "./attend.ts";
+import { EXIT } from "./exit.ts";
+import { compileInput, type InputFlags } from "./input.ts";
+import { checkNotAnInput } from "./output-path.ts";
+import { jsonLines, tableLines } from "./results.ts";
+import { colorsFor } from "./terminal.ts";
+
+interface RunFlags extends InputFlags {
+  readonly format?: "table" | "jsonl";
+  readonly output?: string;
+  readonly optimize: boolean;
+  readonly verify?: boolean;
+}
+
+function checkFlags({ format, output, optimize, verify }: RunFlags): void {
+  const refuse = (message: string): never => {
+    throw new RowlessError("usage", message);
+  };
+  if (verify && !optimize)
+    refuse("--verify compares the plans before and after optimizing, so it cannot go with --no-optimize");
+  if (output === undefined) return;
+  if (verify) refuse("--verify writes nothing, so it cannot go with --output");
+  if (format) refuse("--format is for standard output; the name of the --output file says its format");
+  if (!/\.(parquet|arrow)$/i.test(output)) refuse(`--output takes a .parquet or .arrow file, not '${clip(output)}'`);
+}
+
+/** Keeps pace with the reader, and stops the query if the reader has gone. */
+async function print(result: Result, { format }: RunFlags, signal: AbortSignal): Promise<void> {
+  const { stdout } = process;
+  for await (const text of format === "jsonl"
+    ? jsonLines(result)
+    : tableLines(result, colorsFor(stdout), stdout.isTTY)) {
+    if (stdout.isTTY) clearProgress();
+    const isOpen =
+      stdout.write(text) ||
+      (await once(stdout, "drain", { signal }).then(
+        () => true,
+        () => false,
+      ));
+    if (signal.aborted) throw new RowlessError("aborted", "the call was aborted");
+    if (!isOpen) return;
+  }
+}
+
+async function save(path: string, compilation: Compilation, attendant: Attendant): Promise<void> {
+  const last = compilation.script?.statements.at(-1);
+  if (compilation.script && (last?.kind !== "Plan" || last.plan.kind === "Write"))
+    throw new RowlessError("usage", "--output needs a script that ends with a query");
+  checkNotAnInput(path, compilation);
+  const { writeOutput } = await import("../storage/output.ts");
+  const { columns, batches } = await new Session().run(compilation, attendant);
+  await writeOutput(path, columns, batches);
+}
+
+async function verifyAll(compilation: Compilation, flags: RunFlags, attendant: Attendant): Promise<void> {
+  const { bold, green, red, yellow } = colorsFor(process.stderr);
+  const labels = {
+    same: green("verified"),
+    noted: yellow("note"),
+    inconclusive: yellow("inconclusive"),
+    different: red("failed"),
+  };
+  for await (const verification of verify(compilation, attendant)) {
+    const { kind, line, error, result } = verification;
+    const place = printable(`${compilation.source.file ?? "<input>"}:${line}`);
+    clearProgress();
+    process.stderr.write(`${bold(place)}: ${labels[kind]}: ${printable(sentenceOf(verification))}\n`);
+    if (kind === "different") {
+      process.exitCode = EXIT.failed;
+      return;
+    }
+    if (error) throw error;
+    if (result) await print(result, flags, attendant.signal);
+  }
+}
+
+export async function execute(file: string | undefined, flags: RunFlags): Promise<void> {
+  checkFlags(flags);
+  const compilation = await compileInput(file, flags.optimize ? flags : { ...flags, only: [] });
+  await attend(async (attendant) => {
+    if (flags.verify) await verifyAll(compilation, flags, attendant);
+    else if (flags.output !== undefined) await save(flags.output, compilation, attendant);
+    else await print(await new Session().run(compilation, attendant), flags, attendant.signal);
+  });
+}

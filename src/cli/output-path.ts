@@ -1,0 +1,30 @@
+import { existsSync, realpathSync } from "node:fs";
+import { basename, dirname, join, resolve, sep } from "node:path";
+import type { Compilation } from "../compile/index.ts";
+import { RowlessError } from "../errors.ts";
+
+/** With links followed, as far as the path exists. */
+function real(path: string): string {
+  if (existsSync(path)) return realpathSync.native(path);
+  return dirname(path) === path ? path : join(real(dirname(path)), basename(path));
+}
+
+/** A new file inside a table's folder would become part of that table, and shift its rows' addresses. */
+export function checkNotAnInput(output: string, { script, settings, source }: Compilation): void {
+  const inputs: [path: string, what: string][] = source.file ? [[source.file, "the script"]] : [];
+  for (const [name, table] of settings.tables ?? [])
+    if (typeof table === "string") inputs.push([table, `table ${name}`]);
+  for (const mask of settings.masks ?? []) if ("path" in mask) inputs.push([mask.path, `a mask of ${mask.table}`]);
+  for (const { name, location } of script?.catalog.tables.all() ?? [])
+    if (location) inputs.push([location, `table ${name}`]);
+  for (const { name, source } of script?.catalog.masks.all() ?? [])
+    if (source.kind === "file") inputs.push([source.path, `mask ${name}`]);
+
+  const target = real(resolve(output));
+  for (const [path, what] of inputs) {
+    const input = real(resolve(path));
+    if (target !== input && !target.startsWith(input + sep)) continue;
+    const message = `--output ${output} would write ${target === input ? "over" : "into the folder of"} ${what}`;
+    throw new RowlessError("usage", message, { hint: "choose another path" });
+  }
+}

@@ -1,0 +1,91 @@
+/** A result as text for standard output, a piece at a time. */
+import { piecesOf } from "../batch/gather.ts";
+import { type Row, rowsOf } from "../batch/values.ts";
+import { type Colors, padded, widthOf } from "../explain/screen.ts";
+import { formatValue } from "../plan/scalar/format.ts";
+import { type DataType, isNumeric } from "../plan/types.ts";
+import type { Result } from "../session/index.ts";
+import { jsonWriter, objectWriter, type Writer } from "../session/json.ts";
+import { clip, printable } from "../source.ts";
+
+/** The rows that are printed at once. A table's columns are as wide as the first so many need. */
+const RUN = 1000;
+
+/** On a terminal. One long cell would otherwise push every other column off the screen. */
+const WIDEST_CELL = 60;
+
+async function* runsOf({ batches }: Result): AsyncGenerator<Row[]> {
+  for await (const batch of batches) for (const piece of piecesOf(batch, RUN)) yield rowsOf(piece);
+}
+
+/** The escapes of `printable` are JSON's own, so a line reads back the same. */
+export async function* jsonLines(result: Result): AsyncGenerator<string> {
+  const write = objectWriter(result.columns);
+  for await (const rows of runsOf(result)) yield rows.map((row) => `${printable(write(row))}\n`).join("");
+}
+
+function cellWriter(type: DataType): Writer {
+  switch (type.kind) {
+    case "binary":
+      return (value) => `0x${Buffer.from(value as Uint8Array).toString("hex")}`;
+    case "array":
+    case "vector":
+    case "struct":
+    case "opaque":
+      return jsonWriter(type);
+    default:
+      return (value) => formatValue(value, type);
+  }
+}
+
+/** The first run is a whole one, however small the batches are. Rows ahead of an error are still given. */
+async function* withFullFirst(runs: AsyncIterable<Row[]>): AsyncGenerator<Row[]> {
+  let first: Row[] | undefined = [];
+  try {
+    for await (const rows of runs) {
+      const run: Row[] = first?.concat(rows) ?? rows;
+      first = first && run.length < RUN ? run : undefined;
+      if (!first) yield run;
+    }
+  } catch (error) {
+    if (first?.length) yield first;
+    throw error;
+  }
+  if (first) yield first;
+}
+
+export async function* tableLines(result: Result, { bold, dim }: Colors, isClipped: boolean): AsyncGenerator<string> {
+  const { columns } = result;
+  if (columns.length === 0) return;
+  const writers = columns.map(({ type }) => cellWriter(type));
+  let [count, clipped] = [0, 0];
+  const shown = (text: string): string => {
+    if (!isClipped || text.length <= WIDEST_CELL) return printable(text);
+    clipped++;
+    return printable(clip(text, WIDEST_CELL));
+  };
+  let widths: number[] | undefined;
+  const line = (cells: readonly string[]): string =>
+    cells
+      .map((cell, i) => {
+        const width = widths?.[i] ?? 0;
+        if (isNumeric(columns[i].type)) return " ".repeat(Math.max(0, width - widthOf(cell))) + cell;
+        return i === cells.length - 1 ? cell : padded(cell, width);
+      })
+      .join("  ");
+
+  for await (const rows of withFullFirst(runsOf(result))) {
+    const cells = rows.map((row) => row.map((value, i) => (value === null ? "NULL" : shown(writers[i](value)))));
+    if (!widths) {
+      const names = columns.map(({ name }) => shown(name));
+      const widest = (name: string, i: number): number =>
+        cells.reduce((most, row) => Math.max(most, widthOf(row[i])), widthOf(name));
+      widths = names.map((name, i) => Math.min(widest(name, i), 2 * WIDEST_CELL));
+      yield `${bold(line(names))}\n${dim(widths.map((width) => "-".repeat(width)).join("  "))}\n`;
+    }
+    count += rows.length;
+    yield cells.map((row) => `${line(row)}\n`).join("");
+  }
+  const note = clipped > 0 ? "; long values are cut at …, and --format jsonl has them whole" : "";
+  yield `${dim(`(${count.toLocaleString("en-US")} row${count === 1 ? "" : "s"}${note})`)}\n`;
+}

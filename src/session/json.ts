@@ -1,0 +1,88 @@
+/** Values as JSON text, with nothing lost: two values have the same text only if they are the same. */
+import { formatValue } from "../plan/scalar/format.ts";
+import { type DataType, nameKey, type Value } from "../plan/types.ts";
+import { reveal } from "../storage/arrow/reveal.ts";
+
+export type Writer = (value: Value) => string;
+
+interface Named {
+  readonly name: string;
+  readonly type: DataType;
+}
+
+/** JSON has no NaN or infinity, and null would pass for a missing value. */
+function floating(type: DataType): Writer {
+  return (value) => {
+    if (!Number.isFinite(value)) return `"${value}"`;
+    if (value === 0) return Object.is(value, 0) ? "0" : "-0.0";
+    return String(type.kind === "float" ? Number(formatValue(value, type)) : value);
+  };
+}
+
+function list(element: DataType): Writer {
+  const item = jsonWriter(element);
+  return (value) => `[${Array.from(value as readonly Value[], item).join(",")}]`;
+}
+
+function presentWriter(type: DataType): Writer {
+  switch (type.kind) {
+    case "float":
+    case "double":
+      return floating(type);
+    case "decimal":
+      return (value) => formatValue(value, type);
+    case "string":
+      return (value) => JSON.stringify(value);
+    case "binary":
+      return (value) => `"${Buffer.from(value as Uint8Array).toString("hex")}"`;
+    case "date":
+      return (value) => `"${formatValue(value, type)}"`;
+    case "timestamp":
+      return (value) => `"${formatValue(value, type).replace(" ", "T")}${type.zoned ? "Z" : ""}"`;
+    case "array":
+      return list(type.element);
+    case "vector":
+      return list({ kind: type.element });
+    case "struct":
+      return objectWriter(type.fields);
+    case "opaque":
+      return (handle) => {
+        const revealed = reveal(handle, type);
+        return jsonWriter(revealed.type)(revealed.value);
+      };
+    default:
+      return String;
+  }
+}
+
+export function jsonWriter(type: DataType): Writer {
+  const write = presentWriter(type);
+  return (value) => (value === null ? "null" : write(value));
+}
+
+/** A reader of JSON keeps one of two equal keys, so a repeated `id` becomes `id_2`, or the next name that is free. */
+export function distinctNames(names: readonly string[]): string[] {
+  const taken = new Set(names.map(nameKey));
+  const lastNumbers = new Map<string, number>();
+  return names.map((name) => {
+    let number = (lastNumbers.get(name) ?? 0) + 1;
+    while (number > 1 && taken.has(nameKey(`${name}_${number}`))) number++;
+    lastNumbers.set(name, number);
+    if (number === 1) return name;
+    taken.add(nameKey(`${name}_${number}`));
+    return `${name}_${number}`;
+  });
+}
+
+/** For a row or a struct. */
+export function objectWriter(fields: readonly Named[]): Writer {
+  const keys = distinctNames(fields.map(({ name }) => name)).map(
+    (name, i) => `${i > 0 ? "," : ""}${JSON.stringify(name)}:`,
+  );
+  const writers = fields.map(({ type }) => jsonWriter(type));
+  return (row) => {
+    let text = "{";
+    for (let i = 0; i < keys.length; i++) text += keys[i] + writers[i]((row as readonly Value[])[i]);
+    return `${text}}`;
+  };
+}

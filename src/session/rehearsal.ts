@@ -1,0 +1,70 @@
+/** A run of a script that changes nothing: inserted rows go to memory, where only its own later statements see them. */
+import { existsSync } from "node:fs";
+import type { Compilation } from "../compile/index.ts";
+import type { Batches } from "../exec/execution.ts";
+import type { TableDefinition } from "../plan/tables.ts";
+import { memoryTable } from "../storage/memory.ts";
+import type { Fragment, Snapshot } from "../storage/table.ts";
+import { Job, type PlanStep, type RunOptions } from "./job.ts";
+import { tableFor } from "./open.ts";
+import { tablesReadBy } from "./uses.ts";
+
+export interface RehearsalOptions extends RunOptions {
+  /** For golden tests: a table whose location does not exist is empty, and a statement that cannot run is left out. */
+  readonly lenient?: boolean;
+}
+
+const renumbered = (fragment: Fragment, id: number): Fragment => ({
+  id,
+  identity: fragment.identity,
+  bounds: (field) => fragment.bounds(field),
+  deleted: () => fragment.deleted(),
+  rowGroups: () => fragment.rowGroups(),
+});
+
+export class Rehearsal extends Job {
+  readonly #lenient: boolean;
+  /** The last statement that reads each table. */
+  readonly #lastReads = new Map<TableDefinition, PlanStep>();
+
+  constructor(compilation: Compilation, options: RehearsalOptions) {
+    super(compilation, options);
+    this.#lenient = options.lenient ?? false;
+    for (const step of this.steps)
+      if (step.kind === "Plan") for (const table of tablesReadBy(step.plan)) this.#lastReads.set(table, step);
+  }
+
+  /** The queries and inserts in turn, each once its tables are there. */
+  async *plans(): AsyncGenerator<PlanStep> {
+    if (!this.#lenient) this.checkReady();
+    for (const step of this.steps) {
+      if (step.kind === "CreateTable") await this.at(step, () => this.#attach(step.table));
+      else if (step.kind === "Plan" && !this.lackOf(step)) yield step;
+    }
+  }
+
+  /** Reads a statement's rows to their end. An insert's are kept only if a later statement can see them. */
+  async absorb({ plan, at }: PlanStep, batches: Batches): Promise<void> {
+    const isReadLater = plan.kind === "Write" && (this.#lastReads.get(plan.table)?.at ?? at) > at;
+    if (isReadLater) await this.table(plan.table).append?.(batches);
+    else for await (const _ of batches);
+  }
+
+  /** What is stored is listed once, so that every run of a plan reads the same rows. */
+  async #attach(definition: TableDefinition): Promise<void> {
+    const { location, format } = definition;
+    const isEmpty = location !== null && (this.#lenient || format === "delta") && !existsSync(location);
+    const stored = isEmpty ? memoryTable(definition) : await tableFor(definition, this.compilation.settings);
+    const added = memoryTable(definition);
+    let first: Promise<Snapshot> | undefined;
+    this.tables.set(definition, {
+      append: added.append?.bind(added),
+      async snapshot(): Promise<Snapshot> {
+        first ??= stored.snapshot();
+        const [{ fragments }, more] = await Promise.all([first, added.snapshot()]);
+        const next = (fragments.at(-1)?.id ?? -1) + 1;
+        return { fragments: fragments.concat(more.fragments.map((fragment, i) => renumbered(fragment, next + i))) };
+      },
+    });
+  }
+}

@@ -1,0 +1,108 @@
+/** Runs each plan of a script before and after its rewriting, and writes nothing. */
+import type { Compilation } from "../../compile/index.ts";
+import { RowlessError } from "../../errors.ts";
+import type { Surroundings } from "../../exec/run.ts";
+import type { Plan } from "../../plan/operators.ts";
+import type { Value } from "../../plan/types.ts";
+import { collect } from "../budget.ts";
+import type { PlanStep } from "../job.ts";
+import { jsonWriter } from "../json.ts";
+import { Rehearsal, type RehearsalOptions } from "../rehearsal.ts";
+import { type Result, streamOf } from "../session.ts";
+import { partsIn } from "../uses.ts";
+import { inconclusive, Judge, type Outcome, resultColumns, type Verdict } from "./judge.ts";
+
+export interface Verification extends Verdict {
+  readonly line: number;
+  /** For a difference, the first firing that made one. `step` counts from 1, as `explain --steps` does. */
+  readonly firing?: { readonly rule: string; readonly step: number };
+  /** How the statement fails, located. An error that the rewrite added or removed is not here, but in `detail`. */
+  readonly error?: RowlessError;
+  /** The rows, if this is the query that ends the script. */
+  readonly result?: Result;
+}
+
+type UserFunction = Surroundings["userFunction"];
+
+/** Gives each function one value for each list of arguments, so that what still differs is not their doing. */
+function steadied(userFunction: UserFunction): UserFunction {
+  const values = new Map<string, Value>();
+  return (call) => {
+    const [kernel, writers] = [userFunction(call), call.args.map(({ type }) => jsonWriter(type))];
+    return (args) => {
+      const key = `${call.name}(${writers.map((write, i) => write(args[i])).join()})`;
+      if (!values.has(key)) values.set(key, kernel(args));
+      return values.get(key) ?? null;
+    };
+  };
+}
+
+/** These say nothing of a plan. */
+const FATAL: readonly string[] = ["aborted", "internal", "usage", "io", "bad-table", "bad-mask"];
+
+function runner(rehearsal: Rehearsal, userFunction: UserFunction): (plan: Plan) => Promise<Outcome> {
+  return async (plan) => {
+    try {
+      const { batches } = await rehearsal.start(plan, { userFunction });
+      return { batches: await collect(batches, "verify a query with fewer rows") };
+    } catch (error) {
+      if (!(error instanceof RowlessError) || FATAL.includes(error.code)) throw error;
+      return { batches: [], error };
+    }
+  };
+}
+
+/** Also gives the outcome that the rest of the script goes on from. */
+async function compare(
+  { compiled: { trace } }: PlanStep,
+  rehearsal: Rehearsal,
+): Promise<Verdict & Pick<Verification, "firing"> & { readonly outcome: Outcome }> {
+  let run = runner(rehearsal, rehearsal.userFunction);
+  const before = await run(trace.before);
+  const after = trace.after === trace.before ? before : await run(trace.after);
+  let judge = new Judge(trace.before, before, run);
+  let verdict = await judge.judge(after);
+  if (verdict.kind !== "different") return { ...verdict, outcome: after };
+
+  if (partsIn(trace.before, "UserCall").length > 0) {
+    run = runner(rehearsal, steadied(rehearsal.userFunction));
+    judge = new Judge(trace.before, await run(trace.before), run);
+    verdict = await judge.judge(await run(trace.after));
+    if (verdict.kind !== "different")
+      return {
+        ...inconclusive("the plans differ, but only while a function gives other values for the same arguments"),
+        outcome: after,
+      };
+  }
+  // One by one, since a later firing may hide an earlier one's fault and so mislead a bisection.
+  for (const [i, { rule, plan }] of trace.fired.entries()) {
+    const isLast = i === trace.fired.length - 1;
+    if (isLast || (await judge.judge(await run(plan()))).kind === "different")
+      return { ...verdict, firing: { rule, step: i + 1 }, outcome: before };
+  }
+  return { ...verdict, outcome: before };
+}
+
+/** One for each query and insert that runs. A statement that fails inserts nothing, and the next still runs. */
+export async function* verify(compilation: Compilation, options: RehearsalOptions = {}): AsyncGenerator<Verification> {
+  const rehearsal = new Rehearsal(compilation, options);
+  for await (const step of rehearsal.plans()) {
+    const { outcome, ...verdict } = await rehearsal.at(step, () => compare(step, rehearsal));
+    const { batches, error } = outcome;
+    await rehearsal.at(step, () => rehearsal.absorb(step, streamOf(batches)));
+    const isSound = verdict.kind !== "different";
+    const isResult = isSound && !error && step === rehearsal.last && step.plan.kind !== "Write";
+    yield {
+      ...verdict,
+      line: step.compiled.line,
+      error: isSound && error ? rehearsal.located(error, step) : undefined,
+      result: isResult ? { columns: resultColumns(step.plan), batches: streamOf(batches) } : undefined,
+    };
+  }
+}
+
+/** A verification in one sentence. */
+export function sentenceOf({ kind, detail, firing }: Verification): string {
+  if (kind !== "different") return detail;
+  return `${firing ? `${firing.rule} (step ${firing.step})` : "the rewrite"} changed the answer: ${detail}`;
+}
