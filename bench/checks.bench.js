@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { build } from "esbuild";
 import { milliseconds, printTable, race, times } from "./harness.js";
+import { CHECKS, FIELDS } from "./orders.js";
 
 const ROWS = 2_000_000;
 const ROOT = fileURLToPath(new URL("..", import.meta.url));
@@ -32,32 +33,6 @@ async function internals() {
     rmSync(folder, { recursive: true });
   }
 }
-
-const STATES = ["open", "paid", "shipped", "returned"];
-
-const FIELDS = [
-  ["id", "bigint", (i) => BigInt(i + 1)],
-  ["customer", "bigint", (i) => BigInt((i * 7919) % 100_003)],
-  ["product", "int", (i) => (i * 31) % 5003],
-  ["store", "int", (i) => i % 97],
-  ["quantity", "int", (i) => 1 + (i % 50)],
-  ["price", "double", (i) => 1 + (i % 9973) / 100],
-  ["discount", "double", (i) => (i % 10) / 100],
-  ["tax", "double", (i) => (i % 8) / 100],
-  ["ordered", "date", (i) => 19_000 + (i % 700)],
-  ["shipped", "date", (i) => 19_000 + (i % 700) + (i % 9)],
-  ["gift", "boolean", (i) => i % 11 === 0],
-  ["state", "string", (i) => STATES[i % STATES.length]],
-  ["code", "string", (i) => `SKU-${i % 65_521}`],
-  ["email", "string", (i) => `user${i % 100_003}@example.com`],
-];
-
-const CHECKS = [
-  "quantity > 0 AND quantity <= 50",
-  "price * (1 - discount) > 0",
-  "shipped >= ordered",
-  "code LIKE 'SKU-%' AND state <> ''",
-];
 
 function batchesOf({ BATCH_ROWS, allValid, vectorOf }) {
   return Array.from({ length: Math.ceil(ROWS / BATCH_ROWS) }, (_, n) => {
@@ -106,7 +81,7 @@ export async function run() {
         columnar: () => drain(checkBatches({ kind, input: source, constraints }, execution)),
         rows: () => drain(toBatches({ kind: "RowToColumnar", input: onRows }, execution)),
       },
-      { input: () => null, warmUp: 1, rounds: 3, callsPerRound: 1 },
+      { input: () => null, warmUp: 1, rounds: 1, callsPerRound: 1 },
     );
     results.push({
       Constraints: label,

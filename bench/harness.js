@@ -1,4 +1,19 @@
 // What the benchmarks share: timing contenders side by side, and printing the result.
+import { execFileSync } from "node:child_process";
+import { existsSync } from "node:fs";
+import { homedir } from "node:os";
+import { join } from "node:path";
+
+/** The Python of an environment of conda-forge's packages, which is installed outside the checkout if it is missing. */
+export function condaPython(name, ...packages) {
+  const prefix = join(process.env.XDG_CACHE_HOME ?? join(homedir(), ".cache"), "rowless", name);
+  const python = join(prefix, "bin", "python");
+  if (!existsSync(python))
+    execFileSync("micromamba", ["create", "-y", "-p", prefix, "-c", "conda-forge", ...packages], {
+      stdio: ["ignore", 2, 2],
+    });
+  return python;
+}
 
 const median = (times) => times.toSorted((a, b) => a - b)[times.length >> 1];
 

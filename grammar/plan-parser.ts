@@ -111,6 +111,8 @@ export abstract class PlanParser extends StatementParser {
     const table = this.SUBRULE(this.tableName);
     const columns = this.SUBRULE(this.bracketedNames);
     let mask = this.acceptSetting(K.MASK) ? this.SUBRULE(this.mask) : null;
+    // It only shows what every scan of the table does.
+    if (this.acceptSetting(K.BLOCK)) this.CONSUME(K.deletions);
     const refine = this.acceptSetting(K.refine) ? this.SUBRULE(this.expr) : null;
     mask ??= this.acceptSetting(K.MASK) ? this.SUBRULE(this.mask) : null;
     return { kind: "Scan", at, table, columns, mask, refine };

@@ -95,7 +95,7 @@ const WORDS = [
   "USING", "VALUES", "WHEN", "WHERE", "WITH",
   "ARRAY", "STRUCT", "OPAQUE", "VECTOR",
   "Aggregate", "ColumnarCheck", "ColumnarNotNullCheck", "ColumnarToRow", "Filter", "FlatKnn", "MaskFilter", "Project",
-  "RowInvariantCheck", "RowToColumnar", "Scan", "Sort", "Take", "TopK", "Write", "address", "k", "refine",
+  "RowInvariantCheck", "RowToColumnar", "Scan", "Sort", "Take", "TopK", "Write", "address", "deletions", "k", "refine",
 ] as const;
 
 function keyword(word: string): TokenType {

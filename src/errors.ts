@@ -30,6 +30,7 @@ export type ErrorCode =
   | "bad-argument"
   | "function"
   | "constraint"
+  | "conflict"
   | "aborted"
   | "internal";
 

@@ -9,6 +9,7 @@ const LIMITS = {
   operators: { most: 100_000, refusal: "the plan is over the limit of 100,000 operators" },
   depth: { most: 1000, refusal: "the plan is past the limit of 1,000 operators deep" },
   maskFile: { most: 512 * MB, refusal: "the mask file is over the limit of 512 MB" },
+  commit: { most: 500 * MB, refusal: "a commit of the Delta log is over the limit of 500 MB" },
   maskFragments: { most: 1_000_000, refusal: "the mask is over the limit of 1,000,000 fragments" },
 } as const;
 

@@ -4,7 +4,7 @@ import { didYouMean, RowlessError } from "../errors.ts";
 import type { Expr } from "../plan/expr.ts";
 import { operandsOf } from "../plan/expr-tree.ts";
 import type { FunctionDefinition, NamedMask, Statement } from "../plan/statements.ts";
-import type { TableDefinition } from "../plan/tables.ts";
+import type { StoredSchema, TableDefinition } from "../plan/tables.ts";
 import { nameKey } from "../plan/types.ts";
 import { clip } from "../source.ts";
 import { Catalog, type Outside, type OutsideTable } from "./catalog.ts";
@@ -13,7 +13,8 @@ import type { Scope } from "./scope.ts";
 
 /**
  * Thrown at the first use of an outside table. `bindScript` reads its schema and binds the statement again, so that
- * binding itself never waits and an unused table is never opened.
+ * binding itself never waits and an unused table is never opened. It is thrown too for a Delta table from an earlier
+ * script, to which another writer may since have added a constraint.
  */
 export class Unread {
   readonly table: OutsideTable;
@@ -47,10 +48,13 @@ export class Binder {
   /** The offset of the statement being bound. */
   at = 0;
   readonly #declared = new Set<object>();
+  readonly #lasting: Catalog;
+  readonly #reread = new Set<object>();
 
   constructor(lasting: Catalog, outside: Outside) {
     this.catalog = new Catalog(lasting);
     this.outside = outside;
+    this.#lasting = lasting;
     for (const definition of lasting.functions.all()) this.functions.set(nameKey(definition.name), definition);
   }
 
@@ -69,9 +73,17 @@ export class Binder {
 
   findTable(name: string, at?: number): TableDefinition | undefined {
     const table = this.catalog.tables.get(name);
-    const unread = table ? undefined : this.outsideTable(name);
+    const unread = table ? this.#mayHaveChanged(table) : this.outsideTable(name);
     if (unread) throw new Unread(unread, at);
     return table;
+  }
+
+  #mayHaveChanged(table: TableDefinition): OutsideTable | undefined {
+    const { name, format, location } = table;
+    if (format !== "delta" || location === null || this.#reread.has(table)) return undefined;
+    this.#reread.add(table);
+    const schema = (): Promise<StoredSchema> => this.outside.schemaAt(location, format);
+    return this.#lasting.tables.get(name) === table ? { name, location, schema } : undefined;
   }
 
   outsideTable(name: string): OutsideTable | undefined {

@@ -1,8 +1,8 @@
 /** What a script's names refer to: its own declarations, those of earlier scripts, and what the caller supplies. */
 import { RowlessError } from "../errors.ts";
 import type { FunctionDefinition, IndexDefinition, NamedMask, Statement } from "../plan/statements.ts";
-import type { TableDefinition, TableFormat } from "../plan/tables.ts";
-import { type Field, nameKey } from "../plan/types.ts";
+import type { StoredSchema, TableDefinition, TableFormat } from "../plan/tables.ts";
+import { nameKey } from "../plan/types.ts";
 import { clip } from "../source.ts";
 import type { Parameters } from "./expr-parameters.ts";
 
@@ -59,15 +59,6 @@ export class Catalog {
   }
 }
 
-/** What a stored table says of itself. */
-export interface StoredSchema {
-  readonly format: TableFormat;
-  readonly fields: readonly Field[];
-  readonly partitionedBy: readonly string[];
-  /** CHECK constraints, as SQL text. */
-  readonly checks: readonly { readonly name: string; readonly sql: string }[];
-}
-
 /** A table from `--table` or the library's `tables`. */
 export interface OutsideTable {
   readonly name: string;
@@ -94,6 +85,8 @@ export interface Outside {
   readonly parameters: Parameters;
   /** For a table declared without columns. `format` is null when `USING` is left out. */
   schemaAt(location: string, format: TableFormat | null): Promise<StoredSchema>;
+  /** For a Delta table declared with columns. Undefined if it is yet to be created. */
+  deltaSchemaAt(location: string): Promise<StoredSchema | undefined>;
   /** For a table declared with columns and without `USING`. The location need not exist. */
   formatAt(location: string): Promise<TableFormat>;
   /** Throws if the file is not a whole mask. Called for the script's mask files and for those from outside. */

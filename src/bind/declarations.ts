@@ -4,11 +4,12 @@ import { isDeepStrictEqual } from "node:util";
 import type * as syntax from "../../grammar/syntax.ts";
 import { didYouMean, RowlessError } from "../errors.ts";
 import { type FunctionDefinition, type IndexDefinition, METRICS, type NamedMask } from "../plan/statements.ts";
-import type { TableFormat } from "../plan/tables.ts";
+import type { StoredSchema, TableFormat } from "../plan/tables.ts";
 import { isFloating, nameKey, unconstrained } from "../plan/types.ts";
 import { clip } from "../source.ts";
+import { attached } from "./attach.ts";
 import type { Binder } from "./binder.ts";
-import type { Namespace, StoredSchema } from "./catalog.ts";
+import type { Namespace } from "./catalog.ts";
 import { isBuiltIn } from "./expr-calls.ts";
 import { showType } from "./expr-types.ts";
 import { Scope } from "./scope.ts";
@@ -75,7 +76,9 @@ async function schemaOf(
   if (columns) {
     const format =
       location === null ? "memory" : (using ?? (await placed(written?.at, () => outside.formatAt(location))));
-    return { format, fields: declaredFields(columns), partitionedBy: [], checks: [] };
+    const fields = declaredFields(columns);
+    const stored = format === "delta" && location && (await placed(written?.at, () => outside.deltaSchemaAt(location)));
+    return stored ? attached(fields, storedSchema(stored)) : { format, fields, partitionedBy: [], checks: [] };
   }
   if (location !== null) return storedSchema(await placed(written?.at, () => outside.schemaAt(location, using)));
   throw new RowlessError("bad-table", `table ${clip(name.text)} needs columns or a LOCATION`, { at: name.at });

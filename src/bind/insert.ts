@@ -4,8 +4,8 @@ import { RowlessError } from "../errors.ts";
 import { type Expr, literal, newColumn } from "../plan/expr.ts";
 import { type Plan, type Write, write } from "../plan/operators.ts";
 import { canAssign, canCast } from "../plan/scalar/coercion.ts";
-import type { TableDefinition } from "../plan/tables.ts";
-import { sameType } from "../plan/types.ts";
+import { type TableDefinition, turnsEmptyToNull } from "../plan/tables.ts";
+import { STRING, sameType } from "../plan/types.ts";
 import { clip } from "../source.ts";
 import type { Binder } from "./binder.ts";
 import { counted, reproject } from "./columns.ts";
@@ -41,7 +41,7 @@ function positionsOf(names: readonly syntax.Name[], table: TableDefinition): num
   }
   const missing = table.fields.find((field, i) => field.notNull && !positions.has(i));
   if (missing) {
-    const message = `column ${clip(missing.name)} of ${clip(table.name)} is NOT NULL, but the INSERT gives it no value`;
+    const message = `[DELTA_MISSING_NOT_NULL_COLUMN_VALUE] column ${clip(missing.name)} of ${clip(table.name)} is NOT NULL, but the INSERT gives it no value`;
     throw new RowlessError("constraint", message, { at: names[0].at });
   }
   return [...positions];
@@ -86,7 +86,13 @@ function assign(
       const hint = canCast(expr.type, type) ? `write CAST(… AS ${to})` : undefined;
       throw new RowlessError("type", `cannot store ${from} in column ${clip(name)}, which is ${to}`, { at, hint });
     }
-    row[targets[i]] = checkedCast(expr, type, at);
+    const value = checkedCast(expr, type, at);
+    row[targets[i]] = turnsEmptyToNull(table, targets[i]) ? nullIfEmpty(value) : value;
   });
   return row;
 }
+
+const nullIfEmpty = (text: Expr): Expr =>
+  text.kind === "Literal"
+    ? literal(text.value || null, STRING)
+    : { kind: "Call", name: "nullif", type: STRING, args: [text, literal("", STRING)] };

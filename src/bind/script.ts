@@ -37,7 +37,15 @@ async function complete(binder: Binder, step: () => Promise<void> | void): Promi
       if (!(thrown instanceof Unread)) throw thrown;
       const { table, at } = thrown;
       const schema = storedSchema(await placed(at, () => table.schema()));
-      binder.catalog.tables.add(defineTable({ text: table.name, at }, table.location, schema));
+      const { tables } = binder.catalog;
+      const earlier = tables.get(table.name);
+      const { revision, hasDeletions } = schema;
+      const isCurrent = earlier !== undefined && earlier.revision === revision;
+      if (isCurrent && earlier.hasDeletions === hasDeletions) continue;
+      tables.remove(table.name);
+      tables.add(
+        isCurrent ? { ...earlier, hasDeletions } : defineTable({ text: table.name, at }, table.location, schema),
+      );
     }
   }
   for (const { path, table, at } of binder.maskFiles.splice(0)) {

@@ -1,15 +1,21 @@
 /** A table's definition, from its declaration or from what is stored. */
-import { parseExpression } from "../../grammar/index.ts";
 import type * as syntax from "../../grammar/syntax.ts";
 import { RowlessError } from "../errors.ts";
 import { type Expr, newColumn } from "../plan/expr.ts";
-import { type CheckConstraint, type Constraint, ROW_ADDRESS, type TableDefinition } from "../plan/tables.ts";
+import { sameExpr } from "../plan/expr-tree.ts";
+import {
+  type CheckConstraint,
+  type Constraint,
+  ROW_ADDRESS,
+  type StoredSchema,
+  type TableDefinition,
+} from "../plan/tables.ts";
 import { containsType, type DataType, type Field, nameKey, unconstrained } from "../plan/types.ts";
 import { clip } from "../source.ts";
-import type { StoredSchema } from "./catalog.ts";
 import { bindCondition } from "./expr.ts";
 import type { ExprContext } from "./expr-context.ts";
 import { Scope } from "./scope.ts";
+import { parseStoredCheck } from "./stored-check.ts";
 
 const CLAUSE = "a CHECK constraint";
 
@@ -49,16 +55,16 @@ export function defineTable(
   schema: StoredSchema,
   declared: Declared = { columns: null, checks: [], partitionedBy: [] },
 ): TableDefinition {
-  const { format, fields } = schema;
+  const { format, fields, revision, hasDeletions } = schema;
   checkNames(name, fields, (i) => declared.columns?.[i].name.at ?? at);
   const columns = fields.map((field) => newColumn(field.name, unconstrained(field.type)));
   const scope = Scope.of(columns);
 
   const checks: CheckConstraint[] = [];
-  let unwritable: string | undefined;
+  let { unwritable } = schema;
   for (const check of schema.checks) {
     try {
-      const expr = bindCondition(parseExpression(check.sql), { scope, clause: CLAUSE });
+      const expr = bindCondition(parseStoredCheck(check.sql, fields), { scope, clause: CLAUSE });
       checks.push({ kind: "Check", name: check.name, expr });
     } catch (error) {
       if (!(error instanceof RowlessError)) throw error;
@@ -76,7 +82,9 @@ export function defineTable(
   );
   const partitionedBy =
     declared.partitionedBy.length > 0 ? partitions(declared.partitionedBy, scope) : schema.partitionedBy;
-  return { name, format, location, fields, partitionedBy, columns, constraints, unwritable };
+  if (revision !== undefined && partitionedBy.join("\0") !== schema.partitionedBy.join("\0"))
+    unwritable ??= "its PARTITIONED BY is not that of the stored table";
+  return { name, format, location, fields, partitionedBy, columns, constraints, unwritable, revision, hasDeletions };
 }
 
 function checkNames(table: string, fields: readonly Field[], at: (position: number) => number | undefined): void {
@@ -96,13 +104,18 @@ function checkNames(table: string, fields: readonly Field[], at: (position: numb
   });
 }
 
-/** Those without a name are numbered in the order written. */
+/** Those without a name are numbered in the order written. One that the table already stores is not added again. */
 function addChecks(
   checks: CheckConstraint[],
   table: string,
-  written: readonly syntax.CheckDefinition[],
+  all: readonly syntax.CheckDefinition[],
   context: ExprContext,
 ): void {
+  const written = all
+    .map(({ name, expr }) => ({ name, expr: bindCondition(expr, context) }))
+    .filter(({ name, expr }) =>
+      checks.every((stored) => (name && nameKey(name.text) !== nameKey(stored.name)) || !sameExpr(stored.expr, expr)),
+    );
   const taken = new Set(checks.map(({ name }) => nameKey(name)));
   for (const { name } of written) {
     if (!name) continue;
@@ -117,9 +130,7 @@ function addChecks(
     while (taken.has(nameKey(`${table}_check_${number}`)));
     return `${table}_check_${number}`;
   };
-  for (const { name, expr } of written) {
-    checks.push({ kind: "Check", name: name?.text ?? nextName(), expr: bindCondition(expr, context) });
-  }
+  for (const { name, expr } of written) checks.push({ kind: "Check", name: name?.text ?? nextName(), expr });
 }
 
 /** A field and those nested in it through structs, parents first. */

@@ -44,8 +44,10 @@ async function print(result: Result, { format }: RunFlags, signal: AbortSignal):
         () => true,
         () => false,
       ));
+    // A query stops itself at Ctrl-C, and an insert that has committed must not look as if it failed.
+    if (isOpen) continue;
     if (signal.aborted) throw new RowlessError("aborted", "the call was aborted");
-    if (!isOpen) return;
+    return;
   }
 }
 

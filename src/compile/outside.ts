@@ -7,7 +7,7 @@ import { nameKey } from "../plan/types.ts";
 import { printable, type Source } from "../source.ts";
 import { formatAt } from "../storage/location.ts";
 import { checkMaskFile } from "../storage/mask-file.ts";
-import { schemaAt, schemaOf } from "../storage/schema.ts";
+import { deltaSchemaAt, schemaAt, schemaOf } from "../storage/schema.ts";
 import type { Settings } from "./settings.ts";
 
 function tablesOf({ tables = [] }: Settings): OutsideTable[] {
@@ -22,7 +22,7 @@ function tablesOf({ tables = [] }: Settings): OutsideTable[] {
 }
 
 export function outsideOf({ file }: Source, params: Record<string, unknown>, settings: Settings): Outside {
-  const checked = new Set<string>();
+  const checked = new Map<string, { readonly isBound: boolean }>();
   return {
     folder: resolve(settings.folder ?? dirname(file ?? "")),
     tables: tablesOf(settings),
@@ -33,11 +33,12 @@ export function outsideOf({ file }: Source, params: Record<string, unknown>, set
     ),
     parameters: new Parameters(params),
     schemaAt,
+    deltaSchemaAt,
     formatAt,
     async checkMaskFile(path, table): Promise<void> {
-      if (!checked.has(path)) await checkMaskFile(path);
-      checked.add(path);
-      if (table.format === "delta")
+      const file = checked.get(path) ?? (await checkMaskFile(path));
+      checked.set(path, file);
+      if (table.format === "delta" && !file.isBound)
         settings.onWarning?.(
           printable(`mask file ${path} is not bound to Delta table ${table.name}, whose row addresses can shift`),
         );

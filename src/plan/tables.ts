@@ -1,4 +1,5 @@
 import type { Column, Expr } from "./expr.ts";
+import { columnsIn } from "./expr-tree.ts";
 import type { DataType, Field } from "./types.ts";
 
 export type TableFormat = "memory" | "parquet" | "arrow" | "delta" | "lance";
@@ -17,6 +18,23 @@ export interface TableDefinition {
   readonly constraints: readonly Constraint[];
   /** Why it can only be read, such as a stored CHECK that is outside the language. */
   readonly unwritable?: string;
+  /** That of the stored schema which it was made from. Absent for a Delta table that is yet to be created. */
+  readonly revision?: string;
+  /** Whether its files had deletion vectors when it was read. It is for the plan to show: a scan always obeys them. */
+  readonly hasDeletions?: boolean;
+}
+
+/** What a stored table says of itself. */
+export interface StoredSchema extends Pick<TableDefinition, "format" | "fields" | "partitionedBy" | "unwritable"> {
+  readonly checks: readonly StoredCheck[];
+  /** For a Delta table. It changes whenever the columns or the constraints do. */
+  readonly revision?: string;
+  readonly hasDeletions?: boolean;
+}
+
+export interface StoredCheck {
+  readonly name: string;
+  readonly sql: string;
 }
 
 export type Constraint = NotNullConstraint | CheckConstraint | LengthConstraint;
@@ -46,3 +64,13 @@ export const ROW_ADDRESS = "_rowaddr";
 
 export const isTopLevelNotNull = (constraint: Constraint): constraint is NotNullConstraint =>
   constraint.kind === "NotNull" && constraint.expr.kind === "Column";
+
+/** Whether a field is one whose empty string Delta stores as NULL, and whose constraints must see it so. */
+export function turnsEmptyToNull(
+  { format, partitionedBy, columns, constraints }: TableDefinition,
+  field: number,
+): boolean {
+  const { id, name, type } = columns[field];
+  if (format !== "delta" || type.kind !== "string" || !partitionedBy.includes(name)) return false;
+  return constraints.some(({ kind, expr }) => kind !== "Length" && columnsIn(expr).some((column) => column.id === id));
+}

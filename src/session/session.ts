@@ -35,6 +35,14 @@ const INSERTED = [{ name: "inserted", type: BIGINT }];
 const textOf = (table: TableDefinition): string =>
   printScript([{ kind: "CreateTable", at: 0, table, ifNotExists: false }]);
 
+const isSame = (a: TableDefinition, b: TableDefinition): boolean =>
+  a.revision === b.revision && a.hasDeletions === b.hasDeletions && textOf(a) === textOf(b);
+
+const changesStorage = (step: Step): boolean =>
+  step.kind === "CreateTable"
+    ? step.table.format === "delta" && step.table.revision === undefined
+    : step.kind === "Plan" && step.plan.kind === "Write" && step.plan.table.location !== null;
+
 const declaredMeanwhile = (noun: string, name: string): RowlessError =>
   new RowlessError("duplicate-name", `${noun} ${clip(name)} already exists`, {
     hint: "another call declared it while this one ran",
@@ -65,6 +73,9 @@ export class Session {
   async mask(compilation: Compilation, options: RunOptions = {}): Promise<RowMask> {
     const job = new Job(compilation, options);
     const { last, table } = addressedTable(job);
+    const change = job.steps.find(changesStorage);
+    if (change)
+      throw job.located(new RowlessError("usage", "a script that makes a mask cannot change a stored table"), change);
     await this.#runBefore(last, job);
     return job.at(last, async () => {
       const { batches, snapshots } = await job.start(last.compiled.trace.after);
@@ -106,11 +117,12 @@ export class Session {
   /** Two calls at once may both have been bound before either made the table. They must still share its rows. */
   async #create({ table: definition, ifNotExists }: CreateTable, job: Job): Promise<Table> {
     const table = await tableFor(definition, job.compilation.settings);
+    await table.create?.();
     const { tables } = this.#catalog;
     const earlier = tables.get(definition.name);
     if (earlier) {
       const isAttached = definition.location !== null && definition.location === earlier.location;
-      const shared = (ifNotExists || isAttached) && textOf(earlier) === textOf(definition) && this.#tables.get(earlier);
+      const shared = (ifNotExists || isAttached) && isSame(earlier, definition) && this.#tables.get(earlier);
       if (shared) return shared;
       if (!isAttached) throw declaredMeanwhile("table", definition.name);
       tables.remove(earlier.name);
@@ -143,6 +155,6 @@ async function insert(plan: Write, job: Job): Promise<number> {
     }
     job.stopIfAborted();
   }
-  await table.append(counted());
+  await table.append(counted(), () => job.stopIfAborted());
   return count;
 }

@@ -2,7 +2,7 @@
 import { extname } from "node:path";
 import { parseAddressList } from "../mask/address-list.ts";
 import { decodeSet, entriesOf } from "../mask/lance-bytes.ts";
-import { maskOf, RowMask } from "../mask/row-mask.ts";
+import { maskOf, partsOf, RowMask } from "../mask/row-mask.ts";
 import { decodeText, readBytes } from "../text.ts";
 
 export type MaskForm = "arrow" | "list" | "lance";
@@ -30,8 +30,9 @@ export async function readMaskFile(path: string): Promise<RowMask> {
 }
 
 /** Throws unless the file is a whole mask. For a list or Lance's form it builds no bitmap. */
-export async function checkMaskFile(path: string): Promise<void> {
+export async function checkMaskFile(path: string): Promise<{ readonly isBound: boolean }> {
   const form = formOf(path);
-  if (form === "arrow") await readMaskFile(path);
-  else (form === "list" ? listIn : entriesOf)(await readBytes(path, "maskFile"), path);
+  if (form === "arrow") return { isBound: partsOf(await readMaskFile(path)).binding?.pinned === false };
+  (form === "list" ? listIn : entriesOf)(await readBytes(path, "maskFile"), path);
+  return { isBound: false };
 }

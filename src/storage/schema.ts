@@ -1,20 +1,13 @@
 /** What a stored table says of itself. */
 import { RowlessError } from "../errors.ts";
-import type { TableFormat } from "../plan/tables.ts";
-import { type Field, nameKey } from "../plan/types.ts";
+import type { StoredSchema, TableFormat } from "../plan/tables.ts";
+import { nameKey } from "../plan/types.ts";
 import { printable } from "../source.ts";
 import { type ArrowTable, fieldsOf } from "./arrow-types.ts";
 import { diskFile } from "./disk-file.ts";
 import { partitionFields } from "./folder.ts";
 import { withFormat } from "./formats.ts";
 import { dataFiles, FORMAT_NAMES, formatOfFiles, loggedFormat } from "./location.ts";
-
-export interface TableSchema {
-  readonly format: TableFormat;
-  readonly fields: readonly Field[];
-  readonly partitionedBy: readonly string[];
-  readonly checks: readonly { readonly name: string; readonly sql: string }[];
-}
 
 function undeclared(location: string, format: "delta" | "lance"): RowlessError {
   const message = `reading the schema of a ${FORMAT_NAMES[format]} table is not supported: ${printable(location)}`;
@@ -23,8 +16,9 @@ function undeclared(location: string, format: "delta" | "lance"): RowlessError {
 }
 
 /** A folder has the columns of its first file, and then those of its partition folders. */
-export async function schemaAt(location: string, declared: TableFormat | null): Promise<TableSchema> {
+export async function schemaAt(location: string, declared: TableFormat | null): Promise<StoredSchema> {
   const logged = declared === "delta" || declared === "lance" ? declared : loggedFormat(location);
+  if (logged === "delta") return (await import("./delta/table.ts")).deltaSchema(location);
   if (logged) throw undeclared(location, logged);
   const files = await dataFiles(location);
   if (files.length === 0) throw new RowlessError("bad-table", `${printable(location)} holds no Parquet or Arrow files`);
@@ -42,7 +36,11 @@ export async function schemaAt(location: string, declared: TableFormat | null): 
   return { format, fields, partitionedBy, checks: [] };
 }
 
-export const schemaOf = (table: ArrowTable): TableSchema => ({
+/** Undefined if no Delta table is there yet. */
+export const deltaSchemaAt = async (location: string): Promise<StoredSchema | undefined> =>
+  loggedFormat(location) === "delta" ? (await import("./delta/table.ts")).deltaSchemaIfAny(location) : undefined;
+
+export const schemaOf = (table: ArrowTable): StoredSchema => ({
   format: "memory",
   fields: fieldsOf(table.schema.fields),
   partitionedBy: [],

@@ -4,10 +4,15 @@ import type { Offsets } from "../mask/address-set.ts";
 import type { Value } from "../plan/types.ts";
 
 export interface Table {
+  /** Stores an empty table if none is there, and checks the definition against one that is. */
+  create?(): Promise<void>;
   /** The table as it is now. Later appends do not show in it. */
   snapshot(): Promise<Snapshot>;
-  /** Adds all of the batches or, if the stream throws, none. Absent if the table cannot be written. */
-  append?(batches: AsyncIterable<Batch>): Promise<void>;
+  /**
+   * Adds all of the batches or, if the stream throws, none. Absent if the table cannot be written. `lastChance` is
+   * called before a commit that comes long after the last batch, and may throw too.
+   */
+  append?(batches: AsyncIterable<Batch>, lastChance?: () => void): Promise<void>;
 }
 
 export interface Snapshot {

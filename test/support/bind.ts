@@ -30,6 +30,7 @@ export async function bind(
     masks: [],
     parameters: new Parameters(),
     schemaAt: noFile,
+    deltaSchemaAt: async () => undefined,
     formatAt: noFile,
     checkMaskFile: noFile,
     ...outside,

@@ -3,7 +3,7 @@ import type { Call, Case, Column, Expr, InList } from "../expr.ts";
 import { literal } from "../expr.ts";
 import { commonType } from "../scalar/coercion.ts";
 import { FUNCTIONS } from "../scalar/functions.ts";
-import { type DataType, isInteger, type StructType, sameType } from "../types.ts";
+import { type DataType, isInteger, type StructType, sameType, type Value } from "../types.ts";
 import { plainForm, printValue } from "./literal.ts";
 import { MaskNames, printMaskTerm } from "./mask.ts";
 import { printName } from "./names.ts";
@@ -12,6 +12,14 @@ import { printType } from "./type.ts";
 export type Label = (column: Column) => string;
 
 export const byName: Label = (column) => printName(column.name);
+
+/** How a dialect writes names and literals. */
+export interface Spelling {
+  name(name: string): string;
+  value(value: Value, type: DataType): string;
+}
+
+const OWN: Spelling = { name: printName, value: printValue };
 
 /** Tests and comparisons share a level, so that one inside another gets the parentheses that a reader needs. */
 const Level = { or: 1, and: 2, not: 3, test: 4, sum: 5, product: 6, sign: 7, operand: 8 } as const;
@@ -71,8 +79,10 @@ const widensTo = (from: DataType, to: DataType): boolean => sameType(commonType(
 class Printer {
   readonly #label: Label;
   readonly #masks: MaskNames | undefined;
+  readonly #spelling: Spelling;
 
-  constructor(label: Label, masks: MaskNames | undefined) {
+  constructor(label: Label, masks: MaskNames | undefined, spelling = OWN) {
+    this.#spelling = spelling;
     this.#label = label;
     this.#masks = masks;
   }
@@ -83,7 +93,7 @@ class Printer {
       case "Column":
         return this.#label(expr);
       case "Literal":
-        return printValue(expr.value, expr.type);
+        return this.#spelling.value(expr.value, expr.type);
       case "Parameter":
         return `:${printName(expr.name)}`;
       case "Cast":
@@ -114,7 +124,7 @@ class Printer {
       }
       case "GetField": {
         const { name } = (expr.operand.type as StructType).fields[expr.index];
-        return `${this.#at(Level.operand, expr.operand)}.${printName(name)}`;
+        return `${this.#at(Level.operand, expr.operand)}.${this.#spelling.name(name)}`;
       }
       case "Call":
         return this.#call(expr, not);
@@ -207,3 +217,6 @@ function plainArguments({ name, args, type }: Call): readonly (string | undefine
 
 export const printExpr = (expr: Expr, label: Label = byName, masks?: MaskNames): string =>
   new Printer(label, masks).print(expr);
+
+export const printExprIn = (spelling: Spelling, expr: Expr): string =>
+  new Printer(({ name }) => spelling.name(name), undefined, spelling).print(expr);

@@ -129,6 +129,7 @@ class Arguments {
     return words(
       `${printName(table.name)} [${list(columns, byName)}]`,
       mask && `mask=${printMaskTerm(mask, this.#masks)}`,
+      table.hasDeletions === true && "block=deletions",
       refine && `refine=(${this.#expr(refine)})`,
     );
   }

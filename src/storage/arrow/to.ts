@@ -4,7 +4,7 @@ import { slice } from "../../batch/gather.ts";
 import { allNull, countNulls, isValid, wordsFor } from "../../batch/validity.ts";
 import type { Batch, BytesVector, FixedVector, ListVector, Vector } from "../../batch/vector.ts";
 import type { DataType } from "../../plan/types.ts";
-import { storedTypeOf } from "../arrow-types.ts";
+import { storedTypeOf, typeOf } from "../arrow-types.ts";
 import { bytesIn } from "./data.ts";
 import type { Handle } from "./handle.ts";
 import { dataOf, gatherHandles, ownType } from "./opaque.ts";
@@ -49,6 +49,15 @@ export function arrowTypeOf(type: DataType): arrow.DataType {
     default:
       return new PLAIN_TYPES[type.kind]();
   }
+}
+
+/** The opaque type that a Parquet reader gives a map. */
+export function mapTypeOf(key: DataType, value: DataType): DataType {
+  const pair = new arrow.Struct([
+    new arrow.Field("key", arrowTypeOf(key), false),
+    fieldOf({ name: "value", type: value }),
+  ]);
+  return typeOf(new arrow.Map_(new arrow.Field("key_value", pair, false)));
 }
 
 export const arrowSchemaOf = (columns: readonly NamedType[]): arrow.Schema => new arrow.Schema(columns.map(fieldOf));

@@ -1,13 +1,16 @@
 /** Writing Parquet: row groups are encoded one at a time, laid end to end, and given one footer. */
-import { type FileHandle, open, rm } from "node:fs/promises";
-import { getSystemErrorMap } from "node:util";
+import { open, rm } from "node:fs/promises";
 import type { Schema } from "apache-arrow";
+import { concatBatches } from "../../batch/concat.ts";
 import { sliceBatch } from "../../batch/gather.ts";
 import { type Batch, sizeOfBatch } from "../../batch/vector.ts";
 import { messageOf, RowlessError } from "../../errors.ts";
 import type { DataType } from "../../plan/types.ts";
 import { printable } from "../../source.ts";
+import { ioError } from "../../text.ts";
 import { arrowSchemaOf } from "../arrow/to.ts";
+import type { Bounds } from "../table.ts";
+import { boundsOf } from "./bounds.ts";
 import { type Encoded, encodeGroup } from "./encode.ts";
 import { encodeFooter, type Footer, type Group, laidOut, MAGIC } from "./footer.ts";
 
@@ -24,19 +27,28 @@ export interface Written {
   readonly bytes: number;
 }
 
-/** One file. Calls must not overlap, and the last is `close` or, after any failure, `discard`. */
+/** What a column of a batch takes in memory besides its values. */
+const VECTOR_BYTES = 400;
+/** Batches of fewer rows on average are joined first, as each costs the encoder more than a copy does. */
+const FEW_ROWS = 1024;
+
+/**
+ * One file. Calls must not overlap, and the last is `close` or, after any failure, `discard`. It holds no handle
+ * between calls, so thousands may be under way.
+ */
 export class ParquetWriter {
   readonly #path: string;
   readonly #schema: Schema;
   readonly #limits: Required<ParquetOptions>;
   readonly #groups: Group[] = [];
-  #file: FileHandle | undefined;
+  readonly #columns: Columns;
   #footer: Footer | undefined;
   #held = { batches: [] as Batch[], rows: 0, bytes: 0 };
   #bytes = 0;
 
   constructor(path: string, columns: Columns, { groupRows = 2 ** 17, groupBytes = 2 ** 25 }: ParquetOptions = {}) {
     this.#path = path;
+    this.#columns = columns;
     this.#schema = arrowSchemaOf(columns);
     this.#limits = { groupRows, groupBytes };
   }
@@ -44,6 +56,21 @@ export class ParquetWriter {
   /** The size of the file so far. It grows by a row group at a time. */
   get bytes(): number {
     return this.#bytes;
+  }
+
+  /** The bytes in memory that wait for their row group to fill. */
+  get held(): number {
+    return this.#held.bytes + VECTOR_BYTES * this.#held.batches.length * this.#columns.length;
+  }
+
+  /** A column's bounds in each row group so far. */
+  bounds(column: number): (Bounds | undefined)[] {
+    const [footer, stored, { type }] = [
+      this.#footer as Footer,
+      this.#schema.fields[column].type,
+      this.#columns[column],
+    ];
+    return this.#groups.map((group) => boundsOf(footer, group, footer.columns[column], stored, type));
   }
 
   async write(batch: Batch): Promise<void> {
@@ -57,31 +84,33 @@ export class ParquetWriter {
       held.rows += rows;
       held.bytes += rows * rowBytes;
       start += rows;
-      if (rows === room) await this.#flush();
+      if (rows === room) await this.endGroup();
     }
   }
 
   async close(): Promise<Written> {
-    const footer = this.#footer && this.#held.rows === 0 ? this.#footer : await this.#flush();
-    await this.#put(encodeFooter({ ...footer, groups: this.#groups }));
-    await this.#onDisk(async () => this.#file?.close());
+    const footer = this.#footer && this.#held.rows === 0 ? this.#footer : await this.endGroup();
+    await this.#put([encodeFooter({ ...footer, groups: this.#groups })], true);
     return { rows: this.#groups.reduce((sum, { rows }) => sum + rows, 0), bytes: this.#bytes };
   }
 
   /** Removes what was written. It never throws, which would hide the failure that called for it. */
   async discard(): Promise<void> {
-    if (this.#file) await Promise.allSettled([this.#file.close().finally(() => rm(this.#path))]);
+    await Promise.allSettled([rm(this.#path)]);
   }
 
-  async #flush(): Promise<Footer> {
-    const { bytes, footer } = this.#encode(this.#held.batches);
+  async endGroup(): Promise<Footer> {
+    const { batches, rows } = this.#held;
+    const isFine = batches.length > 1 && rows < FEW_ROWS * batches.length;
+    const { bytes, footer } = this.#encode(isFine ? [concatBatches(batches, this.#columns)] : batches);
     this.#held = { batches: [], rows: 0, bytes: 0 };
-    if (this.#bytes === 0) await this.#put(MAGIC);
+    const parts: Uint8Array[] = this.#bytes === 0 ? [MAGIC] : [];
     for (const { rows, chunks } of footer.groups) {
-      this.#groups.push({ rows, chunks: laidOut(chunks, this.#bytes) });
+      this.#groups.push({ rows, chunks: laidOut(chunks, this.#bytes || MAGIC.length) });
       const size = chunks.reduce((sum, chunk) => sum + chunk.size, 0);
-      await this.#put(bytes.subarray(chunks[0].start, chunks[0].start + size));
+      parts.push(bytes.subarray(chunks[0].start, chunks[0].start + size));
     }
+    await this.#put(parts, false);
     this.#footer = footer;
     return footer;
   }
@@ -96,20 +125,21 @@ export class ParquetWriter {
     }
   }
 
-  #put(bytes: Uint8Array): Promise<void> {
-    return this.#onDisk(async () => {
-      this.#file ??= await open(this.#path, "w");
-      for (let at = 0; at < bytes.length; ) at += (await this.#file.write(bytes, at)).bytesWritten;
-      this.#bytes += bytes.length;
-    });
-  }
-
-  async #onDisk(action: () => Promise<void>): Promise<void> {
+  async #put(parts: readonly Uint8Array[], sync: boolean): Promise<void> {
     try {
-      await action();
+      const file = await open(this.#path, this.#bytes === 0 ? "w" : "r+");
+      try {
+        for (const bytes of parts) {
+          for (let at = 0; at < bytes.length; )
+            at += (await file.write(bytes, at, bytes.length - at, this.#bytes + at)).bytesWritten;
+          this.#bytes += bytes.length;
+        }
+        if (sync) await file.sync();
+      } finally {
+        await file.close();
+      }
     } catch (cause) {
-      const reason = getSystemErrorMap().get((cause as NodeJS.ErrnoException).errno ?? 0)?.[1] ?? messageOf(cause);
-      throw new RowlessError("io", printable(`cannot write ${this.#path}: ${reason}`), { cause });
+      throw ioError(this.#path, cause, "write");
     }
   }
 }

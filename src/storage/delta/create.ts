@@ -1,0 +1,62 @@
+/** Version 0 of a new table. */
+import { randomUUID } from "node:crypto";
+import { existsSync } from "node:fs";
+import { mkdir, readdir } from "node:fs/promises";
+import { dirname } from "node:path";
+import { RowlessError } from "../../errors.ts";
+import { printStoredCheck } from "../../plan/print/stored-check.ts";
+import type { TableDefinition } from "../../plan/tables.ts";
+import { containsType } from "../../plan/types.ts";
+import { clip, printable } from "../../source.ts";
+import { ioError } from "../../text.ts";
+import type { Metadata, Protocol } from "./actions.ts";
+import { commitInfo, putCommit, syncFolder } from "./commit.ts";
+import { CONSTRAINT_PREFIX, type Description, describe } from "./describe.ts";
+import { logFolder } from "./paths.ts";
+import { protocolFor } from "./protocol.ts";
+import { deltaFieldOf } from "./types.ts";
+
+export interface Blueprint {
+  readonly protocol: Protocol;
+  readonly metadata: Metadata;
+  readonly description: Description;
+}
+
+/** The table that a definition would make. It throws if Delta cannot hold that. */
+export async function blueprintOf(definition: TableDefinition, table: string): Promise<Blueprint> {
+  const { fields, partitionedBy, constraints } = definition;
+  const checks = constraints.filter((constraint) => constraint.kind === "Check");
+  const protocol = protocolFor({
+    checks: checks.length > 0,
+    timestampNtz: fields.some(({ type }) => containsType(type, (part) => part.kind === "timestamp" && !part.zoned)),
+  });
+  const metadata = {
+    id: randomUUID(),
+    format: { provider: "parquet", options: {} },
+    schemaString: JSON.stringify({ type: "struct", fields: fields.map(deltaFieldOf) }),
+    partitionColumns: partitionedBy,
+    configuration: Object.fromEntries(
+      checks.map((check) => [CONSTRAINT_PREFIX + check.name.toLowerCase(), printStoredCheck(check)]),
+    ),
+    createdTime: Date.now(),
+  };
+  const description = await describe(table, protocol, metadata);
+  if (!description.unwritable) return { protocol, metadata, description };
+  throw new RowlessError("unsupported", printable(`cannot create ${clip(definition.name)}: ${description.unwritable}`));
+}
+
+/** If another writer makes the table first, theirs stands. */
+export async function createTable(table: string, { protocol, metadata }: Blueprint): Promise<void> {
+  const failed = (error: unknown): never => {
+    throw ioError(table, error, "write");
+  };
+  const names = existsSync(table) ? await readdir(table).catch(failed) : [];
+  if (names.some((name) => !/^[._]/.test(name)) && !existsSync(logFolder(table))) {
+    const hint = "give an empty or a new folder, or attach its files with USING parquet";
+    throw new RowlessError("bad-table", `${printable(table)} holds files, and is not a Delta table`, { hint });
+  }
+  await mkdir(logFolder(table), { recursive: true }).catch(failed);
+  const info = commitInfo("CREATE TABLE", { partitionBy: JSON.stringify(metadata.partitionColumns) });
+  await putCommit(table, 0, [info, { protocol }, { metaData: metadata }]);
+  for (const folder of [logFolder(table), table, dirname(table)]) await syncFolder(folder);
+}

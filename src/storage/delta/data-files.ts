@@ -1,0 +1,175 @@
+/** The Parquet files of one append: each of bounded size, each in its partition's folder, in bounded memory. */
+import { randomUUID } from "node:crypto";
+import { mkdir, rmdir, writeFile } from "node:fs/promises";
+import { dirname, join } from "node:path";
+import { gatherBatch, piecesOf } from "../../batch/gather.ts";
+import { readerOf } from "../../batch/values.ts";
+import { type Batch, fixedVector, listVector, structVector, type Vector } from "../../batch/vector.ts";
+import { containsType, type DataType, type Field, unconstrained } from "../../plan/types.ts";
+import { ioError } from "../../text.ts";
+import type { NamedType } from "../arrow/to.ts";
+import { ParquetWriter } from "../parquet/write.ts";
+import type { NewFile } from "./append.ts";
+import { syncFolder } from "./commit.ts";
+import { partitionFolder, partitionText } from "./partitions.ts";
+import { uriOf } from "./paths.ts";
+import { FileStats } from "./write-stats.ts";
+
+/** The most that waits in memory for its row group to fill, over all partitions. */
+const MOST_HELD = 2 ** 26;
+
+/** Other readers fail on a fixed-size list, so a vector is stored as a plain one. */
+function storedType(type: DataType): DataType {
+  if (type.kind === "vector") return { kind: "array", element: { kind: type.element } };
+  if (type.kind === "array") return { ...type, element: storedType(type.element) };
+  if (type.kind !== "struct") return type;
+  return { ...type, fields: type.fields.map((field) => ({ ...field, type: storedType(field.type) })) };
+}
+
+function storedVector(vector: Vector): Vector {
+  const { type, validity, length } = vector;
+  if (!containsType(type, ({ kind }) => kind === "vector")) return vector;
+  if (vector.form === "struct") return structVector(storedType(type), vector.fields.map(storedVector), validity);
+  if (vector.form === "list") return listVector(storedType(type), vector.offsets, storedVector(vector.items), validity);
+  if (vector.form !== "fixed" || type.kind !== "vector") return vector;
+  const offsets = new Int32Array(length + 1).map((_, row) => row * type.dimension);
+  return listVector(storedType(type), offsets, fixedVector({ kind: type.element }, vector.values, null), validity);
+}
+
+interface Partition {
+  readonly texts: readonly (string | null)[];
+  open?: { readonly path: string; readonly writer: ParquetWriter; readonly stats: FileStats } | undefined;
+}
+
+export class DataFiles {
+  readonly #table: string;
+  readonly #fields: readonly Field[];
+  /** Positions among the fields. */
+  readonly #keys: readonly number[];
+  readonly #stored: readonly number[];
+  readonly #columns: readonly NamedType[];
+  readonly #fileBytes: number;
+  readonly #id = randomUUID();
+  readonly #partitions = new Map<string, Partition>();
+  readonly #writers: ParquetWriter[] = [];
+  /** Those that the files are in, and all between them and the table's. */
+  readonly #folders = new Set<string>();
+  readonly #finished: NewFile[] = [];
+
+  /** A file ends with the row group that takes it past `fileBytes`. */
+  constructor(table: string, fields: readonly Field[], partitionedBy: readonly string[], fileBytes: number) {
+    this.#table = table;
+    this.#fields = fields;
+    this.#keys = partitionedBy.map((name) => fields.findIndex((field) => field.name === name));
+    this.#stored = [...fields.keys()].filter((i) => !this.#keys.includes(i));
+    this.#columns = this.#stored.map((i) => ({
+      name: fields[i].name,
+      type: storedType(unconstrained(fields[i].type)),
+    }));
+    this.#fileBytes = fileBytes;
+  }
+
+  /** Gives the files once they, and their names, are on disk. */
+  async write(batches: AsyncIterable<Batch>): Promise<NewFile[]> {
+    for await (const whole of batches) {
+      for (const batch of piecesOf(whole)) if (batch.length > 0) await this.#add(batch);
+      await this.#relieve();
+    }
+    for (const partition of this.#partitions.values()) await this.#finish(partition);
+    for (const folder of [...this.#folders, this.#table]) await syncFolder(folder);
+    return this.#finished;
+  }
+
+  /** Removes what was written, and the folders that this leaves empty. It never throws. */
+  async discard(): Promise<void> {
+    for (const writer of this.#writers) await writer.discard();
+    for (const folder of [...this.#folders].sort().reverse()) await Promise.allSettled([rmdir(folder)]);
+  }
+
+  async #add(batch: Batch): Promise<void> {
+    const data = { length: batch.length, columns: this.#stored.map((i) => batch.columns[i]) };
+    for (const [partition, rows] of this.#split(batch)) {
+      const { length, columns } = gatherBatch(data, rows && Uint32Array.from(rows));
+      const part = { length, columns: columns.map(storedVector) };
+      partition.open ??= await this.#start(partition);
+      partition.open.stats.add(part);
+      await partition.open.writer.write(part);
+      if (partition.open.writer.bytes >= this.#fileBytes) await this.#finish(partition);
+    }
+  }
+
+  #partition(texts: readonly (string | null)[]): Partition {
+    const key = JSON.stringify(texts);
+    const partition = this.#partitions.get(key) ?? { texts };
+    this.#partitions.set(key, partition);
+    return partition;
+  }
+
+  /** The rows of each partition in a batch. Null stands for all. */
+  #split({ length, columns }: Batch): Map<Partition, number[] | null> {
+    if (this.#keys.length === 0) return new Map([[this.#partition([]), null]]);
+    const readers = this.#keys.map((i) => readerOf(columns[i]));
+    let groups = [Array.from({ length }, (_, row) => row)];
+    for (const read of readers) {
+      groups = groups.flatMap((rows) => {
+        const byValue = new Map<unknown, number[]>();
+        for (const row of rows) {
+          // A map takes -0 for 0, and a partition has no empty string.
+          const value = read(row);
+          const key = value === "" ? null : Object.is(value, -0) ? "-0" : value;
+          if (!byValue.get(key)?.push(row)) byValue.set(key, [row]);
+        }
+        return [...byValue.values()];
+      });
+    }
+    const textsAt = (row: number): (string | null)[] =>
+      readers.map((read, i) => partitionText(read(row), this.#fields[this.#keys[i]].type));
+    return new Map(groups.map((rows) => [this.#partition(textsAt(rows[0])), rows.length === length ? null : rows]));
+  }
+
+  async #start({ texts }: Partition): Promise<NonNullable<Partition["open"]>> {
+    const folders = texts.map((text, i) => partitionFolder(this.#fields[this.#keys[i]].name, text));
+    const name = `part-${String(this.#writers.length).padStart(5, "0")}-${this.#id}.snappy.parquet`;
+    const path = join(this.#table, ...folders, name);
+    const writer = new ParquetWriter(path, this.#columns, { groupBytes: Math.min(this.#fileBytes, 2 ** 25) });
+    this.#writers.push(writer);
+    for (let depth = 1; depth <= folders.length; depth++)
+      this.#folders.add(join(this.#table, ...folders.slice(0, depth)));
+    // The empty file holds its folder, which another writer that fails may remove while it is empty.
+    for (let tries = 1; folders.length > 0; tries++) {
+      try {
+        await mkdir(dirname(path), { recursive: true });
+        await writeFile(path, "");
+        break;
+      } catch (error) {
+        if ((error as NodeJS.ErrnoException).code !== "ENOENT" || tries === 10) throw ioError(path, error, "write");
+      }
+    }
+    return { path: [...folders, name].join("/"), writer, stats: new FileStats(this.#columns) };
+  }
+
+  async #finish(partition: Partition): Promise<void> {
+    if (!partition.open) return;
+    const { path, writer, stats } = partition.open;
+    const { bytes } = await writer.close();
+    partition.open = undefined;
+    this.#finished.push({
+      path: uriOf(path),
+      partitionValues: Object.fromEntries(partition.texts.map((text, i) => [this.#fields[this.#keys[i]].name, text])),
+      size: bytes,
+      stats: stats.json((column) => writer.bounds(column)),
+    });
+  }
+
+  /** Ends row groups early, the largest first. */
+  async #relieve(): Promise<void> {
+    const writers = [...this.#partitions.values()].flatMap(({ open }) => open?.writer ?? []);
+    let held = writers.reduce((sum, writer) => sum + writer.held, 0);
+    if (held <= MOST_HELD) return;
+    for (const writer of writers.sort((a, b) => b.held - a.held)) {
+      if (held <= MOST_HELD / 2) return;
+      held -= writer.held;
+      await writer.endGroup();
+    }
+  }
+}

@@ -1,0 +1,76 @@
+/** A deletion vector, as the offsets that it blocks. */
+import { join } from "node:path";
+import { gzipSync } from "node:zlib";
+import { RowlessError } from "../../errors.ts";
+import type { Offsets } from "../../mask/address-set.ts";
+import { roaring } from "../../mask/bitmap.ts";
+import { isPortableBitmap } from "../../mask/portable.ts";
+import { clip, printable } from "../../source.ts";
+import { diskFile } from "../disk-file.ts";
+import { bytesOf } from "../file-format.ts";
+import type { DeletionVector } from "./actions.ts";
+import { localPath } from "./paths.ts";
+
+const Z85 = "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ.-:+=^!/*?&<>()[]{}@%$#";
+const UUID_IN_Z85 = 20;
+const MAGIC = 1681511377;
+/** The magic, the count of buckets, and the high half that the first one stands for. */
+const HEADER = 16;
+
+function decodeZ85(text: string): Buffer {
+  const digits = Array.from(text, (character) => Z85.indexOf(character));
+  if (digits.length % 5 !== 0 || digits.includes(-1)) throw new RangeError("it is not in Z85");
+  const bytes = Buffer.alloc((digits.length / 5) * 4);
+  for (let word = 0; 4 * word < bytes.length; word++) {
+    const value = digits.slice(5 * word, 5 * word + 5).reduce((sum, digit) => 85 * sum + digit);
+    bytes.writeUInt32BE(value, 4 * word);
+  }
+  return bytes;
+}
+
+/** From the trailer of a gzip stream: `zlib.crc32` came only with Node 20.15. */
+const crc32 = (bytes: Buffer): number => gzipSync(bytes, { level: 0 }).subarray(-8).readUInt32LE();
+
+function fileOf(table: string, { storageType, pathOrInlineDv: text }: DeletionVector): string {
+  if (storageType === "p") return localPath(table, text);
+  if (storageType !== "u") throw new RangeError(`its storageType is ${clip(storageType)}`);
+  const hex = decodeZ85(text.slice(-UUID_IN_Z85)).toString("hex");
+  const uuid = hex.replace(/^(.{8})(.{4})(.{4})(.{4})/, "$1-$2-$3-$4-");
+  return join(table, text.slice(0, -UUID_IN_Z85), `deletion_vector_${uuid}.bin`);
+}
+
+async function payloadOf(table: string, vector: DeletionVector): Promise<Buffer> {
+  const { sizeInBytes: size } = vector;
+  if (vector.storageType === "i") return decodeZ85(vector.pathOrInlineDv).subarray(0, size);
+  const start = vector.offset ?? 1;
+  const framed = await bytesOf(await diskFile(fileOf(table, vector)), start, start + size + 8);
+  if (framed.length < size + 8 || framed.readUInt32BE() !== size)
+    throw new RangeError("its size is not that in the log");
+  const payload = framed.subarray(4, -4);
+  if (crc32(payload) !== framed.readUInt32BE(4 + size)) throw new RangeError("its checksum is wrong");
+  return payload;
+}
+
+function offsetsIn(payload: Buffer, cardinality: number): Offsets | null {
+  if (payload.length < HEADER - 4 || payload.readUInt32LE() !== MAGIC)
+    throw new RangeError("its magic number is wrong");
+  const [buckets, bytes] = [payload.readBigUInt64LE(4), payload.subarray(HEADER)];
+  if (buckets === 0n && cardinality === 0) return null;
+  // A fragment has under 2^32 rows.
+  if (buckets !== 1n || !isPortableBitmap(bytes) || payload.readUInt32LE(HEADER - 4) !== 0)
+    throw new RangeError("its bitmap is malformed");
+  const bitmap = roaring().deserialize(bytes, "portable");
+  if (bitmap.size !== cardinality) throw new RangeError("its cardinality is not that in the log");
+  return { bitmap, inverted: false };
+}
+
+/** `file` is the data file that it belongs to. */
+export async function readDeletions(table: string, file: string, vector: DeletionVector): Promise<Offsets | null> {
+  try {
+    return offsetsIn(await payloadOf(table, vector), vector.cardinality);
+  } catch (cause) {
+    if (!(cause instanceof RangeError)) throw cause;
+    const message = `the deletion vector of ${join(table, file)} is damaged: ${cause.message}`;
+    throw new RowlessError("bad-table", printable(message), { cause });
+  }
+}

@@ -1,0 +1,142 @@
+/** What a table's protocol and metadata say: its columns, its constraints, and whether rowless can honour them. */
+import { RowlessError } from "../../errors.ts";
+import type { StoredCheck, StoredSchema } from "../../plan/tables.ts";
+import { type DataType, type Field, nameKey } from "../../plan/types.ts";
+import { clip, printable } from "../../source.ts";
+import { damaged, type Metadata, type Protocol } from "./actions.ts";
+import { logFolder } from "./paths.ts";
+import { checkReadable, whyUnwritable } from "./protocol.ts";
+import {
+  type DeltaField,
+  type DeltaType,
+  DIMENSION,
+  forbidsNulls,
+  isDeltaType,
+  partsOf,
+  primitiveOf,
+  RAW_TYPE,
+} from "./types.ts";
+
+export const CONSTRAINT_PREFIX = "delta.constraints.";
+
+export interface Description extends StoredSchema {
+  readonly revision: string;
+  /** One for each of `fields`. */
+  readonly deltaFields: readonly DeltaField[];
+}
+
+function parsed(json: unknown): unknown {
+  try {
+    return JSON.parse(json as string);
+  } catch {
+    return undefined;
+  }
+}
+
+/** Where a string stands in a type as Spark prints it. A field's name is followed by a colon, and so is never one. */
+const STRING_IN_RAW_TYPE = /(?<=^|[:<,] ?)(?:string|(?:var)?char\((\d+)\))(?=[,>]|$)/gi;
+
+const stringsIn = (type: DeltaType): number => partsOf(type).filter((part) => part === "string").length;
+
+type MapType = (key: DataType, value: DataType) => DataType;
+
+class SchemaReader {
+  readonly invariants: StoredCheck[] = [];
+  unwritable: string | undefined;
+  readonly #table: string;
+  readonly #mapType: MapType | undefined;
+
+  constructor(table: string, mapType: MapType | undefined) {
+    this.#table = table;
+    this.#mapType = mapType;
+  }
+
+  /** `lengths` has the limit, if any, of each string that is yet to come in the column. */
+  field(field: DeltaField, parent = "", lengths: (number | undefined)[] = []): Field {
+    const [path, metadata] = [parent + field.name, field.metadata ?? {}];
+    const keys = Object.keys(metadata);
+    if (keys.includes("delta.generationExpression")) this.#refuse(path, "is a generated column (generatedColumns)");
+    if (keys.some((key) => key.startsWith("delta.identity.")))
+      this.#refuse(path, "is an identity column (identityColumns)");
+    if (keys.includes("delta.invariants")) this.#addInvariant(path, metadata["delta.invariants"]);
+    const inherited = lengths.splice(0, stringsIn(field.type));
+    const own = keys.includes(RAW_TYPE) ? this.#lengthsIn(String(metadata[RAW_TYPE]), field.type, path) : inherited;
+    return { name: field.name, type: this.#type(field.type, path, own, metadata[DIMENSION]), notNull: !field.nullable };
+  }
+
+  #refuse(path: string, why: string): void {
+    this.unwritable ??= `its column ${clip(path)} ${why}, which is not supported`;
+  }
+
+  #addInvariant(path: string, json: unknown): void {
+    const sql: unknown = Object(Object(parsed(json)).expression).expression;
+    if (typeof sql === "string") this.invariants.push({ name: `invariant of ${path}`, sql });
+    else this.#refuse(path, "has an invariant of an unknown form");
+  }
+
+  #lengthsIn(raw: string, type: DeltaType, path: string): (number | undefined)[] {
+    const lengths = Array.from(raw.matchAll(STRING_IN_RAW_TYPE), ([, n]) => (n === undefined ? n : Number(n)));
+    if (lengths.length === stringsIn(type) && !lengths.includes(0)) return lengths;
+    this.#refuse(path, `has the type ${clip(raw)}`);
+    return [];
+  }
+
+  #type(type: DeltaType, path: string, lengths: (number | undefined)[], dimension?: unknown): DataType {
+    if (typeof type === "string") {
+      const maxLength = type === "string" ? lengths.shift() : undefined;
+      if (type === "void") this.#refuse(path, "has the type void");
+      const primitive = maxLength === undefined ? primitiveOf(type) : { kind: "string" as const, maxLength };
+      if (primitive) return primitive;
+      const message = `column ${clip(path)} of ${this.#table} has the Delta type ${clip(type)}, which is not supported`;
+      throw new RowlessError("unsupported", printable(message));
+    }
+    if (type.type === "struct")
+      return { kind: "struct", fields: type.fields.map((field) => this.field(field, `${path}.`, lengths)) };
+    if (type.type === "map") {
+      if (lengths.splice(0, stringsIn(type)).some(Boolean) || forbidsNulls(type))
+        this.#refuse(path, "is a map with a NOT NULL or a length limit inside");
+      return (this.#mapType as MapType)(this.#type(type.keyType, path, []), this.#type(type.valueType, path, []));
+    }
+    const element = this.#type(type.elementType, path, lengths, dimension);
+    const isVector = Number.isInteger(dimension) && (dimension as number) > 0 && (dimension as number) < 2 ** 24;
+    return isVector && (element.kind === "float" || element.kind === "double")
+      ? { kind: "vector", dimension: dimension as number, element: element.kind }
+      : { kind: "array", element };
+  }
+}
+
+function checksOf({ configuration }: Metadata): StoredCheck[] {
+  return Object.entries(configuration ?? {})
+    .filter(([key]) => key.toLowerCase().startsWith(CONSTRAINT_PREFIX))
+    .map(([key, sql]) => ({ name: key.slice(CONSTRAINT_PREFIX.length), sql: sql ?? "" }));
+}
+
+function partitionsOf({ partitionColumns }: Metadata, fields: readonly DeltaField[], table: string): string[] {
+  return (partitionColumns ?? []).map((name) => {
+    const field = fields.find((each) => nameKey(each.name) === nameKey(name));
+    if (typeof field?.type === "string") return field.name;
+    throw damaged(logFolder(table), `partitions by ${clip(name)}, which is no plain column`);
+  });
+}
+
+export async function describe(table: string, protocol: Protocol, metadata: Metadata): Promise<Description> {
+  checkReadable(table, protocol, metadata);
+  const schema = parsed(metadata.schemaString);
+  if (!isDeltaType(schema) || typeof schema === "string" || schema.type !== "struct")
+    throw damaged(logFolder(table), "has a malformed schemaString");
+  const hasMap = partsOf(schema).some((part) => typeof part !== "string" && part.type === "map");
+  const reader = new SchemaReader(table, hasMap ? (await import("../arrow/to.ts")).mapTypeOf : undefined);
+  const fields = schema.fields.map((field) => reader.field(field));
+  const partitionedBy = partitionsOf(metadata, schema.fields, table);
+  const checks = checksOf(metadata).concat(reader.invariants);
+  const binary = fields.find(({ name, type }) => type.kind === "binary" && partitionedBy.includes(name));
+  const unwritable =
+    whyUnwritable(protocol) ??
+    reader.unwritable ??
+    (binary && `it is partitioned by the BINARY column ${clip(binary.name)}, on whose values engines disagree`) ??
+    (partitionedBy.length === fields.length ? "every column is a partition column" : undefined);
+  // A checkpoint may list the properties in another order.
+  const sorted = checks.map(({ name, sql }) => `${name} ${sql}`).sort();
+  const revision = JSON.stringify([fields, partitionedBy, sorted, unwritable]);
+  return { format: "delta", fields, partitionedBy, checks, unwritable, revision, deltaFields: schema.fields };
+}

@@ -1,0 +1,109 @@
+/** A Delta table's live files as fragments. */
+import { didYouMean, RowlessError } from "../../errors.ts";
+import type { Offsets } from "../../mask/address-set.ts";
+import { printType } from "../../plan/print/type.ts";
+import type { TableDefinition } from "../../plan/tables.ts";
+import { type Field, nameKey, sameType, type Value } from "../../plan/types.ts";
+import { clip, printable } from "../../source.ts";
+import { canReadAs } from "../arrow/readable.ts";
+import { boundsOfConstant, openDataFile, rowGroupsOf } from "../data-file.ts";
+import { diskFile } from "../disk-file.ts";
+import type { Bounds, Fragment, RowGroup } from "../table.ts";
+import { type Add, damaged } from "./actions.ts";
+import { readDeletions } from "./deletion-vector.ts";
+import type { Description } from "./describe.ts";
+import { partitionValueOf } from "./partitions.ts";
+import { decodedPath, localPath, logFolder } from "./paths.ts";
+import { boundsIn, parseStats, type Stats } from "./read-stats.ts";
+
+/** How a definition's fields are found in a table. */
+export interface Reading {
+  readonly table: string;
+  readonly fields: readonly Field[];
+  /** The stored field behind each. */
+  readonly stored: readonly Field[];
+  /** The positions of those that are partition columns. */
+  readonly partitions: readonly number[];
+}
+
+export function readingOf({ name, fields }: TableDefinition, table: string, description: Description): Reading {
+  const byName = new Map(description.fields.map((field) => [nameKey(field.name), field]));
+  const stored = fields.map((field) => {
+    const found = byName.get(nameKey(field.name));
+    if (found && canReadAs(found.type, field.type)) return found;
+    const message = found
+      ? `column ${clip(field.name)} is ${printType(found.type)} in ${table}, but ${printType(field.type)} in the table`
+      : `table ${clip(name)} has a column ${clip(field.name)}, but ${table} does not`;
+    const near = found ? undefined : didYouMean(field.name, byName.keys());
+    throw new RowlessError("bad-table", printable(message), { hint: near && printable(near) });
+  });
+  const partitions = stored.flatMap((field, i) => (description.partitionedBy.includes(field.name) ? i : []));
+  return { table, fields, stored, partitions };
+}
+
+/** A data file never changes, so what is read of it is kept. A failure is not. */
+function once<T>(read: () => Promise<T>): () => Promise<T> {
+  let kept: Promise<T> | undefined;
+  return () => {
+    kept ??= read().catch((error) => {
+      kept = undefined;
+      throw error;
+    });
+    return kept;
+  };
+}
+
+class DeltaFile implements Omit<Fragment, "id"> {
+  readonly identity: Fragment["identity"];
+  readonly #add: Add;
+  readonly #reading: Reading;
+  #stats: Stats | undefined;
+
+  constructor(add: Add, reading: Reading) {
+    this.identity = { name: decodedPath(add.path), version: `${add.size}-${add.modificationTime}` };
+    this.#add = add;
+    this.#reading = reading;
+  }
+
+  readonly bounds = (field: number): Bounds | undefined => {
+    const { fields, stored, partitions } = this.#reading;
+    if (partitions.includes(field)) return boundsOfConstant(this.#partitionValue(field));
+    this.#stats ??= parseStats(this.#add.stats);
+    return sameType(stored[field].type, fields[field].type) ? boundsIn(this.#stats, stored[field]) : undefined;
+  };
+
+  readonly deleted = once(async (): Promise<Offsets | null> => {
+    const { deletionVector } = this.#add;
+    return deletionVector ? readDeletions(this.#reading.table, this.identity.name, deletionVector) : null;
+  });
+
+  readonly rowGroups = once(async (): Promise<RowGroup[]> => {
+    const { table, fields, partitions } = this.#reading;
+    const file = await diskFile(localPath(table, this.#add.path));
+    if (file.size !== this.#add.size) {
+      const message = `${file.path} has ${file.size} bytes, but the Delta log says ${this.#add.size}`;
+      throw new RowlessError("bad-table", printable(message));
+    }
+    const constants = new Map(partitions.map((field) => [field, this.#partitionValue(field)]));
+    return rowGroupsOf(await openDataFile(file, "parquet"), fields, constants);
+  });
+
+  #partitionValue(field: number): Value {
+    return partitionValueOf(this.#add, this.#reading.fields[field]);
+  }
+}
+
+/** Gives the fragments of each later list of files, and keeps what it knows of those that stay. */
+export function fragmentMaker(reading: Reading): (files: readonly Add[]) => Fragment[] {
+  const known = new WeakMap<Add, DeltaFile>();
+  return (files) => {
+    const names = new Set<string>();
+    return files.map((add, id) => {
+      const file = known.get(add) ?? new DeltaFile(add, reading);
+      known.set(add, file);
+      if (names.has(file.identity.name)) throw damaged(logFolder(reading.table), `has ${clip(add.path, 200)} twice`);
+      names.add(file.identity.name);
+      return { id, ...file };
+    });
+  };
+}

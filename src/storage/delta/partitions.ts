@@ -1,0 +1,39 @@
+/** Partition values, which the log holds as text. */
+import { RowlessError } from "../../errors.ts";
+import { printType } from "../../plan/print/type.ts";
+import { conversion } from "../../plan/scalar/cast.ts";
+import { formatValue } from "../../plan/scalar/format.ts";
+import { type DataType, type Field, nameKey, STRING, unconstrained, type Value } from "../../plan/types.ts";
+import { clip, printable } from "../../source.ts";
+import type { Add } from "./actions.ts";
+import { escaped } from "./paths.ts";
+
+export function partitionValueOf({ path, partitionValues }: Add, { name, type }: Field): Value {
+  const text = Object.entries(partitionValues ?? {}).find(([key]) => nameKey(key) === nameKey(name))?.[1];
+  const value = text ? conversion(STRING, unconstrained(type))(text) : null;
+  if (value !== undefined) return value;
+  const message = `${path} is in the partition ${name}=${clip(text ?? "")}, but the column is ${printType(type)}`;
+  throw new RowlessError("bad-table", printable(message));
+}
+
+/** An empty string is NULL. */
+export function partitionText(value: Value, type: DataType): string | null {
+  if (value === null || value === "") return null;
+  const text = formatValue(value, type);
+  if (type.kind !== "timestamp") return text;
+  const [whole, fraction = ""] = text.split(".");
+  const exact = `${whole}.${fraction.padEnd(6, "0")}`;
+  // Without a zone, Spark would read it in that of its session.
+  return type.zoned ? `${exact.replace(" ", "T")}Z` : exact;
+}
+
+/** File systems stop at 255 bytes. Readers take the values from the log, so partitions may share a folder. */
+const LONGEST_NAME = 120;
+
+const shortened = (text: string): string =>
+  escaped(text)
+    .slice(0, LONGEST_NAME)
+    .replace(/%.?$|\.$/, "");
+
+export const partitionFolder = (name: string, text: string | null): string =>
+  `${shortened(name)}=${text === null ? "__HIVE_DEFAULT_PARTITION__" : shortened(text)}`;

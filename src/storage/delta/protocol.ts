@@ -1,0 +1,58 @@
+/** Which of Delta's features rowless honours. A table that needs any other is refused by that feature's name. */
+import { RowlessError } from "../../errors.ts";
+import { clip, printable } from "../../source.ts";
+import type { Metadata, Protocol } from "./actions.ts";
+
+const [NEWEST_READER, NEWEST_WRITER] = [3, 7];
+
+/** Column mapping, generated columns and identity columns are refused only where a table uses them. */
+const READER_FEATURES = ["deletionVectors", "timestampNtz", "vacuumProtocolCheck", "columnMapping"];
+const WRITER_FEATURES = READER_FEATURES.concat(
+  ["appendOnly", "invariants", "checkConstraints", "changeDataFeed"],
+  ["generatedColumns", "identityColumns"],
+);
+
+/** Keys match in any case. */
+export function propertyOf({ configuration }: Metadata, key: string): string | undefined {
+  const found = Object.entries(configuration ?? {}).find(([name]) => name.toLowerCase() === key.toLowerCase());
+  return found?.[1] ?? undefined;
+}
+
+function unknownFeatures(listed: readonly string[] | null | undefined, known: readonly string[]): string | undefined {
+  const unknown = listed?.filter((name) => !known.includes(name)) ?? [];
+  if (unknown.length === 0) return undefined;
+  return `the Delta feature${unknown.length > 1 ? "s" : ""} ${clip(unknown.join(", "), 200)}`;
+}
+
+function neededToRead({ minReaderVersion, readerFeatures }: Protocol, metadata: Metadata): string | undefined {
+  if (minReaderVersion > NEWEST_READER) return `Delta reader protocol version ${minReaderVersion}`;
+  if (metadata.format.provider !== "parquet") return `the file format ${clip(metadata.format.provider)}`;
+  const mapping = propertyOf(metadata, "delta.columnMapping.mode") ?? "none";
+  if (mapping.toLowerCase() !== "none") return "the Delta feature columnMapping (column mapping)";
+  return unknownFeatures(readerFeatures, READER_FEATURES);
+}
+
+export function checkReadable(table: string, protocol: Protocol, metadata: Metadata): void {
+  const needed = neededToRead(protocol, metadata);
+  if (needed) throw new RowlessError("unsupported", printable(`${table} needs ${needed}, which is not supported`));
+}
+
+/** Why the protocol keeps rowless from writing, if it does. */
+export function whyUnwritable({ minWriterVersion, writerFeatures }: Protocol): string | undefined {
+  const needed =
+    minWriterVersion > NEWEST_WRITER
+      ? `Delta writer protocol version ${minWriterVersion}`
+      : unknownFeatures(writerFeatures, WRITER_FEATURES);
+  return needed && `it needs ${needed}, which is not supported`;
+}
+
+/** The oldest protocol under which every writer honours what a new table has. */
+export function protocolFor(has: { readonly checks: boolean; readonly timestampNtz: boolean }): Protocol {
+  if (!has.timestampNtz) return { minReaderVersion: 1, minWriterVersion: has.checks ? 3 : 2 };
+  return {
+    minReaderVersion: NEWEST_READER,
+    minWriterVersion: NEWEST_WRITER,
+    readerFeatures: ["timestampNtz"],
+    writerFeatures: ["timestampNtz", "invariants", ...(has.checks ? ["checkConstraints"] : [])],
+  };
+}

@@ -1,0 +1,93 @@
+/** A classic checkpoint: the table's state as one Parquet file with a row for each action. */
+import { join } from "node:path";
+import * as arrow from "apache-arrow";
+import { withWasm } from "../parquet/wasm.ts";
+import { replaceFile } from "../replace.ts";
+import { type Action, isObject } from "./actions.ts";
+import { checkpointPath, logFolder } from "./paths.ts";
+
+const fieldsOf = (types: Record<string, arrow.DataType>): arrow.Field[] =>
+  Object.entries(types).map(([name, type]) => new arrow.Field(name, type, true));
+
+const struct = (types: Record<string, arrow.DataType>): arrow.DataType => new arrow.Struct(fieldsOf(types));
+
+const [text, int, long, flag] = [new arrow.Utf8(), new arrow.Int32(), new arrow.Int64(), new arrow.Bool()];
+const names = new arrow.List(new arrow.Field("element", text, true));
+const pair = new arrow.Struct([new arrow.Field("key", text, false), new arrow.Field("value", text, true)]);
+const strings = new arrow.Map_(new arrow.Field("key_value", pair, false));
+
+const FILE = {
+  path: text,
+  partitionValues: strings,
+  size: long,
+  dataChange: flag,
+  tags: strings,
+  deletionVector: struct({ storageType: text, pathOrInlineDv: text, offset: int, sizeInBytes: int, cardinality: long }),
+};
+
+const COLUMNS = fieldsOf({
+  txn: struct({ appId: text, version: long, lastUpdated: long }),
+  add: struct({ ...FILE, modificationTime: long, stats: text }),
+  remove: struct({ ...FILE, deletionTimestamp: long, extendedFileMetadata: flag }),
+  metaData: struct({
+    id: text,
+    name: text,
+    description: text,
+    format: struct({ provider: text, options: strings }),
+    schemaString: text,
+    partitionColumns: names,
+    configuration: strings,
+    createdTime: long,
+  }),
+  protocol: struct({ minReaderVersion: int, minWriterVersion: int, readerFeatures: names, writerFeatures: names }),
+});
+
+/** Readers take these to be present, though a commit may leave out an empty one. */
+const NEVER_NULL = new Set(["partitionValues", "options", "configuration", "partitionColumns"]);
+
+/** Each row's entries, end to end. */
+function nested(rows: readonly (readonly unknown[])[], type: arrow.DataType): Record<string, unknown> {
+  const valueOffsets = new Int32Array(rows.length + 1);
+  for (const [i, { length }] of rows.entries()) valueOffsets[i + 1] = valueOffsets[i] + length;
+  return { valueOffsets, child: columnOf(rows.flat(), type.children[0].type) };
+}
+
+function buffersOf(values: readonly unknown[], type: arrow.DataType): Record<string, unknown> {
+  if (type === names)
+    return nested(
+      values.map((list) => (Array.isArray(list) ? list : [])),
+      type,
+    );
+  if (type === strings)
+    return nested(
+      values.map((map) => Object.entries(map ?? {}).map(([key, value]) => ({ key, value }))),
+      type,
+    );
+  const field = (name: string): unknown[] =>
+    values.map((row) => (isObject(row) ? (row[name] ?? (NEVER_NULL.has(name) ? [] : null)) : null));
+  return { children: type.children.map((child) => columnOf(field(child.name), child.type)) };
+}
+
+/** Arrow's builders for nested types go a value at a time, and take ten times as long. */
+function columnOf(values: readonly unknown[], type: arrow.DataType): arrow.Data {
+  if (type === long)
+    return arrow.vectorFromArray(
+      values.map((value) => (value === null ? null : BigInt(value as number))),
+      type,
+    ).data[0];
+  if (!type.children) return arrow.vectorFromArray(values, type).data[0];
+  const nullBitmap = arrow.util.packBools(values.map((value) => value !== null));
+  return arrow.makeData({ type, length: values.length, nullBitmap, ...buffersOf(values, type) });
+}
+
+export async function writeCheckpoint(table: string, version: number, actions: readonly Action[]): Promise<void> {
+  const rows = columnOf(actions, new arrow.Struct(COLUMNS)) as arrow.Data<arrow.Struct>;
+  const stream = arrow.tableToIPC(new arrow.Table(new arrow.RecordBatch(new arrow.Schema(COLUMNS), rows)), "stream");
+  const bytes = withWasm((wasm) => {
+    const properties = new wasm.WriterPropertiesBuilder().setCompression(wasm.Compression.SNAPPY);
+    return wasm.writeParquet(wasm.Table.fromIPCStream(stream), properties.setDictionaryEnabled(false).build());
+  });
+  await replaceFile(checkpointPath(table, version), (file) => file.writeFile(bytes).then(() => file.sync()));
+  const pointer = JSON.stringify({ version, size: actions.length });
+  await replaceFile(join(logFolder(table), "_last_checkpoint"), (file) => file.writeFile(pointer));
+}

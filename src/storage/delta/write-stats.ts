@@ -1,0 +1,78 @@
+/** The statistics of a new file. A bound that some reader could misread is left out, which only costs it a skip. */
+import { countNulls, isValid } from "../../batch/validity.ts";
+import type { Batch, FixedVector } from "../../batch/vector.ts";
+import { comparator } from "../../plan/scalar/compare.ts";
+import { formatValue } from "../../plan/scalar/format.ts";
+import { divideFloor } from "../../plan/scalar/numbers.ts";
+import { type DataType, isFloating, type Value } from "../../plan/types.ts";
+import type { NamedType } from "../arrow/to.ts";
+import type { Bounds } from "../table.ts";
+import { MOST_EXACT_DIGITS } from "./read-stats.ts";
+
+/** As Delta's default. */
+const MOST_COLUMNS = 32;
+
+function hasNaN({ values, validity }: FixedVector): boolean {
+  const numbers = values as Float64Array;
+  for (let row = 0; row < numbers.length; row++) if (Number.isNaN(numbers[row]) && isValid(validity, row)) return true;
+  return false;
+}
+
+function jsonOf(value: Value, type: DataType, side: "min" | "max"): string | undefined {
+  switch (type.kind) {
+    case "string":
+      return JSON.stringify(value);
+    case "decimal":
+      return type.precision > MOST_EXACT_DIGITS ? undefined : formatValue(value, type);
+    case "float":
+    case "double":
+      // Some readers order -0 below 0.
+      if (value === 0) return side === "min" ? "-0.0" : "0.0";
+      return Number.isFinite(value) ? String(value) : undefined;
+    case "date":
+    case "timestamp": {
+      const micros = type.kind === "date" ? BigInt(value as number) * 86_400_000_000n : (value as bigint);
+      const text = new Date(Number(divideFloor(micros + (side === "max" ? 999n : 0n), 1000n))).toJSON();
+      if (!/^\d{4}-/.test(text) || text.startsWith("0000")) return undefined;
+      return `"${type.kind !== "timestamp" ? text.slice(0, 10) : type.zoned ? text : text.slice(0, -1)}"`;
+    }
+    default:
+      return String(value);
+  }
+}
+
+function extremeOf(groups: readonly (Bounds | undefined)[], type: DataType, side: "min" | "max"): string | undefined {
+  const values = groups.filter((bounds) => bounds?.mayHaveValues !== false).map((bounds) => bounds?.[side]);
+  if (values.length === 0 || values.includes(undefined)) return undefined;
+  const sorted = (values as Value[]).sort(comparator(type));
+  return jsonOf(sorted[side === "min" ? 0 : sorted.length - 1], type, side);
+}
+
+export class FileStats {
+  readonly #columns: readonly (NamedType & { nulls: number; hasNaN: boolean })[];
+  #rows = 0;
+
+  constructor(columns: readonly NamedType[]) {
+    this.#columns = columns.slice(0, MOST_COLUMNS).map((column) => ({ ...column, nulls: 0, hasNaN: false }));
+  }
+
+  add({ length, columns }: Batch): void {
+    this.#rows += length;
+    for (const [i, seen] of this.#columns.entries()) {
+      seen.nulls += countNulls(columns[i].validity, length);
+      // Parquet's bounds leave NaN out, and to Spark it is the greatest value.
+      if (isFloating(seen.type)) seen.hasNaN ||= hasNaN(columns[i] as FixedVector);
+    }
+  }
+
+  /** `boundsOf` gives a column's bounds in each row group. */
+  json(boundsOf: (column: number) => readonly (Bounds | undefined)[]): string {
+    const object = (values: readonly (string | undefined)[]): string =>
+      `{${values.flatMap((value, i) => (value ? `${JSON.stringify(this.#columns[i].name)}:${value}` : [])).join(",")}}`;
+    const extremes = (side: "min" | "max"): string =>
+      object(this.#columns.map(({ type, hasNaN }, i) => (hasNaN ? undefined : extremeOf(boundsOf(i), type, side))));
+    // A struct's statistics are those of its fields.
+    const nulls = object(this.#columns.map(({ type, nulls }) => (type.kind === "struct" ? undefined : `${nulls}`)));
+    return `{"numRecords":${this.#rows},"minValues":${extremes("min")},"maxValues":${extremes("max")},"nullCount":${nulls}}`;
+  }
+}

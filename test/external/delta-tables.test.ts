@@ -1,0 +1,65 @@
+import { cpSync, readFileSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "uvu";
+import * as assert from "uvu/assert";
+import { Rowless, RowMask } from "../../src/index.ts";
+import { commitFile, newPath, on } from "../support/delta.ts";
+import { failure } from "../support/failure.ts";
+
+const corpus = process.env.ROWLESS_CORPUS;
+if (!corpus) throw new Error("set ROWLESS_CORPUS to the folder of sample Delta tables");
+const sample = (name: string): string => join(corpus, "delta-tables", name);
+
+function copyOf(name: string): string {
+  const table = newPath();
+  cpSync(sample(name), table, { recursive: true });
+  return table;
+}
+
+const REFUSALS = {
+  table_with_column_mapping: ["unsupported", /columnMapping/],
+  "deltalog-invalid-protocol-version": ["unsupported", /reader protocol version 99/],
+  "versions-not-contiguous": ["bad-table", /lacks version 1/],
+};
+
+for (const line of readFileSync(sample("EXPECTED.tsv"), "utf8").trim().split("\n").slice(1)) {
+  const [name, rows] = line.split("\t");
+  test(`${name} gives its rows, or is refused by name`, async () => {
+    const read = () => new Rowless({ tables: { t: sample(name) } }).query("SELECT * FROM t");
+    if (name in REFUSALS) await failure(read, ...REFUSALS[name]);
+    else assert.is((await read()).numRows, Number(rows));
+  });
+}
+
+test("Spark's deletion vector removes 0 and 9, and a mask narrows the rest", async () => {
+  const table = sample("table-with-dv-small");
+  assert.equal((await on(table, "SELECT value FROM t")).flat(), [1, 2, 3, 4, 5, 6, 7, 8]);
+  assert.equal(await on(table, "SELECT value FROM t", { masks: { t: RowMask.allow([0, 2, 9]) } }), [[2]]);
+});
+
+test("Spark's checkpoint is read with the commits before it gone", async () => {
+  const table = copyOf("basic-with-inserts-deletes-checkpoint");
+  const ids = await on(sample("basic-with-inserts-deletes-checkpoint"), "SELECT id FROM t ORDER BY id");
+  rmSync(join(table, "_delta_log/00000000000000000010.checkpoint.parquet"));
+  assert.equal(await on(table, "SELECT id FROM t ORDER BY id"), ids);
+  const cleaned = copyOf("basic-with-inserts-deletes-checkpoint");
+  for (let version = 0; version < 10; version++) rmSync(commitFile(cleaned, version));
+  assert.equal(await on(cleaned, "SELECT id FROM t ORDER BY id"), ids);
+});
+
+test("escaped and null partition values come from the log", async () => {
+  assert.equal(await on(sample("delta-0.8.0-special-partition"), "SELECT x FROM t ORDER BY x"), [["A/A"], ["B B"]]);
+  assert.equal(await on(sample("delta-0.8.0-null-partition"), "SELECT k FROM t ORDER BY k"), [["A"], [null]]);
+});
+
+test("the constraints that delta-rs stored are enforced", async () => {
+  const table = copyOf("orders-with-constraints");
+  const insert = (row: string) => () => on(table, `INSERT INTO t VALUES (${row})`);
+  await failure(insert("3, 0, 'eu'"), "constraint", /positive_price/);
+  await failure(insert("3, 1, 'asia'"), "constraint", /known_region/);
+  await failure(insert("NULL, 1, 'eu'"), "constraint", /id = NULL/);
+  await insert("3, 1, 'eu'")();
+  assert.equal(await on(table, "SELECT count(*) FROM t WHERE region = 'eu'"), [[2n]]);
+});
+
+test.run();
