@@ -7,7 +7,7 @@ import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
 import * as arrow from "apache-arrow";
 import { Rowless } from "../dist/index.js";
-import { condaPython, milliseconds, printTable, race, times } from "./harness.js";
+import { condaPython, inNewProcess, milliseconds, printTable, race, times } from "./harness.js";
 import { CHECKS, FIELDS } from "./orders.js";
 
 const [ROWS, BATCH_ROWS, COMMITS] = [2_000_000, 125_000, 10_000];
@@ -90,10 +90,7 @@ function memory(root, source) {
     mkdirSync(folder);
     for (let i = 0; i < files; i++) linkSync(part, join(folder, `part-${i}.parquet`));
     const script = `${create(notNull, `${folder}.delta`)} INSERT INTO t SELECT * FROM s`;
-    return [
-      files * ROWS,
-      Number(execFileSync(process.execPath, ["--input-type=module", "-e", APPENDER, folder, script])),
-    ];
+    return [files * ROWS, Number(inNewProcess(APPENDER, folder, script))];
   });
   printTable(
     "Appending from Parquet",

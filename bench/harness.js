@@ -58,3 +58,9 @@ export function printTable(title, rows) {
       `| ${line.map((cell, i) => (i === 0 ? cell.padEnd(widths[i]) : cell.padStart(widths[i]))).join(" | ")} |`,
     );
 }
+
+/** Runs a module in a new process, and gives what it prints. A shell stands between, or Linux would pass on this one's peak memory. */
+export const inNewProcess = (code, ...args) =>
+  execFileSync("sh", ["-c", '"$@"; exit', "sh", process.execPath, "--input-type=module", "-e", code, ...args], {
+    encoding: "utf8",
+  });

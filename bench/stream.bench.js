@@ -3,7 +3,7 @@ import { execFileSync } from "node:child_process";
 import { linkSync, mkdirSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { printTable, times } from "./harness.js";
+import { inNewProcess, printTable, times } from "./harness.js";
 
 const dist = (name) => new URL(`../dist/${name}`, import.meta.url);
 
@@ -29,7 +29,7 @@ export async function run() {
       const folder = join(root, `${files}`);
       mkdirSync(folder);
       for (let i = 0; i < files; i++) linkSync(part, join(folder, `part-${i}.parquet`));
-      return { files, ...JSON.parse(execFileSync(process.execPath, ["--input-type=module", "-e", READER, folder])) };
+      return { files, ...JSON.parse(inNewProcess(READER, folder)) };
     });
     printTable(
       "Streaming a Parquet folder",

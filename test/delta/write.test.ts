@@ -115,6 +115,12 @@ test("files stay near the table's target size, and rows keep their order", async
   assert.equal(await on(table, "SELECT n FROM t LIMIT 2 OFFSET 77777"), [[77_777], [77_778]]);
 });
 
+test("large row groups, which threads encode, keep their order", async () => {
+  const table = await created("n INT, pad STRING");
+  await on(table, `INSERT INTO t SELECT n, repeat('x', 40) FROM ${numbers(6)}`);
+  assert.equal(await on(table, "SELECT count(*) FROM t WHERE n = _rowaddr AND length(pad) = 40"), [[1_000_000n]]);
+});
+
 test("an insert of no rows makes no commit", async () => {
   const table = await created("a INT");
   assert.equal(await on(table, "INSERT INTO t SELECT 1 WHERE false"), [[0n]]);

@@ -92,7 +92,7 @@ test("names what is wrong with a table", async () => {
   await failure(() => rowsAt(folder, fieldsOf({ idd: INT })), "bad-table", /did you mean id\?/);
   const fields = fieldsOf({ id: INT });
   await failure(() => rowsAt(join(folder, "none"), fields), "io", /none: no such file/);
-  await failure(() => rowsAt(folderWith({ "_delta_log/0.json": "" }), fields), "unsupported", /Delta/);
+  await failure(() => rowsAt(folderWith({ "_delta_log/0.json": "" }), fields), "bad-table", /no Delta table/);
   await failure(() => rowsAt(folderWith({ "id=x/1.parquet": ids(1) }), fields), "bad-table", /partition id=x/);
 });
 

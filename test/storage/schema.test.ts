@@ -80,7 +80,7 @@ test("tells a location's format", async () => {
   const root = folderWith({ "d/_delta_log/0.json": "", "l/_versions/1.manifest": "", "a/x.arrow": feather });
   const formats = await Promise.all(["d", "l", "a", "new.lance", "new"].map((name) => formatAt(join(root, name))));
   assert.equal(formats, ["delta", "lance", "arrow", "lance", "parquet"]);
-  await failure(() => schemaAt(join(root, "d"), "parquet"), "unsupported", /Delta.*\n.*declare its columns/);
+  await failure(() => schemaAt(join(root, "d"), "parquet"), "bad-table", /Delta.*\n.*declare its columns/);
   await failure(() => schemaAt(join(root, "l"), null), "unsupported", /Lance/);
 });
 

@@ -27,26 +27,38 @@ function doublesOf(vector: Vector): Float64Array {
   return values instanceof Float64Array ? values : new Float64Array(values as Float32Array);
 }
 
-const compareInt32s: Loop = (left, right, holds, out) => {
-  const [a, b, stepA, stepB] = [int32sOf(left), int32sOf(right), stepOf(left), stepOf(right)];
+// The loops take their arrays as arguments: V8 compiles a loop over what was destructured beside it far worse.
+
+function orderInt32s(a: Int32Array, stepA: number, b: Int32Array, stepB: number, holds: number, out: Uint8Array): void {
   for (let i = 0; i < out.length; i++) {
     const x = a[i & stepA];
     const y = b[i & stepB];
     out[i] = (holds >> (+(x > y) + +(x >= y))) & 1;
   }
-};
+}
+
+const compareInt32s: Loop = (left, right, holds, out) =>
+  orderInt32s(int32sOf(left), stepOf(left), int32sOf(right), stepOf(right), holds, out);
 
 /** NaN is the greatest, and equals itself. */
-const compareDoubles: Loop = (left, right, holds, out) => {
-  const [a, b, stepA, stepB] = [doublesOf(left), doublesOf(right), stepOf(left), stepOf(right)];
+function orderDoubles(
+  a: Float64Array,
+  stepA: number,
+  b: Float64Array,
+  stepB: number,
+  holds: number,
+  out: Uint8Array,
+): void {
   for (let i = 0; i < out.length; i++) {
     const x = a[i & stepA];
     const y = b[i & stepB];
-    const unordered = Number.isNaN(x) || Number.isNaN(y);
-    const order = unordered ? 1 + +Number.isNaN(x) - +Number.isNaN(y) : +(x > y) + +(x >= y);
+    const order = Number.isNaN(x - y) ? 1 + +Number.isNaN(x) - +Number.isNaN(y) : +(x > y) + +(x >= y);
     out[i] = (holds >> order) & 1;
   }
-};
+}
+
+const compareDoubles: Loop = (left, right, holds, out) =>
+  orderDoubles(doublesOf(left), stepOf(left), doublesOf(right), stepOf(right), holds, out);
 
 /** Flipping a word's sign bit makes a signed comparison of it an unsigned one. */
 const compareInt64s: Loop = (left, right, holds, out) => {

@@ -26,23 +26,37 @@ export function positionsOf(flags: Uint8Array, count: number): Uint32Array {
   return rows.subarray(0, count);
 }
 
+/** A flag in each byte of a word. */
+const ONES = 0x0101_0101;
+
+/** Does the work of `close` on four rows at a time, for the first `4 * open.length`. */
+function closeWords(
+  open: Int32Array,
+  values: Int32Array,
+  validity: Validity,
+  decisive: number,
+  nullStays: number,
+): number {
+  let count = 0;
+  for (let i = 0; i < open.length; i++) {
+    // The product moves each of four bits to the bottom of its own byte.
+    const valid = validity === null ? ONES : Math.imul((validity[i >>> 3] >>> (4 * i)) & 15, 0x0020_4081) & ONES;
+    const stays = open[i] & ((valid & (values[i] ^ decisive)) | (~valid & nullStays));
+    open[i] = stays;
+    count += Math.imul(stays, ONES) >>> 24;
+  }
+  return count;
+}
+
 /** Clears `open` where the value is `decisive`, and where it is null unless `nullStays`. Gives how many stay open. */
 export function close(open: Uint8Array, vector: Vector, decisive: 0 | 1, nullStays: 0 | 1): number {
   const [values, { validity }] = [flagsOf(vector), vector];
-  let count = 0;
-  if (validity === null) {
-    for (let i = 0; i < open.length; i++) {
-      const stays = open[i] & (values[i] ^ decisive);
-      open[i] = stays;
-      count += stays;
-    }
-    return count;
-  }
-  for (let i = 0; i < open.length; i++) {
-    const valid = validity[i >>> 5] >>> i;
-    const stays = open[i] & ((valid & (values[i] ^ decisive)) | (~valid & nullStays));
-    open[i] = stays;
-    count += stays;
+  const words = (open.byteOffset | values.byteOffset) % 4 === 0 ? open.length >>> 2 : 0;
+  const asWords = ({ buffer, byteOffset }: Uint8Array): Int32Array => new Int32Array(buffer, byteOffset, words);
+  let count = words && closeWords(asWords(open), asWords(values), validity, decisive * ONES, nullStays * ONES);
+  for (let i = 4 * words; i < open.length; i++) {
+    open[i] &= isValid(validity, i) ? values[i] ^ decisive : nullStays;
+    count += open[i];
   }
   return count;
 }

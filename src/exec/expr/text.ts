@@ -25,6 +25,15 @@ function isAt(data: Uint8Array, at: number, part: Uint8Array): boolean {
   return true;
 }
 
+/** Marks the strings that start with `part`, or that end with it. */
+function markAnchored(offsets: Int32Array, data: Uint8Array, part: Uint8Array, atEnd: boolean, out: Uint8Array): void {
+  const size = part.length;
+  for (let i = 0; i < out.length; i++) {
+    const last = offsets[i + 1] - size;
+    if (last >= offsets[i] && isAt(data, atEnd ? last : offsets[i], part)) out[i] = 1;
+  }
+}
+
 /** Past this many bytes, trying a part at every position could take the product of the two lengths. */
 const LONGEST_PART = 64;
 
@@ -34,15 +43,17 @@ function holding(text: string, atStart: boolean, atEnd: boolean): BatchKernel | 
   if (!atStart && !atEnd && part.length > LONGEST_PART) return undefined;
   return ([operand], length) => {
     const [{ offsets, data, validity }, out] = [operand as BytesVector, new Uint8Array(length)];
-    for (let i = 0; i < length; i++) {
-      const first = offsets[i];
-      const last = offsets[i + 1] - part.length;
-      if (last < first) continue;
-      const end = atStart ? first : last;
-      let at = atEnd ? last : first;
-      while (at <= end && !isAt(data, at, part)) at++;
-      out[i] = +(at <= end);
-    }
+    if (atStart !== atEnd) markAnchored(offsets, data, part, atEnd, out);
+    else
+      for (let i = 0; i < length; i++) {
+        const first = offsets[i];
+        const last = offsets[i + 1] - part.length;
+        if (last < first) continue;
+        const end = atStart ? first : last;
+        let at = atEnd ? last : first;
+        while (at <= end && !isAt(data, at, part)) at++;
+        out[i] = +(at <= end);
+      }
     return fixedVector(BOOLEAN, out, validity);
   };
 }

@@ -76,7 +76,10 @@ function fixedBuffers({ type: { kind }, values }: FixedVector, type: arrow.DataT
 
 function rebased({ offsets }: BytesVector | ListVector): Int32Array {
   const [first] = offsets;
-  return first === 0 ? offsets : offsets.map((offset) => offset - first);
+  if (first === 0) return offsets;
+  const moved = new Int32Array(offsets.length);
+  for (let i = 0; i < moved.length; i++) moved[i] = offsets[i] - first;
+  return moved;
 }
 
 function buffersOf(vector: Vector, type: arrow.DataType): Record<string, unknown> {

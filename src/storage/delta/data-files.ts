@@ -15,8 +15,8 @@ import { partitionFolder, partitionText } from "./partitions.ts";
 import { uriOf } from "./paths.ts";
 import { FileStats } from "./write-stats.ts";
 
-/** The most that waits in memory for its row group to fill, over all partitions. */
-const MOST_HELD = 2 ** 26;
+/** The most that waits in memory to be written, over all partitions. */
+const MOST_HELD = 2 ** 27;
 
 /** Other readers fail on a fixed-size list, so a vector is stored as a plain one. */
 function storedType(type: DataType): DataType {
@@ -169,7 +169,7 @@ export class DataFiles {
     for (const writer of writers.sort((a, b) => b.held - a.held)) {
       if (held <= MOST_HELD / 2) return;
       held -= writer.held;
-      await writer.endGroup();
+      await writer.flush();
     }
   }
 }

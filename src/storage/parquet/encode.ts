@@ -4,6 +4,7 @@ import { isValid } from "../../batch/validity.ts";
 import { readerOf } from "../../batch/values.ts";
 import type { Batch, Vector } from "../../batch/vector.ts";
 import { toArrowTable } from "../arrow/to.ts";
+import { encodeOnThread, encodeWith } from "./encoders.ts";
 import { decodeFooter, type Footer, footerStart } from "./footer.ts";
 import { withWasm } from "./wasm.ts";
 
@@ -32,21 +33,17 @@ function repeats(pieces: readonly Vector[], rows: number): boolean {
   return new Set(sample).size <= MOST_DISTINCT * sample.length;
 }
 
-export function encodeGroup(batches: readonly Batch[], schema: Schema): Encoded {
+/** Starting a thread costs about as much as encoding this many bytes. */
+export const WORTH_A_THREAD = 2 ** 22;
+
+export async function encodeGroup(batches: readonly Batch[], schema: Schema): Promise<Encoded> {
   const rows = batches.reduce((sum, { length }) => sum + length, 0);
   const column = (i: number): Vector[] => batches.map(({ columns }) => columns[i]);
   const repeating = schema.fields.filter((_, i) => rows > 0 && repeats(column(i), rows));
   const stream = tableToIPC(toArrowTable(batches, schema), "stream");
-  const bytes = withWasm((wasm) => {
-    const table = wasm.Table.fromIPCStream(stream);
-    let properties = new wasm.WriterPropertiesBuilder()
-      .setCompression(wasm.Compression.SNAPPY)
-      .setStatisticsEnabled(wasm.EnabledStatistics.Chunk)
-      .setMaxRowGroupSize(Math.max(rows, 1))
-      .setDictionaryEnabled(false);
-    for (const { name } of repeating) properties = properties.setColumnDictionaryEnabled(name, true);
-    return wasm.writeParquet(table, properties.build());
-  });
+  const task = { stream, rows, repeating: repeating.map(({ name }) => name) };
+  const bytes =
+    stream.length < WORTH_A_THREAD ? withWasm((wasm) => encodeWith(wasm, task)) : await encodeOnThread(task);
   // A copy, so that keeping the footer does not keep the pages.
   return { bytes, footer: decodeFooter(bytes.slice(footerStart(bytes, bytes.length))) };
 }

@@ -5,13 +5,15 @@
 import { createRequire } from "node:module";
 import type * as ParquetWasm from "parquet-wasm/node";
 
-type Wasm = typeof ParquetWasm;
+export type Wasm = typeof ParquetWasm;
 
 let instance: Wasm | undefined;
 
+export const wasmPath = (): string => createRequire(import.meta.url).resolve("parquet-wasm/node");
+
 function load(): Wasm {
   const loader = createRequire(import.meta.url);
-  const path = loader.resolve("parquet-wasm/node");
+  const path = wasmPath();
   // Outside the module cache, the instance is rowless's own, and can be dropped.
   const shared = loader.cache[path];
   delete loader.cache[path];

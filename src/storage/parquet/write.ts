@@ -1,4 +1,4 @@
-/** Writing Parquet: row groups are encoded one at a time, laid end to end, and given one footer. */
+/** Writing Parquet: row groups are encoded each by itself, laid end to end, and given one footer. */
 import { open, rm } from "node:fs/promises";
 import type { Schema } from "apache-arrow";
 import { concatBatches } from "../../batch/concat.ts";
@@ -11,7 +11,8 @@ import { ioError } from "../../text.ts";
 import { arrowSchemaOf } from "../arrow/to.ts";
 import type { Bounds } from "../table.ts";
 import { boundsOf } from "./bounds.ts";
-import { type Encoded, encodeGroup } from "./encode.ts";
+import { type Encoded, encodeGroup, WORTH_A_THREAD } from "./encode.ts";
+import { THREADS } from "./encoders.ts";
 import { encodeFooter, type Footer, type Group, laidOut, MAGIC } from "./footer.ts";
 
 type Columns = readonly { readonly name: string; readonly type: DataType }[];
@@ -42,6 +43,8 @@ export class ParquetWriter {
   readonly #limits: Required<ParquetOptions>;
   readonly #groups: Group[] = [];
   readonly #columns: Columns;
+  /** The row groups that are being encoded, in order. */
+  readonly #pending: { readonly encoded: Promise<Encoded>; readonly bytes: number }[] = [];
   #footer: Footer | undefined;
   #held = { batches: [] as Batch[], rows: 0, bytes: 0 };
   #bytes = 0;
@@ -53,14 +56,15 @@ export class ParquetWriter {
     this.#limits = { groupRows, groupBytes };
   }
 
-  /** The size of the file so far. It grows by a row group at a time. */
+  /** The size of the file so far. It grows by a row group at a time, and a large one shows a few groups late. */
   get bytes(): number {
     return this.#bytes;
   }
 
-  /** The bytes in memory that wait for their row group to fill. */
+  /** The bytes in memory that wait for their row group to fill, or to be encoded. */
   get held(): number {
-    return this.#held.bytes + VECTOR_BYTES * this.#held.batches.length * this.#columns.length;
+    const pending = this.#pending.reduce((sum, { bytes }) => sum + bytes, 0);
+    return pending + this.#held.bytes + VECTOR_BYTES * this.#held.batches.length * this.#columns.length;
   }
 
   /** A column's bounds in each row group so far. */
@@ -84,13 +88,17 @@ export class ParquetWriter {
       held.rows += rows;
       held.bytes += rows * rowBytes;
       start += rows;
-      if (rows === room) await this.endGroup();
+      if (rows < room) continue;
+      this.#endGroup();
+      await this.#drain(held.bytes < WORTH_A_THREAD ? 0 : THREADS + 1);
     }
   }
 
   async close(): Promise<Written> {
-    const footer = this.#footer && this.#held.rows === 0 ? this.#footer : await this.endGroup();
-    await this.#put([encodeFooter({ ...footer, groups: this.#groups })], true);
+    // With no rows at all, an empty group still gives the schema.
+    if (!this.#footer && this.#pending.length === 0) this.#endGroup();
+    await this.flush();
+    await this.#put([encodeFooter({ ...(this.#footer as Footer), groups: this.#groups })], true);
     return { rows: this.#groups.reduce((sum, { rows }) => sum + rows, 0), bytes: this.#bytes };
   }
 
@@ -99,25 +107,40 @@ export class ParquetWriter {
     await Promise.allSettled([rm(this.#path)]);
   }
 
-  async endGroup(): Promise<Footer> {
-    const { batches, rows } = this.#held;
-    const isFine = batches.length > 1 && rows < FEW_ROWS * batches.length;
-    const { bytes, footer } = this.#encode(isFine ? [concatBatches(batches, this.#columns)] : batches);
-    this.#held = { batches: [], rows: 0, bytes: 0 };
-    const parts: Uint8Array[] = this.#bytes === 0 ? [MAGIC] : [];
-    for (const { rows, chunks } of footer.groups) {
-      this.#groups.push({ rows, chunks: laidOut(chunks, this.#bytes || MAGIC.length) });
-      const size = chunks.reduce((sum, chunk) => sum + chunk.size, 0);
-      parts.push(bytes.subarray(chunks[0].start, chunks[0].start + size));
-    }
-    await this.#put(parts, false);
-    this.#footer = footer;
-    return footer;
+  /** Ends the row group early, and writes all that is held. */
+  async flush(): Promise<void> {
+    if (this.#held.rows > 0) this.#endGroup();
+    await this.#drain(0);
   }
 
-  #encode(batches: readonly Batch[]): Encoded {
+  #endGroup(): void {
+    const { batches, rows, bytes } = this.#held;
+    const isFine = batches.length > 1 && rows < FEW_ROWS * batches.length;
+    const encoded = this.#encode(isFine ? [concatBatches(batches, this.#columns)] : batches);
+    // Its failure is seen when its turn comes, or never if the file is discarded first.
+    encoded.catch(() => {});
+    this.#pending.push({ encoded, bytes });
+    this.#held = { batches: [], rows: 0, bytes: 0 };
+  }
+
+  /** Writes encoded row groups until only so many are pending. */
+  async #drain(left: number): Promise<void> {
+    for (const { encoded } of this.#pending.splice(0, Math.max(0, this.#pending.length - left))) {
+      const { bytes, footer } = await encoded;
+      const parts: Uint8Array[] = this.#bytes === 0 ? [MAGIC] : [];
+      for (const { rows, chunks } of footer.groups) {
+        this.#groups.push({ rows, chunks: laidOut(chunks, this.#bytes || MAGIC.length) });
+        const size = chunks.reduce((sum, chunk) => sum + chunk.size, 0);
+        parts.push(bytes.subarray(chunks[0].start, chunks[0].start + size));
+      }
+      await this.#put(parts, false);
+      this.#footer = footer;
+    }
+  }
+
+  async #encode(batches: readonly Batch[]): Promise<Encoded> {
     try {
-      return encodeGroup(batches, this.#schema);
+      return await encodeGroup(batches, this.#schema);
     } catch (cause) {
       if (cause instanceof RowlessError) throw cause;
       const message = printable(`these columns cannot be written as Parquet: ${messageOf(cause)}`);
