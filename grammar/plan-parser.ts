@@ -68,6 +68,7 @@ export abstract class PlanParser extends StatementParser {
           k: this.SUBRULE1(this.howMany),
           distance: this.SUBRULE1(this.expr),
         })),
+        after(K.AnnSearch, () => this.SUBRULE(this.annSearch, { ARGS })),
         after(K.Take, () => this.SUBRULE(this.take, { ARGS })),
         check("RowInvariantCheck", 0),
         check("ColumnarNotNullCheck", 1),
@@ -110,12 +111,14 @@ export abstract class PlanParser extends StatementParser {
   private readonly scan = this.RULE("scan", (at: number): Line => {
     const table = this.SUBRULE(this.tableName);
     const columns = this.SUBRULE(this.bracketedNames);
+    const side = this.acceptSetting(K.indexed) ? "indexed" : this.acceptSetting(K.unindexed) && "unindexed";
+    const coverage = side ? ({ side, index: this.SUBRULE(this.name) } as const) : null;
     let mask = this.acceptSetting(K.MASK) ? this.SUBRULE(this.mask) : null;
     // It only shows what every scan of the table does.
     if (this.acceptSetting(K.BLOCK)) this.CONSUME(K.deletions);
     const refine = this.acceptSetting(K.refine) ? this.SUBRULE(this.expr) : null;
     mask ??= this.acceptSetting(K.MASK) ? this.SUBRULE(this.mask) : null;
-    return { kind: "Scan", at, table, columns, mask, refine };
+    return { kind: "Scan", at, table, columns, mask, refine, coverage };
   });
 
   private readonly rows = this.RULE("rows", (at: number): Line => {
@@ -184,6 +187,12 @@ export abstract class PlanParser extends StatementParser {
     this.CONSUME(K.k);
     this.CONSUME(T.Equals);
     return this.SUBRULE(this.count, { ARGS: ["k"] });
+  });
+
+  private readonly annSearch = this.RULE("annSearch", (at: number): Line => {
+    const k = this.SUBRULE(this.howMany);
+    const probes = this.acceptSetting(K.probes) ? this.SUBRULE(this.count, { ARGS: ["probes"] }) : null;
+    return { kind: "AnnSearch", at, k, probes, distance: this.SUBRULE(this.expr) };
   });
 
   private readonly addressColumn = this.RULE("addressColumn", (): Syntax.Column | null =>

@@ -6,7 +6,7 @@ import type { Operator, OperatorLine } from "./syntax.ts";
 // biome-ignore format: a list of words reads best as a paragraph
 export const OPERATOR_NAMES: readonly OperatorLine["kind"][] = [
   "Scan", "Values", "Filter", "Project", "Aggregate", "Join", "Sort", "Limit", "TopK", "Union", "Subquery", "MaskFilter",
-  "FlatKnn", "Take", "RowInvariantCheck", "ColumnarNotNullCheck", "ColumnarCheck", "ColumnarToRow", "RowToColumnar", "Write",
+  "FlatKnn", "AnnSearch", "Take", "RowInvariantCheck", "ColumnarNotNullCheck", "ColumnarCheck", "ColumnarToRow", "RowToColumnar", "Write",
 ];
 
 const OPERATOR_WORDS: ReadonlySet<string | undefined> = new Set(OPERATOR_NAMES.map((name) => name.toLowerCase()));

@@ -67,7 +67,6 @@ const REFUSALS: readonly (readonly [phrases: string, subject: string, hint?: str
   ["comment #", "COMMENT is"],
   ["tblproperties|options (", "table properties are"],
   ["map <|map (", "MAP types are"],
-  ["annsearch", "AnnSearch in plan text is"],
 ];
 
 const STATEMENTS: ReadonlySet<string | undefined> = new Set(

@@ -407,6 +407,7 @@ export type OperatorLine = { readonly at: number } & (
       readonly columns: readonly Name[] | null;
       readonly mask: Mask | null;
       readonly refine: Expr | null;
+      readonly coverage: { readonly index: Name; readonly side: "indexed" | "unindexed" } | null;
     }
   | { readonly kind: "Values"; readonly columns: readonly ColumnDefinition[]; readonly rows: readonly Row[] }
   | { readonly kind: "Filter"; readonly predicate: Expr }
@@ -419,6 +420,7 @@ export type OperatorLine = { readonly at: number } & (
   | { readonly kind: "Union"; readonly columns: readonly Name[] | null }
   | { readonly kind: "Subquery"; readonly names: readonly Name[] }
   | { readonly kind: "MaskFilter"; readonly mask: Mask; readonly address: Column | null }
+  | { readonly kind: "AnnSearch"; readonly k: number; readonly probes: number | null; readonly distance: Expr }
   | { readonly kind: "FlatKnn"; readonly k: number; readonly distance: Expr }
   | {
       readonly kind: "Take";

@@ -94,8 +94,9 @@ const WORDS = [
   "PARTITIONED", "PLAN", "RETURNS", "SELECT", "SUBQUERY", "TABLE", "THEN", "TO", "TRUE", "TRY_CAST", "UNION", "UNKNOWN",
   "USING", "VALUES", "WHEN", "WHERE", "WITH",
   "ARRAY", "STRUCT", "OPAQUE", "VECTOR",
-  "Aggregate", "ColumnarCheck", "ColumnarNotNullCheck", "ColumnarToRow", "Filter", "FlatKnn", "MaskFilter", "Project",
-  "RowInvariantCheck", "RowToColumnar", "Scan", "Sort", "Take", "TopK", "Write", "address", "deletions", "k", "refine",
+  "Aggregate", "AnnSearch", "ColumnarCheck", "ColumnarNotNullCheck", "ColumnarToRow", "Filter", "FlatKnn", "MaskFilter", "Project",
+  "RowInvariantCheck", "RowToColumnar", "Scan", "Sort", "Take", "TopK", "Write",
+  "address", "deletions", "indexed", "k", "probes", "refine", "unindexed",
 ] as const;
 
 function keyword(word: string): TokenType {

@@ -78,3 +78,96 @@ export function rankRows(metric: i32, query: usize, vectors: usize, dimension: i
   }
   return touched;
 }
+
+// Screening. A sketch of a vector is a quarter of its size: its scale, its norm, the norm of what rounding lost, and then
+// its values as small integers. Sketches bound a distance from below, so most rows are ruled out without being read.
+
+const SKETCH_HEADER: usize = 16;
+
+/** Far more than float32 sums can be off by, relative to the norms. */
+const SLACK: f64 = 1e-4;
+
+@inline function paddedLength(dimension: i32): usize {
+  return (<usize>dimension + 15) & ~15;
+}
+
+@inline function sketchOf(vector: usize, dimension: i32, sketch: usize, most: f32, wide: bool): void {
+  let largest: f32 = 0;
+  for (let i: usize = 0; i < <usize>dimension; i++) largest = max(largest, abs(load<f32>(vector + 4 * i)));
+  const scale = largest / most;
+  const inverse: f32 = scale > 1e-30 ? 1 / scale : 0;
+  let square: f64 = 0, lost: f64 = 0;
+  for (let i: usize = 0; i < <usize>dimension; i++) {
+    const value = load<f32>(vector + 4 * i);
+    const code = nearest(value * inverse);
+    if (wide) store<i16>(sketch + SKETCH_HEADER + 2 * i, <i16>code);
+    else store<i8>(sketch + SKETCH_HEADER + i, <i8>code);
+    const error = <f64>value - <f64>code * scale;
+    square += <f64>value * value;
+    lost += error * error;
+  }
+  store<f32>(sketch, scale);
+  store<f32>(sketch, <f32>sqrt(square), 4);
+  store<f32>(sketch, <f32>sqrt(lost), 8);
+}
+
+export function sketchRun(vectors: usize, dimension: i32, count: i32, sketches: usize): void {
+  const stride = SKETCH_HEADER + paddedLength(dimension);
+  for (let i: usize = 0; i < <usize>count; i++) sketchOf(vectors + 4 * i * dimension, dimension, sketches + i * stride, 127, false);
+}
+
+/** A query's integers are 16 bits, or as many as keep a sum of products within 32. */
+export function sketchQuery(query: usize, dimension: i32, sketch: usize): void {
+  sketchOf(query, dimension, sketch, <f32>min(32000, i32.MAX_VALUE / 128 / dimension), true);
+}
+
+@inline function productOfCodes(row: usize, query: usize, length: usize): i32 {
+  let s0 = i32x4.splat(0), s1 = s0;
+  const end = row + length;
+  for (; row + 32 <= end; row += 32, query += 64) {
+    s0 = i32x4.add(s0, i32x4.dot_i16x8_s(v128.load8x8_s(row), v128.load(query)));
+    s1 = i32x4.add(s1, i32x4.dot_i16x8_s(v128.load8x8_s(row, 8), v128.load(query, 16)));
+    s0 = i32x4.add(s0, i32x4.dot_i16x8_s(v128.load8x8_s(row, 16), v128.load(query, 32)));
+    s1 = i32x4.add(s1, i32x4.dot_i16x8_s(v128.load8x8_s(row, 24), v128.load(query, 48)));
+  }
+  for (; row < end; row += 8, query += 16) s0 = i32x4.add(s0, i32x4.dot_i16x8_s(v128.load8x8_s(row), v128.load(query)));
+  s0 = i32x4.add(s0, s1);
+  s0 = i32x4.add(s0, i32x4.shuffle(s0, s0, 2, 3, 0, 1));
+  return i32x4.extract_lane(s0, 0) + i32x4.extract_lane(s0, 1);
+}
+
+/**
+ * Like `rankRows`, but a row that is sure to rank above `bound` is given Infinity. With `rows` 0 the positions count up
+ * from `first`. Any NaN makes the test fail, and so the row is ranked in full.
+ */
+export function screenRows(
+  metric: i32, query: usize, querySketch: usize, vectors: usize, sketches: usize, dimension: i32,
+  rows: usize, first: u32, count: i32, bound: f64, ranks: usize,
+): i32 {
+  const bytes = <usize>dimension << 2;
+  const length = paddedLength(dimension);
+  const stride = SKETCH_HEADER + length;
+  const querySquare = <f64>sum(query, query, bytes, false);
+  const scale = <f64>load<f32>(querySketch), norm = <f64>load<f32>(querySketch, 4), lost = <f64>load<f32>(querySketch, 8);
+  // A row x is within the bound only if x·q reaches a |x|² + b |x| + c.
+  const a: f64 = metric == L2 ? (1 - SLACK) / 2 : 0;
+  const b: f64 = (metric == COSINE ? (1 - bound) * norm : 0) - SLACK * norm - lost;
+  const c: f64 = metric == L2 ? (norm * norm * (1 - SLACK) - bound * bound * (1 + SLACK)) / 2 : metric == COSINE ? 0 : 1 - bound;
+  let touched = 0;
+  for (let i = 0; i < count; i++) {
+    if (rows != 0 && i % AHEAD == 0) {
+      for (let next = i; next < min(count, i + AHEAD); next++) {
+        const sketch = sketches + stride * load<u32>(rows + (<usize>next << 2));
+        touched ^= load<i32>(sketch) ^ load<i32>(sketch + stride / 2) ^ load<i32>(sketch + stride - 4);
+      }
+    }
+    const position = rows == 0 ? first + i : load<u32>(rows + (<usize>i << 2));
+    const sketch = sketches + stride * position;
+    const codes = productOfCodes(sketch + SKETCH_HEADER, querySketch + SKETCH_HEADER, length);
+    const rowNorm = <f64>load<f32>(sketch, 4);
+    const most = scale * load<f32>(sketch) * codes + (norm + lost) * load<f32>(sketch, 8);
+    const isOut = most < (a * rowNorm + b) * rowNorm + c;
+    store<f64>(ranks + (<usize>i << 3), isOut ? Infinity : rankOf(distance(metric, vectors + bytes * position, query, bytes, querySquare)));
+  }
+  return touched;
+}

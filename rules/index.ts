@@ -21,6 +21,7 @@ import { pushLimitIntoUnion } from "./pushdown/push-limit-into-union.ts";
 import { pushLimitThroughProject } from "./pushdown/push-limit-through-project.ts";
 import { fetchColumnsLate } from "./search/fetch-columns-late.ts";
 import { searchByDistance } from "./search/search-by-distance.ts";
+import { useVectorIndex } from "./search/use-vector-index.ts";
 import { collectInLists } from "./simplify/collect-in-lists.ts";
 import { dropIdleOperators } from "./simplify/drop-idle-operators.ts";
 import { dropUnusedSubqueries } from "./simplify/drop-unused-subqueries.ts";
@@ -64,6 +65,8 @@ export const RULES: readonly Rule[] = [
 
   searchByDistance,
   fetchColumnsLate,
+  // After the late fetch, so that both of its branches are narrow.
+  useVectorIndex,
 
   // First, since what it leaves may be only NOT NULLs.
   dropProvenChecks,

@@ -13,6 +13,7 @@ export type ErrorCode =
   | "unknown-column"
   | "unknown-function"
   | "unknown-mask"
+  | "unknown-index"
   | "unknown-rule"
   | "ambiguous-name"
   | "duplicate-name"

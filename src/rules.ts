@@ -24,6 +24,7 @@ export type { Mask } from "./plan/masks.ts";
 export type {
   Aggregate,
   Aggregation,
+  AnnSearch,
   Assignment,
   ColumnarCheck,
   ColumnarNotNullCheck,

@@ -16,7 +16,7 @@ export const fetchColumnsLate = defineRule({
   on: ["FlatKnn"],
   apply(search, { newColumn }) {
     const scan = search.input;
-    if (scan.kind !== "Scan") return undefined;
+    if (scan.kind !== "Scan" || scan.coverage) return undefined;
     const ranked = idsOf(columnsIn(search.distance));
     if (scan.columns.every(({ id, name }) => ranked.has(id) || name === ROW_ADDRESS)) return undefined;
     const address = scan.columns.find(({ name }) => name === ROW_ADDRESS) ?? newColumn(ROW_ADDRESS, UBIGINT);

@@ -27,6 +27,7 @@ export const pruneEmptyPlans = defineRule({
     "Union",
     "MaskFilter",
     "FlatKnn",
+    "AnnSearch",
     "Take",
   ],
   declines: {
@@ -43,6 +44,7 @@ export const pruneEmptyPlans = defineRule({
         return node.count === 0 || isEmpty(node.input) ? emptied(node) : node;
       case "TopK":
       case "FlatKnn":
+      case "AnnSearch":
         return node.k === 0 || isEmpty(node.input) ? emptied(node) : node;
       case "Aggregate":
         if (!isEmpty(node.input)) return node;

@@ -1,8 +1,10 @@
 /** Looks up the names of one script, and declares in it whatever it uses from elsewhere. */
+
 import type { Name } from "../../grammar/syntax.ts";
 import { didYouMean, RowlessError } from "../errors.ts";
 import type { Expr } from "../plan/expr.ts";
 import { operandsOf } from "../plan/expr-tree.ts";
+import type { IndexDefinition } from "../plan/indexes.ts";
 import type { FunctionDefinition, NamedMask, Statement } from "../plan/statements.ts";
 import type { StoredSchema, TableDefinition } from "../plan/tables.ts";
 import { nameKey } from "../plan/types.ts";
@@ -41,6 +43,8 @@ export class Binder {
   readonly externalMasks = new Map<NamedMask, string>();
   /** The outside masks of each table that has been read. */
   readonly restrictions = new Map<TableDefinition, readonly NamedMask[]>();
+  /** Each table's indexes, once they have been asked for. */
+  readonly indexes = new Map<TableDefinition, readonly IndexDefinition[]>();
   /** By `nameKey`. */
   readonly functions = new Map<string, FunctionDefinition>();
   /** The names of the masks that the script declares, further down too. */

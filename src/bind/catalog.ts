@@ -1,6 +1,8 @@
 /** What a script's names refer to: its own declarations, those of earlier scripts, and what the caller supplies. */
+
 import { RowlessError } from "../errors.ts";
-import type { FunctionDefinition, IndexDefinition, NamedMask, Statement } from "../plan/statements.ts";
+import type { IndexDefinition } from "../plan/indexes.ts";
+import type { FunctionDefinition, NamedMask, Statement } from "../plan/statements.ts";
 import type { StoredSchema, TableDefinition, TableFormat } from "../plan/tables.ts";
 import { nameKey } from "../plan/types.ts";
 import { clip } from "../source.ts";
@@ -49,13 +51,18 @@ export class Catalog {
   readonly tables: Namespace<TableDefinition>;
   readonly masks: Namespace<NamedMask>;
   readonly functions: Namespace<FunctionDefinition>;
-  readonly indexes: Namespace<IndexDefinition>;
+  /** Those of the tables in memory. All layers share it, and only running a script changes it. */
+  readonly indexes: WeakMap<TableDefinition, readonly IndexDefinition[]>;
 
   constructor(beneath?: Catalog) {
     this.tables = new Namespace("table", beneath?.tables);
     this.masks = new Namespace("mask", beneath?.masks);
     this.functions = new Namespace("function", beneath?.functions);
-    this.indexes = new Namespace("index", beneath?.indexes);
+    this.indexes = beneath?.indexes ?? new WeakMap();
+  }
+
+  indexesOn(table: TableDefinition): readonly IndexDefinition[] {
+    return this.indexes.get(table) ?? [];
   }
 }
 
@@ -89,6 +96,8 @@ export interface Outside {
   deltaSchemaAt(location: string): Promise<StoredSchema | undefined>;
   /** For a table declared with columns and without `USING`. The location need not exist. */
   formatAt(location: string): Promise<TableFormat>;
+  /** The indexes that are saved with a table. */
+  indexesOn(table: TableDefinition, location: string): Promise<readonly IndexDefinition[]>;
   /** Throws if the file is not a whole mask. Called for the script's mask files and for those from outside. */
   checkMaskFile(path: string, table: TableDefinition): Promise<void>;
 }

@@ -3,16 +3,14 @@ import { resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type * as syntax from "../../grammar/syntax.ts";
 import { didYouMean, RowlessError } from "../errors.ts";
-import { type FunctionDefinition, type IndexDefinition, METRICS, type NamedMask } from "../plan/statements.ts";
+import type { FunctionDefinition, NamedMask } from "../plan/statements.ts";
 import type { StoredSchema, TableFormat } from "../plan/tables.ts";
-import { isFloating, nameKey, unconstrained } from "../plan/types.ts";
+import { nameKey, unconstrained } from "../plan/types.ts";
 import { clip } from "../source.ts";
 import { attached } from "./attach.ts";
 import type { Binder } from "./binder.ts";
 import type { Namespace } from "./catalog.ts";
 import { isBuiltIn } from "./expr-calls.ts";
-import { showType } from "./expr-types.ts";
-import { Scope } from "./scope.ts";
 import { declaredFields, defineTable, storedSchema } from "./table.ts";
 
 const FORMATS = ["parquet", "arrow", "delta", "lance"] as const;
@@ -27,7 +25,7 @@ export async function placed<Result>(at: number | undefined, work: () => Promise
   }
 }
 
-function oneOf<Word extends string>(words: readonly Word[], noun: string, text: string, at: number): Word {
+export function oneOf<Word extends string>(words: readonly Word[], noun: string, text: string, at: number): Word {
   const word = words.find((known) => known === text.toLowerCase());
   if (word) return word;
   const hint = didYouMean(text, words) ?? `use one of ${words.join(", ")}`;
@@ -125,45 +123,4 @@ export function createFunction({ name, parameters, returns }: syntax.CreateFunct
   const definition = addOnce(written, binder.catalog.functions, binder, name.at);
   binder.functions.set(nameKey(name.text), definition);
   binder.declareFunction(definition);
-}
-
-export function createIndex(statement: syntax.CreateIndex, binder: Binder): void {
-  const { name, ifNotExists, at } = statement;
-  const table = binder.table(statement.table);
-  const { name: column, type } = Scope.of(table.columns).resolve({
-    name: statement.column.text,
-    at: statement.column.at,
-  });
-  if (type.kind !== "vector" && !(type.kind === "array" && isFloating(type.element))) {
-    const message = `an index needs a vector column, but ${clip(column)} is ${showType(type)}`;
-    throw new RowlessError("type", message, { at: statement.column.at });
-  }
-  const index = { name: name.text, table: table.name, column, ...indexOptions(statement.options) };
-  const { indexes } = binder.catalog;
-  if (!(ifNotExists && indexes.get(name.text))) indexes.add(index, name.at);
-  binder.statements.push({ kind: "CreateIndex", at, index, ifNotExists });
-}
-
-function indexOptions(options: syntax.CreateIndex["options"]): Pick<IndexDefinition, "metric" | "lists"> {
-  const found: { metric: IndexDefinition["metric"]; lists: number | null } = { metric: null, lists: null };
-  for (const { name, value } of options) {
-    const option = oneOf(["metric", "lists"], "index option", name.text, name.at);
-    if (found[option] !== null) throw new RowlessError("duplicate-name", `${option} is given twice`, { at: name.at });
-    if (option === "metric" && value.kind === "String") found.metric = oneOf(METRICS, "metric", value.value, value.at);
-    else if (option === "lists" && value.kind === "Number" && /^[1-9]\d{0,8}$/.test(value.text)) {
-      found.lists = Number(value.text);
-    } else {
-      const wanted = option === "metric" ? "a string, such as 'l2'" : "a whole number from 1 to 999999999";
-      throw new RowlessError("bad-argument", `${option} takes ${wanted}`, { at: value.at });
-    }
-  }
-  return found;
-}
-
-/** An index that no script declared may still be stored with its table, so only running can miss one. */
-export function dropIndex({ name, table, ifExists, at }: syntax.DropIndex, binder: Binder): void {
-  const owner = table && binder.table(table).name;
-  const { indexes } = binder.catalog;
-  if (owner === null || indexes.get(name.text)?.table === owner) indexes.remove(name.text);
-  binder.statements.push({ kind: "DropIndex", at, name: name.text, table: owner, ifExists });
 }

@@ -28,6 +28,8 @@ export class Parameters {
   readonly values = new Map<string, TypedValue>();
   /** Where each parameter that has no value was first used. */
   readonly missing = new Map<string, number>();
+  /** The names of those whose values are in the plan, as the count of a `LIMIT` is. */
+  readonly counts = new Set<string>();
   readonly #given = new Map<string, unknown>();
   readonly #spellings = new Map<string, string>();
 

@@ -1,10 +1,11 @@
 /** Typed plans. They are checked as strictly as SQL, and lowered by the caller. */
+
 import type * as syntax from "../../grammar/syntax.ts";
 import { RowlessError } from "../errors.ts";
 import { type Column, type Expr, newColumn, TRUE } from "../plan/expr.ts";
-import { columnsIn } from "../plan/expr-tree.ts";
 import * as ops from "../plan/operators.ts";
 import { printType } from "../plan/print/type.ts";
+import { isConstant } from "../plan/properties.ts";
 import { canAssign, commonTypeOf } from "../plan/scalar/coercion.ts";
 import { isDistance } from "../plan/scalar/functions.ts";
 import { type Constraint, type NotNullConstraint, ROW_ADDRESS, type TableDefinition } from "../plan/tables.ts";
@@ -129,15 +130,16 @@ class PlanBinder {
         const address = line.address(node.address);
         return ops.maskFilter(input, address, line.mask(node.mask, tablesOf(address, input)));
       }
-      case "FlatKnn": {
+      case "FlatKnn":
+      case "AnnSearch": {
         const distance = line.expr(node.distance);
         const operands = distance.kind === "Call" && isDistance(distance) ? distance.args : [];
-        if (operands.some((operand) => columnsIn(operand).length === 0)) return ops.flatKnn(input, node.k, distance);
-        throw badPlan(
-          "FlatKnn ranks by the distance to a constant vector",
-          node.distance.at,
-          "use TopK for any other key",
-        );
+        if (!operands.some(isConstant) || !operands.some(({ kind }) => kind === "Column")) {
+          const message = `${node.kind} ranks by the distance to a constant vector from a column`;
+          throw badPlan(message, node.distance.at, "use TopK for any other key");
+        }
+        const search = ops.flatKnn(input, node.k, distance);
+        return node.kind === "FlatKnn" ? search : { ...search, kind: node.kind, probes: node.probes };
       }
       case "Take":
         return this.#take(node, input, line);
@@ -172,7 +174,9 @@ class PlanBinder {
       fields.entries.map(({ column }) => ({ column: listed.get(column.name) ?? fresh(column), qualifier })),
     );
     const mask = node.mask && line.mask(node.mask, [table.name]);
-    return { plan: { ...ops.scan(table, columns), mask, refine: node.refine && line.predicate(node.refine) }, entries };
+    const scan = { ...ops.scan(table, columns), mask, refine: node.refine && line.predicate(node.refine) };
+    const { coverage } = node;
+    return { plan: coverage ? { ...scan, coverage: { ...coverage, index: coverage.index.text } } : scan, entries };
   }
 
   #values(node: Written<"Values">): Bound {

@@ -140,6 +140,7 @@ function bindCount(written: syntax.Expr, clause: "LIMIT" | "OFFSET", { outside: 
   const expr = transformExpr(bound, (part) => {
     if (part.kind !== "Parameter") return part;
     const given = parameters.values.get(part.name);
+    parameters.counts.add(part.name);
     if (given) return literal(given.value, given.type);
     const name = clip(part.name);
     const hint = `give it one, as in --param ${name}=10`;

@@ -1,11 +1,13 @@
 /** Syntax and a catalog to bound and lowered statements. */
+
 import type * as syntax from "../../grammar/syntax.ts";
 import type { Plan } from "../plan/operators.ts";
 import { exprsOf, operatorsOf } from "../plan/tree.ts";
 import { nameKey } from "../plan/types.ts";
 import { Binder, Unread } from "./binder.ts";
 import type { BoundScript, Catalog, Outside } from "./catalog.ts";
-import { createFunction, createIndex, createMask, createTable, dropIndex, placed } from "./declarations.ts";
+import { createFunction, createMask, createTable, placed } from "./declarations.ts";
+import { createIndex, dropIndex, indexesFor } from "./indexes.ts";
 import { bindInsert } from "./insert.ts";
 import { lowerSql, lowerTyped } from "./lower.ts";
 import { placeOutsideMask } from "./outside-masks.ts";
@@ -79,7 +81,7 @@ function bindStatement(statement: syntax.Statement, binder: Binder): Promise<voi
   }
 }
 
-function addPlan(plan: Plan, binder: Binder, written?: Plan): void {
+async function addPlan(plan: Plan, binder: Binder, written?: Plan): Promise<void> {
   if (binder.functions.size > 0) binder.declareFunctionsIn(operatorsOf(plan).flatMap(exprsOf));
-  binder.statements.push({ kind: "Plan", at: binder.at, plan, written });
+  binder.statements.push({ kind: "Plan", at: binder.at, plan, written, indexes: await indexesFor(plan, binder) });
 }

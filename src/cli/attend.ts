@@ -19,10 +19,14 @@ export function clearProgress(): void {
   isShown = false;
 }
 
-function showProgress(measures: Watched | undefined, milliseconds: number): void {
+function scanned(measures: Watched | undefined): string {
   let rows = 0;
   for (const [{ kind }, measured] of measures ?? []) if (kind === "Scan") rows += measured.rows;
-  const text = `running: ${rows.toLocaleString("en-US")} rows scanned, ${Math.floor(milliseconds / 1000)} s`;
+  return `running: ${rows.toLocaleString("en-US")} rows scanned`;
+}
+
+function showProgress(work: Watched | string | undefined, milliseconds: number): void {
+  const text = `${typeof work === "string" ? work : scanned(work)}, ${Math.floor(milliseconds / 1000)} s`;
   process.stderr.write(`\r${text.slice(0, (process.stderr.columns || 80) - 1)}\x1b[K`);
   isShown = true;
 }
@@ -32,18 +36,18 @@ export async function attend<T>(work: (attendant: Attendant) => Promise<T>): Pro
   const controller = new AbortController();
   const interrupt = (): void => controller.abort();
   const start = performance.now();
-  let current: Watched | undefined;
+  let current: Watched | string | undefined;
   const redraw = (): void => {
     const elapsed = performance.now() - start;
     if (elapsed >= QUIET_MS) showProgress(current, elapsed);
   };
   const timer = process.stderr.isTTY && process.env.TERM !== "dumb" ? setInterval(redraw, REDRAW_MS) : undefined;
-  const watch = (measures: Watched): void => {
-    current = measures;
+  const watch = (work: Watched | string): void => {
+    current = work;
   };
   process.once("SIGINT", interrupt);
   try {
-    return await work({ signal: controller.signal, watch: timer && watch });
+    return await work({ signal: controller.signal, watch: timer && watch, report: watch });
   } finally {
     process.off("SIGINT", interrupt);
     clearInterval(timer);

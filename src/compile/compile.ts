@@ -8,6 +8,7 @@ import { asRowlessError, didYouMean, RowlessError } from "../errors.ts";
 import { NATIVE } from "../layout/native.ts";
 import type { Profile } from "../layout/profile.ts";
 import { checkLimit, limitOf } from "../limits.ts";
+import type { IndexDefinition } from "../plan/indexes.ts";
 import type { Plan } from "../plan/operators.ts";
 import { printScript } from "../plan/print/script.ts";
 import { nameKey } from "../plan/types.ts";
@@ -15,12 +16,13 @@ import { rewrite } from "../rewrite/driver.ts";
 import type { Trace } from "../rewrite/trace.ts";
 import { printable, type Source } from "../source.ts";
 import type { Compilation, CompiledPlan } from "./index.ts";
+import { counterFor, indexChoices } from "./index-choice.ts";
 import { lanceMasksOf } from "./lance-masks.ts";
 import { outsideOf } from "./outside.ts";
 import { chosenRules } from "./rule-set.ts";
 import type { Dialect, Settings } from "./settings.ts";
 
-type Optimizer = (plan: Plan, profile: Profile) => Trace;
+type Optimizer = (plan: Plan, profile: Profile, indexes?: readonly IndexDefinition[]) => Trace;
 
 const notesOf = ({ notes }: Trace): string[] => [...new Set(notes.map(({ text }) => text))];
 
@@ -34,7 +36,8 @@ export async function compile(given: Source, settings: Settings = {}): Promise<C
     const rules = chosenRules(settings);
     const validate = settings.validate || Boolean(settings.rules?.length);
     const offload = offloadOf(settings.offload);
-    const optimize: Optimizer = (plan, profile) => rewrite(plan, { rules, profile, validate, offload });
+    const optimize: Optimizer = (plan, profile, indexes) =>
+      rewrite(plan, { rules, profile, validate, offload, indexes, exact: settings.exact, probes: settings.probes });
     const dialect = settings.dialect ?? detectDialect(source.text);
     return dialect === "sql"
       ? await compileScript(source, settings, optimize)
@@ -59,7 +62,7 @@ async function compileScript(source: Source, settings: Settings, optimize: Optim
   const statements = script.statements.map((statement) => {
     if (statement.kind !== "Plan") return statement;
     try {
-      const trace = optimize(statement.plan, NATIVE);
+      const trace = optimize(statement.plan, NATIVE, statement.indexes);
       plans.push({
         trace,
         profile: NATIVE,
@@ -72,6 +75,11 @@ async function compileScript(source: Source, settings: Settings, optimize: Optim
       throw asRowlessError(error).locate(source, statement.at);
     }
   });
+  if (script.statements.some((each) => each.kind === "Plan" && each.indexes?.length)) {
+    const count = counterFor(script, settings);
+    for (const [i, plan] of plans.entries())
+      plans[i] = { ...plan, notes: plan.notes.concat(await indexChoices(plan.trace.after, count)) };
+  }
   const written = new Set(syntax.filter(({ kind }) => kind === "CreateMask").map(({ at }) => at));
   const ownMasks = new Set(
     statements.flatMap((each) => (each.kind === "CreateMask" && written.has(each.at) ? each.mask : [])),

@@ -1,10 +1,13 @@
 /** Serves the binder what lies beyond the script: the caller's tables, masks and parameters, and the files. */
+
 import { dirname, resolve } from "node:path";
 import type { Outside, OutsideTable } from "../bind/catalog.ts";
 import { Parameters } from "../bind/expr-parameters.ts";
 import { RowlessError } from "../errors.ts";
+import type { IndexDefinition } from "../plan/indexes.ts";
 import { nameKey } from "../plan/types.ts";
 import { printable, type Source } from "../source.ts";
+import { storedIndexes } from "../storage/index-file.ts";
 import { formatAt } from "../storage/location.ts";
 import { checkMaskFile } from "../storage/mask-file.ts";
 import { deltaSchemaAt, schemaAt, schemaOf } from "../storage/schema.ts";
@@ -35,6 +38,17 @@ export function outsideOf({ file }: Source, params: Record<string, unknown>, set
     schemaAt,
     deltaSchemaAt,
     formatAt,
+    async indexesOn(table, location): Promise<IndexDefinition[]> {
+      const stored = await storedIndexes(location, settings.onWarning);
+      return stored.map(({ name, column, metric, lists, probes }) => ({
+        name,
+        table: table.name,
+        column,
+        metric,
+        lists,
+        probes,
+      }));
+    },
     async checkMaskFile(path, table): Promise<void> {
       const file = checked.get(path) ?? (await checkMaskFile(path));
       checked.set(path, file);

@@ -20,6 +20,7 @@ const KINDS = Object.keys({
   Subquery: true,
   MaskFilter: true,
   FlatKnn: true,
+  AnnSearch: true,
   Take: true,
   RowInvariantCheck: true,
   ColumnarNotNullCheck: true,

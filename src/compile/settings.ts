@@ -34,6 +34,10 @@ export interface Settings {
   readonly only?: readonly string[];
   /** The row operators of a Spark plan to assume a columnar twin for, or `all`. */
   readonly offload?: readonly string[];
+  /** Ignore vector indexes. */
+  readonly exact?: boolean;
+  /** How many lists an index search probes. */
+  readonly probes?: number;
   /** Validate the plan after every firing. It is always done when there are `rules`. */
   readonly validate?: boolean;
   readonly onWarning?: (message: string) => void;

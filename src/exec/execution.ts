@@ -1,6 +1,8 @@
 /** What an operator is given to run with. */
+
 import type { Row } from "../batch/values.ts";
 import type { Batch } from "../batch/vector.ts";
+import type { Coverage } from "../indexes/table-indexes.ts";
 import type { Plan } from "../plan/operators.ts";
 import type { Environment } from "../plan/scalar/evaluate.ts";
 import type { TableDefinition } from "../plan/tables.ts";
@@ -35,6 +37,10 @@ export interface Execution {
   rows(node: Plan): Rows;
   /** As the table was when the statement started. */
   snapshot(table: TableDefinition): Snapshot;
+  /** What an index covers of that snapshot. Undefined if it is not to be used, and then it covers nothing. */
+  coverage(table: TableDefinition, index: string): Promise<Coverage | undefined>;
+  /** The call's own number of lists to probe, which overrides the plan's. */
+  readonly probes: number | undefined;
   /** All that an expression needs, apart from the positions of its columns. */
   readonly environment: Required<Omit<Environment, "position">>;
   readonly masks: Masks;

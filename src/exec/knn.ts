@@ -3,11 +3,11 @@ import { concatBatches } from "../batch/concat.ts";
 import { gatherBatch, piecesOf } from "../batch/gather.ts";
 import { type Batch, sizeOfBatch } from "../batch/vector.ts";
 import type { Call, Column } from "../plan/expr.ts";
-import type { FlatKnn, Plan } from "../plan/operators.ts";
+import { metricOf } from "../plan/indexes.ts";
+import type { AnnSearch, FlatKnn, Plan } from "../plan/operators.ts";
 import { compileExpr } from "../plan/scalar/evaluate.ts";
 import { outputOf } from "../plan/tree.ts";
 import { NULL_RANK, type Rank } from "../vector/block.ts";
-import { metricOf } from "../vector/distance.ts";
 import { Nearest } from "../vector/nearest.ts";
 import { floatsOf, rankColumn, type Search } from "../vector/rank.ts";
 import type { Execution } from "./execution.ts";
@@ -39,12 +39,12 @@ async function* partsOf(input: Plan, execution: Execution): AsyncGenerator<Part>
 class Leaders {
   /** Only a rank up to this can still be among the k. */
   bound: Rank = NULL_RANK;
-  readonly #node: FlatKnn;
+  readonly #node: FlatKnn | AnnSearch;
   #batches: Batch[] = [];
   #ranks: Rank[] = [];
   bytes = 0;
 
-  constructor(node: FlatKnn) {
+  constructor(node: FlatKnn | AnnSearch) {
     this.#node = node;
   }
 
@@ -66,13 +66,13 @@ class Leaders {
 }
 
 /** Null if the query vector is NULL. */
-function searchOf(distance: Call, execution: Execution): Search | null {
+export function searchOf(distance: Call, execution: Execution): Search | null {
   const constant = distance.args[distance.args[0].kind === "Column" ? 1 : 0];
   const query = compileExpr(constant, execution.environment)([]);
   return query === null ? null : { metric: metricOf(distance), query: floatsOf(query, constant.type) };
 }
 
-export async function* flatKnnBatches(node: FlatKnn, execution: Execution): AsyncGenerator<Batch> {
+export async function* flatKnnBatches(node: FlatKnn | AnnSearch, execution: Execution): AsyncGenerator<Batch> {
   const distance = node.distance as Call;
   const ranked = distance.args.find((arg) => arg.kind === "Column") as Column;
   const leaders = new Leaders(node);

@@ -1,4 +1,5 @@
 /** Runs one plan: it picks each operator's implementation, and measures and paces them all. */
+
 import { setImmediate } from "node:timers/promises";
 import { sliceBatch } from "../batch/gather.ts";
 import type { Row } from "../batch/values.ts";
@@ -11,6 +12,7 @@ import { outputOf } from "../plan/tree.ts";
 import type { Snapshot } from "../storage/table.ts";
 import { distanceKernel } from "../vector/distance.ts";
 import { aggregateBatches } from "./aggregate/index.ts";
+import { annSearchBatches } from "./ann/index.ts";
 import { checkBatches, checkRows } from "./check/index.ts";
 import { filterBatches, projectBatches, valuesBatches } from "./compute.ts";
 import type { Batches, Execution, Measures, Rows } from "./execution.ts";
@@ -31,6 +33,9 @@ export interface Surroundings {
   readonly parameter: NonNullable<Environment["parameter"]>;
   readonly userFunction: NonNullable<Environment["userFunction"]>;
   readonly memory: MemoryBudget;
+  /** It must give one answer for the whole run, or the two branches of a search could share a row. */
+  readonly coverage?: Execution["coverage"] | undefined;
+  readonly probes?: number | undefined;
   readonly signal?: AbortSignal | undefined;
   /** Filled in as the plan runs, if it is given. */
   readonly measures?: Map<Plan, Measures> | undefined;
@@ -43,6 +48,8 @@ class Run implements Execution {
   readonly environment: Execution["environment"];
   readonly masks: Masks;
   readonly memory: MemoryBudget;
+  readonly coverage: Execution["coverage"];
+  readonly probes: number | undefined;
   readonly subqueries = new Map<string, ValueSet>();
   readonly #surroundings: Surroundings;
   #lastTurn = performance.now();
@@ -52,6 +59,8 @@ class Run implements Execution {
     this.#surroundings = surroundings;
     this.masks = masks;
     this.memory = memory;
+    this.coverage = surroundings.coverage ?? (async () => undefined);
+    this.probes = surroundings.probes;
     this.environment = {
       parameter,
       userFunction,
@@ -114,6 +123,8 @@ class Run implements Execution {
         return topKBatches(node, this);
       case "FlatKnn":
         return flatKnnBatches(node, this);
+      case "AnnSearch":
+        return annSearchBatches(node, this);
       case "Limit":
         return limited(node, this.batches(node.input), sliceBatch);
       case "Union":

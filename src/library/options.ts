@@ -27,11 +27,15 @@ export interface QueryOptions {
   readonly masks?: Readonly<Record<string, RowMask>>;
   /** The names of rules to switch off. */
   readonly disable?: readonly string[];
+  /** Ignore vector indexes. */
+  readonly exact?: boolean;
+  /** How many lists an index search probes. Fewer is faster, and misses more. */
+  readonly probes?: number;
   readonly signal?: AbortSignal;
 }
 
 export const INSTANCE_OPTIONS = ["tables", "functions", "rules", "onWarning"] as const;
-export const QUERY_OPTIONS = ["params", "masks", "disable", "signal"] as const;
+export const QUERY_OPTIONS = ["params", "masks", "disable", "exact", "probes", "signal"] as const;
 
 export function mistake(what: string, expected: string, given: unknown): never {
   throw new RowlessError("usage", `${printable(what)} must be ${expected}, not ${describe(given)}`);
@@ -73,9 +77,12 @@ export function instanceSettings({ tables, functions, rules = [], onWarning }: R
   };
 }
 
-export function querySettings({ params, masks, disable = [], signal }: QueryOptions): Settings {
+export function querySettings({ params, masks, disable = [], exact, probes, signal }: QueryOptions): Settings {
   if (!Array.isArray(disable)) mistake("disable", "an array of rule names", disable);
   for (const name of disable) if (typeof name !== "string") mistake("each item of disable", "a rule's name", name);
+  if (exact !== undefined && typeof exact !== "boolean") mistake("exact", "true or false", exact);
+  if (probes !== undefined && !(Number.isSafeInteger(probes) && probes > 0))
+    mistake("probes", "a whole number, 1 or more", probes);
   if (signal !== undefined && typeof signal?.aborted !== "boolean") mistake("signal", "an AbortSignal", signal);
   return {
     params: entriesOf(params, "params"),
@@ -83,5 +90,7 @@ export function querySettings({ params, masks, disable = [], signal }: QueryOpti
       mask instanceof RowMask ? { table, mask } : mistake(`masks.${table}`, "a RowMask", mask),
     ),
     disable,
+    exact,
+    probes,
   };
 }

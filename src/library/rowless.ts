@@ -1,4 +1,4 @@
-import { Catalog, type Compilation, compile, type Settings } from "../compile/index.ts";
+import { Catalog, type Compilation, compile, PreparedText, type Settings } from "../compile/index.ts";
 import { asRowlessError, RowlessError } from "../errors.ts";
 import { type Explanation, explanationOf } from "../explain/json.ts";
 import type { RowMask } from "../mask/row-mask.ts";
@@ -31,6 +31,15 @@ function loadRuntime(): Promise<typeof Runtime> {
 interface Shared {
   readonly settings: Settings;
   session?: Runtime.Session;
+  kept?: Runtime.KeptColumns;
+}
+
+type Text = string | PreparedText;
+
+/** What `prepare` gives: `query` and `stream`, with their text fixed. */
+export interface Prepared {
+  query(options?: QueryOptions): Promise<ResultTable>;
+  stream(options?: QueryOptions): AsyncGenerator<ResultBatch, void, undefined>;
 }
 
 /**
@@ -67,23 +76,29 @@ export class Rowless {
    * @example (await db.query("SELECT id FROM docs WHERE lang = :lang", { params: { lang: "en" } })).toArray()
    */
   query(text: string, options: QueryOptions = {}): Promise<ResultTable> {
-    return this.#run(text, options, async (compilation, session, { arrowTableOf }) =>
-      arrowTableOf(await session.run(compilation, { signal: options.signal })),
-    );
+    return this.#query(text, options);
   }
 
   /**
    * As `query`, but a `RecordBatch` at a time. Nothing runs until the first is asked for, and leaving the loop stops it.
    * @example for await (const batch of db.stream("SELECT * FROM docs")) console.log(batch.numRows);
    */
-  async *stream(text: string, options: QueryOptions = {}): AsyncGenerator<ResultBatch, void, undefined> {
-    try {
-      yield* await this.#run(text, options, async (compilation, session, { recordBatchesOf }) =>
-        recordBatchesOf(await session.run(compilation, { signal: options.signal })),
-      );
-    } catch (error) {
-      throw asRowlessError(error);
-    }
+  stream(text: string, options: QueryOptions = {}): AsyncGenerator<ResultBatch, void, undefined> {
+    return this.#stream(text, options);
+  }
+
+  /**
+   * Compiles a script once, to run it many times with other parameters and masks. Each run sees the tables as they are then.
+   * @example await (await db.prepare("SELECT id FROM docs ORDER BY l2_distance(embedding, :q) LIMIT 10")).query({ params: { q } })
+   */
+  async prepare(text: string): Promise<Prepared> {
+    if (typeof text !== "string") mistake("the text", "a string", text);
+    const prepared = new PreparedText(text);
+    await prepared.check(this.#open().settings);
+    return {
+      query: (options = {}) => this.#query(prepared, options),
+      stream: (options = {}) => this.#stream(prepared, options),
+    };
   }
 
   /**
@@ -91,39 +106,65 @@ export class Rowless {
    * @example await db.mask("SELECT _rowaddr FROM docs WHERE lang = 'en'")
    */
   mask(text: string, options: QueryOptions = {}): Promise<RowMask> {
-    return this.#run(text, options, (compilation, session) => session.mask(compilation, { signal: options.signal }));
+    return this.#run(text, options, (compilation, session, run) => session.mask(compilation, run));
   }
 
-  /** Lets go of the tables, once the calls under way have ended. Later calls fail, but closing again does not. */
+  /** Lets go of the tables and of the vectors loaded, once the calls under way have ended. Later calls fail. */
   async close(): Promise<void> {
     this.#shared = undefined;
   }
 
+  #open(): Shared {
+    if (this.#shared) return this.#shared;
+    throw new RowlessError("usage", "this Rowless is closed");
+  }
+
+  #query(text: Text, options: QueryOptions): Promise<ResultTable> {
+    return this.#run(text, options, async (compilation, session, run, { arrowTableOf }) =>
+      arrowTableOf(await session.run(compilation, run)),
+    );
+  }
+
+  async *#stream(text: Text, options: QueryOptions): AsyncGenerator<ResultBatch, void, undefined> {
+    try {
+      yield* await this.#run(text, options, async (compilation, session, run, { recordBatchesOf }) =>
+        recordBatchesOf(await session.run(compilation, run)),
+      );
+    } catch (error) {
+      throw asRowlessError(error);
+    }
+  }
+
   #run<T>(
-    text: string,
+    text: Text,
     options: QueryOptions,
-    use: (compilation: Compilation, session: Runtime.Session, runtime: typeof Runtime) => Promise<T>,
+    use: (
+      compilation: Compilation,
+      session: Runtime.Session,
+      run: Runtime.RunOptions,
+      runtime: typeof Runtime,
+    ) => Promise<T>,
   ): Promise<T> {
     return this.#compile(text, options, async (compilation, shared) => {
       const loaded = await loadRuntime();
       shared.session ??= new loaded.Session(shared.settings.catalog);
-      return use(compilation, shared.session, loaded);
+      shared.kept ??= new loaded.KeptColumns();
+      return use(compilation, shared.session, { signal: options.signal, kept: shared.kept }, loaded);
     });
   }
 
   async #compile<T>(
-    text: string,
+    text: Text,
     options: QueryOptions,
     use: (compilation: Compilation, shared: Shared) => T | Promise<T>,
   ): Promise<T> {
     try {
-      const shared = this.#shared;
-      if (!shared) throw new RowlessError("usage", "this Rowless is closed");
-      if (typeof text !== "string") mistake("the text", "a string", text);
+      const shared = this.#open();
+      if (typeof text !== "string" && !(text instanceof PreparedText)) mistake("the text", "a string", text);
       checkNames(options, QUERY_OPTIONS);
       const settings = { ...shared.settings, ...querySettings(options) };
       stopIfAborted(options);
-      const compilation = await compile({ text }, settings);
+      const compilation = await (typeof text === "string" ? compile({ text }, settings) : text.compile(settings));
       stopIfAborted(options);
       return await use(compilation, shared);
     } catch (error) {

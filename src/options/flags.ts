@@ -12,6 +12,8 @@ export interface Flags {
   readonly disable?: readonly string[];
   readonly only?: readonly string[];
   readonly offload?: readonly string[];
+  readonly exact?: boolean;
+  readonly probes?: string;
   readonly rules?: readonly string[];
   readonly functions?: readonly string[];
 }
@@ -31,6 +33,8 @@ export const withSharedFlags = (command: Command): Command =>
     .addOption(repeatable("--disable <rule,...>", "switch these rules off"))
     .addOption(repeatable("--only <rule,...>", "switch all other rules off"))
     .addOption(repeatable("--offload <all|op,...>", "assume that these row operators have columnar twins"))
+    .option("--exact", "ignore vector indexes")
+    .option("--probes <n>", "probe this many lists in an index search")
     .addOption(rulesFlag())
     .addOption(repeatable("--functions <module>", "take the bodies of functions from a .js or .ts module"));
 

@@ -62,6 +62,12 @@ async function functionsOf({ functions: paths = [] }: Flags, folder: string | un
   return bodies;
 }
 
+function probesOf({ probes }: Flags): number | undefined {
+  if (probes === undefined) return undefined;
+  if (/^[1-9]\d{0,8}$/.test(probes)) return Number(probes);
+  throw new RowlessError("usage", `--probes takes a whole number, 1 or more, not '${clip(probes)}'`);
+}
+
 /** Paths are relative to `folder`, or else to the working folder. */
 export async function settingsOf(flags: Flags, folder?: string): Promise<Settings> {
   return {
@@ -73,6 +79,8 @@ export async function settingsOf(flags: Flags, folder?: string): Promise<Setting
     functions: await functionsOf(flags, folder),
     disable: namesIn(flags.disable ?? []),
     offload: flags.offload && namesIn(flags.offload),
+    exact: flags.exact,
+    probes: probesOf(flags),
     only: flags.only && namesIn(flags.only),
   };
 }

@@ -21,6 +21,7 @@ export type Plan =
   | Subquery
   | MaskFilter
   | FlatKnn
+  | AnnSearch
   | Take
   | RowInvariantCheck
   | ColumnarNotNullCheck
@@ -49,6 +50,8 @@ export interface Scan {
   readonly columns: readonly Column[];
   readonly mask: Mask | null;
   readonly refine: Expr | null;
+  /** Reads only the fragments that an index covers when the plan runs, or only the others. */
+  readonly coverage?: { readonly index: string; readonly side: "indexed" | "unindexed" };
 }
 
 /** With no rows, it is the empty plan. */
@@ -147,6 +150,16 @@ export interface MaskFilter extends Unary<"MaskFilter"> {
 export interface FlatKnn extends Unary<"FlatKnn"> {
   readonly k: number;
   readonly distance: Expr;
+}
+
+/**
+ * A `FlatKnn` that may miss some of the nearest rows. Its input is its prefilter: a scan of what an index covers, whose
+ * vectors it takes from that index. With `probes` null it probes as many lists as it finds that it needs.
+ */
+export interface AnnSearch extends Unary<"AnnSearch"> {
+  readonly k: number;
+  readonly distance: Expr;
+  readonly probes: number | null;
 }
 
 /** Gives `columns`. Those that the input lacks are fetched from `table`, by name, from the row at `address`. */

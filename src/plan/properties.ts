@@ -86,6 +86,7 @@ export function mostRows(node: Plan): number {
       return node.count ?? mostRows(node.input);
     case "TopK":
     case "FlatKnn":
+    case "AnnSearch":
       return Math.min(node.k, mostRows(node.input));
     case "Aggregate":
       return node.groups.length === 0 ? 1 : mostRows(node.input);
@@ -101,7 +102,8 @@ export function mostRows(node: Plan): number {
 }
 
 /** Whether an operator picks rows by their rank, so that removing rows beneath it changes which it picks. */
-export const picksByRank = ({ kind }: Plan): boolean => kind === "Limit" || kind === "TopK" || kind === "FlatKnn";
+export const picksByRank = ({ kind }: Plan): boolean =>
+  kind === "Limit" || kind === "TopK" || kind === "FlatKnn" || kind === "AnnSearch";
 
 /** A violation is the one error that a rewrite may not remove, so a plan that holds a check must still run. */
 export const holdsCheck = (node: Plan): boolean => isCheck(node) || inputsOf(node).some(holdsCheck);

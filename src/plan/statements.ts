@@ -1,4 +1,5 @@
 /** The statements of a bound script. */
+import type { IndexDefinition } from "./indexes.ts";
 import type { MaskSet } from "./masks.ts";
 import type { Plan } from "./operators.ts";
 import type { TableDefinition } from "./tables.ts";
@@ -38,20 +39,9 @@ export interface CreateIndex extends Placed<"CreateIndex"> {
   readonly ifNotExists: boolean;
 }
 
-export const METRICS = ["l2", "cosine", "dot"] as const;
-
-/** An IVF index. An option that was not written is null. */
-export interface IndexDefinition {
-  readonly name: string;
-  readonly table: string;
-  readonly column: string;
-  readonly metric: (typeof METRICS)[number] | null;
-  readonly lists: number | null;
-}
-
 export interface DropIndex extends Placed<"DropIndex"> {
   readonly name: string;
-  /** The table after `ON`, if one was written. */
+  /** Null if no table has such an index. */
   readonly table: string | null;
   readonly ifExists: boolean;
 }
@@ -59,6 +49,8 @@ export interface DropIndex extends Placed<"DropIndex"> {
 /** A query, an insert or a typed plan. */
 export interface PlanStatement extends Placed<"Plan"> {
   readonly plan: Plan;
+  /** The indexes that its tables have when it runs. */
+  readonly indexes?: readonly IndexDefinition[];
   /** A typed plan as it was written, before the transitions and checks that it lacks were added. */
   readonly written?: Plan;
 }

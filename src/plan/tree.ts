@@ -93,6 +93,7 @@ export function exprsOf(node: Plan): readonly Expr[] {
     case "TopK":
       return node.keys.map((key) => key.expr);
     case "FlatKnn":
+    case "AnnSearch":
       return [node.distance];
     case "MaskFilter":
     case "Take":
@@ -117,6 +118,7 @@ export const COMPUTING = [
   "Sort",
   "TopK",
   "FlatKnn",
+  "AnnSearch",
 ] as const;
 
 /** Gives back `node` itself when no expression changed. */
@@ -146,6 +148,7 @@ export function mapExprs(node: Plan, change: (expr: Expr) => Expr): Plan {
     case "TopK":
       return withSame(node, "keys", changeEach(node.keys));
     case "FlatKnn":
+    case "AnnSearch":
       return withSame(node, "distance", change(node.distance));
     default:
       return node;

@@ -96,6 +96,7 @@ function faultInOperator(node: Plan, given: ReadonlyMap<number, Column>): Fault 
     case "TopK":
       return notCount("k", node.k);
     case "FlatKnn":
+    case "AnnSearch":
       return isDistance(node.distance) && findExpr(node.distance, isConstant)
         ? notCount("k", node.k)
         : "it does not rank by the distance to a constant";

@@ -3,6 +3,7 @@ import type { Offload } from "../layout/offload.ts";
 import type { Profile } from "../layout/profile.ts";
 import { addTransitions } from "../layout/transitions.ts";
 import { newColumn } from "../plan/expr.ts";
+import type { IndexDefinition } from "../plan/indexes.ts";
 import type { Plan } from "../plan/operators.ts";
 import { printConstraint } from "../plan/print/constraint.ts";
 import { unenforced, withMissingChecks } from "../plan/proofs.ts";
@@ -20,6 +21,10 @@ export interface RewriteOptions {
   /** Check the plan after every firing, and name the rule that broke it. */
   readonly validate?: boolean;
   readonly offload?: Offload;
+  /** Those of the tables that the plan reads. */
+  readonly indexes?: readonly IndexDefinition[];
+  readonly exact?: boolean;
+  readonly probes?: number;
 }
 
 const LAYOUT = PHASES.indexOf("layout");
@@ -66,7 +71,8 @@ function leakIn(plan: Plan): string | undefined {
 }
 
 /** Rewrites a lowered plan by the rules, phase by phase. */
-export function rewrite(before: Plan, { rules, profile, validate = false, offload = null }: RewriteOptions): Trace {
+export function rewrite(before: Plan, options: RewriteOptions): Trace {
+  const { rules, profile, validate = false, offload = null, indexes = [], exact = false, probes = null } = options;
   const { logical, layout } = tablesFor(rules);
   const fired: Firing[] = [];
   const declined = new Map<string, Declined>();
@@ -87,7 +93,12 @@ export function rewrite(before: Plan, { rules, profile, validate = false, offloa
     },
   };
   const run = (plan: Plan, start: Plan, table: RuleTable, first: number, last: number): Plan => {
-    const result = new FixedPoint(start, table, { newColumn, profile, offload, note }, observer).run(first, last);
+    const result = new FixedPoint(
+      start,
+      table,
+      { newColumn, profile, offload, note, indexes, exact, probes },
+      observer,
+    ).run(first, last);
     return result === start ? plan : complete(result);
   };
   const runLogical = (plan: Plan): Plan => run(plan, setAside(plan, profile), logical, 0, LAYOUT - 1);

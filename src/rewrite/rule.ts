@@ -1,6 +1,7 @@
 import type { Offload } from "../layout/offload.ts";
 import type { Profile } from "../layout/profile.ts";
 import type { Column } from "../plan/expr.ts";
+import type { IndexDefinition } from "../plan/indexes.ts";
 import type { Plan, PlanKind, PlanOf } from "../plan/operators.ts";
 import type { DataType } from "../plan/types.ts";
 
@@ -20,6 +21,12 @@ export type Outcome = Plan | Decline | undefined;
 export interface RuleContext {
   /** A column that is like no other in the plan. */
   readonly newColumn: (name: string, type: DataType) => Column;
+  /** @internal */
+  readonly indexes: readonly IndexDefinition[];
+  /** @internal */
+  readonly exact: boolean;
+  /** @internal */
+  readonly probes: number | null;
   /** @internal */
   readonly profile: Profile;
   /** @internal */

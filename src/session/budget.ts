@@ -29,3 +29,12 @@ export async function collect(batches: Batches, instead: string): Promise<Batch[
   }
   return all;
 }
+
+/** An index is searched in memory, so one that the budget cannot hold is of no use. */
+export function reserveForIndex(bytes: number): void {
+  if (bytes <= budgetInBytes()) return;
+  const megabytes = Math.ceil(bytes / 2 ** 20).toLocaleString("en-US");
+  throw new RowlessError("limit", `the index needs ${megabytes} MB, which is over the memory budget`, {
+    hint: "raise ROWLESS_MEMORY_MB",
+  });
+}

@@ -1,4 +1,5 @@
 /** A compiled script, joined to the values, masks, functions and tables that its plans run with. */
+
 import type { Compilation, CompiledPlan, Script } from "../compile/index.ts";
 import { asRowlessError, didYouMean, RowlessError } from "../errors.ts";
 import type { Batches, Measures } from "../exec/execution.ts";
@@ -6,6 +7,7 @@ import { MemoryBudget } from "../exec/memory.ts";
 import { runPlan, type Surroundings, stopIfAborted } from "../exec/run.ts";
 import { resolveMasks } from "../exec/scan/masks.ts";
 import { userFunctions } from "../exec/user-functions.ts";
+import { type Coverage, TableIndexes } from "../indexes/table-indexes.ts";
 import type { RowMask } from "../mask/row-mask.ts";
 import type { MaskSet } from "../plan/masks.ts";
 import type { Plan } from "../plan/operators.ts";
@@ -14,8 +16,9 @@ import type { TableDefinition } from "../plan/tables.ts";
 import { nameKey } from "../plan/types.ts";
 import { clip } from "../source.ts";
 import type { Snapshot, Table } from "../storage/table.ts";
-import { budgetInBytes } from "./budget.ts";
-import { maskSetsIn, partsIn, tablesReadBy } from "./uses.ts";
+import { budgetInBytes, reserveForIndex } from "./budget.ts";
+import type { KeptColumns } from "./kept.ts";
+import { maskSetsIn, partsIn, tablesReadBy, tablesSearchedBy } from "./uses.ts";
 
 export type PlanStep = PlanStatement & { readonly compiled: CompiledPlan };
 
@@ -25,6 +28,10 @@ export interface RunOptions {
   readonly signal?: AbortSignal | undefined;
   /** Called as each plan starts, with the measures that fill in while it runs. */
   readonly watch?: ((measures: ReadonlyMap<Plan, Readonly<Measures>>) => void) | undefined;
+  /** Where searches keep the columns that they read. A run that no other will follow needs none. */
+  readonly kept?: KeptColumns | undefined;
+  /** Told how far work other than a plan has got. */
+  readonly report?: ((progress: string) => void) | undefined;
 }
 
 /** A plan that has its snapshots and masks. It starts when it is first read. */
@@ -33,7 +40,16 @@ export interface Started {
   readonly snapshots: ReadonlyMap<TableDefinition, Snapshot>;
 }
 
+/** They last as long as the table's object does. */
+const INDEXES = new WeakMap<Table, TableIndexes>();
+
+interface Overrides extends Partial<Pick<Surroundings, "measures" | "userFunction">> {
+  readonly exact?: boolean;
+}
+
 export class Job {
+  /** Whether its statements may change what is on disk. */
+  protected readonly saves: boolean = true;
   readonly compilation: Compilation;
   readonly script: Script;
   readonly steps: readonly Step[];
@@ -75,8 +91,6 @@ export class Job {
 
   /** Why a statement cannot run, if that is known beforehand. */
   lackOf(step: Step): RowlessError | undefined {
-    if (step.kind === "CreateIndex" || (step.kind === "DropIndex" && !step.ifExists))
-      return new RowlessError("unsupported", "indexes are not supported in a script that is run");
     if (step.kind !== "Plan") return undefined;
     return this.#missingParameter(step.plan) ?? this.#missingBody(step.plan) ?? this.#missingMask(step.plan);
   }
@@ -137,8 +151,31 @@ export class Job {
     return table;
   }
 
+  indexesOf(definition: TableDefinition): TableIndexes {
+    const table = this.table(definition);
+    const indexes = INDEXES.get(table) ?? new TableIndexes(definition.location, this.saves);
+    INDEXES.set(table, indexes);
+    return indexes;
+  }
+
+  report(progress: string): void {
+    this.#options.report?.(progress);
+  }
+
+  #coverageIn(snapshots: ReadonlyMap<TableDefinition, Snapshot>): Surroundings["coverage"] {
+    const known = new Map<string, Promise<Coverage | undefined>>();
+    return (table, index) => {
+      const key = `${table.name}\0${nameKey(index)}`;
+      const snapshot = snapshots.get(table) as Snapshot;
+      const coverage =
+        known.get(key) ?? this.indexesOf(table).cover(index, snapshot, reserveForIndex, (text) => this.#warn(text));
+      known.set(key, coverage);
+      return coverage;
+    };
+  }
+
   /** For a `Write` it gives the checked rows, and appends nothing. */
-  async start(plan: Plan, overrides: Partial<Pick<Surroundings, "measures" | "userFunction">> = {}): Promise<Started> {
+  async start(plan: Plan, overrides: Overrides = {}): Promise<Started> {
     const { signal, watch } = this.#options;
     const snapshots = await this.#snapshotsFor(plan);
     const masks = await resolveMasks(plan, {
@@ -154,6 +191,8 @@ export class Job {
       parameter: ({ name }) => this.script.parameters.values.get(name)?.value ?? null,
       userFunction: overrides.userFunction ?? this.userFunction,
       memory: new MemoryBudget(budgetInBytes()),
+      coverage: overrides.exact || this.compilation.settings.exact ? undefined : this.#coverageIn(snapshots),
+      probes: this.compilation.settings.probes,
       signal,
       measures,
     });
@@ -167,7 +206,14 @@ export class Job {
       : [];
     const definitions = [...new Set(tablesReadBy(plan).concat(masked))];
     const snapshots = await Promise.all(definitions.map((definition) => this.table(definition).snapshot()));
-    return new Map(definitions.map((definition, i) => [definition, snapshots[i]]));
+    const { kept } = this.#options;
+    const searched = kept ? tablesSearchedBy(plan) : [];
+    const seen = (table: TableDefinition, snapshot: Snapshot): Snapshot =>
+      // No two definitions share a column's id.
+      kept && table.location !== null && searched.includes(table)
+        ? kept.over(snapshot, `${table.columns[0].id}`)
+        : snapshot;
+    return new Map(definitions.map((definition, i) => [definition, seen(definition, snapshots[i])]));
   }
 
   #warn(message: string): void {

@@ -1,10 +1,12 @@
 /** A run of a script that changes nothing: inserted rows go to memory, where only its own later statements see them. */
+
 import { existsSync } from "node:fs";
 import type { Compilation } from "../compile/index.ts";
 import type { Batches } from "../exec/execution.ts";
 import type { TableDefinition } from "../plan/tables.ts";
 import { memoryTable } from "../storage/memory.ts";
 import type { Fragment, Snapshot } from "../storage/table.ts";
+import { changeIndex } from "./indexes.ts";
 import { Job, type PlanStep, type RunOptions } from "./job.ts";
 import { tableFor } from "./open.ts";
 import { tablesReadBy } from "./uses.ts";
@@ -23,6 +25,7 @@ const renumbered = (fragment: Fragment, id: number): Fragment => ({
 });
 
 export class Rehearsal extends Job {
+  protected override readonly saves = false;
   readonly #lenient: boolean;
   /** The last statement that reads each table. */
   readonly #lastReads = new Map<TableDefinition, PlanStep>();
@@ -39,6 +42,8 @@ export class Rehearsal extends Job {
     if (!this.#lenient) this.checkReady();
     for (const step of this.steps) {
       if (step.kind === "CreateTable") await this.at(step, () => this.#attach(step.table));
+      else if (step.kind === "CreateIndex" || step.kind === "DropIndex")
+        await this.at(step, () => changeIndex(step, this));
       else if (step.kind === "Plan" && !this.lackOf(step)) yield step;
     }
   }

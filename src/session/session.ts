@@ -1,4 +1,5 @@
 /** Runs scripts statement by statement, and keeps what they declare for the next. */
+
 import { isDeepStrictEqual } from "node:util";
 import { batchOf } from "../batch/values.ts";
 import type { Batch } from "../batch/vector.ts";
@@ -9,13 +10,14 @@ import { maskFromQuery } from "../exec/scan/index.ts";
 import type { RowMask } from "../mask/row-mask.ts";
 import type { Write } from "../plan/operators.ts";
 import { printScript } from "../plan/print/script.ts";
-import type { CreateTable } from "../plan/statements.ts";
+import type { CreateIndex, CreateTable, DropIndex } from "../plan/statements.ts";
 import type { TableDefinition } from "../plan/tables.ts";
 import { outputOf } from "../plan/tree.ts";
-import { BIGINT, type DataType } from "../plan/types.ts";
+import { BIGINT, type DataType, nameKey } from "../plan/types.ts";
 import { clip } from "../source.ts";
 import type { Table } from "../storage/table.ts";
 import { addressedTable } from "./addressed.ts";
+import { changeIndex } from "./indexes.ts";
 import { Job, type PlanStep, type RunOptions, type Step } from "./job.ts";
 import { tableFor } from "./open.ts";
 
@@ -105,6 +107,10 @@ export class Session {
         else if (!isDeepStrictEqual(earlier, step.function)) throw declaredMeanwhile("function", earlier.name);
         break;
       }
+      case "CreateIndex":
+      case "DropIndex":
+        if (await changeIndex(step, job)) this.#noteIndex(step);
+        break;
       case "Plan": {
         const plan = step.compiled.trace.after;
         if (plan.kind === "Write") await insert(plan, job);
@@ -112,6 +118,15 @@ export class Session {
         break;
       }
     }
+  }
+
+  /** An index on disk needs no note, since each compilation finds it there. */
+  #noteIndex(step: CreateIndex | DropIndex): void {
+    const { name, table: owner } = step.kind === "CreateIndex" ? step.index : step;
+    const table = this.#catalog.tables.get(owner ?? "");
+    if (table?.location !== null) return;
+    const others = this.#catalog.indexesOn(table).filter((index) => nameKey(index.name) !== nameKey(name));
+    this.#catalog.indexes.set(table, step.kind === "CreateIndex" ? [...others, step.index] : others);
   }
 
   /** Two calls at once may both have been bound before either made the table. They must still share its rows. */

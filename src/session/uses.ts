@@ -25,3 +25,7 @@ export const maskSetsIn = (plan: Plan): MaskSet[] =>
     .flatMap((node) => ((node.kind === "Scan" || node.kind === "MaskFilter") && node.mask) || [])
     .concat(partsIn(plan, "InMask").map(({ mask }) => mask))
     .flatMap(setsOf);
+
+/** The tables that a nearest-neighbour search scans. */
+export const tablesSearchedBy = (plan: Plan): TableDefinition[] =>
+  operatorsOf(plan).flatMap((node) => (node.kind === "FlatKnn" && node.input.kind === "Scan" ? node.input.table : []));

@@ -1,8 +1,6 @@
 /** Vectors in WebAssembly memory, and the kernels that rank them. */
-import type { METRICS } from "../plan/statements.ts";
-import { WASM } from "./wasm.generated.ts";
-
-export type Metric = (typeof METRICS)[number];
+import type { Metric } from "../plan/indexes.ts";
+import { instantiate, type Kernels } from "./wasm.ts";
 
 const METRIC_CODES: Readonly<Record<Metric, number>> = { l2: 0, cosine: 1, dot: 2 };
 
@@ -14,30 +12,6 @@ export const NULL_RANK: Rank = Number.POSITIVE_INFINITY;
 export const distanceOf = (rank: Rank): number | null =>
   rank === NULL_RANK ? null : rank === Number.MAX_VALUE ? Number.POSITIVE_INFINITY : rank;
 
-interface Kernels {
-  rankRun(metric: number, query: number, first: number, dimension: number, count: number, ranks: number): void;
-  rankRows(
-    metric: number,
-    query: number,
-    vectors: number,
-    dimension: number,
-    rows: number,
-    count: number,
-    ranks: number,
-  ): void;
-}
-
-/** Node has this global, but its types come only with the browser's. */
-declare const WebAssembly: {
-  Module: new (bytes: Uint8Array) => object;
-  Memory: new (pages: { initial: number }) => { readonly buffer: ArrayBuffer };
-  Instance: new (module: object, imports: object) => { readonly exports: Kernels };
-};
-
-const compiled = new WebAssembly.Module(Buffer.from(WASM, "base64"));
-
-const PAGE = 65_536;
-
 /** The most vectors that one call ranks. */
 export const RUN = 4096;
 
@@ -46,9 +20,10 @@ const ROWS_AT = RANKS_AT + 8 * RUN;
 const QUERY_AT = ROWS_AT + 4 * RUN;
 
 /** Addresses stay below 2^31, so that they cross into WebAssembly as small integers. */
-export const MOST_BLOCK_BYTES = 2 ** 30;
+export const MOST_BLOCK_BYTES = 2 ** 29;
 
-/** It has a memory of its own, which never grows, and which is freed when the block is collected. */
+export const sketchBytes = (dimension: number): number => 16 + 16 * Math.ceil(dimension / 16);
+
 export class VectorBlock {
   readonly dimension: number;
   readonly length: number;
@@ -60,16 +35,23 @@ export class VectorBlock {
   readonly #ranks: Float64Array;
   readonly #kernels: Kernels;
 
+  readonly #querySketchAt: number;
+  readonly #sketchesAt: number;
+
+  /** Room for sketches costs nothing until `sketch` fills it. */
   constructor(length: number, dimension: number) {
-    const valuesAt = QUERY_AT + 64 * Math.ceil(dimension / 16);
-    const memory = new WebAssembly.Memory({ initial: Math.ceil((valuesAt + 4 * length * dimension) / PAGE) });
+    const padded = 16 * Math.ceil(dimension / 16);
+    this.#querySketchAt = QUERY_AT + 4 * padded;
+    const valuesAt = this.#querySketchAt + 4 * padded + 64;
+    this.#sketchesAt = valuesAt + 16 * Math.ceil((length * dimension) / 4);
+    const { buffer, kernels } = instantiate(this.#sketchesAt + length * sketchBytes(dimension));
     this.dimension = dimension;
     this.length = length;
-    this.values = new Float32Array(memory.buffer, valuesAt, length * dimension);
-    this.query = new Float32Array(memory.buffer, QUERY_AT, dimension);
-    this.#rows = new Uint32Array(memory.buffer, ROWS_AT, RUN);
-    this.#ranks = new Float64Array(memory.buffer, RANKS_AT, RUN);
-    this.#kernels = new WebAssembly.Instance(compiled, { env: { memory } }).exports;
+    this.values = new Float32Array(buffer, valuesAt, length * dimension);
+    this.query = new Float32Array(buffer, QUERY_AT, dimension);
+    this.#rows = new Uint32Array(buffer, ROWS_AT, RUN);
+    this.#ranks = new Float64Array(buffer, RANKS_AT, RUN);
+    this.#kernels = kernels;
   }
 
   /** The ranks of up to `RUN` consecutive vectors lead the result, which the next call overwrites. */
@@ -84,6 +66,36 @@ export class VectorBlock {
     this.#rows.set(rows);
     const { byteOffset } = this.values;
     this.#kernels.rankRows(METRIC_CODES[metric], QUERY_AT, byteOffset, this.dimension, ROWS_AT, rows.length, RANKS_AT);
+    return this.#ranks;
+  }
+
+  /** Makes the sketches that `screen` needs, once the values are all in place. */
+  sketch(): void {
+    this.#kernels.sketchRun(this.values.byteOffset, this.dimension, this.length, this.#sketchesAt);
+  }
+
+  /** Sets the query for `screen`. */
+  aimAt(query: Float32Array): void {
+    this.query.set(query);
+    this.#kernels.sketchQuery(QUERY_AT, this.dimension, this.#querySketchAt);
+  }
+
+  /** Ranks the vectors at `rows`, or `count` of them from `start`. One that is sure to be above `bound` may get any such rank. */
+  screen(metric: Metric, rows: Uint32Array | null, start: number, count: number, bound: Rank): Float64Array {
+    if (rows) this.#rows.set(rows);
+    this.#kernels.screenRows(
+      METRIC_CODES[metric],
+      QUERY_AT,
+      this.#querySketchAt,
+      this.values.byteOffset,
+      this.#sketchesAt,
+      this.dimension,
+      rows ? ROWS_AT : 0,
+      start,
+      count,
+      bound,
+      RANKS_AT,
+    );
     return this.#ranks;
   }
 }

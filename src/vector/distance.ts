@@ -1,14 +1,14 @@
 /** The SQL distance functions, on values and on columns. Both go through the kernels that searches use. */
+
 import { allValid, setNull } from "../batch/validity.ts";
 import { readerOf, repeatValue, vectorOf } from "../batch/values.ts";
 import { fixedVector, type Vector } from "../batch/vector.ts";
 import type { Call } from "../plan/expr.ts";
+import { metricOf } from "../plan/indexes.ts";
 import type { Kernel } from "../plan/scalar/function.ts";
 import { DOUBLE, type Value } from "../plan/types.ts";
-import { distanceOf, type Metric } from "./block.ts";
+import { distanceOf } from "./block.ts";
 import { checkDimensions, floatsOf, rankColumn, scratchFor } from "./rank.ts";
-
-export const metricOf = ({ name }: Call): Metric => name.slice(0, name.indexOf("_")) as Metric;
 
 export function distanceKernel(call: Call): Kernel {
   const metric = metricOf(call);

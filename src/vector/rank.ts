@@ -1,11 +1,13 @@
 /** Ranking a column against one vector. Distances are computed in float32, whatever the elements' type. */
+
 import { firstNull, isValid } from "../batch/validity.ts";
 import { readerOf } from "../batch/values.ts";
 import type { FixedVector, ListVector, Selection, Vector } from "../batch/vector.ts";
 import { RowlessError } from "../errors.ts";
+import type { Metric } from "../plan/indexes.ts";
 import { decimalToDouble } from "../plan/scalar/numbers.ts";
 import { type DataType, isFloating, type Value } from "../plan/types.ts";
-import { type Metric, MOST_BLOCK_BYTES, NULL_RANK, RUN, VectorBlock } from "./block.ts";
+import { MOST_BLOCK_BYTES, NULL_RANK, RUN, VectorBlock } from "./block.ts";
 
 /** A null element becomes NaN, and so makes the distance NULL. */
 export function floatsOf(value: NonNullable<Value>, type: DataType): Float32Array {

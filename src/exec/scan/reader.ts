@@ -22,12 +22,12 @@ export function fieldOf({ columns }: TableDefinition, { name }: Column): number 
 
 export class GroupReader {
   readonly group: RowGroup;
-  readonly #fragment: number;
+  readonly fragment: number;
   readonly #vectors = new Map<number, Promise<Vector>>();
 
   constructor(fragment: number, group: RowGroup) {
     this.group = group;
-    this.#fragment = fragment;
+    this.fragment = fragment;
   }
 
   async read(fields: readonly number[], span: Span): Promise<Batch> {
@@ -49,7 +49,7 @@ export class GroupReader {
   #addresses(span: Span): Vector {
     const addresses = new BigUint64Array(lengthOf(span));
     const [words, { length }, { offset }] = [wordsOf(addresses), addresses, this.group];
-    if (this.#fragment !== 0) words.fill(this.#fragment);
+    if (this.fragment !== 0) words.fill(this.fragment);
     if (span instanceof Uint32Array) for (let i = 0; i < length; i++) words[2 * i] = offset + span[i];
     else for (let i = 0, first = offset + span.start; i < length; i++) words[2 * i] = first + i;
     return fixedVector(UBIGINT, addresses, null);

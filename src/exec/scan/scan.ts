@@ -15,6 +15,9 @@ import { fieldOf, GroupReader, lengthOf, type Span } from "./reader.ts";
 
 /** A row group with at least one eligible row, for an operator that reads a scan's columns where they lie. */
 export interface ScanPart {
+  readonly fragment: number;
+  /** That of its first row in the fragment. */
+  readonly offset: number;
   readonly length: number;
   /** The rows that the mask, the deletions and the refine leave, ascending. */
   readonly rows: Selection;
@@ -44,7 +47,9 @@ const isNone = (offsets: Offsets | null): boolean => offsets !== null && countOf
 async function* candidates(scan: Scan, execution: Execution): AsyncGenerator<Candidate> {
   const mayPass = mayMatch(scan.refine, scan.table, execution.environment);
   for (const label of ["row groups read", "row groups skipped", "fragments skipped"]) execution.count(scan, label, 0);
+  const coverage = scan.coverage && (await execution.coverage(scan.table, scan.coverage.index));
   for (const fragment of execution.snapshot(scan.table).fragments) {
+    if (scan.coverage && (scan.coverage.side === "indexed") !== Boolean(coverage?.covered.has(fragment.id))) continue;
     await execution.pause();
     const selected = scan.mask && execution.masks.offsets(scan.mask, fragment.id);
     const ruledOut = isNone(selected) || !mayPass(fragment);
@@ -141,6 +146,8 @@ export async function* scanParts(scan: Scan, execution: Execution): AsyncGenerat
     }
     const whole = { start: 0, end: length };
     yield {
+      fragment: reader.fragment,
+      offset: reader.group.offset,
       length,
       rows,
       resident,

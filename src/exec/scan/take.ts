@@ -1,11 +1,13 @@
 /** Fetching more columns for rows already chosen. An address that is null, deleted or no row's fetches nulls. */
+
 import { concatBatches } from "../../batch/concat.ts";
 import { gatherBatch, gatherOrNull, NO_ROW } from "../../batch/gather.ts";
 import { isValid } from "../../batch/validity.ts";
 import { type Batch, type FixedVector, type Vector, wordsOf } from "../../batch/vector.ts";
 import { hasOffset } from "../../mask/offsets.ts";
 import type { Column } from "../../plan/expr.ts";
-import type { Take } from "../../plan/operators.ts";
+import type { Plan, Take } from "../../plan/operators.ts";
+import type { TableDefinition } from "../../plan/tables.ts";
 import { outputOf } from "../../plan/tree.ts";
 import type { Fragment, RowGroup } from "../../storage/table.ts";
 import type { Execution } from "../execution.ts";
@@ -62,9 +64,15 @@ async function requestsFor(addresses: Vector, fragments: ReadonlyMap<number, Fra
   return [...requests.values()];
 }
 
-function fetcher(take: Take, columns: readonly Column[], execution: Execution): (addresses: Vector) => Promise<Batch> {
-  const fields = columns.map((column) => fieldOf(take.table, column));
-  const fragments = new Map(execution.snapshot(take.table).fragments.map((fragment) => [fragment.id, fragment]));
+/** `node` is the operator that the reading is counted for. */
+export function fetcher(
+  node: Plan,
+  table: TableDefinition,
+  columns: readonly Column[],
+  execution: Execution,
+): (addresses: Vector) => Promise<Batch> {
+  const fields = columns.map((column) => fieldOf(table, column));
+  const fragments = new Map(execution.snapshot(table).fragments.map((fragment) => [fragment.id, fragment]));
   // Input in address order asks for the same row group in one batch after another.
   let last: GroupReader | undefined;
   return async (addresses) => {
@@ -74,7 +82,7 @@ function fetcher(take: Take, columns: readonly Column[], execution: Execution): 
     for (const { fragment, group, rows, positions } of await requestsFor(addresses, fragments)) {
       if (last?.group !== group) {
         last = new GroupReader(fragment, group);
-        execution.count(take, "row groups read", 1);
+        execution.count(node, "row groups read", 1);
       }
       pieces.push(await last.read(fields, Uint32Array.from(rows)));
       for (const position of positions) order[position] = found++;
@@ -92,7 +100,7 @@ export async function* takeBatches(take: Take, execution: Execution): AsyncGener
   const lacking = take.columns.filter(({ id }) => !givenIds.has(id));
   const positions = new Map(given.concat(lacking).map(({ id }, i) => [id, i]));
   const positionOf = ({ id }: Column): number => positions.get(id) as number;
-  const fetch = fetcher(take, lacking, execution);
+  const fetch = fetcher(take, take.table, lacking, execution);
   for await (const { length, columns } of execution.batches(take.input)) {
     const all =
       lacking.length === 0 ? columns : columns.concat((await fetch(columns[positionOf(take.address)])).columns);

@@ -99,6 +99,8 @@ class Arguments {
         return words(printMask(node.mask, this.#masks), this.#address(node.address));
       case "FlatKnn":
         return `k=${node.k} ${this.#expr(node.distance)}`;
+      case "AnnSearch":
+        return words(`k=${node.k}`, node.probes !== null && `probes=${node.probes}`, this.#expr(node.distance));
       case "Take":
         return this.#take(node);
       case "ColumnarNotNullCheck":
@@ -125,9 +127,10 @@ class Arguments {
     return printExpr(expr, this.#label, this.#masks);
   }
 
-  #scan({ table, columns, mask, refine }: Scan): string {
+  #scan({ table, columns, mask, refine, coverage }: Scan): string {
     return words(
       `${printName(table.name)} [${list(columns, byName)}]`,
+      coverage ? `${coverage.side}=${printName(coverage.index)}` : null,
       mask && `mask=${printMaskTerm(mask, this.#masks)}`,
       table.hasDeletions === true && "block=deletions",
       refine && `refine=(${this.#expr(refine)})`,

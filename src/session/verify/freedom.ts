@@ -15,7 +15,7 @@ export function isLoose(node: Plan): boolean {
 }
 
 /** An operator that keeps some ranks of a loose input, and so may keep any of the rows that tie at its edges. */
-export type Cut = Extract<Plan, { kind: "Limit" | "TopK" | "FlatKnn" }>;
+export type Cut = Extract<Plan, { kind: "Limit" | "TopK" | "FlatKnn" | "AnnSearch" }>;
 
 const isCut = (node: Plan): node is Cut => picksByRank(node) && isLoose(inputsOf(node)[0]);
 
@@ -51,8 +51,9 @@ function keyed(node: Plan, cut: Cut | undefined): Keyed {
       return { plan: node, keys: [] };
     case "Sort":
     case "TopK":
-    case "FlatKnn": {
-      const by = node.kind === "FlatKnn" ? [ascending(node.distance)] : node.keys;
+    case "FlatKnn":
+    case "AnnSearch": {
+      const by = "distance" in node ? [ascending(node.distance)] : node.keys;
       const sorted = node === cut ? sort(node.input, by) : node;
       const items = by.map(({ expr }) => ({ column: newColumn("key", expr.type), expr }));
       return {

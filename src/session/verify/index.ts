@@ -1,8 +1,10 @@
 /** Runs each plan of a script before and after its rewriting, and writes nothing. */
+import type { Row } from "../../batch/values.ts";
 import type { Compilation } from "../../compile/index.ts";
 import { RowlessError } from "../../errors.ts";
 import type { Surroundings } from "../../exec/run.ts";
 import type { Plan } from "../../plan/operators.ts";
+import { operatorsOf } from "../../plan/tree.ts";
 import type { Value } from "../../plan/types.ts";
 import { collect } from "../budget.ts";
 import type { PlanStep } from "../job.ts";
@@ -11,6 +13,7 @@ import { Rehearsal, type RehearsalOptions } from "../rehearsal.ts";
 import { type Result, streamOf } from "../session.ts";
 import { partsIn } from "../uses.ts";
 import { inconclusive, Judge, type Outcome, resultColumns, type Verdict } from "./judge.ts";
+import { countOf, rowsIn } from "./rows.ts";
 
 export interface Verification extends Verdict {
   readonly line: number;
@@ -40,16 +43,33 @@ function steadied(userFunction: UserFunction): UserFunction {
 /** These say nothing of a plan. */
 const FATAL: readonly string[] = ["aborted", "internal", "usage", "io", "bad-table", "bad-mask"];
 
-function runner(rehearsal: Rehearsal, userFunction: UserFunction): (plan: Plan) => Promise<Outcome> {
+/** Plans are compared with their indexes ignored, since only then must they give the same rows. */
+function runner(rehearsal: Rehearsal, userFunction: UserFunction, exact = true): (plan: Plan) => Promise<Outcome> {
   return async (plan) => {
     try {
-      const { batches } = await rehearsal.start(plan, { userFunction });
+      const { batches } = await rehearsal.start(plan, { userFunction, exact });
       return { batches: await collect(batches, "verify a query with fewer rows") };
     } catch (error) {
       if (!(error instanceof RowlessError) || FATAL.includes(error.code)) throw error;
       return { batches: [], error };
     }
   };
+}
+
+/** The share of the exact answer's rows that the index search gave too. */
+function recallOf(found: Outcome, exact: Outcome, plan: Plan): string {
+  const writers = resultColumns(plan).map(({ type }) => jsonWriter(type));
+  const keyOf = (row: Row): string => writers.map((write, i) => write(row[i])).join();
+  const left = new Map<string, number>();
+  for (const key of Array.from(rowsIn(exact.batches), keyOf)) left.set(key, (left.get(key) ?? 0) + 1);
+  let hits = 0;
+  for (const key of Array.from(rowsIn(found.batches), keyOf)) {
+    const count = left.get(key) ?? 0;
+    left.set(key, count - 1);
+    if (count > 0) hits++;
+  }
+  const total = countOf(exact.batches);
+  return `through the index, recall is ${(total === 0 ? 1 : hits / total).toFixed(2)} (${hits} of ${total} rows)`;
 }
 
 /** Also gives the outcome that the rest of the script goes on from. */
@@ -62,7 +82,12 @@ async function compare(
   const after = trace.after === trace.before ? before : await run(trace.after);
   let judge = new Judge(trace.before, before, run);
   let verdict = await judge.judge(after);
-  if (verdict.kind !== "different") return { ...verdict, outcome: after };
+  if (verdict.kind !== "different") {
+    if (after.error || !operatorsOf(trace.after).some(({ kind }) => kind === "AnnSearch"))
+      return { ...verdict, outcome: after };
+    const outcome = await runner(rehearsal, rehearsal.userFunction, false)(trace.after);
+    return { ...verdict, detail: `${verdict.detail}; ${recallOf(outcome, after, trace.after)}`, outcome };
+  }
 
   if (partsIn(trace.before, "UserCall").length > 0) {
     run = runner(rehearsal, steadied(rehearsal.userFunction));

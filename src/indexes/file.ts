@@ -1,0 +1,80 @@
+/** An index as one file: its head, its arrays, and a digest of both. */
+
+import { createHash } from "node:crypto";
+import { mkdir, open } from "node:fs/promises";
+import { dirname } from "node:path";
+import { headOf, type IndexHeader, readFully, readHead } from "../storage/index-file.ts";
+import { replaceFile } from "../storage/replace.ts";
+import { ioError } from "../text.ts";
+import { sketchBytes } from "../vector/block.ts";
+import type { Lists } from "../vector/ivf/lists.ts";
+import { VectorStore } from "../vector/ivf/store.ts";
+
+export interface Index {
+  readonly header: IndexHeader;
+  readonly lists: Lists;
+}
+
+const DIGEST = "sha1";
+const DIGEST_BYTES = 20;
+
+const arraysOf = ({ starts, ordinals, centroids, vectors }: Lists): (Uint32Array | Float32Array)[] => [
+  starts,
+  ordinals,
+  ...centroids.blocks.concat(vectors.blocks).map((block) => block.values),
+];
+
+export const rowsOf = ({ files }: Pick<IndexHeader, "files">): number => files.reduce((sum, { rows }) => sum + rows, 0);
+
+/** What an index holds in memory: vectors, sketches, and each row's ordinal and position. */
+export const memoryFor = (rows: number, dimension: number): number =>
+  rows * (4 * dimension + sketchBytes(dimension) + 8);
+
+/** A reader sees the whole file or none. */
+export async function saveIndex(path: string, { header, lists }: Index): Promise<void> {
+  await mkdir(dirname(path), { recursive: true }).catch((error) => Promise.reject(ioError(path, error, "write")));
+  await replaceFile(path, async (file) => {
+    const hash = createHash(DIGEST);
+    for (const array of [headOf(header), ...arraysOf(lists)]) {
+      const written = file.writeFile(new Uint8Array(array.buffer, array.byteOffset, array.byteLength));
+      hash.update(array);
+      await written;
+    }
+    await file.writeFile(hash.digest());
+    await file.sync();
+  });
+}
+
+/** If the file is damaged it throws anything. `reserve` is told the bytes that are needed, and may throw to refuse. */
+export async function loadIndex(path: string, reserve: (bytes: number) => void): Promise<Index> {
+  const file = await open(path);
+  try {
+    const { header, bytes, size } = await readHead(file);
+    const { dimension, metric } = header;
+    const rows = rowsOf(header);
+    const body = 4 * (header.lists + 2 + rows + (header.lists + rows) * dimension);
+    if (size !== bytes.length + body + DIGEST_BYTES) throw new RangeError("its size is not what its header says");
+    reserve(memoryFor(rows, dimension));
+    const lists = {
+      metric,
+      starts: new Uint32Array(header.lists + 2),
+      ordinals: new Uint32Array(rows),
+      centroids: new VectorStore(header.lists, dimension),
+      vectors: new VectorStore(rows, dimension),
+    };
+    const hash = createHash(DIGEST).update(bytes);
+    let position = bytes.length;
+    for (const array of arraysOf(lists)) {
+      await readFully(file, array, position);
+      hash.update(array);
+      position += array.byteLength;
+    }
+    const digest = Buffer.alloc(DIGEST_BYTES);
+    await readFully(file, digest, position);
+    if (!digest.equals(hash.digest())) throw new RangeError("its checksum is wrong");
+    lists.vectors.sketch();
+    return { header, lists };
+  } finally {
+    await file.close();
+  }
+}

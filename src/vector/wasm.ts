@@ -1,0 +1,56 @@
+/** The kernels of `kernels/`, each instance with a memory of its own. Their arguments are byte offsets in it. */
+import { WASM } from "./wasm.generated.ts";
+
+export interface Kernels {
+  rankRun(metric: number, query: number, first: number, dimension: number, count: number, ranks: number): void;
+  rankRows(
+    metric: number,
+    query: number,
+    vectors: number,
+    dimension: number,
+    rows: number,
+    count: number,
+    ranks: number,
+  ): void;
+  sketchRun(vectors: number, dimension: number, count: number, sketches: number): void;
+  sketchQuery(query: number, dimension: number, sketch: number): void;
+  screenRows(
+    metric: number,
+    query: number,
+    querySketch: number,
+    vectors: number,
+    sketches: number,
+    dimension: number,
+    rows: number,
+    first: number,
+    count: number,
+    bound: number,
+    ranks: number,
+  ): void;
+  assign(
+    points: number,
+    count: number,
+    dimension: number,
+    centroids: number,
+    panels: number,
+    nearest: number,
+    work: number,
+  ): void;
+}
+
+/** Node has this global, but its types come only with the browser's. */
+declare const WebAssembly: {
+  Module: new (bytes: Uint8Array) => object;
+  Memory: new (pages: { initial: number }) => { readonly buffer: ArrayBuffer };
+  Instance: new (module: object, imports: object) => { readonly exports: Kernels };
+};
+
+const compiled = new WebAssembly.Module(Buffer.from(WASM, "base64"));
+
+const PAGE = 65_536;
+
+/** The memory never grows, so views of it last. It is freed when it is collected. */
+export function instantiate(bytes: number): { readonly buffer: ArrayBuffer; readonly kernels: Kernels } {
+  const memory = new WebAssembly.Memory({ initial: Math.ceil(bytes / PAGE) });
+  return { buffer: memory.buffer, kernels: new WebAssembly.Instance(compiled, { env: { memory } }).exports };
+}
