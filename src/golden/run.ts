@@ -48,6 +48,8 @@ function merged(shared: Settings, own: Settings): Settings {
     functions: { ...shared.functions, ...own.functions },
     disable: [...(shared.disable ?? []), ...(own.disable ?? [])],
     only: own.only ?? shared.only,
+    exact: own.exact ?? shared.exact,
+    probes: own.probes ?? shared.probes,
     offload: own.offload ?? shared.offload,
   };
 }

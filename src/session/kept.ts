@@ -45,7 +45,10 @@ export class KeptColumns {
     this.#vectors.set(key, vector);
     this.#bytes += costOf(vector);
     const budget = Math.min(MOST_KEPT, budgetInBytes() / 4);
-    if (this.#bytes > budget) for (const oldest of this.#vectors.keys()) if (this.#bytes > budget) this.#forget(oldest);
+    for (const oldest of this.#vectors.keys()) {
+      if (this.#bytes <= budget) break;
+      this.#forget(oldest);
+    }
     return vector;
   }
 
