@@ -1,4 +1,5 @@
 /** The read of a table. */
+import { RowlessError } from "../errors.ts";
 import { type Column, newColumn } from "../plan/expr.ts";
 import { type Scan, scan } from "../plan/operators.ts";
 import { ROW_ADDRESS, type TableDefinition } from "../plan/tables.ts";
@@ -16,6 +17,11 @@ export interface Read {
   readonly address: () => Column;
 }
 
+function refuseRowId(): never {
+  const message = "_rowid is not supported on a Lance table whose stable row ids may differ from its addresses";
+  throw new RowlessError("unsupported", message, { hint: `use ${ROW_ADDRESS}` });
+}
+
 /** Outside masks are not its business: `restrictRead` adds them in SQL, and lowering adds them to a typed plan. */
 export function readOf(table: TableDefinition, qualifier: string = table.name): Read {
   const columns = table.columns.map(({ name, type }) => newColumn(name, type));
@@ -27,7 +33,7 @@ export function readOf(table: TableDefinition, qualifier: string = table.name): 
   };
   entries.push({ column, qualifier, hidden: true, onUse: address });
   if (!columns.some(({ name }) => name[0] === "_" && nameKey(name) === ROW_ID)) {
-    entries.push({ column, qualifier, name: ROW_ID, hidden: true, onUse: address });
+    entries.push({ column, qualifier, name: ROW_ID, hidden: true, onUse: table.hasOwnRowIds ? refuseRowId : address });
   }
   return { scan: scan(table, columns), entries, address };
 }

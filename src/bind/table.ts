@@ -84,7 +84,8 @@ export function defineTable(
     declared.partitionedBy.length > 0 ? partitions(declared.partitionedBy, scope) : schema.partitionedBy;
   if (revision !== undefined && partitionedBy.join("\0") !== schema.partitionedBy.join("\0"))
     unwritable ??= "its PARTITIONED BY is not that of the stored table";
-  return { name, format, location, fields, partitionedBy, columns, constraints, unwritable, revision, hasDeletions };
+  const hasOwnRowIds = format === "lance" && schema.hasOwnRowIds !== false;
+  return { name, format, location, hasOwnRowIds, fields, partitionedBy, columns, constraints, unwritable, revision, hasDeletions };
 }
 
 function checkNames(table: string, fields: readonly Field[], at: (position: number) => number | undefined): void {

@@ -52,6 +52,11 @@ export function outsideOf({ file }: Source, params: Record<string, unknown>, set
     async checkMaskFile(path, table): Promise<void> {
       const file = checked.get(path) ?? (await checkMaskFile(path));
       checked.set(path, file);
+      if (table.hasOwnRowIds) {
+        settings.onWarning?.(
+          printable(`mask file ${path} is read as addresses, and not as stable row ids of ${table.name}`),
+        );
+      }
       if (table.format === "delta" && !file.isBound)
         settings.onWarning?.(
           printable(`mask file ${path} is not bound to Delta table ${table.name}, whose row addresses can shift`),

@@ -12,6 +12,8 @@ export interface TableDefinition {
   readonly location: string | null;
   readonly fields: readonly Field[];
   readonly partitionedBy: readonly string[];
+  /** Whether its row ids differ from its addresses, or may: a Lance table that was declared and not read. @internal */
+  readonly hasOwnRowIds?: boolean;
   /** One column for each field, for `constraints` to be written in. No plan holds these columns. */
   readonly columns: readonly Column[];
   /** In the order in which a row is checked: CHECKs, then NOT NULLs with parents first, then lengths. */
@@ -30,6 +32,8 @@ export interface StoredSchema extends Pick<TableDefinition, "format" | "fields" 
   /** For a Delta table. It changes whenever the columns or the constraints do. */
   readonly revision?: string;
   readonly hasDeletions?: boolean;
+  /** Whether a Lance dataset's stable row ids differ from its addresses. */
+  readonly hasOwnRowIds?: boolean;
 }
 
 export interface StoredCheck {

@@ -23,7 +23,7 @@ export class KeptColumns {
       rowGroups: async () => {
         const { name, version } = fragment.identity;
         return (await fragment.rowGroups()).map((group) =>
-          this.#group(group, JSON.stringify([table, name, version, group.offset])),
+          this.#group(group, JSON.stringify([table, rest.edition, name, version, group.offset])),
         );
       },
     });

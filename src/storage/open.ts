@@ -12,6 +12,7 @@ export async function openTable(definition: TableDefinition): Promise<Table> {
     throw new RowlessError("internal", `internal error: table ${printable(name)} has no location`);
   // Read as a plain folder, a Delta table would give back the rows that its log has removed.
   const format = loggedFormat(location) ?? definition.format;
+  if (format === "lance") return (await import("./lance/table.ts")).lanceTable(definition, location);
   if (format === "parquet" || format === "arrow") return fileTable(definition, location, format);
   if (format === "delta") return new (await import("./delta/table.ts")).DeltaTable(definition, location);
   const message = `running a plan on a ${FORMAT_NAMES[format]} table is not supported: ${printable(location)}`;

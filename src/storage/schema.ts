@@ -9,21 +9,19 @@ import { partitionFields } from "./folder.ts";
 import { withFormat } from "./formats.ts";
 import { dataFiles, FORMAT_NAMES, formatOfFiles, loggedFormat } from "./location.ts";
 
-function undeclared(location: string, format: "delta" | "lance"): RowlessError {
-  const message = `reading the schema of a ${FORMAT_NAMES[format]} table is not supported: ${printable(location)}`;
-  const hint = `declare its columns: CREATE TABLE name (…) USING ${format} LOCATION '…'`;
-  return new RowlessError("unsupported", message, { hint });
-}
-
 /** A folder has the columns of its first file, and then those of its partition folders. */
 export async function schemaAt(location: string, declared: TableFormat | null): Promise<StoredSchema> {
   const logged = declared === "delta" || declared === "lance" ? declared : loggedFormat(location);
   if (logged === "delta") return (await import("./delta/table.ts")).deltaSchema(location);
-  if (logged) throw undeclared(location, logged);
+  if (logged === "lance") {
+    const { lanceSchema } = await import("./lance/table.ts");
+    return { format: logged, ...(await lanceSchema(location)), partitionedBy: [], checks: [] };
+  }
   const files = await dataFiles(location);
   if (files.length === 0) throw new RowlessError("bad-table", `${printable(location)} holds no Parquet or Arrow files`);
   const format = declared === "parquet" || declared === "arrow" ? declared : await formatOfFiles(location, files);
-  if (format === "delta" || format === "lance") throw undeclared(location, format);
+  if (format === "delta" || format === "lance")
+    throw new RowlessError("bad-table", `${printable(location)} is not the folder of a whole ${FORMAT_NAMES[format]} table`);
 
   const first = await diskFile(files[0]);
   const fields = fieldsOf(await withFormat(first, format, (reader) => reader.readFields(first)));

@@ -18,6 +18,8 @@ export interface Table {
 export interface Snapshot {
   /** By ascending id. */
   readonly fragments: readonly Fragment[];
+  /** Present if values can change while their fragment keeps its identity. It then changes whenever they could have. */
+  readonly edition?: string;
 }
 
 /** What is known of a field's values without reading them. Whatever is absent is unknown. */

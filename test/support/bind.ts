@@ -31,6 +31,7 @@ export async function bind(
     parameters: new Parameters(),
     schemaAt: noFile,
     deltaSchemaAt: async () => undefined,
+    indexesOn: async () => [],
     formatAt: noFile,
     checkMaskFile: noFile,
     ...outside,

@@ -1,0 +1,78 @@
+/** A Lance dataset through `@lancedb/lancedb`, which the user installs. Only the calls that are used are typed here. */
+import { createRequire } from "node:module";
+import { basename, dirname } from "node:path";
+import { fileURLToPath } from "node:url";
+import { messageOf, RowlessError } from "../../errors.ts";
+import { clip, printable } from "../../source.ts";
+import type { ArrowData } from "../arrow/from.ts";
+import type { ArrowField } from "../arrow-types.ts";
+
+export interface LanceResult {
+  readonly numRows: number;
+  getChild(name: string): { readonly data: readonly ArrowData[]; toArray(): BigUint64Array } | null;
+}
+
+interface Query {
+  select(columns: readonly string[]): Query;
+  withRowId(): Query;
+  offset(count: number): Query;
+  limit(count: number): Query;
+  toArrow(): Promise<LanceResult>;
+}
+
+export interface Dataset {
+  version(): Promise<number>;
+  schema(): Promise<{ readonly fields: readonly ArrowField[] }>;
+  query(): Query;
+}
+
+interface LanceDb {
+  connect(folder: string): Promise<{ openTable(name: string): Promise<Dataset> }>;
+}
+
+const PACKAGE = "@lancedb/lancedb";
+const EXTENSION = ".lance";
+
+/** From beside rowless, or from the working folder, which is where a global command's user has it. */
+function load(): LanceDb {
+  const require = createRequire(import.meta.url);
+  try {
+    return require(require.resolve(PACKAGE, { paths: [fileURLToPath(new URL(".", import.meta.url)), process.cwd()] }));
+  } catch (cause) {
+    const hint = `install it: npm install ${PACKAGE}`;
+    throw new RowlessError("unsupported", `reading a Lance table needs the package ${PACKAGE}`, { hint, cause });
+  }
+}
+
+/** Does some work on a dataset, and turns Lance's errors into ours. */
+export async function reading<T>(location: string, work: () => Promise<T>): Promise<T> {
+  try {
+    return await work();
+  } catch (cause) {
+    if (cause instanceof RowlessError) throw cause;
+    const message = `cannot read the Lance table ${location}: ${clip(messageOf(cause).split("\n")[0], 200)}`;
+    throw new RowlessError("bad-table", printable(message), { cause });
+  }
+}
+
+/** It stays at the version that was the latest when it was opened. */
+export async function openDataset(location: string): Promise<Dataset> {
+  const lancedb = load();
+  if (!location.endsWith(EXTENSION)) {
+    throw new RowlessError("bad-table", printable(`a Lance table's folder must be named *${EXTENSION}: ${location}`));
+  }
+  return reading(location, async () =>
+    (await lancedb.connect(dirname(location))).openTable(basename(location, EXTENSION)),
+  );
+}
+
+export const addressesIn = (result: LanceResult, name = "_rowaddr"): BigUint64Array =>
+  result.numRows === 0 ? new BigUint64Array() : (result.getChild(name)?.toArray() ?? new BigUint64Array());
+
+/** Whether some row's stable id is not its address. */
+export async function hasOwnRowIds(dataset: Dataset): Promise<boolean> {
+  const result = await dataset.query().select(["_rowaddr"]).withRowId().toArrow();
+  const bytesOf = ({ buffer, byteOffset, byteLength }: BigUint64Array): Buffer =>
+    Buffer.from(buffer, byteOffset, byteLength);
+  return !bytesOf(addressesIn(result)).equals(bytesOf(addressesIn(result, "_rowid")));
+}

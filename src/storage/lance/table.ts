@@ -1,0 +1,123 @@
+/** A Lance dataset as a read-only table, with Lance's own fragment ids, offsets and deletions. */
+import { stat } from "node:fs/promises";
+import { join } from "node:path";
+import { concat } from "../../batch/concat.ts";
+import { gatherOrNull, NO_ROW } from "../../batch/gather.ts";
+import { type Vector, wordsOf } from "../../batch/vector.ts";
+import { RowlessError } from "../../errors.ts";
+import { complement, setOf } from "../../mask/address-set.ts";
+import { printType } from "../../plan/print/type.ts";
+import type { TableDefinition } from "../../plan/tables.ts";
+import { type Field, nameKey } from "../../plan/types.ts";
+import { printable } from "../../source.ts";
+import { canReadAs, fromArrow } from "../arrow/from.ts";
+import { fieldsOf } from "../arrow-types.ts";
+import type { Fragment, RowGroup, Snapshot, Table } from "../table.ts";
+import { addressesIn, type Dataset, hasOwnRowIds, openDataset, reading } from "./dataset.ts";
+
+const GROUP_ROWS = 16_384;
+
+export async function lanceSchema(location: string): Promise<{ fields: Field[]; hasOwnRowIds: boolean }> {
+  const dataset = await openDataset(location);
+  return reading(location, async () => ({
+    fields: fieldsOf((await dataset.schema()).fields),
+    hasOwnRowIds: await hasOwnRowIds(dataset),
+  }));
+}
+
+/** The dataset's own spelling of each field. */
+function storedNames({ name: table, fields }: TableDefinition, stored: readonly Field[]): string[] {
+  return fields.map(({ name, type }) => {
+    const found = stored.find((field) => nameKey(field.name) === nameKey(name));
+    if (found && canReadAs(found.type, type)) return found.name;
+    const fault = found ? `has it as ${printType(found.type)}` : "does not";
+    throw new RowlessError(
+      "bad-table",
+      printable(`table ${table} has a column ${name} ${printType(type)}, but its dataset ${fault}`),
+    );
+  });
+}
+
+type ReadLive = (fields: readonly number[], start: number, addresses: BigUint64Array) => Promise<Vector[]>;
+
+/** `addresses` are those of a fragment's live rows, the first of which is the `start`-th of the dataset. */
+function groupsOf(addresses: BigUint64Array, start: number, readLive: ReadLive): RowGroup[] {
+  const words = wordsOf(addresses);
+  const offsetAt = (i: number): number => words[2 * i] >>> 0;
+  const groups: RowGroup[] = [];
+  for (let from = 0; from < addresses.length; from += GROUP_ROWS) {
+    const to = Math.min(from + GROUP_ROWS, addresses.length);
+    const offset = from === 0 ? 0 : offsetAt(from - 1) + 1;
+    const length = offsetAt(to - 1) + 1 - offset;
+    const read = async (fields: readonly number[]): Promise<Vector[]> => {
+      const columns = fields.length === 0 ? [] : await readLive(fields, start + from, addresses.subarray(from, to));
+      if (length === to - from) return columns;
+      // Lance gives only live rows. A deleted one keeps its place here, as a row of nulls that no scan gives.
+      const rows = new Uint32Array(length).fill(NO_ROW);
+      for (let i = from; i < to; i++) rows[offsetAt(i) - offset] = i - from;
+      return [...gatherOrNull({ length: to - from, columns }, rows).columns];
+    };
+    groups.push({ offset, length, resident: false, bounds: () => undefined, read });
+  }
+  return groups;
+}
+
+async function snapshotOf(
+  dataset: Dataset,
+  definition: TableDefinition,
+  location: string,
+  born: string,
+): Promise<Snapshot> {
+  const names = storedNames(definition, fieldsOf((await dataset.schema()).fields));
+  const readLive: ReadLive = (fields, start, addresses) =>
+    reading(location, async () => {
+      const columns = [...new Set(fields.map((field) => names[field])), "_rowaddr"];
+      const result = await dataset.query().select(columns).offset(start).limit(addresses.length).toArrow();
+      const given = addressesIn(result);
+      if (given.length !== addresses.length || given.some((address, i) => address !== addresses[i])) {
+        throw new Error("its rows came in another order than before");
+      }
+      return fields.map((field) => {
+        const { type } = definition.fields[field];
+        const parts = result.getChild(names[field])?.data.map((data) => fromArrow(data, type)) ?? [];
+        return concat(parts, type);
+      });
+    });
+
+  const all = addressesIn(await dataset.query().select(["_rowaddr"]).toArrow());
+  const words = wordsOf(all);
+  const fragments: Fragment[] = [];
+  for (let start = 0, end = 0; start < all.length; start = end) {
+    const id = words[2 * start + 1] >>> 0;
+    while (end < all.length && words[2 * end + 1] >>> 0 === id) end++;
+    const addresses = all.subarray(start, end);
+    const groups = groupsOf(addresses, start, readLive);
+    const isWhole = words[2 * (end - 1)] >>> 0 === end - start - 1;
+    const live = isWhole ? undefined : setOf(addresses).get(id);
+    const deleted = live ? complement(live) : null;
+    fragments.push({
+      id,
+      identity: { name: `fragment-${id}`, version: born },
+      bounds: () => undefined,
+      deleted: async () => deleted,
+      rowGroups: async () => groups,
+    });
+  }
+  return { fragments: fragments.sort((a, b) => a.id - b.id), edition: `${await dataset.version()}` };
+}
+
+export function lanceTable(definition: TableDefinition, location: string): Table {
+  let last: { readonly key: string; readonly snapshot: Snapshot } | undefined;
+  return {
+    snapshot: () =>
+      reading(location, async () => {
+        const dataset = await openDataset(location);
+        // A dataset never uses a fragment id twice, but one made anew in its place starts from 0 again.
+        const { birthtimeMs, ino } = await stat(join(location, "_versions"));
+        const born = `${ino}-${birthtimeMs}`;
+        const key = `${born}-${await dataset.version()}`;
+        if (last?.key !== key) last = { key, snapshot: await snapshotOf(dataset, definition, location, born) };
+        return last.snapshot;
+      }),
+  };
+}

@@ -1,0 +1,55 @@
+/** Lance datasets, through the peers' copy of `@lancedb/lancedb`. */
+import { readFileSync } from "node:fs";
+import { createRequire } from "node:module";
+import { join, resolve } from "node:path";
+import { test } from "uvu";
+import * as assert from "uvu/assert";
+import { Rowless, RowMask } from "../../src/index.ts";
+import { folderWith } from "../support/command.ts";
+import { failure } from "../support/failure.ts";
+
+const tables = resolve(process.env.ROWLESS_CORPUS ?? "", "tables");
+const json = (name) => JSON.parse(readFileSync(join(tables, name), "utf8"));
+const [home, peers] = [process.cwd(), resolve("bench")];
+const lancedb = createRequire(`${peers}/`)("@lancedb/lancedb");
+const digits = () => new Rowless({ tables: { d: join(tables, "digits.lance") } });
+const column = (table, name) => [...table.getChild(name)];
+
+test.before.each(() => process.chdir(peers));
+test.after(() => process.chdir(home));
+
+test("without the package, the error says how to get it", async () => {
+  process.chdir(folderWith({}));
+  await failure(() => digits().query("SELECT * FROM d"), "unsupported", /npm install @lancedb\/lancedb/);
+});
+
+test("a mask made for Lance applies unchanged, beside Lance's deletions", async () => {
+  const { count, idSum, top10 } = json("expected.json").allowOnLance;
+  const masks = { d: RowMask.fromBytes(readFileSync(join(tables, "odd-labels.mask")), "allow") };
+  const db = digits();
+  const totals = await db.query("SELECT count(*) AS n, sum(id) AS total FROM d", { masks });
+  assert.equal([column(totals, "n"), column(totals, "total")], [[BigInt(count)], [BigInt(idSum)]]);
+  for (const { metric, ids, distances } of top10) {
+    const text = `SELECT id, ${metric}(pixels, :q) AS far FROM d ORDER BY far LIMIT 10`;
+    const found = await db.query(text, { masks, params: { q: json("query.json") } });
+    assert.equal(column(found, "id").map(Number), ids);
+    assert.ok(column(found, "far").every((far, i) => Math.abs(far - distances[i]) < 1e-5));
+  }
+  assert.is((await db.query("SELECT id FROM d WHERE _rowid <> _rowaddr OR id % 50 = 3")).numRows, 0);
+});
+
+test("stable row ids are not taken for addresses (lance 7565), and later deletions are seen (lance 8249)", async () => {
+  const folder = folderWith({});
+  const lance = await lancedb.connect(folder, { storageOptions: { new_table_enable_stable_row_ids: "true" } });
+  const dataset = await lance.createTable("t", [{ "the id": 1 }, { "the id": 2 }]);
+  await dataset.add([{ "the id": 3 }, { "the id": 4 }, { "the id": 5 }]);
+  const db = new Rowless({ tables: { t: join(folder, "t.lance") } });
+  const masks = { t: RowMask.allow([1n << 32n, (1n << 32n) | 2n]) };
+  assert.equal(column(await db.query("SELECT * FROM t", { masks }), "the id"), [3, 5]);
+  await failure(() => db.query("SELECT * FROM t WHERE _rowid = 2"), "unsupported", /_rowaddr/);
+  await dataset.delete("`the id` = 5");
+  assert.equal(column(await db.query("SELECT * FROM t"), "the id"), [1, 2, 3, 4]);
+  await failure(() => db.query("INSERT INTO t VALUES (6)"), "unsupported");
+});
+
+test.run();
