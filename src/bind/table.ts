@@ -85,7 +85,19 @@ export function defineTable(
   if (revision !== undefined && partitionedBy.join("\0") !== schema.partitionedBy.join("\0"))
     unwritable ??= "its PARTITIONED BY is not that of the stored table";
   const hasOwnRowIds = format === "lance" && schema.hasOwnRowIds !== false;
-  return { name, format, location, hasOwnRowIds, fields, partitionedBy, columns, constraints, unwritable, revision, hasDeletions };
+  return {
+    name,
+    format,
+    location,
+    hasOwnRowIds,
+    fields,
+    partitionedBy,
+    columns,
+    constraints,
+    unwritable,
+    revision,
+    hasDeletions,
+  };
 }
 
 function checkNames(table: string, fields: readonly Field[], at: (position: number) => number | undefined): void {

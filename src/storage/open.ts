@@ -2,7 +2,7 @@ import { RowlessError } from "../errors.ts";
 import type { TableDefinition } from "../plan/tables.ts";
 import { printable } from "../source.ts";
 import { fileTable } from "./file-table.ts";
-import { FORMAT_NAMES, loggedFormat } from "./location.ts";
+import { loggedFormat } from "./location.ts";
 import type { Table } from "./table.ts";
 
 /** The table at a definition's location. Nothing is listed until a snapshot is taken. */
@@ -13,8 +13,6 @@ export async function openTable(definition: TableDefinition): Promise<Table> {
   // Read as a plain folder, a Delta table would give back the rows that its log has removed.
   const format = loggedFormat(location) ?? definition.format;
   if (format === "lance") return (await import("./lance/table.ts")).lanceTable(definition, location);
-  if (format === "parquet" || format === "arrow") return fileTable(definition, location, format);
   if (format === "delta") return new (await import("./delta/table.ts")).DeltaTable(definition, location);
-  const message = `running a plan on a ${FORMAT_NAMES[format]} table is not supported: ${printable(location)}`;
-  throw new RowlessError("unsupported", message);
+  return fileTable(definition, location, format);
 }

@@ -21,7 +21,10 @@ export async function schemaAt(location: string, declared: TableFormat | null): 
   if (files.length === 0) throw new RowlessError("bad-table", `${printable(location)} holds no Parquet or Arrow files`);
   const format = declared === "parquet" || declared === "arrow" ? declared : await formatOfFiles(location, files);
   if (format === "delta" || format === "lance")
-    throw new RowlessError("bad-table", `${printable(location)} is not the folder of a whole ${FORMAT_NAMES[format]} table`);
+    throw new RowlessError(
+      "bad-table",
+      `${printable(location)} is not the folder of a whole ${FORMAT_NAMES[format]} table`,
+    );
 
   const first = await diskFile(files[0]);
   const fields = fieldsOf(await withFormat(first, format, (reader) => reader.readFields(first)));

@@ -1,8 +1,5 @@
 import { copyFileSync, readFileSync, renameSync, rmSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { pathToFileURL } from "node:url";
-import { crc32 } from "node:zlib";
-import roaring from "roaring";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { Rowless, RowMask } from "../../src/index.ts";
@@ -10,6 +7,7 @@ import { checkpointPath } from "../../src/storage/delta/paths.ts";
 import { readCheckpoint } from "../../src/storage/delta/read-checkpoint.ts";
 import { writeCheckpoint } from "../../src/storage/delta/write-checkpoint.ts";
 import { inProcess } from "../support/command.ts";
+import { deleteRows, payloadOf } from "../support/deletions.ts";
 import {
   actionAt,
   addsAt,
@@ -42,30 +40,11 @@ async function withCommits(count: number): Promise<string> {
 
 const upTo = (count: number) => Array.from({ length: count }, (_, i) => i + 1);
 
-function payloadOf(offsets: number[]): Buffer {
-  const header = Buffer.alloc(16);
-  header.writeUInt32LE(1681511377);
-  header.writeBigUInt64LE(1n, 4);
-  return Buffer.concat([header, new roaring.RoaringBitmap32(offsets).serialize(true)]);
-}
-
 /** A table of 0 to 9, of which a deletion vector in its own file removes some. */
 async function withDeletions(offsets: number[]) {
   const table = await created("a INT");
   await on(table, `INSERT INTO t VALUES ${upTo(10).map((a) => `(${a - 1})`)}`);
-  const [[add], payload, path] = [addsAt(table, 1), payloadOf(offsets), join(table, "dv.bin")];
-  const word = (value: number) => Buffer.from(Uint32Array.of(value).buffer).reverse();
-  writeFileSync(path, Buffer.concat([Buffer.of(1), word(payload.length), payload, word(crc32(payload))]));
-  const sizes = { sizeInBytes: payload.length, cardinality: offsets.length };
-  const deletionVector = { storageType: "p", pathOrInlineDv: pathToFileURL(path).href, offset: 1, ...sizes };
-  const protocol = {
-    minReaderVersion: 3,
-    minWriterVersion: 7,
-    readerFeatures: ["deletionVectors"],
-    writerFeatures: ["deletionVectors"],
-  };
-  commit(table, 2, { protocol }, { add: { ...add, deletionVector } }, { remove: { path: add.path } });
-  return { table, path, add, deletionVector };
+  return { table, ...deleteRows(table, 1, offsets) };
 }
 
 test("a checkpoint stands in for the commits before it", async () => {

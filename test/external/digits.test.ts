@@ -102,4 +102,27 @@ for (const [checker, disable] of Object.entries(CHECKERS)) {
   });
 }
 
+test("an index on the digits finds nearly all of the nearest, also with few probes", async () => {
+  const digits = await new Rowless({ tables: { digits: path("digits") } }).query("SELECT id, pixels FROM digits");
+  const db = new Rowless({ tables: { digits } });
+  const search = "SELECT id FROM digits ORDER BY l2_distance(pixels, :q) LIMIT 10";
+  const masks = { digits: await inOneFragment(oddLabels) };
+  await db.query("CREATE INDEX i ON digits USING ivf (pixels)");
+  for (const [probes, least] of [
+    [undefined, 1],
+    [4, 0.9],
+  ] as const) {
+    let hits = 0;
+    for (let row = 0; row < 100; row++) {
+      const options = { masks, params: { q: digits.get(17 * row)?.pixels.toArray() } };
+      const idsWith = async (more: object) => [
+        ...((await db.query(search, { ...options, ...more })).getChildAt(0) ?? []),
+      ];
+      const truth = await idsWith({ exact: true });
+      hits += (await idsWith({ probes })).filter((id) => truth.includes(id)).length;
+    }
+    assert.ok(hits / 1000 >= least, `recall is ${hits / 1000} with ${probes} probes`);
+  }
+});
+
 test.run();

@@ -9,6 +9,7 @@ import { buildLists } from "../../src/vector/ivf/lists.ts";
 import { eligibleIn, search as searchLists } from "../../src/vector/ivf/search.ts";
 import { VectorStore } from "../../src/vector/ivf/store.ts";
 import { folderWith, inProcess } from "../support/command.ts";
+import { deleteRows } from "../support/deletions.ts";
 import { failure } from "../support/failure.ts";
 import { randomVectors, TRUE_DISTANCE } from "../support/vectors.ts";
 
@@ -109,6 +110,20 @@ test("a prepared or printed plan sees appended rows, once each and under the mas
   assert.equal(idsOf(await new Rowless().query(printed, { params: { q } })), truth(IDS, q));
   const masks = { t: RowMask.allow([5n, (1n << 32n) | 5n]) };
   assert.equal(idsOf(await search.query({ params: { q }, masks })), truth([5, 6005], q));
+});
+
+test("rows deleted after the build are not found, under a mask that was used before (lance 8249)", async () => {
+  const { db, location } = await onDisk();
+  const prepared = await db.prepare(text());
+  const options = { params: { q }, masks: { t: RowMask.block([0]) } };
+  const nearest = idsOf(await prepared.query(options));
+  deleteRows(location, 1, [...nearest, ROWS - 1]);
+  const left = IDS.slice(1, -1).filter((id) => !nearest.includes(id));
+  assert.equal(idsOf(await prepared.query(options)), truth(left, q));
+  assert.equal(
+    idsOf(await db.query(text(), { params: { q: VECTORS[ROWS - 1] } })),
+    truth([0, ...left], VECTORS[ROWS - 1]),
+  );
 });
 
 test("a later process finds the index, probes few lists, and explains its choice (lance 5637)", async () => {

@@ -44,9 +44,9 @@ test("an insert stores DuckDB's rows, or nothing and the first violation, under 
   assert.ok(shares.rows > 0.25 && shares.violation > 0.1, JSON.stringify(shares));
 });
 
-test("those cases fire every rule that applies to SQL", () => {
+test("those cases fire every rule that applies to SQL and promises the same rows", () => {
   const idle = RULES.map(({ name }) => name).filter((name) => !fired.has(name));
-  assert.equal(idle, ["push-mask-into-lance-sources"]);
+  assert.equal(idle, ["push-mask-into-lance-sources", "use-vector-index"]);
 });
 
 test.run();

@@ -27,7 +27,7 @@ test("a script that cannot run to its end changes nothing", async () => {
   await failure(() => db.query(`${start} SELECT 1 + :n`), "parameter", /:n has no value/);
   await failure(() => db.query(`${start} SELECT f(1)`), "unknown-function", /no body/);
   await failure(() => db.query(`${start} SELECT v FROM t WHERE _rowaddr IN MASK m`), "bad-mask", /not given/);
-  await failure(() => db.query(`${start} CREATE INDEX i ON t USING ivf (v)`), "unsupported");
+  await failure(() => db.query(`${start} DROP INDEX i`), "unknown-index");
   await failure(() => db.query("SELECT * FROM t"), "unknown-table");
 });
 
