@@ -34,7 +34,12 @@ export function boundsOfConstant(value: Value): Bounds {
 }
 
 /** For each field, the column that holds it. None does for a constant, or for a field that the file lacks. */
-function columnsFor(file: OpenFile, fields: readonly Field[], constants: Constants): (StoredColumn | undefined)[] {
+function columnsFor(
+  file: OpenFile,
+  fields: readonly Field[],
+  constants: Constants,
+  evolves: boolean,
+): (StoredColumn | undefined)[] {
   const named = new Map<string, number[]>();
   for (const [index, { name }] of file.fields.entries())
     named.set(nameKey(name), [...(named.get(nameKey(name)) ?? []), index]);
@@ -45,15 +50,20 @@ function columnsFor(file: OpenFile, fields: readonly Field[], constants: Constan
     if (matches.length > 1)
       throw new RowlessError("bad-table", printable(`${file.path} has more than one column named ${name}`));
     const [stored, wanted] = [file.fields[index].type, unconstrained(type)];
-    if (canReadAs(stored, wanted)) return { index, type: wanted };
+    if (canReadAs(stored, wanted, evolves)) return { index, type: wanted };
     const message = `column ${name} is ${printType(stored)} in ${file.path}, but ${printType(wanted)} in the table`;
     throw new RowlessError("bad-table", printable(message));
   });
 }
 
-/** Columns are matched by name, and a field that is neither in the file nor a constant is NULL. */
-export function rowGroupsOf(file: OpenFile, fields: readonly Field[], constants: Constants): RowGroup[] {
-  const columns = columnsFor(file, fields, constants);
+/** Columns are matched by name, and a field that is neither in the file nor a constant is NULL. With `evolves`, so is a nested one. */
+export function rowGroupsOf(
+  file: OpenFile,
+  fields: readonly Field[],
+  constants: Constants,
+  evolves = false,
+): RowGroup[] {
+  const columns = columnsFor(file, fields, constants, evolves);
   const constant = (field: number): Value => constants.get(field) ?? null;
 
   async function read(group: StoredGroup, asked: readonly number[]): Promise<Vector[]> {

@@ -53,6 +53,8 @@ test("what Delta cannot hold is refused before anything is made", async () => {
     ["(a TIMESTAMP(9)) USING delta", /declare it TIMESTAMP/],
     ["(a INT) USING delta PARTITIONED BY (a)", /every column is a partition column/],
     ["(a INT, b BINARY) USING delta PARTITIONED BY (b)", /BINARY column b/],
+    ["(a ARRAY<INT>, CHECK (a[0] > 0)) USING delta", /disagree on a\[0\]\nuse element_at/],
+    ["(a STRING, CHECK (substr(a, -1) = 'x')) USING delta", /disagree on substring/],
     ["(a INT, CHECK (f(a))) USING delta", /other engines lack the function f/],
     ["(v VECTOR(1), CHECK (l2_distance(v, v) = 0)) USING delta", /the function l2_distance/],
   ] as const) {
@@ -65,20 +67,22 @@ test("what Delta cannot hold is refused before anything is made", async () => {
   await failure(() => new Rowless().query(script), "bad-table", /holds files, and is not a Delta table/);
 });
 
-test("statistics are exact, and leave out what a reader could misread", async () => {
+test("statistics are exact or rounded outward, and a NaN leaves a file without bounds", async () => {
   const table = await created("a BIGINT, b STRING, c DOUBLE, d DECIMAL(5, 2), e DECIMAL(30, 0), f DATE, g TIMESTAMP");
   await on(
     table,
     `INSERT INTO t VALUES (9007199254740993, 'é', 1.5, 1.5, 1, DATE '2024-02-29', TIMESTAMP '1969-12-31 23:59:59.9995'),
-      (-1, NULL, CAST('NaN' AS DOUBLE), -2, 2, NULL, TIMESTAMP '2024-01-01 00:00:00.0001')`,
+      (-1, NULL, 0, -2, 1234567890123456789, NULL, TIMESTAMP '2024-01-01 00:00:00.0001')`,
   );
   assert.is(
     statsAt(table, 1),
     '{"numRecords":2,' +
-      '"minValues":{"a":-1,"b":"é","d":-2.00,"f":"2024-02-29","g":"1969-12-31T23:59:59.999Z"},' +
-      '"maxValues":{"a":9007199254740993,"b":"é","d":1.50,"f":"2024-02-29","g":"2024-01-01T00:00:00.001Z"},' +
+      '"minValues":{"a":-1,"b":"é","c":-0.0,"d":-2.00,"e":1,"f":"2024-02-29","g":"1969-12-31T23:59:59.999Z"},' +
+      '"maxValues":{"a":9007199254740993,"b":"é","c":1.5,"d":1.50,"e":1234567890123460000,"f":"2024-02-29","g":"2024-01-01T00:00:00.001Z"},' +
       '"nullCount":{"a":0,"b":1,"c":0,"d":0,"e":0,"f":1,"g":0}}',
   );
+  await on(table, "INSERT INTO t (a, c) VALUES (1, 1), (2, CAST('NaN' AS DOUBLE))");
+  assert.equal(Object.keys(JSON.parse(statsAt(table, 2))), ["numRecords", "nullCount"]);
 });
 
 test("partition values go in the log, escaped once in the folder and twice in the path", async () => {

@@ -185,6 +185,53 @@ test("the two take turns, each reading the other's commits, checkpoints and cons
   await failure(() => on(table, nearest, { masks: { t: mask } }), "bad-mask", /stale/);
 });
 
+test("a filtered read through pyarrow finds the rows whose bounds are awkward", async () => {
+  for (const [type, rows, filter] of [
+    ["DECIMAL(18, 2)", "(7)", "'=', decimal.Decimal(7)"],
+    ["DECIMAL(30, 1)", "(12345678901234567890123.4)", "'=', decimal.Decimal('12345678901234567890123.4')"],
+    ["DECIMAL(20, 0)", "(-99999999999999999999), (1)", "'<', decimal.Decimal(0)"],
+    ["STRING", `('a'), ('${"z".repeat(70)}')`, `'=', '${"z".repeat(70)}'`],
+    ["DOUBLE", "(7), (CAST('NaN' AS DOUBLE))", "'=', 7"],
+    ["DOUBLE", "(7), (CAST('Infinity' AS DOUBLE))", "'>', 7"],
+    ["TIMESTAMP_NTZ", "('9999-12-31 23:59:59.999999')", "'>', datetime.datetime(2000, 1, 1)"],
+  ]) {
+    const table = await created(`id INT, x ${type}, b BINARY`);
+    await on(table, `INSERT INTO t SELECT 1, CAST(x AS ${type}), X'00' FROM VALUES ${rows} AS v(x)`);
+    assert.is(
+      await peer(table, `DeltaTable(T).to_pyarrow_table(filters=[('x', ${filter})]).num_rows`),
+      1,
+      `${type} ${rows}`,
+    );
+  }
+});
+
+test("a nested NOT NULL stays readable, and a struct that gained a field reads as NULL there", async () => {
+  const table = await created("id INT, s STRUCT<a: INT NOT NULL>");
+  await on(table, "INSERT INTO t VALUES (1, named_struct('a', 2))");
+  assert.equal(await ask(table, "SELECT * FROM t"), [[1, [2]]]);
+  const grown = newPath();
+  await peer(grown, "write_deltalake(T, pa.table({'s': [{'a': 1}]}))");
+  await peer(grown, "write_deltalake(T, pa.table({'s': [{'a': 2, 'b': 'x'}]}), mode='append', schema_mode='merge')");
+  assert.equal(await on(grown, "SELECT s.a, s.b FROM t ORDER BY 1"), [
+    [1n, null],
+    [2n, "x"],
+  ]);
+});
+
+test("constraints in DataFusion's own spelling are enforced", async () => {
+  const table = await created("ts TIMESTAMP, st STRUCT<a: INT>, d INT, l ARRAY<INT>");
+  const checks = { time: "ts > '2019-01-01'", field: "st.a > 0", cast: "CAST(d AS DOUBLE) > 0", item: "l[1] = 1" };
+  await peer(table, `DeltaTable(T).alter.add_constraint(${JSON.stringify(checks)})`);
+  const good = ["TIMESTAMP '2020-01-01'", "named_struct('a', 1)", "1", "[1, 2]"];
+  for (const [i, bad] of ["TIMESTAMP '2018-01-01'", "named_struct('a', 0)", "0", "[2, 1]"].entries())
+    await failure(
+      () => on(table, `INSERT INTO t VALUES (${good.with(i, bad)})`),
+      "constraint",
+      new RegExp(`constraint ${Object.keys(checks)[i]}`),
+    );
+  await on(table, `INSERT INTO t VALUES (${good})`);
+});
+
 test("a map that delta-rs wrote passes through an insert", async () => {
   const table = newPath();
   const maps = "pa.array([[('k', [1])]], pa.map_(pa.string(), pa.list_(pa.int64())))";

@@ -1,4 +1,4 @@
-/** A CHECK as a Delta table stores it: Spark SQL, kept to the spellings that delta-rs reads in the same way. */
+/** A CHECK as a Delta table stores it: Spark SQL, with no form to which delta-rs is known to give another meaning. */
 import { RowlessError } from "../../errors.ts";
 import { clip, printable } from "../../source.ts";
 import type { Expr } from "../expr.ts";
@@ -7,7 +7,7 @@ import { formatValue } from "../scalar/format.ts";
 import { isDistance } from "../scalar/functions.ts";
 import type { CheckConstraint } from "../tables.ts";
 import { containsType, type DataType, isNumeric, type Value } from "../types.ts";
-import { printExprIn, type Spelling } from "./expr.ts";
+import { printExpr, printExprIn, type Spelling } from "./expr.ts";
 import { printValue } from "./literal.ts";
 import { printType } from "./type.ts";
 
@@ -41,7 +41,22 @@ function ownPart(expr: Expr): string | undefined {
   return spellsType && containsType(expr.type, isOwnType) ? `a value of type ${printType(expr.type)}` : undefined;
 }
 
+/** What to write for a call that delta-rs would evaluate in another way. */
+function adviceFor(expr: Expr): string | undefined {
+  if (expr.kind !== "Call") return undefined;
+  const { name, args } = expr;
+  if (name === "[]") return "use element_at, which counts from 1";
+  if (name === "log" && args.length === 1) return "use ln or log10";
+  const countsFromStart = args[1]?.kind === "Literal" && Number(args[1].value) > 0;
+  return name === "substring" && !countsFromStart ? "start at a literal of 1 or more, or use left or right" : undefined;
+}
+
 export function printStoredCheck({ name, expr }: CheckConstraint): string {
+  const disputed = findExpr(expr, (part) => adviceFor(part) !== undefined);
+  if (disputed) {
+    const message = `constraint ${clip(name)} cannot be stored in a Delta table: engines disagree on ${clip(printExpr(disputed))}`;
+    throw new RowlessError("unsupported", printable(message), { hint: adviceFor(disputed) });
+  }
   const own = findExpr(expr, (part) => ownPart(part) !== undefined);
   if (!own) return printExprIn(STORED, expr);
   const message = `constraint ${clip(name)} cannot be stored in a Delta table: other engines lack ${ownPart(own)}`;

@@ -185,8 +185,10 @@ function read(span: Span, type: DataType, reached: Validity): Vector {
     case "vector":
       return readVectors(span, type, validity);
     case "struct": {
-      const child = (i: number): ArrowData => span.data.children[positionOf(stored.children, type.fields, i)];
-      const fields = type.fields.map((field, i) => read({ ...span, data: child(i) }, field.type, validity));
+      const fields = type.fields.map((field, i) => {
+        const data = span.data.children[positionOf(stored.children, type.fields, i)];
+        return data ? read({ ...span, data }, field.type, validity) : repeatValue(null, field.type, span.length);
+      });
       return structVector(type, fields, validity);
     }
     default:
@@ -197,7 +199,7 @@ function read(span: Span, type: DataType, reached: Validity): Vector {
 /** `type` is the column's own, or one that `canReadAs` allows. */
 export function fromArrow(data: ArrowData, type: DataType): Vector {
   const stored = typeOf(data.type);
-  if (canReadAs(stored, type)) return read(wholeOf(data), type, null);
+  if (canReadAs(stored, type, true)) return read(wholeOf(data), type, null);
   const message = `a column that is stored as ${printType(stored)} cannot be read as ${printType(type)}`;
   throw new RowlessError("bad-table", printable(message));
 }

@@ -19,9 +19,10 @@ const elementOf = (type: DataType): DataType | undefined =>
 
 /**
  * A widening that loses nothing, or a reading that is checked value by value: a list as a vector, and a timestamp in
- * another unit. The one exception is that a vector rounds its elements to the declared width.
+ * another unit. The one exception is that a vector rounds its elements to the declared width. With `evolves`, a struct
+ * may lack fields, which were added after it was stored.
  */
-export function canReadAs(stored: DataType, declared: DataType): boolean {
+export function canReadAs(stored: DataType, declared: DataType, evolves = false): boolean {
   if (stored.kind === "null" || sameType(stored, declared)) return true;
   const digits = DIGITS[stored.kind] ?? Number.POSITIVE_INFINITY;
   switch (declared.kind) {
@@ -40,12 +41,12 @@ export function canReadAs(stored: DataType, declared: DataType): boolean {
         stored.kind === "struct" &&
         declared.fields.every(({ type }, i) => {
           const field = stored.fields[positionOf(stored.fields, declared.fields, i)];
-          return field !== undefined && canReadAs(field.type, type);
+          return field ? canReadAs(field.type, type, evolves) : evolves;
         })
       );
     case "array": {
       const element = elementOf(stored);
-      return element !== undefined && canReadAs(element, declared.element);
+      return element !== undefined && canReadAs(element, declared.element, evolves);
     }
     case "vector":
       if (stored.kind === "vector") return stored.dimension === declared.dimension;

@@ -2,39 +2,24 @@
 import { randomUUID } from "node:crypto";
 import { mkdir, rmdir, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
+import { Schema } from "apache-arrow";
 import { gatherBatch, piecesOf } from "../../batch/gather.ts";
 import { readerOf } from "../../batch/values.ts";
-import { type Batch, fixedVector, listVector, structVector, type Vector } from "../../batch/vector.ts";
-import { containsType, type DataType, type Field, unconstrained } from "../../plan/types.ts";
+import type { Batch } from "../../batch/vector.ts";
+import { type Field, unconstrained } from "../../plan/types.ts";
 import { ioError } from "../../text.ts";
-import type { NamedType } from "../arrow/to.ts";
+import { arrowSchemaOf, type NamedType } from "../arrow/to.ts";
 import { ParquetWriter } from "../parquet/write.ts";
 import type { NewFile } from "./append.ts";
 import { syncFolder } from "./commit.ts";
+import type { Description } from "./describe.ts";
 import { partitionFolder, partitionText } from "./partitions.ts";
 import { uriOf } from "./paths.ts";
+import { storedType, storedVector, withNullability } from "./stored-form.ts";
 import { FileStats } from "./write-stats.ts";
 
 /** The most that waits in memory to be written, over all partitions. */
 const MOST_HELD = 2 ** 27;
-
-/** Other readers fail on a fixed-size list, so a vector is stored as a plain one. */
-function storedType(type: DataType): DataType {
-  if (type.kind === "vector") return { kind: "array", element: { kind: type.element } };
-  if (type.kind === "array") return { ...type, element: storedType(type.element) };
-  if (type.kind !== "struct") return type;
-  return { ...type, fields: type.fields.map((field) => ({ ...field, type: storedType(field.type) })) };
-}
-
-function storedVector(vector: Vector): Vector {
-  const { type, validity, length } = vector;
-  if (!containsType(type, ({ kind }) => kind === "vector")) return vector;
-  if (vector.form === "struct") return structVector(storedType(type), vector.fields.map(storedVector), validity);
-  if (vector.form === "list") return listVector(storedType(type), vector.offsets, storedVector(vector.items), validity);
-  if (vector.form !== "fixed" || type.kind !== "vector") return vector;
-  const offsets = new Int32Array(length + 1).map((_, row) => row * type.dimension);
-  return listVector(storedType(type), offsets, fixedVector({ kind: type.element }, vector.values, null), validity);
-}
 
 interface Partition {
   readonly texts: readonly (string | null)[];
@@ -48,6 +33,7 @@ export class DataFiles {
   readonly #keys: readonly number[];
   readonly #stored: readonly number[];
   readonly #columns: readonly NamedType[];
+  readonly #schema: Schema;
   readonly #fileBytes: number;
   readonly #id = randomUUID();
   readonly #partitions = new Map<string, Partition>();
@@ -57,7 +43,7 @@ export class DataFiles {
   readonly #finished: NewFile[] = [];
 
   /** A file ends with the row group that takes it past `fileBytes`. */
-  constructor(table: string, fields: readonly Field[], partitionedBy: readonly string[], fileBytes: number) {
+  constructor(table: string, { fields, partitionedBy, deltaFields }: Description, fileBytes: number) {
     this.#table = table;
     this.#fields = fields;
     this.#keys = partitionedBy.map((name) => fields.findIndex((field) => field.name === name));
@@ -66,6 +52,10 @@ export class DataFiles {
       name: fields[i].name,
       type: storedType(unconstrained(fields[i].type)),
     }));
+    const { fields: plain } = arrowSchemaOf(this.#columns);
+    this.#schema = new Schema(
+      this.#stored.map((at, i) => withNullability(plain[i], deltaFields[at].type, deltaFields[at].nullable)),
+    );
     this.#fileBytes = fileBytes;
   }
 
@@ -131,7 +121,10 @@ export class DataFiles {
     const folders = texts.map((text, i) => partitionFolder(this.#fields[this.#keys[i]].name, text));
     const name = `part-${String(this.#writers.length).padStart(5, "0")}-${this.#id}.snappy.parquet`;
     const path = join(this.#table, ...folders, name);
-    const writer = new ParquetWriter(path, this.#columns, { groupBytes: Math.min(this.#fileBytes, 2 ** 25) });
+    const writer = new ParquetWriter(path, this.#columns, {
+      groupBytes: Math.min(this.#fileBytes, 2 ** 25),
+      schema: this.#schema,
+    });
     this.#writers.push(writer);
     for (let depth = 1; depth <= folders.length; depth++)
       this.#folders.add(join(this.#table, ...folders.slice(0, depth)));

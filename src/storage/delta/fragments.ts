@@ -85,7 +85,7 @@ class DeltaFile implements Omit<Fragment, "id"> {
       throw new RowlessError("bad-table", printable(message));
     }
     const constants = new Map(partitions.map((field) => [field, this.#partitionValue(field)]));
-    return rowGroupsOf(await openDataFile(file, "parquet"), fields, constants);
+    return rowGroupsOf(await openDataFile(file, "parquet"), fields, constants, true);
   });
 
   #partitionValue(field: number): Value {

@@ -71,13 +71,13 @@ export class DeltaTable implements Table {
 
   async append(batches: AsyncIterable<Batch>, lastChance?: () => void): Promise<void> {
     const basis = await this.#basisForWrite();
-    const { fields, partitionedBy, deltaFields } = basis.description;
+    const { description } = basis;
     const size = Number(propertyOf(basis.metadata, "delta.targetFileSize"));
     const { DataFiles } = await import("./data-files.ts");
-    const files = new DataFiles(this.#log.table, fields, partitionedBy, size > 0 ? size : FILE_BYTES);
+    const files = new DataFiles(this.#log.table, description, size > 0 ? size : FILE_BYTES);
     let version: number;
     try {
-      const written = await files.write(guarded(batches, this.#definition, deltaFields));
+      const written = await files.write(guarded(batches, this.#definition, description.deltaFields));
       if (written.length === 0) return;
       lastChance?.();
       version = await commitFiles(this.#log, basis, written);

@@ -1,16 +1,15 @@
-/** The statistics of a new file. A bound that some reader could misread is left out, which only costs it a skip. */
+/** The statistics of a new file. A bound may be rounded outward, and never inward. */
 import { countNulls, isValid } from "../../batch/validity.ts";
 import type { Batch, FixedVector } from "../../batch/vector.ts";
 import { comparator } from "../../plan/scalar/compare.ts";
 import { formatValue } from "../../plan/scalar/format.ts";
-import { divideFloor } from "../../plan/scalar/numbers.ts";
+import { digitsOf, divideFloor, pow10 } from "../../plan/scalar/numbers.ts";
 import { type DataType, isFloating, type Value } from "../../plan/types.ts";
 import type { NamedType } from "../arrow/to.ts";
 import type { Bounds } from "../table.ts";
 import { MOST_EXACT_DIGITS } from "./read-stats.ts";
 
-/** As Delta's default. */
-const MOST_COLUMNS = 32;
+const UNBOUNDED: readonly DataType["kind"][] = ["binary", "array", "struct", "opaque"];
 
 function hasNaN({ values, validity }: FixedVector): boolean {
   const numbers = values as Float64Array;
@@ -22,8 +21,12 @@ function jsonOf(value: Value, type: DataType, side: "min" | "max"): string | und
   switch (type.kind) {
     case "string":
       return JSON.stringify(value);
-    case "decimal":
-      return type.precision > MOST_EXACT_DIGITS ? undefined : formatValue(value, type);
+    case "decimal": {
+      const [exact, sign] = [value as bigint, side === "min" ? 1n : -1n];
+      const step = pow10(Math.max(0, digitsOf(exact) - MOST_EXACT_DIGITS));
+      const rounded = sign * divideFloor(sign * exact, step) * step;
+      return digitsOf(rounded) > type.precision ? undefined : formatValue(rounded, type);
+    }
     case "float":
     case "double":
       // Some readers order -0 below 0.
@@ -53,7 +56,7 @@ export class FileStats {
   #rows = 0;
 
   constructor(columns: readonly NamedType[]) {
-    this.#columns = columns.slice(0, MOST_COLUMNS).map((column) => ({ ...column, nulls: 0, hasNaN: false }));
+    this.#columns = columns.map((column) => ({ ...column, nulls: 0, hasNaN: false }));
   }
 
   add({ length, columns }: Batch): void {
@@ -69,10 +72,16 @@ export class FileStats {
   json(boundsOf: (column: number) => readonly (Bounds | undefined)[]): string {
     const object = (values: readonly (string | undefined)[]): string =>
       `{${values.flatMap((value, i) => (value ? `${JSON.stringify(this.#columns[i].name)}:${value}` : [])).join(",")}}`;
-    const extremes = (side: "min" | "max"): string =>
-      object(this.#columns.map(({ type, hasNaN }, i) => (hasNaN ? undefined : extremeOf(boundsOf(i), type, side))));
+    const extremes = (side: "min" | "max"): (string | undefined)[] =>
+      this.#columns.map(({ type, hasNaN }, i) => (hasNaN ? undefined : extremeOf(boundsOf(i), type, side)));
+    const [least, most] = [extremes("min"), extremes("max")];
+    // delta-rs takes a missing bound beside those of other columns to mean that no row matches.
+    const isWhole = this.#columns.every(
+      ({ type, nulls }, i) => (least[i] && most[i]) || nulls === this.#rows || UNBOUNDED.includes(type.kind),
+    );
+    const bounds = isWhole ? `"minValues":${object(least)},"maxValues":${object(most)},` : "";
     // A struct's statistics are those of its fields.
     const nulls = object(this.#columns.map(({ type, nulls }) => (type.kind === "struct" ? undefined : `${nulls}`)));
-    return `{"numRecords":${this.#rows},"minValues":${extremes("min")},"maxValues":${extremes("max")},"nullCount":${nulls}}`;
+    return `{"numRecords":${this.#rows},${bounds}"nullCount":${nulls}}`;
   }
 }

@@ -67,8 +67,9 @@ function rangeOf(footer: Footer, chunk: Chunk, stored: Arrow, type: DataType): P
     return trusted && decoder.decode(Buffer.from(trusted));
   };
   const min = decode(found.min, found.signedMin);
-  // A prefix of the least value is still a bound. One of the greatest is only if its writer rounded it up.
-  const max = found.maxIsCut ? undefined : decode(found.max, found.signedMax);
+  // A prefix of the least value is still a bound. One of the greatest is only if it was rounded up, as parquet-rs does.
+  const max =
+    found.maxIsCut && !footer.createdBy.startsWith("parquet-rs ") ? undefined : decode(found.max, found.signedMax);
   // A writer that let NaN into one bound may have compared against it for the other.
   if (Number.isNaN(min) || Number.isNaN(max)) return {};
   if (typeof min !== "string" && (min as number) > (max as number)) return {};

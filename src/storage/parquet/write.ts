@@ -21,6 +21,8 @@ export interface ParquetOptions {
   /** A row group ends at this many rows, or at about `groupBytes` of them in memory. */
   readonly groupRows?: number;
   readonly groupBytes?: number;
+  /** The columns in Arrow, if some part of them is to be required. It must then hold no null. */
+  readonly schema?: Schema;
 }
 
 export interface Written {
@@ -40,7 +42,7 @@ const FEW_ROWS = 1024;
 export class ParquetWriter {
   readonly #path: string;
   readonly #schema: Schema;
-  readonly #limits: Required<ParquetOptions>;
+  readonly #limits: { readonly groupRows: number; readonly groupBytes: number };
   readonly #groups: Group[] = [];
   readonly #columns: Columns;
   /** The row groups that are being encoded, in order. */
@@ -49,10 +51,14 @@ export class ParquetWriter {
   #held = { batches: [] as Batch[], rows: 0, bytes: 0 };
   #bytes = 0;
 
-  constructor(path: string, columns: Columns, { groupRows = 2 ** 17, groupBytes = 2 ** 25 }: ParquetOptions = {}) {
+  constructor(
+    path: string,
+    columns: Columns,
+    { groupRows = 2 ** 17, groupBytes = 2 ** 25, schema }: ParquetOptions = {},
+  ) {
     this.#path = path;
     this.#columns = columns;
-    this.#schema = arrowSchemaOf(columns);
+    this.#schema = schema ?? arrowSchemaOf(columns);
     this.#limits = { groupRows, groupBytes };
   }
 
