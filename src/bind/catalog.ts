@@ -10,6 +10,8 @@ import type { Parameters } from "./expr-parameters.ts";
 
 /** Declarations of one kind. Those beneath show through and are never changed. */
 export class Namespace<Item extends { readonly name: string }> {
+  /** How often an item has been added or removed. */
+  changes = 0;
   readonly #noun: string;
   readonly #beneath: Namespace<Item> | undefined;
   /** Null hides an item beneath. */
@@ -29,10 +31,12 @@ export class Namespace<Item extends { readonly name: string }> {
     if (this.get(item.name)) {
       throw new RowlessError("duplicate-name", `${this.#noun} ${clip(item.name)} already exists`, { at });
     }
+    this.changes++;
     this.#items.set(nameKey(item.name), item);
   }
 
   remove(name: string): void {
+    this.changes++;
     this.#items.set(nameKey(name), null);
   }
 

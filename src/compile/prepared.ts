@@ -2,6 +2,8 @@
 import { Parameters } from "../bind/expr-parameters.ts";
 import { RowlessError } from "../errors.ts";
 import { sameType } from "../plan/types.ts";
+import { indexesStamp } from "../storage/index-file.ts";
+import { deltaSchemaAt } from "../storage/schema.ts";
 import { compile } from "./compile.ts";
 import type { Compilation } from "./index.ts";
 import type { Settings } from "./settings.ts";
@@ -21,10 +23,27 @@ function rebound(old: Parameters, { params = [] }: Settings): Parameters | undef
   return old.missing.size === 0 ? parameters : undefined;
 }
 
+/** What a compilation took from beyond its text, as that is now. Undefined if it is known to have changed. */
+async function premisesOf({ script }: Compilation, { catalog }: Settings): Promise<string | undefined> {
+  const premises: unknown[] = [catalog?.tables.changes, catalog?.masks.changes, catalog?.functions.changes];
+  for (const statement of script?.statements ?? []) {
+    if (statement.kind !== "CreateTable") continue;
+    const { table } = statement;
+    premises.push(table.location === null ? catalog?.indexesOn(table) : indexesStamp(table.location));
+    const stored = table.format === "delta" && table.location !== null && (await deltaSchemaAt(table.location));
+    if (stored && stored.revision !== table.revision) return undefined;
+  }
+  return JSON.stringify(premises);
+}
+
+/** These statements are bound to the indexes that there are. */
+const changesIndexes = ({ script }: Compilation): boolean =>
+  script?.statements.some(({ kind }) => kind === "CreateIndex" || kind === "DropIndex") ?? false;
+
 export class PreparedText {
   readonly #text: string;
   /** The newest first. */
-  #compiled: { readonly shape: string; readonly compilation: Compilation }[] = [];
+  #compiled: { readonly shape: string; readonly premises: string; readonly compilation: Compilation }[] = [];
 
   constructor(text: string) {
     this.#text = text;
@@ -41,15 +60,21 @@ export class PreparedText {
 
   async compile(settings: Settings): Promise<Compilation> {
     const shape = shapeOf(settings);
-    for (const { shape: known, compilation } of this.#compiled) {
+    for (const { shape: known, premises, compilation } of this.#compiled) {
       const { script } = compilation;
       const parameters = known === shape && script && rebound(script.parameters, settings);
-      if (parameters) return { ...compilation, settings, script: { ...script, parameters } };
+      if (!parameters) continue;
+      if (premises === (await premisesOf(compilation, settings)))
+        return { ...compilation, settings, script: { ...script, parameters } };
+      this.#compiled = [];
+      break;
     }
     const compilation = await compile({ text: this.#text }, settings);
+    const premises = await premisesOf(compilation, settings);
+    if (premises === undefined || changesIndexes(compilation)) return compilation;
     // Its own settings are left out, so that the first call's masks can be collected.
     this.#compiled = [
-      { shape, compilation: { ...compilation, settings: {} } },
+      { shape, premises, compilation: { ...compilation, settings: {} } },
       ...this.#compiled.slice(0, MOST_SHAPES - 1),
     ];
     return compilation;

@@ -1,10 +1,9 @@
 /** The indexes of one table, and what each covers of a snapshot. */
-import { statSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { RowlessError } from "../errors.ts";
 import { nameKey } from "../plan/types.ts";
 import { clip, printable } from "../source.ts";
-import { indexPath, unusableIndex } from "../storage/index-file.ts";
+import { indexPath, stampOf, storedIndexes, unusableIndex } from "../storage/index-file.ts";
 import type { Fragment, Snapshot } from "../storage/table.ts";
 import { ioError } from "../text.ts";
 import { type Index, loadIndex, saveIndex } from "./file.ts";
@@ -63,10 +62,10 @@ export class TableIndexes {
     this.#saves = saves;
   }
 
-  has(name: string): boolean {
+  async has(name: string): Promise<boolean> {
     const unsaved = this.#unsaved.get(nameKey(name));
     if (unsaved !== undefined || this.#location === null) return Boolean(unsaved);
-    return stampOf(indexPath(this.#location, name)) !== undefined;
+    return (await storedIndexes(this.#location)).some((header) => nameKey(header.name) === nameKey(name));
   }
 
   async add(index: Index): Promise<void> {
@@ -113,9 +112,4 @@ export class TableIndexes {
       return void warn(unusableIndex(path, error));
     }
   }
-}
-
-function stampOf(path: string): string | undefined {
-  const stats = statSync(path, { throwIfNoEntry: false });
-  return stats && `${stats.ino}-${stats.size}-${stats.mtimeMs}`;
 }

@@ -17,7 +17,7 @@ export async function changeIndex(step: CreateIndex | DropIndex, job: Job): Prom
     await indexes.drop(step.name);
     return true;
   }
-  if (step.ifNotExists && indexes.has(step.index.name)) return false;
+  if (step.ifNotExists && (await indexes.has(step.index.name))) return false;
   let lastTurn = performance.now();
   const progress = async (share: number): Promise<void> => {
     if (performance.now() - lastTurn < TURN_MS) return;

@@ -2,13 +2,15 @@
  * Where a table's indexes are kept, and the head of each file: a magic, a version, and a JSON header with its length.
  * The compiler reads no more than that. `docs/vector-search.md` gives the whole format.
  */
-import { statSync } from "node:fs";
+import { createHash } from "node:crypto";
+import { readdirSync, type Stats, statSync } from "node:fs";
 import { type FileHandle, open, readdir } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { messageOf, RowlessError } from "../errors.ts";
 import { METRICS, type Metric } from "../plan/indexes.ts";
 import { nameKey } from "../plan/types.ts";
 import { printable } from "../source.ts";
+import { ioError } from "../text.ts";
 
 export interface CoveredFile {
   readonly name: string;
@@ -31,17 +33,39 @@ const MAGIC = "ROWLSIVF";
 const VERSION = 1;
 const PREAMBLE = 16;
 const EXTENSION = ".ivf";
+const LONGEST_NAME = 200;
+
+/** Undefined if nothing can be there. */
+function statOf(path: string): Stats | undefined {
+  try {
+    return statSync(path, { throwIfNoEntry: false });
+  } catch (cause) {
+    if ((cause as NodeJS.ErrnoException).code === "ENOTDIR") return undefined;
+    throw ioError(path, cause);
+  }
+}
+
+export function stampOf(path: string): string | undefined {
+  const stats = statOf(path);
+  return stats && `${stats.ino}-${stats.size}-${stats.mtimeMs}`;
+}
+
+/** Differs whenever an index of the table has been made, rebuilt or dropped. */
+export function indexesStamp(location: string): string {
+  const folder = indexFolder(location);
+  const names = statOf(folder)?.isDirectory() ? readdirSync(folder) : [];
+  return names.map((name) => `${name} ${stampOf(join(folder, name))}`).join();
+}
 
 /** Other engines skip a name that starts with `_`. A table that is one file shares the folder beside it. */
 export const indexFolder = (location: string): string =>
-  statSync(location, { throwIfNoEntry: false })?.isFile()
-    ? join(dirname(location), "_rowless", basename(location))
-    : join(location, "_rowless");
+  statOf(location)?.isFile() ? join(dirname(location), "_rowless", basename(location)) : join(location, "_rowless");
 
 /** An index's name is a user's text, and must not become a path. */
 export function indexPath(location: string, name: string): string {
   const safe = nameKey(name).replace(/[^a-z0-9_]/g, (unit) => `%${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
-  return join(indexFolder(location), safe + EXTENSION);
+  const short = safe.length > LONGEST_NAME ? `-${createHash("sha256").update(safe).digest("hex")}` : safe;
+  return join(indexFolder(location), short + EXTENSION);
 }
 
 export function headOf(header: IndexHeader): Buffer {
@@ -92,13 +116,13 @@ export async function readHead(file: FileHandle): Promise<{ header: IndexHeader;
 
 export const unusableIndex = (path: string, cause: unknown): string =>
   printable(
-    `index ${path} cannot be used, so its table is searched flat: ${cause instanceof SyntaxError ? "its header is damaged" : messageOf(cause)}`,
+    `index ${path} cannot be used, so its table is searched flat until CREATE INDEX replaces it or DROP INDEX IF EXISTS … ON removes it: ${cause instanceof SyntaxError ? "its header is damaged" : messageOf(cause)}`,
   );
 
 /** The indexes that are saved with a table, by file name. One that cannot be read is left out, with a warning. */
 export async function storedIndexes(location: string, warn?: (message: string) => void): Promise<IndexHeader[]> {
   const folder = indexFolder(location);
-  if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory()) return [];
+  if (!statOf(folder)?.isDirectory()) return [];
   const names = await readdir(folder).catch((cause) => {
     throw new RowlessError("io", printable(`cannot list ${folder}: ${messageOf(cause)}`), { cause });
   });

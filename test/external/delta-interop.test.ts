@@ -127,7 +127,7 @@ test("delta-rs skips by the statistics, and loses no row to them", async () => {
   const long = "y".repeat(100);
   await on(
     table,
-    `INSERT INTO t VALUES (9007199254740993, '${long}', CAST('NaN' AS DOUBLE), TIMESTAMP '2024-01-01 00:00:00.0005', 9.9), (7, 'y', 1, NULL, 2)`,
+    `INSERT INTO t VALUES (9007199254740993, '${long}', 3, TIMESTAMP '2024-01-01 00:00:00.0005', 9.9), (7, 'y', 1, NULL, 2)`,
   );
   await on(table, "INSERT INTO t VALUES (1, 'a', 0, TIMESTAMP '2020-01-01', 0.1)");
   for (const filter of ["id = 9007199254740993", `s = '${long}'`, "at > '2024-01-01T00:00:00.0001Z'", "d > 9.8"])

@@ -42,8 +42,9 @@ test("stable row ids are not taken for addresses (lance 7565), and later deletio
   const folder = folderWith({});
   const lance = await lancedb.connect(folder, { storageOptions: { new_table_enable_stable_row_ids: "true" } });
   const dataset = await lance.createTable("t", [{ "the id": 1 }, { "the id": 2 }]);
-  await dataset.add([{ "the id": 3 }, { "the id": 4 }, { "the id": 5 }]);
   const db = new Rowless({ tables: { t: join(folder, "t.lance") } });
+  await db.query("SELECT * FROM t");
+  await dataset.add([{ "the id": 3 }, { "the id": 4 }, { "the id": 5 }]);
   const masks = { t: RowMask.allow([1n << 32n, (1n << 32n) | 2n]) };
   assert.equal(column(await db.query("SELECT * FROM t", { masks }), "the id"), [3, 5]);
   await failure(() => db.query("SELECT * FROM t WHERE _rowid = 2"), "unsupported", /_rowaddr/);

@@ -10,6 +10,7 @@ import { eligibleIn, search as searchLists } from "../../src/vector/ivf/search.t
 import { VectorStore } from "../../src/vector/ivf/store.ts";
 import { folderWith, inProcess } from "../support/command.ts";
 import { deleteRows } from "../support/deletions.ts";
+import { alter } from "../support/delta.ts";
 import { failure } from "../support/failure.ts";
 import { randomVectors, TRUE_DISTANCE } from "../support/vectors.ts";
 
@@ -203,6 +204,56 @@ test("a prepared search takes a new k, and a mask that changes between runs", as
     ).slice(0, k);
     assert.equal(idsOf(await search.query({ params: { q, k }, masks: { t: mask } })), expected);
   }
+});
+
+test("a prepared statement follows a mask, an index or a constraint that changes between runs", async () => {
+  const { db, location } = await onDisk();
+  await db.query("CREATE MASK m ON t ALLOW VALUES (0, 1)");
+  const masked = await db.prepare("SELECT id FROM t WHERE _rowaddr IN MASK m");
+  for (const _ of [1, 2]) assert.equal(idsOf(await masked.query()), [0, 1]);
+  await db.query("CREATE MASK m ON t ALLOW VALUES (3)");
+  assert.equal(idsOf(await masked.query()), [3]);
+
+  const [search, params] = [await db.prepare(text()), { q: q.map((x, d) => (x + QUERIES[1][d]) / 2) }];
+  await db.query("CREATE INDEX i ON t USING ivf (v) WITH (probes = 1, lists = 1000)");
+  for (const _ of [1, 2]) assert.not.equal(idsOf(await search.query({ params })), truth(IDS, params.q));
+  await db.query("CREATE INDEX i ON t USING ivf (v)");
+  assert.equal(idsOf(await search.query({ params })), truth(IDS, params.q));
+
+  const insert = await db.prepare("INSERT INTO t (id) VALUES (:id)");
+  for (const id of [-1, -2]) await insert.query({ params: { id } });
+  alter(location, { "delta.constraints.c": "id > -5" });
+  await failure(() => insert.query({ params: { id: -5 } }), "constraint");
+  await insert.query({ params: { id: -3 } });
+});
+
+test("rows that lie between the clusters are found", async () => {
+  const [noise, between] = [randomVectors(ROWS, 32, 7), randomVectors(ROWS, 32, 8)];
+  const centres = randomVectors(60, 32, 9);
+  const vectors = noise.map((x, i) => (i % 50 === 0 ? between[i] : x.map((y, d) => centres[i % 60][d] + 0.2 * y)));
+  for (const metric of ["l2", "cosine", "dot"] as const) {
+    const store = new VectorStore(ROWS, 32);
+    for (const [i, vector] of vectors.entries()) store.at(i).set(vector);
+    const lists = await buildLists(store, metric, null, () => undefined);
+    const all = eligibleIn(lists, [{ first: 0, offsets: Uint32Array.from(IDS) }]);
+    let hits = 0;
+    for (const query of randomVectors(100, 32, 10)) {
+      const exact = searchLists(lists, all, query, 10, ROWS).ordinals;
+      hits += searchLists(lists, all, query, 10, null).ordinals.filter((id) => exact.includes(id)).length;
+    }
+    assert.ok(hits >= 980, `${metric}: ${hits}`);
+  }
+});
+
+test("IF NOT EXISTS replaces a damaged index, and a long name is a file name too", async () => {
+  const { db, file } = await onDisk(100);
+  const whole = readFileSync(file);
+  writeFileSync(file, whole.subarray(0, 20));
+  await db.query(
+    `CREATE INDEX IF NOT EXISTS i ON t USING ivf (v); CREATE INDEX IF NOT EXISTS ${"索".repeat(99)} ON t USING ivf (v)`,
+  );
+  assert.equal(readFileSync(file), whole);
+  await db.query(`DROP INDEX ${"索".repeat(99)}`);
 });
 
 test("sketches rule out no near row, across blocks and at any scale or offset", async () => {

@@ -1,6 +1,7 @@
 /** A Lance dataset through `@lancedb/lancedb`, which the user installs. Only the calls that are used are typed here. */
+import { existsSync } from "node:fs";
 import { createRequire } from "node:module";
-import { basename, dirname } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { messageOf, RowlessError } from "../../errors.ts";
 import { clip, printable } from "../../source.ts";
@@ -14,7 +15,6 @@ export interface LanceResult {
 
 interface Query {
   select(columns: readonly string[]): Query;
-  withRowId(): Query;
   offset(count: number): Query;
   limit(count: number): Query;
   toArrow(): Promise<LanceResult>;
@@ -58,8 +58,12 @@ export async function reading<T>(location: string, work: () => Promise<T>): Prom
 /** It stays at the version that was the latest when it was opened. */
 export async function openDataset(location: string): Promise<Dataset> {
   const lancedb = load();
-  if (!location.endsWith(EXTENSION)) {
-    throw new RowlessError("bad-table", printable(`a Lance table's folder must be named *${EXTENSION}: ${location}`));
+  // Connecting would make the folders.
+  if (!existsSync(join(location, "_versions")))
+    throw new RowlessError("bad-table", `there is no Lance dataset at ${printable(location)}`);
+  if (!/^[\w.-]+\.lance$/.test(basename(location))) {
+    const message = `${PACKAGE} opens only a folder named *${EXTENSION} in letters, digits and _.-: ${location}`;
+    throw new RowlessError("bad-table", printable(message), { hint: "rename it, or link to it" });
   }
   return reading(location, async () =>
     (await lancedb.connect(dirname(location))).openTable(basename(location, EXTENSION)),
@@ -68,11 +72,3 @@ export async function openDataset(location: string): Promise<Dataset> {
 
 export const addressesIn = (result: LanceResult, name = "_rowaddr"): BigUint64Array =>
   result.numRows === 0 ? new BigUint64Array() : (result.getChild(name)?.toArray() ?? new BigUint64Array());
-
-/** Whether some row's stable id is not its address. */
-export async function hasOwnRowIds(dataset: Dataset): Promise<boolean> {
-  const result = await dataset.query().select(["_rowaddr"]).withRowId().toArrow();
-  const bytesOf = ({ buffer, byteOffset, byteLength }: BigUint64Array): Buffer =>
-    Buffer.from(buffer, byteOffset, byteLength);
-  return !bytesOf(addressesIn(result)).equals(bytesOf(addressesIn(result, "_rowid")));
-}

@@ -13,7 +13,8 @@ import { printable } from "../../source.ts";
 import { canReadAs, fromArrow } from "../arrow/from.ts";
 import { fieldsOf } from "../arrow-types.ts";
 import type { Fragment, RowGroup, Snapshot, Table } from "../table.ts";
-import { addressesIn, type Dataset, hasOwnRowIds, openDataset, reading } from "./dataset.ts";
+import { addressesIn, type Dataset, openDataset, reading } from "./dataset.ts";
+import { hasStableRowIds } from "./manifest.ts";
 
 const GROUP_ROWS = 16_384;
 
@@ -21,7 +22,7 @@ export async function lanceSchema(location: string): Promise<{ fields: Field[]; 
   const dataset = await openDataset(location);
   return reading(location, async () => ({
     fields: fieldsOf((await dataset.schema()).fields),
-    hasOwnRowIds: await hasOwnRowIds(dataset),
+    hasOwnRowIds: await hasStableRowIds(location, await dataset.version()),
   }));
 }
 

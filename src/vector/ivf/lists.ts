@@ -5,6 +5,7 @@ import { VectorStore } from "./store.ts";
 
 export interface Lists {
   readonly metric: Metric;
+  /** The last is NaN if its list is that of the strays, which every search probes. */
   readonly centroids: VectorStore;
   /**
    * List i has the positions from `starts[i]` up to `starts[i + 1]`. After the last centroid's list comes one more, of
@@ -36,6 +37,23 @@ function pointsOf(vectors: VectorStore, metric: Metric): Points & { readonly ord
   return { length: ordinals.length, dimension: vectors.dimension, ordinals, copy };
 }
 
+/** A row is a stray if it is this many times as far from its centroid as most rows are, up to a share of them. */
+const [STRAY_DISTANCE, MOST_STRAYS] = [1.5, 0.03];
+
+/** The points that their centroid says little of: outliers, and under dot the long vectors that win most searches. */
+function straysOf(points: Points, centroids: Float32Array, assigned: Uint32Array): number[] {
+  const { length, dimension } = points;
+  const point = new Float32Array(dimension);
+  const distances = Float32Array.from(assigned, (list, i) => {
+    points.copy(i, point);
+    for (let d = 0; d < dimension; d++) point[d] -= centroids[list * dimension + d];
+    return normOf(point);
+  });
+  const sorted = distances.toSorted();
+  const cut = Math.max(STRAY_DISTANCE * sorted[length >> 1], sorted[Math.floor((1 - MOST_STRAYS) * length)]);
+  return [...distances.keys()].filter((i) => distances[i] > cut);
+}
+
 /** Takes over `vectors`, which come by ordinal, and puts them in list order. `progress` is told the share done. */
 export async function buildLists(
   vectors: VectorStore,
@@ -45,17 +63,21 @@ export async function buildLists(
 ): Promise<Lists> {
   const { length, dimension } = vectors;
   const points = pointsOf(vectors, metric);
-  const count = Math.min(wanted ?? defaultListCount(points.length), points.length);
-  const total = trainingWork(points.length, count) + points.length * count;
+  const clusters = Math.min(wanted ?? defaultListCount(points.length), points.length);
+  const total = trainingWork(points.length, clusters) + points.length * clusters;
   let done = 0;
   const pace = (work: number): Promise<void> | undefined => {
     done += work;
     return progress(done / total);
   };
 
-  const trained = await train(points, count, pace);
+  const trained = await train(points, clusters, pace);
+  const assigned = await assign(points, trained, pace);
+  const strays = straysOf(points, trained, assigned);
+  for (const i of strays) assigned[i] = clusters;
+  const count = clusters + Math.sign(strays.length);
   const listOf = new Uint32Array(length).fill(count);
-  for (const [i, list] of (await assign(points, trained, pace)).entries()) listOf[points.ordinals[i]] = list;
+  for (const [i, list] of assigned.entries()) listOf[points.ordinals[i]] = list;
 
   const starts = new Uint32Array(count + 2);
   for (const list of listOf) starts[list + 1]++;
@@ -66,7 +88,8 @@ export async function buildLists(
   vectors.sketch();
 
   const centroids = new VectorStore(count, dimension);
-  for (let list = 0; list < count; list++)
+  if (count > clusters) centroids.at(clusters).fill(Number.NaN);
+  for (let list = 0; list < clusters; list++)
     centroids.at(list).set(trained.subarray(list * dimension, (list + 1) * dimension));
   return { metric, centroids, starts, ordinals: inverse(targets), vectors };
 }

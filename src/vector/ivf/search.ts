@@ -99,15 +99,19 @@ export function search(lists: Lists, eligible: Eligible, query: Float32Array, k:
   vectors.aimAt(query);
   if (isExact) rank(0, total);
   else {
+    const last = centroids.length - 1;
+    const strays = last >= 0 && Number.isNaN(centroids.at(last)[0]) ? last : -1;
+    if (strays !== -1) rank(starts[strays], starts[strays + 1]);
+    const always = ranked;
     for (const list of nearestLists(lists, query)) {
-      if (starts[list] === starts[list + 1]) continue;
+      if (list === strays || starts[list] === starts[list + 1]) continue;
       const { bound } = nearest;
       const isEnough =
-        probes === null ? ranked >= Math.max(FEWEST_ROWS, PATIENCE * rankedAtLastChange) : probed >= probes;
+        probes === null ? ranked - always >= Math.max(FEWEST_ROWS, PATIENCE * rankedAtLastChange) : probed >= probes;
       if (isEnough && bound !== NULL_RANK) break;
       rank(starts[list], starts[list + 1]);
       probed++;
-      if (nearest.bound !== bound) rankedAtLastChange = ranked;
+      if (nearest.bound !== bound) rankedAtLastChange = ranked - always;
     }
     if (ranked === starts[centroids.length]) rank(ranked, total);
   }
