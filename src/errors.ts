@@ -32,6 +32,7 @@ export type ErrorCode =
   | "function"
   | "constraint"
   | "conflict"
+  | "engine"
   | "aborted"
   | "internal";
 

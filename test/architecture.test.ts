@@ -23,12 +23,26 @@ const PARTS: Record<string, readonly string[]> = {
   vector: ["plan", "batch"],
   indexes: ["text", "plan", "batch", "storage", "vector"],
   exec: ["indexes", "plan", "mask", "batch", "storage", "vector"],
+  spark: ["plan", "mask", "batch", "storage", "exec"],
   compile: ["plan", "grammar", "mask", "layout", "rewrite", "rules", "bind", "dialects", "storage"],
-  session: ["indexes", "plan", "mask", "layout", "rewrite", "bind", "batch", "storage", "exec", "compile"],
-  library: ["mask", "rewrite", "explain", "storage", "compile", "session"],
+  session: ["spark", "indexes", "plan", "mask", "layout", "rewrite", "bind", "batch", "storage", "exec", "compile"],
+  library: ["spark", "mask", "rewrite", "explain", "storage", "compile", "session"],
   options: ["text", "rules-entry", "compile"],
   golden: ["text", "plan", "rewrite", "explain", "compile", "options", "session"],
-  cli: ["text", "mask", "rewrite", "explain", "compile", "options", "golden", "plan", "batch", "storage", "session"],
+  cli: [
+    "spark",
+    "text",
+    "mask",
+    "rewrite",
+    "explain",
+    "compile",
+    "options",
+    "golden",
+    "plan",
+    "batch",
+    "storage",
+    "session",
+  ],
 };
 
 const LOOSE_FILES: Record<string, string> = {
@@ -40,8 +54,14 @@ const LOOSE_FILES: Record<string, string> = {
   "src/index.ts": "library",
 };
 
-const ONLY_USER = { chevrotain: "grammar", roaring: "mask", "apache-arrow": "storage", "parquet-wasm": "storage" };
-const HEAVY = ["apache-arrow", "parquet-wasm", "roaring", "jiti"];
+const ONLY_USER = {
+  chevrotain: "grammar",
+  roaring: "mask",
+  "@grpc": "spark",
+  "apache-arrow": "storage",
+  "parquet-wasm": "storage",
+};
+const HEAVY = ["apache-arrow", "parquet-wasm", "roaring", "jiti", "@grpc", "protobufjs"];
 
 interface Import {
   readonly from: string;

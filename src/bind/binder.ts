@@ -70,7 +70,10 @@ export class Binder {
 
   table(name: Pick<Name, "text"> & { readonly at?: number }): TableDefinition {
     const table = this.findTable(name.text, name.at);
-    if (!table) throw this.unknownTable(name.text, name.at);
+    if (!table)
+      throw this.outside.hasEngine
+        ? new Unread(this.#inCatalog(name.text), name.at)
+        : this.unknownTable(name.text, name.at);
     this.declareTable(table, true);
     return table;
   }
@@ -80,6 +83,16 @@ export class Binder {
     const unread = table ? this.#mayHaveChanged(table) : this.outsideTable(name);
     if (unread) throw new Unread(unread, at);
     return table;
+  }
+
+  #inCatalog(name: string): OutsideTable {
+    const schema = (): Promise<StoredSchema> =>
+      this.outside.schemaAt(name, "spark").catch((error) => {
+        throw error instanceof RowlessError && error.code === "unknown-table"
+          ? this.unknownTable(name, undefined)
+          : error;
+      });
+    return { name, location: name, schema };
   }
 
   #mayHaveChanged(table: TableDefinition): OutsideTable | undefined {

@@ -94,6 +94,8 @@ export interface Outside {
   readonly masks: readonly OutsideMask[];
   /** Binding notes in it which parameters were used, and which of those lack a value. */
   readonly parameters: Parameters;
+  /** Whether a name that nothing declares may be that of a table in an engine's catalog. */
+  readonly hasEngine?: boolean;
   /** For a table declared without columns. `format` is null when `USING` is left out. */
   schemaAt(location: string, format: TableFormat | null): Promise<StoredSchema>;
   /** For a Delta table declared with columns. Undefined if it is yet to be created. */

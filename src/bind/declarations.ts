@@ -4,7 +4,7 @@ import { isDeepStrictEqual } from "node:util";
 import type * as syntax from "../../grammar/syntax.ts";
 import { didYouMean, RowlessError } from "../errors.ts";
 import type { FunctionDefinition, NamedMask } from "../plan/statements.ts";
-import type { StoredSchema, TableFormat } from "../plan/tables.ts";
+import { isUri, type StoredSchema, type TableFormat } from "../plan/tables.ts";
 import { nameKey, unconstrained } from "../plan/types.ts";
 import { clip } from "../source.ts";
 import { attached } from "./attach.ts";
@@ -13,7 +13,7 @@ import type { Namespace } from "./catalog.ts";
 import { isBuiltIn } from "./expr-calls.ts";
 import { declaredFields, defineTable, storedSchema } from "./table.ts";
 
-const FORMATS = ["parquet", "arrow", "delta", "lance"] as const;
+const FORMATS = ["parquet", "arrow", "delta", "lance", "spark"] as const;
 
 /** Waits for the caller's I/O, and places a failure that has no place of its own. */
 export async function placed<Result>(at: number | undefined, work: () => Promise<Result>): Promise<Result> {
@@ -34,19 +34,30 @@ export function oneOf<Word extends string>(words: readonly Word[], noun: string,
 
 function pathOf({ value, at }: syntax.StringLiteral, binder: Binder): string {
   if (value === "") throw new RowlessError("syntax", "the path is empty", { at });
-  if (/^\w{2,20}:\/\//.test(value)) {
+  if (isUri(value)) {
     throw new RowlessError("unsupported", "URLs are not supported", {
       at,
-      hint: "give the path of a local file or folder",
+      hint: "give the path of a local file or folder; with --engine, Spark reads a Parquet or Delta table at a URI",
     });
   }
   return resolve(binder.outside.folder, value);
 }
 
+/** Whatever is at a URI is for Spark to read. */
+function placeOf(
+  { format: using, location }: syntax.CreateTable,
+  binder: Binder,
+): { format: TableFormat | null; location: string | null } {
+  const format = using && oneOf(FORMATS, "format", using.text, using.at);
+  const mayBeRemote = binder.outside.hasEngine && format !== "arrow" && format !== "lance";
+  if (location?.value && (format === "spark" || (mayBeRemote && isUri(location.value))))
+    return { format: "spark", location: location.value };
+  return { format, location: location && pathOf(location, binder) };
+}
+
 export async function createTable(statement: syntax.CreateTable, binder: Binder): Promise<void> {
   const { name, ifNotExists } = statement;
-  const format = statement.format && oneOf(FORMATS, "format", statement.format.text, statement.format.at);
-  const location = statement.location && pathOf(statement.location, binder);
+  const { format, location } = placeOf(statement, binder);
   const given = binder.outsideTable(name.text);
   // Declaring an outside table where it is describes it, as the output of `optimize` does.
   const isElsewhere = given !== undefined && (location === null || given.location !== location);

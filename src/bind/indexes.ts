@@ -17,7 +17,7 @@ const isVector = (type: DataType): boolean =>
 
 /** As of the statement being bound. */
 async function indexesOn(table: TableDefinition, binder: Binder): Promise<readonly IndexDefinition[]> {
-  if (!table.fields.some(({ type }) => isVector(type))) return [];
+  if (table.format === "spark" || !table.fields.some(({ type }) => isVector(type))) return [];
   const known =
     binder.indexes.get(table) ??
     (table.location === null ? binder.catalog.indexesOn(table) : await binder.outside.indexesOn(table, table.location));
@@ -40,8 +40,9 @@ export async function indexesFor(plan: Plan, binder: Binder): Promise<IndexDefin
 export async function createIndex(statement: syntax.CreateIndex, binder: Binder): Promise<void> {
   const { name, ifNotExists, at } = statement;
   const table = binder.table(statement.table);
-  if (table.format === "lance") {
-    throw new RowlessError("unsupported", "an index on a Lance table is not supported", { at: statement.table.at });
+  if (table.format === "lance" || table.format === "spark") {
+    const message = `an index on a ${table.format === "lance" ? "Lance" : "Spark"} table is not supported`;
+    throw new RowlessError("unsupported", message, { at: statement.table.at });
   }
   const { name: column, type } = Scope.of(table.columns).resolve({
     name: statement.column.text,

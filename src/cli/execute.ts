@@ -6,25 +6,27 @@ import { type Result, Session } from "../session/index.ts";
 import { sentenceOf, verify } from "../session/verify/index.ts";
 import { clip, printable } from "../source.ts";
 import { type Attendant, attend, clearProgress } from "./attend.ts";
+import { type EngineFlags, withEngine } from "./engine.ts";
 import { EXIT } from "./exit.ts";
 import { compileInput, type InputFlags } from "./input.ts";
 import { checkNotAnInput } from "./output-path.ts";
 import { jsonLines, tableLines } from "./results.ts";
 import { colorsFor } from "./terminal.ts";
 
-interface RunFlags extends InputFlags {
+interface RunFlags extends InputFlags, EngineFlags {
   readonly format?: "table" | "jsonl";
   readonly output?: string;
   readonly optimize: boolean;
   readonly verify?: boolean;
 }
 
-function checkFlags({ format, output, optimize, verify }: RunFlags): void {
+function checkFlags({ format, output, optimize, verify, engine }: RunFlags): void {
   const refuse = (message: string): never => {
     throw new RowlessError("usage", message);
   };
   if (verify && !optimize)
     refuse("--verify compares the plans before and after optimizing, so it cannot go with --no-optimize");
+  if (verify && engine !== undefined) refuse("--verify runs plans locally, so it cannot go with --engine");
   if (output === undefined) return;
   if (verify) refuse("--verify writes nothing, so it cannot go with --output");
   if (format) refuse("--format is for standard output; the name of the --output file says its format");
@@ -85,10 +87,13 @@ async function verifyAll(compilation: Compilation, flags: RunFlags, attendant: A
 
 export async function execute(file: string | undefined, flags: RunFlags): Promise<void> {
   checkFlags(flags);
-  const compilation = await compileInput(file, flags.optimize ? flags : { ...flags, only: [] });
-  await attend(async (attendant) => {
-    if (flags.verify) await verifyAll(compilation, flags, attendant);
-    else if (flags.output !== undefined) await save(flags.output, compilation, attendant);
-    else await print(await new Session().run(compilation, attendant), flags, attendant.signal);
+  await withEngine(flags, async (engine) => {
+    const compilation = await compileInput(file, flags.optimize ? flags : { ...flags, only: [] }, engine);
+    await attend(async (watcher) => {
+      const attendant = { ...watcher, engine };
+      if (flags.verify) await verifyAll(compilation, flags, attendant);
+      else if (flags.output !== undefined) await save(flags.output, compilation, attendant);
+      else await print(await new Session().run(compilation, attendant), flags, attendant.signal);
+    });
   });
 }

@@ -3,11 +3,13 @@ import { RowlessError } from "../errors.ts";
 import type { Compiled } from "../explain/compiled.ts";
 import { explanationOfAll } from "../explain/json.ts";
 import { explanationTextOfAll } from "../explain/text.ts";
+import type { SparkEngine } from "../spark/engine.ts";
 import { attend } from "./attend.ts";
+import { type EngineFlags, withEngine } from "./engine.ts";
 import { compileEach, type InputFlags } from "./input.ts";
 import { screenFor, writeJson, writeVerbatim } from "./terminal.ts";
 
-interface ExplainFlags extends InputFlags {
+interface ExplainFlags extends InputFlags, EngineFlags {
   readonly format: "text" | "json" | "mermaid" | "html";
   readonly steps?: boolean;
   readonly analyze?: boolean;
@@ -19,14 +21,24 @@ async function analyzed(compilation: Compilation): Promise<Compiled> {
   return { ...compilation, plans: compilation.plans.map((plan, i) => ({ ...plan, measured: measured[i] })) };
 }
 
+async function onSpark(compilation: Compilation, engine: SparkEngine): Promise<Compiled> {
+  const { sparkPlansOf } = await import("../session/engine.ts");
+  return attend((attendant) => sparkPlansOf(compilation, engine, attendant));
+}
+
 export async function explain(files: readonly string[], flags: ExplainFlags): Promise<void> {
   const { format, steps, analyze } = flags;
   if (steps && format !== "text") throw new RowlessError("usage", "--steps goes only with --format text");
   if (analyze && format !== "text" && format !== "json")
     throw new RowlessError("usage", "--analyze goes only with --format text or json");
+  if (analyze && flags.engine !== undefined)
+    throw new RowlessError("usage", "--analyze runs plans locally, so it cannot go with --engine");
   const all: Compiled[] = [];
-  await compileEach(files, flags, async (compilation) => {
-    all.push(analyze ? await analyzed(compilation) : compilation);
+  await withEngine(flags, async (engine) => {
+    const add = async (compilation: Compilation): Promise<void> => {
+      all.push(engine ? await onSpark(compilation, engine) : analyze ? await analyzed(compilation) : compilation);
+    };
+    await compileEach(files, flags, add, engine);
   });
   if (all.length === 0) return;
   switch (format) {

@@ -1,4 +1,4 @@
-import { type Compilation, compile } from "../compile/index.ts";
+import { type Compilation, compile, type Settings } from "../compile/index.ts";
 import { RowlessError } from "../errors.ts";
 import { checkLimit, type Limit } from "../limits.ts";
 import type { Flags } from "../options/flags.ts";
@@ -41,9 +41,13 @@ export async function sourceOf(
 }
 
 /** The flags are read first, so that a mistake in them is reported before anything is pasted. */
-export async function compileInput(file: string | undefined, flags: InputFlags): Promise<Compilation> {
+export async function compileInput(
+  file: string | undefined,
+  flags: InputFlags,
+  engine?: Settings["engine"],
+): Promise<Compilation> {
   const settings = await settingsOf(flags);
-  return compile(await sourceOf(file, flags.c), { ...settings, onWarning: warn });
+  return compile(await sourceOf(file, flags.c), { ...settings, engine, onWarning: warn });
 }
 
 /** An input that cannot be read is reported, and does not stop the others. Gives the number of those. */
@@ -51,8 +55,9 @@ export async function compileEach(
   files: readonly string[],
   flags: InputFlags,
   use: (compilation: Compilation) => Promise<void> | void,
+  engine?: Settings["engine"],
 ): Promise<number> {
-  const settings = { ...(await settingsOf(flags)), onWarning: warn };
+  const settings = { ...(await settingsOf(flags)), engine, onWarning: warn };
   let unread = 0;
   for (const file of files.length > 0 && flags.c === undefined ? files : [files.at(0)]) {
     try {

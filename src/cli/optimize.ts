@@ -1,9 +1,30 @@
+import { type Compilation, LOCAL_ONLY } from "../compile/index.ts";
+import { asRowlessError, RowlessError } from "../errors.ts";
 import { compileInput, type InputFlags } from "./input.ts";
 import { warn, writeVerbatim } from "./terminal.ts";
 
-export async function optimize(file: string | undefined, flags: InputFlags): Promise<void> {
-  const compilation = await compileInput(file, flags);
-  writeVerbatim(compilation.print());
+interface OptimizeFlags extends InputFlags {
+  readonly format: "text" | "spark-sql";
+}
+
+async function asSparkSql({ script, plans, source, dialect }: Compilation): Promise<string> {
+  if (!script) throw new RowlessError("unsupported", `the text of a ${dialect} plan cannot be printed as Spark SQL`);
+  const { sparkSqlOf } = await import("../spark/print.ts");
+  const texts: string[] = [];
+  for (const [i, { at }] of script.statements.filter(({ kind }) => kind === "Plan").entries()) {
+    const text = sparkSqlOf(plans[i].trace.after, ({ name }) => script.parameters.values.get(name)?.value, warn);
+    texts.push(await text.catch((error) => Promise.reject(asRowlessError(error).locate(source, at))));
+  }
+  return texts.join("\n");
+}
+
+export async function optimize(file: string | undefined, flags: OptimizeFlags): Promise<void> {
+  const forSpark = flags.format === "spark-sql";
+  const compilation = await compileInput(
+    file,
+    forSpark ? { ...flags, disable: [...(flags.disable ?? []), ...LOCAL_ONLY] } : flags,
+  );
+  writeVerbatim(forSpark ? await asSparkSql(compilation) : compilation.print());
   // What a rewrite assumes cannot be seen in its text.
   for (const text of new Set(compilation.plans.flatMap(({ trace }) => trace.notes.map(({ text }) => text)))) warn(text);
 }

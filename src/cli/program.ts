@@ -28,8 +28,9 @@ withSharedFlags(
       "rowless optimize job.sql --allow docs=eligible.mask",
       "rowless optimize --table t=data/ -c 'SELECT id FROM t ORDER BY id LIMIT 5'",
       "rowless optimize < spark-explain.txt",
+      "rowless optimize job.sql --format spark-sql",
     ),
-  ),
+  ).addOption(new Option("--format <format>", "how to print it").choices(["text", "spark-sql"]).default("text")),
 ).action(async (file, flags) => (await import("./optimize.ts")).optimize(file, flags));
 
 withSharedFlags(
@@ -45,6 +46,7 @@ withSharedFlags(
     "[file...]",
   )
     .option("--steps", "show what each firing changed")
+    .option("--engine <sc://host:port>", "explain the physical plan that this Spark cluster makes of each query")
     .option("--analyze", "run each plan, writing nothing, and show each operator's rows, bytes and time")
     .addOption(
       new Option("--format <format>", "how to print it").choices(["text", "json", "mermaid", "html"]).default("text"),
@@ -59,11 +61,13 @@ withSharedFlags(
       "rowless run --table t=data/ -c 'SELECT lang, count(*) FROM t GROUP BY lang'",
       "rowless run search.sql --allow docs=eligible.mask --param q=@query.json --format jsonl",
       "rowless run report.sql --output report.parquet",
+      "rowless run report.sql --engine sc://localhost:15002",
       "rowless run report.sql --rules my-rules.ts --verify",
     ),
   )
     .addOption(new Option("--format <format>", "how to print the rows; table by default").choices(["table", "jsonl"]))
     .option("--output <file>", "write the rows to a .parquet or .arrow file")
+    .option("--engine <sc://host:port>", "run on a Spark cluster, through Spark Connect")
     .option("--no-optimize", "run the plans as they are before any rule")
     .option("--verify", "run each plan before and after, write nothing, and fail if a rule changed the answer"),
 ).action(async (file, flags) => (await import("./execute.ts")).execute(file, flags));

@@ -34,7 +34,8 @@ export function warn(message: string): void {
 
 export function fail(error: RowlessError): void {
   process.exitCode = error.code === "constraint" ? EXIT.failed : EXIT.error;
-  process.stderr.write(errorText(error, colorsFor(process.stderr)));
+  // A connection string may have been typed where it is quoted back, as after a misspelt option.
+  process.stderr.write(errorText(error, colorsFor(process.stderr)).replace(/(sc:\/\/\S*?token=)[^\s;']+/gi, "$1…"));
 }
 
 /** Indenting would multiply the size of a deep plan by its depth, so it is kept for people. */

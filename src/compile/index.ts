@@ -10,7 +10,7 @@ import type { Dialect, Settings } from "./settings.ts";
 export { Catalog } from "../bind/catalog.ts";
 export { compile } from "./compile.ts";
 export { PreparedText } from "./prepared.ts";
-export { allRules } from "./rule-set.ts";
+export { allRules, LOCAL_ONLY } from "./rule-set.ts";
 export type { Dialect, FunctionBodies, OutsideMask, Settings } from "./settings.ts";
 
 export interface CompiledPlan {

@@ -5,6 +5,7 @@ import type { Outside, OutsideTable } from "../bind/catalog.ts";
 import { Parameters } from "../bind/expr-parameters.ts";
 import { RowlessError } from "../errors.ts";
 import type { IndexDefinition } from "../plan/indexes.ts";
+import { isUri, type StoredSchema } from "../plan/tables.ts";
 import { nameKey } from "../plan/types.ts";
 import { printable, type Source } from "../source.ts";
 import { storedIndexes } from "../storage/index-file.ts";
@@ -13,12 +14,19 @@ import { checkMaskFile } from "../storage/mask-file.ts";
 import { deltaSchemaAt, schemaAt, schemaOf } from "../storage/schema.ts";
 import type { Settings } from "./settings.ts";
 
-function tablesOf({ tables = [] }: Settings): OutsideTable[] {
+async function sparkSchemaAt(location: string, { engine }: Settings): Promise<StoredSchema> {
+  if (engine) return engine.schemaAt(location);
+  const hint = "give --engine, so that Spark reads it";
+  throw new RowlessError("unsupported", printable(`${location} is not a local file or folder`), { hint });
+}
+
+function tablesOf(settings: Settings): OutsideTable[] {
   const names = new Set<string>();
-  return Array.from(tables, ([name, table]) => {
+  return Array.from(settings.tables ?? [], ([name, table]) => {
     if (names.has(nameKey(name))) throw new RowlessError("duplicate-name", `table ${printable(name)} is given twice`);
     names.add(nameKey(name));
     if (typeof table !== "string") return { name, location: null, schema: async () => schemaOf(table) };
+    if (isUri(table)) return { name, location: table, schema: () => sparkSchemaAt(table, settings) };
     const location = resolve(table);
     return { name, location, schema: () => schemaAt(location, null) };
   });
@@ -35,7 +43,9 @@ export function outsideOf({ file }: Source, params: Record<string, unknown>, set
         : { kind: "external", name: mask.table },
     ),
     parameters: new Parameters(params),
-    schemaAt,
+    hasEngine: settings.engine !== undefined,
+    schemaAt: (location, format) =>
+      format === "spark" ? sparkSchemaAt(location, settings) : schemaAt(location, format),
     deltaSchemaAt,
     formatAt,
     async indexesOn(table, location): Promise<IndexDefinition[]> {

@@ -10,8 +10,8 @@ import type { Settings } from "./settings.ts";
 
 const MOST_SHAPES = 16;
 
-const shapeOf = ({ masks = [], disable, exact, probes }: Settings): string =>
-  JSON.stringify([masks.map(({ table }) => table), disable, exact, probes]);
+const shapeOf = ({ masks = [], disable, exact, probes, engine }: Settings): string =>
+  JSON.stringify([masks.map(({ table }) => table), disable, exact, probes, !engine]);
 
 /** The new values, if the plan that was compiled for the old ones is the plan for these too. */
 function rebound(old: Parameters, { params = [] }: Settings): Parameters | undefined {
@@ -29,6 +29,7 @@ async function premisesOf({ script }: Compilation, { catalog }: Settings): Promi
   for (const statement of script?.statements ?? []) {
     if (statement.kind !== "CreateTable") continue;
     const { table } = statement;
+    if (table.format === "spark") continue;
     premises.push(table.location === null ? catalog?.indexesOn(table) : indexesStamp(table.location));
     const stored = table.format === "delta" && table.location !== null && (await deltaSchemaAt(table.location));
     if (stored && stored.revision !== table.revision) return undefined;

@@ -1,5 +1,6 @@
 import type { Catalog } from "../bind/catalog.ts";
 import type { RowMask } from "../mask/row-mask.ts";
+import type { StoredSchema } from "../plan/tables.ts";
 import type { ArrowTable } from "../storage/arrow-types.ts";
 
 export type Dialect = "sql" | "spark" | "lance";
@@ -38,6 +39,8 @@ export interface Settings {
   readonly exact?: boolean;
   /** How many lists an index search probes. */
   readonly probes?: number;
+  /** Where the plans will run, if that is Spark. It knows the tables that only it can see. */
+  readonly engine?: { schemaAt(location: string): Promise<StoredSchema> } | undefined;
   /** Validate the plan after every firing. It is always done when there are `rules`. */
   readonly validate?: boolean;
   readonly onWarning?: (message: string) => void;

@@ -13,6 +13,8 @@ export interface RowlessOptions {
   readonly functions?: Readonly<Record<string, (...args: never[]) => unknown>>;
   /** Rules made with `defineRule`. Each runs after the built-in rules of its phase. */
   readonly rules?: readonly Rule[];
+  /** A Spark Connect server, `sc://host:port`, on which plans run. A call may name another. */
+  readonly engine?: string;
   /** Without it, warnings are dropped. */
   readonly onWarning?: (message: string) => void;
 }
@@ -31,11 +33,13 @@ export interface QueryOptions {
   readonly exact?: boolean;
   /** How many lists an index search probes. Fewer is faster, and misses more. */
   readonly probes?: number;
+  /** A Spark Connect server, `sc://host:port`. */
+  readonly engine?: string;
   readonly signal?: AbortSignal;
 }
 
-export const INSTANCE_OPTIONS = ["tables", "functions", "rules", "onWarning"] as const;
-export const QUERY_OPTIONS = ["params", "masks", "disable", "exact", "probes", "signal"] as const;
+export const INSTANCE_OPTIONS = ["tables", "functions", "rules", "engine", "onWarning"] as const;
+export const QUERY_OPTIONS = ["params", "masks", "disable", "exact", "probes", "engine", "signal"] as const;
 
 export function mistake(what: string, expected: string, given: unknown): never {
   throw new RowlessError("usage", `${printable(what)} must be ${expected}, not ${describe(given)}`);
@@ -57,6 +61,11 @@ export function checkNames(options: unknown, known: readonly string[]): void {
     throw new RowlessError("usage", `unknown option ${printable(name)}`, { hint });
   }
 }
+
+export const checkedEngine = (engine: unknown): string | undefined =>
+  engine === undefined || typeof engine === "string"
+    ? engine
+    : mistake("engine", "a string such as sc://host:port", engine);
 
 function checkedTable(name: string, table: unknown): string | ArrowTable {
   if ((typeof table === "string" && table !== "") || isArrowTable(table)) return table;

@@ -4,7 +4,9 @@ import { type Explanation, explanationOf } from "../explain/json.ts";
 import type { RowMask } from "../mask/row-mask.ts";
 import type { ResultBatch, ResultTable } from "../session/arrow.ts";
 import type * as Runtime from "../session/index.ts";
+import type { SparkEngine } from "../spark/engine.ts";
 import {
+  checkedEngine,
   checkNames,
   INSTANCE_OPTIONS,
   instanceSettings,
@@ -30,8 +32,18 @@ function loadRuntime(): Promise<typeof Runtime> {
 /** What the calls on one `Rowless` share. */
 interface Shared {
   readonly settings: Settings;
+  readonly engine: string | undefined;
+  /** By connection string. */
+  readonly engines: Map<string, SparkEngine>;
   session?: Runtime.Session;
   kept?: Runtime.KeptColumns;
+}
+
+async function engineAt(connection: string, { engines }: Shared): Promise<SparkEngine> {
+  const { SparkEngine } = await import("../spark/engine.ts");
+  const engine = engines.get(connection) ?? new SparkEngine(connection);
+  engines.set(connection, engine);
+  return engine;
 }
 
 type Text = string | PreparedText;
@@ -52,7 +64,11 @@ export class Rowless {
 
   constructor(options: RowlessOptions = {}) {
     checkNames(options, INSTANCE_OPTIONS);
-    this.#shared = { settings: { ...instanceSettings(options), catalog: new Catalog() } };
+    this.#shared = {
+      settings: { ...instanceSettings(options), catalog: new Catalog() },
+      engine: checkedEngine(options.engine),
+      engines: new Map(),
+    };
   }
 
   /**
@@ -64,11 +80,16 @@ export class Rowless {
   }
 
   /**
-   * Each plan before and after, the rules that fired and declined, and the cause of each transition left.
+   * Each plan before and after, the rules that fired and declined, and the cause of each transition left. With an `engine`
+   * these are the physical plans that Spark makes.
    * @example (await db.explain("SELECT id FROM docs ORDER BY id LIMIT 10")).plans[0].fired
    */
   explain(text: string, options: QueryOptions = {}): Promise<Explanation> {
-    return this.#compile(text, options, explanationOf);
+    return this.#compile(text, options, async (compilation, _, engine) => {
+      if (!engine || !compilation.script) return explanationOf(compilation);
+      const { sparkPlansOf } = await import("../session/engine.ts");
+      return explanationOf(await sparkPlansOf(compilation, engine, { signal: options.signal }));
+    });
   }
 
   /**
@@ -94,7 +115,11 @@ export class Rowless {
   async prepare(text: string): Promise<Prepared> {
     if (typeof text !== "string") mistake("the text", "a string", text);
     const prepared = new PreparedText(text);
-    await prepared.check(this.#open().settings);
+    const shared = this.#open();
+    await prepared.check({
+      ...shared.settings,
+      engine: shared.engine === undefined ? undefined : await engineAt(shared.engine, shared),
+    });
     return {
       query: (options = {}) => this.#query(prepared, options),
       stream: (options = {}) => this.#stream(prepared, options),
@@ -109,9 +134,11 @@ export class Rowless {
     return this.#run(text, options, (compilation, session, run) => session.mask(compilation, run));
   }
 
-  /** Lets go of the tables and of the vectors loaded, once the calls under way have ended. Later calls fail. */
+  /** Lets go of the tables, the vectors loaded and the session on Spark, where it stops what is running. Later calls fail. */
   async close(): Promise<void> {
+    const engines = [...(this.#shared?.engines.values() ?? [])];
     this.#shared = undefined;
+    await Promise.all(engines.map((engine) => engine.close()));
   }
 
   #open(): Shared {
@@ -145,28 +172,30 @@ export class Rowless {
       runtime: typeof Runtime,
     ) => Promise<T>,
   ): Promise<T> {
-    return this.#compile(text, options, async (compilation, shared) => {
+    return this.#compile(text, options, async (compilation, shared, engine) => {
       const loaded = await loadRuntime();
       shared.session ??= new loaded.Session(shared.settings.catalog);
       shared.kept ??= new loaded.KeptColumns();
-      return use(compilation, shared.session, { signal: options.signal, kept: shared.kept }, loaded);
+      return use(compilation, shared.session, { signal: options.signal, kept: shared.kept, engine }, loaded);
     });
   }
 
   async #compile<T>(
     text: Text,
     options: QueryOptions,
-    use: (compilation: Compilation, shared: Shared) => T | Promise<T>,
+    use: (compilation: Compilation, shared: Shared, engine: SparkEngine | undefined) => T | Promise<T>,
   ): Promise<T> {
     try {
       const shared = this.#open();
       if (typeof text !== "string" && !(text instanceof PreparedText)) mistake("the text", "a string", text);
       checkNames(options, QUERY_OPTIONS);
-      const settings = { ...shared.settings, ...querySettings(options) };
+      const connection = checkedEngine(options.engine) ?? shared.engine;
+      const engine = connection === undefined ? undefined : await engineAt(connection, shared);
+      const settings = { ...shared.settings, ...querySettings(options), engine };
       stopIfAborted(options);
       const compilation = await (typeof text === "string" ? compile({ text }, settings) : text.compile(settings));
       stopIfAborted(options);
-      return await use(compilation, shared);
+      return await use(compilation, shared, engine);
     } catch (error) {
       throw asRowlessError(error);
     }
@@ -180,5 +209,6 @@ export class Rowless {
 export async function optimize(text: string, options: RowlessOptions & QueryOptions = {}): Promise<string> {
   checkNames(options, [...INSTANCE_OPTIONS, ...QUERY_OPTIONS]);
   const { tables, functions, rules, onWarning, ...rest } = options;
-  return new Rowless({ tables, functions, rules, onWarning }).optimize(text, rest);
+  const db = new Rowless({ tables, functions, rules, onWarning });
+  return db.optimize(text, rest).finally(() => db.close());
 }

@@ -29,7 +29,7 @@ export const namesIn = (lists: readonly string[]): string[] => lists.flatMap((li
 
 /** Not normalized, so that what was typed can be found again in a message. */
 const under = (folder: string | undefined, path: string): string =>
-  folder === undefined || isAbsolute(path) ? path : folder + sep + path;
+  folder === undefined || isAbsolute(path) || path.includes("://") ? path : folder + sep + path;
 
 export const maskFilesOf = (flags: Flags, folder?: string): Extract<OutsideMask, { path: string }>[] =>
   (["allow", "block"] as const).flatMap((mode) =>

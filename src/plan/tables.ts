@@ -2,7 +2,10 @@ import type { Column, Expr } from "./expr.ts";
 import { columnsIn } from "./expr-tree.ts";
 import type { DataType, Field } from "./types.ts";
 
-export type TableFormat = "memory" | "parquet" | "arrow" | "delta" | "lance";
+/** A "spark" table is one that only Spark can see. Its location is a URI, or a name in Spark's catalog. */
+export type TableFormat = "memory" | "parquet" | "arrow" | "delta" | "lance" | "spark";
+
+export const isUri = (location: string): boolean => /^[a-z][a-z\d+.-]{1,20}:\/\//i.test(location);
 
 /** What the compiler knows of a table. Its rows and files are the business of `storage`. */
 export interface TableDefinition {
@@ -78,3 +81,10 @@ export function turnsEmptyToNull(
   if (format !== "delta" || type.kind !== "string" || !partitionedBy.includes(name)) return false;
   return constraints.some(({ kind, expr }) => kind !== "Length" && columnsIn(expr).some((column) => column.id === id));
 }
+
+/** Delta's name for the violation of each kind of constraint. */
+export const ERROR_CLASSES = {
+  NotNull: "DELTA_NOT_NULL_CONSTRAINT_VIOLATED",
+  Check: "DELTA_VIOLATE_CONSTRAINT_WITH_VALUES",
+  Length: "DELTA_EXCEED_CHAR_VARCHAR_LIMIT",
+} as const;

@@ -1,5 +1,6 @@
 /** A compiled script, joined to the values, masks, functions and tables that its plans run with. */
 
+import type { Batch } from "../batch/vector.ts";
 import type { Compilation, CompiledPlan, Script } from "../compile/index.ts";
 import { asRowlessError, didYouMean, RowlessError } from "../errors.ts";
 import type { Batches, Measures } from "../exec/execution.ts";
@@ -10,11 +11,13 @@ import { userFunctions } from "../exec/user-functions.ts";
 import { type Coverage, TableIndexes } from "../indexes/table-indexes.ts";
 import type { RowMask } from "../mask/row-mask.ts";
 import type { MaskSet } from "../plan/masks.ts";
-import type { Plan } from "../plan/operators.ts";
+import type { Plan, Write } from "../plan/operators.ts";
 import type { NamedMask, PlanStatement, Statement } from "../plan/statements.ts";
 import type { TableDefinition } from "../plan/tables.ts";
 import { nameKey } from "../plan/types.ts";
 import { clip } from "../source.ts";
+import type { SparkEngine } from "../spark/engine.ts";
+import type { Inputs } from "../spark/tables.ts";
 import type { Snapshot, Table } from "../storage/table.ts";
 import { budgetInBytes, reserveForIndex } from "./budget.ts";
 import type { KeptColumns } from "./kept.ts";
@@ -30,6 +33,8 @@ export interface RunOptions {
   readonly watch?: ((measures: ReadonlyMap<Plan, Readonly<Measures>>) => void) | undefined;
   /** Where searches keep the columns that they read. A run that no other will follow needs none. */
   readonly kept?: KeptColumns | undefined;
+  /** Where its plans run, if not here. */
+  readonly engine?: SparkEngine | undefined;
   /** Told how far work other than a plan has got. */
   readonly report?: ((progress: string) => void) | undefined;
 }
@@ -86,6 +91,11 @@ export class Job {
     for (const step of this.steps) {
       const lack = this.lackOf(step);
       if (lack) throw this.located(lack, step);
+      try {
+        if (step.kind === "Plan") this.#options.engine?.check(step.compiled.trace.after);
+      } catch (error) {
+        throw this.located(error, step);
+      }
     }
   }
 
@@ -174,15 +184,50 @@ export class Job {
     };
   }
 
-  /** For a `Write` it gives the checked rows, and appends nothing. */
-  async start(plan: Plan, overrides: Overrides = {}): Promise<Started> {
-    const { signal, watch } = this.#options;
+  async inputsOf(plan: Plan): Promise<Inputs> {
     const snapshots = await this.#snapshotsFor(plan);
     const masks = await resolveMasks(plan, {
       snapshots,
       external: (set) => this.#external(set),
       onWarning: (message) => this.#warn(message),
     });
+    return { snapshots, masks, parameter: ({ name }) => this.script.parameters.values.get(name)?.value };
+  }
+
+  /** Gives the number of rows. */
+  async insert(plan: Write): Promise<number> {
+    const { name, format } = plan.table;
+    const [table, { engine, signal }] = [this.table(plan.table), this.#options];
+    const lastChance = (): void => this.stopIfAborted();
+    if (engine && table.appendFiles)
+      return engine.write(
+        plan,
+        await this.inputsOf(plan),
+        async (writer) => table.appendFiles?.(writer, lastChance),
+        signal,
+      );
+    if (!table.append) throw new RowlessError("unsupported", `the ${format} table ${clip(name)} cannot be written`);
+    const { batches } = await this.start(plan);
+    let count = 0;
+    async function* counted(): AsyncGenerator<Batch> {
+      for await (const batch of batches) {
+        count += batch.length;
+        yield batch;
+      }
+      lastChance();
+    }
+    await table.append(counted(), lastChance);
+    return count;
+  }
+
+  /** For a `Write` it gives the checked rows, and appends nothing. */
+  async start(plan: Plan, overrides: Overrides = {}): Promise<Started> {
+    const { signal, watch, engine } = this.#options;
+    const inputs = await this.inputsOf(plan);
+    const { snapshots, masks } = inputs;
+    // Rows that start and end in memory have no call to travel.
+    if (engine && (plan.kind !== "Write" || tablesReadBy(plan).length > 0))
+      return { batches: engine.batches(plan, inputs, signal), snapshots };
     const measures = overrides.measures ?? (watch && new Map());
     if (measures) watch?.(measures);
     const batches = runPlan(plan, {
@@ -205,15 +250,21 @@ export class Job {
       ? maskSetsIn(plan).flatMap((set) => this.script.catalog.tables.get(set.table) ?? [])
       : [];
     const definitions = [...new Set(tablesReadBy(plan).concat(masked))];
-    const snapshots = await Promise.all(definitions.map((definition) => this.table(definition).snapshot()));
-    const { kept } = this.#options;
-    const searched = kept ? tablesSearchedBy(plan) : [];
+    const { kept, engine, signal } = this.#options;
+    const snapshots = await Promise.all(
+      definitions.map((table) =>
+        engine && table.format === "spark" ? engine.snapshot(table, signal) : this.table(table).snapshot(),
+      ),
+    );
+    const searched = kept && !engine ? tablesSearchedBy(plan) : [];
     const seen = (table: TableDefinition, snapshot: Snapshot): Snapshot =>
       // No two definitions share a column's id.
       kept && table.location !== null && searched.includes(table)
         ? kept.over(snapshot, `${table.columns[0].id}`)
         : snapshot;
-    return new Map(definitions.map((definition, i) => [definition, seen(definition, snapshots[i])]));
+    return new Map(
+      snapshots.flatMap((snapshot, i) => (snapshot ? [[definitions[i], seen(definitions[i], snapshot)]] : [])),
+    );
   }
 
   #warn(message: string): void {

@@ -58,7 +58,10 @@ export class Rehearsal extends Job {
   /** What is stored is listed once, so that every run of a plan reads the same rows. */
   async #attach(definition: TableDefinition): Promise<void> {
     const { location, format, revision } = definition;
-    const isEmpty = format === "delta" ? revision === undefined : this.#lenient && location && !existsSync(location);
+    const isEmpty =
+      format === "delta"
+        ? revision === undefined
+        : this.#lenient && format !== "spark" && location && !existsSync(location);
     const stored = isEmpty ? memoryTable(definition) : await tableFor(definition, this.compilation.settings);
     const added = memoryTable(definition);
     let first: Promise<Snapshot> | undefined;

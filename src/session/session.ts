@@ -8,7 +8,6 @@ import { RowlessError } from "../errors.ts";
 import type { Batches } from "../exec/execution.ts";
 import { maskFromQuery } from "../exec/scan/index.ts";
 import type { RowMask } from "../mask/row-mask.ts";
-import type { Write } from "../plan/operators.ts";
 import { printScript } from "../plan/print/script.ts";
 import type { CreateIndex, CreateTable, DropIndex } from "../plan/statements.ts";
 import type { TableDefinition } from "../plan/tables.ts";
@@ -67,7 +66,7 @@ export class Session {
     if (!last) return { columns: [], batches: streamOf([]) };
     const plan = last.compiled.trace.after;
     if (plan.kind !== "Write") return { columns: outputOf(plan), batches: query(last, job) };
-    const count = await job.at(last, () => insert(plan, job));
+    const count = await job.at(last, () => job.insert(plan));
     return { columns: INSERTED, batches: streamOf([batchOf([[BigInt(count)]], INSERTED)]) };
   }
 
@@ -113,7 +112,7 @@ export class Session {
         break;
       case "Plan": {
         const plan = step.compiled.trace.after;
-        if (plan.kind === "Write") await insert(plan, job);
+        if (plan.kind === "Write") await job.insert(plan);
         else for await (const _ of query(step, job));
         break;
       }
@@ -154,22 +153,4 @@ async function* query(step: PlanStep, job: Job): AsyncGenerator<Batch> {
   } catch (error) {
     throw job.located(error, step);
   }
-}
-
-/** Gives the number of rows. */
-async function insert(plan: Write, job: Job): Promise<number> {
-  const { name, format } = plan.table;
-  const table = job.table(plan.table);
-  if (!table.append) throw new RowlessError("unsupported", `the ${format} table ${clip(name)} cannot be written`);
-  const { batches } = await job.start(plan);
-  let count = 0;
-  async function* counted(): AsyncGenerator<Batch> {
-    for await (const batch of batches) {
-      count += batch.length;
-      yield batch;
-    }
-    job.stopIfAborted();
-  }
-  await table.append(counted(), () => job.stopIfAborted());
-  return count;
 }

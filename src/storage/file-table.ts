@@ -66,6 +66,7 @@ export function fileTable({ name, fields }: TableDefinition, location: string, f
           },
         },
         bounds: (field) => (constants.has(field) ? boundsOfConstant(constants.get(field) ?? null) : undefined),
+        file: format === "parquet" ? { path: entry.file.path, constants: () => constants } : undefined,
         deleted: async () => null,
         async rowGroups(): Promise<RowGroup[]> {
           const file = await open(entry);

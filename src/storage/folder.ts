@@ -21,7 +21,7 @@ import { printable } from "../source.ts";
 const byCodeUnit = (a: string, b: string): number => (a < b ? -1 : a > b ? 1 : 0);
 
 /** `part-2` before `part-10`. Addresses depend on this order, so it must not depend on a locale. */
-function inNaturalOrder(names: readonly string[]): string[] {
+export function inNaturalOrder(names: readonly string[]): string[] {
   const padded = (name: string): string => name.replace(/\d+/g, (digits) => digits.padStart(255, "0"));
   return names
     .map((name) => ({ name, key: padded(name) }))

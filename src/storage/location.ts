@@ -10,7 +10,7 @@ import { diskFile } from "./disk-file.ts";
 import { bytesOf } from "./file-format.ts";
 import { filesUnder } from "./folder.ts";
 
-export type StoredFormat = Exclude<TableFormat, "memory">;
+export type StoredFormat = Exclude<TableFormat, "memory" | "spark">;
 
 export const FORMAT_NAMES = { parquet: "Parquet", arrow: "Arrow", delta: "Delta", lance: "Lance" } as const;
 

@@ -10,6 +10,12 @@ export async function openTable(definition: TableDefinition): Promise<Table> {
   const { name, location } = definition;
   if (location === null || definition.format === "memory")
     throw new RowlessError("internal", `internal error: table ${printable(name)} has no location`);
+  if (definition.format === "spark") {
+    const refusal = new RowlessError("unsupported", `only Spark can read the table ${printable(name)}`, {
+      hint: "a query can, with --engine",
+    });
+    return { snapshot: () => Promise.reject(refusal) };
+  }
   // Read as a plain folder, a Delta table would give back the rows that its log has removed.
   const format = loggedFormat(location) ?? definition.format;
   if (format === "lance") return (await import("./lance/table.ts")).lanceTable(definition, location);

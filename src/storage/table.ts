@@ -2,6 +2,7 @@
 import type { Batch, Vector } from "../batch/vector.ts";
 import type { Offsets } from "../mask/address-set.ts";
 import type { Value } from "../plan/types.ts";
+import type { FileWriter } from "./delta/append.ts";
 
 export interface Table {
   /** Stores an empty table if none is there, and checks the definition against one that is. */
@@ -13,6 +14,8 @@ export interface Table {
    * called before a commit that comes long after the last batch, and may throw too.
    */
   append?(batches: AsyncIterable<Batch>, lastChance?: () => void): Promise<void>;
+  /** As `append`, of files that another engine writes. */
+  appendFiles?(writer: FileWriter, lastChance?: () => void): Promise<void>;
 }
 
 export interface Snapshot {
@@ -27,6 +30,7 @@ export interface Bounds {
   /** No value is less. NaN is left out of both bounds, so a float may be NaN whatever they say. */
   readonly min?: Value;
   readonly max?: Value;
+  readonly nulls?: number | undefined;
   readonly mayHaveNulls: boolean;
   readonly mayHaveValues: boolean;
 }
@@ -41,6 +45,8 @@ export interface Fragment extends Bounded {
   readonly id: number;
   /** `name` is its data file within the table, and `version` changes whenever that file's rows could have. */
   readonly identity: { readonly name: string; readonly version: string };
+  /** Where another engine can read it, if it is a Parquet file. The constants are the fields that the file does not hold. */
+  readonly file?: { readonly path: string; constants(): ReadonlyMap<number, Value> } | undefined;
   /** The offsets of the rows that were deleted, if any were. */
   deleted(): Promise<Offsets | null>;
   /** In order. This is the first call that touches the data file. */

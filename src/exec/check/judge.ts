@@ -2,13 +2,13 @@
 import type { Row } from "../../batch/values.ts";
 import { RowlessError } from "../../errors.ts";
 import type { Column, Expr } from "../../plan/expr.ts";
-import { operandsOf } from "../../plan/expr-tree.ts";
+import { pathsIn } from "../../plan/print/constraint.ts";
 import { printExpr } from "../../plan/print/expr.ts";
 import { printValue } from "../../plan/print/literal.ts";
 import { printName, printString } from "../../plan/print/names.ts";
 import { printType } from "../../plan/print/type.ts";
 import { formatValue } from "../../plan/scalar/format.ts";
-import type { CheckConstraint, Constraint } from "../../plan/tables.ts";
+import { type CheckConstraint, type Constraint, ERROR_CLASSES } from "../../plan/tables.ts";
 import type { DataType, Value } from "../../plan/types.ts";
 import { clip, printable } from "../../source.ts";
 import type { Execution } from "../execution.ts";
@@ -16,15 +16,6 @@ import { compileRow } from "../expr/row.ts";
 import { overlong } from "./length.ts";
 
 const MOST_VALUES = 20;
-
-const isPath = (expr: Expr): boolean => expr.kind === "Column" || (expr.kind === "GetField" && isPath(expr.operand));
-
-/** The columns and nested fields that an expression reads, by their text. */
-function pathsIn(expr: Expr, found = new Map<string, Expr>()): Map<string, Expr> {
-  if (isPath(expr)) found.set(printExpr(expr), expr);
-  else for (const operand of operandsOf(expr)) pathsIn(operand, found);
-  return found;
-}
 
 function shown(value: Value, type: DataType): string {
   if (value === null) return "NULL";
@@ -34,7 +25,7 @@ function shown(value: Value, type: DataType): string {
 }
 
 function checkAt({ name, expr }: CheckConstraint, number: number, read: (path: Expr) => Value): [string, string] {
-  const paths = [...pathsIn(expr)].sort(([a], [b]) => (a < b ? -1 : 1));
+  const paths = pathsIn(expr);
   const values = paths.slice(0, MOST_VALUES).map(([text, path]) => `${text} = ${shown(read(path), path.type)}`);
   if (paths.length > MOST_VALUES) values.push("…");
   const row = values.length === 0 ? `row ${number}` : `row ${number} with ${values.join(", ")}`;
@@ -42,24 +33,21 @@ function checkAt({ name, expr }: CheckConstraint, number: number, read: (path: E
 }
 
 function violation(constraint: Constraint, value: Value, number: number, read: (path: Expr) => Value): RowlessError {
-  const error = (errorClass: string, text: string, hint?: string): RowlessError =>
-    new RowlessError("constraint", printable(`[${errorClass}] ${text}`), { hint });
+  const error = (text: string, hint?: string): RowlessError =>
+    new RowlessError("constraint", printable(`[${ERROR_CLASSES[constraint.kind]}] ${text}`), { hint });
   const path = printExpr(constraint.expr);
   switch (constraint.kind) {
     case "NotNull":
-      return error(
-        "DELTA_NOT_NULL_CONSTRAINT_VIOLATED",
-        `NOT NULL constraint violated by row ${number} with ${path} = NULL`,
-      );
+      return error(`NOT NULL constraint violated by row ${number} with ${path} = NULL`);
     case "Check": {
       const [check, row] = checkAt(constraint, number, read);
       const hint = value === null ? "a CHECK must be true, and this one is NULL" : undefined;
-      return error("DELTA_VIOLATE_CONSTRAINT_WITH_VALUES", `${check} violated by ${row}`, hint);
+      return error(`${check} violated by ${row}`, hint);
     }
     case "Length": {
       const text = printString(clip(overlong(value, constraint.type) ?? ""));
       const limit = `length limit of ${path} ${printType(constraint.type)}`;
-      return error("DELTA_EXCEED_CHAR_VARCHAR_LIMIT", `${limit} exceeded by row ${number} with ${text}`);
+      return error(`${limit} exceeded by row ${number} with ${text}`);
     }
   }
 }

@@ -17,6 +17,12 @@ export class Masks {
     this.#sets = sets;
   }
 
+  partsOf(set: MaskSet): MaskParts {
+    const loaded = this.#sets.get(set);
+    if (!loaded) throw new RowlessError("internal", `mask ${set.name} was not loaded before the plan ran`);
+    return loaded;
+  }
+
   /** The rows of a fragment that the mask selects. `rowsIn` lists a range of them. */
   offsets(mask: Mask, fragment: number): Offsets {
     const known = this.#known.get(mask) ?? new Map<number, Offsets>();
@@ -44,8 +50,7 @@ export class Masks {
   #evaluate(mask: Mask, fragment: number): Offsets {
     switch (mask.kind) {
       case "MaskSet": {
-        const loaded = this.#sets.get(mask);
-        if (!loaded) throw new RowlessError("internal", `mask ${mask.name} was not loaded before the plan ran`);
+        const loaded = this.partsOf(mask);
         const listed = loaded.set.get(fragment) ?? noOffsets();
         return loaded.mode === "allow" ? listed : complement(listed);
       }

@@ -1,3 +1,5 @@
+import type { Expr } from "../expr.ts";
+import { operandsOf } from "../expr-tree.ts";
 import type { Constraint } from "../tables.ts";
 import { type Label, printExpr } from "./expr.ts";
 import { printName } from "./names.ts";
@@ -13,4 +15,15 @@ export function printConstraint(constraint: Constraint, label?: Label): string {
     case "Length":
       return `${expr} ${printType(constraint.type)}`;
   }
+}
+
+const isPath = (expr: Expr): boolean => expr.kind === "Column" || (expr.kind === "GetField" && isPath(expr.operand));
+
+/** The columns and nested fields that an expression reads, sorted by their text, as a violation lists them. */
+export function pathsIn(expr: Expr): [text: string, path: Expr][] {
+  const found = new Map<string, Expr>();
+  const visit = (part: Expr): void =>
+    void (isPath(part) ? found.set(printExpr(part), part) : operandsOf(part).map(visit));
+  visit(expr);
+  return [...found].sort(([a], [b]) => (a < b ? -1 : 1));
 }

@@ -29,7 +29,7 @@ function createTable({ table, ifNotExists }: CreateTable, options: PrintOptions)
     line.length > WIDEST_LIST ? `(\n  ${elements.join(",\n  ")}\n)` : `(${line})`,
     format === "memory" ? "" : ` USING ${format}`,
     partitionedBy.length === 0 ? "" : ` PARTITIONED BY (${partitionedBy.map(printName).join(", ")})`,
-    location === null ? "" : ` LOCATION ${printPath(location, options)}`,
+    location === null ? "" : ` LOCATION ${printPath(location, format === "spark" ? {} : options)}`,
   ].join("");
 }
 

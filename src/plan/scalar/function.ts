@@ -28,8 +28,6 @@ export interface SqlFunction {
   readonly canFail: (call: Call) => boolean;
   /** Absent for the distances, whose one kernel is the executor's. */
   readonly kernel?: (call: Call) => Kernel;
-  /** Its name in Spark where that differs, or null if Spark lacks it. */
-  readonly spark?: string | null;
 }
 
 type Usual = "strict" | "total" | "canFail";

@@ -1,7 +1,7 @@
 import { writeFile } from "node:fs/promises";
-import { AsyncByteQueue, RecordBatchFileWriter } from "apache-arrow";
+import { AsyncByteQueue, RecordBatchFileWriter, tableToIPC } from "apache-arrow";
 import type { Batch } from "../../batch/vector.ts";
-import { arrowSchemaOf, type NamedType, toRecordBatch } from "./to.ts";
+import { arrowSchemaOf, type NamedType, toArrowTable, toRecordBatch } from "./to.ts";
 
 /** Arrow's writer never waits for its sink, so it is drained after each batch. */
 class Chunks extends AsyncByteQueue {
@@ -31,3 +31,7 @@ export async function writeArrow(
 ): Promise<void> {
   await writeFile(path, fileBytes(columns, batches));
 }
+
+/** One batch as Arrow IPC in its stream form. */
+export const streamBytes = (columns: readonly NamedType[], batch: Batch): Uint8Array =>
+  tableToIPC(toArrowTable([batch], arrowSchemaOf(columns)), "stream");

@@ -12,6 +12,14 @@ import type { State } from "./replay.ts";
 
 export type NewFile = Omit<Add, "modificationTime">;
 
+/** What makes the files of an append. */
+export interface FileWriter {
+  /** Gives the files once they, and their names, are on disk. */
+  write(description: Description, fileBytes: number): Promise<NewFile[]>;
+  /** Removes what was written. It never throws. */
+  discard(): Promise<void>;
+}
+
 /** The table as a write found it. */
 export interface Basis {
   readonly protocol: Protocol;

@@ -55,12 +55,19 @@ function once<T>(read: () => Promise<T>): () => Promise<T> {
 
 class DeltaFile implements Omit<Fragment, "id"> {
   readonly identity: Fragment["identity"];
+  readonly file: NonNullable<Fragment["file"]>;
   readonly #add: Add;
   readonly #reading: Reading;
   #stats: Stats | undefined;
 
   constructor(add: Add, reading: Reading) {
     this.identity = { name: decodedPath(add.path), version: `${add.size}-${add.modificationTime}` };
+    this.file = {
+      get path(): string {
+        return localPath(reading.table, add.path);
+      },
+      constants: () => new Map(reading.partitions.map((field) => [field, this.#partitionValue(field)])),
+    };
     this.#add = add;
     this.#reading = reading;
   }
@@ -78,14 +85,12 @@ class DeltaFile implements Omit<Fragment, "id"> {
   });
 
   readonly rowGroups = once(async (): Promise<RowGroup[]> => {
-    const { table, fields, partitions } = this.#reading;
-    const file = await diskFile(localPath(table, this.#add.path));
+    const file = await diskFile(this.file.path);
     if (file.size !== this.#add.size) {
       const message = `${file.path} has ${file.size} bytes, but the Delta log says ${this.#add.size}`;
       throw new RowlessError("bad-table", printable(message));
     }
-    const constants = new Map(partitions.map((field) => [field, this.#partitionValue(field)]));
-    return rowGroupsOf(await openDataFile(file, "parquet"), fields, constants, true);
+    return rowGroupsOf(await openDataFile(file, "parquet"), this.#reading.fields, this.file.constants(), true);
   });
 
   #partitionValue(field: number): Value {

@@ -3,7 +3,7 @@ import { readerOf } from "../../batch/values.ts";
 import type { Batch, Vector } from "../../batch/vector.ts";
 import { RowlessError } from "../../errors.ts";
 import { printName } from "../../plan/print/names.ts";
-import { type TableDefinition, turnsEmptyToNull } from "../../plan/tables.ts";
+import { ERROR_CLASSES, type TableDefinition, turnsEmptyToNull } from "../../plan/tables.ts";
 import type { Value } from "../../plan/types.ts";
 import { printable } from "../../source.ts";
 import { type DeltaField, type DeltaType, forbidsNulls, partsOf } from "./types.ts";
@@ -24,8 +24,9 @@ const partsOfVector = (vector: Vector): readonly Vector[] =>
 const mayHoldNulls = (vector: Vector): boolean =>
   partsOfVector(vector).some((part) => part.validity !== null || mayHoldNulls(part));
 
-const isStrictList = (type: DeltaType): boolean =>
-  typeof type !== "string" && type.type === "array" && forbidsNulls(type);
+/** Whether a type has a list that forbids some null in it. */
+export const hasStrictList = (type: DeltaType): boolean =>
+  partsOf(type).some((part) => typeof part !== "string" && part.type === "array" && forbidsNulls(part));
 
 function firstRow(vector: Vector, test: (value: Value) => boolean): number {
   const read = readerOf(vector);
@@ -45,7 +46,7 @@ const listGuard =
     const row = mayHoldNulls(columns[i]) ? firstRow(columns[i], (value) => hasForbiddenNull(value, type)) : -1;
     if (row === -1) return;
     const where = `row ${seen + row + 1} with a NULL inside ${printName(name)}`;
-    throw violation(`[DELTA_NOT_NULL_CONSTRAINT_VIOLATED] NOT NULL constraint violated by ${where}`);
+    throw violation(`[${ERROR_CLASSES.NotNull}] NOT NULL constraint violated by ${where}`);
   };
 
 /** An `INSERT` makes these NULL before its checks. A typed plan may have checked the empty string. */
@@ -66,7 +67,7 @@ export async function* guarded(
   stored: readonly DeltaField[],
 ): AsyncGenerator<Batch> {
   const guards = stored.flatMap((field, i) => {
-    if (partsOf(field.type).some(isStrictList)) return listGuard(field, i);
+    if (hasStrictList(field.type)) return listGuard(field, i);
     return turnsEmptyToNull(definition, i) ? emptyPartitionGuard(field.name, i) : [];
   });
   let seen = 0;

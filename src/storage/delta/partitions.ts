@@ -8,7 +8,10 @@ import { clip, printable } from "../../source.ts";
 import type { Add } from "./actions.ts";
 import { escaped } from "./paths.ts";
 
-export function partitionValueOf({ path, partitionValues }: Add, { name, type }: Field): Value {
+export function partitionValueOf(
+  { path, partitionValues }: Pick<Add, "path" | "partitionValues">,
+  { name, type }: Field,
+): Value {
   const text = Object.entries(partitionValues ?? {}).find(([key]) => nameKey(key) === nameKey(name))?.[1];
   const value = text ? conversion(STRING, unconstrained(type))(text) : null;
   if (value !== undefined) return value;

@@ -5,7 +5,7 @@ import type { StoredSchema, TableDefinition } from "../../plan/tables.ts";
 import { clip, printable } from "../../source.ts";
 import type { Fragment, Snapshot, Table } from "../table.ts";
 import type { Add, Metadata, Protocol } from "./actions.ts";
-import { type Basis, commitFiles, conflict, settle } from "./append.ts";
+import { type Basis, commitFiles, conflict, type FileWriter, settle } from "./append.ts";
 import { blueprintOf, createTable } from "./create.ts";
 import { type Description, describe } from "./describe.ts";
 import { fragmentMaker, readingOf } from "./fragments.ts";
@@ -70,15 +70,22 @@ export class DeltaTable implements Table {
   }
 
   async append(batches: AsyncIterable<Batch>, lastChance?: () => void): Promise<void> {
-    const basis = await this.#basisForWrite();
-    const { description } = basis;
-    const size = Number(propertyOf(basis.metadata, "delta.targetFileSize"));
     const { DataFiles } = await import("./data-files.ts");
-    const files = new DataFiles(this.#log.table, description, size > 0 ? size : FILE_BYTES);
+    let files: InstanceType<typeof DataFiles> | undefined;
+    const write: FileWriter["write"] = (description, fileBytes) => {
+      files = new DataFiles(this.#log.table, description, fileBytes);
+      return files.write(guarded(batches, this.#definition, description.deltaFields));
+    };
+    await this.appendFiles({ write, discard: async () => files?.discard() }, lastChance);
+  }
+
+  async appendFiles(files: FileWriter, lastChance?: () => void): Promise<void> {
+    const basis = await this.#basisForWrite();
+    const size = Number(propertyOf(basis.metadata, "delta.targetFileSize"));
     let version: number;
     try {
-      const written = await files.write(guarded(batches, this.#definition, description.deltaFields));
-      if (written.length === 0) return;
+      const written = await files.write(basis.description, size > 0 ? size : FILE_BYTES);
+      if (written.length === 0) return await files.discard();
       lastChance?.();
       version = await commitFiles(this.#log, basis, written);
     } catch (error) {

@@ -9,7 +9,7 @@ import type { NamedType } from "../arrow/to.ts";
 import type { Bounds } from "../table.ts";
 import { MOST_EXACT_DIGITS } from "./read-stats.ts";
 
-const UNBOUNDED: readonly DataType["kind"][] = ["binary", "array", "struct", "opaque"];
+const UNBOUNDED: readonly DataType["kind"][] = ["binary", "array", "vector", "struct", "opaque"];
 
 function hasNaN({ values, validity }: FixedVector): boolean {
   const numbers = values as Float64Array;
@@ -51,6 +51,28 @@ function extremeOf(groups: readonly (Bounds | undefined)[], type: DataType, side
   return jsonOf(sorted[side === "min" ? 0 : sorted.length - 1], type, side);
 }
 
+interface ColumnStats extends NamedType {
+  /** In each row group. */
+  readonly bounds: readonly (Bounds | undefined)[];
+  readonly nulls: number | undefined;
+}
+
+export function statsJson(rows: number, columns: readonly ColumnStats[]): string {
+  const object = (values: readonly (string | undefined)[]): string =>
+    `{${values.flatMap((value, i) => (value ? `${JSON.stringify(columns[i].name)}:${value}` : [])).join(",")}}`;
+  const [least, most] = (["min", "max"] as const).map((side) =>
+    columns.map(({ bounds, type }) => extremeOf(bounds, type, side)),
+  );
+  // delta-rs takes a missing bound beside those of other columns to mean that no row matches.
+  const isWhole = columns.every(
+    ({ type, nulls }, i) => (least[i] && most[i]) || nulls === rows || UNBOUNDED.includes(type.kind),
+  );
+  const bounds = isWhole ? `"minValues":${object(least)},"maxValues":${object(most)},` : "";
+  // A struct's statistics are those of its fields.
+  const nulls = object(columns.map(({ type, nulls }) => (type.kind === "struct" ? undefined : nulls?.toString())));
+  return `{"numRecords":${rows},${bounds}"nullCount":${nulls}}`;
+}
+
 export class FileStats {
   readonly #columns: readonly (NamedType & { nulls: number; hasNaN: boolean })[];
   #rows = 0;
@@ -70,18 +92,10 @@ export class FileStats {
 
   /** `boundsOf` gives a column's bounds in each row group. */
   json(boundsOf: (column: number) => readonly (Bounds | undefined)[]): string {
-    const object = (values: readonly (string | undefined)[]): string =>
-      `{${values.flatMap((value, i) => (value ? `${JSON.stringify(this.#columns[i].name)}:${value}` : [])).join(",")}}`;
-    const extremes = (side: "min" | "max"): (string | undefined)[] =>
-      this.#columns.map(({ type, hasNaN }, i) => (hasNaN ? undefined : extremeOf(boundsOf(i), type, side)));
-    const [least, most] = [extremes("min"), extremes("max")];
-    // delta-rs takes a missing bound beside those of other columns to mean that no row matches.
-    const isWhole = this.#columns.every(
-      ({ type, nulls }, i) => (least[i] && most[i]) || nulls === this.#rows || UNBOUNDED.includes(type.kind),
-    );
-    const bounds = isWhole ? `"minValues":${object(least)},"maxValues":${object(most)},` : "";
-    // A struct's statistics are those of its fields.
-    const nulls = object(this.#columns.map(({ type, nulls }) => (type.kind === "struct" ? undefined : `${nulls}`)));
-    return `{"numRecords":${this.#rows},${bounds}"nullCount":${nulls}}`;
+    const columns = this.#columns.map((column, i) => ({
+      ...column,
+      bounds: column.hasNaN ? [undefined] : boundsOf(i),
+    }));
+    return statsJson(this.#rows, columns);
   }
 }

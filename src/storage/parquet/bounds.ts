@@ -89,5 +89,10 @@ export function boundsOf(
   const chunk = group.chunks[column.leaves[0]];
   const nulls = column.isRequired ? 0n : statisticsOf(chunk).nulls;
   const mayHaveValues = nulls !== BigInt(group.rows);
-  return { ...(mayHaveValues && rangeOf(footer, chunk, stored, type)), mayHaveNulls: nulls !== 0n, mayHaveValues };
+  return {
+    ...(mayHaveValues && rangeOf(footer, chunk, stored, type)),
+    nulls: nulls === undefined ? nulls : Number(nulls),
+    mayHaveNulls: nulls !== 0n,
+    mayHaveValues,
+  };
 }

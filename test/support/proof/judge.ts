@@ -93,6 +93,26 @@ export async function judgeQuery(world: World, seed: number, extraRules: readonl
   return { text, options, outcome };
 }
 
+/** Holds an engine to the local outcome. Either may spare an error, but only the local one may have it alone. */
+export async function judgeQueryOn(
+  engine: string,
+  world: World,
+  seed: number,
+): Promise<Pick<Verdict, "text" | "fault">> {
+  const random = new Random(seed);
+  const [queries, query] = await draw(world, random, random.chance(0.2), random.pick([0, 1, 1, 2]));
+  const text = queries.declarations.concat(query.sql.ours).join(";\n");
+  const options = { masks: queries.masks, disable: random.pick(variants(random, []).slice(0, 2).concat([[]])) };
+  const [here, there] = [await attempt(world, text, options), await attempt(world, text, { ...options, engine })];
+  if (!(there instanceof RowlessError))
+    return {
+      text,
+      fault: here instanceof RowlessError ? undefined : difference(lines(there, query), lines(here, query)),
+    };
+  const isShared = here instanceof RowlessError && EVALUATION_ERRORS.includes(there.code);
+  return { text, fault: isShared ? undefined : `${there.code}: ${there.message}` };
+}
+
 export async function judgeInsert(world: World, seed: number): Promise<Verdict> {
   const random = new Random(seed);
   const [queries, inner] = await draw(world, random, false, random.pick([0, 0, 1]));

@@ -142,6 +142,5 @@ export const DISTANCES: readonly SqlFunction[] = ["l2_distance", "cosine_distanc
     signature: distanceSignature,
     total: false,
     canFail: ({ args }) => dimensionOf(args[0]) === undefined || dimensionOf(args[0]) !== dimensionOf(args[1]),
-    spark: null,
   }),
 );

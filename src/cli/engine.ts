@@ -1,0 +1,19 @@
+import type { SparkEngine } from "../spark/engine.ts";
+
+export interface EngineFlags {
+  readonly engine?: string;
+}
+
+/** Gives the work the engine that `--engine` names, if any, and lets go of it afterwards. */
+export async function withEngine(
+  flags: EngineFlags,
+  work: (engine: SparkEngine | undefined) => Promise<void>,
+): Promise<void> {
+  const engine =
+    flags.engine === undefined ? undefined : new (await import("../spark/engine.ts")).SparkEngine(flags.engine);
+  try {
+    await work(engine);
+  } finally {
+    await engine?.close();
+  }
+}

@@ -1,0 +1,71 @@
+/** A script as Spark SQL text, for `optimize --format spark-sql`. What a connection would send is written out in it. */
+import { existsSync } from "node:fs";
+import { rowsOf } from "../batch/values.ts";
+import { resolveMasks } from "../exec/scan/masks.ts";
+import { columnsIn } from "../plan/expr-tree.ts";
+import type { Plan } from "../plan/operators.ts";
+import { isUri, ROW_ADDRESS, type TableDefinition } from "../plan/tables.ts";
+import { operatorsOf, outputOf } from "../plan/tree.ts";
+import { openTable } from "../storage/open.ts";
+import type { Snapshot } from "../storage/table.ts";
+
+import { checkSendable } from "./sendable.ts";
+import { queryOf, selectFrom } from "./sql/query.ts";
+import { literalOf, quoted, unsendable } from "./sql/text.ts";
+import { type Inputs, TableSources, type Transport } from "./tables.ts";
+
+function nameOf({ name, format, location }: TableDefinition): string {
+  if (location === null || format === "arrow") return quoted(name);
+  if (format !== "spark") return `${format}.${quoted(location)}`;
+  return isUri(location) ? `parquet.${quoted(location)}` : location.split(".").map(quoted).join(".");
+}
+
+const AS_TEXT: Transport = {
+  async ship(columns, batches) {
+    const rows: string[] = [];
+    for await (const batch of batches)
+      for (const row of rowsOf(batch))
+        rows.push(`(${row.map((value, i) => literalOf(value, columns[i].type)).join(", ")})`);
+    return `(SELECT * FROM VALUES ${rows.join(", ")} AS _rows(${columns.map(({ name }) => name).join(", ")}))`;
+  },
+  async open(table, paths, _, items) {
+    const selects = (
+      paths?.map((path) => `parquet.${quoted(path.replace(/[\\*?[\]{}]/g, "\\$&"))}`) ?? [nameOf(table)]
+    ).map((from) => `SELECT ${items.join(", ") || "1"} FROM ${from}`);
+    return `(${selects.join(" UNION ALL ")})`;
+  },
+};
+
+/** Those of the tables whose addresses the plan uses, and whose files are here to be listed. */
+async function snapshotsFor(plan: Plan): Promise<Map<TableDefinition, Snapshot>> {
+  const snapshots = new Map<TableDefinition, Snapshot>();
+  for (const node of operatorsOf(plan)) {
+    if (node.kind !== "Scan" && node.kind !== "Take") continue;
+    const { table } = node;
+    const used = node.kind === "Scan" ? node.columns.concat(node.refine ? columnsIn(node.refine) : []) : [];
+    const usesAddresses = node.kind === "Take" || node.mask || used.some(({ name }) => name === ROW_ADDRESS);
+    if (usesAddresses && (table.format === "parquet" || table.format === "delta") && existsSync(table.location ?? ""))
+      snapshots.set(table, await (await openTable(table)).snapshot());
+  }
+  return snapshots;
+}
+
+export async function sparkSqlOf(
+  plan: Plan,
+  parameter: Inputs["parameter"],
+  onWarning?: (message: string) => void,
+): Promise<string> {
+  checkSendable(plan);
+  const snapshots = await snapshotsFor(plan);
+  const masks = await resolveMasks(plan, { snapshots, external: () => undefined, onWarning });
+  const query = await queryOf(plan, new TableSources({ snapshots, masks, parameter }, AS_TEXT), plan.kind !== "Write");
+  const names = (plan.kind === "Write" ? plan.table.columns : outputOf(plan)).map(({ name }) => quoted(name));
+  const select = selectFrom(
+    query,
+    query.columns.map((column, i) => `${column} AS ${names[i]}`),
+  );
+  const text = plan.kind === "Write" ? `INSERT INTO ${nameOf(plan.table)}\n${select}` : select;
+  // In a string it has been escaped, and in a name it cannot be.
+  if (text.includes("${")) throw unsendable("as text, a name with ${ in it", "use --engine");
+  return `${text};\n`;
+}

@@ -1,0 +1,150 @@
+/** A plan's tables and masks, made ready for Spark to read. */
+import { type Batch, fixedVector, wordsOf } from "../batch/vector.ts";
+import { RowlessError } from "../errors.ts";
+import type { Masks } from "../exec/scan/masks.ts";
+import { mayMatch } from "../exec/scan/prune.ts";
+import { countOf, type Offsets } from "../mask/address-set.ts";
+import type { Parameter } from "../plan/expr.ts";
+import { findExpr } from "../plan/expr-tree.ts";
+import type { MaskSet } from "../plan/masks.ts";
+import type { Scan } from "../plan/operators.ts";
+import type { TableDefinition } from "../plan/tables.ts";
+import { BIGINT, unconstrained, type Value } from "../plan/types.ts";
+import { clip } from "../source.ts";
+import type { Fragment, Snapshot } from "../storage/table.ts";
+import { bitsOf, type Ship } from "./bits.ts";
+import { addressed, constantFields, LOCATED, spellingsOf } from "./files.ts";
+import type { AddressNeed, Bits, Source, Sources } from "./sql/sources.ts";
+import { castTo, literalOf, quoted, stringOf } from "./sql/text.ts";
+
+/** All that a plan reads, as it was when the plan started. */
+export interface Inputs {
+  /** A table that has none is read by name, and has addresses only if it has a column of them. */
+  readonly snapshots: ReadonlyMap<TableDefinition, Snapshot>;
+  readonly masks: Masks;
+  /** Undefined if it has no value. */
+  readonly parameter: (parameter: Parameter) => Value | undefined;
+}
+
+/** How data gets to Spark: over a connection, or as text. */
+export interface Transport {
+  readonly ship: Ship;
+  /** A relation of those items, over the table's files at `paths`, or over all of it. `fields` are those that are read. */
+  open(
+    table: TableDefinition,
+    paths: readonly string[] | null,
+    fields: readonly number[],
+    items: string[],
+  ): Promise<string>;
+}
+
+export const fieldItems = ({ fields }: TableDefinition, positions: readonly number[]): string[] =>
+  positions.map((i) => `${quoted(fields[i].name)} AS _f${i}`);
+
+async function* rowsWithAddresses(fragments: readonly Fragment[], fields: readonly number[]): AsyncGenerator<Batch> {
+  for (const fragment of fragments) {
+    for (const { offset, length, read } of await fragment.rowGroups()) {
+      const addresses = new BigInt64Array(length);
+      const words = wordsOf(addresses).fill(fragment.id);
+      for (let row = 0; row < length; row++) words[2 * row] = offset + row;
+      yield { length, columns: [...(await read(fields)), fixedVector(BIGINT, addresses, null)] };
+    }
+  }
+}
+
+export class TableSources implements Sources {
+  readonly #inputs: Inputs;
+  readonly #transport: Transport;
+  readonly #sets = new Map<MaskSet, Bits & { readonly selects: boolean }>();
+
+  constructor(inputs: Inputs, transport: Transport) {
+    this.#inputs = inputs;
+    this.#transport = transport;
+  }
+
+  parameter(parameter: Parameter): string {
+    const value = this.#inputs.parameter(parameter);
+    return value === undefined
+      ? castTo(parameter.type, `:${quoted(parameter.name)}`)
+      : literalOf(value, parameter.type);
+  }
+
+  async bits(named: MaskSet): Promise<Bits & { readonly selects: boolean }> {
+    const { mode, set } = this.#inputs.masks.partsOf(named);
+    const bits = this.#sets.get(named) ?? { ...(await bitsOf(set, this.#transport.ship)), selects: mode === "allow" };
+    this.#sets.set(named, bits);
+    return bits;
+  }
+
+  async read({ table, mask, refine }: Scan, fields: readonly number[], need: AddressNeed): Promise<Source | null> {
+    const { snapshots, masks, parameter } = this.#inputs;
+    const all = snapshots.get(table)?.fragments;
+    if (!all) return this.#whole(table, fields, need);
+    const isKnown = !refine || !findExpr(refine, (part) => part.kind === "Parameter" && parameter(part) === undefined);
+    const mayPass = mayMatch(isKnown ? refine : null, table, { parameter: (each) => parameter(each) ?? null });
+    const fragments = all.filter((it) => (!mask || countOf(masks.offsets(mask, it.id)) > 0) && mayPass(it));
+    if (fragments.length === 0) return null;
+    if (table.format === "spark") return this.#listed(table, fields, fragments, fragments.length < all.length);
+    return fragments.every(({ file }) => file)
+      ? this.#files(table, fields, fragments, need)
+      : this.#rows(table, fields, fragments);
+  }
+
+  async #whole(table: TableDefinition, fields: readonly number[], need: AddressNeed): Promise<Source> {
+    if (need === "needed" && table.format === "spark")
+      throw new RowlessError(
+        "unsupported",
+        `table ${clip(table.name)} is not one of Parquet files, and so has no row addresses`,
+      );
+    const items = fieldItems(table, fields).concat(need === "needed" ? `CAST(_rowaddr AS BIGINT) AS _address` : []);
+    return {
+      sql: `SELECT * FROM ${await this.#transport.open(table, null, fields, items)}`,
+      isAddressed: need === "needed",
+    };
+  }
+
+  async #listed(
+    table: TableDefinition,
+    fields: readonly number[],
+    fragments: readonly Fragment[],
+    isPart: boolean,
+  ): Promise<Source> {
+    const whole = await this.#transport.open(table, null, fields, [...fieldItems(table, fields), ...LOCATED]);
+    const read = isPart
+      ? `(SELECT * FROM ${whole} WHERE _path IN (${fragments.flatMap(spellingsOf).map(stringOf).join(", ")}))`
+      : whole;
+    return { sql: await addressed(read, table, fragments, [], this.#transport.ship), isAddressed: true };
+  }
+
+  async #files(
+    table: TableDefinition,
+    fields: readonly number[],
+    fragments: readonly Fragment[],
+    need: AddressNeed,
+  ): Promise<Source> {
+    const { open, ship } = this.#transport;
+    const constants = constantFields(fields, fragments);
+    const stored = fields.filter((field) => !constants.includes(field));
+    const deletions: [number, Offsets][] = [];
+    for (const fragment of fragments) {
+      const offsets = await fragment.deleted();
+      if (offsets) deletions.push([fragment.id, offsets]);
+    }
+    const isAddressed = need !== "unused" || constants.length > 0 || deletions.length > 0;
+    const paths = fragments.map(({ file }) => file?.path ?? "");
+    const read = await open(table, paths, stored, fieldItems(table, stored).concat(isAddressed ? LOCATED : []));
+    if (!isAddressed) return { sql: `SELECT * FROM ${read}`, isAddressed };
+    const deleted = deletions.length > 0 ? await bitsOf(deletions, ship) : undefined;
+    return { sql: await addressed(read, table, fragments, constants, ship), isAddressed, deleted };
+  }
+
+  /** Spark cannot read a table in memory or an Arrow file, so its rows are sent. */
+  async #rows(table: TableDefinition, fields: readonly number[], fragments: readonly Fragment[]): Promise<Source> {
+    const columns = fields.map((field) => ({ name: `_f${field}`, type: unconstrained(table.fields[field].type) }));
+    const relation = await this.#transport.ship(
+      [...columns, { name: "_address", type: BIGINT }],
+      rowsWithAddresses(fragments, fields),
+    );
+    return { sql: `SELECT * FROM ${relation}`, isAddressed: true };
+  }
+}
