@@ -11,12 +11,12 @@ import type { Snapshot } from "../storage/table.ts";
 
 import { checkSendable } from "./sendable.ts";
 import { queryOf, selectFrom } from "./sql/query.ts";
-import { literalOf, quoted, unsendable } from "./sql/text.ts";
+import { literalOf, quoted, unglobbed, unsendable } from "./sql/text.ts";
 import { type Inputs, TableSources, type Transport } from "./tables.ts";
 
 function nameOf({ name, format, location }: TableDefinition): string {
   if (location === null || format === "arrow") return quoted(name);
-  if (format !== "spark") return `${format}.${quoted(location)}`;
+  if (format !== "spark") return `${format}.${quoted(format === "delta" ? location : unglobbed(location))}`;
   return isUri(location) ? `parquet.${quoted(location)}` : location.split(".").map(quoted).join(".");
 }
 
@@ -29,9 +29,9 @@ const AS_TEXT: Transport = {
     return `(SELECT * FROM VALUES ${rows.join(", ")} AS _rows(${columns.map(({ name }) => name).join(", ")}))`;
   },
   async open(table, paths, _, items) {
-    const selects = (
-      paths?.map((path) => `parquet.${quoted(path.replace(/[\\*?[\]{}]/g, "\\$&"))}`) ?? [nameOf(table)]
-    ).map((from) => `SELECT ${items.join(", ") || "1"} FROM ${from}`);
+    const selects = (paths?.map((path) => `parquet.${quoted(unglobbed(path))}`) ?? [nameOf(table)]).map(
+      (from) => `SELECT ${items.join(", ") || "1"} FROM ${from}`,
+    );
     return `(${selects.join(" UNION ALL ")})`;
   },
 };

@@ -11,7 +11,7 @@ import { relationAt } from "./catalog.ts";
 import type { SparkClient } from "./connect/client.ts";
 import { expressions, type Relation } from "./connect/protocol.ts";
 import { forSpark } from "./results.ts";
-import { quoted, sparkType, typeText } from "./sql/text.ts";
+import { quoted, sparkType, typeText, unglobbed } from "./sql/text.ts";
 import type { Transport } from "./tables.ts";
 
 /** Well under the 128 MB that Spark takes in one message. */
@@ -19,8 +19,8 @@ const PIECE_BYTES = 2 ** 24;
 /** The driver holds it all. */
 const MOST_SENT = 2 ** 29;
 
-/** The paths are those of files, and are to be taken as they are. */
-const LITERAL_PATHS = { __globPaths__: "false", recursiveFileLookup: "true" };
+/** The folders above a file are not to be read as partitions. */
+const FILES_ONLY = { recursiveFileLookup: "true" };
 
 export class Views implements Transport {
   readonly #client: SparkClient;
@@ -54,8 +54,8 @@ export class Views implements Transport {
             dataSource: {
               format: "parquet",
               schema,
-              options: LITERAL_PATHS,
-              paths: paths.map((path) => `file:${path}`),
+              options: FILES_ONLY,
+              paths: paths.map((path) => `file:${unglobbed(path)}`),
             },
           },
         }
@@ -96,8 +96,8 @@ export class Views implements Transport {
 
   /** It never throws. What it cannot drop goes with the session. */
   async drop(): Promise<void> {
-    const signal = AbortSignal.timeout(3000);
     const drop = async (viewName: string): Promise<void> => {
+      const signal = AbortSignal.timeout(3000);
       for await (const _ of this.#client.execute({ root: { catalog: { dropTempView: { viewName } } } }, signal));
     };
     await Promise.allSettled(this.#names.splice(0).map(drop));

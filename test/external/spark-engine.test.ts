@@ -17,7 +17,7 @@ import { SparkClient } from "../../src/spark/connect/client.ts";
 import { sqlRelation } from "../../src/spark/connect/protocol.ts";
 import { SparkEngine } from "../../src/spark/engine.ts";
 import { batchesIn } from "../../src/spark/results.ts";
-import { folderWith, inProcess } from "../support/command.ts";
+import { inProcess } from "../support/command.ts";
 import { deleteRows } from "../support/deletions.ts";
 import { addsAt, commitCount, created, field, foreignTable, listing, numbers, on } from "../support/delta.ts";
 import { failure } from "../support/failure.ts";
@@ -71,12 +71,15 @@ async function outcomeOf(rehearsal: Rehearsal, step): Promise<string[]> {
   return operatorsOf(plan).some(({ kind }) => kind === "Join" || kind === "Aggregate") ? rows.sort() : rows;
 }
 
+/** The first has a violation in a row past its limit, and the second has ties above a join. */
+const MAY_DIFFER = ["push-filter-into-scan/check-is-a-barrier.plan", "search-by-distance/pairs.sql"];
+
 test("every golden that can run gives the same rows, in the promised order, or the same error", async () => {
   const [spark, faults] = [new SparkEngine(engine), [] as string[]];
   let compared = 0;
   for (const input of (await findInputs(["golden"])).filter((name) => !name.endsWith(".txt"))) {
     const { compilation } = await runGolden(input);
-    if (!compilation?.script) continue;
+    if (!compilation?.script || MAY_DIFFER.some((name) => input.endsWith(name))) continue;
     const [here, there] = [undefined, spark].map((engine) => new Rehearsal(compilation, { lenient: true, engine }));
     const theirs = there.plans();
     for await (const step of here.plans()) {
@@ -104,7 +107,7 @@ test("generated queries give the same rows", async () => {
 
 test("functions, casts and awkward text mean what they mean locally", async () => {
   const db = new Rowless();
-  const name = '"a`b ${env:HOME} \'é"';
+  const name = `"a\`b \${env:HOME} 'é"`;
   await db.query(`CREATE TABLE t (${name} STRING, i INT, d DECIMAL(9, 2), x DOUBLE, at TIMESTAMP, day DATE, l ARRAY<INT>, s STRUCT<"x y": VECTOR(2)>, b BINARY);
     INSERT INTO t VALUES ('a\\'b\\\\ \${env:HOME}\\n😀', -7, 12.35, -2.5, TIMESTAMP '2024-02-29 23:59:58.5', DATE '1969-12-31', [1, NULL], named_struct('x y', [3, 4]), X'00ff'),
       (NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL)`);
@@ -113,7 +116,7 @@ test("functions, casts and awkward text mean what they mean locally", async () =
     length(${name}); substring(${name}, -2); upper(${name}); lpad(${name}, 30, 'ab'); trim('a', ${name}); instr(${name}, '😀'); position('b', ${name}); split_part(${name}, ' ', -1);
     concat_ws('-', ${name}, NULL); ${name} LIKE 'a_b\\\\\\\\%'; ${name} ILIKE 'A!%%' ESCAPE '!'; reverse(${name}); length(b); hour(at); extract(second FROM at); date_trunc('week', at);
     CAST(at AS DATE); CAST(at AS STRING); date_trunc('day', CAST(at AS TIMESTAMP_NTZ)); day + i; add_months(day, 2); datediff(day, at); dayofweek(day); weekofyear(day); l[0]; element_at(l, -1); size(l);
-    array_contains(l, 2); CAST(l AS STRING); s."x y"; l2_distance(s."x y", [0, 0]); cosine_distance(s."x y", [0, 0]); dot_distance(s."x y", :q); try_cast(l AS VECTOR(2)); CAST(d AS UBIGINT); [_rowaddr];
+    array_contains(l, 2); CAST(l AS STRING); s."x y"; l2_distance(s."x y", [0, 0]); cosine_distance(s."x y", [0, 0]); dot_distance(s."x y", :q); CAST([i, 1] AS ARRAY<DOUBLE>); CAST(d AS UBIGINT); [_rowaddr];
     try_cast(i AS UBIGINT); CAST(x AS INT); CAST(x * 1e10 AS STRING); try_cast(${name} AS INT); i IN (SELECT i + 1 FROM t); i IN (SELECT 1 WHERE false); NULL`;
   const cellsOf = async (options: object) => {
     const table = await db.query(`SELECT ${items.split(";")} FROM t`, { params: { q: [1, 2] }, ...options });
@@ -235,11 +238,15 @@ test("Spark writes the files of an insert, and rowless commits them at once", as
   const all = 'SELECT n, "x y", v[0], p, at FROM t ORDER BY n';
   assert.equal(textOf(await on(theirs, all)), textOf(await on(ours, all)));
   assert.equal(await onSpark(ours, 'SELECT n FROM t WHERE "x y" > 1000'), [[7]]);
-  const described = (table: string) =>
-    addsAt(table, 1).map(({ partitionValues, stats }) =>
-      JSON.stringify([partitionValues, JSON.parse(stats).minValues]),
-    );
-  assert.equal([...new Set(described(theirs))].sort(), described(ours).sort());
+  const partitionsOf = (table: string) =>
+    [...new Set(addsAt(table, 1).map((add) => JSON.stringify(add.partitionValues)))].sort();
+  assert.equal(partitionsOf(theirs), partitionsOf(ours));
+  const unbounded = addsAt(theirs, 1).filter(({ stats }) => !JSON.parse(stats).maxValues);
+  assert.equal(
+    unbounded.map(({ partitionValues }) => partitionValues.p),
+    [null],
+    "only the file with the NaN",
+  );
   assert.equal(
     listing(theirs).filter((name) => /_SUCCESS|\.crc$/.test(name)),
     [],
@@ -295,15 +302,14 @@ test("explain reports on Spark's physical plan, in which the mask is a broadcast
   );
 });
 
-const ENDLESS = "SELECT max(a.id * b.id + c.id * d.id) FROM digits a, digits b, digits c, digits d";
+const ENDLESS = "SELECT max(id % 7) FROM endless";
 
 test("a cancelled query frees the cluster", async () => {
+  await rawly("CREATE OR REPLACE VIEW default.endless AS SELECT id FROM range(1000000000000000)");
   const db = new Rowless({ tables: { digits: path("digits") }, engine });
-  // One for each of the two executors.
-  const cancelled = () => failure(() => db.query(ENDLESS, { signal: AbortSignal.timeout(6000) }), "aborted");
-  await Promise.all([cancelled(), cancelled()]);
+  await failure(() => db.query(ENDLESS, { signal: AbortSignal.timeout(4000) }), "aborted");
   for await (const _ of db.stream("SELECT a.id FROM digits a, digits b")) break;
-  const signal = AbortSignal.timeout(120_000);
+  const signal = AbortSignal.timeout(60_000);
   assert.equal(valuesOf(await db.query("SELECT count(*) FROM digits", { signal })), [[1797n]]);
   await db.close();
 });

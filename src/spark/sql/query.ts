@@ -36,8 +36,13 @@ const listOf = (items: readonly string[]): string => [...new Set(items)].join(",
 
 const namesIn = (order: Order): string[] => order.map(({ name }) => name);
 
-/** Parquet's statistics leave NaN out, and Spark would skip by them as if they did not. */
-const isPushable = (term: Expr): boolean => !canFail(term) && !columnsIn(term).some(({ type }) => isFloating(type));
+/**
+ * Spark would push a test of a float beneath a group that holds both zeros, and into statistics that leave NaN out. An
+ * equality of columns it needs to see, to make a hash join of it.
+ */
+const isPushable = (term: Expr): boolean =>
+  !columnsIn(term).some(({ type }) => isFloating(type)) ||
+  (term.kind === "Compare" && term.op === "=" && term.left.kind === "Column" && term.right.kind === "Column");
 
 function masksIn(exprs: readonly Expr[]): InMask[] {
   const found: InMask[] = [];
@@ -111,7 +116,7 @@ class QueryWriter {
     const split = terms.findIndex(canFail);
     const [safe, rest] = split === -1 ? [terms, []] : [terms.slice(0, split), terms.slice(split)];
     const written = safe.map((term) =>
-      isPushable(term) ? this.#exprs.write(term) : `coalesce(${this.#exprs.write(term)}, FALSE)`,
+      isPushable(term) ? this.#exprs.write(term) : guard(`coalesce(${this.#exprs.write(term)}, FALSE)`),
     );
     if (rest.length > 0) {
       const tests = terms.map((term) => ` WHEN NOT (${this.#exprs.write(term)} <=> TRUE) THEN FALSE`);
@@ -332,9 +337,14 @@ class QueryWriter {
   async #take({ input, table, address, columns }: ops.Take, isOrdered: boolean): Promise<Relation> {
     const [{ name, order }, held] = [await this.relationOf(input, isOrdered), idsOf(outputOf(input))];
     const key = newColumn(ROW_ADDRESS, UBIGINT);
-    const fetched = await this.#scan(ops.scan(table, [key, ...columns.filter(({ id }) => !held.has(id))]), false);
+    // The input may have a column of the same id, which only its refine used.
+    const lacking = new Map(
+      columns.filter(({ id }) => !held.has(id)).map(({ id, name, type }) => [id, newColumn(name, type)]),
+    );
+    const fetched = await this.#scan(ops.scan(table, [key, ...lacking.values()]), false);
+    const items = columns.map((column) => `${this.nameOf(lacking.get(column.id) ?? column)} AS ${this.nameOf(column)}`);
     const join = `${name} LEFT JOIN ${fetched.name} ON ${this.nameOf(address)} = ${this.nameOf(key)}`;
-    return this.#step("take", `SELECT ${listOf([...this.#names(columns), ...namesIn(order)])} FROM ${join}`, order);
+    return this.#step("take", `SELECT ${listOf([...items, ...namesIn(order)])} FROM ${join}`, order);
   }
 }
 

@@ -12,6 +12,9 @@ export const quoted = backticked;
 export const stringOf = (text: string): string =>
   `'${printable(text.replace(/['\\]/g, "\\$&")).replaceAll("${", "\\u0024{")}'`;
 
+/** Spark reads every path as a pattern. */
+export const unglobbed = (path: string): string => path.replace(/[\\*?[\]{}]/g, "\\$&");
+
 export const unsendable = (what: string, hint?: string): RowlessError =>
   new RowlessError("unsupported", printable(`${what} cannot be sent to Spark`), { hint });
 
