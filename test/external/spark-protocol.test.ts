@@ -10,7 +10,7 @@ import { Rowless } from "../../src/index.ts";
 import { MESSAGES } from "../../src/spark/connect/protocol.ts";
 import { CLI, folderWith } from "../support/command.ts";
 import { failure } from "../support/failure.ts";
-import { batchOf, fakeSpark } from "../support/fake-spark.ts";
+import { batchOf, fakeSpark, stopAll } from "../support/fake-spark.ts";
 import { sparkHome } from "../support/spark-server.js";
 
 const prefix = process.env.ROWLESS_SPARK_ENV;
@@ -58,7 +58,7 @@ test("TLS is used when it is asked for, and the certificate is checked", async (
   assert.equal(seen, []);
   const args = [CLI, "run", "--engine", engine, "--format", "jsonl", "-c", "SELECT 1 AS a"];
   const { stdout } = await promisify(execFile)(process.execPath, args, {
-    env: { ...process.env, NODE_EXTRA_CA_CERTS: certificate },
+    env: { ...process.env, NODE_EXTRA_CA_CERTS: certificate, GRPC_DEFAULT_SSL_ROOTS_FILE_PATH: undefined },
   });
   stop();
   assert.equal([stdout, seen[0].headers.authorization], ['{"a":7}\n', "Bearer t"]);
@@ -70,4 +70,5 @@ test("a server that stops answering midway is given up on", async () => {
   stop();
 });
 
+test.after(stopAll);
 test.run();

@@ -9,7 +9,7 @@ import { faultOf } from "../../src/spark/connect/faults.ts";
 import { inProcess } from "../support/command.ts";
 import { created, listing } from "../support/delta.ts";
 import { failure } from "../support/failure.ts";
-import { batchOf, fakeSpark } from "../support/fake-spark.ts";
+import { batchOf, fakeSpark, stopAll } from "../support/fake-spark.ts";
 
 const answering = (...batches: object[]) =>
   fakeSpark({
@@ -167,4 +167,5 @@ test("an error's code comes from its root cause, and never from the data that it
   assert.is(codeOf("out of memory"), "engine");
 });
 
+test.after(stopAll);
 test.run();

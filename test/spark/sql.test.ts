@@ -16,6 +16,10 @@ test("names and literals stay text, and nulls sort as they do locally", async ()
     [
       "WITH _table_3 AS (SELECT * FROM (SELECT `a b` AS _f0, `n` AS _f1 FROM `t``; --`)),",
       "  _scan_4 AS (SELECT _f0 AS a_1, _f1 AS n_2 FROM _table_3),",
+      "  _filter_5 AS (SELECT * FROM _scan_4 WHERE ((a_1 = '\\'\\\\ \\u0024{x}\\u000a') OR (CAST(n_2 AS BIGINT) = CAST(:`n` AS BIGINT)))),",
+      "  _sort_8 AS (SELECT *, n_2 AS _order_6, a_1 AS _order_7 FROM _filter_5),",
+      "  _project_10 AS (SELECT a_1, (CAST(n_2 AS BIGINT) div (-2L)) AS half_9, _order_6, _order_7 FROM _sort_8)",
+      "SELECT a_1 AS `a b`, half_9 AS `half` FROM _project_10 ORDER BY _order_6 DESC NULLS LAST, _order_7 ASC NULLS LAST;\n",
     ].join("\n"),
   );
 });
@@ -27,7 +31,7 @@ test("a parameter with a value is written as a literal, and an insert keeps its 
     "n=-1",
   );
   assert.match(stdout, /^INSERT INTO `t`\n/);
-  assert.match(stdout, "+ (-1)");
+  assert.match(stdout, "+ (-1L)");
   assert.match(stdout, /IS NULL THEN raise_error\('rowless\/constraint: \[DELTA_NOT_NULL_CONSTRAINT_VIOLATED\]/);
 });
 

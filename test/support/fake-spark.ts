@@ -8,6 +8,13 @@ export const batchOf = (...values: number[]) => ({
   data: tableToIPC(new Table({ c0: vectorFromArray(values, new Int32()) })),
 });
 
+const servers: Server[] = [];
+
+/** A test that fails leaves its server open, which would keep the process alive. */
+export function stopAll(): void {
+  for (const server of servers) server.forceShutdown();
+}
+
 /** `onQuery` answers each SQL query. `onCall` may answer any other call itself, and then returns true. */
 export async function fakeSpark({
   onQuery = (call) => call.end(),
@@ -15,6 +22,7 @@ export async function fakeSpark({
   credentials = ServerCredentials.createInsecure(),
 }) {
   const [server, seen] = [new Server(), []];
+  servers.push(server);
   for (const method of ["ExecutePlan", "AnalyzePlan", "Config", "Interrupt", "ReleaseSession"]) {
     const [request, response] = ["Request", "Response"].map((side) => MESSAGES.lookupType(method + side));
     const handle = (call, reply): void => {

@@ -18,6 +18,8 @@ const HEARTBEAT_MS = 5000;
 const MOST_MESSAGE_BYTES = 2 ** 27;
 const CHUNKING = { resultChunkingOptions: { allowArrowBatchChunking: true, preferredArrowChunkSize: 2 ** 22 } };
 
+const PADDING = /^No connection established. Last error: (Error: )?|\.? Resolution note:.*/gs;
+
 const isServiceError = (error: unknown): error is ServiceError => error instanceof Error && "details" in error;
 
 const aborted = (signal: AbortSignal): RowlessError =>
@@ -177,12 +179,7 @@ export class SparkClient {
     const fail = (fault: string, hint?: string): never => {
       throw new RowlessError("engine", printable(`Spark at ${target} ${fault}`), { hint });
     };
-    const reason = clip(
-      hidden(error.details)
-        .replace(/^No connection established. Last error: (Error: )?|\.? Resolution note:.*/gs, "")
-        .trim(),
-      200,
-    );
+    const reason = clip(hidden(error.details.replace(PADDING, "").trim()), 200);
     const [details] = error.metadata.get("grpc-status-details-bin");
     if (details) throw faultOf((await this.#chainOf(details as Buffer, error.details)).map(hidden));
     switch (error.code) {
