@@ -12,7 +12,7 @@ import { CHECKS, FIELDS } from "./orders.js";
 
 const [ROWS, BATCH_ROWS, COMMITS] = [2_000_000, 125_000, 10_000];
 const here = (path) => fileURLToPath(new URL(path, import.meta.url));
-const command = (...args) => execFileSync(process.execPath, [here("../dist/cli.js"), ...args], { encoding: "utf8" });
+const command = (...args) => execFileSync(process.execPath, [here("../dist/cli.cjs"), ...args], { encoding: "utf8" });
 
 const TYPES = { bigint: arrow.Int64, int: arrow.Int32, double: arrow.Float64, boolean: arrow.Bool, string: arrow.Utf8 };
 

@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { milliseconds, printTable, race } from "./harness.js";
 
-const CLI = fileURLToPath(new URL("../dist/cli.js", import.meta.url));
+const CLI = fileURLToPath(new URL("../dist/cli.cjs", import.meta.url));
 const ROUNDS = { input: () => null, warmUp: 1, rounds: 3, callsPerRound: 1 };
 
 function check(files) {

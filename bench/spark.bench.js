@@ -20,7 +20,7 @@ export async function run() {
   try {
     const t = join(folder, "ids.parquet");
     execFileSync(process.execPath, [
-      fileURLToPath(new URL("../dist/cli.js", import.meta.url)),
+      fileURLToPath(new URL("../dist/cli.cjs", import.meta.url)),
       "run",
       "-c",
       IDS,

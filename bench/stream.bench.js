@@ -22,7 +22,7 @@ export async function run() {
   const root = mkdtempSync(join(tmpdir(), "rowless-bench-"));
   try {
     const part = join(root, "part.parquet");
-    execFileSync(process.execPath, [dist("cli.js").pathname, "run", "-c", DIGITS, "--output", part], {
+    execFileSync(process.execPath, [dist("cli.cjs").pathname, "run", "-c", DIGITS, "--output", part], {
       stdio: "ignore",
     });
     const runs = [30, 300].map((files) => {

@@ -10,6 +10,7 @@ import { RowlessError } from "../src/errors.ts";
 import { checkLimit } from "../src/limits.ts";
 import { clip } from "../src/source.ts";
 import { diagnose } from "./diagnosis.ts";
+import { LazyLookahead } from "./lookahead.ts";
 import type { Name, StringLiteral } from "./syntax.ts";
 import * as T from "./tokens.ts";
 
@@ -44,6 +45,7 @@ export abstract class BaseParser extends EmbeddedActionsParser {
   constructor(validate: boolean) {
     super(T.VOCABULARY, {
       maxLookahead: 1,
+      lookaheadStrategy: new LazyLookahead({ maxLookahead: 1 }),
       skipValidations: !validate,
       // There is no recovery, so the first fault is thrown from where its message is asked for.
       errorMessageProvider: {

@@ -5,8 +5,13 @@ import * as scanners from "./scanners.ts";
 
 type Scanner = (text: string, at: number, before: IToken[]) => scanners.Scanned<unknown> | null;
 
-const category = (name: string, label: string, categories: TokenType[] = []): TokenType =>
-  createToken({ name, label, pattern: Lexer.NA, categories });
+/** A plain object, since `createToken` walks the categories anew for each of a hundred keywords. The lexer completes it. */
+const category = (name: string, label: string, categories: TokenType[] = []): TokenType => ({
+  name,
+  LABEL: label,
+  PATTERN: Lexer.NA,
+  CATEGORIES: categories,
+});
 
 function scanned(config: ITokenConfig, starts: string | readonly (string | number)[], scan: Scanner): TokenType {
   const isStart = (character: string): boolean => typeof starts !== "string" || starts.includes(character);

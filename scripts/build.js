@@ -1,6 +1,6 @@
-// Bundles the command and the two library entries into dist/, and writes their type declarations.
+// Bundles the two library entries and the command into dist/, and writes the type declarations.
 import { execFileSync } from "node:child_process";
-import { copyFileSync, readFileSync, rmSync } from "node:fs";
+import { chmodSync, copyFileSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { build } from "esbuild";
 import "./kernels.js";
 
@@ -12,6 +12,7 @@ const BUNDLED = new Set([
   "commander",
   "diff",
   "fastest-levenshtein",
+  "hyparquet",
   "lossless-json",
   "picocolors",
   "shlex",
@@ -20,23 +21,68 @@ const BUNDLED = new Set([
   "wrap-ansi",
 ]);
 
-rmSync("dist", { recursive: true, force: true });
-await build({
-  entryPoints: { index: "src/index.ts", rules: "src/rules.ts", cli: "src/cli/main.ts" },
-  outdir: "dist",
+// chevrotain calls lodash's `pickBy` on the flat options of each node of a grammar, and lodash takes every key for a path.
+const flatPickBy = {
+  name: "flat pickBy",
+  setup: ({ onLoad }) =>
+    onLoad({ filter: /lodash-es[\\/]pickBy\.js$/ }, () => ({
+      contents:
+        "export default (all, test) => Object.fromEntries(Object.entries(all).filter(([, value]) => test(value)))",
+    })),
+};
+
+const common = {
+  plugins: [flatPickBy],
   bundle: true,
-  splitting: true,
-  format: "esm",
   platform: "node",
   target: "node20",
   external: Object.keys(dependencies).filter((name) => !BUNDLED.has(name)),
+  logLevel: "warning",
+};
+
+rmSync("dist", { recursive: true, force: true });
+await build({
+  ...common,
+  entryPoints: { index: "src/index.ts", rules: "src/rules.ts" },
+  outdir: "dist",
+  splitting: true,
+  format: "esm",
   // Bundled CommonJS packages call `require`, which a module lacks.
   banner: {
     js: 'import { createRequire as __require_from } from "node:module"; const require = __require_from(import.meta.url);',
   },
-  logLevel: "warning",
 });
 // `explain --format html` reads these from beside its own module.
 for (const name of ["page.css", "page.js"]) copyFileSync(`src/explain/pictures/${name}`, `dist/${name}`);
+
+// The command is one function, which the launcher compiles and calls. Each part of it still starts when first imported.
+await build({
+  ...common,
+  entryPoints: ["src/cli/main.ts"],
+  outfile: "dist/command.cjs",
+  format: "cjs",
+  minify: true,
+  legalComments: "external",
+  supported: { "dynamic-import": false },
+  define: { "import.meta.url": "__url" },
+  banner: { js: '(function (require, __url) { "use strict";' },
+  footer: { js: "})" },
+});
+// In ASCII it takes one byte a character and no decoding. esbuild escapes everything but regular expressions.
+const escaped = (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`;
+writeFileSync("dist/command.cjs", readFileSync("dist/command.cjs", "utf8").replace(/[^\0-~]/g, escaped));
+copyFileSync("scripts/launcher.cjs", "dist/cli.cjs");
+chmodSync("dist/cli.cjs", 0o755);
+
+// The cache holds the functions that have been called, so it is taken after a typical run.
+const WARM_UP = `
+  const { script, start } = require("./dist/cli.cjs");
+  process.argv.splice(1, Infinity, "rowless", "optimize", "scripts/warm-up.sql");
+  process.on("exit", () => require("node:fs").writeFileSync("dist/command.cjs.cache", script.createCachedData()));
+  delete process._eval; process.execArgv = [];
+  start();`;
+writeFileSync("dist/command.cjs.cache", "");
+execFileSync(process.execPath, ["-e", WARM_UP], { stdio: ["ignore", "ignore", "inherit"] });
+
 if (!process.argv.includes("--no-types"))
   execFileSync(process.execPath, ["node_modules/typescript/bin/tsc"], { stdio: "inherit" });
