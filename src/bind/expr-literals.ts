@@ -17,7 +17,7 @@ const SUFFIXES: Readonly<Partial<Record<NumberSuffix, DataType>>> = {
 };
 
 /** A bare whole number that a double holds exactly. */
-export const wholeLiteral = (value: number): Literal =>
+const wholeLiteral = (value: number): Literal =>
   (value | 0) === value ? literal(value | 0, INT) : literal(BigInt(value), BIGINT);
 
 export function bindNumber({ text, suffix, at }: NumberLiteral): Literal {

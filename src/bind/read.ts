@@ -6,7 +6,7 @@ import { ROW_ADDRESS, type TableDefinition } from "../plan/tables.ts";
 import { nameKey, UBIGINT } from "../plan/types.ts";
 import type { ScopeEntry } from "./scope.ts";
 
-export const ROW_ID = "_rowid";
+const ROW_ID = "_rowid";
 
 export interface Read {
   /** Its list of columns grows by the address when that is first used, so take its output only after binding. */

@@ -1,5 +1,7 @@
 /** Other engines' plan text, to plans and back. */
+import { stripVTControlCharacters } from "node:util";
 import { RowlessError } from "../errors.ts";
+import { operatorsOf } from "../plan/tree.ts";
 import type { Source } from "../source.ts";
 import type { Dialect } from "./detect.ts";
 import type { EnginePlans } from "./engine.ts";
@@ -10,14 +12,36 @@ import { readSparkPlans } from "./spark/index.ts";
 export { type Dialect, detectDialect } from "./detect.ts";
 export type { EnginePlans } from "./engine.ts";
 
+const sizeOf = ({ plans }: EnginePlans): number => plans.reduce((sum, { plan }) => sum + operatorsOf(plan).length, 0);
+
+/** Colour is harmless in a log line or a literal, but ahead of an operator's name it would hide that operator. */
+function readChecked(text: string, read: (text: string) => EnginePlans): EnginePlans {
+  if (!text.includes("\n") && /\r\s*\S/.test(text))
+    throw new RowlessError("encoding", "the lines end in a bare carriage return", { hint: "save it with LF or CRLF" });
+  const at = text.indexOf("\x1b[");
+  if (at === -1) return read(text);
+  const plainSize = sizeOf(read(stripVTControlCharacters(text)));
+  try {
+    const plans = read(text);
+    if (sizeOf(plans) === plainSize) return plans;
+  } catch (error) {
+    if (!(error instanceof RowlessError)) throw error;
+  }
+  throw new RowlessError("encoding", "the plan has a terminal's colour codes in it", {
+    at,
+    hint: "copy it as plain text",
+  });
+}
+
 export function readEnginePlans(
   source: Source,
   dialect: Exclude<Dialect, "sql">,
   masks: readonly LanceMask[] = [],
 ): EnginePlans {
   try {
-    if (dialect === "spark") return readSparkPlans(source.text);
-    return readLancePlans(source.text, masks);
+    return readChecked(source.text, (text) =>
+      dialect === "spark" ? readSparkPlans(text) : readLancePlans(text, masks),
+    );
   } catch (error) {
     throw error instanceof RowlessError ? error.locate(source) : error;
   }

@@ -20,7 +20,7 @@ export class MemoryBudget {
     if (bytes === 0 || this.#total <= this.#limit) return;
     const budget = Math.round(this.#limit / MB).toLocaleString("en-US");
     throw new RowlessError("limit", `${node.kind} outgrew the memory budget of ${budget} MB`, {
-      hint: "filter or limit its input, or raise ROWLESS_MEMORY_MB",
+      hint: "run it on Spark with --engine, filter or limit its input, or raise ROWLESS_MEMORY_MB",
     });
   }
 }

@@ -11,6 +11,8 @@ const ADDRESS = /^\d{1,19}$/;
 /** `4,294,967,296` or `4 294 967 296`, unless it is part of a longer run such as `1,2,300`. */
 const THOUSANDS =
   /(?<!\d,?)[1-9]\d{0,2}(?:,\d{3}){1,6}(?!,?\d)|(?<!\d\p{Zs}?)[1-9]\d{0,2}(?:\p{Zs}\d{3}){1,6}(?!\p{Zs}?\d)/u;
+/** Such as `#N/A` or `#REF!`. Any other line that starts with `#` is a comment. */
+const SPREADSHEET_ERROR = /^\s*#(?:N\/A|[\p{Lu}/0]{3,20}[!?])[\s,;]*$/u;
 const LONGEST_HEADER = 1000;
 
 const ONE_A_LINE = "list one address a line, with no other column";
@@ -86,6 +88,8 @@ function readList(text: string): BigUint64Array {
   let wrapped = true;
 
   for (const { 0: line, index: at } of text.matchAll(LINE)) {
+    if (SPREADSHEET_ERROR.test(line))
+      throw fault(`${printable(clip(line.trim(), 40))} is a spreadsheet's error, not an address`, at);
     if (/^\s*(?:#|$)/.test(line)) continue;
     if (!header && !first && isHeader(line)) {
       header = { text: line.trim(), at };

@@ -38,7 +38,7 @@ export interface Transport {
   ): Promise<string>;
 }
 
-export const fieldItems = ({ fields }: TableDefinition, positions: readonly number[]): string[] =>
+const fieldItems = ({ fields }: TableDefinition, positions: readonly number[]): string[] =>
   positions.map((i) => `${quoted(fields[i].name)} AS _f${i}`);
 
 async function* rowsWithAddresses(fragments: readonly Fragment[], fields: readonly number[]): AsyncGenerator<Batch> {

@@ -58,7 +58,7 @@ export function indexesStamp(location: string): string {
 }
 
 /** Other engines skip a name that starts with `_`. A table that is one file shares the folder beside it. */
-export const indexFolder = (location: string): string =>
+const indexFolder = (location: string): string =>
   statOf(location)?.isFile() ? join(dirname(location), "_rowless", basename(location)) : join(location, "_rowless");
 
 /** An index's name is a user's text, and must not become a path. */

@@ -1,9 +1,9 @@
 /** Runs the command: built and spawned as a user does, or in this process, which is far quicker. */
 import { spawnSync } from "node:child_process";
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { dirname, join, resolve } from "node:path";
+import { resolve } from "node:path";
 import { run } from "../../src/cli/run.ts";
+
+export { folderWith } from "./temporary-folder.ts";
 
 export const CLI = resolve("dist/cli.cjs");
 
@@ -52,17 +52,4 @@ export async function inProcess(args: readonly string[], { cwd = "." }: Pick<Run
     Object.assign(process, { exitCode, env });
     process.chdir(home);
   }
-}
-
-const root = mkdtempSync(join(tmpdir(), "rowless "));
-process.on("exit", () => rmSync(root, { recursive: true, force: true }));
-
-/** A new folder with these files, a space in its path, and no node_modules above it. */
-export function folderWith(files: Record<string, string | Uint8Array>): string {
-  const folder = mkdtempSync(join(root, "case-"));
-  for (const [name, content] of Object.entries(files)) {
-    mkdirSync(dirname(join(folder, name)), { recursive: true });
-    writeFileSync(join(folder, name), content);
-  }
-  return folder;
 }

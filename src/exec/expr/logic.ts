@@ -14,7 +14,7 @@ export interface Condition {
 /** With fewer than one row in this many undecided, gathering pays even for a harmless term. */
 const SPARSE = 4;
 
-export const flagsOf = (vector: Vector): Uint8Array => (vector as FixedVector).values as Uint8Array;
+const flagsOf = (vector: Vector): Uint8Array => (vector as FixedVector).values as Uint8Array;
 
 /** The positions of the `count` flags that are 1. The spare slot takes the writes after the last, so nothing branches. */
 export function positionsOf(flags: Uint8Array, count: number): Uint32Array {

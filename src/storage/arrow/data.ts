@@ -86,7 +86,7 @@ export const offsetAt = (data: ArrowData, row: number): number => {
 };
 
 const INTERVAL_BYTES = [4, 8, 16];
-export const VIEW_BYTES = 16;
+const VIEW_BYTES = 16;
 
 /** The bytes of each value, for a type whose values lie side by side in one buffer. */
 export function widthOf(type: ArrowType): number | undefined {

@@ -115,7 +115,7 @@ export function toArrow(vector: Vector, type: arrow.DataType): arrow.Data {
 const NO_COLUMNS = new arrow.Schema([]);
 
 /** Arrow's constructor merges fields by name, which gives the first of two namesakes the type of the second. */
-export function recordBatchOf(schema: arrow.Schema, length: number, children: arrow.Data[]): arrow.RecordBatch {
+function recordBatchOf(schema: arrow.Schema, length: number, children: arrow.Data[]): arrow.RecordBatch {
   const data = dataOf({ type: new arrow.Struct(schema.fields), length, nullCount: 0, children });
   return Object.assign(new arrow.RecordBatch(NO_COLUMNS, undefined), { schema, data });
 }

@@ -1,0 +1,42 @@
+// The long fuzz run: `npm run fuzz -- [SECONDS for each target] [FIRST SEED] [TARGET…]`. A case that hangs or crashes
+// its process is reported by its seed, and the run goes on from the next.
+import { fork } from "node:child_process";
+import { once } from "node:events";
+import { fuzz, TARGETS } from "../test/support/fuzz.ts";
+
+const PATIENCE_MS = 20_000;
+const [seconds = "60", first = "1000", ...chosen] = process.argv.slice(2);
+
+async function work(target: string): Promise<void> {
+  for (let seed = Number(first); ; seed++) {
+    const outcome = await fuzz(target, seed);
+    await new Promise((sent) => process.send(outcome, sent));
+  }
+}
+
+async function supervise(target: string): Promise<void> {
+  const end = Date.now() + 1000 * Number(seconds);
+  const counts = { cases: 0, accepted: 0, faults: 0 };
+  const report = (fault: string): void => console.log(`${++counts.faults}. ${fault}\n`);
+  while (Date.now() < end) {
+    const worker = fork(new URL(import.meta.url), [seconds, `${Number(first) + counts.cases}`, target]);
+    const watchdog = setTimeout(() => worker.kill("SIGKILL"), PATIENCE_MS);
+    worker.on("message", ({ isRefused, fault }) => {
+      watchdog.refresh();
+      counts.cases++;
+      if (!isRefused) counts.accepted++;
+      if (fault) report(fault);
+      if (Date.now() >= end && worker.connected) worker.disconnect();
+    });
+    const [status, signal] = await once(worker, "exit");
+    clearTimeout(watchdog);
+    if (status !== 0) report(`${target} ${Number(first) + counts.cases++}: ${signal === "SIGKILL" ? "hang" : "crash"}`);
+  }
+  console.log(`${target}: ${counts.cases} cases, ${counts.accepted} accepted, ${counts.faults} faults`);
+  if (counts.faults > 0) process.exitCode = 1;
+}
+
+if (process.send) {
+  process.on("disconnect", () => process.exit(0));
+  await work(chosen[0]);
+} else for (const target of chosen.length > 0 ? chosen : Object.keys(TARGETS)) await supervise(target);

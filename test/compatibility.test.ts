@@ -1,0 +1,134 @@
+/** The two promises: a program written against a release keeps working, and what a release stored keeps opening. */
+import { cpSync, readFileSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "uvu";
+import * as assert from "uvu/assert";
+import { RULES } from "../rules/index.ts";
+import { program } from "../src/cli/program.ts";
+import { findInputs } from "../src/golden/find.ts";
+import * as library from "../src/index.ts";
+import { INSTANCE_OPTIONS, QUERY_OPTIONS } from "../src/library/options.ts";
+import * as ruleKit from "../src/rules.ts";
+import { folderWith, inProcess } from "./support/command.ts";
+import { commitFile } from "./support/delta.ts";
+
+const membersOf = (owner: object): string[] =>
+  Object.getOwnPropertyNames(owner).filter((name) => !["constructor", "length", "name", "prototype"].includes(name));
+
+const commandsUnder = (command, path = ""): string[] =>
+  command.commands.flatMap((each) => {
+    const name = path + each.name();
+    const options = each.options.map(
+      ({ flags, argChoices }) => `${name} ${flags.split(" ")[0]}${argChoices ? ` ${argChoices.join("|")}` : ""}`,
+    );
+    return [name, ...options, ...commandsUnder(each, `${name} `)];
+  });
+
+function fieldsOf(value: unknown, path = ""): string[] {
+  if (Array.isArray(value)) return value.flatMap((item) => fieldsOf(item, path));
+  if (typeof value !== "object" || value === null) return [];
+  return Object.entries(value).flatMap(([name, part]) => [
+    path + name,
+    ...(name === "children" || name === "counts" ? [] : fieldsOf(part, `${path}${name}.`)),
+  ]);
+}
+
+const typesIn = (file: string): string[] =>
+  [...readFileSync(file, "utf8").matchAll(/export type \{([^}]+)\}|\btype (\w+)[, ]/g)].flatMap(
+    ([, list, one]) => one ?? list.match(/\w+/g),
+  );
+
+async function jsonFields(): Promise<string[]> {
+  const outputs = [
+    await inProcess(["explain", "--format", "json", "--analyze", "-c", "SELECT 1 AS a"]),
+    await inProcess([
+      "explain",
+      "--format",
+      "json",
+      ...(await findInputs(["golden"])).filter((name) => name.endsWith(".txt")),
+    ]),
+  ];
+  return outputs.flatMap(({ stdout }) => fieldsOf(JSON.parse(stdout)));
+}
+
+async function surface(): Promise<string[]> {
+  const sections = {
+    export: Object.keys(library),
+    "export type": typesIn("src/index.ts"),
+    "export of rowless/rules": [...Object.keys(ruleKit), ...typesIn("src/rules.ts")],
+    Rowless: membersOf(library.Rowless.prototype),
+    RowMask: [...membersOf(library.RowMask), ...membersOf(library.RowMask.prototype)],
+    "constructor option": INSTANCE_OPTIONS,
+    "call option": QUERY_OPTIONS,
+    command: commandsUnder(program),
+    json: await jsonFields(),
+    error: Array.from(readFileSync("src/errors.ts", "utf8").matchAll(/^ {2}\| "([a-z-]+)"/gm), ([, code]) => code),
+    rule: RULES.flatMap(({ name, declines = {} }) => [
+      name,
+      ...Object.keys(declines).map((code) => `${name} declines ${code}`),
+    ]),
+  };
+  return Object.entries(sections).flatMap(([kind, names]) =>
+    [...new Set(names)].sort().map((name) => `${kind}: ${name}`),
+  );
+}
+
+test("the public surface is the one in test/surface.txt, from which no line may ever go", async () => {
+  const [pinned, actual] = [readFileSync("test/surface.txt", "utf8").trim().split(/\r?\n/), await surface()];
+  assert.equal(
+    pinned.filter((line) => !actual.includes(line)),
+    [],
+    "these were promised",
+  );
+  assert.equal(
+    actual.filter((line) => !pinned.includes(line)),
+    [],
+    "add these, if they are to be promised for good",
+  );
+});
+
+test("every error code is documented", () => {
+  const page = readFileSync("docs/errors.md", "utf8");
+  for (const [, code] of readFileSync("test/surface.txt", "utf8").matchAll(/^error: (\S+)/gm))
+    assert.match(page, `| \`${code}\` |`);
+});
+
+test("every command's help has an example", async () => {
+  for (const name of commandsUnder(program).filter((line) => !line.includes(" -")))
+    assert.match(
+      (await inProcess([...name.split(" "), "--help"])).stdout,
+      `Examples:\n  rowless ${name.split(" ")[0]}`,
+    );
+});
+
+function fixture(version: number): string {
+  const folder = folderWith({});
+  cpSync(join("test", "fixtures", `${version}`), folder, { recursive: true });
+  return folder;
+}
+
+test("what format version 1 stored still opens, and means the same", async () => {
+  const cwd = fixture(1);
+  const run = (...args: string[]) => inProcess(["run", "--format", "jsonl", ...args], { cwd });
+  const onItems = (text: string, ...args: string[]) => run("--table", "items=items", ...args, "-c", text);
+  assert.equal(await run("search.sql.golden"), {
+    status: 0,
+    stdout: '{"name":"five","n":3}\n{"name":"one","n":1}\n',
+    stderr: "",
+  });
+  for (const mask of ["odd.arrow", "odd.mask", "odd.csv"])
+    assert.is((await onItems("SELECT sum(id) AS n FROM items", "--allow", `items=${mask}`)).stdout, '{"n":9}\n', mask);
+  const search = ["--table", "items=items", "-c", "SELECT id FROM items ORDER BY l2_distance(v, [0, 0]) LIMIT 1"];
+  const analyzed = await inProcess(["explain", "--analyze", "--format", "json", ...search], { cwd });
+  assert.equal([analyzed.stderr, /"op":"AnnSearch".*?"distances":(\d+)/.exec(analyzed.stdout)?.[1]], ["", "5"]);
+  assert.is((await inProcess(["test", "."], { cwd })).status, 0);
+
+  for (let version = 0; version <= 10; version++) rmSync(commitFile(join(cwd, "items"), version));
+  assert.match((await onItems("INSERT INTO items VALUES (14, 'it''s', NULL, NULL)")).stderr, "CHECK constraint sane");
+  assert.is(
+    (await onItems("INSERT INTO items VALUES (14, '', [0, 0], NULL); SELECT sum(id) AS n FROM items")).stdout,
+    '{"n":105}\n',
+  );
+});
+
+test.run();
