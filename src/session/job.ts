@@ -2,17 +2,15 @@
 
 import type { Batch } from "../batch/vector.ts";
 import type { Compilation, CompiledPlan, Script } from "../compile/index.ts";
-import { asRowlessError, didYouMean, RowlessError } from "../errors.ts";
+import { asRowlessError, RowlessError } from "../errors.ts";
 import type { Batches, Measures } from "../exec/execution.ts";
 import { MemoryBudget } from "../exec/memory.ts";
 import { runPlan, type Surroundings, stopIfAborted } from "../exec/run.ts";
 import { resolveMasks } from "../exec/scan/masks.ts";
 import { userFunctions } from "../exec/user-functions.ts";
 import { type Coverage, TableIndexes } from "../indexes/table-indexes.ts";
-import type { RowMask } from "../mask/row-mask.ts";
-import type { MaskSet } from "../plan/masks.ts";
 import type { Plan, Write } from "../plan/operators.ts";
-import type { NamedMask, PlanStatement, Statement } from "../plan/statements.ts";
+import type { PlanStatement, Statement } from "../plan/statements.ts";
 import type { TableDefinition } from "../plan/tables.ts";
 import { nameKey } from "../plan/types.ts";
 import { clip } from "../source.ts";
@@ -21,7 +19,8 @@ import type { Inputs } from "../spark/tables.ts";
 import type { Snapshot, Table } from "../storage/table.ts";
 import { budgetInBytes, reserveForIndex } from "./budget.ts";
 import type { KeptColumns } from "./kept.ts";
-import { maskSetsIn, partsIn, tablesReadBy, tablesSearchedBy } from "./uses.ts";
+import { externalMask, missingBody, missingMask, missingParameter } from "./lacks.ts";
+import { maskSetsIn, tablesReadBy, tablesSearchedBy } from "./uses.ts";
 
 export type PlanStep = PlanStatement & { readonly compiled: CompiledPlan };
 
@@ -102,39 +101,9 @@ export class Job {
   /** Why a statement cannot run, if that is known beforehand. */
   lackOf(step: Step): RowlessError | undefined {
     if (step.kind !== "Plan") return undefined;
-    return this.#missingParameter(step.plan) ?? this.#missingBody(step.plan) ?? this.#missingMask(step.plan);
-  }
-
-  #missingParameter(plan: Plan): RowlessError | undefined {
-    const { missing } = this.script.parameters;
-    const name = missing.size > 0 ? partsIn(plan, "Parameter").find(({ name }) => missing.has(name))?.name : undefined;
-    if (name === undefined) return undefined;
-    const hint = `give it with --param ${clip(name)}=JSON, or in the option params`;
-    return new RowlessError("parameter", `parameter :${clip(name)} has no value`, { at: missing.get(name), hint });
-  }
-
-  #missingBody(plan: Plan): RowlessError | undefined {
-    if (this.script.catalog.functions.all().length === 0) return undefined;
-    const given = Object.keys(this.compilation.settings.functions ?? {});
-    const keys = new Set(given.map(nameKey));
-    const call = partsIn(plan, "UserCall").find(({ name }) => !keys.has(nameKey(name)));
-    if (!call) return undefined;
-    const hint = didYouMean(call.name, given) ?? "give it with --functions MODULE, or in the option functions";
-    return new RowlessError("unknown-function", `function ${clip(call.name)} has no body`, { hint });
-  }
-
-  #missingMask(plan: Plan): RowlessError | undefined {
-    if (!this.#hasMasks) return undefined;
-    const set = maskSetsIn(plan).find((set) => set.source.kind === "external" && !this.#external(set));
-    if (!set) return undefined;
-    const hint = "pass a RowMask under that name in the library's option masks";
-    return new RowlessError("bad-mask", `the EXTERNAL mask ${clip(set.name ?? set.table)} was not given`, { hint });
-  }
-
-  #external(set: MaskSet): RowMask | undefined {
-    const name = this.script.externalMasks.get(set as NamedMask);
-    const given = this.compilation.settings.masks?.find((each) => "mask" in each && each.table === name);
-    return given && "mask" in given ? given.mask : undefined;
+    const [{ plan }, { script }, { settings }] = [step, this, this.compilation];
+    const lack = missingParameter(plan, script) ?? missingBody(plan, script, settings);
+    return lack ?? (this.#hasMasks ? missingMask(plan, script, settings) : undefined);
   }
 
   stopIfAborted(): void {
@@ -188,7 +157,7 @@ export class Job {
     const snapshots = await this.#snapshotsFor(plan);
     const masks = await resolveMasks(plan, {
       snapshots,
-      external: (set) => this.#external(set),
+      external: (set) => externalMask(set, this.script, this.compilation.settings),
       onWarning: (message) => this.#warn(message),
     });
     return { snapshots, masks, parameter: ({ name }) => this.script.parameters.values.get(name)?.value };

@@ -9,6 +9,7 @@ import { relationAt, schemaOf, snapshotOf } from "./catalog.ts";
 import { type Address, parseAddress } from "./connect/address.ts";
 import { SparkClient } from "./connect/client.ts";
 import { sqlRelation } from "./connect/protocol.ts";
+import { shadowsMetadata } from "./files.ts";
 import { batchesIn } from "./results.ts";
 import { checkSendable } from "./sendable.ts";
 import { queryOf, selectFrom } from "./sql/query.ts";
@@ -25,6 +26,9 @@ const SETTINGS = {
   "spark.sql.variable.substitute": "false",
   "spark.sql.parser.escapedStringLiterals": "false",
   "spark.sql.decimalOperations.allowPrecisionLoss": "true",
+  "spark.sql.analyzer.maxIterations": "10000",
+  // It would copy a test that can fail to the other side of an equality, where more rows reach it.
+  "spark.sql.constraintPropagation.enabled": "false",
   "spark.sql.crossJoin.enabled": "true",
   "spark.sql.files.ignoreCorruptFiles": "false",
   "spark.sql.files.ignoreMissingFiles": "false",
@@ -56,9 +60,10 @@ export class SparkEngine {
   }
 
   /** Undefined if the table's rows have no addresses. */
-  async snapshot({ location }: TableDefinition, signal?: AbortSignal): Promise<Snapshot | undefined> {
+  async snapshot(table: TableDefinition, signal?: AbortSignal): Promise<Snapshot | undefined> {
+    if (shadowsMetadata(table)) return undefined;
     await this.#client.configure(signal);
-    return snapshotOf(this.#client, await relationAt(this.#client, location as string, signal), signal);
+    return snapshotOf(this.#client, await relationAt(this.#client, table.location as string, signal), signal);
   }
 
   /** The rows of a query, or the checked rows of a `Write`. */
@@ -109,10 +114,9 @@ export class SparkEngine {
     try {
       await client.configure(signal);
       const query = await queryOf(plan, new TableSources(inputs, new Views(client, signal)), plan.kind !== "Write");
-      const explain = {
-        plan: { root: sqlRelation(selectFrom(query, query.columns)) },
-        explainMode: "EXPLAIN_MODE_SIMPLE",
-      };
+      // Spark prints a literal's line breaks as they are, and they could pass for lines of the tree.
+      const root = sqlRelation(selectFrom(query, query.columns).replace(/\\u000[ad]/g, "\\u0020"));
+      const explain = { plan: { root }, explainMode: "EXPLAIN_MODE_SIMPLE" };
       return (await client.analyze({ explain }, signal)).explain?.explainString ?? "";
     } finally {
       await client.close();

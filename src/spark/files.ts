@@ -1,4 +1,5 @@
 /** Giving the rows of Parquet files their addresses and partition values, by a join on the file's path. */
+import { basename } from "node:path";
 import { batchOf } from "../batch/values.ts";
 import type { TableDefinition } from "../plan/tables.ts";
 import { BIGINT, STRING, unconstrained } from "../plan/types.ts";
@@ -7,6 +8,14 @@ import type { Ship } from "./bits.ts";
 import { raise } from "./sql/text.ts";
 
 export const LOCATED = ["_metadata.file_path AS _path", "_metadata.row_index AS _offset"];
+
+/** A column of such a name would be read in the place of Spark's own. */
+export const shadowsMetadata = ({ fields }: TableDefinition): boolean =>
+  fields.some(({ name }) => /^(_metadata|_tmp_metadata_row_index)$/i.test(name));
+
+/** Spark passes over a file that looks like bookkeeping without a word, and Hadoop takes a colon for a scheme's. */
+export const isReadable = ({ file }: Fragment): boolean =>
+  file !== undefined && !/^[_.]|:|\._COPYING_$/.test(basename(file.path));
 
 /** As `java.net.URI` quotes a path. */
 const javaUri = (path: string): string =>

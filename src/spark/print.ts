@@ -2,16 +2,18 @@
 import { existsSync } from "node:fs";
 import { rowsOf } from "../batch/values.ts";
 import { resolveMasks } from "../exec/scan/masks.ts";
-import { columnsIn } from "../plan/expr-tree.ts";
 import type { Plan } from "../plan/operators.ts";
-import { isUri, ROW_ADDRESS, type TableDefinition } from "../plan/tables.ts";
+import { isUri, type TableDefinition } from "../plan/tables.ts";
 import { operatorsOf, outputOf } from "../plan/tree.ts";
+import { nameKey } from "../plan/types.ts";
+import { openDataFile } from "../storage/data-file.ts";
+import { diskFile } from "../storage/disk-file.ts";
 import { openTable } from "../storage/open.ts";
 import type { Snapshot } from "../storage/table.ts";
-
 import { checkSendable } from "./sendable.ts";
+import { balanced } from "./sql/expr.ts";
 import { queryOf, selectFrom } from "./sql/query.ts";
-import { literalOf, quoted, unglobbed, unsendable } from "./sql/text.ts";
+import { castTo, literalOf, quoted, unglobbed, unsendable } from "./sql/text.ts";
 import { type Inputs, TableSources, type Transport } from "./tables.ts";
 
 function nameOf({ name, format, location }: TableDefinition): string {
@@ -28,24 +30,38 @@ const AS_TEXT: Transport = {
         rows.push(`(${row.map((value, i) => literalOf(value, columns[i].type)).join(", ")})`);
     return `(SELECT * FROM VALUES ${rows.join(", ")} AS _rows(${columns.map(({ name }) => name).join(", ")}))`;
   },
-  async open(table, paths, _, items) {
-    const selects = (paths?.map((path) => `parquet.${quoted(unglobbed(path))}`) ?? [nameOf(table)]).map(
-      (from) => `SELECT ${items.join(", ") || "1"} FROM ${from}`,
-    );
-    return `(${selects.join(" UNION ALL ")})`;
+  async open(table, paths, fields, more) {
+    const select = (from: string, isStored: (name: string) => boolean): string => {
+      const items = fields.map((i) => {
+        const { name, type } = table.fields[i];
+        return `${castTo(type, isStored(name) ? quoted(name) : "NULL")} AS _f${i}`;
+      });
+      return `SELECT ${items.concat(more).join(", ") || "1"} FROM ${from}`;
+    };
+    if (!paths) return `(${select(nameOf(table), () => true)})`;
+    // Text cannot give Spark a schema, and given a folder it would choose other files and other types.
+    const selects: string[] = [];
+    for (const path of paths) {
+      const stored = new Set(
+        (await openDataFile(await diskFile(path), "parquet")).fields.map(({ name }) => nameKey(name)),
+      );
+      selects.push(select(`parquet.${quoted(unglobbed(path))}`, (name) => stored.has(nameKey(name))));
+    }
+    return `(${balanced(selects, "UNION ALL")})`;
   },
 };
 
-/** Those of the tables whose addresses the plan uses, and whose files are here to be listed. */
+/** Those of the tables whose files are here to be listed. */
 async function snapshotsFor(plan: Plan): Promise<Map<TableDefinition, Snapshot>> {
   const snapshots = new Map<TableDefinition, Snapshot>();
   for (const node of operatorsOf(plan)) {
     if (node.kind !== "Scan" && node.kind !== "Take") continue;
     const { table } = node;
-    const used = node.kind === "Scan" ? node.columns.concat(node.refine ? columnsIn(node.refine) : []) : [];
-    const usesAddresses = node.kind === "Take" || node.mask || used.some(({ name }) => name === ROW_ADDRESS);
-    if (usesAddresses && (table.format === "parquet" || table.format === "delta") && existsSync(table.location ?? ""))
-      snapshots.set(table, await (await openTable(table)).snapshot());
+    const isHere =
+      table.format === "delta"
+        ? table.revision !== undefined
+        : table.format === "parquet" && existsSync(table.location ?? "");
+    if (isHere && !snapshots.has(table)) snapshots.set(table, await (await openTable(table)).snapshot());
   }
   return snapshots;
 }

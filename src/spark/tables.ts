@@ -13,7 +13,7 @@ import { BIGINT, unconstrained, type Value } from "../plan/types.ts";
 import { clip } from "../source.ts";
 import type { Fragment, Snapshot } from "../storage/table.ts";
 import { bitsOf, type Ship } from "./bits.ts";
-import { addressed, constantFields, LOCATED, spellingsOf } from "./files.ts";
+import { addressed, constantFields, isReadable, LOCATED, shadowsMetadata, spellingsOf } from "./files.ts";
 import type { AddressNeed, Bits, Source, Sources } from "./sql/sources.ts";
 import { castTo, literalOf, quoted, stringOf } from "./sql/text.ts";
 
@@ -29,17 +29,14 @@ export interface Inputs {
 /** How data gets to Spark: over a connection, or as text. */
 export interface Transport {
   readonly ship: Ship;
-  /** A relation of those items, over the table's files at `paths`, or over all of it. `fields` are those that are read. */
+  /** A relation over the table's files at `paths`, or over all of it, with a column `_fN` for each field and then the items. */
   open(
     table: TableDefinition,
     paths: readonly string[] | null,
     fields: readonly number[],
-    items: string[],
+    items: readonly string[],
   ): Promise<string>;
 }
-
-const fieldItems = ({ fields }: TableDefinition, positions: readonly number[]): string[] =>
-  positions.map((i) => `${quoted(fields[i].name)} AS _f${i}`);
 
 async function* rowsWithAddresses(fragments: readonly Fragment[], fields: readonly number[]): AsyncGenerator<Batch> {
   for (const fragment of fragments) {
@@ -55,6 +52,7 @@ async function* rowsWithAddresses(fragments: readonly Fragment[], fields: readon
 export class TableSources implements Sources {
   readonly #inputs: Inputs;
   readonly #transport: Transport;
+  readonly #read = new Map<string, Source>();
   readonly #sets = new Map<MaskSet, Bits & { readonly selects: boolean }>();
 
   constructor(inputs: Inputs, transport: Transport) {
@@ -84,10 +82,36 @@ export class TableSources implements Sources {
     const mayPass = mayMatch(isKnown ? refine : null, table, { parameter: (each) => parameter(each) ?? null });
     const fragments = all.filter((it) => (!mask || countOf(masks.offsets(mask, it.id)) > 0) && mayPass(it));
     if (fragments.length === 0) return null;
-    if (table.format === "spark") return this.#listed(table, fields, fragments, fragments.length < all.length);
-    return fragments.every(({ file }) => file)
-      ? this.#files(table, fields, fragments, need)
-      : this.#rows(table, fields, fragments);
+    // A plan may scan one table many times, and each view costs a round trip.
+    const key = JSON.stringify([table.name, fields, need === "unused", fragments.map(({ id }) => id)]);
+    const source = this.#read.get(key) ?? (await this.#sourceOf(table, fields, fragments, need));
+    this.#read.set(key, source);
+    return source;
+  }
+
+  async #sourceOf(
+    table: TableDefinition,
+    fields: readonly number[],
+    fragments: readonly Fragment[],
+    need: AddressNeed,
+  ): Promise<Source> {
+    if (table.format === "spark")
+      return this.#listed(
+        table,
+        fields,
+        fragments,
+        fragments.length < (this.#inputs.snapshots.get(table)?.fragments.length ?? 0),
+      );
+    const deletions: [number, Offsets][] = [];
+    for (const fragment of fragments) {
+      const offsets = await fragment.deleted();
+      if (offsets) deletions.push([fragment.id, offsets]);
+    }
+    const source =
+      fragments.every(isReadable) && !shadowsMetadata(table)
+        ? await this.#files(table, fields, fragments, need !== "unused" || deletions.length > 0)
+        : await this.#rows(table, fields, fragments);
+    return deletions.length === 0 ? source : { ...source, deleted: await bitsOf(deletions, this.#transport.ship) };
   }
 
   async #whole(table: TableDefinition, fields: readonly number[], need: AddressNeed): Promise<Source> {
@@ -96,7 +120,7 @@ export class TableSources implements Sources {
         "unsupported",
         `table ${clip(table.name)} is not one of Parquet files, and so has no row addresses`,
       );
-    const items = fieldItems(table, fields).concat(need === "needed" ? `CAST(_rowaddr AS BIGINT) AS _address` : []);
+    const items = need === "needed" ? ["CAST(_rowaddr AS BIGINT) AS _address"] : [];
     return {
       sql: `SELECT * FROM ${await this.#transport.open(table, null, fields, items)}`,
       isAddressed: need === "needed",
@@ -109,7 +133,7 @@ export class TableSources implements Sources {
     fragments: readonly Fragment[],
     isPart: boolean,
   ): Promise<Source> {
-    const whole = await this.#transport.open(table, null, fields, [...fieldItems(table, fields), ...LOCATED]);
+    const whole = await this.#transport.open(table, null, fields, LOCATED);
     const read = isPart
       ? `(SELECT * FROM ${whole} WHERE _path IN (${fragments.flatMap(spellingsOf).map(stringOf).join(", ")}))`
       : whole;
@@ -120,25 +144,19 @@ export class TableSources implements Sources {
     table: TableDefinition,
     fields: readonly number[],
     fragments: readonly Fragment[],
-    need: AddressNeed,
+    needsAddresses: boolean,
   ): Promise<Source> {
     const { open, ship } = this.#transport;
     const constants = constantFields(fields, fragments);
     const stored = fields.filter((field) => !constants.includes(field));
-    const deletions: [number, Offsets][] = [];
-    for (const fragment of fragments) {
-      const offsets = await fragment.deleted();
-      if (offsets) deletions.push([fragment.id, offsets]);
-    }
-    const isAddressed = need !== "unused" || constants.length > 0 || deletions.length > 0;
+    const isAddressed = needsAddresses || constants.length > 0;
     const paths = fragments.map(({ file }) => file?.path ?? "");
-    const read = await open(table, paths, stored, fieldItems(table, stored).concat(isAddressed ? LOCATED : []));
+    const read = await open(table, paths, stored, isAddressed ? LOCATED : []);
     if (!isAddressed) return { sql: `SELECT * FROM ${read}`, isAddressed };
-    const deleted = deletions.length > 0 ? await bitsOf(deletions, ship) : undefined;
-    return { sql: await addressed(read, table, fragments, constants, ship), isAddressed, deleted };
+    return { sql: await addressed(read, table, fragments, constants, ship), isAddressed };
   }
 
-  /** Spark cannot read a table in memory or an Arrow file, so its rows are sent. */
+  /** The rows of a table that Spark cannot read are sent. */
   async #rows(table: TableDefinition, fields: readonly number[], fragments: readonly Fragment[]): Promise<Source> {
     const columns = fields.map((field) => ({ name: `_f${field}`, type: unconstrained(table.fields[field].type) }));
     const relation = await this.#transport.ship(

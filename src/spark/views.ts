@@ -44,7 +44,7 @@ export class Views implements Transport {
     table: TableDefinition,
     paths: readonly string[] | null,
     fields: readonly number[],
-    items: string[],
+    more: readonly string[],
   ): Promise<string> => {
     const schema =
       fields.map((i) => `${quoted(table.fields[i].name)} ${typeText(table.fields[i].type)}`).join(", ") || "_none INT";
@@ -60,6 +60,7 @@ export class Views implements Transport {
           },
         }
       : await relationAt(this.#client, table.location ?? table.name, this.#signal);
+    const items = fields.map((i) => `${quoted(table.fields[i].name)} AS _f${i}`).concat(more);
     return this.#create({ project: { input, expressions: expressions(items.length > 0 ? items : ["1"]) } });
   };
 

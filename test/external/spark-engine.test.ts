@@ -17,7 +17,7 @@ import { SparkClient } from "../../src/spark/connect/client.ts";
 import { sqlRelation } from "../../src/spark/connect/protocol.ts";
 import { SparkEngine } from "../../src/spark/engine.ts";
 import { batchesIn } from "../../src/spark/results.ts";
-import { inProcess } from "../support/command.ts";
+import { folderWith, inProcess } from "../support/command.ts";
 import { deleteRows } from "../support/deletions.ts";
 import { addsAt, commitCount, created, field, foreignTable, listing, numbers, on } from "../support/delta.ts";
 import { failure } from "../support/failure.ts";
@@ -137,6 +137,43 @@ test("functions, casts and awkward text mean what they mean locally", async () =
     "SELECT 1 FROM t a JOIN t b ON a.i = b.i + 1 WHERE 1 / (a.i + 7) > 0 UNION ALL SELECT 1 FROM t WHERE _rowaddr IN (1) AND 1 / (i + 7) > 0";
   assert.is((await db.query(guarded, { engine })).numRows, 0);
   await db.close();
+});
+
+test("subqueries stand in any clause, and a left join evaluates no row that a mask removed", async () => {
+  const db = new Rowless();
+  await db.query(
+    "CREATE TABLE t (id INT, v VECTOR(1)); INSERT INTO t VALUES (1, [1]), (2, [2]), (3, [3]), (NULL, NULL)",
+  );
+  const chain = Array.from({ length: 110 }, (_, i) => `, c${i + 1} AS (SELECT id + 1 AS id FROM c${i} WHERE id > 0)`);
+  for (const text of [
+    "SELECT a.id FROM t a JOIN t b ON a.id = b.id WHERE coalesce(a.id, b.id) IN (SELECT id FROM t WHERE id > 2)",
+    "SELECT a.id, b.id FROM t a LEFT JOIN t b ON a.id <= b.id AND a.id + b.id - 2 IN (SELECT id FROM t) ORDER BY 1, 2",
+    "SELECT l2_distance(v, CASE WHEN id IN (SELECT id FROM t WHERE id > 2) THEN [1.0] ELSE [0.0] END) FROM t",
+    "SELECT count(*) FROM t a LEFT JOIN t b ON a.id = b.id AND 1 / (b.id - 1) > 0",
+    "SELECT count(*) FROM t a LEFT JOIN t b ON 1 / (b.id - 1) > 0",
+    "SELECT try_cast(id || '.5' AS UBIGINT), CAST(named_struct('a', id) AS STRUCT<a: UBIGINT>).a FROM t",
+    `WITH c0 AS (SELECT id FROM t)${chain.join("")} SELECT id FROM c110`,
+  ]) {
+    const rowsOn = async (options: object) =>
+      textOf(valuesOf(await db.query(text, { masks: { t: RowMask.block([0]) }, ...options })));
+    assert.is(await rowsOn({ engine }), await rowsOn({}), text);
+  }
+  await failure(
+    () => db.query("SELECT CAST(named_struct('a', id - 2) AS STRUCT<a: UBIGINT>) FROM t", { engine }),
+    "overflow",
+  );
+  await db.close();
+});
+
+test("a file or a column that Spark would pass over is still read", async () => {
+  const [table, folder] = [await created("id INT, _metadata STRING"), folderWith({})];
+  await on(table, "INSERT INTO t VALUES (1, 'a'), (2, 'b')");
+  deleteRows(table, 1, [0]);
+  assert.equal(await onSpark(table, "SELECT * FROM t"), [[2, "b"]]);
+  for (const name of ["_a.parquet", "10:00.parquet"]) {
+    await inProcess(["run", "-c", "SELECT 7 AS a", "--output", join(folder, name)]);
+    assert.equal(await onSpark(join(folder, name), "SELECT a FROM t"), [[7]]);
+  }
 });
 
 const oddLabels = RowMask.fromBytes(readFileSync(path("odd-labels.mask")), "allow");
@@ -290,6 +327,24 @@ const MASKED = [
 test("the printed Spark SQL runs as it is", async () => {
   const { stdout } = await inProcess(["optimize", "--format", "spark-sql", ...MASKED]);
   assert.equal(await rawly(stdout, "bigint"), [[BigInt(json("expected.json").allow.idSum)]]);
+});
+
+test("the printed Spark SQL reads the files, and has the types, that rowless does", async () => {
+  const folder = folderWith({ "zip=02134/README.md": "", "zip=9/deeper/.keep": "" });
+  await inProcess(["run", "-c", "SELECT 1L AS a, 'x' AS b", "--output", join(folder, "zip=9/deeper/1.parquet")]);
+  await inProcess(["run", "-c", "SELECT 2 AS a", "--output", join(folder, "zip=02134/2.parquet")]);
+  const { stdout } = await inProcess([
+    "optimize",
+    "--format",
+    "spark-sql",
+    "--table",
+    `t=${folder}`,
+    "-c",
+    "SELECT * FROM t",
+  ]);
+  assert.equal(await rawly(stdout, "bigint", "string", "string"), [
+    [1n, "x", "9"], [2n, null, "02134"],
+  ]);
 });
 
 test("explain reports on Spark's physical plan, in which the mask is a broadcast join", async () => {

@@ -14,7 +14,7 @@ test("names and literals stay text, and nulls sort as they do locally", async ()
   assert.is(
     (await printed(script)).stdout,
     [
-      "WITH _table_3 AS (SELECT * FROM (SELECT `a b` AS _f0, `n` AS _f1 FROM `t``; --`)),",
+      "WITH _table_3 AS (SELECT * FROM (SELECT CAST(`a b` AS STRING) AS _f0, CAST(`n` AS INT) AS _f1 FROM `t``; --`)),",
       "  _scan_4 AS (SELECT _f0 AS a_1, _f1 AS n_2 FROM _table_3),",
       "  _filter_5 AS (SELECT * FROM _scan_4 WHERE ((a_1 = '\\'\\\\ \\u0024{x}\\u000a') OR (CAST(n_2 AS BIGINT) = CAST(:`n` AS BIGINT)))),",
       "  _sort_8 AS (SELECT *, n_2 AS _order_6, a_1 AS _order_7 FROM _filter_5),",

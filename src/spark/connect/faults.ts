@@ -31,5 +31,9 @@ export function faultOf(chain: readonly string[]): RowlessError {
   );
   const hint =
     errorClass === "PATH_NOT_FOUND" ? "Spark must see a table's files at the same path as rowless does" : undefined;
-  return new RowlessError(code, printable(`Spark: ${clip(sentence, 500)}`), { hint });
+  const root =
+    chain.at(-1) === message || !/^(FAILED_READ|TASK_WRITE)/.test(errorClass)
+      ? ""
+      : ` ${clip(chain.at(-1) ?? "", 400)}`;
+  return new RowlessError(code, printable(`Spark: ${clip(sentence, 500)}${root}`), { hint });
 }

@@ -1,5 +1,5 @@
 /** Expressions in Spark SQL, with the meaning that they have in rowless. */
-import type { Call, Column, Expr, InList, InMask, Parameter } from "../../plan/expr.ts";
+import type { Call, Column, Expr, InList, InMask, InSubquery, Parameter } from "../../plan/expr.ts";
 import { metricOf } from "../../plan/indexes.ts";
 import { printType } from "../../plan/print/type.ts";
 import { canFail } from "../../plan/properties.ts";
@@ -13,12 +13,12 @@ import { castTo, literalOf, quoted, raise, typeText, unsendable } from "./text.t
 export interface Names {
   column(column: Column): string;
   parameter(parameter: Parameter): string;
-  inMask(test: InMask): string;
-  /** The relation that holds a subquery's one column, `value`. */
-  subquery(name: string): string;
+  membership(test: InMask | InSubquery): string;
 }
 
 const INFIX = new Set(["+", "-", "*", "/", "%", "div", "<=>"]);
+
+const isLimited = ({ kind }: DataType): boolean => kind === "vector" || kind === "ubigint";
 
 const LAST_UBIGINT = 2n ** 64n - 1n;
 
@@ -53,9 +53,8 @@ export class ExprWriter {
       case "InList":
         return this.#inList(expr);
       case "InMask":
-        return this.#names.inMask(expr);
       case "InSubquery":
-        return inSubquery(this.write(expr.operand), this.#names.subquery(expr.name));
+        return this.#names.membership(expr);
       case "Case": {
         const branches = expr.branches.map(
           ({ when, result }) => ` WHEN ${this.write(when)} THEN ${this.write(result)}`,
@@ -111,24 +110,26 @@ export class ExprWriter {
     }
     if (to.kind === "ubigint") {
       const hasFraction = isFloating(from) || from.kind === "decimal";
+      const integral = (value: string): string =>
+        from.kind === "string"
+          ? `if(${value} RLIKE '[.eE]', ${failure("bad-cast")}, ${value})`
+          : hasFraction
+            ? `${value} - ${value} % 1`
+            : value;
+      const misfit = failure(from.kind === "string" ? "bad-cast" : "overflow");
       return this.#named(text, (value) =>
         this.#named(
-          convert(hasFraction ? `${value} - ${value} % 1` : value),
-          (whole) => `if(${whole} NOT BETWEEN 0 AND ${LAST_UBIGINT}, ${failure("overflow")}, ${whole})`,
+          convert(integral(value)),
+          (whole) => `if(${whole} NOT BETWEEN 0 AND ${LAST_UBIGINT}, ${misfit}, ${whole})`,
         ),
       );
     }
     const [source, target] = [elementOf(from), elementOf(to)];
-    if (source && target && containsType(target, ({ kind }) => kind === "vector" || kind === "ubigint") && !lenient) {
+    if (source && target && containsType(target, isLimited) && !lenient) {
       const item = this.variable();
       return `transform(${text}, ${item} -> ${this.#cast(item, source, target, false)})`;
     }
-    if (
-      from.kind === "struct" &&
-      to.kind === "struct" &&
-      containsType(to, ({ kind }) => kind === "vector") &&
-      !lenient
-    ) {
+    if (from.kind === "struct" && to.kind === "struct" && containsType(to, isLimited) && !lenient) {
       const field = (struct: string, i: number): string =>
         this.#cast(`${struct}.${quoted(from.fields[i].name)}`, from.fields[i].type, to.fields[i].type, false);
       return this.#named(
@@ -211,7 +212,14 @@ export function balanced(terms: readonly string[], operator: string): string {
 /** Spark neither moves nor folds what is not deterministic. */
 export const pin = (text: string): string => `if(spark_partition_id() >= 0, ${text}, NULL)`;
 
-/** Outside a filter, Spark's own IN over a subquery gives FALSE where SQL says NULL. */
-const inSubquery = (operand: string, relation: string): string =>
-  `CASE WHEN ${operand} IN (SELECT value FROM ${relation}) THEN TRUE WHEN (SELECT count(*) FROM ${relation}) = 0 THEN FALSE` +
-  ` WHEN ${operand} IS NOT NULL AND (SELECT count(*) - count(value) FROM ${relation}) = 0 THEN FALSE END`;
+/**
+ * Outside a filter, Spark's own IN over a subquery gives FALSE where SQL says NULL. On both sides of a left join it is
+ * refused, and `slowly` then searches an array. `relation` has one column, `value`.
+ */
+export function inSubquery(operand: string, relation: string, slowly: boolean): string {
+  const isAmong = slowly
+    ? `array_contains((SELECT collect_set(value) FROM ${relation}), ${operand})`
+    : `${operand} IN (SELECT value FROM ${relation})`;
+  const isSure = `${operand} IS NOT NULL AND (SELECT count(*) - count(value) FROM ${relation}) = 0`;
+  return `CASE WHEN ${isAmong} THEN TRUE WHEN (SELECT count(*) FROM ${relation}) = 0 OR ${isSure} THEN FALSE END`;
+}

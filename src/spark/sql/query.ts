@@ -1,6 +1,6 @@
 /** A plan as one Spark SQL query, with a common table expression for each operator. */
 import { RowlessError } from "../../errors.ts";
-import { type Column, type Expr, type InMask, newColumn, termsOf } from "../../plan/expr.ts";
+import { type Column, type Expr, type InMask, type InSubquery, newColumn, termsOf } from "../../plan/expr.ts";
 import { columnsIn, findExpr, idsOf, usesOnly } from "../../plan/expr-tree.ts";
 import * as ops from "../../plan/operators.ts";
 import { canFail } from "../../plan/properties.ts";
@@ -8,7 +8,7 @@ import { ROW_ADDRESS } from "../../plan/tables.ts";
 import { outputOf } from "../../plan/tree.ts";
 import { BIGINT, BOOLEAN, INT, isFloating, nameKey, UBIGINT } from "../../plan/types.ts";
 import { passes, refusalOf } from "./checks.ts";
-import { balanced, ExprWriter, pin } from "./expr.ts";
+import { balanced, ExprWriter, inSubquery, pin } from "./expr.ts";
 import { MaskJoins } from "./masks.ts";
 import { type Order, orderBy, sharedKeys } from "./order.ts";
 import type { Sources } from "./sources.ts";
@@ -44,10 +44,14 @@ const isPushable = (term: Expr): boolean =>
   !columnsIn(term).some(({ type }) => isFloating(type)) ||
   (term.kind === "Compare" && term.op === "=" && term.left.kind === "Column" && term.right.kind === "Column");
 
-function masksIn(exprs: readonly Expr[]): InMask[] {
-  const found: InMask[] = [];
-  for (const expr of exprs) findExpr(expr, (part) => part.kind === "InMask" && found.push(part) < 0);
-  return found;
+type Membership = InMask | InSubquery;
+
+/** One that is in the operand of another comes before it. */
+function membershipsIn(exprs: readonly Expr[]): Membership[] {
+  const found: Membership[] = [];
+  for (const expr of exprs)
+    findExpr(expr, (part) => (part.kind === "InMask" || part.kind === "InSubquery") && found.push(part) < 0);
+  return found.reverse();
 }
 
 class QueryWriter {
@@ -55,7 +59,7 @@ class QueryWriter {
   readonly #sources: Sources;
   readonly #columns = new Map<number, string>();
   readonly #subqueries = new Map<string, string>();
-  readonly #maskTests = new Map<InMask, string>();
+  readonly #memberships = new Map<Membership, string>();
   readonly #exprs: ExprWriter;
   #count = 0;
 
@@ -64,8 +68,11 @@ class QueryWriter {
     this.#exprs = new ExprWriter({
       column: (column) => this.nameOf(column),
       parameter: (parameter) => sources.parameter(parameter),
-      inMask: (test) => this.#maskTests.get(test) ?? unreachable("a mask test on both sides of a join"),
-      subquery: (name) => this.#subqueries.get(name) ?? unreachable(`subquery ${name}`),
+      membership: (test) =>
+        this.#memberships.get(test) ??
+        (test.kind === "InSubquery"
+          ? this.#inSubquery(test, true)
+          : unreachable("a mask test on both sides of a left join")),
     });
   }
 
@@ -93,22 +100,32 @@ class QueryWriter {
     return new MaskJoins(this.#sources, () => this.#fresh("_bits"));
   }
 
-  /** Adds a column for each `IN MASK` among the expressions. */
-  async #withMaskTests(input: Relation, tests: readonly InMask[]): Promise<Relation> {
-    if (tests.length === 0) return input;
-    const [joins, items] = [this.#maskJoins(), [`${input.name}.*`]];
+  #inSubquery({ operand, name }: InSubquery, slowly: boolean): string {
+    return inSubquery(
+      this.#exprs.write(operand),
+      this.#subqueries.get(name) ?? unreachable(`subquery ${name}`),
+      slowly,
+    );
+  }
+
+  /** Adds a column for each test. To Spark they are joins, which cannot stand wherever an expression can. */
+  async #withMemberships(input: Relation, tests: readonly Membership[]): Promise<Relation> {
+    let { name: from } = input;
     for (const test of tests) {
-      const [operand, name] = [this.#exprs.write(test.operand), this.#fresh("_selected")];
+      const [joins, name, operand] = [this.#maskJoins(), this.#fresh("_member"), this.#exprs.write(test.operand)];
       // An address past 2^63 is no row's, and neither is -1.
-      const selects = await joins.selects(test.mask, `coalesce(try_cast(${operand} AS BIGINT), -1L)`);
-      items.push(`if(${operand} IS NULL, NULL, ${selects}) AS ${name}`);
-      this.#maskTests.set(test, name);
+      const value =
+        test.kind === "InSubquery"
+          ? pin(this.#inSubquery(test, false))
+          : `if(${operand} IS NULL, NULL, ${await joins.selects(test.mask, `coalesce(try_cast(${operand} AS BIGINT), -1L)`)})`;
+      from = this.#step("test", `SELECT ${joins.hint}${from}.*, ${value} AS ${name} FROM ${from}${joins.clauses}`).name;
+      this.#memberships.set(test, name);
     }
-    return this.#step("masks", `SELECT ${joins.hint}${listOf(items)} FROM ${input.name}${joins.clauses}`, input.order);
+    return { name: from, order: input.order };
   }
 
   async #inputFor(input: ops.Plan, exprs: readonly Expr[], isOrdered: boolean): Promise<Relation> {
-    return this.#withMaskTests(await this.relationOf(input, isOrdered), masksIn(exprs));
+    return this.#withMemberships(await this.relationOf(input, isOrdered), membershipsIn(exprs));
   }
 
   /** A term that can fail sees only the rows that pass those before it. */
@@ -127,7 +144,7 @@ class QueryWriter {
 
   async #filter(input: Relation, terms: readonly Expr[]): Promise<Relation> {
     if (terms.length === 0) return input;
-    const { name, order } = await this.#withMaskTests(input, masksIn(terms));
+    const { name, order } = await this.#withMemberships(input, membershipsIn(terms));
     return this.#step("filter", `SELECT * FROM ${name} WHERE ${this.#condition(terms)}`, order);
   }
 
@@ -284,12 +301,15 @@ class QueryWriter {
   async #join(node: ops.Join): Promise<Relation> {
     const terms = termsOf(node.condition);
     // Spark takes nothing pinned in a join's condition, so an inner join tests what can fail in a filter.
-    const split = node.type === "inner" ? terms.findIndex(canFail) : -1;
-    const [on, after] = split === -1 ? [terms, []] : [terms.slice(0, split), terms.slice(split)];
+    const split = terms.findIndex(canFail);
+    const isLater = (term: Expr, i: number): boolean =>
+      node.type === "inner" && ((split !== -1 && i >= split) || membershipsIn([term]).length > 0);
+    const [on, after] = [terms.filter((term, i) => !isLater(term, i)), terms.filter(isLater)];
     const sides: string[] = [];
     for (const side of [node.left, node.right]) {
-      const tests = masksIn(on).filter(({ operand }) => usesOnly(operand, idsOf(outputOf(side))));
-      sides.push((await this.#withMaskTests(await this.relationOf(side, false), tests)).name);
+      const tests = membershipsIn(on).filter(({ operand }) => usesOnly(operand, idsOf(outputOf(side))));
+      const { name } = await this.#withMemberships(await this.relationOf(side, false), tests);
+      sides.push(on.some(canFail) ? this.#step("fence", `SELECT * FROM ${name} WHERE ${pin("TRUE")}`).name : name);
     }
     const condition = this.#condition(on, (text) => text);
     const sql = `SELECT ${listOf(this.#names(outputOf(node)))} FROM ${sides.join(` ${node.type.toUpperCase()} JOIN `)} ON ${condition}`;
