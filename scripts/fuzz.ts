@@ -10,7 +10,8 @@ const [seconds = "60", first = "1000", ...chosen] = process.argv.slice(2);
 async function work(target: string): Promise<void> {
   for (let seed = Number(first); ; seed++) {
     const outcome = await fuzz(target, seed);
-    await new Promise((sent) => process.send(outcome, sent));
+    const error = await new Promise((sent) => process.send(outcome, sent));
+    if (error) return;
   }
 }
 
@@ -26,17 +27,16 @@ async function supervise(target: string): Promise<void> {
       counts.cases++;
       if (!isRefused) counts.accepted++;
       if (fault) report(fault);
-      if (Date.now() >= end && worker.connected) worker.disconnect();
+      if (Date.now() >= end) worker.kill("SIGTERM");
     });
-    const [status, signal] = await once(worker, "exit");
+    const [, signal] = await once(worker, "exit");
     clearTimeout(watchdog);
-    if (status !== 0) report(`${target} ${Number(first) + counts.cases++}: ${signal === "SIGKILL" ? "hang" : "crash"}`);
+    if (signal !== "SIGTERM")
+      report(`${target} ${Number(first) + counts.cases++}: ${signal === "SIGKILL" ? "hang" : "crash"}`);
   }
   console.log(`${target}: ${counts.cases} cases, ${counts.accepted} accepted, ${counts.faults} faults`);
   if (counts.faults > 0) process.exitCode = 1;
 }
 
-if (process.send) {
-  process.on("disconnect", () => process.exit(0));
-  await work(chosen[0]);
-} else for (const target of chosen.length > 0 ? chosen : Object.keys(TARGETS)) await supervise(target);
+if (process.send) await work(chosen[0]);
+else for (const target of chosen.length > 0 ? chosen : Object.keys(TARGETS)) await supervise(target);

@@ -15,7 +15,7 @@ import { clip } from "../source.ts";
 import { originsOf } from "./addresses.ts";
 import type { Binder } from "./binder.ts";
 import { checkComparable, convertColumns, counted } from "./columns.ts";
-import { convert } from "./expr-types.ts";
+import { checkedCast, convert } from "./expr-types.ts";
 import { Line, type Subqueries } from "./plan-text-line.ts";
 import { type Bound, closed, hiddenAddress, resultOf, scopeOf, visibleOf } from "./plan-text-scope.ts";
 import { Scope, type ScopeEntry } from "./scope.ts";
@@ -185,7 +185,7 @@ class PlanBinder {
     const rows = node.rows.map(({ items, at }) => {
       const row = items.map((item) => line.expr(item));
       checkFit(row, columns, "Values", at);
-      return row.map((expr, i) => convert(expr, columns[i].type));
+      return row.map((expr, i) => checkedCast(expr, columns[i].type, items[i].at));
     });
     return closed(ops.values(columns, rows));
   }

@@ -45,6 +45,13 @@ export async function saveIndex(path: string, { header, lists }: Index): Promise
   });
 }
 
+function isSound({ starts, ordinals }: Lists): boolean {
+  const seen = new Uint8Array(ordinals.length);
+  for (const ordinal of ordinals) seen[ordinal] = 1;
+  const ascends = starts.every((start, i) => (i === 0 ? start === 0 : start >= starts[i - 1]));
+  return ascends && starts.at(-1) === ordinals.length && !seen.includes(0);
+}
+
 /** If the file is damaged it throws anything. `reserve` is told the bytes that are needed, and may throw to refuse. */
 export async function loadIndex(path: string, reserve: (bytes: number) => void): Promise<Index> {
   const file = await open(path);
@@ -72,6 +79,7 @@ export async function loadIndex(path: string, reserve: (bytes: number) => void):
     const digest = Buffer.alloc(DIGEST_BYTES);
     await readFully(file, digest, position);
     if (!digest.equals(hash.digest())) throw new RangeError("its checksum is wrong");
+    if (!isSound(lists)) throw new RangeError("its lists do not hold each row once");
     lists.vectors.sketch();
     return { header, lists };
   } finally {

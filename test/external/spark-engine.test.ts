@@ -343,7 +343,8 @@ test("the printed Spark SQL reads the files, and has the types, that rowless doe
     "SELECT * FROM t",
   ]);
   assert.equal(await rawly(stdout, "bigint", "string", "string"), [
-    [1n, "x", "9"], [2n, null, "02134"],
+    [1n, "x", "9"],
+    [2n, null, "02134"],
   ]);
 });
 

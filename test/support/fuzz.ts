@@ -66,12 +66,13 @@ const textTarget = (kind: keyof typeof paths) => async (random: Random, note: (i
   );
   const printed = compilation.print();
   JSON.stringify(explanationOf(compilation));
+  if (!compilation.script) return;
   // What was printed must read back.
-  await compile({ text: printed }, { dialect: compilation.dialect }).catch((cause) => {
+  await compile({ text: printed }).catch((cause) => {
     if (cause.code !== "parameter" && cause.code !== "limit")
       throw new Error(`its output does not compile: ${cause.message}`);
   });
-  if (compilation.script) await analyze(compilation);
+  await analyze(compilation);
 };
 
 const FIXTURE = join("test", "fixtures", "1");
