@@ -15,7 +15,7 @@ import { clip } from "../source.ts";
 import { originsOf } from "./addresses.ts";
 import type { Binder } from "./binder.ts";
 import { checkComparable, convertColumns, counted } from "./columns.ts";
-import { checkedCast, convert } from "./expr-types.ts";
+import { checkedCast } from "./expr-types.ts";
 import { Line, type Subqueries } from "./plan-text-line.ts";
 import { type Bound, closed, hiddenAddress, resultOf, scopeOf, visibleOf } from "./plan-text-scope.ts";
 import { Scope, type ScopeEntry } from "./scope.ts";

@@ -1,0 +1,105 @@
+/** The package as a user gets it, in a folder of its own. `ROWLESS_NEWER_NODE` is the prefix of a current Node. */
+import { execFileSync } from "node:child_process";
+import { cpSync, mkdtempSync, readdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { delimiter, dirname, join, resolve } from "node:path";
+import { pathToFileURL } from "node:url";
+import { test } from "uvu";
+import * as assert from "uvu/assert";
+
+const newer = process.env.ROWLESS_NEWER_NODE;
+if (!newer) throw new Error("set ROWLESS_NEWER_NODE to the prefix of a current Node");
+
+// node-gyp cannot build under a path with a space in it.
+const root = mkdtempSync(join(tmpdir(), "rowless-install-"));
+process.on("exit", () => rmSync(root, { recursive: true, force: true }));
+
+const CONSUMER = `
+  import { optimize, Rowless, RowlessError, RowMask, type Explanation } from "rowless";
+  import { decline, defineRule } from "rowless/rules";
+
+  const never = defineRule({
+    name: "never", summary: "Declines.", phase: "simplify", on: ["Limit"],
+    apply: (limit) => decline("no", \`the count is \${limit.count}\`),
+  });
+  const db = new Rowless({ tables: { docs: "examples/docs", picks: "examples/picks" }, rules: [never] });
+  const options = { params: { q: Float32Array.of(1, 0, 0, 0) }, masks: { docs: RowMask.allow([0n, 1n, 2n]) } };
+  const search = "SELECT id FROM docs ORDER BY l2_distance(embedding, :q) LIMIT 2";
+  const explanation: Explanation = await db.explain(search, options);
+  const found: number = (await db.query(search, options)).numRows;
+  const picked: number = (await db.query("SELECT id FROM picks")).numRows;
+  // @ts-expect-error The types are real ones.
+  const code = await optimize(5).catch((error: unknown) => error instanceof RowlessError && error.code);
+  console.log(JSON.stringify([found, picked, code, explanation.plans.length]));
+  await db.close();`;
+
+const TSCONFIG = {
+  compilerOptions: { strict: true, module: "nodenext", target: "es2023", types: ["node"] },
+  files: ["consumer.ts"],
+};
+
+function installsAndRuns(source: string, prefix?: string): void {
+  const cwd = mkdtempSync(join(root, "user-"));
+  const bin = prefix ? join(prefix, "bin") : dirname(process.execPath);
+  const env = {
+    ...process.env,
+    PATH: bin + delimiter + process.env.PATH,
+    ...(prefix && { npm_config_nodedir: prefix }),
+  };
+  const shell = (line: string): string =>
+    execFileSync("bash", ["-o", "pipefail", "-c", line], { cwd, env, encoding: "utf8", stdio: "pipe" });
+  cpSync("examples", join(cwd, "examples"), { recursive: true, filter: (path) => !path.endsWith("picks") });
+  writeFileSync(join(cwd, "package.json"), JSON.stringify({ type: "module", allowScripts: { roaring: true } }));
+  writeFileSync(join(cwd, "tsconfig.json"), JSON.stringify(TSCONFIG));
+  writeFileSync(join(cwd, "consumer.ts"), CONSUMER);
+  shell(`npm install --no-audit '${source}' @types/node@20`);
+  assert.is(
+    Number.parseInt(shell("node -p process.versions.node"), 10) > 20,
+    prefix !== undefined || !process.version.startsWith("v20"),
+  );
+
+  const job = "examples/job.sql --allow docs=examples/eligible.mask --param q=@examples/query.json";
+  assert.match(shell(`npx rowless explain ${job}`), "transitions 2 → 0");
+  assert.is(shell(`npx rowless run ${job} --format jsonl`), '{"inserted":10}\n');
+  assert.match(
+    shell("npx rowless test examples/rule --rules examples/rule/remove-sort-below-count.ts 2>&1"),
+    "2 passed",
+  );
+  assert.is(
+    shell(
+      "npx rowless run --table d=examples/docs --format jsonl -c 'SELECT 1 AS n FROM d a, d b, d c, d e' 2>&1 | head -1",
+    ),
+    '{"n":1}\n',
+  );
+  assert.is(shell(`'${resolve("node_modules/.bin/tsc")}' && node consumer.js`), '[2,10,"usage",1]\n');
+}
+
+/** The files that git tracks, as they are now, in a repository of their own. Packing builds, which would disturb other tests here. */
+function checkout(): string {
+  const copy = join(root, "rowless");
+  for (const file of execFileSync("git", ["ls-files", "-z"], { encoding: "utf8" }).split("\0").filter(Boolean))
+    cpSync(file, join(copy, file));
+  const git = (...args: string[]) =>
+    execFileSync("git", ["-c", "user.name=test", "-c", "user.email=test@localhost", ...args], {
+      cwd: copy,
+      stdio: "pipe",
+    });
+  git("init");
+  git("add", "--all");
+  git("commit", "--message", "Snapshot");
+  return copy;
+}
+
+const repository = checkout();
+symlinkSync(resolve("node_modules"), join(repository, "node_modules"));
+execFileSync("npm", ["pack", "--pack-destination", root], { cwd: repository, stdio: "pipe" });
+const tarball = join(
+  root,
+  readdirSync(root).find((name) => name.endsWith(".tgz")),
+);
+
+test("from the tarball", () => installsAndRuns(tarball));
+test("from the tarball, on a current Node", () => installsAndRuns(tarball, newer));
+test("from a git URL", () => installsAndRuns(`git+${pathToFileURL(repository)}`));
+
+test.run();
