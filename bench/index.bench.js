@@ -120,6 +120,9 @@ async function runOn(spread, folder) {
       mask,
     );
     const { listed } = await measure({ listed: (q) => inLance(q, list) }, mask, 3);
+    let matched = column;
+    for (let probes = 40; matched.recall < 0.98 && probes < 2 * LISTS; probes *= 2)
+      ({ matched } = await measure({ matched: (q) => inLance(q, stored, probes) }, mask, 15));
     const faiss = curves[i].find(({ recall }) => recall >= rowless.recall) ?? curves[i].at(-1);
     rows.push({
       Eligible: mask.name,
@@ -128,6 +131,8 @@ async function runOn(spread, folder) {
       "Times faster": times(listed.time / rowless.time),
       "LanceDB, column": cell(column),
       "Times faster ": times(column.time / rowless.time),
+      "LanceDB, column, recall 0.98": cell(matched),
+      "Times faster  ": times(matched.time / rowless.time),
       "faiss, equal recall": cell(faiss),
       "2× faiss + 0.3": milliseconds(2 * faiss.time + 0.3),
     });

@@ -41,10 +41,11 @@ const TSCONFIG = {
 function installsAndRuns(source: string, prefix?: string): void {
   const cwd = mkdtempSync(join(root, "user-"));
   const bin = prefix ? join(prefix, "bin") : dirname(process.execPath);
+  // roaring may have to compile, and conda keeps libuv's headers apart from Node's.
   const env = {
     ...process.env,
     PATH: bin + delimiter + process.env.PATH,
-    ...(prefix && { npm_config_nodedir: prefix }),
+    ...(prefix && { npm_config_nodedir: prefix, CPATH: join(prefix, "include") }),
   };
   const shell = (line: string): string =>
     execFileSync("bash", ["-o", "pipefail", "-c", line], { cwd, env, encoding: "utf8", stdio: "pipe" });
