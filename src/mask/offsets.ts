@@ -46,7 +46,9 @@ export function rowsIn(offsets: Offsets, start: number, end: number): Uint32Arra
   if (!inverted && count === bitmap.size) bitmap.toUint32Array(rows);
   else {
     const range = roaring().fromRange(start, end);
-    (inverted ? range.andNotInPlace(bitmap) : range.andInPlace(bitmap)).toUint32Array(rows);
+    if (inverted) range.andNotInPlace(bitmap);
+    else range.andInPlace(bitmap);
+    range.toUint32Array(rows);
     range.clear();
   }
   if (start > 0) for (let i = 0; i < count; i++) rows[i] -= start;

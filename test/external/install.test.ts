@@ -41,11 +41,10 @@ const TSCONFIG = {
 function installsAndRuns(source: string, prefix?: string): void {
   const cwd = mkdtempSync(join(root, "user-"));
   const bin = prefix ? join(prefix, "bin") : dirname(process.execPath);
-  // roaring may have to compile, and conda keeps libuv's headers apart from Node's.
   const env = {
     ...process.env,
     PATH: bin + delimiter + process.env.PATH,
-    ...(prefix && { npm_config_nodedir: prefix, CPATH: join(prefix, "include") }),
+    ...(prefix && { npm_config_nodedir: prefix }),
   };
   const shell = (line: string): string =>
     execFileSync("bash", ["-o", "pipefail", "-c", line], { cwd, env, encoding: "utf8", stdio: "pipe" });
@@ -68,7 +67,7 @@ function installsAndRuns(source: string, prefix?: string): void {
   );
   assert.is(
     shell(
-      "npx rowless run --table d=examples/docs --format jsonl -c 'SELECT 1 AS n FROM d a, d b, d c, d e' 2>&1 | head -1",
+      "node_modules/.bin/rowless run --table d=examples/docs --format jsonl -c 'SELECT 1 AS n FROM d a, d b, d c, d e' 2>&1 | head -1",
     ),
     '{"n":1}\n',
   );
