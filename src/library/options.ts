@@ -72,6 +72,7 @@ function checkedTable(name: string, table: unknown): string | ArrowTable {
   return mistake(`tables.${name}`, "a path or an Arrow table", table);
 }
 
+/** @internal */
 export function instanceSettings({ tables, functions, rules = [], onWarning }: RowlessOptions): Settings {
   for (const [name, body] of entriesOf(functions, "functions"))
     if (typeof body !== "function") mistake(`functions.${name}`, "a function", body);
@@ -86,6 +87,7 @@ export function instanceSettings({ tables, functions, rules = [], onWarning }: R
   };
 }
 
+/** @internal */
 export function querySettings({ params, masks, disable = [], exact, probes, signal }: QueryOptions): Settings {
   if (!Array.isArray(disable)) mistake("disable", "an array of rule names", disable);
   for (const name of disable) if (typeof name !== "string") mistake("each item of disable", "a rule's name", name);

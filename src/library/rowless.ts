@@ -2,9 +2,9 @@ import { Catalog, type Compilation, compile, PreparedText, type Settings } from 
 import { asRowlessError, RowlessError } from "../errors.ts";
 import { type Explanation, explanationOf } from "../explain/json.ts";
 import type { RowMask } from "../mask/row-mask.ts";
-import type { ResultBatch, ResultTable } from "../session/arrow.ts";
 import type * as Runtime from "../session/index.ts";
 import type { SparkEngine } from "../spark/engine.ts";
+import type { ResultBatch, ResultTable } from "../storage/arrow/results.ts";
 import {
   checkedEngine,
   checkNames,

@@ -5,7 +5,10 @@ import { checkedAddress, checkedAddresses } from "./addresses.ts";
 import { type Binding, inCommon } from "./binding.ts";
 import { decodeSet, encodeSet } from "./lance-bytes.ts";
 
-/** What a mask is made of. */
+/**
+ * What a mask is made of.
+ * @internal
+ */
 export interface MaskParts {
   readonly mode: "allow" | "block";
   readonly set: AddressSet;
@@ -13,7 +16,9 @@ export interface MaskParts {
 }
 
 // These two reach the private fields without adding to the class's public face.
+/** @internal */
 export let partsOf: (mask: RowMask) => MaskParts;
+/** @internal */
 export let maskOf: (parts: MaskParts) => RowMask;
 
 /** An immutable choice of rows by address, `fragment << 32 | offset`: those in a set, or all but those. */

@@ -1,12 +1,9 @@
 /** Results as the library gives them. */
 import { batchOf } from "../batch/values.ts";
+import type { ResultBatch, ResultTable } from "../storage/arrow/results.ts";
 import { arrowSchemaOf, toArrowTable, toRecordBatch } from "../storage/arrow/to.ts";
 import { collect } from "./budget.ts";
 import type { Result } from "./session.ts";
-
-export type ResultTable = ReturnType<typeof toArrowTable>;
-
-export type ResultBatch = ReturnType<typeof toRecordBatch>;
 
 export const arrowTableOf = async ({ columns, batches }: Result): Promise<ResultTable> =>
   toArrowTable(await collect(batches, "read it with stream"), arrowSchemaOf(columns));

@@ -1,12 +1,13 @@
 /** Hash join. It holds the right input and streams the left, in the left's order. With no keys, every pair matches. */
 import { concatBatches } from "../../batch/concat.ts";
-import { gatherBatch, gatherOrNull, NO_ROW, piecesOf, sliceBatch } from "../../batch/gather.ts";
+import { gather, gatherBatch, gatherOrNull, NO_ROW, piecesOf, sliceBatch } from "../../batch/gather.ts";
 import { BATCH_ROWS, type Batch, type Selection, sizeOfBatch } from "../../batch/vector.ts";
 import { RowlessError } from "../../errors.ts";
 import { and, type Column, type Expr } from "../../plan/expr.ts";
 import { columnsIn, idsOf } from "../../plan/expr-tree.ts";
 import type { Join } from "../../plan/operators.ts";
 import { outputOf } from "../../plan/tree.ts";
+import { containsType, isFloating } from "../../plan/types.ts";
 import type { Execution } from "../execution.ts";
 import { compilePredicate, compileVector } from "../expr/index.ts";
 import { longestSuccess } from "../streams.ts";
@@ -71,12 +72,26 @@ function leftRowsOf(batch: Batch, rows: Uint32Array): Batch {
   return sliceBatch(batch, rows[0], rows[0] + rows.length);
 }
 
+/** For each right column, a left one that has the same values in every pair, or -1. Equal floats can differ, as -0 and 0 do. */
+function twinsOf(node: Join, { keys }: Split): number[] {
+  const lefts = outputOf(node.left);
+  return outputOf(node.right).map(({ id, type }) => {
+    const twin = keys.find(({ right }) => right.kind === "Column" && right.id === id)?.left;
+    const isSame =
+      node.type === "inner" &&
+      twin?.kind === "Column" &&
+      !containsType(type, (part) => isFloating(part) || part.kind === "vector");
+    return isSame ? lefts.findIndex((column) => column.id === twin.id) : -1;
+  });
+}
+
 /** Joins batches to the right input by one split of the condition. */
 class Prober {
   readonly keysOf: (batch: Batch) => Batch;
   readonly matches: Matches;
   readonly #test: PairTest;
   readonly #pads: boolean;
+  readonly #twins: readonly number[];
   readonly #right: Batch;
   readonly #execution: Execution;
 
@@ -86,6 +101,7 @@ class Prober {
     this.matches = new Matches(keys, right.length);
     this.#test = compileTest(node, rest, right, execution);
     this.#pads = node.type === "left";
+    this.#twins = twinsOf(node, { keys, rest });
     this.#right = right;
     this.#execution = execution;
   }
@@ -98,11 +114,15 @@ class Prober {
     for (const candidates of this.matches.pairs(keys, most)) {
       const [passed, failure] = this.#passing(batch, candidates);
       const pairs = this.#pads ? padded(passed, unseen) : passed;
-      const gatherRight = pairs.left.length > passed.left.length ? gatherOrNull : gatherBatch;
+      const isPadded = pairs.left.length > passed.left.length;
       for (let start = 0; start < pairs.left.length; start += most) {
         const [ours, theirs] = [pairs.left.subarray(start, start + most), pairs.right.subarray(start, start + most)];
         unseen = ours[ours.length - 1] + 1;
-        yield beside(leftRowsOf(batch, ours), gatherRight(right, theirs));
+        const left = leftRowsOf(batch, ours);
+        const columns = isPadded
+          ? gatherOrNull(right, theirs).columns
+          : right.columns.map((column, i) => left.columns[this.#twins[i]] ?? gather(column, theirs));
+        yield beside(left, { length: left.length, columns });
       }
       if (failure) throw failure;
       await this.#execution.pause();
