@@ -1,6 +1,6 @@
 // A mask that is shipped as data beside an IN list, on a local Spark cluster, and what a trip to Spark costs.
 import { execFileSync } from "node:child_process";
-import { mkdtempSync, rmSync } from "node:fs";
+import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -11,46 +11,59 @@ import { sample, seeded } from "./vectors.js";
 
 const ROWS = 20_000_000;
 const digit = (name, count = 10) => `(VALUES ${Array.from({ length: count }, (_, i) => `(${i}L)`)}) ${name}(n)`;
-const IDS = `WITH k AS (SELECT a.n + 10 * b.n + 100 * c.n AS n FROM ${["a", "b", "c"].map((name) => digit(name))})
-  SELECT m.n * 1000000 + high.n * 1000 + low.n AS id FROM ${digit("m", ROWS / 1e6)}, k high, k low ORDER BY id`;
+const idsFrom = (
+  first,
+  count,
+) => `WITH k AS (SELECT a.n + 10 * b.n + 100 * c.n AS n FROM ${["a", "b", "c"].map((name) => digit(name))})
+  SELECT ${first} + high.n * 1000 + low.n AS id FROM (SELECT m.n * 100 + k.n AS n FROM ${digit("m", count / 1e5)}, k WHERE k.n < 100) high, k low ORDER BY id`;
+
+function tableOf(folder, files) {
+  mkdirSync(folder);
+  const cli = fileURLToPath(new URL("../dist/cli.cjs", import.meta.url));
+  for (let i = 0; i < files; i++)
+    execFileSync(process.execPath, [
+      cli,
+      "run",
+      "-c",
+      idsFrom((i * ROWS) / files, ROWS / files),
+      "--output",
+      join(folder, `${i}.parquet`),
+    ]);
+  return folder;
+}
 
 export async function run() {
   const folder = mkdtempSync(join(tmpdir(), "rowless-bench-"));
   const spark = await startSpark(dirname(dirname(condaPython("spark", "pyspark=4.1", "openjdk=17"))));
   try {
-    const t = join(folder, "ids.parquet");
-    execFileSync(process.execPath, [
-      fileURLToPath(new URL("../dist/cli.cjs", import.meta.url)),
-      "run",
-      "-c",
-      IDS,
-      "--output",
-      t,
-    ]);
-    const [db, here, random] = [
-      new Rowless({ tables: { t }, engine: spark.engine }),
-      new Rowless({ tables: { t } }),
-      seeded(1),
-    ];
-    const checked = async (result, ids) => {
-      if ((await result).getChildAt(0).get(0) !== BigInt(ids.reduce((sum, id) => sum + id, 0)))
-        throw new Error("wrong sum");
-    };
-    const masked =
-      (on) =>
-      ({ ids }) =>
-        checked(on.query("SELECT sum(id) FROM t", { masks: { t: RowMask.allow(ids) } }), ids);
-    const listed = ({ ids, list }) => checked(db.query(`SELECT sum(id) FROM t WHERE id IN (${list})`), ids);
+    const tables = { t4: tableOf(join(folder, "4"), 4), t40: tableOf(join(folder, "40"), 40) };
+    const [db, here, random] = [new Rowless({ tables, engine: spark.engine }), new Rowless({ tables }), seeded(1)];
     const rows = [];
-    for (const count of [1e5, 1e6, 1e7]) {
+    for (const [files, count] of [
+      [4, 1e5],
+      [40, 1e5],
+      [4, 1e6],
+      [4, 1e7],
+    ]) {
+      const [t, perFile] = [`t${files}`, ROWS / files];
       const input = () => {
         const ids = sample(ROWS, count / ROWS, random);
-        return { ids, list: count === 1e5 ? ids.join() : "" };
+        const addresses = BigUint64Array.from(ids, (id) => BigInt(Math.floor(id / perFile) * 2 ** 32 + (id % perFile)));
+        return { addresses, sum: BigInt(ids.reduce((sum, id) => sum + id, 0)), list: count === 1e5 ? ids.join() : "" };
       };
+      const checked = async (result, sum) => {
+        if ((await result).getChildAt(0).get(0) !== sum) throw new Error("wrong sum");
+      };
+      const masked =
+        (on) =>
+        ({ addresses, sum }) =>
+          checked(on.query(`SELECT sum(id) FROM ${t}`, { masks: { [t]: RowMask.allow(addresses) } }), sum);
+      const listed = ({ list, sum }) => checked(db.query(`SELECT sum(id) FROM ${t} WHERE id IN (${list})`), sum);
       const contenders = { mask: masked(db), local: masked(here), ...(count === 1e5 && { list: listed }) };
-      const { mask, list, local } = await race(contenders, { input, warmUp: 3, rounds: 5, callsPerRound: 1 });
+      const { mask, list, local } = await race(contenders, { input, warmUp: 2, rounds: 3, callsPerRound: 1 });
       rows.push({
         Addresses: count.toLocaleString("en-US"),
+        Files: `${files}`,
         "Mask on Spark": milliseconds(mask),
         "IN list on Spark": list ? milliseconds(list) : "",
         "Times faster": list ? times(list / mask) : "",

@@ -76,6 +76,10 @@ export class RowlessError extends Error {
   }
 }
 
+export function stopIfAborted(signal: AbortSignal | undefined): void {
+  if (signal?.aborted) throw new RowlessError("aborted", "the call was aborted", { cause: signal.reason });
+}
+
 export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
 
 /** Anything but a `RowlessError` is a fault of rowless itself. */

@@ -41,3 +41,7 @@ export const printable = (text: string): string =>
 
 export const clip = (text: string, length = 80): string =>
   text.length > length ? `${text.slice(0, length - 1).replace(/\p{Cs}$/u, "")}…` : text;
+
+export const grouped = (count: number): string => count.toLocaleString("en-US");
+
+export const counted = (count: number, noun: string): string => `${grouped(count)} ${noun}${count === 1 ? "" : "s"}`;

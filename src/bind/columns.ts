@@ -59,5 +59,3 @@ export function checkComparable({ type }: Expr, clause: string, at: number): voi
   if (isComparable(type)) return;
   throw new RowlessError("type", `${clause} cannot compare values of type ${showType(type)}`, { at });
 }
-
-export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;

@@ -1,4 +1,4 @@
-/** `CREATE` and `DROP`. */
+/** The declarations of tables, masks and functions. */
 import { resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type * as syntax from "../../grammar/syntax.ts";

@@ -1,4 +1,5 @@
 /** The `FROM` clause. */
+
 import type * as syntax from "../../grammar/syntax.ts";
 import { RowlessError } from "../errors.ts";
 import { checkLimit } from "../limits.ts";
@@ -6,8 +7,7 @@ import { and, type Expr, TRUE } from "../plan/expr.ts";
 import { join, type Plan } from "../plan/operators.ts";
 import { outputOf } from "../plan/tree.ts";
 import { nameKey } from "../plan/types.ts";
-import { clip } from "../source.ts";
-import { counted } from "./columns.ts";
+import { clip, counted } from "../source.ts";
 import { copyQuery } from "./copy.ts";
 import { bindCondition } from "./expr.ts";
 import { comparison } from "./expr-predicates.ts";

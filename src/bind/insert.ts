@@ -1,4 +1,5 @@
 /** `INSERT`: a query's columns are put in the order, under the names and into the types of a table's. */
+
 import type * as syntax from "../../grammar/syntax.ts";
 import { RowlessError } from "../errors.ts";
 import { type Expr, literal, newColumn } from "../plan/expr.ts";
@@ -6,9 +7,9 @@ import { type Plan, type Write, write } from "../plan/operators.ts";
 import { canAssign, canCast } from "../plan/scalar/coercion.ts";
 import { type TableDefinition, turnsEmptyToNull } from "../plan/tables.ts";
 import { STRING, sameType } from "../plan/types.ts";
-import { clip } from "../source.ts";
+import { clip, counted } from "../source.ts";
 import type { Binder } from "./binder.ts";
-import { counted, reproject } from "./columns.ts";
+import { reproject } from "./columns.ts";
 import { checkedCast, showType } from "./expr-types.ts";
 import type { Level } from "./level.ts";
 import { bindQuery, bindRows, bindTopLevel, isBare } from "./query.ts";

@@ -1,15 +1,16 @@
 /** What a query can see of the statement around it. */
+
 import type * as syntax from "../../grammar/syntax.ts";
 import { RowlessError } from "../errors.ts";
 import { checkLimit } from "../limits.ts";
 import { findExpr } from "../plan/expr-tree.ts";
 import type { Plan } from "../plan/operators.ts";
 import { exprsOf, operatorsOf, outputOf } from "../plan/tree.ts";
-import { clip } from "../source.ts";
+import { clip, counted } from "../source.ts";
 import { checkOrigins, originsOf } from "./addresses.ts";
 import type { Binder } from "./binder.ts";
 import { Namespace } from "./catalog.ts";
-import { convertColumns, counted } from "./columns.ts";
+import { convertColumns } from "./columns.ts";
 import type { BoundSubquery, ExprContext } from "./expr-context.ts";
 import { type ColumnName, Scope } from "./scope.ts";
 import { checkSize, type Size } from "./size.ts";

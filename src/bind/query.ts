@@ -1,4 +1,5 @@
 /** Queries: `WITH`, `UNION ALL`, `VALUES` and `LIMIT`. */
+
 import type * as syntax from "../../grammar/syntax.ts";
 import { RowlessError } from "../errors.ts";
 import { type Expr, literal, newColumn } from "../plan/expr.ts";
@@ -8,9 +9,9 @@ import { commonType } from "../plan/scalar/coercion.ts";
 import { evaluateConstant } from "../plan/scalar/evaluate.ts";
 import { outputOf } from "../plan/tree.ts";
 import { type DataType, isInteger, nameKey, sameType } from "../plan/types.ts";
-import { clip } from "../source.ts";
+import { clip, counted } from "../source.ts";
 import type { Binder } from "./binder.ts";
-import { convertColumns, counted } from "./columns.ts";
+import { convertColumns } from "./columns.ts";
 import { bindExpr } from "./expr.ts";
 import { convert, showType } from "./expr-types.ts";
 import { bindFrom, renamed, resultOf } from "./from.ts";

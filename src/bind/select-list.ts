@@ -1,11 +1,12 @@
 /** The items of a `SELECT`, and how other clauses refer to them. */
+
 import type * as syntax from "../../grammar/syntax.ts";
 import { didYouMean, RowlessError } from "../errors.ts";
 import type { Column, Expr } from "../plan/expr.ts";
 import { sameExpr } from "../plan/expr-tree.ts";
 import { nameKey } from "../plan/types.ts";
-import { clip } from "../source.ts";
-import { counted, type NamedExpr, nameFor } from "./columns.ts";
+import { clip, counted } from "../source.ts";
+import { type NamedExpr, nameFor } from "./columns.ts";
 import { bindExpr } from "./expr.ts";
 import type { ExprContext } from "./expr-context.ts";
 import type { Rows } from "./from.ts";

@@ -1,9 +1,8 @@
 import { RowlessError } from "../errors.ts";
 import type { Compiled } from "../explain/compiled.ts";
 import { explanationOfAll } from "../explain/json.ts";
-import { counted } from "../explain/screen.ts";
 import { isUnfinished, verdictOf } from "../explain/verdict.ts";
-import { clip, printable } from "../source.ts";
+import { clip, counted, printable } from "../source.ts";
 import { EXIT } from "./exit.ts";
 import { compileEach, type InputFlags } from "./input.ts";
 import { colorsFor, warn, writeJson } from "./terminal.ts";

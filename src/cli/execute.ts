@@ -1,7 +1,7 @@
 /** `rowless run`. */
 import { once } from "node:events";
 import type { Compilation } from "../compile/index.ts";
-import { RowlessError } from "../errors.ts";
+import { RowlessError, stopIfAborted } from "../errors.ts";
 import { type Result, Session } from "../session/index.ts";
 import { sentenceOf, verify } from "../session/verify/index.ts";
 import { clip, printable } from "../source.ts";
@@ -48,19 +48,21 @@ async function print(result: Result, { format }: RunFlags, signal: AbortSignal):
       ));
     // A query stops itself at Ctrl-C, and an insert that has committed must not look as if it failed.
     if (isOpen) continue;
-    if (signal.aborted) throw new RowlessError("aborted", "the call was aborted");
+    stopIfAborted(signal);
     return;
   }
 }
 
 async function save(path: string, compilation: Compilation, attendant: Attendant): Promise<void> {
   const last = compilation.script?.statements.at(-1);
-  if (compilation.script && (last?.kind !== "Plan" || last.plan.kind === "Write"))
+  if (
+    compilation.script &&
+    (last?.kind !== "Plan" || last.at !== compilation.script.lastAt || last.plan.kind === "Write")
+  )
     throw new RowlessError("usage", "--output needs a script that ends with a query");
   checkNotAnInput(path, compilation);
   const { writeOutput } = await import("../storage/output.ts");
-  const { columns, batches } = await new Session().run(compilation, attendant);
-  await writeOutput(path, columns, batches);
+  await writeOutput(path, () => new Session().run(compilation, attendant));
 }
 
 async function verifyAll(compilation: Compilation, flags: RunFlags, attendant: Attendant): Promise<void> {

@@ -8,18 +8,17 @@ import { countOf, FRAGMENT_ROWS, type Offsets } from "../mask/address-set.ts";
 import { isOpenEnded } from "../mask/offsets.ts";
 import { type MaskParts, partsOf, RowMask } from "../mask/row-mask.ts";
 import { settingsOf } from "../options/settings.ts";
+import { counted, grouped } from "../source.ts";
 import { formOf, readMaskFile } from "../storage/mask-file.ts";
 import { writeMaskFile } from "../storage/mask-output.ts";
+import { attend } from "./attend.ts";
 import { compileInput, type InputFlags, sourceOf } from "./input.ts";
+import { checkNotAnInput } from "./output-path.ts";
 import { warn } from "./terminal.ts";
 
 interface OutputFlags {
   readonly output: string;
 }
-
-const grouped = (count: number): string => count.toLocaleString("en-US");
-
-const counted = (count: number, noun: string): string => `${grouped(count)} ${noun}${count === 1 ? "" : "s"}`;
 
 function summaryOf({ mode, set }: MaskParts): string {
   let [rows, whole] = [0, 0];
@@ -36,13 +35,14 @@ async function save(mask: RowMask, path: string): Promise<void> {
   process.stderr.write(`wrote ${shown(path)}: ${summaryOf(partsOf(mask))}\n`);
 }
 
-async function selectedBy(compilation: Compilation): Promise<RowMask> {
+async function selectedBy(compilation: Compilation, output: string): Promise<RowMask> {
+  checkNotAnInput(output, compilation);
   const { Session } = await import("../session/index.ts");
-  return new Session().mask(compilation);
+  return attend((attendant) => new Session().mask(compilation, attendant));
 }
 
 /** With a table, the list goes through a scan of it, which binds the mask and drops the addresses of no row. */
-async function listed(file: string | undefined, flags: InputFlags): Promise<RowMask> {
+async function listed(file: string | undefined, flags: InputFlags & OutputFlags): Promise<RowMask> {
   const settings = await settingsOf(flags);
   const tables = Array.from(settings.tables ?? [], ([name]) => name);
   if (tables.length > 1 || (tables.length === 0 && (flags.allow || flags.block)))
@@ -51,12 +51,15 @@ async function listed(file: string | undefined, flags: InputFlags): Promise<RowM
   if (tables.length === 0) return mask;
   const text = `SELECT _rowaddr FROM \`${tables[0].replaceAll("`", "``")}\``;
   const masks = [...(settings.masks ?? []), { table: tables[0], mask }];
-  return selectedBy(await compile({ text }, { ...settings, masks, onWarning: warn }));
+  return selectedBy(await compile({ text }, { ...settings, masks, onWarning: warn }), flags.output);
 }
 
 export async function create(file: string | undefined, flags: InputFlags & OutputFlags): Promise<void> {
   const isQuery = flags.c !== undefined || extname(file ?? "").toLowerCase() === ".sql";
-  await save(isQuery ? await selectedBy(await compileInput(file, flags)) : await listed(file, flags), flags.output);
+  await save(
+    isQuery ? await selectedBy(await compileInput(file, flags), flags.output) : await listed(file, flags),
+    flags.output,
+  );
 }
 
 function rowsText(offsets: Offsets | undefined): string {

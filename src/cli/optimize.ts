@@ -1,5 +1,6 @@
 import { type Compilation, LOCAL_ONLY } from "../compile/index.ts";
 import { asRowlessError, RowlessError } from "../errors.ts";
+import type { TableDefinition } from "../plan/tables.ts";
 import { compileInput, type InputFlags } from "./input.ts";
 import { warn, writeVerbatim } from "./terminal.ts";
 
@@ -10,10 +11,12 @@ interface OptimizeFlags extends InputFlags {
 async function asSparkSql({ script, plans, source, dialect }: Compilation): Promise<string> {
   if (!script) throw new RowlessError("unsupported", `the text of a ${dialect} plan cannot be printed as Spark SQL`);
   const { sparkSqlOf } = await import("../spark/print.ts");
-  const texts: string[] = [];
+  const [texts, written] = [[] as string[], new Set<TableDefinition>()];
   for (const [i, { at }] of script.statements.filter(({ kind }) => kind === "Plan").entries()) {
-    const text = sparkSqlOf(plans[i].trace.after, ({ name }) => script.parameters.values.get(name)?.value, warn);
+    const plan = plans[i].trace.after;
+    const text = sparkSqlOf(plan, written, ({ name }) => script.parameters.values.get(name)?.value, warn);
     texts.push(await text.catch((error) => Promise.reject(asRowlessError(error).locate(source, at))));
+    if (plan.kind === "Write") written.add(plan.table);
   }
   return texts.join("\n");
 }

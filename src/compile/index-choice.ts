@@ -6,7 +6,7 @@ import type { AnnSearch, Plan } from "../plan/operators.ts";
 import { printName } from "../plan/print/names.ts";
 import type { NamedMask } from "../plan/statements.ts";
 import { operatorsOf } from "../plan/tree.ts";
-import { clip } from "../source.ts";
+import { clip, grouped } from "../source.ts";
 import { readMaskFile } from "../storage/mask-file.ts";
 import type { Settings } from "./settings.ts";
 
@@ -32,18 +32,16 @@ async function mostSelected(mask: Mask, count: Counter): Promise<number> {
   return counts.reduce((a, b) => (mask.kind === "MaskAnd" ? Math.min(a, b) : a + b));
 }
 
-const figure = (count: number): string => count.toLocaleString("en-US");
-
 async function choiceOf({ input, probes }: AnnSearch, count: Counter): Promise<string | undefined> {
   if (input.kind !== "Scan" || !input.coverage) return undefined;
   const most = input.mask ? await mostSelected(input.mask, count) : Number.POSITIVE_INFINITY;
   const index = `index ${clip(printName(input.coverage.index))}`;
-  const selects = `the mask selects at most ${figure(most)} rows`;
+  const selects = `the mask selects at most ${grouped(most)} rows`;
   if (most <= EXACT_ROWS)
-    return `${index}: exact search, because ${selects}, and up to ${figure(EXACT_ROWS)} are all ranked`;
+    return `${index}: exact search, because ${selects}, and up to ${grouped(EXACT_ROWS)} are all ranked`;
   const until =
     probes === null ? "until the nearest rows stop changing" : `${probes} of them or until there are k rows`;
-  const reason = `if over ${figure(EXACT_ROWS)} rows are eligible${most < 2 ** 32 ? ` (${selects})` : ""}`;
+  const reason = `if over ${grouped(EXACT_ROWS)} rows are eligible${most < 2 ** 32 ? ` (${selects})` : ""}`;
   return `${index}: lists are probed, nearest first and ${until}, ${reason}; fewer are all ranked`;
 }
 

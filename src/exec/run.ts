@@ -4,7 +4,7 @@ import { setImmediate } from "node:timers/promises";
 import { sliceBatch } from "../batch/gather.ts";
 import type { Row } from "../batch/values.ts";
 import { type Batch, sizeOfBatch } from "../batch/vector.ts";
-import { RowlessError } from "../errors.ts";
+import { RowlessError, stopIfAborted } from "../errors.ts";
 import type { Plan, Subquery, Union } from "../plan/operators.ts";
 import type { Environment } from "../plan/scalar/evaluate.ts";
 import type { TableDefinition } from "../plan/tables.ts";
@@ -202,10 +202,6 @@ class Run implements Execution {
 function known<T>(found: T | undefined, what: string): T {
   if (found === undefined) throw new RowlessError("internal", `${what} was not opened before the plan ran`);
   return found;
-}
-
-export function stopIfAborted(signal: AbortSignal | undefined): void {
-  if (signal?.aborted) throw new RowlessError("aborted", "the call was aborted", { cause: signal.reason });
 }
 
 /** The batches of a query or, for a `Write`, the checked batches that are to be appended. */

@@ -34,5 +34,3 @@ export function wrapped(margin: string, text: string, columns: number, hang = HA
     .split("\n")
     .map((part, i) => (i === 0 ? margin : " ".repeat(indent)) + part);
 }
-
-export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;

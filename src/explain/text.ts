@@ -1,11 +1,12 @@
 /** `explain` for people. */
 
+import { counted } from "../source.ts";
 import { analysesOf, analysisText } from "./analysis.ts";
 import type { Compiled, CompiledPlan } from "./compiled.ts";
 import { type Facts, factsOf, ranked, type Saving } from "./facts.ts";
 import { type Line, linesOf } from "./lines.ts";
 import { beforeAndAfter, pane } from "./panes.ts";
-import { type Colors, counted, type Screen, shown, wrapped } from "./screen.ts";
+import { type Colors, type Screen, shown, wrapped } from "./screen.ts";
 import { stepsOf } from "./steps.ts";
 import { verdictOf } from "./verdict.ts";
 
@@ -86,6 +87,3 @@ export function explanationTextOfAll(all: readonly Compiled[], screen: Screen, {
     .map((lines) => `${lines.join("\n")}\n`)
     .join("\n");
 }
-
-export const explanationText = (compiled: Compiled, screen: Screen, options: { steps?: boolean } = {}): string =>
-  explanationTextOfAll([compiled], screen, options);

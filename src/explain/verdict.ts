@@ -1,10 +1,11 @@
 /** What `check` holds against a plan. */
+
 import { findingsOf } from "../layout/findings.ts";
 import { countTransitions } from "../layout/transitions.ts";
 import type { Plan } from "../plan/operators.ts";
 import { inputsOf } from "../plan/tree.ts";
+import { counted } from "../source.ts";
 import type { CompiledPlan } from "./compiled.ts";
-import { counted } from "./screen.ts";
 
 export interface Fault {
   readonly line: number;

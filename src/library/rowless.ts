@@ -1,5 +1,5 @@
 import { Catalog, type Compilation, compile, PreparedText, type Settings } from "../compile/index.ts";
-import { asRowlessError, RowlessError } from "../errors.ts";
+import { asRowlessError, RowlessError, stopIfAborted } from "../errors.ts";
 import { type Explanation, explanationOf } from "../explain/json.ts";
 import type { RowMask } from "../mask/row-mask.ts";
 import type * as Runtime from "../session/index.ts";
@@ -17,10 +17,6 @@ import {
   type RowlessOptions,
 } from "./options.ts";
 
-function stopIfAborted({ signal }: QueryOptions): void {
-  if (signal?.aborted) throw new RowlessError("aborted", "the call was aborted", { cause: signal.reason });
-}
-
 let runtime: Promise<typeof Runtime> | undefined;
 
 /** The executor and Arrow load at the first call that runs a plan. `import` takes its time even on a loaded module. */
@@ -37,13 +33,6 @@ interface Shared {
   readonly engines: Map<string, SparkEngine>;
   session?: Runtime.Session;
   kept?: Runtime.KeptColumns;
-}
-
-async function engineAt(connection: string, { engines }: Shared): Promise<SparkEngine> {
-  const { SparkEngine } = await import("../spark/engine.ts");
-  const engine = engines.get(connection) ?? new SparkEngine(connection);
-  engines.set(connection, engine);
-  return engine;
 }
 
 type Text = string | PreparedText;
@@ -118,7 +107,7 @@ export class Rowless {
     const shared = this.#open();
     await prepared.check({
       ...shared.settings,
-      engine: shared.engine === undefined ? undefined : await engineAt(shared.engine, shared),
+      engine: shared.engine === undefined ? undefined : await this.#engineAt(shared.engine),
     });
     return {
       query: (options = {}) => this.#query(prepared, options),
@@ -139,6 +128,15 @@ export class Rowless {
     const engines = [...(this.#shared?.engines.values() ?? [])];
     this.#shared = undefined;
     await Promise.all(engines.map((engine) => engine.close()));
+  }
+
+  async #engineAt(connection: string): Promise<SparkEngine> {
+    const { SparkEngine } = await import("../spark/engine.ts");
+    // It may have been closed meanwhile, and then nothing would release the session.
+    const { engines } = this.#open();
+    const engine = engines.get(connection) ?? new SparkEngine(connection);
+    engines.set(connection, engine);
+    return engine;
   }
 
   #open(): Shared {
@@ -190,11 +188,11 @@ export class Rowless {
       if (typeof text !== "string" && !(text instanceof PreparedText)) mistake("the text", "a string", text);
       checkNames(options, QUERY_OPTIONS);
       const connection = checkedEngine(options.engine) ?? shared.engine;
-      const engine = connection === undefined ? undefined : await engineAt(connection, shared);
+      const engine = connection === undefined ? undefined : await this.#engineAt(connection);
       const settings = { ...shared.settings, ...querySettings(options), engine };
-      stopIfAborted(options);
+      stopIfAborted(options.signal);
       const compilation = await (typeof text === "string" ? compile({ text }, settings) : text.compile(settings));
-      stopIfAborted(options);
+      stopIfAborted(options.signal);
       return await use(compilation, shared, engine);
     } catch (error) {
       throw asRowlessError(error);

@@ -2,10 +2,10 @@
 
 import type { Batch } from "../batch/vector.ts";
 import type { Compilation, CompiledPlan, Script } from "../compile/index.ts";
-import { asRowlessError, RowlessError } from "../errors.ts";
+import { asRowlessError, RowlessError, stopIfAborted } from "../errors.ts";
 import type { Batches, Measures } from "../exec/execution.ts";
 import { MemoryBudget } from "../exec/memory.ts";
-import { runPlan, type Surroundings, stopIfAborted } from "../exec/run.ts";
+import { runPlan, type Surroundings } from "../exec/run.ts";
 import { resolveMasks } from "../exec/scan/masks.ts";
 import { userFunctions } from "../exec/user-functions.ts";
 import { type Coverage, TableIndexes } from "../indexes/table-indexes.ts";
@@ -13,6 +13,7 @@ import type { Plan, Write } from "../plan/operators.ts";
 import type { PlanStatement, Statement } from "../plan/statements.ts";
 import type { TableDefinition } from "../plan/tables.ts";
 import { nameKey } from "../plan/types.ts";
+import { maskSetsIn, tablesReadBy, tablesSearchedBy } from "../plan/uses.ts";
 import { clip } from "../source.ts";
 import type { SparkEngine } from "../spark/engine.ts";
 import type { Inputs } from "../spark/tables.ts";
@@ -20,7 +21,6 @@ import type { Snapshot, Table } from "../storage/table.ts";
 import { budgetInBytes, reserveForIndex } from "./budget.ts";
 import type { KeptColumns } from "./kept.ts";
 import { externalMask, missingBody, missingMask, missingParameter } from "./lacks.ts";
-import { maskSetsIn, tablesReadBy, tablesSearchedBy } from "./uses.ts";
 
 export type PlanStep = PlanStatement & { readonly compiled: CompiledPlan };
 

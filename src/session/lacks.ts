@@ -6,8 +6,8 @@ import type { MaskSet } from "../plan/masks.ts";
 import type { Plan } from "../plan/operators.ts";
 import type { NamedMask } from "../plan/statements.ts";
 import { nameKey } from "../plan/types.ts";
+import { maskSetsIn, partsIn } from "../plan/uses.ts";
 import { clip } from "../source.ts";
-import { maskSetsIn, partsIn } from "./uses.ts";
 
 export function missingParameter(plan: Plan, script: Script): RowlessError | undefined {
   const { missing } = script.parameters;

@@ -4,25 +4,17 @@ import { existsSync } from "node:fs";
 import type { Compilation } from "../compile/index.ts";
 import type { Batches } from "../exec/execution.ts";
 import type { TableDefinition } from "../plan/tables.ts";
+import { tablesReadBy } from "../plan/uses.ts";
 import { memoryTable } from "../storage/memory.ts";
-import type { Fragment, Snapshot } from "../storage/table.ts";
+import type { Snapshot } from "../storage/table.ts";
 import { changeIndex } from "./indexes.ts";
 import { Job, type PlanStep, type RunOptions } from "./job.ts";
 import { tableFor } from "./open.ts";
-import { tablesReadBy } from "./uses.ts";
 
 export interface RehearsalOptions extends RunOptions {
   /** For golden tests: a table whose location does not exist is empty, and a statement that cannot run is left out. */
   readonly lenient?: boolean;
 }
-
-const renumbered = (fragment: Fragment, id: number): Fragment => ({
-  id,
-  identity: fragment.identity,
-  bounds: (field) => fragment.bounds(field),
-  deleted: () => fragment.deleted(),
-  rowGroups: () => fragment.rowGroups(),
-});
 
 export class Rehearsal extends Job {
   protected override readonly saves = false;
@@ -71,7 +63,7 @@ export class Rehearsal extends Job {
         first ??= stored.snapshot();
         const [{ fragments }, more] = await Promise.all([first, added.snapshot()]);
         const next = (fragments.at(-1)?.id ?? -1) + 1;
-        return { fragments: fragments.concat(more.fragments.map((fragment, i) => renumbered(fragment, next + i))) };
+        return { fragments: fragments.concat(more.fragments.map((fragment, i) => ({ ...fragment, id: next + i }))) };
       },
     });
   }

@@ -39,10 +39,12 @@ const textOf = (table: TableDefinition): string =>
 const isSame = (a: TableDefinition, b: TableDefinition): boolean =>
   a.revision === b.revision && a.hasDeletions === b.hasDeletions && textOf(a) === textOf(b);
 
-const changesStorage = (step: Step): boolean =>
-  step.kind === "CreateTable"
-    ? step.table.format === "delta" && step.table.revision === undefined
-    : step.kind === "Plan" && step.plan.kind === "Write" && step.plan.table.location !== null;
+function changesStorage(step: Step, { script }: Job): boolean {
+  if (step.kind === "CreateTable") return step.table.format === "delta" && step.table.revision === undefined;
+  if (step.kind === "Plan") return step.plan.kind === "Write" && step.plan.table.location !== null;
+  const owner = step.kind === "CreateIndex" ? step.index.table : step.kind === "DropIndex" && step.table;
+  return Boolean(owner && script.catalog.tables.get(owner)?.location);
+}
 
 const declaredMeanwhile = (noun: string, name: string): RowlessError =>
   new RowlessError("duplicate-name", `${noun} ${clip(name)} already exists`, {
@@ -74,7 +76,7 @@ export class Session {
   async mask(compilation: Compilation, options: RunOptions = {}): Promise<RowMask> {
     const job = new Job(compilation, options);
     const { last, table } = addressedTable(job);
-    const change = job.steps.find(changesStorage);
+    const change = job.steps.find((step) => changesStorage(step, job));
     if (change)
       throw job.located(new RowlessError("usage", "a script that makes a mask cannot change a stored table"), change);
     await this.#runBefore(last, job);

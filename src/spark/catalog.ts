@@ -15,10 +15,10 @@ import { quoted } from "./sql/text.ts";
 const filesOf = async (client: SparkClient, root: Relation, signal?: AbortSignal): Promise<readonly string[]> =>
   (await client.analyze({ inputFiles: { plan: { root } } }, signal)).inputFiles?.files ?? [];
 
-/** Gives `otherwise` if Spark finds fault with the request, and throws if Spark itself is at fault. */
-function unlessRefused<T>(work: Promise<T>, otherwise: T): Promise<T> {
+/** Gives `otherwise` on an error of that class, and on no other. */
+function unless<T>(errorClass: string, work: Promise<T>, otherwise: T): Promise<T> {
   return work.catch((error) => {
-    if (error instanceof RowlessError && error.message.startsWith("Spark: ")) return otherwise;
+    if (error instanceof RowlessError && error.message.startsWith(`Spark: [${errorClass}`)) return otherwise;
     throw error;
   });
 }
@@ -28,7 +28,7 @@ export async function relationAt(client: SparkClient, location: string, signal?:
     return { read: { namedTable: { unparsedIdentifier: location.split(".").map(quoted).join(".") } } };
   // Read as plain Parquet, a Delta table would give back the rows that its log has removed.
   const log = { read: { dataSource: { format: "text", paths: [`${location}/_delta_log/*.json`] } } };
-  const isDelta = (await unlessRefused(filesOf(client, log, signal), [])).length > 0;
+  const isDelta = (await unless("PATH_NOT_FOUND", filesOf(client, log, signal), [])).length > 0;
   return { read: { dataSource: { format: isDelta ? "delta" : "parquet", paths: [location] } } };
 }
 
@@ -49,7 +49,11 @@ export async function snapshotOf(
   signal?: AbortSignal,
 ): Promise<Snapshot | undefined> {
   const located = { project: { input, expressions: expressions(LOCATED) } };
-  const files = await unlessRefused<readonly string[] | undefined>(filesOf(client, located, signal), undefined);
+  const files = await unless<readonly string[] | undefined>(
+    "UNRESOLVED_COLUMN",
+    filesOf(client, located, signal),
+    undefined,
+  );
   // By folder, and then by name, as a local folder's are.
   const names =
     files && inNaturalOrder(files.map((uri) => uri.replaceAll("/", "\0"))).map((key) => key.replaceAll("\0", "/"));

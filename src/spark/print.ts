@@ -4,8 +4,9 @@ import { rowsOf } from "../batch/values.ts";
 import { resolveMasks } from "../exec/scan/masks.ts";
 import type { Plan } from "../plan/operators.ts";
 import { isUri, type TableDefinition } from "../plan/tables.ts";
-import { operatorsOf, outputOf } from "../plan/tree.ts";
+import { outputOf } from "../plan/tree.ts";
 import { nameKey } from "../plan/types.ts";
+import { tablesReadBy } from "../plan/uses.ts";
 import { openDataFile } from "../storage/data-file.ts";
 import { diskFile } from "../storage/disk-file.ts";
 import { openTable } from "../storage/open.ts";
@@ -23,6 +24,7 @@ function nameOf({ name, format, location }: TableDefinition): string {
 }
 
 const AS_TEXT: Transport = {
+  mostApart: Number.POSITIVE_INFINITY,
   async ship(columns, batches) {
     const rows: string[] = [];
     for await (const batch of batches)
@@ -51,12 +53,14 @@ const AS_TEXT: Transport = {
   },
 };
 
-/** Those of the tables whose files are here to be listed. */
-async function snapshotsFor(plan: Plan): Promise<Map<TableDefinition, Snapshot>> {
+/** Those of the tables whose files are here to be listed, and will not have changed when the text runs. */
+async function snapshotsFor(
+  plan: Plan,
+  written: ReadonlySet<TableDefinition>,
+): Promise<Map<TableDefinition, Snapshot>> {
   const snapshots = new Map<TableDefinition, Snapshot>();
-  for (const node of operatorsOf(plan)) {
-    if (node.kind !== "Scan" && node.kind !== "Take") continue;
-    const { table } = node;
+  for (const table of tablesReadBy(plan)) {
+    if (written.has(table)) continue;
     const isHere =
       table.format === "delta"
         ? table.revision !== undefined
@@ -66,13 +70,15 @@ async function snapshotsFor(plan: Plan): Promise<Map<TableDefinition, Snapshot>>
   return snapshots;
 }
 
+/** `written` has the tables that earlier statements insert into. */
 export async function sparkSqlOf(
   plan: Plan,
+  written: ReadonlySet<TableDefinition>,
   parameter: Inputs["parameter"],
   onWarning?: (message: string) => void,
 ): Promise<string> {
   checkSendable(plan);
-  const snapshots = await snapshotsFor(plan);
+  const snapshots = await snapshotsFor(plan, written);
   const masks = await resolveMasks(plan, { snapshots, external: () => undefined, onWarning });
   const query = await queryOf(plan, new TableSources({ snapshots, masks, parameter }, AS_TEXT), plan.kind !== "Write");
   const names = (plan.kind === "Write" ? plan.table.columns : outputOf(plan)).map(({ name }) => quoted(name));

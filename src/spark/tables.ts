@@ -14,6 +14,7 @@ import { clip } from "../source.ts";
 import type { Fragment, Snapshot } from "../storage/table.ts";
 import { bitsOf, type Ship } from "./bits.ts";
 import { addressed, constantFields, isReadable, LOCATED, shadowsMetadata, spellingsOf } from "./files.ts";
+import { balanced } from "./sql/expr.ts";
 import type { AddressNeed, Bits, Source, Sources } from "./sql/sources.ts";
 import { castTo, literalOf, quoted, stringOf } from "./sql/text.ts";
 
@@ -29,6 +30,8 @@ export interface Inputs {
 /** How data gets to Spark: over a connection, or as text. */
 export interface Transport {
   readonly ship: Ship;
+  /** Up to this many files are each opened alone, which spares a join on the path of every row. */
+  readonly mostApart: number;
   /** A relation over the table's files at `paths`, or over all of it, with a column `_fN` for each field and then the items. */
   open(
     table: TableDefinition,
@@ -150,6 +153,19 @@ export class TableSources implements Sources {
     const constants = constantFields(fields, fragments);
     const stored = fields.filter((field) => !constants.includes(field));
     const isAddressed = needsAddresses || constants.length > 0;
+    if (isAddressed && fragments.length <= this.#transport.mostApart) {
+      const apart = fragments.map(({ id, file }) => {
+        const values = constants.map(
+          (i) => `${literalOf(file?.constants().get(i) ?? null, table.fields[i].type)} AS _f${i}`,
+        );
+        return open(table, [file?.path ?? ""], stored, [
+          ...values,
+          `${BigInt(id) << 32n}L + _metadata.row_index AS _address`,
+        ]);
+      });
+      const selects = (await Promise.all(apart)).map((relation) => `SELECT * FROM ${relation}`);
+      return { sql: balanced(selects, "UNION ALL"), isAddressed };
+    }
     const paths = fragments.map(({ file }) => file?.path ?? "");
     const read = await open(table, paths, stored, isAddressed ? LOCATED : []);
     if (!isAddressed) return { sql: `SELECT * FROM ${read}`, isAddressed };

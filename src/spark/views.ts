@@ -23,6 +23,7 @@ const MOST_SENT = 2 ** 29;
 const FILES_ONLY = { recursiveFileLookup: "true" };
 
 export class Views implements Transport {
+  readonly mostApart = 8;
   readonly #client: SparkClient;
   readonly #signal: AbortSignal | undefined;
   readonly #names: string[] = [];

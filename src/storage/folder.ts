@@ -30,7 +30,8 @@ export function inNaturalOrder(names: readonly string[]): string[] {
 }
 
 /** Writers keep their bookkeeping under such names: `_SUCCESS`, `.part-0.crc`. `_day=1` is a partition. */
-const isHidden = (name: string): boolean => name.startsWith(".") || (name.startsWith("_") && !name.includes("="));
+export const isHidden = (name: string): boolean =>
+  name.startsWith(".") || (name.startsWith("_") && !name.includes("="));
 
 /** Every file at any depth that is not hidden, in natural order. */
 export async function filesUnder(folder: string, found: string[] = []): Promise<string[]> {

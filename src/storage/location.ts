@@ -40,7 +40,7 @@ export async function dataFiles(location: string): Promise<string[]> {
     const files = await filesUnder(location);
     const named = files.filter(namedFormat);
     if (named.length === 0) return files.filter((file) => extname(file) === "");
-    // Among named files, one with no extension may be a LICENSE, or data that must not be left out.
+    // Among named files, one of another name may be a LICENSE, or data that must not be left out.
     const data = new Set(named);
     for (const file of files) if (!data.has(file) && (await signedFormat(file))) data.add(file);
     return files.filter((file) => data.has(file));

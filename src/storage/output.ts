@@ -26,10 +26,10 @@ function forUser(error: unknown, path: string, temporary: string): unknown {
   return reason ? cannotWrite(path, reason, cause) : error;
 }
 
+/** `start` is called once the path is known to be writable, since it may commit inserts. */
 export async function writeOutput(
   path: string,
-  columns: readonly NamedType[],
-  batches: AsyncIterable<Batch>,
+  start: () => Promise<{ readonly columns: readonly NamedType[]; readonly batches: AsyncIterable<Batch> }>,
 ): Promise<void> {
   const load = WRITERS.get(extname(path).toLowerCase());
   if (!load) throw new RowlessError("usage", `${printable(path)} must end in .parquet or .arrow`);
@@ -38,8 +38,8 @@ export async function writeOutput(
   // A table's folder ignores a name that starts with a dot, so a query may write beside the files that it reads.
   const temporary = join(dirname(path), `.rowless-${randomUUID()}.tmp`);
   try {
-    // A path that cannot be written fails now, and not after a long query.
     await writeFile(temporary, "");
+    const { columns, batches } = await start();
     await write(temporary, columns, batches);
     await rename(temporary, path);
   } catch (error) {

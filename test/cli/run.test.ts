@@ -115,4 +115,14 @@ test("an endless query ends quietly when its reader does, and cleanly at Ctrl-C"
   ]);
 });
 
+test("an --output that cannot be written, or that would spoil a table, is refused before anything is changed", async () => {
+  const cwd = folderWith({});
+  const script = "CREATE TABLE t (a INT) USING delta LOCATION 't'; INSERT INTO t VALUES (1); SELECT a FROM t";
+  assert.is((await inProcess(["run", "-c", script, "--output", "none/x.arrow"], { cwd })).status, 2);
+  assert.equal(readdirSync(cwd), []);
+  await inProcess(["run", "-c", script, "--output", "x.arrow"], { cwd });
+  const over = ["mask", "create", "--table", "x=x.arrow", "-c", "SELECT _rowaddr FROM x", "--output", "x.arrow"];
+  assert.match((await inProcess(over, { cwd })).stderr, "would write over table x");
+});
+
 test.run();

@@ -4,7 +4,7 @@ import stringWidth from "string-width";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { compile, type Settings } from "../../src/compile/index.ts";
-import { explanationText } from "../../src/explain/text.ts";
+import { explanationTextOfAll } from "../../src/explain/text.ts";
 
 const TABLES =
   "CREATE TABLE s (id INT, city STRING);\nCREATE TABLE t (id INT NOT NULL, CONSTRAINT big CHECK (id > 9));\n";
@@ -21,7 +21,7 @@ async function explain(
   { columns = Infinity, colored = false, steps, ...settings }: View,
 ): Promise<string> {
   const screen = { columns, colors: picocolors.createColors(colored) };
-  return explanationText(await compile({ text }, settings), screen, { steps });
+  return explanationTextOfAll([await compile({ text }, settings)], screen, { steps });
 }
 
 test("plans are side by side on a wide terminal, and stacked on a narrow one or a pipe", async () => {

@@ -231,6 +231,10 @@ test("a Delta table needs no Delta jars, and a file with no eligible row is not 
   ]);
   assert.equal(await onSpark(table, "SELECT count(*) FROM t WHERE a < 4"), [[3n]]);
   await failure(() => onSpark(table, "SELECT a FROM t"), "bad-table", /PATH_NOT_FOUND/);
+  // So many files are told apart by a join on their paths.
+  await on(table, `INSERT INTO t SELECT 10 + n, 'é %' || n FROM ${numbers(1)}`);
+  const many = "SELECT a, p, _rowaddr FROM t WHERE p <> 'x'";
+  assert.equal(await onSpark(table, many), await on(table, many));
 });
 
 test("a mask of ten million addresses works", async () => {

@@ -137,10 +137,13 @@ test("an output replaces its file whole, or leaves the folder as it was", async 
   const path = join(folder, "out.arrow");
   for (const name of ["out.arrow", "out.parquet"]) {
     const cancelled = numbers([1], new RowlessError("aborted", "stopped"));
-    await failure(() => writeOutput(join(folder, name), NUMBERS, cancelled), "aborted");
+    await failure(
+      () => writeOutput(join(folder, name), async () => ({ columns: NUMBERS, batches: cancelled })),
+      "aborted",
+    );
   }
   assert.equal([readdirSync(folder), readFileSync(path, "utf8")], [["out.arrow"], "old"]);
-  await writeOutput(path, NUMBERS, numbers([1, 2]));
+  await writeOutput(path, async () => ({ columns: NUMBERS, batches: numbers([1, 2]) }));
   assert.equal([...(arrow.tableFromIPC(readFileSync(path)).getChildAt(0) ?? [])], [1, 2]);
   await failure(() => writeOutput(join(folder, "no/x.arrow"), NUMBERS, numbers([])), "io", /x\.arrow: no such file/);
 });

@@ -3,10 +3,9 @@ import { RowlessError } from "../../errors.ts";
 import { complement, FRAGMENT_ROWS, type Offsets } from "../../mask/address-set.ts";
 import { hasOffset, inAll, inAny, noOffsets, offsetRange } from "../../mask/offsets.ts";
 import type { MaskParts } from "../../mask/row-mask.ts";
-import { findExpr } from "../../plan/expr-tree.ts";
-import { type Mask, type MaskRange, type MaskSet, setsOf } from "../../plan/masks.ts";
+import type { Mask, MaskRange, MaskSet } from "../../plan/masks.ts";
 import type { Plan } from "../../plan/operators.ts";
-import { exprsOf, operatorsOf } from "../../plan/tree.ts";
+import { maskSetsIn } from "../../plan/uses.ts";
 import { loadSets, type MaskSources } from "./sets.ts";
 
 export class Masks {
@@ -73,19 +72,6 @@ function rangeIn({ first, last }: MaskRange, fragment: number): Offsets {
   return start < end ? offsetRange(start, end) : noOffsets();
 }
 
-function setsIn(plan: Plan): Set<MaskSet> {
-  const masks = new Set<Mask>();
-  for (const node of operatorsOf(plan)) {
-    if ((node.kind === "Scan" || node.kind === "MaskFilter") && node.mask) masks.add(node.mask);
-    for (const expr of exprsOf(node))
-      findExpr(expr, (part) => {
-        if (part.kind === "InMask") masks.add(part.mask);
-        return false;
-      });
-  }
-  return new Set([...masks].flatMap(setsOf));
-}
-
 /** Loads every set that the plan names, once, and warns of the addresses in them that do not exist. */
 export const resolveMasks = async (plan: Plan, sources: MaskSources): Promise<Masks> =>
-  new Masks(await loadSets(setsIn(plan), sources));
+  new Masks(await loadSets(new Set(maskSetsIn(plan)), sources));

@@ -6,12 +6,12 @@ import type { Surroundings } from "../../exec/run.ts";
 import type { Plan } from "../../plan/operators.ts";
 import { operatorsOf } from "../../plan/tree.ts";
 import type { Value } from "../../plan/types.ts";
+import { partsIn } from "../../plan/uses.ts";
 import { collect } from "../budget.ts";
 import type { PlanStep } from "../job.ts";
 import { jsonWriter } from "../json.ts";
 import { Rehearsal, type RehearsalOptions } from "../rehearsal.ts";
 import { type Result, streamOf } from "../session.ts";
-import { partsIn } from "../uses.ts";
 import { inconclusive, Judge, type Outcome, resultColumns, type Verdict } from "./judge.ts";
 import { countOf, rowsIn } from "./rows.ts";
 

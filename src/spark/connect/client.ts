@@ -1,7 +1,7 @@
 /** One session on a Spark Connect server. */
 import { randomUUID } from "node:crypto";
 import { Client, credentials, Metadata, type ServiceError, status } from "@grpc/grpc-js";
-import { RowlessError } from "../../errors.ts";
+import { RowlessError, stopIfAborted } from "../../errors.ts";
 import { clip, printable } from "../../source.ts";
 import type { Address } from "./address.ts";
 import { faultOf } from "./faults.ts";
@@ -21,9 +21,6 @@ const CHUNKING = { resultChunkingOptions: { allowArrowBatchChunking: true, prefe
 const PADDING = /^No connection established. Last error: (Error: )?|\.? Resolution note:.*/gs;
 
 const isServiceError = (error: unknown): error is ServiceError => error instanceof Error && "details" in error;
-
-const aborted = (signal: AbortSignal): RowlessError =>
-  new RowlessError("aborted", "the call was aborted", { cause: signal.reason });
 
 export class SparkClient {
   readonly #address: Address;
@@ -75,7 +72,7 @@ export class SparkClient {
 
   /** The responses come as they are read, and leaving early stops the work on the server. */
   async *execute(plan: object, signal?: AbortSignal): AsyncGenerator<Response> {
-    if (signal?.aborted) throw aborted(signal);
+    stopIfAborted(signal);
     const [operationId, watch] = [randomUUID(), this.#watch(signal)];
     const request = {
       plan,
@@ -172,7 +169,7 @@ export class SparkClient {
 
   /** The error has no `cause`, since gRPC's may hold the headers. */
   async #fail(error: unknown, signal: AbortSignal | undefined): Promise<never> {
-    if (signal?.aborted) throw aborted(signal);
+    stopIfAborted(signal);
     if (!isServiceError(error)) throw error;
     const { target, token, isSecure } = this.#address;
     const hidden = (text: string): string => (token ? text.replaceAll(token, "…") : text);

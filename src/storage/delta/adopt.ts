@@ -47,7 +47,10 @@ export async function adoptFiles(
     const [file, parts] = [await diskFile(path), relative(table, path).split(sep)];
     const groups = rowGroupsOf(await openDataFile(file, "parquet"), stored, new Map());
     const rows = groups.reduce((sum, { length }) => sum + length, 0);
-    if (rows === 0) continue;
+    if (rows === 0) {
+      await rm(path);
+      continue;
+    }
     const partitions = partitionedBy.map((name, i) => {
       const field = fields.find((each) => each.name === name) as (typeof fields)[number];
       const partitionValues = { [name]: valueIn(decodePercents(parts[i + 1].replace(/^[^=]*=/, ""))) };

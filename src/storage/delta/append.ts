@@ -1,14 +1,13 @@
-/** A blind append. It reads no row of the table, so the only commit that it can clash with is a change of the rules. */
+/** Committing an append. It removes no file, so the only commit that it clashes with is a change of the rules. */
 import { isDeepStrictEqual } from "node:util";
 import { RowlessError } from "../../errors.ts";
 import { printable } from "../../source.ts";
 import type { Add, Metadata, Protocol } from "./actions.ts";
+import { checkpointIfDue } from "./checkpoints.ts";
 import { commitInfo, putCommit, syncFolder } from "./commit.ts";
 import { type Description, describe } from "./describe.ts";
 import type { DeltaLog } from "./log.ts";
 import { logFolder } from "./paths.ts";
-import { propertyOf } from "./protocol.ts";
-import type { State } from "./replay.ts";
 
 export type NewFile = Omit<Add, "modificationTime">;
 
@@ -67,29 +66,10 @@ export async function commitFiles(log: DeltaLog, basis: Basis, files: readonly N
   }
 }
 
-/** A checkpoint lists every file, so a table of thousands gets one at every tenth interval. */
-const MANY_FILES = 2000;
-
-function isCheckpointDue(version: number, { metadata, fileCount }: State): boolean {
-  const setting = (name: string): string | undefined => propertyOf(metadata, `delta.${name}`)?.toLowerCase();
-  // A table that asks for another form of checkpoint is left to the writers that have it.
-  if (setting("checkpoint.writeStatsAsJson") === "false" || setting("checkpoint.writeStatsAsStruct") === "true")
-    return false;
-  const interval = Number(setting("checkpointInterval")) || 10;
-  return version % (fileCount > MANY_FILES ? 10 * interval : interval) === 0;
-}
-
 /** What follows a commit. The rows are in the table by now, so a checkpoint that fails is no failure of the write. */
-export async function settle(log: DeltaLog, version: number, { protocol }: Basis): Promise<void> {
+export async function settle(log: DeltaLog, version: number): Promise<void> {
   await syncFolder(logFolder(log.table)).catch((cause: RowlessError) => {
     throw new RowlessError("io", `the rows were committed, but may not outlast a crash: ${cause.message}`, { cause });
   });
-  const checkpoint = async (): Promise<void> => {
-    const state = await log.existing();
-    // A newer protocol may have actions that a checkpoint from here would drop.
-    if (!isCheckpointDue(version, state) || !isDeepStrictEqual(essenceOf(state.protocol), essenceOf(protocol))) return;
-    const [latest, actions] = [state.version, state.actions()];
-    await (await import("./write-checkpoint.ts")).writeCheckpoint(log.table, latest, actions);
-  };
-  await Promise.allSettled([checkpoint()]);
+  await Promise.allSettled([checkpointIfDue(log, version)]);
 }

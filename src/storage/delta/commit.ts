@@ -40,5 +40,5 @@ export async function putCommit(table: string, version: number, actions: readonl
 }
 
 export const commitInfo = (operation: string, operationParameters: Record<string, string>): object => ({
-  commitInfo: { timestamp: Date.now(), operation, operationParameters, isBlindAppend: true, engineInfo: "rowless" },
+  commitInfo: { timestamp: Date.now(), operation, operationParameters, engineInfo: "rowless" },
 });

@@ -9,6 +9,7 @@ import type { TableDefinition } from "../../plan/tables.ts";
 import { containsType } from "../../plan/types.ts";
 import { clip, printable } from "../../source.ts";
 import { ioError } from "../../text.ts";
+import { isHidden } from "../folder.ts";
 import type { Metadata, Protocol } from "./actions.ts";
 import { commitInfo, putCommit, syncFolder } from "./commit.ts";
 import { CONSTRAINT_PREFIX, type Description, describe } from "./describe.ts";
@@ -51,7 +52,7 @@ export async function createTable(table: string, { protocol, metadata }: Bluepri
     throw ioError(table, error, "write");
   };
   const names = existsSync(table) ? await readdir(table).catch(failed) : [];
-  if (names.some((name) => !/^[._]/.test(name)) && !existsSync(logFolder(table))) {
+  if (names.some((name) => !isHidden(name)) && !existsSync(logFolder(table))) {
     const hint = "give an empty or a new folder, or attach its files with USING parquet";
     throw new RowlessError("bad-table", `${printable(table)} holds files, and is not a Delta table`, { hint });
   }

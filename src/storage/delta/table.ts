@@ -92,7 +92,7 @@ export class DeltaTable implements Table {
       await files.discard();
       throw error;
     }
-    await settle(this.#log, version, basis);
+    await settle(this.#log, version);
   }
 
   /** The plan checks the definition's constraints, so those must still be the table's. */

@@ -1,10 +1,10 @@
 /** What a plan needs from beyond itself. */
-import type { Expr } from "../plan/expr.ts";
-import { findExpr } from "../plan/expr-tree.ts";
-import { type MaskSet, setsOf } from "../plan/masks.ts";
-import type { Plan } from "../plan/operators.ts";
-import type { TableDefinition } from "../plan/tables.ts";
-import { exprsOf, operatorsOf } from "../plan/tree.ts";
+import type { Expr } from "./expr.ts";
+import { findExpr } from "./expr-tree.ts";
+import { type MaskSet, setsOf } from "./masks.ts";
+import type { Plan } from "./operators.ts";
+import type { TableDefinition } from "./tables.ts";
+import { exprsOf, operatorsOf } from "./tree.ts";
 
 /** The parts of one kind in all of a plan's expressions. */
 export function partsIn<Kind extends Expr["kind"]>(plan: Plan, kind: Kind): Extract<Expr, { kind: Kind }>[] {
