@@ -51,7 +51,9 @@ test("the words of a set hold exactly its addresses, and a whole fragment takes 
   const listed: bigint[] = [];
   const { inverted } = await bitsOf([...set, [2 ** 31 - 2, whole]], async (_, batches) => {
     for await (const batch of batches)
-      for (const [block, bits] of rowsOf(batch))
+      for (const [block, bits] of rowsOf(batch).flatMap(([blocks, words]) =>
+        blocks.map((block, i) => [block, words[i]]),
+      ))
         for (let bit = 0n; bit < 64n; bit++) if ((bits >> bit) & 1n) listed.push(64n * block + bit);
     return "words";
   });
