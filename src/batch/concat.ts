@@ -67,7 +67,7 @@ export function concat(parts: readonly Vector[], type: DataType): Vector {
     case "struct": {
       const column = (i: number): Vector[] => (parts as StructVector[]).map(({ fields }) => fields[i]);
       const fields = first.fields.map((field, i) => concat(column(i), field.type));
-      return structVector(type, fields, validity);
+      return structVector(type, totalLength(parts), fields, validity);
     }
     case "boxed": {
       const items = (parts as BoxedVector[]).flatMap((part) => part.items);

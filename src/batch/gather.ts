@@ -31,7 +31,7 @@ export function slice(vector: Vector, start: number, end: number): Vector {
       return listVector(type, vector.offsets.subarray(start, end + 1), vector.items, validity);
     case "struct": {
       const fields = vector.fields.map((field) => slice(field, start, end));
-      return structVector(type, fields, validity);
+      return structVector(type, end - start, fields, validity);
     }
     case "boxed":
       return boxedVector(type, vector.items.slice(start, end), validity);
@@ -137,7 +137,7 @@ export function gather(vector: Vector, rows: Selection): Vector {
     }
     case "struct": {
       const fields = vector.fields.map((field) => gather(field, rows));
-      return structVector(type, fields, validity);
+      return structVector(type, rows.length, fields, validity);
     }
     case "boxed": {
       const items = Array.from(rows, (row) => vector.items[row]);

@@ -153,7 +153,7 @@ export function vectorOf(values: readonly Value[], type: DataType): Vector {
     case "struct": {
       const field = (i: number): Value[] => values.map((struct) => (struct === null ? null : (struct as Row)[i]));
       const fields = type.fields.map(({ type }, i) => vectorOf(field(i), type));
-      return structVector(type, fields, validity);
+      return structVector(type, values.length, fields, validity);
     }
     default:
       return boxedVector(type, values, validity);

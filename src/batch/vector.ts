@@ -117,10 +117,15 @@ export const listVector = (type: DataType, offsets: Int32Array, items: Vector, v
   items,
 });
 
-export const structVector = (type: DataType, fields: readonly Vector[], validity: Validity): StructVector => ({
+export const structVector = (
+  type: DataType,
+  length: number,
+  fields: readonly Vector[],
+  validity: Validity,
+): StructVector => ({
   form: "struct",
   type,
-  length: fields[0].length,
+  length,
   validity,
   fields,
 });

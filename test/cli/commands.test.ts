@@ -135,16 +135,17 @@ test("a reader that stops early ends the command quietly", async () => {
   assert.equal({ status, stderr }, { status: 0, stderr: "" });
 });
 
-test("optimize on plan text loads no Arrow, Parquet, roaring or jiti", () => {
+test("optimize on plan text loads no Arrow, Parquet, roaring, gRPC or jiti", () => {
   const cwd = folderWith({
-    "hooks.mjs": `export function resolve(name, context, next) {
-      if (/^(apache-arrow|parquet-wasm|roaring|jiti)/.test(name)) throw new Error("loaded " + name);
-      return next(name, context);
-    }`,
-    "register.mjs": 'import { register } from "node:module"; register("./hooks.mjs", import.meta.url);',
+    "watch.cjs": `const { prototype } = require("node:module");
+      const load = prototype.require;
+      prototype.require = function (name) {
+        if (/^(apache-arrow|parquet-wasm|roaring|jiti|@grpc)/.test(name)) throw new Error("loaded " + name);
+        return load.call(this, name);
+      };`,
     "none.js": "export default [];",
   });
-  const env = { NODE_OPTIONS: "--import ./register.mjs" };
+  const env = { NODE_OPTIONS: "--require ./watch.cjs" };
   const args = ["optimize", "-c", `${TABLE}PLAN\nFilter id > 1\n  Scan t\n`];
   assert.is(rowless(args, { cwd, env }).status, 0);
   assert.match(rowless([...args, "--rules", "none.js"], { cwd, env }).stderr, "loaded jiti");

@@ -123,4 +123,12 @@ test("paths in a script start from its folder, and each plan has its line", asyn
   assert.equal([location?.file, location?.line], [file, 2]);
 });
 
+test("a struct with no fields has rows like any other column", async () => {
+  const result = await new Rowless().query(`CREATE TABLE t (a INT, s STRUCT<>);
+    INSERT INTO t VALUES (1, NULL), (2, NULL); INSERT INTO t VALUES (3, NULL);
+    SELECT a, s FROM t WHERE a > 1 ORDER BY a DESC LIMIT 5`);
+  assert.equal([...result.getChild("a")], [3, 2]);
+  assert.equal([...result.getChild("s")], [null, null]);
+});
+
 test.run();

@@ -1,11 +1,10 @@
 /** Plan text: one operator a line, with its inputs indented under it. It never depends on column ids. */
 import { type Column, type Expr, isLiteral } from "../expr.ts";
-import { operandsOf } from "../expr-tree.ts";
-import { type Mask, setsOf } from "../masks.ts";
 import type { Aggregation, Assignment, Plan, Scan, SortKey, Take, Values } from "../operators.ts";
 import { ROW_ADDRESS } from "../tables.ts";
-import { exprsOf, inputsOf, operatorsOf, outputOf } from "../tree.ts";
+import { inputsOf, outputOf } from "../tree.ts";
 import { nameKey } from "../types.ts";
+import { maskSetsIn } from "../uses.ts";
 import { printConstraint } from "./constraint.ts";
 import { byName, type Label, printExpr } from "./expr.ts";
 import { plainForm } from "./literal.ts";
@@ -181,18 +180,7 @@ class Arguments {
   }
 }
 
-function maskNamesIn(plan: Plan): string[] {
-  const masks: Mask[] = [];
-  const collect = (expr: Expr): void => {
-    if (expr.kind === "InMask") masks.push(expr.mask);
-    operandsOf(expr).forEach(collect);
-  };
-  for (const node of operatorsOf(plan)) {
-    if ((node.kind === "Scan" || node.kind === "MaskFilter") && node.mask) masks.push(node.mask);
-    exprsOf(node).forEach(collect);
-  }
-  return masks.flatMap(setsOf).flatMap(({ name }) => name ?? []);
-}
+const maskNamesIn = (plan: Plan): string[] => maskSetsIn(plan).flatMap(({ name }) => name ?? []);
 
 /** Each operator before its inputs. */
 export function planLines(plan: Plan, masks: MaskNames = new MaskNames(maskNamesIn(plan))): PlanLine[] {

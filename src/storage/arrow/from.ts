@@ -189,7 +189,7 @@ function read(span: Span, type: DataType, reached: Validity): Vector {
         const data = span.data.children[positionOf(stored.children, type.fields, i)];
         return data ? read({ ...span, data }, field.type, validity) : repeatValue(null, field.type, span.length);
       });
-      return structVector(type, fields, validity);
+      return structVector(type, span.length, fields, validity);
     }
     default:
       return readScalars(span, type, validity);

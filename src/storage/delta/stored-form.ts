@@ -15,7 +15,8 @@ export function storedType(type: DataType): DataType {
 export function storedVector(vector: Vector): Vector {
   const { type, validity, length } = vector;
   if (!containsType(type, ({ kind }) => kind === "vector")) return vector;
-  if (vector.form === "struct") return structVector(storedType(type), vector.fields.map(storedVector), validity);
+  if (vector.form === "struct")
+    return structVector(storedType(type), length, vector.fields.map(storedVector), validity);
   if (vector.form === "list") return listVector(storedType(type), vector.offsets, storedVector(vector.items), validity);
   if (vector.form !== "fixed" || type.kind !== "vector") return vector;
   const offsets = new Int32Array(length + 1).map((_, row) => row * type.dimension);

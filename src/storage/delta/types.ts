@@ -83,6 +83,7 @@ function deltaTypeOf(type: sql.DataType, column: string): DeltaType {
     case "decimal":
       return `decimal(${type.precision},${type.scale})`;
     case "struct":
+      if (type.fields.length === 0) break;
       return { type: "struct", fields: type.fields.map((field) => nestedField(field, column)) };
     case "array":
       return { type: "array", elementType: deltaTypeOf(type.element, column), containsNull: true };

@@ -40,7 +40,12 @@ const timePart = (name: string, part: (secondOfDay: number) => number): SqlFunct
     kernel: (call) => (args) => part(splitTimestamp(args[0] as bigint, call.args[0].type as TimestampType).second),
   });
 
-const onDays = (name: string, second: DataType, returns: DataType, compute: (a: number, b: number) => number) =>
+const onDays = (
+  name: string,
+  second: DataType,
+  returns: DataType,
+  compute: (a: number, b: number) => number,
+): SqlFunction =>
   define({
     name,
     ...typed([DATE, second], returns),
