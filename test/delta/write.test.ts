@@ -51,6 +51,7 @@ test("what Delta cannot hold is refused before anything is made", async () => {
   for (const [declaration, text] of [
     ["(a UBIGINT) USING delta", /declare it DECIMAL\(20, 0\)/],
     ["(a TIMESTAMP(9)) USING delta", /declare it TIMESTAMP/],
+    ["() USING delta", /at least one column/],
     ["(a ARRAY<STRUCT<>>) USING delta", /column a holds STRUCT<>/],
     ["(a INT) USING delta PARTITIONED BY (a)", /every column is a partition column/],
     ["(a INT, b BINARY) USING delta PARTITIONED BY (b)", /BINARY column b/],

@@ -26,6 +26,7 @@ export interface Blueprint {
 /** The table that a definition would make. It throws if Delta cannot hold that. */
 export async function blueprintOf(definition: TableDefinition, table: string): Promise<Blueprint> {
   const { fields, partitionedBy, constraints } = definition;
+  if (fields.length === 0) throw new RowlessError("unsupported", "a Delta table needs at least one column");
   const checks = constraints.filter((constraint) => constraint.kind === "Check");
   const protocol = protocolFor({
     checks: checks.length > 0,
