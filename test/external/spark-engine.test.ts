@@ -356,9 +356,11 @@ test("explain reports on Spark's physical plan, in which the mask is a broadcast
   const { stdout, stderr } = await inProcess(["explain", "--engine", engine, "--format", "json", ...MASKED]);
   const [plan] = JSON.parse(stdout || assert.unreachable(stderr)).plans;
   assert.match(stdout, '"op":"BroadcastHashJoin"');
-  assert.ok(
-    plan.transitions.before === 1 && plan.causes[0].transition === "ColumnarToRow",
-    JSON.stringify(plan.causes),
+  // Each of the table's three files has a scan of its own, whose batches Spark turns into rows.
+  assert.is(plan.transitions.before, 3);
+  assert.equal(
+    plan.causes.map(({ transition }) => transition),
+    ["ColumnarToRow", "ColumnarToRow", "ColumnarToRow"],
   );
 });
 
