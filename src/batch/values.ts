@@ -69,6 +69,11 @@ export function readerOf(vector: Vector): Reader {
   return validity === null ? read : (row) => (isValid(validity, row) ? read(row) : null);
 }
 
+export function valuesOf(vector: Vector): Value[] {
+  const read = readerOf(vector);
+  return Array.from({ length: vector.length }, (_, row) => read(row));
+}
+
 export function rowsOf({ length, columns }: Batch): Row[] {
   const readers = columns.map(readerOf);
   const rows = new Array<Row>(length);

@@ -1,5 +1,7 @@
 /** Long work at a terminal: a line of progress, and Ctrl-C. */
+
 import type { RunOptions } from "../session/index.ts";
+import { grouped } from "../source.ts";
 
 /** Work that ends sooner shows no progress. */
 const QUIET_MS = 1000;
@@ -22,7 +24,7 @@ export function clearProgress(): void {
 function scanned(measures: Watched | undefined): string {
   let rows = 0;
   for (const [{ kind }, measured] of measures ?? []) if (kind === "Scan") rows += measured.rows;
-  return `running: ${rows.toLocaleString("en-US")} rows scanned`;
+  return `running: ${grouped(rows)} rows scanned`;
 }
 
 function showProgress(work: Watched | string | undefined, milliseconds: number): void {

@@ -1,4 +1,5 @@
 /** `rowless mask`: making, showing and combining mask files. */
+
 import { extname } from "node:path";
 import { type Compilation, compile } from "../compile/index.ts";
 import { RowlessError } from "../errors.ts";
@@ -8,6 +9,7 @@ import { countOf, FRAGMENT_ROWS, type Offsets } from "../mask/address-set.ts";
 import { isOpenEnded } from "../mask/offsets.ts";
 import { type MaskParts, partsOf, RowMask } from "../mask/row-mask.ts";
 import { settingsOf } from "../options/settings.ts";
+import { backticked } from "../plan/print/stored-check.ts";
 import { counted, grouped } from "../source.ts";
 import { formOf, readMaskFile } from "../storage/mask-file.ts";
 import { writeMaskFile } from "../storage/mask-output.ts";
@@ -49,7 +51,7 @@ async function listed(file: string | undefined, flags: InputFlags & OutputFlags)
     throw new RowlessError("usage", "a list holds the addresses of one table", { hint: "give one --table NAME=PATH" });
   const mask = RowMask.allow(parseAddressList(await sourceOf(file, undefined, "maskFile")));
   if (tables.length === 0) return mask;
-  const text = `SELECT _rowaddr FROM \`${tables[0].replaceAll("`", "``")}\``;
+  const text = `SELECT _rowaddr FROM ${backticked(tables[0])}`;
   const masks = [...(settings.masks ?? []), { table: tables[0], mask }];
   return selectedBy(await compile({ text }, { ...settings, masks, onWarning: warn }), flags.output);
 }

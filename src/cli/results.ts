@@ -6,7 +6,7 @@ import { formatValue } from "../plan/scalar/format.ts";
 import { type DataType, isNumeric } from "../plan/types.ts";
 import type { Result } from "../session/index.ts";
 import { jsonWriter, objectWriter, type Writer } from "../session/json.ts";
-import { clip, printable } from "../source.ts";
+import { clip, counted, printable } from "../source.ts";
 
 /** The rows that are printed at once. A table's columns are as wide as the first so many need. */
 const RUN = 1000;
@@ -87,5 +87,5 @@ export async function* tableLines(result: Result, { bold, dim }: Colors, isClipp
     yield cells.map((row) => `${line(row)}\n`).join("");
   }
   const note = clipped > 0 ? "; long values are cut at …, and --format jsonl has them whole" : "";
-  yield `${dim(`(${count.toLocaleString("en-US")} row${count === 1 ? "" : "s"}${note})`)}\n`;
+  yield `${dim(`(${counted(count, "row")}${note})`)}\n`;
 }

@@ -1,5 +1,6 @@
 import { RowlessError } from "../errors.ts";
 import type { Plan } from "../plan/operators.ts";
+import { grouped } from "../source.ts";
 
 const MB = 1024 * 1024;
 
@@ -18,7 +19,7 @@ export class MemoryBudget {
     this.#total += bytes - (this.#held.get(node) ?? 0);
     this.#held.set(node, bytes);
     if (bytes === 0 || this.#total <= this.#limit) return;
-    const budget = Math.round(this.#limit / MB).toLocaleString("en-US");
+    const budget = grouped(Math.round(this.#limit / MB));
     throw new RowlessError("limit", `${node.kind} outgrew the memory budget of ${budget} MB`, {
       hint: "run it on Spark with --engine, filter or limit its input, or raise ROWLESS_MEMORY_MB",
     });

@@ -1,7 +1,7 @@
 /** The right side of `IN`, under SQL's three-valued logic. */
 import { gather, piecesOf } from "../batch/gather.ts";
 import { allNull, bothValid, firstNull } from "../batch/validity.ts";
-import { readerOf, vectorOf } from "../batch/values.ts";
+import { valuesOf, vectorOf } from "../batch/values.ts";
 import { fixedVector, sizeOf, type Vector } from "../batch/vector.ts";
 import type { Plan } from "../plan/operators.ts";
 import { BOOLEAN, type DataType, type Value } from "../plan/types.ts";
@@ -70,11 +70,6 @@ class Members implements ValueSet {
     this.#values ??= new Set(this.#parts.flatMap(valuesOf));
     return this.#values.has(value);
   }
-}
-
-function valuesOf(vector: Vector): Value[] {
-  const read = readerOf(vector);
-  return Array.from({ length: vector.length }, (_, row) => read(row));
 }
 
 /** Runs a query of one column. */

@@ -1,6 +1,8 @@
 /** What `explain --analyze` adds: the work that each operator did. */
+
 import type { Plan } from "../plan/operators.ts";
 import { inputsOf, operatorsOf } from "../plan/tree.ts";
+import { grouped } from "../source.ts";
 import type { Measured } from "./compiled.ts";
 import type { Line } from "./lines.ts";
 import { indentOf, plainText } from "./panes.ts";
@@ -31,8 +33,6 @@ export function analysesOf(plan: Plan, measured: Measured): Map<Plan, Analysis> 
 }
 
 const HEADINGS = ["rows", "bytes", "own ms"];
-
-const grouped = (count: number): string => count.toLocaleString("en-US");
 
 /** @internal */
 export function analysisText(

@@ -1,9 +1,11 @@
 /** The indexes of one table, and what each covers of a snapshot. */
+
 import { rm } from "node:fs/promises";
 import { RowlessError } from "../errors.ts";
 import { nameKey } from "../plan/types.ts";
 import { clip, printable } from "../source.ts";
-import { indexPath, stampOf, storedIndexes, unusableIndex } from "../storage/index-file.ts";
+import { indexPath, storedIndexes, unusableIndex } from "../storage/index-file.ts";
+import { stampOf } from "../storage/stamp.ts";
 import type { Fragment, Snapshot } from "../storage/table.ts";
 import { ioError } from "../text.ts";
 import { type Index, loadIndex, saveIndex } from "./file.ts";

@@ -1,8 +1,10 @@
 /** How much memory a statement may hold. */
+
 import { totalmem } from "node:os";
 import { type Batch, sizeOfBatch } from "../batch/vector.ts";
 import { describe, RowlessError } from "../errors.ts";
 import type { Batches } from "../exec/execution.ts";
+import { grouped } from "../source.ts";
 
 const MB = 1024 * 1024;
 
@@ -24,7 +26,7 @@ export async function collect(batches: Batches, instead: string): Promise<Batch[
     all.push(batch);
     size += sizeOfBatch(batch);
     if (size <= budget) continue;
-    const message = `the result outgrew the memory budget of ${Math.round(budget / MB).toLocaleString("en-US")} MB`;
+    const message = `the result outgrew the memory budget of ${grouped(Math.round(budget / MB))} MB`;
     throw new RowlessError("limit", message, { hint: `${instead}, or raise ROWLESS_MEMORY_MB` });
   }
   return all;
@@ -33,7 +35,7 @@ export async function collect(batches: Batches, instead: string): Promise<Batch[
 /** An index is searched in memory, so one that the budget cannot hold is of no use. */
 export function reserveForIndex(bytes: number): void {
   if (bytes <= budgetInBytes()) return;
-  const megabytes = Math.ceil(bytes / 2 ** 20).toLocaleString("en-US");
+  const megabytes = grouped(Math.ceil(bytes / MB));
   throw new RowlessError("limit", `the index needs ${megabytes} MB, which is over the memory budget`, {
     hint: "raise ROWLESS_MEMORY_MB",
   });

@@ -1,5 +1,5 @@
 /** Spark's Arrow batches as rowless's, and the other way round. */
-import { readerOf, vectorOf } from "../batch/values.ts";
+import { valuesOf, vectorOf } from "../batch/values.ts";
 import type { Batch, Vector } from "../batch/vector.ts";
 import { RowlessError } from "../errors.ts";
 import { containsType, type DataType } from "../plan/types.ts";
@@ -11,13 +11,7 @@ import { sparkType } from "./sql/text.ts";
 const hasUnsigned = (type: DataType): boolean => containsType(type, ({ kind }) => kind === "ubigint");
 
 /** A decimal with no fraction and an unsigned integer are one value in JavaScript. */
-function retyped(vector: Vector, type: DataType): Vector {
-  const read = readerOf(vector);
-  return vectorOf(
-    Array.from({ length: vector.length }, (_, row) => read(row)),
-    type,
-  );
-}
+const retyped = (vector: Vector, type: DataType): Vector => vectorOf(valuesOf(vector), type);
 
 export function forSpark(vector: Vector): Vector {
   const plain = storedVector(vector);

@@ -2,15 +2,16 @@
  * Where a table's indexes are kept, and the head of each file: a magic, a version, and a JSON header with its length.
  * The compiler reads no more than that. `docs/vector-search.md` gives the whole format.
  */
+
 import { createHash } from "node:crypto";
-import { readdirSync, type Stats, statSync } from "node:fs";
+import { readdirSync } from "node:fs";
 import { type FileHandle, open, readdir } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { messageOf, RowlessError } from "../errors.ts";
 import { METRICS, type Metric } from "../plan/indexes.ts";
 import { nameKey } from "../plan/types.ts";
 import { printable } from "../source.ts";
-import { ioError } from "../text.ts";
+import { stampOf, statOf } from "./stamp.ts";
 
 export interface CoveredFile {
   readonly name: string;
@@ -34,21 +35,6 @@ const VERSION = 1;
 const PREAMBLE = 16;
 const EXTENSION = ".ivf";
 const LONGEST_NAME = 200;
-
-/** Undefined if nothing can be there. */
-function statOf(path: string): Stats | undefined {
-  try {
-    return statSync(path, { throwIfNoEntry: false });
-  } catch (cause) {
-    if ((cause as NodeJS.ErrnoException).code === "ENOTDIR") return undefined;
-    throw ioError(path, cause);
-  }
-}
-
-export function stampOf(path: string): string | undefined {
-  const stats = statOf(path);
-  return stats && `${stats.ino}-${stats.size}-${stats.mtimeMs}`;
-}
 
 /** Differs whenever an index of the table has been made, rebuilt or dropped. */
 export function indexesStamp(location: string): string {

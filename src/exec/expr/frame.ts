@@ -6,12 +6,15 @@ import type { Batch, Selection, Vector } from "../../batch/vector.ts";
 export type Term = (frame: Frame) => Vector;
 
 /** The positions that `inner` picks from among `outer`. */
-export function within(outer: Selection, inner: Selection): Selection {
-  if (outer === null || inner === null) return outer ?? inner;
+export function chosen(outer: Uint32Array, inner: Uint32Array): Uint32Array {
   const rows = new Uint32Array(inner.length);
   for (let i = 0; i < inner.length; i++) rows[i] = outer[inner[i]];
   return rows;
 }
+
+/** Likewise, where null stands for all. */
+export const within = (outer: Selection, inner: Selection): Selection =>
+  outer && inner ? chosen(outer, inner) : (outer ?? inner);
 
 /** A column is gathered only if it is read, and then once. */
 export class Frame {

@@ -1,4 +1,5 @@
 /** Hash join. It holds the right input and streams the left, in the left's order. With no keys, every pair matches. */
+
 import { concatBatches } from "../../batch/concat.ts";
 import { gather, gatherBatch, gatherOrNull, NO_ROW, piecesOf, sliceBatch } from "../../batch/gather.ts";
 import { BATCH_ROWS, type Batch, type Selection, sizeOfBatch } from "../../batch/vector.ts";
@@ -9,6 +10,7 @@ import type { Join } from "../../plan/operators.ts";
 import { outputOf } from "../../plan/tree.ts";
 import { containsType, isFloating } from "../../plan/types.ts";
 import type { Execution } from "../execution.ts";
+import { chosen } from "../expr/frame.ts";
 import { compilePredicate, compileVector } from "../expr/index.ts";
 import { longestSuccess } from "../streams.ts";
 import { type Split, splitCondition } from "./condition.ts";
@@ -42,12 +44,6 @@ function compileTest(node: Join, terms: readonly Expr[], right: Batch, execution
   const pick = (batch: Batch, names: readonly Column[], rows: Uint32Array): Batch =>
     gatherBatch({ length: batch.length, columns: batch.columns.filter((_, i) => used.has(names[i].id)) }, rows);
   return (batch, leftRows, rightRows) => passing(beside(pick(batch, ours, leftRows), pick(right, theirs, rightRows)));
-}
-
-function chosen(positions: Uint32Array, choice: Uint32Array): Uint32Array {
-  const kept = new Uint32Array(choice.length);
-  for (let i = 0; i < choice.length; i++) kept[i] = positions[choice[i]];
-  return kept;
 }
 
 /** Adds a pair with `NO_ROW` for each settled left row, from `first` on, that has none. */

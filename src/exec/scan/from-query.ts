@@ -1,6 +1,6 @@
 /** A query's result as a mask that is bound to its table. */
-import { allRows, gather } from "../../batch/gather.ts";
-import { isValid } from "../../batch/validity.ts";
+
+import { gather } from "../../batch/gather.ts";
 import type { FixedVector, Vector } from "../../batch/vector.ts";
 import { RowlessError } from "../../errors.ts";
 import { type Offsets, setOf } from "../../mask/address-set.ts";
@@ -10,6 +10,7 @@ import { maskOf, type RowMask } from "../../mask/row-mask.ts";
 import type { TableDefinition } from "../../plan/tables.ts";
 import type { Snapshot } from "../../storage/table.ts";
 import type { Batches } from "../execution.ts";
+import { presentRows } from "../hash/table.ts";
 
 export const bindingOf = (table: string, { fragments }: Snapshot): Binding => ({
   table,
@@ -19,8 +20,7 @@ export const bindingOf = (table: string, { fragments }: Snapshot): Binding => ({
 
 /** A NULL, which a left join gives for a row with no match, is no row's address. */
 function presentIn(vector: Vector): BigUint64Array {
-  const { validity, length } = vector;
-  const present = validity && allRows(length).filter((row) => isValid(validity, row));
+  const present = presentRows(vector.validity, vector.length);
   return (gather(vector, present) as FixedVector).values as BigUint64Array;
 }
 

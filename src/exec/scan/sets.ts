@@ -6,7 +6,7 @@ import { countIn, isOpenEnded } from "../../mask/offsets.ts";
 import { type MaskParts, partsOf, RowMask } from "../../mask/row-mask.ts";
 import type { MaskSet } from "../../plan/masks.ts";
 import type { TableDefinition } from "../../plan/tables.ts";
-import { clip, printable } from "../../source.ts";
+import { clip, grouped, printable } from "../../source.ts";
 import { readMaskFile } from "../../storage/mask-file.ts";
 import type { Fragment, Snapshot } from "../../storage/table.ts";
 import { bindingOf } from "./from-query.ts";
@@ -66,7 +66,7 @@ async function lengthOf(fragment: Fragment): Promise<number> {
 }
 
 const counted = (count: number, one: string, many: string): string[] =>
-  count === 0 ? [] : [`${count.toLocaleString("en-US")} ${count === 1 ? one : many}`];
+  count === 0 ? [] : [`${grouped(count)} ${count === 1 ? one : many}`];
 
 /** In words, or "" if everything exists. It opens only the fragments of which the set lists some rows. */
 async function absentFrom(set: AddressSet, snapshot: Snapshot): Promise<string> {

@@ -13,7 +13,7 @@ import { jsonWriter } from "../json.ts";
 import { Rehearsal, type RehearsalOptions } from "../rehearsal.ts";
 import { type Result, streamOf } from "../session.ts";
 import { inconclusive, Judge, type Outcome, resultColumns, type Verdict } from "./judge.ts";
-import { countOf, rowsIn } from "./rows.ts";
+import { countOf, Likeness, rowsIn } from "./rows.ts";
 
 export interface Verification extends Verdict {
   readonly line: number;
@@ -58,8 +58,11 @@ function runner(rehearsal: Rehearsal, userFunction: UserFunction, exact = true):
 
 /** The share of the exact answer's rows that the index search gave too. */
 function recallOf(found: Outcome, exact: Outcome, plan: Plan): string {
-  const writers = resultColumns(plan).map(({ type }) => jsonWriter(type));
-  const keyOf = (row: Row): string => writers.map((write, i) => write(row[i])).join();
+  const likeness = new Likeness(
+    resultColumns(plan).map(({ type }) => type),
+    "identical",
+  );
+  const keyOf = (row: Row): string => likeness.keyOf(row);
   const left = new Map<string, number>();
   for (const key of Array.from(rowsIn(exact.batches), keyOf)) left.set(key, (left.get(key) ?? 0) + 1);
   let hits = 0;

@@ -6,7 +6,7 @@ import type { Column } from "../../plan/expr.ts";
 import type { Plan } from "../../plan/operators.ts";
 import { operatorsOf, outputOf } from "../../plan/tree.ts";
 import type { DataType } from "../../plan/types.ts";
-import { clip } from "../../source.ts";
+import { clip, counted } from "../../source.ts";
 import { objectWriter } from "../json.ts";
 import { type Cut, cutsIn, isLoose, rangeOf, rankingOf, resummed, rounds, topCut } from "./freedom.ts";
 import { countOf, firstDifference, Likeness, rowsIn, type Strictness, type Tie, tiesIn } from "./rows.ts";
@@ -28,7 +28,7 @@ const noted = (detail: string): Verdict => ({ kind: "noted", detail });
 const different = (detail: string): Verdict => ({ kind: "different", detail });
 export const inconclusive = (detail: string): Verdict => ({ kind: "inconclusive", detail });
 
-const rowCount = (count: number): string => `${count.toLocaleString("en-US")} row${count === 1 ? "" : "s"}`;
+const rowCount = (count: number): string => counted(count, "row");
 
 const ROUNDING = "the plans differ by the rounding of a sum of floats, whose order is not fixed";
 const CUT = "a limit above a Join or an Aggregate chooses among rows that have no fixed order";

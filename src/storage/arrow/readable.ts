@@ -1,4 +1,5 @@
 /** Which declared types a stored column can be read as. */
+import { elementOf } from "../../plan/scalar/coercion.ts";
 import { type DataType, type Field, isFloating, isInteger, nameKey, sameType } from "../../plan/types.ts";
 
 /** The digits of the greatest value of each. */
@@ -13,9 +14,6 @@ export function positionOf(fields: readonly { readonly name: string }[], wanted:
   const exact = fields.findIndex((field) => field.name === name);
   return exact === -1 ? fields.findIndex((field) => nameKey(field.name) === nameKey(name)) : exact;
 }
-
-const elementOf = (type: DataType): DataType | undefined =>
-  type.kind === "vector" ? { kind: type.element } : type.kind === "array" ? type.element : undefined;
 
 /**
  * A widening that loses nothing, or a reading that is checked value by value: a list as a vector, and a timestamp in

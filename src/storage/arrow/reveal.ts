@@ -1,6 +1,6 @@
 /** What an opaque value holds, for showing and comparing it. */
 import * as arrow from "apache-arrow";
-import { readerOf, vectorOf } from "../../batch/values.ts";
+import { valuesOf, vectorOf } from "../../batch/values.ts";
 import { formatValue } from "../../plan/scalar/format.ts";
 import {
   BIGINT,
@@ -24,8 +24,7 @@ export interface Revealed {
 
 function itemsOf(data: arrow.Data): { readonly items: Value[]; readonly element: DataType } {
   const element = typeOf(data.type);
-  const read = readerOf(fromArrow(data, element));
-  return { items: Array.from({ length: data.length }, (_, row) => read(row)), element };
+  return { items: valuesOf(fromArrow(data, element)), element };
 }
 
 function timeOfDay(ticks: bigint, unit: arrow.TimeUnit): string {

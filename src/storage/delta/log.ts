@@ -1,9 +1,11 @@
 /** Finding a table's latest state: from its newest checkpoint at first, and then by the commits since. */
-import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
+
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { RowlessError } from "../../errors.ts";
 import { printable } from "../../source.ts";
 import { decodeText, ioError } from "../../text.ts";
+import { stampOf } from "../stamp.ts";
 import { damaged, parseCommit } from "./actions.ts";
 import { commitPath, logFolder } from "./paths.ts";
 import { Replay, type State } from "./replay.ts";
@@ -17,11 +19,6 @@ function ifPresent<T>(path: string, read: (path: string) => T): T | undefined {
     if (code === "ENOENT" || code === "ENOTDIR") return undefined;
     throw ioError(path, error);
   }
-}
-
-function stampOf(path: string): string | undefined {
-  const stats = ifPresent(path, () => statSync(path, { bigint: true }));
-  return stats && `${stats.ino}-${stats.size}-${stats.mtimeNs}`;
 }
 
 interface Checkpoint {

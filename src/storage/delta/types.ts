@@ -1,5 +1,7 @@
 /** Delta's types, as `schemaString` spells them, and the SQL types that they stand for. */
+
 import { RowlessError } from "../../errors.ts";
+import { backticked } from "../../plan/print/stored-check.ts";
 import { printType } from "../../plan/print/type.ts";
 import * as sql from "../../plan/types.ts";
 import { clip, printable } from "../../source.ts";
@@ -107,7 +109,7 @@ function rawTypeOf(type: sql.DataType): string {
   if (type.kind === "vector") return `array<${type.element}>`;
   if (type.kind === "array") return `array<${rawTypeOf(type.element)}>`;
   if (type.kind !== "struct") return printType(type).toLowerCase().replace(" ", "");
-  const nameOf = (name: string): string => (/^\w+$/.test(name) ? name : `\`${name.replaceAll("`", "``")}\``);
+  const nameOf = (name: string): string => (/^\w+$/.test(name) ? name : backticked(name));
   return `struct<${type.fields.map((field) => `${nameOf(field.name)}:${rawTypeOf(field.type)}`).join(",")}>`;
 }
 
