@@ -364,6 +364,18 @@ test("explain reports on Spark's physical plan, in which the mask is a broadcast
   );
 });
 
+test("a LIMIT past 2^31 is idle on fewer rows, and an error on more", async () => {
+  await rawly("CREATE OR REPLACE VIEW default.billions AS SELECT id FROM range(2147483650)");
+  const db = new Rowless({ engine });
+  for (const count of [2n ** 31n - 1n, 2n ** 63n - 1n]) {
+    const few = `SELECT n FROM VALUES (3), (1), (2) AS v(n) ORDER BY n LIMIT ${count} OFFSET 1`;
+    assert.equal(valuesOf(await db.query(few)), [[2], [3]]);
+  }
+  const counted = (limit: number) => db.query(`SELECT count(*) FROM (SELECT id FROM billions LIMIT ${limit})`);
+  await failure(() => counted(2 ** 31 + 1), "limit", /LIMIT that ends past/);
+  await db.close();
+});
+
 const ENDLESS = "SELECT max(id % 7) FROM endless";
 
 test("a cancelled query frees the cluster", async () => {

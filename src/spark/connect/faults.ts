@@ -1,7 +1,7 @@
 /** Spark's errors as rowless's. One that can also arise locally has the same code. */
 import { type ErrorCode, RowlessError } from "../../errors.ts";
 import { clip, printable } from "../../source.ts";
-import { RAISED } from "../sql/text.ts";
+import { RAISED, RAISED_CODES } from "../sql/text.ts";
 
 const CODES: readonly (readonly [RegExp, ErrorCode])[] = [
   [/^(DIVIDE|REMAINDER)_BY_ZERO/, "division-by-zero"],
@@ -13,10 +13,7 @@ const CODES: readonly (readonly [RegExp, ErrorCode])[] = [
 ];
 
 const CLASSED = /^\[([A-Z_.\d]+)\] /;
-const OWN = new RegExp(
-  `^\\[USER_RAISED_EXCEPTION\\] ${RAISED}(constraint|overflow|bad-cast|bad-argument|bad-table): (.*) SQLSTATE: `,
-  "s",
-);
+const OWN = new RegExp(`^\\[USER_RAISED_EXCEPTION\\] ${RAISED}(${RAISED_CODES.join("|")}): (.*) SQLSTATE: `, "s");
 
 /** `chain` has the message of an exception, and then those of its causes. */
 export function faultOf(chain: readonly string[]): RowlessError {

@@ -12,7 +12,7 @@ import { balanced, ExprWriter, inSubquery, pin } from "./expr.ts";
 import { MaskJoins } from "./masks.ts";
 import { type Order, orderBy, sharedKeys } from "./order.ts";
 import type { Sources } from "./sources.ts";
-import { castTo, literalOf } from "./text.ts";
+import { castTo, literalOf, raise } from "./text.ts";
 
 /** It has a column for each of its operator's, and for each key of its order. It may have others. */
 interface Relation {
@@ -30,6 +30,15 @@ export interface Query {
 }
 
 const MOST_IN_LIMIT = 2 ** 31 - 1;
+
+/** Stands for a larger limit than Spark takes. That is idle unless the relation has more rows still, which is an error. */
+const holdsAtMost = (relation: string, rows: bigint): string =>
+  passes([
+    [
+      `(SELECT count(*) FROM ${relation}) > ${rows}`,
+      raise("limit", "Spark cannot cut rows off at a LIMIT that ends past 2^31 - 1"),
+    ],
+  ]);
 
 /** SQL has no row without a column. */
 const listOf = (items: readonly string[]): string => [...new Set(items)].join(", ") || "1 AS _one";
@@ -329,10 +338,12 @@ class QueryWriter {
 
   #limit({ name, order }: Relation, count: number | null, offset: number): Relation {
     if (offset > MOST_IN_LIMIT) throw new RowlessError("limit", "Spark takes no OFFSET past 2^31 - 1");
-    const limit = count === null || count + offset > MOST_IN_LIMIT ? "" : ` LIMIT ${count}`;
+    const isPast = count !== null && count + offset > MOST_IN_LIMIT;
+    const where = isPast ? ` WHERE ${holdsAtMost(name, BigInt(count) + BigInt(offset))}` : "";
+    const limit = count === null || isPast ? "" : ` LIMIT ${count}`;
     return this.#step(
       "limit",
-      `SELECT * FROM ${name}${orderBy(order)}${limit}${offset > 0 ? ` OFFSET ${offset}` : ""}`,
+      `SELECT * FROM ${name}${where}${orderBy(order)}${limit}${offset > 0 ? ` OFFSET ${offset}` : ""}`,
       order,
     );
   }

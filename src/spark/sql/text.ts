@@ -92,8 +92,12 @@ export function literalOf(value: Value, type: DataType): string {
 /** What starts the message of an error that rowless has Spark raise. Its code follows. */
 export const RAISED = "rowless/";
 
+export const RAISED_CODES = ["constraint", "overflow", "bad-cast", "bad-argument", "bad-table", "limit"] as const;
+
+export type RaisedCode = (typeof RAISED_CODES)[number];
+
 /** The message is `text`, and then the values of `more`, which are SQL. */
-export function raise(code: RowlessError["code"], text: string, ...more: string[]): string {
+export function raise(code: RaisedCode, text: string, ...more: string[]): string {
   const start = stringOf(`${RAISED}${code}: ${text}`);
   return `raise_error(${more.length === 0 ? start : `concat(${[start, ...more].join(", ")})`})`;
 }
