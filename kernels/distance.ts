@@ -85,7 +85,16 @@ export function rankRows(metric: i32, query: usize, vectors: usize, dimension: i
 const SKETCH_HEADER: usize = 16;
 
 /** Far more than float32 sums can be off by, relative to the norms. */
-const SLACK: f64 = 1e-4;
+@inline function slackOf(dimension: i32): f64 {
+  return 1e-4 + 2e-8 * dimension;
+}
+
+/** Outside these norms a float32 sum may underflow or overflow, and no bound holds for it. */
+const LEAST_NORM: f64 = 1e-15;
+const MOST_NORM: f64 = 1e15;
+
+/** `1 - product` rounds away a product that is smaller, and so such rows tie. */
+const TIE: f64 = 1e-15;
 
 @inline function paddedLength(dimension: i32): usize {
   return (<usize>dimension + 15) & ~15;
@@ -107,7 +116,8 @@ const SLACK: f64 = 1e-4;
     lost += error * error;
   }
   store<f32>(sketch, scale);
-  store<f32>(sketch, <f32>sqrt(square), 4);
+  const norm = sqrt(square);
+  store<f32>(sketch, norm >= LEAST_NORM && norm <= MOST_NORM ? <f32>norm : NaN, 4);
   store<f32>(sketch, <f32>sqrt(lost), 8);
 }
 
@@ -150,9 +160,10 @@ export function screenRows(
   const querySquare = <f64>sum(query, query, bytes, false);
   const scale = <f64>load<f32>(querySketch), norm = <f64>load<f32>(querySketch, 4), lost = <f64>load<f32>(querySketch, 8);
   // A row x is within the bound only if x·q reaches a |x|² + b |x| + c.
-  const a: f64 = metric == L2 ? (1 - SLACK) / 2 : 0;
-  const b: f64 = (metric == COSINE ? (1 - bound) * norm : 0) - SLACK * norm - lost;
-  const c: f64 = metric == L2 ? (norm * norm * (1 - SLACK) - bound * bound * (1 + SLACK)) / 2 : metric == COSINE ? 0 : 1 - bound;
+  const slack = slackOf(dimension);
+  const a: f64 = metric == L2 ? (1 - slack) / 2 : 0;
+  const b: f64 = (metric == COSINE ? (1 - bound) * norm : 0) - slack * norm - lost;
+  const c: f64 = metric == L2 ? (norm * norm * (1 - slack) - bound * bound * (1 + slack)) / 2 : metric == COSINE ? 0 : 1 - bound - TIE;
   let touched = 0;
   for (let i = 0; i < count; i++) {
     if (rows != 0 && i % AHEAD == 0) {

@@ -9,7 +9,8 @@ import { compileExpr } from "../plan/scalar/evaluate.ts";
 import { outputOf } from "../plan/tree.ts";
 import { NULL_RANK, type Rank } from "../vector/block.ts";
 import { Nearest } from "../vector/nearest.ts";
-import { floatsOf, rankColumn, type Search } from "../vector/rank.ts";
+import { floatsOf, type Receiver, rankColumn, type Search } from "../vector/rank.ts";
+import { rankResident } from "../vector/resident.ts";
 import type { Execution } from "./execution.ts";
 import { type ScanPart, scanParts } from "./scan/index.ts";
 
@@ -87,9 +88,10 @@ export async function* flatKnnBatches(node: FlatKnn | AnnSearch, execution: Exec
       if (search === null || ranked.type.kind === "null") {
         for (let i = 0; i < Math.min(eligible, node.k); i++) nearest.offer(NULL_RANK, rows ? rows[i] : i);
       } else {
-        rankColumn(search, await part.column(ranked), rows, part.resident, (ranks, count, start) =>
-          nearest.offerAll(ranks, count, start, rows, leaders.bound),
-        );
+        const column = await part.column(ranked);
+        const receive: Receiver = (ranks, count, start) => nearest.offerAll(ranks, count, start, rows, leaders.bound);
+        if (part.resident) rankResident(search, column, rows, receive, () => Math.min(leaders.bound, nearest.bound));
+        else rankColumn(search, column, rows, receive);
         execution.count(node, "distances", eligible);
       }
       const { ids, ranks } = nearest.sorted();

@@ -5,8 +5,8 @@ import { budgetInBytes } from "./budget.ts";
 
 const MOST_KEPT = 2 ** 30;
 
-/** Twice, since a vector column that is searched again is also copied into WebAssembly memory. */
-const costOf = (vector: Vector): number => 2 * sizeOf(vector);
+/** A vector column that is searched again is also copied into WebAssembly memory, and sketched there. */
+const costOf = (vector: Vector): number => Math.ceil(2.4 * sizeOf(vector));
 
 export class KeptColumns {
   /** The least recently used first. */

@@ -15,6 +15,9 @@ export const distanceOf = (rank: Rank): number | null =>
 /** The most vectors that one call ranks. */
 export const RUN = 4096;
 
+/** Until there is a bound nothing is screened out, so the first runs are this short. */
+export const FIRST_RUN = 128;
+
 const RANKS_AT = 0;
 const ROWS_AT = RANKS_AT + 8 * RUN;
 const QUERY_AT = ROWS_AT + 4 * RUN;

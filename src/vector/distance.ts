@@ -37,7 +37,7 @@ export function distanceVector(call: Call, left: Vector, right: Vector | Value):
   const constant = call.args.find((arg) => arg.type !== left.type) ?? call.args[1];
   const search = { metric: metricOf(call), query: floatsOf(right, constant.type) };
   const [distances, validity] = [new Float64Array(left.length), allValid(left.length)];
-  rankColumn(search, left, null, false, (ranks, count, start) => {
+  rankColumn(search, left, null, (ranks, count, start) => {
     for (let i = 0; i < count; i++) {
       const distance = distanceOf(ranks[i]);
       if (distance === null) setNull(validity, start + i);

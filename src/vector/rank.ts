@@ -1,13 +1,13 @@
 /** Ranking a column against one vector. Distances are computed in float32, whatever the elements' type. */
 
-import { firstNull, isValid } from "../batch/validity.ts";
+import { firstNull, isValid, type Validity } from "../batch/validity.ts";
 import { readerOf } from "../batch/values.ts";
 import type { FixedVector, ListVector, Selection, Vector } from "../batch/vector.ts";
 import { RowlessError } from "../errors.ts";
 import type { Metric } from "../plan/indexes.ts";
 import { decimalToDouble } from "../plan/scalar/numbers.ts";
 import { type DataType, isFloating, type Value } from "../plan/types.ts";
-import { MOST_BLOCK_BYTES, NULL_RANK, RUN, VectorBlock } from "./block.ts";
+import { NULL_RANK, RUN, VectorBlock } from "./block.ts";
 
 /** A null element becomes NaN, and so makes the distance NULL. */
 export function floatsOf(value: NonNullable<Value>, type: DataType): Float32Array {
@@ -65,72 +65,37 @@ export function copierOf(column: Vector, dimension: number): Copier {
   };
 }
 
-/** Below this, copying costs less than a memory of one's own. */
-const SMALLEST_BLOCK_BYTES = 256 * 1024;
-
-/** For a column that stays in memory: the rows that were copied so far, or else its own block. */
-const kept = new WeakMap<Vector, number | VectorBlock>();
-
-/** A column gets a block once it has paid as much for copying as the block costs, so a few sparse masks never do. */
-function blockFor(column: Vector, dimension: number, rows: number): VectorBlock | undefined {
-  const known = kept.get(column) ?? 0;
-  if (typeof known !== "number") return known.dimension === dimension ? known : undefined;
-  const bytes = 4 * dimension * column.length;
-  if (bytes < SMALLEST_BLOCK_BYTES || bytes > MOST_BLOCK_BYTES) return undefined;
-  // A row that is copied alone costs about as much as four that are copied together.
-  const paid = known + (rows === column.length ? rows : 4 * rows);
-  kept.set(column, paid);
-  if (paid <= column.length || !hasDimension(column, dimension)) return undefined;
-  const block = new VectorBlock(column.length, dimension);
-  copierOf(column, dimension)(0, column.length, block.values, 0);
-  kept.set(column, block);
-  return block;
-}
-
-/** A list of another length is an error only in a row that is ranked. */
-function hasDimension(column: Vector, dimension: number): boolean {
-  if (column.form !== "list") return true;
-  const { offsets, validity, length } = column;
-  for (let row = 0; row < length; row++) {
-    if (offsets[row + 1] - offsets[row] !== dimension && isValid(validity, row)) return false;
-  }
-  return true;
-}
-
 export interface Search {
   readonly metric: Metric;
   readonly query: Float32Array;
 }
 
-/**
- * Ranks the selected rows, and no others, a run at a time. `receive` is given ranks that the next run overwrites, how
- * many of them there are, and where in the selection they start. A `resident` column is one that will be seen again.
- */
-export function rankColumn(
-  { metric, query }: Search,
-  column: Vector,
+/** Is given ranks that the next run overwrites, how many of them there are, and where in the selection they start. */
+export type Receiver = (ranks: Float64Array, count: number, start: number) => void;
+
+/** The kernels rank whatever lies in a null row's place. */
+export function markNulls(
+  ranks: Float64Array,
+  count: number,
+  start: number,
   rows: Selection,
-  resident: boolean,
-  receive: (ranks: Float64Array, count: number, start: number) => void,
+  validity: Validity,
 ): void {
+  if (validity === null) return;
+  for (let i = 0; i < count; i++) if (!isValid(validity, rows ? rows[start + i] : start + i)) ranks[i] = NULL_RANK;
+}
+
+/** Ranks the selected rows, and no others, a run at a time. */
+export function rankColumn({ metric, query }: Search, column: Vector, rows: Selection, receive: Receiver): void {
   const total = rows?.length ?? column.length;
-  const own = resident ? blockFor(column, query.length, total) : undefined;
-  const block = own ?? scratchFor(query.length);
-  const copy = own ? undefined : copierOf(column, query.length);
-  const step = own ? RUN : block.length;
-  const { validity } = column;
+  const [block, copy] = [scratchFor(query.length), copierOf(column, query.length)];
   block.query.set(query);
-  for (let start = 0; start < total; start += step) {
-    const count = Math.min(step, total - start);
-    if (copy && rows) for (let i = 0; i < count; i++) copy(rows[start + i], 1, block.values, i);
-    else copy?.(start, count, block.values, 0);
-    const ranks =
-      own && rows
-        ? block.rankRows(metric, rows.subarray(start, start + count))
-        : block.rankRun(metric, own ? start : 0, count);
-    if (validity) {
-      for (let i = 0; i < count; i++) if (!isValid(validity, rows ? rows[start + i] : start + i)) ranks[i] = NULL_RANK;
-    }
+  for (let start = 0; start < total; start += block.length) {
+    const count = Math.min(block.length, total - start);
+    if (rows) for (let i = 0; i < count; i++) copy(rows[start + i], 1, block.values, i);
+    else copy(start, count, block.values, 0);
+    const ranks = block.rankRun(metric, 0, count);
+    markNulls(ranks, count, start, rows, column.validity);
     receive(ranks, count, start);
   }
 }

@@ -89,6 +89,26 @@ test("a column that is searched again, and so is kept in WebAssembly memory, giv
   }
 });
 
+test("sketches change no result, even where float32 sums underflow, overflow or round to a tie", async () => {
+  const scales = [1, 1e-9, 1e-14, 2e-22, 7e-23, 1e-42, 1e14, 4e19, 1e38];
+  const [query, ...drawn] = randomVectors(2001, 37, 2);
+  const everyThird = { t: RowMask.allow([...drawn.keys()].filter((id) => id % 3 === 0)) };
+  for (const scaleAt of [...scales.map((scale) => () => scale), (id) => scales[id % scales.length]]) {
+    const vectors = drawn.map((vector, id) => (id % 97 === 0 ? null : Array.from(vector, (x) => x * scaleAt(id))));
+    const db = over(vectors, TYPES["fixed float32"](37));
+    for (let i = 0; i < 10; i++) await search(db, "l2", 1, { params: { q: query } });
+    for (const metric of ["l2", "cosine", "dot"]) {
+      for (const options of [
+        { params: { q: query.map((x) => x * scaleAt(0)) } },
+        { params: { q: query }, masks: everyThird },
+      ]) {
+        const expected = await search(db, metric, 10, { ...options, disable: RULES_OF_SEARCH });
+        assert.equal(await search(db, metric, 10, options), expected, `${metric} at ${scaleAt(1)}`);
+      }
+    }
+  }
+});
+
 test("a wrong dimension is an error, but only in an eligible row", async () => {
   const db = over(
     [

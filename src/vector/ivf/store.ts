@@ -1,8 +1,6 @@
 import type { Metric } from "../../plan/indexes.ts";
-import { MOST_BLOCK_BYTES, NULL_RANK, RUN, sketchBytes, VectorBlock } from "../block.ts";
+import { FIRST_RUN, MOST_BLOCK_BYTES, NULL_RANK, RUN, sketchBytes, VectorBlock } from "../block.ts";
 import type { Nearest } from "../nearest.ts";
-
-const FIRST_RUN = 128;
 
 /** Any number of vectors by position, in as many blocks as they need. */
 export class VectorStore {
@@ -53,7 +51,6 @@ export class VectorStore {
       const first = positions ? positions[from] : from;
       const base = first - (first % this.#perBlock);
       const block = this.blocks[base / this.#perBlock];
-      // Until there is a bound nothing is screened out, so the first runs are short.
       count = Math.min(nearest.bound === NULL_RANK ? FIRST_RUN : RUN, end - from);
       while ((positions ? positions[from + count - 1] : from + count - 1) >= base + block.length) count--;
       const rows = positions?.subarray(from, from + count);
