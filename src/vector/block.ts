@@ -1,6 +1,6 @@
 /** Vectors in WebAssembly memory, and the kernels that rank them. */
 import type { Metric } from "../plan/indexes.ts";
-import { instantiate, type Kernels } from "./wasm.ts";
+import { instantiate, type Kernels } from "../wasm/kernels.ts";
 
 const METRIC_CODES: Readonly<Record<Metric, number>> = { l2: 0, cosine: 1, dot: 2 };
 

@@ -223,6 +223,31 @@ test("each operator agrees on every pair of edge values", async () => {
   }
 });
 
+test("a batch that the kernels take in several runs gives the same, to its last row", async () => {
+  const drawn = sample(rowOf(true, true), 101);
+  const rows = Array.from({ length: 2 * 8192 + 21 }, (_, n) => drawn[n % drawn.length]);
+  const table = { rows, batch: batchOf(rows, COLUMNS) };
+  const texts = "y < i; l >= 7; _rowaddr > 5; 1 <> x; f <= x; x * f - 1; sm % 7; ok OR i > 1 AND s <> 'a'; s LIKE '%a'";
+  for (const text of texts.split("; ")) await assertAgrees(text, bind(text), [table]);
+});
+
+test("a string is matched at either end or whole, however long it and the part are", async () => {
+  const position = COLUMNS.findIndex(({ name }) => name === "s");
+  const [row] = TABLES[0].rows;
+  for (const size of [1, 15, 16, 17, 32, 33, 8192, 8193]) {
+    const part = "abcdefg".repeat(size).slice(0, size);
+    const wrongAt = [0, 15, 16, size - 1].map((at) => `${part.slice(0, at)}!${part.slice(at + 1)}`);
+    const strings = [part, part.slice(1), ...wrongAt].flatMap((text) =>
+      [0, 1, 70_000, 140_000].flatMap((spare) => [text.padStart(size + spare, "-"), text.padEnd(size + spare, "-")]),
+    );
+    const rows = [...strings, null, part].map((text) => row.with(position, text));
+    const table = { rows, batch: batchOf(rows, COLUMNS) };
+    for (const form of ["s LIKE 'P%'", "s LIKE '%P'", "s LIKE 'P'", "s = 'P'", "s <> 'P'"]) {
+      await assertAgrees(`${form} at ${size}`, bind(form.replace("P", part)), [table]);
+    }
+  }
+});
+
 test("long expressions are ordinary", async () => {
   const texts = [
     Array.from({ length: 10_000 }, (_, n) => `i = ${n + 2}`).join(" OR "),

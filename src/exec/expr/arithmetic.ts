@@ -4,39 +4,29 @@ import { type FixedVector, fixedVector, wordsOf } from "../../batch/vector.ts";
 import type { Call } from "../../plan/expr.ts";
 import { isHeldAsBigint, scaleOf } from "../../plan/scalar/numbers.ts";
 import { type DataType, isFloating, isNumeric } from "../../plan/types.ts";
+import type { ArithmeticKernel } from "../../wasm/kernels.ts";
 import { allWithin, fromDoubles, powerOfTen, scratch, toDoubles } from "./doubles.ts";
 import { type BatchKernel, stepOf, validityOfBoth } from "./kernel.ts";
+import { applyToPairs } from "./simd.ts";
 
-type Loop = (a: Float64Array, stepA: number, b: Float64Array, stepB: number, out: Float64Array) => void;
+type Loop = (a: Float64Array, b: Float64Array, out: Float64Array) => void;
 
-const add: Loop = (a, stepA, b, stepB, out) => {
-  for (let i = 0; i < out.length; i++) out[i] = a[i & stepA] + b[i & stepB];
-};
+const inSimd =
+  (kernel: ArithmeticKernel): Loop =>
+  (a, b, out) =>
+    applyToPairs(kernel, Float64Array, [a, b], out);
 
-const subtract: Loop = (a, stepA, b, stepB, out) => {
-  for (let i = 0; i < out.length; i++) out[i] = a[i & stepA] - b[i & stepB];
-};
+const add = inSimd("add");
+const subtract = inSimd("subtract");
+const multiply = inSimd("multiply");
+const divide = inSimd("divide");
+const quotient = inSimd("quotient");
+const remainder = inSimd("remainder");
 
-const multiply: Loop = (a, stepA, b, stepB, out) => {
-  for (let i = 0; i < out.length; i++) out[i] = a[i & stepA] * b[i & stepB];
-};
-
-const divide: Loop = (a, stepA, b, stepB, out) => {
-  for (let i = 0; i < out.length; i++) out[i] = a[i & stepA] / b[i & stepB];
-};
-
-const floatingRemainder: Loop = (a, stepA, b, stepB, out) => {
+/** WebAssembly has no exact remainder of doubles. */
+const floatingRemainder: Loop = (a, b, out) => {
+  const [stepA, stepB] = [stepOf(a), stepOf(b)];
   for (let i = 0; i < out.length; i++) out[i] = a[i & stepA] % b[i & stepB];
-};
-
-/** Below 2^53 a quotient is never so near a whole number that it rounds to it. */
-const quotient: Loop = (a, stepA, b, stepB, out) => {
-  for (let i = 0; i < out.length; i++) out[i] = Math.trunc(a[i & stepA] / b[i & stepB]);
-};
-
-/** `%` on doubles is a library call, many times slower. */
-const remainder: Loop = (a, stepA, b, stepB, out) => {
-  for (let i = 0; i < out.length; i++) out[i] = a[i & stepA] - Math.trunc(a[i & stepA] / b[i & stepB]) * b[i & stepB];
 };
 
 const FLOATING: Partial<Record<string, Loop>> = {
@@ -93,7 +83,7 @@ export function arithmeticKernel({ name, args, type }: Call): BatchKernel | unde
     const [a, b, out] = [toDoubles(left, 0, shifts[0]), toDoubles(right, 1, shifts[1]), scratch(2, length)];
     const validity = validityOfBoth(left, right, length);
     if ((loop === divide || loop === floatingRemainder) && hasZero(b, validity, length)) return undefined;
-    loop(a, stepOf(a), b, stepOf(b), out);
+    loop(a, b, out);
     return finish(out, validity);
   };
 }

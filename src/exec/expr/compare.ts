@@ -1,8 +1,17 @@
 /** Comparisons. Each loop finds an order (0 less, 1 equal, 2 greater) and looks it up in the operator's three bits. */
-import { type BytesVector, type FixedVector, fixedVector, type Vector, wordsOf } from "../../batch/vector.ts";
+import {
+  type BytesVector,
+  type FixedArrayType,
+  type FixedVector,
+  fixedVector,
+  type Vector,
+  wordsOf,
+} from "../../batch/vector.ts";
 import type { Comparison } from "../../plan/expr.ts";
 import { BOOLEAN, type DataType } from "../../plan/types.ts";
+import type { ComparisonKernel } from "../../wasm/kernels.ts";
 import { type BatchKernel, stepOf, validityOfBoth } from "./kernel.ts";
+import { applyToPairs, findAnchored, LONGEST_ANCHORED } from "./simd.ts";
 
 const HOLDS: Readonly<Record<Comparison, number>> = {
   "<": 0b001,
@@ -17,66 +26,16 @@ type Loop = (left: Vector, right: Vector, holds: number, out: Uint8Array) => voi
 
 const SIGN = 1 << 31;
 
-function int32sOf(vector: Vector): Int32Array {
-  const { values } = vector as FixedVector;
-  return values instanceof Int32Array ? values : new Int32Array(values as Int8Array);
-}
+const inSimd =
+  (kernel: ComparisonKernel, type: FixedArrayType): Loop =>
+  (left, right, holds, out) =>
+    applyToPairs(kernel, type, [(left as FixedVector).values, (right as FixedVector).values], out, holds);
 
-function doublesOf(vector: Vector): Float64Array {
-  const { values } = vector as FixedVector;
-  return values instanceof Float64Array ? values : new Float64Array(values as Float32Array);
-}
-
-// The loops take their arrays as arguments: V8 compiles a loop over what was destructured beside it far worse.
-
-function orderInt32s(a: Int32Array, stepA: number, b: Int32Array, stepB: number, holds: number, out: Uint8Array): void {
-  for (let i = 0; i < out.length; i++) {
-    const x = a[i & stepA];
-    const y = b[i & stepB];
-    out[i] = (holds >> (+(x > y) + +(x >= y))) & 1;
-  }
-}
-
-const compareInt32s: Loop = (left, right, holds, out) =>
-  orderInt32s(int32sOf(left), stepOf(left), int32sOf(right), stepOf(right), holds, out);
-
-/** NaN is the greatest, and equals itself. */
-function orderDoubles(
-  a: Float64Array,
-  stepA: number,
-  b: Float64Array,
-  stepB: number,
-  holds: number,
-  out: Uint8Array,
-): void {
-  for (let i = 0; i < out.length; i++) {
-    const x = a[i & stepA];
-    const y = b[i & stepB];
-    const order = Number.isNaN(x - y) ? 1 + +Number.isNaN(x) - +Number.isNaN(y) : +(x > y) + +(x >= y);
-    out[i] = (holds >> order) & 1;
-  }
-}
-
-const compareDoubles: Loop = (left, right, holds, out) =>
-  orderDoubles(doublesOf(left), stepOf(left), doublesOf(right), stepOf(right), holds, out);
+const compareInt32s = inSimd("compareInt32s", Int32Array);
+const compareInt64s = inSimd("compareInt64s", BigInt64Array);
+const compareDoubles = inSimd("compareDoubles", Float64Array);
 
 /** Flipping a word's sign bit makes a signed comparison of it an unsigned one. */
-const compareInt64s: Loop = (left, right, holds, out) => {
-  const [a, b] = [wordsOf((left as FixedVector).values), wordsOf((right as FixedVector).values)];
-  const [stepA, stepB, flip] = [stepOf(left), stepOf(right), left.type.kind === "ubigint" ? SIGN : 0];
-  for (let i = 0; i < out.length; i++) {
-    const atA = (i & stepA) << 1;
-    const atB = (i & stepB) << 1;
-    let x = a[atA + 1] ^ flip;
-    let y = b[atB + 1] ^ flip;
-    if (x === y) {
-      x = a[atA] ^ SIGN;
-      y = b[atB] ^ SIGN;
-    }
-    out[i] = (holds >> (+(x > y) + +(x >= y))) & 1;
-  }
-};
-
 const compareDecimals: Loop = (left, right, holds, out) => {
   const [a, b] = [wordsOf((left as FixedVector).values), wordsOf((right as FixedVector).values)];
   const [stepA, stepB] = [stepOf(left), stepOf(right)];
@@ -97,6 +56,10 @@ const compareBytes: Loop = (left, right, holds, out) => {
   const [{ offsets: offsetsA, data: a }, { offsets: offsetsB, data: b }] = [left, right] as BytesVector[];
   const [stepA, stepB] = [stepOf(left), stepOf(right)];
   const onlyEquality = holds === HOLDS["="] || holds === HOLDS["<>"];
+  if (onlyEquality && left.length > right.length && offsetsB[1] - offsetsB[0] <= LONGEST_ANCHORED) {
+    findAnchored(left as BytesVector, b.subarray(offsetsB[0], offsetsB[1]), "whole", holds === HOLDS["="] ? 1 : 0, out);
+    return;
+  }
   for (let i = 0; i < out.length; i++) {
     const atA = offsetsA[i & stepA];
     const atB = offsetsB[i & stepB];
@@ -122,7 +85,7 @@ const LOOPS: Partial<Record<DataType["kind"], Loop>> = {
   float: compareDoubles,
   double: compareDoubles,
   bigint: compareInt64s,
-  ubigint: compareInt64s,
+  ubigint: inSimd("compareUint64s", BigUint64Array),
   timestamp: compareInt64s,
   decimal: compareDecimals,
   string: compareBytes,

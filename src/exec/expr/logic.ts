@@ -4,6 +4,7 @@ import { allValid, bothValid, gatherValidity, isValid, setNull, type Validity } 
 import { type FixedVector, fixedVector, type Selection, type Vector } from "../../batch/vector.ts";
 import { BOOLEAN } from "../../plan/types.ts";
 import { type Frame, spread, type Term, within } from "./frame.ts";
+import { close } from "./simd.ts";
 
 export interface Condition {
   readonly term: Term;
@@ -26,41 +27,6 @@ export function positionsOf(flags: Uint8Array, count: number): Uint32Array {
   return rows.subarray(0, count);
 }
 
-/** A flag in each byte of a word. */
-const ONES = 0x0101_0101;
-
-/** Does the work of `close` on four rows at a time, for the first `4 * open.length`. */
-function closeWords(
-  open: Int32Array,
-  values: Int32Array,
-  validity: Validity,
-  decisive: number,
-  nullStays: number,
-): number {
-  let count = 0;
-  for (let i = 0; i < open.length; i++) {
-    // The product moves each of four bits to the bottom of its own byte.
-    const valid = validity === null ? ONES : Math.imul((validity[i >>> 3] >>> (4 * i)) & 15, 0x0020_4081) & ONES;
-    const stays = open[i] & ((valid & (values[i] ^ decisive)) | (~valid & nullStays));
-    open[i] = stays;
-    count += Math.imul(stays, ONES) >>> 24;
-  }
-  return count;
-}
-
-/** Clears `open` where the value is `decisive`, and where it is null unless `nullStays`. Gives how many stay open. */
-export function close(open: Uint8Array, vector: Vector, decisive: 0 | 1, nullStays: 0 | 1): number {
-  const [values, { validity }] = [flagsOf(vector), vector];
-  const words = (open.byteOffset | values.byteOffset) % 4 === 0 ? open.length >>> 2 : 0;
-  const asWords = ({ buffer, byteOffset }: Uint8Array): Int32Array => new Int32Array(buffer, byteOffset, words);
-  let count = words && closeWords(asWords(open), asWords(values), validity, decisive * ONES, nullStays * ONES);
-  for (let i = 4 * words; i < open.length; i++) {
-    open[i] &= isValid(validity, i) ? values[i] ^ decisive : nullStays;
-    count += open[i];
-  }
-  return count;
-}
-
 interface Undecided {
   readonly rows: Selection;
   /** For each of `rows`, whether no term was null. */
@@ -75,7 +41,7 @@ function undecided(conditions: readonly Condition[], start: Frame, decisive: 0 |
   let count = frame.length;
   for (let i = 0; i < conditions.length && count > 0; i++) {
     const vector = spread(conditions[i].term(frame), frame.length);
-    count = close(open, vector, decisive, nullStays);
+    count = close(open, flagsOf(vector), vector.validity, decisive, nullStays);
     if (nullStays) known = bothValid(known, vector.validity, frame.length);
     const next = conditions.at(i + 1);
     if (count === frame.length || (next?.harmless && count * SPARSE >= frame.length)) continue;
@@ -120,7 +86,7 @@ export function nullFlags({ validity, length }: Vector): Vector {
 export function split(condition: Vector): [taken: Uint32Array, rest: Uint32Array] {
   const { length } = condition;
   const flags = new Uint8Array(length).fill(1);
-  const count = close(flags, condition, 0, 0);
+  const count = close(flags, flagsOf(condition), condition.validity, 0, 0);
   if (count === 0) return [new Uint32Array(0), allRows(length)];
   const taken = positionsOf(flags, count);
   for (let i = 0; i < length; i++) flags[i] ^= 1;

@@ -5,6 +5,7 @@ import { literalValue } from "../../plan/scalar/function.ts";
 import { BOOLEAN, INT } from "../../plan/types.ts";
 import type { Execution } from "../execution.ts";
 import type { BatchKernel } from "./kernel.ts";
+import { findAnchored, LONGEST_ANCHORED } from "./simd.ts";
 
 /** Every byte starts one, but for those of the form 10xxxxxx. */
 export function codePointsIn(data: Uint8Array, start: number, end: number): number {
@@ -25,12 +26,12 @@ function isAt(data: Uint8Array, at: number, part: Uint8Array): boolean {
   return true;
 }
 
-/** Marks the strings that start with `part`, or that end with it. */
-function markAnchored(offsets: Int32Array, data: Uint8Array, part: Uint8Array, atEnd: boolean, out: Uint8Array): void {
-  const size = part.length;
+function markContaining(offsets: Int32Array, data: Uint8Array, part: Uint8Array, out: Uint8Array): void {
   for (let i = 0; i < out.length; i++) {
-    const last = offsets[i + 1] - size;
-    if (last >= offsets[i] && isAt(data, atEnd ? last : offsets[i], part)) out[i] = 1;
+    const last = offsets[i + 1] - part.length;
+    let at = offsets[i];
+    while (at <= last && !isAt(data, at, part)) at++;
+    out[i] = +(at <= last);
   }
 }
 
@@ -40,21 +41,12 @@ const LONGEST_PART = 64;
 /** Whether a string holds `text`, with nothing before it if `atStart` and nothing after it if `atEnd`. */
 function holding(text: string, atStart: boolean, atEnd: boolean): BatchKernel | undefined {
   const part = new TextEncoder().encode(text);
-  if (!atStart && !atEnd && part.length > LONGEST_PART) return undefined;
+  if (part.length > (atStart || atEnd ? LONGEST_ANCHORED : LONGEST_PART)) return undefined;
   return ([operand], length) => {
-    const [{ offsets, data, validity }, out] = [operand as BytesVector, new Uint8Array(length)];
-    if (atStart !== atEnd) markAnchored(offsets, data, part, atEnd, out);
-    else
-      for (let i = 0; i < length; i++) {
-        const first = offsets[i];
-        const last = offsets[i + 1] - part.length;
-        if (last < first) continue;
-        const end = atStart ? first : last;
-        let at = atEnd ? last : first;
-        while (at <= end && !isAt(data, at, part)) at++;
-        out[i] = +(at <= end);
-      }
-    return fixedVector(BOOLEAN, out, validity);
+    const [strings, out] = [operand as BytesVector, new Uint8Array(length)];
+    if (atStart || atEnd) findAnchored(strings, part, atStart ? (atEnd ? "whole" : "start") : "end", 1, out);
+    else markContaining(strings.offsets, strings.data, part, out);
+    return fixedVector(BOOLEAN, out, strings.validity);
   };
 }
 

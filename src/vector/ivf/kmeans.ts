@@ -1,5 +1,5 @@
 /** k-means by Lloyd's method. Nothing in it is random, so the same vectors give the same centroids. */
-import { instantiate } from "../wasm.ts";
+import { instantiate } from "../../wasm/kernels.ts";
 
 /** Vectors to group: `copy` puts the i-th into `target`. */
 export interface Points {

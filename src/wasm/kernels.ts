@@ -1,7 +1,26 @@
 /** The kernels of `kernels/`, each instance with a memory of its own. Their arguments are byte offsets in it. */
-import { WASM } from "./wasm.generated.ts";
+import { WASM } from "./generated.ts";
 
-export interface Kernels {
+export type ComparisonKernel = "compareInt32s" | "compareInt64s" | "compareUint64s" | "compareDoubles";
+
+export type ArithmeticKernel = "add" | "subtract" | "multiply" | "divide" | "quotient" | "remainder";
+
+export type PairKernel = ComparisonKernel | ArithmeticKernel;
+
+type OnPairs = (a: number, b: number, out: number, count: number, option: number) => void;
+
+export interface Kernels extends Record<PairKernel, OnPairs> {
+  closeRows(open: number, values: number, validity: number, count: number, decisive: number, nullStays: number): number;
+  findAnchored(
+    offsets: number,
+    data: number,
+    out: number,
+    count: number,
+    part: number,
+    size: number,
+    anchor: number,
+    found: number,
+  ): void;
   rankRun(metric: number, query: number, first: number, dimension: number, count: number, ranks: number): void;
   rankRows(
     metric: number,
