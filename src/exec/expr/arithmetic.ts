@@ -80,11 +80,12 @@ export function arithmeticKernel({ name, args, type }: Call): BatchKernel | unde
   if (isRounded) return undefined;
   const finish = fromDoubles(type);
   return ([left, right], length) => {
-    const [a, b, out] = [toDoubles(left, 0, shifts[0]), toDoubles(right, 1, shifts[1]), scratch(2, length)];
+    const [a, b] = [toDoubles(left, 0, shifts[0]), toDoubles(right, 1, shifts[1])];
     const validity = validityOfBoth(left, right, length);
     if ((loop === divide || loop === floatingRemainder) && hasZero(b, validity, length)) return undefined;
+    const out = type.kind === "double" ? new Float64Array(length) : scratch(2, length);
     loop(a, b, out);
-    return finish(out, validity);
+    return type.kind === "double" ? fixedVector(type, out, validity) : finish(out, validity);
   };
 }
 

@@ -33,11 +33,16 @@ interface Undecided {
   readonly known: Validity;
 }
 
+/** Room for flags that a finished call left behind. Fresh memory would cost more than the work. */
+const SPARE: Uint8Array[] = [];
+
 function undecided(conditions: readonly Condition[], start: Frame, decisive: 0 | 1, nullStays: 0 | 1): Undecided {
   let frame = start;
   let rows: Selection = null;
   let known: Validity = null;
-  let open = new Uint8Array(frame.length).fill(1);
+  const spare = SPARE.pop();
+  const room = spare && spare.length >= frame.length ? spare : new Uint8Array(frame.length);
+  let open = room.subarray(0, frame.length).fill(1);
   let count = frame.length;
   for (let i = 0; i < conditions.length && count > 0; i++) {
     const vector = spread(conditions[i].term(frame), frame.length);
@@ -50,6 +55,7 @@ function undecided(conditions: readonly Condition[], start: Frame, decisive: 0 |
     known = gatherValidity(known, kept);
     if (next) [frame, open] = [frame.narrow(kept), open.subarray(0, count).fill(1)];
   }
+  SPARE.push(room);
   return { rows, known };
 }
 
