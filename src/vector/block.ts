@@ -16,7 +16,7 @@ export const distanceOf = (rank: Rank): number | null =>
 export const RUN = 4096;
 
 /** Until there is a bound nothing is screened out, so the first runs are this short. */
-export const FIRST_RUN = 128;
+const FIRST_RUN = 128;
 
 const RANKS_AT = 0;
 const ROWS_AT = RANKS_AT + 8 * RUN;
@@ -40,6 +40,7 @@ export class VectorBlock {
 
   readonly #querySketchAt: number;
   readonly #sketchesAt: number;
+  #isSketched = false;
 
   /** Room for sketches costs nothing until `sketch` fills it. */
   constructor(length: number, dimension: number) {
@@ -65,16 +66,21 @@ export class VectorBlock {
   }
 
   /** Likewise, for the vectors at up to `RUN` positions. */
-  rankRows(metric: Metric, rows: Uint32Array): Float64Array {
+  #rankRows(metric: Metric, rows: Uint32Array): Float64Array {
     this.#rows.set(rows);
     const { byteOffset } = this.values;
     this.#kernels.rankRows(METRIC_CODES[metric], QUERY_AT, byteOffset, this.dimension, ROWS_AT, rows.length, RANKS_AT);
     return this.#ranks;
   }
 
-  /** Makes the sketches that `screen` needs, once the values are all in place. */
+  get isSketched(): boolean {
+    return this.#isSketched;
+  }
+
+  /** Makes the sketches by which `screen` rules vectors out, once the values are all in place. */
   sketch(): void {
     this.#kernels.sketchRun(this.values.byteOffset, this.dimension, this.length, this.#sketchesAt);
+    this.#isSketched = true;
   }
 
   /** Sets the query for `screen`. */
@@ -83,8 +89,16 @@ export class VectorBlock {
     this.#kernels.sketchQuery(QUERY_AT, this.dimension, this.#querySketchAt);
   }
 
+  /** The most vectors to give the next call of `screen`. */
+  runUnder(bound: Rank): number {
+    return this.#isSketched && bound === NULL_RANK ? FIRST_RUN : RUN;
+  }
+
   /** Ranks the vectors at `rows`, or `count` of them from `start`. One that is sure to be above `bound` may get any such rank. */
   screen(metric: Metric, rows: Uint32Array | null, start: number, count: number, bound: Rank): Float64Array {
+    if (!this.#isSketched || bound === NULL_RANK) {
+      return rows ? this.#rankRows(metric, rows) : this.rankRun(metric, start, count);
+    }
     if (rows) this.#rows.set(rows);
     this.#kernels.screenRows(
       METRIC_CODES[metric],

@@ -4,7 +4,7 @@
  */
 import { isValid } from "../batch/validity.ts";
 import type { Selection, Vector } from "../batch/vector.ts";
-import { FIRST_RUN, MOST_BLOCK_BYTES, NULL_RANK, type Rank, RUN, VectorBlock } from "./block.ts";
+import { MOST_BLOCK_BYTES, type Rank, VectorBlock } from "./block.ts";
 import { copierOf, markNulls, type Receiver, rankColumn, type Search } from "./rank.ts";
 
 /** Below this, copying costs less than a memory of one's own. */
@@ -20,7 +20,6 @@ interface Kept {
   /** In passes over the column. */
   spent: number;
   block?: VectorBlock;
-  isSketched?: boolean;
 }
 
 const kept = new WeakMap<Vector, Kept>();
@@ -44,17 +43,16 @@ function blockOf(column: Vector, dimension: number): VectorBlock | undefined {
   return block;
 }
 
-function keptAfter(column: Vector, dimension: number, rows: Selection): Kept {
+/** Counts a search of `rows`, and gives the column's block if it has earned one. */
+function blockAfter(column: Vector, dimension: number, rows: Selection): VectorBlock | undefined {
   const state = kept.get(column) ?? { spent: 0 };
   kept.set(column, state);
   // A row that is read alone costs about as much as four that are read together.
   state.spent += rows ? Math.min(1, (4 * rows.length) / column.length) : 1;
   if (state.spent > 1) state.block ??= blockOf(column, dimension);
-  if (state.block && !state.isSketched && dimension >= FEWEST_SKETCHED && state.spent > PASSES_BEFORE_SKETCHING) {
-    state.block.sketch();
-    state.isSketched = true;
-  }
-  return state;
+  const { block, spent } = state;
+  if (block && !block.isSketched && dimension >= FEWEST_SKETCHED && spent > PASSES_BEFORE_SKETCHING) block.sketch();
+  return block;
 }
 
 /** Like `rankColumn`, but a row that is sure to rank above `bound()` may be given any such rank. */
@@ -66,7 +64,7 @@ export function rankResident(
   bound: () => Rank,
 ): void {
   const { metric, query } = search;
-  const { block, isSketched } = keptAfter(column, query.length, rows);
+  const block = blockAfter(column, query.length, rows);
   if (block?.dimension !== query.length) {
     rankColumn(search, column, rows, receive);
     return;
@@ -74,15 +72,9 @@ export function rankResident(
   const total = rows?.length ?? column.length;
   block.aimAt(query);
   for (let start = 0, count = 0; start < total; start += count) {
-    const most = isSketched ? bound() : NULL_RANK;
-    count = Math.min(isSketched && most === NULL_RANK ? FIRST_RUN : RUN, total - start);
-    const run = rows?.subarray(start, start + count) ?? null;
-    const ranks =
-      most !== NULL_RANK
-        ? block.screen(metric, run, start, count, most)
-        : run
-          ? block.rankRows(metric, run)
-          : block.rankRun(metric, start, count);
+    const most = bound();
+    count = Math.min(block.runUnder(most), total - start);
+    const ranks = block.screen(metric, rows?.subarray(start, start + count) ?? null, start, count, most);
     markNulls(ranks, count, start, rows, column.validity);
     receive(ranks, count, start);
   }

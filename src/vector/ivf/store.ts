@@ -1,5 +1,5 @@
 import type { Metric } from "../../plan/indexes.ts";
-import { FIRST_RUN, MOST_BLOCK_BYTES, NULL_RANK, RUN, sketchBytes, VectorBlock } from "../block.ts";
+import { MOST_BLOCK_BYTES, sketchBytes, VectorBlock } from "../block.ts";
 import type { Nearest } from "../nearest.ts";
 
 /** Any number of vectors by position, in as many blocks as they need. */
@@ -51,7 +51,7 @@ export class VectorStore {
       const first = positions ? positions[from] : from;
       const base = first - (first % this.#perBlock);
       const block = this.blocks[base / this.#perBlock];
-      count = Math.min(nearest.bound === NULL_RANK ? FIRST_RUN : RUN, end - from);
+      count = Math.min(block.runUnder(nearest.bound), end - from);
       while ((positions ? positions[from + count - 1] : from + count - 1) >= base + block.length) count--;
       const rows = positions?.subarray(from, from + count);
       const inBlock = rows && base > 0 ? rows.map((position) => position - base) : rows;
