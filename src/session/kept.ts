@@ -6,7 +6,7 @@ import { budgetInBytes } from "./budget.ts";
 const MOST_KEPT = 2 ** 30;
 
 /** A vector column that is searched again is also copied into WebAssembly memory, and sketched there. */
-const costOf = (vector: Vector): number => Math.ceil(2.4 * sizeOf(vector));
+const costOf = (vector: Vector): number => Math.ceil(2.5 * sizeOf(vector));
 
 export class KeptColumns {
   /** The least recently used first. */
