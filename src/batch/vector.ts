@@ -20,7 +20,7 @@ export type FixedValues =
 
 /**
  * Exactly `strideOf(type)` values a row. A boolean is a byte of 0 or 1, and a decimal is two 64-bit words, low first.
- * A vector with a null element is a null vector.
+ * A vector has no null elements.
  */
 export interface FixedVector extends Shaped<"fixed"> {
   readonly values: FixedValues;

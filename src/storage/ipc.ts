@@ -3,7 +3,7 @@ import type { Schema } from "apache-arrow";
 import type { Vector } from "../batch/vector.ts";
 import { type Dictionaries, readColumns } from "./arrow/body.ts";
 import type { ArrowData } from "./arrow/data.ts";
-import { fromArrow } from "./arrow/from.ts";
+import { columnFromArrow } from "./arrow/from.ts";
 import { Messages, type StoredBatch } from "./arrow/messages.ts";
 import type { ArrowField } from "./arrow-types.ts";
 import type { ByteSource, DataFile, FileFormat, StoredColumn, StoredGroup } from "./file-format.ts";
@@ -68,7 +68,7 @@ async function open(file: ByteSource): Promise<DataFile> {
     const read = async (columns: readonly StoredColumn[]): Promise<Vector[]> => {
       const wanted = columns.map(({ index }) => index);
       const stored = await readColumns(file, batch, types, wanted, dictionaries);
-      return stored.map((data, i) => fromArrow(data, columns[i].type));
+      return stored.map((data, i) => columnFromArrow(schema.fields[wanted[i]].name, data, columns[i].type));
     };
     if (length > 0) groups.push({ length, read });
   }

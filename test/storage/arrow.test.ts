@@ -79,7 +79,8 @@ test("a declaration never loses a value silently", async () => {
   const nanos = arrow.makeData({ type: new arrow.TimestampNanosecond(), data: BigInt64Array.of(1001n) });
   await failure(() => read(nanos, TIMESTAMP), "bad-table", /nanoseconds/);
   const lists = new arrow.List(item(new arrow.Float32()));
-  assert.equal(read(built([null, [1, 2], [3, null]], lists), VECTOR), [null, Float32Array.of(1, 2), null]);
+  assert.equal(read(built([null, [1, 2]], lists), VECTOR), [null, Float32Array.of(1, 2)]);
+  await failure(() => read(built([null, [3, null]], lists), VECTOR), "bad-table", /NULL element.*\n.*ARRAY<FLOAT>/);
   await failure(() => read(built([[1, 2, 3], [4]], lists), VECTOR), "bad-table", /dimension 3/);
 });
 

@@ -102,11 +102,19 @@ function readList(span: Span, type: ArrayType, validity: Validity): Vector {
   return listVector(type, ranges.offsets, read(child, type.element, reachedItems(ranges, validity)), validity);
 }
 
-/** The rows that are not null and hold no null. Each must have the dimension. */
-function wholeVectors(offsets: Int32Array, items: Validity, type: VectorType, validity: Validity): Validity {
-  const length = offsets.length - 1;
-  const whole = allValid(length);
-  for (let row = 0; row < length; row++) {
+/** A vector has no place for a null element, and a null vector would be another value. */
+export class NullInVectorError extends RowlessError {
+  constructor(type: VectorType) {
+    const array = printType({ kind: "array", element: { kind: type.element } });
+    super("bad-table", `a stored list has a NULL element, which ${printType(type)} cannot hold`, {
+      hint: `declare it as ${array} to read it`,
+    });
+  }
+}
+
+/** Each row that is not null must have the dimension, and no null element. */
+function checkVectors(offsets: Int32Array, items: Validity, type: VectorType, validity: Validity): void {
+  for (let row = 0; row < offsets.length - 1; row++) {
     if (!isValid(validity, row)) continue;
     const size = offsets[row + 1] - offsets[row];
     if (size !== type.dimension) {
@@ -114,15 +122,16 @@ function wholeVectors(offsets: Int32Array, items: Validity, type: VectorType, va
       throw new RowlessError("bad-table", message);
     }
     if (items === null) continue;
-    for (let item = offsets[row]; item < offsets[row + 1]; item++) if (!isValid(items, item)) setNull(whole, row);
+    for (let item = offsets[row]; item < offsets[row + 1]; item++) {
+      if (!isValid(items, item)) throw new NullInVectorError(type);
+    }
   }
-  return bothValid(validity, unlessAllValid(whole, length), length);
 }
 
-function readVectors(span: Span, type: VectorType, present: Validity): Vector {
+function readVectors(span: Span, type: VectorType, validity: Validity): Vector {
   const { offsets, start, length } = rangesOf(span);
   const items = read({ data: span.data.children[0], start, length }, { kind: type.element }, null) as FixedVector;
-  const validity = wholeVectors(offsets, items.validity, type, present);
+  checkVectors(offsets, items.validity, type, validity);
   const { dimension } = type;
   if (offsets.every((offset, row) => offset === row * dimension)) return fixedVector(type, items.values, validity);
   const values = new (items.values.constructor as FixedArrayType)(span.length * dimension) as Float32Array;
@@ -202,4 +211,14 @@ export function fromArrow(data: ArrowData, type: DataType): Vector {
   if (canReadAs(stored, type, true)) return read(wholeOf(data), type, null);
   const message = `a column that is stored as ${printType(stored)} cannot be read as ${printType(type)}`;
   throw new RowlessError("bad-table", printable(message));
+}
+
+/** As `fromArrow`, for a column of a table. A value that cannot be read gives an error that names the column. */
+export function columnFromArrow(name: string, data: ArrowData, type: DataType): Vector {
+  try {
+    return fromArrow(data, type);
+  } catch (cause) {
+    if (!(cause instanceof RowlessError)) throw cause;
+    throw new RowlessError(cause.code, `in column ${printable(name)}, ${cause.message}`, { hint: cause.hint, cause });
+  }
 }
