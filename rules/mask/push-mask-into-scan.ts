@@ -1,3 +1,4 @@
+import { isOwnAddress } from "../../src/plan/addresses.ts";
 import { maskAnd } from "../../src/plan/masks.ts";
 import { filter, isCheck } from "../../src/plan/operators.ts";
 import { picksByRank } from "../../src/plan/properties.ts";
@@ -8,7 +9,8 @@ import { decline, defineRule } from "../../src/rewrite/rule.ts";
  * MaskFilter m over Scan  →  Scan mask=m
  *
  * The mask becomes the scan's row source, so the rows outside it are never read. Over any other operator it becomes the
- * predicate `_rowaddr IN MASK m`, which the filter rules carry down as far as is safe.
+ * predicate `_rowaddr IN MASK m`, which the filter rules carry down as far as is safe. So does a mask on any column but
+ * the scan's own address: `MaskFilter m address=ref` selects the rows that `ref` points to, not the rows of the scan.
  */
 export const pushMaskIntoScan = defineRule({
   name: "push-mask-into-scan",
@@ -20,7 +22,10 @@ export const pushMaskIntoScan = defineRule({
     "above-check": "The mask is written above a check, and would hide violations from it.",
   },
   apply({ input, address, mask }) {
-    if (input.kind === "Scan" || (input.kind === "MaskFilter" && input.address.id === address.id)) {
+    if (
+      (input.kind === "Scan" && isOwnAddress(address, input)) ||
+      (input.kind === "MaskFilter" && input.address.id === address.id)
+    ) {
       return { ...input, mask: input.mask ? maskAnd([input.mask, mask]) : mask };
     }
     const written = `the mask is written above ${input.kind}`;

@@ -1,3 +1,4 @@
+import { isAddressField } from "../../src/plan/addresses.ts";
 import { and, type Compare, type Comparison, type Expr, termsOf } from "../../src/plan/expr.ts";
 import { findExpr } from "../../src/plan/expr-tree.ts";
 import { partition } from "../../src/plan/lists.ts";
@@ -12,7 +13,6 @@ import {
   maskRange,
 } from "../../src/plan/masks.ts";
 import { describe } from "../../src/plan/moving.ts";
-import { ROW_ADDRESS } from "../../src/plan/tables.ts";
 import { decline, defineRule } from "../../src/rewrite/rule.ts";
 
 /**
@@ -31,7 +31,7 @@ export const turnAddressesIntoMask = defineRule({
     "not-a-set": "The term tests the address, but does not name a fixed set of rows.",
   },
   apply(scan) {
-    if (!scan.refine || !findExpr(scan.refine, isAddress)) return undefined;
+    if (!scan.refine || !findExpr(scan.refine, isAddressField)) return undefined;
     const table = scan.table.name;
     const terms = termsOf(scan.refine);
     const masks = terms.map((term) => rowsWhere(term, true, table));
@@ -41,14 +41,12 @@ export const turnAddressesIntoMask = defineRule({
       const mask = allOf(scan.mask ? [scan.mask, ...found] : found, table);
       return { ...scan, mask, refine: rest.length > 0 ? and(rest) : null };
     }
-    const term = rest.find((term) => findExpr(term, isAddress)) ?? scan.refine;
+    const term = rest.find((term) => findExpr(term, isAddressField)) ?? scan.refine;
     return findExpr(term, isNegatedListWithNull)
       ? decline("null-in-list", `${describe(term)} holds a NULL, so it is never true and is no block set`)
       : decline("not-a-set", `${describe(term)} does not name a fixed set of addresses`);
   },
 });
-
-const isAddress = (expr: Expr): boolean => expr.kind === "Column" && expr.name === ROW_ADDRESS;
 
 const isNegatedListWithNull = (expr: Expr): boolean =>
   expr.kind === "Not" && expr.operand.kind === "InList" && expr.operand.hasNull;
@@ -67,10 +65,10 @@ function rowsWhere(expr: Expr, truth: boolean, table: string): Mask | undefined 
     case "Not":
       return rowsWhere(expr.operand, !truth, table);
     case "InMask":
-      if (!isAddress(expr.operand)) return undefined;
+      if (!isAddressField(expr.operand)) return undefined;
       return truth ? expr.mask : maskNot(expr.mask);
     case "InList":
-      if (!isAddress(expr.operand) || (expr.hasNull && !truth)) return undefined;
+      if (!isAddressField(expr.operand) || (expr.hasNull && !truth)) return undefined;
       return listed(table, truth, expr.values as readonly bigint[]);
     case "Compare":
       return rowsCompared(expr, truth, table);
@@ -88,8 +86,8 @@ function rowsWhere(expr: Expr, truth: boolean, table: string): Mask | undefined 
 const MIRRORED: Record<Comparison, Comparison> = { "=": "=", "<>": "<>", "<": ">", "<=": ">=", ">": "<", ">=": "<=" };
 
 function rowsCompared({ op: written, left, right }: Compare, truth: boolean, table: string): Mask | undefined {
-  const [address, bound, op] = isAddress(left) ? [left, right, written] : [right, left, MIRRORED[written]];
-  if (!isAddress(address) || bound.kind !== "Literal" || typeof bound.value !== "bigint") return undefined;
+  const [address, bound, op] = isAddressField(left) ? [left, right, written] : [right, left, MIRRORED[written]];
+  if (!isAddressField(address) || bound.kind !== "Literal" || typeof bound.value !== "bigint") return undefined;
   if (op === "=" || op === "<>") return listed(table, truth === (op === "="), [bound.value]);
   const cut = op === "<" || op === ">=" ? bound.value : bound.value + 1n;
   return op.startsWith("<") === truth ? between(0n, cut - 1n, table) : between(cut, LAST_ADDRESS, table);

@@ -1,3 +1,4 @@
+import { isAddressField } from "../../src/plan/addresses.ts";
 import { columnsIn, idsOf } from "../../src/plan/expr-tree.ts";
 import { take } from "../../src/plan/operators.ts";
 import { ROW_ADDRESS } from "../../src/plan/tables.ts";
@@ -18,8 +19,8 @@ export const fetchColumnsLate = defineRule({
     const scan = search.input;
     if (scan.kind !== "Scan" || scan.coverage) return undefined;
     const ranked = idsOf(columnsIn(search.distance));
-    if (scan.columns.every(({ id, name }) => ranked.has(id) || name === ROW_ADDRESS)) return undefined;
-    const address = scan.columns.find(({ name }) => name === ROW_ADDRESS) ?? newColumn(ROW_ADDRESS, UBIGINT);
+    if (scan.columns.every((column) => ranked.has(column.id) || isAddressField(column))) return undefined;
+    const address = scan.columns.find(isAddressField) ?? newColumn(ROW_ADDRESS, UBIGINT);
     const columns = [...scan.columns.filter(({ id }) => ranked.has(id)), address];
     return take({ ...search, input: { ...scan, columns } }, scan.table, address, scan.columns);
   },

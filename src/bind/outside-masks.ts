@@ -1,15 +1,15 @@
 /** A mask from outside restricts every read of its table. */
 import { parse } from "node:path";
 import { didYouMean, RowlessError } from "../errors.ts";
+import { fetchesScannedRows, isAddressField, isOwnAddress } from "../plan/addresses.ts";
 import { type Column, newColumn } from "../plan/expr.ts";
 import { type Mask, maskAnd } from "../plan/masks.ts";
-import { maskFilter, type Plan, passOn, project, type Scan } from "../plan/operators.ts";
+import { type MaskFilter, maskFilter, type Plan, passOn, project, type Scan } from "../plan/operators.ts";
 import type { NamedMask } from "../plan/statements.ts";
 import { ROW_ADDRESS, type TableDefinition } from "../plan/tables.ts";
 import { mapInputs } from "../plan/tree.ts";
 import { nameKey, UBIGINT } from "../plan/types.ts";
 import { clip } from "../source.ts";
-import { originsOf } from "./addresses.ts";
 import type { Binder } from "./binder.ts";
 import type { OutsideMask } from "./catalog.ts";
 import type { Read } from "./read.ts";
@@ -24,18 +24,21 @@ export function restrictPlan(plan: Plan, binder: Binder, at: number): Plan {
   if (binder.outside.masks.length === 0) return plan;
   const lacking = (table: TableDefinition, present: readonly Mask[]): NamedMask[] =>
     masksOn(table, binder, at).filter((mask) => !present.includes(mask));
-  const visit = (node: Plan, above: readonly Mask[]): Plan => {
+  // `above` is the unbroken run of MaskFilters over a node.
+  const visit = (node: Plan, above: readonly MaskFilter[]): Plan => {
     switch (node.kind) {
-      case "Scan":
-        return restrictScan(node, lacking(node.table, termsOf(node.mask).concat(node.refine ? [] : above)));
+      case "Scan": {
+        // `MaskFilter m address=ref` tests the rows that `ref` points to, and lets any row of the scan through.
+        const filters = node.refine ? [] : above.filter(({ address }) => isOwnAddress(address, node));
+        const present = [node, ...filters].flatMap(({ mask }) => termsOf(mask));
+        return restrictScan(node, lacking(node.table, present));
+      }
       case "MaskFilter":
-        return mapInputs(node, (input) => visit(input, termsOf(node.mask).concat(above)));
+        return mapInputs(node, (input) => visit(input, [...above, node]));
       case "Take": {
-        // Addresses that no scan of the table gave, such as those of a Values, could fetch any row.
         const input = visit(node.input, []);
-        const scanned = originsOf(node.address, input).every((origin) => origin === node.table.name);
         const guard = input.kind === "MaskFilter" && input.address.id === node.address.id ? input.mask : null;
-        const masks = scanned ? [] : lacking(node.table, termsOf(guard));
+        const masks = fetchesScannedRows(node) ? [] : lacking(node.table, termsOf(guard));
         return { ...node, input: masks.length === 0 ? input : maskFilter(input, node.address, maskAnd(masks)) };
       }
       default:
@@ -52,7 +55,7 @@ function restrictScan(node: Scan, masks: readonly Mask[]): Plan {
   if (masks.length === 0) return node;
   // Under a MaskFilter, the refine could fail on a row that the mask leaves out.
   if (node.refine) return { ...node, mask: maskAnd(masks.concat(termsOf(node.mask))) };
-  const listed = node.columns.find((column) => column.name === ROW_ADDRESS);
+  const listed = node.columns.find(isAddressField);
   const address: Column = listed ?? newColumn(ROW_ADDRESS, UBIGINT);
   const filtered = maskFilter(
     listed ? node : { ...node, columns: [...node.columns, address] },

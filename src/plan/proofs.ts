@@ -3,6 +3,7 @@
  * schema: a stored column is nullable whatever its file says.
  */
 import { RowlessError } from "../errors.ts";
+import { addressSourcesOf, isAddressField } from "./addresses.ts";
 import { type Column, type Expr, termsOf } from "./expr.ts";
 import { byPosition, columnsIn, idsOf, operandsOf, sameExpr, substitute, userCallIn, usesOnly } from "./expr-tree.ts";
 import { partition } from "./lists.ts";
@@ -19,9 +20,9 @@ import {
 } from "./operators.ts";
 import { isStrict, isTotal, rejectsNull } from "./properties.ts";
 import { evaluateConstant } from "./scalar/evaluate.ts";
-import { type Constraint, ROW_ADDRESS, type TableDefinition } from "./tables.ts";
+import type { Constraint, TableDefinition } from "./tables.ts";
 import { outputOf } from "./tree.ts";
-import { type DataType, nameKey, type Value } from "./types.ts";
+import type { DataType, Value } from "./types.ts";
 
 /** A proof gives up on a goal that has grown past this, as `x + x AS x` makes it do. */
 const HEAVIEST_GOAL = 500;
@@ -114,7 +115,7 @@ function allHold(node: Plan, given: readonly Constraint[]): boolean {
   if (goals.length === 0) return true;
   switch (node.kind) {
     case "Scan":
-      return goals.every(({ kind, expr }) => kind === "NotNull" && expr.kind === "Column" && expr.name === ROW_ADDRESS);
+      return goals.every(({ kind, expr }) => kind === "NotNull" && isAddressField(expr));
     case "Values":
       return node.rows.every((row) => restate(goals, byPosition(node.columns, row)).every((goal) => follows(goal, [])));
     case "Project":
@@ -155,17 +156,30 @@ function holdAboveJoin({ type, left, right }: Join, goals: readonly Constraint[]
   return onLeft.length === 0 || allHold(left, onLeft);
 }
 
-/** A fetched column is the field that the scan beneath may have tested in its refine. */
-function holdAboveTake({ input, address, columns }: Take, goals: readonly Constraint[]): boolean {
-  const source = input.kind === "FlatKnn" ? input.input : input;
-  if (!isScanOf(source, address) || !source.refine) return allHold(input, goals);
-  const tested = new Map(columnsIn(source.refine).map((column) => [nameKey(column.name), column]));
-  const fields = columns.map((column) => tested.get(nameKey(column.name)) ?? column);
-  return allHold(source, restate(goals, byPosition(columns, fields)));
+/**
+ * Of a fetched column, only what a scan's refine tested of that very row is known. With `address=ref` the row fetched is
+ * another, and with a NULL address every fetched column is NULL.
+ */
+function holdAboveTake(take: Take, goals: readonly Constraint[]): boolean {
+  const given = idsOf(outputOf(take.input));
+  const [onInput, onFetched] = partition(goals, ({ expr }) => usesOnly(expr, given));
+  if (onInput.length > 0 && !allHold(take.input, onInput)) return false;
+  if (onFetched.length === 0) return true;
+  const fetched = take.columns.filter(({ id }) => !given.has(id));
+  return addressSourcesOf(take.address, take.input).every(
+    (source) =>
+      source.kind === "own" && source.scan.table === take.table && holdOfScannedRow(source.scan, fetched, onFetched),
+  );
 }
 
-const isScanOf = (node: Plan, address: Column): node is Scan =>
-  node.kind === "Scan" && node.columns.some(({ id }) => id === address.id);
+/** The goals are stated over `fetched`, which are fields of the scanned row, and over the scan's own columns. */
+function holdOfScannedRow(scan: Scan, fetched: readonly Column[], goals: readonly Constraint[]): boolean {
+  const ofRow = idsOf(fetched.concat(scan.columns));
+  if (!goals.every(({ expr }) => usesOnly(expr, ofRow))) return false;
+  const tested = new Map((scan.refine ? columnsIn(scan.refine) : []).map((column) => [column.name, column]));
+  const fields = fetched.map((column) => tested.get(column.name) ?? column);
+  return allHold(scan, restate(goals, byPosition(fetched, fields)));
+}
 
 /** Whether every row that the plan gives is sure to meet the constraint. */
 export const isProved = (constraint: Constraint, plan: Plan): boolean => allHold(plan, [constraint]);

@@ -102,8 +102,13 @@ function faultInOperator(node: Plan, given: ReadonlyMap<number, Column>): Fault 
         : "it does not rank by the distance to a constant";
     case "Union":
       return firstFault(node.inputs, (input) => misfit(outputOf(input), node.columns));
+    case "MaskFilter":
+      return mistyped("its address", node.address.type, UBIGINT);
     case "Take":
-      return firstFault(node.columns, (column) => (given.has(column.id) ? undefined : notField(node.table, column)));
+      return (
+        mistyped("its address", node.address.type, UBIGINT) ??
+        firstFault(node.columns, (column) => (given.has(column.id) ? undefined : notField(node.table, column)))
+      );
     case "Write":
       return misfit(outputOf(node.input), node.table.columns);
     default:
