@@ -4,9 +4,12 @@ import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 
+/** A path in the folder, outside the checkout, that keeps programs and data between runs. */
+export const cached = (...parts) => join(process.env.XDG_CACHE_HOME ?? join(homedir(), ".cache"), "rowless", ...parts);
+
 /** The Python of an environment of conda-forge's packages, which is installed outside the checkout if it is missing. */
 export function condaPython(name, ...packages) {
-  const prefix = join(process.env.XDG_CACHE_HOME ?? join(homedir(), ".cache"), "rowless", name);
+  const prefix = cached(name);
   const python = join(prefix, "bin", "python");
   if (!existsSync(python))
     execFileSync("micromamba", ["create", "-y", "-p", prefix, "-c", "conda-forge", ...packages], {
@@ -40,6 +43,8 @@ export async function race(contenders, { input, warmUp, rounds, callsPerRound })
   }
   return Object.fromEntries(entries.map(({ name, times }) => [name, median(times)]));
 }
+
+export const geometricMean = (ratios) => Math.exp(ratios.reduce((sum, x) => sum + Math.log(x), 0) / ratios.length);
 
 const threeDigits = (number) => number.toLocaleString("en-US", { maximumSignificantDigits: 3 });
 

@@ -1,13 +1,12 @@
 // Masked top-10 through an IVF index, beside LanceDB and faiss. ROWS, SPREADS and PLOT change what it runs and writes.
-import { execFileSync } from "node:child_process";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { fileURLToPath } from "node:url";
 import { makeVector } from "apache-arrow";
 import { Rowless, RowMask } from "../dist/index.js";
-import { condaPython, milliseconds, printTable, race, times } from "./harness.js";
+import { milliseconds, printTable, times } from "./harness.js";
 import { plot } from "./plot.js";
+import { cell, faissCurves, measure } from "./recall.js";
 import { clusters, DIMENSION, idsOf, oneThreadLance, sample, seeded, vectorTable } from "./vectors.js";
 
 const ROWS = Number(process.env.ROWS ?? 200_000);
@@ -41,47 +40,6 @@ async function timed(work) {
   return performance.now() - start;
 }
 
-/** Each contender's median time and its recall, over the first `count` of a mask's queries. */
-async function measure(contenders, { queries, truths }, count = QUERIES) {
-  const found = Object.fromEntries(Object.keys(contenders).map((name) => [name, []]));
-  const noting = Object.entries(contenders).map(([name, search]) => [
-    name,
-    async (i) => {
-      found[name][i] = await search(queries[i]);
-    },
-  ]);
-  const medians = await race(Object.fromEntries(noting), {
-    input: (i) => i % count,
-    warmUp: 1,
-    rounds: 3,
-    callsPerRound: count / 3,
-  });
-  const recallOf = (tables) =>
-    tables.reduce((hits, table, i) => hits + idsOf(table).filter((id) => truths[i].includes(id)).length, 0) /
-    (count * truths[0].length);
-  return Object.fromEntries(
-    Object.entries(found).map(([name, tables]) => [name, { time: medians[name], recall: recallOf(tables) }]),
-  );
-}
-
-function faissCurves(folder, values, masks) {
-  writeFileSync(join(folder, "vectors"), values);
-  for (const [i, { ids, queries }] of masks.entries()) {
-    writeFileSync(join(folder, `mask-${i}`), ids);
-    writeFileSync(join(folder, `queries-${i}`), Float32Array.from(queries.flatMap((query) => [...query])));
-  }
-  writeFileSync(
-    join(folder, "job.json"),
-    JSON.stringify({ dimension: DIMENSION, lists: LISTS, truths: masks.map(({ truths }) => truths) }),
-  );
-  const script = fileURLToPath(new URL("faiss_peer.py", import.meta.url));
-  return JSON.parse(
-    execFileSync(condaPython("faiss", "faiss-cpu", "numpy"), [script, folder], { stdio: ["ignore", "pipe", "ignore"] }),
-  );
-}
-
-const cell = ({ time, recall }) => `${milliseconds(time)} (${recall.toFixed(3)})`;
-
 async function runOn(spread, folder) {
   const draw = clusters(100, spread, 1);
   const values = draw(ROWS);
@@ -111,7 +69,7 @@ async function runOn(spread, folder) {
   for (let i = 0; i < 3000; i++) await search(masks[1].queries[i % QUERIES], masks[1]);
   for (const q of masks[4].queries) await inLance(q, `${masks[4].column} = 1`, LISTS);
 
-  const curves = faissCurves(folder, values, masks);
+  const curves = faissCurves(values, masks, { dimension: DIMENSION, lists: LISTS, metric: "l2" });
   const [rows, panels] = [[], []];
   for (const [i, mask] of masks.entries()) {
     const [stored, list] = [`${mask.column} = 1`, `id IN (${mask.ids.join(",")})`];

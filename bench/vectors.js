@@ -29,9 +29,9 @@ export function clusters(count, spread, seed) {
   };
 }
 
-export function vectorTable(values, more = {}) {
-  const length = values.length / DIMENSION;
-  const type = new FixedSizeList(DIMENSION, new Field("item", new Float32(), true));
+export function vectorTable(values, more = {}, dimension = DIMENSION) {
+  const length = values.length / dimension;
+  const type = new FixedSizeList(dimension, new Field("item", new Float32(), true));
   const child = makeData({ type: new Float32(), data: values });
   const id = makeVector(makeData({ type: new Int32(), data: new Int32Array(length).map((_, row) => row) }));
   return new Table({ id, vector: makeVector(makeData({ type, length, child })), ...more });

@@ -1,0 +1,83 @@
+// A masked read of TPC-H's lineitem from Parquet, beside DuckDB with the same row numbers in a table.
+// SCALE sets the scale factor, and FIELDS the columns that are read.
+import { deepEqual } from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { existsSync, renameSync } from "node:fs";
+import { Rowless, RowMask } from "../dist/index.js";
+import { cached, condaPython, milliseconds, printTable, race, times } from "./harness.js";
+import { duckDbOver, sqlString, tpcSuite } from "./tpc.js";
+import { sample, seeded } from "./vectors.js";
+
+const SCALE = Number(process.env.SCALE ?? 1);
+const COLUMNS = (process.env.FIELDS ?? "l_orderkey,l_extendedprice,l_shipdate,l_comment").split(",");
+const SELECT = `SELECT count(*), ${COLUMNS.map((column) => `CAST(max(${column}) AS STRING)`).join(", ")}`;
+const RUN_LENGTH = 4096;
+
+/** The same rows as pyarrow writes them by default, with a page index. */
+function pyarrowCopy(source) {
+  const path = cached("data", `lineitem-${SCALE}-pyarrow.parquet`);
+  if (existsSync(path)) return path;
+  const code = `import sys, pyarrow.parquet as pq
+pq.write_table(pq.read_table(sys.argv[1]), sys.argv[2], write_page_index=True)`;
+  execFileSync(condaPython("delta", "deltalake=1.5.0", "pyarrow=25", "numpy"), ["-c", code, source, `${path}.part`]);
+  renameSync(`${path}.part`, path);
+  return path;
+}
+
+function rowSets(rows) {
+  const random = seeded(5);
+  const runs = sample(Math.floor(rows / RUN_LENGTH), 0.01, random);
+  const inRuns = (_, i) => runs[Math.floor(i / RUN_LENGTH)] * RUN_LENGTH + (i % RUN_LENGTH);
+  return {
+    "100 rows": Uint32Array.from({ length: 100 }, () => Math.floor(random() * rows)).sort(),
+    "1%, scattered": sample(rows, 0.01, random),
+    "1%, in runs": Uint32Array.from({ length: runs.length * RUN_LENGTH }, inRuns),
+    "50%": sample(rows, 0.5, random),
+  };
+}
+
+async function storeRowNumbers(duck, ids) {
+  await duck.run("CREATE OR REPLACE TABLE ids (r BIGINT)");
+  const appender = await duck.createAppender("ids");
+  for (const id of ids) {
+    appender.appendBigInt(BigInt(id));
+    appender.endRow();
+  }
+  appender.closeSync();
+}
+
+export async function run() {
+  const { lineitem } = tpcSuite("tpch", SCALE).tables;
+  const files = { "DuckDB's": lineitem, "pyarrow's": pyarrowCopy(lineitem) };
+  const duck = await duckDbOver({ lineitem });
+  const [[count]] = (await duck.runAndReadAll("SELECT count(*)::INT FROM lineitem")).getRows();
+
+  const rows = [];
+  for (const [name, ids] of Object.entries(rowSets(count))) {
+    await storeRowNumbers(duck, ids);
+    const masks = { lineitem: RowMask.allow(ids) };
+    for (const [writer, path] of Object.entries(files)) {
+      const contenders = {
+        // A new Rowless has nothing in its caches.
+        async rowless() {
+          const db = new Rowless({ tables: { lineitem: path } });
+          return db.query(`${SELECT} FROM lineitem`, { masks }).finally(() => db.close());
+        },
+        duckdb: () =>
+          duck.runAndReadAll(`${SELECT} FROM read_parquet(${sqlString(path)}, file_row_number = true)
+            WHERE file_row_number IN (SELECT r FROM ids)`),
+      };
+      deepEqual((await contenders.rowless()).get(0).toArray(), (await contenders.duckdb()).getRows()[0]);
+      const { rowless, duckdb } = await race(contenders, { input: () => null, warmUp: 1, rounds: 5, callsPerRound: 1 });
+      rows.push({
+        Eligible: name,
+        File: writer,
+        rowless: milliseconds(rowless),
+        DuckDB: milliseconds(duckdb),
+        "Times DuckDB's": times(rowless / duckdb),
+      });
+    }
+  }
+  duck.closeSync();
+  printTable(`A masked read of lineitem at scale ${SCALE}: ${COLUMNS.join(", ")}`, rows);
+}

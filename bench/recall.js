@@ -1,0 +1,51 @@
+// Time and recall of approximate searches, for rowless and for faiss.
+import { execFileSync } from "node:child_process";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { condaPython, milliseconds, race } from "./harness.js";
+import { idsOf } from "./vectors.js";
+
+/** Each contender's median time and its recall, over the first `count` of a mask's queries, a multiple of 3. */
+export async function measure(contenders, { queries, truths }, count = queries.length) {
+  const found = Object.fromEntries(Object.keys(contenders).map((name) => [name, []]));
+  const noting = Object.entries(contenders).map(([name, search]) => [
+    name,
+    async (i) => {
+      found[name][i] = await search(queries[i]);
+    },
+  ]);
+  const medians = await race(Object.fromEntries(noting), {
+    input: (i) => i % count,
+    warmUp: 1,
+    rounds: 3,
+    callsPerRound: count / 3,
+  });
+  const recallOf = (tables) =>
+    tables.reduce((hits, table, i) => hits + idsOf(table).filter((id) => truths[i].includes(id)).length, 0) /
+    (count * truths[0].length);
+  return Object.fromEntries(
+    Object.entries(found).map(([name, tables]) => [name, { time: medians[name], recall: recallOf(tables) }]),
+  );
+}
+
+/** For each mask, faiss's time and recall at a rising number of probes. `index` is `{ dimension, lists, metric }`. */
+export function faissCurves(values, masks, index) {
+  const folder = mkdtempSync(join(tmpdir(), "rowless-faiss-"));
+  try {
+    writeFileSync(join(folder, "vectors"), values);
+    for (const [i, { ids, queries }] of masks.entries()) {
+      writeFileSync(join(folder, `mask-${i}`), ids);
+      writeFileSync(join(folder, `queries-${i}`), Float32Array.from(queries.flatMap((query) => [...query])));
+    }
+    writeFileSync(join(folder, "job.json"), JSON.stringify({ ...index, truths: masks.map(({ truths }) => truths) }));
+    const script = fileURLToPath(new URL("faiss_peer.py", import.meta.url));
+    const python = condaPython("faiss", "faiss-cpu", "numpy");
+    return JSON.parse(execFileSync(python, [script, folder], { stdio: ["ignore", "pipe", "ignore"] }));
+  } finally {
+    rmSync(folder, { recursive: true });
+  }
+}
+
+export const cell = ({ time, recall }) => `${milliseconds(time)} (${recall.toFixed(3)})`;
