@@ -168,15 +168,13 @@ export class Job {
     const { name, format } = plan.table;
     const [table, { engine, signal }] = [this.table(plan.table), this.#options];
     const lastChance = (): void => this.stopIfAborted();
-    if (engine && table.appendFiles)
-      return engine.write(
-        plan,
-        await this.inputsOf(plan),
-        async (writer) => table.appendFiles?.(writer, lastChance),
-        signal,
-      );
+    if (engine && table.appendFiles) {
+      const inputs = await this.inputsOf(plan);
+      const read = [...inputs.snapshots.values()];
+      return engine.write(plan, inputs, async (writer) => table.appendFiles?.(writer, lastChance, read), signal);
+    }
     if (!table.append) throw new RowlessError("unsupported", `the ${format} table ${clip(name)} cannot be written`);
-    const { batches } = await this.start(plan);
+    const { batches, snapshots } = await this.start(plan);
     let count = 0;
     async function* counted(): AsyncGenerator<Batch> {
       for await (const batch of batches) {
@@ -185,7 +183,7 @@ export class Job {
       }
       lastChance();
     }
-    await table.append(counted(), lastChance);
+    await table.append(counted(), lastChance, [...snapshots.values()]);
     return count;
   }
 

@@ -2,6 +2,7 @@
 import type { Batch, Vector } from "../batch/vector.ts";
 import type { Offsets } from "../mask/address-set.ts";
 import type { Value } from "../plan/types.ts";
+import type { Add } from "./delta/actions.ts";
 import type { FileWriter } from "./delta/append.ts";
 
 export interface Table {
@@ -11,11 +12,12 @@ export interface Table {
   snapshot(): Promise<Snapshot>;
   /**
    * Adds all of the batches or, if the stream throws, none. Absent if the table cannot be written. `lastChance` is
-   * called before a commit that comes long after the last batch, and may throw too.
+   * called before a commit that comes long after the last batch, and may throw too. `read` holds the snapshots that
+   * the batches are computed from.
    */
-  append?(batches: AsyncIterable<Batch>, lastChance?: () => void): Promise<void>;
+  append?(batches: AsyncIterable<Batch>, lastChance?: () => void, read?: readonly Snapshot[]): Promise<void>;
   /** As `append`, of files that another engine writes. */
-  appendFiles?(writer: FileWriter, lastChance?: () => void): Promise<void>;
+  appendFiles?(writer: FileWriter, lastChance?: () => void, read?: readonly Snapshot[]): Promise<void>;
 }
 
 export interface Snapshot {
@@ -23,6 +25,8 @@ export interface Snapshot {
   readonly fragments: readonly Fragment[];
   /** Present if values can change while their fragment keeps its identity. It then changes whenever they could have. */
   readonly edition?: string;
+  /** A Delta table's folder and live files. An insert that read them commits to that table only while all are live. */
+  readonly delta?: { readonly table: string; readonly files: readonly Add[] };
 }
 
 /** What is known of a field's values without reading them. Whatever is absent is unknown. */

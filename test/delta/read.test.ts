@@ -101,15 +101,21 @@ test("damage is named, and a damaged checkpoint is passed over while the commits
 
 test("a reader feature that is not supported is refused by name", async () => {
   const a = [field("a", "long")];
+  const configuration = { "delta.columnMapping.mode": "name" };
+  const renamed = field("a", "long", true, { "delta.columnMapping.physicalName": "col-1" });
   const features = (...readerFeatures: string[]) => ({ protocol: { minReaderVersion: 3, readerFeatures } });
   for (const [table, text] of [
     [foreignTable(a, features("deletionVectors", "typeWidening")), /feature typeWidening/],
-    [foreignTable(a, { configuration: { "delta.columnMapping.mode": "name" } }), /columnMapping/],
+    [foreignTable(a, { protocol: { minReaderVersion: 2 }, configuration }), /columnMapping/],
+    [foreignTable(a, { ...features("columnMapping"), configuration }), /columnMapping/],
+    [foreignTable([renamed], { configuration }), /columnMapping/],
+    [foreignTable([field("a", { type: "udt", class: "VectorUDT", sqlType: "long" })]), /user-defined VectorUDT/],
     [foreignTable(a, { protocol: { minReaderVersion: 4 } }), /reader protocol version 4/],
     [foreignTable([field("a", "variant")]), /Delta type variant/],
   ] as const)
     await failure(() => values(table), "unsupported", text);
   assert.equal(await values(foreignTable(a, features("columnMapping", "vacuumProtocolCheck"))), []);
+  assert.equal(await values(foreignTable(a, { configuration })), []);
 });
 
 test("files that the partition or the statistics rule out are never opened", async () => {

@@ -16,7 +16,8 @@ export interface Protocol {
 export interface Metadata {
   readonly id: string;
   readonly format: { readonly provider: string; readonly options?: Strings | null };
-  readonly schemaString: string;
+  /** Delta Live Tables leaves it out of a first version, and gives it in a later one. */
+  readonly schemaString?: string | null;
   readonly partitionColumns?: readonly string[] | null;
   readonly configuration?: Strings | null;
   readonly createdTime?: number | null;
@@ -88,9 +89,9 @@ const SHAPES: Readonly<Record<keyof Action, (action: never) => boolean>> = {
     writerFeatures: NAMES,
   }),
   metaData: (action: Metadata) =>
-    isMatching({ id: P.string, format: { provider: P.string }, schemaString: P.string, partitionColumns: NAMES })(
-      action as unknown,
-    ) && isStrings(action.configuration),
+    isMatching({ id: P.string, format: { provider: P.string }, partitionColumns: NAMES })(action as unknown) &&
+    isText(action.schemaString) &&
+    isStrings(action.configuration),
   add: (action: Add) =>
     isFileAction(action) &&
     isCount(action.size) &&

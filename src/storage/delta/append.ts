@@ -1,13 +1,13 @@
-/** Committing an append. It removes no file, so the only commit that it clashes with is a change of the rules. */
-import { isDeepStrictEqual } from "node:util";
-import { RowlessError } from "../../errors.ts";
-import { printable } from "../../source.ts";
-import type { Add, Metadata, Protocol } from "./actions.ts";
+/** Committing an append. */
+import { rm } from "node:fs/promises";
+import { messageOf, RowlessError } from "../../errors.ts";
+import type { Add } from "./actions.ts";
 import { checkpointIfDue } from "./checkpoints.ts";
 import { commitInfo, putCommit, syncFolder } from "./commit.ts";
-import { type Description, describe } from "./describe.ts";
+import { type Basis, checkFilesPresent, checkNoConflict, checkSameFolder } from "./conflicts.ts";
+import type { Description } from "./describe.ts";
 import type { DeltaLog } from "./log.ts";
-import { logFolder } from "./paths.ts";
+import { commitPath, logFolder } from "./paths.ts";
 
 export type NewFile = Omit<Add, "modificationTime">;
 
@@ -19,50 +19,40 @@ export interface FileWriter {
   discard(): Promise<void>;
 }
 
-/** The table as a write found it. */
-export interface Basis {
-  readonly protocol: Protocol;
-  readonly metadata: Metadata;
-  readonly description: Description;
-}
-
-export const conflict = (table: string, change: string): RowlessError =>
-  new RowlessError("conflict", printable(`another writer ${change} ${table}; no row was written`), {
-    hint: "run the statement again, so that its rows are checked against the table as it is now",
-  });
-
-const essenceOf = ({ minReaderVersion, minWriterVersion, readerFeatures, writerFeatures }: Protocol): unknown => [
-  [minReaderVersion, readerFeatures?.toSorted() ?? []],
-  [minWriterVersion, writerFeatures?.toSorted() ?? []],
-];
-
-async function changeSince(
-  basis: Basis,
-  table: string,
-  protocol: Protocol,
-  metadata: Metadata,
-): Promise<string | false> {
-  if (protocol === basis.protocol && metadata === basis.metadata) return false;
-  if (metadata.id !== basis.metadata.id) return "replaced";
-  const now = await describe(table, basis.protocol, metadata).catch(() => undefined);
-  if (now && now.revision !== basis.description.revision) {
-    const columns = ({ fields }: Description): string[] => fields.map(({ name }) => name);
-    return `changed the ${isDeepStrictEqual(columns(now), columns(basis.description)) ? "constraints or types" : "columns"} of`;
-  }
-  return (!now || !isDeepStrictEqual(essenceOf(protocol), essenceOf(basis.protocol))) && "changed the protocol of";
-}
-
 /** Commits the files at the first free version. If it throws, they are not in the table. */
 export async function commitFiles(log: DeltaLog, basis: Basis, files: readonly NewFile[]): Promise<number> {
+  const { table } = log;
+  const beforeLink = (): void => {
+    checkSameFolder(table, basis);
+    checkFilesPresent(table, files);
+  };
   for (;;) {
-    const { version, protocol, metadata, latestTime } = await log.existing();
-    const change = await changeSince(basis, log.table, protocol, metadata);
-    if (change) throw conflict(log.table, change);
+    const state = await log.existing();
+    const { version, metadata, latestTime } = state;
+    await checkNoConflict(table, basis, state);
     // Later than any other file's, whatever the clocks say, so that the fragments that are there keep their ids.
     const modificationTime = Math.max(Date.now(), latestTime + 1);
     const adds = files.map((file) => ({ add: { ...file, modificationTime, dataChange: true } }));
     const info = commitInfo("WRITE", { mode: "Append", partitionBy: JSON.stringify(metadata.partitionColumns ?? []) });
-    if (await putCommit(log.table, version + 1, [info, ...adds])) return version + 1;
+    if (await putCommit(table, version + 1, [info, ...adds], beforeLink)) return version + 1;
+  }
+}
+
+/**
+ * A version's name can be free because the log was cleaned just before the commit. A checkpoint then hides the commit
+ * from every reader. This takes such a commit out of the log, and says whether it did. `file` is one that it adds.
+ */
+export async function withdrawIfHidden(log: DeltaLog, version: number, file: NewFile): Promise<boolean> {
+  try {
+    if (!log.isCheckpointed(version)) return false;
+    log.forget();
+    if ((await log.existing()).hasRecordOf(file)) return false;
+    await rm(commitPath(log.table, version), { force: true });
+    log.forget();
+    return true;
+  } catch (cause) {
+    const message = `the commit was written, but the log could not be read to confirm it: ${messageOf(cause)}`;
+    throw new RowlessError("io", message, { cause });
   }
 }
 

@@ -2,6 +2,7 @@
 import { randomUUID } from "node:crypto";
 import { link, open, rm } from "node:fs/promises";
 import { join } from "node:path";
+import { RowlessError } from "../../errors.ts";
 import { ioError } from "../../text.ts";
 import { commitPath, logFolder } from "./paths.ts";
 
@@ -19,8 +20,14 @@ export async function syncFolder(path: string): Promise<void> {
 /**
  * False if another writer has taken that version. If it throws, nothing was committed. A rename would replace the
  * winner's commit, and an exclusive open would show half of one, so a whole file is linked into place.
+ * `beforeLink` is called at the last moment, and may throw to stop the commit.
  */
-export async function putCommit(table: string, version: number, actions: readonly object[]): Promise<boolean> {
+export async function putCommit(
+  table: string,
+  version: number,
+  actions: readonly object[],
+  beforeLink?: () => void,
+): Promise<boolean> {
   const [path, temporary] = [commitPath(table, version), join(logFolder(table), `.${randomUUID()}.tmp`)];
   try {
     const file = await open(temporary, "wx");
@@ -29,11 +36,12 @@ export async function putCommit(table: string, version: number, actions: readonl
       .writeFile(text)
       .then(() => file.sync())
       .finally(() => file.close());
+    beforeLink?.();
     await link(temporary, path);
     return true;
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code === "EEXIST") return false;
-    throw ioError(path, error, "write");
+    throw error instanceof RowlessError ? error : ioError(path, error, "write");
   } finally {
     await Promise.allSettled([rm(temporary)]);
   }

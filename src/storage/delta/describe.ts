@@ -3,7 +3,7 @@ import { RowlessError } from "../../errors.ts";
 import type { StoredCheck, StoredSchema } from "../../plan/tables.ts";
 import { type DataType, type Field, nameKey } from "../../plan/types.ts";
 import { clip, printable } from "../../source.ts";
-import { damaged, type Metadata, type Protocol } from "./actions.ts";
+import { damaged, isObject, type Metadata, type Protocol } from "./actions.ts";
 import { logFolder } from "./paths.ts";
 import { checkReadable, whyUnwritable } from "./protocol.ts";
 import {
@@ -25,12 +25,21 @@ export interface Description extends StoredSchema {
   readonly deltaFields: readonly DeltaField[];
 }
 
-function parsed(json: unknown): unknown {
+function parsed(json: unknown, revive?: (key: string, value: unknown) => unknown): unknown {
   try {
-    return JSON.parse(json as string);
+    return JSON.parse(json as string, revive);
   } catch {
     return undefined;
   }
+}
+
+const NO_FIELDS = "struct<>";
+
+/** Gives a name to the valid types that have no counterpart here, so that each is refused by it. */
+function namingForeignTypes(_: string, value: unknown): unknown {
+  if (!isObject(value)) return value;
+  if (value.type === "udt" && "sqlType" in value) return `user-defined ${value.class ?? value.pyClass}`;
+  return value.type === "struct" && Array.isArray(value.fields) && value.fields.length === 0 ? NO_FIELDS : value;
 }
 
 /** Where a string stands in a type as Spark prints it. A field's name is followed by a colon, and so is never one. */
@@ -121,7 +130,8 @@ function partitionsOf({ partitionColumns }: Metadata, fields: readonly DeltaFiel
 
 export async function describe(table: string, protocol: Protocol, metadata: Metadata): Promise<Description> {
   checkReadable(table, protocol, metadata);
-  const schema = parsed(metadata.schemaString);
+  const schema = metadata.schemaString ? parsed(metadata.schemaString, namingForeignTypes) : NO_FIELDS;
+  if (schema === NO_FIELDS) throw new RowlessError("unsupported", `${printable(table)} has no columns yet`);
   if (!isDeltaType(schema) || typeof schema === "string" || schema.type !== "struct")
     throw damaged(logFolder(table), "has a malformed schemaString");
   const hasMap = partsOf(schema).some((part) => typeof part !== "string" && part.type === "map");
@@ -137,6 +147,10 @@ export async function describe(table: string, protocol: Protocol, metadata: Meta
     (partitionedBy.length === fields.length ? "every column is a partition column" : undefined);
   // A checkpoint may list the properties in another order.
   const sorted = checks.map(({ name, sql }) => `${name} ${sql}`).sort();
-  const revision = JSON.stringify([fields, partitionedBy, sorted, unwritable]);
+  // A list's SQL type does not say whether it may hold a null.
+  const strictLists = partsOf(schema).flatMap((part, i) =>
+    typeof part !== "string" && part.type === "array" && part.containsNull === false ? i : [],
+  );
+  const revision = JSON.stringify([fields, partitionedBy, sorted, unwritable, strictLists]);
   return { format: "delta", fields, partitionedBy, checks, unwritable, revision, deltaFields: schema.fields };
 }

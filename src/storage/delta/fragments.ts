@@ -13,7 +13,8 @@ import { type Add, damaged } from "./actions.ts";
 import { readDeletions } from "./deletion-vector.ts";
 import type { Description } from "./describe.ts";
 import { partitionValueOf } from "./partitions.ts";
-import { decodedPath, localPath, logFolder } from "./paths.ts";
+import { canonicalNames, decodedPath, localPath, logFolder } from "./paths.ts";
+import { withTableTypes } from "./physical-types.ts";
 import { boundsIn, parseStats, type Stats } from "./read-stats.ts";
 
 /** How a definition's fields are found in a table. */
@@ -90,7 +91,9 @@ class DeltaFile implements Omit<Fragment, "id"> {
       const message = `${file.path} has ${file.size} bytes, but the Delta log says ${this.#add.size}`;
       throw new RowlessError("bad-table", printable(message));
     }
-    return rowGroupsOf(await openDataFile(file, "parquet"), this.#reading.fields, this.file.constants(), true);
+    const { fields } = this.#reading;
+    const opened = withTableTypes(await openDataFile(file, "parquet"), fields);
+    return rowGroupsOf(opened, fields, this.file.constants(), true);
   });
 
   #partitionValue(field: number): Value {
@@ -101,13 +104,15 @@ class DeltaFile implements Omit<Fragment, "id"> {
 /** Gives the fragments of each later list of files, and keeps what it knows of those that stay. */
 export function fragmentMaker(reading: Reading): (files: readonly Add[]) => Fragment[] {
   const known = new WeakMap<Add, DeltaFile>();
+  const nameOf = canonicalNames(reading.table);
   return (files) => {
     const names = new Set<string>();
     return files.map((add, id) => {
       const file = known.get(add) ?? new DeltaFile(add, reading);
       known.set(add, file);
-      if (names.has(file.identity.name)) throw damaged(logFolder(reading.table), `has ${clip(add.path, 200)} twice`);
-      names.add(file.identity.name);
+      const name = nameOf(add.path);
+      if (names.has(name)) throw damaged(logFolder(reading.table), `has ${clip(add.path, 200)} twice`);
+      names.add(name);
       return { id, ...file };
     });
   };

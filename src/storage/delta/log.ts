@@ -1,13 +1,14 @@
 /** Finding a table's latest state: from its newest checkpoint at first, and then by the commits since. */
 
 import { existsSync, readdirSync, readFileSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { RowlessError } from "../../errors.ts";
 import { printable } from "../../source.ts";
 import { decodeText, ioError } from "../../text.ts";
 import { stampOf } from "../stamp.ts";
-import { damaged, parseCommit } from "./actions.ts";
+import { type Action, damaged, parseCommit } from "./actions.ts";
 import { commitPath, logFolder } from "./paths.ts";
+import { needsV2Checkpoints } from "./protocol.ts";
 import { Replay, type State } from "./replay.ts";
 
 /** The files of a log are small, and a call that waits costs several times the read. */
@@ -30,6 +31,16 @@ const VERSIONED = /^(\d{20})\.(?:json|checkpoint\.(?:.+\.)?(?:parquet|json))$/;
 const CHECKPOINT = /^(\d{20})\.checkpoint\.(?:\d{10}\.(\d{10})\.)?parquet$/;
 const V2_CHECKPOINT = /^\d{20}\.checkpoint\.[\da-f-]{36}\./;
 
+/** The names of the commits and checkpoints of `version` and later. */
+function namesFrom(table: string, version: number): string[] {
+  const first = basename(commitPath(table, version), ".json");
+  const names = ifPresent(logFolder(table), (folder) => readdirSync(folder)) ?? [];
+  return names.filter((name) => name >= first && VERSIONED.test(name));
+}
+
+const newestIn = (names: readonly string[]): number =>
+  names.reduce((most, name) => Math.max(most, Number.parseInt(name, 10)), -1);
+
 /** Those that have all their parts, newest first. */
 function checkpointsIn(folder: string, names: readonly string[]): Checkpoint[] {
   const found = new Map<string, Checkpoint & { readonly count: number }>();
@@ -43,11 +54,13 @@ function checkpointsIn(folder: string, names: readonly string[]): Checkpoint[] {
   return [...found.values()].filter(({ parts, count }) => parts.length === count).sort((a, b) => b.version - a.version);
 }
 
-/** A replay, and the last file that went into it. Logs are cleaned oldest first: while that one stays, all later do. */
+/** A replay, and the last file that went into it. */
 interface Position {
   readonly replay: Replay;
   path: string;
   stamp: string | undefined;
+  /** That of the log's folder, when a listing last showed that no later version was there. */
+  listedStamp?: string | undefined;
 }
 
 export class DeltaLog {
@@ -77,8 +90,7 @@ export class DeltaLog {
   /** Undefined if nothing has been committed. */
   async latest(): Promise<State | undefined> {
     let position = this.#position;
-    if (position && stampOf(position.path) === position.stamp) this.#advance(position);
-    else position = await this.#load();
+    if (!position || !this.#catchUp(position)) position = await this.#load();
     this.#position = position;
     if (!position) return undefined;
     const { replay } = position;
@@ -91,6 +103,27 @@ export class DeltaLog {
     if (state) return state;
     const hint = "to make one, declare its columns: CREATE TABLE name (…) USING delta LOCATION '…'";
     throw new RowlessError("bad-table", `there is no Delta table at ${printable(this.table)}`, { hint });
+  }
+
+  /** Whether a checkpoint stands for that version, so that readers may never open its commit. */
+  isCheckpointed(version: number): boolean {
+    return checkpointsIn(logFolder(this.table), namesFrom(this.table, version)).length > 0;
+  }
+
+  /** Makes the next reading start from the newest checkpoint. */
+  forget(): void {
+    this.#position = undefined;
+  }
+
+  /** False if commits do not lead from there to the newest version: the log was replaced, or cleaned in any order. */
+  #catchUp(position: Position): boolean {
+    if (stampOf(position.path) !== position.stamp) return false;
+    const stamp = stampOf(logFolder(this.table));
+    const later = stamp === position.listedStamp ? [] : namesFrom(this.table, position.replay.version + 1);
+    this.#advance(position);
+    if (position.replay.version < newestIn(later)) return false;
+    position.listedStamp = stamp;
+    return true;
   }
 
   /** It goes by name, since a listing made during a commit can skip one. */
@@ -108,9 +141,9 @@ export class DeltaLog {
   /** A checkpoint only saves time, so one that cannot be read is passed over if the log reaches back past it. */
   async #load(): Promise<Position | undefined> {
     const folder = logFolder(this.table);
-    const names = (ifPresent(folder, () => readdirSync(folder)) ?? []).filter((name) => VERSIONED.test(name));
+    const names = namesFrom(this.table, 0);
     if (names.length === 0) return undefined;
-    const newest = names.reduce((most, name) => Math.max(most, Number.parseInt(name, 10)), 0);
+    const newest = newestIn(names);
     let unread: unknown;
     for (const checkpoint of checkpointsIn(folder, names)) {
       const position = await this.#from(checkpoint).catch((error) => {
@@ -118,13 +151,17 @@ export class DeltaLog {
       });
       if (position) return this.#upTo(newest, position, names, unread);
     }
-    return this.#upTo(newest, { replay: new Replay(), path: folder, stamp: undefined }, names, unread);
+    return this.#upTo(newest, { replay: new Replay(this.table), path: folder, stamp: undefined }, names, unread);
   }
 
   async #from({ version, parts }: Checkpoint): Promise<Position> {
     const { readCheckpoint } = await import("./read-checkpoint.ts");
-    const position = { replay: new Replay(), path: parts[0], stamp: stampOf(parts[0]) };
-    for (const part of parts) position.replay.apply(version, await readCheckpoint(part));
+    const position = { replay: new Replay(this.table), path: parts[0], stamp: stampOf(parts[0]) };
+    const actions: Action[][] = [];
+    for (const part of parts) actions.push(await readCheckpoint(part));
+    position.replay.apply(version, actions.flat());
+    if (!position.replay.protocol || !position.replay.metadata)
+      throw damaged(parts[0], "lacks the protocol or the metaData action");
     // A checkpoint can outlast the commits after it, so its own commit is the better witness.
     const path = commitPath(this.table, version);
     const stamp = stampOf(path);
@@ -137,11 +174,7 @@ export class DeltaLog {
     if (next > newest) this.#advance(position);
     if (position.replay.version >= newest) return position;
     if (unread) throw unread;
-    if (names.some((name) => V2_CHECKPOINT.test(name)))
-      throw new RowlessError(
-        "unsupported",
-        `the Delta feature v2Checkpoint is not supported: ${printable(this.table)}`,
-      );
+    if (names.some((name) => V2_CHECKPOINT.test(name))) throw needsV2Checkpoints(this.table);
     throw damaged(logFolder(this.table), `lacks version ${next}, so its versions are not contiguous`);
   }
 }

@@ -1,5 +1,6 @@
 /** Where a Delta table keeps things. */
-import { join, resolve } from "node:path";
+import { existsSync, realpathSync } from "node:fs";
+import { join, resolve, sep } from "node:path";
 import { unescape as decodePercents } from "node:querystring";
 import { RowlessError } from "../../errors.ts";
 import { clip, printable } from "../../source.ts";
@@ -17,11 +18,32 @@ export const checkpointPath = (table: string, version: number): string =>
 /** The log spells a path as a URI, and writers differ in what they escape. */
 export const decodedPath = (uri: string): string => (uri.includes("%") ? decodePercents(uri) : uri);
 
-export function localPath(table: string, uri: string): string {
+function pathIfLocal(table: string, uri: string): string | undefined {
   const path = uri.replace(/^file:(\/\/(localhost)?)?(?=\/)/i, "");
-  if (!/^[a-z][\w+.-]+:\//i.test(path)) return resolve(table, decodedPath(path));
+  return /^[a-z][\w+.-]+:\//i.test(path) ? undefined : resolve(table, decodedPath(path));
+}
+
+export function localPath(table: string, uri: string): string {
+  const path = pathIfLocal(table, uri);
+  if (path !== undefined) return path;
   const message = `${table} has a file that is not on the local file system: ${clip(uri, 200)}`;
   throw new RowlessError("unsupported", printable(message));
+}
+
+/** A path that is absolute, or has an empty, `.` or `..` segment. */
+const ROUNDABOUT = /^\/|:\/|\/\/|(?:^|\/)\.\.?\//;
+
+/** Gives each file one name, however the log spells its path. That of a file inside the table is relative to it. */
+export function canonicalNames(table: string): (uri: string) => string {
+  let roots: string[] | undefined;
+  return (uri) => {
+    const decoded = decodedPath(uri);
+    const path = ROUNDABOUT.test(decoded) ? pathIfLocal(table, uri) : undefined;
+    if (path === undefined) return decoded;
+    roots ??= [resolve(table) + sep, ...(existsSync(table) ? [realpathSync(table) + sep] : [])];
+    const root = roots.find((each) => path.startsWith(each)) ?? "";
+    return path.slice(root.length).replaceAll(sep, "/");
+  };
 }
 
 /** `encodeURIComponent` leaves a few marks that some file systems refuse. */

@@ -24,11 +24,22 @@ function unknownFeatures(listed: readonly string[] | null | undefined, known: re
   return `the Delta feature${unknown.length > 1 ? "s" : ""} ${clip(unknown.join(", "), 200)}`;
 }
 
-function neededToRead({ minReaderVersion, readerFeatures }: Protocol, metadata: Metadata): string | undefined {
+/**
+ * delta-rs stores the mode under a protocol that lacks the feature, and then maps nothing. So the mode counts only if
+ * the protocol has the feature, or a column has a physical name.
+ */
+function mapsColumns({ minReaderVersion, readerFeatures }: Protocol, metadata: Metadata): boolean {
+  const mode = propertyOf(metadata, "delta.columnMapping.mode") ?? "none";
+  if (mode.toLowerCase() === "none") return false;
+  const hasPhysicalNames = metadata.schemaString?.includes('"delta.columnMapping.physicalName"') ?? false;
+  return hasPhysicalNames || minReaderVersion === 2 || (readerFeatures ?? []).includes("columnMapping");
+}
+
+function neededToRead(protocol: Protocol, metadata: Metadata): string | undefined {
+  const { minReaderVersion, readerFeatures } = protocol;
   if (minReaderVersion > NEWEST_READER) return `Delta reader protocol version ${minReaderVersion}`;
   if (metadata.format.provider !== "parquet") return `the file format ${clip(metadata.format.provider)}`;
-  const mapping = propertyOf(metadata, "delta.columnMapping.mode") ?? "none";
-  if (mapping.toLowerCase() !== "none") return "the Delta feature columnMapping (column mapping)";
+  if (mapsColumns(protocol, metadata)) return "the Delta feature columnMapping (column mapping)";
   return unknownFeatures(readerFeatures, READER_FEATURES);
 }
 
@@ -36,6 +47,9 @@ export function checkReadable(table: string, protocol: Protocol, metadata: Metad
   const needed = neededToRead(protocol, metadata);
   if (needed) throw new RowlessError("unsupported", printable(`${table} needs ${needed}, which is not supported`));
 }
+
+export const needsV2Checkpoints = (path: string): RowlessError =>
+  new RowlessError("unsupported", `the Delta feature v2Checkpoint is not supported: ${printable(path)}`);
 
 /** Why the protocol keeps rowless from writing, if it does. */
 export function whyUnwritable({ minWriterVersion, writerFeatures }: Protocol): string | undefined {

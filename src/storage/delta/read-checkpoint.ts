@@ -1,11 +1,31 @@
 import { gunzipSync } from "node:zlib";
 import { decompress } from "fzstd";
-import { parquetMetadata, parquetReadObjects, parquetSchema } from "hyparquet";
+import { type FileMetaData, parquetMetadata, parquetReadObjects, parquetSchema } from "hyparquet";
 import { RowlessError } from "../../errors.ts";
+import { printable } from "../../source.ts";
 import { diskFile } from "../disk-file.ts";
+import { withWasm } from "../parquet/wasm.ts";
 import { ACTION_NAMES, type Action, checkedAction, damaged, isObject } from "./actions.ts";
+import { needsV2Checkpoints } from "./protocol.ts";
 
 const compressors = { GZIP: (bytes: Uint8Array) => gunzipSync(bytes), ZSTD: (bytes: Uint8Array) => decompress(bytes) };
+
+const CODECS = new Set(["UNCOMPRESSED", "SNAPPY", ...Object.keys(compressors)]);
+
+/** A part of a checkpoint may leave out any column for which it has no action, and so have only these. */
+const OTHER_ACTIONS = ["domainMetadata", "checkpointMetadata", "sidecar"];
+
+const codecsIn = ({ row_groups: groups }: FileMetaData): string[] =>
+  groups.flatMap(({ columns }) => columns.flatMap((chunk) => chunk.meta_data?.codec ?? []));
+
+/** The file in a codec that hyparquet has. parquet-wasm knows the others: Brotli, and LZ4 in each of its framings. */
+function decodable(file: ArrayBuffer, path: string): ArrayBuffer {
+  const codecs = codecsIn(parquetMetadata(file));
+  if (codecs.every((codec) => CODECS.has(codec))) return file;
+  if (codecs.includes("LZO"))
+    throw new RowlessError("unsupported", `${printable(path)} is compressed with LZO, which is not supported`);
+  return withWasm((wasm) => wasm.writeParquet(wasm.readParquet(new Uint8Array(file)))).buffer as ArrayBuffer;
+}
 
 /** Sizes and times become numbers, as they are in a commit. */
 function narrow(value: unknown): void {
@@ -19,13 +39,16 @@ function narrow(value: unknown): void {
 
 /** The actions in one part of a checkpoint. */
 export async function readCheckpoint(path: string): Promise<Action[]> {
-  const file = await (await diskFile(path)).arrayBuffer();
+  const bytes = await (await diskFile(path)).arrayBuffer();
   try {
+    const file = decodable(bytes, path);
     const metadata = parquetMetadata(file);
     const stored = parquetSchema(metadata).children.map(({ element }) => element.name);
-    const columns = ACTION_NAMES.filter((name) => stored.includes(name));
-    if (!columns.includes("add") && !columns.includes("protocol")) throw new RangeError("it has no actions");
+    const columns = [...ACTION_NAMES, ...OTHER_ACTIONS].filter((name) => stored.includes(name));
+    if (columns.length === 0) throw new RangeError("it has no actions");
     const rows = await parquetReadObjects({ file, metadata, columns, compressors });
+    // A V2 checkpoint may have a classic name, and without its sidecars would list no file.
+    if (rows.some(({ sidecar }) => sidecar?.path)) throw needsV2Checkpoints(path);
     rows.forEach(narrow);
     return rows.map((row) => checkedAction(row, path));
   } catch (cause) {

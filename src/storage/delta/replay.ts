@@ -1,12 +1,6 @@
 /** What a log's actions add up to. */
 import type { Action, Add, FileAction, Metadata, Protocol, Transaction } from "./actions.ts";
-import { decodedPath } from "./paths.ts";
-
-/** A file with another deletion vector is another logical file. */
-function keyOf({ path, deletionVector: vector }: FileAction): string {
-  const name = decodedPath(path);
-  return vector ? `${name}\0${vector.storageType}${vector.pathOrInlineDv}@${vector.offset ?? ""}` : name;
-}
+import { canonicalNames } from "./paths.ts";
 
 export class Replay {
   version = -1;
@@ -17,15 +11,29 @@ export class Replay {
   readonly #added = new Map<string, Add>();
   readonly #removed = new Map<string, FileAction>();
   readonly #transactions = new Map<string, Transaction>();
+  readonly #nameOf: (uri: string) => string;
   #withDeletions = 0;
   #files: readonly Add[] | undefined;
 
+  constructor(table: string) {
+    this.#nameOf = canonicalNames(table);
+  }
+
+  /** `actions` are those of one commit, or of one whole checkpoint. */
   apply(version: number, actions: readonly Action[]): void {
+    let adds: Set<Action["add"]> | undefined;
+    // To Spark two spellings are two files, so one version may add a file under one and remove it under the other.
+    const isRespelt = (remove: FileAction): boolean => {
+      const live = this.#added.get(this.#keyOf(remove));
+      if (!live || live.path === remove.path) return false;
+      adds ??= new Set(actions.map(({ add }) => add));
+      return adds.has(live);
+    };
     for (const { protocol, metaData, add, remove, txn } of actions) {
       if (protocol) this.protocol = protocol;
       if (metaData) this.metadata = metaData;
       if (txn) this.#transactions.set(txn.appId, txn);
-      if (remove) this.#removed.set(this.#forget(remove), remove);
+      if (remove && !isRespelt(remove)) this.#removed.set(this.#forget(remove), remove);
       if (!add) continue;
       this.#added.set(this.#forget(add), add);
       if (add.deletionVector) this.#withDeletions++;
@@ -34,12 +42,28 @@ export class Replay {
     this.version = version;
   }
 
+  /** A file with another deletion vector is another logical file. */
+  #keyOf({ path, deletionVector: vector }: FileAction): string {
+    const name = this.#nameOf(path);
+    return vector ? `${name}\0${vector.storageType}${vector.pathOrInlineDv}@${vector.offset ?? ""}` : name;
+  }
+
   #forget(file: FileAction): string {
-    const key = keyOf(file);
+    const key = this.#keyOf(file);
     if (this.#added.delete(key) && file.deletionVector) this.#withDeletions--;
     this.#removed.delete(key);
     this.#files = undefined;
     return key;
+  }
+
+  /** Whether the file is in the table, with that same deletion vector. */
+  isLive(file: FileAction): boolean {
+    return this.#added.has(this.#keyOf(file));
+  }
+
+  /** Whether the file is in the table, or has a tombstone. */
+  hasRecordOf(file: FileAction): boolean {
+    return this.isLive(file) || this.#removed.has(this.#keyOf(file));
   }
 
   get fileCount(): number {

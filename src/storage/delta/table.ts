@@ -5,7 +5,8 @@ import type { StoredSchema, TableDefinition } from "../../plan/tables.ts";
 import { clip, printable } from "../../source.ts";
 import type { Fragment, Snapshot, Table } from "../table.ts";
 import type { Add, Metadata, Protocol } from "./actions.ts";
-import { type Basis, commitFiles, conflict, type FileWriter, settle } from "./append.ts";
+import { commitFiles, type FileWriter, type NewFile, settle, withdrawIfHidden } from "./append.ts";
+import { type Basis, checkSameFolder, conflict, folderIdOf, type Rules } from "./conflicts.ts";
 import { blueprintOf, createTable } from "./create.ts";
 import { type Description, describe } from "./describe.ts";
 import { fragmentMaker, readingOf } from "./fragments.ts";
@@ -18,7 +19,7 @@ const FILE_BYTES = 2 ** 27;
 
 const described = new WeakMap<Metadata, { readonly protocol: Protocol; readonly description: Description }>();
 
-async function basisOf(table: string, { protocol, metadata }: State): Promise<Basis> {
+async function rulesOf(table: string, { protocol, metadata }: State): Promise<Rules> {
   const known = described.get(metadata);
   const description = known?.protocol === protocol ? known.description : await describe(table, protocol, metadata);
   described.set(metadata, { protocol, description });
@@ -27,7 +28,7 @@ async function basisOf(table: string, { protocol, metadata }: State): Promise<Ba
 
 async function schemaOf(table: string, state: State): Promise<StoredSchema> {
   const { hasDeletions } = state;
-  return { ...(await basisOf(table, state)).description, hasDeletions };
+  return { ...(await rulesOf(table, state)).description, hasDeletions };
 }
 
 export const deltaSchema = async (table: string): Promise<StoredSchema> =>
@@ -42,7 +43,7 @@ export class DeltaTable implements Table {
   readonly #definition: TableDefinition;
   readonly #log: DeltaLog;
   #reader: { readonly description: Description; make(files: readonly Add[]): Fragment[] } | undefined;
-  #last: { readonly files: readonly Add[]; readonly snapshot: Snapshot } | undefined;
+  #last: Snapshot | undefined;
 
   constructor(definition: TableDefinition, location: string) {
     this.#definition = definition;
@@ -53,57 +54,68 @@ export class DeltaTable implements Table {
     const { table } = this.#log;
     if (this.#definition.revision === undefined && !(await this.#log.latest()))
       await createTable(table, await blueprintOf(this.#definition, table));
-    readingOf(this.#definition, table, (await basisOf(table, await this.#log.existing())).description);
+    readingOf(this.#definition, table, (await rulesOf(table, await this.#log.existing())).description);
   }
 
   async snapshot(): Promise<Snapshot> {
     const { table } = this.#log;
     const state = await this.#log.existing();
     const { files } = state;
-    const { description } = await basisOf(table, state);
+    const { description } = await rulesOf(table, state);
     if (this.#reader?.description !== description) {
       this.#reader = { description, make: fragmentMaker(readingOf(this.#definition, table, description)) };
       this.#last = undefined;
     }
-    if (this.#last?.files !== files) this.#last = { files, snapshot: { fragments: this.#reader.make(files) } };
-    return this.#last.snapshot;
+    if (this.#last?.delta?.files !== files)
+      this.#last = { fragments: this.#reader.make(files), delta: { table, files } };
+    return this.#last;
   }
 
-  async append(batches: AsyncIterable<Batch>, lastChance?: () => void): Promise<void> {
+  async append(batches: AsyncIterable<Batch>, lastChance?: () => void, read?: readonly Snapshot[]): Promise<void> {
     const { DataFiles } = await import("./data-files.ts");
     let files: InstanceType<typeof DataFiles> | undefined;
     const write: FileWriter["write"] = (description, fileBytes) => {
       files = new DataFiles(this.#log.table, description, fileBytes);
       return files.write(guarded(batches, this.#definition, description.deltaFields));
     };
-    await this.appendFiles({ write, discard: async () => files?.discard() }, lastChance);
+    await this.appendFiles({ write, discard: async () => files?.discard() }, lastChance, read);
   }
 
-  async appendFiles(files: FileWriter, lastChance?: () => void): Promise<void> {
-    const basis = await this.#basisForWrite();
+  async appendFiles(files: FileWriter, lastChance?: () => void, read: readonly Snapshot[] = []): Promise<void> {
+    const { table } = this.#log;
+    const basis = await this.#basisForWrite(read);
     const size = Number(propertyOf(basis.metadata, "delta.targetFileSize"));
+    let written: NewFile[];
     let version: number;
     try {
-      const written = await files.write(basis.description, size > 0 ? size : FILE_BYTES);
+      written = await files.write(basis.description, size > 0 ? size : FILE_BYTES);
       if (written.length === 0) return await files.discard();
       lastChance?.();
       version = await commitFiles(this.#log, basis, written);
     } catch (error) {
       await files.discard();
+      if (error instanceof RowlessError && error.code === "io") checkSameFolder(table, basis);
       throw error;
+    }
+    if (await withdrawIfHidden(this.#log, version, written[0])) {
+      await files.discard();
+      throw conflict(table, "committed to and cleaned the log of");
     }
     await settle(this.#log, version);
   }
 
   /** The plan checks the definition's constraints, so those must still be the table's. */
-  async #basisForWrite(): Promise<Basis> {
+  async #basisForWrite(read: readonly Snapshot[]): Promise<Basis> {
     const [definition, { table }] = [this.#definition, this.#log];
-    const basis = await basisOf(table, await this.#log.existing());
-    const { unwritable, revision } = basis.description;
+    const folderId = folderIdOf(table);
+    const rules = await rulesOf(table, await this.#log.existing());
+    const { unwritable, revision } = rules.description;
     if (unwritable)
       throw new RowlessError("unsupported", printable(`cannot write to ${clip(definition.name)}: ${unwritable}`));
     const expected = definition.revision ?? (await blueprintOf(definition, table)).description.revision;
     if (revision !== expected) throw conflict(table, "changed the columns or constraints of");
-    return basis;
+    // The table may have been read under another name, or by another path.
+    const readFiles = read.flatMap(({ delta }) => (delta && folderIdOf(delta.table) === folderId ? delta.files : []));
+    return { ...rules, folderId, readFiles };
   }
 }

@@ -1,0 +1,74 @@
+/** What other writers can do that keeps an append from committing. */
+import { isDeepStrictEqual } from "node:util";
+import { RowlessError } from "../../errors.ts";
+import { printable } from "../../source.ts";
+import { statOf } from "../stamp.ts";
+import type { Add, Metadata, Protocol } from "./actions.ts";
+import { type Description, describe } from "./describe.ts";
+import { localPath } from "./paths.ts";
+import type { State } from "./replay.ts";
+
+/** A table's rules at one version. */
+export interface Rules {
+  readonly protocol: Protocol;
+  readonly metadata: Metadata;
+  readonly description: Description;
+}
+
+/** The table as a write found it. */
+export interface Basis extends Rules {
+  /** From `folderIdOf`. */
+  readonly folderId: string | undefined;
+  /** The files of this table that the new rows may have been computed from. */
+  readonly readFiles: readonly Add[];
+}
+
+export const conflict = (table: string, change: string): RowlessError =>
+  new RowlessError("conflict", printable(`another writer ${change} ${table}; no row was written`), {
+    hint: "run the statement again, so that its rows are checked against the table as it is now",
+  });
+
+const essenceOf = ({ minReaderVersion, minWriterVersion, readerFeatures, writerFeatures }: Protocol): unknown => [
+  [minReaderVersion, readerFeatures?.toSorted() ?? []],
+  [minWriterVersion, writerFeatures?.toSorted() ?? []],
+];
+
+async function changeOfRules(
+  basis: Basis,
+  table: string,
+  protocol: Protocol,
+  metadata: Metadata,
+): Promise<string | false> {
+  if (protocol === basis.protocol && metadata === basis.metadata) return false;
+  if (metadata.id !== basis.metadata.id) return "replaced";
+  const now = await describe(table, basis.protocol, metadata).catch(() => undefined);
+  if (now && now.revision !== basis.description.revision) {
+    const columns = ({ fields }: Description): string[] => fields.map(({ name }) => name);
+    return `changed the ${isDeepStrictEqual(columns(now), columns(basis.description)) ? "constraints or types" : "columns"} of`;
+  }
+  return (!now || !isDeepStrictEqual(essenceOf(protocol), essenceOf(basis.protocol))) && "changed the protocol of";
+}
+
+/** The same for every path that leads to a folder, and another for a copy of it. */
+export function folderIdOf(table: string): string | undefined {
+  const stats = statOf(table);
+  return stats && `${stats.dev}-${stats.ino}`;
+}
+
+export function checkSameFolder(table: string, basis: Basis): void {
+  if (folderIdOf(table) !== basis.folderId) throw conflict(table, "replaced the folder of");
+}
+
+export function checkFilesPresent(table: string, files: readonly Pick<Add, "path" | "size">[]): void {
+  if (files.some(({ path, size }) => statOf(localPath(table, path))?.size !== BigInt(size)))
+    throw conflict(table, "removed the new files from");
+}
+
+/** Throws unless rows that were made and checked on that basis may be added to the table in that state. */
+export async function checkNoConflict(table: string, basis: Basis, state: State): Promise<void> {
+  // The state can advance during the wait below, so the files are looked up first.
+  const hasLostFiles = basis.readFiles.some((file) => !state.isLive(file));
+  const change = await changeOfRules(basis, table, state.protocol, state.metadata);
+  if (change) throw conflict(table, change);
+  if (hasLostFiles) throw conflict(table, "deleted or rewrote rows that the insert read from");
+}

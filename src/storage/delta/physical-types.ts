@@ -1,0 +1,93 @@
+/**
+ * A Delta table's schema says what a column means, and its files need not repeat it. So a file may hold a string as
+ * bare bytes, a date as a bare INT32, or a number in a type that is wider than the table's.
+ */
+import { isUtf8 } from "node:buffer";
+import { isValid } from "../../batch/validity.ts";
+import { readerOf, vectorOf } from "../../batch/values.ts";
+import { type BytesVector, listVector, structVector, type Vector } from "../../batch/vector.ts";
+import { RowlessError } from "../../errors.ts";
+import { castKernel } from "../../plan/scalar/cast.ts";
+import { type DataType, type Field, isInteger, nameKey, sameType, unconstrained } from "../../plan/types.ts";
+import { canReadAs, positionOf } from "../arrow/readable.ts";
+import type { OpenFile } from "../data-file.ts";
+import type { StoredColumn, StoredGroup } from "../file-format.ts";
+
+/** Whether each value of the stored type is either exactly one of the table's type, or plainly none. */
+function standsFor(stored: DataType, wanted: DataType): boolean {
+  switch (wanted.kind) {
+    case "string":
+      return stored.kind === "binary";
+    case "binary":
+      return stored.kind === "string";
+    case "date":
+      return stored.kind === "int";
+    case "timestamp":
+      return stored.kind === "bigint" && wanted.unit === "us";
+    case "decimal":
+      return stored.kind === "decimal" && stored.scale <= wanted.scale;
+    default:
+      return isInteger(wanted) && isInteger(stored);
+  }
+}
+
+/** The wanted type, with the stored type in place of each part that the file's reader cannot give. */
+function typeToRead(stored: DataType, wanted: DataType): DataType {
+  if (canReadAs(stored, wanted, true)) return wanted;
+  if (stored.kind === "array" && wanted.kind === "array")
+    return { ...wanted, element: typeToRead(stored.element, wanted.element) };
+  if (stored.kind !== "struct" || wanted.kind !== "struct") return standsFor(stored, wanted) ? stored : wanted;
+  const fields = wanted.fields.map((field, i) => {
+    const found = stored.fields[positionOf(stored.fields, wanted.fields, i)];
+    return found ? { ...field, type: typeToRead(found.type, field.type) } : field;
+  });
+  return { ...wanted, fields };
+}
+
+function checkIsText({ offsets, data, validity, length }: BytesVector): void {
+  for (let row = 0; row < length; row++)
+    if (isValid(validity, row) && !isUtf8(data.subarray(offsets[row], offsets[row + 1])))
+      throw new RowlessError("bad-table", "a column that is a STRING in the table holds bytes that are not UTF-8");
+}
+
+function converted(vector: Vector, type: DataType): Vector {
+  if (sameType(vector.type, type)) return vector;
+  const { length, validity } = vector;
+  if (vector.form === "list" && type.kind === "array")
+    return listVector(type, vector.offsets, converted(vector.items, type.element), validity);
+  if (vector.form === "struct" && type.kind === "struct") {
+    const fields = vector.fields.map((field, i) => converted(field, type.fields[i].type));
+    return structVector(type, length, fields, validity);
+  }
+  if (vector.form === "bytes" && type.kind === "string") checkIsText(vector);
+  if (vector.form === "bytes" || type.kind === "date" || type.kind === "timestamp") return { ...vector, type };
+  const read = readerOf(vector);
+  const cast = castKernel(vector.type, type);
+  const values = Array.from({ length }, (_, row) => (isValid(validity, row) ? cast(read(row)) : null));
+  return vectorOf(values, type);
+}
+
+/** The file, as if each column that stands for one of the table's fields had that field's type. */
+export function withTableTypes(file: OpenFile, tableFields: readonly Field[]): OpenFile {
+  const wantedTypes = new Map(tableFields.map(({ name, type }) => [nameKey(name), unconstrained(type)]));
+  const typesToRead = new Map<number, DataType>();
+  const fields = file.fields.map((field, index) => {
+    const wanted = wantedTypes.get(nameKey(field.name));
+    if (!wanted || canReadAs(field.type, wanted, true)) return field;
+    const type = typeToRead(field.type, wanted);
+    if (!canReadAs(field.type, type, true)) return field;
+    typesToRead.set(index, type);
+    return { ...field, type: wanted };
+  });
+  if (typesToRead.size === 0) return file;
+  const asStored = ({ index, type }: StoredColumn): StoredColumn => ({ index, type: typesToRead.get(index) ?? type });
+  const groups = file.groups.map(
+    (group): StoredGroup => ({
+      length: group.length,
+      bounds: (column) => (typesToRead.has(column.index) ? undefined : group.bounds?.(column)),
+      read: async (columns) =>
+        (await group.read(columns.map(asStored))).map((vector, i) => converted(vector, columns[i].type)),
+    }),
+  );
+  return { ...file, fields, groups };
+}
