@@ -1,19 +1,11 @@
 import { and, type Column, type Expr, or } from "../plan/expr.ts";
-import { mapOperands, operandsOf, sameExpr } from "../plan/expr-tree.ts";
+import { ExprIndex } from "../plan/expr-index.ts";
+import { mapOperands, sameExpr } from "../plan/expr-tree.ts";
 import type { Assignment } from "../plan/operators.ts";
 
-/** Equal for expressions that are the same, and seldom for others. */
-function hashOf(expr: Expr): number {
-  let hash = expr.kind === "Column" ? expr.id : expr.kind.length;
-  const text = expr.kind === "Literal" && typeof expr.value !== "object" ? String(expr.value) : "";
-  for (let i = 0; i < text.length; i++) hash = (Math.imul(hash, 31) + text.charCodeAt(i)) | 0;
-  for (const operand of operandsOf(expr)) hash = (Math.imul(hash, 65_599) + hashOf(operand)) | 0;
-  return hash;
-}
-
-/** Expressions that already have a column, such as groups. A lookup takes the same time however many there are. */
+/** Expressions that already have a column, such as groups. */
 export class Computed {
-  readonly #byHash = new Map<number, Assignment[]>();
+  readonly #items = new ExprIndex<Assignment>();
   readonly #junctions: Assignment[] = [];
 
   constructor(items: readonly Assignment[] = []) {
@@ -21,15 +13,12 @@ export class Computed {
   }
 
   add(item: Assignment): void {
-    const hash = hashOf(item.expr);
-    const alike = this.#byHash.get(hash);
-    if (alike) alike.push(item);
-    else this.#byHash.set(hash, [item]);
+    this.#items.add(item);
     if (item.expr.kind === "And" || item.expr.kind === "Or") this.#junctions.push(item);
   }
 
   columnOf(expr: Expr): Column | undefined {
-    return this.#byHash.get(hashOf(expr))?.find((item) => sameExpr(item.expr, expr))?.column;
+    return this.#items.find(expr)?.column;
   }
 
   /**
@@ -37,7 +26,7 @@ export class Computed {
    * `round` does for its scale.
    */
   reuse(expr: Expr): Expr {
-    if (expr.kind === "Literal" || this.#byHash.size === 0) return expr;
+    if (expr.kind === "Literal" || this.#items.isEmpty) return expr;
     return this.columnOf(expr) ?? mapOperands(this.#reuseRuns(expr), (operand) => this.reuse(operand));
   }
 

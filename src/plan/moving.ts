@@ -45,8 +45,13 @@ export const whyRisky = (term: Expr): string => `${describe(term)} can fail, and
 
 const ITEMS_PER_UNIT = 16;
 
-const lengthOf = (value: Value): number =>
-  value !== null && (typeof value === "string" || typeof value === "object") ? value.length : 0;
+/** Nested items count, or `array(a, a)` over a literal would double at each level and never seem to grow. */
+function lengthOf(value: Value): number {
+  if (value === null || (typeof value !== "string" && typeof value !== "object")) return 0;
+  let length = value.length;
+  if (Array.isArray(value)) for (const item of value) length += lengthOf(item);
+  return length;
+}
 
 /** Roughly how much text an expression is: its nodes, with more for a long literal or list. */
 export function weightOf(expr: Expr): number {

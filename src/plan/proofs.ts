@@ -5,11 +5,23 @@
 import { RowlessError } from "../errors.ts";
 import { addressSourcesOf, isAddressField } from "./addresses.ts";
 import { type Column, type Expr, termsOf } from "./expr.ts";
-import { byPosition, columnsIn, idsOf, operandsOf, sameExpr, substitute, userCallIn, usesOnly } from "./expr-tree.ts";
+import { ExprIndex } from "./expr-index.ts";
+import {
+  byPosition,
+  columnsIn,
+  idsOf,
+  operandsOf,
+  sameExpr,
+  substitute,
+  transformExpr,
+  usesOnly,
+} from "./expr-tree.ts";
 import { partition } from "./lists.ts";
+import { memoized } from "./memoized.ts";
 import { definitionsOf, weightOf } from "./moving.ts";
 import {
   type Aggregate,
+  type Check,
   isCheck,
   type Join,
   type Plan,
@@ -18,10 +30,11 @@ import {
   type Take,
   type Write,
 } from "./operators.ts";
-import { isStrict, isTotal, rejectsNull } from "./properties.ts";
+import { isStrict, isTotal } from "./properties.ts";
 import { evaluateConstant } from "./scalar/evaluate.ts";
 import type { Constraint, TableDefinition } from "./tables.ts";
 import { outputOf } from "./tree.ts";
+import { Truths } from "./truths.ts";
 import type { DataType, Value } from "./types.ts";
 
 /** A proof gives up on a goal that has grown past this, as `x + x AS x` makes it do. */
@@ -45,13 +58,10 @@ function constantValue(expr: Expr): Value | undefined {
   }
 }
 
-/** Two calls of a user's function look alike and may differ, so a test of one says nothing of the other. */
-const sameValue = (a: Expr, b: Expr): boolean => sameExpr(a, b) && !userCallIn(a);
-
-function isNeverNull(expr: Expr, truths: readonly Expr[]): boolean {
+function isNeverNull(expr: Expr, truths: Truths): boolean {
   if (expr.kind === "Literal") return expr.value !== null;
   if (expr.kind === "IsNull") return true;
-  if (truths.some((truth) => rejectsNull(truth, (part) => sameValue(part, expr)))) return true;
+  if (truths.rejectNull(expr)) return true;
   const neverNull = (operand: Expr): boolean => isNeverNull(operand, truths);
   if (expr.kind === "Coalesce") return expr.args.some(neverNull);
   if (expr.kind === "Case") return neverNull(expr.otherwise) && expr.branches.every(({ result }) => neverNull(result));
@@ -59,14 +69,12 @@ function isNeverNull(expr: Expr, truths: readonly Expr[]): boolean {
 }
 
 /** Whether a goal holds of any row for which all of `truths` are true. */
-function follows(goal: Constraint, truths: readonly Expr[]): boolean {
+function follows(goal: Constraint, truths: Truths): boolean {
   switch (goal.kind) {
     case "NotNull":
       return isNeverNull(goal.expr, truths);
     case "Check":
-      return termsOf(goal.expr).every(
-        (term) => truths.some((truth) => sameValue(truth, term)) || constantValue(term) === true,
-      );
+      return termsOf(goal.expr).every((term) => truths.includes(term) || constantValue(term) === true);
     case "Length": {
       if (goal.expr.kind !== "Literal") return false;
       const { value } = goal.expr;
@@ -96,7 +104,7 @@ function simplest(goals: readonly Constraint[]): Constraint[] {
 }
 
 /** What an operator has itself tested of each row that it gives. */
-function truthsOf(node: Plan): readonly Expr[] {
+function predicatesOf(node: Plan): readonly Expr[] {
   if (node.kind === "Filter") return termsOf(node.predicate);
   if (node.kind === "Scan" && node.refine) return termsOf(node.refine);
   if (node.kind === "Join" && node.type === "inner") return termsOf(node.condition);
@@ -104,11 +112,29 @@ function truthsOf(node: Plan): readonly Expr[] {
   return node.constraints.flatMap(({ kind, expr }) => (kind === "Check" ? termsOf(expr) : []));
 }
 
+// A table's constraints are proved one at a time, so what a proof needs of an operator is worked out once for them all.
+const truthsOf = memoized((node: Plan) => new Truths(predicatesOf(node)));
+const testedBy = memoized((check: Check) => new ExprIndex(check.constraints));
+const definitionsIn = memoized(definitionsOf);
+const columnsOf = memoized(outputOf);
+const positionsIn = memoized((node: Plan) => new Map(columnsOf(node).map(({ id }, position) => [id, position])));
+const outputIdsOf = memoized((node: Plan) => idsOf(columnsOf(node)));
+
+/** Goals over the columns of a `Values` or a `Union`, restated over one of its rows or the columns of one input. */
+function restateOver(goals: readonly Constraint[], node: Plan, values: readonly Expr[]): readonly Constraint[] {
+  const positions = positionsIn(node);
+  const valueFor = (part: Expr): Expr => {
+    const position = part.kind === "Column" ? positions.get(part.id) : undefined;
+    return position === undefined ? part : values[position];
+  };
+  return goals.map((goal) => ({ ...goal, expr: transformExpr(goal.expr, valueFor) }));
+}
+
 function allHold(node: Plan, given: readonly Constraint[]): boolean {
   const truths = truthsOf(node);
-  const tested = isCheck(node) ? node.constraints : [];
+  const tested = isCheck(node) ? testedBy(node) : undefined;
   const isOpen = (goal: Constraint): boolean =>
-    !tested.some((constraint) => isSameConstraint(goal, constraint)) && !follows(goal, truths);
+    !tested?.find(goal.expr, (constraint) => isSameConstraint(goal, constraint)) && !follows(goal, truths);
   const open = given.filter(isOpen);
   if (open.some((goal) => weightOf(goal.expr) > HEAVIEST_GOAL)) return node.kind === "Values" && node.rows.length === 0;
   const goals = simplest(open).filter(isOpen);
@@ -117,11 +143,11 @@ function allHold(node: Plan, given: readonly Constraint[]): boolean {
     case "Scan":
       return goals.every(({ kind, expr }) => kind === "NotNull" && isAddressField(expr));
     case "Values":
-      return node.rows.every((row) => restate(goals, byPosition(node.columns, row)).every((goal) => follows(goal, [])));
+      return node.rows.every((row) => restateOver(goals, node, row).every((goal) => follows(goal, Truths.NONE)));
     case "Project":
-      return allHold(node.input, restate(goals, definitionsOf(node.items)));
+      return allHold(node.input, restate(goals, definitionsIn(node.items)));
     case "Union":
-      return node.inputs.every((input) => allHold(input, restate(goals, byPosition(node.columns, outputOf(input)))));
+      return node.inputs.every((input) => allHold(input, restateOver(goals, node, columnsOf(input))));
     case "Aggregate":
       return holdAboveAggregate(node, goals);
     case "Join":
@@ -135,22 +161,26 @@ function allHold(node: Plan, given: readonly Constraint[]): boolean {
   }
 }
 
-function holdAboveAggregate({ input, groups, aggregations }: Aggregate, goals: readonly Constraint[]): boolean {
-  const counts = idsOf(aggregations.filter(({ name }) => name === "count").map(({ column }) => column));
+const idsInAggregate = memoized(({ groups, aggregations }: Aggregate) => ({
+  keys: idsOf(groups.map(({ column }) => column)),
+  counts: idsOf(aggregations.filter(({ name }) => name === "count").map(({ column }) => column)),
+}));
+
+function holdAboveAggregate(node: Aggregate, goals: readonly Constraint[]): boolean {
+  const { keys, counts } = idsInAggregate(node);
   const rest = goals.filter(({ kind, expr }) => !(kind === "NotNull" && expr.kind === "Column" && counts.has(expr.id)));
   if (rest.length === 0) return true;
   // With no groups there is a row even when the input has none, so nothing known of the input carries over.
-  const keys = idsOf(groups.map(({ column }) => column));
   if (keys.size === 0 || !rest.every(({ expr }) => usesOnly(expr, keys))) return false;
-  return allHold(input, restate(rest, definitionsOf(groups)));
+  return allHold(node.input, restate(rest, definitionsIn(node.groups)));
 }
 
 function holdAboveJoin({ type, left, right }: Join, goals: readonly Constraint[]): boolean {
-  const leftIds = idsOf(outputOf(left));
+  const leftIds = outputIdsOf(left);
   const [onLeft, rest] = partition(goals, ({ expr }) => usesOnly(expr, leftIds));
   if (rest.length > 0) {
     // A left join fills the right side with nulls, whatever held of it below.
-    const rightIds = idsOf(outputOf(right));
+    const rightIds = outputIdsOf(right);
     if (type === "left" || !rest.every(({ expr }) => usesOnly(expr, rightIds)) || !allHold(right, rest)) return false;
   }
   return onLeft.length === 0 || allHold(left, onLeft);
@@ -161,7 +191,7 @@ function holdAboveJoin({ type, left, right }: Join, goals: readonly Constraint[]
  * another, and with a NULL address every fetched column is NULL.
  */
 function holdAboveTake(take: Take, goals: readonly Constraint[]): boolean {
-  const given = idsOf(outputOf(take.input));
+  const given = outputIdsOf(take.input);
   const [onInput, onFetched] = partition(goals, ({ expr }) => usesOnly(expr, given));
   if (onInput.length > 0 && !allHold(take.input, onInput)) return false;
   if (onFetched.length === 0) return true;
