@@ -1,11 +1,27 @@
 /** Text → tokens. Line breaks matter only in plan text, so only there do they become tokens. */
 import { createTokenInstance, type IToken, Lexer } from "chevrotain";
+import { checkLimit } from "../src/limits.ts";
 import { strayCharacter } from "./diagnosis.ts";
 import { isOperatorName } from "./plan-tree.ts";
-import { K, KEYWORDS, Line, OpenBracket, Semicolon, VOCABULARY, Word, wordOf } from "./tokens.ts";
+import { BulkArray, BulkList, K, KEYWORDS, Line, OpenBracket, Semicolon, VOCABULARY, Word, wordOf } from "./tokens.ts";
+
+/** Refuses a text as soon as it has too many tokens. chevrotain holds them all before it returns any. */
+class LimitedLexer extends Lexer {
+  #count = 0;
+
+  /** chevrotain calls this for each token, and leaves it out of its typings. */
+  addToken = (tokens: IToken[], index: number, token: IToken): number => {
+    if (tokens.length === 0) this.#count = 0;
+    const isBulk = token.tokenType === BulkList || token.tokenType === BulkArray;
+    this.#count += isBulk ? token.payload.offsets.length : 1;
+    checkLimit("tokens", this.#count, token.startOffset);
+    tokens.push(token);
+    return index;
+  };
+}
 
 export const createLexer = (validate: boolean): Lexer =>
-  new Lexer(VOCABULARY, {
+  new LimitedLexer(VOCABULARY, {
     positionTracking: "onlyOffset",
     recoveryEnabled: false,
     ensureOptimizations: validate,

@@ -3,6 +3,7 @@
  * Each scanner takes the offset of the token's first character.
  */
 import { RowlessError } from "../src/errors.ts";
+import { checkLimit } from "../src/limits.ts";
 import { clip } from "../src/source.ts";
 import type { List, NumberSuffix } from "./syntax.ts";
 
@@ -168,6 +169,7 @@ function walkList(text: string, at: number, item: (start: number) => number): Sc
     i = item(start);
     if (i === start) return null;
     offsets.push(start);
+    checkLimit("tokens", offsets.length, start);
     while (isBlank(text.charCodeAt(i))) i++;
   } while (text.charCodeAt(i) === COMMA);
   return text.charCodeAt(i) === close && offsets.length >= SHORTEST_BULK ? { end: i + 1, payload: offsets } : null;

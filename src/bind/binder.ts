@@ -12,6 +12,7 @@ import { clip } from "../source.ts";
 import { Catalog, type Outside, type OutsideTable } from "./catalog.ts";
 import type { ExprContext } from "./expr-context.ts";
 import type { Scope } from "./scope.ts";
+import { ExpressionCounter } from "./size.ts";
 
 /**
  * Thrown at the first use of an outside table. `bindScript` reads its schema and binds the statement again, so that
@@ -49,6 +50,7 @@ export class Binder {
   readonly functions = new Map<string, FunctionDefinition>();
   /** The names of the masks that the script declares, further down too. */
   readonly maskNames = new Set<string>();
+  readonly expressions = new ExpressionCounter();
   /** The offset of the statement being bound. */
   at = 0;
   readonly #declared = new Set<object>();

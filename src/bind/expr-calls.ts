@@ -14,6 +14,7 @@ import { clip } from "../source.ts";
 import type { DeclaredFunction, ExprContext } from "./expr-context.ts";
 import { asCondition, checkedCast, convert, isUnsettled, settle, showType, typeError, unify } from "./expr-types.ts";
 import { refusalOf } from "./expr-unsupported.ts";
+import { checkTypeSize } from "./size.ts";
 
 export type Bind = (syntax: Syntax.Expr, context: ExprContext) => Expr;
 
@@ -36,6 +37,7 @@ export function builtIn(name: string, given: readonly Expr[], at: number): Expr 
   const isConstructor = name === "array" || name === "named_struct";
   const signature = args.some(({ type }) => type.kind === "opaque") ? undefined : entry.signature(args);
   if (signature === undefined) throw misuse(SPELLINGS[name] ?? name, entry.takes, given, at);
+  if (isConstructor) checkTypeSize(signature.returns, at);
   const converted = args.map((arg, i) => convert(arg, signature.parameters[i]));
   const call: Call = { kind: "Call", type: signature.returns, name: entry.name, args: converted };
   // A constructor of literals is how a literal of its type is written.

@@ -15,6 +15,7 @@ import { contextOver, type Level } from "./level.ts";
 import { restrictRead } from "./outside-masks.ts";
 import { readOf } from "./read.ts";
 import { nameOf, Scope, type ScopeEntry } from "./scope.ts";
+import { expressionsIn } from "./size.ts";
 import { callsUser, innerJoinOn, oneRow } from "./user-calls.ts";
 
 export interface Rows {
@@ -75,18 +76,22 @@ function bindRelation(relation: syntax.Relation, level: Level): Rows {
 }
 
 function bindTable({ name, alias, at }: syntax.Table, { statement, tables }: Level): Rows {
+  const { binder } = statement;
   const qualifier = (alias?.name ?? name).text;
   const common = tables?.get(name.text);
   if (common) {
-    if (common.used) statement.count(common.size.operators, at);
+    if (common.used) {
+      statement.count(common.size.operators, at);
+      binder.expressions.add(expressionsIn(common.plan), at);
+    }
     const plan = common.used ? copyQuery(common.plan) : common.plan;
     common.used = true;
     return resultOf(plan, qualifier, alias?.columns ?? common.columns);
   }
-  const { binder } = statement;
   if (tables && !binder.findTable(name.text, at)) throw binder.unknownTable(name.text, at, tables.names());
   statement.count(1, at);
   const read = readOf(binder.table(name), qualifier);
+  binder.expressions.addOperator(read.scan.columns.length, at);
   return rowsOf(restrictRead(read, binder, at), renamed(read.entries, alias?.columns ?? null));
 }
 

@@ -11,6 +11,7 @@ import { Computed } from "./computed.ts";
 import { bindExpr } from "./expr.ts";
 import type { AggregateCall, ExprContext } from "./expr-context.ts";
 import { aliasesOf, itemAt, type SelectItem } from "./select-list.ts";
+import type { ExpressionCounter } from "./size.ts";
 
 /**
  * The clauses above a `GROUP BY` are bound over its input, with a column standing for each aggregate call. `regroup`
@@ -59,11 +60,16 @@ export class Grouping {
     return this.#aliases.get(at);
   }
 
-  groupBy(written: readonly syntax.Expr[], items: readonly SelectItem[], over: ExprContext): void {
-    const context: ExprContext = { ...over, clause: "GROUP BY", alias: aliasesOf(items) };
+  groupBy(
+    written: readonly syntax.Expr[],
+    items: readonly SelectItem[],
+    over: ExprContext,
+    counter: ExpressionCounter,
+  ): void {
+    const context: ExprContext = { ...over, clause: "GROUP BY", alias: aliasesOf(items, counter) };
     const listed = new Computed(items.map(({ name, expr }) => ({ column: newColumn(name, expr.type), expr })));
     for (const key of written) {
-      const expr = itemAt(key, items, "GROUP BY") ?? bindExpr(key, context);
+      const expr = itemAt(key, items, "GROUP BY", counter) ?? bindExpr(key, context);
       const call = columnsIn(expr).find(({ id }) => this.#calls.has(id));
       if (call) throw new RowlessError("grouping", `cannot group by ${clip(this.label(call))}`, { at: key.at });
       checkComparable(expr, "GROUP BY", key.at);

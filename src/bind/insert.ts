@@ -14,6 +14,7 @@ import { checkedCast, showType } from "./expr-types.ts";
 import type { Level } from "./level.ts";
 import { bindQuery, bindRows, bindTopLevel, isBare } from "./query.ts";
 import { Scope } from "./scope.ts";
+import { expressionsToWrite } from "./size.ts";
 import { valuesOf } from "./user-calls.ts";
 
 export function bindInsert({ table: name, columns, query }: syntax.Insert, binder: Binder): Write {
@@ -21,6 +22,7 @@ export function bindInsert({ table: name, columns, query }: syntax.Insert, binde
   checkWritable(table, name.at);
   const targets = columns ? positionsOf(columns, table) : table.columns.map((_, i) => i);
   const input = bindTopLevel(binder, (level) => bindSource(query, table, targets, level));
+  binder.expressions.addOperator(expressionsToWrite(table), name.at);
   return write(input, table);
 }
 
@@ -51,6 +53,8 @@ function positionsOf(names: readonly syntax.Name[], table: TableDefinition): num
 function bindSource(query: syntax.Query, table: TableDefinition, targets: readonly number[], level: Level): Plan {
   const { body } = query;
   if (body.kind === "Values" && isBare(query) && query.with.length === 0) {
+    // A row holds a NULL for each column that the statement leaves out.
+    level.statement.binder.expressions.addOperator(body.rows.length * (table.columns.length - targets.length), body.at);
     // Each value goes straight to its column's type. By way of the rows' common type, 2^53 + 1 beside 1e0 would round.
     const rows = bindRows(body.rows, level).map((row, i) =>
       assign(row, table, targets, body.rows[i], body.rows[i].items),

@@ -19,16 +19,21 @@ import { checkedCast } from "./expr-types.ts";
 import { Line, type Subqueries } from "./plan-text-line.ts";
 import { type Bound, closed, hiddenAddress, resultOf, scopeOf, visibleOf } from "./plan-text-scope.ts";
 import { Scope, type ScopeEntry } from "./scope.ts";
+import { expressionsToWrite } from "./size.ts";
 
 type Written<Kind> = Extract<syntax.Operator, { readonly kind: Kind }>;
 
 const badPlan = (message: string, at: number, hint?: string): RowlessError =>
   new RowlessError("bad-plan", message, { at, hint });
 
-export function bindPlanText({ root }: syntax.Plan, binder: Binder): ops.Plan {
+export const bindPlanText = ({ root }: syntax.Plan, binder: Binder): ops.Plan =>
+  binder.expressions.attempt(() => bindRoot(root, binder));
+
+function bindRoot(root: syntax.Operator, binder: Binder): ops.Plan {
   const plans = new PlanBinder(binder, new Map());
   if (root.kind !== "Write") return resultOf(plans.bind(root));
   const table = binder.table(root.table);
+  binder.expressions.addOperator(expressionsToWrite(table), root.at);
   const input = resultOf(plans.bind(root.children[0]));
   checkFit(outputOf(input), table.columns, `Write ${clip(table.name)}`, root.at);
   return ops.write(
@@ -164,6 +169,7 @@ class PlanBinder {
     const columns = (node.columns?.map(({ text, at }) => fields.resolve({ name: text, at })) ?? table.columns).map(
       fresh,
     );
+    this.#binder.expressions.addOperator(columns.length, node.at);
     const qualifier = table.name;
     const entries: ScopeEntry[] = columns.map((column) => ({ column, qualifier }));
     const listed = new Map(columns.map((column) => [column.name, column]));

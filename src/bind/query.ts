@@ -23,7 +23,7 @@ import { oneRow, valuesOf } from "./user-calls.ts";
 /** Binds the queries of one statement, and puts their subqueries on top. */
 export function bindTopLevel(binder: Binder, bind: (level: Level) => Plan): Plan {
   const statement = new QueryStatement(binder, bindQuery);
-  return statement.withSubqueries(bind({ statement, outer: [] }));
+  return binder.expressions.attempt(() => statement.withSubqueries(bind({ statement, outer: [] })));
 }
 
 const NO_ENDING: Ending = { orderBy: [], count: null, offset: 0 };

@@ -2,8 +2,10 @@
 
 import type * as syntax from "../../grammar/syntax.ts";
 import { didYouMean, RowlessError } from "../errors.ts";
+import { checkLimit } from "../limits.ts";
 import type { Column, Expr } from "../plan/expr.ts";
 import { sameExpr } from "../plan/expr-tree.ts";
+import { weightOf } from "../plan/moving.ts";
 import { nameKey } from "../plan/types.ts";
 import { clip, counted } from "../source.ts";
 import { type NamedExpr, nameFor } from "./columns.ts";
@@ -11,6 +13,7 @@ import { bindExpr } from "./expr.ts";
 import type { ExprContext } from "./expr-context.ts";
 import type { Rows } from "./from.ts";
 import { nameOf, type ScopeEntry } from "./scope.ts";
+import type { ExpressionCounter } from "./size.ts";
 
 export interface SelectItem extends NamedExpr {
   readonly at: number;
@@ -21,11 +24,15 @@ export function bindItems(
   rows: Rows,
   context: ExprContext,
   label: (column: Column) => string,
+  counter: ExpressionCounter,
 ): SelectItem[] {
   const items: SelectItem[] = [];
   for (const item of written) {
     if (item.kind === "Star") {
-      for (const part of expand(item, rows, context)) items.push(part);
+      const expanded = expand(item, rows, context);
+      checkLimit("columns", items.length + expanded.length, item.at);
+      counter.add(expanded.length, item.at);
+      for (const part of expanded) items.push(part);
       continue;
     }
     const expr = bindExpr(item.expr, context);
@@ -70,17 +77,31 @@ function expand({ qualifier, at }: syntax.Star, { scope, star }: Rows, context: 
   }));
 }
 
+/** An item's expression is written out again wherever another clause refers to the item. */
+function repeated(expr: Expr, counter: ExpressionCounter, at: number): Expr {
+  counter.add(weightOf(expr), at);
+  return expr;
+}
+
 /** The item that the 2 of `ORDER BY 2` stands for. Undefined if the expression is no position. */
-export function itemAt(written: syntax.Expr, items: readonly NamedExpr[], clause: string): Expr | undefined {
+export function itemAt(
+  written: syntax.Expr,
+  items: readonly NamedExpr[],
+  clause: string,
+  counter: ExpressionCounter,
+): Expr | undefined {
   if (written.kind !== "Number" || written.suffix !== "" || !/^-?\d+$/.test(written.text)) return undefined;
   const item = items[Number(written.text) - 1];
-  if (item) return item.expr;
+  if (item) return repeated(item.expr, counter, written.at);
   const message = `${clause} ${clip(written.text)} is not a position in a select list of ${counted(items.length, "item")}`;
   throw new RowlessError("unknown-column", message, { at: written.at });
 }
 
 /** Looks items up by name. */
-export function aliasesOf(items: readonly NamedExpr[]): (name: string, at: number) => Expr | undefined {
+export function aliasesOf(
+  items: readonly NamedExpr[],
+  counter: ExpressionCounter,
+): (name: string, at: number) => Expr | undefined {
   // Null where items of one name differ.
   const byName = new Map<string, Expr | null>();
   for (const { name, expr } of items) {
@@ -90,7 +111,7 @@ export function aliasesOf(items: readonly NamedExpr[]): (name: string, at: numbe
   }
   return (name, at) => {
     const found = byName.get(nameKey(name));
-    if (found !== null) return found;
+    if (found !== null) return found && repeated(found, counter, at);
     const hint = "give each its own name with AS";
     throw new RowlessError("ambiguous-name", `two items of the select list are called ${clip(name)}`, { at, hint });
   };

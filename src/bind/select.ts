@@ -31,12 +31,14 @@ export function bindSelect(select: Omit<syntax.Select, "from">, rows: Rows, endi
   const over = contextOver(rows.plan, rows.scope, "WHERE", level);
   const input = select.where ? filter(rows.plan, bindCondition(select.where, over)) : rows.plan;
 
+  const counter = level.statement.binder.expressions;
+  counter.addOperator(0, select.at);
   const grouping = new Grouping(select.items);
   const { aggregate, label } = grouping;
-  let listed = bindItems(select.items, rows, { ...over, clause: "SELECT", aggregate }, label);
+  let listed = bindItems(select.items, rows, { ...over, clause: "SELECT", aggregate }, label, counter);
   const grouped = select.groupBy.length > 0 || select.having !== null || grouping.aggregations.length > 0;
   if (grouped) {
-    grouping.groupBy(select.groupBy, listed, over);
+    grouping.groupBy(select.groupBy, listed, over, counter);
     listed = listed.map((item) => ({ ...item, expr: grouping.regroup(item.expr, item.at) }));
   }
   if (select.distinct) for (const { expr, at } of listed) checkComparable(expr, "DISTINCT", at);
@@ -50,7 +52,7 @@ export function bindSelect(select: Omit<syntax.Select, "from">, rows: Rows, endi
   });
   const above: ExprContext = { ...over, aggregate: grouped ? aggregate : undefined, aliasesFirst: true };
   const varyingIds = idsOf(varying.map(({ column }) => column));
-  const itemCalled = aliasesOf(aliases);
+  const itemCalled = aliasesOf(aliases, counter);
   const regroup = (expr: Expr, at: number): Expr => (grouped ? grouping.regroup(expr, at, varyingIds) : expr);
 
   let having: Expr | undefined;
@@ -65,7 +67,7 @@ export function bindSelect(select: Omit<syntax.Select, "from">, rows: Rows, endi
 
   const ordering: ExprContext = { ...above, clause: "ORDER BY", alias: itemCalled };
   const keys = ending.orderBy.map(({ expr: written, descending, nullsFirst }): SortKey => {
-    const expr = regroup(itemAt(written, aliases, "ORDER BY") ?? bindExpr(written, ordering), written.at);
+    const expr = regroup(itemAt(written, aliases, "ORDER BY", counter) ?? bindExpr(written, ordering), written.at);
     checkComparable(expr, "ORDER BY", written.at);
     return { expr, descending, nullsFirst };
   });
