@@ -14,6 +14,8 @@ const THOUSANDS =
 /** Such as `#N/A` or `#REF!`. Any other line that starts with `#` is a comment. */
 const SPREADSHEET_ERROR = /^\s*#(?:N\/A|[\p{Lu}/0]{3,20}[!?])[\s,;]*$/u;
 const LONGEST_HEADER = 1000;
+/** The header of an index column that has no name, as pandas and R write it, or as pandas writes it a second time. */
+const UNNAMED_INDEX = /^(?:\p{Zs}*|""|"?Unnamed:\s\d+(?:\.\d+)?"?)$/u;
 
 const ONE_A_LINE = "list one address a line, with no other column";
 
@@ -78,22 +80,80 @@ function readLine(line: string, at: number, buffer: AddressBuffer): Shape {
   return { at, cells, columns: Math.max(cells, columns), open: /[,;]/.test(line.trimEnd().slice(-1)) };
 }
 
+interface Line {
+  readonly text: string;
+  readonly at: number;
+}
+
+/** The lines that are neither blank nor comments. */
+function* linesOf(text: string): Generator<Line, undefined> {
+  for (const { 0: line, index: at } of text.matchAll(LINE)) {
+    if (SPREADSHEET_ERROR.test(line))
+      throw fault(`${printable(clip(line.trim(), 40))} is a spreadsheet's error, not an address`, at);
+    if (!/^\s*(?:#|$)/.test(line)) yield { text: line, at };
+  }
+}
+
+/** The columns of a data frame that come before its addresses. */
+interface IndexColumns {
+  readonly count: number;
+  readonly separator: string;
+}
+
+/** Where the addresses start in a line of a data frame, or -1 if the line has too few columns. */
+function afterIndex(line: string, { count, separator }: IndexColumns): number {
+  let start = 0;
+  for (let column = 0; column < count; column++) {
+    const closingQuote = line[start] === '"' ? line.indexOf('"', start + 1) : -1;
+    start = line.indexOf(separator, Math.max(start, closingQuote)) + 1;
+    if (start === 0) return -1;
+  }
+  return start;
+}
+
+/** Undefined unless the text starts as a saved data frame does: an unnamed index, and then one column. */
+function indexColumnsOf(text: string): IndexColumns | undefined {
+  const [header, row] = linesOf(text);
+  const separator = header && header.text.length <= LONGEST_HEADER ? /[,;\t]/.exec(header.text)?.[0] : undefined;
+  if (!separator) return undefined;
+  const cells = header.text.split(separator);
+  const count = cells.findIndex((cell) => !UNNAMED_INDEX.test(cell));
+  if (count < 1) return undefined;
+  // pandas calls a series with no name 0.
+  const [name, ...others] = cells.slice(count).map((cell) => cell.trim());
+  if (others.some(Boolean) || !(isHeader(name) || /^"?0"?$/.test(name))) return undefined;
+  const index = { count, separator };
+  // A plain list may also be indented, or start with an empty column.
+  if (!row) return separator === "\t" && name === "0" ? undefined : index;
+  const start = afterIndex(row.text, index);
+  return start > 0 && /[^\s,;]/.test(row.text.slice(0, start)) ? index : undefined;
+}
+
+function readFrame(text: string, index: IndexColumns): BigUint64Array {
+  const buffer = new AddressBuffer();
+  const lines = linesOf(text);
+  lines.next();
+  for (const { text: line, at } of lines) {
+    const start = afterIndex(line, index);
+    if (start === -1) throw fault("this line lacks the index column that the header has", at, ONE_A_LINE);
+    if (readLine(line.slice(start), at + start, buffer).cells > 1)
+      throw fault("this line has more columns than the header", at, ONE_A_LINE);
+  }
+  return buffer.addresses;
+}
+
 function readList(text: string): BigUint64Array {
   const buffer = new AddressBuffer();
-  let header: { readonly text: string; readonly at: number } | undefined;
+  let header: Line | undefined;
   let first: Shape | undefined;
   let widest: Shape | undefined;
   let lines = 0;
   let rectangular = true;
   let wrapped = true;
 
-  for (const { 0: line, index: at } of text.matchAll(LINE)) {
-    if (SPREADSHEET_ERROR.test(line))
-      throw fault(`${printable(clip(line.trim(), 40))} is a spreadsheet's error, not an address`, at);
-    if (/^\s*(?:#|$)/.test(line)) continue;
+  for (const { text: line, at } of linesOf(text)) {
     if (!header && !first && isHeader(line)) {
       header = { text: line.trim(), at };
-      // A leading separator is the unnamed index column that pandas writes.
       if (/[,;\t][\s"']*[^\s,;"']/.test(header.text))
         throw fault("this is a table with several columns, not a list of addresses", at, ONE_A_LINE);
       continue;
@@ -119,7 +179,8 @@ function readList(text: string): BigUint64Array {
 /** In the order listed, with any repeats. */
 export function parseAddressList(source: Source): BigUint64Array {
   try {
-    return readList(source.text);
+    const index = indexColumnsOf(source.text);
+    return index ? readFrame(source.text, index) : readList(source.text);
   } catch (error) {
     throw error instanceof RowlessError ? error.locate(source) : error;
   }

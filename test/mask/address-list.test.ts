@@ -28,6 +28,28 @@ test("reads a list however it is laid out", () => {
   for (const text of ["", "\n", "_rowaddr\n"]) assert.equal(read(text), []);
 });
 
+test("skips the unnamed index column of a saved data frame", () => {
+  const texts = [
+    ",_rowaddr\n0,170\n1,4294967296\n",
+    ",0\r\n7,170\r\n3,4294967296\r\n",
+    ";id\n0;170\n1;\n2;4294967296\n",
+    "\t_rowaddr\n0\t170\n1\t4294967296\n",
+    '"","x"\n"1",170\n"2",4294967296\n',
+    ',Unnamed: 0,_rowaddr\n0,"a, b",170\n1,c,4294967296\n',
+    ",,_rowaddr\n0,5,170\n0,6,4294967296\n",
+    ",row\u00a0address\n0,\u00a0170\n1,4294967296\u00a0\n",
+  ];
+  for (const text of texts) assert.equal(read(text), [170n, 4294967296n], JSON.stringify(text));
+  for (const text of [",_rowaddr\n", ",0\n"]) assert.equal(read(text), []);
+  for (const text of [",0\n,5\n", "\t0\n\t5\n", "\tid\n0\n5\n"]) assert.equal(read(text), [0n, 5n]);
+});
+
+test("a no-break space is a space", () => {
+  for (const space of ["\u00a0", "\u202f"])
+    assert.equal(read("# two rows\nrow address\n 1 \n \n20 ".replaceAll(" ", space)), [1n, 20n]);
+  assert.equal(read("1,\u00a0200,\u00a03"), [1n, 200n, 3n]);
+});
+
 test("names the cause and the place of what it refuses", async () => {
   const cases: [string, RegExp, number, number][] = [
     ["1\n4.29497E+09", /scientific notation.*\n.*spreadsheet/, 2, 1],
@@ -37,7 +59,10 @@ test("names the cause and the place of what it refuses", async () => {
     ["4\u202f294\u202f967", /thousands/, 1, 1],
     ["4.294.967.296", /thousands/, 1, 1],
     ["fragment,offset\n0,1", /several columns/, 1, 1],
-    [",_rowaddr\n0,17", /several columns/, 1, 1],
+    [",fragment,offset\n0,0,17", /several columns/, 1, 1],
+    [",_rowaddr\n0,17\n18", /lacks the index/, 3, 1],
+    [",_rowaddr\n0,17,18", /more columns/, 2, 1],
+    [",_rowaddr\n0,17.0", /whole number/, 2, 3],
     ["0,17\n1,18\n", /2 columns/, 1, 1],
     ["0,\n1,18\n", /2 columns/, 2, 1],
     ["fragment offset\n0 17", /2 columns/, 2, 1],
