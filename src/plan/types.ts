@@ -99,7 +99,8 @@ export const isFloating = ({ kind }: DataType): boolean => kind === "float" || k
 export const isNumeric = (type: DataType): boolean => isInteger(type) || isFloating(type) || type.kind === "decimal";
 
 /** Names ignore case, and how an accent was typed. Compare and look up names by this key. */
-export const nameKey = (name: string): string => (/^\w*$/.test(name) ? name : name.normalize()).toLowerCase();
+export const nameKey = (name: string): string =>
+  (/^\w*$/.test(name) ? name : name.replace(/^\ufeff/, "").normalize()).toLowerCase();
 
 /** Whether values of the two types are interchangeable. Constraints (`notNull`, `maxLength`) do not count. */
 export function sameType(a: DataType, b: DataType): boolean {

@@ -6,6 +6,7 @@ import {
   BIGINT,
   BINARY,
   BOOLEAN,
+  containsType,
   DATE,
   type DataType,
   DOUBLE,
@@ -147,6 +148,44 @@ export function storedTypeOf(type: OpaqueType): ArrowType {
   if (!stored) throw new Error(`no table has a column of type ${type.name}`);
   return stored;
 }
+
+/** The types whose one child has a name that means nothing. */
+const COLLECTIONS: readonly number[] = [ID.List, ID.LargeList, ID.FixedSizeList, ID.Map];
+
+/** Whether two types agree wherever the first is not the null type, which a writer gives to what holds only nulls. */
+function agreesBesideNulls(stored: ArrowType, wanted: ArrowType): boolean {
+  if (stored.typeId === ID.Null || String(stored) === String(wanted)) return true;
+  const isCollection = COLLECTIONS.includes(stored.typeId);
+  if (stored.typeId !== wanted.typeId || !(isCollection || stored.typeId === ID.Struct)) return false;
+  return (
+    stored.listSize === wanted.listSize &&
+    stored.children.length === wanted.children.length &&
+    stored.children.every(({ name, type }, i) => {
+      const other = wanted.children[i];
+      return (isCollection || name === other.name) && agreesBesideNulls(type as ArrowType, other.type as ArrowType);
+    })
+  );
+}
+
+/** Whether one opaque type can be read as another, as a map whose values are all null can as any map with those keys. */
+export function canReadOpaqueAs(stored: OpaqueType, wanted: OpaqueType): boolean {
+  const from = storedTypes.get(stored);
+  const to = storedTypes.get(wanted);
+  return from !== undefined && to !== undefined && agreesBesideNulls(from, to);
+}
+
+/** Whether a type is a fixed-size list of the null type, as a column of vectors is in a file that has none. */
+export function isFixedListOfNulls(type: DataType): boolean {
+  const stored = storedTypes.get(type);
+  return stored?.typeId === ID.FixedSizeList && stored.children[0].type.typeId === ID.Null;
+}
+
+const holdsNullType = ({ typeId, children }: ArrowType): boolean =>
+  typeId === ID.Null || (children ?? []).some(({ type }) => holdsNullType(type as ArrowType));
+
+/** Whether some part of a stored type, at any depth, is the null type. */
+export const hasNullType = (type: DataType): boolean =>
+  containsType(type, (part) => part.kind === "null" || (part.kind === "opaque" && holdsNullType(storedTypeOf(part))));
 
 /** A field's `nullable: false` is dropped: readers do not enforce it, and it is no constraint on writes. */
 export const fieldsOf = (fields: readonly ArrowField[]): Field[] =>

@@ -17,6 +17,7 @@ import {
   type Value,
 } from "../plan/types.ts";
 import { printable } from "../source.ts";
+import { datasetEntries } from "./hugging-face.ts";
 
 const byCodeUnit = (a: string, b: string): number => (a < b ? -1 : a > b ? 1 : 0);
 
@@ -33,9 +34,9 @@ export function inNaturalOrder(names: readonly string[]): string[] {
 export const isHidden = (name: string): boolean =>
   name.startsWith(".") || (name.startsWith("_") && !name.includes("="));
 
-/** Every file at any depth that is not hidden, in natural order. */
+/** Every file at any depth that is not hidden, in natural order. A Hugging Face dataset lists its own. */
 export async function filesUnder(folder: string, found: string[] = []): Promise<string[]> {
-  for (const name of inNaturalOrder(await readdir(folder))) {
+  for (const name of await datasetEntries(folder, inNaturalOrder(await readdir(folder)))) {
     if (isHidden(name)) continue;
     const path = join(folder, name);
     if ((await stat(path)).isDirectory()) await filesUnder(path, found);

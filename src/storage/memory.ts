@@ -6,6 +6,7 @@ import { BATCH_ROWS, type Batch, sizeOfBatch, type Vector } from "../batch/vecto
 import type { TableDefinition } from "../plan/tables.ts";
 import { containsType, type DataType, unconstrained } from "../plan/types.ts";
 import { type ArrowData, fromArrow } from "./arrow/from.ts";
+import { batchesOf } from "./arrow/memory-types.ts";
 import type { ArrowTable } from "./arrow-types.ts";
 import type { Fragment, RowGroup, Table } from "./table.ts";
 
@@ -74,8 +75,7 @@ const versions = new WeakMap<ArrowTable, string>();
 function initialFragment(table: ArrowTable, types: readonly DataType[]): Fragment {
   const version = versions.get(table) ?? randomUUID();
   versions.set(table, version);
-  const batches = table.batches.map((batch) => (batch as { data: ArrowData }).data);
-  const parts = coalesced(batches).map((group) => convertedOnUse(group, types));
+  const parts = coalesced(batchesOf(table)).map((group) => convertedOnUse(group, types));
   return fragmentOf(0, version, parts);
 }
 

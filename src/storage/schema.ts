@@ -1,13 +1,31 @@
 /** What a stored table says of itself. */
 import { RowlessError } from "../errors.ts";
 import type { StoredSchema, TableFormat } from "../plan/tables.ts";
-import { nameKey } from "../plan/types.ts";
+import { type Field, nameKey } from "../plan/types.ts";
 import { printable } from "../source.ts";
-import { type ArrowTable, fieldsOf } from "./arrow-types.ts";
+import { memoryFields } from "./arrow/memory-types.ts";
+import { fieldsWithNullTypesFrom } from "./arrow/readable.ts";
+import { type ArrowTable, fieldsOf, hasNullType } from "./arrow-types.ts";
 import { diskFile } from "./disk-file.ts";
 import { partitionFields } from "./folder.ts";
-import { withFormat } from "./formats.ts";
+import { type FileFormatName, withFormat } from "./formats.ts";
 import { dataFiles, FORMAT_NAMES, formatOfFiles, loggedFormat } from "./location.ts";
+
+async function fieldsIn(path: string, format: FileFormatName): Promise<Field[]> {
+  const file = await diskFile(path);
+  return fieldsOf(await withFormat(file, format, (reader) => reader.readFields(file)));
+}
+
+/** pandas and pyarrow give the null type to a column that holds only nulls, so later files say what its type is. */
+async function withKnownTypes(first: Field[], later: readonly string[], format: FileFormatName): Promise<Field[]> {
+  let fields = first;
+  for (const path of later) {
+    if (!fields.some(({ type }) => hasNullType(type))) break;
+    // A file that cannot be read fails only the queries that reach it.
+    fields = fieldsWithNullTypesFrom(fields, await fieldsIn(path, format).catch(() => []));
+  }
+  return fields;
+}
 
 /** A folder has the columns of its first file, and then those of its partition folders. */
 export async function schemaAt(location: string, declared: TableFormat | null): Promise<StoredSchema> {
@@ -26,9 +44,9 @@ export async function schemaAt(location: string, declared: TableFormat | null): 
       `${printable(location)} is not the folder of a whole ${FORMAT_NAMES[format]} table`,
     );
 
-  const first = await diskFile(files[0]);
-  const fields = fieldsOf(await withFormat(first, format, (reader) => reader.readFields(first)));
+  const first = await fieldsIn(files[0], format);
   const partitions = files[0] === location ? [] : partitionFields(location, files);
+  const fields = await withKnownTypes(fieldsWithNullTypesFrom(first, partitions), files.slice(1), format);
   const partitionedBy = partitions.map((partition) => {
     const stored = fields.find(({ name }) => nameKey(name) === nameKey(partition.name));
     if (!stored) fields.push(partition);
@@ -43,7 +61,7 @@ export const deltaSchemaAt = async (location: string): Promise<StoredSchema | un
 
 export const schemaOf = (table: ArrowTable): StoredSchema => ({
   format: "memory",
-  fields: fieldsOf(table.schema.fields),
+  fields: memoryFields(table),
   partitionedBy: [],
   checks: [],
 });

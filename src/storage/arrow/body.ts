@@ -7,8 +7,10 @@ import { decompress as decompressZstd } from "fzstd";
 import lz4 from "lz4js";
 import { type ArrowField, type ArrowType, ID } from "../arrow-types.ts";
 import { type ByteSource, bytesOf } from "../file-format.ts";
-import { type ArrowData, hasLargeOffsets, viewOf, widthOf } from "./data.ts";
+import { type ArrowData, check, hasLargeOffsets, sized, viewOf, widthOf } from "./data.ts";
+import { ListView, RunEndEncoded } from "./fields.ts";
 import { isDense } from "./handle.ts";
+import { expandListView, expandRuns } from "./indirect.ts";
 import type { StoredBatch } from "./messages.ts";
 
 /** A place in a batch's lists of arrays, of buffers, and of the counts of a view's buffers. */
@@ -20,16 +22,15 @@ interface Cursor {
 
 export type Dictionaries = (id: number) => Promise<ArrowData["dictionary"]>;
 
-function check(holds: boolean, fault: string): asserts holds {
-  if (!holds) throw new RangeError(fault);
+function childrenOf(type: ArrowType): readonly ArrowField[] {
+  if (type instanceof RunEndEncoded) return type.storedChildren;
+  return type.typeId === ID.Dictionary ? [] : (type.children ?? []);
 }
-
-const childrenOf = (type: ArrowType): readonly ArrowField[] =>
-  type.typeId === ID.Dictionary ? [] : (type.children ?? []);
 
 /** Moves past one array, but not its children. */
 function step(type: ArrowType, batch: StoredBatch, cursor: Cursor): void {
   cursor.node++;
+  if (type instanceof RunEndEncoded) return;
   switch (type.typeId) {
     case ID.Null:
       return;
@@ -51,7 +52,7 @@ function step(type: ArrowType, batch: StoredBatch, cursor: Cursor): void {
       cursor.buffer += 3;
       return;
     default:
-      cursor.buffer += 2;
+      cursor.buffer += type instanceof ListView ? 3 : 2;
   }
 }
 
@@ -126,11 +127,6 @@ function offsetsIn(type: ArrowType, buffer: Uint8Array, length: number, limit: n
   return offsets;
 }
 
-function sized(buffer: Uint8Array, bytes: number): Uint8Array {
-  check(buffer.length >= bytes, "a buffer is too short");
-  return buffer;
-}
-
 function unionOf(type: ArrowType, length: number, buffers: Uint8Array[], children: ArrowData[]): Partial<ArrowData> {
   const typeIds = viewOf(Int8Array, sized(buffers[0], length), 0, length);
   if (isDense(type)) return { typeIds, valueOffsets: viewOf(Int32Array, sized(buffers[1], 4 * length), 0, length) };
@@ -191,8 +187,11 @@ async function columnAt(
     if (nullBitmap && (nullBitmap.length > 0 || Number(node?.nullCount()) > 0)) sized(nullBitmap, length / 8);
     const children: ArrowData[] = [];
     for (const child of childrenOf(type)) children.push(await load(child.type as ArrowType));
+    const data = { type, length, offset: 0, nullBitmap, children };
+    if (type instanceof RunEndEncoded) return expandRuns(data);
+    if (type instanceof ListView) return expandListView(data, type, own);
     const dictionary = type.typeId === ID.Dictionary ? await dictionaries(type.id) : undefined;
-    return { type, length, offset: 0, nullBitmap, children, dictionary, ...contentOf(type, length, own, children) };
+    return { ...data, dictionary, ...contentOf(type, length, own, children) };
   }
   const column = await load(root);
   check(column.length === Number(batch.header.length()), "a column is not as long as its batch");

@@ -33,6 +33,16 @@ export const typeIn = (data: ArrowData): ArrowType => data.type as ArrowType;
 export const damaged = (what: string): RowlessError =>
   new RowlessError("bad-table", `the Arrow data is damaged: ${what}`);
 
+/** For the reader of a file, whose caller names the file as damaged. */
+export function check(holds: boolean, fault: string): asserts holds {
+  if (!holds) throw new RangeError(fault);
+}
+
+export function sized(buffer: Uint8Array, bytes: number): Uint8Array {
+  check(buffer.length >= bytes, "a buffer is too short");
+  return buffer;
+}
+
 const NO_BYTES = new Uint8Array(0);
 
 export function bytesIn(buffer: unknown): Uint8Array {
@@ -139,8 +149,9 @@ export function smallIntegers({ data, start, length }: Span, { bitWidth, isSigne
   return viewOf<Small>(isSigned ? Int32Array : Uint32Array, data.values, start, length);
 }
 
-export function indicesOf(span: Span): Small | BigInt64Array {
-  const { indices } = typeIn(span.data);
-  if (indices.bitWidth < 64) return smallIntegers(span, indices);
+export function integersOf(span: Span, type: ArrowType): Small | BigInt64Array {
+  if (type.bitWidth < 64) return smallIntegers(span, type);
   return viewOf(BigInt64Array, span.data.values, span.start, span.length);
 }
+
+export const indicesOf = (span: Span): Small | BigInt64Array => integersOf(span, typeIn(span.data).indices);

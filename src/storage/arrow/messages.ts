@@ -1,5 +1,5 @@
 /** Where things lie in an IPC file. Nothing here reads a message's body. */
-import { Schema } from "apache-arrow";
+import type { Schema } from "apache-arrow";
 import { DictionaryBatch } from "apache-arrow/fb/dictionary-batch";
 import { Footer } from "apache-arrow/fb/footer";
 import { Message } from "apache-arrow/fb/message";
@@ -8,9 +8,12 @@ import { MetadataVersion } from "apache-arrow/fb/metadata-version";
 import { RecordBatch } from "apache-arrow/fb/record-batch";
 import { Schema as SchemaTable } from "apache-arrow/fb/schema";
 import { ByteBuffer } from "flatbuffers";
+import { RowlessError } from "../../errors.ts";
 import { type ByteSource, bytesOf } from "../file-format.ts";
+import { decodeSchema } from "./fields.ts";
 
 const MAGIC = "ARROW1";
+const FEATHER_1_MAGIC = "FEA1";
 const CONTINUATION = -1;
 /** One read takes in a message's length and its metadata, and the next few messages if they are small. */
 const WINDOW = 2 ** 14;
@@ -70,7 +73,13 @@ export class Messages {
 
   /** Null in the stream form. */
   async #footer(): Promise<Footer | null> {
-    if ((await this.#bytes(0, MAGIC.length)).toString("latin1") !== MAGIC) return null;
+    const head = (await this.#bytes(0, MAGIC.length)).toString("latin1");
+    if (head.startsWith(FEATHER_1_MAGIC)) {
+      throw new RowlessError("unsupported", "Feather version 1 is not Arrow IPC, and is not read", {
+        hint: "write it again as Feather version 2, the default of pyarrow and of R's arrow package",
+      });
+    }
+    if (head !== MAGIC) return null;
     const end = this.#file.size - MAGIC.length - 4;
     const tail = await this.#bytes(end, MAGIC.length + 4);
     if (tail.toString("latin1", 4) !== MAGIC) throw new RangeError("the footer is missing");
@@ -101,7 +110,7 @@ export class Messages {
   async schema(): Promise<Schema> {
     const schema = await this.#schemaTable();
     if (!schema) throw new RangeError("there is no schema");
-    return Schema.decode(schema);
+    return decodeSchema(schema);
   }
 
   /** In the order in which they take effect: a dictionary comes before the batches that use it. */

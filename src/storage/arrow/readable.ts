@@ -1,6 +1,7 @@
 /** Which declared types a stored column can be read as. */
 import { elementOf } from "../../plan/scalar/coercion.ts";
 import { type DataType, type Field, isFloating, isInteger, nameKey, sameType } from "../../plan/types.ts";
+import { canReadOpaqueAs, hasNullType, isFixedListOfNulls } from "../arrow-types.ts";
 
 /** The digits of the greatest value of each. */
 const DIGITS: Partial<Record<DataType["kind"], number>> = { tinyint: 3, smallint: 5, int: 10, bigint: 19, ubigint: 20 };
@@ -22,6 +23,7 @@ export function positionOf(fields: readonly { readonly name: string }[], wanted:
  */
 export function canReadAs(stored: DataType, declared: DataType, evolves = false): boolean {
   if (stored.kind === "null" || sameType(stored, declared)) return true;
+  if (isFixedListOfNulls(stored) && elementOf(declared)) return true;
   const digits = DIGITS[stored.kind] ?? Number.POSITIVE_INFINITY;
   switch (declared.kind) {
     case "float":
@@ -49,7 +51,33 @@ export function canReadAs(stored: DataType, declared: DataType, evolves = false)
     case "vector":
       if (stored.kind === "vector") return stored.dimension === declared.dimension;
       return stored.kind === "array" && (isFloating(stored.element) || stored.element.kind === "null");
+    case "opaque":
+      return stored.kind === "opaque" && canReadOpaqueAs(stored, declared);
     default:
       return isInteger(declared) && declared.kind !== "ubigint" && digits < (DIGITS[declared.kind] ?? 0);
   }
 }
+
+/** `type`, with each part that has the null type taken from `other`, the same column's type in another file. */
+function withNullTypesFrom(type: DataType, other: DataType): DataType {
+  switch (type.kind) {
+    case "null":
+      return other;
+    case "opaque":
+      return canReadAs(type, other) ? other : type;
+    case "array": {
+      const element = elementOf(other);
+      return element ? { ...type, element: withNullTypesFrom(type.element, element) } : type;
+    }
+    case "struct":
+      return other.kind === "struct" ? { ...type, fields: fieldsWithNullTypesFrom(type.fields, other.fields) } : type;
+    default:
+      return type;
+  }
+}
+
+export const fieldsWithNullTypesFrom = (fields: readonly Field[], others: readonly Field[]): Field[] =>
+  fields.map((field, i) => {
+    const other = hasNullType(field.type) ? others[positionOf(others, fields, i)] : undefined;
+    return other ? { ...field, type: withNullTypesFrom(field.type, other.type) } : field;
+  });
