@@ -1,6 +1,7 @@
 /** Lowering: the checks and transitions that make a bound plan correct before any rule has run. */
 import { NATIVE } from "../layout/native.ts";
 import { addTransitions } from "../layout/transitions.ts";
+import { isAddressField } from "../plan/addresses.ts";
 import type { Expr } from "../plan/expr.ts";
 import { findExpr } from "../plan/expr-tree.ts";
 import { type Mask, setsOf } from "../plan/masks.ts";
@@ -42,10 +43,12 @@ const checked = ({ input, table }: Write): Write =>
  * may have put NULL or an empty `Values` in the place of a scan.
  */
 function checkMasks(node: Plan, at: number): void {
+  const tablesOf = (address: Expr): string[] => {
+    if (node.kind === "Scan") return isAddressField(address) ? [node.table.name] : [];
+    return originsOf(address, "input" in node ? node.input : node).filter((name) => name !== null);
+  };
   const check = (mask: Mask, address: Expr): void => {
-    const input = "input" in node ? node.input : node;
-    const origins =
-      node.kind === "Scan" ? [node.table.name] : originsOf(address, input).filter((name) => name !== null);
+    const origins = tablesOf(address);
     for (const set of setsOf(mask)) checkOrigins(set, origins, at);
   };
   if (node.kind === "MaskFilter") check(node.mask, node.address);

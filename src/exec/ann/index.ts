@@ -2,11 +2,11 @@
 import { piecesOf } from "../../batch/gather.ts";
 import { type Batch, fixedVector, listVector, type Vector, wordsOf } from "../../batch/vector.ts";
 import type { Coverage } from "../../indexes/table-indexes.ts";
+import { isAddressField } from "../../plan/addresses.ts";
 import type { Call, Column } from "../../plan/expr.ts";
 import { columnsIn } from "../../plan/expr-tree.ts";
 import { metricOf } from "../../plan/indexes.ts";
 import type { AnnSearch, Scan } from "../../plan/operators.ts";
-import { ROW_ADDRESS } from "../../plan/tables.ts";
 import { nameKey, UBIGINT } from "../../plan/types.ts";
 import { NULL_RANK } from "../../vector/block.ts";
 import { positionsOf } from "../../vector/ivf/lists.ts";
@@ -57,11 +57,7 @@ async function rowsFound(
   const [ranked] = columnsIn(node.distance);
   const addresses = addressesOf(found.ordinals, coverage);
   const held = scan.columns.map((column) =>
-    column.name === ROW_ADDRESS
-      ? addresses
-      : column.id === ranked.id
-        ? heldVectors(column, found, coverage)
-        : undefined,
+    isAddressField(column) ? addresses : column.id === ranked.id ? heldVectors(column, found, coverage) : undefined,
   );
   const lacking = scan.columns.filter((_, i) => !held[i]);
   const fetched = lacking.length > 0 ? (await fetcher(node, scan.table, lacking, execution)(addresses)).columns : [];

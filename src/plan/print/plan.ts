@@ -168,10 +168,13 @@ class Arguments {
     return label === ROW_ADDRESS ? "" : `address=${label}`;
   }
 
-  /** `docs.title` is fetched from the table although the input has a `title` too. */
+  /**
+   * `docs.title` is fetched from the table although the input has a `title` too. A fetched address is always qualified,
+   * because a bare `_rowaddr` would name that of a scan beneath, whether or not the scan lists it.
+   */
   #take({ table, columns, address }: Take): string {
     const ids = new Set(this.#visible.map(({ id }) => id));
-    const names = new Set(this.#visible.map(({ name }) => nameKey(name)));
+    const names = new Set(this.#visible.map(({ name }) => nameKey(name))).add(ROW_ADDRESS);
     const item = (column: Column): string => {
       if (ids.has(column.id)) return this.#label(column);
       return names.has(nameKey(column.name)) ? `${printName(table.name)}.${byName(column)}` : byName(column);
