@@ -3,6 +3,10 @@
 import { existsSync } from "node:fs";
 import type { Compilation } from "../compile/index.ts";
 import type { Batches } from "../exec/execution.ts";
+import type { Surroundings } from "../exec/run.ts";
+import { NATIVE } from "../layout/native.ts";
+import { addTransitions } from "../layout/transitions.ts";
+import { rowInvariantCheck, scan } from "../plan/operators.ts";
 import type { TableDefinition } from "../plan/tables.ts";
 import { tablesReadBy } from "../plan/uses.ts";
 import { memoryTable } from "../storage/memory.ts";
@@ -45,6 +49,21 @@ export class Rehearsal extends Job {
     const isReadLater = plan.kind === "Write" && (this.#lastReads.get(plan.table)?.at ?? at) > at;
     if (isReadLater) await this.table(plan.table).append?.(batches);
     else for await (const _ of batches);
+  }
+
+  /** Throws for the first of these rows that breaks a constraint of `table`. Every constraint is evaluated on every row. */
+  async checkRows(table: TableDefinition, rows: Batches, userFunction: Surroundings["userFunction"]): Promise<void> {
+    const scratch = { ...table, location: null };
+    const holder = memoryTable(scratch);
+    await holder.append?.(rows);
+    this.tables.set(scratch, holder);
+    try {
+      const plan = addTransitions(rowInvariantCheck(scan(scratch, table.columns), table.constraints), NATIVE);
+      const { batches } = await this.start(plan, { userFunction });
+      for await (const _ of batches);
+    } finally {
+      this.tables.delete(scratch);
+    }
   }
 
   /** What is stored is listed once, so that every run of a plan reads the same rows. */

@@ -12,13 +12,15 @@ import type { PlanStep } from "../job.ts";
 import { jsonWriter } from "../json.ts";
 import { Rehearsal, type RehearsalOptions } from "../rehearsal.ts";
 import { type Result, streamOf } from "../session.ts";
-import { inconclusive, Judge, type Outcome, resultColumns, type Verdict } from "./judge.ts";
+import { inconclusive, Judge, type Outcome, resultColumns, type Verdict, violationIn } from "./judge.ts";
 import { countOf, Likeness, rowsIn } from "./rows.ts";
 
 export interface Verification extends Verdict {
   readonly line: number;
   /** For a difference, the first firing that made one. `step` counts from 1, as `explain --steps` does. */
   readonly firing?: { readonly rule: string; readonly step: number };
+  /** Whether the fault is in the plan as it was before any rule fired. */
+  readonly precedesRules?: boolean;
   /** How the statement fails, located. An error that the rewrite added or removed is not here, but in `detail`. */
   readonly error?: RowlessError;
   /** The rows, if this is the query that ends the script. */
@@ -43,16 +45,30 @@ function steadied(userFunction: UserFunction): UserFunction {
 /** These say nothing of a plan. */
 const FATAL: readonly string[] = ["aborted", "internal", "usage", "io", "bad-table", "bad-mask"];
 
-/** Plans are compared with their indexes ignored, since only then must they give the same rows. */
+function asFailure(error: unknown): RowlessError {
+  if (!(error instanceof RowlessError) || FATAL.includes(error.code)) throw error;
+  return error;
+}
+
+/**
+ * The plans before and after rest on the same proofs, so both may lack a check that is needed. An insert's rows are
+ * therefore tested against the table's own constraints.
+ *
+ * Plans are compared with their indexes ignored, since only then must they give the same rows.
+ */
 function runner(rehearsal: Rehearsal, userFunction: UserFunction, exact = true): (plan: Plan) => Promise<Outcome> {
   return async (plan) => {
+    let batches: Outcome["batches"];
     try {
-      const { batches } = await rehearsal.start(plan, { userFunction, exact });
-      return { batches: await collect(batches, "verify a query with fewer rows") };
+      const started = await rehearsal.start(plan, { userFunction, exact });
+      batches = await collect(started.batches, "verify a query with fewer rows");
     } catch (error) {
-      if (!(error instanceof RowlessError) || FATAL.includes(error.code)) throw error;
-      return { batches: [], error };
+      return { batches: [], error: asFailure(error) };
     }
+    if (plan.kind !== "Write" || plan.table.constraints.length === 0) return { batches };
+    const failure = await rehearsal.checkRows(plan.table, streamOf(batches), userFunction).catch(asFailure);
+    if (!failure) return { batches };
+    return failure.code === "limit" ? { batches: [], error: failure } : { batches: [], violation: failure };
   };
 }
 
@@ -79,9 +95,10 @@ function recallOf(found: Outcome, exact: Outcome, plan: Plan): string {
 async function compare(
   { compiled: { trace } }: PlanStep,
   rehearsal: Rehearsal,
-): Promise<Verdict & Pick<Verification, "firing"> & { readonly outcome: Outcome }> {
+): Promise<Verdict & Pick<Verification, "firing" | "precedesRules"> & { readonly outcome: Outcome }> {
   let run = runner(rehearsal, rehearsal.userFunction);
   const before = await run(trace.before);
+  let baseline = before;
   const after = trace.after === trace.before ? before : await run(trace.after);
   let judge = new Judge(trace.before, before, run);
   let verdict = await judge.judge(after);
@@ -89,12 +106,15 @@ async function compare(
     if (after.error || !operatorsOf(trace.after).some(({ kind }) => kind === "AnnSearch"))
       return { ...verdict, outcome: after };
     const outcome = await runner(rehearsal, rehearsal.userFunction, false)(trace.after);
+    const violation = violationIn(outcome);
+    if (violation) return { ...violation, outcome };
     return { ...verdict, detail: `${verdict.detail}; ${recallOf(outcome, after, trace.after)}`, outcome };
   }
 
   if (partsIn(trace.before, "UserCall").length > 0) {
     run = runner(rehearsal, steadied(rehearsal.userFunction));
-    judge = new Judge(trace.before, await run(trace.before), run);
+    baseline = await run(trace.before);
+    judge = new Judge(trace.before, baseline, run);
     verdict = await judge.judge(await run(trace.after));
     if (verdict.kind !== "different")
       return {
@@ -102,6 +122,7 @@ async function compare(
         outcome: after,
       };
   }
+  if (baseline.violation) return { ...verdict, precedesRules: true, outcome: baseline };
   // One by one, since a later firing may hide an earlier one's fault and so mislead a bisection.
   for (const [i, { rule, plan }] of trace.fired.entries()) {
     const isLast = i === trace.fired.length - 1;
@@ -130,7 +151,7 @@ export async function* verify(compilation: Compilation, options: RehearsalOption
 }
 
 /** A verification in one sentence. */
-export function sentenceOf({ kind, detail, firing }: Verification): string {
-  if (kind !== "different") return detail;
+export function sentenceOf({ kind, detail, firing, precedesRules }: Verification): string {
+  if (kind !== "different" || precedesRules) return detail;
   return `${firing ? `${firing.rule} (step ${firing.step})` : "the rewrite"} changed the answer: ${detail}`;
 }

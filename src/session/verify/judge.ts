@@ -15,6 +15,8 @@ import { countOf, firstDifference, Likeness, rowsIn, type Strictness, type Tie, 
 export interface Outcome {
   readonly batches: readonly Batch[];
   readonly error?: RowlessError;
+  /** For an insert that does not fail: how the rows that it would write break a constraint of their table. */
+  readonly violation?: RowlessError;
 }
 
 export interface Verdict {
@@ -27,6 +29,10 @@ const same = (detail: string): Verdict => ({ kind: "same", detail });
 const noted = (detail: string): Verdict => ({ kind: "noted", detail });
 const different = (detail: string): Verdict => ({ kind: "different", detail });
 export const inconclusive = (detail: string): Verdict => ({ kind: "inconclusive", detail });
+
+/** No freedom of order excuses a violating row, and neither does a second plan that writes the same row. */
+export const violationIn = ({ violation }: Outcome): Verdict | undefined =>
+  violation && different(`a row would be written past a constraint: ${violation.message}`);
 
 const rowCount = (count: number): string => counted(count, "row");
 
@@ -54,6 +60,8 @@ export class Judge {
 
   async judge(after: Outcome): Promise<Verdict> {
     const before = this.#before;
+    const violation = violationIn(after) ?? violationIn(before);
+    if (violation) return violation;
     const limit = [before.error, after.error].find((error) => error?.code === "limit");
     if (limit) return inconclusive(`the plans could not be compared: ${limit.message}`);
     const verdict = before.error || after.error ? await this.#ofErrors(after) : await this.#ofRows(after.batches);
