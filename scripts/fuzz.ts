@@ -2,14 +2,24 @@
 // its process is reported by its seed, and the run goes on from the next.
 import { fork } from "node:child_process";
 import { once } from "node:events";
-import { fuzz, TARGETS } from "../test/support/fuzz.ts";
+import { fuzz, type Outcome, TARGETS } from "../test/support/fuzz.ts";
+import { judgePlan } from "../test/support/proof/plan-judge.ts";
+import { Random } from "../test/support/proof/random.ts";
 
 const PATIENCE_MS = 20_000;
 const [seconds = "60", first = "1000", ...chosen] = process.argv.slice(2);
 
+/** The other targets mutate an input and look for crashes. This one generates valid plans and checks their rows. */
+const VALID_PLANS = "valid-plan";
+
+async function validPlan(seed: number): Promise<Outcome> {
+  const { text, fault } = await judgePlan(new Random(seed));
+  return { isRefused: false, fault: fault && `${VALID_PLANS} ${seed}: ${fault}\n${text}` };
+}
+
 async function work(target: string): Promise<void> {
   for (let seed = Number(first); ; seed++) {
-    const outcome = await fuzz(target, seed);
+    const outcome = await (target === VALID_PLANS ? validPlan(seed) : fuzz(target, seed));
     const error = await new Promise((sent) => process.send(outcome, sent));
     if (error) return;
   }
@@ -39,4 +49,4 @@ async function supervise(target: string): Promise<void> {
 }
 
 if (process.send) await work(chosen[0]);
-else for (const target of chosen.length > 0 ? chosen : Object.keys(TARGETS)) await supervise(target);
+else for (const target of chosen.length > 0 ? chosen : [...Object.keys(TARGETS), VALID_PLANS]) await supervise(target);

@@ -1,0 +1,364 @@
+/** Random plan text. Each operator has one entry, which writes its line and works out its rows. */
+import type { PlanKind } from "../../../src/plan/operators.ts";
+import {
+  ADDRESS,
+  ADDRESSES,
+  anyInt,
+  anyReference,
+  compareCells,
+  type Field,
+  FRAGMENTS,
+  field,
+  fieldsOf,
+  isScalar,
+  label,
+  type MaskFormula,
+  mayAddress,
+  type Predicate,
+  positionsOf,
+  type Relation,
+  type Row,
+  rowText,
+  type TableName,
+  testOf,
+} from "./plan-model.ts";
+import type { Random } from "./random.ts";
+
+export interface Context {
+  readonly random: Random;
+  readonly tables: Readonly<Record<TableName, readonly Row[]>>;
+  /** What each table's mask from outside selects, if it has one. */
+  readonly permitted: Readonly<Partial<Record<TableName, readonly bigint[]>>>;
+  /** The statements that must come before the plan. Entries add to them. */
+  readonly declarations: string[];
+  readonly newName: (stem: string) => string;
+}
+
+/** Each call of `input` draws another. An entry gives undefined if its inputs do not suit it, and the draw is repeated. */
+type Entry = (context: Context, input: () => Relation) => Relation | undefined;
+
+const MOST_ROWS = 200;
+
+export const over = (line: string, ...inputs: Relation[]): string[] => [
+  line,
+  ...inputs.flatMap(({ lines }) => lines.map((each) => `  ${each}`)),
+];
+
+const anyTable = (random: Random): TableName => random.pick(["t", "t", "u"]);
+
+const isPermitted = ({ permitted }: Context, table: TableName, address): boolean =>
+  permitted[table]?.includes(address) ?? true;
+
+function maskOn(context: Context, table: TableName): MaskFormula {
+  const { random } = context;
+  const [name, mode] = [context.newName("m"), random.pick(["ALLOW", "BLOCK"])];
+  const listed = random.some(1, 4, () => random.pick(ADDRESSES));
+  context.declarations.push(`CREATE MASK ${name} ON ${table} ${mode} VALUES (${listed.join(", ")})`);
+  const selects = (address: bigint): boolean => listed.includes(address) === (mode === "ALLOW");
+  return random.pick<MaskFormula>([
+    { text: name, selects },
+    { text: `(NOT ${name})`, selects: (address) => !selects(address) },
+    { text: `(${name} OR 0 TO 1)`, selects: (address) => selects(address) || address <= 1n },
+  ]);
+}
+
+/** Tests a mask of a random table on a column that may hold its addresses. */
+function maskTest(context: Context, fields: readonly Field[]) {
+  const table = anyTable(context.random);
+  const candidates = positionsOf(fields, mayAddress(table));
+  if (candidates.length === 0) return undefined;
+  const [at, mask] = [context.random.pick(candidates), maskOn(context, table)];
+  return { address: label(fields, at), mask: mask.text, holds: (row) => row[at] !== null && mask.selects(row[at]) };
+}
+
+function predicate(context: Context, fields: readonly Field[]): Predicate {
+  const { random } = context;
+  const masked = random.chance(0.2) && maskTest(context, fields);
+  if (masked) return { text: `${masked.address} IN MASK ${masked.mask}`, holds: masked.holds };
+  const ints = positionsOf(fields, ({ type }) => type === "INT");
+  const test = testOf(random, fields, random.pick([...ints, ...ints, ...positionsOf(fields, isScalar)]));
+  if (random.chance(0.8)) return test;
+  const other = predicate(context, fields);
+  return random.pick<Predicate>([
+    { text: `(${test.text} AND ${other.text})`, holds: (row) => test.holds(row) && other.holds(row) },
+    { text: `(${test.text} OR ${other.text})`, holds: (row) => test.holds(row) || other.holds(row) },
+  ]);
+}
+
+/** Some of the positions, among them one that is no vector's. */
+function someOf(random: Random, fields: readonly Field[]): number[] {
+  const sure = random.pick(positionsOf(fields, isScalar));
+  return [...fields.keys()].filter((at) => at === sure || random.chance(0.6));
+}
+
+const pickFrom = <T>(items: readonly T[], positions: readonly number[]): T[] => positions.map((at) => items[at]);
+
+export function projected(input: Relation, positions: readonly number[], names: readonly string[] = []): Relation {
+  const items = positions.map((at, i) => label(input.fields, at) + (names[i] ? ` AS ${names[i]}` : ""));
+  return {
+    lines: over(`Project ${items.join(", ")}`, input),
+    fields: positions.map((at, i) => ({ ...input.fields[at], name: names[i] ?? input.fields[at].name })),
+    rows: input.rows.map((row) => pickFrom(row, positions)),
+    ordered: input.ordered,
+  };
+}
+
+const filtered = (input: Relation, line: string, holds: Predicate["holds"]): Relation => ({
+  ...input,
+  lines: over(line, input),
+  rows: input.rows.filter(holds),
+});
+
+const keyText = (fields: readonly Field[], at: number): string =>
+  isScalar(fields[at]) ? label(fields, at) : `l2_distance(${label(fields, at)}, [0, 0])`;
+
+const sortedRows = (rows: readonly Row[], keys: readonly number[]): Row[] =>
+  rows.toSorted((a, b) => keys.reduce((order, at) => order || compareCells(a[at], b[at]), 0));
+
+function sorted(input: Relation, keys: readonly number[], operator = "Sort"): Relation {
+  const line = `${operator} ${keys.map((at) => `${keyText(input.fields, at)} NULLS LAST`).join(", ")}`;
+  const ordered = input.ordered || keys.length === input.fields.length;
+  return { ...input, lines: over(line, input), rows: sortedRows(input.rows, keys), ordered };
+}
+
+/** An operator that picks by rank has one right answer only if the order of its input is promised. */
+const inFixedOrder = (input: Relation): Relation => (input.ordered ? input : sorted(input, [...input.fields.keys()]));
+
+function nearest(operator: string, { random }: Context, input: Relation): Relation | undefined {
+  const vectors = positionsOf(input.fields, (each) => !isScalar(each));
+  if (vectors.length === 0) return undefined;
+  const [at, k] = [random.pick(vectors), 1 + random.below(4)];
+  const rows = sortedRows(input.rows, [at]).slice(0, k);
+  return { ...input, lines: over(`${operator} k=${k} ${keyText(input.fields, at)}`, input), rows };
+}
+
+/** The index of `t` covers its first fragment. */
+function scan(context: Context, table: TableName, coverage?: "indexed" | "unindexed"): Relation {
+  const { random } = context;
+  const fields = fieldsOf(table);
+  const listed = someOf(random, fields);
+  const mask = random.chance(0.2) ? maskOn(context, table) : undefined;
+  const refine = random.chance(0.5) ? predicate(context, fields) : undefined;
+  const covered = coverage ? FRAGMENTS[coverage === "indexed" ? 0 : 1] : ADDRESSES;
+  const rows = context.tables[table].filter((row) => {
+    const address = row[ADDRESS] as bigint;
+    const isSelected = covered.includes(address) && (mask?.selects(address) ?? true);
+    return isSelected && isPermitted(context, table, address) && (refine?.holds(row) ?? true);
+  });
+  const parts = [
+    `Scan ${table} [${listed.map((at) => fields[at].name).join(", ")}]`,
+    coverage && `${coverage}=near`,
+    mask && `mask=${mask.text}`,
+    refine && `refine=(${refine.text})`,
+  ];
+  return {
+    lines: [parts.filter(Boolean).join(" ")],
+    fields: pickFrom(fields, listed),
+    rows: rows.map((row) => pickFrom(row, listed)),
+    ordered: true,
+  };
+}
+
+/** A check inside a plan is one that its rows pass, since a limit above it may or may not reach a violation. */
+const check =
+  (operator: string): Entry =>
+  (context, draw) => {
+    const input = draw();
+    const { text, holds } = testOf(
+      context.random,
+      input.fields,
+      context.random.pick(positionsOf(input.fields, isScalar)),
+    );
+    return input.rows.every(holds) ? filtered(input, `${operator} CHECK (${text})`, holds) : undefined;
+  };
+
+const transition =
+  (operator: string): Entry =>
+  (_, draw) =>
+    filtered(draw(), operator, () => true);
+
+/** `Write` is only ever a root, which `plan-judge.ts` adds. `Foreign` has no plan text. */
+export const OPERATORS: Record<Exclude<PlanKind, "Write" | "Foreign">, Entry> = {
+  Scan: (context) =>
+    context.random.chance(0.1) ? scan(context, "t", "unindexed") : scan(context, anyTable(context.random)),
+
+  Values({ random }) {
+    const fields = [field("x", "INT"), field(random.pick(["ref", "_rowaddr"]), "UBIGINT")];
+    const rows = random.some(0, 4, () => [anyInt(random), anyReference(random)]);
+    const columns = fields.map(({ name, type }) => `${name} ${type}`).join(", ");
+    return {
+      lines: [`Values [${columns}] ${rows.map((row) => rowText(row, fields)).join(", ")}`],
+      fields: rows.length > 0 ? fields : fields.map((each) => ({ ...each, origins: [] })),
+      rows,
+      ordered: true,
+    };
+  },
+
+  Filter(context, draw) {
+    const input = draw();
+    const { text, holds } = predicate(context, input.fields);
+    return filtered(input, `Filter ${text}`, holds);
+  },
+
+  /** It may give a stored reference the name of the row address, and the reverse. */
+  Project({ random }, draw) {
+    const input = draw();
+    const positions = someOf(random, input.fields);
+    const names = positions.map((at) =>
+      input.fields[at].type === "UBIGINT" ? random.pick(["_rowaddr", "ref", undefined]) : undefined,
+    );
+    return projected(input, positions, names);
+  },
+
+  /** A group keeps its origins. The least of some addresses counts as a computed value. */
+  Aggregate({ random }, draw) {
+    const input = draw();
+    const scalars = positionsOf(input.fields, isScalar);
+    const [keys, operand] = [scalars.filter(() => random.chance(0.5)), random.pick(scalars)];
+    const groups = new Map<string, Row[]>(keys.length === 0 ? [["", []]] : []);
+    for (const row of input.rows) {
+      const key = pickFrom(row, keys).map(String).join();
+      groups.set(key, [...(groups.get(key) ?? []), row]);
+    }
+    const line = `Aggregate [${keys.map((at) => label(input.fields, at)).join(", ")}] min(${label(input.fields, operand)}) AS least`;
+    return {
+      lines: over(line, input),
+      fields: [...pickFrom(input.fields, keys), field("least", input.fields[operand].type)],
+      rows: Array.from(groups.values(), (rows) => [
+        ...pickFrom(rows[0], keys),
+        sortedRows(rows, [operand])[0]?.[operand] ?? null,
+      ]),
+      ordered: false,
+    };
+  },
+
+  Join(context, draw) {
+    const { random } = context;
+    const [left, right, type] = [draw(), draw(), random.pick(["inner", "left"])];
+    const fields = left.fields.concat(right.fields);
+    const a = random.pick(positionsOf(left.fields, isScalar));
+    const partners = positionsOf(right.fields, (each) => each.type === fields[a].type);
+    if (partners.length === 0) return undefined;
+    const b = left.fields.length + random.pick(partners);
+    const extra = random.chance(0.3) ? predicate(context, fields) : undefined;
+    const matches = (row: Row): boolean => row[a] !== null && row[a] === row[b] && (extra?.holds(row) ?? true);
+    const rows = left.rows.flatMap((row) => {
+      const pairs = right.rows.map((other) => row.concat(other)).filter(matches);
+      return pairs.length === 0 && type === "left" ? [row.concat(right.fields.map(() => null))] : pairs;
+    });
+    const line = `Join ${type} ${label(fields, a)} = ${label(fields, b)}${extra ? ` AND ${extra.text}` : ""}`;
+    return { lines: over(line, left, right), fields, rows, ordered: false };
+  },
+
+  Sort({ random }, draw) {
+    const input = draw();
+    return sorted(input, someOf(random, input.fields));
+  },
+
+  Limit({ random }, draw) {
+    const [input, count, offset] = [inFixedOrder(draw()), random.below(5), random.pick([0, 0, 1])];
+    const rows = input.rows.slice(offset, offset + count);
+    return { ...input, lines: over(`Limit ${count} offset=${offset}`, input), rows };
+  },
+
+  TopK({ random }, draw) {
+    const [input, k] = [inFixedOrder(draw()), 1 + random.below(4)];
+    const all = sorted(input, someOf(random, input.fields), `TopK k=${k}`);
+    return { ...all, rows: all.rows.slice(0, k) };
+  },
+
+  /** One column may hold own addresses from one input and stored ones from the other. */
+  Union({ random }, draw) {
+    const [first, other] = [draw(), draw()];
+    const partners = first.fields.map(({ type }) => positionsOf(other.fields, (each) => each.type === type));
+    if (partners.some(({ length }) => length === 0)) return undefined;
+    const second = projected(
+      other,
+      partners.map((positions) => random.pick(positions)),
+    );
+    return {
+      lines: over(`Union [${first.fields.map(({ name }) => name).join(", ")}]`, first, second),
+      fields: first.fields.map((each, at) => ({ ...each, origins: each.origins.concat(second.fields[at].origins) })),
+      rows: first.rows.concat(second.rows),
+      ordered: first.ordered && second.ordered,
+    };
+  },
+
+  Subquery({ random, newName }, draw) {
+    const [input, other, name] = [draw(), draw(), newName("s")];
+    const at = random.pick(positionsOf(input.fields, isScalar));
+    const partners = positionsOf(other.fields, ({ type }) => type === input.fields[at].type);
+    if (partners.length === 0) return undefined;
+    const query = projected(other, [random.pick(partners)]);
+    const isMember = (row: Row): boolean => row[at] !== null && query.rows.some(([cell]) => cell === row[at]);
+    const tested = filtered(input, `Filter ${label(input.fields, at)} IN SUBQUERY ${name}`, isMember);
+    return { ...tested, lines: over(`Subquery ${name}`, tested, query) };
+  },
+
+  MaskFilter(context, draw) {
+    const input = draw();
+    const test = maskTest(context, input.fields);
+    return test && filtered(input, `MaskFilter ${test.mask} address=${test.address}`, test.holds);
+  },
+
+  FlatKnn: (context, draw) => nearest("FlatKnn", context, inFixedOrder(draw())),
+
+  /** The index has one list, so its search is exact. */
+  AnnSearch: (context) => nearest("AnnSearch", context, scan(context, "t", "indexed")),
+
+  /** Under a mask from outside, a row is dropped if its stored address is not one that the mask selects. */
+  Take(context, draw) {
+    const { random } = context;
+    const [input, table] = [draw(), anyTable(random)];
+    const candidates = positionsOf(input.fields, mayAddress(table));
+    if (candidates.length === 0) return undefined;
+    const at = random.pick(candidates);
+    const kept = [...input.fields.keys()].filter(() => random.chance(0.3));
+    const fields = fieldsOf(table).map(({ name, type }) => field(name, type));
+    const fetched = someOf(random, fields);
+    const isStored = input.fields[at].origins.includes("stored");
+    const rows = input.rows
+      .filter((row) => !isStored || isPermitted(context, table, row[at]))
+      .map((row) => {
+        const found = context.tables[table].find((other) => other[ADDRESS] === row[at]);
+        return [...pickFrom(row, kept), ...fetched.map((position) => found?.[position] ?? null)];
+      });
+    const names = [...kept.map((i) => label(input.fields, i)), ...fetched.map((i) => `${table}.${fields[i].name}`)];
+    return {
+      lines: over(`Take ${table} [${names.join(", ")}] address=${label(input.fields, at)}`, input),
+      fields: [...pickFrom(input.fields, kept), ...pickFrom(fields, fetched)],
+      rows,
+      ordered: input.ordered,
+    };
+  },
+
+  RowInvariantCheck: check("RowInvariantCheck"),
+  ColumnarCheck: check("ColumnarCheck"),
+
+  ColumnarNotNullCheck({ random }, draw) {
+    const input = draw();
+    const at = random.below(input.fields.length);
+    const holds = (row: Row): boolean => row[at] !== null;
+    return input.rows.every(holds)
+      ? filtered(input, `ColumnarNotNullCheck ${label(input.fields, at)}`, holds)
+      : undefined;
+  },
+
+  ColumnarToRow: transition("ColumnarToRow"),
+  RowToColumnar: transition("RowToColumnar"),
+};
+
+const LEAVES = ["Scan", "Scan", "Scan", "Scan", "Values", "AnnSearch"];
+
+/** The operators that use addresses are drawn most often. */
+const BRANCHES = Object.keys(OPERATORS)
+  .filter((kind) => !LEAVES.includes(kind))
+  .concat(Array(8).fill("Take"), Array(2).fill("MaskFilter"), "Join", "Union");
+
+export function anyRelation(context: Context, depth: number): Relation {
+  for (;;) {
+    const entry = OPERATORS[context.random.pick(depth === 0 ? LEAVES : BRANCHES)];
+    const relation = entry(context, () => anyRelation(context, depth - 1));
+    if (relation && relation.rows.length <= MOST_ROWS) return relation;
+  }
+}
