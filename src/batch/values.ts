@@ -133,7 +133,8 @@ function textsOf(values: readonly Value[], type: DataType, validity: Validity): 
   return bytesVector(type, exact, plain(data), validity);
 }
 
-const MOST_JOINED = 2 ** 27;
+/** The joined string lies on the heap, beside its parts. */
+const MOST_JOINED = 2 ** 24;
 
 /** A loop that meets both `Buffer` and `Uint8Array` is slower on each. */
 const plain = (bytes: Buffer): Uint8Array => new Uint8Array(bytes.buffer, bytes.byteOffset, bytes.length);

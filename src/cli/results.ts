@@ -1,12 +1,13 @@
 /** A result as text for standard output, a piece at a time. */
-import { piecesOf } from "../batch/gather.ts";
+import { RUN_BYTES, rowPiecesOf } from "../batch/heap.ts";
 import { type Row, rowsOf } from "../batch/values.ts";
-import { type Colors, padded, widthOf } from "../explain/screen.ts";
+import { type Colors, widthOf } from "../explain/screen.ts";
 import { formatValue } from "../plan/scalar/format.ts";
-import { type DataType, isNumeric } from "../plan/types.ts";
+import { checkRowBytes, heapSizeOfValue, VALUE_BYTES } from "../plan/scalar/heap.ts";
+import { type DataType, isNumeric, type Value } from "../plan/types.ts";
 import type { Result } from "../session/index.ts";
 import { jsonWriter, objectWriter, type Writer } from "../session/json.ts";
-import { clip, counted, printable } from "../source.ts";
+import { clip, counted, printable, UNPRINTABLE } from "../source.ts";
 
 /** The rows that are printed at once. A table's columns are as wide as the first so many need. */
 const RUN = 1000;
@@ -14,8 +15,34 @@ const RUN = 1000;
 /** On a terminal. One long cell would otherwise push every other column off the screen. */
 const WIDEST_CELL = 60;
 
+/** Measuring is slow, and a cell of more characters than this is wider than any column. */
+const LONGEST_MEASURED = 1024;
+
+const cellWidth = (cell: string): number => (cell.length > LONGEST_MEASURED ? cell.length : widthOf(cell));
+
+/** Refuses a row whose escapes would fill the heap, since each is a string of its own while the line is built. */
+function checkEscapes(row: Row): void {
+  let bytes = heapSizeOfValue(row);
+  const visit = (value: Value): void => {
+    if (Array.isArray(value)) value.forEach(visit);
+    if (typeof value !== "string") return;
+    for (const _ of value.matchAll(UNPRINTABLE)) {
+      bytes += VALUE_BYTES;
+      checkRowBytes(bytes);
+    }
+  };
+  visit(row);
+}
+
 async function* runsOf({ batches }: Result): AsyncGenerator<Row[]> {
-  for await (const batch of batches) for (const piece of piecesOf(batch, RUN)) yield rowsOf(piece);
+  for await (const batch of batches) {
+    for (const piece of rowPiecesOf(batch, RUN)) {
+      const rows = rowsOf(piece);
+      // A large row comes alone.
+      if (rows.length === 1) checkEscapes(rows[0]);
+      yield rows;
+    }
+  }
 }
 
 /** The escapes of `printable` are JSON's own, so a line reads back the same. */
@@ -38,13 +65,18 @@ function cellWriter(type: DataType): Writer {
   }
 }
 
-/** The first run is a whole one, however small the batches are. Rows ahead of an error are still given. */
+/**
+ * The first run is a whole one, however small the batches are, unless its rows are large.
+ * Rows ahead of an error are still given.
+ */
 async function* withFullFirst(runs: AsyncIterable<Row[]>): AsyncGenerator<Row[]> {
   let first: Row[] | undefined = [];
+  let firstBytes = 0;
   try {
     for await (const rows of runs) {
+      if (first) firstBytes += heapSizeOfValue(rows);
       const run: Row[] = first?.concat(rows) ?? rows;
-      first = first && run.length < RUN ? run : undefined;
+      first = first && run.length < RUN && firstBytes < RUN_BYTES ? run : undefined;
       if (!first) yield run;
     }
   } catch (error) {
@@ -69,8 +101,9 @@ export async function* tableLines(result: Result, { bold, dim }: Colors, isClipp
     cells
       .map((cell, i) => {
         const width = widths?.[i] ?? 0;
-        if (isNumeric(columns[i].type)) return " ".repeat(Math.max(0, width - widthOf(cell))) + cell;
-        return i === cells.length - 1 ? cell : padded(cell, width);
+        const padding = (): string => " ".repeat(Math.max(0, width - cellWidth(cell)));
+        if (isNumeric(columns[i].type)) return padding() + cell;
+        return i === cells.length - 1 ? cell : cell + padding();
       })
       .join("  ");
 
@@ -79,7 +112,7 @@ export async function* tableLines(result: Result, { bold, dim }: Colors, isClipp
     if (!widths) {
       const names = columns.map(({ name }) => shown(name));
       const widest = (name: string, i: number): number =>
-        cells.reduce((most, row) => Math.max(most, widthOf(row[i])), widthOf(name));
+        cells.reduce((most, row) => Math.max(most, cellWidth(row[i])), cellWidth(name));
       widths = names.map((name, i) => Math.min(widest(name, i), 2 * WIDEST_CELL));
       yield `${bold(line(names))}\n${dim(widths.map((width) => "-".repeat(width)).join("  "))}\n`;
     }

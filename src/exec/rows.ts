@@ -1,12 +1,11 @@
 /** The two transitions, and Filter and Project on rows. */
-import { piecesOf } from "../batch/gather.ts";
+import { rowPiecesOf } from "../batch/heap.ts";
 import { batchOf, rowsOf } from "../batch/values.ts";
 import { termsOf } from "../plan/expr.ts";
 import type { ColumnarToRow, Filter, Project, RowToColumnar } from "../plan/operators.ts";
 import { outputOf } from "../plan/tree.ts";
-import type { Value } from "../plan/types.ts";
 import type { Batches, Execution, Rows } from "./execution.ts";
-import { compileRow } from "./expr/row.ts";
+import { compileRow, compileRowProjection } from "./expr/row.ts";
 import { mapRows } from "./streams.ts";
 
 /** Few enough that the rows die young, which is when they are cheap to collect. */
@@ -14,7 +13,7 @@ const RUN_ROWS = 1024;
 
 export async function* toRows({ input }: ColumnarToRow, execution: Execution): Rows {
   for await (const batch of execution.batches(input))
-    for (const piece of piecesOf(batch, RUN_ROWS)) yield rowsOf(piece);
+    for (const piece of rowPiecesOf(batch, RUN_ROWS)) yield rowsOf(piece);
 }
 
 /** A batch for each run: waiting for more would call a user's function on rows that a LIMIT above never wants. */
@@ -33,11 +32,6 @@ export function filterRows({ input, predicate }: Filter, execution: Execution): 
 }
 
 export function projectRows({ input, items }: Project, execution: Execution): Rows {
-  const columns = outputOf(input);
-  const computed = items.map(({ expr }) => compileRow(expr, columns, execution));
-  return mapRows(execution.rows(input), (row) => {
-    const values = new Array<Value>(computed.length);
-    for (let i = 0; i < computed.length; i++) values[i] = computed[i](row);
-    return values;
-  });
+  const exprs = items.map(({ expr }) => expr);
+  return mapRows(execution.rows(input), compileRowProjection(exprs, outputOf(input), execution));
 }

@@ -1,8 +1,10 @@
 /** Parts that streaming operators share. */
 import { sliceBatch } from "../batch/gather.ts";
+import { RUN_BYTES } from "../batch/heap.ts";
 import type { Row } from "../batch/values.ts";
 import type { Batch } from "../batch/vector.ts";
 import { RowlessError } from "../errors.ts";
+import { bytesMade } from "../plan/scalar/heap.ts";
 
 export interface Attempt<T> {
   /** For the rows ahead of the first that fails, or for all. Undefined if the first row fails. */
@@ -23,7 +25,8 @@ function attempt<T>(work: (count: number) => T, count: number): Attempt<T> {
 export function longestSuccess<T>(length: number, work: (count: number) => T): Attempt<T> {
   let { result, failure } = attempt(work, length);
   for (let good = 0, bad = length; failure && bad - good > 1; ) {
-    const middle = (good + bad) >>> 1;
+    // A refusal of size tends to be costly and to meet every row, so the first is tried alone.
+    const middle = good === 0 && failure.code === "limit" ? 1 : (good + bad) >>> 1;
     const tried = attempt(work, middle);
     if (tried.failure) [bad, failure] = [middle, tried.failure];
     else [good, result] = [middle, tried.result];
@@ -40,20 +43,26 @@ export async function* mapBatches(input: AsyncIterable<Batch>, change: (batch: B
   }
 }
 
-/** Changes each row, or drops it where `change` gives undefined, under the same contract. No row is tried twice. */
+/**
+ * Changes each row, or drops it where `change` gives undefined, under the same contract. No row is tried twice.
+ * A run ends early once large values were made for it.
+ */
 export async function* mapRows<Given>(
   input: AsyncIterable<readonly Given[]> | Iterable<readonly Given[]>,
   change: (row: Given) => Row | undefined,
 ): AsyncGenerator<readonly Row[]> {
   for await (const run of input) {
-    const rows: Row[] = [];
-    const { failure } = attempt((count) => {
-      for (let i = 0; i < count; i++) {
-        const row = change(run[i]);
-        if (row !== undefined) rows.push(row);
-      }
-    }, run.length);
-    if (rows.length > 0) yield rows;
-    if (failure) throw failure;
+    for (let next = 0; next < run.length; ) {
+      const rows: Row[] = [];
+      const full = bytesMade() + RUN_BYTES;
+      const { failure } = attempt((count) => {
+        while (next < count && bytesMade() < full) {
+          const row = change(run[next++]);
+          if (row !== undefined) rows.push(row);
+        }
+      }, run.length);
+      if (rows.length > 0) yield rows;
+      if (failure) throw failure;
+    }
   }
 }

@@ -1,9 +1,11 @@
 /** The right side of `IN`, under SQL's three-valued logic. */
 import { gather, piecesOf } from "../batch/gather.ts";
+import { heapSizeOfValues } from "../batch/heap.ts";
 import { allNull, bothValid, firstNull } from "../batch/validity.ts";
 import { valuesOf, vectorOf } from "../batch/values.ts";
 import { fixedVector, sizeOf, type Vector } from "../batch/vector.ts";
 import type { Plan } from "../plan/operators.ts";
+import { HEAP_BYTES } from "../plan/scalar/heap.ts";
 import { BOOLEAN, type DataType, type Value } from "../plan/types.ts";
 import type { Execution } from "./execution.ts";
 import { MISSING } from "./hash/dictionary.ts";
@@ -18,11 +20,15 @@ export interface ValueSet {
 /** The most that a JavaScript `Set` holds. */
 const MOST_IN_SET = 2 ** 24;
 
+/** The most of the heap that one `Set` may take. */
+const MAX_SET_BYTES = HEAP_BYTES / 16;
+
 class Members implements ValueSet {
   readonly #type: DataType;
   readonly #table = new KeyTable(1);
   readonly #parts: Vector[] = [];
   #partBytes = 0;
+  #setBytes = 0;
   #hasNull = false;
   #values: Set<Value> | undefined;
 
@@ -41,6 +47,7 @@ class Members implements ValueSet {
     const added = gather(vector, firstRows(ids, before, this.#table.size));
     this.#parts.push(added);
     this.#partBytes += sizeOf(added);
+    this.#setBytes += heapSizeOfValues(added);
     this.#hasNull ||= firstNull(added.validity, added.length) >= 0;
   }
 
@@ -64,7 +71,7 @@ class Members implements ValueSet {
 
   /** For one primitive value a `Set` is quicker than making a vector, and it agrees with SQL on NaN and on -0. */
   #has(value: Value): boolean {
-    if (typeof value === "object" || this.#table.size > MOST_IN_SET) {
+    if (typeof value === "object" || this.#table.size > MOST_IN_SET || this.#setBytes > MAX_SET_BYTES) {
       return this.#table.find({ length: 1, columns: [vectorOf([value], this.#type)] })[0] !== MISSING;
     }
     this.#values ??= new Set(this.#parts.flatMap(valuesOf));
@@ -72,20 +79,16 @@ class Members implements ValueSet {
   }
 }
 
-/** Runs a query of one column. */
+/** Runs a query of one column. Its values count toward the budget until the statement ends. */
 export async function valueSetOf(plan: Plan, type: DataType, execution: Execution): Promise<ValueSet> {
   const members = new Members(type);
   // The query's own root may be holding memory under its name.
   const holder: Plan = { kind: "Subquery", input: plan, queries: [] };
-  try {
-    for await (const batch of execution.batches(plan)) {
-      for (const { columns } of piecesOf(batch)) members.add(columns[0]);
-      execution.memory.hold(holder, members.bytes);
-    }
-    return members;
-  } finally {
-    execution.memory.hold(holder, 0);
+  for await (const batch of execution.batches(plan)) {
+    for (const { columns } of piecesOf(batch)) members.add(columns[0]);
+    execution.memory.hold(holder, members.bytes);
   }
+  return members;
 }
 
 export function valueSetOfList(values: readonly Value[], hasNull: boolean, type: DataType): ValueSet {

@@ -1,9 +1,11 @@
 /** How much memory a statement may hold. */
 
 import { totalmem } from "node:os";
+import { heapOverheadOf } from "../batch/heap.ts";
 import { type Batch, sizeOfBatch } from "../batch/vector.ts";
 import { describe, RowlessError } from "../errors.ts";
 import type { Batches } from "../exec/execution.ts";
+import { checkHeapHeld } from "../exec/memory.ts";
 import { grouped } from "../source.ts";
 
 const MB = 1024 * 1024;
@@ -22,9 +24,12 @@ export function budgetInBytes(): number {
 export async function collect(batches: Batches, instead: string): Promise<Batch[]> {
   const [all, budget]: [Batch[], number] = [[], budgetInBytes()];
   let size = 0;
+  let heapBytes = 0;
   for await (const batch of batches) {
     all.push(batch);
     size += sizeOfBatch(batch);
+    heapBytes += heapOverheadOf(batch.columns);
+    checkHeapHeld("the result", heapBytes);
     if (size <= budget) continue;
     const message = `the result outgrew the memory budget of ${grouped(Math.round(budget / MB))} MB`;
     throw new RowlessError("limit", message, { hint: `${instead}, or raise ROWLESS_MEMORY_MB` });

@@ -5,6 +5,7 @@ import { RowlessError } from "../../src/errors.ts";
 import { checkBatches, checkRows } from "../../src/exec/check/index.ts";
 import { filterBatches, projectBatches } from "../../src/exec/compute.ts";
 import type { Execution } from "../../src/exec/execution.ts";
+import { MemoryBudget } from "../../src/exec/memory.ts";
 import { filterRows, projectRows, toBatches, toRows } from "../../src/exec/rows.ts";
 import { userFunctions } from "../../src/exec/user-functions.ts";
 import type { Plan } from "../../src/plan/operators.ts";
@@ -30,6 +31,7 @@ export const onRows = (input: Plan, operator: (input: Plan) => Plan): Plan => ({
 export async function outcomeOver(plan: Plan, batches: readonly Batch[], bodies = {}): Promise<Outcome> {
   const execution = {
     environment: { distance: distanceKernel, userFunction: userFunctions(bodies) },
+    memory: new MemoryBudget(Number.POSITIVE_INFINITY),
     async *batches(node: Plan) {
       if (node.kind === "Filter") yield* filterBatches(node, execution);
       else if (node.kind === "Project") yield* projectBatches(node, execution);

@@ -1,21 +1,13 @@
 /** `min` and `max`. Of values that compare equal, such as 0.0 and -0.0, the first is kept. */
-import { readerOf, vectorOf } from "../../batch/values.ts";
-import {
-  arrayTypeOf,
-  type FixedArrayType,
-  type FixedVector,
-  fixedVector,
-  sizeOf,
-  type Vector,
-} from "../../batch/vector.ts";
-import { comparator } from "../../plan/scalar/compare.ts";
-import type { DataType, Value } from "../../plan/types.ts";
-import { type ByteKeys, byteKeysOf, orderedWords, plainWords, widthOf } from "../hash/keys.ts";
+import { arrayTypeOf, type FixedArrayType, type FixedVector, fixedVector, type Vector } from "../../batch/vector.ts";
+import type { DataType } from "../../plan/types.ts";
+import { orderedWords, plainWords, widthOf } from "../hash/keys.ts";
 import { withRoom } from "../hash/room.ts";
 import { type Accumulator, validWhereCounted } from "./accumulator.ts";
+import { ByteExtreme } from "./byte-extreme.ts";
 
 export const extreme = (type: DataType, greatest: boolean): Accumulator =>
-  widthOf(type) > 0 && arrayTypeOf(type) ? new WordExtreme(type, greatest) : new ValueExtreme(type, greatest);
+  widthOf(type) > 0 && arrayTypeOf(type) ? new WordExtreme(type, greatest) : new ByteExtreme(type, greatest);
 
 class WordExtreme implements Accumulator {
   readonly #type: DataType;
@@ -75,79 +67,4 @@ class WordExtreme implements Accumulator {
     if (isNarrow) (values as Int16Array).set(words);
     return fixedVector(this.#type, values, validWhereCounted(this.#seen.subarray(start, end)));
   }
-}
-
-function compareRows({ offsets, data }: ByteKeys, a: number, b: number): number {
-  const longer = offsets[a + 1] - offsets[a] - (offsets[b + 1] - offsets[b]);
-  for (let i = offsets[a], j = offsets[b]; i < offsets[a + 1] && j < offsets[b + 1]; i++, j++) {
-    if (data[i] !== data[j]) return data[i] - data[j];
-  }
-  return longer;
-}
-
-/** What a JavaScript value takes beyond its contents. */
-const VALUE_BYTES = 32;
-
-/** Finds each group's best row of a batch by its bytes, and makes a value only of that. */
-class ValueExtreme implements Accumulator {
-  readonly #type: DataType;
-  readonly #sign: number;
-  readonly #best: Value[] = [];
-  /** While a batch is added, each group's place among its leaders, plus one. */
-  #places = new Int32Array(0);
-  #sizes = new Float64Array(0);
-  #valueBytes = 0;
-
-  constructor(type: DataType, greatest: boolean) {
-    this.#type = type;
-    this.#sign = greatest ? -1 : 1;
-  }
-
-  get bytes(): number {
-    return this.#places.byteLength + this.#sizes.byteLength + VALUE_BYTES * this.#best.length + this.#valueBytes;
-  }
-
-  reserve(groupCount: number): void {
-    this.#places = withRoom(this.#places, groupCount);
-    this.#sizes = withRoom(this.#sizes, groupCount);
-    while (this.#best.length < groupCount) this.#best.push(null);
-  }
-
-  add(groups: Int32Array, vector: Vector): void {
-    const rows = this.#leaders(groups, byteKeysOf(vector));
-
-    const [read, compare, size] = [readerOf(vector), comparator(this.#type), Math.ceil(sizeOf(vector) / vector.length)];
-    for (let i = 0; i < rows.length; i++) {
-      const [group, value] = [groups[rows[i]], read(rows[i])];
-      this.#places[group] = 0;
-      if (this.#best[group] !== null && this.#sign * compare(value, this.#best[group]) >= 0) continue;
-      this.#best[group] = detached(value);
-      this.#valueBytes += size - this.#sizes[group];
-      this.#sizes[group] = size;
-    }
-  }
-
-  #leaders(groups: Int32Array, keys: ByteKeys): Uint32Array {
-    const places = this.#places;
-    const rows = new Uint32Array(groups.length);
-    let count = 0;
-    for (let row = 0; row < groups.length; row++) {
-      const place = places[groups[row]] - 1;
-      if (place < 0) {
-        rows[count++] = row;
-        places[groups[row]] = count;
-      } else if (this.#sign * compareRows(keys, row, rows[place]) < 0) rows[place] = row;
-    }
-    return rows.subarray(0, count);
-  }
-
-  finish(start: number, end: number): Vector {
-    return vectorOf(this.#best.slice(start, end), this.#type);
-  }
-}
-
-/** A view would keep its whole column alive. */
-function detached(value: Value): Value {
-  if (typeof value !== "object" || value === null) return value;
-  return ArrayBuffer.isView(value) ? value.slice() : value.map(detached);
 }

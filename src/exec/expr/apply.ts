@@ -1,4 +1,5 @@
 /** The expressions that evaluate all of their operands: a kernel on batches if there is one, or else the scalar one. */
+import { heapSizeOfRows } from "../../batch/heap.ts";
 import { bothValid } from "../../batch/validity.ts";
 import { readerOf, vectorOf } from "../../batch/values.ts";
 import type { StructVector, Vector } from "../../batch/vector.ts";
@@ -6,6 +7,7 @@ import { type Call, type Expr, newColumn } from "../../plan/expr.ts";
 import { mapOperands } from "../../plan/expr-tree.ts";
 import { compileExpr, type Evaluator } from "../../plan/scalar/evaluate.ts";
 import { isDistance } from "../../plan/scalar/functions.ts";
+import { bytesMade, checkRowBytes } from "../../plan/scalar/heap.ts";
 import type { Value } from "../../plan/types.ts";
 import { distanceVector } from "../../vector/distance.ts";
 import type { Execution } from "../execution.ts";
@@ -16,6 +18,7 @@ import { spread } from "./frame.ts";
 import type { BatchKernel } from "./kernel.ts";
 import { negated, nullFlags } from "./logic.ts";
 import { textKernel } from "./text.ts";
+import type { Workspace } from "./workspace.ts";
 
 function fieldOf({ fields, validity, length }: StructVector, index: number): Vector {
   return { ...fields[index], validity: bothValid(fields[index].validity, validity, length) };
@@ -62,26 +65,34 @@ function scalarOf(expr: Expr, { environment }: Execution): Evaluator {
   return compileExpr(onColumns, { ...environment, position: (column) => positions.get(column) as number });
 }
 
-function valueByValue(evaluate: Evaluator, operands: readonly Vector[], length: number): Value[] {
+function valueByValue(evaluate: Evaluator, operands: readonly Vector[], length: number, workspace: Workspace): Value[] {
+  const varying = [...operands.keys()].filter((i) => operands[i].length > 1);
+  workspace.charge(heapSizeOfRows(varying.map((i) => operands[i])));
+  checkRowBytes(heapSizeOfRows(operands.filter((operand) => operand.length === 1)));
   const readers = operands.map(readerOf);
   const row = readers.map((read) => read(0));
-  const varying = [...operands.keys()].filter((i) => operands[i].length > 1);
   const values = new Array<Value>(length);
   for (let i = 0; i < length; i++) {
     for (let k = 0; k < varying.length; k++) row[varying[k]] = readers[varying[k]](i);
+    const before = bytesMade();
     values[i] = evaluate(row);
+    if (bytesMade() > before) workspace.charge(bytesMade() - before);
   }
   return values;
 }
 
 /** Gives the expression's values from those of `operandsOf(expr)`. */
-export function applier(expr: Expr, execution: Execution): (operands: readonly Vector[], length: number) => Vector {
+export function applier(
+  expr: Expr,
+  execution: Execution,
+  workspace: Workspace,
+): (operands: readonly Vector[], length: number) => Vector {
   const kernel = kernelOf(expr, execution);
   let scalar: Evaluator | undefined;
   return (operands, length) => {
     const result = kernel?.(operands, length);
     if (result) return result;
     scalar ??= scalarOf(expr, execution);
-    return vectorOf(valueByValue(scalar, operands, length), expr.type);
+    return vectorOf(valueByValue(scalar, operands, length, workspace), expr.type);
   };
 }

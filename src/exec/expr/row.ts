@@ -1,8 +1,9 @@
 /** Expressions on rows. */
 
+import type { Row } from "../../batch/values.ts";
 import { RowlessError } from "../../errors.ts";
 import type { Column, Expr } from "../../plan/expr.ts";
-import { compileExpr, type Evaluator } from "../../plan/scalar/evaluate.ts";
+import { compileExpr, compileExprs, type Evaluator } from "../../plan/scalar/evaluate.ts";
 import type { Execution } from "../execution.ts";
 
 const POSITIONS = new WeakMap<readonly Column[], ReadonlyMap<number, number>>();
@@ -18,3 +19,9 @@ export function positionIn(columns: readonly Column[], { id, name }: Column): nu
 
 export const compileRow = (expr: Expr, columns: readonly Column[], { environment }: Execution): Evaluator =>
   compileExpr(expr, { ...environment, position: (column) => positionIn(columns, column) });
+
+export const compileRowProjection = (
+  exprs: readonly Expr[],
+  columns: readonly Column[],
+  { environment }: Execution,
+): ((row: Row) => Row) => compileExprs(exprs, { ...environment, position: (column) => positionIn(columns, column) });

@@ -2,6 +2,7 @@
 
 import { concatBatches } from "../../batch/concat.ts";
 import { gather, gatherBatch, gatherOrNull, NO_ROW, piecesOf, sliceBatch } from "../../batch/gather.ts";
+import { heapOverheadOf } from "../../batch/heap.ts";
 import { BATCH_ROWS, type Batch, type Selection, sizeOfBatch } from "../../batch/vector.ts";
 import { RowlessError } from "../../errors.ts";
 import { and, type Column, type Expr } from "../../plan/expr.ts";
@@ -11,7 +12,7 @@ import { outputOf } from "../../plan/tree.ts";
 import { containsType, isFloating } from "../../plan/types.ts";
 import type { Execution } from "../execution.ts";
 import { chosen } from "../expr/frame.ts";
-import { compilePredicate, compileVector } from "../expr/index.ts";
+import { compilePredicate, compileProjection, type Projected, type Projection } from "../expr/index.ts";
 import { longestSuccess } from "../streams.ts";
 import { type Split, splitCondition } from "./condition.ts";
 import { Matches, type Pairs } from "./matches.ts";
@@ -26,9 +27,13 @@ const beside = (left: Batch, right: Batch): Batch => ({
   columns: left.columns.concat(right.columns),
 });
 
-function compileAll(exprs: readonly Expr[], columns: readonly Column[], execution: Execution): (batch: Batch) => Batch {
-  const compiled = exprs.map((expr) => compileVector(expr, columns, execution));
-  return (batch) => ({ length: batch.length, columns: compiled.map((compute) => compute(batch)) });
+/** The pieces ahead of the first row that fails. */
+function* untilFailure(pieces: Iterable<Projected>): Generator<Projected> {
+  try {
+    yield* pieces;
+  } catch (error) {
+    if (!(error instanceof RowlessError)) throw error;
+  }
 }
 
 type PairTest = (batch: Batch, left: Uint32Array, right: Uint32Array) => Selection;
@@ -83,7 +88,7 @@ function twinsOf(node: Join, { keys }: Split): number[] {
 
 /** Joins batches to the right input by one split of the condition. */
 class Prober {
-  readonly keysOf: (batch: Batch) => Batch;
+  readonly keysOf: Projection;
   readonly matches: Matches;
   readonly #test: PairTest;
   readonly #pads: boolean;
@@ -93,7 +98,7 @@ class Prober {
 
   constructor(node: Join, { keys, rest }: Split, right: Batch, execution: Execution) {
     const exprs = keys.map((key) => key.left);
-    this.keysOf = compileAll(exprs, outputOf(node.left), execution);
+    this.keysOf = compileProjection(exprs, outputOf(node.left), execution);
     this.matches = new Matches(keys, right.length);
     this.#test = compileTest(node, rest, right, execution);
     this.#pads = node.type === "left";
@@ -143,10 +148,12 @@ class Prober {
 async function readWhole(node: Join, execution: Execution): Promise<Batch> {
   const parts: Batch[] = [];
   let bytes = 0;
+  let heapBytes = 0;
   for await (const batch of execution.batches(node.right)) {
     parts.push(batch);
     bytes += sizeOfBatch(batch);
-    execution.memory.hold(node, bytes);
+    heapBytes += heapOverheadOf(batch.columns);
+    execution.memory.hold(node, bytes, heapBytes);
   }
   return concatBatches(parts, outputOf(node.right));
 }
@@ -165,16 +172,16 @@ export async function* joinBatches(node: Join, execution: Execution): AsyncGener
       const split = splitCondition(node, daring);
       const prober = new Prober(node, split, right, execution);
       const exprs = split.keys.map((key) => key.right);
-      const keysOf = compileAll(exprs, outputOf(node.right), execution);
+      const keysOf = compileProjection(exprs, outputOf(node.right), execution);
       for (const piece of piecesOf(right)) {
-        try {
-          prober.matches.add(keysOf(piece));
-        } catch (error) {
-          if (daring && error instanceof RowlessError) return undefined;
-          throw error;
+        let added = 0;
+        for (const { output } of daring ? untilFailure(keysOf(piece)) : keysOf(piece)) {
+          prober.matches.add(output);
+          added += output.length;
+          execution.memory.hold(node, held + prober.matches.bytes);
+          await execution.pause();
         }
-        execution.memory.hold(node, held + prober.matches.bytes);
-        await execution.pause();
+        if (added < piece.length) return undefined;
       }
       prober.matches.seal();
       held += prober.matches.bytes;
@@ -186,13 +193,17 @@ export async function* joinBatches(node: Join, execution: Execution): AsyncGener
     let careful: Prober | undefined;
     for await (const whole of execution.batches(node.left)) {
       for (const batch of piecesOf(whole)) {
-        const keys =
-          daring && longestSuccess(batch.length, (count) => daring.keysOf(sliceBatch(batch, 0, count))).result;
-        if (daring && keys) yield* daring.join(sliceBatch(batch, 0, keys.length), keys);
-        if (keys?.length === batch.length) continue;
-        const rest = sliceBatch(batch, keys?.length ?? 0, batch.length);
+        let joined = 0;
+        if (daring) {
+          for (const { input, output } of untilFailure(daring.keysOf(batch))) {
+            yield* daring.join(input, output);
+            joined += input.length;
+          }
+        }
+        if (joined === batch.length) continue;
         careful ??= (await build(false)) as Prober;
-        yield* careful.join(rest, careful.keysOf(rest));
+        const rest = sliceBatch(batch, joined, batch.length);
+        for (const { input, output } of careful.keysOf(rest)) yield* careful.join(input, output);
       }
     }
   } finally {

@@ -9,7 +9,12 @@ export interface Digits {
   read(rows: Uint32Array, start: number, end: number, depth: number, digits: Int32Array): void;
   /** Whether rows that tie up to this digit are equal. */
   isLast(depth: number, digit: number): boolean;
+  /** A depth, from `depth` on, up to which all of `rows` tie and go on. They tie on the digits before `depth`. */
+  skipTies(rows: Uint32Array, depth: number): number;
 }
+
+/** Rows that tie on this many digits may well tie on thousands, which are quicker to compare in bulk. */
+export const LONG_TIE = 64;
 
 function wordDigits({ words, width }: WordKeys, flip: number): Digits {
   return {
@@ -19,6 +24,7 @@ function wordDigits({ words, width }: WordKeys, flip: number): Digits {
       for (let i = start; i < end; i++) digits[i] = words[rows[i] * width + word] ^ mask;
     },
     isLast: (depth) => depth === width - 1,
+    skipTies: (_, depth) => depth,
   };
 }
 
@@ -35,6 +41,24 @@ function byteDigits({ offsets, data }: ByteKeys, flip: number): Digits {
       }
     },
     isLast: (_, digit) => ((digit ^ flip) & 4) === 0,
+    skipTies(rows, first) {
+      let depth = first;
+      const allShare = (count: number): boolean => {
+        const bytesOf = (row: number): Uint8Array =>
+          data.subarray(offsets[row] + 3 * depth, offsets[row] + 3 * (depth + count));
+        const model = bytesOf(rows[0]);
+        return rows.every(
+          (row) => offsets[row + 1] - offsets[row] > 3 * (depth + count) && Buffer.compare(model, bytesOf(row)) === 0,
+        );
+      };
+      for (let count = LONG_TIE; count >= LONG_TIE; ) {
+        if (allShare(count)) {
+          depth += count;
+          count *= 2;
+        } else count /= 2;
+      }
+      return depth;
+    },
   };
 }
 
@@ -47,6 +71,7 @@ function afterNullDigit(value: Digits, validity: Validity, nullDigit: number): D
       else for (let i = start; i < end; i++) digits[i] = isValid(validity, rows[i]) ? 0 : nullDigit;
     },
     isLast: (depth, digit) => (depth === 0 ? digit !== 0 : value.isLast(depth - 1, digit)),
+    skipTies: (rows, depth) => value.skipTies(rows, depth - 1) + 1,
   };
 }
 

@@ -1,17 +1,21 @@
 /** `Sort` and `TopK`. */
 import { concatBatches } from "../../batch/concat.ts";
 import { gatherBatch, piecesOf } from "../../batch/gather.ts";
+import { heapOverheadOf } from "../../batch/heap.ts";
 import { BATCH_ROWS, type Batch, sizeOfBatch } from "../../batch/vector.ts";
 import type { Expr } from "../../plan/expr.ts";
 import type { Sort, TopK } from "../../plan/operators.ts";
 import { outputOf } from "../../plan/tree.ts";
 import type { Batches, Execution } from "../execution.ts";
-import { compileVector } from "../expr/index.ts";
+import { compileProjection } from "../expr/index.ts";
 import { type Digits, digitsOf } from "./digits.ts";
 import { rowsBefore, SORT_BYTES_PER_ROW, sortedRows } from "./order.ts";
 
 /** Fewer rows than this are not worth sorting just to drop some. */
 const LEAST_SURPLUS = 1024;
+
+/** Unless they take this much. */
+const LEAST_SURPLUS_BYTES = 8 * 1024 * 1024;
 
 /**
  * The first `k` rows in order. Whenever it holds twice that many it keeps the best `k`, and from then on lets in only
@@ -26,32 +30,35 @@ async function* firstInOrder(node: Sort | TopK, k: number, execution: Execution)
     const place = expr.kind === "Column" ? input.findIndex(({ id }) => id === expr.id) : -1;
     return place >= 0 ? place : carried.push(expr) - 1;
   });
-  const computed = carried.slice(input.length).map((expr) => compileVector(expr, input, execution));
+  const project = compileProjection(carried, input, execution);
+  function* withKeys(whole: Batch): Generator<Batch> {
+    for (const piece of piecesOf(whole)) for (const { output } of project(piece)) yield output;
+  }
   const keysIn = ({ columns }: Batch): Digits[] => node.keys.map((key, i) => digitsOf(columns[places[i]], key));
 
   let parts: Batch[] = [];
-  let [rows, bytes] = [0, 0];
+  let [rows, bytes, heapBytes] = [0, 0, 0];
   let bound: Digits[] | undefined;
   const hold = (batch: Batch): void => {
     parts.push(batch);
     rows += batch.length;
     bytes += sizeOfBatch(batch) + SORT_BYTES_PER_ROW * batch.length;
-    execution.memory.hold(node, bytes);
+    heapBytes += heapOverheadOf(batch.columns);
+    execution.memory.hold(node, bytes, heapBytes);
   };
   const sortHeld = async (): Promise<[Batch, Uint32Array]> => {
     const all = concatBatches(parts, carried);
-    [parts, rows, bytes] = [[], 0, 0];
+    [parts, rows, bytes, heapBytes] = [[], 0, 0, 0];
     return [all, await sortedRows(keysIn(all), all.length, k, execution)];
   };
 
   try {
     for await (const whole of execution.batches(node.input)) {
-      for (const piece of piecesOf(whole)) {
-        const batch = { length: piece.length, columns: piece.columns.concat(computed.map((key) => key(piece))) };
+      for (const batch of withKeys(whole)) {
         const entering = bound ? rowsBefore(keysIn(batch), batch.length, bound, k - 1) : null;
         if (entering?.length === 0) continue;
         hold(gatherBatch(batch, entering));
-        if (rows < k + Math.max(k, LEAST_SURPLUS)) continue;
+        if (rows < 2 * k || (rows < k + LEAST_SURPLUS && bytes < LEAST_SURPLUS_BYTES)) continue;
         const best = gatherBatch(...(await sortHeld()));
         hold(best);
         bound = keysIn(best);

@@ -2,7 +2,7 @@
 import { allRows } from "../../batch/gather.ts";
 import { BATCH_ROWS } from "../../batch/vector.ts";
 import type { Execution } from "../execution.ts";
-import type { Digits } from "./digits.ts";
+import { type Digits, LONG_TIE } from "./digits.ts";
 
 /** Up to this many rows, insertion beats counting. */
 const FEW = 40;
@@ -100,10 +100,11 @@ export async function sortedRows(
   const pending = keys.length > 0 && length > 1 ? [0, length, 0, 0] : [];
 
   const sortNext = (): number => {
-    const depth = pending.pop() as number;
+    let depth = pending.pop() as number;
     const key = pending.pop() as number;
     const end = pending.pop() as number;
     const start = pending.pop() as number;
+    if (depth > 0 && depth % LONG_TIE === 0) depth = keys[key].skipTies(rows.subarray(start, end), depth);
     keys[key].read(rows, start, end, depth, digits);
     sorter.sort(start, end);
     for (let from = start, to = start; from < end && from < wanted; from = to) {
@@ -122,7 +123,7 @@ export async function sortedRows(
   return rows.subarray(0, Math.min(wanted, length));
 }
 
-/** The rows that come strictly before one row of other vectors, in their own order. */
+/** The rows that come strictly before one row of other vectors, or tie with it for long, in their own order. */
 export function rowsBefore(
   keys: readonly Digits[],
   length: number,
@@ -133,6 +134,10 @@ export function rowsBefore(
   const [boundRow, boundDigit] = [Uint32Array.of(row), new Int32Array(1)];
   let count = length;
   for (let key = 0, depth = 0; key < keys.length && count > 0; depth++) {
+    if (depth === LONG_TIE) {
+      for (let i = 0; i < count; i++) isBefore[tied[i]] = 1;
+      break;
+    }
     bound[key].read(boundRow, 0, 1, depth, boundDigit);
     keys[key].read(tied, 0, count, depth, digits);
     count = keepTies(tied, count, digits, boundDigit[0], isBefore);

@@ -1,13 +1,14 @@
 /** Expressions as closures over a row. This is the definition of what each one means. */
 import { RowlessError } from "../../errors.ts";
 import type { Call, Case, Column, Compare, Comparison, Expr, Junction, Parameter, UserCall } from "../expr.ts";
-import { findExpr } from "../expr-tree.ts";
+import { findExpr, operandsOf } from "../expr-tree.ts";
 import type { Mask } from "../masks.ts";
 import type { Value } from "../types.ts";
 import { castKernel } from "./cast.ts";
 import { comparator, memberTest } from "./compare.ts";
 import type { Kernel } from "./function.ts";
 import { functionOf, isDistance } from "./functions.ts";
+import { counting, hasVariableSize, releasing } from "./heap.ts";
 
 export type Evaluator = (row: readonly Value[]) => Value;
 
@@ -34,8 +35,33 @@ const strictly =
     return value === null ? null : change(value);
   };
 
+/** Whether its value may be a large one that evaluating it made. */
+const allocates = ({ kind, type }: Expr): boolean =>
+  hasVariableSize(type) && kind !== "Column" && kind !== "Literal" && kind !== "Parameter";
+
 export function compileExpr(expr: Expr, environment: Environment): Evaluator {
-  const compile = (part: Expr): Evaluator => compileExpr(part, environment);
+  const evaluate = compileCounted(expr, environment);
+  return allocates(expr) ? releasing(evaluate) : evaluate;
+}
+
+/** The expressions of one row, whose values must fit the heap together. */
+export function compileExprs(exprs: readonly Expr[], environment: Environment): (row: readonly Value[]) => Value[] {
+  const evaluators = exprs.map((expr) => compileCounted(expr, environment));
+  return releasing((row) => {
+    const values = new Array<Value>(evaluators.length);
+    for (let i = 0; i < evaluators.length; i++) values[i] = evaluators[i](row);
+    return values;
+  });
+}
+
+function compileCounted(expr: Expr, environment: Environment): Evaluator {
+  const evaluate = compileNode(expr, environment);
+  if (allocates(expr)) return counting(evaluate);
+  return operandsOf(expr).some(allocates) ? releasing(evaluate) : evaluate;
+}
+
+function compileNode(expr: Expr, environment: Environment): Evaluator {
+  const compile = (part: Expr): Evaluator => compileCounted(part, environment);
   switch (expr.kind) {
     case "Column": {
       const position = needed(environment.position, expr)(expr);

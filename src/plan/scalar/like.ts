@@ -1,12 +1,16 @@
 /** `LIKE`. Each run between two `%` takes its first match and is never tried again, so no pattern backtracks. */
 import { RowlessError } from "../../errors.ts";
 import { clip } from "../../source.ts";
+import { checkRowBytes, VALUE_BYTES } from "./heap.ts";
+import { lower, replace, widthAt } from "./text.ts";
 
 /** Text to find, or null for a `_`. */
 type Piece = string | null;
 
 /** The runs between the `%`, or undefined if an escape comes before anything but `%`, `_` or itself. */
 function runsOf(pattern: string, escapeWith: string): Piece[][] | undefined {
+  // A character may make a run, which is an array and then a copy of it.
+  checkRowBytes(2 * VALUE_BYTES * pattern.length);
   let run: Piece[] = [];
   const runs = [run];
   let text = "";
@@ -32,8 +36,6 @@ function runsOf(pattern: string, escapeWith: string): Piece[][] | undefined {
 
 export const isLikePattern = (pattern: string, escapeWith: string): boolean =>
   runsOf(pattern, escapeWith) !== undefined;
-
-const widthAt = (text: string, at: number): number => ((text.codePointAt(at) ?? 0) > 0xffff ? 2 : 1);
 
 /** Where the run ends if it matches at `start`, or else -1. */
 function matchAt(text: string, start: number, run: readonly Piece[]): number {
@@ -62,14 +64,19 @@ function matchesEnd(text: string, from: number, run: readonly Piece[]): boolean 
   return start >= from && matchAt(text, start, run) === text.length;
 }
 
+/** Σ lowers to ς at the end of a word, and the end of a run need not be one. */
+function foldCase(text: string): string {
+  const lowered = lower(text);
+  return lowered.includes("ς") ? replace(lowered, "ς", "σ") : lowered;
+}
+
 export function likeMatcher(pattern: string, escapeWith: string, ignoreCase: boolean): (text: string) => boolean {
   const written = runsOf(pattern, escapeWith);
   if (written === undefined) {
     const message = `in the pattern '${clip(pattern, 40)}', ${escapeWith} must come before %, _ or itself`;
     throw new RowlessError("bad-argument", message);
   }
-  // Σ lowers to ς at the end of a word, and the end of a run need not be one.
-  const fold = (text: string): string => (ignoreCase ? text.toLowerCase().replaceAll("ς", "σ") : text);
+  const fold = (text: string): string => (ignoreCase ? foldCase(text) : text);
   const runs = written.map((run) => run.map((piece) => piece && fold(piece)));
   const last = runs.length - 1;
   return (given) => {

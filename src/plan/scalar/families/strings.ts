@@ -11,22 +11,12 @@ import {
   type SqlFunction,
   typed,
 } from "../function.ts";
+import { checkRowBytes, VALUE_BYTES } from "../heap.ts";
 import { isLikePattern, likeMatcher } from "../like.ts";
+import { checkLength, fieldAt, join, lengthOf, lower, replace, reverse, slice, trim, upper } from "../text.ts";
 
 /** The most characters that `repeat`, `lpad` and `rpad` make. */
 const LONGEST = 2 ** 26;
-
-const SURROGATE = /[\ud800-\udfff]/;
-
-/** Something to index by code point: the string itself unless it has a surrogate. */
-const pointsOf = (text: string): string | string[] => (SURROGATE.test(text) ? Array.from(text) : text);
-
-const lengthOf = (value: string | Uint8Array): number => (typeof value === "string" ? pointsOf(value) : value).length;
-
-function slice(text: string, start: number, end: number): string {
-  const part = pointsOf(text).slice(Math.max(0, start), Math.max(0, end));
-  return typeof part === "string" ? part : part.join("");
-}
 
 function substring([text, position, length = 2 ** 31 - 1]: readonly [string, number, number]): string {
   const start = position > 0 ? position - 1 : position < 0 ? lengthOf(text) + position : 0;
@@ -36,14 +26,6 @@ function substring([text, position, length = 2 ** 31 - 1]: readonly [string, num
 function positionOf(text: string, part: string): number {
   const at = text.indexOf(part);
   return at === -1 ? 0 : lengthOf(text.slice(0, at)) + 1;
-}
-
-function trim(text: string, characters: string, sides: "both" | "left" | "right"): string {
-  const [points, unwanted] = [pointsOf(text), new Set(characters)];
-  let [start, end] = [0, points.length];
-  while (sides !== "right" && start < end && unwanted.has(points[start])) start++;
-  while (sides !== "left" && end > start && unwanted.has(points[end - 1])) end--;
-  return slice(text, start, end);
 }
 
 /** With two arguments, the characters to remove come first. */
@@ -57,7 +39,7 @@ const trimmer = (name: string, sides: "both" | "left" | "right"): SqlFunction =>
 
 const tooLong = (name: string): never => badArgument(`${name} would make a string of over ${LONGEST} characters`);
 
-const padder = (name: string, join: (text: string, padding: string) => string): SqlFunction =>
+const padder = (name: string, attach: (text: string, padding: string) => string): SqlFunction =>
   define({
     name,
     ...typed([STRING, INT, STRING], STRING, 2),
@@ -68,18 +50,21 @@ const padder = (name: string, join: (text: string, padding: string) => string): 
         const missing = length - lengthOf(text);
         if (missing <= 0 || fill === "") return slice(text, 0, length);
         if (length > LONGEST) tooLong(name);
+        checkLength(length);
         const width = lengthOf(fill);
-        return join(text, fill.repeat(Math.floor(missing / width)) + slice(fill, 0, missing % width));
+        return attach(text, fill.repeat(Math.floor(missing / width)) + slice(fill, 0, missing % width));
       },
   });
 
 function repeat([text, times]: readonly [string, number]): string {
-  return times > 1 && lengthOf(text) * times > LONGEST ? tooLong("repeat") : text.repeat(Math.max(0, times));
+  if (times > 1 && lengthOf(text) * times > LONGEST) tooLong("repeat");
+  checkLength(text.length * times);
+  return text.repeat(Math.max(0, times));
 }
 
 function splitPart([text, delimiter, part]: readonly [string, string, number]): string {
   if (part === 0) badArgument("split_part counts parts from 1, or from -1 at the end");
-  return (delimiter === "" ? [text] : text.split(delimiter)).at(part > 0 ? part - 1 : part) ?? "";
+  return fieldAt(text, delimiter, part > 0 ? part - 1 : part);
 }
 
 const allAs = (args: readonly Expr[], type: DataType): Signature | undefined =>
@@ -92,9 +77,22 @@ function concatSignature(args: readonly Expr[]): Signature | undefined {
   return common?.kind === "array" ? { parameters: args.map(() => common), returns: common } : allAs(args, STRING);
 }
 
+const totalLength = (parts: readonly ArrayLike<unknown>[]): number =>
+  parts.reduce((sum, { length }) => sum + length, 0);
+
+function concatBytes(parts: readonly Uint8Array[]): Uint8Array {
+  checkRowBytes(totalLength(parts));
+  return new Uint8Array(Buffer.concat(parts));
+}
+
+function concatArrays(parts: readonly Value[][]): Value[] {
+  checkRowBytes(VALUE_BYTES * totalLength(parts));
+  return parts.flat();
+}
+
 function concatKernel({ type }: Call): Kernel {
-  if (type.kind === "binary") return (args: readonly Uint8Array[]) => new Uint8Array(Buffer.concat(args));
-  return type.kind === "array" ? (args: readonly Value[][]) => args.flat() : (args) => args.join("");
+  if (type.kind === "binary") return concatBytes;
+  return type.kind === "array" ? concatArrays : (args: Texts) => join(args, "");
 }
 
 const DEFAULT_ESCAPE = "\\";
@@ -162,8 +160,8 @@ export const STRINGS: readonly SqlFunction[] = [
     }),
     subbytes,
   ),
-  plain("upper ucase", [STRING], STRING, ([text]: Texts) => text.toUpperCase()),
-  plain("lower lcase", [STRING], STRING, ([text]: Texts) => text.toLowerCase()),
+  plain("upper ucase", [STRING], STRING, ([text]: Texts) => upper(text)),
+  plain("lower lcase", [STRING], STRING, ([text]: Texts) => lower(text)),
   plain("left", [STRING, INT], STRING, ([text, count]: TextAndCount) => slice(text, 0, count)),
   plain("right", [STRING, INT], STRING, ([text, count]: TextAndCount) => slice(text, lengthOf(text) - count, Infinity)),
   plain("instr", [STRING, STRING], INT, ([text, part]: Texts) => positionOf(text, part)),
@@ -171,7 +169,7 @@ export const STRINGS: readonly SqlFunction[] = [
   plain("contains", [STRING, STRING], BOOLEAN, ([text, part]: Texts) => text.includes(part)),
   plain("startswith", [STRING, STRING], BOOLEAN, ([text, part]: Texts) => text.startsWith(part)),
   plain("endswith", [STRING, STRING], BOOLEAN, ([text, part]: Texts) => text.endsWith(part)),
-  plain("reverse", [STRING], STRING, ([text]: Texts) => Array.from(text).reverse().join("")),
+  plain("reverse", [STRING], STRING, ([text]: Texts) => reverse(text)),
   trimmer("trim", "both"),
   trimmer("ltrim", "left"),
   trimmer("rtrim", "right"),
@@ -183,7 +181,7 @@ export const STRINGS: readonly SqlFunction[] = [
   define({
     name: "replace",
     ...typed([STRING, STRING, STRING], STRING, 2),
-    kernel: () => (args: Texts) => (args[1] === "" ? args[0] : args[0].split(args[1]).join(args[2] ?? "")),
+    kernel: () => (args: Texts) => replace(args[0], args[1], args[2] ?? ""),
   }),
   padder("lpad", (text, padding) => padding + text),
   padder("rpad", (text, padding) => text + padding),
@@ -205,8 +203,15 @@ export const STRINGS: readonly SqlFunction[] = [
     takes: "a separator and strings",
     signature: (args) => (args.length > 0 ? allAs(args, STRING) : undefined),
     strict: false,
-    kernel: () => (args) =>
-      args[0] === null ? null : args.filter((part, i) => i > 0 && part !== null).join(args[0] as string),
+    kernel:
+      () =>
+      ([separator, ...parts]: readonly (string | null)[]) =>
+        separator === null
+          ? null
+          : join(
+              parts.filter((part) => part !== null),
+              separator,
+            ),
   }),
   like("like", false),
   like("ilike", true),
