@@ -22,7 +22,7 @@ const PARTS: Record<string, readonly string[]> = {
   storage: ["text", "plan", "mask", "batch"],
   wasm: [],
   vector: ["plan", "batch", "wasm"],
-  indexes: ["text", "plan", "batch", "storage", "vector"],
+  indexes: ["text", "plan", "mask", "batch", "storage", "vector"],
   exec: ["indexes", "plan", "mask", "batch", "storage", "vector", "wasm"],
   spark: ["plan", "mask", "batch", "storage", "exec"],
   compile: ["plan", "grammar", "mask", "layout", "rewrite", "rules", "bind", "dialects", "storage"],

@@ -56,7 +56,7 @@ export async function buildIndex(
       groups.push(group);
       rows += group.length;
     }
-    files.push({ name: fragment.identity.name, version: fragment.identity.version, rows });
+    files.push({ ...fragment.identity, rows });
   }
   const { name: column, type } = table.fields[field];
   const dimension = type.kind === "vector" ? type.dimension : await dimensionIn(groups, field);

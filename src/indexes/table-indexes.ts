@@ -2,6 +2,7 @@
 
 import { rm } from "node:fs/promises";
 import { RowlessError } from "../errors.ts";
+import { isSameVersion } from "../mask/identity.ts";
 import { nameKey } from "../plan/types.ts";
 import { clip, printable } from "../source.ts";
 import { indexPath, storedIndexes, unusableIndex } from "../storage/index-file.ts";
@@ -24,17 +25,16 @@ export interface Coverage extends Index {
 
 type Warn = (message: string) => void;
 
-const keyOf = ({ name, version }: Fragment["identity"]): string => `${version}/${name}`;
-
 /** A file counts only if it is still the very file that was indexed. */
 function coverageOf(index: Index, { fragments }: Snapshot, warn: Warn): Coverage {
-  const present = new Map(fragments.map((fragment) => [keyOf(fragment.identity), fragment]));
+  const present = new Map(fragments.map((fragment) => [fragment.identity.name, fragment]));
   const covered = new Map<number, Covered>();
   const lost: string[] = [];
   let first = 0;
-  for (const { name, version, rows } of index.header.files) {
-    const fragment = present.get(keyOf({ name, version }));
-    if (fragment) covered.set(fragment.id, { fragment, first, rows });
+  for (const file of index.header.files) {
+    const { name, rows } = file;
+    const fragment = present.get(name);
+    if (fragment && isSameVersion(file, fragment.identity)) covered.set(fragment.id, { fragment, first, rows });
     else lost.push(name);
     first += rows;
   }

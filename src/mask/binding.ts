@@ -2,11 +2,15 @@
 import { RowlessError } from "../errors.ts";
 import { clip, printable } from "../source.ts";
 import type { AddressSet, Offsets } from "./address-set.ts";
+import { type FragmentIdentity, hasAlias, isSameVersion } from "./identity.ts";
 
-export interface BoundFragment {
+export interface BoundFragment extends FragmentIdentity {
   readonly id: number;
-  readonly name: string;
-  readonly version: string;
+}
+
+interface CurrentFragment {
+  readonly id: number;
+  readonly identity: FragmentIdentity;
 }
 
 export interface Binding {
@@ -27,20 +31,46 @@ interface BoundSet {
 export function renumbered(
   set: AddressSet,
   { fragments, pinned }: Binding,
-  today: readonly BoundFragment[],
+  today: readonly CurrentFragment[],
   refuse: (fault: string) => never,
 ): AddressSet {
-  const byName = new Map(today.map((fragment) => [fragment.name, fragment]));
+  const byName = new Map(today.map((fragment) => [fragment.identity.name, fragment]));
   const moved = new Map<number, Offsets>();
-  for (const { id, name, version } of fragments) {
+  for (const recorded of fragments) {
+    const { id, name } = recorded;
     const fault = (what: string): never => refuse(`${printable(clip(name, 200))} ${what}`);
     const now = byName.get(name) ?? fault("is not in the table");
-    if (now.version !== version) fault("was rewritten");
+    if (!isSameVersion(recorded, now.identity)) fault("was rewritten");
     if (pinned && now.id !== id) fault(`is now fragment ${now.id}, not ${id}, and part of the mask is plain addresses`);
     const offsets = set.get(id);
     if (offsets) moved.set(now.id, offsets);
   }
   return pinned ? set : moved;
+}
+
+const byNameIn = ({ fragments }: Binding): Map<string, BoundFragment> =>
+  new Map(fragments.map((fragment) => [fragment.name, fragment]));
+
+/**
+ * An update deletes a row and writes it to a new fragment. The later binding knows that fragment, so once the two are
+ * combined nothing would show that a row of the earlier set had moved.
+ */
+function checkNoneMoved(set: AddressSet, earlier: Binding, later: Binding, refuse: (fault: string) => never): void {
+  if (earlier.fragments.length === later.fragments.length) return;
+  const current = byNameIn(later);
+  for (const { id, name, deletions } of earlier.fragments) {
+    if (set.has(id) && current.get(name)?.deletions !== deletions)
+      refuse(`rows of ${printable(clip(name, 200))} were updated or deleted`);
+  }
+}
+
+/** The fragments of `later`. One that it knows only by an alias, such as size and time, is described as in `earlier`. */
+function mergedFragments(earlier: Binding, later: Binding): BoundFragment[] {
+  const others = byNameIn(earlier);
+  return later.fragments.map((fragment) => {
+    const other = others.get(fragment.name);
+    return other && hasAlias(other, fragment) ? { ...other, id: fragment.id, deletions: fragment.deletions } : fragment;
+  });
 }
 
 /** Two sets under one numbering: that of the mask which knows more files, and so was made later. */
@@ -54,9 +84,14 @@ export function inCommon(a: BoundSet, b: BoundSet): { ours: AddressSet; theirs: 
     const { ours, theirs, binding } = inCommon(b, a);
     return { ours: theirs, theirs: ours, binding };
   }
-  const theirs = renumbered(b.set, b.binding, a.binding.fragments, (fault) => {
+  const refuse = (fault: string): never => {
     const message = `the masks are bound to different tables, or to different versions of one: ${fault}`;
     throw new RowlessError("bad-mask", message, { hint: "make both from the table as it is now" });
-  });
-  return { ours: a.set, theirs, binding: { ...a.binding, pinned: a.binding.pinned || b.binding.pinned } };
+  };
+  const current = a.binding.fragments.map((identity) => ({ id: identity.id, identity }));
+  const theirs = renumbered(b.set, b.binding, current, refuse);
+  checkNoneMoved(b.set, b.binding, a.binding, refuse);
+  const fragments = mergedFragments(b.binding, a.binding);
+  const pinned = a.binding.pinned || b.binding.pinned;
+  return { ours: a.set, theirs, binding: { table: a.binding.table, fragments, pinned } };
 }

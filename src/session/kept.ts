@@ -21,7 +21,8 @@ export class KeptColumns {
       bounds: (field) => fragment.bounds(field),
       deleted: () => fragment.deleted(),
       rowGroups: async () => {
-        const { name, version } = fragment.identity;
+        const { name } = fragment.identity;
+        const version = fragment.cacheKey ?? fragment.identity.version;
         return (await fragment.rowGroups()).map((group) =>
           this.#group(group, JSON.stringify([table, rest.edition, name, version, group.offset])),
         );

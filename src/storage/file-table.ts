@@ -1,11 +1,12 @@
 /** A table that is one Parquet or Arrow file, or a folder of them. */
 import { basename, relative, sep } from "node:path";
 import { didYouMean, RowlessError } from "../errors.ts";
+import type { FragmentIdentity } from "../mask/identity.ts";
 import type { TableDefinition } from "../plan/tables.ts";
 import { type Field, nameKey } from "../plan/types.ts";
 import { printable } from "../source.ts";
 import { boundsOfConstant, type Constants, type OpenFile, openDataFile, rowGroupsOf } from "./data-file.ts";
-import { type DiskFile, diskFile, versionOf } from "./disk-file.ts";
+import { type DiskFile, diskFile, identityOf } from "./disk-file.ts";
 import { partitionValues } from "./folder.ts";
 import type { FileFormatName } from "./formats.ts";
 import { dataFiles } from "./location.ts";
@@ -14,8 +15,8 @@ import type { Fragment, RowGroup, Snapshot, Table } from "./table.ts";
 /** What is kept of a file for as long as it does not change. */
 interface Known {
   readonly file: DiskFile;
+  readonly identity: FragmentIdentity;
   opened?: Promise<OpenFile>;
-  version?: string;
 }
 
 export function fileTable({ name, fields }: TableDefinition, location: string, format: FileFormatName): Table {
@@ -45,12 +46,14 @@ export function fileTable({ name, fields }: TableDefinition, location: string, f
 
   async function snapshot(): Promise<Snapshot> {
     const paths = await dataFiles(location);
+    const isFile = paths[0] === location;
     const entries = (await Promise.all(paths.map(diskFile))).map((file): Known => {
       const before = known.get(file.path);
-      return before?.file.stamp === file.stamp ? before : { file };
+      if (before?.file.stamp === file.stamp) return before;
+      const fileName = isFile ? basename(location) : relative(location, file.path).replaceAll(sep, "/");
+      return { file, identity: identityOf(file, fileName) };
     });
     known = new Map(entries.map((entry) => [entry.file.path, entry]));
-    const isFile = paths[0] === location;
     const partitions: Constants[] = isFile ? [new Map()] : partitionValues(location, paths, fields);
     let checked: Promise<void> | undefined;
 
@@ -58,13 +61,8 @@ export function fileTable({ name, fields }: TableDefinition, location: string, f
       const constants = partitions[id];
       return {
         id,
-        identity: {
-          name: isFile ? basename(location) : relative(location, entry.file.path).replaceAll(sep, "/"),
-          get version(): string {
-            entry.version ??= versionOf(entry.file);
-            return entry.version;
-          },
-        },
+        identity: entry.identity,
+        cacheKey: entry.file.stamp,
         bounds: (field) => (constants.has(field) ? boundsOfConstant(constants.get(field) ?? null) : undefined),
         file: format === "parquet" ? { path: entry.file.path, constants: () => constants } : undefined,
         deleted: async () => null,

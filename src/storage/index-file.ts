@@ -8,14 +8,13 @@ import { readdirSync } from "node:fs";
 import { type FileHandle, open, readdir } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { messageOf, RowlessError } from "../errors.ts";
+import { type FragmentIdentity, isIdentity } from "../mask/identity.ts";
 import { METRICS, type Metric } from "../plan/indexes.ts";
 import { nameKey } from "../plan/types.ts";
 import { printable } from "../source.ts";
 import { stampOf, statOf } from "./stamp.ts";
 
-export interface CoveredFile {
-  readonly name: string;
-  readonly version: string;
+export interface CoveredFile extends FragmentIdentity {
   readonly rows: number;
 }
 
@@ -81,9 +80,7 @@ const isHeader = (header: Partial<IndexHeader> | null): header is IndexHeader =>
   isCount(header.lists) &&
   (header.probes === null || isCount(header.probes)) &&
   Array.isArray(header.files) &&
-  header.files.every(
-    (file) => typeof file?.name === "string" && typeof file.version === "string" && isCount(file.rows),
-  );
+  header.files.every((file) => isIdentity(file) && isCount(file.rows));
 
 /** If the file is damaged it throws anything, with a reason as its message. */
 export async function readHead(file: FileHandle): Promise<{ header: IndexHeader; bytes: Buffer; size: number }> {

@@ -7,6 +7,7 @@ import { readerOf } from "../batch/values.ts";
 import { RowlessError } from "../errors.ts";
 import { difference } from "../mask/address-set.ts";
 import type { Binding, BoundFragment } from "../mask/binding.ts";
+import { isIdentity } from "../mask/identity.ts";
 import { decodeSet, encodeSet } from "../mask/lance-bytes.ts";
 import type { MaskParts } from "../mask/row-mask.ts";
 import { BINARY } from "../plan/types.ts";
@@ -28,10 +29,7 @@ export function encodeArrowMask({ mode, set, binding }: MaskParts): Uint8Array {
 }
 
 const isFragment = (given: Partial<BoundFragment> | null): boolean =>
-  typeof given?.id === "number" &&
-  given.id >>> 0 === given.id &&
-  typeof given.name === "string" &&
-  typeof given.version === "string";
+  typeof given?.id === "number" && given.id >>> 0 === given.id && isIdentity(given);
 
 function bindingIn(text: string): Binding {
   const { table, fragments, pinned }: Binding = JSON.parse(text);

@@ -12,7 +12,11 @@ export function statOf(path: string): BigIntStats | undefined {
   }
 }
 
+/** Differs if anything at all was done to the file. A program can set the modification time, but not the change time. */
+export const stampFrom = ({ ino, size, mtimeNs, ctimeNs }: BigIntStats): string =>
+  `${ino}-${size}-${mtimeNs}-${ctimeNs}`;
+
 export function stampOf(path: string): string | undefined {
   const stats = statOf(path);
-  return stats && `${stats.ino}-${stats.size}-${stats.mtimeNs}`;
+  return stats && stampFrom(stats);
 }

@@ -1,6 +1,7 @@
 /** The one interface behind which every kind of table stands. */
 import type { Batch, Vector } from "../batch/vector.ts";
 import type { Offsets } from "../mask/address-set.ts";
+import type { FragmentIdentity } from "../mask/identity.ts";
 import type { Value } from "../plan/types.ts";
 import type { Add } from "./delta/actions.ts";
 import type { FileWriter } from "./delta/append.ts";
@@ -47,8 +48,9 @@ export interface Bounded {
 export interface Fragment extends Bounded {
   /** The high half of its rows' addresses. */
   readonly id: number;
-  /** `name` is its data file within the table, and `version` changes whenever that file's rows could have. */
-  readonly identity: { readonly name: string; readonly version: string };
+  readonly identity: FragmentIdentity;
+  /** Stands in for the identity's version where that is costly. It changes whenever the version does, and may more often. */
+  readonly cacheKey?: string;
   /** Where another engine can read it, if it is a Parquet file. The constants are the fields that the file does not hold. */
   readonly file?: { readonly path: string; constants(): ReadonlyMap<number, Value> } | undefined;
   /** The offsets of the rows that were deleted, if any were. */

@@ -1,10 +1,11 @@
 /** Lance datasets, through the peers' copy of `@lancedb/lancedb`. */
-import { readFileSync } from "node:fs";
+import { cpSync, readFileSync, rmSync, statSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join, resolve } from "node:path";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { Rowless, RowMask } from "../../src/index.ts";
+import { maskOf, partsOf } from "../../src/mask/row-mask.ts";
 import { folderWith } from "../support/command.ts";
 import { failure } from "../support/failure.ts";
 
@@ -51,6 +52,66 @@ test("stable row ids are not taken for addresses (lance 7565), and later deletio
   await dataset.delete("`the id` = 5");
   assert.equal(column(await db.query("SELECT * FROM t"), "the id"), [1, 2, 3, 4]);
   await failure(() => db.query("INSERT INTO t VALUES (6)"), "unsupported");
+});
+
+async function datasetOf(...ids: number[]) {
+  const folder = folderWith({});
+  const path = join(folder, "t.lance");
+  const dataset = await (await lancedb.connect(folder)).createTable(
+    "t",
+    ids.map((id) => ({ id, n: 0 })),
+  );
+  return { path, dataset, db: new Rowless({ tables: { t: path } }) };
+}
+
+const FIRST = "SELECT _rowaddr FROM t WHERE id = 1";
+const idsUnder = async (db, t) => column(await db.query("SELECT id FROM t", { masks: { t } }), "id");
+
+test("a bound mask outlives an append, a new column and a copy of the dataset", async () => {
+  const { path, dataset, db } = await datasetOf(1, 2);
+  const mask = await db.mask(FIRST);
+  await dataset.add([{ id: 3, n: 0 }]);
+  await dataset.addColumns([{ name: "twice", valueSql: "id * 2" }]);
+  const copy = join(folderWith({}), "t.lance");
+  cpSync(path, copy, { recursive: true });
+  assert.equal(await idsUnder(db, mask), [1]);
+  assert.equal(await idsUnder(new Rowless({ tables: { t: copy } }), mask.not()), [2, 3]);
+});
+
+test("a bound mask is stale when its fragment's id stands for other data files", async () => {
+  const [{ path, db }, swapped] = [await datasetOf(1, 2), await datasetOf(2, 1)];
+  const mask = await db.mask(FIRST);
+  // The folders stay and the id is used again, as in an overwrite by LanceDB 0.37.
+  cpSync(swapped.path, path, { recursive: true });
+  assert.equal(await idsUnder(db, RowMask.block([])), [2, 1]);
+  await failure(() => idsUnder(db, mask), "bad-mask", /fragment-0 was rewritten/);
+});
+
+test("a bound block mask is stale once an update has moved a row that it blocks", async () => {
+  for (const order of [
+    [1, 2, 3],
+    [3, 2, 1],
+  ]) {
+    const { dataset, db } = await datasetOf(...order);
+    const blocked = (await db.mask(FIRST)).not();
+    await dataset.update({ where: "id = 2", values: { n: 1 } });
+    assert.equal(await idsUnder(db, blocked), [3, 2]);
+    await dataset.update({ where: "id = 1", values: { n: 1 } });
+    await failure(() => idsUnder(db, blocked), "bad-mask", /stale.*updated or deleted/);
+    const later = await db.mask("SELECT _rowaddr FROM t");
+    await failure(() => later.and(blocked), "bad-mask", /updated or deleted/);
+  }
+});
+
+test("a mask of the first release knows a dataset by its folder", async () => {
+  const { path, db } = await datasetOf(1, 2);
+  const { ino, birthtimeMs } = statSync(join(path, "_versions"));
+  const fragments = [{ id: 0, name: "fragment-0", version: `${ino}-${birthtimeMs}` }];
+  const mask = maskOf({ ...partsOf(RowMask.allow([0])), binding: { table: "t", fragments, pinned: false } });
+  assert.equal(await idsUnder(db, mask), [1]);
+  rmSync(path, { recursive: true });
+  cpSync((await datasetOf(2, 1)).path, path, { recursive: true });
+  await failure(() => idsUnder(db, mask), "bad-mask", /stale/);
 });
 
 test.run();

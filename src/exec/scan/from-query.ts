@@ -12,9 +12,9 @@ import type { Snapshot } from "../../storage/table.ts";
 import type { Batches } from "../execution.ts";
 import { presentRows } from "../hash/table.ts";
 
-export const bindingOf = (table: string, { fragments }: Snapshot): Binding => ({
+const bindingOf = (table: string, { fragments }: Snapshot): Binding => ({
   table,
-  fragments: fragments.map(({ id, identity: { name, version } }) => ({ id, name, version })),
+  fragments: fragments.map(({ id, identity }) => ({ id, ...identity })),
   pinned: false,
 });
 

@@ -5,7 +5,7 @@ import { hasOffset, inAll, inAny, noOffsets, offsetRange } from "../../mask/offs
 import type { MaskParts } from "../../mask/row-mask.ts";
 import type { Mask, MaskRange, MaskSet } from "../../plan/masks.ts";
 import type { Plan } from "../../plan/operators.ts";
-import { maskSetsIn } from "../../plan/uses.ts";
+import { maskSetsIn, negatedMaskSetsIn } from "../../plan/uses.ts";
 import { loadSets, type MaskSources } from "./sets.ts";
 
 export class Masks {
@@ -74,4 +74,4 @@ function rangeIn({ first, last }: MaskRange, fragment: number): Offsets {
 
 /** Loads every set that the plan names, once, and warns of the addresses in them that do not exist. */
 export const resolveMasks = async (plan: Plan, sources: MaskSources): Promise<Masks> =>
-  new Masks(await loadSets(new Set(maskSetsIn(plan)), sources));
+  new Masks(await loadSets(new Set(maskSetsIn(plan)), new Set(negatedMaskSetsIn(plan)), sources));

@@ -1,6 +1,6 @@
 /** The sets that masks name, from their sources, under the fragment ids that their tables have today. */
 import { RowlessError } from "../../errors.ts";
-import { type AddressSet, FRAGMENT_ROWS } from "../../mask/address-set.ts";
+import { type AddressSet, both, countOf, FRAGMENT_ROWS } from "../../mask/address-set.ts";
 import { renumbered } from "../../mask/binding.ts";
 import { countIn, isOpenEnded } from "../../mask/offsets.ts";
 import { type MaskParts, partsOf, RowMask } from "../../mask/row-mask.ts";
@@ -9,7 +9,6 @@ import type { TableDefinition } from "../../plan/tables.ts";
 import { clip, grouped, printable } from "../../source.ts";
 import { readMaskFile } from "../../storage/mask-file.ts";
 import type { Fragment, Snapshot } from "../../storage/table.ts";
-import { bindingOf } from "./from-query.ts";
 
 export interface MaskSources {
   readonly snapshots: ReadonlyMap<TableDefinition, Snapshot>;
@@ -43,15 +42,32 @@ async function maskFor(set: MaskSet, sources: MaskSources, files: Map<string, Ro
   return mode === "allow" ? selected : selected.not();
 }
 
-function asOfToday(parts: MaskParts, named: MaskSet, snapshot: Snapshot): MaskParts {
-  if (!parts.binding) return parts;
-  const binding = bindingOf(named.table, snapshot);
-  const set = renumbered(parts.set, parts.binding, binding.fragments, (fault) => {
+/** The first fragment in which a row of the set is deleted. */
+async function fragmentWithDeletedRow(set: AddressSet, { fragments }: Snapshot): Promise<Fragment | undefined> {
+  for (const fragment of fragments) {
+    const offsets = set.get(fragment.id);
+    const deleted = offsets && (await fragment.deleted());
+    if (deleted && countOf(both(offsets, deleted)) > 0) return fragment;
+  }
+  return undefined;
+}
+
+/** The result is plain addresses, which hold for this snapshot only. */
+async function asOfToday(parts: MaskParts, named: MaskSet, snapshot: Snapshot, isNegated: boolean): Promise<MaskParts> {
+  const { mode, binding } = parts;
+  if (!binding) return parts;
+  const refuse = (fault: string): never => {
     throw new RowlessError("bad-mask", `${labelOf(named)} is stale for ${printable(clip(named.table))}: ${fault}`, {
       hint: "make the mask again from the table as it is now",
     });
-  });
-  return { mode: parts.mode, set, binding };
+  };
+  const set = renumbered(parts.set, binding, snapshot.fragments, refuse);
+  // An update deletes a row and writes it to a new fragment, where the mask would no longer block it.
+  if ((mode === "block" || isNegated) && snapshot.fragments.length > binding.fragments.length) {
+    const source = await fragmentWithDeletedRow(set, snapshot);
+    if (source) refuse(`a row that it blocks in ${printable(clip(source.identity.name, 200))} was updated or deleted`);
+  }
+  return { mode, set, binding: null };
 }
 
 /** A file that cannot be read is for the scan to report, if it needs that file at all. */
@@ -83,7 +99,11 @@ async function absentFrom(set: AddressSet, snapshot: Snapshot): Promise<string> 
   );
 }
 
-export async function loadSets(sets: Iterable<MaskSet>, sources: MaskSources): Promise<Map<MaskSet, MaskParts>> {
+export async function loadSets(
+  sets: Iterable<MaskSet>,
+  negated: ReadonlySet<MaskSet>,
+  sources: MaskSources,
+): Promise<Map<MaskSet, MaskParts>> {
   const snapshots = new Map(Array.from(sources.snapshots, ([{ name }, snapshot]) => [name, snapshot]));
   const files = new Map<string, RowMask>();
   const loaded = new Map<MaskSet, MaskParts>();
@@ -91,7 +111,7 @@ export async function loadSets(sets: Iterable<MaskSet>, sources: MaskSources): P
   for (const set of sets) {
     const given = partsOf(await maskFor(set, sources, files));
     const snapshot = snapshots.get(set.table);
-    const parts = snapshot ? asOfToday(given, set, snapshot) : given;
+    const parts = snapshot ? await asOfToday(given, set, snapshot, negated.has(set)) : given;
     loaded.set(set, parts);
     // A set with no name is a query's own IN list, where a value that matches nothing is ordinary. A set that is bound
     // throughout was made of rows that exist.

@@ -62,7 +62,11 @@ class DeltaFile implements Omit<Fragment, "id"> {
   #stats: Stats | undefined;
 
   constructor(add: Add, reading: Reading) {
-    this.identity = { name: decodedPath(add.path), version: `${add.size}-${add.modificationTime}` };
+    this.identity = {
+      name: decodedPath(add.path),
+      version: `${add.size}-${add.modificationTime}`,
+      deletions: add.deletionVector?.cardinality,
+    };
     this.file = {
       get path(): string {
         return localPath(reading.table, add.path);

@@ -6,6 +6,7 @@ import { gatherOrNull, NO_ROW } from "../../batch/gather.ts";
 import { type Vector, wordsOf } from "../../batch/vector.ts";
 import { RowlessError } from "../../errors.ts";
 import { complement, setOf } from "../../mask/address-set.ts";
+import type { FragmentIdentity } from "../../mask/identity.ts";
 import { printType } from "../../plan/print/type.ts";
 import type { TableDefinition } from "../../plan/tables.ts";
 import { type Field, nameKey } from "../../plan/types.ts";
@@ -14,7 +15,7 @@ import { canReadAs, fromArrow } from "../arrow/from.ts";
 import { fieldsOf } from "../arrow-types.ts";
 import type { Fragment, RowGroup, Snapshot, Table } from "../table.ts";
 import { addressesIn, type Dataset, openDataset, reading } from "./dataset.ts";
-import { hasStableRowIds } from "./manifest.ts";
+import { type Manifest, type ManifestFragment, readManifest } from "./manifest.ts";
 
 const GROUP_ROWS = 16_384;
 
@@ -22,7 +23,7 @@ export async function lanceSchema(location: string): Promise<{ fields: Field[]; 
   const dataset = await openDataset(location);
   return reading(location, async () => ({
     fields: fieldsOf((await dataset.schema()).fields),
-    hasOwnRowIds: await hasStableRowIds(location, await dataset.version()),
+    hasOwnRowIds: (await readManifest(location, await dataset.version())).hasStableRowIds,
   }));
 }
 
@@ -63,8 +64,19 @@ function groupsOf(addresses: BigUint64Array, start: number, readLive: ReadLive):
   return groups;
 }
 
+/**
+ * A fragment is known by its data files, because a dataset may use an id again after an overwrite. Columns that are
+ * added or dropped bring or take files, and move no row. The first release's masks recorded `born` instead.
+ */
+function identityOf({ id, files, physicalRows }: ManifestFragment, liveRows: number, born: string): FragmentIdentity {
+  const [version, ...others] = files.map(({ path }) => path);
+  const deletions = physicalRows > liveRows ? physicalRows - liveRows : undefined;
+  return { name: `fragment-${id}`, version, aliases: [...others, born], deletions };
+}
+
 async function snapshotOf(
   dataset: Dataset,
+  manifest: Manifest,
   definition: TableDefinition,
   location: string,
   born: string,
@@ -93,18 +105,20 @@ async function snapshotOf(
     while (end < all.length && words[2 * end + 1] >>> 0 === id) end++;
     const addresses = all.subarray(start, end);
     const groups = groupsOf(addresses, start, readLive);
-    const isWhole = words[2 * (end - 1)] >>> 0 === end - start - 1;
+    const listed = manifest.fragments.get(id);
+    if (!listed?.files.length) throw new Error(`its manifest lists no data file for fragment ${id}`);
+    const isWhole = addresses.length === listed.physicalRows;
     const live = isWhole ? undefined : setOf(addresses).get(id);
     const deleted = live ? complement(live) : null;
     fragments.push({
       id,
-      identity: { name: `fragment-${id}`, version: born },
+      identity: identityOf(listed, addresses.length, born),
       bounds: () => undefined,
       deleted: async () => deleted,
       rowGroups: async () => groups,
     });
   }
-  return { fragments: fragments.sort((a, b) => a.id - b.id), edition: `${await dataset.version()}` };
+  return { fragments: fragments.sort((a, b) => a.id - b.id), edition: manifest.hash };
 }
 
 export function lanceTable(definition: TableDefinition, location: string): Table {
@@ -113,11 +127,12 @@ export function lanceTable(definition: TableDefinition, location: string): Table
     snapshot: () =>
       reading(location, async () => {
         const dataset = await openDataset(location);
-        // A dataset never uses a fragment id twice, but one made anew in its place starts from 0 again.
+        const manifest = await readManifest(location, await dataset.version());
         const { birthtimeMs, ino } = await stat(join(location, "_versions"));
         const born = `${ino}-${birthtimeMs}`;
-        const key = `${born}-${await dataset.version()}`;
-        if (last?.key !== key) last = { key, snapshot: await snapshotOf(dataset, definition, location, born) };
+        const key = `${born}-${manifest.hash}`;
+        if (last?.key !== key)
+          last = { key, snapshot: await snapshotOf(dataset, manifest, definition, location, born) };
         return last.snapshot;
       }),
   };
