@@ -42,3 +42,6 @@ export interface StoredGroup {
 
 export const bytesOf = async (file: ByteSource, start: number, end?: number): Promise<Buffer> =>
   Buffer.from(await file.slice(start, end).arrayBuffer());
+
+/** A reader may drop this mark from a column's name, while a Delta table's schema keeps it. */
+export const withoutByteOrderMark = (name: string): string => name.replace(/^\ufeff/, "");

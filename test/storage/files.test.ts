@@ -2,7 +2,6 @@ import { cpSync, existsSync, readFileSync, statSync, writeFileSync } from "node:
 import { join } from "node:path";
 import * as arrow from "apache-arrow";
 import { parquetMetadata, parquetReadObjects } from "hyparquet";
-import * as wasm from "parquet-wasm/node";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { batchOf, type Row, rowsOf } from "../../src/batch/values.ts";
@@ -20,19 +19,16 @@ import {
   UBIGINT,
 } from "../../src/plan/types.ts";
 import { openTable } from "../../src/storage/open.ts";
-import { decodeFooter, encodeFooter, type Footer, footerStart } from "../../src/storage/parquet/footer.ts";
-import type { Struct } from "../../src/storage/parquet/thrift.ts";
+import { footerStart } from "../../src/storage/parquet/footer.ts";
 import { writeParquet } from "../../src/storage/parquet/write.ts";
 import { schemaAt } from "../../src/storage/schema.ts";
 import type { Fragment } from "../../src/storage/table.ts";
 import { failure } from "../support/failure.ts";
+import { parquetOf, withChunks, withFooter } from "../support/parquet.ts";
 import { fileWith, folderWith } from "../support/temporary-folder.ts";
 
 const fieldsOf = (types: Record<string, DataType>): Field[] =>
   Object.entries(types).map(([name, type]) => ({ name, type, notNull: false }));
-
-const parquetOf = (table: arrow.Table): Uint8Array =>
-  wasm.writeParquet(wasm.Table.fromIPCStream(arrow.tableToIPC(table, "stream")));
 
 const ids = (...values: number[]): Uint8Array => parquetOf(arrow.tableFromArrays({ id: Int32Array.from(values) }));
 
@@ -50,22 +46,6 @@ async function rowsAt(location: string, declared?: readonly Field[]): Promise<Ro
       rows.push(...rowsOf({ length: group.length, columns: await group.read(all) }));
   return rows;
 }
-
-/** The same pages, as another writer would have described them. */
-function withFooter(bytes: Uint8Array, change: (footer: Footer) => Partial<Footer>): string {
-  const start = footerStart(bytes, bytes.length);
-  const footer = { ...decodeFooter(bytes.subarray(start)), metadata: new Map() };
-  return fileWith(
-    "t.parquet",
-    Buffer.concat([bytes.subarray(0, start), encodeFooter({ ...footer, ...change(footer) })]),
-  );
-}
-
-const withChunks = ({ groups }: Footer, change: Struct): Footer["groups"] =>
-  groups.map(({ rows, chunks }) => ({
-    rows,
-    chunks: chunks.map((chunk) => ({ ...chunk, metadata: { ...chunk.metadata, ...change } })),
-  }));
 
 test("a folder's files are fragments, with partition values and columns matched by name", async () => {
   const wide = parquetOf(arrow.tableFromArrays({ "a.b": ["x"], ID: Int32Array.of(3) }));

@@ -2,7 +2,9 @@
 import { isUtf8 } from "node:buffer";
 import { DataType as Arrow } from "apache-arrow";
 import { type DataType, isInteger, type Value } from "../../plan/types.ts";
+import { TIME_UNITS } from "../arrow/scalars.ts";
 import type { Bounds } from "../table.ts";
+import { type Calendar, ticksPerDay } from "./calendar.ts";
 import { type Chunk, type Column, type Footer, type Group, PHYSICAL, statisticsOf } from "./footer.ts";
 
 interface Decoder {
@@ -39,7 +41,7 @@ function decoderOf(stored: Arrow, type: DataType, { physical }: Chunk, createdBy
       return Arrow.isDate(stored) && physical === PHYSICAL.int32 ? integers(physical, true, Number) : undefined;
     case "timestamp": {
       // Arrow numbers its units from seconds, each a thousandth of the last.
-      const steps = Arrow.isTimestamp(stored) ? (type.unit === "us" ? 2 : 3) - stored.unit : -1;
+      const steps = Arrow.isTimestamp(stored) ? TIME_UNITS[type.unit] - stored.unit : -1;
       return steps < 0 ? undefined : integers(physical, true, (value) => value * 1000n ** BigInt(steps));
     }
     case "decimal":
@@ -95,4 +97,11 @@ export function boundsOf(
     mayHaveNulls: nulls !== 0n,
     mayHaveValues,
   };
+}
+
+/** Statistics are in the calendar of the stored values, so a range holds only if no value in it is rebased. */
+export function withoutLegacyRange(bounds: Bounds, { firstSafeDay }: Calendar, type: DataType): Bounds {
+  const { min, max: _, ...counts } = bounds;
+  const perDay = type.kind === "timestamp" ? ticksPerDay(TIME_UNITS[type.unit]) : 1n;
+  return min !== undefined && (min as number | bigint) >= BigInt(firstSafeDay) * perDay ? bounds : counts;
 }

@@ -1,4 +1,5 @@
-/** A file's footer. The field numbers of parquet.thrift are known only here. */
+/** A file's footer. The field numbers of parquet.thrift are known only here and in `elements.ts`. */
+import { RowlessError } from "../../errors.ts";
 import { decodeStruct, encodeStruct, type Struct } from "./thrift.ts";
 
 export const MAGIC = Buffer.from("PAR1");
@@ -6,6 +7,8 @@ export const MAGIC = Buffer.from("PAR1");
 export const TAIL = 8;
 
 export const PHYSICAL = { boolean: 0, int32: 1, int64: 2, int96: 3, float: 4, double: 5, bytes: 6, fixed: 7 } as const;
+
+export const REPETITION = { required: 0, optional: 1, repeated: 2 } as const;
 
 export interface Footer {
   /** The top-level columns. */
@@ -38,6 +41,8 @@ export interface Chunk {
   readonly size: number;
   readonly physical: number;
   readonly metadata: Struct;
+  /** Why its pages cannot be read, though the file is sound. */
+  readonly obstacle?: string;
 }
 
 export interface Statistics {
@@ -49,8 +54,6 @@ export interface Statistics {
   readonly signedMax?: Uint8Array;
   readonly maxIsCut: boolean;
 }
-
-const [REQUIRED, REPEATED] = [0, 2];
 
 const structs = (list: unknown): readonly Struct[] => (list ?? []) as Struct[];
 const textOf = (bytes: unknown): string => Buffer.from((bytes ?? []) as Uint8Array).toString("latin1");
@@ -79,21 +82,54 @@ function columnsOf(schema: readonly Struct[]): Column[] {
       open += children - 1;
     }
     const [elements, repetition] = [schema.slice(start, at).map(writable), schema[start].field_3];
-    const isFlat = elements.length === 1 && repetition !== REPEATED;
+    const isFlat = elements.length === 1 && repetition !== REPETITION.repeated;
     // A group with nothing in it is no column to Arrow.
-    if (leaves.length > 0) columns.push({ elements, leaves, isFlat, isRequired: repetition === REQUIRED });
+    if (leaves.length > 0) columns.push({ elements, leaves, isFlat, isRequired: repetition === REPETITION.required });
   }
   return columns;
 }
 
+const LZO = 3;
+const LAST_KNOWN_CODEC = 7;
+const PLAIN = 0;
+const LAST_KNOWN_ENCODING = 9;
+
+const encodingsOf = (metadata: Struct): readonly number[] => (metadata.field_2 ?? []) as number[];
+
+function obstacleOf(chunk: Struct): string | undefined {
+  if (chunk.field_8 !== undefined) return "its pages are encrypted";
+  const metadata = chunk.field_3 as Struct;
+  const codec = metadata.field_4 as number;
+  if (codec === LZO) return "its pages are compressed with LZO";
+  if (codec > LAST_KNOWN_CODEC) return `its pages are compressed with codec number ${codec}`;
+  const encoding = encodingsOf(metadata).find((it) => it > LAST_KNOWN_ENCODING);
+  return encoding === undefined ? undefined : `its pages have encoding number ${encoding}`;
+}
+
+export function checkReadable({ obstacle }: Chunk): void {
+  if (obstacle) throw new RowlessError("unsupported", `${obstacle}, which rowless cannot read`);
+}
+
 function chunkOf(chunk: Struct): Chunk {
-  if (chunk.field_1 !== undefined && textOf(chunk.field_1) !== "") throw new RangeError("a column is in another file");
+  if (textOf(chunk.field_1) !== "")
+    throw new RowlessError("unsupported", "it is a summary of other Parquet files, and holds no rows of its own");
   const metadata = chunk.field_3 as Struct;
   // Some writers give 0 for a page that is not there.
   const pages = [metadata.field_9, metadata.field_11].filter(Boolean).map(countOf);
   const start = pages.length > 0 ? Math.min(...pages) : 0;
-  return { start, size: countOf(metadata.field_7), physical: metadata.field_1 as number, metadata };
+  return {
+    start,
+    size: countOf(metadata.field_7),
+    physical: metadata.field_1 as number,
+    metadata,
+    obstacle: obstacleOf(chunk),
+  };
 }
+
+export const withoutStatistics = (chunk: Chunk): Chunk => ({
+  ...chunk,
+  metadata: { ...chunk.metadata, field_12: undefined },
+});
 
 export function statisticsOf({ metadata }: Chunk): Statistics {
   const found = (metadata.field_12 ?? {}) as Struct;
@@ -111,6 +147,8 @@ export function statisticsOf({ metadata }: Chunk): Statistics {
 export function footerStart(end: Uint8Array, size: number): number {
   const tail = Buffer.from(end.subarray(-TAIL));
   const start = size - TAIL - tail.readUInt32LE(0);
+  if (tail.toString("latin1", 4) === "PARE")
+    throw new RowlessError("unsupported", "it is encrypted, which rowless cannot read");
   if (!MAGIC.equals(tail.subarray(4)) || start < MAGIC.length) throw new RangeError("there is no footer");
   return start;
 }
@@ -122,8 +160,9 @@ export function decodeFooter(bytes: Uint8Array): Footer {
     rows: countOf(group.field_3),
     chunks: structs(group.field_1).map(chunkOf),
   }));
-  // A count of rows is answered from these numbers alone, so they must at least agree.
-  if (groups.reduce((sum, { rows }) => sum + rows, 0) !== countOf(file.field_3))
+  // A count of rows is answered from these numbers alone, so they must at least agree. Early parquet-rs left the total 0.
+  const total = countOf(file.field_3);
+  if (total !== 0 && total !== groups.reduce((sum, { rows }) => sum + rows, 0))
     throw new RangeError("the row groups do not add up");
   return {
     columns: columnsOf(structs(file.field_2)),
@@ -136,7 +175,9 @@ export function decodeFooter(bytes: Uint8Array): Footer {
 
 /** It leaves out whatever points outside the pages: indexes and Bloom filters. */
 function encodedChunk({ start, metadata }: Chunk): Struct {
-  const { field_1, field_2, field_3, field_4, field_5, field_6, field_7, field_12, field_13 } = metadata;
+  const { field_1, field_3, field_4, field_5, field_6, field_7, field_12, field_13 } = metadata;
+  // Some writers list no encodings, and an empty list would be written without its type.
+  const field_2 = encodingsOf(metadata).length > 0 ? metadata.field_2 : [PLAIN];
   const [data, dictionary] = [metadata.field_9 as bigint, metadata.field_11 as bigint | undefined];
   const dictionarySize = dictionary && dictionary < data ? data - dictionary : 0n;
   const pages = { field_9: BigInt(start) + dictionarySize, field_11: dictionarySize ? BigInt(start) : undefined };

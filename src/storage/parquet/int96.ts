@@ -1,34 +1,36 @@
 /** INT96 timestamps hold nanoseconds of any year, and 64 bits hold either those of 1677 to 2262 or microseconds. */
-import { DataType as Arrow, type Data, type Field, Timestamp, type TimeUnit } from "apache-arrow";
+import { TimeUnit } from "apache-arrow";
 import { RowlessError } from "../../errors.ts";
-import { printable } from "../../source.ts";
-import { type Column, PHYSICAL } from "./footer.ts";
+import { type Calendar, ticksPerDay } from "./calendar.ts";
 
-/** Whether it has an INT96 leaf, and no timestamp of the newer kind, whose unit is not the reader's to choose. */
-export const isInt96 = ({ elements }: Column): boolean =>
-  elements.some(({ field_1: physical }) => physical === PHYSICAL.int96) &&
-  !elements.some(({ field_10: logical }) => Object.hasOwn(Object(logical), "field_8"));
+/** The nanosecond of the day in 8 bytes, and then the Julian day number in 4. */
+export const INT96_BYTES = 12;
+const JULIAN_DAY_OF_1970 = 2_440_588;
 
-/** The field with every timestamp in it, at any depth, in that unit. */
-export function inUnit(field: Field, unit: TimeUnit, zone?: string): Field {
-  const { type } = field;
-  if (Arrow.isTimestamp(type)) return field.clone({ type: new Timestamp(unit, zone ?? type.timezone) });
-  if (!type.children) return field;
-  const children = type.children.map((child: Field) => inUnit(child, unit, zone));
-  return field.clone({ type: Object.assign(Object.create(Object.getPrototypeOf(type)), type, { children }) });
+function outOfRange(unit: TimeUnit): RowlessError {
+  if (unit !== TimeUnit.NANOSECOND) return new RowlessError("overflow", "a timestamp does not fit in 64 bits");
+  return new RowlessError("overflow", "a timestamp is outside the years 1677 to 2262", {
+    hint: "unless it is in a map, declare it as TIMESTAMP, which reads it in microseconds",
+  });
 }
 
-const MOST_MICROSECONDS = 2n ** 63n / 1000n;
-
-/** Given a column in microseconds, throws if it would wrap around in nanoseconds. */
-export function checkFitsNanoseconds(data: Data, name: string): void {
-  for (const child of data.children) checkFitsNanoseconds(child, name);
-  if (!Arrow.isTimestamp(data.type)) return;
-  for (let row = 0; row < data.length; row++) {
-    const value: bigint = data.values[row];
-    if ((value < MOST_MICROSECONDS && value > -MOST_MICROSECONDS) || !data.getValid(row)) continue;
-    throw new RowlessError("overflow", `column ${printable(name)} has a timestamp outside the years 1677 to 2262`, {
-      hint: "declare it as TIMESTAMP, which reads it in microseconds",
-    });
+/** Ticks since 1970. What is finer than the unit is dropped. */
+export function int96Ticks(
+  stored: DataView,
+  unit: TimeUnit,
+  calendar: Calendar | undefined,
+  isPresent: (row: number) => boolean,
+): BigInt64Array {
+  const perDay = ticksPerDay(unit);
+  const nanosecondsPerTick = ticksPerDay(TimeUnit.NANOSECOND) / perDay;
+  const ticks = new BigInt64Array(stored.byteLength / INT96_BYTES);
+  for (let row = 0; row < ticks.length; row++) {
+    if (!isPresent(row)) continue;
+    let day = stored.getInt32(INT96_BYTES * row + 8, true) - JULIAN_DAY_OF_1970;
+    if (calendar && day < calendar.firstSafeDay) day = calendar.rebase(day);
+    const value = BigInt(day) * perDay + stored.getBigInt64(INT96_BYTES * row, true) / nanosecondsPerTick;
+    ticks[row] = value;
+    if (ticks[row] !== value) throw outOfRange(unit);
   }
+  return ticks;
 }

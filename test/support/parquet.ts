@@ -1,0 +1,25 @@
+/** Parquet files for tests, and the same pages under the footers that other writers would give them. */
+import * as arrow from "apache-arrow";
+import * as wasm from "parquet-wasm/node";
+import { decodeFooter, encodeFooter, type Footer, footerStart } from "../../src/storage/parquet/footer.ts";
+import type { Struct } from "../../src/storage/parquet/thrift.ts";
+import { fileWith } from "./temporary-folder.ts";
+
+export const parquetOf = (table: arrow.Table): Uint8Array =>
+  wasm.writeParquet(wasm.Table.fromIPCStream(arrow.tableToIPC(table, "stream")));
+
+/** The same pages, as another writer would have described them. */
+export function withFooter(bytes: Uint8Array, change: (footer: Footer) => Partial<Footer>): string {
+  const start = footerStart(bytes, bytes.length);
+  const footer = { ...decodeFooter(bytes.subarray(start)), metadata: new Map() };
+  return fileWith(
+    "t.parquet",
+    Buffer.concat([bytes.subarray(0, start), encodeFooter({ ...footer, ...change(footer) })]),
+  );
+}
+
+export const withChunks = ({ groups }: Footer, change: Struct): Footer["groups"] =>
+  groups.map(({ rows, chunks }) => ({
+    rows,
+    chunks: chunks.map((chunk) => ({ ...chunk, metadata: { ...chunk.metadata, ...change } })),
+  }));
