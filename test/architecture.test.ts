@@ -27,7 +27,7 @@ const PARTS: Record<string, readonly string[]> = {
   spark: ["plan", "mask", "batch", "storage", "exec"],
   compile: ["plan", "grammar", "mask", "layout", "rewrite", "rules", "bind", "dialects", "storage"],
   session: ["spark", "indexes", "plan", "mask", "layout", "rewrite", "bind", "batch", "storage", "exec", "compile"],
-  library: ["spark", "mask", "rewrite", "explain", "storage", "compile", "session"],
+  library: ["plan", "spark", "mask", "rewrite", "explain", "storage", "compile", "session"],
   options: ["text", "rules-entry", "compile"],
   golden: ["text", "plan", "rewrite", "explain", "compile", "options", "session"],
   cli: [
@@ -47,6 +47,7 @@ const PARTS: Record<string, readonly string[]> = {
 };
 
 const LOOSE_FILES: Record<string, string> = {
+  "src/arguments.ts": "base",
   "src/errors.ts": "base",
   "src/limits.ts": "base",
   "src/source.ts": "base",

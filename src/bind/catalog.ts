@@ -117,4 +117,6 @@ export interface BoundScript {
   readonly catalog: Catalog;
   /** For each `EXTERNAL` mask that was passed in, the `name` that it was passed under. */
   readonly externalMasks: ReadonlyMap<NamedMask, string>;
+  /** The sets that stand for the outside masks of each table that the script reads. */
+  readonly restrictions: ReadonlyMap<TableDefinition, readonly NamedMask[]>;
 }

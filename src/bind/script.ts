@@ -25,8 +25,8 @@ export async function bindScript(script: syntax.Script, lasting: Catalog, outsid
     await complete(binder, () => bindStatement(statement, binder));
   }
   for (const mask of outside.masks) await complete(binder, () => placeOutsideMask(mask, binder));
-  const { statements, catalog, externalMasks } = binder;
-  return { statements, parameters: outside.parameters, catalog, externalMasks };
+  const { statements, catalog, externalMasks, restrictions } = binder;
+  return { statements, parameters: outside.parameters, catalog, externalMasks, restrictions };
 }
 
 /** Takes one step, with the reading that it turns out to need. */

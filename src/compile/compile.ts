@@ -8,21 +8,22 @@ import { asRowlessError, didYouMean, RowlessError } from "../errors.ts";
 import { NATIVE } from "../layout/native.ts";
 import type { Profile } from "../layout/profile.ts";
 import { checkLimit, limitOf } from "../limits.ts";
-import type { IndexDefinition } from "../plan/indexes.ts";
 import type { Plan } from "../plan/operators.ts";
 import { printScript } from "../plan/print/script.ts";
 import { nameKey } from "../plan/types.ts";
-import { rewrite } from "../rewrite/driver.ts";
+import { type RewriteOptions, rewrite } from "../rewrite/driver.ts";
 import type { Trace } from "../rewrite/trace.ts";
 import { printable, type Source } from "../source.ts";
 import type { Compilation, CompiledPlan } from "./index.ts";
 import { counterFor, indexChoices } from "./index-choice.ts";
 import { lanceMasksOf } from "./lance-masks.ts";
+import { warnOfAliases, warnOfUnboundMasks } from "./mask-warnings.ts";
 import { outsideOf } from "./outside.ts";
+import { requiredMasksOf } from "./required-masks.ts";
 import { chosenRules } from "./rule-set.ts";
 import type { Dialect, Settings } from "./settings.ts";
 
-type Optimizer = (plan: Plan, profile: Profile, indexes?: readonly IndexDefinition[]) => Trace;
+type Optimizer = (plan: Plan, profile: Profile, given?: Pick<RewriteOptions, "indexes" | "masks">) => Trace;
 
 const notesOf = ({ notes }: Trace): string[] => [...new Set(notes.map(({ text }) => text))];
 
@@ -36,8 +37,8 @@ export async function compile(given: Source, settings: Settings = {}): Promise<C
     const rules = chosenRules(settings);
     const validate = settings.validate || Boolean(settings.rules?.length);
     const offload = offloadOf(settings.offload);
-    const optimize: Optimizer = (plan, profile, indexes) =>
-      rewrite(plan, { rules, profile, validate, offload, indexes, exact: settings.exact, probes: settings.probes });
+    const optimize: Optimizer = (plan, profile, given) =>
+      rewrite(plan, { rules, profile, validate, offload, ...given, exact: settings.exact, probes: settings.probes });
     const dialect = settings.dialect ?? detectDialect(source.text);
     return dialect === "sql"
       ? await compileScript(source, settings, optimize)
@@ -56,13 +57,16 @@ async function compileScript(source: Source, settings: Settings, optimize: Optim
     Object.keys(params).filter((name) => params[name] !== undefined),
     settings,
   );
+  warnOfUnboundMasks(script, settings);
+  await warnOfAliases(script, settings);
 
+  const masks = requiredMasksOf(script, settings);
   const plans: CompiledPlan[] = [];
   const lineAt = lineCounter(source.text);
   const statements = script.statements.map((statement) => {
     if (statement.kind !== "Plan") return statement;
     try {
-      const trace = optimize(statement.plan, NATIVE, statement.indexes);
+      const trace = optimize(statement.plan, NATIVE, { indexes: statement.indexes, masks });
       plans.push({
         trace,
         profile: NATIVE,

@@ -12,6 +12,7 @@ import { storedIndexes } from "../storage/index-file.ts";
 import { formatAt } from "../storage/location.ts";
 import { checkMaskFile } from "../storage/mask-file.ts";
 import { deltaSchemaAt, schemaAt, schemaOf } from "../storage/schema.ts";
+import { warnOfAddresses } from "./mask-warnings.ts";
 import type { Settings } from "./settings.ts";
 
 async function sparkSchemaAt(location: string, { engine }: Settings): Promise<StoredSchema> {
@@ -62,15 +63,7 @@ export function outsideOf({ file }: Source, params: Record<string, unknown>, set
     async checkMaskFile(path, table): Promise<void> {
       const file = checked.get(path) ?? (await checkMaskFile(path));
       checked.set(path, file);
-      if (table.hasOwnRowIds) {
-        settings.onWarning?.(
-          printable(`mask file ${path} is read as addresses, and not as stable row ids of ${table.name}`),
-        );
-      }
-      if (table.format === "delta" && !file.isBound)
-        settings.onWarning?.(
-          printable(`mask file ${path} is not bound to Delta table ${table.name}, whose row addresses can shift`),
-        );
+      warnOfAddresses(`mask file ${path}`, file.isBound, table, settings);
     },
   };
 }

@@ -6,6 +6,7 @@ import { indexesStamp } from "../storage/index-file.ts";
 import { deltaSchemaAt } from "../storage/schema.ts";
 import { compile } from "./compile.ts";
 import type { Compilation } from "./index.ts";
+import { warnOfUnboundMasks } from "./mask-warnings.ts";
 import type { Settings } from "./settings.ts";
 
 const MOST_SHAPES = 16;
@@ -65,8 +66,10 @@ export class PreparedText {
       const { script } = compilation;
       const parameters = known === shape && script && rebound(script.parameters, settings);
       if (!parameters) continue;
-      if (premises === (await premisesOf(compilation, settings)))
+      if (premises === (await premisesOf(compilation, settings))) {
+        warnOfUnboundMasks(script, settings);
         return { ...compilation, settings, script: { ...script, parameters } };
+      }
       this.#compiled = [];
       break;
     }

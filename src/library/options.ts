@@ -5,6 +5,7 @@ import { RowMask } from "../mask/row-mask.ts";
 import type { Rule } from "../rewrite/rule.ts";
 import { printable } from "../source.ts";
 import { type ArrowTable, isArrowTable } from "../storage/arrow-types.ts";
+import { type Call, intersected } from "./call.ts";
 
 export interface RowlessOptions {
   /** By name: the path of a file or folder, or an Arrow table. */
@@ -88,20 +89,25 @@ export function instanceSettings({ tables, functions, rules = [], onWarning }: R
 }
 
 /** @internal */
-export function querySettings({ params, masks, disable = [], exact, probes, signal }: QueryOptions): Settings {
+export function checkedCall(options: QueryOptions): Call {
+  checkNames(options, QUERY_OPTIONS);
+  const { params, masks, disable = [], exact, probes, engine, signal } = options;
   if (!Array.isArray(disable)) mistake("disable", "an array of rule names", disable);
   for (const name of disable) if (typeof name !== "string") mistake("each item of disable", "a rule's name", name);
   if (exact !== undefined && typeof exact !== "boolean") mistake("exact", "true or false", exact);
   if (probes !== undefined && !(Number.isSafeInteger(probes) && probes > 0))
     mistake("probes", "a whole number, 1 or more", probes);
   if (signal !== undefined && typeof signal?.aborted !== "boolean") mistake("signal", "an AbortSignal", signal);
+  const named = entriesOf(masks, "masks").map(([table, mask]) =>
+    mask instanceof RowMask ? { table, mask } : mistake(`masks.${table}`, "a RowMask", mask),
+  );
   return {
     params: entriesOf(params, "params"),
-    masks: entriesOf(masks, "masks").map(([table, mask]) =>
-      mask instanceof RowMask ? { table, mask } : mistake(`masks.${table}`, "a RowMask", mask),
-    ),
-    disable,
+    masks: intersected(named),
+    disable: [...disable],
     exact,
     probes,
+    engine: checkedEngine(engine),
+    signal,
   };
 }

@@ -1,5 +1,8 @@
+// biome-ignore-all lint/complexity/noArguments: a rest parameter would make the types accept what is refused
 import { types } from "node:util";
+import { refuseSurplus } from "../arguments.ts";
 import { describe, RowlessError } from "../errors.ts";
+import { checkLimit } from "../limits.ts";
 import { type AddressSet, contains, difference, intersection, setOf, sizeOf, union } from "./address-set.ts";
 import { checkedAddress, checkedAddresses } from "./addresses.ts";
 import { type Binding, inCommon } from "./binding.ts";
@@ -20,6 +23,21 @@ export interface MaskParts {
 export let partsOf: (mask: RowMask) => MaskParts;
 /** @internal */
 export let maskOf: (parts: MaskParts) => RowMask;
+
+interface ArrowCodec {
+  encodeArrowMask(parts: MaskParts): Uint8Array;
+  decodeArrowMask(bytes: Uint8Array, name: string): Promise<MaskParts>;
+}
+
+let loadArrowCodec: () => Promise<ArrowCodec>;
+
+/**
+ * The Arrow form of a mask belongs to `storage`, which imports this module. The library's entry joins the two.
+ * @internal
+ */
+export function provideArrowCodec(load: typeof loadArrowCodec): void {
+  loadArrowCodec = load;
+}
 
 /** An immutable choice of rows by address, `fragment << 32 | offset`: those in a set, or all but those. */
 export class RowMask {
@@ -45,11 +63,13 @@ export class RowMask {
    * @example RowMask.allow([0, 2, (1n << 32n) | 7n])
    */
   static allow(addresses: Iterable<bigint | number>): RowMask {
+    refuseSurplus("RowMask.allow", arguments, 1);
     return new RowMask("allow", setOf(checkedAddresses(addresses)));
   }
 
   /** Every row but these. With no addresses, all rows. */
   static block(addresses: Iterable<bigint | number>): RowMask {
+    refuseSurplus("RowMask.block", arguments, 1);
     return new RowMask("block", setOf(checkedAddresses(addresses)));
   }
 
@@ -58,11 +78,23 @@ export class RowMask {
    * @example RowMask.fromBytes(await readFile("eligible.mask"), "allow")
    */
   static fromBytes(bytes: Uint8Array, mode: "allow" | "block"): RowMask {
-    if (!types.isUint8Array(bytes))
-      throw new RowlessError("usage", `RowMask.fromBytes takes a Uint8Array, not ${describe(bytes)}`);
+    refuseSurplus("RowMask.fromBytes", arguments, 2);
+    checkBytes("RowMask.fromBytes", bytes);
     if (mode !== "allow" && mode !== "block")
       throw new RowlessError("usage", `a mask's mode is "allow" or "block", not ${describe(mode)}`);
     return new RowMask(mode, decodeSet(bytes));
+  }
+
+  /**
+   * Reads what `serialize` gave, or the bytes of any `*.arrow` mask file, with its mode and its binding.
+   * @example await RowMask.deserialize(await readFile("eligible.arrow"))
+   */
+  static async deserialize(bytes: Uint8Array): Promise<RowMask> {
+    refuseSurplus("RowMask.deserialize", arguments, 1);
+    checkBytes("RowMask.deserialize", bytes);
+    checkLimit("maskFile", bytes.length);
+    const { decodeArrowMask } = await loadArrowCodec();
+    return maskOf(await decodeArrowMask(bytes, "given to RowMask.deserialize"));
   }
 
   /** Whether the set holds the rows to keep or the rows to remove. */
@@ -77,11 +109,13 @@ export class RowMask {
 
   /** Whether the mask selects the row. A block mask selects those that are not in its set. */
   has(address: bigint | number): boolean {
+    refuseSurplus("mask.has", arguments, 1);
     return contains(this.#set, checkedAddress(address)) === (this.#mode === "allow");
   }
 
   /** The rows that both select. It is a block mask only if both are. */
   and(other: RowMask): RowMask {
+    refuseSurplus("mask.and", arguments, 1);
     const { ours, theirs, binding } = inCommon(partsOf(this), partsOf(checkedMask(other)));
     if (this.#mode === "allow")
       return new RowMask("allow", (other.#mode === "allow" ? intersection : difference)(ours, theirs), binding);
@@ -91,18 +125,36 @@ export class RowMask {
 
   /** The rows that either selects. It is an allow mask only if both are. */
   or(other: RowMask): RowMask {
+    refuseSurplus("mask.or", arguments, 1);
     return this.not().and(checkedMask(other).not()).not();
   }
 
   /** The same set in the other mode. */
   not(): RowMask {
+    refuseSurplus("mask.not", arguments, 0);
     return new RowMask(this.#mode === "allow" ? "block" : "allow", this.#set, this.#binding);
   }
 
-  /** The set in Lance's format. Keep `mode` beside it. The bytes are bound to no table. */
+  /** The set in Lance's format. Keep `mode` beside it. The bytes are bound to no table: `serialize` keeps both. */
   toBytes(): Uint8Array {
+    refuseSurplus("mask.toBytes", arguments, 0);
     return encodeSet(this.#set);
   }
+
+  /**
+   * The bytes of a `*.arrow` mask file, which keep the mode and the binding. `RowMask.deserialize` reads them.
+   * @example await writeFile("eligible.arrow", await mask.serialize())
+   */
+  async serialize(): Promise<Uint8Array> {
+    refuseSurplus("mask.serialize", arguments, 0);
+    const bytes = (await loadArrowCodec()).encodeArrowMask(partsOf(this));
+    checkLimit("maskFile", bytes.length);
+    return bytes;
+  }
+}
+
+function checkBytes(call: string, given: unknown): void {
+  if (!types.isUint8Array(given)) throw new RowlessError("usage", `${call} takes a Uint8Array, not ${describe(given)}`);
 }
 
 function checkedMask(given: unknown): RowMask {

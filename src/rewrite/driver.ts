@@ -12,6 +12,7 @@ import { outputOf } from "../plan/tree.ts";
 import { faultIn } from "../plan/validate.ts";
 import { putBack, setAside } from "./aside.ts";
 import { FixedPoint, type Observer, type RuleTable, ruleTable } from "./fixed-point.ts";
+import { type RequiredMasks, unmaskedReadIn } from "./mask-guard.ts";
 import { PHASES, type Rule } from "./rule.ts";
 import type { Declined, Firing, Note, Trace } from "./trace.ts";
 
@@ -20,6 +21,8 @@ export interface RewriteOptions {
   readonly profile: Profile;
   /** Check the plan after every firing, and name the rule that broke it. */
   readonly validate?: boolean;
+  /** The masks from outside. With `validate`, the rewritten plan must still obey them. */
+  readonly masks?: RequiredMasks;
   readonly offload?: Offload;
   /** Those of the tables that the plan reads. */
   readonly indexes?: readonly IndexDefinition[];
@@ -70,6 +73,17 @@ function leakIn(plan: Plan): string | undefined {
   return constraint && `nothing enforces ${printConstraint(constraint)}`;
 }
 
+/** Blames the firing after which the plan never obeys the masks again, since a later rule may mend an earlier draft. */
+function checkMasks({ after, fired }: Trace, masks: RequiredMasks): void {
+  const fault = unmaskedReadIn(after, masks);
+  if (!fault) return;
+  const lastSound = fired.findLastIndex((firing) => !unmaskedReadIn(firing.plan(), masks));
+  const culprit = fired[lastSound + 1];
+  throw culprit
+    ? broke(culprit.rule, fault)
+    : new RowlessError("bad-rule", `a rule changed the plan in place: ${fault}`);
+}
+
 /** Rewrites a lowered plan by the rules, phase by phase. */
 export function rewrite(before: Plan, options: RewriteOptions): Trace {
   const { rules, profile, validate = false, offload = null, indexes = [], exact = false, probes = null } = options;
@@ -113,5 +127,7 @@ export function rewrite(before: Plan, options: RewriteOptions): Trace {
 
   const leak = validate && fired.length > 0 && leakIn(after);
   if (leak) throw broke(fired.find((firing) => leakIn(firing.plan()))?.rule ?? fired[fired.length - 1].rule, leak);
-  return { before, after, fired, declined: [...declined.values()], notes };
+  const trace = { before, after, fired, declined: [...declined.values()], notes };
+  if (validate && options.masks) checkMasks(trace, options.masks);
+  return trace;
 }

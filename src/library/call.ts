@@ -1,0 +1,45 @@
+/** The checked options of one call, and how those of a prepared statement join those of a run. */
+import type { RowMask } from "../mask/row-mask.ts";
+import { nameKey } from "../plan/types.ts";
+
+export interface NamedRowMask {
+  readonly table: string;
+  readonly mask: RowMask;
+}
+
+export interface Call {
+  readonly params: readonly (readonly [string, unknown])[];
+  /** No two have one name. */
+  readonly masks: readonly NamedRowMask[];
+  readonly disable: readonly string[];
+  readonly exact: boolean | undefined;
+  readonly probes: number | undefined;
+  readonly engine: string | undefined;
+  readonly signal: AbortSignal | undefined;
+}
+
+/** One mask for each name, which selects the rows that all of that name do. Names ignore case. */
+export function intersected(masks: readonly NamedRowMask[]): NamedRowMask[] {
+  const byName = new Map<string, NamedRowMask>();
+  for (const given of masks) {
+    const earlier = byName.get(nameKey(given.table));
+    byName.set(nameKey(given.table), earlier ? { ...earlier, mask: earlier.mask.and(given.mask) } : given);
+  }
+  return [...byName.values()];
+}
+
+/** A run can narrow what the prepared masks select, and never widen it. */
+export function joined(prepared: Call, run: Call): Call {
+  const params = run.params.filter(([, value]) => value !== undefined);
+  const replaced = new Set(params.map(([name]) => nameKey(name)));
+  const { signal } = prepared;
+  return {
+    params: prepared.params.filter(([name]) => !replaced.has(nameKey(name))).concat(params),
+    masks: intersected(prepared.masks.concat(run.masks)),
+    disable: prepared.disable.concat(run.disable),
+    exact: run.exact ?? prepared.exact,
+    probes: run.probes ?? prepared.probes,
+    engine: run.engine ?? prepared.engine,
+    signal: signal && run.signal ? AbortSignal.any([signal, run.signal]) : (signal ?? run.signal),
+  };
+}
