@@ -1,4 +1,4 @@
-// Text to optimized plan, beside DuckDB's prepare; and compile time against the size of a mask.
+// Text to optimized plan, beside DuckDB's prepare; and compile time against the size of a mask and the number of constraints.
 import { DuckDBInstance } from "@duckdb/node-api";
 import { Float64, Int32, Int64, Table, Utf8, vectorFromArray } from "apache-arrow";
 import { Rowless, RowMask } from "../dist/index.js";
@@ -80,10 +80,34 @@ async function againstMaskSize(db) {
   printTable("The filter query under a mask", rows);
 }
 
+/** An insert into a table whose columns each have a NOT NULL and a CHECK. The filter proves half of them. */
+function checkedInsert(constraints, i) {
+  const names = Array.from({ length: constraints / 2 }, (_, n) => `c${n}`);
+  const proofs = names.filter((_, n) => n % 2 === 0).map((name) => `${name} > ${i}`);
+  return `
+    CREATE TABLE source (${names.map((name) => `${name} INT`)});
+    CREATE TABLE target (${names.map((name) => `${name} INT NOT NULL CHECK (${name} > ${i})`)});
+    INSERT INTO target SELECT * FROM source WHERE ${proofs.join(" AND ")}`;
+}
+
+async function againstConstraints(db) {
+  const counts = [40, 400, 4000];
+  const contenders = counts.map((count, n) => [count, (texts) => db.optimize(texts[n])]);
+  const input = (i) => counts.map((count) => checkedInsert(count, i));
+  const medians = await race(Object.fromEntries(contenders), { input, warmUp: 5, rounds: 9, callsPerRound: 1 });
+  const rows = counts.map((count, n) => ({
+    Constraints: count.toLocaleString("en-US"),
+    rowless: milliseconds(medians[count]),
+    "Against a tenth as many": n === 0 ? "" : times(medians[count] / medians[counts[n - 1]]),
+  }));
+  printTable("An insert into a table with many constraints", rows);
+}
+
 export async function run() {
   const emptyTable = (columns) => new Table(mapValues(columns, (type) => vectorFromArray([], ARROW_TYPES[type])));
   const db = new Rowless({ tables: mapValues(TABLES, emptyTable) });
   await besideDuckDb(db);
   await againstMaskSize(db);
+  await againstConstraints(db);
   await db.close();
 }
