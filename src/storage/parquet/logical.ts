@@ -73,7 +73,7 @@ function valuesOf(data: arrow.Data, node: SchemaNode, type: arrow.DataType, isPr
 
 /** INT96 has no unit of its own, so it is read straight into the one that is wanted. */
 function leafType({ type, leaf }: SchemaNode, wanted: DataType): arrow.DataType {
-  if (leaf?.physical !== PHYSICAL.int96 || wanted.kind !== "timestamp") return type;
+  if (leaf?.physical !== PHYSICAL.int96 || wanted.kind !== "timestamp" || !Arrow.isTimestamp(type)) return type;
   return new arrow.Timestamp(TIME_UNITS[wanted.unit], type.timezone);
 }
 
