@@ -6,9 +6,9 @@
  * through `SUBRULE`: called directly, it would start a parse of its own.
  */
 import { EmbeddedActionsParser, EOF, type IToken, type TokenType, tokenMatcher } from "chevrotain";
-import { RowlessError } from "../src/errors.ts";
-import { checkLimit } from "../src/limits.ts";
-import { clip } from "../src/source.ts";
+import { RowlessError } from "../src/common/errors.ts";
+import { checkLimit } from "../src/common/limits.ts";
+import { clip } from "../src/common/source.ts";
 import { diagnose } from "./diagnosis.ts";
 import { LazyLookahead } from "./lookahead.ts";
 import type { Name, StringLiteral } from "./syntax.ts";

@@ -1,8 +1,8 @@
 /** Turns the point where reading stopped into one sentence. */
 import { EOF, type IToken, tokenMatcher } from "chevrotain";
 import { distance } from "fastest-levenshtein";
-import { RowlessError } from "../src/errors.ts";
-import { clip, printable } from "../src/source.ts";
+import { RowlessError } from "../src/common/errors.ts";
+import { clip, printable } from "../src/common/source.ts";
 import { refusalAt, unsupported } from "./refusals.ts";
 import { AnyWord, BulkArray, BulkList, Comma, Identifier, Line, Text, Word, wordOf } from "./tokens.ts";
 

@@ -1,6 +1,6 @@
 /** Text → syntax tree. An error carries its offset, and the caller places it with `locate`. */
 import type { IToken, Lexer } from "chevrotain";
-import { checkLimit } from "../src/limits.ts";
+import { checkLimit } from "../src/common/limits.ts";
 import { createLexer, markLines, tokenize } from "./lexer.ts";
 import { ScriptParser } from "./script-parser.ts";
 import type { Expr, Script } from "./syntax.ts";

@@ -1,6 +1,6 @@
 /** Text → tokens. Line breaks matter only in plan text, so only there do they become tokens. */
 import { createTokenInstance, type IToken, Lexer } from "chevrotain";
-import { checkLimit } from "../src/limits.ts";
+import { checkLimit } from "../src/common/limits.ts";
 import { strayCharacter } from "./diagnosis.ts";
 import { isOperatorName } from "./plan-tree.ts";
 import { BulkArray, BulkList, K, KEYWORDS, Line, OpenBracket, Semicolon, VOCABULARY, Word, wordOf } from "./tokens.ts";

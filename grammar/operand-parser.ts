@@ -1,7 +1,7 @@
 /** What operators stand between: literals, columns, calls, and whatever has its own brackets. */
 import type { IOrAlt, IToken, ParserMethod } from "chevrotain";
-import { RowlessError } from "../src/errors.ts";
-import { checkLimit } from "../src/limits.ts";
+import { RowlessError } from "../src/common/errors.ts";
+import { checkLimit } from "../src/common/limits.ts";
 import type { DataType } from "../src/plan/types.ts";
 import { nameOf, stringOf } from "./base-parser.ts";
 import { MaskParser } from "./mask-parser.ts";

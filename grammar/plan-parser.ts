@@ -1,7 +1,7 @@
 /** Plan text: one operator a line. */
 import { EOF, type IOrAlt, type TokenType } from "chevrotain";
-import { didYouMean, RowlessError } from "../src/errors.ts";
-import { clip } from "../src/source.ts";
+import { didYouMean, RowlessError } from "../src/common/errors.ts";
+import { clip } from "../src/common/source.ts";
 import { type IndentedLine, isOperatorName, OPERATOR_NAMES, treeOf } from "./plan-tree.ts";
 import { refusalAt } from "./refusals.ts";
 import { StatementParser } from "./statement-parser.ts";

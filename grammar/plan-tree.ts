@@ -1,6 +1,6 @@
 /** Lines of plan text → a tree, by their indentation. */
-import { RowlessError } from "../src/errors.ts";
-import { checkLimit } from "../src/limits.ts";
+import { RowlessError } from "../src/common/errors.ts";
+import { checkLimit } from "../src/common/limits.ts";
 import type { Operator, OperatorLine } from "./syntax.ts";
 
 // biome-ignore format: a list of words reads best as a paragraph

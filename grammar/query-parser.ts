@@ -1,5 +1,5 @@
 import type { ParserMethod } from "chevrotain";
-import { checkLimit } from "../src/limits.ts";
+import { checkLimit } from "../src/common/limits.ts";
 import { nameOf } from "./base-parser.ts";
 import { ExpressionParser } from "./expression-parser.ts";
 import { CLAUSE_WORDS, unsupported } from "./refusals.ts";

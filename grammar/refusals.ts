@@ -3,7 +3,7 @@
  * around that point name it.
  */
 import type { IToken } from "chevrotain";
-import { RowlessError } from "../src/errors.ts";
+import { RowlessError } from "../src/common/errors.ts";
 import { Numeral, Text, wordOf } from "./tokens.ts";
 
 /** Phrases between bars, what they are called with its verb, and a hint. `#` is a number or a string, `_` any token. */

@@ -2,9 +2,9 @@
  * Reads the tokens that a regular expression cannot: those that nest, or that may be so long as to overflow its stack.
  * Each scanner takes the offset of the token's first character.
  */
-import { RowlessError } from "../src/errors.ts";
-import { checkLimit } from "../src/limits.ts";
-import { clip } from "../src/source.ts";
+import { RowlessError } from "../src/common/errors.ts";
+import { checkLimit } from "../src/common/limits.ts";
+import { clip } from "../src/common/source.ts";
 import type { List, NumberSuffix } from "./syntax.ts";
 
 export interface Scanned<Payload> {

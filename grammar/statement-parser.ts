@@ -1,5 +1,5 @@
 /** Declarations and INSERT. */
-import { RowlessError } from "../src/errors.ts";
+import { RowlessError } from "../src/common/errors.ts";
 import type { DataType } from "../src/plan/types.ts";
 import { stringOf } from "./base-parser.ts";
 import { addressOf } from "./mask-parser.ts";

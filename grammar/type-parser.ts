@@ -1,6 +1,6 @@
-import { didYouMean, RowlessError } from "../src/errors.ts";
+import { didYouMean, RowlessError } from "../src/common/errors.ts";
+import { clip } from "../src/common/source.ts";
 import * as types from "../src/plan/types.ts";
-import { clip } from "../src/source.ts";
 import { BaseParser, nameOf } from "./base-parser.ts";
 import { refusalAt, unsupported } from "./refusals.ts";
 import type { ColumnDefinition } from "./syntax.ts";

@@ -1,4 +1,4 @@
-import type { Rule } from "../src/rewrite/rule.ts";
+import type { Rule } from "../src/optimizer/rule.ts";
 import { dropProvenChecks } from "./constraints/drop-proven-checks.ts";
 import { vectorizeConstraintChecks } from "./constraints/vectorize-constraint-checks.ts";
 import { vectorizeNotNullChecks } from "./constraints/vectorize-not-null-checks.ts";

@@ -53,7 +53,7 @@ await build({
   },
 });
 // `explain --format html` reads these from beside its own module.
-for (const name of ["page.css", "page.js"]) copyFileSync(`src/explain/pictures/${name}`, `dist/${name}`);
+for (const name of ["page.css", "page.js"]) copyFileSync(`src/report/pictures/${name}`, `dist/${name}`);
 
 // The command is one function, which the launcher compiles and calls. Each part of it still starts when first imported.
 await build({

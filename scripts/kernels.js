@@ -2,7 +2,7 @@
 import { createHash } from "node:crypto";
 import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 
-const TARGET = "src/wasm/generated.ts";
+const TARGET = "src/columnar/wasm/generated.ts";
 const FLAGS = ["-O3", "--enable", "simd", "--runtime", "stub", "--importMemory", "--noExportMemory", "--noAssert"];
 
 const sources = readdirSync("kernels").map((name) => `kernels/${name}`);

@@ -1,4 +1,7 @@
 /** `rowless/rules`: what a rule author needs. Everything exported here is promised for good. */
+
+export type { Rule, RuleContext } from "./optimizer/rule.ts";
+export { decline, defineRule } from "./optimizer/rule.ts";
 export type {
   Call,
   Case,
@@ -70,5 +73,3 @@ export {
 export type { Constraint, TableDefinition } from "./plan/tables.ts";
 export { outputOf } from "./plan/tree.ts";
 export type { DataType, Value } from "./plan/types.ts";
-export type { Rule, RuleContext } from "./rewrite/rule.ts";
-export { decline, defineRule } from "./rewrite/rule.ts";

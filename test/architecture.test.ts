@@ -47,11 +47,11 @@ const PARTS: Record<string, readonly string[]> = {
 };
 
 const LOOSE_FILES: Record<string, string> = {
-  "src/arguments.ts": "base",
-  "src/errors.ts": "base",
-  "src/limits.ts": "base",
-  "src/source.ts": "base",
-  "src/text.ts": "text",
+  "src/common/arguments.ts": "base",
+  "src/common/errors.ts": "base",
+  "src/common/limits.ts": "base",
+  "src/common/source.ts": "base",
+  "src/common/files.ts": "text",
   "src/rules.ts": "rules-entry",
   "src/index.ts": "library",
 };

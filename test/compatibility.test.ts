@@ -4,10 +4,10 @@ import { join } from "node:path";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { RULES } from "../rules/index.ts";
+import { INSTANCE_OPTIONS, QUERY_OPTIONS } from "../src/api/options.ts";
+import { findInputs } from "../src/cli/golden/find.ts";
 import { program } from "../src/cli/program.ts";
-import { findInputs } from "../src/golden/find.ts";
 import * as library from "../src/index.ts";
-import { INSTANCE_OPTIONS, QUERY_OPTIONS } from "../src/library/options.ts";
 import * as ruleKit from "../src/rules.ts";
 import { folderWith, inProcess } from "./support/command.ts";
 import { commitFile } from "./support/delta.ts";
@@ -62,7 +62,10 @@ async function surface(): Promise<string[]> {
     "call option": QUERY_OPTIONS,
     command: commandsUnder(program),
     json: await jsonFields(),
-    error: Array.from(readFileSync("src/errors.ts", "utf8").matchAll(/^ {2}\| "([a-z-]+)"/gm), ([, code]) => code),
+    error: Array.from(
+      readFileSync("src/common/errors.ts", "utf8").matchAll(/^ {2}\| "([a-z-]+)"/gm),
+      ([, code]) => code,
+    ),
     rule: RULES.flatMap(({ name, declines = {} }) => [
       name,
       ...Object.keys(declines).map((code) => `${name} declines ${code}`),

@@ -1,6 +1,6 @@
+import { defineRule } from "../../src/optimizer/rule.ts";
+import { isProved } from "../../src/plan/analysis/proofs.ts";
 import type { Check } from "../../src/plan/operators.ts";
-import { isProved } from "../../src/plan/proofs.ts";
-import { defineRule } from "../../src/rewrite/rule.ts";
 
 /**
  * RowInvariantCheck [a NOT NULL, b NOT NULL] over Filter a IS NOT NULL  →  RowInvariantCheck [b NOT NULL]

@@ -1,10 +1,10 @@
+import { clip } from "../../src/common/source.ts";
+import { decline, defineRule } from "../../src/optimizer/rule.ts";
+import { describe } from "../../src/plan/analysis/moving.ts";
 import { userCallIn } from "../../src/plan/expr-tree.ts";
-import { describe } from "../../src/plan/moving.ts";
 import { columnarCheck } from "../../src/plan/operators.ts";
 import { printConstraint } from "../../src/plan/print/constraint.ts";
 import { isTopLevelNotNull } from "../../src/plan/tables.ts";
-import { decline, defineRule } from "../../src/rewrite/rule.ts";
-import { clip } from "../../src/source.ts";
 
 /**
  * RowInvariantCheck [CHECK (a > 0), s.b NOT NULL]  →  ColumnarCheck [CHECK (a > 0), s.b NOT NULL]

@@ -1,12 +1,12 @@
 import { match } from "ts-pattern";
-import { readCheckerList } from "../../src/layout/delta-checker.ts";
-import { type Layout, type Profile, ROWS } from "../../src/layout/profile.ts";
+import { clip } from "../../src/common/source.ts";
+import { readCheckerList } from "../../src/dialects/spark/delta-checker.ts";
+import { type Layout, type Profile, ROWS } from "../../src/optimizer/layout/profile.ts";
+import { decline, defineRule, type Outcome, type RuleContext } from "../../src/optimizer/rule.ts";
 import type { Foreign } from "../../src/plan/foreign.ts";
 import { columnarNotNullCheck, type Plan, type PlanOf } from "../../src/plan/operators.ts";
 import { printConstraint } from "../../src/plan/print/constraint.ts";
 import { isTopLevelNotNull } from "../../src/plan/tables.ts";
-import { decline, defineRule, type Outcome, type RuleContext } from "../../src/rewrite/rule.ts";
-import { clip } from "../../src/source.ts";
 
 /**
  * RowInvariantCheck [a NOT NULL, b NOT NULL]  →  ColumnarNotNullCheck [a, b]

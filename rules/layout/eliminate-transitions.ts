@@ -1,12 +1,12 @@
-import { barrierOn, type Edge, edgesOf } from "../../src/layout/edges.ts";
-import { gapsOn, isRoundabout } from "../../src/layout/findings.ts";
-import { withTwins } from "../../src/layout/offload.ts";
-import { planLayouts } from "../../src/layout/planner.ts";
-import type { Profile } from "../../src/layout/profile.ts";
-import { countTransitions } from "../../src/layout/transitions.ts";
+import { barrierOn, type Edge, edgesOf } from "../../src/optimizer/layout/edges.ts";
+import { gapsOn, isRoundabout } from "../../src/optimizer/layout/findings.ts";
+import { withTwins } from "../../src/optimizer/layout/offload.ts";
+import { planLayouts } from "../../src/optimizer/layout/planner.ts";
+import type { Profile } from "../../src/optimizer/layout/profile.ts";
+import { countTransitions } from "../../src/optimizer/layout/transitions.ts";
+import { type Decline, decline, defineRule } from "../../src/optimizer/rule.ts";
 import { operatorName } from "../../src/plan/foreign.ts";
 import type { Plan } from "../../src/plan/operators.ts";
-import { type Decline, decline, defineRule } from "../../src/rewrite/rule.ts";
 
 /**
  * RowToColumnar > Limit > ColumnarToRow > x  →  Limit > x

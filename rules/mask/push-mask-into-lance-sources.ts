@@ -1,4 +1,3 @@
-import type { Foreign } from "../../src/plan/foreign.ts";
 import {
   EXTERNAL_MASK,
   FLAT_SEARCHES,
@@ -10,10 +9,11 @@ import {
   type Range,
   readFields,
   withMask,
-} from "../../src/plan/lance.ts";
+} from "../../src/dialects/lance/operators.ts";
+import { type Decline, decline, defineRule } from "../../src/optimizer/rule.ts";
+import type { Foreign } from "../../src/plan/foreign.ts";
 import type { Plan } from "../../src/plan/operators.ts";
 import { mapInputs } from "../../src/plan/tree.ts";
-import { type Decline, decline, defineRule } from "../../src/rewrite/rule.ts";
 
 const MASK_FILTER = "RowAddrMaskFilter";
 const ROW_SOURCE = "OneShotStream";

@@ -1,9 +1,9 @@
-import { isOwnAddress } from "../../src/plan/addresses.ts";
+import { decline, defineRule } from "../../src/optimizer/rule.ts";
+import { isOwnAddress } from "../../src/plan/analysis/addresses.ts";
+import { picksByRank } from "../../src/plan/analysis/properties.ts";
 import { maskAnd } from "../../src/plan/masks.ts";
 import { filter, isCheck } from "../../src/plan/operators.ts";
-import { picksByRank } from "../../src/plan/properties.ts";
 import { BOOLEAN } from "../../src/plan/types.ts";
-import { decline, defineRule } from "../../src/rewrite/rule.ts";
 
 /**
  * MaskFilter m over Scan  →  Scan mask=m

@@ -1,4 +1,6 @@
-import { isAddressField } from "../../src/plan/addresses.ts";
+import { decline, defineRule } from "../../src/optimizer/rule.ts";
+import { isAddressField } from "../../src/plan/analysis/addresses.ts";
+import { describe } from "../../src/plan/analysis/moving.ts";
 import { and, type Compare, type Comparison, type Expr, termsOf } from "../../src/plan/expr.ts";
 import { findExpr } from "../../src/plan/expr-tree.ts";
 import { partition } from "../../src/plan/lists.ts";
@@ -12,8 +14,6 @@ import {
   maskOr,
   maskRange,
 } from "../../src/plan/masks.ts";
-import { describe } from "../../src/plan/moving.ts";
-import { decline, defineRule } from "../../src/rewrite/rule.ts";
 
 /**
  * Scan refine=(_rowaddr IN (3, 7) AND _rowaddr < 100 AND lang = 'en')  →  Scan mask=(rows AND 0 TO 99) refine=(lang = 'en')

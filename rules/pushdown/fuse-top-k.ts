@@ -1,5 +1,5 @@
+import { defineRule } from "../../src/optimizer/rule.ts";
 import { topK } from "../../src/plan/operators.ts";
-import { defineRule } from "../../src/rewrite/rule.ts";
 
 /**
  * Limit 10 over Sort  →  TopK k=10

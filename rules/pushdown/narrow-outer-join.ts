@@ -1,7 +1,7 @@
+import { defineRule } from "../../src/optimizer/rule.ts";
+import { rejectsNull } from "../../src/plan/analysis/properties.ts";
 import { idsOf } from "../../src/plan/expr-tree.ts";
-import { rejectsNull } from "../../src/plan/properties.ts";
 import { outputOf } from "../../src/plan/tree.ts";
-import { defineRule } from "../../src/rewrite/rule.ts";
 
 /**
  * Filter r.k = 1 over Join left  →  Filter r.k = 1 over Join inner

@@ -1,10 +1,10 @@
+import { defineRule } from "../../src/optimizer/rule.ts";
+import { canFail } from "../../src/plan/analysis/properties.ts";
 import { and, type Expr, TRUE, termsOf } from "../../src/plan/expr.ts";
 import { columnsIn } from "../../src/plan/expr-tree.ts";
 import { type Join, join, type Plan } from "../../src/plan/operators.ts";
-import { canFail } from "../../src/plan/properties.ts";
 import { select } from "../../src/plan/select.ts";
 import { outputOf } from "../../src/plan/tree.ts";
-import { defineRule } from "../../src/rewrite/rule.ts";
 
 /**
  * (a × b) ⋈ c on a.x = c.x AND b.y = c.y  →  (a ⋈ c) ⋈ b

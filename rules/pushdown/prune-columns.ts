@@ -1,10 +1,10 @@
+import { defineRule } from "../../src/optimizer/rule.ts";
 import type { Column } from "../../src/plan/expr.ts";
 import { columnsIn } from "../../src/plan/expr-tree.ts";
 import { withSame } from "../../src/plan/lists.ts";
 import type { Plan } from "../../src/plan/operators.ts";
 import { select } from "../../src/plan/select.ts";
 import { exprsOf, mapInputs, outputOf } from "../../src/plan/tree.ts";
-import { defineRule } from "../../src/rewrite/rule.ts";
 
 /**
  * Project a over Filter b > 0 over Scan [a, b, c]  →  Project a over Filter b > 0 over Scan [a, b]

@@ -1,9 +1,9 @@
+import { decline, defineRule, type Outcome } from "../../src/optimizer/rule.ts";
+import { describe, splitTerms } from "../../src/plan/analysis/moving.ts";
 import { and, type Expr, termsOf } from "../../src/plan/expr.ts";
 import { idsOf, userCallIn, usesOnly } from "../../src/plan/expr-tree.ts";
-import { describe, splitTerms } from "../../src/plan/moving.ts";
 import { filterBy, type Join } from "../../src/plan/operators.ts";
 import { outputOf } from "../../src/plan/tree.ts";
-import { decline, defineRule, type Outcome } from "../../src/rewrite/rule.ts";
 
 /**
  * Filter a = b over Join cross  →  Join inner a = b

@@ -1,8 +1,8 @@
+import { decline, defineRule } from "../../src/optimizer/rule.ts";
+import { describe, splitTerms, whyRisky } from "../../src/plan/analysis/moving.ts";
 import { and } from "../../src/plan/expr.ts";
 import { userCallIn } from "../../src/plan/expr-tree.ts";
-import { describe, splitTerms, whyRisky } from "../../src/plan/moving.ts";
 import { filterBy } from "../../src/plan/operators.ts";
-import { decline, defineRule } from "../../src/rewrite/rule.ts";
 
 /**
  * Filter lang = 'en' over Scan  →  Scan refine=(lang = 'en')

@@ -1,9 +1,9 @@
+import { defineRule } from "../../src/optimizer/rule.ts";
+import { splitTerms, weightOf } from "../../src/plan/analysis/moving.ts";
 import { and } from "../../src/plan/expr.ts";
 import { byPosition, substitute, userCallIn } from "../../src/plan/expr-tree.ts";
-import { splitTerms, weightOf } from "../../src/plan/moving.ts";
 import { filter, filterBy } from "../../src/plan/operators.ts";
 import { outputOf } from "../../src/plan/tree.ts";
-import { defineRule } from "../../src/rewrite/rule.ts";
 
 /** Ten thousand terms copied into each of two thousand branches would cost more than they save. */
 const MOST_COPIED = 1_000_000;

@@ -1,9 +1,9 @@
+import { decline, defineRule } from "../../src/optimizer/rule.ts";
+import { definitionsOf, describe, obstacleToInlining, splitTerms, whyRisky } from "../../src/plan/analysis/moving.ts";
 import { termsOf } from "../../src/plan/expr.ts";
 import { columnsIn, idsOf, substitute, usesOnly } from "../../src/plan/expr-tree.ts";
-import { definitionsOf, describe, obstacleToInlining, splitTerms, whyRisky } from "../../src/plan/moving.ts";
 import { type Assignment, filterBy } from "../../src/plan/operators.ts";
 import { containsType, isFloating } from "../../src/plan/types.ts";
-import { decline, defineRule } from "../../src/rewrite/rule.ts";
 
 /**
  * Filter g > 1 over Aggregate [g]  →  Aggregate [g] over Filter g > 1

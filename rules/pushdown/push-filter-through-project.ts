@@ -1,13 +1,13 @@
-import { substitute, userCallIn } from "../../src/plan/expr-tree.ts";
+import { decline, defineRule } from "../../src/optimizer/rule.ts";
 import {
   definitionsOf,
   INLINING_DECLINES,
   type Obstacle,
   obstacleToInlining,
   splitTerms,
-} from "../../src/plan/moving.ts";
+} from "../../src/plan/analysis/moving.ts";
+import { substitute, userCallIn } from "../../src/plan/expr-tree.ts";
 import { filterBy } from "../../src/plan/operators.ts";
-import { decline, defineRule } from "../../src/rewrite/rule.ts";
 
 /**
  * Filter x > 1 over Project a + 1 AS x  →  Project a + 1 AS x over Filter a + 1 > 1

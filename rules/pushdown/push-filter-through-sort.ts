@@ -1,7 +1,7 @@
-import { describe, splitTerms, whyRisky } from "../../src/plan/moving.ts";
+import { decline, defineRule } from "../../src/optimizer/rule.ts";
+import { describe, splitTerms, whyRisky } from "../../src/plan/analysis/moving.ts";
+import { picksByRank } from "../../src/plan/analysis/properties.ts";
 import { filterBy } from "../../src/plan/operators.ts";
-import { picksByRank } from "../../src/plan/properties.ts";
-import { decline, defineRule } from "../../src/rewrite/rule.ts";
 
 /**
  * Filter over Sort  →  Sort over Filter

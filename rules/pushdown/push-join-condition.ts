@@ -1,10 +1,10 @@
+import { decline, defineRule } from "../../src/optimizer/rule.ts";
+import { splitTerms, whyRisky } from "../../src/plan/analysis/moving.ts";
 import { and, type Expr, isLiteral } from "../../src/plan/expr.ts";
 import { idsOf, usesOnly } from "../../src/plan/expr-tree.ts";
 import { partition } from "../../src/plan/lists.ts";
-import { splitTerms, whyRisky } from "../../src/plan/moving.ts";
 import { filterBy } from "../../src/plan/operators.ts";
 import { outputOf } from "../../src/plan/tree.ts";
-import { decline, defineRule } from "../../src/rewrite/rule.ts";
 
 /**
  * Join inner a = b AND x > 0  →  Join inner a = b over (Filter x > 0, right)

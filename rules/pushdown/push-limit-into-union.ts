@@ -1,9 +1,9 @@
+import { defineRule } from "../../src/optimizer/rule.ts";
+import { mostRows } from "../../src/plan/analysis/properties.ts";
 import { byPosition, substitute } from "../../src/plan/expr-tree.ts";
 import { mapSame } from "../../src/plan/lists.ts";
 import { limit, type Plan } from "../../src/plan/operators.ts";
-import { mostRows } from "../../src/plan/properties.ts";
 import { mapExprs, outputOf } from "../../src/plan/tree.ts";
-import { defineRule } from "../../src/rewrite/rule.ts";
 
 /**
  * TopK k=10 over Union (a, b)  →  TopK k=10 over Union (TopK k=10 over a, TopK k=10 over b)

@@ -1,7 +1,7 @@
+import { decline, defineRule } from "../../src/optimizer/rule.ts";
+import { definitionsOf, INLINING_DECLINES, obstacleToInlining } from "../../src/plan/analysis/moving.ts";
 import { substitute } from "../../src/plan/expr-tree.ts";
-import { definitionsOf, INLINING_DECLINES, obstacleToInlining } from "../../src/plan/moving.ts";
 import { exprsOf, mapExprs } from "../../src/plan/tree.ts";
-import { decline, defineRule } from "../../src/rewrite/rule.ts";
 
 /**
  * Limit over Project              →  Project over Limit

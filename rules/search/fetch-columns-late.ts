@@ -1,9 +1,9 @@
-import { isAddressField } from "../../src/plan/addresses.ts";
+import { defineRule } from "../../src/optimizer/rule.ts";
+import { isAddressField } from "../../src/plan/analysis/addresses.ts";
 import { columnsIn, idsOf } from "../../src/plan/expr-tree.ts";
 import { take } from "../../src/plan/operators.ts";
 import { ROW_ADDRESS } from "../../src/plan/tables.ts";
 import { UBIGINT } from "../../src/plan/types.ts";
-import { defineRule } from "../../src/rewrite/rule.ts";
 
 /**
  * FlatKnn over Scan [id, title, embedding]  →  Take [id, title, embedding] over FlatKnn over Scan [embedding, _rowaddr]

@@ -1,11 +1,11 @@
 import { match, P } from "ts-pattern";
+import { decline, defineRule, type Outcome } from "../../src/optimizer/rule.ts";
+import { describe } from "../../src/plan/analysis/moving.ts";
+import { isConstant } from "../../src/plan/analysis/properties.ts";
 import type { Expr } from "../../src/plan/expr.ts";
 import { operandsOf } from "../../src/plan/expr-tree.ts";
-import { describe } from "../../src/plan/moving.ts";
+import { isDistance } from "../../src/plan/functions/scalar.ts";
 import { flatKnn } from "../../src/plan/operators.ts";
-import { isConstant } from "../../src/plan/properties.ts";
-import { isDistance } from "../../src/plan/scalar/functions.ts";
-import { decline, defineRule, type Outcome } from "../../src/rewrite/rule.ts";
 
 /**
  * TopK k=10 l2_distance(embedding, :q)  →  FlatKnn k=10 l2_distance(embedding, :q)

@@ -1,8 +1,8 @@
+import { defineRule } from "../../src/optimizer/rule.ts";
 import { type Column, type Expr, or } from "../../src/plan/expr.ts";
 import { transformExpr } from "../../src/plan/expr-tree.ts";
 import { COMPUTING, mapExprs } from "../../src/plan/tree.ts";
 import { BOOLEAN, type Value } from "../../src/plan/types.ts";
-import { defineRule } from "../../src/rewrite/rule.ts";
 
 /** Two comparisons are as quick as one lookup. */
 const SHORTEST_LIST = 3;

@@ -1,10 +1,10 @@
+import { defineRule } from "../../src/optimizer/rule.ts";
+import { mostRows } from "../../src/plan/analysis/properties.ts";
 import { isLiteral } from "../../src/plan/expr.ts";
 import { idsOf } from "../../src/plan/expr-tree.ts";
 import { isPassedOn } from "../../src/plan/operators.ts";
-import { mostRows } from "../../src/plan/properties.ts";
 import { assign, sameColumns, select } from "../../src/plan/select.ts";
 import { outputOf } from "../../src/plan/tree.ts";
-import { defineRule } from "../../src/rewrite/rule.ts";
 
 /**
  * Filter TRUE over x  →  x

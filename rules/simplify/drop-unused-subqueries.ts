@@ -1,8 +1,8 @@
+import { defineRule } from "../../src/optimizer/rule.ts";
+import { holdsCheck } from "../../src/plan/analysis/properties.ts";
 import { findExpr } from "../../src/plan/expr-tree.ts";
 import type { Plan } from "../../src/plan/operators.ts";
-import { holdsCheck } from "../../src/plan/properties.ts";
 import { exprsOf, operatorsOf } from "../../src/plan/tree.ts";
-import { defineRule } from "../../src/rewrite/rule.ts";
 
 /**
  * Subquery s over x  →  x, when nothing tests against s

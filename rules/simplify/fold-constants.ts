@@ -1,10 +1,10 @@
-import { RowlessError } from "../../src/errors.ts";
+import { RowlessError } from "../../src/common/errors.ts";
+import { type Decline, decline, defineRule } from "../../src/optimizer/rule.ts";
+import { describe, weightOf } from "../../src/plan/analysis/moving.ts";
 import { type Expr, literal } from "../../src/plan/expr.ts";
 import { mapOperands, operandsOf } from "../../src/plan/expr-tree.ts";
-import { describe, weightOf } from "../../src/plan/moving.ts";
-import { evaluateConstant } from "../../src/plan/scalar/evaluate.ts";
+import { evaluateConstant } from "../../src/plan/functions/evaluate.ts";
 import { COMPUTING, mapExprs } from "../../src/plan/tree.ts";
-import { type Decline, decline, defineRule } from "../../src/rewrite/rule.ts";
 
 /** `repeat('x', 1000000)` is shorter as it was written. */
 const MOST_GROWTH = 16;

@@ -1,5 +1,5 @@
+import { defineRule } from "../../src/optimizer/rule.ts";
 import { and } from "../../src/plan/expr.ts";
-import { defineRule } from "../../src/rewrite/rule.ts";
 
 /**
  * Filter b over Filter a  →  Filter a AND b

@@ -1,9 +1,9 @@
 import { match, P } from "ts-pattern";
+import { decline, defineRule, type Outcome } from "../../src/optimizer/rule.ts";
+import { definitionsOf, INLINING_DECLINES, obstacleToInlining } from "../../src/plan/analysis/moving.ts";
 import { substitute } from "../../src/plan/expr-tree.ts";
-import { definitionsOf, INLINING_DECLINES, obstacleToInlining } from "../../src/plan/moving.ts";
 import { type Assignment, isPassedOn, type Project } from "../../src/plan/operators.ts";
 import { exprsOf, outputOf } from "../../src/plan/tree.ts";
-import { decline, defineRule, type Outcome } from "../../src/rewrite/rule.ts";
 
 /**
  * Project x + 1 AS y over Project a * 2 AS x  →  Project a * 2 + 1 AS y

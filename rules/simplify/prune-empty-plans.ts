@@ -1,9 +1,9 @@
+import { decline, defineRule, type Outcome } from "../../src/optimizer/rule.ts";
+import { holdsCheck } from "../../src/plan/analysis/properties.ts";
 import { isLiteral, literal } from "../../src/plan/expr.ts";
 import { isEmpty, type Join, type Plan, type Union, values } from "../../src/plan/operators.ts";
-import { holdsCheck } from "../../src/plan/properties.ts";
 import { assign } from "../../src/plan/select.ts";
 import { outputOf } from "../../src/plan/tree.ts";
-import { decline, defineRule, type Outcome } from "../../src/rewrite/rule.ts";
 
 /**
  * Filter FALSE over x  →  Values with no rows

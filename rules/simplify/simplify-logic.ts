@@ -1,3 +1,5 @@
+import { defineRule } from "../../src/optimizer/rule.ts";
+import { isStrict } from "../../src/plan/analysis/properties.ts";
 import {
   and,
   type Case,
@@ -14,9 +16,7 @@ import {
   TRUE,
 } from "../../src/plan/expr.ts";
 import { mapOperands, operandsOf, sameExpr, userCallIn } from "../../src/plan/expr-tree.ts";
-import { isStrict } from "../../src/plan/properties.ts";
 import { COMPUTING, mapExprs } from "../../src/plan/tree.ts";
-import { defineRule } from "../../src/rewrite/rule.ts";
 
 /**
  * x AND TRUE  →  x;   NOT a < b  →  a >= b;   x = NULL  →  NULL;   CASE WHEN FALSE THEN a ELSE b END  →  b

@@ -1,8 +1,8 @@
-import { RowlessError } from "../errors.ts";
-import type { Compiled } from "../explain/compiled.ts";
-import { explanationOfAll } from "../explain/json.ts";
-import { isUnfinished, verdictOf } from "../explain/verdict.ts";
-import { clip, counted, printable } from "../source.ts";
+import { RowlessError } from "../common/errors.ts";
+import { clip, counted, printable } from "../common/source.ts";
+import type { Compiled } from "../report/compiled.ts";
+import { explanationOfAll } from "../report/json.ts";
+import { isUnfinished, verdictOf } from "../report/verdict.ts";
 import { EXIT } from "./exit.ts";
 import { compileEach, type InputFlags } from "./input.ts";
 import { colorsFor, warn, writeJson } from "./terminal.ts";

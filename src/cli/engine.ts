@@ -1,4 +1,4 @@
-import type { SparkEngine } from "../spark/engine.ts";
+import type { SparkEngine } from "../backends/spark/backend.ts";
 
 export interface EngineFlags {
   readonly engine?: string;
@@ -10,7 +10,9 @@ export async function withEngine(
   work: (engine: SparkEngine | undefined) => Promise<void>,
 ): Promise<void> {
   const engine =
-    flags.engine === undefined ? undefined : new (await import("../spark/engine.ts")).SparkEngine(flags.engine);
+    flags.engine === undefined
+      ? undefined
+      : new (await import("../backends/spark/backend.ts")).SparkEngine(flags.engine);
   try {
     await work(engine);
   } finally {

@@ -1,15 +1,15 @@
 /** `rowless run`. */
 import { once } from "node:events";
-import type { Compilation } from "../compile/index.ts";
-import { RowlessError, stopIfAborted } from "../errors.ts";
+import { RowlessError, stopIfAborted } from "../common/errors.ts";
+import { clip, printable } from "../common/source.ts";
+import type { Compilation } from "../compiler/index.ts";
 import { type Result, Session } from "../session/index.ts";
 import { sentenceOf, verify } from "../session/verify/index.ts";
-import { clip, printable } from "../source.ts";
-import { type Attendant, attend, clearProgress } from "./attend.ts";
 import { type EngineFlags, withEngine } from "./engine.ts";
 import { EXIT } from "./exit.ts";
 import { compileInput, type InputFlags } from "./input.ts";
 import { checkNotAnInput } from "./output-path.ts";
+import { type Attendant, attend, clearProgress } from "./progress.ts";
 import { jsonLines, tableLines } from "./results.ts";
 import { colorsFor } from "./terminal.ts";
 

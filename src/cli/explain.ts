@@ -1,12 +1,12 @@
-import type { Compilation } from "../compile/index.ts";
-import { RowlessError } from "../errors.ts";
-import type { Compiled } from "../explain/compiled.ts";
-import { explanationOfAll } from "../explain/json.ts";
-import { explanationTextOfAll } from "../explain/text.ts";
-import type { SparkEngine } from "../spark/engine.ts";
-import { attend } from "./attend.ts";
+import type { SparkEngine } from "../backends/spark/backend.ts";
+import { RowlessError } from "../common/errors.ts";
+import type { Compilation } from "../compiler/index.ts";
+import type { Compiled } from "../report/compiled.ts";
+import { explanationOfAll } from "../report/json.ts";
+import { explanationTextOfAll } from "../report/text.ts";
 import { type EngineFlags, withEngine } from "./engine.ts";
 import { compileEach, type InputFlags } from "./input.ts";
+import { attend } from "./progress.ts";
 import { screenFor, writeJson, writeVerbatim } from "./terminal.ts";
 
 interface ExplainFlags extends InputFlags, EngineFlags {
@@ -49,10 +49,10 @@ export async function explain(files: readonly string[], flags: ExplainFlags): Pr
       writeJson(explanationOfAll(all));
       break;
     case "mermaid":
-      writeVerbatim((await import("../explain/pictures/index.ts")).mermaidOf(all));
+      writeVerbatim((await import("../report/pictures/index.ts")).mermaidOf(all));
       break;
     case "html":
-      writeVerbatim((await import("../explain/pictures/index.ts")).htmlOf(all));
+      writeVerbatim((await import("../report/pictures/index.ts")).htmlOf(all));
       break;
   }
 }

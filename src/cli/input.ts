@@ -1,10 +1,10 @@
-import { type Compilation, compile, type Settings } from "../compile/index.ts";
-import { RowlessError } from "../errors.ts";
-import { checkLimit, type Limit } from "../limits.ts";
-import type { Flags } from "../options/flags.ts";
-import { settingsOf } from "../options/settings.ts";
-import type { Source } from "../source.ts";
-import { decodeText, ioError, readBytes } from "../text.ts";
+import { RowlessError } from "../common/errors.ts";
+import { decodeText, ioError, readBytes } from "../common/files.ts";
+import { checkLimit, type Limit } from "../common/limits.ts";
+import type { Source } from "../common/source.ts";
+import { type Compilation, compile, type Settings } from "../compiler/index.ts";
+import type { Flags } from "./options/flags.ts";
+import { settingsOf } from "./options/settings.ts";
 import { fail, warn } from "./terminal.ts";
 
 export interface InputFlags extends Flags {

@@ -1,6 +1,6 @@
 #!/usr/bin/env node
-import { RowlessError } from "../errors.ts";
-import { run } from "./run.ts";
+import { RowlessError } from "../common/errors.ts";
+import { run } from "./dispatch.ts";
 import { fail } from "./terminal.ts";
 
 // A reader that has seen enough, as `head` has, is no failure. The command goes on, so its exit code stays true.

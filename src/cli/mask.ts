@@ -1,21 +1,21 @@
 /** `rowless mask`: making, showing and combining mask files. */
 
 import { extname } from "node:path";
-import { type Compilation, compile } from "../compile/index.ts";
-import { RowlessError } from "../errors.ts";
-import { shown } from "../explain/screen.ts";
+import { RowlessError } from "../common/errors.ts";
+import { counted, grouped } from "../common/source.ts";
+import { type Compilation, compile } from "../compiler/index.ts";
 import { parseAddressList } from "../mask/address-list.ts";
 import { countOf, FRAGMENT_ROWS, type Offsets } from "../mask/address-set.ts";
 import { isOpenEnded } from "../mask/offsets.ts";
 import { type MaskParts, partsOf, RowMask } from "../mask/row-mask.ts";
-import { settingsOf } from "../options/settings.ts";
 import { backticked } from "../plan/print/stored-check.ts";
-import { counted, grouped } from "../source.ts";
+import { shown } from "../report/screen.ts";
 import { formOf, readMaskFile } from "../storage/mask-file.ts";
 import { writeMaskFile } from "../storage/mask-output.ts";
-import { attend } from "./attend.ts";
 import { compileInput, type InputFlags, sourceOf } from "./input.ts";
+import { settingsOf } from "./options/settings.ts";
 import { checkNotAnInput } from "./output-path.ts";
+import { attend } from "./progress.ts";
 import { warn } from "./terminal.ts";
 
 interface OutputFlags {

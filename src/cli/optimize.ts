@@ -1,5 +1,5 @@
-import { type Compilation, LOCAL_ONLY } from "../compile/index.ts";
-import { asRowlessError, RowlessError } from "../errors.ts";
+import { asRowlessError, RowlessError } from "../common/errors.ts";
+import { type Compilation, LOCAL_ONLY } from "../compiler/index.ts";
 import type { TableDefinition } from "../plan/tables.ts";
 import { compileInput, type InputFlags } from "./input.ts";
 import { warn, writeVerbatim } from "./terminal.ts";
@@ -10,7 +10,7 @@ interface OptimizeFlags extends InputFlags {
 
 async function asSparkSql({ script, plans, source, dialect }: Compilation): Promise<string> {
   if (!script) throw new RowlessError("unsupported", `the text of a ${dialect} plan cannot be printed as Spark SQL`);
-  const { sparkSqlOf } = await import("../spark/print.ts");
+  const { sparkSqlOf } = await import("../backends/spark/print.ts");
   const [texts, written] = [[] as string[], new Set<TableDefinition>()];
   for (const [i, { at }] of script.statements.filter(({ kind }) => kind === "Plan").entries()) {
     const plan = plans[i].trace.after;

@@ -1,7 +1,7 @@
 import { existsSync, realpathSync } from "node:fs";
 import { basename, dirname, join, resolve, sep } from "node:path";
-import type { Compilation } from "../compile/index.ts";
-import { RowlessError } from "../errors.ts";
+import { RowlessError } from "../common/errors.ts";
+import type { Compilation } from "../compiler/index.ts";
 
 /** With links followed, as far as the path exists. */
 function real(path: string): string {

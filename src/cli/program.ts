@@ -1,7 +1,7 @@
 /** The commands and their help. Each loads its code only when it runs, so that none pays for another's libraries. */
 import { Argument, Command, Option } from "commander";
 import manifest from "../../package.json" with { type: "json" };
-import { rulesFlag, throwing, withSharedFlags } from "../options/flags.ts";
+import { rulesFlag, throwing, withSharedFlags } from "./options/flags.ts";
 
 export const program = throwing(new Command("rowless"))
   .description("Rewrites query plans so that fewer rows are read and the data stays columnar.")

@@ -1,13 +1,13 @@
 /** A result as text for standard output, a piece at a time. */
-import { RUN_BYTES, rowPiecesOf } from "../batch/heap.ts";
-import { type Row, rowsOf } from "../batch/values.ts";
-import { type Colors, widthOf } from "../explain/screen.ts";
-import { formatValue } from "../plan/scalar/format.ts";
-import { checkRowBytes, heapSizeOfValue, VALUE_BYTES } from "../plan/scalar/heap.ts";
+import { RUN_BYTES, rowPiecesOf } from "../columnar/heap.ts";
+import { type Row, rowsOf } from "../columnar/values.ts";
+import { clip, counted, printable, UNPRINTABLE } from "../common/source.ts";
+import { formatValue } from "../plan/functions/format.ts";
+import { checkRowBytes, heapSizeOfValue, VALUE_BYTES } from "../plan/functions/heap.ts";
 import { type DataType, isNumeric, type Value } from "../plan/types.ts";
+import { type Colors, widthOf } from "../report/screen.ts";
 import type { Result } from "../session/index.ts";
 import { jsonWriter, objectWriter, type Writer } from "../session/json.ts";
-import { clip, counted, printable, UNPRINTABLE } from "../source.ts";
 
 /** The rows that are printed at once. A table's columns are as wide as the first so many need. */
 const RUN = 1000;

@@ -1,8 +1,8 @@
-import { allRules } from "../compile/index.ts";
-import { padded, shown, widthOf, wrapped } from "../explain/screen.ts";
-import type { Flags } from "../options/flags.ts";
-import { settingsOf } from "../options/settings.ts";
-import { PHASES } from "../rewrite/rule.ts";
+import { allRules } from "../compiler/index.ts";
+import { PHASES } from "../optimizer/rule.ts";
+import { padded, shown, widthOf, wrapped } from "../report/screen.ts";
+import type { Flags } from "./options/flags.ts";
+import { settingsOf } from "./options/settings.ts";
 import { screenFor } from "./terminal.ts";
 
 export async function rules(flags: Flags): Promise<void> {

@@ -1,11 +1,11 @@
 import type { WriteStream } from "node:tty";
 import picocolors from "picocolors";
-import type { RowlessError } from "../errors.ts";
-import { errorText } from "../explain/error.ts";
-import type { Colors, Screen } from "../explain/screen.ts";
-import { printable } from "../source.ts";
-import { clearProgress } from "./attend.ts";
+import type { RowlessError } from "../common/errors.ts";
+import { printable } from "../common/source.ts";
+import { errorText } from "../report/error.ts";
+import type { Colors, Screen } from "../report/screen.ts";
 import { EXIT } from "./exit.ts";
+import { clearProgress } from "./progress.ts";
 
 function isColored(stream: WriteStream): boolean {
   const { FORCE_COLOR, NO_COLOR, TERM } = process.env;

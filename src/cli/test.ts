@@ -1,10 +1,10 @@
-import { findInputs } from "../golden/find.ts";
-import { failureText } from "../golden/report.ts";
-import { runGolden } from "../golden/run.ts";
-import type { Flags } from "../options/flags.ts";
-import { settingsOf } from "../options/settings.ts";
-import { printable } from "../source.ts";
+import { printable } from "../common/source.ts";
 import { EXIT } from "./exit.ts";
+import { findInputs } from "./golden/find.ts";
+import { failureText } from "./golden/report.ts";
+import { runGolden } from "./golden/run.ts";
+import type { Flags } from "./options/flags.ts";
+import { settingsOf } from "./options/settings.ts";
 import { colorsFor } from "./terminal.ts";
 
 export async function test(paths: readonly string[], flags: Flags & { readonly update?: boolean }): Promise<void> {

@@ -1,16 +1,16 @@
 /** Other engines' plan text, to plans and back. */
 import { stripVTControlCharacters } from "node:util";
-import { RowlessError } from "../errors.ts";
+import { RowlessError } from "../common/errors.ts";
+import type { Source } from "../common/source.ts";
 import { operatorsOf } from "../plan/tree.ts";
-import type { Source } from "../source.ts";
 import type { Dialect } from "./detect.ts";
-import type { EnginePlans } from "./engine.ts";
+import type { EnginePlans } from "./engine-profile.ts";
 import { readLancePlans } from "./lance/index.ts";
 import type { LanceMask } from "./lance/masks.ts";
 import { readSparkPlans } from "./spark/index.ts";
 
 export { type Dialect, detectDialect } from "./detect.ts";
-export type { EnginePlans } from "./engine.ts";
+export type { EnginePlans } from "./engine-profile.ts";
 
 const sizeOf = ({ plans }: EnginePlans): number => plans.reduce((sum, { plan }) => sum + operatorsOf(plan).length, 0);
 

@@ -1,7 +1,7 @@
 /** Sets of row addresses, fragment by fragment. Nothing here changes a bitmap once it is built, so sets share them. */
 import { endianness } from "node:os";
 import { types } from "node:util";
-import { checkLimit } from "../limits.ts";
+import { checkLimit } from "../common/limits.ts";
 import { type Bitmap, roaring } from "./bitmap.ts";
 
 /** The offsets in `bitmap` or, if `inverted`, all the others: a whole fragment less three rows costs three rows. */

@@ -1,6 +1,6 @@
 /** Row addresses as a JavaScript caller gives them. */
 import { types } from "node:util";
-import { describe, RowlessError } from "../errors.ts";
+import { describe, RowlessError } from "../common/errors.ts";
 import { LAST_ADDRESS } from "../plan/masks.ts";
 
 export type Address = bigint | number;

@@ -1,6 +1,6 @@
 /** A bound mask knows the data file behind each fragment id, so it follows its rows when the ids shift. */
-import { RowlessError } from "../errors.ts";
-import { clip, printable } from "../source.ts";
+import { RowlessError } from "../common/errors.ts";
+import { clip, printable } from "../common/source.ts";
 import type { AddressSet, Offsets } from "./address-set.ts";
 import { type FragmentIdentity, hasAlias, isSameVersion } from "./identity.ts";
 

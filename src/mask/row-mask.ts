@@ -1,8 +1,8 @@
 // biome-ignore-all lint/complexity/noArguments: a rest parameter would make the types accept what is refused
 import { types } from "node:util";
-import { refuseSurplus } from "../arguments.ts";
-import { describe, RowlessError } from "../errors.ts";
-import { checkLimit } from "../limits.ts";
+import { refuseSurplus } from "../common/arguments.ts";
+import { describe, RowlessError } from "../common/errors.ts";
+import { checkLimit } from "../common/limits.ts";
 import { type AddressSet, contains, difference, intersection, setOf, sizeOf, union } from "./address-set.ts";
 import { checkedAddress, checkedAddresses } from "./addresses.ts";
 import { type Binding, inCommon } from "./binding.ts";

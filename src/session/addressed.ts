@@ -1,5 +1,5 @@
-import { originsOf } from "../bind/addresses.ts";
-import { RowlessError } from "../errors.ts";
+import { RowlessError } from "../common/errors.ts";
+import { originsOf } from "../compiler/bind/addresses.ts";
 import type { TableDefinition } from "../plan/tables.ts";
 import { outputOf } from "../plan/tree.ts";
 import type { Job, PlanStep } from "./job.ts";

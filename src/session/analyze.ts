@@ -1,8 +1,8 @@
-import type { Compilation } from "../compile/index.ts";
-import type { Measures } from "../exec/execution.ts";
+import type { Compilation } from "../compiler/index.ts";
 import type { Plan } from "../plan/operators.ts";
+import type { Measures } from "../runtime/execution.ts";
+import { Rehearsal } from "./dry-run.ts";
 import type { RunOptions } from "./job.ts";
-import { Rehearsal } from "./rehearsal.ts";
 
 /** Runs each optimized plan, and writes nothing. Gives the measures of each plan's operators, in the script's order. */
 export async function analyze(compilation: Compilation, options: RunOptions = {}): Promise<Map<Plan, Measures>[]> {

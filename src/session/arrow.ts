@@ -1,5 +1,5 @@
 /** Results as the library gives them. */
-import { batchOf } from "../batch/values.ts";
+import { batchOf } from "../columnar/values.ts";
 import type { ResultBatch, ResultTable } from "../storage/arrow/results.ts";
 import { arrowSchemaOf, toArrowTable, toRecordBatch } from "../storage/arrow/to.ts";
 import { collect } from "./budget.ts";

@@ -1,12 +1,12 @@
 /** How much memory a statement may hold. */
 
 import { totalmem } from "node:os";
-import { heapOverheadOf } from "../batch/heap.ts";
-import { type Batch, sizeOfBatch } from "../batch/vector.ts";
-import { describe, RowlessError } from "../errors.ts";
-import type { Batches } from "../exec/execution.ts";
-import { checkHeapHeld } from "../exec/memory.ts";
-import { grouped } from "../source.ts";
+import { heapOverheadOf } from "../columnar/heap.ts";
+import { type Batch, sizeOfBatch } from "../columnar/vector.ts";
+import { describe, RowlessError } from "../common/errors.ts";
+import { grouped } from "../common/source.ts";
+import type { Batches } from "../runtime/execution.ts";
+import { checkHeapHeld } from "../runtime/memory.ts";
 
 const MB = 1024 * 1024;
 

@@ -1,8 +1,9 @@
 /** What a script does on an engine besides running. */
-import { type Compilation, compile } from "../compile/index.ts";
-import type { SparkEngine } from "../spark/engine.ts";
+
+import type { SparkEngine } from "../backends/spark/backend.ts";
+import { type Compilation, compile } from "../compiler/index.ts";
+import { Rehearsal } from "./dry-run.ts";
 import type { RunOptions } from "./job.ts";
-import { Rehearsal } from "./rehearsal.ts";
 
 /** The physical plan that Spark makes of each query and insert, read as any Spark plan is. Nothing runs. */
 export async function sparkPlansOf(

@@ -1,7 +1,7 @@
 /** Running `CREATE INDEX` and `DROP INDEX`. */
 import { setImmediate } from "node:timers/promises";
-import { buildIndex } from "../indexes/build.ts";
 import type { CreateIndex, DropIndex } from "../plan/statements.ts";
+import { buildIndex } from "../runtime/search/indexes/build.ts";
 import { reserveForIndex } from "./budget.ts";
 import type { Job } from "./job.ts";
 

@@ -1,26 +1,26 @@
 /** A compiled script, joined to the values, masks, functions and tables that its plans run with. */
 
-import type { Batch } from "../batch/vector.ts";
-import type { Compilation, CompiledPlan, Script } from "../compile/index.ts";
-import { asRowlessError, RowlessError, stopIfAborted } from "../errors.ts";
-import type { Batches, Measures } from "../exec/execution.ts";
-import { MemoryBudget } from "../exec/memory.ts";
-import { runPlan, type Surroundings } from "../exec/run.ts";
-import { resolveMasks } from "../exec/scan/masks.ts";
-import { userFunctions } from "../exec/user-functions.ts";
-import { type Coverage, TableIndexes } from "../indexes/table-indexes.ts";
+import type { SparkEngine } from "../backends/spark/backend.ts";
+import type { Inputs } from "../backends/spark/tables.ts";
+import type { Batch } from "../columnar/vector.ts";
+import { asRowlessError, RowlessError, stopIfAborted } from "../common/errors.ts";
+import { clip } from "../common/source.ts";
+import type { Compilation, CompiledPlan, Script } from "../compiler/index.ts";
+import { maskSetsIn, tablesReadBy, tablesSearchedBy } from "../plan/analysis/uses.ts";
 import type { Plan, Write } from "../plan/operators.ts";
 import type { PlanStatement, Statement } from "../plan/statements.ts";
 import type { TableDefinition } from "../plan/tables.ts";
 import { nameKey } from "../plan/types.ts";
-import { maskSetsIn, tablesReadBy, tablesSearchedBy } from "../plan/uses.ts";
-import { clip } from "../source.ts";
-import type { SparkEngine } from "../spark/engine.ts";
-import type { Inputs } from "../spark/tables.ts";
+import type { Batches, Measures } from "../runtime/execution.ts";
+import { MemoryBudget } from "../runtime/memory.ts";
+import { runPlan, type Surroundings } from "../runtime/run.ts";
+import { resolveMasks } from "../runtime/scan/masks.ts";
+import { type Coverage, TableIndexes } from "../runtime/search/indexes/table-indexes.ts";
+import { userFunctions } from "../runtime/user-functions.ts";
 import type { Snapshot, Table } from "../storage/table.ts";
 import { budgetInBytes, reserveForIndex } from "./budget.ts";
-import type { KeptColumns } from "./kept.ts";
-import { externalMask, missingBody, missingMask, missingParameter } from "./lacks.ts";
+import type { KeptColumns } from "./column-cache.ts";
+import { externalMask, missingBody, missingMask, missingParameter } from "./missing-input.ts";
 
 export type PlanStep = PlanStatement & { readonly compiled: CompiledPlan };
 

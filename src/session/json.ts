@@ -1,7 +1,7 @@
 /** Values as JSON text, with nothing lost: two values have the same text only if they are the same. */
-import { formatValue } from "../plan/scalar/format.ts";
+import { formatValue } from "../plan/functions/format.ts";
 import { type DataType, nameKey, type Value } from "../plan/types.ts";
-import { reveal } from "../storage/arrow/reveal.ts";
+import { reveal } from "../storage/arrow/decode-opaque.ts";
 
 export type Writer = (value: Value) => string;
 

@@ -1,4 +1,4 @@
-import type { Settings } from "../compile/index.ts";
+import type { Settings } from "../compiler/index.ts";
 import type { TableDefinition } from "../plan/tables.ts";
 import { memoryTable } from "../storage/memory.ts";
 import { openTable } from "../storage/open.ts";

@@ -1,19 +1,19 @@
 /** Runs scripts statement by statement, and keeps what they declare for the next. */
 
 import { isDeepStrictEqual } from "node:util";
-import { batchOf } from "../batch/values.ts";
-import type { Batch } from "../batch/vector.ts";
-import { Catalog, type Compilation } from "../compile/index.ts";
-import { RowlessError } from "../errors.ts";
-import type { Batches } from "../exec/execution.ts";
-import { maskFromQuery } from "../exec/scan/index.ts";
+import { batchOf } from "../columnar/values.ts";
+import type { Batch } from "../columnar/vector.ts";
+import { RowlessError } from "../common/errors.ts";
+import { clip } from "../common/source.ts";
+import { Catalog, type Compilation } from "../compiler/index.ts";
 import type { RowMask } from "../mask/row-mask.ts";
 import { printScript } from "../plan/print/script.ts";
 import type { CreateIndex, CreateTable, DropIndex } from "../plan/statements.ts";
 import type { TableDefinition } from "../plan/tables.ts";
 import { outputOf } from "../plan/tree.ts";
 import { BIGINT, type DataType, nameKey } from "../plan/types.ts";
-import { clip } from "../source.ts";
+import type { Batches } from "../runtime/execution.ts";
+import { maskFromQuery } from "../runtime/scan/index.ts";
 import type { Table } from "../storage/table.ts";
 import { addressedTable } from "./addressed.ts";
 import { changeIndex } from "./indexes.ts";

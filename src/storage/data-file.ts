@@ -1,10 +1,10 @@
 /** One Parquet or Arrow file as the row groups of a table. Every fault in it becomes an error that names it. */
-import { repeatValue } from "../batch/values.ts";
-import type { Vector } from "../batch/vector.ts";
-import { RowlessError } from "../errors.ts";
+import { repeatValue } from "../columnar/values.ts";
+import type { Vector } from "../columnar/vector.ts";
+import { RowlessError } from "../common/errors.ts";
+import { printable } from "../common/source.ts";
 import { printType } from "../plan/print/type.ts";
 import { type Field, nameKey, unconstrained, type Value } from "../plan/types.ts";
-import { printable } from "../source.ts";
 import { canReadAs } from "./arrow/from.ts";
 import { fieldsOf } from "./arrow-types.ts";
 import type { DiskFile } from "./disk-file.ts";

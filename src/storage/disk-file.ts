@@ -2,10 +2,10 @@
 import { createHash } from "node:crypto";
 import { closeSync, fstatSync, openSync, readSync } from "node:fs";
 import { open, stat } from "node:fs/promises";
-import { RowlessError } from "../errors.ts";
+import { RowlessError } from "../common/errors.ts";
+import { ioError } from "../common/files.ts";
+import { printable } from "../common/source.ts";
 import type { FragmentIdentity } from "../mask/identity.ts";
-import { printable } from "../source.ts";
-import { ioError } from "../text.ts";
 import type { ByteSource } from "./file-format.ts";
 import { stampFrom } from "./stamp.ts";
 

@@ -1,4 +1,4 @@
-import type { Vector } from "../batch/vector.ts";
+import type { Vector } from "../columnar/vector.ts";
 import type { DataType } from "../plan/types.ts";
 import type { ArrowField } from "./arrow-types.ts";
 import type { Bounds } from "./table.ts";

@@ -1,10 +1,10 @@
 /** A table that is one Parquet or Arrow file, or a folder of them. */
 import { basename, relative, sep } from "node:path";
-import { didYouMean, RowlessError } from "../errors.ts";
+import { didYouMean, RowlessError } from "../common/errors.ts";
+import { printable } from "../common/source.ts";
 import type { FragmentIdentity } from "../mask/identity.ts";
 import type { TableDefinition } from "../plan/tables.ts";
 import { type Field, nameKey } from "../plan/types.ts";
-import { printable } from "../source.ts";
 import { boundsOfConstant, type Constants, type OpenFile, openDataFile, rowGroupsOf } from "./data-file.ts";
 import { type DiskFile, diskFile, identityOf } from "./disk-file.ts";
 import { partitionValues } from "./folder.ts";

@@ -2,9 +2,10 @@
 import { readdir, stat } from "node:fs/promises";
 import { dirname, join, relative, sep } from "node:path";
 import { unescape as decodePercents } from "node:querystring";
-import { RowlessError } from "../errors.ts";
+import { RowlessError } from "../common/errors.ts";
+import { printable } from "../common/source.ts";
+import { castKernel } from "../plan/functions/cast.ts";
 import { printType } from "../plan/print/type.ts";
-import { castKernel } from "../plan/scalar/cast.ts";
 import {
   BIGINT,
   DATE,
@@ -16,7 +17,6 @@ import {
   unconstrained,
   type Value,
 } from "../plan/types.ts";
-import { printable } from "../source.ts";
 import { datasetEntries } from "./hugging-face.ts";
 
 const byCodeUnit = (a: string, b: string): number => (a < b ? -1 : a > b ? 1 : 0);

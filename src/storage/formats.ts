@@ -1,6 +1,6 @@
 /** The readers of data files, each loaded when it is first needed, and what their failures mean. */
-import { RowlessError } from "../errors.ts";
-import { printable } from "../source.ts";
+import { RowlessError } from "../common/errors.ts";
+import { printable } from "../common/source.ts";
 import type { DiskFile } from "./disk-file.ts";
 import type { FileFormat } from "./file-format.ts";
 import { FORMAT_NAMES } from "./location.ts";

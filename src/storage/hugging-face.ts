@@ -3,9 +3,9 @@
  * and `shuffle` beside the data, as Arrow files that are no part of it.
  */
 import { join } from "node:path";
-import { RowlessError } from "../errors.ts";
-import { printable } from "../source.ts";
-import { readText } from "../text.ts";
+import { RowlessError } from "../common/errors.ts";
+import { readText } from "../common/files.ts";
+import { printable } from "../common/source.ts";
 
 const INFO = "dataset_info.json";
 const STATE = "state.json";

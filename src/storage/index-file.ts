@@ -7,11 +7,11 @@ import { createHash } from "node:crypto";
 import { readdirSync } from "node:fs";
 import { type FileHandle, open, readdir } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
-import { messageOf, RowlessError } from "../errors.ts";
+import { messageOf, RowlessError } from "../common/errors.ts";
+import { printable } from "../common/source.ts";
 import { type FragmentIdentity, isIdentity } from "../mask/identity.ts";
 import { METRICS, type Metric } from "../plan/indexes.ts";
 import { nameKey } from "../plan/types.ts";
-import { printable } from "../source.ts";
 import { stampOf, statOf } from "./stamp.ts";
 
 export interface CoveredFile extends FragmentIdentity {

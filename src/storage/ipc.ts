@@ -1,6 +1,6 @@
 /** Arrow IPC, in its file form (also called Feather) and its stream form. Each record batch is a row group. */
 import type { Schema } from "apache-arrow";
-import type { Vector } from "../batch/vector.ts";
+import type { Vector } from "../columnar/vector.ts";
 import { type Dictionaries, readColumns } from "./arrow/body.ts";
 import type { ArrowData } from "./arrow/data.ts";
 import { columnFromArrow } from "./arrow/from.ts";

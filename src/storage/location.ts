@@ -2,10 +2,10 @@
 import { existsSync } from "node:fs";
 import { stat } from "node:fs/promises";
 import { extname, join } from "node:path";
-import { RowlessError } from "../errors.ts";
+import { RowlessError } from "../common/errors.ts";
+import { ioError } from "../common/files.ts";
+import { printable } from "../common/source.ts";
 import type { TableFormat } from "../plan/tables.ts";
-import { printable } from "../source.ts";
-import { ioError } from "../text.ts";
 import { diskFile } from "./disk-file.ts";
 import { bytesOf } from "./file-format.ts";
 import { filesUnder } from "./folder.ts";

@@ -3,15 +3,15 @@
  * an absent set. The schema's metadata adds a format version and the binding.
  */
 import { Binary, DataType, Field, RecordBatch, Schema, Table, tableToIPC, vectorFromArray } from "apache-arrow";
-import { readerOf } from "../batch/values.ts";
-import { RowlessError } from "../errors.ts";
+import { readerOf } from "../columnar/values.ts";
+import { RowlessError } from "../common/errors.ts";
+import { clip, printable } from "../common/source.ts";
 import { difference } from "../mask/address-set.ts";
 import type { Binding, BoundFragment } from "../mask/binding.ts";
 import { isIdentity } from "../mask/identity.ts";
 import { decodeSet, encodeSet } from "../mask/lance-bytes.ts";
 import type { MaskParts } from "../mask/row-mask.ts";
 import { BINARY } from "../plan/types.ts";
-import { clip, printable } from "../source.ts";
 import { Messages } from "./arrow/messages.ts";
 import { ipc } from "./ipc.ts";
 

@@ -1,9 +1,9 @@
 /** Masks in files. The extension tells the form. */
 import { extname } from "node:path";
+import { decodeText, readBytes } from "../common/files.ts";
 import { parseAddressList } from "../mask/address-list.ts";
 import { decodeSet, entriesOf } from "../mask/lance-bytes.ts";
 import { maskOf, partsOf, RowMask } from "../mask/row-mask.ts";
-import { decodeText, readBytes } from "../text.ts";
 
 export type MaskForm = "arrow" | "list" | "lance";
 

@@ -1,10 +1,10 @@
 /** Writing a mask in the form that the file's extension names. */
-import { RowlessError } from "../errors.ts";
-import { checkLimit } from "../limits.ts";
+import { RowlessError } from "../common/errors.ts";
+import { checkLimit } from "../common/limits.ts";
+import { printable } from "../common/source.ts";
 import type { AddressSet } from "../mask/address-set.ts";
 import { isOpenEnded } from "../mask/offsets.ts";
 import { partsOf, type RowMask } from "../mask/row-mask.ts";
-import { printable } from "../source.ts";
 import { formOf } from "./mask-file.ts";
 import { replaceFile } from "./replace.ts";
 

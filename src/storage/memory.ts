@@ -1,8 +1,8 @@
 /** A table in memory: the Arrow table that it starts from, if any, and then a fragment for each insert. */
 import { randomUUID } from "node:crypto";
-import { concat, concatBatches } from "../batch/concat.ts";
-import { allRows, gatherBatch } from "../batch/gather.ts";
-import { BATCH_ROWS, type Batch, sizeOfBatch, type Vector } from "../batch/vector.ts";
+import { concat, concatBatches } from "../columnar/concat.ts";
+import { allRows, gatherBatch } from "../columnar/gather.ts";
+import { BATCH_ROWS, type Batch, sizeOfBatch, type Vector } from "../columnar/vector.ts";
 import type { TableDefinition } from "../plan/tables.ts";
 import { containsType, type DataType, unconstrained } from "../plan/types.ts";
 import { type ArrowData, fromArrow } from "./arrow/from.ts";

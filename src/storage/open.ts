@@ -1,6 +1,6 @@
-import { RowlessError } from "../errors.ts";
+import { RowlessError } from "../common/errors.ts";
+import { printable } from "../common/source.ts";
 import type { TableDefinition } from "../plan/tables.ts";
-import { printable } from "../source.ts";
 import { fileTable } from "./file-table.ts";
 import { loggedFormat } from "./location.ts";
 import type { Table } from "./table.ts";

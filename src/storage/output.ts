@@ -3,9 +3,9 @@ import { randomUUID } from "node:crypto";
 import { rename, rm, stat, writeFile } from "node:fs/promises";
 import { dirname, extname, join } from "node:path";
 import { getSystemErrorMap } from "node:util";
-import type { Batch } from "../batch/vector.ts";
-import { RowlessError } from "../errors.ts";
-import { printable } from "../source.ts";
+import type { Batch } from "../columnar/vector.ts";
+import { RowlessError } from "../common/errors.ts";
+import { printable } from "../common/source.ts";
 import type { NamedType } from "./arrow/to.ts";
 
 type Writer = (path: string, columns: readonly NamedType[], batches: AsyncIterable<Batch>) => Promise<unknown>;

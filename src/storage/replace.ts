@@ -2,8 +2,8 @@
 import { randomUUID } from "node:crypto";
 import { type FileHandle, open, rename, rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { RowlessError } from "../errors.ts";
-import { ioError } from "../text.ts";
+import { RowlessError } from "../common/errors.ts";
+import { ioError } from "../common/files.ts";
 
 export async function replaceFile(path: string, write: (file: FileHandle) => Promise<void>): Promise<void> {
   // Beside the target, since a rename is atomic only within a file system. The dot hides it from a folder's table.

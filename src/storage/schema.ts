@@ -1,8 +1,8 @@
 /** What a stored table says of itself. */
-import { RowlessError } from "../errors.ts";
+import { RowlessError } from "../common/errors.ts";
+import { printable } from "../common/source.ts";
 import type { StoredSchema, TableFormat } from "../plan/tables.ts";
 import { type Field, nameKey } from "../plan/types.ts";
-import { printable } from "../source.ts";
 import { memoryFields } from "./arrow/memory-types.ts";
 import { fieldsWithNullTypesFrom } from "./arrow/readable.ts";
 import { type ArrowTable, fieldsOf, hasNullType } from "./arrow-types.ts";

@@ -1,6 +1,6 @@
 /** Telling cheaply whether a file is there, and whether it is still the same. */
 import { type BigIntStats, statSync } from "node:fs";
-import { ioError } from "../text.ts";
+import { ioError } from "../common/files.ts";
 
 /** Undefined if nothing can be there. */
 export function statOf(path: string): BigIntStats | undefined {

@@ -1,5 +1,5 @@
 /** The one interface behind which every kind of table stands. */
-import type { Batch, Vector } from "../batch/vector.ts";
+import type { Batch, Vector } from "../columnar/vector.ts";
 import type { Offsets } from "../mask/address-set.ts";
 import type { FragmentIdentity } from "../mask/identity.ts";
 import type { Value } from "../plan/types.ts";

@@ -2,8 +2,8 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import type { Explanation } from "../../src/explain/json.ts";
-import { withoutVolatile } from "../../src/golden/volatile.ts";
+import { withoutVolatile } from "../../src/cli/golden/volatile.ts";
+import type { Explanation } from "../../src/report/json.ts";
 import { folderWith, inProcess, type Ran } from "../support/command.ts";
 
 const chain = (...operators: string[]): string =>

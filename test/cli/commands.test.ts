@@ -5,8 +5,8 @@ import { join } from "node:path";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { RULES } from "../../rules/index.ts";
-import type { ExplainedNode, Explanation } from "../../src/explain/json.ts";
-import { parameterFromText } from "../../src/options/parameter.ts";
+import { parameterFromText } from "../../src/cli/options/parameter.ts";
+import type { ExplainedNode, Explanation } from "../../src/report/json.ts";
 import { CLI, folderWith, inProcess, type Ran, rowless } from "../support/command.ts";
 
 const TABLE = "CREATE TABLE t (id BIGINT, title STRING);\n";
@@ -193,7 +193,7 @@ test("a module that is missing, broken or exports no list is a short error", asy
 });
 
 test("the manual lists every error code", () => {
-  const [, union] = /type ErrorCode =([^;]+);/.exec(readFileSync("src/errors.ts", "utf8")) ?? [];
+  const [, union] = /type ErrorCode =([^;]+);/.exec(readFileSync("src/common/errors.ts", "utf8")) ?? [];
   const documented = readFileSync("docs/errors.md", "utf8").match(/(?<=^\| `)[a-z-]+(?=`)/gm);
   assert.equal(documented?.sort(), union.match(/(?<=\| ")[a-z-]+/g)?.sort());
 });

@@ -1,8 +1,8 @@
 import { test } from "uvu";
 import * as assert from "uvu/assert";
+import { RowlessError } from "../../src/common/errors.ts";
 import { detectDialect, readEnginePlans } from "../../src/dialects/index.ts";
-import { RowlessError } from "../../src/errors.ts";
-import { findingsOf } from "../../src/layout/findings.ts";
+import { findingsOf } from "../../src/optimizer/layout/findings.ts";
 import { replanned } from "../support/spark.ts";
 
 const HEADER = "== Physical Plan ==";

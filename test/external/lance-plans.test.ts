@@ -3,7 +3,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import { compile, type OutsideMask } from "../../src/compile/index.ts";
+import { compile, type OutsideMask } from "../../src/compiler/index.ts";
 import { RowMask } from "../../src/index.ts";
 
 const folder = join(process.env.ROWLESS_CORPUS ?? "", "plans", "lance");

@@ -5,9 +5,9 @@ import { pathToFileURL } from "node:url";
 import { type Browser, chromium, type Page } from "playwright-core";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import type { Compiled } from "../../src/explain/compiled.ts";
-import { linesOf } from "../../src/explain/lines.ts";
-import { htmlOf } from "../../src/explain/pictures/index.ts";
+import type { Compiled } from "../../src/report/compiled.ts";
+import { linesOf } from "../../src/report/lines.ts";
+import { htmlOf } from "../../src/report/pictures/index.ts";
 import { AWKWARD, awkwardScript, compiled, roundTrips } from "../support/pictures.ts";
 import { fileWith } from "../support/temporary-folder.ts";
 

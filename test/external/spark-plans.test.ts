@@ -3,11 +3,11 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
+import { RowlessError } from "../../src/common/errors.ts";
 import { detectDialect, readEnginePlans } from "../../src/dialects/index.ts";
-import { RowlessError } from "../../src/errors.ts";
 import { optimize } from "../../src/index.ts";
-import { findingsOf } from "../../src/layout/findings.ts";
-import { countTransitions } from "../../src/layout/transitions.ts";
+import { findingsOf } from "../../src/optimizer/layout/findings.ts";
+import { countTransitions } from "../../src/optimizer/layout/transitions.ts";
 import { replanned } from "../support/spark.ts";
 
 const corpus = process.env.ROWLESS_CORPUS;

@@ -4,7 +4,7 @@ import { parseExpression, parseScript } from "../../grammar/index.ts";
 import { createLexer } from "../../grammar/lexer.ts";
 import { ScriptParser } from "../../grammar/script-parser.ts";
 import { itemsOf } from "../../grammar/syntax.ts";
-import { RowlessError } from "../../src/errors.ts";
+import { RowlessError } from "../../src/common/errors.ts";
 
 /** A tree without its offsets. */
 const shape = (tree: unknown): string =>

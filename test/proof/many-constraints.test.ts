@@ -1,8 +1,8 @@
 import { test } from "uvu";
 import * as assert from "uvu/assert";
+import { unenforced } from "../../src/plan/analysis/proofs.ts";
 import { and, termsOf } from "../../src/plan/expr.ts";
 import { filter, write } from "../../src/plan/operators.ts";
-import { unenforced } from "../../src/plan/proofs.ts";
 import { operatorsOf } from "../../src/plan/tree.ts";
 import { planOf } from "../support/bind.ts";
 

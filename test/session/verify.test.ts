@@ -1,7 +1,7 @@
 /** Each case pairs a query with another that stands for its rewriting. */
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import { compile } from "../../src/compile/index.ts";
+import { compile } from "../../src/compiler/index.ts";
 import { verify } from "../../src/session/verify/index.ts";
 
 const SETUP = `CREATE TABLE t (a INT, g INT); CREATE TABLE w (a INT NOT NULL); CREATE TABLE free (a INT);

@@ -1,8 +1,8 @@
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import { rowsOf } from "../../src/batch/values.ts";
+import { bitsOf } from "../../src/backends/spark/bits.ts";
+import { rowsOf } from "../../src/columnar/values.ts";
 import { partsOf, RowMask } from "../../src/mask/row-mask.ts";
-import { bitsOf } from "../../src/spark/bits.ts";
 import { inProcess } from "../support/command.ts";
 
 const printed = (text: string, ...flags: string[]) =>

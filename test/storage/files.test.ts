@@ -4,9 +4,9 @@ import * as arrow from "apache-arrow";
 import { parquetMetadata, parquetReadObjects } from "hyparquet";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import { batchOf, type Row, rowsOf } from "../../src/batch/values.ts";
-import type { Batch } from "../../src/batch/vector.ts";
-import { RowlessError } from "../../src/errors.ts";
+import { batchOf, type Row, rowsOf } from "../../src/columnar/values.ts";
+import type { Batch } from "../../src/columnar/vector.ts";
+import { RowlessError } from "../../src/common/errors.ts";
 import type { TableDefinition } from "../../src/plan/tables.ts";
 import {
   BIGINT,

@@ -1,7 +1,7 @@
 import { truncateSync } from "node:fs";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import { readText } from "../../src/text.ts";
+import { readText } from "../../src/common/files.ts";
 import { failure } from "../support/failure.ts";
 import { fileWith, folderWith } from "../support/temporary-folder.ts";
 

@@ -1,12 +1,12 @@
 import * as assert from "uvu/assert";
 import { parseScript } from "../../grammar/index.ts";
-import { type BoundScript, Catalog, type Outside } from "../../src/bind/catalog.ts";
-import { Parameters } from "../../src/bind/expr-parameters.ts";
-import { bindScript } from "../../src/bind/script.ts";
-import { type ErrorCode, RowlessError } from "../../src/errors.ts";
+import { type ErrorCode, RowlessError } from "../../src/common/errors.ts";
+import { type BoundScript, Catalog, type Outside } from "../../src/compiler/bind/catalog.ts";
+import { Parameters } from "../../src/compiler/bind/expr/parameters.ts";
+import { bindScript } from "../../src/compiler/bind/script.ts";
+import { faultIn } from "../../src/plan/analysis/validate.ts";
 import type { Plan } from "../../src/plan/operators.ts";
 import { planLines } from "../../src/plan/print/plan.ts";
-import { faultIn } from "../../src/plan/validate.ts";
 
 export const TABLES = `
   CREATE TABLE t (a INT, b INT, s STRING);

@@ -1,7 +1,7 @@
 /** Runs the command: built and spawned as a user does, or in this process, which is far quicker. */
 import { spawnSync } from "node:child_process";
 import { resolve } from "node:path";
-import { run } from "../../src/cli/run.ts";
+import { run } from "../../src/cli/dispatch.ts";
 
 export { folderWith } from "./temporary-folder.ts";
 

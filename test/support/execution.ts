@@ -1,15 +1,15 @@
 /** Runs hand-built plans over batches, with no table behind them. */
-import { type Row, rowsOf } from "../../src/batch/values.ts";
-import type { Batch } from "../../src/batch/vector.ts";
-import { RowlessError } from "../../src/errors.ts";
-import { checkBatches, checkRows } from "../../src/exec/check/index.ts";
-import { filterBatches, projectBatches } from "../../src/exec/compute.ts";
-import type { Execution } from "../../src/exec/execution.ts";
-import { MemoryBudget } from "../../src/exec/memory.ts";
-import { filterRows, projectRows, toBatches, toRows } from "../../src/exec/rows.ts";
-import { userFunctions } from "../../src/exec/user-functions.ts";
+import { type Row, rowsOf } from "../../src/columnar/values.ts";
+import type { Batch } from "../../src/columnar/vector.ts";
+import { RowlessError } from "../../src/common/errors.ts";
 import type { Plan } from "../../src/plan/operators.ts";
-import { distanceKernel } from "../../src/vector/distance.ts";
+import { checkBatches, checkRows } from "../../src/runtime/check/index.ts";
+import { filterBatches, projectBatches } from "../../src/runtime/compute.ts";
+import type { Execution } from "../../src/runtime/execution.ts";
+import { MemoryBudget } from "../../src/runtime/memory.ts";
+import { filterRows, projectRows, toBatches, toRows } from "../../src/runtime/rows.ts";
+import { distanceKernel } from "../../src/runtime/search/distance.ts";
+import { userFunctions } from "../../src/runtime/user-functions.ts";
 
 export interface Outcome {
   readonly rows: Row[];

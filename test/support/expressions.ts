@@ -1,13 +1,13 @@
 /** Binds and evaluates one expression over a fixed set of columns. */
 import { parseExpression } from "../../grammar/index.ts";
-import { bindExpr, type ExprContext } from "../../src/bind/expr.ts";
-import { Parameters } from "../../src/bind/expr-parameters.ts";
-import { Scope } from "../../src/bind/scope.ts";
-import { RowlessError } from "../../src/errors.ts";
+import { RowlessError } from "../../src/common/errors.ts";
+import { bindExpr, type ExprContext } from "../../src/compiler/bind/expr/index.ts";
+import { Parameters } from "../../src/compiler/bind/expr/parameters.ts";
+import { Scope } from "../../src/compiler/bind/scope.ts";
 import { type Expr, newColumn } from "../../src/plan/expr.ts";
+import { compileExpr } from "../../src/plan/functions/evaluate.ts";
+import { formatValue } from "../../src/plan/functions/format.ts";
 import { printType } from "../../src/plan/print/type.ts";
-import { compileExpr } from "../../src/plan/scalar/evaluate.ts";
-import { formatValue } from "../../src/plan/scalar/format.ts";
 import * as types from "../../src/plan/types.ts";
 
 export const TYPES: Record<string, types.DataType> = {

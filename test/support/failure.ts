@@ -1,5 +1,5 @@
 import * as assert from "uvu/assert";
-import { type ErrorCode, RowlessError } from "../../src/errors.ts";
+import { type ErrorCode, RowlessError } from "../../src/common/errors.ts";
 
 /** Asserts that the action fails with that code, and with a message and hint that match. */
 export async function failure(action: () => unknown, code: ErrorCode, text = /./): Promise<RowlessError> {

@@ -1,7 +1,7 @@
 /** A gRPC server on loopback that speaks just enough of Spark Connect, and notes what it is asked. */
 import { Server, ServerCredentials } from "@grpc/grpc-js";
 import { Int32, Table, tableToIPC, vectorFromArray } from "apache-arrow";
-import { MESSAGES } from "../../src/spark/connect/protocol.ts";
+import { MESSAGES } from "../../src/backends/spark/connect/protocol.ts";
 
 export const batchOf = (...values: number[]) => ({
   rowCount: values.length,

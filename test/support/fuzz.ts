@@ -2,10 +2,10 @@
 import { createHash } from "node:crypto";
 import { cpSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, extname, join } from "node:path";
-import { compile } from "../../src/compile/index.ts";
-import { explanationOf } from "../../src/explain/json.ts";
-import { findInputs } from "../../src/golden/find.ts";
+import { findInputs } from "../../src/cli/golden/find.ts";
+import { compile } from "../../src/compiler/index.ts";
 import { Rowless, RowlessError, RowMask } from "../../src/index.ts";
+import { explanationOf } from "../../src/report/json.ts";
 import { analyze } from "../../src/session/analyze.ts";
 import { checkpointPath } from "../../src/storage/delta/paths.ts";
 import { readMaskFile } from "../../src/storage/mask-file.ts";

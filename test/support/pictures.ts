@@ -1,5 +1,5 @@
-import { compile } from "../../src/compile/compile.ts";
-import type { Compiled } from "../../src/explain/compiled.ts";
+import { compile } from "../../src/compiler/compile.ts";
+import type { Compiled } from "../../src/report/compiled.ts";
 
 export const compiled = (text: string, file = "plan.txt"): Promise<Compiled> => compile({ text, file });
 

@@ -1,5 +1,5 @@
 import { readEnginePlans } from "../../src/dialects/index.ts";
-import { planLayouts } from "../../src/layout/planner.ts";
+import { planLayouts } from "../../src/optimizer/layout/planner.ts";
 
 /** Reads Spark's text, plans its layouts and prints it. Copying the root has even an unchanged tree drawn anew. */
 export function replanned(text: string): string {

@@ -1,10 +1,10 @@
 /** Lance's explain and analyze text. */
-import { transitionGraph } from "../../layout/profile.ts";
-import { LANCE_LAYOUT } from "../../plan/lance.ts";
+import { transitionGraph } from "../../optimizer/layout/profile.ts";
 import type { Plan } from "../../plan/operators.ts";
-import { type Engine, type EnginePlans, profileOf } from "../engine.ts";
+import { type Engine, type EnginePlans, profileOf } from "../engine-profile.ts";
 import { checkMaskNames, type LanceMask, restricted } from "./masks.ts";
 import { notesOn } from "./notes.ts";
+import { LANCE_LAYOUT } from "./operators.ts";
 import { planOf, type TextTree, treesOf } from "./tree.ts";
 
 /** Every operator runs on Arrow batches, so there are no transitions. */

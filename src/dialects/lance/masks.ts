@@ -1,9 +1,9 @@
 /** Gives each Lance plan the outside masks that name its dataset. */
-import { didYouMean, RowlessError } from "../../errors.ts";
+import { didYouMean, RowlessError } from "../../common/errors.ts";
+import { clip, printable } from "../../common/source.ts";
 import type { Foreign } from "../../plan/foreign.ts";
-import { EXTERNAL_MASK, FLAT_SEARCHES, lanceNode, withMask } from "../../plan/lance.ts";
 import { nameKey } from "../../plan/types.ts";
-import { clip, printable } from "../../source.ts";
+import { EXTERNAL_MASK, FLAT_SEARCHES, lanceNode, withMask } from "./operators.ts";
 import type { TextLine, TextTree } from "./tree.ts";
 
 export interface LanceMask {

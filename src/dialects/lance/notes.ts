@@ -1,7 +1,7 @@
 /** What is worth saying of a Lance plan as it stands. */
 import type { Foreign } from "../../plan/foreign.ts";
-import { INDEX_SEARCHES, splitMetrics } from "../../plan/lance.ts";
 import type { Plan } from "../../plan/operators.ts";
+import { INDEX_SEARCHES, splitMetrics } from "./operators.ts";
 
 const ID_LIST = /\b(_rowid|_rowaddr)(?:@\d+)? (?:NOT )?IN \(/;
 

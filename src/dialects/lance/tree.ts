@@ -1,9 +1,9 @@
 /** Finds Lance's trees in pasted text: one operator a line, two spaces a level. */
-import { RowlessError } from "../../errors.ts";
-import { checkLimit } from "../../limits.ts";
+import { RowlessError } from "../../common/errors.ts";
+import { checkLimit } from "../../common/limits.ts";
 import type { Foreign } from "../../plan/foreign.ts";
-import { isLateFetch, lanceNode, readFields } from "../../plan/lance.ts";
 import { lineEnd, startOfContent } from "../text.ts";
+import { isLateFetch, lanceNode, readFields } from "./operators.ts";
 
 export interface TextLine {
   readonly name: string;

@@ -1,5 +1,5 @@
 /** `.show()` puts a whole plan in one cell, with `\n` spelt out for each line break. */
-import { RowlessError } from "../../errors.ts";
+import { RowlessError } from "../../common/errors.ts";
 import { type Edit, edited, lineEnd, lineStart, search } from "../text.ts";
 import type { Section } from "./sections.ts";
 

@@ -1,7 +1,7 @@
 /** Inferring the layouts of a printed tree, from names and flags first and then from the transitions that it shows. */
-import { type Layout, ROWS, UNKNOWN_LAYOUT } from "../../layout/profile.ts";
+import { type Layout, ROWS, UNKNOWN_LAYOUT } from "../../optimizer/layout/profile.ts";
 import type { Foreign } from "../../plan/foreign.ts";
-import { EITHER, type Engine, entryOf, INHERITED, type OperatorEntry } from "../engine.ts";
+import { EITHER, type Engine, entryOf, INHERITED, type OperatorEntry } from "../engine-profile.ts";
 import { COLUMNAR } from "./operators.ts";
 import type { TextNode } from "./tree.ts";
 

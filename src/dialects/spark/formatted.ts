@@ -1,7 +1,7 @@
 /** Formatted mode: a tree of numbered names, a block of details for each number, then the same for each subquery. */
-import { RowlessError } from "../../errors.ts";
-import { checkLimit } from "../../limits.ts";
-import { type Engine, entryOf } from "../engine.ts";
+import { RowlessError } from "../../common/errors.ts";
+import { checkLimit } from "../../common/limits.ts";
+import { type Engine, entryOf } from "../engine-profile.ts";
 import { countLineBreaks, lineEnd, search, startOfContent } from "../text.ts";
 import { ambiguous, BLANK_LINE, markerOn, type TreeLine, treeLinesOf, unclosedBrackets } from "./lines.ts";
 import type { Section } from "./sections.ts";

@@ -1,12 +1,12 @@
 /** The plan text of Spark, and of the engines that plug into it. */
 import type { Plan } from "../../plan/operators.ts";
-import { type EnginePlans, profileOf } from "../engine.ts";
+import { type EnginePlans, profileOf } from "../engine-profile.ts";
 import { edited } from "../text.ts";
 import { fold, unfold } from "./box.ts";
 import { classify } from "./classify.ts";
 import { idOf } from "./formatted.ts";
 import { readTextPlans, type TextPlan } from "./read.ts";
-import { editsFor } from "./redraft.ts";
+import { editsFor } from "./text-edits.ts";
 import type { TextNode } from "./tree.ts";
 
 const HOW_TO_RUN =

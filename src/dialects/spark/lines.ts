@@ -1,6 +1,6 @@
 /** Cutting a section into the lines of a tree. Spark does not quote literals, so one such line can span several. */
-import { RowlessError } from "../../errors.ts";
-import { checkLimit } from "../../limits.ts";
+import { RowlessError } from "../../common/errors.ts";
+import { checkLimit } from "../../common/limits.ts";
 import { countLineBreaks, lineEnd, search } from "../text.ts";
 import type { Section } from "./sections.ts";
 

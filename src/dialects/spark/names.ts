@@ -1,5 +1,5 @@
 /** The parts of an operator's line. */
-import { entryOf } from "../engine.ts";
+import { entryOf } from "../engine-profile.ts";
 import { engineOf } from "./engines/index.ts";
 
 /** A stage mark, a mark for a faulty node, and the name, which for a scan or a command has a second word. */

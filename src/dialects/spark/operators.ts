@@ -1,6 +1,6 @@
 /** Spark's own physical operators and transitions. */
-import { type Conversion, type Layout, ROWS, transitionGraph, UNKNOWN_LAYOUT } from "../../layout/profile.ts";
-import { EITHER, type Engine, INHERITED, type OperatorEntry } from "../engine.ts";
+import { type Conversion, type Layout, ROWS, transitionGraph, UNKNOWN_LAYOUT } from "../../optimizer/layout/profile.ts";
+import { EITHER, type Engine, INHERITED, type OperatorEntry } from "../engine-profile.ts";
 
 /** Spark's `ColumnarBatch`. */
 export const COLUMNAR: Layout = "columnar";

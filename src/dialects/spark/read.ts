@@ -1,5 +1,5 @@
 /** Every plan in a text as trees of printed operators, whichever form it has. */
-import type { Engine } from "../engine.ts";
+import type { Engine } from "../engine-profile.ts";
 import { countLineBreaks } from "../text.ts";
 import { type Details, idOf, isFormatted, readFormatted } from "./formatted.ts";
 import { treeLinesOf } from "./lines.ts";

@@ -1,5 +1,5 @@
 /** Finding the physical plans in a text. */
-import { RowlessError } from "../../errors.ts";
+import { RowlessError } from "../../common/errors.ts";
 import { lineEnd, lineStart, search, startOfContent } from "../text.ts";
 import { BLANK_LINE, CONNECTOR } from "./lines.ts";
 import { isOperator } from "./names.ts";

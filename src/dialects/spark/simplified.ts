@@ -1,5 +1,5 @@
 /** The form of Spark's plan-stability tests: two spaces a level, no connectors, and subqueries ahead of the children. */
-import { checkLimit } from "../../limits.ts";
+import { checkLimit } from "../../common/limits.ts";
 import { lineEnd, search } from "../text.ts";
 import { ambiguous, CONNECTOR, type TreeLine } from "./lines.ts";
 import { checkTree, describeLine, engineFor, type TextNode, type TextTree } from "./tree.ts";

@@ -8,10 +8,10 @@
  *        :- …                     `:-` promises a sibling
  *        +- …
  */
-import { RowlessError } from "../../errors.ts";
-import { checkLimit } from "../../limits.ts";
-import { clip } from "../../source.ts";
-import { type Engine, entryOf } from "../engine.ts";
+import { RowlessError } from "../../common/errors.ts";
+import { checkLimit } from "../../common/limits.ts";
+import { clip } from "../../common/source.ts";
+import { type Engine, entryOf } from "../engine-profile.ts";
 import { engineOf } from "./engines/index.ts";
 import { ambiguous, markerOn, type TreeLine } from "./lines.ts";
 import { headOf } from "./names.ts";

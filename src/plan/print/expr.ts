@@ -1,8 +1,8 @@
 /** Expressions as text that binds back to the same expression. */
 import type { Call, Case, Column, Expr, InList } from "../expr.ts";
 import { literal } from "../expr.ts";
-import { commonType } from "../scalar/coercion.ts";
-import { FUNCTIONS } from "../scalar/functions.ts";
+import { commonType } from "../functions/coercion.ts";
+import { FUNCTIONS } from "../functions/scalar.ts";
 import { type DataType, isInteger, type StructType, sameType, type Value } from "../types.ts";
 import { plainForm, printValue } from "./literal.ts";
 import { MaskNames, printMaskTerm } from "./mask.ts";

@@ -1,7 +1,7 @@
 /** Literals, written so that each parses back with its type and its value. */
 import { type Literal, literal } from "../expr.ts";
-import { conversion } from "../scalar/cast.ts";
-import { formatValue } from "../scalar/format.ts";
+import { conversion } from "../functions/cast.ts";
+import { formatValue } from "../functions/format.ts";
 import {
   BIGINT,
   type DataType,

@@ -1,5 +1,5 @@
 /** Names and strings, written so that they parse back, stay on one line and do nothing to a terminal. */
-import { printable, UNPRINTABLE } from "../../source.ts";
+import { printable, UNPRINTABLE } from "../../common/source.ts";
 
 /** The words that are a name only in quotes. Every other keyword is one only where it is expected. */
 export const RESERVED: ReadonlySet<string> = new Set(

@@ -1,10 +1,11 @@
 /** Plan text: one operator a line, with its inputs indented under it. It never depends on column ids. */
+
+import { maskSetsIn } from "../analysis/uses.ts";
 import { type Column, type Expr, isLiteral } from "../expr.ts";
 import type { Aggregation, Assignment, Plan, Scan, SortKey, Take, Values } from "../operators.ts";
 import { ROW_ADDRESS } from "../tables.ts";
 import { inputsOf, outputOf } from "../tree.ts";
 import { nameKey } from "../types.ts";
-import { maskSetsIn } from "../uses.ts";
 import { printConstraint } from "./constraint.ts";
 import { byName, type Label, printExpr } from "./expr.ts";
 import { plainForm } from "./literal.ts";

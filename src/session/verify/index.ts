@@ -1,18 +1,18 @@
 /** Runs each plan of a script before and after its rewriting, and writes nothing. */
-import type { Row } from "../../batch/values.ts";
-import type { Compilation } from "../../compile/index.ts";
-import { RowlessError } from "../../errors.ts";
-import type { Surroundings } from "../../exec/run.ts";
+import type { Row } from "../../columnar/values.ts";
+import { RowlessError } from "../../common/errors.ts";
+import type { Compilation } from "../../compiler/index.ts";
+import { partsIn } from "../../plan/analysis/uses.ts";
 import type { Plan } from "../../plan/operators.ts";
 import { operatorsOf } from "../../plan/tree.ts";
 import type { Value } from "../../plan/types.ts";
-import { partsIn } from "../../plan/uses.ts";
+import type { Surroundings } from "../../runtime/run.ts";
 import { collect } from "../budget.ts";
+import { Rehearsal, type RehearsalOptions } from "../dry-run.ts";
 import type { PlanStep } from "../job.ts";
 import { jsonWriter } from "../json.ts";
-import { Rehearsal, type RehearsalOptions } from "../rehearsal.ts";
 import { type Result, streamOf } from "../session.ts";
-import { inconclusive, Judge, type Outcome, resultColumns, type Verdict, violationIn } from "./judge.ts";
+import { inconclusive, Judge, type Outcome, resultColumns, type Verdict, violationIn } from "./result-comparator.ts";
 import { countOf, Likeness, rowsIn } from "./rows.ts";
 
 export interface Verification extends Verdict {

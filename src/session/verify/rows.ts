@@ -1,7 +1,7 @@
 /** Comparing results, row by row and as bags of rows. */
-import { piecesOf } from "../../batch/gather.ts";
-import { type Row, rowsOf } from "../../batch/values.ts";
-import type { Batch } from "../../batch/vector.ts";
+import { piecesOf } from "../../columnar/gather.ts";
+import { type Row, rowsOf } from "../../columnar/values.ts";
+import type { Batch } from "../../columnar/vector.ts";
 import { type DataType, isFloating, type Value } from "../../plan/types.ts";
 import { jsonWriter, type Writer } from "../json.ts";
 

@@ -7,7 +7,7 @@ import { Map as MapTable } from "apache-arrow/fb/map";
 import type { Schema as SchemaTable } from "apache-arrow/fb/schema";
 import { Type } from "apache-arrow/fb/type";
 import { Union as UnionTable } from "apache-arrow/fb/union";
-import { RowlessError } from "../../errors.ts";
+import { RowlessError } from "../../common/errors.ts";
 
 /** A list in which each row has its own offset and size, so that rows may overlap or lie in any order. */
 export class ListView extends arrow.List {

@@ -1,8 +1,8 @@
 /** From Arrow's columns to the executor's. Buffers are shared wherever the two agree. */
-import { concat } from "../../batch/concat.ts";
-import { gather } from "../../batch/gather.ts";
-import { allValid, bothValid, isValid, setNull, type Validity } from "../../batch/validity.ts";
-import { checkedOffset, repeatValue, vectorOf } from "../../batch/values.ts";
+import { concat } from "../../columnar/concat.ts";
+import { gather } from "../../columnar/gather.ts";
+import { allValid, bothValid, isValid, setNull, type Validity } from "../../columnar/validity.ts";
+import { checkedOffset, repeatValue, vectorOf } from "../../columnar/values.ts";
 import {
   bytesVector,
   type FixedArrayType,
@@ -11,11 +11,11 @@ import {
   listVector,
   structVector,
   type Vector,
-} from "../../batch/vector.ts";
-import { RowlessError } from "../../errors.ts";
+} from "../../columnar/vector.ts";
+import { RowlessError } from "../../common/errors.ts";
+import { printable } from "../../common/source.ts";
 import { printType } from "../../plan/print/type.ts";
 import { type ArrayType, type DataType, sameType, type Value, type VectorType } from "../../plan/types.ts";
-import { printable } from "../../source.ts";
 import { ID, typeOf } from "../arrow-types.ts";
 import {
   type ArrowData,

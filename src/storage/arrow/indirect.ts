@@ -1,7 +1,7 @@
 /** Run-end columns and list views as dictionaries and plain lists. No value is copied: each row or item gets an index. */
 import { Dictionary, Int32 } from "apache-arrow";
-import { isValid } from "../../batch/validity.ts";
-import { checkedOffset } from "../../batch/values.ts";
+import { isValid } from "../../columnar/validity.ts";
+import { checkedOffset } from "../../columnar/values.ts";
 import { type ArrowData, check, integersOf, sized, typeIn, validityOf, viewOf, wholeOf } from "./data.ts";
 import type { ListView } from "./fields.ts";
 

@@ -1,5 +1,5 @@
 /** The columns of an Arrow table in memory, whose values are at hand to settle their types. */
-import { elementOf } from "../../plan/scalar/coercion.ts";
+import { elementOf } from "../../plan/functions/coercion.ts";
 import { containsType, type DataType, type Field } from "../../plan/types.ts";
 import { type ArrowTable, fieldsOf } from "../arrow-types.ts";
 import type { ArrowData } from "./data.ts";

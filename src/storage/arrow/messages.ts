@@ -8,7 +8,7 @@ import { MetadataVersion } from "apache-arrow/fb/metadata-version";
 import { RecordBatch } from "apache-arrow/fb/record-batch";
 import { Schema as SchemaTable } from "apache-arrow/fb/schema";
 import { ByteBuffer } from "flatbuffers";
-import { RowlessError } from "../../errors.ts";
+import { RowlessError } from "../../common/errors.ts";
 import { type ByteSource, bytesOf } from "../file-format.ts";
 import { decodeSchema } from "./fields.ts";
 

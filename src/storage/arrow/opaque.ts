@@ -1,7 +1,7 @@
 /** Gathering the handles of an opaque column back into Arrow, a buffer at a time, so that no value is interpreted. */
 import * as arrow from "apache-arrow";
-import { allNull, countNulls, setValid } from "../../batch/validity.ts";
-import { checkedOffset } from "../../batch/values.ts";
+import { allNull, countNulls, setValid } from "../../columnar/validity.ts";
+import { checkedOffset } from "../../columnar/values.ts";
 import { type ArrowField, type ArrowType, ID } from "../arrow-types.ts";
 import { bytesIn, hasLargeOffsets, offsetAt, typeIn, viewedBytes, widthOf } from "./data.ts";
 import { bitAt, type Handle, handleAt, isDense, memberAt } from "./handle.ts";

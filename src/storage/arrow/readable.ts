@@ -1,5 +1,5 @@
 /** Which declared types a stored column can be read as. */
-import { elementOf } from "../../plan/scalar/coercion.ts";
+import { elementOf } from "../../plan/functions/coercion.ts";
 import { type DataType, type Field, isFloating, isInteger, nameKey, sameType } from "../../plan/types.ts";
 import { canReadOpaqueAs, hasNullType, isFixedListOfNulls } from "../arrow-types.ts";
 

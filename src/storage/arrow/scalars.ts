@@ -1,6 +1,6 @@
 /** Arrow's values of fixed width, in the executor's form. */
-import { isValid, type Validity } from "../../batch/validity.ts";
-import { readerOf, vectorOf } from "../../batch/values.ts";
+import { isValid, type Validity } from "../../columnar/validity.ts";
+import { readerOf, vectorOf } from "../../columnar/values.ts";
 import {
   arrayTypeOf,
   type FixedArrayType,
@@ -8,10 +8,10 @@ import {
   fixedVector,
   type Vector,
   wordsOf,
-} from "../../batch/vector.ts";
-import { RowlessError } from "../../errors.ts";
+} from "../../columnar/vector.ts";
+import { RowlessError } from "../../common/errors.ts";
+import { castKernel } from "../../plan/functions/cast.ts";
 import { printType } from "../../plan/print/type.ts";
-import { castKernel } from "../../plan/scalar/cast.ts";
 import type { DataType, TimestampType } from "../../plan/types.ts";
 import { ID, typeOf } from "../arrow-types.ts";
 import { bitsOf, type Small, type Span, smallIntegers, typeIn, viewOf, widthOf } from "./data.ts";

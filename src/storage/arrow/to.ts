@@ -1,8 +1,8 @@
 /** From the executor's columns to Arrow's. Every field is nullable, and buffers are shared wherever the two agree. */
 import * as arrow from "apache-arrow";
-import { slice } from "../../batch/gather.ts";
-import { allNull, countNulls, isValid, wordsFor } from "../../batch/validity.ts";
-import type { Batch, BytesVector, FixedVector, ListVector, Vector } from "../../batch/vector.ts";
+import { slice } from "../../columnar/gather.ts";
+import { allNull, countNulls, isValid, wordsFor } from "../../columnar/validity.ts";
+import type { Batch, BytesVector, FixedVector, ListVector, Vector } from "../../columnar/vector.ts";
 import type { DataType } from "../../plan/types.ts";
 import { storedTypeOf, typeOf } from "../arrow-types.ts";
 import { bytesIn } from "./data.ts";

@@ -1,6 +1,6 @@
 import { writeFile } from "node:fs/promises";
 import { AsyncByteQueue, RecordBatchFileWriter, tableToIPC } from "apache-arrow";
-import type { Batch } from "../../batch/vector.ts";
+import type { Batch } from "../../columnar/vector.ts";
 import { arrowSchemaOf, type NamedType, toArrowTable, toRecordBatch } from "./to.ts";
 
 /** Arrow's writer never waits for its sink, so it is drained after each batch. */

@@ -1,8 +1,8 @@
 /** The actions of a Delta log (https://github.com/delta-io/delta/blob/master/PROTOCOL.md), checked as they are read. */
 import { parse, parseNumberAndBigInt } from "lossless-json";
 import { isMatching, P } from "ts-pattern";
-import { RowlessError } from "../../errors.ts";
-import { printable } from "../../source.ts";
+import { RowlessError } from "../../common/errors.ts";
+import { printable } from "../../common/source.ts";
 
 export type Strings = Readonly<Record<string, string | null>>;
 

@@ -2,8 +2,8 @@
 import { open, readdir, rm } from "node:fs/promises";
 import { join, relative, sep } from "node:path";
 import { unescape as decodePercents } from "node:querystring";
+import { ioError } from "../../common/files.ts";
 import { unconstrained } from "../../plan/types.ts";
-import { ioError } from "../../text.ts";
 import { openDataFile, rowGroupsOf } from "../data-file.ts";
 import { diskFile } from "../disk-file.ts";
 import type { NewFile } from "./append.ts";

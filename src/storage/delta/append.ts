@@ -1,6 +1,6 @@
 /** Committing an append. */
 import { rm } from "node:fs/promises";
-import { messageOf, RowlessError } from "../../errors.ts";
+import { messageOf, RowlessError } from "../../common/errors.ts";
 import type { Add } from "./actions.ts";
 import { checkpointIfDue } from "./checkpoints.ts";
 import { commitInfo, putCommit, syncFolder } from "./commit.ts";

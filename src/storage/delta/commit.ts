@@ -2,8 +2,8 @@
 import { randomUUID } from "node:crypto";
 import { link, open, rm } from "node:fs/promises";
 import { join } from "node:path";
-import { RowlessError } from "../../errors.ts";
-import { ioError } from "../../text.ts";
+import { RowlessError } from "../../common/errors.ts";
+import { ioError } from "../../common/files.ts";
 import { commitPath, logFolder } from "./paths.ts";
 
 /** Makes the names in a folder outlast a crash. Windows cannot open a folder. */

@@ -1,7 +1,7 @@
 /** What other writers can do that keeps an append from committing. */
 import { isDeepStrictEqual } from "node:util";
-import { RowlessError } from "../../errors.ts";
-import { printable } from "../../source.ts";
+import { RowlessError } from "../../common/errors.ts";
+import { printable } from "../../common/source.ts";
 import { statOf } from "../stamp.ts";
 import type { Add, Metadata, Protocol } from "./actions.ts";
 import { type Description, describe } from "./describe.ts";

@@ -1,11 +1,11 @@
 /** A deletion vector, as the offsets that it blocks. */
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
-import { RowlessError } from "../../errors.ts";
+import { RowlessError } from "../../common/errors.ts";
+import { clip, printable } from "../../common/source.ts";
 import type { Offsets } from "../../mask/address-set.ts";
 import { roaring } from "../../mask/bitmap.ts";
 import { isPortableBitmap } from "../../mask/portable.ts";
-import { clip, printable } from "../../source.ts";
 import { diskFile } from "../disk-file.ts";
 import { bytesOf } from "../file-format.ts";
 import type { DeletionVector } from "./actions.ts";

@@ -1,8 +1,8 @@
 /** What a table's protocol and metadata say: its columns, its constraints, and whether rowless can honour them. */
-import { RowlessError } from "../../errors.ts";
+import { RowlessError } from "../../common/errors.ts";
+import { clip, printable } from "../../common/source.ts";
 import type { StoredCheck, StoredSchema } from "../../plan/tables.ts";
 import { type DataType, type Field, nameKey } from "../../plan/types.ts";
-import { clip, printable } from "../../source.ts";
 import { damaged, isObject, type Metadata, type Protocol } from "./actions.ts";
 import { logFolder } from "./paths.ts";
 import { checkReadable, whyUnwritable } from "./protocol.ts";

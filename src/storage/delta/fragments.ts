@@ -1,10 +1,10 @@
 /** A Delta table's live files as fragments. */
-import { didYouMean, RowlessError } from "../../errors.ts";
+import { didYouMean, RowlessError } from "../../common/errors.ts";
+import { clip, printable } from "../../common/source.ts";
 import type { Offsets } from "../../mask/address-set.ts";
 import { printType } from "../../plan/print/type.ts";
 import type { TableDefinition } from "../../plan/tables.ts";
 import { type Field, nameKey, sameType, type Value } from "../../plan/types.ts";
-import { clip, printable } from "../../source.ts";
 import { canReadAs } from "../arrow/readable.ts";
 import { boundsOfConstant, openDataFile, rowGroupsOf } from "../data-file.ts";
 import { diskFile } from "../disk-file.ts";

@@ -1,11 +1,11 @@
 /** What Delta demands of rows that is not among a plan's constraints. */
-import { readerOf } from "../../batch/values.ts";
-import type { Batch, Vector } from "../../batch/vector.ts";
-import { RowlessError } from "../../errors.ts";
+import { readerOf } from "../../columnar/values.ts";
+import type { Batch, Vector } from "../../columnar/vector.ts";
+import { RowlessError } from "../../common/errors.ts";
+import { printable } from "../../common/source.ts";
 import { printName } from "../../plan/print/names.ts";
 import { ERROR_CLASSES, type TableDefinition, turnsEmptyToNull } from "../../plan/tables.ts";
 import type { Value } from "../../plan/types.ts";
-import { printable } from "../../source.ts";
 import { type DeltaField, type DeltaType, forbidsNulls, partsOf } from "./types.ts";
 
 /** Whether a value that is not null has a null where its type forbids one. */

@@ -2,9 +2,9 @@
 
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { basename, join } from "node:path";
-import { RowlessError } from "../../errors.ts";
-import { printable } from "../../source.ts";
-import { decodeText, ioError } from "../../text.ts";
+import { RowlessError } from "../../common/errors.ts";
+import { decodeText, ioError } from "../../common/files.ts";
+import { printable } from "../../common/source.ts";
 import { stampOf } from "../stamp.ts";
 import { type Action, damaged, parseCommit } from "./actions.ts";
 import { commitPath, logFolder } from "./paths.ts";

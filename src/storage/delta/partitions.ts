@@ -1,10 +1,10 @@
 /** Partition values, which the log holds as text. */
-import { RowlessError } from "../../errors.ts";
+import { RowlessError } from "../../common/errors.ts";
+import { clip, printable } from "../../common/source.ts";
+import { conversion } from "../../plan/functions/cast.ts";
+import { formatValue } from "../../plan/functions/format.ts";
 import { printType } from "../../plan/print/type.ts";
-import { conversion } from "../../plan/scalar/cast.ts";
-import { formatValue } from "../../plan/scalar/format.ts";
 import { type DataType, type Field, nameKey, STRING, unconstrained, type Value } from "../../plan/types.ts";
-import { clip, printable } from "../../source.ts";
 import type { Add } from "./actions.ts";
 import { escaped } from "./paths.ts";
 

@@ -2,8 +2,8 @@
 import { existsSync, realpathSync } from "node:fs";
 import { join, resolve, sep } from "node:path";
 import { unescape as decodePercents } from "node:querystring";
-import { RowlessError } from "../../errors.ts";
-import { clip, printable } from "../../source.ts";
+import { RowlessError } from "../../common/errors.ts";
+import { clip, printable } from "../../common/source.ts";
 
 export const logFolder = (table: string): string => join(table, "_delta_log");
 

@@ -3,11 +3,11 @@
  * bare bytes, a date as a bare INT32, or a number in a type that is wider than the table's.
  */
 import { isUtf8 } from "node:buffer";
-import { isValid } from "../../batch/validity.ts";
-import { readerOf, vectorOf } from "../../batch/values.ts";
-import { type BytesVector, listVector, structVector, type Vector } from "../../batch/vector.ts";
-import { RowlessError } from "../../errors.ts";
-import { castKernel } from "../../plan/scalar/cast.ts";
+import { isValid } from "../../columnar/validity.ts";
+import { readerOf, vectorOf } from "../../columnar/values.ts";
+import { type BytesVector, listVector, structVector, type Vector } from "../../columnar/vector.ts";
+import { RowlessError } from "../../common/errors.ts";
+import { castKernel } from "../../plan/functions/cast.ts";
 import { type DataType, type Field, isInteger, nameKey, sameType, unconstrained } from "../../plan/types.ts";
 import { canReadAs, positionOf } from "../arrow/readable.ts";
 import type { OpenFile } from "../data-file.ts";

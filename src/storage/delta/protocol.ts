@@ -1,6 +1,6 @@
 /** Which of Delta's features rowless honours. A table that needs any other is refused by that feature's name. */
-import { RowlessError } from "../../errors.ts";
-import { clip, printable } from "../../source.ts";
+import { RowlessError } from "../../common/errors.ts";
+import { clip, printable } from "../../common/source.ts";
 import type { Metadata, Protocol } from "./actions.ts";
 
 const [NEWEST_READER, NEWEST_WRITER] = [3, 7];

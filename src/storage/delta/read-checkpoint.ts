@@ -1,8 +1,8 @@
 import { gunzipSync } from "node:zlib";
 import { decompress } from "fzstd";
 import { type FileMetaData, parquetMetadata, parquetReadObjects, parquetSchema } from "hyparquet";
-import { RowlessError } from "../../errors.ts";
-import { printable } from "../../source.ts";
+import { RowlessError } from "../../common/errors.ts";
+import { printable } from "../../common/source.ts";
 import { diskFile } from "../disk-file.ts";
 import { withWasm } from "../parquet/wasm.ts";
 import { ACTION_NAMES, type Action, checkedAction, damaged, isObject } from "./actions.ts";

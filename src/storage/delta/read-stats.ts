@@ -1,6 +1,6 @@
 /** What a file's statistics in the log prove. A wrong bound is a wrong answer, so whatever is doubtful is unknown. */
 import { parse } from "lossless-json";
-import { conversion } from "../../plan/scalar/cast.ts";
+import { conversion } from "../../plan/functions/cast.ts";
 import { type DataType, type Field, isNumeric, STRING, type Value } from "../../plan/types.ts";
 import type { Bounds } from "../table.ts";
 import { isObject } from "./actions.ts";

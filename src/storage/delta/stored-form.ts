@@ -1,6 +1,6 @@
 /** Columns in the form that a Delta table's files have them. */
 import * as arrow from "apache-arrow";
-import { fixedVector, listVector, structVector, type Vector } from "../../batch/vector.ts";
+import { fixedVector, listVector, structVector, type Vector } from "../../columnar/vector.ts";
 import { containsType, type DataType } from "../../plan/types.ts";
 import type { DeltaType } from "./types.ts";
 

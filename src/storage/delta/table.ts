@@ -1,8 +1,8 @@
 /** A Delta table on a local file system. */
-import type { Batch } from "../../batch/vector.ts";
-import { RowlessError } from "../../errors.ts";
+import type { Batch } from "../../columnar/vector.ts";
+import { RowlessError } from "../../common/errors.ts";
+import { clip, printable } from "../../common/source.ts";
 import type { StoredSchema, TableDefinition } from "../../plan/tables.ts";
-import { clip, printable } from "../../source.ts";
 import type { Fragment, Snapshot, Table } from "../table.ts";
 import type { Add, Metadata, Protocol } from "./actions.ts";
 import { commitFiles, type FileWriter, type NewFile, settle, withdrawIfHidden } from "./append.ts";

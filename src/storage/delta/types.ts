@@ -1,10 +1,10 @@
 /** Delta's types, as `schemaString` spells them, and the SQL types that they stand for. */
 
-import { RowlessError } from "../../errors.ts";
+import { RowlessError } from "../../common/errors.ts";
+import { clip, printable } from "../../common/source.ts";
 import { backticked } from "../../plan/print/stored-check.ts";
 import { printType } from "../../plan/print/type.ts";
 import * as sql from "../../plan/types.ts";
-import { clip, printable } from "../../source.ts";
 import { isObject } from "./actions.ts";
 
 export type DeltaType =

@@ -1,9 +1,9 @@
 /** The statistics of a new file. A bound may be rounded outward, and never inward. */
-import { countNulls, isValid } from "../../batch/validity.ts";
-import type { Batch, FixedVector } from "../../batch/vector.ts";
-import { comparator } from "../../plan/scalar/compare.ts";
-import { formatValue } from "../../plan/scalar/format.ts";
-import { digitsOf, divideFloor, pow10 } from "../../plan/scalar/numbers.ts";
+import { countNulls, isValid } from "../../columnar/validity.ts";
+import type { Batch, FixedVector } from "../../columnar/vector.ts";
+import { comparator } from "../../plan/functions/compare.ts";
+import { formatValue } from "../../plan/functions/format.ts";
+import { digitsOf, divideFloor, pow10 } from "../../plan/functions/numbers.ts";
 import { type DataType, isFloating, type Value } from "../../plan/types.ts";
 import type { NamedType } from "../arrow/to.ts";
 import type { Bounds } from "../table.ts";

@@ -3,8 +3,8 @@ import { existsSync } from "node:fs";
 import { createRequire } from "node:module";
 import { basename, dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { messageOf, RowlessError } from "../../errors.ts";
-import { clip, printable } from "../../source.ts";
+import { messageOf, RowlessError } from "../../common/errors.ts";
+import { clip, printable } from "../../common/source.ts";
 import type { ArrowData } from "../arrow/from.ts";
 import type { ArrowField } from "../arrow-types.ts";
 

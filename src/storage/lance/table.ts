@@ -1,16 +1,16 @@
 /** A Lance dataset as a read-only table, with Lance's own fragment ids, offsets and deletions. */
 import { stat } from "node:fs/promises";
 import { join } from "node:path";
-import { concat } from "../../batch/concat.ts";
-import { gatherOrNull, NO_ROW } from "../../batch/gather.ts";
-import { type Vector, wordsOf } from "../../batch/vector.ts";
-import { RowlessError } from "../../errors.ts";
+import { concat } from "../../columnar/concat.ts";
+import { gatherOrNull, NO_ROW } from "../../columnar/gather.ts";
+import { type Vector, wordsOf } from "../../columnar/vector.ts";
+import { RowlessError } from "../../common/errors.ts";
+import { printable } from "../../common/source.ts";
 import { complement, setOf } from "../../mask/address-set.ts";
 import type { FragmentIdentity } from "../../mask/identity.ts";
 import { printType } from "../../plan/print/type.ts";
 import type { TableDefinition } from "../../plan/tables.ts";
 import { type Field, nameKey } from "../../plan/types.ts";
-import { printable } from "../../source.ts";
 import { canReadAs, fromArrow } from "../arrow/from.ts";
 import { fieldsOf } from "../arrow-types.ts";
 import type { Fragment, RowGroup, Snapshot, Table } from "../table.ts";

@@ -3,8 +3,8 @@
  * Julian calendar. They also give instants before 1900 the offsets of `java.util.TimeZone`, which has no local mean time.
  */
 import { TimeUnit } from "apache-arrow";
-import { RowlessError } from "../../errors.ts";
-import { printable } from "../../source.ts";
+import { RowlessError } from "../../common/errors.ts";
+import { printable } from "../../common/source.ts";
 import type { Element } from "./elements.ts";
 import { type Footer, PHYSICAL } from "./footer.ts";
 

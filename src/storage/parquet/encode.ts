@@ -1,8 +1,8 @@
 /** Batches as one row group. It needs nothing of the file that the group goes into. */
 import { type Schema, tableToIPC } from "apache-arrow";
-import { isValid } from "../../batch/validity.ts";
-import { readerOf } from "../../batch/values.ts";
-import type { Batch, Vector } from "../../batch/vector.ts";
+import { isValid } from "../../columnar/validity.ts";
+import { readerOf } from "../../columnar/values.ts";
+import type { Batch, Vector } from "../../columnar/vector.ts";
 import { toArrowTable } from "../arrow/to.ts";
 import { encodeOnThread, encodeWith } from "./encoders.ts";
 import { decodeFooter, type Footer, footerStart } from "./footer.ts";

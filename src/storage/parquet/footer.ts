@@ -1,5 +1,5 @@
 /** A file's footer. The field numbers of parquet.thrift are known only here and in `elements.ts`. */
-import { RowlessError } from "../../errors.ts";
+import { RowlessError } from "../../common/errors.ts";
 import { decodeStruct, encodeStruct, type Struct } from "./thrift.ts";
 
 export const MAGIC = Buffer.from("PAR1");

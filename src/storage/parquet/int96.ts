@@ -1,6 +1,6 @@
 /** INT96 timestamps hold nanoseconds of any year, and 64 bits hold either those of 1677 to 2262 or microseconds. */
 import { TimeUnit } from "apache-arrow";
-import { RowlessError } from "../../errors.ts";
+import { RowlessError } from "../../common/errors.ts";
 import { type Calendar, ticksPerDay } from "./calendar.ts";
 
 /** The nanosecond of the day in 8 bytes, and then the Julian day number in 4. */

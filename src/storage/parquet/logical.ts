@@ -1,7 +1,7 @@
 /** From a column's physical values to the Arrow data that its schema says they are. */
 import * as arrow from "apache-arrow";
-import { RowlessError } from "../../errors.ts";
-import { elementOf } from "../../plan/scalar/coercion.ts";
+import { RowlessError } from "../../common/errors.ts";
+import { elementOf } from "../../plan/functions/coercion.ts";
 import type { DataType } from "../../plan/types.ts";
 import { bytesIn, viewOf } from "../arrow/data.ts";
 import { handleAt } from "../arrow/handle.ts";

@@ -1,8 +1,8 @@
 /** Reading Parquet: a file's fields, and the bounds and columns of each row group. */
-import { concat } from "../../batch/concat.ts";
-import type { Vector } from "../../batch/vector.ts";
-import { RowlessError } from "../../errors.ts";
-import { printable } from "../../source.ts";
+import { concat } from "../../columnar/concat.ts";
+import type { Vector } from "../../columnar/vector.ts";
+import { RowlessError } from "../../common/errors.ts";
+import { printable } from "../../common/source.ts";
 import { fromArrow } from "../arrow/from.ts";
 import { type ByteSource, bytesOf, type DataFile, type FileFormat, type StoredColumn } from "../file-format.ts";
 import type { Bounds } from "../table.ts";

@@ -1,13 +1,13 @@
 /** Writing Parquet: row groups are encoded each by itself, laid end to end, and given one footer. */
 import { open, rm } from "node:fs/promises";
 import type { Schema } from "apache-arrow";
-import { concatBatches } from "../../batch/concat.ts";
-import { sliceBatch } from "../../batch/gather.ts";
-import { type Batch, sizeOfBatch } from "../../batch/vector.ts";
-import { messageOf, RowlessError } from "../../errors.ts";
+import { concatBatches } from "../../columnar/concat.ts";
+import { sliceBatch } from "../../columnar/gather.ts";
+import { type Batch, sizeOfBatch } from "../../columnar/vector.ts";
+import { messageOf, RowlessError } from "../../common/errors.ts";
+import { ioError } from "../../common/files.ts";
+import { printable } from "../../common/source.ts";
 import type { DataType } from "../../plan/types.ts";
-import { printable } from "../../source.ts";
-import { ioError } from "../../text.ts";
 import { arrowSchemaOf } from "../arrow/to.ts";
 import type { Bounds } from "../table.ts";
 import { boundsOf } from "./bounds.ts";

@@ -1,6 +1,6 @@
 /** Apache DataFusion Comet. */
-import { type Layout, ROWS, transitionGraph } from "../../../layout/profile.ts";
-import { EITHER, type Engine, type OperatorEntry } from "../../engine.ts";
+import { type Layout, ROWS, transitionGraph } from "../../../optimizer/layout/profile.ts";
+import { EITHER, type Engine, type OperatorEntry } from "../../engine-profile.ts";
 import { byPrefix, COLUMNAR, operatorTable, SPARK, SPARK_CONVERSIONS, twinTable } from "../operators.ts";
 
 const NATIVE: Layout = "comet";

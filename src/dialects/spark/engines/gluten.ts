@@ -1,6 +1,6 @@
 /** Gluten, with each of its backends. */
-import { type Conversion, type Layout, ROWS, transitionGraph } from "../../../layout/profile.ts";
-import { EITHER, type Engine, type OperatorEntry } from "../../engine.ts";
+import { type Conversion, type Layout, ROWS, transitionGraph } from "../../../optimizer/layout/profile.ts";
+import { EITHER, type Engine, type OperatorEntry } from "../../engine-profile.ts";
 import { COLUMNAR, operatorTable, SPARK, SPARK_CONVERSIONS, twinTable } from "../operators.ts";
 
 /** One real row that holds a whole batch. It is no substitute for rows, so no conversion leads from it. */

@@ -1,8 +1,8 @@
 /** Telling the engine from the names in a plan. */
-import { didYouMean, RowlessError } from "../../../errors.ts";
-import type { Offload } from "../../../layout/offload.ts";
-import { clip } from "../../../source.ts";
-import type { Engine } from "../../engine.ts";
+import { didYouMean, RowlessError } from "../../../common/errors.ts";
+import { clip } from "../../../common/source.ts";
+import type { Offload } from "../../../optimizer/layout/offload.ts";
+import type { Engine } from "../../engine-profile.ts";
 import { SPARK } from "../operators.ts";
 import { COMET } from "./comet.ts";
 import { CLICKHOUSE, EARLY_VELOX, GLUTEN, VELOX } from "./gluten.ts";

@@ -1,6 +1,6 @@
 /** The RAPIDS Accelerator. */
-import { type Layout, ROWS, transitionGraph } from "../../../layout/profile.ts";
-import { EITHER, type Engine } from "../../engine.ts";
+import { type Layout, ROWS, transitionGraph } from "../../../optimizer/layout/profile.ts";
+import { EITHER, type Engine } from "../../engine-profile.ts";
 import { byPrefix, COLUMNAR, operatorTable, SPARK, SPARK_CONVERSIONS, twinTable } from "../operators.ts";
 
 const GPU: Layout = "gpu";

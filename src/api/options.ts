@@ -1,0 +1,114 @@
+/** The library's options, and the checks that the type checker does not make for a JavaScript caller. */
+
+import { describe, didYouMean, RowlessError } from "../common/errors.ts";
+import { printable } from "../common/source.ts";
+import { allRules, type Settings } from "../compiler/index.ts";
+import { RowMask } from "../mask/row-mask.ts";
+import type { Rule } from "../optimizer/rule.ts";
+import { type ArrowTable, isArrowTable } from "../storage/arrow-types.ts";
+import { type Call, intersected } from "./call.ts";
+
+export interface RowlessOptions {
+  /** By name: the path of a file or folder, or an Arrow table. */
+  readonly tables?: Readonly<Record<string, string | ArrowTable>>;
+  /** The bodies of the functions that scripts declare with `CREATE FUNCTION`. Compiling never calls them. */
+  readonly functions?: Readonly<Record<string, (...args: never[]) => unknown>>;
+  /** Rules made with `defineRule`. Each runs after the built-in rules of its phase. */
+  readonly rules?: readonly Rule[];
+  /** A Spark Connect server, `sc://host:port`, on which plans run. A call may name another. */
+  readonly engine?: string;
+  /** Without it, warnings are dropped. */
+  readonly onWarning?: (message: string) => void;
+}
+
+export type ParameterValue =
+  null | boolean | number | bigint | string | Date | Uint8Array | Float32Array | Float64Array | readonly number[];
+
+export interface QueryOptions {
+  /** The value of each `:name`. */
+  readonly params?: Readonly<Record<string, ParameterValue>>;
+  /** By the name of a table, to restrict every read of it, or of a mask declared `EXTERNAL`. */
+  readonly masks?: Readonly<Record<string, RowMask>>;
+  /** The names of rules to switch off. */
+  readonly disable?: readonly string[];
+  /** Ignore vector indexes. */
+  readonly exact?: boolean;
+  /** How many lists an index search probes. Fewer is faster, and misses more. */
+  readonly probes?: number;
+  /** A Spark Connect server, `sc://host:port`. */
+  readonly engine?: string;
+  readonly signal?: AbortSignal;
+}
+
+export const INSTANCE_OPTIONS = ["tables", "functions", "rules", "engine", "onWarning"] as const;
+export const QUERY_OPTIONS = ["params", "masks", "disable", "exact", "probes", "engine", "signal"] as const;
+
+export function mistake(what: string, expected: string, given: unknown): never {
+  throw new RowlessError("usage", `${printable(what)} must be ${expected}, not ${describe(given)}`);
+}
+
+/** A `Map`, a promise or a `RowMask` has no entries of its own, and would pass for an empty object. */
+function entriesOf(given: unknown, what: string): [string, unknown][] {
+  if (given === undefined) return [];
+  const prototype = typeof given === "object" && given !== null ? Object.getPrototypeOf(given) : undefined;
+  const isPlain = prototype === null || (prototype && Object.getPrototypeOf(prototype) === null);
+  return isPlain ? Object.entries(given as object) : mistake(what, "a plain object", given);
+}
+
+/** An unknown option is refused: a misspelt `masks` would otherwise leave every row readable. */
+export function checkNames(options: unknown, known: readonly string[]): void {
+  for (const [name] of entriesOf(options, "the options")) {
+    if (known.includes(name)) continue;
+    const hint = didYouMean(name, known) ?? `the options here are ${known.join(", ")}`;
+    throw new RowlessError("usage", `unknown option ${printable(name)}`, { hint });
+  }
+}
+
+export const checkedEngine = (engine: unknown): string | undefined =>
+  engine === undefined || typeof engine === "string"
+    ? engine
+    : mistake("engine", "a string such as sc://host:port", engine);
+
+function checkedTable(name: string, table: unknown): string | ArrowTable {
+  if ((typeof table === "string" && table !== "") || isArrowTable(table)) return table;
+  return mistake(`tables.${name}`, "a path or an Arrow table", table);
+}
+
+/** @internal */
+export function instanceSettings({ tables, functions, rules = [], onWarning }: RowlessOptions): Settings {
+  for (const [name, body] of entriesOf(functions, "functions"))
+    if (typeof body !== "function") mistake(`functions.${name}`, "a function", body);
+  if (!Array.isArray(rules)) mistake("rules", "an array", rules);
+  allRules(rules);
+  if (onWarning !== undefined && typeof onWarning !== "function") mistake("onWarning", "a function", onWarning);
+  return {
+    tables: entriesOf(tables, "tables").map(([name, table]) => [name, checkedTable(name, table)]),
+    functions: { ...functions },
+    rules: [...rules],
+    onWarning,
+  };
+}
+
+/** @internal */
+export function checkedCall(options: QueryOptions): Call {
+  checkNames(options, QUERY_OPTIONS);
+  const { params, masks, disable = [], exact, probes, engine, signal } = options;
+  if (!Array.isArray(disable)) mistake("disable", "an array of rule names", disable);
+  for (const name of disable) if (typeof name !== "string") mistake("each item of disable", "a rule's name", name);
+  if (exact !== undefined && typeof exact !== "boolean") mistake("exact", "true or false", exact);
+  if (probes !== undefined && !(Number.isSafeInteger(probes) && probes > 0))
+    mistake("probes", "a whole number, 1 or more", probes);
+  if (signal !== undefined && typeof signal?.aborted !== "boolean") mistake("signal", "an AbortSignal", signal);
+  const named = entriesOf(masks, "masks").map(([table, mask]) =>
+    mask instanceof RowMask ? { table, mask } : mistake(`masks.${table}`, "a RowMask", mask),
+  );
+  return {
+    params: entriesOf(params, "params"),
+    masks: intersected(named),
+    disable: [...disable],
+    exact,
+    probes,
+    engine: checkedEngine(engine),
+    signal,
+  };
+}

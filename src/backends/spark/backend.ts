@@ -1,0 +1,129 @@
+/** A Spark cluster, as the place where plans run. gRPC loads with this module. */
+import type { Batch } from "../../columnar/vector.ts";
+import type { Plan, Write } from "../../plan/operators.ts";
+import type { StoredSchema, TableDefinition } from "../../plan/tables.ts";
+import { outputOf } from "../../plan/tree.ts";
+import type { FileWriter } from "../../storage/delta/append.ts";
+import type { Snapshot } from "../../storage/table.ts";
+import { relationAt, schemaOf, snapshotOf } from "./catalog.ts";
+import { type Address, parseAddress } from "./connect/address.ts";
+import { SparkClient } from "./connect/client.ts";
+import { sqlRelation } from "./connect/protocol.ts";
+import { shadowsMetadata } from "./files.ts";
+import { batchesIn } from "./results.ts";
+import { checkSendable } from "./sendable.ts";
+import { queryOf, selectFrom } from "./sql/query.ts";
+import { type Inputs, TableSources } from "./tables.ts";
+import { Views } from "./views.ts";
+import { SparkWriter } from "./write.ts";
+
+/** What the SQL that is sent assumes, whatever the cluster's defaults. */
+const SETTINGS = {
+  "spark.sql.ansi.enabled": "true",
+  "spark.sql.session.timeZone": "UTC",
+  "spark.sql.timestampType": "TIMESTAMP_LTZ",
+  "spark.sql.caseSensitive": "false",
+  "spark.sql.variable.substitute": "false",
+  "spark.sql.parser.escapedStringLiterals": "false",
+  "spark.sql.decimalOperations.allowPrecisionLoss": "true",
+  "spark.sql.analyzer.maxIterations": "10000",
+  // It would copy a test that can fail to the other side of an equality, where more rows reach it.
+  "spark.sql.constraintPropagation.enabled": "false",
+  "spark.sql.crossJoin.enabled": "true",
+  "spark.sql.files.ignoreCorruptFiles": "false",
+  "spark.sql.files.ignoreMissingFiles": "false",
+  "spark.sql.parquet.outputTimestampType": "TIMESTAMP_MICROS",
+  "spark.sql.parquet.writeLegacyFormat": "false",
+  "spark.sql.parquet.datetimeRebaseModeInRead": "CORRECTED",
+  "spark.sql.parquet.datetimeRebaseModeInWrite": "CORRECTED",
+  "spark.sql.parquet.int96RebaseModeInRead": "CORRECTED",
+};
+
+export class SparkEngine {
+  readonly #address: Address;
+  readonly #client: SparkClient;
+
+  /** It connects at its first use. */
+  constructor(connection: string) {
+    this.#address = parseAddress(connection);
+    this.#client = new SparkClient(this.#address, SETTINGS);
+  }
+
+  check(plan: Plan): void {
+    checkSendable(plan);
+  }
+
+  /** Of a URI, or of a name in Spark's catalog. */
+  async schemaAt(location: string): Promise<StoredSchema> {
+    await this.#client.configure();
+    return schemaOf(this.#client, await relationAt(this.#client, location));
+  }
+
+  /** Undefined if the table's rows have no addresses. */
+  async snapshot(table: TableDefinition, signal?: AbortSignal): Promise<Snapshot | undefined> {
+    if (shadowsMetadata(table)) return undefined;
+    await this.#client.configure(signal);
+    return snapshotOf(this.#client, await relationAt(this.#client, table.location as string, signal), signal);
+  }
+
+  /** The rows of a query, or the checked rows of a `Write`. */
+  async *batches(plan: Plan, inputs: Inputs, signal?: AbortSignal): AsyncGenerator<Batch> {
+    const views = new Views(this.#client, signal);
+    try {
+      await this.#client.configure(signal);
+      const query = await queryOf(plan, new TableSources(inputs, views), true);
+      const root = sqlRelation(
+        selectFrom(
+          query,
+          query.columns.map((column, i) => `${column} AS c${i}`),
+        ),
+      );
+      const types = outputOf(plan.kind === "Write" ? plan.input : plan).map(({ type }) => type);
+      yield* batchesIn(this.#client.execute({ root }, signal), types);
+    } finally {
+      await views.drop();
+    }
+  }
+
+  /** Has `commit` add the files that Spark writes to a Delta table, and gives the number of rows. */
+  async write(
+    plan: Write,
+    inputs: Inputs,
+    commit: (writer: FileWriter) => Promise<void>,
+    signal?: AbortSignal,
+  ): Promise<number> {
+    const views = new Views(this.#client, signal);
+    try {
+      await this.#client.configure(signal);
+      const writer = new SparkWriter(
+        this.#client,
+        plan.table,
+        await queryOf(plan, new TableSources(inputs, views), false),
+        signal,
+      );
+      await commit(writer);
+      return writer.rows;
+    } finally {
+      await views.drop();
+    }
+  }
+
+  /** Spark's physical plan. An adaptive one has no transitions until it has run, so this has a session with that off. */
+  async explain(plan: Plan, inputs: Inputs, signal?: AbortSignal): Promise<string> {
+    const client = new SparkClient(this.#address, { ...SETTINGS, "spark.sql.adaptive.enabled": "false" });
+    try {
+      await client.configure(signal);
+      const query = await queryOf(plan, new TableSources(inputs, new Views(client, signal)), plan.kind !== "Write");
+      // Spark prints a literal's line breaks as they are, and they could pass for lines of the tree.
+      const root = sqlRelation(selectFrom(query, query.columns).replace(/\\u000[ad]/g, "\\u0020"));
+      const explain = { plan: { root }, explainMode: "EXPLAIN_MODE_SIMPLE" };
+      return (await client.analyze({ explain }, signal)).explain?.explainString ?? "";
+    } finally {
+      await client.close();
+    }
+  }
+
+  close(): Promise<void> {
+    return this.#client.close();
+  }
+}

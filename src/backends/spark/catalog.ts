@@ -1,0 +1,70 @@
+/** The tables that only Spark can see: those of its catalog, and those at a URI. */
+import { RowlessError } from "../../common/errors.ts";
+import type { StoredSchema } from "../../plan/tables.ts";
+import { isUri } from "../../plan/tables.ts";
+import { fieldsOf } from "../../storage/arrow-types.ts";
+import { inNaturalOrder } from "../../storage/folder.ts";
+import { ipc } from "../../storage/ipc.ts";
+import type { Fragment, Snapshot } from "../../storage/table.ts";
+import type { SparkClient } from "./connect/client.ts";
+import { expressions, type Relation } from "./connect/protocol.ts";
+import { LOCATED } from "./files.ts";
+import { streamsIn } from "./results.ts";
+import { quoted } from "./sql/text.ts";
+
+const filesOf = async (client: SparkClient, root: Relation, signal?: AbortSignal): Promise<readonly string[]> =>
+  (await client.analyze({ inputFiles: { plan: { root } } }, signal)).inputFiles?.files ?? [];
+
+/** Gives `otherwise` on an error of that class, and on no other. */
+function unless<T>(errorClass: string, work: Promise<T>, otherwise: T): Promise<T> {
+  return work.catch((error) => {
+    if (error instanceof RowlessError && error.message.startsWith(`Spark: [${errorClass}`)) return otherwise;
+    throw error;
+  });
+}
+
+export async function relationAt(client: SparkClient, location: string, signal?: AbortSignal): Promise<Relation> {
+  if (!isUri(location))
+    return { read: { namedTable: { unparsedIdentifier: location.split(".").map(quoted).join(".") } } };
+  // Read as plain Parquet, a Delta table would give back the rows that its log has removed.
+  const log = { read: { dataSource: { format: "text", paths: [`${location}/_delta_log/*.json`] } } };
+  const isDelta = (await unless("PATH_NOT_FOUND", filesOf(client, log, signal), [])).length > 0;
+  return { read: { dataSource: { format: isDelta ? "delta" : "parquet", paths: [location] } } };
+}
+
+export async function schemaOf(client: SparkClient, relation: Relation): Promise<StoredSchema> {
+  let fields: StoredSchema["fields"] = [];
+  for await (const { stream } of streamsIn(client.execute({ root: { limit: { input: relation } } })))
+    fields = fieldsOf(await ipc.readFields(stream));
+  return { format: "spark", fields, partitionedBy: [], checks: [] };
+}
+
+const unreadable = (): Promise<never> =>
+  Promise.reject(new RowlessError("unsupported", "only Spark can read this file"));
+
+/** Undefined if it is not a table of Parquet files, and so has no addresses. */
+export async function snapshotOf(
+  client: SparkClient,
+  input: Relation,
+  signal?: AbortSignal,
+): Promise<Snapshot | undefined> {
+  const located = { project: { input, expressions: expressions(LOCATED) } };
+  const files = await unless<readonly string[] | undefined>(
+    "UNRESOLVED_COLUMN",
+    filesOf(client, located, signal),
+    undefined,
+  );
+  // By folder, and then by name, as a local folder's are.
+  const names =
+    files && inNaturalOrder(files.map((uri) => uri.replaceAll("/", "\0"))).map((key) => key.replaceAll("\0", "/"));
+  const fragments = names?.map(
+    (name, id): Fragment => ({
+      id,
+      identity: { name, version: "" },
+      bounds: () => undefined,
+      deleted: async () => null,
+      rowGroups: unreadable,
+    }),
+  );
+  return fragments && { fragments };
+}

@@ -1,0 +1,57 @@
+/** Giving the rows of Parquet files their addresses and partition values, by a join on the file's path. */
+import { basename } from "node:path";
+import { batchOf } from "../../columnar/values.ts";
+import type { TableDefinition } from "../../plan/tables.ts";
+import { BIGINT, STRING, unconstrained } from "../../plan/types.ts";
+import type { Fragment } from "../../storage/table.ts";
+import type { Ship } from "./bits.ts";
+import { raise } from "./sql/text.ts";
+
+export const LOCATED = ["_metadata.file_path AS _path", "_metadata.row_index AS _offset"];
+
+/** A column of such a name would be read in the place of Spark's own. */
+export const shadowsMetadata = ({ fields }: TableDefinition): boolean =>
+  fields.some(({ name }) => /^(_metadata|_tmp_metadata_row_index)$/i.test(name));
+
+/** Spark passes over a file that looks like bookkeeping without a word, and Hadoop takes a colon for a scheme's. */
+export const isReadable = ({ file }: Fragment): boolean =>
+  file !== undefined && !/^[_.]|:|\._COPYING_$/.test(basename(file.path));
+
+/** As `java.net.URI` quotes a path. */
+const javaUri = (path: string): string =>
+  `file://${path.replace(/[^\w\-!.~'()*,;:$&+=/@\u0080-\u{10ffff}]|[\p{Cc}\p{Z}]/gu, encodeURIComponent)}`;
+
+/** Spark gives a local file one slash or three, by where it is asked. */
+export function spellingsOf({ file, identity }: Fragment): string[] {
+  const uri = file ? javaUri(file.path) : identity.name;
+  return uri.startsWith("file:/") ? ["file:/", "file:///"].map((start) => uri.replace(/^file:\/+/, start)) : [uri];
+}
+
+/** The fields that a table's files do not hold, since each has one value throughout a file. */
+export const constantFields = (fields: readonly number[], [first]: readonly Fragment[]): number[] =>
+  fields.filter((field) => first.file?.constants().has(field));
+
+/** `read` has `LOCATED`, and a column for each field that is not among `constants`. */
+export async function addressed(
+  read: string,
+  table: TableDefinition,
+  fragments: readonly Fragment[],
+  constants: readonly number[],
+  ship: Ship,
+): Promise<string> {
+  const columns = [
+    { name: "path", type: STRING },
+    { name: "first", type: BIGINT },
+    ...constants.map((field) => ({ name: `_f${field}`, type: unconstrained(table.fields[field].type) })),
+  ];
+  const rows = fragments.flatMap((fragment) => {
+    const values = constants.map((field) => fragment.file?.constants().get(field) ?? null);
+    return spellingsOf(fragment).map((path) => [path, BigInt(fragment.id) << 32n, ...values]);
+  });
+  const files = await ship(columns, [batchOf(rows, columns)]);
+  const known = (value: string): string =>
+    `if(_files.path IS NULL, ${raise("bad-table", "Spark read a file that was not listed: ", "_path")}, ${value})`;
+  const items = constants.map((field) => `, ${known(`_files._f${field}`)} AS _f${field}`).join("");
+  const from = `${read} AS _read LEFT JOIN ${files} AS _files ON _files.path = _path`;
+  return `SELECT /*+ BROADCAST(_files) */ _read.*${items}, ${known("_files.first + _offset")} AS _address FROM ${from}`;
+}

@@ -1,0 +1,93 @@
+/** A script as Spark SQL text, for `optimize --format spark-sql`. What a connection would send is written out in it. */
+import { existsSync } from "node:fs";
+import { rowsOf } from "../../columnar/values.ts";
+import { tablesReadBy } from "../../plan/analysis/uses.ts";
+import type { Plan } from "../../plan/operators.ts";
+import { isUri, type TableDefinition } from "../../plan/tables.ts";
+import { outputOf } from "../../plan/tree.ts";
+import { nameKey } from "../../plan/types.ts";
+import { resolveMasks } from "../../runtime/scan/masks.ts";
+import { openDataFile } from "../../storage/data-file.ts";
+import { diskFile } from "../../storage/disk-file.ts";
+import { openTable } from "../../storage/open.ts";
+import type { Snapshot } from "../../storage/table.ts";
+import { checkSendable } from "./sendable.ts";
+import { balanced } from "./sql/expr.ts";
+import { queryOf, selectFrom } from "./sql/query.ts";
+import { castTo, literalOf, quoted, unglobbed, unsendable } from "./sql/text.ts";
+import { type Inputs, TableSources, type Transport } from "./tables.ts";
+
+function nameOf({ name, format, location }: TableDefinition): string {
+  if (location === null || format === "arrow") return quoted(name);
+  if (format !== "spark") return `${format}.${quoted(format === "delta" ? location : unglobbed(location))}`;
+  return isUri(location) ? `parquet.${quoted(location)}` : location.split(".").map(quoted).join(".");
+}
+
+const AS_TEXT: Transport = {
+  mostApart: Number.POSITIVE_INFINITY,
+  async ship(columns, batches) {
+    const rows: string[] = [];
+    for await (const batch of batches)
+      for (const row of rowsOf(batch))
+        rows.push(`(${row.map((value, i) => literalOf(value, columns[i].type)).join(", ")})`);
+    return `(SELECT * FROM VALUES ${rows.join(", ")} AS _rows(${columns.map(({ name }) => name).join(", ")}))`;
+  },
+  async open(table, paths, fields, more) {
+    const select = (from: string, isStored: (name: string) => boolean): string => {
+      const items = fields.map((i) => {
+        const { name, type } = table.fields[i];
+        return `${castTo(type, isStored(name) ? quoted(name) : "NULL")} AS _f${i}`;
+      });
+      return `SELECT ${items.concat(more).join(", ") || "1"} FROM ${from}`;
+    };
+    if (!paths) return `(${select(nameOf(table), () => true)})`;
+    // Text cannot give Spark a schema, and given a folder it would choose other files and other types.
+    const selects: string[] = [];
+    for (const path of paths) {
+      const stored = new Set(
+        (await openDataFile(await diskFile(path), "parquet")).fields.map(({ name }) => nameKey(name)),
+      );
+      selects.push(select(`parquet.${quoted(unglobbed(path))}`, (name) => stored.has(nameKey(name))));
+    }
+    return `(${balanced(selects, "UNION ALL")})`;
+  },
+};
+
+/** Those of the tables whose files are here to be listed, and will not have changed when the text runs. */
+async function snapshotsFor(
+  plan: Plan,
+  written: ReadonlySet<TableDefinition>,
+): Promise<Map<TableDefinition, Snapshot>> {
+  const snapshots = new Map<TableDefinition, Snapshot>();
+  for (const table of tablesReadBy(plan)) {
+    if (written.has(table)) continue;
+    const isHere =
+      table.format === "delta"
+        ? table.revision !== undefined
+        : table.format === "parquet" && existsSync(table.location ?? "");
+    if (isHere && !snapshots.has(table)) snapshots.set(table, await (await openTable(table)).snapshot());
+  }
+  return snapshots;
+}
+
+/** `written` has the tables that earlier statements insert into. */
+export async function sparkSqlOf(
+  plan: Plan,
+  written: ReadonlySet<TableDefinition>,
+  parameter: Inputs["parameter"],
+  onWarning?: (message: string) => void,
+): Promise<string> {
+  checkSendable(plan);
+  const snapshots = await snapshotsFor(plan, written);
+  const masks = await resolveMasks(plan, { snapshots, external: () => undefined, onWarning });
+  const query = await queryOf(plan, new TableSources({ snapshots, masks, parameter }, AS_TEXT), plan.kind !== "Write");
+  const names = (plan.kind === "Write" ? plan.table.columns : outputOf(plan)).map(({ name }) => quoted(name));
+  const select = selectFrom(
+    query,
+    query.columns.map((column, i) => `${column} AS ${names[i]}`),
+  );
+  const text = plan.kind === "Write" ? `INSERT INTO ${nameOf(plan.table)}\n${select}` : select;
+  // In a string it has been escaped, and in a name it cannot be.
+  if (text.includes("${")) throw unsendable("as text, a name with ${ in it", "use --engine");
+  return `${text};\n`;
+}

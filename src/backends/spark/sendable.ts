@@ -1,0 +1,21 @@
+import { clip } from "../../common/source.ts";
+import { findExpr } from "../../plan/expr-tree.ts";
+import type { Plan } from "../../plan/operators.ts";
+import { exprsOf, operatorsOf, outputOf } from "../../plan/tree.ts";
+import { sparkType, unsendable } from "./sql/text.ts";
+
+/** Refuses by name what Spark could not run, and needs no connection to do so. */
+export function checkSendable(plan: Plan): void {
+  for (const node of operatorsOf(plan)) {
+    if ("table" in node && node.table.format === "lance")
+      throw unsendable(`the Lance table ${clip(node.table.name)}`, "run without --engine");
+    for (const { type } of outputOf(node)) sparkType(type);
+    for (const expr of exprsOf(node)) {
+      findExpr(expr, (part) => {
+        if (part.kind === "UserCall")
+          throw unsendable(`the JavaScript function ${clip(part.name)}`, "run without --engine");
+        return !sparkType(part.type);
+      });
+    }
+  }
+}

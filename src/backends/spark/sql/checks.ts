@@ -1,0 +1,74 @@
+/** Constraints as conditions that raise an error, with the local checkers' message less its row number. */
+
+import { clip } from "../../../common/source.ts";
+import type { Expr } from "../../../plan/expr.ts";
+import { pathsIn } from "../../../plan/print/constraint.ts";
+import { printExpr } from "../../../plan/print/expr.ts";
+import { printName } from "../../../plan/print/names.ts";
+import { printType } from "../../../plan/print/type.ts";
+import { type Constraint, ERROR_CLASSES } from "../../../plan/tables.ts";
+import { containsType, type DataType } from "../../../plan/types.ts";
+import type { DeltaType } from "../../../storage/delta/types.ts";
+import { type ExprWriter, pin } from "./expr.ts";
+import { quoted, raise, stringOf } from "./text.ts";
+
+/** A condition under which a row is refused, and the error that it then raises. */
+export type Refusal = readonly [condition: string, error: string];
+
+const MOST_VALUES = 20;
+
+function shown(path: Expr, writer: ExprWriter): string {
+  const text = `left(CAST(${writer.write(path)} AS STRING), 80)`;
+  return `coalesce(${path.type.kind === "string" ? `concat('\\'', ${text}, '\\'')` : text}, 'NULL')`;
+}
+
+const any = (conditions: readonly (string | undefined)[]): string | undefined =>
+  conditions.filter(Boolean).join(" OR ") || undefined;
+
+function overlong(text: string, type: DataType, writer: ExprWriter): string | undefined {
+  if (!containsType(type, (part) => part.kind === "string" && part.maxLength !== undefined)) return undefined;
+  if (type.kind === "string") return `length(${text}) > ${type.maxLength}`;
+  if (type.kind === "struct")
+    return any(type.fields.map(({ name, type }) => overlong(`${text}.${quoted(name)}`, type, writer)));
+  const item = writer.variable();
+  return type.kind === "array" ? `exists(${text}, ${item} -> ${overlong(item, type.element, writer)})` : undefined;
+}
+
+export function refusalOf(constraint: Constraint, writer: ExprWriter): Refusal {
+  const { expr } = constraint;
+  const [text, path] = [writer.write(expr), printExpr(expr)];
+  const violation = (message: string, ...more: string[]): string =>
+    raise("constraint", `[${ERROR_CLASSES[constraint.kind]}] ${message}`, ...more);
+  switch (constraint.kind) {
+    case "NotNull":
+      return [`${text} IS NULL`, violation(`NOT NULL constraint violated by a row with ${path} = NULL`)];
+    case "Check": {
+      const values = pathsIn(expr)
+        .slice(0, MOST_VALUES)
+        .flatMap(([name, read], i) => [stringOf(`${i === 0 ? " with" : ","} ${name} = `), shown(read, writer)]);
+      const check = `CHECK constraint ${printName(constraint.name)} (${clip(path, 200)})`;
+      return [`NOT (${text} <=> TRUE)`, violation(`${check} violated by a row`, ...values)];
+    }
+    case "Length": {
+      const message = `length limit of ${path} ${printType(constraint.type)} exceeded by a row with `;
+      return [overlong(text, constraint.type, writer) ?? "FALSE", violation(message, shown(expr, writer))];
+    }
+  }
+}
+
+/** Whether a value that is not null has a null where its Delta type forbids one. */
+export function forbiddenNull(text: string, type: DeltaType, depth = 0): string | undefined {
+  if (typeof type === "string" || type.type === "map") return undefined;
+  const test = (part: string, inner: DeltaType, nullable: boolean): string | undefined => {
+    const within = forbiddenNull(part, inner, depth + 1);
+    return any([nullable === false ? `${part} IS NULL` : undefined, within && `(${part} IS NOT NULL AND (${within}))`]);
+  };
+  if (type.type === "struct")
+    return any(type.fields.map((field) => test(`${text}.${quoted(field.name)}`, field.type, field.nullable)));
+  const inItem = test(`_item${depth}`, type.elementType, type.containsNull);
+  return inItem && `exists(${text}, _item${depth} -> ${inItem})`;
+}
+
+/** True of a row that none of them refuses. */
+export const passes = (refusals: readonly Refusal[]): string =>
+  pin(`CASE${refusals.map(([condition, error]) => ` WHEN ${condition} THEN ${error}`).join("")} ELSE TRUE END`);

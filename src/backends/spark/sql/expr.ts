@@ -1,0 +1,226 @@
+/** Expressions in Spark SQL, with the meaning that they have in rowless. */
+
+import { canFail } from "../../../plan/analysis/properties.ts";
+import type { Call, Column, Expr, InList, InMask, InSubquery, Parameter } from "../../../plan/expr.ts";
+import { elementOf } from "../../../plan/functions/coercion.ts";
+import { dimensionOf } from "../../../plan/functions/families/collections.ts";
+import { isDistance } from "../../../plan/functions/scalar.ts";
+import { metricOf } from "../../../plan/indexes.ts";
+import { printType } from "../../../plan/print/type.ts";
+import { containsType, type DataType, isFloating, type StructType } from "../../../plan/types.ts";
+import { castTo, literalOf, quoted, raise, typeText, unsendable } from "./text.ts";
+
+/** What only the plan around an expression can spell. */
+export interface Names {
+  column(column: Column): string;
+  parameter(parameter: Parameter): string;
+  membership(test: InMask | InSubquery): string;
+}
+
+const INFIX = new Set(["+", "-", "*", "/", "%", "div", "<=>"]);
+
+const isLimited = ({ kind }: DataType): boolean => kind === "vector" || kind === "ubigint";
+
+const LAST_UBIGINT = 2n ** 64n - 1n;
+
+export class ExprWriter {
+  readonly #names: Names;
+  #variables = 0;
+
+  constructor(names: Names) {
+    this.#names = names;
+  }
+
+  /** The text can stand as an operand of anything. */
+  write(expr: Expr): string {
+    switch (expr.kind) {
+      case "Column":
+        return this.#names.column(expr);
+      case "Literal":
+        return literalOf(expr.value, expr.type);
+      case "Parameter":
+        return this.#names.parameter(expr);
+      case "Cast":
+        return this.#cast(this.write(expr.operand), expr.operand.type, expr.type, false);
+      case "Compare":
+        return `(${this.write(expr.left)} ${expr.op} ${this.write(expr.right)})`;
+      case "And":
+      case "Or":
+        return balanced(this.#all(expr.terms), expr.kind.toUpperCase());
+      case "Not":
+        return `(NOT ${this.write(expr.operand)})`;
+      case "IsNull":
+        return `(${this.write(expr.operand)} IS NULL)`;
+      case "InList":
+        return this.#inList(expr);
+      case "InMask":
+      case "InSubquery":
+        return this.#names.membership(expr);
+      case "Case": {
+        const branches = expr.branches.map(
+          ({ when, result }) => ` WHEN ${this.write(when)} THEN ${this.write(result)}`,
+        );
+        return `CASE${expr.operand ? ` ${this.write(expr.operand)}` : ""}${branches.join("")} ELSE ${this.write(expr.otherwise)} END`;
+      }
+      case "Coalesce":
+        return `coalesce(${this.#all(expr.args).join(", ")})`;
+      case "GetField":
+        return `${this.write(expr.operand)}.${quoted((expr.operand.type as StructType).fields[expr.index].name)}`;
+      case "Call": {
+        // Spark's rules for these types differ in places, so the result is given the type that rowless found.
+        const text = this.#call(expr);
+        return expr.type.kind === "decimal" || expr.type.kind === "timestamp" ? castTo(expr.type, text) : text;
+      }
+      case "UserCall":
+        throw unsendable(`the JavaScript function ${expr.name}`, "run without --engine");
+    }
+  }
+
+  /** As `write`, but Spark may not move an expression that can fail to where it would see more rows. */
+  pinned(expr: Expr): string {
+    return canFail(expr) ? pin(this.write(expr)) : this.write(expr);
+  }
+
+  #all(exprs: readonly Expr[]): string[] {
+    return exprs.map((expr) => this.write(expr));
+  }
+
+  variable(): string {
+    return `_${++this.#variables}`;
+  }
+
+  /** Gives `body` a name for a value, so that its text is not repeated at each level of a nest. */
+  #named(text: string, body: (name: string) => string): string {
+    if (/^\w+$/.test(text)) return body(text);
+    const name = this.variable();
+    return `transform(array(${text}), ${name} -> ${body(name)})[0]`;
+  }
+
+  /** Spark has no vector and no unsigned integer, so their limits are checked here. */
+  #cast(text: string, from: DataType, to: DataType, lenient: boolean): string {
+    const convert = (value: string): string => `${lenient ? "TRY_" : ""}CAST(${value} AS ${typeText(to)})`;
+    const failure = (code: "bad-cast" | "overflow"): string =>
+      lenient ? "NULL" : raise(code, `a value does not fit in ${printType(to)}`);
+    if (from.kind === "null") return castTo(to, text);
+    if (to.kind === "vector" && from.kind !== "vector") {
+      const item = this.variable();
+      return this.#named(text, (list) => {
+        const misfits = `size(${list}) <> ${to.dimension} OR exists(${list}, ${item} -> ${item} IS NULL)`;
+        return `if(${misfits}, ${failure("bad-cast")}, ${convert(list)})`;
+      });
+    }
+    if (to.kind === "ubigint") {
+      const hasFraction = isFloating(from) || from.kind === "decimal";
+      const integral = (value: string): string =>
+        from.kind === "string"
+          ? `if(${value} RLIKE '[.eE]', ${failure("bad-cast")}, ${value})`
+          : hasFraction
+            ? `${value} - ${value} % 1`
+            : value;
+      const misfit = failure(from.kind === "string" ? "bad-cast" : "overflow");
+      return this.#named(text, (value) =>
+        this.#named(
+          convert(integral(value)),
+          (whole) => `if(${whole} NOT BETWEEN 0 AND ${LAST_UBIGINT}, ${misfit}, ${whole})`,
+        ),
+      );
+    }
+    const [source, target] = [elementOf(from), elementOf(to)];
+    if (source && target && containsType(target, isLimited) && !lenient) {
+      const item = this.variable();
+      return `transform(${text}, ${item} -> ${this.#cast(item, source, target, false)})`;
+    }
+    if (from.kind === "struct" && to.kind === "struct" && containsType(to, isLimited) && !lenient) {
+      const field = (struct: string, i: number): string =>
+        this.#cast(`${struct}.${quoted(from.fields[i].name)}`, from.fields[i].type, to.fields[i].type, false);
+      return this.#named(
+        text,
+        (struct) =>
+          `if(${struct} IS NULL, NULL, ${convert(`struct(${to.fields.map((_, i) => field(struct, i)).join(", ")})`)})`,
+      );
+    }
+    return convert(text);
+  }
+
+  #inList({ operand, values, hasNull }: InList): string {
+    const { type } = operand;
+    // A long list becomes a hash set, in which -0 is not 0. Adding 0 makes it so.
+    const [tested, listed] = isFloating(type)
+      ? [`(${this.write(operand)} + ${literalOf(0, type)})`, values.map((value) => (value as number) + 0)]
+      : [this.write(operand), values];
+    const items = (hasNull ? [...listed, null] : listed).map((value) => literalOf(value, type));
+    return items.length === 0 ? `if(${tested} IS NULL, NULL, FALSE)` : `(${tested} IN (${items.join(", ")}))`;
+  }
+
+  #call(call: Call): string {
+    const { name, type } = call;
+    const args = this.#all(call.args);
+    if (INFIX.has(name)) return `(${args[0]} ${name} ${args[1]})`;
+    if (isDistance(call)) return this.#named(args[0], (a) => this.#named(args[1], (b) => this.#distance(call, a, b)));
+    switch (name) {
+      case "like":
+      case "ilike":
+        return `(${args[0]} ${name.toUpperCase()} ${args[1]}${args[2] ? ` ESCAPE ${args[2]}` : ""})`;
+      case "between":
+        return `(${args[0]} BETWEEN ${args[1]} AND ${args[2]})`;
+      case "in":
+        return `(${args[0]} IN (${args.slice(1).join(", ")}))`;
+      case "[]":
+        return `${args[0]}[${args[1]}]`;
+      case "try_cast":
+        return this.#cast(args[0], call.args[0].type, type, true);
+      default:
+        return `${name}(${args.join(", ")})`;
+    }
+  }
+
+  /** In doubles, of elements that were rounded to float as the local kernels round them. NaN is NULL. */
+  #distance(call: Call, a: string, b: string): string {
+    const [x, y] = [this.variable(), this.variable()];
+    const wide = (item: string): string => `double(float(${item}))`;
+    const sum = (left: string, right: string, term: string): string =>
+      `aggregate(zip_with(${left}, ${right}, (${x}, ${y}) -> ${term}), 0D, (${x}, ${y}) -> ${x} + ${y})`;
+    const dot = (left: string, right: string): string => sum(left, right, `${wide(x)} * ${wide(y)}`);
+    const formula = {
+      l2: `sqrt(${sum(a, b, `pow(${wide(x)} - ${wide(y)}, 2)`)})`,
+      dot: `1D - ${dot(a, b)}`,
+      cosine: this.#named(
+        `nanvl(try_divide(${dot(a, b)}, sqrt(${dot(a, a)} * ${dot(b, b)})), NULL)`,
+        (cosine) => `1D - CASE WHEN ${cosine} > 1 THEN 1D WHEN ${cosine} < -1 THEN -1D ELSE ${cosine} END`,
+      ),
+    }[metricOf(call)];
+    // A stored list may be declared a vector, and Spark does not check its length as it reads.
+    const isStored = call.args.some((arg) => arg.kind === "Column" && dimensionOf(arg) !== undefined);
+    const mismatch = raise(
+      isStored ? "bad-table" : "bad-argument",
+      "a distance is between vectors of dimensions ",
+      `size(${a})`,
+      "' and '",
+      `size(${b})`,
+    );
+    return `if(size(${a}) <> size(${b}), ${mismatch}, nanvl(${formula}, NULL))`;
+  }
+}
+
+/** Spark's parser and planner recurse on each operator of a chain. */
+export function balanced(terms: readonly string[], operator: string): string {
+  if (terms.length === 1) return terms[0];
+  if (terms.length <= 16) return `(${terms.join(` ${operator} `)})`;
+  const half = terms.length >> 1;
+  return `(${balanced(terms.slice(0, half), operator)} ${operator} ${balanced(terms.slice(half), operator)})`;
+}
+
+/** Spark neither moves nor folds what is not deterministic. */
+export const pin = (text: string): string => `if(spark_partition_id() >= 0, ${text}, NULL)`;
+
+/**
+ * Outside a filter, Spark's own IN over a subquery gives FALSE where SQL says NULL. On both sides of a left join it is
+ * refused, and `slowly` then searches an array. `relation` has one column, `value`.
+ */
+export function inSubquery(operand: string, relation: string, slowly: boolean): string {
+  const isAmong = slowly
+    ? `array_contains((SELECT collect_set(value) FROM ${relation}), ${operand})`
+    : `${operand} IN (SELECT value FROM ${relation})`;
+  const isSure = `${operand} IS NOT NULL AND (SELECT count(*) - count(value) FROM ${relation}) = 0`;
+  return `CASE WHEN ${isAmong} THEN TRUE WHEN (SELECT count(*) FROM ${relation}) = 0 OR ${isSure} THEN FALSE END`;
+}

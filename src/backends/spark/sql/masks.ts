@@ -1,0 +1,63 @@
+/** Testing addresses against masks. Each set is joined as a broadcast table of 64-bit words, and is never a list. */
+import type { Mask } from "../../../plan/masks.ts";
+import { balanced } from "./expr.ts";
+import type { Bits, Sources } from "./sources.ts";
+
+const LAST_BIGINT = 2n ** 63n - 1n;
+
+/** The joins that one `SELECT` needs for its tests. */
+export class MaskJoins {
+  readonly #sources: Sources;
+  readonly #alias: () => string;
+  readonly #joins = new Map<string, { readonly alias: string; readonly text: string }>();
+
+  constructor(sources: Sources, alias: () => string) {
+    this.#sources = sources;
+    this.#alias = alias;
+  }
+
+  /** To follow `SELECT`. */
+  get hint(): string {
+    return this.#joins.size === 0
+      ? ""
+      : `/*+ BROADCAST(${Array.from(this.#joins.values(), ({ alias }) => alias).join(", ")}) */ `;
+  }
+
+  /** To follow the `FROM` clause. */
+  get clauses(): string {
+    return Array.from(this.#joins.values(), ({ text }) => text).join("");
+  }
+
+  /** `address` is a BIGINT that is not null. */
+  has({ relation, inverted }: Bits, address: string): string {
+    const isInverted = inverted.length === 0 ? "FALSE" : `(shiftright(${address}, 32) IN (${inverted.join(", ")}))`;
+    if (relation === null) return isInverted;
+    const key = `${relation} ${address}`;
+    const alias = this.#joins.get(key)?.alias ?? this.#alias();
+    this.#joins.set(key, {
+      alias,
+      text: ` LEFT JOIN ${relation} AS ${alias} ON ${alias}.block = shiftright(${address}, 6)`,
+    });
+    const isListed = `(coalesce(getbit(${alias}.bits, int(${address} & 63)), 0) = 1)`;
+    return inverted.length === 0 ? isListed : `(${isListed} <> ${isInverted})`;
+  }
+
+  async selects(mask: Mask, address: string): Promise<string> {
+    switch (mask.kind) {
+      case "MaskSet": {
+        const bits = await this.#sources.bits(mask);
+        return bits.selects ? this.has(bits, address) : `(NOT ${this.has(bits, address)})`;
+      }
+      case "MaskRange":
+        if (mask.first > LAST_BIGINT) return "FALSE";
+        return `(${address} BETWEEN ${mask.first}L AND ${mask.last < LAST_BIGINT ? mask.last : LAST_BIGINT}L)`;
+      case "MaskNot":
+        return `(NOT ${await this.selects(mask.operand, address)})`;
+      default: {
+        const terms: string[] = [];
+        for (const term of mask.terms) terms.push(await this.selects(term, address));
+        return balanced(terms, mask.kind === "MaskAnd" ? "AND" : "OR");
+      }
+    }
+  }
+}

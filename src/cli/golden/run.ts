@@ -1,0 +1,119 @@
+/** Runs one golden test, for `rowless test` and for rowless's own suite. */
+import { existsSync } from "node:fs";
+import { writeFile } from "node:fs/promises";
+import { basename, dirname, resolve, sep } from "node:path";
+import picocolors from "picocolors";
+import { asRowlessError, messageOf, RowlessError } from "../../common/errors.ts";
+import { readText } from "../../common/files.ts";
+import type { Source } from "../../common/source.ts";
+import { allRules, type Compilation, compile, type Dialect, type Settings } from "../../compiler/index.ts";
+import { errorText } from "../../report/error.ts";
+import { settingsOf } from "../options/settings.ts";
+import { checkRuleNames, differences, failedAssertions, failedRoundTrips } from "./checks.ts";
+import { failedExecutions } from "./execute.ts";
+import { type Header, headerOf } from "./header.ts";
+import type { Failure } from "./report.ts";
+import { withoutVolatile } from "./volatile.ts";
+
+export interface GoldenOptions {
+  /** What every test starts from. Its own options are added. */
+  readonly settings?: Settings;
+  readonly update?: boolean;
+}
+
+export interface GoldenResult {
+  /** None if the test passed. */
+  readonly failures: readonly Failure[];
+  /** The golden file, if `update` changed it. */
+  readonly written?: string;
+  readonly compilation?: Compilation;
+}
+
+/** With no `text`, there is nothing that a golden could rightly hold. */
+interface Outcome extends GoldenResult {
+  readonly text?: string;
+}
+
+const nameOf = (rule: unknown): unknown => Object(rule).name;
+
+/** A test's own table, parameter or rule replaces a shared one of the same name. */
+function merged(shared: Settings, own: Settings): Settings {
+  const ownRules = own.rules ?? [];
+  return {
+    dialect: own.dialect ?? shared.dialect,
+    tables: new Map([...(shared.tables ?? []), ...(own.tables ?? [])]),
+    params: new Map([...(shared.params ?? []), ...(own.params ?? [])]),
+    masks: [...(shared.masks ?? []), ...(own.masks ?? [])],
+    rules: [...(shared.rules ?? []).filter((rule) => !ownRules.map(nameOf).includes(nameOf(rule))), ...ownRules],
+    functions: { ...shared.functions, ...own.functions },
+    disable: [...(shared.disable ?? []), ...(own.disable ?? [])],
+    only: own.only ?? shared.only,
+    exact: own.exact ?? shared.exact,
+    probes: own.probes ?? shared.probes,
+    offload: own.offload ?? shared.offload,
+  };
+}
+
+/** An engine's plan has no comments, so the header is blanked. Its lines stay, to keep errors' line numbers true. */
+async function optimized(source: Source, header: Header, shared: Settings, folder: string): Promise<Outcome> {
+  const settings = { ...merged(shared, await settingsOf(header.flags, folder)), folder, validate: true };
+  checkRuleNames(source, header, allRules(settings.rules));
+  const blanks = source.text.slice(0, header.end).replace(/[^\n]+/g, "");
+  const compilation = await compile({ ...source, text: blanks + source.text.slice(header.end) }, settings);
+  const printed = compilation.print({ relativeTo: folder });
+  const text = printed.startsWith(blanks) ? printed.slice(blanks.length) : printed;
+  const failures = failedAssertions(header, compilation).concat(
+    await failedRoundTrips(text, compilation, settings),
+    await failedExecutions(compilation),
+  );
+  return { text: withoutVolatile(text, compilation.dialect), failures, compilation };
+}
+
+/** The error as a user in the input's folder would see it. */
+function portableText(error: RowlessError, input: string, folder: string): string {
+  if (error.location?.file === input) error.location = { ...error.location, file: basename(input) };
+  return errorText(error, picocolors.createColors(false)).replaceAll(folder + sep, "");
+}
+
+async function outcomeOf(input: string, shared: Settings): Promise<Outcome> {
+  const source = { text: await readText(input), file: input };
+  const folder = dirname(resolve(input));
+  const header = headerOf(source);
+  if (!header.fails) return optimized(source, header, shared, folder);
+  const expected = `expected error[${header.fails.code}]`;
+  try {
+    await optimized(source, header, shared, folder);
+    return { failures: [{ message: `${expected}, but the input was accepted` }] };
+  } catch (error) {
+    if (!(error instanceof RowlessError)) throw error;
+    if (error.code !== header.fails.code) return { failures: [{ message: `${expected}, but got`, error }] };
+    return { text: portableText(error, input, folder), failures: [] };
+  }
+}
+
+async function mismatches(golden: string, text: string, dialect: Dialect | undefined): Promise<Failure[]> {
+  if (!existsSync(golden)) return [{ message: `${golden} is missing; --update writes it` }];
+  const expected = withoutVolatile(await readText(golden), dialect);
+  return differences(`the output (+) differs from ${golden} (-); --update accepts it`, expected, text);
+}
+
+async function write(golden: string, text: string): Promise<void> {
+  try {
+    await writeFile(golden, text.replaceAll("\r\n", "\n"));
+  } catch (cause) {
+    throw new RowlessError("io", `cannot write ${golden}: ${messageOf(cause)}`, { cause });
+  }
+}
+
+export async function runGolden(input: string, { settings = {}, update }: GoldenOptions = {}): Promise<GoldenResult> {
+  const golden = `${input}.golden`;
+  try {
+    const { text, failures, compilation } = await outcomeOf(input, settings);
+    const stale = text === undefined ? [] : await mismatches(golden, text, compilation?.dialect);
+    if (text === undefined || stale.length === 0 || !update) return { failures: failures.concat(stale), compilation };
+    await write(golden, text);
+    return { failures, written: golden, compilation };
+  } catch (cause) {
+    return { failures: [{ message: "the test stopped at an error", error: asRowlessError(cause) }] };
+  }
+}

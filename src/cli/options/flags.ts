@@ -1,0 +1,56 @@
+/** The options that the commands and a golden test's `-- options:` line share. */
+import { Command, CommanderError, Option } from "commander";
+import { RowlessError } from "../../common/errors.ts";
+
+/** As they were typed. Each list has an entry for each use of its flag. */
+export interface Flags {
+  readonly from?: "sql" | "spark" | "lance";
+  readonly table?: readonly string[];
+  readonly allow?: readonly string[];
+  readonly block?: readonly string[];
+  readonly param?: readonly string[];
+  readonly disable?: readonly string[];
+  readonly only?: readonly string[];
+  readonly offload?: readonly string[];
+  readonly exact?: boolean;
+  readonly probes?: string;
+  readonly rules?: readonly string[];
+  readonly functions?: readonly string[];
+}
+
+const repeatable = (flag: string, description: string): Option =>
+  new Option(flag, description).argParser((value, earlier: string[] = []) => [...earlier, value]);
+
+export const rulesFlag = (): Option => repeatable("--rules <module>", "add the rules that a .js or .ts module exports");
+
+export const withSharedFlags = (command: Command): Command =>
+  command
+    .addOption(new Option("--from <dialect>", "read the input as this dialect").choices(["sql", "spark", "lance"]))
+    .addOption(repeatable("--table <name=path>", "attach a file or a folder as a table"))
+    .addOption(repeatable("--allow <name=file>", "read only the table's rows that a mask file selects"))
+    .addOption(repeatable("--block <name=file>", "leave out the table's rows that a mask file selects"))
+    .addOption(repeatable("--param <name=json|@file>", "give :name a value"))
+    .addOption(repeatable("--disable <rule,...>", "switch these rules off"))
+    .addOption(repeatable("--only <rule,...>", "switch all other rules off"))
+    .addOption(repeatable("--offload <all|op,...>", "assume that these row operators have columnar twins"))
+    .option("--exact", "ignore vector indexes")
+    .option("--probes <n>", "probe this many lists in an index search")
+    .addOption(rulesFlag())
+    .addOption(repeatable("--functions <module>", "take the bodies of functions from a .js or .ts module"));
+
+/** Makes a command, and those added to it later, throw where they would print an error and exit. */
+export const throwing = (command: Command): Command =>
+  command.exitOverride().configureOutput({ outputError: () => {} });
+
+export function usageError({ message }: CommanderError, fallbackHint?: string): RowlessError {
+  const [, fault, suggestion] = /^(?:error: )?(.*?)(?:\n\(Did you mean (.*)\))?$/s.exec(message) ?? [];
+  return new RowlessError("usage", fault, { hint: suggestion ? `did you mean ${suggestion}` : fallbackHint });
+}
+
+export function parseFlags(words: readonly string[]): Flags {
+  try {
+    return withSharedFlags(throwing(new Command())).helpOption(false).parse(words, { from: "user" }).opts();
+  } catch (error) {
+    throw error instanceof CommanderError ? usageError(error) : error;
+  }
+}

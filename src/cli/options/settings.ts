@@ -1,0 +1,86 @@
+/** From flags as typed to what the compiler takes. */
+import { isAbsolute, sep } from "node:path";
+import { RowlessError } from "../../common/errors.ts";
+import { clip } from "../../common/source.ts";
+import type { FunctionBodies, OutsideMask, Settings } from "../../compiler/settings.ts";
+import type { Flags } from "./flags.ts";
+import { parameterFromFile, parameterFromText } from "./parameter.ts";
+
+const FORMS = {
+  table: { form: "NAME=PATH", example: "docs=data/docs" },
+  allow: { form: "NAME=FILE", example: "docs=eligible.mask" },
+  block: { form: "NAME=FILE", example: "docs=deleted.mask" },
+  param: { form: "NAME=JSON or NAME=@FILE", example: "k=10" },
+} as const;
+
+function pairsOf(flags: Flags, flag: keyof typeof FORMS): [name: string, value: string][] {
+  return (flags[flag] ?? []).map((pair) => {
+    const at = pair.indexOf("=");
+    if (at > 0 && at < pair.length - 1) return [pair.slice(0, at), pair.slice(at + 1)];
+    const { form, example } = FORMS[flag];
+    throw new RowlessError("usage", `--${flag} takes ${form}, not '${clip(pair)}'`, {
+      hint: `for example --${flag} ${example}`,
+    });
+  });
+}
+
+/** The names in lists such as `a,b` and `a, b`. */
+export const namesIn = (lists: readonly string[]): string[] => lists.flatMap((list) => list.match(/[^\s,]+/g) ?? []);
+
+/** Not normalized, so that what was typed can be found again in a message. */
+const under = (folder: string | undefined, path: string): string =>
+  folder === undefined || isAbsolute(path) || path.includes("://") ? path : folder + sep + path;
+
+export const maskFilesOf = (flags: Flags, folder?: string): Extract<OutsideMask, { path: string }>[] =>
+  (["allow", "block"] as const).flatMap((mode) =>
+    pairsOf(flags, mode).map(([table, path]) => ({ table, mode, path: under(folder, path) })),
+  );
+
+async function parametersOf(flags: Flags, folder: string | undefined): Promise<Map<string, unknown>> {
+  const values = new Map<string, unknown>();
+  for (const [typed, text] of pairsOf(flags, "param")) {
+    const name = typed.replace(/^:/, "");
+    if (values.has(name)) throw new RowlessError("usage", `--param ${clip(name)} is given twice`);
+    const isFile = text.startsWith("@");
+    values.set(name, isFile ? await parameterFromFile(under(folder, text.slice(1))) : parameterFromText(name, text));
+  }
+  return values;
+}
+
+async function rulesOf({ rules: paths = [] }: Flags, folder: string | undefined): Promise<unknown[]> {
+  if (paths.length === 0) return [];
+  const { loadRules } = await import("./modules.ts");
+  const modules = [];
+  for (const path of paths) modules.push(await loadRules(under(folder, path)));
+  return modules.flat();
+}
+
+async function functionsOf({ functions: paths = [] }: Flags, folder: string | undefined): Promise<FunctionBodies> {
+  let bodies: FunctionBodies = {};
+  for (const path of paths)
+    bodies = { ...bodies, ...(await (await import("./modules.ts")).loadFunctions(under(folder, path))) };
+  return bodies;
+}
+
+function probesOf({ probes }: Flags): number | undefined {
+  if (probes === undefined) return undefined;
+  if (/^[1-9]\d{0,8}$/.test(probes)) return Number(probes);
+  throw new RowlessError("usage", `--probes takes a whole number, 1 or more, not '${clip(probes)}'`);
+}
+
+/** Paths are relative to `folder`, or else to the working folder. */
+export async function settingsOf(flags: Flags, folder?: string): Promise<Settings> {
+  return {
+    dialect: flags.from,
+    tables: pairsOf(flags, "table").map(([name, path]) => [name, under(folder, path)]),
+    masks: maskFilesOf(flags, folder),
+    params: await parametersOf(flags, folder),
+    rules: await rulesOf(flags, folder),
+    functions: await functionsOf(flags, folder),
+    disable: namesIn(flags.disable ?? []),
+    offload: flags.offload && namesIn(flags.offload),
+    exact: flags.exact,
+    probes: probesOf(flags),
+    only: flags.only && namesIn(flags.only),
+  };
+}

@@ -1,0 +1,69 @@
+/** Serves the binder what lies beyond the script: the caller's tables, masks and parameters, and the files. */
+
+import { dirname, resolve } from "node:path";
+import { RowlessError } from "../common/errors.ts";
+import { printable, type Source } from "../common/source.ts";
+import type { IndexDefinition } from "../plan/indexes.ts";
+import { isUri, type StoredSchema } from "../plan/tables.ts";
+import { nameKey } from "../plan/types.ts";
+import { storedIndexes } from "../storage/index-file.ts";
+import { formatAt } from "../storage/location.ts";
+import { checkMaskFile } from "../storage/mask-file.ts";
+import { deltaSchemaAt, schemaAt, schemaOf } from "../storage/schema.ts";
+import type { Outside, OutsideTable } from "./bind/catalog.ts";
+import { Parameters } from "./bind/expr/parameters.ts";
+import { warnOfAddresses } from "./mask-warnings.ts";
+import type { Settings } from "./settings.ts";
+
+async function sparkSchemaAt(location: string, { engine }: Settings): Promise<StoredSchema> {
+  if (engine) return engine.schemaAt(location);
+  const hint = "give --engine, so that Spark reads it";
+  throw new RowlessError("unsupported", printable(`${location} is not a local file or folder`), { hint });
+}
+
+function tablesOf(settings: Settings): OutsideTable[] {
+  const names = new Set<string>();
+  return Array.from(settings.tables ?? [], ([name, table]) => {
+    if (names.has(nameKey(name))) throw new RowlessError("duplicate-name", `table ${printable(name)} is given twice`);
+    names.add(nameKey(name));
+    if (typeof table !== "string") return { name, location: null, schema: async () => schemaOf(table) };
+    if (isUri(table)) return { name, location: table, schema: () => sparkSchemaAt(table, settings) };
+    const location = resolve(table);
+    return { name, location, schema: () => schemaAt(location, null) };
+  });
+}
+
+export function outsideOf({ file }: Source, params: Record<string, unknown>, settings: Settings): Outside {
+  const checked = new Map<string, { readonly isBound: boolean }>();
+  return {
+    folder: resolve(settings.folder ?? dirname(file ?? "")),
+    tables: tablesOf(settings),
+    masks: (settings.masks ?? []).map((mask) =>
+      "path" in mask
+        ? { kind: "file", name: mask.table, mode: mask.mode, path: resolve(mask.path) }
+        : { kind: "external", name: mask.table },
+    ),
+    parameters: new Parameters(params),
+    hasEngine: settings.engine !== undefined,
+    schemaAt: (location, format) =>
+      format === "spark" ? sparkSchemaAt(location, settings) : schemaAt(location, format),
+    deltaSchemaAt,
+    formatAt,
+    async indexesOn(table, location): Promise<IndexDefinition[]> {
+      const stored = await storedIndexes(location, settings.onWarning);
+      return stored.map(({ name, column, metric, lists, probes }) => ({
+        name,
+        table: table.name,
+        column,
+        metric,
+        lists,
+        probes,
+      }));
+    },
+    async checkMaskFile(path, table): Promise<void> {
+      const file = checked.get(path) ?? (await checkMaskFile(path));
+      checked.set(path, file);
+      warnOfAddresses(`mask file ${path}`, file.isBound, table, settings);
+    },
+  };
+}

@@ -1,0 +1,122 @@
+/** What a script's names refer to: its own declarations, those of earlier scripts, and what the caller supplies. */
+
+import { RowlessError } from "../../common/errors.ts";
+import { clip } from "../../common/source.ts";
+import type { IndexDefinition } from "../../plan/indexes.ts";
+import type { FunctionDefinition, NamedMask, Statement } from "../../plan/statements.ts";
+import type { StoredSchema, TableDefinition, TableFormat } from "../../plan/tables.ts";
+import { nameKey } from "../../plan/types.ts";
+import type { Parameters } from "./expr/parameters.ts";
+
+/** Declarations of one kind. Those beneath show through and are never changed. */
+export class Namespace<Item extends { readonly name: string }> {
+  /** How often an item has been added or removed. */
+  changes = 0;
+  readonly #noun: string;
+  readonly #beneath: Namespace<Item> | undefined;
+  /** Null hides an item beneath. */
+  readonly #items = new Map<string, Item | null>();
+
+  constructor(noun: string, beneath?: Namespace<Item>) {
+    this.#noun = noun;
+    this.#beneath = beneath;
+  }
+
+  get(name: string): Item | undefined {
+    const item = this.#items.get(nameKey(name));
+    return item === undefined ? this.#beneath?.get(name) : (item ?? undefined);
+  }
+
+  add(item: Item, at?: number): void {
+    if (this.get(item.name)) {
+      throw new RowlessError("duplicate-name", `${this.#noun} ${clip(item.name)} already exists`, { at });
+    }
+    this.changes++;
+    this.#items.set(nameKey(item.name), item);
+  }
+
+  remove(name: string): void {
+    this.changes++;
+    this.#items.set(nameKey(name), null);
+  }
+
+  all(): Item[] {
+    const inherited = this.#beneath?.all().filter((item) => !this.#items.has(nameKey(item.name))) ?? [];
+    return inherited.concat([...this.#items.values()].filter((item) => item !== null));
+  }
+
+  names(): string[] {
+    return this.all().map((item) => item.name);
+  }
+}
+
+/** `new Catalog(lasting)` is a layer over another catalog, and costs the same whatever that one holds. */
+export class Catalog {
+  readonly tables: Namespace<TableDefinition>;
+  readonly masks: Namespace<NamedMask>;
+  readonly functions: Namespace<FunctionDefinition>;
+  /** Those of the tables in memory. All layers share it, and only running a script changes it. */
+  readonly indexes: WeakMap<TableDefinition, readonly IndexDefinition[]>;
+
+  constructor(beneath?: Catalog) {
+    this.tables = new Namespace("table", beneath?.tables);
+    this.masks = new Namespace("mask", beneath?.masks);
+    this.functions = new Namespace("function", beneath?.functions);
+    this.indexes = beneath?.indexes ?? new WeakMap();
+  }
+
+  indexesOn(table: TableDefinition): readonly IndexDefinition[] {
+    return this.indexes.get(table) ?? [];
+  }
+}
+
+/** A table from `--table` or the library's `tables`. */
+export interface OutsideTable {
+  readonly name: string;
+  /** An absolute path. Null for an Arrow table in memory. */
+  readonly location: string | null;
+  /** Called only if the script uses the table without declaring its columns. */
+  schema(): Promise<StoredSchema>;
+}
+
+/** A mask from `--allow`, `--block` or the library's `masks`. */
+export type OutsideMask =
+  /** `name` is a table's, and `path` is absolute. */
+  | { readonly kind: "file"; readonly name: string; readonly mode: "allow" | "block"; readonly path: string }
+  /** `name` is that of a mask declared `EXTERNAL`, or else a table's. */
+  | { readonly kind: "external"; readonly name: string };
+
+/** All that the binder takes from beyond the script. It does no I/O itself, and places the errors that these throw. */
+export interface Outside {
+  /** What the script's relative paths start from. */
+  readonly folder: string;
+  readonly tables: readonly OutsideTable[];
+  readonly masks: readonly OutsideMask[];
+  /** Binding notes in it which parameters were used, and which of those lack a value. */
+  readonly parameters: Parameters;
+  /** Whether a name that nothing declares may be that of a table in an engine's catalog. */
+  readonly hasEngine?: boolean;
+  /** For a table declared without columns. `format` is null when `USING` is left out. */
+  schemaAt(location: string, format: TableFormat | null): Promise<StoredSchema>;
+  /** For a Delta table declared with columns. Undefined if it is yet to be created. */
+  deltaSchemaAt(location: string): Promise<StoredSchema | undefined>;
+  /** For a table declared with columns and without `USING`. The location need not exist. */
+  formatAt(location: string): Promise<TableFormat>;
+  /** The indexes that are saved with a table. */
+  indexesOn(table: TableDefinition, location: string): Promise<readonly IndexDefinition[]>;
+  /** Throws if the file is not a whole mask. Called for the script's mask files and for those from outside. */
+  checkMaskFile(path: string, table: TableDefinition): Promise<void>;
+}
+
+/** What `bindScript(syntax, catalog, outside)` in `script.ts` gives. */
+export interface BoundScript {
+  /** Bound and lowered, with a declaration for all that the script uses and did not declare. */
+  readonly statements: readonly Statement[];
+  readonly parameters: Parameters;
+  /** The script's declarations, as a layer over the catalog that was given. That one is unchanged. */
+  readonly catalog: Catalog;
+  /** For each `EXTERNAL` mask that was passed in, the `name` that it was passed under. */
+  readonly externalMasks: ReadonlyMap<NamedMask, string>;
+  /** The sets that stand for the outside masks of each table that the script reads. */
+  readonly restrictions: ReadonlyMap<TableDefinition, readonly NamedMask[]>;
+}

@@ -1,0 +1,61 @@
+/** Naming, converting and projecting the columns of a query. */
+import { RowlessError } from "../../common/errors.ts";
+import { clip } from "../../common/source.ts";
+import { type Column, type Expr, newColumn } from "../../plan/expr.ts";
+import { isComparable } from "../../plan/functions/compare.ts";
+import { type Assignment, isPassedOn, type Plan, passOn, project } from "../../plan/operators.ts";
+import { printExpr } from "../../plan/print/expr.ts";
+import { outputOf } from "../../plan/tree.ts";
+import { type DataType, sameType } from "../../plan/types.ts";
+import { convert, showType } from "./expr/coercion.ts";
+
+export interface NamedExpr {
+  readonly name: string;
+  readonly expr: Expr;
+}
+
+/** A select item may hold an `IN` list of a million values. */
+const LONGEST_NAME = 256;
+
+/** What an item with no alias is called. */
+export function nameFor(expr: Expr, label = (column: Column): string => column.name): string {
+  if (expr.kind === "Column") return label(expr);
+  if (expr.kind === "GetField" && expr.operand.type.kind === "struct") return expr.operand.type.fields[expr.index].name;
+  return clip(printExpr(expr, label), LONGEST_NAME);
+}
+
+/** A column under its own name is passed on, but only once: no operator gives one id twice. */
+export function assignmentsOf(items: readonly NamedExpr[]): Assignment[] {
+  const passed = new Set<number>();
+  return items.map(({ name, expr }) => {
+    if (expr.kind !== "Column" || expr.name !== name || passed.has(expr.id)) {
+      return { column: newColumn(name, expr.type), expr };
+    }
+    passed.add(expr.id);
+    return passOn(expr);
+  });
+}
+
+/** A `Project`, unless it would change nothing. */
+export function projectTo(input: Plan, items: readonly Assignment[]): Plan {
+  if (!items.every(isPassedOn)) return project(input, items);
+  const given = outputOf(input);
+  const same = given.length === items.length && given.every(({ id }, i) => id === items[i].column.id);
+  return same ? input : project(input, items);
+}
+
+/** Projects a query's columns anew, in its own `Project` if it ends in one. `change` must use each at most once. */
+export function reproject(plan: Plan, change: (columns: readonly NamedExpr[]) => readonly NamedExpr[]): Plan {
+  const [input, items] = plan.kind === "Project" ? [plan.input, plan.items] : [plan, outputOf(plan).map(passOn)];
+  return projectTo(input, assignmentsOf(change(items.map(({ column, expr }) => ({ name: column.name, expr })))));
+}
+
+export function convertColumns(plan: Plan, types: readonly DataType[]): Plan {
+  if (outputOf(plan).every(({ type }, i) => sameType(type, types[i]))) return plan;
+  return reproject(plan, (columns) => columns.map(({ name, expr }, i) => ({ name, expr: convert(expr, types[i]) })));
+}
+
+export function checkComparable({ type }: Expr, clause: string, at: number): void {
+  if (isComparable(type)) return;
+  throw new RowlessError("type", `${clause} cannot compare values of type ${showType(type)}`, { at });
+}

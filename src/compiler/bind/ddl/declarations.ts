@@ -1,0 +1,137 @@
+/** The declarations of tables, masks and functions. */
+import { resolve } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import type * as syntax from "../../../../grammar/syntax.ts";
+import { didYouMean, RowlessError } from "../../../common/errors.ts";
+import { clip } from "../../../common/source.ts";
+import type { FunctionDefinition, NamedMask } from "../../../plan/statements.ts";
+import { isUri, type StoredSchema, type TableFormat } from "../../../plan/tables.ts";
+import { nameKey, unconstrained } from "../../../plan/types.ts";
+import type { Binder } from "../binder.ts";
+import type { Namespace } from "../catalog.ts";
+import { isBuiltIn } from "../expr/calls.ts";
+import { attached } from "./attach.ts";
+import { declaredFields, defineTable, storedSchema } from "./table.ts";
+
+const FORMATS = ["parquet", "arrow", "delta", "lance", "spark"] as const;
+
+/** Waits for the caller's I/O, and places a failure that has no place of its own. */
+export async function placed<Result>(at: number | undefined, work: () => Promise<Result>): Promise<Result> {
+  try {
+    return await work();
+  } catch (error) {
+    if (!(error instanceof RowlessError) || error.location) throw error;
+    throw new RowlessError(error.code, error.message, { at, hint: error.hint, cause: error.cause });
+  }
+}
+
+export function oneOf<Word extends string>(words: readonly Word[], noun: string, text: string, at: number): Word {
+  const word = words.find((known) => known === text.toLowerCase());
+  if (word) return word;
+  const hint = didYouMean(text, words) ?? `use one of ${words.join(", ")}`;
+  throw new RowlessError("unsupported", `the ${noun} ${clip(text)} is not supported`, { at, hint });
+}
+
+function pathOf({ value, at }: syntax.StringLiteral, binder: Binder): string {
+  if (value === "") throw new RowlessError("syntax", "the path is empty", { at });
+  if (isUri(value)) {
+    throw new RowlessError("unsupported", "URLs are not supported", {
+      at,
+      hint: "give the path of a local file or folder; with --engine, Spark reads a Parquet or Delta table at a URI",
+    });
+  }
+  return resolve(binder.outside.folder, value);
+}
+
+/** Whatever is at a URI is for Spark to read. */
+function placeOf(
+  { format: using, location }: syntax.CreateTable,
+  binder: Binder,
+): { format: TableFormat | null; location: string | null } {
+  const format = using && oneOf(FORMATS, "format", using.text, using.at);
+  const mayBeRemote = binder.outside.hasEngine && format !== "arrow" && format !== "lance";
+  if (location?.value && (format === "spark" || (mayBeRemote && isUri(location.value))))
+    return { format: "spark", location: location.value };
+  return { format, location: location && pathOf(location, binder) };
+}
+
+export async function createTable(statement: syntax.CreateTable, binder: Binder): Promise<void> {
+  const { name, ifNotExists } = statement;
+  const { format, location } = placeOf(statement, binder);
+  const given = binder.outsideTable(name.text);
+  // Declaring an outside table where it is describes it, as the output of `optimize` does.
+  const isElsewhere = given !== undefined && (location === null || given.location !== location);
+  const earlier = binder.catalog.tables.get(name.text);
+  // Attaching again what an earlier script attached loses no row, and lets one script be run twice.
+  if (!ifNotExists && location !== null && earlier?.location === location && !binder.isDeclared(earlier))
+    binder.catalog.tables.remove(name.text);
+  if (isElsewhere || binder.catalog.tables.get(name.text)) {
+    if (ifNotExists) return void binder.table(name);
+    const hint = isElsewhere ? "it is also given from outside the script" : undefined;
+    throw new RowlessError("duplicate-name", `table ${clip(name.text)} already exists`, { at: name.at, hint });
+  }
+  const schema = await schemaOf(statement, format, location, binder);
+  const table = defineTable(name, location, schema, { ...statement, functions: binder.functions });
+  binder.catalog.tables.add(table);
+  binder.declareTable(table, ifNotExists);
+}
+
+async function schemaOf(
+  { name, columns, location: written }: syntax.CreateTable,
+  using: TableFormat | null,
+  location: string | null,
+  { outside }: Binder,
+): Promise<StoredSchema> {
+  if (columns) {
+    const format =
+      location === null ? "memory" : (using ?? (await placed(written?.at, () => outside.formatAt(location))));
+    const fields = declaredFields(columns);
+    const stored = format === "delta" && location && (await placed(written?.at, () => outside.deltaSchemaAt(location)));
+    return stored ? attached(fields, storedSchema(stored)) : { format, fields, partitionedBy: [], checks: [] };
+  }
+  if (location !== null) return storedSchema(await placed(written?.at, () => outside.schemaAt(location, using)));
+  throw new RowlessError("bad-table", `table ${clip(name.text)} needs columns or a LOCATION`, { at: name.at });
+}
+
+/** The output of `optimize` declares again what an earlier script left in the catalog, and must still run. */
+function addOnce<Item extends { readonly name: string }>(
+  item: Item,
+  to: Namespace<Item>,
+  binder: Binder,
+  at: number,
+): Item {
+  const earlier = to.get(item.name);
+  if (earlier && !binder.isDeclared(earlier) && isDeepStrictEqual(earlier, item)) return earlier;
+  to.add(item, at);
+  return item;
+}
+
+export function createMask({ name, table, mode, source }: syntax.CreateMask, binder: Binder): void {
+  const mask: NamedMask = {
+    kind: "MaskSet",
+    name: name.text,
+    table: binder.table(table).name,
+    mode: mode ?? "allow",
+    source: source.kind === "file" ? { kind: "file", path: pathOf(source.path, binder) } : source,
+  };
+  const { at } = source.kind === "file" ? source.path : name;
+  const { masks } = binder.catalog;
+  const earlier = masks.get(name.text);
+  // Two printed plans may each call a mask of their own by one name, and both must run.
+  if (earlier && !binder.isDeclared(earlier) && !isDeepStrictEqual(earlier, mask)) masks.remove(name.text);
+  binder.declareMask(addOnce(mask, masks, binder, name.at), at);
+}
+
+export function createFunction({ name, parameters, returns }: syntax.CreateFunction, binder: Binder): void {
+  if (isBuiltIn(name.text)) {
+    throw new RowlessError("duplicate-name", `${clip(name.text)} is a built-in function`, { at: name.at });
+  }
+  const written: FunctionDefinition = {
+    name: name.text,
+    parameters: parameters.map(unconstrained),
+    returns: unconstrained(returns),
+  };
+  const definition = addOnce(written, binder.catalog.functions, binder, name.at);
+  binder.functions.set(nameKey(name.text), definition);
+  binder.declareFunction(definition);
+}

@@ -1,0 +1,105 @@
+/** Bringing expressions to a type: where the casts go, and when a literal can spare a column one. */
+import { RowlessError } from "../../../common/errors.ts";
+import { clip } from "../../../common/source.ts";
+import { cast, type Expr, literal } from "../../../plan/expr.ts";
+import { type Conversion, conversion } from "../../../plan/functions/cast.ts";
+import { canCast, commonType, staysDistinct } from "../../../plan/functions/coercion.ts";
+import { comparator, isComparable } from "../../../plan/functions/compare.ts";
+import { dimensionOf } from "../../../plan/functions/families/collections.ts";
+import { printType } from "../../../plan/print/type.ts";
+import { BOOLEAN, type DataType, NULL_TYPE, sameType } from "../../../plan/types.ts";
+import { naturalType } from "./parameters.ts";
+
+/** The type of a parameter without a value until its context suggests one. It is told from NULL's by identity. */
+export const UNSETTLED: DataType = { kind: "null" };
+
+export const isUnsettled = (expr: Expr): boolean => expr.kind === "Parameter" && expr.type === UNSETTLED;
+
+export const settle = (expr: Expr, wanted: DataType): Expr =>
+  isUnsettled(expr) ? { ...expr, type: naturalType(wanted) } : expr;
+
+export const showType = (type: DataType): string => (type.kind === "null" ? "NULL" : clip(printType(type), 60));
+
+export const typeError = (message: string, at: number, hint?: string): RowlessError =>
+  new RowlessError("type", message, { at, hint });
+
+/** A cast that is known to be allowed. That of a literal is made at once, unless it fails: it may never be reached. */
+export function convert(given: Expr, type: DataType): Expr {
+  const expr = settle(given, type);
+  if (sameType(expr.type, type)) return expr;
+  const value = expr.kind === "Literal" ? conversion(expr.type, type)(expr.value) : undefined;
+  return value === undefined ? cast(expr, type) : literal(value, type);
+}
+
+export function checkedCast(expr: Expr, type: DataType, at: number): Expr {
+  const dimension = dimensionOf(expr);
+  if (type.kind === "vector" && dimension !== undefined && dimension !== type.dimension) {
+    throw typeError(`a vector of ${dimension} is not a ${showType(type)}`, at);
+  }
+  if (!canCast(expr.type, type)) throw typeError(`cannot cast ${showType(expr.type)} to ${showType(type)}`, at);
+  return convert(expr, type);
+}
+
+/** `what` starts the sentence "… must be BOOLEAN". */
+export function asCondition(expr: Expr, what: string, at: number): Expr {
+  if (expr.type.kind === "boolean" || expr.type.kind === "null") return convert(expr, BOOLEAN);
+  throw typeError(`${what} must be BOOLEAN, not ${showType(expr.type)}`, at);
+}
+
+function commonOf(exprs: readonly Expr[], refuse: (a: DataType, b: DataType) => RowlessError): DataType {
+  let common = NULL_TYPE;
+  for (const { type } of exprs) {
+    const next = commonType(common, type);
+    if (next === undefined) throw refuse(common, type);
+    common = next;
+  }
+  return exprs.some(isUnsettled) ? (commonType(common, naturalType(common)) ?? common) : common;
+}
+
+/** The results of a CASE, or the arguments of coalesce. */
+export function unify(exprs: readonly Expr[], what: string, at: number): Expr[] {
+  const type = commonOf(exprs, (a, b) => typeError(`${what} cannot mix ${showType(a)} and ${showType(b)}`, at));
+  return exprs.map((expr) => convert(expr, type));
+}
+
+export function comparedType(exprs: readonly Expr[], at: number): DataType {
+  const type = commonOf(exprs, (a, b) => typeError(`cannot compare ${showType(a)} with ${showType(b)}`, at));
+  if (!isComparable(type)) throw typeError(`values of ${showType(type)} cannot be compared`, at);
+  return type;
+}
+
+/**
+ * Gives the one value of `type` that equals a value of `common`, or undefined if none does. There is no such function if
+ * several may.
+ */
+export function narrowing(common: DataType, type: DataType): Conversion | undefined {
+  if (sameType(common, type)) return (value) => value;
+  if (!staysDistinct(type, common)) return undefined;
+  const [down, up, compare] = [conversion(common, type), conversion(type, common), comparator(common)];
+  return (value) => {
+    if (value === null) return null;
+    const narrow = down(value);
+    const back = narrow === undefined ? undefined : up(narrow);
+    return back !== undefined && compare(back, value) === 0 ? narrow : undefined;
+  };
+}
+
+function narrowed(exprs: readonly Expr[], anchor: Expr, common: DataType): Expr[] | undefined {
+  const narrow = narrowing(common, anchor.type);
+  const result: Expr[] = [];
+  for (const expr of exprs) {
+    const wide = sameType(expr.type, anchor.type) ? undefined : convert(expr, common);
+    const value = wide?.kind === "Literal" ? narrow?.(wide.value) : undefined;
+    if (wide !== undefined && value === undefined) return undefined;
+    result.push(value === undefined ? expr : literal(value, anchor.type));
+  }
+  return result;
+}
+
+/** Brings expressions that are compared to one type: that of the one that is no literal if the literals fit it exactly. */
+export function unifyCompared(exprs: readonly Expr[], at: number): readonly Expr[] {
+  const common = comparedType(exprs, at);
+  const anchor = exprs.find((expr) => expr.kind !== "Literal");
+  const spared = anchor && !sameType(anchor.type, common) ? narrowed(exprs, anchor, common) : undefined;
+  return spared ?? exprs.map((expr) => convert(expr, common));
+}

@@ -1,0 +1,242 @@
+/** Syntax to typed expressions, with every conversion written as a cast. */
+import type * as Syntax from "../../../../grammar/syntax.ts";
+import { itemsOf } from "../../../../grammar/syntax.ts";
+import { didYouMean, type ErrorCode, RowlessError } from "../../../common/errors.ts";
+import { clip } from "../../../common/source.ts";
+import { and, type Expr, FALSE, isNull, literal, not, or, TRUE } from "../../../plan/expr.ts";
+import { canCast, elementOf, isAtomic } from "../../../plan/functions/coercion.ts";
+import { numberType } from "../../../plan/functions/families/arithmetic.ts";
+import { type Mask, maskAnd, maskNot, maskOr, maskRange } from "../../../plan/masks.ts";
+import {
+  BIGINT,
+  BINARY,
+  BOOLEAN,
+  type DataType,
+  DOUBLE,
+  isInteger,
+  NULL_TYPE,
+  nameKey,
+  STRING,
+  sameType,
+  UBIGINT,
+  unconstrained,
+} from "../../../plan/types.ts";
+import { bindCall, builtIn, extract, operation } from "./calls.ts";
+import {
+  asCondition,
+  checkedCast,
+  convert,
+  isUnsettled,
+  showType,
+  typeError,
+  UNSETTLED,
+  unify,
+  unifyCompared,
+} from "./coercion.ts";
+import type { ExprContext } from "./context.ts";
+import { bindNumber, bindTypedLiteral } from "./literals.ts";
+import { againstColumn, between, comparingCall, comparison, inItems, inPlainList } from "./predicates.ts";
+import { refusalOf } from "./unsupported.ts";
+
+export type { ExprContext };
+
+export function bindExpr(syntax: Syntax.Expr, context: ExprContext): Expr {
+  const { at } = syntax;
+  switch (syntax.kind) {
+    case "Null":
+      return literal(null, NULL_TYPE);
+    case "Boolean":
+      return syntax.value ? TRUE : FALSE;
+    case "Number":
+      return bindNumber(syntax);
+    case "String":
+      return literal(syntax.value, STRING);
+    case "Bytes":
+      return literal(syntax.value, BINARY);
+    case "TypedLiteral":
+      return bindTypedLiteral(syntax);
+    case "Parameter":
+      return (context.parameters ?? refuse("parameter", "a parameter", context, at)).bind(syntax.name, UNSETTLED, at);
+    case "Column":
+      return bindColumn(syntax, context);
+    case "GetField":
+      return getField(bindExpr(syntax.operand, context), syntax.name);
+    case "Subscript":
+      return builtIn("[]", bindAll([syntax.operand, syntax.index], context), at);
+    case "Array":
+      return builtIn("array", bindAll(itemsOf(syntax.items), context), at);
+    case "Unary":
+      return signed(syntax, bindExpr(syntax.operand, context));
+    case "Binary":
+      return operation(syntax.op, bindExpr(syntax.left, context), bindExpr(syntax.right, context), at);
+    case "Compare":
+      return comparison(syntax.op, bindExpr(syntax.left, context), bindExpr(syntax.right, context), at);
+    case "And":
+      return and(syntax.terms.map((term) => bindCondition(term, context, "each side of AND")));
+    case "Or":
+      return or(syntax.terms.map((term) => bindCondition(term, context, "each side of OR")));
+    case "Not":
+      return not(bindCondition(syntax.operand, context, "the operand of NOT"));
+    case "Case":
+      return bindCase(syntax, context);
+    case "Cast":
+      return bindCast(syntax, bindExpr(syntax.operand, context));
+    case "Extract":
+      return extract(syntax.field.text, bindExpr(syntax.operand, context), at);
+    case "Call":
+      return bindCall(syntax, context, bindExpr);
+    default: {
+      const test = bindTest(syntax, bindExpr(syntax.operand, context), context);
+      // The plan has only the opposite of IS DISTINCT FROM.
+      return syntax.negated === (syntax.kind === "Distinct") ? test : not(test);
+    }
+  }
+}
+
+/** An expression that must be BOOLEAN. */
+export const bindCondition = (syntax: Syntax.Expr, context: ExprContext, what = context.clause): Expr =>
+  asCondition(bindExpr(syntax, context), what, syntax.at);
+
+const bindAll = (list: readonly Syntax.Expr[], context: ExprContext): Expr[] =>
+  list.map((syntax) => bindExpr(syntax, context));
+
+function refuse(code: ErrorCode, what: string, { clause }: ExprContext, at: number): never {
+  throw new RowlessError(code, `${what} is not allowed in ${clause}`, { at });
+}
+
+/** `a.b` is column b of table a if there is one, and otherwise field b of column a. */
+function bindColumn({ parts, ordinal, at }: Syntax.Column, { scope, alias, aliasesFirst }: ExprContext): Expr {
+  const suffix = ordinal ?? undefined;
+  const bare = { name: parts[0].text, suffix, at };
+  const qualified =
+    parts.length > 1 && ordinal === null ? { qualifier: bare.name, name: parts[1].text, at } : undefined;
+  const ofTable = qualified && scope.find(qualified);
+  if (ofTable) return parts.slice(2).reduce(getField, ofTable);
+  const found = aliasesFirst
+    ? (alias?.(bare.name, at) ?? scope.find(bare))
+    : (scope.find(bare) ?? alias?.(bare.name, at));
+  const meansTable = qualified && found?.type.kind !== "struct" && (!found || scope.hasQualifier(bare.name));
+  if (meansTable) throw scope.unknown(qualified);
+  if (found) return parts.slice(1).reduce(getField, found);
+  const isNiladic = /^(?:current_|localtimestamp$)/i.test(bare.name) && !parts[0].quoted;
+  throw (isNiladic && refusalOf(nameKey(bare.name), at)) || scope.unknown(bare);
+}
+
+function getField(operand: Expr, { text, at }: Syntax.Name): Expr {
+  const { type } = operand;
+  if (type.kind !== "struct")
+    throw typeError(`${showType(type)} is not a struct, so it has no field ${clip(text)}`, at);
+  const key = nameKey(text);
+  const index = type.fields.findIndex(({ name }) => nameKey(name) === key);
+  if (index === -1) {
+    const names = type.fields.map(({ name }) => name);
+    const hint = didYouMean(text, names) ?? `the fields are ${clip(names.join(", "))}`;
+    throw new RowlessError("unknown-column", `unknown field ${clip(text)}`, { at, hint });
+  }
+  if (type.fields.findLastIndex(({ name }) => nameKey(name) === key) !== index) {
+    throw new RowlessError("ambiguous-name", `two fields are called ${clip(text)}`, { at });
+  }
+  return { kind: "GetField", type: type.fields[index].type, operand, index };
+}
+
+function signed({ op, at }: Syntax.Unary, operand: Expr): Expr {
+  if (op === "-") return builtIn("negative", [operand], at);
+  const type = numberType(operand.type);
+  if (type === undefined) throw typeError(`+ takes a number, not ${showType(operand.type)}`, at);
+  return convert(operand, type);
+}
+
+function bindCase(syntax: Syntax.Case, context: ExprContext): Expr {
+  const tested = syntax.operand && bindExpr(syntax.operand, context);
+  const whens: Expr[] = [];
+  const outcomes: Expr[] = [];
+  for (const { when, result } of syntax.branches) {
+    whens.push(tested ? bindExpr(when, context) : bindCondition(when, context, "WHEN"));
+    outcomes.push(bindExpr(result, context));
+  }
+  outcomes.push(syntax.otherwise ? bindExpr(syntax.otherwise, context) : literal(null, NULL_TYPE));
+  const results = unify(outcomes, "CASE", syntax.at);
+  const compared = tested && unifyCompared([tested].concat(whens), syntax.at);
+  const branches = (compared?.slice(1) ?? whens).map((when, i) => ({ when, result: results[i] }));
+  const otherwise = results[whens.length];
+  return { kind: "Case", type: otherwise.type, operand: compared?.[0] ?? null, branches, otherwise };
+}
+
+/**
+ * What a parameter without a value is taken to be when it is cast. The cast must stay in the plan, and must count as
+ * one that can fail, because the value that comes later may be of any type.
+ */
+function sourceOfCast(type: DataType): DataType {
+  if (isAtomic(type)) return type.kind === "string" ? BIGINT : STRING;
+  const element = elementOf(type);
+  const list: DataType = { kind: "array", element: element?.kind === "string" ? DOUBLE : STRING };
+  return canCast(list, type) ? list : NULL_TYPE;
+}
+
+function bindCast({ lenient, type: written, at }: Syntax.Cast, given: Expr): Expr {
+  const type = unconstrained(written);
+  const operand = isUnsettled(given) ? { ...given, type: sourceOfCast(type) } : given;
+  const strict = checkedCast(operand, type, at);
+  if (!lenient || strict === operand || strict.kind !== "Cast") return strict;
+  if (!isAtomic(type)) throw new RowlessError("unsupported", `TRY_CAST to ${showType(type)} is not supported`, { at });
+  return { kind: "Call", type, name: "try_cast", args: [operand] };
+}
+
+/** Without its `NOT`. */
+function bindTest(syntax: Extract<Syntax.Expr, { negated: boolean }>, operand: Expr, context: ExprContext): Expr {
+  const { at } = syntax;
+  switch (syntax.kind) {
+    case "Is": {
+      if (syntax.value === null) return isNull(operand);
+      const condition = asCondition(operand, `the operand of IS ${syntax.value ? "TRUE" : "FALSE"}`, at);
+      return comparingCall("<=>", [condition, syntax.value ? TRUE : FALSE], at);
+    }
+    case "Distinct":
+      return comparingCall("<=>", [operand, bindExpr(syntax.other, context)], at);
+    case "Between":
+      return between(operand, bindExpr(syntax.low, context), bindExpr(syntax.high, context), at);
+    case "Like": {
+      const rest = bindAll(syntax.escape ? [syntax.pattern, syntax.escape] : [syntax.pattern], context);
+      return builtIn(syntax.op, [operand, ...rest], at);
+    }
+    case "InList":
+      return inPlainList(operand, syntax.items) ?? inItems(operand, bindAll(itemsOf(syntax.items), context), at);
+    case "InQuery": {
+      const query = (context.subquery ?? refuse("unsupported", "a subquery", context, at))(syntax.query, at);
+      const tested = againstColumn(operand, query.type, at);
+      return { kind: "InSubquery", type: BOOLEAN, operand: tested, name: query.use(tested.type) };
+    }
+    case "InSubquery": {
+      const find = context.namedSubquery ?? refuse("unsupported", "IN SUBQUERY", context, at);
+      const { name, type } = find(syntax.name.text, syntax.name.at);
+      const tested = isUnsettled(operand) ? convert(operand, type) : againstColumn(operand, type, at);
+      if (sameType(tested.type, type)) return { kind: "InSubquery", type: BOOLEAN, operand: tested, name };
+      throw typeError(
+        `subquery ${clip(name)} gives ${showType(type)}, not ${showType(operand.type)}`,
+        at,
+        "add a CAST",
+      );
+    }
+    case "InMask": {
+      if (!isInteger(operand.type) && operand.type.kind !== "null") {
+        throw typeError(`IN MASK tests a row address, not ${showType(operand.type)}`, at);
+      }
+      const find = context.mask ?? refuse("unsupported", "IN MASK", context, at);
+      const mask = bindMask(syntax.mask, (name) => find(name.text, operand, name.at));
+      return { kind: "InMask", type: BOOLEAN, operand: convert(operand, UBIGINT), mask };
+    }
+  }
+}
+
+export function bindMask(syntax: Syntax.Mask, find: (name: Syntax.Name) => Mask): Mask {
+  switch (syntax.kind) {
+    case "MaskName":
+      return find(syntax.name);
+    case "MaskRange":
+      return maskRange(syntax.first, syntax.last);
+    case "MaskNot":
+      return maskNot(bindMask(syntax.operand, find));
+    default:
+      return (syntax.kind === "MaskAnd" ? maskAnd : maskOr)(syntax.terms.map((term) => bindMask(term, find)));
+  }
+}

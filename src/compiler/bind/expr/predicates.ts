@@ -1,0 +1,110 @@
+/** Comparisons, `BETWEEN` and the forms of `IN`, over operands that are already bound. */
+import type { List } from "../../../../grammar/syntax.ts";
+import { RowlessError } from "../../../common/errors.ts";
+import { and, type Comparison, compare, type Expr, newColumn, or } from "../../../plan/expr.ts";
+import { type Conversion, conversion } from "../../../plan/functions/cast.ts";
+import { evaluateConstant } from "../../../plan/functions/evaluate.ts";
+import { fitter, isHeldAsBigint, rangeOf } from "../../../plan/functions/numbers.ts";
+import { BOOLEAN, type DataType, isInteger, type Value } from "../../../plan/types.ts";
+import { comparedType, convert, narrowing, unifyCompared } from "./coercion.ts";
+
+export function comparison(op: Comparison, left: Expr, right: Expr, at: number): Expr {
+  const [a, b] = unifyCompared([left, right], at);
+  return compare(op, a, b);
+}
+
+export const comparingCall = (name: "<=>" | "between" | "in", args: readonly Expr[], at: number): Expr => ({
+  kind: "Call",
+  type: BOOLEAN,
+  name,
+  args: unifyCompared(args, at),
+});
+
+/** Copying anything else would repeat a user's function, and double the tree at each level of nesting. */
+const canCopy = (expr: Expr): boolean =>
+  expr.kind === "GetField" ? canCopy(expr.operand) : expr.kind === "Column" || expr.kind === "Literal";
+
+export const between = (operand: Expr, low: Expr, high: Expr, at: number): Expr =>
+  canCopy(operand)
+    ? and([comparison(">=", operand, low, at), comparison("<=", operand, high, at)])
+    : comparingCall("between", [operand, low, high], at);
+
+const inList = (operand: Expr, values: readonly Value[], hasNull: boolean): Expr => ({
+  kind: "InList",
+  type: BOOLEAN,
+  operand,
+  values,
+  hasNull,
+});
+
+const SHORT_INTEGER = /^-?\d{1,20}$/;
+
+function plainValues(type: DataType, list: List): readonly Value[] | undefined {
+  if (list.kind === "Exprs") return undefined;
+  if (list.kind === "Strings") return type.kind === "string" ? list.values : undefined;
+  if (type.kind === "double") {
+    const doubles = list.kind === "Integers" ? list.values : list.texts.map(Number);
+    return doubles.every(Number.isFinite) ? doubles : undefined;
+  }
+  if (!isInteger(type)) return undefined;
+  if (list.kind === "Numbers") {
+    if (!list.texts.every((text) => SHORT_INTEGER.test(text))) return undefined;
+    const fit = fitter(type);
+    return list.texts.map((text) => fit(BigInt(text))).filter((value) => value !== undefined);
+  }
+  const [least, most] = rangeOf(type).map(Number);
+  const reachable = list.values.filter((value) => value >= least && value <= most);
+  return isHeldAsBigint(type) ? reachable.map((value) => BigInt(value)) : reachable.map((value) => value | 0);
+}
+
+/** A list that is already in the operand's terms needs no node for each of its values. */
+export function inPlainList(operand: Expr, list: List): Expr | undefined {
+  const values = plainValues(operand.type, list);
+  return values && values.length > 0 ? inList(operand, values, false) : undefined;
+}
+
+/** A constant that fails is left to fail when it is reached. */
+function constantOf(item: Expr): Value | undefined {
+  try {
+    return evaluateConstant(item);
+  } catch (error) {
+    if (error instanceof RowlessError) return undefined;
+    throw error;
+  }
+}
+
+function valuesOf(items: readonly Expr[], common: DataType): Value[] | undefined {
+  const values: Value[] = [];
+  let last: { type: DataType; toCommon: Conversion } | undefined;
+  for (const item of items) {
+    const constant = constantOf(item);
+    if (constant === undefined) return undefined;
+    if (last?.type !== item.type) last = { type: item.type, toCommon: conversion(item.type, common) };
+    const value = last.toCommon(constant);
+    if (value === undefined) return undefined;
+    values.push(value);
+  }
+  return values;
+}
+
+export function inItems(operand: Expr, items: readonly Expr[], at: number): Expr {
+  const all = [operand].concat(items);
+  const common = comparedType(all, at);
+  const values = valuesOf(items, common);
+  if (values === undefined) {
+    if (!canCopy(operand)) return comparingCall("in", all, at);
+    const [tested, ...candidates] = unifyCompared(all, at);
+    return or(candidates.map((item) => comparison("=", tested, item, at)));
+  }
+  const present = values.filter((value) => value !== null);
+  const hasNull = present.length < values.length;
+  const narrow = narrowing(common, operand.type);
+  const reachable = narrow ? present.map(narrow).filter((value) => value !== undefined) : [];
+  // A list with nothing left in it could not be printed.
+  if (reachable.length > 0 || (narrow && hasNull)) return inList(operand, reachable, hasNull);
+  return inList(convert(operand, common), present, hasNull);
+}
+
+/** The operand, in the type in which it is tested against a subquery's column. */
+export const againstColumn = (operand: Expr, type: DataType, at: number): Expr =>
+  unifyCompared([operand, newColumn("", type)], at)[0];

@@ -1,0 +1,273 @@
+/** Typed plans. They are checked as strictly as SQL, and lowered by the caller. */
+
+import type * as syntax from "../../../../grammar/syntax.ts";
+import { RowlessError } from "../../../common/errors.ts";
+import { clip, counted } from "../../../common/source.ts";
+import { isConstant } from "../../../plan/analysis/properties.ts";
+import { type Column, type Expr, newColumn, TRUE } from "../../../plan/expr.ts";
+import { canAssign, commonTypeOf } from "../../../plan/functions/coercion.ts";
+import { isDistance } from "../../../plan/functions/scalar.ts";
+import * as ops from "../../../plan/operators.ts";
+import { printType } from "../../../plan/print/type.ts";
+import { type Constraint, type NotNullConstraint, ROW_ADDRESS, type TableDefinition } from "../../../plan/tables.ts";
+import { outputOf } from "../../../plan/tree.ts";
+import { nameKey, UBIGINT, unconstrained } from "../../../plan/types.ts";
+import { originsOf } from "../addresses.ts";
+import type { Binder } from "../binder.ts";
+import { checkComparable, convertColumns } from "../columns.ts";
+import { checkedCast } from "../expr/coercion.ts";
+import { Scope, type ScopeEntry } from "../scope.ts";
+import { expressionsToWrite } from "../size.ts";
+import { Line, type Subqueries } from "./line.ts";
+import { type Bound, closed, hiddenAddress, resultOf, scopeOf, visibleOf } from "./scope.ts";
+
+type Written<Kind> = Extract<syntax.Operator, { readonly kind: Kind }>;
+
+const badPlan = (message: string, at: number, hint?: string): RowlessError =>
+  new RowlessError("bad-plan", message, { at, hint });
+
+export const bindPlanText = ({ root }: syntax.Plan, binder: Binder): ops.Plan =>
+  binder.expressions.attempt(() => bindRoot(root, binder));
+
+function bindRoot(root: syntax.Operator, binder: Binder): ops.Plan {
+  const plans = new PlanBinder(binder, new Map());
+  if (root.kind !== "Write") return resultOf(plans.bind(root));
+  const table = binder.table(root.table);
+  binder.expressions.addOperator(expressionsToWrite(table), root.at);
+  const input = resultOf(plans.bind(root.children[0]));
+  checkFit(outputOf(input), table.columns, `Write ${clip(table.name)}`, root.at);
+  return ops.write(
+    convertColumns(
+      input,
+      table.columns.map(({ type }) => type),
+    ),
+    table,
+  );
+}
+
+function checkFit(given: readonly Expr[], wanted: readonly Column[], what: string, at: number): void {
+  if (given.length !== wanted.length) {
+    throw new RowlessError("type", `${what} takes ${counted(wanted.length, "column")}, but gets ${given.length}`, {
+      at,
+    });
+  }
+  wanted.forEach(({ name, type }, i) => {
+    if (canAssign(given[i].type, type)) return;
+    const [from, to] = [clip(printType(given[i].type)), clip(printType(type))];
+    throw new RowlessError("type", `cannot store ${from} in column ${clip(name)}, which is ${to}`, { at });
+  });
+}
+
+/** A table's fields and its row address, for looking names up. */
+const fieldsOf = (table: TableDefinition): Scope => Scope.of([...table.columns, newColumn(ROW_ADDRESS, UBIGINT)]);
+
+/** An address of unknown origin passes: a rule may have put an empty `Values` in the place of the scan. */
+const tablesOf = (address: Column, input: ops.Plan): string[] =>
+  originsOf(address, input).filter((table) => table !== null);
+
+const fresh = ({ name, type }: Column): Column => newColumn(name, type);
+
+class PlanBinder {
+  readonly #binder: Binder;
+  readonly #subqueries: Subqueries;
+
+  constructor(binder: Binder, subqueries: Subqueries) {
+    this.#binder = binder;
+    this.#subqueries = subqueries;
+  }
+
+  bind(node: syntax.Operator): Bound {
+    switch (node.kind) {
+      case "Scan":
+        return this.#scan(node);
+      case "Values":
+        return this.#values(node);
+      case "Join":
+        return this.#join(node, this.bind(node.children[0]), this.bind(node.children[1]));
+      case "Union":
+        return this.#union(
+          node,
+          node.children.map((child) => resultOf(this.bind(child))),
+        );
+      case "Subquery":
+        return this.#subquery(node);
+      case "Write":
+        throw badPlan("Write can only be the root of a plan", node.at);
+      default: {
+        const input = this.bind(node.children[0]);
+        const plan = this.#unary(node, input.plan, this.#line(node, input.entries));
+        const listsColumns = plan.kind === "Project" || plan.kind === "Aggregate" || plan.kind === "Take";
+        return listsColumns ? closed(plan) : { plan, entries: input.entries };
+      }
+    }
+  }
+
+  #line(node: syntax.Operator, entries: readonly ScopeEntry[]): Line {
+    return new Line(node, scopeOf(entries), this.#binder, this.#subqueries);
+  }
+
+  #unary(
+    node: Exclude<syntax.Operator, Written<"Scan" | "Values" | "Join" | "Union" | "Subquery" | "Write">>,
+    input: ops.Plan,
+    line: Line,
+  ): ops.Plan {
+    switch (node.kind) {
+      case "Filter":
+        return ops.filter(input, line.predicate(node.predicate));
+      case "Project":
+        return ops.project(input, line.items(node.items));
+      case "Aggregate": {
+        const groups = line.items(node.groups);
+        for (const [i, { expr }] of groups.entries()) checkComparable(expr, "Aggregate", node.groups[i].at);
+        return ops.aggregate(
+          input,
+          groups,
+          node.aggregations.map((item) => line.aggregation(item)),
+        );
+      }
+      case "Sort":
+        return ops.sort(input, line.keys(node.keys));
+      case "Limit":
+        return ops.limit(input, node.count, node.offset);
+      case "TopK":
+        return ops.topK(input, node.k, line.keys(node.keys));
+      case "MaskFilter": {
+        const address = line.address(node.address);
+        return ops.maskFilter(input, address, line.mask(node.mask, tablesOf(address, input)));
+      }
+      case "FlatKnn":
+      case "AnnSearch": {
+        const distance = line.expr(node.distance);
+        const operands = distance.kind === "Call" && isDistance(distance) ? distance.args : [];
+        if (!operands.some(isConstant) || !operands.some(({ kind }) => kind === "Column")) {
+          const message = `${node.kind} ranks by the distance to a constant vector from a column`;
+          throw badPlan(message, node.distance.at, "use TopK for any other key");
+        }
+        const search = ops.flatKnn(input, node.k, distance);
+        return node.kind === "FlatKnn" ? search : { ...search, kind: node.kind, probes: node.probes };
+      }
+      case "Take":
+        return this.#take(node, input, line);
+      case "RowInvariantCheck":
+      case "ColumnarCheck":
+      case "ColumnarNotNullCheck": {
+        const constraints = node.constraints.map((constraint, i) => line.constraint(constraint, i));
+        if (node.kind !== "ColumnarNotNullCheck") return { kind: node.kind, input, constraints };
+        if (constraints.every(isTopLevelNotNull)) return ops.columnarNotNullCheck(input, constraints);
+        const { at } = node.constraints[constraints.findIndex((constraint) => !isTopLevelNotNull(constraint))];
+        throw badPlan("ColumnarNotNullCheck takes only whole columns", at, "use ColumnarCheck");
+      }
+      case "ColumnarToRow":
+      case "RowToColumnar":
+        return { kind: node.kind, input };
+    }
+  }
+
+  #scan(node: Written<"Scan">): Bound {
+    const table = this.#binder.table(node.table);
+    const fields = fieldsOf(table);
+    const columns = (node.columns?.map(({ text, at }) => fields.resolve({ name: text, at })) ?? table.columns).map(
+      fresh,
+    );
+    this.#binder.expressions.addOperator(columns.length, node.at);
+    const qualifier = table.name;
+    const entries: ScopeEntry[] = columns.map((column) => ({ column, qualifier }));
+    const listed = new Map(columns.map((column) => [column.name, column]));
+    if (!listed.has(ROW_ADDRESS)) entries.push(hiddenAddress(columns, qualifier));
+    // The refine may use any field, listed or not.
+    const line = this.#line(
+      node,
+      fields.entries.map(({ column }) => ({ column: listed.get(column.name) ?? fresh(column), qualifier })),
+    );
+    const mask = node.mask && line.mask(node.mask, [table.name]);
+    const scan = { ...ops.scan(table, columns), mask, refine: node.refine && line.predicate(node.refine) };
+    const { coverage } = node;
+    return { plan: coverage ? { ...scan, coverage: { ...coverage, index: coverage.index.text } } : scan, entries };
+  }
+
+  #values(node: Written<"Values">): Bound {
+    const line = this.#line(node, []);
+    const columns = node.columns.map(({ name, type }) => newColumn(name.text, unconstrained(type)));
+    const rows = node.rows.map(({ items, at }) => {
+      const row = items.map((item) => line.expr(item));
+      checkFit(row, columns, "Values", at);
+      return row.map((expr, i) => checkedCast(expr, columns[i].type, items[i].at));
+    });
+    return closed(ops.values(columns, rows));
+  }
+
+  #join(node: Written<"Join">, left: Bound, right: Bound): Bound {
+    const entries = left.entries.concat(right.entries);
+    const condition = node.condition ? this.#line(node, entries).predicate(node.condition) : TRUE;
+    return { plan: ops.join(node.type, left.plan, right.plan, condition), entries };
+  }
+
+  #union(node: Written<"Union">, inputs: readonly ops.Plan[]): Bound {
+    const outputs = inputs.map(outputOf);
+    const names = node.columns?.map(({ text }) => text) ?? outputs[0].map(({ name }) => name);
+    const misfit = outputs.findIndex((output) => output.length !== names.length);
+    if (misfit >= 0) {
+      const message = `Union has ${counted(names.length, "column")}, but this input gives ${outputs[misfit].length}`;
+      throw new RowlessError("type", message, { at: node.children[misfit].at });
+    }
+    const columns = names.map((name, i) => {
+      const type = commonTypeOf(outputs.map((output) => output[i]));
+      if (type) return newColumn(name, type);
+      throw new RowlessError("type", `the inputs of Union have no common type for ${clip(name)}`, { at: node.at });
+    });
+    const types = columns.map(({ type }) => type);
+    return closed(
+      ops.union(
+        columns,
+        inputs.map((input) => convertColumns(input, types)),
+      ),
+    );
+  }
+
+  #subquery(node: Written<"Subquery">): Bound {
+    const subqueries = new Map(this.#subqueries);
+    const inner = new PlanBinder(this.#binder, subqueries);
+    const queries = node.names.map(({ text: name, at }, i) => {
+      if (subqueries.has(nameKey(name)))
+        throw new RowlessError("duplicate-name", `subquery ${clip(name)} already exists`, { at });
+      const child = node.children[i + 1];
+      const query = inner.bind(child);
+      const columns = visibleOf(query);
+      if (columns.length !== 1) {
+        throw new RowlessError("type", `subquery ${clip(name)} must give one column, but gives ${columns.length}`, {
+          at: child.at,
+        });
+      }
+      subqueries.set(nameKey(name), { name, type: columns[0].type });
+      return { name, plan: resultOf(query) };
+    });
+    const { plan: input, entries } = inner.bind(node.children[0]);
+    return { plan: { kind: "Subquery", input, queries }, entries };
+  }
+
+  #take(node: Written<"Take">, input: ops.Plan, line: Line): ops.Plan {
+    const table = this.#binder.table(node.table);
+    const address = line.address(node.address);
+    const other = tablesOf(address, input).find((origin) => origin !== table.name);
+    if (other) {
+      const message = `Take fetches from ${clip(table.name)}, but this is a row address of ${clip(other)}`;
+      throw new RowlessError("type", message, { at: node.address?.at ?? node.at });
+    }
+    const fields = fieldsOf(table);
+    const given = new Set<Column>();
+    for (const { parts, ordinal, at } of node.columns) {
+      const name = parts[parts.length - 1].text;
+      if (parts.length > 2 || (parts.length === 2 && nameKey(parts[0].text) !== nameKey(table.name))) {
+        throw badPlan(`Take lists whole columns of its input or of ${clip(table.name)}`, at);
+      }
+      const wanted = { name, suffix: ordinal ?? undefined, at };
+      const column = (parts.length === 1 && line.scope.find(wanted)) || fresh(fields.resolve(wanted));
+      if (given.has(column)) throw new RowlessError("duplicate-name", `column ${clip(name)} is listed twice`, { at });
+      given.add(column);
+    }
+    return ops.take(input, table, address, [...given]);
+  }
+}
+
+const isTopLevelNotNull = (constraint: Constraint): constraint is NotNullConstraint =>
+  constraint.kind === "NotNull" && constraint.expr.kind === "Column";

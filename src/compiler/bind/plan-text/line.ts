@@ -1,0 +1,129 @@
+/** The expressions on one line of a typed plan. */
+import type * as syntax from "../../../../grammar/syntax.ts";
+import { didYouMean, RowlessError } from "../../../common/errors.ts";
+import { clip } from "../../../common/source.ts";
+import { type Column, type Expr, newColumn } from "../../../plan/expr.ts";
+import { userCallIn } from "../../../plan/expr-tree.ts";
+import type { Mask } from "../../../plan/masks.ts";
+import { type Aggregation, type Assignment, passOn, type SortKey } from "../../../plan/operators.ts";
+import { printExpr } from "../../../plan/print/expr.ts";
+import { printAggregation } from "../../../plan/print/plan.ts";
+import { printType } from "../../../plan/print/type.ts";
+import { type Constraint, ROW_ADDRESS } from "../../../plan/tables.ts";
+import { containsType, type DataType, nameKey, sameType } from "../../../plan/types.ts";
+import { checkOrigins } from "../addresses.ts";
+import type { Binder } from "../binder.ts";
+import { checkComparable, nameFor } from "../columns.ts";
+import type { ExprContext } from "../expr/context.ts";
+import { bindCondition, bindExpr, bindMask } from "../expr/index.ts";
+import type { Scope } from "../scope.ts";
+
+/** The queries of the `Subquery` operators above, by `nameKey`. */
+export type Subqueries = ReadonlyMap<string, { readonly name: string; readonly type: DataType }>;
+
+const RUNS_ON_ROWS: ReadonlySet<string> = new Set(["Filter", "Project", "RowInvariantCheck"]);
+
+export class Line {
+  readonly scope: Scope;
+  readonly #operator: syntax.Operator;
+  readonly #binder: Binder;
+  readonly #context: ExprContext;
+
+  constructor(operator: syntax.Operator, scope: Scope, binder: Binder, subqueries: Subqueries) {
+    const namedSubquery: ExprContext["namedSubquery"] = (name, at) => {
+      const found = subqueries.get(nameKey(name));
+      if (found) return found;
+      const hint = didYouMean(
+        name,
+        Array.from(subqueries.values(), (query) => query.name),
+      );
+      throw new RowlessError("bad-plan", `no Subquery above this line defines ${clip(name)}`, { at, hint });
+    };
+    this.scope = scope;
+    this.#operator = operator;
+    this.#binder = binder;
+    this.#context = { ...binder.context(scope, operator.kind), namedSubquery };
+  }
+
+  expr(written: syntax.Expr): Expr {
+    return this.#runnable(bindExpr(written, this.#context), written.at);
+  }
+
+  predicate(written: syntax.Expr): Expr {
+    return this.#runnable(bindCondition(written, this.#context), written.at);
+  }
+
+  #runnable(expr: Expr, at: number): Expr {
+    const { kind } = this.#operator;
+    const call = RUNS_ON_ROWS.has(kind) ? undefined : userCallIn(expr);
+    if (call?.kind !== "UserCall") return expr;
+    const hint = "call it in a Filter, a Project or a RowInvariantCheck";
+    throw new RowlessError("bad-plan", `${clip(call.name)} runs only on rows, and ${kind} only on batches`, {
+      at,
+      hint,
+    });
+  }
+
+  /** A column with no alias is passed on, but only once: no operator gives one id twice. */
+  items(written: readonly syntax.Item[]): Assignment[] {
+    const passed = new Set<number>();
+    return written.map(({ expr: text, alias }) => {
+      const expr = this.expr(text);
+      if (expr.kind !== "Column" || alias || passed.has(expr.id)) {
+        return { column: newColumn(alias?.text ?? nameFor(expr), expr.type), expr };
+      }
+      passed.add(expr.id);
+      return passOn(expr);
+    });
+  }
+
+  aggregation({ expr, alias, at }: syntax.Item): Aggregation {
+    const found: Aggregation[] = [];
+    const aggregate: ExprContext["aggregate"] = ({ name, argument, distinct, type }) => {
+      const call = { name, argument: argument && this.#runnable(argument, at), distinct };
+      const column = newColumn(alias?.text ?? clip(printAggregation(call), 256), type);
+      found.push({ ...call, column });
+      return column;
+    };
+    if (bindExpr(expr, { ...this.#context, aggregate }) === found[0]?.column) return found[0];
+    const hint = "groups go in the brackets, and other expressions in a Project above";
+    throw new RowlessError("grouping", "expected one call of count, sum, min, max or avg", { at, hint });
+  }
+
+  keys(written: readonly syntax.SortKey[]): SortKey[] {
+    return written.map((key) => {
+      const expr = this.expr(key.expr);
+      checkComparable(expr, this.#operator.kind, key.expr.at);
+      return { ...key, expr };
+    });
+  }
+
+  /** `tables` are those whose addresses the mask is put to. */
+  mask(written: syntax.Mask, tables: readonly string[]): Mask {
+    return bindMask(written, (name) => {
+      const mask = this.#binder.mask(name);
+      checkOrigins(mask, tables, name.at);
+      return mask;
+    });
+  }
+
+  address(written: syntax.Column | null): Column {
+    const { at } = written ?? this.#operator;
+    const address = written ? this.expr(written) : this.scope.resolve({ name: ROW_ADDRESS, at });
+    if (address.kind === "Column" && address.type.kind === "ubigint") return address;
+    throw new RowlessError("type", `${clip(printExpr(address))} is not a row address`, { at });
+  }
+
+  constraint(written: syntax.Constraint, position: number): Constraint {
+    if (written.kind === "Check") {
+      return { kind: "Check", name: written.name?.text ?? `check_${position + 1}`, expr: this.predicate(written.expr) };
+    }
+    const expr = this.expr(written.expr);
+    if (written.kind === "NotNull") return { kind: "NotNull", expr };
+    const { type, at } = written;
+    if (sameType(expr.type, type) && containsType(type, (part) => "maxLength" in part))
+      return { kind: "Length", expr, type };
+    const message = `${clip(printType(type))} is no length limit for ${clip(printExpr(expr))}, which is ${clip(printType(expr.type))}`;
+    throw new RowlessError("type", message, { at });
+  }
+}

@@ -1,0 +1,153 @@
+/** The `FROM` clause. */
+
+import type * as syntax from "../../../../grammar/syntax.ts";
+import { RowlessError } from "../../../common/errors.ts";
+import { checkLimit } from "../../../common/limits.ts";
+import { clip, counted } from "../../../common/source.ts";
+import { and, type Expr, TRUE } from "../../../plan/expr.ts";
+import { join, type Plan } from "../../../plan/operators.ts";
+import { outputOf } from "../../../plan/tree.ts";
+import { nameKey } from "../../../plan/types.ts";
+import { bindCondition } from "../expr/index.ts";
+import { comparison } from "../expr/predicates.ts";
+import { restrictRead } from "../outside-masks.ts";
+import { readOf } from "../read.ts";
+import { nameOf, Scope, type ScopeEntry } from "../scope.ts";
+import { expressionsIn } from "../size.ts";
+import { contextOver, type Level } from "./context.ts";
+import { copyQuery } from "./copy.ts";
+import { callsUser, innerJoinOn, oneRow } from "./user-calls.ts";
+
+export interface Rows {
+  readonly plan: Plan;
+  readonly scope: Scope;
+  /** What `*` stands for. After `USING` that is not in the order of the scope. */
+  readonly star: readonly ScopeEntry[];
+}
+
+export function bindFrom(from: readonly syntax.Relation[], level: Level): Rows {
+  if (from.length === 0) return { plan: oneRow(), scope: Scope.EMPTY, star: [] };
+  checkLimit("depth", from.length, from[0].at);
+  let rows = bindRelation(from[0], level);
+  for (let i = 1; i < from.length; i++) rows = crossed(rows, bindRelation(from[i], level));
+  return rows;
+}
+
+const rowsOf = (plan: Plan, entries: readonly ScopeEntry[]): Rows => ({
+  plan,
+  scope: new Scope(entries),
+  star: entries.filter((entry) => !entry.hidden),
+});
+
+export function resultOf(plan: Plan, qualifier?: string, names: readonly syntax.Name[] | null = null): Rows {
+  const entries = outputOf(plan).map((column) => ({ column, qualifier }));
+  return rowsOf(plan, renamed(entries, names));
+}
+
+export function renamed(entries: readonly ScopeEntry[], names: readonly syntax.Name[] | null): readonly ScopeEntry[] {
+  if (names === null) return entries;
+  const count = entries.filter((entry) => !entry.hidden).length;
+  if (names.length !== count) {
+    const message = `the list has ${counted(names.length, "name")} for ${counted(count, "column")}`;
+    throw new RowlessError("type", message, { at: names[0]?.at });
+  }
+  return entries.map((entry, i) => (entry.hidden ? entry : { ...entry, name: names[i].text }));
+}
+
+function bindRelation(relation: syntax.Relation, level: Level): Rows {
+  switch (relation.kind) {
+    case "Table":
+      return bindTable(relation, level);
+    case "Derived": {
+      const plan = level.statement.bindQuery(relation.query, level);
+      level.statement.measure(plan, relation.at);
+      return resultOf(plan, relation.alias?.name.text, relation.alias?.columns);
+    }
+    case "Join": {
+      const chain: syntax.Join[] = [];
+      let first: syntax.Relation = relation;
+      for (; first.kind === "Join"; first = first.left) chain.push(first);
+      checkLimit("depth", chain.length, relation.at);
+      let rows = bindRelation(first, level);
+      for (const link of chain.reverse()) rows = bindJoin(link, rows, bindRelation(link.right, level), level);
+      return rows;
+    }
+  }
+}
+
+function bindTable({ name, alias, at }: syntax.Table, { statement, tables }: Level): Rows {
+  const { binder } = statement;
+  const qualifier = (alias?.name ?? name).text;
+  const common = tables?.get(name.text);
+  if (common) {
+    if (common.used) {
+      statement.count(common.size.operators, at);
+      binder.expressions.add(expressionsIn(common.plan), at);
+    }
+    const plan = common.used ? copyQuery(common.plan) : common.plan;
+    common.used = true;
+    return resultOf(plan, qualifier, alias?.columns ?? common.columns);
+  }
+  if (tables && !binder.findTable(name.text, at)) throw binder.unknownTable(name.text, at, tables.names());
+  statement.count(1, at);
+  const read = readOf(binder.table(name), qualifier);
+  binder.expressions.addOperator(read.scan.columns.length, at);
+  return rowsOf(restrictRead(read, binder, at), renamed(read.entries, alias?.columns ?? null));
+}
+
+const crossed = (left: Rows, right: Rows): Rows => ({
+  plan: join("inner", left.plan, right.plan, TRUE),
+  scope: left.scope.concat(right.scope),
+  star: left.star.concat(right.star),
+});
+
+function bindJoin({ type, on, using }: syntax.Join, left: Rows, right: Rows, level: Level): Rows {
+  const joinOn = (condition: Expr): Plan =>
+    type === "inner" ? innerJoinOn(left.plan, right.plan, condition) : join(type, left.plan, right.plan, condition);
+  const pairs = crossed(left, right);
+  if (using) {
+    const { condition, scope, star } = bindUsing(using, left, right, pairs);
+    return { plan: joinOn(condition), scope, star };
+  }
+  const condition = on ? bindCondition(on, contextOver(pairs.plan, pairs.scope, "ON", level)) : TRUE;
+  if (type === "left" && callsUser(condition)) {
+    const hint = "compute the call in a subquery on one side of the join";
+    throw new RowlessError("unsupported", "user functions are not supported in the ON of a LEFT JOIN", {
+      at: on?.at,
+      hint,
+    });
+  }
+  return { ...pairs, plan: joinOn(condition) };
+}
+
+/** A shared column comes first in `*`, once. It is the left one, which has the value in both kinds of join. */
+function bindUsing(
+  names: readonly syntax.Name[],
+  left: Rows,
+  right: Rows,
+  pairs: Rows,
+): Omit<Rows, "plan"> & { readonly condition: Expr } {
+  const shared = new Set<ScopeEntry>();
+  const merged = new Set<ScopeEntry>();
+  const terms = names.map((name) => {
+    const [ours, theirs] = [entryCalled(name, left.scope), entryCalled(name, right.scope)];
+    if (shared.has(ours)) {
+      throw new RowlessError("duplicate-name", `USING names ${clip(name.text)} twice`, { at: name.at });
+    }
+    shared.add(ours);
+    merged.add(theirs);
+    return comparison("=", ours.column, theirs.column, name.at);
+  });
+  return {
+    condition: and(terms),
+    scope: new Scope(pairs.scope.entries.map((entry) => (merged.has(entry) ? { ...entry, hidden: true } : entry))),
+    star: [...shared]
+      .filter((entry) => !entry.hidden)
+      .concat(pairs.star.filter((entry) => !shared.has(entry) && !merged.has(entry))),
+  };
+}
+
+function entryCalled({ text, at }: syntax.Name, scope: Scope): ScopeEntry {
+  const column = scope.resolve({ name: text, at });
+  return scope.entries.filter((entry) => entry.column === column && nameKey(nameOf(entry)) === nameKey(text))[0];
+}

@@ -1,0 +1,103 @@
+/** `INSERT`: a query's columns are put in the order, under the names and into the types of a table's. */
+
+import type * as syntax from "../../../../grammar/syntax.ts";
+import { RowlessError } from "../../../common/errors.ts";
+import { clip, counted } from "../../../common/source.ts";
+import { type Expr, literal, newColumn } from "../../../plan/expr.ts";
+import { canAssign, canCast } from "../../../plan/functions/coercion.ts";
+import { type Plan, type Write, write } from "../../../plan/operators.ts";
+import { type TableDefinition, turnsEmptyToNull } from "../../../plan/tables.ts";
+import { STRING, sameType } from "../../../plan/types.ts";
+import type { Binder } from "../binder.ts";
+import { reproject } from "../columns.ts";
+import { checkedCast, showType } from "../expr/coercion.ts";
+import { Scope } from "../scope.ts";
+import { expressionsToWrite } from "../size.ts";
+import type { Level } from "./context.ts";
+import { bindQuery, bindRows, bindTopLevel, isBare } from "./query.ts";
+import { valuesOf } from "./user-calls.ts";
+
+export function bindInsert({ table: name, columns, query }: syntax.Insert, binder: Binder): Write {
+  const table = binder.table(name);
+  checkWritable(table, name.at);
+  const targets = columns ? positionsOf(columns, table) : table.columns.map((_, i) => i);
+  const input = bindTopLevel(binder, (level) => bindSource(query, table, targets, level));
+  binder.expressions.addOperator(expressionsToWrite(table), name.at);
+  return write(input, table);
+}
+
+export function checkWritable({ name, format, unwritable }: TableDefinition, at: number): void {
+  if (unwritable) throw new RowlessError("unsupported", `cannot write to ${clip(name)}: ${unwritable}`, { at });
+  if (format === "memory" || format === "delta") return;
+  const hint = "only Delta tables and tables in memory can be written to";
+  throw new RowlessError("unsupported", `writing to the ${format} table ${clip(name)} is not supported`, { at, hint });
+}
+
+function positionsOf(names: readonly syntax.Name[], table: TableDefinition): number[] {
+  const scope = Scope.of(table.columns);
+  const positions = new Set<number>();
+  for (const { text, at } of names) {
+    const position = table.columns.indexOf(scope.resolve({ name: text, at }));
+    if (positions.has(position))
+      throw new RowlessError("duplicate-name", `column ${clip(text)} is listed twice`, { at });
+    positions.add(position);
+  }
+  const missing = table.fields.find((field, i) => field.notNull && !positions.has(i));
+  if (missing) {
+    const message = `[DELTA_MISSING_NOT_NULL_COLUMN_VALUE] column ${clip(missing.name)} of ${clip(table.name)} is NOT NULL, but the INSERT gives it no value`;
+    throw new RowlessError("constraint", message, { at: names[0].at });
+  }
+  return [...positions];
+}
+
+function bindSource(query: syntax.Query, table: TableDefinition, targets: readonly number[], level: Level): Plan {
+  const { body } = query;
+  if (body.kind === "Values" && isBare(query) && query.with.length === 0) {
+    // A row holds a NULL for each column that the statement leaves out.
+    level.statement.binder.expressions.addOperator(body.rows.length * (table.columns.length - targets.length), body.at);
+    // Each value goes straight to its column's type. By way of the rows' common type, 2^53 + 1 beside 1e0 would round.
+    const rows = bindRows(body.rows, level).map((row, i) =>
+      assign(row, table, targets, body.rows[i], body.rows[i].items),
+    );
+    const columns = table.columns.map(({ name, type }) => newColumn(name, type));
+    return valuesOf(columns, rows);
+  }
+  const items = body.kind === "Select" && body.items.every(({ kind }) => kind === "Item") ? body.items : [];
+  return reproject(bindQuery(query, level), (columns) => {
+    const given = columns.map(({ expr }) => expr);
+    return assign(given, table, targets, query, items).map((expr, i) => ({ name: table.columns[i].name, expr }));
+  });
+}
+
+/** One expression for each column of the table. `whole` and `parts` say where the given ones were written. */
+function assign(
+  given: readonly Expr[],
+  table: TableDefinition,
+  targets: readonly number[],
+  whole: { readonly at: number },
+  parts: readonly { readonly at: number }[],
+): Expr[] {
+  if (given.length !== targets.length) {
+    const message = `INSERT INTO ${clip(table.name)} takes ${counted(targets.length, "column")}, but gets ${given.length}`;
+    const hint = `they are ${clip(targets.map((target) => table.columns[target].name).join(", "))}`;
+    throw new RowlessError("type", message, { at: whole.at, hint });
+  }
+  const row: Expr[] = table.columns.map(({ type }) => literal(null, type));
+  given.forEach((expr, i) => {
+    const { name, type } = table.columns[targets[i]];
+    const { at } = parts[i] ?? whole;
+    if (!sameType(expr.type, type) && !canAssign(expr.type, type)) {
+      const [from, to] = [showType(expr.type), showType(type)];
+      const hint = canCast(expr.type, type) ? `write CAST(… AS ${to})` : undefined;
+      throw new RowlessError("type", `cannot store ${from} in column ${clip(name)}, which is ${to}`, { at, hint });
+    }
+    const value = checkedCast(expr, type, at);
+    row[targets[i]] = turnsEmptyToNull(table, targets[i]) ? nullIfEmpty(value) : value;
+  });
+  return row;
+}
+
+const nullIfEmpty = (text: Expr): Expr =>
+  text.kind === "Literal"
+    ? literal(text.value || null, STRING)
+    : { kind: "Call", name: "nullif", type: STRING, args: [text, literal("", STRING)] };

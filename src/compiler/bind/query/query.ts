@@ -1,0 +1,155 @@
+/** Queries: `WITH`, `UNION ALL`, `VALUES` and `LIMIT`. */
+
+import type * as syntax from "../../../../grammar/syntax.ts";
+import { RowlessError } from "../../../common/errors.ts";
+import { clip, counted } from "../../../common/source.ts";
+import { type Expr, literal, newColumn } from "../../../plan/expr.ts";
+import { transformExpr } from "../../../plan/expr-tree.ts";
+import { commonType } from "../../../plan/functions/coercion.ts";
+import { evaluateConstant } from "../../../plan/functions/evaluate.ts";
+import { type Plan, union } from "../../../plan/operators.ts";
+import { outputOf } from "../../../plan/tree.ts";
+import { type DataType, isInteger, nameKey, sameType } from "../../../plan/types.ts";
+import type { Binder } from "../binder.ts";
+import { convertColumns } from "../columns.ts";
+import { convert, showType } from "../expr/coercion.ts";
+import { bindExpr } from "../expr/index.ts";
+import { Scope } from "../scope.ts";
+import { contextOver, type Level, QueryStatement, withTables } from "./context.ts";
+import { bindFrom, renamed, resultOf } from "./from.ts";
+import { bindSelect, type Ending } from "./select.ts";
+import { oneRow, valuesOf } from "./user-calls.ts";
+
+/** Binds the queries of one statement, and puts their subqueries on top. */
+export function bindTopLevel(binder: Binder, bind: (level: Level) => Plan): Plan {
+  const statement = new QueryStatement(binder, bindQuery);
+  return binder.expressions.attempt(() => statement.withSubqueries(bind({ statement, outer: [] })));
+}
+
+const NO_ENDING: Ending = { orderBy: [], count: null, offset: 0 };
+
+export const isBare = (query: syntax.Query): boolean =>
+  query.orderBy.length === 0 && query.limit === null && query.offset === null;
+
+export function bindQuery(query: syntax.Query, around: Level): Plan {
+  const level = query.with.length === 0 ? around : bindWith(query.with, around);
+  const { body, orderBy, limit, offset, at } = query;
+  if (isBare(query)) return bindBody(body, level);
+  const { binder } = level.statement;
+  const ending = {
+    orderBy,
+    count: limit && bindCount(limit, "LIMIT", binder),
+    offset: offset ? bindCount(offset, "OFFSET", binder) : 0,
+  };
+  if (body.kind === "Select") return bindSelect(body, bindFrom(body.from, level), ending, level);
+  const rows = resultOf(bindBody(body, level), body.kind === "Values" ? body.alias?.name.text : undefined);
+  const items = [{ kind: "Star", at, qualifier: [] }] as const;
+  const all = { kind: "Select", at, distinct: false, items, where: null, groupBy: [], having: null } as const;
+  return bindSelect(all, rows, ending, level);
+}
+
+function bindBody(body: syntax.QueryBody, level: Level): Plan {
+  switch (body.kind) {
+    case "Query":
+      return bindQuery(body, level);
+    case "Select":
+      return bindSelect(body, bindFrom(body.from, level), NO_ENDING, level);
+    case "Union":
+      return bindUnion(body, level);
+    case "Values":
+      return bindValues(body, level);
+  }
+}
+
+function bindWith(tables: readonly syntax.CommonTable[], around: Level): Level {
+  const level = withTables(around);
+  const seen = new Set<string>();
+  for (const { name, columns, query } of tables) {
+    const plan = bindQuery(query, level);
+    if (columns) renamed(Scope.of(outputOf(plan)).entries, columns);
+    // One may shadow a query of an outer WITH, but not one of its own.
+    if (!seen.has(nameKey(name.text))) level.tables.remove(name.text);
+    seen.add(nameKey(name.text));
+    const size = level.statement.measure(plan, name.at);
+    level.tables.add({ name: name.text, plan, columns, size, used: false }, name.at);
+  }
+  return level;
+}
+
+/** Widens `types` to hold one more row or branch. */
+function widen(
+  types: DataType[],
+  next: readonly { readonly type: DataType }[],
+  clause: "UNION ALL" | "VALUES",
+  at: (position: number) => number,
+): void {
+  if (next.length !== types.length) {
+    const part = clause === "VALUES" ? "row" : "query";
+    const message = `this ${part} of ${clause} has ${counted(next.length, "column")}, but the first has ${types.length}`;
+    throw new RowlessError("type", message, { at: at(-1) });
+  }
+  for (let i = 0; i < types.length; i++) {
+    if (sameType(types[i], next[i].type)) continue;
+    const common = commonType(types[i], next[i].type);
+    if (!common) {
+      const both = `${showType(types[i])} and ${showType(next[i].type)}`;
+      throw new RowlessError("type", `column ${i + 1} of ${clause} mixes ${both}`, { at: at(i), hint: "add a CAST" });
+    }
+    types[i] = common;
+  }
+}
+
+function bindUnion({ inputs: written }: syntax.Union, level: Level): Plan {
+  level.statement.count(1, written[0].at);
+  const inputs = written.map((input) => bindBody(input, level));
+  const first = outputOf(inputs[0]);
+  const types = first.map(({ type }) => type);
+  for (let i = 1; i < inputs.length; i++) widen(types, outputOf(inputs[i]), "UNION ALL", () => written[i].at);
+  const converted = inputs.map((input) => convertColumns(input, types));
+  return union(
+    first.map(({ name }, i) => newColumn(name, types[i])),
+    converted.flatMap((input) => (input.kind === "Union" ? input.inputs : input)),
+  );
+}
+
+export function bindRows(rows: readonly syntax.Row[], level: Level): Expr[][] {
+  const context = contextOver(oneRow(), Scope.EMPTY, "VALUES", level);
+  return rows.map((row) => row.items.map((item) => bindExpr(item, context)));
+}
+
+function bindValues({ rows: written, alias, at }: syntax.Values, level: Level): Plan {
+  level.statement.count(1, at);
+  const rows = bindRows(written, level);
+  for (const row of rows) for (const cell of row) level.statement.binder.outside.parameters.checkTyped(cell, at);
+  const types = rows[0].map(({ type }) => type);
+  for (let i = 1; i < rows.length; i++) {
+    widen(types, rows[i], "VALUES", (position) => (written[i].items[position] ?? written[i]).at);
+  }
+  for (const row of rows) for (let i = 0; i < row.length; i++) row[i] = convert(row[i], types[i]);
+  const numbered = Scope.of(types.map((type, i) => newColumn(`col${i + 1}`, type))).entries;
+  const named = renamed(numbered, alias?.columns ?? null);
+  return valuesOf(
+    named.map(({ column, name }) => (name === undefined ? column : newColumn(name, column.type))),
+    rows,
+  );
+}
+
+/** A count shapes the plan, so a parameter in it must have its value now. */
+function bindCount(written: syntax.Expr, clause: "LIMIT" | "OFFSET", { outside: { parameters } }: Binder): number {
+  const { at } = written;
+  const bound = bindExpr(written, { scope: Scope.EMPTY, clause, parameters });
+  const expr = transformExpr(bound, (part) => {
+    if (part.kind !== "Parameter") return part;
+    const given = parameters.values.get(part.name);
+    parameters.counts.add(part.name);
+    if (given) return literal(given.value, given.type);
+    const name = clip(part.name);
+    const hint = `give it one, as in --param ${name}=10`;
+    throw new RowlessError("parameter", `${clause} needs the value of :${name} to make a plan`, { at, hint });
+  });
+  const value = isInteger(expr.type) ? evaluateConstant(expr) : undefined;
+  if ((typeof value !== "number" && typeof value !== "bigint") || value < 0) {
+    throw new RowlessError("type", `${clause} takes a constant whole number, 0 or more`, { at });
+  }
+  return Math.min(Number(value), Number.MAX_SAFE_INTEGER);
+}

@@ -1,0 +1,39 @@
+/** The read of a table. */
+import { RowlessError } from "../../common/errors.ts";
+import { type Column, newColumn } from "../../plan/expr.ts";
+import { type Scan, scan } from "../../plan/operators.ts";
+import { ROW_ADDRESS, type TableDefinition } from "../../plan/tables.ts";
+import { nameKey, UBIGINT } from "../../plan/types.ts";
+import type { ScopeEntry } from "./scope.ts";
+
+const ROW_ID = "_rowid";
+
+export interface Read {
+  /** Its list of columns grows by the address when that is first used, so take its output only after binding. */
+  readonly scan: Scan;
+  /** One for each field, then the hidden `_rowaddr` and `_rowid`. */
+  readonly entries: readonly ScopeEntry[];
+  /** The row address, which the scan lists from then on. */
+  readonly address: () => Column;
+}
+
+function refuseRowId(): never {
+  const message = "_rowid is not supported on a Lance table whose stable row ids may differ from its addresses";
+  throw new RowlessError("unsupported", message, { hint: `use ${ROW_ADDRESS}` });
+}
+
+/** Outside masks are not its business: `restrictRead` adds them in SQL, and lowering adds them to a typed plan. */
+export function readOf(table: TableDefinition, qualifier: string = table.name): Read {
+  const columns = table.columns.map(({ name, type }) => newColumn(name, type));
+  const entries: ScopeEntry[] = columns.map((column) => ({ column, qualifier }));
+  const column = newColumn(ROW_ADDRESS, UBIGINT);
+  const address = (): Column => {
+    if (columns.at(-1) !== column) columns.push(column);
+    return column;
+  };
+  entries.push({ column, qualifier, hidden: true, onUse: address });
+  if (!columns.some(({ name }) => name[0] === "_" && nameKey(name) === ROW_ID)) {
+    entries.push({ column, qualifier, name: ROW_ID, hidden: true, onUse: table.hasOwnRowIds ? refuseRowId : address });
+  }
+  return { scan: scan(table, columns), entries, address };
+}

@@ -1,0 +1,125 @@
+/** The columns that an expression may name. */
+import { didYouMean, RowlessError } from "../../common/errors.ts";
+import { clip } from "../../common/source.ts";
+import type { Column } from "../../plan/expr.ts";
+import { nameKey } from "../../plan/types.ts";
+
+export interface ScopeEntry {
+  readonly column: Column;
+  /** What it is called here, if not by the column's own name: an alias, or `_rowid`. */
+  readonly name?: string;
+  /** The table or alias before the dot. */
+  readonly qualifier?: string;
+  /** The n of `name#n` in plan text. Without one, n counts the entries of that name from 1. */
+  readonly suffix?: number;
+  /** Left out of `*`, and found only when no visible column has its name. */
+  readonly hidden?: boolean;
+  /** Called each time that a name resolves to it. It may throw to refuse the use. */
+  readonly onUse?: (at: number) => void;
+}
+
+export interface ColumnName {
+  readonly name: string;
+  readonly qualifier?: string;
+  readonly suffix?: number;
+  readonly at: number;
+}
+
+export const nameOf = (entry: ScopeEntry): string => entry.name ?? entry.column.name;
+
+const spell = ({ name, qualifier, suffix }: Omit<ColumnName, "at">): string =>
+  clip(`${qualifier === undefined ? "" : `${qualifier}.`}${name}${suffix === undefined ? "" : `#${suffix}`}`);
+
+const isFrom = (entry: ScopeEntry, qualifierKey: string): boolean =>
+  entry.qualifier !== undefined && nameKey(entry.qualifier) === qualifierKey;
+
+const MOST_LISTED = 8;
+
+const list = (names: readonly string[]): string =>
+  names.slice(0, MOST_LISTED).join(", ") + (names.length > MOST_LISTED ? ", …" : "");
+
+export class Scope {
+  static readonly EMPTY = new Scope([]);
+
+  readonly entries: readonly ScopeEntry[];
+  #byName: Map<string, ScopeEntry[]> | undefined;
+
+  constructor(entries: readonly ScopeEntry[]) {
+    this.entries = entries;
+  }
+
+  static of(columns: readonly Column[], qualifier?: string): Scope {
+    return new Scope(columns.map((column) => ({ column, qualifier })));
+  }
+
+  concat(other: Scope): Scope {
+    return new Scope(this.entries.concat(other.entries));
+  }
+
+  hasQualifier(qualifier: string): boolean {
+    const key = nameKey(qualifier);
+    return this.entries.some((entry) => isFrom(entry, key));
+  }
+
+  /** What `*` or `qualifier.*` stands for. */
+  visible(qualifier?: string): ScopeEntry[] {
+    const key = qualifier === undefined ? undefined : nameKey(qualifier);
+    return this.entries.filter((entry) => !entry.hidden && (key === undefined || isFrom(entry, key)));
+  }
+
+  /** Undefined if no column has the name. Throws if two do. */
+  find(wanted: ColumnName): Column | undefined {
+    let found: readonly ScopeEntry[] = this.#named(wanted.name);
+    if (wanted.qualifier !== undefined) {
+      const key = nameKey(wanted.qualifier);
+      found = found.filter((entry) => isFrom(entry, key));
+    }
+    if (wanted.suffix !== undefined) found = found.filter((entry, i) => (entry.suffix ?? i + 1) === wanted.suffix);
+    if (found.length > 1 && found.some((entry) => !entry.hidden)) found = found.filter((entry) => !entry.hidden);
+    if (found.length === 0) return undefined;
+    const { column, onUse } = found[0];
+    if (found.some((entry) => entry.column.id !== column.id)) throw ambiguity(wanted, found);
+    onUse?.(wanted.at);
+    return column;
+  }
+
+  resolve(wanted: ColumnName): Column {
+    const column = this.find(wanted);
+    if (column === undefined) throw this.unknown(wanted);
+    return column;
+  }
+
+  /** The error for a name that `find` did not find. */
+  unknown(wanted: ColumnName): RowlessError {
+    const { name, qualifier, at } = wanted;
+    if (qualifier !== undefined && !this.hasQualifier(qualifier)) {
+      const qualifiers = this.entries.flatMap((entry) => entry.qualifier ?? []);
+      const hint = didYouMean(qualifier, qualifiers.concat(this.entries.map(nameOf)));
+      return new RowlessError("unknown-column", `no table or column is called ${clip(qualifier)} here`, { at, hint });
+    }
+    const near = this.entries.filter((entry) => qualifier === undefined || isFrom(entry, nameKey(qualifier)));
+    const shown = this.visible(qualifier).map((entry) => clip(nameOf(entry), 30));
+    const hint =
+      didYouMean(name, near.map(nameOf)) ?? (shown.length > 0 ? `the columns are ${list(shown)}` : undefined);
+    return new RowlessError("unknown-column", `unknown column ${spell(wanted)}`, { at, hint });
+  }
+
+  #named(name: string): readonly ScopeEntry[] {
+    if (this.#byName === undefined) {
+      this.#byName = new Map();
+      for (const entry of this.entries) {
+        const key = nameKey(nameOf(entry));
+        const namesakes = this.#byName.get(key);
+        if (namesakes) namesakes.push(entry);
+        else this.#byName.set(key, [entry]);
+      }
+    }
+    return this.#byName.get(nameKey(name)) ?? [];
+  }
+}
+
+function ambiguity(wanted: ColumnName, found: readonly ScopeEntry[]): RowlessError {
+  const choices = new Set(found.map((entry) => spell({ ...entry, name: nameOf(entry) })));
+  const hint = choices.size === found.length ? `write one of ${list([...choices])}` : "give each its own name with AS";
+  return new RowlessError("ambiguous-name", `column ${spell(wanted)} is ambiguous`, { at: wanted.at, hint });
+}

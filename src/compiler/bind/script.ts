@@ -1,0 +1,87 @@
+/** Syntax and a catalog to bound and lowered statements. */
+
+import type * as syntax from "../../../grammar/syntax.ts";
+import type { Plan } from "../../plan/operators.ts";
+import { exprsOf, operatorsOf } from "../../plan/tree.ts";
+import { nameKey } from "../../plan/types.ts";
+import { Binder, Unread } from "./binder.ts";
+import type { BoundScript, Catalog, Outside } from "./catalog.ts";
+import { createFunction, createMask, createTable, placed } from "./ddl/declarations.ts";
+import { createIndex, dropIndex, indexesFor } from "./ddl/indexes.ts";
+import { defineTable, storedSchema } from "./ddl/table.ts";
+import { lowerSql, lowerTyped } from "./lower.ts";
+import { placeOutsideMask } from "./outside-masks.ts";
+import { bindPlanText } from "./plan-text/index.ts";
+import { bindInsert } from "./query/insert.ts";
+import { bindQuery, bindTopLevel } from "./query/query.ts";
+
+/** Errors carry an offset; the caller locates them. `lasting` is left as it was. */
+export async function bindScript(script: syntax.Script, lasting: Catalog, outside: Outside): Promise<BoundScript> {
+  const binder = new Binder(lasting, outside);
+  for (const statement of script)
+    if (statement.kind === "CreateMask") binder.maskNames.add(nameKey(statement.name.text));
+  for (const statement of script) {
+    binder.at = statement.at;
+    await complete(binder, () => bindStatement(statement, binder));
+  }
+  for (const mask of outside.masks) await complete(binder, () => placeOutsideMask(mask, binder));
+  const { statements, catalog, externalMasks, restrictions } = binder;
+  return { statements, parameters: outside.parameters, catalog, externalMasks, restrictions };
+}
+
+/** Takes one step, with the reading that it turns out to need. */
+async function complete(binder: Binder, step: () => Promise<void> | void): Promise<void> {
+  for (;;) {
+    try {
+      await step();
+      break;
+    } catch (thrown) {
+      if (!(thrown instanceof Unread)) throw thrown;
+      const { table, at } = thrown;
+      const schema = storedSchema(await placed(at, () => table.schema()));
+      const { tables } = binder.catalog;
+      const earlier = tables.get(table.name);
+      const { revision, hasDeletions } = schema;
+      const isCurrent = earlier !== undefined && earlier.revision === revision;
+      if (isCurrent && earlier.hasDeletions === hasDeletions) continue;
+      tables.remove(table.name);
+      tables.add(
+        isCurrent ? { ...earlier, hasDeletions } : defineTable({ text: table.name, at }, table.location, schema),
+      );
+    }
+  }
+  for (const { path, table, at } of binder.maskFiles.splice(0)) {
+    await placed(at, () => binder.outside.checkMaskFile(path, table));
+  }
+}
+
+function bindStatement(statement: syntax.Statement, binder: Binder): Promise<void> | void {
+  const { at } = statement;
+  switch (statement.kind) {
+    case "Query": {
+      const plan = bindTopLevel(binder, (level) => bindQuery(statement, level));
+      return addPlan(lowerSql(plan, at), binder);
+    }
+    case "Insert":
+      return addPlan(lowerSql(bindInsert(statement, binder), at), binder);
+    case "Plan": {
+      const written = bindPlanText(statement, binder);
+      return addPlan(lowerTyped(written, binder, at), binder, written);
+    }
+    case "CreateTable":
+      return createTable(statement, binder);
+    case "CreateMask":
+      return createMask(statement, binder);
+    case "CreateFunction":
+      return createFunction(statement, binder);
+    case "CreateIndex":
+      return createIndex(statement, binder);
+    case "DropIndex":
+      return dropIndex(statement, binder);
+  }
+}
+
+async function addPlan(plan: Plan, binder: Binder, written?: Plan): Promise<void> {
+  if (binder.functions.size > 0) binder.declareFunctionsIn(operatorsOf(plan).flatMap(exprsOf));
+  binder.statements.push({ kind: "Plan", at: binder.at, plan, written, indexes: await indexesFor(plan, binder) });
+}

@@ -1,0 +1,137 @@
+import { parseScript } from "../../grammar/index.ts";
+import { asRowlessError, didYouMean, RowlessError } from "../common/errors.ts";
+import { checkLimit, limitOf } from "../common/limits.ts";
+import { printable, type Source } from "../common/source.ts";
+import { detectDialect, readEnginePlans } from "../dialects/index.ts";
+import { offloadOf } from "../dialects/spark/engines/index.ts";
+import { type RewriteOptions, rewrite } from "../optimizer/driver.ts";
+import { NATIVE } from "../optimizer/layout/native.ts";
+import type { Profile } from "../optimizer/layout/profile.ts";
+import type { Trace } from "../optimizer/trace.ts";
+import type { Plan } from "../plan/operators.ts";
+import { printScript } from "../plan/print/script.ts";
+import { nameKey } from "../plan/types.ts";
+import { Catalog } from "./bind/catalog.ts";
+import type { Parameters } from "./bind/expr/parameters.ts";
+import { bindScript } from "./bind/script.ts";
+import { outsideOf } from "./bind-environment.ts";
+import type { Compilation, CompiledPlan } from "./index.ts";
+import { counterFor, indexChoices } from "./index-choice.ts";
+import { lanceMasksOf } from "./lance-masks.ts";
+import { warnOfAliases, warnOfUnboundMasks } from "./mask-warnings.ts";
+import { requiredMasksOf } from "./required-masks.ts";
+import { chosenRules } from "./rule-set.ts";
+import type { Dialect, Settings } from "./settings.ts";
+
+type Optimizer = (plan: Plan, profile: Profile, given?: Pick<RewriteOptions, "indexes" | "masks">) => Trace;
+
+const notesOf = ({ notes }: Trace): string[] => [...new Set(notes.map(({ text }) => text))];
+
+/** Every failure is a `RowlessError`, located in the source if it has a place there. */
+export async function compile(given: Source, settings: Settings = {}): Promise<Compilation> {
+  // `readFileSync(path, "utf8")` keeps a byte order mark.
+  const source = given.text.startsWith("\ufeff") ? { ...given, text: given.text.slice(1) } : given;
+  try {
+    // A character is at most three bytes, so most texts need no counting.
+    if (3 * source.text.length > limitOf("text")) checkLimit("text", Buffer.byteLength(source.text));
+    const rules = chosenRules(settings);
+    const validate = settings.validate || Boolean(settings.rules?.length);
+    const offload = offloadOf(settings.offload);
+    const optimize: Optimizer = (plan, profile, given) =>
+      rewrite(plan, { rules, profile, validate, offload, ...given, exact: settings.exact, probes: settings.probes });
+    const dialect = settings.dialect ?? detectDialect(source.text);
+    return dialect === "sql"
+      ? await compileScript(source, settings, optimize)
+      : await compileEnginePlans(source, dialect, settings, optimize);
+  } catch (error) {
+    throw asRowlessError(error).locate(source);
+  }
+}
+
+async function compileScript(source: Source, settings: Settings, optimize: Optimizer): Promise<Compilation> {
+  const params = Object.fromEntries(settings.params ?? []);
+  const syntax = parseScript(source.text);
+  const script = await bindScript(syntax, settings.catalog ?? new Catalog(), outsideOf(source, params, settings));
+  warnOfMisspeltParameters(
+    script.parameters,
+    Object.keys(params).filter((name) => params[name] !== undefined),
+    settings,
+  );
+  warnOfUnboundMasks(script, settings);
+  await warnOfAliases(script, settings);
+
+  const masks = requiredMasksOf(script, settings);
+  const plans: CompiledPlan[] = [];
+  const lineAt = lineCounter(source.text);
+  const statements = script.statements.map((statement) => {
+    if (statement.kind !== "Plan") return statement;
+    try {
+      const trace = optimize(statement.plan, NATIVE, { indexes: statement.indexes, masks });
+      plans.push({
+        trace,
+        profile: NATIVE,
+        line: lineAt(statement.at),
+        notes: notesOf(trace),
+        written: statement.written,
+      });
+      return { ...statement, plan: trace.after };
+    } catch (error) {
+      throw asRowlessError(error).locate(source, statement.at);
+    }
+  });
+  if (script.statements.some((each) => each.kind === "Plan" && each.indexes?.length)) {
+    const count = counterFor(script, settings);
+    for (const [i, plan] of plans.entries())
+      plans[i] = { ...plan, notes: plan.notes.concat(await indexChoices(plan.trace.after, count)) };
+  }
+  const written = new Set(syntax.filter(({ kind }) => kind === "CreateMask").map(({ at }) => at));
+  const ownMasks = new Set(
+    statements.flatMap((each) => (each.kind === "CreateMask" && written.has(each.at) ? each.mask : [])),
+  );
+  return {
+    source,
+    settings,
+    script: { ...script, ownMasks, lastAt: syntax.at(-1)?.at },
+    dialect: "sql",
+    plans,
+    print: (options = {}) => printScript(statements, options),
+  };
+}
+
+/** Compiling needs no values, and one set may serve many scripts. But a spare value beside a missing one is a slip. */
+function warnOfMisspeltParameters({ values, missing }: Parameters, given: string[], { onWarning }: Settings): void {
+  if (missing.size === 0) return;
+  const used = new Set(Array.from(values.keys(), nameKey));
+  for (const name of given) {
+    const hint = used.has(nameKey(name)) ? undefined : didYouMean(name, missing.keys());
+    if (hint) onWarning?.(printable(`parameter :${name} is not used; ${hint}`));
+  }
+}
+
+async function compileEnginePlans(
+  source: Source,
+  dialect: Exclude<Dialect, "sql">,
+  settings: Settings,
+  optimize: Optimizer,
+): Promise<Compilation> {
+  const { masks = [] } = settings;
+  // To go on without the mask would print a plan that reads the rows that it was meant to keep out.
+  if (masks.length > 0 && dialect !== "lance")
+    throw new RowlessError("unsupported", `a mask cannot be applied to the text of a ${dialect} plan`);
+  const read = readEnginePlans(source, dialect, await lanceMasksOf(masks));
+  const plans = read.plans.map(({ plan, profile, line, notes = [] }) => {
+    const trace = optimize(plan, profile);
+    return { trace, profile, line, notes: notes.concat(notesOf(trace)) };
+  });
+  return { source, settings, dialect, plans, print: () => read.print(plans.map(({ trace }) => trace.after)) };
+}
+
+/** For offsets that ascend, so that a script of many statements is walked once. */
+function lineCounter(text: string): (at: number) => number {
+  let line = 1;
+  let end = text.indexOf("\n");
+  return (at) => {
+    for (; end !== -1 && end < at; end = text.indexOf("\n", end + 1)) line++;
+    return line;
+  };
+}

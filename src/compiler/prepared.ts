@@ -1,0 +1,87 @@
+/** One text, compiled once for each shape of call: the types of its parameters, and the names of its masks. */
+
+import { RowlessError } from "../common/errors.ts";
+import { sameType } from "../plan/types.ts";
+import { indexesStamp } from "../storage/index-file.ts";
+import { deltaSchemaAt } from "../storage/schema.ts";
+import { Parameters } from "./bind/expr/parameters.ts";
+import { compile } from "./compile.ts";
+import type { Compilation } from "./index.ts";
+import { warnOfUnboundMasks } from "./mask-warnings.ts";
+import type { Settings } from "./settings.ts";
+
+const MOST_SHAPES = 16;
+
+const shapeOf = ({ masks = [], disable, exact, probes, engine }: Settings): string =>
+  JSON.stringify([masks.map(({ table }) => table), disable, exact, probes, !engine]);
+
+/** The new values, if the plan that was compiled for the old ones is the plan for these too. */
+function rebound(old: Parameters, { params = [] }: Settings): Parameters | undefined {
+  const parameters = new Parameters(Object.fromEntries(params));
+  for (const [name, { type, value }] of old.values) {
+    if (!parameters.has(name) || !sameType(parameters.bind(name, type, 0).type, type)) return undefined;
+    if (old.counts.has(name) && parameters.values.get(name)?.value !== value) return undefined;
+  }
+  return old.missing.size === 0 ? parameters : undefined;
+}
+
+/** What a compilation took from beyond its text, as that is now. Undefined if it is known to have changed. */
+async function premisesOf({ script }: Compilation, { catalog }: Settings): Promise<string | undefined> {
+  const premises: unknown[] = [catalog?.tables.changes, catalog?.masks.changes, catalog?.functions.changes];
+  for (const statement of script?.statements ?? []) {
+    if (statement.kind !== "CreateTable") continue;
+    const { table } = statement;
+    if (table.format === "spark") continue;
+    premises.push(table.location === null ? catalog?.indexesOn(table) : indexesStamp(table.location));
+    const stored = table.format === "delta" && table.location !== null && (await deltaSchemaAt(table.location));
+    if (stored && stored.revision !== table.revision) return undefined;
+  }
+  return JSON.stringify(premises);
+}
+
+/** These statements are bound to the indexes that there are. */
+const changesIndexes = ({ script }: Compilation): boolean =>
+  script?.statements.some(({ kind }) => kind === "CreateIndex" || kind === "DropIndex") ?? false;
+
+export class PreparedText {
+  readonly #text: string;
+  /** The newest first. */
+  #compiled: { readonly shape: string; readonly premises: string; readonly compilation: Compilation }[] = [];
+
+  constructor(text: string) {
+    this.#text = text;
+  }
+
+  /** Throws the faults that no parameter's value could mend. */
+  async check(settings: Settings): Promise<void> {
+    try {
+      await compile({ text: this.#text }, settings);
+    } catch (error) {
+      if (!(error instanceof RowlessError && error.code === "parameter")) throw error;
+    }
+  }
+
+  async compile(settings: Settings): Promise<Compilation> {
+    const shape = shapeOf(settings);
+    for (const { shape: known, premises, compilation } of this.#compiled) {
+      const { script } = compilation;
+      const parameters = known === shape && script && rebound(script.parameters, settings);
+      if (!parameters) continue;
+      if (premises === (await premisesOf(compilation, settings))) {
+        warnOfUnboundMasks(script, settings);
+        return { ...compilation, settings, script: { ...script, parameters } };
+      }
+      this.#compiled = [];
+      break;
+    }
+    const compilation = await compile({ text: this.#text }, settings);
+    const premises = await premisesOf(compilation, settings);
+    if (premises === undefined || changesIndexes(compilation)) return compilation;
+    // Its own settings are left out, so that the first call's masks can be collected.
+    this.#compiled = [
+      { shape, premises, compilation: { ...compilation, settings: {} } },
+      ...this.#compiled.slice(0, MOST_SHAPES - 1),
+    ];
+    return compilation;
+  }
+}

@@ -1,0 +1,47 @@
+import type { RowMask } from "../mask/row-mask.ts";
+import type { StoredSchema } from "../plan/tables.ts";
+import type { ArrowTable } from "../storage/arrow-types.ts";
+import type { Catalog } from "./bind/catalog.ts";
+
+export type Dialect = "sql" | "spark" | "lance";
+
+/** A mask that restricts every read of a table: a file, or one from the library. */
+export type OutsideMask =
+  | { readonly table: string; readonly mode: "allow" | "block"; readonly path: string }
+  | { readonly table: string; readonly mask: RowMask };
+
+/** The bodies of the functions that `CREATE FUNCTION` declares, by name. */
+export type FunctionBodies = Readonly<Record<string, (...args: never[]) => unknown>>;
+
+/** All that a compilation takes apart from its text. Paths here are relative to the working folder. */
+export interface Settings {
+  /** What paths in the text are relative to. By default the folder of the source's file, or else the working folder. */
+  readonly folder?: string;
+  /** By default, what the first lines show. */
+  readonly dialect?: Dialect;
+  /** Pairs of a name and a path or an Arrow table. A `Map` will do. */
+  readonly tables?: Iterable<readonly [string, string | ArrowTable]>;
+  /** What earlier scripts declared. Compiling leaves it as it was. */
+  readonly catalog?: Catalog;
+  /** Only running calls them. */
+  readonly functions?: FunctionBodies;
+  /** Several for one table are ANDed. */
+  readonly masks?: readonly OutsideMask[];
+  /** Pairs of a name, without its colon, and a value. */
+  readonly params?: Iterable<readonly [string, unknown]>;
+  /** The user's own rules, as they came: their shape is checked. */
+  readonly rules?: readonly unknown[];
+  readonly disable?: readonly string[];
+  readonly only?: readonly string[];
+  /** The row operators of a Spark plan to assume a columnar twin for, or `all`. */
+  readonly offload?: readonly string[];
+  /** Ignore vector indexes. */
+  readonly exact?: boolean;
+  /** How many lists an index search probes. */
+  readonly probes?: number;
+  /** Where the plans will run, if that is Spark. It knows the tables that only it can see. */
+  readonly engine?: { schemaAt(location: string): Promise<StoredSchema> } | undefined;
+  /** Validate the plan after every firing. It is always done when there are `rules`. */
+  readonly validate?: boolean;
+  readonly onWarning?: (message: string) => void;
+}

@@ -1,0 +1,125 @@
+/** Another engine, as a table of data, and the profile that the layout planner gets for one of its plans. */
+import {
+  type Layout,
+  type Mode,
+  type Profile,
+  ROWS,
+  type TransitionGraph,
+  UNKNOWN_LAYOUT,
+} from "../optimizer/layout/profile.ts";
+import type { Plan } from "../plan/operators.ts";
+
+/** The text does not say which layout it is, so the node on the other side of the edge is believed. */
+export const EITHER = "either";
+/** The operator hands on whatever its children give. */
+export const INHERITED = "inherited";
+
+export interface OperatorEntry {
+  /** How many children it has, not counting inner ones. Absent if that varies. */
+  readonly children?: number | "some";
+  /** A layout, `EITHER` or `INHERITED`; or how to read one of those from the arguments. */
+  readonly gives: Layout | ((args: string) => Layout);
+  /** A layout or `EITHER`. Absent for an operator that takes what it gives. */
+  readonly takes?: Layout;
+  /** What it takes from a child of a given name, in place of `takes`. */
+  readonly takesFrom?: Readonly<Record<string, Layout>>;
+  /** The conversion that it does itself, worded to follow its name. */
+  readonly hides?: string;
+  /** Its inner children are logical plans, which have no layout. */
+  readonly holdsLogicalPlans?: boolean;
+}
+
+export interface Engine {
+  readonly name: string;
+  readonly graph: TransitionGraph;
+  /** By the first word of the printed name. Transitions are in `graph`, and any other operator is a barrier. */
+  readonly operators: ReadonlyMap<string, OperatorEntry>;
+  /** For a name that is not in `operators` but is formed as the engine forms its own. */
+  readonly byConvention?: (name: string) => OperatorEntry | undefined;
+  /** A layout that is asked for by an operator which otherwise takes rows. */
+  readonly passesForRows?: Layout;
+  readonly native?: {
+    readonly layout: Layout;
+    /** The columnar operator that stands in for each of Spark's. */
+    readonly twins: ReadonlyMap<string, string>;
+    /** Present if the engine can check NOT NULL on its batches. */
+    readonly notNullCaveat?: string;
+  };
+}
+
+export function entryOf(name: string, { graph, operators, byConvention }: Engine): OperatorEntry | undefined {
+  const transition = graph.transitions.get(name);
+  if (transition) return { children: 1, gives: transition.to, takes: transition.from };
+  const [word] = name.split(" ", 1);
+  return operators.get(name) ?? operators.get(word) ?? byConvention?.(word);
+}
+
+/** A printed operator has the one mode that was inferred for it. */
+function modesOf(operator: Plan): readonly Mode[] {
+  const { gives, takes } = operator.kind === "Foreign" ? operator : { gives: UNKNOWN_LAYOUT, takes: [UNKNOWN_LAYOUT] };
+  return [{ gives, takes, cost: 0 }];
+}
+
+/** So small that all the swaps of a plan cost less than a transition, and yet none is made for nothing. */
+const SWAP_COST = 2 ** -20;
+
+function twinOf(operator: Plan, engine: Engine): Mode | undefined {
+  if (operator.kind !== "Foreign" || operator.shared || !engine.native) return undefined;
+  const { layout, twins } = engine.native;
+  const entry = entryOf(operator.name, engine);
+  if (!entry || (operator.gives !== ROWS && !entry.hides)) return undefined;
+  const name = twins.get(operator.name) ?? (entry.gives === INHERITED || entry.hides ? operator.name : undefined);
+  // Subqueries come first, and go on giving what they gave.
+  const inner = typeof entry.children === "number" ? operator.takes.length - entry.children : 0;
+  // An adaptive plan that has not run has row operators right on batches, and no transitions to save.
+  if (!name || operator.takes.slice(inner).some((taken) => taken !== ROWS && !entry.hides)) return undefined;
+  return {
+    name,
+    gives: layout,
+    takes: operator.takes.map((taken, i) => (i < inner ? taken : layout)),
+    cost: SWAP_COST,
+  };
+}
+
+function nativeParts(engine: Engine): Pick<Profile, "twinOf" | "hiddenIn" | "notNullCheck"> {
+  if (!engine.native) return {};
+  const { layout, notNullCaveat: caveat } = engine.native;
+  return {
+    twinOf: (operator) => twinOf(operator, engine),
+    hiddenIn: (operator) => (operator.kind === "Foreign" ? entryOf(operator.name, engine)?.hides : undefined),
+    notNullCheck: caveat ? { layout, caveat } : undefined,
+  };
+}
+
+/** `root` is what the plan gives as printed: the text does not show who consumes it. */
+export const profileOf = (engine: Engine, root: Layout): Profile => ({
+  ...nativeParts(engine),
+  name: engine.name,
+  graph: engine.graph,
+  root,
+  printed: true,
+  modesOf,
+  isWrapper: (operator) =>
+    operator.kind === "Foreign" && operator.inputs.length === 1 && entryOf(operator.name, engine)?.gives === INHERITED,
+  newTransition: ({ name, from, to }, input) => ({
+    kind: "Foreign",
+    name,
+    args: "",
+    inputs: [input],
+    line: input.kind === "Foreign" ? input.line : 1,
+    gives: to,
+    takes: [from],
+  }),
+});
+
+export interface EnginePlans {
+  readonly plans: readonly {
+    readonly plan: Plan;
+    readonly profile: Profile;
+    readonly line: number;
+    /** What the dialect has to say of the plan. */
+    readonly notes?: readonly string[];
+  }[];
+  /** The source with each plan replaced by the one at its position in `after`, and all else as it was. */
+  readonly print: (after: readonly Plan[]) => string;
+}

@@ -1,0 +1,169 @@
+/** The walk that offers each operator to its rules until none has anything left to do. */
+import { messageOf, RowlessError } from "../common/errors.ts";
+import type { Plan, PlanKind } from "../plan/operators.ts";
+import { inputsOf, mapInputs, operatorsOf } from "../plan/tree.ts";
+import { chained, chainOn, unchained } from "./detach-transitions.ts";
+import { type Outcome, PHASES, type Rule, type RuleContext } from "./rule.ts";
+import type { Declined } from "./trace.ts";
+
+/** Gives the whole plan with a node put in the place that the walk has reached. */
+type Place = (node: Plan) => Plan;
+
+export interface Observer {
+  fired(rule: Rule, replaced: Plan, replacement: Plan, whole: () => Plan): void;
+  declined(declined: Declined): void;
+}
+
+interface Entry {
+  readonly rule: Rule;
+  readonly phase: number;
+}
+
+/** Rules by the operator that they are offered, each list in phase order. */
+export type RuleTable = ReadonlyMap<PlanKind | "root", readonly Entry[]>;
+
+export function ruleTable(rules: readonly Rule[]): RuleTable {
+  const table = new Map<PlanKind | "root", Entry[]>();
+  for (const [phase, name] of PHASES.entries()) {
+    for (const rule of rules.filter((rule) => rule.phase === name)) {
+      for (const kind of rule.on === "root" ? [rule.on] : rule.on) {
+        table.set(kind, [...(table.get(kind) ?? []), { rule, phase }]);
+      }
+    }
+  }
+  return table;
+}
+
+const SPARE_FIRINGS = 500;
+const FIRINGS_PER_OPERATOR = 50;
+const RECENT_FIRINGS = 24;
+
+export class FixedPoint {
+  /** For each subtree, the last phase in which it was found to need nothing. Identity says that it has not changed. */
+  readonly #settledIn = new Map<Plan, number>();
+  /** Declines are reported only if they are the last word on an operator, and not on a draft of it. */
+  readonly #declines = new Map<Plan, Declined[]>();
+  readonly #recent: string[] = [];
+  #firings = 0;
+  #cap = SPARE_FIRINGS;
+  #phase = 0;
+
+  constructor(
+    private readonly start: Plan,
+    private readonly rules: RuleTable,
+    private readonly context: RuleContext,
+    private readonly observer: Observer,
+  ) {}
+
+  /**
+   * Runs the phases from `first` to `last`. Each keeps the rules of those before it in play, since a late rewrite can
+   * open an early one. So the result is a fixed point of them all, and optimizing it again changes nothing.
+   */
+  run(first: number, last: number): Plan {
+    let plan = this.start;
+    for (this.#phase = first; this.#phase <= last; this.#phase++) {
+      for (let next: Plan | undefined = plan; next; next = this.#offerRoot(plan)) {
+        plan = this.#settle(next, (root) => root);
+      }
+    }
+    if (this.#declines.size > 0) for (const node of operatorsOf(plan)) this.#report(node);
+    return plan;
+  }
+
+  #offerRoot(plan: Plan): Plan | undefined {
+    if (!this.rules.has("root")) return undefined;
+    const chain = chainOn(plan);
+    if (!chain) return this.#offer(plan, "root", 0, (root) => root);
+    const bare = unchained(plan);
+    const replacement = this.#offer(bare, "root", 0, (root) => chained(root, chain));
+    this.#report(bare);
+    return replacement && chained(replacement, chain);
+  }
+
+  #settle(start: Plan, place: Place): Plan {
+    let node = start;
+    for (;;) {
+      const settledIn = this.#settledIn.get(node) ?? -1;
+      if (settledIn === this.#phase) return node;
+      if (chainOn(node)) return this.#settleBeneathChain(node, place);
+      const next = this.#offer(node, node.kind, settledIn + 1, place) ?? this.#settleInputs(node, place);
+      if (next === node) this.#settledIn.set(node, this.#phase);
+      node = next;
+    }
+  }
+
+  /** The transitions above an operator stay above whatever replaces it. */
+  #settleBeneathChain(carrier: Plan, place: Place): Plan {
+    const chain = chainOn(carrier) ?? [];
+    const bare = unchained(carrier);
+    this.#inherit(bare, carrier);
+    const settled = this.#settle(bare, (node) => place(chained(node, chain)));
+    const result = settled === bare ? carrier : chained(settled, chain);
+    this.#inherit(result, settled);
+    return result;
+  }
+
+  #inherit(copy: Plan, original: Plan): void {
+    this.#settledIn.set(copy, this.#settledIn.get(original) ?? -1);
+    const declines = this.#declines.get(original);
+    if (declines) this.#declines.set(copy, declines);
+  }
+
+  #settleInputs(node: Plan, place: Place): Plan {
+    if (inputsOf(node).length === 0) return node;
+    const settled: Plan[] = [];
+    return mapInputs(node, (input, index) => {
+      const inPlace: Place = (replacement) =>
+        place(mapInputs(node, (sibling, i) => (i < index ? settled[i] : i === index ? replacement : sibling)));
+      settled[index] = this.#settle(input, inPlace);
+      return settled[index];
+    });
+  }
+
+  #offer(node: Plan, key: PlanKind | "root", fromPhase: number, place: Place): Plan | undefined {
+    for (const { rule, phase } of this.rules.get(key) ?? []) {
+      if (phase < fromPhase) continue;
+      if (phase > this.#phase) break;
+      const outcome = this.#apply(rule, node);
+      if (!outcome || outcome === node) continue;
+      if (outcome.kind === "Decline") {
+        const declined = { rule: rule.name, code: outcome.code, reason: outcome.reason };
+        this.#declines.set(node, [...(this.#declines.get(node) ?? []), declined]);
+        continue;
+      }
+      this.#count(rule);
+      // An operator that keeps its kind is offered to the same rules again, and they will say what still holds.
+      if (outcome.kind !== node.kind || key === "root") this.#report(node);
+      this.observer.fired(rule, node, outcome, () => place(outcome));
+      return outcome;
+    }
+    return undefined;
+  }
+
+  #apply(rule: Rule, node: Plan): Outcome {
+    try {
+      return rule.apply(node, this.context);
+    } catch (cause) {
+      if (cause instanceof RowlessError && cause.code === "limit") throw cause;
+      throw new RowlessError("bad-rule", `rule ${rule.name} threw on ${node.kind}: ${messageOf(cause)}`, { cause });
+    }
+  }
+
+  #report(node: Plan): void {
+    for (const declined of this.#declines.get(node) ?? []) this.observer.declined(declined);
+  }
+
+  #count(rule: Rule): void {
+    this.#recent[this.#firings++ % RECENT_FIRINGS] = rule.name;
+    if (this.#firings === SPARE_FIRINGS) {
+      // A filter may pass each operator under it, and so may each of the filters above those.
+      const size = operatorsOf(this.start).length;
+      this.#cap += size * (FIRINGS_PER_OPERATOR + Math.min(size, 1000));
+    }
+    if (this.#firings <= this.#cap) return;
+    const names = [...new Set(this.#recent)].sort().join(", ");
+    throw new RowlessError("no-fixed-point", `no fixed point after ${this.#cap} firings; still firing: ${names}`, {
+      hint: "a rule must not undo another, or match its own result",
+    });
+  }
+}

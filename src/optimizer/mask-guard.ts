@@ -1,0 +1,146 @@
+/** Proves that a plan reads no row that a mask from outside keeps out, wherever the rules have moved that mask. */
+
+import { clip } from "../common/source.ts";
+import { isAddressField } from "../plan/analysis/addresses.ts";
+import { partsIn } from "../plan/analysis/uses.ts";
+import { type Column, type Expr, termsOf } from "../plan/expr.ts";
+import { type Mask, type MaskSet, maskNot } from "../plan/masks.ts";
+import type { Plan } from "../plan/operators.ts";
+import type { TableDefinition } from "../plan/tables.ts";
+import { inputsOf, outputOf } from "../plan/tree.ts";
+
+/** The masks that every read of a table must obey. */
+export type RequiredMasks = (table: TableDefinition) => readonly MaskSet[];
+
+/** Whether `mask` selects no row that `required` does not, whatever the sets hold. */
+function implies(mask: Mask, required: MaskSet): boolean {
+  switch (mask.kind) {
+    case "MaskSet":
+      return mask.source === required.source && mask.mode === required.mode && mask.table === required.table;
+    case "MaskRange":
+      return false;
+    case "MaskAnd":
+      return mask.terms.some((term) => implies(term, required));
+    case "MaskOr":
+      return mask.terms.every((term) => implies(term, required));
+    case "MaskNot": {
+      const { operand } = mask;
+      if (operand.kind === "MaskNot") return implies(operand.operand, required);
+      if (operand.kind !== "MaskAnd" && operand.kind !== "MaskOr") return false;
+      const kind = operand.kind === "MaskAnd" ? "MaskOr" : "MaskAnd";
+      return implies({ kind, terms: operand.terms.map(maskNot) }, required);
+    }
+  }
+}
+
+/** Whether a predicate is true only of rows whose address is in `required`. */
+function demands(predicate: Expr, isAddress: (column: Column) => boolean, required: MaskSet): boolean {
+  return termsOf(predicate).some((term) => {
+    if (term.kind === "Literal") return term.value !== true;
+    if (term.kind === "Or") return term.terms.every((branch) => demands(branch, isAddress, required));
+    if (term.kind !== "InMask" || term.operand.kind !== "Column") return false;
+    return isAddress(term.operand) && implies(term.mask, required);
+  });
+}
+
+/** Whether an operator itself drops the rows whose `address` is outside `required`. */
+function filters(node: Plan, address: Column, required: MaskSet): boolean {
+  const isAddress = ({ id }: Column): boolean => id === address.id;
+  switch (node.kind) {
+    case "MaskFilter":
+      return isAddress(node.address) && implies(node.mask, required);
+    case "Filter":
+      return demands(node.predicate, isAddress, required);
+    case "Join": {
+      const isKept = node.type === "left" && outputOf(node.left).some(isAddress);
+      return !isKept && demands(node.condition, isAddress, required);
+    }
+    case "Scan":
+      if (isAddressField(address) && node.mask && implies(node.mask, required)) return true;
+      return node.refine !== null && demands(node.refine, ({ name }) => name === address.name, required);
+    default:
+      return false;
+  }
+}
+
+/** Whether each value that `node` gives for `address` is NULL or in `required`. */
+function isFilteredBelow(node: Plan, address: Expr, required: MaskSet): boolean {
+  if (address.kind !== "Column") {
+    if (address.kind === "Literal" && address.value === null) return true;
+    // The test of a computed address is folded as it is pushed down, so its operand cannot be compared.
+    return partsIn(node, "InMask").some(({ mask }) => implies(mask, required));
+  }
+  if (filters(node, address, required)) return true;
+  const isAddress = ({ id }: Column): boolean => id === address.id;
+  switch (node.kind) {
+    case "Project":
+    case "Aggregate": {
+      const item = (node.kind === "Project" ? node.items : node.groups).find(({ column }) => isAddress(column));
+      return item !== undefined && isFilteredBelow(node.input, item.expr, required);
+    }
+    case "Union": {
+      const position = node.columns.findIndex(isAddress);
+      return node.inputs.every((input) => isFilteredBelow(input, outputOf(input)[position], required));
+    }
+    case "Values":
+      return node.rows.length === 0;
+    default: {
+      const source = inputsOf(node).find((input) => outputOf(input).some(isAddress));
+      return source !== undefined && isFilteredBelow(source, address, required);
+    }
+  }
+}
+
+/** Whether the operators above drop the rows whose `address` is outside `required`, before any can affect another row. */
+type FilterAbove = (address: Column, required: MaskSet) => boolean;
+
+const UNFILTERED: FilterAbove = () => false;
+
+/** A limit, an aggregate or a check would count or report a forbidden row, so a filter above one of them is too late. */
+function filterOver(input: Plan, node: Plan, above: FilterAbove): FilterAbove {
+  switch (node.kind) {
+    case "MaskFilter":
+    case "Filter":
+    case "Sort":
+    case "Take":
+    case "ColumnarToRow":
+    case "RowToColumnar":
+      return (address, required) => filters(node, address, required) || above(address, required);
+    case "Join": {
+      const isPadded = node.type === "left" && input === node.right;
+      return (address, required) => filters(node, address, required) || (!isPadded && above(address, required));
+    }
+    case "Project":
+      return (address, required) =>
+        node.items.some(
+          ({ column, expr }) => expr.kind === "Column" && expr.id === address.id && above(column, required),
+        );
+    case "Union":
+      return (address, required) =>
+        outputOf(input).some(({ id }, position) => id === address.id && above(node.columns[position], required));
+    default:
+      return UNFILTERED;
+  }
+}
+
+function obeys(node: Plan, required: MaskSet, above: FilterAbove): boolean {
+  if (node.kind === "Take") return above(node.address, required) || isFilteredBelow(node.input, node.address, required);
+  if (node.kind !== "Scan") return true;
+  if (node.mask && implies(node.mask, required)) return true;
+  if (node.refine && demands(node.refine, isAddressField, required)) return true;
+  return node.columns.some((column) => isAddressField(column) && above(column, required));
+}
+
+/** The first read, if any, that could give a row which a mask from outside keeps out. */
+export function unmaskedReadIn(node: Plan, masksOn: RequiredMasks, above = UNFILTERED): string | undefined {
+  if (node.kind === "Scan" || node.kind === "Take") {
+    const isUnmasked = masksOn(node.table).some((required) => !obeys(node, required, above));
+    if (isUnmasked)
+      return `a ${node.kind} of ${clip(node.table.name)} does not obey the mask that was given for that table`;
+  }
+  for (const input of inputsOf(node)) {
+    const fault = unmaskedReadIn(input, masksOn, filterOver(input, node, above));
+    if (fault) return fault;
+  }
+  return undefined;
+}

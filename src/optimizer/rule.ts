@@ -1,0 +1,58 @@
+import type { Column } from "../plan/expr.ts";
+import type { IndexDefinition } from "../plan/indexes.ts";
+import type { Plan, PlanKind, PlanOf } from "../plan/operators.ts";
+import type { DataType } from "../plan/types.ts";
+import type { Offload } from "./layout/offload.ts";
+import type { Profile } from "./layout/profile.ts";
+
+export const PHASES = ["simplify", "pushdown", "mask", "search", "constraints", "layout"] as const;
+
+export type Phase = (typeof PHASES)[number];
+
+export interface Decline {
+  readonly kind: "Decline";
+  readonly code: string;
+  readonly reason: string;
+}
+
+/** A replacement with the same columns; a decline; or, when this is not the rule's shape, nothing or the node itself. */
+export type Outcome = Plan | Decline | undefined;
+
+export interface RuleContext {
+  /** A column that is like no other in the plan. */
+  readonly newColumn: (name: string, type: DataType) => Column;
+  /** @internal */
+  readonly indexes: readonly IndexDefinition[];
+  /** @internal */
+  readonly exact: boolean;
+  /** @internal */
+  readonly probes: number | null;
+  /** @internal */
+  readonly profile: Profile;
+  /** @internal */
+  readonly offload: Offload;
+  /** @internal Records an assumption or a caveat of the rewrite that the rule is about to return. */
+  readonly note: (text: string) => void;
+}
+
+export interface Rule {
+  readonly name: string;
+  readonly summary: string;
+  readonly phase: Phase;
+  /** The operators that the rule is offered, or `"root"` for the whole plan. */
+  readonly on: readonly PlanKind[] | "root";
+  /** The codes that it may decline with, each with what it means. */
+  readonly declines?: Readonly<Record<string, string>>;
+  apply(node: Plan, context: RuleContext): Outcome;
+}
+
+interface RuleOn<Kind extends PlanKind> extends Rule {
+  readonly on: readonly Kind[] | "root";
+  apply(node: PlanOf<Kind>, context: RuleContext): Outcome;
+}
+
+/** Types `apply`'s node from `on`. Rules before the `layout` phase see a plan with no transitions in it. */
+export const defineRule = <Kind extends PlanKind = PlanKind>(rule: RuleOn<Kind>): Rule => rule;
+
+/** The node has the rule's shape, but the rewrite cannot be proved safe. The code is stable; the reason is a sentence. */
+export const decline = (code: string, reason: string): Decline => ({ kind: "Decline", code, reason });

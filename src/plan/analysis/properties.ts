@@ -1,0 +1,109 @@
+/** What rules need to know of an expression or a plan before they may move it. */
+import type { Expr } from "../expr.ts";
+import { findExpr, operandsOf } from "../expr-tree.ts";
+import { castCanFail } from "../functions/cast.ts";
+import { functionOf } from "../functions/scalar.ts";
+import { isCheck, type Plan } from "../operators.ts";
+import { inputsOf } from "../tree.ts";
+
+function failsByItself(expr: Expr): boolean {
+  switch (expr.kind) {
+    case "Cast":
+      return castCanFail(expr.operand.type, expr.type);
+    case "Call":
+      return functionOf(expr).canFail(expr);
+    default:
+      return expr.kind === "UserCall";
+  }
+}
+
+/** Whether some row could make the expression raise an error. If so, it must never see a row that it did not before. */
+export const canFail = (expr: Expr): boolean => findExpr(expr, failsByItself) !== undefined;
+
+/** Whether the expression has one value for the whole run of a statement. */
+export const isConstant = (expr: Expr): boolean =>
+  !findExpr(expr, ({ kind }) => kind === "Column" || kind === "UserCall" || kind === "InSubquery");
+
+/** Whether a null in any operand makes the result null. `NULL IN (SELECT …)` is FALSE when the query is empty. */
+export function isStrict(expr: Expr): boolean {
+  switch (expr.kind) {
+    case "Cast":
+    case "Compare":
+    case "Not":
+    case "InList":
+    case "InMask":
+    case "GetField":
+      return true;
+    case "Call":
+      return functionOf(expr).strict;
+    default:
+      return false;
+  }
+}
+
+/** Whether the result is never null when no operand is. */
+export function isTotal(expr: Expr): boolean {
+  switch (expr.kind) {
+    case "Cast":
+    case "Compare":
+    case "Not":
+    case "And":
+    case "Or":
+    case "InMask":
+      return true;
+    case "InList":
+      return !expr.hasNull;
+    case "Call":
+      return functionOf(expr).total;
+    default:
+      return false;
+  }
+}
+
+/** Whether a predicate cannot be true when every part that passes `isNulled` is null. */
+export function rejectsNull(predicate: Expr, isNulled: (part: Expr) => boolean): boolean {
+  const givesNull = (expr: Expr): boolean => isNulled(expr) || (isStrict(expr) && operandsOf(expr).some(givesNull));
+  switch (predicate.kind) {
+    case "And":
+      return predicate.terms.some((term) => rejectsNull(term, isNulled));
+    case "Or":
+      return predicate.terms.every((term) => rejectsNull(term, isNulled));
+    case "InSubquery":
+      return givesNull(predicate.operand);
+    case "Not":
+      return givesNull(predicate.operand.kind === "IsNull" ? predicate.operand.operand : predicate.operand);
+    default:
+      return givesNull(predicate);
+  }
+}
+
+/** An upper bound on the rows that a plan gives. */
+export function mostRows(node: Plan): number {
+  switch (node.kind) {
+    case "Values":
+      return node.rows.length;
+    case "Limit":
+      return node.count ?? mostRows(node.input);
+    case "TopK":
+    case "FlatKnn":
+    case "AnnSearch":
+      return Math.min(node.k, mostRows(node.input));
+    case "Aggregate":
+      return node.groups.length === 0 ? 1 : mostRows(node.input);
+    case "Union":
+      return node.inputs.reduce((sum, input) => sum + mostRows(input), 0);
+    case "Scan":
+    case "Join":
+    case "Foreign":
+      return Number.POSITIVE_INFINITY;
+    default:
+      return mostRows(node.input);
+  }
+}
+
+/** Whether an operator picks rows by their rank, so that removing rows beneath it changes which it picks. */
+export const picksByRank = ({ kind }: Plan): boolean =>
+  kind === "Limit" || kind === "TopK" || kind === "FlatKnn" || kind === "AnnSearch";
+
+/** A violation is the one error that a rewrite may not remove, so a plan that holds a check must still run. */
+export const holdsCheck = (node: Plan): boolean => isCheck(node) || inputsOf(node).some(holdsCheck);

@@ -1,0 +1,41 @@
+import type { Expr } from "../expr.ts";
+import { ExprIndex } from "../expr-index.ts";
+import { columnsIn, idsOf, sameExpr, userCallIn } from "../expr-tree.ts";
+import { rejectsNull } from "./properties.ts";
+
+/**
+ * Predicates that are true of a row, indexed so that a question about one does not visit the others.
+ *
+ * Two calls of a user's function look alike and may differ, so a test of one says nothing of the other.
+ */
+export class Truths {
+  static readonly NONE = new Truths([]);
+
+  readonly #terms: readonly Expr[];
+  readonly #byExpr: ExprIndex<{ readonly expr: Expr }>;
+  readonly #byColumn = new Map<number, Expr[]>();
+
+  constructor(terms: readonly Expr[]) {
+    this.#terms = terms;
+    this.#byExpr = new ExprIndex(terms.map((expr) => ({ expr })));
+    for (const term of terms) {
+      for (const id of idsOf(columnsIn(term))) {
+        const others = this.#byColumn.get(id);
+        if (others) others.push(term);
+        else this.#byColumn.set(id, [term]);
+      }
+    }
+  }
+
+  includes(term: Expr): boolean {
+    return this.#byExpr.find(term) !== undefined && !userCallIn(term);
+  }
+
+  /** Whether one of them could not be true if `expr` were null. */
+  rejectNull(expr: Expr): boolean {
+    if (this.#terms.length === 0 || userCallIn(expr)) return false;
+    const [column] = columnsIn(expr);
+    const candidates = column ? (this.#byColumn.get(column.id) ?? []) : this.#terms;
+    return candidates.some((term) => rejectsNull(term, (part) => sameExpr(part, expr)));
+  }
+}

@@ -1,0 +1,50 @@
+/** What a plan needs from beyond itself. */
+import { type Expr, termsOf } from "../expr.ts";
+import { findExpr } from "../expr-tree.ts";
+import { type Mask, type MaskSet, setsOf } from "../masks.ts";
+import type { Plan } from "../operators.ts";
+import type { TableDefinition } from "../tables.ts";
+import { exprsOf, operatorsOf } from "../tree.ts";
+
+/** The parts of one kind in all of a plan's expressions. */
+export function partsIn<Kind extends Expr["kind"]>(plan: Plan, kind: Kind): Extract<Expr, { kind: Kind }>[] {
+  const found: Expr[] = [];
+  const note = (part: Expr): boolean => {
+    if (part.kind === kind) found.push(part);
+    return false;
+  };
+  for (const node of operatorsOf(plan)) for (const expr of exprsOf(node)) findExpr(expr, note);
+  return found as Extract<Expr, { kind: Kind }>[];
+}
+
+export const tablesReadBy = (plan: Plan): TableDefinition[] =>
+  operatorsOf(plan).flatMap((node) => (node.kind === "Scan" || node.kind === "Take" ? node.table : []));
+
+export const maskSetsIn = (plan: Plan): MaskSet[] =>
+  operatorsOf(plan)
+    .flatMap((node) => ((node.kind === "Scan" || node.kind === "MaskFilter") && node.mask) || [])
+    .concat(partsIn(plan, "InMask").map(({ mask }) => mask))
+    .flatMap(setsOf);
+
+function negatedIn(mask: Mask): readonly MaskSet[] {
+  if (mask.kind === "MaskNot") return setsOf(mask.operand);
+  return mask.kind === "MaskAnd" || mask.kind === "MaskOr" ? mask.terms.flatMap(negatedIn) : [];
+}
+
+/** The sets whose rows a plan may keep out: those under a NOT, or in an expression that is not a filter's conjunct. */
+export function negatedMaskSetsIn(plan: Plan): MaskSet[] {
+  const conjuncts = new Set<Expr>();
+  const negated: MaskSet[] = [];
+  for (const node of operatorsOf(plan)) {
+    if ((node.kind === "Scan" || node.kind === "MaskFilter") && node.mask) negated.push(...negatedIn(node.mask));
+    const predicate = node.kind === "Filter" ? node.predicate : node.kind === "Scan" && node.refine;
+    if (predicate) for (const term of termsOf(predicate)) conjuncts.add(term);
+  }
+  return negated.concat(
+    partsIn(plan, "InMask").flatMap((test) => (conjuncts.has(test) ? negatedIn(test.mask) : setsOf(test.mask))),
+  );
+}
+
+/** The tables that a nearest-neighbour search scans. */
+export const tablesSearchedBy = (plan: Plan): TableDefinition[] =>
+  operatorsOf(plan).flatMap((node) => (node.kind === "FlatKnn" && node.input.kind === "Scan" ? node.input.table : []));

@@ -1,0 +1,154 @@
+/** The integrity of a plan. A rule that breaks it is caught here, before a wrong answer can come of it. */
+import { limitOf } from "../../common/limits.ts";
+import type { Column, Expr } from "../expr.ts";
+import { findExpr, operandsOf } from "../expr-tree.ts";
+import { isDistance } from "../functions/scalar.ts";
+import type { Assignment, Plan } from "../operators.ts";
+import { printType } from "../print/type.ts";
+import { ROW_ADDRESS, type TableDefinition } from "../tables.ts";
+import { exprsOf, inputsOf, outputOf } from "../tree.ts";
+import { BOOLEAN, type DataType, nameKey, sameType, UBIGINT } from "../types.ts";
+import { isConstant } from "./properties.ts";
+
+type Fault = string | undefined;
+
+function firstFault<T>(items: Iterable<T>, check: (item: T, index: number) => Fault): Fault {
+  let index = 0;
+  for (const item of items) {
+    const fault = check(item, index++);
+    if (fault) return fault;
+  }
+  return undefined;
+}
+
+const mistyped = (what: string, type: DataType, expected: DataType): Fault =>
+  sameType(type, expected) ? undefined : `${what} is ${printType(type)} where ${printType(expected)} is needed`;
+
+const notCount = (what: string, count: number): Fault =>
+  Number.isSafeInteger(count) && count >= 0 ? undefined : `its ${what} is ${count}, which is no count of rows`;
+
+const misfit = (given: readonly { type: DataType }[], expected: readonly Column[]): Fault =>
+  given.length === expected.length
+    ? firstFault(expected, ({ name, type }, i) => mistyped(name, given[i].type, type))
+    : `it is given ${given.length} columns and needs ${expected.length}`;
+
+const misassigned = (items: readonly Assignment[]): Fault =>
+  firstFault(items, ({ column, expr }) => mistyped(column.name, expr.type, column.type));
+
+function notField(table: TableDefinition, column: Column): Fault {
+  if (column.name === ROW_ADDRESS) return mistyped(ROW_ADDRESS, column.type, UBIGINT);
+  const field =
+    table.columns.find(({ name }) => name === column.name) ??
+    table.columns.find(({ name }) => nameKey(name) === nameKey(column.name));
+  return field ? mistyped(column.name, column.type, field.type) : `${table.name} has no column ${column.name}`;
+}
+
+interface Scope {
+  readonly column: (column: Column) => Fault;
+  readonly subqueries: ReadonlySet<string>;
+  readonly runsOnRows: boolean;
+}
+
+function faultInExpr(expr: Expr, scope: Scope): Fault {
+  const notBoolean = (operand: Expr): Fault => mistyped("a condition", operand.type, BOOLEAN);
+  let fault: Fault;
+  switch (expr.kind) {
+    case "Column":
+      return scope.column(expr);
+    case "Compare":
+      fault = mistyped(`the right side of ${expr.op}`, expr.right.type, expr.left.type);
+      break;
+    case "And":
+    case "Or":
+    case "Not":
+      fault = firstFault(operandsOf(expr), notBoolean);
+      break;
+    case "InSubquery":
+      fault = scope.subqueries.has(expr.name) ? undefined : `no Subquery above it defines ${expr.name}`;
+      break;
+    case "UserCall":
+      fault = scope.runsOnRows ? undefined : `it calls ${expr.name}, which runs only on rows`;
+      break;
+  }
+  return fault ?? firstFault(operandsOf(expr), (operand) => faultInExpr(operand, scope));
+}
+
+/** What each kind of operator requires, beyond columns that exist. */
+function faultInOperator(node: Plan, given: ReadonlyMap<number, Column>): Fault {
+  switch (node.kind) {
+    case "Scan":
+      return (
+        firstFault(node.columns, (column) => notField(node.table, column)) ??
+        (node.refine ? mistyped("its refine", node.refine.type, BOOLEAN) : undefined)
+      );
+    case "Values":
+      return firstFault(node.rows, (row) => misfit(row, node.columns));
+    case "Filter":
+      return mistyped("its predicate", node.predicate.type, BOOLEAN);
+    case "Join":
+      return mistyped("its condition", node.condition.type, BOOLEAN);
+    case "Project":
+      return misassigned(node.items);
+    case "Aggregate":
+      return misassigned(node.groups);
+    case "Limit":
+      return notCount("count", node.count ?? 0) ?? notCount("offset", node.offset);
+    case "TopK":
+      return notCount("k", node.k);
+    case "FlatKnn":
+    case "AnnSearch":
+      return isDistance(node.distance) && findExpr(node.distance, isConstant)
+        ? notCount("k", node.k)
+        : "it does not rank by the distance to a constant";
+    case "Union":
+      return firstFault(node.inputs, (input) => misfit(outputOf(input), node.columns));
+    case "MaskFilter":
+      return mistyped("its address", node.address.type, UBIGINT);
+    case "Take":
+      return (
+        mistyped("its address", node.address.type, UBIGINT) ??
+        firstFault(node.columns, (column) => (given.has(column.id) ? undefined : notField(node.table, column)))
+      );
+    case "Write":
+      return misfit(outputOf(node.input), node.table.columns);
+    default:
+      return undefined;
+  }
+}
+
+const ROW_OPERATORS: ReadonlySet<string> = new Set(["Filter", "Project", "RowInvariantCheck"]);
+
+function repeated(columns: readonly Column[]): Fault {
+  const seen = new Set<number>();
+  return firstFault(columns, ({ id, name }) =>
+    seen.size === seen.add(id).size ? `it gives ${name} twice` : undefined,
+  );
+}
+
+function faultInTree(node: Plan, depth: number, outer: ReadonlySet<string>): Fault {
+  if (depth > 2 * limitOf("depth")) return "the plan keeps growing deeper";
+  const subqueries = node.kind === "Subquery" ? new Set([...outer, ...node.queries.map(({ name }) => name)]) : outer;
+  const inputs = inputsOf(node);
+  const below = firstFault(inputs, (input) =>
+    input?.kind && input.kind !== "Write"
+      ? faultInTree(input, depth + 1, subqueries)
+      : `${node.kind}: its input is ${input?.kind ?? "missing"}`,
+  );
+  if (below || node.kind === "Foreign") return below;
+
+  const given = new Map<number, Column>();
+  const exprs = exprsOf(node);
+  if (exprs.length > 0) for (const input of inputs) for (const column of outputOf(input)) given.set(column.id, column);
+  const column = (used: Column): Fault => {
+    if (node.kind === "Scan") return notField(node.table, used);
+    const source = given.get(used.id);
+    return source ? mistyped(used.name, used.type, source.type) : `it uses ${used.name}, which its input does not give`;
+  };
+  const scope = { column, subqueries, runsOnRows: ROW_OPERATORS.has(node.kind) };
+  const fault =
+    firstFault(exprs, (expr) => faultInExpr(expr, scope)) ?? faultInOperator(node, given) ?? repeated(outputOf(node));
+  return fault && `${node.kind}: ${fault}`;
+}
+
+/** The first thing wrong with a plan, as a sentence. Transitions are the business of `layout`. */
+export const faultIn = (plan: Plan): Fault => faultInTree(plan, 1, new Set());

@@ -1,0 +1,36 @@
+/** Fitting text to where it is shown. */
+import type picocolors from "picocolors";
+import stringWidth from "string-width";
+import wrapAnsi from "wrap-ansi";
+import { clip, printable } from "../common/source.ts";
+
+export type Colors = ReturnType<typeof picocolors.createColors>;
+
+export interface Screen {
+  /** Infinite for a pipe or a file. */
+  readonly columns: number;
+  readonly colors: Colors;
+}
+
+/** Room for a Spark scan with its filters, and not for an `IN` list of a million values. */
+const LONGEST_TEXT = 500;
+
+/** A user's text, safe to show and of a length that can be read. */
+export const shown = (text: string): string => printable(clip(text, LONGEST_TEXT));
+
+/** In terminal cells. Splitting into graphemes is slow, and most plans are ASCII. */
+export const widthOf = (text: string): number => (/[^ -~]/.test(text) ? stringWidth(text) : text.length);
+
+export const padded = (text: string, width: number): string => text + " ".repeat(Math.max(0, width - widthOf(text)));
+
+/** Deeper than an input is indented, so that the rest of a long line is not taken for one. */
+const HANG = 4;
+
+/** `text` after `margin`, broken into lines of at most `columns` cells. */
+export function wrapped(margin: string, text: string, columns: number, hang = HANG): string[] {
+  if (columns === Infinity || widthOf(margin + text) <= columns) return [margin + text];
+  const indent = widthOf(margin) + hang;
+  return wrapAnsi(text, Math.max(columns - indent, HANG), { hard: true })
+    .split("\n")
+    .map((part, i) => (i === 0 ? margin : " ".repeat(indent)) + part);
+}

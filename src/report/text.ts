@@ -1,0 +1,89 @@
+/** `explain` for people. */
+
+import { counted } from "../common/source.ts";
+import { analysesOf, analysisText } from "./analysis.ts";
+import type { Compiled, CompiledPlan } from "./compiled.ts";
+import { type Facts, factsOf, ranked, type Saving } from "./facts.ts";
+import { type Line, linesOf } from "./lines.ts";
+import { beforeAndAfter, pane } from "./panes.ts";
+import { type Colors, type Screen, shown, wrapped } from "./screen.ts";
+import { stepsOf } from "./steps.ts";
+import { verdictOf } from "./verdict.ts";
+
+/** A heading, then each distinct entry once with its count, in the order in which they first came. */
+function section(heading: string, entries: readonly string[], { columns, colors }: Screen): string[] {
+  if (entries.length === 0) return [];
+  const counts = new Map<string, number>();
+  for (const entry of entries) counts.set(entry, (counts.get(entry) ?? 0) + 1);
+  const lines = [...counts].flatMap(([entry, count]) =>
+    wrapped("  ", count > 1 ? `${entry} ${colors.dim(`×${count}`)}` : entry, columns),
+  );
+  return [colors.underline(heading)].concat(lines);
+}
+
+function transitionCount(before: readonly Line[], after: readonly Line[], { bold, green }: Colors): string {
+  const [from, to] = [before, after].map((lines) => lines.filter((line) => line.transition).length);
+  const text = bold(`transitions ${from} → ${to}`);
+  return to < from ? green(text) : text;
+}
+
+const savingText = ({ operator, twin, occurrences, saves }: Saving): string =>
+  `${shown(operator)}${twin ? ` → ${shown(twin)}` : ""}: ${counted(saves, "transition")}, in ${counted(occurrences, "place")}`;
+
+/** An island of a thousand operators has only a few kinds. */
+function islandText(names: readonly string[]): string {
+  const kinds = shown([...new Set(names)].join(", "));
+  return names.length > 1 ? `${names.length} operators: ${kinds}` : kinds;
+}
+
+function paragraphsOf(plan: CompiledPlan, facts: Facts, screen: Screen, steps: boolean): string[][] {
+  const { trace, profile, measured } = plan;
+  const { colors } = screen;
+  const [before, after] = [linesOf(trace.before, profile), linesOf(trace.after, profile)];
+  const fired = trace.fired.map(({ rule }) => shown(rule));
+  const declined = trace.declined.map(
+    ({ rule, code, reason }) => `${shown(rule)} ${colors.yellow(`[${shown(code)}]`)}: ${shown(reason)}`,
+  );
+  const causes = facts.causes.map(({ transition, reason, fallback }) => {
+    const why = fallback && !reason.includes(fallback) ? ` (${shown(fallback)})` : "";
+    return `${colors.red(shown(transition))}: ${shown(reason)}${why}`;
+  });
+  const hidden = facts.hidden.map(({ operator, reason }) =>
+    shown(reason.startsWith(operator) ? reason : `${operator}: ${reason}`),
+  );
+  const missing = verdictOf(plan)
+    .filter(({ code }) => code === "missing")
+    .map(({ message }) => shown(message));
+  return [
+    fired.length > 0 ? beforeAndAfter(before, after, screen) : pane("before and after", before, screen.columns, colors),
+    ...(steps ? stepsOf(plan, screen) : []),
+    measured ? analysisText(after, analysesOf(trace.after, measured), screen) : [],
+    [transitionCount(before, after, colors)],
+    section("transitions missing before", missing, screen),
+    section("transitions left", causes, screen),
+    section("hidden transitions, not counted", hidden, screen),
+    section("row islands", facts.islands.map(islandText), screen),
+    section("offloading would save", facts.offload.map(savingText), screen),
+    fired.length > 0 ? section("rules fired", fired, screen) : ["no rule fired"],
+    section("rules declined", declined, screen),
+    section("notes", plan.notes.map(shown), screen),
+  ];
+}
+
+export function explanationTextOfAll(all: readonly Compiled[], screen: Screen, { steps = false } = {}): string {
+  const plans = all.flatMap(({ source, plans }) => plans.map((plan) => ({ plan, source, facts: factsOf(plan) })));
+  if (plans.length === 0) return "The input has no query, insert or plan to explain.\n";
+  const paragraphs = plans.flatMap(({ plan, source, facts }, i) => {
+    const file = all.length > 1 ? `${shown(source.file ?? "<input>")}, ` : "";
+    const title = screen.colors.inverse(`plan ${i + 1} of ${plans.length}, ${file}line ${plan.line}`);
+    return [plans.length > 1 || file ? [title] : []].concat(paragraphsOf(plan, facts, screen, steps));
+  });
+  if (plans.length > 1) {
+    const savings = ranked(plans.flatMap(({ facts }) => facts.offload)).map(savingText);
+    paragraphs.push(section(`offloading would save, in all ${plans.length} plans`, savings, screen));
+  }
+  return paragraphs
+    .filter((lines) => lines.length > 0)
+    .map((lines) => `${lines.join("\n")}\n`)
+    .join("\n");
+}

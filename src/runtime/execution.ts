@@ -1,0 +1,54 @@
+/** What an operator is given to run with. */
+
+import type { Row } from "../columnar/values.ts";
+import type { Batch } from "../columnar/vector.ts";
+import type { Environment } from "../plan/functions/evaluate.ts";
+import type { Plan } from "../plan/operators.ts";
+import type { TableDefinition } from "../plan/tables.ts";
+import type { Snapshot } from "../storage/table.ts";
+import type { MemoryBudget } from "./memory.ts";
+import type { Masks } from "./scan/masks.ts";
+import type { Coverage } from "./search/indexes/table-indexes.ts";
+import type { ValueSet } from "./value-set.ts";
+
+/**
+ * No batch is empty. An operator that streams first gives the rows ahead of one that fails, and only then throws: so
+ * whether a LIMIT above it meets the error does not depend on where batches happen to end.
+ */
+export type Batches = AsyncIterable<Batch>;
+
+/** Rows travel in runs, since a promise apiece would cost more than the work. No run is empty. */
+export type Rows = AsyncIterable<readonly Row[]>;
+
+/** What `explain --analyze` shows of an operator. */
+export interface Measures {
+  rows: number;
+  bytes: number;
+  /** Its inputs' time included. */
+  milliseconds: number;
+  /** Its own counts by label, such as `row groups skipped`. */
+  readonly counts: Map<string, number>;
+}
+
+export interface Execution {
+  /** Runs an operator that gives batches. */
+  batches(node: Plan): Batches;
+  /** Runs an operator that gives rows. */
+  rows(node: Plan): Rows;
+  /** As the table was when the statement started. */
+  snapshot(table: TableDefinition): Snapshot;
+  /** What an index covers of that snapshot. Undefined if it is not to be used, and then it covers nothing. */
+  coverage(table: TableDefinition, index: string): Promise<Coverage | undefined>;
+  /** The call's own number of lists to probe, which overrides the plan's. */
+  readonly probes: number | undefined;
+  /** All that an expression needs, apart from the positions of its columns. */
+  readonly environment: Required<Omit<Environment, "position">>;
+  readonly masks: Masks;
+  /** The results of the `Subquery` operators that have run, by name. */
+  readonly subqueries: ReadonlyMap<string, ValueSet>;
+  readonly memory: MemoryBudget;
+  /** Adds to one of an operator's counts. Use `rows` for an input that was fused into its consumer. */
+  count(node: Plan, label: string, amount: number): void;
+  /** Throws if the run was cancelled, and now and then lets the event loop turn. Await it in any long loop. */
+  pause(): Promise<void> | undefined;
+}

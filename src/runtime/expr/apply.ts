@@ -1,0 +1,98 @@
+/** The expressions that evaluate all of their operands: a kernel on batches if there is one, or else the scalar one. */
+import { heapSizeOfRows } from "../../columnar/heap.ts";
+import { bothValid } from "../../columnar/validity.ts";
+import { readerOf, vectorOf } from "../../columnar/values.ts";
+import type { StructVector, Vector } from "../../columnar/vector.ts";
+import { type Call, type Expr, newColumn } from "../../plan/expr.ts";
+import { mapOperands } from "../../plan/expr-tree.ts";
+import { compileExpr, type Evaluator } from "../../plan/functions/evaluate.ts";
+import { bytesMade, checkRowBytes } from "../../plan/functions/heap.ts";
+import { isDistance } from "../../plan/functions/scalar.ts";
+import type { Value } from "../../plan/types.ts";
+import type { Execution } from "../execution.ts";
+import { distanceVector } from "../search/distance.ts";
+import { valueSetOfList } from "../value-set.ts";
+import { arithmeticKernel, numberCastKernel } from "./arithmetic.ts";
+import { comparisonKernel } from "./compare.ts";
+import { spread } from "./frame.ts";
+import type { BatchKernel } from "./kernel.ts";
+import { negated, nullFlags } from "./logic.ts";
+import { textKernel } from "./text.ts";
+import type { Workspace } from "./workspace.ts";
+
+function fieldOf({ fields, validity, length }: StructVector, index: number): Vector {
+  return { ...fields[index], validity: bothValid(fields[index].validity, validity, length) };
+}
+
+const distanceOf =
+  (call: Call): BatchKernel =>
+  ([left, right], length) =>
+    distanceVector(call, spread(left, length), right.length === length ? right : readerOf(right)(0));
+
+function kernelOf(expr: Expr, execution: Execution): BatchKernel | undefined {
+  switch (expr.kind) {
+    case "Compare":
+      return comparisonKernel(expr.op, expr.left.type);
+    case "Not":
+      return ([operand]) => negated(operand);
+    case "IsNull":
+      return ([operand]) => nullFlags(operand);
+    case "GetField":
+      return ([operand]) => fieldOf(operand as StructVector, expr.index);
+    case "InList": {
+      const members = valueSetOfList(expr.values, expr.hasNull, expr.operand.type);
+      return ([operand]) => members.testVector(operand);
+    }
+    case "InSubquery":
+      return ([operand]) => execution.subqueries.get(expr.name)?.testVector(operand);
+    case "Call":
+      return isDistance(expr) ? distanceOf(expr) : (arithmeticKernel(expr) ?? textKernel(expr, execution.environment));
+    case "Cast":
+      return numberCastKernel(expr.operand.type, expr.type);
+    default:
+      return undefined;
+  }
+}
+
+/** The expression on a row of its operands' values. Literals stay, since a kernel may prepare for one. */
+function scalarOf(expr: Expr, { environment }: Execution): Evaluator {
+  const positions = new Map<Expr, number>();
+  const onColumns = mapOperands(expr, (operand) => {
+    const column = newColumn("", operand.type);
+    positions.set(column, positions.size);
+    return operand.kind === "Literal" ? operand : column;
+  });
+  return compileExpr(onColumns, { ...environment, position: (column) => positions.get(column) as number });
+}
+
+function valueByValue(evaluate: Evaluator, operands: readonly Vector[], length: number, workspace: Workspace): Value[] {
+  const varying = [...operands.keys()].filter((i) => operands[i].length > 1);
+  workspace.charge(heapSizeOfRows(varying.map((i) => operands[i])));
+  checkRowBytes(heapSizeOfRows(operands.filter((operand) => operand.length === 1)));
+  const readers = operands.map(readerOf);
+  const row = readers.map((read) => read(0));
+  const values = new Array<Value>(length);
+  for (let i = 0; i < length; i++) {
+    for (let k = 0; k < varying.length; k++) row[varying[k]] = readers[varying[k]](i);
+    const before = bytesMade();
+    values[i] = evaluate(row);
+    if (bytesMade() > before) workspace.charge(bytesMade() - before);
+  }
+  return values;
+}
+
+/** Gives the expression's values from those of `operandsOf(expr)`. */
+export function applier(
+  expr: Expr,
+  execution: Execution,
+  workspace: Workspace,
+): (operands: readonly Vector[], length: number) => Vector {
+  const kernel = kernelOf(expr, execution);
+  let scalar: Evaluator | undefined;
+  return (operands, length) => {
+    const result = kernel?.(operands, length);
+    if (result) return result;
+    scalar ??= scalarOf(expr, execution);
+    return vectorOf(valueByValue(scalar, operands, length, workspace), expr.type);
+  };
+}

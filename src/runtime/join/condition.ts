@@ -1,0 +1,54 @@
+/** Finds the terms of a join's condition that a hash table can answer. */
+
+import { canFail } from "../../plan/analysis/properties.ts";
+import { type Expr, termsOf } from "../../plan/expr.ts";
+import { columnsIn, idsOf, usesOnly } from "../../plan/expr-tree.ts";
+import type { Join } from "../../plan/operators.ts";
+import { outputOf } from "../../plan/tree.ts";
+
+export interface JoinKey {
+  readonly left: Expr;
+  readonly right: Expr;
+  /** True for `<=>`. */
+  readonly matchesNull: boolean;
+}
+
+export interface Split {
+  readonly keys: readonly JoinKey[];
+  /** To be tested, in order, on the pairs whose keys match. */
+  readonly rest: readonly Expr[];
+}
+
+function sidesOf(term: Expr): readonly Expr[] | undefined {
+  if (term.kind === "Compare" && term.op === "=") return [term.left, term.right];
+  return term.kind === "Call" && term.name === "<=>" ? term.args : undefined;
+}
+
+/**
+ * An equality that cannot fail is always a key. With `daring`, so is one that can, such as `l.day + 1 = r.day`, unless
+ * an earlier term that can fail would then see fewer pairs. On rows where no key fails, the two splits then give the
+ * same pairs and the same errors.
+ */
+export function splitCondition({ left, right, condition }: Join, daring: boolean): Split {
+  const [leftIds, rightIds] = [idsOf(outputOf(left)), idsOf(outputOf(right))];
+  const isOver = (expr: Expr, ids: ReadonlySet<number>): boolean => usesOnly(expr, ids) && columnsIn(expr).length > 0;
+  const keyOf = (term: Expr): JoinKey | undefined => {
+    const sides = sidesOf(term);
+    const ours = sides?.find((side) => isOver(side, leftIds));
+    const theirs = sides?.find((side) => isOver(side, rightIds));
+    return ours && theirs && { left: ours, right: theirs, matchesNull: term.kind === "Call" };
+  };
+
+  const keys: JoinKey[] = [];
+  const rest: Expr[] = [];
+  let mayDare = daring;
+  for (const term of termsOf(condition)) {
+    const [key, fails] = [keyOf(term), canFail(term)];
+    if (key && (mayDare || !fails)) keys.push(key);
+    else {
+      rest.push(term);
+      mayDare &&= !fails;
+    }
+  }
+  return { keys, rest };
+}

@@ -1,0 +1,153 @@
+/** Between the values of a plan and those that a user's function gets and gives. */
+import { isDate, isPromise, isUint8Array } from "node:util/types";
+import { describe, RowlessError } from "../common/errors.ts";
+import { fitTimestamp, ticksPerSecond } from "../plan/functions/calendar.ts";
+import { type Conversion, conversion } from "../plan/functions/cast.ts";
+import { formatValue } from "../plan/functions/format.ts";
+import { divideFloor, fitter } from "../plan/functions/numbers.ts";
+import { printType } from "../plan/print/type.ts";
+import { type DataType, nameKey, STRING, type StructType, type Value, type VectorType } from "../plan/types.ts";
+
+const DAY_MS = 86_400_000;
+
+function dateAt(milliseconds: number, value: Value, type: DataType): Date {
+  const date = new Date(milliseconds);
+  if (!Number.isNaN(date.getTime())) return date;
+  throw new RowlessError("overflow", `${formatValue(value, type)} does not fit in a JavaScript Date`);
+}
+
+function presentToNatural(type: DataType): (value: Value) => unknown {
+  switch (type.kind) {
+    case "date":
+      return (days) => dateAt((days as number) * DAY_MS, days, type);
+    case "timestamp": {
+      const perMillisecond = ticksPerSecond(type) / 1000n;
+      return (ticks) => dateAt(Number(divideFloor(ticks as bigint, perMillisecond)), ticks, type);
+    }
+    case "decimal":
+      return (value) => formatValue(value, type);
+    case "binary":
+      return (bytes) => new Uint8Array(bytes as Uint8Array);
+    case "vector":
+      return (vector) => (vector as Float32Array).slice();
+    case "array": {
+      const element = toNatural(type.element);
+      return (items) => (items as Value[]).map((item) => element(item));
+    }
+    case "struct": {
+      const fields = type.fields.map((field) => toNatural(field.type));
+      return (values) =>
+        Object.fromEntries(type.fields.map(({ name }, i) => [name, fields[i]((values as Value[])[i])]));
+    }
+    default:
+      return (value) => value;
+  }
+}
+
+/** What it gives shares no memory with a table, so a function may keep or change it. */
+export function toNatural(type: DataType): (value: Value) => unknown {
+  const convert = presentToNatural(type);
+  return (value) => (value === null ? null : convert(value));
+}
+
+/** A value that is not of the declared type. */
+export class Mismatch extends Error {
+  readonly hint: string | undefined;
+
+  constructor(given: unknown, type: DataType) {
+    super(`${isPromise(given) ? "a promise" : describe(given)} where ${printType(type)} is declared`);
+    this.hint = isPromise(given) ? "a function must return its value at once, and cannot be async" : undefined;
+    // Nobody will await it, and its rejection would end the process.
+    if (isPromise(given)) given.catch(() => {});
+  }
+}
+
+/** Undefined if it does not fit. */
+type Acceptor = (given: unknown) => ReturnType<Conversion>;
+
+const timeOf = (given: unknown): number | undefined =>
+  isDate(given) && !Number.isNaN(given.getTime()) ? given.getTime() : undefined;
+
+function vectorAcceptor({ dimension, element }: VectorType): Acceptor {
+  return (given) => {
+    const isList = given instanceof Float32Array || given instanceof Float64Array || Array.isArray(given);
+    if (!isList || given.length !== dimension) return undefined;
+    for (const item of given) if (typeof item !== "number") return undefined;
+    return element === "float" ? Float32Array.from(given) : Float64Array.from(given);
+  };
+}
+
+/** A missing field is NULL, but an unknown one is refused: it is most often a misspelt one. */
+function structAcceptor({ fields }: StructType): Acceptor {
+  const positions = new Map(fields.map(({ name }, i) => [nameKey(name), i]));
+  const converters = fields.map((field) => fromNatural(field.type));
+  return (given) => {
+    if (Object.prototype.toString.call(given) !== "[object Object]") return undefined;
+    const values = new Array<Value>(fields.length).fill(null);
+    for (const [name, value] of Object.entries(given as object)) {
+      const position = positions.get(nameKey(name));
+      if (position === undefined) return undefined;
+      values[position] = converters[position](value);
+    }
+    return values;
+  };
+}
+
+function acceptorOf(type: DataType): Acceptor {
+  switch (type.kind) {
+    case "boolean":
+      return (given) => (typeof given === "boolean" ? given : undefined);
+    case "tinyint":
+    case "smallint":
+    case "int":
+    case "bigint":
+    case "ubigint": {
+      const fit = fitter(type);
+      return (given) =>
+        typeof given === "bigint" || Number.isSafeInteger(given) ? fit(BigInt(given as bigint)) : undefined;
+    }
+    case "float":
+      return (given) => (typeof given === "number" ? Math.fround(given) : undefined);
+    case "double":
+      return (given) => (typeof given === "number" ? given : undefined);
+    case "decimal": {
+      const parse = conversion(STRING, type);
+      return (given) => (["string", "number", "bigint"].includes(typeof given) ? parse(String(given)) : undefined);
+    }
+    case "string":
+      // Half of a surrogate pair becomes U+FFFD in a batch, so it must on rows too.
+      return (given) => (typeof given === "string" ? given.replace(/\p{Cs}/gu, "\ufffd") : undefined);
+    case "binary":
+      return (given) => (isUint8Array(given) ? new Uint8Array(given) : undefined);
+    case "date":
+      return (given) => {
+        const time = timeOf(given);
+        return time === undefined ? undefined : Math.floor(time / DAY_MS);
+      };
+    case "timestamp":
+      return (given) => {
+        const time = timeOf(given);
+        return time === undefined ? undefined : fitTimestamp((BigInt(time) * ticksPerSecond(type)) / 1000n);
+      };
+    case "array": {
+      const element = fromNatural(type.element);
+      return (given) => (Array.isArray(given) ? Array.from(given, (item) => element(item)) : undefined);
+    }
+    case "vector":
+      return vectorAcceptor(type);
+    case "struct":
+      return structAcceptor(type);
+    default:
+      return () => undefined;
+  }
+}
+
+/** Undefined is NULL. It throws a `Mismatch` for anything that is not of the type. */
+export function fromNatural(type: DataType): (given: unknown) => Value {
+  const accept = acceptorOf(type);
+  return (given) => {
+    const value = given === null || given === undefined ? null : accept(given);
+    if (value === undefined) throw new Mismatch(given, type);
+    return value;
+  };
+}

@@ -1,0 +1,58 @@
+import { RowlessError } from "../common/errors.ts";
+import { grouped } from "../common/source.ts";
+import { HEAP_BYTES, HEAP_HINT } from "../plan/functions/heap.ts";
+import type { Plan } from "../plan/operators.ts";
+
+const MB = 1024 * 1024;
+
+/** Whatever the budget, the objects that a statement holds leave half of the heap for the rows that pass through. */
+export function checkHeapHeld(holder: string, bytes: number): void {
+  if (bytes <= HEAP_BYTES / 2) return;
+  const heap = grouped(Math.round(HEAP_BYTES / MB));
+  throw new RowlessError("limit", `${holder} outgrew half of the heap of ${heap} MB`, { hint: HEAP_HINT });
+}
+
+/** What the operators that hold their input (sorts, joins, aggregations) and the values of expressions share. */
+export class MemoryBudget {
+  readonly #limit: number;
+  readonly #held = new Map<Plan, { readonly bytes: number; readonly heapBytes: number }>();
+  #total = 0;
+  #heapTotal = 0;
+
+  constructor(limit: number) {
+    this.#limit = limit;
+  }
+
+  get available(): number {
+    return this.#limit - this.#total;
+  }
+
+  /** Records that an operator now holds this many bytes in all, and this many on the heap. It says 0 when it is done. */
+  hold(node: Plan, bytes: number, heapBytes = 0): void {
+    const before = this.#held.get(node);
+    this.#total += bytes - (before?.bytes ?? 0);
+    this.#heapTotal += heapBytes - (before?.heapBytes ?? 0);
+    this.#held.set(node, { bytes, heapBytes });
+    if (bytes === 0) return;
+    if (this.available < 0) throw this.#refusal(node.kind);
+    checkHeapHeld(node.kind, this.#heapTotal);
+  }
+
+  /** Throws unless an expression's values of this many bytes fit beside all that is held. */
+  checkValues(bytes: number): void {
+    if (bytes > this.available) throw this.#refusal("an expression's values");
+  }
+
+  /** Records a constant, which is held until the statement ends. */
+  holdConstant(bytes: number): void {
+    this.checkValues(bytes);
+    this.#total += bytes;
+  }
+
+  #refusal(holder: string): RowlessError {
+    const budget = grouped(Math.round(this.#limit / MB));
+    return new RowlessError("limit", `${holder} outgrew the memory budget of ${budget} MB`, {
+      hint: "run it on Spark with --engine, filter or limit its input, or raise ROWLESS_MEMORY_MB",
+    });
+  }
+}

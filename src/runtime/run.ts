@@ -1,0 +1,209 @@
+/** Runs one plan: it picks each operator's implementation, and measures and paces them all. */
+
+import { setImmediate } from "node:timers/promises";
+import { sliceBatch } from "../columnar/gather.ts";
+import type { Row } from "../columnar/values.ts";
+import { type Batch, sizeOfBatch } from "../columnar/vector.ts";
+import { RowlessError, stopIfAborted } from "../common/errors.ts";
+import type { Environment } from "../plan/functions/evaluate.ts";
+import type { Plan, Subquery, Union } from "../plan/operators.ts";
+import type { TableDefinition } from "../plan/tables.ts";
+import { outputOf } from "../plan/tree.ts";
+import type { Snapshot } from "../storage/table.ts";
+import { aggregateBatches } from "./aggregate/index.ts";
+import { checkBatches, checkRows } from "./check/index.ts";
+import { filterBatches, projectBatches, valuesBatches } from "./compute.ts";
+import type { Batches, Execution, Measures, Rows } from "./execution.ts";
+import { joinBatches } from "./join/index.ts";
+import { limited } from "./limit.ts";
+import type { MemoryBudget } from "./memory.ts";
+import { filterRows, projectRows, toBatches, toRows } from "./rows.ts";
+import { maskFilterBatches, scanBatches, takeBatches } from "./scan/index.ts";
+import type { Masks } from "./scan/masks.ts";
+import { annSearchBatches } from "./search/ann-search.ts";
+import { distanceKernel } from "./search/distance.ts";
+import { flatKnnBatches } from "./search/flat-knn.ts";
+import { sortBatches, topKBatches } from "./sort/index.ts";
+import { type ValueSet, valueSetOf } from "./value-set.ts";
+
+/** All that a plan needs from beyond itself. */
+export interface Surroundings {
+  readonly snapshots: ReadonlyMap<TableDefinition, Snapshot>;
+  readonly masks: Masks;
+  readonly parameter: NonNullable<Environment["parameter"]>;
+  readonly userFunction: NonNullable<Environment["userFunction"]>;
+  readonly memory: MemoryBudget;
+  /** It must give one answer for the whole run, or the two branches of a search could share a row. */
+  readonly coverage?: Execution["coverage"] | undefined;
+  readonly probes?: number | undefined;
+  readonly signal?: AbortSignal | undefined;
+  /** Filled in as the plan runs, if it is given. */
+  readonly measures?: Map<Plan, Measures> | undefined;
+}
+
+/** How long work may keep the event loop, and so Ctrl-C, waiting. */
+const TURN_MS = 25;
+
+class Run implements Execution {
+  readonly environment: Execution["environment"];
+  readonly masks: Masks;
+  readonly memory: MemoryBudget;
+  readonly coverage: Execution["coverage"];
+  readonly probes: number | undefined;
+  readonly subqueries = new Map<string, ValueSet>();
+  readonly #surroundings: Surroundings;
+  #lastTurn = performance.now();
+
+  constructor(surroundings: Surroundings) {
+    const { masks, memory, parameter, userFunction } = surroundings;
+    this.#surroundings = surroundings;
+    this.masks = masks;
+    this.memory = memory;
+    this.coverage = surroundings.coverage ?? (async () => undefined);
+    this.probes = surroundings.probes;
+    this.environment = {
+      parameter,
+      userFunction,
+      distance: distanceKernel,
+      mask: (mask) => masks.test(mask),
+      subquery: (name) => known(this.subqueries.get(name), `subquery ${name}`).test,
+    };
+  }
+
+  batches(node: Plan): Batches {
+    return this.#watch(node, () => this.#batchesOf(node), sizeOfBatch);
+  }
+
+  rows(node: Plan): Rows {
+    return this.#watch(node, () => this.#rowsOf(node));
+  }
+
+  snapshot(table: TableDefinition): Snapshot {
+    return known(this.#surroundings.snapshots.get(table), `table ${table.name}`);
+  }
+
+  count(node: Plan, label: string, amount: number): void {
+    const measures = this.#measuresOf(node);
+    if (measures && label === "rows") measures.rows += amount;
+    else measures?.counts.set(label, (measures.counts.get(label) ?? 0) + amount);
+  }
+
+  pause(): Promise<void> | undefined {
+    stopIfAborted(this.#surroundings.signal);
+    return performance.now() - this.#lastTurn < TURN_MS ? undefined : this.#turn();
+  }
+
+  async #turn(): Promise<void> {
+    await setImmediate();
+    this.#lastTurn = performance.now();
+    stopIfAborted(this.#surroundings.signal);
+  }
+
+  #batchesOf(node: Plan): Batches {
+    switch (node.kind) {
+      case "Scan":
+        return scanBatches(node, this);
+      case "Take":
+        return takeBatches(node, this);
+      case "MaskFilter":
+        return maskFilterBatches(node, this);
+      case "Values":
+        return valuesBatches(node, this);
+      case "Filter":
+        return filterBatches(node, this);
+      case "Project":
+        return projectBatches(node, this);
+      case "Aggregate":
+        return aggregateBatches(node, this);
+      case "Join":
+        return joinBatches(node, this);
+      case "Sort":
+        return sortBatches(node, this);
+      case "TopK":
+        return topKBatches(node, this);
+      case "FlatKnn":
+        return flatKnnBatches(node, this);
+      case "AnnSearch":
+        return annSearchBatches(node, this);
+      case "Limit":
+        return limited(node, this.batches(node.input), sliceBatch);
+      case "Union":
+        return this.#union(node);
+      case "Subquery":
+        return this.#afterSubqueries(node, this.batches(node.input));
+      case "ColumnarNotNullCheck":
+      case "ColumnarCheck":
+        return checkBatches(node, this);
+      case "RowToColumnar":
+        return toBatches(node, this);
+      default:
+        throw new RowlessError("internal", `${node.kind} gives no batches`);
+    }
+  }
+
+  #rowsOf(node: Plan): Rows {
+    switch (node.kind) {
+      case "ColumnarToRow":
+        return toRows(node, this);
+      case "Filter":
+        return filterRows(node, this);
+      case "Project":
+        return projectRows(node, this);
+      case "Limit":
+        return limited<readonly Row[]>(node, this.rows(node.input), (rows, start, end) => rows.slice(start, end));
+      case "Subquery":
+        return this.#afterSubqueries(node, this.rows(node.input));
+      case "RowInvariantCheck":
+        return checkRows(node, this);
+      default:
+        throw new RowlessError("internal", `${node.kind} gives no rows`);
+    }
+  }
+
+  async *#union({ inputs }: Union): AsyncGenerator<Batch> {
+    for (const input of inputs) yield* this.batches(input);
+  }
+
+  async *#afterSubqueries<Part>({ queries }: Subquery, input: AsyncIterable<Part>): AsyncGenerator<Part> {
+    for (const { name, plan } of queries)
+      this.subqueries.set(name, await valueSetOf(plan, outputOf(plan)[0].type, this));
+    yield* input;
+  }
+
+  /** An operator is not started until it is first read. Each `await` here also keeps a deep plan off the call stack. */
+  async *#watch<Part extends { readonly length: number }>(
+    node: Plan,
+    start: () => AsyncIterable<Part>,
+    sizeOf?: (part: Part) => number,
+  ): AsyncGenerator<Part> {
+    await this.pause();
+    const measures = this.#measuresOf(node);
+    let resumed = performance.now();
+    for await (const part of start()) {
+      if (measures) {
+        measures.milliseconds += performance.now() - resumed;
+        measures.rows += part.length;
+        measures.bytes += sizeOf?.(part) ?? 0;
+      }
+      yield part;
+      await this.pause();
+      resumed = performance.now();
+    }
+    if (measures) measures.milliseconds += performance.now() - resumed;
+  }
+
+  #measuresOf(node: Plan): Measures | undefined {
+    const { measures } = this.#surroundings;
+    if (measures && !measures.has(node)) measures.set(node, { rows: 0, bytes: 0, milliseconds: 0, counts: new Map() });
+    return measures?.get(node);
+  }
+}
+
+function known<T>(found: T | undefined, what: string): T {
+  if (found === undefined) throw new RowlessError("internal", `${what} was not opened before the plan ran`);
+  return found;
+}
+
+/** The batches of a query or, for a `Write`, the checked batches that are to be appended. */
+export const runPlan = (plan: Plan, surroundings: Surroundings): Batches =>
+  new Run(surroundings).batches(plan.kind === "Write" ? plan.input : plan);

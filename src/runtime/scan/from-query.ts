@@ -1,0 +1,38 @@
+/** A query's result as a mask that is bound to its table. */
+
+import { gather } from "../../columnar/gather.ts";
+import type { FixedVector, Vector } from "../../columnar/vector.ts";
+import { RowlessError } from "../../common/errors.ts";
+import { type Offsets, setOf } from "../../mask/address-set.ts";
+import type { Binding } from "../../mask/binding.ts";
+import { inAny } from "../../mask/offsets.ts";
+import { maskOf, type RowMask } from "../../mask/row-mask.ts";
+import type { TableDefinition } from "../../plan/tables.ts";
+import type { Snapshot } from "../../storage/table.ts";
+import type { Batches } from "../execution.ts";
+import { presentRows } from "../hash/table.ts";
+
+const bindingOf = (table: string, { fragments }: Snapshot): Binding => ({
+  table,
+  fragments: fragments.map(({ id, identity }) => ({ id, ...identity })),
+  pinned: false,
+});
+
+/** A NULL, which a left join gives for a row with no match, is no row's address. */
+function presentIn(vector: Vector): BigUint64Array {
+  const present = presentRows(vector.validity, vector.length);
+  return (gather(vector, present) as FixedVector).values as BigUint64Array;
+}
+
+/** The batches have one column, of addresses in `table`. */
+export async function maskFromQuery(batches: Batches, table: TableDefinition, snapshot: Snapshot): Promise<RowMask> {
+  const pieces = new Map<number, Offsets[]>(snapshot.fragments.map(({ id }) => [id, []]));
+  for await (const { columns } of batches) {
+    if (columns.length !== 1 || columns[0].type.kind !== "ubigint")
+      throw new RowlessError("usage", "a mask's query must select _rowaddr and nothing else");
+    for (const [fragment, offsets] of setOf(presentIn(columns[0]))) pieces.get(fragment)?.push(offsets);
+  }
+  const set = new Map<number, Offsets>();
+  for (const [fragment, offsets] of pieces) if (offsets.length > 0) set.set(fragment, inAny(offsets));
+  return maskOf({ mode: "allow", set, binding: bindingOf(table.name, snapshot) });
+}

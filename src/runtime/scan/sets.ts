@@ -1,0 +1,124 @@
+/** The sets that masks name, from their sources, under the fragment ids that their tables have today. */
+import { RowlessError } from "../../common/errors.ts";
+import { clip, grouped, printable } from "../../common/source.ts";
+import { type AddressSet, both, countOf, FRAGMENT_ROWS } from "../../mask/address-set.ts";
+import { renumbered } from "../../mask/binding.ts";
+import { countIn, isOpenEnded } from "../../mask/offsets.ts";
+import { type MaskParts, partsOf, RowMask } from "../../mask/row-mask.ts";
+import type { MaskSet } from "../../plan/masks.ts";
+import type { TableDefinition } from "../../plan/tables.ts";
+import { readMaskFile } from "../../storage/mask-file.ts";
+import type { Fragment, Snapshot } from "../../storage/table.ts";
+
+export interface MaskSources {
+  readonly snapshots: ReadonlyMap<TableDefinition, Snapshot>;
+  /** The mask that the library's caller passed for a set, if any. */
+  readonly external: (set: MaskSet) => RowMask | undefined;
+  readonly onWarning?: ((message: string) => void) | undefined;
+}
+
+const labelOf = ({ name, source }: MaskSet): string =>
+  printable(source.kind === "file" ? `mask file ${source.path}` : `mask ${clip(name ?? "")}`);
+
+function passedFor(set: MaskSet, { external }: MaskSources): RowMask {
+  const [passed, name] = [external(set), printable(clip(set.name ?? ""))];
+  if (!passed)
+    throw new RowlessError("bad-mask", `mask ${name} is EXTERNAL, and no mask was passed for it`, {
+      hint: `pass it from the library, as masks: { ${name}: … }, or declare it FROM 'file'`,
+    });
+  if (set.mode === "block" && passed.mode === "allow")
+    throw new RowlessError("bad-mask", `mask ${name} is declared BLOCK, but an allow mask was passed for it`, {
+      hint: "pass RowMask.block(…) or mask.not()",
+    });
+  return passed;
+}
+
+async function maskFor(set: MaskSet, sources: MaskSources, files: Map<string, RowMask>): Promise<RowMask> {
+  const { source, mode } = set;
+  if (source.kind === "external") return passedFor(set, sources);
+  if (source.kind === "values") return RowMask[mode](BigUint64Array.from(source.addresses));
+  const selected = files.get(source.path) ?? (await readMaskFile(source.path));
+  files.set(source.path, selected);
+  return mode === "allow" ? selected : selected.not();
+}
+
+/** The first fragment in which a row of the set is deleted. */
+async function fragmentWithDeletedRow(set: AddressSet, { fragments }: Snapshot): Promise<Fragment | undefined> {
+  for (const fragment of fragments) {
+    const offsets = set.get(fragment.id);
+    const deleted = offsets && (await fragment.deleted());
+    if (deleted && countOf(both(offsets, deleted)) > 0) return fragment;
+  }
+  return undefined;
+}
+
+/** The result is plain addresses, which hold for this snapshot only. */
+async function asOfToday(parts: MaskParts, named: MaskSet, snapshot: Snapshot, isNegated: boolean): Promise<MaskParts> {
+  const { mode, binding } = parts;
+  if (!binding) return parts;
+  const refuse = (fault: string): never => {
+    throw new RowlessError("bad-mask", `${labelOf(named)} is stale for ${printable(clip(named.table))}: ${fault}`, {
+      hint: "make the mask again from the table as it is now",
+    });
+  };
+  const set = renumbered(parts.set, binding, snapshot.fragments, refuse);
+  // An update deletes a row and writes it to a new fragment, where the mask would no longer block it.
+  if ((mode === "block" || isNegated) && snapshot.fragments.length > binding.fragments.length) {
+    const source = await fragmentWithDeletedRow(set, snapshot);
+    if (source) refuse(`a row that it blocks in ${printable(clip(source.identity.name, 200))} was updated or deleted`);
+  }
+  return { mode, set, binding: null };
+}
+
+/** A file that cannot be read is for the scan to report, if it needs that file at all. */
+async function lengthOf(fragment: Fragment): Promise<number> {
+  try {
+    const last = (await fragment.rowGroups()).at(-1);
+    return last ? last.offset + last.length : 0;
+  } catch (error) {
+    if (error instanceof RowlessError) return FRAGMENT_ROWS;
+    throw error;
+  }
+}
+
+const counted = (count: number, one: string, many: string): string[] =>
+  count === 0 ? [] : [`${grouped(count)} ${count === 1 ? one : many}`];
+
+/** In words, or "" if everything exists. It opens only the fragments of which the set lists some rows. */
+async function absentFrom(set: AddressSet, snapshot: Snapshot): Promise<string> {
+  const fragments = new Map(snapshot.fragments.map((fragment) => [fragment.id, fragment]));
+  let [addresses, whole] = [0, 0];
+  for (const [id, offsets] of set) {
+    const fragment = fragments.get(id);
+    if (isOpenEnded(offsets)) whole += fragment ? 0 : 1;
+    else if (!offsets.bitmap.isEmpty)
+      addresses += countIn(offsets, fragment ? await lengthOf(fragment) : 0, FRAGMENT_ROWS);
+  }
+  return [...counted(addresses, "address", "addresses"), ...counted(whole, "whole fragment", "whole fragments")].join(
+    " and ",
+  );
+}
+
+export async function loadSets(
+  sets: Iterable<MaskSet>,
+  negated: ReadonlySet<MaskSet>,
+  sources: MaskSources,
+): Promise<Map<MaskSet, MaskParts>> {
+  const snapshots = new Map(Array.from(sources.snapshots, ([{ name }, snapshot]) => [name, snapshot]));
+  const files = new Map<string, RowMask>();
+  const loaded = new Map<MaskSet, MaskParts>();
+  const notes = new Set<string>();
+  for (const set of sets) {
+    const given = partsOf(await maskFor(set, sources, files));
+    const snapshot = snapshots.get(set.table);
+    const parts = snapshot ? await asOfToday(given, set, snapshot, negated.has(set)) : given;
+    loaded.set(set, parts);
+    // A set with no name is a query's own IN list, where a value that matches nothing is ordinary. A set that is bound
+    // throughout was made of rows that exist.
+    if (set.name === null || !snapshot || given.binding?.pinned === false) continue;
+    const absent = await absentFrom(parts.set, snapshot);
+    if (absent) notes.add(`${labelOf(set)}: ignored ${absent} that ${printable(clip(set.table))} does not have`);
+  }
+  if (notes.size > 0) sources.onWarning?.([...notes].join("; "));
+  return loaded;
+}

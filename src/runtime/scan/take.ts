@@ -1,0 +1,109 @@
+/** Fetching more columns for rows already chosen. An address that is null, deleted or no row's fetches nulls. */
+
+import { concatBatches } from "../../columnar/concat.ts";
+import { gatherBatch, gatherOrNull, NO_ROW } from "../../columnar/gather.ts";
+import { isValid } from "../../columnar/validity.ts";
+import { type Batch, type FixedVector, type Vector, wordsOf } from "../../columnar/vector.ts";
+import { hasOffset } from "../../mask/offsets.ts";
+import type { Column } from "../../plan/expr.ts";
+import type { Plan, Take } from "../../plan/operators.ts";
+import type { TableDefinition } from "../../plan/tables.ts";
+import { outputOf } from "../../plan/tree.ts";
+import type { Fragment, RowGroup } from "../../storage/table.ts";
+import type { Execution } from "../execution.ts";
+import { fieldOf, GroupReader } from "./reader.ts";
+
+/** What one row group is asked for: its `rows`, for those `positions` of the input. */
+interface Request {
+  readonly fragment: number;
+  readonly group: RowGroup;
+  readonly rows: number[];
+  readonly positions: number[];
+}
+
+function groupAt(groups: readonly RowGroup[], offset: number): RowGroup | undefined {
+  let [low, high] = [0, groups.length];
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if (groups[middle].offset + groups[middle].length <= offset) low = middle + 1;
+    else high = middle;
+  }
+  return groups[low];
+}
+
+function entryOf<Key, Entry>(map: Map<Key, Entry>, key: Key, make: () => Entry): Entry {
+  let entry = map.get(key);
+  if (entry === undefined) {
+    entry = make();
+    map.set(key, entry);
+  }
+  return entry;
+}
+
+async function requestsFor(addresses: Vector, fragments: ReadonlyMap<number, Fragment>): Promise<Request[]> {
+  const words = wordsOf((addresses as FixedVector).values);
+  const byFragment = new Map<number, number[]>();
+  const noPositions = (): number[] => [];
+  for (let i = 0; i < addresses.length; i++)
+    if (isValid(addresses.validity, i)) entryOf(byFragment, words[2 * i + 1] >>> 0, noPositions).push(i);
+
+  const requests = new Map<RowGroup, Request>();
+  for (const [id, positions] of byFragment) {
+    const fragment = fragments.get(id);
+    if (!fragment) continue;
+    const [groups, deleted] = [await fragment.rowGroups(), await fragment.deleted()];
+    for (const position of positions) {
+      const offset = words[2 * position] >>> 0;
+      const group = groupAt(groups, offset);
+      if (!group || (deleted && hasOffset(deleted, offset))) continue;
+      const request = entryOf(requests, group, () => ({ fragment: id, group, rows: [], positions: [] }));
+      request.rows.push(offset - group.offset);
+      request.positions.push(position);
+    }
+  }
+  return [...requests.values()];
+}
+
+/** `node` is the operator that the reading is counted for. */
+export function fetcher(
+  node: Plan,
+  table: TableDefinition,
+  columns: readonly Column[],
+  execution: Execution,
+): (addresses: Vector) => Promise<Batch> {
+  const fields = columns.map((column) => fieldOf(table, column));
+  const fragments = new Map(execution.snapshot(table).fragments.map((fragment) => [fragment.id, fragment]));
+  // Input in address order asks for the same row group in one batch after another.
+  let last: GroupReader | undefined;
+  return async (addresses) => {
+    const pieces: Batch[] = [];
+    const order = new Uint32Array(addresses.length).fill(NO_ROW);
+    let found = 0;
+    for (const { fragment, group, rows, positions } of await requestsFor(addresses, fragments)) {
+      if (last?.group !== group) {
+        last = new GroupReader(fragment, group);
+        execution.count(node, "row groups read", 1);
+      }
+      pieces.push(await last.read(fields, Uint32Array.from(rows)));
+      for (const position of positions) order[position] = found++;
+      await execution.pause();
+    }
+    const fetched = concatBatches(pieces, columns);
+    if (found < order.length) return gatherOrNull(fetched, order);
+    return pieces.length === 1 ? fetched : gatherBatch(fetched, order);
+  };
+}
+
+export async function* takeBatches(take: Take, execution: Execution): AsyncGenerator<Batch> {
+  const given = outputOf(take.input);
+  const givenIds = new Set(given.map(({ id }) => id));
+  const lacking = take.columns.filter(({ id }) => !givenIds.has(id));
+  const positions = new Map(given.concat(lacking).map(({ id }, i) => [id, i]));
+  const positionOf = ({ id }: Column): number => positions.get(id) as number;
+  const fetch = fetcher(take, take.table, lacking, execution);
+  for await (const { length, columns } of execution.batches(take.input)) {
+    const all =
+      lacking.length === 0 ? columns : columns.concat((await fetch(columns[positionOf(take.address)])).columns);
+    yield { length, columns: take.columns.map((column) => all[positionOf(column)]) };
+  }
+}

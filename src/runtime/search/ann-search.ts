@@ -1,0 +1,89 @@
+/** Searching an index. Wherever that cannot be done, the same rows are searched flat. */
+import { piecesOf } from "../../columnar/gather.ts";
+import { type Batch, fixedVector, listVector, type Vector, wordsOf } from "../../columnar/vector.ts";
+import { isAddressField } from "../../plan/analysis/addresses.ts";
+import type { Call, Column } from "../../plan/expr.ts";
+import { columnsIn } from "../../plan/expr-tree.ts";
+import { metricOf } from "../../plan/indexes.ts";
+import type { AnnSearch, Scan } from "../../plan/operators.ts";
+import { nameKey, UBIGINT } from "../../plan/types.ts";
+import type { Execution } from "../execution.ts";
+import { fetcher } from "../scan/take.ts";
+import { NULL_RANK } from "./block.ts";
+import { eligibleFor } from "./eligible.ts";
+import { flatKnnBatches, searchOf } from "./flat-knn.ts";
+import type { Coverage } from "./indexes/table-indexes.ts";
+import { positionsOf } from "./ivf/lists.ts";
+import { type Found, search } from "./ivf/search.ts";
+
+function addressesOf(ordinals: Uint32Array, { covered }: Coverage): Vector {
+  const fragments = [...covered.values()];
+  const addresses = new BigUint64Array(ordinals.length);
+  const words = wordsOf(addresses);
+  for (const [i, ordinal] of ordinals.entries()) {
+    let [low, high] = [0, fragments.length - 1];
+    while (low < high) {
+      const middle = (low + high + 1) >>> 1;
+      if (fragments[middle].first <= ordinal) low = middle;
+      else high = middle - 1;
+    }
+    words[2 * i] = ordinal - fragments[low].first;
+    words[2 * i + 1] = fragments[low].fragment.id;
+  }
+  return fixedVector(UBIGINT, addresses, null);
+}
+
+/** The index holds float32 vectors just as the table does, which spares reading it. A null one it holds as NaN. */
+function heldVectors({ type }: Column, { ordinals, ranks }: Found, { lists }: Coverage): Vector | undefined {
+  const element = type.kind === "vector" ? type.element : type.kind === "array" && type.element.kind;
+  if (element !== "float" || ranks.includes(NULL_RANK)) return undefined;
+  const { dimension } = lists.vectors;
+  const values = new Float32Array(ordinals.length * dimension);
+  const positions = positionsOf(lists);
+  for (const [i, ordinal] of ordinals.entries()) values.set(lists.vectors.at(positions[ordinal]), i * dimension);
+  if (type.kind !== "array") return fixedVector(type, values, null);
+  const offsets = new Int32Array(ordinals.length + 1).map((_, i) => i * dimension);
+  return listVector(type, offsets, fixedVector(type.element, values, null), null);
+}
+
+async function rowsFound(
+  node: AnnSearch,
+  scan: Scan,
+  found: Found,
+  coverage: Coverage,
+  execution: Execution,
+): Promise<Batch> {
+  const [ranked] = columnsIn(node.distance);
+  const addresses = addressesOf(found.ordinals, coverage);
+  const held = scan.columns.map((column) =>
+    isAddressField(column) ? addresses : column.id === ranked.id ? heldVectors(column, found, coverage) : undefined,
+  );
+  const lacking = scan.columns.filter((_, i) => !held[i]);
+  const fetched = lacking.length > 0 ? (await fetcher(node, scan.table, lacking, execution)(addresses)).columns : [];
+  return {
+    length: addresses.length,
+    columns: held.map((vector, i) => vector ?? fetched[lacking.indexOf(scan.columns[i])]),
+  };
+}
+
+export async function* annSearchBatches(node: AnnSearch, execution: Execution): AsyncGenerator<Batch> {
+  const { input: scan, k } = node;
+  const distance = node.distance as Call;
+  const isPrefilter = scan.kind === "Scan" && scan.coverage?.side === "indexed";
+  const coverage = isPrefilter ? await execution.coverage(scan.table, scan.coverage.index) : undefined;
+  const fits =
+    coverage?.header.metric === metricOf(distance) &&
+    nameKey(coverage.header.column) === nameKey(columnsIn(distance)[0].name);
+  if (!isPrefilter || !fits) return yield* flatKnnBatches(node, execution);
+
+  const eligible = await eligibleFor(scan, coverage, execution);
+  if (eligible.ordinals.length === 0 || k === 0) return;
+  const query = searchOf(distance, execution)?.query;
+  // With no query vector, or one of another dimension, the answer or the error depends on which rows are null.
+  if (query?.length !== coverage.header.dimension) return yield* flatKnnBatches(node, execution);
+  const found = search(coverage.lists, eligible, query, k, execution.probes ?? node.probes);
+  execution.count(scan, "rows", eligible.ordinals.length);
+  execution.count(node, "distances", found.ranked);
+  execution.count(node, found.probed === null ? "exact searches" : "lists probed", found.probed ?? 1);
+  yield* piecesOf(await rowsFound(node, scan, found, coverage, execution));
+}

@@ -1,0 +1,48 @@
+/** The SQL distance functions, on values and on columns. Both go through the kernels that searches use. */
+
+import { allValid, setNull } from "../../columnar/validity.ts";
+import { readerOf, repeatValue, vectorOf } from "../../columnar/values.ts";
+import { fixedVector, type Vector } from "../../columnar/vector.ts";
+import type { Call } from "../../plan/expr.ts";
+import type { Kernel } from "../../plan/functions/function.ts";
+import { metricOf } from "../../plan/indexes.ts";
+import { DOUBLE, type Value } from "../../plan/types.ts";
+import { distanceOf } from "./block.ts";
+import { checkDimensions, floatsOf, rankColumn, scratchFor } from "./rank.ts";
+
+export function distanceKernel(call: Call): Kernel {
+  const metric = metricOf(call);
+  return (args) => {
+    if (args.includes(null)) return null;
+    const [row, query] = args.map((value, i) => floatsOf(value ?? [], call.args[i].type));
+    checkDimensions(row.length, query.length);
+    const block = scratchFor(query.length);
+    block.values.set(row);
+    block.query.set(query);
+    return distanceOf(block.rankRun(metric, 0, 1)[0]);
+  };
+}
+
+const isVector = (operand: Vector | Value): operand is Vector =>
+  typeof operand === "object" && operand !== null && "form" in operand;
+
+/** A distance is symmetric, so `left` may be either argument. A constant `right` is then the other one. */
+export function distanceVector(call: Call, left: Vector, right: Vector | Value): Vector {
+  if (right === null || left.form === "boxed") return repeatValue(null, DOUBLE, left.length);
+  if (isVector(right)) {
+    const [kernel, a, b] = [distanceKernel(call), readerOf(left), readerOf(right)];
+    const distances = Array.from({ length: left.length }, (_, row) => kernel([a(row), b(row)]));
+    return vectorOf(distances, DOUBLE);
+  }
+  const constant = call.args.find((arg) => arg.type !== left.type) ?? call.args[1];
+  const search = { metric: metricOf(call), query: floatsOf(right, constant.type) };
+  const [distances, validity] = [new Float64Array(left.length), allValid(left.length)];
+  rankColumn(search, left, null, (ranks, count, start) => {
+    for (let i = 0; i < count; i++) {
+      const distance = distanceOf(ranks[i]);
+      if (distance === null) setNull(validity, start + i);
+      else distances[start + i] = distance;
+    }
+  });
+  return fixedVector(DOUBLE, distances, validity);
+}

@@ -1,0 +1,58 @@
+/** A scan's mask, deletions and refine, as the rows of an index that a search may give. */
+import { allRows } from "../../columnar/gather.ts";
+import type { Mask } from "../../plan/masks.ts";
+import type { Scan } from "../../plan/operators.ts";
+import type { Execution } from "../execution.ts";
+import { scanParts } from "../scan/index.ts";
+import type { Coverage } from "./indexes/table-indexes.ts";
+import type { Lists } from "./ivf/lists.ts";
+import { type Eligible, eligibleIn } from "./ivf/search.ts";
+
+async function derive(scan: Scan, { lists, covered }: Coverage, execution: Execution): Promise<Eligible> {
+  const parts = [];
+  for await (const { fragment, offset, length, rows } of scanParts(scan, execution)) {
+    parts.push({ first: (covered.get(fragment)?.first ?? 0) + offset, offsets: rows ?? allRows(length) });
+  }
+  return eligibleIn(lists, parts);
+}
+
+/** Bitmaps never change, so two runs whose signatures hold the very same things have the same eligible rows. */
+async function signatureOf({ mask }: Scan, { covered }: Coverage, execution: Execution): Promise<unknown[]> {
+  const signature: unknown[] = [];
+  const note = (part: Mask, fragment: number): void => {
+    signature.push(part.kind);
+    if (part.kind === "MaskSet") {
+      const { bitmap, inverted } = execution.masks.offsets(part, fragment);
+      signature.push(bitmap.isEmpty ? null : bitmap, inverted);
+    } else if (part.kind === "MaskRange") signature.push(part.first, part.last);
+    else if (part.kind === "MaskNot") note(part.operand, fragment);
+    else {
+      signature.push(part.terms.length);
+      for (const term of part.terms) note(term, fragment);
+    }
+  };
+  for (const { fragment } of covered.values()) if (mask) note(mask, fragment.id);
+  for (const { fragment, first } of covered.values()) signature.push(fragment.id, first, await fragment.deleted());
+  return signature;
+}
+
+/** By a mask's first bitmap, so that an entry goes when its mask does. */
+const derived = new WeakMap<Lists, WeakMap<object, { signature: readonly unknown[]; eligible: Eligible }>>();
+
+/** It is derived once for each mask, unless there is a refine, which may depend on parameters. */
+export async function eligibleFor(scan: Scan, coverage: Coverage, execution: Execution): Promise<Eligible> {
+  if (scan.refine) return derive(scan, coverage, execution);
+  const { lists } = coverage;
+  const signature = await signatureOf(scan, coverage, execution);
+  const key = signature.find((part) => typeof part === "object" && part !== null) ?? lists;
+  const byMask = derived.get(lists) ?? new WeakMap();
+  derived.set(lists, byMask);
+  const known = byMask.get(key);
+  if (known?.signature.length === signature.length && signature.every((part, i) => part === known.signature[i])) {
+    execution.count(scan, "masks reused", 1);
+    return known.eligible;
+  }
+  const eligible = await derive(scan, coverage, execution);
+  byMask.set(key, { signature, eligible });
+  return eligible;
+}

@@ -1,0 +1,89 @@
+/** Building an index over a snapshot. No mask restricts it, and deleted rows are left to each search to exclude. */
+import { isValid } from "../../../columnar/validity.ts";
+import type { Vector } from "../../../columnar/vector.ts";
+import { type IndexDefinition, metricOfIndex } from "../../../plan/indexes.ts";
+import type { TableDefinition } from "../../../plan/tables.ts";
+import { nameKey } from "../../../plan/types.ts";
+import type { CoveredFile } from "../../../storage/index-file.ts";
+import type { RowGroup, Snapshot } from "../../../storage/table.ts";
+import { buildLists } from "../ivf/lists.ts";
+import { VectorStore } from "../ivf/store.ts";
+import { copierOf } from "../rank.ts";
+import { type Index, memoryFor, rowsOf } from "./file.ts";
+
+export interface BuildOptions {
+  /** Told the bytes that are needed. It may throw to refuse. */
+  readonly reserve: (bytes: number) => void;
+  /** Told the share of the work that is done. It is awaited, and may throw to cancel. */
+  readonly progress: (share: number) => Promise<void> | undefined;
+}
+
+/** Roughly, reading's share of a build. */
+const READING = 0.2;
+
+/** That of the first list that is not null, for a column whose type does not say. */
+async function dimensionIn(groups: readonly RowGroup[], field: number): Promise<number> {
+  for (const group of groups) {
+    const [column] = await group.read([field]);
+    if (column.form !== "list") continue;
+    for (let row = 0; row < column.length; row++) {
+      if (isValid(column.validity, row)) return Math.max(1, column.offsets[row + 1] - column.offsets[row]);
+    }
+  }
+  return 1;
+}
+
+function copyInto(store: VectorStore, first: number, column: Vector): void {
+  const copy = copierOf(column, store.dimension);
+  for (let row = 0; row < column.length; row++) {
+    if (isValid(column.validity, row)) copy(row, 1, store.at(first + row), 0);
+    else store.at(first + row).fill(Number.NaN);
+  }
+}
+
+export async function buildIndex(
+  definition: IndexDefinition,
+  table: TableDefinition,
+  { fragments }: Snapshot,
+  { reserve, progress }: BuildOptions,
+): Promise<Index> {
+  const field = table.fields.findIndex(({ name }) => nameKey(name) === nameKey(definition.column));
+  const groups: RowGroup[] = [];
+  const files: CoveredFile[] = [];
+  for (const fragment of fragments) {
+    let rows = 0;
+    for (const group of await fragment.rowGroups()) {
+      groups.push(group);
+      rows += group.length;
+    }
+    files.push({ ...fragment.identity, rows });
+  }
+  const { name: column, type } = table.fields[field];
+  const dimension = type.kind === "vector" ? type.dimension : await dimensionIn(groups, field);
+  const rows = rowsOf({ files });
+  reserve(memoryFor(rows, dimension));
+
+  const vectors = new VectorStore(rows, dimension);
+  let read = 0;
+  for (const group of groups) {
+    copyInto(vectors, read, (await group.read([field]))[0]);
+    read += group.length;
+    await progress((READING * read) / rows);
+  }
+  const metric = metricOfIndex(definition);
+  const lists = await buildLists(vectors, metric, definition.lists, (share) =>
+    progress(READING + (1 - READING) * share),
+  );
+  return {
+    header: {
+      name: definition.name,
+      column,
+      metric,
+      dimension,
+      lists: lists.centroids.length,
+      probes: definition.probes,
+      files,
+    },
+    lists,
+  };
+}

@@ -1,0 +1,117 @@
+/** The indexes of one table, and what each covers of a snapshot. */
+
+import { rm } from "node:fs/promises";
+import { RowlessError } from "../../../common/errors.ts";
+import { ioError } from "../../../common/files.ts";
+import { clip, printable } from "../../../common/source.ts";
+import { isSameVersion } from "../../../mask/identity.ts";
+import { nameKey } from "../../../plan/types.ts";
+import { indexPath, storedIndexes, unusableIndex } from "../../../storage/index-file.ts";
+import { stampOf } from "../../../storage/stamp.ts";
+import type { Fragment, Snapshot } from "../../../storage/table.ts";
+import { type Index, loadIndex, saveIndex } from "./file.ts";
+
+/** A fragment whose rows are all in the index, with the ordinals from `first` on. */
+export interface Covered {
+  readonly fragment: Fragment;
+  readonly first: number;
+  readonly rows: number;
+}
+
+export interface Coverage extends Index {
+  /** By fragment id, in the order of their ordinals. */
+  readonly covered: ReadonlyMap<number, Covered>;
+}
+
+type Warn = (message: string) => void;
+
+/** A file counts only if it is still the very file that was indexed. */
+function coverageOf(index: Index, { fragments }: Snapshot, warn: Warn): Coverage {
+  const present = new Map(fragments.map((fragment) => [fragment.identity.name, fragment]));
+  const covered = new Map<number, Covered>();
+  const lost: string[] = [];
+  let first = 0;
+  for (const file of index.header.files) {
+    const { name, rows } = file;
+    const fragment = present.get(name);
+    if (fragment && isSameVersion(file, fragment.identity)) covered.set(fragment.id, { fragment, first, rows });
+    else lost.push(name);
+    first += rows;
+  }
+  if (lost.length > 0) {
+    const files = lost.length === 1 ? `${lost[0]} was` : `${lost[0]} and ${lost.length - 1} more were`;
+    warn(
+      printable(
+        `index ${clip(index.header.name)} is stale: ${files} rewritten or removed, and new files are searched flat`,
+      ),
+    );
+  }
+  return { ...index, covered };
+}
+
+export class TableIndexes {
+  /** Null for a table in memory. */
+  readonly #location: string | null;
+  readonly #saves: boolean;
+  /** Those that are not on disk. Null hides one that is. */
+  readonly #unsaved = new Map<string, Index | null>();
+  /** Each stays for as long as its file does not change. */
+  readonly #loaded = new Map<string, { readonly stamp: string; readonly index: Promise<Index> }>();
+
+  /** Unless it `saves`, it changes nothing on disk. */
+  constructor(location: string | null, saves: boolean) {
+    this.#location = location;
+    this.#saves = saves;
+  }
+
+  async has(name: string): Promise<boolean> {
+    const unsaved = this.#unsaved.get(nameKey(name));
+    if (unsaved !== undefined || this.#location === null) return Boolean(unsaved);
+    return (await storedIndexes(this.#location)).some((header) => nameKey(header.name) === nameKey(name));
+  }
+
+  async add(index: Index): Promise<void> {
+    const { name } = index.header;
+    if (this.#location === null || !this.#saves) return void this.#unsaved.set(nameKey(name), index);
+    const path = indexPath(this.#location, name);
+    await saveIndex(path, index);
+    this.#loaded.set(path, { stamp: stampOf(path) ?? "", index: Promise.resolve(index) });
+  }
+
+  async drop(name: string): Promise<void> {
+    if (this.#location === null || !this.#saves) return void this.#unsaved.set(nameKey(name), null);
+    const path = indexPath(this.#location, name);
+    this.#loaded.delete(path);
+    await rm(path, { force: true }).catch((error) => Promise.reject(ioError(path, error, "write")));
+  }
+
+  /** Undefined if there is no such index or it cannot be used, and then the whole table is searched flat. */
+  async cover(
+    name: string,
+    snapshot: Snapshot,
+    reserve: (bytes: number) => void,
+    warn: Warn,
+  ): Promise<Coverage | undefined> {
+    const unsaved = this.#unsaved.get(nameKey(name));
+    const index =
+      unsaved === undefined && this.#location !== null
+        ? await this.#load(indexPath(this.#location, name), reserve, warn)
+        : unsaved;
+    return index ? coverageOf(index, snapshot, warn) : undefined;
+  }
+
+  async #load(path: string, reserve: (bytes: number) => void, warn: Warn): Promise<Index | undefined> {
+    const stamp = stampOf(path);
+    if (stamp === undefined) return void this.#loaded.delete(path);
+    const known = this.#loaded.get(path);
+    const loading = known?.stamp === stamp ? known : { stamp, index: loadIndex(path, reserve) };
+    this.#loaded.set(path, loading);
+    try {
+      return await loading.index;
+    } catch (error) {
+      // A refusal for want of memory says nothing of the file.
+      if (error instanceof RowlessError) this.#loaded.delete(path);
+      return void warn(unusableIndex(path, error));
+    }
+  }
+}

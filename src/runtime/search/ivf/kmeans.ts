@@ -1,0 +1,127 @@
+/** k-means by Lloyd's method. Nothing in it is random, so the same vectors give the same centroids. */
+import { instantiate } from "../../../columnar/wasm/kernels.ts";
+
+/** Vectors to group: `copy` puts the i-th into `target`. */
+export interface Points {
+  readonly length: number;
+  readonly dimension: number;
+  copy(index: number, target: Float32Array): void;
+}
+
+/** Told of each stretch of work, in points times centroids. It is awaited, so it can also cancel. */
+export type Pace = (work: number) => Promise<void> | undefined;
+
+const PANEL = 8;
+const POINTS_PER_CALL = 256;
+const WORK_BYTES = 128;
+
+/** For each point, the number of its nearest centroid. */
+export async function assign(points: Points, centroids: Float32Array, pace: Pace): Promise<Uint32Array> {
+  const { length, dimension } = points;
+  const count = centroids.length / dimension;
+  const panels = Math.ceil(count / PANEL);
+  const panelsAt = WORK_BYTES + 4 * POINTS_PER_CALL;
+  const pointsAt = panelsAt + 4 * panels * PANEL * (dimension + 1);
+  const { buffer, kernels } = instantiate(pointsAt + 4 * POINTS_PER_CALL * dimension);
+
+  const packed = new Float32Array(buffer, panelsAt);
+  for (let centroid = 0; centroid < panels * PANEL; centroid++) {
+    const lane = centroid % PANEL;
+    const first = (centroid - lane) * (dimension + 1) + lane;
+    let square = centroid < count ? 0 : Number.POSITIVE_INFINITY;
+    for (let i = 0; centroid < count && i < dimension; i++) {
+      const value = centroids[centroid * dimension + i];
+      packed[first + PANEL * (i + 1)] = value;
+      square += value * value;
+    }
+    packed[first] = -square / 2;
+  }
+
+  const slots = Array.from(
+    { length: POINTS_PER_CALL },
+    (_, i) => new Float32Array(buffer, pointsAt + 4 * i * dimension, dimension),
+  );
+  const nearest = new Uint32Array(length);
+  for (let start = 0; start < length; start += POINTS_PER_CALL) {
+    const size = Math.min(POINTS_PER_CALL, length - start);
+    for (let i = 0; i < size; i++) points.copy(start + i, slots[i]);
+    kernels.assign(pointsAt, 4 * Math.ceil(size / 4), dimension, panelsAt, panels, WORK_BYTES, 0);
+    nearest.set(new Uint32Array(buffer, WORK_BYTES, size), start);
+    await pace(size * count);
+  }
+  return nearest;
+}
+
+const SAMPLE_PER_CENTROID = 64;
+const ROUNDS = 10;
+
+const sampleSize = (points: number, centroids: number): number => Math.min(points, SAMPLE_PER_CENTROID * centroids);
+
+export const trainingWork = (points: number, centroids: number): number =>
+  ROUNDS * sampleSize(points, centroids) * centroids;
+
+/** One point from each of `count` equal stretches, at a place that varies so as not to fall in step with the data. */
+function spread(points: Points, count: number): Float32Array {
+  const { length, dimension } = points;
+  const chosen = new Float32Array(count * dimension);
+  for (let i = 0; i < count; i++) {
+    const [start, end] = [Math.floor((i * length) / count), Math.floor(((i + 1) * length) / count)];
+    const jitter = (Math.imul(i + 1, 0x9e3779b1) >>> 0) / 2 ** 32;
+    points.copy(start + Math.floor(jitter * (end - start)), chosen.subarray(i * dimension, (i + 1) * dimension));
+  }
+  return chosen;
+}
+
+/** `count` centroids, which is at most the number of points, one after another. */
+export async function train(points: Points, count: number, pace: Pace): Promise<Float32Array> {
+  const { dimension } = points;
+  const length = sampleSize(points.length, count);
+  const values = spread(points, length);
+  const copy = (i: number, target: Float32Array): void =>
+    target.set(values.subarray(i * dimension, (i + 1) * dimension));
+  const sample: Points = { length, dimension, copy };
+  const centroids = spread(sample, count);
+  for (let round = 0; round < ROUNDS; round++) {
+    const nearest = await assign(sample, centroids, pace);
+    const sizes = recentre(centroids, values, nearest, dimension);
+    if (round < ROUNDS - 2) reseed(centroids, sizes, sample, nearest);
+  }
+  return centroids;
+}
+
+/** Moves each centroid to the mean of its points, and gives how many each has. */
+function recentre(centroids: Float32Array, values: Float32Array, nearest: Uint32Array, dimension: number): Uint32Array {
+  const sums = new Float64Array(centroids.length);
+  const sizes = new Uint32Array(centroids.length / dimension);
+  for (let point = 0; point < nearest.length; point++) {
+    const [from, to] = [point * dimension, nearest[point] * dimension];
+    for (let i = 0; i < dimension; i++) sums[to + i] += values[from + i];
+    sizes[nearest[point]]++;
+  }
+  for (let i = 0; i < sums.length; i++) {
+    const size = sizes[Math.floor(i / dimension)];
+    if (size > 0) centroids[i] = sums[i] / size;
+  }
+  return sizes;
+}
+
+const NUDGE = 1 / 64;
+
+/** A centroid that has hardly any points goes to split the largest group, by standing just beside its centre. */
+function reseed(centroids: Float32Array, sizes: Uint32Array, sample: Points, nearest: Uint32Array): void {
+  const { dimension } = sample;
+  const least = sample.length / sizes.length / 8;
+  const member = new Float32Array(dimension);
+  const bySize = Array.from(sizes.keys()).sort((a, b) => sizes[a] - sizes[b]);
+  for (let low = 0, high = bySize.length - 1; low < high && sizes[bySize[low]] < least; low++, high--) {
+    const [starved, largest] = [bySize[low], bySize[high]];
+    if (sizes[largest] < 2) return;
+    sample.copy(nearest.indexOf(largest), member);
+    for (let i = 0; i < dimension; i++) {
+      const centre = centroids[largest * dimension + i];
+      const step = NUDGE * (member[i] - centre);
+      centroids[starved * dimension + i] = centre + step;
+      centroids[largest * dimension + i] = centre - step;
+    }
+  }
+}

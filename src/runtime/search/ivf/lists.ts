@@ -1,0 +1,111 @@
+/** An inverted-file index in memory, and how one is built. Rows are known by ordinal: 0, 1, … in address order. */
+import type { Metric } from "../../../plan/indexes.ts";
+import { assign, type Points, train, trainingWork } from "./kmeans.ts";
+import { VectorStore } from "./store.ts";
+
+export interface Lists {
+  readonly metric: Metric;
+  /** The last is NaN if its list is that of the strays, which every search probes. */
+  readonly centroids: VectorStore;
+  /**
+   * List i has the positions from `starts[i]` up to `starts[i + 1]`. After the last centroid's list comes one more, of
+   * the rows that are near nothing: null, not finite, or under cosine zero. A null vector is held as NaN.
+   */
+  readonly starts: Uint32Array;
+  /** By position. */
+  readonly ordinals: Uint32Array;
+  readonly vectors: VectorStore;
+}
+
+const defaultListCount = (rows: number): number => Math.max(1, Math.round(Math.sqrt(rows) / 2));
+
+function normOf(vector: Float32Array): number {
+  let square = 0;
+  for (let i = 0; i < vector.length; i++) square += vector[i] * vector[i];
+  return Math.sqrt(square);
+}
+
+/** The rows that have a place in space. Under cosine only their direction counts. */
+function pointsOf(vectors: VectorStore, metric: Metric): Points & { readonly ordinals: Uint32Array } {
+  const norms = Float64Array.from({ length: vectors.length }, (_, row) => normOf(vectors.at(row)));
+  const isPlaced = (row: number): boolean => Number.isFinite(norms[row]) && (metric !== "cosine" || norms[row] > 0);
+  const ordinals = Uint32Array.from(norms.keys()).filter(isPlaced);
+  const copy = (index: number, target: Float32Array): void => {
+    target.set(vectors.at(ordinals[index]));
+    if (metric === "cosine") for (let i = 0; i < target.length; i++) target[i] /= norms[ordinals[index]];
+  };
+  return { length: ordinals.length, dimension: vectors.dimension, ordinals, copy };
+}
+
+/** A row is a stray if it is this many times as far from its centroid as most rows are, up to a share of them. */
+const [STRAY_DISTANCE, MOST_STRAYS] = [1.5, 0.03];
+
+/** The points that their centroid says little of: outliers, and under dot the long vectors that win most searches. */
+function straysOf(points: Points, centroids: Float32Array, assigned: Uint32Array): number[] {
+  const { length, dimension } = points;
+  const point = new Float32Array(dimension);
+  const distances = Float32Array.from(assigned, (list, i) => {
+    points.copy(i, point);
+    for (let d = 0; d < dimension; d++) point[d] -= centroids[list * dimension + d];
+    return normOf(point);
+  });
+  const sorted = distances.toSorted();
+  const cut = Math.max(STRAY_DISTANCE * sorted[length >> 1], sorted[Math.floor((1 - MOST_STRAYS) * length)]);
+  return [...distances.keys()].filter((i) => distances[i] > cut);
+}
+
+/** Takes over `vectors`, which come by ordinal, and puts them in list order. `progress` is told the share done. */
+export async function buildLists(
+  vectors: VectorStore,
+  metric: Metric,
+  wanted: number | null,
+  progress: (share: number) => Promise<void> | undefined,
+): Promise<Lists> {
+  const { length, dimension } = vectors;
+  const points = pointsOf(vectors, metric);
+  const clusters = Math.min(wanted ?? defaultListCount(points.length), points.length);
+  const total = trainingWork(points.length, clusters) + points.length * clusters;
+  let done = 0;
+  const pace = (work: number): Promise<void> | undefined => {
+    done += work;
+    return progress(done / total);
+  };
+
+  const trained = await train(points, clusters, pace);
+  const assigned = await assign(points, trained, pace);
+  const strays = straysOf(points, trained, assigned);
+  for (const i of strays) assigned[i] = clusters;
+  const count = clusters + Math.sign(strays.length);
+  const listOf = new Uint32Array(length).fill(count);
+  for (const [i, list] of assigned.entries()) listOf[points.ordinals[i]] = list;
+
+  const starts = new Uint32Array(count + 2);
+  for (const list of listOf) starts[list + 1]++;
+  for (let list = 0; list <= count; list++) starts[list + 1] += starts[list];
+  const next = starts.slice();
+  const targets = listOf.map((list) => next[list]++);
+  vectors.permute(targets);
+  vectors.sketch();
+
+  const centroids = new VectorStore(count, dimension);
+  if (count > clusters) centroids.at(clusters).fill(Number.NaN);
+  for (let list = 0; list < clusters; list++)
+    centroids.at(list).set(trained.subarray(list * dimension, (list + 1) * dimension));
+  return { metric, centroids, starts, ordinals: inverse(targets), vectors };
+}
+
+/** Positions by ordinal from ordinals by position, or the other way round. */
+function inverse(permutation: Uint32Array): Uint32Array {
+  const inverted = new Uint32Array(permutation.length);
+  for (let i = 0; i < permutation.length; i++) inverted[permutation[i]] = i;
+  return inverted;
+}
+
+const positions = new WeakMap<Lists, Uint32Array>();
+
+/** By ordinal. */
+export function positionsOf(lists: Lists): Uint32Array {
+  const known = positions.get(lists) ?? inverse(lists.ordinals);
+  positions.set(lists, known);
+  return known;
+}

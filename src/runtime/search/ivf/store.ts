@@ -1,0 +1,78 @@
+import type { Metric } from "../../../plan/indexes.ts";
+import { MOST_BLOCK_BYTES, sketchBytes, VectorBlock } from "../block.ts";
+import type { Nearest } from "../nearest.ts";
+
+/** Any number of vectors by position, in as many blocks as they need. */
+export class VectorStore {
+  readonly length: number;
+  readonly dimension: number;
+  readonly blocks: readonly VectorBlock[];
+  readonly #perBlock: number;
+
+  constructor(length: number, dimension: number, blockBytes = MOST_BLOCK_BYTES) {
+    const perBlock = Math.floor(blockBytes / (4 * dimension + sketchBytes(dimension)));
+    this.length = length;
+    this.dimension = dimension;
+    this.#perBlock = perBlock;
+    this.blocks = Array.from(
+      { length: Math.ceil(length / perBlock) },
+      (_, i) => new VectorBlock(Math.min(perBlock, length - i * perBlock), dimension),
+    );
+  }
+
+  /** A view, to read or to fill. */
+  at(position: number): Float32Array {
+    const start = (position % this.#perBlock) * this.dimension;
+    return this.blocks[Math.floor(position / this.#perBlock)].values.subarray(start, start + this.dimension);
+  }
+
+  /** `offer` needs this to have been done since the vectors last changed. */
+  sketch(): void {
+    for (const block of this.blocks) block.sketch();
+  }
+
+  aimAt(query: Float32Array): void {
+    for (const block of this.blocks) block.aimAt(query);
+  }
+
+  /**
+   * Offers `nearest` the entries from `start` up to `end`, each under its id in `ids`. Entry i is the vector at
+   * `positions[i]`, which ascend, or with no positions the vector at i.
+   */
+  offer(
+    nearest: Nearest,
+    metric: Metric,
+    positions: Uint32Array | null,
+    ids: Uint32Array,
+    start: number,
+    end: number,
+  ): void {
+    for (let from = start, count = 0; from < end; from += count) {
+      const first = positions ? positions[from] : from;
+      const base = first - (first % this.#perBlock);
+      const block = this.blocks[base / this.#perBlock];
+      count = Math.min(block.runUnder(nearest.bound), end - from);
+      while ((positions ? positions[from + count - 1] : from + count - 1) >= base + block.length) count--;
+      const rows = positions?.subarray(from, from + count);
+      const inBlock = rows && base > 0 ? rows.map((position) => position - base) : rows;
+      const ranks = block.screen(metric, inBlock ?? null, first - base, count, nearest.bound);
+      nearest.offerAll(ranks, count, from, ids);
+    }
+  }
+
+  /** Moves each vector to `target[position]`, with no second copy of them all. */
+  permute(target: Uint32Array): void {
+    const moved = new Uint8Array(this.length);
+    let [held, displaced] = [new Float32Array(this.dimension), new Float32Array(this.dimension)];
+    for (let start = 0; start < this.length; start++) {
+      if (!moved[start]) held.set(this.at(start));
+      for (let from = start; !moved[from]; from = target[from]) {
+        const place = this.at(target[from]);
+        displaced.set(place);
+        place.set(held);
+        [held, displaced] = [displaced, held];
+        moved[from] = 1;
+      }
+    }
+  }
+}

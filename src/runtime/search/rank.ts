@@ -1,0 +1,101 @@
+/** Ranking a column against one vector. Distances are computed in float32, whatever the elements' type. */
+
+import { firstNull, isValid, type Validity } from "../../columnar/validity.ts";
+import { readerOf } from "../../columnar/values.ts";
+import type { FixedVector, ListVector, Selection, Vector } from "../../columnar/vector.ts";
+import { RowlessError } from "../../common/errors.ts";
+import { decimalToDouble } from "../../plan/functions/numbers.ts";
+import type { Metric } from "../../plan/indexes.ts";
+import { type DataType, isFloating, type Value } from "../../plan/types.ts";
+import { NULL_RANK, RUN, VectorBlock } from "./block.ts";
+
+/** A null element becomes NaN, and so makes the distance NULL. */
+export function floatsOf(value: NonNullable<Value>, type: DataType): Float32Array {
+  if (value instanceof Float32Array) return value;
+  const scale = type.kind === "array" && type.element.kind === "decimal" ? type.element.scale : 0;
+  return Float32Array.from(value as ArrayLike<number | bigint | null>, (item) =>
+    typeof item === "bigint" ? decimalToDouble(item, scale) : (item ?? Number.NaN),
+  );
+}
+
+export function checkDimensions(found: number, wanted: number): void {
+  if (found === wanted) return;
+  const [low, high] = [Math.min(found, wanted), Math.max(found, wanted)];
+  throw new RowlessError(
+    "bad-argument",
+    `a distance needs vectors of one dimension, and these have ${low} and ${high}`,
+  );
+}
+
+/** Small enough to stay in the processor's cache between being copied in and being ranked. */
+const SCRATCH_VALUES = 32_768;
+
+let scratch: VectorBlock | undefined;
+
+export function scratchFor(dimension: number): VectorBlock {
+  if (scratch?.dimension !== dimension) {
+    scratch = new VectorBlock(Math.min(RUN, Math.ceil(SCRATCH_VALUES / (dimension || 1))), dimension);
+  }
+  return scratch;
+}
+
+/** Copies `count` consecutive rows of a column to a place in `target`. A null row may be left as it was. */
+export type Copier = (row: number, count: number, target: Float32Array, position: number) => void;
+
+export function copierOf(column: Vector, dimension: number): Copier {
+  if (column.form === "fixed") {
+    checkDimensions(column.type.kind === "vector" ? column.type.dimension : 1, dimension);
+    const values = column.values as Float32Array;
+    return (row, count, target, position) =>
+      target.set(values.subarray(row * dimension, (row + count) * dimension), position * dimension);
+  }
+  const { offsets, items, validity } = column as ListVector;
+  const isPlain = column.form === "list" && isFloating(items.type) && firstNull(items.validity, items.length) === -1;
+  const read = readerOf(column);
+  const floatsAt = isPlain
+    ? (row: number) => ((items as FixedVector).values as Float32Array).subarray(offsets[row], offsets[row + 1])
+    : (row: number) => floatsOf(read(row) ?? [], column.type);
+  return (row, count, target, position) => {
+    for (let i = 0; i < count; i++) {
+      if (!isValid(validity, row + i)) continue;
+      const floats = floatsAt(row + i);
+      checkDimensions(floats.length, dimension);
+      target.set(floats, (position + i) * dimension);
+    }
+  };
+}
+
+export interface Search {
+  readonly metric: Metric;
+  readonly query: Float32Array;
+}
+
+/** Is given ranks that the next run overwrites, how many of them there are, and where in the selection they start. */
+export type Receiver = (ranks: Float64Array, count: number, start: number) => void;
+
+/** The kernels rank whatever lies in a null row's place. */
+export function markNulls(
+  ranks: Float64Array,
+  count: number,
+  start: number,
+  rows: Selection,
+  validity: Validity,
+): void {
+  if (validity === null) return;
+  for (let i = 0; i < count; i++) if (!isValid(validity, rows ? rows[start + i] : start + i)) ranks[i] = NULL_RANK;
+}
+
+/** Ranks the selected rows, and no others, a run at a time. */
+export function rankColumn({ metric, query }: Search, column: Vector, rows: Selection, receive: Receiver): void {
+  const total = rows?.length ?? column.length;
+  const [block, copy] = [scratchFor(query.length), copierOf(column, query.length)];
+  block.query.set(query);
+  for (let start = 0; start < total; start += block.length) {
+    const count = Math.min(block.length, total - start);
+    if (rows) for (let i = 0; i < count; i++) copy(rows[start + i], 1, block.values, i);
+    else copy(start, count, block.values, 0);
+    const ranks = block.rankRun(metric, 0, count);
+    markNulls(ranks, count, start, rows, column.validity);
+    receive(ranks, count, start);
+  }
+}

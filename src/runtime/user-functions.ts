@@ -1,0 +1,42 @@
+/** The bodies of the functions that a script declares. */
+import { didYouMean, messageOf, RowlessError } from "../common/errors.ts";
+import { clip, printable } from "../common/source.ts";
+import type { UserCall } from "../plan/expr.ts";
+import type { Kernel } from "../plan/functions/function.ts";
+import { printName } from "../plan/print/names.ts";
+import { nameKey } from "../plan/types.ts";
+import { fromNatural, Mismatch, toNatural } from "./js-values.ts";
+
+type Body = (...args: never[]) => unknown;
+
+function kernelOf({ name, args, type }: UserCall, body: Body): Kernel {
+  const subject = `the function ${printable(printName(name))}`;
+  const [given, taken] = [args.map((arg) => toNatural(arg.type)), fromNatural(type)];
+  return (values) => {
+    const natural = values.map((value, i) => given[i](value));
+    try {
+      return taken(Reflect.apply(body, undefined, natural));
+    } catch (cause) {
+      if (cause instanceof Mismatch) {
+        throw new RowlessError("function", `${subject} returned ${cause.message}`, { hint: cause.hint });
+      }
+      throw new RowlessError("function", `${subject} threw: ${printable(clip(messageOf(cause), 200))}`, { cause });
+    }
+  };
+}
+
+/** Names ignore case, but of two that differ only so, the one spelt as declared is taken. */
+export function userFunctions(bodies: Readonly<Record<string, unknown>>): (call: UserCall) => Kernel {
+  const names = Object.keys(bodies);
+  return (call) => {
+    const name = names.includes(call.name) ? call.name : names.find((given) => nameKey(given) === nameKey(call.name));
+    const body = name === undefined ? undefined : bodies[name];
+    if (typeof body === "function") return kernelOf(call, body as Body);
+    const shown = printable(printName(call.name));
+    const how = `give it in the option functions: { ${shown} }, or export it from a module named by --functions`;
+    const near = name === undefined ? didYouMean(call.name, names) : undefined;
+    throw new RowlessError("unknown-function", `the function ${shown} is declared but has no body`, {
+      hint: near ? `${how}; ${printable(near)}` : how,
+    });
+  };
+}

@@ -1,0 +1,89 @@
+/** A run of a script that changes nothing: inserted rows go to memory, where only its own later statements see them. */
+
+import { existsSync } from "node:fs";
+import type { Compilation } from "../compiler/index.ts";
+import { NATIVE } from "../optimizer/layout/native.ts";
+import { addTransitions } from "../optimizer/layout/transitions.ts";
+import { tablesReadBy } from "../plan/analysis/uses.ts";
+import { rowInvariantCheck, scan } from "../plan/operators.ts";
+import type { TableDefinition } from "../plan/tables.ts";
+import type { Batches } from "../runtime/execution.ts";
+import type { Surroundings } from "../runtime/run.ts";
+import { memoryTable } from "../storage/memory.ts";
+import type { Snapshot } from "../storage/table.ts";
+import { changeIndex } from "./indexes.ts";
+import { Job, type PlanStep, type RunOptions } from "./job.ts";
+import { tableFor } from "./open.ts";
+
+export interface RehearsalOptions extends RunOptions {
+  /** For golden tests: a table whose location does not exist is empty, and a statement that cannot run is left out. */
+  readonly lenient?: boolean;
+}
+
+export class Rehearsal extends Job {
+  protected override readonly saves = false;
+  readonly #lenient: boolean;
+  /** The last statement that reads each table. */
+  readonly #lastReads = new Map<TableDefinition, PlanStep>();
+
+  constructor(compilation: Compilation, options: RehearsalOptions) {
+    super(compilation, options);
+    this.#lenient = options.lenient ?? false;
+    for (const step of this.steps)
+      if (step.kind === "Plan") for (const table of tablesReadBy(step.plan)) this.#lastReads.set(table, step);
+  }
+
+  /** The queries and inserts in turn, each once its tables are there. */
+  async *plans(): AsyncGenerator<PlanStep> {
+    if (!this.#lenient) this.checkReady();
+    for (const step of this.steps) {
+      if (step.kind === "CreateTable") await this.at(step, () => this.#attach(step.table));
+      else if (step.kind === "CreateIndex" || step.kind === "DropIndex")
+        await this.at(step, () => changeIndex(step, this));
+      else if (step.kind === "Plan" && !this.lackOf(step)) yield step;
+    }
+  }
+
+  /** Reads a statement's rows to their end. An insert's are kept only if a later statement can see them. */
+  async absorb({ plan, at }: PlanStep, batches: Batches): Promise<void> {
+    const isReadLater = plan.kind === "Write" && (this.#lastReads.get(plan.table)?.at ?? at) > at;
+    if (isReadLater) await this.table(plan.table).append?.(batches);
+    else for await (const _ of batches);
+  }
+
+  /** Throws for the first of these rows that breaks a constraint of `table`. Every constraint is evaluated on every row. */
+  async checkRows(table: TableDefinition, rows: Batches, userFunction: Surroundings["userFunction"]): Promise<void> {
+    const scratch = { ...table, location: null };
+    const holder = memoryTable(scratch);
+    await holder.append?.(rows);
+    this.tables.set(scratch, holder);
+    try {
+      const plan = addTransitions(rowInvariantCheck(scan(scratch, table.columns), table.constraints), NATIVE);
+      const { batches } = await this.start(plan, { userFunction });
+      for await (const _ of batches);
+    } finally {
+      this.tables.delete(scratch);
+    }
+  }
+
+  /** What is stored is listed once, so that every run of a plan reads the same rows. */
+  async #attach(definition: TableDefinition): Promise<void> {
+    const { location, format, revision } = definition;
+    const isEmpty =
+      format === "delta"
+        ? revision === undefined
+        : this.#lenient && format !== "spark" && location && !existsSync(location);
+    const stored = isEmpty ? memoryTable(definition) : await tableFor(definition, this.compilation.settings);
+    const added = memoryTable(definition);
+    let first: Promise<Snapshot> | undefined;
+    this.tables.set(definition, {
+      append: added.append?.bind(added),
+      async snapshot(): Promise<Snapshot> {
+        first ??= stored.snapshot();
+        const [{ fragments }, more] = await Promise.all([first, added.snapshot()]);
+        const next = (fragments.at(-1)?.id ?? -1) + 1;
+        return { fragments: fragments.concat(more.fragments.map((fragment, i) => ({ ...fragment, id: next + i }))) };
+      },
+    });
+  }
+}

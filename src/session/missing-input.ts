@@ -1,0 +1,42 @@
+/** What a plan needs from its caller, and has not been given. */
+
+import { didYouMean, RowlessError } from "../common/errors.ts";
+import { clip } from "../common/source.ts";
+import type { Script, Settings } from "../compiler/index.ts";
+import type { RowMask } from "../mask/row-mask.ts";
+import { maskSetsIn, partsIn } from "../plan/analysis/uses.ts";
+import type { MaskSet } from "../plan/masks.ts";
+import type { Plan } from "../plan/operators.ts";
+import type { NamedMask } from "../plan/statements.ts";
+import { nameKey } from "../plan/types.ts";
+
+export function missingParameter(plan: Plan, script: Script): RowlessError | undefined {
+  const { missing } = script.parameters;
+  const name = missing.size > 0 ? partsIn(plan, "Parameter").find(({ name }) => missing.has(name))?.name : undefined;
+  if (name === undefined) return undefined;
+  const hint = `give it with --param ${clip(name)}=JSON, or in the option params`;
+  return new RowlessError("parameter", `parameter :${clip(name)} has no value`, { at: missing.get(name), hint });
+}
+
+export function missingBody(plan: Plan, script: Script, settings: Settings): RowlessError | undefined {
+  if (script.catalog.functions.all().length === 0) return undefined;
+  const given = Object.keys(settings.functions ?? {});
+  const keys = new Set(given.map(nameKey));
+  const call = partsIn(plan, "UserCall").find(({ name }) => !keys.has(nameKey(name)));
+  if (!call) return undefined;
+  const hint = didYouMean(call.name, given) ?? "give it with --functions MODULE, or in the option functions";
+  return new RowlessError("unknown-function", `function ${clip(call.name)} has no body`, { hint });
+}
+
+export function missingMask(plan: Plan, script: Script, settings: Settings): RowlessError | undefined {
+  const set = maskSetsIn(plan).find((set) => set.source.kind === "external" && !externalMask(set, script, settings));
+  if (!set) return undefined;
+  const hint = "pass a RowMask under that name in the library's option masks";
+  return new RowlessError("bad-mask", `the EXTERNAL mask ${clip(set.name ?? set.table)} was not given`, { hint });
+}
+
+export function externalMask(set: MaskSet, script: Script, settings: Settings): RowMask | undefined {
+  const name = script.externalMasks.get(set as NamedMask);
+  const given = settings.masks?.find((each) => "mask" in each && each.table === name);
+  return given && "mask" in given ? given.mask : undefined;
+}

@@ -1,0 +1,184 @@
+/** Whether a rewritten plan kept the promise of a rewrite, on the data at hand. */
+import type { Row } from "../../columnar/values.ts";
+import type { Batch } from "../../columnar/vector.ts";
+import type { RowlessError } from "../../common/errors.ts";
+import { clip, counted } from "../../common/source.ts";
+import type { Column } from "../../plan/expr.ts";
+import type { Plan } from "../../plan/operators.ts";
+import { operatorsOf, outputOf } from "../../plan/tree.ts";
+import type { DataType } from "../../plan/types.ts";
+import { objectWriter } from "../json.ts";
+import { type Cut, cutsIn, isLoose, rangeOf, rankingOf, resummed, rounds, topCut } from "./nondeterminism.ts";
+import { countOf, firstDifference, Likeness, rowsIn, type Strictness, type Tie, tiesIn } from "./rows.ts";
+
+/** A plan's rows, which for an insert are those that it would write, or else its error. */
+export interface Outcome {
+  readonly batches: readonly Batch[];
+  readonly error?: RowlessError;
+  /** For an insert that does not fail: how the rows that it would write break a constraint of their table. */
+  readonly violation?: RowlessError;
+}
+
+export interface Verdict {
+  /** `noted`: the plans differ as the promise allows on any data. Only `different` is a failure. */
+  readonly kind: "same" | "noted" | "inconclusive" | "different";
+  readonly detail: string;
+}
+
+const same = (detail: string): Verdict => ({ kind: "same", detail });
+const noted = (detail: string): Verdict => ({ kind: "noted", detail });
+const different = (detail: string): Verdict => ({ kind: "different", detail });
+export const inconclusive = (detail: string): Verdict => ({ kind: "inconclusive", detail });
+
+/** No freedom of order excuses a violating row, and neither does a second plan that writes the same row. */
+export const violationIn = ({ violation }: Outcome): Verdict | undefined =>
+  violation && different(`a row would be written past a constraint: ${violation.message}`);
+
+const rowCount = (count: number): string => counted(count, "row");
+
+const ROUNDING = "the plans differ by the rounding of a sum of floats, whose order is not fixed";
+const CUT = "a limit above a Join or an Aggregate chooses among rows that have no fixed order";
+
+export const resultColumns = (plan: Plan): readonly Column[] => outputOf(plan.kind === "Write" ? plan.input : plan);
+
+export class Judge {
+  readonly #plan: Plan;
+  readonly #before: Outcome;
+  readonly #run: (plan: Plan) => Promise<Outcome>;
+  readonly #types: readonly DataType[];
+  readonly #strictness: Strictness;
+  readonly #rankings = new Map<Plan, Promise<Iterable<Tie> | undefined>>();
+
+  /** `before` is the outcome of `plan`, the one that no rule has touched. */
+  constructor(plan: Plan, before: Outcome, run: (plan: Plan) => Promise<Outcome>) {
+    this.#plan = plan;
+    this.#before = before;
+    this.#run = run;
+    this.#types = resultColumns(plan).map(({ type }) => type);
+    this.#strictness = rounds(plan) ? "close" : "equal";
+  }
+
+  async judge(after: Outcome): Promise<Verdict> {
+    const before = this.#before;
+    const violation = violationIn(after) ?? violationIn(before);
+    if (violation) return violation;
+    const limit = [before.error, after.error].find((error) => error?.code === "limit");
+    if (limit) return inconclusive(`the plans could not be compared: ${limit.message}`);
+    const verdict = before.error || after.error ? await this.#ofErrors(after) : await this.#ofRows(after.batches);
+    if (verdict.kind !== "different") return verdict;
+    const top = topCut(this.#plan);
+    for (const cut of cutsIn(this.#plan)) if (cut !== top && (await this.#splitsTie(cut))) return inconclusive(CUT);
+    return (await this.#turnsOnRounding()) ? inconclusive(ROUNDING) : verdict;
+  }
+
+  async #ofErrors({ error: now }: Outcome): Promise<Verdict> {
+    const was = this.#before.error;
+    if (was && now) {
+      if (was.message === now.message) return same("both plans fail with the same error");
+      const change = `"${was.message}" before, and "${now.message}" after`;
+      if (was.code !== "constraint" || now.code !== "constraint") return noted(`another error comes first: ${change}`);
+      return operatorsOf(this.#plan).some(isLoose)
+        ? inconclusive(`the rows have no fixed order, and another violation comes first: ${change}`)
+        : different(`another violation is reported: ${change}`);
+    }
+    if (was && was.code !== "constraint") return noted(`the rewrite removed an error: ${was.message}`);
+    // The failing row may be one that the limit was free to take or to leave.
+    const top = topCut(this.#plan);
+    if (top && !(await this.#ties(this.#plan, top)) && (await this.#splitsTie(top))) return inconclusive(CUT);
+    return different(was ? `a violation is lost: ${was.message}` : `an error is added: ${now?.message}`);
+  }
+
+  async #ofRows(after: readonly Batch[]): Promise<Verdict> {
+    const before = this.#before.batches;
+    const count = countOf(before);
+    if (count !== countOf(after)) return different(`${rowCount(count)} before, and ${rowCount(countOf(after))} after`);
+    const difference = firstDifference(before, after, this.#likeness("identical"));
+    if (!difference) return same(`both plans give the same ${rowCount(count)}`);
+
+    const top = topCut(this.#plan);
+    if (top || isLoose(this.#plan)) return this.#ofLooseRows(after, top);
+    const mayRound = operatorsOf(this.#plan).some(({ kind }) => kind === "Aggregate");
+    if (mayRound && !firstDifference(before, after, this.#likeness(this.#strictness))) return inconclusive(ROUNDING);
+    const [was, now] = [this.#show(difference.before), this.#show(difference.after)];
+    return different(`row ${difference.position + 1} is ${was} before, and ${now} after`);
+  }
+
+  /** Each row must be one of those that tie for its rank, and none may be used twice. */
+  async #ofLooseRows(after: readonly Batch[], top: Cut | undefined): Promise<Verdict> {
+    const ties = await this.#ties(this.#plan, top);
+    if (!ties) return inconclusive(CUT);
+    const rows = [...rowsIn(after)];
+    const offset = top ? rangeOf(top).start : 0;
+    const likeness = this.#likeness(this.#strictness);
+    let groups = 0;
+    for (const { start, rows: tied } of ties) {
+      if (start >= offset + rows.length) break;
+      const ranked = rows.slice(Math.max(0, start - offset), Math.max(0, start + tied.length - offset));
+      const stray = ranked.length > 0 && likeness.unmatched(ranked, tied);
+      if (stray) return different(`the plan after gives ${this.#show(stray)} where the plan before cannot`);
+      groups++;
+    }
+    const before = [...rowsIn(this.#before.batches)];
+    if (likeness.unmatched(rows, before)) return inconclusive(CUT);
+    if (this.#strictness === "close" && this.#likeness("equal").unmatched(rows, before)) return inconclusive(ROUNDING);
+    return groups > 1
+      ? inconclusive("rows that tie above a Join or an Aggregate come in another order")
+      : same(`both plans give the same ${rowCount(rows.length)}, whose order is not fixed`);
+  }
+
+  /** The rows of a part of the plan without its cut, by rank. Undefined if they cannot all be computed. */
+  #ties(part: Plan, cut: Cut | undefined): Promise<Iterable<Tie> | undefined> {
+    const ties = this.#rankings.get(part) ?? this.#rank(part, cut);
+    this.#rankings.set(part, ties);
+    return ties;
+  }
+
+  async #rank(part: Plan, cut: Cut | undefined): Promise<Iterable<Tie> | undefined> {
+    const { plan, width } = rankingOf(part, cut, this.#plan);
+    const { batches, error } = await this.#run(plan);
+    const keys = new Likeness(
+      outputOf(plan)
+        .slice(width)
+        .map(({ type }) => type),
+      this.#strictness,
+    );
+    return error ? undefined : { [Symbol.iterator]: () => tiesIn(batches, width, keys) };
+  }
+
+  /** Whether an edge of the cut falls among rows that tie, and are not all alike. */
+  async #splitsTie(cut: Cut): Promise<boolean> {
+    const ties = await this.#ties(cut, cut);
+    if (!ties) return true;
+    const { start: first, end } = rangeOf(cut);
+    const likeness = new Likeness(
+      outputOf(cut).map(({ type }) => type),
+      "identical",
+    );
+    for (const { start, rows } of ties) {
+      const isSplit = first < end && [first, end].some((edge) => start < edge && edge < start + rows.length);
+      if (isSplit && rows.some((row) => !likeness.alike(row, rows[0]))) return true;
+    }
+    return false;
+  }
+
+  /** Whether the plan before gives another answer when its floats are added in another order, as `HAVING sum(x) > 0.6` can. */
+  async #turnsOnRounding(): Promise<boolean> {
+    const { batches, error } = this.#before;
+    for (const plan of resummed(this.#plan)) {
+      const other = await this.#run(plan);
+      if (error || other.error) {
+        if (error?.code !== other.error?.code) return true;
+      } else if (countOf(batches) !== countOf(other.batches)) return true;
+      else if (this.#likeness("close").unmatched([...rowsIn(other.batches)], [...rowsIn(batches)])) return true;
+    }
+    return false;
+  }
+
+  #likeness(strictness: Strictness): Likeness {
+    return new Likeness(this.#types, strictness);
+  }
+
+  #show(row: Row): string {
+    return clip(objectWriter(resultColumns(this.#plan))(row), 200);
+  }
+}

@@ -1,0 +1,63 @@
+/** What an opaque value holds, for showing and comparing it. */
+import * as arrow from "apache-arrow";
+import { valuesOf, vectorOf } from "../../columnar/values.ts";
+import { formatValue } from "../../plan/functions/format.ts";
+import {
+  BIGINT,
+  BINARY,
+  type DataType,
+  DOUBLE,
+  decimalType,
+  INT,
+  type OpaqueType,
+  STRING,
+  type Value,
+} from "../../plan/types.ts";
+import { typeOf } from "../arrow-types.ts";
+import { fromArrow } from "./from.ts";
+import { arrowTypeOf, toArrow } from "./to.ts";
+
+export interface Revealed {
+  readonly value: Value;
+  readonly type: DataType;
+}
+
+function itemsOf(data: arrow.Data): { readonly items: Value[]; readonly element: DataType } {
+  const element = typeOf(data.type);
+  return { items: valuesOf(fromArrow(data, element)), element };
+}
+
+function timeOfDay(ticks: bigint, unit: arrow.TimeUnit): string {
+  const nanoseconds = ticks * 1000n ** BigInt(arrow.TimeUnit.NANOSECOND - unit);
+  return formatValue(nanoseconds, { kind: "timestamp", zoned: false, unit: "ns" }).split(" ")[1];
+}
+
+/** As the nearest SQL type: a map is an array of its entries, a time is text, and a duration is a count of its unit. */
+export function reveal(handle: Value, opaque: OpaqueType): Revealed {
+  const data = toArrow(vectorOf([handle], opaque), arrowTypeOf(opaque));
+  const { type, children } = data;
+  if (arrow.DataType.isUnion(type)) {
+    const { items, element } = itemsOf(children[type.typeIdToChildIndex[data.typeIds[0]]]);
+    return { value: items[0], type: element };
+  }
+  if (children.length > 0) {
+    const { items, element } = itemsOf(children[0]);
+    return { value: items, type: { kind: "array", element } };
+  }
+  const value = arrow.makeVector(data).get(0);
+  if (arrow.DataType.isTime(type)) return { value: timeOfDay(BigInt(value), type.unit), type: STRING };
+  if (arrow.DataType.isDecimal(type)) {
+    const words = Array.from<number>(data.values.subarray(0, type.bitWidth / 32));
+    const unscaled = BigInt.asIntN(
+      type.bitWidth,
+      words.reduceRight((high, word) => (high << 32n) | BigInt(word >>> 0), 0n),
+    );
+    return {
+      value: unscaled * 10n ** BigInt(Math.max(0, -type.scale)),
+      type: decimalType(type.precision, Math.max(0, type.scale)),
+    };
+  }
+  if (value instanceof Uint8Array) return { value, type: BINARY };
+  if (value instanceof Int32Array) return { value: Array.from(value), type: { kind: "array", element: INT } };
+  return { value, type: typeof value === "bigint" ? BIGINT : DOUBLE };
+}
