@@ -11,13 +11,13 @@ const ROOT = fileURLToPath(new URL("..", import.meta.url));
 
 const INTERNALS = `
   export { parseExpression } from "./grammar/index.ts";
-  export { allValid } from "./src/batch/validity.ts";
-  export { vectorOf } from "./src/batch/values.ts";
-  export { BATCH_ROWS } from "./src/batch/vector.ts";
-  export { bindExpr } from "./src/bind/expr.ts";
-  export { Scope } from "./src/bind/scope.ts";
-  export { checkBatches, checkRows } from "./src/exec/check/index.ts";
-  export { toBatches, toRows } from "./src/exec/rows.ts";
+  export { allValid } from "./src/columnar/validity.ts";
+  export { vectorOf } from "./src/columnar/values.ts";
+  export { BATCH_ROWS } from "./src/columnar/vector.ts";
+  export { bindExpr } from "./src/compiler/bind/expr/index.ts";
+  export { Scope } from "./src/compiler/bind/scope.ts";
+  export { checkBatches, checkRows } from "./src/runtime/check/index.ts";
+  export { toBatches, toRows } from "./src/runtime/rows.ts";
   export { newColumn } from "./src/plan/expr.ts";
 `;
 
