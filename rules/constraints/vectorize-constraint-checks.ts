@@ -1,6 +1,6 @@
 import { clip } from "../../src/common/source.ts";
 import { decline, defineRule } from "../../src/optimizer/rule.ts";
-import { describe } from "../../src/plan/analysis/moving.ts";
+import { describeExpr } from "../../src/plan/analysis/moving.ts";
 import { userCallIn } from "../../src/plan/expr-tree.ts";
 import { columnarCheck } from "../../src/plan/operators.ts";
 import { printConstraint } from "../../src/plan/print/constraint.ts";
@@ -23,7 +23,7 @@ export const vectorizeConstraintChecks = defineRule({
     for (const constraint of constraints) {
       const call = userCallIn(constraint.expr);
       if (!call) continue;
-      const reason = `${clip(printConstraint(constraint))} calls ${describe(call)}, which runs only on rows`;
+      const reason = `${clip(printConstraint(constraint))} calls ${describeExpr(call)}, which runs only on rows`;
       return decline("row-only-function", reason);
     }
     return columnarCheck(input, constraints);

@@ -1,5 +1,5 @@
 import { barrierOn, type Edge, edgesOf } from "../../src/optimizer/layout/edges.ts";
-import { gapsOn, isRoundabout } from "../../src/optimizer/layout/findings.ts";
+import { gapsOn, isRoundTrip } from "../../src/optimizer/layout/findings.ts";
 import { withTwins } from "../../src/optimizer/layout/offload.ts";
 import { planLayouts } from "../../src/optimizer/layout/planner.ts";
 import type { Profile } from "../../src/optimizer/layout/profile.ts";
@@ -32,7 +32,7 @@ export const eliminateTransitions = defineRule({
       note(`assumes that ${operator.name}${lineOf(operator)} can run as ${twin}${doubt}`);
     }
     if (plan !== root || !profile.printed) return plan;
-    const held = edgesOf(plan, profile).find((edge) => isRoundabout(edge, profile));
+    const held = edgesOf(plan, profile).find((edge) => isRoundTrip(edge, profile));
     return held && whyHeld(held, profile);
   },
 });

@@ -1,7 +1,7 @@
 import { decline, defineRule } from "../../src/optimizer/rule.ts";
 import { isAddressField } from "../../src/plan/analysis/addresses.ts";
-import { describe } from "../../src/plan/analysis/moving.ts";
-import { and, type Compare, type Comparison, type Expr, termsOf } from "../../src/plan/expr.ts";
+import { describeExpr } from "../../src/plan/analysis/moving.ts";
+import { and, type Compare, type Comparison, conjunctsOf, type Expr } from "../../src/plan/expr.ts";
 import { findExpr } from "../../src/plan/expr-tree.ts";
 import { partition } from "../../src/plan/lists.ts";
 import {
@@ -33,7 +33,7 @@ export const turnAddressesIntoMask = defineRule({
   apply(scan) {
     if (!scan.refine || !findExpr(scan.refine, isAddressField)) return undefined;
     const table = scan.table.name;
-    const terms = termsOf(scan.refine);
+    const terms = conjunctsOf(scan.refine);
     const masks = terms.map((term) => rowsWhere(term, true, table));
     const found = masks.filter((mask) => mask !== undefined);
     const rest = terms.filter((_, i) => !masks[i]);
@@ -43,8 +43,8 @@ export const turnAddressesIntoMask = defineRule({
     }
     const term = rest.find((term) => findExpr(term, isAddressField)) ?? scan.refine;
     return findExpr(term, isNegatedListWithNull)
-      ? decline("null-in-list", `${describe(term)} holds a NULL, so it is never true and is no block set`)
-      : decline("not-a-set", `${describe(term)} does not name a fixed set of addresses`);
+      ? decline("null-in-list", `${describeExpr(term)} holds a NULL, so it is never true and is no block set`)
+      : decline("not-a-set", `${describeExpr(term)} does not name a fixed set of addresses`);
   },
 });
 

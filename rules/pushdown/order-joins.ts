@@ -1,9 +1,9 @@
 import { defineRule } from "../../src/optimizer/rule.ts";
 import { canFail } from "../../src/plan/analysis/properties.ts";
-import { and, type Expr, TRUE, termsOf } from "../../src/plan/expr.ts";
+import { and, conjunctsOf, type Expr, TRUE } from "../../src/plan/expr.ts";
 import { columnsIn } from "../../src/plan/expr-tree.ts";
 import { type Join, join, type Plan } from "../../src/plan/operators.ts";
-import { select } from "../../src/plan/select.ts";
+import { selectColumns } from "../../src/plan/select.ts";
 import { outputOf } from "../../src/plan/tree.ts";
 
 /**
@@ -28,7 +28,7 @@ export const orderJoins = defineRule({
     const reordered = order
       .map((index) => relations[index])
       .reduce((left, right, i) => join("inner", left, right, i === order.length - 1 ? and(terms) : TRUE));
-    return select(reordered, outputOf(top));
+    return selectColumns(reordered, outputOf(top));
   },
 });
 
@@ -51,7 +51,7 @@ function flatten(top: Plan): { relations: Plan[]; terms: Expr[]; splits: Split[]
   const visit = (node: Plan): number => {
     if (!isInner(node)) return relations.push(node);
     splits.push({ start: relations.length, middle: visit(node.left), end: visit(node.right) });
-    for (const term of termsOf(node.condition)) terms.push(term);
+    for (const term of conjunctsOf(node.condition)) terms.push(term);
     return relations.length;
   };
   visit(top);

@@ -3,7 +3,7 @@ import type { Column } from "../../src/plan/expr.ts";
 import { columnsIn } from "../../src/plan/expr-tree.ts";
 import { withSame } from "../../src/plan/lists.ts";
 import type { Plan } from "../../src/plan/operators.ts";
-import { select } from "../../src/plan/select.ts";
+import { selectColumns } from "../../src/plan/select.ts";
 import { exprsOf, mapInputs, outputOf } from "../../src/plan/tree.ts";
 
 /**
@@ -52,7 +52,7 @@ function narrow(node: Plan, needed: Set<number>): Plan {
       const columns = pick(node.columns);
       return node.kind === "Values"
         ? { ...node, columns, rows: node.rows.map(pick) }
-        : { ...node, columns, inputs: node.inputs.map((input) => select(input, pick(outputOf(input)))) };
+        : { ...node, columns, inputs: node.inputs.map((input) => selectColumns(input, pick(outputOf(input)))) };
     }
     default:
       return narrowInputs(node, needed);

@@ -1,6 +1,6 @@
 import { decline, defineRule, type Outcome } from "../../src/optimizer/rule.ts";
-import { describe, splitTerms } from "../../src/plan/analysis/moving.ts";
-import { and, type Expr, termsOf } from "../../src/plan/expr.ts";
+import { describeExpr, splitConjuncts } from "../../src/plan/analysis/moving.ts";
+import { and, conjunctsOf, type Expr } from "../../src/plan/expr.ts";
 import { idsOf, userCallIn, usesOnly } from "../../src/plan/expr-tree.ts";
 import { filterBy, type Join } from "../../src/plan/operators.ts";
 import { outputOf } from "../../src/plan/tree.ts";
@@ -24,15 +24,15 @@ export const pushFilterIntoJoin = defineRule({
 });
 
 function intoCondition(join: Join, predicate: Expr): Outcome {
-  const { moved, kept } = splitTerms(predicate, "same", (term) => !userCallIn(term));
+  const { moved, kept } = splitConjuncts(predicate, "same", (term) => !userCallIn(term));
   if (moved.length === 0) return undefined;
-  return filterBy({ ...join, condition: and([...termsOf(join.condition), ...moved]) }, kept);
+  return filterBy({ ...join, condition: and([...conjunctsOf(join.condition), ...moved]) }, kept);
 }
 
 function intoLeftSide(join: Join, predicate: Expr): Outcome {
   const left = idsOf(outputOf(join.left));
-  const { moved, kept } = splitTerms(predicate, "more", (term) => usesOnly(term, left));
+  const { moved, kept } = splitConjuncts(predicate, "more", (term) => usesOnly(term, left));
   if (moved.length > 0) return filterBy({ ...join, left: filterBy(join.left, moved) }, kept);
   const term = kept.find((term) => !usesOnly(term, left));
-  return term && decline("null-side", `${describe(term)} tests the side that the left join pads with nulls`);
+  return term && decline("null-side", `${describeExpr(term)} tests the side that the left join pads with nulls`);
 }

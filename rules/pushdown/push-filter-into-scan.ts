@@ -1,5 +1,5 @@
 import { decline, defineRule } from "../../src/optimizer/rule.ts";
-import { describe, splitTerms, whyRisky } from "../../src/plan/analysis/moving.ts";
+import { canFailReason, describeExpr, splitConjuncts } from "../../src/plan/analysis/moving.ts";
 import { and } from "../../src/plan/expr.ts";
 import { userCallIn } from "../../src/plan/expr-tree.ts";
 import { filterBy } from "../../src/plan/operators.ts";
@@ -20,11 +20,11 @@ export const pushFilterIntoScan = defineRule({
   },
   apply({ input: scan, predicate }) {
     if (scan.kind !== "Scan") return undefined;
-    const { moved, kept, risky } = splitTerms(predicate, "same", (term) => !userCallIn(term));
+    const { moved, kept, risky } = splitConjuncts(predicate, "same", (term) => !userCallIn(term));
     if (moved.length > 0)
       return filterBy({ ...scan, refine: and(scan.refine ? [scan.refine, ...moved] : moved) }, kept);
-    if (risky) return decline("can-fail", whyRisky(risky));
+    if (risky) return decline("can-fail", canFailReason(risky));
     const call = userCallIn(predicate);
-    return call && decline("row-only-function", `${describe(call)} runs only on rows, and a scan gives batches`);
+    return call && decline("row-only-function", `${describeExpr(call)} runs only on rows, and a scan gives batches`);
   },
 });

@@ -1,12 +1,12 @@
 import { defineRule } from "../../src/optimizer/rule.ts";
-import { splitTerms, weightOf } from "../../src/plan/analysis/moving.ts";
+import { splitConjuncts, weightOf } from "../../src/plan/analysis/moving.ts";
 import { and } from "../../src/plan/expr.ts";
 import { byPosition, substitute, userCallIn } from "../../src/plan/expr-tree.ts";
 import { filter, filterBy } from "../../src/plan/operators.ts";
 import { outputOf } from "../../src/plan/tree.ts";
 
 /** Ten thousand terms copied into each of two thousand branches would cost more than they save. */
-const MOST_COPIED = 1_000_000;
+const MAX_COPIED = 1_000_000;
 
 /**
  * Filter over Union (a, b)  →  Union (Filter over a, Filter over b)
@@ -19,8 +19,8 @@ export const pushFilterIntoUnion = defineRule({
   phase: "pushdown",
   on: ["Filter"],
   apply({ input: union, predicate }) {
-    if (union.kind !== "Union" || weightOf(predicate) * (union.inputs.length - 1) > MOST_COPIED) return undefined;
-    const { moved, kept } = splitTerms(predicate, "same", (term) => !userCallIn(term));
+    if (union.kind !== "Union" || weightOf(predicate) * (union.inputs.length - 1) > MAX_COPIED) return undefined;
+    const { moved, kept } = splitConjuncts(predicate, "same", (term) => !userCallIn(term));
     if (moved.length === 0) return undefined;
     const test = and(moved);
     const inputs = union.inputs.map((branch) =>

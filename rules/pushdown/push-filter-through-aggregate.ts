@@ -1,6 +1,12 @@
 import { decline, defineRule } from "../../src/optimizer/rule.ts";
-import { definitionsOf, describe, obstacleToInlining, splitTerms, whyRisky } from "../../src/plan/analysis/moving.ts";
-import { termsOf } from "../../src/plan/expr.ts";
+import {
+  canFailReason,
+  definitionsOf,
+  describeExpr,
+  obstacleToInlining,
+  splitConjuncts,
+} from "../../src/plan/analysis/moving.ts";
+import { conjunctsOf } from "../../src/plan/expr.ts";
 import { columnsIn, idsOf, substitute, usesOnly } from "../../src/plan/expr-tree.ts";
 import { type Assignment, filterBy } from "../../src/plan/operators.ts";
 import { containsType, isFloating } from "../../src/plan/types.ts";
@@ -24,19 +30,20 @@ export const pushFilterThroughAggregate = defineRule({
   apply({ input: aggregate, predicate }) {
     if (aggregate.kind !== "Aggregate") return undefined;
     if (aggregate.groups.length === 0) {
-      const constant = termsOf(predicate).find((term) => columnsIn(term).length === 0);
+      const constant = conjunctsOf(predicate).find((term) => columnsIn(term).length === 0);
       return (
-        constant && decline("global-aggregate", `${describe(constant)} decides whether the aggregate's one row exists`)
+        constant &&
+        decline("global-aggregate", `${describeExpr(constant)} decides whether the aggregate's one row exists`)
       );
     }
     const keys = idsOf(aggregate.groups.filter(isExact).map(({ column }) => column));
     const definitions = definitionsOf(aggregate.groups);
-    const { moved, kept, risky } = splitTerms(
+    const { moved, kept, risky } = splitConjuncts(
       predicate,
       "more",
       (term) => usesOnly(term, keys) && !obstacleToInlining([term], definitions, "kept"),
     );
-    if (moved.length === 0) return risky && decline("can-fail", whyRisky(risky));
+    if (moved.length === 0) return risky && decline("can-fail", canFailReason(risky));
     const terms = moved.map((term) => substitute(term, definitions));
     return filterBy({ ...aggregate, input: filterBy(aggregate.input, terms) }, kept);
   },

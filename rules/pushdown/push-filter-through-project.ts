@@ -4,7 +4,7 @@ import {
   INLINING_DECLINES,
   type Obstacle,
   obstacleToInlining,
-  splitTerms,
+  splitConjuncts,
 } from "../../src/plan/analysis/moving.ts";
 import { substitute, userCallIn } from "../../src/plan/expr-tree.ts";
 import { filterBy } from "../../src/plan/operators.ts";
@@ -25,7 +25,7 @@ export const pushFilterThroughProject = defineRule({
     if (project.kind !== "Project") return undefined;
     const definitions = definitionsOf(project.items);
     let first: Obstacle | undefined;
-    const { moved, kept } = splitTerms(predicate, "same", (term) => {
+    const { moved, kept } = splitConjuncts(predicate, "same", (term) => {
       if (userCallIn(term)) return false;
       const obstacle = obstacleToInlining([term], definitions, "kept");
       first ??= obstacle;

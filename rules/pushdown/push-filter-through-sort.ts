@@ -1,5 +1,5 @@
 import { decline, defineRule } from "../../src/optimizer/rule.ts";
-import { describe, splitTerms, whyRisky } from "../../src/plan/analysis/moving.ts";
+import { canFailReason, describeExpr, splitConjuncts } from "../../src/plan/analysis/moving.ts";
 import { picksByRank } from "../../src/plan/analysis/properties.ts";
 import { filterBy } from "../../src/plan/operators.ts";
 
@@ -22,12 +22,12 @@ export const pushFilterThroughSort = defineRule({
     if (picksByRank(input) || (input.kind === "Take" && picksByRank(input.input))) {
       return decline(
         "above-limit",
-        `${describe(predicate)} is written above a limit, and would change what that picks`,
+        `${describeExpr(predicate)} is written above a limit, and would change what that picks`,
       );
     }
     if (input.kind !== "Sort") return undefined;
-    const { moved, kept, risky } = splitTerms(predicate, "more", () => true);
-    if (moved.length === 0) return risky && decline("can-fail", whyRisky(risky));
+    const { moved, kept, risky } = splitConjuncts(predicate, "more", () => true);
+    if (moved.length === 0) return risky && decline("can-fail", canFailReason(risky));
     return filterBy({ ...input, input: filterBy(input.input, moved) }, kept);
   },
 });

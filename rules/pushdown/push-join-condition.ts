@@ -1,5 +1,5 @@
 import { decline, defineRule } from "../../src/optimizer/rule.ts";
-import { splitTerms, whyRisky } from "../../src/plan/analysis/moving.ts";
+import { canFailReason, splitConjuncts } from "../../src/plan/analysis/moving.ts";
 import { and, type Expr, isLiteral } from "../../src/plan/expr.ts";
 import { idsOf, usesOnly } from "../../src/plan/expr-tree.ts";
 import { partition } from "../../src/plan/lists.ts";
@@ -22,12 +22,12 @@ export const pushJoinCondition = defineRule({
     const left = idsOf(outputOf(join.left));
     const right = idsOf(outputOf(join.right));
     const goesLeft = (term: Expr): boolean => join.type === "inner" && usesOnly(term, left);
-    const { moved, kept, risky } = splitTerms(
+    const { moved, kept, risky } = splitConjuncts(
       join.condition,
       "more",
       (term) => goesLeft(term) || usesOnly(term, right),
     );
-    if (moved.length === 0) return risky && decline("can-fail", whyRisky(risky));
+    if (moved.length === 0) return risky && decline("can-fail", canFailReason(risky));
     const [onLeft, onRight] = partition(moved, goesLeft);
     return { ...join, left: filterBy(join.left, onLeft), right: filterBy(join.right, onRight), condition: and(kept) };
   },

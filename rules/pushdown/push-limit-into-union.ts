@@ -1,5 +1,5 @@
 import { defineRule } from "../../src/optimizer/rule.ts";
-import { mostRows } from "../../src/plan/analysis/properties.ts";
+import { maxCardinality } from "../../src/plan/analysis/properties.ts";
 import { byPosition, substitute } from "../../src/plan/expr-tree.ts";
 import { mapSame } from "../../src/plan/lists.ts";
 import { limit, type Plan } from "../../src/plan/operators.ts";
@@ -21,7 +21,7 @@ export const pushLimitIntoUnion = defineRule({
     const needed = node.kind === "TopK" ? node.k : (node.count ?? Number.NaN) + node.offset;
     if (!Number.isSafeInteger(needed)) return undefined;
     const bound = (branch: Plan): Plan => {
-      if (mostRows(branch) <= needed) return branch;
+      if (maxCardinality(branch) <= needed) return branch;
       if (node.kind === "Limit") return limit(branch, needed);
       const columns = byPosition(union.columns, outputOf(branch));
       return mapExprs({ ...node, input: branch }, (key) => substitute(key, columns));

@@ -1,6 +1,6 @@
 import { match, P } from "ts-pattern";
 import { decline, defineRule, type Outcome } from "../../src/optimizer/rule.ts";
-import { describe } from "../../src/plan/analysis/moving.ts";
+import { describeExpr } from "../../src/plan/analysis/moving.ts";
 import { isConstant } from "../../src/plan/analysis/properties.ts";
 import type { Expr } from "../../src/plan/expr.ts";
 import { operandsOf } from "../../src/plan/expr-tree.ts";
@@ -29,13 +29,13 @@ export const searchByDistance = defineRule({
     return match(keys)
       .returnType<Outcome>()
       .with([P.union({ descending: true }, { nullsFirst: true }), ...P.array()], () =>
-        decline("not-nearest-first", `the order by ${describe(distance)} does not put the nearest rows first`),
+        decline("not-nearest-first", `the order by ${describeExpr(distance)} does not put the nearest rows first`),
       )
       .with([P._, P._, ...P.array()], ([, { expr }]) =>
-        decline("more-keys", `ties are broken by ${describe(expr)}, where a search breaks them by address`),
+        decline("more-keys", `ties are broken by ${describeExpr(expr)}, where a search breaks them by address`),
       )
       .with([{ expr: P.when(isColumnToConstant) }], () => flatKnn(input, k, distance))
-      .otherwise(() => decline("no-fixed-query", `${describe(distance)} is not between a column and a constant`));
+      .otherwise(() => decline("no-fixed-query", `${describeExpr(distance)} is not between a column and a constant`));
   },
 });
 

@@ -1,11 +1,11 @@
 import { defineRule } from "../../src/optimizer/rule.ts";
 import { type Column, type Expr, or } from "../../src/plan/expr.ts";
 import { transformExpr } from "../../src/plan/expr-tree.ts";
-import { COMPUTING, mapExprs } from "../../src/plan/tree.ts";
+import { mapExprs, OPERATORS_WITH_EXPRS } from "../../src/plan/tree.ts";
 import { BOOLEAN, type Value } from "../../src/plan/types.ts";
 
 /** Two comparisons are as quick as one lookup. */
-const SHORTEST_LIST = 3;
+const MIN_LIST_LENGTH = 3;
 
 /**
  * x = 1 OR x = 2 OR x = 3  →  x IN (1, 2, 3)
@@ -17,7 +17,7 @@ export const collectInLists = defineRule({
   name: "collect-in-lists",
   summary: "Turn a chain of equalities on one column into an IN list.",
   phase: "simplify",
-  on: COMPUTING,
+  on: OPERATORS_WITH_EXPRS,
   apply: (node) => mapExprs(node, (expr) => transformExpr(expr, collect)),
 });
 
@@ -29,7 +29,7 @@ function asEquality(term: Expr): { column: Column; value: Value } | undefined {
 }
 
 function collect(expr: Expr): Expr {
-  if (expr.kind !== "Or" || expr.terms.length < SHORTEST_LIST) return expr;
+  if (expr.kind !== "Or" || expr.terms.length < MIN_LIST_LENGTH) return expr;
   const equalities = expr.terms.map(asEquality);
   const lists = new Map<number, { first: number; values: Value[] }>();
   for (const [i, equality] of equalities.entries()) {
@@ -41,7 +41,7 @@ function collect(expr: Expr): Expr {
   const terms = expr.terms.flatMap((term, i): Expr[] => {
     const operand = equalities[i]?.column;
     const list = operand && lists.get(operand.id);
-    if (!list || list.values.length < SHORTEST_LIST) return [term];
+    if (!list || list.values.length < MIN_LIST_LENGTH) return [term];
     return list.first === i ? [{ kind: "InList", type: BOOLEAN, operand, values: list.values, hasNull: false }] : [];
   });
   return terms.length === expr.terms.length ? expr : or(terms);

@@ -1,9 +1,9 @@
 import { defineRule } from "../../src/optimizer/rule.ts";
-import { mostRows } from "../../src/plan/analysis/properties.ts";
+import { maxCardinality } from "../../src/plan/analysis/properties.ts";
 import { isLiteral } from "../../src/plan/expr.ts";
 import { idsOf } from "../../src/plan/expr-tree.ts";
 import { isPassedOn } from "../../src/plan/operators.ts";
-import { assign, sameColumns, select } from "../../src/plan/select.ts";
+import { assignColumns, sameColumns, selectColumns } from "../../src/plan/select.ts";
 import { outputOf } from "../../src/plan/tree.ts";
 
 /**
@@ -26,12 +26,14 @@ export const dropIdleOperators = defineRule({
       case "Project":
         return node.items.every(isPassedOn) && sameColumns(outputOf(node), outputOf(node.input)) ? node.input : node;
       case "Limit":
-        return node.offset === 0 && (node.count === null || mostRows(node.input) <= node.count) ? node.input : node;
+        return node.offset === 0 && (node.count === null || maxCardinality(node.input) <= node.count)
+          ? node.input
+          : node;
       case "Union":
-        return node.inputs.length === 1 ? assign(node.inputs[0], node.columns, outputOf(node.inputs[0])) : node;
+        return node.inputs.length === 1 ? assignColumns(node.inputs[0], node.columns, outputOf(node.inputs[0])) : node;
       case "Take": {
         const given = idsOf(outputOf(node.input));
-        return node.columns.every(({ id }) => given.has(id)) ? select(node.input, node.columns) : node;
+        return node.columns.every(({ id }) => given.has(id)) ? selectColumns(node.input, node.columns) : node;
       }
     }
   },

@@ -1,13 +1,13 @@
 import { RowlessError } from "../../src/common/errors.ts";
 import { type Decline, decline, defineRule } from "../../src/optimizer/rule.ts";
-import { describe, weightOf } from "../../src/plan/analysis/moving.ts";
+import { describeExpr, weightOf } from "../../src/plan/analysis/moving.ts";
 import { type Expr, literal } from "../../src/plan/expr.ts";
 import { mapOperands, operandsOf } from "../../src/plan/expr-tree.ts";
 import { evaluateConstant } from "../../src/plan/functions/evaluate.ts";
-import { COMPUTING, mapExprs } from "../../src/plan/tree.ts";
+import { mapExprs, OPERATORS_WITH_EXPRS } from "../../src/plan/tree.ts";
 
 /** `repeat('x', 1000000)` is shorter as it was written. */
-const MOST_GROWTH = 16;
+const MAX_GROWTH = 16;
 
 /**
  * 1 + 2  →  3
@@ -19,7 +19,7 @@ export const foldConstants = defineRule({
   name: "fold-constants",
   summary: "Compute expressions whose operands are all literals.",
   phase: "simplify",
-  on: COMPUTING,
+  on: OPERATORS_WITH_EXPRS,
   declines: { "would-fail": "The constant raises an error, which only a row that reaches it may raise." },
   apply(node) {
     let failure: Decline | undefined;
@@ -29,10 +29,10 @@ export const foldConstants = defineRule({
       try {
         const value = evaluateConstant(expr);
         const folded = value === undefined ? expr : literal(value, expr.type);
-        return weightOf(folded) > weightOf(expr) + MOST_GROWTH ? expr : folded;
+        return weightOf(folded) > weightOf(expr) + MAX_GROWTH ? expr : folded;
       } catch (error) {
         if (!(error instanceof RowlessError)) throw error;
-        failure ??= decline("would-fail", `${describe(expr)} fails if a row reaches it: ${error.message}`);
+        failure ??= decline("would-fail", `${describeExpr(expr)} fails if a row reaches it: ${error.message}`);
         return expr;
       }
     };

@@ -2,7 +2,7 @@ import { decline, defineRule, type Outcome } from "../../src/optimizer/rule.ts";
 import { holdsCheck } from "../../src/plan/analysis/properties.ts";
 import { isLiteral, literal } from "../../src/plan/expr.ts";
 import { isEmpty, type Join, type Plan, type Union, values } from "../../src/plan/operators.ts";
-import { assign } from "../../src/plan/select.ts";
+import { assignColumns } from "../../src/plan/select.ts";
 import { outputOf } from "../../src/plan/tree.ts";
 
 /**
@@ -71,7 +71,7 @@ function pruneJoin(join: Join): Outcome {
   if (!isEmpty(join.right)) return join;
   if (join.type === "inner") return emptied(join);
   const nulls = outputOf(join.right).map(({ type }) => literal(null, type));
-  return assign(join.left, outputOf(join), [...outputOf(join.left), ...nulls]);
+  return assignColumns(join.left, outputOf(join), [...outputOf(join.left), ...nulls]);
 }
 
 function pruneUnion(union: Union): Outcome {

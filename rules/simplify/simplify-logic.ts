@@ -16,7 +16,7 @@ import {
   TRUE,
 } from "../../src/plan/expr.ts";
 import { mapOperands, operandsOf, sameExpr, userCallIn } from "../../src/plan/expr-tree.ts";
-import { COMPUTING, mapExprs } from "../../src/plan/tree.ts";
+import { mapExprs, OPERATORS_WITH_EXPRS } from "../../src/plan/tree.ts";
 
 /**
  * x AND TRUE  →  x;   NOT a < b  →  a >= b;   x = NULL  →  NULL;   CASE WHEN FALSE THEN a ELSE b END  →  b
@@ -28,7 +28,7 @@ export const simplifyLogic = defineRule({
   name: "simplify-logic",
   summary: "Apply the laws of three-valued logic to AND, OR, NOT, CASE and coalesce.",
   phase: "simplify",
-  on: COMPUTING,
+  on: OPERATORS_WITH_EXPRS,
   apply(node) {
     const keepsRows = node.kind === "Filter" || node.kind === "Scan" || node.kind === "Join";
     return mapExprs(node, keepsRows ? (predicate) => asTest(simplify(predicate)) : simplify);
@@ -72,10 +72,10 @@ function simplifyJunction(junction: Junction): Expr {
 }
 
 /** Each term is compared with those before it, so a long chain is left as it is. */
-const MOST_COMPARED = 32;
+const MAX_COMPARED = 32;
 
 const isRepeat = (term: Expr, index: number, terms: readonly Expr[]): boolean =>
-  terms.length <= MOST_COMPARED && terms.findIndex((other) => sameExpr(other, term)) < index && !userCallIn(term);
+  terms.length <= MAX_COMPARED && terms.findIndex((other) => sameExpr(other, term)) < index && !userCallIn(term);
 
 /** Sound for floats too, because SQL orders NaN above every number. */
 const OPPOSITE: Record<Comparison, Comparison> = { "=": "<>", "<>": "=", "<": ">=", "<=": ">", ">": "<=", ">=": "<" };

@@ -43,7 +43,7 @@ export interface QueryOptions {
 export const INSTANCE_OPTIONS = ["tables", "functions", "rules", "engine", "onWarning"] as const;
 export const QUERY_OPTIONS = ["params", "masks", "disable", "exact", "probes", "engine", "signal"] as const;
 
-export function mistake(what: string, expected: string, given: unknown): never {
+export function optionError(what: string, expected: string, given: unknown): never {
   throw new RowlessError("usage", `${printable(what)} must be ${expected}, not ${describe(given)}`);
 }
 
@@ -52,7 +52,7 @@ function entriesOf(given: unknown, what: string): [string, unknown][] {
   if (given === undefined) return [];
   const prototype = typeof given === "object" && given !== null ? Object.getPrototypeOf(given) : undefined;
   const isPlain = prototype === null || (prototype && Object.getPrototypeOf(prototype) === null);
-  return isPlain ? Object.entries(given as object) : mistake(what, "a plain object", given);
+  return isPlain ? Object.entries(given as object) : optionError(what, "a plain object", given);
 }
 
 /** An unknown option is refused: a misspelt `masks` would otherwise leave every row readable. */
@@ -67,20 +67,20 @@ export function checkNames(options: unknown, known: readonly string[]): void {
 export const checkedEngine = (engine: unknown): string | undefined =>
   engine === undefined || typeof engine === "string"
     ? engine
-    : mistake("engine", "a string such as sc://host:port", engine);
+    : optionError("engine", "a string such as sc://host:port", engine);
 
 function checkedTable(name: string, table: unknown): string | ArrowTable {
   if ((typeof table === "string" && table !== "") || isArrowTable(table)) return table;
-  return mistake(`tables.${name}`, "a path or an Arrow table", table);
+  return optionError(`tables.${name}`, "a path or an Arrow table", table);
 }
 
 /** @internal */
 export function instanceSettings({ tables, functions, rules = [], onWarning }: RowlessOptions): Settings {
   for (const [name, body] of entriesOf(functions, "functions"))
-    if (typeof body !== "function") mistake(`functions.${name}`, "a function", body);
-  if (!Array.isArray(rules)) mistake("rules", "an array", rules);
+    if (typeof body !== "function") optionError(`functions.${name}`, "a function", body);
+  if (!Array.isArray(rules)) optionError("rules", "an array", rules);
   allRules(rules);
-  if (onWarning !== undefined && typeof onWarning !== "function") mistake("onWarning", "a function", onWarning);
+  if (onWarning !== undefined && typeof onWarning !== "function") optionError("onWarning", "a function", onWarning);
   return {
     tables: entriesOf(tables, "tables").map(([name, table]) => [name, checkedTable(name, table)]),
     functions: { ...functions },
@@ -93,14 +93,14 @@ export function instanceSettings({ tables, functions, rules = [], onWarning }: R
 export function checkedCall(options: QueryOptions): Call {
   checkNames(options, QUERY_OPTIONS);
   const { params, masks, disable = [], exact, probes, engine, signal } = options;
-  if (!Array.isArray(disable)) mistake("disable", "an array of rule names", disable);
-  for (const name of disable) if (typeof name !== "string") mistake("each item of disable", "a rule's name", name);
-  if (exact !== undefined && typeof exact !== "boolean") mistake("exact", "true or false", exact);
+  if (!Array.isArray(disable)) optionError("disable", "an array of rule names", disable);
+  for (const name of disable) if (typeof name !== "string") optionError("each item of disable", "a rule's name", name);
+  if (exact !== undefined && typeof exact !== "boolean") optionError("exact", "true or false", exact);
   if (probes !== undefined && !(Number.isSafeInteger(probes) && probes > 0))
-    mistake("probes", "a whole number, 1 or more", probes);
-  if (signal !== undefined && typeof signal?.aborted !== "boolean") mistake("signal", "an AbortSignal", signal);
+    optionError("probes", "a whole number, 1 or more", probes);
+  if (signal !== undefined && typeof signal?.aborted !== "boolean") optionError("signal", "an AbortSignal", signal);
   const named = entriesOf(masks, "masks").map(([table, mask]) =>
-    mask instanceof RowMask ? { table, mask } : mistake(`masks.${table}`, "a RowMask", mask),
+    mask instanceof RowMask ? { table, mask } : optionError(`masks.${table}`, "a RowMask", mask),
   );
   return {
     params: entriesOf(params, "params"),

@@ -1,6 +1,6 @@
 // biome-ignore-all lint/complexity/noArguments: a rest parameter would make the types accept what is refused
 
-import type { SparkEngine } from "../backends/spark/backend.ts";
+import type { SparkBackend } from "../backends/spark/backend.ts";
 import { isObject, refuseSurplus, surplusIn } from "../common/arguments.ts";
 import { asRowlessError, RowlessError, stopIfAborted } from "../common/errors.ts";
 import { Catalog, type Compilation, compile, PreparedText, type Settings } from "../compiler/index.ts";
@@ -15,7 +15,7 @@ import {
   checkNames,
   INSTANCE_OPTIONS,
   instanceSettings,
-  mistake,
+  optionError,
   QUERY_OPTIONS,
   type QueryOptions,
   type RowlessOptions,
@@ -34,9 +34,9 @@ interface Shared {
   readonly settings: Settings;
   readonly engine: string | undefined;
   /** By connection string. */
-  readonly engines: Map<string, SparkEngine>;
+  readonly engines: Map<string, SparkBackend>;
   session?: Runtime.Session;
-  kept?: Runtime.KeptColumns;
+  kept?: Runtime.ColumnCache;
 }
 
 /** A script that `prepare` has checked, with the options that hold for each of its runs. */
@@ -124,7 +124,7 @@ export class Rowless {
   prepare(text: string): Promise<Prepared>;
   async prepare(text: string, options?: QueryOptions): Promise<Prepared> {
     refuseSurplus("prepare", arguments, 2);
-    if (typeof text !== "string") mistake("the text", "a string", text);
+    if (typeof text !== "string") optionError("the text", "a string", text);
     // A callback's second argument is an index or a key.
     const script = new PreparedScript(new PreparedText(text), checkedCall(isObject(options) ? options : {}));
     await script.text.check(await this.#settingsFor(script.call));
@@ -159,16 +159,16 @@ export class Rowless {
     if (surplusIn(arguments, 0)) onWarning?.("close takes no options, and ignored those that it was given");
   }
 
-  async #engineAt(connection: string): Promise<SparkEngine> {
-    const { SparkEngine } = await import("../backends/spark/backend.ts");
+  async #engineAt(connection: string): Promise<SparkBackend> {
+    const { SparkBackend } = await import("../backends/spark/backend.ts");
     // It may have been closed meanwhile, and then nothing would release the session.
     const { engines } = this.#open();
-    const engine = engines.get(connection) ?? new SparkEngine(connection);
+    const engine = engines.get(connection) ?? new SparkBackend(connection);
     engines.set(connection, engine);
     return engine;
   }
 
-  async #settingsFor(call: Call): Promise<Settings & { readonly engine: SparkEngine | undefined }> {
+  async #settingsFor(call: Call): Promise<Settings & { readonly engine: SparkBackend | undefined }> {
     const { signal, engine: named, ...settings } = call;
     const shared = this.#open();
     const connection = named ?? shared.engine;
@@ -211,7 +211,7 @@ export class Rowless {
     return this.#compile(text, options, async (compilation, shared, run) => {
       const loaded = await loadRuntime();
       shared.session ??= new loaded.Session(shared.settings.catalog);
-      shared.kept ??= new loaded.KeptColumns();
+      shared.kept ??= new loaded.ColumnCache();
       return use(compilation, shared.session, { ...run, kept: shared.kept }, loaded);
     });
   }
@@ -224,7 +224,7 @@ export class Rowless {
     try {
       const shared = this.#open();
       const isPrepared = text instanceof PreparedScript;
-      if (!isPrepared && typeof text !== "string") mistake("the text", "a string", text);
+      if (!isPrepared && typeof text !== "string") optionError("the text", "a string", text);
       const call = isPrepared ? joined(text.call, checkedCall(options)) : checkedCall(options);
       const settings = await this.#settingsFor(call);
       const compilation = await (isPrepared ? text.text.compile(settings) : compile({ text }, settings));

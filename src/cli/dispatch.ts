@@ -6,7 +6,7 @@ import { usageError } from "./options/flags.ts";
 import { program } from "./program.ts";
 import { fail } from "./terminal.ts";
 
-export async function run(args: readonly string[]): Promise<void> {
+export async function dispatch(args: readonly string[]): Promise<void> {
   try {
     await program.parseAsync(args, { from: "user" });
   } catch (error) {

@@ -1,4 +1,4 @@
-import type { SparkEngine } from "../backends/spark/backend.ts";
+import type { SparkBackend } from "../backends/spark/backend.ts";
 
 export interface EngineFlags {
   readonly engine?: string;
@@ -7,12 +7,12 @@ export interface EngineFlags {
 /** Gives the work the engine that `--engine` names, if any, and lets go of it afterwards. */
 export async function withEngine(
   flags: EngineFlags,
-  work: (engine: SparkEngine | undefined) => Promise<void>,
+  work: (engine: SparkBackend | undefined) => Promise<void>,
 ): Promise<void> {
   const engine =
     flags.engine === undefined
       ? undefined
-      : new (await import("../backends/spark/backend.ts")).SparkEngine(flags.engine);
+      : new (await import("../backends/spark/backend.ts")).SparkBackend(flags.engine);
   try {
     await work(engine);
   } finally {

@@ -1,4 +1,4 @@
-import type { SparkEngine } from "../backends/spark/backend.ts";
+import type { SparkBackend } from "../backends/spark/backend.ts";
 import { RowlessError } from "../common/errors.ts";
 import type { Compilation } from "../compiler/index.ts";
 import type { Compiled } from "../report/compiled.ts";
@@ -6,7 +6,7 @@ import { explanationOfAll } from "../report/json.ts";
 import { explanationTextOfAll } from "../report/text.ts";
 import { type EngineFlags, withEngine } from "./engine.ts";
 import { compileEach, type InputFlags } from "./input.ts";
-import { attend } from "./progress.ts";
+import { withProgress } from "./progress.ts";
 import { screenFor, writeJson, writeVerbatim } from "./terminal.ts";
 
 interface ExplainFlags extends InputFlags, EngineFlags {
@@ -17,13 +17,13 @@ interface ExplainFlags extends InputFlags, EngineFlags {
 
 async function analyzed(compilation: Compilation): Promise<Compiled> {
   const { analyze } = await import("../session/analyze.ts");
-  const measured = await attend((attendant) => analyze(compilation, attendant));
+  const measured = await withProgress((attendant) => analyze(compilation, attendant));
   return { ...compilation, plans: compilation.plans.map((plan, i) => ({ ...plan, measured: measured[i] })) };
 }
 
-async function onSpark(compilation: Compilation, engine: SparkEngine): Promise<Compiled> {
+async function onSpark(compilation: Compilation, engine: SparkBackend): Promise<Compiled> {
   const { sparkPlansOf } = await import("../session/engine.ts");
-  return attend((attendant) => sparkPlansOf(compilation, engine, attendant));
+  return withProgress((attendant) => sparkPlansOf(compilation, engine, attendant));
 }
 
 export async function explain(files: readonly string[], flags: ExplainFlags): Promise<void> {

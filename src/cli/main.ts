@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 import { RowlessError } from "../common/errors.ts";
-import { run } from "./dispatch.ts";
+import { dispatch } from "./dispatch.ts";
 import { fail } from "./terminal.ts";
 
 // A reader that has seen enough, as `head` has, is no failure. The command goes on, so its exit code stays true.
@@ -9,4 +9,4 @@ process.stdout.on("error", (error: NodeJS.ErrnoException) => {
 });
 process.stderr.on("error", () => {});
 
-void run(process.argv.slice(2));
+void dispatch(process.argv.slice(2));

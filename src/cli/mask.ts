@@ -15,7 +15,7 @@ import { writeMaskFile } from "../storage/mask-output.ts";
 import { compileInput, type InputFlags, sourceOf } from "./input.ts";
 import { settingsOf } from "./options/settings.ts";
 import { checkNotAnInput } from "./output-path.ts";
-import { attend } from "./progress.ts";
+import { withProgress } from "./progress.ts";
 import { warn } from "./terminal.ts";
 
 interface OutputFlags {
@@ -40,7 +40,7 @@ async function save(mask: RowMask, path: string): Promise<void> {
 async function selectedBy(compilation: Compilation, output: string): Promise<RowMask> {
   checkNotAnInput(output, compilation);
   const { Session } = await import("../session/index.ts");
-  return attend((attendant) => new Session().mask(compilation, attendant));
+  return withProgress((attendant) => new Session().mask(compilation, attendant));
 }
 
 /** With a table, the list goes through a scan of it, which binds the mask and drops the addresses of no row. */

@@ -70,7 +70,7 @@ withSharedFlags(
     .option("--engine <sc://host:port>", "run on a Spark cluster, through Spark Connect")
     .option("--no-optimize", "run the plans as they are before any rule")
     .option("--verify", "run each plan before and after, write nothing, and fail if a rule changed the answer"),
-).action(async (file, flags) => (await import("./run.ts")).execute(file, flags));
+).action(async (file, flags) => (await import("./run.ts")).run(file, flags));
 
 withSharedFlags(
   withInput(

@@ -9,7 +9,7 @@ const REDRAW_MS = 200;
 
 type Watched = Parameters<NonNullable<RunOptions["watch"]>>[0];
 
-export interface Attendant extends RunOptions {
+export interface Progress extends RunOptions {
   readonly signal: AbortSignal;
 }
 
@@ -34,7 +34,7 @@ function showProgress(work: Watched | string | undefined, milliseconds: number):
 }
 
 /** The first Ctrl-C aborts the work, which then cleans up after itself. A second one ends the process at once. */
-export async function attend<T>(work: (attendant: Attendant) => Promise<T>): Promise<T> {
+export async function withProgress<T>(work: (attendant: Progress) => Promise<T>): Promise<T> {
   const controller = new AbortController();
   const interrupt = (): void => controller.abort();
   const start = performance.now();

@@ -13,12 +13,12 @@ import { jsonWriter, objectWriter, type Writer } from "../session/json.ts";
 const RUN = 1000;
 
 /** On a terminal. One long cell would otherwise push every other column off the screen. */
-const WIDEST_CELL = 60;
+const MAX_CELL_WIDTH = 60;
 
 /** Measuring is slow, and a cell of more characters than this is wider than any column. */
-const LONGEST_MEASURED = 1024;
+const MAX_MEASURED_LENGTH = 1024;
 
-const cellWidth = (cell: string): number => (cell.length > LONGEST_MEASURED ? cell.length : widthOf(cell));
+const cellWidth = (cell: string): number => (cell.length > MAX_MEASURED_LENGTH ? cell.length : widthOf(cell));
 
 /** Refuses a row whose escapes would fill the heap, since each is a string of its own while the line is built. */
 function checkEscapes(row: Row): void {
@@ -92,9 +92,9 @@ export async function* tableLines(result: Result, { bold, dim }: Colors, isClipp
   const writers = columns.map(({ type }) => cellWriter(type));
   let [count, clipped] = [0, 0];
   const shown = (text: string): string => {
-    if (!isClipped || text.length <= WIDEST_CELL) return printable(text);
+    if (!isClipped || text.length <= MAX_CELL_WIDTH) return printable(text);
     clipped++;
-    return printable(clip(text, WIDEST_CELL));
+    return printable(clip(text, MAX_CELL_WIDTH));
   };
   let widths: number[] | undefined;
   const line = (cells: readonly string[]): string =>
@@ -113,7 +113,7 @@ export async function* tableLines(result: Result, { bold, dim }: Colors, isClipp
       const names = columns.map(({ name }) => shown(name));
       const widest = (name: string, i: number): number =>
         cells.reduce((most, row) => Math.max(most, cellWidth(row[i])), cellWidth(name));
-      widths = names.map((name, i) => Math.min(widest(name, i), 2 * WIDEST_CELL));
+      widths = names.map((name, i) => Math.min(widest(name, i), 2 * MAX_CELL_WIDTH));
       yield `${bold(line(names))}\n${dim(widths.map((width) => "-".repeat(width)).join("  "))}\n`;
     }
     count += rows.length;

@@ -4,12 +4,12 @@ import { RowlessError, stopIfAborted } from "../common/errors.ts";
 import { clip, printable } from "../common/source.ts";
 import type { Compilation } from "../compiler/index.ts";
 import { type Result, Session } from "../session/index.ts";
-import { sentenceOf, verify } from "../session/verify/index.ts";
+import { describeVerification, verify } from "../session/verify/index.ts";
 import { type EngineFlags, withEngine } from "./engine.ts";
 import { EXIT } from "./exit.ts";
 import { compileInput, type InputFlags } from "./input.ts";
 import { checkNotAnInput } from "./output-path.ts";
-import { type Attendant, attend, clearProgress } from "./progress.ts";
+import { clearProgress, type Progress, withProgress } from "./progress.ts";
 import { jsonLines, tableLines } from "./results.ts";
 import { colorsFor } from "./terminal.ts";
 
@@ -53,7 +53,7 @@ async function print(result: Result, { format }: RunFlags, signal: AbortSignal):
   }
 }
 
-async function save(path: string, compilation: Compilation, attendant: Attendant): Promise<void> {
+async function save(path: string, compilation: Compilation, attendant: Progress): Promise<void> {
   const last = compilation.script?.statements.at(-1);
   if (
     compilation.script &&
@@ -65,7 +65,7 @@ async function save(path: string, compilation: Compilation, attendant: Attendant
   await writeOutput(path, () => new Session().run(compilation, attendant));
 }
 
-async function verifyAll(compilation: Compilation, flags: RunFlags, attendant: Attendant): Promise<void> {
+async function verifyAll(compilation: Compilation, flags: RunFlags, attendant: Progress): Promise<void> {
   const { bold, green, red, yellow } = colorsFor(process.stderr);
   const labels = {
     same: green("verified"),
@@ -77,7 +77,7 @@ async function verifyAll(compilation: Compilation, flags: RunFlags, attendant: A
     const { kind, line, error, result } = verification;
     const place = printable(`${compilation.source.file ?? "<input>"}:${line}`);
     clearProgress();
-    process.stderr.write(`${bold(place)}: ${labels[kind]}: ${printable(sentenceOf(verification))}\n`);
+    process.stderr.write(`${bold(place)}: ${labels[kind]}: ${printable(describeVerification(verification))}\n`);
     if (kind === "different") {
       process.exitCode = EXIT.failed;
       return;
@@ -87,11 +87,11 @@ async function verifyAll(compilation: Compilation, flags: RunFlags, attendant: A
   }
 }
 
-export async function execute(file: string | undefined, flags: RunFlags): Promise<void> {
+export async function run(file: string | undefined, flags: RunFlags): Promise<void> {
   checkFlags(flags);
   await withEngine(flags, async (engine) => {
     const compilation = await compileInput(file, flags.optimize ? flags : { ...flags, only: [] }, engine);
-    await attend(async (watcher) => {
+    await withProgress(async (watcher) => {
       const attendant = { ...watcher, engine };
       if (flags.verify) await verifyAll(compilation, flags, attendant);
       else if (flags.output !== undefined) await save(flags.output, compilation, attendant);

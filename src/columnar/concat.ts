@@ -9,6 +9,7 @@ import {
   type BytesVector,
   boxedVector,
   bytesVector,
+  type ColumnVector,
   type FixedArrayType,
   type FixedVector,
   fixedVector,
@@ -16,7 +17,6 @@ import {
   listVector,
   type StructVector,
   structVector,
-  type Vector,
 } from "./vector.ts";
 
 const totalLength = (parts: readonly { length: number }[]): number =>
@@ -45,7 +45,7 @@ const concatBytes = (views: readonly ArrayBufferView[]): Uint8Array => {
 };
 
 /** The parts all have `type`, and so one form. */
-export function concat(parts: readonly Vector[], type: DataType): Vector {
+export function concat(parts: readonly ColumnVector[], type: DataType): ColumnVector {
   if (parts.length <= 1) return parts[0] ?? vectorOf([], type);
   const [first] = parts;
   const validity = concatValidity(parts, totalLength(parts));
@@ -65,7 +65,7 @@ export function concat(parts: readonly Vector[], type: DataType): Vector {
       return listVector(type, concatOffsets(lists), concat(used, first.items.type), validity);
     }
     case "struct": {
-      const column = (i: number): Vector[] => (parts as StructVector[]).map(({ fields }) => fields[i]);
+      const column = (i: number): ColumnVector[] => (parts as StructVector[]).map(({ fields }) => fields[i]);
       const fields = first.fields.map((field, i) => concat(column(i), field.type));
       return structVector(type, totalLength(parts), fields, validity);
     }
@@ -77,6 +77,6 @@ export function concat(parts: readonly Vector[], type: DataType): Vector {
 }
 
 export function concatBatches(batches: readonly Batch[], columns: readonly { readonly type: DataType }[]): Batch {
-  const column = (i: number): Vector[] => batches.map((batch) => batch.columns[i]);
+  const column = (i: number): ColumnVector[] => batches.map((batch) => batch.columns[i]);
   return { length: totalLength(batches), columns: columns.map(({ type }, i) => concat(column(i), type)) };
 }

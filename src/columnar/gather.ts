@@ -7,6 +7,7 @@ import {
   type BytesVector,
   boxedVector,
   bytesVector,
+  type ColumnVector,
   type FixedArrayType,
   type FixedValues,
   fixedVector,
@@ -14,11 +15,10 @@ import {
   type Selection,
   strideOf,
   structVector,
-  type Vector,
   wordsOf,
 } from "./vector.ts";
 
-export function slice(vector: Vector, start: number, end: number): Vector {
+export function slice(vector: ColumnVector, start: number, end: number): ColumnVector {
   if (start === 0 && end === vector.length) return vector;
   const { type } = vector;
   const validity = sliceValidity(vector.validity, start, end);
@@ -119,7 +119,7 @@ function itemsOfRows(offsets: Int32Array, rows: Uint32Array, total: number): Uin
 }
 
 /** The rows at those positions, in that order. The result shares no memory with the vector, unless `rows` is null. */
-export function gather(vector: Vector, rows: Selection): Vector {
+export function gather(vector: ColumnVector, rows: Selection): ColumnVector {
   if (rows === null) return vector;
   const { type } = vector;
   const validity = gatherValidity(vector.validity, rows);
@@ -163,7 +163,10 @@ export function gatherOrNull({ length, columns }: Batch, rows: Uint32Array): Bat
     inside[i] = 0;
     setNull(found, i);
   }
-  const padded = (column: Vector): Vector => ({ ...column, validity: bothValid(column.validity, found, rows.length) });
+  const padded = (column: ColumnVector): ColumnVector => ({
+    ...column,
+    validity: bothValid(column.validity, found, rows.length),
+  });
   return { length: rows.length, columns: columns.map((column) => padded(gather(column, inside))) };
 }
 

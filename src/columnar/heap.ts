@@ -1,13 +1,13 @@
 /** What a batch takes of the JavaScript heap, as it is and as values. Its typed arrays lie outside the heap. */
 import { CHARACTER_BYTES, checkRowBytes, VALUE_BYTES } from "../plan/functions/heap.ts";
 import { piecesOf } from "./gather.ts";
-import type { Batch, Vector } from "./vector.ts";
+import type { Batch, ColumnVector } from "./vector.ts";
 
 /** Rows are made about this many bytes at a time. */
 export const RUN_BYTES = 8 * 1024 * 1024;
 
 /** What reading a range of rows as JavaScript values would take, as `heapSizeOfValue` counts it or more. */
-export function heapSizeOfValues(vector: Vector, start = 0, end = vector.length): number {
+export function heapSizeOfValues(vector: ColumnVector, start = 0, end = vector.length): number {
   const headers = VALUE_BYTES * (end - start);
   switch (vector.form) {
     case "fixed":
@@ -23,7 +23,7 @@ export function heapSizeOfValues(vector: Vector, start = 0, end = vector.length)
   }
 }
 
-export const heapSizeOfRows = (columns: readonly Vector[]): number =>
+export const heapSizeOfRows = (columns: readonly ColumnVector[]): number =>
   columns.reduce((sum, column) => sum + heapSizeOfValues(column), 0);
 
 /** A batch in pieces that are safe to turn into rows, each of at most `size`. It throws at a row that is too large. */
@@ -41,7 +41,7 @@ const VECTOR_BYTES = 400;
 
 const POINTER_BYTES = 8;
 
-function overheadOf(vector: Vector): number {
+function overheadOf(vector: ColumnVector): number {
   switch (vector.form) {
     case "list":
       return VECTOR_BYTES + overheadOf(vector.items);
@@ -55,5 +55,5 @@ function overheadOf(vector: Vector): number {
 }
 
 /** What holding the columns takes of the heap. It matters when there are very many short ones. */
-export const heapOverheadOf = (columns: readonly Vector[]): number =>
+export const heapOverheadOf = (columns: readonly ColumnVector[]): number =>
   columns.reduce((sum, column) => sum + overheadOf(column), 0);

@@ -7,6 +7,7 @@ import {
   type Batch,
   boxedVector,
   bytesVector,
+  type ColumnVector,
   type FixedArrayType,
   type FixedValues,
   type FixedVector,
@@ -14,7 +15,6 @@ import {
   listVector,
   strideOf,
   structVector,
-  type Vector,
 } from "./vector.ts";
 
 export type Row = readonly Value[];
@@ -36,7 +36,7 @@ function fixedReader({ type, values }: FixedVector): Reader {
   }
 }
 
-function presentReader(vector: Vector): Reader {
+function presentReader(vector: ColumnVector): Reader {
   switch (vector.form) {
     case "fixed":
       return fixedReader(vector);
@@ -64,12 +64,12 @@ function presentReader(vector: Vector): Reader {
 }
 
 /** A binary or vector value is a view of the column's memory. */
-export function readerOf(vector: Vector): Reader {
+export function readerOf(vector: ColumnVector): Reader {
   const [{ validity }, read] = [vector, presentReader(vector)];
   return validity === null ? read : (row) => (isValid(validity, row) ? read(row) : null);
 }
 
-export function valuesOf(vector: Vector): Value[] {
+export function valuesOf(vector: ColumnVector): Value[] {
   const read = readerOf(vector);
   return Array.from({ length: vector.length }, (_, row) => read(row));
 }
@@ -121,11 +121,11 @@ function fixedValuesOf(values: readonly Value[], type: DataType, ArrayType: Fixe
   return array;
 }
 
-function textsOf(values: readonly Value[], type: DataType, validity: Validity): Vector {
+function textsOf(values: readonly Value[], type: DataType, validity: Validity): ColumnVector {
   // Encoding them all in one call is far quicker, and gives the offsets too if every character took one byte.
   const offsets = offsetsOf(values, lengthOf);
   const units = offsets[values.length];
-  const joined = units < MOST_JOINED ? Buffer.from(values.join("")) : undefined;
+  const joined = units < MAX_JOINED ? Buffer.from(values.join("")) : undefined;
   if (joined?.length === units) return bytesVector(type, offsets, plain(joined), validity);
   const exact = offsetsOf(values, Buffer.byteLength);
   const data = Buffer.alloc(exact[values.length]);
@@ -134,12 +134,12 @@ function textsOf(values: readonly Value[], type: DataType, validity: Validity): 
 }
 
 /** The joined string lies on the heap, beside its parts. */
-const MOST_JOINED = 2 ** 24;
+const MAX_JOINED = 2 ** 24;
 
 /** A loop that meets both `Buffer` and `Uint8Array` is slower on each. */
 const plain = (bytes: Buffer): Uint8Array => new Uint8Array(bytes.buffer, bytes.byteOffset, bytes.length);
 
-export function vectorOf(values: readonly Value[], type: DataType): Vector {
+export function vectorOf(values: readonly Value[], type: DataType): ColumnVector {
   const validity = validityOf(values);
   const ArrayType = arrayTypeOf(type);
   if (ArrayType) return fixedVector(type, fixedValuesOf(values, type, ArrayType), validity);
@@ -172,7 +172,7 @@ export function batchOf(rows: readonly Row[], columns: readonly { readonly type:
 }
 
 /** A column that holds one value in every row. */
-export function repeatValue(value: Value, type: DataType, length: number): Vector {
+export function repeatValue(value: Value, type: DataType, length: number): ColumnVector {
   const ArrayType = arrayTypeOf(type);
   if (!ArrayType || (value !== null && strideOf(type) > 1)) return vectorOf(new Array(length).fill(value), type);
   const values = new ArrayType(length * strideOf(type));

@@ -5,7 +5,7 @@
 import type { DataType, Value } from "../plan/types.ts";
 import type { Validity } from "./validity.ts";
 
-export type Vector = FixedVector | BytesVector | ListVector | StructVector | BoxedVector;
+export type ColumnVector = FixedVector | BytesVector | ListVector | StructVector | BoxedVector;
 
 interface Shaped<Form extends string> {
   readonly form: Form;
@@ -34,12 +34,12 @@ export interface BytesVector extends Shaped<"bytes"> {
 
 export interface ListVector extends Shaped<"list"> {
   readonly offsets: Int32Array;
-  readonly items: Vector;
+  readonly items: ColumnVector;
 }
 
 /** A field may be present under a null parent, so reading one must take in the parent's validity. */
 export interface StructVector extends Shaped<"struct"> {
-  readonly fields: readonly Vector[];
+  readonly fields: readonly ColumnVector[];
 }
 
 /** The null type, and opaque types, whose items are handles that only `storage` can read. */
@@ -50,7 +50,7 @@ export interface BoxedVector extends Shaped<"boxed"> {
 /** Its columns are those of `outputOf` its operator, by position. It has a length even with no columns. */
 export interface Batch {
   readonly length: number;
-  readonly columns: readonly Vector[];
+  readonly columns: readonly ColumnVector[];
 }
 
 /** Positions in a batch. Null stands for all of them, in order. */
@@ -108,7 +108,12 @@ export const bytesVector = (
   data,
 });
 
-export const listVector = (type: DataType, offsets: Int32Array, items: Vector, validity: Validity): ListVector => ({
+export const listVector = (
+  type: DataType,
+  offsets: Int32Array,
+  items: ColumnVector,
+  validity: Validity,
+): ListVector => ({
   form: "list",
   type,
   length: offsets.length - 1,
@@ -120,7 +125,7 @@ export const listVector = (type: DataType, offsets: Int32Array, items: Vector, v
 export const structVector = (
   type: DataType,
   length: number,
-  fields: readonly Vector[],
+  fields: readonly ColumnVector[],
   validity: Validity,
 ): StructVector => ({
   form: "struct",
@@ -145,7 +150,7 @@ export const wordsOf = (values: FixedValues): Int32Array =>
 const BOXED_BYTES = 48;
 
 /** The bytes that a vector's rows take. A slice counts only its own part. */
-export function sizeOf(vector: Vector): number {
+export function sizeOf(vector: ColumnVector): number {
   const { length } = vector;
   switch (vector.form) {
     case "fixed":

@@ -98,12 +98,12 @@ export function describe(value: unknown): string {
   return name && name !== "Object" ? `an instance of ${printable(String(name))}` : "an object";
 }
 
-const LONGEST_SUGGESTION = 200;
+const MAX_SUGGESTION_LENGTH = 200;
 
 /** A hint that names the candidate nearest to a misspelt name, if one is near. */
 export function didYouMean(name: string, candidates: Iterable<string>): string | undefined {
   const spellings = new Map(Array.from(candidates, (candidate) => [candidate.toLowerCase(), candidate]));
-  if (spellings.size === 0 || name.length > LONGEST_SUGGESTION) return undefined;
+  if (spellings.size === 0 || name.length > MAX_SUGGESTION_LENGTH) return undefined;
   const typed = name.toLowerCase();
   const nearest = closest(typed, [...spellings.keys()]);
   const tolerance = Math.min(typed.length - 1, Math.max(2, Math.floor(typed.length / 3)));

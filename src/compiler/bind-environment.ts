@@ -10,7 +10,7 @@ import { storedIndexes } from "../storage/index-file.ts";
 import { formatAt } from "../storage/location.ts";
 import { checkMaskFile } from "../storage/mask-file.ts";
 import { deltaSchemaAt, schemaAt, schemaOf } from "../storage/schema.ts";
-import type { Outside, OutsideTable } from "./bind/catalog.ts";
+import type { BindEnvironment, SuppliedTable } from "./bind/catalog.ts";
 import { Parameters } from "./bind/expr/parameters.ts";
 import { warnOfAddresses } from "./mask-warnings.ts";
 import type { Settings } from "./settings.ts";
@@ -21,7 +21,7 @@ async function sparkSchemaAt(location: string, { engine }: Settings): Promise<St
   throw new RowlessError("unsupported", printable(`${location} is not a local file or folder`), { hint });
 }
 
-function tablesOf(settings: Settings): OutsideTable[] {
+function tablesOf(settings: Settings): SuppliedTable[] {
   const names = new Set<string>();
   return Array.from(settings.tables ?? [], ([name, table]) => {
     if (names.has(nameKey(name))) throw new RowlessError("duplicate-name", `table ${printable(name)} is given twice`);
@@ -33,7 +33,11 @@ function tablesOf(settings: Settings): OutsideTable[] {
   });
 }
 
-export function outsideOf({ file }: Source, params: Record<string, unknown>, settings: Settings): Outside {
+export function bindEnvironmentOf(
+  { file }: Source,
+  params: Record<string, unknown>,
+  settings: Settings,
+): BindEnvironment {
   const checked = new Map<string, { readonly isBound: boolean }>();
   return {
     folder: resolve(settings.folder ?? dirname(file ?? "")),

@@ -14,7 +14,7 @@ import { nameKey } from "../plan/types.ts";
 import { Catalog } from "./bind/catalog.ts";
 import type { Parameters } from "./bind/expr/parameters.ts";
 import { bindScript } from "./bind/script.ts";
-import { outsideOf } from "./bind-environment.ts";
+import { bindEnvironmentOf } from "./bind-environment.ts";
 import type { Compilation, CompiledPlan } from "./index.ts";
 import { counterFor, indexChoices } from "./index-choice.ts";
 import { lanceMasksOf } from "./lance-masks.ts";
@@ -51,7 +51,11 @@ export async function compile(given: Source, settings: Settings = {}): Promise<C
 async function compileScript(source: Source, settings: Settings, optimize: Optimizer): Promise<Compilation> {
   const params = Object.fromEntries(settings.params ?? []);
   const syntax = parseScript(source.text);
-  const script = await bindScript(syntax, settings.catalog ?? new Catalog(), outsideOf(source, params, settings));
+  const script = await bindScript(
+    syntax,
+    settings.catalog ?? new Catalog(),
+    bindEnvironmentOf(source, params, settings),
+  );
   warnOfMisspeltParameters(
     script.parameters,
     Object.keys(params).filter((name) => params[name] !== undefined),

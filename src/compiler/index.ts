@@ -12,7 +12,7 @@ export { Catalog } from "./bind/catalog.ts";
 export { compile } from "./compile.ts";
 export { PreparedText } from "./prepared.ts";
 export { allRules, LOCAL_ONLY } from "./rule-set.ts";
-export type { Dialect, FunctionBodies, OutsideMask, Settings } from "./settings.ts";
+export type { Dialect, FunctionBodies, Settings, SuppliedMask } from "./settings.ts";
 
 export interface CompiledPlan {
   readonly trace: Trace;

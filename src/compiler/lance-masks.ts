@@ -5,11 +5,11 @@ import { basename, resolve } from "node:path";
 import { clip } from "../common/source.ts";
 import type { LanceMask } from "../dialects/lance/masks.ts";
 import { checkMaskFile } from "../storage/mask-file.ts";
-import type { OutsideMask } from "./settings.ts";
+import type { SuppliedMask } from "./settings.ts";
 
 const digest = (bytes: Uint8Array): string => createHash("sha256").update(bytes).digest("hex").slice(0, 8);
 
-export async function lanceMasksOf(masks: readonly OutsideMask[]): Promise<LanceMask[]> {
+export async function lanceMasksOf(masks: readonly SuppliedMask[]): Promise<LanceMask[]> {
   const shown: LanceMask[] = [];
   for (const given of masks) {
     const { table } = given;

@@ -10,7 +10,7 @@ import type { Compilation } from "./index.ts";
 import { warnOfUnboundMasks } from "./mask-warnings.ts";
 import type { Settings } from "./settings.ts";
 
-const MOST_SHAPES = 16;
+const MAX_SHAPES = 16;
 
 const shapeOf = ({ masks = [], disable, exact, probes, engine }: Settings): string =>
   JSON.stringify([masks.map(({ table }) => table), disable, exact, probes, !engine]);
@@ -80,7 +80,7 @@ export class PreparedText {
     // Its own settings are left out, so that the first call's masks can be collected.
     this.#compiled = [
       { shape, premises, compilation: { ...compilation, settings: {} } },
-      ...this.#compiled.slice(0, MOST_SHAPES - 1),
+      ...this.#compiled.slice(0, MAX_SHAPES - 1),
     ];
     return compilation;
   }

@@ -6,7 +6,7 @@ import type { Catalog } from "./bind/catalog.ts";
 export type Dialect = "sql" | "spark" | "lance";
 
 /** A mask that restricts every read of a table: a file, or one from the library. */
-export type OutsideMask =
+export type SuppliedMask =
   | { readonly table: string; readonly mode: "allow" | "block"; readonly path: string }
   | { readonly table: string; readonly mask: RowMask };
 
@@ -26,7 +26,7 @@ export interface Settings {
   /** Only running calls them. */
   readonly functions?: FunctionBodies;
   /** Several for one table are ANDed. */
-  readonly masks?: readonly OutsideMask[];
+  readonly masks?: readonly SuppliedMask[];
   /** Pairs of a name, without its colon, and a value. */
   readonly params?: Iterable<readonly [string, unknown]>;
   /** The user's own rules, as they came: their shape is checked. */

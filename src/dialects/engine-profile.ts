@@ -29,7 +29,7 @@ export interface OperatorEntry {
   readonly holdsLogicalPlans?: boolean;
 }
 
-export interface Engine {
+export interface EngineProfile {
   readonly name: string;
   readonly graph: TransitionGraph;
   /** By the first word of the printed name. Transitions are in `graph`, and any other operator is a barrier. */
@@ -47,7 +47,7 @@ export interface Engine {
   };
 }
 
-export function entryOf(name: string, { graph, operators, byConvention }: Engine): OperatorEntry | undefined {
+export function entryOf(name: string, { graph, operators, byConvention }: EngineProfile): OperatorEntry | undefined {
   const transition = graph.transitions.get(name);
   if (transition) return { children: 1, gives: transition.to, takes: transition.from };
   const [word] = name.split(" ", 1);
@@ -63,7 +63,7 @@ function modesOf(operator: Plan): readonly Mode[] {
 /** So small that all the swaps of a plan cost less than a transition, and yet none is made for nothing. */
 const SWAP_COST = 2 ** -20;
 
-function twinOf(operator: Plan, engine: Engine): Mode | undefined {
+function twinOf(operator: Plan, engine: EngineProfile): Mode | undefined {
   if (operator.kind !== "Foreign" || operator.shared || !engine.native) return undefined;
   const { layout, twins } = engine.native;
   const entry = entryOf(operator.name, engine);
@@ -81,7 +81,7 @@ function twinOf(operator: Plan, engine: Engine): Mode | undefined {
   };
 }
 
-function nativeParts(engine: Engine): Pick<Profile, "twinOf" | "hiddenIn" | "notNullCheck"> {
+function nativeParts(engine: EngineProfile): Pick<Profile, "twinOf" | "hiddenIn" | "notNullCheck"> {
   if (!engine.native) return {};
   const { layout, notNullCaveat: caveat } = engine.native;
   return {
@@ -92,7 +92,7 @@ function nativeParts(engine: Engine): Pick<Profile, "twinOf" | "hiddenIn" | "not
 }
 
 /** `root` is what the plan gives as printed: the text does not show who consumes it. */
-export const profileOf = (engine: Engine, root: Layout): Profile => ({
+export const profileOf = (engine: EngineProfile, root: Layout): Profile => ({
   ...nativeParts(engine),
   name: engine.name,
   graph: engine.graph,

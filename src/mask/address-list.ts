@@ -13,7 +13,7 @@ const THOUSANDS =
   /(?<!\d,?)[1-9]\d{0,2}(?:,\d{3}){1,6}(?!,?\d)|(?<!\d\p{Zs}?)[1-9]\d{0,2}(?:\p{Zs}\d{3}){1,6}(?!\p{Zs}?\d)/u;
 /** Such as `#N/A` or `#REF!`. Any other line that starts with `#` is a comment. */
 const SPREADSHEET_ERROR = /^\s*#(?:N\/A|[\p{Lu}/0]{3,20}[!?])[\s,;]*$/u;
-const LONGEST_HEADER = 1000;
+const MAX_HEADER_LENGTH = 1000;
 /** The header of an index column that has no name, as pandas and R write it, or as pandas writes it a second time. */
 const UNNAMED_INDEX = /^(?:\p{Zs}*|""|"?Unnamed:\s\d+(?:\.\d+)?"?)$/u;
 
@@ -43,7 +43,7 @@ function addressIn(cell: string, at: number): bigint {
 
 /** Words alone. `rows: 1 2 3` is not a header, or its addresses would be lost. */
 const isHeader = (line: string): boolean =>
-  line.length <= LONGEST_HEADER && /^[\s,;"']*[\p{L}_]/u.test(line) && !/[\s,;:="']\d/.test(line);
+  line.length <= MAX_HEADER_LENGTH && /^[\s,;"']*[\p{L}_]/u.test(line) && !/[\s,;:="']\d/.test(line);
 
 /** How a line is laid out, to tell a table from a list that wraps. */
 interface Shape {
@@ -114,7 +114,7 @@ function afterIndex(line: string, { count, separator }: IndexColumns): number {
 /** Undefined unless the text starts as a saved data frame does: an unnamed index, and then one column. */
 function indexColumnsOf(text: string): IndexColumns | undefined {
   const [header, row] = linesOf(text);
-  const separator = header && header.text.length <= LONGEST_HEADER ? /[,;\t]/.exec(header.text)?.[0] : undefined;
+  const separator = header && header.text.length <= MAX_HEADER_LENGTH ? /[,;\t]/.exec(header.text)?.[0] : undefined;
   if (!separator) return undefined;
   const cells = header.text.split(separator);
   const count = cells.findIndex((cell) => !UNNAMED_INDEX.test(cell));

@@ -5,10 +5,10 @@
 
 const COOKIE = 12346;
 const COOKIE_WITH_RUNS = 12347;
-const MOST_IN_ARRAY = 4096;
+const MAX_IN_ARRAY = 4096;
 const BITSET_BYTES = 8192;
 /** A bitmap with runs and fewer containers than this has no table of their positions. */
-const FEWEST_WITH_POSITIONS = 4;
+const MIN_WITH_POSITIONS = 4;
 
 const u16 = (view: DataView, at: number): number => view.getUint16(at, true);
 
@@ -52,7 +52,7 @@ export function isPortableBitmap(bytes: Uint8Array): boolean {
   const containers = hasRuns ? u16(view, 2) + 1 : view.getUint32(4, true);
   const keys = hasRuns ? 4 + Math.ceil(containers / 8) : 8;
   const positions = keys + 4 * containers;
-  const hasPositions = !hasRuns || containers >= FEWEST_WITH_POSITIONS;
+  const hasPositions = !hasRuns || containers >= MIN_WITH_POSITIONS;
 
   let at = hasPositions ? positions + 4 * containers : positions;
   for (let i = 0; i < containers; i++) {
@@ -61,7 +61,7 @@ export function isPortableBitmap(bytes: Uint8Array): boolean {
     if (hasPositions && view.getUint32(positions + 4 * i, true) !== at) return false;
     const claimed = u16(view, keys + 4 * i + 2) + 1;
     const isRuns = hasRuns && (bytes[4 + (i >>> 3)] & (1 << (i & 7))) !== 0;
-    const isArray = claimed <= MOST_IN_ARRAY;
+    const isArray = claimed <= MAX_IN_ARRAY;
     const end = at + (isRuns ? 2 + 4 * u16(view, at) : isArray ? 2 * claimed : BITSET_BYTES);
     const count = isRuns ? countRuns : isArray ? countArray : countBitset;
     if (end > bytes.length || count(view, at, end) !== claimed) return false;

@@ -25,14 +25,14 @@ export const chained = (node: Carrier, chain: Chain): Carrier => ({
   [ABOVE]: node[ABOVE]?.concat(chain) ?? chain,
 });
 
-export function setAside(plan: Plan, profile: Profile): Plan {
+export function detachTransitions(plan: Plan, profile: Profile): Plan {
   const visit = (node: Plan): Plan =>
     isTransition(node, profile) ? chained(visit(inputsOf(node)[0]), [node]) : mapInputs(node, visit);
   return visit(plan);
 }
 
-export function putBack(node: Plan): Plan {
+export function reattachTransitions(node: Plan): Plan {
   const chain = chainOn(node);
-  if (!chain) return mapInputs(node, putBack);
-  return chain.reduce((input, transition) => mapInputs(transition, () => input), putBack(unchained(node)));
+  if (!chain) return mapInputs(node, reattachTransitions);
+  return chain.reduce((input, transition) => mapInputs(transition, () => input), reattachTransitions(unchained(node)));
 }

@@ -1,13 +1,13 @@
 import { messageOf, RowlessError } from "../common/errors.ts";
 import { unenforced, withMissingChecks } from "../plan/analysis/proofs.ts";
-import { faultIn } from "../plan/analysis/validate.ts";
+import { validatePlan } from "../plan/analysis/validate.ts";
 import { newColumn } from "../plan/expr.ts";
 import type { IndexDefinition } from "../plan/indexes.ts";
 import type { Plan } from "../plan/operators.ts";
 import { printConstraint } from "../plan/print/constraint.ts";
 import { sameColumns } from "../plan/select.ts";
 import { outputOf } from "../plan/tree.ts";
-import { putBack, setAside } from "./detach-transitions.ts";
+import { detachTransitions, reattachTransitions } from "./detach-transitions.ts";
 import { FixedPoint, type Observer, type RuleTable, ruleTable } from "./fixed-point.ts";
 import type { Offload } from "./layout/offload.ts";
 import type { Profile } from "./layout/profile.ts";
@@ -47,7 +47,7 @@ function faultInFiring(replaced: Plan, replacement: Plan, whole: () => Plan): st
   if (replacement instanceof Promise) return "it returned a promise, and a rule cannot be async";
   if (typeof replacement.kind !== "string") return "it returned neither an operator nor a decline";
   try {
-    const fault = faultIn(whole());
+    const fault = validatePlan(whole());
     if (fault) return fault;
     const sameTarget =
       replaced.kind !== "Write" || (replacement.kind === "Write" && replacement.table === replaced.table);
@@ -93,7 +93,7 @@ export function rewrite(before: Plan, options: RewriteOptions): Trace {
   const notes: Note[] = [];
   const pending: string[] = [];
   const note = (text: string): void => void pending.push(text);
-  const complete = (plan: Plan): Plan => addTransitions(putBack(plan), profile);
+  const complete = (plan: Plan): Plan => addTransitions(reattachTransitions(plan), profile);
 
   const observer: Observer = {
     fired(rule, replaced, replacement, whole) {
@@ -115,7 +115,7 @@ export function rewrite(before: Plan, options: RewriteOptions): Trace {
     ).run(first, last);
     return result === start ? plan : complete(result);
   };
-  const runLogical = (plan: Plan): Plan => run(plan, setAside(plan, profile), logical, 0, LAYOUT - 1);
+  const runLogical = (plan: Plan): Plan => run(plan, detachTransitions(plan, profile), logical, 0, LAYOUT - 1);
 
   let after = runLogical(before);
   if (after.kind === "Write") {

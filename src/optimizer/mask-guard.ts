@@ -2,8 +2,8 @@
 
 import { clip } from "../common/source.ts";
 import { isAddressField } from "../plan/analysis/addresses.ts";
-import { partsIn } from "../plan/analysis/uses.ts";
-import { type Column, type Expr, termsOf } from "../plan/expr.ts";
+import { subexpressionsIn } from "../plan/analysis/uses.ts";
+import { type Column, conjunctsOf, type Expr } from "../plan/expr.ts";
 import { type Mask, type MaskSet, maskNot } from "../plan/masks.ts";
 import type { Plan } from "../plan/operators.ts";
 import type { TableDefinition } from "../plan/tables.ts";
@@ -35,7 +35,7 @@ function implies(mask: Mask, required: MaskSet): boolean {
 
 /** Whether a predicate is true only of rows whose address is in `required`. */
 function demands(predicate: Expr, isAddress: (column: Column) => boolean, required: MaskSet): boolean {
-  return termsOf(predicate).some((term) => {
+  return conjunctsOf(predicate).some((term) => {
     if (term.kind === "Literal") return term.value !== true;
     if (term.kind === "Or") return term.terms.every((branch) => demands(branch, isAddress, required));
     if (term.kind !== "InMask" || term.operand.kind !== "Column") return false;
@@ -68,7 +68,7 @@ function isFilteredBelow(node: Plan, address: Expr, required: MaskSet): boolean 
   if (address.kind !== "Column") {
     if (address.kind === "Literal" && address.value === null) return true;
     // The test of a computed address is folded as it is pushed down, so its operand cannot be compared.
-    return partsIn(node, "InMask").some(({ mask }) => implies(mask, required));
+    return subexpressionsIn(node, "InMask").some(({ mask }) => implies(mask, required));
   }
   if (filters(node, address, required)) return true;
   const isAddress = ({ id }: Column): boolean => id === address.id;

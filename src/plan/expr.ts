@@ -153,5 +153,5 @@ export const and = (terms: readonly Expr[]): Expr => junction("And", terms);
 export const or = (terms: readonly Expr[]): Expr => junction("Or", terms);
 
 /** The inverse of `and`: TRUE has no terms. */
-export const termsOf = (predicate: Expr): readonly Expr[] =>
+export const conjunctsOf = (predicate: Expr): readonly Expr[] =>
   predicate.kind === "And" ? predicate.terms : isLiteral(predicate, true) ? [] : [predicate];

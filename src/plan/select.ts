@@ -6,11 +6,11 @@ export const sameColumns = (a: readonly Column[], b: readonly Column[]): boolean
   a.length === b.length && a.every((column, i) => column.id === b[i].id);
 
 /** A plan that gives exactly these of the input's columns, in this order. */
-export const select = (input: Plan, columns: readonly Column[]): Plan =>
+export const selectColumns = (input: Plan, columns: readonly Column[]): Plan =>
   sameColumns(outputOf(input), columns) ? input : project(input, columns.map(passOn));
 
 /** A plan that gives each of `columns` from the expression at its position. */
-export const assign = (input: Plan, columns: readonly Column[], exprs: readonly Expr[]): Plan =>
+export const assignColumns = (input: Plan, columns: readonly Column[], exprs: readonly Expr[]): Plan =>
   project(
     input,
     columns.map((column, i) => ({ column, expr: exprs[i] })),

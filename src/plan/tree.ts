@@ -108,7 +108,7 @@ export function exprsOf(node: Plan): readonly Expr[] {
 }
 
 /** The operators whose expressions `mapExprs` rewrites. A check's are left as its table states them. */
-export const COMPUTING = [
+export const OPERATORS_WITH_EXPRS = [
   "Scan",
   "Values",
   "Filter",

@@ -13,10 +13,10 @@ export interface Screen {
 }
 
 /** Room for a Spark scan with its filters, and not for an `IN` list of a million values. */
-const LONGEST_TEXT = 500;
+const MAX_TEXT_LENGTH = 500;
 
 /** A user's text, safe to show and of a length that can be read. */
-export const shown = (text: string): string => printable(clip(text, LONGEST_TEXT));
+export const shown = (text: string): string => printable(clip(text, MAX_TEXT_LENGTH));
 
 /** In terminal cells. Splitting into graphemes is slow, and most plans are ASCII. */
 export const widthOf = (text: string): number => (/[^ -~]/.test(text) ? stringWidth(text) : text.length);

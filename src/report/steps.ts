@@ -6,10 +6,10 @@ import { indentOf, plainText } from "./panes.ts";
 import { type Screen, shown, wrapped } from "./screen.ts";
 
 /** Each step prints the whole plan to compare it, so thousands of firings on thousands of operators would not end. */
-const MOST_LINES_COMPARED = 1_000_000;
+const MAX_LINES_COMPARED = 1_000_000;
 
 /** Past this many changed lines, the search for the shortest diff is given up. */
-const LONGEST_DIFF = 2000;
+const MAX_DIFF_LENGTH = 2000;
 
 /** Depth is ignored: an operator that goes away would otherwise change every line under it. */
 const isSame = (a: Line, b: Line): boolean => a.op === b.op && a.detail === b.detail;
@@ -21,7 +21,7 @@ function difference(before: Line[], after: Line[], { columns, colors }: Screen):
       wrapped(`  ${paint(sign)} ${indentOf(line.depth, columns)}`, paint(plainText(line)), columns),
     );
   const context = (lines: readonly Line[]): string[] => draw(" ", colors.dim, lines);
-  const changes = diffArrays(before, after, { comparator: isSame, maxEditLength: LONGEST_DIFF });
+  const changes = diffArrays(before, after, { comparator: isSame, maxEditLength: MAX_DIFF_LENGTH });
   if (!changes) return draw("-", colors.red, before).concat(draw("+", colors.green, after));
   if (changes.every(({ added, removed }) => !added && !removed)) return [colors.dim("    (the plan prints the same)")];
   return changes.flatMap(({ added, removed, value }, i) => {
@@ -40,7 +40,7 @@ export function stepsOf({ trace, profile }: CompiledPlan, screen: Screen): strin
   let previous = linesOf(trace.before, profile);
   let compared = 0;
   for (const [i, { rule, plan }] of trace.fired.entries()) {
-    if (compared > MOST_LINES_COMPARED) {
+    if (compared > MAX_LINES_COMPARED) {
       paragraphs.push([`… and ${trace.fired.length - i} more steps; narrow them with --only`]);
       break;
     }

@@ -21,7 +21,7 @@ export type Batches = AsyncIterable<Batch>;
 export type Rows = AsyncIterable<readonly Row[]>;
 
 /** What `explain --analyze` shows of an operator. */
-export interface Measures {
+export interface OperatorMetrics {
   rows: number;
   bytes: number;
   /** Its inputs' time included. */

@@ -31,11 +31,11 @@ function presentToNatural(type: DataType): (value: Value) => unknown {
     case "vector":
       return (vector) => (vector as Float32Array).slice();
     case "array": {
-      const element = toNatural(type.element);
+      const element = toJsValue(type.element);
       return (items) => (items as Value[]).map((item) => element(item));
     }
     case "struct": {
-      const fields = type.fields.map((field) => toNatural(field.type));
+      const fields = type.fields.map((field) => toJsValue(field.type));
       return (values) =>
         Object.fromEntries(type.fields.map(({ name }, i) => [name, fields[i]((values as Value[])[i])]));
     }
@@ -45,7 +45,7 @@ function presentToNatural(type: DataType): (value: Value) => unknown {
 }
 
 /** What it gives shares no memory with a table, so a function may keep or change it. */
-export function toNatural(type: DataType): (value: Value) => unknown {
+export function toJsValue(type: DataType): (value: Value) => unknown {
   const convert = presentToNatural(type);
   return (value) => (value === null ? null : convert(value));
 }
@@ -80,7 +80,7 @@ function vectorAcceptor({ dimension, element }: VectorType): Acceptor {
 /** A missing field is NULL, but an unknown one is refused: it is most often a misspelt one. */
 function structAcceptor({ fields }: StructType): Acceptor {
   const positions = new Map(fields.map(({ name }, i) => [nameKey(name), i]));
-  const converters = fields.map((field) => fromNatural(field.type));
+  const converters = fields.map((field) => fromJsValue(field.type));
   return (given) => {
     if (Object.prototype.toString.call(given) !== "[object Object]") return undefined;
     const values = new Array<Value>(fields.length).fill(null);
@@ -130,7 +130,7 @@ function acceptorOf(type: DataType): Acceptor {
         return time === undefined ? undefined : fitTimestamp((BigInt(time) * ticksPerSecond(type)) / 1000n);
       };
     case "array": {
-      const element = fromNatural(type.element);
+      const element = fromJsValue(type.element);
       return (given) => (Array.isArray(given) ? Array.from(given, (item) => element(item)) : undefined);
     }
     case "vector":
@@ -143,7 +143,7 @@ function acceptorOf(type: DataType): Acceptor {
 }
 
 /** Undefined is NULL. It throws a `Mismatch` for anything that is not of the type. */
-export function fromNatural(type: DataType): (given: unknown) => Value {
+export function fromJsValue(type: DataType): (given: unknown) => Value {
   const accept = acceptorOf(type);
   return (given) => {
     const value = given === null || given === undefined ? null : accept(given);

@@ -1,7 +1,7 @@
 /** The two transitions, and Filter and Project on rows. */
 import { rowPiecesOf } from "../columnar/heap.ts";
 import { batchOf, rowsOf } from "../columnar/values.ts";
-import { termsOf } from "../plan/expr.ts";
+import { conjunctsOf } from "../plan/expr.ts";
 import type { ColumnarToRow, Filter, Project, RowToColumnar } from "../plan/operators.ts";
 import { outputOf } from "../plan/tree.ts";
 import type { Batches, Execution, Rows } from "./execution.ts";
@@ -24,7 +24,7 @@ export async function* toBatches({ input }: RowToColumnar, execution: Execution)
 
 export function filterRows({ input, predicate }: Filter, execution: Execution): Rows {
   const columns = outputOf(input);
-  const terms = termsOf(predicate).map((term) => compileRow(term, columns, execution));
+  const terms = conjunctsOf(predicate).map((term) => compileRow(term, columns, execution));
   return mapRows(execution.rows(input), (row) => {
     for (let i = 0; i < terms.length; i++) if (terms[i](row) !== true) return undefined;
     return row;

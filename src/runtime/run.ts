@@ -13,7 +13,7 @@ import type { Snapshot } from "../storage/table.ts";
 import { aggregateBatches } from "./aggregate/index.ts";
 import { checkBatches, checkRows } from "./check/index.ts";
 import { filterBatches, projectBatches, valuesBatches } from "./compute.ts";
-import type { Batches, Execution, Measures, Rows } from "./execution.ts";
+import type { Batches, Execution, OperatorMetrics, Rows } from "./execution.ts";
 import { joinBatches } from "./join/index.ts";
 import { limited } from "./limit.ts";
 import type { MemoryBudget } from "./memory.ts";
@@ -27,7 +27,7 @@ import { sortBatches, topKBatches } from "./sort/index.ts";
 import { type ValueSet, valueSetOf } from "./value-set.ts";
 
 /** All that a plan needs from beyond itself. */
-export interface Surroundings {
+export interface ExecutionContext {
   readonly snapshots: ReadonlyMap<TableDefinition, Snapshot>;
   readonly masks: Masks;
   readonly parameter: NonNullable<Environment["parameter"]>;
@@ -38,7 +38,7 @@ export interface Surroundings {
   readonly probes?: number | undefined;
   readonly signal?: AbortSignal | undefined;
   /** Filled in as the plan runs, if it is given. */
-  readonly measures?: Map<Plan, Measures> | undefined;
+  readonly metrics?: Map<Plan, OperatorMetrics> | undefined;
 }
 
 /** How long work may keep the event loop, and so Ctrl-C, waiting. */
@@ -51,16 +51,16 @@ class Run implements Execution {
   readonly coverage: Execution["coverage"];
   readonly probes: number | undefined;
   readonly subqueries = new Map<string, ValueSet>();
-  readonly #surroundings: Surroundings;
+  readonly #context: ExecutionContext;
   #lastTurn = performance.now();
 
-  constructor(surroundings: Surroundings) {
-    const { masks, memory, parameter, userFunction } = surroundings;
-    this.#surroundings = surroundings;
+  constructor(context: ExecutionContext) {
+    const { masks, memory, parameter, userFunction } = context;
+    this.#context = context;
     this.masks = masks;
     this.memory = memory;
-    this.coverage = surroundings.coverage ?? (async () => undefined);
-    this.probes = surroundings.probes;
+    this.coverage = context.coverage ?? (async () => undefined);
+    this.probes = context.probes;
     this.environment = {
       parameter,
       userFunction,
@@ -79,24 +79,24 @@ class Run implements Execution {
   }
 
   snapshot(table: TableDefinition): Snapshot {
-    return known(this.#surroundings.snapshots.get(table), `table ${table.name}`);
+    return known(this.#context.snapshots.get(table), `table ${table.name}`);
   }
 
   count(node: Plan, label: string, amount: number): void {
-    const measures = this.#measuresOf(node);
-    if (measures && label === "rows") measures.rows += amount;
-    else measures?.counts.set(label, (measures.counts.get(label) ?? 0) + amount);
+    const metrics = this.#metricsOf(node);
+    if (metrics && label === "rows") metrics.rows += amount;
+    else metrics?.counts.set(label, (metrics.counts.get(label) ?? 0) + amount);
   }
 
   pause(): Promise<void> | undefined {
-    stopIfAborted(this.#surroundings.signal);
+    stopIfAborted(this.#context.signal);
     return performance.now() - this.#lastTurn < TURN_MS ? undefined : this.#turn();
   }
 
   async #turn(): Promise<void> {
     await setImmediate();
     this.#lastTurn = performance.now();
-    stopIfAborted(this.#surroundings.signal);
+    stopIfAborted(this.#context.signal);
   }
 
   #batchesOf(node: Plan): Batches {
@@ -177,25 +177,25 @@ class Run implements Execution {
     sizeOf?: (part: Part) => number,
   ): AsyncGenerator<Part> {
     await this.pause();
-    const measures = this.#measuresOf(node);
+    const metrics = this.#metricsOf(node);
     let resumed = performance.now();
     for await (const part of start()) {
-      if (measures) {
-        measures.milliseconds += performance.now() - resumed;
-        measures.rows += part.length;
-        measures.bytes += sizeOf?.(part) ?? 0;
+      if (metrics) {
+        metrics.milliseconds += performance.now() - resumed;
+        metrics.rows += part.length;
+        metrics.bytes += sizeOf?.(part) ?? 0;
       }
       yield part;
       await this.pause();
       resumed = performance.now();
     }
-    if (measures) measures.milliseconds += performance.now() - resumed;
+    if (metrics) metrics.milliseconds += performance.now() - resumed;
   }
 
-  #measuresOf(node: Plan): Measures | undefined {
-    const { measures } = this.#surroundings;
-    if (measures && !measures.has(node)) measures.set(node, { rows: 0, bytes: 0, milliseconds: 0, counts: new Map() });
-    return measures?.get(node);
+  #metricsOf(node: Plan): OperatorMetrics | undefined {
+    const { metrics } = this.#context;
+    if (metrics && !metrics.has(node)) metrics.set(node, { rows: 0, bytes: 0, milliseconds: 0, counts: new Map() });
+    return metrics?.get(node);
   }
 }
 
@@ -205,5 +205,5 @@ function known<T>(found: T | undefined, what: string): T {
 }
 
 /** The batches of a query or, for a `Write`, the checked batches that are to be appended. */
-export const runPlan = (plan: Plan, surroundings: Surroundings): Batches =>
-  new Run(surroundings).batches(plan.kind === "Write" ? plan.input : plan);
+export const runPlan = (plan: Plan, context: ExecutionContext): Batches =>
+  new Run(context).batches(plan.kind === "Write" ? plan.input : plan);

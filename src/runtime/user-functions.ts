@@ -5,13 +5,13 @@ import type { UserCall } from "../plan/expr.ts";
 import type { Kernel } from "../plan/functions/function.ts";
 import { printName } from "../plan/print/names.ts";
 import { nameKey } from "../plan/types.ts";
-import { fromNatural, Mismatch, toNatural } from "./js-values.ts";
+import { fromJsValue, Mismatch, toJsValue } from "./js-values.ts";
 
 type Body = (...args: never[]) => unknown;
 
 function kernelOf({ name, args, type }: UserCall, body: Body): Kernel {
   const subject = `the function ${printable(printName(name))}`;
-  const [given, taken] = [args.map((arg) => toNatural(arg.type)), fromNatural(type)];
+  const [given, taken] = [args.map((arg) => toJsValue(arg.type)), fromJsValue(type)];
   return (values) => {
     const natural = values.map((value, i) => given[i](value));
     try {

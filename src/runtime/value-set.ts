@@ -3,7 +3,7 @@ import { gather, piecesOf } from "../columnar/gather.ts";
 import { heapSizeOfValues } from "../columnar/heap.ts";
 import { allNull, bothValid, firstNull } from "../columnar/validity.ts";
 import { valuesOf, vectorOf } from "../columnar/values.ts";
-import { fixedVector, sizeOf, type Vector } from "../columnar/vector.ts";
+import { type ColumnVector, fixedVector, sizeOf } from "../columnar/vector.ts";
 import { HEAP_BYTES } from "../plan/functions/heap.ts";
 import type { Plan } from "../plan/operators.ts";
 import { BOOLEAN, type DataType, type Value } from "../plan/types.ts";
@@ -14,11 +14,11 @@ import { firstRows, KeyTable } from "./hash/table.ts";
 /** Nothing is in an empty set, not even NULL. Otherwise NULL gives NULL, as does a miss in a set that holds one. */
 export interface ValueSet {
   readonly test: (value: Value) => boolean | null;
-  readonly testVector: (vector: Vector) => Vector;
+  readonly testVector: (vector: ColumnVector) => ColumnVector;
 }
 
 /** The most that a JavaScript `Set` holds. */
-const MOST_IN_SET = 2 ** 24;
+const MAX_IN_SET = 2 ** 24;
 
 /** The most of the heap that one `Set` may take. */
 const MAX_SET_BYTES = HEAP_BYTES / 16;
@@ -26,7 +26,7 @@ const MAX_SET_BYTES = HEAP_BYTES / 16;
 class Members implements ValueSet {
   readonly #type: DataType;
   readonly #table = new KeyTable(1);
-  readonly #parts: Vector[] = [];
+  readonly #parts: ColumnVector[] = [];
   #partBytes = 0;
   #setBytes = 0;
   #hasNull = false;
@@ -40,7 +40,7 @@ class Members implements ValueSet {
     return this.#table.bytes + this.#partBytes;
   }
 
-  add(vector: Vector): void {
+  add(vector: ColumnVector): void {
     const before = this.#table.size;
     const ids = this.#table.add({ length: vector.length, columns: [vector] });
     if (this.#table.size === before) return;
@@ -57,7 +57,7 @@ class Members implements ValueSet {
     return this.#has(value) || (this.#hasNull ? null : false);
   };
 
-  readonly testVector = (vector: Vector): Vector => {
+  readonly testVector = (vector: ColumnVector): ColumnVector => {
     const { length } = vector;
     const found = new Uint8Array(length);
     if (this.#table.size === 0) return fixedVector(BOOLEAN, found, null);
@@ -71,7 +71,7 @@ class Members implements ValueSet {
 
   /** For one primitive value a `Set` is quicker than making a vector, and it agrees with SQL on NaN and on -0. */
   #has(value: Value): boolean {
-    if (typeof value === "object" || this.#table.size > MOST_IN_SET || this.#setBytes > MAX_SET_BYTES) {
+    if (typeof value === "object" || this.#table.size > MAX_IN_SET || this.#setBytes > MAX_SET_BYTES) {
       return this.#table.find({ length: 1, columns: [vectorOf([value], this.#type)] })[0] !== MISSING;
     }
     this.#values ??= new Set(this.#parts.flatMap(valuesOf));

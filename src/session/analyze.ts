@@ -1,17 +1,20 @@
 import type { Compilation } from "../compiler/index.ts";
 import type { Plan } from "../plan/operators.ts";
-import type { Measures } from "../runtime/execution.ts";
-import { Rehearsal } from "./dry-run.ts";
+import type { OperatorMetrics } from "../runtime/execution.ts";
+import { DryRun } from "./dry-run.ts";
 import type { RunOptions } from "./job.ts";
 
 /** Runs each optimized plan, and writes nothing. Gives the measures of each plan's operators, in the script's order. */
-export async function analyze(compilation: Compilation, options: RunOptions = {}): Promise<Map<Plan, Measures>[]> {
-  const rehearsal = new Rehearsal(compilation, options);
-  const all: Map<Plan, Measures>[] = [];
+export async function analyze(
+  compilation: Compilation,
+  options: RunOptions = {},
+): Promise<Map<Plan, OperatorMetrics>[]> {
+  const rehearsal = new DryRun(compilation, options);
+  const all: Map<Plan, OperatorMetrics>[] = [];
   for await (const step of rehearsal.plans()) {
-    const measures = new Map<Plan, Measures>();
+    const measures = new Map<Plan, OperatorMetrics>();
     await rehearsal.at(step, async () => {
-      const { batches } = await rehearsal.start(step.compiled.trace.after, { measures });
+      const { batches } = await rehearsal.start(step.compiled.trace.after, { metrics: measures });
       await rehearsal.absorb(step, batches);
     });
     all.push(measures);

@@ -1,16 +1,16 @@
 /** The columns that searches have read from files, kept for the next search. */
-import { sizeOf, type Vector } from "../columnar/vector.ts";
+import { type ColumnVector, sizeOf } from "../columnar/vector.ts";
 import type { Fragment, RowGroup, Snapshot } from "../storage/table.ts";
 import { budgetInBytes } from "./budget.ts";
 
-const MOST_KEPT = 2 ** 30;
+const MAX_KEPT = 2 ** 30;
 
 /** A vector column that is searched again is also copied into WebAssembly memory, and sketched there. */
-const costOf = (vector: Vector): number => Math.ceil(2.5 * sizeOf(vector));
+const costOf = (vector: ColumnVector): number => Math.ceil(2.5 * sizeOf(vector));
 
-export class KeptColumns {
+export class ColumnCache {
   /** The least recently used first. */
-  readonly #vectors = new Map<string, Vector>();
+  readonly #vectors = new Map<string, ColumnVector>();
   #bytes = 0;
 
   /** The same snapshot, read through this store. `table` tells its table from every other, and its fields too. */
@@ -32,7 +32,7 @@ export class KeptColumns {
   }
 
   #group(group: RowGroup, key: string): RowGroup {
-    const read = async (fields: readonly number[]): Promise<Vector[]> => {
+    const read = async (fields: readonly number[]): Promise<ColumnVector[]> => {
       const known = fields.map((field) => this.#vectors.get(key + field));
       const lacking = fields.filter((_, i) => !known[i]);
       const fresh = lacking.length > 0 ? await group.read(lacking) : [];
@@ -41,11 +41,11 @@ export class KeptColumns {
     return { offset: group.offset, length: group.length, resident: true, bounds: (field) => group.bounds(field), read };
   }
 
-  #keep(key: string, vector: Vector): Vector {
+  #keep(key: string, vector: ColumnVector): ColumnVector {
     this.#forget(key);
     this.#vectors.set(key, vector);
     this.#bytes += costOf(vector);
-    const budget = Math.min(MOST_KEPT, budgetInBytes() / 4);
+    const budget = Math.min(MAX_KEPT, budgetInBytes() / 4);
     for (const oldest of this.#vectors.keys()) {
       if (this.#bytes <= budget) break;
       this.#forget(oldest);

@@ -8,25 +8,25 @@ import { tablesReadBy } from "../plan/analysis/uses.ts";
 import { rowInvariantCheck, scan } from "../plan/operators.ts";
 import type { TableDefinition } from "../plan/tables.ts";
 import type { Batches } from "../runtime/execution.ts";
-import type { Surroundings } from "../runtime/run.ts";
+import type { ExecutionContext } from "../runtime/run.ts";
 import { memoryTable } from "../storage/memory.ts";
 import type { Snapshot } from "../storage/table.ts";
 import { changeIndex } from "./indexes.ts";
 import { Job, type PlanStep, type RunOptions } from "./job.ts";
 import { tableFor } from "./open.ts";
 
-export interface RehearsalOptions extends RunOptions {
+export interface DryRunOptions extends RunOptions {
   /** For golden tests: a table whose location does not exist is empty, and a statement that cannot run is left out. */
   readonly lenient?: boolean;
 }
 
-export class Rehearsal extends Job {
+export class DryRun extends Job {
   protected override readonly saves = false;
   readonly #lenient: boolean;
   /** The last statement that reads each table. */
   readonly #lastReads = new Map<TableDefinition, PlanStep>();
 
-  constructor(compilation: Compilation, options: RehearsalOptions) {
+  constructor(compilation: Compilation, options: DryRunOptions) {
     super(compilation, options);
     this.#lenient = options.lenient ?? false;
     for (const step of this.steps)
@@ -52,7 +52,11 @@ export class Rehearsal extends Job {
   }
 
   /** Throws for the first of these rows that breaks a constraint of `table`. Every constraint is evaluated on every row. */
-  async checkRows(table: TableDefinition, rows: Batches, userFunction: Surroundings["userFunction"]): Promise<void> {
+  async checkRows(
+    table: TableDefinition,
+    rows: Batches,
+    userFunction: ExecutionContext["userFunction"],
+  ): Promise<void> {
     const scratch = { ...table, location: null };
     const holder = memoryTable(scratch);
     await holder.append?.(rows);

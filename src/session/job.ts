@@ -1,6 +1,6 @@
 /** A compiled script, joined to the values, masks, functions and tables that its plans run with. */
 
-import type { SparkEngine } from "../backends/spark/backend.ts";
+import type { SparkBackend } from "../backends/spark/backend.ts";
 import type { Inputs } from "../backends/spark/tables.ts";
 import type { Batch } from "../columnar/vector.ts";
 import { asRowlessError, RowlessError, stopIfAborted } from "../common/errors.ts";
@@ -11,15 +11,15 @@ import type { Plan, Write } from "../plan/operators.ts";
 import type { PlanStatement, Statement } from "../plan/statements.ts";
 import type { TableDefinition } from "../plan/tables.ts";
 import { nameKey } from "../plan/types.ts";
-import type { Batches, Measures } from "../runtime/execution.ts";
+import type { Batches, OperatorMetrics } from "../runtime/execution.ts";
 import { MemoryBudget } from "../runtime/memory.ts";
-import { runPlan, type Surroundings } from "../runtime/run.ts";
+import { type ExecutionContext, runPlan } from "../runtime/run.ts";
 import { resolveMasks } from "../runtime/scan/masks.ts";
 import { type Coverage, TableIndexes } from "../runtime/search/indexes/table-indexes.ts";
 import { userFunctions } from "../runtime/user-functions.ts";
 import type { Snapshot, Table } from "../storage/table.ts";
 import { budgetInBytes, reserveForIndex } from "./budget.ts";
-import type { KeptColumns } from "./column-cache.ts";
+import type { ColumnCache } from "./column-cache.ts";
 import { externalMask, missingBody, missingMask, missingParameter } from "./missing-input.ts";
 
 export type PlanStep = PlanStatement & { readonly compiled: CompiledPlan };
@@ -29,11 +29,11 @@ export type Step = Exclude<Statement, PlanStatement> | PlanStep;
 export interface RunOptions {
   readonly signal?: AbortSignal | undefined;
   /** Called as each plan starts, with the measures that fill in while it runs. */
-  readonly watch?: ((measures: ReadonlyMap<Plan, Readonly<Measures>>) => void) | undefined;
+  readonly watch?: ((measures: ReadonlyMap<Plan, Readonly<OperatorMetrics>>) => void) | undefined;
   /** Where searches keep the columns that they read. A run that no other will follow needs none. */
-  readonly kept?: KeptColumns | undefined;
+  readonly kept?: ColumnCache | undefined;
   /** Where its plans run, if not here. */
-  readonly engine?: SparkEngine | undefined;
+  readonly engine?: SparkBackend | undefined;
   /** Told how far work other than a plan has got. */
   readonly report?: ((progress: string) => void) | undefined;
 }
@@ -47,7 +47,7 @@ export interface Started {
 /** They last as long as the table's object does. */
 const INDEXES = new WeakMap<Table, TableIndexes>();
 
-interface Overrides extends Partial<Pick<Surroundings, "measures" | "userFunction">> {
+interface Overrides extends Partial<Pick<ExecutionContext, "metrics" | "userFunction">> {
   readonly exact?: boolean;
 }
 
@@ -59,7 +59,7 @@ export class Job {
   readonly steps: readonly Step[];
   /** Each is put here by its `CreateTable` step, which comes before any use. */
   readonly tables = new Map<TableDefinition, Table>();
-  readonly userFunction: Surroundings["userFunction"];
+  readonly userFunction: ExecutionContext["userFunction"];
   readonly #options: RunOptions;
   readonly #hasMasks: boolean;
   readonly #warned = new Set<string>();
@@ -141,7 +141,7 @@ export class Job {
     this.#options.report?.(progress);
   }
 
-  #coverageIn(snapshots: ReadonlyMap<TableDefinition, Snapshot>): Surroundings["coverage"] {
+  #coverageIn(snapshots: ReadonlyMap<TableDefinition, Snapshot>): ExecutionContext["coverage"] {
     const known = new Map<string, Promise<Coverage | undefined>>();
     return (table, index) => {
       const key = `${table.name}\0${nameKey(index)}`;
@@ -167,11 +167,11 @@ export class Job {
   async insert(plan: Write): Promise<number> {
     const { name, format } = plan.table;
     const [table, { engine, signal }] = [this.table(plan.table), this.#options];
-    const lastChance = (): void => this.stopIfAborted();
+    const beforeCommit = (): void => this.stopIfAborted();
     if (engine && table.appendFiles) {
       const inputs = await this.inputsOf(plan);
       const read = [...inputs.snapshots.values()];
-      return engine.write(plan, inputs, async (writer) => table.appendFiles?.(writer, lastChance, read), signal);
+      return engine.write(plan, inputs, async (writer) => table.appendFiles?.(writer, beforeCommit, read), signal);
     }
     if (!table.append) throw new RowlessError("unsupported", `the ${format} table ${clip(name)} cannot be written`);
     const { batches, snapshots } = await this.start(plan);
@@ -181,9 +181,9 @@ export class Job {
         count += batch.length;
         yield batch;
       }
-      lastChance();
+      beforeCommit();
     }
-    await table.append(counted(), lastChance, [...snapshots.values()]);
+    await table.append(counted(), beforeCommit, [...snapshots.values()]);
     return count;
   }
 
@@ -195,7 +195,7 @@ export class Job {
     // Rows that start and end in memory have no call to travel.
     if (engine && (plan.kind !== "Write" || tablesReadBy(plan).length > 0))
       return { batches: engine.batches(plan, inputs, signal), snapshots };
-    const measures = overrides.measures ?? (watch && new Map());
+    const measures = overrides.metrics ?? (watch && new Map());
     if (measures) watch?.(measures);
     const batches = runPlan(plan, {
       snapshots,
@@ -206,7 +206,7 @@ export class Job {
       coverage: overrides.exact || this.compilation.settings.exact ? undefined : this.#coverageIn(snapshots),
       probes: this.compilation.settings.probes,
       signal,
-      measures,
+      metrics: measures,
     });
     return { batches, snapshots };
   }

@@ -1,7 +1,7 @@
 /** Values as JSON text, with nothing lost: two values have the same text only if they are the same. */
 import { formatValue } from "../plan/functions/format.ts";
 import { type DataType, nameKey, type Value } from "../plan/types.ts";
-import { reveal } from "../storage/arrow/decode-opaque.ts";
+import { decodeOpaque } from "../storage/arrow/decode-opaque.ts";
 
 export type Writer = (value: Value) => string;
 
@@ -47,7 +47,7 @@ function presentWriter(type: DataType): Writer {
       return objectWriter(type.fields);
     case "opaque":
       return (handle) => {
-        const revealed = reveal(handle, type);
+        const revealed = decodeOpaque(handle, type);
         return jsonWriter(revealed.type)(revealed.value);
       };
     default:

@@ -4,7 +4,7 @@ import { didYouMean, RowlessError } from "../common/errors.ts";
 import { clip } from "../common/source.ts";
 import type { Script, Settings } from "../compiler/index.ts";
 import type { RowMask } from "../mask/row-mask.ts";
-import { maskSetsIn, partsIn } from "../plan/analysis/uses.ts";
+import { maskSetsIn, subexpressionsIn } from "../plan/analysis/uses.ts";
 import type { MaskSet } from "../plan/masks.ts";
 import type { Plan } from "../plan/operators.ts";
 import type { NamedMask } from "../plan/statements.ts";
@@ -12,7 +12,8 @@ import { nameKey } from "../plan/types.ts";
 
 export function missingParameter(plan: Plan, script: Script): RowlessError | undefined {
   const { missing } = script.parameters;
-  const name = missing.size > 0 ? partsIn(plan, "Parameter").find(({ name }) => missing.has(name))?.name : undefined;
+  const name =
+    missing.size > 0 ? subexpressionsIn(plan, "Parameter").find(({ name }) => missing.has(name))?.name : undefined;
   if (name === undefined) return undefined;
   const hint = `give it with --param ${clip(name)}=JSON, or in the option params`;
   return new RowlessError("parameter", `parameter :${clip(name)} has no value`, { at: missing.get(name), hint });
@@ -22,7 +23,7 @@ export function missingBody(plan: Plan, script: Script, settings: Settings): Row
   if (script.catalog.functions.all().length === 0) return undefined;
   const given = Object.keys(settings.functions ?? {});
   const keys = new Set(given.map(nameKey));
-  const call = partsIn(plan, "UserCall").find(({ name }) => !keys.has(nameKey(name)));
+  const call = subexpressionsIn(plan, "UserCall").find(({ name }) => !keys.has(nameKey(name)));
   if (!call) return undefined;
   const hint = didYouMean(call.name, given) ?? "give it with --functions MODULE, or in the option functions";
   return new RowlessError("unknown-function", `function ${clip(call.name)} has no body`, { hint });

@@ -81,7 +81,7 @@ export const ID = {
 } as const;
 
 const NANOSECONDS = 3;
-const MOST_DIGITS = 38;
+const MAX_DIGITS = 38;
 const SIGNED: Record<number, DataType> = { 8: TINYINT, 16: SMALLINT, 32: INT, 64: BIGINT };
 const UNSIGNED: Record<number, DataType> = { 8: SMALLINT, 16: INT, 32: BIGINT, 64: UBIGINT };
 /** By Arrow's precision: half, single, double. */
@@ -101,7 +101,7 @@ function sqlType(type: ArrowType): DataType | undefined {
       return FLOATS[type.precision];
     case ID.Decimal: {
       const { precision, scale } = type;
-      return precision <= MOST_DIGITS && scale >= 0 && scale <= precision ? decimalType(precision, scale) : undefined;
+      return precision <= MAX_DIGITS && scale >= 0 && scale <= precision ? decimalType(precision, scale) : undefined;
     }
     case ID.Utf8:
     case ID.LargeUtf8:

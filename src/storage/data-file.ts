@@ -1,6 +1,6 @@
 /** One Parquet or Arrow file as the row groups of a table. Every fault in it becomes an error that names it. */
 import { repeatValue } from "../columnar/values.ts";
-import type { Vector } from "../columnar/vector.ts";
+import type { ColumnVector } from "../columnar/vector.ts";
 import { RowlessError } from "../common/errors.ts";
 import { printable } from "../common/source.ts";
 import { printType } from "../plan/print/type.ts";
@@ -9,7 +9,7 @@ import { canReadAs } from "./arrow/from.ts";
 import { fieldsOf } from "./arrow-types.ts";
 import type { DiskFile } from "./disk-file.ts";
 import { type StoredColumn, type StoredGroup, withoutByteOrderMark } from "./file-format.ts";
-import { type FileFormatName, faultIn, withFormat } from "./formats.ts";
+import { type FileFormatName, fileErrorOf, withFormat } from "./formats.ts";
 import type { Bounds, RowGroup } from "./table.ts";
 
 export interface OpenFile {
@@ -71,10 +71,10 @@ export function rowGroupsOf(
   const columns = columnsFor(file, fields, constants, evolves);
   const constant = (field: number): Value => constants.get(field) ?? null;
 
-  async function read(group: StoredGroup, asked: readonly number[]): Promise<Vector[]> {
+  async function read(group: StoredGroup, asked: readonly number[]): Promise<ColumnVector[]> {
     const stored = [...new Set(asked.flatMap((field) => columns[field] ?? []))].sort((a, b) => a.index - b.index);
     const vectors = stored.length > 0 ? await group.read(stored) : [];
-    const found = new Map<StoredColumn | undefined, Vector>(stored.map((column, i) => [column, vectors[i]]));
+    const found = new Map<StoredColumn | undefined, ColumnVector>(stored.map((column, i) => [column, vectors[i]]));
     return asked.map(
       (field) =>
         found.get(columns[field]) ?? repeatValue(constant(field), unconstrained(fields[field].type), group.length),
@@ -94,10 +94,10 @@ export function rowGroupsOf(
         try {
           return column ? group.bounds?.(column) : boundsOfConstant(constant(field));
         } catch (cause) {
-          throw faultIn(file.path, file.format, cause);
+          throw fileErrorOf(file.path, file.format, cause);
         }
       },
-      read: (asked) => read(group, asked).catch((cause) => Promise.reject(faultIn(file.path, file.format, cause))),
+      read: (asked) => read(group, asked).catch((cause) => Promise.reject(fileErrorOf(file.path, file.format, cause))),
     };
   });
 }

@@ -25,7 +25,7 @@ const changed = (path: string): RowlessError =>
 const failure = (path: string, error: unknown): RowlessError =>
   error instanceof RowlessError ? error : ioError(path, error);
 
-const MOST_AT_ONCE = 2 ** 30;
+const MAX_AT_ONCE = 2 ** 30;
 
 async function readRange(path: string, stamp: string, start: number, size: number): Promise<ArrayBuffer> {
   const bytes = Buffer.allocUnsafeSlow(size);
@@ -33,7 +33,7 @@ async function readRange(path: string, stamp: string, start: number, size: numbe
   try {
     let at = 0;
     for (let got = -1; at < size && got !== 0; at += got)
-      got = (await handle.read(bytes, at, Math.min(size - at, MOST_AT_ONCE), start + at)).bytesRead;
+      got = (await handle.read(bytes, at, Math.min(size - at, MAX_AT_ONCE), start + at)).bytesRead;
     if (contentOf(stampFrom(await handle.stat({ bigint: true }))) !== contentOf(stamp)) throw changed(path);
     if (at < size) throw new Error("it ends early");
     return bytes.buffer;

@@ -1,4 +1,4 @@
-import type { Vector } from "../columnar/vector.ts";
+import type { ColumnVector } from "../columnar/vector.ts";
 import type { DataType } from "../plan/types.ts";
 import type { ArrowField } from "./arrow-types.ts";
 import type { Bounds } from "./table.ts";
@@ -37,7 +37,7 @@ export interface StoredGroup {
   /** Absent if the format keeps no statistics. */
   bounds?(column: StoredColumn): Bounds | undefined;
   /** A vector for each column, in that order. There is at least one, and none is asked for twice. */
-  read(columns: readonly StoredColumn[]): Promise<Vector[]>;
+  read(columns: readonly StoredColumn[]): Promise<ColumnVector[]>;
 }
 
 export const bytesOf = async (file: ByteSource, start: number, end?: number): Promise<Buffer> =>

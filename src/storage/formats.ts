@@ -13,7 +13,7 @@ const FILE_FORMATS = {
 export type FileFormatName = keyof typeof FILE_FORMATS;
 
 /** What a reader threw, as an error that names the file. */
-export function faultIn(path: string, format: FileFormatName, cause: unknown): RowlessError {
+export function fileErrorOf(path: string, format: FileFormatName, cause: unknown): RowlessError {
   const file = printable(path);
   if (cause instanceof RowlessError) {
     if (cause.message.includes(file)) return cause;
@@ -34,5 +34,5 @@ export async function withFormat<T>(
 ): Promise<T> {
   if (file.size === 0) throw new RowlessError("bad-table", `${printable(file.path)} is empty`);
   const reader = await FILE_FORMATS[format]();
-  return use(reader).catch((cause) => Promise.reject(faultIn(file.path, format, cause)));
+  return use(reader).catch((cause) => Promise.reject(fileErrorOf(file.path, format, cause)));
 }

@@ -33,7 +33,7 @@ const MAGIC = "ROWLSIVF";
 const VERSION = 1;
 const PREAMBLE = 16;
 const EXTENSION = ".ivf";
-const LONGEST_NAME = 200;
+const MAX_NAME_LENGTH = 200;
 
 /** Differs whenever an index of the table has been made, rebuilt or dropped. */
 export function indexesStamp(location: string): string {
@@ -49,7 +49,7 @@ const indexFolder = (location: string): string =>
 /** An index's name is a user's text, and must not become a path. */
 export function indexPath(location: string, name: string): string {
   const safe = nameKey(name).replace(/[^a-z0-9_]/g, (unit) => `%${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
-  const short = safe.length > LONGEST_NAME ? `-${createHash("sha256").update(safe).digest("hex")}` : safe;
+  const short = safe.length > MAX_NAME_LENGTH ? `-${createHash("sha256").update(safe).digest("hex")}` : safe;
   return join(indexFolder(location), short + EXTENSION);
 }
 

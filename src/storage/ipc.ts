@@ -1,6 +1,6 @@
 /** Arrow IPC, in its file form (also called Feather) and its stream form. Each record batch is a row group. */
 import type { Schema } from "apache-arrow";
-import type { Vector } from "../columnar/vector.ts";
+import type { ColumnVector } from "../columnar/vector.ts";
 import { type Dictionaries, readColumns } from "./arrow/body.ts";
 import type { ArrowData } from "./arrow/data.ts";
 import { columnFromArrow } from "./arrow/from.ts";
@@ -65,7 +65,7 @@ async function open(file: ByteSource): Promise<DataFile> {
     const isSound = types.length === 0 ? length >= 0 : length === Number(batch.header.nodes(0)?.length());
     if (!isSound) throw new RangeError("a batch is not as long as its columns");
     const dictionaries = reader(versions);
-    const read = async (columns: readonly StoredColumn[]): Promise<Vector[]> => {
+    const read = async (columns: readonly StoredColumn[]): Promise<ColumnVector[]> => {
       const wanted = columns.map(({ index }) => index);
       const stored = await readColumns(file, batch, types, wanted, dictionaries);
       return stored.map((data, i) => columnFromArrow(schema.fields[wanted[i]].name, data, columns[i].type));

@@ -2,7 +2,7 @@
 import { randomUUID } from "node:crypto";
 import { concat, concatBatches } from "../columnar/concat.ts";
 import { allRows, gatherBatch } from "../columnar/gather.ts";
-import { BATCH_ROWS, type Batch, sizeOfBatch, type Vector } from "../columnar/vector.ts";
+import { BATCH_ROWS, type Batch, type ColumnVector, sizeOfBatch } from "../columnar/vector.ts";
 import type { TableDefinition } from "../plan/tables.ts";
 import { containsType, type DataType, unconstrained } from "../plan/types.ts";
 import { type ArrowData, fromArrow } from "./arrow/from.ts";
@@ -18,14 +18,14 @@ const GROUP_BYTES = 2 ** 26;
 
 interface Part {
   readonly length: number;
-  column(field: number): Vector;
+  column(field: number): ColumnVector;
 }
 
 function fragmentOf(id: number, version: string, parts: readonly Part[]): Fragment {
   let end = 0;
   const groups = parts.map(({ length, column }): RowGroup => {
     end += length;
-    const read = async (fields: readonly number[]): Promise<Vector[]> => fields.map((field) => column(field));
+    const read = async (fields: readonly number[]): Promise<ColumnVector[]> => fields.map((field) => column(field));
     return { offset: end - length, length, resident: true, bounds: () => undefined, read };
   });
   return {
@@ -55,10 +55,10 @@ function coalesced(batches: readonly ArrowData[]): ArrowData[][] {
 }
 
 function convertedOnUse(batches: readonly ArrowData[], types: readonly DataType[]): Part {
-  const columns: Vector[] = [];
+  const columns: ColumnVector[] = [];
   return {
     length: batches.reduce((sum, { length }) => sum + length, 0),
-    column(field: number): Vector {
+    column(field: number): ColumnVector {
       const type = types[field];
       columns[field] ??= concat(
         batches.map(({ children }) => fromArrow(children[field], type)),
@@ -80,7 +80,7 @@ function initialFragment(table: ArrowTable, types: readonly DataType[]): Fragmen
 }
 
 /** A handle keeps alive the whole column that it came from. */
-async function withOwnHandles(vector: Vector, type: DataType): Promise<Vector> {
+async function withOwnHandles(vector: ColumnVector, type: DataType): Promise<ColumnVector> {
   if (!containsType(type, ({ kind }) => kind === "opaque")) return vector;
   const { arrowTypeOf, toArrow } = await import("./arrow/to.ts");
   return fromArrow(toArrow(vector, arrowTypeOf(type)), type);

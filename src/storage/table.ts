@@ -1,5 +1,5 @@
 /** The one interface behind which every kind of table stands. */
-import type { Batch, Vector } from "../columnar/vector.ts";
+import type { Batch, ColumnVector } from "../columnar/vector.ts";
 import type { Offsets } from "../mask/address-set.ts";
 import type { FragmentIdentity } from "../mask/identity.ts";
 import type { Value } from "../plan/types.ts";
@@ -12,13 +12,13 @@ export interface Table {
   /** The table as it is now. Later appends do not show in it. */
   snapshot(): Promise<Snapshot>;
   /**
-   * Adds all of the batches or, if the stream throws, none. Absent if the table cannot be written. `lastChance` is
+   * Adds all of the batches or, if the stream throws, none. Absent if the table cannot be written. `beforeCommit` is
    * called before a commit that comes long after the last batch, and may throw too. `read` holds the snapshots that
    * the batches are computed from.
    */
-  append?(batches: AsyncIterable<Batch>, lastChance?: () => void, read?: readonly Snapshot[]): Promise<void>;
+  append?(batches: AsyncIterable<Batch>, beforeCommit?: () => void, read?: readonly Snapshot[]): Promise<void>;
   /** As `append`, of files that another engine writes. */
-  appendFiles?(writer: FileWriter, lastChance?: () => void, read?: readonly Snapshot[]): Promise<void>;
+  appendFiles?(writer: FileWriter, beforeCommit?: () => void, read?: readonly Snapshot[]): Promise<void>;
 }
 
 export interface Snapshot {
@@ -67,5 +67,5 @@ export interface RowGroup extends Bounded {
   /** Whether every `read` gives the same vectors, at no cost, so that what is derived from one is worth keeping. */
   readonly resident: boolean;
   /** A vector of `length` rows for each field asked for, in that order, of the definition's type. */
-  read(fields: readonly number[]): Promise<Vector[]>;
+  read(fields: readonly number[]): Promise<ColumnVector[]>;
 }

@@ -1,12 +1,12 @@
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import type { Outside } from "../../src/compiler/bind/catalog.ts";
+import type { BindEnvironment } from "../../src/compiler/bind/catalog.ts";
 import { printScript } from "../../src/plan/print/script.ts";
 import { assertPlan, assertRefused, bind, planOf, type Refusal, TABLES } from "../support/bind.ts";
 
 const U = "Scan u [a, c, _rowaddr]";
 const M = "CREATE MASK m ON u ALLOW VALUES (1);";
-const file = (name: string, path = "/job/odd-labels.mask"): Partial<Outside> => ({
+const file = (name: string, path = "/job/odd-labels.mask"): Partial<BindEnvironment> => ({
   masks: [{ kind: "file", name, mode: "allow", path }],
   checkMaskFile: async () => {},
 });
@@ -38,7 +38,7 @@ const RESTRICTED: [sql: string, plan: string][] = [
 ];
 for (const [sql, plan] of RESTRICTED) test(`a mask on u in ${sql}`, () => assertPlan(sql, plan, file("U")));
 
-const LIBRARY: Partial<Outside> = { masks: [{ kind: "external", name: "u" }] };
+const LIBRARY: Partial<BindEnvironment> = { masks: [{ kind: "external", name: "u" }] };
 for (const [kind, outside] of Object.entries({ file: file("u"), library: LIBRARY })) {
   test(`a script with a ${kind} mask binds again to the same text`, async () => {
     const print = async (text: string): Promise<string> => printScript((await bind(text, outside)).statements, {});
@@ -51,7 +51,7 @@ for (const [kind, outside] of Object.entries({ file: file("u"), library: LIBRARY
 }
 
 test("a library mask under the name of an EXTERNAL one restricts nothing by itself", async () => {
-  const outside: Partial<Outside> = { masks: [{ kind: "external", name: "E" }] };
+  const outside: Partial<BindEnvironment> = { masks: [{ kind: "external", name: "E" }] };
   const sql = "CREATE MASK e ON u ALLOW EXTERNAL; SELECT * FROM u";
   await assertPlan(sql, "Scan u [a, c]", outside);
   const { externalMasks } = await bind(TABLES + sql, outside);

@@ -1,6 +1,6 @@
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import type { OutsideTable, StoredSchema } from "../../src/compiler/bind/catalog.ts";
+import type { StoredSchema, SuppliedTable } from "../../src/compiler/bind/catalog.ts";
 import { printScript } from "../../src/plan/print/script.ts";
 import { operatorsOf } from "../../src/plan/tree.ts";
 import { INT } from "../../src/plan/types.ts";
@@ -67,8 +67,8 @@ const stored = (checks: StoredSchema["checks"] = []): StoredSchema => ({
   partitionedBy: [],
   checks,
 });
-const given = (schema: StoredSchema): OutsideTable => ({ name: "d", location: "/data/d", schema: async () => schema });
-const unopened: OutsideTable = { name: "d", location: "/data/d", schema: () => assert.unreachable("opened") };
+const given = (schema: StoredSchema): SuppliedTable => ({ name: "d", location: "/data/d", schema: async () => schema });
+const unopened: SuppliedTable = { name: "d", location: "/data/d", schema: () => assert.unreachable("opened") };
 
 test("an outside table is declared before its first use, and then need not be opened", async () => {
   const once = printScript((await bind("SELECT id FROM D", { tables: [given(stored())] })).statements, {});
@@ -84,7 +84,7 @@ test("an outside table at another location wins only over IF NOT EXISTS", async 
 
 test("a stored CHECK is enforced, or else the table can only be read", async () => {
   const insert = "INSERT INTO d SELECT * FROM d";
-  const tables = (sql: string): OutsideTable[] => [given(stored([{ name: "c", sql }]))];
+  const tables = (sql: string): SuppliedTable[] => [given(stored([{ name: "c", sql }]))];
   const checked = "Write d < RowInvariantCheck CONSTRAINT c CHECK (id > 0) < Scan d [id]";
   await assertPlan(insert, checked, { tables: tables("id > 0") });
   await assertPlan("SELECT * FROM d", "Scan d [id]", { tables: tables("crc99(id) > 0") });

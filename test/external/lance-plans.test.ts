@@ -3,7 +3,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import { compile, type OutsideMask } from "../../src/compiler/index.ts";
+import { compile, type SuppliedMask } from "../../src/compiler/index.ts";
 import { RowMask } from "../../src/index.ts";
 
 const folder = join(process.env.ROWLESS_CORPUS ?? "", "plans", "lance");
@@ -11,14 +11,14 @@ const samples = readdirSync(folder)
   .filter((file) => file.endsWith(".txt"))
   .map((file) => ({ file, text: readFileSync(join(folder, file), "utf8") }));
 
-const optimized = async (text: string, masks: OutsideMask[] = []): Promise<string> =>
+const optimized = async (text: string, masks: SuppliedMask[] = []): Promise<string> =>
   (await compile({ text }, { masks, validate: true })).print();
 const codeOf = (result: Promise<string>): Promise<string> =>
   result.then(
     () => "none",
     (error) => error.code,
   );
-const maskFor = (text: string): OutsideMask[] => [
+const maskFor = (text: string): SuppliedMask[] => [
   { table: /(\w+)\.lance/.exec(text)?.[1] ?? "any", mask: RowMask.allow([1n]) },
 ];
 const count = (text: string, pattern: RegExp): number => text.match(pattern)?.length ?? 0;

@@ -5,7 +5,7 @@ import { setTimeout } from "node:timers/promises";
 import { pathToFileURL } from "node:url";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import { SparkEngine } from "../../src/backends/spark/backend.ts";
+import { SparkBackend } from "../../src/backends/spark/backend.ts";
 import { parseAddress } from "../../src/backends/spark/connect/address.ts";
 import { SparkClient } from "../../src/backends/spark/connect/client.ts";
 import { sqlRelation } from "../../src/backends/spark/connect/protocol.ts";
@@ -15,7 +15,7 @@ import { runGolden } from "../../src/cli/golden/run.ts";
 import { rowsOf } from "../../src/columnar/values.ts";
 import { Rowless, RowlessError, RowMask } from "../../src/index.ts";
 import { operatorsOf } from "../../src/plan/tree.ts";
-import { Rehearsal } from "../../src/session/dry-run.ts";
+import { DryRun } from "../../src/session/dry-run.ts";
 import { streamOf } from "../../src/session/session.ts";
 import { folderWith, inProcess } from "../support/command.ts";
 import { deleteRows } from "../support/deletions.ts";
@@ -58,7 +58,7 @@ const textOf = (row: unknown): string =>
         : value,
   );
 
-async function outcomeOf(rehearsal: Rehearsal, step): Promise<string[]> {
+async function outcomeOf(rehearsal: DryRun, step): Promise<string[]> {
   const [plan, batches] = [step.compiled.trace.after, []];
   try {
     for await (const batch of (await rehearsal.start(plan)).batches) batches.push(batch);
@@ -75,12 +75,12 @@ async function outcomeOf(rehearsal: Rehearsal, step): Promise<string[]> {
 const MAY_DIFFER = ["push-filter-into-scan/check-is-a-barrier.plan", "search-by-distance/pairs.sql"];
 
 test("every golden that can run gives the same rows, in the promised order, or the same error", async () => {
-  const [spark, faults] = [new SparkEngine(engine), [] as string[]];
+  const [spark, faults] = [new SparkBackend(engine), [] as string[]];
   let compared = 0;
   for (const input of (await findInputs(["golden"])).filter((name) => !name.endsWith(".txt"))) {
     const { compilation } = await runGolden(input);
     if (!compilation?.script || MAY_DIFFER.some((name) => input.endsWith(name))) continue;
-    const [here, there] = [undefined, spark].map((engine) => new Rehearsal(compilation, { lenient: true, engine }));
+    const [here, there] = [undefined, spark].map((engine) => new DryRun(compilation, { lenient: true, engine }));
     const theirs = there.plans();
     for await (const step of here.plans()) {
       const [expected, actual] = [await outcomeOf(here, step), await outcomeOf(there, (await theirs.next()).value)];

@@ -4,7 +4,7 @@ import * as assert from "uvu/assert";
 import { RULES } from "../../rules/index.ts";
 import { compile } from "../../src/compiler/index.ts";
 import { Rowless } from "../../src/index.ts";
-import { faultIn } from "../../src/plan/analysis/validate.ts";
+import { validatePlan } from "../../src/plan/analysis/validate.ts";
 import { printPlan } from "../../src/plan/print/plan.ts";
 import { operatorsOf } from "../../src/plan/tree.ts";
 import { decline, defineRule, filter, limit, literal, outputOf, project } from "../../src/rules.ts";
@@ -88,7 +88,7 @@ test("each step of a trace is a whole, valid plan that differs from the one befo
   assert.ok(fired.length > 8);
   let last = printPlan(before);
   for (const { rule, plan } of fired) {
-    assert.is(faultIn(plan()), undefined);
+    assert.is(validatePlan(plan()), undefined);
     assert.is.not(printPlan(plan()), last, rule);
     last = printPlan(plan());
   }

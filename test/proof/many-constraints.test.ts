@@ -1,7 +1,7 @@
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { unenforced } from "../../src/plan/analysis/proofs.ts";
-import { and, termsOf } from "../../src/plan/expr.ts";
+import { and, conjunctsOf } from "../../src/plan/expr.ts";
 import { filter, write } from "../../src/plan/operators.ts";
 import { operatorsOf } from "../../src/plan/tree.ts";
 import { planOf } from "../support/bind.ts";
@@ -19,7 +19,7 @@ async function looksToProve(width: number): Promise<number> {
     looks++;
     return term[key];
   };
-  const watched = and(termsOf(predicate).map((term) => new Proxy(term, { get })));
+  const watched = and(conjunctsOf(predicate).map((term) => new Proxy(term, { get })));
   const open = unenforced(write(filter(input, watched), plan.table));
   assert.is(open.length, 2 * (width - tested.length));
   return looks;

@@ -6,7 +6,7 @@ import { sliceBatch } from "../../src/columnar/gather.ts";
 import { batchOf, type Row } from "../../src/columnar/values.ts";
 import type { Batch } from "../../src/columnar/vector.ts";
 import { RowlessError } from "../../src/common/errors.ts";
-import { type Expr, newColumn, termsOf } from "../../src/plan/expr.ts";
+import { conjunctsOf, type Expr, newColumn } from "../../src/plan/expr.ts";
 import { compileExpr, type Evaluator } from "../../src/plan/functions/evaluate.ts";
 import { filter, type Plan, project, values } from "../../src/plan/operators.ts";
 import type { Value } from "../../src/plan/types.ts";
@@ -171,7 +171,7 @@ function bound(text: string): Expr | undefined {
 }
 
 async function assertAgrees(text: string, expr: Expr, tables = TABLES): Promise<void> {
-  const [evaluate, terms] = [scalar(expr), termsOf(expr).map(scalar)];
+  const [evaluate, terms] = [scalar(expr), conjunctsOf(expr).map(scalar)];
   for (const { rows, batch } of tables) {
     const projected = rowByRow(rows, (row) => [[evaluate(row)]]);
     deepStrictEqual({ text, ...(await outcomeOver(projection(expr)(SOURCE), [batch])) }, { text, ...projected });

@@ -7,7 +7,17 @@ import { piecesOf } from "../../src/columnar/gather.ts";
 import { batchOf, type Row, rowsOf, vectorOf } from "../../src/columnar/values.ts";
 import { BATCH_ROWS, type Batch } from "../../src/columnar/vector.ts";
 import { RowlessError } from "../../src/common/errors.ts";
-import { and, type Column, cast, compare, type Expr, literal, newColumn, TRUE, termsOf } from "../../src/plan/expr.ts";
+import {
+  and,
+  type Column,
+  cast,
+  compare,
+  conjunctsOf,
+  type Expr,
+  literal,
+  newColumn,
+  TRUE,
+} from "../../src/plan/expr.ts";
 import { comparator } from "../../src/plan/functions/compare.ts";
 import { compileExpr } from "../../src/plan/functions/evaluate.ts";
 import { aggregationType } from "../../src/plan/functions/scalar.ts";
@@ -228,7 +238,7 @@ async function checkJoin(
   const [[left, ...l], [right, ...r]] = [source(types, ours, size), source(types, theirs, size)];
   const condition = conditionOf(l, r);
   const position = ({ id }: Column): number => [...l, ...r].findIndex((column) => column.id === id);
-  const terms = termsOf(condition).map((term) => compileExpr(term, { position }));
+  const terms = conjunctsOf(condition).map((term) => compileExpr(term, { position }));
   const expected = await outcome((found) => {
     for (const row of ours) {
       const before = found.length;

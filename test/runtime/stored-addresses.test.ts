@@ -4,7 +4,7 @@ import * as assert from "uvu/assert";
 import { RULES } from "../../rules/index.ts";
 import { compile } from "../../src/compiler/index.ts";
 import { type QueryOptions, Rowless, RowMask } from "../../src/index.ts";
-import { sentenceOf, verify } from "../../src/session/verify/index.ts";
+import { describeVerification, verify } from "../../src/session/verify/index.ts";
 
 /** Each row of `t` refers to the other, and the first row of `links` to the second of `t`. */
 const SETUP = `CREATE TABLE t (x INT, ref UBIGINT); INSERT INTO t VALUES (1, 1), (-5, 0);
@@ -77,8 +77,8 @@ for (const [table, type, good, bad, message] of [
     assert.is((await verdictWithoutChecks(table, type, good)).kind, "same");
     const verdict = await verdictWithoutChecks(table, type, bad);
     assert.is(verdict.kind, "different");
-    assert.match(sentenceOf(verdict), /^a row would be written past a constraint: /);
-    assert.match(sentenceOf(verdict), message);
+    assert.match(describeVerification(verdict), /^a row would be written past a constraint: /);
+    assert.match(describeVerification(verdict), message);
   });
 
 test.run();

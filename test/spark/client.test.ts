@@ -4,7 +4,7 @@ import { status } from "@grpc/grpc-js";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { parseAddress } from "../../src/backends/spark/connect/address.ts";
-import { faultOf } from "../../src/backends/spark/connect/faults.ts";
+import { errorOfStatus } from "../../src/backends/spark/connect/faults.ts";
 import { Rowless, RowMask } from "../../src/index.ts";
 import { inProcess } from "../support/command.ts";
 import { created, listing } from "../support/delta.ts";
@@ -158,7 +158,7 @@ test("a write that Spark made elsewhere commits nothing", async () => {
 });
 
 test("an error's code comes from its root cause, and never from the data that it quotes", () => {
-  const codeOf = (...chain: string[]) => faultOf(chain).code;
+  const codeOf = (...chain: string[]) => errorOfStatus(chain).code;
   assert.is(codeOf("[TASK_WRITE_FAILED] x", "[DIVIDE_BY_ZERO] y"), "division-by-zero");
   assert.is(
     codeOf("[CAST_INVALID_INPUT] The value '[USER_RAISED_EXCEPTION] rowless/constraint: x SQLSTATE: '"),

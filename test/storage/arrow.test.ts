@@ -5,7 +5,7 @@ import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { gather } from "../../src/columnar/gather.ts";
 import { batchOf, rowsOf, vectorOf } from "../../src/columnar/values.ts";
-import type { Batch, Vector } from "../../src/columnar/vector.ts";
+import type { Batch, ColumnVector } from "../../src/columnar/vector.ts";
 import { RowlessError } from "../../src/common/errors.ts";
 import type { TableDefinition } from "../../src/plan/tables.ts";
 import { BIGINT, type DataType, DOUBLE, decimalType, INT, STRING, TIMESTAMP } from "../../src/plan/types.ts";
@@ -20,7 +20,8 @@ import { folderWith } from "../support/temporary-folder.ts";
 
 const item = (type: arrow.DataType): arrow.Field => new arrow.Field("item", type, true);
 const built = (values: unknown[], type: arrow.DataType): arrow.Data => arrow.vectorFromArray(values, type).data[0];
-const valuesIn = (vector: Vector): unknown[] => rowsOf({ length: vector.length, columns: [vector] }).map(([v]) => v);
+const valuesIn = (vector: ColumnVector): unknown[] =>
+  rowsOf({ length: vector.length, columns: [vector] }).map(([v]) => v);
 const read = (data: arrow.Data, type = typeOf(data.type)): unknown[] => valuesIn(fromArrow(data, type));
 const VECTOR: DataType = { kind: "vector", dimension: 2, element: "float" };
 const NUMBERS = [{ name: "n", type: INT, notNull: false }];

@@ -1,10 +1,10 @@
 import * as assert from "uvu/assert";
 import { parseScript } from "../../grammar/index.ts";
 import { type ErrorCode, RowlessError } from "../../src/common/errors.ts";
-import { type BoundScript, Catalog, type Outside } from "../../src/compiler/bind/catalog.ts";
+import { type BindEnvironment, type BoundScript, Catalog } from "../../src/compiler/bind/catalog.ts";
 import { Parameters } from "../../src/compiler/bind/expr/parameters.ts";
 import { bindScript } from "../../src/compiler/bind/script.ts";
-import { faultIn } from "../../src/plan/analysis/validate.ts";
+import { validatePlan } from "../../src/plan/analysis/validate.ts";
 import type { Plan } from "../../src/plan/operators.ts";
 import { planLines } from "../../src/plan/print/plan.ts";
 
@@ -21,7 +21,7 @@ const noFile = async (path: string): Promise<never> => {
 /** Binds in the folder /job, on a disk that is empty unless `outside` says otherwise. Every plan is validated. */
 export async function bind(
   text: string,
-  outside: Partial<Outside> = {},
+  outside: Partial<BindEnvironment> = {},
   lasting = new Catalog(),
 ): Promise<BoundScript> {
   const script = await bindScript(parseScript(text), lasting, {
@@ -37,18 +37,18 @@ export async function bind(
     ...outside,
   });
   for (const statement of script.statements)
-    if (statement.kind === "Plan") assert.is(faultIn(statement.plan), undefined);
+    if (statement.kind === "Plan") assert.is(validatePlan(statement.plan), undefined);
   return script;
 }
 
 /** The last plan of a script that may use `TABLES`. */
-export async function planOf(text: string, outside?: Partial<Outside>): Promise<Plan> {
+export async function planOf(text: string, outside?: Partial<BindEnvironment>): Promise<Plan> {
   const { statements } = await bind(TABLES + text, outside);
   return statements.filter((statement) => statement.kind === "Plan").at(-1)?.plan ?? assert.unreachable("no plan");
 }
 
 /** `expected` is the plan's lines from the top down, with " < " between them and no transitions. */
-export async function assertPlan(text: string, expected: string, outside?: Partial<Outside>): Promise<void> {
+export async function assertPlan(text: string, expected: string, outside?: Partial<BindEnvironment>): Promise<void> {
   const lines = planLines(await planOf(text, outside)).map((line) => line.text);
   assert.is(lines.filter((line) => line !== "ColumnarToRow" && line !== "RowToColumnar").join(" < "), expected);
 }
@@ -58,7 +58,7 @@ export async function assertRefused(
   marked: string,
   code: ErrorCode,
   says: RegExp,
-  outside?: Partial<Outside>,
+  outside?: Partial<BindEnvironment>,
 ): Promise<void> {
   const text = marked.replace("^", "");
   const error = await bind(TABLES + text, outside).catch((thrown: unknown) => thrown);

@@ -1,7 +1,7 @@
 /** Runs the command: built and spawned as a user does, or in this process, which is far quicker. */
 import { spawnSync } from "node:child_process";
 import { resolve } from "node:path";
-import { run } from "../../src/cli/dispatch.ts";
+import { dispatch } from "../../src/cli/dispatch.ts";
 
 export { folderWith } from "./temporary-folder.ts";
 
@@ -44,7 +44,7 @@ export async function inProcess(args: readonly string[], { cwd = "." }: Pick<Run
     process.exitCode = 0;
     process.env = { ...env, FORCE_COLOR: "0" };
     stdout.isTTY = false;
-    await run(args);
+    await dispatch(args);
     return { status: Number(process.exitCode), ...written };
   } finally {
     Object.assign(stdout, { write: writeOut, isTTY });

@@ -39,7 +39,7 @@ const SETTINGS = {
   "spark.sql.parquet.int96RebaseModeInRead": "CORRECTED",
 };
 
-export class SparkEngine {
+export class SparkBackend {
   readonly #address: Address;
   readonly #client: SparkClient;
 

@@ -8,7 +8,10 @@ import type { NamedType } from "../../storage/arrow/to.ts";
 import type { Bits } from "./sql/sources.ts";
 
 /** Makes rows into something that SQL can name in a `FROM` clause. */
-export type Ship = (columns: readonly NamedType[], batches: Iterable<Batch> | AsyncIterable<Batch>) => Promise<string>;
+export type Upload = (
+  columns: readonly NamedType[],
+  batches: Iterable<Batch> | AsyncIterable<Batch>,
+) => Promise<string>;
 
 /** Many words go in one row, since Spark's planner visits every row of what it is sent, many times over. */
 const WORDS: DataType = { kind: "array", element: BIGINT };
@@ -20,7 +23,7 @@ const COLUMNS = [
 /** So many offsets are listed at a time. */
 const SPAN = 2 ** 24;
 /** Spark broadcasts no more than 8 GB, and a word takes some 50 bytes there. */
-const MOST_WORDS = 2 ** 25;
+const MAX_WORDS = 2 ** 25;
 
 function wordsOf(fragment: number, start: number, rows: Uint32Array | null): { count: number; row: Batch } {
   const count = rows?.length ?? SPAN;
@@ -41,7 +44,7 @@ function wordsOf(fragment: number, start: number, rows: Uint32Array | null): { c
   return { count: length, row: { length: 1, columns } };
 }
 
-export async function bitsOf(set: Iterable<readonly [number, Offsets]>, ship: Ship): Promise<Bits> {
+export async function bitsOf(set: Iterable<readonly [number, Offsets]>, ship: Upload): Promise<Bits> {
   const [inverted, batches]: [number[], Batch[]] = [[], []];
   let words = 0;
   for (const [fragment, offsets] of set) {
@@ -53,7 +56,7 @@ export async function bitsOf(set: Iterable<readonly [number, Offsets]>, ship: Sh
       const { count, row } = wordsOf(fragment, start, rowsIn(listed, start, start + SPAN));
       if (count > 0) batches.push(row);
       words += count;
-      if (words > MOST_WORDS)
+      if (words > MAX_WORDS)
         throw new RowlessError("limit", "the mask is over the limit of 512 MB that is sent to Spark");
     }
   }

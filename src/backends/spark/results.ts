@@ -1,6 +1,6 @@
 /** Spark's Arrow batches as rowless's, and the other way round. */
 import { valuesOf, vectorOf } from "../../columnar/values.ts";
-import type { Batch, Vector } from "../../columnar/vector.ts";
+import type { Batch, ColumnVector } from "../../columnar/vector.ts";
 import { RowlessError } from "../../common/errors.ts";
 import { containsType, type DataType } from "../../plan/types.ts";
 import { storedVector } from "../../storage/delta/stored-form.ts";
@@ -11,9 +11,9 @@ import { sparkType } from "./sql/text.ts";
 const hasUnsigned = (type: DataType): boolean => containsType(type, ({ kind }) => kind === "ubigint");
 
 /** A decimal with no fraction and an unsigned integer are one value in JavaScript. */
-const retyped = (vector: Vector, type: DataType): Vector => vectorOf(valuesOf(vector), type);
+const retyped = (vector: ColumnVector, type: DataType): ColumnVector => vectorOf(valuesOf(vector), type);
 
-export function forSpark(vector: Vector): Vector {
+export function forSpark(vector: ColumnVector): ColumnVector {
   const plain = storedVector(vector);
   return hasUnsigned(plain.type) ? retyped(plain, sparkType(plain.type)) : plain;
 }

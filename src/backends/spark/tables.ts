@@ -12,7 +12,7 @@ import { BIGINT, unconstrained, type Value } from "../../plan/types.ts";
 import type { Masks } from "../../runtime/scan/masks.ts";
 import { mayMatch } from "../../runtime/scan/prune.ts";
 import type { Fragment, Snapshot } from "../../storage/table.ts";
-import { bitsOf, type Ship } from "./bits.ts";
+import { bitsOf, type Upload } from "./bits.ts";
 import { addressed, constantFields, isReadable, LOCATED, shadowsMetadata, spellingsOf } from "./files.ts";
 import { balanced } from "./sql/expr.ts";
 import type { AddressNeed, Bits, Source, Sources } from "./sql/sources.ts";
@@ -29,7 +29,7 @@ export interface Inputs {
 
 /** How data gets to Spark: over a connection, or as text. */
 export interface Transport {
-  readonly ship: Ship;
+  readonly ship: Upload;
   /** Up to this many files are each opened alone, which spares a join on the path of every row. */
   readonly mostApart: number;
   /** A relation over the table's files at `paths`, or over all of it, with a column `_fN` for each field and then the items. */

@@ -17,7 +17,7 @@ import type { Transport } from "./tables.ts";
 /** Well under the 128 MB that Spark takes in one message. */
 const PIECE_BYTES = 2 ** 24;
 /** The driver holds it all. */
-const MOST_SENT = 2 ** 29;
+const MAX_SENT = 2 ** 29;
 
 /** The folders above a file are not to be read as partitions. */
 const FILES_ONLY = { recursiveFileLookup: "true" };
@@ -73,7 +73,7 @@ export class Views implements Transport {
     let held = { batches: [] as Batch[], bytes: 0 };
     const send = async (): Promise<void> => {
       this.#sent += held.bytes;
-      if (this.#sent > MOST_SENT) {
+      if (this.#sent > MAX_SENT) {
         const hint = "write the table as Parquet, where Spark can see it";
         throw new RowlessError(
           "limit",

@@ -11,16 +11,16 @@ export interface Failure {
   readonly error?: RowlessError;
 }
 
-const LONGEST_DIFF = 2000;
-const LONGEST_LINE = 500;
+const MAX_DIFF_LENGTH = 2000;
+const MAX_LINE_LENGTH = 500;
 
 function diffLines(expected: string, actual: string, { cyan, green, red }: Colors): string[] {
-  const patch = structuredPatch("", "", `${expected}\n`, `${actual}\n`, "", "", { maxEditLength: LONGEST_DIFF });
-  if (!patch) return [`(more than ${LONGEST_DIFF} lines differ)`];
+  const patch = structuredPatch("", "", `${expected}\n`, `${actual}\n`, "", "", { maxEditLength: MAX_DIFF_LENGTH });
+  if (!patch) return [`(more than ${MAX_DIFF_LENGTH} lines differ)`];
   return patch.hunks.flatMap(({ oldStart, lines }) => [
     cyan(`@@ line ${oldStart} @@`),
     ...lines.map((line) => {
-      const text = printable(clip(line, LONGEST_LINE));
+      const text = printable(clip(line, MAX_LINE_LENGTH));
       return line[0] === "-" ? red(text) : line[0] === "+" ? green(text) : text;
     }),
   ]);

@@ -2,7 +2,7 @@
 import { isAbsolute, sep } from "node:path";
 import { RowlessError } from "../../common/errors.ts";
 import { clip } from "../../common/source.ts";
-import type { FunctionBodies, OutsideMask, Settings } from "../../compiler/settings.ts";
+import type { FunctionBodies, Settings, SuppliedMask } from "../../compiler/settings.ts";
 import type { Flags } from "./flags.ts";
 import { parameterFromFile, parameterFromText } from "./parameter.ts";
 
@@ -31,7 +31,7 @@ export const namesIn = (lists: readonly string[]): string[] => lists.flatMap((li
 const under = (folder: string | undefined, path: string): string =>
   folder === undefined || isAbsolute(path) || path.includes("://") ? path : folder + sep + path;
 
-export const maskFilesOf = (flags: Flags, folder?: string): Extract<OutsideMask, { path: string }>[] =>
+export const maskFilesOf = (flags: Flags, folder?: string): Extract<SuppliedMask, { path: string }>[] =>
   (["allow", "block"] as const).flatMap((mode) =>
     pairsOf(flags, mode).map(([table, path]) => ({ table, mode, path: under(folder, path) })),
   );

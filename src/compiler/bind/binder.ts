@@ -9,7 +9,7 @@ import type { IndexDefinition } from "../../plan/indexes.ts";
 import type { FunctionDefinition, NamedMask, Statement } from "../../plan/statements.ts";
 import type { StoredSchema, TableDefinition } from "../../plan/tables.ts";
 import { nameKey } from "../../plan/types.ts";
-import { Catalog, type Outside, type OutsideTable } from "./catalog.ts";
+import { type BindEnvironment, Catalog, type SuppliedTable } from "./catalog.ts";
 import type { ExprContext } from "./expr/context.ts";
 import type { Scope } from "./scope.ts";
 import { ExpressionCounter } from "./size.ts";
@@ -19,11 +19,11 @@ import { ExpressionCounter } from "./size.ts";
  * binding itself never waits and an unused table is never opened. It is thrown too for a Delta table from an earlier
  * script, to which another writer may since have added a constraint.
  */
-export class Unread {
-  readonly table: OutsideTable;
+export class SchemaNeeded {
+  readonly table: SuppliedTable;
   readonly at: number | undefined;
 
-  constructor(table: OutsideTable, at: number | undefined) {
+  constructor(table: SuppliedTable, at: number | undefined) {
     this.table = table;
     this.at = at;
   }
@@ -37,7 +37,7 @@ export interface MaskFile {
 
 export class Binder {
   readonly catalog: Catalog;
-  readonly outside: Outside;
+  readonly outside: BindEnvironment;
   readonly statements: Statement[] = [];
   /** Mask files that are yet to be checked. */
   readonly maskFiles: MaskFile[] = [];
@@ -57,7 +57,7 @@ export class Binder {
   readonly #lasting: Catalog;
   readonly #reread = new Set<object>();
 
-  constructor(lasting: Catalog, outside: Outside) {
+  constructor(lasting: Catalog, outside: BindEnvironment) {
     this.catalog = new Catalog(lasting);
     this.outside = outside;
     this.#lasting = lasting;
@@ -74,7 +74,7 @@ export class Binder {
     const table = this.findTable(name.text, name.at);
     if (!table)
       throw this.outside.hasEngine
-        ? new Unread(this.#inCatalog(name.text), name.at)
+        ? new SchemaNeeded(this.#inCatalog(name.text), name.at)
         : this.unknownTable(name.text, name.at);
     this.declareTable(table, true);
     return table;
@@ -83,11 +83,11 @@ export class Binder {
   findTable(name: string, at?: number): TableDefinition | undefined {
     const table = this.catalog.tables.get(name);
     const unread = table ? this.#mayHaveChanged(table) : this.outsideTable(name);
-    if (unread) throw new Unread(unread, at);
+    if (unread) throw new SchemaNeeded(unread, at);
     return table;
   }
 
-  #inCatalog(name: string): OutsideTable {
+  #inCatalog(name: string): SuppliedTable {
     const schema = (): Promise<StoredSchema> =>
       this.outside.schemaAt(name, "spark").catch((error) => {
         throw error instanceof RowlessError && error.code === "unknown-table"
@@ -97,7 +97,7 @@ export class Binder {
     return { name, location: name, schema };
   }
 
-  #mayHaveChanged(table: TableDefinition): OutsideTable | undefined {
+  #mayHaveChanged(table: TableDefinition): SuppliedTable | undefined {
     const { name, format, location } = table;
     if (format !== "delta" || location === null || this.#reread.has(table)) return undefined;
     this.#reread.add(table);
@@ -105,7 +105,7 @@ export class Binder {
     return this.#lasting.tables.get(name) === table ? { name, location, schema } : undefined;
   }
 
-  outsideTable(name: string): OutsideTable | undefined {
+  outsideTable(name: string): SuppliedTable | undefined {
     const key = nameKey(name);
     return this.outside.tables.find((table) => nameKey(table.name) === key);
   }

@@ -71,7 +71,7 @@ export class Catalog {
 }
 
 /** A table from `--table` or the library's `tables`. */
-export interface OutsideTable {
+export interface SuppliedTable {
   readonly name: string;
   /** An absolute path. Null for an Arrow table in memory. */
   readonly location: string | null;
@@ -80,18 +80,18 @@ export interface OutsideTable {
 }
 
 /** A mask from `--allow`, `--block` or the library's `masks`. */
-export type OutsideMask =
+export type SuppliedMask =
   /** `name` is a table's, and `path` is absolute. */
   | { readonly kind: "file"; readonly name: string; readonly mode: "allow" | "block"; readonly path: string }
   /** `name` is that of a mask declared `EXTERNAL`, or else a table's. */
   | { readonly kind: "external"; readonly name: string };
 
 /** All that the binder takes from beyond the script. It does no I/O itself, and places the errors that these throw. */
-export interface Outside {
+export interface BindEnvironment {
   /** What the script's relative paths start from. */
   readonly folder: string;
-  readonly tables: readonly OutsideTable[];
-  readonly masks: readonly OutsideMask[];
+  readonly tables: readonly SuppliedTable[];
+  readonly masks: readonly SuppliedMask[];
   /** Binding notes in it which parameters were used, and which of those lack a value. */
   readonly parameters: Parameters;
   /** Whether a name that nothing declares may be that of a table in an engine's catalog. */

@@ -15,13 +15,13 @@ export interface NamedExpr {
 }
 
 /** A select item may hold an `IN` list of a million values. */
-const LONGEST_NAME = 256;
+const MAX_NAME_LENGTH = 256;
 
 /** What an item with no alias is called. */
 export function nameFor(expr: Expr, label = (column: Column): string => column.name): string {
   if (expr.kind === "Column") return label(expr);
   if (expr.kind === "GetField" && expr.operand.type.kind === "struct") return expr.operand.type.fields[expr.index].name;
-  return clip(printExpr(expr, label), LONGEST_NAME);
+  return clip(printExpr(expr, label), MAX_NAME_LENGTH);
 }
 
 /** A column under its own name is passed on, but only once: no operator gives one id twice. */

@@ -10,9 +10,9 @@ import { type Plan, rowInvariantCheck, type Write, write } from "../../plan/oper
 import { exprsOf, operatorsOf, outputOf } from "../../plan/tree.ts";
 import { checkOrigins, originsOf } from "./addresses.ts";
 import type { Binder } from "./binder.ts";
-import { restrictPlan } from "./outside-masks.ts";
 import { checkWritable } from "./query/insert.ts";
 import { checkSize } from "./size.ts";
+import { restrictPlan } from "./supplied-masks.ts";
 
 export function lowerSql(plan: Plan, at: number): Plan {
   checkSize(plan, at);

@@ -33,10 +33,10 @@ const spell = ({ name, qualifier, suffix }: Omit<ColumnName, "at">): string =>
 const isFrom = (entry: ScopeEntry, qualifierKey: string): boolean =>
   entry.qualifier !== undefined && nameKey(entry.qualifier) === qualifierKey;
 
-const MOST_LISTED = 8;
+const MAX_LISTED = 8;
 
 const list = (names: readonly string[]): string =>
-  names.slice(0, MOST_LISTED).join(", ") + (names.length > MOST_LISTED ? ", …" : "");
+  names.slice(0, MAX_LISTED).join(", ") + (names.length > MAX_LISTED ? ", …" : "");
 
 export class Scope {
   static readonly EMPTY = new Scope([]);

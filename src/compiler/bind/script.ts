@@ -4,19 +4,23 @@ import type * as syntax from "../../../grammar/syntax.ts";
 import type { Plan } from "../../plan/operators.ts";
 import { exprsOf, operatorsOf } from "../../plan/tree.ts";
 import { nameKey } from "../../plan/types.ts";
-import { Binder, Unread } from "./binder.ts";
-import type { BoundScript, Catalog, Outside } from "./catalog.ts";
-import { createFunction, createMask, createTable, placed } from "./ddl/declarations.ts";
+import { Binder, SchemaNeeded } from "./binder.ts";
+import type { BindEnvironment, BoundScript, Catalog } from "./catalog.ts";
+import { createFunction, createMask, createTable, withErrorPosition } from "./ddl/declarations.ts";
 import { createIndex, dropIndex, indexesFor } from "./ddl/indexes.ts";
 import { defineTable, storedSchema } from "./ddl/table.ts";
 import { lowerSql, lowerTyped } from "./lower.ts";
-import { placeOutsideMask } from "./outside-masks.ts";
 import { bindPlanText } from "./plan-text/index.ts";
 import { bindInsert } from "./query/insert.ts";
 import { bindQuery, bindTopLevel } from "./query/query.ts";
+import { placeSuppliedMask } from "./supplied-masks.ts";
 
 /** Errors carry an offset; the caller locates them. `lasting` is left as it was. */
-export async function bindScript(script: syntax.Script, lasting: Catalog, outside: Outside): Promise<BoundScript> {
+export async function bindScript(
+  script: syntax.Script,
+  lasting: Catalog,
+  outside: BindEnvironment,
+): Promise<BoundScript> {
   const binder = new Binder(lasting, outside);
   for (const statement of script)
     if (statement.kind === "CreateMask") binder.maskNames.add(nameKey(statement.name.text));
@@ -24,7 +28,7 @@ export async function bindScript(script: syntax.Script, lasting: Catalog, outsid
     binder.at = statement.at;
     await complete(binder, () => bindStatement(statement, binder));
   }
-  for (const mask of outside.masks) await complete(binder, () => placeOutsideMask(mask, binder));
+  for (const mask of outside.masks) await complete(binder, () => placeSuppliedMask(mask, binder));
   const { statements, catalog, externalMasks, restrictions } = binder;
   return { statements, parameters: outside.parameters, catalog, externalMasks, restrictions };
 }
@@ -36,9 +40,9 @@ async function complete(binder: Binder, step: () => Promise<void> | void): Promi
       await step();
       break;
     } catch (thrown) {
-      if (!(thrown instanceof Unread)) throw thrown;
+      if (!(thrown instanceof SchemaNeeded)) throw thrown;
       const { table, at } = thrown;
-      const schema = storedSchema(await placed(at, () => table.schema()));
+      const schema = storedSchema(await withErrorPosition(at, () => table.schema()));
       const { tables } = binder.catalog;
       const earlier = tables.get(table.name);
       const { revision, hasDeletions } = schema;
@@ -51,7 +55,7 @@ async function complete(binder: Binder, step: () => Promise<void> | void): Promi
     }
   }
   for (const { path, table, at } of binder.maskFiles.splice(0)) {
-    await placed(at, () => binder.outside.checkMaskFile(path, table));
+    await withErrorPosition(at, () => binder.outside.checkMaskFile(path, table));
   }
 }
 

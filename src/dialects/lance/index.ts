@@ -1,14 +1,14 @@
 /** Lance's explain and analyze text. */
 import { transitionGraph } from "../../optimizer/layout/profile.ts";
 import type { Plan } from "../../plan/operators.ts";
-import { type Engine, type EnginePlans, profileOf } from "../engine-profile.ts";
+import { type EnginePlans, type EngineProfile, profileOf } from "../engine-profile.ts";
 import { checkMaskNames, type LanceMask, restricted } from "./masks.ts";
 import { notesOn } from "./notes.ts";
 import { LANCE_LAYOUT } from "./operators.ts";
 import { planOf, type TextTree, treesOf } from "./tree.ts";
 
 /** Every operator runs on Arrow batches, so there are no transitions. */
-const LANCE: Engine = {
+const LANCE: EngineProfile = {
   name: "lance",
   graph: transitionGraph([{ name: null, from: LANCE_LAYOUT, to: LANCE_LAYOUT, cost: 0 }]),
   operators: new Map(),

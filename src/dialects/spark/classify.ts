@@ -1,7 +1,7 @@
 /** Inferring the layouts of a printed tree, from names and flags first and then from the transitions that it shows. */
 import { type Layout, ROWS, UNKNOWN_LAYOUT } from "../../optimizer/layout/profile.ts";
 import type { Foreign } from "../../plan/foreign.ts";
-import { EITHER, type Engine, entryOf, INHERITED, type OperatorEntry } from "../engine-profile.ts";
+import { EITHER, type EngineProfile, entryOf, INHERITED, type OperatorEntry } from "../engine-profile.ts";
 import { COLUMNAR } from "./operators.ts";
 import type { TextNode } from "./tree.ts";
 
@@ -21,7 +21,7 @@ function stageOf({ name, args, markers }: TextNode, outer: Stage): Stage {
 }
 
 /** A `Union` is columnar only if all its children are. */
-function commonLayout(children: readonly Foreign[], { graph }: Engine): Layout {
+function commonLayout(children: readonly Foreign[], { graph }: EngineProfile): Layout {
   if (children.length === 0) return UNKNOWN_LAYOUT;
   if (children.some(({ gives }) => gives === UNKNOWN_LAYOUT)) return UNKNOWN_LAYOUT;
   if (children.every(({ gives }) => gives === children[0].gives)) return children[0].gives;
@@ -29,13 +29,13 @@ function commonLayout(children: readonly Foreign[], { graph }: Engine): Layout {
 }
 
 /** In simple mode the arguments end with the line of the exchange that is reused. */
-function reusedLayout({ reuses, args }: TextNode, engine: Engine): Layout {
+function reusedLayout({ reuses, args }: TextNode, engine: EngineProfile): Layout {
   const name = reuses?.name ?? /\], (\w{0,40}Exchange)\b/.exec(args)?.[1];
   const gives = name?.endsWith("Exchange") ? entryOf(name, engine)?.gives : undefined;
   return typeof gives === "string" ? gives : UNKNOWN_LAYOUT;
 }
 
-function statedLayout(node: TextNode, { gives }: OperatorEntry, engine: Engine): Layout {
+function statedLayout(node: TextNode, { gives }: OperatorEntry, engine: EngineProfile): Layout {
   if (node.name === "ReusedExchange") return reusedLayout(node, engine);
   return typeof gives === "function" ? gives(node.args) : gives;
 }
@@ -48,7 +48,7 @@ function reusedIn(node: TextNode, found = new Set<TextNode | undefined>()): Set<
 }
 
 /** `origins` is filled with the text of each node, by line. */
-export function classify(root: TextNode, engine: Engine, origins: Map<number, TextNode>): Foreign {
+export function classify(root: TextNode, engine: EngineProfile, origins: Map<number, TextNode>): Foreign {
   const reused = reusedIn(root);
   /** `wanted` is what the node above takes, which settles the layout of a node that could give either. */
   const visit = (node: TextNode, wanted: Layout, outer: Stage): Foreign => {

@@ -1,7 +1,7 @@
 /** Formatted mode: a tree of numbered names, a block of details for each number, then the same for each subquery. */
 import { RowlessError } from "../../common/errors.ts";
 import { checkLimit } from "../../common/limits.ts";
-import { type Engine, entryOf } from "../engine-profile.ts";
+import { type EngineProfile, entryOf } from "../engine-profile.ts";
 import { countLineBreaks, lineEnd, search, startOfContent } from "../text.ts";
 import { ambiguous, BLANK_LINE, markerOn, type TreeLine, treeLinesOf, unclosedBrackets } from "./lines.ts";
 import type { Section } from "./sections.ts";
@@ -107,7 +107,7 @@ function outlineOf(source: string, { start, end }: Section, firstLine: number): 
 }
 
 /** The operators that count: those of an initial plan do not, and a logical plan can host no physical one. */
-function addHosts(node: TextNode, engine: Engine, depth: number, hosts: Map<string, Host>): void {
+function addHosts(node: TextNode, engine: EngineProfile, depth: number, hosts: Map<string, Host>): void {
   checkLimit("depth", depth, node.source.at);
   const holdsLogicalPlans = entryOf(node.name, engine)?.holdsLogicalPlans;
   const id = idOf(node.source);
@@ -127,7 +127,7 @@ export function readFormatted(
   text: string,
   section: Section,
   firstLine: number,
-): { trees: TextTree[]; details: Details; engine: Engine } {
+): { trees: TextTree[]; details: Details; engine: EngineProfile } {
   const { trees: outlines, details } = outlineOf(text, section, firstLine);
   const engine = engineFor(outlines.flatMap(({ lines }) => lines));
   const hosts = new Map<string, Host>();

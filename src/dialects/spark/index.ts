@@ -6,7 +6,7 @@ import { fold, unfold } from "./box.ts";
 import { classify } from "./classify.ts";
 import { idOf } from "./formatted.ts";
 import { readTextPlans, type TextPlan } from "./read.ts";
-import { editsFor } from "./text-edits.ts";
+import { textEditsFor } from "./text-edits.ts";
 import type { TextNode } from "./tree.ts";
 
 const HOW_TO_RUN =
@@ -42,7 +42,7 @@ export function readSparkPlans(source: string): EnginePlans {
   const print = (after: readonly Plan[]): string => {
     const edits = found.flatMap(({ read, origins, box, plan }, i) => {
       if (after[i] === plan) return [];
-      const changes = editsFor(after[i], read, origins, text);
+      const changes = textEditsFor(after[i], read, origins, text);
       return box ? fold(changes, source, box) : changes;
     });
     return edited(source, edits);

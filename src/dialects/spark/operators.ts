@@ -1,6 +1,6 @@
 /** Spark's own physical operators and transitions. */
 import { type Conversion, type Layout, ROWS, transitionGraph, UNKNOWN_LAYOUT } from "../../optimizer/layout/profile.ts";
-import { EITHER, type Engine, INHERITED, type OperatorEntry } from "../engine-profile.ts";
+import { EITHER, type EngineProfile, INHERITED, type OperatorEntry } from "../engine-profile.ts";
 
 /** Spark's `ColumnarBatch`. */
 export const COLUMNAR: Layout = "columnar";
@@ -15,11 +15,14 @@ function batchedFlag(args: string): Layout {
 /** Entries, each with the names that share it. */
 type Groups = readonly (readonly [OperatorEntry, string])[];
 
-export const operatorTable = (groups: Groups, base: Engine["operators"] = new Map()): Engine["operators"] =>
+export const operatorTable = (
+  groups: Groups,
+  base: EngineProfile["operators"] = new Map(),
+): EngineProfile["operators"] =>
   new Map([...base, ...groups.flatMap(([entry, names]) => names.split(/\s+/).map((name) => [name, entry] as const))]);
 
 /** A name that tells of a conversion, a command or a subquery may take one layout and give another, so it stays a barrier. */
-export function byPrefix(prefix: string, gives: Layout): Engine["byConvention"] {
+export function byPrefix(prefix: string, gives: Layout): EngineProfile["byConvention"] {
   const entry = { gives };
   const doubtful = /ToRow|RowTo|ToColumnar|ToCpu|ToHost|Write|Command|Subquery/;
   return (name) => (name.startsWith(prefix) && !doubtful.test(name) ? entry : undefined);
@@ -69,7 +72,7 @@ export const SPARK_CONVERSIONS: readonly Conversion[] = [
   { name: "RowToColumnar", from: ROWS, to: COLUMNAR, cost: 10 },
 ];
 
-export const SPARK: Engine = {
+export const SPARK: EngineProfile = {
   name: "spark",
   graph: transitionGraph(SPARK_CONVERSIONS),
   operators: operatorTable(GROUPS),

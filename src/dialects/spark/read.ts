@@ -1,5 +1,5 @@
 /** Every plan in a text as trees of printed operators, whichever form it has. */
-import type { Engine } from "../engine-profile.ts";
+import type { EngineProfile } from "../engine-profile.ts";
 import { countLineBreaks } from "../text.ts";
 import { type Details, idOf, isFormatted, readFormatted } from "./formatted.ts";
 import { treeLinesOf } from "./lines.ts";
@@ -9,7 +9,7 @@ import { engineFor, readTree, type TextNode, type TextTree } from "./tree.ts";
 
 export interface TextPlan {
   readonly form: "simple" | "formatted" | "simplified";
-  readonly engine: Engine;
+  readonly engine: EngineProfile;
   /** The plan's own tree, then those that formatted mode prints apart for its subqueries. */
   readonly trees: readonly TextTree[];
   readonly details: Details;

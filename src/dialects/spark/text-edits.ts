@@ -16,7 +16,12 @@ function restOf({ name, source }: TextNode, twin: string): string {
 }
 
 /** What turns the text of `before` into that of `after`. `origins` has the nodes of `before` by line. */
-export function editsFor(after: Plan, before: TextPlan, origins: ReadonlyMap<number, TextNode>, text: string): Edit[] {
+export function textEditsFor(
+  after: Plan,
+  before: TextPlan,
+  origins: ReadonlyMap<number, TextNode>,
+  text: string,
+): Edit[] {
   const { form, engine, trees, details } = before;
   const margin = trees[0].lines[0].prefix;
   const cr = trees[0].lines[0].body.endsWith("\r") ? "\r" : "";

@@ -11,7 +11,7 @@
 import { RowlessError } from "../../common/errors.ts";
 import { checkLimit } from "../../common/limits.ts";
 import { clip } from "../../common/source.ts";
-import { type Engine, entryOf } from "../engine-profile.ts";
+import { type EngineProfile, entryOf } from "../engine-profile.ts";
 import { engineOf } from "./engines/index.ts";
 import { ambiguous, markerOn, type TreeLine } from "./lines.ts";
 import { headOf } from "./names.ts";
@@ -60,11 +60,11 @@ export function describeLine(line: TreeLine): Pick<TextNode, "name" | "args" | "
   return { name: head.name, args: head.rest.trim().replaceAll("\r\n", "\n"), reason: head.reason };
 }
 
-export const engineFor = (lines: readonly TreeLine[]): Engine =>
+export const engineFor = (lines: readonly TreeLine[]): EngineProfile =>
   engineOf(new Set(lines.flatMap(({ body }) => headOf(body)?.name ?? [])));
 
 /** Refuses an operator that cannot be whole. */
-function checkShape({ source, name, args, inner, children }: TextNode, engine: Engine): void {
+function checkShape({ source, name, args, inner, children }: TextNode, engine: EngineProfile): void {
   const expected = entryOf(name, engine)?.children ?? children.length;
   const found = children.length;
   if (expected === "some" ? found === 0 : found < expected) {
@@ -81,7 +81,7 @@ function checkShape({ source, name, args, inner, children }: TextNode, engine: E
 }
 
 /** Any sentence reads as an unknown operator. As the root it would pass for a plan, or swallow the real root below it. */
-function checkRoot({ source, name, args, inner, children }: TextNode, engine: Engine): void {
+function checkRoot({ source, name, args, inner, children }: TextNode, engine: EngineProfile): void {
   if (entryOf(name, engine)) return;
   if (inner.length + children.length === 0 && !args.includes("#")) {
     throw new RowlessError("bad-plan", `expected a Spark plan, but ${clip(name)} is no operator`, { at: source.at });
@@ -91,12 +91,12 @@ function checkRoot({ source, name, args, inner, children }: TextNode, engine: En
   }
 }
 
-export function checkTree({ root, nodes }: TextTree, engine: Engine): void {
+export function checkTree({ root, nodes }: TextTree, engine: EngineProfile): void {
   for (const node of nodes) checkShape(node, engine);
   checkRoot(root, engine);
 }
 
-export function readTree(lines: readonly TreeLine[], engine: Engine, describe = describeLine): TextTree {
+export function readTree(lines: readonly TreeLine[], engine: EngineProfile, describe = describeLine): TextTree {
   const read: TextNode[] = [];
   let next = 0;
 

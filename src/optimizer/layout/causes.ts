@@ -4,7 +4,7 @@ import { operatorName } from "../../plan/foreign.ts";
 import type { Plan } from "../../plan/operators.ts";
 import { exprsOf, inputsOf } from "../../plan/tree.ts";
 import { barrierOn, type Edge, edgesOf, type Link } from "./edges.ts";
-import { describeLayout, isRoundabout, needlessTransitions } from "./findings.ts";
+import { describeLayout, isRoundTrip, needlessTransitions } from "./findings.ts";
 import { type Profile, ROWS, UNKNOWN_LAYOUT } from "./profile.ts";
 import { isTransition } from "./transitions.ts";
 
@@ -71,7 +71,7 @@ export function causesOf(plan: Plan, profile: Profile): Cause[] {
   const needless = needlessTransitions(plan, profile);
   return edgesOf(plan, profile).flatMap((edge) => {
     const barrier = barrierOn(edge);
-    const held = barrier && isRoundabout(edge, profile) && unknown(barrier);
+    const held = barrier && isRoundTrip(edge, profile) && unknown(barrier);
     return edge.chain.map((link) => ({
       transition: link.node,
       ...(needless.has(link.node)

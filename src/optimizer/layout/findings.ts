@@ -41,7 +41,7 @@ export function gapsOn({ consumer, wanted, chain, producer, given }: Edge, profi
 }
 
 /** Whether the chain, taken by itself from its first layout to its last, has a cheaper route. */
-export function isRoundabout({ chain }: Edge, profile: Profile): boolean {
+export function isRoundTrip({ chain }: Edge, profile: Profile): boolean {
   if (chain.length < 2) return false;
   const [from, to] = [chain[chain.length - 1].transition.from, chain[0].transition.to];
   return (profile.graph.route(from, to)?.cost ?? Infinity) < chainCost(chain, from, to, profile);

@@ -1,7 +1,7 @@
 /** When an expression may be evaluated somewhere other than where it was written. */
 
 import { clip } from "../../common/source.ts";
-import { type Expr, termsOf } from "../expr.ts";
+import { conjunctsOf, type Expr } from "../expr.ts";
 import { columnsIn, operandsOf, userCallIn } from "../expr-tree.ts";
 import { type Assignment, isPassedOn } from "../operators.ts";
 import { printExpr } from "../print/expr.ts";
@@ -10,7 +10,7 @@ import type { Value } from "../types.ts";
 import { canFail } from "./properties.ts";
 
 /** An expression, short enough for a sentence. */
-export const describe = (expr: Expr): string => clip(printExpr(expr));
+export const describeExpr = (expr: Expr): string => clip(printExpr(expr));
 
 export interface Split {
   readonly moved: readonly Expr[];
@@ -26,11 +26,11 @@ export interface Split {
  * goes. It stays altogether unless it would see the `"same"` rows there, and as lazily. Beneath a join it would see
  * rows that have no partner, and beneath a sort rows that a LIMIT above never asks for.
  */
-export function splitTerms(predicate: Expr, rows: "same" | "more", wanted: (term: Expr) => boolean): Split {
+export function splitConjuncts(predicate: Expr, rows: "same" | "more", wanted: (term: Expr) => boolean): Split {
   const moved: Expr[] = [];
   const kept: Expr[] = [];
   let risky: Expr | undefined;
-  for (const term of termsOf(predicate)) {
+  for (const term of conjunctsOf(predicate)) {
     if (!wanted(term)) kept.push(term);
     else if ((rows === "same" && kept.length === 0) || !canFail(term)) moved.push(term);
     else {
@@ -41,7 +41,8 @@ export function splitTerms(predicate: Expr, rows: "same" | "more", wanted: (term
   return { moved, kept, risky };
 }
 
-export const whyRisky = (term: Expr): string => `${describe(term)} can fail, and would meet rows that it does not now`;
+export const canFailReason = (term: Expr): string =>
+  `${describeExpr(term)} can fail, and would meet rows that it does not now`;
 
 const ITEMS_PER_UNIT = 16;
 
@@ -68,8 +69,8 @@ function depthOf(expr: Expr): number {
 }
 
 /** Without these, `x + x AS x` doubles at each level, and a stack of projections prints past the nesting limit. */
-const MOST_GROWTH = 32;
-const MOST_DEPTH = 64;
+const MAX_GROWTH = 32;
+const MAX_DEPTH = 64;
 
 /** The substitution that writes each computed column out in full. */
 export function definitionsOf(items: readonly Assignment[]): Map<number, Expr> {
@@ -104,10 +105,10 @@ export function obstacleToInlining(
       const earlier = uses.get(id) ?? 0;
       uses.set(id, earlier + 1);
       const call = (earlier > 0 || originals === "kept") && userCallIn(definition);
-      if (call) return { code: "varying-function", reason: `${describe(call)} may vary, so it cannot be copied` };
+      if (call) return { code: "varying-function", reason: `${describeExpr(call)} may vary, so it cannot be copied` };
       depth ??= depthOf(expr);
       const height = depthOf(definition);
-      if (earlier * (weightOf(definition) - 1) > MOST_GROWTH || (height > 1 && depth + height > MOST_DEPTH)) {
+      if (earlier * (weightOf(definition) - 1) > MAX_GROWTH || (height > 1 && depth + height > MAX_DEPTH)) {
         return { code: "too-large", reason: `writing out ${clip(printName(name))} would make too large an expression` };
       }
     }

@@ -3,7 +3,7 @@
  * schema: a stored column is nullable whatever its file says.
  */
 import { RowlessError } from "../../common/errors.ts";
-import { type Column, type Expr, termsOf } from "../expr.ts";
+import { type Column, conjunctsOf, type Expr } from "../expr.ts";
 import { ExprIndex } from "../expr-index.ts";
 import {
   byPosition,
@@ -33,12 +33,12 @@ import type { Constraint, TableDefinition } from "../tables.ts";
 import { outputOf } from "../tree.ts";
 import type { DataType, Value } from "../types.ts";
 import { addressSourcesOf, isAddressField } from "./addresses.ts";
+import { KnownPredicates } from "./known-predicates.ts";
 import { definitionsOf, weightOf } from "./moving.ts";
 import { isStrict, isTotal } from "./properties.ts";
-import { Truths } from "./truths.ts";
 
 /** A proof gives up on a goal that has grown past this, as `x + x AS x` makes it do. */
-const HEAVIEST_GOAL = 500;
+const MAX_GOAL_WEIGHT = 500;
 
 const notNull = (expr: Expr): Constraint => ({ kind: "NotNull", expr });
 
@@ -58,7 +58,7 @@ function constantValue(expr: Expr): Value | undefined {
   }
 }
 
-function isNeverNull(expr: Expr, truths: Truths): boolean {
+function isNeverNull(expr: Expr, truths: KnownPredicates): boolean {
   if (expr.kind === "Literal") return expr.value !== null;
   if (expr.kind === "IsNull") return true;
   if (truths.rejectNull(expr)) return true;
@@ -69,12 +69,12 @@ function isNeverNull(expr: Expr, truths: Truths): boolean {
 }
 
 /** Whether a goal holds of any row for which all of `truths` are true. */
-function follows(goal: Constraint, truths: Truths): boolean {
+function follows(goal: Constraint, truths: KnownPredicates): boolean {
   switch (goal.kind) {
     case "NotNull":
       return isNeverNull(goal.expr, truths);
     case "Check":
-      return termsOf(goal.expr).every((term) => truths.includes(term) || constantValue(term) === true);
+      return conjunctsOf(goal.expr).every((term) => truths.includes(term) || constantValue(term) === true);
     case "Length": {
       if (goal.expr.kind !== "Literal") return false;
       const { value } = goal.expr;
@@ -105,15 +105,15 @@ function simplest(goals: readonly Constraint[]): Constraint[] {
 
 /** What an operator has itself tested of each row that it gives. */
 function predicatesOf(node: Plan): readonly Expr[] {
-  if (node.kind === "Filter") return termsOf(node.predicate);
-  if (node.kind === "Scan" && node.refine) return termsOf(node.refine);
-  if (node.kind === "Join" && node.type === "inner") return termsOf(node.condition);
+  if (node.kind === "Filter") return conjunctsOf(node.predicate);
+  if (node.kind === "Scan" && node.refine) return conjunctsOf(node.refine);
+  if (node.kind === "Join" && node.type === "inner") return conjunctsOf(node.condition);
   if (!isCheck(node)) return [];
-  return node.constraints.flatMap(({ kind, expr }) => (kind === "Check" ? termsOf(expr) : []));
+  return node.constraints.flatMap(({ kind, expr }) => (kind === "Check" ? conjunctsOf(expr) : []));
 }
 
 // A table's constraints are proved one at a time, so what a proof needs of an operator is worked out once for them all.
-const truthsOf = memoized((node: Plan) => new Truths(predicatesOf(node)));
+const truthsOf = memoized((node: Plan) => new KnownPredicates(predicatesOf(node)));
 const testedBy = memoized((check: Check) => new ExprIndex(check.constraints));
 const definitionsIn = memoized(definitionsOf);
 const columnsOf = memoized(outputOf);
@@ -136,14 +136,17 @@ function allHold(node: Plan, given: readonly Constraint[]): boolean {
   const isOpen = (goal: Constraint): boolean =>
     !tested?.find(goal.expr, (constraint) => isSameConstraint(goal, constraint)) && !follows(goal, truths);
   const open = given.filter(isOpen);
-  if (open.some((goal) => weightOf(goal.expr) > HEAVIEST_GOAL)) return node.kind === "Values" && node.rows.length === 0;
+  if (open.some((goal) => weightOf(goal.expr) > MAX_GOAL_WEIGHT))
+    return node.kind === "Values" && node.rows.length === 0;
   const goals = simplest(open).filter(isOpen);
   if (goals.length === 0) return true;
   switch (node.kind) {
     case "Scan":
       return goals.every(({ kind, expr }) => kind === "NotNull" && isAddressField(expr));
     case "Values":
-      return node.rows.every((row) => restateOver(goals, node, row).every((goal) => follows(goal, Truths.NONE)));
+      return node.rows.every((row) =>
+        restateOver(goals, node, row).every((goal) => follows(goal, KnownPredicates.NONE)),
+      );
     case "Project":
       return allHold(node.input, restate(goals, definitionsIn(node.items)));
     case "Union":

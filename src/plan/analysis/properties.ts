@@ -78,26 +78,26 @@ export function rejectsNull(predicate: Expr, isNulled: (part: Expr) => boolean):
 }
 
 /** An upper bound on the rows that a plan gives. */
-export function mostRows(node: Plan): number {
+export function maxCardinality(node: Plan): number {
   switch (node.kind) {
     case "Values":
       return node.rows.length;
     case "Limit":
-      return node.count ?? mostRows(node.input);
+      return node.count ?? maxCardinality(node.input);
     case "TopK":
     case "FlatKnn":
     case "AnnSearch":
-      return Math.min(node.k, mostRows(node.input));
+      return Math.min(node.k, maxCardinality(node.input));
     case "Aggregate":
-      return node.groups.length === 0 ? 1 : mostRows(node.input);
+      return node.groups.length === 0 ? 1 : maxCardinality(node.input);
     case "Union":
-      return node.inputs.reduce((sum, input) => sum + mostRows(input), 0);
+      return node.inputs.reduce((sum, input) => sum + maxCardinality(input), 0);
     case "Scan":
     case "Join":
     case "Foreign":
       return Number.POSITIVE_INFINITY;
     default:
-      return mostRows(node.input);
+      return maxCardinality(node.input);
   }
 }
 

@@ -1,5 +1,5 @@
 /** What a plan needs from beyond itself. */
-import { type Expr, termsOf } from "../expr.ts";
+import { conjunctsOf, type Expr } from "../expr.ts";
 import { findExpr } from "../expr-tree.ts";
 import { type Mask, type MaskSet, setsOf } from "../masks.ts";
 import type { Plan } from "../operators.ts";
@@ -7,7 +7,7 @@ import type { TableDefinition } from "../tables.ts";
 import { exprsOf, operatorsOf } from "../tree.ts";
 
 /** The parts of one kind in all of a plan's expressions. */
-export function partsIn<Kind extends Expr["kind"]>(plan: Plan, kind: Kind): Extract<Expr, { kind: Kind }>[] {
+export function subexpressionsIn<Kind extends Expr["kind"]>(plan: Plan, kind: Kind): Extract<Expr, { kind: Kind }>[] {
   const found: Expr[] = [];
   const note = (part: Expr): boolean => {
     if (part.kind === kind) found.push(part);
@@ -23,7 +23,7 @@ export const tablesReadBy = (plan: Plan): TableDefinition[] =>
 export const maskSetsIn = (plan: Plan): MaskSet[] =>
   operatorsOf(plan)
     .flatMap((node) => ((node.kind === "Scan" || node.kind === "MaskFilter") && node.mask) || [])
-    .concat(partsIn(plan, "InMask").map(({ mask }) => mask))
+    .concat(subexpressionsIn(plan, "InMask").map(({ mask }) => mask))
     .flatMap(setsOf);
 
 function negatedIn(mask: Mask): readonly MaskSet[] {
@@ -38,10 +38,12 @@ export function negatedMaskSetsIn(plan: Plan): MaskSet[] {
   for (const node of operatorsOf(plan)) {
     if ((node.kind === "Scan" || node.kind === "MaskFilter") && node.mask) negated.push(...negatedIn(node.mask));
     const predicate = node.kind === "Filter" ? node.predicate : node.kind === "Scan" && node.refine;
-    if (predicate) for (const term of termsOf(predicate)) conjuncts.add(term);
+    if (predicate) for (const term of conjunctsOf(predicate)) conjuncts.add(term);
   }
   return negated.concat(
-    partsIn(plan, "InMask").flatMap((test) => (conjuncts.has(test) ? negatedIn(test.mask) : setsOf(test.mask))),
+    subexpressionsIn(plan, "InMask").flatMap((test) =>
+      conjuncts.has(test) ? negatedIn(test.mask) : setsOf(test.mask),
+    ),
   );
 }
 

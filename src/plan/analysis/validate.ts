@@ -151,4 +151,4 @@ function faultInTree(node: Plan, depth: number, outer: ReadonlySet<string>): Fau
 }
 
 /** The first thing wrong with a plan, as a sentence. Transitions are the business of `layout`. */
-export const faultIn = (plan: Plan): Fault => faultInTree(plan, 1, new Set());
+export const validatePlan = (plan: Plan): Fault => faultInTree(plan, 1, new Set());

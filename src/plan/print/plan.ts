@@ -43,11 +43,11 @@ const words = (...parts: readonly (string | false | null)[]): string => parts.fi
 const ownName: Label = (column) => column.name;
 
 /** The longest name that an item takes from its own text. */
-const LONGEST_NAME = 256;
+const MAX_NAME_LENGTH = 256;
 
 /** An item's name is left out where it would get that name anyway. */
 const named = (text: string, { name }: Column, implied: string): string =>
-  name === implied && name.length <= LONGEST_NAME ? text : `${text} AS ${printName(name)}`;
+  name === implied && name.length <= MAX_NAME_LENGTH ? text : `${text} AS ${printName(name)}`;
 
 export const printAggregation = (
   { name, argument, distinct }: Omit<Aggregation, "column">,

@@ -14,7 +14,7 @@ export interface PrintOptions {
 }
 
 /** A longer list of columns gets a line for each. */
-const WIDEST_LIST = 72;
+const MAX_LIST_WIDTH = 72;
 
 const printPath = (path: string, { relativeTo }: PrintOptions): string =>
   printString(relativeTo === undefined ? path : relative(relativeTo, path).replaceAll(sep, "/") || ".");
@@ -26,7 +26,7 @@ function createTable({ table, ifNotExists }: CreateTable, options: PrintOptions)
   const line = elements.join(", ");
   return [
     `CREATE TABLE ${ifNotExists ? "IF NOT EXISTS " : ""}${printName(name)} `,
-    line.length > WIDEST_LIST ? `(\n  ${elements.join(",\n  ")}\n)` : `(${line})`,
+    line.length > MAX_LIST_WIDTH ? `(\n  ${elements.join(",\n  ")}\n)` : `(${line})`,
     format === "memory" ? "" : ` USING ${format}`,
     partitionedBy.length === 0 ? "" : ` PARTITIONED BY (${partitionedBy.map(printName).join(", ")})`,
     location === null ? "" : ` LOCATION ${printPath(location, format === "spark" ? {} : options)}`,

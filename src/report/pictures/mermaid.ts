@@ -7,11 +7,11 @@ import type { Compiled } from "../compiled.ts";
 import { NO_PLANS, reasonsOf, type Shape, shapesOf, type Tone, titledPlans } from "./shapes.ts";
 
 /** Mermaid's `maxTextSize` and `maxEdges`. */
-const MOST_CHARACTERS = 50_000;
-const MOST_EDGES = 500;
+const MAX_CHARACTERS = 50_000;
+const MAX_EDGES = 500;
 
-const MOST_PLANS = 10;
-const LONGEST_LABEL = 60;
+const MAX_PLANS = 10;
+const MAX_LABEL_LENGTH = 60;
 
 const STYLES: Record<Tone | "folded", string> = {
   arrow: "fill:#dfeafb,stroke:#1a5fc4,color:#1c2330",
@@ -27,7 +27,7 @@ const STYLES: Record<Tone | "folded", string> = {
  * `direction TB` even inside quotes.
  */
 const escaped = (text: string): string =>
-  clip(text, LONGEST_LABEL).replace(/[^\p{L}\p{N} ,()]|(?<=direction) /gu, (char) => `#${char.codePointAt(0)};`);
+  clip(text, MAX_LABEL_LENGTH).replace(/[^\p{L}\p{N} ,()]|(?<=direction) /gu, (char) => `#${char.codePointAt(0)};`);
 
 interface Tree {
   readonly shapes: readonly Shape[];
@@ -76,17 +76,17 @@ export function mermaidOf(compilations: readonly Compiled[]): string {
   const rewrittenFirst = all.toSorted(
     (a, b) => Math.sign(b.plan.trace.fired.length) - Math.sign(a.plan.trace.fired.length),
   );
-  const chosen = new Set(rewrittenFirst.slice(0, MOST_PLANS));
+  const chosen = new Set(rewrittenFirst.slice(0, MAX_PLANS));
   const drawn = all
     .filter((titled) => chosen.has(titled))
     .map(({ title, plan: { trace, profile } }) => ({
-      prefix: all.length > 1 ? `${escaped(title.slice(-LONGEST_LABEL))}, ` : "",
+      prefix: all.length > 1 ? `${escaped(title.slice(-MAX_LABEL_LENGTH))}, ` : "",
       before: treeOf(trace.before, profile),
       after: treeOf(trace.after, profile),
     }));
   const left = all.length - drawn.length;
 
-  for (let most = MOST_EDGES; ; most = Math.floor(most * 0.75)) {
+  for (let most = MAX_EDGES; ; most = Math.floor(most * 0.75)) {
     const lines = drawn.flatMap(({ prefix, before, after }, i) =>
       treeLines(`before${i}`, `${prefix}before`, before, most).concat(
         treeLines(`after${i}`, `${prefix}after`, after, most),
@@ -97,6 +97,6 @@ export function mermaidOf(compilations: readonly Compiled[]): string {
     const edges = lines.filter((line) => /[-=]> /.test(line)).length;
     for (const [name, style] of Object.entries(STYLES)) lines.push(`classDef ${name} ${style}`);
     const text = `flowchart LR\n  ${lines.join("\n  ")}\n`;
-    if (most === 1 || (edges < MOST_EDGES && text.length < MOST_CHARACTERS)) return text;
+    if (most === 1 || (edges < MAX_EDGES && text.length < MAX_CHARACTERS)) return text;
   }
 }

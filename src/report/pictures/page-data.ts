@@ -30,13 +30,13 @@ export interface PagePlan {
 }
 
 /** Each step prints the whole plan to compare it. Past this many lines in all, a step covers several firings. */
-const MOST_LINES_COMPARED = 100_000;
+const MAX_LINES_COMPARED = 100_000;
 
 /** Past this many changed lines, the search for the shortest diff is given up. */
-const LONGEST_DIFF = 2000;
+const MAX_DIFF_LENGTH = 2000;
 
 function editsBetween(before: number[], after: number[]): Edit[] {
-  const changes = diffArrays(before, after, { maxEditLength: LONGEST_DIFF });
+  const changes = diffArrays(before, after, { maxEditLength: MAX_DIFF_LENGTH });
   if (!changes) return [[0, before.length, after]];
   const edits: Edit[] = [];
   let at = 0;
@@ -77,7 +77,7 @@ export function pagePlanOf({ title, plan }: Titled): PagePlan {
 
   const [before, after] = [side(trace.before), side(trace.after)];
   const { fired } = trace;
-  const stride = Math.ceil((fired.length * Math.max(before.lines.length, after.lines.length)) / MOST_LINES_COMPARED);
+  const stride = Math.ceil((fired.length * Math.max(before.lines.length, after.lines.length)) / MAX_LINES_COMPARED);
   const steps: PagePlan["steps"][number][] = [];
   let previous = before.lines;
   for (let from = 0; from < fired.length; from += stride) {

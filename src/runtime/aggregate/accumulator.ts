@@ -1,7 +1,7 @@
 import { allValid, setNull, type Validity } from "../../columnar/validity.ts";
-import { fixedVector, type Vector, wordsOf } from "../../columnar/vector.ts";
+import { type ColumnVector, fixedVector, wordsOf } from "../../columnar/vector.ts";
 import { BIGINT } from "../../plan/types.ts";
-import { withRoom } from "../hash/capacity.ts";
+import { ensureCapacity } from "../hash/capacity.ts";
 
 /** One aggregation's state for every group. */
 export interface Accumulator {
@@ -9,9 +9,9 @@ export interface Accumulator {
   /** Makes room for this many groups in all. */
   reserve(groupCount: number): void;
   /** Row i belongs to group `groups[i]`. There are at most `BATCH_ROWS`, and none is null. */
-  add(groups: Int32Array, values: Vector): void;
+  add(groups: Int32Array, values: ColumnVector): void;
   /** The results of a range of groups. */
-  finish(start: number, end: number): Vector;
+  finish(start: number, end: number): ColumnVector;
 }
 
 export const WORD = 2 ** 32;
@@ -32,7 +32,7 @@ export class Count implements Accumulator {
   }
 
   reserve(groupCount: number): void {
-    this.#counts = withRoom(this.#counts, groupCount);
+    this.#counts = ensureCapacity(this.#counts, groupCount);
   }
 
   add(groups: Int32Array): void {
@@ -41,7 +41,7 @@ export class Count implements Accumulator {
     else for (let row = 0; row < groups.length; row++) counts[groups[row]]++;
   }
 
-  finish(start: number, end: number): Vector {
+  finish(start: number, end: number): ColumnVector {
     const values = new BigInt64Array(end - start);
     const words = wordsOf(values);
     for (let i = 0; i < values.length; i++) {

@@ -2,9 +2,9 @@
 import { concat } from "../../columnar/concat.ts";
 import { gather } from "../../columnar/gather.ts";
 import { vectorOf } from "../../columnar/values.ts";
-import { BATCH_ROWS, sizeOf, type Vector } from "../../columnar/vector.ts";
+import { BATCH_ROWS, type ColumnVector, sizeOf } from "../../columnar/vector.ts";
 import type { DataType } from "../../plan/types.ts";
-import { withRoom } from "../hash/capacity.ts";
+import { ensureCapacity } from "../hash/capacity.ts";
 import { type ByteKeys, byteKeysOf } from "../hash/keys.ts";
 import type { Accumulator } from "./accumulator.ts";
 
@@ -29,7 +29,7 @@ const keyBytes = ({ offsets }: ByteKeys, row: number): number => 4 + offsets[row
 
 /** Values that were each the best of a group when they came. */
 interface Part {
-  readonly values: Vector;
+  readonly values: ColumnVector;
   readonly keys: ByteKeys;
 }
 
@@ -69,12 +69,12 @@ export class ByteExtreme implements Accumulator {
 
   reserve(groupCount: number): void {
     this.#groupCount = groupCount;
-    this.#partOf = withRoom(this.#partOf, groupCount);
-    this.#rowOf = withRoom(this.#rowOf, groupCount);
-    this.#places = withRoom(this.#places, groupCount);
+    this.#partOf = ensureCapacity(this.#partOf, groupCount);
+    this.#rowOf = ensureCapacity(this.#rowOf, groupCount);
+    this.#places = ensureCapacity(this.#places, groupCount);
   }
 
-  add(groups: Int32Array, vector: Vector): void {
+  add(groups: Int32Array, vector: ColumnVector): void {
     const keys = byteKeysOf(vector);
     const rows = this.#leaders(groups, keys);
     let count = 0;
@@ -111,7 +111,7 @@ export class ByteExtreme implements Accumulator {
     return rows.subarray(0, count);
   }
 
-  #store(values: Vector): void {
+  #store(values: ColumnVector): void {
     const keys = byteKeysOf(values);
     this.#parts.push({ values, keys });
     this.#partBytes += PART_BYTES + sizeOf(values) + (values.form === "bytes" ? 0 : keys.data.length);
@@ -136,14 +136,14 @@ export class ByteExtreme implements Accumulator {
     this.#storedKeyBytes = this.#liveKeyBytes;
   }
 
-  finish(start: number, end: number): Vector {
+  finish(start: number, end: number): ColumnVector {
     const groupsByPart = new Map<number, number[]>();
     for (let group = start; group < end; group++) {
       const groups = groupsByPart.get(this.#partOf[group]);
       if (groups) groups.push(group);
       else groupsByPart.set(this.#partOf[group], [group]);
     }
-    const picked: Vector[] = [];
+    const picked: ColumnVector[] = [];
     const order = new Uint32Array(end - start);
     let next = 0;
     for (const [part, groups] of groupsByPart) {

@@ -1,7 +1,13 @@
 /** `min` and `max`. Of values that compare equal, such as 0.0 and -0.0, the first is kept. */
-import { arrayTypeOf, type FixedArrayType, type FixedVector, fixedVector, type Vector } from "../../columnar/vector.ts";
+import {
+  arrayTypeOf,
+  type ColumnVector,
+  type FixedArrayType,
+  type FixedVector,
+  fixedVector,
+} from "../../columnar/vector.ts";
 import type { DataType } from "../../plan/types.ts";
-import { withRoom } from "../hash/capacity.ts";
+import { ensureCapacity } from "../hash/capacity.ts";
 import { orderedWords, plainWords, widthOf } from "../hash/keys.ts";
 import { type Accumulator, validWhereCounted } from "./accumulator.ts";
 import { ByteExtreme } from "./byte-extreme.ts";
@@ -29,9 +35,9 @@ class WordExtreme implements Accumulator {
   }
 
   reserve(groupCount: number): void {
-    this.#seen = withRoom(this.#seen, groupCount);
-    this.#keys = withRoom(this.#keys, groupCount * this.#width);
-    this.#values = withRoom(this.#values, groupCount * this.#width);
+    this.#seen = ensureCapacity(this.#seen, groupCount);
+    this.#keys = ensureCapacity(this.#keys, groupCount * this.#width);
+    this.#values = ensureCapacity(this.#values, groupCount * this.#width);
   }
 
   add(groups: Int32Array, vector: FixedVector): void {
@@ -59,7 +65,7 @@ class WordExtreme implements Accumulator {
     }
   }
 
-  finish(start: number, end: number): Vector {
+  finish(start: number, end: number): ColumnVector {
     const ArrayType = arrayTypeOf(this.#type) as FixedArrayType;
     const words = this.#values.slice(start * this.#width, end * this.#width);
     const isNarrow = ArrayType.BYTES_PER_ELEMENT < 4;

@@ -5,11 +5,11 @@ import { heapOverheadOf } from "../../columnar/heap.ts";
 import {
   BATCH_ROWS,
   type Batch,
+  type ColumnVector,
   type FixedVector,
   fixedVector,
   type Selection,
   sizeOfBatch,
-  type Vector,
 } from "../../columnar/vector.ts";
 import type { Column } from "../../plan/expr.ts";
 import type { Aggregate, Aggregation } from "../../plan/operators.ts";
@@ -52,8 +52,8 @@ class Feed {
     return this.accumulator.bytes + (this.#seen?.bytes ?? 0);
   }
 
-  add(ids: Int32Array, argument: Vector | undefined): void {
-    let groups: Vector = fixedVector(INT, ids, null);
+  add(ids: Int32Array, argument: ColumnVector | undefined): void {
+    let groups: ColumnVector = fixedVector(INT, ids, null);
     let values = argument ?? groups;
     const keep = (rows: Selection): void => {
       groups = gather(groups, rows);

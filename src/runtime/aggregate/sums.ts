@@ -1,12 +1,12 @@
 /** `sum` and `avg`. */
 import { vectorOf } from "../../columnar/values.ts";
-import { type FixedVector, fixedVector, type Vector, wordsOf } from "../../columnar/vector.ts";
+import { type ColumnVector, type FixedVector, fixedVector, wordsOf } from "../../columnar/vector.ts";
 import { RowlessError } from "../../common/errors.ts";
 import { divideHalfUp, fitter, pow10, scaleOf } from "../../plan/functions/numbers.ts";
 import type { Aggregation } from "../../plan/operators.ts";
 import { printType } from "../../plan/print/type.ts";
 import { BIGINT, type DataType, DOUBLE } from "../../plan/types.ts";
-import { withRoom } from "../hash/capacity.ts";
+import { ensureCapacity } from "../hash/capacity.ts";
 import { plainWords, widthOf } from "../hash/keys.ts";
 import { type Accumulator, validWhereCounted, WORD } from "./accumulator.ts";
 
@@ -31,7 +31,7 @@ export class FloatSum implements Accumulator {
   }
 
   reserve(groupCount: number): void {
-    this.#cells = withRoom(this.#cells, 2 * groupCount);
+    this.#cells = ensureCapacity(this.#cells, 2 * groupCount);
   }
 
   add(groups: Int32Array, { values }: FixedVector): void {
@@ -44,7 +44,7 @@ export class FloatSum implements Accumulator {
     }
   }
 
-  finish(start: number, end: number): Vector {
+  finish(start: number, end: number): ColumnVector {
     const counts = columnOf(this.#cells, 2, 0, start, end);
     const sums = columnOf(this.#cells, 2, 1, start, end);
     if (this.#averages) for (let i = 0; i < sums.length; i++) sums[i] /= counts[i];
@@ -80,7 +80,7 @@ export class ExactSum implements Accumulator {
   }
 
   reserve(groupCount: number): void {
-    this.#cells = withRoom(this.#cells, this.#stride * groupCount);
+    this.#cells = ensureCapacity(this.#cells, this.#stride * groupCount);
   }
 
   add(groups: Int32Array, values: FixedVector): void {
@@ -105,7 +105,7 @@ export class ExactSum implements Accumulator {
     this.#uncarried = 0;
   }
 
-  finish(start: number, end: number): Vector {
+  finish(start: number, end: number): ColumnVector {
     if (this.#uncarried > 0) this.#carry();
     const counts = columnOf(this.#cells, this.#stride, 0, start, end);
     const { type } = this.#aggregation.column;
@@ -138,7 +138,7 @@ export class ExactSum implements Accumulator {
     return totals;
   }
 
-  #decimals(start: number, counts: Float64Array): Vector {
+  #decimals(start: number, counts: Float64Array): ColumnVector {
     const { name, column } = this.#aggregation;
     const fit = fitter(column.type);
     const factor = pow10(scaleOf(column.type) - scaleOf(this.#argument));

@@ -15,7 +15,7 @@ import type { Execution } from "../execution.ts";
 import { compileRow } from "../expr/row.ts";
 import { overlong } from "./length.ts";
 
-const MOST_VALUES = 20;
+const MAX_VALUES = 20;
 
 function shown(value: Value, type: DataType): string {
   if (value === null) return "NULL";
@@ -26,8 +26,8 @@ function shown(value: Value, type: DataType): string {
 
 function checkAt({ name, expr }: CheckConstraint, number: number, read: (path: Expr) => Value): [string, string] {
   const paths = pathsIn(expr);
-  const values = paths.slice(0, MOST_VALUES).map(([text, path]) => `${text} = ${shown(read(path), path.type)}`);
-  if (paths.length > MOST_VALUES) values.push("…");
+  const values = paths.slice(0, MAX_VALUES).map(([text, path]) => `${text} = ${shown(read(path), path.type)}`);
+  if (paths.length > MAX_VALUES) values.push("…");
   const row = values.length === 0 ? `row ${number}` : `row ${number} with ${values.join(", ")}`;
   return [`CHECK constraint ${printName(name)} (${clip(printExpr(expr), 200)})`, row];
 }
@@ -64,7 +64,7 @@ function meets(constraint: Constraint, value: Value): boolean {
 }
 
 /** Throws for the first constraint that a row does not meet. `number` counts from 1. */
-export function compileJudge(
+export function compileViolationFinder(
   constraints: readonly Constraint[],
   columns: readonly Column[],
   execution: Execution,

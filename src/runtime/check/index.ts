@@ -11,7 +11,7 @@ import { outputOf } from "../../plan/tree.ts";
 import type { Batches, Execution, Rows } from "../execution.ts";
 import { compilePredicate, compileVector } from "../expr/index.ts";
 import { longestSuccess, mapRows } from "../streams.ts";
-import { compileJudge } from "./first-violation.ts";
+import { compileViolationFinder } from "./first-violation.ts";
 import { firstOverlong } from "./length.ts";
 
 /** How many rows at the start of a batch meet a constraint. It throws if evaluating it does. */
@@ -54,13 +54,13 @@ export async function* checkBatches(
     if (good > 0) yield headOf(batch, good);
     seen += good;
     if (good === batch.length) continue;
-    compileJudge(constraints, columns, execution)(rowsOf(sliceBatch(batch, good, good + 1))[0], seen + 1);
+    compileViolationFinder(constraints, columns, execution)(rowsOf(sliceBatch(batch, good, good + 1))[0], seen + 1);
     throw unevaluated ?? new RowlessError("internal", `the checkers disagree on row ${seen + 1}`);
   }
 }
 
 export function checkRows({ input, constraints }: RowInvariantCheck, execution: Execution): Rows {
-  const judge = compileJudge(constraints, outputOf(input), execution);
+  const judge = compileViolationFinder(constraints, outputOf(input), execution);
   let seen = 0;
   return mapRows(execution.rows(input), (row) => {
     judge(row, ++seen);

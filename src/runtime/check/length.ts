@@ -1,6 +1,6 @@
 /** `VARCHAR(n)`, alone or inside arrays and structs. Lengths count code points. */
 import { isValid } from "../../columnar/validity.ts";
-import type { Vector } from "../../columnar/vector.ts";
+import type { ColumnVector } from "../../columnar/vector.ts";
 import type { DataType, Value } from "../../plan/types.ts";
 import { codePointsIn } from "../expr/text.ts";
 
@@ -22,7 +22,7 @@ export function overlong(value: Value, type: DataType): string | undefined {
 }
 
 /** The first row from `start` that holds such a string, or else `end`. */
-export function firstOverlong(vector: Vector, type: DataType, start: number, end: number): number {
+export function firstOverlong(vector: ColumnVector, type: DataType, start: number, end: number): number {
   const { validity } = vector;
   if (vector.form === "bytes" && type.kind === "string") {
     const [{ offsets, data }, most] = [vector, type.maxLength ?? Infinity];

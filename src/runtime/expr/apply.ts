@@ -2,7 +2,7 @@
 import { heapSizeOfRows } from "../../columnar/heap.ts";
 import { bothValid } from "../../columnar/validity.ts";
 import { readerOf, vectorOf } from "../../columnar/values.ts";
-import type { StructVector, Vector } from "../../columnar/vector.ts";
+import type { ColumnVector, StructVector } from "../../columnar/vector.ts";
 import { type Call, type Expr, newColumn } from "../../plan/expr.ts";
 import { mapOperands } from "../../plan/expr-tree.ts";
 import { compileExpr, type Evaluator } from "../../plan/functions/evaluate.ts";
@@ -20,7 +20,7 @@ import { negated, nullFlags } from "./logic.ts";
 import { textKernel } from "./text.ts";
 import type { Workspace } from "./workspace.ts";
 
-function fieldOf({ fields, validity, length }: StructVector, index: number): Vector {
+function fieldOf({ fields, validity, length }: StructVector, index: number): ColumnVector {
   return { ...fields[index], validity: bothValid(fields[index].validity, validity, length) };
 }
 
@@ -65,7 +65,12 @@ function scalarOf(expr: Expr, { environment }: Execution): Evaluator {
   return compileExpr(onColumns, { ...environment, position: (column) => positions.get(column) as number });
 }
 
-function valueByValue(evaluate: Evaluator, operands: readonly Vector[], length: number, workspace: Workspace): Value[] {
+function valueByValue(
+  evaluate: Evaluator,
+  operands: readonly ColumnVector[],
+  length: number,
+  workspace: Workspace,
+): Value[] {
   const varying = [...operands.keys()].filter((i) => operands[i].length > 1);
   workspace.charge(heapSizeOfRows(varying.map((i) => operands[i])));
   checkRowBytes(heapSizeOfRows(operands.filter((operand) => operand.length === 1)));
@@ -86,7 +91,7 @@ export function applier(
   expr: Expr,
   execution: Execution,
   workspace: Workspace,
-): (operands: readonly Vector[], length: number) => Vector {
+): (operands: readonly ColumnVector[], length: number) => ColumnVector {
   const kernel = kernelOf(expr, execution);
   let scalar: Evaluator | undefined;
   return (operands, length) => {

@@ -89,7 +89,7 @@ export function arithmeticKernel({ name, args, type }: Call): BatchKernel | unde
   };
 }
 
-const MOST_EXACT_POWER = 22;
+const MAX_EXACT_POWER = 22;
 
 /** The casts that drop no digit, and those to a float or a double. */
 export function numberCastKernel(from: DataType, to: DataType): BatchKernel | undefined {
@@ -100,7 +100,7 @@ export function numberCastKernel(from: DataType, to: DataType): BatchKernel | un
     if (isFloating(from) || shift < 0) return undefined;
     return ([operand]) => finish(toDoubles(operand, 0, shift), operand.validity);
   }
-  if (scaleOf(from) > MOST_EXACT_POWER) return undefined;
+  if (scaleOf(from) > MAX_EXACT_POWER) return undefined;
   const divisor = powerOfTen(scaleOf(from));
   return ([operand]) => {
     const doubles = toDoubles(operand, 0);

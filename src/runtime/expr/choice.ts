@@ -2,7 +2,7 @@
 import { concat } from "../../columnar/concat.ts";
 import { gather } from "../../columnar/gather.ts";
 import { firstNull } from "../../columnar/validity.ts";
-import type { Selection, Vector } from "../../columnar/vector.ts";
+import type { ColumnVector, Selection } from "../../columnar/vector.ts";
 import type { DataType } from "../../plan/types.ts";
 import { spread, type Term, within } from "./frame.ts";
 import { stepOf } from "./kernel.ts";
@@ -10,7 +10,7 @@ import { nullFlags, split } from "./logic.ts";
 
 /** A result that is filled in part by part. A later part overwrites an earlier one. */
 class Patchwork {
-  readonly #parts: Vector[] = [];
+  readonly #parts: ColumnVector[] = [];
   readonly #sources: Uint32Array;
   #total = 0;
 
@@ -18,7 +18,7 @@ class Patchwork {
     this.#sources = new Uint32Array(length);
   }
 
-  put(rows: Selection, part: Vector): void {
+  put(rows: Selection, part: ColumnVector): void {
     const [sources, start, step] = [this.#sources, this.#total, stepOf(part)];
     if (rows === null) for (let i = 0; i < sources.length; i++) sources[i] = start + (i & step);
     else for (let i = 0; i < rows.length; i++) sources[rows[i]] = start + (i & step);
@@ -26,7 +26,7 @@ class Patchwork {
     this.#total += part.length;
   }
 
-  finish(type: DataType): Vector {
+  finish(type: DataType): ColumnVector {
     const [parts, sources] = [this.#parts, this.#sources];
     return parts.length === 1 ? spread(parts[0], sources.length) : gather(concat(parts, type), sources);
   }
@@ -35,7 +35,7 @@ class Patchwork {
 export interface Branch {
   readonly when: Term;
   /** For a CASE with an operand: whether the operand equals `when`. */
-  readonly equals: ((operands: readonly Vector[], length: number) => Vector) | null;
+  readonly equals: ((operands: readonly ColumnVector[], length: number) => ColumnVector) | null;
   readonly result: Term;
 }
 

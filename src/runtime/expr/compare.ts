@@ -1,17 +1,17 @@
 /** Comparisons. Each loop finds an order (0 less, 1 equal, 2 greater) and looks it up in the operator's three bits. */
 import {
   type BytesVector,
+  type ColumnVector,
   type FixedArrayType,
   type FixedVector,
   fixedVector,
-  type Vector,
   wordsOf,
 } from "../../columnar/vector.ts";
 import type { ComparisonKernel } from "../../columnar/wasm/kernels.ts";
 import type { Comparison } from "../../plan/expr.ts";
 import { BOOLEAN, type DataType } from "../../plan/types.ts";
 import { type BatchKernel, stepOf, validityOfBoth } from "./kernel.ts";
-import { applyToPairs, findAnchored, LONGEST_ANCHORED } from "./simd.ts";
+import { applyToPairs, findAnchored, MAX_ANCHORED_LENGTH } from "./simd.ts";
 
 const HOLDS: Readonly<Record<Comparison, number>> = {
   "<": 0b001,
@@ -22,7 +22,7 @@ const HOLDS: Readonly<Record<Comparison, number>> = {
   ">=": 0b110,
 };
 
-type Loop = (left: Vector, right: Vector, holds: number, out: Uint8Array) => void;
+type Loop = (left: ColumnVector, right: ColumnVector, holds: number, out: Uint8Array) => void;
 
 const SIGN = 1 << 31;
 
@@ -56,7 +56,7 @@ const compareBytes: Loop = (left, right, holds, out) => {
   const [{ offsets: offsetsA, data: a }, { offsets: offsetsB, data: b }] = [left, right] as BytesVector[];
   const [stepA, stepB] = [stepOf(left), stepOf(right)];
   const onlyEquality = holds === HOLDS["="] || holds === HOLDS["<>"];
-  if (onlyEquality && left.length > right.length && offsetsB[1] - offsetsB[0] <= LONGEST_ANCHORED) {
+  if (onlyEquality && left.length > right.length && offsetsB[1] - offsetsB[0] <= MAX_ANCHORED_LENGTH) {
     findAnchored(left as BytesVector, b.subarray(offsetsB[0], offsetsB[1]), "whole", holds === HOLDS["="] ? 1 : 0, out);
     return;
   }

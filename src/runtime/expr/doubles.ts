@@ -6,11 +6,11 @@ import { isValid, type Validity } from "../../columnar/validity.ts";
 import {
   arrayTypeOf,
   BATCH_ROWS,
+  type ColumnVector,
   type FixedArrayType,
   type FixedVector,
   fixedVector,
   strideOf,
-  type Vector,
   wordsOf,
 } from "../../columnar/vector.ts";
 import { rangeOf } from "../../plan/functions/numbers.ts";
@@ -45,7 +45,7 @@ function readDecimals(words: Int32Array, out: Float64Array): void {
 }
 
 /** A decimal is given unscaled, and with `shift` more places. */
-export function toDoubles(vector: Vector, slot: number, shift = 0): Float64Array {
+export function toDoubles(vector: ColumnVector, slot: number, shift = 0): Float64Array {
   const { values, type, length } = vector as FixedVector;
   if (values instanceof Float64Array) return values;
   const out = scratch(slot, length);
@@ -80,7 +80,7 @@ function writeWords(doubles: Float64Array, words: Int32Array, width: number): vo
 }
 
 /** Makes vectors of a numeric type or of dates. It gives undefined if a value does not fit, or may not be exact. */
-export function fromDoubles(type: DataType): (doubles: Float64Array, validity: Validity) => Vector | undefined {
+export function fromDoubles(type: DataType): (doubles: Float64Array, validity: Validity) => ColumnVector | undefined {
   const [ArrayType, stride] = [arrayTypeOf(type) as FixedArrayType, strideOf(type)];
   const range = isFloating(type) ? undefined : rangeOf(type.kind === "date" ? INT : type).map(Number);
   return (doubles, validity) => {

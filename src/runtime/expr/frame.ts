@@ -1,9 +1,9 @@
 /** The rows of a batch that reach an expression. */
 import { gather } from "../../columnar/gather.ts";
-import type { Batch, Selection, Vector } from "../../columnar/vector.ts";
+import type { Batch, ColumnVector, Selection } from "../../columnar/vector.ts";
 
 /** Gives a value for each row of the frame, which is never empty. A constant gives one row, which stands for all. */
-export type Term = (frame: Frame) => Vector;
+export type Term = (frame: Frame) => ColumnVector;
 
 /** The positions that `inner` picks from among `outer`. */
 export function chosen(outer: Uint32Array, inner: Uint32Array): Uint32Array {
@@ -21,7 +21,7 @@ export class Frame {
   readonly length: number;
   readonly #batch: Batch;
   readonly #rows: Selection;
-  readonly #gathered = new Map<number, Vector>();
+  readonly #gathered = new Map<number, ColumnVector>();
 
   constructor(batch: Batch, rows: Selection) {
     this.length = (rows ?? batch).length;
@@ -29,7 +29,7 @@ export class Frame {
     this.#rows = rows;
   }
 
-  column(position: number): Vector {
+  column(position: number): ColumnVector {
     const vector = this.#gathered.get(position) ?? gather(this.#batch.columns[position], this.#rows);
     this.#gathered.set(position, vector);
     return vector;
@@ -42,5 +42,5 @@ export class Frame {
 }
 
 /** A term's result with a row for each row, even if it is a constant. */
-export const spread = (vector: Vector, length: number): Vector =>
+export const spread = (vector: ColumnVector, length: number): ColumnVector =>
   vector.length === length ? vector : gather(vector, new Uint32Array(length));

@@ -4,8 +4,8 @@
  */
 import { allRows, sliceBatch } from "../../columnar/gather.ts";
 import { vectorOf } from "../../columnar/values.ts";
-import { type Batch, type Selection, sizeOf, type Vector } from "../../columnar/vector.ts";
-import { type Case, type Column, compare, type Expr, termsOf } from "../../plan/expr.ts";
+import { type Batch, type ColumnVector, type Selection, sizeOf } from "../../columnar/vector.ts";
+import { type Case, type Column, compare, conjunctsOf, type Expr } from "../../plan/expr.ts";
 import { findExpr, operandsOf } from "../../plan/expr-tree.ts";
 import { castCanFail } from "../../plan/functions/cast.ts";
 import { compileExpr } from "../../plan/functions/evaluate.ts";
@@ -60,7 +60,7 @@ class Compiler {
       default: {
         const [operands, apply] = [this.#terms(operandsOf(expr)), applier(expr, this.#execution, this.workspace)];
         const term: Term = (frame) => {
-          const values: Vector[] = [];
+          const values: ColumnVector[] = [];
           for (const operand of operands) values.push(operand(frame));
           return apply(values, frame.length);
         };
@@ -115,7 +115,7 @@ class Compiler {
 
   /** It may fail, so it waits for a row to reach it. */
   #constant(expr: Expr): Term {
-    let vector: Vector | undefined;
+    let vector: ColumnVector | undefined;
     return () => {
       if (vector) return vector;
       const made = vectorOf([compileExpr(expr, this.#execution.environment)([])], expr.type);
@@ -171,7 +171,11 @@ export function compileProjection(
 }
 
 /** For an expression whose values are no larger than its columns. `columns` names the batch's columns by position. */
-export function compileVector(expr: Expr, columns: readonly Column[], execution: Execution): (batch: Batch) => Vector {
+export function compileVector(
+  expr: Expr,
+  columns: readonly Column[],
+  execution: Execution,
+): (batch: Batch) => ColumnVector {
   const term = new Compiler(columns, execution).term(expr);
   return (batch) => (batch.length === 0 ? vectorOf([], expr.type) : spread(term(new Frame(batch, null)), batch.length));
 }
@@ -184,7 +188,7 @@ export function compilePredicate(
 ): (batch: Batch, rows?: Selection) => Selection {
   const compiler = new Compiler(columns, execution);
   const { workspace } = compiler;
-  const conditions = compiler.conditions(termsOf(predicate));
+  const conditions = compiler.conditions(conjunctsOf(predicate));
   const passingOf = (batch: Batch, rows: Selection): Selection => {
     workspace.used = 0;
     return within(rows, passing(conditions, new Frame(batch, rows)));

@@ -1,7 +1,7 @@
 /** AND, OR and a Filter's terms. Each term sees only the rows that those before it left undecided. */
 import { allRows } from "../../columnar/gather.ts";
 import { allValid, bothValid, gatherValidity, isValid, setNull, type Validity } from "../../columnar/validity.ts";
-import { type FixedVector, fixedVector, type Selection, type Vector } from "../../columnar/vector.ts";
+import { type ColumnVector, type FixedVector, fixedVector, type Selection } from "../../columnar/vector.ts";
 import { BOOLEAN } from "../../plan/types.ts";
 import { type Frame, spread, type Term, within } from "./frame.ts";
 import { close } from "./simd.ts";
@@ -15,7 +15,7 @@ export interface Condition {
 /** With fewer than one row in this many undecided, gathering pays even for a harmless term. */
 const SPARSE = 4;
 
-const flagsOf = (vector: Vector): Uint8Array => (vector as FixedVector).values as Uint8Array;
+const flagsOf = (vector: ColumnVector): Uint8Array => (vector as FixedVector).values as Uint8Array;
 
 /** The positions of the `count` flags that are 1. The spare slot takes the writes after the last, so nothing branches. */
 export function positionsOf(flags: Uint8Array, count: number): Uint32Array {
@@ -76,20 +76,20 @@ export function junction(kind: "And" | "Or", conditions: readonly Condition[]): 
   };
 }
 
-export function negated(vector: Vector): Vector {
+export function negated(vector: ColumnVector): ColumnVector {
   const [flags, values] = [flagsOf(vector), new Uint8Array(vector.length)];
   for (let i = 0; i < values.length; i++) values[i] = flags[i] ^ 1;
   return fixedVector(BOOLEAN, values, vector.validity);
 }
 
-export function nullFlags({ validity, length }: Vector): Vector {
+export function nullFlags({ validity, length }: ColumnVector): ColumnVector {
   const values = new Uint8Array(length);
   if (validity !== null) for (let i = 0; i < length; i++) values[i] = ~(validity[i >>> 5] >>> i) & 1;
   return fixedVector(BOOLEAN, values, null);
 }
 
 /** The positions where a condition is true, and the rest. */
-export function split(condition: Vector): [taken: Uint32Array, rest: Uint32Array] {
+export function split(condition: ColumnVector): [taken: Uint32Array, rest: Uint32Array] {
   const { length } = condition;
   const flags = new Uint8Array(length).fill(1);
   const count = close(flags, flagsOf(condition), condition.validity, 0, 0);

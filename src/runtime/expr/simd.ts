@@ -65,7 +65,7 @@ export function close(
 
 const ANCHORS = { start: 0, end: 1, whole: 2 } as const;
 
-export const LONGEST_ANCHORED = RUN;
+export const MAX_ANCHORED_LENGTH = RUN;
 
 const [BYTES, OFFSETS] = [new Uint8Array(buffer), new Int32Array(buffer, FIRST_AT, RUN + 1)];
 

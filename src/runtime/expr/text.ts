@@ -5,7 +5,7 @@ import { literalValue } from "../../plan/functions/function.ts";
 import { BOOLEAN, INT } from "../../plan/types.ts";
 import type { Execution } from "../execution.ts";
 import type { BatchKernel } from "./kernel.ts";
-import { findAnchored, LONGEST_ANCHORED } from "./simd.ts";
+import { findAnchored, MAX_ANCHORED_LENGTH } from "./simd.ts";
 
 /** Every byte starts one, but for those of the form 10xxxxxx. */
 export function codePointsIn(data: Uint8Array, start: number, end: number): number {
@@ -36,12 +36,12 @@ function markContaining(offsets: Int32Array, data: Uint8Array, part: Uint8Array,
 }
 
 /** Past this many bytes, trying a part at every position could take the product of the two lengths. */
-const LONGEST_PART = 64;
+const MAX_PART_LENGTH = 64;
 
 /** Whether a string holds `text`, with nothing before it if `atStart` and nothing after it if `atEnd`. */
 function holding(text: string, atStart: boolean, atEnd: boolean): BatchKernel | undefined {
   const part = new TextEncoder().encode(text);
-  if (part.length > (atStart || atEnd ? LONGEST_ANCHORED : LONGEST_PART)) return undefined;
+  if (part.length > (atStart || atEnd ? MAX_ANCHORED_LENGTH : MAX_PART_LENGTH)) return undefined;
   return ([operand], length) => {
     const [strings, out] = [operand as BytesVector, new Uint8Array(length)];
     if (atStart || atEnd) findAnchored(strings, part, atStart ? (atEnd ? "whole" : "start") : "end", 1, out);

@@ -1,6 +1,6 @@
 /** An open-addressing hash table that numbers the keys of one column from 0, in order of first appearance. */
 import { isValid } from "../../columnar/validity.ts";
-import { withRoom } from "./capacity.ts";
+import { ensureCapacity } from "./capacity.ts";
 import type { ByteKeys, Keys, WordKeys } from "./keys.ts";
 
 /** The id of a key that is not in the table. */
@@ -81,7 +81,7 @@ export class Dictionary {
   }
 
   #addSmall(key: number): number {
-    this.#small = withRoom(this.#small, 1 << (32 - Math.clz32(key)));
+    this.#small = ensureCapacity(this.#small, 1 << (32 - Math.clz32(key)));
     this.#small[key] = ++this.size;
     return this.size - 1;
   }
@@ -95,7 +95,7 @@ export class Dictionary {
 
   #claimWithWords(at: number, hash: number, words: Int32Array, row: number, width: number): number {
     const start = this.size * width;
-    if (start + width > this.#words.length) this.#words = withRoom(this.#words, start + width);
+    if (start + width > this.#words.length) this.#words = ensureCapacity(this.#words, start + width);
     for (let i = 0; i < width; i++) this.#words[start + i] = words[row * width + i];
     return this.#claim(at, hash);
   }
@@ -196,7 +196,7 @@ export class Dictionary {
       let byte = offsets[row];
       let hash = end - byte;
       const width = 2 + (hash >> 2);
-      if (start + width > this.#words.length) this.#words = withRoom(this.#words, start + width);
+      if (start + width > this.#words.length) this.#words = ensureCapacity(this.#words, start + width);
       const words = this.#words;
       words[start] = hash;
       hash = mix(hash);
@@ -218,7 +218,7 @@ export class Dictionary {
       }
       ids[row] = id;
       if (id !== MISSING || !adding) continue;
-      if (this.size >= this.#starts.length) this.#starts = withRoom(this.#starts, this.size + 1);
+      if (this.size >= this.#starts.length) this.#starts = ensureCapacity(this.#starts, this.size + 1);
       this.#starts[this.size] = start;
       this.#wordsUsed += width;
       ids[row] = this.#claim(at, hash);

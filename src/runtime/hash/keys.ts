@@ -1,9 +1,9 @@
 /** A column in a form whose equality and order are `comparator`'s, so that hashing and sorting need know no types. */
 import { isValid, type Validity } from "../../columnar/validity.ts";
 import { checkedOffset } from "../../columnar/values.ts";
-import { type FixedVector, fixedVector, strideOf, type Vector, wordsOf } from "../../columnar/vector.ts";
+import { type ColumnVector, type FixedVector, fixedVector, strideOf, wordsOf } from "../../columnar/vector.ts";
 import { type DataType, DOUBLE, FLOAT } from "../../plan/types.ts";
-import { withRoom } from "./capacity.ts";
+import { ensureCapacity } from "./capacity.ts";
 
 /** Each row is a two's complement integer of `width` words, low first. */
 export interface WordKeys {
@@ -96,7 +96,7 @@ class ByteSink {
   length = 0;
 
   put(byte: number): void {
-    if (this.length === this.data.length) this.data = withRoom(this.data, checkedOffset(this.length + 1));
+    if (this.length === this.data.length) this.data = ensureCapacity(this.data, checkedOffset(this.length + 1));
     this.data[this.length++] = byte;
   }
 }
@@ -116,7 +116,7 @@ function wordWriter(vector: FixedVector, sink: ByteSink): Writer {
   };
 }
 
-function presentWriter(vector: Vector, sink: ByteSink): Writer {
+function presentWriter(vector: ColumnVector, sink: ByteSink): Writer {
   switch (vector.form) {
     case "fixed": {
       const { type, values } = vector;
@@ -156,7 +156,7 @@ function presentWriter(vector: Vector, sink: ByteSink): Writer {
 }
 
 /** No value's bytes are a prefix of another's, so values can be written end to end. */
-function writerOf(vector: Vector, sink: ByteSink): Writer {
+function writerOf(vector: ColumnVector, sink: ByteSink): Writer {
   const write = presentWriter(vector, sink);
   return (row) => {
     const present = isValid(vector.validity, row);
@@ -165,7 +165,7 @@ function writerOf(vector: Vector, sink: ByteSink): Writer {
   };
 }
 
-export function byteKeysOf(vector: Vector): ByteKeys {
+export function byteKeysOf(vector: ColumnVector): ByteKeys {
   if (vector.form === "bytes") return vector;
   const sink = new ByteSink();
   const write = writerOf(vector, sink);
@@ -177,7 +177,7 @@ export function byteKeysOf(vector: Vector): ByteKeys {
   return { form: "bytes", offsets, data: sink.data, validity: vector.validity };
 }
 
-export function keysOf(vector: Vector): Keys {
+export function keysOf(vector: ColumnVector): Keys {
   const width = widthOf(vector.type);
   if (width === 0) return byteKeysOf(vector);
   const words = vector.form === "fixed" ? orderedWords(vector) : new Int32Array(vector.length);

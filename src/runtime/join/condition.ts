@@ -1,7 +1,7 @@
 /** Finds the terms of a join's condition that a hash table can answer. */
 
 import { canFail } from "../../plan/analysis/properties.ts";
-import { type Expr, termsOf } from "../../plan/expr.ts";
+import { conjunctsOf, type Expr } from "../../plan/expr.ts";
 import { columnsIn, idsOf, usesOnly } from "../../plan/expr-tree.ts";
 import type { Join } from "../../plan/operators.ts";
 import { outputOf } from "../../plan/tree.ts";
@@ -25,11 +25,11 @@ function sidesOf(term: Expr): readonly Expr[] | undefined {
 }
 
 /**
- * An equality that cannot fail is always a key. With `daring`, so is one that can, such as `l.day + 1 = r.day`, unless
+ * An equality that cannot fail is always a key. With `withFallibleKeys`, so is one that can, such as `l.day + 1 = r.day`, unless
  * an earlier term that can fail would then see fewer pairs. On rows where no key fails, the two splits then give the
  * same pairs and the same errors.
  */
-export function splitCondition({ left, right, condition }: Join, daring: boolean): Split {
+export function splitCondition({ left, right, condition }: Join, withFallibleKeys: boolean): Split {
   const [leftIds, rightIds] = [idsOf(outputOf(left)), idsOf(outputOf(right))];
   const isOver = (expr: Expr, ids: ReadonlySet<number>): boolean => usesOnly(expr, ids) && columnsIn(expr).length > 0;
   const keyOf = (term: Expr): JoinKey | undefined => {
@@ -41,13 +41,13 @@ export function splitCondition({ left, right, condition }: Join, daring: boolean
 
   const keys: JoinKey[] = [];
   const rest: Expr[] = [];
-  let mayDare = daring;
-  for (const term of termsOf(condition)) {
+  let mayUseFallibleKey = withFallibleKeys;
+  for (const term of conjunctsOf(condition)) {
     const [key, fails] = [keyOf(term), canFail(term)];
-    if (key && (mayDare || !fails)) keys.push(key);
+    if (key && (mayUseFallibleKey || !fails)) keys.push(key);
     else {
       rest.push(term);
-      mayDare &&= !fails;
+      mayUseFallibleKey &&= !fails;
     }
   }
   return { keys, rest };

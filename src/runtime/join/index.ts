@@ -168,14 +168,14 @@ export async function* joinBatches(node: Join, execution: Execution): AsyncGener
     const right = await readWhole(node, execution);
     let held = sizeOfBatch(right);
 
-    const build = async (daring: boolean): Promise<Prober | undefined> => {
-      const split = splitCondition(node, daring);
+    const build = async (withFallibleKeys: boolean): Promise<Prober | undefined> => {
+      const split = splitCondition(node, withFallibleKeys);
       const prober = new Prober(node, split, right, execution);
       const exprs = split.keys.map((key) => key.right);
       const keysOf = compileProjection(exprs, outputOf(node.right), execution);
       for (const piece of piecesOf(right)) {
         let added = 0;
-        for (const { output } of daring ? untilFailure(keysOf(piece)) : keysOf(piece)) {
+        for (const { output } of withFallibleKeys ? untilFailure(keysOf(piece)) : keysOf(piece)) {
           prober.matches.add(output);
           added += output.length;
           execution.memory.hold(node, held + prober.matches.bytes);
@@ -189,21 +189,21 @@ export async function* joinBatches(node: Join, execution: Execution): AsyncGener
       return prober;
     };
 
-    const daring = await build(true);
-    let careful: Prober | undefined;
+    const withFallibleKeys = await build(true);
+    let withSafeKeys: Prober | undefined;
     for await (const whole of execution.batches(node.left)) {
       for (const batch of piecesOf(whole)) {
         let joined = 0;
-        if (daring) {
-          for (const { input, output } of untilFailure(daring.keysOf(batch))) {
-            yield* daring.join(input, output);
+        if (withFallibleKeys) {
+          for (const { input, output } of untilFailure(withFallibleKeys.keysOf(batch))) {
+            yield* withFallibleKeys.join(input, output);
             joined += input.length;
           }
         }
         if (joined === batch.length) continue;
-        careful ??= (await build(false)) as Prober;
+        withSafeKeys ??= (await build(false)) as Prober;
         const rest = sliceBatch(batch, joined, batch.length);
-        for (const { input, output } of careful.keysOf(rest)) yield* careful.join(input, output);
+        for (const { input, output } of withSafeKeys.keysOf(rest)) yield* withSafeKeys.join(input, output);
       }
     }
   } finally {

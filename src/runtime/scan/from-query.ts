@@ -1,7 +1,7 @@
 /** A query's result as a mask that is bound to its table. */
 
 import { gather } from "../../columnar/gather.ts";
-import type { FixedVector, Vector } from "../../columnar/vector.ts";
+import type { ColumnVector, FixedVector } from "../../columnar/vector.ts";
 import { RowlessError } from "../../common/errors.ts";
 import { type Offsets, setOf } from "../../mask/address-set.ts";
 import type { Binding } from "../../mask/binding.ts";
@@ -19,7 +19,7 @@ const bindingOf = (table: string, { fragments }: Snapshot): Binding => ({
 });
 
 /** A NULL, which a left join gives for a row with no match, is no row's address. */
-function presentIn(vector: Vector): BigUint64Array {
+function presentIn(vector: ColumnVector): BigUint64Array {
   const present = presentRows(vector.validity, vector.length);
   return (gather(vector, present) as FixedVector).values as BigUint64Array;
 }

@@ -27,7 +27,7 @@ export class Masks {
     const known = this.#known.get(mask) ?? new Map<number, Offsets>();
     const offsets = known.get(fragment) ?? this.#evaluate(mask, fragment);
     // Addresses that are computed, not read, could name a new fragment on every row.
-    if (known.size >= MOST_KEPT) known.clear();
+    if (known.size >= MAX_KEPT) known.clear();
     this.#known.set(mask, known.set(fragment, offsets));
     return offsets;
   }
@@ -63,7 +63,7 @@ export class Masks {
   }
 }
 
-const MOST_KEPT = 65_536;
+const MAX_KEPT = 65_536;
 
 function rangeIn({ first, last }: MaskRange, fragment: number): Offsets {
   const base = BigInt(fragment) << 32n;

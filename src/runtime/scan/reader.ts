@@ -1,6 +1,6 @@
 /** Columns of one row group, each read at most once. */
 import { gather, slice } from "../../columnar/gather.ts";
-import { type Batch, fixedVector, type Vector, wordsOf } from "../../columnar/vector.ts";
+import { type Batch, type ColumnVector, fixedVector, wordsOf } from "../../columnar/vector.ts";
 import type { Column } from "../../plan/expr.ts";
 import { ROW_ADDRESS, type TableDefinition } from "../../plan/tables.ts";
 import { nameKey, UBIGINT } from "../../plan/types.ts";
@@ -23,7 +23,7 @@ export function fieldOf({ columns }: TableDefinition, { name }: Column): number 
 export class GroupReader {
   readonly group: RowGroup;
   readonly fragment: number;
-  readonly #vectors = new Map<number, Promise<Vector>>();
+  readonly #vectors = new Map<number, Promise<ColumnVector>>();
 
   constructor(fragment: number, group: RowGroup) {
     this.group = group;
@@ -41,12 +41,12 @@ export class GroupReader {
         );
     }
     const stored = await Promise.all(fields.map((field) => this.#vectors.get(field)));
-    const cut = (vector: Vector): Vector =>
+    const cut = (vector: ColumnVector): ColumnVector =>
       span instanceof Uint32Array ? gather(vector, span) : slice(vector, span.start, span.end);
     return { length: lengthOf(span), columns: stored.map((vector) => (vector ? cut(vector) : this.#addresses(span))) };
   }
 
-  #addresses(span: Span): Vector {
+  #addresses(span: Span): ColumnVector {
     const addresses = new BigUint64Array(lengthOf(span));
     const [words, { length }, { offset }] = [wordsOf(addresses), addresses, this.group];
     if (this.fragment !== 0) words.fill(this.fragment);

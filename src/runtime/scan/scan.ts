@@ -1,6 +1,6 @@
 /** Reading a table in address order: mask and deletions first, then bounds, then the refine, and only then the rest. */
 import { sliceBatch } from "../../columnar/gather.ts";
-import { BATCH_ROWS, type Batch, type Selection, type Vector } from "../../columnar/vector.ts";
+import { BATCH_ROWS, type Batch, type ColumnVector, type Selection } from "../../columnar/vector.ts";
 import { complement, countOf, type Offsets } from "../../mask/address-set.ts";
 import { inAll, rowsIn } from "../../mask/offsets.ts";
 import type { Column } from "../../plan/expr.ts";
@@ -24,7 +24,7 @@ export interface ScanPart {
   /** Whether `column` gives the very same vector on every run. */
   readonly resident: boolean;
   /** All `length` rows, eligible or not. */
-  column(column: Column): Promise<Vector>;
+  column(column: Column): Promise<ColumnVector>;
   /** The scan's output for those rows. */
   pick(rows: Selection): Promise<Batch>;
 }

@@ -3,7 +3,7 @@
 import { concatBatches } from "../../columnar/concat.ts";
 import { gatherBatch, gatherOrNull, NO_ROW } from "../../columnar/gather.ts";
 import { isValid } from "../../columnar/validity.ts";
-import { type Batch, type FixedVector, type Vector, wordsOf } from "../../columnar/vector.ts";
+import { type Batch, type ColumnVector, type FixedVector, wordsOf } from "../../columnar/vector.ts";
 import { hasOffset } from "../../mask/offsets.ts";
 import type { Column } from "../../plan/expr.ts";
 import type { Plan, Take } from "../../plan/operators.ts";
@@ -40,7 +40,7 @@ function entryOf<Key, Entry>(map: Map<Key, Entry>, key: Key, make: () => Entry):
   return entry;
 }
 
-async function requestsFor(addresses: Vector, fragments: ReadonlyMap<number, Fragment>): Promise<Request[]> {
+async function requestsFor(addresses: ColumnVector, fragments: ReadonlyMap<number, Fragment>): Promise<Request[]> {
   const words = wordsOf((addresses as FixedVector).values);
   const byFragment = new Map<number, number[]>();
   const noPositions = (): number[] => [];
@@ -70,7 +70,7 @@ export function fetcher(
   table: TableDefinition,
   columns: readonly Column[],
   execution: Execution,
-): (addresses: Vector) => Promise<Batch> {
+): (addresses: ColumnVector) => Promise<Batch> {
   const fields = columns.map((column) => fieldOf(table, column));
   const fragments = new Map(execution.snapshot(table).fragments.map((fragment) => [fragment.id, fragment]));
   // Input in address order asks for the same row group in one batch after another.

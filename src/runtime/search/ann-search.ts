@@ -1,6 +1,6 @@
 /** Searching an index. Wherever that cannot be done, the same rows are searched flat. */
 import { piecesOf } from "../../columnar/gather.ts";
-import { type Batch, fixedVector, listVector, type Vector, wordsOf } from "../../columnar/vector.ts";
+import { type Batch, type ColumnVector, fixedVector, listVector, wordsOf } from "../../columnar/vector.ts";
 import { isAddressField } from "../../plan/analysis/addresses.ts";
 import type { Call, Column } from "../../plan/expr.ts";
 import { columnsIn } from "../../plan/expr-tree.ts";
@@ -16,7 +16,7 @@ import type { Coverage } from "./indexes/table-indexes.ts";
 import { positionsOf } from "./ivf/lists.ts";
 import { type Found, search } from "./ivf/search.ts";
 
-function addressesOf(ordinals: Uint32Array, { covered }: Coverage): Vector {
+function addressesOf(ordinals: Uint32Array, { covered }: Coverage): ColumnVector {
   const fragments = [...covered.values()];
   const addresses = new BigUint64Array(ordinals.length);
   const words = wordsOf(addresses);
@@ -34,7 +34,7 @@ function addressesOf(ordinals: Uint32Array, { covered }: Coverage): Vector {
 }
 
 /** The index holds float32 vectors just as the table does, which spares reading it. A null one it holds as NaN. */
-function heldVectors({ type }: Column, { ordinals, ranks }: Found, { lists }: Coverage): Vector | undefined {
+function heldVectors({ type }: Column, { ordinals, ranks }: Found, { lists }: Coverage): ColumnVector | undefined {
   const element = type.kind === "vector" ? type.element : type.kind === "array" && type.element.kind;
   if (element !== "float" || ranks.includes(NULL_RANK)) return undefined;
   const { dimension } = lists.vectors;

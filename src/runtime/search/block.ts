@@ -24,7 +24,7 @@ const ROWS_AT = RANKS_AT + 8 * RUN;
 const QUERY_AT = ROWS_AT + 4 * RUN;
 
 /** Addresses stay below 2^31, so that they cross into WebAssembly as small integers. */
-export const MOST_BLOCK_BYTES = 2 ** 29;
+export const MAX_BLOCK_BYTES = 2 ** 29;
 
 export const sketchBytes = (dimension: number): number => 16 + 16 * Math.ceil(dimension / 16);
 

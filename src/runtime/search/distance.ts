@@ -2,7 +2,7 @@
 
 import { allValid, setNull } from "../../columnar/validity.ts";
 import { readerOf, repeatValue, vectorOf } from "../../columnar/values.ts";
-import { fixedVector, type Vector } from "../../columnar/vector.ts";
+import { type ColumnVector, fixedVector } from "../../columnar/vector.ts";
 import type { Call } from "../../plan/expr.ts";
 import type { Kernel } from "../../plan/functions/function.ts";
 import { metricOf } from "../../plan/indexes.ts";
@@ -23,11 +23,11 @@ export function distanceKernel(call: Call): Kernel {
   };
 }
 
-const isVector = (operand: Vector | Value): operand is Vector =>
+const isVector = (operand: ColumnVector | Value): operand is ColumnVector =>
   typeof operand === "object" && operand !== null && "form" in operand;
 
 /** A distance is symmetric, so `left` may be either argument. A constant `right` is then the other one. */
-export function distanceVector(call: Call, left: Vector, right: Vector | Value): Vector {
+export function distanceVector(call: Call, left: ColumnVector, right: ColumnVector | Value): ColumnVector {
   if (right === null || left.form === "boxed") return repeatValue(null, DOUBLE, left.length);
   if (isVector(right)) {
     const [kernel, a, b] = [distanceKernel(call), readerOf(left), readerOf(right)];

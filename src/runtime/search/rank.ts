@@ -2,7 +2,7 @@
 
 import { firstNull, isValid, type Validity } from "../../columnar/validity.ts";
 import { readerOf } from "../../columnar/values.ts";
-import type { FixedVector, ListVector, Selection, Vector } from "../../columnar/vector.ts";
+import type { ColumnVector, FixedVector, ListVector, Selection } from "../../columnar/vector.ts";
 import { RowlessError } from "../../common/errors.ts";
 import { decimalToDouble } from "../../plan/functions/numbers.ts";
 import type { Metric } from "../../plan/indexes.ts";
@@ -42,7 +42,7 @@ export function scratchFor(dimension: number): VectorBlock {
 /** Copies `count` consecutive rows of a column to a place in `target`. A null row may be left as it was. */
 export type Copier = (row: number, count: number, target: Float32Array, position: number) => void;
 
-export function copierOf(column: Vector, dimension: number): Copier {
+export function copierOf(column: ColumnVector, dimension: number): Copier {
   if (column.form === "fixed") {
     checkDimensions(column.type.kind === "vector" ? column.type.dimension : 1, dimension);
     const values = column.values as Float32Array;
@@ -86,7 +86,7 @@ export function markNulls(
 }
 
 /** Ranks the selected rows, and no others, a run at a time. */
-export function rankColumn({ metric, query }: Search, column: Vector, rows: Selection, receive: Receiver): void {
+export function rankColumn({ metric, query }: Search, column: ColumnVector, rows: Selection, receive: Receiver): void {
   const total = rows?.length ?? column.length;
   const [block, copy] = [scratchFor(query.length), copierOf(column, query.length)];
   block.query.set(query);

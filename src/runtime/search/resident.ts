@@ -3,8 +3,8 @@
  * have spent about what it costs. So one search, or a few under sparse masks, pays for neither.
  */
 import { isValid } from "../../columnar/validity.ts";
-import type { Selection, Vector } from "../../columnar/vector.ts";
-import { MOST_BLOCK_BYTES, type Rank, VectorBlock } from "./block.ts";
+import type { ColumnVector, Selection } from "../../columnar/vector.ts";
+import { MAX_BLOCK_BYTES, type Rank, VectorBlock } from "./block.ts";
 import { copierOf, markNulls, type Receiver, rankColumn, type Search } from "./rank.ts";
 
 /** Below this, copying costs less than a memory of one's own. */
@@ -14,7 +14,7 @@ const SMALLEST_BLOCK_BYTES = 256 * 1024;
 const PASSES_BEFORE_SKETCHING = 8;
 
 /** The sketch of a shorter vector is hardly smaller than the vector. */
-const FEWEST_SKETCHED = 32;
+const MIN_SKETCHED = 32;
 
 interface Kept {
   /** In passes over the column. */
@@ -22,10 +22,10 @@ interface Kept {
   block?: VectorBlock;
 }
 
-const kept = new WeakMap<Vector, Kept>();
+const kept = new WeakMap<ColumnVector, Kept>();
 
 /** A list of another length is an error only in a row that is ranked. */
-function hasDimension(column: Vector, dimension: number): boolean {
+function hasDimension(column: ColumnVector, dimension: number): boolean {
   if (column.form !== "list") return true;
   const { offsets, validity, length } = column;
   for (let row = 0; row < length; row++) {
@@ -34,9 +34,9 @@ function hasDimension(column: Vector, dimension: number): boolean {
   return true;
 }
 
-function blockOf(column: Vector, dimension: number): VectorBlock | undefined {
+function blockOf(column: ColumnVector, dimension: number): VectorBlock | undefined {
   const bytes = 4 * dimension * column.length;
-  if (bytes < SMALLEST_BLOCK_BYTES || bytes > MOST_BLOCK_BYTES || !hasDimension(column, dimension)) return undefined;
+  if (bytes < SMALLEST_BLOCK_BYTES || bytes > MAX_BLOCK_BYTES || !hasDimension(column, dimension)) return undefined;
   const copy = copierOf(column, dimension);
   const block = new VectorBlock(column.length, dimension);
   copy(0, column.length, block.values, 0);
@@ -44,21 +44,21 @@ function blockOf(column: Vector, dimension: number): VectorBlock | undefined {
 }
 
 /** Counts a search of `rows`, and gives the column's block if it has earned one. */
-function blockAfter(column: Vector, dimension: number, rows: Selection): VectorBlock | undefined {
+function blockAfter(column: ColumnVector, dimension: number, rows: Selection): VectorBlock | undefined {
   const state = kept.get(column) ?? { spent: 0 };
   kept.set(column, state);
   // A row that is read alone costs about as much as four that are read together.
   state.spent += rows ? Math.min(1, (4 * rows.length) / column.length) : 1;
   if (state.spent > 1) state.block ??= blockOf(column, dimension);
   const { block, spent } = state;
-  if (block && !block.isSketched && dimension >= FEWEST_SKETCHED && spent > PASSES_BEFORE_SKETCHING) block.sketch();
+  if (block && !block.isSketched && dimension >= MIN_SKETCHED && spent > PASSES_BEFORE_SKETCHING) block.sketch();
   return block;
 }
 
 /** Like `rankColumn`, but a row that is sure to rank above `bound()` may be given any such rank. */
 export function rankResident(
   search: Search,
-  column: Vector,
+  column: ColumnVector,
   rows: Selection,
   receive: Receiver,
   bound: () => Rank,

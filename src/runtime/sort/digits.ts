@@ -1,6 +1,6 @@
 /** Sort keys as sequences of 32-bit digits, the most significant first, whose signed order is the order wanted. */
 import { isValid, type Validity } from "../../columnar/validity.ts";
-import type { Vector } from "../../columnar/vector.ts";
+import type { ColumnVector } from "../../columnar/vector.ts";
 import type { SortKey } from "../../plan/operators.ts";
 import { type ByteKeys, keysOf, SIGN, type WordKeys } from "../hash/keys.ts";
 
@@ -76,7 +76,7 @@ function afterNullDigit(value: Digits, validity: Validity, nullDigit: number): D
 }
 
 /** Digits of two vectors of one type can be compared with each other. */
-export function digitsOf(vector: Vector, { descending, nullsFirst }: SortKey): Digits {
+export function digitsOf(vector: ColumnVector, { descending, nullsFirst }: SortKey): Digits {
   const keys = keysOf(vector);
   const flip = descending ? -1 : 0;
   const value = keys.form === "words" ? wordDigits(keys, flip) : byteDigits(keys, flip);

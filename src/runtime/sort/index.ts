@@ -12,10 +12,10 @@ import { type Digits, digitsOf } from "./digits.ts";
 import { rowsBefore, SORT_BYTES_PER_ROW, sortedRows } from "./order.ts";
 
 /** Fewer rows than this are not worth sorting just to drop some. */
-const LEAST_SURPLUS = 1024;
+const MIN_SURPLUS = 1024;
 
 /** Unless they take this much. */
-const LEAST_SURPLUS_BYTES = 8 * 1024 * 1024;
+const MIN_SURPLUS_BYTES = 8 * 1024 * 1024;
 
 /**
  * The first `k` rows in order. Whenever it holds twice that many it keeps the best `k`, and from then on lets in only
@@ -58,7 +58,7 @@ async function* firstInOrder(node: Sort | TopK, k: number, execution: Execution)
         const entering = bound ? rowsBefore(keysIn(batch), batch.length, bound, k - 1) : null;
         if (entering?.length === 0) continue;
         hold(gatherBatch(batch, entering));
-        if (rows < 2 * k || (rows < k + LEAST_SURPLUS && bytes < LEAST_SURPLUS_BYTES)) continue;
+        if (rows < 2 * k || (rows < k + MIN_SURPLUS && bytes < MIN_SURPLUS_BYTES)) continue;
         const best = gatherBatch(...(await sortHeld()));
         hold(best);
         bound = keysIn(best);

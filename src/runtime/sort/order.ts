@@ -7,7 +7,7 @@ import { type Digits, LONG_TIE } from "./digits.ts";
 /** Up to this many rows, insertion beats counting. */
 const FEW = 40;
 
-const MOST_BITS = 11;
+const MAX_BITS = 11;
 
 /** What sorting takes beyond the rows themselves. */
 export const SORT_BYTES_PER_ROW = 16;
@@ -17,7 +17,7 @@ class Sorter {
   readonly digits: Int32Array;
   readonly #spareRows: Uint32Array;
   readonly #spareDigits: Int32Array;
-  readonly #counts = new Int32Array(1 << MOST_BITS);
+  readonly #counts = new Int32Array(1 << MAX_BITS);
 
   constructor(length: number) {
     this.rows = allRows(length);
@@ -62,7 +62,7 @@ class Sorter {
     }
     if (isSorted) return;
     const span = 32 - Math.clz32(most - least);
-    const bits = Math.ceil(span / Math.ceil(span / Math.min(MOST_BITS, 32 - Math.clz32(end - start))));
+    const bits = Math.ceil(span / Math.ceil(span / Math.min(MAX_BITS, 32 - Math.clz32(end - start))));
     const mask = (1 << bits) - 1;
     const counts = this.#counts;
     let toRows = this.#spareRows;

@@ -2,18 +2,25 @@
 import type { Row } from "../../columnar/values.ts";
 import { RowlessError } from "../../common/errors.ts";
 import type { Compilation } from "../../compiler/index.ts";
-import { partsIn } from "../../plan/analysis/uses.ts";
+import { subexpressionsIn } from "../../plan/analysis/uses.ts";
 import type { Plan } from "../../plan/operators.ts";
 import { operatorsOf } from "../../plan/tree.ts";
 import type { Value } from "../../plan/types.ts";
-import type { Surroundings } from "../../runtime/run.ts";
+import type { ExecutionContext } from "../../runtime/run.ts";
 import { collect } from "../budget.ts";
-import { Rehearsal, type RehearsalOptions } from "../dry-run.ts";
+import { DryRun, type DryRunOptions } from "../dry-run.ts";
 import type { PlanStep } from "../job.ts";
 import { jsonWriter } from "../json.ts";
 import { type Result, streamOf } from "../session.ts";
-import { inconclusive, Judge, type Outcome, resultColumns, type Verdict, violationIn } from "./result-comparator.ts";
-import { countOf, Likeness, rowsIn } from "./rows.ts";
+import {
+  inconclusive,
+  type Outcome,
+  ResultComparator,
+  resultColumns,
+  type Verdict,
+  violationIn,
+} from "./result-comparator.ts";
+import { countOf, RowEquality, rowsIn } from "./rows.ts";
 
 export interface Verification extends Verdict {
   readonly line: number;
@@ -27,7 +34,7 @@ export interface Verification extends Verdict {
   readonly result?: Result;
 }
 
-type UserFunction = Surroundings["userFunction"];
+type UserFunction = ExecutionContext["userFunction"];
 
 /** Gives each function one value for each list of arguments, so that what still differs is not their doing. */
 function steadied(userFunction: UserFunction): UserFunction {
@@ -56,7 +63,7 @@ function asFailure(error: unknown): RowlessError {
  *
  * Plans are compared with their indexes ignored, since only then must they give the same rows.
  */
-function runner(rehearsal: Rehearsal, userFunction: UserFunction, exact = true): (plan: Plan) => Promise<Outcome> {
+function runner(rehearsal: DryRun, userFunction: UserFunction, exact = true): (plan: Plan) => Promise<Outcome> {
   return async (plan) => {
     let batches: Outcome["batches"];
     try {
@@ -74,7 +81,7 @@ function runner(rehearsal: Rehearsal, userFunction: UserFunction, exact = true):
 
 /** The share of the exact answer's rows that the index search gave too. */
 function recallOf(found: Outcome, exact: Outcome, plan: Plan): string {
-  const likeness = new Likeness(
+  const likeness = new RowEquality(
     resultColumns(plan).map(({ type }) => type),
     "identical",
   );
@@ -94,13 +101,13 @@ function recallOf(found: Outcome, exact: Outcome, plan: Plan): string {
 /** Also gives the outcome that the rest of the script goes on from. */
 async function compare(
   { compiled: { trace } }: PlanStep,
-  rehearsal: Rehearsal,
+  rehearsal: DryRun,
 ): Promise<Verdict & Pick<Verification, "firing" | "precedesRules"> & { readonly outcome: Outcome }> {
   let run = runner(rehearsal, rehearsal.userFunction);
   const before = await run(trace.before);
   let baseline = before;
   const after = trace.after === trace.before ? before : await run(trace.after);
-  let judge = new Judge(trace.before, before, run);
+  let judge = new ResultComparator(trace.before, before, run);
   let verdict = await judge.judge(after);
   if (verdict.kind !== "different") {
     if (after.error || !operatorsOf(trace.after).some(({ kind }) => kind === "AnnSearch"))
@@ -111,10 +118,10 @@ async function compare(
     return { ...verdict, detail: `${verdict.detail}; ${recallOf(outcome, after, trace.after)}`, outcome };
   }
 
-  if (partsIn(trace.before, "UserCall").length > 0) {
+  if (subexpressionsIn(trace.before, "UserCall").length > 0) {
     run = runner(rehearsal, steadied(rehearsal.userFunction));
     baseline = await run(trace.before);
-    judge = new Judge(trace.before, baseline, run);
+    judge = new ResultComparator(trace.before, baseline, run);
     verdict = await judge.judge(await run(trace.after));
     if (verdict.kind !== "different")
       return {
@@ -133,8 +140,8 @@ async function compare(
 }
 
 /** One for each query and insert that runs. A statement that fails inserts nothing, and the next still runs. */
-export async function* verify(compilation: Compilation, options: RehearsalOptions = {}): AsyncGenerator<Verification> {
-  const rehearsal = new Rehearsal(compilation, options);
+export async function* verify(compilation: Compilation, options: DryRunOptions = {}): AsyncGenerator<Verification> {
+  const rehearsal = new DryRun(compilation, options);
   for await (const step of rehearsal.plans()) {
     const { outcome, ...verdict } = await rehearsal.at(step, () => compare(step, rehearsal));
     const { batches, error } = outcome;
@@ -151,7 +158,7 @@ export async function* verify(compilation: Compilation, options: RehearsalOption
 }
 
 /** A verification in one sentence. */
-export function sentenceOf({ kind, detail, firing, precedesRules }: Verification): string {
+export function describeVerification({ kind, detail, firing, precedesRules }: Verification): string {
   if (kind !== "different" || precedesRules) return detail;
   return `${firing ? `${firing.rule} (step ${firing.step})` : "the rewrite"} changed the answer: ${detail}`;
 }

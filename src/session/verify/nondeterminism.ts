@@ -1,23 +1,25 @@
 /** What a plan leaves open, and the plans that find out whether it matters on the data at hand. */
 import { NATIVE } from "../../optimizer/layout/native.ts";
 import { addTransitions } from "../../optimizer/layout/transitions.ts";
-import { mostRows, picksByRank } from "../../plan/analysis/properties.ts";
+import { maxCardinality, picksByRank } from "../../plan/analysis/properties.ts";
 import { type Column, type Expr, newColumn } from "../../plan/expr.ts";
 import { type Aggregate, type Plan, passOn, project, type SortKey, sort } from "../../plan/operators.ts";
 import { inputsOf, mapInputs, operatorsOf, outputOf } from "../../plan/tree.ts";
 import { isFloating } from "../../plan/types.ts";
 
 /** Whether the order of an operator's rows goes back to a `Join` or an `Aggregate`, which promise none. */
-export function isLoose(node: Plan): boolean {
+export function hasUnspecifiedOrder(node: Plan): boolean {
   if (node.kind === "Join") return true;
   if (node.kind === "Aggregate") return node.groups.length > 0;
-  return node.kind === "Subquery" ? isLoose(node.input) : inputsOf(node).some(isLoose) && mostRows(node) > 1;
+  return node.kind === "Subquery"
+    ? hasUnspecifiedOrder(node.input)
+    : inputsOf(node).some(hasUnspecifiedOrder) && maxCardinality(node) > 1;
 }
 
 /** An operator that keeps some ranks of a loose input, and so may keep any of the rows that tie at its edges. */
 export type Cut = Extract<Plan, { kind: "Limit" | "TopK" | "FlatKnn" | "AnnSearch" }>;
 
-const isCut = (node: Plan): node is Cut => picksByRank(node) && isLoose(inputsOf(node)[0]);
+const isCut = (node: Plan): node is Cut => picksByRank(node) && hasUnspecifiedOrder(inputsOf(node)[0]);
 
 export const cutsIn = (plan: Plan): Cut[] => operatorsOf(plan).filter(isCut);
 

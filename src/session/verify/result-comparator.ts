@@ -8,8 +8,17 @@ import type { Plan } from "../../plan/operators.ts";
 import { operatorsOf, outputOf } from "../../plan/tree.ts";
 import type { DataType } from "../../plan/types.ts";
 import { objectWriter } from "../json.ts";
-import { type Cut, cutsIn, isLoose, rangeOf, rankingOf, resummed, rounds, topCut } from "./nondeterminism.ts";
-import { countOf, firstDifference, Likeness, rowsIn, type Strictness, type Tie, tiesIn } from "./rows.ts";
+import {
+  type Cut,
+  cutsIn,
+  hasUnspecifiedOrder,
+  rangeOf,
+  rankingOf,
+  resummed,
+  rounds,
+  topCut,
+} from "./nondeterminism.ts";
+import { countOf, firstDifference, RowEquality, rowsIn, type Strictness, type Tie, tiesIn } from "./rows.ts";
 
 /** A plan's rows, which for an insert are those that it would write, or else its error. */
 export interface Outcome {
@@ -41,7 +50,7 @@ const CUT = "a limit above a Join or an Aggregate chooses among rows that have n
 
 export const resultColumns = (plan: Plan): readonly Column[] => outputOf(plan.kind === "Write" ? plan.input : plan);
 
-export class Judge {
+export class ResultComparator {
   readonly #plan: Plan;
   readonly #before: Outcome;
   readonly #run: (plan: Plan) => Promise<Outcome>;
@@ -77,7 +86,7 @@ export class Judge {
       if (was.message === now.message) return same("both plans fail with the same error");
       const change = `"${was.message}" before, and "${now.message}" after`;
       if (was.code !== "constraint" || now.code !== "constraint") return noted(`another error comes first: ${change}`);
-      return operatorsOf(this.#plan).some(isLoose)
+      return operatorsOf(this.#plan).some(hasUnspecifiedOrder)
         ? inconclusive(`the rows have no fixed order, and another violation comes first: ${change}`)
         : different(`another violation is reported: ${change}`);
     }
@@ -96,7 +105,7 @@ export class Judge {
     if (!difference) return same(`both plans give the same ${rowCount(count)}`);
 
     const top = topCut(this.#plan);
-    if (top || isLoose(this.#plan)) return this.#ofLooseRows(after, top);
+    if (top || hasUnspecifiedOrder(this.#plan)) return this.#ofLooseRows(after, top);
     const mayRound = operatorsOf(this.#plan).some(({ kind }) => kind === "Aggregate");
     if (mayRound && !firstDifference(before, after, this.#likeness(this.#strictness))) return inconclusive(ROUNDING);
     const [was, now] = [this.#show(difference.before), this.#show(difference.after)];
@@ -136,7 +145,7 @@ export class Judge {
   async #rank(part: Plan, cut: Cut | undefined): Promise<Iterable<Tie> | undefined> {
     const { plan, width } = rankingOf(part, cut, this.#plan);
     const { batches, error } = await this.#run(plan);
-    const keys = new Likeness(
+    const keys = new RowEquality(
       outputOf(plan)
         .slice(width)
         .map(({ type }) => type),
@@ -150,7 +159,7 @@ export class Judge {
     const ties = await this.#ties(cut, cut);
     if (!ties) return true;
     const { start: first, end } = rangeOf(cut);
-    const likeness = new Likeness(
+    const likeness = new RowEquality(
       outputOf(cut).map(({ type }) => type),
       "identical",
     );
@@ -174,8 +183,8 @@ export class Judge {
     return false;
   }
 
-  #likeness(strictness: Strictness): Likeness {
-    return new Likeness(this.#types, strictness);
+  #likeness(strictness: Strictness): RowEquality {
+    return new RowEquality(this.#types, strictness);
   }
 
   #show(row: Row): string {

@@ -17,7 +17,7 @@ export type Strictness = "identical" | "equal" | "close";
 const TOLERANCE = { float: 1e-5, double: 1e-9 };
 
 /** When two rows of these types count as the same. */
-export class Likeness {
+export class RowEquality {
   readonly #writers: readonly Writer[];
   /** The columns that are compared within a tolerance. */
   readonly #rounded: readonly { readonly at: number; readonly tolerance: number }[];
@@ -80,7 +80,7 @@ function isClose(a: Value, b: Value, tolerance: number): boolean {
 export function firstDifference(
   before: readonly Batch[],
   after: readonly Batch[],
-  likeness: Likeness,
+  likeness: RowEquality,
 ): { readonly position: number; readonly before: Row; readonly after: Row } | undefined {
   const others = rowsIn(after);
   let position = 0;
@@ -99,7 +99,7 @@ export interface Tie {
 }
 
 /** Each row is `width` values and then its sort keys, which `keys` compares. */
-export function* tiesIn(ranking: readonly Batch[], width: number, keys: Likeness): Generator<Tie> {
+export function* tiesIn(ranking: readonly Batch[], width: number, keys: RowEquality): Generator<Tie> {
   let tie = { start: 0, rows: [] as Row[] };
   let previous: Row | undefined;
   for (const row of rowsIn(ranking)) {

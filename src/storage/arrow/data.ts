@@ -126,14 +126,14 @@ export function widthOf(type: ArrowType): number | undefined {
   }
 }
 
-export const MOST_INLINE = 12;
+export const MAX_INLINE = 12;
 
 /** The bytes of one row of a Utf8View or a BinaryView. */
 export function viewedBytes(data: ArrowData, row: number): Uint8Array {
   const view = viewOf(Int32Array, data.values, 4 * row, 4);
   const [size, , buffer, start] = view;
   const bytes =
-    size <= MOST_INLINE
+    size <= MAX_INLINE
       ? bytesIn(view).subarray(4, 4 + size)
       : data.variadicBuffers?.[buffer]?.subarray(start, start + size);
   if (bytes?.length !== size) throw damaged("a string lies outside its buffer");

@@ -17,7 +17,7 @@ import { typeOf } from "../arrow-types.ts";
 import { fromArrow } from "./from.ts";
 import { arrowTypeOf, toArrow } from "./to.ts";
 
-export interface Revealed {
+export interface DecodedOpaque {
   readonly value: Value;
   readonly type: DataType;
 }
@@ -33,7 +33,7 @@ function timeOfDay(ticks: bigint, unit: arrow.TimeUnit): string {
 }
 
 /** As the nearest SQL type: a map is an array of its entries, a time is text, and a duration is a count of its unit. */
-export function reveal(handle: Value, opaque: OpaqueType): Revealed {
+export function decodeOpaque(handle: Value, opaque: OpaqueType): DecodedOpaque {
   const data = toArrow(vectorOf([handle], opaque), arrowTypeOf(opaque));
   const { type, children } = data;
   if (arrow.DataType.isUnion(type)) {

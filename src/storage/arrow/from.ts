@@ -5,12 +5,12 @@ import { allValid, bothValid, isValid, setNull, type Validity } from "../../colu
 import { checkedOffset, repeatValue, vectorOf } from "../../columnar/values.ts";
 import {
   bytesVector,
+  type ColumnVector,
   type FixedArrayType,
   type FixedVector,
   fixedVector,
   listVector,
   structVector,
-  type Vector,
 } from "../../columnar/vector.ts";
 import { RowlessError } from "../../common/errors.ts";
 import { printable } from "../../common/source.ts";
@@ -23,7 +23,7 @@ import {
   damaged,
   hasLargeOffsets,
   indicesOf,
-  MOST_INLINE,
+  MAX_INLINE,
   offsetAt,
   type Span,
   typeIn,
@@ -62,12 +62,12 @@ function rangesOf({ data, start, length }: Span): Ranges {
   return { offsets, start: first, length: total };
 }
 
-function readBytes(span: Span, type: DataType, validity: Validity): Vector {
+function readBytes(span: Span, type: DataType, validity: Validity): ColumnVector {
   const { offsets, start, length } = rangesOf(span);
   return bytesVector(type, offsets, viewOf(Uint8Array, span.data.values, start, length), validity);
 }
 
-function readViews({ data, start, length }: Span, type: DataType, validity: Validity): Vector {
+function readViews({ data, start, length }: Span, type: DataType, validity: Validity): ColumnVector {
   const words = viewOf(Int32Array, data.values, 4 * start, 4 * length);
   const offsets = new Int32Array(length + 1);
   for (let row = 0; row < length; row++) {
@@ -80,7 +80,7 @@ function readViews({ data, start, length }: Span, type: DataType, validity: Vali
   for (let row = 0; row < length; row++) {
     const at = offsets[row];
     const size = offsets[row + 1] - at;
-    if (size > MOST_INLINE) bytes.set(viewedBytes(data, start + row), at);
+    if (size > MAX_INLINE) bytes.set(viewedBytes(data, start + row), at);
     else for (let byte = 0; byte < size; byte++) bytes[at + byte] = inline[16 * row + 4 + byte];
   }
   return bytesVector(type, offsets, bytes, validity);
@@ -96,7 +96,7 @@ function reachedItems({ offsets, length }: Ranges, validity: Validity): Validity
   return unlessAllValid(reached, length);
 }
 
-function readList(span: Span, type: ArrayType, validity: Validity): Vector {
+function readList(span: Span, type: ArrayType, validity: Validity): ColumnVector {
   const ranges = rangesOf(span);
   const child = { data: span.data.children[0], start: ranges.start, length: ranges.length };
   return listVector(type, ranges.offsets, read(child, type.element, reachedItems(ranges, validity)), validity);
@@ -128,7 +128,7 @@ function checkVectors(offsets: Int32Array, items: Validity, type: VectorType, va
   }
 }
 
-function readVectors(span: Span, type: VectorType, validity: Validity): Vector {
+function readVectors(span: Span, type: VectorType, validity: Validity): ColumnVector {
   const { offsets, start, length } = rangesOf(span);
   const items = read({ data: span.data.children[0], start, length }, { kind: type.element }, null) as FixedVector;
   checkVectors(offsets, items.validity, type, validity);
@@ -143,10 +143,10 @@ function readVectors(span: Span, type: VectorType, validity: Validity): Vector {
 }
 
 /** Many batches share one dictionary, which may be far longer than each. */
-const dictionaries = new WeakMap<object, Vector>();
+const dictionaries = new WeakMap<object, ColumnVector>();
 
 /** A dictionary's entries, and then a null. */
-function entriesOf({ dictionary = { data: [] } }: ArrowData, type: DataType): Vector {
+function entriesOf({ dictionary = { data: [] } }: ArrowData, type: DataType): ColumnVector {
   const known = dictionaries.get(dictionary);
   if (known && sameType(known.type, type)) return known;
   const chunks = dictionary.data.map((chunk) => read(wholeOf(chunk), type, null));
@@ -155,7 +155,7 @@ function entriesOf({ dictionary = { data: [] } }: ArrowData, type: DataType): Ve
   return entries;
 }
 
-function readDictionary(span: Span, type: DataType, validity: Validity): Vector {
+function readDictionary(span: Span, type: DataType, validity: Validity): ColumnVector {
   const { data, length } = span;
   const indices = indicesOf(span);
   const entries = entriesOf(data, type);
@@ -171,13 +171,13 @@ function readDictionary(span: Span, type: DataType, validity: Validity): Vector 
   return { ...gathered, validity: unlessAllValid(gathered.validity, length) };
 }
 
-function readOpaque({ data, start, length }: Span, type: DataType, validity: Validity): Vector {
+function readOpaque({ data, start, length }: Span, type: DataType, validity: Validity): ColumnVector {
   const handles = Array.from({ length }, (_, row) => (isValid(validity, row) ? handleAt(data, start + row) : null));
   return vectorOf(handles as unknown as Value[], type);
 }
 
 /** Rows outside `reached` lie under a null parent. They come out null, so that nothing in them raises an error. */
-function read(span: Span, type: DataType, reached: Validity): Vector {
+function read(span: Span, type: DataType, reached: Validity): ColumnVector {
   const stored = typeIn(span.data);
   if (stored.typeId === ID.Null || type.kind === "null") return repeatValue(null, type, span.length);
   const validity = bothValid(validityOf(span), reached, span.length);
@@ -206,7 +206,7 @@ function read(span: Span, type: DataType, reached: Validity): Vector {
 }
 
 /** `type` is the column's own, or one that `canReadAs` allows. */
-export function fromArrow(data: ArrowData, type: DataType): Vector {
+export function fromArrow(data: ArrowData, type: DataType): ColumnVector {
   const stored = typeOf(data.type);
   if (canReadAs(stored, type, true)) return read(wholeOf(data), type, null);
   const message = `a column that is stored as ${printType(stored)} cannot be read as ${printType(type)}`;
@@ -214,7 +214,7 @@ export function fromArrow(data: ArrowData, type: DataType): Vector {
 }
 
 /** As `fromArrow`, for a column of a table. A value that cannot be read gives an error that names the column. */
-export function columnFromArrow(name: string, data: ArrowData, type: DataType): Vector {
+export function columnFromArrow(name: string, data: ArrowData, type: DataType): ColumnVector {
   try {
     return fromArrow(data, type);
   } catch (cause) {

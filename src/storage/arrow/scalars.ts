@@ -3,10 +3,10 @@ import { isValid, type Validity } from "../../columnar/validity.ts";
 import { readerOf, vectorOf } from "../../columnar/values.ts";
 import {
   arrayTypeOf,
+  type ColumnVector,
   type FixedArrayType,
   type FixedValues,
   fixedVector,
-  type Vector,
   wordsOf,
 } from "../../columnar/vector.ts";
 import { RowlessError } from "../../common/errors.ts";
@@ -114,7 +114,7 @@ function valuesOf(span: Span, type: DataType, validity: Validity): FixedValues {
   }
 }
 
-export function readScalars(span: Span, type: DataType, validity: Validity): Vector {
+export function readScalars(span: Span, type: DataType, validity: Validity): ColumnVector {
   const stored = typeOf(span.data.type);
   const rescales = type.kind === "decimal" && (stored.kind !== "decimal" || stored.scale !== type.scale);
   if (!rescales) return fixedVector(type, valuesOf(span, type, validity), validity);

@@ -2,7 +2,7 @@
 import * as arrow from "apache-arrow";
 import { slice } from "../../columnar/gather.ts";
 import { allNull, countNulls, isValid, wordsFor } from "../../columnar/validity.ts";
-import type { Batch, BytesVector, FixedVector, ListVector, Vector } from "../../columnar/vector.ts";
+import type { Batch, BytesVector, ColumnVector, FixedVector, ListVector } from "../../columnar/vector.ts";
 import type { DataType } from "../../plan/types.ts";
 import { storedTypeOf, typeOf } from "../arrow-types.ts";
 import { bytesIn } from "./data.ts";
@@ -82,7 +82,7 @@ function rebased({ offsets }: BytesVector | ListVector): Int32Array {
   return moved;
 }
 
-function buffersOf(vector: Vector, type: arrow.DataType): Record<string, unknown> {
+function buffersOf(vector: ColumnVector, type: arrow.DataType): Record<string, unknown> {
   const { length } = vector;
   switch (vector.form) {
     case "fixed":
@@ -101,7 +101,7 @@ function buffersOf(vector: Vector, type: arrow.DataType): Record<string, unknown
 }
 
 /** `type` is `arrowTypeOf` the vector's. */
-export function toArrow(vector: Vector, type: arrow.DataType): arrow.Data {
+export function toArrow(vector: ColumnVector, type: arrow.DataType): arrow.Data {
   const { length, validity } = vector;
   if (vector.form === "boxed" && vector.type.kind === "opaque") {
     const handles = vector.items.map((item, row) => (isValid(validity, row) ? item : null));

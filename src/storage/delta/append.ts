@@ -4,7 +4,7 @@ import { messageOf, RowlessError } from "../../common/errors.ts";
 import type { Add } from "./actions.ts";
 import { checkpointIfDue } from "./checkpoints.ts";
 import { commitInfo, putCommit, syncFolder } from "./commit.ts";
-import { type Basis, checkFilesPresent, checkNoConflict, checkSameFolder } from "./conflicts.ts";
+import { checkFilesPresent, checkNoConflict, checkSameFolder, type ReadSnapshot } from "./conflicts.ts";
 import type { Description } from "./describe.ts";
 import type { DeltaLog } from "./log.ts";
 import { commitPath, logFolder } from "./paths.ts";
@@ -20,7 +20,7 @@ export interface FileWriter {
 }
 
 /** Commits the files at the first free version. If it throws, they are not in the table. */
-export async function commitFiles(log: DeltaLog, basis: Basis, files: readonly NewFile[]): Promise<number> {
+export async function commitFiles(log: DeltaLog, basis: ReadSnapshot, files: readonly NewFile[]): Promise<number> {
   const { table } = log;
   const beforeLink = (): void => {
     checkSameFolder(table, basis);
@@ -57,7 +57,7 @@ export async function withdrawIfHidden(log: DeltaLog, version: number, file: New
 }
 
 /** What follows a commit. The rows are in the table by now, so a checkpoint that fails is no failure of the write. */
-export async function settle(log: DeltaLog, version: number): Promise<void> {
+export async function afterCommit(log: DeltaLog, version: number): Promise<void> {
   await syncFolder(logFolder(log.table)).catch((cause: RowlessError) => {
     throw new RowlessError("io", `the rows were committed, but may not outlast a crash: ${cause.message}`, { cause });
   });

@@ -16,7 +16,7 @@ export interface Rules {
 }
 
 /** The table as a write found it. */
-export interface Basis extends Rules {
+export interface ReadSnapshot extends Rules {
   /** From `folderIdOf`. */
   readonly folderId: string | undefined;
   /** The files of this table that the new rows may have been computed from. */
@@ -34,7 +34,7 @@ const essenceOf = ({ minReaderVersion, minWriterVersion, readerFeatures, writerF
 ];
 
 async function changeOfRules(
-  basis: Basis,
+  basis: ReadSnapshot,
   table: string,
   protocol: Protocol,
   metadata: Metadata,
@@ -55,7 +55,7 @@ export function folderIdOf(table: string): string | undefined {
   return stats && `${stats.dev}-${stats.ino}`;
 }
 
-export function checkSameFolder(table: string, basis: Basis): void {
+export function checkSameFolder(table: string, basis: ReadSnapshot): void {
   if (folderIdOf(table) !== basis.folderId) throw conflict(table, "replaced the folder of");
 }
 
@@ -65,7 +65,7 @@ export function checkFilesPresent(table: string, files: readonly Pick<Add, "path
 }
 
 /** Throws unless rows that were made and checked on that basis may be added to the table in that state. */
-export async function checkNoConflict(table: string, basis: Basis, state: State): Promise<void> {
+export async function checkNoConflict(table: string, basis: ReadSnapshot, state: State): Promise<void> {
   // The state can advance during the wait below, so the files are looked up first.
   const hasLostFiles = basis.readFiles.some((file) => !state.isLive(file));
   const change = await changeOfRules(basis, table, state.protocol, state.metadata);

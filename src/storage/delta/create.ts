@@ -17,14 +17,14 @@ import { logFolder } from "./paths.ts";
 import { protocolFor } from "./protocol.ts";
 import { deltaFieldOf } from "./types.ts";
 
-export interface Blueprint {
+export interface NewTable {
   readonly protocol: Protocol;
   readonly metadata: Metadata;
   readonly description: Description;
 }
 
 /** The table that a definition would make. It throws if Delta cannot hold that. */
-export async function blueprintOf(definition: TableDefinition, table: string): Promise<Blueprint> {
+export async function newTableOf(definition: TableDefinition, table: string): Promise<NewTable> {
   const { fields, partitionedBy, constraints } = definition;
   if (fields.length === 0) throw new RowlessError("unsupported", "a Delta table needs at least one column");
   const checks = constraints.filter((constraint) => constraint.kind === "Check");
@@ -48,7 +48,7 @@ export async function blueprintOf(definition: TableDefinition, table: string): P
 }
 
 /** If another writer makes the table first, theirs stands. */
-export async function createTable(table: string, { protocol, metadata }: Blueprint): Promise<void> {
+export async function createTable(table: string, { protocol, metadata }: NewTable): Promise<void> {
   const failed = (error: unknown): never => {
     throw ioError(table, error, "write");
   };

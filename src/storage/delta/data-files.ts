@@ -19,7 +19,7 @@ import { storedType, storedVector, withNullability } from "./stored-form.ts";
 import { FileStats } from "./write-stats.ts";
 
 /** The most that waits in memory to be written, over all partitions. */
-const MOST_HELD = 2 ** 27;
+const MAX_HELD = 2 ** 27;
 
 interface Partition {
   readonly texts: readonly (string | null)[];
@@ -158,9 +158,9 @@ export class DataFiles {
   async #relieve(): Promise<void> {
     const writers = [...this.#partitions.values()].flatMap(({ open }) => open?.writer ?? []);
     let held = writers.reduce((sum, writer) => sum + writer.held, 0);
-    if (held <= MOST_HELD) return;
+    if (held <= MAX_HELD) return;
     for (const writer of writers.sort((a, b) => b.held - a.held)) {
-      if (held <= MOST_HELD / 2) return;
+      if (held <= MAX_HELD / 2) return;
       held -= writer.held;
       await writer.flush();
     }

@@ -1,6 +1,6 @@
 /** What Delta demands of rows that is not among a plan's constraints. */
 import { readerOf } from "../../columnar/values.ts";
-import type { Batch, Vector } from "../../columnar/vector.ts";
+import type { Batch, ColumnVector } from "../../columnar/vector.ts";
 import { RowlessError } from "../../common/errors.ts";
 import { printable } from "../../common/source.ts";
 import { printName } from "../../plan/print/names.ts";
@@ -18,17 +18,17 @@ function hasForbiddenNull(value: Value, type: DeltaType): boolean {
   });
 }
 
-const partsOfVector = (vector: Vector): readonly Vector[] =>
+const partsOfVector = (vector: ColumnVector): readonly ColumnVector[] =>
   vector.form === "list" ? [vector.items] : vector.form === "struct" ? vector.fields : [];
 
-const mayHoldNulls = (vector: Vector): boolean =>
+const mayHoldNulls = (vector: ColumnVector): boolean =>
   partsOfVector(vector).some((part) => part.validity !== null || mayHoldNulls(part));
 
 /** Whether a type has a list that forbids some null in it. */
 export const hasStrictList = (type: DeltaType): boolean =>
   partsOf(type).some((part) => typeof part !== "string" && part.type === "array" && forbidsNulls(part));
 
-function firstRow(vector: Vector, test: (value: Value) => boolean): number {
+function firstRow(vector: ColumnVector, test: (value: Value) => boolean): number {
   const read = readerOf(vector);
   for (let row = 0; row < vector.length; row++) if (test(read(row))) return row;
   return -1;

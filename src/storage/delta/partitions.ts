@@ -31,11 +31,11 @@ export function partitionText(value: Value, type: DataType): string | null {
 }
 
 /** File systems stop at 255 bytes. Readers take the values from the log, so partitions may share a folder. */
-const LONGEST_NAME = 120;
+const MAX_NAME_LENGTH = 120;
 
 const shortened = (text: string): string =>
   escaped(text)
-    .slice(0, LONGEST_NAME)
+    .slice(0, MAX_NAME_LENGTH)
     .replace(/%.?$|\.$/, "");
 
 export const partitionFolder = (name: string, text: string | null): string =>

@@ -5,7 +5,7 @@
 import { isUtf8 } from "node:buffer";
 import { isValid } from "../../columnar/validity.ts";
 import { readerOf, vectorOf } from "../../columnar/values.ts";
-import { type BytesVector, listVector, structVector, type Vector } from "../../columnar/vector.ts";
+import { type BytesVector, type ColumnVector, listVector, structVector } from "../../columnar/vector.ts";
 import { RowlessError } from "../../common/errors.ts";
 import { castKernel } from "../../plan/functions/cast.ts";
 import { type DataType, type Field, isInteger, nameKey, sameType, unconstrained } from "../../plan/types.ts";
@@ -50,7 +50,7 @@ function checkIsText({ offsets, data, validity, length }: BytesVector): void {
       throw new RowlessError("bad-table", "a column that is a STRING in the table holds bytes that are not UTF-8");
 }
 
-function converted(vector: Vector, type: DataType): Vector {
+function converted(vector: ColumnVector, type: DataType): ColumnVector {
   if (sameType(vector.type, type)) return vector;
   const { length, validity } = vector;
   if (vector.form === "list" && type.kind === "array")

@@ -17,7 +17,7 @@ export function parseStats(json: string | null | undefined): Stats {
 }
 
 /** delta-rs passes decimals through a double. */
-export const MOST_EXACT_DIGITS = 15;
+export const MAX_EXACT_DIGITS = 15;
 
 /** Spark's, by default. It marks a maximum that it has cut with one of these, which later characters can still exceed. */
 const MAY_BE_CUT = /^.{32}|[\x7f\ufffd\u{10ffff}]$/su;
@@ -31,7 +31,7 @@ function boundOf(text: unknown, type: DataType, side: "min" | "max"): Value | un
     if (/\p{Cs}/u.test(text)) return undefined;
     return side === "min" ? text : MAY_BE_CUT.test(text) ? undefined : `${text}\u{10ffff}`;
   }
-  if (type.kind === "decimal" && type.precision > MOST_EXACT_DIGITS) return undefined;
+  if (type.kind === "decimal" && type.precision > MAX_EXACT_DIGITS) return undefined;
   if (!isNumeric(type) && type.kind !== "date" && type.kind !== "timestamp") return undefined;
   const value = conversion(STRING, type)(text);
   if (value === undefined || type.kind !== "timestamp") return Number.isNaN(value) ? undefined : value;

@@ -1,6 +1,6 @@
 /** Columns in the form that a Delta table's files have them. */
 import * as arrow from "apache-arrow";
-import { fixedVector, listVector, structVector, type Vector } from "../../columnar/vector.ts";
+import { type ColumnVector, fixedVector, listVector, structVector } from "../../columnar/vector.ts";
 import { containsType, type DataType } from "../../plan/types.ts";
 import type { DeltaType } from "./types.ts";
 
@@ -12,7 +12,7 @@ export function storedType(type: DataType): DataType {
   return { ...type, fields: type.fields.map((field) => ({ ...field, type: storedType(field.type) })) };
 }
 
-export function storedVector(vector: Vector): Vector {
+export function storedVector(vector: ColumnVector): ColumnVector {
   const { type, validity, length } = vector;
   if (!containsType(type, ({ kind }) => kind === "vector")) return vector;
   if (vector.form === "struct")

@@ -5,9 +5,9 @@ import { clip, printable } from "../../common/source.ts";
 import type { StoredSchema, TableDefinition } from "../../plan/tables.ts";
 import type { Fragment, Snapshot, Table } from "../table.ts";
 import type { Add, Metadata, Protocol } from "./actions.ts";
-import { commitFiles, type FileWriter, type NewFile, settle, withdrawIfHidden } from "./append.ts";
-import { type Basis, checkSameFolder, conflict, folderIdOf, type Rules } from "./conflicts.ts";
-import { blueprintOf, createTable } from "./create.ts";
+import { afterCommit, commitFiles, type FileWriter, type NewFile, withdrawIfHidden } from "./append.ts";
+import { checkSameFolder, conflict, folderIdOf, type ReadSnapshot, type Rules } from "./conflicts.ts";
+import { createTable, newTableOf } from "./create.ts";
 import { type Description, describe } from "./describe.ts";
 import { fragmentMaker, readingOf } from "./fragments.ts";
 import { guarded } from "./guards.ts";
@@ -53,7 +53,7 @@ export class DeltaTable implements Table {
   async create(): Promise<void> {
     const { table } = this.#log;
     if (this.#definition.revision === undefined && !(await this.#log.latest()))
-      await createTable(table, await blueprintOf(this.#definition, table));
+      await createTable(table, await newTableOf(this.#definition, table));
     readingOf(this.#definition, table, (await rulesOf(table, await this.#log.existing())).description);
   }
 
@@ -71,17 +71,17 @@ export class DeltaTable implements Table {
     return this.#last;
   }
 
-  async append(batches: AsyncIterable<Batch>, lastChance?: () => void, read?: readonly Snapshot[]): Promise<void> {
+  async append(batches: AsyncIterable<Batch>, beforeCommit?: () => void, read?: readonly Snapshot[]): Promise<void> {
     const { DataFiles } = await import("./data-files.ts");
     let files: InstanceType<typeof DataFiles> | undefined;
     const write: FileWriter["write"] = (description, fileBytes) => {
       files = new DataFiles(this.#log.table, description, fileBytes);
       return files.write(guarded(batches, this.#definition, description.deltaFields));
     };
-    await this.appendFiles({ write, discard: async () => files?.discard() }, lastChance, read);
+    await this.appendFiles({ write, discard: async () => files?.discard() }, beforeCommit, read);
   }
 
-  async appendFiles(files: FileWriter, lastChance?: () => void, read: readonly Snapshot[] = []): Promise<void> {
+  async appendFiles(files: FileWriter, beforeCommit?: () => void, read: readonly Snapshot[] = []): Promise<void> {
     const { table } = this.#log;
     const basis = await this.#basisForWrite(read);
     const size = Number(propertyOf(basis.metadata, "delta.targetFileSize"));
@@ -90,7 +90,7 @@ export class DeltaTable implements Table {
     try {
       written = await files.write(basis.description, size > 0 ? size : FILE_BYTES);
       if (written.length === 0) return await files.discard();
-      lastChance?.();
+      beforeCommit?.();
       version = await commitFiles(this.#log, basis, written);
     } catch (error) {
       await files.discard();
@@ -101,18 +101,18 @@ export class DeltaTable implements Table {
       await files.discard();
       throw conflict(table, "committed to and cleaned the log of");
     }
-    await settle(this.#log, version);
+    await afterCommit(this.#log, version);
   }
 
   /** The plan checks the definition's constraints, so those must still be the table's. */
-  async #basisForWrite(read: readonly Snapshot[]): Promise<Basis> {
+  async #basisForWrite(read: readonly Snapshot[]): Promise<ReadSnapshot> {
     const [definition, { table }] = [this.#definition, this.#log];
     const folderId = folderIdOf(table);
     const rules = await rulesOf(table, await this.#log.existing());
     const { unwritable, revision } = rules.description;
     if (unwritable)
       throw new RowlessError("unsupported", printable(`cannot write to ${clip(definition.name)}: ${unwritable}`));
-    const expected = definition.revision ?? (await blueprintOf(definition, table)).description.revision;
+    const expected = definition.revision ?? (await newTableOf(definition, table)).description.revision;
     if (revision !== expected) throw conflict(table, "changed the columns or constraints of");
     // The table may have been read under another name, or by another path.
     const readFiles = read.flatMap(({ delta }) => (delta && folderIdOf(delta.table) === folderId ? delta.files : []));

@@ -7,7 +7,7 @@ import { digitsOf, divideFloor, pow10 } from "../../plan/functions/numbers.ts";
 import { type DataType, isFloating, type Value } from "../../plan/types.ts";
 import type { NamedType } from "../arrow/to.ts";
 import type { Bounds } from "../table.ts";
-import { MOST_EXACT_DIGITS } from "./read-stats.ts";
+import { MAX_EXACT_DIGITS } from "./read-stats.ts";
 
 const UNBOUNDED: readonly DataType["kind"][] = ["binary", "array", "vector", "struct", "opaque"];
 
@@ -23,7 +23,7 @@ function jsonOf(value: Value, type: DataType, side: "min" | "max"): string | und
       return JSON.stringify(value);
     case "decimal": {
       const [exact, sign] = [value as bigint, side === "min" ? 1n : -1n];
-      const step = pow10(Math.max(0, digitsOf(exact) - MOST_EXACT_DIGITS));
+      const step = pow10(Math.max(0, digitsOf(exact) - MAX_EXACT_DIGITS));
       const rounded = sign * divideFloor(sign * exact, step) * step;
       return digitsOf(rounded) > type.precision ? undefined : formatValue(rounded, type);
     }

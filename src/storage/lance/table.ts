@@ -3,7 +3,7 @@ import { stat } from "node:fs/promises";
 import { join } from "node:path";
 import { concat } from "../../columnar/concat.ts";
 import { gatherOrNull, NO_ROW } from "../../columnar/gather.ts";
-import { type Vector, wordsOf } from "../../columnar/vector.ts";
+import { type ColumnVector, wordsOf } from "../../columnar/vector.ts";
 import { RowlessError } from "../../common/errors.ts";
 import { printable } from "../../common/source.ts";
 import { complement, setOf } from "../../mask/address-set.ts";
@@ -40,7 +40,7 @@ function storedNames({ name: table, fields }: TableDefinition, stored: readonly 
   });
 }
 
-type ReadLive = (fields: readonly number[], start: number, addresses: BigUint64Array) => Promise<Vector[]>;
+type ReadLive = (fields: readonly number[], start: number, addresses: BigUint64Array) => Promise<ColumnVector[]>;
 
 /** `addresses` are those of a fragment's live rows, the first of which is the `start`-th of the dataset. */
 function groupsOf(addresses: BigUint64Array, start: number, readLive: ReadLive): RowGroup[] {
@@ -51,7 +51,7 @@ function groupsOf(addresses: BigUint64Array, start: number, readLive: ReadLive):
     const to = Math.min(from + GROUP_ROWS, addresses.length);
     const offset = from === 0 ? 0 : offsetAt(from - 1) + 1;
     const length = offsetAt(to - 1) + 1 - offset;
-    const read = async (fields: readonly number[]): Promise<Vector[]> => {
+    const read = async (fields: readonly number[]): Promise<ColumnVector[]> => {
       const columns = fields.length === 0 ? [] : await readLive(fields, start + from, addresses.subarray(from, to));
       if (length === to - from) return columns;
       // Lance gives only live rows. A deleted one keeps its place here, as a row of nulls that no scan gives.

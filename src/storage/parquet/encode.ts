@@ -2,7 +2,7 @@
 import { type Schema, tableToIPC } from "apache-arrow";
 import { isValid } from "../../columnar/validity.ts";
 import { readerOf } from "../../columnar/values.ts";
-import type { Batch, Vector } from "../../columnar/vector.ts";
+import type { Batch, ColumnVector } from "../../columnar/vector.ts";
 import { toArrowTable } from "../arrow/to.ts";
 import { encodeOnThread, encodeWith } from "./encoders.ts";
 import { decodeFooter, type Footer, footerStart } from "./footer.ts";
@@ -16,10 +16,10 @@ export interface Encoded {
 
 const SAMPLE = 1024;
 /** The share of a sample that is distinct when a column has about 2,000 values. */
-const MOST_DISTINCT = 0.8;
+const MAX_DISTINCT = 0.8;
 
 /** A dictionary on a column of mostly distinct values makes the write three times slower, and the file no smaller. */
-function repeats(pieces: readonly Vector[], rows: number): boolean {
+function repeats(pieces: readonly ColumnVector[], rows: number): boolean {
   const { form, type } = pieces[0];
   if (type.kind !== "string" && (form !== "fixed" || type.kind === "vector" || type.kind === "boolean")) return false;
   const step = Math.ceil(rows / SAMPLE);
@@ -30,7 +30,7 @@ function repeats(pieces: readonly Vector[], rows: number): boolean {
     for (; row < piece.length; row += step) if (isValid(piece.validity, row)) sample.push(read(row));
     row -= piece.length;
   }
-  return new Set(sample).size <= MOST_DISTINCT * sample.length;
+  return new Set(sample).size <= MAX_DISTINCT * sample.length;
 }
 
 /** Starting a thread costs about as much as encoding this many bytes. */
@@ -38,7 +38,7 @@ export const WORTH_A_THREAD = 2 ** 22;
 
 export async function encodeGroup(batches: readonly Batch[], schema: Schema): Promise<Encoded> {
   const rows = batches.reduce((sum, { length }) => sum + length, 0);
-  const column = (i: number): Vector[] => batches.map(({ columns }) => columns[i]);
+  const column = (i: number): ColumnVector[] => batches.map(({ columns }) => columns[i]);
   const repeating = schema.fields.filter((_, i) => rows > 0 && repeats(column(i), rows));
   const stream = tableToIPC(toArrowTable(batches, schema), "stream");
   const task = { stream, rows, repeating: repeating.map(({ name }) => name) };

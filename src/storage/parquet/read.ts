@@ -1,6 +1,6 @@
 /** Reading Parquet: a file's fields, and the bounds and columns of each row group. */
 import { concat } from "../../columnar/concat.ts";
-import type { Vector } from "../../columnar/vector.ts";
+import type { ColumnVector } from "../../columnar/vector.ts";
 import { RowlessError } from "../../common/errors.ts";
 import { printable } from "../../common/source.ts";
 import { fromArrow } from "../arrow/from.ts";
@@ -29,7 +29,7 @@ function inColumn<T>({ schema }: ParquetFile, index: number, read: () => T): T {
   }
 }
 
-async function readGroup(file: ParquetFile, group: Group, columns: readonly StoredColumn[]): Promise<Vector[]> {
+async function readGroup(file: ParquetFile, group: Group, columns: readonly StoredColumn[]): Promise<ColumnVector[]> {
   const indexes = columns.map(({ index }) => index);
   for (const index of indexes)
     for (const leaf of file.footer.columns[index].leaves)

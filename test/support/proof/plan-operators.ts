@@ -37,7 +37,7 @@ export interface Context {
 /** Each call of `input` draws another. An entry gives undefined if its inputs do not suit it, and the draw is repeated. */
 type Entry = (context: Context, input: () => Relation) => Relation | undefined;
 
-const MOST_ROWS = 200;
+const MAX_ROWS = 200;
 
 export const over = (line: string, ...inputs: Relation[]): string[] => [
   line,
@@ -359,6 +359,6 @@ export function anyRelation(context: Context, depth: number): Relation {
   for (;;) {
     const entry = OPERATORS[context.random.pick(depth === 0 ? LEAVES : BRANCHES)];
     const relation = entry(context, () => anyRelation(context, depth - 1));
-    if (relation && relation.rows.length <= MOST_ROWS) return relation;
+    if (relation && relation.rows.length <= MAX_ROWS) return relation;
   }
 }

@@ -4,7 +4,7 @@ import { Client, credentials, Metadata, type ServiceError, status } from "@grpc/
 import { RowlessError, stopIfAborted } from "../../../common/errors.ts";
 import { clip, printable } from "../../../common/source.ts";
 import type { Address } from "./address.ts";
-import { faultOf } from "./faults.ts";
+import { errorOfStatus } from "./faults.ts";
 import { codecOf, errorIdIn, type Method, type Response } from "./protocol.ts";
 
 /** A server that takes longer to answer a trivial call is taken for dead. */
@@ -15,7 +15,7 @@ const BRIEF_MS = 3000;
 const HEARTBEAT_MS = 5000;
 
 /** Spark's own limit on a message. From 4.1 it sends a large batch in chunks, and before that whole. */
-const MOST_MESSAGE_BYTES = 2 ** 27;
+const MAX_MESSAGE_BYTES = 2 ** 27;
 const CHUNKING = { resultChunkingOptions: { allowArrowBatchChunking: true, preferredArrowChunkSize: 2 ** 22 } };
 
 const PADDING = /^No connection established. Last error: (Error: )?|\.? Resolution note:.*/gs;
@@ -37,7 +37,7 @@ export class SparkClient {
       `dns:${address.target}`,
       address.isSecure ? credentials.createSsl() : credentials.createInsecure(),
       {
-        "grpc.max_receive_message_length": MOST_MESSAGE_BYTES + 2 ** 20,
+        "grpc.max_receive_message_length": MAX_MESSAGE_BYTES + 2 ** 20,
         "grpc.max_reconnect_backoff_ms": 1000,
         "grpc.use_local_subchannel_pool": 1,
         "grpc.primary_user_agent": "rowless",
@@ -178,7 +178,7 @@ export class SparkClient {
     };
     const reason = clip(hidden(error.details.replace(PADDING, "").trim()), 200);
     const [details] = error.metadata.get("grpc-status-details-bin");
-    if (details) throw faultOf((await this.#chainOf(details as Buffer, error.details)).map(hidden));
+    if (details) throw errorOfStatus((await this.#chainOf(details as Buffer, error.details)).map(hidden));
     switch (error.code) {
       case status.DEADLINE_EXCEEDED:
         return fail(`gave no answer in ${PATIENCE_MS / 1000} seconds`);

@@ -16,7 +16,7 @@ const CLASSED = /^\[([A-Z_.\d]+)\] /;
 const OWN = new RegExp(`^\\[USER_RAISED_EXCEPTION\\] ${RAISED}(${RAISED_CODES.join("|")}): (.*) SQLSTATE: `, "s");
 
 /** `chain` has the message of an exception, and then those of its causes. */
-export function faultOf(chain: readonly string[]): RowlessError {
+export function errorOfStatus(chain: readonly string[]): RowlessError {
   const message = chain.findLast((text) => CLASSED.test(text)) ?? chain.at(-1) ?? "";
   const own = OWN.exec(message);
   if (own) return new RowlessError(own[1] as ErrorCode, printable(own[2]));

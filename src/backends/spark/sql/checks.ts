@@ -15,7 +15,7 @@ import { quoted, raise, stringOf } from "./text.ts";
 /** A condition under which a row is refused, and the error that it then raises. */
 export type Refusal = readonly [condition: string, error: string];
 
-const MOST_VALUES = 20;
+const MAX_VALUES = 20;
 
 function shown(path: Expr, writer: ExprWriter): string {
   const text = `left(CAST(${writer.write(path)} AS STRING), 80)`;
@@ -44,7 +44,7 @@ export function refusalOf(constraint: Constraint, writer: ExprWriter): Refusal {
       return [`${text} IS NULL`, violation(`NOT NULL constraint violated by a row with ${path} = NULL`)];
     case "Check": {
       const values = pathsIn(expr)
-        .slice(0, MOST_VALUES)
+        .slice(0, MAX_VALUES)
         .flatMap(([name, read], i) => [stringOf(`${i === 0 ? " with" : ","} ${name} = `), shown(read, writer)]);
       const check = `CHECK constraint ${printName(constraint.name)} (${clip(path, 200)})`;
       return [`NOT (${text} <=> TRUE)`, violation(`${check} violated by a row`, ...values)];

@@ -1,7 +1,7 @@
 /** A plan as one Spark SQL query, with a common table expression for each operator. */
 import { RowlessError } from "../../../common/errors.ts";
 import { canFail } from "../../../plan/analysis/properties.ts";
-import { type Column, type Expr, type InMask, type InSubquery, newColumn, termsOf } from "../../../plan/expr.ts";
+import { type Column, conjunctsOf, type Expr, type InMask, type InSubquery, newColumn } from "../../../plan/expr.ts";
 import { columnsIn, findExpr, idsOf, usesOnly } from "../../../plan/expr-tree.ts";
 import * as ops from "../../../plan/operators.ts";
 import { ROW_ADDRESS } from "../../../plan/tables.ts";
@@ -29,7 +29,7 @@ export interface Query {
   readonly orderBy: string;
 }
 
-const MOST_IN_LIMIT = 2 ** 31 - 1;
+const MAX_IN_LIMIT = 2 ** 31 - 1;
 
 /** Stands for a larger limit than Spark takes. That is idle unless the relation has more rows still, which is an error. */
 const holdsAtMost = (relation: string, rows: bigint): string =>
@@ -161,11 +161,11 @@ class QueryWriter {
   async relationOf(node: ops.Plan, isOrdered: boolean): Promise<Relation> {
     switch (node.kind) {
       case "Scan":
-        return this.#filter(await this.#scan(node, isOrdered), node.refine ? termsOf(node.refine) : []);
+        return this.#filter(await this.#scan(node, isOrdered), node.refine ? conjunctsOf(node.refine) : []);
       case "Values":
         return this.#values(node);
       case "Filter":
-        return this.#filter(await this.relationOf(node.input, isOrdered), termsOf(node.predicate));
+        return this.#filter(await this.relationOf(node.input, isOrdered), conjunctsOf(node.predicate));
       case "MaskFilter": {
         const test: InMask = { kind: "InMask", type: BOOLEAN, operand: node.address, mask: node.mask };
         return this.#filter(await this.relationOf(node.input, isOrdered), [test]);
@@ -308,7 +308,7 @@ class QueryWriter {
   }
 
   async #join(node: ops.Join): Promise<Relation> {
-    const terms = termsOf(node.condition);
+    const terms = conjunctsOf(node.condition);
     // Spark takes nothing pinned in a join's condition, so an inner join tests what can fail in a filter.
     const split = terms.findIndex(canFail);
     const isLater = (term: Expr, i: number): boolean =>
@@ -337,8 +337,8 @@ class QueryWriter {
   }
 
   #limit({ name, order }: Relation, count: number | null, offset: number): Relation {
-    if (offset > MOST_IN_LIMIT) throw new RowlessError("limit", "Spark takes no OFFSET past 2^31 - 1");
-    const isPast = count !== null && count + offset > MOST_IN_LIMIT;
+    if (offset > MAX_IN_LIMIT) throw new RowlessError("limit", "Spark takes no OFFSET past 2^31 - 1");
+    const isPast = count !== null && count + offset > MAX_IN_LIMIT;
     const where = isPast ? ` WHERE ${holdsAtMost(name, BigInt(count) + BigInt(offset))}` : "";
     const limit = count === null || isPast ? "" : ` LIMIT ${count}`;
     return this.#step(

@@ -31,7 +31,7 @@ function mergedFields(declared: readonly Field[], stored: readonly Field[]): Fie
 }
 
 /** A declaration of other columns can still be read through, if each of them is stored. Running checks that. */
-export function attached(declared: readonly Field[], stored: StoredSchema): StoredSchema {
+export function attachDeltaTable(declared: readonly Field[], stored: StoredSchema): StoredSchema {
   const fields = mergedFields(declared, stored.fields);
   if (fields) return { ...stored, fields };
   const unwritable = "its declaration does not list the stored columns, with their types and in their order";

@@ -10,13 +10,13 @@ import { nameKey, unconstrained } from "../../../plan/types.ts";
 import type { Binder } from "../binder.ts";
 import type { Namespace } from "../catalog.ts";
 import { isBuiltIn } from "../expr/calls.ts";
-import { attached } from "./attach.ts";
+import { attachDeltaTable } from "./attach.ts";
 import { declaredFields, defineTable, storedSchema } from "./table.ts";
 
 const FORMATS = ["parquet", "arrow", "delta", "lance", "spark"] as const;
 
 /** Waits for the caller's I/O, and places a failure that has no place of its own. */
-export async function placed<Result>(at: number | undefined, work: () => Promise<Result>): Promise<Result> {
+export async function withErrorPosition<Result>(at: number | undefined, work: () => Promise<Result>): Promise<Result> {
   try {
     return await work();
   } catch (error) {
@@ -84,12 +84,16 @@ async function schemaOf(
 ): Promise<StoredSchema> {
   if (columns) {
     const format =
-      location === null ? "memory" : (using ?? (await placed(written?.at, () => outside.formatAt(location))));
+      location === null
+        ? "memory"
+        : (using ?? (await withErrorPosition(written?.at, () => outside.formatAt(location))));
     const fields = declaredFields(columns);
-    const stored = format === "delta" && location && (await placed(written?.at, () => outside.deltaSchemaAt(location)));
-    return stored ? attached(fields, storedSchema(stored)) : { format, fields, partitionedBy: [], checks: [] };
+    const stored =
+      format === "delta" && location && (await withErrorPosition(written?.at, () => outside.deltaSchemaAt(location)));
+    return stored ? attachDeltaTable(fields, storedSchema(stored)) : { format, fields, partitionedBy: [], checks: [] };
   }
-  if (location !== null) return storedSchema(await placed(written?.at, () => outside.schemaAt(location, using)));
+  if (location !== null)
+    return storedSchema(await withErrorPosition(written?.at, () => outside.schemaAt(location, using)));
   throw new RowlessError("bad-table", `table ${clip(name.text)} needs columns or a LOCATION`, { at: name.at });
 }
 

@@ -12,7 +12,16 @@ import { aggregationType, FUNCTIONS, functionOf } from "../../../plan/functions/
 import type { Aggregation } from "../../../plan/operators.ts";
 import { DATE, type DataType, DOUBLE, nameKey, STRING, TIMESTAMP, unconstrained } from "../../../plan/types.ts";
 import { checkTypeSize } from "../size.ts";
-import { asCondition, checkedCast, convert, isUnsettled, settle, showType, typeError, unify } from "./coercion.ts";
+import {
+  asCondition,
+  checkedCast,
+  convert,
+  isUntyped,
+  resolveUntyped,
+  showType,
+  typeError,
+  unify,
+} from "./coercion.ts";
 import type { DeclaredFunction, ExprContext } from "./context.ts";
 import { refusalOf } from "./unsupported.ts";
 
@@ -32,8 +41,8 @@ const SPELLINGS: Readonly<Record<string, string>> = { negative: "-", "[]": "a su
 
 export function builtIn(name: string, given: readonly Expr[], at: number): Expr {
   const entry = functionOf({ name });
-  const guess = given.some(isUnsettled) ? entry.signature(given) : undefined;
-  const args = guess ? given.map((arg, i) => settle(arg, guess.parameters[i])) : given;
+  const guess = given.some(isUntyped) ? entry.signature(given) : undefined;
+  const args = guess ? given.map((arg, i) => resolveUntyped(arg, guess.parameters[i])) : given;
   const isConstructor = name === "array" || name === "named_struct";
   const signature = args.some(({ type }) => type.kind === "opaque") ? undefined : entry.signature(args);
   if (signature === undefined) throw misuse(SPELLINGS[name] ?? name, entry.takes, given, at);

@@ -8,15 +8,15 @@ import { comparator, isComparable } from "../../../plan/functions/compare.ts";
 import { dimensionOf } from "../../../plan/functions/families/collections.ts";
 import { printType } from "../../../plan/print/type.ts";
 import { BOOLEAN, type DataType, NULL_TYPE, sameType } from "../../../plan/types.ts";
-import { naturalType } from "./parameters.ts";
+import { typeOfJsValue } from "./parameters.ts";
 
 /** The type of a parameter without a value until its context suggests one. It is told from NULL's by identity. */
-export const UNSETTLED: DataType = { kind: "null" };
+export const UNTYPED: DataType = { kind: "null" };
 
-export const isUnsettled = (expr: Expr): boolean => expr.kind === "Parameter" && expr.type === UNSETTLED;
+export const isUntyped = (expr: Expr): boolean => expr.kind === "Parameter" && expr.type === UNTYPED;
 
-export const settle = (expr: Expr, wanted: DataType): Expr =>
-  isUnsettled(expr) ? { ...expr, type: naturalType(wanted) } : expr;
+export const resolveUntyped = (expr: Expr, wanted: DataType): Expr =>
+  isUntyped(expr) ? { ...expr, type: typeOfJsValue(wanted) } : expr;
 
 export const showType = (type: DataType): string => (type.kind === "null" ? "NULL" : clip(printType(type), 60));
 
@@ -25,7 +25,7 @@ export const typeError = (message: string, at: number, hint?: string): RowlessEr
 
 /** A cast that is known to be allowed. That of a literal is made at once, unless it fails: it may never be reached. */
 export function convert(given: Expr, type: DataType): Expr {
-  const expr = settle(given, type);
+  const expr = resolveUntyped(given, type);
   if (sameType(expr.type, type)) return expr;
   const value = expr.kind === "Literal" ? conversion(expr.type, type)(expr.value) : undefined;
   return value === undefined ? cast(expr, type) : literal(value, type);
@@ -53,7 +53,7 @@ function commonOf(exprs: readonly Expr[], refuse: (a: DataType, b: DataType) => 
     if (next === undefined) throw refuse(common, type);
     common = next;
   }
-  return exprs.some(isUnsettled) ? (commonType(common, naturalType(common)) ?? common) : common;
+  return exprs.some(isUntyped) ? (commonType(common, typeOfJsValue(common)) ?? common) : common;
 }
 
 /** The results of a CASE, or the arguments of coalesce. */

@@ -26,10 +26,10 @@ import {
   asCondition,
   checkedCast,
   convert,
-  isUnsettled,
+  isUntyped,
   showType,
   typeError,
-  UNSETTLED,
+  UNTYPED,
   unify,
   unifyCompared,
 } from "./coercion.ts";
@@ -56,7 +56,7 @@ export function bindExpr(syntax: Syntax.Expr, context: ExprContext): Expr {
     case "TypedLiteral":
       return bindTypedLiteral(syntax);
     case "Parameter":
-      return (context.parameters ?? refuse("parameter", "a parameter", context, at)).bind(syntax.name, UNSETTLED, at);
+      return (context.parameters ?? refuse("parameter", "a parameter", context, at)).bind(syntax.name, UNTYPED, at);
     case "Column":
       return bindColumn(syntax, context);
     case "GetField":
@@ -175,7 +175,7 @@ function sourceOfCast(type: DataType): DataType {
 
 function bindCast({ lenient, type: written, at }: Syntax.Cast, given: Expr): Expr {
   const type = unconstrained(written);
-  const operand = isUnsettled(given) ? { ...given, type: sourceOfCast(type) } : given;
+  const operand = isUntyped(given) ? { ...given, type: sourceOfCast(type) } : given;
   const strict = checkedCast(operand, type, at);
   if (!lenient || strict === operand || strict.kind !== "Cast") return strict;
   if (!isAtomic(type)) throw new RowlessError("unsupported", `TRY_CAST to ${showType(type)} is not supported`, { at });
@@ -209,7 +209,7 @@ function bindTest(syntax: Extract<Syntax.Expr, { negated: boolean }>, operand: E
     case "InSubquery": {
       const find = context.namedSubquery ?? refuse("unsupported", "IN SUBQUERY", context, at);
       const { name, type } = find(syntax.name.text, syntax.name.at);
-      const tested = isUnsettled(operand) ? convert(operand, type) : againstColumn(operand, type, at);
+      const tested = isUntyped(operand) ? convert(operand, type) : againstColumn(operand, type, at);
       if (sameType(tested.type, type)) return { kind: "InSubquery", type: BOOLEAN, operand: tested, name };
       throw typeError(
         `subquery ${clip(name)} gives ${showType(type)}, not ${showType(operand.type)}`,

@@ -77,7 +77,7 @@ export class Parameters {
 }
 
 /** The type of the value that would be given where `wanted` is, so that a plan prints the same with it and without. */
-export function naturalType(wanted: DataType): DataType {
+export function typeOfJsValue(wanted: DataType): DataType {
   if (isInteger(wanted)) return BIGINT;
   switch (wanted.kind) {
     case "float":

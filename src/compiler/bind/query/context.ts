@@ -27,7 +27,7 @@ export interface CommonTable {
 /** What all the queries of one statement share. */
 export class QueryStatement {
   readonly binder: Binder;
-  readonly bindQuery: (query: syntax.Query, level: Level) => Plan;
+  readonly bindQuery: (query: syntax.Query, level: QueryContext) => Plan;
   readonly subqueries: { readonly name: string; readonly plan: Plan }[] = [];
   #sizes: Map<Plan, Size> | undefined;
   #operators = 0;
@@ -69,14 +69,14 @@ export class QueryStatement {
   }
 }
 
-export interface Level {
+export interface QueryContext {
   readonly statement: QueryStatement;
   readonly tables?: Namespace<CommonTable>;
   /** The scopes of the queries whose `IN (SELECT …)` this is inside. */
   readonly outer: readonly Scope[];
 }
 
-export const withTables = (level: Level): Required<Level> => ({
+export const withTables = (level: QueryContext): Required<QueryContext> => ({
   ...level,
   tables: new Namespace("WITH query", level.tables),
 });
@@ -98,7 +98,7 @@ class SubqueryScope extends Scope {
 }
 
 /** The context of an expression over the rows of `input`. */
-export function contextOver(input: Plan, scope: Scope, clause: string, level: Level): ExprContext {
+export function contextOver(input: Plan, scope: Scope, clause: string, level: QueryContext): ExprContext {
   const { binder } = level.statement;
   return {
     scope: level.outer.length === 0 ? scope : new SubqueryScope(scope, level.outer),
@@ -118,7 +118,7 @@ export function contextOver(input: Plan, scope: Scope, clause: string, level: Le
   };
 }
 
-function bindSubquery(query: syntax.Query, level: Level, at: number): BoundSubquery {
+function bindSubquery(query: syntax.Query, level: QueryContext, at: number): BoundSubquery {
   const { subqueries, bindQuery } = level.statement;
   const plan = bindQuery(query, level);
   const columns = outputOf(plan);

@@ -10,22 +10,22 @@ import { outputOf } from "../../../plan/tree.ts";
 import { nameKey } from "../../../plan/types.ts";
 import { bindCondition } from "../expr/index.ts";
 import { comparison } from "../expr/predicates.ts";
-import { restrictRead } from "../outside-masks.ts";
 import { readOf } from "../read.ts";
 import { nameOf, Scope, type ScopeEntry } from "../scope.ts";
 import { expressionsIn } from "../size.ts";
-import { contextOver, type Level } from "./context.ts";
+import { restrictRead } from "../supplied-masks.ts";
+import { contextOver, type QueryContext } from "./context.ts";
 import { copyQuery } from "./copy.ts";
 import { callsUser, innerJoinOn, oneRow } from "./user-calls.ts";
 
-export interface Rows {
+export interface BoundRelation {
   readonly plan: Plan;
   readonly scope: Scope;
   /** What `*` stands for. After `USING` that is not in the order of the scope. */
   readonly star: readonly ScopeEntry[];
 }
 
-export function bindFrom(from: readonly syntax.Relation[], level: Level): Rows {
+export function bindFrom(from: readonly syntax.Relation[], level: QueryContext): BoundRelation {
   if (from.length === 0) return { plan: oneRow(), scope: Scope.EMPTY, star: [] };
   checkLimit("depth", from.length, from[0].at);
   let rows = bindRelation(from[0], level);
@@ -33,13 +33,13 @@ export function bindFrom(from: readonly syntax.Relation[], level: Level): Rows {
   return rows;
 }
 
-const rowsOf = (plan: Plan, entries: readonly ScopeEntry[]): Rows => ({
+const rowsOf = (plan: Plan, entries: readonly ScopeEntry[]): BoundRelation => ({
   plan,
   scope: new Scope(entries),
   star: entries.filter((entry) => !entry.hidden),
 });
 
-export function resultOf(plan: Plan, qualifier?: string, names: readonly syntax.Name[] | null = null): Rows {
+export function resultOf(plan: Plan, qualifier?: string, names: readonly syntax.Name[] | null = null): BoundRelation {
   const entries = outputOf(plan).map((column) => ({ column, qualifier }));
   return rowsOf(plan, renamed(entries, names));
 }
@@ -54,7 +54,7 @@ export function renamed(entries: readonly ScopeEntry[], names: readonly syntax.N
   return entries.map((entry, i) => (entry.hidden ? entry : { ...entry, name: names[i].text }));
 }
 
-function bindRelation(relation: syntax.Relation, level: Level): Rows {
+function bindRelation(relation: syntax.Relation, level: QueryContext): BoundRelation {
   switch (relation.kind) {
     case "Table":
       return bindTable(relation, level);
@@ -75,7 +75,7 @@ function bindRelation(relation: syntax.Relation, level: Level): Rows {
   }
 }
 
-function bindTable({ name, alias, at }: syntax.Table, { statement, tables }: Level): Rows {
+function bindTable({ name, alias, at }: syntax.Table, { statement, tables }: QueryContext): BoundRelation {
   const { binder } = statement;
   const qualifier = (alias?.name ?? name).text;
   const common = tables?.get(name.text);
@@ -95,13 +95,18 @@ function bindTable({ name, alias, at }: syntax.Table, { statement, tables }: Lev
   return rowsOf(restrictRead(read, binder, at), renamed(read.entries, alias?.columns ?? null));
 }
 
-const crossed = (left: Rows, right: Rows): Rows => ({
+const crossed = (left: BoundRelation, right: BoundRelation): BoundRelation => ({
   plan: join("inner", left.plan, right.plan, TRUE),
   scope: left.scope.concat(right.scope),
   star: left.star.concat(right.star),
 });
 
-function bindJoin({ type, on, using }: syntax.Join, left: Rows, right: Rows, level: Level): Rows {
+function bindJoin(
+  { type, on, using }: syntax.Join,
+  left: BoundRelation,
+  right: BoundRelation,
+  level: QueryContext,
+): BoundRelation {
   const joinOn = (condition: Expr): Plan =>
     type === "inner" ? innerJoinOn(left.plan, right.plan, condition) : join(type, left.plan, right.plan, condition);
   const pairs = crossed(left, right);
@@ -123,10 +128,10 @@ function bindJoin({ type, on, using }: syntax.Join, left: Rows, right: Rows, lev
 /** A shared column comes first in `*`, once. It is the left one, which has the value in both kinds of join. */
 function bindUsing(
   names: readonly syntax.Name[],
-  left: Rows,
-  right: Rows,
-  pairs: Rows,
-): Omit<Rows, "plan"> & { readonly condition: Expr } {
+  left: BoundRelation,
+  right: BoundRelation,
+  pairs: BoundRelation,
+): Omit<BoundRelation, "plan"> & { readonly condition: Expr } {
   const shared = new Set<ScopeEntry>();
   const merged = new Set<ScopeEntry>();
   const terms = names.map((name) => {

@@ -13,7 +13,7 @@ import { reproject } from "../columns.ts";
 import { checkedCast, showType } from "../expr/coercion.ts";
 import { Scope } from "../scope.ts";
 import { expressionsToWrite } from "../size.ts";
-import type { Level } from "./context.ts";
+import type { QueryContext } from "./context.ts";
 import { bindQuery, bindRows, bindTopLevel, isBare } from "./query.ts";
 import { valuesOf } from "./user-calls.ts";
 
@@ -50,7 +50,12 @@ function positionsOf(names: readonly syntax.Name[], table: TableDefinition): num
   return [...positions];
 }
 
-function bindSource(query: syntax.Query, table: TableDefinition, targets: readonly number[], level: Level): Plan {
+function bindSource(
+  query: syntax.Query,
+  table: TableDefinition,
+  targets: readonly number[],
+  level: QueryContext,
+): Plan {
   const { body } = query;
   if (body.kind === "Values" && isBare(query) && query.with.length === 0) {
     // A row holds a NULL for each column that the statement leaves out.

@@ -15,23 +15,23 @@ import { convertColumns } from "../columns.ts";
 import { convert, showType } from "../expr/coercion.ts";
 import { bindExpr } from "../expr/index.ts";
 import { Scope } from "../scope.ts";
-import { contextOver, type Level, QueryStatement, withTables } from "./context.ts";
+import { contextOver, type QueryContext, QueryStatement, withTables } from "./context.ts";
 import { bindFrom, renamed, resultOf } from "./from.ts";
-import { bindSelect, type Ending } from "./select.ts";
+import { bindSelect, type OrderAndLimit } from "./select.ts";
 import { oneRow, valuesOf } from "./user-calls.ts";
 
 /** Binds the queries of one statement, and puts their subqueries on top. */
-export function bindTopLevel(binder: Binder, bind: (level: Level) => Plan): Plan {
+export function bindTopLevel(binder: Binder, bind: (level: QueryContext) => Plan): Plan {
   const statement = new QueryStatement(binder, bindQuery);
   return binder.expressions.attempt(() => statement.withSubqueries(bind({ statement, outer: [] })));
 }
 
-const NO_ENDING: Ending = { orderBy: [], count: null, offset: 0 };
+const NO_ENDING: OrderAndLimit = { orderBy: [], count: null, offset: 0 };
 
 export const isBare = (query: syntax.Query): boolean =>
   query.orderBy.length === 0 && query.limit === null && query.offset === null;
 
-export function bindQuery(query: syntax.Query, around: Level): Plan {
+export function bindQuery(query: syntax.Query, around: QueryContext): Plan {
   const level = query.with.length === 0 ? around : bindWith(query.with, around);
   const { body, orderBy, limit, offset, at } = query;
   if (isBare(query)) return bindBody(body, level);
@@ -48,7 +48,7 @@ export function bindQuery(query: syntax.Query, around: Level): Plan {
   return bindSelect(all, rows, ending, level);
 }
 
-function bindBody(body: syntax.QueryBody, level: Level): Plan {
+function bindBody(body: syntax.QueryBody, level: QueryContext): Plan {
   switch (body.kind) {
     case "Query":
       return bindQuery(body, level);
@@ -61,7 +61,7 @@ function bindBody(body: syntax.QueryBody, level: Level): Plan {
   }
 }
 
-function bindWith(tables: readonly syntax.CommonTable[], around: Level): Level {
+function bindWith(tables: readonly syntax.CommonTable[], around: QueryContext): QueryContext {
   const level = withTables(around);
   const seen = new Set<string>();
   for (const { name, columns, query } of tables) {
@@ -99,7 +99,7 @@ function widen(
   }
 }
 
-function bindUnion({ inputs: written }: syntax.Union, level: Level): Plan {
+function bindUnion({ inputs: written }: syntax.Union, level: QueryContext): Plan {
   level.statement.count(1, written[0].at);
   const inputs = written.map((input) => bindBody(input, level));
   const first = outputOf(inputs[0]);
@@ -112,12 +112,12 @@ function bindUnion({ inputs: written }: syntax.Union, level: Level): Plan {
   );
 }
 
-export function bindRows(rows: readonly syntax.Row[], level: Level): Expr[][] {
+export function bindRows(rows: readonly syntax.Row[], level: QueryContext): Expr[][] {
   const context = contextOver(oneRow(), Scope.EMPTY, "VALUES", level);
   return rows.map((row) => row.items.map((item) => bindExpr(item, context)));
 }
 
-function bindValues({ rows: written, alias, at }: syntax.Values, level: Level): Plan {
+function bindValues({ rows: written, alias, at }: syntax.Values, level: QueryContext): Plan {
   level.statement.count(1, at);
   const rows = bindRows(written, level);
   for (const row of rows) for (const cell of row) level.statement.binder.outside.parameters.checkTyped(cell, at);

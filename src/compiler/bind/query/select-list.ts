@@ -13,7 +13,7 @@ import type { ExprContext } from "../expr/context.ts";
 import { bindExpr } from "../expr/index.ts";
 import { nameOf, type ScopeEntry } from "../scope.ts";
 import type { ExpressionCounter } from "../size.ts";
-import type { Rows } from "./from.ts";
+import type { BoundRelation } from "./from.ts";
 
 export interface SelectItem extends NamedExpr {
   readonly at: number;
@@ -21,7 +21,7 @@ export interface SelectItem extends NamedExpr {
 
 export function bindItems(
   written: syntax.Select["items"],
-  rows: Rows,
+  rows: BoundRelation,
   context: ExprContext,
   label: (column: Column) => string,
   counter: ExpressionCounter,
@@ -50,7 +50,7 @@ function impliedName(written: syntax.Expr, expr: Expr, label: (column: Column) =
   return text === name || nameKey(text) === nameKey(name) ? name : text;
 }
 
-function expand({ qualifier, at }: syntax.Star, { scope, star }: Rows, context: ExprContext): SelectItem[] {
+function expand({ qualifier, at }: syntax.Star, { scope, star }: BoundRelation, context: ExprContext): SelectItem[] {
   const itemOf = (entry: ScopeEntry): SelectItem => ({ name: nameOf(entry), expr: entry.column, at });
   if (qualifier.length === 0) {
     if (scope.entries.length === 0) throw new RowlessError("unknown-column", "* needs a FROM clause", { at });

@@ -9,13 +9,13 @@ import { assignmentsOf, checkComparable, type NamedExpr, projectTo } from "../co
 import type { ExprContext } from "../expr/context.ts";
 import { bindCondition, bindExpr } from "../expr/index.ts";
 import { Computed } from "./computed.ts";
-import { contextOver, type Level } from "./context.ts";
-import type { Rows } from "./from.ts";
+import { contextOver, type QueryContext } from "./context.ts";
+import type { BoundRelation } from "./from.ts";
 import { Grouping } from "./grouping.ts";
 import { aliasesOf, bindItems, itemAt } from "./select-list.ts";
-import { aggregateOn, callsUser, extend, sortOn, splitTerms } from "./user-calls.ts";
+import { aggregateOn, callsUser, extend, sortOn, splitAtFirst } from "./user-calls.ts";
 
-export interface Ending {
+export interface OrderAndLimit {
   readonly orderBy: readonly syntax.SortKey[];
   readonly count: number | null;
   readonly offset: number;
@@ -27,7 +27,12 @@ interface Selection {
   readonly items: readonly Assignment[];
 }
 
-export function bindSelect(select: Omit<syntax.Select, "from">, rows: Rows, ending: Ending, level: Level): Plan {
+export function bindSelect(
+  select: Omit<syntax.Select, "from">,
+  rows: BoundRelation,
+  ending: OrderAndLimit,
+  level: QueryContext,
+): Plan {
   const over = contextOver(rows.plan, rows.scope, "WHERE", level);
   const input = select.where ? filter(rows.plan, bindCondition(select.where, over)) : rows.plan;
 
@@ -82,7 +87,7 @@ export function bindSelect(select: Omit<syntax.Select, "from">, rows: Rows, endi
 
 const isCalled = (expr: Expr, name: string): boolean => expr.kind === "Column" && nameKey(expr.name) === nameKey(name);
 
-const cut = (input: Plan, { count, offset }: Ending): Plan =>
+const cut = (input: Plan, { count, offset }: OrderAndLimit): Plan =>
   count === null && offset === 0 ? input : limit(input, count, offset);
 
 /** An item that `HAVING` tests and that may vary is computed first, so that the value tested is the value given. */
@@ -90,7 +95,7 @@ function filterGroups({ input, items }: Selection, having: Expr, varying: readon
   const used = idsOf(columnsIn(having));
   const early = varying.filter(({ column }) => used.has(column.id));
   const earlyIds = idsOf(early.map(({ column }) => column));
-  const [before, after] = splitTerms(having, (term) => columnsIn(term).some(({ id }) => earlyIds.has(id)));
+  const [before, after] = splitAtFirst(having, (term) => columnsIn(term).some(({ id }) => earlyIds.has(id)));
   return {
     input: filterBy(extend(filterBy(input, before), early), after),
     items: items.map((item) => (earlyIds.has(item.column.id) ? passOn(item.column) : item)),
@@ -101,7 +106,7 @@ function filterGroups({ input, items }: Selection, having: Expr, varying: readon
 function ordered(
   { input, items }: Selection,
   keys: readonly SortKey[],
-  ending: Ending,
+  ending: OrderAndLimit,
   varyingIds: ReadonlySet<number>,
 ): Plan {
   const varies = ({ expr }: SortKey): boolean =>
@@ -117,7 +122,7 @@ function ordered(
   return projectTo(cut(sortOn(computed, reused), ending), columns.map(passOn));
 }
 
-function distinct({ input, items }: Selection, keys: readonly SortKey[], ending: Ending): Plan {
+function distinct({ input, items }: Selection, keys: readonly SortKey[], ending: OrderAndLimit): Plan {
   const columns = items.map(({ column }) => column);
   const ids = idsOf(columns);
   const listed = new Computed(items);

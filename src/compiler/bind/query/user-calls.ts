@@ -2,7 +2,7 @@
  * A user's function runs only on rows, so only in a `Filter`, a `Project` or a row check. These build the other
  * operators with their calls moved into one of those. An expression moves whole, so a call keeps the guards around it.
  */
-import { and, type Column, type Expr, newColumn, termsOf } from "../../../plan/expr.ts";
+import { and, type Column, conjunctsOf, type Expr, newColumn } from "../../../plan/expr.ts";
 import { userCallIn } from "../../../plan/expr-tree.ts";
 import {
   type Aggregation,
@@ -51,14 +51,14 @@ export function aggregateOn(input: Plan, groups: readonly Assignment[], aggregat
 }
 
 /** The terms before the first that passes the test, and the rest. Reordering them could take a term past its guard. */
-export function splitTerms(predicate: Expr, test: (term: Expr) => boolean): [readonly Expr[], readonly Expr[]] {
-  const terms = termsOf(predicate);
+export function splitAtFirst(predicate: Expr, test: (term: Expr) => boolean): [readonly Expr[], readonly Expr[]] {
+  const terms = conjunctsOf(predicate);
   const first = terms.findIndex(test);
   return first < 0 ? [terms, []] : [terms.slice(0, first), terms.slice(first)];
 }
 
 export function innerJoinOn(left: Plan, right: Plan, condition: Expr): Plan {
-  const [plain, rest] = splitTerms(condition, callsUser);
+  const [plain, rest] = splitAtFirst(condition, callsUser);
   return filterBy(join("inner", left, right, and(plain)), rest);
 }
 

@@ -1,6 +1,6 @@
 /** Apache DataFusion Comet. */
 import { type Layout, ROWS, transitionGraph } from "../../../optimizer/layout/profile.ts";
-import { EITHER, type Engine, type OperatorEntry } from "../../engine-profile.ts";
+import { EITHER, type EngineProfile, type OperatorEntry } from "../../engine-profile.ts";
 import { byPrefix, COLUMNAR, operatorTable, SPARK, SPARK_CONVERSIONS, twinTable } from "../operators.ts";
 
 const NATIVE: Layout = "comet";
@@ -15,7 +15,7 @@ const JVM_SHUFFLE: OperatorEntry = {
   hides: "takes rows and gives batches",
 };
 
-export const COMET: Engine = {
+export const COMET: EngineProfile = {
   name: "comet",
   graph: transitionGraph([
     { name: "CometColumnarToRow", from: NATIVE, to: ROWS, cost: 10 },

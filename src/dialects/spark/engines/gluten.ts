@@ -1,6 +1,6 @@
 /** Gluten, with each of its backends. */
 import { type Conversion, type Layout, ROWS, transitionGraph } from "../../../optimizer/layout/profile.ts";
-import { EITHER, type Engine, type OperatorEntry } from "../../engine-profile.ts";
+import { EITHER, type EngineProfile, type OperatorEntry } from "../../engine-profile.ts";
 import { COLUMNAR, operatorTable, SPARK, SPARK_CONVERSIONS, twinTable } from "../operators.ts";
 
 /** One real row that holds a whole batch. It is no substitute for rows, so no conversion leads from it. */
@@ -25,7 +25,7 @@ const TWINS = twinTable((name) => `${name}ExecTransformer`, {
 /** A native scan can print under Spark's name and with Spark's flag, so only `Batched: false` settles anything. */
 const nativeOrNot = (args: string): Layout => (/\bBatched: false/.test(args) ? ROWS : EITHER);
 
-function gluten(name: string, native: Layout, conversions: readonly Conversion[]): Engine {
+function gluten(name: string, native: Layout, conversions: readonly Conversion[]): EngineProfile {
   const operator: OperatorEntry = { gives: native };
   const operators = operatorTable(
     [

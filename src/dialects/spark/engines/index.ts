@@ -2,14 +2,14 @@
 import { didYouMean, RowlessError } from "../../../common/errors.ts";
 import { clip } from "../../../common/source.ts";
 import type { Offload } from "../../../optimizer/layout/offload.ts";
-import type { Engine } from "../../engine-profile.ts";
+import type { EngineProfile } from "../../engine-profile.ts";
 import { SPARK } from "../operators.ts";
 import { COMET } from "./comet.ts";
 import { CLICKHOUSE, EARLY_VELOX, GLUTEN, VELOX } from "./gluten.ts";
 import { RAPIDS } from "./rapids.ts";
 
 /** The first that any name matches wins. In a plan of two engines, the other's operators are barriers. */
-const MARKS: readonly (readonly [Engine, RegExp])[] = [
+const MARKS: readonly (readonly [EngineProfile, RegExp])[] = [
   [EARLY_VELOX, /^VeloxColumnarToRowExec$/],
   [VELOX, /Velox|^(?:Load|Offload)ArrowData$/],
   [CLICKHOUSE, /^(?:RowTo)?CH[A-Z]/],
@@ -18,7 +18,7 @@ const MARKS: readonly (readonly [Engine, RegExp])[] = [
   [RAPIDS, /^Gpu[A-Z]|^HostColumnarToGpu$/],
 ];
 
-export function engineOf(names: Iterable<string>): Engine {
+export function engineOf(names: Iterable<string>): EngineProfile {
   const words = Array.from(new Set(names), (name) => name.split(" ", 1)[0]);
   return MARKS.find(([, mark]) => words.some((word) => mark.test(word)))?.[0] ?? SPARK;
 }

@@ -1,11 +1,11 @@
 /** The RAPIDS Accelerator. */
 import { type Layout, ROWS, transitionGraph } from "../../../optimizer/layout/profile.ts";
-import { EITHER, type Engine } from "../../engine-profile.ts";
+import { EITHER, type EngineProfile } from "../../engine-profile.ts";
 import { byPrefix, COLUMNAR, operatorTable, SPARK, SPARK_CONVERSIONS, twinTable } from "../operators.ts";
 
 const GPU: Layout = "gpu";
 
-export const RAPIDS: Engine = {
+export const RAPIDS: EngineProfile = {
   name: "rapids",
   graph: transitionGraph([
     ...SPARK_CONVERSIONS,

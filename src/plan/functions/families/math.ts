@@ -18,10 +18,10 @@ import {
 import { boundsOf, numberType } from "./arithmetic.ts";
 
 /** No double has a digit this far from its point. */
-const MOST_PLACES = 400;
+const MAX_PLACES = 400;
 
 const placesOf = (args: readonly Expr[]): number =>
-  Math.max(-MOST_PLACES, Math.min(MOST_PLACES, Number(literalValue(args[1]) ?? 0)));
+  Math.max(-MAX_PLACES, Math.min(MAX_PLACES, Number(literalValue(args[1]) ?? 0)));
 
 function roundSignature(args: readonly Expr[]): Signature | undefined {
   const hasPlaces = args.length === 2 && args[1].kind === "Literal" && isInteger(args[1].type);
@@ -49,7 +49,7 @@ function roundKernel(call: Call): Kernel {
   const places = placesOf(call.args);
   // The digits that print are rounded, not the binary value: round(1.005D, 2) is 1.01.
   return ([value]: readonly number[]) => {
-    const digits = parseDecimal(String(value), places, 2 * MOST_PLACES);
+    const digits = parseDecimal(String(value), places, 2 * MAX_PLACES);
     const rounded = digits === undefined ? value : decimalToDouble(digits, places);
     return call.type.kind === "float" ? Math.fround(rounded) : rounded;
   };

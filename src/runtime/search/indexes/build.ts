@@ -1,6 +1,6 @@
 /** Building an index over a snapshot. No mask restricts it, and deleted rows are left to each search to exclude. */
 import { isValid } from "../../../columnar/validity.ts";
-import type { Vector } from "../../../columnar/vector.ts";
+import type { ColumnVector } from "../../../columnar/vector.ts";
 import { type IndexDefinition, metricOfIndex } from "../../../plan/indexes.ts";
 import type { TableDefinition } from "../../../plan/tables.ts";
 import { nameKey } from "../../../plan/types.ts";
@@ -33,7 +33,7 @@ async function dimensionIn(groups: readonly RowGroup[], field: number): Promise<
   return 1;
 }
 
-function copyInto(store: VectorStore, first: number, column: Vector): void {
+function copyInto(store: VectorStore, first: number, column: ColumnVector): void {
   const copy = copierOf(column, store.dimension);
   for (let row = 0; row < column.length; row++) {
     if (isValid(column.validity, row)) copy(row, 1, store.at(first + row), 0);

@@ -9,14 +9,14 @@ export interface Points {
 }
 
 /** Told of each stretch of work, in points times centroids. It is awaited, so it can also cancel. */
-export type Pace = (work: number) => Promise<void> | undefined;
+export type OnProgress = (work: number) => Promise<void> | undefined;
 
 const PANEL = 8;
 const POINTS_PER_CALL = 256;
 const WORK_BYTES = 128;
 
 /** For each point, the number of its nearest centroid. */
-export async function assign(points: Points, centroids: Float32Array, pace: Pace): Promise<Uint32Array> {
+export async function assign(points: Points, centroids: Float32Array, pace: OnProgress): Promise<Uint32Array> {
   const { length, dimension } = points;
   const count = centroids.length / dimension;
   const panels = Math.ceil(count / PANEL);
@@ -73,7 +73,7 @@ function spread(points: Points, count: number): Float32Array {
 }
 
 /** `count` centroids, which is at most the number of points, one after another. */
-export async function train(points: Points, count: number, pace: Pace): Promise<Float32Array> {
+export async function train(points: Points, count: number, pace: OnProgress): Promise<Float32Array> {
   const { dimension } = points;
   const length = sampleSize(points.length, count);
   const values = spread(points, length);

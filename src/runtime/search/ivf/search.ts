@@ -47,7 +47,7 @@ const RUNNERS_UP = 20;
 /** It stops when it has ranked this many times the rows that it had when that list last changed. */
 const PATIENCE = 4;
 
-const FEWEST_ROWS = 1000;
+const MIN_ROWS = 1000;
 
 /** Lists by the distance of their centroids, nearest first. */
 function nearestLists({ centroids, metric }: Lists, query: Float32Array): Uint32Array {
@@ -107,7 +107,7 @@ export function search(lists: Lists, eligible: Eligible, query: Float32Array, k:
       if (list === strays || starts[list] === starts[list + 1]) continue;
       const { bound } = nearest;
       const isEnough =
-        probes === null ? ranked - always >= Math.max(FEWEST_ROWS, PATIENCE * rankedAtLastChange) : probed >= probes;
+        probes === null ? ranked - always >= Math.max(MIN_ROWS, PATIENCE * rankedAtLastChange) : probed >= probes;
       if (isEnough && bound !== NULL_RANK) break;
       rank(starts[list], starts[list + 1]);
       probed++;

@@ -1,5 +1,5 @@
 import type { Metric } from "../../../plan/indexes.ts";
-import { MOST_BLOCK_BYTES, sketchBytes, VectorBlock } from "../block.ts";
+import { MAX_BLOCK_BYTES, sketchBytes, VectorBlock } from "../block.ts";
 import type { Nearest } from "../nearest.ts";
 
 /** Any number of vectors by position, in as many blocks as they need. */
@@ -9,7 +9,7 @@ export class VectorStore {
   readonly blocks: readonly VectorBlock[];
   readonly #perBlock: number;
 
-  constructor(length: number, dimension: number, blockBytes = MOST_BLOCK_BYTES) {
+  constructor(length: number, dimension: number, blockBytes = MAX_BLOCK_BYTES) {
     const perBlock = Math.floor(blockBytes / (4 * dimension + sketchBytes(dimension)));
     this.length = length;
     this.dimension = dimension;

@@ -11,7 +11,7 @@ import { ROW_ADDRESS, type TableDefinition } from "../../plan/tables.ts";
 import { mapInputs } from "../../plan/tree.ts";
 import { nameKey, UBIGINT } from "../../plan/types.ts";
 import type { Binder } from "./binder.ts";
-import type { OutsideMask } from "./catalog.ts";
+import type { SuppliedMask } from "./catalog.ts";
 import type { Read } from "./read.ts";
 
 export function restrictRead({ scan, address }: Read, binder: Binder, at: number): Plan {
@@ -30,7 +30,7 @@ export function restrictPlan(plan: Plan, binder: Binder, at: number): Plan {
       case "Scan": {
         // `MaskFilter m address=ref` tests the rows that `ref` points to, and lets any row of the scan through.
         const filters = node.refine ? [] : above.filter(({ address }) => isOwnAddress(address, node));
-        const present = [node, ...filters].flatMap(({ mask }) => termsOf(mask));
+        const present = [node, ...filters].flatMap(({ mask }) => maskTermsOf(mask));
         return restrictScan(node, lacking(node.table, present));
       }
       case "MaskFilter":
@@ -38,7 +38,7 @@ export function restrictPlan(plan: Plan, binder: Binder, at: number): Plan {
       case "Take": {
         const input = visit(node.input, []);
         const guard = input.kind === "MaskFilter" && input.address.id === node.address.id ? input.mask : null;
-        const masks = fetchesScannedRows(node) ? [] : lacking(node.table, termsOf(guard));
+        const masks = fetchesScannedRows(node) ? [] : lacking(node.table, maskTermsOf(guard));
         return { ...node, input: masks.length === 0 ? input : maskFilter(input, node.address, maskAnd(masks)) };
       }
       default:
@@ -48,13 +48,13 @@ export function restrictPlan(plan: Plan, binder: Binder, at: number): Plan {
   return visit(plan, []);
 }
 
-const termsOf = (mask: Mask | null): readonly Mask[] =>
-  mask === null ? [] : mask.kind === "MaskAnd" ? mask.terms.flatMap(termsOf) : [mask];
+const maskTermsOf = (mask: Mask | null): readonly Mask[] =>
+  mask === null ? [] : mask.kind === "MaskAnd" ? mask.terms.flatMap(maskTermsOf) : [mask];
 
 function restrictScan(node: Scan, masks: readonly Mask[]): Plan {
   if (masks.length === 0) return node;
   // Under a MaskFilter, the refine could fail on a row that the mask leaves out.
-  if (node.refine) return { ...node, mask: maskAnd(masks.concat(termsOf(node.mask))) };
+  if (node.refine) return { ...node, mask: maskAnd(masks.concat(maskTermsOf(node.mask))) };
   const listed = node.columns.find(isAddressField);
   const address: Column = listed ?? newColumn(ROW_ADDRESS, UBIGINT);
   const filtered = maskFilter(
@@ -76,7 +76,7 @@ function masksOn(table: TableDefinition, binder: Binder, at: number): readonly N
   return masks;
 }
 
-function declare(given: OutsideMask, table: TableDefinition, binder: Binder, at: number): NamedMask {
+function declare(given: SuppliedMask, table: TableDefinition, binder: Binder, at: number): NamedMask {
   const { masks } = binder.catalog;
   let mask = masks.all().find((known) => known.table === table.name && standsFor(known, given, binder));
   if (!mask) {
@@ -95,7 +95,7 @@ function declare(given: OutsideMask, table: TableDefinition, binder: Binder, at:
   return mask;
 }
 
-function standsFor({ name, mode, source }: NamedMask, given: OutsideMask, { outside }: Binder): boolean {
+function standsFor({ name, mode, source }: NamedMask, given: SuppliedMask, { outside }: Binder): boolean {
   if (given.kind === "file") return source.kind === "file" && source.path === given.path && mode === given.mode;
   const isAnothers = outside.masks.some(
     (other) => other !== given && other.kind === "external" && nameKey(other.name) === nameKey(name),
@@ -112,7 +112,7 @@ function freeName(text: string, { catalog, maskNames }: Binder): string {
 }
 
 /** After the last statement: a misspelt name would leave a table unrestricted, so each mask must have found its place. */
-export function placeOutsideMask(given: OutsideMask, binder: Binder): void {
+export function placeSuppliedMask(given: SuppliedMask, binder: Binder): void {
   const table = binder.findTable(given.name);
   if (given.kind === "file" && table) {
     if (!binder.restrictions.has(table)) binder.maskFiles.push({ path: given.path, table, at: undefined });

@@ -8,8 +8,8 @@ import { rejectsNull } from "./properties.ts";
  *
  * Two calls of a user's function look alike and may differ, so a test of one says nothing of the other.
  */
-export class Truths {
-  static readonly NONE = new Truths([]);
+export class KnownPredicates {
+  static readonly NONE = new KnownPredicates([]);
 
   readonly #terms: readonly Expr[];
   readonly #byExpr: ExprIndex<{ readonly expr: Expr }>;
