@@ -4,62 +4,25 @@ import { posix, sep } from "node:path";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 
-/** What each part may import, apart from itself and `base`. A part may name only those above it. */
-const PARTS: Record<string, readonly string[]> = {
-  base: [],
-  text: [],
-  plan: [],
-  grammar: ["plan"],
-  mask: ["plan"],
-  layout: ["plan"],
-  rewrite: ["plan", "layout"],
-  rules: ["plan", "mask", "layout", "rewrite"],
-  "rules-entry": ["plan", "rewrite"],
-  bind: ["plan", "grammar", "layout"],
-  dialects: ["plan", "layout"],
-  explain: ["plan", "layout", "rewrite"],
-  batch: ["plan"],
-  storage: ["text", "plan", "mask", "batch"],
-  wasm: [],
-  vector: ["plan", "batch", "wasm"],
-  indexes: ["text", "plan", "mask", "batch", "storage", "vector"],
-  exec: ["indexes", "plan", "mask", "batch", "storage", "vector", "wasm"],
-  spark: ["plan", "mask", "batch", "storage", "exec"],
-  compile: ["plan", "grammar", "mask", "layout", "rewrite", "rules", "bind", "dialects", "storage"],
-  session: ["spark", "indexes", "plan", "mask", "layout", "rewrite", "bind", "batch", "storage", "exec", "compile"],
-  library: ["plan", "spark", "mask", "rewrite", "explain", "storage", "compile", "session"],
-  options: ["text", "rules-entry", "compile"],
-  golden: ["text", "plan", "rewrite", "explain", "compile", "options", "session"],
-  cli: [
-    "spark",
-    "text",
-    "mask",
-    "rewrite",
-    "explain",
-    "compile",
-    "options",
-    "golden",
-    "plan",
-    "batch",
-    "storage",
-    "session",
-  ],
-};
+/** The folders, from the top row down. Each imports only from rows below its own. */
+const ROWS: readonly (readonly string[])[] = [
+  ["cli", "api"],
+  ["session"],
+  ["compiler", "backends"],
+  ["rules", "runtime"],
+  ["dialects", "report", "storage"],
+  ["optimizer", "grammar", "mask", "columnar"],
+  ["plan"],
+  ["common"],
+];
 
-const LOOSE_FILES: Record<string, string> = {
-  "src/common/arguments.ts": "base",
-  "src/common/errors.ts": "base",
-  "src/common/limits.ts": "base",
-  "src/common/source.ts": "base",
-  "src/common/files.ts": "text",
-  "src/rules.ts": "rules-entry",
-  "src/index.ts": "library",
-};
+/** The package's entries, each of which counts as part of a folder. */
+const ENTRIES: Record<string, string> = { "src/index.ts": "api", "src/rules.ts": "optimizer" };
 
 const ONLY_USER = {
   chevrotain: "grammar",
   roaring: "mask",
-  "@grpc": "spark",
+  "@grpc": "backends",
   "apache-arrow": "storage",
   "parquet-wasm": "storage",
 };
@@ -73,7 +36,7 @@ interface Import {
   readonly eager: boolean;
 }
 
-const partOf = (file: string): string => LOOSE_FILES[file] ?? file.replace(/^src\//, "").split("/")[0];
+const partOf = (file: string): string => ENTRIES[file] ?? file.replace(/^src\//, "").split("/")[0];
 
 function importsOf(from: string): Import[] {
   const pattern = /^(?:import|export) (type )?(?:[^;"=]* from )?"([^"]+)"|\b(import)\("([^"]+)"\)/gm;
@@ -95,23 +58,30 @@ const none = (found: readonly Import[]): void =>
     [],
   );
 
-test("every file is in a part, and the parts have no cycle", () => {
-  const order = Object.keys(PARTS);
+const rowOf = (file: string): number => ROWS.findIndex((row) => row.includes(partOf(file)));
+const internal = imports.filter(({ to }) => to.endsWith(".ts"));
+
+test("every file is in a row, and src/ has at most 14 folders", () => {
   assert.equal(
-    files.filter((file) => !order.includes(partOf(file))),
+    files.filter((file) => rowOf(file) === -1),
     [],
   );
-  for (const [i, part] of order.entries())
-    assert.ok(
-      PARTS[part].every((used) => order.slice(0, i).includes(used)),
-      part,
-    );
+  assert.ok(readdirSync("src", { withFileTypes: true }).filter((entry) => entry.isDirectory()).length <= 14);
 });
 
-test("each part imports only what it may", () => {
-  const allowed = ({ from, to }: Import): boolean =>
-    ["base", partOf(from), ...PARTS[partOf(from)]].includes(partOf(to));
-  none(imports.filter((found) => found.to.endsWith(".ts") && !allowed(found)));
+test("no import runs upward or sideways", () => {
+  none(internal.filter(({ from, to }) => partOf(from) !== partOf(to) && rowOf(to) <= rowOf(from)));
+});
+
+test("no file outside src/plan/ imports itself in a circle", () => {
+  const importsBy = new Map(files.map((file) => [file, internal.filter(({ from }) => from === file)]));
+  const reachedFrom = (start: string): Set<string> => {
+    const reached = new Set([start]);
+    for (const file of reached) for (const { to } of importsBy.get(file) ?? []) reached.add(to);
+    return reached;
+  };
+  const reached = new Map(files.map((file) => [file, reachedFrom(file)]));
+  none(internal.filter(({ from, to }) => partOf(from) !== "plan" && reached.get(to)?.has(from)));
 });
 
 test("each of the big packages has one user", () => {

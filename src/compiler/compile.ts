@@ -15,7 +15,7 @@ import { Catalog } from "./bind/catalog.ts";
 import type { Parameters } from "./bind/expr/parameters.ts";
 import { bindScript } from "./bind/script.ts";
 import { bindEnvironmentOf } from "./bind-environment.ts";
-import type { Compilation, CompiledPlan } from "./index.ts";
+import type { Compilation, CompiledPlan } from "./compilation.ts";
 import { counterFor, indexChoices } from "./index-choice.ts";
 import { lanceMasksOf } from "./lance-masks.ts";
 import { warnOfAliases, warnOfUnboundMasks } from "./mask-warnings.ts";

@@ -1,45 +1,8 @@
 /** The compiler, as the library, the commands and the golden runner use it. */
 
-import type { Source } from "../common/source.ts";
-import type { Profile } from "../optimizer/layout/profile.ts";
-import type { Trace } from "../optimizer/trace.ts";
-import type { Plan } from "../plan/operators.ts";
-import type { NamedMask } from "../plan/statements.ts";
-import type { BoundScript } from "./bind/catalog.ts";
-import type { Dialect, Settings } from "./settings.ts";
-
 export { Catalog } from "./bind/catalog.ts";
+export type { Compilation, CompiledPlan, Script } from "./compilation.ts";
 export { compile } from "./compile.ts";
 export { PreparedText } from "./prepared.ts";
 export { allRules, LOCAL_ONLY } from "./rule-set.ts";
 export type { Dialect, FunctionBodies, Settings, SuppliedMask } from "./settings.ts";
-
-export interface CompiledPlan {
-  readonly trace: Trace;
-  readonly profile: Profile;
-  readonly line: number;
-  /** What the dialect has to say of the plan, then the assumptions and caveats of its rewrites. */
-  readonly notes: readonly string[];
-  /** A typed plan as it was written, before the transitions and checks that it lacks were added. */
-  readonly written?: Plan;
-}
-
-/** What running needs. Its statements hold the plans as they were bound; the nth has the trace of the nth compiled plan. */
-export interface Script extends BoundScript {
-  /** The masks that the text declares, as against those that stand for a mask from outside. */
-  readonly ownMasks: ReadonlySet<NamedMask>;
-  /** The offset of the text's last statement. */
-  readonly lastAt: number | undefined;
-}
-
-export interface Compilation {
-  readonly settings: Settings;
-  /** Absent for another engine's plan. */
-  readonly script?: Script;
-  readonly source: Source;
-  readonly dialect: Dialect;
-  /** One for each query, insert or physical plan. */
-  readonly plans: readonly CompiledPlan[];
-  /** The optimized text. Paths are absolute, unless `relativeTo` names a folder. */
-  print(options?: { readonly relativeTo?: string }): string;
-}

@@ -5,8 +5,8 @@ import { sameType } from "../plan/types.ts";
 import { indexesStamp } from "../storage/index-file.ts";
 import { deltaSchemaAt } from "../storage/schema.ts";
 import { Parameters } from "./bind/expr/parameters.ts";
+import type { Compilation } from "./compilation.ts";
 import { compile } from "./compile.ts";
-import type { Compilation } from "./index.ts";
 import { warnOfUnboundMasks } from "./mask-warnings.ts";
 import type { Settings } from "./settings.ts";
 

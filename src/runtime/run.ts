@@ -24,7 +24,8 @@ import { annSearchBatches } from "./search/ann-search.ts";
 import { distanceKernel } from "./search/distance.ts";
 import { flatKnnBatches } from "./search/flat-knn.ts";
 import { sortBatches, topKBatches } from "./sort/index.ts";
-import { type ValueSet, valueSetOf } from "./value-set.ts";
+import { valueSetOf } from "./subquery.ts";
+import type { ValueSet } from "./value-set.ts";
 
 /** All that a plan needs from beyond itself. */
 export interface ExecutionContext {

@@ -1,13 +1,11 @@
 /** The right side of `IN`, under SQL's three-valued logic. */
-import { gather, piecesOf } from "../columnar/gather.ts";
+import { gather } from "../columnar/gather.ts";
 import { heapSizeOfValues } from "../columnar/heap.ts";
 import { allNull, bothValid, firstNull } from "../columnar/validity.ts";
 import { valuesOf, vectorOf } from "../columnar/values.ts";
 import { type ColumnVector, fixedVector, sizeOf } from "../columnar/vector.ts";
 import { HEAP_BYTES } from "../plan/functions/heap.ts";
-import type { Plan } from "../plan/operators.ts";
 import { BOOLEAN, type DataType, type Value } from "../plan/types.ts";
-import type { Execution } from "./execution.ts";
 import { MISSING } from "./hash/dictionary.ts";
 import { firstRows, KeyTable } from "./hash/table.ts";
 
@@ -23,7 +21,7 @@ const MAX_IN_SET = 2 ** 24;
 /** The most of the heap that one `Set` may take. */
 const MAX_SET_BYTES = HEAP_BYTES / 16;
 
-class Members implements ValueSet {
+export class Members implements ValueSet {
   readonly #type: DataType;
   readonly #table = new KeyTable(1);
   readonly #parts: ColumnVector[] = [];
@@ -77,18 +75,6 @@ class Members implements ValueSet {
     this.#values ??= new Set(this.#parts.flatMap(valuesOf));
     return this.#values.has(value);
   }
-}
-
-/** Runs a query of one column. Its values count toward the budget until the statement ends. */
-export async function valueSetOf(plan: Plan, type: DataType, execution: Execution): Promise<ValueSet> {
-  const members = new Members(type);
-  // The query's own root may be holding memory under its name.
-  const holder: Plan = { kind: "Subquery", input: plan, queries: [] };
-  for await (const batch of execution.batches(plan)) {
-    for (const { columns } of piecesOf(batch)) members.add(columns[0]);
-    execution.memory.hold(holder, members.bytes);
-  }
-  return members;
 }
 
 export function valueSetOfList(values: readonly Value[], hasNull: boolean, type: DataType): ValueSet {

@@ -4,7 +4,7 @@ import type { OperatorMetrics } from "../runtime/execution.ts";
 import { DryRun } from "./dry-run.ts";
 import type { RunOptions } from "./job.ts";
 
-/** Runs each optimized plan, and writes nothing. Gives the measures of each plan's operators, in the script's order. */
+/** Runs each optimized plan, and writes nothing. Gives the metrics of each plan's operators, in the script's order. */
 export async function analyze(
   compilation: Compilation,
   options: RunOptions = {},
@@ -12,12 +12,12 @@ export async function analyze(
   const rehearsal = new DryRun(compilation, options);
   const all: Map<Plan, OperatorMetrics>[] = [];
   for await (const step of rehearsal.plans()) {
-    const measures = new Map<Plan, OperatorMetrics>();
+    const metrics = new Map<Plan, OperatorMetrics>();
     await rehearsal.at(step, async () => {
-      const { batches } = await rehearsal.start(step.compiled.trace.after, { metrics: measures });
+      const { batches } = await rehearsal.start(step.compiled.trace.after, { metrics });
       await rehearsal.absorb(step, batches);
     });
-    all.push(measures);
+    all.push(metrics);
   }
   return all;
 }

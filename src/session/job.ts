@@ -28,8 +28,8 @@ export type Step = Exclude<Statement, PlanStatement> | PlanStep;
 
 export interface RunOptions {
   readonly signal?: AbortSignal | undefined;
-  /** Called as each plan starts, with the measures that fill in while it runs. */
-  readonly watch?: ((measures: ReadonlyMap<Plan, Readonly<OperatorMetrics>>) => void) | undefined;
+  /** Called as each plan starts, with the metrics that fill in while it runs. */
+  readonly watch?: ((metrics: ReadonlyMap<Plan, Readonly<OperatorMetrics>>) => void) | undefined;
   /** Where searches keep the columns that they read. A run that no other will follow needs none. */
   readonly kept?: ColumnCache | undefined;
   /** Where its plans run, if not here. */
@@ -195,8 +195,8 @@ export class Job {
     // Rows that start and end in memory have no call to travel.
     if (engine && (plan.kind !== "Write" || tablesReadBy(plan).length > 0))
       return { batches: engine.batches(plan, inputs, signal), snapshots };
-    const measures = overrides.metrics ?? (watch && new Map());
-    if (measures) watch?.(measures);
+    const metrics = overrides.metrics ?? (watch && new Map());
+    if (metrics) watch?.(metrics);
     const batches = runPlan(plan, {
       snapshots,
       masks,
@@ -206,7 +206,7 @@ export class Job {
       coverage: overrides.exact || this.compilation.settings.exact ? undefined : this.#coverageIn(snapshots),
       probes: this.compilation.settings.probes,
       signal,
-      metrics: measures,
+      metrics,
     });
     return { batches, snapshots };
   }

@@ -4,7 +4,7 @@ import type { Offsets } from "../mask/address-set.ts";
 import type { FragmentIdentity } from "../mask/identity.ts";
 import type { Value } from "../plan/types.ts";
 import type { Add } from "./delta/actions.ts";
-import type { FileWriter } from "./delta/append.ts";
+import type { FileWriter } from "./delta/file-writer.ts";
 
 export interface Table {
   /** Stores an empty table if none is there, and checks the definition against one that is. */

@@ -3,7 +3,7 @@ import type { Batch } from "../../columnar/vector.ts";
 import type { Plan, Write } from "../../plan/operators.ts";
 import type { StoredSchema, TableDefinition } from "../../plan/tables.ts";
 import { outputOf } from "../../plan/tree.ts";
-import type { FileWriter } from "../../storage/delta/append.ts";
+import type { FileWriter } from "../../storage/delta/file-writer.ts";
 import type { Snapshot } from "../../storage/table.ts";
 import { relationAt, schemaOf, snapshotOf } from "./catalog.ts";
 import { type Address, parseAddress } from "./connect/address.ts";

@@ -1,7 +1,7 @@
 /** `.show()` puts a whole plan in one cell, with `\n` spelt out for each line break. */
 import { RowlessError } from "../../common/errors.ts";
 import { type Edit, edited, lineEnd, lineStart, search } from "../text.ts";
-import type { Section } from "./sections.ts";
+import type { Section } from "./lines.ts";
 
 const FOLDED = /== (?:Physical|\w+ Logical) Plan ==\\n|\|== (?:Physical|Parsed|Optimized) [\w =]{0,16}\.\.\.\|/g;
 

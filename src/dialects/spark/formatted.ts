@@ -3,8 +3,8 @@ import { RowlessError } from "../../common/errors.ts";
 import { checkLimit } from "../../common/limits.ts";
 import { type EngineProfile, entryOf } from "../engine-profile.ts";
 import { countLineBreaks, lineEnd, search, startOfContent } from "../text.ts";
+import type { Section } from "./lines.ts";
 import { ambiguous, BLANK_LINE, markerOn, type TreeLine, treeLinesOf, unclosedBrackets } from "./lines.ts";
-import type { Section } from "./sections.ts";
 import { cutOff, describeLine, engineFor, readTree, type TextNode, type TextTree } from "./tree.ts";
 
 /** Offsets in the source. Each end is before the line break, and before its `\r`. */

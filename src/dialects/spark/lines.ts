@@ -2,7 +2,12 @@
 import { RowlessError } from "../../common/errors.ts";
 import { checkLimit } from "../../common/limits.ts";
 import { countLineBreaks, lineEnd, search } from "../text.ts";
-import type { Section } from "./sections.ts";
+
+/** From the start of a plan's first line to the next header. Text that follows the tree is part of it. */
+export interface Section {
+  readonly start: number;
+  readonly end: number;
+}
 
 export interface TreeLine {
   /** The indentation, rails and connector. */

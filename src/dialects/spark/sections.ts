@@ -1,14 +1,10 @@
 /** Finding the physical plans in a text. */
+
 import { RowlessError } from "../../common/errors.ts";
 import { lineEnd, lineStart, search, startOfContent } from "../text.ts";
+import type { Section } from "./lines.ts";
 import { BLANK_LINE, CONNECTOR } from "./lines.ts";
 import { isOperator } from "./names.ts";
-
-/** From the start of a plan's first line to the next header. Text that follows the tree is part of it. */
-export interface Section {
-  readonly start: number;
-  readonly end: number;
-}
 
 /** A logger or a box may put its own text in front. */
 const HEADER = /== (Physical|(?:Parsed|Analyzed|Optimized) Logical) Plan ==[ \t]*\r?$/gm;

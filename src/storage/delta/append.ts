@@ -1,23 +1,13 @@
 /** Committing an append. */
+
 import { rm } from "node:fs/promises";
 import { messageOf, RowlessError } from "../../common/errors.ts";
-import type { Add } from "./actions.ts";
 import { checkpointIfDue } from "./checkpoints.ts";
 import { commitInfo, putCommit, syncFolder } from "./commit.ts";
 import { checkFilesPresent, checkNoConflict, checkSameFolder, type ReadSnapshot } from "./conflicts.ts";
-import type { Description } from "./describe.ts";
+import type { NewFile } from "./file-writer.ts";
 import type { DeltaLog } from "./log.ts";
 import { commitPath, logFolder } from "./paths.ts";
-
-export type NewFile = Omit<Add, "modificationTime">;
-
-/** What makes the files of an append. */
-export interface FileWriter {
-  /** Gives the files once they, and their names, are on disk. */
-  write(description: Description, fileBytes: number): Promise<NewFile[]>;
-  /** Removes what was written. It never throws. */
-  discard(): Promise<void>;
-}
 
 /** Commits the files at the first free version. If it throws, they are not in the table. */
 export async function commitFiles(log: DeltaLog, basis: ReadSnapshot, files: readonly NewFile[]): Promise<number> {

@@ -1,14 +1,16 @@
 /** A Delta table on a local file system. */
+
 import type { Batch } from "../../columnar/vector.ts";
 import { RowlessError } from "../../common/errors.ts";
 import { clip, printable } from "../../common/source.ts";
 import type { StoredSchema, TableDefinition } from "../../plan/tables.ts";
 import type { Fragment, Snapshot, Table } from "../table.ts";
 import type { Add, Metadata, Protocol } from "./actions.ts";
-import { afterCommit, commitFiles, type FileWriter, type NewFile, withdrawIfHidden } from "./append.ts";
+import { afterCommit, commitFiles, withdrawIfHidden } from "./append.ts";
 import { checkSameFolder, conflict, folderIdOf, type ReadSnapshot, type Rules } from "./conflicts.ts";
 import { createTable, newTableOf } from "./create.ts";
 import { type Description, describe } from "./describe.ts";
+import type { FileWriter, NewFile } from "./file-writer.ts";
 import { fragmentMaker, readingOf } from "./fragments.ts";
 import { guarded } from "./guards.ts";
 import { DeltaLog } from "./log.ts";
