@@ -3,13 +3,14 @@
 import { dirname, resolve } from "node:path";
 import { RowlessError } from "../common/errors.ts";
 import { printable, type Source } from "../common/source.ts";
+import { hasSource } from "../plan/formats.ts";
 import type { IndexDefinition } from "../plan/indexes.ts";
 import { isUri, type StoredSchema } from "../plan/tables.ts";
 import { nameKey } from "../plan/types.ts";
 import { storedIndexes } from "../storage/index-file.ts";
 import { formatAt } from "../storage/location.ts";
 import { checkMaskFile } from "../storage/mask-file.ts";
-import { deltaSchemaAt, schemaAt, schemaOf } from "../storage/schema.ts";
+import { revisedSchemaAt, schemaAt, schemaOf } from "../storage/schema.ts";
 import type { BindEnvironment, SuppliedTable } from "./bind/catalog.ts";
 import { Parameters } from "./bind/expr/parameters.ts";
 import { warnOfAddresses } from "./mask-warnings.ts";
@@ -50,8 +51,8 @@ export function bindEnvironmentOf(
     parameters: new Parameters(params),
     hasEngine: settings.engine !== undefined,
     schemaAt: (location, format) =>
-      format === "spark" ? sparkSchemaAt(location, settings) : schemaAt(location, format),
-    deltaSchemaAt,
+      hasSource(format, "remote") ? sparkSchemaAt(location, settings) : schemaAt(location, format),
+    revisedSchemaAt,
     formatAt,
     async indexesOn(table, location): Promise<IndexDefinition[]> {
       const stored = await storedIndexes(location, settings.onWarning);

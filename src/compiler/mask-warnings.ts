@@ -3,6 +3,7 @@
 import { clip, printable } from "../common/source.ts";
 import { partsOf } from "../mask/row-mask.ts";
 import { tablesReadBy } from "../plan/analysis/uses.ts";
+import { formatOf } from "../plan/formats.ts";
 import type { TableDefinition } from "../plan/tables.ts";
 import { nameKey } from "../plan/types.ts";
 import { footprintOf, overlap } from "../storage/overlap.ts";
@@ -18,8 +19,10 @@ export function warnOfAddresses(
 ): void {
   if (table.hasOwnRowIds)
     onWarning?.(printable(`${label} is read as addresses, and not as stable row ids of ${table.name}`));
-  if (table.format === "delta" && !isBound)
-    onWarning?.(printable(`${label} is not bound to Delta table ${table.name}, whose row addresses can shift`));
+  if (formatOf(table).shiftsAddresses && !isBound)
+    onWarning?.(
+      printable(`${label} is not bound to ${formatOf(table).title} table ${table.name}, whose row addresses can shift`),
+    );
 }
 
 /** The library's masks that hold plain addresses. An empty set means the same under any numbering. */

@@ -1,9 +1,10 @@
 /** One text, compiled once for each shape of call: the types of its parameters, and the names of its masks. */
 
 import { RowlessError } from "../common/errors.ts";
+import { formatOf, isRemote } from "../plan/formats.ts";
 import { sameType } from "../plan/types.ts";
 import { indexesStamp } from "../storage/index-file.ts";
-import { deltaSchemaAt } from "../storage/schema.ts";
+import { revisedSchemaAt } from "../storage/schema.ts";
 import { Parameters } from "./bind/expr/parameters.ts";
 import type { Compilation } from "./compilation.ts";
 import { compile } from "./compile.ts";
@@ -31,9 +32,9 @@ async function premisesOf({ script }: Compilation, { catalog }: Settings): Promi
   for (const statement of script?.statements ?? []) {
     if (statement.kind !== "CreateTable") continue;
     const { table } = statement;
-    if (table.format === "spark") continue;
+    if (isRemote(table)) continue;
     premises.push(table.location === null ? catalog?.indexesOn(table) : indexesStamp(table.location));
-    const stored = table.format === "delta" && table.location !== null && (await deltaSchemaAt(table.location));
+    const stored = formatOf(table).hasRevisions && table.location !== null && (await revisedSchemaAt(table.location));
     if (stored && stored.revision !== table.revision) return undefined;
   }
   return JSON.stringify(premises);

@@ -1,9 +1,7 @@
 import type { Column, Expr } from "./expr.ts";
 import { columnsIn } from "./expr-tree.ts";
+import { formatOf, type TableFormat } from "./formats.ts";
 import type { DataType, Field } from "./types.ts";
-
-/** A "spark" table is one that only Spark can see. Its location is a URI, or a name in Spark's catalog. */
-export type TableFormat = "memory" | "parquet" | "arrow" | "delta" | "lance" | "spark";
 
 export const isUri = (location: string): boolean => /^[a-z][a-z\d+.-]{1,20}:\/\//i.test(location);
 
@@ -11,7 +9,7 @@ export const isUri = (location: string): boolean => /^[a-z][a-z\d+.-]{1,20}:\/\/
 export interface TableDefinition {
   readonly name: string;
   readonly format: TableFormat;
-  /** An absolute path. Null for a table in memory. */
+  /** An absolute path or, for a remote table, a URI or a name in the engine's catalog. Null for a table in memory. */
   readonly location: string | null;
   readonly fields: readonly Field[];
   readonly partitionedBy: readonly string[];
@@ -23,7 +21,7 @@ export interface TableDefinition {
   readonly constraints: readonly Constraint[];
   /** Why it can only be read, such as a stored CHECK that is outside the language. */
   readonly unwritable?: string;
-  /** That of the stored schema which it was made from. Absent for a Delta table that is yet to be created. */
+  /** The revision of the stored schema that it was made from. Absent for a Delta table that is yet to be created. */
   readonly revision?: string;
   /** Whether its files had deletion vectors when it was read. It is for the plan to show: a scan always obeys them. */
   readonly hasDeletions?: boolean;
@@ -66,6 +64,10 @@ export interface LengthConstraint {
   readonly type: DataType;
 }
 
+/** Whether running its `CREATE TABLE` will store a new table. */
+export const isYetToBeCreated = (table: TableDefinition): boolean =>
+  formatOf(table).hasRevisions && table.revision === undefined;
+
 /** The hidden column of every table. No stored column may have this name. */
 export const ROW_ADDRESS = "_rowaddr";
 
@@ -73,12 +75,10 @@ export const isTopLevelNotNull = (constraint: Constraint): constraint is NotNull
   constraint.kind === "NotNull" && constraint.expr.kind === "Column";
 
 /** Whether a field is one whose empty string Delta stores as NULL, and whose constraints must see it so. */
-export function turnsEmptyToNull(
-  { format, partitionedBy, columns, constraints }: TableDefinition,
-  field: number,
-): boolean {
+export function turnsEmptyToNull(table: TableDefinition, field: number): boolean {
+  const { partitionedBy, columns, constraints } = table;
   const { id, name, type } = columns[field];
-  if (format !== "delta" || type.kind !== "string" || !partitionedBy.includes(name)) return false;
+  if (!formatOf(table).nullsEmptyPartitions || type.kind !== "string" || !partitionedBy.includes(name)) return false;
   return constraints.some(({ kind, expr }) => kind !== "Length" && columnsIn(expr).some((column) => column.id === id));
 }
 

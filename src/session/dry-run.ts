@@ -5,8 +5,10 @@ import type { Compilation } from "../compiler/index.ts";
 import { NATIVE } from "../optimizer/layout/native.ts";
 import { addTransitions } from "../optimizer/layout/transitions.ts";
 import { tablesReadBy } from "../plan/analysis/uses.ts";
+import { formatOf, isRemote } from "../plan/formats.ts";
 import { rowInvariantCheck, scan } from "../plan/operators.ts";
 import type { TableDefinition } from "../plan/tables.ts";
+import { isYetToBeCreated } from "../plan/tables.ts";
 import type { Batches } from "../runtime/execution.ts";
 import type { ExecutionContext } from "../runtime/run.ts";
 import { memoryTable } from "../storage/memory.ts";
@@ -72,11 +74,10 @@ export class DryRun extends Job {
 
   /** What is stored is listed once, so that every run of a plan reads the same rows. */
   async #attach(definition: TableDefinition): Promise<void> {
-    const { location, format, revision } = definition;
-    const isEmpty =
-      format === "delta"
-        ? revision === undefined
-        : this.#lenient && format !== "spark" && location && !existsSync(location);
+    const { location } = definition;
+    const isEmpty = formatOf(definition).hasRevisions
+      ? isYetToBeCreated(definition)
+      : this.#lenient && !isRemote(definition) && location && !existsSync(location);
     const stored = isEmpty ? memoryTable(definition) : await tableFor(definition, this.compilation.settings);
     const added = memoryTable(definition);
     let first: Promise<Snapshot> | undefined;

@@ -7,6 +7,7 @@ import { asRowlessError, RowlessError, stopIfAborted } from "../common/errors.ts
 import { clip } from "../common/source.ts";
 import type { Compilation, CompiledPlan, Script } from "../compiler/index.ts";
 import { maskSetsIn, tablesReadBy, tablesSearchedBy } from "../plan/analysis/uses.ts";
+import { isRemote } from "../plan/formats.ts";
 import type { Plan, Write } from "../plan/operators.ts";
 import type { PlanStatement, Statement } from "../plan/statements.ts";
 import type { TableDefinition } from "../plan/tables.ts";
@@ -220,7 +221,7 @@ export class Job {
     const { kept, engine, signal } = this.#options;
     const snapshots = await Promise.all(
       definitions.map((table) =>
-        engine && table.format === "spark" ? engine.snapshot(table, signal) : this.table(table).snapshot(),
+        engine && isRemote(table) ? engine.snapshot(table, signal) : this.table(table).snapshot(),
       ),
     );
     const searched = kept && !engine ? tablesSearchedBy(plan) : [];

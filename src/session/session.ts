@@ -10,6 +10,7 @@ import type { RowMask } from "../mask/row-mask.ts";
 import { printScript } from "../plan/print/script.ts";
 import type { CreateIndex, CreateTable, DropIndex } from "../plan/statements.ts";
 import type { TableDefinition } from "../plan/tables.ts";
+import { isYetToBeCreated } from "../plan/tables.ts";
 import { outputOf } from "../plan/tree.ts";
 import { BIGINT, type DataType, nameKey } from "../plan/types.ts";
 import type { Batches } from "../runtime/execution.ts";
@@ -40,7 +41,7 @@ const isSame = (a: TableDefinition, b: TableDefinition): boolean =>
   a.revision === b.revision && a.hasDeletions === b.hasDeletions && textOf(a) === textOf(b);
 
 function changesStorage(step: Step, { script }: Job): boolean {
-  if (step.kind === "CreateTable") return step.table.format === "delta" && step.table.revision === undefined;
+  if (step.kind === "CreateTable") return isYetToBeCreated(step.table);
   if (step.kind === "Plan") return step.plan.kind === "Write" && step.plan.table.location !== null;
   const owner = step.kind === "CreateIndex" ? step.index.table : step.kind === "DropIndex" && step.table;
   return Boolean(owner && script.catalog.tables.get(owner)?.location);

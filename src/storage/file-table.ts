@@ -8,7 +8,7 @@ import { type Field, nameKey } from "../plan/types.ts";
 import { boundsOfConstant, type Constants, type OpenFile, openDataFile, rowGroupsOf } from "./data-file.ts";
 import { type DiskFile, diskFile, identityOf } from "./disk-file.ts";
 import { partitionValues } from "./folder.ts";
-import type { FileFormatName } from "./formats.ts";
+import { FILE_FORMATS, type FileFormatName } from "./formats.ts";
 import { dataFiles } from "./location.ts";
 import type { Fragment, RowGroup, Snapshot, Table } from "./table.ts";
 
@@ -64,7 +64,7 @@ export function fileTable({ name, fields }: TableDefinition, location: string, f
         identity: entry.identity,
         cacheKey: entry.file.stamp,
         bounds: (field) => (constants.has(field) ? boundsOfConstant(constants.get(field) ?? null) : undefined),
-        file: format === "parquet" ? { path: entry.file.path, constants: () => constants } : undefined,
+        file: FILE_FORMATS[format].isParquet ? { path: entry.file.path, constants: () => constants } : undefined,
         deleted: async () => null,
         async rowGroups(): Promise<RowGroup[]> {
           const file = await open(entry);

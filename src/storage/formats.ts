@@ -1,16 +1,38 @@
 /** The readers of data files, each loaded when it is first needed, and what their failures mean. */
+
 import { RowlessError } from "../common/errors.ts";
 import { printable } from "../common/source.ts";
+import type { FormatWith } from "../plan/formats.ts";
+import { TABLE_FORMATS } from "../plan/formats.ts";
 import type { DiskFile } from "./disk-file.ts";
 import type { FileFormat } from "./file-format.ts";
-import { FORMAT_NAMES } from "./location.ts";
 
-const FILE_FORMATS = {
-  parquet: async (): Promise<FileFormat> => (await import("./parquet/read.ts")).parquet,
-  arrow: async (): Promise<FileFormat> => (await import("./ipc.ts")).ipc,
+export type FileFormatName = FormatWith<"listing">;
+
+interface FileFormatEntry {
+  /** In lower case. */
+  readonly extensions: readonly string[];
+  /** The ways in which such a file can start, in Latin-1. */
+  readonly signatures: readonly string[];
+  /** Whether another engine can be given the file itself. */
+  readonly isParquet: boolean;
+  load(): Promise<FileFormat>;
+}
+
+export const FILE_FORMATS: Record<FileFormatName, FileFormatEntry> = {
+  parquet: {
+    extensions: [".parquet", ".parq", ".pq"],
+    signatures: ["PAR1"],
+    isParquet: true,
+    load: async () => (await import("./parquet/read.ts")).parquet,
+  },
+  arrow: {
+    extensions: [".arrow", ".arrows", ".feather", ".ipc"],
+    signatures: ["ARROW1", "\xff\xff\xff\xff"],
+    isParquet: false,
+    load: async () => (await import("./ipc.ts")).ipc,
+  },
 };
-
-export type FileFormatName = keyof typeof FILE_FORMATS;
 
 /** What a reader threw, as an error that names the file. */
 export function fileErrorOf(path: string, format: FileFormatName, cause: unknown): RowlessError {
@@ -23,7 +45,7 @@ export function fileErrorOf(path: string, format: FileFormatName, cause: unknown
     return new RowlessError("unsupported", `${file} has a column that Arrow for JavaScript cannot read`, {
       hint: cause.message,
     });
-  const message = `${file} is cut off or damaged, or is not in ${FORMAT_NAMES[format]} format`;
+  const message = `${file} is cut off or damaged, or is not in ${TABLE_FORMATS[format].title} format`;
   return new RowlessError("bad-table", message, { cause });
 }
 
@@ -33,6 +55,6 @@ export async function withFormat<T>(
   use: (reader: FileFormat) => Promise<T>,
 ): Promise<T> {
   if (file.size === 0) throw new RowlessError("bad-table", `${printable(file.path)} is empty`);
-  const reader = await FILE_FORMATS[format]();
+  const reader = await FILE_FORMATS[format].load();
   return use(reader).catch((cause) => Promise.reject(fileErrorOf(file.path, format, cause)));
 }

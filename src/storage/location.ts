@@ -1,37 +1,27 @@
 /** What is stored at a path: its format, and its files. */
 import { existsSync } from "node:fs";
 import { stat } from "node:fs/promises";
-import { extname, join } from "node:path";
+import { extname } from "node:path";
 import { RowlessError } from "../common/errors.ts";
 import { ioError } from "../common/files.ts";
 import { printable } from "../common/source.ts";
-import type { TableFormat } from "../plan/tables.ts";
+import { type FormatWith, TABLE_FORMATS } from "../plan/formats.ts";
 import { diskFile } from "./disk-file.ts";
 import { bytesOf } from "./file-format.ts";
 import { filesUnder } from "./folder.ts";
+import { FILE_FORMATS, type FileFormatName } from "./formats.ts";
+import { loggedFormat } from "./logged-formats.ts";
 
-export type StoredFormat = Exclude<TableFormat, "memory" | "spark">;
+export type StoredFormat = FormatWith<"listing" | "log">;
 
-export const FORMAT_NAMES = { parquet: "Parquet", arrow: "Arrow", delta: "Delta", lance: "Lance" } as const;
+const FILE_FORMAT_NAMES = Object.keys(FILE_FORMATS) as FileFormatName[];
 
 const BY_EXTENSION = new Map<string, StoredFormat>([
-  [".parquet", "parquet"],
-  [".parq", "parquet"],
-  [".pq", "parquet"],
-  [".arrow", "arrow"],
-  [".arrows", "arrow"],
-  [".feather", "arrow"],
-  [".ipc", "arrow"],
+  ...FILE_FORMAT_NAMES.flatMap((name) => FILE_FORMATS[name].extensions.map((extension) => [extension, name] as const)),
   [".lance", "lance"],
 ]);
 
 const namedFormat = (path: string): StoredFormat | undefined => BY_EXTENSION.get(extname(path).toLowerCase());
-
-/** The formats in which a log, and not the listing of the folder, says which files are the table. */
-export function loggedFormat(location: string): "delta" | "lance" | undefined {
-  if (existsSync(join(location, "_delta_log"))) return "delta";
-  return existsSync(join(location, "_versions")) ? "lance" : undefined;
-}
 
 /** The file itself, or a folder's data files as its fragments. Hive's have no extension; a README.md is not one. */
 export async function dataFiles(location: string): Promise<string[]> {
@@ -51,14 +41,13 @@ export async function dataFiles(location: string): Promise<string[]> {
 
 async function signedFormat(path: string): Promise<StoredFormat | undefined> {
   const head = (await bytesOf(await diskFile(path), 0, 6)).toString("latin1");
-  if (head.startsWith("PAR1")) return "parquet";
-  return head === "ARROW1" || head.startsWith("\xff\xff\xff\xff") ? "arrow" : undefined;
+  return FILE_FORMAT_NAMES.find((name) => FILE_FORMATS[name].signatures.some((start) => head.startsWith(start)));
 }
 
 export async function formatOfFiles(location: string, files: readonly string[]): Promise<StoredFormat> {
   const named = new Set(files.flatMap((file) => namedFormat(file) ?? []));
   if (named.size > 1) {
-    const kinds = Array.from(named, (format) => FORMAT_NAMES[format]).join(" and ");
+    const kinds = Array.from(named, (format) => TABLE_FORMATS[format].title).join(" and ");
     throw new RowlessError("bad-table", `${printable(location)} holds both ${kinds} files`);
   }
   const format = [...named][0] ?? (await signedFormat(files[0]));
@@ -68,7 +57,7 @@ export async function formatOfFiles(location: string, files: readonly string[]):
 
 /** Where nothing is stored yet, the extension decides, and Parquet is the default, as in Spark. */
 export async function formatAt(location: string): Promise<StoredFormat> {
-  const known = loggedFormat(location) ?? namedFormat(location);
+  const known = (await loggedFormat(location)) ?? namedFormat(location);
   if (known) return known;
   const files = existsSync(location) ? await dataFiles(location) : [];
   return files.length > 0 ? formatOfFiles(location, files) : "parquet";

@@ -2,7 +2,7 @@
 import { realpath, stat } from "node:fs/promises";
 import { sep } from "node:path";
 import { fileURLToPath } from "node:url";
-import type { TableFormat } from "../plan/tables.ts";
+import { hasSource, type TableFormat } from "../plan/formats.ts";
 import { dataFiles } from "./location.ts";
 
 /** Where a table is stored. */
@@ -26,10 +26,11 @@ async function resolved(path: string): Promise<{ readonly path: string; readonly
 }
 
 export async function footprintOf(location: string, format: TableFormat): Promise<Footprint> {
-  if (format === "spark" && !/^file:/i.test(location)) return asWritten(location, "/");
+  const isRemote = hasSource(format, "remote");
+  if (isRemote && !/^file:/i.test(location)) return asWritten(location, "/");
   try {
-    const root = format === "spark" ? fileURLToPath(location) : location;
-    const files = format === "parquet" || format === "arrow" ? await dataFiles(root) : [];
+    const root = isRemote ? fileURLToPath(location) : location;
+    const files = hasSource(format, "listing") ? await dataFiles(root) : [];
     const found = await Promise.all([root, ...files].map(resolved));
     const paths = found.map(({ path }) => path);
     return { root: paths[0], paths, inodes: new Set(found.map(({ inode }) => inode)) };

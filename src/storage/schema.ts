@@ -1,7 +1,8 @@
 /** What a stored table says of itself. */
 import { RowlessError } from "../common/errors.ts";
 import { printable } from "../common/source.ts";
-import type { StoredSchema, TableFormat } from "../plan/tables.ts";
+import { hasSource, TABLE_FORMATS, type TableFormat } from "../plan/formats.ts";
+import type { StoredSchema } from "../plan/tables.ts";
 import { type Field, nameKey } from "../plan/types.ts";
 import { memoryFields } from "./arrow/memory-types.ts";
 import { fieldsWithNullTypesFrom } from "./arrow/readable.ts";
@@ -9,7 +10,8 @@ import { type ArrowTable, fieldsOf, hasNullType } from "./arrow-types.ts";
 import { diskFile } from "./disk-file.ts";
 import { partitionFields } from "./folder.ts";
 import { type FileFormatName, withFormat } from "./formats.ts";
-import { dataFiles, FORMAT_NAMES, formatOfFiles, loggedFormat } from "./location.ts";
+import { dataFiles, formatOfFiles } from "./location.ts";
+import { LOGGED_FORMATS, loggedFormat } from "./logged-formats.ts";
 
 async function fieldsIn(path: string, format: FileFormatName): Promise<Field[]> {
   const file = await diskFile(path);
@@ -29,19 +31,15 @@ async function withKnownTypes(first: Field[], later: readonly string[], format: 
 
 /** A folder has the columns of its first file, and then those of its partition folders. */
 export async function schemaAt(location: string, declared: TableFormat | null): Promise<StoredSchema> {
-  const logged = declared === "delta" || declared === "lance" ? declared : loggedFormat(location);
-  if (logged === "delta") return (await import("./delta/table.ts")).deltaSchema(location);
-  if (logged === "lance") {
-    const { lanceSchema } = await import("./lance/table.ts");
-    return { format: logged, ...(await lanceSchema(location)), partitionedBy: [], checks: [] };
-  }
+  const logged = hasSource(declared, "log") ? declared : await loggedFormat(location);
+  if (logged) return LOGGED_FORMATS[logged].schemaAt(location);
   const files = await dataFiles(location);
   if (files.length === 0) throw new RowlessError("bad-table", `${printable(location)} holds no Parquet or Arrow files`);
-  const format = declared === "parquet" || declared === "arrow" ? declared : await formatOfFiles(location, files);
-  if (format === "delta" || format === "lance")
+  const format = hasSource(declared, "listing") ? declared : await formatOfFiles(location, files);
+  if (hasSource(format, "log"))
     throw new RowlessError(
       "bad-table",
-      `${printable(location)} is not the folder of a whole ${FORMAT_NAMES[format]} table`,
+      `${printable(location)} is not the folder of a whole ${TABLE_FORMATS[format].title} table`,
     );
 
   const first = await fieldsIn(files[0], format);
@@ -55,9 +53,11 @@ export async function schemaAt(location: string, declared: TableFormat | null): 
   return { format, fields, partitionedBy, checks: [] };
 }
 
-/** Undefined if no Delta table is there yet. */
-export const deltaSchemaAt = async (location: string): Promise<StoredSchema | undefined> =>
-  loggedFormat(location) === "delta" ? (await import("./delta/table.ts")).deltaSchemaIfAny(location) : undefined;
+/** The schema of a table whose format has revisions. Undefined if no such table is there yet. */
+export async function revisedSchemaAt(location: string): Promise<StoredSchema | undefined> {
+  const format = await loggedFormat(location);
+  return format && LOGGED_FORMATS[format].schemaIfCreated?.(location);
+}
 
 export const schemaOf = (table: ArrowTable): StoredSchema => ({
   format: "memory",

@@ -30,7 +30,7 @@ export async function bind(
     masks: [],
     parameters: new Parameters(),
     schemaAt: noFile,
-    deltaSchemaAt: async () => undefined,
+    revisedSchemaAt: async () => undefined,
     indexesOn: async () => [],
     formatAt: noFile,
     checkMaskFile: noFile,

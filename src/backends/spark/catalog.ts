@@ -1,5 +1,7 @@
 /** The tables that only Spark can see: those of its catalog, and those at a URI. */
+
 import { RowlessError } from "../../common/errors.ts";
+import { REMOTE_FORMAT } from "../../plan/formats.ts";
 import type { StoredSchema } from "../../plan/tables.ts";
 import { isUri } from "../../plan/tables.ts";
 import { fieldsOf } from "../../storage/arrow-types.ts";
@@ -36,7 +38,7 @@ export async function schemaOf(client: SparkClient, relation: Relation): Promise
   let fields: StoredSchema["fields"] = [];
   for await (const { stream } of streamsIn(client.execute({ root: { limit: { input: relation } } })))
     fields = fieldsOf(await ipc.readFields(stream));
-  return { format: "spark", fields, partitionedBy: [], checks: [] };
+  return { format: REMOTE_FORMAT, fields, partitionedBy: [], checks: [] };
 }
 
 const unreadable = (): Promise<never> =>

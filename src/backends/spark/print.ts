@@ -1,9 +1,10 @@
 /** A script as Spark SQL text, for `optimize --format spark-sql`. What a connection would send is written out in it. */
+
 import { existsSync } from "node:fs";
 import { rowsOf } from "../../columnar/values.ts";
 import { tablesReadBy } from "../../plan/analysis/uses.ts";
 import type { Plan } from "../../plan/operators.ts";
-import { isUri, type TableDefinition } from "../../plan/tables.ts";
+import { isYetToBeCreated, type TableDefinition } from "../../plan/tables.ts";
 import { outputOf } from "../../plan/tree.ts";
 import { nameKey } from "../../plan/types.ts";
 import { resolveMasks } from "../../runtime/scan/masks.ts";
@@ -11,16 +12,16 @@ import { openDataFile } from "../../storage/data-file.ts";
 import { diskFile } from "../../storage/disk-file.ts";
 import { openTable } from "../../storage/open.ts";
 import type { Snapshot } from "../../storage/table.ts";
+import { sparkAccessTo } from "./formats.ts";
 import { checkSendable } from "./sendable.ts";
 import { balanced } from "./sql/expr.ts";
 import { queryOf, selectFrom } from "./sql/query.ts";
 import { castTo, literalOf, quoted, unglobbed, unsendable } from "./sql/text.ts";
 import { type Inputs, TableSources, type Transport } from "./tables.ts";
 
-function nameOf({ name, format, location }: TableDefinition): string {
-  if (location === null || format === "arrow") return quoted(name);
-  if (format !== "spark") return `${format}.${quoted(format === "delta" ? location : unglobbed(location))}`;
-  return isUri(location) ? `parquet.${quoted(location)}` : location.split(".").map(quoted).join(".");
+function nameOf(table: TableDefinition): string {
+  const { nameAt } = sparkAccessTo(table);
+  return nameAt && table.location !== null ? nameAt(table.location) : quoted(table.name);
 }
 
 const AS_TEXT: Transport = {
@@ -60,11 +61,8 @@ async function snapshotsFor(
 ): Promise<Map<TableDefinition, Snapshot>> {
   const snapshots = new Map<TableDefinition, Snapshot>();
   for (const table of tablesReadBy(plan)) {
-    if (written.has(table)) continue;
-    const isHere =
-      table.format === "delta"
-        ? table.revision !== undefined
-        : table.format === "parquet" && existsSync(table.location ?? "");
+    if (written.has(table) || !sparkAccessTo(table).hasParquetFiles) continue;
+    const isHere = !isYetToBeCreated(table) && existsSync(table.location ?? "");
     if (isHere && !snapshots.has(table)) snapshots.set(table, await (await openTable(table)).snapshot());
   }
   return snapshots;

@@ -1,14 +1,16 @@
 import { clip } from "../../common/source.ts";
 import { findExpr } from "../../plan/expr-tree.ts";
+import { formatOf } from "../../plan/formats.ts";
 import type { Plan } from "../../plan/operators.ts";
 import { exprsOf, operatorsOf, outputOf } from "../../plan/tree.ts";
+import { sparkAccessTo } from "./formats.ts";
 import { sparkType, unsendable } from "./sql/text.ts";
 
 /** Refuses by name what Spark could not run, and needs no connection to do so. */
 export function checkSendable(plan: Plan): void {
   for (const node of operatorsOf(plan)) {
-    if ("table" in node && node.table.format === "lance")
-      throw unsendable(`the Lance table ${clip(node.table.name)}`, "run without --engine");
+    if ("table" in node && !sparkAccessTo(node.table).isSendable)
+      throw unsendable(`the ${formatOf(node.table).title} table ${clip(node.table.name)}`, "run without --engine");
     for (const { type } of outputOf(node)) sparkType(type);
     for (const expr of exprsOf(node)) {
       findExpr(expr, (part) => {

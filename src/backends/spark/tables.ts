@@ -1,10 +1,12 @@
 /** A plan's tables and masks, made ready for Spark to read. */
+
 import { type Batch, fixedVector, wordsOf } from "../../columnar/vector.ts";
 import { RowlessError } from "../../common/errors.ts";
 import { clip } from "../../common/source.ts";
 import { countOf, type Offsets } from "../../mask/address-set.ts";
 import type { Parameter } from "../../plan/expr.ts";
 import { findExpr } from "../../plan/expr-tree.ts";
+import { isRemote } from "../../plan/formats.ts";
 import type { MaskSet } from "../../plan/masks.ts";
 import type { Scan } from "../../plan/operators.ts";
 import type { TableDefinition } from "../../plan/tables.ts";
@@ -98,7 +100,7 @@ export class TableSources implements Sources {
     fragments: readonly Fragment[],
     need: AddressNeed,
   ): Promise<Source> {
-    if (table.format === "spark")
+    if (isRemote(table))
       return this.#listed(
         table,
         fields,
@@ -118,7 +120,7 @@ export class TableSources implements Sources {
   }
 
   async #whole(table: TableDefinition, fields: readonly number[], need: AddressNeed): Promise<Source> {
-    if (need === "needed" && table.format === "spark")
+    if (need === "needed" && isRemote(table))
       throw new RowlessError(
         "unsupported",
         `table ${clip(table.name)} is not one of Parquet files, and so has no row addresses`,

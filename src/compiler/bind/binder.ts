@@ -5,6 +5,7 @@ import { didYouMean, RowlessError } from "../../common/errors.ts";
 import { clip } from "../../common/source.ts";
 import type { Expr } from "../../plan/expr.ts";
 import { operandsOf } from "../../plan/expr-tree.ts";
+import { formatOf, REMOTE_FORMAT } from "../../plan/formats.ts";
 import type { IndexDefinition } from "../../plan/indexes.ts";
 import type { FunctionDefinition, NamedMask, Statement } from "../../plan/statements.ts";
 import type { StoredSchema, TableDefinition } from "../../plan/tables.ts";
@@ -89,7 +90,7 @@ export class Binder {
 
   #inCatalog(name: string): SuppliedTable {
     const schema = (): Promise<StoredSchema> =>
-      this.outside.schemaAt(name, "spark").catch((error) => {
+      this.outside.schemaAt(name, REMOTE_FORMAT).catch((error) => {
         throw error instanceof RowlessError && error.code === "unknown-table"
           ? this.unknownTable(name, undefined)
           : error;
@@ -99,7 +100,7 @@ export class Binder {
 
   #mayHaveChanged(table: TableDefinition): SuppliedTable | undefined {
     const { name, format, location } = table;
-    if (format !== "delta" || location === null || this.#reread.has(table)) return undefined;
+    if (!formatOf(table).hasRevisions || location === null || this.#reread.has(table)) return undefined;
     this.#reread.add(table);
     const schema = (): Promise<StoredSchema> => this.outside.schemaAt(location, format);
     return this.#lasting.tables.get(name) === table ? { name, location, schema } : undefined;

@@ -2,9 +2,10 @@
 
 import { RowlessError } from "../../common/errors.ts";
 import { clip } from "../../common/source.ts";
+import type { TableFormat } from "../../plan/formats.ts";
 import type { IndexDefinition } from "../../plan/indexes.ts";
 import type { FunctionDefinition, NamedMask, Statement } from "../../plan/statements.ts";
-import type { StoredSchema, TableDefinition, TableFormat } from "../../plan/tables.ts";
+import type { StoredSchema, TableDefinition } from "../../plan/tables.ts";
 import { nameKey } from "../../plan/types.ts";
 import type { Parameters } from "./expr/parameters.ts";
 
@@ -99,7 +100,7 @@ export interface BindEnvironment {
   /** For a table declared without columns. `format` is null when `USING` is left out. */
   schemaAt(location: string, format: TableFormat | null): Promise<StoredSchema>;
   /** For a Delta table declared with columns. Undefined if it is yet to be created. */
-  deltaSchemaAt(location: string): Promise<StoredSchema | undefined>;
+  revisedSchemaAt(location: string): Promise<StoredSchema | undefined>;
   /** For a table declared with columns and without `USING`. The location need not exist. */
   formatAt(location: string): Promise<TableFormat>;
   /** The indexes that are saved with a table. */

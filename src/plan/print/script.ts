@@ -1,5 +1,7 @@
 /** A bound script as text that stands alone. */
+
 import { relative, sep } from "node:path";
+import { hasSource, isRemote } from "../formats.ts";
 import type { MaskSet } from "../masks.ts";
 import type { CreateIndex, CreateTable, Statement } from "../statements.ts";
 import { printConstraint } from "./constraint.ts";
@@ -27,9 +29,9 @@ function createTable({ table, ifNotExists }: CreateTable, options: PrintOptions)
   return [
     `CREATE TABLE ${ifNotExists ? "IF NOT EXISTS " : ""}${printName(name)} `,
     line.length > MAX_LIST_WIDTH ? `(\n  ${elements.join(",\n  ")}\n)` : `(${line})`,
-    format === "memory" ? "" : ` USING ${format}`,
+    hasSource(format, "memory") ? "" : ` USING ${format}`,
     partitionedBy.length === 0 ? "" : ` PARTITIONED BY (${partitionedBy.map(printName).join(", ")})`,
-    location === null ? "" : ` LOCATION ${printPath(location, format === "spark" ? {} : options)}`,
+    location === null ? "" : ` LOCATION ${printPath(location, isRemote(table) ? {} : options)}`,
   ].join("");
 }
 

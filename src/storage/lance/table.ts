@@ -1,4 +1,5 @@
 /** A Lance dataset as a read-only table, with Lance's own fragment ids, offsets and deletions. */
+
 import { stat } from "node:fs/promises";
 import { join } from "node:path";
 import { concat } from "../../columnar/concat.ts";
@@ -9,7 +10,7 @@ import { printable } from "../../common/source.ts";
 import { complement, setOf } from "../../mask/address-set.ts";
 import type { FragmentIdentity } from "../../mask/identity.ts";
 import { printType } from "../../plan/print/type.ts";
-import type { TableDefinition } from "../../plan/tables.ts";
+import type { StoredSchema, TableDefinition } from "../../plan/tables.ts";
 import { type Field, nameKey } from "../../plan/types.ts";
 import { canReadAs, fromArrow } from "../arrow/from.ts";
 import { fieldsOf } from "../arrow-types.ts";
@@ -19,10 +20,13 @@ import { type Manifest, type ManifestFragment, readManifest } from "./manifest.t
 
 const GROUP_ROWS = 16_384;
 
-export async function lanceSchema(location: string): Promise<{ fields: Field[]; hasOwnRowIds: boolean }> {
+export async function lanceSchema(location: string): Promise<StoredSchema> {
   const dataset = await openDataset(location);
   return reading(location, async () => ({
+    format: "lance",
     fields: fieldsOf((await dataset.schema()).fields),
+    partitionedBy: [],
+    checks: [],
     hasOwnRowIds: (await readManifest(location, await dataset.version())).hasStableRowIds,
   }));
 }

@@ -4,16 +4,15 @@ import { isDeepStrictEqual } from "node:util";
 import type * as syntax from "../../../../grammar/syntax.ts";
 import { didYouMean, RowlessError } from "../../../common/errors.ts";
 import { clip } from "../../../common/source.ts";
+import { hasSource, NAMED_FORMATS, REMOTE_FORMAT, TABLE_FORMATS, type TableFormat } from "../../../plan/formats.ts";
 import type { FunctionDefinition, NamedMask } from "../../../plan/statements.ts";
-import { isUri, type StoredSchema, type TableFormat } from "../../../plan/tables.ts";
+import { isUri, type StoredSchema } from "../../../plan/tables.ts";
 import { nameKey, unconstrained } from "../../../plan/types.ts";
 import type { Binder } from "../binder.ts";
 import type { Namespace } from "../catalog.ts";
 import { isBuiltIn } from "../expr/calls.ts";
 import { attachDeltaTable } from "./attach.ts";
 import { declaredFields, defineTable, storedSchema } from "./table.ts";
-
-const FORMATS = ["parquet", "arrow", "delta", "lance", "spark"] as const;
 
 /** Waits for the caller's I/O, and places a failure that has no place of its own. */
 export async function withErrorPosition<Result>(at: number | undefined, work: () => Promise<Result>): Promise<Result> {
@@ -48,10 +47,10 @@ function placeOf(
   { format: using, location }: syntax.CreateTable,
   binder: Binder,
 ): { format: TableFormat | null; location: string | null } {
-  const format = using && oneOf(FORMATS, "format", using.text, using.at);
-  const mayBeRemote = binder.outside.hasEngine && format !== "arrow" && format !== "lance";
-  if (location?.value && (format === "spark" || (mayBeRemote && isUri(location.value))))
-    return { format: "spark", location: location.value };
+  const format = using && oneOf(NAMED_FORMATS, "format", using.text, using.at);
+  const mayBeRemote = binder.outside.hasEngine && (format === null || TABLE_FORMATS[format].isRemoteAtUri);
+  if (location?.value && (hasSource(format, "remote") || (mayBeRemote && isUri(location.value))))
+    return { format: REMOTE_FORMAT, location: location.value };
   return { format, location: location && pathOf(location, binder) };
 }
 
@@ -89,7 +88,9 @@ async function schemaOf(
         : (using ?? (await withErrorPosition(written?.at, () => outside.formatAt(location))));
     const fields = declaredFields(columns);
     const stored =
-      format === "delta" && location && (await withErrorPosition(written?.at, () => outside.deltaSchemaAt(location)));
+      TABLE_FORMATS[format].hasRevisions &&
+      location &&
+      (await withErrorPosition(written?.at, () => outside.revisedSchemaAt(location)));
     return stored ? attachDeltaTable(fields, storedSchema(stored)) : { format, fields, partitionedBy: [], checks: [] };
   }
   if (location !== null)

@@ -1,7 +1,9 @@
 /** `CREATE INDEX` and `DROP INDEX`, and the indexes that each query may use. A name need only be unique on its table. */
+
 import type * as syntax from "../../../../grammar/syntax.ts";
 import { didYouMean, RowlessError } from "../../../common/errors.ts";
 import { clip } from "../../../common/source.ts";
+import { formatOf, isRemote } from "../../../plan/formats.ts";
 import { type IndexDefinition, METRICS, metricOfIndex } from "../../../plan/indexes.ts";
 import type { Plan } from "../../../plan/operators.ts";
 import type { TableDefinition } from "../../../plan/tables.ts";
@@ -17,7 +19,7 @@ const isVector = (type: DataType): boolean =>
 
 /** As of the statement being bound. */
 async function indexesOn(table: TableDefinition, binder: Binder): Promise<readonly IndexDefinition[]> {
-  if (table.format === "spark" || !table.fields.some(({ type }) => isVector(type))) return [];
+  if (isRemote(table) || !table.fields.some(({ type }) => isVector(type))) return [];
   const known =
     binder.indexes.get(table) ??
     (table.location === null ? binder.catalog.indexesOn(table) : await binder.outside.indexesOn(table, table.location));
@@ -40,8 +42,8 @@ export async function indexesFor(plan: Plan, binder: Binder): Promise<IndexDefin
 export async function createIndex(statement: syntax.CreateIndex, binder: Binder): Promise<void> {
   const { name, ifNotExists, at } = statement;
   const table = binder.table(statement.table);
-  if (table.format === "lance" || table.format === "spark") {
-    const message = `an index on a ${table.format === "lance" ? "Lance" : "Spark"} table is not supported`;
+  if (!formatOf(table).isIndexable) {
+    const message = `an index on a ${formatOf(table).title} table is not supported`;
     throw new RowlessError("unsupported", message, { at: statement.table.at });
   }
   const { name: column, type } = Scope.of(table.columns).resolve({

@@ -1,9 +1,11 @@
 /** A table's definition, from its declaration or from what is stored. */
+
 import type * as syntax from "../../../../grammar/syntax.ts";
 import { RowlessError } from "../../../common/errors.ts";
 import { clip } from "../../../common/source.ts";
 import { type Expr, newColumn } from "../../../plan/expr.ts";
 import { sameExpr } from "../../../plan/expr-tree.ts";
+import { formatOf } from "../../../plan/formats.ts";
 import {
   type CheckConstraint,
   type Constraint,
@@ -84,7 +86,7 @@ export function defineTable(
     declared.partitionedBy.length > 0 ? partitions(declared.partitionedBy, scope) : schema.partitionedBy;
   if (revision !== undefined && partitionedBy.join("\0") !== schema.partitionedBy.join("\0"))
     unwritable ??= "its PARTITIONED BY is not that of the stored table";
-  const hasOwnRowIds = format === "lance" && schema.hasOwnRowIds !== false;
+  const hasOwnRowIds = formatOf(schema).mayHaveRowIds && schema.hasOwnRowIds !== false;
   return {
     name,
     format,

@@ -4,6 +4,7 @@ import type * as syntax from "../../../../grammar/syntax.ts";
 import { RowlessError } from "../../../common/errors.ts";
 import { clip, counted } from "../../../common/source.ts";
 import { type Expr, literal, newColumn } from "../../../plan/expr.ts";
+import { TABLE_FORMATS } from "../../../plan/formats.ts";
 import { canAssign, canCast } from "../../../plan/functions/coercion.ts";
 import { type Plan, type Write, write } from "../../../plan/operators.ts";
 import { type TableDefinition, turnsEmptyToNull } from "../../../plan/tables.ts";
@@ -28,7 +29,7 @@ export function bindInsert({ table: name, columns, query }: syntax.Insert, binde
 
 export function checkWritable({ name, format, unwritable }: TableDefinition, at: number): void {
   if (unwritable) throw new RowlessError("unsupported", `cannot write to ${clip(name)}: ${unwritable}`, { at });
-  if (format === "memory" || format === "delta") return;
+  if (TABLE_FORMATS[format].isWritable) return;
   const hint = "only Delta tables and tables in memory can be written to";
   throw new RowlessError("unsupported", `writing to the ${format} table ${clip(name)} is not supported`, { at, hint });
 }

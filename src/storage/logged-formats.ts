@@ -1,0 +1,38 @@
+/** The formats in which a log, and not the listing of the folder, says which files are the table. Each loads at first use. */
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import type { FormatWith } from "../plan/formats.ts";
+import type { StoredSchema, TableDefinition } from "../plan/tables.ts";
+import type { Table } from "./table.ts";
+
+export type LoggedFormatName = FormatWith<"log">;
+
+interface LoggedFormat {
+  /** The folder, inside the table's own, that marks a table of this format. */
+  readonly logFolder: string;
+  schemaAt(location: string): Promise<StoredSchema>;
+  /** For a format that has revisions. Undefined while the log is empty. */
+  schemaIfCreated?(location: string): Promise<StoredSchema | undefined>;
+  open(definition: TableDefinition, location: string): Promise<Table>;
+}
+
+export const LOGGED_FORMATS: Record<LoggedFormatName, LoggedFormat> = {
+  delta: {
+    logFolder: "_delta_log",
+    schemaAt: async (location) => (await import("./delta/table.ts")).deltaSchema(location),
+    schemaIfCreated: async (location) => (await import("./delta/table.ts")).deltaSchemaIfAny(location),
+    open: async (definition, location) => new (await import("./delta/table.ts")).DeltaTable(definition, location),
+  },
+  lance: {
+    logFolder: "_versions",
+    schemaAt: async (location) => (await import("./lance/table.ts")).lanceSchema(location),
+    open: async (definition, location) => (await import("./lance/table.ts")).lanceTable(definition, location),
+  },
+};
+
+/** The format whose log is at a location, if any is. */
+export async function loggedFormat(location: string): Promise<LoggedFormatName | undefined> {
+  for (const [name, { logFolder }] of Object.entries(LOGGED_FORMATS))
+    if (existsSync(join(location, logFolder))) return name as LoggedFormatName;
+  return undefined;
+}
