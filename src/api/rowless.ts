@@ -91,7 +91,7 @@ export class Rowless {
     refuseSurplus("explain", arguments, 2);
     return this.#compile(text, options, async (compilation, _, { engine, signal }) => {
       if (!engine || !compilation.script) return explanationOf(compilation);
-      const { sparkPlansOf } = await import("../session/engine.ts");
+      const { sparkPlansOf } = await import("../session/backend-plans.ts");
       return explanationOf(await sparkPlansOf(compilation, engine, { signal }));
     });
   }

@@ -22,7 +22,7 @@ async function analyzed(compilation: Compilation): Promise<Compiled> {
 }
 
 async function onSpark(compilation: Compilation, engine: SparkBackend): Promise<Compiled> {
-  const { sparkPlansOf } = await import("../session/engine.ts");
+  const { sparkPlansOf } = await import("../session/backend-plans.ts");
   return withProgress((attendant) => sparkPlansOf(compilation, engine, attendant));
 }
 

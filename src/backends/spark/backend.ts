@@ -12,7 +12,7 @@ import { sqlRelation } from "./connect/protocol.ts";
 import { shadowsMetadata } from "./files.ts";
 import { batchesIn } from "./results.ts";
 import { checkSendable } from "./sendable.ts";
-import { queryOf, selectFrom } from "./sql/query.ts";
+import { queryOf, selectFrom } from "../sql/query.ts";
 import { type Inputs, TableSources } from "./tables.ts";
 import { Views } from "./views.ts";
 import { SparkWriter } from "./write.ts";

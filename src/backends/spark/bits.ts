@@ -5,7 +5,7 @@ import { FRAGMENT_ROWS, type Offsets } from "../../mask/address-set.ts";
 import { isOpenEnded, rowsIn } from "../../mask/offsets.ts";
 import { BIGINT, type DataType } from "../../plan/types.ts";
 import type { NamedType } from "../../storage/arrow/to.ts";
-import type { Bits } from "./sql/sources.ts";
+import type { Bits } from "../sql/sources.ts";
 
 /** Makes rows into something that SQL can name in a `FROM` clause. */
 export type Upload = (

@@ -15,7 +15,7 @@ import type { Snapshot } from "../../storage/table.ts";
 import { sparkAccessTo } from "./formats.ts";
 import { checkSendable } from "./sendable.ts";
 import { balanced } from "./sql/expr.ts";
-import { queryOf, selectFrom } from "./sql/query.ts";
+import { queryOf, selectFrom } from "../sql/query.ts";
 import { castTo, literalOf, quoted, unglobbed, unsendable } from "./sql/text.ts";
 import { type Inputs, TableSources, type Transport } from "./tables.ts";
 

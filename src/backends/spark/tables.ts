@@ -17,7 +17,7 @@ import type { Fragment, Snapshot } from "../../storage/table.ts";
 import { bitsOf, type Upload } from "./bits.ts";
 import { addressed, constantFields, isReadable, LOCATED, shadowsMetadata, spellingsOf } from "./files.ts";
 import { balanced } from "./sql/expr.ts";
-import type { AddressNeed, Bits, Source, Sources } from "./sql/sources.ts";
+import type { AddressNeed, Bits, Source, Sources } from "../sql/sources.ts";
 import { castTo, literalOf, quoted, stringOf } from "./sql/text.ts";
 
 /** All that a plan reads, as it was when the plan started. */

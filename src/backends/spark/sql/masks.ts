@@ -1,7 +1,7 @@
 /** Testing addresses against masks. Each set is joined as a broadcast table of 64-bit words, and is never a list. */
 import type { Mask } from "../../../plan/masks.ts";
 import { balanced } from "./expr.ts";
-import type { Bits, Sources } from "./sources.ts";
+import type { Bits, Sources } from "../../sql/sources.ts";
 
 const LAST_BIGINT = 2n ** 63n - 1n;
 
