@@ -1,6 +1,7 @@
 // biome-ignore-all lint/complexity/noArguments: a rest parameter would make the types accept what is refused
 
-import type { SparkBackend } from "../backends/spark/backend.ts";
+import type { Engine } from "../backends/backend.ts";
+import { engineAt } from "../backends/index.ts";
 import { isObject, refuseSurplus, surplusIn } from "../common/arguments.ts";
 import { asRowlessError, RowlessError, stopIfAborted } from "../common/errors.ts";
 import { Catalog, type Compilation, compile, PreparedText, type Settings } from "../compiler/index.ts";
@@ -34,7 +35,7 @@ interface Shared {
   readonly settings: Settings;
   readonly engine: string | undefined;
   /** By connection string. */
-  readonly engines: Map<string, SparkBackend>;
+  readonly engines: Map<string, Engine>;
   session?: Runtime.Session;
   kept?: Runtime.ColumnCache;
 }
@@ -91,8 +92,8 @@ export class Rowless {
     refuseSurplus("explain", arguments, 2);
     return this.#compile(text, options, async (compilation, _, { engine, signal }) => {
       if (!engine || !compilation.script) return explanationOf(compilation);
-      const { sparkPlansOf } = await import("../session/backend-plans.ts");
-      return explanationOf(await sparkPlansOf(compilation, engine, { signal }));
+      const { physicalPlansOf } = await import("../session/backend-plans.ts");
+      return explanationOf(await physicalPlansOf(compilation, engine, { signal }));
     });
   }
 
@@ -154,21 +155,21 @@ export class Rowless {
     const onWarning = this.#shared?.settings.onWarning;
     const engines = [...(this.#shared?.engines.values() ?? [])];
     this.#shared = undefined;
-    await Promise.all(engines.map((engine) => engine.close()));
+    await Promise.all(engines.map((engine) => engine.connection.close()));
     // Not an error: as a handler, `close` is passed whatever its event or promise gives.
     if (surplusIn(arguments, 0)) onWarning?.("close takes no options, and ignored those that it was given");
   }
 
-  async #engineAt(connection: string): Promise<SparkBackend> {
-    const { SparkBackend } = await import("../backends/spark/backend.ts");
-    // It may have been closed meanwhile, and then nothing would release the session.
+  async #engineAt(address: string): Promise<Engine> {
+    const fresh = this.#open().engines.get(address) ?? (await engineAt(address));
+    // While the back end loaded, this `Rowless` may have been closed, or another call may have connected.
     const { engines } = this.#open();
-    const engine = engines.get(connection) ?? new SparkBackend(connection);
-    engines.set(connection, engine);
+    const engine = engines.get(address) ?? fresh;
+    engines.set(address, engine);
     return engine;
   }
 
-  async #settingsFor(call: Call): Promise<Settings & { readonly engine: SparkBackend | undefined }> {
+  async #settingsFor(call: Call): Promise<Settings & { readonly engine: Engine | undefined }> {
     const { signal, engine: named, ...settings } = call;
     const shared = this.#open();
     const connection = named ?? shared.engine;

@@ -1,21 +1,19 @@
-import type { SparkBackend } from "../backends/spark/backend.ts";
+import type { Engine } from "../backends/backend.ts";
+import { engineAt } from "../backends/index.ts";
 
 export interface EngineFlags {
   readonly engine?: string;
 }
 
-/** Gives the work the engine that `--engine` names, if any, and lets go of it afterwards. */
+/** Calls `work` with the engine that `--engine` names, if any, and closes the connection afterwards. */
 export async function withEngine(
   flags: EngineFlags,
-  work: (engine: SparkBackend | undefined) => Promise<void>,
+  work: (engine: Engine | undefined) => Promise<void>,
 ): Promise<void> {
-  const engine =
-    flags.engine === undefined
-      ? undefined
-      : new (await import("../backends/spark/backend.ts")).SparkBackend(flags.engine);
+  const engine = flags.engine === undefined ? undefined : await engineAt(flags.engine);
   try {
     await work(engine);
   } finally {
-    await engine?.close();
+    await engine?.connection.close();
   }
 }

@@ -1,4 +1,4 @@
-import type { SparkBackend } from "../backends/spark/backend.ts";
+import type { Engine } from "../backends/backend.ts";
 import { RowlessError } from "../common/errors.ts";
 import type { Compilation } from "../compiler/index.ts";
 import type { Compiled } from "../report/compiled.ts";
@@ -21,9 +21,9 @@ async function analyzed(compilation: Compilation): Promise<Compiled> {
   return { ...compilation, plans: compilation.plans.map((plan, i) => ({ ...plan, measured: measured[i] })) };
 }
 
-async function onSpark(compilation: Compilation, engine: SparkBackend): Promise<Compiled> {
-  const { sparkPlansOf } = await import("../session/backend-plans.ts");
-  return withProgress((attendant) => sparkPlansOf(compilation, engine, attendant));
+async function onEngine(compilation: Compilation, engine: Engine): Promise<Compiled> {
+  const { physicalPlansOf } = await import("../session/backend-plans.ts");
+  return withProgress((attendant) => physicalPlansOf(compilation, engine, attendant));
 }
 
 export async function explain(files: readonly string[], flags: ExplainFlags): Promise<void> {
@@ -36,7 +36,7 @@ export async function explain(files: readonly string[], flags: ExplainFlags): Pr
   const all: Compiled[] = [];
   await withEngine(flags, async (engine) => {
     const add = async (compilation: Compilation): Promise<void> => {
-      all.push(engine ? await onSpark(compilation, engine) : analyze ? await analyzed(compilation) : compilation);
+      all.push(engine ? await onEngine(compilation, engine) : analyze ? await analyzed(compilation) : compilation);
     };
     await compileEach(files, flags, add, engine);
   });

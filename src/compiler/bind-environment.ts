@@ -17,7 +17,7 @@ import { warnOfAddresses } from "./mask-warnings.ts";
 import type { Settings } from "./settings.ts";
 
 async function sparkSchemaAt(location: string, { engine }: Settings): Promise<StoredSchema> {
-  if (engine) return engine.schemaAt(location);
+  if (engine) return engine.connection.schemaAt(location);
   const hint = "give --engine, so that Spark reads it";
   throw new RowlessError("unsupported", printable(`${location} is not a local file or folder`), { hint });
 }

@@ -4,5 +4,5 @@ export { Catalog } from "./bind/catalog.ts";
 export type { Compilation, CompiledPlan, Script } from "./compilation.ts";
 export { compile } from "./compile.ts";
 export { PreparedText } from "./prepared.ts";
-export { allRules, LOCAL_ONLY } from "./rule-set.ts";
+export { allRules } from "./rule-set.ts";
 export type { Dialect, FunctionBodies, Settings, SuppliedMask } from "./settings.ts";

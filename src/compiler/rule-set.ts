@@ -69,12 +69,9 @@ export function allRules(userRules: readonly unknown[] = []): readonly Rule[] {
   return PHASES.flatMap((phase) => rules.filter((rule) => rule.phase === phase));
 }
 
-/** Spark has neither rowless's indexes nor a cheap way to fetch a row by its address. */
-export const LOCAL_ONLY = ["use-vector-index", "fetch-columns-late"];
-
 export function chosenRules({ rules: userRules, disable: given = [], only, engine }: Settings): readonly Rule[] {
   const rules = allRules(userRules);
-  const disable = engine ? [...given, ...LOCAL_ONLY] : given;
+  const disable = engine ? [...given, ...engine.backend.unsuitedRules] : given;
   if (disable.length === 0 && !only) return rules;
   const names = rules.map((rule) => rule.name);
   const known = (given: string): string => {

@@ -39,8 +39,13 @@ export interface Settings {
   readonly exact?: boolean;
   /** How many lists an index search probes. */
   readonly probes?: number;
-  /** Where the plans will run, if that is Spark. It knows the tables that only it can see. */
-  readonly engine?: { schemaAt(location: string): Promise<StoredSchema> } | undefined;
+  /** What compiling needs of the engine on which the plans will run, if they will not run here. */
+  readonly engine?:
+    | {
+        readonly backend: { readonly unsuitedRules: readonly string[] };
+        readonly connection: { schemaAt(location: string): Promise<StoredSchema> };
+      }
+    | undefined;
   /** Validate the plan after every firing. It is always done when there are `rules`. */
   readonly validate?: boolean;
   readonly onWarning?: (message: string) => void;

@@ -1,7 +1,6 @@
 /** A compiled script, joined to the values, masks, functions and tables that its plans run with. */
 
-import type { SparkBackend } from "../backends/spark/backend.ts";
-import type { Inputs } from "../backends/spark/tables.ts";
+import type { Engine, Inputs } from "../backends/backend.ts";
 import type { Batch } from "../columnar/vector.ts";
 import { asRowlessError, RowlessError, stopIfAborted } from "../common/errors.ts";
 import { clip } from "../common/source.ts";
@@ -34,7 +33,7 @@ export interface RunOptions {
   /** Where searches keep the columns that they read. A run that no other will follow needs none. */
   readonly kept?: ColumnCache | undefined;
   /** Where its plans run, if not here. */
-  readonly engine?: SparkBackend | undefined;
+  readonly engine?: Engine | undefined;
   /** Told how far work other than a plan has got. */
   readonly report?: ((progress: string) => void) | undefined;
 }
@@ -92,7 +91,7 @@ export class Job {
       const lack = this.lackOf(step);
       if (lack) throw this.located(lack, step);
       try {
-        if (step.kind === "Plan") this.#options.engine?.check(step.compiled.trace.after);
+        if (step.kind === "Plan") this.#options.engine?.connection.check(step.compiled.trace.after);
       } catch (error) {
         throw this.located(error, step);
       }
@@ -172,7 +171,12 @@ export class Job {
     if (engine && table.appendFiles) {
       const inputs = await this.inputsOf(plan);
       const read = [...inputs.snapshots.values()];
-      return engine.write(plan, inputs, async (writer) => table.appendFiles?.(writer, beforeCommit, read), signal);
+      return engine.connection.write(
+        plan,
+        inputs,
+        async (writer) => table.appendFiles?.(writer, beforeCommit, read),
+        signal,
+      );
     }
     if (!table.append) throw new RowlessError("unsupported", `the ${format} table ${clip(name)} cannot be written`);
     const { batches, snapshots } = await this.start(plan);
@@ -195,7 +199,7 @@ export class Job {
     const { snapshots, masks } = inputs;
     // Rows that start and end in memory have no call to travel.
     if (engine && (plan.kind !== "Write" || tablesReadBy(plan).length > 0))
-      return { batches: engine.batches(plan, inputs, signal), snapshots };
+      return { batches: engine.connection.batches(plan, inputs, signal), snapshots };
     const metrics = overrides.metrics ?? (watch && new Map());
     if (metrics) watch?.(metrics);
     const batches = runPlan(plan, {
@@ -221,7 +225,7 @@ export class Job {
     const { kept, engine, signal } = this.#options;
     const snapshots = await Promise.all(
       definitions.map((table) =>
-        engine && isRemote(table) ? engine.snapshot(table, signal) : this.table(table).snapshot(),
+        engine && isRemote(table) ? engine.connection.snapshot(table, signal) : this.table(table).snapshot(),
       ),
     );
     const searched = kept && !engine ? tablesSearchedBy(plan) : [];

@@ -5,7 +5,7 @@ import { setTimeout } from "node:timers/promises";
 import { pathToFileURL } from "node:url";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import { SparkBackend } from "../../src/backends/spark/backend.ts";
+import { engineAt } from "../../src/backends/index.ts";
 import { parseAddress } from "../../src/backends/spark/connect/address.ts";
 import { SparkClient } from "../../src/backends/spark/connect/client.ts";
 import { sqlRelation } from "../../src/backends/spark/connect/protocol.ts";
@@ -75,7 +75,8 @@ async function outcomeOf(rehearsal: DryRun, step): Promise<string[]> {
 const MAY_DIFFER = ["push-filter-into-scan/check-is-a-barrier.plan", "search-by-distance/pairs.sql"];
 
 test("every golden that can run gives the same rows, in the promised order, or the same error", async () => {
-  const [spark, faults] = [new SparkBackend(engine), [] as string[]];
+  const spark = await engineAt(engine);
+  const faults: string[] = [];
   let compared = 0;
   for (const input of (await findInputs(["golden"])).filter((name) => !name.endsWith(".txt"))) {
     const { compilation } = await runGolden(input);
@@ -89,7 +90,7 @@ test("every golden that can run gives the same rows, in the promised order, or t
       compared++;
     }
   }
-  await spark.close();
+  await spark.connection.close();
   assert.is(faults.length, 0, faults.join("\n"));
   assert.ok(compared > 100);
 });

@@ -12,12 +12,14 @@ import { openDataFile } from "../../storage/data-file.ts";
 import { diskFile } from "../../storage/disk-file.ts";
 import { openTable } from "../../storage/open.ts";
 import type { Snapshot } from "../../storage/table.ts";
+import type { SqlTextOptions } from "../backend.ts";
+import { balanced } from "../sql/chain.ts";
+import { queryOf, selectFrom } from "../sql/query.ts";
 import { sparkAccessTo } from "./formats.ts";
 import { checkSendable } from "./sendable.ts";
-import { balanced } from "./sql/expr.ts";
-import { queryOf, selectFrom } from "../sql/query.ts";
+import { SPARK_SQL } from "./sql/dialect.ts";
 import { castTo, literalOf, quoted, unglobbed, unsendable } from "./sql/text.ts";
-import { type Inputs, TableSources, type Transport } from "./tables.ts";
+import { TableSources, type Transport } from "./tables.ts";
 
 function nameOf(table: TableDefinition): string {
   const { nameAt } = sparkAccessTo(table);
@@ -54,7 +56,7 @@ const AS_TEXT: Transport = {
   },
 };
 
-/** Those of the tables whose files are here to be listed, and will not have changed when the text runs. */
+/** Snapshots of the tables whose files are here to be listed, and will not have changed when the text runs. */
 async function snapshotsFor(
   plan: Plan,
   written: ReadonlySet<TableDefinition>,
@@ -68,24 +70,23 @@ async function snapshotsFor(
   return snapshots;
 }
 
-/** `written` has the tables that earlier statements insert into. */
-export async function sparkSqlOf(
-  plan: Plan,
-  written: ReadonlySet<TableDefinition>,
-  parameter: Inputs["parameter"],
-  onWarning?: (message: string) => void,
-): Promise<string> {
+export async function sparkSqlOf(plan: Plan, { written, parameter, onWarning }: SqlTextOptions): Promise<string> {
   checkSendable(plan);
   const snapshots = await snapshotsFor(plan, written);
   const masks = await resolveMasks(plan, { snapshots, external: () => undefined, onWarning });
-  const query = await queryOf(plan, new TableSources({ snapshots, masks, parameter }, AS_TEXT), plan.kind !== "Write");
+  const query = await queryOf(
+    plan,
+    SPARK_SQL,
+    new TableSources({ snapshots, masks, parameter }, AS_TEXT),
+    plan.kind !== "Write",
+  );
   const names = (plan.kind === "Write" ? plan.table.columns : outputOf(plan)).map(({ name }) => quoted(name));
   const select = selectFrom(
     query,
     query.columns.map((column, i) => `${column} AS ${names[i]}`),
   );
   const text = plan.kind === "Write" ? `INSERT INTO ${nameOf(plan.table)}\n${select}` : select;
-  // In a string it has been escaped, and in a name it cannot be.
+  // Spark substitutes its settings for `${…}`. A string can escape that, and a name cannot.
   if (text.includes("${")) throw unsendable("as text, a name with ${ in it", "use --engine");
   return `${text};\n`;
 }

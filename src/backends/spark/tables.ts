@@ -10,24 +10,15 @@ import { isRemote } from "../../plan/formats.ts";
 import type { MaskSet } from "../../plan/masks.ts";
 import type { Scan } from "../../plan/operators.ts";
 import type { TableDefinition } from "../../plan/tables.ts";
-import { BIGINT, unconstrained, type Value } from "../../plan/types.ts";
-import type { Masks } from "../../runtime/scan/masks.ts";
+import { BIGINT, unconstrained } from "../../plan/types.ts";
 import { mayMatch } from "../../runtime/scan/prune.ts";
-import type { Fragment, Snapshot } from "../../storage/table.ts";
+import type { Fragment } from "../../storage/table.ts";
+import type { Inputs } from "../backend.ts";
+import { balanced } from "../sql/chain.ts";
+import type { AddressNeed, Bits, Source, Sources } from "../sql/sources.ts";
 import { bitsOf, type Upload } from "./bits.ts";
 import { addressed, constantFields, isReadable, LOCATED, shadowsMetadata, spellingsOf } from "./files.ts";
-import { balanced } from "./sql/expr.ts";
-import type { AddressNeed, Bits, Source, Sources } from "../sql/sources.ts";
 import { castTo, literalOf, quoted, stringOf } from "./sql/text.ts";
-
-/** All that a plan reads, as it was when the plan started. */
-export interface Inputs {
-  /** A table that has none is read by name, and has addresses only if it has a column of them. */
-  readonly snapshots: ReadonlyMap<TableDefinition, Snapshot>;
-  readonly masks: Masks;
-  /** Undefined if it has no value. */
-  readonly parameter: (parameter: Parameter) => Value | undefined;
-}
 
 /** How data gets to Spark: over a connection, or as text. */
 export interface Transport {

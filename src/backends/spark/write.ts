@@ -12,10 +12,10 @@ import { adoptFiles } from "../../storage/delta/adopt.ts";
 import type { Description } from "../../storage/delta/describe.ts";
 import type { FileWriter, NewFile } from "../../storage/delta/file-writer.ts";
 import { hasStrictList } from "../../storage/delta/guards.ts";
+import { type Query, selectFrom } from "../sql/query.ts";
 import type { SparkClient } from "./connect/client.ts";
 import { expressions, sqlRelation } from "./connect/protocol.ts";
 import { forbiddenNull, passes, type Refusal } from "./sql/checks.ts";
-import { type Query, selectFrom } from "../sql/query.ts";
 import { quoted, raise } from "./sql/text.ts";
 
 const OPTIONS = { compression: "snappy", maxRecordsPerFile: "4000000" };

@@ -9,7 +9,7 @@ import { printType } from "../../../plan/print/type.ts";
 import { type Constraint, ERROR_CLASSES } from "../../../plan/tables.ts";
 import { containsType, type DataType } from "../../../plan/types.ts";
 import type { DeltaType } from "../../../storage/delta/types.ts";
-import { type ExprWriter, pin } from "./expr.ts";
+import { pin, type SparkExprWriter } from "./expr.ts";
 import { quoted, raise, stringOf } from "./text.ts";
 
 /** A condition under which a row is refused, and the error that it then raises. */
@@ -17,7 +17,7 @@ export type Refusal = readonly [condition: string, error: string];
 
 const MAX_VALUES = 20;
 
-function shown(path: Expr, writer: ExprWriter): string {
+function shown(path: Expr, writer: SparkExprWriter): string {
   const text = `left(CAST(${writer.write(path)} AS STRING), 80)`;
   return `coalesce(${path.type.kind === "string" ? `concat('\\'', ${text}, '\\'')` : text}, 'NULL')`;
 }
@@ -25,7 +25,7 @@ function shown(path: Expr, writer: ExprWriter): string {
 const any = (conditions: readonly (string | undefined)[]): string | undefined =>
   conditions.filter(Boolean).join(" OR ") || undefined;
 
-function overlong(text: string, type: DataType, writer: ExprWriter): string | undefined {
+function overlong(text: string, type: DataType, writer: SparkExprWriter): string | undefined {
   if (!containsType(type, (part) => part.kind === "string" && part.maxLength !== undefined)) return undefined;
   if (type.kind === "string") return `length(${text}) > ${type.maxLength}`;
   if (type.kind === "struct")
@@ -34,7 +34,7 @@ function overlong(text: string, type: DataType, writer: ExprWriter): string | un
   return type.kind === "array" ? `exists(${text}, ${item} -> ${overlong(item, type.element, writer)})` : undefined;
 }
 
-export function refusalOf(constraint: Constraint, writer: ExprWriter): Refusal {
+export function refusalOf(constraint: Constraint, writer: SparkExprWriter): Refusal {
   const { expr } = constraint;
   const [text, path] = [writer.write(expr), printExpr(expr)];
   const violation = (message: string, ...more: string[]): string =>

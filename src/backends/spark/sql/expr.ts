@@ -1,21 +1,16 @@
 /** Expressions in Spark SQL, with the meaning that they have in rowless. */
 
 import { canFail } from "../../../plan/analysis/properties.ts";
-import type { Call, Column, Expr, InList, InMask, InSubquery, Parameter } from "../../../plan/expr.ts";
+import type { Call, Expr, InList } from "../../../plan/expr.ts";
 import { elementOf } from "../../../plan/functions/coercion.ts";
 import { dimensionOf } from "../../../plan/functions/families/collections.ts";
 import { isDistance } from "../../../plan/functions/scalar.ts";
 import { metricOf } from "../../../plan/indexes.ts";
 import { printType } from "../../../plan/print/type.ts";
 import { containsType, type DataType, isFloating, type StructType } from "../../../plan/types.ts";
+import { balanced } from "../../sql/chain.ts";
+import type { ExprWriter, Names } from "../../sql/dialect.ts";
 import { castTo, literalOf, quoted, raise, typeText, unsendable } from "./text.ts";
-
-/** What only the plan around an expression can spell. */
-export interface Names {
-  column(column: Column): string;
-  parameter(parameter: Parameter): string;
-  membership(test: InMask | InSubquery): string;
-}
 
 const INFIX = new Set(["+", "-", "*", "/", "%", "div", "<=>"]);
 
@@ -23,7 +18,7 @@ const isLimited = ({ kind }: DataType): boolean => kind === "vector" || kind ===
 
 const LAST_UBIGINT = 2n ** 64n - 1n;
 
-export class ExprWriter {
+export class SparkExprWriter implements ExprWriter {
   readonly #names: Names;
   #variables = 0;
 
@@ -76,7 +71,6 @@ export class ExprWriter {
     }
   }
 
-  /** As `write`, but Spark may not move an expression that can fail to where it would see more rows. */
   pinned(expr: Expr): string {
     return canFail(expr) ? pin(this.write(expr)) : this.write(expr);
   }
@@ -202,23 +196,15 @@ export class ExprWriter {
   }
 }
 
-/** Spark's parser and planner recurse on each operator of a chain. */
-export function balanced(terms: readonly string[], operator: string): string {
-  if (terms.length === 1) return terms[0];
-  if (terms.length <= 16) return `(${terms.join(` ${operator} `)})`;
-  const half = terms.length >> 1;
-  return `(${balanced(terms.slice(0, half), operator)} ${operator} ${balanced(terms.slice(half), operator)})`;
-}
-
 /** Spark neither moves nor folds what is not deterministic. */
 export const pin = (text: string): string => `if(spark_partition_id() >= 0, ${text}, NULL)`;
 
 /**
  * Outside a filter, Spark's own IN over a subquery gives FALSE where SQL says NULL. On both sides of a left join it is
- * refused, and `slowly` then searches an array. `relation` has one column, `value`.
+ * refused, so there an array is searched, which is slow.
  */
-export function inSubquery(operand: string, relation: string, slowly: boolean): string {
-  const isAmong = slowly
+export function inSubquery(operand: string, relation: string, spansJoin: boolean): string {
+  const isAmong = spansJoin
     ? `array_contains((SELECT collect_set(value) FROM ${relation}), ${operand})`
     : `${operand} IN (SELECT value FROM ${relation})`;
   const isSure = `${operand} IS NOT NULL AND (SELECT count(*) - count(value) FROM ${relation}) = 0`;

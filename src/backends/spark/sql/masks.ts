@@ -1,12 +1,12 @@
 /** Testing addresses against masks. Each set is joined as a broadcast table of 64-bit words, and is never a list. */
 import type { Mask } from "../../../plan/masks.ts";
-import { balanced } from "./expr.ts";
+import { balanced } from "../../sql/chain.ts";
+import type { MaskJoins } from "../../sql/dialect.ts";
 import type { Bits, Sources } from "../../sql/sources.ts";
 
 const LAST_BIGINT = 2n ** 63n - 1n;
 
-/** The joins that one `SELECT` needs for its tests. */
-export class MaskJoins {
+export class SparkMaskJoins implements MaskJoins {
   readonly #sources: Sources;
   readonly #alias: () => string;
   readonly #joins = new Map<string, { readonly alias: string; readonly text: string }>();
@@ -16,19 +16,16 @@ export class MaskJoins {
     this.#alias = alias;
   }
 
-  /** To follow `SELECT`. */
   get hint(): string {
     return this.#joins.size === 0
       ? ""
       : `/*+ BROADCAST(${Array.from(this.#joins.values(), ({ alias }) => alias).join(", ")}) */ `;
   }
 
-  /** To follow the `FROM` clause. */
   get clauses(): string {
     return Array.from(this.#joins.values(), ({ text }) => text).join("");
   }
 
-  /** `address` is a BIGINT that is not null. */
   has({ relation, inverted }: Bits, address: string): string {
     const isInverted = inverted.length === 0 ? "FALSE" : `(shiftright(${address}, 32) IN (${inverted.join(", ")}))`;
     if (relation === null) return isInverted;
@@ -40,6 +37,12 @@ export class MaskJoins {
     });
     const isListed = `(coalesce(getbit(${alias}.bits, int(${address} & 63)), 0) = 1)`;
     return inverted.length === 0 ? isListed : `(${isListed} <> ${isInverted})`;
+  }
+
+  async selectsValue(mask: Mask, value: string): Promise<string> {
+    // A value past 2^63 is the address of no row, and neither is -1.
+    const address = `coalesce(try_cast(${value} AS BIGINT), -1L)`;
+    return `if(${value} IS NULL, NULL, ${await this.selects(mask, address)})`;
   }
 
   async selects(mask: Mask, address: string): Promise<string> {

@@ -1,10 +1,13 @@
 /** A Spark cluster, as the place where plans run. gRPC loads with this module. */
+
 import type { Batch } from "../../columnar/vector.ts";
 import type { Plan, Write } from "../../plan/operators.ts";
 import type { StoredSchema, TableDefinition } from "../../plan/tables.ts";
 import { outputOf } from "../../plan/tree.ts";
 import type { FileWriter } from "../../storage/delta/file-writer.ts";
 import type { Snapshot } from "../../storage/table.ts";
+import type { Connection, Inputs } from "../backend.ts";
+import { queryOf, selectFrom } from "../sql/query.ts";
 import { relationAt, schemaOf, snapshotOf } from "./catalog.ts";
 import { type Address, parseAddress } from "./connect/address.ts";
 import { SparkClient } from "./connect/client.ts";
@@ -12,8 +15,8 @@ import { sqlRelation } from "./connect/protocol.ts";
 import { shadowsMetadata } from "./files.ts";
 import { batchesIn } from "./results.ts";
 import { checkSendable } from "./sendable.ts";
-import { queryOf, selectFrom } from "../sql/query.ts";
-import { type Inputs, TableSources } from "./tables.ts";
+import { SPARK_SQL } from "./sql/dialect.ts";
+import { TableSources } from "./tables.ts";
 import { Views } from "./views.ts";
 import { SparkWriter } from "./write.ts";
 
@@ -39,11 +42,10 @@ const SETTINGS = {
   "spark.sql.parquet.int96RebaseModeInRead": "CORRECTED",
 };
 
-export class SparkBackend {
+export class SparkConnection implements Connection {
   readonly #address: Address;
   readonly #client: SparkClient;
 
-  /** It connects at its first use. */
   constructor(connection: string) {
     this.#address = parseAddress(connection);
     this.#client = new SparkClient(this.#address, SETTINGS);
@@ -53,25 +55,23 @@ export class SparkBackend {
     checkSendable(plan);
   }
 
-  /** Of a URI, or of a name in Spark's catalog. */
+  /** `location` is a URI, or a name in Spark's catalog. */
   async schemaAt(location: string): Promise<StoredSchema> {
     await this.#client.configure();
     return schemaOf(this.#client, await relationAt(this.#client, location));
   }
 
-  /** Undefined if the table's rows have no addresses. */
   async snapshot(table: TableDefinition, signal?: AbortSignal): Promise<Snapshot | undefined> {
     if (shadowsMetadata(table)) return undefined;
     await this.#client.configure(signal);
     return snapshotOf(this.#client, await relationAt(this.#client, table.location as string, signal), signal);
   }
 
-  /** The rows of a query, or the checked rows of a `Write`. */
   async *batches(plan: Plan, inputs: Inputs, signal?: AbortSignal): AsyncGenerator<Batch> {
     const views = new Views(this.#client, signal);
     try {
       await this.#client.configure(signal);
-      const query = await queryOf(plan, new TableSources(inputs, views), true);
+      const query = await queryOf(plan, SPARK_SQL, new TableSources(inputs, views), true);
       const root = sqlRelation(
         selectFrom(
           query,
@@ -85,7 +85,6 @@ export class SparkBackend {
     }
   }
 
-  /** Has `commit` add the files that Spark writes to a Delta table, and gives the number of rows. */
   async write(
     plan: Write,
     inputs: Inputs,
@@ -98,7 +97,7 @@ export class SparkBackend {
       const writer = new SparkWriter(
         this.#client,
         plan.table,
-        await queryOf(plan, new TableSources(inputs, views), false),
+        await queryOf(plan, SPARK_SQL, new TableSources(inputs, views), false),
         signal,
       );
       await commit(writer);
@@ -108,12 +107,17 @@ export class SparkBackend {
     }
   }
 
-  /** Spark's physical plan. An adaptive one has no transitions until it has run, so this has a session with that off. */
+  /** An adaptive plan has no transitions until it has run, so this opens a session with adaptive execution off. */
   async explain(plan: Plan, inputs: Inputs, signal?: AbortSignal): Promise<string> {
     const client = new SparkClient(this.#address, { ...SETTINGS, "spark.sql.adaptive.enabled": "false" });
     try {
       await client.configure(signal);
-      const query = await queryOf(plan, new TableSources(inputs, new Views(client, signal)), plan.kind !== "Write");
+      const query = await queryOf(
+        plan,
+        SPARK_SQL,
+        new TableSources(inputs, new Views(client, signal)),
+        plan.kind !== "Write",
+      );
       // Spark prints a literal's line breaks as they are, and they could pass for lines of the tree.
       const root = sqlRelation(selectFrom(query, query.columns).replace(/\\u000[ad]/g, "\\u0020"));
       const explain = { plan: { root }, explainMode: "EXPLAIN_MODE_SIMPLE" };

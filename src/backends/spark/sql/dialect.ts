@@ -1,0 +1,50 @@
+import { RowlessError } from "../../../common/errors.ts";
+import type { Expr } from "../../../plan/expr.ts";
+import { columnsIn } from "../../../plan/expr-tree.ts";
+import { isFloating } from "../../../plan/types.ts";
+import type { SqlDialect } from "../../sql/dialect.ts";
+import { passes, refusalOf } from "./checks.ts";
+import { inSubquery, pin, SparkExprWriter } from "./expr.ts";
+import { SparkMaskJoins } from "./masks.ts";
+import { castTo, literalOf, raise, typeText } from "./text.ts";
+
+const MAX_LIMIT = 2 ** 31 - 1;
+
+/** A limit larger than Spark takes cuts nothing off unless the relation has more rows still, which is then an error. */
+function limited(relation: string, orderBy: string, count: number | null, offset: number): string {
+  if (offset > MAX_LIMIT) throw new RowlessError("limit", "Spark takes no OFFSET past 2^31 - 1");
+  const skip = offset > 0 ? ` OFFSET ${offset}` : "";
+  if (count === null) return `SELECT * FROM ${relation}${orderBy}${skip}`;
+  if (count + offset <= MAX_LIMIT) return `SELECT * FROM ${relation}${orderBy} LIMIT ${count}${skip}`;
+  const hasMore = `(SELECT count(*) FROM ${relation}) > ${BigInt(count) + BigInt(offset)}`;
+  const error = raise("limit", "Spark cannot cut rows off at a LIMIT that ends past 2^31 - 1");
+  return `SELECT * FROM ${relation} WHERE ${passes([[hasMore, error]])}${orderBy}${skip}`;
+}
+
+/**
+ * Spark would push a test of a float beneath a group that holds both zeros, and into statistics that leave NaN out. It
+ * must see an equality of columns, though, to make a hash join of it.
+ */
+const isPushable = (term: Expr): boolean =>
+  !columnsIn(term).some(({ type }) => isFloating(type)) ||
+  (term.kind === "Compare" && term.op === "=" && term.left.kind === "Column" && term.right.kind === "Column");
+
+export const SPARK_SQL: SqlDialect = {
+  name: "Spark SQL",
+  exprWriter: (names) => new SparkExprWriter(names),
+  maskJoins: (sources, newAlias) => new SparkMaskJoins(sources, newAlias),
+  typeText,
+  literal: literalOf,
+  cast: castTo,
+  isTrue: (text) => `(${text} <=> TRUE)`,
+  pin,
+  isPushable,
+  inSubquery,
+  inlineTable: (rows, names) =>
+    `SELECT * FROM VALUES ${rows.map((row) => `(${row.join(", ")})`).join(", ")} AS _rows(${names.join(", ")})`,
+  limited,
+  enforces(constraints, names) {
+    const writer = new SparkExprWriter(names);
+    return passes(constraints.map((constraint) => refusalOf(constraint, writer)));
+  },
+};

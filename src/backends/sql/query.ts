@@ -1,0 +1,391 @@
+/** A plan as one SQL query, with a common table expression for each operator. */
+
+import { RowlessError } from "../../common/errors.ts";
+import { canFail } from "../../plan/analysis/properties.ts";
+import { type Column, conjunctsOf, type Expr, type InMask, type InSubquery, newColumn } from "../../plan/expr.ts";
+import { columnsIn, idsOf, operandsOf, usesOnly } from "../../plan/expr-tree.ts";
+import * as ops from "../../plan/operators.ts";
+import { ROW_ADDRESS } from "../../plan/tables.ts";
+import { outputOf } from "../../plan/tree.ts";
+import { BIGINT, BOOLEAN, INT, nameKey, UBIGINT } from "../../plan/types.ts";
+import { balanced } from "./chain.ts";
+import type { ExprWriter, MaskJoins, Names, SqlDialect } from "./dialect.ts";
+import { type Order, orderBy, sharedKeys } from "./order.ts";
+import type { Sources } from "./sources.ts";
+
+/** A common table expression. It has a column for each of its operator's and each key of its order, and maybe others. */
+interface Relation {
+  readonly name: string;
+  readonly order: Order;
+}
+
+export interface Query {
+  /** The `WITH` clause, and a line break. */
+  readonly prelude: string;
+  readonly from: string;
+  /** The name of each of the plan's columns. */
+  readonly columns: readonly string[];
+  readonly orderBy: string;
+}
+
+/** SQL has no row without a column. */
+const listOf = (items: readonly string[]): string => [...new Set(items)].join(", ") || "1 AS _one";
+
+const namesIn = (order: Order): string[] => order.map(({ name }) => name);
+
+type Membership = InMask | InSubquery;
+
+/** A test that is in the operand of another comes before it. */
+function membershipsIn(exprs: readonly Expr[]): Membership[] {
+  const found: Membership[] = [];
+  const visit = (expr: Expr): void => {
+    if (expr.kind === "InMask" || expr.kind === "InSubquery") found.push(expr);
+    for (const operand of operandsOf(expr)) visit(operand);
+  };
+  for (const expr of exprs) visit(expr);
+  return found.reverse();
+}
+
+class QueryWriter {
+  readonly steps: string[] = [];
+  readonly #sources: Sources;
+  readonly #columns = new Map<number, string>();
+  readonly #subqueries = new Map<string, string>();
+  readonly #memberships = new Map<Membership, string>();
+  readonly #sql: SqlDialect;
+  readonly #exprNames: Names;
+  readonly #exprs: ExprWriter;
+  #count = 0;
+
+  constructor(dialect: SqlDialect, sources: Sources) {
+    this.#sql = dialect;
+    this.#sources = sources;
+    this.#exprNames = {
+      column: (column) => this.nameOf(column),
+      parameter: (parameter) => sources.parameter(parameter),
+      membership: (test) =>
+        this.#memberships.get(test) ??
+        (test.kind === "InSubquery"
+          ? this.#inSubquery(test, true)
+          : this.#refuse("a mask test on both sides of a left join")),
+    };
+    this.#exprs = dialect.exprWriter(this.#exprNames);
+  }
+
+  #refuse(what: string): never {
+    throw new RowlessError("unsupported", `${what} cannot be written as ${this.#sql.name}`);
+  }
+
+  #fresh(stem: string): string {
+    return `${stem}_${++this.#count}`;
+  }
+
+  nameOf({ id, name }: Column): string {
+    const known = this.#columns.get(id) ?? this.#fresh(/^[a-z]\w{0,29}/i.exec(name)?.[0] ?? "column");
+    this.#columns.set(id, known);
+    return known;
+  }
+
+  #names(columns: readonly Column[]): string[] {
+    return columns.map((column) => this.nameOf(column));
+  }
+
+  #step(kind: string, sql: string, order: Order = []): Relation {
+    const name = this.#fresh(`_${kind}`);
+    this.steps.push(`${name} AS (${sql})`);
+    return { name, order };
+  }
+
+  #maskJoins(): MaskJoins {
+    return this.#sql.maskJoins(this.#sources, () => this.#fresh("_bits"));
+  }
+
+  #inSubquery({ operand, name }: InSubquery, spansJoin: boolean): string {
+    const relation = this.#subqueries.get(name) ?? this.#refuse(`subquery ${name}`);
+    return this.#sql.inSubquery(this.#exprs.write(operand), relation, spansJoin);
+  }
+
+  /** Adds a column for each test. To an engine they are joins, which cannot stand wherever an expression can. */
+  async #withMemberships(input: Relation, tests: readonly Membership[]): Promise<Relation> {
+    let { name: from } = input;
+    for (const test of tests) {
+      const joins = this.#maskJoins();
+      const name = this.#fresh("_member");
+      const value =
+        test.kind === "InSubquery"
+          ? this.#sql.pin(this.#inSubquery(test, false))
+          : await joins.selectsValue(test.mask, this.#exprs.write(test.operand));
+      from = this.#step("test", `SELECT ${joins.hint}${from}.*, ${value} AS ${name} FROM ${from}${joins.clauses}`).name;
+      this.#memberships.set(test, name);
+    }
+    return { name: from, order: input.order };
+  }
+
+  async #inputFor(input: ops.Plan, exprs: readonly Expr[], isOrdered: boolean): Promise<Relation> {
+    return this.#withMemberships(await this.relationOf(input, isOrdered), membershipsIn(exprs));
+  }
+
+  /** A term that can fail sees only the rows that pass those before it. */
+  #condition(terms: readonly Expr[], guard = this.#sql.pin): string {
+    const split = terms.findIndex(canFail);
+    const safe = split === -1 ? terms : terms.slice(0, split);
+    const written = safe.map((term) =>
+      this.#sql.isPushable(term) ? this.#exprs.write(term) : guard(`coalesce(${this.#exprs.write(term)}, FALSE)`),
+    );
+    if (split !== -1) {
+      const tests = terms.map((term) => ` WHEN NOT ${this.#sql.isTrue(this.#exprs.write(term))} THEN FALSE`);
+      written.push(guard(`CASE${tests.join("")} ELSE TRUE END`));
+    }
+    return written.length === 0 ? "TRUE" : balanced(written, "AND");
+  }
+
+  async #filter(input: Relation, terms: readonly Expr[]): Promise<Relation> {
+    if (terms.length === 0) return input;
+    const { name, order } = await this.#withMemberships(input, membershipsIn(terms));
+    return this.#step("filter", `SELECT * FROM ${name} WHERE ${this.#condition(terms)}`, order);
+  }
+
+  /** `isOrdered` says whether the order of its rows can matter. */
+  async relationOf(node: ops.Plan, isOrdered: boolean): Promise<Relation> {
+    switch (node.kind) {
+      case "Scan":
+        return this.#filter(await this.#scan(node, isOrdered), node.refine ? conjunctsOf(node.refine) : []);
+      case "Values":
+        return this.#values(node);
+      case "Filter":
+        return this.#filter(await this.relationOf(node.input, isOrdered), conjunctsOf(node.predicate));
+      case "MaskFilter": {
+        const test: InMask = { kind: "InMask", type: BOOLEAN, operand: node.address, mask: node.mask };
+        return this.#filter(await this.relationOf(node.input, isOrdered), [test]);
+      }
+      case "Project": {
+        const { name, order } = await this.#inputFor(
+          node.input,
+          node.items.map(({ expr }) => expr),
+          isOrdered,
+        );
+        return this.#step(
+          "project",
+          `SELECT ${listOf([...this.#items(node.items), ...namesIn(order)])} FROM ${name}`,
+          order,
+        );
+      }
+      case "Aggregate":
+        return this.#aggregate(node);
+      case "Join":
+        return this.#join(node);
+      case "Sort":
+        return this.#sort(node.input, node.keys);
+      case "Limit":
+        return this.#limit(await this.relationOf(node.input, true), node.count, node.offset);
+      case "TopK":
+        return this.#limit(await this.#sort(node.input, node.keys), node.k, 0);
+      case "FlatKnn":
+      case "AnnSearch":
+        return this.#limit(
+          await this.#sort(node.input, [{ expr: node.distance, descending: false, nullsFirst: false }]),
+          node.k,
+          0,
+        );
+      case "Union":
+        return this.#union(node, isOrdered);
+      case "Subquery":
+        for (const { name, plan } of node.queries) {
+          const from = (await this.relationOf(plan, false)).name;
+          this.#subqueries.set(
+            name,
+            this.#step("subquery", `SELECT ${this.nameOf(outputOf(plan)[0])} AS value FROM ${from}`).name,
+          );
+        }
+        return this.relationOf(node.input, isOrdered);
+      case "Take":
+        return this.#take(node, isOrdered);
+      case "RowInvariantCheck":
+      case "ColumnarNotNullCheck":
+      case "ColumnarCheck": {
+        const { name, order } = await this.relationOf(node.input, isOrdered);
+        if (node.constraints.length === 0) return { name, order };
+        const condition = this.#sql.enforces(node.constraints, this.#exprNames);
+        return this.#step("check", `SELECT * FROM ${name} WHERE ${condition}`, order);
+      }
+      case "ColumnarToRow":
+      case "RowToColumnar":
+        return this.relationOf(node.input, isOrdered);
+      default:
+        return this.#refuse(node.kind);
+    }
+  }
+
+  #items(items: readonly ops.Assignment[]): string[] {
+    return items.map((item) =>
+      ops.isPassedOn(item)
+        ? this.nameOf(item.column)
+        : `${this.#exprs.pinned(item.expr)} AS ${this.nameOf(item.column)}`,
+    );
+  }
+
+  #empty(columns: readonly Column[]): Relation {
+    const items = columns.map((column) => `${this.#sql.literal(null, column.type)} AS ${this.nameOf(column)}`);
+    return this.#step("empty", `SELECT ${listOf(items)} WHERE FALSE`);
+  }
+
+  async #scan(scan: ops.Scan, isOrdered: boolean): Promise<Relation> {
+    const { table, mask, refine } = scan;
+    const columns = [
+      ...new Map(scan.columns.concat(refine ? columnsIn(refine) : []).map((it) => [it.id, it])).values(),
+    ];
+    const fields = columns.map(({ name }) => table.fields.findIndex((field) => nameKey(field.name) === nameKey(name)));
+    const need = mask || fields.includes(-1) ? "needed" : isOrdered ? "wanted" : "unused";
+    // An engine searches exactly, so an index covers nothing.
+    const source =
+      scan.coverage?.side !== "indexed" &&
+      (await this.#sources.read(
+        scan,
+        [...new Set(fields)].filter((i) => i >= 0),
+        need,
+      ));
+    if (!source) return this.#empty(columns);
+    const joins = this.#maskJoins();
+    const tests = [
+      ...(mask ? [await joins.selects(mask, "_address")] : []),
+      ...(source.deleted ? [`NOT ${joins.has(source.deleted, "_address")}`] : []),
+    ];
+    const order = isOrdered && source.isAddressed ? [{ name: this.#fresh("_order"), type: BIGINT }] : [];
+    const items = columns
+      .map(
+        (column, i) =>
+          `${fields[i] === -1 ? this.#sql.cast(UBIGINT, "_address") : `_f${fields[i]}`} AS ${this.nameOf(column)}`,
+      )
+      .concat(order.map(({ name }) => `_address AS ${name}`));
+    const where = tests.length === 0 ? "" : ` WHERE ${tests.join(" AND ")}`;
+    const from = this.#step("table", source.sql).name;
+    return this.#step("scan", `SELECT ${joins.hint}${listOf(items)} FROM ${from}${joins.clauses}${where}`, order);
+  }
+
+  #values({ columns, rows }: ops.Values): Relation {
+    if (rows.length === 0) return this.#empty(columns);
+    const order = [{ name: this.#fresh("_order"), type: INT }];
+    const names = [...this.#names(columns), ...namesIn(order)];
+    const cells = rows.map((row, i) => [...row.map((expr) => this.#exprs.write(expr)), `${i}`]);
+    // An inline table takes only what the engine can fold.
+    const sql = rows.every((row) => row.every(({ kind }) => kind === "Literal"))
+      ? this.#sql.inlineTable(cells, names)
+      : cells.map((row) => `SELECT ${row.map((cell, i) => `${cell} AS ${names[i]}`).join(", ")}`).join(" UNION ALL ");
+    return this.#step("values", sql, order);
+  }
+
+  async #aggregate({ input, groups, aggregations }: ops.Aggregate): Promise<Relation> {
+    const operands = aggregations.map(
+      ({ argument }) => argument && { column: newColumn("operand", argument.type), expr: argument },
+    );
+    const { name } = await this.relationOf(
+      ops.project(input, groups.concat(operands.filter((it) => it !== null))),
+      false,
+    );
+    const keys = this.#names(groups.map(({ column }) => column));
+    const results = aggregations.map(({ column, name, distinct }, i) => {
+      const operand = operands[i];
+      const call = `${name}(${distinct ? "DISTINCT " : ""}${operand ? this.nameOf(operand.column) : "*"})`;
+      return `${column.type.kind === "decimal" ? this.#sql.cast(column.type, call) : call} AS ${this.nameOf(column)}`;
+    });
+    const items = [...keys, ...results].join(", ") || "count(*) AS _one";
+    return this.#step(
+      "aggregate",
+      `SELECT ${items} FROM ${name}${keys.length === 0 ? "" : ` GROUP BY ${keys.join(", ")}`}`,
+    );
+  }
+
+  async #join(node: ops.Join): Promise<Relation> {
+    const terms = conjunctsOf(node.condition);
+    // Spark takes nothing pinned in a join's condition, so an inner join tests what can fail in a filter.
+    const split = terms.findIndex(canFail);
+    const isLater = (term: Expr, i: number): boolean =>
+      node.type === "inner" && ((split !== -1 && i >= split) || membershipsIn([term]).length > 0);
+    const on = terms.filter((term, i) => !isLater(term, i));
+    const after = terms.filter(isLater);
+    const sides: string[] = [];
+    for (const side of [node.left, node.right]) {
+      const tests = membershipsIn(on).filter(({ operand }) => usesOnly(operand, idsOf(outputOf(side))));
+      const { name } = await this.#withMemberships(await this.relationOf(side, false), tests);
+      sides.push(
+        on.some(canFail) ? this.#step("fence", `SELECT * FROM ${name} WHERE ${this.#sql.pin("TRUE")}`).name : name,
+      );
+    }
+    const condition = this.#condition(on, (text) => text);
+    const sql = `SELECT ${listOf(this.#names(outputOf(node)))} FROM ${sides.join(` ${node.type.toUpperCase()} JOIN `)} ON ${condition}`;
+    return this.#filter(this.#step("join", sql), after);
+  }
+
+  async #sort(input: ops.Plan, keys: readonly ops.SortKey[]): Promise<Relation> {
+    const { name, order } = await this.#inputFor(
+      input,
+      keys.map(({ expr }) => expr),
+      true,
+    );
+    const own = keys.map((key) => ({ ...key, name: this.#fresh("_order"), type: key.expr.type }));
+    const items = own.map(({ expr, name }) => `, ${this.#exprs.pinned(expr)} AS ${name}`);
+    return this.#step("sort", `SELECT *${items.join("")} FROM ${name}`, [...own, ...order]);
+  }
+
+  #limit({ name, order }: Relation, count: number | null, offset: number): Relation {
+    return this.#step("limit", this.#sql.limited(name, orderBy(order), count, offset), order);
+  }
+
+  async #union({ columns, inputs }: ops.Union, isOrdered: boolean): Promise<Relation> {
+    const branches: Relation[] = [];
+    for (const input of inputs) branches.push(await this.relationOf(input, isOrdered));
+    const keys = isOrdered
+      ? sharedKeys(
+          branches.map(({ order }) => order),
+          this.#sql,
+        )
+      : [];
+    const order = (isOrdered ? [{ type: INT }, ...keys.map(({ key }) => key)] : []).map((key) => ({
+      ...key,
+      name: this.#fresh("_order"),
+    }));
+    const names = [...this.#names(columns), ...namesIn(order)];
+    const selects = branches.map(({ name }, branch) => {
+      const ordering = keys.map(({ key, fillers }) => fillers.get(branch) ?? this.#sql.literal(null, key.type));
+      const values = [...this.#names(outputOf(inputs[branch])), ...(isOrdered ? [`${branch}`, ...ordering] : [])];
+      return `SELECT ${listOf(values.map((value, i) => `${value} AS ${names[i]}`))} FROM ${name}`;
+    });
+    return this.#step("union", balanced(selects, "UNION ALL"), order);
+  }
+
+  async #take({ input, table, address, columns }: ops.Take, isOrdered: boolean): Promise<Relation> {
+    const { name, order } = await this.relationOf(input, isOrdered);
+    const held = idsOf(outputOf(input));
+    const key = newColumn(ROW_ADDRESS, UBIGINT);
+    // The input may have a column of the same id, which only its refine used.
+    const lacking = new Map(
+      columns.filter(({ id }) => !held.has(id)).map(({ id, name, type }) => [id, newColumn(name, type)]),
+    );
+    const fetched = await this.#scan(ops.scan(table, [key, ...lacking.values()]), false);
+    const items = columns.map((column) => `${this.nameOf(lacking.get(column.id) ?? column)} AS ${this.nameOf(column)}`);
+    const join = `${name} LEFT JOIN ${fetched.name} ON ${this.nameOf(address)} = ${this.nameOf(key)}`;
+    return this.#step("take", `SELECT ${listOf([...items, ...namesIn(order)])} FROM ${join}`, order);
+  }
+}
+
+/** For a `Write`, the query gives the checked rows. */
+export async function queryOf(
+  plan: ops.Plan,
+  dialect: SqlDialect,
+  sources: Sources,
+  isOrdered: boolean,
+): Promise<Query> {
+  const root = plan.kind === "Write" ? plan.input : plan;
+  const writer = new QueryWriter(dialect, sources);
+  const { name, order } = await writer.relationOf(root, isOrdered);
+  const columns = outputOf(root).map((column) => writer.nameOf(column));
+  return {
+    prelude: `WITH ${writer.steps.join(",\n  ")}\n`,
+    from: name,
+    columns,
+    orderBy: isOrdered ? orderBy(order) : "",
+  };
+}
+
+export const selectFrom = ({ prelude, from, orderBy }: Query, items: readonly string[], where = ""): string =>
+  `${prelude}SELECT ${items.join(", ") || "1"} FROM ${from}${where && ` WHERE ${where}`}${orderBy}`;
