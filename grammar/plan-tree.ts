@@ -1,13 +1,13 @@
 /** Lines of plan text → a tree, by their indentation. */
+
 import { RowlessError } from "../src/common/errors.ts";
 import { checkLimit } from "../src/common/limits.ts";
+import { counted } from "../src/common/source.ts";
+import { OPERATOR_KINDS, OPERATORS } from "../src/plan/operator-table.ts";
 import type { Operator, OperatorLine } from "./syntax.ts";
 
-// biome-ignore format: a list of words reads best as a paragraph
-export const OPERATOR_NAMES: readonly OperatorLine["kind"][] = [
-  "Scan", "Values", "Filter", "Project", "Aggregate", "Join", "Sort", "Limit", "TopK", "Union", "Subquery", "MaskFilter",
-  "FlatKnn", "AnnSearch", "Take", "RowInvariantCheck", "ColumnarNotNullCheck", "ColumnarCheck", "ColumnarToRow", "RowToColumnar", "Write",
-];
+/** Plan text can spell every operator but another engine's. */
+export const OPERATOR_NAMES: readonly OperatorLine["kind"][] = OPERATOR_KINDS.filter((kind) => kind !== "Foreign");
 
 const OPERATOR_WORDS: ReadonlySet<string | undefined> = new Set(OPERATOR_NAMES.map((name) => name.toLowerCase()));
 
@@ -19,27 +19,17 @@ export interface IndentedLine {
 }
 
 function inputsWanted(line: OperatorLine, given: number): number {
-  switch (line.kind) {
-    case "Scan":
-    case "Values":
-      return 0;
-    case "Join":
-      return 2;
-    case "Union":
-      return Math.max(1, given);
-    case "Subquery":
-      return 1 + line.names.length;
-    default:
-      return 1;
-  }
+  if ("names" in line) return 1 + line.names.length;
+  const { arity } = OPERATORS[line.kind];
+  return arity === "one or more" ? Math.max(1, given) : arity;
 }
 
 function checkInputs(operator: Operator): void {
   const { kind, children, at } = operator;
   const wanted = inputsWanted(operator, children.length);
   if (children.length === wanted) return;
-  const takes =
-    wanted === 0 ? "no input" : `${kind === "Union" ? "at least " : ""}${wanted} input${wanted > 1 ? "s" : ""}`;
+  const least = OPERATORS[kind].arity === "one or more" ? "at least " : "";
+  const takes = wanted === 0 ? "no input" : least + counted(wanted, "input");
   throw new RowlessError("syntax", `${kind} takes ${takes}, but has ${children.length || "none"}`, {
     at: children.at(wanted)?.at ?? at,
     hint: "an operator's inputs are the lines indented under it",

@@ -2,7 +2,8 @@ import { defineRule } from "../../src/optimizer/rule.ts";
 import type { Column } from "../../src/plan/expr.ts";
 import { columnsIn } from "../../src/plan/expr-tree.ts";
 import { withSame } from "../../src/plan/lists.ts";
-import type { Plan } from "../../src/plan/operators.ts";
+import type { PassThrough } from "../../src/plan/operator-table.ts";
+import type { Plan, PlanOf } from "../../src/plan/operators.ts";
 import { selectColumns } from "../../src/plan/select.ts";
 import { exprsOf, mapInputs, outputOf } from "../../src/plan/tree.ts";
 
@@ -55,6 +56,6 @@ function narrow(node: Plan, needed: Set<number>): Plan {
         : { ...node, columns, inputs: node.inputs.map((input) => selectColumns(input, pick(outputOf(input)))) };
     }
     default:
-      return narrowInputs(node, needed);
+      return narrowInputs(node satisfies PassThrough | PlanOf<"Join" | "Write" | "Foreign">, needed);
   }
 }

@@ -1,7 +1,8 @@
 import { defineRule } from "../../src/optimizer/rule.ts";
 import { type Column, type Expr, or } from "../../src/plan/expr.ts";
 import { transformExpr } from "../../src/plan/expr-tree.ts";
-import { mapExprs, OPERATORS_WITH_EXPRS } from "../../src/plan/tree.ts";
+import { OPERATORS_WITH_EXPRS } from "../../src/plan/operator-table.ts";
+import { mapExprs } from "../../src/plan/tree.ts";
 import { BOOLEAN, type Value } from "../../src/plan/types.ts";
 
 /** Two comparisons are as quick as one lookup. */

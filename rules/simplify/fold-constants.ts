@@ -4,7 +4,8 @@ import { describeExpr, weightOf } from "../../src/plan/analysis/moving.ts";
 import { type Expr, literal } from "../../src/plan/expr.ts";
 import { mapOperands, operandsOf } from "../../src/plan/expr-tree.ts";
 import { evaluateConstant } from "../../src/plan/functions/evaluate.ts";
-import { mapExprs, OPERATORS_WITH_EXPRS } from "../../src/plan/tree.ts";
+import { OPERATORS_WITH_EXPRS } from "../../src/plan/operator-table.ts";
+import { mapExprs } from "../../src/plan/tree.ts";
 
 /** `repeat('x', 1000000)` is shorter as it was written. */
 const MAX_GROWTH = 16;

@@ -16,7 +16,8 @@ import {
   TRUE,
 } from "../../src/plan/expr.ts";
 import { mapOperands, operandsOf, sameExpr, userCallIn } from "../../src/plan/expr-tree.ts";
-import { mapExprs, OPERATORS_WITH_EXPRS } from "../../src/plan/tree.ts";
+import { OPERATORS_WITH_EXPRS } from "../../src/plan/operator-table.ts";
+import { mapExprs } from "../../src/plan/tree.ts";
 
 /**
  * x AND TRUE  →  x;   NOT a < b  →  a >= b;   x = NULL  →  NULL;   CASE WHEN FALSE THEN a ELSE b END  →  b

@@ -1,35 +1,11 @@
 /** Which rules run: the built-in ones and the user's, less those switched off. */
+
 import { RULES } from "../../rules/index.ts";
 import { didYouMean, RowlessError } from "../common/errors.ts";
 import { clip, printable } from "../common/source.ts";
 import { PHASES, type Rule } from "../optimizer/rule.ts";
-import type { PlanKind } from "../plan/operators.ts";
+import { OPERATOR_KINDS } from "../plan/operator-table.ts";
 import type { Settings } from "./settings.ts";
-
-const KINDS = Object.keys({
-  Scan: true,
-  Values: true,
-  Filter: true,
-  Project: true,
-  Aggregate: true,
-  Join: true,
-  Sort: true,
-  Limit: true,
-  TopK: true,
-  Union: true,
-  Subquery: true,
-  MaskFilter: true,
-  FlatKnn: true,
-  AnnSearch: true,
-  Take: true,
-  RowInvariantCheck: true,
-  ColumnarNotNullCheck: true,
-  ColumnarCheck: true,
-  ColumnarToRow: true,
-  RowToColumnar: true,
-  Write: true,
-  Foreign: true,
-} satisfies Record<PlanKind, true>);
 
 const shown = (value: unknown): string => printable(clip(String(value)));
 
@@ -52,7 +28,8 @@ function checkedRule(given: unknown, index: number): Rule {
     );
   if (Array.isArray(on) && on.length > 0) {
     for (const kind of on)
-      if (!KINDS.includes(kind)) refuse(`is on the unknown operator ${shown(kind)}`, didYouMean(String(kind), KINDS));
+      if (!OPERATOR_KINDS.includes(kind))
+        refuse(`is on the unknown operator ${shown(kind)}`, didYouMean(String(kind), OPERATOR_KINDS));
   } else if (on !== "root") refuse('needs on: a list of operators, such as ["Filter"], or "root"');
   return given as Rule;
 }

@@ -4,8 +4,10 @@ import { clip } from "../common/source.ts";
 import { isAddressField } from "../plan/analysis/addresses.ts";
 import { subexpressionsIn } from "../plan/analysis/uses.ts";
 import { type Column, conjunctsOf, type Expr } from "../plan/expr.ts";
+import { JOIN_TYPES } from "../plan/join-types.ts";
 import { type Mask, type MaskSet, maskNot } from "../plan/masks.ts";
-import type { Plan } from "../plan/operators.ts";
+import type { PassThrough } from "../plan/operator-table.ts";
+import type { Join, Plan, Take } from "../plan/operators.ts";
 import type { TableDefinition } from "../plan/tables.ts";
 import { inputsOf, outputOf } from "../plan/tree.ts";
 
@@ -52,8 +54,8 @@ function filters(node: Plan, address: Column, required: MaskSet): boolean {
     case "Filter":
       return demands(node.predicate, isAddress, required);
     case "Join": {
-      const isKept = node.type === "left" && outputOf(node.left).some(isAddress);
-      return !isKept && demands(node.condition, isAddress, required);
+      const side = outputOf(node.left).some(isAddress) ? "left" : "right";
+      return !JOIN_TYPES[node.type][side].keepsUnmatched && demands(node.condition, isAddress, required);
     }
     case "Scan":
       if (isAddressField(address) && node.mask && implies(node.mask, required)) return true;
@@ -84,8 +86,14 @@ function isFilteredBelow(node: Plan, address: Expr, required: MaskSet): boolean 
     }
     case "Values":
       return node.rows.length === 0;
+    case "Scan":
+    case "Write":
+    case "Foreign":
+      return false;
     default: {
-      const source = inputsOf(node).find((input) => outputOf(input).some(isAddress));
+      const source = inputsOf(node satisfies PassThrough | Join | Take).find((input) =>
+        outputOf(input).some(isAddress),
+      );
       return source !== undefined && isFilteredBelow(source, address, required);
     }
   }
@@ -107,8 +115,9 @@ function filterOver(input: Plan, node: Plan, above: FilterAbove): FilterAbove {
     case "RowToColumnar":
       return (address, required) => filters(node, address, required) || above(address, required);
     case "Join": {
-      const isPadded = node.type === "left" && input === node.right;
-      return (address, required) => filters(node, address, required) || (!isPadded && above(address, required));
+      const { isGiven, isPadded } = JOIN_TYPES[node.type][input === node.left ? "left" : "right"];
+      return (address, required) =>
+        filters(node, address, required) || (isGiven && !isPadded && above(address, required));
     }
     case "Project":
       return (address, required) =>
@@ -118,7 +127,19 @@ function filterOver(input: Plan, node: Plan, above: FilterAbove): FilterAbove {
     case "Union":
       return (address, required) =>
         outputOf(input).some(({ id }, position) => id === address.id && above(node.columns[position], required));
-    default:
+    case "Scan":
+    case "Values":
+    case "Aggregate":
+    case "Limit":
+    case "TopK":
+    case "FlatKnn":
+    case "AnnSearch":
+    case "Subquery":
+    case "RowInvariantCheck":
+    case "ColumnarNotNullCheck":
+    case "ColumnarCheck":
+    case "Write":
+    case "Foreign":
       return UNFILTERED;
   }
 }

@@ -2,8 +2,11 @@
  * The operators of a plan. They are readonly data: `{ ...node, input }` is how one is changed. What follows from the
  * tree, such as an operator's columns or its layout, is derived and never stored.
  */
+
 import { and, type Column, type Expr } from "./expr.ts";
 import type { Foreign } from "./foreign.ts";
+import type { AggregateName } from "./functions/aggregate.ts";
+import type { JoinType } from "./join-types.ts";
 import type { Mask } from "./masks.ts";
 import type { Constraint, NotNullConstraint, TableDefinition } from "./tables.ts";
 
@@ -81,7 +84,7 @@ export interface Project extends Unary<"Project"> {
 
 export interface Aggregation {
   readonly column: Column;
-  readonly name: "count" | "sum" | "min" | "max" | "avg";
+  readonly name: AggregateName;
   /** Null for `count(*)`. */
   readonly argument: Expr | null;
   readonly distinct: boolean;
@@ -96,7 +99,7 @@ export interface Aggregate extends Unary<"Aggregate"> {
 /** `condition` is tested on each pair as a `Filter` would. A cross join is an inner join on TRUE. */
 export interface Join {
   readonly kind: "Join";
-  readonly type: "inner" | "left";
+  readonly type: JoinType;
   readonly left: Plan;
   readonly right: Plan;
   readonly condition: Expr;

@@ -1,6 +1,9 @@
 /** Walking and rebuilding plans. */
+
 import type { Column, Expr } from "./expr.ts";
+import { JOIN_TYPES } from "./join-types.ts";
 import { mapSame, withSame } from "./lists.ts";
+import type { PassThrough, PlanWith } from "./operator-table.ts";
 import type { Plan } from "./operators.ts";
 
 const NONE: readonly never[] = [];
@@ -18,7 +21,7 @@ export function inputsOf(node: Plan): readonly Plan[] {
     case "Subquery":
       return [node.input, ...node.queries.map((query) => query.plan)];
     default:
-      return [node.input];
+      return [(node satisfies PlanWith<{ arity: 1 }>).input];
   }
 }
 
@@ -39,7 +42,7 @@ export function mapInputs(node: Plan, change: (input: Plan, index: number) => Pl
       return withSame(rebuilt, "queries", queries);
     }
     default: {
-      const input = change(node.input, 0);
+      const input = change((node satisfies PlanWith<{ arity: 1 }>).input, 0);
       return input === node.input ? node : { ...node, input };
     }
   }
@@ -65,12 +68,14 @@ export function outputOf(node: Plan): readonly Column[] {
     case "Aggregate":
       return [...node.groups, ...node.aggregations].map((item) => item.column);
     case "Join":
-      return outputOf(node.left).concat(outputOf(node.right));
+      return JOIN_TYPES[node.type].right.isGiven
+        ? outputOf(node.left).concat(outputOf(node.right))
+        : outputOf(node.left);
     case "Write":
     case "Foreign":
       return NONE;
     default:
-      return outputOf(node.input);
+      return outputOf((node satisfies PassThrough).input);
   }
 }
 
@@ -102,24 +107,16 @@ export function exprsOf(node: Plan): readonly Expr[] {
     case "ColumnarNotNullCheck":
     case "ColumnarCheck":
       return node.constraints.map((constraint) => constraint.expr);
-    default:
+    case "Limit":
+    case "Union":
+    case "Subquery":
+    case "ColumnarToRow":
+    case "RowToColumnar":
+    case "Write":
+    case "Foreign":
       return NONE;
   }
 }
-
-/** The operators whose expressions `mapExprs` rewrites. A check's are left as its table states them. */
-export const OPERATORS_WITH_EXPRS = [
-  "Scan",
-  "Values",
-  "Filter",
-  "Project",
-  "Aggregate",
-  "Join",
-  "Sort",
-  "TopK",
-  "FlatKnn",
-  "AnnSearch",
-] as const;
 
 /** Gives back `node` itself when no expression changed. */
 export function mapExprs(node: Plan, change: (expr: Expr) => Expr): Plan {
@@ -151,6 +148,6 @@ export function mapExprs(node: Plan, change: (expr: Expr) => Expr): Plan {
     case "AnnSearch":
       return withSame(node, "distance", change(node.distance));
     default:
-      return node;
+      return node satisfies PlanWith<{ computes: false }>;
   }
 }

@@ -6,6 +6,7 @@ import type { Row } from "../columnar/values.ts";
 import { type Batch, sizeOfBatch } from "../columnar/vector.ts";
 import { RowlessError, stopIfAborted } from "../common/errors.ts";
 import type { Environment } from "../plan/functions/evaluate.ts";
+import type { PlanWith } from "../plan/operator-table.ts";
 import type { Plan, Subquery, Union } from "../plan/operators.ts";
 import type { TableDefinition } from "../plan/tables.ts";
 import { outputOf } from "../plan/tree.ts";
@@ -137,7 +138,10 @@ class Run implements Execution {
         return checkBatches(node, this);
       case "RowToColumnar":
         return toBatches(node, this);
-      default:
+      case "RowInvariantCheck":
+      case "ColumnarToRow":
+      case "Write":
+      case "Foreign":
         throw new RowlessError("internal", `${node.kind} gives no batches`);
     }
   }
@@ -157,7 +161,7 @@ class Run implements Execution {
       case "RowInvariantCheck":
         return checkRows(node, this);
       default:
-        throw new RowlessError("internal", `${node.kind} gives no rows`);
+        throw new RowlessError("internal", `${(node satisfies PlanWith<{ layouts: "batches" }>).kind} gives no rows`);
     }
   }
 

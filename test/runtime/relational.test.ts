@@ -18,9 +18,9 @@ import {
   newColumn,
   TRUE,
 } from "../../src/plan/expr.ts";
+import { aggregateOf } from "../../src/plan/functions/aggregate.ts";
 import { comparator } from "../../src/plan/functions/compare.ts";
 import { compileExpr } from "../../src/plan/functions/evaluate.ts";
-import { aggregationType } from "../../src/plan/functions/scalar.ts";
 import { type Aggregation, aggregate, join, type Plan, passOn, sort, topK, values } from "../../src/plan/operators.ts";
 import * as T from "../../src/plan/types.ts";
 import { aggregateBatches } from "../../src/runtime/aggregate/index.ts";
@@ -185,7 +185,7 @@ test("aggregations agree with a naive one, with groups in order of first appeara
       fc.boolean(),
       batchSize,
       async ([types, rows], width, name, distinct, size) => {
-        const type = aggregationType(name, types[2]);
+        const type = aggregateOf(name).returns(types[2]);
         fc.pre(type !== undefined);
         const [input, ...columns] = source(types, rows, size);
         const aggregation = { column: newColumn("x", type as T.DataType), name, argument: columns[2], distinct };

@@ -211,7 +211,8 @@ class QueryWriter {
       case "ColumnarToRow":
       case "RowToColumnar":
         return this.relationOf(node.input, isOrdered);
-      default:
+      case "Write":
+      case "Foreign":
         return this.#refuse(node.kind);
     }
   }

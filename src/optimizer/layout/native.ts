@@ -1,6 +1,9 @@
 /** rowless's own profile. */
+
 import { userCallIn } from "../../plan/expr-tree.ts";
+import { traitsOf } from "../../plan/operator-table.ts";
 import type { Plan } from "../../plan/operators.ts";
+import { exprsOf } from "../../plan/tree.ts";
 import { type Layout, type Mode, type Profile, ROWS, transitionGraph } from "./profile.ts";
 
 export const ARROW: Layout = "arrow";
@@ -17,19 +20,9 @@ const ROWS_ONLY = [ON_ROWS];
 const EITHER = [ON_BATCHES, ON_ROWS];
 
 function modesOf(operator: Plan): readonly Mode[] {
-  switch (operator.kind) {
-    case "Filter":
-      return userCallIn(operator.predicate) ? ROWS_ONLY : EITHER;
-    case "Project":
-      return operator.items.some((item) => userCallIn(item.expr)) ? ROWS_ONLY : EITHER;
-    case "Limit":
-    case "Subquery":
-      return EITHER;
-    case "RowInvariantCheck":
-      return ROWS_ONLY;
-    default:
-      return BATCHES_ONLY;
-  }
+  const { layouts, callsUserFunctions } = traitsOf(operator);
+  if (layouts === "batches") return BATCHES_ONLY;
+  return layouts === "rows" || (callsUserFunctions && exprsOf(operator).some(userCallIn)) ? ROWS_ONLY : EITHER;
 }
 
 export const NATIVE: Profile = {

@@ -2,7 +2,10 @@
  * Which columns hold the own address of a scanned row. `Take` and `MaskFilter` accept any UBIGINT column, such as a
  * stored reference to some other row, so neither a column's place nor its name says that it is one.
  */
+
 import type { Column, Expr } from "../expr.ts";
+import { JOIN_TYPES } from "../join-types.ts";
+import type { PassThrough } from "../operator-table.ts";
 import type { Plan, Scan, Take } from "../operators.ts";
 import { ROW_ADDRESS } from "../tables.ts";
 import { outputOf } from "../tree.ts";
@@ -10,7 +13,7 @@ import { outputOf } from "../tree.ts";
 export type AddressSource =
   /** The address of a row that the scan gave, and so of one that passed its mask, its deletions and its refine. */
   | { readonly kind: "own"; readonly scan: Scan }
-  /** The NULL that a left join gives for a row with no match. */
+  /** The NULL that an outer join gives for a row with no match. */
   | { readonly kind: "padding" }
   /** A NULL constant or a column of an empty plan, which is what rules leave of a scan that gives no rows. */
   | { readonly kind: "none" }
@@ -43,8 +46,8 @@ export function addressSourcesOf(expr: Expr, node: Plan): AddressSource[] {
       return item ? addressSourcesOf(item.expr, node.input) : [FOREIGN];
     }
     case "Join": {
-      if (!outputOf(node.right).some(isIt)) return addressSourcesOf(expr, node.left);
-      return addressSourcesOf(expr, node.right).concat(node.type === "left" ? PADDING : []);
+      const side = outputOf(node.right).some(isIt) ? "right" : "left";
+      return addressSourcesOf(expr, node[side]).concat(JOIN_TYPES[node.type][side].isPadded ? PADDING : []);
     }
     case "Union": {
       const position = node.columns.findIndex(isIt);
@@ -53,23 +56,11 @@ export function addressSourcesOf(expr: Expr, node: Plan): AddressSource[] {
     }
     case "Take":
       return outputOf(node.input).some(isIt) ? addressSourcesOf(expr, node.input) : [FOREIGN];
-    case "Filter":
-    case "Sort":
-    case "Limit":
-    case "TopK":
-    case "Subquery":
-    case "MaskFilter":
-    case "FlatKnn":
-    case "AnnSearch":
-    case "RowInvariantCheck":
-    case "ColumnarNotNullCheck":
-    case "ColumnarCheck":
-    case "ColumnarToRow":
-    case "RowToColumnar":
-      return addressSourcesOf(expr, node.input);
     case "Write":
     case "Foreign":
       return [FOREIGN];
+    default:
+      return addressSourcesOf(expr, (node satisfies PassThrough).input);
   }
 }
 

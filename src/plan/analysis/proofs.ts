@@ -2,6 +2,7 @@
  * Proofs that every row of a plan meets a constraint. They rest on what the plan computes and tests, and never on a
  * schema: a stored column is nullable whatever its file says.
  */
+
 import { RowlessError } from "../../common/errors.ts";
 import { type Column, conjunctsOf, type Expr } from "../expr.ts";
 import { ExprIndex } from "../expr-index.ts";
@@ -15,9 +16,13 @@ import {
   transformExpr,
   usesOnly,
 } from "../expr-tree.ts";
+import { aggregateOf } from "../functions/aggregate.ts";
 import { evaluateConstant } from "../functions/evaluate.ts";
+import type { Side } from "../join-types.ts";
+import { givesOnlyMatches, JOIN_TYPES } from "../join-types.ts";
 import { partition } from "../lists.ts";
 import { memoized } from "../memoized.ts";
+import type { PassThrough } from "../operator-table.ts";
 import {
   type Aggregate,
   type Check,
@@ -107,7 +112,7 @@ function simplest(goals: readonly Constraint[]): Constraint[] {
 function predicatesOf(node: Plan): readonly Expr[] {
   if (node.kind === "Filter") return conjunctsOf(node.predicate);
   if (node.kind === "Scan" && node.refine) return conjunctsOf(node.refine);
-  if (node.kind === "Join" && node.type === "inner") return conjunctsOf(node.condition);
+  if (node.kind === "Join" && givesOnlyMatches(node.type)) return conjunctsOf(node.condition);
   if (!isCheck(node)) return [];
   return node.constraints.flatMap(({ kind, expr }) => (kind === "Check" ? conjunctsOf(expr) : []));
 }
@@ -157,16 +162,17 @@ function allHold(node: Plan, given: readonly Constraint[]): boolean {
       return holdAboveJoin(node, goals);
     case "Take":
       return holdAboveTake(node, goals);
+    case "Write":
     case "Foreign":
       return false;
     default:
-      return allHold(node.input, goals);
+      return allHold((node satisfies PassThrough).input, goals);
   }
 }
 
 const idsInAggregate = memoized(({ groups, aggregations }: Aggregate) => ({
   keys: idsOf(groups.map(({ column }) => column)),
-  counts: idsOf(aggregations.filter(({ name }) => name === "count").map(({ column }) => column)),
+  counts: idsOf(aggregations.filter(({ name }) => aggregateOf(name).ofNoRows !== null).map(({ column }) => column)),
 }));
 
 function holdAboveAggregate(node: Aggregate, goals: readonly Constraint[]): boolean {
@@ -178,15 +184,13 @@ function holdAboveAggregate(node: Aggregate, goals: readonly Constraint[]): bool
   return allHold(node.input, restate(rest, definitionsIn(node.groups)));
 }
 
-function holdAboveJoin({ type, left, right }: Join, goals: readonly Constraint[]): boolean {
-  const leftIds = outputIdsOf(left);
-  const [onLeft, rest] = partition(goals, ({ expr }) => usesOnly(expr, leftIds));
-  if (rest.length > 0) {
-    // A left join fills the right side with nulls, whatever held of it below.
-    const rightIds = outputIdsOf(right);
-    if (type === "left" || !rest.every(({ expr }) => usesOnly(expr, rightIds)) || !allHold(right, rest)) return false;
-  }
-  return onLeft.length === 0 || allHold(left, onLeft);
+function holdAboveJoin(join: Join, goals: readonly Constraint[]): boolean {
+  const [onLeft, rest] = partition(goals, ({ expr }) => usesOnly(expr, outputIdsOf(join.left)));
+  if (!rest.every(({ expr }) => usesOnly(expr, outputIdsOf(join.right)))) return false;
+  // An outer join fills a padded side with nulls, whatever held of it below.
+  const holdOn = (side: Side, own: readonly Constraint[]): boolean =>
+    own.length === 0 || (!JOIN_TYPES[join.type][side].isPadded && allHold(join[side], own));
+  return holdOn("right", rest) && holdOn("left", onLeft);
 }
 
 /**

@@ -1,8 +1,11 @@
 /** What rules need to know of an expression or a plan before they may move it. */
+
 import type { Expr } from "../expr.ts";
 import { findExpr, operandsOf } from "../expr-tree.ts";
 import { castCanFail } from "../functions/cast.ts";
 import { functionOf } from "../functions/scalar.ts";
+import type { PlanWith } from "../operator-table.ts";
+import { traitsOf } from "../operator-table.ts";
 import { isCheck, type Plan } from "../operators.ts";
 import { inputsOf } from "../tree.ts";
 
@@ -97,13 +100,12 @@ export function maxCardinality(node: Plan): number {
     case "Foreign":
       return Number.POSITIVE_INFINITY;
     default:
-      return maxCardinality(node.input);
+      return maxCardinality((node satisfies PlanWith<{ rows: "all" | "tested" }>).input);
   }
 }
 
 /** Whether an operator picks rows by their rank, so that removing rows beneath it changes which it picks. */
-export const picksByRank = ({ kind }: Plan): boolean =>
-  kind === "Limit" || kind === "TopK" || kind === "FlatKnn" || kind === "AnnSearch";
+export const picksByRank = (node: Plan): boolean => traitsOf(node).rows === "ranked";
 
 /** A violation is the one error that a rewrite may not remove, so a plan that holds a check must still run. */
 export const holdsCheck = (node: Plan): boolean => isCheck(node) || inputsOf(node).some(holdsCheck);

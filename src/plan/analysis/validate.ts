@@ -1,8 +1,10 @@
 /** The integrity of a plan. A rule that breaks it is caught here, before a wrong answer can come of it. */
+
 import { limitOf } from "../../common/limits.ts";
 import type { Column, Expr } from "../expr.ts";
 import { findExpr, operandsOf } from "../expr-tree.ts";
 import { isDistance } from "../functions/scalar.ts";
+import { traitsOf } from "../operator-table.ts";
 import type { Assignment, Plan } from "../operators.ts";
 import { printType } from "../print/type.ts";
 import { ROW_ADDRESS, type TableDefinition } from "../tables.ts";
@@ -111,18 +113,25 @@ function faultInOperator(node: Plan, given: ReadonlyMap<number, Column>): Fault 
       );
     case "Write":
       return misfit(outputOf(node.input), node.table.columns);
-    default:
+    case "Sort":
+    case "Subquery":
+    case "RowInvariantCheck":
+    case "ColumnarNotNullCheck":
+    case "ColumnarCheck":
+    case "ColumnarToRow":
+    case "RowToColumnar":
+    case "Foreign":
       return undefined;
   }
 }
 
-const ROW_OPERATORS: ReadonlySet<string> = new Set(["Filter", "Project", "RowInvariantCheck"]);
-
 function repeated(columns: readonly Column[]): Fault {
   const seen = new Set<number>();
-  return firstFault(columns, ({ id, name }) =>
-    seen.size === seen.add(id).size ? `it gives ${name} twice` : undefined,
-  );
+  for (const { id, name } of columns) {
+    if (seen.has(id)) return `it gives ${name} twice`;
+    seen.add(id);
+  }
+  return undefined;
 }
 
 function faultInTree(node: Plan, depth: number, outer: ReadonlySet<string>): Fault {
@@ -144,7 +153,7 @@ function faultInTree(node: Plan, depth: number, outer: ReadonlySet<string>): Fau
     const source = given.get(used.id);
     return source ? mistyped(used.name, used.type, source.type) : `it uses ${used.name}, which its input does not give`;
   };
-  const scope = { column, subqueries, runsOnRows: ROW_OPERATORS.has(node.kind) };
+  const scope = { column, subqueries, runsOnRows: traitsOf(node).callsUserFunctions };
   const fault =
     firstFault(exprs, (expr) => faultInExpr(expr, scope)) ?? faultInOperator(node, given) ?? repeated(outputOf(node));
   return fault && `${node.kind}: ${fault}`;

@@ -191,7 +191,7 @@ export function planLines(plan: Plan, masks: MaskNames = new MaskNames(maskNames
   const lines: PlanLine[] = [];
   const visit = (node: Plan, depth: number): void => {
     const inputs = inputsOf(node);
-    const visible = node.kind === "Join" ? outputOf(node) : "input" in node ? outputOf(node.input) : [];
+    const visible = node.kind === "Join" ? inputs.flatMap(outputOf) : "input" in node ? outputOf(node.input) : [];
     const text = words(node.kind === "Foreign" ? node.name : node.kind, new Arguments(visible, masks).of(node));
     lines.push({ node, depth, text });
     for (const input of inputs) visit(input, depth + 1);

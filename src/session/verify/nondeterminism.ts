@@ -1,23 +1,28 @@
 /** What a plan leaves open, and the plans that find out whether it matters on the data at hand. */
+
 import { NATIVE } from "../../optimizer/layout/native.ts";
 import { addTransitions } from "../../optimizer/layout/transitions.ts";
 import { maxCardinality, picksByRank } from "../../plan/analysis/properties.ts";
 import { type Column, type Expr, newColumn } from "../../plan/expr.ts";
+import { aggregateOf } from "../../plan/functions/aggregate.ts";
+import type { PassThrough, PlanWith } from "../../plan/operator-table.ts";
+import { traitsOf } from "../../plan/operator-table.ts";
+import type { PlanOf } from "../../plan/operators.ts";
 import { type Aggregate, type Plan, passOn, project, type SortKey, sort } from "../../plan/operators.ts";
 import { inputsOf, mapInputs, operatorsOf, outputOf } from "../../plan/tree.ts";
 import { isFloating } from "../../plan/types.ts";
 
 /** Whether the order of an operator's rows goes back to a `Join` or an `Aggregate`, which promise none. */
 export function hasUnspecifiedOrder(node: Plan): boolean {
-  if (node.kind === "Join") return true;
-  if (node.kind === "Aggregate") return node.groups.length > 0;
+  if (traitsOf(node).order === "none")
+    return maxCardinality(node) > 1 || (node.kind === "Aggregate" && node.groups.length > 0);
   return node.kind === "Subquery"
     ? hasUnspecifiedOrder(node.input)
     : inputsOf(node).some(hasUnspecifiedOrder) && maxCardinality(node) > 1;
 }
 
 /** An operator that keeps some ranks of a loose input, and so may keep any of the rows that tie at its edges. */
-export type Cut = Extract<Plan, { kind: "Limit" | "TopK" | "FlatKnn" | "AnnSearch" }>;
+export type Cut = PlanWith<{ rows: "ranked" }>;
 
 const isCut = (node: Plan): node is Cut => picksByRank(node) && hasUnspecifiedOrder(inputsOf(node)[0]);
 
@@ -30,8 +35,8 @@ export const rangeOf = (cut: Cut): { start: number; end: number } =>
 /** The cut whose rows are, one for one, those of the plan. */
 export function topCut(node: Plan): Cut | undefined {
   if (picksByRank(node)) return isCut(node) ? node : undefined;
-  const keepsRows = !["Filter", "MaskFilter", "Sort", "Aggregate", "Union", "Join"].includes(node.kind);
-  return keepsRows && "input" in node ? topCut(node.input) : undefined;
+  const { rows, order } = traitsOf(node);
+  return rows === "all" && order === "input" ? topCut(inputsOf(node)[0]) : undefined;
 }
 
 const ascending = (expr: Expr): SortKey => ({ expr, descending: false, nullsFirst: false });
@@ -64,7 +69,10 @@ function keyed(node: Plan, cut: Cut | undefined): Keyed {
       };
     }
     default: {
-      const { plan: input, keys } = keyed(node.input, cut);
+      const { plan: input, keys } = keyed(
+        (node satisfies PassThrough | PlanOf<"Project" | "Take" | "Write">).input,
+        cut,
+      );
       if (node === cut || node.kind === "Write") return { plan: input, keys };
       if (node.kind === "Project") return { plan: project(input, node.items.concat(keys.map(passOn))), keys };
       return {
@@ -96,7 +104,7 @@ function subqueriesAround(part: Plan, whole: Plan): { name: string; plan: Plan }
 
 const floatTerms = ({ aggregations }: Aggregate): Expr[] =>
   aggregations.flatMap(({ name, argument }) =>
-    (name === "sum" || name === "avg") && argument && isFloating(argument.type) ? argument : [],
+    aggregateOf(name).isArithmetic && argument && isFloating(argument.type) ? argument : [],
   );
 
 const floatSums = (plan: Plan): Aggregate[] =>

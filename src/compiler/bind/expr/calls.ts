@@ -1,14 +1,16 @@
 /** Calls of built-in, declared and aggregate functions. */
+
 import type * as Syntax from "../../../../grammar/syntax.ts";
 import { didYouMean, RowlessError } from "../../../common/errors.ts";
 import { clip } from "../../../common/source.ts";
 import { type Call, type Expr, literal } from "../../../plan/expr.ts";
+import { AGGREGATES, aggregateOf, isAggregateName } from "../../../plan/functions/aggregate.ts";
 import { canPass } from "../../../plan/functions/coercion.ts";
 import { isComparable } from "../../../plan/functions/compare.ts";
 import { evaluateConstant } from "../../../plan/functions/evaluate.ts";
 import { dimensionOf } from "../../../plan/functions/families/collections.ts";
 import { literalValue } from "../../../plan/functions/function.ts";
-import { aggregationType, FUNCTIONS, functionOf } from "../../../plan/functions/scalar.ts";
+import { FUNCTIONS, functionOf } from "../../../plan/functions/scalar.ts";
 import type { Aggregation } from "../../../plan/operators.ts";
 import { DATE, type DataType, DOUBLE, nameKey, STRING, TIMESTAMP, unconstrained } from "../../../plan/types.ts";
 import { checkTypeSize } from "../size.ts";
@@ -26,8 +28,6 @@ import type { DeclaredFunction, ExprContext } from "./context.ts";
 import { refusalOf } from "./unsupported.ts";
 
 export type Bind = (syntax: Syntax.Expr, context: ExprContext) => Expr;
-
-const AGGREGATES: readonly string[] = ["count", "sum", "min", "max", "avg"];
 
 function showArgument(arg: Expr): string {
   const dimension = arg.type.kind === "array" ? dimensionOf(arg) : undefined;
@@ -151,14 +151,15 @@ const SHORTHANDS = new Map<string, Shorthand>(
 );
 
 /** The entries that only an operator reaches. */
-const OPERATORS = new Set(["+", "-", "*", "/", "%", "<=>", "[]", "between", "in", "try_cast"]);
+const OPERATOR_FUNCTIONS = new Set(["+", "-", "*", "/", "%", "<=>", "[]", "between", "in", "try_cast"]);
 
 export function isBuiltIn(name: string): boolean {
   const key = nameKey(name);
-  return (FUNCTIONS.has(key) && !OPERATORS.has(key)) || SHORTHANDS.has(key) || AGGREGATES.includes(key);
+  return (FUNCTIONS.has(key) && !OPERATOR_FUNCTIONS.has(key)) || SHORTHANDS.has(key) || isAggregateName(key);
 }
 
-const callableNames = (): string[] => [...FUNCTIONS.keys(), ...SHORTHANDS.keys(), ...AGGREGATES].filter(isBuiltIn);
+const callableNames = (): string[] =>
+  [...FUNCTIONS.keys(), ...SHORTHANDS.keys(), ...Object.keys(AGGREGATES)].filter(isBuiltIn);
 
 function userCall({ name, parameters, returns }: DeclaredFunction, args: readonly Expr[], at: number): Expr {
   if (args.length !== parameters.length || !args.every((arg, i) => canPass(arg.type, parameters[i]))) {
@@ -168,19 +169,17 @@ function userCall({ name, parameters, returns }: DeclaredFunction, args: readonl
   return { kind: "UserCall", type: unconstrained(returns), name, args: converted };
 }
 
-const AGGREGATE_TAKES = { count: "* or one value", sum: "a number", avg: "a number" };
-
 function aggregate(name: Aggregation["name"], call: Syntax.Call, context: ExprContext, bind: Bind): Expr {
   const { distinct, star, at } = call;
   if (!context.aggregate) throw new RowlessError("grouping", `${name}() is not allowed in ${context.clause}`, { at });
   const inner = { ...context, clause: "an aggregate's argument", aggregate: undefined, alias: undefined };
   const args = call.args.map((arg) => bind(arg, inner));
   const isText = args[0]?.type.kind === "string" || args[0]?.type.kind === "null";
-  const argument = isText && (name === "sum" || name === "avg") ? convert(args[0], DOUBLE) : (args[0] ?? null);
-  const type = args.length === (star ? 0 : 1) ? aggregationType(name, argument?.type ?? null) : undefined;
+  const entry = aggregateOf(name);
+  const argument = isText && entry.isArithmetic ? convert(args[0], DOUBLE) : (args[0] ?? null);
+  const type = args.length === (star ? 0 : 1) ? entry.returns(argument?.type ?? null) : undefined;
   if (type === undefined || (distinct && !(argument && isComparable(argument.type)))) {
-    const takes =
-      name === "min" || name === "max" || distinct ? "one value that can be compared" : AGGREGATE_TAKES[name];
+    const takes = distinct ? "one value that can be compared" : entry.takes;
     throw star ? typeError(`${name} takes ${takes}, not *`, at) : misuse(name, takes, args, at);
   }
   return context.aggregate({ name, argument, distinct, type, at });
@@ -189,7 +188,7 @@ function aggregate(name: Aggregation["name"], call: Syntax.Call, context: ExprCo
 export function bindCall(call: Syntax.Call, context: ExprContext, bind: Bind): Expr {
   const { at } = call;
   const name = nameKey(call.name.text);
-  if (AGGREGATES.includes(name)) return aggregate(name as Aggregation["name"], call, context, bind);
+  if (isAggregateName(name)) return aggregate(name, call, context, bind);
   const declared = context.functions?.get(name);
   if (declared === undefined && !isBuiltIn(name)) {
     const names = callableNames().concat(Array.from(context.functions?.values() ?? [], (known) => known.name));

@@ -7,6 +7,7 @@ import { isConstant } from "../../../plan/analysis/properties.ts";
 import { type Column, type Expr, newColumn, TRUE } from "../../../plan/expr.ts";
 import { canAssign, commonTypeOf } from "../../../plan/functions/coercion.ts";
 import { isDistance } from "../../../plan/functions/scalar.ts";
+import { traitsOf } from "../../../plan/operator-table.ts";
 import * as ops from "../../../plan/operators.ts";
 import { printType } from "../../../plan/print/type.ts";
 import { type Constraint, type NotNullConstraint, ROW_ADDRESS, type TableDefinition } from "../../../plan/tables.ts";
@@ -96,8 +97,7 @@ class PlanBinder {
       default: {
         const input = this.bind(node.children[0]);
         const plan = this.#unary(node, input.plan, this.#line(node, input.entries));
-        const listsColumns = plan.kind === "Project" || plan.kind === "Aggregate" || plan.kind === "Take";
-        return listsColumns ? closed(plan) : { plan, entries: input.entries };
+        return traitsOf(plan).keepsColumns ? { plan, entries: input.entries } : closed(plan);
       }
     }
   }

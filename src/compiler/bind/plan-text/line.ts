@@ -1,10 +1,12 @@
 /** The expressions on one line of a typed plan. */
+
 import type * as syntax from "../../../../grammar/syntax.ts";
 import { didYouMean, RowlessError } from "../../../common/errors.ts";
 import { clip } from "../../../common/source.ts";
 import { type Column, type Expr, newColumn } from "../../../plan/expr.ts";
 import { userCallIn } from "../../../plan/expr-tree.ts";
 import type { Mask } from "../../../plan/masks.ts";
+import { OPERATORS } from "../../../plan/operator-table.ts";
 import { type Aggregation, type Assignment, passOn, type SortKey } from "../../../plan/operators.ts";
 import { printExpr } from "../../../plan/print/expr.ts";
 import { printAggregation } from "../../../plan/print/plan.ts";
@@ -20,8 +22,6 @@ import type { Scope } from "../scope.ts";
 
 /** The queries of the `Subquery` operators above, by `nameKey`. */
 export type Subqueries = ReadonlyMap<string, { readonly name: string; readonly type: DataType }>;
-
-const RUNS_ON_ROWS: ReadonlySet<string> = new Set(["Filter", "Project", "RowInvariantCheck"]);
 
 export class Line {
   readonly scope: Scope;
@@ -55,7 +55,7 @@ export class Line {
 
   #runnable(expr: Expr, at: number): Expr {
     const { kind } = this.#operator;
-    const call = RUNS_ON_ROWS.has(kind) ? undefined : userCallIn(expr);
+    const call = OPERATORS[kind].callsUserFunctions ? undefined : userCallIn(expr);
     if (call?.kind !== "UserCall") return expr;
     const hint = "call it in a Filter, a Project or a RowInvariantCheck";
     throw new RowlessError("bad-plan", `${clip(call.name)} runs only on rows, and ${kind} only on batches`, {

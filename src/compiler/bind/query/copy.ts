@@ -1,6 +1,7 @@
 import { type Column, type Expr, newColumn } from "../../../plan/expr.ts";
 import { transformExpr } from "../../../plan/expr-tree.ts";
-import type { Plan } from "../../../plan/operators.ts";
+import type { PassThrough } from "../../../plan/operator-table.ts";
+import type { Plan, PlanOf } from "../../../plan/operators.ts";
 import { mapExprs, mapInputs } from "../../../plan/tree.ts";
 
 /** A bound SQL query again, with a fresh id for every column. */
@@ -29,8 +30,10 @@ export function copyQuery(plan: Plan): Plan {
         return { ...node, groups: node.groups.map(freshItem), aggregations: node.aggregations.map(freshItem) };
       case "MaskFilter":
         return { ...node, address: fresh(node.address) };
+      case "Take":
+        return { ...node, address: fresh(node.address), columns: node.columns.map(fresh) };
       default:
-        return node;
+        return node satisfies PassThrough | PlanOf<"Join" | "Write" | "Foreign">;
     }
   };
   return visit(plan);
