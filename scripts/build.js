@@ -21,18 +21,7 @@ const BUNDLED = new Set([
   "wrap-ansi",
 ]);
 
-// chevrotain calls lodash's `pickBy` on the flat options of each node of a grammar, and lodash takes every key for a path.
-const flatPickBy = {
-  name: "flat pickBy",
-  setup: ({ onLoad }) =>
-    onLoad({ filter: /lodash-es[\\/]pickBy\.js$/ }, () => ({
-      contents:
-        "export default (all, test) => Object.fromEntries(Object.entries(all).filter(([, value]) => test(value)))",
-    })),
-};
-
 const common = {
-  plugins: [flatPickBy],
   bundle: true,
   platform: "node",
   target: "node20",
