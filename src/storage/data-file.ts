@@ -7,7 +7,7 @@ import { printType } from "../plan/print/type.ts";
 import { type Field, nameKey, unconstrained, type Value } from "../plan/types.ts";
 import { canReadAs } from "./arrow/from.ts";
 import { fieldsOf } from "./arrow-types.ts";
-import type { DiskFile } from "./disk-file.ts";
+import type { DiskFile } from "./stores/local-file.ts";
 import { type StoredColumn, type StoredGroup, withoutByteOrderMark } from "./file-format.ts";
 import { type FileFormatName, fileErrorOf, withFormat } from "./formats.ts";
 import type { Bounds, RowGroup } from "./table.ts";

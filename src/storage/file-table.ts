@@ -6,7 +6,7 @@ import type { FragmentIdentity } from "../mask/identity.ts";
 import type { TableDefinition } from "../plan/tables.ts";
 import { type Field, nameKey } from "../plan/types.ts";
 import { boundsOfConstant, type Constants, type OpenFile, openDataFile, rowGroupsOf } from "./data-file.ts";
-import { type DiskFile, diskFile, identityOf } from "./disk-file.ts";
+import { type DiskFile, diskFile, identityOf } from "./stores/local-file.ts";
 import { partitionValues } from "./folder.ts";
 import { FILE_FORMATS, type FileFormatName } from "./formats.ts";
 import { dataFiles } from "./location.ts";

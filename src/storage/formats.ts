@@ -4,7 +4,7 @@ import { RowlessError } from "../common/errors.ts";
 import { printable } from "../common/source.ts";
 import type { FormatWith } from "../plan/formats.ts";
 import { TABLE_FORMATS } from "../plan/formats.ts";
-import type { DiskFile } from "./disk-file.ts";
+import type { DiskFile } from "./stores/local-file.ts";
 import type { FileFormat } from "./file-format.ts";
 
 export type FileFormatName = FormatWith<"listing">;

@@ -6,7 +6,7 @@ import { RowlessError } from "../common/errors.ts";
 import { ioError } from "../common/files.ts";
 import { printable } from "../common/source.ts";
 import { type FormatWith, TABLE_FORMATS } from "../plan/formats.ts";
-import { diskFile } from "./disk-file.ts";
+import { diskFile } from "./stores/local-file.ts";
 import { bytesOf } from "./file-format.ts";
 import { filesUnder } from "./folder.ts";
 import { FILE_FORMATS, type FileFormatName } from "./formats.ts";

@@ -7,7 +7,7 @@ import { type Field, nameKey } from "../plan/types.ts";
 import { memoryFields } from "./arrow/memory-types.ts";
 import { fieldsWithNullTypesFrom } from "./arrow/readable.ts";
 import { type ArrowTable, fieldsOf, hasNullType } from "./arrow-types.ts";
-import { diskFile } from "./disk-file.ts";
+import { diskFile } from "./stores/local-file.ts";
 import { partitionFields } from "./folder.ts";
 import { type FileFormatName, withFormat } from "./formats.ts";
 import { dataFiles, formatOfFiles } from "./location.ts";

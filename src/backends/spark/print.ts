@@ -9,7 +9,7 @@ import { outputOf } from "../../plan/tree.ts";
 import { nameKey } from "../../plan/types.ts";
 import { resolveMasks } from "../../runtime/scan/masks.ts";
 import { openDataFile } from "../../storage/data-file.ts";
-import { diskFile } from "../../storage/disk-file.ts";
+import { diskFile } from "../../storage/stores/local-file.ts";
 import { openTable } from "../../storage/open.ts";
 import type { Snapshot } from "../../storage/table.ts";
 import type { SqlTextOptions } from "../backend.ts";

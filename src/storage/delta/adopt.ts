@@ -5,7 +5,7 @@ import { unescape as decodePercents } from "node:querystring";
 import { ioError } from "../../common/files.ts";
 import { unconstrained } from "../../plan/types.ts";
 import { openDataFile, rowGroupsOf } from "../data-file.ts";
-import { diskFile } from "../disk-file.ts";
+import { diskFile } from "../stores/local-file.ts";
 import { syncFolder } from "./commit.ts";
 import type { Description } from "./describe.ts";
 import type { NewFile } from "./file-writer.ts";

@@ -6,7 +6,7 @@ import { clip, printable } from "../../common/source.ts";
 import type { Offsets } from "../../mask/address-set.ts";
 import { roaring } from "../../mask/bitmap.ts";
 import { isPortableBitmap } from "../../mask/portable.ts";
-import { diskFile } from "../disk-file.ts";
+import { diskFile } from "../stores/local-file.ts";
 import { bytesOf } from "../file-format.ts";
 import type { DeletionVector } from "./actions.ts";
 import { localPath } from "./paths.ts";

@@ -7,7 +7,7 @@ import type { TableDefinition } from "../../plan/tables.ts";
 import { type Field, nameKey, sameType, type Value } from "../../plan/types.ts";
 import { canReadAs } from "../arrow/readable.ts";
 import { boundsOfConstant, openDataFile, rowGroupsOf } from "../data-file.ts";
-import { diskFile } from "../disk-file.ts";
+import { diskFile } from "../stores/local-file.ts";
 import type { Bounds, Fragment, RowGroup } from "../table.ts";
 import { type Add, damaged } from "./actions.ts";
 import { readDeletions } from "./deletion-vector.ts";

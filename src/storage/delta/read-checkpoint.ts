@@ -3,7 +3,7 @@ import { decompress } from "fzstd";
 import { type FileMetaData, parquetMetadata, parquetReadObjects, parquetSchema } from "hyparquet";
 import { RowlessError } from "../../common/errors.ts";
 import { printable } from "../../common/source.ts";
-import { diskFile } from "../disk-file.ts";
+import { diskFile } from "../stores/local-file.ts";
 import { withWasm } from "../parquet/wasm.ts";
 import { ACTION_NAMES, type Action, checkedAction, damaged, isObject } from "./actions.ts";
 import { needsV2Checkpoints } from "./protocol.ts";
