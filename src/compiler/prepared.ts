@@ -33,7 +33,7 @@ async function premisesOf({ script }: Compilation, { catalog }: Settings): Promi
     if (statement.kind !== "CreateTable") continue;
     const { table } = statement;
     if (isRemote(table)) continue;
-    premises.push(table.location === null ? catalog?.indexesOn(table) : indexesStamp(table.location));
+    premises.push(table.location === null ? catalog?.indexesOn(table) : await indexesStamp(table.location));
     const stored = formatOf(table).hasRevisions && table.location !== null && (await revisedSchemaAt(table.location));
     if (stored && stored.revision !== table.revision) return undefined;
   }

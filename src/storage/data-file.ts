@@ -1,4 +1,5 @@
 /** One Parquet or Arrow file as the row groups of a table. Every fault in it becomes an error that names it. */
+
 import { repeatValue } from "../columnar/values.ts";
 import type { ColumnVector } from "../columnar/vector.ts";
 import { RowlessError } from "../common/errors.ts";
@@ -7,9 +8,9 @@ import { printType } from "../plan/print/type.ts";
 import { type Field, nameKey, unconstrained, type Value } from "../plan/types.ts";
 import { canReadAs } from "./arrow/from.ts";
 import { fieldsOf } from "./arrow-types.ts";
-import type { DiskFile } from "./stores/local-file.ts";
 import { type StoredColumn, type StoredGroup, withoutByteOrderMark } from "./file-format.ts";
 import { type FileFormatName, fileErrorOf, withFormat } from "./formats.ts";
+import type { StoredFile } from "./stores/store.ts";
 import type { Bounds, RowGroup } from "./table.ts";
 
 export interface OpenFile {
@@ -22,7 +23,7 @@ export interface OpenFile {
 /** The fields, by position in the table, that have one value throughout a file. */
 export type Constants = ReadonlyMap<number, Value>;
 
-export const openDataFile = (file: DiskFile, format: FileFormatName): Promise<OpenFile> =>
+export const openDataFile = (file: StoredFile, format: FileFormatName): Promise<OpenFile> =>
   withFormat(file, format, async (reader) => {
     const { fields, groups } = await reader.open(file);
     return { path: file.path, format, fields: fieldsOf(fields), groups };

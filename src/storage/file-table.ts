@@ -1,4 +1,5 @@
 /** A table that is one Parquet or Arrow file, or a folder of them. */
+
 import { basename, relative, sep } from "node:path";
 import { didYouMean, RowlessError } from "../common/errors.ts";
 import { printable } from "../common/source.ts";
@@ -6,15 +7,16 @@ import type { FragmentIdentity } from "../mask/identity.ts";
 import type { TableDefinition } from "../plan/tables.ts";
 import { type Field, nameKey } from "../plan/types.ts";
 import { boundsOfConstant, type Constants, type OpenFile, openDataFile, rowGroupsOf } from "./data-file.ts";
-import { type DiskFile, diskFile, identityOf } from "./stores/local-file.ts";
 import { partitionValues } from "./folder.ts";
 import { FILE_FORMATS, type FileFormatName } from "./formats.ts";
 import { dataFiles } from "./location.ts";
+import { openFile } from "./stores/index.ts";
+import type { StoredFile } from "./stores/store.ts";
 import type { Fragment, RowGroup, Snapshot, Table } from "./table.ts";
 
 /** What is kept of a file for as long as it does not change. */
 interface Known {
-  readonly file: DiskFile;
+  readonly file: StoredFile;
   readonly identity: FragmentIdentity;
   opened?: Promise<OpenFile>;
 }
@@ -47,11 +49,11 @@ export function fileTable({ name, fields }: TableDefinition, location: string, f
   async function snapshot(): Promise<Snapshot> {
     const paths = await dataFiles(location);
     const isFile = paths[0] === location;
-    const entries = (await Promise.all(paths.map(diskFile))).map((file): Known => {
+    const entries = (await Promise.all(paths.map(openFile))).map((file): Known => {
       const before = known.get(file.path);
       if (before?.file.stamp === file.stamp) return before;
       const fileName = isFile ? basename(location) : relative(location, file.path).replaceAll(sep, "/");
-      return { file, identity: identityOf(file, fileName) };
+      return { file, identity: file.identity(fileName) };
     });
     known = new Map(entries.map((entry) => [entry.file.path, entry]));
     const partitions: Constants[] = isFile ? [new Map()] : partitionValues(location, paths, fields);

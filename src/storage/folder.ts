@@ -1,5 +1,5 @@
 /** The files of a table in a folder, and the columns that their paths spell. */
-import { readdir, stat } from "node:fs/promises";
+
 import { dirname, join, relative, sep } from "node:path";
 import { unescape as decodePercents } from "node:querystring";
 import { RowlessError } from "../common/errors.ts";
@@ -18,6 +18,7 @@ import {
   type Value,
 } from "../plan/types.ts";
 import { datasetEntries } from "./hugging-face.ts";
+import { storeOf } from "./stores/index.ts";
 
 const byCodeUnit = (a: string, b: string): number => (a < b ? -1 : a > b ? 1 : 0);
 
@@ -36,10 +37,11 @@ export const isHidden = (name: string): boolean =>
 
 /** Every file at any depth that is not hidden, in natural order. A Hugging Face dataset lists its own. */
 export async function filesUnder(folder: string, found: string[] = []): Promise<string[]> {
-  for (const name of await datasetEntries(folder, inNaturalOrder(await readdir(folder)))) {
+  const entries = new Map((await storeOf(folder).list(folder)).map((entry) => [entry.name, entry]));
+  for (const name of await datasetEntries(folder, inNaturalOrder([...entries.keys()]))) {
     if (isHidden(name)) continue;
     const path = join(folder, name);
-    if ((await stat(path)).isDirectory()) await filesUnder(path, found);
+    if (entries.get(name)?.isFolder) await filesUnder(path, found);
     else found.push(path);
   }
   return found;
@@ -78,8 +80,8 @@ function partitionsOf(folder: string, files: readonly string[]): Partition[] {
   const keys = partitions.map((partition) => partition.map(({ name }) => nameKey(name)).join("/"));
   const odd = keys.findIndex((key) => key !== keys[0]);
   if (odd !== -1) {
-    const [a, b] = [files[0], files[odd]].map((file) => relative(folder, file));
-    throw new RowlessError("bad-table", printable(`in ${folder}, ${a} and ${b} have different partition columns`));
+    const pair = `${relative(folder, files[0])} and ${relative(folder, files[odd])}`;
+    throw new RowlessError("bad-table", printable(`in ${folder}, ${pair} have different partition columns`));
   }
   return partitions;
 }

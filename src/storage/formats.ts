@@ -4,8 +4,8 @@ import { RowlessError } from "../common/errors.ts";
 import { printable } from "../common/source.ts";
 import type { FormatWith } from "../plan/formats.ts";
 import { TABLE_FORMATS } from "../plan/formats.ts";
-import type { DiskFile } from "./stores/local-file.ts";
 import type { FileFormat } from "./file-format.ts";
+import type { StoredFile } from "./stores/store.ts";
 
 export type FileFormatName = FormatWith<"listing">;
 
@@ -50,7 +50,7 @@ export function fileErrorOf(path: string, format: FileFormatName, cause: unknown
 }
 
 export async function withFormat<T>(
-  file: DiskFile,
+  file: StoredFile,
   format: FileFormatName,
   use: (reader: FileFormat) => Promise<T>,
 ): Promise<T> {

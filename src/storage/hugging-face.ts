@@ -2,10 +2,12 @@
  * Which entries of a Hugging Face folder hold its rows. The `datasets` library writes the results of `map`, `filter`
  * and `shuffle` beside the data, as Arrow files that are no part of it.
  */
+
 import { join } from "node:path";
 import { RowlessError } from "../common/errors.ts";
-import { readText } from "../common/files.ts";
+import { decodeText } from "../common/files.ts";
 import { printable } from "../common/source.ts";
+import { bytesAt } from "./stores/index.ts";
 
 const INFO = "dataset_info.json";
 const STATE = "state.json";
@@ -23,7 +25,7 @@ interface Manifest {
 const fault = (message: string): RowlessError => new RowlessError("bad-table", printable(message));
 
 async function readManifest(path: string): Promise<Manifest> {
-  const text = await readText(path);
+  const text = decodeText(await bytesAt(path, "text"), path);
   try {
     return Object(JSON.parse(text));
   } catch {
@@ -52,7 +54,7 @@ async function savedFiles(path: string, names: readonly string[]): Promise<strin
   return checkedNames(listed, path, names);
 }
 
-/** Those of a folder's entries that may hold rows, in the order of the rows. Any other folder keeps all of `names`. */
+/** The entries of a dataset's folder that may hold rows, in the order of the rows. Any other folder keeps all of `names`. */
 export async function datasetEntries(folder: string, names: readonly string[]): Promise<readonly string[]> {
   if (names.includes(SPLITS)) {
     const path = join(folder, SPLITS);

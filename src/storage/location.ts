@@ -1,16 +1,14 @@
 /** What is stored at a path: its format, and its files. */
-import { existsSync } from "node:fs";
-import { stat } from "node:fs/promises";
+
 import { extname } from "node:path";
 import { RowlessError } from "../common/errors.ts";
-import { ioError } from "../common/files.ts";
 import { printable } from "../common/source.ts";
 import { type FormatWith, TABLE_FORMATS } from "../plan/formats.ts";
-import { diskFile } from "./stores/local-file.ts";
 import { bytesOf } from "./file-format.ts";
 import { filesUnder } from "./folder.ts";
 import { FILE_FORMATS, type FileFormatName } from "./formats.ts";
 import { loggedFormat } from "./logged-formats.ts";
+import { entryAt, exists, notFound, openFile } from "./stores/index.ts";
 
 export type StoredFormat = FormatWith<"listing" | "log">;
 
@@ -25,22 +23,20 @@ const namedFormat = (path: string): StoredFormat | undefined => BY_EXTENSION.get
 
 /** The file itself, or a folder's data files as its fragments. Hive's have no extension; a README.md is not one. */
 export async function dataFiles(location: string): Promise<string[]> {
-  try {
-    if (!(await stat(location)).isDirectory()) return [location];
-    const files = await filesUnder(location);
-    const named = files.filter(namedFormat);
-    if (named.length === 0) return files.filter((file) => extname(file) === "");
-    // Among named files, one of another name may be a LICENSE, or data that must not be left out.
-    const data = new Set(named);
-    for (const file of files) if (!data.has(file) && (await signedFormat(file))) data.add(file);
-    return files.filter((file) => data.has(file));
-  } catch (error) {
-    throw error instanceof RowlessError ? error : ioError((error as NodeJS.ErrnoException).path ?? location, error);
-  }
+  const entry = await entryAt(location);
+  if (!entry) throw notFound(location);
+  if (!entry.isFolder) return [location];
+  const files = await filesUnder(location);
+  const named = files.filter(namedFormat);
+  if (named.length === 0) return files.filter((file) => extname(file) === "");
+  // Among named files, one of another name may be a LICENSE, or data that must not be left out.
+  const data = new Set(named);
+  for (const file of files) if (!data.has(file) && (await signedFormat(file))) data.add(file);
+  return files.filter((file) => data.has(file));
 }
 
 async function signedFormat(path: string): Promise<StoredFormat | undefined> {
-  const head = (await bytesOf(await diskFile(path), 0, 6)).toString("latin1");
+  const head = (await bytesOf(await openFile(path), 0, 6)).toString("latin1");
   return FILE_FORMAT_NAMES.find((name) => FILE_FORMATS[name].signatures.some((start) => head.startsWith(start)));
 }
 
@@ -59,6 +55,6 @@ export async function formatOfFiles(location: string, files: readonly string[]):
 export async function formatAt(location: string): Promise<StoredFormat> {
   const known = (await loggedFormat(location)) ?? namedFormat(location);
   if (known) return known;
-  const files = existsSync(location) ? await dataFiles(location) : [];
+  const files = (await exists(location)) ? await dataFiles(location) : [];
   return files.length > 0 ? formatOfFiles(location, files) : "parquet";
 }

@@ -1,8 +1,9 @@
 /** The formats in which a log, and not the listing of the folder, says which files are the table. Each loads at first use. */
-import { existsSync } from "node:fs";
+
 import { join } from "node:path";
 import type { FormatWith } from "../plan/formats.ts";
 import type { StoredSchema, TableDefinition } from "../plan/tables.ts";
+import { exists } from "./stores/index.ts";
 import type { Table } from "./table.ts";
 
 export type LoggedFormatName = FormatWith<"log">;
@@ -33,6 +34,6 @@ export const LOGGED_FORMATS: Record<LoggedFormatName, LoggedFormat> = {
 /** The format whose log is at a location, if any is. */
 export async function loggedFormat(location: string): Promise<LoggedFormatName | undefined> {
   for (const [name, { logFolder }] of Object.entries(LOGGED_FORMATS))
-    if (existsSync(join(location, logFolder))) return name as LoggedFormatName;
+    if (await exists(join(location, logFolder))) return name as LoggedFormatName;
   return undefined;
 }

@@ -1,9 +1,11 @@
 /** Masks in files. The extension tells the form. */
+
 import { extname } from "node:path";
-import { decodeText, readBytes } from "../common/files.ts";
+import { decodeText } from "../common/files.ts";
 import { parseAddressList } from "../mask/address-list.ts";
 import { decodeSet, entriesOf } from "../mask/lance-bytes.ts";
 import { maskOf, partsOf, RowMask } from "../mask/row-mask.ts";
+import { bytesAt } from "./stores/index.ts";
 
 export type MaskForm = "arrow" | "list" | "lance";
 
@@ -18,7 +20,7 @@ const listIn = (bytes: Uint8Array, path: string): BigUint64Array =>
 
 /** The rows that the file selects. Only the Arrow form can hold a block set or a binding. */
 export async function readMaskFile(path: string): Promise<RowMask> {
-  const bytes = await readBytes(path, "maskFile");
+  const bytes = await bytesAt(path, "maskFile");
   switch (formOf(path)) {
     case "arrow":
       return maskOf(await (await import("./mask-arrow.ts")).decodeArrowMask(bytes, path));
@@ -33,6 +35,8 @@ export async function readMaskFile(path: string): Promise<RowMask> {
 export async function checkMaskFile(path: string): Promise<{ readonly isBound: boolean }> {
   const form = formOf(path);
   if (form === "arrow") return { isBound: partsOf(await readMaskFile(path)).binding?.pinned === false };
-  (form === "list" ? listIn : entriesOf)(await readBytes(path, "maskFile"), path);
+  const bytes = await bytesAt(path, "maskFile");
+  if (form === "list") listIn(bytes, path);
+  else entriesOf(bytes, path);
   return { isBound: false };
 }

@@ -6,7 +6,7 @@ import type { AddressSet } from "../mask/address-set.ts";
 import { isOpenEnded } from "../mask/offsets.ts";
 import { partsOf, type RowMask } from "../mask/row-mask.ts";
 import { formOf } from "./mask-file.ts";
-import { replaceFile } from "./replace.ts";
+import { storeOf } from "./stores/index.ts";
 
 const LINES_A_PIECE = 65_536;
 
@@ -23,7 +23,8 @@ function listOf(set: AddressSet, path: string): Uint8Array {
         },
       );
     checkLimit("maskFile", size + 2 * offsets.bitmap.size);
-    const [base, rows] = [BigInt(fragment) << 32n, offsets.bitmap.toUint32Array()];
+    const base = BigInt(fragment) << 32n;
+    const rows = offsets.bitmap.toUint32Array();
     for (let start = 0; start < rows.length; start += LINES_A_PIECE) {
       const lines = Array.from(rows.subarray(start, start + LINES_A_PIECE), (row) => `${base + BigInt(row)}\n`);
       const piece = Buffer.from(lines.join(""));
@@ -36,7 +37,8 @@ function listOf(set: AddressSet, path: string): Uint8Array {
 }
 
 async function bytesFor(mask: RowMask, path: string): Promise<Uint8Array> {
-  const [form, parts] = [formOf(path), partsOf(mask)];
+  const form = formOf(path);
+  const parts = partsOf(mask);
   if (form === "arrow") return (await import("./mask-arrow.ts")).encodeArrowMask(parts);
   if (mask.mode === "block")
     throw new RowlessError("usage", `${printable(path)} cannot hold the mask: it selects all rows but some`, {
@@ -49,5 +51,5 @@ async function bytesFor(mask: RowMask, path: string): Promise<Uint8Array> {
 export async function writeMaskFile(path: string, mask: RowMask): Promise<void> {
   const bytes = await bytesFor(mask, path);
   checkLimit("maskFile", bytes.length);
-  await replaceFile(path, (file) => file.writeFile(bytes));
+  await storeOf(path).put(path, [bytes]);
 }

@@ -1,9 +1,10 @@
 /** Whether two tables are stored in the same files, however their locations are spelt. */
-import { realpath, stat } from "node:fs/promises";
+
 import { sep } from "node:path";
 import { fileURLToPath } from "node:url";
 import { hasSource, type TableFormat } from "../plan/formats.ts";
 import { dataFiles } from "./location.ts";
+import { entryAt, notFound, storeOf } from "./stores/index.ts";
 
 /** Where a table is stored. */
 export interface Footprint {
@@ -11,18 +12,19 @@ export interface Footprint {
   readonly root: string;
   /** The root and each data file, in the same form. */
   readonly paths: readonly string[];
-  /** The device and inode of each path, by which hard links are known. */
-  readonly inodes: ReadonlySet<string>;
+  /** The store's id of each path, by which hard links are known. */
+  readonly ids: ReadonlySet<string>;
 }
 
 const asWritten = (location: string, separator: string): Footprint => {
   const root = location.endsWith(separator) ? location : location + separator;
-  return { root, paths: [root], inodes: new Set() };
+  return { root, paths: [root], ids: new Set() };
 };
 
-async function resolved(path: string): Promise<{ readonly path: string; readonly inode: string }> {
-  const [real, { dev, ino }] = await Promise.all([realpath(path), stat(path, { bigint: true })]);
-  return { path: real + sep, inode: `${dev}:${ino}` };
+async function resolved(path: string): Promise<{ readonly path: string; readonly id: string }> {
+  const entry = await entryAt(path);
+  if (!entry) throw notFound(path);
+  return { path: (await storeOf(path).resolve(path)) + sep, id: entry.id };
 }
 
 export async function footprintOf(location: string, format: TableFormat): Promise<Footprint> {
@@ -33,7 +35,7 @@ export async function footprintOf(location: string, format: TableFormat): Promis
     const files = hasSource(format, "listing") ? await dataFiles(root) : [];
     const found = await Promise.all([root, ...files].map(resolved));
     const paths = found.map(({ path }) => path);
-    return { root: paths[0], paths, inodes: new Set(found.map(({ inode }) => inode)) };
+    return { root: paths[0], paths, ids: new Set(found.map(({ id }) => id)) };
   } catch {
     // A declared table need not exist yet, and one that cannot be read is for its scan to report.
     return asWritten(location, sep);
@@ -43,4 +45,4 @@ export async function footprintOf(location: string, format: TableFormat): Promis
 const liesIn = (inner: Footprint, outer: Footprint): boolean => inner.paths.some((path) => path.startsWith(outer.root));
 
 export const overlap = (a: Footprint, b: Footprint): boolean =>
-  liesIn(a, b) || liesIn(b, a) || [...a.inodes].some((inode) => b.inodes.has(inode));
+  liesIn(a, b) || liesIn(b, a) || [...a.ids].some((id) => b.ids.has(id));

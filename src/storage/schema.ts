@@ -1,4 +1,5 @@
 /** What a stored table says of itself. */
+
 import { RowlessError } from "../common/errors.ts";
 import { printable } from "../common/source.ts";
 import { hasSource, TABLE_FORMATS, type TableFormat } from "../plan/formats.ts";
@@ -7,14 +8,14 @@ import { type Field, nameKey } from "../plan/types.ts";
 import { memoryFields } from "./arrow/memory-types.ts";
 import { fieldsWithNullTypesFrom } from "./arrow/readable.ts";
 import { type ArrowTable, fieldsOf, hasNullType } from "./arrow-types.ts";
-import { diskFile } from "./stores/local-file.ts";
 import { partitionFields } from "./folder.ts";
 import { type FileFormatName, withFormat } from "./formats.ts";
 import { dataFiles, formatOfFiles } from "./location.ts";
 import { LOGGED_FORMATS, loggedFormat } from "./logged-formats.ts";
+import { openFile } from "./stores/index.ts";
 
 async function fieldsIn(path: string, format: FileFormatName): Promise<Field[]> {
-  const file = await diskFile(path);
+  const file = await openFile(path);
   return fieldsOf(await withFormat(file, format, (reader) => reader.readFields(file)));
 }
 

@@ -9,8 +9,8 @@ import { outputOf } from "../../plan/tree.ts";
 import { nameKey } from "../../plan/types.ts";
 import { resolveMasks } from "../../runtime/scan/masks.ts";
 import { openDataFile } from "../../storage/data-file.ts";
-import { diskFile } from "../../storage/stores/local-file.ts";
 import { openTable } from "../../storage/open.ts";
+import { openFile } from "../../storage/stores/index.ts";
 import type { Snapshot } from "../../storage/table.ts";
 import type { SqlTextOptions } from "../backend.ts";
 import { balanced } from "../sql/chain.ts";
@@ -48,7 +48,7 @@ const AS_TEXT: Transport = {
     const selects: string[] = [];
     for (const path of paths) {
       const stored = new Set(
-        (await openDataFile(await diskFile(path), "parquet")).fields.map(({ name }) => nameKey(name)),
+        (await openDataFile(await openFile(path), "parquet")).fields.map(({ name }) => nameKey(name)),
       );
       selects.push(select(`parquet.${quoted(unglobbed(path))}`, (name) => stored.has(nameKey(name))));
     }

@@ -1,32 +1,37 @@
 /** Files that another engine wrote into a folder of the table, described for a commit from their footers alone. */
-import { open, readdir, rm } from "node:fs/promises";
+
 import { join, relative, sep } from "node:path";
 import { unescape as decodePercents } from "node:querystring";
-import { ioError } from "../../common/files.ts";
 import { unconstrained } from "../../plan/types.ts";
 import { openDataFile, rowGroupsOf } from "../data-file.ts";
-import { diskFile } from "../stores/local-file.ts";
-import { syncFolder } from "./commit.ts";
+import { openFile, storeOf } from "../stores/index.ts";
+import type { Store } from "../stores/store.ts";
 import type { Description } from "./describe.ts";
 import type { NewFile } from "./file-writer.ts";
 import { partitionText, partitionValueOf } from "./partitions.ts";
 import { uriOf } from "./paths.ts";
 import { statsJson } from "./write-stats.ts";
 
-async function sync(path: string): Promise<void> {
-  const file = await open(path);
-  await file.sync().finally(() => file.close());
+async function deleteAll(store: Store, path: string, isFolder: boolean): Promise<void> {
+  if (!isFolder) return store.delete(path);
+  for (const entry of await store.list(path))
+    await deleteAll(store, join(path, entry.name), entry.isFolder && !entry.isLink);
+  await store.pruneFolder(path);
 }
 
-/** The data files beneath a folder, synced. All else there is removed. */
-async function sift(folder: string): Promise<string[]> {
+/** The data files beneath a folder, synced. The engine's bookkeeping there, such as `_SUCCESS`, is removed. */
+async function listDataFiles(store: Store, folder: string): Promise<string[]> {
   const found: string[][] = [];
-  for (const entry of (await readdir(folder, { withFileTypes: true })).sort((a, b) => (a.name < b.name ? -1 : 1))) {
-    const path = join(folder, entry.name);
-    if (/^[._]/.test(entry.name)) await rm(path, { recursive: true });
-    else found.push(entry.isDirectory() ? await sift(path) : await sync(path).then(() => [path]));
+  for (const { name, isFolder, isLink } of (await store.list(folder)).sort((a, b) => (a.name < b.name ? -1 : 1))) {
+    const path = join(folder, name);
+    if (/^[._]/.test(name)) await deleteAll(store, path, isFolder && !isLink);
+    else if (isFolder) found.push(await listDataFiles(store, path));
+    else {
+      await store.sync(path);
+      found.push([path]);
+    }
   }
-  await syncFolder(folder);
+  await store.sync(folder);
   return found.flat();
 }
 
@@ -37,18 +42,20 @@ export async function adoptFiles(
   { fields, partitionedBy }: Description,
   valueIn: (text: string) => string,
 ): Promise<{ files: NewFile[]; rows: number }> {
-  const paths = await sift(join(table, folder)).catch((error) => Promise.reject(ioError(join(table, folder), error)));
-  await syncFolder(table);
+  const store = storeOf(table);
+  const paths = await listDataFiles(store, join(table, folder));
+  await store.sync(table);
   const stored = fields
     .filter(({ name }) => !partitionedBy.includes(name))
     .map((field) => ({ ...field, type: unconstrained(field.type) }));
   const adopted = { files: [] as NewFile[], rows: 0 };
   for (const path of paths) {
-    const [file, parts] = [await diskFile(path), relative(table, path).split(sep)];
+    const file = await openFile(path);
+    const parts = relative(table, path).split(sep);
     const groups = rowGroupsOf(await openDataFile(file, "parquet"), stored, new Map());
     const rows = groups.reduce((sum, { length }) => sum + length, 0);
     if (rows === 0) {
-      await rm(path);
+      await store.delete(path);
       continue;
     }
     const partitions = partitionedBy.map((name, i) => {

@@ -1,9 +1,9 @@
 /** Committing an append. */
 
-import { rm } from "node:fs/promises";
 import { messageOf, RowlessError } from "../../common/errors.ts";
+import { storeOf } from "../stores/index.ts";
 import { checkpointIfDue } from "./checkpoints.ts";
-import { commitInfo, putCommit, syncFolder } from "./commit.ts";
+import { commitInfo, putCommit } from "./commit.ts";
 import { checkFilesPresent, checkNoConflict, checkSameFolder, type ReadSnapshot } from "./conflicts.ts";
 import type { NewFile } from "./file-writer.ts";
 import type { DeltaLog } from "./log.ts";
@@ -12,9 +12,9 @@ import { commitPath, logFolder } from "./paths.ts";
 /** Commits the files at the first free version. If it throws, they are not in the table. */
 export async function commitFiles(log: DeltaLog, basis: ReadSnapshot, files: readonly NewFile[]): Promise<number> {
   const { table } = log;
-  const beforeLink = (): void => {
-    checkSameFolder(table, basis);
-    checkFilesPresent(table, files);
+  const beforePut = async (): Promise<void> => {
+    await checkSameFolder(table, basis);
+    await checkFilesPresent(table, files);
   };
   for (;;) {
     const state = await log.existing();
@@ -24,7 +24,7 @@ export async function commitFiles(log: DeltaLog, basis: ReadSnapshot, files: rea
     const modificationTime = Math.max(Date.now(), latestTime + 1);
     const adds = files.map((file) => ({ add: { ...file, modificationTime, dataChange: true } }));
     const info = commitInfo("WRITE", { mode: "Append", partitionBy: JSON.stringify(metadata.partitionColumns ?? []) });
-    if (await putCommit(table, version + 1, [info, ...adds], beforeLink)) return version + 1;
+    if (await putCommit(table, version + 1, [info, ...adds], beforePut)) return version + 1;
   }
 }
 
@@ -34,10 +34,10 @@ export async function commitFiles(log: DeltaLog, basis: ReadSnapshot, files: rea
  */
 export async function withdrawIfHidden(log: DeltaLog, version: number, file: NewFile): Promise<boolean> {
   try {
-    if (!log.isCheckpointed(version)) return false;
+    if (!(await log.isCheckpointed(version))) return false;
     log.forget();
     if ((await log.existing()).hasRecordOf(file)) return false;
-    await rm(commitPath(log.table, version), { force: true });
+    await storeOf(log.table).delete(commitPath(log.table, version));
     log.forget();
     return true;
   } catch (cause) {
@@ -48,8 +48,10 @@ export async function withdrawIfHidden(log: DeltaLog, version: number, file: New
 
 /** What follows a commit. The rows are in the table by now, so a checkpoint that fails is no failure of the write. */
 export async function afterCommit(log: DeltaLog, version: number): Promise<void> {
-  await syncFolder(logFolder(log.table)).catch((cause: RowlessError) => {
-    throw new RowlessError("io", `the rows were committed, but may not outlast a crash: ${cause.message}`, { cause });
-  });
+  await storeOf(log.table)
+    .sync(logFolder(log.table))
+    .catch((cause: RowlessError) => {
+      throw new RowlessError("io", `the rows were committed, but may not outlast a crash: ${cause.message}`, { cause });
+    });
   await Promise.allSettled([checkpointIfDue(log, version)]);
 }

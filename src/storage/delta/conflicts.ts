@@ -2,7 +2,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { RowlessError } from "../../common/errors.ts";
 import { printable } from "../../common/source.ts";
-import { statOf } from "../stamp.ts";
+import { entryAt } from "../stores/index.ts";
 import type { Add, Metadata, Protocol } from "./actions.ts";
 import { type Description, describe } from "./describe.ts";
 import { localPath } from "./paths.ts";
@@ -50,18 +50,15 @@ async function changeOfRules(
 }
 
 /** The same for every path that leads to a folder, and another for a copy of it. */
-export function folderIdOf(table: string): string | undefined {
-  const stats = statOf(table);
-  return stats && `${stats.dev}-${stats.ino}`;
+export const folderIdOf = async (table: string): Promise<string | undefined> => (await entryAt(table))?.id;
+
+export async function checkSameFolder(table: string, basis: ReadSnapshot): Promise<void> {
+  if ((await folderIdOf(table)) !== basis.folderId) throw conflict(table, "replaced the folder of");
 }
 
-export function checkSameFolder(table: string, basis: ReadSnapshot): void {
-  if (folderIdOf(table) !== basis.folderId) throw conflict(table, "replaced the folder of");
-}
-
-export function checkFilesPresent(table: string, files: readonly Pick<Add, "path" | "size">[]): void {
-  if (files.some(({ path, size }) => statOf(localPath(table, path))?.size !== BigInt(size)))
-    throw conflict(table, "removed the new files from");
+export async function checkFilesPresent(table: string, files: readonly Pick<Add, "path" | "size">[]): Promise<void> {
+  for (const { path, size } of files)
+    if ((await entryAt(localPath(table, path)))?.size !== size) throw conflict(table, "removed the new files from");
 }
 
 /** Throws unless rows that were made and checked on that basis may be added to the table in that state. */

@@ -1,17 +1,16 @@
 /** Version 0 of a new table. */
+
 import { randomUUID } from "node:crypto";
-import { existsSync } from "node:fs";
-import { mkdir, readdir } from "node:fs/promises";
 import { dirname } from "node:path";
 import { RowlessError } from "../../common/errors.ts";
-import { ioError } from "../../common/files.ts";
 import { clip, printable } from "../../common/source.ts";
 import { printStoredCheck } from "../../plan/print/stored-check.ts";
 import type { TableDefinition } from "../../plan/tables.ts";
 import { containsType } from "../../plan/types.ts";
 import { isHidden } from "../folder.ts";
+import { exists, storeOf } from "../stores/index.ts";
 import type { Metadata, Protocol } from "./actions.ts";
-import { commitInfo, putCommit, syncFolder } from "./commit.ts";
+import { commitInfo, putCommit } from "./commit.ts";
 import { CONSTRAINT_PREFIX, type Description, describe } from "./describe.ts";
 import { logFolder } from "./paths.ts";
 import { protocolFor } from "./protocol.ts";
@@ -49,16 +48,14 @@ export async function newTableOf(definition: TableDefinition, table: string): Pr
 
 /** If another writer makes the table first, theirs stands. */
 export async function createTable(table: string, { protocol, metadata }: NewTable): Promise<void> {
-  const failed = (error: unknown): never => {
-    throw ioError(table, error, "write");
-  };
-  const names = existsSync(table) ? await readdir(table).catch(failed) : [];
-  if (names.some((name) => !isHidden(name)) && !existsSync(logFolder(table))) {
+  const store = storeOf(table);
+  const entries = await store.list(table);
+  if (entries.some(({ name }) => !isHidden(name)) && !(await exists(logFolder(table)))) {
     const hint = "give an empty or a new folder, or attach its files with USING parquet";
     throw new RowlessError("bad-table", `${printable(table)} holds files, and is not a Delta table`, { hint });
   }
-  await mkdir(logFolder(table), { recursive: true }).catch(failed);
+  await store.makeFolder(logFolder(table));
   const info = commitInfo("CREATE TABLE", { partitionBy: JSON.stringify(metadata.partitionColumns) });
   await putCommit(table, 0, [info, { protocol }, { metaData: metadata }]);
-  for (const folder of [logFolder(table), table, dirname(table)]) await syncFolder(folder);
+  for (const folder of [logFolder(table), table, dirname(table)]) await store.sync(folder);
 }

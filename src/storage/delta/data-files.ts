@@ -1,16 +1,15 @@
 /** The Parquet files of one append: each of bounded size, each in its partition's folder, in bounded memory. */
+
 import { randomUUID } from "node:crypto";
-import { mkdir, rmdir, writeFile } from "node:fs/promises";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { Schema } from "apache-arrow";
 import { gatherBatch, piecesOf } from "../../columnar/gather.ts";
 import { readerOf } from "../../columnar/values.ts";
 import type { Batch } from "../../columnar/vector.ts";
-import { ioError } from "../../common/files.ts";
 import { type Field, unconstrained } from "../../plan/types.ts";
 import { arrowSchemaOf, type NamedType } from "../arrow/to.ts";
 import { ParquetWriter } from "../parquet/write.ts";
-import { syncFolder } from "./commit.ts";
+import { storeOf } from "../stores/index.ts";
 import type { Description } from "./describe.ts";
 import type { NewFile } from "./file-writer.ts";
 import { partitionFolder, partitionText } from "./partitions.ts";
@@ -38,7 +37,7 @@ export class DataFiles {
   readonly #id = randomUUID();
   readonly #partitions = new Map<string, Partition>();
   readonly #writers: ParquetWriter[] = [];
-  /** Those that the files are in, and all between them and the table's. */
+  /** The folders that the files are in, and all between them and the table's. */
   readonly #folders = new Set<string>();
   readonly #finished: NewFile[] = [];
 
@@ -63,17 +62,17 @@ export class DataFiles {
   async write(batches: AsyncIterable<Batch>): Promise<NewFile[]> {
     for await (const whole of batches) {
       for (const batch of piecesOf(whole)) if (batch.length > 0) await this.#add(batch);
-      await this.#relieve();
+      await this.#limitMemory();
     }
     for (const partition of this.#partitions.values()) await this.#finish(partition);
-    for (const folder of [...this.#folders, this.#table]) await syncFolder(folder);
+    for (const folder of [...this.#folders, this.#table]) await storeOf(folder).sync(folder);
     return this.#finished;
   }
 
   /** Removes what was written, and the folders that this leaves empty. It never throws. */
   async discard(): Promise<void> {
     for (const writer of this.#writers) await writer.discard();
-    for (const folder of [...this.#folders].sort().reverse()) await Promise.allSettled([rmdir(folder)]);
+    for (const folder of [...this.#folders].sort().reverse()) await storeOf(folder).pruneFolder(folder);
   }
 
   async #add(batch: Batch): Promise<void> {
@@ -81,7 +80,7 @@ export class DataFiles {
     for (const [partition, rows] of this.#split(batch)) {
       const { length, columns } = gatherBatch(data, rows && Uint32Array.from(rows));
       const part = { length, columns: columns.map(storedVector) };
-      partition.open ??= await this.#start(partition);
+      partition.open ??= this.#start(partition);
       partition.open.stats.add(part);
       await partition.open.writer.write(part);
       if (partition.open.writer.bytes >= this.#fileBytes) await this.#finish(partition);
@@ -107,7 +106,9 @@ export class DataFiles {
           // A map takes -0 for 0, and a partition has no empty string.
           const value = read(row);
           const key = value === "" ? null : Object.is(value, -0) ? "-0" : value;
-          if (!byValue.get(key)?.push(row)) byValue.set(key, [row]);
+          const group = byValue.get(key);
+          if (group) group.push(row);
+          else byValue.set(key, [row]);
         }
         return [...byValue.values()];
       });
@@ -117,27 +118,18 @@ export class DataFiles {
     return new Map(groups.map((rows) => [this.#partition(textsAt(rows[0])), rows.length === length ? null : rows]));
   }
 
-  async #start({ texts }: Partition): Promise<NonNullable<Partition["open"]>> {
+  #start({ texts }: Partition): NonNullable<Partition["open"]> {
     const folders = texts.map((text, i) => partitionFolder(this.#fields[this.#keys[i]].name, text));
     const name = `part-${String(this.#writers.length).padStart(5, "0")}-${this.#id}.snappy.parquet`;
     const path = join(this.#table, ...folders, name);
-    const writer = new ParquetWriter(path, this.#columns, {
+    const upload = storeOf(path).upload(path, { makesFolders: folders.length > 0 });
+    const writer = new ParquetWriter(upload, this.#columns, {
       groupBytes: Math.min(this.#fileBytes, 2 ** 25),
       schema: this.#schema,
     });
     this.#writers.push(writer);
     for (let depth = 1; depth <= folders.length; depth++)
       this.#folders.add(join(this.#table, ...folders.slice(0, depth)));
-    // The empty file holds its folder, which another writer that fails may remove while it is empty.
-    for (let tries = 1; folders.length > 0; tries++) {
-      try {
-        await mkdir(dirname(path), { recursive: true });
-        await writeFile(path, "");
-        break;
-      } catch (error) {
-        if ((error as NodeJS.ErrnoException).code !== "ENOENT" || tries === 10) throw ioError(path, error, "write");
-      }
-    }
     return { path: [...folders, name].join("/"), writer, stats: new FileStats(this.#columns) };
   }
 
@@ -154,8 +146,8 @@ export class DataFiles {
     });
   }
 
-  /** Ends row groups early, the largest first. */
-  async #relieve(): Promise<void> {
+  /** Ends row groups early, the largest first, if too much waits to be written. */
+  async #limitMemory(): Promise<void> {
     const writers = [...this.#partitions.values()].flatMap(({ open }) => open?.writer ?? []);
     let held = writers.reduce((sum, writer) => sum + writer.held, 0);
     if (held <= MAX_HELD) return;

@@ -1,4 +1,5 @@
 /** A deletion vector, as the offsets that it blocks. */
+
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { RowlessError } from "../../common/errors.ts";
@@ -6,8 +7,8 @@ import { clip, printable } from "../../common/source.ts";
 import type { Offsets } from "../../mask/address-set.ts";
 import { roaring } from "../../mask/bitmap.ts";
 import { isPortableBitmap } from "../../mask/portable.ts";
-import { diskFile } from "../stores/local-file.ts";
 import { bytesOf } from "../file-format.ts";
+import { openFile } from "../stores/index.ts";
 import type { DeletionVector } from "./actions.ts";
 import { localPath } from "./paths.ts";
 
@@ -43,7 +44,7 @@ async function payloadOf(table: string, vector: DeletionVector): Promise<Buffer>
   const { sizeInBytes: size } = vector;
   if (vector.storageType === "i") return decodeZ85(vector.pathOrInlineDv).subarray(0, size);
   const start = vector.offset ?? 1;
-  const framed = await bytesOf(await diskFile(fileOf(table, vector)), start, start + size + 8);
+  const framed = await bytesOf(await openFile(fileOf(table, vector)), start, start + size + 8);
   if (framed.length < size + 8 || framed.readUInt32BE() !== size)
     throw new RangeError("its size is not that in the log");
   const payload = framed.subarray(4, -4);

@@ -1,4 +1,5 @@
 /** A Delta table's live files as fragments. */
+
 import { didYouMean, RowlessError } from "../../common/errors.ts";
 import { clip, printable } from "../../common/source.ts";
 import type { Offsets } from "../../mask/address-set.ts";
@@ -7,13 +8,13 @@ import type { TableDefinition } from "../../plan/tables.ts";
 import { type Field, nameKey, sameType, type Value } from "../../plan/types.ts";
 import { canReadAs } from "../arrow/readable.ts";
 import { boundsOfConstant, openDataFile, rowGroupsOf } from "../data-file.ts";
-import { diskFile } from "../stores/local-file.ts";
+import { openFile } from "../stores/index.ts";
 import type { Bounds, Fragment, RowGroup } from "../table.ts";
 import { type Add, damaged } from "./actions.ts";
 import { readDeletions } from "./deletion-vector.ts";
 import type { Description } from "./describe.ts";
 import { partitionValueOf } from "./partitions.ts";
-import { canonicalNames, decodedPath, localPath, logFolder } from "./paths.ts";
+import { decodedPath, localPath, logFolder } from "./paths.ts";
 import { withTableTypes } from "./physical-types.ts";
 import { boundsIn, parseStats, type Stats } from "./read-stats.ts";
 
@@ -90,7 +91,7 @@ class DeltaFile implements Omit<Fragment, "id"> {
   });
 
   readonly rowGroups = once(async (): Promise<RowGroup[]> => {
-    const file = await diskFile(this.file.path);
+    const file = await openFile(this.file.path);
     if (file.size !== this.#add.size) {
       const message = `${file.path} has ${file.size} bytes, but the Delta log says ${this.#add.size}`;
       throw new RowlessError("bad-table", printable(message));
@@ -106,9 +107,11 @@ class DeltaFile implements Omit<Fragment, "id"> {
 }
 
 /** Gives the fragments of each later list of files, and keeps what it knows of those that stay. */
-export function fragmentMaker(reading: Reading): (files: readonly Add[]) => Fragment[] {
+export function fragmentMaker(
+  reading: Reading,
+  nameOf: (uri: string) => string,
+): (files: readonly Add[]) => Fragment[] {
   const known = new WeakMap<Add, DeltaFile>();
-  const nameOf = canonicalNames(reading.table);
   return (files) => {
     const names = new Set<string>();
     return files.map((add, id) => {

@@ -1,26 +1,14 @@
 /** Finding a table's latest state: from its newest checkpoint at first, and then by the commits since. */
 
-import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { RowlessError } from "../../common/errors.ts";
-import { decodeText, ioError } from "../../common/files.ts";
+import { decodeText } from "../../common/files.ts";
 import { printable } from "../../common/source.ts";
-import { stampOf } from "../stamp.ts";
+import { exists, stampOf, storeOf } from "../stores/index.ts";
 import { type Action, damaged, parseCommit } from "./actions.ts";
-import { commitPath, logFolder } from "./paths.ts";
+import { canonicalNames, commitPath, logFolder } from "./paths.ts";
 import { needsV2Checkpoints } from "./protocol.ts";
 import { Replay, type State } from "./replay.ts";
-
-/** The files of a log are small, and a call that waits costs several times the read. */
-function ifPresent<T>(path: string, read: (path: string) => T): T | undefined {
-  try {
-    return read(path);
-  } catch (error) {
-    const { code } = error as NodeJS.ErrnoException;
-    if (code === "ENOENT" || code === "ENOTDIR") return undefined;
-    throw ioError(path, error);
-  }
-}
 
 interface Checkpoint {
   readonly version: number;
@@ -32,16 +20,15 @@ const CHECKPOINT = /^(\d{20})\.checkpoint\.(?:\d{10}\.(\d{10})\.)?parquet$/;
 const V2_CHECKPOINT = /^\d{20}\.checkpoint\.[\da-f-]{36}\./;
 
 /** The names of the commits and checkpoints of `version` and later. */
-function namesFrom(table: string, version: number): string[] {
-  const first = basename(commitPath(table, version), ".json");
-  const names = ifPresent(logFolder(table), (folder) => readdirSync(folder)) ?? [];
-  return names.filter((name) => name >= first && VERSIONED.test(name));
+async function namesFrom(table: string, version: number): Promise<string[]> {
+  const entries = await storeOf(table).list(logFolder(table), basename(commitPath(table, version), ".json"));
+  return entries.map(({ name }) => name).filter((name) => VERSIONED.test(name));
 }
 
 const newestIn = (names: readonly string[]): number =>
   names.reduce((most, name) => Math.max(most, Number.parseInt(name, 10)), -1);
 
-/** Those that have all their parts, newest first. */
+/** The checkpoints that have all their parts, newest first. */
 function checkpointsIn(folder: string, names: readonly string[]): Checkpoint[] {
   const found = new Map<string, Checkpoint & { readonly count: number }>();
   for (const name of names) {
@@ -59,7 +46,7 @@ interface Position {
   readonly replay: Replay;
   path: string;
   stamp: string | undefined;
-  /** That of the log's folder, when a listing last showed that no later version was there. */
+  /** The stamp of the log's folder, when a listing last showed that no later version was there. */
   listedStamp?: string | undefined;
 }
 
@@ -82,15 +69,23 @@ export class DeltaLog {
 
   readonly table: string;
   #position: Position | undefined;
+  /** The latest reading. Each waits for the one before, since two would apply the same commits twice. */
+  #reading: Promise<unknown> = Promise.resolve();
 
   private constructor(table: string) {
     this.table = table;
   }
 
   /** Undefined if nothing has been committed. */
-  async latest(): Promise<State | undefined> {
+  latest(): Promise<State | undefined> {
+    const state = this.#reading.then(() => this.#read());
+    this.#reading = state.catch(() => {});
+    return state;
+  }
+
+  async #read(): Promise<State | undefined> {
     let position = this.#position;
-    if (!position || !this.#catchUp(position)) position = await this.#load();
+    if (!position || !(await this.#catchUp(position))) position = await this.#load();
     this.#position = position;
     if (!position) return undefined;
     const { replay } = position;
@@ -106,42 +101,46 @@ export class DeltaLog {
   }
 
   /** Whether a checkpoint stands for that version, so that readers may never open its commit. */
-  isCheckpointed(version: number): boolean {
-    return checkpointsIn(logFolder(this.table), namesFrom(this.table, version)).length > 0;
+  async isCheckpointed(version: number): Promise<boolean> {
+    return checkpointsIn(logFolder(this.table), await namesFrom(this.table, version)).length > 0;
   }
 
   /** Makes the next reading start from the newest checkpoint. */
   forget(): void {
-    this.#position = undefined;
+    this.#reading = this.#reading.then(() => {
+      this.#position = undefined;
+    });
   }
 
   /** False if commits do not lead from there to the newest version: the log was replaced, or cleaned in any order. */
-  #catchUp(position: Position): boolean {
-    if (stampOf(position.path) !== position.stamp) return false;
-    const stamp = stampOf(logFolder(this.table));
-    const later = stamp === position.listedStamp ? [] : namesFrom(this.table, position.replay.version + 1);
-    this.#advance(position);
+  async #catchUp(position: Position): Promise<boolean> {
+    if ((await stampOf(position.path)) !== position.stamp) return false;
+    const stamp = await stampOf(logFolder(this.table));
+    const isUnchanged = stamp !== undefined && stamp === position.listedStamp;
+    const later = isUnchanged ? [] : await namesFrom(this.table, position.replay.version + 1);
+    await this.#advance(position);
     if (position.replay.version < newestIn(later)) return false;
     position.listedStamp = stamp;
     return true;
   }
 
-  /** It goes by name, since a listing made during a commit can skip one. */
-  #advance(position: Position): void {
-    for (const { replay } = position; ; ) {
+  /** Applies the commits that follow. It asks for each by name, since a listing made during a commit can skip one. */
+  async #advance(position: Position): Promise<void> {
+    const { replay } = position;
+    for (;;) {
       const path = commitPath(this.table, replay.version + 1);
-      const stamp = stampOf(path);
-      const bytes = stamp && ifPresent(path, () => readFileSync(path));
-      if (!bytes) return;
-      replay.apply(replay.version + 1, parseCommit(decodeText(bytes, path, "commit"), path));
-      Object.assign(position, { path, stamp });
+      const commit = await storeOf(path).get(path, "commit");
+      if (!commit) return;
+      replay.apply(replay.version + 1, parseCommit(decodeText(commit.bytes, path, "commit"), path));
+      position.path = path;
+      position.stamp = commit.stamp;
     }
   }
 
   /** A checkpoint only saves time, so one that cannot be read is passed over if the log reaches back past it. */
   async #load(): Promise<Position | undefined> {
     const folder = logFolder(this.table);
-    const names = namesFrom(this.table, 0);
+    const names = await namesFrom(this.table, 0);
     if (names.length === 0) return undefined;
     const newest = newestIn(names);
     let unread: unknown;
@@ -151,12 +150,16 @@ export class DeltaLog {
       });
       if (position) return this.#upTo(newest, position, names, unread);
     }
-    return this.#upTo(newest, { replay: new Replay(this.table), path: folder, stamp: undefined }, names, unread);
+    return this.#upTo(newest, { replay: await this.#newReplay(), path: folder, stamp: undefined }, names, unread);
+  }
+
+  async #newReplay(): Promise<Replay> {
+    return new Replay(canonicalNames(this.table, await storeOf(this.table).resolve(this.table)));
   }
 
   async #from({ version, parts }: Checkpoint): Promise<Position> {
     const { readCheckpoint } = await import("./read-checkpoint.ts");
-    const position = { replay: new Replay(this.table), path: parts[0], stamp: stampOf(parts[0]) };
+    const position = { replay: await this.#newReplay(), path: parts[0], stamp: await stampOf(parts[0]) };
     const actions: Action[][] = [];
     for (const part of parts) actions.push(await readCheckpoint(part));
     position.replay.apply(version, actions.flat());
@@ -164,14 +167,14 @@ export class DeltaLog {
       throw damaged(parts[0], "lacks the protocol or the metaData action");
     // A checkpoint can outlast the commits after it, so its own commit is the better witness.
     const path = commitPath(this.table, version);
-    const stamp = stampOf(path);
+    const stamp = await stampOf(path);
     return stamp ? { ...position, path, stamp } : position;
   }
 
-  #upTo(newest: number, position: Position, names: readonly string[], unread: unknown): Position {
+  async #upTo(newest: number, position: Position, names: readonly string[], unread: unknown): Promise<Position> {
     let next = position.replay.version + 1;
-    while (next <= newest && existsSync(commitPath(this.table, next))) next++;
-    if (next > newest) this.#advance(position);
+    while (next <= newest && (await exists(commitPath(this.table, next)))) next++;
+    if (next > newest) await this.#advance(position);
     if (position.replay.version >= newest) return position;
     if (unread) throw unread;
     if (names.some((name) => V2_CHECKPOINT.test(name))) throw needsV2Checkpoints(this.table);

@@ -1,5 +1,4 @@
 /** Where a Delta table keeps things. */
-import { existsSync, realpathSync } from "node:fs";
 import { join, resolve, sep } from "node:path";
 import { unescape as decodePercents } from "node:querystring";
 import { RowlessError } from "../../common/errors.ts";
@@ -33,14 +32,16 @@ export function localPath(table: string, uri: string): string {
 /** A path that is absolute, or has an empty, `.` or `..` segment. */
 const ROUNDABOUT = /^\/|:\/|\/\/|(?:^|\/)\.\.?\//;
 
-/** Gives each file one name, however the log spells its path. That of a file inside the table is relative to it. */
-export function canonicalNames(table: string): (uri: string) => string {
-  let roots: string[] | undefined;
+/**
+ * Gives each file one name, however the log spells its path. A file inside the table is named relative to it.
+ * `resolved` is the table's path without links.
+ */
+export function canonicalNames(table: string, resolved: string): (uri: string) => string {
+  const roots = [resolve(table) + sep, resolved + sep];
   return (uri) => {
     const decoded = decodedPath(uri);
     const path = ROUNDABOUT.test(decoded) ? pathIfLocal(table, uri) : undefined;
     if (path === undefined) return decoded;
-    roots ??= [resolve(table) + sep, ...(existsSync(table) ? [realpathSync(table) + sep] : [])];
     const root = roots.find((each) => path.startsWith(each)) ?? "";
     return path.slice(root.length).replaceAll(sep, "/");
   };

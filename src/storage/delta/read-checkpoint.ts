@@ -3,8 +3,8 @@ import { decompress } from "fzstd";
 import { type FileMetaData, parquetMetadata, parquetReadObjects, parquetSchema } from "hyparquet";
 import { RowlessError } from "../../common/errors.ts";
 import { printable } from "../../common/source.ts";
-import { diskFile } from "../stores/local-file.ts";
 import { withWasm } from "../parquet/wasm.ts";
+import { openFile } from "../stores/index.ts";
 import { ACTION_NAMES, type Action, checkedAction, damaged, isObject } from "./actions.ts";
 import { needsV2Checkpoints } from "./protocol.ts";
 
@@ -39,7 +39,7 @@ function narrow(value: unknown): void {
 
 /** The actions in one part of a checkpoint. */
 export async function readCheckpoint(path: string): Promise<Action[]> {
-  const bytes = await (await diskFile(path)).arrayBuffer();
+  const bytes = await (await openFile(path)).arrayBuffer();
   try {
     const file = decodable(bytes, path);
     const metadata = parquetMetadata(file);

@@ -1,6 +1,5 @@
 /** What a log's actions add up to. */
 import type { Action, Add, FileAction, Metadata, Protocol, Transaction } from "./actions.ts";
-import { canonicalNames } from "./paths.ts";
 
 export class Replay {
   version = -1;
@@ -11,12 +10,13 @@ export class Replay {
   readonly #added = new Map<string, Add>();
   readonly #removed = new Map<string, FileAction>();
   readonly #transactions = new Map<string, Transaction>();
-  readonly #nameOf: (uri: string) => string;
+  /** The one name of a file, however the log spells its path. */
+  readonly nameOf: (uri: string) => string;
   #withDeletions = 0;
   #files: readonly Add[] | undefined;
 
-  constructor(table: string) {
-    this.#nameOf = canonicalNames(table);
+  constructor(nameOf: (uri: string) => string) {
+    this.nameOf = nameOf;
   }
 
   /** `actions` are those of one commit, or of one whole checkpoint. */
@@ -44,7 +44,7 @@ export class Replay {
 
   /** A file with another deletion vector is another logical file. */
   #keyOf({ path, deletionVector: vector }: FileAction): string {
-    const name = this.#nameOf(path);
+    const name = this.nameOf(path);
     return vector ? `${name}\0${vector.storageType}${vector.pathOrInlineDv}@${vector.offset ?? ""}` : name;
   }
 

@@ -1,4 +1,4 @@
-/** A Delta table on a local file system. */
+/** A Delta table. */
 
 import type { Batch } from "../../columnar/vector.ts";
 import { RowlessError } from "../../common/errors.ts";
@@ -65,7 +65,10 @@ export class DeltaTable implements Table {
     const { files } = state;
     const { description } = await rulesOf(table, state);
     if (this.#reader?.description !== description) {
-      this.#reader = { description, make: fragmentMaker(readingOf(this.#definition, table, description)) };
+      this.#reader = {
+        description,
+        make: fragmentMaker(readingOf(this.#definition, table, description), state.nameOf),
+      };
       this.#last = undefined;
     }
     if (this.#last?.delta?.files !== files)
@@ -96,7 +99,7 @@ export class DeltaTable implements Table {
       version = await commitFiles(this.#log, basis, written);
     } catch (error) {
       await files.discard();
-      if (error instanceof RowlessError && error.code === "io") checkSameFolder(table, basis);
+      if (error instanceof RowlessError && error.code === "io") await checkSameFolder(table, basis);
       throw error;
     }
     if (await withdrawIfHidden(this.#log, version, written[0])) {
@@ -108,8 +111,9 @@ export class DeltaTable implements Table {
 
   /** The plan checks the definition's constraints, so those must still be the table's. */
   async #basisForWrite(read: readonly Snapshot[]): Promise<ReadSnapshot> {
-    const [definition, { table }] = [this.#definition, this.#log];
-    const folderId = folderIdOf(table);
+    const definition = this.#definition;
+    const { table } = this.#log;
+    const folderId = await folderIdOf(table);
     const rules = await rulesOf(table, await this.#log.existing());
     const { unwritable, revision } = rules.description;
     if (unwritable)
@@ -117,7 +121,9 @@ export class DeltaTable implements Table {
     const expected = definition.revision ?? (await newTableOf(definition, table)).description.revision;
     if (revision !== expected) throw conflict(table, "changed the columns or constraints of");
     // The table may have been read under another name, or by another path.
-    const readFiles = read.flatMap(({ delta }) => (delta && folderIdOf(delta.table) === folderId ? delta.files : []));
+    let readFiles: readonly Add[] = [];
+    for (const { delta } of read)
+      if (delta && (await folderIdOf(delta.table)) === folderId) readFiles = readFiles.concat(delta.files);
     return { ...rules, folderId, readFiles };
   }
 }

@@ -2,7 +2,7 @@
 import { join } from "node:path";
 import * as arrow from "apache-arrow";
 import { withWasm } from "../parquet/wasm.ts";
-import { replaceFile } from "../replace.ts";
+import { storeOf } from "../stores/index.ts";
 import { type Action, isObject } from "./actions.ts";
 import { checkpointPath, logFolder } from "./paths.ts";
 
@@ -11,7 +11,10 @@ const fieldsOf = (types: Record<string, arrow.DataType>): arrow.Field[] =>
 
 const struct = (types: Record<string, arrow.DataType>): arrow.DataType => new arrow.Struct(fieldsOf(types));
 
-const [text, int, long, flag] = [new arrow.Utf8(), new arrow.Int32(), new arrow.Int64(), new arrow.Bool()];
+const text = new arrow.Utf8();
+const int = new arrow.Int32();
+const long = new arrow.Int64();
+const flag = new arrow.Bool();
 const names = new arrow.List(new arrow.Field("element", text, true));
 const pair = new arrow.Struct([new arrow.Field("key", text, false), new arrow.Field("value", text, true)]);
 const strings = new arrow.Map_(new arrow.Field("key_value", pair, false));
@@ -87,7 +90,8 @@ export async function writeCheckpoint(table: string, version: number, actions: r
     const properties = new wasm.WriterPropertiesBuilder().setCompression(wasm.Compression.SNAPPY);
     return wasm.writeParquet(wasm.Table.fromIPCStream(stream), properties.setDictionaryEnabled(false).build());
   });
-  await replaceFile(checkpointPath(table, version), (file) => file.writeFile(bytes).then(() => file.sync()));
+  const store = storeOf(table);
+  await store.put(checkpointPath(table, version), [bytes]);
   const pointer = JSON.stringify({ version, size: actions.length });
-  await replaceFile(join(logFolder(table), "_last_checkpoint"), (file) => file.writeFile(pointer));
+  await store.put(join(logFolder(table), "_last_checkpoint"), [Buffer.from(pointer)]);
 }

@@ -1,5 +1,5 @@
 /** A Lance dataset through `@lancedb/lancedb`, which the user installs. Only the calls that are used are typed here. */
-import { existsSync } from "node:fs";
+
 import { createRequire } from "node:module";
 import { basename, dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -7,6 +7,7 @@ import { messageOf, RowlessError } from "../../common/errors.ts";
 import { clip, printable } from "../../common/source.ts";
 import type { ArrowData } from "../arrow/from.ts";
 import type { ArrowField } from "../arrow-types.ts";
+import { exists } from "../stores/index.ts";
 
 export interface LanceResult {
   readonly numRows: number;
@@ -59,7 +60,7 @@ export async function reading<T>(location: string, work: () => Promise<T>): Prom
 export async function openDataset(location: string): Promise<Dataset> {
   const lancedb = load();
   // Connecting would make the folders.
-  if (!existsSync(join(location, "_versions")))
+  if (!(await exists(join(location, "_versions"))))
     throw new RowlessError("bad-table", `there is no Lance dataset at ${printable(location)}`);
   if (!/^[\w.-]+\.lance$/.test(basename(location))) {
     const message = `${PACKAGE} opens only a folder named *${EXTENSION} in letters, digits and _.-: ${location}`;

@@ -1,9 +1,10 @@
 /** The facts of a dataset's manifest that `@lancedb/lancedb` does not give. */
+
 import { createHash } from "node:crypto";
-import { existsSync } from "node:fs";
-import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import protobuf from "protobufjs";
+import { bytesOf } from "../file-format.ts";
+import { exists, openFile } from "../stores/index.ts";
 
 const MANIFEST = protobuf
   .parse(`syntax = "proto3";
@@ -34,11 +35,11 @@ const STABLE_ROW_IDS = 2;
 const TAIL = 16;
 
 export async function readManifest(location: string, version: number): Promise<Manifest> {
+  const pathOf = (number: bigint): string => join(location, "_versions", `${number}.manifest`);
+  const countedUp = pathOf(BigInt(version));
   // Newer datasets count their names down.
-  const [up, down] = [version, 2n ** 64n - 1n - BigInt(version)].map((n) =>
-    join(location, "_versions", `${n}.manifest`),
-  );
-  const bytes = await readFile(existsSync(up) ? up : down);
+  const path = (await exists(countedUp)) ? countedUp : pathOf(2n ** 64n - 1n - BigInt(version));
+  const bytes = await bytesOf(await openFile(path), 0);
   const start = Number(bytes.readBigUInt64LE(bytes.length - TAIL)) + 4;
   const message = bytes.subarray(start, start + bytes.readUInt32LE(start - 4));
   const manifest = MANIFEST.toObject(MANIFEST.decode(message), { longs: Number, defaults: true });

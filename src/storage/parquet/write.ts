@@ -1,14 +1,15 @@
 /** Writing Parquet: row groups are encoded each by itself, laid end to end, and given one footer. */
-import { open, rm } from "node:fs/promises";
+
 import type { Schema } from "apache-arrow";
 import { concatBatches } from "../../columnar/concat.ts";
 import { sliceBatch } from "../../columnar/gather.ts";
 import { type Batch, sizeOfBatch } from "../../columnar/vector.ts";
 import { messageOf, RowlessError } from "../../common/errors.ts";
-import { ioError } from "../../common/files.ts";
 import { printable } from "../../common/source.ts";
 import type { DataType } from "../../plan/types.ts";
 import { arrowSchemaOf } from "../arrow/to.ts";
+import { storeOf } from "../stores/index.ts";
+import type { Upload } from "../stores/store.ts";
 import type { Bounds } from "../table.ts";
 import { boundsOf } from "./bounds.ts";
 import { type Encoded, encodeGroup, WORTH_A_THREAD } from "./encode.ts";
@@ -40,7 +41,7 @@ const FEW_ROWS = 1024;
  * between calls, so thousands may be under way.
  */
 export class ParquetWriter {
-  readonly #path: string;
+  readonly #upload: Upload;
   readonly #schema: Schema;
   readonly #limits: { readonly groupRows: number; readonly groupBytes: number };
   readonly #groups: Group[] = [];
@@ -52,11 +53,11 @@ export class ParquetWriter {
   #bytes = 0;
 
   constructor(
-    path: string,
+    upload: Upload,
     columns: Columns,
     { groupRows = 2 ** 17, groupBytes = 2 ** 25, schema }: ParquetOptions = {},
   ) {
-    this.#path = path;
+    this.#upload = upload;
     this.#columns = columns;
     this.#schema = schema ?? arrowSchemaOf(columns);
     this.#limits = { groupRows, groupBytes };
@@ -75,11 +76,9 @@ export class ParquetWriter {
 
   /** A column's bounds in each row group so far. */
   bounds(column: number): (Bounds | undefined)[] {
-    const [footer, stored, { type }] = [
-      this.#footer as Footer,
-      this.#schema.fields[column].type,
-      this.#columns[column],
-    ];
+    const footer = this.#footer as Footer;
+    const stored = this.#schema.fields[column].type;
+    const { type } = this.#columns[column];
     return this.#groups.map((group) => boundsOf(footer, group, footer.columns[column], stored, type));
   }
 
@@ -110,7 +109,7 @@ export class ParquetWriter {
 
   /** Removes what was written. It never throws, which would hide the failure that called for it. */
   async discard(): Promise<void> {
-    await Promise.allSettled([rm(this.#path)]);
+    await this.#upload.discard();
   }
 
   /** Ends the row group early, and writes all that is held. */
@@ -154,22 +153,9 @@ export class ParquetWriter {
     }
   }
 
-  async #put(parts: readonly Uint8Array[], sync: boolean): Promise<void> {
-    try {
-      const file = await open(this.#path, this.#bytes === 0 ? "w" : "r+");
-      try {
-        for (const bytes of parts) {
-          for (let at = 0; at < bytes.length; )
-            at += (await file.write(bytes, at, bytes.length - at, this.#bytes + at)).bytesWritten;
-          this.#bytes += bytes.length;
-        }
-        if (sync) await file.sync();
-      } finally {
-        await file.close();
-      }
-    } catch (cause) {
-      throw ioError(this.#path, cause, "write");
-    }
+  async #put(parts: readonly Uint8Array[], isLast: boolean): Promise<void> {
+    await (isLast ? this.#upload.finish(parts) : this.#upload.append(parts));
+    for (const { length } of parts) this.#bytes += length;
   }
 }
 
@@ -180,7 +166,7 @@ export async function writeParquet(
   batches: AsyncIterable<Batch> | Iterable<Batch>,
   options?: ParquetOptions,
 ): Promise<Written> {
-  const writer = new ParquetWriter(path, columns, options);
+  const writer = new ParquetWriter(storeOf(path).upload(path), columns, options);
   try {
     for await (const batch of batches) await writer.write(batch);
     return await writer.close();

@@ -1,11 +1,9 @@
 /** An index as one file: its head, its arrays, and a digest of both. */
 
 import { createHash } from "node:crypto";
-import { mkdir, open } from "node:fs/promises";
 import { dirname } from "node:path";
-import { ioError } from "../../../common/files.ts";
-import { headOf, type IndexHeader, readFully, readHead } from "../../../storage/index-file.ts";
-import { replaceFile } from "../../../storage/replace.ts";
+import { headOf, type IndexHeader, readHead } from "../../../storage/index-file.ts";
+import { openFile, storeOf } from "../../../storage/stores/index.ts";
 import { sketchBytes } from "../block.ts";
 import type { Lists } from "../ivf/lists.ts";
 import { VectorStore } from "../ivf/store.ts";
@@ -30,19 +28,20 @@ export const rowsOf = ({ files }: Pick<IndexHeader, "files">): number => files.r
 export const memoryFor = (rows: number, dimension: number): number =>
   rows * (4 * dimension + sketchBytes(dimension) + 8);
 
+function* partsOf({ header, lists }: Index): Generator<Uint8Array> {
+  const hash = createHash(DIGEST);
+  for (const array of [headOf(header), ...arraysOf(lists)]) {
+    hash.update(array);
+    yield new Uint8Array(array.buffer, array.byteOffset, array.byteLength);
+  }
+  yield hash.digest();
+}
+
 /** A reader sees the whole file or none. */
-export async function saveIndex(path: string, { header, lists }: Index): Promise<void> {
-  await mkdir(dirname(path), { recursive: true }).catch((error) => Promise.reject(ioError(path, error, "write")));
-  await replaceFile(path, async (file) => {
-    const hash = createHash(DIGEST);
-    for (const array of [headOf(header), ...arraysOf(lists)]) {
-      const written = file.writeFile(new Uint8Array(array.buffer, array.byteOffset, array.byteLength));
-      hash.update(array);
-      await written;
-    }
-    await file.writeFile(hash.digest());
-    await file.sync();
-  });
+export async function saveIndex(path: string, index: Index): Promise<void> {
+  const store = storeOf(path);
+  await store.makeFolder(dirname(path));
+  await store.put(path, partsOf(index));
 }
 
 function isSound({ starts, ordinals }: Lists): boolean {
@@ -54,35 +53,31 @@ function isSound({ starts, ordinals }: Lists): boolean {
 
 /** If the file is damaged it throws anything. `reserve` is told the bytes that are needed, and may throw to refuse. */
 export async function loadIndex(path: string, reserve: (bytes: number) => void): Promise<Index> {
-  const file = await open(path);
-  try {
-    const { header, bytes, size } = await readHead(file);
-    const { dimension, metric } = header;
-    const rows = rowsOf(header);
-    const body = 4 * (header.lists + 2 + rows + (header.lists + rows) * dimension);
-    if (size !== bytes.length + body + DIGEST_BYTES) throw new RangeError("its size is not what its header says");
-    reserve(memoryFor(rows, dimension));
-    const lists = {
-      metric,
-      starts: new Uint32Array(header.lists + 2),
-      ordinals: new Uint32Array(rows),
-      centroids: new VectorStore(header.lists, dimension),
-      vectors: new VectorStore(rows, dimension),
-    };
-    const hash = createHash(DIGEST).update(bytes);
-    let position = bytes.length;
-    for (const array of arraysOf(lists)) {
-      await readFully(file, array, position);
-      hash.update(array);
-      position += array.byteLength;
-    }
-    const digest = Buffer.alloc(DIGEST_BYTES);
-    await readFully(file, digest, position);
-    if (!digest.equals(hash.digest())) throw new RangeError("its checksum is wrong");
-    if (!isSound(lists)) throw new RangeError("its lists do not hold each row once");
-    lists.vectors.sketch();
-    return { header, lists };
-  } finally {
-    await file.close();
+  const file = await openFile(path);
+  const { header, bytes } = await readHead(file);
+  const { dimension, metric } = header;
+  const rows = rowsOf(header);
+  const body = 4 * (header.lists + 2 + rows + (header.lists + rows) * dimension);
+  if (file.size !== bytes.length + body + DIGEST_BYTES) throw new RangeError("its size is not what its header says");
+  reserve(memoryFor(rows, dimension));
+  const lists = {
+    metric,
+    starts: new Uint32Array(header.lists + 2),
+    ordinals: new Uint32Array(rows),
+    centroids: new VectorStore(header.lists, dimension),
+    vectors: new VectorStore(rows, dimension),
+  };
+  const hash = createHash(DIGEST).update(bytes);
+  let position = bytes.length;
+  for (const array of arraysOf(lists)) {
+    await file.readInto(array, position);
+    hash.update(array);
+    position += array.byteLength;
   }
+  const digest = Buffer.alloc(DIGEST_BYTES);
+  await file.readInto(digest, position);
+  if (!digest.equals(hash.digest())) throw new RangeError("its checksum is wrong");
+  if (!isSound(lists)) throw new RangeError("its lists do not hold each row once");
+  lists.vectors.sketch();
+  return { header, lists };
 }

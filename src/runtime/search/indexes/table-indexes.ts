@@ -1,13 +1,11 @@
 /** The indexes of one table, and what each covers of a snapshot. */
 
-import { rm } from "node:fs/promises";
 import { RowlessError } from "../../../common/errors.ts";
-import { ioError } from "../../../common/files.ts";
 import { clip, printable } from "../../../common/source.ts";
 import { isSameVersion } from "../../../mask/identity.ts";
 import { nameKey } from "../../../plan/types.ts";
 import { indexPath, storedIndexes, unusableIndex } from "../../../storage/index-file.ts";
-import { stampOf } from "../../../storage/stamp.ts";
+import { stampOf, storeOf } from "../../../storage/stores/index.ts";
 import type { Fragment, Snapshot } from "../../../storage/table.ts";
 import { type Index, loadIndex, saveIndex } from "./file.ts";
 
@@ -73,16 +71,16 @@ export class TableIndexes {
   async add(index: Index): Promise<void> {
     const { name } = index.header;
     if (this.#location === null || !this.#saves) return void this.#unsaved.set(nameKey(name), index);
-    const path = indexPath(this.#location, name);
+    const path = await indexPath(this.#location, name);
     await saveIndex(path, index);
-    this.#loaded.set(path, { stamp: stampOf(path) ?? "", index: Promise.resolve(index) });
+    this.#loaded.set(path, { stamp: (await stampOf(path)) ?? "", index: Promise.resolve(index) });
   }
 
   async drop(name: string): Promise<void> {
     if (this.#location === null || !this.#saves) return void this.#unsaved.set(nameKey(name), null);
-    const path = indexPath(this.#location, name);
+    const path = await indexPath(this.#location, name);
     this.#loaded.delete(path);
-    await rm(path, { force: true }).catch((error) => Promise.reject(ioError(path, error, "write")));
+    await storeOf(path).delete(path);
   }
 
   /** Undefined if there is no such index or it cannot be used, and then the whole table is searched flat. */
@@ -95,13 +93,13 @@ export class TableIndexes {
     const unsaved = this.#unsaved.get(nameKey(name));
     const index =
       unsaved === undefined && this.#location !== null
-        ? await this.#load(indexPath(this.#location, name), reserve, warn)
+        ? await this.#load(await indexPath(this.#location, name), reserve, warn)
         : unsaved;
     return index ? coverageOf(index, snapshot, warn) : undefined;
   }
 
   async #load(path: string, reserve: (bytes: number) => void, warn: Warn): Promise<Index | undefined> {
-    const stamp = stampOf(path);
+    const stamp = await stampOf(path);
     if (stamp === undefined) return void this.#loaded.delete(path);
     const known = this.#loaded.get(path);
     const loading = known?.stamp === stamp ? known : { stamp, index: loadIndex(path, reserve) };

@@ -1,0 +1,26 @@
+/** Which store a path is in. */
+import { constants } from "node:os";
+import { ioError } from "../../common/files.ts";
+import type { Limit } from "../../common/limits.ts";
+import { localStore } from "./local.ts";
+import type { Entry, Store, StoredFile } from "./store.ts";
+
+/** The local file system is the only store so far, and the binder refuses a URI. */
+export const storeOf = (_path: string): Store => localStore;
+
+export const openFile = (path: string): Promise<StoredFile> => storeOf(path).open(path);
+
+export const entryAt = (path: string): Promise<Entry | undefined> => storeOf(path).stat(path);
+
+export const exists = async (path: string): Promise<boolean> => (await entryAt(path)) !== undefined;
+
+export const stampOf = async (path: string): Promise<string | undefined> => (await entryAt(path))?.stamp;
+
+export const notFound = (path: string): Error => ioError(path, { errno: -constants.errno.ENOENT });
+
+/** The bytes of a file that must be there. */
+export async function bytesAt(path: string, limit: Limit): Promise<Uint8Array> {
+  const contents = await storeOf(path).get(path, limit);
+  if (!contents) throw notFound(path);
+  return contents.bytes;
+}

@@ -1,0 +1,110 @@
+/** A local file as it was when it was opened. It holds no handle between reads, and unlike a `Blob` it may pass 4 GB. */
+import { createHash } from "node:crypto";
+import { type BigIntStats, closeSync, fstatSync, openSync, readSync } from "node:fs";
+import { type FileHandle, open, stat } from "node:fs/promises";
+import { RowlessError } from "../../common/errors.ts";
+import { ioError } from "../../common/files.ts";
+import { printable } from "../../common/source.ts";
+import type { FragmentIdentity } from "../../mask/identity.ts";
+import type { ByteSource } from "../file-format.ts";
+import type { StoredFile } from "./store.ts";
+
+/** Differs if anything at all was done to the file. A program can set the modification time, but not the change time. */
+export const stampFrom = ({ ino, size, mtimeNs, ctimeNs }: BigIntStats): string =>
+  `${ino}-${size}-${mtimeNs}-${ctimeNs}`;
+
+/** A stamp without its change time. Linking a file or changing its mode does no harm to a read. */
+const contentOf = (stamp: string): string => stamp.slice(0, stamp.lastIndexOf("-"));
+
+const changed = (path: string): RowlessError =>
+  new RowlessError("bad-table", `${printable(path)} changed while it was being read`);
+
+const failure = (path: string, error: unknown): RowlessError =>
+  error instanceof RowlessError ? error : ioError(path, error);
+
+const MAX_AT_ONCE = 2 ** 30;
+
+async function readInto(path: string, stamp: string, target: NodeJS.ArrayBufferView, start: number): Promise<void> {
+  const size = target.byteLength;
+  let handle: FileHandle | undefined;
+  try {
+    handle = await open(path);
+    let at = 0;
+    while (at < size) {
+      const { bytesRead } = await handle.read(target, at, Math.min(size - at, MAX_AT_ONCE), start + at);
+      if (bytesRead === 0) break;
+      at += bytesRead;
+    }
+    if (contentOf(stampFrom(await handle.stat({ bigint: true }))) !== contentOf(stamp)) throw changed(path);
+    if (at < size) throw new Error("it ends early");
+  } catch (error) {
+    throw failure(path, error);
+  } finally {
+    await handle?.close();
+  }
+}
+
+function rangeOf(path: string, stamp: string, start: number, size: number): ByteSource {
+  const within = (at: number): number => (at < 0 ? Math.max(0, size + at) : Math.min(at, size));
+  return {
+    size,
+    slice: (from = 0, to = size) => rangeOf(path, stamp, start + within(from), Math.max(0, within(to) - within(from))),
+    async arrayBuffer(): Promise<ArrayBuffer> {
+      const bytes = Buffer.allocUnsafeSlow(size);
+      await readInto(path, stamp, bytes, start);
+      return bytes.buffer;
+    },
+  };
+}
+
+export async function openLocalFile(path: string): Promise<StoredFile> {
+  const status = await stat(path, { bigint: true }).catch((error) => Promise.reject(ioError(path, error)));
+  const stamp = stampFrom(status);
+  const file: StoredFile = {
+    ...rangeOf(path, stamp, 0, Number(status.size)),
+    path,
+    stamp,
+    readInto: (target, position) => readInto(path, stamp, target, position),
+    identity: (name) => identityOf(file, name, status.mtimeMs),
+  };
+  return file;
+}
+
+const HASH_CHUNK_BYTES = 2 ** 20;
+
+/** A hash of only the footer would miss a rewrite that put the same rows in another order. */
+function hashOf({ path, stamp, size }: StoredFile): string {
+  let descriptor: number | undefined;
+  try {
+    descriptor = openSync(path, "r");
+    const hash = createHash("sha256");
+    const chunk = Buffer.allocUnsafe(Math.min(size, HASH_CHUNK_BYTES));
+    for (let got = readSync(descriptor, chunk); got > 0; got = readSync(descriptor, chunk))
+      hash.update(chunk.subarray(0, got));
+    if (stampFrom(fstatSync(descriptor, { bigint: true })) !== stamp) throw changed(path);
+    return hash.digest("hex").slice(0, 32);
+  } catch (error) {
+    throw failure(path, error);
+  } finally {
+    if (descriptor !== undefined) closeSync(descriptor);
+  }
+}
+
+const LARGE_FILE_BYTES = 4 * 2 ** 20;
+
+/**
+ * A file is known by its bytes, so a copy has the same version. They are hashed when the version is first asked for.
+ * A large file also has a stamp, which spares the hash, and answers to its size and modification time, which is all
+ * that the first release's masks and indexes recorded of it.
+ */
+function identityOf(file: StoredFile, name: string, modifiedMs: bigint): FragmentIdentity {
+  let version: string | undefined;
+  return {
+    name,
+    get version(): string {
+      version ??= `${file.size}-${hashOf(file)}`;
+      return version;
+    },
+    ...(file.size > LARGE_FILE_BYTES && { stamp: file.stamp, aliases: [`${file.size}-${modifiedMs}`] }),
+  };
+}

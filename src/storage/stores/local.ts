@@ -1,0 +1,171 @@
+/**
+ * The local file system as a store. Listings, statuses and small files are read synchronously, because a call that
+ * waits costs several times as much as such a read, and a Delta log has thousands.
+ */
+import { randomUUID } from "node:crypto";
+import { type BigIntStats, type Dirent, readdirSync, readFileSync, statSync } from "node:fs";
+import { type FileHandle, link, mkdir, open, realpath, rename, rm, rmdir } from "node:fs/promises";
+import { dirname, join } from "node:path";
+import { RowlessError } from "../../common/errors.ts";
+import { ioError, readBytes } from "../../common/files.ts";
+import { openLocalFile, stampFrom } from "./local-file.ts";
+import type { Listed, Store, Upload } from "./store.ts";
+
+const SMALL_FILE_BYTES = 2 ** 20;
+
+const codeOf = (error: unknown): string | undefined => (error as NodeJS.ErrnoException).code;
+
+function ifPresent<T>(path: string, read: () => T): T | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (codeOf(error) === "ENOENT" || codeOf(error) === "ENOTDIR") return undefined;
+    throw ioError(path, error);
+  }
+}
+
+const statusOf = (path: string): BigIntStats | undefined =>
+  ifPresent(path, () => statSync(path, { bigint: true, throwIfNoEntry: false }));
+
+function listed(folder: string, entry: Dirent): Listed {
+  const isLink = entry.isSymbolicLink();
+  const target = isLink ? statusOf(join(folder, entry.name)) : entry;
+  return { name: entry.name, isFolder: target?.isDirectory() ?? false, isLink };
+}
+
+async function writing<T>(path: string, work: () => Promise<T>): Promise<T> {
+  try {
+    return await work();
+  } catch (error) {
+    throw error instanceof RowlessError ? error : ioError(path, error, "write");
+  }
+}
+
+/** Writes and syncs a temporary file, which `publish` then gives its name. */
+async function viaTemporary<T>(
+  path: string,
+  parts: Iterable<Uint8Array>,
+  publish: (temporary: string) => Promise<T>,
+): Promise<T> {
+  // Beside the target, since a rename or a link works only within a file system. The dot hides it from a table.
+  const temporary = join(dirname(path), `.${randomUUID()}.tmp`);
+  try {
+    const file = await open(temporary, "wx");
+    try {
+      for (const part of parts) await file.writeFile(part);
+      await file.sync();
+    } finally {
+      await file.close();
+    }
+    return await publish(temporary);
+  } finally {
+    await Promise.allSettled([rm(temporary, { force: true })]);
+  }
+}
+
+/** A rename would replace the winner's file, and an exclusive open would show half of one. A hard link does neither. */
+async function linkIfAbsent(temporary: string, path: string): Promise<boolean> {
+  try {
+    await link(temporary, path);
+    return true;
+  } catch (error) {
+    if (codeOf(error) === "EEXIST") return false;
+    throw error;
+  }
+}
+
+const MAX_FOLDER_TRIES = 10;
+
+/** Another writer that fails prunes its empty folders, and may do so between the two steps here. */
+async function createWithFolders(path: string): Promise<FileHandle> {
+  for (let tries = 1; ; tries++) {
+    try {
+      await mkdir(dirname(path), { recursive: true });
+      return await open(path, "w");
+    } catch (error) {
+      if (codeOf(error) !== "ENOENT" || tries === MAX_FOLDER_TRIES) throw error;
+    }
+  }
+}
+
+function upload(path: string, { makesFolders } = { makesFolders: false }): Upload {
+  let size = 0;
+  async function write(parts: readonly Uint8Array[], isLast: boolean): Promise<void> {
+    const file = await (size > 0 ? open(path, "r+") : makesFolders ? createWithFolders(path) : open(path, "w"));
+    try {
+      for (const bytes of parts) {
+        for (let at = 0; at < bytes.length; )
+          at += (await file.write(bytes, at, bytes.length - at, size + at)).bytesWritten;
+        size += bytes.length;
+      }
+      if (isLast) await file.sync();
+    } finally {
+      await file.close();
+    }
+  }
+  return {
+    append: (parts) => writing(path, () => write(parts, false)),
+    finish: (parts) => writing(path, () => write(parts, true)),
+    discard: () => rm(path).catch(() => {}),
+  };
+}
+
+export const localStore: Store = {
+  async stat(path) {
+    const status = statusOf(path);
+    if (!status) return undefined;
+    return {
+      isFolder: status.isDirectory(),
+      size: Number(status.size),
+      modifiedMs: Number(status.mtimeMs),
+      stamp: stampFrom(status),
+      id: `${status.dev}-${status.ino}`,
+    };
+  },
+
+  open: openLocalFile,
+
+  async get(path, limit) {
+    const status = statusOf(path);
+    if (!status) return undefined;
+    const isSmall = status.isFile() && status.size <= SMALL_FILE_BYTES;
+    const bytes = isSmall ? ifPresent(path, () => readFileSync(path)) : await readBytes(path, limit);
+    return bytes && { bytes, stamp: stampFrom(status) };
+  },
+
+  async list(folder, first = "") {
+    const entries = ifPresent(folder, () => readdirSync(folder, { withFileTypes: true })) ?? [];
+    return entries.filter(({ name }) => name >= first).map((entry) => listed(folder, entry));
+  },
+
+  put: (path, parts) => writing(path, () => viaTemporary(path, parts, (temporary) => rename(temporary, path))),
+
+  putIfAbsent: (path, bytes, beforePut) =>
+    writing(path, () =>
+      viaTemporary(path, [bytes], async (temporary) => {
+        await beforePut?.();
+        return linkIfAbsent(temporary, path);
+      }),
+    ),
+
+  upload,
+
+  delete: (path) => writing(path, () => rm(path, { force: true })),
+
+  resolve: (path) => realpath(path).catch((error) => Promise.reject(ioError(path, error))),
+
+  async makeFolder(path) {
+    await writing(path, () => mkdir(path, { recursive: true }));
+  },
+
+  pruneFolder: (path) => rmdir(path).catch(() => {}),
+
+  async sync(path) {
+    // Windows cannot open a folder.
+    if (process.platform === "win32" && statusOf(path)?.isDirectory()) return;
+    await writing(path, async () => {
+      const handle = await open(path);
+      await handle.sync().finally(() => handle.close());
+    });
+  },
+};
