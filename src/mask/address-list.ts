@@ -11,7 +11,7 @@ const ADDRESS = /^\d{1,19}$/;
 /** `4,294,967,296` or `4 294 967 296`, unless it is part of a longer run such as `1,2,300`. */
 const THOUSANDS =
   /(?<!\d,?)[1-9]\d{0,2}(?:,\d{3}){1,6}(?!,?\d)|(?<!\d\p{Zs}?)[1-9]\d{0,2}(?:\p{Zs}\d{3}){1,6}(?!\p{Zs}?\d)/u;
-/** Such as `#N/A` or `#REF!`. Any other line that starts with `#` is a comment. */
+/** A spreadsheet's error value, such as `#N/A` or `#REF!`. Any other line that starts with `#` is a comment. */
 const SPREADSHEET_ERROR = /^\s*#(?:N\/A|[\p{Lu}/0]{3,20}[!?])[\s,;]*$/u;
 const MAX_HEADER_LENGTH = 1000;
 /** The header of an index column that has no name, as pandas and R write it, or as pandas writes it a second time. */
@@ -41,7 +41,7 @@ function addressIn(cell: string, at: number): bigint {
   throw fault(`expected a decimal row address, found ${shown}`, at);
 }
 
-/** Words alone. `rows: 1 2 3` is not a header, or its addresses would be lost. */
+/** A header is words alone. `rows: 1 2 3` is not a header, or its addresses would be lost. */
 const isHeader = (line: string): boolean =>
   line.length <= MAX_HEADER_LENGTH && /^[\s,;"']*[\p{L}_]/u.test(line) && !/[\s,;:="']\d/.test(line);
 
@@ -176,7 +176,7 @@ function readList(text: string): BigUint64Array {
   return buffer.addresses;
 }
 
-/** In the order listed, with any repeats. */
+/** The addresses in a text, in the order listed and with any repeats. */
 export function parseAddressList(source: Source): BigUint64Array {
   try {
     const index = indexColumnsOf(source.text);

@@ -22,9 +22,9 @@ export const countOf = ({ bitmap, inverted }: Offsets): number =>
 
 export const complement = ({ bitmap, inverted }: Offsets): Offsets => ({ bitmap, inverted: !inverted });
 
-export function both(a: Offsets, b: Offsets): Offsets {
+export function intersect(a: Offsets, b: Offsets): Offsets {
   if (a.inverted && b.inverted) return { bitmap: roaring().or(a.bitmap, b.bitmap), inverted: true };
-  if (a.inverted) return both(b, a);
+  if (a.inverted) return intersect(b, a);
   const bitmap = b.inverted ? roaring().andNot(a.bitmap, b.bitmap) : roaring().and(a.bitmap, b.bitmap);
   return { bitmap, inverted: false };
 }
@@ -33,7 +33,7 @@ export function intersection(a: AddressSet, b: AddressSet): AddressSet {
   const result = new Map<number, Offsets>();
   for (const [fragment, ours] of a) {
     const theirs = b.get(fragment);
-    const shared = theirs && both(ours, theirs);
+    const shared = theirs && intersect(ours, theirs);
     if (shared && countOf(shared) > 0) result.set(fragment, shared);
   }
   return result;
@@ -43,7 +43,7 @@ export function difference(a: AddressSet, b: AddressSet): AddressSet {
   const result = new Map<number, Offsets>();
   for (const [fragment, ours] of a) {
     const theirs = b.get(fragment);
-    const left = theirs ? both(ours, complement(theirs)) : ours;
+    const left = theirs ? intersect(ours, complement(theirs)) : ours;
     if (countOf(left) > 0) result.set(fragment, left);
   }
   return result;
@@ -53,7 +53,7 @@ export function union(a: AddressSet, b: AddressSet): AddressSet {
   const result = new Map(a);
   for (const [fragment, theirs] of b) {
     const ours = a.get(fragment);
-    result.set(fragment, ours ? complement(both(complement(ours), complement(theirs))) : theirs);
+    result.set(fragment, ours ? complement(intersect(complement(ours), complement(theirs))) : theirs);
   }
   checkLimit("maskFragments", result.size);
   return result;

@@ -14,11 +14,13 @@ interface CurrentFragment {
 }
 
 export interface Binding {
-  /** For people. A table is known by its files, whatever a script calls it. */
+  /** The table's name, for messages alone. A table is known by its files, whatever a script calls it. */
   readonly table: string;
   /** Every fragment that the table had, with or without a row in the set. */
   readonly fragments: readonly BoundFragment[];
-  /** Unbound addresses were mixed in. They mean whatever has their id today, so the two agree only while no id shifts. */
+  /**
+   * Unbound addresses were mixed in. They mean whatever has their id today, so the two agree only while no id shifts.
+   */
   readonly pinned: boolean;
 }
 
@@ -64,7 +66,9 @@ function checkNoneMoved(set: AddressSet, earlier: Binding, later: Binding, refus
   }
 }
 
-/** The fragments of `later`. One that it knows only by an alias, such as size and time, is described as in `earlier`. */
+/**
+ * The fragments of `later`. One that it knows only by an alias, such as size and time, is described as in `earlier`.
+ */
 function mergedFragments(earlier: Binding, later: Binding): BoundFragment[] {
   const others = byNameIn(earlier);
   return later.fragments.map((fragment) => {
@@ -74,14 +78,14 @@ function mergedFragments(earlier: Binding, later: Binding): BoundFragment[] {
 }
 
 /** Two sets under one numbering: that of the mask which knows more files, and so was made later. */
-export function inCommon(a: BoundSet, b: BoundSet): { ours: AddressSet; theirs: AddressSet; binding: Binding | null } {
+export function aligned(a: BoundSet, b: BoundSet): { ours: AddressSet; theirs: AddressSet; binding: Binding | null } {
   if (!a.binding || !b.binding) {
     const binding = a.binding ?? b.binding;
     const isMixed = (a.binding ? b : a).set.size > 0;
     return { ours: a.set, theirs: b.set, binding: binding && isMixed ? { ...binding, pinned: true } : binding };
   }
   if (a.binding.fragments.length < b.binding.fragments.length) {
-    const { ours, theirs, binding } = inCommon(b, a);
+    const { ours, theirs, binding } = aligned(b, a);
     return { ours: theirs, theirs: ours, binding };
   }
   const refuse = (fault: string): never => {

@@ -6,7 +6,10 @@ export type Bitmap = RoaringBitmap32;
 
 let loaded: typeof RoaringBitmap32 | undefined;
 
-/** It coerces silently (-1 to 4294967295, 1.5 to 1), so give it only offsets that have been checked. */
+/**
+ * The class of bitmaps. It coerces silently (-1 to 4294967295, 1.5 to 1), so give it only offsets that have been
+ * checked.
+ */
 export function roaring(): typeof RoaringBitmap32 {
   if (loaded) return loaded;
   const require = createRequire(import.meta.url);

@@ -16,7 +16,7 @@ export interface FragmentIdentity {
 export const hasAlias = ({ aliases }: FragmentIdentity, other: FragmentIdentity): boolean =>
   aliases?.includes(other.version) ?? false;
 
-/** For two identities of one name. It reads `current.version` only if nothing cheaper decides. */
+/** Compares two identities of one name. It reads `current.version` only if nothing cheaper decides. */
 export function isSameVersion(recorded: FragmentIdentity, current: FragmentIdentity): boolean {
   if (recorded.stamp !== undefined && recorded.stamp === current.stamp) return true;
   return hasAlias(current, recorded) || recorded.version === current.version || hasAlias(recorded, current);

@@ -9,13 +9,16 @@ export function noOffsets(): Offsets {
   return none;
 }
 
-/** From `start` up to `end`. A range with no upper end is held as the rows ahead of it, which are far fewer. */
+/**
+ * The offsets from `start` up to `end`. A range with no upper end is held as the rows ahead of it, which are far
+ * fewer.
+ */
 export const offsetRange = (start: number, end: number): Offsets =>
   end === FRAGMENT_ROWS
     ? { bitmap: roaring().fromRange(0, start), inverted: true }
     : { bitmap: roaring().fromRange(start, end), inverted: false };
 
-export function inAll(terms: readonly Offsets[]): Offsets {
+export function intersectAll(terms: readonly Offsets[]): Offsets {
   const narrowing = terms.filter(({ bitmap, inverted }) => !inverted || !bitmap.isEmpty);
   if (narrowing.length <= 1) return narrowing[0] ?? complement(noOffsets());
   const kept = narrowing.filter(({ inverted }) => !inverted).map(({ bitmap }) => bitmap);
@@ -27,7 +30,7 @@ export function inAll(terms: readonly Offsets[]): Offsets {
   return { bitmap, inverted: false };
 }
 
-export const inAny = (terms: readonly Offsets[]): Offsets => complement(inAll(terms.map(complement)));
+export const unionAll = (terms: readonly Offsets[]): Offsets => complement(intersectAll(terms.map(complement)));
 
 export const hasOffset = ({ bitmap, inverted }: Offsets, offset: number): boolean => bitmap.has(offset) !== inverted;
 
@@ -55,5 +58,8 @@ export function rowsIn(offsets: Offsets, start: number, end: number): Uint32Arra
   return rows;
 }
 
-/** Whether it stands for "the fragment, less some rows". Lance's format can say that only by listing all the rest. */
+/**
+ * Whether the offsets stand for "the fragment, less some rows". Lance's format can say that only by listing all the
+ * rest.
+ */
 export const isOpenEnded = (offsets: Offsets): boolean => offsets.inverted || offsets.bitmap.size > FRAGMENT_ROWS / 2;

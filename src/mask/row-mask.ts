@@ -5,7 +5,7 @@ import { describe, RowlessError } from "../common/errors.ts";
 import { checkLimit } from "../common/limits.ts";
 import { type AddressSet, contains, difference, intersection, setOf, sizeOf, union } from "./address-set.ts";
 import { checkedAddress, checkedAddresses } from "./addresses.ts";
-import { type Binding, inCommon } from "./binding.ts";
+import { aligned, type Binding } from "./binding.ts";
 import { decodeSet, encodeSet } from "./lance-bytes.ts";
 
 /**
@@ -116,7 +116,7 @@ export class RowMask {
   /** The rows that both select. It is a block mask only if both are. */
   and(other: RowMask): RowMask {
     refuseSurplus("mask.and", arguments, 1);
-    const { ours, theirs, binding } = inCommon(partsOf(this), partsOf(checkedMask(other)));
+    const { ours, theirs, binding } = aligned(partsOf(this), partsOf(checkedMask(other)));
     if (this.#mode === "allow")
       return new RowMask("allow", (other.#mode === "allow" ? intersection : difference)(ours, theirs), binding);
     if (other.#mode === "allow") return new RowMask("allow", difference(theirs, ours), binding);

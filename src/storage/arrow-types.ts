@@ -84,7 +84,7 @@ const NANOSECONDS = 3;
 const MAX_DIGITS = 38;
 const SIGNED: Record<number, DataType> = { 8: TINYINT, 16: SMALLINT, 32: INT, 64: BIGINT };
 const UNSIGNED: Record<number, DataType> = { 8: SMALLINT, 16: INT, 32: BIGINT, 64: UBIGINT };
-/** By Arrow's precision: half, single, double. */
+/** The SQL type for each of Arrow's precisions: half, single, double. */
 const FLOATS = [undefined, FLOAT, DOUBLE];
 
 function sqlType(type: ArrowType): DataType | undefined {
@@ -167,7 +167,9 @@ function agreesBesideNulls(stored: ArrowType, wanted: ArrowType): boolean {
   );
 }
 
-/** Whether one opaque type can be read as another, as a map whose values are all null can as any map with those keys. */
+/**
+ * Whether one opaque type can be read as another, as a map whose values are all null can as any map with those keys.
+ */
 export function canReadOpaqueAs(stored: OpaqueType, wanted: OpaqueType): boolean {
   const from = storedTypes.get(stored);
   const to = storedTypes.get(wanted);

@@ -22,21 +22,21 @@ interface Manifest {
   readonly _indices_data_files?: unknown;
 }
 
-const fault = (message: string): RowlessError => new RowlessError("bad-table", printable(message));
+const badTable = (message: string): RowlessError => new RowlessError("bad-table", printable(message));
 
 async function readManifest(path: string): Promise<Manifest> {
   const text = decodeText(await bytesAt(path, "text"), path);
   try {
     return Object(JSON.parse(text));
   } catch {
-    throw fault(`${path} is not valid JSON, so the files of its Hugging Face dataset are unknown`);
+    throw badTable(`${path} is not valid JSON, so the files of its Hugging Face dataset are unknown`);
   }
 }
 
 function checkedNames(listed: unknown, manifest: string, names: readonly string[]): string[] {
-  if (!Array.isArray(listed)) throw fault(`${manifest} does not list the files of its Hugging Face dataset`);
+  if (!Array.isArray(listed)) throw badTable(`${manifest} does not list the files of its Hugging Face dataset`);
   const present = new Set(names);
-  for (const name of listed) if (!present.has(name)) throw fault(`${manifest} lists ${name}, which is not there`);
+  for (const name of listed) if (!present.has(name)) throw badTable(`${manifest} lists ${name}, which is not there`);
   return listed;
 }
 
@@ -54,7 +54,10 @@ async function savedFiles(path: string, names: readonly string[]): Promise<strin
   return checkedNames(listed, path, names);
 }
 
-/** The entries of a dataset's folder that may hold rows, in the order of the rows. Any other folder keeps all of `names`. */
+/**
+ * The entries of a dataset's folder that may hold rows, in the order of the rows. Any other folder keeps all of
+ * `names`.
+ */
 export async function datasetEntries(folder: string, names: readonly string[]): Promise<readonly string[]> {
   if (names.includes(SPLITS)) {
     const path = join(folder, SPLITS);

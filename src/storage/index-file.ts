@@ -35,7 +35,7 @@ const PREAMBLE = 16;
 const EXTENSION = ".ivf";
 const MAX_NAME_LENGTH = 200;
 
-/** Differs whenever an index of the table has been made, rebuilt or dropped. */
+/** A text that differs whenever an index of the table has been made, rebuilt or dropped. */
 export async function indexesStamp(location: string): Promise<string> {
   const paths = await indexFilesIn(await indexFolder(location));
   const stamps = await Promise.all(paths.map(stampOf));
@@ -84,7 +84,10 @@ const isHeader = (header: Partial<IndexHeader> | null): header is IndexHeader =>
   Array.isArray(header.files) &&
   header.files.every((file) => isIdentity(file) && isCount(file.rows));
 
-/** If the file is damaged it throws anything, with a reason as its message. */
+/**
+ * An index's header, and the bytes up to its end. If the file is damaged it throws anything, with a reason as its
+ * message.
+ */
 export async function readHead(file: StoredFile): Promise<{ header: IndexHeader; bytes: Buffer }> {
   if (file.size < PREAMBLE) throw new RangeError("it is cut off");
   const preamble = await bytesOf(file, 0, PREAMBLE);

@@ -1,4 +1,7 @@
-/** The formats in which a log, and not the listing of the folder, says which files are the table. Each loads at first use. */
+/**
+ * The formats in which a log, and not the listing of the folder, says which files are the table. Each loads at first
+ * use.
+ */
 
 import { join } from "node:path";
 import type { FormatWith } from "../plan/formats.ts";

@@ -8,7 +8,7 @@ import { partsOf, type RowMask } from "../mask/row-mask.ts";
 import { formOf } from "./mask-file.ts";
 import { storeOf } from "./stores/index.ts";
 
-const LINES_A_PIECE = 65_536;
+const LINES_PER_CHUNK = 65_536;
 
 function listOf(set: AddressSet, path: string): Uint8Array {
   const pieces: Buffer[] = [];
@@ -25,8 +25,8 @@ function listOf(set: AddressSet, path: string): Uint8Array {
     checkLimit("maskFile", size + 2 * offsets.bitmap.size);
     const base = BigInt(fragment) << 32n;
     const rows = offsets.bitmap.toUint32Array();
-    for (let start = 0; start < rows.length; start += LINES_A_PIECE) {
-      const lines = Array.from(rows.subarray(start, start + LINES_A_PIECE), (row) => `${base + BigInt(row)}\n`);
+    for (let start = 0; start < rows.length; start += LINES_PER_CHUNK) {
+      const lines = Array.from(rows.subarray(start, start + LINES_PER_CHUNK), (row) => `${base + BigInt(row)}\n`);
       const piece = Buffer.from(lines.join(""));
       pieces.push(piece);
       size += piece.length;

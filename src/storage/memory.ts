@@ -37,7 +37,7 @@ function fragmentOf(id: number, version: string, parts: readonly Part[]): Fragme
   };
 }
 
-/** Each inner list is one row group. */
+/** Joins small record batches to their neighbours. Each inner list is one row group. */
 function coalesced(batches: readonly ArrowData[]): ArrowData[][] {
   const groups: ArrowData[][] = [];
   let room = 0;
@@ -86,7 +86,10 @@ async function withOwnHandles(vector: ColumnVector, type: DataType): Promise<Col
   return fromArrow(toArrow(vector, arrowTypeOf(type)), type);
 }
 
-/** Always a copy: a batch may be a small slice of something big, or memory that its owner will change. */
+/**
+ * The batches as one row group. It is always a copy: a batch may be a small slice of something big, or memory that its
+ * owner will change.
+ */
 async function copyOf(batches: readonly Batch[], types: readonly DataType[]): Promise<Part> {
   const fields = types.map((type) => ({ type }));
   const { length, columns } =

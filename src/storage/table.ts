@@ -49,9 +49,15 @@ export interface Fragment extends Bounded {
   /** The high half of its rows' addresses. */
   readonly id: number;
   readonly identity: FragmentIdentity;
-  /** Stands in for the identity's version where that is costly. It changes whenever the version does, and may more often. */
+  /**
+   * Stands in for the identity's version where that is costly. It changes whenever the version does, and may more
+   * often.
+   */
   readonly cacheKey?: string;
-  /** Where another engine can read it, if it is a Parquet file. The constants are the fields that the file does not hold. */
+  /**
+   * Where another engine can read it, if it is a Parquet file. The constants are the fields that the file does not
+   * hold.
+   */
   readonly file?: { readonly path: string; constants(): ReadonlyMap<number, Value> } | undefined;
   /** The offsets of the rows that were deleted, if any were. */
   deleted(): Promise<Offsets | null>;

@@ -5,7 +5,7 @@ import type { ColumnVector, FixedVector } from "../../columnar/vector.ts";
 import { RowlessError } from "../../common/errors.ts";
 import { type Offsets, setOf } from "../../mask/address-set.ts";
 import type { Binding } from "../../mask/binding.ts";
-import { inAny } from "../../mask/offsets.ts";
+import { unionAll } from "../../mask/offsets.ts";
 import { maskOf, type RowMask } from "../../mask/row-mask.ts";
 import type { TableDefinition } from "../../plan/tables.ts";
 import type { Snapshot } from "../../storage/table.ts";
@@ -33,6 +33,6 @@ export async function maskFromQuery(batches: Batches, table: TableDefinition, sn
     for (const [fragment, offsets] of setOf(presentIn(columns[0]))) pieces.get(fragment)?.push(offsets);
   }
   const set = new Map<number, Offsets>();
-  for (const [fragment, offsets] of pieces) if (offsets.length > 0) set.set(fragment, inAny(offsets));
+  for (const [fragment, offsets] of pieces) if (offsets.length > 0) set.set(fragment, unionAll(offsets));
   return maskOf({ mode: "allow", set, binding: bindingOf(table.name, snapshot) });
 }

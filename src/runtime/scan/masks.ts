@@ -1,7 +1,7 @@
 /** A plan's mask formulas, worked out one fragment at a time. */
 import { RowlessError } from "../../common/errors.ts";
 import { complement, FRAGMENT_ROWS, type Offsets } from "../../mask/address-set.ts";
-import { hasOffset, inAll, inAny, noOffsets, offsetRange } from "../../mask/offsets.ts";
+import { hasOffset, intersectAll, noOffsets, offsetRange, unionAll } from "../../mask/offsets.ts";
 import type { MaskParts } from "../../mask/row-mask.ts";
 import { maskSetsIn, negatedMaskSetsIn } from "../../plan/analysis/uses.ts";
 import type { Mask, MaskRange, MaskSet } from "../../plan/masks.ts";
@@ -58,7 +58,9 @@ export class Masks {
       case "MaskNot":
         return complement(this.#evaluate(mask.operand, fragment));
       default:
-        return (mask.kind === "MaskAnd" ? inAll : inAny)(mask.terms.map((term) => this.#evaluate(term, fragment)));
+        return (mask.kind === "MaskAnd" ? intersectAll : unionAll)(
+          mask.terms.map((term) => this.#evaluate(term, fragment)),
+        );
     }
   }
 }

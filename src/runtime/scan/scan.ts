@@ -2,7 +2,7 @@
 import { sliceBatch } from "../../columnar/gather.ts";
 import { BATCH_ROWS, type Batch, type ColumnVector, type Selection } from "../../columnar/vector.ts";
 import { complement, countOf, type Offsets } from "../../mask/address-set.ts";
-import { inAll, rowsIn } from "../../mask/offsets.ts";
+import { intersectAll, rowsIn } from "../../mask/offsets.ts";
 import type { Column } from "../../plan/expr.ts";
 import { columnsIn } from "../../plan/expr-tree.ts";
 import type { Scan } from "../../plan/operators.ts";
@@ -39,7 +39,7 @@ interface Candidate {
 async function liveRows(fragment: Fragment, selected: Offsets | null): Promise<Offsets | null> {
   const deleted = await fragment.deleted();
   if (!deleted) return selected;
-  return selected ? inAll([selected, complement(deleted)]) : complement(deleted);
+  return selected ? intersectAll([selected, complement(deleted)]) : complement(deleted);
 }
 
 const isNone = (offsets: Offsets | null): boolean => offsets !== null && countOf(offsets) === 0;

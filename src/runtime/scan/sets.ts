@@ -1,7 +1,7 @@
 /** The sets that masks name, from their sources, under the fragment ids that their tables have today. */
 import { RowlessError } from "../../common/errors.ts";
 import { clip, grouped, printable } from "../../common/source.ts";
-import { type AddressSet, both, countOf, FRAGMENT_ROWS } from "../../mask/address-set.ts";
+import { type AddressSet, countOf, FRAGMENT_ROWS, intersect } from "../../mask/address-set.ts";
 import { renumbered } from "../../mask/binding.ts";
 import { countIn, isOpenEnded } from "../../mask/offsets.ts";
 import { type MaskParts, partsOf, RowMask } from "../../mask/row-mask.ts";
@@ -47,7 +47,7 @@ async function fragmentWithDeletedRow(set: AddressSet, { fragments }: Snapshot):
   for (const fragment of fragments) {
     const offsets = set.get(fragment.id);
     const deleted = offsets && (await fragment.deleted());
-    if (deleted && countOf(both(offsets, deleted)) > 0) return fragment;
+    if (deleted && countOf(intersect(offsets, deleted)) > 0) return fragment;
   }
   return undefined;
 }

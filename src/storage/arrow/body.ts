@@ -62,7 +62,7 @@ function skip(type: ArrowType, batch: StoredBatch, cursor: Cursor): void {
 }
 
 const NOT_COMPRESSED = -1;
-/** LZ4 cannot shrink anything by more. */
+/** The greatest factor by which LZ4 can shrink anything. */
 const LZ4_RATIO = 256;
 
 function decompressed(stored: Buffer, codec: CompressionType): Uint8Array {
@@ -89,7 +89,7 @@ function checkBlocks(frame: Buffer): void {
     at += 4 + (frame.readUInt32LE(at) & 0x7fffffff) + checksum;
 }
 
-/** Those of one column lie together, so they take one read. */
+/** The buffers of one column. They lie together, so they take one read. */
 async function buffersIn(
   file: ByteSource,
   { header, body }: StoredBatch,
@@ -141,7 +141,7 @@ function checkLengths(children: readonly ArrowData[], least: number): void {
   );
 }
 
-/** `buffers` are those after the bitmap. */
+/** An array's values and offsets. `buffers` are its buffers after the validity bitmap. */
 function contentOf(type: ArrowType, length: number, buffers: Uint8Array[], children: ArrowData[]): Partial<ArrowData> {
   const width = widthOf(type);
   if (width !== undefined) return { values: sized(buffers[0], width * length), variadicBuffers: buffers.slice(1) };
@@ -171,7 +171,8 @@ async function columnAt(
   start: Cursor,
   dictionaries: Dictionaries,
 ): Promise<ArrowData> {
-  const [cursor, end] = [{ ...start }, { ...start }];
+  const cursor = { ...start };
+  const end = { ...start };
   skip(root, batch, end);
   check(end.node <= batch.header.nodesLength(), "a column is missing");
   const buffers = await buffersIn(file, batch, start.buffer, end.buffer);
@@ -198,7 +199,7 @@ async function columnAt(
   return column;
 }
 
-/** `types` are those of all of the batch's columns, and `wanted` are positions among them. */
+/** Reads some columns of a batch. `types` has the type of every column, and `wanted` has positions among them. */
 export async function readColumns(
   file: ByteSource,
   batch: StoredBatch,

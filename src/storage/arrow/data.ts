@@ -33,7 +33,7 @@ export const typeIn = (data: ArrowData): ArrowType => data.type as ArrowType;
 export const damaged = (what: string): RowlessError =>
   new RowlessError("bad-table", `the Arrow data is damaged: ${what}`);
 
-/** For the reader of a file, whose caller names the file as damaged. */
+/** Throws if a file breaks the format. The reader's caller names the file as damaged. */
 export function check(holds: boolean, fault: string): asserts holds {
   if (!holds) throw new RangeError(fault);
 }
@@ -76,7 +76,7 @@ export function bitsOf(bitmap: unknown, start: number, length: number): Int32Arr
 export const unlessAllValid = (validity: Validity, length: number): Validity =>
   firstNull(validity, length) === -1 ? null : validity;
 
-/** The bitmap decides, since a null count can be stale, or simply wrong. */
+/** Which rows are not null. The bitmap decides, since a null count can be stale, or simply wrong. */
 export function validityOf({ data, start, length }: Span): Validity {
   if (data.type.typeId === ID.Null) return allNull(length);
   const present = Math.max(0, data.length - start);

@@ -32,7 +32,10 @@ function timeOfDay(ticks: bigint, unit: arrow.TimeUnit): string {
   return formatValue(nanoseconds, { kind: "timestamp", zoned: false, unit: "ns" }).split(" ")[1];
 }
 
-/** As the nearest SQL type: a map is an array of its entries, a time is text, and a duration is a count of its unit. */
+/**
+ * An opaque value as the nearest SQL type: a map is an array of its entries, a time is text, and a duration is a count
+ * of its unit.
+ */
 export function decodeOpaque(handle: Value, opaque: OpaqueType): DecodedOpaque {
   const data = toArrow(vectorOf([handle], opaque), arrowTypeOf(opaque));
   const { type, children } = data;

@@ -205,7 +205,7 @@ function read(span: Span, type: DataType, reached: Validity): ColumnVector {
   }
 }
 
-/** `type` is the column's own, or one that `canReadAs` allows. */
+/** An Arrow column as a vector. `type` is the column's own, or one that `canReadAs` allows. */
 export function fromArrow(data: ArrowData, type: DataType): ColumnVector {
   const stored = typeOf(data.type);
   if (canReadAs(stored, type, true)) return read(wholeOf(data), type, null);

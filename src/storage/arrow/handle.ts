@@ -28,7 +28,7 @@ function entryAt({ data, row }: Handle): Handle | null {
   throw damaged("an index lies outside its dictionary");
 }
 
-/** Null for a null row. It never refers to a dictionary, but to the entry. */
+/** The handle of a row, or null for a null row. In a dictionary column it refers to the dictionary's entry. */
 export function handleAt(data: ArrowData, row: number): Handle | null {
   const { type, nullBitmap } = data;
   if (row >= data.length || type.typeId === ID.Null) return null;

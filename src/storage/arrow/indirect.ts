@@ -1,11 +1,13 @@
-/** Run-end columns and list views as dictionaries and plain lists. No value is copied: each row or item gets an index. */
+/**
+ * Run-end columns and list views as dictionaries and plain lists. No value is copied: each row or item gets an index.
+ */
 import { Dictionary, Int32 } from "apache-arrow";
 import { isValid } from "../../columnar/validity.ts";
 import { checkedOffset } from "../../columnar/values.ts";
 import { type ArrowData, check, integersOf, sized, typeIn, validityOf, viewOf, wholeOf } from "./data.ts";
 import type { ListView } from "./fields.ts";
 
-/** `data` has the two stored children: where each run ends, and its value. */
+/** A run-end column as a dictionary. `data` has the two stored children: where each run ends, and its value. */
 export function expandRuns(data: ArrowData): ArrowData {
   const [runEnds, values] = data.children;
   const ends = integersOf(wholeOf(runEnds), typeIn(runEnds));
@@ -20,7 +22,7 @@ export function expandRuns(data: ArrowData): ArrowData {
   return { ...data, values: indices, children: [], dictionary: { data: [values] } };
 }
 
-/** `buffers` are the offsets and the sizes. */
+/** A list view as a plain list. `buffers` are its offsets and its sizes. */
 export function expandListView(data: ArrowData, type: ListView, buffers: readonly Uint8Array[]): ArrowData {
   const { length } = data;
   const [items] = data.children;

@@ -66,12 +66,12 @@ export class Messages {
     return this.#window.bytes.subarray(at, at + length);
   }
 
-  /** A copy, since it outlives the window. */
+  /** A message's metadata. It is a copy, since it outlives the window. */
   async #metadata(start: number, length: number): Promise<ByteBuffer> {
     return new BoundedBuffer(new Uint8Array(await this.#bytes(start, length)));
   }
 
-  /** Null in the stream form. */
+  /** The file's footer. The stream form has none. */
   async #footer(): Promise<Footer | null> {
     const head = (await this.#bytes(0, MAGIC.length)).toString("latin1");
     if (head.startsWith(FEATHER_1_MAGIC)) {
@@ -87,7 +87,7 @@ export class Messages {
     return Footer.getRootAsFooter(await this.#metadata(end - length, length));
   }
 
-  /** Null at the end of a stream, where the marker is optional. */
+  /** The message at a position. Null at the end of a stream, where the end marker is optional. */
   async #messageAt(position: number): Promise<Framed | null> {
     if (position === this.#file.size) return null;
     const first = (await this.#bytes(position, 4)).readInt32LE();
@@ -113,7 +113,7 @@ export class Messages {
     return decodeSchema(schema);
   }
 
-  /** In the order in which they take effect: a dictionary comes before the batches that use it. */
+  /** The batches in the order in which they take effect: a dictionary comes before the batches that use it. */
   async *batches(): AsyncGenerator<StoredBatch> {
     const footer = await this.#footer();
     if (footer) {

@@ -107,7 +107,7 @@ function bytesAt(handle: Handle | null): Uint8Array {
   return bytesIn(data.values).subarray(offsetAt(data, row), offsetAt(data, row + 1));
 }
 
-/** `size` is that of a fixed-size list. */
+/** The items of a list. `size` is the length of a fixed-size one. */
 function itemsAt(handle: Handle | null, size: number | undefined): Handles {
   if (!handle) return new Array(size ?? 0).fill(null);
   const { data, row } = handle;
@@ -121,7 +121,8 @@ function gatherUnion(type: arrow.Union, handles: Handles): arrow.Data {
   const { length } = handles;
   const dense = type.mode === arrow.UnionMode.Dense;
   const members = type.children.map((): (Handle | null)[] => (dense ? [] : new Array(length).fill(null)));
-  const [typeIds, valueOffsets] = [new Int8Array(length), new Int32Array(length)];
+  const typeIds = new Int8Array(length);
+  const valueOffsets = new Int32Array(length);
   for (const [i, handle] of handles.entries()) {
     const { child, row } = handle ? memberAt(handle) : { child: 0, row: 0 };
     typeIds[i] = type.typeIds[child];
@@ -157,7 +158,7 @@ function buffersOf(type: arrow.DataType, handles: Handles): Record<string, unkno
   }
 }
 
-/** `type` is from `ownType`. The result shares no memory with the handles' columns. */
+/** The handles' values as one Arrow column, which shares no memory with them. `type` is from `ownType`. */
 export function gatherHandles(type: arrow.DataType, handles: Handles): arrow.Data {
   const { length } = handles;
   if (arrow.DataType.isNull(type)) return dataOf({ type, length });

@@ -3,9 +3,9 @@ import { elementOf } from "../../plan/functions/coercion.ts";
 import { type DataType, type Field, isFloating, isInteger, nameKey, sameType } from "../../plan/types.ts";
 import { canReadOpaqueAs, hasNullType, isFixedListOfNulls } from "../arrow-types.ts";
 
-/** The digits of the greatest value of each. */
+/** The number of digits in the greatest value of each integer type. */
 const DIGITS: Partial<Record<DataType["kind"], number>> = { tinyint: 3, smallint: 5, int: 10, bigint: 19, ubigint: 20 };
-/** Every integer of so many digits is exact in it. */
+/** Every integer of so many digits is exact in that floating-point type. */
 const EXACT_DIGITS = { float: 7, double: 15 };
 
 /** A field's position, or -1. Case counts only between names that differ in nothing else. */

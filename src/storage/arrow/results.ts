@@ -1,2 +1,2 @@
-/** What the library gives. They stand alone, so that a user's type checker reads none of rowless's insides. */
+/** The types of the library's results. They have a file of their own, so that a user's tsc reads no more of rowless. */
 export type { RecordBatch as ResultBatch, Table as ResultTable } from "apache-arrow";

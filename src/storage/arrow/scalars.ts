@@ -38,7 +38,7 @@ function heldAs(numbers: Small | Float32Array | Float64Array, type: DataType): F
   return values;
 }
 
-/** Any width as 128 bits, which 38 digits fit in. */
+/** Decimals of any width as 128 bits, which 38 digits fit in. */
 function decimals({ data, start, length }: Span): BigInt64Array {
   const width = (widthOf(typeIn(data)) as number) / 4;
   if (width === 4) return viewOf(BigInt64Array, data.values, 2 * start, 2 * length);

@@ -100,7 +100,7 @@ function buffersOf(vector: ColumnVector, type: arrow.DataType): Record<string, u
   }
 }
 
-/** `type` is `arrowTypeOf` the vector's. */
+/** A vector as an Arrow column. `type` is what `arrowTypeOf` gives for the vector's type. */
 export function toArrow(vector: ColumnVector, type: arrow.DataType): arrow.Data {
   const { length, validity } = vector;
   if (vector.form === "boxed" && vector.type.kind === "opaque") {

@@ -13,7 +13,8 @@ class Chunks extends AsyncByteQueue {
 }
 
 async function* fileBytes(columns: readonly NamedType[], batches: AsyncIterable<Batch>): AsyncGenerator<Uint8Array> {
-  const [schema, chunks] = [arrowSchemaOf(columns), new Chunks()];
+  const schema = arrowSchemaOf(columns);
+  const chunks = new Chunks();
   const writer = new RecordBatchFileWriter().reset(chunks, schema);
   for await (const batch of batches) {
     if (batch.length > 0) writer.write(toRecordBatch(batch, schema));

@@ -51,7 +51,7 @@ export interface Transaction {
   readonly version: number | bigint;
 }
 
-/** Each keeps the fields that are not named here, for a checkpoint to pass on. */
+/** One line of a commit. An action keeps the fields that are not named here, for a checkpoint to pass on. */
 export interface Action {
   readonly protocol?: Protocol | null;
   readonly metaData?: Metadata | null;

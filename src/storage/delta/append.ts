@@ -10,16 +10,16 @@ import type { DeltaLog } from "./log.ts";
 import { commitPath, logFolder } from "./paths.ts";
 
 /** Commits the files at the first free version. If it throws, they are not in the table. */
-export async function commitFiles(log: DeltaLog, basis: ReadSnapshot, files: readonly NewFile[]): Promise<number> {
+export async function commitFiles(log: DeltaLog, snapshot: ReadSnapshot, files: readonly NewFile[]): Promise<number> {
   const { table } = log;
   const beforePut = async (): Promise<void> => {
-    await checkSameFolder(table, basis);
+    await checkSameFolder(table, snapshot);
     await checkFilesPresent(table, files);
   };
   for (;;) {
     const state = await log.existing();
     const { version, metadata, latestTime } = state;
-    await checkNoConflict(table, basis, state);
+    await checkNoConflict(table, snapshot, state);
     // Later than any other file's, whatever the clocks say, so that the fragments that are there keep their ids.
     const modificationTime = Math.max(Date.now(), latestTime + 1);
     const adds = files.map((file) => ({ add: { ...file, modificationTime, dataChange: true } }));

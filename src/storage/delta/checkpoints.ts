@@ -15,11 +15,12 @@ function isCheckpointDue(version: number, { metadata, fileCount }: State): boole
   return version % (fileCount > MANY_FILES ? 10 * interval : interval) === 0;
 }
 
-/** To follow the commit of `version`. */
+/** Writes a checkpoint, if one is due after the commit of `version`. */
 export async function checkpointIfDue(log: DeltaLog, version: number): Promise<void> {
   const state = await log.existing();
   // A newer protocol may have actions that a checkpoint from here would drop.
   if (!isCheckpointDue(version, state) || whyUnwritable(state.protocol)) return;
-  const [latest, actions] = [state.version, state.actions()];
+  const latest = state.version;
+  const actions = state.actions();
   await (await import("./write-checkpoint.ts")).writeCheckpoint(log.table, latest, actions);
 }

@@ -9,14 +9,14 @@ import { localPath } from "./paths.ts";
 import type { State } from "./replay.ts";
 
 /** A table's rules at one version. */
-export interface Rules {
+export interface TableSchema {
   readonly protocol: Protocol;
   readonly metadata: Metadata;
   readonly description: Description;
 }
 
 /** The table as a write found it. */
-export interface ReadSnapshot extends Rules {
+export interface ReadSnapshot extends TableSchema {
   /** From `folderIdOf`. */
   readonly folderId: string | undefined;
   /** The files of this table that the new rows may have been computed from. */
@@ -28,32 +28,32 @@ export const conflict = (table: string, change: string): RowlessError =>
     hint: "run the statement again, so that its rows are checked against the table as it is now",
   });
 
-const essenceOf = ({ minReaderVersion, minWriterVersion, readerFeatures, writerFeatures }: Protocol): unknown => [
+const comparable = ({ minReaderVersion, minWriterVersion, readerFeatures, writerFeatures }: Protocol): unknown => [
   [minReaderVersion, readerFeatures?.toSorted() ?? []],
   [minWriterVersion, writerFeatures?.toSorted() ?? []],
 ];
 
-async function changeOfRules(
-  basis: ReadSnapshot,
+async function changeOfSchema(
+  snapshot: ReadSnapshot,
   table: string,
   protocol: Protocol,
   metadata: Metadata,
 ): Promise<string | false> {
-  if (protocol === basis.protocol && metadata === basis.metadata) return false;
-  if (metadata.id !== basis.metadata.id) return "replaced";
-  const now = await describe(table, basis.protocol, metadata).catch(() => undefined);
-  if (now && now.revision !== basis.description.revision) {
+  if (protocol === snapshot.protocol && metadata === snapshot.metadata) return false;
+  if (metadata.id !== snapshot.metadata.id) return "replaced";
+  const now = await describe(table, snapshot.protocol, metadata).catch(() => undefined);
+  if (now && now.revision !== snapshot.description.revision) {
     const columns = ({ fields }: Description): string[] => fields.map(({ name }) => name);
-    return `changed the ${isDeepStrictEqual(columns(now), columns(basis.description)) ? "constraints or types" : "columns"} of`;
+    return `changed the ${isDeepStrictEqual(columns(now), columns(snapshot.description)) ? "constraints or types" : "columns"} of`;
   }
-  return (!now || !isDeepStrictEqual(essenceOf(protocol), essenceOf(basis.protocol))) && "changed the protocol of";
+  return (!now || !isDeepStrictEqual(comparable(protocol), comparable(snapshot.protocol))) && "changed the protocol of";
 }
 
 /** The same for every path that leads to a folder, and another for a copy of it. */
 export const folderIdOf = async (table: string): Promise<string | undefined> => (await entryAt(table))?.id;
 
-export async function checkSameFolder(table: string, basis: ReadSnapshot): Promise<void> {
-  if ((await folderIdOf(table)) !== basis.folderId) throw conflict(table, "replaced the folder of");
+export async function checkSameFolder(table: string, snapshot: ReadSnapshot): Promise<void> {
+  if ((await folderIdOf(table)) !== snapshot.folderId) throw conflict(table, "replaced the folder of");
 }
 
 export async function checkFilesPresent(table: string, files: readonly Pick<Add, "path" | "size">[]): Promise<void> {
@@ -61,11 +61,11 @@ export async function checkFilesPresent(table: string, files: readonly Pick<Add,
     if ((await entryAt(localPath(table, path)))?.size !== size) throw conflict(table, "removed the new files from");
 }
 
-/** Throws unless rows that were made and checked on that basis may be added to the table in that state. */
-export async function checkNoConflict(table: string, basis: ReadSnapshot, state: State): Promise<void> {
+/** Throws unless rows that were made and checked on that snapshot may be added to the table in that state. */
+export async function checkNoConflict(table: string, snapshot: ReadSnapshot, state: State): Promise<void> {
   // The state can advance during the wait below, so the files are looked up first.
-  const hasLostFiles = basis.readFiles.some((file) => !state.isLive(file));
-  const change = await changeOfRules(basis, table, state.protocol, state.metadata);
+  const hasLostFiles = snapshot.readFiles.some((file) => !state.isLive(file));
+  const change = await changeOfSchema(snapshot, table, state.protocol, state.metadata);
   if (change) throw conflict(table, change);
   if (hasLostFiles) throw conflict(table, "deleted or rewrote rows that the insert read from");
 }

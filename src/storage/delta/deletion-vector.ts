@@ -55,7 +55,8 @@ async function payloadOf(table: string, vector: DeletionVector): Promise<Buffer>
 function offsetsIn(payload: Buffer, cardinality: number): Offsets | null {
   if (payload.length < HEADER - 4 || payload.readUInt32LE() !== MAGIC)
     throw new RangeError("its magic number is wrong");
-  const [buckets, bytes] = [payload.readBigUInt64LE(4), payload.subarray(HEADER)];
+  const buckets = payload.readBigUInt64LE(4);
+  const bytes = payload.subarray(HEADER);
   if (buckets === 0n && cardinality === 0) return null;
   // A fragment has under 2^32 rows.
   if (buckets !== 1n || !isPortableBitmap(bytes) || payload.readUInt32LE(HEADER - 4) !== 0)
@@ -65,7 +66,7 @@ function offsetsIn(payload: Buffer, cardinality: number): Offsets | null {
   return { bitmap, inverted: false };
 }
 
-/** `file` is the data file that it belongs to. */
+/** The offsets that a deletion vector blocks. `file` is the data file that it belongs to. */
 export async function readDeletions(table: string, file: string, vector: DeletionVector): Promise<Offsets | null> {
   try {
     return offsetsIn(await payloadOf(table, vector), vector.cardinality);

@@ -62,7 +62,8 @@ class SchemaReader {
 
   /** `lengths` has the limit, if any, of each string that is yet to come in the column. */
   field(field: DeltaField, parent = "", lengths: (number | undefined)[] = []): Field {
-    const [path, metadata] = [parent + field.name, field.metadata ?? {}];
+    const path = parent + field.name;
+    const metadata = field.metadata ?? {};
     const keys = Object.keys(metadata);
     if (keys.includes("delta.generationExpression")) this.#refuse(path, "is a generated column (generatedColumns)");
     if (keys.some((key) => key.startsWith("delta.identity.")))

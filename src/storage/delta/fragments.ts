@@ -19,7 +19,7 @@ import { withTableTypes } from "./physical-types.ts";
 import { boundsIn, parseStats, type Stats } from "./read-stats.ts";
 
 /** How a definition's fields are found in a table. */
-export interface Reading {
+export interface FieldMapping {
   readonly table: string;
   readonly fields: readonly Field[];
   /** The stored field behind each. */
@@ -28,7 +28,11 @@ export interface Reading {
   readonly partitions: readonly number[];
 }
 
-export function readingOf({ name, fields }: TableDefinition, table: string, description: Description): Reading {
+export function fieldMappingOf(
+  { name, fields }: TableDefinition,
+  table: string,
+  description: Description,
+): FieldMapping {
   const byName = new Map(description.fields.map((field) => [nameKey(field.name), field]));
   const stored = fields.map((field) => {
     const found = byName.get(nameKey(field.name));
@@ -59,10 +63,10 @@ class DeltaFile implements Omit<Fragment, "id"> {
   readonly identity: Fragment["identity"];
   readonly file: NonNullable<Fragment["file"]>;
   readonly #add: Add;
-  readonly #reading: Reading;
+  readonly #mapping: FieldMapping;
   #stats: Stats | undefined;
 
-  constructor(add: Add, reading: Reading) {
+  constructor(add: Add, mapping: FieldMapping) {
     this.identity = {
       name: decodedPath(add.path),
       version: `${add.size}-${add.modificationTime}`,
@@ -70,16 +74,16 @@ class DeltaFile implements Omit<Fragment, "id"> {
     };
     this.file = {
       get path(): string {
-        return localPath(reading.table, add.path);
+        return localPath(mapping.table, add.path);
       },
-      constants: () => new Map(reading.partitions.map((field) => [field, this.#partitionValue(field)])),
+      constants: () => new Map(mapping.partitions.map((field) => [field, this.#partitionValue(field)])),
     };
     this.#add = add;
-    this.#reading = reading;
+    this.#mapping = mapping;
   }
 
   readonly bounds = (field: number): Bounds | undefined => {
-    const { fields, stored, partitions } = this.#reading;
+    const { fields, stored, partitions } = this.#mapping;
     if (partitions.includes(field)) return boundsOfConstant(this.#partitionValue(field));
     this.#stats ??= parseStats(this.#add.stats);
     return sameType(stored[field].type, fields[field].type) ? boundsIn(this.#stats, stored[field]) : undefined;
@@ -87,7 +91,7 @@ class DeltaFile implements Omit<Fragment, "id"> {
 
   readonly deleted = once(async (): Promise<Offsets | null> => {
     const { deletionVector } = this.#add;
-    return deletionVector ? readDeletions(this.#reading.table, this.identity.name, deletionVector) : null;
+    return deletionVector ? readDeletions(this.#mapping.table, this.identity.name, deletionVector) : null;
   });
 
   readonly rowGroups = once(async (): Promise<RowGroup[]> => {
@@ -96,29 +100,29 @@ class DeltaFile implements Omit<Fragment, "id"> {
       const message = `${file.path} has ${file.size} bytes, but the Delta log says ${this.#add.size}`;
       throw new RowlessError("bad-table", printable(message));
     }
-    const { fields } = this.#reading;
+    const { fields } = this.#mapping;
     const opened = withTableTypes(await openDataFile(file, "parquet"), fields);
     return rowGroupsOf(opened, fields, this.file.constants(), true);
   });
 
   #partitionValue(field: number): Value {
-    return partitionValueOf(this.#add, this.#reading.fields[field]);
+    return partitionValueOf(this.#add, this.#mapping.fields[field]);
   }
 }
 
 /** Gives the fragments of each later list of files, and keeps what it knows of those that stay. */
 export function fragmentMaker(
-  reading: Reading,
+  mapping: FieldMapping,
   nameOf: (uri: string) => string,
 ): (files: readonly Add[]) => Fragment[] {
   const known = new WeakMap<Add, DeltaFile>();
   return (files) => {
     const names = new Set<string>();
     return files.map((add, id) => {
-      const file = known.get(add) ?? new DeltaFile(add, reading);
+      const file = known.get(add) ?? new DeltaFile(add, mapping);
       known.set(add, file);
       const name = nameOf(add.path);
-      if (names.has(name)) throw damaged(logFolder(reading.table), `has ${clip(add.path, 200)} twice`);
+      if (names.has(name)) throw damaged(logFolder(mapping.table), `has ${clip(add.path, 200)} twice`);
       names.add(name);
       return { id, ...file };
     });

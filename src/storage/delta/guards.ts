@@ -39,7 +39,7 @@ const violation = (text: string, hint?: string): RowlessError =>
 
 type Guard = (batch: Batch, seen: number) => void;
 
-/** Spark lets such a null through, and delta-rs then cannot read the table. */
+/** Refuses a null inside a list that forbids one. Spark lets it through, and delta-rs then cannot read the table. */
 const listGuard =
   ({ name, type }: DeltaField, i: number): Guard =>
   ({ columns }, seen) => {
@@ -49,7 +49,10 @@ const listGuard =
     throw violation(`[${ERROR_CLASSES.NotNull}] NOT NULL constraint violated by ${where}`);
   };
 
-/** An `INSERT` makes these NULL before its checks. A typed plan may have checked the empty string. */
+/**
+ * Refuses an empty partition value. An `INSERT` makes it NULL before its checks. A typed plan may have checked the
+ * empty string.
+ */
 const emptyPartitionGuard =
   (name: string, i: number): Guard =>
   ({ columns }, seen) => {

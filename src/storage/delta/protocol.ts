@@ -3,7 +3,8 @@ import { RowlessError } from "../../common/errors.ts";
 import { clip, printable } from "../../common/source.ts";
 import type { Metadata, Protocol } from "./actions.ts";
 
-const [NEWEST_READER, NEWEST_WRITER] = [3, 7];
+const NEWEST_READER = 3;
+const NEWEST_WRITER = 7;
 
 /** Column mapping, generated columns and identity columns are refused only where a table uses them. */
 const READER_FEATURES = ["deletionVectors", "timestampNtz", "vacuumProtocolCheck", "columnMapping"];
@@ -12,7 +13,7 @@ const WRITER_FEATURES = READER_FEATURES.concat(
   ["generatedColumns", "identityColumns"],
 );
 
-/** Keys match in any case. */
+/** A table property. Its key matches in any case. */
 export function propertyOf({ configuration }: Metadata, key: string): string | undefined {
   const found = Object.entries(configuration ?? {}).find(([name]) => name.toLowerCase() === key.toLowerCase());
   return found?.[1] ?? undefined;

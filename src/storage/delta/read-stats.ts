@@ -19,7 +19,9 @@ export function parseStats(json: string | null | undefined): Stats {
 /** delta-rs passes decimals through a double. */
 export const MAX_EXACT_DIGITS = 15;
 
-/** Spark's, by default. It marks a maximum that it has cut with one of these, which later characters can still exceed. */
+/**
+ * A maximum that Spark may have cut: it has 32 characters, or ends in a mark that a later character can still exceed.
+ */
 const MAY_BE_CUT = /^.{32}|[\x7f\ufffd\u{10ffff}]$/su;
 
 /** Timestamps are cut to milliseconds. */
@@ -38,7 +40,7 @@ function boundOf(text: unknown, type: DataType, side: "min" | "max"): Value | un
   return (value as bigint) + (side === "min" ? -CUT_MICROSECONDS : CUT_MICROSECONDS);
 }
 
-/** `field` has the type that is stored. */
+/** What the statistics prove of a field, whose type must be the one that the table stores. */
 export function boundsIn(stats: Stats, { name, type }: Field): Bounds | undefined {
   if (type.kind === "struct" || type.kind === "vector") return undefined;
   const of = (values: unknown): unknown => (isObject(values) && Object.hasOwn(values, name) ? values[name] : undefined);

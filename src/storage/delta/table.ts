@@ -7,11 +7,11 @@ import type { StoredSchema, TableDefinition } from "../../plan/tables.ts";
 import type { Fragment, Snapshot, Table } from "../table.ts";
 import type { Add, Metadata, Protocol } from "./actions.ts";
 import { afterCommit, commitFiles, withdrawIfHidden } from "./append.ts";
-import { checkSameFolder, conflict, folderIdOf, type ReadSnapshot, type Rules } from "./conflicts.ts";
+import { checkSameFolder, conflict, folderIdOf, type ReadSnapshot, type TableSchema } from "./conflicts.ts";
 import { createTable, newTableOf } from "./create.ts";
 import { type Description, describe } from "./describe.ts";
 import type { FileWriter, NewFile } from "./file-writer.ts";
-import { fragmentMaker, readingOf } from "./fragments.ts";
+import { fieldMappingOf, fragmentMaker } from "./fragments.ts";
 import { guarded } from "./guards.ts";
 import { DeltaLog } from "./log.ts";
 import { propertyOf } from "./protocol.ts";
@@ -21,7 +21,7 @@ const FILE_BYTES = 2 ** 27;
 
 const described = new WeakMap<Metadata, { readonly protocol: Protocol; readonly description: Description }>();
 
-async function rulesOf(table: string, { protocol, metadata }: State): Promise<Rules> {
+async function tableSchemaOf(table: string, { protocol, metadata }: State): Promise<TableSchema> {
   const known = described.get(metadata);
   const description = known?.protocol === protocol ? known.description : await describe(table, protocol, metadata);
   described.set(metadata, { protocol, description });
@@ -30,7 +30,7 @@ async function rulesOf(table: string, { protocol, metadata }: State): Promise<Ru
 
 async function schemaOf(table: string, state: State): Promise<StoredSchema> {
   const { hasDeletions } = state;
-  return { ...(await rulesOf(table, state)).description, hasDeletions };
+  return { ...(await tableSchemaOf(table, state)).description, hasDeletions };
 }
 
 export const deltaSchema = async (table: string): Promise<StoredSchema> =>
@@ -56,18 +56,18 @@ export class DeltaTable implements Table {
     const { table } = this.#log;
     if (this.#definition.revision === undefined && !(await this.#log.latest()))
       await createTable(table, await newTableOf(this.#definition, table));
-    readingOf(this.#definition, table, (await rulesOf(table, await this.#log.existing())).description);
+    fieldMappingOf(this.#definition, table, (await tableSchemaOf(table, await this.#log.existing())).description);
   }
 
   async snapshot(): Promise<Snapshot> {
     const { table } = this.#log;
     const state = await this.#log.existing();
     const { files } = state;
-    const { description } = await rulesOf(table, state);
+    const { description } = await tableSchemaOf(table, state);
     if (this.#reader?.description !== description) {
       this.#reader = {
         description,
-        make: fragmentMaker(readingOf(this.#definition, table, description), state.nameOf),
+        make: fragmentMaker(fieldMappingOf(this.#definition, table, description), state.nameOf),
       };
       this.#last = undefined;
     }
@@ -88,18 +88,18 @@ export class DeltaTable implements Table {
 
   async appendFiles(files: FileWriter, beforeCommit?: () => void, read: readonly Snapshot[] = []): Promise<void> {
     const { table } = this.#log;
-    const basis = await this.#basisForWrite(read);
-    const size = Number(propertyOf(basis.metadata, "delta.targetFileSize"));
+    const snapshot = await this.#readSnapshot(read);
+    const size = Number(propertyOf(snapshot.metadata, "delta.targetFileSize"));
     let written: NewFile[];
     let version: number;
     try {
-      written = await files.write(basis.description, size > 0 ? size : FILE_BYTES);
+      written = await files.write(snapshot.description, size > 0 ? size : FILE_BYTES);
       if (written.length === 0) return await files.discard();
       beforeCommit?.();
-      version = await commitFiles(this.#log, basis, written);
+      version = await commitFiles(this.#log, snapshot, written);
     } catch (error) {
       await files.discard();
-      if (error instanceof RowlessError && error.code === "io") await checkSameFolder(table, basis);
+      if (error instanceof RowlessError && error.code === "io") await checkSameFolder(table, snapshot);
       throw error;
     }
     if (await withdrawIfHidden(this.#log, version, written[0])) {
@@ -110,11 +110,11 @@ export class DeltaTable implements Table {
   }
 
   /** The plan checks the definition's constraints, so those must still be the table's. */
-  async #basisForWrite(read: readonly Snapshot[]): Promise<ReadSnapshot> {
+  async #readSnapshot(read: readonly Snapshot[]): Promise<ReadSnapshot> {
     const definition = this.#definition;
     const { table } = this.#log;
     const folderId = await folderIdOf(table);
-    const rules = await rulesOf(table, await this.#log.existing());
+    const rules = await tableSchemaOf(table, await this.#log.existing());
     const { unwritable, revision } = rules.description;
     if (unwritable)
       throw new RowlessError("unsupported", printable(`cannot write to ${clip(definition.name)}: ${unwritable}`));

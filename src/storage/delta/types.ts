@@ -45,10 +45,10 @@ const PRIMITIVES = new Map<string, sql.DataType>([
   ["timestamp_ntz", { ...sql.TIMESTAMP, zoned: false }],
 ]);
 
-const DEEPEST = 200;
+const MAX_DEPTH = 200;
 
 export function isDeltaType(type: unknown, depth = 0): type is DeltaType {
-  if (!isObject(type) || depth > DEEPEST) return typeof type === "string";
+  if (!isObject(type) || depth > MAX_DEPTH) return typeof type === "string";
   const isPart = (part: unknown): boolean => isDeltaType(part, depth + 1);
   if (type.type === "array") return isPart(type.elementType);
   if (type.type === "map") return isPart(type.keyType) && isPart(type.valueType);

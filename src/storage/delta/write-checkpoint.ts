@@ -45,7 +45,7 @@ const COLUMNS = fieldsOf({
   protocol: struct({ minReaderVersion: int, minWriterVersion: int, readerFeatures: names, writerFeatures: names }),
 });
 
-/** Readers take these to be present, though a commit may leave out an empty one. */
+/** Readers take these fields to be present, though a commit may leave out an empty one. */
 const NEVER_NULL = new Set(["partitionValues", "options", "configuration", "partitionColumns"]);
 
 /** Each row's entries, end to end. */

@@ -22,7 +22,8 @@ function jsonOf(value: Value, type: DataType, side: "min" | "max"): string | und
     case "string":
       return JSON.stringify(value);
     case "decimal": {
-      const [exact, sign] = [value as bigint, side === "min" ? 1n : -1n];
+      const exact = value as bigint;
+      const sign = side === "min" ? 1n : -1n;
       const step = pow10(Math.max(0, digitsOf(exact) - MAX_EXACT_DIGITS));
       const rounded = sign * divideFloor(sign * exact, step) * step;
       return digitsOf(rounded) > type.precision ? undefined : formatValue(rounded, type);

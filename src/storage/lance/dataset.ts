@@ -46,7 +46,7 @@ function load(): LanceDb {
 }
 
 /** Does some work on a dataset, and turns Lance's errors into ours. */
-export async function reading<T>(location: string, work: () => Promise<T>): Promise<T> {
+export async function withLanceErrors<T>(location: string, work: () => Promise<T>): Promise<T> {
   try {
     return await work();
   } catch (cause) {
@@ -56,7 +56,7 @@ export async function reading<T>(location: string, work: () => Promise<T>): Prom
   }
 }
 
-/** It stays at the version that was the latest when it was opened. */
+/** The dataset stays at the version that was the latest when it was opened. */
 export async function openDataset(location: string): Promise<Dataset> {
   const lancedb = load();
   // Connecting would make the folders.
@@ -66,7 +66,7 @@ export async function openDataset(location: string): Promise<Dataset> {
     const message = `${PACKAGE} opens only a folder named *${EXTENSION} in letters, digits and _.-: ${location}`;
     throw new RowlessError("bad-table", printable(message), { hint: "rename it, or link to it" });
   }
-  return reading(location, async () =>
+  return withLanceErrors(location, async () =>
     (await lancedb.connect(dirname(location))).openTable(basename(location, EXTENSION)),
   );
 }

@@ -15,14 +15,14 @@ import { type Field, nameKey } from "../../plan/types.ts";
 import { canReadAs, fromArrow } from "../arrow/from.ts";
 import { fieldsOf } from "../arrow-types.ts";
 import type { Fragment, RowGroup, Snapshot, Table } from "../table.ts";
-import { addressesIn, type Dataset, openDataset, reading } from "./dataset.ts";
+import { addressesIn, type Dataset, openDataset, withLanceErrors } from "./dataset.ts";
 import { type Manifest, type ManifestFragment, readManifest } from "./manifest.ts";
 
 const GROUP_ROWS = 16_384;
 
 export async function lanceSchema(location: string): Promise<StoredSchema> {
   const dataset = await openDataset(location);
-  return reading(location, async () => ({
+  return withLanceErrors(location, async () => ({
     format: "lance",
     fields: fieldsOf((await dataset.schema()).fields),
     partitionedBy: [],
@@ -87,7 +87,7 @@ async function snapshotOf(
 ): Promise<Snapshot> {
   const names = storedNames(definition, fieldsOf((await dataset.schema()).fields));
   const readLive: ReadLive = (fields, start, addresses) =>
-    reading(location, async () => {
+    withLanceErrors(location, async () => {
       const columns = [...new Set(fields.map((field) => names[field])), "_rowaddr"];
       const result = await dataset.query().select(columns).offset(start).limit(addresses.length).toArrow();
       const given = addressesIn(result);
@@ -129,7 +129,7 @@ export function lanceTable(definition: TableDefinition, location: string): Table
   let last: { readonly key: string; readonly snapshot: Snapshot } | undefined;
   return {
     snapshot: () =>
-      reading(location, async () => {
+      withLanceErrors(location, async () => {
         const dataset = await openDataset(location);
         const manifest = await readManifest(location, await dataset.version());
         const { birthtimeMs, ino } = await stat(join(location, "_versions"));

@@ -1,4 +1,6 @@
-/** A local file as it was when it was opened. It holds no handle between reads, and unlike a `Blob` it may pass 4 GB. */
+/**
+ * A local file as it was when it was opened. It holds no handle between reads, and unlike a `Blob` it may pass 4 GB.
+ */
 import { createHash } from "node:crypto";
 import { type BigIntStats, closeSync, fstatSync, openSync, readSync } from "node:fs";
 import { type FileHandle, open, stat } from "node:fs/promises";
@@ -9,7 +11,9 @@ import type { FragmentIdentity } from "../../mask/identity.ts";
 import type { ByteSource } from "../file-format.ts";
 import type { StoredFile } from "./store.ts";
 
-/** Differs if anything at all was done to the file. A program can set the modification time, but not the change time. */
+/**
+ * Differs if anything at all was done to the file. A program can set the modification time, but not the change time.
+ */
 export const stampFrom = ({ ino, size, mtimeNs, ctimeNs }: BigIntStats): string =>
   `${ino}-${size}-${mtimeNs}-${ctimeNs}`;
 

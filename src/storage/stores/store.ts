@@ -27,7 +27,10 @@ export interface Store {
   /** Removes a file, if it is there. */
   delete(path: string): Promise<void>;
 
-  /** A path's spelling without links. An object store has no links and no folders, so this and the rest do nothing there. */
+  /**
+   * A path's spelling without links. An object store has no links and no folders, so this and the rest do nothing
+   * there.
+   */
   resolve(path: string): Promise<string>;
   /** Makes a folder, and those above it. */
   makeFolder(path: string): Promise<void>;

@@ -43,7 +43,7 @@ function pathOf({ value, at }: syntax.StringLiteral, binder: Binder): string {
 }
 
 /** Whatever is at a URI is for Spark to read. */
-function placeOf(
+function formatAndLocationOf(
   { format: using, location }: syntax.CreateTable,
   binder: Binder,
 ): { format: TableFormat | null; location: string | null } {
@@ -56,7 +56,7 @@ function placeOf(
 
 export async function createTable(statement: syntax.CreateTable, binder: Binder): Promise<void> {
   const { name, ifNotExists } = statement;
-  const { format, location } = placeOf(statement, binder);
+  const { format, location } = formatAndLocationOf(statement, binder);
   const given = binder.outsideTable(name.text);
   // Declaring an outside table where it is describes it, as the output of `optimize` does.
   const isElsewhere = given !== undefined && (location === null || given.location !== location);

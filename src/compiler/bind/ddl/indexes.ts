@@ -1,4 +1,6 @@
-/** `CREATE INDEX` and `DROP INDEX`, and the indexes that each query may use. A name need only be unique on its table. */
+/**
+ * `CREATE INDEX` and `DROP INDEX`, and the indexes that each query may use. A name need only be unique on its table.
+ */
 
 import type * as syntax from "../../../../grammar/syntax.ts";
 import { didYouMean, RowlessError } from "../../../common/errors.ts";
@@ -17,7 +19,7 @@ import { oneOf } from "./declarations.ts";
 const isVector = (type: DataType): boolean =>
   type.kind === "vector" || (type.kind === "array" && isFloating(type.element));
 
-/** As of the statement being bound. */
+/** A table's indexes as of the statement being bound. */
 async function indexesOn(table: TableDefinition, binder: Binder): Promise<readonly IndexDefinition[]> {
   if (isRemote(table) || !table.fields.some(({ type }) => isVector(type))) return [];
   const known =
@@ -65,7 +67,9 @@ export async function createIndex(statement: syntax.CreateIndex, binder: Binder)
   binder.statements.push({ kind: "CreateIndex", at, index, ifNotExists });
 }
 
-/** A script that is run again finds on disk the index that it made. That is built anew, and takes in the rows appended. */
+/**
+ * A script that is run again finds on disk the index that it made. That is built anew, and takes in the rows appended.
+ */
 const isRebuild = (earlier: IndexDefinition, index: IndexDefinition, table: TableDefinition, binder: Binder): boolean =>
   table.location !== null &&
   nameKey(earlier.column) === nameKey(index.column) &&

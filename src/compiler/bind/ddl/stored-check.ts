@@ -42,10 +42,10 @@ function fromDataFusion(call: syntax.Call): syntax.Expr {
   return type ? { kind: "Cast", at, operand, type, lenient: false } : call;
 }
 
-function respelt(node: unknown): unknown {
-  if (Array.isArray(node)) return node.map(respelt);
+function withSparkCalls(node: unknown): unknown {
+  if (Array.isArray(node)) return node.map(withSparkCalls);
   if (node?.constructor !== Object) return node;
-  const copy = Object.fromEntries(Object.entries(node as object).map(([key, part]) => [key, respelt(part)]));
+  const copy = Object.fromEntries(Object.entries(node as object).map(([key, part]) => [key, withSparkCalls(part)]));
   return copy.kind === "Call" ? fromDataFusion(copy as unknown as syntax.Call) : copy;
 }
 
@@ -58,5 +58,5 @@ export function parseStoredCheck(sql: string, fields: readonly Field[]): syntax.
     if (quoted === undefined || dot !== undefined || isColumn(quoted.replaceAll('""', '"'))) return part;
     return `'${quoted.replace(/\\.|""|'/gs, (mark) => (mark === "'" ? "\\'" : mark === '""' ? '"' : mark))}'`;
   });
-  return respelt(parseExpression(plain)) as syntax.Expr;
+  return withSparkCalls(parseExpression(plain)) as syntax.Expr;
 }

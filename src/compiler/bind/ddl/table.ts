@@ -119,7 +119,9 @@ function checkNames(table: string, fields: readonly Field[], at: (position: numb
   });
 }
 
-/** Those without a name are numbered in the order written. One that the table already stores is not added again. */
+/**
+ * Adds the declared checks, but not one that the table already stores. Unnamed ones are numbered in the order written.
+ */
 function addChecks(
   checks: CheckConstraint[],
   table: string,

@@ -21,7 +21,7 @@ export interface BuildOptions {
 /** Roughly, reading's share of a build. */
 const READING = 0.2;
 
-/** That of the first list that is not null, for a column whose type does not say. */
+/** The length of the first list that is not null, for a column whose type does not say. */
 async function dimensionIn(groups: readonly RowGroup[], field: number): Promise<number> {
   for (const group of groups) {
     const [column] = await group.read([field]);

@@ -51,12 +51,12 @@ export class TableIndexes {
   /** Null for a table in memory. */
   readonly #location: string | null;
   readonly #saves: boolean;
-  /** Those that are not on disk. Null hides one that is. */
+  /** The indexes that are not on disk. Null hides one that is. */
   readonly #unsaved = new Map<string, Index | null>();
-  /** Each stays for as long as its file does not change. */
+  /** The indexes that were read, by path. Each stays for as long as its file does not change. */
   readonly #loaded = new Map<string, { readonly stamp: string; readonly index: Promise<Index> }>();
 
-  /** Unless it `saves`, it changes nothing on disk. */
+  /** Unless `saves` is set, nothing on disk is changed. */
   constructor(location: string | null, saves: boolean) {
     this.#location = location;
     this.#saves = saves;
