@@ -1,7 +1,18 @@
 /** `rowless/rules`: what a rule author needs. Everything exported here is promised for good. */
 
-export type { Rule, RuleContext } from "./optimizer/rule.ts";
+export { call, parameter } from "./optimizer/builders.ts";
+export type { Outcome, Rule, RuleContext } from "./optimizer/rule.ts";
 export { decline, defineRule } from "./optimizer/rule.ts";
+export {
+  canFailReason,
+  definitionsOf,
+  describeExpr,
+  INLINING_DECLINES,
+  obstacleToInlining,
+  splitConjuncts,
+  weightOf,
+} from "./plan/analysis/moving.ts";
+export { canFail, holdsCheck, maxCardinality, picksByRank, rejectsNull } from "./plan/analysis/properties.ts";
 export type {
   Call,
   Case,
@@ -21,9 +32,21 @@ export type {
   Parameter,
   UserCall,
 } from "./plan/expr.ts";
-export { and, cast, compare, isNull, literal, not, or } from "./plan/expr.ts";
+export { and, cast, compare, conjunctsOf, isLiteral, isNull, literal, not, or } from "./plan/expr.ts";
+export {
+  byPosition,
+  columnsIn,
+  findExpr,
+  idsOf,
+  substitute,
+  transformExpr,
+  userCallIn,
+  usesOnly,
+} from "./plan/expr-tree.ts";
 export type { Foreign } from "./plan/foreign.ts";
+export { JOIN_TYPES } from "./plan/join-types.ts";
 export type { Mask } from "./plan/masks.ts";
+export { OPERATORS_WITH_EXPRS } from "./plan/operator-table.ts";
 export type {
   Aggregate,
   Aggregation,
@@ -56,7 +79,10 @@ export {
   columnarCheck,
   columnarNotNullCheck,
   filter,
+  filterBy,
   flatKnn,
+  isEmpty,
+  isPassedOn,
   join,
   limit,
   maskFilter,
@@ -70,6 +96,7 @@ export {
   values,
   write,
 } from "./plan/operators.ts";
+export { assignColumns, sameColumns, selectColumns } from "./plan/select.ts";
 export type { Constraint, TableDefinition } from "./plan/tables.ts";
-export { outputOf } from "./plan/tree.ts";
+export { exprsOf, inputsOf, mapExprs, mapInputs, operatorsOf, outputOf } from "./plan/tree.ts";
 export type { DataType, Value } from "./plan/types.ts";

@@ -98,6 +98,12 @@ test("rules do no I/O, and none imports another", () => {
   none(ofRules.filter(({ to }) => to.startsWith("node:") || isRule(to)));
 });
 
+test("two thirds of the rules that simplify or push down import nothing but the rule kit", () => {
+  const rules = files.filter((file) => /^rules\/(simplify|pushdown)\//.test(file));
+  const beyond = rules.filter((rule) => imports.some(({ from, to }) => from === rule && to !== "src/rules.ts"));
+  assert.ok(3 * beyond.length <= rules.length, `${beyond.length} of ${rules.length} do not: ${beyond.join(", ")}`);
+});
+
 test("no entry loads Arrow, Parquet or roaring until it needs them", () => {
   const loaded = new Set(["src/index.ts", "src/rules.ts", "src/cli/main.ts", "src/cli/optimize.ts"]);
   for (const file of loaded) for (const { from, to, eager } of imports) if (eager && from === file) loaded.add(to);

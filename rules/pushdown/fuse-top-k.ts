@@ -1,5 +1,4 @@
-import { defineRule } from "../../src/optimizer/rule.ts";
-import { topK } from "../../src/plan/operators.ts";
+import { defineRule, topK } from "../../src/rules.ts";
 
 /**
  * Limit 10 over Sort  →  TopK k=10

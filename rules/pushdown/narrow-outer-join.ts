@@ -1,7 +1,4 @@
-import { defineRule } from "../../src/optimizer/rule.ts";
-import { rejectsNull } from "../../src/plan/analysis/properties.ts";
-import { idsOf } from "../../src/plan/expr-tree.ts";
-import { outputOf } from "../../src/plan/tree.ts";
+import { defineRule, idsOf, outputOf, rejectsNull } from "../../src/rules.ts";
 
 /**
  * Filter r.k = 1 over Join left  →  Filter r.k = 1 over Join inner

@@ -1,9 +1,19 @@
-import { decline, defineRule, type Outcome } from "../../src/optimizer/rule.ts";
-import { describeExpr, splitConjuncts } from "../../src/plan/analysis/moving.ts";
-import { and, conjunctsOf, type Expr } from "../../src/plan/expr.ts";
-import { idsOf, userCallIn, usesOnly } from "../../src/plan/expr-tree.ts";
-import { filterBy, type Join } from "../../src/plan/operators.ts";
-import { outputOf } from "../../src/plan/tree.ts";
+import {
+  and,
+  conjunctsOf,
+  decline,
+  defineRule,
+  describeExpr,
+  type Expr,
+  filterBy,
+  idsOf,
+  type Join,
+  type Outcome,
+  outputOf,
+  splitConjuncts,
+  userCallIn,
+  usesOnly,
+} from "../../src/rules.ts";
 
 /**
  * Filter a = b over Join cross  →  Join inner a = b

@@ -1,8 +1,13 @@
-import { decline, defineRule } from "../../src/optimizer/rule.ts";
-import { canFailReason, describeExpr, splitConjuncts } from "../../src/plan/analysis/moving.ts";
-import { and } from "../../src/plan/expr.ts";
-import { userCallIn } from "../../src/plan/expr-tree.ts";
-import { filterBy } from "../../src/plan/operators.ts";
+import {
+  and,
+  canFailReason,
+  decline,
+  defineRule,
+  describeExpr,
+  filterBy,
+  splitConjuncts,
+  userCallIn,
+} from "../../src/rules.ts";
 
 /**
  * Filter lang = 'en' over Scan  →  Scan refine=(lang = 'en')

@@ -1,9 +1,15 @@
-import { defineRule } from "../../src/optimizer/rule.ts";
-import { splitConjuncts, weightOf } from "../../src/plan/analysis/moving.ts";
-import { and } from "../../src/plan/expr.ts";
-import { byPosition, substitute, userCallIn } from "../../src/plan/expr-tree.ts";
-import { filter, filterBy } from "../../src/plan/operators.ts";
-import { outputOf } from "../../src/plan/tree.ts";
+import {
+  and,
+  byPosition,
+  defineRule,
+  filter,
+  filterBy,
+  outputOf,
+  splitConjuncts,
+  substitute,
+  userCallIn,
+  weightOf,
+} from "../../src/rules.ts";
 
 /** Ten thousand terms copied into each of two thousand branches would cost more than they save. */
 const MAX_COPIED = 1_000_000;

@@ -1,13 +1,15 @@
-import { decline, defineRule } from "../../src/optimizer/rule.ts";
 import {
+  decline,
+  defineRule,
   definitionsOf,
+  filterBy,
   INLINING_DECLINES,
-  type Obstacle,
+  type Outcome,
   obstacleToInlining,
   splitConjuncts,
-} from "../../src/plan/analysis/moving.ts";
-import { substitute, userCallIn } from "../../src/plan/expr-tree.ts";
-import { filterBy } from "../../src/plan/operators.ts";
+  substitute,
+  userCallIn,
+} from "../../src/rules.ts";
 
 /**
  * Filter x > 1 over Project a + 1 AS x  →  Project a + 1 AS x over Filter a + 1 > 1
@@ -24,14 +26,14 @@ export const pushFilterThroughProject = defineRule({
   apply({ input: project, predicate }) {
     if (project.kind !== "Project") return undefined;
     const definitions = definitionsOf(project.items);
-    let first: Obstacle | undefined;
+    let refusal: Outcome;
     const { moved, kept } = splitConjuncts(predicate, "same", (term) => {
       if (userCallIn(term)) return false;
       const obstacle = obstacleToInlining([term], definitions, "kept");
-      first ??= obstacle;
+      refusal ??= obstacle && decline(obstacle.code, obstacle.reason);
       return !obstacle;
     });
-    if (moved.length === 0) return first && decline(first.code, first.reason);
+    if (moved.length === 0) return refusal;
     const terms = moved.map((term) => substitute(term, definitions));
     return filterBy({ ...project, input: filterBy(project.input, terms) }, kept);
   },

@@ -1,7 +1,12 @@
-import { decline, defineRule } from "../../src/optimizer/rule.ts";
-import { canFailReason, describeExpr, splitConjuncts } from "../../src/plan/analysis/moving.ts";
-import { picksByRank } from "../../src/plan/analysis/properties.ts";
-import { filterBy } from "../../src/plan/operators.ts";
+import {
+  canFailReason,
+  decline,
+  defineRule,
+  describeExpr,
+  filterBy,
+  picksByRank,
+  splitConjuncts,
+} from "../../src/rules.ts";
 
 /**
  * Filter over Sort  →  Sort over Filter

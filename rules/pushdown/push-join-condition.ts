@@ -1,10 +1,16 @@
-import { decline, defineRule } from "../../src/optimizer/rule.ts";
-import { canFailReason, splitConjuncts } from "../../src/plan/analysis/moving.ts";
-import { and, type Expr, isLiteral } from "../../src/plan/expr.ts";
-import { idsOf, usesOnly } from "../../src/plan/expr-tree.ts";
-import { partition } from "../../src/plan/lists.ts";
-import { filterBy } from "../../src/plan/operators.ts";
-import { outputOf } from "../../src/plan/tree.ts";
+import {
+  and,
+  canFailReason,
+  decline,
+  defineRule,
+  type Expr,
+  filterBy,
+  idsOf,
+  isLiteral,
+  outputOf,
+  splitConjuncts,
+  usesOnly,
+} from "../../src/rules.ts";
 
 /**
  * Join inner a = b AND x > 0  →  Join inner a = b over (Filter x > 0, right)
@@ -28,7 +34,8 @@ export const pushJoinCondition = defineRule({
       (term) => goesLeft(term) || usesOnly(term, right),
     );
     if (moved.length === 0) return risky && decline("can-fail", canFailReason(risky));
-    const [onLeft, onRight] = partition(moved, goesLeft);
+    const onLeft = moved.filter(goesLeft);
+    const onRight = moved.filter((term) => !goesLeft(term));
     return { ...join, left: filterBy(join.left, onLeft), right: filterBy(join.right, onRight), condition: and(kept) };
   },
 });

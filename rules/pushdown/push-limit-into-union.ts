@@ -1,9 +1,14 @@
-import { defineRule } from "../../src/optimizer/rule.ts";
-import { maxCardinality } from "../../src/plan/analysis/properties.ts";
-import { byPosition, substitute } from "../../src/plan/expr-tree.ts";
-import { mapSame } from "../../src/plan/lists.ts";
-import { limit, type Plan } from "../../src/plan/operators.ts";
-import { mapExprs, outputOf } from "../../src/plan/tree.ts";
+import {
+  byPosition,
+  defineRule,
+  limit,
+  mapExprs,
+  mapInputs,
+  maxCardinality,
+  outputOf,
+  type Plan,
+  substitute,
+} from "../../src/rules.ts";
 
 /**
  * TopK k=10 over Union (a, b)  →  TopK k=10 over Union (TopK k=10 over a, TopK k=10 over b)
@@ -26,7 +31,7 @@ export const pushLimitIntoUnion = defineRule({
       const columns = byPosition(union.columns, outputOf(branch));
       return mapExprs({ ...node, input: branch }, (key) => substitute(key, columns));
     };
-    const inputs = mapSame(union.inputs, bound);
-    return inputs === union.inputs ? undefined : { ...node, input: { ...union, inputs } };
+    const bounded = mapInputs(union, bound);
+    return bounded === union ? undefined : { ...node, input: bounded };
   },
 });

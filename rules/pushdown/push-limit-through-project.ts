@@ -1,7 +1,13 @@
-import { decline, defineRule } from "../../src/optimizer/rule.ts";
-import { definitionsOf, INLINING_DECLINES, obstacleToInlining } from "../../src/plan/analysis/moving.ts";
-import { substitute } from "../../src/plan/expr-tree.ts";
-import { exprsOf, mapExprs } from "../../src/plan/tree.ts";
+import {
+  decline,
+  defineRule,
+  definitionsOf,
+  exprsOf,
+  INLINING_DECLINES,
+  mapExprs,
+  obstacleToInlining,
+  substitute,
+} from "../../src/rules.ts";
 
 /**
  * Limit over Project              →  Project over Limit

@@ -1,9 +1,13 @@
-import { defineRule } from "../../src/optimizer/rule.ts";
-import { type Column, type Expr, or } from "../../src/plan/expr.ts";
-import { transformExpr } from "../../src/plan/expr-tree.ts";
-import { OPERATORS_WITH_EXPRS } from "../../src/plan/operator-table.ts";
-import { mapExprs } from "../../src/plan/tree.ts";
-import { BOOLEAN, type Value } from "../../src/plan/types.ts";
+import {
+  type Column,
+  defineRule,
+  type Expr,
+  mapExprs,
+  OPERATORS_WITH_EXPRS,
+  or,
+  transformExpr,
+  type Value,
+} from "../../src/rules.ts";
 
 /** Two comparisons are as quick as one lookup. */
 const MIN_LIST_LENGTH = 3;
@@ -43,7 +47,7 @@ function collect(expr: Expr): Expr {
     const operand = equalities[i]?.column;
     const list = operand && lists.get(operand.id);
     if (!list || list.values.length < MIN_LIST_LENGTH) return [term];
-    return list.first === i ? [{ kind: "InList", type: BOOLEAN, operand, values: list.values, hasNull: false }] : [];
+    return list.first === i ? [{ kind: "InList", type: expr.type, operand, values: list.values, hasNull: false }] : [];
   });
   return terms.length === expr.terms.length ? expr : or(terms);
 }

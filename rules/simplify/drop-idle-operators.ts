@@ -1,10 +1,14 @@
-import { defineRule } from "../../src/optimizer/rule.ts";
-import { maxCardinality } from "../../src/plan/analysis/properties.ts";
-import { isLiteral } from "../../src/plan/expr.ts";
-import { idsOf } from "../../src/plan/expr-tree.ts";
-import { isPassedOn } from "../../src/plan/operators.ts";
-import { assignColumns, sameColumns, selectColumns } from "../../src/plan/select.ts";
-import { outputOf } from "../../src/plan/tree.ts";
+import {
+  assignColumns,
+  defineRule,
+  idsOf,
+  isLiteral,
+  isPassedOn,
+  maxCardinality,
+  outputOf,
+  sameColumns,
+  selectColumns,
+} from "../../src/rules.ts";
 
 /**
  * Filter TRUE over x  →  x

@@ -1,8 +1,4 @@
-import { defineRule } from "../../src/optimizer/rule.ts";
-import { holdsCheck } from "../../src/plan/analysis/properties.ts";
-import { findExpr } from "../../src/plan/expr-tree.ts";
-import type { Plan } from "../../src/plan/operators.ts";
-import { exprsOf, operatorsOf } from "../../src/plan/tree.ts";
+import { defineRule, exprsOf, findExpr, holdsCheck, operatorsOf, type Plan } from "../../src/rules.ts";
 
 /**
  * Subquery s over x  →  x, when nothing tests against s

@@ -1,5 +1,4 @@
-import { defineRule } from "../../src/optimizer/rule.ts";
-import { and } from "../../src/plan/expr.ts";
+import { and, defineRule } from "../../src/rules.ts";
 
 /**
  * Filter b over Filter a  →  Filter a AND b

@@ -1,4 +1,4 @@
-import { defineRule } from "../../src/optimizer/rule.ts";
+import { defineRule } from "../../src/rules.ts";
 
 /**
  * Limit 5 offset=8 over Limit 10 offset=20  →  Limit 2 offset=28

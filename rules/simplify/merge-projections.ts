@@ -1,9 +1,17 @@
-import { match, P } from "ts-pattern";
-import { decline, defineRule, type Outcome } from "../../src/optimizer/rule.ts";
-import { definitionsOf, INLINING_DECLINES, obstacleToInlining } from "../../src/plan/analysis/moving.ts";
-import { substitute } from "../../src/plan/expr-tree.ts";
-import { type Assignment, isPassedOn, type Project } from "../../src/plan/operators.ts";
-import { exprsOf, outputOf } from "../../src/plan/tree.ts";
+import {
+  type Assignment,
+  decline,
+  defineRule,
+  definitionsOf,
+  exprsOf,
+  INLINING_DECLINES,
+  isPassedOn,
+  type Outcome,
+  obstacleToInlining,
+  outputOf,
+  type Project,
+  substitute,
+} from "../../src/rules.ts";
 
 /**
  * Project x + 1 AS y over Project a * 2 AS x  →  Project a * 2 + 1 AS y
@@ -17,17 +25,13 @@ export const mergeProjections = defineRule({
   phase: "simplify",
   on: ["Project"],
   declines: INLINING_DECLINES,
-  apply: (outer) =>
-    match(outer.input)
-      .returnType<Outcome>()
-      .with({ kind: "Project" }, (inner) => merge(outer, inner))
-      .with({ kind: READS }, (read) =>
-        outer.items.every(isPassedOn) ? { ...read, columns: outputOf(outer) } : undefined,
-      )
-      .otherwise(() => undefined),
+  apply(outer) {
+    const { input } = outer;
+    if (input.kind === "Project") return merge(outer, input);
+    const isRead = input.kind === "Scan" || input.kind === "Take";
+    return isRead && outer.items.every(isPassedOn) ? { ...input, columns: outputOf(outer) } : undefined;
+  },
 });
-
-const READS = P.union("Scan", "Take");
 
 function merge(outer: Project, inner: Project): Outcome {
   const definitions = definitionsOf(inner.items);

@@ -1,9 +1,18 @@
-import { decline, defineRule, type Outcome } from "../../src/optimizer/rule.ts";
-import { holdsCheck } from "../../src/plan/analysis/properties.ts";
-import { isLiteral, literal } from "../../src/plan/expr.ts";
-import { isEmpty, type Join, type Plan, type Union, values } from "../../src/plan/operators.ts";
-import { assignColumns } from "../../src/plan/select.ts";
-import { outputOf } from "../../src/plan/tree.ts";
+import {
+  assignColumns,
+  decline,
+  defineRule,
+  holdsCheck,
+  isEmpty,
+  isLiteral,
+  type Join,
+  literal,
+  type Outcome,
+  outputOf,
+  type Plan,
+  type Union,
+  values,
+} from "../../src/rules.ts";
 
 /**
  * Filter FALSE over x  →  Values with no rows

@@ -1,0 +1,26 @@
+/** Builders for rule authors, of expressions that only the binder builds otherwise. */
+import { didYouMean, RowlessError } from "../common/errors.ts";
+import { clip } from "../common/source.ts";
+import { type Call, cast, type Expr, type Parameter } from "../plan/expr.ts";
+import { FUNCTIONS } from "../plan/functions/scalar.ts";
+import { printType } from "../plan/print/type.ts";
+import type { DataType } from "../plan/types.ts";
+
+/** A call of a built-in function or operator, with its arguments cast to the types that it takes. */
+export function call(name: string, ...args: Expr[]): Call {
+  const entry = FUNCTIONS.get(name.toLowerCase());
+  if (!entry) {
+    const hint = didYouMean(name, FUNCTIONS.keys());
+    throw new RowlessError("bad-rule", `${clip(name)} is not a built-in function`, { hint });
+  }
+  const signature = entry.signature(args);
+  if (!signature) {
+    const given = clip(args.map(({ type }) => printType(type)).join(", "));
+    throw new RowlessError("bad-rule", `${entry.name} takes ${entry.takes}, not (${given})`);
+  }
+  const converted = args.map((arg, i) => cast(arg, signature.parameters[i]));
+  return { kind: "Call", type: signature.returns, name: entry.name, args: converted };
+}
+
+/** `:name`, whose value the caller must give. A value of another type is converted, if that loses nothing. */
+export const parameter = (name: string, type: DataType): Parameter => ({ kind: "Parameter", type, name });
