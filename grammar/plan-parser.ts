@@ -1,7 +1,9 @@
 /** Plan text: one operator a line. */
+
 import { EOF, type IOrAlt, type TokenType } from "chevrotain";
 import { didYouMean, RowlessError } from "../src/common/errors.ts";
 import { clip } from "../src/common/source.ts";
+import { isJoinType, JOIN_TYPES } from "../src/plan/join-types.ts";
 import { type IndentedLine, isOperatorName, OPERATOR_NAMES, treeOf } from "./plan-tree.ts";
 import { refusalAt } from "./refusals.ts";
 import { StatementParser } from "./statement-parser.ts";
@@ -151,22 +153,18 @@ export abstract class PlanParser extends StatementParser {
     return { kind: "Aggregate", at, groups, aggregations: this.SUBRULE1(this.items) };
   });
 
-  private readonly join = this.RULE(
-    "join",
-    (at: number): Line =>
-      this.OR<Line>({
-        ERR_MSG: "inner, left or cross",
-        DEF: [
-          {
-            ALT: () => this.CONSUME(K.INNER) && { kind: "Join", at, type: "inner", condition: this.SUBRULE(this.expr) },
-          },
-          {
-            ALT: () => this.CONSUME(K.LEFT) && { kind: "Join", at, type: "left", condition: this.SUBRULE1(this.expr) },
-          },
-          { ALT: () => this.CONSUME(K.CROSS) && { kind: "Join", at, type: "inner", condition: null } },
-        ],
-      }),
-  );
+  private readonly join = this.RULE("join", (at: number): Line => {
+    const word = T.wordOf(this.LA(1));
+    const type = this.ACTION(() => {
+      if (word === "cross") return "inner";
+      return isJoinType(word) ? word : this.fail(`${Object.keys(JOIN_TYPES).join(", ")} or cross`);
+    });
+    this.CONSUME(T.Identifier);
+    const condition = word === "cross" ? null : this.SUBRULE(this.expr);
+    if (!this.acceptSetting(K.build) || this.accept(K.RIGHT)) return { kind: "Join", at, type, condition };
+    this.CONSUME(K.LEFT);
+    return { kind: "Join", at, type, condition, build: "left" };
+  });
 
   private readonly keys = this.RULE(
     "keys",

@@ -1,4 +1,4 @@
-import type { ParserMethod } from "chevrotain";
+import type { ParserMethod, TokenType } from "chevrotain";
 import { checkLimit } from "../src/common/limits.ts";
 import { nameOf } from "./base-parser.ts";
 import { ExpressionParser } from "./expression-parser.ts";
@@ -16,6 +16,14 @@ const bare = (body: Syntax.QueryBody): Syntax.Query => ({
   limit: null,
   offset: null,
 });
+
+const JOIN_WORDS: ReadonlyMap<TokenType | undefined, Syntax.Join["type"]> = new Map([
+  [K.LEFT, "left"],
+  [K.RIGHT, "right"],
+  [K.FULL, "full"],
+  [K.SEMI, "semi"],
+  [K.ANTI, "anti"],
+]);
 
 export abstract class QueryParser extends ExpressionParser {
   protected readonly query: ParserMethod<[], Syntax.Query> = this.RULE("query", (): Syntax.Query => {
@@ -201,12 +209,18 @@ export abstract class QueryParser extends ExpressionParser {
         { ALT: () => this.CONSUME(K.INNER) },
         { ALT: () => this.CONSUME(K.CROSS) },
         { ALT: () => this.CONSUME(K.LEFT) },
+        { ALT: () => this.CONSUME(K.RIGHT) },
+        { ALT: () => this.CONSUME(K.FULL) },
+        { ALT: () => this.CONSUME(K.SEMI) },
+        { ALT: () => this.CONSUME(K.ANTI) },
       ]),
     );
-    const isLeft = word?.tokenType === K.LEFT;
-    if (isLeft) this.accept(K.OUTER);
+    let type = JOIN_WORDS.get(word?.tokenType) ?? "inner";
+    if (type === "left" && this.accept(K.SEMI)) type = "semi";
+    else if (type === "left" && this.accept(K.ANTI)) type = "anti";
+    else if (type === "left" || type === "right" || type === "full") this.accept(K.OUTER);
     this.CONSUME(K.JOIN);
-    return isLeft ? "left" : "inner";
+    return type;
   });
 
   private readonly source = this.RULE("source", (): Syntax.Relation => {

@@ -1,5 +1,7 @@
 /** The syntax tree: what the text says, with no name looked up. Each node has `at`, its offset in the text. */
+
 import type { Comparison } from "../src/plan/expr.ts";
+import type { JoinType } from "../src/plan/join-types.ts";
 import type { DataType } from "../src/plan/types.ts";
 
 interface Node<Kind extends string> {
@@ -311,7 +313,7 @@ export interface Derived extends Node<"Derived"> {
 
 /** A cross join is an inner join with neither `on` nor `using`. A chain of joins leans left. */
 export interface Join extends Node<"Join"> {
-  readonly type: "inner" | "left";
+  readonly type: Exclude<JoinType, "single">;
   readonly left: Relation;
   readonly right: Relation;
   readonly on: Expr | null;
@@ -413,7 +415,7 @@ export type OperatorLine = { readonly at: number } & (
   | { readonly kind: "Filter"; readonly predicate: Expr }
   | { readonly kind: "Project"; readonly items: readonly Item[] }
   | { readonly kind: "Aggregate"; readonly groups: readonly Item[]; readonly aggregations: readonly Item[] }
-  | { readonly kind: "Join"; readonly type: "inner" | "left"; readonly condition: Expr | null }
+  | { readonly kind: "Join"; readonly type: JoinType; readonly condition: Expr | null; readonly build?: "left" }
   | { readonly kind: "Sort"; readonly keys: readonly SortKey[] }
   | { readonly kind: "Limit"; readonly count: number | null; readonly offset: number }
   | { readonly kind: "TopK"; readonly k: number; readonly keys: readonly SortKey[] }

@@ -1,20 +1,25 @@
-import { defineRule, idsOf, outputOf, rejectsNull } from "../../src/rules.ts";
+import { defineRule, idsOf, JOIN_TYPES, outputOf, rejectsNull } from "../../src/rules.ts";
 
 /**
  * Filter r.k = 1 over Join left  →  Filter r.k = 1 over Join inner
  *
- * The filter would drop every row that the join pads with nulls. `coalesce(r.k, 0) = 0` would keep them.
+ * Likewise a right join becomes inner, and a full join left or right. The filter would drop every row that the join pads with nulls. `coalesce(r.k, 0) = 0` would keep them.
  */
 export const narrowOuterJoin = defineRule({
   name: "narrow-outer-join",
-  summary: "Make a left join inner when a filter drops its unmatched rows.",
+  summary: "Stop an outer join from padding rows that a filter drops.",
   phase: "pushdown",
   on: ["Filter"],
   apply(filter) {
     const join = filter.input;
-    if (join.kind !== "Join" || join.type !== "left") return undefined;
-    const padded = idsOf(outputOf(join.right));
-    const dropsPadding = rejectsNull(filter.predicate, (part) => part.kind === "Column" && padded.has(part.id));
-    return dropsPadding ? { ...filter, input: { ...join, type: "inner" } } : undefined;
+    if (join.kind !== "Join") return undefined;
+    for (const side of ["left", "right"] as const) {
+      const type = JOIN_TYPES[join.type][side].unpadded;
+      if (!type) continue;
+      const padded = idsOf(outputOf(join[side]));
+      const dropsPadding = rejectsNull(filter.predicate, (part) => part.kind === "Column" && padded.has(part.id));
+      if (dropsPadding) return { ...filter, input: { ...join, type } };
+    }
+    return undefined;
   },
 });

@@ -7,6 +7,7 @@ import {
   type Expr,
   filterBy,
   idsOf,
+  JOIN_TYPES,
   type Join,
   type Outcome,
   outputOf,
@@ -19,17 +20,17 @@ import {
  * Filter a = b over Join cross  →  Join inner a = b
  * Filter l.x > 0 over Join left →  Join left over (Filter l.x > 0, right)
  *
- * A left join's right side is out of reach: `WHERE r.k IS NULL`, tested there, would turn matches into padded rows.
+ * A padded side is out of reach: `WHERE r.k IS NULL`, tested there, would turn matches into padded rows.
  */
 export const pushFilterIntoJoin = defineRule({
   name: "push-filter-into-join",
   summary: "Make a filter part of a join's condition, which turns cross joins into equi-joins.",
   phase: "pushdown",
   on: ["Filter"],
-  declines: { "null-side": "The term tests the side that a left join pads with nulls." },
+  declines: { "null-side": "The term tests a side that an outer join pads with nulls." },
   apply({ input: join, predicate }) {
     if (join.kind !== "Join") return undefined;
-    return join.type === "inner" ? intoCondition(join, predicate) : intoLeftSide(join, predicate);
+    return join.type === "inner" ? intoCondition(join, predicate) : intoUnpaddedSide(join, predicate);
   },
 });
 
@@ -39,10 +40,15 @@ function intoCondition(join: Join, predicate: Expr): Outcome {
   return filterBy({ ...join, condition: and([...conjunctsOf(join.condition), ...moved]) }, kept);
 }
 
-function intoLeftSide(join: Join, predicate: Expr): Outcome {
-  const left = idsOf(outputOf(join.left));
-  const { moved, kept } = splitConjuncts(predicate, "more", (term) => usesOnly(term, left));
-  if (moved.length > 0) return filterBy({ ...join, left: filterBy(join.left, moved) }, kept);
-  const term = kept.find((term) => !usesOnly(term, left));
-  return term && decline("null-side", `${describeExpr(term)} tests the side that the left join pads with nulls`);
+function intoUnpaddedSide(join: Join, predicate: Expr): Outcome {
+  const sides = JOIN_TYPES[join.type];
+  const side = sides.left.isPadded ? "right" : "left";
+  const ids = idsOf(outputOf(join[side]));
+  const mayMove = (term: Expr): boolean => !sides[side].isPadded && usesOnly(term, ids);
+  const { moved, kept } = splitConjuncts(predicate, "more", mayMove);
+  if (moved.length > 0) return filterBy({ ...join, [side]: filterBy(join[side], moved) }, kept);
+  const term = kept.find((term) => !mayMove(term));
+  return (
+    term && decline("null-side", `${describeExpr(term)} tests the side that the ${join.type} join pads with nulls`)
+  );
 }

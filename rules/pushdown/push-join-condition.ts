@@ -7,6 +7,7 @@ import {
   filterBy,
   idsOf,
   isLiteral,
+  JOIN_TYPES,
   outputOf,
   splitConjuncts,
   usesOnly,
@@ -15,7 +16,8 @@ import {
 /**
  * Join inner a = b AND x > 0  →  Join inner a = b over (Filter x > 0, right)
  *
- * A left join keeps the terms on its left side: a row that fails one is still given, padded with nulls.
+ * A left or anti join keeps the terms on its left side, because a row that fails one is still given. A right join keeps
+ * those on its right side, and a full join keeps all.
  */
 export const pushJoinCondition = defineRule({
   name: "push-join-condition",
@@ -25,14 +27,13 @@ export const pushJoinCondition = defineRule({
   declines: { "can-fail": "The term can fail, and would meet rows that have no partner." },
   apply(join) {
     if (isLiteral(join.condition, true)) return undefined;
-    const left = idsOf(outputOf(join.left));
-    const right = idsOf(outputOf(join.right));
-    const goesLeft = (term: Expr): boolean => join.type === "inner" && usesOnly(term, left);
-    const { moved, kept, risky } = splitConjuncts(
-      join.condition,
-      "more",
-      (term) => goesLeft(term) || usesOnly(term, right),
-    );
+    const goesTo = (side: "left" | "right"): ((term: Expr) => boolean) => {
+      const ids = idsOf(outputOf(join[side]));
+      return (term) => !JOIN_TYPES[join.type][side].keepsUnmatched && usesOnly(term, ids);
+    };
+    const goesLeft = goesTo("left");
+    const goesRight = goesTo("right");
+    const { moved, kept, risky } = splitConjuncts(join.condition, "more", (term) => goesLeft(term) || goesRight(term));
     if (moved.length === 0) return risky && decline("can-fail", canFailReason(risky));
     const onLeft = moved.filter(goesLeft);
     const onRight = moved.filter((term) => !goesLeft(term));

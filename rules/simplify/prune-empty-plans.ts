@@ -3,8 +3,10 @@ import {
   decline,
   defineRule,
   holdsCheck,
+  idsOf,
   isEmpty,
   isLiteral,
+  JOIN_TYPES,
   type Join,
   literal,
   type Outcome,
@@ -76,11 +78,12 @@ const emptied = (node: Plan): Outcome =>
     : values(outputOf(node), []);
 
 function pruneJoin(join: Join): Outcome {
-  if (isEmpty(join.left)) return emptied(join);
-  if (!isEmpty(join.right)) return join;
-  if (join.type === "inner") return emptied(join);
-  const nulls = outputOf(join.right).map(({ type }) => literal(null, type));
-  return assignColumns(join.left, outputOf(join), [...outputOf(join.left), ...nulls]);
+  if (!isEmpty(join.left) && !isEmpty(join.right)) return join;
+  const other = isEmpty(join.left) ? "right" : "left";
+  if (!JOIN_TYPES[join.type][other].keepsUnmatched || isEmpty(join[other])) return emptied(join);
+  const kept = idsOf(outputOf(join[other]));
+  const exprs = outputOf(join).map((column) => (kept.has(column.id) ? column : literal(null, column.type)));
+  return assignColumns(join[other], outputOf(join), exprs);
 }
 
 function pruneUnion(union: Union): Outcome {

@@ -29,6 +29,7 @@ export type ErrorCode =
   | "division-by-zero"
   | "bad-cast"
   | "bad-argument"
+  | "too-many-rows"
   | "function"
   | "constraint"
   | "conflict"

@@ -103,6 +103,8 @@ export interface Join {
   readonly left: Plan;
   readonly right: Plan;
   readonly condition: Expr;
+  /** The input that is held in a hash table, if it is not the right one. The rows are the same either way. */
+  readonly build?: "left";
 }
 
 export interface SortKey {

@@ -51,6 +51,10 @@ export interface SqlDialect {
   inlineTable(rows: readonly (readonly string[])[], names: readonly string[]): string;
   /** A query of `count` of the relation's rows after `offset`. `orderBy` is a whole clause, or empty. */
   limited(relation: string, orderBy: string, count: number | null, offset: number): string;
+  /** A condition that raises `too-many-rows` where `count` is over 1, and is true elsewhere. */
+  atMostOne(count: string): string;
+  /** A number that differs from row to row of one query. */
+  readonly uniqueId: string;
   /** A condition that is true of a row that meets the constraints, and raises the first violation of any other. */
   enforces(constraints: readonly Constraint[], names: Names): string;
 }

@@ -4,6 +4,7 @@ import { RowlessError } from "../../common/errors.ts";
 import { canFail } from "../../plan/analysis/properties.ts";
 import { type Column, conjunctsOf, type Expr, type InMask, type InSubquery, newColumn } from "../../plan/expr.ts";
 import { columnsIn, idsOf, operandsOf, usesOnly } from "../../plan/expr-tree.ts";
+import { JOIN_TYPES } from "../../plan/join-types.ts";
 import * as ops from "../../plan/operators.ts";
 import { ROW_ADDRESS } from "../../plan/tables.ts";
 import { outputOf } from "../../plan/tree.ts";
@@ -67,7 +68,7 @@ class QueryWriter {
         this.#memberships.get(test) ??
         (test.kind === "InSubquery"
           ? this.#inSubquery(test, true)
-          : this.#refuse("a mask test on both sides of a left join")),
+          : this.#refuse("a mask test on both sides of a join that is not inner")),
     };
     this.#exprs = dialect.exprWriter(this.#exprNames);
   }
@@ -313,7 +314,18 @@ class QueryWriter {
       );
     }
     const condition = this.#condition(on, (text) => text);
-    const sql = `SELECT ${listOf(this.#names(outputOf(node)))} FROM ${sides.join(` ${node.type.toUpperCase()} JOIN `)} ON ${condition}`;
+    const columns = listOf(this.#names(outputOf(node)));
+    if (JOIN_TYPES[node.type].failsOnSecondMatch) {
+      const id = this.#fresh("_row");
+      const left = this.#step("numbered", `SELECT *, ${this.#sql.uniqueId} AS ${id} FROM ${sides[0]}`).name;
+      const count = `count(*) OVER (PARTITION BY ${id}) AS _matches`;
+      const pairs = this.#step(
+        "join",
+        `SELECT ${columns}, ${count} FROM ${left} LEFT JOIN ${sides[1]} ON ${condition}`,
+      );
+      return this.#step("single", `SELECT ${columns} FROM ${pairs.name} WHERE ${this.#sql.atMostOne("_matches")}`);
+    }
+    const sql = `SELECT ${columns} FROM ${sides.join(` ${node.type.toUpperCase()} JOIN `)} ON ${condition}`;
     return this.#filter(this.#step("join", sql), after);
   }
 

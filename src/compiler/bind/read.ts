@@ -31,7 +31,7 @@ export function readOf(table: TableDefinition, qualifier: string = table.name): 
     if (columns.at(-1) !== column) columns.push(column);
     return column;
   };
-  entries.push({ column, qualifier, hidden: true, onUse: address });
+  entries.push({ column, qualifier, hidden: true, onUse: address, require: address });
   if (!columns.some(({ name }) => name[0] === "_" && nameKey(name) === ROW_ID)) {
     entries.push({ column, qualifier, name: ROW_ID, hidden: true, onUse: table.hasOwnRowIds ? refuseRowId : address });
   }

@@ -4,6 +4,7 @@ import type { Expr } from "../expr.ts";
 import { findExpr, operandsOf } from "../expr-tree.ts";
 import { castCanFail } from "../functions/cast.ts";
 import { functionOf } from "../functions/scalar.ts";
+import { givesLeftRowsOnce } from "../join-types.ts";
 import type { PlanWith } from "../operator-table.ts";
 import { traitsOf } from "../operator-table.ts";
 import { isCheck, type Plan } from "../operators.ts";
@@ -95,8 +96,9 @@ export function maxCardinality(node: Plan): number {
       return node.groups.length === 0 ? 1 : maxCardinality(node.input);
     case "Union":
       return node.inputs.reduce((sum, input) => sum + maxCardinality(input), 0);
-    case "Scan":
     case "Join":
+      return givesLeftRowsOnce(node.type) ? maxCardinality(node.left) : Number.POSITIVE_INFINITY;
+    case "Scan":
     case "Foreign":
       return Number.POSITIVE_INFINITY;
     default:

@@ -82,9 +82,12 @@ class Arguments {
         return words(`[${this.#items(node.groups)}]`, list(node.aggregations, call));
       }
       case "Join":
-        return node.type === "inner" && isLiteral(node.condition, true)
-          ? "cross"
-          : `${node.type} ${this.#expr(node.condition)}`;
+        return words(
+          node.type === "inner" && isLiteral(node.condition, true)
+            ? "cross"
+            : `${node.type} ${this.#expr(node.condition)}`,
+          node.build === "left" && "build=left",
+        );
       case "Sort":
         return this.#keys(node.keys);
       case "Limit":

@@ -3,12 +3,12 @@
 import { canFail } from "../../plan/analysis/properties.ts";
 import { conjunctsOf, type Expr } from "../../plan/expr.ts";
 import { columnsIn, idsOf, usesOnly } from "../../plan/expr-tree.ts";
-import type { Join } from "../../plan/operators.ts";
+import type { Plan } from "../../plan/operators.ts";
 import { outputOf } from "../../plan/tree.ts";
 
 export interface JoinKey {
-  readonly left: Expr;
-  readonly right: Expr;
+  readonly probe: Expr;
+  readonly build: Expr;
   /** True for `<=>`. */
   readonly matchesNull: boolean;
 }
@@ -29,21 +29,23 @@ function sidesOf(term: Expr): readonly Expr[] | undefined {
  * an earlier term that can fail would then see fewer pairs. On rows where no key fails, the two splits then give the
  * same pairs and the same errors.
  */
-export function splitCondition({ left, right, condition }: Join, withFallibleKeys: boolean): Split {
-  const [leftIds, rightIds] = [idsOf(outputOf(left)), idsOf(outputOf(right))];
+export function splitCondition(probe: Plan, build: Plan, condition: Expr, withFallibleKeys: boolean): Split {
+  const probeIds = idsOf(outputOf(probe));
+  const buildIds = idsOf(outputOf(build));
   const isOver = (expr: Expr, ids: ReadonlySet<number>): boolean => usesOnly(expr, ids) && columnsIn(expr).length > 0;
   const keyOf = (term: Expr): JoinKey | undefined => {
     const sides = sidesOf(term);
-    const ours = sides?.find((side) => isOver(side, leftIds));
-    const theirs = sides?.find((side) => isOver(side, rightIds));
-    return ours && theirs && { left: ours, right: theirs, matchesNull: term.kind === "Call" };
+    const probed = sides?.find((side) => isOver(side, probeIds));
+    const built = sides?.find((side) => isOver(side, buildIds));
+    return probed && built && { probe: probed, build: built, matchesNull: term.kind === "Call" };
   };
 
   const keys: JoinKey[] = [];
   const rest: Expr[] = [];
   let mayUseFallibleKey = withFallibleKeys;
   for (const term of conjunctsOf(condition)) {
-    const [key, fails] = [keyOf(term), canFail(term)];
+    const key = keyOf(term);
+    const fails = canFail(term);
     if (key && (mayUseFallibleKey || !fails)) keys.push(key);
     else {
       rest.push(term);

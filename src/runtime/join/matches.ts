@@ -1,31 +1,39 @@
-/** The right input's rows by key, and the pairs that a batch of the left makes with them. */
+/** The build side's rows by key, and the pairs that a batch of the probe side makes with them. */
 import { bothValid, isValid, type Validity } from "../../columnar/validity.ts";
 import type { Batch } from "../../columnar/vector.ts";
 import { MISSING } from "../hash/dictionary.ts";
 import { KeyTable } from "../hash/table.ts";
 import type { JoinKey } from "./condition.ts";
 
-/** Positions in the left batch and in the right input, ordered by the first and then by the second. */
+/** Positions in the probe batch and in the build side, ordered by the first and then by the second. */
 export interface Pairs {
-  readonly left: Uint32Array;
-  readonly right: Uint32Array;
-  /** The left rows before this one have no more pairs to come. */
-  readonly settled: number;
+  readonly probe: Uint32Array;
+  readonly build: Uint32Array;
+  /** The probe rows before this one have no more pairs to come. */
+  readonly finished: number;
 }
+
+/** Which of each key's rows to pair, counted from 0. */
+export interface Ranks {
+  readonly from: number;
+  readonly to: number;
+}
+
+export const ALL_RANKS: Ranks = { from: 0, to: 2 ** 30 };
 
 interface Cursor {
   row: number;
-  /** The pairs of that row that earlier lots had. */
-  given: number;
+  /** The rank of that row's next pair. */
+  rank: number;
 }
 
-function fillUnique(ids: Int32Array, cursor: Cursor, left: Uint32Array, right: Uint32Array): number {
+function fillUnique(ids: Int32Array, cursor: Cursor, probe: Uint32Array, build: Uint32Array): number {
   let count = 0;
   let { row } = cursor;
-  for (; row < ids.length && count < left.length; row++) {
+  for (; row < ids.length && count < probe.length; row++) {
     if (ids[row] === MISSING) continue;
-    left[count] = row;
-    right[count++] = ids[row];
+    probe[count] = row;
+    build[count++] = ids[row];
   }
   cursor.row = row;
   return count;
@@ -34,13 +42,13 @@ function fillUnique(ids: Int32Array, cursor: Cursor, left: Uint32Array, right: U
 export class Matches {
   readonly #keys: readonly JoinKey[];
   readonly #table: KeyTable;
-  /** Until `seal`, each right row's key id. */
+  /** Until `seal`, each build row's key id. */
   #ids: Int32Array;
   #added = 0;
   /** The rows of key `id` are `#rows` from `#starts[id + 1]` to `#starts[id + 2]`, which is none for `MISSING`. */
   #starts = new Int32Array(0);
   #rows = new Uint32Array(0);
-  /** Whether every right row has a key of its own, whose id is then the row's position. */
+  /** Whether every build row has a key of its own, whose id is then the row's position. */
   #isUnique = false;
 
   constructor(keys: readonly JoinKey[], length: number) {
@@ -53,7 +61,7 @@ export class Matches {
     return this.#table.bytes + this.#ids.byteLength + this.#starts.byteLength + this.#rows.byteLength;
   }
 
-  /** The keys of the next right rows. A row with a null under `=` is listed nowhere, so a null finds nothing. */
+  /** The keys of the next build rows. A row with a null under `=` is listed nowhere, so a null finds nothing. */
   add(keys: Batch): void {
     const ids = this.#table.add(keys);
     const present = keys.columns.reduce<Validity>(
@@ -73,36 +81,60 @@ export class Matches {
     const rows = new Uint32Array(starts[starts.length - 1]);
     for (let row = ids.length - 1; row >= 0; row--) if (ids[row] !== MISSING) rows[--starts[ids[row] + 1]] = row;
     this.#isUnique = rows.length === ids.length && this.#table.size === ids.length;
-    [this.#starts, this.#rows, this.#ids] = [starts, rows, new Int32Array(0)];
+    this.#starts = starts;
+    this.#rows = rows;
+    this.#ids = new Int32Array(0);
   }
 
-  /** At most `most` pairs at a time, however many one key has. Each lot is overwritten by the next. */
-  *pairs(keys: Batch, most: number): Generator<Pairs> {
-    const ids = this.#table.find(keys);
-    const size = Math.min(most, ids.length * this.#rows.length + 1);
-    const [left, right] = [new Uint32Array(size), new Uint32Array(size)];
-    const cursor = { row: 0, given: 0 };
-    while (cursor.row < ids.length) {
-      const count = this.#isUnique ? fillUnique(ids, cursor, left, right) : this.#fill(ids, cursor, left, right);
-      yield { left: left.subarray(0, count), right: right.subarray(0, count), settled: cursor.row };
+  /** The id of each probe row's key, or `MISSING`. */
+  find(keys: Batch): Int32Array {
+    return this.#table.find(keys);
+  }
+
+  /** The number of build rows with a key. */
+  count(id: number): number {
+    return this.#starts[id + 2] - this.#starts[id + 1];
+  }
+
+  /** Sets the flag of each build row that has one of the keys. A key's rows are all flagged at once, and only once. */
+  flagRows(ids: Int32Array, flags: Uint8Array): void {
+    const starts = this.#starts;
+    const rows = this.#rows;
+    for (const id of ids) {
+      const end = starts[id + 2];
+      if (end === starts[id + 1] || flags[rows[end - 1]]) continue;
+      for (let at = starts[id + 1]; at < end; at++) flags[rows[at]] = 1;
     }
   }
 
-  #fill(ids: Int32Array, cursor: Cursor, left: Uint32Array, right: Uint32Array): number {
+  /** At most `limit` pairs at a time, however many one key has. Each lot is overwritten by the next. */
+  *pairs(ids: Int32Array, limit: number, ranks = ALL_RANKS): Generator<Pairs> {
+    const size = Math.min(limit, ids.length * this.#rows.length + 1);
+    const probe = new Uint32Array(size);
+    const build = new Uint32Array(size);
+    const cursor = { row: 0, rank: ranks.from };
+    const isUnique = this.#isUnique && ranks.from === 0;
+    while (cursor.row < ids.length) {
+      const count = isUnique ? fillUnique(ids, cursor, probe, build) : this.#fill(ids, cursor, ranks, probe, build);
+      yield { probe: probe.subarray(0, count), build: build.subarray(0, count), finished: cursor.row };
+    }
+  }
+
+  #fill(ids: Int32Array, cursor: Cursor, { from, to }: Ranks, probe: Uint32Array, build: Uint32Array): number {
     const starts = this.#starts;
     const rows = this.#rows;
     let count = 0;
-    for (let { row, given } = cursor; row < ids.length; row++, given = 0) {
+    for (let { row, rank } = cursor; row < ids.length; row++, rank = from) {
       const start = starts[ids[row] + 1];
-      const end = starts[ids[row] + 2];
-      for (let at = start + given; at < end; at++) {
-        if (count === left.length) {
+      const end = start + Math.min(starts[ids[row] + 2] - start, to);
+      for (let at = start + rank; at < end; at++) {
+        if (count === probe.length) {
           cursor.row = row;
-          cursor.given = at - start;
+          cursor.rank = at - start;
           return count;
         }
-        left[count] = row;
-        right[count++] = rows[at];
+        probe[count] = row;
+        build[count++] = rows[at];
       }
     }
     cursor.row = ids.length;

@@ -152,9 +152,12 @@ export class Queries {
       terms.splice(random.below(2), 0, key());
     // A comma binds more loosely than JOIN, and would hide its left side from ON.
     const from = either(left.from.ours.replace(/( AS r\d+(?:\([^()]*\))?),/g, "$1 CROSS JOIN"), left.from);
+    const type = random.pick(["INNER", "INNER", "INNER", "LEFT", "LEFT", "RIGHT", "FULL", "SEMI", "ANTI"]);
+    const { columns, addressTests } = type === "SEMI" || type === "ANTI" ? left : scope;
     return {
-      ...scope,
-      from: sql`${from} ${random.pick(["JOIN", "LEFT JOIN"])} ${right.from} ON ${list(terms, " AND ")}`,
+      columns,
+      addressTests,
+      from: sql`${from} ${type} JOIN ${right.from} ON ${list(terms, " AND ")}`,
     };
   }
 

@@ -43,6 +43,9 @@ export const SPARK_SQL: SqlDialect = {
   inlineTable: (rows, names) =>
     `SELECT * FROM VALUES ${rows.map((row) => `(${row.join(", ")})`).join(", ")} AS _rows(${names.join(", ")})`,
   limited,
+  atMostOne: (count) =>
+    passes([[`${count} > 1`, raise("too-many-rows", "a subquery that stands for one value gave more than one row")]]),
+  uniqueId: "monotonically_increasing_id()",
   enforces(constraints, names) {
     const writer = new SparkExprWriter(names);
     return passes(constraints.map((constraint) => refusalOf(constraint, writer)));

@@ -92,7 +92,15 @@ export function literalOf(value: Value, type: DataType): string {
 /** What starts the message of an error that rowless has Spark raise. Its code follows. */
 export const RAISED = "rowless/";
 
-export const RAISED_CODES = ["constraint", "overflow", "bad-cast", "bad-argument", "bad-table", "limit"] as const;
+export const RAISED_CODES = [
+  "constraint",
+  "overflow",
+  "bad-cast",
+  "bad-argument",
+  "bad-table",
+  "limit",
+  "too-many-rows",
+] as const;
 
 export type RaisedCode = (typeof RAISED_CODES)[number];
 

@@ -7,6 +7,7 @@ import { isConstant } from "../../../plan/analysis/properties.ts";
 import { type Column, type Expr, newColumn, TRUE } from "../../../plan/expr.ts";
 import { canAssign, commonTypeOf } from "../../../plan/functions/coercion.ts";
 import { isDistance } from "../../../plan/functions/scalar.ts";
+import { JOIN_TYPES } from "../../../plan/join-types.ts";
 import { traitsOf } from "../../../plan/operator-table.ts";
 import * as ops from "../../../plan/operators.ts";
 import { printType } from "../../../plan/print/type.ts";
@@ -199,7 +200,11 @@ class PlanBinder {
   #join(node: Written<"Join">, left: Bound, right: Bound): Bound {
     const entries = left.entries.concat(right.entries);
     const condition = node.condition ? this.#line(node, entries).predicate(node.condition) : TRUE;
-    return { plan: ops.join(node.type, left.plan, right.plan, condition), entries };
+    const join = ops.join(node.type, left.plan, right.plan, condition);
+    return {
+      plan: node.build ? { ...join, build: node.build } : join,
+      entries: JOIN_TYPES[node.type].right.isGiven ? entries : left.entries,
+    };
   }
 
   #union(node: Written<"Union">, inputs: readonly ops.Plan[]): Bound {

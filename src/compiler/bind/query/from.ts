@@ -3,27 +3,18 @@
 import type * as syntax from "../../../../grammar/syntax.ts";
 import { RowlessError } from "../../../common/errors.ts";
 import { checkLimit } from "../../../common/limits.ts";
-import { clip, counted } from "../../../common/source.ts";
-import { and, type Expr, TRUE } from "../../../plan/expr.ts";
-import { join, type Plan } from "../../../plan/operators.ts";
+import { counted } from "../../../common/source.ts";
+import type { Plan } from "../../../plan/operators.ts";
 import { outputOf } from "../../../plan/tree.ts";
-import { nameKey } from "../../../plan/types.ts";
-import { bindCondition } from "../expr/index.ts";
-import { comparison } from "../expr/predicates.ts";
 import { readOf } from "../read.ts";
-import { nameOf, Scope, type ScopeEntry } from "../scope.ts";
+import { Scope, type ScopeEntry } from "../scope.ts";
 import { expressionsIn } from "../size.ts";
 import { restrictRead } from "../supplied-masks.ts";
-import { contextOver, type QueryContext } from "./context.ts";
+import type { QueryContext } from "./context.ts";
 import { copyQuery } from "./copy.ts";
-import { callsUser, innerJoinOn, oneRow } from "./user-calls.ts";
-
-export interface BoundRelation {
-  readonly plan: Plan;
-  readonly scope: Scope;
-  /** What `*` stands for. After `USING` that is not in the order of the scope. */
-  readonly star: readonly ScopeEntry[];
-}
+import type { BoundRelation } from "./join.ts";
+import { bindJoin, crossed } from "./join.ts";
+import { oneRow } from "./user-calls.ts";
 
 export function bindFrom(from: readonly syntax.Relation[], level: QueryContext): BoundRelation {
   if (from.length === 0) return { plan: oneRow(), scope: Scope.EMPTY, star: [] };
@@ -93,66 +84,4 @@ function bindTable({ name, alias, at }: syntax.Table, { statement, tables }: Que
   const read = readOf(binder.table(name), qualifier);
   binder.expressions.addOperator(read.scan.columns.length, at);
   return rowsOf(restrictRead(read, binder, at), renamed(read.entries, alias?.columns ?? null));
-}
-
-const crossed = (left: BoundRelation, right: BoundRelation): BoundRelation => ({
-  plan: join("inner", left.plan, right.plan, TRUE),
-  scope: left.scope.concat(right.scope),
-  star: left.star.concat(right.star),
-});
-
-function bindJoin(
-  { type, on, using }: syntax.Join,
-  left: BoundRelation,
-  right: BoundRelation,
-  level: QueryContext,
-): BoundRelation {
-  const joinOn = (condition: Expr): Plan =>
-    type === "inner" ? innerJoinOn(left.plan, right.plan, condition) : join(type, left.plan, right.plan, condition);
-  const pairs = crossed(left, right);
-  if (using) {
-    const { condition, scope, star } = bindUsing(using, left, right, pairs);
-    return { plan: joinOn(condition), scope, star };
-  }
-  const condition = on ? bindCondition(on, contextOver(pairs.plan, pairs.scope, "ON", level)) : TRUE;
-  if (type === "left" && callsUser(condition)) {
-    const hint = "compute the call in a subquery on one side of the join";
-    throw new RowlessError("unsupported", "user functions are not supported in the ON of a LEFT JOIN", {
-      at: on?.at,
-      hint,
-    });
-  }
-  return { ...pairs, plan: joinOn(condition) };
-}
-
-/** A shared column comes first in `*`, once. It is the left one, which has the value in both kinds of join. */
-function bindUsing(
-  names: readonly syntax.Name[],
-  left: BoundRelation,
-  right: BoundRelation,
-  pairs: BoundRelation,
-): Omit<BoundRelation, "plan"> & { readonly condition: Expr } {
-  const shared = new Set<ScopeEntry>();
-  const merged = new Set<ScopeEntry>();
-  const terms = names.map((name) => {
-    const [ours, theirs] = [entryCalled(name, left.scope), entryCalled(name, right.scope)];
-    if (shared.has(ours)) {
-      throw new RowlessError("duplicate-name", `USING names ${clip(name.text)} twice`, { at: name.at });
-    }
-    shared.add(ours);
-    merged.add(theirs);
-    return comparison("=", ours.column, theirs.column, name.at);
-  });
-  return {
-    condition: and(terms),
-    scope: new Scope(pairs.scope.entries.map((entry) => (merged.has(entry) ? { ...entry, hidden: true } : entry))),
-    star: [...shared]
-      .filter((entry) => !entry.hidden)
-      .concat(pairs.star.filter((entry) => !shared.has(entry) && !merged.has(entry))),
-  };
-}
-
-function entryCalled({ text, at }: syntax.Name, scope: Scope): ScopeEntry {
-  const column = scope.resolve({ name: text, at });
-  return scope.entries.filter((entry) => entry.column === column && nameKey(nameOf(entry)) === nameKey(text))[0];
 }

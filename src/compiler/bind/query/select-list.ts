@@ -13,7 +13,7 @@ import type { ExprContext } from "../expr/context.ts";
 import { bindExpr } from "../expr/index.ts";
 import { nameOf, type ScopeEntry } from "../scope.ts";
 import type { ExpressionCounter } from "../size.ts";
-import type { BoundRelation } from "./from.ts";
+import type { BoundRelation } from "./join.ts";
 
 export interface SelectItem extends NamedExpr {
   readonly at: number;

@@ -10,8 +10,8 @@ import type { ExprContext } from "../expr/context.ts";
 import { bindCondition, bindExpr } from "../expr/index.ts";
 import { Computed } from "./computed.ts";
 import { contextOver, type QueryContext } from "./context.ts";
-import type { BoundRelation } from "./from.ts";
 import { Grouping } from "./grouping.ts";
+import type { BoundRelation } from "./join.ts";
 import { aliasesOf, bindItems, itemAt } from "./select-list.ts";
 import { aggregateOn, callsUser, extend, sortOn, splitAtFirst } from "./user-calls.ts";
 

@@ -1,0 +1,103 @@
+/** The joins of a `FROM` clause. */
+import type * as syntax from "../../../../grammar/syntax.ts";
+import { RowlessError } from "../../../common/errors.ts";
+import { clip } from "../../../common/source.ts";
+import { and, type Expr, newColumn, TRUE } from "../../../plan/expr.ts";
+import { JOIN_TYPES } from "../../../plan/join-types.ts";
+import { type Assignment, join, type Plan } from "../../../plan/operators.ts";
+import { nameKey } from "../../../plan/types.ts";
+import { unify } from "../expr/coercion.ts";
+import { bindCondition } from "../expr/index.ts";
+import { comparison } from "../expr/predicates.ts";
+import { nameOf, Scope, type ScopeEntry } from "../scope.ts";
+import { contextOver, type QueryContext } from "./context.ts";
+import { callsUser, extend, innerJoinOn } from "./user-calls.ts";
+
+export interface BoundRelation {
+  readonly plan: Plan;
+  readonly scope: Scope;
+  /** What `*` stands for. After `USING` that is not in the order of the scope. */
+  readonly star: readonly ScopeEntry[];
+}
+
+export const crossed = (left: BoundRelation, right: BoundRelation): BoundRelation => ({
+  plan: join("inner", left.plan, right.plan, TRUE),
+  scope: left.scope.concat(right.scope),
+  star: left.star.concat(right.star),
+});
+
+export function bindJoin(
+  { type, on, using, at }: syntax.Join,
+  left: BoundRelation,
+  right: BoundRelation,
+  level: QueryContext,
+): BoundRelation {
+  const pairs = crossed(left, right);
+  const shared = using && sharedColumns(using, left.scope, right.scope);
+  let condition: Expr = TRUE;
+  if (shared) condition = and(shared.map((pair) => comparison("=", pair.left.column, pair.right.column, pair.at)));
+  else if (on) condition = bindCondition(on, contextOver(pairs.plan, pairs.scope, "ON", level));
+  const plan = joinOn(type, left.plan, right.plan, condition, on?.at ?? at);
+  if (!JOIN_TYPES[type].right.isGiven) return { ...left, plan };
+  return shared ? mergeShared({ ...pairs, plan }, shared, type) : { ...pairs, plan };
+}
+
+function joinOn(type: syntax.Join["type"], left: Plan, right: Plan, condition: Expr, at: number): Plan {
+  if (type === "inner") return innerJoinOn(left, right, condition);
+  if (!callsUser(condition)) return join(type, left, right, condition);
+  const hint = "compute the call in a subquery on one side of the join";
+  const message = `user functions are not supported in the ON of a ${type.toUpperCase()} JOIN`;
+  throw new RowlessError("unsupported", message, { at, hint });
+}
+
+/** A name of `USING`, on each side. */
+interface SharedColumn {
+  readonly left: ScopeEntry;
+  readonly right: ScopeEntry;
+  readonly at: number;
+}
+
+function sharedColumns(names: readonly syntax.Name[], left: Scope, right: Scope): SharedColumn[] {
+  const seen = new Set<string>();
+  return names.map((name) => {
+    const pair = { left: entryCalled(name, left), right: entryCalled(name, right), at: name.at };
+    if (seen.has(nameKey(name.text))) {
+      throw new RowlessError("duplicate-name", `USING names ${clip(name.text)} twice`, { at: name.at });
+    }
+    seen.add(nameKey(name.text));
+    return pair;
+  });
+}
+
+function entryCalled({ text, at }: syntax.Name, scope: Scope): ScopeEntry {
+  const column = scope.resolve({ name: text, at });
+  return scope.entries.filter((entry) => entry.column === column && nameKey(nameOf(entry)) === nameKey(text))[0];
+}
+
+/**
+ * A shared column comes first in `*`, once. It is that of a side which is never padded or, in a full join, the first of
+ * the two that is not NULL. The others are still found by their qualified names.
+ */
+function mergeShared(joined: BoundRelation, shared: readonly SharedColumn[], type: syntax.Join["type"]): BoundRelation {
+  const sides = JOIN_TYPES[type];
+  const computed: Assignment[] = [];
+  const merged = shared.map(({ left, right, at }): ScopeEntry => {
+    if (!sides.left.isPadded) return left;
+    if (!sides.right.isPadded) return right;
+    const args = unify([left.column, right.column], "USING", at);
+    const column = newColumn(nameOf(left), args[0].type);
+    computed.push({ column, expr: { kind: "Coalesce", type: column.type, args } });
+    return { column };
+  });
+  const originals = new Set(shared.flatMap(({ left, right }) => [left, right]));
+  const entries = joined.scope.entries.map((entry) =>
+    originals.has(entry) && !merged.includes(entry) ? { ...entry, hidden: true } : entry,
+  );
+  // The projection fixes the join's columns, so a row address must be asked for before it.
+  if (computed.length > 0) for (const { require } of entries) require?.();
+  return {
+    plan: extend(joined.plan, computed),
+    scope: new Scope(entries.concat(merged.filter((entry) => !originals.has(entry)))),
+    star: merged.filter(({ hidden }) => !hidden).concat(joined.star.filter((entry) => !originals.has(entry))),
+  };
+}
