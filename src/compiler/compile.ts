@@ -17,7 +17,7 @@ import { bindScript } from "./bind/script.ts";
 import { bindEnvironmentOf } from "./bind-environment.ts";
 import type { Compilation, CompiledPlan } from "./compilation.ts";
 import { counterFor, indexChoices } from "./index-choice.ts";
-import { lanceMasksOf } from "./lance-masks.ts";
+import { lanceMasksOf } from "../dialects/lance/mask-terms.ts";
 import { warnOfAliases, warnOfUnboundMasks } from "./mask-warnings.ts";
 import { requiredMasksOf } from "./required-masks.ts";
 import { chosenRules } from "./rule-set.ts";

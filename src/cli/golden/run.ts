@@ -13,7 +13,7 @@ import { checkRuleNames, differences, failedAssertions, failedRoundTrips } from 
 import { failedExecutions } from "./execute.ts";
 import { type Header, headerOf } from "./header.ts";
 import type { Failure } from "./report.ts";
-import { withoutVolatile } from "./volatile.ts";
+import { withoutVolatile } from "../../dialects/volatile.ts";
 
 export interface GoldenOptions {
   /** What every test starts from. Its own options are added. */

@@ -1,5 +1,5 @@
 /** Masks what differs between two plannings of one query. Masking twice is the same as masking once. */
-import type { Dialect } from "../../compiler/index.ts";
+import type { Dialect } from "../compiler/index.ts";
 
 type Masks = readonly (readonly [pattern: RegExp, replacement: string])[];
 
