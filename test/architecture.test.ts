@@ -3,6 +3,9 @@ import { readdirSync, readFileSync } from "node:fs";
 import { posix, sep } from "node:path";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
+import { FLAT_SEARCHES, INDEX_SEARCHES } from "../src/dialects/lance/operators.ts";
+import { NEEDS_INPUT } from "../src/dialects/lance/tree.ts";
+import { ENGINES } from "../src/dialects/spark/engines/index.ts";
 
 /** The folders, from the top row down. Each imports only from rows below its own. */
 const ROWS: readonly (readonly string[])[] = [
@@ -82,6 +85,20 @@ test("no file outside src/plan/ imports itself in a circle", () => {
   };
   const reached = new Map(files.map((file) => [file, reachedFrom(file)]));
   none(internal.filter(({ from, to }) => partOf(from) !== "plan" && reached.get(to)?.has(from)));
+});
+
+test("plan/, optimizer/ and report/ name no operator of Spark, Delta or Lance", () => {
+  const ownNames = new Set(readFileSync("src/plan/operators.ts", "utf8").match(/(?<=kind: ")\w+/g));
+  const engineNames = ENGINES.flatMap(({ operators, graph }) => [...operators.keys(), ...graph.transitions.keys()])
+    .concat([...NEEDS_INPUT, ...INDEX_SEARCHES, ...FLAT_SEARCHES, "LanceRead", "LanceScan"])
+    // A name of one word, such as Window or Range, is also the field's word for the thing itself.
+    .filter((name) => /.[A-Z]/.test(name) && !ownNames.has(name));
+  assert.ok(engineNames.includes("AdaptiveSparkPlan") && engineNames.includes("DeltaInvariantChecker"));
+  const pattern = new RegExp(`\\b(?:${engineNames.join("|")})\\b`, "g");
+  const found = files
+    .filter((file) => ["plan", "optimizer", "report"].includes(partOf(file)))
+    .flatMap((file) => (readFileSync(file, "utf8").match(pattern) ?? []).map((name) => `${file}: ${name}`));
+  assert.equal(found, []);
 });
 
 test("each of the big packages has one user", () => {

@@ -1,6 +1,5 @@
 import { match } from "ts-pattern";
 import { clip } from "../../src/common/source.ts";
-import { readCheckerList } from "../../src/dialects/spark/delta-checker.ts";
 import { type Layout, type Profile, ROWS } from "../../src/optimizer/layout/profile.ts";
 import { decline, defineRule, type Outcome, type RuleContext } from "../../src/optimizer/rule.ts";
 import type { Foreign } from "../../src/plan/foreign.ts";
@@ -38,13 +37,13 @@ const vectorize = ({ input, constraints }: PlanOf<"RowInvariantCheck">): Outcome
 const convert = (input: Plan, from: Layout, to: Layout, { graph, newTransition }: Profile): Plan =>
   (graph.route(from, to)?.steps ?? []).reduce((below, step) => newTransition(step, below), input);
 
-/** No transition is ever added to a printed plan for it, so the replacement brings its own, and still takes and gives rows. */
+/** The driver adds no transitions to an engine's plan, so the columnar check comes with its own, and takes and gives rows. */
 function vectorizePrinted(node: Foreign, { profile, note }: RuleContext): Outcome {
-  if (node.name !== "DeltaInvariantChecker" || !profile.notNullCheck || node.inputs.length !== 1) return undefined;
+  const list = node.constraints;
+  if (!list || !profile.notNullCheck || node.inputs.length !== 1) return undefined;
   const { layout, caveat } = profile.notNullCheck;
   if (node.takes[0] !== ROWS || !profile.graph.route(ROWS, layout)) return undefined;
   const checker = `the ${node.name} at line ${node.line}`;
-  const list = readCheckerList(node.args);
   if (list.kind === "cut-off") return decline("cut-off-list", `${checker} does not show its whole list`);
   if (list.kind === "other") {
     return decline("not-top-level-not-null", `${checker} has more than top-level NOT NULL: ${clip(list.from)}`);
@@ -56,7 +55,7 @@ function vectorizePrinted(node: Foreign, { profile, note }: RuleContext): Outcom
   note(caveat);
   const inputs = [convert(input, ROWS, layout, profile)];
   return convert(
-    { ...node, name: "ColumnarNotNullCheck", inputs, gives: layout, takes: [layout] },
+    { ...node, name: "ColumnarNotNullCheck", inputs, gives: layout, takes: [layout], constraints: undefined },
     layout,
     ROWS,
     profile,

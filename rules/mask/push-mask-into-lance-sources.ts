@@ -43,13 +43,13 @@ export const pushMaskIntoLanceSources = defineRule({
   },
   apply(node) {
     if (node.name !== EXTERNAL_MASK || maskTerms(node).length === 0) return undefined;
-    const placer = new Placer(maskTerms(node));
+    const placer = new MaskPlacer(maskTerms(node));
     const placed = placer.place(node.inputs[0], node, false);
     return placer.declined ?? placed;
   },
 });
 
-class Placer {
+class MaskPlacer {
   declined: Decline | undefined;
 
   constructor(private readonly terms: readonly string[]) {}

@@ -1,8 +1,9 @@
 import { RowlessError } from "../common/errors.ts";
 import { clip, counted, printable } from "../common/source.ts";
+import { operatorsOf } from "../plan/tree.ts";
 import type { Compiled } from "../report/compiled.ts";
 import { explanationOfAll } from "../report/json.ts";
-import { isUnfinished, verdictOf } from "../report/verdict.ts";
+import { verdictOf } from "../report/verdict.ts";
 import { EXIT } from "./exit.ts";
 import { compileEach, type InputFlags } from "./input.ts";
 import { colorsFor, warn, writeJson } from "./terminal.ts";
@@ -26,13 +27,15 @@ export async function check(files: readonly string[], flags: CheckFlags): Promis
   const limit = limitOf(flags.maxTransitions);
   const { bold, green, red } = colorsFor(process.stdout);
   const kept: Compiled[] = [];
-  let [passed, failed] = [0, 0];
+  let passed = 0;
+  let failed = 0;
   const unread = await compileEach(files, flags, (compilation) => {
     const name = compilation.source.file ?? "<input>";
     if (compilation.plans.length === 0) warn(`${name}: there is no query, insert or plan to check`);
     if (flags.format === "json") kept.push(compilation);
     for (const plan of compilation.plans) {
-      if (isUnfinished(plan.trace.before)) warn(`${name}:${plan.line}: ${UNFINISHED}`);
+      const isUnfinished = operatorsOf(plan.trace.before).some((node) => node.kind === "Foreign" && node.unfinished);
+      if (isUnfinished) warn(`${name}:${plan.line}: ${UNFINISHED}`);
       const findings = verdictOf(plan, limit);
       if (findings.length > 0) failed++;
       else passed++;

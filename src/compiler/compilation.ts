@@ -1,11 +1,13 @@
 /** What compiling a text gives. */
+
 import type { Source } from "../common/source.ts";
+import type { Dialect } from "../dialects/index.ts";
 import type { Profile } from "../optimizer/layout/profile.ts";
 import type { Trace } from "../optimizer/trace.ts";
 import type { Plan } from "../plan/operators.ts";
 import type { NamedMask } from "../plan/statements.ts";
 import type { BoundScript } from "./bind/catalog.ts";
-import type { Dialect, Settings } from "./settings.ts";
+import type { Settings } from "./settings.ts";
 
 export interface CompiledPlan {
   readonly trace: Trace;
@@ -36,3 +38,6 @@ export interface Compilation {
   /** The optimized text. Paths are absolute, unless `relativeTo` names a folder. */
   print(options?: { readonly relativeTo?: string }): string;
 }
+
+/** The distinct assumptions and caveats of a plan's rewrites. */
+export const notesOf = ({ notes }: Trace): string[] => [...new Set(notes.map(({ text }) => text))];

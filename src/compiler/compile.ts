@@ -1,8 +1,8 @@
 import { parseScript } from "../../grammar/index.ts";
-import { asRowlessError, didYouMean, RowlessError } from "../common/errors.ts";
+import { asRowlessError, didYouMean } from "../common/errors.ts";
 import { checkLimit, limitOf } from "../common/limits.ts";
 import { printable, type Source } from "../common/source.ts";
-import { detectDialect, readEnginePlans } from "../dialects/index.ts";
+import { detectDialect } from "../dialects/index.ts";
 import { offloadOf } from "../dialects/spark/engines/index.ts";
 import { type RewriteOptions, rewrite } from "../optimizer/driver.ts";
 import { NATIVE } from "../optimizer/layout/native.ts";
@@ -16,16 +16,15 @@ import type { Parameters } from "./bind/expr/parameters.ts";
 import { bindScript } from "./bind/script.ts";
 import { bindEnvironmentOf } from "./bind-environment.ts";
 import type { Compilation, CompiledPlan } from "./compilation.ts";
+import { notesOf } from "./compilation.ts";
+import { compileEnginePlans } from "./engine-plans.ts";
 import { counterFor, indexChoices } from "./index-choice.ts";
-import { lanceMasksOf } from "../dialects/lance/mask-terms.ts";
 import { warnOfAliases, warnOfUnboundMasks } from "./mask-warnings.ts";
 import { requiredMasksOf } from "./required-masks.ts";
 import { chosenRules } from "./rule-set.ts";
-import type { Dialect, Settings } from "./settings.ts";
+import type { Settings } from "./settings.ts";
 
 type Optimizer = (plan: Plan, profile: Profile, given?: Pick<RewriteOptions, "indexes" | "masks">) => Trace;
-
-const notesOf = ({ notes }: Trace): string[] => [...new Set(notes.map(({ text }) => text))];
 
 /** Every failure is a `RowlessError`, located in the source if it has a place there. */
 export async function compile(given: Source, settings: Settings = {}): Promise<Compilation> {
@@ -110,24 +109,6 @@ function warnOfMisspeltParameters({ values, missing }: Parameters, given: string
     const hint = used.has(nameKey(name)) ? undefined : didYouMean(name, missing.keys());
     if (hint) onWarning?.(printable(`parameter :${name} is not used; ${hint}`));
   }
-}
-
-async function compileEnginePlans(
-  source: Source,
-  dialect: Exclude<Dialect, "sql">,
-  settings: Settings,
-  optimize: Optimizer,
-): Promise<Compilation> {
-  const { masks = [] } = settings;
-  // To go on without the mask would print a plan that reads the rows that it was meant to keep out.
-  if (masks.length > 0 && dialect !== "lance")
-    throw new RowlessError("unsupported", `a mask cannot be applied to the text of a ${dialect} plan`);
-  const read = readEnginePlans(source, dialect, await lanceMasksOf(masks));
-  const plans = read.plans.map(({ plan, profile, line, notes = [] }) => {
-    const trace = optimize(plan, profile);
-    return { trace, profile, line, notes: notes.concat(notesOf(trace)) };
-  });
-  return { source, settings, dialect, plans, print: () => read.print(plans.map(({ trace }) => trace.after)) };
 }
 
 /** For offsets that ascend, so that a script of many statements is walked once. */

@@ -5,4 +5,4 @@ export type { Compilation, CompiledPlan, Script } from "./compilation.ts";
 export { compile } from "./compile.ts";
 export { PreparedText } from "./prepared.ts";
 export { allRules } from "./rule-set.ts";
-export type { Dialect, FunctionBodies, Settings, SuppliedMask } from "./settings.ts";
+export type { FunctionBodies, Settings, SuppliedMask } from "./settings.ts";

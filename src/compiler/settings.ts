@@ -1,9 +1,8 @@
+import type { Dialect } from "../dialects/index.ts";
 import type { RowMask } from "../mask/row-mask.ts";
 import type { StoredSchema } from "../plan/tables.ts";
 import type { ArrowTable } from "../storage/arrow-types.ts";
 import type { Catalog } from "./bind/catalog.ts";
-
-export type Dialect = "sql" | "spark" | "lance";
 
 /** A mask that restricts every read of a table: a file, or one from the library. */
 export type SuppliedMask =

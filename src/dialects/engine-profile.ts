@@ -34,9 +34,9 @@ export interface EngineProfile {
   readonly graph: TransitionGraph;
   /** By the first word of the printed name. Transitions are in `graph`, and any other operator is a barrier. */
   readonly operators: ReadonlyMap<string, OperatorEntry>;
-  /** For a name that is not in `operators` but is formed as the engine forms its own. */
+  /** The entry for a name that is not in `operators` but follows the engine's naming, such as `Comet…`. */
   readonly byConvention?: (name: string) => OperatorEntry | undefined;
-  /** A layout that is asked for by an operator which otherwise takes rows. */
+  /** A layout that row operators accept in place of rows, as Gluten's writers accept carrier rows. */
   readonly passesForRows?: Layout;
   readonly native?: {
     readonly layout: Layout;
@@ -60,7 +60,7 @@ function modesOf(operator: Plan): readonly Mode[] {
   return [{ gives, takes, cost: 0 }];
 }
 
-/** So small that all the swaps of a plan cost less than a transition, and yet none is made for nothing. */
+/** All the swaps of a plan must cost less than one transition, and more than zero so that a useless swap is not made. */
 const SWAP_COST = 2 ** -20;
 
 function twinOf(operator: Plan, engine: EngineProfile): Mode | undefined {
@@ -111,15 +111,3 @@ export const profileOf = (engine: EngineProfile, root: Layout): Profile => ({
     takes: [from],
   }),
 });
-
-export interface EnginePlans {
-  readonly plans: readonly {
-    readonly plan: Plan;
-    readonly profile: Profile;
-    readonly line: number;
-    /** What the dialect has to say of the plan. */
-    readonly notes?: readonly string[];
-  }[];
-  /** The source with each plan replaced by the one at its position in `after`, and all else as it was. */
-  readonly print: (after: readonly Plan[]) => string;
-}

@@ -3,14 +3,42 @@ import { stripVTControlCharacters } from "node:util";
 import { RowlessError } from "../common/errors.ts";
 import type { Source } from "../common/source.ts";
 import { operatorsOf } from "../plan/tree.ts";
-import type { Dialect } from "./detect.ts";
-import type { EnginePlans } from "./engine-profile.ts";
-import { readLancePlans } from "./lance/index.ts";
-import type { LanceMask } from "./lance/masks.ts";
-import { readSparkPlans } from "./spark/index.ts";
+import type { EngineDialect, EnginePlans, MaskBytes } from "./dialect.ts";
+import { LANCE_DIALECT } from "./lance/index.ts";
+import { SPARK_DIALECT } from "./spark/index.ts";
+import { startOfContent } from "./text.ts";
 
-export { type Dialect, detectDialect } from "./detect.ts";
-export type { EnginePlans } from "./engine-profile.ts";
+/** Detection tries the dialects from the last to the first, so a narrower one goes further down. */
+const ENGINE_DIALECTS = {
+  spark: SPARK_DIALECT,
+  lance: LANCE_DIALECT,
+} as const satisfies Record<string, EngineDialect>;
+
+export type EngineDialectName = keyof typeof ENGINE_DIALECTS;
+
+/** `sql` is rowless's own language: SQL and plan text. */
+export type Dialect = "sql" | EngineDialectName;
+
+const ENGINE_DIALECT_NAMES = Object.keys(ENGINE_DIALECTS) as EngineDialectName[];
+
+export const DIALECTS: readonly Dialect[] = ["sql", ...ENGINE_DIALECT_NAMES];
+
+const SCRIPT_START = /^(?:(?:select|with|insert|create|drop|plan|values)\b|[(;]|\/\*|$)/i;
+
+export function detectDialect(text: string): Dialect {
+  const content = text.slice(startOfContent(text));
+  const startsAsScript = SCRIPT_START.test(content);
+  const found = ENGINE_DIALECT_NAMES.findLast((name) => {
+    const { detect, detectAfterSql } = ENGINE_DIALECTS[name];
+    return startsAsScript ? detectAfterSql?.(text) : detect(content);
+  });
+  return found ?? "sql";
+}
+
+export const takesMasks = (dialect: EngineDialectName): boolean => ENGINE_DIALECTS[dialect].takesMasks;
+
+export const withoutVolatile = (text: string, dialect: Dialect = "sql"): string =>
+  dialect === "sql" ? text : ENGINE_DIALECTS[dialect].withoutVolatile(text);
 
 const sizeOf = ({ plans }: EnginePlans): number => plans.reduce((sum, { plan }) => sum + operatorsOf(plan).length, 0);
 
@@ -35,13 +63,11 @@ function readChecked(text: string, read: (text: string) => EnginePlans): EngineP
 
 export function readEnginePlans(
   source: Source,
-  dialect: Exclude<Dialect, "sql">,
-  masks: readonly LanceMask[] = [],
+  dialect: EngineDialectName,
+  masks: readonly MaskBytes[] = [],
 ): EnginePlans {
   try {
-    return readChecked(source.text, (text) =>
-      dialect === "spark" ? readSparkPlans(text) : readLancePlans(text, masks),
-    );
+    return readChecked(source.text, (text) => ENGINE_DIALECTS[dialect].read(text, masks));
   } catch (error) {
     throw error instanceof RowlessError ? error.locate(source) : error;
   }

@@ -39,7 +39,7 @@ export interface Edit {
 }
 
 /** The edits do not overlap. Insertions at one offset keep their order. */
-export function edited(source: string, edits: readonly Edit[]): string {
+export function applyEdits(source: string, edits: readonly Edit[]): string {
   let result = "";
   let copied = 0;
   for (const { start, end, text } of [...edits].sort((a, b) => a.start - b.start || a.end - b.end)) {
@@ -48,3 +48,8 @@ export function edited(source: string, edits: readonly Edit[]): string {
   }
   return result + source.slice(copied);
 }
+
+export type Replacements = readonly (readonly [pattern: RegExp, replacement: string])[];
+
+export const replaceEach = (text: string, replacements: Replacements): string =>
+  replacements.reduce((rest, [pattern, replacement]) => rest.replace(pattern, replacement), text);

@@ -1,5 +1,11 @@
 import type { Plan } from "./operators.ts";
 
+/** The constraints that an engine's checker prints, as far as a rule needs them. @internal */
+export type PrintedConstraints =
+  | { readonly kind: "not-null"; readonly columns: readonly string[] }
+  | { readonly kind: "cut-off" }
+  | { readonly kind: "other"; readonly from: string };
+
 /**
  * An operator of another engine, known only by its printed text. Unlike rowless's own operators it stores its layouts:
  * they are inferred in part from the transitions printed around it, and must outlive a rewrite that removes those.
@@ -17,8 +23,12 @@ export interface Foreign {
   readonly gives: string;
   /** The layout that it takes from each input. */
   readonly takes: readonly string[];
-  /** Why the engine left it to Spark, where the text says. */
+  /** Why the engine did not run it natively, where the text says. */
   readonly reason?: string;
+  /** Whether the engine has yet to finish planning this subtree, so that it may lack transitions. @internal */
+  readonly unfinished?: boolean;
+  /** Present if the operator checks a table's constraints row by row. @internal */
+  readonly constraints?: PrintedConstraints;
 }
 
 /** What an operator is called in the dialect that it came in. */

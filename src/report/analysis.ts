@@ -3,7 +3,7 @@
 import { grouped } from "../common/source.ts";
 import type { Plan } from "../plan/operators.ts";
 import { inputsOf, operatorsOf } from "../plan/tree.ts";
-import type { MeasuredOperator } from "./compiled.ts";
+import type { PlanMetrics } from "./compiled.ts";
 import type { Line } from "./lines.ts";
 import { indentOf, plainText } from "./panes.ts";
 import { type Screen, wrapped } from "./screen.ts";
@@ -19,7 +19,7 @@ export interface Analysis {
 }
 
 /** @internal */
-export function analysesOf(plan: Plan, measured: MeasuredOperator): Map<Plan, Analysis> {
+export function analysesOf(plan: Plan, measured: PlanMetrics): Map<Plan, Analysis> {
   // An operator that was fused into its consumer has no time, though its inputs may.
   const spent = (node: Plan): number => measured.get(node)?.milliseconds || below(node);
   const below = (node: Plan): number => inputsOf(node).reduce((sum, input) => sum + spent(input), 0);

@@ -4,7 +4,7 @@ import type { Trace } from "../optimizer/trace.ts";
 import type { Plan } from "../plan/operators.ts";
 
 /** What the operators of a plan did when it ran. Their times include those of their inputs. */
-export type MeasuredOperator = ReadonlyMap<
+export type PlanMetrics = ReadonlyMap<
   Plan,
   {
     readonly rows: number;
@@ -23,7 +23,7 @@ export interface CompiledPlan {
   /** A typed plan as it was written, before the transitions and checks that it lacks were added. */
   readonly written?: Plan;
   /** Of the plan after, if it was run. */
-  readonly measured?: MeasuredOperator;
+  readonly measured?: PlanMetrics;
 }
 
 /** As much of a compilation as there is to explain. */

@@ -32,7 +32,9 @@ const naturalWidth = (lines: readonly Line[]): number =>
 /** The width of the left pane, if two panes suit the screen. A pane that needs less than half gives up the rest. */
 function leftWidth(before: readonly Line[], after: readonly Line[], columns: number): number | undefined {
   if (columns === Infinity) return undefined;
-  const [left, right, room] = [naturalWidth(before), naturalWidth(after), columns - GAP];
+  const left = naturalWidth(before);
+  const right = naturalWidth(after);
+  const room = columns - GAP;
   if (left + right > room && columns < WIDE) return undefined;
   return Math.min(left, Math.max(room - right, Math.floor(room / 2)));
 }

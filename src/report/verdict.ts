@@ -4,7 +4,6 @@ import { counted } from "../common/source.ts";
 import { findingsOf } from "../optimizer/layout/findings.ts";
 import { countTransitions } from "../optimizer/layout/transitions.ts";
 import type { Plan } from "../plan/operators.ts";
-import { inputsOf } from "../plan/tree.ts";
 import type { CompiledPlan } from "./compiled.ts";
 
 export interface Fault {
@@ -28,8 +27,3 @@ export function verdictOf(compiled: CompiledPlan, limit = Infinity): Fault[] {
     faults.push({ line, code: "too-many", message: `${counted(count, "transition")}, and the limit is ${limit}` });
   return faults.sort((a, b) => a.line - b.line);
 }
-
-/** Spark puts an adaptive plan's transitions in as its stages run. */
-export const isUnfinished = (plan: Plan): boolean =>
-  plan.kind === "Foreign" &&
-  ((plan.name === "AdaptiveSparkPlan" && plan.args.includes("isFinalPlan=false")) || inputsOf(plan).some(isUnfinished));

@@ -2,7 +2,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import { withoutVolatile } from "../../src/dialects/volatile.ts";
+import { withoutVolatile } from "../../src/dialects/index.ts";
 import type { Explanation } from "../../src/report/json.ts";
 import { folderWith, inProcess, type Ran } from "../support/command.ts";
 

@@ -1,4 +1,5 @@
 /** Runs one golden test, for `rowless test` and for rowless's own suite. */
+
 import { existsSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
 import { basename, dirname, resolve, sep } from "node:path";
@@ -6,14 +7,15 @@ import picocolors from "picocolors";
 import { asRowlessError, messageOf, RowlessError } from "../../common/errors.ts";
 import { readText } from "../../common/files.ts";
 import type { Source } from "../../common/source.ts";
-import { allRules, type Compilation, compile, type Dialect, type Settings } from "../../compiler/index.ts";
+import { allRules, type Compilation, compile, type Settings } from "../../compiler/index.ts";
+import type { Dialect } from "../../dialects/index.ts";
+import { withoutVolatile } from "../../dialects/index.ts";
 import { errorText } from "../../report/error.ts";
 import { settingsOf } from "../options/settings.ts";
 import { checkRuleNames, differences, failedAssertions, failedRoundTrips } from "./checks.ts";
 import { failedExecutions } from "./execute.ts";
 import { type Header, headerOf } from "./header.ts";
 import type { Failure } from "./report.ts";
-import { withoutVolatile } from "../../dialects/volatile.ts";
 
 export interface GoldenOptions {
   /** What every test starts from. Its own options are added. */

@@ -1,10 +1,13 @@
 /** The options that the commands and a golden test's `-- options:` line share. */
+
 import { Command, CommanderError, Option } from "commander";
 import { RowlessError } from "../../common/errors.ts";
+import type { Dialect } from "../../dialects/index.ts";
+import { DIALECTS } from "../../dialects/index.ts";
 
 /** As they were typed. Each list has an entry for each use of its flag. */
 export interface Flags {
-  readonly from?: "sql" | "spark" | "lance";
+  readonly from?: Dialect;
   readonly table?: readonly string[];
   readonly allow?: readonly string[];
   readonly block?: readonly string[];
@@ -25,7 +28,7 @@ export const rulesFlag = (): Option => repeatable("--rules <module>", "add the r
 
 export const withSharedFlags = (command: Command): Command =>
   command
-    .addOption(new Option("--from <dialect>", "read the input as this dialect").choices(["sql", "spark", "lance"]))
+    .addOption(new Option("--from <dialect>", "read the input as this dialect").choices(DIALECTS))
     .addOption(repeatable("--table <name=path>", "attach a file or a folder as a table"))
     .addOption(repeatable("--allow <name=file>", "read only the table's rows that a mask file selects"))
     .addOption(repeatable("--block <name=file>", "leave out the table's rows that a mask file selects"))

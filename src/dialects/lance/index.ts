@@ -1,11 +1,13 @@
 /** Lance's explain and analyze text. */
 import { transitionGraph } from "../../optimizer/layout/profile.ts";
 import type { Plan } from "../../plan/operators.ts";
-import { type EnginePlans, type EngineProfile, profileOf } from "../engine-profile.ts";
-import { checkMaskNames, type LanceMask, restricted } from "./masks.ts";
+import type { EngineDialect, EnginePlans, MaskBytes } from "../dialect.ts";
+import { type EngineProfile, profileOf } from "../engine-profile.ts";
+import { checkMaskNames, lanceMaskOf, withExternalMask } from "./masks.ts";
 import { notesOn } from "./notes.ts";
 import { LANCE_LAYOUT } from "./operators.ts";
 import { planOf, type TextTree, treesOf } from "./tree.ts";
+import { withoutVolatile } from "./volatile.ts";
 
 /** Every operator runs on Arrow batches, so there are no transitions. */
 const LANCE: EngineProfile = {
@@ -14,14 +16,27 @@ const LANCE: EngineProfile = {
   operators: new Map(),
 };
 
-export function readLancePlans(text: string, masks: readonly LanceMask[]): EnginePlans {
+const ROOT = /^(?:[A-Z]\w{0,60}Exec(?::|,| verbose=)|(?:Lance[A-Z]\w{0,60}|Take|KNNVectorDistance|ANN[A-Z]\w{0,60}): )/;
+
+/** Every Lance plan has one of these sources, so a plan is found after log lines too. */
+const SOURCE = /^[ \t]*(?:Lance(?:Read|Scan|PushdownScan)|ANNSubIndex|(?:Match|Phrase)Query|MaterializeIndex): \w+=/m;
+
+export const LANCE_DIALECT: EngineDialect = {
+  detect: (content) => ROOT.test(content) || SOURCE.test(content),
+  read: readLancePlans,
+  takesMasks: true,
+  withoutVolatile,
+};
+
+function readLancePlans(text: string, given: readonly MaskBytes[]): EnginePlans {
+  const masks = given.map(lanceMaskOf);
   const trees = treesOf(text);
   const printed = trees.map(planOf);
   checkMaskNames(trees, masks);
   const profile = profileOf(LANCE, LANCE_LAYOUT);
 
   const plans = printed.map((original, i) => {
-    const plan = restricted(original, trees[i], masks);
+    const plan = withExternalMask(original, trees[i], masks);
     const notes = notesOn(original);
     if (plan !== original && original.name === "AnalyzeExec")
       notes.push("the metrics are of the run without this mask");

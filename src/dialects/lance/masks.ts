@@ -1,20 +1,31 @@
 /** Gives each Lance plan the outside masks that name its dataset. */
+import { createHash } from "node:crypto";
+import { basename } from "node:path";
 import { didYouMean, RowlessError } from "../../common/errors.ts";
 import { clip, printable } from "../../common/source.ts";
 import type { Foreign } from "../../plan/foreign.ts";
 import { nameKey } from "../../plan/types.ts";
+import type { MaskBytes } from "../dialect.ts";
 import { EXTERNAL_MASK, FLAT_SEARCHES, lanceNode, withMask } from "./operators.ts";
 import type { TextLine, TextTree } from "./tree.ts";
 
 export interface LanceMask {
   readonly table: string;
-  /** How the user gave it, for a message. */
+  /** The flag or option that gave the mask, for a message. */
   readonly option: string;
-  /** How a plan shows it. */
+  /** The mask as a plan shows it. */
   readonly term: string;
 }
 
-/** `uri` is the `data` folder inside the dataset's. */
+/** The term has a digest, to tell a mask that a plan already shows from another file of the same name. */
+export function lanceMaskOf({ table, mode, bytes, path }: MaskBytes): LanceMask {
+  const digest = createHash("sha256").update(bytes).digest("hex").slice(0, 8);
+  if (path === undefined) return { table, option: `masks.${clip(table)}`, term: `${mode}(#${digest})` };
+  const name = basename(path).replace(/[^\p{L}\p{M}\p{N}.-]/gu, "_");
+  return { table, option: `--${mode} ${clip(table)}`, term: `${mode}(${name}#${digest})` };
+}
+
+/** The name of the dataset that an operator reads, if any. Its `uri` is the `data` folder inside the dataset's folder. */
 function datasetOf({ name, args }: TextLine): string[] {
   const start = args.indexOf("uri=");
   const end = args.indexOf(", projection=", start);
@@ -33,14 +44,14 @@ const decoded = (folder: string): string =>
 
 const datasetsOf = ({ lines }: TextTree): string[] => [...new Set(lines.flatMap(datasetOf))];
 
-const takes = (datasets: readonly string[], { table }: LanceMask): boolean =>
+const appliesTo = (datasets: readonly string[], { table }: LanceMask): boolean =>
   datasets.length === 0 || datasets.some((name) => nameKey(name) === nameKey(table));
 
 /** A misspelt name would leave a dataset unrestricted. */
 export function checkMaskNames(trees: readonly TextTree[], masks: readonly LanceMask[]): void {
   if (masks.length === 0) return;
   const datasets = trees.map(datasetsOf);
-  const stray = masks.find((mask) => !datasets.some((names) => takes(names, mask)));
+  const stray = masks.find((mask) => !datasets.some((names) => appliesTo(names, mask)));
   if (!stray) return;
   const names = [...new Set(datasets.flat())];
   const hint = printable(didYouMean(stray.table, names) ?? `the datasets are ${clip(names.join(", "))}`);
@@ -56,10 +67,10 @@ function legacyReadIn({ lines }: TextTree): TextLine | undefined {
   );
 }
 
-export function restricted(plan: Foreign, tree: TextTree, masks: readonly LanceMask[]): Foreign {
+export function withExternalMask(plan: Foreign, tree: TextTree, masks: readonly LanceMask[]): Foreign {
   if (masks.length === 0) return plan;
   const datasets = datasetsOf(tree);
-  const terms = masks.filter((mask) => takes(datasets, mask)).map(({ term }) => term);
+  const terms = masks.filter((mask) => appliesTo(datasets, mask)).map(({ term }) => term);
   if (terms.length === 0) return plan;
   if (datasets.length > 1)
     throw new RowlessError("unsupported", "a mask cannot be applied to a Lance plan that reads several datasets", {

@@ -25,7 +25,7 @@ const ROOT =
   /^(?:[A-Z]\w{0,80}Exec(?::|,| verbose=|\s*$)|RowAddrMaskFilter\b|(?:Lance[A-Z]\w{0,80}|Take|KNNVectorDistance|ANN\w{1,80}|\w{1,80}Query|MaterializeIndex|ExternalMask): \w{1,80}=)/;
 const OPERATOR = /^([A-Z]\w{0,200})(?:: ?|, | (?=\w{1,80}=)|$)/;
 
-const NEEDS_INPUT: ReadonlySet<string> = new Set(
+export const NEEDS_INPUT: ReadonlySet<string> = new Set(
   `AddRowAddrExec AggregateExec AnalyzeExec ANNSubIndex CoalesceBatchesExec CoalescePartitionsExec CooperativeExec
   ExternalMask FilterExec FlatMatchQuery GlobalLimitExec KNNVectorDistance LocalLimitExec ProjectionExec RepartitionExec
   RowAddrMaskFilter SortExec SortPreservingMergeExec Take TracedExec`.split(/\s+/),
@@ -96,14 +96,14 @@ export function planOf({ lines }: TextTree): Foreign {
     const inputs: Foreign[] = [];
     while (lines[next]?.depth > depth) inputs.push(read());
     const node = lanceNode(name, args, inputs, line);
-    const lack = lackOf(node);
-    if (lack) throw badTree(`the plan is cut off: ${name} lacks ${lack}`, at);
+    const missing = missingPartOf(node);
+    if (missing) throw badTree(`the plan is cut off: ${name} lacks ${missing}`, at);
     return node;
   };
   return read();
 }
 
-function lackOf(node: Foreign): string | undefined {
+function missingPartOf(node: Foreign): string | undefined {
   const { name, args, inputs } = node;
   const least = SEVERAL_INPUTS.get(name) ?? (NEEDS_INPUT.has(name) || isLateFetch(node) ? 1 : 0);
   if (inputs.length < least) return "an input";

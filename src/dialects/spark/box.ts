@@ -1,6 +1,6 @@
 /** `.show()` puts a whole plan in one cell, with `\n` spelt out for each line break. */
 import { RowlessError } from "../../common/errors.ts";
-import { type Edit, edited, lineEnd, lineStart, search } from "../text.ts";
+import { applyEdits, type Edit, lineEnd, lineStart, search } from "../text.ts";
 import type { Section } from "./lines.ts";
 
 const FOLDED = /== (?:Physical|\w+ Logical) Plan ==\\n|\|== (?:Physical|Parsed|Optimized) [\w =]{0,16}\.\.\.\|/g;
@@ -9,7 +9,8 @@ const FOLDED = /== (?:Physical|\w+ Logical) Plan ==\\n|\|== (?:Physical|Parsed|O
 export function unfold(source: string): { text: string; rows: Section[] } {
   const rows: Edit[] = [];
   for (let found = search(FOLDED, source, 0); found; ) {
-    const [start, end] = [lineStart(source, found.index), lineEnd(source, found.index)];
+    const start = lineStart(source, found.index);
+    const end = lineEnd(source, found.index);
     const row = source.slice(start, end);
     const cut = row.search(/\.\.\.\|\s*$/);
     if (cut !== -1) {
@@ -21,7 +22,7 @@ export function unfold(source: string): { text: string; rows: Section[] } {
     rows.push({ start, end, text: row.replaceAll("\\n", "\r\n") });
     found = search(FOLDED, source, end);
   }
-  return { text: edited(source, rows), rows };
+  return { text: applyEdits(source, rows), rows };
 }
 
 /** Turns edits of the unfolded row into edits of the row. One that gets shorter is padded, so that the box stays square. */

@@ -1,7 +1,9 @@
 /** Inferring the layouts of a printed tree, from names and flags first and then from the transitions that it shows. */
+
 import { type Layout, ROWS, UNKNOWN_LAYOUT } from "../../optimizer/layout/profile.ts";
 import type { Foreign } from "../../plan/foreign.ts";
 import { EITHER, type EngineProfile, entryOf, INHERITED, type OperatorEntry } from "../engine-profile.ts";
+import { readCheckerList } from "./delta-checker.ts";
 import { COLUMNAR } from "./operators.ts";
 import type { TextNode } from "./tree.ts";
 
@@ -73,7 +75,19 @@ export function classify(root: TextNode, engine: EngineProfile, origins: Map<num
       return takesAny || i < node.inner.length ? input.gives : (entry.takes ?? gives);
     });
     const shared = reused.has(node) || (reused.has(undefined) && name.endsWith("Exchange"));
-    return { kind: "Foreign", name, args, inputs, line: source.line, shared, gives, takes, reason: node.reason };
+    return {
+      kind: "Foreign",
+      name,
+      args,
+      inputs,
+      line: source.line,
+      shared,
+      gives,
+      takes,
+      reason: node.reason,
+      unfinished: name === "AdaptiveSparkPlan" && args.includes("isFinalPlan=false"),
+      constraints: name === "DeltaInvariantChecker" ? readCheckerList(args) : undefined,
+    };
   };
   return visit(root, ROWS, "planned");
 }

@@ -1,11 +1,7 @@
 /** Reading the list that Delta's `DeltaInvariantChecker` prints. */
+import type { PrintedConstraints } from "../../plan/foreign.ts";
 
-export type CheckerList =
-  | { readonly kind: "not-null"; readonly columns: readonly string[] }
-  | { readonly kind: "cut-off" }
-  | { readonly kind: "other"; readonly from: string };
-
-/** A path of one part. Its `Seq` prints under the name of whichever class holds it. */
+/** NOT NULL on a top-level column. The column's path is a `Seq`, which prints under the name of its concrete class. */
 const NOT_NULL = String.raw`NotNull\(\w+\(([^(),]+)\)\)`;
 /** Delta 3 prints the constraint. Delta 4 prints an expression around it, whose other arguments are columns. */
 const ITEM = new RegExp(
@@ -13,7 +9,7 @@ const ITEM = new RegExp(
   "y",
 );
 
-export function readCheckerList(args: string): CheckerList {
+export function readCheckerList(args: string): PrintedConstraints {
   const list = args.replace(/^Input(?: \[\d+\])?: \[[^\]]*\],? /, "").replace(/^Arguments: /, "");
   if (!list.startsWith("[") || !list.endsWith("]") || /\.\.\. \d+ more fields?/.test(list)) return { kind: "cut-off" };
   const items = list.slice(1, -1);

@@ -35,14 +35,21 @@ export function isFormatted(text: string, { start }: Section): boolean {
   return !line.includes("#") && ID.test(line) && !/^\s*WholeStageCodegen /.test(line);
 }
 
-/** `lines` are a paragraph's. Those after the last field are other text, such as a log's. */
+/** Reads a detail block from the lines of its paragraph. Lines after the last field are other text, such as a log's. */
 function blockOf(lines: readonly string[], start: number, above: number): Block {
   const endOf = (line: string, at: number): number => at + line.length - (line.endsWith("\r") ? 1 : 0);
   const headerEnd = endOf(lines[0], start);
-  let [end, kept, open, at] = [headerEnd, 1, 0, start + lines[0].length + 1];
-  for (let i = 1; i < lines.length; at += lines[i++].length + 1) {
+  let end = headerEnd;
+  let kept = 1;
+  let open = 0;
+  let at = start;
+  for (let i = 1; i < lines.length; i++) {
+    at += lines[i - 1].length + 1;
     const isField = FIELD.test(lines[i].trimStart());
-    if (isField || open > 0) [end, kept] = [endOf(lines[i], at), i + 1];
+    if (isField || open > 0) {
+      end = endOf(lines[i], at);
+      kept = i + 1;
+    }
     // Open brackets tell the rest of a literal from other text.
     if (i + 1 < lines.length && !FIELD.test(lines[i + 1].trimStart())) {
       open = (isField ? 0 : open) + unclosedBrackets(lines[i]);
@@ -106,7 +113,7 @@ function outlineOf(source: string, { start, end }: Section, firstLine: number): 
   return { trees, details };
 }
 
-/** The operators that count: those of an initial plan do not, and a logical plan can host no physical one. */
+/** Collects the operators that can host a subquery, by id. Those of an initial plan or of a logical plan cannot. */
 function addHosts(node: TextNode, engine: EngineProfile, depth: number, hosts: Map<string, Host>): void {
   checkLimit("depth", depth, node.source.at);
   const holdsLogicalPlans = entryOf(node.name, engine)?.holdsLogicalPlans;

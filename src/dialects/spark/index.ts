@@ -1,13 +1,16 @@
 /** The plan text of Spark, and of the engines that plug into it. */
 import type { Plan } from "../../plan/operators.ts";
-import { type EnginePlans, profileOf } from "../engine-profile.ts";
-import { edited } from "../text.ts";
+import type { EngineDialect, EnginePlans } from "../dialect.ts";
+import { profileOf } from "../engine-profile.ts";
+import { applyEdits } from "../text.ts";
 import { fold, unfold } from "./box.ts";
 import { classify } from "./classify.ts";
+import { isTranscript, looksLikeSpark } from "./detect.ts";
 import { idOf } from "./formatted.ts";
 import { readTextPlans, type TextPlan } from "./read.ts";
 import { textEditsFor } from "./text-edits.ts";
 import type { TextNode } from "./tree.ts";
+import { withoutVolatile } from "./volatile.ts";
 
 const HOW_TO_RUN =
   "call collect() on the DataFrame and then explain() on the same one, or set spark.sql.adaptive.enabled=false";
@@ -28,7 +31,15 @@ function notesOn({ form, trees, details }: TextPlan, counted: Iterable<TextNode>
   return [...notes];
 }
 
-export function readSparkPlans(source: string): EnginePlans {
+export const SPARK_DIALECT: EngineDialect = {
+  detect: looksLikeSpark,
+  detectAfterSql: isTranscript,
+  read: readSparkPlans,
+  takesMasks: false,
+  withoutVolatile,
+};
+
+function readSparkPlans(source: string): EnginePlans {
   const { text, rows } = unfold(source);
   let row = 0;
   const found = readTextPlans(text, source).map((read) => {
@@ -45,7 +56,7 @@ export function readSparkPlans(source: string): EnginePlans {
       const changes = textEditsFor(after[i], read, origins, text);
       return box ? fold(changes, source, box) : changes;
     });
-    return edited(source, edits);
+    return applyEdits(source, edits);
   };
 
   const plans = found.map(({ read, origins, plan }) => ({

@@ -19,7 +19,7 @@ export interface TreeLine {
   readonly line: number;
 }
 
-/** Wider than what Spark prints, so that a line whose spaces were mangled is refused and not taken for a literal. */
+/** This pattern accepts more than Spark prints, so that a line whose spaces were mangled is refused and not taken for a literal. */
 export const CONNECTOR = /\n[ \t\u00A0:]*[+:]-[ \u00A0]/g;
 const INDENT = /[ \t]*/y;
 export const BLANK_LINE = /\n[ \t\r]*(?:\n|$)/g;
@@ -56,7 +56,7 @@ export const ambiguous = (cause: string, at: number): RowlessError =>
  * Forged lines can fit the tree, as a subquery that is not there. The literal that holds them then leaves its operator's
  * brackets open, and a later line closes them. Scan metadata that is cut short with `...` leaves them open for good.
  */
-function refuseForgery(lines: readonly TreeLine[]): void {
+function refuseForgedLines(lines: readonly TreeLine[]): void {
   let opener: TreeLine | undefined;
   for (const line of lines) {
     const open = unclosedBrackets(line.body);
@@ -66,7 +66,7 @@ function refuseForgery(lines: readonly TreeLine[]): void {
 }
 
 /** Comet puts a space before an operator that has a reason. On a root, only the line below tells it from indentation. */
-function takeBackSpaces(lines: TreeLine[]): void {
+function restoreReasonSpaces(lines: TreeLine[]): void {
   for (const [i, { prefix, body, at, line }] of lines.entries()) {
     if (i > 0 && !markerOn(lines[i - 1])) continue;
     const below = lines[i + 1]?.prefix.length ?? prefix.length;
@@ -102,7 +102,7 @@ export function treeLinesOf(source: string, { start, end }: Section, firstLine: 
       hint: "raise spark.sql.maxPlanStringLength",
     });
   }
-  refuseForgery(lines);
-  takeBackSpaces(lines);
+  refuseForgedLines(lines);
+  restoreReasonSpaces(lines);
   return lines;
 }

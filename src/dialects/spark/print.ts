@@ -1,28 +1,33 @@
-/** Drawing a rewritten tree as Spark would. Each operator keeps the text that it came with; only prefixes are new. */
+/** PrintNode a rewritten tree as Spark would. Each operator keeps the text that it came with; only prefixes are new. */
 import type { TextPlan } from "./read.ts";
 import { STEP } from "./simplified.ts";
 import { GAP, LAST, NOT_LAST, RAIL, type TextNode } from "./tree.ts";
 
 /** All that drawing needs of a node. A `TextNode` is one, which is how an initial plan is drawn. */
-export interface Drawing {
+export interface PrintNode {
   readonly source: { readonly body: string };
-  readonly inner: readonly Drawing[];
-  readonly children: readonly Drawing[];
+  readonly inner: readonly PrintNode[];
+  readonly children: readonly PrintNode[];
   readonly markers: TextNode["markers"];
 }
 
 /** `indent` is that of the root. */
-export function printTree(tree: Drawing, indent: string, form: TextPlan["form"]): string {
+export function printTree(tree: PrintNode, indent: string, form: TextPlan["form"]): string {
   const lines: string[] = [];
 
-  const drawSiblings = (nodes: readonly Drawing[], rails: string, level: number): void => {
+  const drawSiblings = (nodes: readonly PrintNode[], rails: string, level: number): void => {
     for (const [i, node] of nodes.entries()) {
       const last = i === nodes.length - 1;
       draw(node, rails + (last ? LAST : NOT_LAST), rails + (last ? GAP : RAIL), level);
     }
   };
 
-  const draw = ({ source, inner, children, markers }: Drawing, prefix: string, rails: string, level: number): void => {
+  const draw = (
+    { source, inner, children, markers }: PrintNode,
+    prefix: string,
+    rails: string,
+    level: number,
+  ): void => {
     lines.push(prefix + source.body);
     if (form === "simplified") {
       for (const node of [...inner, ...children]) draw(node, prefix + STEP, rails, level);

@@ -25,7 +25,8 @@ function* runsOf(text: string): Generator<TreeLine[]> {
       run = [];
     }
     if (body !== "" && !body.startsWith("--") && !body.startsWith("```")) {
-      checkLimit("operators", run.push({ prefix, body, at: at + prefix.length, line }), at);
+      run.push({ prefix, body, at: at + prefix.length, line });
+      checkLimit("operators", run.length, at);
     }
     at = end + 1;
   }

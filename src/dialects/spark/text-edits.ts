@@ -5,7 +5,7 @@ import { inputsOf } from "../../plan/tree.ts";
 import type { Edit } from "../text.ts";
 import { type Block, ID, idOf } from "./formatted.ts";
 import { headOf } from "./names.ts";
-import { type Drawing, printTree } from "./print.ts";
+import { type PrintNode, printTree } from "./print.ts";
 import type { TextPlan } from "./read.ts";
 import type { TextNode, TextTree } from "./tree.ts";
 
@@ -15,7 +15,7 @@ function restOf({ name, source }: TextNode, twin: string): string {
   return format + (headOf(source.body)?.rest ?? "");
 }
 
-/** What turns the text of `before` into that of `after`. `origins` has the nodes of `before` by line. */
+/** The edits that turn the text of `before` into that of `after`. `origins` has the nodes of `before` by line. */
 export function textEditsFor(
   after: Plan,
   before: TextPlan,
@@ -44,7 +44,8 @@ export function textEditsFor(
   let lastBlock: Block | undefined;
 
   const numbered = (title: string, fields: string): string => {
-    const block = `${cr}\n${cr}\n${margin}(${++lastId}) ${title}${fields}`;
+    lastId++;
+    const block = `${cr}\n${cr}\n${margin}(${lastId}) ${title}${fields}`;
     if (lastBlock) edits.push({ start: lastBlock.end, end: lastBlock.end, text: block });
     return `${title} (${lastId})`;
   };
@@ -69,14 +70,14 @@ export function textEditsFor(
     return name + rest;
   };
 
-  const redraw = ({ root, lines }: TextTree, drawing: Drawing): void => {
+  const redraw = ({ root, lines }: TextTree, drawing: PrintNode): void => {
     const { at, prefix } = root.source;
     const last = lines[lines.length - 1];
     edits.push({ start: at - prefix.length, end: last.at + last.body.length, text: printTree(drawing, prefix, form) });
   };
 
-  const visit = (node: Plan): Drawing => {
-    const inputs: Drawing[] = [];
+  const visit = (node: Plan): PrintNode => {
+    const inputs: PrintNode[] = [];
     for (const input of inputsOf(node)) inputs.push(visit(input));
     const name = operatorName(node);
     const args = node.kind === "Foreign" ? node.args : "";
@@ -87,7 +88,7 @@ export function textEditsFor(
       return { source: { body: added(name, args) + cr }, inner: [], children: inputs, markers: null };
     }
 
-    const inner: Drawing[] = [];
+    const inner: PrintNode[] = [];
     for (const [i, child] of origin.inner.entries()) {
       const tree = apart.get(child);
       if (tree) redraw(tree, inputs[i]);

@@ -33,7 +33,7 @@ export interface TextNode {
 
 export interface TextTree {
   readonly root: TextNode;
-  /** Those of initial plans too. */
+  /** Every operator, including those of initial plans. */
   readonly nodes: readonly TextNode[];
   readonly lines: readonly TreeLine[];
 }
@@ -63,7 +63,7 @@ export function describeLine(line: TreeLine): Pick<TextNode, "name" | "args" | "
 export const engineFor = (lines: readonly TreeLine[]): EngineProfile =>
   engineOf(new Set(lines.flatMap(({ body }) => headOf(body)?.name ?? [])));
 
-/** Refuses an operator that cannot be whole. */
+/** Refuses an operator with the wrong number of inputs, or with a name that is cut short. */
 function checkShape({ source, name, args, inner, children }: TextNode, engine: EngineProfile): void {
   const expected = entryOf(name, engine)?.children ?? children.length;
   const found = children.length;
@@ -107,7 +107,7 @@ export function readTree(lines: readonly TreeLine[], engine: EngineProfile, desc
 
   const misfit = (): RowlessError => ambiguous("this line fits nowhere in the tree above it", lines[next].at);
 
-  /** A line that is there but not where it was promised is another fault than no line at all. */
+  /** The error for a missing child: the next line is misplaced or, if there is none, the text is cut off. */
   const broken = (parent: TreeLine): RowlessError =>
     next < lines.length ? misfit() : cutOff("this operator lacks its last input", parent);
 

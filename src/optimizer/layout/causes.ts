@@ -19,11 +19,11 @@ export interface Cause {
 
 type Blame = Omit<Cause, "transition">;
 
-const hasChoice = (node: Plan, profile: Profile): boolean =>
+const hasSeveralModes = (node: Plan, profile: Profile): boolean =>
   !isTransition(node, profile) && profile.modesOf(node).length > 1;
 
 /** A printed plan shows how an operator ran, and not that it had to: Spark's `Union` takes rows or batches. */
-const isBound = (node: Plan, profile: Profile): boolean => !profile.printed && !hasChoice(node, profile);
+const hasFixedLayout = (node: Plan, profile: Profile): boolean => !profile.printed && !hasSeveralModes(node, profile);
 
 function rowsOnly(operator: Plan): Blame {
   const name = operatorName(operator);
@@ -37,23 +37,23 @@ const unknown = (operator: Plan): Blame => ({ operator, reason: `the layout of $
 /** A `Limit` that could run either way is not to blame for the rows that it passes up. */
 function blameAbove(start: Edge, profile: Profile): Blame {
   let edge = start;
-  while (edge.consumer && edge.above?.chain.length === 0 && hasChoice(edge.consumer, profile)) edge = edge.above;
+  while (edge.consumer && edge.above?.chain.length === 0 && hasSeveralModes(edge.consumer, profile)) edge = edge.above;
   while (edge.consumer && edge.above?.chain.length === 0 && profile.isWrapper?.(edge.consumer)) edge = edge.above;
   const { consumer: operator, wanted } = edge;
   if (!operator) return { operator, reason: `the plan's result is ${describeLayout(wanted)}` };
   if (wanted === UNKNOWN_LAYOUT) return unknown(operator);
-  if (wanted === ROWS && isBound(operator, profile)) return rowsOnly(operator);
+  if (wanted === ROWS && hasFixedLayout(operator, profile)) return rowsOnly(operator);
   return { operator, reason: `${operatorName(operator)} takes ${describeLayout(wanted)}` };
 }
 
 function blameBelow({ producer, given }: Edge, profile: Profile): Blame {
   if (given === UNKNOWN_LAYOUT) return unknown(producer);
   let operator = producer;
-  while (hasChoice(operator, profile) && !isTransition(inputsOf(operator)[0], profile))
+  while (hasSeveralModes(operator, profile) && !isTransition(inputsOf(operator)[0], profile))
     operator = inputsOf(operator)[0];
   while (profile.isWrapper?.(operator) && !isTransition(inputsOf(operator)[0], profile))
     operator = inputsOf(operator)[0];
-  if (given === ROWS && isBound(operator, profile)) return rowsOnly(operator);
+  if (given === ROWS && hasFixedLayout(operator, profile)) return rowsOnly(operator);
   return { operator, reason: `${operatorName(operator)} gives ${describeLayout(given)}` };
 }
 

@@ -31,7 +31,8 @@ export function gapsOn({ consumer, wanted, chain, producer, given }: Edge, profi
     chain.map(({ node, transition }) => ({ node, layout: transition.from })),
   );
   return takers.flatMap((taker, i): Finding[] => {
-    const [giver, layout] = i < chain.length ? [chain[i].node, chain[i].transition.to] : [producer, given];
+    const giver = chain.at(i)?.node ?? producer;
+    const layout = chain.at(i)?.transition.to ?? given;
     if (layout === UNKNOWN_LAYOUT || taker.layout === UNKNOWN_LAYOUT) return [];
     if (handoverCost(layout, taker.layout, profile) < Infinity) return [];
     const needs = `${taker.node ? operatorName(taker.node) : "the result"} needs ${describeLayout(taker.layout)}`;
@@ -43,7 +44,8 @@ export function gapsOn({ consumer, wanted, chain, producer, given }: Edge, profi
 /** Whether the chain, taken by itself from its first layout to its last, has a cheaper route. */
 export function isRoundTrip({ chain }: Edge, profile: Profile): boolean {
   if (chain.length < 2) return false;
-  const [from, to] = [chain[chain.length - 1].transition.from, chain[0].transition.to];
+  const { from } = chain[chain.length - 1].transition;
+  const { to } = chain[0].transition;
   return (profile.graph.route(from, to)?.cost ?? Infinity) < chainCost(chain, from, to, profile);
 }
 

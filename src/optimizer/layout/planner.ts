@@ -13,7 +13,7 @@ import { type Layout, type Mode, type Profile, type Route, takenAt } from "./pro
 interface Priced {
   readonly chain: readonly Link[];
   readonly operator: Plan;
-  /** What a printed consumer takes, if the chain does not add up. Nothing on that edge may then change. */
+  /** Set on an engine's edge whose transitions do not lead from one layout to the other: what the consumer must keep taking. */
   readonly heldAt: Layout | null;
   readonly inputs: readonly Priced[];
   /** Each mode of the operator, with the cost of the whole subtree when it runs that way. */
@@ -45,7 +45,7 @@ function price(top: Plan, wanted: Layout, profile: Profile): Priced {
     mode,
     cost: inputs.reduce((sum, input, i) => sum + choose(input, takenAt(mode, i), profile).cost, mode.cost),
   }));
-  // Where an engine's chain does not add up, beside a barrier or not, the text proves nothing about it.
+  // An engine's transitions that do not join the two layouts may be doing a job that no profile knows, so they are kept.
   const held = profile.printed && chainCost(chain, modes[0].gives, wanted, profile) === Infinity;
   return { chain, operator, heldAt: held ? wanted : null, inputs, options };
 }
@@ -90,7 +90,7 @@ export function planLayouts(plan: Plan, profile: Profile): Replanned {
   const inMode = (operator: Plan, { name, gives, takes }: Mode): Plan => {
     if (name === undefined || operator.kind !== "Foreign") return operator;
     if (name !== operator.name) swaps.push({ operator, twin: name });
-    return { ...operator, name, gives, takes, reason: undefined };
+    return { ...operator, name, gives, takes, reason: undefined, constraints: undefined };
   };
 
   const build = (priced: Priced, wanted: Layout): Plan => {

@@ -75,14 +75,16 @@ export function transitionGraph(conversions: readonly Conversion[]): TransitionG
     from === to && from !== UNKNOWN_LAYOUT ? STAY : routes.get(from)?.get(to);
   const offer = (from: Layout, to: Layout, steps: readonly Transition[], cost: number): void => {
     const best = route(from, to);
-    if (!best || (cost - best.cost || steps.length - best.steps.length) < 0) routes.get(from)?.set(to, { steps, cost });
+    const isBetter = !best || cost < best.cost || (cost === best.cost && steps.length < best.steps.length);
+    if (isBetter) routes.get(from)?.set(to, { steps, cost });
   };
 
   for (const edge of conversions) offer(edge.from, edge.to, isTransition(edge) ? [edge] : [], edge.cost);
   for (const via of layouts) {
     for (const from of layouts) {
       for (const to of layouts) {
-        const [first, second] = [route(from, via), route(via, to)];
+        const first = route(from, via);
+        const second = route(via, to);
         if (first && second) offer(from, to, first.steps.concat(second.steps), first.cost + second.cost);
       }
     }

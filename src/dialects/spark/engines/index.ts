@@ -18,6 +18,8 @@ const MARKS: readonly (readonly [EngineProfile, RegExp])[] = [
   [RAPIDS, /^Gpu[A-Z]|^HostColumnarToGpu$/],
 ];
 
+export const ENGINES: readonly EngineProfile[] = MARKS.map(([engine]) => engine);
+
 export function engineOf(names: Iterable<string>): EngineProfile {
   const words = Array.from(new Set(names), (name) => name.split(" ", 1)[0]);
   return MARKS.find(([, mark]) => words.some((word) => mark.test(word)))?.[0] ?? SPARK;
@@ -26,7 +28,7 @@ export function engineOf(names: Iterable<string>): EngineProfile {
 /** The operators that `--offload` names, spelt as Spark prints them. */
 export function offloadOf(names: readonly string[] | undefined): Offload {
   if (!names) return null;
-  const known = ["all", ...new Set(MARKS.flatMap(([{ native }]) => [...(native?.twins.keys() ?? [])]))];
+  const known = ["all", ...new Set(ENGINES.flatMap(({ native }) => [...(native?.twins.keys() ?? [])]))];
   if (names.length === 0) throw new RowlessError("usage", "--offload takes all, or the names of operators");
   const chosen = names.map((name) => {
     const found = known.find((candidate) => candidate.toLowerCase() === name.toLowerCase());

@@ -6,7 +6,14 @@ const HEADER =
   /== (?:Physical|(?:Parsed|Analyzed|Optimized) Logical) Plan ==(?:[ \t]*\r?$|\\n)|\|== (?:Physical|Parsed|Optimized) /m;
 const OTHER = /^[ \t]*(?:Found \d+ WholeStageCodegen subtrees|Comet accelerated \d+ out of)/m;
 
-export const looksLikeSpark = (text: string): boolean => HEADER.test(text) || OTHER.test(text) || isSimplified(text);
+/** A stage mark, or an operator that can be a whole Spark plan and is not one of rowless's. */
+const ROOT = /^(?:[*^]\(\d+\) |(?:AdaptiveSparkPlan|FileScan|BatchScan|LocalTableScan|InMemoryTableScan)\b|Range \()/;
+
+/** rowless's plan text has operators of the same names, but never connectors. */
+const CHILD = /\n[ \t:]*[+:]- (?:[*^]\(\d+\) |[*^] ?| )?[!']?(?:[A-Z]|== )/;
+
+export const looksLikeSpark = (content: string): boolean =>
+  [ROOT, HEADER, OTHER, CHILD].some((sign) => sign.test(content)) || isSimplified(content);
 
 const OPENER = new RegExp(`['"\`]|--|/\\*|${HEADER.source}`, "gm");
 

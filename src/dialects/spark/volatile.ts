@@ -1,10 +1,8 @@
-/** Masks what differs between two plannings of one query. Masking twice is the same as masking once. */
-import type { Dialect } from "../compiler/index.ts";
-
-type Masks = readonly (readonly [pattern: RegExp, replacement: string])[];
+/** Masks what differs between two plannings of one query in Spark: ids, paths, statistics and object hashes. */
+import { type Replacements, replaceEach } from "../text.ts";
 
 /** Each pattern is tied to the field that holds the value: a path or a uuid in a filter is a literal, and must stay. */
-const SPARK: Masks = [
+const VOLATILE: Replacements = [
   [/\bplan_id=\d+/g, "plan_id=_"],
   [/\[id=#?\d+\]/g, "[id=#_]"],
   [/(^[ :|+!-]{0,4096}|[+:]- !?)([*^])\(\d+\)/gm, "$1$2(_)"],
@@ -22,15 +20,6 @@ const SPARK: Masks = [
   [/\b(lambda [a-z])_\d+#/g, "$1#"],
 ];
 
-const LANCE: Masks = [
-  [/\buuid=[\da-f-]{36}/g, "uuid=_"],
-  [/\bmetrics=\[[^\]\n]{0,65536}\](?=, cumulative_cpu=|\r?$)/gm, "metrics=[_]"],
-  [/\b(elapsed|cumulative_cpu)=[\d.]{1,30}[nµμm]?s/g, "$1=_"],
-  // The dataset's own name says which table is read.
-  [/\buri=(?:[^,\n]{0,4096}\/)?([^,/\n]{1,255}\.lance)(?:\/data)?(?=,)/g, "uri=_/$1"],
-  [/\buri=(?![^,\n]{0,4096}\.lance,)[^,\n]{1,4096}/g, "uri=_"],
-];
-
 /** Pushed filters name columns without ids, so a `#12` in them is part of a literal. */
 const EXPRESSION_ID = /PushedFilters: \[[^\]\n]{0,65536}|#(\d+)/g;
 
@@ -44,10 +33,4 @@ function renumbered(text: string): string {
   });
 }
 
-const masked = (text: string, masks: Masks): string =>
-  masks.reduce((rest, [pattern, replacement]) => rest.replace(pattern, replacement), text);
-
-export function withoutVolatile(text: string, dialect: Dialect = "sql"): string {
-  if (dialect === "sql") return text;
-  return dialect === "spark" ? renumbered(masked(text, SPARK)) : masked(text, LANCE);
-}
+export const withoutVolatile = (text: string): string => renumbered(replaceEach(text, VOLATILE));

@@ -1,0 +1,39 @@
+/** Compiling another engine's plans, which are read and rewritten but never bound. */
+import { readFile } from "node:fs/promises";
+import { resolve } from "node:path";
+import { RowlessError } from "../common/errors.ts";
+import type { Source } from "../common/source.ts";
+import type { MaskBytes } from "../dialects/dialect.ts";
+import { type EngineDialectName, readEnginePlans, takesMasks } from "../dialects/index.ts";
+import type { Profile } from "../optimizer/layout/profile.ts";
+import type { Trace } from "../optimizer/trace.ts";
+import type { Plan } from "../plan/operators.ts";
+import { checkMaskFile } from "../storage/mask-file.ts";
+import { type Compilation, notesOf } from "./compilation.ts";
+import type { Settings, SuppliedMask } from "./settings.ts";
+
+async function bytesOf(given: SuppliedMask): Promise<MaskBytes> {
+  if (!("path" in given)) return { table: given.table, mode: given.mask.mode, bytes: given.mask.toBytes() };
+  await checkMaskFile(resolve(given.path));
+  return { ...given, bytes: await readFile(given.path) };
+}
+
+export async function compileEnginePlans(
+  source: Source,
+  dialect: EngineDialectName,
+  settings: Settings,
+  optimize: (plan: Plan, profile: Profile) => Trace,
+): Promise<Compilation> {
+  const { masks = [] } = settings;
+  // To go on without the mask would print a plan that reads the rows that it was meant to keep out.
+  if (masks.length > 0 && !takesMasks(dialect))
+    throw new RowlessError("unsupported", `a mask cannot be applied to the text of a ${dialect} plan`);
+  const maskBytes: MaskBytes[] = [];
+  for (const mask of masks) maskBytes.push(await bytesOf(mask));
+  const read = readEnginePlans(source, dialect, maskBytes);
+  const plans = read.plans.map(({ plan, notes = [], ...rest }) => {
+    const trace = optimize(plan, rest.profile);
+    return { ...rest, trace, notes: notes.concat(notesOf(trace)) };
+  });
+  return { source, settings, dialect, plans, print: () => read.print(plans.map(({ trace }) => trace.after)) };
+}

@@ -1,0 +1,37 @@
+/** What rowless needs in order to read another engine's plans. */
+import type { Profile } from "../optimizer/layout/profile.ts";
+import type { Plan } from "../plan/operators.ts";
+
+/** A mask from outside, as a file or as the library gave it. */
+export interface MaskBytes {
+  readonly table: string;
+  readonly mode: "allow" | "block";
+  readonly bytes: Uint8Array;
+  readonly path?: string;
+}
+
+export interface EnginePlan {
+  readonly plan: Plan;
+  readonly profile: Profile;
+  readonly line: number;
+  /** Caveats and advice that come from reading the plan. */
+  readonly notes?: readonly string[];
+}
+
+export interface EnginePlans {
+  readonly plans: readonly EnginePlan[];
+  /** The source with each plan replaced by the one at its position in `after`, and all else as it was. */
+  readonly print: (after: readonly Plan[]) => string;
+}
+
+export interface EngineDialect {
+  /** Whether a text that does not start as SQL does is in this dialect. Leading comments have been cut off. */
+  readonly detect: (content: string) => boolean;
+  /** Whether a text that starts as SQL does goes on to show a plan in this dialect, as a shell's transcript does. */
+  readonly detectAfterSql?: (text: string) => boolean;
+  readonly read: (text: string, masks: readonly MaskBytes[]) => EnginePlans;
+  /** Whether the engine's plans can show a mask. */
+  readonly takesMasks: boolean;
+  /** Masks what differs between two plannings of one query. Masking twice is the same as masking once. */
+  readonly withoutVolatile: (text: string) => string;
+}
