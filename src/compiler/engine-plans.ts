@@ -1,5 +1,5 @@
 /** Compiling another engine's plans, which are read and rewritten but never bound. */
-import { readFile } from "node:fs/promises";
+
 import { resolve } from "node:path";
 import { RowlessError } from "../common/errors.ts";
 import type { Source } from "../common/source.ts";
@@ -9,13 +9,14 @@ import type { Profile } from "../optimizer/layout/profile.ts";
 import type { Trace } from "../optimizer/trace.ts";
 import type { Plan } from "../plan/operators.ts";
 import { checkMaskFile } from "../storage/mask-file.ts";
+import { bytesAt } from "../storage/stores/index.ts";
 import { type Compilation, notesOf } from "./compilation.ts";
 import type { Settings, SuppliedMask } from "./settings.ts";
 
 async function bytesOf(given: SuppliedMask): Promise<MaskBytes> {
   if (!("path" in given)) return { table: given.table, mode: given.mask.mode, bytes: given.mask.toBytes() };
   await checkMaskFile(resolve(given.path));
-  return { ...given, bytes: await readFile(given.path) };
+  return { ...given, bytes: await bytesAt(given.path, "maskFile") };
 }
 
 export async function compileEnginePlans(
