@@ -88,6 +88,18 @@ export abstract class BaseParser extends EmbeddedActionsParser {
     return true;
   }
 
+  /** Whether a word comes next that is a keyword only here, and so has no token type of its own. */
+  protected seesWord(word: string, ahead = 1): boolean {
+    return T.wordOf(this.LA(ahead)) === word;
+  }
+
+  /** Reads these words, if they all come next. */
+  protected acceptWords(...words: string[]): boolean {
+    if (!words.every((word, i) => this.seesWord(word, i + 1))) return false;
+    for (const _ of words) this.SKIP_TOKEN();
+    return true;
+  }
+
   /** Goes one level down. `leave` comes back up. */
   protected enter(at: number): void {
     if (!this.RECORDING_PHASE) checkLimit("nesting", ++this.nesting, at);

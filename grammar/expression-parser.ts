@@ -85,6 +85,7 @@ export abstract class ExpressionParser extends OperandParser {
       { ALT: () => this.in(tested) },
       { ALT: () => this.SUBRULE(this.between, { ARGS: [tested] }) },
       { ALT: () => this.SUBRULE(this.like, { ARGS: [tested] }) },
+      { ALT: () => this.SUBRULE(this.rlike, { ARGS: [tested] }) },
     ]);
     this.grow(tested.at);
     return test;
@@ -136,6 +137,12 @@ export abstract class ExpressionParser extends OperandParser {
     const low = this.SUBRULE(this.expr, { ARGS: [Level.comparison] });
     this.CONSUME(K.AND);
     return { kind: "Between", ...tested, low, high: this.SUBRULE1(this.expr, { ARGS: [Level.comparison] }) };
+  });
+
+  private readonly rlike = this.RULE("rlike", (tested: Tested): Expr => {
+    this.OR([{ ALT: () => this.CONSUME(K.RLIKE) }, { ALT: () => this.CONSUME(K.REGEXP) }]);
+    const pattern = this.SUBRULE(this.expr, { ARGS: [Level.comparison] });
+    return { kind: "Like", ...tested, op: "rlike", pattern, escape: null };
   });
 
   private readonly like = this.RULE("like", (tested: Tested): Expr => {

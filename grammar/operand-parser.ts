@@ -1,10 +1,11 @@
 /** What operators stand between: literals, columns, calls, and whatever has its own brackets. */
+
 import type { IOrAlt, IToken, ParserMethod } from "chevrotain";
 import { RowlessError } from "../src/common/errors.ts";
 import { checkLimit } from "../src/common/limits.ts";
 import type { DataType } from "../src/plan/types.ts";
 import { nameOf, stringOf } from "./base-parser.ts";
-import { MaskParser } from "./mask-parser.ts";
+import { IntervalParser } from "./interval-parser.ts";
 import { Level } from "./precedence.ts";
 import { unsupported } from "./refusals.ts";
 import type { Case, Column, Expr, List } from "./syntax.ts";
@@ -15,15 +16,13 @@ import { NAMED_TYPES } from "./type-parser.ts";
 /** These look like calls, and are clauses that rowless lacks. */
 const NOT_FUNCTIONS: ReadonlySet<string | undefined> = new Set("all any cube exists grouping rollup some".split(" "));
 
-const TIME_UNIT = /^(year|month|week|day|hour|minute|second)s?$/i;
-
 const QUERY_TAILS: ReadonlySet<string | undefined> = new Set("union intersect except order limit offset".split(" "));
 
 function numberOf({ payload }: IToken, at: number, sign: string): Expr {
   return { kind: "Number", at, text: sign + payload?.text, suffix: payload?.suffix };
 }
 
-export abstract class OperandParser extends MaskParser {
+export abstract class OperandParser extends IntervalParser {
   /** Reads operators of the given level and tighter. */
   protected abstract readonly expr: ParserMethod<[level?: number], Expr>;
 
@@ -91,9 +90,8 @@ export abstract class OperandParser extends MaskParser {
       if (first === K.CAST || first === K.TRY_CAST) return this.SUBRULE(this.cast);
       return first === K.EXTRACT ? this.SUBRULE(this.extract) : this.SUBRULE(this.call);
     }
+    if (this.seesInterval()) return this.interval();
     if (next === T.Text) return this.SUBRULE(this.typedLiteral);
-    if (next === T.Minus && T.wordOf(this.LA(1)) === "interval" && TIME_UNIT.test(this.LA(4).image))
-      this.fail("a value");
     return this.SUBRULE(this.column);
   }
 
@@ -101,7 +99,7 @@ export abstract class OperandParser extends MaskParser {
     const at = this.CONSUME(T.Open).startOffset;
     this.enter(at);
     this.refuseScalarSubquery(at);
-    const inner = this.SUBRULE(this.expr);
+    const inner = this.withTrailingUnit(this.SUBRULE(this.expr));
     if (this.sees(T.Comma)) throw unsupported("row values such as (a, b) are", at, "compare one column at a time");
     this.CONSUME(T.Close);
     this.leave();

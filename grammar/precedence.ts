@@ -58,7 +58,7 @@ export const INFIX: ReadonlyMap<TokenType, Infix> = new Map([
   [K.DIV, binary("div", Level.product)],
 ]);
 
-const NEGATABLE: ReadonlySet<TokenType> = new Set([K.IN, K.BETWEEN, K.LIKE, K.ILIKE]);
+const NEGATABLE: ReadonlySet<TokenType> = new Set([K.IN, K.BETWEEN, K.LIKE, K.ILIKE, K.RLIKE, K.REGEXP]);
 
 /** The level of the operator or test that starts with these two tokens. 0 if none does. */
 export function levelOf({ tokenType }: IToken, next: IToken): number {

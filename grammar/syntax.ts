@@ -26,6 +26,7 @@ export type Expr =
   | StringLiteral
   | BinaryLiteral
   | TypedLiteral
+  | Interval
   | Parameter
   | Column
   | GetField
@@ -76,6 +77,14 @@ export interface BinaryLiteral extends Node<"Bytes"> {
 export interface TypedLiteral extends Node<"TypedLiteral"> {
   readonly type: DataType;
   readonly text: string;
+}
+
+export interface Interval extends Node<"Interval"> {
+  readonly months: bigint;
+  /** Days count here too: in UTC they all have one length. */
+  readonly microseconds: bigint;
+  /** Whether it names a unit under a day, which makes a timestamp of the date that it is added to. */
+  readonly hasTime: boolean;
 }
 
 export interface Parameter extends Node<"Parameter"> {
@@ -177,7 +186,7 @@ export interface Between extends Test<"Between"> {
 }
 
 export interface Like extends Test<"Like"> {
-  readonly op: "like" | "ilike";
+  readonly op: "like" | "ilike" | "rlike";
   readonly pattern: Expr;
   readonly escape: StringLiteral | null;
 }

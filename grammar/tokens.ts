@@ -99,6 +99,7 @@ const WORDS = [
   "PARTITIONED", "PLAN", "RETURNS", "SELECT", "SUBQUERY", "TABLE", "THEN", "TO", "TRUE", "TRY_CAST", "UNION", "UNKNOWN",
   "USING", "VALUES", "WHEN", "WHERE", "WITH",
   "ANTI", "FULL", "RIGHT", "SEMI", "build",
+  "REGEXP", "RLIKE",
   "ARRAY", "STRUCT", "OPAQUE", "VECTOR",
   "Aggregate", "AnnSearch", "ColumnarCheck", "ColumnarNotNullCheck", "ColumnarToRow", "Filter", "FlatKnn", "MaskFilter", "Project",
   "RowInvariantCheck", "RowToColumnar", "Scan", "Sort", "Take", "TopK", "Write",

@@ -21,8 +21,21 @@ export interface RowlessOptions {
   readonly onWarning?: (message: string) => void;
 }
 
-export type ParameterValue =
-  null | boolean | number | bigint | string | Date | Uint8Array | Float32Array | Float64Array | readonly number[];
+type Scalar = null | boolean | number | bigint | string | Date | Uint8Array;
+
+type TypedArray =
+  | Int8Array
+  | Int16Array
+  | Uint16Array
+  | Int32Array
+  | Uint32Array
+  | BigInt64Array
+  | BigUint64Array
+  | Float32Array
+  | Float64Array;
+
+/** An array is the list of an `IN (:list)`. Anywhere else it is a vector. */
+export type ParameterValue = Scalar | TypedArray | readonly Scalar[];
 
 export interface QueryOptions {
   /** The value of each `:name`. */

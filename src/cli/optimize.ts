@@ -16,7 +16,7 @@ async function asSql({ script, plans, source, dialect }: Compilation, backend: B
     throw new RowlessError("unsupported", `the text of a ${dialect} plan cannot be printed as ${backend.title} SQL`);
   const texts: string[] = [];
   const written = new Set<TableDefinition>();
-  const parameter: Inputs["parameter"] = ({ name }) => script.parameters.values.get(name)?.value;
+  const parameter: Inputs["parameter"] = (wanted) => script.parameters.get(wanted);
   for (const [i, { at }] of script.statements.filter(({ kind }) => kind === "Plan").entries()) {
     const plan = plans[i].trace.after;
     try {

@@ -2,7 +2,6 @@
 
 import { RowlessError } from "../common/errors.ts";
 import { formatOf, isRemote } from "../plan/formats.ts";
-import { sameType } from "../plan/types.ts";
 import { indexesStamp } from "../storage/index-file.ts";
 import { revisedSchemaAt } from "../storage/schema.ts";
 import { Parameters } from "./bind/expr/parameters.ts";
@@ -19,11 +18,7 @@ const shapeOf = ({ masks = [], disable, exact, probes, engine }: Settings): stri
 /** The new values, if the plan that was compiled for the old ones is the plan for these too. */
 function rebound(old: Parameters, { params = [] }: Settings): Parameters | undefined {
   const parameters = new Parameters(Object.fromEntries(params));
-  for (const [name, { type, value }] of old.values) {
-    if (!parameters.has(name) || !sameType(parameters.bind(name, type, 0).type, type)) return undefined;
-    if (old.counts.has(name) && parameters.values.get(name)?.value !== value) return undefined;
-  }
-  return old.missing.size === 0 ? parameters : undefined;
+  return parameters.bindLike(old) ? parameters : undefined;
 }
 
 /** What a compilation took from beyond its text, as that is now. Undefined if it is known to have changed. */

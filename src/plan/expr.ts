@@ -38,6 +38,8 @@ export interface Literal extends Typed<"Literal"> {
 /** `:name`. Its value is not in the plan, so no rule can come to depend on it. */
 export interface Parameter extends Typed<"Parameter"> {
   readonly name: string;
+  /** Set for `now()` and its like, whose value is the time at which the statement starts to run. */
+  readonly isClock?: true;
 }
 
 export interface Cast extends Typed<"Cast"> {

@@ -25,6 +25,7 @@ export interface DryRunOptions extends RunOptions {
 export class DryRun extends Job {
   protected override readonly saves = false;
   readonly #lenient: boolean;
+  readonly #startedAt = Date.now();
   /** The last statement that reads each table. */
   readonly #lastReads = new Map<TableDefinition, PlanStep>();
 
@@ -33,6 +34,11 @@ export class DryRun extends Job {
     this.#lenient = options.lenient ?? false;
     for (const step of this.steps)
       if (step.kind === "Plan") for (const table of tablesReadBy(step.plan)) this.#lastReads.set(table, step);
+  }
+
+  /** The clock stands still, so that the plans before and after a rewrite can be compared. */
+  protected override now(): number {
+    return this.#startedAt;
   }
 
   /** The queries and inserts in turn, each once its tables are there. */

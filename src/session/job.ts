@@ -7,6 +7,7 @@ import { clip } from "../common/source.ts";
 import type { Compilation, CompiledPlan, Script } from "../compiler/index.ts";
 import { maskSetsIn, tablesReadBy, tablesSearchedBy } from "../plan/analysis/uses.ts";
 import { isRemote } from "../plan/formats.ts";
+import { clockValue } from "../plan/functions/clock.ts";
 import type { Plan, Write } from "../plan/operators.ts";
 import type { PlanStatement, Statement } from "../plan/statements.ts";
 import type { TableDefinition } from "../plan/tables.ts";
@@ -160,7 +161,15 @@ export class Job {
       external: (set) => externalMask(set, this.script, this.compilation.settings),
       onWarning: (message) => this.#warn(message),
     });
-    return { snapshots, masks, parameter: ({ name }) => this.script.parameters.values.get(name)?.value };
+    const now = this.now();
+    const parameter: Inputs["parameter"] = (wanted) =>
+      wanted.isClock ? clockValue(wanted, now) : this.script.parameters.get(wanted);
+    return { snapshots, masks, parameter };
+  }
+
+  /** What `now()` gives in a plan that starts now, in milliseconds. */
+  protected now(): number {
+    return Date.now();
   }
 
   /** Gives the number of rows. */
@@ -205,7 +214,7 @@ export class Job {
     const batches = runPlan(plan, {
       snapshots,
       masks,
-      parameter: ({ name }) => this.script.parameters.values.get(name)?.value ?? null,
+      parameter: (wanted) => inputs.parameter(wanted) ?? null,
       userFunction: overrides.userFunction ?? this.userFunction,
       memory: new MemoryBudget(budgetInBytes()),
       coverage: overrides.exact || this.compilation.settings.exact ? undefined : this.#coverageIn(snapshots),

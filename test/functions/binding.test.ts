@@ -78,7 +78,7 @@ test("a mistake has a code, a column and a message", () => {
     prise → unknown-column 1 unknown column prise
     p.aeg → unknown-column 3 unknown field aeg
     constructor(s) → unknown-function 1 unknown function constructor
-    now() → unsupported 1 now is not supported, because it varies between calls
+    rand() → unsupported 1 rand is not supported, because it varies between calls
     current_date → unsupported 1 current_date is not supported, because it varies between calls
     median(i) → unsupported 1 the aggregate median is not supported
     1 + sum(i) → grouping 5 sum() is not allowed in a test`);

@@ -8,6 +8,7 @@ import { formatValue } from "../../src/plan/functions/format.ts";
 import { likeMatcher } from "../../src/plan/functions/like.ts";
 import { DATE, type DataType, DOUBLE, FLOAT, STRING, TIMESTAMP, type Value } from "../../src/plan/types.ts";
 import { outcome, pairsIn } from "../support/expressions.ts";
+import { INTERVALS, PATTERNS } from "../support/spark-examples.ts";
 
 function examples(title: string, table: string): void {
   test(title, () => {
@@ -37,6 +38,40 @@ examples(
   128Y → bind type
   1e999 → bind type
   DATE '2023-02-29' → bind type`,
+);
+
+examples("intervals", INTERVALS);
+
+examples(
+  "intervals in the standard's spelling, and their misuse",
+  `DATE '1998-12-01' - INTERVAL '90' DAY (3) → 1998-09-02: DATE
+  (DATE '2024-01-31' + 14 days) → 2024-02-14: DATE
+  DATE '2024-01-31' + INTERVAL 1 MONTH 1 DAY → 2024-03-01: DATE
+  '2024-01-31' + INTERVAL 1 DAY → 2024-02-01 00:00:00: TIMESTAMP
+  DATE '2024-01-31' + INTERVAL 2147483647 DAYS → bind type
+  TIMESTAMP '2024-01-31' + INTERVAL 1000000 YEARS → run overflow
+  DATE '2024-01-31' + INTERVAL 1.5 DAYS → bind type
+  DATE '2024-01-31' + INTERVAL '1-12' YEAR TO MONTH → bind type
+  DATE '2024-01-31' + INTERVAL '1 2' DAY TO MONTH → bind type
+  DATE '2024-01-31' + 0.5 * INTERVAL 1 DAY → bind type
+  1 + INTERVAL 1 DAY → bind type
+  INTERVAL 1 DAY - DATE '2024-01-31' → bind unsupported`,
+);
+
+examples("regular expressions", PATTERNS);
+
+examples(
+  "patterns that are wrong, or that need backtracking",
+  String.raw`'a' RLIKE '(' → run bad-argument
+  'a' RLIKE '[a' → run bad-argument
+  'a' RLIKE 'a{' → run bad-argument
+  regexp_extract('a', 'a') → run bad-argument
+  regexp_replace('a', 'a', '$') → run bad-argument
+  'a' RLIKE '(a)\\1' → run unsupported
+  'a' RLIKE 'a(?=b)' → run unsupported
+  'a' RLIKE 'a*+' → run unsupported
+  'a' RLIKE '[a-z&&[^b]]' → run unsupported
+  repeat('a', 50000) || '!' RLIKE '^(a+)+$' → false: BOOLEAN`,
 );
 
 examples(

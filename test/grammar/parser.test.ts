@@ -130,7 +130,7 @@ test("SQL outside the subset is refused by name", () => {
     ["SELECT 1 FROM t GROUP BY ROLLUP (a)", "ROLLUP"],
     ["SELECT 1 FROM t GROUP BY a WITH CUBE", "CUBE"],
     ["SELECT 1 FROM t GROUP BY ALL", "GROUP BY ALL"],
-    ...["1 DAY", "'1' DAY", "-1 DAY"].map((rest) => [`SELECT d + INTERVAL ${rest}`, "INTERVAL"]),
+    ["SELECT CAST(a AS INTERVAL)", "INTERVAL"],
     ["CREATE TABLE t (a INT PRIMARY KEY)", "PRIMARY KEY"],
     ["CREATE TABLE t (a INT, PRIMARY KEY (a))", "PRIMARY KEY"],
     ["CREATE TABLE t (a INT, CONSTRAINT c UNIQUE (a))", "UNIQUE"],

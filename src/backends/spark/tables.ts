@@ -10,6 +10,7 @@ import { isRemote } from "../../plan/formats.ts";
 import type { MaskSet } from "../../plan/masks.ts";
 import type { Scan } from "../../plan/operators.ts";
 import type { TableDefinition } from "../../plan/tables.ts";
+import type { Value } from "../../plan/types.ts";
 import { BIGINT, unconstrained } from "../../plan/types.ts";
 import { mayMatch } from "../../runtime/scan/prune.ts";
 import type { Fragment } from "../../storage/table.ts";
@@ -57,10 +58,13 @@ export class TableSources implements Sources {
   }
 
   parameter(parameter: Parameter): string {
-    const value = this.#inputs.parameter(parameter);
-    return value === undefined
-      ? castTo(parameter.type, `:${quoted(parameter.name)}`)
-      : literalOf(value, parameter.type);
+    const value = this.parameterValue(parameter);
+    if (value !== undefined) return literalOf(value, parameter.type);
+    return parameter.isClock ? parameter.name : castTo(parameter.type, `:${quoted(parameter.name)}`);
+  }
+
+  parameterValue(parameter: Parameter): Value | undefined {
+    return this.#inputs.parameter(parameter);
   }
 
   async bits(named: MaskSet): Promise<Bits & { readonly selects: boolean }> {

@@ -9,6 +9,8 @@ import type { Bits, Sources } from "./sources.ts";
 export interface Names {
   column(column: Column): string;
   parameter(parameter: Parameter): string;
+  /** Undefined if the SQL is printed without the value. */
+  parameterValue(parameter: Parameter): Value | undefined;
   membership(test: InMask | InSubquery): string;
 }
 

@@ -64,6 +64,7 @@ class QueryWriter {
     this.#exprNames = {
       column: (column) => this.nameOf(column),
       parameter: (parameter) => sources.parameter(parameter),
+      parameterValue: (parameter) => sources.parameterValue(parameter),
       membership: (test) =>
         this.#memberships.get(test) ??
         (test.kind === "InSubquery"

@@ -1,7 +1,9 @@
 /** What the SQL of a plan reads. Names that it makes up start with `_`. */
+
 import type { Parameter } from "../../plan/expr.ts";
 import type { MaskSet } from "../../plan/masks.ts";
 import type { Scan } from "../../plan/operators.ts";
+import type { Value } from "../../plan/types.ts";
 
 /** A set of row addresses, as data to join against. */
 export interface Bits {
@@ -29,4 +31,5 @@ export interface Sources {
   /** `selects` is false if the mask selects the rows that are not in the set. */
   bits(set: MaskSet): Promise<Bits & { readonly selects: boolean }>;
   parameter(parameter: Parameter): string;
+  parameterValue(parameter: Parameter): Value | undefined;
 }

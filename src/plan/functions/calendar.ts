@@ -36,6 +36,36 @@ export function dateOf(year: number, month: number, day: number): number | undef
   return fitsDate(days) ? days : undefined;
 }
 
+/** A day that the new month lacks becomes that month's last. */
+export function addMonths(days: number, months: number): number {
+  const start = civilOf(days);
+  const total = start.year * 12 + start.month - 1 + months;
+  const year = Math.floor(total / 12);
+  const month = total - year * 12 + 1;
+  return daysOf(year, month, Math.min(start.day, daysInMonth(year, month)));
+}
+
+/** The units of an interval that have one length, from the longest. */
+export const MICROSECONDS_IN = {
+  week: 604_800_000_000n,
+  day: 86_400_000_000n,
+  hour: 3_600_000_000n,
+  minute: 60_000_000n,
+  second: 1_000_000n,
+  millisecond: 1000n,
+  microsecond: 1n,
+} as const;
+
+/** What an amount of time is counted in. */
+export type IntervalUnit = "month" | "microsecond";
+
+/** The result may be past the range of a timestamp. */
+export function addToTimestamp(ticks: bigint, type: TimestampType, amount: bigint, unit: IntervalUnit): bigint {
+  if (unit === "microsecond") return ticks + (amount * ticksPerSecond(type)) / MICROSECONDS_IN.second;
+  const { days } = splitTimestamp(ticks, type);
+  return ticks + BigInt(addMonths(days, Number(amount)) - days) * ticksPerDay(type);
+}
+
 /** Monday is 0. */
 export const weekdayOf = (days: number): number => ((days % 7) + 10) % 7;
 

@@ -1,4 +1,5 @@
 /** The table of built-in functions and operators. None of them varies between calls. */
+
 import { RowlessError } from "../../common/errors.ts";
 import type { Call, Expr } from "../expr.ts";
 import { ARITHMETIC } from "./families/arithmetic.ts";
@@ -6,14 +7,16 @@ import { COLLECTIONS, DISTANCES } from "./families/collections.ts";
 import { COMPARISONS } from "./families/comparisons.ts";
 import { DATES } from "./families/dates.ts";
 import { MATH } from "./families/math.ts";
+import { PATTERNS } from "./families/patterns.ts";
 import { STRINGS } from "./families/strings.ts";
 import type { SqlFunction } from "./function.ts";
+import { IN_LIST } from "./list-membership.ts";
 
 export type { SqlFunction };
 
 /** By name, and by each alias. */
 export const FUNCTIONS: ReadonlyMap<string, SqlFunction> = new Map(
-  [ARITHMETIC, MATH, STRINGS, DATES, COLLECTIONS, COMPARISONS, DISTANCES]
+  [ARITHMETIC, MATH, STRINGS, DATES, COLLECTIONS, COMPARISONS, DISTANCES, PATTERNS, IN_LIST]
     .flat()
     .flatMap((entry) => [entry.name, ...(entry.aliases ?? [])].map((name) => [name, entry])),
 );

@@ -1,9 +1,13 @@
 /** Expressions as text that binds back to the same expression. */
+
 import type { Call, Case, Column, Expr, InList } from "../expr.ts";
 import { literal } from "../expr.ts";
+import type { IntervalUnit } from "../functions/calendar.ts";
 import { commonType } from "../functions/coercion.ts";
+import { intervalUnitOf } from "../functions/families/dates.ts";
 import { FUNCTIONS } from "../functions/scalar.ts";
 import { type DataType, isInteger, type StructType, sameType, type Value } from "../types.ts";
+import { printInterval } from "./interval.ts";
 import { plainForm, printValue } from "./literal.ts";
 import { MaskNames, printMaskTerm } from "./mask.ts";
 import { printName } from "./names.ts";
@@ -25,8 +29,8 @@ const OWN: Spelling = { name: printName, value: printValue };
 const Level = { or: 1, and: 2, not: 3, test: 4, sum: 5, product: 6, sign: 7, operand: 8 } as const;
 
 const CALL_LEVELS: ReadonlyMap<string, number> = new Map([
-  ...["like", "ilike", "between", "in", "<=>"].map((name) => [name, Level.test] as const),
-  ...["+", "-", "||"].map((name) => [name, Level.sum] as const),
+  ...["like", "ilike", "rlike", "between", "in", "in list", "<=>"].map((name) => [name, Level.test] as const),
+  ...["+", "-", "||", "+ month", "+ microsecond"].map((name) => [name, Level.sum] as const),
   ...["*", "/", "%", "div"].map((name) => [name, Level.product] as const),
 ]);
 
@@ -43,8 +47,10 @@ const NEGATABLE: ReadonlySet<string> = new Set([
   "InSubquery",
   "like",
   "ilike",
+  "rlike",
   "between",
   "in",
+  "in list",
 ]);
 
 /** Whether NOT goes inside it, as in `NOT LIKE`. */
@@ -95,7 +101,7 @@ class Printer {
       case "Literal":
         return this.#spelling.value(expr.value, expr.type);
       case "Parameter":
-        return `:${printName(expr.name)}`;
+        return expr.isClock ? expr.name : `:${printName(expr.name)}`;
       case "Cast":
         return `CAST(${this.print(expr.operand)} AS ${printType(expr.type)})`;
       case "Compare":
@@ -173,6 +179,12 @@ class Printer {
     return `CASE${operand ? ` ${this.print(operand)}` : ""}${parts.join("")}${rest} END`;
   }
 
+  #interval(amount: Expr, unit: IntervalUnit): string {
+    return amount.kind === "Literal" && amount.value !== null
+      ? printInterval(BigInt(amount.value as bigint), unit)
+      : `${this.#at(Level.product, amount)} * ${printInterval(1n, unit)}`;
+  }
+
   #call(call: Call, not: string): string {
     const { name, args } = call;
     const plain = plainArguments(call);
@@ -185,10 +197,12 @@ class Printer {
     switch (name) {
       case "like":
       case "ilike":
+      case "rlike":
         return `${arg(0, Level.sum)} ${not}${name.toUpperCase()} ${arg(1, Level.sum)}${args.length > 2 ? ` ESCAPE ${from(2)}` : ""}`;
       case "between":
         return `${arg(0, Level.sum)} ${not}BETWEEN ${arg(1, Level.sum)} AND ${arg(2, Level.sum)}`;
       case "in":
+      case "in list":
         return `${arg(0, Level.sum)} ${not}IN (${from(1)})`;
       case "<=>":
         return `${arg(0, Level.sum)} <=> ${arg(1, Level.sum)}`;
@@ -197,6 +211,8 @@ class Printer {
       case "try_cast":
         return `TRY_CAST(${from(0)} AS ${printType(call.type)})`;
     }
+    const unit = intervalUnitOf(call);
+    if (unit) return `${this.#at(Level.sum, args[0])} + ${this.#interval(args[1], unit)}`;
     if (isSign(call)) return `-${arg(0, Level.operand)}`;
     const level = CALL_LEVELS.get(name);
     return level === undefined ? `${name}(${from(0)})` : `${arg(0, level)} ${name} ${arg(1, level + 1)}`;

@@ -1,14 +1,17 @@
 /** The expressions that evaluate all of their operands: a kernel on batches if there is one, or else the scalar one. */
+
 import { heapSizeOfRows } from "../../columnar/heap.ts";
 import { bothValid } from "../../columnar/validity.ts";
-import { readerOf, vectorOf } from "../../columnar/values.ts";
+import { readerOf, repeatValue, vectorOf } from "../../columnar/values.ts";
 import type { ColumnVector, StructVector } from "../../columnar/vector.ts";
 import { type Call, type Expr, newColumn } from "../../plan/expr.ts";
 import { mapOperands } from "../../plan/expr-tree.ts";
 import { compileExpr, type Evaluator } from "../../plan/functions/evaluate.ts";
 import { bytesMade, checkRowBytes } from "../../plan/functions/heap.ts";
+import { isListTest, withListInlined } from "../../plan/functions/list-membership.ts";
 import { isDistance } from "../../plan/functions/scalar.ts";
 import type { Value } from "../../plan/types.ts";
+import { BOOLEAN } from "../../plan/types.ts";
 import type { Execution } from "../execution.ts";
 import { distanceVector } from "../search/distance.ts";
 import { valueSetOfList } from "../value-set.ts";
@@ -29,6 +32,15 @@ const distanceOf =
   ([left, right], length) =>
     distanceVector(call, spread(left, length), right.length === length ? right : readerOf(right)(0));
 
+/** The list is converted when the first row comes, since that can fail. */
+function listKernel(call: Call, execution: Execution): BatchKernel {
+  let kernel: BatchKernel | undefined;
+  return (operands, length) => {
+    kernel ??= kernelOf(withListInlined(call, readerOf(operands[1])(0) as Value[]), execution);
+    return kernel ? kernel(operands, length) : repeatValue(false, BOOLEAN, length);
+  };
+}
+
 function kernelOf(expr: Expr, execution: Execution): BatchKernel | undefined {
   switch (expr.kind) {
     case "Compare":
@@ -46,6 +58,7 @@ function kernelOf(expr: Expr, execution: Execution): BatchKernel | undefined {
     case "InSubquery":
       return ([operand]) => execution.subqueries.get(expr.name)?.testVector(operand);
     case "Call":
+      if (isListTest(expr)) return listKernel(expr, execution);
       return isDistance(expr) ? distanceOf(expr) : (arithmeticKernel(expr) ?? textKernel(expr, execution.environment));
     case "Cast":
       return numberCastKernel(expr.operand.type, expr.type);

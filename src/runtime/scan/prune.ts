@@ -1,4 +1,5 @@
 /** Ruling out a fragment or a row group by its bounds. Every doubt is settled in favour of reading it. */
+
 import { RowlessError } from "../../common/errors.ts";
 import { isConstant } from "../../plan/analysis/properties.ts";
 import { type Call, type Comparison, type Expr, type InList, TRUE } from "../../plan/expr.ts";
@@ -6,6 +7,7 @@ import { castCanFail, conversion } from "../../plan/functions/cast.ts";
 import { type Comparator, comparator } from "../../plan/functions/compare.ts";
 import { compileExpr, type Environment } from "../../plan/functions/evaluate.ts";
 import { isLikePattern } from "../../plan/functions/like.ts";
+import { IN_LIST, isListTest, withListInlined } from "../../plan/functions/list-membership.ts";
 import type { TableDefinition } from "../../plan/tables.ts";
 import { type DataType, isFloating, isInteger, type Value } from "../../plan/types.ts";
 import type { Bounded, Bounds } from "../../storage/table.ts";
@@ -111,6 +113,11 @@ function membership({ operand, values, hasNull }: InList, truth: boolean, scope:
   });
 }
 
+function inListParameter(call: Call, truth: boolean, scope: Scope): MayMatch {
+  const list = constantOf(call.args[1], scope);
+  return Array.isArray(list) && !IN_LIST.canFail(call) ? mayBe(withListInlined(call, list), truth, scope) : MAYBE;
+}
+
 function likeness({ args: [operand, ...rest] }: Call, scope: Scope): MayMatch {
   const [pattern, escapeWith = "\\"] = rest.map((arg) => constantOf(arg, scope) ?? null);
   if (typeof pattern !== "string" || typeof escapeWith !== "string" || !isLikePattern(pattern, escapeWith))
@@ -150,7 +157,10 @@ function mayBe(expr: Expr, truth: boolean, scope: Scope): MayMatch {
     }
     case "InList":
       return membership(expr, truth, scope);
+    case "Literal":
+      return expr.value === truth ? MAYBE : NEVER;
     case "Call":
+      if (isListTest(expr)) return inListParameter(expr, truth, scope);
       return expr.name === "like" && truth ? likeness(expr, scope) : MAYBE;
     default:
       return MAYBE;

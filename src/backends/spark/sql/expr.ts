@@ -1,12 +1,16 @@
 /** Expressions in Spark SQL, with the meaning that they have in rowless. */
 
 import { canFail } from "../../../plan/analysis/properties.ts";
-import type { Call, Expr, InList } from "../../../plan/expr.ts";
+import type { Call, Expr, InList, Parameter } from "../../../plan/expr.ts";
 import { elementOf } from "../../../plan/functions/coercion.ts";
 import { dimensionOf } from "../../../plan/functions/families/collections.ts";
+import { intervalUnitOf } from "../../../plan/functions/families/dates.ts";
+import { isListTest, withListInlined } from "../../../plan/functions/list-membership.ts";
 import { isDistance } from "../../../plan/functions/scalar.ts";
 import { metricOf } from "../../../plan/indexes.ts";
+import { printInterval } from "../../../plan/print/interval.ts";
 import { printType } from "../../../plan/print/type.ts";
+import type { Value } from "../../../plan/types.ts";
 import { containsType, type DataType, isFloating, type StructType } from "../../../plan/types.ts";
 import { balanced } from "../../sql/chain.ts";
 import type { ExprWriter, Names } from "../../sql/dialect.ts";
@@ -148,7 +152,11 @@ export class SparkExprWriter implements ExprWriter {
 
   #call(call: Call): string {
     const { name, type } = call;
+    const list = isListTest(call) ? this.#names.parameterValue(call.args[1] as Parameter) : undefined;
+    if (list) return this.write(withListInlined(call, list as Value[]));
     const args = this.#all(call.args);
+    const unit = intervalUnitOf(call);
+    if (unit) return `(${args[0]} + ${args[1]} * ${printInterval(1n, unit)})`;
     if (INFIX.has(name)) return `(${args[0]} ${name} ${args[1]})`;
     if (isDistance(call)) return this.#named(args[0], (a) => this.#named(args[1], (b) => this.#distance(call, a, b)));
     switch (name) {
@@ -159,6 +167,8 @@ export class SparkExprWriter implements ExprWriter {
         return `(${args[0]} BETWEEN ${args[1]} AND ${args[2]})`;
       case "in":
         return `(${args[0]} IN (${args.slice(1).join(", ")}))`;
+      case "in list":
+        return `if(size(${args[1]}) = 0, FALSE, array_contains(${args[1]}, ${args[0]}))`;
       case "[]":
         return `${args[0]}[${args[1]}]`;
       case "try_cast":

@@ -1,4 +1,5 @@
 /** The declarations of tables, masks and functions. */
+
 import { resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type * as syntax from "../../../../grammar/syntax.ts";
@@ -10,7 +11,7 @@ import { isUri, type StoredSchema } from "../../../plan/tables.ts";
 import { nameKey, unconstrained } from "../../../plan/types.ts";
 import type { Binder } from "../binder.ts";
 import type { Namespace } from "../catalog.ts";
-import { isBuiltIn } from "../expr/calls.ts";
+import { isReservedFunction } from "../expr/reserved-functions.ts";
 import { attachDeltaTable } from "./attach.ts";
 import { declaredFields, defineTable, storedSchema } from "./table.ts";
 
@@ -128,7 +129,7 @@ export function createMask({ name, table, mode, source }: syntax.CreateMask, bin
 }
 
 export function createFunction({ name, parameters, returns }: syntax.CreateFunction, binder: Binder): void {
-  if (isBuiltIn(name.text)) {
+  if (isReservedFunction(name.text)) {
     throw new RowlessError("duplicate-name", `${clip(name.text)} is a built-in function`, { at: name.at });
   }
   const written: FunctionDefinition = {

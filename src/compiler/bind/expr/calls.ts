@@ -5,6 +5,7 @@ import { didYouMean, RowlessError } from "../../../common/errors.ts";
 import { clip } from "../../../common/source.ts";
 import { type Call, type Expr, literal } from "../../../plan/expr.ts";
 import { AGGREGATES, aggregateOf, isAggregateName } from "../../../plan/functions/aggregate.ts";
+import { CLOCK_FUNCTIONS, clockParameter } from "../../../plan/functions/clock.ts";
 import { canPass } from "../../../plan/functions/coercion.ts";
 import { isComparable } from "../../../plan/functions/compare.ts";
 import { evaluateConstant } from "../../../plan/functions/evaluate.ts";
@@ -151,15 +152,17 @@ const SHORTHANDS = new Map<string, Shorthand>(
 );
 
 /** The entries that only an operator reaches. */
-const OPERATOR_FUNCTIONS = new Set(["+", "-", "*", "/", "%", "<=>", "[]", "between", "in", "try_cast"]);
+const isOperator = (name: string): boolean => !/^\w+$/.test(name) || ["between", "in", "try_cast"].includes(name);
 
 export function isBuiltIn(name: string): boolean {
   const key = nameKey(name);
-  return (FUNCTIONS.has(key) && !OPERATOR_FUNCTIONS.has(key)) || SHORTHANDS.has(key) || isAggregateName(key);
+  return (
+    (FUNCTIONS.has(key) && !isOperator(key)) || SHORTHANDS.has(key) || CLOCK_FUNCTIONS.has(key) || isAggregateName(key)
+  );
 }
 
 const callableNames = (): string[] =>
-  [...FUNCTIONS.keys(), ...SHORTHANDS.keys(), ...Object.keys(AGGREGATES)].filter(isBuiltIn);
+  [...FUNCTIONS.keys(), ...SHORTHANDS.keys(), ...CLOCK_FUNCTIONS.keys(), ...Object.keys(AGGREGATES)].filter(isBuiltIn);
 
 function userCall({ name, parameters, returns }: DeclaredFunction, args: readonly Expr[], at: number): Expr {
   if (args.length !== parameters.length || !args.every((arg, i) => canPass(arg.type, parameters[i]))) {
@@ -188,8 +191,8 @@ function aggregate(name: Aggregation["name"], call: Syntax.Call, context: ExprCo
 export function bindCall(call: Syntax.Call, context: ExprContext, bind: Bind): Expr {
   const { at } = call;
   const name = nameKey(call.name.text);
-  if (isAggregateName(name)) return aggregate(name, call, context, bind);
   const declared = context.functions?.get(name);
+  if (declared === undefined && isAggregateName(name)) return aggregate(name, call, context, bind);
   if (declared === undefined && !isBuiltIn(name)) {
     const names = callableNames().concat(Array.from(context.functions?.values() ?? [], (known) => known.name));
     const hint = didYouMean(name, names) ?? "declare your own with CREATE FUNCTION";
@@ -203,6 +206,12 @@ export function bindCall(call: Syntax.Call, context: ExprContext, bind: Bind): E
   }
   const args = call.args.map((arg) => bind(arg, context));
   if (declared !== undefined) return userCall(declared, args, at);
+  const clockType = CLOCK_FUNCTIONS.get(name);
+  if (clockType) {
+    if (args.length > 0) throw misuse(name, "no arguments", args, at);
+    if (context.parameters) return clockParameter(name, clockType);
+    throw new RowlessError("unsupported", `${name}() is not allowed in ${context.clause}`, { at });
+  }
   const shorthand = SHORTHANDS.get(name);
   if (shorthand === undefined) return builtIn(name, args, at);
   const expanded = shorthand.expand(args, call);

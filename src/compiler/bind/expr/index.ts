@@ -1,9 +1,11 @@
 /** Syntax to typed expressions, with every conversion written as a cast. */
+
 import type * as Syntax from "../../../../grammar/syntax.ts";
 import { itemsOf } from "../../../../grammar/syntax.ts";
 import { didYouMean, type ErrorCode, RowlessError } from "../../../common/errors.ts";
 import { clip } from "../../../common/source.ts";
 import { and, type Expr, FALSE, isNull, literal, not, or, TRUE } from "../../../plan/expr.ts";
+import { CLOCK_FUNCTIONS } from "../../../plan/functions/clock.ts";
 import { canCast, elementOf, isAtomic } from "../../../plan/functions/coercion.ts";
 import { numberType } from "../../../plan/functions/families/arithmetic.ts";
 import { type Mask, maskAnd, maskNot, maskOr, maskRange } from "../../../plan/masks.ts";
@@ -34,8 +36,17 @@ import {
   unifyCompared,
 } from "./coercion.ts";
 import type { ExprContext } from "./context.ts";
+import { bindIntervalSum, strayInterval } from "./intervals.ts";
 import { bindNumber, bindTypedLiteral } from "./literals.ts";
-import { againstColumn, between, comparingCall, comparison, inItems, inPlainList } from "./predicates.ts";
+import {
+  againstColumn,
+  between,
+  comparingCall,
+  comparison,
+  inItems,
+  inListParameter,
+  inPlainList,
+} from "./predicates.ts";
 import { refusalOf } from "./unsupported.ts";
 
 export type { ExprContext };
@@ -68,7 +79,12 @@ export function bindExpr(syntax: Syntax.Expr, context: ExprContext): Expr {
     case "Unary":
       return signed(syntax, bindExpr(syntax.operand, context));
     case "Binary":
-      return operation(syntax.op, bindExpr(syntax.left, context), bindExpr(syntax.right, context), at);
+      return (
+        bindIntervalSum(syntax, context, bindExpr) ??
+        operation(syntax.op, bindExpr(syntax.left, context), bindExpr(syntax.right, context), at)
+      );
+    case "Interval":
+      throw strayInterval(at);
     case "Compare":
       return comparison(syntax.op, bindExpr(syntax.left, context), bindExpr(syntax.right, context), at);
     case "And":
@@ -105,7 +121,8 @@ function refuse(code: ErrorCode, what: string, { clause }: ExprContext, at: numb
 }
 
 /** `a.b` is column b of table a if there is one, and otherwise field b of column a. */
-function bindColumn({ parts, ordinal, at }: Syntax.Column, { scope, alias, aliasesFirst }: ExprContext): Expr {
+function bindColumn({ parts, ordinal, at }: Syntax.Column, context: ExprContext): Expr {
+  const { scope, alias, aliasesFirst } = context;
   const suffix = ordinal ?? undefined;
   const bare = { name: parts[0].text, suffix, at };
   const qualified =
@@ -119,6 +136,8 @@ function bindColumn({ parts, ordinal, at }: Syntax.Column, { scope, alias, alias
   if (meansTable) throw scope.unknown(qualified);
   if (found) return parts.slice(1).reduce(getField, found);
   const isNiladic = /^(?:current_|localtimestamp$)/i.test(bare.name) && !parts[0].quoted;
+  if (isNiladic && CLOCK_FUNCTIONS.has(nameKey(bare.name)))
+    return bindCall({ kind: "Call", at, name: parts[0], args: [], distinct: false, star: false }, context, bindExpr);
   throw (isNiladic && refusalOf(nameKey(bare.name), at)) || scope.unknown(bare);
 }
 
@@ -200,7 +219,11 @@ function bindTest(syntax: Extract<Syntax.Expr, { negated: boolean }>, operand: E
       return builtIn(syntax.op, [operand, ...rest], at);
     }
     case "InList":
-      return inPlainList(operand, syntax.items) ?? inItems(operand, bindAll(itemsOf(syntax.items), context), at);
+      return (
+        inListParameter(operand, syntax.items, context.parameters, at) ??
+        inPlainList(operand, syntax.items) ??
+        inItems(operand, bindAll(itemsOf(syntax.items), context), at)
+      );
     case "InQuery": {
       const query = (context.subquery ?? refuse("unsupported", "a subquery", context, at))(syntax.query, at);
       const tested = againstColumn(operand, query.type, at);

@@ -1,7 +1,10 @@
 /** The types of `:name` parameters, and their values for the executor. */
+
 import { RowlessError } from "../../../common/errors.ts";
 import { clip } from "../../../common/source.ts";
 import type { Expr, Parameter } from "../../../plan/expr.ts";
+import { castKernel } from "../../../plan/functions/cast.ts";
+import { commonType, isAtomic } from "../../../plan/functions/coercion.ts";
 import {
   BIGINT,
   BINARY,
@@ -10,9 +13,11 @@ import {
   DOUBLE,
   decimalType,
   isInteger,
+  isNumeric,
   NULL_TYPE,
   nameKey,
   STRING,
+  sameType,
   TIMESTAMP,
   UBIGINT,
   type Value,
@@ -26,6 +31,8 @@ export interface TypedValue {
 export class Parameters {
   /** The value of each parameter that was used and given, by `Parameter.name`. */
   readonly values = new Map<string, TypedValue>();
+  /** The value of each that was used as the list of an `IN (:list)`. Such a `Parameter` is an array. */
+  readonly #lists = new Map<string, TypedValue>();
   /** Where each parameter that has no value was first used. */
   readonly missing = new Map<string, number>();
   /** The names of those whose values are in the plan, as the count of a `LIMIT` is. */
@@ -46,6 +53,30 @@ export class Parameters {
     return this.#given.get(nameKey(name)) !== undefined;
   }
 
+  /** Whether its value is a list for an operand of that type. A `Uint8Array` is one only for a number. */
+  isListFor(name: string, operand: DataType): boolean {
+    const given = this.#given.get(nameKey(name));
+    return given instanceof Uint8Array ? isNumeric(operand) : isList(given);
+  }
+
+  /** Undefined if it was given no value. */
+  get({ name, type }: Parameter): Value | undefined {
+    return (type.kind === "array" ? this.#lists : this.values).get(name)?.value;
+  }
+
+  /** Binds each parameter that `old` did. False if the plan that was compiled with `old` does not suit these values. */
+  bindLike(old: Parameters): boolean {
+    const rebind = (from: Map<string, TypedValue>, to: Map<string, TypedValue>, read: typeof typedValue): boolean =>
+      Array.from(from).every(([name, { type, value }]) => {
+        const typed = read(this.#given.get(nameKey(name)));
+        if (typed) to.set(name, typed);
+        return typed !== undefined && sameType(typed.type, type) && (!old.counts.has(name) || typed.value === value);
+      });
+    return (
+      old.missing.size === 0 && rebind(old.values, this.values, typedValue) && rebind(old.#lists, this.#lists, listOf)
+    );
+  }
+
   /**
    * A column that is just `:p` would be typed by its uses, with casts that stay in the printed plan and would cut down
    * the value that it is later run with.
@@ -57,7 +88,7 @@ export class Parameters {
   }
 
   /** `assumed` is its type if it has no value. */
-  bind(written: string, assumed: DataType, at: number): Parameter {
+  bind(written: string, assumed: DataType, at: number, use: "value" | "list" = "value"): Parameter {
     const key = nameKey(written);
     const name = this.#spellings.get(key) ?? written;
     this.#spellings.set(key, name);
@@ -66,12 +97,16 @@ export class Parameters {
       if (!this.missing.has(name)) this.missing.set(name, at);
       return { kind: "Parameter", type: assumed, name };
     }
-    const typed = this.values.get(name) ?? typedValue(given);
+    const known = use === "list" ? this.#lists : this.values;
+    const typed = known.get(name) ?? (use === "list" ? listOf(given) : typedValue(given));
     if (typed === undefined) {
-      const hint = "give a number, bigint, string, boolean, null, Date, Uint8Array, or a list of finite numbers";
+      const hint =
+        use === "list"
+          ? "give a list of numbers, strings, booleans, Dates or Uint8Arrays, all of one kind apart from nulls"
+          : "give a number, bigint, string, boolean, null, Date, Uint8Array, or a list of finite numbers";
       throw new RowlessError("parameter", `the value of :${clip(name)} has no SQL type`, { at, hint });
     }
-    this.values.set(name, typed);
+    known.set(name, typed);
     return { kind: "Parameter", type: typed.type, name };
   }
 }
@@ -110,11 +145,30 @@ function typedValue(value: unknown): TypedValue | undefined {
     return Number.isNaN(value.getTime()) ? undefined : { type: TIMESTAMP, value: BigInt(value.getTime()) * 1000n };
   }
   if (value instanceof Uint8Array) return { type: BINARY, value };
-  const isList = value instanceof Float32Array || value instanceof Float64Array || Array.isArray(value);
-  return isList ? vectorOf(Array.from<unknown>(value)) : undefined;
+  return isList(value) ? vectorOf(Array.from(value)) : undefined;
 }
 
-/** Of floats if that loses nothing: the list may be one of ids, which a float would round past 2^24. */
+const isList = (value: unknown): value is ArrayLike<unknown> =>
+  Array.isArray(value) || (ArrayBuffer.isView(value) && "length" in value);
+
+/** An array of the items' common type. Only numbers mix, so that no string is read as a number by accident. */
+function listOf(given: unknown): TypedValue | undefined {
+  if (!isList(given)) return undefined;
+  const items: TypedValue[] = [];
+  let element = NULL_TYPE;
+  for (const item of Array.from(given, typedValue)) {
+    if (item === undefined || !isAtomic(item.type)) return undefined;
+    const mixes = item.value !== null && element !== NULL_TYPE && item.type.kind !== element.kind;
+    if (mixes && !(isNumeric(item.type) && isNumeric(element))) return undefined;
+    element = commonType(element, item.type) as DataType;
+    items.push(item);
+  }
+  const convert = ({ type, value }: TypedValue): Value =>
+    value === null || sameType(type, element) ? value : castKernel(type, element)(value);
+  return { type: { kind: "array", element }, value: items.map(convert) };
+}
+
+/** The vector is of floats only if that loses nothing: it may hold ids, which a float would round past 2^24. */
 export function vectorOf(items: readonly unknown[]): TypedValue | undefined {
   if (items.length === 0 || !items.every((item): item is number => Number.isFinite(item))) return undefined;
   const dimension = items.length;

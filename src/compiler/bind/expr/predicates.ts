@@ -1,12 +1,18 @@
 /** Comparisons, `BETWEEN` and the forms of `IN`, over operands that are already bound. */
+
 import type { List } from "../../../../grammar/syntax.ts";
 import { RowlessError } from "../../../common/errors.ts";
 import { and, type Comparison, compare, type Expr, newColumn, or } from "../../../plan/expr.ts";
 import { type Conversion, conversion } from "../../../plan/functions/cast.ts";
+import { isAtomic } from "../../../plan/functions/coercion.ts";
 import { evaluateConstant } from "../../../plan/functions/evaluate.ts";
+import { IN_LIST } from "../../../plan/functions/list-membership.ts";
 import { fitter, isHeldAsBigint, rangeOf } from "../../../plan/functions/numbers.ts";
+import type { ArrayType } from "../../../plan/types.ts";
 import { BOOLEAN, type DataType, isInteger, type Value } from "../../../plan/types.ts";
 import { comparedType, convert, narrowing, unifyCompared } from "./coercion.ts";
+import type { Parameters } from "./parameters.ts";
+import { typeOfJsValue } from "./parameters.ts";
 
 export function comparison(op: Comparison, left: Expr, right: Expr, at: number): Expr {
   const [a, b] = unifyCompared([left, right], at);
@@ -103,6 +109,26 @@ export function inItems(operand: Expr, items: readonly Expr[], at: number): Expr
   // A list with nothing left in it could not be printed.
   if (reachable.length > 0 || (narrow && hasNull)) return inList(operand, reachable, hasNull);
   return inList(convert(operand, common), present, hasNull);
+}
+
+/**
+ * `x IN (:list)`. Undefined if the parameter is one value, as a vector is beside an array. A parameter with no value
+ * yet is taken for a list, which prints as text that can be run with either.
+ */
+export function inListParameter(
+  operand: Expr,
+  list: List,
+  parameters: Parameters | undefined,
+  at: number,
+): Expr | undefined {
+  const written = list.kind === "Exprs" && list.items.length === 1 ? list.items[0] : undefined;
+  if (written?.kind !== "Parameter" || !parameters || !isAtomic(operand.type)) return undefined;
+  const { name } = written;
+  if (parameters.has(name) && !parameters.isListFor(name, operand.type)) return undefined;
+  const assumed: DataType = { kind: "array", element: typeOfJsValue(operand.type) };
+  const parameter = parameters.bind(name, assumed, written.at, "list");
+  const common = comparedType([operand, newColumn("", (parameter.type as ArrayType).element)], at);
+  return { kind: "Call", type: BOOLEAN, name: IN_LIST.name, args: [convert(operand, common), parameter] };
 }
 
 /** The operand, in the type in which it is tested against a subquery's column. */

@@ -9,7 +9,7 @@ interface Lack {
 
 const LACKS: readonly Lack[] = [
   {
-    names: "rand randn random uuid shuffle now curdate current_date current_timestamp localtimestamp current_user",
+    names: "rand randn random uuid shuffle current_user",
     message: (name) => `${name} is not supported, because it varies between calls`,
     hint: "pass the value as a :parameter, or declare a function with CREATE FUNCTION",
   },
@@ -30,8 +30,8 @@ const LACKS: readonly Lack[] = [
   },
   {
     names: `sin cos tan asin acos atan atan2 pi cbrt degrees radians bround trunc hash xxhash64 md5 sha1 sha2 crc32 hex
-      unhex base64 unbase64 ascii chr initcap translate split substring_index levenshtein format_string format_number
-      regexp regexp_like rlike regexp_extract regexp_replace date_format from_unixtime unix_timestamp to_char last_day
+      unhex base64 unbase64 ascii chr initcap translate substring_index levenshtein format_string format_number
+      date_format from_unixtime unix_timestamp to_char last_day
       next_day months_between make_timestamp from_utc_timestamp to_utc_timestamp get_json_object from_json to_json map
       map_keys map_values sequence slice flatten transform filter sort_array array_distinct array_join array_max array_min
       array_position nvl2 nanvl typeof try_add try_subtract try_multiply try_divide shiftleft shiftright`,

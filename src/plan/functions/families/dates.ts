@@ -1,10 +1,13 @@
 /** Functions on dates and timestamps, in UTC. */
+
 import type { Call } from "../../expr.ts";
-import { DATE, type DataType, decimalType, INT, STRING, TIMESTAMP, type TimestampType } from "../../types.ts";
+import { BIGINT, DATE, type DataType, decimalType, INT, STRING, TIMESTAMP, type TimestampType } from "../../types.ts";
+import type { IntervalUnit } from "../calendar.ts";
 import {
+  addMonths,
+  addToTimestamp,
   civilOf,
   dateOf,
-  daysInMonth,
   daysOf,
   fitsDate,
   fitTimestamp,
@@ -56,13 +59,25 @@ const onDays = (
     },
   });
 
-function addMonths(days: number, months: number): number {
-  const start = civilOf(days);
-  const total = start.year * 12 + start.month - 1 + months;
-  const year = Math.floor(total / 12);
-  const month = total - year * 12 + 1;
-  return daysOf(year, month, Math.min(start.day, daysInMonth(year, month)));
-}
+/** `timestamp + n * INTERVAL 1 unit`. No type holds an interval, so the binder makes these calls of the operator. */
+const plusInterval = (unit: IntervalUnit, amountType: DataType): SqlFunction =>
+  define({
+    name: `+ ${unit}`,
+    takes: "a timestamp and a whole number",
+    signature: (args) => {
+      const type = args.length === 2 && canPass(args[1].type, amountType) ? asTimestamp(args[0].type) : undefined;
+      return type && { parameters: [type, amountType], returns: type };
+    },
+    canFail: always,
+    kernel:
+      (call) =>
+      ([ticks, amount]: readonly bigint[]) =>
+        fitTimestamp(addToTimestamp(ticks, call.type as TimestampType, BigInt(amount), unit)) ?? overflow(call),
+  });
+
+/** The unit of the interval that a call adds to a timestamp, if it is such a call. */
+export const intervalUnitOf = ({ name }: Pick<Call, "name">): IntervalUnit | undefined =>
+  name === "+ month" ? "month" : name === "+ microsecond" ? "microsecond" : undefined;
 
 type Truncation = (ticks: bigint, type: TimestampType) => bigint;
 
@@ -131,6 +146,8 @@ export const DATES: readonly SqlFunction[] = [
   onDays("date_sub", INT, DATE, (days, fewer) => days - fewer),
   onDays("datediff", DATE, INT, (end, start) => end - start),
   onDays("add_months", INT, DATE, addMonths),
+  plusInterval("month", INT),
+  plusInterval("microsecond", BIGINT),
   define({
     name: "date_trunc",
     takes: "(STRING, TIMESTAMP)",
