@@ -54,4 +54,5 @@ export abstract class IntervalParser extends MaskParser {
   }
 }
 
-const negated = (amount: string): string => (amount.startsWith("-") ? amount.slice(1) : `-${amount.replace(/^\+/, "")}`);
+const negated = (amount: string): string =>
+  amount.startsWith("-") ? amount.slice(1) : `-${amount.replace(/^\+/, "")}`;

@@ -12,7 +12,8 @@ export type TimeUnit = keyof typeof MONTHS_IN | keyof typeof MICROSECONDS_IN;
 /** An amount, as it is written, and its unit. */
 export type IntervalPart = readonly [amount: string, unit: TimeUnit];
 
-const isUnit = (word: string): word is TimeUnit => Object.hasOwn(MONTHS_IN, word) || Object.hasOwn(MICROSECONDS_IN, word);
+const isUnit = (word: string): word is TimeUnit =>
+  Object.hasOwn(MONTHS_IN, word) || Object.hasOwn(MICROSECONDS_IN, word);
 
 /** The unit that a word names, in the singular or the plural. */
 export function timeUnitOf(word: string | undefined): TimeUnit | undefined {

@@ -6,6 +6,7 @@ import * as assert from "uvu/assert";
 import { FLAT_SEARCHES, INDEX_SEARCHES } from "../src/dialects/lance/operators.ts";
 import { NEEDS_INPUT } from "../src/dialects/lance/tree.ts";
 import { ENGINES } from "../src/dialects/spark/engines/index.ts";
+import { OPERATOR_KINDS } from "../src/plan/operator-table.ts";
 
 /** The folders, from the top row down. Each imports only from rows below its own. */
 const ROWS: readonly (readonly string[])[] = [
@@ -88,7 +89,7 @@ test("no file outside src/plan/ imports itself in a circle", () => {
 });
 
 test("plan/, optimizer/ and report/ name no operator of Spark, Delta or Lance", () => {
-  const ownNames = new Set(readFileSync("src/plan/operators.ts", "utf8").match(/(?<=kind: ")\w+/g));
+  const ownNames = new Set<string>(OPERATOR_KINDS);
   const engineNames = ENGINES.flatMap(({ operators, graph }) => [...operators.keys(), ...graph.transitions.keys()])
     .concat([...NEEDS_INPUT, ...INDEX_SEARCHES, ...FLAT_SEARCHES, "LanceRead", "LanceScan"])
     // A name of one word, such as Window or Range, is also the field's word for the thing itself.

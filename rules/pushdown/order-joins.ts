@@ -68,7 +68,8 @@ function linksBetween(relations: readonly Plan[], terms: readonly Expr[]): Links
   const links: number[][] = relations.map(() => []);
   for (const term of terms) {
     if (term.kind !== "Compare" || term.op !== "=" || canFail(term)) continue;
-    const [a, b] = [soleOwner(term.left), soleOwner(term.right)];
+    const a = soleOwner(term.left);
+    const b = soleOwner(term.right);
     if (a === undefined || b === undefined) continue;
     links[a].push(b);
     links[b].push(a);

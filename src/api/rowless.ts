@@ -37,7 +37,7 @@ interface Shared {
   /** By connection string. */
   readonly engines: Map<string, Engine>;
   session?: Runtime.Session;
-  kept?: Runtime.ColumnCache;
+  columnCache?: Runtime.ColumnCache;
 }
 
 /** A script that `prepare` has checked, with the options that hold for each of its runs. */
@@ -212,8 +212,8 @@ export class Rowless {
     return this.#compile(text, options, async (compilation, shared, run) => {
       const loaded = await loadRuntime();
       shared.session ??= new loaded.Session(shared.settings.catalog);
-      shared.kept ??= new loaded.ColumnCache();
-      return use(compilation, shared.session, { ...run, kept: shared.kept }, loaded);
+      shared.columnCache ??= new loaded.ColumnCache();
+      return use(compilation, shared.session, { ...run, columnCache: shared.columnCache }, loaded);
     });
   }
 

@@ -23,7 +23,8 @@ interface OutputFlags {
 }
 
 function summaryOf({ mode, set }: MaskParts): string {
-  let [rows, whole] = [0, 0];
+  let rows = 0;
+  let whole = 0;
   for (const offsets of set.values()) {
     if (isOpenEnded(offsets)) whole++;
     else rows += countOf(offsets);

@@ -90,7 +90,8 @@ export async function* tableLines(result: Result, { bold, dim }: Colors, isClipp
   const { columns } = result;
   if (columns.length === 0) return;
   const writers = columns.map(({ type }) => cellWriter(type));
-  let [count, clipped] = [0, 0];
+  let count = 0;
+  let clipped = 0;
   const shown = (text: string): string => {
     if (!isClipped || text.length <= MAX_CELL_WIDTH) return printable(text);
     clipped++;

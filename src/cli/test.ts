@@ -11,7 +11,8 @@ export async function test(paths: readonly string[], flags: Flags & { readonly u
   const colors = colorsFor(process.stdout);
   const settings = await settingsOf(flags);
   const inputs = await findInputs(paths, settings);
-  let [failed, updated] = [0, 0];
+  let failed = 0;
+  let updated = 0;
   for (const input of inputs) {
     const { failures, written } = await runGolden(input, { settings, update: flags.update });
     if (written) {

@@ -94,7 +94,8 @@ function gatherOffsets(offsets: Int32Array, rows: Uint32Array): Int32Array {
 
 function gatherBytes({ offsets, data }: BytesVector, rows: Uint32Array, total: number): Uint8Array {
   const gathered = new Uint8Array(total);
-  const [from, to] = [new DataView(data.buffer, data.byteOffset, data.byteLength), new DataView(gathered.buffer)];
+  const from = new DataView(data.buffer, data.byteOffset, data.byteLength);
+  const to = new DataView(gathered.buffer);
   for (let i = 0, at = 0; i < rows.length; i++) {
     const start = offsets[rows[i]];
     const end = offsets[rows[i] + 1];

@@ -57,7 +57,8 @@ export function bothValid(a: Validity, b: Validity, length: number): Validity {
 
 export function sliceValidity(validity: Validity, start: number, end: number): Validity {
   if (validity === null) return null;
-  const [first, shift] = [start >>> 5, start & 31];
+  const first = start >>> 5;
+  const shift = start & 31;
   if (shift === 0) return validity.subarray(first, wordsFor(end));
   const sliced = allNull(end - start);
   for (let word = 0; word < sliced.length; word++) {

@@ -47,7 +47,8 @@ function presentReader(vector: ColumnVector): Reader {
       return (row) => text.toString("utf8", offsets[row], offsets[row + 1]);
     }
     case "list": {
-      const [{ offsets }, item] = [vector, readerOf(vector.items)];
+      const { offsets } = vector;
+      const item = readerOf(vector.items);
       return (row) => {
         const items: Value[] = [];
         for (let i = offsets[row]; i < offsets[row + 1]; i++) items.push(item(i));
@@ -65,7 +66,8 @@ function presentReader(vector: ColumnVector): Reader {
 
 /** A binary or vector value is a view of the column's memory. */
 export function readerOf(vector: ColumnVector): Reader {
-  const [{ validity }, read] = [vector, presentReader(vector)];
+  const { validity } = vector;
+  const read = presentReader(vector);
   return validity === null ? read : (row) => (isValid(validity, row) ? read(row) : null);
 }
 

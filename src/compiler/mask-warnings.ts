@@ -54,7 +54,8 @@ export async function warnOfAliases({ statements, catalog }: BoundScript, settin
     if (masked.has(nameKey(alias.name))) continue;
     for (const table of masked.values()) {
       if (!table || !(await shareRows(alias, table, settings))) continue;
-      const [name, maskedName] = [clip(alias.name), clip(table.name)];
+      const name = clip(alias.name);
+      const maskedName = clip(table.name);
       onWarning(
         printable(`table ${name} reads the data of ${maskedName}, and the mask on ${maskedName} does not restrict it`),
       );

@@ -43,7 +43,7 @@ function tablesFor(rules: readonly Rule[]): { logical: RuleTable; layout: RuleTa
   return known;
 }
 
-function faultInFiring(replaced: Plan, replacement: Plan, whole: () => Plan): string | undefined {
+function validateFiring(replaced: Plan, replacement: Plan, whole: () => Plan): string | undefined {
   if (replacement instanceof Promise) return "it returned a promise, and a rule cannot be async";
   if (typeof replacement.kind !== "string") return "it returned neither an operator nor a decline";
   try {
@@ -97,7 +97,7 @@ export function rewrite(before: Plan, options: RewriteOptions): Trace {
 
   const observer: Observer = {
     fired(rule, replaced, replacement, whole) {
-      const fault = validate && faultInFiring(replaced, replacement, whole);
+      const fault = validate && validateFiring(replaced, replacement, whole);
       if (fault) throw broke(rule.name, fault);
       if (pending.length > 0) for (const text of pending.splice(0)) notes.push({ rule: rule.name, text });
       fired.push({ rule: rule.name, plan: () => complete(whole()) });

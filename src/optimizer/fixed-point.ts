@@ -63,7 +63,7 @@ export class FixedPoint {
     let plan = this.start;
     for (this.#phase = first; this.#phase <= last; this.#phase++) {
       for (let next: Plan | undefined = plan; next; next = this.#offerRoot(plan)) {
-        plan = this.#settle(next, (root) => root);
+        plan = this.#rewrite(next, (root) => root);
       }
     }
     if (this.#declines.size > 0) for (const node of operatorsOf(plan)) this.#report(node);
@@ -80,24 +80,24 @@ export class FixedPoint {
     return replacement && chained(replacement, chain);
   }
 
-  #settle(start: Plan, place: Place): Plan {
+  #rewrite(start: Plan, place: Place): Plan {
     let node = start;
     for (;;) {
       const settledIn = this.#settledIn.get(node) ?? -1;
       if (settledIn === this.#phase) return node;
-      if (chainOn(node)) return this.#settleBeneathChain(node, place);
-      const next = this.#offer(node, node.kind, settledIn + 1, place) ?? this.#settleInputs(node, place);
+      if (chainOn(node)) return this.#rewriteBeneathChain(node, place);
+      const next = this.#offer(node, node.kind, settledIn + 1, place) ?? this.#rewriteInputs(node, place);
       if (next === node) this.#settledIn.set(node, this.#phase);
       node = next;
     }
   }
 
   /** The transitions above an operator stay above whatever replaces it. */
-  #settleBeneathChain(carrier: Plan, place: Place): Plan {
+  #rewriteBeneathChain(carrier: Plan, place: Place): Plan {
     const chain = chainOn(carrier) ?? [];
     const bare = unchained(carrier);
     this.#inherit(bare, carrier);
-    const settled = this.#settle(bare, (node) => place(chained(node, chain)));
+    const settled = this.#rewrite(bare, (node) => place(chained(node, chain)));
     const result = settled === bare ? carrier : chained(settled, chain);
     this.#inherit(result, settled);
     return result;
@@ -109,13 +109,13 @@ export class FixedPoint {
     if (declines) this.#declines.set(copy, declines);
   }
 
-  #settleInputs(node: Plan, place: Place): Plan {
+  #rewriteInputs(node: Plan, place: Place): Plan {
     if (inputsOf(node).length === 0) return node;
     const settled: Plan[] = [];
     return mapInputs(node, (input, index) => {
       const inPlace: Place = (replacement) =>
         place(mapInputs(node, (sibling, i) => (i < index ? settled[i] : i === index ? replacement : sibling)));
-      settled[index] = this.#settle(input, inPlace);
+      settled[index] = this.#rewrite(input, inPlace);
       return settled[index];
     });
   }

@@ -39,7 +39,8 @@ function islandText(names: readonly string[]): string {
 function paragraphsOf(plan: CompiledPlan, facts: Facts, screen: Screen, steps: boolean): string[][] {
   const { trace, profile, measured } = plan;
   const { colors } = screen;
-  const [before, after] = [linesOf(trace.before, profile), linesOf(trace.after, profile)];
+  const before = linesOf(trace.before, profile);
+  const after = linesOf(trace.after, profile);
   const fired = trace.fired.map(({ rule }) => shown(rule));
   const declined = trace.declined.map(
     ({ rule, code, reason }) => `${shown(rule)} ${colors.yellow(`[${shown(code)}]`)}: ${shown(reason)}`,

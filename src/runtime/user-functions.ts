@@ -11,7 +11,8 @@ type Body = (...args: never[]) => unknown;
 
 function kernelOf({ name, args, type }: UserCall, body: Body): Kernel {
   const subject = `the function ${printable(printName(name))}`;
-  const [given, taken] = [args.map((arg) => toJsValue(arg.type)), fromJsValue(type)];
+  const given = args.map((arg) => toJsValue(arg.type));
+  const taken = fromJsValue(type);
   return (values) => {
     const natural = values.map((value, i) => given[i](value));
     try {

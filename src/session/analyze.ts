@@ -9,13 +9,13 @@ export async function analyze(
   compilation: Compilation,
   options: RunOptions = {},
 ): Promise<Map<Plan, OperatorMetrics>[]> {
-  const rehearsal = new DryRun(compilation, options);
+  const dryRun = new DryRun(compilation, options);
   const all: Map<Plan, OperatorMetrics>[] = [];
-  for await (const step of rehearsal.plans()) {
+  for await (const step of dryRun.plans()) {
     const metrics = new Map<Plan, OperatorMetrics>();
-    await rehearsal.at(step, async () => {
-      const { batches } = await rehearsal.start(step.compiled.trace.after, { metrics });
-      await rehearsal.absorb(step, batches);
+    await dryRun.at(step, async () => {
+      const { batches } = await dryRun.start(step.compiled.trace.after, { metrics });
+      await dryRun.absorb(step, batches);
     });
     all.push(metrics);
   }

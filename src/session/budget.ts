@@ -22,7 +22,8 @@ export function budgetInBytes(): number {
 
 /** All of a stream at once. `instead` is what to do if that is too much. */
 export async function collect(batches: Batches, instead: string): Promise<Batch[]> {
-  const [all, budget]: [Batch[], number] = [[], budgetInBytes()];
+  const all: Batch[] = [];
+  const budget = budgetInBytes();
   let size = 0;
   let heapBytes = 0;
   for await (const batch of batches) {

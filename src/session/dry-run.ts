@@ -48,7 +48,7 @@ export class DryRun extends Job {
       if (step.kind === "CreateTable") await this.at(step, () => this.#attach(step.table));
       else if (step.kind === "CreateIndex" || step.kind === "DropIndex")
         await this.at(step, () => changeIndex(step, this));
-      else if (step.kind === "Plan" && !this.lackOf(step)) yield step;
+      else if (step.kind === "Plan" && !this.missingInput(step)) yield step;
     }
   }
 

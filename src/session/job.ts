@@ -32,7 +32,7 @@ export interface RunOptions {
   /** Called as each plan starts, with the metrics that fill in while it runs. */
   readonly watch?: ((metrics: ReadonlyMap<Plan, Readonly<OperatorMetrics>>) => void) | undefined;
   /** Where searches keep the columns that they read. A run that no other will follow needs none. */
-  readonly kept?: ColumnCache | undefined;
+  readonly columnCache?: ColumnCache | undefined;
   /** Where its plans run, if not here. */
   readonly engine?: Engine | undefined;
   /** Told how far work other than a plan has got. */
@@ -89,8 +89,8 @@ export class Job {
   /** Refuses a script that could not run to its end, before it changes anything. */
   checkReady(): void {
     for (const step of this.steps) {
-      const lack = this.lackOf(step);
-      if (lack) throw this.located(lack, step);
+      const missing = this.missingInput(step);
+      if (missing) throw this.located(missing, step);
       try {
         if (step.kind === "Plan") this.#options.engine?.connection.check(step.compiled.trace.after);
       } catch (error) {
@@ -100,11 +100,13 @@ export class Job {
   }
 
   /** Why a statement cannot run, if that is known beforehand. */
-  lackOf(step: Step): RowlessError | undefined {
+  missingInput(step: Step): RowlessError | undefined {
     if (step.kind !== "Plan") return undefined;
-    const [{ plan }, { script }, { settings }] = [step, this, this.compilation];
-    const lack = missingParameter(plan, script) ?? missingBody(plan, script, settings);
-    return lack ?? (this.#hasMasks ? missingMask(plan, script, settings) : undefined);
+    const { plan } = step;
+    const { script } = this;
+    const { settings } = this.compilation;
+    const missing = missingParameter(plan, script) ?? missingBody(plan, script, settings);
+    return missing ?? (this.#hasMasks ? missingMask(plan, script, settings) : undefined);
   }
 
   stopIfAborted(): void {
@@ -175,7 +177,8 @@ export class Job {
   /** Gives the number of rows. */
   async insert(plan: Write): Promise<number> {
     const { name, format } = plan.table;
-    const [table, { engine, signal }] = [this.table(plan.table), this.#options];
+    const table = this.table(plan.table);
+    const { engine, signal } = this.#options;
     const beforeCommit = (): void => this.stopIfAborted();
     if (engine && table.appendFiles) {
       const inputs = await this.inputsOf(plan);
@@ -231,17 +234,17 @@ export class Job {
       ? maskSetsIn(plan).flatMap((set) => this.script.catalog.tables.get(set.table) ?? [])
       : [];
     const definitions = [...new Set(tablesReadBy(plan).concat(masked))];
-    const { kept, engine, signal } = this.#options;
+    const { columnCache, engine, signal } = this.#options;
     const snapshots = await Promise.all(
       definitions.map((table) =>
         engine && isRemote(table) ? engine.connection.snapshot(table, signal) : this.table(table).snapshot(),
       ),
     );
-    const searched = kept && !engine ? tablesSearchedBy(plan) : [];
+    const searched = columnCache && !engine ? tablesSearchedBy(plan) : [];
     const seen = (table: TableDefinition, snapshot: Snapshot): Snapshot =>
       // No two definitions share a column's id.
-      kept && table.location !== null && searched.includes(table)
-        ? kept.over(snapshot, `${table.columns[0].id}`)
+      columnCache && table.location !== null && searched.includes(table)
+        ? columnCache.over(snapshot, `${table.columns[0].id}`)
         : snapshot;
     return new Map(
       snapshots.flatMap((snapshot, i) => (snapshot ? [[definitions[i], seen(definitions[i], snapshot)]] : [])),

@@ -55,7 +55,8 @@ function columnsFor(
     const [index] = matches;
     if (matches.length > 1)
       throw new RowlessError("bad-table", printable(`${file.path} has more than one column named ${name}`));
-    const [stored, wanted] = [file.fields[index].type, unconstrained(type)];
+    const stored = file.fields[index].type;
+    const wanted = unconstrained(type);
     if (canReadAs(stored, wanted, evolves)) return { index, type: wanted };
     const message = `column ${name} is ${printType(stored)} in ${file.path}, but ${printType(wanted)} in the table`;
     throw new RowlessError("bad-table", printable(message));

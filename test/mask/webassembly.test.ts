@@ -2,7 +2,7 @@ import { spawnSync } from "node:child_process";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 
-for (const file of ["mask/row-mask", "exec/scan", "delta/read", "spark/sql"])
+for (const file of ["mask/row-mask", "runtime/scan", "delta/read", "spark/sql"])
   test(`the tests of ${file} pass without the native roaring`, () => {
     const args = ["--require", "./test/support/no-native-roaring.cjs", "--import", "tsx", `test/${file}.test.ts`];
     const { stdout } = spawnSync(process.execPath, args, { encoding: "utf8", env: { ...process.env, NO_COLOR: "1" } });

@@ -45,7 +45,8 @@ function wordsOf(fragment: number, start: number, rows: Uint32Array | null): { c
 }
 
 export async function bitsOf(set: Iterable<readonly [number, Offsets]>, ship: Upload): Promise<Bits> {
-  const [inverted, batches]: [number[], Batch[]] = [[], []];
+  const inverted: number[] = [];
+  const batches: Batch[] = [];
   let words = 0;
   for (const [fragment, offsets] of set) {
     const isInverted = isOpenEnded(offsets);

@@ -27,7 +27,8 @@ export async function* streamsIn(responses: AsyncIterable<Response>): AsyncGener
     if (!arrowBatch) continue;
     const { data = new Uint8Array(), rowCount = 0, chunkIndex = 0, numChunksInBatch = 1 } = arrowBatch;
     if (chunkIndex !== chunks.length) throw malformed();
-    if (chunks.push(data) < numChunksInBatch) continue;
+    chunks.push(data);
+    if (chunks.length < numChunksInBatch) continue;
     yield { stream: new Blob(chunks as Uint8Array<ArrayBuffer>[]), rows: rowCount };
     chunks = [];
   }

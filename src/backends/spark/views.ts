@@ -69,7 +69,8 @@ export class Views implements Transport {
     columns: readonly NamedType[],
     batches: Iterable<Batch> | AsyncIterable<Batch>,
   ): Promise<string> => {
-    const [views, sent] = [[] as string[], columns.map(({ name, type }) => ({ name, type: sparkType(type) }))];
+    const views = [] as string[];
+    const sent = columns.map(({ name, type }) => ({ name, type: sparkType(type) }));
     let held = { batches: [] as Batch[], bytes: 0 };
     const send = async (): Promise<void> => {
       this.#sent += held.bytes;

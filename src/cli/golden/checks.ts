@@ -11,7 +11,8 @@ import type { Failure } from "./report.ts";
 const normalized = (text: string): string => text.replaceAll("\r\n", "\n").trimEnd();
 
 export function differences(message: string, expectedText: string, actualText: string): Failure[] {
-  const [expected, actual] = [normalized(expectedText), normalized(actualText)];
+  const expected = normalized(expectedText);
+  const actual = normalized(actualText);
   return expected === actual ? [] : [{ message, texts: { expected, actual } }];
 }
 

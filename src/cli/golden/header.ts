@@ -47,8 +47,10 @@ export function headerOf(source: Source): Header {
   let fails: Header["fails"];
   try {
     for (const { 1: dashes, 2: typed, 3: colon, 4: value, index } of source.text.matchAll(DIRECTIVE)) {
-      const [key, keyAt] = [typed.toLowerCase(), index + dashes.length];
-      const [names, at] = [namesIn([value]), keyAt + typed.length + colon.length];
+      const key = typed.toLowerCase();
+      const keyAt = index + dashes.length;
+      const names = namesIn([value]);
+      const at = keyAt + typed.length + colon.length;
       if (index >= end) throw badHeader(`-- ${typed}: must be among the leading comments`, keyAt);
       switch (key) {
         case "options":

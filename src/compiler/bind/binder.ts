@@ -38,7 +38,7 @@ export interface MaskFile {
 
 export class Binder {
   readonly catalog: Catalog;
-  readonly outside: BindEnvironment;
+  readonly environment: BindEnvironment;
   readonly statements: Statement[] = [];
   /** Mask files that are yet to be checked. */
   readonly maskFiles: MaskFile[] = [];
@@ -58,23 +58,29 @@ export class Binder {
   readonly #lasting: Catalog;
   readonly #reread = new Set<object>();
 
-  constructor(lasting: Catalog, outside: BindEnvironment) {
+  constructor(lasting: Catalog, environment: BindEnvironment) {
     this.catalog = new Catalog(lasting);
-    this.outside = outside;
+    this.environment = environment;
     this.#lasting = lasting;
     for (const definition of lasting.functions.all()) this.functions.set(nameKey(definition.name), definition);
   }
 
   /** A context with parameters, functions and masks. Spread it to add aggregates or subqueries. */
   context(scope: Scope, clause: string): ExprContext {
-    const { outside, functions } = this;
-    return { scope, clause, parameters: outside.parameters, functions, mask: (text, _, at) => this.mask({ text, at }) };
+    const { environment, functions } = this;
+    return {
+      scope,
+      clause,
+      parameters: environment.parameters,
+      functions,
+      mask: (text, _, at) => this.mask({ text, at }),
+    };
   }
 
   table(name: Pick<Name, "text"> & { readonly at?: number }): TableDefinition {
     const table = this.findTable(name.text, name.at);
     if (!table)
-      throw this.outside.hasEngine
+      throw this.environment.hasEngine
         ? new SchemaNeeded(this.#inCatalog(name.text), name.at)
         : this.unknownTable(name.text, name.at);
     this.declareTable(table, true);
@@ -90,7 +96,7 @@ export class Binder {
 
   #inCatalog(name: string): SuppliedTable {
     const schema = (): Promise<StoredSchema> =>
-      this.outside.schemaAt(name, REMOTE_FORMAT).catch((error) => {
+      this.environment.schemaAt(name, REMOTE_FORMAT).catch((error) => {
         throw error instanceof RowlessError && error.code === "unknown-table"
           ? this.unknownTable(name, undefined)
           : error;
@@ -102,17 +108,17 @@ export class Binder {
     const { name, format, location } = table;
     if (!formatOf(table).hasRevisions || location === null || this.#reread.has(table)) return undefined;
     this.#reread.add(table);
-    const schema = (): Promise<StoredSchema> => this.outside.schemaAt(location, format);
+    const schema = (): Promise<StoredSchema> => this.environment.schemaAt(location, format);
     return this.#lasting.tables.get(name) === table ? { name, location, schema } : undefined;
   }
 
   outsideTable(name: string): SuppliedTable | undefined {
     const key = nameKey(name);
-    return this.outside.tables.find((table) => nameKey(table.name) === key);
+    return this.environment.tables.find((table) => nameKey(table.name) === key);
   }
 
   tableNames(): string[] {
-    return this.catalog.tables.names().concat(this.outside.tables.map((table) => table.name));
+    return this.catalog.tables.names().concat(this.environment.tables.map((table) => table.name));
   }
 
   /** `others` are further names that may have been meant. */
@@ -166,6 +172,8 @@ export class Binder {
   }
 
   #isNew(item: object): boolean {
-    return this.#declared.size < this.#declared.add(item).size;
+    const isNew = !this.#declared.has(item);
+    this.#declared.add(item);
+    return isNew;
   }
 }

@@ -19,18 +19,18 @@ import { placeSuppliedMask } from "./supplied-masks.ts";
 export async function bindScript(
   script: syntax.Script,
   lasting: Catalog,
-  outside: BindEnvironment,
+  environment: BindEnvironment,
 ): Promise<BoundScript> {
-  const binder = new Binder(lasting, outside);
+  const binder = new Binder(lasting, environment);
   for (const statement of script)
     if (statement.kind === "CreateMask") binder.maskNames.add(nameKey(statement.name.text));
   for (const statement of script) {
     binder.at = statement.at;
     await complete(binder, () => bindStatement(statement, binder));
   }
-  for (const mask of outside.masks) await complete(binder, () => placeSuppliedMask(mask, binder));
+  for (const mask of environment.masks) await complete(binder, () => placeSuppliedMask(mask, binder));
   const { statements, catalog, externalMasks, restrictions } = binder;
-  return { statements, parameters: outside.parameters, catalog, externalMasks, restrictions };
+  return { statements, parameters: environment.parameters, catalog, externalMasks, restrictions };
 }
 
 /** Takes one step, with the reading that it turns out to need. */
@@ -55,7 +55,7 @@ async function complete(binder: Binder, step: () => Promise<void> | void): Promi
     }
   }
   for (const { path, table, at } of binder.maskFiles.splice(0)) {
-    await withErrorPosition(at, () => binder.outside.checkMaskFile(path, table));
+    await withErrorPosition(at, () => binder.environment.checkMaskFile(path, table));
   }
 }
 
@@ -63,7 +63,7 @@ function bindStatement(statement: syntax.Statement, binder: Binder): Promise<voi
   const { at } = statement;
   switch (statement.kind) {
     case "Query": {
-      const plan = bindTopLevel(binder, (level) => bindQuery(statement, level));
+      const plan = bindTopLevel(binder, (queryContext) => bindQuery(statement, queryContext));
       return addPlan(lowerSql(plan, at), binder);
     }
     case "Insert":

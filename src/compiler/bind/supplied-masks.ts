@@ -21,7 +21,7 @@ export function restrictRead({ scan, address }: Read, binder: Binder, at: number
 
 /** Restricts each read of a typed plan that is not restricted yet, so that an optimized plan comes back as it was. */
 export function restrictPlan(plan: Plan, binder: Binder, at: number): Plan {
-  if (binder.outside.masks.length === 0) return plan;
+  if (binder.environment.masks.length === 0) return plan;
   const lacking = (table: TableDefinition, present: readonly Mask[]): NamedMask[] =>
     masksOn(table, binder, at).filter((mask) => !present.includes(mask));
   // `above` is the unbroken run of MaskFilters over a node.
@@ -69,7 +69,7 @@ function masksOn(table: TableDefinition, binder: Binder, at: number): readonly N
   let masks = binder.restrictions.get(table);
   if (!masks) {
     const key = nameKey(table.name);
-    const given = binder.outside.masks.filter((mask) => nameKey(mask.name) === key);
+    const given = binder.environment.masks.filter((mask) => nameKey(mask.name) === key);
     masks = given.map((mask) => declare(mask, table, binder, at));
     binder.restrictions.set(table, masks);
   }
@@ -95,9 +95,9 @@ function declare(given: SuppliedMask, table: TableDefinition, binder: Binder, at
   return mask;
 }
 
-function standsFor({ name, mode, source }: NamedMask, given: SuppliedMask, { outside }: Binder): boolean {
+function standsFor({ name, mode, source }: NamedMask, given: SuppliedMask, { environment }: Binder): boolean {
   if (given.kind === "file") return source.kind === "file" && source.path === given.path && mode === given.mode;
-  const isAnothers = outside.masks.some(
+  const isAnothers = environment.masks.some(
     (other) => other !== given && other.kind === "external" && nameKey(other.name) === nameKey(name),
   );
   return source.kind === "external" && mode === "allow" && !isAnothers;

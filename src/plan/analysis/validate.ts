@@ -51,7 +51,7 @@ interface Scope {
   readonly runsOnRows: boolean;
 }
 
-function faultInExpr(expr: Expr, scope: Scope): Fault {
+function validateExpr(expr: Expr, scope: Scope): Fault {
   const notBoolean = (operand: Expr): Fault => mistyped("a condition", operand.type, BOOLEAN);
   let fault: Fault;
   switch (expr.kind) {
@@ -72,11 +72,11 @@ function faultInExpr(expr: Expr, scope: Scope): Fault {
       fault = scope.runsOnRows ? undefined : `it calls ${expr.name}, which runs only on rows`;
       break;
   }
-  return fault ?? firstFault(operandsOf(expr), (operand) => faultInExpr(operand, scope));
+  return fault ?? firstFault(operandsOf(expr), (operand) => validateExpr(operand, scope));
 }
 
 /** What each kind of operator requires, beyond columns that exist. */
-function faultInOperator(node: Plan, given: ReadonlyMap<number, Column>): Fault {
+function validateOperator(node: Plan, given: ReadonlyMap<number, Column>): Fault {
   switch (node.kind) {
     case "Scan":
       return (
@@ -134,13 +134,13 @@ function repeated(columns: readonly Column[]): Fault {
   return undefined;
 }
 
-function faultInTree(node: Plan, depth: number, outer: ReadonlySet<string>): Fault {
+function validateTree(node: Plan, depth: number, outer: ReadonlySet<string>): Fault {
   if (depth > 2 * limitOf("depth")) return "the plan keeps growing deeper";
   const subqueries = node.kind === "Subquery" ? new Set([...outer, ...node.queries.map(({ name }) => name)]) : outer;
   const inputs = inputsOf(node);
   const below = firstFault(inputs, (input) =>
     input?.kind && input.kind !== "Write"
-      ? faultInTree(input, depth + 1, subqueries)
+      ? validateTree(input, depth + 1, subqueries)
       : `${node.kind}: its input is ${input?.kind ?? "missing"}`,
   );
   if (below || node.kind === "Foreign") return below;
@@ -155,9 +155,9 @@ function faultInTree(node: Plan, depth: number, outer: ReadonlySet<string>): Fau
   };
   const scope = { column, subqueries, runsOnRows: traitsOf(node).callsUserFunctions };
   const fault =
-    firstFault(exprs, (expr) => faultInExpr(expr, scope)) ?? faultInOperator(node, given) ?? repeated(outputOf(node));
+    firstFault(exprs, (expr) => validateExpr(expr, scope)) ?? validateOperator(node, given) ?? repeated(outputOf(node));
   return fault && `${node.kind}: ${fault}`;
 }
 
 /** The first thing wrong with a plan, as a sentence. Transitions are the business of `layout`. */
-export const validatePlan = (plan: Plan): Fault => faultInTree(plan, 1, new Set());
+export const validatePlan = (plan: Plan): Fault => validateTree(plan, 1, new Set());

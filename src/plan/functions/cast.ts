@@ -124,7 +124,8 @@ function convertPresent(from: DataType, to: DataType): Conversion {
     const fields = from.fields.map((field, i) => conversion(field.type, to.fields[i].type));
     return eachItem((i) => fields[i]);
   }
-  const [source, target] = [elementOf(from), elementOf(to)];
+  const source = elementOf(from);
+  const target = elementOf(to);
   if (source && target) {
     const element = conversion(source, target);
     const items = eachItem(() => element);
@@ -173,7 +174,8 @@ export function castCanFail(from: DataType, to: DataType): boolean {
   if (from.kind === "struct" && to.kind === "struct") {
     return from.fields.some((field, i) => castCanFail(field.type, to.fields[i].type));
   }
-  const [source, target] = [elementOf(from), elementOf(to)];
+  const source = elementOf(from);
+  const target = elementOf(to);
   if (source && target) return (from.kind === "array" && to.kind === "vector") || castCanFail(source, target);
   if (from.kind === "string") return to.kind !== "binary";
   if (isFloating(from)) return !isFloating(to) && to.kind !== "boolean";

@@ -31,7 +31,8 @@ function commonNumeric(a: DataType, b: DataType): DataType {
   if (isInteger(a) && isInteger(b) && a.kind !== "ubigint" && b.kind !== "ubigint") {
     return rangeOf(a)[1] > rangeOf(b)[1] ? a : b;
   }
-  const [x, y] = [asDecimal(a), asDecimal(b)];
+  const x = asDecimal(a);
+  const y = asDecimal(b);
   const whole = Math.max(x.precision - x.scale, y.precision - y.scale);
   const scale = Math.min(Math.max(x.scale, y.scale), MAX_PRECISION - whole);
   return decimalType(whole + scale, scale);
@@ -69,7 +70,8 @@ export function commonType(a: DataType, b: DataType): DataType | undefined {
   if (a.kind === "vector" && b.kind === "vector") {
     return a.dimension === b.dimension ? { ...a, element: "double" } : undefined;
   }
-  const [x, y] = [elementOf(a), elementOf(b)];
+  const x = elementOf(a);
+  const y = elementOf(b);
   const element = x && y && commonType(x, y);
   return element && { kind: "array", element };
 }
@@ -90,7 +92,8 @@ function convertible(from: DataType, to: DataType, test: (from: DataType, to: Da
     );
   }
   if (from.kind === "vector" && to.kind === "vector") return from.dimension === to.dimension;
-  const [source, target] = [elementOf(from), elementOf(to)];
+  const source = elementOf(from);
+  const target = elementOf(to);
   if (source && target) return convertible(source, target, test);
   return isAtomic(to) && to.kind !== "null" && test(from, to);
 }

@@ -25,7 +25,8 @@ function compareStrings(a: string, b: string): number {
 /** Inside an array or a struct, NULL equals itself and is the least. */
 function compareLists(comparatorAt: (index: number) => Comparator): Comparator {
   return (left, right) => {
-    const [a, b] = [left as ArrayLike<Value>, right as ArrayLike<Value>];
+    const a = left as ArrayLike<Value>;
+    const b = right as ArrayLike<Value>;
     const shared = Math.min(a.length, b.length);
     for (let i = 0; i < shared; i++) {
       const hasNull = a[i] === null || b[i] === null;

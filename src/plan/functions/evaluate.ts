@@ -87,7 +87,8 @@ function compileNode(expr: Expr, environment: Environment): Evaluator {
       return (row) => operand(row) === null;
     }
     case "InList": {
-      const [isMember, otherwise] = [memberTest(expr.values, expr.operand.type), expr.hasNull ? null : false];
+      const isMember = memberTest(expr.values, expr.operand.type);
+      const otherwise = expr.hasNull ? null : false;
       return strictly(compile(expr.operand), (value) => isMember(value) || otherwise);
     }
     case "InMask": {
@@ -95,7 +96,8 @@ function compileNode(expr: Expr, environment: Environment): Evaluator {
       return strictly(compile(expr.operand), (address) => selects(address as bigint));
     }
     case "InSubquery": {
-      const [operand, test] = [compile(expr.operand), needed(environment.subquery, expr)(expr.name)];
+      const operand = compile(expr.operand);
+      const test = needed(environment.subquery, expr)(expr.name);
       return (row) => test(operand(row));
     }
     case "Case":
@@ -123,7 +125,8 @@ const HOLDS: Readonly<Record<Comparison, (order: number) => boolean>> = {
 };
 
 function comparison(expr: Compare, left: Evaluator, right: Evaluator): Evaluator {
-  const [compare, holds] = [comparator(expr.left.type), HOLDS[expr.op]];
+  const compare = comparator(expr.left.type);
+  const holds = HOLDS[expr.op];
   return (row) => {
     const a = left(row);
     const b = right(row);

@@ -5,7 +5,8 @@ import { parseDecimal } from "./numbers.ts";
 
 /** Spaces and ASCII control characters. `String.trim` would take a no-break space too. */
 export function trimBlanks(text: string): string {
-  let [start, end] = [0, text.length];
+  let start = 0;
+  let end = text.length;
   while (start < end && text.charCodeAt(start) <= 32) start++;
   while (end > start && text.charCodeAt(end - 1) <= 32) end--;
   return text.slice(start, end);

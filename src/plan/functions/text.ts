@@ -35,7 +35,8 @@ export function slice(text: string, start: number, end: number): string {
 export function trim(text: string, characters: string, sides: "both" | "left" | "right"): string {
   const unwanted = new Set<number | undefined>();
   for (let at = 0; at < characters.length; at += widthAt(characters, at)) unwanted.add(characters.codePointAt(at));
-  let [start, end] = [0, text.length];
+  let start = 0;
+  let end = text.length;
   while (sides !== "right" && start < end && unwanted.has(text.codePointAt(start))) start += widthAt(text, start);
   while (sides !== "left" && end > start) {
     const last = end - widthAt(text, end - 2);

@@ -25,7 +25,9 @@ function labelsFor(visible: readonly Column[]): Label {
   const byId = new Map<number, Column>();
   for (const column of visible) {
     const key = nameKey(column.name);
-    if (!namesakes.get(key)?.push(column)) namesakes.set(key, [column]);
+    const group = namesakes.get(key);
+    if (group) group.push(column);
+    else namesakes.set(key, [column]);
     byId.set(column.id, column);
   }
   return (used) => {

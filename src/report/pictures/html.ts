@@ -31,7 +31,8 @@ const BODY = `<header>
 
 export function htmlOf(compilations: readonly Compiled[]): string {
   const plans = titledPlans(compilations).map(pagePlanOf);
-  const [style, script] = [asset("page.css"), asset("page.js")];
+  const style = asset("page.css");
+  const script = asset("page.js");
   // Users' text is only here. Without a `<`, it can neither end the element nor open a comment.
   const data = JSON.stringify(plans).replaceAll("<", "\\u003c");
   const policy = `default-src 'none'; base-uri 'none'; form-action 'none'; style-src ${hashOf(style)}; script-src ${hashOf(script)}`;

@@ -70,12 +70,14 @@ export function pagePlanOf({ title, plan }: Titled): PagePlan {
     });
   };
   const side = (root: Plan): { lines: number[]; causes: Record<number, string> } => {
-    const [shapes, reasons] = [shapesOf(root, profile), reasonsOf(root, profile)];
+    const shapes = shapesOf(root, profile);
+    const reasons = reasonsOf(root, profile);
     const causes = shapes.flatMap(({ node }, i) => (reasons.has(node) ? [[i, reasons.get(node)]] : []));
     return { lines: numbered(shapes), causes: Object.fromEntries(causes) };
   };
 
-  const [before, after] = [side(trace.before), side(trace.after)];
+  const before = side(trace.before);
+  const after = side(trace.after);
   const { fired } = trace;
   const stride = Math.ceil((fired.length * Math.max(before.lines.length, after.lines.length)) / MAX_LINES_COMPARED);
   const steps: PagePlan["steps"][number][] = [];

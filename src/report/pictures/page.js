@@ -17,7 +17,9 @@ function fill(id, children) {
 
 /** The lines after the edits, and the positions that changed on each side. */
 function edited(before, edits) {
-  const [lines, removed, added] = [[], new Set(), new Set()];
+  const lines = [];
+  const removed = new Set();
+  const added = new Set();
   let from = 0;
   for (const [at, count, labels] of edits) {
     while (from < at) lines.push(before[from++]);
@@ -29,7 +31,9 @@ function edited(before, edits) {
 
 /** Each line's depth, and the position just past its subtree. */
 function outline(lines) {
-  const [depths, ends, open] = [[], [], []];
+  const depths = [];
+  const ends = [];
+  const open = [];
   for (const [i, label] of lines.entries()) {
     depths.push(open.length);
     open.push({ at: i, left: plan.labels[label][4] });
@@ -100,7 +104,8 @@ function goTo(wanted) {
 }
 
 function section([heading, entries]) {
-  const [box, list] = [element("section", ""), element("ul", "")];
+  const box = element("section", "");
+  const list = element("ul", "");
   for (const entry of entries) list.append(element("li", "", counted(entry)));
   box.append(element("h2", "", heading), list);
   return box;

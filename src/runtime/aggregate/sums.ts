@@ -94,7 +94,8 @@ export class ExactSum implements Accumulator {
 
   /** Leaves every limb but the last between 0 and 2^32. */
   #carry(): void {
-    const [cells, stride] = [this.#cells, this.#stride];
+    const cells = this.#cells;
+    const stride = this.#stride;
     for (let group = 0; group < cells.length; group += stride) {
       for (let limb = group + 1; limb < group + stride - 1; limb++) {
         const carried = Math.floor(cells[limb] / WORD);

@@ -60,10 +60,10 @@ export async function* checkBatches(
 }
 
 export function checkRows({ input, constraints }: RowInvariantCheck, execution: Execution): Rows {
-  const judge = compileViolationFinder(constraints, outputOf(input), execution);
+  const checkRow = compileViolationFinder(constraints, outputOf(input), execution);
   let seen = 0;
   return mapRows(execution.rows(input), (row) => {
-    judge(row, ++seen);
+    checkRow(row, ++seen);
     return row;
   });
 }

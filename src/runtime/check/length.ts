@@ -25,7 +25,8 @@ export function overlong(value: Value, type: DataType): string | undefined {
 export function firstOverlong(vector: ColumnVector, type: DataType, start: number, end: number): number {
   const { validity } = vector;
   if (vector.form === "bytes" && type.kind === "string") {
-    const [{ offsets, data }, most] = [vector, type.maxLength ?? Infinity];
+    const { offsets, data } = vector;
+    const most = type.maxLength ?? Infinity;
     for (let row = start; row < end; row++) {
       if (offsets[row + 1] - offsets[row] <= most || !isValid(validity, row)) continue;
       if (codePointsIn(data, offsets[row], offsets[row + 1]) > most) return row;

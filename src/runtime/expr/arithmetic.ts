@@ -25,7 +25,8 @@ const remainder = inSimd("remainder");
 
 /** WebAssembly has no exact remainder of doubles. */
 const floatingRemainder: Loop = (a, b, out) => {
-  const [stepA, stepB] = [stepOf(a), stepOf(b)];
+  const stepA = stepOf(a);
+  const stepB = stepOf(b);
   for (let i = 0; i < out.length; i++) out[i] = a[i & stepA] % b[i & stepB];
 };
 
@@ -50,8 +51,11 @@ function hasZero(divisors: Float64Array, validity: Validity, length: number): bo
 function int64Sums(subtracts: boolean): BatchKernel {
   const flip = subtracts ? -1 : 0;
   return ([left, right], length) => {
-    const [a, b] = [wordsOf((left as FixedVector).values), wordsOf((right as FixedVector).values)];
-    const [stepA, stepB, validity] = [stepOf(left), stepOf(right), validityOfBoth(left, right, length)];
+    const a = wordsOf((left as FixedVector).values);
+    const b = wordsOf((right as FixedVector).values);
+    const stepA = stepOf(left);
+    const stepB = stepOf(right);
+    const validity = validityOfBoth(left, right, length);
     const values = new BigInt64Array(length);
     const out = wordsOf(values);
     for (let i = 0; i < length; i++) {
@@ -80,7 +84,8 @@ export function arithmeticKernel({ name, args, type }: Call): BatchKernel | unde
   if (isRounded) return undefined;
   const finish = fromDoubles(type);
   return ([left, right], length) => {
-    const [a, b] = [toDoubles(left, 0, shifts[0]), toDoubles(right, 1, shifts[1])];
+    const a = toDoubles(left, 0, shifts[0]);
+    const b = toDoubles(right, 1, shifts[1]);
     const validity = validityOfBoth(left, right, length);
     if ((loop === divide || loop === floatingRemainder) && hasZero(b, validity, length)) return undefined;
     const out = type.kind === "double" ? new Float64Array(length) : scratch(2, length);

@@ -19,7 +19,9 @@ class Patchwork {
   }
 
   put(rows: Selection, part: ColumnVector): void {
-    const [sources, start, step] = [this.#sources, this.#total, stepOf(part)];
+    const sources = this.#sources;
+    const start = this.#total;
+    const step = stepOf(part);
     if (rows === null) for (let i = 0; i < sources.length; i++) sources[i] = start + (i & step);
     else for (let i = 0; i < rows.length; i++) sources[rows[i]] = start + (i & step);
     this.#parts.push(part);
@@ -27,7 +29,8 @@ class Patchwork {
   }
 
   finish(type: DataType): ColumnVector {
-    const [parts, sources] = [this.#parts, this.#sources];
+    const parts = this.#parts;
+    const sources = this.#sources;
     return parts.length === 1 ? spread(parts[0], sources.length) : gather(concat(parts, type), sources);
   }
 }

@@ -37,8 +37,10 @@ const compareDoubles = inSimd("compareDoubles", Float64Array);
 
 /** Flipping a word's sign bit makes a signed comparison of it an unsigned one. */
 const compareDecimals: Loop = (left, right, holds, out) => {
-  const [a, b] = [wordsOf((left as FixedVector).values), wordsOf((right as FixedVector).values)];
-  const [stepA, stepB] = [stepOf(left), stepOf(right)];
+  const a = wordsOf((left as FixedVector).values);
+  const b = wordsOf((right as FixedVector).values);
+  const stepA = stepOf(left);
+  const stepB = stepOf(right);
   for (let i = 0; i < out.length; i++) {
     const atA = (i & stepA) << 2;
     const atB = (i & stepB) << 2;
@@ -53,8 +55,10 @@ const compareDecimals: Loop = (left, right, holds, out) => {
 };
 
 const compareBytes: Loop = (left, right, holds, out) => {
-  const [{ offsets: offsetsA, data: a }, { offsets: offsetsB, data: b }] = [left, right] as BytesVector[];
-  const [stepA, stepB] = [stepOf(left), stepOf(right)];
+  const { offsets: offsetsA, data: a } = left as BytesVector;
+  const { offsets: offsetsB, data: b } = right as BytesVector;
+  const stepA = stepOf(left);
+  const stepB = stepOf(right);
   const onlyEquality = holds === HOLDS["="] || holds === HOLDS["<>"];
   if (onlyEquality && left.length > right.length && offsetsB[1] - offsetsB[0] <= MAX_ANCHORED_LENGTH) {
     findAnchored(left as BytesVector, b.subarray(offsetsB[0], offsetsB[1]), "whole", holds === HOLDS["="] ? 1 : 0, out);

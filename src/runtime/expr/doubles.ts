@@ -81,7 +81,8 @@ function writeWords(doubles: Float64Array, words: Int32Array, width: number): vo
 
 /** Makes vectors of a numeric type or of dates. It gives undefined if a value does not fit, or may not be exact. */
 export function fromDoubles(type: DataType): (doubles: Float64Array, validity: Validity) => ColumnVector | undefined {
-  const [ArrayType, stride] = [arrayTypeOf(type) as FixedArrayType, strideOf(type)];
+  const ArrayType = arrayTypeOf(type) as FixedArrayType;
+  const stride = strideOf(type);
   const range = isFloating(type) ? undefined : rangeOf(type.kind === "date" ? INT : type).map(Number);
   return (doubles, validity) => {
     if (range && !allWithin(doubles, validity, Math.max(range[0], -SAFE), Math.min(range[1], SAFE))) return undefined;

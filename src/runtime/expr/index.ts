@@ -58,7 +58,8 @@ class Compiler {
           ),
         );
       default: {
-        const [operands, apply] = [this.#terms(operandsOf(expr)), applier(expr, this.#execution, this.workspace)];
+        const operands = this.#terms(operandsOf(expr));
+        const apply = applier(expr, this.#execution, this.workspace);
         const term: Term = (frame) => {
           const values: ColumnVector[] = [];
           for (const operand of operands) values.push(operand(frame));

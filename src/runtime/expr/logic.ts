@@ -77,7 +77,8 @@ export function junction(kind: "And" | "Or", conditions: readonly Condition[]): 
 }
 
 export function negated(vector: ColumnVector): ColumnVector {
-  const [flags, values] = [flagsOf(vector), new Uint8Array(vector.length)];
+  const flags = flagsOf(vector);
+  const values = new Uint8Array(vector.length);
   for (let i = 0; i < values.length; i++) values[i] = flags[i] ^ 1;
   return fixedVector(BOOLEAN, values, vector.validity);
 }

@@ -4,7 +4,10 @@ import type { BytesVector, FixedArrayType, FixedValues } from "../../columnar/ve
 import { instantiate, type PairKernel } from "../../columnar/wasm/kernels.ts";
 
 const RUN = 8192;
-const [FIRST_AT, SECOND_AT, THIRD_AT, TEXT_AT] = [0, 8 * RUN, 16 * RUN, 24 * RUN];
+const FIRST_AT = 0;
+const SECOND_AT = 8 * RUN;
+const THIRD_AT = 16 * RUN;
+const TEXT_AT = 24 * RUN;
 const TEXT_BYTES = 16 * RUN;
 
 const { buffer, kernels } = instantiate(TEXT_AT + TEXT_BYTES + 16);
@@ -39,7 +42,8 @@ export function applyToPairs(
   }
 }
 
-const [OPEN, FLAGS] = [new Uint8Array(buffer, FIRST_AT, RUN), new Uint8Array(buffer, SECOND_AT, RUN)];
+const OPEN = new Uint8Array(buffer, FIRST_AT, RUN);
+const FLAGS = new Uint8Array(buffer, SECOND_AT, RUN);
 const VALIDITY = new Int32Array(buffer, THIRD_AT, wordsFor(RUN));
 
 /** Clears `open` where a flag is `decisive`, and where it is null unless `nullStays`. Gives how many stay open. */
@@ -67,7 +71,8 @@ const ANCHORS = { start: 0, end: 1, whole: 2 } as const;
 
 export const MAX_ANCHORED_LENGTH = RUN;
 
-const [BYTES, OFFSETS] = [new Uint8Array(buffer), new Int32Array(buffer, FIRST_AT, RUN + 1)];
+const BYTES = new Uint8Array(buffer);
+const OFFSETS = new Int32Array(buffer, FIRST_AT, RUN + 1);
 
 /** Flags with `found` each string that starts with `part`, ends with it, or is it, and the rest with the opposite. */
 export function findAnchored(

@@ -15,7 +15,8 @@ export function codePointsIn(data: Uint8Array, start: number, end: number): numb
 }
 
 const lengths: BatchKernel = ([operand], length) => {
-  const [{ offsets, data, validity, type }, out] = [operand as BytesVector, new Int32Array(length)];
+  const { offsets, data, validity, type } = operand as BytesVector;
+  const out = new Int32Array(length);
   if (type.kind === "binary") for (let i = 0; i < length; i++) out[i] = offsets[i + 1] - offsets[i];
   else for (let i = 0; i < length; i++) out[i] = codePointsIn(data, offsets[i], offsets[i + 1]);
   return fixedVector(INT, out, validity);
@@ -43,7 +44,8 @@ function holding(text: string, atStart: boolean, atEnd: boolean): BatchKernel | 
   const part = new TextEncoder().encode(text);
   if (part.length > (atStart || atEnd ? MAX_ANCHORED_LENGTH : MAX_PART_LENGTH)) return undefined;
   return ([operand], length) => {
-    const [strings, out] = [operand as BytesVector, new Uint8Array(length)];
+    const strings = operand as BytesVector;
+    const out = new Uint8Array(length);
     if (atStart || atEnd) findAnchored(strings, part, atStart ? (atEnd ? "whole" : "start") : "end", 1, out);
     else markContaining(strings.offsets, strings.data, part, out);
     return fixedVector(BOOLEAN, out, strings.validity);
@@ -51,7 +53,8 @@ function holding(text: string, atStart: boolean, atEnd: boolean): BatchKernel | 
 }
 
 function likeKernel(pattern: string): BatchKernel | undefined {
-  const [atStart, atEnd] = [!pattern.startsWith("%"), !pattern.endsWith("%")];
+  const atStart = !pattern.startsWith("%");
+  const atEnd = !pattern.endsWith("%");
   const text = pattern.slice(atStart ? 0 : 1, atEnd ? undefined : -1);
   return /[%_\\]/.test(text) ? undefined : holding(text, atStart, atEnd);
 }

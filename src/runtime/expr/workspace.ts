@@ -4,7 +4,8 @@ import type { MemoryBudget } from "../memory.ts";
 const MB = 1024 * 1024;
 
 /** The values of one piece take up to the first, or less if the budget is short. The second is always allowed. */
-const [MAX_PIECE_BYTES, MIN_PIECE_BYTES] = [32 * MB, MB];
+const MAX_PIECE_BYTES = 32 * MB;
+const MIN_PIECE_BYTES = MB;
 
 /** Abandons a piece. It is no `RowlessError`, so that nothing takes it for the failure of a row. */
 class PieceTooLarge extends Error {}

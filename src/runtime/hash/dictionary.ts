@@ -231,7 +231,9 @@ export class Dictionary {
 /** Fills in ids for as long as the keys are small and known, and says how many. It calls nothing, which makes it quick. */
 function knownSmall({ words, width, validity }: WordKeys, small: Int32Array, ids: Int32Array): number {
   if (validity !== null || width > 2) return 0;
-  const [length, count, last] = [ids.length, small.length, width - 1];
+  const length = ids.length;
+  const count = small.length;
+  const last = width - 1;
   for (let row = 0; row < length; row++) {
     const key = words[row << last];
     if (key < 0 || key >= count || (last === 1 && words[2 * row + 1] !== 0)) return row;

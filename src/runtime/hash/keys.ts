@@ -104,10 +104,13 @@ class ByteSink {
 type Writer = (row: number) => void;
 
 /** A list that ends comes before one that goes on with a null, and that before one that goes on with a value. */
-const [END, ABSENT, PRESENT] = [0, 1, 2];
+const END = 0;
+const ABSENT = 1;
+const PRESENT = 2;
 
 function wordWriter(vector: FixedVector, sink: ByteSink): Writer {
-  const [words, width] = [orderedWords(vector), widthOf(vector.type)];
+  const words = orderedWords(vector);
+  const width = widthOf(vector.type);
   return (row) => {
     for (let i = width - 1; i >= 0; i--) {
       const word = words[row * width + i] ^ (i === width - 1 ? SIGN : 0);

@@ -11,7 +11,8 @@ export async function* maskFilterBatches(node: MaskFilter, execution: Execution)
   const selects = execution.masks.testHalves(node.mask);
   for await (const batch of execution.batches(node.input)) {
     const { values, validity, length } = batch.columns[position] as FixedVector;
-    const [words, rows] = [wordsOf(values), new Uint32Array(length)];
+    const words = wordsOf(values);
+    const rows = new Uint32Array(length);
     let count = 0;
     for (let i = 0; i < length; i++)
       if (isValid(validity, i) && selects(words[2 * i + 1] >>> 0, words[2 * i] >>> 0)) rows[count++] = i;

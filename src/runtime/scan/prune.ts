@@ -41,7 +41,8 @@ function boundsOf(expr: Expr, table: TableDefinition): ((part: Bounded) => Bound
     return field === ADDRESS ? undefined : (part) => part.bounds(field);
   }
   if (expr.kind !== "Cast" || !keepsOrder(expr.operand.type, expr.type)) return undefined;
-  const [inner, convert] = [boundsOf(expr.operand, table), conversion(expr.operand.type, expr.type)];
+  const inner = boundsOf(expr.operand, table);
+  const convert = conversion(expr.operand.type, expr.type);
   if (!inner) return undefined;
   return (part) => {
     const bounds = inner(part);
@@ -79,18 +80,22 @@ function comparison(operand: Expr, op: Comparison, other: Expr, scope: Scope): M
   const value = constantOf(other, scope);
   if (value === undefined) return MAYBE;
   if (value === null) return NEVER;
-  const [below, equal, above] = [op.includes("<"), op.includes("="), op.includes(">")];
+  const below = op.includes("<");
+  const equal = op.includes("=");
+  const above = op.includes(">");
   // The bounds leave NaN out, so any part may hold one.
   const nanPasses = isFloating(operand.type) && (Number.isNaN(value) ? equal : above);
   const compare = comparator(operand.type);
   return byRange(operand, scope, (min, max) => {
-    const [least, most] = [min === null ? -1 : compare(min, value), max === null ? 1 : compare(max, value)];
+    const least = min === null ? -1 : compare(min, value);
+    const most = max === null ? 1 : compare(max, value);
     return nanPasses || (below && least < 0) || (above && most > 0) || (equal && least <= 0 && most >= 0);
   });
 }
 
 function firstAtLeast(sorted: readonly Value[], value: Value, compare: Comparator): Value | undefined {
-  let [low, high] = [0, sorted.length];
+  let low = 0;
+  let high = sorted.length;
   while (low < high) {
     const middle = (low + high) >>> 1;
     if (compare(sorted[middle], value) < 0) low = middle + 1;
@@ -118,7 +123,7 @@ function inListParameter(call: Call, truth: boolean, scope: Scope): MayMatch {
   return Array.isArray(list) && !IN_LIST.canFail(call) ? mayBe(withListInlined(call, list), truth, scope) : MAYBE;
 }
 
-function likeness({ args: [operand, ...rest] }: Call, scope: Scope): MayMatch {
+function equality({ args: [operand, ...rest] }: Call, scope: Scope): MayMatch {
   const [pattern, escapeWith = "\\"] = rest.map((arg) => constantOf(arg, scope) ?? null);
   if (typeof pattern !== "string" || typeof escapeWith !== "string" || !isLikePattern(pattern, escapeWith))
     return MAYBE;
@@ -161,7 +166,7 @@ function mayBe(expr: Expr, truth: boolean, scope: Scope): MayMatch {
       return expr.value === truth ? MAYBE : NEVER;
     case "Call":
       if (isListTest(expr)) return inListParameter(expr, truth, scope);
-      return expr.name === "like" && truth ? likeness(expr, scope) : MAYBE;
+      return expr.name === "like" && truth ? equality(expr, scope) : MAYBE;
     default:
       return MAYBE;
   }

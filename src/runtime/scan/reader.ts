@@ -48,7 +48,9 @@ export class GroupReader {
 
   #addresses(span: Span): ColumnVector {
     const addresses = new BigUint64Array(lengthOf(span));
-    const [words, { length }, { offset }] = [wordsOf(addresses), addresses, this.group];
+    const words = wordsOf(addresses);
+    const { length } = addresses;
+    const { offset } = this.group;
     if (this.fragment !== 0) words.fill(this.fragment);
     if (span instanceof Uint32Array) for (let i = 0; i < length; i++) words[2 * i] = offset + span[i];
     else for (let i = 0, first = offset + span.start; i < length; i++) words[2 * i] = first + i;

@@ -113,7 +113,8 @@ function refiner(
 const fieldsOf = ({ table, columns }: Scan): number[] => columns.map((column) => fieldOf(table, column));
 
 export async function* scanBatches(scan: Scan, execution: Execution): AsyncGenerator<Batch> {
-  const [fields, refined] = [fieldsOf(scan), refiner(scan, execution)];
+  const fields = fieldsOf(scan);
+  const refined = refiner(scan, execution);
   for await (const candidate of candidates(scan, execution))
     for await (const span of refined(candidate)) yield await candidate.reader.read(fields, span);
 }
@@ -133,7 +134,8 @@ function joined(spans: readonly Span[], groupLength: number): Selection {
 
 /** For an operator that takes in the whole scan before it gives a row: a refine that fails throws at once. */
 export async function* scanParts(scan: Scan, execution: Execution): AsyncGenerator<ScanPart> {
-  const [fields, refined] = [fieldsOf(scan), refiner(scan, execution)];
+  const fields = fieldsOf(scan);
+  const refined = refiner(scan, execution);
   for await (const candidate of candidates(scan, execution)) {
     const { reader } = candidate;
     const { length, resident } = reader.group;

@@ -21,7 +21,8 @@ const labelOf = ({ name, source }: MaskSet): string =>
   printable(source.kind === "file" ? `mask file ${source.path}` : `mask ${clip(name ?? "")}`);
 
 function passedFor(set: MaskSet, { external }: MaskSources): RowMask {
-  const [passed, name] = [external(set), printable(clip(set.name ?? ""))];
+  const passed = external(set);
+  const name = printable(clip(set.name ?? ""));
   if (!passed)
     throw new RowlessError("bad-mask", `mask ${name} is EXTERNAL, and no mask was passed for it`, {
       hint: `pass it from the library, as masks: { ${name}: … }, or declare it FROM 'file'`,
@@ -87,7 +88,8 @@ const counted = (count: number, one: string, many: string): string[] =>
 /** In words, or "" if everything exists. It opens only the fragments of which the set lists some rows. */
 async function absentFrom(set: AddressSet, snapshot: Snapshot): Promise<string> {
   const fragments = new Map(snapshot.fragments.map((fragment) => [fragment.id, fragment]));
-  let [addresses, whole] = [0, 0];
+  let addresses = 0;
+  let whole = 0;
   for (const [id, offsets] of set) {
     const fragment = fragments.get(id);
     if (isOpenEnded(offsets)) whole += fragment ? 0 : 1;

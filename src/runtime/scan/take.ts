@@ -22,7 +22,8 @@ interface Request {
 }
 
 function groupAt(groups: readonly RowGroup[], offset: number): RowGroup | undefined {
-  let [low, high] = [0, groups.length];
+  let low = 0;
+  let high = groups.length;
   while (low < high) {
     const middle = (low + high) >>> 1;
     if (groups[middle].offset + groups[middle].length <= offset) low = middle + 1;
@@ -51,7 +52,8 @@ async function requestsFor(addresses: ColumnVector, fragments: ReadonlyMap<numbe
   for (const [id, positions] of byFragment) {
     const fragment = fragments.get(id);
     if (!fragment) continue;
-    const [groups, deleted] = [await fragment.rowGroups(), await fragment.deleted()];
+    const groups = await fragment.rowGroups();
+    const deleted = await fragment.deleted();
     for (const position of positions) {
       const offset = words[2 * position] >>> 0;
       const group = groupAt(groups, offset);

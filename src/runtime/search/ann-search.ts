@@ -21,7 +21,8 @@ function addressesOf(ordinals: Uint32Array, { covered }: Coverage): ColumnVector
   const addresses = new BigUint64Array(ordinals.length);
   const words = wordsOf(addresses);
   for (const [i, ordinal] of ordinals.entries()) {
-    let [low, high] = [0, fragments.length - 1];
+    let low = 0;
+    let high = fragments.length - 1;
     while (low < high) {
       const middle = (low + high + 1) >>> 1;
       if (fragments[middle].first <= ordinal) low = middle;

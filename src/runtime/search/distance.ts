@@ -30,13 +30,16 @@ const isVector = (operand: ColumnVector | Value): operand is ColumnVector =>
 export function distanceVector(call: Call, left: ColumnVector, right: ColumnVector | Value): ColumnVector {
   if (right === null || left.form === "boxed") return repeatValue(null, DOUBLE, left.length);
   if (isVector(right)) {
-    const [kernel, a, b] = [distanceKernel(call), readerOf(left), readerOf(right)];
+    const kernel = distanceKernel(call);
+    const a = readerOf(left);
+    const b = readerOf(right);
     const distances = Array.from({ length: left.length }, (_, row) => kernel([a(row), b(row)]));
     return vectorOf(distances, DOUBLE);
   }
   const constant = call.args.find((arg) => arg.type !== left.type) ?? call.args[1];
   const search = { metric: metricOf(call), query: floatsOf(right, constant.type) };
-  const [distances, validity] = [new Float64Array(left.length), allValid(left.length)];
+  const distances = new Float64Array(left.length);
+  const validity = allValid(left.length);
   rankColumn(search, left, null, (ranks, count, start) => {
     for (let i = 0; i < count; i++) {
       const distance = distanceOf(ranks[i]);

@@ -49,7 +49,8 @@ export class Nearest {
 
   /** Nearest first. */
   sorted(): { ids: Uint32Array; ranks: Rank[] } {
-    const [ranks, ids] = [this.#ranks, this.#ids];
+    const ranks = this.#ranks;
+    const ids = this.#ids;
     const order = ids
       .map((_, at) => at)
       .sort((a, b) => (ranks[a] === ranks[b] ? ids[a] - ids[b] : ranks[a] - ranks[b]));

@@ -20,7 +20,8 @@ export function floatsOf(value: NonNullable<Value>, type: DataType): Float32Arra
 
 export function checkDimensions(found: number, wanted: number): void {
   if (found === wanted) return;
-  const [low, high] = [Math.min(found, wanted), Math.max(found, wanted)];
+  const low = Math.min(found, wanted);
+  const high = Math.max(found, wanted);
   throw new RowlessError(
     "bad-argument",
     `a distance needs vectors of one dimension, and these have ${low} and ${high}`,
@@ -88,7 +89,8 @@ export function markNulls(
 /** Ranks the selected rows, and no others, a run at a time. */
 export function rankColumn({ metric, query }: Search, column: ColumnVector, rows: Selection, receive: Receiver): void {
   const total = rows?.length ?? column.length;
-  const [block, copy] = [scratchFor(query.length), copierOf(column, query.length)];
+  const block = scratchFor(query.length);
+  const copy = copierOf(column, query.length);
   block.query.set(query);
   for (let start = 0; start < total; start += block.length) {
     const count = Math.min(block.length, total - start);

@@ -37,7 +37,9 @@ async function* firstInOrder(node: Sort | TopK, k: number, execution: Execution)
   const keysIn = ({ columns }: Batch): Digits[] => node.keys.map((key, i) => digitsOf(columns[places[i]], key));
 
   let parts: Batch[] = [];
-  let [rows, bytes, heapBytes] = [0, 0, 0];
+  let rows = 0;
+  let bytes = 0;
+  let heapBytes = 0;
   let bound: Digits[] | undefined;
   const hold = (batch: Batch): void => {
     parts.push(batch);

@@ -130,8 +130,11 @@ export function rowsBefore(
   bound: readonly Digits[],
   row: number,
 ): Uint32Array {
-  const [tied, digits, isBefore] = [allRows(length), new Int32Array(length), new Uint8Array(length)];
-  const [boundRow, boundDigit] = [Uint32Array.of(row), new Int32Array(1)];
+  const tied = allRows(length);
+  const digits = new Int32Array(length);
+  const isBefore = new Uint8Array(length);
+  const boundRow = Uint32Array.of(row);
+  const boundDigit = new Int32Array(1);
   let count = length;
   for (let key = 0, depth = 0; key < keys.length && count > 0; depth++) {
     if (depth === LONG_TIE) {

@@ -37,10 +37,11 @@ export interface Verification extends Verdict {
 type UserFunction = ExecutionContext["userFunction"];
 
 /** Gives each function one value for each list of arguments, so that what still differs is not their doing. */
-function steadied(userFunction: UserFunction): UserFunction {
+function memoizedCalls(userFunction: UserFunction): UserFunction {
   const values = new Map<string, Value>();
   return (call) => {
-    const [kernel, writers] = [userFunction(call), call.args.map(({ type }) => jsonWriter(type))];
+    const kernel = userFunction(call);
+    const writers = call.args.map(({ type }) => jsonWriter(type));
     return (args) => {
       const key = `${call.name}(${writers.map((write, i) => write(args[i])).join()})`;
       if (!values.has(key)) values.set(key, kernel(args));
@@ -63,17 +64,17 @@ function asFailure(error: unknown): RowlessError {
  *
  * Plans are compared with their indexes ignored, since only then must they give the same rows.
  */
-function runner(rehearsal: DryRun, userFunction: UserFunction, exact = true): (plan: Plan) => Promise<Outcome> {
+function runner(dryRun: DryRun, userFunction: UserFunction, exact = true): (plan: Plan) => Promise<Outcome> {
   return async (plan) => {
     let batches: Outcome["batches"];
     try {
-      const started = await rehearsal.start(plan, { userFunction, exact });
+      const started = await dryRun.start(plan, { userFunction, exact });
       batches = await collect(started.batches, "verify a query with fewer rows");
     } catch (error) {
       return { batches: [], error: asFailure(error) };
     }
     if (plan.kind !== "Write" || plan.table.constraints.length === 0) return { batches };
-    const failure = await rehearsal.checkRows(plan.table, streamOf(batches), userFunction).catch(asFailure);
+    const failure = await dryRun.checkRows(plan.table, streamOf(batches), userFunction).catch(asFailure);
     if (!failure) return { batches };
     return failure.code === "limit" ? { batches: [], error: failure } : { batches: [], violation: failure };
   };
@@ -81,11 +82,11 @@ function runner(rehearsal: DryRun, userFunction: UserFunction, exact = true): (p
 
 /** The share of the exact answer's rows that the index search gave too. */
 function recallOf(found: Outcome, exact: Outcome, plan: Plan): string {
-  const likeness = new RowEquality(
+  const equality = new RowEquality(
     resultColumns(plan).map(({ type }) => type),
     "identical",
   );
-  const keyOf = (row: Row): string => likeness.keyOf(row);
+  const keyOf = (row: Row): string => equality.keyOf(row);
   const left = new Map<string, number>();
   for (const key of Array.from(rowsIn(exact.batches), keyOf)) left.set(key, (left.get(key) ?? 0) + 1);
   let hits = 0;
@@ -101,28 +102,28 @@ function recallOf(found: Outcome, exact: Outcome, plan: Plan): string {
 /** Also gives the outcome that the rest of the script goes on from. */
 async function compare(
   { compiled: { trace } }: PlanStep,
-  rehearsal: DryRun,
+  dryRun: DryRun,
 ): Promise<Verdict & Pick<Verification, "firing" | "precedesRules"> & { readonly outcome: Outcome }> {
-  let run = runner(rehearsal, rehearsal.userFunction);
+  let run = runner(dryRun, dryRun.userFunction);
   const before = await run(trace.before);
   let baseline = before;
   const after = trace.after === trace.before ? before : await run(trace.after);
-  let judge = new ResultComparator(trace.before, before, run);
-  let verdict = await judge.judge(after);
+  let comparator = new ResultComparator(trace.before, before, run);
+  let verdict = await comparator.compare(after);
   if (verdict.kind !== "different") {
     if (after.error || !operatorsOf(trace.after).some(({ kind }) => kind === "AnnSearch"))
       return { ...verdict, outcome: after };
-    const outcome = await runner(rehearsal, rehearsal.userFunction, false)(trace.after);
+    const outcome = await runner(dryRun, dryRun.userFunction, false)(trace.after);
     const violation = violationIn(outcome);
     if (violation) return { ...violation, outcome };
     return { ...verdict, detail: `${verdict.detail}; ${recallOf(outcome, after, trace.after)}`, outcome };
   }
 
   if (subexpressionsIn(trace.before, "UserCall").length > 0) {
-    run = runner(rehearsal, steadied(rehearsal.userFunction));
+    run = runner(dryRun, memoizedCalls(dryRun.userFunction));
     baseline = await run(trace.before);
-    judge = new ResultComparator(trace.before, baseline, run);
-    verdict = await judge.judge(await run(trace.after));
+    comparator = new ResultComparator(trace.before, baseline, run);
+    verdict = await comparator.compare(await run(trace.after));
     if (verdict.kind !== "different")
       return {
         ...inconclusive("the plans differ, but only while a function gives other values for the same arguments"),
@@ -133,7 +134,7 @@ async function compare(
   // One by one, since a later firing may hide an earlier one's fault and so mislead a bisection.
   for (const [i, { rule, plan }] of trace.fired.entries()) {
     const isLast = i === trace.fired.length - 1;
-    if (isLast || (await judge.judge(await run(plan()))).kind === "different")
+    if (isLast || (await comparator.compare(await run(plan()))).kind === "different")
       return { ...verdict, firing: { rule, step: i + 1 }, outcome: before };
   }
   return { ...verdict, outcome: before };
@@ -141,17 +142,17 @@ async function compare(
 
 /** One for each query and insert that runs. A statement that fails inserts nothing, and the next still runs. */
 export async function* verify(compilation: Compilation, options: DryRunOptions = {}): AsyncGenerator<Verification> {
-  const rehearsal = new DryRun(compilation, options);
-  for await (const step of rehearsal.plans()) {
-    const { outcome, ...verdict } = await rehearsal.at(step, () => compare(step, rehearsal));
+  const dryRun = new DryRun(compilation, options);
+  for await (const step of dryRun.plans()) {
+    const { outcome, ...verdict } = await dryRun.at(step, () => compare(step, dryRun));
     const { batches, error } = outcome;
-    await rehearsal.at(step, () => rehearsal.absorb(step, streamOf(batches)));
+    await dryRun.at(step, () => dryRun.absorb(step, streamOf(batches)));
     const isSound = verdict.kind !== "different";
-    const isResult = isSound && !error && step === rehearsal.last && step.plan.kind !== "Write";
+    const isResult = isSound && !error && step === dryRun.last && step.plan.kind !== "Write";
     yield {
       ...verdict,
       line: step.compiled.line,
-      error: isSound && error ? rehearsal.located(error, step) : undefined,
+      error: isSound && error ? dryRun.located(error, step) : undefined,
       result: isResult ? { columns: resultColumns(step.plan), batches: streamOf(batches) } : undefined,
     };
   }

@@ -67,7 +67,7 @@ export class ResultComparator {
     this.#strictness = rounds(plan) ? "close" : "equal";
   }
 
-  async judge(after: Outcome): Promise<Verdict> {
+  async compare(after: Outcome): Promise<Verdict> {
     const before = this.#before;
     const violation = violationIn(after) ?? violationIn(before);
     if (violation) return violation;
@@ -101,14 +101,15 @@ export class ResultComparator {
     const before = this.#before.batches;
     const count = countOf(before);
     if (count !== countOf(after)) return different(`${rowCount(count)} before, and ${rowCount(countOf(after))} after`);
-    const difference = firstDifference(before, after, this.#likeness("identical"));
+    const difference = firstDifference(before, after, this.#equality("identical"));
     if (!difference) return same(`both plans give the same ${rowCount(count)}`);
 
     const top = topCut(this.#plan);
     if (top || hasUnspecifiedOrder(this.#plan)) return this.#ofLooseRows(after, top);
     const mayRound = operatorsOf(this.#plan).some(({ kind }) => kind === "Aggregate");
-    if (mayRound && !firstDifference(before, after, this.#likeness(this.#strictness))) return inconclusive(ROUNDING);
-    const [was, now] = [this.#show(difference.before), this.#show(difference.after)];
+    if (mayRound && !firstDifference(before, after, this.#equality(this.#strictness))) return inconclusive(ROUNDING);
+    const was = this.#show(difference.before);
+    const now = this.#show(difference.after);
     return different(`row ${difference.position + 1} is ${was} before, and ${now} after`);
   }
 
@@ -118,18 +119,18 @@ export class ResultComparator {
     if (!ties) return inconclusive(CUT);
     const rows = [...rowsIn(after)];
     const offset = top ? rangeOf(top).start : 0;
-    const likeness = this.#likeness(this.#strictness);
+    const equality = this.#equality(this.#strictness);
     let groups = 0;
     for (const { start, rows: tied } of ties) {
       if (start >= offset + rows.length) break;
       const ranked = rows.slice(Math.max(0, start - offset), Math.max(0, start + tied.length - offset));
-      const stray = ranked.length > 0 && likeness.unmatched(ranked, tied);
+      const stray = ranked.length > 0 && equality.unmatched(ranked, tied);
       if (stray) return different(`the plan after gives ${this.#show(stray)} where the plan before cannot`);
       groups++;
     }
     const before = [...rowsIn(this.#before.batches)];
-    if (likeness.unmatched(rows, before)) return inconclusive(CUT);
-    if (this.#strictness === "close" && this.#likeness("equal").unmatched(rows, before)) return inconclusive(ROUNDING);
+    if (equality.unmatched(rows, before)) return inconclusive(CUT);
+    if (this.#strictness === "close" && this.#equality("equal").unmatched(rows, before)) return inconclusive(ROUNDING);
     return groups > 1
       ? inconclusive("rows that tie above a Join or an Aggregate come in another order")
       : same(`both plans give the same ${rowCount(rows.length)}, whose order is not fixed`);
@@ -159,13 +160,13 @@ export class ResultComparator {
     const ties = await this.#ties(cut, cut);
     if (!ties) return true;
     const { start: first, end } = rangeOf(cut);
-    const likeness = new RowEquality(
+    const equality = new RowEquality(
       outputOf(cut).map(({ type }) => type),
       "identical",
     );
     for (const { start, rows } of ties) {
       const isSplit = first < end && [first, end].some((edge) => start < edge && edge < start + rows.length);
-      if (isSplit && rows.some((row) => !likeness.alike(row, rows[0]))) return true;
+      if (isSplit && rows.some((row) => !equality.alike(row, rows[0]))) return true;
     }
     return false;
   }
@@ -178,12 +179,12 @@ export class ResultComparator {
       if (error || other.error) {
         if (error?.code !== other.error?.code) return true;
       } else if (countOf(batches) !== countOf(other.batches)) return true;
-      else if (this.#likeness("close").unmatched([...rowsIn(other.batches)], [...rowsIn(batches)])) return true;
+      else if (this.#equality("close").unmatched([...rowsIn(other.batches)], [...rowsIn(batches)])) return true;
     }
     return false;
   }
 
-  #likeness(strictness: Strictness): RowEquality {
+  #equality(strictness: Strictness): RowEquality {
     return new RowEquality(this.#types, strictness);
   }
 

@@ -80,13 +80,13 @@ function isClose(a: Value, b: Value, tolerance: number): boolean {
 export function firstDifference(
   before: readonly Batch[],
   after: readonly Batch[],
-  likeness: RowEquality,
+  equality: RowEquality,
 ): { readonly position: number; readonly before: Row; readonly after: Row } | undefined {
   const others = rowsIn(after);
   let position = 0;
   for (const row of rowsIn(before)) {
     const other: Row = others.next().value;
-    if (!likeness.alike(row, other)) return { position, before: row, after: other };
+    if (!equality.alike(row, other)) return { position, before: row, after: other };
     position++;
   }
   return undefined;

@@ -98,7 +98,8 @@ async function buffersIn(
 ): Promise<Uint8Array[]> {
   check(from <= to && to <= header.buffersLength(), "a buffer is missing");
   const regions: { start: number; end: number }[] = [];
-  let [first, last] = [body.end, body.start];
+  let first = body.end;
+  let last = body.start;
   for (let i = from; i < to; i++) {
     const region = header.buffers(i);
     const start = body.start + Number(region?.offset());

@@ -17,7 +17,8 @@ export interface Calendar {
 }
 
 /** In days since 1970. */
-const [OCTOBER_15_1582, JANUARY_1_1900] = [-141_427, -25_567];
+const OCTOBER_15_1582 = -141_427;
+const JANUARY_1_1900 = -25_567;
 /** March 1 of the year 0 in the Julian calendar. The Gregorian day of that name is two days later. */
 const JULIAN_MARCH_1_0000 = -719_470;
 const DAYS_IN_FOUR_YEARS = 1461;

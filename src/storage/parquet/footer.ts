@@ -75,13 +75,15 @@ function writable(element: Struct): Struct {
 function columnsOf(schema: readonly Struct[]): Column[] {
   const columns: Column[] = [];
   for (let at = 1, leaf = 0; at < schema.length; ) {
-    const [start, leaves] = [at, [] as number[]];
+    const start = at;
+    const leaves = [] as number[];
     for (let open = 1; open > 0; at++) {
       const children = countOf(schema[at].field_5 ?? 0);
       if (children === 0 && schema[at].field_1 !== undefined) leaves.push(leaf++);
       open += children - 1;
     }
-    const [elements, repetition] = [schema.slice(start, at).map(writable), schema[start].field_3];
+    const elements = schema.slice(start, at).map(writable);
+    const repetition = schema[start].field_3;
     const isFlat = elements.length === 1 && repetition !== REPETITION.repeated;
     // A group with nothing in it is no column to Arrow.
     if (leaves.length > 0) columns.push({ elements, leaves, isFlat, isRequired: repetition === REPETITION.required });
@@ -178,7 +180,8 @@ function encodedChunk({ start, metadata }: Chunk): Struct {
   const { field_1, field_3, field_4, field_5, field_6, field_7, field_12, field_13 } = metadata;
   // Some writers list no encodings, and an empty list would be written without its type.
   const field_2 = encodingsOf(metadata).length > 0 ? metadata.field_2 : [PLAIN];
-  const [data, dictionary] = [metadata.field_9 as bigint, metadata.field_11 as bigint | undefined];
+  const data = metadata.field_9 as bigint;
+  const dictionary = metadata.field_11 as bigint | undefined;
   const dictionarySize = dictionary && dictionary < data ? data - dictionary : 0n;
   const pages = { field_9: BigInt(start) + dictionarySize, field_11: dictionarySize ? BigInt(start) : undefined };
   return {

@@ -73,7 +73,8 @@ export class SparkClient {
   /** The responses come as they are read, and leaving early stops the work on the server. */
   async *execute(plan: object, signal?: AbortSignal): AsyncGenerator<Response> {
     stopIfAborted(signal);
-    const [operationId, watch] = [randomUUID(), this.#watch(signal)];
+    const operationId = randomUUID();
+    const watch = this.#watch(signal);
     const request = {
       plan,
       operationId,

@@ -36,7 +36,8 @@ function overlong(text: string, type: DataType, writer: SparkExprWriter): string
 
 export function refusalOf(constraint: Constraint, writer: SparkExprWriter): Refusal {
   const { expr } = constraint;
-  const [text, path] = [writer.write(expr), printExpr(expr)];
+  const text = writer.write(expr);
+  const path = printExpr(expr);
   const violation = (message: string, ...more: string[]): string =>
     raise("constraint", `[${ERROR_CLASSES[constraint.kind]}] ${message}`, ...more);
   switch (constraint.kind) {

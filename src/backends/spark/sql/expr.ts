@@ -123,7 +123,8 @@ export class SparkExprWriter implements ExprWriter {
         ),
       );
     }
-    const [source, target] = [elementOf(from), elementOf(to)];
+    const source = elementOf(from);
+    const target = elementOf(to);
     if (source && target && containsType(target, isLimited) && !lenient) {
       const item = this.variable();
       return `transform(${text}, ${item} -> ${this.#cast(item, source, target, false)})`;
@@ -180,7 +181,8 @@ export class SparkExprWriter implements ExprWriter {
 
   /** In doubles, of elements that were rounded to float as the local kernels round them. NaN is NULL. */
   #distance(call: Call, a: string, b: string): string {
-    const [x, y] = [this.variable(), this.variable()];
+    const x = this.variable();
+    const y = this.variable();
     const wide = (item: string): string => `double(float(${item}))`;
     const sum = (left: string, right: string, term: string): string =>
       `aggregate(zip_with(${left}, ${right}, (${x}, ${y}) -> ${term}), 0D, (${x}, ${y}) -> ${x} + ${y})`;

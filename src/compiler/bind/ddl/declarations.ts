@@ -40,7 +40,7 @@ function pathOf({ value, at }: syntax.StringLiteral, binder: Binder): string {
       hint: "give the path of a local file or folder; with --engine, Spark reads a Parquet or Delta table at a URI",
     });
   }
-  return resolve(binder.outside.folder, value);
+  return resolve(binder.environment.folder, value);
 }
 
 /** Whatever is at a URI is for Spark to read. */
@@ -49,7 +49,7 @@ function formatAndLocationOf(
   binder: Binder,
 ): { format: TableFormat | null; location: string | null } {
   const format = using && oneOf(NAMED_FORMATS, "format", using.text, using.at);
-  const mayBeRemote = binder.outside.hasEngine && (format === null || TABLE_FORMATS[format].isRemoteAtUri);
+  const mayBeRemote = binder.environment.hasEngine && (format === null || TABLE_FORMATS[format].isRemoteAtUri);
   if (location?.value && (hasSource(format, "remote") || (mayBeRemote && isUri(location.value))))
     return { format: REMOTE_FORMAT, location: location.value };
   return { format, location: location && pathOf(location, binder) };
@@ -80,22 +80,22 @@ async function schemaOf(
   { name, columns, location: written }: syntax.CreateTable,
   using: TableFormat | null,
   location: string | null,
-  { outside }: Binder,
+  { environment }: Binder,
 ): Promise<StoredSchema> {
   if (columns) {
     const format =
       location === null
         ? "memory"
-        : (using ?? (await withErrorPosition(written?.at, () => outside.formatAt(location))));
+        : (using ?? (await withErrorPosition(written?.at, () => environment.formatAt(location))));
     const fields = declaredFields(columns);
     const stored =
       TABLE_FORMATS[format].hasRevisions &&
       location &&
-      (await withErrorPosition(written?.at, () => outside.revisedSchemaAt(location)));
+      (await withErrorPosition(written?.at, () => environment.revisedSchemaAt(location)));
     return stored ? attachDeltaTable(fields, storedSchema(stored)) : { format, fields, partitionedBy: [], checks: [] };
   }
   if (location !== null)
-    return storedSchema(await withErrorPosition(written?.at, () => outside.schemaAt(location, using)));
+    return storedSchema(await withErrorPosition(written?.at, () => environment.schemaAt(location, using)));
   throw new RowlessError("bad-table", `table ${clip(name.text)} needs columns or a LOCATION`, { at: name.at });
 }
 

@@ -24,7 +24,9 @@ async function indexesOn(table: TableDefinition, binder: Binder): Promise<readon
   if (isRemote(table) || !table.fields.some(({ type }) => isVector(type))) return [];
   const known =
     binder.indexes.get(table) ??
-    (table.location === null ? binder.catalog.indexesOn(table) : await binder.outside.indexesOn(table, table.location));
+    (table.location === null
+      ? binder.catalog.indexesOn(table)
+      : await binder.environment.indexesOn(table, table.location));
   binder.indexes.set(table, known);
   return known;
 }

@@ -75,7 +75,9 @@ export function comparedType(exprs: readonly Expr[], at: number): DataType {
 export function narrowing(common: DataType, type: DataType): Conversion | undefined {
   if (sameType(common, type)) return (value) => value;
   if (!staysDistinct(type, common)) return undefined;
-  const [down, up, compare] = [conversion(common, type), conversion(type, common), comparator(common)];
+  const down = conversion(common, type);
+  const up = conversion(type, common);
+  const compare = comparator(common);
   return (value) => {
     if (value === null) return null;
     const narrow = down(value);

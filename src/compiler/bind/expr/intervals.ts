@@ -54,7 +54,11 @@ function addTerm(start: Expr, { interval, sign }: Term, factors: readonly Expr[]
 }
 
 /** Undefined if neither side of the operator is an interval. */
-export function bindIntervalSum({ op, left, right, at }: Syntax.Binary, context: ExprContext, bind: Bind): Expr | undefined {
+export function bindIntervalSum(
+  { op, left, right, at }: Syntax.Binary,
+  context: ExprContext,
+  bind: Bind,
+): Expr | undefined {
   if (op !== "+" && op !== "-") return undefined;
   const onRight = termsOf(right);
   const terms = op === "-" ? onRight?.map(negate) : (onRight ?? termsOf(left));

@@ -55,7 +55,8 @@ function checkFit(given: readonly Expr[], wanted: readonly Column[], what: strin
   }
   wanted.forEach(({ name, type }, i) => {
     if (canAssign(given[i].type, type)) return;
-    const [from, to] = [clip(printType(given[i].type)), clip(printType(type))];
+    const from = clip(printType(given[i].type));
+    const to = clip(printType(type));
     throw new RowlessError("type", `cannot store ${from} in column ${clip(name)}, which is ${to}`, { at });
   });
 }

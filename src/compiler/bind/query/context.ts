@@ -27,7 +27,7 @@ export interface CommonTable {
 /** What all the queries of one statement share. */
 export class QueryStatement {
   readonly binder: Binder;
-  readonly bindQuery: (query: syntax.Query, level: QueryContext) => Plan;
+  readonly bindQuery: (query: syntax.Query, queryContext: QueryContext) => Plan;
   readonly subqueries: { readonly name: string; readonly plan: Plan }[] = [];
   #sizes: Map<Plan, Size> | undefined;
   #operators = 0;
@@ -76,9 +76,9 @@ export interface QueryContext {
   readonly outer: readonly Scope[];
 }
 
-export const withTables = (level: QueryContext): Required<QueryContext> => ({
-  ...level,
-  tables: new Namespace("WITH query", level.tables),
+export const withTables = (queryContext: QueryContext): Required<QueryContext> => ({
+  ...queryContext,
+  tables: new Namespace("WITH query", queryContext.tables),
 });
 
 /** Tells a column of an outer query from a misspelt one. */
@@ -98,18 +98,18 @@ class SubqueryScope extends Scope {
 }
 
 /** The context of an expression over the rows of `input`. */
-export function contextOver(input: Plan, scope: Scope, clause: string, level: QueryContext): ExprContext {
-  const { binder } = level.statement;
+export function contextOver(input: Plan, scope: Scope, clause: string, queryContext: QueryContext): ExprContext {
+  const { binder } = queryContext.statement;
   return {
-    scope: level.outer.length === 0 ? scope : new SubqueryScope(scope, level.outer),
+    scope: queryContext.outer.length === 0 ? scope : new SubqueryScope(scope, queryContext.outer),
     clause,
-    parameters: binder.outside.parameters,
+    parameters: binder.environment.parameters,
     functions: binder.functions,
     // A spread that only replaces properties is several times faster than one that adds them.
     alias: undefined,
     aliasesFirst: false,
     aggregate: undefined,
-    subquery: (query, at) => bindSubquery(query, { ...level, outer: [...level.outer, scope] }, at),
+    subquery: (query, at) => bindSubquery(query, { ...queryContext, outer: [...queryContext.outer, scope] }, at),
     mask: (text, address, at) => {
       const mask = binder.mask({ text, at });
       checkOrigins(mask, originsOf(address, input), at);
@@ -118,9 +118,9 @@ export function contextOver(input: Plan, scope: Scope, clause: string, level: Qu
   };
 }
 
-function bindSubquery(query: syntax.Query, level: QueryContext, at: number): BoundSubquery {
-  const { subqueries, bindQuery } = level.statement;
-  const plan = bindQuery(query, level);
+function bindSubquery(query: syntax.Query, queryContext: QueryContext, at: number): BoundSubquery {
+  const { subqueries, bindQuery } = queryContext.statement;
+  const plan = bindQuery(query, queryContext);
   const columns = outputOf(plan);
   if (columns.length !== 1) {
     throw new RowlessError("type", `a query after IN must give 1 column, not ${counted(columns.length, "column")}`, {

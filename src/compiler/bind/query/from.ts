@@ -16,11 +16,11 @@ import type { BoundRelation } from "./join.ts";
 import { bindJoin, crossed } from "./join.ts";
 import { oneRow } from "./user-calls.ts";
 
-export function bindFrom(from: readonly syntax.Relation[], level: QueryContext): BoundRelation {
+export function bindFrom(from: readonly syntax.Relation[], queryContext: QueryContext): BoundRelation {
   if (from.length === 0) return { plan: oneRow(), scope: Scope.EMPTY, star: [] };
   checkLimit("depth", from.length, from[0].at);
-  let rows = bindRelation(from[0], level);
-  for (let i = 1; i < from.length; i++) rows = crossed(rows, bindRelation(from[i], level));
+  let rows = bindRelation(from[0], queryContext);
+  for (let i = 1; i < from.length; i++) rows = crossed(rows, bindRelation(from[i], queryContext));
   return rows;
 }
 
@@ -45,13 +45,13 @@ export function renamed(entries: readonly ScopeEntry[], names: readonly syntax.N
   return entries.map((entry, i) => (entry.hidden ? entry : { ...entry, name: names[i].text }));
 }
 
-function bindRelation(relation: syntax.Relation, level: QueryContext): BoundRelation {
+function bindRelation(relation: syntax.Relation, queryContext: QueryContext): BoundRelation {
   switch (relation.kind) {
     case "Table":
-      return bindTable(relation, level);
+      return bindTable(relation, queryContext);
     case "Derived": {
-      const plan = level.statement.bindQuery(relation.query, level);
-      level.statement.measure(plan, relation.at);
+      const plan = queryContext.statement.bindQuery(relation.query, queryContext);
+      queryContext.statement.measure(plan, relation.at);
       return resultOf(plan, relation.alias?.name.text, relation.alias?.columns);
     }
     case "Join": {
@@ -59,8 +59,9 @@ function bindRelation(relation: syntax.Relation, level: QueryContext): BoundRela
       let first: syntax.Relation = relation;
       for (; first.kind === "Join"; first = first.left) chain.push(first);
       checkLimit("depth", chain.length, relation.at);
-      let rows = bindRelation(first, level);
-      for (const link of chain.reverse()) rows = bindJoin(link, rows, bindRelation(link.right, level), level);
+      let rows = bindRelation(first, queryContext);
+      for (const link of chain.reverse())
+        rows = bindJoin(link, rows, bindRelation(link.right, queryContext), queryContext);
       return rows;
     }
   }

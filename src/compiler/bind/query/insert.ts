@@ -22,7 +22,7 @@ export function bindInsert({ table: name, columns, query }: syntax.Insert, binde
   const table = binder.table(name);
   checkWritable(table, name.at);
   const targets = columns ? positionsOf(columns, table) : table.columns.map((_, i) => i);
-  const input = bindTopLevel(binder, (level) => bindSource(query, table, targets, level));
+  const input = bindTopLevel(binder, (queryContext) => bindSource(query, table, targets, queryContext));
   binder.expressions.addOperator(expressionsToWrite(table), name.at);
   return write(input, table);
 }
@@ -55,21 +55,24 @@ function bindSource(
   query: syntax.Query,
   table: TableDefinition,
   targets: readonly number[],
-  level: QueryContext,
+  queryContext: QueryContext,
 ): Plan {
   const { body } = query;
   if (body.kind === "Values" && isBare(query) && query.with.length === 0) {
     // A row holds a NULL for each column that the statement leaves out.
-    level.statement.binder.expressions.addOperator(body.rows.length * (table.columns.length - targets.length), body.at);
+    queryContext.statement.binder.expressions.addOperator(
+      body.rows.length * (table.columns.length - targets.length),
+      body.at,
+    );
     // Each value goes straight to its column's type. By way of the rows' common type, 2^53 + 1 beside 1e0 would round.
-    const rows = bindRows(body.rows, level).map((row, i) =>
+    const rows = bindRows(body.rows, queryContext).map((row, i) =>
       assign(row, table, targets, body.rows[i], body.rows[i].items),
     );
     const columns = table.columns.map(({ name, type }) => newColumn(name, type));
     return valuesOf(columns, rows);
   }
   const items = body.kind === "Select" && body.items.every(({ kind }) => kind === "Item") ? body.items : [];
-  return reproject(bindQuery(query, level), (columns) => {
+  return reproject(bindQuery(query, queryContext), (columns) => {
     const given = columns.map(({ expr }) => expr);
     return assign(given, table, targets, query, items).map((expr, i) => ({ name: table.columns[i].name, expr }));
   });
@@ -93,7 +96,8 @@ function assign(
     const { name, type } = table.columns[targets[i]];
     const { at } = parts[i] ?? whole;
     if (!sameType(expr.type, type) && !canAssign(expr.type, type)) {
-      const [from, to] = [showType(expr.type), showType(type)];
+      const from = showType(expr.type);
+      const to = showType(type);
       const hint = canCast(expr.type, type) ? `write CAST(… AS ${to})` : undefined;
       throw new RowlessError("type", `cannot store ${from} in column ${clip(name)}, which is ${to}`, { at, hint });
     }

@@ -30,13 +30,13 @@ export function bindJoin(
   { type, on, using, at }: syntax.Join,
   left: BoundRelation,
   right: BoundRelation,
-  level: QueryContext,
+  queryContext: QueryContext,
 ): BoundRelation {
   const pairs = crossed(left, right);
   const shared = using && sharedColumns(using, left.scope, right.scope);
   let condition: Expr = TRUE;
   if (shared) condition = and(shared.map((pair) => comparison("=", pair.left.column, pair.right.column, pair.at)));
-  else if (on) condition = bindCondition(on, contextOver(pairs.plan, pairs.scope, "ON", level));
+  else if (on) condition = bindCondition(on, contextOver(pairs.plan, pairs.scope, "ON", queryContext));
   const plan = joinOn(type, left.plan, right.plan, condition, on?.at ?? at);
   if (!JOIN_TYPES[type].right.isGiven) return { ...left, plan };
   return shared ? mergeShared({ ...pairs, plan }, shared, type) : { ...pairs, plan };

@@ -21,7 +21,7 @@ import { bindSelect, type OrderAndLimit } from "./select.ts";
 import { oneRow, valuesOf } from "./user-calls.ts";
 
 /** Binds the queries of one statement, and puts their subqueries on top. */
-export function bindTopLevel(binder: Binder, bind: (level: QueryContext) => Plan): Plan {
+export function bindTopLevel(binder: Binder, bind: (queryContext: QueryContext) => Plan): Plan {
   const statement = new QueryStatement(binder, bindQuery);
   return binder.expressions.attempt(() => statement.withSubqueries(bind({ statement, outer: [] })));
 }
@@ -32,48 +32,48 @@ export const isBare = (query: syntax.Query): boolean =>
   query.orderBy.length === 0 && query.limit === null && query.offset === null;
 
 export function bindQuery(query: syntax.Query, around: QueryContext): Plan {
-  const level = query.with.length === 0 ? around : bindWith(query.with, around);
+  const queryContext = query.with.length === 0 ? around : bindWith(query.with, around);
   const { body, orderBy, limit, offset, at } = query;
-  if (isBare(query)) return bindBody(body, level);
-  const { binder } = level.statement;
+  if (isBare(query)) return bindBody(body, queryContext);
+  const { binder } = queryContext.statement;
   const ending = {
     orderBy,
     count: limit && bindCount(limit, "LIMIT", binder),
     offset: offset ? bindCount(offset, "OFFSET", binder) : 0,
   };
-  if (body.kind === "Select") return bindSelect(body, bindFrom(body.from, level), ending, level);
-  const rows = resultOf(bindBody(body, level), body.kind === "Values" ? body.alias?.name.text : undefined);
+  if (body.kind === "Select") return bindSelect(body, bindFrom(body.from, queryContext), ending, queryContext);
+  const rows = resultOf(bindBody(body, queryContext), body.kind === "Values" ? body.alias?.name.text : undefined);
   const items = [{ kind: "Star", at, qualifier: [] }] as const;
   const all = { kind: "Select", at, distinct: false, items, where: null, groupBy: [], having: null } as const;
-  return bindSelect(all, rows, ending, level);
+  return bindSelect(all, rows, ending, queryContext);
 }
 
-function bindBody(body: syntax.QueryBody, level: QueryContext): Plan {
+function bindBody(body: syntax.QueryBody, queryContext: QueryContext): Plan {
   switch (body.kind) {
     case "Query":
-      return bindQuery(body, level);
+      return bindQuery(body, queryContext);
     case "Select":
-      return bindSelect(body, bindFrom(body.from, level), NO_ENDING, level);
+      return bindSelect(body, bindFrom(body.from, queryContext), NO_ENDING, queryContext);
     case "Union":
-      return bindUnion(body, level);
+      return bindUnion(body, queryContext);
     case "Values":
-      return bindValues(body, level);
+      return bindValues(body, queryContext);
   }
 }
 
 function bindWith(tables: readonly syntax.CommonTable[], around: QueryContext): QueryContext {
-  const level = withTables(around);
+  const queryContext = withTables(around);
   const seen = new Set<string>();
   for (const { name, columns, query } of tables) {
-    const plan = bindQuery(query, level);
+    const plan = bindQuery(query, queryContext);
     if (columns) renamed(Scope.of(outputOf(plan)).entries, columns);
     // One may shadow a query of an outer WITH, but not one of its own.
-    if (!seen.has(nameKey(name.text))) level.tables.remove(name.text);
+    if (!seen.has(nameKey(name.text))) queryContext.tables.remove(name.text);
     seen.add(nameKey(name.text));
-    const size = level.statement.measure(plan, name.at);
-    level.tables.add({ name: name.text, plan, columns, size, used: false }, name.at);
+    const size = queryContext.statement.measure(plan, name.at);
+    queryContext.tables.add({ name: name.text, plan, columns, size, used: false }, name.at);
   }
-  return level;
+  return queryContext;
 }
 
 /** Widens `types` to hold one more row or branch. */
@@ -99,9 +99,9 @@ function widen(
   }
 }
 
-function bindUnion({ inputs: written }: syntax.Union, level: QueryContext): Plan {
-  level.statement.count(1, written[0].at);
-  const inputs = written.map((input) => bindBody(input, level));
+function bindUnion({ inputs: written }: syntax.Union, queryContext: QueryContext): Plan {
+  queryContext.statement.count(1, written[0].at);
+  const inputs = written.map((input) => bindBody(input, queryContext));
   const first = outputOf(inputs[0]);
   const types = first.map(({ type }) => type);
   for (let i = 1; i < inputs.length; i++) widen(types, outputOf(inputs[i]), "UNION ALL", () => written[i].at);
@@ -112,15 +112,16 @@ function bindUnion({ inputs: written }: syntax.Union, level: QueryContext): Plan
   );
 }
 
-export function bindRows(rows: readonly syntax.Row[], level: QueryContext): Expr[][] {
-  const context = contextOver(oneRow(), Scope.EMPTY, "VALUES", level);
+export function bindRows(rows: readonly syntax.Row[], queryContext: QueryContext): Expr[][] {
+  const context = contextOver(oneRow(), Scope.EMPTY, "VALUES", queryContext);
   return rows.map((row) => row.items.map((item) => bindExpr(item, context)));
 }
 
-function bindValues({ rows: written, alias, at }: syntax.Values, level: QueryContext): Plan {
-  level.statement.count(1, at);
-  const rows = bindRows(written, level);
-  for (const row of rows) for (const cell of row) level.statement.binder.outside.parameters.checkTyped(cell, at);
+function bindValues({ rows: written, alias, at }: syntax.Values, queryContext: QueryContext): Plan {
+  queryContext.statement.count(1, at);
+  const rows = bindRows(written, queryContext);
+  for (const row of rows)
+    for (const cell of row) queryContext.statement.binder.environment.parameters.checkTyped(cell, at);
   const types = rows[0].map(({ type }) => type);
   for (let i = 1; i < rows.length; i++) {
     widen(types, rows[i], "VALUES", (position) => (written[i].items[position] ?? written[i]).at);
@@ -135,7 +136,7 @@ function bindValues({ rows: written, alias, at }: syntax.Values, level: QueryCon
 }
 
 /** A count shapes the plan, so a parameter in it must have its value now. */
-function bindCount(written: syntax.Expr, clause: "LIMIT" | "OFFSET", { outside: { parameters } }: Binder): number {
+function bindCount(written: syntax.Expr, clause: "LIMIT" | "OFFSET", { environment: { parameters } }: Binder): number {
   const { at } = written;
   const bound = bindExpr(written, { scope: Scope.EMPTY, clause, parameters });
   const expr = transformExpr(bound, (part) => {

@@ -31,12 +31,12 @@ export function bindSelect(
   select: Omit<syntax.Select, "from">,
   rows: BoundRelation,
   ending: OrderAndLimit,
-  level: QueryContext,
+  queryContext: QueryContext,
 ): Plan {
-  const over = contextOver(rows.plan, rows.scope, "WHERE", level);
+  const over = contextOver(rows.plan, rows.scope, "WHERE", queryContext);
   const input = select.where ? filter(rows.plan, bindCondition(select.where, over)) : rows.plan;
 
-  const counter = level.statement.binder.expressions;
+  const counter = queryContext.statement.binder.expressions;
   counter.addOperator(0, select.at);
   const grouping = new Grouping(select.items);
   const { aggregate, label } = grouping;

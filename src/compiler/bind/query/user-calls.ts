@@ -75,7 +75,10 @@ export function valuesOf(columns: readonly Column[], rows: Values["rows"]): Plan
       const items = fresh().map((column, i) => ({ column, expr: row[i] }));
       parts.push(project(oneRow(), items));
       run = [];
-    } else if (run.push(row) === 1) parts.push(values(fresh(), run));
+    } else {
+      if (run.length === 0) parts.push(values(fresh(), run));
+      run.push(row);
+    }
   }
   return parts.length === 1 ? parts[0] : union(columns, parts);
 }

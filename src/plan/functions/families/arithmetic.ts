@@ -106,7 +106,8 @@ function uncheckedKernel(operator: Operator, call: Call): Kernel {
   if (call.type.kind === "double") return ([a, b]: readonly number[]) => floating(a, b);
   if (call.type.kind === "float") return ([a, b]: readonly number[]) => Math.fround(floating(a, b));
   if (isHeldAsBigint(call.type)) {
-    const [exact, fit] = [exactOf(operator, call), fitter(call.type)];
+    const exact = exactOf(operator, call);
+    const fit = fitter(call.type);
     return ([a, b]: readonly bigint[]) => fit(exact(a, b)) ?? overflow(call);
   }
   const [least, most] = rangeOf(storedAs(call.type)).map(Number);
@@ -128,7 +129,8 @@ function kernelOf(operator: Operator, call: Call): Kernel {
 /** A sum, a product, and a quotient by a literal are extreme where their operands are. */
 function canOverflow(operator: Operator, call: Call): boolean {
   const [left, right] = call.args.map((arg) => (arg.type.kind === "date" ? rangeOf(INT) : boundsOf(arg)));
-  const [exact, range] = [exactOf(operator, call), rangeOf(storedAs(call.type))];
+  const exact = exactOf(operator, call);
+  const range = rangeOf(storedAs(call.type));
   return left.some((a) => right.some((b) => !within(exact(a, b), range)));
 }
 

@@ -44,7 +44,8 @@ const indexer = (name: string, offsetOf: (index: number, length: number) => numb
     },
     total: false,
     canFail: ({ args }) => {
-      const [length, index] = [dimensionOf(args[0]), literalValue(args[1])];
+      const length = dimensionOf(args[0]);
+      const index = literalValue(args[1]);
       if (length === undefined || typeof index !== "number") return index !== null;
       return offsetOf(index, length) < 0 || offsetOf(index, length) >= length;
     },
@@ -130,7 +131,8 @@ function distanceOperand(arg: Expr, other: Expr): DataType | undefined {
 
 function distanceSignature(args: readonly Expr[]): Signature | undefined {
   if (args.length !== 2) return undefined;
-  const [a, b] = [distanceOperand(args[0], args[1]), distanceOperand(args[1], args[0])];
+  const a = distanceOperand(args[0], args[1]);
+  const b = distanceOperand(args[1], args[0]);
   const [m, n] = args.map(dimensionOf);
   return a && b && (m ?? n) === (n ?? m) ? { parameters: [a, b], returns: DOUBLE } : undefined;
 }

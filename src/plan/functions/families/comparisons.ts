@@ -50,7 +50,8 @@ function isAmong(args: readonly Value[], compare: Comparator): Value {
 
 /** The result has the first argument's own type, so that argument is converted here, only to be compared. */
 function nullIf({ args: [first, second] }: Call): Kernel {
-  const [convert, compare] = [castKernel(first.type, second.type), comparator(second.type)];
+  const convert = castKernel(first.type, second.type);
+  const compare = comparator(second.type);
   return ([a, b]) => (a !== null && b !== null && compare(convert(a), b) === 0 ? null : a);
 }
 

@@ -43,7 +43,8 @@ function roundExact({ args, type }: Call): (value: bigint) => bigint {
 
 function roundKernel(call: Call): Kernel {
   if (!isFloating(call.type)) {
-    const [round, fit] = [roundExact(call), fitter(call.type)];
+    const round = roundExact(call);
+    const fit = fitter(call.type);
     return ([value]: readonly bigint[]) => fit(round(BigInt(value))) ?? overflow(call);
   }
   const places = placesOf(call.args);
@@ -69,7 +70,8 @@ function saturate(whole: number): bigint {
 
 function wholeKernel(type: DataType, sign: 1 | -1): Kernel {
   if (isFloating(type)) return ([value]: readonly number[]) => saturate(sign * Math.floor(sign * value));
-  const [unit, exactSign] = [pow10(scaleOf(type)), BigInt(sign)];
+  const unit = pow10(scaleOf(type));
+  const exactSign = BigInt(sign);
   return ([value]: readonly bigint[]) => exactSign * divideFloor(exactSign * value, unit);
 }
 

@@ -127,7 +127,9 @@ class Translator {
     let isFirst = true;
     for (let depth = 1; depth > 0; ) {
       if (!this.#hasMore()) this.#invalid("a [ is not closed");
-      const mark: string | undefined = this.#isQuoting ? undefined : this.#take(isFirst ? /\[\^?|&&/y : /\[\^?|&&|\]/y)?.[0];
+      const mark: string | undefined = this.#isQuoting
+        ? undefined
+        : this.#take(isFirst ? /\[\^?|&&/y : /\[\^?|&&|\]/y)?.[0];
       if (mark === "&&" || mark === "[^") this.#unsupported(`${mark} inside a class`);
       if (mark === undefined) members += this.#member();
       else depth += mark === "[" ? 1 : -1;
@@ -168,7 +170,8 @@ class Translator {
     let members = `${spelt(first)}-${spelt(last)}`;
     if (!this.#flags.includes("i")) return members;
     for (const [a, z, shift] of ASCII_CASES) {
-      if (first <= z && last >= a) members += `${spelt(Math.max(first, a) + shift)}-${spelt(Math.min(last, z) + shift)}`;
+      if (first <= z && last >= a)
+        members += `${spelt(Math.max(first, a) + shift)}-${spelt(Math.min(last, z) + shift)}`;
     }
     return members;
   }

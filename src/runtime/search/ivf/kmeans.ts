@@ -65,7 +65,8 @@ function spread(points: Points, count: number): Float32Array {
   const { length, dimension } = points;
   const chosen = new Float32Array(count * dimension);
   for (let i = 0; i < count; i++) {
-    const [start, end] = [Math.floor((i * length) / count), Math.floor(((i + 1) * length) / count)];
+    const start = Math.floor((i * length) / count);
+    const end = Math.floor(((i + 1) * length) / count);
     const jitter = (Math.imul(i + 1, 0x9e3779b1) >>> 0) / 2 ** 32;
     points.copy(start + Math.floor(jitter * (end - start)), chosen.subarray(i * dimension, (i + 1) * dimension));
   }
@@ -94,7 +95,8 @@ function recentre(centroids: Float32Array, values: Float32Array, nearest: Uint32
   const sums = new Float64Array(centroids.length);
   const sizes = new Uint32Array(centroids.length / dimension);
   for (let point = 0; point < nearest.length; point++) {
-    const [from, to] = [point * dimension, nearest[point] * dimension];
+    const from = point * dimension;
+    const to = nearest[point] * dimension;
     for (let i = 0; i < dimension; i++) sums[to + i] += values[from + i];
     sizes[nearest[point]]++;
   }
@@ -114,7 +116,8 @@ function reseed(centroids: Float32Array, sizes: Uint32Array, sample: Points, nea
   const member = new Float32Array(dimension);
   const bySize = Array.from(sizes.keys()).sort((a, b) => sizes[a] - sizes[b]);
   for (let low = 0, high = bySize.length - 1; low < high && sizes[bySize[low]] < least; low++, high--) {
-    const [starved, largest] = [bySize[low], bySize[high]];
+    const starved = bySize[low];
+    const largest = bySize[high];
     if (sizes[largest] < 2) return;
     sample.copy(nearest.indexOf(largest), member);
     for (let i = 0; i < dimension; i++) {

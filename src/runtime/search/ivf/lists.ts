@@ -38,7 +38,8 @@ function pointsOf(vectors: VectorStore, metric: Metric): Points & { readonly ord
 }
 
 /** A row is a stray if it is this many times as far from its centroid as most rows are, up to a share of them. */
-const [STRAY_DISTANCE, MAX_STRAYS] = [1.5, 0.03];
+const STRAY_DISTANCE = 1.5;
+const MAX_STRAYS = 0.03;
 
 /** The points that their centroid says little of: outliers, and under dot the long vectors that win most searches. */
 function straysOf(points: Points, centroids: Float32Array, assigned: Uint32Array): number[] {

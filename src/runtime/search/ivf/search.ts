@@ -28,7 +28,8 @@ export function eligibleIn(lists: Lists, parts: readonly { first: number; offset
       bits[position >>> 5] |= 1 << position;
     }
   }
-  const [positions, ordinals] = [new Uint32Array(total), new Uint32Array(total)];
+  const positions = new Uint32Array(total);
+  const ordinals = new Uint32Array(total);
   const starts = new Uint32Array(lists.starts.length).fill(total);
   for (let word = 0, entry = 0, list = 0; word < bits.length; word++) {
     for (let rest = bits[word]; rest !== 0; rest &= rest - 1) {
@@ -90,7 +91,9 @@ export function search(lists: Lists, eligible: Eligible, query: Float32Array, k:
   const total = ordinals.length;
   const isExact = total <= Math.max(EXACT_ROWS, k);
   const nearest = new Nearest(isExact || probes !== null ? k : k + RUNNERS_UP);
-  let [probed, ranked, rankedAtLastChange] = [0, 0, 0];
+  let probed = 0;
+  let ranked = 0;
+  let rankedAtLastChange = 0;
   const rank = (start: number, end: number): void => {
     vectors.offer(nearest, metric, positions, ordinals, start, end);
     ranked += end - start;

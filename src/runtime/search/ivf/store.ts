@@ -63,7 +63,8 @@ export class VectorStore {
   /** Moves each vector to `target[position]`, with no second copy of them all. */
   permute(target: Uint32Array): void {
     const moved = new Uint8Array(this.length);
-    let [held, displaced] = [new Float32Array(this.dimension), new Float32Array(this.dimension)];
+    let held = new Float32Array(this.dimension);
+    let displaced = new Float32Array(this.dimension);
     for (let start = 0; start < this.length; start++) {
       if (!moved[start]) held.set(this.at(start));
       for (let from = start; !moved[from]; from = target[from]) {
