@@ -6,6 +6,8 @@ import { isObject, refuseSurplus, surplusIn } from "../common/arguments.ts";
 import { asRowlessError, RowlessError, stopIfAborted } from "../common/errors.ts";
 import { Catalog, type Compilation, compile, PreparedText, type Settings } from "../compiler/index.ts";
 import type { RowMask } from "../mask/row-mask.ts";
+import { deepFreeze } from "../plan/freeze.ts";
+import type { Plan } from "../plan/operators.ts";
 import { type Explanation, explanationOf } from "../report/json.ts";
 import type * as Runtime from "../session/index.ts";
 import type { ResultBatch, ResultTable } from "../storage/arrow/results.ts";
@@ -95,6 +97,17 @@ export class Rowless {
       const { physicalPlansOf } = await import("../session/backend-plans.ts");
       return explanationOf(await physicalPlansOf(compilation, engine, { signal }));
     });
+  }
+
+  /**
+   * The tree of each query, insert or engine's plan, before and after the rules. The nodes are those of `rowless/rules`.
+   * @example (await db.plan("SELECT id FROM docs LIMIT 10"))[0].after.kind
+   */
+  async plan(text: string, options: QueryOptions = {}): Promise<{ before: Plan; after: Plan }[]> {
+    refuseSurplus("plan", arguments, 2);
+    return this.#compile(text, options, ({ plans }) =>
+      plans.map(({ trace }) => ({ before: deepFreeze(trace.before), after: deepFreeze(trace.after) })),
+    );
   }
 
   /**

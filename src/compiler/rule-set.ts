@@ -10,7 +10,7 @@ import type { Settings } from "./settings.ts";
 const shown = (value: unknown): string => printable(clip(String(value)));
 
 function checkedRule(given: unknown, index: number): Rule {
-  const { name, summary, phase, on, apply }: Partial<Record<keyof Rule, unknown>> = Object(given);
+  const { name, summary, phase, on, apply, changesRows }: Partial<Record<keyof Rule, unknown>> = Object(given);
   if (typeof given !== "object" || typeof name !== "string") {
     const hint = "make each rule with defineRule from rowless/rules";
     throw new RowlessError("bad-rule", `item ${index + 1} of the list of rules is not a rule with a name`, { hint });
@@ -21,6 +21,7 @@ function checkedRule(given: unknown, index: number): Rule {
   if (!/^[^\s,\p{C}]+$/u.test(name)) refuse("needs a name with no spaces or commas, such as push-limit-into-scan");
   if (typeof summary !== "string") refuse("needs a summary");
   if (typeof apply !== "function") refuse("needs an apply function");
+  if (changesRows !== undefined && typeof changesRows !== "boolean") refuse("needs changesRows to be true or false");
   if (!PHASES.some((known) => known === phase))
     refuse(
       phase === undefined ? "needs a phase" : `names the unknown phase ${shown(phase)}`,
@@ -46,6 +47,7 @@ export function allRules(userRules: readonly unknown[] = []): readonly Rule[] {
   return PHASES.flatMap((phase) => rules.filter((rule) => rule.phase === phase));
 }
 
+/** A policy is never switched off. */
 export function chosenRules({ rules: userRules, disable: given = [], only, engine }: Settings): readonly Rule[] {
   const rules = allRules(userRules);
   const disable = engine ? [...given, ...engine.backend.unsuitedRules] : given;
@@ -59,5 +61,5 @@ export function chosenRules({ rules: userRules, disable: given = [], only, engin
   };
   const off = new Set(disable.map(known));
   const on = new Set(only ? only.map(known) : names);
-  return rules.filter(({ name }) => on.has(name) && !off.has(name));
+  return rules.filter(({ name, changesRows }) => changesRows || (on.has(name) && !off.has(name)));
 }

@@ -3,6 +3,8 @@ import { unenforced, withMissingChecks } from "../plan/analysis/proofs.ts";
 import { validatePlan } from "../plan/analysis/validate.ts";
 import { newColumn } from "../plan/expr.ts";
 import type { IndexDefinition } from "../plan/indexes.ts";
+import { partition } from "../plan/lists.ts";
+import { memoized } from "../plan/memoized.ts";
 import type { Plan } from "../plan/operators.ts";
 import { printConstraint } from "../plan/print/constraint.ts";
 import { sameColumns } from "../plan/select.ts";
@@ -13,6 +15,8 @@ import type { Offload } from "./layout/offload.ts";
 import type { Profile } from "./layout/profile.ts";
 import { addTransitions } from "./layout/transitions.ts";
 import { type RequiredMasks, unmaskedReadIn } from "./mask-guard.ts";
+import { applyPolicy } from "./policies.ts";
+import type { RuleContext } from "./rule.ts";
 import { PHASES, type Rule } from "./rule.ts";
 import type { Declined, Firing, Note, Trace } from "./trace.ts";
 
@@ -32,16 +36,11 @@ export interface RewriteOptions {
 
 const LAYOUT = PHASES.indexOf("layout");
 
-const tables = new WeakMap<readonly Rule[], { logical: RuleTable; layout: RuleTable }>();
-
-function tablesFor(rules: readonly Rule[]): { logical: RuleTable; layout: RuleTable } {
-  const known = tables.get(rules) ?? {
-    logical: ruleTable(rules.filter((rule) => rule.phase !== "layout")),
-    layout: ruleTable(rules.filter((rule) => rule.phase === "layout")),
-  };
-  tables.set(rules, known);
-  return known;
-}
+const stagesOf = memoized((rules: readonly Rule[]) => {
+  const [policies, rewrites] = partition(rules, (rule) => rule.changesRows === true);
+  const [layout, logical] = partition(rewrites, (rule) => rule.phase === "layout");
+  return { policies, logical: ruleTable(logical), layout: ruleTable(layout) };
+});
 
 function validateFiring(replaced: Plan, replacement: Plan, whole: () => Plan): string | undefined {
   if (replacement instanceof Promise) return "it returned a promise, and a rule cannot be async";
@@ -87,7 +86,7 @@ function checkMasks({ after, fired }: Trace, masks: RequiredMasks): void {
 /** Rewrites a lowered plan by the rules, phase by phase. */
 export function rewrite(before: Plan, options: RewriteOptions): Trace {
   const { rules, profile, validate = false, offload = null, indexes = [], exact = false, probes = null } = options;
-  const { logical, layout } = tablesFor(rules);
+  const { policies, logical, layout } = stagesOf(rules);
   const fired: Firing[] = [];
   const declined = new Map<string, Declined>();
   const notes: Note[] = [];
@@ -106,18 +105,23 @@ export function rewrite(before: Plan, options: RewriteOptions): Trace {
       declined.set(`${decline.rule} ${decline.code} ${decline.reason}`, decline);
     },
   };
+  const context: RuleContext = { newColumn, profile, offload, note, indexes, exact, probes, freezes: validate };
   const run = (plan: Plan, start: Plan, table: RuleTable, first: number, last: number): Plan => {
-    const result = new FixedPoint(
-      start,
-      table,
-      { newColumn, profile, offload, note, indexes, exact, probes },
-      observer,
-    ).run(first, last);
+    const result = new FixedPoint(start, table, context, observer).run(first, last);
     return result === start ? plan : complete(result);
   };
   const runLogical = (plan: Plan): Plan => run(plan, detachTransitions(plan, profile), logical, 0, LAYOUT - 1);
 
-  let after = runLogical(before);
+  let baseline = before;
+  for (const policy of policies) {
+    const start = detachTransitions(baseline, profile);
+    const result = applyPolicy(policy, start, context, observer);
+    // The policy may have changed what proved a constraint.
+    if (result !== start) baseline = complete(result.kind === "Write" ? withMissingChecks(result) : result);
+  }
+  const policyFirings = fired.length;
+
+  let after = runLogical(baseline);
   if (after.kind === "Write") {
     // A typed plan may have owed its safety to a proof that the rewritten query is too changed to show.
     const guarded = withMissingChecks(after);
@@ -127,7 +131,7 @@ export function rewrite(before: Plan, options: RewriteOptions): Trace {
 
   const leak = validate && fired.length > 0 && leakIn(after);
   if (leak) throw broke(fired.find((firing) => leakIn(firing.plan()))?.rule ?? fired[fired.length - 1].rule, leak);
-  const trace = { before, after, fired, declined: [...declined.values()], notes };
+  const trace = { before, baseline, policyFirings, after, fired, declined: [...declined.values()], notes };
   if (validate && options.masks) checkMasks(trace, options.masks);
   return trace;
 }

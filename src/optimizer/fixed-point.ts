@@ -1,13 +1,15 @@
 /** The walk that offers each operator to its rules until none has anything left to do. */
-import { messageOf, RowlessError } from "../common/errors.ts";
+
+import { RowlessError } from "../common/errors.ts";
 import type { Plan, PlanKind } from "../plan/operators.ts";
 import { inputsOf, mapInputs, operatorsOf } from "../plan/tree.ts";
+import { applyRule } from "./apply-rule.ts";
 import { chained, chainOn, unchained } from "./detach-transitions.ts";
-import { type Outcome, PHASES, type Rule, type RuleContext } from "./rule.ts";
+import { PHASES, type Rule, type RuleContext } from "./rule.ts";
 import type { Declined } from "./trace.ts";
 
 /** Gives the whole plan with a node put in the place that the walk has reached. */
-type Place = (node: Plan) => Plan;
+export type Place = (node: Plan) => Plan;
 
 export interface Observer {
   fired(rule: Rule, replaced: Plan, replacement: Plan, whole: () => Plan): void;
@@ -124,7 +126,7 @@ export class FixedPoint {
     for (const { rule, phase } of this.rules.get(key) ?? []) {
       if (phase < fromPhase) continue;
       if (phase > this.#phase) break;
-      const outcome = this.#apply(rule, node);
+      const outcome = applyRule(rule, node, this.context);
       if (!outcome || outcome === node) continue;
       if (outcome.kind === "Decline") {
         const declined = { rule: rule.name, code: outcome.code, reason: outcome.reason };
@@ -138,15 +140,6 @@ export class FixedPoint {
       return outcome;
     }
     return undefined;
-  }
-
-  #apply(rule: Rule, node: Plan): Outcome {
-    try {
-      return rule.apply(node, this.context);
-    } catch (cause) {
-      if (cause instanceof RowlessError && cause.code === "limit") throw cause;
-      throw new RowlessError("bad-rule", `rule ${rule.name} threw on ${node.kind}: ${messageOf(cause)}`, { cause });
-    }
   }
 
   #report(node: Plan): void {

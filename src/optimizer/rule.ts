@@ -23,6 +23,8 @@ export interface RuleContext {
   readonly newColumn: (name: string, type: DataType) => Column;
   /** @internal */
   readonly indexes: readonly IndexDefinition[];
+  /** @internal Whether a plan is frozen before a rule sees it. */
+  readonly freezes: boolean;
   /** @internal */
   readonly exact: boolean;
   /** @internal */
@@ -43,6 +45,11 @@ export interface Rule {
   readonly on: readonly PlanKind[] | "root";
   /** The codes that it may decline with, each with what it means. */
   readonly declines?: Readonly<Record<string, string>>;
+  /**
+   * Makes the rule a policy, which is meant to change the answer. It is offered each operator once, before any other
+   * rule runs, and nothing switches it off.
+   */
+  readonly changesRows?: boolean;
   apply(node: Plan, context: RuleContext): Outcome;
 }
 

@@ -21,6 +21,10 @@ export interface Note {
 /** What the driver did to one plan. */
 export interface Trace {
   readonly before: Plan;
+  /** The plan once the policies have changed it. `after` must give the same rows as this. */
+  readonly baseline: Plan;
+  /** How many of the firings, from the first, are those of policies. */
+  readonly policyFirings: number;
   readonly after: Plan;
   readonly fired: readonly Firing[];
   readonly declined: readonly Declined[];

@@ -105,7 +105,7 @@ export class Job {
     const { plan } = step;
     const { script } = this;
     const { settings } = this.compilation;
-    const missing = missingParameter(plan, script) ?? missingBody(plan, script, settings);
+    const missing = missingParameter(step.compiled.trace, this.compilation) ?? missingBody(plan, script, settings);
     return missing ?? (this.#hasMasks ? missingMask(plan, script, settings) : undefined);
   }
 

@@ -2,18 +2,27 @@
 
 import { didYouMean, RowlessError } from "../common/errors.ts";
 import { clip } from "../common/source.ts";
+import type { Compilation } from "../compiler/compilation.ts";
 import type { Script, Settings } from "../compiler/index.ts";
 import type { RowMask } from "../mask/row-mask.ts";
+import type { Trace } from "../optimizer/trace.ts";
 import { maskSetsIn, subexpressionsIn } from "../plan/analysis/uses.ts";
 import type { MaskSet } from "../plan/masks.ts";
 import type { Plan } from "../plan/operators.ts";
 import type { NamedMask } from "../plan/statements.ts";
 import { nameKey } from "../plan/types.ts";
 
-export function missingParameter(plan: Plan, script: Script): RowlessError | undefined {
-  const { missing } = script.parameters;
-  const name =
-    missing.size > 0 ? subexpressionsIn(plan, "Parameter").find(({ name }) => missing.has(name))?.name : undefined;
+/** A rule may have added a parameter, or removed one that the text still asks for. */
+export function missingParameter(
+  { before, baseline, after }: Trace,
+  compilation: Compilation,
+): RowlessError | undefined {
+  const { parameters } = compilation.script as Script;
+  const { missing } = parameters;
+  if (missing.size === 0 && !compilation.settings.rules?.length) return undefined;
+  const name = [before, baseline, after]
+    .flatMap((plan) => subexpressionsIn(plan, "Parameter"))
+    .find(({ name, isClock }) => !isClock && !parameters.has(name))?.name;
   if (name === undefined) return undefined;
   const hint = `give it with --param ${clip(name)}=JSON, or in the option params`;
   return new RowlessError("parameter", `parameter :${clip(name)} has no value`, { at: missing.get(name), hint });

@@ -173,7 +173,7 @@ test("what cannot be honoured refuses the write by name, and the table can still
   const a = field("a", "integer");
   const features = (...writerFeatures: string[]) => ({ protocol: { minWriterVersion: 7, writerFeatures } });
   for (const [table, text] of [
-    [withCheck("a RLIKE 'x'", a), /constraint c cannot be enforced/],
+    [withCheck("a = md5('x')", a), /constraint c cannot be enforced/],
     [withCheck("crc32(a) > 0", a), /crc32/],
     [withCheck("a + 1", a), /constraint c cannot be enforced/],
     [foreignTable([field("a", "integer", true, { "delta.generationExpression": "1" })]), /generatedColumns/],

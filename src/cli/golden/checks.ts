@@ -44,13 +44,19 @@ export function failedAssertions({ fires, declines }: Header, { plans }: Compila
   ].map((message) => ({ message }));
 }
 
-/** The output parses back to itself, and optimizing it changes nothing. It declares its own tables and masks. */
+/**
+ * The output parses back to itself, and optimizing it changes nothing. It declares its own tables and masks, and holds
+ * what the policies added.
+ */
 export async function failedRoundTrips(text: string, { dialect }: Compilation, settings: Settings): Promise<Failure[]> {
+  const rules = (settings.rules as readonly Rule[] | undefined)?.map((rule) =>
+    rule.changesRows ? { ...rule, apply: () => undefined } : rule,
+  );
   const again = async (message: string, only: Settings["only"]): Promise<Failure[]> => {
     try {
       const compilation = await compile(
         { text, file: "<output>" },
-        { ...settings, dialect, tables: [], masks: [], only },
+        { ...settings, dialect, tables: [], masks: [], rules, only },
       );
       return differences(message, text, compilation.print({ relativeTo: settings.folder }));
     } catch (error) {

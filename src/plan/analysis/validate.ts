@@ -3,28 +3,17 @@
 import { limitOf } from "../../common/limits.ts";
 import type { Column, Expr } from "../expr.ts";
 import { findExpr, operandsOf } from "../expr-tree.ts";
+import { aggregateOf, isAggregateName } from "../functions/aggregate.ts";
 import { isDistance } from "../functions/scalar.ts";
+import { isJoinType } from "../join-types.ts";
 import { traitsOf } from "../operator-table.ts";
-import type { Assignment, Plan } from "../operators.ts";
-import { printType } from "../print/type.ts";
+import type { Aggregation, Assignment, Plan } from "../operators.ts";
 import { ROW_ADDRESS, type TableDefinition } from "../tables.ts";
 import { exprsOf, inputsOf, outputOf } from "../tree.ts";
-import { BOOLEAN, type DataType, nameKey, sameType, UBIGINT } from "../types.ts";
+import { BOOLEAN, type DataType, nameKey, UBIGINT } from "../types.ts";
 import { isConstant } from "./properties.ts";
-
-type Fault = string | undefined;
-
-function firstFault<T>(items: Iterable<T>, check: (item: T, index: number) => Fault): Fault {
-  let index = 0;
-  for (const item of items) {
-    const fault = check(item, index++);
-    if (fault) return fault;
-  }
-  return undefined;
-}
-
-const mistyped = (what: string, type: DataType, expected: DataType): Fault =>
-  sameType(type, expected) ? undefined : `${what} is ${printType(type)} where ${printType(expected)} is needed`;
+import type { Fault } from "./validate-expr.ts";
+import { firstFault, mistyped, validateExprNode } from "./validate-expr.ts";
 
 const notCount = (what: string, count: number): Fault =>
   Number.isSafeInteger(count) && count >= 0 ? undefined : `its ${what} is ${count}, which is no count of rows`;
@@ -45,6 +34,12 @@ function notField(table: TableDefinition, column: Column): Fault {
   return field ? mistyped(column.name, column.type, field.type) : `${table.name} has no column ${column.name}`;
 }
 
+function validateAggregation({ column, name, argument }: Aggregation): Fault {
+  if (!isAggregateName(name)) return `${name} is not an aggregate function`;
+  const type = aggregateOf(name).returns(argument?.type ?? null);
+  return type ? mistyped(column.name, column.type, type) : `${name} takes ${aggregateOf(name).takes}`;
+}
+
 interface Scope {
   readonly column: (column: Column) => Fault;
   readonly subqueries: ReadonlySet<string>;
@@ -52,19 +47,10 @@ interface Scope {
 }
 
 function validateExpr(expr: Expr, scope: Scope): Fault {
-  const notBoolean = (operand: Expr): Fault => mistyped("a condition", operand.type, BOOLEAN);
-  let fault: Fault;
+  let fault = validateExprNode(expr);
   switch (expr.kind) {
     case "Column":
       return scope.column(expr);
-    case "Compare":
-      fault = mistyped(`the right side of ${expr.op}`, expr.right.type, expr.left.type);
-      break;
-    case "And":
-    case "Or":
-    case "Not":
-      fault = firstFault(operandsOf(expr), notBoolean);
-      break;
     case "InSubquery":
       fault = scope.subqueries.has(expr.name) ? undefined : `no Subquery above it defines ${expr.name}`;
       break;
@@ -88,11 +74,13 @@ function validateOperator(node: Plan, given: ReadonlyMap<number, Column>): Fault
     case "Filter":
       return mistyped("its predicate", node.predicate.type, BOOLEAN);
     case "Join":
-      return mistyped("its condition", node.condition.type, BOOLEAN);
+      return isJoinType(node.type)
+        ? mistyped("its condition", node.condition.type, BOOLEAN)
+        : `${node.type} is no type of join`;
     case "Project":
       return misassigned(node.items);
     case "Aggregate":
-      return misassigned(node.groups);
+      return misassigned(node.groups) ?? firstFault(node.aggregations, validateAggregation);
     case "Limit":
       return notCount("count", node.count ?? 0) ?? notCount("offset", node.offset);
     case "TopK":

@@ -105,10 +105,10 @@ async function compare(
   dryRun: DryRun,
 ): Promise<Verdict & Pick<Verification, "firing" | "precedesRules"> & { readonly outcome: Outcome }> {
   let run = runner(dryRun, dryRun.userFunction);
-  const before = await run(trace.before);
-  let baseline = before;
-  const after = trace.after === trace.before ? before : await run(trace.after);
-  let comparator = new ResultComparator(trace.before, before, run);
+  const before = await run(trace.baseline);
+  let expected = before;
+  const after = trace.after === trace.baseline ? before : await run(trace.after);
+  let comparator = new ResultComparator(trace.baseline, before, run);
   let verdict = await comparator.compare(after);
   if (verdict.kind !== "different") {
     if (after.error || !operatorsOf(trace.after).some(({ kind }) => kind === "AnnSearch"))
@@ -119,10 +119,10 @@ async function compare(
     return { ...verdict, detail: `${verdict.detail}; ${recallOf(outcome, after, trace.after)}`, outcome };
   }
 
-  if (subexpressionsIn(trace.before, "UserCall").length > 0) {
+  if (subexpressionsIn(trace.baseline, "UserCall").length > 0) {
     run = runner(dryRun, memoizedCalls(dryRun.userFunction));
-    baseline = await run(trace.before);
-    comparator = new ResultComparator(trace.before, baseline, run);
+    expected = await run(trace.baseline);
+    comparator = new ResultComparator(trace.baseline, expected, run);
     verdict = await comparator.compare(await run(trace.after));
     if (verdict.kind !== "different")
       return {
@@ -130,9 +130,10 @@ async function compare(
         outcome: after,
       };
   }
-  if (baseline.violation) return { ...verdict, precedesRules: true, outcome: baseline };
+  if (expected.violation) return { ...verdict, precedesRules: true, outcome: expected };
   // One by one, since a later firing may hide an earlier one's fault and so mislead a bisection.
   for (const [i, { rule, plan }] of trace.fired.entries()) {
+    if (i < trace.policyFirings) continue;
     const isLast = i === trace.fired.length - 1;
     if (isLast || (await comparator.compare(await run(plan()))).kind === "different")
       return { ...verdict, firing: { rule, step: i + 1 }, outcome: before };

@@ -3,8 +3,10 @@
 import { RowlessError } from "../../../common/errors.ts";
 import { clip } from "../../../common/source.ts";
 import type { Expr, Parameter } from "../../../plan/expr.ts";
-import { castKernel } from "../../../plan/functions/cast.ts";
-import { commonType, isAtomic } from "../../../plan/functions/coercion.ts";
+import { castKernel, conversion } from "../../../plan/functions/cast.ts";
+import { canCast, commonType, isAtomic } from "../../../plan/functions/coercion.ts";
+import { comparator } from "../../../plan/functions/compare.ts";
+import { printType } from "../../../plan/print/type.ts";
 import {
   BIGINT,
   BINARY,
@@ -60,8 +62,20 @@ export class Parameters {
   }
 
   /** Undefined if it was given no value. */
-  get({ name, type }: Parameter): Value | undefined {
-    return (type.kind === "array" ? this.#lists : this.values).get(name)?.value;
+  get(parameter: Parameter): Value | undefined {
+    const { name, type } = parameter;
+    const bound = (type.kind === "array" ? this.#lists : this.values).get(name);
+    if (bound && sameType(bound.type, type)) return bound.value;
+    return this.has(name) ? this.#convertedFor(parameter) : undefined;
+  }
+
+  /** The value of a parameter that a rule added, and whose type the rule chose. */
+  #convertedFor({ name, type }: Parameter): Value {
+    const given = this.#given.get(nameKey(name));
+    const typed = type.kind === "array" ? listOf(given) : typedValue(given);
+    const value = typed && converted(typed, type);
+    if (value !== undefined) return value;
+    throw new RowlessError("parameter", `the value of :${clip(name)} is not a ${printType(type)}`);
   }
 
   /** Binds each parameter that `old` did. False if the plan that was compiled with `old` does not suit these values. */
@@ -125,6 +139,16 @@ export function typeOfJsValue(wanted: DataType): DataType {
     default:
       return wanted;
   }
+}
+
+/** Undefined if the conversion would lose something, as that of '007' to a number does. */
+function converted({ type, value }: TypedValue, wanted: DataType): Value | undefined {
+  if (value === null || sameType(type, wanted)) return value;
+  if (!canCast(type, wanted) || !canCast(wanted, type)) return undefined;
+  const result = conversion(type, wanted)(value);
+  if (type.kind === "string" && wanted.kind === "timestamp") return result;
+  const back = result === undefined ? undefined : conversion(wanted, type)(result);
+  return back !== undefined && comparator(type)(back, value) === 0 ? result : undefined;
 }
 
 function typedValue(value: unknown): TypedValue | undefined {

@@ -1,0 +1,44 @@
+/** Policies: the rules that are meant to change a plan's rows. */
+import type { Plan } from "../plan/operators.ts";
+import { mapInputs } from "../plan/tree.ts";
+import { applyRule } from "./apply-rule.ts";
+import { chained, chainOn, unchained } from "./detach-transitions.ts";
+import type { Observer, Place } from "./fixed-point.ts";
+import type { Rule, RuleContext } from "./rule.ts";
+
+/**
+ * Offers each operator to a policy once, from the leaves up. What the policy builds is not offered to it again, so it
+ * need not recognize its own work.
+ */
+export function applyPolicy(policy: Rule, plan: Plan, context: RuleContext, observer: Observer): Plan {
+  const visit = (node: Plan, place: Place): Plan => {
+    const chain = chainOn(node);
+    if (chain) {
+      const bare = unchained(node);
+      const visited = visit(bare, (replacement) => place(chained(replacement, chain)));
+      return visited === bare ? node : chained(visited, chain);
+    }
+    if (policy.on === "root") return offer(node, place);
+    const visited: Plan[] = [];
+    const rebuilt = mapInputs(node, (input, index) => {
+      visited[index] = visit(input, (replacement) =>
+        place(mapInputs(node, (sibling, i) => (i === index ? replacement : i < index ? visited[i] : sibling))),
+      );
+      return visited[index];
+    });
+    return policy.on.includes(node.kind) ? offer(rebuilt, place) : rebuilt;
+  };
+
+  const offer = (node: Plan, place: Place): Plan => {
+    const outcome = applyRule(policy, node, context);
+    if (!outcome || outcome === node) return node;
+    if (outcome.kind === "Decline") {
+      observer.declined({ rule: policy.name, code: outcome.code, reason: outcome.reason });
+      return node;
+    }
+    observer.fired(policy, node, outcome, () => place(outcome));
+    return outcome;
+  };
+
+  return visit(plan, (root) => root);
+}
