@@ -6,7 +6,7 @@ import type { ParserMethod } from "chevrotain";
 import { stringOf } from "./base-parser.ts";
 import { OperandParser } from "./operand-parser.ts";
 import { complete, Level, levelOf, type Pending } from "./precedence.ts";
-import type { Expr, Query } from "./syntax.ts";
+import type { Expr } from "./syntax.ts";
 import * as T from "./tokens.ts";
 import { K } from "./tokens.ts";
 
@@ -18,8 +18,6 @@ interface Tested {
 }
 
 export abstract class ExpressionParser extends OperandParser {
-  protected abstract readonly query: ParserMethod<[], Query>;
-
   protected readonly expr: ParserMethod<[level?: number], Expr> = this.RULE(
     "expr",
     (least: number = Level.or): Expr => {

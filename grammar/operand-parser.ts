@@ -5,26 +5,37 @@ import { RowlessError } from "../src/common/errors.ts";
 import { checkLimit } from "../src/common/limits.ts";
 import type { DataType } from "../src/plan/types.ts";
 import { nameOf, stringOf } from "./base-parser.ts";
-import { IntervalParser } from "./interval-parser.ts";
 import { Level } from "./precedence.ts";
 import { unsupported } from "./refusals.ts";
-import type { Case, Column, Expr, List } from "./syntax.ts";
+import type { Case, Column, Expr, List, Query } from "./syntax.ts";
 import * as T from "./tokens.ts";
 import { K } from "./tokens.ts";
 import { NAMED_TYPES } from "./type-parser.ts";
+import { WindowParser } from "./window-parser.ts";
 
-/** These look like calls, and are clauses that rowless lacks. */
-const NOT_FUNCTIONS: ReadonlySet<string | undefined> = new Set("all any cube exists grouping rollup some".split(" "));
+/** These look like calls, and are clauses that cannot stand where a call does. */
+const NOT_FUNCTIONS: ReadonlySet<string | undefined> = new Set(["cube", "rollup"]);
 
-const QUERY_TAILS: ReadonlySet<string | undefined> = new Set("union intersect except order limit offset".split(" "));
+const QUANTIFIERS: ReadonlySet<string | undefined> = new Set(["all", "any", "some"]);
+
+const QUERY_TAILS: ReadonlySet<string | undefined> = new Set(
+  "union intersect except minus order limit offset".split(" "),
+);
 
 function numberOf({ payload }: IToken, at: number, sign: string): Expr {
   return { kind: "Number", at, text: sign + payload?.text, suffix: payload?.suffix };
 }
 
-export abstract class OperandParser extends IntervalParser {
-  /** Reads operators of the given level and tighter. */
-  protected abstract readonly expr: ParserMethod<[level?: number], Expr>;
+export abstract class OperandParser extends WindowParser {
+  protected abstract readonly query: ParserMethod<[], Query>;
+
+  protected subquery(): Query {
+    this.enter(this.CONSUME(T.Open).startOffset);
+    const query = this.SUBRULE(this.query);
+    this.CONSUME(T.Close);
+    this.leave();
+    return query;
+  }
 
   /** WITH and VALUES may also be columns. */
   protected seesQuery(ahead = 1): boolean {
@@ -65,6 +76,7 @@ export abstract class OperandParser extends IntervalParser {
     { ALT: () => ({ kind: "Bytes", at: this.offset, value: this.CONSUME(T.Bytes).payload }) },
     { ALT: () => ({ kind: "Array", at: this.offset, items: this.SUBRULE(this.array) }) },
     { ALT: () => this.SUBRULE(this.parameter) },
+    { ALT: () => ({ kind: "Variable", at: this.CONSUME(T.Dollar).startOffset, name: this.SUBRULE(this.name) }) },
     { ALT: () => this.SUBRULE(this.case) },
     {
       ALT: () => {
@@ -87,6 +99,7 @@ export abstract class OperandParser extends IntervalParser {
     const first = this.LA(1).tokenType;
     const next = this.LA(2).tokenType;
     if (next === T.Open) {
+      if (first === K.EXISTS || QUANTIFIERS.has(T.wordOf(this.LA(1)))) return this.quantified();
       if (first === K.CAST || first === K.TRY_CAST) return this.SUBRULE(this.cast);
       return first === K.EXTRACT ? this.SUBRULE(this.extract) : this.SUBRULE(this.call);
     }
@@ -95,19 +108,23 @@ export abstract class OperandParser extends IntervalParser {
     return this.SUBRULE(this.column);
   }
 
+  private quantified(): Expr {
+    const { tokenType, startOffset: at } = this.CONSUME(T.Identifier);
+    const query = this.subquery();
+    return tokenType === K.EXISTS
+      ? { kind: "Exists", at, query }
+      : { kind: "Quantifier", at, all: tokenType === K.ALL, query };
+  }
+
   private parenthesized(): Expr {
+    if (this.seesQueryInParentheses()) return { kind: "ScalarQuery", at: this.offset, query: this.subquery() };
     const at = this.CONSUME(T.Open).startOffset;
     this.enter(at);
-    this.refuseScalarSubquery(at);
     const inner = this.withTrailingUnit(this.SUBRULE(this.expr));
     if (this.sees(T.Comma)) throw unsupported("row values such as (a, b) are", at, "compare one column at a time");
     this.CONSUME(T.Close);
     this.leave();
     return inner;
-  }
-
-  private refuseScalarSubquery(at: number): void {
-    if (this.seesQuery()) throw unsupported("scalar subqueries are", at, "use a join, or IN (SELECT …)");
   }
 
   protected readonly column = this.RULE("column", (): Column => {
@@ -239,7 +256,7 @@ export abstract class OperandParser extends IntervalParser {
     if (NOT_FUNCTIONS.has(word)) this.fail("an expression");
     const name = this.SUBRULE(this.name);
     this.enter(this.CONSUME(T.Open).startOffset);
-    this.refuseScalarSubquery(name.at);
+    if (this.sees(K.SELECT)) this.fail("an expression, such as a subquery in its own parentheses");
     const star = this.accept(T.Star);
     const distinct = !star && this.accept(K.DISTINCT);
     if (this.sees(K.ALL) && this.sees(T.Identifier, 2)) this.SKIP_TOKEN();
@@ -256,8 +273,9 @@ export abstract class OperandParser extends IntervalParser {
         args.push(this.SUBRULE1(this.expr));
       });
     }
+    const ignoresNulls = this.nullTreatment();
     this.CONSUME(T.Close);
     this.leave();
-    return { kind: "Call", at: name.at, name, args, distinct, star };
+    return this.withCallSuffixes({ kind: "Call", at: name.at, name, args, distinct, star, ignoresNulls });
   });
 }

@@ -52,12 +52,28 @@ export abstract class PlanParser extends StatementParser {
         after(K.Filter, () => ({ kind: "Filter", at, predicate: this.SUBRULE(this.expr) })),
         after(K.Project, () => ({ kind: "Project", at, items: this.SUBRULE(this.items) })),
         after(K.Aggregate, () => this.SUBRULE(this.aggregate, { ARGS })),
+        after(K.GroupingSets, () => this.SUBRULE(this.groupingSets, { ARGS })),
+        after(K.Window, () => ({ kind: "Window", at, calls: this.SUBRULE1(this.items) })),
+        after(K.GroupTopK, () => ({
+          kind: "GroupTopK",
+          at,
+          k: this.SUBRULE2(this.howMany),
+          call: this.SUBRULE(this.item),
+        })),
+        after(K.Apply, () => this.ACTION(() => this.apply(at))),
+        after(K.Cte, () => ({ kind: "Cte", at, name: this.SUBRULE(this.name) })),
+        after(K.CteScan, () => ({
+          kind: "CteScan",
+          at,
+          name: this.SUBRULE1(this.name),
+          columns: this.SUBRULE1(this.bracketedNames),
+        })),
         after(K.JOIN, () => this.SUBRULE(this.join, { ARGS })),
         after(K.Sort, () => ({ kind: "Sort", at, keys: this.SUBRULE(this.keys) })),
         after(K.LIMIT, () => this.SUBRULE(this.limit, { ARGS })),
         after(K.TopK, () => ({ kind: "TopK", at, k: this.SUBRULE(this.howMany), keys: this.SUBRULE1(this.keys) })),
         after(K.UNION, () => ({ kind: "Union", at, columns: this.SUBRULE(this.bracketedNames) })),
-        after(K.SUBQUERY, () => ({ kind: "Subquery", at, names: this.SUBRULE(this.names) })),
+        after(K.SUBQUERY, () => ({ kind: "Subquery", at, names: this.ACTION(() => this.queryNames()) })),
         after(K.MaskFilter, () => ({
           kind: "MaskFilter",
           at,
@@ -152,6 +168,54 @@ export abstract class PlanParser extends StatementParser {
     this.CONSUME(T.CloseBracket);
     return { kind: "Aggregate", at, groups, aggregations: this.SUBRULE1(this.items) };
   });
+
+  private readonly groupingSets = this.RULE("groupingSets", (at: number): Line => {
+    this.CONSUME(T.OpenBracket);
+    const groups = this.SUBRULE(this.items);
+    this.CONSUME(T.CloseBracket);
+    this.CONSUME(K.sets);
+    this.CONSUME(T.Equals);
+    const position = (): number => this.SUBRULE(this.count, { ARGS: ["a group's position", 1, groups.length] }) - 1;
+    const sets = this.ACTION(() => this.listOf(() => this.listOf(position)));
+    this.CONSUME(K.AS);
+    const setName = this.SUBRULE(this.name);
+    return { kind: "GroupingSets", at, groups, sets, setName, aggregations: this.SUBRULE1(this.items) };
+  });
+
+  /** Any number of items, in parentheses. */
+  private listOf<Item>(item: () => Item): Item[] {
+    const items: Item[] = [];
+    this.CONSUME(T.Open);
+    if (!this.sees(T.Close)) {
+      do items.push(item());
+      while (this.accept(T.Comma));
+    }
+    this.CONSUME(T.Close);
+    return items;
+  }
+
+  private queryNames(): (Syntax.Name & { isScalar: boolean })[] {
+    const names: (Syntax.Name & { isScalar: boolean })[] = [];
+    do names.push({ isScalar: this.accept(T.Dollar), ...this.SUBRULE(this.name) });
+    while (this.accept(T.Comma));
+    return names;
+  }
+
+  private apply(at: number): Line {
+    const type = T.wordOf(this.LA(1));
+    if (!isJoinType(type) || type === "right" || type === "full") return this.fail("inner, left, semi, anti or single");
+    this.SKIP_TOKEN();
+    const bindings: { name: Syntax.Name; expr: Syntax.Expr }[] = [];
+    if (this.sees(T.Dollar)) {
+      do {
+        this.CONSUME(T.Dollar);
+        const name = this.SUBRULE(this.name);
+        this.CONSUME(T.Equals);
+        bindings.push({ name, expr: this.SUBRULE(this.expr) });
+      } while (this.accept(T.Comma));
+    }
+    return { kind: "Apply", at, type, bindings, guard: this.acceptSetting(K.guard) ? this.SUBRULE(this.expr) : null };
+  }
 
   private readonly join = this.RULE("join", (at: number): Line => {
     const word = T.wordOf(this.LA(1));

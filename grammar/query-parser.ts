@@ -1,7 +1,7 @@
 import type { ParserMethod, TokenType } from "chevrotain";
 import { checkLimit } from "../src/common/limits.ts";
 import { nameOf } from "./base-parser.ts";
-import { ExpressionParser } from "./expression-parser.ts";
+import { GroupingParser } from "./grouping-parser.ts";
 import { CLAUSE_WORDS, unsupported } from "./refusals.ts";
 import type * as Syntax from "./syntax.ts";
 import * as T from "./tokens.ts";
@@ -25,17 +25,12 @@ const JOIN_WORDS: ReadonlyMap<TokenType | undefined, Syntax.Join["type"]> = new 
   [K.ANTI, "anti"],
 ]);
 
-export abstract class QueryParser extends ExpressionParser {
+export abstract class QueryParser extends GroupingParser {
   protected readonly query: ParserMethod<[], Syntax.Query> = this.RULE("query", (): Syntax.Query => {
     const at = this.offset;
     const tables = this.OPTION(() => this.SUBRULE(this.commonTables)) ?? [];
-    const inputs = [this.SUBRULE(this.queryTerm)];
-    this.MANY(() => {
-      this.CONSUME(K.UNION);
-      this.CONSUME(K.ALL);
-      checkLimit("operators", inputs.push(this.SUBRULE1(this.queryTerm)), at);
-    });
-    const body: Syntax.QueryBody = inputs.length === 1 ? inputs[0] : { kind: "Union", at: inputs[0].at, inputs };
+    const first = this.SUBRULE(this.queryTerm);
+    const body = this.ACTION(() => this.unions(this.intersections(first)));
     const orderBy = this.OPTION1(() => {
       this.CONSUME(K.ORDER);
       this.by();
@@ -54,6 +49,44 @@ export abstract class QueryParser extends ExpressionParser {
     };
   });
 
+  /** Reads the `ALL` or `DISTINCT` of a set operation, if there is one. */
+  private isAll(): boolean {
+    return !this.accept(K.DISTINCT) && this.accept(K.ALL);
+  }
+
+  /** `INTERSECT` binds more tightly than `UNION` and `EXCEPT`. */
+  private intersections(first: Syntax.QueryBody): Syntax.QueryBody {
+    let left = first;
+    for (let depth = 1; this.acceptWords("intersect"); depth++) {
+      checkLimit("depth", depth, left.at);
+      const all = this.isAll();
+      left = { kind: "SetOperation", at: left.at, op: "INTERSECT", all, left, right: this.SUBRULE(this.queryTerm) };
+    }
+    return left;
+  }
+
+  private unions(first: Syntax.QueryBody): Syntax.QueryBody {
+    const { at } = first;
+    let left = first;
+    for (let depth = 1; this.sees(K.UNION) || this.seesWord("except") || this.seesWord("minus"); ) {
+      const isUnion = this.sees(K.UNION);
+      this.SKIP_TOKEN();
+      const all = this.isAll();
+      const right = this.intersections(this.SUBRULE(this.queryTerm));
+      if (isUnion && left.kind === "Union" && (left.all || !all)) {
+        // The chain grows in place: a copy for each branch would make 10,000 of them quadratic.
+        checkLimit("operators", (left.inputs as Syntax.QueryBody[]).push(right), at);
+        left = { ...left, all };
+      } else {
+        checkLimit("depth", depth++, at);
+        left = isUnion
+          ? { kind: "Union", at, inputs: [left, right], all }
+          : { kind: "SetOperation", at, op: "EXCEPT", all, left, right };
+      }
+    }
+    return left;
+  }
+
   private by(): void {
     this.CONSUME(K.BY);
     if (this.sees(K.ALL)) this.fail("an expression");
@@ -71,14 +104,6 @@ export abstract class QueryParser extends ExpressionParser {
     if (this.sees(K.INSERT)) throw unsupported("WITH before INSERT is", this.offset, "write INSERT INTO t WITH …");
     return tables;
   });
-
-  private subquery(): Syntax.Query {
-    this.enter(this.CONSUME(T.Open).startOffset);
-    const query = this.SUBRULE(this.query);
-    this.CONSUME(T.Close);
-    this.leave();
-    return query;
-  }
 
   private readonly queryTerm = this.RULE(
     "queryTerm",
@@ -107,10 +132,24 @@ export abstract class QueryParser extends ExpressionParser {
     const groupBy = this.OPTION2(() => {
       this.CONSUME(K.GROUP);
       this.by();
-      return this.SUBRULE(this.exprs);
+      return this.ACTION(() => this.groupBy());
     });
     const having = this.accept(K.HAVING) ? this.SUBRULE1(this.expr) : null;
-    return { kind: "Select", at, distinct, items, from, where, groupBy: groupBy ?? [], having };
+    let windows = this.namedWindows();
+    const qualify = this.acceptWords("qualify") ? this.SUBRULE(this.expr) : null;
+    if (windows.length === 0) windows = this.namedWindows();
+    return { kind: "Select", at, distinct, items, from, where, groupBy: groupBy ?? [], having, windows, qualify };
+  }
+
+  private namedWindows(): Syntax.Select["windows"] {
+    const windows: Syntax.Select["windows"][number][] = [];
+    if (!this.accept(K.Window)) return windows;
+    do {
+      const name = this.SUBRULE(this.name);
+      this.CONSUME(K.AS);
+      windows.push({ name, window: this.window() });
+    } while (this.accept(T.Comma));
+    return windows;
   }
 
   private seesStar(): boolean {

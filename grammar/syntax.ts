@@ -28,6 +28,10 @@ export type Expr =
   | TypedLiteral
   | Interval
   | Parameter
+  | Variable
+  | ScalarQuery
+  | Exists
+  | Quantifier
   | Column
   | GetField
   | Subscript
@@ -89,6 +93,25 @@ export interface Interval extends Node<"Interval"> {
 
 export interface Parameter extends Node<"Parameter"> {
   readonly name: string;
+}
+
+/** Plan text's `$name`. */
+export interface Variable extends Node<"Variable"> {
+  readonly name: Name;
+}
+
+export interface ScalarQuery extends Node<"ScalarQuery"> {
+  readonly query: Query;
+}
+
+export interface Exists extends Node<"Exists"> {
+  readonly query: Query;
+}
+
+/** `ANY (…)`, `SOME (…)` or `ALL (…)`, which belongs on the right of a comparison. */
+export interface Quantifier extends Node<"Quantifier"> {
+  readonly all: boolean;
+  readonly query: Query;
 }
 
 /** `a`, `t.a` or `t.a.field`: only the scope can tell a qualifier from a struct. */
@@ -233,6 +256,34 @@ export interface Call extends Node<"Call"> {
   readonly args: readonly Expr[];
   readonly distinct: boolean;
   readonly star: boolean;
+  /** The condition of `FILTER (WHERE …)`. */
+  readonly filter?: Expr | undefined;
+  /** True after `IGNORE NULLS`, and false after `RESPECT NULLS`. */
+  readonly ignoresNulls?: boolean | undefined;
+  readonly over?: Window | undefined;
+}
+
+/** What follows `OVER`, or the `AS` of a `WINDOW` clause. */
+export interface Window {
+  readonly at: number;
+  /** The named window that it is, or adds to. */
+  readonly base: Name | null;
+  readonly partitionBy: readonly Expr[];
+  readonly orderBy: readonly SortKey[];
+  readonly frame: Frame | null;
+}
+
+export interface Frame {
+  readonly at: number;
+  readonly mode: "rows" | "range";
+  readonly start: FrameBound;
+  readonly end: FrameBound;
+}
+
+/** `amount` is null for `UNBOUNDED`, and for `CURRENT ROW`. */
+export interface FrameBound {
+  readonly direction: "preceding" | "current" | "following";
+  readonly amount: Expr | null;
 }
 
 export type Mask =
@@ -253,7 +304,7 @@ export interface Query extends Node<"Query"> {
   readonly offset: Expr | null;
 }
 
-export type QueryBody = Select | Union | Values | Query;
+export type QueryBody = Select | Union | SetOperation | Values | Query;
 
 export interface CommonTable {
   readonly name: Name;
@@ -273,9 +324,18 @@ export interface Select extends Node<"Select"> {
   /** The items between commas. */
   readonly from: readonly Relation[];
   readonly where: Expr | null;
-  readonly groupBy: readonly Expr[];
+  readonly groupBy: readonly GroupingElement[];
   readonly having: Expr | null;
+  readonly windows: readonly { readonly name: Name; readonly window: Window }[];
+  readonly qualify: Expr | null;
 }
+
+export type GroupingElement =
+  | Expr
+  /** `(a, b)` or `()`: keys that are all in a set, or all out of it. */
+  | (Node<"KeyList"> & { readonly keys: readonly Expr[] })
+  /** The elements of `"Unused"` are keys, and make no set. */
+  | (Node<"Rollup" | "Cube" | "GroupingSets" | "Unused"> & { readonly elements: readonly GroupingElement[] });
 
 export interface Item extends Node<"Item"> {
   readonly expr: Expr;
@@ -287,9 +347,17 @@ export interface Star extends Node<"Star"> {
   readonly qualifier: readonly Name[];
 }
 
-/** A flat `UNION ALL` of two or more. */
+/** A flat `UNION` of two or more. */
 export interface Union extends Node<"Union"> {
   readonly inputs: readonly QueryBody[];
+  readonly all: boolean;
+}
+
+export interface SetOperation extends Node<"SetOperation"> {
+  readonly op: "INTERSECT" | "EXCEPT";
+  readonly all: boolean;
+  readonly left: QueryBody;
+  readonly right: QueryBody;
 }
 
 export interface Row {
@@ -425,11 +493,29 @@ export type OperatorLine = { readonly at: number } & (
   | { readonly kind: "Project"; readonly items: readonly Item[] }
   | { readonly kind: "Aggregate"; readonly groups: readonly Item[]; readonly aggregations: readonly Item[] }
   | { readonly kind: "Join"; readonly type: JoinType; readonly condition: Expr | null; readonly build?: "left" }
+  | {
+      readonly kind: "GroupingSets";
+      readonly groups: readonly Item[];
+      /** Positions in `groups`, from 0. */
+      readonly sets: readonly (readonly number[])[];
+      readonly setName: Name;
+      readonly aggregations: readonly Item[];
+    }
+  | { readonly kind: "Window"; readonly calls: readonly Item[] }
+  | { readonly kind: "GroupTopK"; readonly k: number; readonly call: Item }
+  | {
+      readonly kind: "Apply";
+      readonly type: Exclude<JoinType, "right" | "full">;
+      readonly bindings: readonly { readonly name: Name; readonly expr: Expr }[];
+      readonly guard: Expr | null;
+    }
+  | { readonly kind: "Cte"; readonly name: Name }
+  | { readonly kind: "CteScan"; readonly name: Name; readonly columns: readonly Name[] | null }
   | { readonly kind: "Sort"; readonly keys: readonly SortKey[] }
   | { readonly kind: "Limit"; readonly count: number | null; readonly offset: number }
   | { readonly kind: "TopK"; readonly k: number; readonly keys: readonly SortKey[] }
   | { readonly kind: "Union"; readonly columns: readonly Name[] | null }
-  | { readonly kind: "Subquery"; readonly names: readonly Name[] }
+  | { readonly kind: "Subquery"; readonly names: readonly (Name & { readonly isScalar: boolean })[] }
   | { readonly kind: "MaskFilter"; readonly mask: Mask; readonly address: Column | null }
   | { readonly kind: "AnnSearch"; readonly k: number; readonly probes: number | null; readonly distance: Expr }
   | { readonly kind: "FlatKnn"; readonly k: number; readonly distance: Expr }

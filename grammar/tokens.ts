@@ -47,6 +47,8 @@ export const UnicodeName = scanned({ name: "UnicodeName", categories: Identifier
 export const Text = scanned({ name: "Text", label: "a string" }, "'", scanners.scanString);
 export const Bytes = scanned({ name: "Bytes" }, "xX", scanners.scanBytes);
 export const Numeral = scanned({ name: "Numeral", label: "a number" }, "0123456789.", scanners.scanNumber);
+/** It starts a variable's name. `$1` is another engine's parameter, and is refused with a hint. */
+export const Dollar = createToken({ name: "Dollar", label: '"$"', pattern: /\$(?![\d\s])/ });
 export const Ordinal = createToken({ name: "Ordinal", pattern: /#\d+/ });
 
 export const BulkArray = scanned({ name: "BulkArray" }, "[", scanners.scanLiteralList);
@@ -98,12 +100,12 @@ const WORDS = [
   "LEFT", "LIKE", "LIMIT", "LOCATION", "MASK", "NOT", "NULL", "NULLS", "OFFSET", "ON", "OR", "ORDER", "OUTER",
   "PARTITIONED", "PLAN", "RETURNS", "SELECT", "SUBQUERY", "TABLE", "THEN", "TO", "TRUE", "TRY_CAST", "UNION", "UNKNOWN",
   "USING", "VALUES", "WHEN", "WHERE", "WITH",
-  "ANTI", "FULL", "RIGHT", "SEMI", "build",
-  "REGEXP", "RLIKE",
+  "ANTI", "FULL", "REGEXP", "RIGHT", "RLIKE", "SEMI",
   "ARRAY", "STRUCT", "OPAQUE", "VECTOR",
   "Aggregate", "AnnSearch", "ColumnarCheck", "ColumnarNotNullCheck", "ColumnarToRow", "Filter", "FlatKnn", "MaskFilter", "Project",
   "RowInvariantCheck", "RowToColumnar", "Scan", "Sort", "Take", "TopK", "Write",
-  "address", "deletions", "indexed", "k", "probes", "refine", "unindexed",
+  "Apply", "Cte", "CteScan", "GroupingSets", "GroupTopK", "Window",
+  "address", "build", "deletions", "guard", "indexed", "k", "probes", "refine", "sets", "unindexed",
 ] as const;
 
 function keyword(word: string): TokenType {
@@ -129,7 +131,7 @@ export const VOCABULARY: TokenType[] = [
   createToken({ name: "Space", pattern: /\s+/, group: Lexer.SKIPPED }),
   createToken({ name: "LineComment", pattern: /--[^\n\r]*/, group: Lexer.SKIPPED }),
   scanned({ name: "BlockComment", group: Lexer.SKIPPED }, "/", scanners.scanBlockComment),
-  ...[Bytes, UnicodeName, Word, QuotedName, Text, Numeral, Ordinal, BulkArray, BulkList],
+  ...[Bytes, UnicodeName, Word, QuotedName, Text, Numeral, Dollar, Ordinal, BulkArray, BulkList],
   ...SYMBOLS,
   ...KEYWORDS.values(),
   ...[AnyWord, Identifier, InfixOperator, Sign, Line],

@@ -2,20 +2,29 @@ import type { Rule } from "../src/optimizer/rule.ts";
 import { dropProvenChecks } from "./constraints/drop-proven-checks.ts";
 import { vectorizeConstraintChecks } from "./constraints/vectorize-constraint-checks.ts";
 import { vectorizeNotNullChecks } from "./constraints/vectorize-not-null-checks.ts";
+import { chooseBuildSides } from "./cost/choose-build-sides.ts";
+import { orderJoins } from "./cost/order-joins.ts";
+import { shareRepeatedQueries } from "./cost/share-repeated-queries.ts";
 import { eliminateTransitions } from "./layout/eliminate-transitions.ts";
 import { pushMaskIntoLanceSources } from "./mask/push-mask-into-lance-sources.ts";
 import { pushMaskIntoScan } from "./mask/push-mask-into-scan.ts";
 import { turnAddressesIntoMask } from "./mask/turn-addresses-into-mask.ts";
+import { decorrelateSubqueries } from "./pushdown/decorrelate-subqueries.ts";
 import { fuseTopK } from "./pushdown/fuse-top-k.ts";
+import { inferFiltersAcrossJoins } from "./pushdown/infer-filters-across-joins.ts";
+import { inferFiltersFromDisjunctions } from "./pushdown/infer-filters-from-disjunctions.ts";
+import { limitRankedGroups } from "./pushdown/limit-ranked-groups.ts";
 import { narrowOuterJoin } from "./pushdown/narrow-outer-join.ts";
-import { orderJoins } from "./pushdown/order-joins.ts";
 import { pruneColumns } from "./pushdown/prune-columns.ts";
 import { pushFilterIntoJoin } from "./pushdown/push-filter-into-join.ts";
 import { pushFilterIntoScan } from "./pushdown/push-filter-into-scan.ts";
 import { pushFilterIntoUnion } from "./pushdown/push-filter-into-union.ts";
 import { pushFilterThroughAggregate } from "./pushdown/push-filter-through-aggregate.ts";
+import { pushFilterThroughGroupingSets } from "./pushdown/push-filter-through-grouping-sets.ts";
 import { pushFilterThroughProject } from "./pushdown/push-filter-through-project.ts";
 import { pushFilterThroughSort } from "./pushdown/push-filter-through-sort.ts";
+import { pushFilterThroughSubquery } from "./pushdown/push-filter-through-subquery.ts";
+import { pushFilterThroughWindow } from "./pushdown/push-filter-through-window.ts";
 import { pushJoinCondition } from "./pushdown/push-join-condition.ts";
 import { pushLimitIntoUnion } from "./pushdown/push-limit-into-union.ts";
 import { pushLimitThroughProject } from "./pushdown/push-limit-through-project.ts";
@@ -25,7 +34,9 @@ import { useVectorIndex } from "./search/use-vector-index.ts";
 import { collectInLists } from "./simplify/collect-in-lists.ts";
 import { dropIdleOperators } from "./simplify/drop-idle-operators.ts";
 import { dropUnusedSubqueries } from "./simplify/drop-unused-subqueries.ts";
+import { factorDisjunctions } from "./simplify/factor-disjunctions.ts";
 import { foldConstants } from "./simplify/fold-constants.ts";
+import { inlineCtes } from "./simplify/inline-ctes.ts";
 import { mergeFilters } from "./simplify/merge-filters.ts";
 import { mergeLimits } from "./simplify/merge-limits.ts";
 import { mergeProjections } from "./simplify/merge-projections.ts";
@@ -36,24 +47,31 @@ import { simplifyLogic } from "./simplify/simplify-logic.ts";
 export const RULES: readonly Rule[] = [
   foldConstants,
   simplifyLogic,
+  factorDisjunctions,
   collectInLists,
   pruneEmptyPlans,
   dropIdleOperators,
   dropUnusedSubqueries,
+  inlineCtes,
   mergeFilters,
   mergeProjections,
   mergeLimits,
 
   pushFilterIntoScan,
   pushFilterThroughProject,
+  pushFilterThroughSubquery,
+  pushFilterThroughWindow,
+  limitRankedGroups,
   pushFilterThroughSort,
   pushFilterThroughAggregate,
+  pushFilterThroughGroupingSets,
   pushFilterIntoUnion,
   narrowOuterJoin,
   pushFilterIntoJoin,
-  // Ahead of the next rule, while the top join still holds every term.
-  orderJoins,
   pushJoinCondition,
+  inferFiltersFromDisjunctions,
+  inferFiltersAcrossJoins,
+  decorrelateSubqueries,
   fuseTopK,
   pushLimitThroughProject,
   pushLimitIntoUnion,
@@ -67,6 +85,10 @@ export const RULES: readonly Rule[] = [
   fetchColumnsLate,
   // After the late fetch, so that both of its branches are narrow.
   useVectorIndex,
+
+  orderJoins,
+  shareRepeatedQueries,
+  chooseBuildSides,
 
   // First, since what it leaves may be only NOT NULLs.
   dropProvenChecks,

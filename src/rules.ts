@@ -13,6 +13,8 @@ export {
   weightOf,
 } from "./plan/analysis/moving.ts";
 export { canFail, holdsCheck, maxCardinality, picksByRank, rejectsNull } from "./plan/analysis/properties.ts";
+export { namesUsedIn } from "./plan/analysis/uses.ts";
+export { hasUnlikeEquals } from "./plan/analysis/variables.ts";
 export type {
   Call,
   Case,
@@ -38,6 +40,7 @@ export {
   columnsIn,
   findExpr,
   idsOf,
+  sameExpr,
   substitute,
   transformExpr,
   userCallIn,
@@ -51,12 +54,17 @@ export type {
   Aggregate,
   Aggregation,
   AnnSearch,
+  Apply,
   Assignment,
   ColumnarCheck,
   ColumnarNotNullCheck,
   ColumnarToRow,
+  Cte,
+  CteScan,
   Filter,
   FlatKnn,
+  GroupingSets,
+  GroupTopK,
   Join,
   Limit,
   MaskFilter,
@@ -72,6 +80,7 @@ export type {
   TopK,
   Union,
   Values,
+  Window,
   Write,
 } from "./plan/operators.ts";
 export {

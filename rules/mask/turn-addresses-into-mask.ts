@@ -1,7 +1,7 @@
 import { decline, defineRule } from "../../src/optimizer/rule.ts";
 import { isAddressField } from "../../src/plan/analysis/addresses.ts";
 import { describeExpr } from "../../src/plan/analysis/moving.ts";
-import { and, type Compare, type Comparison, conjunctsOf, type Expr } from "../../src/plan/expr.ts";
+import { and, type Compare, conjunctsOf, type Expr, MIRRORED } from "../../src/plan/expr.ts";
 import { findExpr } from "../../src/plan/expr-tree.ts";
 import { partition } from "../../src/plan/lists.ts";
 import {
@@ -82,8 +82,6 @@ function rowsWhere(expr: Expr, truth: boolean, table: string): Mask | undefined 
       return undefined;
   }
 }
-
-const MIRRORED: Record<Comparison, Comparison> = { "=": "=", "<>": "<>", "<": ">", "<=": ">=", ">": "<", ">=": "<=" };
 
 function rowsCompared({ op: written, left, right }: Compare, truth: boolean, table: string): Mask | undefined {
   const [address, bound, op] = isAddressField(left) ? [left, right, written] : [right, left, MIRRORED[written]];

@@ -17,7 +17,7 @@ export const pruneColumns = defineRule({
   name: "prune-columns",
   summary: "Stop reading and computing columns that nothing uses.",
   phase: "pushdown",
-  on: ["Project", "Aggregate", "Take"],
+  on: ["Project", "Aggregate", "GroupingSets", "Take"],
   apply: (node) => narrowInputs(node, new Set()),
 });
 
@@ -25,7 +25,7 @@ export const pruneColumns = defineRule({
 function narrowInputs(node: Plan, needed: Set<number>): Plan {
   for (const expr of exprsOf(node)) for (const { id } of columnsIn(expr)) needed.add(id);
   if (node.kind === "Take") for (const { id } of node.columns) needed.add(id);
-  if (node.kind === "Subquery") return withSame(node, "input", narrow(node.input, needed));
+  if (node.kind === "Subquery" || node.kind === "Cte") return withSame(node, "input", narrow(node.input, needed));
   return mapInputs(node, (input) => narrow(input, needed));
 }
 
@@ -44,7 +44,14 @@ function narrow(node: Plan, needed: Set<number>): Plan {
       return andBeneath(withSame(node, "columns", keep(node.columns, isNeeded)));
     case "Project":
       return andBeneath(withSame(node, "items", keep(node.items, givesNeeded)));
+    case "Window": {
+      const calls = keep(node.calls, givesNeeded);
+      return calls.length === 0 ? narrow(node.input, needed) : narrowInputs(withSame(node, "calls", calls), needed);
+    }
+    case "CteScan":
+      return node;
     case "Aggregate":
+    case "GroupingSets":
       return andBeneath(withSame(node, "aggregations", keep(node.aggregations, givesNeeded)));
     case "Values":
     case "Union": {
@@ -56,6 +63,6 @@ function narrow(node: Plan, needed: Set<number>): Plan {
         : { ...node, columns, inputs: node.inputs.map((input) => selectColumns(input, pick(outputOf(input)))) };
     }
     default:
-      return narrowInputs(node satisfies PassThrough | PlanOf<"Join" | "Write" | "Foreign">, needed);
+      return narrowInputs(node satisfies PassThrough | PlanOf<"Join" | "Apply" | "Write" | "Foreign">, needed);
   }
 }

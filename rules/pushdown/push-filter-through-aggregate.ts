@@ -8,8 +8,8 @@ import {
 } from "../../src/plan/analysis/moving.ts";
 import { conjunctsOf } from "../../src/plan/expr.ts";
 import { columnsIn, idsOf, substitute, usesOnly } from "../../src/plan/expr-tree.ts";
-import { type Assignment, filterBy } from "../../src/plan/operators.ts";
-import { containsType, isFloating } from "../../src/plan/types.ts";
+import { filterBy } from "../../src/plan/operators.ts";
+import { hasUnlikeEquals } from "../../src/rules.ts";
 
 /**
  * Filter g > 1 over Aggregate [g]  →  Aggregate [g] over Filter g > 1
@@ -36,7 +36,7 @@ export const pushFilterThroughAggregate = defineRule({
         decline("global-aggregate", `${describeExpr(constant)} decides whether the aggregate's one row exists`)
       );
     }
-    const keys = idsOf(aggregate.groups.filter(isExact).map(({ column }) => column));
+    const keys = idsOf(aggregate.groups.map(({ column }) => column).filter(({ type }) => !hasUnlikeEquals(type)));
     const definitions = definitionsOf(aggregate.groups);
     const { moved, kept, risky } = splitConjuncts(
       predicate,
@@ -48,6 +48,3 @@ export const pushFilterThroughAggregate = defineRule({
     return filterBy({ ...aggregate, input: filterBy(aggregate.input, terms) }, kept);
   },
 });
-
-const isExact = ({ column }: Assignment): boolean =>
-  !containsType(column.type, (type) => isFloating(type) || type.kind === "vector");

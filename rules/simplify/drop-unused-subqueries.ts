@@ -1,4 +1,4 @@
-import { defineRule, exprsOf, findExpr, holdsCheck, operatorsOf, type Plan } from "../../src/rules.ts";
+import { defineRule, holdsCheck, namesUsedIn } from "../../src/rules.ts";
 
 /**
  * Subquery s over x  →  x, when nothing tests against s
@@ -7,7 +7,7 @@ import { defineRule, exprsOf, findExpr, holdsCheck, operatorsOf, type Plan } fro
  */
 export const dropUnusedSubqueries = defineRule({
   name: "drop-unused-subqueries",
-  summary: "Remove the query of an IN that is gone.",
+  summary: "Remove a subquery that nothing uses any more.",
   phase: "simplify",
   on: ["Subquery"],
   apply(node) {
@@ -17,14 +17,3 @@ export const dropUnusedSubqueries = defineRule({
     return queries.length === 0 ? node.input : { ...node, queries };
   },
 });
-
-function namesUsedIn(plan: Plan): Set<string> {
-  const names = new Set<string>();
-  for (const expr of operatorsOf(plan).flatMap(exprsOf)) {
-    findExpr(expr, (part) => {
-      if (part.kind === "InSubquery") names.add(part.name);
-      return false;
-    });
-  }
-  return names;
-}

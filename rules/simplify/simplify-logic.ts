@@ -5,13 +5,13 @@ import {
   type Case,
   type Coalesce,
   type Compare,
-  type Comparison,
   type Expr,
   FALSE,
   isLiteral,
   type Junction,
   literal,
   not,
+  OPPOSITE,
   or,
   TRUE,
 } from "../../src/plan/expr.ts";
@@ -77,9 +77,6 @@ const MAX_COMPARED = 32;
 
 const isRepeat = (term: Expr, index: number, terms: readonly Expr[]): boolean =>
   terms.length <= MAX_COMPARED && terms.findIndex((other) => sameExpr(other, term)) < index && !userCallIn(term);
-
-/** Sound for floats too, because SQL orders NaN above every number. */
-const OPPOSITE: Record<Comparison, Comparison> = { "=": "<>", "<>": "=", "<": ">=", "<=": ">", ">": "<=", ">=": "<" };
 
 /** The negation of an expression, if it can be written with no NOT on top. */
 function negation(expr: Expr): Expr | undefined {

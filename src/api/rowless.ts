@@ -69,8 +69,9 @@ export class Rowless {
   constructor(options: RowlessOptions = {}) {
     refuseSurplus("new Rowless", arguments, 1);
     checkNames(options, INSTANCE_OPTIONS);
+    const snapshotOf: Settings["snapshotOf"] = (table) => this.#shared?.session?.snapshotOf(table);
     this.#shared = {
-      settings: { ...instanceSettings(options), catalog: new Catalog() },
+      settings: { ...instanceSettings(options), catalog: new Catalog(), snapshotOf },
       engine: checkedEngine(options.engine),
       engines: new Map(),
     };
@@ -92,11 +93,16 @@ export class Rowless {
    */
   async explain(text: string, options: QueryOptions = {}): Promise<Explanation> {
     refuseSurplus("explain", arguments, 2);
-    return this.#compile(text, options, async (compilation, _, { engine, signal }) => {
-      if (!engine || !compilation.script) return explanationOf(compilation);
-      const { physicalPlansOf } = await import("../session/backend-plans.ts");
-      return explanationOf(await physicalPlansOf(compilation, engine, { signal }));
-    });
+    return this.#compile(
+      text,
+      options,
+      async (compilation, _, { engine, signal }) => {
+        if (!engine || !compilation.script) return explanationOf(compilation);
+        const { physicalPlansOf } = await import("../session/backend-plans.ts");
+        return explanationOf(await physicalPlansOf(compilation, engine, { signal }));
+      },
+      { estimates: true },
+    );
   }
 
   /**
@@ -234,6 +240,7 @@ export class Rowless {
     text: Text,
     options: QueryOptions,
     use: (compilation: Compilation, shared: Shared, run: Runtime.RunOptions) => T | Promise<T>,
+    more?: Settings,
   ): Promise<T> {
     try {
       const shared = this.#open();
@@ -241,7 +248,9 @@ export class Rowless {
       if (!isPrepared && typeof text !== "string") optionError("the text", "a string", text);
       const call = isPrepared ? joined(text.call, checkedCall(options)) : checkedCall(options);
       const settings = await this.#settingsFor(call);
-      const compilation = await (isPrepared ? text.text.compile(settings) : compile({ text }, settings));
+      const compilation = await (isPrepared
+        ? text.text.compile(settings)
+        : compile({ text }, { ...settings, ...more }));
       stopIfAborted(call.signal);
       return await use(compilation, shared, { engine: settings.engine, signal: call.signal });
     } catch (error) {

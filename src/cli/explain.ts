@@ -38,7 +38,7 @@ export async function explain(files: readonly string[], flags: ExplainFlags): Pr
     const add = async (compilation: Compilation): Promise<void> => {
       all.push(engine ? await onEngine(compilation, engine) : analyze ? await analyzed(compilation) : compilation);
     };
-    await compileEach(files, flags, add, engine);
+    await compileEach(files, flags, add, { engine, estimates: true });
   });
   if (all.length === 0) return;
   switch (format) {

@@ -55,9 +55,9 @@ export async function compileEach(
   files: readonly string[],
   flags: InputFlags,
   use: (compilation: Compilation) => Promise<void> | void,
-  engine?: Settings["engine"],
+  more?: Settings,
 ): Promise<number> {
-  const settings = { ...(await settingsOf(flags)), engine, onWarning: warn };
+  const settings = { ...(await settingsOf(flags)), ...more, onWarning: warn };
   let unread = 0;
   for (const file of files.length > 0 && flags.c === undefined ? files : [files.at(0)]) {
     try {

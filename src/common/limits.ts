@@ -21,6 +21,7 @@ const LIMITS = {
   expressions: heapLimit("columns and expressions", 4000),
   columns: { most: 1_000_000, refusal: "a select list is over the limit of 1,000,000 columns" },
   typeFields: { most: 1_000_000, refusal: "a type is over the limit of 1,000,000 fields, nested ones included" },
+  groupingSets: { most: 4096, refusal: "a GROUP BY is over the limit of 4,096 grouping sets" },
   maskFile: { most: 512 * MB, refusal: "the mask file is over the limit of 512 MB" },
   commit: { most: 500 * MB, refusal: "a commit of the Delta log is over the limit of 500 MB" },
   maskFragments: { most: 1_000_000, refusal: "the mask is over the limit of 1,000,000 fragments" },

@@ -2,6 +2,7 @@
 
 import type { Source } from "../common/source.ts";
 import type { Dialect } from "../dialects/index.ts";
+import type { Statistics } from "../optimizer/costs/statistics.ts";
 import type { Profile } from "../optimizer/layout/profile.ts";
 import type { Trace } from "../optimizer/trace.ts";
 import type { Plan } from "../plan/operators.ts";
@@ -17,6 +18,7 @@ export interface CompiledPlan {
   readonly notes: readonly string[];
   /** A typed plan as it was written, before the transitions and checks that it lacks were added. */
   readonly written?: Plan;
+  readonly statistics?: Statistics | undefined;
 }
 
 /** What running needs. Its statements hold the plans as they were bound; the nth has the trace of the nth compiled plan. */

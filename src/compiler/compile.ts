@@ -4,6 +4,7 @@ import { checkLimit, limitOf } from "../common/limits.ts";
 import { printable, type Source } from "../common/source.ts";
 import { detectDialect } from "../dialects/index.ts";
 import { offloadOf } from "../dialects/spark/engines/index.ts";
+import type { Statistics } from "../optimizer/costs/statistics.ts";
 import { type RewriteOptions, rewrite } from "../optimizer/driver.ts";
 import { NATIVE } from "../optimizer/layout/native.ts";
 import type { Profile } from "../optimizer/layout/profile.ts";
@@ -23,8 +24,13 @@ import { warnOfAliases, warnOfUnboundMasks } from "./mask-warnings.ts";
 import { requiredMasksOf } from "./required-masks.ts";
 import { chosenRules } from "./rule-set.ts";
 import type { Settings } from "./settings.ts";
+import { needsEstimates, statisticsFor } from "./statistics.ts";
 
-type Optimizer = (plan: Plan, profile: Profile, given?: Pick<RewriteOptions, "indexes" | "masks">) => Trace;
+type Optimizer = (
+  plan: Plan,
+  profile: Profile,
+  given?: Pick<RewriteOptions, "indexes" | "masks" | "statistics">,
+) => Trace;
 
 /** Every failure is a `RowlessError`, located in the source if it has a place there. */
 export async function compile(given: Source, settings: Settings = {}): Promise<Compilation> {
@@ -66,16 +72,22 @@ async function compileScript(source: Source, settings: Settings, optimize: Optim
   const masks = requiredMasksOf(script, settings);
   const plans: CompiledPlan[] = [];
   const lineAt = lineCounter(source.text);
+  const statisticsOf = new Map<Plan, Statistics>();
+  for (const statement of script.statements)
+    if (statement.kind === "Plan" && (settings.estimates || needsEstimates(statement.plan)))
+      statisticsOf.set(statement.plan, await statisticsFor(statement.plan, script, settings));
   const statements = script.statements.map((statement) => {
     if (statement.kind !== "Plan") return statement;
     try {
-      const trace = optimize(statement.plan, NATIVE, { indexes: statement.indexes, masks });
+      const statistics = statisticsOf.get(statement.plan);
+      const trace = optimize(statement.plan, NATIVE, { indexes: statement.indexes, masks, statistics });
       plans.push({
         trace,
         profile: NATIVE,
         line: lineAt(statement.at),
         notes: notesOf(trace),
         written: statement.written,
+        statistics,
       });
       return { ...statement, plan: trace.after };
     } catch (error) {

@@ -5,24 +5,19 @@ import { EXACT_ROWS } from "../plan/indexes.ts";
 import type { Mask, MaskSet } from "../plan/masks.ts";
 import type { AnnSearch, Plan } from "../plan/operators.ts";
 import { printName } from "../plan/print/names.ts";
-import type { NamedMask } from "../plan/statements.ts";
 import { operatorsOf } from "../plan/tree.ts";
-import { readMaskFile } from "../storage/mask-file.ts";
 import type { BoundScript } from "./bind/catalog.ts";
 import type { Settings } from "./settings.ts";
+import { maskCount } from "./statistics.ts";
 
 /** How many rows a set selects: Infinity if it selects all but some, or is not at hand. */
 type Counter = (set: MaskSet) => Promise<number>;
 
 export const counterFor =
-  ({ externalMasks }: BoundScript, { masks = [] }: Settings): Counter =>
+  (script: BoundScript, settings: Settings): Counter =>
   async (set) => {
-    const { source, mode } = set;
-    if (source.kind === "values") return mode === "allow" ? source.addresses.length : Number.POSITIVE_INFINITY;
-    const passed = masks.find((each) => "mask" in each && each.table === externalMasks.get(set as NamedMask));
-    const given = source.kind === "file" ? await readMaskFile(source.path) : passed && "mask" in passed && passed.mask;
-    const allows = given && given.mode === (source.kind === "file" ? mode : "allow");
-    return allows ? Number(given.size) : Number.POSITIVE_INFINITY;
+    const count = await maskCount(set, script, settings);
+    return count?.selects ? count.listed : Number.POSITIVE_INFINITY;
   };
 
 async function mostSelected(mask: Mask, count: Counter): Promise<number> {

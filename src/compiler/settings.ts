@@ -1,7 +1,8 @@
 import type { Dialect } from "../dialects/index.ts";
 import type { RowMask } from "../mask/row-mask.ts";
-import type { StoredSchema } from "../plan/tables.ts";
+import type { StoredSchema, TableDefinition } from "../plan/tables.ts";
 import type { ArrowTable } from "../storage/arrow-types.ts";
+import type { Snapshot } from "../storage/table.ts";
 import type { Catalog } from "./bind/catalog.ts";
 
 /** A mask that restricts every read of a table: a file, or one from the library. */
@@ -22,6 +23,10 @@ export interface Settings {
   readonly tables?: Iterable<readonly [string, string | ArrowTable]>;
   /** What earlier scripts declared. Compiling leaves it as it was. */
   readonly catalog?: Catalog;
+  /** The rows that a table in memory has now, if an earlier script made it. */
+  readonly snapshotOf?: ((table: TableDefinition) => Promise<Snapshot> | undefined) | undefined;
+  /** Estimate the rows of every plan, and not only of those that estimates could change. */
+  readonly estimates?: boolean;
   /** Only running calls them. */
   readonly functions?: FunctionBodies;
   /** Several for one table are ANDed. */

@@ -1,6 +1,7 @@
 import { messageOf, RowlessError } from "../common/errors.ts";
 import { unenforced, withMissingChecks } from "../plan/analysis/proofs.ts";
 import { validatePlan } from "../plan/analysis/validate.ts";
+import { cteNamer } from "../plan/ctes.ts";
 import { newColumn } from "../plan/expr.ts";
 import type { IndexDefinition } from "../plan/indexes.ts";
 import { partition } from "../plan/lists.ts";
@@ -9,6 +10,9 @@ import type { Plan } from "../plan/operators.ts";
 import { printConstraint } from "../plan/print/constraint.ts";
 import { sameColumns } from "../plan/select.ts";
 import { outputOf } from "../plan/tree.ts";
+import { Estimator } from "./costs/estimator.ts";
+import type { Statistics } from "./costs/statistics.ts";
+import { NO_STATISTICS } from "./costs/statistics.ts";
 import { detachTransitions, reattachTransitions } from "./detach-transitions.ts";
 import { FixedPoint, type Observer, type RuleTable, ruleTable } from "./fixed-point.ts";
 import type { Offload } from "./layout/offload.ts";
@@ -30,6 +34,7 @@ export interface RewriteOptions {
   readonly offload?: Offload;
   /** Those of the tables that the plan reads. */
   readonly indexes?: readonly IndexDefinition[];
+  readonly statistics?: Statistics;
   readonly exact?: boolean;
   readonly probes?: number;
 }
@@ -105,7 +110,19 @@ export function rewrite(before: Plan, options: RewriteOptions): Trace {
       declined.set(`${decline.rule} ${decline.code} ${decline.reason}`, decline);
     },
   };
-  const context: RuleContext = { newColumn, profile, offload, note, indexes, exact, probes, freezes: validate };
+  const estimator = new Estimator(options.statistics ?? NO_STATISTICS);
+  const context: RuleContext = {
+    newColumn,
+    newName: cteNamer(before),
+    estimator,
+    profile,
+    offload,
+    note,
+    indexes,
+    exact,
+    probes,
+    freezes: validate,
+  };
   const run = (plan: Plan, start: Plan, table: RuleTable, first: number, last: number): Plan => {
     const result = new FixedPoint(start, table, context, observer).run(first, last);
     return result === start ? plan : complete(result);

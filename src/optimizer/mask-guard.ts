@@ -7,7 +7,7 @@ import { type Column, conjunctsOf, type Expr } from "../plan/expr.ts";
 import { JOIN_TYPES } from "../plan/join-types.ts";
 import { type Mask, type MaskSet, maskNot } from "../plan/masks.ts";
 import type { PassThrough } from "../plan/operator-table.ts";
-import type { Join, Plan, Take } from "../plan/operators.ts";
+import type { Plan, PlanOf } from "../plan/operators.ts";
 import type { TableDefinition } from "../plan/tables.ts";
 import { inputsOf, outputOf } from "../plan/tree.ts";
 
@@ -76,7 +76,8 @@ function isFilteredBelow(node: Plan, address: Expr, required: MaskSet): boolean 
   const isAddress = ({ id }: Column): boolean => id === address.id;
   switch (node.kind) {
     case "Project":
-    case "Aggregate": {
+    case "Aggregate":
+    case "GroupingSets": {
       const item = (node.kind === "Project" ? node.items : node.groups).find(({ column }) => isAddress(column));
       return item !== undefined && isFilteredBelow(node.input, item.expr, required);
     }
@@ -87,11 +88,12 @@ function isFilteredBelow(node: Plan, address: Expr, required: MaskSet): boolean 
     case "Values":
       return node.rows.length === 0;
     case "Scan":
+    case "CteScan":
     case "Write":
     case "Foreign":
       return false;
     default: {
-      const source = inputsOf(node satisfies PassThrough | Join | Take).find((input) =>
+      const source = inputsOf(node satisfies PassThrough | PlanOf<"Join" | "Apply" | "Window" | "Take">).find((input) =>
         outputOf(input).some(isAddress),
       );
       return source !== undefined && isFilteredBelow(source, address, required);
@@ -130,6 +132,12 @@ function filterOver(input: Plan, node: Plan, above: FilterAbove): FilterAbove {
     case "Scan":
     case "Values":
     case "Aggregate":
+    case "GroupingSets":
+    case "Window":
+    case "GroupTopK":
+    case "Apply":
+    case "Cte":
+    case "CteScan":
     case "Limit":
     case "TopK":
     case "FlatKnn":

@@ -2,10 +2,11 @@ import type { Column } from "../plan/expr.ts";
 import type { IndexDefinition } from "../plan/indexes.ts";
 import type { Plan, PlanKind, PlanOf } from "../plan/operators.ts";
 import type { DataType } from "../plan/types.ts";
+import type { Estimator } from "./costs/estimator.ts";
 import type { Offload } from "./layout/offload.ts";
 import type { Profile } from "./layout/profile.ts";
 
-export const PHASES = ["simplify", "pushdown", "mask", "search", "constraints", "layout"] as const;
+export const PHASES = ["simplify", "pushdown", "mask", "search", "cost", "constraints", "layout"] as const;
 
 export type Phase = (typeof PHASES)[number];
 
@@ -23,6 +24,10 @@ export interface RuleContext {
   readonly newColumn: (name: string, type: DataType) => Column;
   /** @internal */
   readonly indexes: readonly IndexDefinition[];
+  /** @internal A name that no `Cte` of the plan has. */
+  readonly newName: (stem: string) => string;
+  /** @internal */
+  readonly estimator: Estimator;
   /** @internal Whether a plan is frozen before a rule sees it. */
   readonly freezes: boolean;
   /** @internal */

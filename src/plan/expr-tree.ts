@@ -123,6 +123,7 @@ function sameApartFromOperands(a: Expr, b: Expr): boolean {
     case "GetField":
       return b.kind === a.kind && a.index === b.index;
     case "Parameter":
+      return b.kind === a.kind && a.name === b.name && a.isVariable === b.isVariable;
     case "InSubquery":
     case "Call":
     case "UserCall":
@@ -131,6 +132,9 @@ function sameApartFromOperands(a: Expr, b: Expr): boolean {
       return b.kind === a.kind;
   }
 }
+
+export const sameExprs = (a: readonly Expr[], b: readonly Expr[]): boolean =>
+  a.length === b.length && a.every((expr, i) => sameExpr(expr, b[i]));
 
 /** Whether two expressions are written the same. Two calls of a user's function may still give different values. */
 export function sameExpr(a: Expr, b: Expr): boolean {

@@ -40,6 +40,8 @@ export interface Parameter extends Typed<"Parameter"> {
   readonly name: string;
   /** Set for `now()` and its like, whose value is the time at which the statement starts to run. */
   readonly isClock?: true;
+  /** Set for `$name`, whose value comes from an `Apply` or a `Subquery` higher in the plan. */
+  readonly isVariable?: true;
 }
 
 export interface Cast extends Typed<"Cast"> {
@@ -47,6 +49,26 @@ export interface Cast extends Typed<"Cast"> {
 }
 
 export type Comparison = "=" | "<>" | "<" | "<=" | ">" | ">=";
+
+/** The comparison that is false where this one is true. That holds for floats too, because NaN is above every number. */
+export const OPPOSITE: Readonly<Record<Comparison, Comparison>> = {
+  "=": "<>",
+  "<>": "=",
+  "<": ">=",
+  "<=": ">",
+  ">": "<=",
+  ">=": "<",
+};
+
+/** The comparison that means the same with its sides exchanged. */
+export const MIRRORED: Readonly<Record<Comparison, Comparison>> = {
+  "=": "=",
+  "<>": "<>",
+  "<": ">",
+  "<=": ">=",
+  ">": "<",
+  ">=": "<=",
+};
 
 export interface Compare extends Typed<"Compare"> {
   readonly op: Comparison;
@@ -121,6 +143,19 @@ export const newColumn = (name: string, type: DataType): Column => ({ kind: "Col
 
 export const literal = (value: Value, type: DataType): Literal => ({ kind: "Literal", type, value });
 
+/** A column like this one, with an id of its own. */
+export const twinOf = ({ name, type }: Column): Column => newColumn(name, type);
+
+export const variable = (name: string, type: DataType): Parameter => ({
+  kind: "Parameter",
+  type,
+  name,
+  isVariable: true,
+});
+
+export const isVariable = (expr: Expr): expr is Parameter & { isVariable: true } =>
+  expr.kind === "Parameter" && expr.isVariable === true;
+
 export const TRUE: Literal = literal(true, BOOLEAN);
 export const FALSE: Literal = literal(false, BOOLEAN);
 export const UNKNOWN: Literal = literal(null, BOOLEAN);
@@ -143,6 +178,29 @@ export const not = (operand: Expr): Not => ({ kind: "Not", type: BOOLEAN, operan
 
 export const isNull = (operand: Expr): IsNull => ({ kind: "IsNull", type: BOOLEAN, operand });
 
+/** `left <=> right`, which is true of two NULLs and never NULL itself. */
+export const notDistinct = (left: Expr, right: Expr): Call => ({
+  kind: "Call",
+  type: BOOLEAN,
+  name: "<=>",
+  args: [left, right],
+});
+
+/** `CASE WHEN when THEN result END`, or just the result if the condition is TRUE. */
+export const onlyIf = (when: Expr, result: Expr): Expr =>
+  isLiteral(when, true)
+    ? result
+    : {
+        kind: "Case",
+        type: result.type,
+        operand: null,
+        branches: [{ when, result }],
+        otherwise: literal(null, result.type),
+      };
+
+export const coalesce = (args: readonly Expr[]): Expr =>
+  args.length === 1 ? args[0] : { kind: "Coalesce", type: args[0].type, args };
+
 function junction(kind: Junction["kind"], given: readonly Expr[]): Expr {
   if (given.length <= 1) return given[0] ?? (kind === "And" ? TRUE : FALSE);
   const nested = given.some((term) => term.kind === kind);
@@ -153,6 +211,12 @@ function junction(kind: Junction["kind"], given: readonly Expr[]): Expr {
 export const and = (terms: readonly Expr[]): Expr => junction("And", terms);
 
 export const or = (terms: readonly Expr[]): Expr => junction("Or", terms);
+
+/** The two sides of `=` or of `<=>`. */
+export function equalSidesOf(term: Expr): readonly Expr[] | undefined {
+  if (term.kind === "Compare" && term.op === "=") return [term.left, term.right];
+  return term.kind === "Call" && term.name === "<=>" ? term.args : undefined;
+}
 
 /** The inverse of `and`: TRUE has no terms. */
 export const conjunctsOf = (predicate: Expr): readonly Expr[] =>

@@ -34,6 +34,13 @@ export const OPERATORS = {
   Project: { ...CALLS_FUNCTIONS, ...PASSES_ALL, computes: true, keepsColumns: false },
   Aggregate: { ...ON_BATCHES, ...NEW_ROWS, arity: 1, computes: true, order: "none" },
   Join: { ...ON_BATCHES, ...NEW_ROWS, arity: 2, computes: true, order: "none" },
+  GroupingSets: { ...ON_BATCHES, ...NEW_ROWS, arity: 1, computes: true, order: "none" },
+  // Its rows count as new, because each depends on its neighbours.
+  Window: { ...ON_BATCHES, ...NEW_ROWS, arity: 1, computes: true, order: "input" },
+  GroupTopK: { ...ON_BATCHES, ...TOP_K, order: "input" },
+  Apply: { ...ON_BATCHES, ...NEW_ROWS, arity: 2, computes: true, order: "none" },
+  Cte: { ...ON_EITHER, ...PASSES_ALL, arity: 2 },
+  CteScan: { ...ON_BATCHES, ...SOURCE, computes: false },
   Sort: { ...ON_BATCHES, ...PASSES_ALL, computes: true, order: "keys" },
   Limit: { ...ON_EITHER, ...PASSES_ALL, rows: "ranked" },
   TopK: { ...ON_BATCHES, ...TOP_K },

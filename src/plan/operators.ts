@@ -6,9 +6,11 @@
 import { and, type Column, type Expr } from "./expr.ts";
 import type { Foreign } from "./foreign.ts";
 import type { AggregateName } from "./functions/aggregate.ts";
+import type { RankingName } from "./functions/window.ts";
 import type { JoinType } from "./join-types.ts";
 import type { Mask } from "./masks.ts";
 import type { Constraint, NotNullConstraint, TableDefinition } from "./tables.ts";
+import type { WindowCall, WindowSpec } from "./windows.ts";
 
 export type Plan =
   | Scan
@@ -16,7 +18,13 @@ export type Plan =
   | Filter
   | Project
   | Aggregate
+  | GroupingSets
+  | Window
+  | GroupTopK
   | Join
+  | Apply
+  | Cte
+  | CteScan
   | Sort
   | Limit
   | TopK
@@ -96,6 +104,58 @@ export interface Aggregate extends Unary<"Aggregate"> {
   readonly aggregations: readonly Aggregation[];
 }
 
+/**
+ * One `Aggregate` of the input for each set, which lists positions in `groups`. It gives the groups, with NULL for those
+ * outside a row's set, then the aggregations, then `setColumn`: the position of that set.
+ */
+export interface GroupingSets extends Unary<"GroupingSets"> {
+  readonly groups: readonly Assignment[];
+  readonly sets: readonly (readonly number[])[];
+  readonly aggregations: readonly Aggregation[];
+  readonly setColumn: Column;
+}
+
+/** Gives the input's rows in their order, each with a column for each call. Rows that tie are taken in that order too. */
+export interface Window extends Unary<"Window">, WindowSpec {
+  readonly calls: readonly WindowCall[];
+}
+
+/** Keeps, in their order, the rows whose rank in their partition is at most `k`. */
+export interface GroupTopK extends Unary<"GroupTopK">, WindowSpec {
+  readonly k: number;
+  readonly ranking: RankingName;
+}
+
+/** The value of `$name` for a row. */
+export interface Binding {
+  readonly name: string;
+  readonly expr: Expr;
+}
+
+/**
+ * Joins each row of `input` to the rows that `query` gives with that row's bindings. A row that fails `guard` has no
+ * partner, and the query does not run for it. Rows whose bindings are identical share one run.
+ */
+export interface Apply extends Unary<"Apply"> {
+  readonly type: Exclude<JoinType, "right" | "full">;
+  readonly query: Plan;
+  readonly bindings: readonly Binding[];
+  readonly guard: Expr;
+}
+
+/** Gives the rows of `input`, in which each `CteScan` of this name reads `query`. That runs once, at the first read. */
+export interface Cte extends Unary<"Cte"> {
+  readonly name: string;
+  readonly query: Plan;
+}
+
+/** The rows of a `Cte`'s query, in their order. `columns` stand for all of its columns, by position. */
+export interface CteScan {
+  readonly kind: "CteScan";
+  readonly name: string;
+  readonly columns: readonly Column[];
+}
+
 /** `condition` is tested on each pair as a `Filter` would. A cross join is an inner join on TRUE. */
 export interface Join {
   readonly kind: "Join";
@@ -139,10 +199,16 @@ export interface Union {
 
 /**
  * Gives the rows of `input`, in which `x IN SUBQUERY name` tests against the one column of that query. Each query runs
- * once, and may use those before it.
+ * once, and may use those before it. The one value of a scalar query, or NULL if it has no row, is `$name`.
  */
 export interface Subquery extends Unary<"Subquery"> {
-  readonly queries: readonly { readonly name: string; readonly plan: Plan }[];
+  readonly queries: readonly NamedQuery[];
+}
+
+export interface NamedQuery {
+  readonly name: string;
+  readonly plan: Plan;
+  readonly isScalar?: true;
 }
 
 /** Keeps the rows whose `address` the mask selects. */
@@ -238,6 +304,22 @@ export const join = (type: Join["type"], left: Plan, right: Plan, condition: Exp
   right,
   condition,
 });
+
+export const windowOver = (
+  input: Plan,
+  { partitionBy, orderBy }: WindowSpec,
+  calls: readonly WindowCall[],
+): Window => ({
+  kind: "Window",
+  input,
+  partitionBy,
+  orderBy,
+  calls,
+});
+
+export const cte = (name: string, query: Plan, input: Plan): Cte => ({ kind: "Cte", name, query, input });
+
+export const cteScan = (name: string, columns: readonly Column[]): CteScan => ({ kind: "CteScan", name, columns });
 
 export const sort = (input: Plan, keys: readonly SortKey[]): Sort => ({ kind: "Sort", input, keys });
 

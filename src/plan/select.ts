@@ -1,4 +1,5 @@
 import type { Column, Expr } from "./expr.ts";
+import type { Assignment } from "./operators.ts";
 import { type Plan, passOn, project } from "./operators.ts";
 import { outputOf } from "./tree.ts";
 
@@ -8,6 +9,10 @@ export const sameColumns = (a: readonly Column[], b: readonly Column[]): boolean
 /** A plan that gives exactly these of the input's columns, in this order. */
 export const selectColumns = (input: Plan, columns: readonly Column[]): Plan =>
   sameColumns(outputOf(input), columns) ? input : project(input, columns.map(passOn));
+
+/** The input with more columns. */
+export const extend = (input: Plan, items: readonly Assignment[]): Plan =>
+  items.length === 0 ? input : project(input, outputOf(input).map(passOn).concat(items));
 
 /** A plan that gives each of `columns` from the expression at its position. */
 export const assignColumns = (input: Plan, columns: readonly Column[], exprs: readonly Expr[]): Plan =>

@@ -1,8 +1,10 @@
 /** Walking and rebuilding plans. */
 
 import type { Column, Expr } from "./expr.ts";
+import { idsOf } from "./expr-tree.ts";
 import { JOIN_TYPES } from "./join-types.ts";
 import { mapSame, withSame } from "./lists.ts";
+import { memoized } from "./memoized.ts";
 import type { PassThrough, PlanWith } from "./operator-table.ts";
 import type { Plan } from "./operators.ts";
 
@@ -12,7 +14,11 @@ export function inputsOf(node: Plan): readonly Plan[] {
   switch (node.kind) {
     case "Scan":
     case "Values":
+    case "CteScan":
       return NONE;
+    case "Apply":
+    case "Cte":
+      return [node.input, node.query];
     case "Join":
       return [node.left, node.right];
     case "Union":
@@ -30,7 +36,11 @@ export function mapInputs(node: Plan, change: (input: Plan, index: number) => Pl
   switch (node.kind) {
     case "Scan":
     case "Values":
+    case "CteScan":
       return node;
+    case "Apply":
+    case "Cte":
+      return withSame(withSame(node, "input", change(node.input, 0)), "query", change(node.query, 1));
     case "Join":
       return withSame(withSame(node, "left", change(node.left, 0)), "right", change(node.right, 1));
     case "Union":
@@ -62,7 +72,16 @@ export function outputOf(node: Plan): readonly Column[] {
     case "Values":
     case "Union":
     case "Take":
+    case "CteScan":
       return node.columns;
+    case "GroupingSets":
+      return [...node.groups, ...node.aggregations].map((item) => item.column).concat(node.setColumn);
+    case "Window":
+      return outputOf(node.input).concat(node.calls.map((call) => call.column));
+    case "Apply":
+      return JOIN_TYPES[node.type].right.isGiven
+        ? outputOf(node.input).concat(outputOf(node.query))
+        : outputOf(node.input);
     case "Project":
       return node.items.map((item) => item.column);
     case "Aggregate":
@@ -90,7 +109,15 @@ export function exprsOf(node: Plan): readonly Expr[] {
       return [node.predicate];
     case "Project":
       return node.items.map((item) => item.expr);
+    case "Window":
+    case "GroupTopK": {
+      const keys = node.partitionBy.concat(node.orderBy.map((key) => key.expr));
+      return node.kind === "Window" ? keys.concat(node.calls.flatMap((call) => call.args)) : keys;
+    }
+    case "Apply":
+      return [node.guard, ...node.bindings.map((binding) => binding.expr)];
     case "Aggregate":
+    case "GroupingSets":
       return [...node.groups.map((group) => group.expr), ...node.aggregations.flatMap((item) => item.argument ?? [])];
     case "Join":
       return [node.condition];
@@ -110,6 +137,8 @@ export function exprsOf(node: Plan): readonly Expr[] {
     case "Limit":
     case "Union":
     case "Subquery":
+    case "Cte":
+    case "CteScan":
     case "ColumnarToRow":
     case "RowToColumnar":
     case "Write":
@@ -133,7 +162,18 @@ export function mapExprs(node: Plan, change: (expr: Expr) => Expr): Plan {
       return withSame(node, "predicate", change(node.predicate));
     case "Project":
       return withSame(node, "items", changeEach(node.items));
-    case "Aggregate": {
+    case "Window":
+    case "GroupTopK": {
+      const partitioned = withSame(node, "partitionBy", mapSame(node.partitionBy, change));
+      const keyed = withSame(partitioned, "orderBy", changeEach(node.orderBy));
+      if (keyed.kind === "GroupTopK") return keyed;
+      const calls = mapSame(keyed.calls, (call) => withSame(call, "args", mapSame(call.args, change)));
+      return withSame(keyed, "calls", calls);
+    }
+    case "Apply":
+      return withSame(withSame(node, "guard", change(node.guard)), "bindings", changeEach(node.bindings));
+    case "Aggregate":
+    case "GroupingSets": {
       const aggregations = mapSame(node.aggregations, (item) =>
         withSame(item, "argument", item.argument && change(item.argument)),
       );
@@ -151,3 +191,13 @@ export function mapExprs(node: Plan, change: (expr: Expr) => Expr): Plan {
       return node satisfies PlanWith<{ computes: false }>;
   }
 }
+
+/** The columns that an operator's expressions may use. A scan's may use any field. */
+export const visibleTo = (node: Plan): readonly Column[] =>
+  node.kind === "Join"
+    ? outputOf(node.left).concat(outputOf(node.right))
+    : "input" in node
+      ? outputOf(node.input)
+      : NONE;
+
+export const outputIdsOf: (node: Plan) => ReadonlySet<number> = memoized((node) => idsOf(outputOf(node)));

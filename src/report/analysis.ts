@@ -1,9 +1,10 @@
 /** What `explain --analyze` adds: the work that each operator did. */
 
 import { grouped } from "../common/source.ts";
+import { Estimator } from "../optimizer/costs/estimator.ts";
 import type { Plan } from "../plan/operators.ts";
 import { inputsOf, operatorsOf } from "../plan/tree.ts";
-import type { PlanMetrics } from "./compiled.ts";
+import type { CompiledPlan, PlanMetrics } from "./compiled.ts";
 import type { Line } from "./lines.ts";
 import { indentOf, plainText } from "./panes.ts";
 import { type Screen, wrapped } from "./screen.ts";
@@ -32,32 +33,43 @@ export function analysesOf(plan: Plan, measured: PlanMetrics): Map<Plan, Analysi
   );
 }
 
-const HEADINGS = ["rows", "bytes", "own ms"];
+/** @internal The rows that each operator is expected to give. Those above a table with no statistics have no entry. */
+export function estimatesOf({ trace, statistics }: CompiledPlan): Map<Plan, number> {
+  if (!statistics || statistics.tables.size === 0) return new Map();
+  const estimator = new Estimator(statistics);
+  const all = operatorsOf(trace.after).map((node) => [node, Math.round(estimator.rowsOf(node))] as const);
+  return new Map(all.filter(([, rows]) => Number.isFinite(rows)));
+}
 
-/** @internal */
+/** @internal A plan's lines, each after its estimate and what it did. Empty if there is neither. */
 export function analysisText(
   lines: readonly Line[],
-  analyses: ReadonlyMap<Plan, Analysis>,
+  estimates: ReadonlyMap<Plan, number>,
+  analyses: ReadonlyMap<Plan, Analysis> | undefined,
   { columns, colors }: Screen,
 ): string[] {
-  const measured = lines.flatMap((line) => {
-    const analysis = analyses.get(line.node);
-    return analysis ? { line, ...analysis } : [];
+  const headings = [...(estimates.size > 0 ? ["estimate"] : []), ...(analyses ? ["rows", "bytes", "own ms"] : [])];
+  if (headings.length === 0) return [];
+  const cells = lines.map(({ node }) => {
+    const estimate = estimates.get(node);
+    const analysis = analyses?.get(node);
+    const measured = analysis
+      ? [grouped(analysis.rows), grouped(analysis.bytes), analysis.milliseconds.toFixed(2)]
+      : [];
+    return estimates.size > 0 ? [estimate === undefined ? "?" : grouped(estimate), ...measured] : measured;
   });
-  const cells = measured.map(({ rows, bytes, milliseconds }) => [
-    grouped(rows),
-    grouped(bytes),
-    milliseconds.toFixed(2),
-  ]);
-  const widths = HEADINGS.map((heading, i) =>
+  const widths = headings.map((heading, i) =>
     cells.reduce((most, row) => Math.max(most, row[i].length), heading.length),
   );
   const figures = (row: readonly string[]): string => row.map((cell, i) => `  ${cell.padStart(widths[i])}`).join("");
-  const body = measured.flatMap(({ line, counts }, i) => {
-    const own = Object.entries(counts).map(([label, count]) => `${label}: ${grouped(count)}`);
+  const body = lines.flatMap((line, i) => {
+    const own = Object.entries(analyses?.get(line.node)?.counts ?? {}).map(
+      ([label, count]) => `${label}: ${grouped(count)}`,
+    );
     const text = plainText(line) + (own.length > 0 ? colors.dim(`  (${own.join(", ")})`) : "");
     return wrapped(`${figures(cells[i])}  ${indentOf(line.depth, columns / 2)}`, text, columns);
   });
+  if (!analyses) return [colors.underline("estimated rows"), ...body];
   const title = lines[0].op === "Write" ? "analysis (nothing was written)" : "analysis";
-  return [colors.underline(title), colors.dim(figures(HEADINGS))].concat(body);
+  return [colors.underline(title), colors.dim(figures(headings))].concat(body);
 }

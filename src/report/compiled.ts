@@ -1,4 +1,5 @@
 import type { Source } from "../common/source.ts";
+import type { Statistics } from "../optimizer/costs/statistics.ts";
 import type { Profile } from "../optimizer/layout/profile.ts";
 import type { Trace } from "../optimizer/trace.ts";
 import type { Plan } from "../plan/operators.ts";
@@ -22,6 +23,7 @@ export interface CompiledPlan {
   readonly notes: readonly string[];
   /** A typed plan as it was written, before the transitions and checks that it lacks were added. */
   readonly written?: Plan;
+  readonly statistics?: Statistics | undefined;
   /** Of the plan after, if it was run. */
   readonly measured?: PlanMetrics;
 }

@@ -1,7 +1,7 @@
 import type { Profile } from "../optimizer/layout/profile.ts";
 import { countTransitions } from "../optimizer/layout/transitions.ts";
 import type { Plan } from "../plan/operators.ts";
-import { type Analysis, analysesOf } from "./analysis.ts";
+import { type Analysis, analysesOf, estimatesOf } from "./analysis.ts";
 import type { Compiled, CompiledPlan } from "./compiled.ts";
 import { type Facts, factsOf, ranked, type Saving } from "./facts.ts";
 import { linesOf } from "./lines.ts";
@@ -13,6 +13,8 @@ export interface ExplainedNode {
   detail: string;
   /** What the operator gives: "rows", "arrow", another engine's batches, or "unknown". */
   layout: string;
+  /** The rows that it is expected to give. Only in the plan after, and where its tables have statistics. */
+  estimate?: number;
   /** Only from `rowless explain --analyze`, in the plan after. */
   analysis?: Analysis;
   children: ExplainedNode[];
@@ -41,13 +43,19 @@ export interface Explanation {
   offload: Saving[];
 }
 
-function treeOf(plan: Plan, profile: Profile, analyses?: ReadonlyMap<Plan, Analysis>): ExplainedNode {
+function treeOf(
+  plan: Plan,
+  profile: Profile,
+  estimates?: ReadonlyMap<Plan, number>,
+  analyses?: ReadonlyMap<Plan, Analysis>,
+): ExplainedNode {
   const path: ExplainedNode[] = [];
   for (const { node, depth, op, detail, layout } of linesOf(plan, profile)) {
     path[depth] = {
       op,
       detail: detail.trim(),
       layout,
+      ...(estimates?.has(node) && { estimate: estimates.get(node) }),
       ...(analyses && { analysis: analyses.get(node) }),
       children: [],
     };
@@ -63,7 +71,7 @@ function explainPlan(plan: CompiledPlan, file: string | undefined, limit: number
     ...place,
     line,
     before: treeOf(trace.before, profile),
-    after: treeOf(trace.after, profile, measured && analysesOf(trace.after, measured)),
+    after: treeOf(trace.after, profile, estimatesOf(plan), measured && analysesOf(trace.after, measured)),
     transitions: { before: countTransitions(trace.before, profile), after: countTransitions(trace.after, profile) },
     fired: trace.fired.map(({ rule }) => ({ rule })),
     declined: trace.declined.map(({ rule, code, reason }) => ({ rule, code, reason })),

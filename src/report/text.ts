@@ -1,7 +1,7 @@
 /** `explain` for people. */
 
 import { counted } from "../common/source.ts";
-import { analysesOf, analysisText } from "./analysis.ts";
+import { analysesOf, analysisText, estimatesOf } from "./analysis.ts";
 import type { Compiled, CompiledPlan } from "./compiled.ts";
 import { type Facts, factsOf, ranked, type Saving } from "./facts.ts";
 import { type Line, linesOf } from "./lines.ts";
@@ -58,7 +58,7 @@ function paragraphsOf(plan: CompiledPlan, facts: Facts, screen: Screen, steps: b
   return [
     fired.length > 0 ? beforeAndAfter(before, after, screen) : pane("before and after", before, screen.columns, colors),
     ...(steps ? stepsOf(plan, screen) : []),
-    measured ? analysisText(after, analysesOf(trace.after, measured), screen) : [],
+    analysisText(after, estimatesOf(plan), measured && analysesOf(trace.after, measured), screen),
     [transitionCount(before, after, colors)],
     section("transitions missing before", missing, screen),
     section("transitions left", causes, screen),

@@ -5,6 +5,7 @@ import type { Batch } from "../columnar/vector.ts";
 import type { Environment } from "../plan/functions/evaluate.ts";
 import type { Plan } from "../plan/operators.ts";
 import type { TableDefinition } from "../plan/tables.ts";
+import type { Value } from "../plan/types.ts";
 import type { Snapshot } from "../storage/table.ts";
 import type { MemoryBudget } from "./memory.ts";
 import type { Masks } from "./scan/masks.ts";
@@ -30,7 +31,17 @@ export interface OperatorMetrics {
   readonly counts: Map<string, number>;
 }
 
+/** What an operator defines for the plan beneath it. */
+export interface Definitions {
+  readonly variables?: ReadonlyMap<string, Value>;
+  readonly subqueries?: ReadonlyMap<string, ValueSet>;
+  /** Each gives the rows of a `Cte`. */
+  readonly ctes?: ReadonlyMap<string, () => Promise<readonly Batch[]>>;
+}
+
 export interface Execution {
+  /** The same run, in which these names are defined too. */
+  within(definitions: Definitions): Execution;
   /** Runs an operator that gives batches. */
   batches(node: Plan): Batches;
   /** Runs an operator that gives rows. */

@@ -7,14 +7,14 @@ import { type Batch, sizeOfBatch } from "../columnar/vector.ts";
 import { RowlessError, stopIfAborted } from "../common/errors.ts";
 import type { Environment } from "../plan/functions/evaluate.ts";
 import type { PlanWith } from "../plan/operator-table.ts";
-import type { Plan, Subquery, Union } from "../plan/operators.ts";
+import type { CteScan, Plan, Union } from "../plan/operators.ts";
 import type { TableDefinition } from "../plan/tables.ts";
-import { outputOf } from "../plan/tree.ts";
 import type { Snapshot } from "../storage/table.ts";
 import { aggregateBatches } from "./aggregate/index.ts";
+import { applyBatches } from "./apply.ts";
 import { checkBatches, checkRows } from "./check/index.ts";
 import { filterBatches, projectBatches, valuesBatches } from "./compute.ts";
-import type { Batches, Execution, OperatorMetrics, Rows } from "./execution.ts";
+import type { Batches, Definitions, Execution, OperatorMetrics, Rows } from "./execution.ts";
 import { joinBatches } from "./join/index.ts";
 import { limited } from "./limit.ts";
 import type { MemoryBudget } from "./memory.ts";
@@ -25,8 +25,9 @@ import { annSearchBatches } from "./search/ann-search.ts";
 import { distanceKernel } from "./search/distance.ts";
 import { flatKnnBatches } from "./search/flat-knn.ts";
 import { sortBatches, topKBatches } from "./sort/index.ts";
-import { valueSetOf } from "./subquery.ts";
+import { afterSubqueries, withCte } from "./subquery.ts";
 import type { ValueSet } from "./value-set.ts";
+import { groupTopKBatches, windowBatches } from "./window/index.ts";
 
 /** All that a plan needs from beyond itself. */
 export interface ExecutionContext {
@@ -46,30 +47,53 @@ export interface ExecutionContext {
 /** How long work may keep the event loop, and so Ctrl-C, waiting. */
 const TURN_MS = 25;
 
+const NOTHING_DEFINED: Required<Definitions> = { variables: new Map(), subqueries: new Map(), ctes: new Map() };
+
+const merged = <Item>(
+  outer: ReadonlyMap<string, Item>,
+  inner: ReadonlyMap<string, Item> | undefined,
+): ReadonlyMap<string, Item> => (inner ? new Map([...outer, ...inner]) : outer);
+
 class Run implements Execution {
   readonly environment: Execution["environment"];
   readonly masks: Masks;
   readonly memory: MemoryBudget;
   readonly coverage: Execution["coverage"];
   readonly probes: number | undefined;
-  readonly subqueries = new Map<string, ValueSet>();
+  readonly subqueries: ReadonlyMap<string, ValueSet>;
+  readonly #defined: Required<Definitions>;
   readonly #context: ExecutionContext;
-  #lastTurn = performance.now();
+  /** Shared by all the scopes of one run. */
+  readonly #pace: { lastTurn: number };
 
-  constructor(context: ExecutionContext) {
+  constructor(context: ExecutionContext, defined = NOTHING_DEFINED, pace = { lastTurn: performance.now() }) {
     const { masks, memory, parameter, userFunction } = context;
+    this.subqueries = defined.subqueries;
+    this.#defined = defined;
+    this.#pace = pace;
     this.#context = context;
     this.masks = masks;
     this.memory = memory;
     this.coverage = context.coverage ?? (async () => undefined);
     this.probes = context.probes;
     this.environment = {
-      parameter,
+      parameter: (wanted) =>
+        wanted.isVariable ? known(defined.variables.get(wanted.name), `$${wanted.name}`) : parameter(wanted),
       userFunction,
       distance: distanceKernel,
       mask: (mask) => masks.test(mask),
       subquery: (name) => known(this.subqueries.get(name), `subquery ${name}`).test,
     };
+  }
+
+  within({ variables, subqueries, ctes }: Definitions): Execution {
+    const outer = this.#defined;
+    const defined = {
+      variables: merged(outer.variables, variables),
+      subqueries: merged(outer.subqueries, subqueries),
+      ctes: merged(outer.ctes, ctes),
+    };
+    return new Run(this.#context, defined, this.#pace);
   }
 
   batches(node: Plan): Batches {
@@ -92,12 +116,12 @@ class Run implements Execution {
 
   pause(): Promise<void> | undefined {
     stopIfAborted(this.#context.signal);
-    return performance.now() - this.#lastTurn < TURN_MS ? undefined : this.#turn();
+    return performance.now() - this.#pace.lastTurn < TURN_MS ? undefined : this.#turn();
   }
 
   async #turn(): Promise<void> {
     await setImmediate();
-    this.#lastTurn = performance.now();
+    this.#pace.lastTurn = performance.now();
     stopIfAborted(this.#context.signal);
   }
 
@@ -116,7 +140,18 @@ class Run implements Execution {
       case "Project":
         return projectBatches(node, this);
       case "Aggregate":
+      case "GroupingSets":
         return aggregateBatches(node, this);
+      case "Window":
+        return windowBatches(node, this);
+      case "GroupTopK":
+        return groupTopKBatches(node, this);
+      case "Apply":
+        return applyBatches(node, this);
+      case "Cte":
+        return withCte(node, this, (inner) => inner.batches(node.input));
+      case "CteScan":
+        return this.#cteScan(node);
       case "Join":
         return joinBatches(node, this);
       case "Sort":
@@ -132,7 +167,7 @@ class Run implements Execution {
       case "Union":
         return this.#union(node);
       case "Subquery":
-        return this.#afterSubqueries(node, this.batches(node.input));
+        return afterSubqueries(node, this, (inner) => inner.batches(node.input));
       case "ColumnarNotNullCheck":
       case "ColumnarCheck":
         return checkBatches(node, this);
@@ -157,7 +192,9 @@ class Run implements Execution {
       case "Limit":
         return limited<readonly Row[]>(node, this.rows(node.input), (rows, start, end) => rows.slice(start, end));
       case "Subquery":
-        return this.#afterSubqueries(node, this.rows(node.input));
+        return afterSubqueries(node, this, (inner) => inner.rows(node.input));
+      case "Cte":
+        return withCte(node, this, (inner) => inner.rows(node.input));
       case "RowInvariantCheck":
         return checkRows(node, this);
       default:
@@ -169,10 +206,8 @@ class Run implements Execution {
     for (const input of inputs) yield* this.batches(input);
   }
 
-  async *#afterSubqueries<Part>({ queries }: Subquery, input: AsyncIterable<Part>): AsyncGenerator<Part> {
-    for (const { name, plan } of queries)
-      this.subqueries.set(name, await valueSetOf(plan, outputOf(plan)[0].type, this));
-    yield* input;
+  async *#cteScan({ name }: CteScan): AsyncGenerator<Batch> {
+    yield* await known(this.#defined.ctes.get(name), `Cte ${name}`)();
   }
 
   /** An operator is not started until it is first read. Each `await` here also keeps a deep plan off the call stack. */

@@ -164,8 +164,10 @@ export class Job {
       onWarning: (message) => this.#warn(message),
     });
     const now = this.now();
-    const parameter: Inputs["parameter"] = (wanted) =>
-      wanted.isClock ? clockValue(wanted, now) : this.script.parameters.get(wanted);
+    const parameter: Inputs["parameter"] = (wanted) => {
+      if (wanted.isVariable) return undefined;
+      return wanted.isClock ? clockValue(wanted, now) : this.script.parameters.get(wanted);
+    };
     return { snapshots, masks, parameter };
   }
 

@@ -22,7 +22,7 @@ export function missingParameter(
   if (missing.size === 0 && !compilation.settings.rules?.length) return undefined;
   const name = [before, baseline, after]
     .flatMap((plan) => subexpressionsIn(plan, "Parameter"))
-    .find(({ name, isClock }) => !isClock && !parameters.has(name))?.name;
+    .find(({ name, isClock, isVariable }) => !isClock && !isVariable && !parameters.has(name))?.name;
   if (name === undefined) return undefined;
   const hint = `give it with --param ${clip(name)}=JSON, or in the option params`;
   return new RowlessError("parameter", `parameter :${clip(name)} has no value`, { at: missing.get(name), hint });

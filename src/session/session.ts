@@ -15,7 +15,7 @@ import { outputOf } from "../plan/tree.ts";
 import { BIGINT, type DataType, nameKey } from "../plan/types.ts";
 import type { Batches } from "../runtime/execution.ts";
 import { maskFromQuery } from "../runtime/scan/index.ts";
-import type { Table } from "../storage/table.ts";
+import type { Snapshot, Table } from "../storage/table.ts";
 import { addressedTable } from "./addressed.ts";
 import { changeIndex } from "./indexes.ts";
 import { Job, type PlanStep, type RunOptions, type Step } from "./job.ts";
@@ -59,6 +59,10 @@ export class Session {
   /** `catalog` is the one that its scripts are compiled against. */
   constructor(catalog = new Catalog()) {
     this.#catalog = catalog;
+  }
+
+  snapshotOf(table: TableDefinition): Promise<Snapshot> | undefined {
+    return this.#tables.get(table)?.snapshot();
   }
 
   /** When this returns, every statement has run but a last one that is a query. */

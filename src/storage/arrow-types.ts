@@ -31,6 +31,7 @@ export interface ArrowField {
 export interface ArrowTable {
   readonly schema: { readonly fields: readonly ArrowField[] };
   readonly batches: readonly unknown[];
+  readonly numRows: number;
 }
 
 /** A type has only the properties that its `typeId` calls for. */

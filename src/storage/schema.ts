@@ -12,11 +12,16 @@ import { partitionFields } from "./folder.ts";
 import { type FileFormatName, withFormat } from "./formats.ts";
 import { dataFiles, formatOfFiles } from "./location.ts";
 import { LOGGED_FORMATS, loggedFormat } from "./logged-formats.ts";
+import { StampedCache } from "./stamped-cache.ts";
 import { openFile } from "./stores/index.ts";
+
+const storedFields = new StampedCache<readonly Field[]>(1024);
 
 async function fieldsIn(path: string, format: FileFormatName): Promise<Field[]> {
   const file = await openFile(path);
-  return fieldsOf(await withFormat(file, format, (reader) => reader.readFields(file)));
+  const read = async (): Promise<Field[]> =>
+    fieldsOf(await withFormat(file, format, (reader) => reader.readFields(file)));
+  return [...(await storedFields.get(path, `${format} ${file.stamp}`, read))];
 }
 
 /** pandas and pyarrow give the null type to a column that holds only nulls, so later files say what its type is. */

@@ -59,6 +59,8 @@ export interface Fragment extends Bounded {
    * hold.
    */
   readonly file?: { readonly path: string; constants(): ReadonlyMap<number, Value> } | undefined;
+  /** Its live rows, if the table's log counts them. */
+  rowCount?(): number | undefined;
   /** The offsets of the rows that were deleted, if any were. */
   deleted(): Promise<Offsets | null>;
   /** In order. This is the first call that touches the data file. */

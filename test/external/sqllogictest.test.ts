@@ -1,20 +1,16 @@
-/** SQLite's sqllogictest: a query gives the recorded answer, or is refused as outside the language. */
+/** SQLite's sqllogictest: every query gives the recorded answer. */
 import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Table } from "apache-arrow";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import { Rowless, RowlessError } from "../../src/index.ts";
+import { Rowless } from "../../src/index.ts";
 
 const corpus = process.env.ROWLESS_CORPUS;
 if (!corpus) throw new Error("set ROWLESS_CORPUS to the folder that holds sqllogictest/");
 
-const COUNTS = {
-  "select1.test": { passed: 475, unsupported: 525 },
-  "select2.test": { passed: 469, unsupported: 531 },
-  "select4.test": { passed: 1876, unsupported: 956 },
-};
+const COUNTS = { "select1.test": 1000, "select2.test": 1000, "select4.test": 2832 };
 
 /** In SQLite `/` of integers is an integer, and nulls sort first. These files order only by position. */
 const translate = (query: string): string =>
@@ -39,8 +35,7 @@ function asRecorded(values: readonly string[], recorded: string): string {
 for (const [name, expected] of Object.entries(COUNTS)) {
   test(name, async () => {
     const db = new Rowless();
-    const counts = { passed: 0, unsupported: 0 };
-    const refusals = new Map<string, number>();
+    let passed = 0;
     const wrong: string[] = [];
     for (const record of readFileSync(join(corpus, "sqllogictest", name), "utf8").split(/\n\n+/)) {
       const [header = "", ...lines] = record.trim().split("\n");
@@ -51,19 +46,14 @@ for (const [name, expected] of Object.entries(COUNTS)) {
       if (kind !== "query") continue;
       try {
         const answer = asRecorded(valuesOf(await db.query(translate(text)), order), recorded);
-        if (answer === recorded) counts.passed++;
+        if (answer === recorded) passed++;
         else wrong.push(`${text}\ngave ${answer}, not ${recorded}`);
       } catch (error) {
-        if (error instanceof RowlessError && error.code === "unsupported") {
-          counts.unsupported++;
-          refusals.set(error.message, (refusals.get(error.message) ?? 0) + 1);
-        } else wrong.push(`${text}\n${error}`);
+        wrong.push(`${text}\n${error}`);
       }
     }
-    console.log(`${name}: ${counts.passed} passed, ${counts.unsupported} unsupported, ${wrong.length} wrong`);
-    for (const [message, count] of refusals) console.log(`  ${count} × ${message}`);
     assert.is(wrong.length, 0, wrong.slice(0, 3).join("\n\n"));
-    assert.equal(counts, expected);
+    assert.is(passed, expected);
   });
 }
 

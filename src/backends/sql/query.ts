@@ -1,18 +1,35 @@
 /** A plan as one SQL query, with a common table expression for each operator. */
 
 import { RowlessError } from "../../common/errors.ts";
+import { decorrelate } from "../../optimizer/decorrelation/index.ts";
 import { canFail } from "../../plan/analysis/properties.ts";
-import { type Column, conjunctsOf, type Expr, type InMask, type InSubquery, newColumn } from "../../plan/expr.ts";
+import type { Parameter } from "../../plan/expr.ts";
+import {
+  type Column,
+  compare,
+  conjunctsOf,
+  type Expr,
+  type InMask,
+  type InSubquery,
+  isVariable,
+  literal,
+  newColumn,
+} from "../../plan/expr.ts";
 import { columnsIn, idsOf, operandsOf, usesOnly } from "../../plan/expr-tree.ts";
+import { isWindowFunctionName, windowFunctionOf } from "../../plan/functions/window.ts";
+import { withoutGroupingSets } from "../../plan/grouping-sets.ts";
 import { JOIN_TYPES } from "../../plan/join-types.ts";
 import * as ops from "../../plan/operators.ts";
+import { extend } from "../../plan/select.ts";
 import { ROW_ADDRESS } from "../../plan/tables.ts";
-import { outputOf } from "../../plan/tree.ts";
+import { mapExprs, outputOf } from "../../plan/tree.ts";
 import { BIGINT, BOOLEAN, INT, nameKey, UBIGINT } from "../../plan/types.ts";
+import { rankingCall } from "../../plan/windows.ts";
 import { balanced } from "./chain.ts";
 import type { ExprWriter, MaskJoins, Names, SqlDialect } from "./dialect.ts";
 import { type Order, orderBy, sharedKeys } from "./order.ts";
 import type { Sources } from "./sources.ts";
+import { breaksTies, windowCallSql, withoutDistinctCalls } from "./windows.ts";
 
 /** A common table expression. It has a column for each of its operator's and each key of its order, and maybe others. */
 interface Relation {
@@ -34,13 +51,14 @@ const listOf = (items: readonly string[]): string => [...new Set(items)].join(",
 
 const namesIn = (order: Order): string[] => order.map(({ name }) => name);
 
-type Membership = InMask | InSubquery;
+/** What an engine computes by a join or a subquery: a test of membership, or the variable of a scalar subquery. */
+type Membership = InMask | InSubquery | Parameter;
 
 /** A test that is in the operand of another comes before it. */
 function membershipsIn(exprs: readonly Expr[]): Membership[] {
   const found: Membership[] = [];
   const visit = (expr: Expr): void => {
-    if (expr.kind === "InMask" || expr.kind === "InSubquery") found.push(expr);
+    if (expr.kind === "InMask" || expr.kind === "InSubquery" || isVariable(expr)) found.push(expr);
     for (const operand of operandsOf(expr)) visit(operand);
   };
   for (const expr of exprs) visit(expr);
@@ -52,6 +70,9 @@ class QueryWriter {
   readonly #sources: Sources;
   readonly #columns = new Map<number, string>();
   readonly #subqueries = new Map<string, string>();
+  readonly #scalars = new Map<string, string>();
+  /** Each writes its query when it is first read. */
+  readonly #ctes = new Map<string, (isOrdered: boolean) => Promise<Relation & { columns: readonly string[] }>>();
   readonly #memberships = new Map<Membership, string>();
   readonly #sql: SqlDialect;
   readonly #exprNames: Names;
@@ -63,7 +84,10 @@ class QueryWriter {
     this.#sources = sources;
     this.#exprNames = {
       column: (column) => this.nameOf(column),
-      parameter: (parameter) => sources.parameter(parameter),
+      parameter: (parameter) =>
+        parameter.isVariable
+          ? (this.#memberships.get(parameter) ?? this.#scalar(parameter))
+          : sources.parameter(parameter),
       parameterValue: (parameter) => sources.parameterValue(parameter),
       membership: (test) =>
         this.#memberships.get(test) ??
@@ -107,16 +131,19 @@ class QueryWriter {
     return this.#sql.inSubquery(this.#exprs.write(operand), relation, spansJoin);
   }
 
+  #scalar({ name }: Parameter): string {
+    return `(SELECT value FROM ${this.#scalars.get(name) ?? this.#refuse(`$${name}`)})`;
+  }
+
   /** Adds a column for each test. To an engine they are joins, which cannot stand wherever an expression can. */
   async #withMemberships(input: Relation, tests: readonly Membership[]): Promise<Relation> {
     let { name: from } = input;
     for (const test of tests) {
       const joins = this.#maskJoins();
       const name = this.#fresh("_member");
-      const value =
-        test.kind === "InSubquery"
-          ? this.#sql.pin(this.#inSubquery(test, false))
-          : await joins.selectsValue(test.mask, this.#exprs.write(test.operand));
+      let value: string;
+      if (test.kind === "InMask") value = await joins.selectsValue(test.mask, this.#exprs.write(test.operand));
+      else value = test.kind === "InSubquery" ? this.#sql.pin(this.#inSubquery(test, false)) : this.#scalar(test);
       from = this.#step("test", `SELECT ${joins.hint}${from}.*, ${value} AS ${name} FROM ${from}${joins.clauses}`).name;
       this.#memberships.set(test, name);
     }
@@ -174,6 +201,29 @@ class QueryWriter {
       }
       case "Aggregate":
         return this.#aggregate(node);
+      case "GroupingSets":
+        return this.relationOf(withoutGroupingSets(node), isOrdered);
+      case "Window":
+        return this.#window(node, isOrdered);
+      case "GroupTopK": {
+        const rank = newColumn("rank", INT);
+        const ranked = ops.windowOver(node.input, node, [rankingCall(rank, node.ranking)]);
+        return this.relationOf(
+          ops.filter(ranked, compare("<=", rank, literal(Math.min(node.k, 2 ** 31 - 1), INT))),
+          isOrdered,
+        );
+      }
+      case "Apply": {
+        const joined = decorrelate(node, { newName: (stem) => this.#fresh(`_${stem}`), atAnyPrice: true });
+        return joined.kind === "Decline"
+          ? this.#refuse(`an Apply (${joined.reason})`)
+          : this.relationOf(joined, isOrdered);
+      }
+      case "Cte":
+        this.#defineCte(node);
+        return this.relationOf(node.input, isOrdered);
+      case "CteScan":
+        return this.#cteScan(node, isOrdered);
       case "Join":
         return this.#join(node);
       case "Sort":
@@ -192,9 +242,9 @@ class QueryWriter {
       case "Union":
         return this.#union(node, isOrdered);
       case "Subquery":
-        for (const { name, plan } of node.queries) {
+        for (const { name, plan, isScalar } of node.queries) {
           const from = (await this.relationOf(plan, false)).name;
-          this.#subqueries.set(
+          (isScalar ? this.#scalars : this.#subqueries).set(
             name,
             this.#step("subquery", `SELECT ${this.nameOf(outputOf(plan)[0])} AS value FROM ${from}`).name,
           );
@@ -217,6 +267,47 @@ class QueryWriter {
       case "Foreign":
         return this.#refuse(node.kind);
     }
+  }
+
+  #defineCte({ name, query }: ops.Cte): void {
+    const written = new Map<boolean, Promise<Relation>>();
+    this.#ctes.set(name, async (isOrdered) => {
+      const relation = written.get(isOrdered) ?? this.relationOf(query, isOrdered);
+      written.set(isOrdered, relation);
+      return { ...(await relation), columns: this.#names(outputOf(query)) };
+    });
+  }
+
+  async #cteScan({ name, columns }: ops.CteScan, isOrdered: boolean): Promise<Relation> {
+    const source = await (this.#ctes.get(name) ?? this.#refuse(`Cte ${name}`))(isOrdered);
+    const order = source.order.map((key) => ({ ...key, name: this.#fresh("_order") }));
+    const from = [...source.columns, ...namesIn(source.order)];
+    const items = [...this.#names(columns), ...namesIn(order)].map((own, i) => `${from[i]} AS ${own}`);
+    return this.#step("read", `SELECT ${listOf(items)} FROM ${source.name}`, order);
+  }
+
+  async #window(node: ops.Window, isOrdered: boolean): Promise<Relation> {
+    const operands: ops.Assignment[] = [];
+    const plain = mapExprs(withoutDistinctCalls(node), (expr) => {
+      if (expr.kind === "Column") return expr;
+      const column = newColumn("operand", expr.type);
+      operands.push({ column, expr });
+      return column;
+    }) as ops.Window;
+    const seesTies = plain.calls.some((call) => breaksTies(call, plain));
+    const { name, order } = await this.relationOf(extend(plain.input, operands), isOrdered || seesTies);
+    const items = plain.calls.map((call, i) => {
+      // An offset, or a number of tiles, must be a literal.
+      const args = call.args.map((arg, j) =>
+        isWindowFunctionName(call.name) && windowFunctionOf(call.name).parameters[j] === "count"
+          ? node.calls[i].args[j]
+          : arg,
+      );
+      const text = windowCallSql({ ...call, args }, plain, order, (expr) => this.#exprs.write(expr));
+      const { type } = call.column;
+      return `${type.kind === "decimal" ? this.#sql.cast(type, text) : text} AS ${this.nameOf(call.column)}`;
+    });
+    return this.#step("window", `SELECT *, ${items.join(", ")} FROM ${name}`, order);
   }
 
   #items(items: readonly ops.Assignment[]): string[] {
@@ -308,7 +399,7 @@ class QueryWriter {
     const after = terms.filter(isLater);
     const sides: string[] = [];
     for (const side of [node.left, node.right]) {
-      const tests = membershipsIn(on).filter(({ operand }) => usesOnly(operand, idsOf(outputOf(side))));
+      const tests = membershipsIn(on).filter((test) => usesOnly(test, idsOf(outputOf(side))));
       const { name } = await this.#withMemberships(await this.relationOf(side, false), tests);
       sides.push(
         on.some(canFail) ? this.#step("fence", `SELECT * FROM ${name} WHERE ${this.#sql.pin("TRUE")}`).name : name,

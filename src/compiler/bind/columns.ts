@@ -55,7 +55,7 @@ export function convertColumns(plan: Plan, types: readonly DataType[]): Plan {
   return reproject(plan, (columns) => columns.map(({ name, expr }, i) => ({ name, expr: convert(expr, types[i]) })));
 }
 
-export function checkComparable({ type }: Expr, clause: string, at: number): void {
+export function checkComparable({ type }: Pick<Expr, "type">, clause: string, at: number): void {
   if (isComparable(type)) return;
   throw new RowlessError("type", `${clause} cannot compare values of type ${showType(type)}`, { at });
 }

@@ -41,9 +41,11 @@ export function addressSourcesOf(expr: Expr, node: Plan): AddressSource[] {
     case "Values":
       return [node.rows.length === 0 ? NONE : FOREIGN];
     case "Project":
-    case "Aggregate": {
+    case "Aggregate":
+    case "GroupingSets": {
       const item = (node.kind === "Project" ? node.items : node.groups).find(({ column }) => isIt(column));
-      return item ? addressSourcesOf(item.expr, node.input) : [FOREIGN];
+      if (!item) return [FOREIGN];
+      return addressSourcesOf(item.expr, node.input).concat(node.kind === "GroupingSets" ? PADDING : []);
     }
     case "Join": {
       const side = outputOf(node.right).some(isIt) ? "right" : "left";
@@ -55,7 +57,10 @@ export function addressSourcesOf(expr: Expr, node: Plan): AddressSource[] {
       return node.inputs.flatMap((input) => addressSourcesOf(outputOf(input)[position], input));
     }
     case "Take":
+    case "Window":
+    case "Apply":
       return outputOf(node.input).some(isIt) ? addressSourcesOf(expr, node.input) : [FOREIGN];
+    case "CteScan":
     case "Write":
     case "Foreign":
       return [FOREIGN];

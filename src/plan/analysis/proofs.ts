@@ -35,7 +35,7 @@ import {
   type Write,
 } from "../operators.ts";
 import type { Constraint, TableDefinition } from "../tables.ts";
-import { outputOf } from "../tree.ts";
+import { outputIdsOf, outputOf } from "../tree.ts";
 import type { DataType, Value } from "../types.ts";
 import { addressSourcesOf, isAddressField } from "./addresses.ts";
 import { KnownPredicates } from "./known-predicates.ts";
@@ -123,7 +123,6 @@ const testedBy = memoized((check: Check) => new ExprIndex(check.constraints));
 const definitionsIn = memoized(definitionsOf);
 const columnsOf = memoized(outputOf);
 const positionsIn = memoized((node: Plan) => new Map(columnsOf(node).map(({ id }, position) => [id, position])));
-const outputIdsOf = memoized((node: Plan) => idsOf(columnsOf(node)));
 
 /** Goals over the columns of a `Values` or a `Union`, restated over one of its rows or the columns of one input. */
 function restateOver(goals: readonly Constraint[], node: Plan, values: readonly Expr[]): readonly Constraint[] {
@@ -162,6 +161,11 @@ function allHold(node: Plan, given: readonly Constraint[]): boolean {
       return holdAboveJoin(node, goals);
     case "Take":
       return holdAboveTake(node, goals);
+    case "Window":
+    case "Apply":
+      return goals.every(({ expr }) => usesOnly(expr, outputIdsOf(node.input))) && allHold(node.input, goals);
+    case "GroupingSets":
+    case "CteScan":
     case "Write":
     case "Foreign":
       return false;

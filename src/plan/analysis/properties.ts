@@ -2,13 +2,15 @@
 
 import type { Expr } from "../expr.ts";
 import { findExpr, operandsOf } from "../expr-tree.ts";
+import { aggregateOf, isAggregateName } from "../functions/aggregate.ts";
 import { castCanFail } from "../functions/cast.ts";
 import { functionOf } from "../functions/scalar.ts";
-import { givesLeftRowsOnce } from "../join-types.ts";
+import { givesLeftRowsOnce, JOIN_TYPES } from "../join-types.ts";
+import { memoized } from "../memoized.ts";
 import type { PlanWith } from "../operator-table.ts";
 import { traitsOf } from "../operator-table.ts";
 import { isCheck, type Plan } from "../operators.ts";
-import { inputsOf } from "../tree.ts";
+import { exprsOf, inputsOf } from "../tree.ts";
 
 function failsByItself(expr: Expr): boolean {
   switch (expr.kind) {
@@ -24,7 +26,56 @@ function failsByItself(expr: Expr): boolean {
 /** Whether some row could make the expression raise an error. If so, it must never see a row that it did not before. */
 export const canFail = (expr: Expr): boolean => findExpr(expr, failsByItself) !== undefined;
 
-/** Whether the expression has one value for the whole run of a statement. */
+const overflows = (name: string, argument: Expr | null | undefined): boolean =>
+  isAggregateName(name) && Boolean(argument && aggregateOf(name).canFail(argument.type));
+
+/** Whether an operator can raise an error other than through its expressions. */
+function raisesByItself(node: Plan): boolean {
+  switch (node.kind) {
+    case "Aggregate":
+    case "GroupingSets":
+      return node.aggregations.some(({ name, argument }) => overflows(name, argument));
+    case "Window":
+      return node.calls.some(({ name, args }) => overflows(name, args[0]));
+    case "Join":
+    case "Apply":
+      return JOIN_TYPES[node.type].failsOnSecondMatch === true && maxCardinality(inputsOf(node)[1]) > 1;
+    case "Subquery":
+      return node.queries.some(({ plan, isScalar }) => isScalar && maxCardinality(plan) > 1);
+    case "Scan":
+    case "Values":
+    case "Filter":
+    case "Project":
+    case "Sort":
+    case "Limit":
+    case "TopK":
+    case "GroupTopK":
+    case "Union":
+    case "Cte":
+    case "MaskFilter":
+    case "FlatKnn":
+    case "AnnSearch":
+    case "ColumnarToRow":
+    case "RowToColumnar":
+      return false;
+    // The first read of a `Cte` runs its query, which is out of sight.
+    case "CteScan":
+    case "Take":
+    case "RowInvariantCheck":
+    case "ColumnarNotNullCheck":
+    case "ColumnarCheck":
+    case "Write":
+    case "Foreign":
+      return true;
+  }
+}
+
+/** Whether some rows of its tables could make a plan raise an error. If so, it must not run where it did not before. */
+export const planCanFail: (node: Plan) => boolean = memoized(
+  (node) => raisesByItself(node) || exprsOf(node).some(canFail) || inputsOf(node).some(planCanFail),
+);
+
+/** Whether the expression has one value for each run of its operator. */
 export const isConstant = (expr: Expr): boolean =>
   !findExpr(expr, ({ kind }) => kind === "Column" || kind === "UserCall" || kind === "InSubquery");
 
@@ -87,18 +138,26 @@ export function maxCardinality(node: Plan): number {
     case "Values":
       return node.rows.length;
     case "Limit":
-      return node.count ?? maxCardinality(node.input);
+      return Math.min(node.count ?? Number.POSITIVE_INFINITY, maxCardinality(node.input));
     case "TopK":
     case "FlatKnn":
     case "AnnSearch":
       return Math.min(node.k, maxCardinality(node.input));
     case "Aggregate":
       return node.groups.length === 0 ? 1 : maxCardinality(node.input);
+    case "GroupingSets":
+      return node.sets.length * Math.max(1, maxCardinality(node.input));
+    case "Window":
+    case "GroupTopK":
+      return maxCardinality(node.input);
+    case "Apply":
+      return givesLeftRowsOnce(node.type) ? maxCardinality(node.input) : Number.POSITIVE_INFINITY;
     case "Union":
       return node.inputs.reduce((sum, input) => sum + maxCardinality(input), 0);
     case "Join":
       return givesLeftRowsOnce(node.type) ? maxCardinality(node.left) : Number.POSITIVE_INFINITY;
     case "Scan":
+    case "CteScan":
     case "Foreign":
       return Number.POSITIVE_INFINITY;
     default:

@@ -1,5 +1,5 @@
 /** What a plan needs from beyond itself. */
-import { conjunctsOf, type Expr } from "../expr.ts";
+import { conjunctsOf, type Expr, isVariable } from "../expr.ts";
 import { findExpr } from "../expr-tree.ts";
 import { type Mask, type MaskSet, setsOf } from "../masks.ts";
 import type { Plan } from "../operators.ts";
@@ -15,6 +15,20 @@ export function subexpressionsIn<Kind extends Expr["kind"]>(plan: Plan, kind: Ki
   };
   for (const node of operatorsOf(plan)) for (const expr of exprsOf(node)) findExpr(expr, note);
   return found as Extract<Expr, { kind: Kind }>[];
+}
+
+/** The names of the subqueries, variables and `Cte`s that a plan refers to. */
+export function namesUsedIn(plan: Plan, names = new Set<string>()): Set<string> {
+  for (const node of operatorsOf(plan)) {
+    if (node.kind === "CteScan") names.add(node.name);
+    for (const expr of exprsOf(node)) {
+      findExpr(expr, (part) => {
+        if (part.kind === "InSubquery" || isVariable(part)) names.add(part.name);
+        return false;
+      });
+    }
+  }
+  return names;
 }
 
 export const tablesReadBy = (plan: Plan): TableDefinition[] =>

@@ -9,11 +9,12 @@ import { isJoinType } from "../join-types.ts";
 import { traitsOf } from "../operator-table.ts";
 import type { Aggregation, Assignment, Plan } from "../operators.ts";
 import { ROW_ADDRESS, type TableDefinition } from "../tables.ts";
-import { exprsOf, inputsOf, outputOf } from "../tree.ts";
+import { exprsOf, inputsOf, outputOf, visibleTo } from "../tree.ts";
 import { BOOLEAN, type DataType, nameKey, UBIGINT } from "../types.ts";
 import { isConstant } from "./properties.ts";
 import type { Fault } from "./validate-expr.ts";
 import { firstFault, mistyped, validateExprNode } from "./validate-expr.ts";
+import { variablesDefinedFor } from "./variables.ts";
 
 const notCount = (what: string, count: number): Fault =>
   Number.isSafeInteger(count) && count >= 0 ? undefined : `its ${what} is ${count}, which is no count of rows`;
@@ -40,9 +41,27 @@ function validateAggregation({ column, name, argument }: Aggregation): Fault {
   return type ? mistyped(column.name, column.type, type) : `${name} takes ${aggregateOf(name).takes}`;
 }
 
+/** What the operators above a node define for it. */
+interface Names {
+  readonly subqueries: ReadonlySet<string>;
+  readonly variables: ReadonlySet<string>;
+  readonly ctes: ReadonlyMap<string, Plan>;
+}
+
+function namesFor(node: Plan, position: number, outer: Names): Names {
+  if (node.kind === "Cte" && position === 0) return { ...outer, ctes: new Map(outer.ctes).set(node.name, node.query) };
+  if (node.kind !== "Subquery" && node.kind !== "Apply") return outer;
+  const sets = node.kind === "Subquery" ? node.queries.flatMap(({ name, isScalar }) => (isScalar ? [] : name)) : [];
+  return {
+    ctes: outer.ctes,
+    subqueries: new Set([...outer.subqueries, ...sets]),
+    variables: new Set([...outer.variables, ...variablesDefinedFor(node, position)]),
+  };
+}
+
 interface Scope {
   readonly column: (column: Column) => Fault;
-  readonly subqueries: ReadonlySet<string>;
+  readonly names: Names;
   readonly runsOnRows: boolean;
 }
 
@@ -52,7 +71,10 @@ function validateExpr(expr: Expr, scope: Scope): Fault {
     case "Column":
       return scope.column(expr);
     case "InSubquery":
-      fault = scope.subqueries.has(expr.name) ? undefined : `no Subquery above it defines ${expr.name}`;
+      fault = scope.names.subqueries.has(expr.name) ? undefined : `no Subquery above it defines ${expr.name}`;
+      break;
+    case "Parameter":
+      if (expr.isVariable && !scope.names.variables.has(expr.name)) fault = `nothing above it defines $${expr.name}`;
       break;
     case "UserCall":
       fault = scope.runsOnRows ? undefined : `it calls ${expr.name}, which runs only on rows`;
@@ -62,7 +84,7 @@ function validateExpr(expr: Expr, scope: Scope): Fault {
 }
 
 /** What each kind of operator requires, beyond columns that exist. */
-function validateOperator(node: Plan, given: ReadonlyMap<number, Column>): Fault {
+function validateOperator(node: Plan, given: ReadonlyMap<number, Column>, { ctes }: Names): Fault {
   switch (node.kind) {
     case "Scan":
       return (
@@ -79,11 +101,19 @@ function validateOperator(node: Plan, given: ReadonlyMap<number, Column>): Fault
         : `${node.type} is no type of join`;
     case "Project":
       return misassigned(node.items);
+    case "Apply":
+      return mistyped("its guard", node.guard.type, BOOLEAN);
+    case "CteScan": {
+      const query = ctes.get(node.name);
+      return query ? misfit(outputOf(query), node.columns) : `no Cte above it defines ${node.name}`;
+    }
     case "Aggregate":
+    case "GroupingSets":
       return misassigned(node.groups) ?? firstFault(node.aggregations, validateAggregation);
     case "Limit":
       return notCount("count", node.count ?? 0) ?? notCount("offset", node.offset);
     case "TopK":
+    case "GroupTopK":
       return notCount("k", node.k);
     case "FlatKnn":
     case "AnnSearch":
@@ -102,6 +132,8 @@ function validateOperator(node: Plan, given: ReadonlyMap<number, Column>): Fault
     case "Write":
       return misfit(outputOf(node.input), node.table.columns);
     case "Sort":
+    case "Window":
+    case "Cte":
     case "Subquery":
     case "RowInvariantCheck":
     case "ColumnarNotNullCheck":
@@ -122,30 +154,32 @@ function repeated(columns: readonly Column[]): Fault {
   return undefined;
 }
 
-function validateTree(node: Plan, depth: number, outer: ReadonlySet<string>): Fault {
+function validateTree(node: Plan, depth: number, names: Names): Fault {
   if (depth > 2 * limitOf("depth")) return "the plan keeps growing deeper";
-  const subqueries = node.kind === "Subquery" ? new Set([...outer, ...node.queries.map(({ name }) => name)]) : outer;
   const inputs = inputsOf(node);
-  const below = firstFault(inputs, (input) =>
+  const below = firstFault(inputs, (input, position) =>
     input?.kind && input.kind !== "Write"
-      ? validateTree(input, depth + 1, subqueries)
+      ? validateTree(input, depth + 1, namesFor(node, position, names))
       : `${node.kind}: its input is ${input?.kind ?? "missing"}`,
   );
   if (below || node.kind === "Foreign") return below;
 
   const given = new Map<number, Column>();
   const exprs = exprsOf(node);
-  if (exprs.length > 0) for (const input of inputs) for (const column of outputOf(input)) given.set(column.id, column);
+  if (exprs.length > 0) for (const column of visibleTo(node)) given.set(column.id, column);
   const column = (used: Column): Fault => {
     if (node.kind === "Scan") return notField(node.table, used);
     const source = given.get(used.id);
     return source ? mistyped(used.name, used.type, source.type) : `it uses ${used.name}, which its input does not give`;
   };
-  const scope = { column, subqueries, runsOnRows: traitsOf(node).callsUserFunctions };
+  const scope = { column, names, runsOnRows: traitsOf(node).callsUserFunctions };
   const fault =
-    firstFault(exprs, (expr) => validateExpr(expr, scope)) ?? validateOperator(node, given) ?? repeated(outputOf(node));
+    firstFault(exprs, (expr) => validateExpr(expr, scope)) ??
+    validateOperator(node, given, names) ??
+    repeated(outputOf(node));
   return fault && `${node.kind}: ${fault}`;
 }
 
 /** The first thing wrong with a plan, as a sentence. Transitions are the business of `layout`. */
-export const validatePlan = (plan: Plan): Fault => validateTree(plan, 1, new Set());
+export const validatePlan = (plan: Plan): Fault =>
+  validateTree(plan, 1, { subqueries: new Set(), variables: new Set(), ctes: new Map() });

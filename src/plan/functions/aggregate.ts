@@ -12,6 +12,10 @@ export interface AggregateFunction {
   readonly isArithmetic: boolean;
   /** What it gives for no rows. For any other input it is not NULL if this is not. */
   readonly ofNoRows: bigint | null;
+  /** Set if its argument is converted to DOUBLE. */
+  readonly takesDoubles?: true;
+  /** Whether its result can overflow, on any number of rows that a machine could hold. */
+  readonly canFail: (argument: DataType) => boolean;
 }
 
 /** A decimal result has `digits` more digits than its argument, of which `places` are after the point. */
@@ -32,14 +36,38 @@ const EXTREME: AggregateFunction = {
   returns: (argument) => (argument && isComparable(argument) ? argument : undefined),
   isArithmetic: false,
   ofNoRows: null,
+  canFail: () => false,
 };
 
 const OF_NUMBERS = { takes: "a number", isArithmetic: true, ofNoRows: null } as const;
 
+const STATISTIC: AggregateFunction = {
+  ...OF_NUMBERS,
+  returns: (argument) => (argument?.kind === "double" ? DOUBLE : undefined),
+  takesDoubles: true,
+  canFail: () => false,
+};
+
+const lacksRoom = (argument: DataType, digits: number): boolean =>
+  argument.kind === "decimal" && argument.precision + digits > MAX_PRECISION;
+
 export const AGGREGATES = {
-  count: { takes: "* or one value", returns: () => BIGINT, isArithmetic: false, ofNoRows: 0n },
-  sum: { ...OF_NUMBERS, returns: (argument) => widened(argument, BIGINT, 10, 0) },
-  avg: { ...OF_NUMBERS, returns: (argument) => widened(argument, DOUBLE, 4, 4) },
+  count: { takes: "* or one value", returns: () => BIGINT, isArithmetic: false, ofNoRows: 0n, canFail: () => false },
+  sum: {
+    ...OF_NUMBERS,
+    returns: (argument) => widened(argument, BIGINT, 10, 0),
+    canFail: (argument) => argument.kind === "bigint" || lacksRoom(argument, 10),
+  },
+  avg: {
+    ...OF_NUMBERS,
+    returns: (argument) => widened(argument, DOUBLE, 4, 4),
+    canFail: (argument) => lacksRoom(argument, 4),
+  },
+  stddev_samp: STATISTIC,
+  stddev_pop: STATISTIC,
+  var_samp: STATISTIC,
+  var_pop: STATISTIC,
+  median: STATISTIC,
   min: EXTREME,
   max: EXTREME,
 } satisfies Record<string, AggregateFunction>;
@@ -47,5 +75,12 @@ export const AGGREGATES = {
 export type AggregateName = keyof typeof AGGREGATES;
 
 export const isAggregateName = (name: string): name is AggregateName => Object.hasOwn(AGGREGATES, name);
+
+export const AGGREGATE_ALIASES: ReadonlyMap<string, AggregateName> = new Map([
+  ["stddev", "stddev_samp"],
+  ["std", "stddev_samp"],
+  ["variance", "var_samp"],
+  ["mean", "avg"],
+]);
 
 export const aggregateOf = (name: AggregateName): AggregateFunction => AGGREGATES[name];

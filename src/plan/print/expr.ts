@@ -77,8 +77,11 @@ function levelOf(expr: Expr): number {
   }
 }
 
+/** Its type depends on the value that it is given. */
+const isUsersParameter = (expr: Expr): boolean => expr.kind === "Parameter" && !expr.isVariable;
+
 /** Whether the expression has its type whatever stands beside it. */
-const isAnchor = (expr: Expr): boolean => expr.kind !== "Literal" && expr.kind !== "Parameter";
+const isAnchor = (expr: Expr): boolean => expr.kind !== "Literal" && !isUsersParameter(expr);
 
 const widensTo = (from: DataType, to: DataType): boolean => sameType(commonType(to, from) ?? from, to);
 
@@ -101,7 +104,7 @@ class Printer {
       case "Literal":
         return this.#spelling.value(expr.value, expr.type);
       case "Parameter":
-        return expr.isClock ? expr.name : `:${printName(expr.name)}`;
+        return expr.isClock ? expr.name : `${expr.isVariable ? "$" : ":"}${printName(expr.name)}`;
       case "Cast":
         return `CAST(${this.print(expr.operand)} AS ${printType(expr.type)})`;
       case "Compare":
@@ -221,7 +224,7 @@ class Printer {
 
 /** The plain texts of a call's literals, if the function would convert them back to what they are. */
 function plainArguments({ name, args, type }: Call): readonly (string | undefined)[] | undefined {
-  if (!args.some((arg) => arg.kind === "Literal") || args.some((arg) => arg.kind === "Parameter")) return undefined;
+  if (!args.some((arg) => arg.kind === "Literal") || args.some(isUsersParameter)) return undefined;
   const plain = args.map((arg) => (arg.kind === "Literal" ? plainForm(arg) : undefined));
   const signature = FUNCTIONS.get(name)?.signature(args.map((arg, i) => plain[i]?.readAs ?? arg));
   const same =

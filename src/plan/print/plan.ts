@@ -4,7 +4,7 @@ import { maskSetsIn } from "../analysis/uses.ts";
 import { type Column, type Expr, isLiteral } from "../expr.ts";
 import type { Aggregation, Assignment, Plan, Scan, SortKey, Take, Values } from "../operators.ts";
 import { ROW_ADDRESS } from "../tables.ts";
-import { inputsOf, outputOf } from "../tree.ts";
+import { inputsOf, visibleTo } from "../tree.ts";
 import { nameKey } from "../types.ts";
 import { printConstraint } from "./constraint.ts";
 import { byName, type Label, printExpr } from "./expr.ts";
@@ -12,6 +12,7 @@ import { plainForm } from "./literal.ts";
 import { MaskNames, printMask, printMaskTerm } from "./mask.ts";
 import { printName } from "./names.ts";
 import { printType } from "./type.ts";
+import { printKeys, printOver, printWindowCall } from "./window.ts";
 
 export interface PlanLine {
   readonly node: Plan;
@@ -78,11 +79,34 @@ class Arguments {
         return this.#expr(node.predicate);
       case "Project":
         return this.#items(node.items);
-      case "Aggregate": {
-        const call = (item: Aggregation): string =>
-          named(printAggregation(item, this.#label, this.#masks), item.column, printAggregation(item));
-        return words(`[${this.#items(node.groups)}]`, list(node.aggregations, call));
+      case "Aggregate":
+        return words(`[${this.#items(node.groups)}]`, this.#aggregations(node.aggregations));
+      case "GroupingSets": {
+        const sets = list(node.sets, (set) => `(${list(set, (position) => `${position + 1}`)})`);
+        const setName = `AS ${byName(node.setColumn)}`;
+        return words(
+          `[${this.#items(node.groups, "by name")}] sets=(${sets})`,
+          setName,
+          this.#aggregations(node.aggregations),
+        );
       }
+      case "Window":
+        return list(node.calls, (call) => {
+          const implied = printWindowCall(call, node, (expr) => printExpr(expr, ownName));
+          return named(printWindowCall(call, node, this.#expr), call.column, implied);
+        });
+      case "GroupTopK":
+        return `k=${node.k} ${node.ranking}() ${printOver(node, this.#expr)}`;
+      case "Apply":
+        return words(
+          node.type,
+          list(node.bindings, ({ name, expr }) => `$${printName(name)} = ${this.#expr(expr)}`),
+          !isLiteral(node.guard, true) && `guard=(${this.#expr(node.guard)})`,
+        );
+      case "Cte":
+        return printName(node.name);
+      case "CteScan":
+        return `${printName(node.name)} [${list(node.columns, byName)}]`;
       case "Join":
         return words(
           node.type === "inner" && isLiteral(node.condition, true)
@@ -99,7 +123,7 @@ class Arguments {
       case "Union":
         return `[${list(node.columns, byName)}]`;
       case "Subquery":
-        return list(node.queries, ({ name }) => printName(name));
+        return list(node.queries, ({ name, isScalar }) => (isScalar ? "$" : "") + printName(name));
       case "MaskFilter":
         return words(printMask(node.mask, this.#masks), this.#address(node.address));
       case "FlatKnn":
@@ -128,8 +152,12 @@ class Arguments {
     return this.#labels(column);
   };
 
-  #expr(expr: Expr): string {
-    return printExpr(expr, this.#label, this.#masks);
+  readonly #expr = (expr: Expr): string => printExpr(expr, this.#label, this.#masks);
+
+  #aggregations(aggregations: readonly Aggregation[]): string {
+    return list(aggregations, (item) =>
+      named(printAggregation(item, this.#label, this.#masks), item.column, printAggregation(item)),
+    );
   }
 
   #scan({ table, columns, mask, refine, coverage }: Scan): string {
@@ -150,12 +178,14 @@ class Arguments {
     );
   }
 
-  #items(items: readonly Assignment[]): string {
+  /** Grouping sets pass no column on, so there a key needs `AS` only to change its name. */
+  #items(items: readonly Assignment[], isSame: "by id" | "by name" = "by id"): string {
     const names = new Map(this.#visible.map(({ id, name }) => [id, name]));
     return list(items, ({ column, expr }) => {
       const text = this.#expr(expr);
       if (expr.kind === "Column") {
-        return expr.id === column.id && column.name === names.get(expr.id) ? text : `${text} AS ${byName(column)}`;
+        const isKept = (isSame === "by name" || expr.id === column.id) && column.name === names.get(expr.id);
+        return isKept ? text : `${text} AS ${byName(column)}`;
       }
       const struct = expr.kind === "GetField" ? expr.operand.type : undefined;
       const field = expr.kind === "GetField" && struct?.kind === "struct" ? struct.fields[expr.index] : undefined;
@@ -164,9 +194,7 @@ class Arguments {
   }
 
   #keys(keys: readonly SortKey[]): string {
-    return list(keys, ({ expr, descending, nullsFirst }) =>
-      words(this.#expr(expr), descending && "DESC", nullsFirst && "NULLS FIRST"),
-    );
+    return printKeys(keys, this.#expr);
   }
 
   #address(column: Column): string {
@@ -196,8 +224,7 @@ export function planLines(plan: Plan, masks: MaskNames = new MaskNames(maskNames
   const lines: PlanLine[] = [];
   const visit = (node: Plan, depth: number): void => {
     const inputs = inputsOf(node);
-    const visible = node.kind === "Join" ? inputs.flatMap(outputOf) : "input" in node ? outputOf(node.input) : [];
-    const text = words(node.kind === "Foreign" ? node.name : node.kind, new Arguments(visible, masks).of(node));
+    const text = words(node.kind === "Foreign" ? node.name : node.kind, new Arguments(visibleTo(node), masks).of(node));
     lines.push({ node, depth, text });
     for (const input of inputs) visit(input, depth + 1);
   };

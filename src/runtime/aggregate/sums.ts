@@ -1,10 +1,12 @@
 /** `sum` and `avg`. */
+
 import { vectorOf } from "../../columnar/values.ts";
 import { type ColumnVector, type FixedVector, fixedVector, wordsOf } from "../../columnar/vector.ts";
 import { RowlessError } from "../../common/errors.ts";
 import { divideHalfUp, fitter, pow10, scaleOf } from "../../plan/functions/numbers.ts";
 import type { Aggregation } from "../../plan/operators.ts";
 import { printType } from "../../plan/print/type.ts";
+import type { Value } from "../../plan/types.ts";
 import { BIGINT, type DataType, DOUBLE } from "../../plan/types.ts";
 import { ensureCapacity } from "../hash/capacity.ts";
 import { plainWords, widthOf } from "../hash/keys.ts";
@@ -50,6 +52,20 @@ export class FloatSum implements Accumulator {
     if (this.#averages) for (let i = 0; i < sums.length; i++) sums[i] /= counts[i];
     return fixedVector(DOUBLE, sums, validWhereCounted(counts));
   }
+}
+
+function sumOverflow({ name, column }: Aggregation): never {
+  throw new RowlessError("overflow", `the result of ${name} does not fit in ${printType(column.type)}`);
+}
+
+/** The `sum` or `avg` of integers or decimals, from their total and their number. */
+export function exactResult(aggregation: Aggregation, argument: DataType): (total: bigint, count: number) => Value {
+  const { name, column } = aggregation;
+  if (column.type.kind === "double") return (total, count) => Number(total) / count;
+  const fit = fitter(column.type);
+  const factor = pow10(scaleOf(column.type) - scaleOf(argument));
+  return (total, count) =>
+    fit(name === "avg" ? divideHalfUp(total * factor, BigInt(count)) : total) ?? sumOverflow(aggregation);
 }
 
 /** A double adds 2^21 words exactly. This leaves room for the batch that crosses the line. */
@@ -132,7 +148,7 @@ export class ExactSum implements Accumulator {
     const words = wordsOf(totals);
     for (let i = 0; i < length; i++) {
       const high = this.#highOf(start + i);
-      if ((high | 0) !== high) this.#overflow();
+      if ((high | 0) !== high) sumOverflow(this.#aggregation);
       words[2 * i] = this.#lowOf(start + i);
       words[2 * i + 1] = high;
     }
@@ -140,22 +156,15 @@ export class ExactSum implements Accumulator {
   }
 
   #decimals(start: number, counts: Float64Array): ColumnVector {
-    const { name, column } = this.#aggregation;
-    const fit = fitter(column.type);
-    const factor = pow10(scaleOf(column.type) - scaleOf(this.#argument));
+    const resultOf = exactResult(this.#aggregation, this.#argument);
     const results = Array.from(counts, (count, i) => {
       if (count === 0) return null;
       const first = (start + i) * this.#stride + 1;
       let total = 0n;
       for (let limb = first + this.#width; limb >= first; limb--) total = (total << 32n) + BigInt(this.#cells[limb]);
-      return fit(name === "avg" ? divideHalfUp(total * factor, BigInt(count)) : total) ?? this.#overflow();
+      return resultOf(total, count);
     });
-    return vectorOf(results, column.type);
-  }
-
-  #overflow(): never {
-    const { name, column } = this.#aggregation;
-    throw new RowlessError("overflow", `the result of ${name} does not fit in ${printType(column.type)}`);
+    return vectorOf(results, this.#aggregation.column.type);
   }
 }
 

@@ -1,7 +1,7 @@
 /** Finds the terms of a join's condition that a hash table can answer. */
 
 import { canFail } from "../../plan/analysis/properties.ts";
-import { conjunctsOf, type Expr } from "../../plan/expr.ts";
+import { conjunctsOf, type Expr, equalSidesOf } from "../../plan/expr.ts";
 import { columnsIn, idsOf, usesOnly } from "../../plan/expr-tree.ts";
 import type { Plan } from "../../plan/operators.ts";
 import { outputOf } from "../../plan/tree.ts";
@@ -19,11 +19,6 @@ export interface Split {
   readonly rest: readonly Expr[];
 }
 
-function sidesOf(term: Expr): readonly Expr[] | undefined {
-  if (term.kind === "Compare" && term.op === "=") return [term.left, term.right];
-  return term.kind === "Call" && term.name === "<=>" ? term.args : undefined;
-}
-
 /**
  * An equality that cannot fail is always a key. With `withFallibleKeys`, so is one that can, such as `l.day + 1 = r.day`, unless
  * an earlier term that can fail would then see fewer pairs. On rows where no key fails, the two splits then give the
@@ -34,7 +29,7 @@ export function splitCondition(probe: Plan, build: Plan, condition: Expr, withFa
   const buildIds = idsOf(outputOf(build));
   const isOver = (expr: Expr, ids: ReadonlySet<number>): boolean => usesOnly(expr, ids) && columnsIn(expr).length > 0;
   const keyOf = (term: Expr): JoinKey | undefined => {
-    const sides = sidesOf(term);
+    const sides = equalSidesOf(term);
     const probed = sides?.find((side) => isOver(side, probeIds));
     const built = sides?.find((side) => isOver(side, buildIds));
     return probed && built && { probe: probed, build: built, matchesNull: term.kind === "Call" };

@@ -76,7 +76,7 @@ function afterNullDigit(value: Digits, validity: Validity, nullDigit: number): D
 }
 
 /** Digits of two vectors of one type can be compared with each other. */
-export function digitsOf(vector: ColumnVector, { descending, nullsFirst }: SortKey): Digits {
+export function digitsOf(vector: ColumnVector, { descending, nullsFirst }: Omit<SortKey, "expr">): Digits {
   const keys = keysOf(vector);
   const flip = descending ? -1 : 0;
   const value = keys.form === "words" ? wordDigits(keys, flip) : byteDigits(keys, flip);

@@ -1,32 +1,39 @@
 /** What a plan leaves open, and the plans that find out whether it matters on the data at hand. */
 
+import { call } from "../../optimizer/builders.ts";
 import { NATIVE } from "../../optimizer/layout/native.ts";
 import { addTransitions } from "../../optimizer/layout/transitions.ts";
 import { maxCardinality, picksByRank } from "../../plan/analysis/properties.ts";
-import { type Column, type Expr, newColumn } from "../../plan/expr.ts";
-import { aggregateOf } from "../../plan/functions/aggregate.ts";
+import { type Column, type Expr, literal, newColumn } from "../../plan/expr.ts";
+import { aggregateOf, isAggregateName } from "../../plan/functions/aggregate.ts";
 import type { PassThrough, PlanWith } from "../../plan/operator-table.ts";
 import { traitsOf } from "../../plan/operator-table.ts";
-import type { PlanOf } from "../../plan/operators.ts";
-import { type Aggregate, type Plan, passOn, project, type SortKey, sort } from "../../plan/operators.ts";
+import type { GroupTopK, PlanOf } from "../../plan/operators.ts";
+import { type Plan, passOn, project, type SortKey, sort, windowOver } from "../../plan/operators.ts";
+import { selectColumns } from "../../plan/select.ts";
 import { inputsOf, mapInputs, operatorsOf, outputOf } from "../../plan/tree.ts";
-import { isFloating } from "../../plan/types.ts";
+import { INT, isFloating } from "../../plan/types.ts";
+import { rankingCall } from "../../plan/windows.ts";
 
-/** Whether the order of an operator's rows goes back to a `Join` or an `Aggregate`, which promise none. */
+/** Whether the order of an operator's rows goes back to a join or an aggregation, which promise none. */
 export function hasUnspecifiedOrder(node: Plan): boolean {
   if (traitsOf(node).order === "none")
     return maxCardinality(node) > 1 || (node.kind === "Aggregate" && node.groups.length > 0);
-  return node.kind === "Subquery"
+  if (node.kind === "CteScan") return true;
+  return node.kind === "Subquery" || node.kind === "Cte"
     ? hasUnspecifiedOrder(node.input)
     : inputsOf(node).some(hasUnspecifiedOrder) && maxCardinality(node) > 1;
 }
 
 /** An operator that keeps some ranks of a loose input, and so may keep any of the rows that tie at its edges. */
-export type Cut = PlanWith<{ rows: "ranked" }>;
+export type Cut = Exclude<PlanWith<{ rows: "ranked" }>, GroupTopK>;
 
-const isCut = (node: Plan): node is Cut => picksByRank(node) && hasUnspecifiedOrder(inputsOf(node)[0]);
+const isCut = (node: Plan): node is Cut =>
+  picksByRank(node) && node.kind !== "GroupTopK" && hasUnspecifiedOrder(inputsOf(node)[0]);
 
-export const cutsIn = (plan: Plan): Cut[] => operatorsOf(plan).filter(isCut);
+/** Those in the query of an `Apply` are left out, since they cannot run alone. `reordered` tries them. */
+export const cutsIn = (node: Plan): Cut[] =>
+  (isCut(node) ? [node] : []).concat((node.kind === "Apply" ? [node.input] : inputsOf(node)).flatMap(cutsIn));
 
 /** The ranks that it keeps, from `start` up to `end`. */
 export const rangeOf = (cut: Cut): { start: number; end: number } =>
@@ -52,7 +59,10 @@ function keyed(node: Plan, cut: Cut | undefined): Keyed {
     case "Scan":
     case "Values":
     case "Join":
+    case "Apply":
     case "Aggregate":
+    case "GroupingSets":
+    case "CteScan":
     case "Union":
     case "Foreign":
       return { plan: node, keys: [] };
@@ -70,7 +80,7 @@ function keyed(node: Plan, cut: Cut | undefined): Keyed {
     }
     default: {
       const { plan: input, keys } = keyed(
-        (node satisfies PassThrough | PlanOf<"Project" | "Take" | "Write">).input,
+        (node satisfies PassThrough | PlanOf<"Project" | "Take" | "Window" | "Write">).input,
         cut,
       );
       if (node === cut || node.kind === "Write") return { plan: input, keys };
@@ -86,29 +96,33 @@ function keyed(node: Plan, cut: Cut | undefined): Keyed {
 /** The columns of `part`, then its sort keys, for the rows that it would give without `cut`. It is a part of `whole`. */
 export function rankingOf(part: Plan, cut: Cut | undefined, whole: Plan): { plan: Plan; width: number } {
   const { plan, keys } = keyed(part, cut);
-  const needed = part === whole ? [] : subqueriesAround(part, whole);
-  const input = project(plan, outputOf(plan).map(passOn));
-  const complete = needed.length > 0 ? ({ kind: "Subquery", input, queries: needed } as const) : input;
+  const complete = withDefinitions(project(plan, outputOf(plan).map(passOn)), part, whole);
   return { plan: addTransitions(complete, NATIVE), width: outputOf(plan).length - keys.length };
 }
 
-/** The queries that `part` may name. Within a query, those are the ones before it. */
-function subqueriesAround(part: Plan, whole: Plan): { name: string; plan: Plan }[] {
-  const holds = (plan: Plan): boolean => operatorsOf(plan).includes(part);
-  return operatorsOf(whole).flatMap((node) => {
-    if (node.kind !== "Subquery" || !holds(node)) return [];
-    const own = node.queries.findIndex(({ plan }) => holds(plan));
-    return own === -1 ? node.queries : node.queries.slice(0, own);
-  });
+/** Puts above `plan` the definitions that `part` has above it in `node`. Within a query, those are the ones before it. */
+function withDefinitions(plan: Plan, part: Plan, node: Plan): Plan {
+  if (node === part) return plan;
+  const position = inputsOf(node).findIndex((input) => operatorsOf(input).includes(part));
+  const input = withDefinitions(plan, part, inputsOf(node)[position]);
+  if (node.kind === "Cte" && position === 0) return { ...node, input };
+  if (node.kind !== "Subquery" || position === 1) return input;
+  return { ...node, input, queries: position === 0 ? node.queries : node.queries.slice(0, position - 1) };
 }
 
-const floatTerms = ({ aggregations }: Aggregate): Expr[] =>
-  aggregations.flatMap(({ name, argument }) =>
-    aggregateOf(name).isArithmetic && argument && isFloating(argument.type) ? argument : [],
+const floatTerms = (node: Plan): Expr[] => {
+  const calls =
+    node.kind === "Window"
+      ? node.calls.map(({ name, args }) => ({ name, argument: args.at(0) }))
+      : node.kind === "Aggregate" || node.kind === "GroupingSets"
+        ? node.aggregations
+        : [];
+  return calls.flatMap(({ name, argument }) =>
+    isAggregateName(name) && aggregateOf(name).isArithmetic && argument && isFloating(argument.type) ? argument : [],
   );
+};
 
-const floatSums = (plan: Plan): Aggregate[] =>
-  operatorsOf(plan).filter((node): node is Aggregate => node.kind === "Aggregate" && floatTerms(node).length > 0);
+const floatSums = (plan: Plan): Plan[] => operatorsOf(plan).filter((node) => floatTerms(node).length > 0);
 
 /** Whether the plan adds up floats, whose rounding depends on their order. */
 export const rounds = (plan: Plan): boolean => floatSums(plan).length > 0;
@@ -116,13 +130,43 @@ export const rounds = (plan: Plan): boolean => floatSums(plan).length > 0;
 /** The plan with each sum of floats taken in other orders: by value, from the smallest and from the largest. */
 export function* resummed(plan: Plan): Generator<Plan> {
   for (const target of floatSums(plan)) {
+    // Sorting a window's input would reorder its output. `reordered` tries those whose input has no fixed order.
+    if (target.kind === "Window") continue;
     for (const term of floatTerms(target)) {
       const size = ascending({ kind: "Call", type: term.type, name: "abs", args: [term] });
       for (const key of [ascending(term), size, { ...size, descending: true }]) {
-        const visit = (node: Plan): Plan =>
-          node === target ? { ...target, input: sort(target.input, [key]) } : mapInputs(node, visit);
-        yield addTransitions(visit(plan), NATIVE);
+        yield withInputChanged(plan, target, (input) => sort(input, [key]));
       }
     }
   }
+}
+
+function withInputChanged(plan: Plan, target: Plan, change: (input: Plan) => Plan): Plan {
+  const visit = (node: Plan): Plan =>
+    mapInputs(node, (input, i) => (node === target && i === 0 ? change(input) : visit(input)));
+  return addTransitions(visit(plan), NATIVE);
+}
+
+/** The rows of a plan in another order that its promise allows: whatever came from a join or an aggregation is shuffled. */
+function shuffled(node: Plan, keyOf: (number: Column) => Expr): Plan {
+  if (!hasUnspecifiedOrder(node)) return node;
+  if (traitsOf(node).order !== "none" && node.kind !== "CteScan")
+    return mapInputs(node, (input) => shuffled(input, keyOf));
+  const number = newColumn("number", INT);
+  const numbered = windowOver(node, { partitionBy: [], orderBy: [] }, [rankingCall(number, "row_number")]);
+  return selectColumns(sort(numbered, [ascending(keyOf(number))]), outputOf(node));
+}
+
+const SHUFFLES: readonly ((number: Column) => Expr)[] = [
+  (number) => call("negative", number),
+  ...[2, 3, 5].map((step) => (number: Column) => call("%", number, literal(step, INT))),
+];
+
+/** The plan with other orders for the ties that a window function sees, or that a limit in a subquery cuts through. */
+export function* reordered(plan: Plan): Generator<Plan> {
+  const alone = new Set<Plan>(cutsIn(plan));
+  const seesTies = (node: Plan): boolean => node.kind === "Window" || (picksByRank(node) && !alone.has(node));
+  for (const target of operatorsOf(plan))
+    if (seesTies(target) && hasUnspecifiedOrder(inputsOf(target)[0]))
+      for (const keyOf of SHUFFLES) yield withInputChanged(plan, target, (input) => shuffled(input, keyOf));
 }

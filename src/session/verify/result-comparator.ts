@@ -1,9 +1,11 @@
 /** Whether a rewritten plan kept the promise of a rewrite, on the data at hand. */
+
 import type { Row } from "../../columnar/values.ts";
 import type { Batch } from "../../columnar/vector.ts";
 import type { RowlessError } from "../../common/errors.ts";
 import { clip, counted } from "../../common/source.ts";
 import type { Column } from "../../plan/expr.ts";
+import { traitsOf } from "../../plan/operator-table.ts";
 import type { Plan } from "../../plan/operators.ts";
 import { operatorsOf, outputOf } from "../../plan/tree.ts";
 import type { DataType } from "../../plan/types.ts";
@@ -14,6 +16,7 @@ import {
   hasUnspecifiedOrder,
   rangeOf,
   rankingOf,
+  reordered,
   resummed,
   rounds,
   topCut,
@@ -46,6 +49,7 @@ export const violationIn = ({ violation }: Outcome): Verdict | undefined =>
 const rowCount = (count: number): string => counted(count, "row");
 
 const ROUNDING = "the plans differ by the rounding of a sum of floats, whose order is not fixed";
+const TIES = "a window function or a subquery's limit depends on the order of rows that have no fixed order";
 const CUT = "a limit above a Join or an Aggregate chooses among rows that have no fixed order";
 
 export const resultColumns = (plan: Plan): readonly Column[] => outputOf(plan.kind === "Write" ? plan.input : plan);
@@ -77,7 +81,8 @@ export class ResultComparator {
     if (verdict.kind !== "different") return verdict;
     const top = topCut(this.#plan);
     for (const cut of cutsIn(this.#plan)) if (cut !== top && (await this.#splitsTie(cut))) return inconclusive(CUT);
-    return (await this.#turnsOnRounding()) ? inconclusive(ROUNDING) : verdict;
+    if (await this.#differsIn(reordered(this.#plan))) return inconclusive(TIES);
+    return (await this.#differsIn(resummed(this.#plan))) ? inconclusive(ROUNDING) : verdict;
   }
 
   async #ofErrors({ error: now }: Outcome): Promise<Verdict> {
@@ -106,7 +111,7 @@ export class ResultComparator {
 
     const top = topCut(this.#plan);
     if (top || hasUnspecifiedOrder(this.#plan)) return this.#ofLooseRows(after, top);
-    const mayRound = operatorsOf(this.#plan).some(({ kind }) => kind === "Aggregate");
+    const mayRound = operatorsOf(this.#plan).some((node) => traitsOf(node).order === "none");
     if (mayRound && !firstDifference(before, after, this.#equality(this.#strictness))) return inconclusive(ROUNDING);
     const was = this.#show(difference.before);
     const now = this.#show(difference.after);
@@ -171,10 +176,10 @@ export class ResultComparator {
     return false;
   }
 
-  /** Whether the plan before gives another answer when its floats are added in another order, as `HAVING sum(x) > 0.6` can. */
-  async #turnsOnRounding(): Promise<boolean> {
+  /** Whether one of these forms of the plan before gives another answer, as `HAVING sum(x) > 0.6` can in another order. */
+  async #differsIn(plans: Iterable<Plan>): Promise<boolean> {
     const { batches, error } = this.#before;
-    for (const plan of resummed(this.#plan)) {
+    for (const plan of plans) {
       const other = await this.#run(plan);
       if (error || other.error) {
         if (error?.code !== other.error?.code) return true;

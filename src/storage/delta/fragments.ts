@@ -89,6 +89,12 @@ class DeltaFile implements Omit<Fragment, "id"> {
     return sameType(stored[field].type, fields[field].type) ? boundsIn(this.#stats, stored[field]) : undefined;
   };
 
+  rowCount(): number | undefined {
+    this.#stats ??= parseStats(this.#add.stats);
+    const stored = Number(this.#stats.numRecords);
+    return stored >= 0 ? stored - (this.#add.deletionVector?.cardinality ?? 0) : undefined;
+  }
+
   readonly deleted = once(async (): Promise<Offsets | null> => {
     const { deletionVector } = this.#add;
     return deletionVector ? readDeletions(this.#mapping.table, this.identity.name, deletionVector) : null;

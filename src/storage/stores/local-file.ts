@@ -2,8 +2,8 @@
  * A local file as it was when it was opened. It holds no handle between reads, and unlike a `Blob` it may pass 4 GB.
  */
 import { createHash } from "node:crypto";
-import { type BigIntStats, closeSync, fstatSync, openSync, readSync } from "node:fs";
-import { type FileHandle, open, stat } from "node:fs/promises";
+import { type BigIntStats, closeSync, fstatSync, openSync, readSync, statSync } from "node:fs";
+import { type FileHandle, open } from "node:fs/promises";
 import { RowlessError } from "../../common/errors.ts";
 import { ioError } from "../../common/files.ts";
 import { printable } from "../../common/source.ts";
@@ -61,8 +61,16 @@ function rangeOf(path: string, stamp: string, start: number, size: number): Byte
   };
 }
 
+function statusOf(path: string): BigIntStats {
+  try {
+    return statSync(path, { bigint: true });
+  } catch (error) {
+    throw ioError(path, error);
+  }
+}
+
 export async function openLocalFile(path: string): Promise<StoredFile> {
-  const status = await stat(path, { bigint: true }).catch((error) => Promise.reject(ioError(path, error)));
+  const status = statusOf(path);
   const stamp = stampFrom(status);
   const file: StoredFile = {
     ...rangeOf(path, stamp, 0, Number(status.size)),

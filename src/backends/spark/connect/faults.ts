@@ -6,6 +6,7 @@ import { RAISED, RAISED_CODES } from "../sql/text.ts";
 const CODES: readonly (readonly [RegExp, ErrorCode])[] = [
   [/^(DIVIDE|REMAINDER)_BY_ZERO/, "division-by-zero"],
   [/OVERFLOW|^NUMERIC_VALUE_OUT_OF_RANGE|^NUMERIC_OUT_OF_SUPPORTED_RANGE/, "overflow"],
+  [/^SCALAR_SUBQUERY_TOO_MANY_ROWS/, "too-many-rows"],
   [/^CAST_INVALID_INPUT/, "bad-cast"],
   [/^INVALID_(ARRAY_INDEX|INDEX_OF_ZERO|FORMAT.ESC)|^DATETIME_FIELD_OUT_OF_BOUNDS/, "bad-argument"],
   [/^TABLE_OR_VIEW_NOT_FOUND/, "unknown-table"],

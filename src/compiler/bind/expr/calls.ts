@@ -4,39 +4,30 @@ import type * as Syntax from "../../../../grammar/syntax.ts";
 import { didYouMean, RowlessError } from "../../../common/errors.ts";
 import { clip } from "../../../common/source.ts";
 import { type Call, type Expr, literal } from "../../../plan/expr.ts";
-import { AGGREGATES, aggregateOf, isAggregateName } from "../../../plan/functions/aggregate.ts";
+import { AGGREGATES, isAggregateName } from "../../../plan/functions/aggregate.ts";
 import { CLOCK_FUNCTIONS, clockParameter } from "../../../plan/functions/clock.ts";
 import { canPass } from "../../../plan/functions/coercion.ts";
-import { isComparable } from "../../../plan/functions/compare.ts";
 import { evaluateConstant } from "../../../plan/functions/evaluate.ts";
-import { dimensionOf } from "../../../plan/functions/families/collections.ts";
 import { literalValue } from "../../../plan/functions/function.ts";
 import { FUNCTIONS, functionOf } from "../../../plan/functions/scalar.ts";
-import type { Aggregation } from "../../../plan/operators.ts";
-import { DATE, type DataType, DOUBLE, nameKey, STRING, TIMESTAMP, unconstrained } from "../../../plan/types.ts";
+import { isWindowFunctionName, WINDOW_FUNCTIONS } from "../../../plan/functions/window.ts";
+import { DATE, type DataType, nameKey, STRING, TIMESTAMP, unconstrained } from "../../../plan/types.ts";
 import { checkTypeSize } from "../size.ts";
+import { aggregateNamed, bindAggregate, bindGrouping } from "./aggregates.ts";
 import {
   asCondition,
   checkedCast,
   convert,
   isUntyped,
+  misuse,
   resolveUntyped,
   showType,
   typeError,
   unify,
 } from "./coercion.ts";
-import type { DeclaredFunction, ExprContext } from "./context.ts";
+import type { Bind, DeclaredFunction, ExprContext } from "./context.ts";
 import { refusalOf } from "./unsupported.ts";
-
-export type Bind = (syntax: Syntax.Expr, context: ExprContext) => Expr;
-
-function showArgument(arg: Expr): string {
-  const dimension = arg.type.kind === "array" ? dimensionOf(arg) : undefined;
-  return showType(arg.type) + (dimension === undefined ? "" : ` of ${dimension}`);
-}
-
-const misuse = (name: string, takes: string, args: readonly Expr[], at: number): RowlessError =>
-  typeError(`${name} takes ${takes}, not (${clip(args.slice(0, 20).map(showArgument).join(", "), 120)})`, at);
+import { bindWindowCall, windowFunctionNamed } from "./windows.ts";
 
 const SPELLINGS: Readonly<Record<string, string>> = { negative: "-", "[]": "a subscript" };
 
@@ -157,12 +148,22 @@ const isOperator = (name: string): boolean => !/^\w+$/.test(name) || ["between",
 export function isBuiltIn(name: string): boolean {
   const key = nameKey(name);
   return (
-    (FUNCTIONS.has(key) && !isOperator(key)) || SHORTHANDS.has(key) || CLOCK_FUNCTIONS.has(key) || isAggregateName(key)
+    (FUNCTIONS.has(key) && !isOperator(key)) ||
+    SHORTHANDS.has(key) ||
+    CLOCK_FUNCTIONS.has(key) ||
+    isAggregateName(key) ||
+    isWindowFunctionName(key)
   );
 }
 
 const callableNames = (): string[] =>
-  [...FUNCTIONS.keys(), ...SHORTHANDS.keys(), ...CLOCK_FUNCTIONS.keys(), ...Object.keys(AGGREGATES)].filter(isBuiltIn);
+  [
+    ...FUNCTIONS.keys(),
+    ...SHORTHANDS.keys(),
+    ...CLOCK_FUNCTIONS.keys(),
+    ...Object.keys(AGGREGATES),
+    ...Object.keys(WINDOW_FUNCTIONS),
+  ].filter(isBuiltIn);
 
 function userCall({ name, parameters, returns }: DeclaredFunction, args: readonly Expr[], at: number): Expr {
   if (args.length !== parameters.length || !args.every((arg, i) => canPass(arg.type, parameters[i]))) {
@@ -172,27 +173,29 @@ function userCall({ name, parameters, returns }: DeclaredFunction, args: readonl
   return { kind: "UserCall", type: unconstrained(returns), name, args: converted };
 }
 
-function aggregate(name: Aggregation["name"], call: Syntax.Call, context: ExprContext, bind: Bind): Expr {
-  const { distinct, star, at } = call;
-  if (!context.aggregate) throw new RowlessError("grouping", `${name}() is not allowed in ${context.clause}`, { at });
-  const inner = { ...context, clause: "an aggregate's argument", aggregate: undefined, alias: undefined };
-  const args = call.args.map((arg) => bind(arg, inner));
-  const isText = args[0]?.type.kind === "string" || args[0]?.type.kind === "null";
-  const entry = aggregateOf(name);
-  const argument = isText && entry.isArithmetic ? convert(args[0], DOUBLE) : (args[0] ?? null);
-  const type = args.length === (star ? 0 : 1) ? entry.returns(argument?.type ?? null) : undefined;
-  if (type === undefined || (distinct && !(argument && isComparable(argument.type)))) {
-    const takes = distinct ? "one value that can be compared" : entry.takes;
-    throw star ? typeError(`${name} takes ${takes}, not *`, at) : misuse(name, takes, args, at);
-  }
-  return context.aggregate({ name, argument, distinct, type, at });
+/** Undefined if the call is of a function of one row. */
+function bindCallOverRows(name: string, call: Syntax.Call, context: ExprContext, bind: Bind): Expr | undefined {
+  const aggregate = aggregateNamed(name);
+  if (call.over ? aggregate || windowFunctionNamed(name) : isWindowFunctionName(name))
+    return bindWindowCall(name, call, context, bind);
+  if (aggregate) return bindAggregate(aggregate, call, context, bind);
+  const isGrouping = (name === "grouping" || name === "grouping_id") && !extraIn(call);
+  return isGrouping ? bindGrouping(name, call, context, bind) : undefined;
+}
+
+/** The first part of a call that only an aggregate or a window function takes. */
+function extraIn({ star, distinct, filter, ignoresNulls, over }: Syntax.Call): string | undefined {
+  if (star || distinct) return star ? "*" : "DISTINCT";
+  if (filter || over) return filter ? "FILTER" : "OVER";
+  return ignoresNulls === undefined ? undefined : "a word on NULLS";
 }
 
 export function bindCall(call: Syntax.Call, context: ExprContext, bind: Bind): Expr {
   const { at } = call;
   const name = nameKey(call.name.text);
   const declared = context.functions?.get(name);
-  if (declared === undefined && isAggregateName(name)) return aggregate(name, call, context, bind);
+  const overRows = declared === undefined && bindCallOverRows(name, call, context, bind);
+  if (overRows) return overRows;
   if (declared === undefined && !isBuiltIn(name)) {
     const names = callableNames().concat(Array.from(context.functions?.values() ?? [], (known) => known.name));
     const hint = didYouMean(name, names) ?? "declare your own with CREATE FUNCTION";
@@ -201,9 +204,8 @@ export function bindCall(call: Syntax.Call, context: ExprContext, bind: Bind): E
       new RowlessError("unknown-function", `unknown function ${clip(call.name.text)}`, { at, hint })
     );
   }
-  if (call.star || call.distinct) {
-    throw typeError(`${clip(name)} is not an aggregate, so it does not take ${call.star ? "*" : "DISTINCT"}`, at);
-  }
+  const extra = extraIn(call);
+  if (extra) throw typeError(`${clip(name)} is not an aggregate, so it does not take ${extra}`, at);
   const args = call.args.map((arg) => bind(arg, context));
   if (declared !== undefined) return userCall(declared, args, at);
   const clockType = CLOCK_FUNCTIONS.get(name);

@@ -23,6 +23,14 @@ export const showType = (type: DataType): string => (type.kind === "null" ? "NUL
 export const typeError = (message: string, at: number, hint?: string): RowlessError =>
   new RowlessError("type", message, { at, hint });
 
+function showArgument(arg: Expr): string {
+  const dimension = arg.type.kind === "array" ? dimensionOf(arg) : undefined;
+  return showType(arg.type) + (dimension === undefined ? "" : ` of ${dimension}`);
+}
+
+export const misuse = (name: string, takes: string, args: readonly Expr[], at: number): RowlessError =>
+  typeError(`${name} takes ${takes}, not (${clip(args.slice(0, 20).map(showArgument).join(", "), 120)})`, at);
+
 /** A cast that is known to be allowed. That of a literal is made at once, unless it fails: it may never be reached. */
 export function convert(given: Expr, type: DataType): Expr {
   const expr = resolveUntyped(given, type);

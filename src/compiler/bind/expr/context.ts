@@ -1,9 +1,12 @@
 /** What `bindExpr` needs from the query around an expression. A missing hook refuses its construct, naming `clause`. */
+
+import type * as Syntax from "../../../../grammar/syntax.ts";
 import type { Query } from "../../../../grammar/syntax.ts";
-import type { Expr } from "../../../plan/expr.ts";
+import type { Comparison, Expr } from "../../../plan/expr.ts";
 import type { Mask } from "../../../plan/masks.ts";
 import type { Aggregation } from "../../../plan/operators.ts";
 import type { DataType } from "../../../plan/types.ts";
+import type { WindowCall, WindowSpec } from "../../../plan/windows.ts";
 import type { Scope } from "../scope.ts";
 import type { Parameters } from "./parameters.ts";
 
@@ -18,12 +21,19 @@ export interface AggregateCall extends Omit<Aggregation, "column"> {
   readonly at: number;
 }
 
-export interface BoundSubquery {
-  /** The type of its one column. */
+export interface BoundWindowCall extends Omit<WindowCall, "column"> {
+  readonly spec: WindowSpec;
   readonly type: DataType;
-  /** Casts that column to `type`, adds the query to the plan, and gives its name there. */
-  readonly use: (type: DataType) => string;
+  readonly at: number;
 }
+
+/** `x IN (…)` is `x = ANY (…)`, and `x > ALL (…)` is `NOT x <= ANY (…)`. */
+export type SubqueryUse = { readonly query: Query; readonly at: number } & (
+  | { readonly form: "scalar" | "exists" }
+  | { readonly form: "any"; readonly op: Comparison; readonly operand: Expr }
+);
+
+export type Bind = (syntax: Syntax.Expr, context: ExprContext) => Expr;
 
 export interface ExprContext {
   readonly scope: Scope;
@@ -37,8 +47,17 @@ export interface ExprContext {
   readonly aliasesFirst?: boolean;
   /** Gives what stands for the call. Its argument was bound in `scope`, without aliases or aggregates. */
   readonly aggregate?: (call: AggregateCall) => Expr;
-  /** `IN (SELECT …)`. */
-  readonly subquery?: (query: Query, at: number) => BoundSubquery;
+  /** `grouping(…)` or `grouping_id(…)`, as a value of `type`. */
+  readonly grouping?: (keys: readonly Expr[], type: DataType, at: number) => Expr;
+  /** Gives what stands for the call. */
+  readonly window?: (call: BoundWindowCall) => Expr;
+  /** Those of the `WINDOW` clause. */
+  readonly namedWindows?: Syntax.Select["windows"];
+  readonly subquery?: (use: SubqueryUse, context: ExprContext) => Expr;
+  /** Inside a subquery: binds something where that subquery stands, and gives what stands for it here. */
+  readonly outer?: (bind: (context: ExprContext) => Expr | undefined) => Expr | undefined;
+  /** `$name` */
+  readonly variable?: (name: string, at: number) => Expr;
   /** `IN SUBQUERY name`: the name as it was declared, and the type of its column. */
   readonly namedSubquery?: (name: string, at: number) => { readonly name: string; readonly type: DataType };
   /** `address IN MASK name`. The hook checks that the address is one of the mask's table. */

@@ -4,7 +4,7 @@ import type * as Syntax from "../../../../grammar/syntax.ts";
 import { itemsOf } from "../../../../grammar/syntax.ts";
 import { didYouMean, type ErrorCode, RowlessError } from "../../../common/errors.ts";
 import { clip } from "../../../common/source.ts";
-import { and, type Expr, FALSE, isNull, literal, not, or, TRUE } from "../../../plan/expr.ts";
+import { and, type Expr, FALSE, isNull, literal, not, OPPOSITE, or, TRUE } from "../../../plan/expr.ts";
 import { CLOCK_FUNCTIONS } from "../../../plan/functions/clock.ts";
 import { canCast, elementOf, isAtomic } from "../../../plan/functions/coercion.ts";
 import { numberType } from "../../../plan/functions/families/arithmetic.ts";
@@ -23,6 +23,7 @@ import {
   UBIGINT,
   unconstrained,
 } from "../../../plan/types.ts";
+import type { ColumnName } from "../scope.ts";
 import { bindCall, builtIn, extract, operation } from "./calls.ts";
 import {
   asCondition,
@@ -35,7 +36,7 @@ import {
   unify,
   unifyCompared,
 } from "./coercion.ts";
-import type { ExprContext } from "./context.ts";
+import type { ExprContext, SubqueryUse } from "./context.ts";
 import { bindIntervalSum, strayInterval } from "./intervals.ts";
 import { bindNumber, bindTypedLiteral } from "./literals.ts";
 import {
@@ -68,6 +69,16 @@ export function bindExpr(syntax: Syntax.Expr, context: ExprContext): Expr {
       return bindTypedLiteral(syntax);
     case "Parameter":
       return (context.parameters ?? refuse("parameter", "a parameter", context, at)).bind(syntax.name, UNTYPED, at);
+    case "Variable": {
+      if (context.variable) return context.variable(syntax.name.text, at);
+      throw new RowlessError("syntax", "$name stands only in plan text", { at, hint: "a parameter is written :name" });
+    }
+    case "ScalarQuery":
+      return bindSubquery({ form: "scalar", query: syntax.query, at }, context);
+    case "Exists":
+      return bindSubquery({ form: "exists", query: syntax.query, at }, context);
+    case "Quantifier":
+      throw new RowlessError("syntax", "ANY, SOME and ALL stand only on the right of a comparison", { at });
     case "Column":
       return bindColumn(syntax, context);
     case "GetField":
@@ -86,6 +97,7 @@ export function bindExpr(syntax: Syntax.Expr, context: ExprContext): Expr {
     case "Interval":
       throw strayInterval(at);
     case "Compare":
+      if (syntax.right.kind === "Quantifier") return bindQuantified(syntax, syntax.right, context);
       return comparison(syntax.op, bindExpr(syntax.left, context), bindExpr(syntax.right, context), at);
     case "And":
       return and(syntax.terms.map((term) => bindCondition(term, context, "each side of AND")));
@@ -120,25 +132,55 @@ function refuse(code: ErrorCode, what: string, { clause }: ExprContext, at: numb
   throw new RowlessError(code, `${what} is not allowed in ${clause}`, { at });
 }
 
-/** `a.b` is column b of table a if there is one, and otherwise field b of column a. */
-function bindColumn({ parts, ordinal, at }: Syntax.Column, context: ExprContext): Expr {
+const bindSubquery = (use: SubqueryUse, context: ExprContext): Expr =>
+  (context.subquery ?? refuse("unsupported", "a subquery", context, use.at))(use, context);
+
+function bindQuantified(
+  { op, left, at }: Syntax.Compare,
+  { all, query }: Syntax.Quantifier,
+  context: ExprContext,
+): Expr {
+  const any = bindSubquery(
+    { form: "any", op: all ? OPPOSITE[op] : op, operand: bindExpr(left, context), query, at },
+    context,
+  );
+  return all ? not(any) : any;
+}
+
+const qualifiedName = ({ parts, ordinal, at }: Syntax.Column): ColumnName | undefined =>
+  parts.length > 1 && ordinal === null ? { qualifier: parts[0].text, name: parts[1].text, at } : undefined;
+
+const bareName = ({ parts, ordinal, at }: Syntax.Column): ColumnName => ({
+  name: parts[0].text,
+  suffix: ordinal ?? undefined,
+  at,
+});
+
+/** `a.b` is column b of table a if there is one, and otherwise field b of column a. The nearest query goes first. */
+function findColumn(syntax: Syntax.Column, context: ExprContext): Expr | undefined {
   const { scope, alias, aliasesFirst } = context;
-  const suffix = ordinal ?? undefined;
-  const bare = { name: parts[0].text, suffix, at };
-  const qualified =
-    parts.length > 1 && ordinal === null ? { qualifier: bare.name, name: parts[1].text, at } : undefined;
+  const { parts, at } = syntax;
+  const qualified = qualifiedName(syntax);
   const ofTable = qualified && scope.find(qualified);
   if (ofTable) return parts.slice(2).reduce(getField, ofTable);
+  const bare = bareName(syntax);
   const found = aliasesFirst
     ? (alias?.(bare.name, at) ?? scope.find(bare))
     : (scope.find(bare) ?? alias?.(bare.name, at));
-  const meansTable = qualified && found?.type.kind !== "struct" && (!found || scope.hasQualifier(bare.name));
-  if (meansTable) throw scope.unknown(qualified);
-  if (found) return parts.slice(1).reduce(getField, found);
-  const isNiladic = /^(?:current_|localtimestamp$)/i.test(bare.name) && !parts[0].quoted;
-  if (isNiladic && CLOCK_FUNCTIONS.has(nameKey(bare.name)))
+  if (found && (!qualified || found.type.kind === "struct")) return parts.slice(1).reduce(getField, found);
+  const ofOuterQuery = context.outer?.((around) => findColumn(syntax, around));
+  return ofOuterQuery ?? (found && !scope.hasQualifier(bare.name) ? getField(found, parts[1]) : undefined);
+}
+
+function bindColumn(syntax: Syntax.Column, context: ExprContext): Expr {
+  const found = findColumn(syntax, context);
+  if (found) return found;
+  const { parts, at } = syntax;
+  const wanted = qualifiedName(syntax) ?? bareName(syntax);
+  const isNiladic = parts.length === 1 && /^(?:current_|localtimestamp$)/i.test(wanted.name) && !parts[0].quoted;
+  if (isNiladic && CLOCK_FUNCTIONS.has(nameKey(wanted.name)))
     return bindCall({ kind: "Call", at, name: parts[0], args: [], distinct: false, star: false }, context, bindExpr);
-  throw (isNiladic && refusalOf(nameKey(bare.name), at)) || scope.unknown(bare);
+  throw (isNiladic && refusalOf(nameKey(wanted.name), at)) || context.scope.unknown(wanted);
 }
 
 function getField(operand: Expr, { text, at }: Syntax.Name): Expr {
@@ -224,11 +266,8 @@ function bindTest(syntax: Extract<Syntax.Expr, { negated: boolean }>, operand: E
         inPlainList(operand, syntax.items) ??
         inItems(operand, bindAll(itemsOf(syntax.items), context), at)
       );
-    case "InQuery": {
-      const query = (context.subquery ?? refuse("unsupported", "a subquery", context, at))(syntax.query, at);
-      const tested = againstColumn(operand, query.type, at);
-      return { kind: "InSubquery", type: BOOLEAN, operand: tested, name: query.use(tested.type) };
-    }
+    case "InQuery":
+      return bindSubquery({ form: "any", op: "=", operand, query: syntax.query, at }, context);
     case "InSubquery": {
       const find = context.namedSubquery ?? refuse("unsupported", "IN SUBQUERY", context, at);
       const { name, type } = find(syntax.name.text, syntax.name.at);

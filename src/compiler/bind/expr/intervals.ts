@@ -1,13 +1,14 @@
 /** Adding intervals to dates and timestamps. No type holds an interval, so one stands only beside `+` or `-`. */
+
 import type * as Syntax from "../../../../grammar/syntax.ts";
 import { RowlessError } from "../../../common/errors.ts";
 import { type Expr, literal } from "../../../plan/expr.ts";
 import { MICROSECONDS_IN } from "../../../plan/functions/calendar.ts";
 import { isCount } from "../../../plan/functions/families/arithmetic.ts";
 import { BIGINT, type DataType, INT, TIMESTAMP } from "../../../plan/types.ts";
-import { type Bind, builtIn } from "./calls.ts";
+import { builtIn } from "./calls.ts";
 import { convert, showType, typeError } from "./coercion.ts";
-import type { ExprContext } from "./context.ts";
+import type { Bind, ExprContext } from "./context.ts";
 
 /** `sign * factors[0] * … * interval`. */
 interface Term {

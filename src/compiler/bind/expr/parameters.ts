@@ -96,7 +96,7 @@ export class Parameters {
    * the value that it is later run with.
    */
   checkTyped(expr: Expr, at: number): void {
-    if (expr.kind !== "Parameter" || expr.type.kind !== "null" || this.has(expr.name)) return;
+    if (expr.kind !== "Parameter" || expr.isVariable || expr.type.kind !== "null" || this.has(expr.name)) return;
     const hint = "give its value with --param, or write CAST(:name AS type)";
     throw new RowlessError("parameter", `nothing here says what type :${clip(expr.name)} has`, { at, hint });
   }

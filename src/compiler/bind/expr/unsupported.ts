@@ -14,15 +14,10 @@ const LACKS: readonly Lack[] = [
     hint: "pass the value as a :parameter, or declare a function with CREATE FUNCTION",
   },
   {
-    names: "row_number rank dense_rank percent_rank cume_dist ntile lag lead nth_value",
-    message: () => "window functions are not supported",
-  },
-  {
-    names: `stddev stddev_pop stddev_samp variance var_pop var_samp corr covar_pop covar_samp median mode percentile
-      percentile_approx approx_percentile approx_count_distinct first last first_value last_value any_value max_by min_by
-      count_if bool_and bool_or every collect_list collect_set array_agg string_agg listagg grouping grouping_id`,
+    names: `corr covar_pop covar_samp mode percentile percentile_approx approx_percentile approx_count_distinct first last
+      any_value max_by min_by count_if bool_and bool_or every collect_list collect_set array_agg string_agg listagg`,
     message: (name) => `the aggregate ${name} is not supported`,
-    hint: "the aggregates are count, sum, min, max and avg",
+    hint: "the aggregates are count, sum, min, max, avg, median, and the forms of stddev and variance",
   },
   {
     names: "explode explode_outer posexplode inline stack unnest",

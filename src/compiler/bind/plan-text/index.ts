@@ -4,23 +4,25 @@ import type * as syntax from "../../../../grammar/syntax.ts";
 import { RowlessError } from "../../../common/errors.ts";
 import { clip, counted } from "../../../common/source.ts";
 import { isConstant } from "../../../plan/analysis/properties.ts";
-import { type Column, type Expr, newColumn, TRUE } from "../../../plan/expr.ts";
+import { type Column, type Expr, newColumn, TRUE, twinOf } from "../../../plan/expr.ts";
 import { canAssign, commonTypeOf } from "../../../plan/functions/coercion.ts";
 import { isDistance } from "../../../plan/functions/scalar.ts";
 import { JOIN_TYPES } from "../../../plan/join-types.ts";
 import { traitsOf } from "../../../plan/operator-table.ts";
 import * as ops from "../../../plan/operators.ts";
 import { printType } from "../../../plan/print/type.ts";
-import { type Constraint, type NotNullConstraint, ROW_ADDRESS, type TableDefinition } from "../../../plan/tables.ts";
+import { isTopLevelNotNull, ROW_ADDRESS, type TableDefinition } from "../../../plan/tables.ts";
 import { outputOf } from "../../../plan/tree.ts";
 import { nameKey, UBIGINT, unconstrained } from "../../../plan/types.ts";
 import { originsOf } from "../addresses.ts";
 import type { Binder } from "../binder.ts";
-import { checkComparable, convertColumns } from "../columns.ts";
+import { convertColumns } from "../columns.ts";
 import { checkedCast } from "../expr/coercion.ts";
 import { Scope, type ScopeEntry } from "../scope.ts";
 import { expressionsToWrite } from "../size.ts";
-import { Line, type Subqueries } from "./line.ts";
+import { groupedOf, groupTopKOf, windowOf } from "./grouped.ts";
+import { Line } from "./line.ts";
+import { DefinedNames } from "./names.ts";
 import { type Bound, closed, hiddenAddress, resultOf, scopeOf, visibleOf } from "./scope.ts";
 
 type Written<Kind> = Extract<syntax.Operator, { readonly kind: Kind }>;
@@ -32,7 +34,7 @@ export const bindPlanText = ({ root }: syntax.Plan, binder: Binder): ops.Plan =>
   binder.expressions.attempt(() => bindRoot(root, binder));
 
 function bindRoot(root: syntax.Operator, binder: Binder): ops.Plan {
-  const plans = new PlanBinder(binder, new Map());
+  const plans = new PlanBinder(binder, new DefinedNames());
   if (root.kind !== "Write") return resultOf(plans.bind(root));
   const table = binder.table(root.table);
   binder.expressions.addOperator(expressionsToWrite(table), root.at);
@@ -68,15 +70,13 @@ const fieldsOf = (table: TableDefinition): Scope => Scope.of([...table.columns, 
 const tablesOf = (address: Column, input: ops.Plan): string[] =>
   originsOf(address, input).filter((table) => table !== null);
 
-const fresh = ({ name, type }: Column): Column => newColumn(name, type);
-
 class PlanBinder {
   readonly #binder: Binder;
-  readonly #subqueries: Subqueries;
+  readonly #names: DefinedNames;
 
-  constructor(binder: Binder, subqueries: Subqueries) {
+  constructor(binder: Binder, names: DefinedNames) {
     this.#binder = binder;
-    this.#subqueries = subqueries;
+    this.#names = names;
   }
 
   bind(node: syntax.Operator): Bound {
@@ -94,6 +94,17 @@ class PlanBinder {
         );
       case "Subquery":
         return this.#subquery(node);
+      case "Apply":
+        return this.#apply(node);
+      case "Cte":
+        return this.#cte(node);
+      case "CteScan":
+        return this.#cteScan(node);
+      case "Window": {
+        const input = this.bind(node.children[0]);
+        const plan = windowOf(node, input.plan, this.#line(node, input.entries));
+        return { plan, entries: input.entries.concat(plan.calls.map(({ column }) => ({ column }))) };
+      }
       case "Write":
         throw badPlan("Write can only be the root of a plan", node.at);
       default: {
@@ -105,11 +116,14 @@ class PlanBinder {
   }
 
   #line(node: syntax.Operator, entries: readonly ScopeEntry[]): Line {
-    return new Line(node, scopeOf(entries), this.#binder, this.#subqueries);
+    return new Line(node, scopeOf(entries), this.#binder, this.#names);
   }
 
   #unary(
-    node: Exclude<syntax.Operator, Written<"Scan" | "Values" | "Join" | "Union" | "Subquery" | "Write">>,
+    node: Exclude<
+      syntax.Operator,
+      Written<"Scan" | "Values" | "Join" | "Union" | "Subquery" | "Apply" | "Cte" | "CteScan" | "Window" | "Write">
+    >,
     input: ops.Plan,
     line: Line,
   ): ops.Plan {
@@ -118,15 +132,11 @@ class PlanBinder {
         return ops.filter(input, line.predicate(node.predicate));
       case "Project":
         return ops.project(input, line.items(node.items));
-      case "Aggregate": {
-        const groups = line.items(node.groups);
-        for (const [i, { expr }] of groups.entries()) checkComparable(expr, "Aggregate", node.groups[i].at);
-        return ops.aggregate(
-          input,
-          groups,
-          node.aggregations.map((item) => line.aggregation(item)),
-        );
-      }
+      case "Aggregate":
+      case "GroupingSets":
+        return groupedOf(node, input, line);
+      case "GroupTopK":
+        return groupTopKOf(node, input, line);
       case "Sort":
         return ops.sort(input, line.keys(node.keys));
       case "Limit":
@@ -169,7 +179,7 @@ class PlanBinder {
     const table = this.#binder.table(node.table);
     const fields = fieldsOf(table);
     const columns = (node.columns?.map(({ text, at }) => fields.resolve({ name: text, at })) ?? table.columns).map(
-      fresh,
+      twinOf,
     );
     this.#binder.expressions.addOperator(columns.length, node.at);
     const qualifier = table.name;
@@ -179,7 +189,7 @@ class PlanBinder {
     // The refine may use any field, listed or not.
     const line = this.#line(
       node,
-      fields.entries.map(({ column }) => ({ column: listed.get(column.name) ?? fresh(column), qualifier })),
+      fields.entries.map(({ column }) => ({ column: listed.get(column.name) ?? twinOf(column), qualifier })),
     );
     const mask = node.mask && line.mask(node.mask, [table.name]);
     const scan = { ...ops.scan(table, columns), mask, refine: node.refine && line.predicate(node.refine) };
@@ -231,11 +241,9 @@ class PlanBinder {
   }
 
   #subquery(node: Written<"Subquery">): Bound {
-    const subqueries = new Map(this.#subqueries);
-    const inner = new PlanBinder(this.#binder, subqueries);
-    const queries = node.names.map(({ text: name, at }, i) => {
-      if (subqueries.has(nameKey(name)))
-        throw new RowlessError("duplicate-name", `subquery ${clip(name)} already exists`, { at });
+    const names = new DefinedNames(this.#names);
+    const inner = new PlanBinder(this.#binder, names);
+    const queries = node.names.map(({ text: name, isScalar, at }, i): ops.NamedQuery => {
       const child = node.children[i + 1];
       const query = inner.bind(child);
       const columns = visibleOf(query);
@@ -244,11 +252,52 @@ class PlanBinder {
           at: child.at,
         });
       }
-      subqueries.set(nameKey(name), { name, type: columns[0].type });
-      return { name, plan: resultOf(query) };
+      (isScalar ? names.variables : names.subqueries).add({ name, type: columns[0].type }, at);
+      return isScalar ? { name, plan: resultOf(query), isScalar } : { name, plan: resultOf(query) };
     });
     const { plan: input, entries } = inner.bind(node.children[0]);
     return { plan: { kind: "Subquery", input, queries }, entries };
+  }
+
+  #apply(node: Written<"Apply">): Bound {
+    const { plan: input, entries } = this.bind(node.children[0]);
+    const line = this.#line(node, entries);
+    const names = new DefinedNames(this.#names);
+    const bindings = node.bindings.map(({ name: { text: name, at }, expr: written }) => {
+      const expr = line.expr(written);
+      names.variables.add({ name, type: expr.type }, at);
+      return { name, expr };
+    });
+    const guard = node.guard ? line.predicate(node.guard) : TRUE;
+    const query = new PlanBinder(this.#binder, names).bind(node.children[1]);
+    return {
+      plan: { kind: "Apply", type: node.type, input, query: query.plan, bindings, guard },
+      entries: JOIN_TYPES[node.type].right.isGiven ? entries.concat(query.entries) : entries,
+    };
+  }
+
+  #cte({ name, children }: Written<"Cte">): Bound {
+    const query = resultOf(this.bind(children[1]));
+    const names = new DefinedNames(this.#names);
+    names.ctes.add({ name: name.text, columns: outputOf(query) }, name.at);
+    const { plan, entries } = new PlanBinder(this.#binder, names).bind(children[0]);
+    return { plan: ops.cte(name.text, query, plan), entries };
+  }
+
+  #cteScan(node: Written<"CteScan">): Bound {
+    const { name, columns } = this.#names.cte(node.name);
+    const count = node.columns?.length ?? columns.length;
+    if (count !== columns.length)
+      throw new RowlessError("type", `${clip(name)} gives ${counted(columns.length, "column")}, not ${count}`, {
+        at: node.at,
+      });
+    this.#binder.expressions.addOperator(count, node.at);
+    return closed(
+      ops.cteScan(
+        name,
+        columns.map((column, i) => newColumn(node.columns?.[i].text ?? column.name, column.type)),
+      ),
+    );
   }
 
   #take(node: Written<"Take">, input: ops.Plan, line: Line): ops.Plan {
@@ -267,13 +316,10 @@ class PlanBinder {
         throw badPlan(`Take lists whole columns of its input or of ${clip(table.name)}`, at);
       }
       const wanted = { name, suffix: ordinal ?? undefined, at };
-      const column = (parts.length === 1 && line.scope.find(wanted)) || fresh(fields.resolve(wanted));
+      const column = (parts.length === 1 && line.scope.find(wanted)) || twinOf(fields.resolve(wanted));
       if (given.has(column)) throw new RowlessError("duplicate-name", `column ${clip(name)} is listed twice`, { at });
       given.add(column);
     }
     return ops.take(input, table, address, [...given]);
   }
 }
-
-const isTopLevelNotNull = (constraint: Constraint): constraint is NotNullConstraint =>
-  constraint.kind === "NotNull" && constraint.expr.kind === "Column";

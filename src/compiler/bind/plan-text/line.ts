@@ -1,7 +1,7 @@
 /** The expressions on one line of a typed plan. */
 
 import type * as syntax from "../../../../grammar/syntax.ts";
-import { didYouMean, RowlessError } from "../../../common/errors.ts";
+import { RowlessError } from "../../../common/errors.ts";
 import { clip } from "../../../common/source.ts";
 import { type Column, type Expr, newColumn } from "../../../plan/expr.ts";
 import { userCallIn } from "../../../plan/expr-tree.ts";
@@ -11,17 +11,17 @@ import { type Aggregation, type Assignment, passOn, type SortKey } from "../../.
 import { printExpr } from "../../../plan/print/expr.ts";
 import { printAggregation } from "../../../plan/print/plan.ts";
 import { printType } from "../../../plan/print/type.ts";
+import { printWindowCall } from "../../../plan/print/window.ts";
 import { type Constraint, ROW_ADDRESS } from "../../../plan/tables.ts";
-import { containsType, type DataType, nameKey, sameType } from "../../../plan/types.ts";
+import { containsType, sameType } from "../../../plan/types.ts";
+import type { WindowCall, WindowSpec } from "../../../plan/windows.ts";
 import { checkOrigins } from "../addresses.ts";
 import type { Binder } from "../binder.ts";
 import { checkComparable, nameFor } from "../columns.ts";
 import type { ExprContext } from "../expr/context.ts";
 import { bindCondition, bindExpr, bindMask } from "../expr/index.ts";
 import type { Scope } from "../scope.ts";
-
-/** The queries of the `Subquery` operators above, by `nameKey`. */
-export type Subqueries = ReadonlyMap<string, { readonly name: string; readonly type: DataType }>;
+import type { DefinedNames } from "./names.ts";
 
 export class Line {
   readonly scope: Scope;
@@ -29,20 +29,15 @@ export class Line {
   readonly #binder: Binder;
   readonly #context: ExprContext;
 
-  constructor(operator: syntax.Operator, scope: Scope, binder: Binder, subqueries: Subqueries) {
-    const namedSubquery: ExprContext["namedSubquery"] = (name, at) => {
-      const found = subqueries.get(nameKey(name));
-      if (found) return found;
-      const hint = didYouMean(
-        name,
-        Array.from(subqueries.values(), (query) => query.name),
-      );
-      throw new RowlessError("bad-plan", `no Subquery above this line defines ${clip(name)}`, { at, hint });
-    };
+  constructor(operator: syntax.Operator, scope: Scope, binder: Binder, names: DefinedNames) {
     this.scope = scope;
     this.#operator = operator;
     this.#binder = binder;
-    this.#context = { ...binder.context(scope, operator.kind), namedSubquery };
+    this.#context = {
+      ...binder.context(scope, operator.kind),
+      namedSubquery: names.subquery,
+      variable: names.variable,
+    };
   }
 
   expr(written: syntax.Expr): Expr {
@@ -87,7 +82,22 @@ export class Line {
     };
     if (bindExpr(expr, { ...this.#context, aggregate }) === found[0]?.column) return found[0];
     const hint = "groups go in the brackets, and other expressions in a Project above";
-    throw new RowlessError("grouping", "expected one call of count, sum, min, max or avg", { at, hint });
+    throw new RowlessError("grouping", "expected one call of an aggregate function", { at, hint });
+  }
+
+  windowCall({ expr, alias, at }: syntax.Item): { call: WindowCall; spec: WindowSpec } {
+    const found: { call: WindowCall; spec: WindowSpec }[] = [];
+    const window: ExprContext["window"] = ({ spec, type, at: _, ...call }) => {
+      for (const part of [...call.args, ...spec.partitionBy, ...spec.orderBy.map((key) => key.expr)])
+        this.#runnable(part, at);
+      const implied = printWindowCall(call, spec, (part) => printExpr(part, ({ name }) => name));
+      const column = newColumn(alias?.text ?? clip(implied, 256), type);
+      found.push({ call: { ...call, column }, spec });
+      return column;
+    };
+    if (bindExpr(expr, { ...this.#context, window }) === found[0]?.call.column) return found[0];
+    const hint = "other expressions go in a Project above";
+    throw new RowlessError("grouping", "expected one call with OVER", { at, hint });
   }
 
   keys(written: readonly syntax.SortKey[]): SortKey[] {

@@ -8,10 +8,8 @@ import type { Plan } from "../../../plan/operators.ts";
 import { outputOf } from "../../../plan/tree.ts";
 import { readOf } from "../read.ts";
 import { Scope, type ScopeEntry } from "../scope.ts";
-import { expressionsIn } from "../size.ts";
 import { restrictRead } from "../supplied-masks.ts";
 import type { QueryContext } from "./context.ts";
-import { copyQuery } from "./copy.ts";
 import type { BoundRelation } from "./join.ts";
 import { bindJoin, crossed } from "./join.ts";
 import { oneRow } from "./user-calls.ts";
@@ -71,15 +69,7 @@ function bindTable({ name, alias, at }: syntax.Table, { statement, tables }: Que
   const { binder } = statement;
   const qualifier = (alias?.name ?? name).text;
   const common = tables?.get(name.text);
-  if (common) {
-    if (common.used) {
-      statement.count(common.size.operators, at);
-      binder.expressions.add(expressionsIn(common.plan), at);
-    }
-    const plan = common.used ? copyQuery(common.plan) : common.plan;
-    common.used = true;
-    return resultOf(plan, qualifier, alias?.columns ?? common.columns);
-  }
+  if (common) return resultOf(statement.claim(common.plan, at), qualifier, alias?.columns ?? common.columns);
   if (tables && !binder.findTable(name.text, at)) throw binder.unknownTable(name.text, at, tables.names());
   statement.count(1, at);
   const read = readOf(binder.table(name), qualifier);

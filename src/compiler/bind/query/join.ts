@@ -1,17 +1,24 @@
 /** The joins of a `FROM` clause. */
+
 import type * as syntax from "../../../../grammar/syntax.ts";
 import { RowlessError } from "../../../common/errors.ts";
 import { clip } from "../../../common/source.ts";
-import { and, type Expr, newColumn, TRUE } from "../../../plan/expr.ts";
+import { and, conjunctsOf, type Expr, newColumn, TRUE } from "../../../plan/expr.ts";
+import { idsOf, mapOperands, transformExpr, usesOnly } from "../../../plan/expr-tree.ts";
+import type { JoinType, Side } from "../../../plan/join-types.ts";
 import { JOIN_TYPES } from "../../../plan/join-types.ts";
-import { type Assignment, join, type Plan } from "../../../plan/operators.ts";
+import type { Binding, Join } from "../../../plan/operators.ts";
+import { type Assignment, filter, join, type Plan } from "../../../plan/operators.ts";
+import { extend } from "../../../plan/select.ts";
+import { outputOf } from "../../../plan/tree.ts";
 import { nameKey } from "../../../plan/types.ts";
 import { unify } from "../expr/coercion.ts";
 import { bindCondition } from "../expr/index.ts";
 import { comparison } from "../expr/predicates.ts";
 import { nameOf, Scope, type ScopeEntry } from "../scope.ts";
-import { contextOver, type QueryContext } from "./context.ts";
-import { callsUser, extend, innerJoinOn } from "./user-calls.ts";
+import { contextOver, type QueryContext, type QueryStatement } from "./context.ts";
+import { bindingFor, hasSubquery, isPending, mayFail } from "./subqueries.ts";
+import { callsUser, hoist, innerJoinOn } from "./user-calls.ts";
 
 export interface BoundRelation {
   readonly plan: Plan;
@@ -37,12 +44,47 @@ export function bindJoin(
   let condition: Expr = TRUE;
   if (shared) condition = and(shared.map((pair) => comparison("=", pair.left.column, pair.right.column, pair.at)));
   else if (on) condition = bindCondition(on, contextOver(pairs.plan, pairs.scope, "ON", queryContext));
-  const plan = joinOn(type, left.plan, right.plan, condition, on?.at ?? at);
+  const needsPlacing = type !== "inner" && hasSubquery(condition);
+  // A projection will fix the sides' columns, so a row address must be asked for before it.
+  if (needsPlacing) for (const { require } of pairs.scope.entries) require?.();
+  const plan = needsPlacing
+    ? joinOnSubqueries(join(type, left.plan, right.plan, condition), queryContext.statement, on?.at ?? at)
+    : joinOn(type, left.plan, right.plan, condition, on?.at ?? at);
   if (!JOIN_TYPES[type].right.isGiven) return { ...left, plan };
   return shared ? mergeShared({ ...pairs, plan }, shared, type) : { ...pairs, plan };
 }
 
-function joinOn(type: syntax.Join["type"], left: Plan, right: Plan, condition: Expr, at: number): Plan {
+/** Computes each subquery on the side whose columns it uses. One that uses both makes the whole join an `Apply`. */
+function joinOnSubqueries(written: Join, statement: QueryStatement, at: number): Plan {
+  const { type } = written;
+  const hoisted: Record<Side, Assignment[]> = { left: [], right: [] };
+  const ids = { left: idsOf(outputOf(written.left)), right: idsOf(outputOf(written.right)) };
+  const visit = (expr: Expr): Expr => {
+    if (!hasSubquery(expr)) return expr;
+    const side = (["left", "right"] as const).find((side) => usesOnly(expr, ids[side]));
+    if (side) return hoist(expr, hoisted[side]);
+    const guards = expr.kind === "Case" || expr.kind === "Coalesce" || expr.kind === "And" || expr.kind === "Or";
+    return isPending(expr) || (guards && mayFail(expr)) ? expr : mapOperands(expr, visit);
+  };
+  const condition = and(conjunctsOf(written.condition).map(visit));
+  const left = extend(written.left, hoisted.left);
+  const right = extend(written.right, hoisted.right);
+  if (!hasSubquery(condition)) return joinOn(type, left, right, condition, at);
+  if (type === "full") {
+    const message = "a subquery that uses both sides is not supported in the ON of a FULL JOIN";
+    throw new RowlessError("unsupported", message, { at });
+  }
+  const input = type === "right" ? right : left;
+  const outer = idsOf(outputOf(input));
+  const bindings: Binding[] = [];
+  const predicate = transformExpr(condition, (part) =>
+    part.kind === "Column" && outer.has(part.id) ? bindingFor(part, bindings, statement) : part,
+  );
+  const query = filter(type === "right" ? left : right, predicate);
+  return { kind: "Apply", type: type === "right" ? "left" : type, input, query, bindings, guard: TRUE };
+}
+
+function joinOn(type: JoinType, left: Plan, right: Plan, condition: Expr, at: number): Plan {
   if (type === "inner") return innerJoinOn(left, right, condition);
   if (!callsUser(condition)) return join(type, left, right, condition);
   const hint = "compute the call in a subquery on one side of the join";

@@ -1,29 +1,36 @@
-/** Queries: `WITH`, `UNION ALL`, `VALUES` and `LIMIT`. */
+/** Queries: `WITH`, set operations, `VALUES` and `LIMIT`. */
 
 import type * as syntax from "../../../../grammar/syntax.ts";
 import { RowlessError } from "../../../common/errors.ts";
 import { clip, counted } from "../../../common/source.ts";
-import { type Expr, literal, newColumn } from "../../../plan/expr.ts";
+import { subexpressionsIn } from "../../../plan/analysis/uses.ts";
+import { type Expr, literal, newColumn, twinOf } from "../../../plan/expr.ts";
 import { transformExpr } from "../../../plan/expr-tree.ts";
 import { commonType } from "../../../plan/functions/coercion.ts";
 import { evaluateConstant } from "../../../plan/functions/evaluate.ts";
-import { type Plan, union } from "../../../plan/operators.ts";
+import { cteScan, type Plan, union } from "../../../plan/operators.ts";
 import { outputOf } from "../../../plan/tree.ts";
 import { type DataType, isInteger, nameKey, sameType } from "../../../plan/types.ts";
+import { originsOf } from "../addresses.ts";
 import type { Binder } from "../binder.ts";
-import { convertColumns } from "../columns.ts";
+import { checkComparable, convertColumns } from "../columns.ts";
 import { convert, showType } from "../expr/coercion.ts";
 import { bindExpr } from "../expr/index.ts";
 import { Scope } from "../scope.ts";
 import { contextOver, type QueryContext, QueryStatement, withTables } from "./context.ts";
 import { bindFrom, renamed, resultOf } from "./from.ts";
+import { placeSubqueries } from "./place-subqueries.ts";
 import { bindSelect, type OrderAndLimit } from "./select.ts";
+import { distinctRows, setOperation } from "./set-operations.ts";
+import { bindSubquery } from "./subqueries.ts";
 import { oneRow, valuesOf } from "./user-calls.ts";
 
 /** Binds the queries of one statement, and puts their subqueries on top. */
 export function bindTopLevel(binder: Binder, bind: (queryContext: QueryContext) => Plan): Plan {
-  const statement = new QueryStatement(binder, bindQuery);
-  return binder.expressions.attempt(() => statement.withSubqueries(bind({ statement, outer: [] })));
+  const statement = new QueryStatement(binder, bindQuery, bindSubquery);
+  return binder.expressions.attempt(() =>
+    statement.definitions.around(placeSubqueries(bind({ statement, outer: undefined }), statement)),
+  );
 }
 
 const NO_ENDING: OrderAndLimit = { orderBy: [], count: null, offset: 0 };
@@ -31,7 +38,10 @@ const NO_ENDING: OrderAndLimit = { orderBy: [], count: null, offset: 0 };
 export const isBare = (query: syntax.Query): boolean =>
   query.orderBy.length === 0 && query.limit === null && query.offset === null;
 
-export function bindQuery(query: syntax.Query, around: QueryContext): Plan {
+export const bindQuery = (query: syntax.Query, around: QueryContext): Plan =>
+  placeSubqueries(bindClauses(query, around), around.statement);
+
+function bindClauses(query: syntax.Query, around: QueryContext): Plan {
   const queryContext = query.with.length === 0 ? around : bindWith(query.with, around);
   const { body, orderBy, limit, offset, at } = query;
   if (isBare(query)) return bindBody(body, queryContext);
@@ -44,7 +54,17 @@ export function bindQuery(query: syntax.Query, around: QueryContext): Plan {
   if (body.kind === "Select") return bindSelect(body, bindFrom(body.from, queryContext), ending, queryContext);
   const rows = resultOf(bindBody(body, queryContext), body.kind === "Values" ? body.alias?.name.text : undefined);
   const items = [{ kind: "Star", at, qualifier: [] }] as const;
-  const all = { kind: "Select", at, distinct: false, items, where: null, groupBy: [], having: null } as const;
+  const all = {
+    kind: "Select",
+    at,
+    distinct: false,
+    items,
+    where: null,
+    groupBy: [],
+    having: null,
+    windows: [],
+    qualify: null,
+  } as const;
   return bindSelect(all, rows, ending, queryContext);
 }
 
@@ -56,6 +76,10 @@ function bindBody(body: syntax.QueryBody, queryContext: QueryContext): Plan {
       return bindSelect(body, bindFrom(body.from, queryContext), NO_ENDING, queryContext);
     case "Union":
       return bindUnion(body, queryContext);
+    case "SetOperation": {
+      const [left, right] = bindBranches([body.left, body.right], body.op, queryContext);
+      return setOperation(body, left, right);
+    }
     case "Values":
       return bindValues(body, queryContext);
   }
@@ -70,17 +94,32 @@ function bindWith(tables: readonly syntax.CommonTable[], around: QueryContext): 
     // One may shadow a query of an outer WITH, but not one of its own.
     if (!seen.has(nameKey(name.text))) queryContext.tables.remove(name.text);
     seen.add(nameKey(name.text));
-    const size = queryContext.statement.measure(plan, name.at);
-    queryContext.tables.add({ name: name.text, plan, columns, size, used: false }, name.at);
+    queryContext.statement.measure(plan, name.at);
+    queryContext.tables.add(
+      { name: name.text, plan: readOfCommon(name.text, plan, around.statement), columns },
+      name.at,
+    );
   }
   return queryContext;
+}
+
+/**
+ * A query that calls a user's function is computed once, so that all its uses see the same rows. One that gives row
+ * addresses is not, because a mask can be put only to an address whose scan is in sight.
+ */
+function readOfCommon(name: string, plan: Plan, { binder, definitions }: QueryStatement): Plan {
+  const varies = binder.functions.size > 0 && subexpressionsIn(plan, "UserCall").length > 0;
+  if (!varies || definitions.isCorrelated(plan)) return plan;
+  const columns = outputOf(plan);
+  const givesAddress = columns.some((column) => originsOf(column, plan).some((table) => table !== null));
+  return givesAddress ? plan : cteScan(definitions.addCte(name, plan), columns);
 }
 
 /** Widens `types` to hold one more row or branch. */
 function widen(
   types: DataType[],
   next: readonly { readonly type: DataType }[],
-  clause: "UNION ALL" | "VALUES",
+  clause: string,
   at: (position: number) => number,
 ): void {
   if (next.length !== types.length) {
@@ -99,17 +138,24 @@ function widen(
   }
 }
 
-function bindUnion({ inputs: written }: syntax.Union, queryContext: QueryContext): Plan {
-  queryContext.statement.count(1, written[0].at);
+/** The inputs of a set operation, with their columns brought to common types. */
+function bindBranches(written: readonly syntax.QueryBody[], clause: string, queryContext: QueryContext): Plan[] {
+  const { at } = written[0];
+  queryContext.statement.count(1, at);
   const inputs = written.map((input) => bindBody(input, queryContext));
-  const first = outputOf(inputs[0]);
-  const types = first.map(({ type }) => type);
-  for (let i = 1; i < inputs.length; i++) widen(types, outputOf(inputs[i]), "UNION ALL", () => written[i].at);
-  const converted = inputs.map((input) => convertColumns(input, types));
-  return union(
-    first.map(({ name }, i) => newColumn(name, types[i])),
-    converted.flatMap((input) => (input.kind === "Union" ? input.inputs : input)),
+  const types = outputOf(inputs[0]).map(({ type }) => type);
+  for (let i = 1; i < inputs.length; i++) widen(types, outputOf(inputs[i]), clause, () => written[i].at);
+  if (clause !== "UNION ALL") for (const type of types) checkComparable({ type }, clause, at);
+  return inputs.map((input) => convertColumns(input, types));
+}
+
+function bindUnion({ inputs: written, all }: syntax.Union, queryContext: QueryContext): Plan {
+  const inputs = bindBranches(written, all ? "UNION ALL" : "UNION", queryContext);
+  const rows = union(
+    outputOf(inputs[0]).map(twinOf),
+    inputs.flatMap((input) => (input.kind === "Union" ? input.inputs : input)),
   );
+  return all ? rows : distinctRows(rows);
 }
 
 export function bindRows(rows: readonly syntax.Row[], queryContext: QueryContext): Expr[][] {

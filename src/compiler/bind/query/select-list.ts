@@ -42,8 +42,19 @@ export function bindItems(
   return items;
 }
 
+/** Finds the alias of the item that is just the call at an offset. `count(*) AS n` can then be called `n` from the start. */
+export function aliasesByOffset(items: syntax.Select["items"]): (at: number) => string | undefined {
+  let aliases: Map<number, string | undefined> | undefined;
+  return (at) => {
+    aliases ??= new Map(items.flatMap((item) => (item.kind === "Item" ? [[item.expr.at, item.alias?.text]] : [])));
+    return aliases.get(at);
+  };
+}
+
 /** A column keeps the spelling that it was declared in, unless it was reached by another name. */
 function impliedName(written: syntax.Expr, expr: Expr, label: (column: Column) => string): string {
+  if (written.kind === "ScalarQuery") return "scalarsubquery()";
+  if (written.kind === "Exists") return "exists()";
   const name = nameFor(expr, label);
   if (written.kind !== "Column") return name;
   const { text } = written.parts[written.parts.length - 1];

@@ -1,9 +1,11 @@
 /** One `SELECT`, with the `ORDER BY` and `LIMIT` that follow it. */
+
 import type * as syntax from "../../../../grammar/syntax.ts";
 import { RowlessError } from "../../../common/errors.ts";
 import type { Expr } from "../../../plan/expr.ts";
 import { columnsIn, idsOf, usesOnly } from "../../../plan/expr-tree.ts";
 import { type Assignment, filter, filterBy, limit, type Plan, passOn, type SortKey } from "../../../plan/operators.ts";
+import { extend } from "../../../plan/select.ts";
 import { nameKey } from "../../../plan/types.ts";
 import { assignmentsOf, checkComparable, type NamedExpr, projectTo } from "../columns.ts";
 import type { ExprContext } from "../expr/context.ts";
@@ -12,8 +14,10 @@ import { Computed } from "./computed.ts";
 import { contextOver, type QueryContext } from "./context.ts";
 import { Grouping } from "./grouping.ts";
 import type { BoundRelation } from "./join.ts";
-import { aliasesOf, bindItems, itemAt } from "./select-list.ts";
-import { aggregateOn, callsUser, extend, sortOn, splitAtFirst } from "./user-calls.ts";
+import { aliasesByOffset, aliasesOf, bindItems, itemAt } from "./select-list.ts";
+import { hasSubquery } from "./subqueries.ts";
+import { aggregateOn, callsUser, sortOn, splitAtFirst } from "./user-calls.ts";
+import { WindowCalls } from "./window-calls.ts";
 
 export interface OrderAndLimit {
   readonly orderBy: readonly syntax.SortKey[];
@@ -38,27 +42,33 @@ export function bindSelect(
 
   const counter = queryContext.statement.binder.expressions;
   counter.addOperator(0, select.at);
-  const grouping = new Grouping(select.items);
-  const { aggregate, label } = grouping;
-  let listed = bindItems(select.items, rows, { ...over, clause: "SELECT", aggregate }, label, counter);
-  const grouped = select.groupBy.length > 0 || select.having !== null || grouping.aggregations.length > 0;
+  const aliasAt = aliasesByOffset(select.items);
+  const grouping = new Grouping(aliasAt);
+  const windows = new WindowCalls(aliasAt, grouping.label);
+  const overGroups = { aggregate: grouping.aggregate, grouping: grouping.grouping };
+  const overWindows = { window: windows.add, namedWindows: select.windows };
+  const inList = { ...over, clause: "SELECT", ...overGroups, ...overWindows };
+  let listed = bindItems(select.items, rows, inList, windows.label, counter);
+  const grouped = select.groupBy.length > 0 || select.having !== null || grouping.hasCalls;
   if (grouped) {
-    grouping.groupBy(select.groupBy, listed, over, counter);
-    listed = listed.map((item) => ({ ...item, expr: grouping.regroup(item.expr, item.at) }));
+    grouping.groupBy(select.groupBy, listed, over, counter, windows.ids);
+    listed = listed.map((item) => ({ ...item, expr: grouping.regroup(item.expr, item.at, windows.ids) }));
   }
   if (select.distinct) for (const { expr, at } of listed) checkComparable(expr, "DISTINCT", at);
   const items = assignmentsOf(listed);
-  if (!grouped && !select.distinct && ending.orderBy.length === 0) return projectTo(cut(input, ending), items);
+  const isPlain = !grouped && !select.distinct && !select.qualify && windows.ids.size === 0;
+  if (isPlain && ending.orderBy.length === 0) return projectTo(cut(input, ending), items);
 
   // An alias stands for its expression, but one that may vary stands for its column, to be evaluated once.
   const varying = items.filter(({ expr }) => callsUser(expr));
   const aliases = items.map(({ column, expr }): NamedExpr => {
     return { name: column.name, expr: varying.length > 0 && callsUser(expr) ? column : expr };
   });
-  const above: ExprContext = { ...over, aggregate: grouped ? aggregate : undefined, aliasesFirst: true };
+  const above: ExprContext = { ...over, ...(grouped && overGroups), aliasesFirst: true };
   const varyingIds = idsOf(varying.map(({ column }) => column));
   const itemCalled = aliasesOf(aliases, counter);
-  const regroup = (expr: Expr, at: number): Expr => (grouped ? grouping.regroup(expr, at, varyingIds) : expr);
+  const regroup = (expr: Expr, at: number): Expr =>
+    grouped ? grouping.regroup(expr, at, new Set([...varyingIds, ...windows.ids])) : expr;
 
   let having: Expr | undefined;
   if (select.having) {
@@ -68,34 +78,58 @@ export function bindSelect(
       return found && grouping.groups.some(({ expr }) => isCalled(expr, name)) ? undefined : found;
     };
     having = regroup(bindCondition(select.having, { ...above, clause: "HAVING", alias }), select.having.at);
+    refuseColumns(having, windows.ids, "HAVING cannot use a window function; QUALIFY can", select.having.at);
   }
+  const qualifying: ExprContext = {
+    ...above,
+    ...overWindows,
+    clause: "QUALIFY",
+    alias: itemCalled,
+    aliasesFirst: false,
+  };
+  const qualify = select.qualify && regroup(bindCondition(select.qualify, qualifying), select.qualify.at);
 
-  const ordering: ExprContext = { ...above, clause: "ORDER BY", alias: itemCalled };
+  const ordering: ExprContext = { ...above, ...overWindows, clause: "ORDER BY", alias: itemCalled };
   const keys = ending.orderBy.map(({ expr: written, descending, nullsFirst }): SortKey => {
     const expr = regroup(itemAt(written, aliases, "ORDER BY", counter) ?? bindExpr(written, ordering), written.at);
     checkComparable(expr, "ORDER BY", written.at);
     return { expr, descending, nullsFirst };
   });
 
-  let selection: Selection = {
-    input: grouped ? aggregateOn(input, grouping.groups, grouping.aggregations) : input,
-    items,
-  };
-  if (having) selection = filterGroups(selection, having, varying);
+  let selection: Selection = { input: grouped ? grouping.over(input) : input, items };
+  if (having) selection = filterSelection(selection, having, varying);
+  const windowed = windows.over(selection.input, (expr, at) => {
+    refuseColumns(expr, windows.ids, "a window function cannot use another", at);
+    refuseColumns(expr, varyingIds, "a window function cannot use the alias of a subquery or of a user's function", at);
+    return regroup(expr, at);
+  });
+  selection = { ...selection, input: windowed };
+  if (qualify)
+    selection = filterSelection(
+      selection,
+      qualify,
+      selection.items.filter(({ expr }) => callsUser(expr)),
+    );
   return select.distinct ? distinct(selection, keys, ending) : ordered(selection, keys, ending, varyingIds);
+}
+
+function refuseColumns(expr: Expr, ids: ReadonlySet<number>, message: string, at: number): void {
+  if (columnsIn(expr).some(({ id }) => ids.has(id))) throw new RowlessError("grouping", message, { at });
 }
 
 const isCalled = (expr: Expr, name: string): boolean => expr.kind === "Column" && nameKey(expr.name) === nameKey(name);
 
-const cut = (input: Plan, { count, offset }: OrderAndLimit): Plan =>
-  count === null && offset === 0 ? input : limit(input, count, offset);
+const cuts = ({ count, offset }: OrderAndLimit): boolean => count !== null || offset > 0;
 
-/** An item that `HAVING` tests and that may vary is computed first, so that the value tested is the value given. */
-function filterGroups({ input, items }: Selection, having: Expr, varying: readonly Assignment[]): Selection {
-  const used = idsOf(columnsIn(having));
+const cut = (input: Plan, ending: OrderAndLimit): Plan =>
+  cuts(ending) ? limit(input, ending.count, ending.offset) : input;
+
+/** An item that `HAVING` or `QUALIFY` tests and that may vary is computed first, so that the value tested is the value given. */
+function filterSelection({ input, items }: Selection, predicate: Expr, varying: readonly Assignment[]): Selection {
+  const used = idsOf(columnsIn(predicate));
   const early = varying.filter(({ column }) => used.has(column.id));
   const earlyIds = idsOf(early.map(({ column }) => column));
-  const [before, after] = splitAtFirst(having, (term) => columnsIn(term).some(({ id }) => earlyIds.has(id)));
+  const [before, after] = splitAtFirst(predicate, (term) => columnsIn(term).some(({ id }) => earlyIds.has(id)));
   return {
     input: filterBy(extend(filterBy(input, before), early), after),
     items: items.map((item) => (earlyIds.has(item.column.id) ? passOn(item.column) : item)),
@@ -111,8 +145,15 @@ function ordered(
 ): Plan {
   const varies = ({ expr }: SortKey): boolean =>
     callsUser(expr) || columnsIn(expr).some(({ id }) => varyingIds.has(id));
-  if (!keys.some(varies)) return projectTo(cut(sortOn(input, keys), ending), items);
+  if (keys.some(varies)) return sortedAfterItems({ input, items }, keys, ending);
+  // A subquery is a join, which keeps no order, so the rows are sorted after it.
+  if (keys.length === 0 || !items.some(({ expr }) => hasSubquery(expr)))
+    return projectTo(cut(sortOn(input, keys), ending), items);
+  const chosen = cuts(ending) ? cut(sortOn(input, keys), ending) : input;
+  return sortedAfterItems({ input: chosen, items }, keys, { ...ending, count: null, offset: 0 });
+}
 
+function sortedAfterItems({ input, items }: Selection, keys: readonly SortKey[], ending: OrderAndLimit): Plan {
   const columns = items.map(({ column }) => column);
   const listed = new Computed(items);
   const reused = keys.map((key) => ({ ...key, expr: listed.reuse(key.expr) }));

@@ -1,7 +1,9 @@
 /**
  * A user's function runs only on rows, so only in a `Filter`, a `Project` or a row check. These build the other
  * operators with their calls moved into one of those. An expression moves whole, so a call keeps the guards around it.
+ * A subquery that is yet to be placed looks like such a call, and is moved the same way.
  */
+
 import { and, type Column, conjunctsOf, type Expr, newColumn } from "../../../plan/expr.ts";
 import { userCallIn } from "../../../plan/expr-tree.ts";
 import {
@@ -11,7 +13,6 @@ import {
   filterBy,
   join,
   type Plan,
-  passOn,
   project,
   type SortKey,
   sort,
@@ -19,16 +20,12 @@ import {
   type Values,
   values,
 } from "../../../plan/operators.ts";
-import { outputOf } from "../../../plan/tree.ts";
+import { extend } from "../../../plan/select.ts";
 import { nameFor } from "../columns.ts";
 
 export const callsUser = (expr: Expr): boolean => userCallIn(expr) !== undefined;
 
-/** The input with more columns. */
-export const extend = (input: Plan, items: readonly Assignment[]): Plan =>
-  items.length === 0 ? input : project(input, outputOf(input).map(passOn).concat(items));
-
-function hoist(expr: Expr, hoisted: Assignment[], as?: Column): Expr {
+export function hoist(expr: Expr, hoisted: Assignment[], as?: Column): Expr {
   if (!callsUser(expr)) return expr;
   const column = as ?? newColumn(nameFor(expr), expr.type);
   hoisted.push({ column, expr });

@@ -1,11 +1,11 @@
-import { type Column, type Expr, newColumn } from "../../../plan/expr.ts";
-import { transformExpr } from "../../../plan/expr-tree.ts";
-import type { PassThrough } from "../../../plan/operator-table.ts";
-import type { Plan, PlanOf } from "../../../plan/operators.ts";
-import { mapExprs, mapInputs } from "../../../plan/tree.ts";
+import { type Column, type Expr, newColumn } from "./expr.ts";
+import { transformExpr } from "./expr-tree.ts";
+import type { PassThrough } from "./operator-table.ts";
+import type { Plan, PlanOf } from "./operators.ts";
+import { mapExprs, mapInputs } from "./tree.ts";
 
-/** A bound SQL query again, with a fresh id for every column. */
-export function copyQuery(plan: Plan): Plan {
+/** The plan again, with a fresh id for every column. */
+export function copyPlan(plan: Plan): Plan {
   const copies = new Map<number, Column>();
   const fresh = (column: Column): Column => {
     const copy = copies.get(column.id) ?? newColumn(column.name, column.type);
@@ -23,17 +23,27 @@ export function copyQuery(plan: Plan): Plan {
       case "Scan":
       case "Values":
       case "Union":
+      case "CteScan":
         return { ...node, columns: node.columns.map(fresh) };
       case "Project":
         return { ...node, items: node.items.map(freshItem) };
       case "Aggregate":
         return { ...node, groups: node.groups.map(freshItem), aggregations: node.aggregations.map(freshItem) };
+      case "GroupingSets":
+        return {
+          ...node,
+          groups: node.groups.map(freshItem),
+          aggregations: node.aggregations.map(freshItem),
+          setColumn: fresh(node.setColumn),
+        };
+      case "Window":
+        return { ...node, calls: node.calls.map(freshItem) };
       case "MaskFilter":
         return { ...node, address: fresh(node.address) };
       case "Take":
         return { ...node, address: fresh(node.address), columns: node.columns.map(fresh) };
       default:
-        return node satisfies PassThrough | PlanOf<"Join" | "Write" | "Foreign">;
+        return node satisfies PassThrough | PlanOf<"Join" | "Apply" | "Write" | "Foreign">;
     }
   };
   return visit(plan);

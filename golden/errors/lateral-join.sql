@@ -1,3 +1,3 @@
 -- fails: unsupported
 CREATE TABLE docs (id BIGINT, title STRING, embedding VECTOR(3));
-SELECT sum(id) OVER (ORDER BY id) FROM docs;
+SELECT id FROM docs, LATERAL (SELECT 1) one;

@@ -1,0 +1,54 @@
+import {
+  type Column,
+  conjunctsOf,
+  decline,
+  defineRule,
+  type Expr,
+  type GroupTopK,
+  type Plan,
+} from "../../src/rules.ts";
+
+/**
+ * Filter r <= 3 over Window rank() OVER w AS r  →  Filter r <= 3 over Window over GroupTopK k=3 rank() OVER w
+ *
+ * Only the first rows of each partition are then held and sorted. A rank counts the rows ahead of its own, so it stays
+ * the same. A `sum` or a `lead` in the same window would miss the rows that were dropped.
+ */
+export const limitRankedGroups = defineRule({
+  name: "limit-ranked-groups",
+  summary: "Keep only the first rows of each partition, where a filter bounds their rank.",
+  phase: "pushdown",
+  on: ["Filter"],
+  declines: { "needs-all-rows": "Another function of the same window reads rows past the bound." },
+  apply(filter) {
+    const window = filter.input;
+    if (window.kind !== "Window") return undefined;
+    const { input, partitionBy, orderBy, calls } = window;
+    const limits = calls.flatMap(({ name, column }): GroupTopK[] => {
+      const k = Math.min(...conjunctsOf(filter.predicate).map((term) => highestRank(term, column)));
+      return isRanking(name) && k < Infinity
+        ? [{ kind: "GroupTopK", input, partitionBy, orderBy, ranking: name, k: Math.max(0, k) }]
+        : [];
+    });
+    if (limits.length === 0 || isLimited(input)) return undefined;
+    const other = calls.find(({ name }) => !isRanking(name));
+    if (other) return decline("needs-all-rows", `${other.name} is in the same window, and reads rows of any rank`);
+    return { ...filter, input: { ...window, input: limits[0] } };
+  },
+});
+
+const isRanking = (name: string): name is GroupTopK["ranking"] => ["row_number", "rank", "dense_rank"].includes(name);
+
+const isLimited = (node: Plan): boolean =>
+  node.kind === "GroupTopK" || (node.kind === "Filter" && isLimited(node.input));
+
+/** The highest rank that can pass a term. */
+function highestRank(term: Expr, rank: Column): number {
+  if (term.kind !== "Compare") return Infinity;
+  const isRank = (side: Expr): boolean => side.kind === "Column" && side.id === rank.id;
+  const isOnLeft = isRank(term.left);
+  const bound = isOnLeft ? term.right : term.left;
+  if (!(isOnLeft || isRank(term.right)) || bound.kind !== "Literal" || typeof bound.value !== "number") return Infinity;
+  if (term.op === (isOnLeft ? "<" : ">")) return bound.value - 1;
+  return term.op === "=" || term.op === (isOnLeft ? "<=" : ">=") ? bound.value : Infinity;
+}

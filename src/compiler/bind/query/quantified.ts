@@ -1,0 +1,46 @@
+/** `x op ANY (query)` in three-valued logic, from aggregates of the query's one column. */
+
+import type { Column, Comparison, Expr } from "../../../plan/expr.ts";
+import { and, compare, FALSE, isNull, newColumn, not, or, TRUE, UNKNOWN } from "../../../plan/expr.ts";
+import type { Aggregation, Plan } from "../../../plan/operators.ts";
+import { aggregate } from "../../../plan/operators.ts";
+import { outputOf } from "../../../plan/tree.ts";
+import { BOOLEAN } from "../../../plan/types.ts";
+import { counting, isZero } from "./subqueries.ts";
+
+export interface Summary {
+  /** It gives one row. */
+  readonly plan: Plan;
+  /** The result, given whether some row compares as true. */
+  readonly result: (operand: Expr, isHit: Expr) => Expr;
+}
+
+export const extremeOf = (name: "min" | "max", argument: Expr): Aggregation => ({
+  column: newColumn(name, argument.type),
+  name,
+  argument,
+  distinct: false,
+});
+
+/** With no hit, the result is NULL if some comparison was, and FALSE otherwise. `more` are computed as well. */
+export function summaryOf(query: Plan, more: readonly Aggregation[]): Summary {
+  const rows = counting("row_count", null);
+  const present = counting("value_count", outputOf(query)[0]);
+  return {
+    plan: aggregate(query, [], [rows, present, ...more]),
+    result(operand, isHit) {
+      const hasNoNull = and([not(isNull(operand)), compare("=", rows.column, present.column)]);
+      const branches = [
+        { when: isHit, result: TRUE },
+        { when: or([isZero(rows.column), hasNoNull]), result: FALSE },
+      ];
+      return { kind: "Case", type: BOOLEAN, operand: null, branches, otherwise: UNKNOWN };
+    },
+  };
+}
+
+/** The extremes of which one compares as true if any value does. */
+export function extremesFor(op: Exclude<Comparison, "=">, column: Column): Aggregation[] {
+  if (op === "<>") return [extremeOf("min", column), extremeOf("max", column)];
+  return [extremeOf(op.startsWith("<") ? "max" : "min", column)];
+}

@@ -1,0 +1,121 @@
+/**
+ * Subqueries in expressions. One that needs nothing of the row becomes a definition at the top of the plan. Any other is
+ * held as a call whose arguments are what it needs, until `placeSubqueries` puts an `Apply` beneath its operator.
+ */
+
+import { RowlessError } from "../../../common/errors.ts";
+import { counted } from "../../../common/source.ts";
+import { canFail, isConstant, maxCardinality, planCanFail } from "../../../plan/analysis/properties.ts";
+import { freeVariablesOf } from "../../../plan/analysis/variables.ts";
+import type { Comparison, Expr, UserCall } from "../../../plan/expr.ts";
+import { compare, literal, newColumn, variable } from "../../../plan/expr.ts";
+import { findExpr, mapOperands, operandsOf, sameExpr } from "../../../plan/expr-tree.ts";
+import type { Aggregation, Binding, Plan } from "../../../plan/operators.ts";
+import { aggregate, limit, project } from "../../../plan/operators.ts";
+import { outputOf } from "../../../plan/tree.ts";
+import { BIGINT, BOOLEAN } from "../../../plan/types.ts";
+import { convertColumns } from "../columns.ts";
+import type { ExprContext, SubqueryUse } from "../expr/context.ts";
+import { againstColumn } from "../expr/predicates.ts";
+import type { QueryContext, QueryStatement } from "./context.ts";
+
+export interface PendingSubquery extends UserCall {
+  readonly subquery: {
+    readonly form: SubqueryUse["form"];
+    /** For `"any"`, whose operand is the last argument. */
+    readonly op: Comparison;
+    readonly plan: Plan;
+    /** The variable that stands for each of the other arguments. */
+    readonly names: readonly string[];
+    readonly isCorrelated: boolean;
+    readonly canFail: boolean;
+    readonly at: number;
+  };
+}
+
+export const isPending = (expr: Expr): expr is PendingSubquery => "subquery" in expr;
+
+export const hasSubquery = (expr: Expr): boolean => findExpr(expr, isPending) !== undefined;
+
+/** Whether evaluating it can fail. To `canFail`, every pending subquery is a user's function, which can. */
+export function mayFail(expr: Expr): boolean {
+  if (isPending(expr)) return expr.subquery.canFail || expr.args.some(mayFail);
+  if (!hasSubquery(expr)) return canFail(expr);
+  return (
+    operandsOf(expr).some(mayFail) ||
+    canFail(mapOperands(expr, (part) => (hasSubquery(part) ? newColumn("", part.type) : part)))
+  );
+}
+
+/** Gives the variable that stands for a value of the outer query. */
+export function bindingFor(expr: Expr, bindings: Binding[], { definitions }: QueryStatement): Expr {
+  let binding = bindings.find((other) => sameExpr(other.expr, expr));
+  if (!binding) {
+    const stem = expr.kind === "Column" && /^\w{1,40}$/.test(expr.name) ? expr.name : "value";
+    binding = { name: definitions.newName(stem), expr };
+    bindings.push(binding);
+  }
+  return variable(binding.name, expr.type);
+}
+
+export const counting = (name: string, argument: Expr | null): Aggregation => ({
+  column: newColumn(name, BIGINT),
+  name: "count",
+  argument,
+  distinct: false,
+});
+
+export const isZero = (count: Expr): Expr => compare("=", count, literal(0n, BIGINT));
+
+/** A query of one row, which says whether `plan` has any. */
+export function existenceOf(plan: Plan): Plan {
+  const count = counting("matches", null);
+  const found = compare(">", count.column, literal(0n, BIGINT));
+  return project(aggregate(plan, [], [count]), [{ column: newColumn("found", BOOLEAN), expr: found }]);
+}
+
+export function bindSubquery(use: SubqueryUse, context: ExprContext, queryContext: QueryContext): Expr {
+  const { statement } = queryContext;
+  const { definitions } = statement;
+  const { form, at } = use;
+  const captured: Binding[] = [];
+  const outer: ExprContext["outer"] = (bind) => {
+    const expr = bind(context);
+    return expr && (isConstant(expr) ? expr : bindingFor(expr, captured, statement));
+  };
+  let plan = statement.bindQuery(use.query, { ...queryContext, outer });
+  statement.measure(plan, at);
+  const columns = outputOf(plan);
+  if (form !== "exists" && columns.length !== 1) {
+    const subject = form === "scalar" ? "a subquery that stands for one value" : "a query after IN, ANY or ALL";
+    throw new RowlessError("type", `${subject} must give 1 column, not ${counted(columns.length, "column")}`, { at });
+  }
+  // EXISTS does not compute its select list.
+  if (form === "exists" && plan.kind === "Project") plan = plan.input;
+  const operand = use.form === "any" ? againstColumn(use.operand, columns[0].type, at) : undefined;
+  if (operand) plan = convertColumns(plan, [operand.type]);
+
+  const op = use.form === "any" ? use.op : "=";
+  const type = form === "scalar" ? columns[0].type : BOOLEAN;
+  const isCorrelated = definitions.isCorrelated(plan);
+  const canFail = planCanFail(plan) || (form === "scalar" && maxCardinality(plan) > 1);
+  if (!isCorrelated && operand && op === "=")
+    return { kind: "InSubquery", type, operand, name: definitions.addSubquery("set", plan) };
+  if (!isCorrelated && !operand && !canFail) return definedOnce(form, plan, statement);
+
+  const free = freeVariablesOf(plan);
+  const bindings = captured.filter(({ name }) => free.has(name));
+  const args = bindings.map(({ expr }) => expr).concat(operand ?? []);
+  const subquery = { form, op, plan, names: bindings.map(({ name }) => name), isCorrelated, canFail, at };
+  let name = definitions.newName("subquery");
+  while (statement.binder.functions.has(name)) name = definitions.newName("subquery");
+  statement.hasPendingSubqueries = true;
+  const pending: PendingSubquery = { kind: "UserCall", type, name, args, subquery };
+  return pending;
+}
+
+/** The variable that holds the value of a scalar or `EXISTS` subquery which uses no outer column. */
+export function definedOnce(form: SubqueryUse["form"], plan: Plan, { definitions }: QueryStatement): Expr {
+  const query = form === "exists" ? existenceOf(limit(plan, 1)) : plan;
+  return variable(definitions.addSubquery("scalar", query), outputOf(query)[0].type);
+}

@@ -1,0 +1,61 @@
+/** Gathers what is known of the tables and masks that a plan reads. */
+
+import { RowlessError } from "../common/errors.ts";
+import type { MaskCount, Statistics, TableStatistics } from "../optimizer/costs/statistics.ts";
+import { maskSetsIn, tablesReadBy } from "../plan/analysis/uses.ts";
+import type { MaskSet } from "../plan/masks.ts";
+import type { Plan } from "../plan/operators.ts";
+import type { NamedMask } from "../plan/statements.ts";
+import type { TableDefinition } from "../plan/tables.ts";
+import { operatorsOf } from "../plan/tree.ts";
+import { readMaskFile } from "../storage/mask-file.ts";
+import { statisticsAt, statisticsOf } from "../storage/statistics.ts";
+import type { BoundScript } from "./bind/catalog.ts";
+import type { Settings } from "./settings.ts";
+
+/** Whether an estimate could change the plan. Reading footers is spared otherwise. */
+export const needsEstimates = (plan: Plan): boolean =>
+  operatorsOf(plan).some(({ kind }) => kind === "Join" || kind === "Apply");
+
+async function tableStatistics(table: TableDefinition, settings: Settings): Promise<TableStatistics | undefined> {
+  if (table.location !== null) return statisticsAt(table, table.location);
+  const snapshot = await settings.snapshotOf?.(table);
+  if (snapshot) return statisticsOf(snapshot);
+  const given = Array.from(settings.tables ?? []).find(([name]) => name === table.name)?.[1];
+  return typeof given === "object" ? { rows: given.numRows, column: () => ({}) } : undefined;
+}
+
+export async function maskCount(
+  set: MaskSet,
+  { externalMasks }: BoundScript,
+  { masks = [] }: Settings,
+): Promise<MaskCount | undefined> {
+  const { source, mode } = set;
+  if (source.kind === "values") return { listed: source.addresses.length, selects: mode === "allow" };
+  const passed = masks.find((each) => "mask" in each && each.table === externalMasks.get(set as NamedMask));
+  const given = source.kind === "file" ? await readMaskFile(source.path) : passed && "mask" in passed && passed.mask;
+  return given
+    ? { listed: Number(given.size), selects: given.mode === (source.kind === "file" ? mode : "allow") }
+    : undefined;
+}
+
+/** A table that cannot be read has no statistics. It fails the plan only when that runs. */
+function unlessUnreadable(error: unknown): undefined {
+  if (error instanceof RowlessError) return undefined;
+  throw error;
+}
+
+/** A table with no rows has none either: the script that is being compiled may be about to fill it. */
+export async function statisticsFor(plan: Plan, script: BoundScript, settings: Settings): Promise<Statistics> {
+  const tables = new Map<TableDefinition, TableStatistics>();
+  for (const table of new Set(tablesReadBy(plan))) {
+    const statistics = await tableStatistics(table, settings).catch(unlessUnreadable);
+    if (statistics && statistics.rows > 0) tables.set(table, statistics);
+  }
+  const masks = new Map<MaskSet, MaskCount>();
+  for (const set of tables.size > 0 ? new Set(maskSetsIn(plan)) : []) {
+    const count = await maskCount(set, script, settings).catch(unlessUnreadable);
+    if (count) masks.set(set, count);
+  }
+  return { tables, masks };
+}

@@ -1,0 +1,160 @@
+/** The order of joins by their estimated cost. */
+
+import type { Column, Expr } from "../../plan/expr.ts";
+import { compare, equalSidesOf } from "../../plan/expr.ts";
+import { columnsIn } from "../../plan/expr-tree.ts";
+import type { Plan } from "../../plan/operators.ts";
+import type { Estimator } from "./estimator.ts";
+import type { JoinGraph, JoinTree, Term } from "./join-graph.ts";
+import { type Candidate, cheapestJoin, type JoinModel, joinedCandidate, leafOf } from "./join-search.ts";
+import { domainSizeOf, selectivityOf } from "./selectivity.ts";
+
+/** Another order must cost at most this share of the present one, so that rounding cannot make two orders alternate. */
+const WORTHWHILE = 0.99;
+
+const setOf = (relations: readonly number[]): number => relations.reduce((set, relation) => set | (1 << relation), 0);
+
+function equalColumnsOf(expr: Expr): readonly [Column, Column] | undefined {
+  const isPlain = expr.kind === "Compare" && expr.op === "=";
+  return isPlain && expr.left.kind === "Column" && expr.right.kind === "Column" ? [expr.left, expr.right] : undefined;
+}
+
+/** Columns that equalities tie together: `a = b AND b = c` lets a be joined to c. */
+class EqualColumns {
+  readonly #classes = new Map<number, Column[]>();
+
+  classOf(column: Column): Column[] {
+    const members = this.#classes.get(column.id) ?? [column];
+    this.#classes.set(column.id, members);
+    return members;
+  }
+
+  /** False if they were tied already. */
+  tie(a: Column, b: Column): boolean {
+    const kept = this.classOf(a);
+    const merged = this.classOf(b);
+    if (kept === merged) return false;
+    for (const member of merged) {
+      kept.push(member);
+      this.#classes.set(member.id, kept);
+    }
+    return true;
+  }
+
+  get all(): Column[][] {
+    return [...new Set(this.#classes.values())];
+  }
+}
+
+interface Factor {
+  readonly set: number;
+  readonly share: number;
+}
+
+class Model implements JoinModel {
+  readonly neighbours: number[];
+  readonly classes: readonly Column[][];
+  readonly #rows: readonly number[];
+  /** Each applies once for every relation of its set that is present, after the first. */
+  readonly #keys: Factor[] = [];
+  /** Each applies once all of its set is present. */
+  readonly #tests: Factor[] = [];
+
+  constructor(graph: JoinGraph, estimator: Estimator) {
+    this.#rows = graph.relations.map((relation) => estimator.rowsOf(relation));
+    this.neighbours = this.#rows.map(() => 0);
+    const equal = new EqualColumns();
+    const keys: (readonly Expr[])[] = [];
+    for (const { expr, relations, isLink } of graph.terms) {
+      const columns = isLink ? equalColumnsOf(expr) : undefined;
+      if (columns) equal.tie(...columns);
+      else if (isLink) keys.push(equalSidesOf(expr) as readonly Expr[]);
+      else this.#tests.push({ set: setOf(relations), share: selectivityOf(expr, estimator.originOf) });
+    }
+    this.classes = equal.all;
+
+    const tableRows = this.#rows.slice();
+    for (const sides of keys.concat(this.classes)) {
+      const owners = sides.map((side) => graph.ownerOf(columnsIn(side)[0]));
+      const origins = sides.map(estimator.originOf);
+      const set = setOf(owners);
+      for (const [i, owner] of owners.entries()) {
+        this.neighbours[owner] |= set & ~(1 << owner);
+        tableRows[owner] = Math.max(tableRows[owner], origins[i]?.tableRows ?? 0);
+      }
+      this.#keys.push({
+        set,
+        share: 1 / domainSizeOf(owners.map((owner, i) => ({ origin: origins[i], rows: this.#rows[owner] }))),
+      });
+    }
+    this.#correctCompoundKeys(tableRows);
+  }
+
+  /** The columns of a compound key are not independent: together they have no more values than their table has rows. */
+  #correctCompoundKeys(tableRows: readonly number[]): void {
+    for (let a = 0; a < tableRows.length; a++) {
+      for (let b = 0; b < a; b++) {
+        const set = setOf([a, b]);
+        if ((this.neighbours[a] & set) === 0) continue;
+        const sizes = this.#keys.filter((key) => (key.set & set) === set).map(({ share }) => 1 / share);
+        const together = Math.max(...sizes, Math.min(tableRows[a], tableRows[b]));
+        const apart = sizes.reduce((product, size) => product * size);
+        if (apart > together) this.#tests.push({ set, share: apart / together });
+      }
+    }
+  }
+
+  rowsOf(set: number): number {
+    let rows = 1;
+    for (let rest = set; rest !== 0; rest &= rest - 1) rows *= this.#rows[31 - Math.clz32(rest & -rest)];
+    for (const key of this.#keys) {
+      const present = key.set & set;
+      for (let rest = present & (present - 1); rest !== 0; rest &= rest - 1) rows *= key.share;
+    }
+    for (const test of this.#tests) if ((test.set & set) === test.set) rows *= test.share;
+    return Math.max(1, rows);
+  }
+}
+
+/** Infinite if a join lacks an equality that the others imply, since it then gives more rows than the model says. */
+function presentCost(graph: JoinGraph, model: Model): number {
+  const spans = (set: number, a: Candidate, b: Candidate): boolean => (set & a.set) !== 0 && (set & b.set) !== 0;
+  const classes = model.classes.map((members) => {
+    const isMember = ({ expr }: Term): boolean =>
+      equalColumnsOf(expr)?.every(({ id }) => members.some((member) => member.id === id)) ?? false;
+    return {
+      set: setOf(members.map((member) => graph.ownerOf(member))),
+      links: graph.terms.filter(isMember).map(({ relations }) => setOf(relations)),
+    };
+  });
+  const visit = (tree: JoinTree): Candidate => {
+    if (typeof tree === "number") return leafOf(tree, model);
+    const a = visit(tree[0]);
+    const b = visit(tree[1]);
+    const joined = joinedCandidate(a, b, model.rowsOf(a.set | b.set));
+    const lacksKey = classes.some(({ set, links }) => spans(set, a, b) && !links.some((link) => spans(link, a, b)));
+    return lacksKey ? { ...joined, cost: Infinity } : joined;
+  };
+  return visit(graph.written).cost;
+}
+
+/** Undefined if the present order is as good as any that is found. */
+export function cheapestOrder(graph: JoinGraph, estimator: Estimator): Plan | undefined {
+  const model = new Model(graph, estimator);
+  const best = cheapestJoin(model);
+  if (!(best.cost < WORTHWHILE * presentCost(graph, model))) return undefined;
+  const tested = new EqualColumns();
+  // Each join tests every class of equal columns that it spans, with no equality that those beneath have settled.
+  return graph.assemble(best.tree, (terms, left, right) => {
+    const needed = terms.filter((term) => {
+      const columns = equalColumnsOf(term);
+      return !columns || !graph.termOf(term).isLink || tested.tie(...columns);
+    });
+    for (const members of model.classes) {
+      const ofLeft = members.filter((member) => left.includes(graph.ownerOf(member)));
+      const ofRight = members.filter((member) => right.includes(graph.ownerOf(member)));
+      for (const a of ofLeft) for (const b of ofRight) if (tested.tie(a, b)) needed.push(compare("=", a, b));
+    }
+    return needed;
+  });
+}

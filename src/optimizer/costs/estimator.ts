@@ -1,0 +1,206 @@
+/** The number of rows that each operator is expected to give. It is NaN above a table that has no statistics. */
+
+import type { Column, Expr } from "../../plan/expr.ts";
+import { conjunctsOf, equalSidesOf } from "../../plan/expr.ts";
+import { columnsIn, usesOnly } from "../../plan/expr-tree.ts";
+import { givesLeftRowsOnce, JOIN_TYPES } from "../../plan/join-types.ts";
+import type { Mask } from "../../plan/masks.ts";
+import type { PlanWith } from "../../plan/operator-table.ts";
+import type { Aggregate, GroupingSets, Join, Plan, PlanOf, Scan } from "../../plan/operators.ts";
+import { isEmpty } from "../../plan/operators.ts";
+import { exprsOf, inputsOf, outputIdsOf, outputOf } from "../../plan/tree.ts";
+import { isFloating } from "../../plan/types.ts";
+import type { KeySide, Origin } from "./selectivity.ts";
+import { domainSizeOf, selectivityOf } from "./selectivity.ts";
+import type { Statistics } from "./statistics.ts";
+
+/** The share of rows that a mask of unknown size is taken to select. */
+const UNKNOWN_MASK = 0.5;
+
+/** However much of its other side an anti join seems to match, it is taken to keep this share. */
+const LEAST_UNMATCHED = 0.1;
+
+export class Estimator {
+  readonly #statistics: Statistics;
+  readonly #rows = new WeakMap<Plan, number>();
+  /** By column id. An operator's are noted when its rows are estimated. */
+  readonly #origins = new Map<number, Origin>();
+  readonly #ctes = new Map<string, Plan>();
+
+  constructor(statistics: Statistics) {
+    this.#statistics = statistics;
+  }
+
+  get hasStatistics(): boolean {
+    return this.#statistics.tables.size > 0;
+  }
+
+  /** Ask of a whole plan before any part of it, since a `CteScan` needs its `Cte`. */
+  rowsOf(node: Plan): number {
+    let rows = this.#rows.get(node);
+    if (rows === undefined) {
+      if (node.kind === "Cte") this.#ctes.set(node.name, node.query);
+      const inputs = inputsOf(node).map((input) => this.rowsOf(input));
+      rows = isEmpty(node) ? 0 : Math.max(1, this.#estimate(node, inputs));
+      this.#rows.set(node, rows);
+    }
+    return rows;
+  }
+
+  /** A conversion between types is taken to keep a column's values apart, but not their range. */
+  readonly originOf = (expr: Expr): Origin | undefined => {
+    if (expr.kind === "Column") return this.#origins.get(expr.id);
+    const origin = expr.kind === "Cast" ? this.originOf(expr.operand) : undefined;
+    return origin && { ...origin, range: undefined };
+  };
+
+  #inherit(columns: readonly Column[], sources: readonly Expr[]): void {
+    for (const [i, { id }] of columns.entries()) {
+      const origin = sources[i] && this.originOf(sources[i]);
+      if (origin) this.#origins.set(id, origin);
+    }
+  }
+
+  #estimate(node: Plan, inputs: readonly number[]): number {
+    const [input] = inputs;
+    switch (node.kind) {
+      case "Scan":
+        return this.#scan(node);
+      case "Values":
+        return node.rows.length;
+      case "CteScan": {
+        const query = this.#ctes.get(node.name);
+        const rows = query ? this.rowsOf(query) : Number.NaN;
+        if (query) this.#inherit(node.columns, outputOf(query));
+        return rows;
+      }
+      case "Filter":
+        return input * selectivityOf(node.predicate, this.originOf);
+      case "MaskFilter":
+        return input * this.#shareOf(node.mask, this.originOf(node.address)?.tableRows ?? input);
+      case "Project":
+        this.#inherit(outputOf(node), exprsOf(node));
+        return input;
+      case "Aggregate":
+      case "GroupingSets":
+        return this.#groups(node, input);
+      case "Join":
+        return this.#join(node, input, inputs[1]);
+      case "Apply":
+        if (givesLeftRowsOnce(node.type)) return JOIN_TYPES[node.type].right.isGiven ? input : input / 2;
+        return input * inputs[1];
+      case "Union":
+        this.#inherit(node.columns, outputOf(node.inputs[0]));
+        return inputs.reduce((sum, rows) => sum + rows);
+      case "Limit":
+        return Math.min(input - node.offset, node.count ?? Infinity);
+      case "TopK":
+      case "FlatKnn":
+      case "AnnSearch":
+        return Math.min(input, node.k);
+      case "GroupTopK":
+        return Math.min(input, node.k * this.#distinct(node.partitionBy, input));
+      case "Foreign":
+        return Number.NaN;
+      default:
+        return (node satisfies PlanWith<{ rows: "all" }> | PlanOf<"Window">) && input;
+    }
+  }
+
+  #scan({ table, columns, mask, refine, coverage }: Scan): number {
+    const statistics = this.#statistics.tables.get(table);
+    if (!statistics) return Number.NaN;
+    const tableRows = Math.max(1, statistics.rows);
+    for (const { id, name, type } of refine ? columnsIn(refine, columns.slice()) : columns) {
+      const field = table.fields.findIndex((each) => each.name === name);
+      const known = field >= 0 ? statistics.column(field) : {};
+      const width = known.range && !isFloating(type) ? known.range[1] - known.range[0] + 1 : Infinity;
+      this.#origins.set(id, {
+        ...known,
+        tableRows,
+        distinct: Math.min(tableRows, type.kind === "boolean" ? 2 : width),
+      });
+    }
+    if (coverage?.side === "unindexed") return 0;
+    return (
+      tableRows * (mask ? this.#shareOf(mask, tableRows) : 1) * (refine ? selectivityOf(refine, this.originOf) : 1)
+    );
+  }
+
+  #shareOf(mask: Mask, tableRows: number): number {
+    switch (mask.kind) {
+      case "MaskSet": {
+        const { source, mode } = mask;
+        const count =
+          source.kind === "values"
+            ? { listed: source.addresses.length, selects: mode === "allow" }
+            : this.#statistics.masks.get(mask);
+        if (!count) return UNKNOWN_MASK;
+        const listed = Math.min(1, count.listed / tableRows);
+        return count.selects ? listed : 1 - listed;
+      }
+      case "MaskRange":
+        return Math.min(1, Number(mask.last - mask.first + 1n) / tableRows);
+      case "MaskNot":
+        return 1 - this.#shareOf(mask.operand, tableRows);
+      case "MaskAnd":
+        return mask.terms.reduce((share, term) => share * this.#shareOf(term, tableRows), 1);
+      case "MaskOr":
+        return 1 - mask.terms.reduce((missed, term) => missed * (1 - this.#shareOf(term, tableRows)), 1);
+    }
+  }
+
+  /** The distinct values of some keys among so many rows. A key that nothing is known of has as many as their square root. */
+  #distinct(keys: readonly Expr[], rows: number): number {
+    const counts = keys.map((key) => {
+      const origin = this.originOf(key);
+      return origin?.range || key.type.kind === "boolean"
+        ? (origin?.distinct ?? 2)
+        : Math.sqrt(origin?.tableRows ?? rows);
+    });
+    return keys.length === 0
+      ? 1
+      : Math.min(
+          rows,
+          counts.reduce((product, count) => product * count),
+        );
+  }
+
+  #groups(node: Aggregate | GroupingSets, input: number): number {
+    const keys = node.groups.map(({ expr }) => expr);
+    this.#inherit(outputOf(node), keys);
+    const sets = node.kind === "Aggregate" ? [keys] : node.sets.map((set) => set.map((position) => keys[position]));
+    return sets.reduce((sum, set) => sum + this.#distinct(set, input), 0);
+  }
+
+  #join(node: Join, left: number, right: number): number {
+    const leftIds = outputIdsOf(node.left);
+    const sideOf = (key: Expr): KeySide => ({
+      origin: this.originOf(key),
+      rows: usesOnly(key, leftIds) ? left : right,
+    });
+    let domain = 1;
+    let largestKey = 0;
+    let share = 1;
+    for (const term of conjunctsOf(node.condition)) {
+      const keys = equalSidesOf(term);
+      if (keys && usesOnly(keys[0], leftIds) !== usesOnly(keys[1], leftIds)) {
+        const sides = keys.map(sideOf);
+        const size = domainSizeOf(sides);
+        domain *= size;
+        largestKey = Math.max(
+          largestKey,
+          size,
+          Math.min(...sides.map(({ origin, rows }) => origin?.tableRows ?? rows)),
+        );
+      } else share *= selectivityOf(term, this.originOf);
+    }
+    // The columns of a compound key are not independent: together they have no more values than their table has rows.
+    const pairs = (left * right * share) / Math.min(domain, largestKey || 1);
+    const traits = JOIN_TYPES[node.type];
+    if (!traits.right.isGiven)
+      return traits.left.keepsUnmatched ? Math.max(left - pairs, LEAST_UNMATCHED * left) : Math.min(left, pairs);
+    if (traits.failsOnSecondMatch) return left;
+    return Math.max(pairs, traits.left.keepsUnmatched ? left : 0, traits.right.keepsUnmatched ? right : 0);
+  }
+}

@@ -1,0 +1,92 @@
+/** A tree of inner joins, as the relations that it joins and the terms that it tests. */
+
+import { canFail } from "../../plan/analysis/properties.ts";
+import type { Column, Expr } from "../../plan/expr.ts";
+import { and, conjunctsOf, equalSidesOf } from "../../plan/expr.ts";
+import { columnsIn } from "../../plan/expr-tree.ts";
+import { partition } from "../../plan/lists.ts";
+import { isPassedOn, type Join, join, type Plan } from "../../plan/operators.ts";
+import { selectColumns } from "../../plan/select.ts";
+import { outputOf } from "../../plan/tree.ts";
+
+/** A relation's position, or a join of two trees. */
+export type JoinTree = number | readonly [JoinTree, JoinTree];
+
+export interface Term {
+  readonly expr: Expr;
+  /** The positions of the relations that it uses. */
+  readonly relations: readonly number[];
+  /** Set for an equality between one relation and one other. */
+  readonly isLink: boolean;
+}
+
+export const isInnerJoin = (node: Plan): node is Join => node.kind === "Join" && node.type === "inner";
+
+export const relationsIn = (tree: JoinTree): number[] =>
+  typeof tree === "number" ? [tree] : tree.flatMap(relationsIn);
+
+export class JoinGraph {
+  readonly relations: Plan[] = [];
+  /** In the order in which they were tested. None can fail. */
+  readonly terms: Term[];
+  /** The order that the plan has now. */
+  readonly written: JoinTree;
+  readonly #top: Join;
+  /** The position of each column's relation, by the column's id. */
+  readonly #owners = new Map<number, number>();
+
+  /** A join whose condition can fail must keep its inputs, and so is a relation of the joins above it. */
+  constructor(top: Join) {
+    const exprs: Expr[] = [];
+    const visit = (node: Plan): JoinTree => {
+      const inner = node.kind === "Project" && node.items.every(isPassedOn) ? node.input : node;
+      if (!isInnerJoin(inner) || (inner !== top && canFail(inner.condition))) {
+        for (const { id } of outputOf(node)) this.#owners.set(id, this.relations.length);
+        return this.relations.push(node) - 1;
+      }
+      const tree = [visit(inner.left), visit(inner.right)] as const;
+      for (const term of conjunctsOf(inner.condition)) if (!canFail(term)) exprs.push(term);
+      return tree;
+    };
+    this.#top = top;
+    this.written = visit(top);
+    this.terms = exprs.map((expr) => this.termOf(expr));
+  }
+
+  ownerOf({ id }: Column): number {
+    return this.#owners.get(id) as number;
+  }
+
+  termOf(expr: Expr): Term {
+    const ownersIn = (part: Expr): number[] => [...new Set(columnsIn(part).map((column) => this.ownerOf(column)))];
+    const relations = ownersIn(expr);
+    const isLink =
+      relations.length === 2 && (equalSidesOf(expr)?.every((side) => ownersIn(side).length === 1) ?? false);
+    return { expr, relations, isLink };
+  }
+
+  /**
+   * The plan that joins in another order. Each term goes to the lowest join that has its relations, where `revise` may
+   * change the list. Those that can fail stay last at the top, and so meet no pair that they did not before.
+   */
+  assemble(tree: JoinTree, revise = (terms: Expr[], _left: number[], _right: number[]): Expr[] => terms): Plan {
+    let waiting = this.terms;
+    const build = (part: JoinTree): { plan: Plan; relations: number[] } => {
+      if (typeof part === "number") return { plan: this.relations[part], relations: [part] };
+      const left = build(part[0]);
+      const right = build(part[1]);
+      const relations = left.relations.concat(right.relations);
+      const present = new Set(relations);
+      const [ready, rest] = partition(waiting, (term) => term.relations.every((relation) => present.has(relation)));
+      waiting = rest;
+      const terms = revise(
+        ready.map(({ expr }) => expr),
+        left.relations,
+        right.relations,
+      );
+      const last = part === tree ? conjunctsOf(this.#top.condition).filter(canFail) : [];
+      return { plan: join("inner", left.plan, right.plan, and(terms.concat(last))), relations };
+    };
+    return selectColumns(build(tree).plan, outputOf(this.#top));
+  }
+}

@@ -1,0 +1,110 @@
+/** The share of rows that pass a predicate. Values are taken to be spread evenly, and columns to be independent. */
+
+import type { Compare, Expr } from "../../plan/expr.ts";
+import { conjunctsOf, MIRRORED } from "../../plan/expr.ts";
+import { isFloating } from "../../plan/types.ts";
+import type { ColumnStatistics } from "./statistics.ts";
+
+/** The stored column that a plan's column comes from. */
+export interface Origin extends ColumnStatistics {
+  readonly tableRows: number;
+  /** The most distinct values that it can have. */
+  readonly distinct: number;
+}
+
+export type OriginOf = (expr: Expr) => Origin | undefined;
+
+/** The guesses for what statistics say nothing of. */
+const EQUAL = 0.05;
+const RANGE = 1 / 3;
+const OTHER = 0.25;
+
+const clamped = (share: number): number => Math.min(1, Math.max(0, share));
+
+function equalShare(origin: Origin | undefined): number {
+  if (!origin) return EQUAL;
+  return origin.range ? 1 / origin.distinct : Math.max(EQUAL, 1 / origin.distinct);
+}
+
+/** For a column compared with a literal: the shares of its rows that lie below the first value which passes, and the last. */
+function spanOf(
+  { op: written, left, right }: Compare,
+  originOf: OriginOf,
+): { id: number; from: number; to: number } | undefined {
+  const isMirrored = left.kind === "Literal";
+  const column = isMirrored ? right : left;
+  const bound = isMirrored ? left : right;
+  const op = isMirrored ? MIRRORED[written] : written;
+  const range = originOf(column)?.range;
+  if (!range || column.kind !== "Column" || bound.kind !== "Literal" || op === "=" || op === "<>") return undefined;
+  const step = isFloating(column.type) ? 0 : 1;
+  const value = Number(bound.value) + (op === "<=" || op === ">" ? step : 0);
+  const below = (value - range[0]) / (range[1] - range[0] + step);
+  if (Number.isNaN(below)) return undefined;
+  return op.startsWith("<")
+    ? { id: column.id, from: 0, to: clamped(below) }
+    : { id: column.id, from: clamped(below), to: 1 };
+}
+
+/** Two bounds on one column are one range, and not two independent tests. */
+function shareOfAll(terms: readonly Expr[], originOf: OriginOf): number {
+  const spans = new Map<number, { from: number; to: number }>();
+  let share = 1;
+  for (const term of terms) {
+    const span = term.kind === "Compare" ? spanOf(term, originOf) : undefined;
+    if (span) {
+      const { from, to } = spans.get(span.id) ?? span;
+      spans.set(span.id, { from: Math.max(from, span.from), to: Math.min(to, span.to) });
+    } else share *= shareOfTerm(term, originOf);
+  }
+  for (const { from, to } of spans.values()) share *= clamped(to - from);
+  return share;
+}
+
+function shareOfTerm(term: Expr, originOf: OriginOf): number {
+  switch (term.kind) {
+    case "Literal":
+      return term.value === true ? 1 : 0;
+    case "Or":
+      return 1 - term.terms.reduce((missed, branch) => missed * (1 - selectivityOf(branch, originOf)), 1);
+    case "Not":
+      return 1 - selectivityOf(term.operand, originOf);
+    case "IsNull":
+      return originOf(term.operand)?.nullShare ?? EQUAL;
+    case "InList":
+      return clamped(term.values.length * equalShare(originOf(term.operand)));
+    case "Compare": {
+      if (term.op !== "=" && term.op !== "<>") return RANGE;
+      const equal = equalShare(originOf(term.left) ?? originOf(term.right));
+      return term.op === "=" ? equal : 1 - equal;
+    }
+    default:
+      return OTHER;
+  }
+}
+
+export const selectivityOf = (predicate: Expr, originOf: OriginOf): number =>
+  shareOfAll(conjunctsOf(predicate), originOf);
+
+/** One side of a join's equality. */
+export interface KeySide {
+  readonly origin: Origin | undefined;
+  /** The rows of the relation that it is a column of. */
+  readonly rows: number;
+}
+
+/**
+ * The number of values that equal keys share, so that one pair in so many matches. The side with the fewest distinct
+ * values has them all in common with the others, unless the smallest table, whose key it is likely to be, has more.
+ */
+export function domainSizeOf(sides: readonly KeySide[]): number {
+  const known = sides.map(({ origin, rows }) => ({
+    rows,
+    tableRows: origin?.tableRows ?? rows,
+    distinct: origin?.distinct ?? rows,
+  }));
+  const smallest = known.reduce((a, b) =>
+    b.tableRows < a.tableRows || (b.tableRows === a.tableRows && b.rows < a.rows) ? b : a,
+  );
+  return Math.max(1, Math.min(...known.map(({ distinct }) => distinct)), Math.min(smallest.distinct, smallest.rows));
+}

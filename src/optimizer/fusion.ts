@@ -1,0 +1,156 @@
+/** One plan that does the work of two, where they give the same rows and differ only in their columns. */
+
+import { match } from "ts-pattern";
+import type { Column, Expr } from "../plan/expr.ts";
+import { TRUE, twinOf } from "../plan/expr.ts";
+import { columnsIn, sameExpr, substitute, transformExpr } from "../plan/expr-tree.ts";
+import type { Mask } from "../plan/masks.ts";
+import { memoized } from "../plan/memoized.ts";
+import type { Aggregation, Assignment } from "../plan/operators.ts";
+import { type Plan, type Project, passOn, project, type Scan, type Union, union } from "../plan/operators.ts";
+import { assignColumns, sameColumns } from "../plan/select.ts";
+import { inputsOf, mapExprs, mapInputs, outputOf } from "../plan/tree.ts";
+import { sameKeys, sameSpec, sameWindowCall } from "../plan/windows.ts";
+
+export interface Fused {
+  /** It gives the first plan's columns, and maybe more. */
+  readonly plan: Plan;
+  /** For the id of each column of the second plan, the column of `plan` that has its values. */
+  readonly columns: ReadonlyMap<number, Column>;
+}
+
+/** Equal for plans that can be fused, and seldom for others. */
+export const shapeOf: (node: Plan) => number = memoized((node) => {
+  if (node.kind === "Project") return shapeOf(node.input);
+  let hash = 0;
+  for (const character of node.kind === "Scan" ? node.table.name : node.kind)
+    hash = (Math.imul(hash, 31) + character.charCodeAt(0)) | 0;
+  return inputsOf(node).reduce((sum, input) => (Math.imul(sum, 65_599) + shapeOf(input)) | 0, hash);
+});
+
+function sameMask(a: Mask | null, b: Mask | null): boolean {
+  if (a === b) return true;
+  if (a?.kind === "MaskNot" && b?.kind === "MaskNot") return sameMask(a.operand, b.operand);
+  if (!a || !b || a.kind !== b.kind || !("terms" in a) || !("terms" in b)) return false;
+  return a.terms.length === b.terms.length && a.terms.every((term, i) => sameMask(term, b.terms[i]));
+}
+
+/** Adds to `ours` the items of `theirs` that it lacks. Each of theirs is noted in `columns`. */
+function merged<Item extends { readonly column: Column }>(
+  ours: readonly Item[],
+  theirs: readonly Item[],
+  isSame: (a: Item, b: Item) => boolean,
+  columns: Map<number, Column>,
+): Item[] {
+  const all = ours.slice();
+  for (const item of theirs) {
+    const same = all.find((other) => isSame(other, item));
+    const kept = same ?? { ...item, column: twinOf(item.column) };
+    if (!same) all.push(kept);
+    columns.set(item.column.id, kept.column);
+  }
+  return all;
+}
+
+function fuseScans(a: Scan, b: Scan): Fused | undefined {
+  if (a.table !== b.table || a.coverage || b.coverage || !sameMask(a.mask, b.mask)) return undefined;
+  const fieldsOf = ({ columns, refine }: Scan): Column[] => columnsIn(refine ?? TRUE, columns.slice());
+  const ours = new Map(fieldsOf(a).map((column) => [column.name, column]));
+  const columns = new Map(fieldsOf(b).map((column) => [column.id, ours.get(column.name) ?? column]));
+  const byName = (refine: Expr | null): Expr =>
+    transformExpr(refine ?? TRUE, (part) => (part.kind === "Column" && ours.get(part.name)) || part);
+  if (!sameExpr(byName(a.refine), byName(b.refine))) return undefined;
+  const given = a.columns.concat(b.columns.map(({ id }) => columns.get(id) as Column));
+  return { plan: { ...a, columns: [...new Map(given.map((column) => [column.id, column])).values()] }, columns };
+}
+
+function fuseUnions(a: Union, b: Union, inputs: readonly Fused[]): Fused {
+  const sourcesOf = (
+    node: Union,
+    source: (column: Column, branch: number) => Column,
+  ): { column: Column; sources: Column[] }[] =>
+    node.columns.map((column, i) => ({
+      column,
+      sources: node.inputs.map((input, branch) => source(outputOf(input)[i], branch)),
+    }));
+  const columns = new Map<number, Column>();
+  const theirs = sourcesOf(b, ({ id }, branch) => inputs[branch].columns.get(id) as Column);
+  const all = merged(
+    sourcesOf(a, (column) => column),
+    theirs,
+    (x, y) => sameColumns(x.sources, y.sources),
+    columns,
+  );
+  const branches = inputs.map(({ plan }, branch) => {
+    const sources = all.map((each) => each.sources[branch]);
+    return assignColumns(plan, sources.map(twinOf), sources);
+  });
+  return {
+    plan: union(
+      all.map(({ column }) => column),
+      branches,
+    ),
+    columns,
+  };
+}
+
+const asProject = (node: Plan): Project => (node.kind === "Project" ? node : project(node, outputOf(node).map(passOn)));
+
+/** Undefined if they may give other rows. */
+export function fuse(first: Plan, second: Plan): Fused | undefined {
+  const isProjected = first.kind === "Project" || second.kind === "Project";
+  const a = isProjected ? asProject(first) : first;
+  const b = isProjected ? asProject(second) : second;
+  if (a.kind !== b.kind || inputsOf(a).length !== inputsOf(b).length) return undefined;
+  if (a.kind === "Scan") return fuseScans(a, b as Scan);
+  const inputs: Fused[] = [];
+  for (const [i, input] of inputsOf(a).entries()) {
+    const fused = fuse(input, inputsOf(b)[i]);
+    if (!fused) return undefined;
+    inputs.push(fused);
+  }
+  if (a.kind === "Union") return fuseUnions(a, b as Union, inputs);
+  const columns = new Map(inputs.flatMap((input) => [...input.columns]));
+  const ours = mapInputs(a, (_, i) => inputs[i].plan);
+  const theirs = mapExprs(b, (expr) => substitute(expr, columns));
+  const plan = fuseOperators(ours, theirs, columns);
+  return plan && { plan, columns };
+}
+
+/** Both operators are over the same columns. Those that `theirs` makes are added to `columns`. */
+function fuseOperators(ours: Plan, theirs: Plan, columns: Map<number, Column>): Plan | undefined {
+  const sameItem = (x: Assignment, y: Assignment): boolean => sameExpr(x.expr, y.expr);
+  return match([ours, theirs])
+    .returnType<Plan | undefined>()
+    .with([{ kind: "Project" }, { kind: "Project" }], ([a, b]) => ({
+      ...a,
+      items: merged(a.items, b.items, sameItem, columns),
+    }))
+    .with([{ kind: "Aggregate" }, { kind: "Aggregate" }], ([a, b]) => {
+      const hasSameKeys =
+        a.groups.length === b.groups.length && a.groups.every((group, i) => sameItem(group, b.groups[i]));
+      if (!hasSameKeys) return undefined;
+      merged(a.groups, b.groups, sameItem, columns);
+      const isSame = (x: Aggregation, y: Aggregation): boolean =>
+        x.name === y.name && x.distinct === y.distinct && sameExpr(x.argument ?? TRUE, y.argument ?? TRUE);
+      return { ...a, aggregations: merged(a.aggregations, b.aggregations, isSame, columns) };
+    })
+    .with([{ kind: "Window" }, { kind: "Window" }], ([a, b]) =>
+      sameSpec(a, b) ? { ...a, calls: merged(a.calls, b.calls, sameWindowCall, columns) } : undefined,
+    )
+    .with([{ kind: "Filter" }, { kind: "Filter" }], ([a, b]) => (sameExpr(a.predicate, b.predicate) ? a : undefined))
+    .with([{ kind: "Join" }, { kind: "Join" }], ([a, b]) =>
+      a.type === b.type && sameExpr(a.condition, b.condition) ? a : undefined,
+    )
+    .with([{ kind: "Sort" }, { kind: "Sort" }], ([a, b]) => (sameKeys(a.keys, b.keys) ? a : undefined))
+    .with([{ kind: "TopK" }, { kind: "TopK" }], ([a, b]) => (a.k === b.k && sameKeys(a.keys, b.keys) ? a : undefined))
+    .with([{ kind: "GroupTopK" }, { kind: "GroupTopK" }], ([a, b]) =>
+      a.k === b.k && a.ranking === b.ranking && sameSpec(a, b) ? a : undefined,
+    )
+    .with([{ kind: "CteScan" }, { kind: "CteScan" }], ([a, b]) => {
+      if (a.name !== b.name) return undefined;
+      for (const [i, { id }] of b.columns.entries()) columns.set(id, a.columns[i]);
+      return a;
+    })
+    .otherwise(() => undefined);
+}

@@ -1,0 +1,160 @@
+/**
+ * Filters that follow from others. They go straight into the refine of a scan, where it can be seen whether they are
+ * there already. Put higher up, one would be pushed out of sight and then derived again.
+ */
+
+import { isAddressField } from "../plan/analysis/addresses.ts";
+import { weightOf } from "../plan/analysis/moving.ts";
+import { canFail } from "../plan/analysis/properties.ts";
+import { hasUnlikeEquals } from "../plan/analysis/variables.ts";
+import type { Column, Expr } from "../plan/expr.ts";
+import { and, compare, conjunctsOf, literal, MIRRORED, TRUE } from "../plan/expr.ts";
+import { ExprIndex } from "../plan/expr-index.ts";
+import { byPosition, columnsIn, findExpr, idsOf, sameExpr, substitute, usesOnly } from "../plan/expr-tree.ts";
+import { JOIN_TYPES } from "../plan/join-types.ts";
+import { withSame } from "../plan/lists.ts";
+import { memoized } from "../plan/memoized.ts";
+import type { PassThrough } from "../plan/operator-table.ts";
+import type { Plan, PlanOf, Scan } from "../plan/operators.ts";
+import { mapInputs, outputIdsOf, outputOf } from "../plan/tree.ts";
+import type { RuleContext } from "./rule.ts";
+
+/** Past this weight, a copy of a term costs more to plan than it is likely to save. */
+const MAX_WEIGHT = 2000;
+
+/** Whether a term may be evaluated on any row, and is worth copying. A test of an address belongs in a mask. */
+export const isCopyable = (term: Expr): boolean =>
+  !canFail(term) && !findExpr(term, ({ kind }) => kind === "InMask") && weightOf(term) <= MAX_WEIGHT;
+
+/** The substitution from the columns of a `Project` or the keys of an `Aggregate` to those that they only rename. */
+function renamesIn(node: PlanOf<"Project" | "Aggregate">): Map<number, Expr> {
+  const items =
+    node.kind === "Project" ? node.items : node.groups.filter(({ column }) => !hasUnlikeEquals(column.type));
+  return new Map(items.flatMap(({ column, expr }) => (expr.kind === "Column" ? [[column.id, expr]] : [])));
+}
+
+/** The terms that test one column alone, and are true of every row that a plan gives. */
+export function factsAbout(column: Column, node: Plan): Expr[] {
+  const own = (predicate: Expr | null): Expr[] => termsAbout(column, predicate ?? TRUE);
+  switch (node.kind) {
+    case "Scan":
+      return own(node.refine);
+    case "Filter":
+      return own(node.predicate).concat(factsAbout(column, node.input));
+    case "Project":
+    case "Aggregate": {
+      const source = renamesIn(node).get(column.id) as Column | undefined;
+      return source
+        ? factsAbout(source, node.input).map((fact) => substitute(fact, byPosition([source], [column])))
+        : [];
+    }
+    case "Join": {
+      const side = outputIdsOf(node.left).has(column.id) ? "left" : "right";
+      return JOIN_TYPES[node.type][side].isPadded ? [] : factsAbout(column, node[side]);
+    }
+    // What is true beneath a `Subquery` may be stated in names that are not defined above it.
+    case "Subquery":
+    case "Values":
+    case "Union":
+    case "GroupingSets":
+    case "CteScan":
+    case "Write":
+    case "Foreign":
+      return [];
+    default: {
+      const { input } = node satisfies PassThrough | PlanOf<"Window" | "Apply" | "Take">;
+      return outputIdsOf(input).has(column.id) ? factsAbout(column, input) : [];
+    }
+  }
+}
+
+export const termsAbout = ({ id }: Column, predicate: Expr): Expr[] =>
+  conjunctsOf(predicate).filter((term) => {
+    const columns = columnsIn(term);
+    return columns.length > 0 && columns.every((column) => column.id === id) && isCopyable(term);
+  });
+
+/** The cases of an `OR`, or of a short `IN` list. */
+function casesOf(term: Expr): readonly Expr[] | undefined {
+  if (term.kind === "Or") return term.terms;
+  if (term.kind !== "InList" || term.values.length > MAX_CASES) return undefined;
+  return term.values.map((value) => compare("=", term.operand, literal(value, term.operand.type)));
+}
+
+const MAX_CASES = 200;
+
+/** Whether a goal is among the known terms, in its own form or in one that the simplifying rules give it. */
+function follows(goal: Expr, known: readonly Expr[], splits = 2): boolean {
+  const mirrored = goal.kind === "Compare" ? compare(MIRRORED[goal.op], goal.right, goal.left) : goal;
+  if (known.some((term) => sameExpr(term, goal) || sameExpr(term, mirrored))) return true;
+  if (goal.kind === "And") return goal.terms.every((term) => follows(term, known, splits));
+  if (goal.kind !== "Or") return false;
+  if (goal.terms.some((term) => follows(term, known, splits - 1))) return true;
+  const ids = idsOf(columnsIn(goal));
+  const followsInEachCase = (term: Expr): boolean | undefined =>
+    casesOf(term)?.every((each) =>
+      follows(goal, known.filter((other) => other !== term).concat(conjunctsOf(each)), splits - 1),
+    );
+  return splits > 0 && known.some((term) => usesOnly(term, ids) && followsInEachCase(term));
+}
+
+/** What has been added while one plan is optimized. A user's rule may rewrite it past recognition. */
+const addedIn = memoized((_: RuleContext) => new ExprIndex<{ readonly expr: Expr }>());
+
+function withTerm(scan: Scan, expr: Expr, context: RuleContext): Scan {
+  const known = conjunctsOf(scan.refine ?? TRUE);
+  const added = addedIn(context);
+  if (findExpr(expr, isAddressField) || added.find(expr) || follows(expr, known)) return scan;
+  added.add({ expr });
+  return { ...scan, refine: and([...known, expr]) };
+}
+
+/** Lets the scans of a plan drop the rows that would fail a term, as far as that changes none of its other rows. */
+export function restrictScans(node: Plan, term: Expr, context: RuleContext): Plan {
+  const into = (input: Plan, restated = term): Plan =>
+    usesOnly(restated, outputIdsOf(input)) ? restrictScans(input, restated, context) : input;
+  switch (node.kind) {
+    case "Scan":
+      return withTerm(node, term, context);
+    case "Filter":
+    case "MaskFilter":
+    case "Sort":
+    case "Apply":
+    case "Cte":
+      return withSame(node, "input", into(node.input));
+    case "Project":
+    case "Aggregate": {
+      const renames = renamesIn(node);
+      const isRenamed = columnsIn(term).every(({ id }) => renames.has(id));
+      return isRenamed ? withSame(node, "input", into(node.input, substitute(term, renames))) : node;
+    }
+    case "Window":
+    case "GroupTopK": {
+      const keys = node.partitionBy.flatMap((key) => (key.kind === "Column" && !hasUnlikeEquals(key.type) ? key : []));
+      return usesOnly(term, idsOf(keys)) ? withSame(node, "input", into(node.input)) : node;
+    }
+    case "Join":
+      return mapInputs(node, (input, i) =>
+        JOIN_TYPES[node.type][i === 0 ? "left" : "right"].isPadded ? input : into(input),
+      );
+    case "Union":
+      return mapInputs(node, (input) => into(input, substitute(term, byPosition(node.columns, outputOf(input)))));
+    case "Values":
+    case "GroupingSets":
+    case "CteScan":
+    case "Limit":
+    case "TopK":
+    case "Subquery":
+    case "FlatKnn":
+    case "AnnSearch":
+    case "Take":
+    case "RowInvariantCheck":
+    case "ColumnarNotNullCheck":
+    case "ColumnarCheck":
+    case "ColumnarToRow":
+    case "RowToColumnar":
+    case "Write":
+    case "Foreign":
+      return node;
+  }
+}

@@ -1,0 +1,36 @@
+/** The reads of a `Cte`. */
+
+import type { CteScan, Plan } from "./operators.ts";
+import { assignColumns, sameColumns } from "./select.ts";
+import { inputsOf, mapInputs, operatorsOf, outputOf } from "./tree.ts";
+import { nameKey } from "./types.ts";
+
+const hides = (node: Plan, position: number, name: string): boolean =>
+  node.kind === "Cte" && node.name === name && position === 0;
+
+export function readsOf(name: string, node: Plan): CteScan[] {
+  if (node.kind === "CteScan") return node.name === name ? [node] : [];
+  return inputsOf(node).flatMap((input, position) => (hides(node, position, name) ? [] : readsOf(name, input)));
+}
+
+/** Puts a plan in the place of each read. `query` is called once for each. */
+export function inlineReads(name: string, node: Plan, query: () => Plan): Plan {
+  if (node.kind !== "CteScan" || node.name !== name)
+    return mapInputs(node, (input, position) =>
+      hides(node, position, name) ? input : inlineReads(name, input, query),
+    );
+  const plan = query();
+  return sameColumns(outputOf(plan), node.columns) ? plan : assignColumns(plan, node.columns, outputOf(plan));
+}
+
+/** Gives names that differ from each other, and from those of the plan's own `Cte`s. */
+export function cteNamer(plan: Plan): (stem: string) => string {
+  let taken: Set<string> | undefined;
+  return (stem) => {
+    taken ??= new Set(operatorsOf(plan).flatMap((node) => (node.kind === "Cte" ? nameKey(node.name) : [])));
+    let n = 1;
+    while (taken.has(`${stem}${n}`)) n++;
+    taken.add(`${stem}${n}`);
+    return `${stem}${n}`;
+  };
+}

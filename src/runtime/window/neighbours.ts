@@ -1,0 +1,65 @@
+/** The window functions that give another row's value. */
+
+import { concat } from "../../columnar/concat.ts";
+import { gatherOrNull, NO_ROW } from "../../columnar/gather.ts";
+import type { Validity } from "../../columnar/validity.ts";
+import { isValid } from "../../columnar/validity.ts";
+import type { ColumnVector } from "../../columnar/vector.ts";
+import type { Partitions, Spans } from "./partitions.ts";
+import { forEachPosition } from "./partitions.ts";
+
+/** The rows that a function counts: all of them, or under `IGNORE NULLS` those with a value. */
+export interface Counted {
+  /** Their rows, in the order of their positions. */
+  readonly rows: Uint32Array;
+  /** How many of them come before each position, and before the end. */
+  readonly before: Uint32Array;
+}
+
+export function countedRows({ rows }: Partitions, validity: Validity): Counted {
+  const before = new Uint32Array(rows.length + 1);
+  for (let position = 0; position < rows.length; position++)
+    before[position + 1] = before[position] + (isValid(validity, rows[position]) ? 1 : 0);
+  return { rows: validity === null ? rows : rows.filter((row) => isValid(validity, row)), before };
+}
+
+/** The values at those rows, which may be `NO_ROW`. */
+export const valuesAt = (values: ColumnVector, sources: Uint32Array): ColumnVector =>
+  gatherOrNull({ length: values.length, columns: [values] }, sources).columns[0];
+
+/** The value `offset` rows further on, or else the row's own default. */
+export function shifted(
+  values: ColumnVector,
+  defaults: ColumnVector | undefined,
+  offset: number,
+  partitions: Partitions,
+  { rows, before }: Counted,
+): ColumnVector {
+  if (offset === 0) return values;
+  const sources = new Uint32Array(values.length);
+  forEachPosition(partitions, (position, start, end) => {
+    const row = partitions.rows[position];
+    const index = offset < 0 ? before[position] + offset : before[position + 1] + offset - 1;
+    if (index >= before[start] && index < before[end]) sources[row] = rows[index];
+    else sources[row] = defaults ? values.length + row : NO_ROW;
+  });
+  return valuesAt(defaults ? concat([values, defaults], values.type) : values, sources);
+}
+
+/** The nth value of each frame, counted from 1. The last is -1. */
+export function nthInFrame(
+  values: ColumnVector,
+  n: number,
+  partitions: Partitions,
+  { from, to }: Spans,
+  { rows, before }: Counted,
+): ColumnVector {
+  const sources = new Uint32Array(values.length);
+  for (let position = 0; position < sources.length; position++) {
+    const first = before[from[position]];
+    const end = before[to[position]];
+    const index = n > 0 ? first + n - 1 : end + n;
+    sources[partitions.rows[position]] = index >= first && index < end ? rows[index] : NO_ROW;
+  }
+  return valuesAt(values, sources);
+}

@@ -1,0 +1,75 @@
+/** What a table's metadata says of its rows, for the optimizer's estimates. No row is read. */
+import { RowlessError } from "../common/errors.ts";
+import type { ColumnStatistics, TableStatistics } from "../optimizer/costs/statistics.ts";
+import type { TableDefinition } from "../plan/tables.ts";
+import { openTable } from "./open.ts";
+import { StampedCache } from "./stamped-cache.ts";
+import type { Bounded, Fragment, Snapshot } from "./table.ts";
+
+/** Of a table with more files than this, the footers of an even sample are read. */
+const MAX_OPENED = 32;
+
+type Part = Bounded & { readonly length: number };
+
+function columnStatistics(parts: readonly Part[], field: number): ColumnStatistics {
+  let least = Infinity;
+  let most = -Infinity;
+  let nulls = 0;
+  let rows = 0;
+  for (const part of parts) {
+    const bounds = part.bounds(field);
+    rows += part.length;
+    nulls += bounds?.nulls ?? (bounds?.mayHaveNulls === false ? 0 : Number.NaN);
+    if (bounds?.mayHaveValues === false) continue;
+    const asNumber = (value: unknown): number =>
+      typeof value === "number" || typeof value === "bigint" ? Number(value) : Number.NaN;
+    least = Math.min(least, asNumber(bounds?.min));
+    most = Math.max(most, asNumber(bounds?.max));
+  }
+  return {
+    range: Number.isFinite(most - least) && least <= most ? [least, most] : undefined,
+    nullShare: Number.isFinite(nulls / rows) ? nulls / rows : undefined,
+  };
+}
+
+/** The first and the last are among them, since those of a sorted table hold its least and greatest keys. */
+function sampleOf(fragments: readonly Fragment[]): readonly Fragment[] {
+  if (fragments.length <= MAX_OPENED) return fragments;
+  return Array.from(
+    { length: MAX_OPENED },
+    (_, i) => fragments[Math.round((i * (fragments.length - 1)) / (MAX_OPENED - 1))],
+  );
+}
+
+export async function statisticsOf({ fragments }: Snapshot): Promise<TableStatistics> {
+  const counted = fragments.map(
+    (fragment): Part => ({ length: fragment.rowCount?.() ?? Number.NaN, bounds: (field) => fragment.bounds(field) }),
+  );
+  const isLogged = counted.every(({ length }) => length >= 0);
+  const sample = isLogged ? fragments : sampleOf(fragments);
+  const parts: readonly Part[] = isLogged
+    ? counted
+    : (await Promise.all(sample.map((fragment) => fragment.rowGroups()))).flat();
+  const columns: ColumnStatistics[] = [];
+  return {
+    rows: Math.round((parts.reduce((sum, { length }) => sum + length, 0) * fragments.length) / (sample.length || 1)),
+    column(field) {
+      try {
+        columns[field] ??= columnStatistics(parts, field);
+      } catch (error) {
+        if (!(error instanceof RowlessError)) throw error;
+      }
+      return columns[field] ?? {};
+    },
+  };
+}
+
+const storedStatistics = new StampedCache<TableStatistics>(256);
+
+/** They are kept until one of the table's files changes. */
+export async function statisticsAt(definition: TableDefinition, location: string): Promise<TableStatistics> {
+  const snapshot = await (await openTable(definition)).snapshot();
+  const files = snapshot.fragments.map(({ identity, cacheKey }) => `${identity.name} ${cacheKey ?? identity.version}`);
+  const fields = definition.columns.map(({ name, type }) => name + type.kind);
+  return storedStatistics.get(location, [...fields, ...files].join(), () => statisticsOf(snapshot));
+}
