@@ -20,6 +20,8 @@ import {
   operatorsOf,
   outputOf,
   type Plan,
+  sameColumns,
+  selectColumns,
   substitute,
 } from "../../src/rules.ts";
 
@@ -139,13 +141,12 @@ function withCte(root: Plan, name: string, { query, ancestor, uses }: Shared): P
   const replaced = (node: Plan): Plan => {
     const use = uses.find((each) => each.node === node);
     if (!use) return mapInputs(node, replaced);
-    const read = given.map(twinOf);
+    const wanted = outputOf(node);
+    const read = given.map((column) => wanted[use.columns.findIndex(({ id }) => id === column.id)] ?? twinOf(column));
     const own = byPosition(given, read);
-    return assignColumns(
-      cteScan(name, read),
-      outputOf(node),
-      use.columns.map((column) => substitute(column, own)),
-    );
+    const sources = use.columns.map((column) => substitute(column, own) as Column);
+    const scan = cteScan(name, read);
+    return sameColumns(sources, wanted) ? selectColumns(scan, wanted) : assignColumns(scan, wanted, sources);
   };
   const defined = (node: Plan): Plan => {
     if (node.kind !== "Subquery") return cte(name, copyPlan(query), node);

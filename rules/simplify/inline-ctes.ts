@@ -1,4 +1,3 @@
-import { copyPlan } from "../../src/plan/copy.ts";
 import { inlineReads, readsOf } from "../../src/plan/ctes.ts";
 import { defineRule, exprsOf, holdsCheck, operatorsOf, type Plan, userCallIn } from "../../src/rules.ts";
 
@@ -16,9 +15,9 @@ export const inlineCtes = defineRule({
   apply({ name, query, input }) {
     const reads = readsOf(name, input);
     if (reads.length === 0) return input;
-    if (isScan(query)) return inlineReads(name, input, () => copyPlan(query));
+    if (isScan(query)) return inlineReads(name, input, query);
     const isRepeated = operatorsOf(input).some((node) => node.kind === "Apply" && readsOf(name, node.query).length > 0);
-    return reads.length > 1 || isRepeated || holdsCheck(query) ? undefined : inlineReads(name, input, () => query);
+    return reads.length > 1 || isRepeated || holdsCheck(query) ? undefined : inlineReads(name, input, query);
   },
 });
 

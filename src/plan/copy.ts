@@ -2,11 +2,12 @@ import { type Column, type Expr, newColumn } from "./expr.ts";
 import { transformExpr } from "./expr-tree.ts";
 import type { PassThrough } from "./operator-table.ts";
 import type { Plan, PlanOf } from "./operators.ts";
-import { mapExprs, mapInputs } from "./tree.ts";
+import { mapExprs, mapInputs, outputOf } from "./tree.ts";
 
-/** The plan again, with a fresh id for every column. */
-export function copyPlan(plan: Plan): Plan {
-  const copies = new Map<number, Column>();
+/** The plan again, with a fresh id for every column. It gives those of `as` in place of their namesakes. */
+export function copyPlan(plan: Plan, as: readonly Column[] = []): Plan {
+  const given = as.length > 0 ? outputOf(plan) : [];
+  const copies = new Map(given.flatMap(({ id, name }, i) => (name === as[i].name ? [[id, as[i]] as const] : [])));
   const fresh = (column: Column): Column => {
     const copy = copies.get(column.id) ?? newColumn(column.name, column.type);
     copies.set(column.id, copy);

@@ -1,5 +1,6 @@
 /** The reads of a `Cte`. */
 
+import { copyPlan } from "./copy.ts";
 import type { CteScan, Plan } from "./operators.ts";
 import { assignColumns, sameColumns } from "./select.ts";
 import { inputsOf, mapInputs, operatorsOf, outputOf } from "./tree.ts";
@@ -13,13 +14,13 @@ export function readsOf(name: string, node: Plan): CteScan[] {
   return inputsOf(node).flatMap((input, position) => (hides(node, position, name) ? [] : readsOf(name, input)));
 }
 
-/** Puts a plan in the place of each read. `query` is called once for each. */
-export function inlineReads(name: string, node: Plan, query: () => Plan): Plan {
+/** Puts a copy of the query in the place of each read. */
+export function inlineReads(name: string, node: Plan, query: Plan): Plan {
   if (node.kind !== "CteScan" || node.name !== name)
     return mapInputs(node, (input, position) =>
       hides(node, position, name) ? input : inlineReads(name, input, query),
     );
-  const plan = query();
+  const plan = copyPlan(query, node.columns);
   return sameColumns(outputOf(plan), node.columns) ? plan : assignColumns(plan, node.columns, outputOf(plan));
 }
 

@@ -94,8 +94,6 @@ const REFUSALS: Refusal[] = [
   ["VALUES (1), (^true)", "type", /INT and BOOLEAN/],
   ["SELECT 1 FROM t AS r(^x)", "type", /1 name for 3 columns/],
   ["SELECT 1 FROM t WHERE a IN (SELECT * FROM u)", "type", /not 2 columns/],
-  ["SELECT 1 FROM t WHERE a IN (SELECT a FROM u WHERE c = ^b)", "unsupported", /correlated/],
-  ["SELECT 1 FROM t WHERE a IN (SELECT a FROM u WHERE c = ^t.a)", "unsupported", /correlated/],
   ["SELECT 1 FROM t LEFT JOIN u ON f(b) = 1", "unsupported", /LEFT JOIN/],
   ["SELECT 1 FROM t JOIN u USING (^b)", "unknown-column", /column b/],
   ["SELECT 1 LIMIT ^:k", "parameter", /value of :k/],

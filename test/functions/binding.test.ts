@@ -79,7 +79,7 @@ test("a mistake has a code, a column and a message", () => {
     p.aeg → unknown-column 3 unknown field aeg
     constructor(s) → unknown-function 1 unknown function constructor
     rand() → unsupported 1 rand is not supported, because it varies between calls
-    current_date → unsupported 1 current_date is not supported, because it varies between calls
+    current_user → unsupported 1 current_user is not supported, because it varies between calls
     median(i) → unsupported 1 the aggregate median is not supported
     1 + sum(i) → grouping 5 sum() is not allowed in a test`);
   for (const [text, expected] of cases) {

@@ -121,6 +121,9 @@ export function placeSuppliedMask(given: SuppliedMask, binder: Binder): void {
   const externals = given.kind === "file" ? [] : binder.catalog.masks.all().filter(isExternal);
   const named = externals.find((mask) => nameKey(mask.name) === nameKey(given.name));
   if (named) binder.externalMasks.set(named, given.name);
+  // An optimized plan may still test a table's mask after its last read of that table is gone.
+  const printed = table && externals.find((mask) => mask.table === table.name && standsFor(mask, given, binder));
+  if (printed && !named && !binder.externalMasks.has(printed)) binder.externalMasks.set(printed, given.name);
   if (named || table) return;
   const names = binder.tableNames();
   const hint =

@@ -10,6 +10,7 @@ import { identityKeysOf, substituteVariables } from "../../plan/analysis/variabl
 import { copyPlan } from "../../plan/copy.ts";
 import type { Column, Comparison, Expr } from "../../plan/expr.ts";
 import { and, coalesce, compare, conjunctsOf, literal, newColumn, notDistinct, TRUE, twinOf } from "../../plan/expr.ts";
+import { sameExpr } from "../../plan/expr-tree.ts";
 import { aggregateOf } from "../../plan/functions/aggregate.ts";
 import { isComparable } from "../../plan/functions/compare.ts";
 import { isDistance } from "../../plan/functions/scalar.ts";
@@ -282,7 +283,10 @@ export function joinOnDomain(
     throw new Obstacle("no-domain", "it uses a value that cannot be compared");
   const keys = bound.concat(bound.flatMap((expr) => identityKeysOf(expr).slice(1)));
   const names = [...correlation.values.keys()];
-  const groups = keys.map((expr, i) => ({ column: newColumn(names[i] ?? "spelling", expr.type), expr }));
+  const groups = keys.map((expr, i) => {
+    const isNew = expr.kind === "Column" && keys.findIndex((key) => sameExpr(key, expr)) === i;
+    return isNew ? passOn(expr) : { column: newColumn(names[i] ?? "spelling", expr.type), expr };
+  });
   const outerName = newName("outer");
   const domainName = newName("domain");
   const outer = cteScan(outerName, outputOf(input));

@@ -20,7 +20,7 @@ import {
   TRUE,
   twinOf,
 } from "../../plan/expr.ts";
-import { byPosition, columnsIn, idsOf, mapOperands, substitute, userCallIn } from "../../plan/expr-tree.ts";
+import { byPosition, columnsIn, idsOf, mapOperands, sameExpr, substitute, userCallIn } from "../../plan/expr-tree.ts";
 import { aggregateOf } from "../../plan/functions/aggregate.ts";
 import { JOIN_TYPES } from "../../plan/join-types.ts";
 import { partition } from "../../plan/lists.ts";
@@ -107,10 +107,13 @@ class Lifter {
   #aggregated(input: Lifted, node: Aggregate): Lifted | undefined {
     const exprs = inlined(exprsOf(node), input);
     if (!exprs || exprs.some((expr) => this.#correlation.isInExpr(expr))) return undefined;
+    const { groups, aggregations } = mapExprs(node, (expr) => substitute(expr, input.definitions)) as Aggregate;
     const keys: Assignment[] = [];
     const keyFor = (side: Expr): Expr => {
       if (columnsIn(side).length === 0) return side;
-      const column = newColumn(side.kind === "Column" ? side.name : "key", side.type);
+      const known = groups.concat(keys).find(({ expr }) => sameExpr(expr, side));
+      if (known) return known.column;
+      const column = side.kind === "Column" ? side : newColumn("key", side.type);
       keys.push({ column, expr: side });
       return column;
     };
@@ -123,7 +126,6 @@ class Lifter {
       if (!isKeyed && columnsIn(term).length > 0) return undefined;
       terms.push(isKeyed ? mapOperands(term, keyFor) : term);
     }
-    const { groups, aggregations } = mapExprs(node, (expr) => substitute(expr, input.definitions)) as Aggregate;
     if (groups.length > 0)
       return { plan: aggregate(input.plan, groups.concat(keys), aggregations), terms, definitions: NO_DEFINITIONS };
     const definitions = new Map<number, Expr>();

@@ -8,6 +8,9 @@ export interface Scope {
   readonly addressTests: readonly (() => Sql)[];
   /** Absent where neither a subquery nor a user's function may stand. */
   readonly subquery?: (kind: Kind) => Sql;
+  /** Subqueries that may use this scope's columns: one that gives a value, and one that is a predicate. */
+  readonly scalar?: (kind: Kind) => Sql;
+  readonly test?: () => Sql;
 }
 
 const COMPARISONS = ["=", "=", "<>", "<>", "<", "<=", ">", ">=", "IS DISTINCT FROM", "IS NOT DISTINCT FROM"];
@@ -41,6 +44,7 @@ export class Expressions {
 
   value(kind: Kind, scope: Scope, depth: number): Sql {
     const random = this.#random;
+    if (scope.scalar && random.chance(0.12)) return scope.scalar(kind);
     if (depth <= 0 || random.chance(0.3)) return random.chance(0.8) ? this.column(kind, scope) : this.literal(kind);
     if (random.chance(0.7)) return this.#operation(kind, scope, depth - 1);
     const same = (): Sql => this.value(kind, scope, depth - 1);
@@ -64,12 +68,19 @@ export class Expressions {
 
   predicate(scope: Scope, depth: number): Sql {
     const random = this.#random;
+    if (scope.test && random.chance(0.3)) return scope.test();
     if (depth > 0 && random.chance(0.45)) {
       const terms = (): Sql[] => random.some(2, 3, () => this.predicate(scope, depth - 1));
       return random.oneOf(
         () => sql`(${list(terms(), " AND ")})`,
         () => sql`(${list(terms(), " OR ")})`,
         () => sql`(${list(terms(), " OR ")})`,
+        () => {
+          const shared = random.chance(0.5) ? this.predicate(scope, 0) : undefined;
+          const branch = (): Sql =>
+            sql`(${list([this.predicate(scope, 0), shared ?? [], this.predicate(scope, 0)].flat(), " AND ")})`;
+          return sql`(${branch()} OR ${branch()})`;
+        },
         () => sql`(NOT ${this.predicate(scope, depth - 1)})`,
         () => sql`(${this.predicate(scope, depth - 1)} IS ${random.pick(["NULL", "TRUE", "NOT TRUE", "NOT FALSE"])})`,
       );

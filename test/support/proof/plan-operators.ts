@@ -172,6 +172,28 @@ const check =
     return input.rows.every(holds) ? filtered(input, `${operator} CHECK (${text})`, holds) : undefined;
   };
 
+function joined(type: string, left: Relation, right: Relation, partnersOf: (row: Row) => Row[]) {
+  if (type === "semi" || type === "anti")
+    return { fields: left.fields, rows: left.rows.filter((row) => partnersOf(row).length > 0 === (type === "semi")) };
+  const nulls = ({ fields }: Relation): Row => fields.map(() => null);
+  const rows = left.rows.flatMap((row) => {
+    const pairs = partnersOf(row).map((other) => row.concat(other));
+    return pairs.length === 0 && (type === "left" || type === "full") ? [row.concat(nulls(right))] : pairs;
+  });
+  const matched = new Set(left.rows.flatMap(partnersOf));
+  const alone = type === "right" || type === "full" ? right.rows.filter((row) => !matched.has(row)) : [];
+  return { fields: left.fields.concat(right.fields), rows: rows.concat(alone.map((row) => nulls(left).concat(row))) };
+}
+
+function rankIn(random: Random, { fields, rows }: Relation) {
+  const [group, key] = random.some(2, 2, () => random.pick(positionsOf(fields, isScalar)));
+  return {
+    text: `rank() OVER (PARTITION BY ${label(fields, group)} ORDER BY ${label(fields, key)})`,
+    of: (row: Row): number =>
+      1 + rows.filter((other) => other[group] === row[group] && compareCells(other[key], row[key]) < 0).length,
+  };
+}
+
 const transition =
   (operator: string): Entry =>
   (_, draw) =>
@@ -232,9 +254,81 @@ export const OPERATORS: Record<Exclude<PlanKind, "Write" | "Foreign">, Entry> = 
     };
   },
 
+  GroupingSets({ random }, draw) {
+    const input = draw();
+    const at = random.pick(positionsOf(input.fields, isScalar));
+    const count = (rows: readonly Row[]): Cell => rows.filter((row) => row[at] !== null).length;
+    const keys = [...new Set(input.rows.map((row) => row[at]))];
+    const grouped = {
+      lines: over(
+        `GroupingSets [${label(input.fields, at)} AS key] sets=((1), ()) AS which count(${label(input.fields, at)}) AS n`,
+        input,
+      ),
+    } as Relation;
+    return {
+      lines: over("Project key, CAST(n AS INT) AS n, which", grouped),
+      fields: [{ ...input.fields[at], name: "key" }, field("n", "INT"), field("which", "INT")],
+      rows: [
+        ...keys.map((key) => [key, count(input.rows.filter((row) => row[at] === key)), 0]),
+        [null, count(input.rows), 1],
+      ],
+      ordered: false,
+    };
+  },
+
+  Window({ random, newName }, draw) {
+    const [input, name] = [draw(), newName("rank")];
+    const { text, of } = rankIn(random, input);
+    const rows = input.rows.map((row) => [...row, of(row)]);
+    return {
+      ...input,
+      lines: over(`Window ${text} AS ${name}`, input),
+      fields: [...input.fields, field(name, "INT")],
+      rows,
+    };
+  },
+
+  GroupTopK({ random }, draw) {
+    const [input, k] = [draw(), 1 + random.below(2)];
+    const { text, of } = rankIn(random, input);
+    return filtered(input, `GroupTopK k=${k} ${text}`, (row) => of(row) <= k);
+  },
+
+  /** Its query keeps the rows that equal a column of the outer row, and perhaps only the first of them. */
+  Apply(context, draw) {
+    const { random, newName } = context;
+    const [input, other, name] = [draw(), inFixedOrder(draw()), newName("v")];
+    const [type, count] = [random.pick(["inner", "left", "semi", "anti"]), random.pick([1, 1000, undefined])];
+    const a = random.pick(positionsOf(input.fields, isScalar));
+    const partners = positionsOf(other.fields, (each) => each.type === input.fields[a].type);
+    if (partners.length === 0) return undefined;
+    const b = random.pick(partners);
+    const guard = random.chance(0.3) ? predicate(context, input.fields) : undefined;
+    const matching = filtered(other, `Filter ${label(other.fields, b)} = $${name}`, () => true);
+    const query = count ? sorted(matching, [...other.fields.keys()], `TopK k=${count}`) : matching;
+    const partnersOf = (row: Row): Row[] =>
+      row[a] === null || guard?.holds(row) === false
+        ? []
+        : query.rows.filter((each) => each[b] === row[a]).slice(0, count);
+    const line = `Apply ${type} $${name} = ${label(input.fields, a)}${guard ? ` guard=(${guard.text})` : ""}`;
+    return { lines: over(line, input, query), ...joined(type, input, other, partnersOf), ordered: false };
+  },
+
+  /** A mask cannot be put to an address that has been through a `Cte`, so its columns count as stored ones. */
+  Cte({ newName }, draw) {
+    const [query, name] = [draw(), newName("w")];
+    if (query.fields.some(({ origins }) => origins.some((origin) => origin !== "stored"))) return undefined;
+    const read = { ...query, lines: [`CteScan ${name}`] };
+    const twice = { ...read, lines: over("Union", read, read), rows: [...read.rows, ...read.rows] };
+    return { ...twice, lines: over(`Cte ${name}`, twice, query) };
+  },
+
+  CteScan: (context, draw) => OPERATORS.Cte(context, draw),
+
   Join(context, draw) {
     const { random } = context;
-    const [left, right, type] = [draw(), draw(), random.pick(["inner", "left"])];
+    const [left, right] = [draw(), draw()];
+    const type = random.pick(["inner", "inner", "left", "left", "right", "full", "semi", "anti"]);
     const fields = left.fields.concat(right.fields);
     const a = random.pick(positionsOf(left.fields, isScalar));
     const partners = positionsOf(right.fields, (each) => each.type === fields[a].type);
@@ -242,12 +336,10 @@ export const OPERATORS: Record<Exclude<PlanKind, "Write" | "Foreign">, Entry> = 
     const b = left.fields.length + random.pick(partners);
     const extra = random.chance(0.3) ? predicate(context, fields) : undefined;
     const matches = (row: Row): boolean => row[a] !== null && row[a] === row[b] && (extra?.holds(row) ?? true);
-    const rows = left.rows.flatMap((row) => {
-      const pairs = right.rows.map((other) => row.concat(other)).filter(matches);
-      return pairs.length === 0 && type === "left" ? [row.concat(right.fields.map(() => null))] : pairs;
-    });
+    const partnersOf = (row: Row): Row[] => right.rows.filter((other) => matches(row.concat(other)));
     const line = `Join ${type} ${label(fields, a)} = ${label(fields, b)}${extra ? ` AND ${extra.text}` : ""}`;
-    return { lines: over(line, left, right), fields, rows, ordered: false };
+    const lines = over(line + random.pick(["", "", " build=left"]), left, right);
+    return { lines, ...joined(type, left, right, partnersOf), ordered: false };
   },
 
   Sort({ random }, draw) {

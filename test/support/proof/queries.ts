@@ -6,6 +6,8 @@ import { RowMask } from "../../../src/index.ts";
 import { Expressions, type Scope } from "./expressions.ts";
 import type { Random } from "./random.ts";
 import { either, KINDS, type Kind, list, type Sql, sql, type Typed } from "./sql.ts";
+import { Subqueries } from "./subqueries.ts";
+import { windowCall } from "./windows.ts";
 import { TABLES, type TableName, type World } from "./world.ts";
 
 export interface Query {
@@ -31,6 +33,7 @@ export class Queries {
   readonly expressions: Expressions;
   readonly #random: Random;
   readonly #world: World;
+  readonly #subqueries: Subqueries;
   readonly #visible: Record<string, string> = {};
   #names = 0;
 
@@ -38,6 +41,13 @@ export class Queries {
     this.#random = random;
     this.#world = world;
     this.expressions = new Expressions(random, reckless);
+    this.#subqueries = new Subqueries({
+      random,
+      expressions: this.expressions,
+      source: (depth) => this.#source(depth),
+      aggregate: (scope) => this.#aggregate(scope),
+      name: (prefix) => this.#name(prefix),
+    });
     for (const table of TABLES.filter(() => random.chance(0.4))) {
       const mode = random.pick(["allow", "block"] as const);
       const addresses = this.#addresses(table);
@@ -196,6 +206,9 @@ export class Queries {
       () => ({ kind: "small", sql: sql`CAST(floor(avg(${of("small")}) * 8) AS BIGINT)` }),
       () => ({ kind: "double", sql: sql`sum(${of("double")})` }),
       () => ({ kind: "decimal", sql: sql`CAST(sum(${of("decimal")}) AS DECIMAL(18, 2))` }),
+      () => ({ kind: "small", sql: sql`count(*) FILTER (WHERE ${this.expressions.predicate(scope, 0)})` }),
+      () => ({ kind: "small", sql: sql`CAST(floor(var_samp(${of("small")}) + 0.0137) AS BIGINT)` }),
+      () => ({ kind: "double", sql: sql`median(${of("small")})` }),
       () => ({ kind, sql: sql`min(${of(kind)})` }),
       () => ({ kind, sql: sql`max(${of(kind)})` }),
     );
@@ -219,20 +232,36 @@ export class Queries {
       return either(inner.sql, sql`SELECT ${inner.columns[0]?.name ?? ""} FROM (${inner.sql})`);
     };
     let scope: Scope = { ...source, subquery: depth > 0 ? subquery : undefined };
-    let clauses = sql` FROM ${source.from}${this.#where(scope)}`;
     let { position } = source;
+    // A subquery that uses the row is a join, and keeps no order.
+    const loseOrder = (): void => {
+      position = undefined;
+    };
+    if (random.chance(0.3)) scope = this.#subqueries.within(scope, random.pick([1, 1, 2]), loseOrder);
+    let clauses = sql` FROM ${source.from}${this.#where(scope)}`;
     const items: Typed[] = [];
     if (random.chance(0.22) && !kinds) {
       const keys = random.some(0, 2, () => random.pick(source.columns));
       const aggregates = random.some(1, 3, () => this.#aggregate(scope));
       for (const item of keys.concat(aggregates)) items.push(item);
       scope = { columns: items.slice(), addressTests: [] };
-      if (keys.length > 0) clauses = sql`${clauses} GROUP BY ${list(keys.map((key) => key.sql))}`;
+      const plain = list([...new Set(keys)].map((key) => key.sql));
+      const hasSets = keys.length > 0 && random.chance(0.4);
+      const sets = random.pick([
+        sql`ROLLUP (${plain})`,
+        sql`CUBE (${plain})`,
+        sql`GROUPING SETS ((${plain}), (), (${keys[0]?.sql ?? ""}))`,
+      ]);
+      if (keys.length > 0) clauses = sql`${clauses} GROUP BY ${hasSets ? sets : plain}`;
+      if (hasSets && random.chance(0.5)) items.push({ kind: "small", sql: sql`grouping(${plain})` });
       if (random.chance(0.35)) clauses = sql`${clauses} HAVING ${expressions.predicate(scope, 1)}`;
       position = undefined;
     } else {
       for (const kind of kinds ?? random.some(1, 4, () => expressions.kindIn(scope)))
         items.push({ kind, sql: expressions.value(kind, scope, random.pick([0, 0, 1, 2])) });
+      if (!kinds && random.chance(0.2)) items.push(windowCall(random, expressions, source, position));
+      if (random.chance(0.06))
+        clauses = sql`${clauses} QUALIFY ${windowCall(random, expressions, source, position, true).sql} <= ${1 + random.below(3)}`;
     }
     const distinct = random.chance(0.1) ? "DISTINCT " : "";
     if (distinct) position = undefined;
@@ -248,6 +277,18 @@ export class Queries {
     const first = this.query(depth, kinds);
     const shape = first.columns.map(({ kind }) => kind);
     const branches = [first].concat(this.#random.some(1, 2, () => this.query(depth, shape)));
+    if (this.#random.chance(0.4)) {
+      const op = this.#random.pick(["UNION", "INTERSECT", "INTERSECT ALL", "EXCEPT", "EXCEPT ALL"]);
+      const rows = list(
+        branches.map((branch) => either(sql`(${branch.sql})`, sql`(SELECT * EXCLUDE (pos) FROM (${branch.sql}))`)),
+        ` ${op} `,
+      );
+      return this.#sorted({
+        sql: either(rows, sql`SELECT *, 0 AS pos FROM (${rows})`),
+        columns: first.columns,
+        ordered: false,
+      });
+    }
     const parts = branches.map((branch, index) =>
       either(`(${branch.sql.ours})`, `SELECT * REPLACE (pos + ${index} * 1000000000 AS pos) FROM (${branch.sql.duck})`),
     );

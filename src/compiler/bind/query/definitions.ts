@@ -62,8 +62,7 @@ export class Definitions {
       namesUsedIn(query, used);
       if (kind === "cte") {
         closeSubquery();
-        plan =
-          readsOf(name, plan).length === 1 ? inlineReads(name, plan, () => query) : cte(name, copyPlan(query), plan);
+        plan = readsOf(name, plan).length === 1 ? inlineReads(name, plan, query) : cte(name, copyPlan(query), plan);
       } else queries.push(kind === "scalar" ? { name, plan: query, isScalar: true } : { name, plan: query });
     }
     closeSubquery();

@@ -1,0 +1,108 @@
+// Planning TPC-H, TPC-DS and joins of many tables over Parquet, beside DuckDB's prepare; and how running time grows with rows.
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { tableFromArrays } from "apache-arrow";
+import { Rowless } from "../dist/index.js";
+import { geometricMean, milliseconds, printTable, race, times } from "./harness.js";
+import { duckDbOver, sqlString, tpcSuite } from "./tpc.js";
+
+/** The geometric means, over the queries, of each planner's time. */
+async function planning(tables, texts) {
+  const db = new Rowless({ tables });
+  const duck = await duckDbOver(tables);
+  const contenders = {
+    rowless: (text) => db.optimize(text),
+    async duckdb(text) {
+      const statement = await duck.prepare(text);
+      return () => statement.destroySync();
+    },
+  };
+  for (let i = 0; i < 500; i++) await db.optimize(texts[i % texts.length]);
+  const all = [];
+  for (const text of texts)
+    all.push(await race(contenders, { input: () => text, warmUp: 2, rounds: 3, callsPerRound: 3 }));
+  duck.closeSync();
+  const rowless = geometricMean(all.map((each) => each.rowless));
+  const duckdb = geometricMean(all.map((each) => each.duckdb));
+  return { rowless: milliseconds(rowless), DuckDB: milliseconds(duckdb), "Times faster": times(duckdb / rowless) };
+}
+
+const SHAPES = {
+  chain: (i) => `t${i}.id = t${i - 1}.c1`,
+  star: (i) => `t${i}.id = t0.c${i}`,
+  snowflake: (i) => `t${i}.id = t${(i - 1) >> 1}.c${i}`,
+  clique: (i) => `t${i}.id = t${i - 1}.id`,
+};
+
+async function manyTables(folder) {
+  const duck = await duckDbOver({});
+  const tables = {};
+  const keys = Array.from({ length: 16 }, (_, i) => `CAST(hash(id + ${i}) % 1000 AS BIGINT) AS c${i + 1}`);
+  for (let i = 0; i < 17; i++) {
+    tables[`t${i}`] = join(folder, `t${i}.parquet`);
+    await duck.run(
+      `COPY (SELECT id, ${keys} FROM range(${1000 * (1 + ((i * 7) % 17))}) r(id)) TO ${sqlString(tables[`t${i}`])}`,
+    );
+  }
+  duck.closeSync();
+  const rows = [];
+  for (const [shape, link] of Object.entries(SHAPES)) {
+    const texts = [10, 12, 14, 17].map((count) => {
+      const positions = Array.from({ length: count }, (_, i) => i);
+      return `SELECT count(*) FROM ${positions.map((i) => `t${i}`)} WHERE ${positions.slice(1).map(link).join(" AND ")}`;
+    });
+    rows.push({ Queries: `10 to 17 tables, ${shape}`, ...(await planning(tables, texts)) });
+  }
+  return rows;
+}
+
+const GROWING = {
+  "A subquery correlated by equality": "SELECT count(*) FROM t WHERE v > (SELECT avg(v) FROM t u WHERE u.k = t.k)",
+  "A correlated NOT IN": "SELECT count(*) FROM t WHERE v NOT IN (SELECT v + 1 FROM t u WHERE u.few = t.few)",
+  "A running sum": "SELECT max(s) FROM (SELECT sum(v) OVER (ORDER BY v, k) AS s FROM t)",
+  "A sum over whole partitions": "SELECT max(s) FROM (SELECT sum(v) OVER (PARTITION BY few) AS s FROM t)",
+};
+
+async function growth() {
+  const databaseOf = (length) => {
+    const column = (modulus) => Int32Array.from({ length }, (_, i) => (i * 7919) % modulus);
+    return new Rowless({
+      tables: { t: tableFromArrays({ k: column(length / 10), few: column(5), v: column(1_000_003) }) },
+    });
+  };
+  const small = databaseOf(100_000);
+  const large = databaseOf(1_000_000);
+  const contenders = { small: (text) => small.query(text), large: (text) => large.query(text) };
+  const rows = [];
+  for (const [name, text] of Object.entries(GROWING)) {
+    const time = await race(contenders, { input: () => text, warmUp: 1, rounds: 3, callsPerRound: 1 });
+    rows.push({
+      Query: name,
+      "100,000 rows": milliseconds(time.small),
+      "1,000,000": milliseconds(time.large),
+      Ratio: times(time.large / time.small),
+    });
+  }
+  printTable("Ten times the rows", rows);
+}
+
+export async function run() {
+  const rows = [];
+  for (const [name, suite] of [
+    ["TPC-H", "tpch"],
+    ["TPC-DS", "tpcds"],
+  ]) {
+    const { tables, queries } = tpcSuite(suite, 1);
+    // DuckDB 2.0 reserves the word that q90 has as an alias.
+    const texts = Object.values(queries).map((text) => text.replace(/\) AT,/, ') "at",'));
+    rows.push({ Queries: name, ...(await planning(tables, texts)) });
+  }
+  const folder = mkdtempSync(join(tmpdir(), "rowless-"));
+  try {
+    printTable("Planning over Parquet", rows.concat(await manyTables(folder)));
+  } finally {
+    rmSync(folder, { recursive: true });
+  }
+  await growth();
+}

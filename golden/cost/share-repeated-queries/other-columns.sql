@@ -1,0 +1,7 @@
+-- fires: share-repeated-queries
+CREATE TABLE l (k INT, a INT, s STRING);
+CREATE TABLE r (k INT, b INT);
+INSERT INTO l VALUES (1, 1, '1'), (2, 0, '2'), (3, 4, 'x'), (NULL, 2, '0');
+INSERT INTO r VALUES (1, 1), (1, 0), (2, 4), (NULL, 2), (5, NULL);
+WITH w AS (SELECT k, sum(b) AS total, count(*) AS n FROM r GROUP BY k)
+SELECT k, n FROM w WHERE total = (SELECT max(total) FROM w);

@@ -1,0 +1,7 @@
+-- declines: share-repeated-queries can-fail
+CREATE TABLE l (k INT, a INT, s STRING);
+CREATE TABLE r (k INT, b INT);
+INSERT INTO l VALUES (1, 1, '1'), (2, 0, '2'), (3, 4, 'x'), (NULL, 2, '0');
+INSERT INTO r VALUES (1, 1), (1, 0), (2, 4), (NULL, 2), (5, NULL);
+WITH w AS (SELECT k, min(a) AS least, max(CAST(s AS INT)) AS most FROM l GROUP BY k)
+SELECT least FROM w UNION ALL SELECT most FROM w LIMIT 2;

@@ -1,0 +1,6 @@
+-- declines: limit-ranked-groups needs-all-rows
+CREATE TABLE l (k INT, a INT, s STRING);
+CREATE TABLE r (k INT, b INT);
+INSERT INTO l VALUES (1, 1, '1'), (2, 0, '2'), (3, 4, 'x'), (NULL, 2, '0');
+INSERT INTO r VALUES (1, 1), (1, 0), (2, 4), (NULL, 2), (5, NULL);
+SELECT k, lead(b) OVER w AS next FROM r WINDOW w AS (PARTITION BY k ORDER BY b) QUALIFY row_number() OVER w = 1;

@@ -1,0 +1,6 @@
+CREATE TABLE l (k INT, a INT, s STRING);
+CREATE TABLE r (k INT, b INT);
+INSERT INTO l VALUES (1, 1, '1'), (2, 0, '2'), (3, 4, 'x'), (NULL, 2, '0');
+INSERT INTO r VALUES (1, 1), (1, 0), (2, 4), (NULL, 2), (5, NULL);
+CREATE FUNCTION noise(INT) RETURNS INT;
+WITH w AS (SELECT k, noise(a) AS n FROM l) SELECT x.n, y.n FROM w x JOIN w y ON x.k = y.k;

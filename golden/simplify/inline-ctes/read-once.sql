@@ -1,0 +1,11 @@
+-- fires: inline-ctes
+CREATE TABLE l (k INT, a INT, s STRING);
+CREATE TABLE r (k INT, b INT);
+INSERT INTO l VALUES (1, 1, '1'), (2, 0, '2'), (3, 4, 'x'), (NULL, 2, '0');
+INSERT INTO r VALUES (1, 1), (1, 0), (2, 4), (NULL, 2), (5, NULL);
+PLAN
+Cte w
+  Filter n > 1
+    CteScan w [k, n]
+  Aggregate [k] count(*)
+    Scan r [k];
