@@ -18,7 +18,7 @@ async function planning(tables, texts) {
       return () => statement.destroySync();
     },
   };
-  for (let i = 0; i < 500; i++) await db.optimize(texts[i % texts.length]);
+  for (let i = 0; i < 2000; i++) await db.optimize(texts[i % texts.length]);
   const all = [];
   for (const text of texts)
     all.push(await race(contenders, { input: () => text, warmUp: 2, rounds: 3, callsPerRound: 3 }));

@@ -86,14 +86,14 @@ export const RULES: readonly Rule[] = [
   // After the late fetch, so that both of its branches are narrow.
   useVectorIndex,
 
-  orderJoins,
-  shareRepeatedQueries,
-  chooseBuildSides,
-
   // First, since what it leaves may be only NOT NULLs.
   dropProvenChecks,
   vectorizeNotNullChecks,
   vectorizeConstraintChecks,
+
+  orderJoins,
+  shareRepeatedQueries,
+  chooseBuildSides,
 
   eliminateTransitions,
 ];

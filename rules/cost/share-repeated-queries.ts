@@ -75,18 +75,20 @@ const isCostly = ({ kind }: Plan): boolean => kind === "Aggregate" || kind === "
 /** Subtrees that may be alike, the highest first. A subquery that runs for each row is left alone. */
 function candidatesIn(root: Plan): Use[][] {
   const byShape = new Map<number, Use[]>();
-  const visit = (node: Plan, path: readonly Plan[]): void => {
-    if (isCostly(node)) {
-      const alike = byShape.get(shapeOf(node));
-      if (!alike) byShape.set(shapeOf(node), [{ node, path }]);
-      else if (alike.length < MAX_COMPARED) alike.push({ node, path });
-    }
-    const inputs = node.kind === "Apply" && node.bindings.length > 0 ? [node.input] : inputsOf(node);
-    const below = inputs.length > 0 ? [...path, node] : path;
-    for (const input of inputs) visit(input, below);
+  const path: Plan[] = [];
+  const visit = (node: Plan): number => {
+    path.push(node);
+    const shape = shapeOf(
+      node,
+      (node.kind === "Apply" && node.bindings.length > 0 ? [node.input] : inputsOf(node)).map(visit),
+    );
+    path.pop();
+    const alike = isCostly(node) ? (byShape.get(shape) ?? []) : undefined;
+    if (alike && alike.length < MAX_COMPARED) byShape.set(shape, [...alike, { node, path: path.slice() }]);
+    return shape;
   };
-  if (operatorsOf(root).filter(isCostly).length > 1) visit(root, []);
-  return [...byShape.values()].filter((uses) => uses.length > 1);
+  visit(root);
+  return [...byShape.values()].filter((uses) => uses.length > 1).reverse();
 }
 
 /** Each subtree of a shape is compared with each other. */

@@ -1,8 +1,9 @@
-import { factsAbout, restrictScans, termsAbout } from "../../src/optimizer/implied-filters.ts";
+import { factsOf, factsStatedBy, restrictScans } from "../../src/optimizer/implied-filters.ts";
 import { equalSidesOf } from "../../src/plan/expr.ts";
 import { OTHER_SIDE } from "../../src/plan/join-types.ts";
 import { withSame } from "../../src/plan/lists.ts";
 import { outputIdsOf } from "../../src/plan/tree.ts";
+import type { Column, Expr } from "../../src/rules.ts";
 import {
   byPosition,
   conjunctsOf,
@@ -26,24 +27,28 @@ export const inferFiltersAcrossJoins = defineRule({
   on: ["Join"],
   apply(start, context) {
     let join: Join = start;
-    for (const term of conjunctsOf(start.condition)) {
-      const columns = equalSidesOf(term)?.filter((side) => side.kind === "Column");
-      if (columns?.length !== 2 || hasUnlikeEquals(columns[0].type)) continue;
-      const left = columns.find(({ id }) => outputIdsOf(start.left).has(id));
-      const right = columns.find(({ id }) => outputIdsOf(start.right).has(id));
-      if (!left || !right) continue;
-      const keys = { left, right };
-      for (const to of ["left", "right"] as const) {
-        if (JOIN_TYPES[join.type][to].keepsUnmatched) continue;
-        const from = OTHER_SIDE[to];
-        for (const fact of factsAbout(keys[from], join[from]).concat(termsAbout(keys[from], join.condition)))
-          join = withSame(
-            join,
-            to,
-            restrictScans(join[to], substitute(fact, byPosition([keys[from]], [keys[to]])), context),
-          );
+    const stated = factsStatedBy(start.condition);
+    for (const to of ["left", "right"] as const) {
+      const known = factsOf(start[OTHER_SIDE[to]]);
+      if (JOIN_TYPES[start.type][to].keepsUnmatched || known.size + stated.size === 0) continue;
+      for (const [source, target] of equalColumnsIn(start.condition)) {
+        const facts = [...(known.get(source.id) ?? []), ...(stated.get(source.id) ?? [])];
+        if (facts.length === 0 || !outputIdsOf(start[to]).has(target.id) || outputIdsOf(start[to]).has(source.id))
+          continue;
+        for (const fact of facts)
+          join = withSame(join, to, restrictScans(join[to], substitute(fact, byPosition([source], [target])), context));
       }
     }
     return join;
   },
 });
+
+/** Each pair comes both ways round. */
+function equalColumnsIn(condition: Expr): [Column, Column][] {
+  const pairs: [Column, Column][] = [];
+  for (const term of conjunctsOf(condition)) {
+    const [a, b] = equalSidesOf(term) ?? [];
+    if (a?.kind === "Column" && b.kind === "Column" && !hasUnlikeEquals(a.type)) pairs.push([a, b], [b, a]);
+  }
+  return pairs;
+}

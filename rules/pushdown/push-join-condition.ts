@@ -5,6 +5,7 @@ import {
   defineRule,
   type Expr,
   filterBy,
+  findExpr,
   idsOf,
   isLiteral,
   JOIN_TYPES,
@@ -27,12 +28,11 @@ export const pushJoinCondition = defineRule({
   declines: { "can-fail": "The term can fail, and would meet rows that have no partner." },
   apply(join) {
     if (isLiteral(join.condition, true)) return undefined;
-    const goesTo = (side: "left" | "right"): ((term: Expr) => boolean) => {
-      const ids = idsOf(outputOf(join[side]));
-      return (term) => !JOIN_TYPES[join.type][side].keepsUnmatched && usesOnly(term, ids);
-    };
-    const goesLeft = goesTo("left");
-    const goesRight = goesTo("right");
+    const sides = JOIN_TYPES[join.type];
+    const rightIds = idsOf(outputOf(join.right));
+    const isOnRight = (part: Expr): boolean => part.kind === "Column" && rightIds.has(part.id);
+    const goesLeft = (term: Expr): boolean => !sides.left.keepsUnmatched && !findExpr(term, isOnRight);
+    const goesRight = (term: Expr): boolean => !sides.right.keepsUnmatched && usesOnly(term, rightIds);
     const { moved, kept, risky } = splitConjuncts(join.condition, "more", (term) => goesLeft(term) || goesRight(term));
     if (moved.length === 0) return risky && decline("can-fail", canFailReason(risky));
     const onLeft = moved.filter(goesLeft);

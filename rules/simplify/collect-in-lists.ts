@@ -22,6 +22,7 @@ export const collectInLists = defineRule({
   name: "collect-in-lists",
   summary: "Turn a chain of equalities on one column into an IN list.",
   phase: "simplify",
+  ignoresInputs: true,
   on: OPERATORS_WITH_EXPRS,
   apply: (node) => mapExprs(node, (expr) => transformExpr(expr, collect)),
 });

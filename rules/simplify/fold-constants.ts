@@ -20,6 +20,7 @@ export const foldConstants = defineRule({
   name: "fold-constants",
   summary: "Compute expressions whose operands are all literals.",
   phase: "simplify",
+  ignoresInputs: true,
   on: OPERATORS_WITH_EXPRS,
   declines: { "would-fail": "The constant raises an error, which only a row that reaches it may raise." },
   apply(node) {

@@ -29,6 +29,7 @@ export const simplifyLogic = defineRule({
   name: "simplify-logic",
   summary: "Apply the laws of three-valued logic to AND, OR, NOT, CASE and coalesce.",
   phase: "simplify",
+  ignoresInputs: true,
   on: OPERATORS_WITH_EXPRS,
   apply(node) {
     const keepsRows = node.kind === "Filter" || node.kind === "Scan" || node.kind === "Join";

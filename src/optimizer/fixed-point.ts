@@ -84,11 +84,15 @@ export class FixedPoint {
 
   #rewrite(start: Plan, place: Place): Plan {
     let node = start;
+    /** The operator as it was before its inputs changed, if nothing else of it has. */
+    let earlier: Plan | undefined;
     for (;;) {
       const settledIn = this.#settledIn.get(node) ?? -1;
       if (settledIn === this.#phase) return node;
       if (chainOn(node)) return this.#rewriteBeneathChain(node, place);
-      const next = this.#offer(node, node.kind, settledIn + 1, place) ?? this.#rewriteInputs(node, place);
+      const replacement = this.#offer(node, node.kind, settledIn + 1, place, earlier);
+      const next = replacement ?? this.#rewriteInputs(node, place);
+      earlier = replacement ? undefined : node;
       if (next === node) this.#settledIn.set(node, this.#phase);
       node = next;
     }
@@ -122,10 +126,15 @@ export class FixedPoint {
     });
   }
 
-  #offer(node: Plan, key: PlanKind | "root", fromPhase: number, place: Place): Plan | undefined {
+  #offer(node: Plan, key: PlanKind | "root", fromPhase: number, place: Place, earlier?: Plan): Plan | undefined {
     for (const { rule, phase } of this.rules.get(key) ?? []) {
       if (phase < fromPhase) continue;
       if (phase > this.#phase) break;
+      if (earlier && rule.ignoresInputs) {
+        const standing = this.#declines.get(earlier)?.filter((declined) => declined.rule === rule.name);
+        if (standing?.length) this.#declines.set(node, [...(this.#declines.get(node) ?? []), ...standing]);
+        continue;
+      }
       const outcome = applyRule(rule, node, this.context);
       if (!outcome || outcome === node) continue;
       if (outcome.kind === "Decline") {

@@ -5,7 +5,6 @@ import type { Column, Expr } from "../plan/expr.ts";
 import { TRUE, twinOf } from "../plan/expr.ts";
 import { columnsIn, sameExpr, substitute, transformExpr } from "../plan/expr-tree.ts";
 import type { Mask } from "../plan/masks.ts";
-import { memoized } from "../plan/memoized.ts";
 import type { Aggregation, Assignment } from "../plan/operators.ts";
 import { type Plan, type Project, passOn, project, type Scan, type Union, union } from "../plan/operators.ts";
 import { assignColumns, sameColumns } from "../plan/select.ts";
@@ -19,14 +18,12 @@ export interface Fused {
   readonly columns: ReadonlyMap<number, Column>;
 }
 
-/** Equal for plans that can be fused, and seldom for others. */
-export const shapeOf: (node: Plan) => number = memoized((node) => {
-  if (node.kind === "Project") return shapeOf(node.input);
-  let hash = 0;
-  for (const character of node.kind === "Scan" ? node.table.name : node.kind)
-    hash = (Math.imul(hash, 31) + character.charCodeAt(0)) | 0;
-  return inputsOf(node).reduce((sum, input) => (Math.imul(sum, 65_599) + shapeOf(input)) | 0, hash);
-});
+/** Equal for plans that can be fused, and seldom for others. `inputs` are the shapes of the operator's inputs. */
+export function shapeOf(node: Plan, inputs: readonly number[]): number {
+  if (node.kind === "Project") return inputs[0];
+  const own = node.kind === "Scan" ? 2 * (node.table.columns[0]?.id ?? 0) + (node.refine ? 1 : 0) : node.kind.length;
+  return inputs.reduce((hash, input) => (Math.imul(hash, 65_599) + input) | 0, own);
+}
 
 function sameMask(a: Mask | null, b: Mask | null): boolean {
   if (a === b) return true;
@@ -60,7 +57,7 @@ function fuseScans(a: Scan, b: Scan): Fused | undefined {
   const byName = (refine: Expr | null): Expr =>
     transformExpr(refine ?? TRUE, (part) => (part.kind === "Column" && ours.get(part.name)) || part);
   if (!sameExpr(byName(a.refine), byName(b.refine))) return undefined;
-  const given = a.columns.concat(b.columns.map(({ id }) => columns.get(id) as Column));
+  const given = [...a.columns, ...b.columns.map(({ id }) => columns.get(id) as Column)];
   return { plan: { ...a, columns: [...new Map(given.map((column) => [column.id, column])).values()] }, columns };
 }
 

@@ -11,6 +11,7 @@ import type { Column, Expr } from "../plan/expr.ts";
 import { and, compare, conjunctsOf, literal, MIRRORED, TRUE } from "../plan/expr.ts";
 import { ExprIndex } from "../plan/expr-index.ts";
 import { byPosition, columnsIn, findExpr, idsOf, sameExpr, substitute, usesOnly } from "../plan/expr-tree.ts";
+import type { Side } from "../plan/join-types.ts";
 import { JOIN_TYPES } from "../plan/join-types.ts";
 import { withSame } from "../plan/lists.ts";
 import { memoized } from "../plan/memoized.ts";
@@ -26,53 +27,75 @@ const MAX_WEIGHT = 2000;
 export const isCopyable = (term: Expr): boolean =>
   !canFail(term) && !findExpr(term, ({ kind }) => kind === "InMask") && weightOf(term) <= MAX_WEIGHT;
 
-/** The substitution from the columns of a `Project` or the keys of an `Aggregate` to those that they only rename. */
-function renamesIn(node: PlanOf<"Project" | "Aggregate">): Map<number, Expr> {
+/** The columns of a `Project`, or the keys of an `Aggregate`, that only rename another. Each comes with that other. */
+function renamesIn(node: PlanOf<"Project" | "Aggregate">): [Column, Column][] {
   const items =
     node.kind === "Project" ? node.items : node.groups.filter(({ column }) => !hasUnlikeEquals(column.type));
-  return new Map(items.flatMap(({ column, expr }) => (expr.kind === "Column" ? [[column.id, expr]] : [])));
+  return items.flatMap(({ column, expr }) => (expr.kind === "Column" ? [[column, expr]] : []));
 }
 
-/** The terms that test one column alone, and are true of every row that a plan gives. */
-export function factsAbout(column: Column, node: Plan): Expr[] {
-  const own = (predicate: Expr | null): Expr[] => termsAbout(column, predicate ?? TRUE);
+/** Terms that each test one column alone, by that column's id. */
+export type Facts = ReadonlyMap<number, readonly Expr[]>;
+
+const NO_FACTS: Facts = new Map();
+
+function bothFacts(a: Facts, b: Facts): Facts {
+  if (a.size === 0 || b.size === 0) return a.size === 0 ? b : a;
+  const both = new Map(a);
+  for (const [id, terms] of b) both.set(id, both.get(id)?.concat(terms) ?? terms);
+  return both;
+}
+
+export const factsStatedBy: (predicate: Expr) => Facts = memoized((predicate) => {
+  const facts = new Map<number, Expr[]>();
+  for (const term of conjunctsOf(predicate)) {
+    const [first, ...others] = columnsIn(term);
+    if (!first || others.some(({ id }) => id !== first.id) || !isCopyable(term)) continue;
+    const known = facts.get(first.id) ?? [];
+    if (known.length < MAX_FACTS) facts.set(first.id, [...known, term]);
+  }
+  return facts;
+});
+
+/** Of one column. Each is looked for among those of the scan that it is copied to. */
+const MAX_FACTS = 16;
+
+/** What is true of every row that a plan gives. Some of it may be about columns that the plan does not give. */
+export const factsOf: (node: Plan) => Facts = memoized((node) => {
   switch (node.kind) {
     case "Scan":
-      return own(node.refine);
+      return node.refine ? factsStatedBy(node.refine) : NO_FACTS;
     case "Filter":
-      return own(node.predicate).concat(factsAbout(column, node.input));
+      return bothFacts(factsStatedBy(node.predicate), factsOf(node.input));
     case "Project":
     case "Aggregate": {
-      const source = renamesIn(node).get(column.id) as Column | undefined;
-      return source
-        ? factsAbout(source, node.input).map((fact) => substitute(fact, byPosition([source], [column])))
-        : [];
+      const below = factsOf(node.input);
+      const facts = new Map<number, Expr[]>();
+      for (const [column, source] of below.size > 0 ? renamesIn(node) : []) {
+        const restated = below.get(source.id)?.map((term) => substitute(term, byPosition([source], [column])));
+        if (restated) facts.set(column.id, restated);
+      }
+      return facts;
     }
     case "Join": {
-      const side = outputIdsOf(node.left).has(column.id) ? "left" : "right";
-      return JOIN_TYPES[node.type][side].isPadded ? [] : factsAbout(column, node[side]);
+      const of = (side: Side): Facts => (JOIN_TYPES[node.type][side].isPadded ? NO_FACTS : factsOf(node[side]));
+      return bothFacts(of("left"), of("right"));
     }
-    // What is true beneath a `Subquery` may be stated in names that are not defined above it.
+    // What is true beneath a `Subquery` may be stated in names that are not defined above it. A `Take` may fetch a column
+    // under the id that the scan's refine has for it, and from another row.
     case "Subquery":
+    case "Take":
     case "Values":
     case "Union":
     case "GroupingSets":
     case "CteScan":
     case "Write":
     case "Foreign":
-      return [];
-    default: {
-      const { input } = node satisfies PassThrough | PlanOf<"Window" | "Apply" | "Take">;
-      return outputIdsOf(input).has(column.id) ? factsAbout(column, input) : [];
-    }
+      return NO_FACTS;
+    default:
+      return factsOf((node satisfies PassThrough | PlanOf<"Window" | "Apply">).input);
   }
-}
-
-export const termsAbout = ({ id }: Column, predicate: Expr): Expr[] =>
-  conjunctsOf(predicate).filter((term) => {
-    const columns = columnsIn(term);
-    return columns.length > 0 && columns.every((column) => column.id === id) && isCopyable(term);
-  });
+});
 
 /** The cases of an `OR`, or of a short `IN` list. */
 function casesOf(term: Expr): readonly Expr[] | undefined {
@@ -124,7 +147,7 @@ export function restrictScans(node: Plan, term: Expr, context: RuleContext): Pla
       return withSame(node, "input", into(node.input));
     case "Project":
     case "Aggregate": {
-      const renames = renamesIn(node);
+      const renames = new Map(renamesIn(node).map(([column, source]) => [column.id, source]));
       const isRenamed = columnsIn(term).every(({ id }) => renames.has(id));
       return isRenamed ? withSame(node, "input", into(node.input, substitute(term, renames))) : node;
     }

@@ -6,7 +6,7 @@ import type { Estimator } from "./costs/estimator.ts";
 import type { Offload } from "./layout/offload.ts";
 import type { Profile } from "./layout/profile.ts";
 
-export const PHASES = ["simplify", "pushdown", "mask", "search", "cost", "constraints", "layout"] as const;
+export const PHASES = ["simplify", "pushdown", "mask", "search", "constraints", "cost", "layout"] as const;
 
 export type Phase = (typeof PHASES)[number];
 
@@ -55,6 +55,8 @@ export interface Rule {
    * rule runs, and nothing switches it off.
    */
   readonly changesRows?: boolean;
+  /** @internal It looks at nothing beneath its operator, so it is not offered that again when only the inputs change. */
+  readonly ignoresInputs?: boolean;
   apply(node: Plan, context: RuleContext): Outcome;
 }
 

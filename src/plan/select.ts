@@ -12,7 +12,7 @@ export const selectColumns = (input: Plan, columns: readonly Column[]): Plan =>
 
 /** The input with more columns. */
 export const extend = (input: Plan, items: readonly Assignment[]): Plan =>
-  items.length === 0 ? input : project(input, outputOf(input).map(passOn).concat(items));
+  items.length === 0 ? input : project(input, [...outputOf(input).map(passOn), ...items]);
 
 /** A plan that gives each of `columns` from the expression at its position. */
 export const assignColumns = (input: Plan, columns: readonly Column[], exprs: readonly Expr[]): Plan =>

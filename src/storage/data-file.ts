@@ -8,7 +8,7 @@ import { printType } from "../plan/print/type.ts";
 import { type Field, nameKey, unconstrained, type Value } from "../plan/types.ts";
 import { canReadAs } from "./arrow/from.ts";
 import { fieldsOf } from "./arrow-types.ts";
-import { type StoredColumn, type StoredGroup, withoutByteOrderMark } from "./file-format.ts";
+import type { StoredColumn, StoredGroup } from "./file-format.ts";
 import { type FileFormatName, fileErrorOf, withFormat } from "./formats.ts";
 import type { StoredFile } from "./stores/store.ts";
 import type { Bounds, RowGroup } from "./table.ts";
@@ -44,13 +44,8 @@ function columnsFor(
   const named = new Map<string, number[]>();
   for (const [index, { name }] of file.fields.entries())
     named.set(nameKey(name), [...(named.get(nameKey(name)) ?? []), index]);
-  const unmarked = (name: string): number[] | undefined => {
-    const key = nameKey(withoutByteOrderMark(name));
-    if (key === nameKey(name) || fields.some((other) => nameKey(other.name) === key)) return undefined;
-    return named.get(key);
-  };
   return fields.map(({ name, type }, field) => {
-    const matches = named.get(nameKey(name)) ?? unmarked(name);
+    const matches = named.get(nameKey(name));
     if (!matches || constants.has(field)) return undefined;
     const [index] = matches;
     if (matches.length > 1)

@@ -6,7 +6,7 @@
 import { join } from "node:path";
 import type { FormatWith } from "../plan/formats.ts";
 import type { StoredSchema, TableDefinition } from "../plan/tables.ts";
-import { exists } from "./stores/index.ts";
+import { entryAt, exists } from "./stores/index.ts";
 import type { Table } from "./table.ts";
 
 export type LoggedFormatName = FormatWith<"log">;
@@ -36,6 +36,7 @@ export const LOGGED_FORMATS: Record<LoggedFormatName, LoggedFormat> = {
 
 /** The format whose log is at a location, if any is. */
 export async function loggedFormat(location: string): Promise<LoggedFormatName | undefined> {
+  if (!(await entryAt(location))?.isFolder) return undefined;
   for (const [name, { logFolder }] of Object.entries(LOGGED_FORMATS))
     if (await exists(join(location, logFolder))) return name as LoggedFormatName;
   return undefined;

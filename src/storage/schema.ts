@@ -13,7 +13,7 @@ import { type FileFormatName, withFormat } from "./formats.ts";
 import { dataFiles, formatOfFiles } from "./location.ts";
 import { LOGGED_FORMATS, loggedFormat } from "./logged-formats.ts";
 import { StampedCache } from "./stamped-cache.ts";
-import { openFile } from "./stores/index.ts";
+import { entryAt, openFile } from "./stores/index.ts";
 
 const storedFields = new StampedCache<readonly Field[]>(1024);
 
@@ -35,8 +35,17 @@ async function withKnownTypes(first: Field[], later: readonly string[], format: 
   return fields;
 }
 
-/** A folder has the columns of its first file, and then those of its partition folders. */
+const storedSchemas = new StampedCache<StoredSchema>(1024);
+
+/** That of a table in one file is kept until the file changes. */
 export async function schemaAt(location: string, declared: TableFormat | null): Promise<StoredSchema> {
+  const entry = await entryAt(location);
+  const read = (): Promise<StoredSchema> => readSchema(location, declared);
+  return entry && !entry.isFolder ? storedSchemas.get(location, `${declared} ${entry.stamp}`, read) : read();
+}
+
+/** A folder has the columns of its first file, and then those of its partition folders. */
+async function readSchema(location: string, declared: TableFormat | null): Promise<StoredSchema> {
   const logged = hasSource(declared, "log") ? declared : await loggedFormat(location);
   if (logged) return LOGGED_FORMATS[logged].schemaAt(location);
   const files = await dataFiles(location);

@@ -1,9 +1,11 @@
 /** What a table's metadata says of its rows, for the optimizer's estimates. No row is read. */
+
 import { RowlessError } from "../common/errors.ts";
 import type { ColumnStatistics, TableStatistics } from "../optimizer/costs/statistics.ts";
 import type { TableDefinition } from "../plan/tables.ts";
 import { openTable } from "./open.ts";
 import { StampedCache } from "./stamped-cache.ts";
+import { entryAt } from "./stores/index.ts";
 import type { Bounded, Fragment, Snapshot } from "./table.ts";
 
 /** Of a table with more files than this, the footers of an even sample are read. */
@@ -68,8 +70,12 @@ const storedStatistics = new StampedCache<TableStatistics>(256);
 
 /** They are kept until one of the table's files changes. */
 export async function statisticsAt(definition: TableDefinition, location: string): Promise<TableStatistics> {
-  const snapshot = await (await openTable(definition)).snapshot();
+  const fields = definition.columns.map(({ name, type }) => name + type.kind).join();
+  const snapshotOf = async (): Promise<Snapshot> => (await openTable(definition)).snapshot();
+  const entry = await entryAt(location);
+  if (entry && !entry.isFolder)
+    return storedStatistics.get(location, `${fields} ${entry.stamp}`, async () => statisticsOf(await snapshotOf()));
+  const snapshot = await snapshotOf();
   const files = snapshot.fragments.map(({ identity, cacheKey }) => `${identity.name} ${cacheKey ?? identity.version}`);
-  const fields = definition.columns.map(({ name, type }) => name + type.kind);
-  return storedStatistics.get(location, [...fields, ...files].join(), () => statisticsOf(snapshot));
+  return storedStatistics.get(location, `${fields} ${files}`, () => statisticsOf(snapshot));
 }

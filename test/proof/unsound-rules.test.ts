@@ -36,6 +36,8 @@ for (const rule of UNSOUND) {
     for (let seed = 0; seed < 200; seed++) {
       const { text, options, fault } = await judgeQuery(world, seed, [rule.name]);
       if (!fault) continue;
+      // The driver itself catches a rule that drops a mask from outside.
+      if (fault.includes(`rule ${rule.name} broke the plan`)) return;
       const { plans } = await world.db.explain(text, options);
       assert.ok(
         plans[0]?.fired.some((firing) => firing.rule === rule.name),

@@ -61,7 +61,7 @@ async function verdictWithoutChecks(table: string, type: string, value: string) 
   const plan = { ...checked.trace.before, input: free.trace.before.input };
   const plans = compilation.plans.with(-2, {
     ...checked,
-    trace: { ...checked.trace, before: plan, after: plan, fired: [] },
+    trace: { ...checked.trace, before: plan, baseline: plan, after: plan, fired: [] },
   });
   const verdicts = [];
   for await (const verdict of verify({ ...compilation, plans })) verdicts.push(verdict);

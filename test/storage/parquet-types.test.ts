@@ -162,13 +162,15 @@ test("a sound file that cannot be read says why, and only when its pages are nee
   await failure(() => texts(encrypted), "unsupported", /encrypted/);
 });
 
-test("a byte-order mark is dropped from a column's name, unless it tells two columns apart", async () => {
+test("a byte-order mark is dropped from a column's name", async () => {
   const marked = { "\ufeffid": Int32Array.of(1) };
   const fileOf = (columns) => fileWith("t.parquet", parquetOf(arrow.tableFromArrays(columns)));
   assert.equal(await texts(fileOf(marked), "id"), ["1"]);
-  assert.equal(await on(fileOf({ ...marked, id: Int32Array.of(2) }), 'SELECT "\ufeffid" AS marked, id FROM t'), [
-    [1, 2],
-  ]);
+  await failure(
+    () => texts(fileOf({ ...marked, id: Int32Array.of(2) }), "id"),
+    "duplicate-name",
+    /two columns called id/,
+  );
   const delta = await created('"\ufeffid" INT');
   assert.equal(await on(delta, "INSERT INTO t VALUES (5); SELECT * FROM t"), [[5]]);
 });

@@ -55,7 +55,7 @@ export class Scope {
   }
 
   concat(other: Scope): Scope {
-    return new Scope(this.entries.concat(other.entries));
+    return new Scope([...this.entries, ...other.entries]);
   }
 
   hasQualifier(qualifier: string): boolean {

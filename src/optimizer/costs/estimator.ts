@@ -2,17 +2,19 @@
 
 import type { Column, Expr } from "../../plan/expr.ts";
 import { conjunctsOf, equalSidesOf } from "../../plan/expr.ts";
-import { columnsIn, usesOnly } from "../../plan/expr-tree.ts";
+import { columnsIn, idsOf, usesOnly } from "../../plan/expr-tree.ts";
 import { givesLeftRowsOnce, JOIN_TYPES } from "../../plan/join-types.ts";
 import type { Mask } from "../../plan/masks.ts";
+import { memoized } from "../../plan/memoized.ts";
 import type { PlanWith } from "../../plan/operator-table.ts";
 import type { Aggregate, GroupingSets, Join, Plan, PlanOf, Scan } from "../../plan/operators.ts";
 import { isEmpty } from "../../plan/operators.ts";
-import { exprsOf, inputsOf, outputIdsOf, outputOf } from "../../plan/tree.ts";
+import type { TableDefinition } from "../../plan/tables.ts";
+import { exprsOf, inputsOf, outputOf } from "../../plan/tree.ts";
 import { isFloating } from "../../plan/types.ts";
 import type { KeySide, Origin } from "./selectivity.ts";
 import { domainSizeOf, selectivityOf } from "./selectivity.ts";
-import type { Statistics } from "./statistics.ts";
+import type { Statistics, TableStatistics } from "./statistics.ts";
 
 /** The share of rows that a mask of unknown size is taken to select. */
 const UNKNOWN_MASK = 0.5;
@@ -20,9 +22,24 @@ const UNKNOWN_MASK = 0.5;
 /** However much of its other side an anti join seems to match, it is taken to keep this share. */
 const LEAST_UNMATCHED = 0.1;
 
+const originsIn = memoized((_: TableStatistics) => new Map<string, Origin>());
+
+function storedOrigin({ name, type }: Column, table: TableDefinition, statistics: TableStatistics): Origin {
+  let origin = originsIn(statistics).get(name);
+  if (!origin) {
+    const tableRows = Math.max(1, statistics.rows);
+    const field = table.fields.findIndex((each) => each.name === name);
+    const { range, nullShare } = field >= 0 ? statistics.column(field) : {};
+    const width = range && !isFloating(type) ? range[1] - range[0] + 1 : Infinity;
+    origin = { range, nullShare, tableRows, distinct: Math.min(tableRows, type.kind === "boolean" ? 2 : width) };
+    originsIn(statistics).set(name, origin);
+  }
+  return origin;
+}
+
 export class Estimator {
   readonly #statistics: Statistics;
-  readonly #rows = new WeakMap<Plan, number>();
+  readonly #rows = new Map<Plan, number>();
   /** By column id. An operator's are noted when its rows are estimated. */
   readonly #origins = new Map<number, Origin>();
   readonly #ctes = new Map<string, Plan>();
@@ -111,16 +128,8 @@ export class Estimator {
     const statistics = this.#statistics.tables.get(table);
     if (!statistics) return Number.NaN;
     const tableRows = Math.max(1, statistics.rows);
-    for (const { id, name, type } of refine ? columnsIn(refine, columns.slice()) : columns) {
-      const field = table.fields.findIndex((each) => each.name === name);
-      const known = field >= 0 ? statistics.column(field) : {};
-      const width = known.range && !isFloating(type) ? known.range[1] - known.range[0] + 1 : Infinity;
-      this.#origins.set(id, {
-        ...known,
-        tableRows,
-        distinct: Math.min(tableRows, type.kind === "boolean" ? 2 : width),
-      });
-    }
+    for (const column of refine ? columnsIn(refine, columns.slice()) : columns)
+      this.#origins.set(column.id, storedOrigin(column, table, statistics));
     if (coverage?.side === "unindexed") return 0;
     return (
       tableRows * (mask ? this.#shareOf(mask, tableRows) : 1) * (refine ? selectivityOf(refine, this.originOf) : 1)
@@ -174,17 +183,17 @@ export class Estimator {
   }
 
   #join(node: Join, left: number, right: number): number {
-    const leftIds = outputIdsOf(node.left);
+    const rightIds = idsOf(outputOf(node.right));
     const sideOf = (key: Expr): KeySide => ({
       origin: this.originOf(key),
-      rows: usesOnly(key, leftIds) ? left : right,
+      rows: usesOnly(key, rightIds) ? right : left,
     });
     let domain = 1;
     let largestKey = 0;
     let share = 1;
     for (const term of conjunctsOf(node.condition)) {
       const keys = equalSidesOf(term);
-      if (keys && usesOnly(keys[0], leftIds) !== usesOnly(keys[1], leftIds)) {
+      if (keys && usesOnly(keys[0], rightIds) !== usesOnly(keys[1], rightIds)) {
         const sides = keys.map(sideOf);
         const size = domainSizeOf(sides);
         domain *= size;

@@ -28,7 +28,8 @@ export const relationsIn = (tree: JoinTree): number[] =>
 export class JoinGraph {
   readonly relations: Plan[] = [];
   /** In the order in which they were tested. None can fail. */
-  readonly terms: Term[];
+  readonly #exprs: Expr[] = [];
+  #terms: Term[] | undefined;
   /** The order that the plan has now. */
   readonly written: JoinTree;
   readonly #top: Join;
@@ -37,28 +38,36 @@ export class JoinGraph {
 
   /** A join whose condition can fail must keep its inputs, and so is a relation of the joins above it. */
   constructor(top: Join) {
-    const exprs: Expr[] = [];
     const visit = (node: Plan): JoinTree => {
       const inner = node.kind === "Project" && node.items.every(isPassedOn) ? node.input : node;
       if (!isInnerJoin(inner) || (inner !== top && canFail(inner.condition))) {
-        for (const { id } of outputOf(node)) this.#owners.set(id, this.relations.length);
         return this.relations.push(node) - 1;
       }
       const tree = [visit(inner.left), visit(inner.right)] as const;
-      for (const term of conjunctsOf(inner.condition)) if (!canFail(term)) exprs.push(term);
+      for (const term of conjunctsOf(inner.condition)) if (!canFail(term)) this.#exprs.push(term);
       return tree;
     };
     this.#top = top;
     this.written = visit(top);
-    this.terms = exprs.map((expr) => this.termOf(expr));
+  }
+
+  get terms(): readonly Term[] {
+    this.#terms ??= this.#exprs.map((expr) => this.termOf(expr));
+    return this.#terms;
   }
 
   ownerOf({ id }: Column): number {
+    if (this.#owners.size === 0)
+      for (const [position, relation] of this.relations.entries())
+        for (const column of outputOf(relation)) this.#owners.set(column.id, position);
     return this.#owners.get(id) as number;
   }
 
   termOf(expr: Expr): Term {
-    const ownersIn = (part: Expr): number[] => [...new Set(columnsIn(part).map((column) => this.ownerOf(column)))];
+    const ownersIn = (part: Expr): number[] =>
+      part.kind === "Column"
+        ? [this.ownerOf(part)]
+        : [...new Set(columnsIn(part).map((column) => this.ownerOf(column)))];
     const relations = ownersIn(expr);
     const isLink =
       relations.length === 2 && (equalSidesOf(expr)?.every((side) => ownersIn(side).length === 1) ?? false);
@@ -75,7 +84,7 @@ export class JoinGraph {
       if (typeof part === "number") return { plan: this.relations[part], relations: [part] };
       const left = build(part[0]);
       const right = build(part[1]);
-      const relations = left.relations.concat(right.relations);
+      const relations = [...left.relations, ...right.relations];
       const present = new Set(relations);
       const [ready, rest] = partition(waiting, (term) => term.relations.every((relation) => present.has(relation)));
       waiting = rest;
@@ -85,7 +94,7 @@ export class JoinGraph {
         right.relations,
       );
       const last = part === tree ? conjunctsOf(this.#top.condition).filter(canFail) : [];
-      return { plan: join("inner", left.plan, right.plan, and(terms.concat(last))), relations };
+      return { plan: join("inner", left.plan, right.plan, and([...terms, ...last])), relations };
     };
     return selectColumns(build(tree).plan, outputOf(this.#top));
   }

@@ -72,6 +72,9 @@ function forEachPair(model: JoinModel, visit: (left: number, right: number) => b
 
 /** Moerkotte and Neumann's DPccp. Gives the best tree of each connected part, or undefined if there are too many pairs. */
 function byDynamicProgramming(leaves: readonly Candidate[], model: JoinModel): Candidate[] | undefined {
+  // A relation with n neighbours is the hub of a star, which alone has this many pairs.
+  const widest = Math.max(...model.neighbours.map((set) => set.toString(2).replaceAll("0", "").length));
+  if (widest * 2 ** (widest - 1) > MAX_PAIRS) return undefined;
   let pairs = 0;
   if (!forEachPair(model, () => ++pairs <= MAX_PAIRS)) return undefined;
   const best = new Map(leaves.map((leaf) => [leaf.set, leaf]));

@@ -3,7 +3,9 @@
 import { relative, sep } from "node:path";
 import { hasSource, isRemote } from "../formats.ts";
 import type { MaskSet } from "../masks.ts";
+import { memoized } from "../memoized.ts";
 import type { CreateIndex, CreateTable, Statement } from "../statements.ts";
+import type { Field } from "../types.ts";
 import { printConstraint } from "./constraint.ts";
 import { MaskNames } from "./mask.ts";
 import { printName, printString } from "./names.ts";
@@ -21,10 +23,13 @@ const MAX_LIST_WIDTH = 72;
 const printPath = (path: string, { relativeTo }: PrintOptions): string =>
   printString(relativeTo === undefined ? path : relative(relativeTo, path).replaceAll(sep, "/") || ".");
 
+/** A file's fields are the same list in each compilation, until the file changes. */
+const textsOfFields = memoized((fields: readonly Field[]) => fields.map((field) => printField(field)));
+
 function createTable({ table, ifNotExists }: CreateTable, options: PrintOptions): string {
   const { name, fields, constraints, format, partitionedBy, location } = table;
   const checks = constraints.filter(({ kind }) => kind === "Check").map((check) => printConstraint(check));
-  const elements = fields.map((field) => printField(field)).concat(checks);
+  const elements = [...textsOfFields(fields), ...checks];
   const line = elements.join(", ");
   return [
     `CREATE TABLE ${ifNotExists ? "IF NOT EXISTS " : ""}${printName(name)} `,

@@ -1,6 +1,5 @@
 /** What a file's columns mean, as Arrow fields. It follows LogicalTypes.md of parquet-format, old forms included. */
 import * as arrow from "apache-arrow";
-import { nameKey } from "../../plan/types.ts";
 import { withoutByteOrderMark } from "../file-format.ts";
 import { hintOf, inLayoutOf, isText } from "./arrow-hints.ts";
 import { type Calendar, calendarsOf, isFromSpark } from "./calendar.ts";
@@ -136,14 +135,9 @@ function wrapsItem(list: Element, { name, children, annotation }: Element): bool
   return name !== "array" && name !== `${list.name}_tuple`;
 }
 
-/** A column keeps the byte-order mark of the CSV file that it was made of. The mark stays if it tells two apart. */
-function withoutByteOrderMarks(columns: readonly Element[]): Element[] {
-  const taken = new Set(columns.map(({ name }) => nameKey(name)));
-  return columns.map((column) => {
-    const name = withoutByteOrderMark(column.name);
-    return taken.has(nameKey(name)) ? column : { ...column, name };
-  });
-}
+/** A column keeps the byte-order mark of the CSV file that it was made of. */
+const withoutByteOrderMarks = (columns: readonly Element[]): Element[] =>
+  columns.map((column) => ({ ...column, name: withoutByteOrderMark(column.name) }));
 
 /** One node for each of the footer's columns. */
 export function schemaOf(footer: Footer, arrowFields: readonly arrow.Field[]): SchemaNode[] {

@@ -6,6 +6,7 @@ import { clip } from "../../../common/source.ts";
 import { type Expr, newColumn } from "../../../plan/expr.ts";
 import { sameExpr } from "../../../plan/expr-tree.ts";
 import { formatOf } from "../../../plan/formats.ts";
+import { memoized } from "../../../plan/memoized.ts";
 import {
   type CheckConstraint,
   type Constraint,
@@ -34,10 +35,10 @@ const hasNotNullField = (type: DataType): boolean =>
   type.kind === "struct" && type.fields.some(({ notNull }) => notNull);
 
 /** Files often say NOT NULL inside an array. Delta makes no constraint of it, and it could not be declared. */
-export const storedSchema = (schema: StoredSchema): StoredSchema => ({
+export const storedSchema: (schema: StoredSchema) => StoredSchema = memoized((schema) => ({
   ...schema,
   fields: schema.fields.map((field) => enforceable(field, false)),
-});
+}));
 
 function enforceable({ name, type, notNull }: Field, inArray: boolean): Field {
   const visit = (part: DataType, inside: boolean): DataType => {

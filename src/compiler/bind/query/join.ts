@@ -30,7 +30,7 @@ export interface BoundRelation {
 export const crossed = (left: BoundRelation, right: BoundRelation): BoundRelation => ({
   plan: join("inner", left.plan, right.plan, TRUE),
   scope: left.scope.concat(right.scope),
-  star: left.star.concat(right.star),
+  star: [...left.star, ...right.star],
 });
 
 export function bindJoin(
