@@ -1,6 +1,6 @@
 // Bundles the two library entries and the command into dist/, and writes the type declarations.
 import { execFileSync } from "node:child_process";
-import { chmodSync, copyFileSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { chmodSync, copyFileSync, cpSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { build } from "esbuild";
 import "./kernels.js";
 
@@ -41,8 +41,8 @@ await build({
     js: 'import { createRequire as __require_from } from "node:module"; const require = __require_from(import.meta.url);',
   },
 });
-// `explain --format html` reads these from beside its own module.
-for (const name of ["page.css", "page.js"]) copyFileSync(`src/report/pictures/${name}`, `dist/${name}`);
+// `--format html` reads these from beside its own module.
+cpSync("src/report/pictures/page", "dist/page", { recursive: true });
 
 // The command is one function, which the launcher compiles and calls. Each part of it still starts when first imported.
 await build({

@@ -18,9 +18,10 @@ const membersOf = (owner: object): string[] =>
 const commandsUnder = (command, path = ""): string[] =>
   command.commands.flatMap((each) => {
     const name = path + each.name();
-    const options = each.options.map(
-      ({ flags, argChoices }) => `${name} ${flags.split(" ")[0]}${argChoices ? ` ${argChoices.join("|")}` : ""}`,
-    );
+    const options = each.options.flatMap(({ flags, argChoices = [] }) => {
+      const option = `${name} ${flags.split(" ")[0]}`;
+      return [option, ...argChoices.map((choice) => `${option} ${choice}`)];
+    });
     return [name, ...options, ...commandsUnder(each, `${name} `)];
   });
 

@@ -63,8 +63,8 @@ test("colour codes and bare carriage returns never hide an operator of an engine
     "ProjectionExec: expr=[id@0 as id]\n  LanceScan: uri=t, projection=[id], row_id=false, row_addr=false, ordered=true\n";
   const spark = readFileSync("golden/pipeline/spark-round-trip.txt", "utf8").replace(/^--.*\n/gm, "");
   const explained = (text: string) => inProcess(["explain", "-c", text]);
-  assert.match((await explained(`\x1b[32m${lance}`)).stderr, "colour codes");
-  assert.match((await explained(spark.replace("+- ", "\x1b[1m+- "))).stderr, "colour codes");
+  assert.equal(await explained(`\x1b[32m${lance}`), await explained(lance));
+  assert.equal(await explained(spark.replace("+- ", "\x1b[1m+- ")), await explained(spark));
   assert.match((await explained(lance.replaceAll("\n", "\r"))).stderr, "bare carriage return");
   assert.is((await explained(`\x1b[32mINFO\x1b[0m planned\n\n${lance}`)).status, 0);
 });

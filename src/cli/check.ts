@@ -1,52 +1,86 @@
 import { RowlessError } from "../common/errors.ts";
 import { clip, counted, printable } from "../common/source.ts";
 import { operatorsOf } from "../plan/tree.ts";
-import type { Compiled } from "../report/compiled.ts";
+import { type CheckedPlan, githubAnnotations, junitXml } from "../report/ci-formats.ts";
+import { type Compiled, placeOf, type Unread } from "../report/compiled.ts";
 import { explanationOfAll } from "../report/json.ts";
-import { verdictOf } from "../report/verdict.ts";
+import { type Gates, verdictOf } from "../report/verdict.ts";
 import { EXIT } from "./exit.ts";
 import { compileEach, type InputFlags } from "./input.ts";
 import { colorsFor, warn, writeJson } from "./terminal.ts";
 
 interface CheckFlags extends InputFlags {
-  readonly format: "text" | "json";
+  readonly format: "text" | "json" | "github" | "junit";
   readonly maxTransitions?: string;
+  readonly minNative?: string;
 }
 
 const UNFINISHED =
   "this adaptive plan has not finished, so it may lack the transitions that it will run with; " +
   "run the query, then explain the same DataFrame";
 
-function limitOf(typed: string | undefined): number {
-  if (typed === undefined) return Infinity;
-  if (/^\d+$/.test(typed)) return Number(typed);
-  throw new RowlessError("usage", `--max-transitions takes a whole number, 0 or more, not '${clip(typed)}'`);
+function gatesOf({ maxTransitions, minNative }: CheckFlags): Gates {
+  if (maxTransitions !== undefined && !/^\d+$/.test(maxTransitions))
+    throw new RowlessError("usage", `--max-transitions takes a whole number, 0 or more, not '${clip(maxTransitions)}'`);
+  if (minNative !== undefined && !(/^\d+(?:\.\d+)?%?$/.test(minNative) && Number.parseFloat(minNative) <= 100))
+    throw new RowlessError("usage", `--min-native takes a percentage from 0 to 100, not '${clip(minNative)}'`);
+  const numberOf = (typed: string | undefined): number | undefined =>
+    typed === undefined ? undefined : Number.parseFloat(typed);
+  return { maxTransitions: numberOf(maxTransitions), minNative: numberOf(minNative) };
+}
+
+function summaryOf(plans: readonly CheckedPlan[], unread: readonly Unread[]): string {
+  const { green, red } = colorsFor(process.stdout);
+  const failed = plans.filter(({ faults }) => faults.length > 0).length;
+  const skipped = plans.filter((plan) => plan.faults.length === 0 && plan.skipped).length;
+  const parts = [
+    `${counted(plans.length - failed - skipped, "plan")} passed, ${failed} failed`,
+    ...(skipped > 0 ? [`${skipped} skipped`] : []),
+    ...(unread.length > 0 ? [`${counted(unread.length, "file")} not read`] : []),
+  ];
+  return `${(failed + unread.length > 0 ? red : green)(parts.join(", "))}\n`;
+}
+
+function findingsText({ file, faults }: CheckedPlan): string {
+  const { bold, red } = colorsFor(process.stdout);
+  return faults
+    .map(({ line, code, message }) => `${bold(printable(`${file}:${line}`))}: ${red(code)}: ${printable(message)}\n`)
+    .join("");
 }
 
 export async function check(files: readonly string[], flags: CheckFlags): Promise<void> {
-  const limit = limitOf(flags.maxTransitions);
-  const { bold, green, red } = colorsFor(process.stdout);
+  const gates = gatesOf(flags);
+  const { format } = flags;
   const kept: Compiled[] = [];
-  let passed = 0;
-  let failed = 0;
+  const checked: CheckedPlan[] = [];
+  let inputs = 0;
   const unread = await compileEach(files, flags, (compilation) => {
-    const name = compilation.source.file ?? "<input>";
-    if (compilation.plans.length === 0) warn(`${name}: there is no query, insert or plan to check`);
-    if (flags.format === "json") kept.push(compilation);
+    const file = compilation.source.file ?? "<input>";
+    inputs++;
+    if (compilation.plans.length === 0) warn(`${file}: there is no query, insert or plan to check`);
+    if (format === "json") kept.push(compilation);
     for (const plan of compilation.plans) {
       const isUnfinished = operatorsOf(plan.trace.before).some((node) => node.kind === "Foreign" && node.unfinished);
-      if (isUnfinished) warn(`${name}:${plan.line}: ${UNFINISHED}`);
-      const findings = verdictOf(plan, limit);
-      if (findings.length > 0) failed++;
-      else passed++;
-      if (flags.format === "json") continue;
-      for (const { line, code, message } of findings)
-        process.stdout.write(`${bold(printable(`${name}:${line}`))}: ${red(code)}: ${printable(message)}\n`);
+      if (isUnfinished) warn(`${file}:${plan.line}: ${UNFINISHED}`);
+      const lead = plan.execution ? `${placeOf(plan)}: ` : "";
+      const faults = verdictOf(plan, gates).map((fault) => ({ ...fault, message: lead + fault.message }));
+      const skipped = gates.minNative !== undefined && plan.exemption ? `the plan ${plan.exemption}` : undefined;
+      const outcome = { file, place: placeOf(plan), faults, skipped };
+      checked.push(outcome);
+      if (format === "text") process.stdout.write(findingsText(outcome));
     }
   });
-  if (unread === 0 && failed > 0) process.exitCode = EXIT.failed;
-  if (unread >= Math.max(files.length, 1)) return;
-  const summary = `${counted(passed, "plan")} passed, ${failed} failed${unread > 0 ? `, ${counted(unread, "file")} not read` : ""}`;
-  if (flags.format === "json") writeJson(explanationOfAll(kept, limit));
-  else process.stdout.write(`${(failed + unread > 0 ? red : green)(summary)}\n`);
+
+  if (format === "junit") process.stdout.write(junitXml(checked, unread));
+  if (format === "github") process.stdout.write(githubAnnotations(checked, unread));
+  if (inputs === 0) return;
+  if (format === "json") writeJson(explanationOfAll(kept, gates));
+  else if (format !== "junit") process.stdout.write(summaryOf(checked, unread));
+  if (unread.length > 0) return;
+  if (checked.length === 0) throw new RowlessError("usage", "nothing was checked: the input holds no plan");
+  if (checked.every(({ skipped }) => skipped))
+    throw new RowlessError("usage", "--min-native judged no plan: each reads no data, or has not finished", {
+      hint: "give plans of queries that have run",
+    });
+  if (checked.some(({ faults }) => faults.length > 0)) process.exitCode = EXIT.failed;
 }

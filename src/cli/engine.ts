@@ -6,13 +6,10 @@ export interface EngineFlags {
 }
 
 /** Calls `work` with the engine that `--engine` names, if any, and closes the connection afterwards. */
-export async function withEngine(
-  flags: EngineFlags,
-  work: (engine: Engine | undefined) => Promise<void>,
-): Promise<void> {
+export async function withEngine<T>(flags: EngineFlags, work: (engine: Engine | undefined) => Promise<T>): Promise<T> {
   const engine = flags.engine === undefined ? undefined : await engineAt(flags.engine);
   try {
-    await work(engine);
+    return await work(engine);
   } finally {
     await engine?.connection.close();
   }

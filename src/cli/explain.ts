@@ -16,6 +16,8 @@ interface ExplainFlags extends InputFlags, EngineFlags {
 }
 
 async function analyzed(compilation: Compilation): Promise<Compiled> {
+  // An event log is the record of a run already.
+  if (compilation.dialect === "event-log") return compilation;
   const { analyze } = await import("../session/analyze.ts");
   const measured = await withProgress((attendant) => analyze(compilation, attendant));
   return { ...compilation, plans: compilation.plans.map((plan, i) => ({ ...plan, measured: measured[i] })) };
@@ -29,16 +31,16 @@ async function onEngine(compilation: Compilation, engine: Engine): Promise<Compi
 export async function explain(files: readonly string[], flags: ExplainFlags): Promise<void> {
   const { format, steps, analyze } = flags;
   if (steps && format !== "text") throw new RowlessError("usage", "--steps goes only with --format text");
-  if (analyze && format !== "text" && format !== "json")
-    throw new RowlessError("usage", "--analyze goes only with --format text or json");
+  if (analyze && format === "mermaid")
+    throw new RowlessError("usage", "--analyze goes only with --format text, json or html");
   if (analyze && flags.engine !== undefined)
     throw new RowlessError("usage", "--analyze runs plans locally, so it cannot go with --engine");
   const all: Compiled[] = [];
-  await withEngine(flags, async (engine) => {
+  const unread = await withEngine(flags, async (engine) => {
     const add = async (compilation: Compilation): Promise<void> => {
       all.push(engine ? await onEngine(compilation, engine) : analyze ? await analyzed(compilation) : compilation);
     };
-    await compileEach(files, flags, add, { engine, estimates: true });
+    return compileEach(files, flags, add, { engine, estimates: true });
   });
   if (all.length === 0) return;
   switch (format) {
@@ -52,7 +54,7 @@ export async function explain(files: readonly string[], flags: ExplainFlags): Pr
       writeVerbatim((await import("../report/pictures/index.ts")).mermaidOf(all));
       break;
     case "html":
-      writeVerbatim((await import("../report/pictures/index.ts")).htmlOf(all));
+      writeVerbatim((await import("../report/pictures/index.ts")).htmlOf(all, { unread }));
       break;
   }
 }

@@ -2,7 +2,11 @@ import { RowlessError } from "../common/errors.ts";
 import { decodeText, ioError, readBytes } from "../common/files.ts";
 import { checkLimit, type Limit } from "../common/limits.ts";
 import type { Source } from "../common/source.ts";
+import { printable } from "../common/source.ts";
 import { type Compilation, compile, type Settings } from "../compiler/index.ts";
+import type { FoundInput, Input } from "../compiler/inputs.ts";
+import { inputOfBytes, inputsAt, readInput } from "../compiler/inputs.ts";
+import type { Unread } from "../report/compiled.ts";
 import type { Flags } from "./options/flags.ts";
 import { settingsOf } from "./options/settings.ts";
 import { fail, warn } from "./terminal.ts";
@@ -11,7 +15,7 @@ export interface InputFlags extends Flags {
   readonly c?: string;
 }
 
-async function readStandardInput(limit: Limit): Promise<string> {
+async function readStandardInput(limit: Limit): Promise<Uint8Array> {
   const chunks: Buffer[] = [];
   let size = 0;
   try {
@@ -23,7 +27,7 @@ async function readStandardInput(limit: Limit): Promise<string> {
   } catch (error) {
     throw error instanceof RowlessError ? error : ioError("standard input", error);
   }
-  return decodeText(Buffer.concat(chunks), "standard input", limit);
+  return Buffer.concat(chunks);
 }
 
 export async function sourceOf(
@@ -37,7 +41,15 @@ export async function sourceOf(
   if (file !== undefined && file !== "-") return { text: decodeText(await readBytes(file, limit), file, limit), file };
   if (file === undefined && process.stdin.isTTY)
     throw new RowlessError("usage", "no input", { hint: "give a file, -c TEXT, or - to paste into the terminal" });
-  return { text: await readStandardInput(limit) };
+  return { text: decodeText(await readStandardInput(limit), "standard input", limit) };
+}
+
+/** As `sourceOf`, but the input may also be an event log. */
+async function inputOf(found: FoundInput | undefined, { c, from }: InputFlags): Promise<Input> {
+  const isLog = from && from === "event-log";
+  if (c !== undefined || (found === undefined && process.stdin.isTTY)) return sourceOf(found?.path, c);
+  if (found && found.path !== "-") return readInput(found, isLog);
+  return inputOfBytes(await readStandardInput("text"), undefined, isLog);
 }
 
 /** The flags are read first, so that a mistake in them is reported before anything is pasted. */
@@ -47,27 +59,34 @@ export async function compileInput(
   engine?: Settings["engine"],
 ): Promise<Compilation> {
   const settings = await settingsOf(flags);
-  return compile(await sourceOf(file, flags.c), { ...settings, engine, onWarning: warn });
+  const found = file === undefined ? undefined : { path: file, name: file };
+  return compile(await inputOf(found, flags), { ...settings, engine, onWarning: warn });
 }
 
-/** An input that cannot be read is reported, and does not stop the others. Gives the number of those. */
+/** Among several inputs, one that cannot be read is reported and does not stop the others. Gives those. */
 export async function compileEach(
-  files: readonly string[],
+  paths: readonly string[],
   flags: InputFlags,
-  use: (compilation: Compilation) => Promise<void> | void,
+  use: (compilation: Compilation, name: string) => Promise<void> | void,
   more?: Settings,
-): Promise<number> {
+): Promise<Unread[]> {
   const settings = { ...(await settingsOf(flags)), ...more, onWarning: warn };
-  let unread = 0;
-  for (const file of files.length > 0 && flags.c === undefined ? files : [files.at(0)]) {
+  const inputs: (FoundInput | undefined)[] = paths.length === 0 ? [undefined] : [];
+  for (const path of paths) {
+    const found = await inputsAt(path);
+    if (found.length === 0) throw new RowlessError("usage", `${printable(path)} holds no plan file and no event log`);
+    for (const input of found) inputs.push(input);
+  }
+  const unread: Unread[] = [];
+  for (const input of inputs) {
     try {
-      await use(await compile(await sourceOf(file, flags.c), settings));
+      await use(await compile(await inputOf(input, flags), settings), input?.name ?? "<input>");
     } catch (error) {
-      if (!(error instanceof RowlessError) || error.code === "aborted" || files.length < 2 || flags.c !== undefined)
-        throw error;
-      if (!error.location && file && !error.message.includes(file)) error.message = `${file}: ${error.message}`;
+      const isAlone = inputs.length < 2 || flags.c !== undefined;
+      if (!(error instanceof RowlessError) || error.code === "aborted" || !input || isAlone) throw error;
+      unread.push({ file: input.path, message: error.message });
+      if (!error.location && !error.message.includes(input.path)) error.message = `${input.path}: ${error.message}`;
       fail(error);
-      unread++;
     }
   }
   return unread;

@@ -15,9 +15,16 @@ function examples(lines: readonly string[]): string {
 const command = (name: string, description: string, ...lines: string[]): Command =>
   program.command(name).description(description).addHelpText("after", examples(lines));
 
+const ONE_INPUT = "SQL, plan text or an engine's plan; - or none for standard input";
+const MANY_INPUTS =
+  "SQL, plan text, engines' plans, Spark event logs, or folders of those; - or none for standard input";
+
+const formatOption = (...formats: string[]): Option =>
+  new Option("--format <format>", "how to print it").choices(formats).default("text");
+
 const withInput = (reader: Command, files = "[file]"): Command =>
   reader
-    .argument(files, "SQL, plan text or an engine's plan; - or none for standard input")
+    .argument(files, files === "[file]" ? ONE_INPUT : MANY_INPUTS)
     .option("-c <text>", "take the input from the command line");
 
 withSharedFlags(
@@ -30,7 +37,7 @@ withSharedFlags(
       "rowless optimize < spark-explain.txt",
       "rowless optimize job.sql --format spark-sql",
     ),
-  ).addOption(new Option("--format <format>", "how to print it").choices(["text", "spark-sql"]).default("text")),
+  ).addOption(formatOption("text", "spark-sql")),
 ).action(async (file, flags) => (await import("./optimize.ts")).optimize(file, flags));
 
 withSharedFlags(
@@ -48,9 +55,7 @@ withSharedFlags(
     .option("--steps", "show what each firing changed")
     .option("--engine <sc://host:port>", "explain the physical plan that this Spark cluster makes of each query")
     .option("--analyze", "run each plan, writing nothing, and show each operator's rows, bytes and time")
-    .addOption(
-      new Option("--format <format>", "how to print it").choices(["text", "json", "mermaid", "html"]).default("text"),
-    ),
+    .addOption(formatOption("text", "json", "mermaid", "html")),
 ).action(async (files, flags) => (await import("./explain.ts")).explain(files, flags));
 
 withSharedFlags(
@@ -76,15 +81,35 @@ withSharedFlags(
   withInput(
     command(
       "check",
-      "fail on missing, needless or too many transitions",
+      "fail on missing, needless or too many transitions, or too few native operators",
       "rowless check plans/*.txt --max-transitions 2",
-      "rowless check job.sql --format json",
+      "rowless check spark-events/ --min-native 90 --format github",
     ),
     "[file...]",
   )
     .option("--max-transitions <n>", "fail a plan that has more transitions than this")
-    .addOption(new Option("--format <format>", "how to print it").choices(["text", "json"]).default("text")),
+    .option("--min-native <percent>", "fail a plan in which a smaller share of the operators is native")
+    .addOption(formatOption("text", "json", "github", "junit")),
 ).action(async (files, flags) => (await import("./check.ts")).check(files, flags));
+
+withSharedFlags(
+  withInput(
+    command(
+      "report",
+      "rank the causes of fallbacks over many plans",
+      "rowless report spark-events/",
+      "rowless report plans/ --format html > fallbacks.html",
+    ),
+    "[file...]",
+  ).addOption(formatOption("text", "json", "markdown", "html")),
+).action(async (files, flags) => (await import("./report.ts")).report(files, flags));
+
+withSharedFlags(
+  command("diff", "say which plans got better or worse, and fail if any got worse", "rowless diff approved/ candidate/")
+    .argument("<old>", "a plan file, an event log, or a folder of those")
+    .argument("<new>", "the same, after the change")
+    .addOption(formatOption("text", "json", "markdown")),
+).action(async (old, current, flags) => (await import("./diff.ts")).diff(old, current, flags));
 
 withSharedFlags(
   command(

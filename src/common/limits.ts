@@ -24,6 +24,7 @@ const LIMITS = {
   groupingSets: { most: 4096, refusal: "a GROUP BY is over the limit of 4,096 grouping sets" },
   maskFile: { most: 512 * MB, refusal: "the mask file is over the limit of 512 MB" },
   commit: { most: 500 * MB, refusal: "a commit of the Delta log is over the limit of 500 MB" },
+  event: { most: 256 * MB, refusal: "a line of the event log is over the limit of 256 MB" },
   maskFragments: { most: 1_000_000, refusal: "the mask is over the limit of 1,000,000 fragments" },
 } as const;
 

@@ -3,8 +3,10 @@
 import type { Source } from "../common/source.ts";
 import type { Dialect } from "../dialects/index.ts";
 import type { Statistics } from "../optimizer/costs/statistics.ts";
+import type { Exemption } from "../optimizer/layout/coverage.ts";
 import type { Profile } from "../optimizer/layout/profile.ts";
 import type { Trace } from "../optimizer/trace.ts";
+import type { SqlExecution } from "../plan/foreign.ts";
 import type { Plan } from "../plan/operators.ts";
 import type { NamedMask } from "../plan/statements.ts";
 import type { BoundScript } from "./bind/catalog.ts";
@@ -19,6 +21,8 @@ export interface CompiledPlan {
   /** A typed plan as it was written, before the transitions and checks that it lacks were added. */
   readonly written?: Plan;
   readonly statistics?: Statistics | undefined;
+  readonly exemption?: Exemption | undefined;
+  readonly execution?: SqlExecution;
 }
 
 /** What running needs. Its statements hold the plans as they were bound; the nth has the trace of the nth compiled plan. */

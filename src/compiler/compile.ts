@@ -2,7 +2,7 @@ import { parseScript } from "../../grammar/index.ts";
 import { asRowlessError, didYouMean } from "../common/errors.ts";
 import { checkLimit, limitOf } from "../common/limits.ts";
 import { printable, type Source } from "../common/source.ts";
-import { detectDialect } from "../dialects/index.ts";
+import { detectDialect, resembledDialect } from "../dialects/index.ts";
 import { offloadOf } from "../dialects/spark/engines/index.ts";
 import type { Statistics } from "../optimizer/costs/statistics.ts";
 import { type RewriteOptions, rewrite } from "../optimizer/driver.ts";
@@ -18,8 +18,9 @@ import { bindScript } from "./bind/script.ts";
 import { bindEnvironmentOf } from "./bind-environment.ts";
 import type { Compilation, CompiledPlan } from "./compilation.ts";
 import { notesOf } from "./compilation.ts";
-import { compileEnginePlans } from "./engine-plans.ts";
+import { compileEnginePlans, compileEventLog } from "./engine-plans.ts";
 import { counterFor, indexChoices } from "./index-choice.ts";
+import type { Input } from "./inputs.ts";
 import { warnOfAliases, warnOfUnboundMasks } from "./mask-warnings.ts";
 import { requiredMasksOf } from "./required-masks.ts";
 import { chosenRules } from "./rule-set.ts";
@@ -33,7 +34,7 @@ type Optimizer = (
 ) => Trace;
 
 /** Every failure is a `RowlessError`, located in the source if it has a place there. */
-export async function compile(given: Source, settings: Settings = {}): Promise<Compilation> {
+export async function compile(given: Input, settings: Settings = {}): Promise<Compilation> {
   // `readFileSync(path, "utf8")` keeps a byte order mark.
   const source = given.text.startsWith("\ufeff") ? { ...given, text: given.text.slice(1) } : given;
   try {
@@ -44,10 +45,15 @@ export async function compile(given: Source, settings: Settings = {}): Promise<C
     const offload = offloadOf(settings.offload);
     const optimize: Optimizer = (plan, profile, given) =>
       rewrite(plan, { rules, profile, validate, offload, ...given, exact: settings.exact, probes: settings.probes });
-    const dialect = settings.dialect ?? detectDialect(source.text);
-    return dialect === "sql"
-      ? await compileScript(source, settings, optimize)
-      : await compileEnginePlans(source, dialect, settings, optimize);
+    const dialect = source.logParts ? "event-log" : (settings.dialect ?? detectDialect(source.text));
+    if (dialect === "event-log") return await compileEventLog(source, settings, optimize);
+    if (dialect !== "sql") return await compileEnginePlans(source, dialect, settings, optimize);
+    return await compileScript(source, settings, optimize).catch((error: unknown) => {
+      const isMistaken = settings.dialect === undefined && asRowlessError(error).code === "syntax";
+      const resembled = isMistaken ? resembledDialect(source.text) : undefined;
+      if (!resembled) throw error;
+      return compileEnginePlans(source, resembled, settings, optimize);
+    });
   } catch (error) {
     throw asRowlessError(error).locate(source);
   }

@@ -3,14 +3,17 @@
 import { resolve } from "node:path";
 import { RowlessError } from "../common/errors.ts";
 import type { Source } from "../common/source.ts";
-import type { MaskBytes } from "../dialects/dialect.ts";
+import type { EnginePlan, MaskBytes } from "../dialects/dialect.ts";
 import { type EngineDialectName, readEnginePlans, takesMasks } from "../dialects/index.ts";
 import type { Profile } from "../optimizer/layout/profile.ts";
 import type { Trace } from "../optimizer/trace.ts";
 import type { Plan } from "../plan/operators.ts";
 import { checkMaskFile } from "../storage/mask-file.ts";
 import { bytesAt } from "../storage/stores/index.ts";
+import type { CompiledPlan } from "./compilation.ts";
 import { type Compilation, notesOf } from "./compilation.ts";
+import type { Input } from "./inputs.ts";
+import { partInMemory } from "./inputs.ts";
 import type { Settings, SuppliedMask } from "./settings.ts";
 
 async function bytesOf(given: SuppliedMask): Promise<MaskBytes> {
@@ -19,11 +22,33 @@ async function bytesOf(given: SuppliedMask): Promise<MaskBytes> {
   return { ...given, bytes: await bytesAt(given.path, "maskFile") };
 }
 
+type Optimizer = (plan: Plan, profile: Profile) => Trace;
+
+const optimized = (plans: readonly EnginePlan[], optimize: Optimizer): CompiledPlan[] =>
+  plans.map(({ plan, notes = [], ...rest }) => {
+    const trace = optimize(plan, rest.profile);
+    return { ...rest, trace, notes: [...notes, ...notesOf(trace)] };
+  });
+
+export async function compileEventLog(source: Input, settings: Settings, optimize: Optimizer): Promise<Compilation> {
+  if (settings.masks?.length) throw new RowlessError("unsupported", "a mask cannot be applied to an event log");
+  const { readEventLog } = await import("../dialects/spark/event-log/index.ts");
+  const name = source.file ?? "the input";
+  const parts = source.logParts ?? [partInMemory(name, Buffer.from(source.text))];
+  const plans = optimized(await readEventLog(parts, name, settings.onWarning), optimize);
+  const print = (): never => {
+    throw new RowlessError("unsupported", "an event log cannot be rewritten", {
+      hint: "give it to explain, report, check or diff",
+    });
+  };
+  return { source: { text: "", file: source.file }, settings, dialect: "event-log", plans, print };
+}
+
 export async function compileEnginePlans(
   source: Source,
   dialect: EngineDialectName,
   settings: Settings,
-  optimize: (plan: Plan, profile: Profile) => Trace,
+  optimize: Optimizer,
 ): Promise<Compilation> {
   const { masks = [] } = settings;
   // To go on without the mask would print a plan that reads the rows that it was meant to keep out.
@@ -32,9 +57,6 @@ export async function compileEnginePlans(
   const maskBytes: MaskBytes[] = [];
   for (const mask of masks) maskBytes.push(await bytesOf(mask));
   const read = readEnginePlans(source, dialect, maskBytes);
-  const plans = read.plans.map(({ plan, notes = [], ...rest }) => {
-    const trace = optimize(plan, rest.profile);
-    return { ...rest, trace, notes: notes.concat(notesOf(trace)) };
-  });
+  const plans = optimized(read.plans, optimize);
   return { source, settings, dialect, plans, print: () => read.print(plans.map(({ trace }) => trace.after)) };
 }

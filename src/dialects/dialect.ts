@@ -1,5 +1,7 @@
 /** What rowless needs in order to read another engine's plans. */
+import type { Exemption } from "../optimizer/layout/coverage.ts";
 import type { Profile } from "../optimizer/layout/profile.ts";
+import type { SqlExecution } from "../plan/foreign.ts";
 import type { Plan } from "../plan/operators.ts";
 
 /** A mask from outside, as a file or as the library gave it. */
@@ -16,6 +18,9 @@ export interface EnginePlan {
   readonly line: number;
   /** Caveats and advice that come from reading the plan. */
   readonly notes?: readonly string[];
+  /** Present if the plan's native share says nothing about the engine. */
+  readonly exemption?: Exemption | undefined;
+  readonly execution?: SqlExecution;
 }
 
 export interface EnginePlans {
@@ -29,6 +34,10 @@ export interface EngineDialect {
   readonly detect: (content: string) => boolean;
   /** Whether a text that starts as SQL does goes on to show a plan in this dialect, as a shell's transcript does. */
   readonly detectAfterSql?: (text: string) => boolean;
+  /** Whether a text that failed as SQL is a mangled plan in this dialect. */
+  readonly resembles?: (text: string) => boolean;
+  /** The text without what a log or a mail added to its lines, which keep their numbers. */
+  readonly unwrap?: (text: string) => string;
   readonly read: (text: string, masks: readonly MaskBytes[]) => EnginePlans;
   /** Whether the engine's plans can show a mask. */
   readonly takesMasks: boolean;

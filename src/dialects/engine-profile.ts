@@ -27,6 +27,8 @@ export interface OperatorEntry {
   readonly hides?: string;
   /** Its inner children are logical plans, which have no layout. */
   readonly holdsLogicalPlans?: boolean;
+  /** It marks a stage or stands for a subtree, and does no work of its own, so it is neither native nor a fallback. */
+  readonly isWrapper?: boolean;
 }
 
 export interface EngineProfile {
@@ -36,6 +38,10 @@ export interface EngineProfile {
   readonly operators: ReadonlyMap<string, OperatorEntry>;
   /** The entry for a name that is not in `operators` but follows the engine's naming, such as `Comet…`. */
   readonly byConvention?: (name: string) => OperatorEntry | undefined;
+  /** Whether an operator is the engine's own. `gives` is the layout that was inferred for it. */
+  readonly owns?: (name: string, gives: Layout) => boolean;
+  /** What the engine's manual advises for a fallback. The subject is the operator's name and arguments, then the reason. */
+  readonly remedies?: readonly (readonly [subject: RegExp, remedy: string])[];
   /** A layout that row operators accept in place of rows, as Gluten's writers accept carrier rows. */
   readonly passesForRows?: Layout;
   readonly native?: {
@@ -91,6 +97,12 @@ function nativeParts(engine: EngineProfile): Pick<Profile, "twinOf" | "hiddenIn"
   };
 }
 
+function handsOn(operator: Plan, engine: EngineProfile): boolean {
+  if (operator.kind !== "Foreign" || operator.inputs.length !== 1) return false;
+  const entry = entryOf(operator.name, engine);
+  return entry?.gives === INHERITED || (entry?.gives === EITHER && entry.isWrapper === true);
+}
+
 /** `root` is what the plan gives as printed: the text does not show who consumes it. */
 export const profileOf = (engine: EngineProfile, root: Layout): Profile => ({
   ...nativeParts(engine),
@@ -99,8 +111,7 @@ export const profileOf = (engine: EngineProfile, root: Layout): Profile => ({
   root,
   printed: true,
   modesOf,
-  isWrapper: (operator) =>
-    operator.kind === "Foreign" && operator.inputs.length === 1 && entryOf(operator.name, engine)?.gives === INHERITED,
+  isWrapper: (operator) => handsOn(operator, engine),
   newTransition: ({ name, from, to }, input) => ({
     kind: "Foreign",
     name,

@@ -1,12 +1,15 @@
 /** Other engines' plan text, to plans and back. */
+
 import { stripVTControlCharacters } from "node:util";
 import { RowlessError } from "../common/errors.ts";
 import type { Source } from "../common/source.ts";
+import type { Plan } from "../plan/operators.ts";
 import { operatorsOf } from "../plan/tree.ts";
 import type { EngineDialect, EnginePlans, MaskBytes } from "./dialect.ts";
 import { LANCE_DIALECT } from "./lance/index.ts";
+import { startsAsEventLog } from "./spark/event-log/detect.ts";
 import { SPARK_DIALECT } from "./spark/index.ts";
-import { startOfContent } from "./text.ts";
+import { lineStart, startOfContent } from "./text.ts";
 
 /** Detection tries the dialects from the last to the first, so a narrower one goes further down. */
 const ENGINE_DIALECTS = {
@@ -17,16 +20,19 @@ const ENGINE_DIALECTS = {
 export type EngineDialectName = keyof typeof ENGINE_DIALECTS;
 
 /** `sql` is rowless's own language: SQL and plan text. */
-export type Dialect = "sql" | EngineDialectName;
+export type Dialect = "sql" | EngineDialectName | "event-log";
 
 const ENGINE_DIALECT_NAMES = Object.keys(ENGINE_DIALECTS) as EngineDialectName[];
 
-export const DIALECTS: readonly Dialect[] = ["sql", ...ENGINE_DIALECT_NAMES];
+export const DIALECTS: readonly Dialect[] = ["sql", ...ENGINE_DIALECT_NAMES, "event-log"];
 
 const SCRIPT_START = /^(?:(?:select|with|insert|create|drop|plan|values)\b|[(;]|\/\*|$)/i;
 
+const uncoloured = (text: string): string => (text.includes("\x1b[") ? stripVTControlCharacters(text) : text);
+
 export function detectDialect(text: string): Dialect {
-  const content = text.slice(startOfContent(text));
+  if (startsAsEventLog(text)) return "event-log";
+  const content = uncoloured(text.slice(startOfContent(text)));
   const startsAsScript = SCRIPT_START.test(content);
   const found = ENGINE_DIALECT_NAMES.findLast((name) => {
     const { detect, detectAfterSql } = ENGINE_DIALECTS[name];
@@ -35,40 +41,53 @@ export function detectDialect(text: string): Dialect {
   return found ?? "sql";
 }
 
+/** The dialect of a text that was taken for SQL and is not: a plan with prefixes on its lines, or a mangled one. */
+export function resembledDialect(text: string): EngineDialectName | undefined {
+  return ENGINE_DIALECT_NAMES.find((name) => {
+    const { resembles, unwrap, detect } = ENGINE_DIALECTS[name];
+    const plain = uncoloured(text);
+    const unwrapped = unwrap?.(plain) ?? plain;
+    return resembles?.(plain) || (unwrapped !== plain && !SCRIPT_START.test(plain) && detect(unwrapped));
+  });
+}
+
 export const takesMasks = (dialect: EngineDialectName): boolean => ENGINE_DIALECTS[dialect].takesMasks;
 
 export const withoutVolatile = (text: string, dialect: Dialect = "sql"): string =>
-  dialect === "sql" ? text : ENGINE_DIALECTS[dialect].withoutVolatile(text);
+  dialect === "sql" || dialect === "event-log" ? text : ENGINE_DIALECTS[dialect].withoutVolatile(text);
 
 const sizeOf = ({ plans }: EnginePlans): number => plans.reduce((sum, { plan }) => sum + operatorsOf(plan).length, 0);
 
-/** Colour is harmless in a log line or a literal, but ahead of an operator's name it would hide that operator. */
-function readChecked(text: string, read: (text: string) => EnginePlans): EnginePlans {
-  if (!text.includes("\n") && /\r\s*\S/.test(text))
-    throw new RowlessError("encoding", "the lines end in a bare carriage return", { hint: "save it with LF or CRLF" });
-  const at = text.indexOf("\x1b[");
-  if (at === -1) return read(text);
-  const plainSize = sizeOf(read(stripVTControlCharacters(text)));
+/** A text that had to be cleaned is printed as it came, unless a rule changed one of its plans. */
+function readCleaned(source: Source, text: string, dialect: EngineDialect, masks: readonly MaskBytes[]): EnginePlans {
   try {
-    const plans = read(text);
-    if (sizeOf(plans) === plainSize) return plans;
+    const { plans, print } = dialect.read(text, masks);
+    const isUnchanged = (after: readonly Plan[]): boolean =>
+      masks.length === 0 && plans.every(({ plan }, i) => plan === after[i]);
+    return { plans, print: (after) => (isUnchanged(after) ? source.text : print(after)) };
   } catch (error) {
-    if (!(error instanceof RowlessError)) throw error;
+    throw error instanceof RowlessError ? error.locate({ ...source, text }) : error;
   }
-  throw new RowlessError("encoding", "the plan has a terminal's colour codes in it", {
-    at,
-    hint: "copy it as plain text",
-  });
 }
 
 export function readEnginePlans(
   source: Source,
-  dialect: EngineDialectName,
+  name: EngineDialectName,
   masks: readonly MaskBytes[] = [],
 ): EnginePlans {
+  if (!source.text.includes("\n") && /\r\s*\S/.test(source.text))
+    throw new RowlessError("encoding", "the lines end in a bare carriage return", { hint: "save it with LF or CRLF" });
+  const dialect: EngineDialect = ENGINE_DIALECTS[name];
+  const read = (text: string): EnginePlans => readCleaned(source, dialect.unwrap?.(text) ?? text, dialect, masks);
+  const plain = read(uncoloured(source.text));
+  // Colour codes that are only in the literals of a plan are the user's own text, and stay.
+  const at = source.text.indexOf("\x1b[");
+  if (at === -1 || !/\w [^\n]*[[(=#]/.test(source.text.slice(lineStart(source.text, at), at).slice(-200))) return plain;
   try {
-    return readChecked(source.text, (text) => ENGINE_DIALECTS[dialect].read(text, masks));
+    const coloured = read(source.text);
+    return sizeOf(coloured) === sizeOf(plain) ? coloured : plain;
   } catch (error) {
-    throw error instanceof RowlessError ? error.locate(source) : error;
+    if (error instanceof RowlessError) return plain;
+    throw error;
   }
 }

@@ -6,6 +6,12 @@ export type PrintedConstraints =
   | { readonly kind: "cut-off" }
   | { readonly kind: "other"; readonly from: string };
 
+/** What an event log says that an operator did. A metric that the log lacks is absent, and not zero. @internal */
+export interface RecordedMetrics {
+  readonly rows?: number;
+  readonly time?: { readonly milliseconds: number; readonly metric: string };
+}
+
 /**
  * An operator of another engine, known only by its printed text. Unlike rowless's own operators it stores its layouts:
  * they are inferred in part from the transitions printed around it, and must outlive a rewrite that removes those.
@@ -25,6 +31,12 @@ export interface Foreign {
   readonly takes: readonly string[];
   /** Why the engine did not run it natively, where the text says. */
   readonly reason?: string;
+  /** How it counts toward the plan's native share. Absent where its layout tells. @internal */
+  readonly standing?: "native" | "fallback" | "uncounted";
+  /** How many of the first inputs are subqueries, cached plans or the bodies of commands. @internal */
+  readonly innerCount?: number;
+  /** @internal */
+  readonly recorded?: RecordedMetrics;
   /** Whether the engine has yet to finish planning this subtree, so that it may lack transitions. @internal */
   readonly unfinished?: boolean;
   /** Present if the operator checks a table's constraints row by row. @internal */
@@ -33,3 +45,13 @@ export interface Foreign {
 
 /** What an operator is called in the dialect that it came in. */
 export const operatorName = (node: Plan): string => (node.kind === "Foreign" ? node.name : node.kind);
+
+/** One SQL execution of an event log. @internal */
+export interface SqlExecution {
+  readonly id: number;
+  readonly description: string;
+}
+
+/** @internal */
+export const recordedOf = (node: Plan): RecordedMetrics | undefined =>
+  node.kind === "Foreign" ? node.recorded : undefined;

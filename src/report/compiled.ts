@@ -1,7 +1,9 @@
 import type { Source } from "../common/source.ts";
 import type { Statistics } from "../optimizer/costs/statistics.ts";
+import type { Exemption } from "../optimizer/layout/coverage.ts";
 import type { Profile } from "../optimizer/layout/profile.ts";
 import type { Trace } from "../optimizer/trace.ts";
+import type { SqlExecution } from "../plan/foreign.ts";
 import type { Plan } from "../plan/operators.ts";
 
 /** What the operators of a plan did when it ran. Their times include those of their inputs. */
@@ -24,6 +26,10 @@ export interface CompiledPlan {
   /** A typed plan as it was written, before the transitions and checks that it lacks were added. */
   readonly written?: Plan;
   readonly statistics?: Statistics | undefined;
+  /** Present if the plan's native share says nothing about the engine. */
+  readonly exemption?: Exemption | undefined;
+  /** Present if the plan is from an event log. */
+  readonly execution?: SqlExecution;
   /** Of the plan after, if it was run. */
   readonly measured?: PlanMetrics;
 }
@@ -33,3 +39,29 @@ export interface Compiled {
   readonly source: Source;
   readonly plans: readonly CompiledPlan[];
 }
+
+/** An input that could not be read. */
+export interface Unread {
+  readonly file: string;
+  readonly message: string;
+}
+
+/** The plan whose native share counts: an engine's as it ran, and rowless's own as it would run. */
+export const planAsRun = ({ trace, profile }: CompiledPlan): Plan => (profile.printed ? trace.before : trace.after);
+
+/** What tells a plan from the others of its file. */
+export const placeOf = ({ execution, line }: CompiledPlan): string =>
+  execution ? `execution ${execution.id}` : `line ${line}`;
+
+export interface Titled {
+  readonly title: string;
+  readonly plan: CompiledPlan;
+}
+
+export const titledPlans = (compilations: readonly Compiled[]): Titled[] =>
+  compilations.flatMap(({ source, plans }) =>
+    plans.map((plan) => ({
+      title: (source.file ?? "input") + (plans.length > 1 || plan.execution ? `, ${placeOf(plan)}` : ""),
+      plan,
+    })),
+  );

@@ -1,8 +1,11 @@
-/** What `explain` says of a plan besides its trees, for the text and the JSON alike. All of it is of the plan after. */
+/** What `explain` says of a plan besides its trees, in every format. */
+
 import { causesOf } from "../optimizer/layout/causes.ts";
+import { type Coverage, coverageOf, fallbacksIn, standingsOf } from "../optimizer/layout/coverage.ts";
 import { hiddenTransitions, offloadSavings, rowIslands } from "../optimizer/layout/insights.ts";
-import { operatorName } from "../plan/foreign.ts";
+import { operatorName, recordedOf } from "../plan/foreign.ts";
 import type { CompiledPlan } from "./compiled.ts";
+import { planAsRun } from "./compiled.ts";
 
 export interface Saving {
   operator: string;
@@ -14,8 +17,12 @@ export interface Saving {
 }
 
 export interface Facts {
+  /** The engine's own operators, of all but transitions and wrappers. An engine's plan is counted as it came. */
+  coverage: Coverage;
+  /** Each counted operator that is not native, with the engine's own reason. */
+  fallbacks: { operator: string; reason: string | null }[];
   /** Why each transition of `after` is there. `fallback` is the engine's own reason for leaving the operator on rows. */
-  causes: { transition: string; operator: string; reason: string; fallback?: string }[];
+  causes: { transition: string; operator: string; reason: string; fallback?: string; rows: number | null }[];
   /** Conversions inside operators, which `transitions` does not count. */
   hidden: { operator: string; reason: string }[];
   /** The names in each group of row operators that has batches on both sides. */
@@ -38,15 +45,26 @@ export function ranked(savings: readonly Saving[]): Saving[] {
   return [...totals.values()].filter(({ saves }) => saves > 0).sort((a, b) => b.saves - a.saves);
 }
 
-export function factsOf({ trace: { after }, profile }: CompiledPlan): Facts {
+export function factsOf(compiled: CompiledPlan): Facts {
+  const { profile } = compiled;
+  const { after } = compiled.trace;
+  const standings = standingsOf(planAsRun(compiled), profile);
+  const coverage = coverageOf(standings);
+  const fallbacks = fallbacksIn(standings).map((node) => ({
+    operator: operatorName(node),
+    reason: (node.kind === "Foreign" && node.reason) || null,
+  }));
   const causes = causesOf(after, profile).map(({ transition, operator, reason, fallback }) => ({
     transition: operatorName(transition),
     operator: operator ? operatorName(operator) : RESULT,
     reason,
     ...(fallback ? { fallback } : {}),
+    rows: recordedOf(transition)?.rows ?? null,
   }));
-  if (!profile.printed) return { causes, hidden: [], islands: [], offload: [] };
+  if (!profile.printed) return { coverage, fallbacks, causes, hidden: [], islands: [], offload: [] };
   return {
+    coverage,
+    fallbacks,
     causes,
     hidden: hiddenTransitions(after, profile).map(({ node, reason }) => ({ operator: operatorName(node), reason })),
     islands: rowIslands(after, profile).map(({ operators }) => operators.map(operatorName)),

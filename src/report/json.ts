@@ -1,10 +1,12 @@
 import type { Profile } from "../optimizer/layout/profile.ts";
 import { countTransitions } from "../optimizer/layout/transitions.ts";
+import { recordedOf } from "../plan/foreign.ts";
 import type { Plan } from "../plan/operators.ts";
 import { type Analysis, analysesOf, estimatesOf } from "./analysis.ts";
 import type { Compiled, CompiledPlan } from "./compiled.ts";
 import { type Facts, factsOf, ranked, type Saving } from "./facts.ts";
 import { linesOf } from "./lines.ts";
+import type { Gates } from "./verdict.ts";
 import { verdictOf } from "./verdict.ts";
 
 export interface ExplainedNode {
@@ -17,12 +19,16 @@ export interface ExplainedNode {
   estimate?: number;
   /** Only from `rowless explain --analyze`, in the plan after. */
   analysis?: Analysis;
+  /** Only from an event log. Null where the log has no such metric. */
+  recorded?: { rows: number | null; milliseconds: number | null };
   children: ExplainedNode[];
 }
 
 export interface ExplainedPlan extends Facts {
   file?: string;
   line: number;
+  /** Only from an event log. */
+  execution?: { id: number };
   before: ExplainedNode;
   after: ExplainedNode;
   /** Transition operators, those of subqueries included. */
@@ -33,7 +39,12 @@ export interface ExplainedPlan extends Facts {
   /** Assumptions, caveats and advice. */
   notes: string[];
   /** What `check` reports. */
-  findings: { file?: string; line: number; code: "missing" | "needless" | "too-many"; message: string }[];
+  findings: {
+    file?: string;
+    line: number;
+    code: "missing" | "needless" | "too-many" | "too-few-native";
+    message: string;
+  }[];
 }
 
 /** What `rowless explain --format json` prints: an entry for each query, insert or physical plan. */
@@ -51,12 +62,14 @@ function treeOf(
 ): ExplainedNode {
   const path: ExplainedNode[] = [];
   for (const { node, depth, op, detail, layout } of linesOf(plan, profile)) {
+    const recorded = recordedOf(node);
     path[depth] = {
       op,
       detail: detail.trim(),
       layout,
       ...(estimates?.has(node) && { estimate: estimates.get(node) }),
       ...(analyses && { analysis: analyses.get(node) }),
+      ...(recorded && { recorded: { rows: recorded.rows ?? null, milliseconds: recorded.time?.milliseconds ?? null } }),
       children: [],
     };
     if (depth > 0) path[depth - 1].children.push(path[depth]);
@@ -64,12 +77,13 @@ function treeOf(
   return path[0];
 }
 
-function explainPlan(plan: CompiledPlan, file: string | undefined, limit: number): ExplainedPlan {
-  const { trace, profile, line, notes, measured } = plan;
+function explainPlan(plan: CompiledPlan, file: string | undefined, gates: Gates): ExplainedPlan {
+  const { trace, profile, line, notes, measured, execution } = plan;
   const place = file === undefined ? {} : { file };
   return {
     ...place,
     line,
+    ...(execution && { execution: { id: execution.id } }),
     before: treeOf(trace.before, profile),
     after: treeOf(trace.after, profile, estimatesOf(plan), measured && analysesOf(trace.after, measured)),
     transitions: { before: countTransitions(trace.before, profile), after: countTransitions(trace.after, profile) },
@@ -77,13 +91,13 @@ function explainPlan(plan: CompiledPlan, file: string | undefined, limit: number
     declined: trace.declined.map(({ rule, code, reason }) => ({ rule, code, reason })),
     ...factsOf(plan),
     notes: [...notes],
-    findings: verdictOf(plan, limit).map((fault) => ({ ...place, ...fault })),
+    findings: verdictOf(plan, gates).map((fault) => ({ ...place, ...fault })),
   };
 }
 
 /** @internal */
-export function explanationOfAll(all: readonly Compiled[], limit = Infinity): Explanation {
-  const plans = all.flatMap(({ source, plans }) => plans.map((plan) => explainPlan(plan, source.file, limit)));
+export function explanationOfAll(all: readonly Compiled[], gates: Gates = {}): Explanation {
+  const plans = all.flatMap(({ source, plans }) => plans.map((plan) => explainPlan(plan, source.file, gates)));
   return { plans, offload: ranked(plans.flatMap(({ offload }) => offload)) };
 }
 

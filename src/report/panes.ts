@@ -1,18 +1,20 @@
 /** Drawing plans: one operator, one tree, and two trees beside or above each other. */
+
 import type { Line } from "./lines.ts";
-import { type Colors, padded, type Screen, shown, widthOf, wrapped } from "./screen.ts";
+import { recordedText } from "./recorded.ts";
+import { type Colors, padded, type Screen, shown, shownArguments, widthOf, wrapped } from "./screen.ts";
 
 const GAP = 4;
 
 /** From this width on, two panes are easier to compare than a stack even if some of their lines must be broken. */
 const WIDE = 140;
 
-export const plainText = ({ op, detail }: Line): string => shown(op) + shown(detail);
+export const plainText = ({ op, detail }: Line): string => shown(op) + shownArguments(detail);
 
 function paintedText({ op, detail, layout, transition }: Line, { bold, red, yellow }: Colors): string {
   const name = bold(shown(op));
-  if (transition) return red(name + shown(detail));
-  return (layout === "rows" ? yellow(name) : name) + shown(detail);
+  if (transition) return red(name + shownArguments(detail));
+  return (layout === "rows" ? yellow(name) : name) + shownArguments(detail);
 }
 
 /** Indentation takes at most half of the room. Past that, a line states its depth. */
@@ -23,7 +25,11 @@ export function indentOf(depth: number, columns: number): string {
 
 export const pane = (title: string, lines: readonly Line[], columns: number, colors: Colors): string[] => [
   colors.underline(title),
-  ...lines.flatMap((line) => wrapped(indentOf(line.depth, columns), paintedText(line, colors), columns)),
+  ...lines.flatMap((line) => {
+    const recorded = recordedText(line.node);
+    const text = paintedText(line, colors) + (recorded && colors.dim(`  (${recorded})`));
+    return wrapped(indentOf(line.depth, columns), text, columns);
+  }),
 ];
 
 const naturalWidth = (lines: readonly Line[]): number =>

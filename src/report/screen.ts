@@ -18,6 +18,19 @@ const MAX_TEXT_LENGTH = 500;
 /** A user's text, safe to show and of a length that can be read. */
 export const shown = (text: string): string => printable(clip(text, MAX_TEXT_LENGTH));
 
+/** A list of names, or of names with their types, in square or angle brackets. */
+const COLUMN_LIST = /(?<=\[)[^[\]]{80,}(?=\])|(?<=struct<)[^<>]{80,}(?=>)/g;
+
+function firstColumns(list: string): string {
+  const items = list.split(",");
+  const holdsExpressions = /[=<>']|\w\([^\d]/.test(list);
+  return holdsExpressions || items.length < 5 ? list : `${items.slice(0, 3).join(",")}, … ${items.length - 3} more`;
+}
+
+/** As `shown`, for an operator's arguments. Lists of columns give way first, so that a filter after one is still seen. */
+export const shownArguments = (text: string): string =>
+  shown(text.length > MAX_TEXT_LENGTH ? text.replace(COLUMN_LIST, firstColumns) : text);
+
 /** In terminal cells. Splitting into graphemes is slow, and most plans are ASCII. */
 export const widthOf = (text: string): number => (/[^ -~]/.test(text) ? stringWidth(text) : text.length);
 

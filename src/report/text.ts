@@ -3,7 +3,10 @@
 import { counted } from "../common/source.ts";
 import { analysesOf, analysisText, estimatesOf } from "./analysis.ts";
 import type { Compiled, CompiledPlan } from "./compiled.ts";
+import { placeOf } from "./compiled.ts";
 import { type Facts, factsOf, ranked, type Saving } from "./facts.ts";
+import { locatedReportOf, shareText } from "./fallbacks/causes.ts";
+import { causeText } from "./fallbacks/text.ts";
 import { type Line, linesOf } from "./lines.ts";
 import { beforeAndAfter, pane } from "./panes.ts";
 import { type Colors, type Screen, shown, wrapped } from "./screen.ts";
@@ -27,11 +30,23 @@ function transitionCount(before: readonly Line[], after: readonly Line[], { bold
   return to < from ? green(text) : text;
 }
 
-const savingText = ({ operator, twin, occurrences, saves }: Saving): string =>
+/** The root causes in an engine's plan. Each reason is as the engine gave it, with its columns. */
+export function fallbackTexts(plan: CompiledPlan): string[] {
+  if (!plan.profile.diagnose) return [];
+  return locatedReportOf([plan]).causes.flatMap((cause) => {
+    const operators = cause.places.get(0) ?? [];
+    const given = new Set(operators.flatMap((node) => (node.kind === "Foreign" && node.reason) || []));
+    const reason = given.size > 0 ? [...given].join("; ") : null;
+    const size = cause.operators > 1 ? ` (${counted(cause.operators, "operator")})` : "";
+    return [causeText({ ...cause, reason }) + size + (cause.remedy === null ? "" : `; remedy: ${shown(cause.remedy)}`)];
+  });
+}
+
+export const savingText = ({ operator, twin, occurrences, saves }: Saving): string =>
   `${shown(operator)}${twin ? ` → ${shown(twin)}` : ""}: ${counted(saves, "transition")}, in ${counted(occurrences, "place")}`;
 
 /** An island of a thousand operators has only a few kinds. */
-function islandText(names: readonly string[]): string {
+export function islandText(names: readonly string[]): string {
   const kinds = shown([...new Set(names)].join(", "));
   return names.length > 1 ? `${names.length} operators: ${kinds}` : kinds;
 }
@@ -45,9 +60,9 @@ function paragraphsOf(plan: CompiledPlan, facts: Facts, screen: Screen, steps: b
   const declined = trace.declined.map(
     ({ rule, code, reason }) => `${shown(rule)} ${colors.yellow(`[${shown(code)}]`)}: ${shown(reason)}`,
   );
-  const causes = facts.causes.map(({ transition, reason, fallback }) => {
+  const causes = facts.causes.map(({ transition, reason, fallback, rows }) => {
     const why = fallback && !reason.includes(fallback) ? ` (${shown(fallback)})` : "";
-    return `${colors.red(shown(transition))}: ${shown(reason)}${why}`;
+    return `${colors.red(shown(transition))}: ${shown(reason)}${why}${rows === null ? "" : ` (${counted(rows, "row")})`}`;
   });
   const hidden = facts.hidden.map(({ operator, reason }) =>
     shown(reason.startsWith(operator) ? reason : `${operator}: ${reason}`),
@@ -59,7 +74,8 @@ function paragraphsOf(plan: CompiledPlan, facts: Facts, screen: Screen, steps: b
     fired.length > 0 ? beforeAndAfter(before, after, screen) : pane("before and after", before, screen.columns, colors),
     ...(steps ? stepsOf(plan, screen) : []),
     analysisText(after, estimatesOf(plan), measured && analysesOf(trace.after, measured), screen),
-    [transitionCount(before, after, colors)],
+    [transitionCount(before, after, colors), ...(profile.diagnose ? [colors.bold(shareText(facts.coverage))] : [])],
+    section("fallbacks", fallbackTexts(plan), screen),
     section("transitions missing before", missing, screen),
     section("transitions left", causes, screen),
     section("hidden transitions, not counted", hidden, screen),
@@ -76,8 +92,8 @@ export function explanationTextOfAll(all: readonly Compiled[], screen: Screen, {
   if (plans.length === 0) return "The input has no query, insert or plan to explain.\n";
   const paragraphs = plans.flatMap(({ plan, source, facts }, i) => {
     const file = all.length > 1 ? `${shown(source.file ?? "<input>")}, ` : "";
-    const title = screen.colors.inverse(`plan ${i + 1} of ${plans.length}, ${file}line ${plan.line}`);
-    return [plans.length > 1 || file ? [title] : []].concat(paragraphsOf(plan, facts, screen, steps));
+    const title = screen.colors.inverse(`plan ${i + 1} of ${plans.length}, ${file}${placeOf(plan)}`);
+    return [plans.length > 1 || file || plan.execution ? [title] : []].concat(paragraphsOf(plan, facts, screen, steps));
   });
   if (plans.length > 1) {
     const savings = ranked(plans.flatMap(({ facts }) => facts.offload)).map(savingText);

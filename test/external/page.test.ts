@@ -1,75 +1,130 @@
-/** The page of `explain --format html`, in the Chromium that is on PATH. */
+/** The page of `--format html`, in the Chromium and the Firefox that are on PATH. */
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { type Browser, chromium, type Page } from "playwright-core";
-import { test } from "uvu";
+import { type Browser, chromium, firefox, type Page } from "playwright-core";
+import { suite } from "uvu";
 import * as assert from "uvu/assert";
 import type { Compiled } from "../../src/report/compiled.ts";
 import { linesOf } from "../../src/report/lines.ts";
 import { htmlOf } from "../../src/report/pictures/index.ts";
+import { job, logOf, sandwich, stage, started } from "../support/event-log.ts";
 import { AWKWARD, awkwardScript, compiled, roundTrips } from "../support/pictures.ts";
 import { fileWith } from "../support/temporary-folder.ts";
 
-let browser: Browser;
-let page: Page;
-const complaints: string[] = [];
-
-test.before(async () => {
-  const folders = (process.env.PATH ?? "").split(delimiter);
-  const executablePath = folders.map((folder) => join(folder, "chromium")).find(existsSync);
-  assert.ok(executablePath, "chromium is not on PATH");
-  browser = await chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
-  page = await browser.newPage();
-  page.on("pageerror", ({ message }) => complaints.push(message));
-  page.on("console", (message) => complaints.push(message.text()));
-  page.on("request", (request) => request.isNavigationRequest() || complaints.push(request.url()));
-});
-test.after(() => browser?.close());
-
-async function open(compilation: Compiled): Promise<void> {
-  await page.goto(pathToFileURL(fileWith("plan.html", htmlOf([compilation]))).href);
-  assert.equal(complaints, []);
+function onPath(program: string): string {
+  const path = (process.env.PATH ?? "")
+    .split(delimiter)
+    .map((folder) => join(folder, program))
+    .find(existsSync);
+  assert.ok(path, `${program} is not on PATH`);
+  return path;
 }
 
-test("each step shows the plan that its firing left", async () => {
-  const compilation = await compiled("CREATE TABLE t (a INT, b INT); SELECT a FROM t WHERE b > 1 + 1 LIMIT 3");
-  const [{ trace, profile }] = compilation.plans;
-  assert.ok(trace.fired.length > 1);
-  await open(compilation);
-  for (const [i, { rule, plan }] of trace.fired.entries()) {
-    await (i % 2 ? page.keyboard.press("ArrowRight") : page.click("#next"));
-    assert.match(await page.innerText("#step"), rule);
-    assert.equal(
-      await page.locator("#after .text").allTextContents(),
-      linesOf(i === trace.fired.length - 1 ? trace.after : plan(), profile).map(
-        ({ op, detail }) => `${op} ${detail.trim()}`,
-      ),
+const BROWSERS: Record<string, () => Promise<Browser>> = {
+  Chromium: () => chromium.launch({ executablePath: onPath("chromium"), args: ["--disable-gpu", "--disable-quic"] }),
+  Firefox: () =>
+    firefox.launch({
+      channel: "moz-firefox",
+      executablePath: onPath("firefox-esr"),
+      firefoxUserPrefs: { "network.dns.disabled": true },
+    }),
+};
+
+for (const [name, launch] of Object.entries(BROWSERS)) {
+  const test = suite(name);
+  let browser: Browser;
+  let page: Page;
+  const complaints: string[] = [];
+
+  test.before(async () => {
+    browser = await launch();
+    page = await browser.newPage();
+    page.setDefaultTimeout(20_000);
+    page.on("pageerror", ({ message }) => complaints.push(message));
+    page.on("console", (message) => complaints.push(message.text()));
+    page.on("request", (request) => request.isNavigationRequest() || complaints.push(request.url()));
+  });
+  test.after.each(() => assert.equal(complaints, []));
+  test.after(() => browser?.close());
+
+  const open = (compilation: Compiled, options = {}) =>
+    page.goto(pathToFileURL(fileWith("plan.html", htmlOf([compilation], options))).href);
+  const focused = (): Promise<string> =>
+    page.evaluate("document.activeElement.id || document.activeElement.textContent");
+
+  test("each step shows the plan that its firing left, and the focus stays on the button", async () => {
+    const compilation = await compiled("CREATE TABLE t (a INT, b INT); SELECT a FROM t WHERE b > 1 + 1 LIMIT 3");
+    const [{ trace, profile }] = compilation.plans;
+    assert.ok(trace.fired.length > 1);
+    await open(compilation);
+    for (const [i, { rule, plan }] of trace.fired.entries()) {
+      await (i % 2 ? page.keyboard.press("ArrowRight") : page.click("#next"));
+      assert.match(await page.innerText("#step"), rule);
+      assert.equal(
+        await page.locator("#after .text").allTextContents(),
+        linesOf(i === trace.fired.length - 1 ? trace.after : plan(), profile).map(
+          ({ op, detail }) => `${op} ${detail.trim()}`,
+        ),
+      );
+    }
+    assert.ok(await page.isDisabled("#next"));
+    assert.is(await focused(), "next");
+    assert.match(await page.evaluate("location.hash"), `step=${trace.fired.length}`);
+  });
+
+  test("a fold says what it hides, lasts across steps, and opens for a search", async () => {
+    await open(await compiled(roundTrips(700)));
+    const count = (selector: string): Promise<number> => page.locator(`#before ${selector}`).count();
+    assert.equal([await count(".row"), await count(".cause"), await count(".transition.removed")], [2101, 1400, 1400]);
+    await page.locator("#before button").first().click();
+    assert.is(await page.innerText(".fold"), "hides 2100 operators, 1400 transitions, 700 fallbacks, 1400 changes");
+    await page.keyboard.press("ArrowRight");
+    assert.equal([await count(".row[hidden]"), await focused()], [2100, "before"]);
+    await page.fill("#search", "id#650]");
+    assert.is(await count(".row[hidden]"), 0);
+    await page.waitForFunction(() => {
+      const { top } = document.querySelector(".target").getBoundingClientRect();
+      return top > 0 && top < innerHeight;
+    });
+  });
+
+  test("a change past the clip is marked, and the rest of the arguments can be opened", async () => {
+    const columns = Array.from({ length: 40 }, (_, i) => `a_long_column_name_${i} INT`);
+    await open(await compiled(`CREATE TABLE wide (${columns}); SELECT * FROM wide WHERE a_long_column_name_3 = 42`));
+    assert.match(await page.innerText("#after .added"), /37 more\] refine=/);
+    await page.click("#after .opener");
+    assert.match(await page.innerText("#after .added"), "a_long_column_name_39");
+  });
+
+  test("a report opens on its causes, each of which leads to its operators, and Back leads back", async () => {
+    const log = logOf(
+      started(0, sandwich(1)),
+      started(1, sandwich(3, "whisper(name#1)")),
+      job(1, 0),
+      stage(0, { 3: 5000 }),
     );
-  }
-  assert.ok(await page.isDisabled("#next"));
-});
+    await open(await compiled(log), { opensOnCauses: true, unread: [{ file: "x.txt", message: "cut off" }] });
+    assert.match(await page.locator("#causes > li").first().innerText(), /whisper\(\) 5,000 rows converted/);
+    assert.match(await page.innerText("#unread"), "x.txt: cut off");
+    await page.locator("#causes a").nth(1).click();
+    assert.match(await focused(), "Project [whisper");
+    assert.match(await page.innerText("#before"), "5,000 rows");
+    assert.ok(await page.isHidden("#after-pane"));
+    await page.selectOption("#plans", { index: 0 });
+    await page.evaluate("history.back()");
+    await page.waitForFunction(() => document.querySelector("h1").textContent.endsWith("execution 1"));
+    assert.match(await page.inputValue("#plans"), "execution 1");
+  });
 
-test("2,000 operators are drawn with their causes, and fold", async () => {
-  await open(await compiled(roundTrips(700)));
-  const count = (selector: string): Promise<number> => page.locator(`#before ${selector}`).count();
-  assert.equal([await count(".row"), await count(".cause"), await count(".transition.removed")], [2101, 1400, 1400]);
-  const hidden: number[] = [];
-  for (const handle of [1, 0, 0]) {
-    await page.locator("#before button").nth(handle).click();
-    hidden.push(await count(".row[hidden]"));
-  }
-  assert.equal(hidden, [2, 2100, 2]);
-});
+  test("literals are text in each plan of the chooser", async () => {
+    await open(await compiled(awkwardScript, "<img src=x>.sql"));
+    for (const [index, text] of AWKWARD.entries()) {
+      await page.selectOption("#plans", { index });
+      assert.ok((await page.textContent("#before"))?.includes(`'${text}'`), text);
+    }
+    assert.is(await page.locator("img").count(), 0);
+  });
 
-test("literals are text in each plan of the chooser", async () => {
-  await open(await compiled(awkwardScript, "<img src=x>.sql"));
-  for (const [index, text] of AWKWARD.entries()) {
-    await page.selectOption("#plans", { index });
-    assert.ok((await page.textContent("#before"))?.includes(`'${text}'`), text);
-  }
-  assert.is(await page.locator("img").count(), 0);
-  assert.equal(complaints, []);
-});
-
-test.run();
+  test.run();
+}

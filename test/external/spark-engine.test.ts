@@ -68,11 +68,23 @@ async function outcomeOf(rehearsal: DryRun, step): Promise<string[]> {
   }
   await rehearsal.absorb(step, streamOf(batches));
   const rows = batches.flatMap(rowsOf).map(textOf);
-  return operatorsOf(plan).some(({ kind }) => kind === "Join" || kind === "Aggregate") ? rows.sort() : rows;
+  return operatorsOf(plan).some(({ kind }) => ["Join", "Aggregate", "GroupingSets"].includes(kind))
+    ? rows.sort()
+    : rows;
 }
 
-/** The first has a violation in a row past its limit, and the second has ties above a join. */
-const MAY_DIFFER = ["push-filter-into-scan/check-is-a-barrier.plan", "search-by-distance/pairs.sql"];
+const MAY_DIFFER = [
+  // Spark meets an error in a row past a limit, or in a subquery that no row needs.
+  "push-filter-into-scan/check-is-a-barrier.plan",
+  "share-repeated-queries/under-a-limit.sql",
+  "decorrelate-subqueries/guarded-and-uncorrelated.sql",
+  "push-filter-through-subquery/guarded-by-the-subquery.sql",
+  // It has ties above a join.
+  "search-by-distance/pairs.sql",
+  // These have an Apply that no join can stand for, so Spark SQL is refused.
+  "decorrelate-subqueries/check.sql",
+  "decorrelate-subqueries/correlated-cte.sql",
+];
 
 test("every golden that can run gives the same rows, in the promised order, or the same error", async () => {
   const spark = await engineAt(engine);

@@ -55,6 +55,10 @@ export interface SqlDialect {
   limited(relation: string, orderBy: string, count: number | null, offset: number): string;
   /** A condition that raises `too-many-rows` where `count` is over 1, and is true elsewhere. */
   atMostOne(count: string): string;
+  /** A call of an aggregate function. `operand` is `*`, or a column that may have `DISTINCT` in front. */
+  aggregate(name: string, operand: string): string;
+  /** Whether the engine can read one common table expression in several places, whatever it holds. */
+  readonly sharesQueries: boolean;
   /** A number that differs from row to row of one query. */
   readonly uniqueId: string;
   /** A condition that is true of a row that meets the constraints, and raises the first violation of any other. */

@@ -273,7 +273,7 @@ class QueryWriter {
     const written = new Map<boolean, Promise<Relation>>();
     this.#ctes.set(name, async (isOrdered) => {
       const relation = written.get(isOrdered) ?? this.relationOf(query, isOrdered);
-      written.set(isOrdered, relation);
+      if (this.#sql.sharesQueries) written.set(isOrdered, relation);
       return { ...(await relation), columns: this.#names(outputOf(query)) };
     });
   }
@@ -303,7 +303,7 @@ class QueryWriter {
           ? node.calls[i].args[j]
           : arg,
       );
-      const text = windowCallSql({ ...call, args }, plain, order, (expr) => this.#exprs.write(expr));
+      const text = windowCallSql({ ...call, args }, plain, order, (expr) => this.#exprs.write(expr), this.#sql);
       const { type } = call.column;
       return `${type.kind === "decimal" ? this.#sql.cast(type, text) : text} AS ${this.nameOf(call.column)}`;
     });
@@ -379,7 +379,10 @@ class QueryWriter {
     const keys = this.#names(groups.map(({ column }) => column));
     const results = aggregations.map(({ column, name, distinct }, i) => {
       const operand = operands[i];
-      const call = `${name}(${distinct ? "DISTINCT " : ""}${operand ? this.nameOf(operand.column) : "*"})`;
+      const call = this.#sql.aggregate(
+        name,
+        `${distinct ? "DISTINCT " : ""}${operand ? this.nameOf(operand.column) : "*"}`,
+      );
       return `${column.type.kind === "decimal" ? this.#sql.cast(column.type, call) : call} AS ${this.nameOf(column)}`;
     });
     const items = [...keys, ...results].join(", ") || "count(*) AS _one";

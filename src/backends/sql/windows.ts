@@ -9,6 +9,7 @@ import { printFrame, printWindowFunction } from "../../plan/print/window.ts";
 import { INT } from "../../plan/types.ts";
 import type { WindowCall, WindowSpec } from "../../plan/windows.ts";
 import { isWholePartition, rankingCall } from "../../plan/windows.ts";
+import type { SqlDialect } from "./dialect.ts";
 import { type Order, orderBy } from "./order.ts";
 
 const WHOLE = "ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING";
@@ -25,7 +26,13 @@ export function breaksTies(call: WindowCall, spec: WindowSpec): boolean {
 }
 
 /** `ties` is the order of the input. */
-export function windowCallSql(call: WindowCall, spec: WindowSpec, ties: Order, write: (expr: Expr) => string): string {
+export function windowCallSql(
+  call: WindowCall,
+  spec: WindowSpec,
+  ties: Order,
+  write: (expr: Expr) => string,
+  dialect: SqlDialect,
+): string {
   const { name, frame } = call;
   const usesFrame = !isWindowFunctionName(name) || windowFunctionOf(name).usesFrame;
   const isWhole = usesFrame && isWholePartition(frame, spec);
@@ -38,7 +45,10 @@ export function windowCallSql(call: WindowCall, spec: WindowSpec, ties: Order, w
   const needsOrder = order.length === 0 && (isWindowFunctionName(name) || !isWhole);
   const clauses = `${partition}${needsOrder ? " ORDER BY TRUE" : orderBy(order)}`;
   const bounds = isWhole ? (order.length > 0 || needsOrder ? WHOLE : "") : usesFrame ? printFrame(frame, amount) : "";
-  return `${printWindowFunction(call, write)} OVER (${`${clauses} ${bounds}`.trim()})`;
+  const called = isWindowFunctionName(name)
+    ? printWindowFunction(call, write)
+    : dialect.aggregate(name, call.args.map((arg) => write(arg)).join(", ") || "*");
+  return `${called} OVER (${`${clauses} ${bounds}`.trim()})`;
 }
 
 /** Spark has no DISTINCT over a window, so each such call is given only the first copy of each value in its partition. */

@@ -5,8 +5,9 @@ import { INDEX_SEARCHES, splitMetrics } from "./operators.ts";
 
 const ID_LIST = /\b(_rowid|_rowaddr)(?:@\d+)? (?:NOT )?IN \(/;
 
-/** Lance adds this itself, to drop null vectors. */
-const HAS_DISTANCE = /(?:^|, )_distance@\d+ IS NOT NULL$/;
+/** Lance adds filters of the distance itself: to drop null vectors, and to keep to a range. */
+const testsOnlyDistance = (predicate: string): boolean =>
+  predicate.includes("_distance@") && !/@\d/.test(predicate.replaceAll(/\b_distance@\d+/g, ""));
 
 const ranks = ({ name, args }: Foreign): boolean =>
   INDEX_SEARCHES.has(name) || (name === "SortExec" && args.includes("TopK(") && /\[_(?:distance|score)@/.test(args));
@@ -23,7 +24,7 @@ export function notesOn(plan: Foreign): string[] {
     if (name === "OneShotStream" && !args.includes("mask=["))
       notes.push(`line ${line} gives rows by id, as a _rowid IN list or a take does; ${advice}`);
     const ranked = node.inputs.map((input) => visit(input, list !== null)).includes(true);
-    if (ranked && name === "FilterExec" && !HAS_DISTANCE.test(splitMetrics(args)[0]))
+    if (ranked && name === "FilterExec" && !testsOnlyDistance(splitMetrics(args)[0].split(", projection=")[0]))
       notes.push(
         `the FilterExec on line ${line} is a postfilter above top-k, so fewer than k rows may come back; ` +
           "a prefilter or a mask applies before the search",

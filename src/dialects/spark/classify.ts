@@ -22,6 +22,8 @@ function stageOf({ name, args, markers }: TextNode, outer: Stage): Stage {
   return hasRun || args.includes("isFinalPlan=true") ? "planned" : "pending";
 }
 
+export const isInitialOnly = ({ markers }: TextNode): boolean => markers?.counted.body.includes("Initial") ?? false;
+
 /** A `Union` is columnar only if all its children are. */
 function commonLayout(children: readonly Foreign[], { graph }: EngineProfile): Layout {
   if (children.length === 0) return UNKNOWN_LAYOUT;
@@ -49,13 +51,12 @@ function reusedIn(node: TextNode, found = new Set<TextNode | undefined>()): Set<
   return found;
 }
 
-/** `origins` is filled with the text of each node, by line. */
-export function classify(root: TextNode, engine: EngineProfile, origins: Map<number, TextNode>): Foreign {
+/** `origins` is filled with the text of each node. */
+export function classify(root: TextNode, engine: EngineProfile, origins: Map<Foreign, TextNode>): Foreign {
   const reused = reusedIn(root);
   /** `wanted` is what the node above takes, which settles the layout of a node that could give either. */
   const visit = (node: TextNode, wanted: Layout, outer: Stage): Foreign => {
     const { name, args, source } = node;
-    origins.set(source.line, node);
     const stage = stageOf(node, outer);
     const entry = (stage === "logical" ? undefined : entryOf(name, engine)) ?? BARRIER;
     const stated = statedLayout(node, entry, engine);
@@ -75,7 +76,8 @@ export function classify(root: TextNode, engine: EngineProfile, origins: Map<num
       return takesAny || i < node.inner.length ? input.gives : (entry.takes ?? gives);
     });
     const shared = reused.has(node) || (reused.has(undefined) && name.endsWith("Exchange"));
-    return {
+    const isCounted = stage !== "logical" && !entry.isWrapper && !engine.graph.transitions.has(name);
+    const classified: Foreign = {
       kind: "Foreign",
       name,
       args,
@@ -85,9 +87,14 @@ export function classify(root: TextNode, engine: EngineProfile, origins: Map<num
       gives,
       takes,
       reason: node.reason,
-      unfinished: name === "AdaptiveSparkPlan" && args.includes("isFinalPlan=false"),
+      standing: !isCounted ? "uncounted" : engine.owns?.(name, gives) ? "native" : "fallback",
+      innerCount: node.inner.length,
+      recorded: node.recorded,
+      unfinished: name === "AdaptiveSparkPlan" && (args.includes("isFinalPlan=false") || isInitialOnly(node)),
       constraints: name === "DeltaInvariantChecker" ? readCheckerList(args) : undefined,
     };
+    origins.set(classified, node);
+    return classified;
   };
   return visit(root, ROWS, "planned");
 }

@@ -1,39 +1,31 @@
 /** The plan text of Spark, and of the engines that plug into it. */
+
 import type { Plan } from "../../plan/operators.ts";
 import type { EngineDialect, EnginePlans } from "../dialect.ts";
-import { profileOf } from "../engine-profile.ts";
 import { applyEdits } from "../text.ts";
 import { fold, unfold } from "./box.ts";
-import { classify } from "./classify.ts";
-import { isTranscript, looksLikeSpark } from "./detect.ts";
+import { isTranscript, looksLikeSpark, resemblesSpark } from "./detect.ts";
+import { enginePlanOf } from "./engine-plan.ts";
 import { idOf } from "./formatted.ts";
+import { unwrapPaste } from "./paste.ts";
 import { readTextPlans, type TextPlan } from "./read.ts";
+import { statedReasonsIn } from "./reasons/stated.ts";
 import { textEditsFor } from "./text-edits.ts";
 import type { TextNode } from "./tree.ts";
 import { withoutVolatile } from "./volatile.ts";
 
-const HOW_TO_RUN =
-  "call collect() on the DataFrame and then explain() on the same one, or set spark.sql.adaptive.enabled=false";
+const LACKS_DETAILS = "some operators have no detail block, so the text may be cut off and lack subqueries";
 
-function notesOn({ form, trees, details }: TextPlan, counted: Iterable<TextNode>): string[] {
-  const notes = new Set<string>();
-  for (const node of counted) {
-    if (node.name === "AdaptiveSparkPlan" && node.args.includes("isFinalPlan=false")) {
-      const subject = node === trees[0].root ? "this" : "a nested";
-      const state = node.markers ? "not finished, so it may lack transitions" : "not run, so it has no transitions yet";
-      notes.add(`${subject} adaptive plan has ${state}; to get the final plan, ${HOW_TO_RUN}`);
-    }
-    const id = form === "formatted" ? idOf(node.source) : undefined;
-    if (id !== undefined && id !== "unknown" && !details.has(id)) {
-      notes.add("some operators have no detail block, so the text may be cut off and lack subqueries");
-    }
-  }
-  return [...notes];
+function lacksDetails({ form, details }: TextPlan, counted: Iterable<TextNode>): boolean {
+  if (form !== "formatted") return false;
+  return Array.from(counted, ({ source }) => idOf(source)).some((id) => id && id !== "unknown" && !details.has(id));
 }
 
 export const SPARK_DIALECT: EngineDialect = {
   detect: looksLikeSpark,
   detectAfterSql: isTranscript,
+  resembles: resemblesSpark,
+  unwrap: unwrapPaste,
   read: readSparkPlans,
   takesMasks: false,
   withoutVolatile,
@@ -42,12 +34,16 @@ export const SPARK_DIALECT: EngineDialect = {
 function readSparkPlans(source: string): EnginePlans {
   const { text, rows } = unfold(source);
   let row = 0;
-  const found = readTextPlans(text, source).map((read) => {
-    const origins = new Map<number, TextNode>();
+  const found = readTextPlans(text, source).map((read, i, all) => {
     const { root } = read.trees[0];
+    const startOf = (at: number): number | undefined => all[at]?.trees[0].root.source.at;
+    // An engine logs its reasons ahead of the plan, and appends others to it.
+    const before = text.slice(startOf(i - 1) ?? 0, root.source.at);
+    const after = text.slice(root.source.at, startOf(i + 1));
+    const stated = statedReasonsIn(i + 1 < all.length ? before : `${before}\n${after}`, after, before);
     while (row < rows.length && rows[row].end < root.source.at) row++;
     const box = row < rows.length && rows[row].start <= root.source.at ? rows[row] : undefined;
-    return { read, origins, box, plan: classify(root, read.engine, origins) };
+    return { read, box, ...enginePlanOf(root, read.engine, stated) };
   });
 
   const print = (after: readonly Plan[]): string => {
@@ -59,11 +55,12 @@ function readSparkPlans(source: string): EnginePlans {
     return applyEdits(source, edits);
   };
 
-  const plans = found.map(({ read, origins, plan }) => ({
+  const plans = found.map(({ read, origins, plan, profile, line, notes = [], exemption }) => ({
     plan,
-    profile: profileOf(read.engine, plan.gives),
-    line: plan.line,
-    notes: notesOn(read, origins.values()),
+    profile,
+    line,
+    notes: lacksDetails(read, origins.values()) ? [...notes, LACKS_DETAILS] : notes,
+    exemption,
   }));
   return { plans, print };
 }

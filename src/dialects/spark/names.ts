@@ -5,6 +5,8 @@ import { engineOf } from "./engines/index.ts";
 /** A stage mark, a mark for a faulty node, and the name, which for a scan or a command has a second word. */
 const HEAD = /^ ?(?:[*^]\(\w+\) |[*^] ?)?[!']?((?:(?:Scan|Execute) (?=\w))?[A-Za-z][\w$]*)/;
 const REASON = " [COMET: ";
+/** A remark on an operator that may well be native. */
+const REMARK = " [COMET-INFO: ";
 
 export interface Head {
   readonly name: string;
@@ -20,11 +22,8 @@ export function headOf(body: string): Head | undefined {
   const at = rest.endsWith("]") ? rest.indexOf(REASON) : -1;
   // The annotated form prints no columns, so after one the same words are a literal.
   if (at === -1 || rest.lastIndexOf("#", at) !== -1) return { name: head[1], rest };
-  return {
-    name: head[1],
-    rest: rest.slice(0, at),
-    reason: rest.slice(at + REASON.length, -1).replaceAll("\r\n", "\n"),
-  };
+  const [tag] = rest.slice(at + REASON.length).split(REMARK, 1);
+  return { name: head[1], rest: rest.slice(0, at), reason: tag.slice(0, -1).replaceAll("\r\n", "\n") };
 }
 
 /** Whether the text starts with an operator of some engine. */

@@ -38,9 +38,16 @@ export const twinTable = (regular: (name: string) => string, irregular: Record<s
 
 const GROUPS: Groups = [
   [{ children: 0, gives: batchedFlag }, "FileScan Scan"],
-  [{ children: 0, gives: EITHER }, "BatchScan MicroBatchScan ContinuousScan InMemoryTableScan InMemoryRelation"],
-  [{ children: 0, gives: UNKNOWN_LAYOUT }, "ReusedExchange"],
-  [{ children: 0, gives: ROWS }, "LocalTableScan Range EmptyRelation CommandResult ReusedSubquery"],
+  [{ children: 0, gives: EITHER }, "BatchScan MicroBatchScan ContinuousScan InMemoryTableScan"],
+  [{ children: 0, gives: EITHER, isWrapper: true }, "InMemoryRelation"],
+  [{ children: 0, gives: UNKNOWN_LAYOUT, isWrapper: true }, "ReusedExchange"],
+  [{ children: 0, gives: ROWS, isWrapper: true }, "ReusedSubquery"],
+  [{ children: 0, gives: ROWS }, "LocalTableScan Range EmptyRelation CommandResult"],
+  [
+    { children: 0, gives: ROWS },
+    `DropTable ReplaceTable AlterTable DescribeTable ShowTables ShowNamespaces CreateNamespace DropNamespace
+     SetCatalogAndNamespace RefreshTable TruncateTable DeleteFromTable CacheTable UncacheTable`,
+  ],
   [
     { children: 1, gives: ROWS },
     `Filter Project Sort Expand Generate Sample Coalesce Window WindowGroupLimit CollectMetrics
@@ -49,22 +56,31 @@ const GROUPS: Groups = [
      BatchEvalPython BatchEvalPythonUDTF ArrowEvalPython ArrowEvalPythonUDTF MapInArrow PythonMapInArrow MapInPandas
      FlatMapGroupsInPandas FlatMapGroupsInArrow AggregateInPandas WindowInPandas ArrowAggregatePython ArrowWindowPython
      DeserializeToObject SerializeFromObject MapPartitions MapElements MapGroups AppendColumns ScriptTransformation
-     WriteFiles DeltaInvariantChecker`,
+     WriteFiles DeltaInvariantChecker
+     AppendData OverwriteByExpression OverwritePartitionsDynamic ReplaceData WriteDelta MergeRows
+     WriteToDataSourceV2 WriteToContinuousDataSource
+     EventTimeWatermark StateStoreRestore StateStoreSave SessionWindowStateStoreRestore SessionWindowStateStoreSave
+     MergingSessions UpdatingSessions StreamingDeduplicate StreamingDeduplicateWithinWatermark
+     StreamingGlobalLimit StreamingLocalLimit FlatMapGroupsInPandasWithState`,
   ],
+  [{ children: "some", gives: ROWS }, "FlatMapGroupsWithState TransformWithState TransformWithStateInPySpark"],
   [
     { children: 2, gives: ROWS },
     `BroadcastHashJoin ShuffledHashJoin SortMergeJoin BroadcastNestedLoopJoin CartesianProduct
-     CoGroup FlatMapCoGroupsInPandas FlatMapCoGroupsInArrow`,
+     StreamingSymmetricHashJoin CoGroup FlatMapCoGroupsInPandas FlatMapCoGroupsInArrow`,
   ],
   [
-    { children: 1, gives: INHERITED },
+    { children: 1, gives: INHERITED, isWrapper: true },
     `AQEShuffleRead CustomShuffleReader InputAdapter WholeStageCodegen
      ShuffleQueryStage BroadcastQueryStage TableCacheQueryStage ResultQueryStage`,
   ],
   [{ children: "some", gives: INHERITED }, "Union"],
-  [{ children: 1, gives: EITHER, takes: EITHER }, "AdaptiveSparkPlan"],
+  [{ children: 1, gives: EITHER, takes: EITHER, isWrapper: true }, "AdaptiveSparkPlan"],
   [{ children: 1, gives: ROWS, takes: EITHER }, "Subquery SubqueryBroadcast SubqueryAdaptiveBroadcast"],
-  [{ gives: ROWS, takes: EITHER, holdsLogicalPlans: true }, "Execute UnionLoop"],
+  [
+    { gives: ROWS, takes: EITHER, holdsLogicalPlans: true },
+    "Execute UnionLoop CreateTableAsSelect AtomicCreateTableAsSelect ReplaceTableAsSelect AtomicReplaceTableAsSelect",
+  ],
 ];
 
 export const SPARK_CONVERSIONS: readonly Conversion[] = [

@@ -10,7 +10,13 @@ import { isOperator } from "./names.ts";
 const HEADER = /== (Physical|(?:Parsed|Analyzed|Optimized) Logical) Plan ==[ \t]*\r?$/gm;
 const CODEGEN = /^[ \t|]*Found \d+ WholeStageCodegen subtrees/m;
 
-function sectionAt(text: string, from: number, end: number): Section {
+/** What engines print after a plan, or ahead of the next one. */
+const TRAILER = /^[ \t]*== (?:Extended Information|Photon Explanation|Fallback Summary|Optimizer Statistics)/m;
+const RULE_DIFF = /^[^\n]*=== (?:Applying Rule|Result of Batch) |^![ :]*[+:]- /m;
+
+function sectionAt(text: string, from: number, limit: number): Section {
+  const trailer = text.slice(from, limit).search(TRAILER);
+  const end = trailer > 0 ? from + trailer : limit;
   const content = startOfContent(text, from);
   if (content >= end) throw new RowlessError("bad-plan", "the plan is cut off: it has no operators", { at: from });
   let start = content;
@@ -62,6 +68,17 @@ export function sectionsOf(text: string): Section[] {
       at: logical,
       hint: "either the query failed before Spark planned it, or the text is cut off",
     });
+  }
+  const diff = text.search(RULE_DIFF);
+  if (diff !== -1) {
+    throw new RowlessError(
+      "bad-plan",
+      "this is a side-by-side diff of two plans, as Spark's plan change log prints it",
+      {
+        at: diff,
+        hint: "copy one side alone, without the leading !",
+      },
+    );
   }
   const codegen = text.search(CODEGEN);
   if (codegen === -1) return bareSections(text);

@@ -8,9 +8,11 @@
  *        :- …                     `:-` promises a sibling
  *        +- …
  */
+
 import { RowlessError } from "../../common/errors.ts";
 import { checkLimit } from "../../common/limits.ts";
 import { clip } from "../../common/source.ts";
+import type { RecordedMetrics } from "../../plan/foreign.ts";
 import { type EngineProfile, entryOf } from "../engine-profile.ts";
 import { engineOf } from "./engines/index.ts";
 import { ambiguous, markerOn, type TreeLine } from "./lines.ts";
@@ -27,6 +29,7 @@ export interface TextNode {
   readonly markers: Markers | null;
   /** Why Comet left the operator to Spark. */
   readonly reason?: string;
+  readonly recorded?: RecordedMetrics;
   /** The exchange that a `ReusedExchange` stands for, where the text says which. */
   reuses?: TextNode;
 }
@@ -39,7 +42,7 @@ export interface TextTree {
 }
 
 export interface Markers {
-  /** `== Final Plan ==` or `== Current Plan ==`. */
+  /** `== Final Plan ==` or `== Current Plan ==`, or the initial plan's marker if that plan is the only one. */
   readonly counted: TreeLine;
   readonly initial: { readonly marker: TreeLine; readonly root: TextNode } | null;
   /** How many levels the adaptive plan is below the nearest root. Spark indents the markers by this alone. */
@@ -135,9 +138,10 @@ export function readTree(lines: readonly TreeLine[], engine: EngineProfile, desc
     const { name, args, reason } = describe(source);
 
     const marker = markerOn(lines[next]);
-    if (name === "AdaptiveSparkPlan" && marker && marker !== "Initial") {
+    if (name === "AdaptiveSparkPlan" && marker) {
       const { marker: counted, root } = readMarked(depth + 1);
-      const hasInitial = markerOn(lines[next]) === "Initial" && lines[next].prefix === counted.prefix;
+      const hasInitial =
+        marker !== "Initial" && markerOn(lines[next]) === "Initial" && lines[next].prefix === counted.prefix;
       const initial = hasInitial ? readMarked(depth + 1) : null;
       const node = { source, name, args, reason, inner: [], children: [root], markers: { counted, initial, level } };
       read.push(node);

@@ -42,6 +42,9 @@ export function rowIslands(plan: Plan, profile: Profile): { operators: Plan[] }[
     .map(({ operators }) => ({ operators }));
 }
 
+/** Each kind of island costs one planning of the whole plan. */
+const MAX_ISLAND_KINDS = 20;
+
 export interface Saving {
   readonly operator: string;
   readonly twin: string | null;
@@ -50,10 +53,14 @@ export interface Saving {
   readonly saves: number;
 }
 
-/** One for each kind of row operator that has a twin or lies on an island, the greatest saving first. */
+/**
+ * One for each kind of row operator that has a twin or lies on an island, the greatest saving first. An island of
+ * several kinds has one of its own, with their names joined by commas, if it saves more than they do one by one.
+ */
 export function offloadSavings(plan: Plan, profile: Profile): Saving[] {
   if (!profile.twinOf) return [];
-  const stranded = new Set(rowIslands(plan, profile).flatMap(({ operators }) => operators));
+  const islands = rowIslands(plan, profile).map(({ operators }) => operators);
+  const stranded = new Set(islands.flat());
   const kinds = new Map<string, { twin: string | null; occurrences: number }>();
   for (const node of operatorsOf(plan)) {
     const name = operatorName(node);
@@ -64,9 +71,24 @@ export function offloadSavings(plan: Plan, profile: Profile): Saving[] {
   const left = (offload: Offload): number =>
     countTransitions(planLayouts(plan, withTwins(profile, offload)).plan, profile);
   const baseline = left(new Set());
-  return Array.from(kinds, ([operator, kind]) => ({
+  const singles = Array.from(kinds, ([operator, kind]) => ({
     operator,
     ...kind,
     saves: kind.twin === null ? 0 : baseline - left(new Set([operator])),
-  })).sort((a, b) => b.saves - a.saves || b.occurrences - a.occurrences);
+  }));
+
+  const mixes = new Map<string, number>();
+  for (const island of islands) {
+    const names = [...new Set(island.map(operatorName))].filter((name) => kinds.has(name)).sort();
+    if (names.length > 1 && names.every((name) => kinds.get(name)?.twin))
+      mixes.set(names.join(), (mixes.get(names.join()) ?? 0) + 1);
+  }
+  const wholes = [...mixes].slice(0, MAX_ISLAND_KINDS).flatMap(([operator, occurrences]): Saving[] => {
+    const names = operator.split(",");
+    const saves = baseline - left(new Set(names));
+    const apart = singles.reduce((sum, single) => sum + (names.includes(single.operator) ? single.saves : 0), 0);
+    const twin = names.map((name) => kinds.get(name)?.twin).join();
+    return saves > apart ? [{ operator, twin, occurrences, saves }] : [];
+  });
+  return [...singles, ...wholes].sort((a, b) => b.saves - a.saves || b.occurrences - a.occurrences);
 }

@@ -41,6 +41,17 @@ export interface TransitionGraph {
   readonly route: (from: Layout, to: Layout) => Route | undefined;
 }
 
+/** What an engine's dialect makes of an operator that is not native. */
+export interface Diagnosis {
+  /** The engine's reason, with column names and ids masked. Null if it gave none, or only blamed the operator's input. */
+  readonly cause: string | null;
+  /** The user-defined functions that the operator exists to call. */
+  readonly udfs: readonly string[];
+  /** The other functions that it calls, leaving out those that every engine has. */
+  readonly calls: readonly string[];
+  readonly remedy: string | null;
+}
+
 export interface Profile {
   readonly name: string;
   readonly graph: TransitionGraph;
@@ -57,6 +68,7 @@ export interface Profile {
   readonly twinOf?: (operator: Plan) => Mode | undefined;
   /** What an operator does that amounts to a transition, worded to follow its name. */
   readonly hiddenIn?: (operator: Plan) => string | undefined;
+  readonly diagnose?: (operator: Plan) => Diagnosis;
   /** The batches on which the engine can check NOT NULL, and what a user must know of that. */
   readonly notNullCheck?: { readonly layout: Layout; readonly caveat: string };
 }

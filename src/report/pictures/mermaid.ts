@@ -4,7 +4,9 @@ import { clip } from "../../common/source.ts";
 import type { Profile } from "../../optimizer/layout/profile.ts";
 import type { Plan } from "../../plan/operators.ts";
 import type { Compiled } from "../compiled.ts";
-import { NO_PLANS, reasonsOf, type Shape, shapesOf, type Tone, titledPlans } from "./shapes.ts";
+import { titledPlans } from "../compiled.ts";
+import { shown } from "../screen.ts";
+import { NO_PLANS, reasonsOf, type Shape, shapesOf, type Tone } from "./shapes.ts";
 
 /** Mermaid's `maxTextSize` and `maxEdges`. */
 const MAX_CHARACTERS = 50_000;
@@ -80,7 +82,7 @@ export function mermaidOf(compilations: readonly Compiled[]): string {
   const drawn = all
     .filter((titled) => chosen.has(titled))
     .map(({ title, plan: { trace, profile } }) => ({
-      prefix: all.length > 1 ? `${escaped(title.slice(-MAX_LABEL_LENGTH))}, ` : "",
+      prefix: all.length > 1 ? `${escaped(shown(title.slice(-MAX_LABEL_LENGTH)))}, ` : "",
       before: treeOf(trace.before, profile),
       after: treeOf(trace.after, profile),
     }));

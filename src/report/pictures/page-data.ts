@@ -1,20 +1,39 @@
 /** What the page's script is given. A plan is stored once, and each step as its edits. */
+
 import { diffArrays } from "diff";
+import { clip, counted, grouped, printable } from "../../common/source.ts";
+import { standingsOf } from "../../optimizer/layout/coverage.ts";
 import { findingsOf } from "../../optimizer/layout/findings.ts";
 import { countTransitions } from "../../optimizer/layout/transitions.ts";
 import type { Plan } from "../../plan/operators.ts";
+import { analysesOf, estimatesOf } from "../analysis.ts";
+import { type Compiled, type CompiledPlan, planAsRun, type Titled, titledPlans, type Unread } from "../compiled.ts";
+import { factsOf } from "../facts.ts";
+import { costText, locatedReportOf, percentOf, shareText } from "../fallbacks/causes.ts";
+import { recordedText } from "../recorded.ts";
 import { shown } from "../screen.ts";
-import { reasonsOf, type Shape, shapesOf, type Titled, type Tone } from "./shapes.ts";
+import { fallbackTexts, islandText, savingText } from "../text.ts";
+import { reasonsOf, type Shape, shapesOf, type Tone } from "./shapes.ts";
 
-/** It has a count of inputs and no depth, or an operator that goes away would change every line under it. */
-type Label = readonly [op: string, detail: string, layout: string, tone: Tone, inputs: number];
+/**
+ * It has a count of inputs and no depth, or an operator that goes away would change every line under it. `whole` is
+ * there if `detail` is clipped.
+ */
+type Label = readonly [op: string, detail: string, layout: string, tone: Tone, inputs: number, whole?: string];
 
 /** `at` is a position in the plan before any of the step's edits. */
 type Edit = readonly [at: number, removed: number, added: readonly number[]];
 
 type Tally = readonly (readonly [text: string, count: number])[];
 
-export interface PagePlan {
+/** What is said beside an operator: why a transition is there, why an operator fell back, and what it did. */
+interface Remark {
+  readonly cause?: string | undefined;
+  readonly fallback?: string | undefined;
+  readonly figures?: string | undefined;
+}
+
+interface PagePlan {
   readonly title: string;
   readonly engine: string;
   readonly labels: readonly Label[];
@@ -23,10 +42,37 @@ export interface PagePlan {
   /** From before to after at once. */
   readonly edits: readonly Edit[];
   readonly steps: readonly { readonly rules: Tally; readonly edits: readonly Edit[] }[];
-  /** For before and for after, by the transition's position. */
-  readonly causes: readonly Record<number, string>[];
+  /** For before and for after, by the operator's position. */
+  readonly remarks: readonly Record<number, Remark>[];
+  /** The side whose transitions and fallbacks are listed: an engine's plan as it ran, or rowless's as it will. */
+  readonly listedSide: "before" | "after";
   readonly transitions: readonly number[];
+  readonly share: string;
+  /** Lower is worse. */
+  readonly standing: number;
   readonly sections: readonly (readonly [heading: string, entries: Tally])[];
+}
+
+interface PageCause {
+  readonly subject: string;
+  readonly reason: string | null;
+  readonly remedy: string | null;
+  readonly cost: string;
+  /** Each plan's position, and those of the cause's operators in it. */
+  readonly places: readonly (readonly [plan: number, operators: readonly number[]])[];
+}
+
+export interface PageOptions {
+  readonly unread?: readonly Unread[];
+  readonly opensOnCauses?: boolean;
+}
+
+export interface PageData {
+  readonly plans: readonly PagePlan[];
+  readonly summary: string;
+  readonly causes: readonly PageCause[];
+  readonly unread: readonly string[];
+  readonly hasOverview: boolean;
 }
 
 /** Each step prints the whole plan to compare it. Past this many lines in all, a step covers several firings. */
@@ -34,6 +80,9 @@ const MAX_LINES_COMPARED = 100_000;
 
 /** Past this many changed lines, the search for the shortest diff is given up. */
 const MAX_DIFF_LENGTH = 2000;
+
+/** The most of an operator's arguments that a reader can open. */
+const MAX_WHOLE_LENGTH = 100_000;
 
 function editsBetween(before: number[], after: number[]): Edit[] {
   const changes = diffArrays(before, after, { maxEditLength: MAX_DIFF_LENGTH });
@@ -51,60 +100,135 @@ function editsBetween(before: number[], after: number[]): Edit[] {
 function tally(texts: readonly string[]): Tally {
   const counts = new Map<string, number>();
   for (const text of texts) counts.set(text, (counts.get(text) ?? 0) + 1);
-  return Array.from(counts, ([text, count]) => [shown(text), count]);
+  return Array.from(counts, ([text, count]) => [printable(clip(text, 2000)), count]);
 }
 
-export function pagePlanOf({ title, plan }: Titled): PagePlan {
-  const { trace, profile } = plan;
-  const labels: Label[] = [];
-  const known = new Map<string, number>();
-  const numbered = (shapes: readonly Shape[]): number[] => {
+/** Numbers each distinct line. Two lines are the same only if all their arguments are. */
+class Labels {
+  readonly all: Label[] = [];
+  readonly #numbers = new Map<string, number>();
+
+  numbered(shapes: readonly Shape[]): number[] {
     const inputs = new Uint32Array(shapes.length);
     for (const { parent } of shapes) if (parent >= 0) inputs[parent]++;
-    return shapes.map(({ op, detail, layout, tone }, i) => {
-      const label: Label = [op, detail, layout, tone, inputs[i]];
-      const key = label.join("\n");
-      const number = known.get(key) ?? labels.push(label) - 1;
-      known.set(key, number);
-      return number;
+    return shapes.map(({ op, detail, wholeDetail, layout, tone }, i) => {
+      const key = [op, layout, tone, inputs[i], wholeDetail].join("\n");
+      if (!this.#numbers.has(key)) {
+        const whole = printable(clip(wholeDetail, MAX_WHOLE_LENGTH));
+        this.#numbers.set(key, this.all.length);
+        this.all.push(
+          whole === detail ? [op, detail, layout, tone, inputs[i]] : [op, detail, layout, tone, inputs[i], whole],
+        );
+      }
+      return this.#numbers.get(key) ?? 0;
     });
-  };
-  const side = (root: Plan): { lines: number[]; causes: Record<number, string> } => {
-    const shapes = shapesOf(root, profile);
-    const reasons = reasonsOf(root, profile);
-    const causes = shapes.flatMap(({ node }, i) => (reasons.has(node) ? [[i, reasons.get(node)]] : []));
-    return { lines: numbered(shapes), causes: Object.fromEntries(causes) };
-  };
+  }
+}
 
-  const before = side(trace.before);
-  const after = side(trace.after);
-  const { fired } = trace;
-  const stride = Math.ceil((fired.length * Math.max(before.lines.length, after.lines.length)) / MAX_LINES_COMPARED);
+function figuresOf(plan: CompiledPlan, root: Plan): (node: Plan) => string {
+  const isAfter = root === plan.trace.after;
+  const analyses = isAfter && plan.measured ? analysesOf(root, plan.measured) : undefined;
+  const estimates = isAfter ? estimatesOf(plan) : undefined;
+  return (node) => {
+    const analysis = analyses?.get(node);
+    const estimate = estimates?.get(node);
+    const counts = Object.entries(analysis?.counts ?? {}).map(([label, count]) => `${label}: ${grouped(count)}`);
+    const parts = [
+      recordedText(node),
+      analysis && `${counted(analysis.rows, "row")}, ${analysis.milliseconds.toFixed(2)} ms`,
+      estimate !== undefined && `estimated ${grouped(estimate)}`,
+      ...counts,
+    ];
+    return parts.filter(Boolean).join(", ");
+  };
+}
+
+function remarksOn(shapes: readonly Shape[], plan: CompiledPlan): Record<number, Remark> {
+  const root = shapes[0].node;
+  const reasons = reasonsOf(root, plan.profile);
+  const standings = standingsOf(root, plan.profile);
+  const figures = figuresOf(plan, root);
+  const remarks: Record<number, Remark> = {};
+  for (const [i, { node }] of shapes.entries()) {
+    const reason = node.kind === "Foreign" ? node.reason : undefined;
+    const fallback = standings.get(node) === false ? printable(clip(reason ?? "", 2000)) : undefined;
+    const remark = { cause: reasons.get(node), fallback, figures: figures(node) || undefined };
+    if (Object.values(remark).some((value) => value !== undefined)) remarks[i] = remark;
+  }
+  return remarks;
+}
+
+function stepsOf(
+  { trace: { fired }, profile }: CompiledPlan,
+  labels: Labels,
+  before: number[],
+  after: number[],
+): PagePlan["steps"] {
+  const stride = Math.ceil((fired.length * Math.max(before.length, after.length)) / MAX_LINES_COMPARED);
   const steps: PagePlan["steps"][number][] = [];
-  let previous = before.lines;
+  let previous = before;
   for (let from = 0; from < fired.length; from += stride) {
     const firings = fired.slice(from, from + stride);
     const isLast = from + stride >= fired.length;
-    const next = isLast ? after.lines : numbered(shapesOf(firings[firings.length - 1].plan(), profile));
+    const next = isLast ? after : labels.numbered(shapesOf(firings[firings.length - 1].plan(), profile));
     steps.push({ rules: tally(firings.map(({ rule }) => rule)), edits: editsBetween(previous, next) });
     previous = next;
   }
+  return steps;
+}
 
+function pagePlanOf({ title, plan }: Titled): PagePlan {
+  const { trace, profile } = plan;
+  const labels = new Labels();
+  const sides = [trace.before, trace.after].map((root) => shapesOf(root, profile));
+  const [before, after] = sides.map((shapes) => labels.numbered(shapes));
+  const facts = factsOf(plan);
   const missing = findingsOf(trace.before, profile).filter(({ code }) => code === "missing");
   return {
-    title,
+    title: shown(title),
     engine: profile.name,
-    labels,
-    before: before.lines,
-    edits: editsBetween(before.lines, after.lines),
-    steps,
-    causes: [before.causes, after.causes],
+    before,
+    edits: editsBetween(before, after),
+    steps: stepsOf(plan, labels, before, after),
+    labels: labels.all,
+    remarks: sides.map((shapes) => remarksOn(shapes, plan)),
+    listedSide: profile.printed ? "before" : "after",
     transitions: [countTransitions(trace.before, profile), countTransitions(trace.after, profile)],
+    share: plan.exemption ? `the plan ${plan.exemption}` : shareText(facts.coverage),
+    standing: plan.exemption ? 101 : percentOf(facts.coverage),
     sections: [
+      ["Causes of fallbacks", tally(fallbackTexts(plan))],
+      ["Offloading would save", tally(facts.offload.map(savingText))],
+      ["Row islands", tally(facts.islands.map(islandText))],
+      ["Hidden transitions, not counted", tally(facts.hidden.map(({ reason }) => reason))],
       ["Notes", tally(plan.notes)],
       ["Transitions missing before", tally(missing.map(({ message }) => message))],
-      ["Rules fired", tally(fired.map(({ rule }) => rule))],
+      ["Rules fired", tally(trace.fired.map(({ rule }) => rule))],
       ["Rules declined", tally(trace.declined.map(({ rule, code, reason }) => `${rule} [${code}]: ${reason}`))],
     ],
+  };
+}
+
+export function pageDataOf(
+  compilations: readonly Compiled[],
+  { unread = [], opensOnCauses = false }: PageOptions,
+): PageData {
+  const titled = titledPlans(compilations);
+  const report = locatedReportOf(titled.map(({ plan }) => plan));
+  const positions = titled.map(
+    ({ plan }) => new Map(shapesOf(planAsRun(plan), plan.profile).map(({ node }, i) => [node, i])),
+  );
+  return {
+    plans: titled.map(pagePlanOf),
+    summary: `${counted(titled.length, "plan")}: ${shareText(report.coverage)}`,
+    causes: report.causes.map((cause) => ({
+      subject: shown(cause.subject),
+      reason: cause.reason && printable(cause.reason),
+      remedy: cause.remedy && shown(cause.remedy),
+      cost: costText(cause),
+      places: Array.from(cause.places, ([plan, nodes]) => [plan, nodes.map((node) => positions[plan].get(node) ?? 0)]),
+    })),
+    unread: unread.map(({ file, message }) => shown(`${file}: ${message}`)),
+    hasOverview: opensOnCauses || titled.length > 1,
   };
 }

@@ -1,12 +1,12 @@
 /** What both pictures draw. */
+
 import { causesOf } from "../../optimizer/layout/causes.ts";
 import { type Profile, ROWS, UNKNOWN_LAYOUT } from "../../optimizer/layout/profile.ts";
 import { isTransition, layoutsOf } from "../../optimizer/layout/transitions.ts";
 import { operatorName } from "../../plan/foreign.ts";
 import type { Plan } from "../../plan/operators.ts";
 import { planLines } from "../../plan/print/plan.ts";
-import type { Compiled, CompiledPlan } from "../compiled.ts";
-import { shown } from "../screen.ts";
+import { shown, shownArguments } from "../screen.ts";
 
 /** The colour of an operator. `foreign` is for batches other than Arrow's, such as Velox's. */
 export type Tone = "arrow" | "foreign" | "rows" | "unknown" | "transition";
@@ -17,6 +17,8 @@ export interface Shape {
   readonly parent: number;
   readonly op: string;
   readonly detail: string;
+  /** The arguments before they were clipped and made safe to show. */
+  readonly wholeDetail: string;
   readonly layout: string;
   readonly tone: Tone;
 }
@@ -35,11 +37,13 @@ export function shapesOf(plan: Plan, profile: Profile): Shape[] {
     path[depth] = i;
     const op = operatorName(node);
     const layout = layouts.get(node) ?? UNKNOWN_LAYOUT;
+    const wholeDetail = text.slice(op.length).trim();
     return {
       node,
       parent: path[depth - 1] ?? -1,
       op: shown(op),
-      detail: shown(text.slice(op.length).trim()),
+      detail: shownArguments(wholeDetail),
+      wholeDetail,
       layout,
       tone: isTransition(node, profile) ? "transition" : toneOf(layout),
     };
@@ -49,18 +53,5 @@ export function shapesOf(plan: Plan, profile: Profile): Shape[] {
 /** Why each transition is there. */
 export const reasonsOf = (plan: Plan, profile: Profile): Map<Plan, string> =>
   new Map(causesOf(plan, profile).map(({ transition, reason }) => [transition, shown(reason)]));
-
-export interface Titled {
-  readonly title: string;
-  readonly plan: CompiledPlan;
-}
-
-export const titledPlans = (compilations: readonly Compiled[]): Titled[] =>
-  compilations.flatMap(({ source, plans }) =>
-    plans.map((plan) => ({
-      title: shown(source.file ?? "input") + (plans.length > 1 ? `, line ${plan.line}` : ""),
-      plan,
-    })),
-  );
 
 export const NO_PLANS = "The input has no query, insert or plan to explain.";

@@ -3,7 +3,7 @@
  * waits costs several times as much as such a read, and a Delta log has thousands.
  */
 import { randomUUID } from "node:crypto";
-import { type BigIntStats, type Dirent, readdirSync, readFileSync, statSync } from "node:fs";
+import { type BigIntStats, createReadStream, type Dirent, readdirSync, readFileSync, statSync } from "node:fs";
 import { type FileHandle, link, mkdir, open, realpath, rename, rm, rmdir } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { RowlessError } from "../../common/errors.ts";
@@ -110,7 +110,16 @@ function upload(path: string, { makesFolders } = { makesFolders: false }): Uploa
   };
 }
 
+async function* stream(path: string, length = Infinity): AsyncIterable<Uint8Array> {
+  try {
+    yield* createReadStream(path, { end: length - 1, highWaterMark: Math.min(length, SMALL_FILE_BYTES) });
+  } catch (error) {
+    throw ioError(path, error);
+  }
+}
+
 export const localStore: Store = {
+  stream,
   async stat(path) {
     const status = statusOf(path);
     if (!status) return undefined;

@@ -11,6 +11,8 @@ export interface Store {
   stat(path: string): Promise<Entry | undefined>;
   /** A file, to be read in ranges. */
   open(path: string): Promise<StoredFile>;
+  /** A file from its start, or its first `length` bytes, in chunks that are not empty. The file may grow meanwhile. */
+  stream(path: string, length?: number): AsyncIterable<Uint8Array>;
   /** A whole file, which may be no larger than the limit. Undefined if nothing is there. */
   get(path: string, limit: Limit): Promise<Contents | undefined>;
   /** What is directly in a folder, in no order, from the name `first` on. A folder that is not there is empty. */

@@ -45,6 +45,10 @@ export const SPARK_SQL: SqlDialect = {
   limited,
   atMostOne: (count) =>
     passes([[`${count} > 1`, raise("too-many-rows", "a subquery that stands for one value gave more than one row")]]),
+  // Spark's `median` is this `percentile`, but takes no frame.
+  aggregate: (name, operand) => (name === "median" ? `percentile(${operand}, 0.5)` : `${name}(${operand})`),
+  // Spark 4.1 fails to plan some that are read twice and hold a pinned expression. It inlines all the others anyway.
+  sharesQueries: false,
   uniqueId: "monotonically_increasing_id()",
   enforces(constraints, names) {
     const writer = new SparkExprWriter(names);

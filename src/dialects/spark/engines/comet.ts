@@ -15,6 +15,9 @@ const JVM_SHUFFLE: OperatorEntry = {
   hides: "takes rows and gives batches",
 };
 
+const converts = (format: string): string =>
+  `set spark.comet.convert.${format}.enabled=true: the scan stays in Spark, and the operators above it can be native`;
+
 export const COMET: EngineProfile = {
   name: "comet",
   graph: transitionGraph([
@@ -46,6 +49,12 @@ export const COMET: EngineProfile = {
     SPARK.operators,
   ),
   byConvention: byPrefix("Comet", NATIVE),
+  owns: (name) => name.startsWith("Comet"),
+  // From the page "Supported Spark Data Sources" of Comet's user guide.
+  remedies: [
+    [/^(?:File)?Scan json[^\n]*\n(?:$|.*Unsupported file format)/i, converts("json")],
+    [/^(?:File)?Scan csv[^\n]*\n(?:$|.*Unsupported file format)/i, converts("csv")],
+  ],
   native: {
     layout: NATIVE,
     twins: twinTable((name) => `Comet${name}`, {

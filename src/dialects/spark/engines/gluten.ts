@@ -25,6 +25,8 @@ const TWINS = twinTable((name) => `${name}ExecTransformer`, {
 /** A native scan can print under Spark's name and with Spark's flag, so only `Batched: false` settles anything. */
 const nativeOrNot = (args: string): Layout => (/\bBatched: false/.test(args) ? ROWS : EITHER);
 
+const OWN_NAME = /Transformer$|^(?:Execute )?(?:Columnar|Velox|CH[A-Z]|Gluten|Native\w*Scan|GpuResize|Arrow\w+Scan)/;
+
 function gluten(name: string, native: Layout, conversions: readonly Conversion[]): EngineProfile {
   const operator: OperatorEntry = { gives: native };
   const operators = operatorTable(
@@ -40,7 +42,9 @@ function gluten(name: string, native: Layout, conversions: readonly Conversion[]
       [{ children: 1, gives: ARROW_JAVA, takes: EITHER }, "ColumnarArrowEvalPython"],
       [{ children: 1, gives: ROWS, takes: EITHER }, "ColumnarSubqueryBroadcast"],
       [{ gives: EITHER, takes: EITHER }, "ColumnarWriteFiles VeloxColumnarWriteFiles CHColumnarWriteFiles"],
-      [{ children: 0, gives: EITHER }, "NoopLeaf"],
+      [{ children: 0, gives: EITHER, isWrapper: true }, "NoopLeaf"],
+      [{ children: 0, gives: EITHER }, "ArrowFileScan ArrowBatchScan"],
+      [{ gives: native, isWrapper: true }, "WholeStageCodegenTransformer InputIteratorTransformer"],
     ],
     SPARK.operators,
   );
@@ -49,6 +53,9 @@ function gluten(name: string, native: Layout, conversions: readonly Conversion[]
     graph: transitionGraph([...SPARK_CONVERSIONS, ...conversions]),
     operators,
     byConvention: (printed) => (printed.endsWith("Transformer") ? operator : undefined),
+    owns: (printed, gives) => OWN_NAME.test(printed) || (gives === native && /^(?:File)?Scan\b/.test(printed)),
+    // From the section on pandas UDFs in docs/developers/VeloxUDF.md.
+    remedies: [[/^BatchEvalPython /, "make it a pandas UDF, which Gluten's Velox backend feeds with Arrow batches"]],
     passesForRows: CARRIER,
     native: {
       layout: native,
@@ -76,6 +83,15 @@ export const EARLY_VELOX = gluten("gluten-velox", "velox", [
   TO_VELOX,
   { name: "VeloxColumnarToRowExec", from: "velox", to: ROWS, cost: 10 },
   { name: null, from: ARROW_JAVA, to: "velox", cost: 0 },
+]);
+
+/** Between Gluten 1.2 and 1.3, when Arrow data had its transitions and the one to rows still had its old name. */
+export const EARLY_ARROW_VELOX = gluten("gluten-velox", "velox", [
+  TO_VELOX,
+  { name: "VeloxColumnarToRowExec", from: "velox", to: ROWS, cost: 10 },
+  { name: "LoadArrowData", from: "velox", to: ARROW_JAVA, cost: 5 },
+  { name: "OffloadArrowData", from: ARROW_JAVA, to: "velox", cost: 5 },
+  { name: null, from: ARROW_JAVA, to: COLUMNAR, cost: 0 },
 ]);
 
 export const CLICKHOUSE = gluten("gluten-clickhouse", "clickhouse", [

@@ -1,28 +1,32 @@
 /** Telling the engine from the names in a plan. */
+
 import { didYouMean, RowlessError } from "../../../common/errors.ts";
 import { clip } from "../../../common/source.ts";
 import type { Offload } from "../../../optimizer/layout/offload.ts";
 import type { EngineProfile } from "../../engine-profile.ts";
 import { SPARK } from "../operators.ts";
 import { COMET } from "./comet.ts";
-import { CLICKHOUSE, EARLY_VELOX, GLUTEN, VELOX } from "./gluten.ts";
+import { CLICKHOUSE, EARLY_ARROW_VELOX, EARLY_VELOX, GLUTEN, VELOX } from "./gluten.ts";
+import { PHOTON } from "./photon.ts";
 import { RAPIDS } from "./rapids.ts";
 
-/** The first that any name matches wins. In a plan of two engines, the other's operators are barriers. */
-const MARKS: readonly (readonly [EngineProfile, RegExp])[] = [
+/** The first whose every pattern matches some name wins. In a plan of two engines, the other's operators are barriers. */
+const MARKS: readonly (readonly [EngineProfile, ...RegExp[]])[] = [
+  [EARLY_ARROW_VELOX, /^VeloxColumnarToRowExec$/, /^(?:Load|Offload)ArrowData$/],
   [EARLY_VELOX, /^VeloxColumnarToRowExec$/],
   [VELOX, /Velox|^(?:Load|Offload)ArrowData$/],
   [CLICKHOUSE, /^(?:RowTo)?CH[A-Z]/],
   [GLUTEN, /Transformer$|^Columnar(?:Exchange|BroadcastExchange|Union)$/],
   [COMET, /^Comet[A-Z]/],
   [RAPIDS, /^Gpu[A-Z]|^HostColumnarToGpu$/],
+  [PHOTON, /^Photon[A-Z]/],
 ];
 
 export const ENGINES: readonly EngineProfile[] = MARKS.map(([engine]) => engine);
 
 export function engineOf(names: Iterable<string>): EngineProfile {
-  const words = Array.from(new Set(names), (name) => name.split(" ", 1)[0]);
-  return MARKS.find(([, mark]) => words.some((word) => mark.test(word)))?.[0] ?? SPARK;
+  const words = Array.from(new Set(names), (name) => name.replace(/^Execute /, "").split(" ", 1)[0]);
+  return MARKS.find(([, ...marks]) => marks.every((mark) => words.some((word) => mark.test(word))))?.[0] ?? SPARK;
 }
 
 /** The operators that `--offload` names, spelt as Spark prints them. */

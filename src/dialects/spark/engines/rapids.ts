@@ -18,10 +18,13 @@ export const RAPIDS: EngineProfile = {
     [
       [{ children: 1, gives: GPU }, "GpuCoalesceBatches GpuShuffleCoalesce GpuColumnarExchange"],
       [{ children: 1, gives: ROWS, takes: EITHER }, "GpuSubqueryBroadcast"],
+      // A write that runs on the GPU keeps the word `Execute`, and gives batches.
+      [{ gives: EITHER, takes: EITHER, holdsLogicalPlans: true }, "Execute"],
     ],
     SPARK.operators,
   ),
   byConvention: byPrefix("Gpu", GPU),
+  owns: (name) => /^(?:Execute )?Gpu/.test(name),
   native: {
     layout: GPU,
     twins: twinTable((name) => `Gpu${name}`, {

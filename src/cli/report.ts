@@ -1,0 +1,34 @@
+import { RowlessError } from "../common/errors.ts";
+import type { Compiled } from "../report/compiled.ts";
+import { reportOf } from "../report/fallbacks/causes.ts";
+import { reportMarkdown, reportText } from "../report/fallbacks/text.ts";
+import { compileEach, type InputFlags } from "./input.ts";
+import { screenFor, writeJson, writeVerbatim } from "./terminal.ts";
+
+interface ReportFlags extends InputFlags {
+  readonly format: "text" | "json" | "markdown" | "html";
+}
+
+export async function report(paths: readonly string[], flags: ReportFlags): Promise<void> {
+  const all: Compiled[] = [];
+  const unread = await compileEach(paths, flags, ({ source, plans }) => {
+    all.push({ source: { ...source, text: "" }, plans });
+  });
+  if (all.length === 0) return;
+  const plans = all.flatMap((compiled) => compiled.plans);
+  if (plans.length === 0) throw new RowlessError("usage", "there is nothing to report on: the input holds no plan");
+  switch (flags.format) {
+    case "text":
+      process.stdout.write(reportText(all, screenFor(process.stdout)));
+      break;
+    case "json":
+      writeJson(reportOf(plans));
+      break;
+    case "markdown":
+      process.stdout.write(reportMarkdown(reportOf(plans)));
+      break;
+    case "html":
+      writeVerbatim((await import("../report/pictures/index.ts")).htmlOf(all, { unread, opensOnCauses: true }));
+      break;
+  }
+}

@@ -1,0 +1,43 @@
+/** What gives a file away as one of Spark's event logs, or as a part of one. */
+
+export type Codec = "zstd" | "lz4" | "snappy" | "lzf" | "gzip";
+
+/** How each codec's stream starts, with a character for each byte. */
+const MAGICS: readonly (readonly [Codec, RegExp])[] = [
+  ["zstd", /^\x28\xb5\x2f\xfd/],
+  ["lz4", /^LZ4Block/],
+  ["snappy", /^\x82SNAPPY/],
+  ["lzf", /^ZV[^ -~]/],
+  ["gzip", /^[^ -~]\x8b/],
+];
+
+/** Enough of a file to tell what it is. */
+export const HEAD_LENGTH = 64;
+
+const headOf = (bytes: Uint8Array): string => Buffer.from(bytes.subarray(0, HEAD_LENGTH)).toString("latin1");
+
+export const codecOf = (bytes: Uint8Array): Codec | undefined =>
+  MAGICS.find(([, magic]) => magic.test(headOf(bytes)))?.[0];
+
+export const startsAsEventLog = (text: string): boolean =>
+  /^(?:\xef\xbb\xbf)?\s*\{\s*"Event"\s*:/.test(text.slice(0, HEAD_LENGTH));
+
+/** A compressed file is taken for a log, since no other input is ever compressed. */
+export const isEventLog = (bytes: Uint8Array): boolean =>
+  codecOf(bytes) !== undefined || startsAsEventLog(headOf(bytes));
+
+const ROLLED = /^events_(\d+)_/;
+const DATABRICKS = /^eventlog(?:-\d[\d-]*(?:\.gz)?)?$/;
+
+/** The parts of the one log that a folder holds, in order. Empty for any other folder. */
+export function partsAmong(names: readonly string[]): string[] {
+  const numberOf = (name: string): number => Number(ROLLED.exec(name)?.[1]);
+  const rolled = names.filter((name) => ROLLED.test(name)).sort((a, b) => numberOf(a) - numberOf(b));
+  // A compacted part stands for all parts up to its number.
+  const compacted = rolled.findLast((name) => name.endsWith(".compact"));
+  if (compacted) return [compacted, ...rolled.filter((name) => numberOf(name) > numberOf(compacted))];
+  if (rolled.length > 0) return rolled;
+  const [current, ...closed] = names.filter((name) => DATABRICKS.test(name)).sort();
+  if (current === undefined) return [];
+  return current === "eventlog" ? [...closed, current] : [current, ...closed];
+}

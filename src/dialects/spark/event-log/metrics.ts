@@ -1,0 +1,108 @@
+/** The values of SQL metrics, each credited to the execution whose job produced it. */
+import type { RecordedMetrics } from "../../../plan/foreign.ts";
+
+export interface MetricInfo {
+  readonly name: string;
+  readonly accumulatorId: number;
+  readonly metricType: string;
+}
+
+export interface Accumulable {
+  readonly ID: number;
+  readonly Name?: string;
+  readonly Value?: string | number;
+  readonly Update?: string | number;
+}
+
+const ROW_METRICS = ["number of output rows", "output rows"];
+/** A transition to batches counts the rows that it takes. */
+const TRANSITION_ROW_METRICS = [...ROW_METRICS, "number of input rows"];
+
+/** The operator's own time, best first. RAPIDS's stream, fetch and collect times are waits for the input, and are left out. */
+const TIME_METRICS = [
+  "op time",
+  "GPU time",
+  "time to convert",
+  "time in conversion",
+  "time converting Spark batches to Arrow batches",
+  "exclusive time",
+  "total time (in ms) spent in this operator",
+  "total time",
+  "scan time",
+  "sort time",
+  "time in aggregation build",
+  "time to build hash map",
+  "time to build",
+  "shuffle write time",
+  "duration",
+  "stage duration",
+];
+
+const WANTED = new Set([...TRANSITION_ROW_METRICS, ...TIME_METRICS]);
+
+export const isWanted = (name: string | undefined): boolean => name === undefined || WANTED.has(name);
+
+/** Stands for the execution of a stage whose job is not in the log. */
+const ANY_EXECUTION = -1;
+
+export class Metrics {
+  readonly #executionOfStage = new Map<number, number>();
+  /** The running total of each accumulator, over all executions. A cached plan's are shared by all that scan it. */
+  readonly #totals = new Map<number, number>();
+  readonly #values = new Map<number, Map<number, number>>();
+
+  addJob(execution: number, stages: readonly number[]): void {
+    for (const stage of stages) this.#executionOfStage.set(stage, execution);
+  }
+
+  #valuesOf(execution: number): Map<number, number> {
+    const values = this.#values.get(execution) ?? new Map<number, number>();
+    this.#values.set(execution, values);
+    return values;
+  }
+
+  #add(stage: number, id: number, amount: number): void {
+    const values = this.#valuesOf(this.#executionOfStage.get(stage) ?? ANY_EXECUTION);
+    values.set(id, (values.get(id) ?? 0) + amount);
+  }
+
+  /** A stage reports running totals, so its share is what they have grown by. */
+  addStage(stage: number, accumulables: readonly Accumulable[]): void {
+    for (const { ID, Name, Value } of accumulables) {
+      const total = Number(Value);
+      if (!isWanted(Name) || !(total >= 0)) continue;
+      const earlier = this.#totals.get(ID) ?? 0;
+      this.#totals.set(ID, Math.max(total, earlier));
+      this.#add(stage, ID, Math.max(0, total - earlier));
+    }
+  }
+
+  addTask(stage: number, accumulables: readonly Accumulable[]): void {
+    for (const { ID, Name, Update } of accumulables)
+      if (isWanted(Name) && Number(Update) >= 0) this.#add(stage, ID, Number(Update));
+  }
+
+  /** The driver reports an accumulator's whole value, and may do so again. */
+  setFromDriver(execution: number, updates: readonly (readonly [id: number, value: number])[]): void {
+    const values = this.#valuesOf(execution);
+    for (const [id, value] of updates) if (value >= 0) values.set(id, Math.max(value, values.get(id) ?? 0));
+  }
+
+  recorded(execution: number, metrics: readonly MetricInfo[], isTransition: boolean): RecordedMetrics {
+    const first = (names: readonly string[]): (MetricInfo & { value: number }) | undefined => {
+      for (const name of names) {
+        for (const metric of metrics.filter((each) => each.name === name)) {
+          const { accumulatorId: id } = metric;
+          const value = this.#values.get(execution)?.get(id) ?? this.#values.get(ANY_EXECUTION)?.get(id);
+          if (value !== undefined) return { ...metric, value };
+        }
+      }
+      return undefined;
+    };
+    const time = first(TIME_METRICS);
+    return {
+      rows: first(isTransition ? TRANSITION_ROW_METRICS : ROW_METRICS)?.value,
+      time: time && { metric: time.name, milliseconds: time.value / (time.metricType === "nsTiming" ? 1e6 : 1) },
+    };
+  }
+}

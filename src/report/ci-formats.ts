@@ -1,0 +1,61 @@
+/** The outcome of `check`, in the forms that CI systems show. */
+import { printable } from "../common/source.ts";
+import type { Unread } from "./compiled.ts";
+import type { Fault } from "./verdict.ts";
+
+export interface CheckedPlan {
+  readonly file: string;
+  /** Its line or its execution. */
+  readonly place: string;
+  readonly faults: readonly Fault[];
+  /** Why `--min-native` did not judge it. */
+  readonly skipped: string | undefined;
+}
+
+const percentEncoded = (text: string, special: RegExp): string =>
+  printable(text).replace(special, (character) => `%${character.charCodeAt(0).toString(16).toUpperCase()}`);
+
+function annotation(properties: Record<string, string>, message: string): string {
+  const listed = Object.entries(properties).map(([name, value]) => `${name}=${percentEncoded(value, /[%:,]/g)}`);
+  return `::error ${listed.join(",")}::${percentEncoded(message, /%/g)}\n`;
+}
+
+/** Workflow commands of GitHub Actions, which put each finding on its line. */
+export const githubAnnotations = (plans: readonly CheckedPlan[], unread: readonly Unread[]): string =>
+  [
+    ...plans.flatMap(({ file, faults }) =>
+      faults.map(({ line, code, message }) => annotation({ file, line: `${line}`, title: code }, message)),
+    ),
+    ...unread.map(({ file, message }) => annotation({ file, title: "not read" }, message)),
+  ].join("");
+
+/** XML allows neither of the last two characters, even as a reference. */
+const xml = (text: string): string =>
+  printable(text)
+    .replace(/[<>&"']/g, (character) => `&#${character.charCodeAt(0)};`)
+    .replace(/[\ufffe\uffff]/g, "\ufffd");
+
+const testCase = (file: string, name: string, body: string): string =>
+  `    <testcase classname="${xml(file)}" name="${xml(name)}">${body}</testcase>\n`;
+
+function outcomeOf({ file, faults, skipped }: CheckedPlan): string {
+  if (faults.length === 0) return skipped ? `<skipped message="${xml(skipped)}"/>` : "";
+  const lines = faults.map(({ line, code, message }) => xml(`${file}:${line}: ${code}: ${message}`));
+  return `<failure type="${faults[0].code}" message="${xml(faults[0].message)}">${lines.join("\n")}</failure>`;
+}
+
+export function junitXml(plans: readonly CheckedPlan[], unread: readonly Unread[]): string {
+  const failures = plans.filter(({ faults }) => faults.length > 0).length;
+  const skipped = plans.filter((plan) => plan.faults.length === 0 && plan.skipped).length;
+  const counts = `tests="${plans.length + unread.length}" failures="${failures}" errors="${unread.length}" skipped="${skipped}"`;
+  const cases = [
+    ...plans.map((plan) => testCase(plan.file, `${plan.file}, ${plan.place}`, outcomeOf(plan))),
+    ...unread.map(({ file, message }) => testCase(file, file, `<error message="${xml(message)}"/>`)),
+  ];
+  return `<?xml version="1.0" encoding="UTF-8"?>
+<testsuites ${counts}>
+  <testsuite name="rowless check" ${counts}>
+${cases.join("")}  </testsuite>
+</testsuites>
+`;
+}

@@ -1,0 +1,138 @@
+import { join } from "node:path";
+import { test } from "uvu";
+import * as assert from "uvu/assert";
+import { folderWith, inProcess } from "../support/command.ts";
+import { job, logOf, operator, sandwich, stage, started } from "../support/event-log.ts";
+
+const chain = (...operators: string[]): string =>
+  `${operators.map((text, i) => (i === 0 ? text : `${"   ".repeat(i - 1)}+- ${text}`)).join("\n")}\n`;
+const SCAN = "CometNativeScan parquet t";
+const NATIVE = chain("CometColumnarToRow", "CometSort", "CometProject", SCAN);
+const fellBack = (reason: string): string => chain("Sort", ` Project [COMET: ${reason}]`, "CometColumnarToRow", SCAN);
+const json = async (...args: string[]) => JSON.parse((await inProcess([...args, "--format", "json"])).stdout);
+
+test("fallbacks are grouped by root cause, whatever their columns, with the operators that followed them", async () => {
+  const folder = folderWith({
+    "a.txt": fellBack("no cast of price#12L; set spark.comet.cast.enabled=true"),
+    "b.txt": fellBack("no cast of tax#7; set spark.comet.cast.enabled=true"),
+    "c.txt": fellBack("no shout").replace(
+      "Sort",
+      " Sort [COMET: Sort is not native because the following children were not native (Project)]",
+    ),
+    "d.txt": NATIVE,
+  });
+  const { plans, coverage, causes } = await json("report", folder);
+  assert.equal([plans, coverage], [4, { native: 6, eligible: 12 }]);
+  assert.equal(
+    causes.map(({ reason, plans, operators, rows, remedy }) => [reason, plans, operators, rows, remedy]),
+    [
+      ["no cast of _; set spark.comet.cast.enabled=true", 2, 4, null, "set spark.comet.cast.enabled=true"],
+      ["no shout", 1, 2, null, null],
+    ],
+  );
+});
+
+test("a log's causes are ranked by the rows converted, and commands come last", async () => {
+  const log = logOf(
+    ...[0, 1, 2].map((id) => started(id, operator("Execute SetCommand"))),
+    ...[started(3, sandwich(1)), started(4, sandwich(3)), started(5, sandwich(5, "whisper(name#1)"))],
+    ...[job(3, 0), stage(0, { 1: 10, 2: 10 }), job(5, 1), stage(1, { 5: 70, 6: 30 })],
+  );
+  const { causes } = await json("report", folderWith({ app: log }));
+  assert.equal(
+    causes.map(({ subject, plans, rows }) => [subject, plans, rows]),
+    [
+      ["Project with whisper()", 1, 100],
+      ["Project with shout()", 2, 20],
+      ["a plan that reads no data", 3, null],
+    ],
+  );
+});
+
+test("the text for 100 plans fits in 80 lines", async () => {
+  const files = Array.from({ length: 100 }, (_, i) => [`q${i}.txt`, fellBack(`fault ${i}; set spark.comet.x=true`)]);
+  const { stdout } = await inProcess(["report", folderWith(Object.fromEntries(files))]);
+  assert.ok(stdout.split("\n").length <= 80);
+  assert.match(stdout, /… and \d+ more causes/);
+});
+
+test("diff gives each plan a verdict, and fails if one got worse", async () => {
+  const bad = fellBack("no `shout` | @all#1");
+  const old = folderWith({ "same.txt": bad, "x/worse.txt": NATIVE, "better.txt": bad, "removed.txt": bad });
+  const current = folderWith({
+    "same.txt": bad.replace("#1", "#2"),
+    "x/worse.txt": bad,
+    "better.txt": NATIVE,
+    "added.txt": bad,
+  });
+  for (const { name, verdict } of (await json("diff", old, current)).plans)
+    assert.is(name.replace("x/", ""), `${verdict}.txt`);
+  const { stdout, status } = await inProcess(["diff", old, current]);
+  assert.is(status, 1);
+  assert.match(
+    stdout,
+    "worse x/worse.txt: native 3/3 → 1/3, transitions 1 → 1\n  now falls back: Sort\n  now falls back: Project: no",
+  );
+  assert.match(
+    (await inProcess(["diff", old, current, "--format", "markdown"])).stdout,
+    "`` Project: no `shout` \\| @_ ``",
+  );
+  assert.is((await inProcess(["diff", join(old, "better.txt"), join(current, "better.txt")])).status, 0);
+});
+
+test("diff pairs the executions of two logs by description, whatever their ids", async () => {
+  const named = (id: number, description: string, plan: object) => started(id, plan, { description });
+  const scan = operator("FileScanTransformer t");
+  const old = folderWith({ "app-1": logOf(named(0, "a", scan), named(1, "b", sandwich(1))) });
+  const current = folderWith({
+    "app-2": logOf(named(5, "new", scan), named(6, "b", sandwich(8)), named(7, "a", sandwich(1))),
+  });
+  assert.equal(
+    (await json("diff", old, current)).plans.map(({ verdict }) => verdict),
+    ["added", "same", "worse"],
+  );
+});
+
+test("--min-native fails, passes or skips each plan, and is an error if it judges none", async () => {
+  const cwd = folderWith({
+    "native.txt": NATIVE,
+    "a,b<.txt": fellBack("x"),
+    "command.txt": "== Physical Plan ==\nExecute SetCommand\n",
+    "pending.txt": chain("AdaptiveSparkPlan isFinalPlan=false", "FileScan parquet t[a#1]"),
+    "empty.sql": "",
+  });
+  const check = (...args: string[]) => inProcess(["check", ...args], { cwd });
+  const all = await check(".", "--min-native", "34");
+  assert.is(
+    all.stdout,
+    "./a,b<.txt:1: too-few-native: 1 of 3 operators native (33%), and the least allowed is 34%\n1 plan passed, 1 failed, 2 skipped\n",
+  );
+  const statuses = [];
+  for (const args of [
+    [".", "--min-native", "33.3"],
+    ["pending.txt"],
+    ["pending.txt", "command.txt", "--min-native", "1"],
+    ["empty.sql"],
+  ])
+    statuses.push((await check(...args)).status);
+  assert.equal([all.status, ...statuses], [1, 0, 0, 2, 2]);
+  assert.match(
+    (await check(".", "--min-native", "90", "--format", "github")).stdout,
+    "::error file=./a%2Cb<.txt,line=1,title=too-few-native::1 of 3 operators native (33%25)",
+  );
+  const { stdout } = await check(".", "--min-native", "90", "--format", "junit");
+  assert.match(stdout, 'tests="4" failures="1" errors="0" skipped="2"');
+  assert.match(stdout, 'classname="./a,b&#60;.txt"');
+});
+
+test("a filter after a long list of columns is still shown", async () => {
+  const columns = Array.from({ length: 40 }, (_, i) => `a_long_column_name_${i} INT`);
+  const { stdout } = await inProcess([
+    "explain",
+    "-c",
+    `CREATE TABLE wide (${columns}); SELECT * FROM wide WHERE a_long_column_name_3 = 42`,
+  ]);
+  assert.match(stdout, /Scan wide \[.*… 37 more\] refine=\(a_long_column_name_3 = 42\)/);
+});
+
+test.run();
