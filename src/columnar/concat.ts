@@ -1,8 +1,11 @@
 /** Joining vectors end to end. */
+
 import type { DataType } from "../plan/types.ts";
+import { codedVector, shortDecimalVector } from "./encoded.ts";
 import { slice } from "./gather.ts";
 import { concatValidity } from "./validity.ts";
 import { checkedOffset, vectorOf } from "./values.ts";
+import type { Coded } from "./vector.ts";
 import {
   type Batch,
   type BoxedVector,
@@ -44,6 +47,23 @@ const concatBytes = (views: readonly ArrayBufferView[]): Uint8Array => {
   return joined;
 };
 
+/** The parts' dictionaries end to end, with each part's codes moved to its own. */
+function concatCoded(parts: readonly Coded[], type: DataType): Coded {
+  const firstCodes = new Map<BytesVector, number>();
+  const codes = new Uint32Array(totalLength(parts.map((part) => part.codes)));
+  let entries = 0;
+  let at = 0;
+  for (const part of parts) {
+    if (!firstCodes.has(part.dictionary)) {
+      firstCodes.set(part.dictionary, entries);
+      entries += part.dictionary.length;
+    }
+    const first = firstCodes.get(part.dictionary) as number;
+    for (let i = 0; i < part.codes.length; i++) codes[at++] = first + part.codes[i];
+  }
+  return { codes, dictionary: concat([...firstCodes.keys()], type) as BytesVector };
+}
+
 /** The parts all have `type`, and so one form. */
 export function concat(parts: readonly ColumnVector[], type: DataType): ColumnVector {
   if (parts.length <= 1) return parts[0] ?? vectorOf([], type);
@@ -51,11 +71,16 @@ export function concat(parts: readonly ColumnVector[], type: DataType): ColumnVe
   const validity = concatValidity(parts, totalLength(parts));
   switch (first.form) {
     case "fixed": {
+      const unscaled = (parts as FixedVector[]).map((part) => part.unscaled);
+      if (unscaled.every((part) => part !== undefined))
+        return shortDecimalVector(type, new Float64Array(concatBytes(unscaled).buffer), validity);
       const { buffer } = concatBytes((parts as FixedVector[]).map(({ values }) => values));
       return fixedVector(type, new (first.values.constructor as FixedArrayType)(buffer), validity);
     }
     case "bytes": {
       const texts = parts as BytesVector[];
+      const coded = texts.map((part) => part.coded);
+      if (coded.every((part) => part !== undefined)) return codedVector(type, concatCoded(coded, type), validity);
       const used = texts.map(({ data, offsets, length }) => data.subarray(offsets[0], offsets[length]));
       return bytesVector(type, concatOffsets(texts), concatBytes(used), validity);
     }

@@ -1,6 +1,6 @@
 /**
- * Columns as the executor holds them: Arrow's buffers with its traps taken out. There are no dictionaries, no bit
- * offsets and no cached null counts, and each type has one form. Nothing changes a vector once it is built.
+ * Columns as the executor holds them: Arrow's buffers with its traps taken out. There are no bit offsets and no cached
+ * null counts, and each type has one form, whose buffers can always be read. Nothing changes a vector once it is built.
  */
 import type { DataType, Value } from "../plan/types.ts";
 import type { Validity } from "./validity.ts";
@@ -24,12 +24,23 @@ export type FixedValues =
  */
 export interface FixedVector extends Shaped<"fixed"> {
   readonly values: FixedValues;
+  /** The same decimals without their point, if each that is not null is below 2^53. See `encoded.ts`. */
+  readonly unscaled?: Float64Array;
 }
 
 /** Strings in UTF-8, or binary. Row i is `data` from `offsets[i]` to `offsets[i + 1]`; the first need not be 0. */
 export interface BytesVector extends Shaped<"bytes"> {
   readonly offsets: Int32Array;
   readonly data: Uint8Array;
+  /** The same strings as positions in a dictionary. See `encoded.ts`. */
+  readonly coded?: Coded;
+}
+
+export interface Coded {
+  /** Even a null row has the code of some entry. */
+  readonly codes: Uint32Array;
+  /** Its entries are short, and may repeat. The last is NULL. */
+  readonly dictionary: BytesVector;
 }
 
 export interface ListVector extends Shaped<"list"> {
@@ -149,13 +160,16 @@ export const wordsOf = (values: FixedValues): Int32Array =>
 
 const BOXED_BYTES = 48;
 
-/** The bytes that a vector's rows take. A slice counts only its own part. */
+const DECIMAL_BYTES = 16;
+
+/** The bytes that a vector's rows take in plain buffers. A slice counts only its own part. For codes it is an estimate. */
 export function sizeOf(vector: ColumnVector): number {
   const { length } = vector;
   switch (vector.form) {
     case "fixed":
-      return vector.values.byteLength;
+      return vector.unscaled ? DECIMAL_BYTES * length : vector.values.byteLength;
     case "bytes":
+      if (vector.coded) return Math.ceil((length * sizeOf(vector.coded.dictionary)) / vector.coded.dictionary.length);
       return 4 * length + vector.offsets[length] - vector.offsets[0];
     case "list": {
       const share = (vector.offsets[length] - vector.offsets[0]) / (vector.items.length || 1);

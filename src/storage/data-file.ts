@@ -1,17 +1,19 @@
 /** One Parquet or Arrow file as the row groups of a table. Every fault in it becomes an error that names it. */
 
+import { lengthOf } from "../columnar/span.ts";
 import { repeatValue } from "../columnar/values.ts";
 import type { ColumnVector } from "../columnar/vector.ts";
 import { RowlessError } from "../common/errors.ts";
 import { printable } from "../common/source.ts";
 import { printType } from "../plan/print/type.ts";
+import type { DataType } from "../plan/types.ts";
 import { type Field, nameKey, unconstrained, type Value } from "../plan/types.ts";
 import { canReadAs } from "./arrow/from.ts";
 import { fieldsOf } from "./arrow-types.ts";
 import type { StoredColumn, StoredGroup } from "./file-format.ts";
 import { type FileFormatName, fileErrorOf, withFormat } from "./formats.ts";
 import type { StoredFile } from "./stores/store.ts";
-import type { Bounds, RowGroup } from "./table.ts";
+import type { Bounds, ColumnCursor, PagedColumns, RowGroup } from "./table.ts";
 
 export interface OpenFile {
   readonly path: string;
@@ -33,6 +35,10 @@ export function boundsOfConstant(value: Value): Bounds {
   if (value === null) return { mayHaveNulls: true, mayHaveValues: false };
   return { ...(!Number.isNaN(value) && { min: value, max: value }), mayHaveNulls: false, mayHaveValues: true };
 }
+
+const constantCursor = (value: Value, type: DataType): ColumnCursor => ({
+  read: async (rows) => repeatValue(value, type, lengthOf(rows)),
+});
 
 /** For each field, the column that holds it. None does for a constant, or for a field that the file lacks. */
 function columnsFor(
@@ -78,6 +84,19 @@ export function rowGroupsOf(
     );
   }
 
+  const fail = (cause: unknown): Promise<never> => Promise.reject(fileErrorOf(file.path, file.format, cause));
+
+  const byField = (paged: PagedColumns<StoredColumn>): PagedColumns<number> => ({
+    cursor(field, rows) {
+      const column = columns[field];
+      if (!column) return constantCursor(constant(field), unconstrained(fields[field].type));
+      const cursor = paged.cursor(column, rows);
+      return { read: (span) => cursor.read(span).catch(fail) };
+    },
+    pageBounds: async (field) => columns[field] && paged.pageBounds(columns[field]).catch(fail),
+    bloomFilter: async (field) => columns[field] && paged.bloomFilter(columns[field]).catch(fail),
+  });
+
   let end = 0;
   return file.groups.map((group) => {
     end += group.length;
@@ -94,7 +113,8 @@ export function rowGroupsOf(
           throw fileErrorOf(file.path, file.format, cause);
         }
       },
-      read: (asked) => read(group, asked).catch((cause) => Promise.reject(fileErrorOf(file.path, file.format, cause))),
+      read: (asked) => read(group, asked).catch(fail),
+      paged: group.paged && byField(group.paged),
     };
   });
 }

@@ -1,7 +1,7 @@
 import type { ColumnVector } from "../columnar/vector.ts";
 import type { DataType } from "../plan/types.ts";
 import type { ArrowField } from "./arrow-types.ts";
-import type { Bounds } from "./table.ts";
+import type { Bounds, PagedColumns } from "./table.ts";
 
 /** The part of `Blob` that readers use. */
 export interface ByteSource {
@@ -38,6 +38,8 @@ export interface StoredGroup {
   bounds?(column: StoredColumn): Bounds | undefined;
   /** A vector for each column, in that order. There is at least one, and none is asked for twice. */
   read(columns: readonly StoredColumn[]): Promise<ColumnVector[]>;
+  /** It gives the same values as `read`, so a wrapper that changes those must replace it or leave it out. */
+  readonly paged?: PagedColumns<StoredColumn> | undefined;
 }
 
 export const bytesOf = async (file: ByteSource, start: number, end?: number): Promise<Buffer> =>

@@ -1,5 +1,7 @@
 /** The one interface behind which every kind of table stands. */
-import type { Batch, ColumnVector } from "../columnar/vector.ts";
+
+import type { Span } from "../columnar/span.ts";
+import type { Batch, ColumnVector, Selection } from "../columnar/vector.ts";
 import type { Offsets } from "../mask/address-set.ts";
 import type { FragmentIdentity } from "../mask/identity.ts";
 import type { Value } from "../plan/types.ts";
@@ -38,6 +40,8 @@ export interface Bounds {
   readonly nulls?: number | undefined;
   readonly mayHaveNulls: boolean;
   readonly mayHaveValues: boolean;
+  /** A Bloom filter. It is false only of a value that no row has. */
+  readonly mayHold?: ((value: Value) => boolean) | undefined;
 }
 
 /** Fields are named by their position in the table's definition. */
@@ -76,4 +80,30 @@ export interface RowGroup extends Bounded {
   readonly resident: boolean;
   /** A vector of `length` rows for each field asked for, in that order, of the definition's type. */
   read(fields: readonly number[]): Promise<ColumnVector[]>;
+  /** Present if some rows can be read for less than the cost of all. */
+  readonly paged?: PagedColumns<number> | undefined;
+}
+
+/** The columns of a row group that is stored in pages. Rows count from the start of the group. */
+export interface PagedColumns<Column> {
+  /** `rows` are all that the cursor may be asked for, which tells it what to fetch ahead. */
+  cursor(column: Column, rows: Selection): ColumnCursor;
+  /** The bounds of each page, in order. Undefined if they are not recorded. */
+  pageBounds(column: Column): Promise<readonly PageBounds[] | undefined>;
+  bloomFilter(column: Column): Promise<Bounds["mayHold"]>;
+}
+
+export interface PageBounds {
+  /** The row after the page's last. */
+  readonly end: number;
+  readonly bounds: Bounds | undefined;
+}
+
+/** Reads one column from front to back. */
+export interface ColumnCursor {
+  /**
+   * The values of the first of `rows`: of all if they fit in a few megabytes, and always of one at least. The rows come
+   * after those that earlier calls gave.
+   */
+  read(rows: Span): Promise<ColumnVector>;
 }

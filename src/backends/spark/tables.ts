@@ -12,7 +12,7 @@ import type { Scan } from "../../plan/operators.ts";
 import type { TableDefinition } from "../../plan/tables.ts";
 import type { Value } from "../../plan/types.ts";
 import { BIGINT, unconstrained } from "../../plan/types.ts";
-import { mayMatch } from "../../runtime/scan/prune.ts";
+import { prunerOf } from "../../runtime/scan/prune.ts";
 import type { Fragment } from "../../storage/table.ts";
 import type { Inputs } from "../backend.ts";
 import { balanced } from "../sql/chain.ts";
@@ -79,7 +79,7 @@ export class TableSources implements Sources {
     const all = snapshots.get(table)?.fragments;
     if (!all) return this.#whole(table, fields, need);
     const isKnown = !refine || !findExpr(refine, (part) => part.kind === "Parameter" && parameter(part) === undefined);
-    const mayPass = mayMatch(isKnown ? refine : null, table, { parameter: (each) => parameter(each) ?? null });
+    const mayPass = prunerOf(isKnown ? refine : null, table, { parameter: (each) => parameter(each) ?? null }).mayPass;
     const fragments = all.filter((it) => (!mask || countOf(masks.offsets(mask, it.id)) > 0) && mayPass(it));
     if (fragments.length === 0) return null;
     // A plan may scan one table many times, and each view costs a round trip.

@@ -2,6 +2,7 @@
  * Numbers of every type as doubles, and back. A double holds each integer below 2^53 exactly, which is nearly all real
  * data, so one loop does the arithmetic of all types with no bigint. NaN marks an integer or decimal that is beyond it.
  */
+import { writeWords } from "../../columnar/encoded.ts";
 import { isValid, type Validity } from "../../columnar/validity.ts";
 import {
   arrayTypeOf,
@@ -66,17 +67,6 @@ export function allWithin(doubles: Float64Array, validity: Validity, least: numb
     if (!(doubles[i] >= least && doubles[i] <= most) && isValid(validity, i)) return false;
   }
   return true;
-}
-
-function writeWords(doubles: Float64Array, words: Int32Array, width: number): void {
-  for (let i = 0, at = 0; i < doubles.length; i++, at += width) {
-    const high = Math.floor(doubles[i] / WORD);
-    words[at] = doubles[i] - high * WORD;
-    words[at + 1] = high;
-    if (width === 2) continue;
-    words[at + 2] = high >> 31;
-    words[at + 3] = high >> 31;
-  }
 }
 
 /** Makes vectors of a numeric type or of dates. It gives undefined if a value does not fit, or may not be exact. */

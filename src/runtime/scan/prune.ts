@@ -16,9 +16,19 @@ import { ADDRESS, fieldOf } from "./reader.ts";
 /** False only if no row of the part can qualify. */
 export type MayMatch = (part: Bounded) => boolean;
 
+export interface Pruner {
+  readonly mayPass: MayMatch;
+  /** The fields whose bounds it looks at. */
+  readonly fields: ReadonlySet<number>;
+  /** Those of them that it would look up in a Bloom filter. */
+  readonly equatedFields: ReadonlySet<number>;
+}
+
 interface Scope {
   readonly table: TableDefinition;
   readonly environment: Environment;
+  readonly fields: Set<number>;
+  readonly equatedFields: Set<number>;
 }
 
 const MAYBE: MayMatch = () => true;
@@ -35,23 +45,27 @@ function keepsOrder(from: DataType, to: DataType): boolean {
   return alike && !castCanFail(from, to);
 }
 
-function boundsOf(expr: Expr, table: TableDefinition): ((part: Bounded) => Bounds | undefined) | undefined {
+function boundsOf(expr: Expr, scope: Scope): ((part: Bounded) => Bounds | undefined) | undefined {
   if (expr.kind === "Column") {
-    const field = fieldOf(table, expr);
-    return field === ADDRESS ? undefined : (part) => part.bounds(field);
+    const field = fieldOf(scope.table, expr);
+    if (field === ADDRESS) return undefined;
+    scope.fields.add(field);
+    return (part) => part.bounds(field);
   }
   if (expr.kind !== "Cast" || !keepsOrder(expr.operand.type, expr.type)) return undefined;
-  const inner = boundsOf(expr.operand, table);
+  const inner = boundsOf(expr.operand, scope);
   const convert = conversion(expr.operand.type, expr.type);
   if (!inner) return undefined;
   return (part) => {
     const bounds = inner(part);
-    return bounds && { ...bounds, min: convert(bounds.min ?? null), max: convert(bounds.max ?? null) };
+    return (
+      bounds && { ...bounds, min: convert(bounds.min ?? null), max: convert(bounds.max ?? null), mayHold: undefined }
+    );
   };
 }
 
-function byBounds(operand: Expr, { table }: Scope, allows: (bounds: Bounds) => boolean): MayMatch {
-  const read = boundsOf(operand, table);
+function byBounds(operand: Expr, scope: Scope, allows: (bounds: Bounds) => boolean): MayMatch {
+  const read = boundsOf(operand, scope);
   if (!read) return MAYBE;
   return (part) => {
     const bounds = read(part);
@@ -62,6 +76,18 @@ function byBounds(operand: Expr, { table }: Scope, allows: (bounds: Bounds) => b
 /** For a test that a NULL never passes. An unknown bound is given as null. */
 const byRange = (operand: Expr, scope: Scope, allows: (min: Value, max: Value) => boolean): MayMatch =>
   byBounds(operand, scope, ({ mayHaveValues, min = null, max = null }) => mayHaveValues && allows(min, max));
+
+/** Past this many values, a Bloom filter's false positives let nearly every part through. */
+const MAX_BLOOM_LOOKUPS = 256;
+
+/** Adds to the test of a range that the operand must be one of `values`. */
+function withBloomFilter(inRange: MayMatch, operand: Expr, values: readonly Value[], scope: Scope): MayMatch {
+  if (operand.kind !== "Column" || values.length > MAX_BLOOM_LOOKUPS) return inRange;
+  const field = fieldOf(scope.table, operand);
+  if (field !== ADDRESS) scope.equatedFields.add(field);
+  const mayHoldOne = byBounds(operand, scope, ({ mayHold }) => !mayHold || values.some((value) => mayHold(value)));
+  return (part) => inRange(part) && mayHoldOne(part);
+}
 
 /** Undefined if it is not constant, or if it fails: that is for a row that reaches it to report. */
 function constantOf(expr: Expr, { environment }: Scope): Value | undefined {
@@ -86,11 +112,12 @@ function comparison(operand: Expr, op: Comparison, other: Expr, scope: Scope): M
   // The bounds leave NaN out, so any part may hold one.
   const nanPasses = isFloating(operand.type) && (Number.isNaN(value) ? equal : above);
   const compare = comparator(operand.type);
-  return byRange(operand, scope, (min, max) => {
+  const inRange = byRange(operand, scope, (min, max) => {
     const least = min === null ? -1 : compare(min, value);
     const most = max === null ? 1 : compare(max, value);
     return nanPasses || (below && least < 0) || (above && most > 0) || (equal && least <= 0 && most >= 0);
   });
+  return op === "=" ? withBloomFilter(inRange, operand, [value], scope) : inRange;
 }
 
 function firstAtLeast(sorted: readonly Value[], value: Value, compare: Comparator): Value | undefined {
@@ -108,7 +135,7 @@ function membership({ operand, values, hasNull }: InList, truth: boolean, scope:
   if (!truth && hasNull) return NEVER;
   const compare = comparator(operand.type);
   let sorted: readonly Value[] | undefined;
-  return byRange(operand, scope, (min, max) => {
+  const inRange = byRange(operand, scope, (min, max) => {
     sorted ??= values.toSorted(compare);
     const first = min === null ? sorted[0] : firstAtLeast(sorted, min, compare);
     const overlaps = first !== undefined && (max === null || compare(first, max) <= 0);
@@ -116,6 +143,7 @@ function membership({ operand, values, hasNull }: InList, truth: boolean, scope:
     const isOneValue = min !== null && max !== null && compare(min, max) === 0 && !isFloating(operand.type);
     return !(isOneValue && overlaps);
   });
+  return truth ? withBloomFilter(inRange, operand, values, scope) : inRange;
 }
 
 function inListParameter(call: Call, truth: boolean, scope: Scope): MayMatch {
@@ -123,7 +151,7 @@ function inListParameter(call: Call, truth: boolean, scope: Scope): MayMatch {
   return Array.isArray(list) && !IN_LIST.canFail(call) ? mayBe(withListInlined(call, list), truth, scope) : MAYBE;
 }
 
-function equality({ args: [operand, ...rest] }: Call, scope: Scope): MayMatch {
+function likeness({ args: [operand, ...rest] }: Call, scope: Scope): MayMatch {
   const [pattern, escapeWith = "\\"] = rest.map((arg) => constantOf(arg, scope) ?? null);
   if (typeof pattern !== "string" || typeof escapeWith !== "string" || !isLikePattern(pattern, escapeWith))
     return MAYBE;
@@ -166,11 +194,14 @@ function mayBe(expr: Expr, truth: boolean, scope: Scope): MayMatch {
       return expr.value === truth ? MAYBE : NEVER;
     case "Call":
       if (isListTest(expr)) return inListParameter(expr, truth, scope);
-      return expr.name === "like" && truth ? equality(expr, scope) : MAYBE;
+      return expr.name === "like" && truth ? likeness(expr, scope) : MAYBE;
     default:
       return MAYBE;
   }
 }
 
-export const mayMatch = (refine: Expr | null, table: TableDefinition, environment: Environment): MayMatch =>
-  refine ? mayBe(refine, true, { table, environment }) : MAYBE;
+export function prunerOf(refine: Expr | null, table: TableDefinition, environment: Environment): Pruner {
+  const scope = { table, environment, fields: new Set<number>(), equatedFields: new Set<number>() };
+  const mayPass = refine ? mayBe(refine, true, scope) : MAYBE;
+  return { mayPass, fields: scope.fields, equatedFields: scope.equatedFields };
+}

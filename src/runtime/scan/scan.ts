@@ -1,22 +1,19 @@
 /** Reading a table in address order: mask and deletions first, then bounds, then the refine, and only then the rest. */
-import { sliceBatch } from "../../columnar/gather.ts";
+import { asRangeIfDense, joinSpans, lengthOf, type Span } from "../../columnar/span.ts";
 import { BATCH_ROWS, type Batch, type ColumnVector, type Selection } from "../../columnar/vector.ts";
-import { complement, countOf, type Offsets } from "../../mask/address-set.ts";
-import { intersectAll, rowsIn } from "../../mask/offsets.ts";
 import type { Column } from "../../plan/expr.ts";
-import { columnsIn } from "../../plan/expr-tree.ts";
 import type { Scan } from "../../plan/operators.ts";
-import type { Fragment } from "../../storage/table.ts";
 import type { Execution } from "../execution.ts";
-import { compilePredicate } from "../expr/index.ts";
-import { longestSuccess } from "../streams.ts";
-import { mayMatch } from "./prune.ts";
-import { fieldOf, GroupReader, lengthOf, type Span } from "./reader.ts";
+import { type Candidate, candidatesOf } from "./candidates.ts";
+import { type Pruner, prunerOf } from "./prune.ts";
+import { rowsInMatchingPages } from "./prune-pages.ts";
+import { fieldOf, GroupReader } from "./reader.ts";
+import { type Passed, refineStages, type Stage, throughStages } from "./stages.ts";
 
 /** A row group with at least one eligible row, for an operator that reads a scan's columns where they lie. */
 export interface ScanPart {
   readonly fragment: number;
-  /** That of its first row in the fragment. */
+  /** The offset in the fragment of its first row. */
   readonly offset: number;
   readonly length: number;
   /** The rows that the mask, the deletions and the refine leave, ascending. */
@@ -25,136 +22,84 @@ export interface ScanPart {
   readonly resident: boolean;
   /** All `length` rows, eligible or not. */
   column(column: Column): Promise<ColumnVector>;
-  /** The scan's output for those rows. */
-  pick(rows: Selection): Promise<Batch>;
-}
-
-interface Candidate {
-  readonly reader: GroupReader;
-  /** Before the refine. */
-  readonly rows: Selection;
-}
-
-/** Null for every row, so that a scan with no mask and no deletions builds no bitmap. */
-async function liveRows(fragment: Fragment, selected: Offsets | null): Promise<Offsets | null> {
-  const deleted = await fragment.deleted();
-  if (!deleted) return selected;
-  return selected ? intersectAll([selected, complement(deleted)]) : complement(deleted);
-}
-
-const isNone = (offsets: Offsets | null): boolean => offsets !== null && countOf(offsets) === 0;
-
-async function* candidates(scan: Scan, execution: Execution): AsyncGenerator<Candidate> {
-  const mayPass = mayMatch(scan.refine, scan.table, execution.environment);
-  for (const label of ["row groups read", "row groups skipped", "fragments skipped"]) execution.count(scan, label, 0);
-  const coverage = scan.coverage && (await execution.coverage(scan.table, scan.coverage.index));
-  for (const fragment of execution.snapshot(scan.table).fragments) {
-    if (scan.coverage && (scan.coverage.side === "indexed") !== Boolean(coverage?.covered.has(fragment.id))) continue;
-    await execution.pause();
-    const selected = scan.mask && execution.masks.offsets(scan.mask, fragment.id);
-    const ruledOut = isNone(selected) || !mayPass(fragment);
-    const eligible = ruledOut ? null : await liveRows(fragment, selected);
-    if (ruledOut || isNone(eligible)) {
-      execution.count(scan, "fragments skipped", 1);
-      continue;
-    }
-    for (const group of await fragment.rowGroups()) {
-      const rows = eligible && rowsIn(eligible, group.offset, group.offset + group.length);
-      const isNeeded = (rows ?? group).length > 0 && mayPass(group);
-      execution.count(scan, isNeeded ? "row groups read" : "row groups skipped", 1);
-      if (isNeeded) yield { reader: new GroupReader(fragment.id, group), rows };
-    }
-  }
+  /** The scan's output for those rows, in that order. */
+  pick(rows: Uint32Array): Promise<Batch>;
 }
 
 /** Cut by the number of eligible rows, so that a sparse mask still fills its batches. */
-function* spansOf({ reader, rows }: Candidate): Generator<Span> {
-  const { length } = rows ?? reader.group;
+function* spansOf(rows: Selection, groupLength: number): Generator<Span> {
+  const length = rows?.length ?? groupLength;
   for (let start = 0; start < length; start += BATCH_ROWS) {
     const end = Math.min(start + BATCH_ROWS, length);
-    yield rows ? rows.subarray(start, end) : { start, end };
+    yield rows ? asRangeIfDense(rows.subarray(start, end)) : { start, end };
   }
 }
 
-/** The rows at those positions of a span, as rows of its group. */
-function within(span: Span, positions: Uint32Array): Uint32Array {
-  const rows = new Uint32Array(positions.length);
-  if (span instanceof Uint32Array) for (let i = 0; i < rows.length; i++) rows[i] = span[positions[i]];
-  else for (let i = 0, { start } = span; i < rows.length; i++) rows[i] = start + positions[i];
-  return rows;
-}
+/** One run of a scan. */
+export class Scanner {
+  readonly fields: readonly number[];
+  readonly #scan: Scan;
+  readonly #execution: Execution;
+  readonly #pruner: Pruner;
+  readonly #stages = new Map<boolean, readonly Stage[]>();
 
-const firstOf = (span: Span, count: number): Span =>
-  span instanceof Uint32Array ? span.subarray(0, count) : { start: span.start, end: span.start + count };
+  constructor(scan: Scan, execution: Execution) {
+    this.fields = scan.columns.map((column) => fieldOf(scan.table, column));
+    this.#scan = scan;
+    this.#execution = execution;
+    this.#pruner = prunerOf(scan.refine, scan.table, execution.environment);
+  }
 
-/** Gives a candidate's rows that pass the refine, in spans that are not empty. It throws after those ahead of a failure. */
-function refiner(
-  { refine, table }: Scan,
-  execution: Execution,
-): (from: Candidate) => Iterable<Span> | AsyncIterable<Span> {
-  if (!refine) return spansOf;
-  const columns = [...new Map(columnsIn(refine).map((column) => [column.id, column])).values()];
-  const fields = columns.map((column) => fieldOf(table, column));
-  const passing = compilePredicate(refine, columns, execution);
-  return async function* (candidate) {
-    for (const span of spansOf(candidate)) {
-      const batch = await candidate.reader.read(fields, span);
-      const { result, failure } = longestSuccess(batch.length, (count) => {
-        const positions = passing(sliceBatch(batch, 0, count));
-        return positions ? within(span, positions) : firstOf(span, count);
-      });
-      if (result && lengthOf(result) > 0) yield result;
-      if (failure) throw failure;
+  candidates(): AsyncIterable<Candidate> {
+    return candidatesOf(this.#scan, this.#pruner.mayPass, this.#execution);
+  }
+
+  /** The `output` fields of a candidate's rows that pass the refine. */
+  async *read(candidate: Candidate, output: readonly number[]): AsyncGenerator<Passed> {
+    const { fragment, group } = candidate;
+    const execution = this.#execution;
+    const rows = await rowsInMatchingPages(candidate, this.#pruner);
+    execution.count(this.#scan, rows?.length === 0 ? "row groups skipped" : "row groups read", 1);
+    const isPaged = group.paged !== undefined;
+    const stages = this.#stages.get(isPaged) ?? refineStages(this.#scan, isPaged, execution);
+    this.#stages.set(isPaged, stages);
+    const reader = new GroupReader(fragment, group, rows);
+    for (const span of spansOf(rows, group.length)) {
+      yield* throughStages(reader, stages, output, span);
       await execution.pause();
     }
-  };
+  }
 }
-
-const fieldsOf = ({ table, columns }: Scan): number[] => columns.map((column) => fieldOf(table, column));
 
 export async function* scanBatches(scan: Scan, execution: Execution): AsyncGenerator<Batch> {
-  const fields = fieldsOf(scan);
-  const refined = refiner(scan, execution);
-  for await (const candidate of candidates(scan, execution))
-    for await (const span of refined(candidate)) yield await candidate.reader.read(fields, span);
+  const scanner = new Scanner(scan, execution);
+  for await (const candidate of scanner.candidates())
+    for await (const { batch } of scanner.read(candidate, scanner.fields)) yield batch;
 }
 
-function joined(spans: readonly Span[], groupLength: number): Selection {
-  const total = spans.reduce((sum, span) => sum + lengthOf(span), 0);
-  if (total === groupLength) return null;
-  const rows = new Uint32Array(total);
-  let at = 0;
-  for (const span of spans) {
-    if (span instanceof Uint32Array) rows.set(span, at);
-    else for (let row = span.start; row < span.end; row++) rows[at + row - span.start] = row;
-    at += lengthOf(span);
-  }
-  return rows;
+async function refinedRows(scanner: Scanner, candidate: Candidate): Promise<Selection> {
+  const spans: Span[] = [];
+  for await (const { rows } of scanner.read(candidate, [])) spans.push(rows);
+  return spans.reduce((sum, span) => sum + lengthOf(span), 0) === candidate.group.length ? null : joinSpans(spans);
 }
 
 /** For an operator that takes in the whole scan before it gives a row: a refine that fails throws at once. */
 export async function* scanParts(scan: Scan, execution: Execution): AsyncGenerator<ScanPart> {
-  const fields = fieldsOf(scan);
-  const refined = refiner(scan, execution);
-  for await (const candidate of candidates(scan, execution)) {
-    const { reader } = candidate;
-    const { length, resident } = reader.group;
-    let { rows } = candidate;
-    if (scan.refine) {
-      const spans: Span[] = [];
-      for await (const span of refined(candidate)) spans.push(span);
-      if (spans.length === 0) continue;
-      rows = joined(spans, length);
-    }
-    const whole = { start: 0, end: length };
+  const scanner = new Scanner(scan, execution);
+  for await (const candidate of scanner.candidates()) {
+    const { fragment, group } = candidate;
+    if (!scan.refine) execution.count(scan, "row groups read", 1);
+    const rows = scan.refine ? await refinedRows(scanner, candidate) : candidate.rows;
+    if (rows?.length === 0) continue;
+    const reader = new GroupReader(fragment, group, rows);
     yield {
-      fragment: reader.fragment,
-      offset: reader.group.offset,
-      length,
+      fragment,
+      offset: group.offset,
+      length: group.length,
       rows,
-      resident,
-      column: async (column) => (await reader.read([fieldOf(scan.table, column)], whole)).columns[0],
-      pick: (picked) => reader.read(fields, picked ?? whole),
+      resident: group.resident,
+      column: (column) => reader.whole(fieldOf(scan.table, column)),
+      pick: (picked) => reader.fetch(scanner.fields, picked),
     };
     await execution.pause();
   }

@@ -11,7 +11,7 @@ import type { TableDefinition } from "../../plan/tables.ts";
 import { outputOf } from "../../plan/tree.ts";
 import type { Fragment, RowGroup } from "../../storage/table.ts";
 import type { Execution } from "../execution.ts";
-import { fieldOf, GroupReader } from "./reader.ts";
+import { fieldOf, GroupReader, inOrder } from "./reader.ts";
 
 /** What one row group is asked for: its `rows`, for those `positions` of the input. */
 interface Request {
@@ -66,6 +66,27 @@ async function requestsFor(addresses: ColumnVector, fragments: ReadonlyMap<numbe
   return [...requests.values()];
 }
 
+/**
+ * Serves the requests for one row group. The first reads only its own pages. Input in address order asks for the group
+ * again and again, and goes on through one reader. Once a request goes back, the columns are read whole and kept.
+ */
+class GroupFetcher {
+  #reader: GroupReader | undefined;
+  #requests = 0;
+  #lastRow = -1;
+
+  async fetch({ fragment, group, rows }: Request, fields: readonly number[]): Promise<Batch> {
+    const wanted = Uint32Array.from(rows);
+    this.#requests++;
+    if (group.paged && this.#requests === 1)
+      return new GroupReader(fragment, group, inOrder(wanted).ascending).fetch(fields, wanted);
+    this.#reader ??= new GroupReader(fragment, group, null);
+    if (rows.some((row) => row <= this.#lastRow)) await this.#reader.load(fields);
+    this.#lastRow = rows.reduce((last, row) => Math.max(last, row), this.#lastRow);
+    return this.#reader.fetch(fields, wanted);
+  }
+}
+
 /** `node` is the operator that the reading is counted for. */
 export function fetcher(
   node: Plan,
@@ -75,18 +96,18 @@ export function fetcher(
 ): (addresses: ColumnVector) => Promise<Batch> {
   const fields = columns.map((column) => fieldOf(table, column));
   const fragments = new Map(execution.snapshot(table).fragments.map((fragment) => [fragment.id, fragment]));
-  // Input in address order asks for the same row group in one batch after another.
-  let last: GroupReader | undefined;
+  let last: { readonly group: RowGroup; readonly fetcher: GroupFetcher } | undefined;
   return async (addresses) => {
     const pieces: Batch[] = [];
     const order = new Uint32Array(addresses.length).fill(NO_ROW);
     let found = 0;
-    for (const { fragment, group, rows, positions } of await requestsFor(addresses, fragments)) {
+    for (const request of await requestsFor(addresses, fragments)) {
+      const { group, positions } = request;
       if (last?.group !== group) {
-        last = new GroupReader(fragment, group);
+        last = { group, fetcher: new GroupFetcher() };
         execution.count(node, "row groups read", 1);
       }
-      pieces.push(await last.read(fields, Uint32Array.from(rows)));
+      pieces.push(await last.fetcher.fetch(request, fields));
       for (const position of positions) order[position] = found++;
       await execution.pause();
     }

@@ -74,6 +74,10 @@ function decompressed(stored: Buffer, codec: CompressionType): Uint8Array {
     check(bytes.length === size, "a buffer has the wrong size");
     return bytes;
   }
+  return decompressLz4Frame(frame, size);
+}
+
+export function decompressLz4Frame(frame: Buffer, size: number): Uint8Array {
   check(size <= LZ4_RATIO * frame.length, "a buffer has the wrong size");
   checkBlocks(frame);
   const bytes = new Uint8Array(size);

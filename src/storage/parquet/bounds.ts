@@ -1,11 +1,13 @@
 /** What a chunk's statistics prove. A wrong bound is a wrong answer, so whatever is doubtful is unknown. */
+
 import { isUtf8 } from "node:buffer";
 import { DataType as Arrow } from "apache-arrow";
 import { type DataType, isInteger, type Value } from "../../plan/types.ts";
 import { TIME_UNITS } from "../arrow/scalars.ts";
 import type { Bounds } from "../table.ts";
 import { type Calendar, ticksPerDay } from "./calendar.ts";
-import { type Chunk, type Column, type Footer, type Group, PHYSICAL, statisticsOf } from "./footer.ts";
+import type { Statistics } from "./footer.ts";
+import { type Chunk, type Footer, PHYSICAL } from "./footer.ts";
 
 interface Decoder {
   /** Whether the deprecated statistics, found by signed comparison, are right for the type. */
@@ -60,10 +62,15 @@ function decoderOf(stored: Arrow, type: DataType, { physical }: Chunk, createdBy
   }
 }
 
-function rangeOf(footer: Footer, chunk: Chunk, stored: Arrow, type: DataType): Pick<Bounds, "min" | "max"> {
+function rangeOf(
+  footer: Footer,
+  chunk: Chunk,
+  found: Statistics,
+  stored: Arrow,
+  type: DataType,
+): Pick<Bounds, "min" | "max"> {
   const decoder = decoderOf(stored, type, chunk, footer.createdBy);
   if (!decoder || !(decoder.signed || footer.ordered)) return {};
-  const found = statisticsOf(chunk);
   const decode = (bytes: Uint8Array | undefined, deprecated: Uint8Array | undefined): Value | undefined => {
     const trusted = bytes ?? (decoder.signed ? deprecated : undefined);
     return trusted && decoder.decode(Buffer.from(trusted));
@@ -78,25 +85,44 @@ function rangeOf(footer: Footer, chunk: Chunk, stored: Arrow, type: DataType): P
   return { min, max };
 }
 
-/** `stored` is the column's type in the file, and `type` the one that it is read as. */
+/** Of some `rows` of a flat column. `stored` is its type in the file, and `type` the one that it is read as. */
 export function boundsOf(
   footer: Footer,
-  group: Group,
-  column: Column,
+  chunk: Chunk,
+  statistics: Statistics,
+  rows: number,
   stored: Arrow,
   type: DataType,
 ): Bounds | undefined {
-  // A leaf counts the nulls of every level above it.
-  if (!column.isFlat || Arrow.isNull(stored)) return undefined;
-  const chunk = group.chunks[column.leaves[0]];
-  const nulls = column.isRequired ? 0n : statisticsOf(chunk).nulls;
-  const mayHaveValues = nulls !== BigInt(group.rows);
+  if (Arrow.isNull(stored)) return undefined;
+  const { nulls } = statistics;
+  const mayHaveValues = nulls !== BigInt(rows);
   return {
-    ...(mayHaveValues && rangeOf(footer, chunk, stored, type)),
+    ...(mayHaveValues && rangeOf(footer, chunk, statistics, stored, type)),
     nulls: nulls === undefined ? nulls : Number(nulls),
     mayHaveNulls: nulls !== 0n,
     mayHaveValues,
   };
+}
+
+/** Whether a value of `type` is stored as that very integer. */
+function isStoredAsIs(stored: Arrow, type: DataType): boolean {
+  if (Arrow.isDecimal(stored)) return type.kind === "decimal" && stored.scale === type.scale;
+  if (Arrow.isTimestamp(stored)) return type.kind === "timestamp" && stored.unit === TIME_UNITS[type.unit];
+  return Arrow.isInt(stored) && isInteger(type);
+}
+
+/** Gives the bytes of a value that a Bloom filter hashes. Floats have none, since equal ones may differ in their bits. */
+export function plainEncoderOf(
+  stored: Arrow,
+  type: DataType,
+  { physical }: Chunk,
+): ((value: Value) => Uint8Array) | undefined {
+  if (physical === PHYSICAL.bytes && type.kind === "string") return (value) => Buffer.from(value as string);
+  const width = WIDTHS[physical];
+  const isDay = type.kind === "date" && physical === PHYSICAL.int32;
+  if (width === undefined || !(isDay || isStoredAsIs(stored, type))) return undefined;
+  return (value) => new Uint8Array(BigInt64Array.of(BigInt(value as number | bigint)).buffer, 0, width);
 }
 
 /** Statistics are in the calendar of the stored values, so a range holds only if no value in it is rebased. */

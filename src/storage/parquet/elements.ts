@@ -21,13 +21,13 @@ export interface Element {
   readonly children: readonly Element[];
 }
 
-const CONVERTED = { string: 0, list: 3, decimal: 5 } as const;
+const CONVERTED_DECIMAL = 5;
 
 const BY_CONVERTED_TYPE: Record<number, Annotation> = {
-  [CONVERTED.string]: { kind: "string" },
+  0: { kind: "string" },
   1: { kind: "map" },
   2: { kind: "map" },
-  [CONVERTED.list]: { kind: "list" },
+  3: { kind: "list" },
   6: { kind: "date" },
   7: { kind: "time", unit: TimeUnit.MILLISECOND, utc: true },
   8: { kind: "time", unit: TimeUnit.MICROSECOND, utc: true },
@@ -82,7 +82,7 @@ function logicalAnnotation(union: Struct): Annotation | undefined {
 }
 
 function convertedAnnotation({ field_6: converted, field_7: scale = 0, field_8 }: Struct): Annotation | undefined {
-  if (converted === CONVERTED.decimal) return { kind: "decimal", scale: Number(scale), precision: Number(field_8) };
+  if (converted === CONVERTED_DECIMAL) return { kind: "decimal", scale: Number(scale), precision: Number(field_8) };
   return BY_CONVERTED_TYPE[converted as number];
 }
 
@@ -102,18 +102,4 @@ export function decodeElements({ elements }: Column): Element {
     };
   }
   return next();
-}
-
-/** Depth first. Of the annotations, only those of strings, lists and decimals are written. */
-export function encodeElements({ name, repetition, physical, bytes, annotation, children }: Element): Struct[] {
-  const element: Struct = {
-    field_1: physical,
-    field_2: bytes,
-    field_3: repetition,
-    field_4: Buffer.from(name),
-    field_5: children.length > 0 ? children.length : undefined,
-    field_6: annotation && CONVERTED[annotation.kind as keyof typeof CONVERTED],
-    ...(annotation?.kind === "decimal" && { field_7: annotation.scale, field_8: annotation.precision }),
-  };
-  return [element, ...children.flatMap(encodeElements)];
 }

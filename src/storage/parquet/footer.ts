@@ -1,4 +1,4 @@
-/** A file's footer. The field numbers of parquet.thrift are known only here and in `elements.ts`. */
+/** A file's footer, from the numbered fields of parquet.thrift. */
 import { RowlessError } from "../../common/errors.ts";
 import { decodeStruct, encodeStruct, type Struct } from "./thrift.ts";
 
@@ -9,6 +9,25 @@ export const TAIL = 8;
 export const PHYSICAL = { boolean: 0, int32: 1, int64: 2, int96: 3, float: 4, double: 5, bytes: 6, fixed: 7 } as const;
 
 export const REPETITION = { required: 0, optional: 1, repeated: 2 } as const;
+
+export const CODEC = { none: 0, snappy: 1, gzip: 2, lzo: 3, brotli: 4, lz4: 5, zstd: 6, lz4Raw: 7 } as const;
+
+export const ENCODING = {
+  plain: 0,
+  plainDictionary: 2,
+  rle: 3,
+  bitPacked: 4,
+  deltaBinaryPacked: 5,
+  deltaLengthByteArray: 6,
+  deltaByteArray: 7,
+  rleDictionary: 8,
+  byteStreamSplit: 9,
+} as const;
+
+export interface ByteRange {
+  readonly start: number;
+  readonly end: number;
+}
 
 export interface Footer {
   /** The top-level columns. */
@@ -39,7 +58,15 @@ export interface Group {
 export interface Chunk {
   readonly start: number;
   readonly size: number;
+  readonly uncompressedSize: number;
+  /** Of values, nulls and empty lists together. */
+  readonly valueCount: number;
   readonly physical: number;
+  readonly codec: number;
+  readonly offsetIndex: ByteRange | undefined;
+  readonly columnIndex: ByteRange | undefined;
+  /** It ends where it starts if its length is not recorded. */
+  readonly bloomFilter: ByteRange | undefined;
   readonly metadata: Struct;
   /** Why its pages cannot be read, though the file is sound. */
   readonly obstacle?: string;
@@ -76,7 +103,7 @@ function columnsOf(schema: readonly Struct[]): Column[] {
   const columns: Column[] = [];
   for (let at = 1, leaf = 0; at < schema.length; ) {
     const start = at;
-    const leaves = [] as number[];
+    const leaves: number[] = [];
     for (let open = 1; open > 0; at++) {
       const children = countOf(schema[at].field_5 ?? 0);
       if (children === 0 && schema[at].field_1 !== undefined) leaves.push(leaf++);
@@ -91,10 +118,8 @@ function columnsOf(schema: readonly Struct[]): Column[] {
   return columns;
 }
 
-const LZO = 3;
-const LAST_KNOWN_CODEC = 7;
-const PLAIN = 0;
-const LAST_KNOWN_ENCODING = 9;
+const LAST_KNOWN_CODEC = CODEC.lz4Raw;
+const LAST_KNOWN_ENCODING = ENCODING.byteStreamSplit;
 
 const encodingsOf = (metadata: Struct): readonly number[] => (metadata.field_2 ?? []) as number[];
 
@@ -102,7 +127,7 @@ function obstacleOf(chunk: Struct): string | undefined {
   if (chunk.field_8 !== undefined) return "its pages are encrypted";
   const metadata = chunk.field_3 as Struct;
   const codec = metadata.field_4 as number;
-  if (codec === LZO) return "its pages are compressed with LZO";
+  if (codec === CODEC.lzo) return "its pages are compressed with LZO";
   if (codec > LAST_KNOWN_CODEC) return `its pages are compressed with codec number ${codec}`;
   const encoding = encodingsOf(metadata).find((it) => it > LAST_KNOWN_ENCODING);
   return encoding === undefined ? undefined : `its pages have encoding number ${encoding}`;
@@ -110,6 +135,11 @@ function obstacleOf(chunk: Struct): string | undefined {
 
 export function checkReadable({ obstacle }: Chunk): void {
   if (obstacle) throw new RowlessError("unsupported", `${obstacle}, which rowless cannot read`);
+}
+
+function rangeAt(offset: unknown, length: unknown = 0): ByteRange | undefined {
+  const start = Number(offset);
+  return start > 0 && Number(length) >= 0 ? { start, end: start + Number(length) } : undefined;
 }
 
 function chunkOf(chunk: Struct): Chunk {
@@ -122,16 +152,17 @@ function chunkOf(chunk: Struct): Chunk {
   return {
     start,
     size: countOf(metadata.field_7),
+    uncompressedSize: Number(metadata.field_6),
+    valueCount: Number(metadata.field_5),
     physical: metadata.field_1 as number,
+    codec: metadata.field_4 as number,
+    offsetIndex: rangeAt(chunk.field_4, chunk.field_5),
+    columnIndex: rangeAt(chunk.field_6, chunk.field_7),
+    bloomFilter: rangeAt(metadata.field_14, metadata.field_15),
     metadata,
     obstacle: obstacleOf(chunk),
   };
 }
-
-export const withoutStatistics = (chunk: Chunk): Chunk => ({
-  ...chunk,
-  metadata: { ...chunk.metadata, field_12: undefined },
-});
 
 export function statisticsOf({ metadata }: Chunk): Statistics {
   const found = (metadata.field_12 ?? {}) as Struct;
@@ -175,11 +206,11 @@ export function decodeFooter(bytes: Uint8Array): Footer {
   };
 }
 
-/** It leaves out whatever points outside the pages: indexes and Bloom filters. */
+/** An encoded chunk leaves out whatever points outside the pages: indexes and Bloom filters. */
 function encodedChunk({ start, metadata }: Chunk): Struct {
   const { field_1, field_3, field_4, field_5, field_6, field_7, field_12, field_13 } = metadata;
   // Some writers list no encodings, and an empty list would be written without its type.
-  const field_2 = encodingsOf(metadata).length > 0 ? metadata.field_2 : [PLAIN];
+  const field_2 = encodingsOf(metadata).length > 0 ? metadata.field_2 : [ENCODING.plain];
   const data = metadata.field_9 as bigint;
   const dictionary = metadata.field_11 as bigint | undefined;
   const dictionarySize = dictionary && dictionary < data ? data - dictionary : 0n;

@@ -43,6 +43,19 @@ function decimals(data: arrow.Data, { bitWidth }: arrow.Decimal, isPresent: Pres
   return values;
 }
 
+/** From little-endian integers of one or two words. */
+function integerDecimals(data: arrow.Data, { bitWidth }: arrow.Decimal): Int32Array {
+  const width = bitWidth / 32;
+  const storedWidth = (data.type as arrow.Int).bitWidth / 32;
+  const stored = viewOf(Int32Array, data.values, 0, storedWidth * data.length);
+  const words = new Int32Array(width * data.length);
+  for (let row = 0; row < data.length; row++) {
+    const sign = stored[storedWidth * (row + 1) - 1] >> 31;
+    for (let i = 0; i < width; i++) words[width * row + i] = i < storedWidth ? stored[storedWidth * row + i] : sign;
+  }
+  return words;
+}
+
 /** From months, days and milliseconds, in 4 bytes each. */
 function intervals(data: arrow.Data, { unit }: arrow.Interval): Int32Array {
   const stored = viewOf(Int32Array, data.values, 0, 3 * data.length);
@@ -61,7 +74,8 @@ function valuesOf(data: arrow.Data, node: SchemaNode, type: arrow.DataType, isPr
   const { leaf, calendar } = node;
   if (Arrow.isTimestamp(type) && leaf?.physical === PHYSICAL.int96)
     return int96Ticks(dataViewOf(data, INT96_BYTES), type.unit, calendar, isPresent);
-  if (Arrow.isDecimal(type) && !Arrow.isDecimal(data.type)) return decimals(data, type, isPresent);
+  if (Arrow.isDecimal(type))
+    return Arrow.isInt(data.type) ? integerDecimals(data, type) : decimals(data, type, isPresent);
   if (Arrow.isInterval(type)) return intervals(data, type);
   if (Arrow.isInt(type) && type.bitWidth < 32) return new type.ArrayType(data.values.subarray(0, data.length));
   if (Arrow.isDate(type) && type.unit === arrow.DateUnit.MILLISECOND && leaf?.physical === PHYSICAL.int32)
@@ -98,8 +112,8 @@ function fieldTypes({ children }: SchemaNode, wanted: DataType): (DataType | und
 }
 
 /**
- * `data` has the node's nesting, with a plain list for each list or map. Its leaves have their physical types, except
- * that strings and decimals may be decoded already. Its buffers may be changed. `wanted` is what it will be read as.
+ * `data` has the node's nesting, with a plain list for each list or map. Its leaves have their physical types, and its
+ * buffers may be changed. `wanted` is what it will be read as.
  */
 export function logicalData(
   data: arrow.Data,

@@ -29,7 +29,7 @@ const { DataType: Arrow, TimeUnit } = arrow;
 const MAX_DECIMAL128_DIGITS = 38;
 const MAX_DECIMAL256_DIGITS = 76;
 
-function physicalType({ physical, bytes = 0 }: Element): arrow.DataType {
+export function physicalType({ physical, bytes = 0 }: Element): arrow.DataType {
   switch (physical) {
     case PHYSICAL.boolean:
       return new arrow.Bool();

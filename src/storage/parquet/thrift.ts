@@ -6,8 +6,14 @@ type Thrift = boolean | number | bigint | Int8Array | Uint8Array | readonly Thri
 
 export type Struct = { readonly [field: `field_${number}`]: Thrift | undefined };
 
-export const decodeStruct = ({ buffer, byteOffset, length }: Uint8Array): Struct =>
-  deserializeTCompactProtocol({ view: new DataView(buffer, byteOffset, length), offset: 0 });
+/** The struct that the bytes start with, and how many it takes. */
+export function decodeLeadingStruct({ buffer, byteOffset, length }: Uint8Array): { struct: Struct; size: number } {
+  const reader = { view: new DataView(buffer, byteOffset, length), offset: 0 };
+  const struct = deserializeTCompactProtocol(reader);
+  return { struct, size: reader.offset };
+}
+
+export const decodeStruct = (bytes: Uint8Array): Struct => decodeLeadingStruct(bytes).struct;
 
 const TAG = { true: 1, false: 2, i8: 3, i32: 5, i64: 6, binary: 8, list: 9, struct: 12 } as const;
 

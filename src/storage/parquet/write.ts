@@ -14,7 +14,7 @@ import type { Bounds } from "../table.ts";
 import { boundsOf } from "./bounds.ts";
 import { type Encoded, encodeGroup, WORTH_A_THREAD } from "./encode.ts";
 import { THREADS } from "./encoders.ts";
-import { encodeFooter, type Footer, type Group, laidOut, MAGIC } from "./footer.ts";
+import { encodeFooter, type Footer, type Group, laidOut, MAGIC, statisticsOf } from "./footer.ts";
 
 type Columns = readonly { readonly name: string; readonly type: DataType }[];
 
@@ -79,7 +79,19 @@ export class ParquetWriter {
     const footer = this.#footer as Footer;
     const stored = this.#schema.fields[column].type;
     const { type } = this.#columns[column];
-    return this.#groups.map((group) => boundsOf(footer, group, footer.columns[column], stored, type));
+    const { isFlat, isRequired, leaves } = footer.columns[column];
+    return this.#groups.map(({ chunks, rows }) => {
+      if (!isFlat) return undefined;
+      const statistics = statisticsOf(chunks[leaves[0]]);
+      return boundsOf(
+        footer,
+        chunks[leaves[0]],
+        isRequired ? { ...statistics, nulls: 0n } : statistics,
+        rows,
+        stored,
+        type,
+      );
+    });
   }
 
   async write(batch: Batch): Promise<void> {

@@ -1,0 +1,86 @@
+/**
+ * Vectors in a compact encoding: strings as dictionary codes, and decimals as doubles. Kernels that know an encoding use
+ * it. All others read the plain buffers, which are made when they are first asked for.
+ */
+import type { DataType } from "../plan/types.ts";
+import { gatherStrings, type Strings } from "./copy.ts";
+import { isValid, type Validity } from "./validity.ts";
+import { type BytesVector, bytesVector, type Coded, type ColumnVector, type FixedVector, wordsOf } from "./vector.ts";
+
+const WORD = 2 ** 32;
+
+/** Writes integers as two's complement, in `width` words each, which is 2 or 4. */
+export function writeWords(doubles: Float64Array, words: Int32Array, width: number): void {
+  for (let i = 0, at = 0; i < doubles.length; i++, at += width) {
+    const high = Math.floor(doubles[i] / WORD);
+    words[at] = doubles[i] - high * WORD;
+    words[at + 1] = high;
+    if (width === 2) continue;
+    words[at + 2] = high >> 31;
+    words[at + 3] = high >> 31;
+  }
+}
+
+export function shortDecimalVector(type: DataType, unscaled: Float64Array, validity: Validity): FixedVector {
+  let values: BigInt64Array | undefined;
+  return {
+    form: "fixed",
+    type,
+    length: unscaled.length,
+    validity,
+    unscaled,
+    get values(): BigInt64Array {
+      if (!values) {
+        values = new BigInt64Array(2 * unscaled.length);
+        writeWords(unscaled, wordsOf(values), 4);
+      }
+      return values;
+    },
+  };
+}
+
+/** Rows that are fewer than the dictionary's entries gain nothing from it and would keep it alive, so they are copied. */
+export function codedVector(type: DataType, coded: Coded, validity: Validity): BytesVector {
+  const { codes, dictionary } = coded;
+  if (codes.length < dictionary.length) {
+    const { offsets, data } = gatherStrings(dictionary, codes);
+    return bytesVector(type, offsets, data, validity);
+  }
+  let strings: Strings | undefined;
+  const decoded = (): Strings => {
+    strings ??= gatherStrings(dictionary, codes);
+    return strings;
+  };
+  return {
+    form: "bytes",
+    type,
+    length: codes.length,
+    validity,
+    coded,
+    get offsets(): Int32Array {
+      return decoded().offsets;
+    },
+    get data(): Uint8Array {
+      return decoded().data;
+    },
+  };
+}
+
+/** Spreading an encoded vector into a new object would decode it. This does not. */
+export function withValidity(vector: ColumnVector, validity: Validity): ColumnVector {
+  if (validity === vector.validity) return vector;
+  if (vector.form === "fixed" && vector.unscaled) return shortDecimalVector(vector.type, vector.unscaled, validity);
+  if (vector.form === "bytes" && vector.coded) return codedVector(vector.type, vector.coded, validity);
+  return { ...vector, validity };
+}
+
+/** A vector's dictionary and codes, in which each null row has the code of the NULL entry. Undefined if it has none. */
+export function codedOf(vector: ColumnVector): Coded | undefined {
+  if (vector.form !== "bytes" || !vector.coded) return undefined;
+  const { validity, coded } = vector;
+  if (validity === null) return coded;
+  const codes = coded.codes.slice();
+  const nullCode = coded.dictionary.length - 1;
+  for (let row = 0; row < codes.length; row++) if (!isValid(validity, row)) codes[row] = nullCode;
+  return { codes, dictionary: coded.dictionary };
+}

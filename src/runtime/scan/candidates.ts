@@ -1,0 +1,45 @@
+/** The row groups that a scan must read, and their rows that the mask and the deletions leave. No data is read. */
+import type { Selection } from "../../columnar/vector.ts";
+import { complement, countOf, type Offsets } from "../../mask/address-set.ts";
+import { intersectAll, rowsIn } from "../../mask/offsets.ts";
+import type { Scan } from "../../plan/operators.ts";
+import type { Fragment, RowGroup } from "../../storage/table.ts";
+import type { Execution } from "../execution.ts";
+import type { MayMatch } from "./prune.ts";
+
+export interface Candidate {
+  readonly fragment: number;
+  readonly group: RowGroup;
+  /** Ascending, and never empty. */
+  readonly rows: Selection;
+}
+
+/** Null for every row, so that a scan with no mask and no deletions builds no bitmap. */
+async function liveRows(fragment: Fragment, selected: Offsets | null): Promise<Offsets | null> {
+  const deleted = await fragment.deleted();
+  if (!deleted) return selected;
+  return selected ? intersectAll([selected, complement(deleted)]) : complement(deleted);
+}
+
+const isNone = (offsets: Offsets | null): boolean => offsets !== null && countOf(offsets) === 0;
+
+export async function* candidatesOf(scan: Scan, mayPass: MayMatch, execution: Execution): AsyncGenerator<Candidate> {
+  for (const label of ["row groups read", "row groups skipped", "fragments skipped"]) execution.count(scan, label, 0);
+  const coverage = scan.coverage && (await execution.coverage(scan.table, scan.coverage.index));
+  for (const fragment of execution.snapshot(scan.table).fragments) {
+    if (scan.coverage && (scan.coverage.side === "indexed") !== Boolean(coverage?.covered.has(fragment.id))) continue;
+    await execution.pause();
+    const selected = scan.mask && execution.masks.offsets(scan.mask, fragment.id);
+    const ruledOut = isNone(selected) || !mayPass(fragment);
+    const eligible = ruledOut ? null : await liveRows(fragment, selected);
+    if (ruledOut || isNone(eligible)) {
+      execution.count(scan, "fragments skipped", 1);
+      continue;
+    }
+    for (const group of await fragment.rowGroups()) {
+      const rows = eligible && rowsIn(eligible, group.offset, group.offset + group.length);
+      if ((rows ?? group).length > 0 && mayPass(group)) yield { fragment: fragment.id, group, rows };
+      else execution.count(scan, "row groups skipped", 1);
+    }
+  }
+}

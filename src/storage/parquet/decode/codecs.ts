@@ -1,0 +1,95 @@
+/** Decompressing pages. Each codec's package is loaded when a file first needs it. */
+import { dataViewOf } from "../../../columnar/copy.ts";
+import { check } from "../../arrow/data.ts";
+import { CODEC } from "../footer.ts";
+import { ByteReader } from "./byte-reader.ts";
+
+/** The result has `size` bytes, and starts a buffer that nothing else uses. */
+export type Decompress = (compressed: Uint8Array, size: number) => Uint8Array;
+
+/** Neither Snappy nor LZ4 can shrink anything by more. */
+const MAX_LZ_RATIO = 256;
+
+async function snappy(): Promise<Decompress> {
+  const uncompress = (await import("hysnappy")).snappyUncompressor();
+  return (compressed, size) => {
+    // hysnappy believes the size that it is told, and would fill out a short page with bytes of the one before.
+    check(new ByteReader(compressed).varint() === size, "a page has the wrong size");
+    check(size <= MAX_LZ_RATIO * compressed.length, "a page has the wrong size");
+    return uncompress(compressed, size);
+  };
+}
+
+async function zstd(): Promise<Decompress> {
+  const decoder = new (await import("zstddec")).ZSTDDecoder();
+  await decoder.init();
+  return (compressed, size) => decoder.decode(compressed, size);
+}
+
+async function fromZlib(name: "gunzipSync" | "brotliDecompressSync"): Promise<Decompress> {
+  const decompress = (await import("node:zlib"))[name];
+  return (compressed, size) => new Uint8Array(decompress(compressed, { maxOutputLength: size }));
+}
+
+/** Hadoop puts the two sizes of each block ahead of it. Undefined if the bytes are not such blocks. */
+function hadoopBlocks(compressed: Uint8Array, size: number): Uint8Array[] | undefined {
+  const view = dataViewOf(compressed);
+  const blocks: Uint8Array[] = [];
+  let total = 0;
+  let at = 0;
+  while (at + 8 <= compressed.length) {
+    const end = at + 8 + view.getUint32(at + 4);
+    total += view.getUint32(at);
+    blocks.push(compressed.subarray(at + 8, end));
+    at = end;
+  }
+  return at === compressed.length && total === size ? blocks : undefined;
+}
+
+const LZ4_FRAME_MAGIC = 0x184d2204;
+
+/** Writers have meant three things by the deprecated codec LZ4: Hadoop's blocks, a frame, and a bare block. */
+async function lz4(isDeprecated: boolean): Promise<Decompress> {
+  const { decompressBlock } = (await import("lz4js")).default;
+  const { decompressLz4Frame } = await import("../../arrow/body.ts");
+  return (compressed, size) => {
+    check(size <= MAX_LZ_RATIO * compressed.length, "a page has the wrong size");
+    const blocks = isDeprecated ? hadoopBlocks(compressed, size) : undefined;
+    if (
+      isDeprecated &&
+      !blocks &&
+      compressed.length > 4 &&
+      dataViewOf(compressed).getUint32(0, true) === LZ4_FRAME_MAGIC
+    )
+      return decompressLz4Frame(Buffer.from(compressed), size);
+    const bytes = new Uint8Array(size);
+    let end = 0;
+    for (const block of blocks ?? [compressed]) end = decompressBlock(block, bytes, 0, block.length, end);
+    check(end === size, "a page has the wrong size");
+    return bytes;
+  };
+}
+
+const LOADERS: Readonly<Record<number, () => Promise<Decompress>>> = {
+  [CODEC.none]: async () => (bytes) => bytes.slice(),
+  [CODEC.snappy]: snappy,
+  [CODEC.gzip]: () => fromZlib("gunzipSync"),
+  [CODEC.brotli]: () => fromZlib("brotliDecompressSync"),
+  [CODEC.lz4]: () => lz4(true),
+  [CODEC.zstd]: zstd,
+  [CODEC.lz4Raw]: () => lz4(false),
+};
+
+const loaded = new Map<number, Promise<Decompress>>();
+
+export async function decompressorOf(codec: number): Promise<Decompress> {
+  const loading = loaded.get(codec) ?? LOADERS[codec]();
+  loaded.set(codec, loading);
+  const decompress = await loading;
+  if (codec === CODEC.none) return decompress;
+  return (compressed, size) => {
+    const bytes = size === 0 ? new Uint8Array(0) : decompress(compressed, size);
+    check(bytes.length === size, "a page has the wrong size");
+    return bytes;
+  };
+}
