@@ -4,7 +4,7 @@ import { chmodSync, copyFileSync, cpSync, readFileSync, rmSync, writeFileSync } 
 import { build } from "esbuild";
 import "./kernels.js";
 
-const { dependencies } = JSON.parse(readFileSync("package.json", "utf8"));
+const { dependencies, optionalDependencies, peerDependencies } = JSON.parse(readFileSync("package.json", "utf8"));
 
 // Most of these are hundreds of small modules, which load many times faster as one.
 const BUNDLED = new Set([
@@ -25,7 +25,9 @@ const common = {
   bundle: true,
   platform: "node",
   target: "node20",
-  external: Object.keys(dependencies).filter((name) => !BUNDLED.has(name)),
+  external: Object.keys({ ...dependencies, ...optionalDependencies, ...peerDependencies }).filter(
+    (name) => !BUNDLED.has(name),
+  ),
   logLevel: "warning",
 };
 

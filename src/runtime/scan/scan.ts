@@ -1,4 +1,5 @@
 /** Reading a table in address order: mask and deletions first, then bounds, then the refine, and only then the rest. */
+
 import { asRangeIfDense, joinSpans, lengthOf, type Span } from "../../columnar/span.ts";
 import { BATCH_ROWS, type Batch, type ColumnVector, type Selection } from "../../columnar/vector.ts";
 import type { Column } from "../../plan/expr.ts";
@@ -7,6 +8,8 @@ import type { Execution } from "../execution.ts";
 import { type Candidate, candidatesOf } from "./candidates.ts";
 import { type Pruner, prunerOf } from "./prune.ts";
 import { rowsInMatchingPages } from "./prune-pages.ts";
+import type { GroupStream } from "./read-ahead.ts";
+import { withReadAhead } from "./read-ahead.ts";
 import { fieldOf, GroupReader } from "./reader.ts";
 import { type Passed, refineStages, type Stage, throughStages } from "./stages.ts";
 
@@ -73,8 +76,14 @@ export class Scanner {
 
 export async function* scanBatches(scan: Scan, execution: Execution): AsyncGenerator<Batch> {
   const scanner = new Scanner(scan, execution);
-  for await (const candidate of scanner.candidates())
+  async function* batchesOf(candidate: Candidate): AsyncGenerator<Batch> {
     for await (const { batch } of scanner.read(candidate, scanner.fields)) yield batch;
+  }
+  async function* streams(): AsyncGenerator<GroupStream> {
+    for await (const candidate of scanner.candidates())
+      yield { batches: batchesOf(candidate), waits: candidate.group.paged !== undefined };
+  }
+  yield* withReadAhead(streams());
 }
 
 async function refinedRows(scanner: Scanner, candidate: Candidate): Promise<Selection> {

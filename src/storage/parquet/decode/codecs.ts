@@ -1,22 +1,32 @@
 /** Decompressing pages. Each codec's package is loaded when a file first needs it. */
+import { promisify } from "node:util";
 import { dataViewOf } from "../../../columnar/copy.ts";
 import { check } from "../../arrow/data.ts";
 import { CODEC } from "../footer.ts";
 import { ByteReader } from "./byte-reader.ts";
 
 /** The result has `size` bytes, and starts a buffer that nothing else uses. */
-export type Decompress = (compressed: Uint8Array, size: number) => Uint8Array;
+export type Decompress = (compressed: Uint8Array, size: number) => Uint8Array | Promise<Uint8Array>;
 
 /** Neither Snappy nor LZ4 can shrink anything by more. */
 const MAX_LZ_RATIO = 256;
 
+/** A smaller page is decompressed in less time than it takes to hand it to another thread. */
+const MIN_BYTES_FOR_A_THREAD = 2 ** 15;
+
+/** The native package works on Node's thread pool. It is optional, and hysnappy stands behind it. */
 async function snappy(): Promise<Decompress> {
+  const native = await import("snappy").catch(() => undefined);
   const uncompress = (await import("hysnappy")).snappyUncompressor();
   return (compressed, size) => {
     // hysnappy believes the size that it is told, and would fill out a short page with bytes of the one before.
     check(new ByteReader(compressed).varint() === size, "a page has the wrong size");
     check(size <= MAX_LZ_RATIO * compressed.length, "a page has the wrong size");
-    return uncompress(compressed, size);
+    if (!native || size < MIN_BYTES_FOR_A_THREAD) return uncompress(compressed, size);
+    const { buffer, byteOffset, length } = compressed;
+    return (native.uncompress(Buffer.from(buffer, byteOffset, length)) as Promise<Buffer>).then(
+      (bytes) => new Uint8Array(bytes.buffer, bytes.byteOffset, bytes.length),
+    );
   };
 }
 
@@ -26,9 +36,10 @@ async function zstd(): Promise<Decompress> {
   return (compressed, size) => decoder.decode(compressed, size);
 }
 
-async function fromZlib(name: "gunzipSync" | "brotliDecompressSync"): Promise<Decompress> {
-  const decompress = (await import("node:zlib"))[name];
-  return (compressed, size) => new Uint8Array(decompress(compressed, { maxOutputLength: size }));
+async function fromZlib(name: "gunzip" | "brotliDecompress"): Promise<Decompress> {
+  const decompress = promisify<Uint8Array, object, Buffer>((await import("node:zlib"))[name]);
+  return async (compressed, size) =>
+    new Uint8Array(await decompress(compressed, { maxOutputLength: size, chunkSize: 2 ** 18 }));
 }
 
 /** Hadoop puts the two sizes of each block ahead of it. Undefined if the bytes are not such blocks. */
@@ -73,8 +84,8 @@ async function lz4(isDeprecated: boolean): Promise<Decompress> {
 const LOADERS: Readonly<Record<number, () => Promise<Decompress>>> = {
   [CODEC.none]: async () => (bytes) => bytes.slice(),
   [CODEC.snappy]: snappy,
-  [CODEC.gzip]: () => fromZlib("gunzipSync"),
-  [CODEC.brotli]: () => fromZlib("brotliDecompressSync"),
+  [CODEC.gzip]: () => fromZlib("gunzip"),
+  [CODEC.brotli]: () => fromZlib("brotliDecompress"),
   [CODEC.lz4]: () => lz4(true),
   [CODEC.zstd]: zstd,
   [CODEC.lz4Raw]: () => lz4(false),
@@ -87,8 +98,8 @@ export async function decompressorOf(codec: number): Promise<Decompress> {
   loaded.set(codec, loading);
   const decompress = await loading;
   if (codec === CODEC.none) return decompress;
-  return (compressed, size) => {
-    const bytes = size === 0 ? new Uint8Array(0) : decompress(compressed, size);
+  return async (compressed, size) => {
+    const bytes = size === 0 ? new Uint8Array(0) : await decompress(compressed, size);
     check(bytes.length === size, "a page has the wrong size");
     return bytes;
   };

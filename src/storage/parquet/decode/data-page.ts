@@ -49,23 +49,28 @@ function version1Levels(
   return hybridLevels(reader.counted(), max, usual, count);
 }
 
-interface Sections {
+export interface Sections {
   /** Null if all are 0. */
   readonly repetitions: Uint8Array | null;
   /** Null if all are the greatest. */
   readonly definitions: Uint8Array | null;
-  values(): Uint8Array;
+  readonly values: Uint8Array;
 }
 
-function sectionsOf(header: DataHeader, body: Uint8Array, leaf: Leaf, decompress: Decompress): Sections {
+export async function sectionsOf(
+  header: DataHeader,
+  body: Uint8Array,
+  leaf: Leaf,
+  decompress: Decompress,
+): Promise<Sections> {
   const { levels, count, uncompressedSize } = header;
   const { maxDefinition, maxRepetition } = leaf;
   if (levels.version === 1) {
-    const reader = new ByteReader(decompress(body, uncompressedSize));
+    const reader = new ByteReader(await decompress(body, uncompressedSize));
     return {
       repetitions: version1Levels(reader, levels.repetitionEncoding, maxRepetition, 0, count),
       definitions: version1Levels(reader, levels.definitionEncoding, maxDefinition, maxDefinition, count),
-      values: () => reader.rest(),
+      values: reader.rest(),
     };
   }
   const reader = new ByteReader(body);
@@ -74,7 +79,7 @@ function sectionsOf(header: DataHeader, body: Uint8Array, leaf: Leaf, decompress
   return {
     repetitions: hybridLevels(reader.take(levels.repetitionSize), maxRepetition, 0, count),
     definitions: hybridLevels(reader.take(levels.definitionSize), maxDefinition, maxDefinition, count),
-    values: () => (header.isCompressed ? decompress(reader.rest(), size) : reader.rest().slice()),
+    values: header.isCompressed ? await decompress(reader.rest(), size) : reader.rest().slice(),
   };
 }
 
@@ -134,10 +139,10 @@ export class DataPage {
   #values: PageValues | undefined;
 
   /** `rowsBefore` rows began in earlier pages. */
-  constructor(header: DataHeader, body: Uint8Array, leaf: Leaf, decompress: Decompress, rowsBefore: number) {
+  constructor(header: DataHeader, sections: Sections, leaf: Leaf, rowsBefore: number) {
     this.#header = header;
     this.#leaf = leaf;
-    this.#sections = sectionsOf(header, body, leaf, decompress);
+    this.#sections = sections;
     this.levelCount = header.count;
     this.repetitions = this.#sections.repetitions;
     this.definitions = this.#sections.definitions;
@@ -153,7 +158,7 @@ export class DataPage {
       const { maxDefinition, element } = this.#leaf;
       this.#ranks = this.definitions && ranksOf(this.definitions, maxDefinition);
       const count = this.#ranks ? this.#ranks[this.levelCount] : this.levelCount;
-      this.#values = pageValues(this.#sections.values(), this.#header.encoding, element, count);
+      this.#values = pageValues(this.#sections.values, this.#header.encoding, element, count);
     }
     return this.#values;
   }

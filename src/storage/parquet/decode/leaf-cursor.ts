@@ -1,11 +1,12 @@
 /** Reads chosen rows of one leaf from front to back. It holds only the pages that the rows at hand lie in. */
+
 import { countBelow, lengthOf, rowAt, type Span, subspan } from "../../../columnar/span.ts";
 import type { Selection } from "../../../columnar/vector.ts";
 import { check } from "../../arrow/data.ts";
 import { type Chunk, checkReadable } from "../footer.ts";
 import { readOffsetIndex } from "../page-index.ts";
 import { type Decompress, decompressorOf } from "./codecs.ts";
-import { DataPage, type Leaf } from "./data-page.ts";
+import { DataPage, type Leaf, sectionsOf } from "./data-page.ts";
 import { type Dictionary, dictionaryOf, type LeafRows, leafRowsOf } from "./leaf-rows.ts";
 import { HeaderWalk, IndexedPages, type PageSource, type StoredPage } from "./page-source.ts";
 import type { RangeReader } from "./ranges.ts";
@@ -100,7 +101,7 @@ export class LeafCursor {
     check(page?.header.kind === "dictionary", "a dictionary is missing");
     this.#checkSize(page);
     const { uncompressedSize, count } = page.header;
-    return dictionaryOf(decompress(await page.body(), uncompressedSize), this.#leaf.element, count);
+    return dictionaryOf(await decompress(await page.body(), uncompressedSize), this.#leaf.element, count);
   }
 
   /** Moves on by a page, and gives it unless it ends before `row`. */
@@ -123,7 +124,8 @@ export class LeafCursor {
       return undefined;
     }
     this.#checkSize(stored);
-    const page = new DataPage(header, await stored.body(), this.#leaf, decompress, rowsBefore);
+    const sections = await sectionsOf(header, await stored.body(), this.#leaf, decompress);
+    const page = new DataPage(header, sections, this.#leaf, rowsBefore);
     check(page.endRow <= rowCount, "a column has too many rows");
     if (location)
       check(page.firstRow === location.firstRow && page.endRow === location.endRow, "a page disagrees with its index");
