@@ -48,7 +48,6 @@ const REFUSALS: readonly (readonly [phrases: string, subject: string, hint?: str
   ["create schema|create database", "schemas and databases are"],
   ["create external", "CREATE EXTERNAL TABLE is", "use CREATE TABLE … LOCATION"],
   ["create unique|unique|unique (", "UNIQUE is"],
-  ["drop table", "DROP TABLE is"],
   ["drop mask", "DROP MASK is"],
   ["drop function", "DROP FUNCTION is"],
   ["primary key", "PRIMARY KEY is"],
@@ -61,7 +60,7 @@ const REFUSALS: readonly (readonly [phrases: string, subject: string, hint?: str
 ];
 
 const STATEMENTS: ReadonlySet<string | undefined> = new Set(
-  `alter analyze begin cache call commit copy delete describe explain grant merge optimize refresh replace revoke
+  `alter analyze begin cache call commit copy delete explain grant merge optimize refresh replace revoke
   rollback set show truncate update use vacuum`.split(/\s+/),
 );
 

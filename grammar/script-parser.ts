@@ -31,6 +31,7 @@ export class ScriptParser extends PlanParser {
           { ALT: () => this.SUBRULE(this.insert) },
           { ALT: () => this.SUBRULE(this.create) },
           { ALT: () => this.SUBRULE(this.drop) },
+          { ALT: () => this.SUBRULE(this.describe) },
           { ALT: () => this.SUBRULE(this.plan) },
         ],
       }),

@@ -86,12 +86,11 @@ export abstract class StatementParser extends QueryParser {
         ],
       }),
     );
-    if (this.sees(K.AS) || this.sees(K.LIKE)) {
-      const subject = `CREATE TABLE … ${this.sees(K.AS) ? "AS SELECT" : "LIKE"} is`;
-      throw unsupported(subject, this.offset, "declare the columns, then use INSERT INTO");
-    }
+    if (this.sees(K.LIKE))
+      throw unsupported("CREATE TABLE … LIKE is", this.offset, "use CREATE TABLE … AS SELECT … LIMIT 0");
+    const query = this.OPTION1(() => this.CONSUME(K.AS) && this.SUBRULE(this.query)) ?? null;
     if (this.sees(T.Word)) this.fail("USING, PARTITIONED BY or LOCATION", ["USING", "PARTITIONED", "LOCATION"]);
-    return { kind: "CreateTable", at, name, ifNotExists, columns, checks, format, partitionedBy, location };
+    return { kind: "CreateTable", at, name, ifNotExists, columns, checks, format, partitionedBy, location, query };
   });
 
   private readonly tableElements = this.RULE("tableElements", (checks: Syntax.CheckDefinition[]) => {
@@ -231,15 +230,42 @@ export abstract class StatementParser extends QueryParser {
     return { kind: "CreateIndex", at, name, ifNotExists, table, column, options };
   });
 
-  protected readonly drop = this.RULE("drop", (): Syntax.DropIndex => {
-    const at = this.CONSUME(K.DROP).startOffset;
-    this.CONSUME(K.INDEX);
-    const exists = this.OPTION({
+  protected readonly describe = this.RULE("describe", (): Syntax.Describe => {
+    const at = this.CONSUME(K.DESCRIBE).startOffset;
+    if (this.sees(K.TABLE) && this.sees(T.Identifier, 2)) this.SKIP_TOKEN();
+    return { kind: "Describe", at, name: this.SUBRULE(this.tableName) };
+  });
+
+  protected readonly drop = this.RULE("drop", (): Syntax.DropIndex | Syntax.DropTable => {
+    const ARGS: [number] = [this.CONSUME(K.DROP).startOffset];
+    return this.OR<Syntax.DropIndex | Syntax.DropTable>({
+      ERR_MSG: "TABLE or INDEX",
+      DEF: [
+        { ALT: () => this.SUBRULE(this.dropTable, { ARGS }) },
+        { ALT: () => this.SUBRULE(this.dropIndex, { ARGS }) },
+      ],
+    });
+  });
+
+  private readonly ifExists = this.RULE("ifExists", (): boolean => {
+    const found = this.OPTION({
       GATE: () => this.sees(K.EXISTS, 2),
       DEF: () => this.CONSUME(K.IF) && this.CONSUME(K.EXISTS),
     });
+    return found !== undefined;
+  });
+
+  private readonly dropTable = this.RULE("dropTable", (at: number): Syntax.DropTable => {
+    this.CONSUME(K.TABLE);
+    const ifExists = this.SUBRULE(this.ifExists);
+    return { kind: "DropTable", at, ifExists, name: this.SUBRULE(this.tableName) };
+  });
+
+  private readonly dropIndex = this.RULE("dropIndex", (at: number): Syntax.DropIndex => {
+    this.CONSUME(K.INDEX);
+    const ifExists = this.SUBRULE(this.ifExists);
     const name = this.SUBRULE(this.name);
     const table = this.OPTION1(() => this.CONSUME(K.ON) && this.SUBRULE(this.tableName)) ?? null;
-    return { kind: "DropIndex", at, name, ifExists: exists !== undefined, table };
+    return { kind: "DropIndex", at, name, ifExists, table };
   });
 }

@@ -399,7 +399,8 @@ export interface Join extends Node<"Join"> {
 
 // Statements
 
-export type Statement = Query | Insert | CreateTable | CreateMask | CreateFunction | CreateIndex | DropIndex | Plan;
+export type Statement =
+  Query | Insert | CreateTable | DropTable | Describe | CreateMask | CreateFunction | CreateIndex | DropIndex | Plan;
 
 export type Script = readonly Statement[];
 
@@ -433,6 +434,17 @@ export interface CreateTable extends Node<"CreateTable"> {
   readonly format: Name | null;
   readonly partitionedBy: readonly Name[];
   readonly location: StringLiteral | null;
+  /** The query after `AS`. */
+  readonly query: Query | null;
+}
+
+export interface DropTable extends Node<"DropTable"> {
+  readonly name: Name;
+  readonly ifExists: boolean;
+}
+
+export interface Describe extends Node<"Describe"> {
+  readonly name: Name;
 }
 
 export interface CreateMask extends Node<"CreateMask"> {

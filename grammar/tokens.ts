@@ -100,7 +100,7 @@ const WORDS = [
   "LEFT", "LIKE", "LIMIT", "LOCATION", "MASK", "NOT", "NULL", "NULLS", "OFFSET", "ON", "OR", "ORDER", "OUTER",
   "PARTITIONED", "PLAN", "RETURNS", "SELECT", "SUBQUERY", "TABLE", "THEN", "TO", "TRUE", "TRY_CAST", "UNION", "UNKNOWN",
   "USING", "VALUES", "WHEN", "WHERE", "WITH",
-  "ANTI", "FULL", "REGEXP", "RIGHT", "RLIKE", "SEMI",
+  "ANTI", "DESCRIBE", "FULL", "REGEXP", "RIGHT", "RLIKE", "SEMI",
   "ARRAY", "STRUCT", "OPAQUE", "VECTOR",
   "Aggregate", "AnnSearch", "ColumnarCheck", "ColumnarNotNullCheck", "ColumnarToRow", "Filter", "FlatKnn", "MaskFilter", "Project",
   "RowInvariantCheck", "RowToColumnar", "Scan", "Sort", "Take", "TopK", "Write",

@@ -11,6 +11,7 @@ export interface Call {
   readonly params: readonly (readonly [string, unknown])[];
   /** No two have one name. */
   readonly masks: readonly NamedRowMask[];
+  readonly restrictions: readonly (readonly [table: string, predicate: string])[];
   readonly disable: readonly string[];
   readonly exact: boolean | undefined;
   readonly probes: number | undefined;
@@ -36,6 +37,7 @@ export function joined(prepared: Call, run: Call): Call {
   return {
     params: prepared.params.filter(([name]) => !replaced.has(nameKey(name))).concat(params),
     masks: intersected(prepared.masks.concat(run.masks)),
+    restrictions: [...prepared.restrictions, ...run.restrictions],
     disable: prepared.disable.concat(run.disable),
     exact: run.exact ?? prepared.exact,
     probes: run.probes ?? prepared.probes,

@@ -8,9 +8,12 @@ import type { Rule } from "../optimizer/rule.ts";
 import { type ArrowTable, isArrowTable } from "../storage/arrow-types.ts";
 import { type Call, intersected } from "./call.ts";
 
+/** The path or `s3://` URI of a file or a folder, an Arrow table, or an array of objects. */
+export type TableSource = string | ArrowTable | readonly object[];
+
 export interface RowlessOptions {
-  /** By name: the path of a file or folder, or an Arrow table. */
-  readonly tables?: Readonly<Record<string, string | ArrowTable>>;
+  /** By name. */
+  readonly tables?: Readonly<Record<string, TableSource>>;
   /** The bodies of the functions that scripts declare with `CREATE FUNCTION`. Compiling never calls them. */
   readonly functions?: Readonly<Record<string, (...args: never[]) => unknown>>;
   /** Rules made with `defineRule`. Each runs after the built-in rules of its phase. */
@@ -42,6 +45,8 @@ export interface QueryOptions {
   readonly params?: Readonly<Record<string, ParameterValue>>;
   /** By the name of a table, to restrict every read of it, or of a mask declared `EXTERNAL`. */
   readonly masks?: Readonly<Record<string, RowMask>>;
+  /** By the name of a table: a predicate, which may have parameters and subqueries, that restricts every read of it. */
+  readonly restrict?: Readonly<Record<string, string>>;
   /** The names of rules to switch off. */
   readonly disable?: readonly string[];
   /** Ignore vector indexes. */
@@ -54,7 +59,7 @@ export interface QueryOptions {
 }
 
 export const INSTANCE_OPTIONS = ["tables", "functions", "rules", "engine", "onWarning"] as const;
-export const QUERY_OPTIONS = ["params", "masks", "disable", "exact", "probes", "engine", "signal"] as const;
+export const QUERY_OPTIONS = ["params", "masks", "restrict", "disable", "exact", "probes", "engine", "signal"] as const;
 
 export function optionError(what: string, expected: string, given: unknown): never {
   throw new RowlessError("usage", `${printable(what)} must be ${expected}, not ${describe(given)}`);
@@ -82,20 +87,24 @@ export const checkedEngine = (engine: unknown): string | undefined =>
     ? engine
     : optionError("engine", "a string such as sc://host:port", engine);
 
-function checkedTable(name: string, table: unknown): string | ArrowTable {
+/** @internal An array is copied, so that rows which the caller adds to it later stay out. */
+export function checkedTable(what: string, table: unknown): TableSource {
   if ((typeof table === "string" && table !== "") || isArrowTable(table)) return table;
-  return optionError(`tables.${name}`, "a path or an Arrow table", table);
+  return Array.isArray(table) ? [...table] : optionError(what, "a path, an Arrow table or an array of objects", table);
 }
 
 /** @internal */
-export function instanceSettings({ tables, functions, rules = [], onWarning }: RowlessOptions): Settings {
+export const tablesOf = ({ tables }: RowlessOptions): [string, TableSource][] =>
+  entriesOf(tables, "tables").map(([name, table]) => [name, checkedTable(`tables.${name}`, table)]);
+
+/** @internal */
+export function instanceSettings({ functions, rules = [], onWarning }: RowlessOptions): Settings {
   for (const [name, body] of entriesOf(functions, "functions"))
     if (typeof body !== "function") optionError(`functions.${name}`, "a function", body);
   if (!Array.isArray(rules)) optionError("rules", "an array", rules);
   allRules(rules);
   if (onWarning !== undefined && typeof onWarning !== "function") optionError("onWarning", "a function", onWarning);
   return {
-    tables: entriesOf(tables, "tables").map(([name, table]) => [name, checkedTable(name, table)]),
     functions: { ...functions },
     rules: [...rules],
     onWarning,
@@ -105,7 +114,7 @@ export function instanceSettings({ tables, functions, rules = [], onWarning }: R
 /** @internal */
 export function checkedCall(options: QueryOptions): Call {
   checkNames(options, QUERY_OPTIONS);
-  const { params, masks, disable = [], exact, probes, engine, signal } = options;
+  const { params, masks, restrict, disable = [], exact, probes, engine, signal } = options;
   if (!Array.isArray(disable)) optionError("disable", "an array of rule names", disable);
   for (const name of disable) if (typeof name !== "string") optionError("each item of disable", "a rule's name", name);
   if (exact !== undefined && typeof exact !== "boolean") optionError("exact", "true or false", exact);
@@ -118,6 +127,11 @@ export function checkedCall(options: QueryOptions): Call {
   return {
     params: entriesOf(params, "params"),
     masks: intersected(named),
+    restrictions: entriesOf(restrict, "restrict").map(([table, predicate]) =>
+      typeof predicate === "string"
+        ? [table, predicate]
+        : optionError(`restrict.${table}`, "a predicate in a string", predicate),
+    ),
     disable: [...disable],
     exact,
     probes,

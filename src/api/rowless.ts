@@ -8,13 +8,17 @@ import { Catalog, type Compilation, compile, PreparedText, type Settings } from 
 import type { RowMask } from "../mask/row-mask.ts";
 import { deepFreeze } from "../plan/freeze.ts";
 import type { Plan } from "../plan/operators.ts";
+import { printName } from "../plan/print/names.ts";
 import { type Explanation, explanationOf } from "../report/json.ts";
 import type * as Runtime from "../session/index.ts";
 import type { ResultBatch, ResultTable } from "../storage/arrow/results.ts";
+import { AttachedTables, storedForm } from "./attached.ts";
 import { type Call, joined } from "./call.ts";
+import type { TableSource } from "./options.ts";
 import {
   checkedCall,
   checkedEngine,
+  checkedTable,
   checkNames,
   INSTANCE_OPTIONS,
   instanceSettings,
@@ -22,6 +26,7 @@ import {
   QUERY_OPTIONS,
   type QueryOptions,
   type RowlessOptions,
+  tablesOf,
 } from "./options.ts";
 
 let runtime: Promise<typeof Runtime> | undefined;
@@ -35,6 +40,7 @@ function loadRuntime(): Promise<typeof Runtime> {
 /** What the calls on one `Rowless` share. */
 interface Shared {
   readonly settings: Settings;
+  readonly tables: AttachedTables;
   readonly engine: string | undefined;
   /** By connection string. */
   readonly engines: Map<string, Engine>;
@@ -72,6 +78,7 @@ export class Rowless {
     const snapshotOf: Settings["snapshotOf"] = (table) => this.#shared?.session?.snapshotOf(table);
     this.#shared = {
       settings: { ...instanceSettings(options), catalog: new Catalog(), snapshotOf },
+      tables: new AttachedTables(tablesOf(options)),
       engine: checkedEngine(options.engine),
       engines: new Map(),
     };
@@ -123,6 +130,38 @@ export class Rowless {
   async query(text: string, options: QueryOptions = {}): Promise<ResultTable> {
     refuseSurplus("query", arguments, 2);
     return this.#query(text, options);
+  }
+
+  /**
+   * As `query`, but the rows are plain objects that `JSON.stringify` accepts. A decimal is a string, and so is an integer
+   * that a number cannot hold.
+   * @example response.json(await db.rows("SELECT id, title FROM docs LIMIT 10"))
+   */
+  async rows(text: string, options: QueryOptions = {}): Promise<Record<string, unknown>[]> {
+    refuseSurplus("rows", arguments, 2);
+    return this.#run(text, options, async (compilation, session, run) =>
+      (await import("../session/objects.ts")).objectsOf(await session.run(compilation, run)),
+    );
+  }
+
+  /**
+   * Gives a name to a table, in place of any table that had it.
+   * @example await db.attach("grants", [{ user: "ada", doc: 1 }])
+   */
+  async attach(name: string, source: TableSource): Promise<void> {
+    refuseSurplus("attach", arguments, 2);
+    if (typeof name !== "string" || name === "") optionError("the name", "a string", name);
+    try {
+      const { settings, tables, engine } = this.#open();
+      const table = await storedForm(name, checkedTable("the source", source));
+      // A table that cannot be read is refused here, and leaves the earlier one in place.
+      if (engine === undefined) await compile({ text: `DESCRIBE ${printName(name)}` }, { tables: [[name, table]] });
+      await tables.replace(name, table);
+      settings.catalog?.drop(name);
+      settings.catalog?.detached.remove(name);
+    } catch (error) {
+      throw asRowlessError(error);
+    }
   }
 
   /**
@@ -194,7 +233,7 @@ export class Rowless {
     const connection = named ?? shared.engine;
     const engine = connection === undefined ? undefined : await this.#engineAt(connection);
     stopIfAborted(signal);
-    return { ...shared.settings, ...settings, engine };
+    return { ...shared.settings, ...settings, tables: await shared.tables.all(), engine };
   }
 
   #open(): Shared {

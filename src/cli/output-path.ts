@@ -1,10 +1,12 @@
 import { existsSync, realpathSync } from "node:fs";
-import { basename, dirname, join, resolve, sep } from "node:path";
+import { basename, dirname, sep } from "node:path";
 import { RowlessError } from "../common/errors.ts";
+import { isObjectPath, join, resolve } from "../common/paths.ts";
 import type { Compilation } from "../compiler/index.ts";
 
 /** With links followed, as far as the path exists. */
 function real(path: string): string {
+  if (isObjectPath(path)) return path;
   if (existsSync(path)) return realpathSync.native(path);
   return dirname(path) === path ? path : join(real(dirname(path)), basename(path));
 }

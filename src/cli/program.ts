@@ -70,8 +70,10 @@ withSharedFlags(
       "rowless run report.sql --rules my-rules.ts --verify",
     ),
   )
-    .addOption(new Option("--format <format>", "how to print the rows; table by default").choices(["table", "jsonl"]))
-    .option("--output <file>", "write the rows to a .parquet or .arrow file")
+    .addOption(
+      new Option("--format <format>", "how to print the rows; table by default").choices(["table", "jsonl", "csv"]),
+    )
+    .option("--output <file>", "write the rows to a .parquet, .arrow, .csv or .jsonl file")
     .option("--engine <sc://host:port>", "run on a Spark cluster, through Spark Connect")
     .option("--no-optimize", "run the plans as they are before any rule")
     .option("--verify", "run each plan before and after, write nothing, and fail if a rule changed the answer"),

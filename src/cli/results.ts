@@ -1,4 +1,5 @@
 /** A result as text for standard output, a piece at a time. */
+
 import { RUN_BYTES, rowPiecesOf } from "../columnar/heap.ts";
 import { type Row, rowsOf } from "../columnar/values.ts";
 import { clip, counted, printable, UNPRINTABLE } from "../common/source.ts";
@@ -7,7 +8,7 @@ import { checkRowBytes, heapSizeOfValue, VALUE_BYTES } from "../plan/functions/h
 import { type DataType, isNumeric, type Value } from "../plan/types.ts";
 import { type Colors, widthOf } from "../report/screen.ts";
 import type { Result } from "../session/index.ts";
-import { jsonWriter, objectWriter, type Writer } from "../session/json.ts";
+import { distinctNames, jsonWriter, objectWriter, type Writer } from "../session/json.ts";
 
 /** The rows that are printed at once. A table's columns are as wide as the first so many need. */
 const RUN = 1000;
@@ -63,6 +64,31 @@ function cellWriter(type: DataType): Writer {
     default:
       return (value) => formatValue(value, type);
   }
+}
+
+/** What a spreadsheet would evaluate. An apostrophe in front keeps it text. */
+const FORMULA = /^\s*[=+\-@]|^[\t\r]/;
+
+function csvField(text: string, mayBeFormula: boolean): string {
+  const safe = mayBeFormula && FORMULA.test(text) ? `'${text}` : text;
+  return /[",;\t\r\n|]|^\s|\s$|^$/.test(safe) ? `"${safe.replaceAll('"', '""')}"` : safe;
+}
+
+/** NULL is an empty field, and an empty string is `""`. For a terminal, control characters are spelt out. */
+export async function* csvLines(result: Result, isTerminal = false): AsyncGenerator<string> {
+  const { columns } = result;
+  if (columns.length === 0) return;
+  const field = (text: string, mayBeFormula: boolean): string =>
+    csvField(isTerminal ? printable(text) : text, mayBeFormula);
+  const writers = columns.map(({ type }) => {
+    const write = cellWriter(type);
+    return (value: Value): string => (value === null ? "" : field(write(value), type.kind === "string"));
+  });
+  yield `${distinctNames(columns.map(({ name }) => name))
+    .map((name) => field(name, true))
+    .join(",")}\n`;
+  for await (const rows of runsOf(result))
+    yield rows.map((row) => `${row.map((value, i) => writers[i](value)).join(",")}\n`).join("");
 }
 
 /**

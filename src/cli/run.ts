@@ -1,4 +1,5 @@
 /** `rowless run`. */
+
 import { once } from "node:events";
 import { RowlessError, stopIfAborted } from "../common/errors.ts";
 import { clip, printable } from "../common/source.ts";
@@ -10,11 +11,11 @@ import { EXIT } from "./exit.ts";
 import { compileInput, type InputFlags } from "./input.ts";
 import { checkNotAnInput } from "./output-path.ts";
 import { clearProgress, type Progress, withProgress } from "./progress.ts";
-import { jsonLines, tableLines } from "./results.ts";
+import { csvLines, jsonLines, tableLines } from "./results.ts";
 import { colorsFor } from "./terminal.ts";
 
 interface RunFlags extends InputFlags, EngineFlags {
-  readonly format?: "table" | "jsonl";
+  readonly format?: "table" | "jsonl" | "csv";
   readonly output?: string;
   readonly optimize: boolean;
   readonly verify?: boolean;
@@ -30,15 +31,19 @@ function checkFlags({ format, output, optimize, verify, engine }: RunFlags): voi
   if (output === undefined) return;
   if (verify) refuse("--verify writes nothing, so it cannot go with --output");
   if (format) refuse("--format is for standard output; the name of the --output file says its format");
-  if (!/\.(parquet|arrow)$/i.test(output)) refuse(`--output takes a .parquet or .arrow file, not '${clip(output)}'`);
+  if (!/\.(parquet|arrow|csv|jsonl)$/i.test(output))
+    refuse(`--output takes a .parquet, .arrow, .csv or .jsonl file, not '${clip(output)}'`);
 }
 
 /** Keeps pace with the reader, and stops the query if the reader has gone. */
 async function print(result: Result, { format }: RunFlags, signal: AbortSignal): Promise<void> {
   const { stdout } = process;
-  for await (const text of format === "jsonl"
-    ? jsonLines(result)
-    : tableLines(result, colorsFor(stdout), stdout.isTTY)) {
+  const writers = {
+    table: () => tableLines(result, colorsFor(stdout), stdout.isTTY),
+    jsonl: () => jsonLines(result),
+    csv: () => csvLines(result, stdout.isTTY),
+  };
+  for await (const text of writers[format ?? "table"]()) {
     if (stdout.isTTY) clearProgress();
     const isOpen =
       stdout.write(text) ||
@@ -62,7 +67,8 @@ async function save(path: string, compilation: Compilation, attendant: Progress)
     throw new RowlessError("usage", "--output needs a script that ends with a query");
   checkNotAnInput(path, compilation);
   const { writeOutput } = await import("../storage/output.ts");
-  await writeOutput(path, () => new Session().run(compilation, attendant));
+  const asText = /\.csv$/i.test(path) ? csvLines : /\.jsonl$/i.test(path) ? jsonLines : undefined;
+  await writeOutput(path, () => new Session().run(compilation, attendant), asText);
 }
 
 async function verifyAll(compilation: Compilation, flags: RunFlags, attendant: Progress): Promise<void> {

@@ -1,7 +1,8 @@
 /** Serves the binder what lies beyond the script: the caller's tables, masks and parameters, and the files. */
 
-import { dirname, resolve } from "node:path";
+import { dirname } from "node:path";
 import { RowlessError } from "../common/errors.ts";
+import { isObjectPath, resolve } from "../common/paths.ts";
 import { printable, type Source } from "../common/source.ts";
 import { hasSource } from "../plan/formats.ts";
 import type { IndexDefinition } from "../plan/indexes.ts";
@@ -28,7 +29,8 @@ function tablesOf(settings: Settings): SuppliedTable[] {
     if (names.has(nameKey(name))) throw new RowlessError("duplicate-name", `table ${printable(name)} is given twice`);
     names.add(nameKey(name));
     if (typeof table !== "string") return { name, location: null, schema: async () => schemaOf(table) };
-    if (isUri(table)) return { name, location: table, schema: () => sparkSchemaAt(table, settings) };
+    if (isUri(table) && (settings.engine || !isObjectPath(table)))
+      return { name, location: table, schema: () => sparkSchemaAt(table, settings) };
     const location = resolve(table);
     return { name, location, schema: () => schemaAt(location, null) };
   });
@@ -48,6 +50,7 @@ export function bindEnvironmentOf(
         ? { kind: "file", name: mask.table, mode: mask.mode, path: resolve(mask.path) }
         : { kind: "external", name: mask.table },
     ),
+    restrictions: settings.restrictions ?? [],
     parameters: new Parameters(params),
     hasEngine: settings.engine !== undefined,
     schemaAt: (location, format) =>

@@ -1,5 +1,5 @@
 import { parseScript } from "../../grammar/index.ts";
-import { asRowlessError, didYouMean } from "../common/errors.ts";
+import { asRowlessError, didYouMean, RowlessError } from "../common/errors.ts";
 import { checkLimit, limitOf } from "../common/limits.ts";
 import { printable, type Source } from "../common/source.ts";
 import { detectDialect, resembledDialect } from "../dialects/index.ts";
@@ -46,10 +46,13 @@ export async function compile(given: Input, settings: Settings = {}): Promise<Co
     const optimize: Optimizer = (plan, profile, given) =>
       rewrite(plan, { rules, profile, validate, offload, ...given, exact: settings.exact, probes: settings.probes });
     const dialect = source.logParts ? "event-log" : (settings.dialect ?? detectDialect(source.text));
+    if (dialect !== "sql" && settings.restrictions?.length)
+      throw new RowlessError("unsupported", "a restriction cannot be applied to another engine's plan");
     if (dialect === "event-log") return await compileEventLog(source, settings, optimize);
     if (dialect !== "sql") return await compileEnginePlans(source, dialect, settings, optimize);
     return await compileScript(source, settings, optimize).catch((error: unknown) => {
-      const isMistaken = settings.dialect === undefined && asRowlessError(error).code === "syntax";
+      const isMistaken =
+        settings.dialect === undefined && !settings.restrictions?.length && asRowlessError(error).code === "syntax";
       const resembled = isMistaken ? resembledDialect(source.text) : undefined;
       if (!resembled) throw error;
       return compileEnginePlans(source, resembled, settings, optimize);

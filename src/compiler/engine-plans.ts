@@ -1,7 +1,7 @@
 /** Compiling another engine's plans, which are read and rewritten but never bound. */
 
-import { resolve } from "node:path";
 import { RowlessError } from "../common/errors.ts";
+import { resolve } from "../common/paths.ts";
 import type { Source } from "../common/source.ts";
 import type { EnginePlan, MaskBytes } from "../dialects/dialect.ts";
 import { type EngineDialectName, readEnginePlans, takesMasks } from "../dialects/index.ts";

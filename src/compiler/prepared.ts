@@ -2,6 +2,7 @@
 
 import { RowlessError } from "../common/errors.ts";
 import { formatOf, isRemote } from "../plan/formats.ts";
+import { isYetToBeCreated } from "../plan/tables.ts";
 import { indexesStamp } from "../storage/index-file.ts";
 import { revisedSchemaAt } from "../storage/schema.ts";
 import { Parameters } from "./bind/expr/parameters.ts";
@@ -12,8 +13,8 @@ import type { Settings } from "./settings.ts";
 
 const MAX_SHAPES = 16;
 
-const shapeOf = ({ masks = [], disable, exact, probes, engine }: Settings): string =>
-  JSON.stringify([masks.map(({ table }) => table), disable, exact, probes, !engine]);
+const shapeOf = ({ masks = [], restrictions, disable, exact, probes, engine }: Settings): string =>
+  JSON.stringify([masks.map(({ table }) => table), restrictions, disable, exact, probes, !engine]);
 
 /** The new values, if the plan that was compiled for the old ones is the plan for these too. */
 function rebound(old: Parameters, { params = [] }: Settings): Parameters | undefined {
@@ -35,9 +36,13 @@ async function premisesOf({ script }: Compilation, { catalog }: Settings): Promi
   return JSON.stringify(premises);
 }
 
-/** These statements are bound to the indexes that there are. */
+/** These statements are bound to the indexes, or the tables, that there are. */
 const changesIndexes = ({ script }: Compilation): boolean =>
-  script?.statements.some(({ kind }) => kind === "CreateIndex" || kind === "DropIndex") ?? false;
+  script?.statements.some(
+    (each) =>
+      ["CreateIndex", "DropIndex", "DropTable"].includes(each.kind) ||
+      (each.kind === "CreateTable" && isYetToBeCreated(each.table)),
+  ) ?? false;
 
 export class PreparedText {
   readonly #text: string;

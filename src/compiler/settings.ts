@@ -31,6 +31,8 @@ export interface Settings {
   readonly functions?: FunctionBodies;
   /** Several for one table are ANDed. */
   readonly masks?: readonly SuppliedMask[];
+  /** Pairs of a table's name and a predicate that each of its rows must pass to be read. Several for one table are ANDed. */
+  readonly restrictions?: readonly (readonly [table: string, predicate: string])[];
   /** Pairs of a name, without its colon, and a value. */
   readonly params?: Iterable<readonly [string, unknown]>;
   /** The user's own rules, as they came: their shape is checked. */

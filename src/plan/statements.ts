@@ -5,7 +5,7 @@ import type { Plan } from "./operators.ts";
 import type { TableDefinition } from "./tables.ts";
 import type { DataType } from "./types.ts";
 
-export type Statement = CreateTable | CreateMask | CreateFunction | CreateIndex | DropIndex | PlanStatement;
+export type Statement = CreateTable | DropTable | CreateMask | CreateFunction | CreateIndex | DropIndex | PlanStatement;
 
 interface Placed<Kind extends string> {
   readonly kind: Kind;
@@ -16,6 +16,11 @@ interface Placed<Kind extends string> {
 export interface CreateTable extends Placed<"CreateTable"> {
   readonly table: TableDefinition;
   readonly ifNotExists: boolean;
+}
+
+/** It detaches the table, and deletes no file. */
+export interface DropTable extends Placed<"DropTable"> {
+  readonly name: string;
 }
 
 export interface CreateMask extends Placed<"CreateMask"> {

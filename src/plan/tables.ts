@@ -15,6 +15,8 @@ export interface TableDefinition {
   readonly partitionedBy: readonly string[];
   /** Whether its row ids differ from its addresses, or may: a Lance table that was declared and not read. @internal */
   readonly hasOwnRowIds?: boolean;
+  /** Whether a script made it in memory, so that it is not the caller's table of the same name. @internal */
+  readonly startsEmpty?: boolean;
   /** One column for each field, for `constraints` to be written in. No plan holds these columns. */
   readonly columns: readonly Column[];
   /** In the order in which a row is checked: CHECKs, then NOT NULLs with parents first, then lengths. */
@@ -33,6 +35,8 @@ export interface StoredSchema extends Pick<TableDefinition, "format" | "fields" 
   /** For a Delta table. It changes whenever the columns or the constraints do. */
   readonly revision?: string;
   readonly hasDeletions?: boolean;
+  /** Whether it has no data file. Only `revisedSchemaAt` tells. */
+  readonly isEmpty?: boolean;
   /** Whether a Lance dataset's stable row ids differ from its addresses. */
   readonly hasOwnRowIds?: boolean;
 }

@@ -61,7 +61,7 @@ export function jsonWriter(type: DataType): Writer {
 }
 
 /** A reader of JSON keeps one of two equal keys, so a repeated `id` becomes `id_2`, or the next name that is free. */
-function distinctNames(names: readonly string[]): string[] {
+export function distinctNames(names: readonly string[]): string[] {
   const taken = new Set(names.map(nameKey));
   const lastNumbers = new Map<string, number>();
   return names.map((name) => {

@@ -8,6 +8,7 @@ import type { Table } from "../storage/table.ts";
 export async function tableFor(definition: TableDefinition, { tables = [] }: Settings): Promise<Table> {
   if (definition.location !== null) return openTable(definition);
   for (const [name, given] of tables)
-    if (name === definition.name && typeof given !== "string") return memoryTable(definition, given);
+    if (name === definition.name && !definition.startsEmpty && typeof given !== "string")
+      return memoryTable(definition, given);
   return memoryTable(definition);
 }

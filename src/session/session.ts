@@ -102,6 +102,9 @@ export class Session {
       case "CreateTable":
         job.tables.set(step.table, this.#tables.get(step.table) ?? (await this.#create(step, job)));
         break;
+      case "DropTable":
+        this.#catalog.drop(step.name);
+        break;
       case "CreateMask":
         if (!job.script.ownMasks.has(step.mask)) break;
         masks.remove(step.mask.name);

@@ -11,7 +11,7 @@ import { type Field, nameKey, unconstrained, type Value } from "../plan/types.ts
 import { canReadAs } from "./arrow/from.ts";
 import { fieldsOf } from "./arrow-types.ts";
 import type { StoredColumn, StoredGroup } from "./file-format.ts";
-import { type FileFormatName, fileErrorOf, withFormat } from "./formats.ts";
+import { FILE_FORMATS, type FileFormatName, fileErrorOf, withFormat } from "./formats.ts";
 import type { StoredFile } from "./stores/store.ts";
 import type { Bounds, ColumnCursor, PagedColumns, RowGroup } from "./table.ts";
 
@@ -58,7 +58,7 @@ function columnsFor(
       throw new RowlessError("bad-table", printable(`${file.path} has more than one column named ${name}`));
     const stored = file.fields[index].type;
     const wanted = unconstrained(type);
-    if (canReadAs(stored, wanted, evolves)) return { index, type: wanted };
+    if (FILE_FORMATS[file.format].isText || canReadAs(stored, wanted, evolves)) return { index, type: wanted };
     const message = `column ${name} is ${printType(stored)} in ${file.path}, but ${printType(wanted)} in the table`;
     throw new RowlessError("bad-table", printable(message));
   });

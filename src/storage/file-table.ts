@@ -1,7 +1,8 @@
 /** A table that is one Parquet or Arrow file, or a folder of them. */
 
-import { basename, relative, sep } from "node:path";
+import { basename, sep } from "node:path";
 import { didYouMean, RowlessError } from "../common/errors.ts";
+import { relative } from "../common/paths.ts";
 import { printable } from "../common/source.ts";
 import type { FragmentIdentity } from "../mask/identity.ts";
 import type { TableDefinition } from "../plan/tables.ts";

@@ -1,8 +1,9 @@
 /** The files of a table in a folder, and the columns that their paths spell. */
 
-import { dirname, join, relative, sep } from "node:path";
+import { dirname, sep } from "node:path";
 import { unescape as decodePercents } from "node:querystring";
 import { RowlessError } from "../common/errors.ts";
+import { join, relative } from "../common/paths.ts";
 import { printable } from "../common/source.ts";
 import { castKernel } from "../plan/functions/cast.ts";
 import { printType } from "../plan/print/type.ts";

@@ -16,6 +16,8 @@ interface FileFormatEntry {
   readonly signatures: readonly string[];
   /** Whether another engine can be given the file itself. */
   readonly isParquet: boolean;
+  /** Whether its types are only inferred, so that a column can be read as any type that its text spells. */
+  readonly isText: boolean;
   load(): Promise<FileFormat>;
 }
 
@@ -24,13 +26,29 @@ export const FILE_FORMATS: Record<FileFormatName, FileFormatEntry> = {
     extensions: [".parquet", ".parq", ".pq"],
     signatures: ["PAR1"],
     isParquet: true,
+    isText: false,
     load: async () => (await import("./parquet/read.ts")).parquet,
   },
   arrow: {
     extensions: [".arrow", ".arrows", ".feather", ".ipc"],
     signatures: ["ARROW1", "\xff\xff\xff\xff"],
     isParquet: false,
+    isText: false,
     load: async () => (await import("./ipc.ts")).ipc,
+  },
+  csv: {
+    extensions: [".csv", ".tsv", ".csv.gz", ".tsv.gz"],
+    signatures: [],
+    isParquet: false,
+    isText: true,
+    load: async () => (await import("./text/csv.ts")).csv,
+  },
+  json: {
+    extensions: [".jsonl", ".ndjson", ".json", ".jsonl.gz", ".ndjson.gz", ".json.gz"],
+    signatures: [],
+    isParquet: false,
+    isText: true,
+    load: async () => (await import("./text/json-lines.ts")).jsonLines,
   },
 };
 

@@ -3,9 +3,9 @@
  * and `shuffle` beside the data, as Arrow files that are no part of it.
  */
 
-import { join } from "node:path";
 import { RowlessError } from "../common/errors.ts";
 import { decodeText } from "../common/files.ts";
+import { join } from "../common/paths.ts";
 import { printable } from "../common/source.ts";
 import { bytesAt } from "./stores/index.ts";
 

@@ -4,8 +4,9 @@
  */
 
 import { createHash } from "node:crypto";
-import { basename, dirname, join } from "node:path";
+import { basename, dirname } from "node:path";
 import { messageOf } from "../common/errors.ts";
+import { join } from "../common/paths.ts";
 import { printable } from "../common/source.ts";
 import { type FragmentIdentity, isIdentity } from "../mask/identity.ts";
 import { METRICS, type Metric } from "../plan/indexes.ts";

@@ -3,7 +3,7 @@
 import { extname } from "node:path";
 import { RowlessError } from "../common/errors.ts";
 import { printable } from "../common/source.ts";
-import { type FormatWith, TABLE_FORMATS } from "../plan/formats.ts";
+import { type FormatWith, hasSource, TABLE_FORMATS } from "../plan/formats.ts";
 import { bytesOf } from "./file-format.ts";
 import { filesUnder } from "./folder.ts";
 import { FILE_FORMATS, type FileFormatName } from "./formats.ts";
@@ -19,7 +19,13 @@ const BY_EXTENSION = new Map<string, StoredFormat>([
   [".lance", "lance"],
 ]);
 
-const namedFormat = (path: string): StoredFormat | undefined => BY_EXTENSION.get(extname(path).toLowerCase());
+const namedFormat = (path: string): StoredFormat | undefined =>
+  BY_EXTENSION.get(/\.\w+(?:\.gz)?$/.exec(path.toLowerCase())?.[0] ?? "");
+
+function isText(path: string): boolean {
+  const format = namedFormat(path) ?? null;
+  return hasSource(format, "listing") && FILE_FORMATS[format].isText;
+}
 
 /** The file itself, or a folder's data files as its fragments. Hive's have no extension; a README.md is not one. */
 export async function dataFiles(location: string): Promise<string[]> {
@@ -27,8 +33,13 @@ export async function dataFiles(location: string): Promise<string[]> {
   if (!entry) throw notFound(location);
   if (!entry.isFolder) return [location];
   const files = await filesUnder(location);
-  const named = files.filter(namedFormat);
-  if (named.length === 0) return files.filter((file) => extname(file) === "");
+  // A CSV or a JSON file beside Parquet or Arrow files is a stray, or their metadata.
+  const named = files.filter((file) => namedFormat(file) && !isText(file));
+  if (named.length === 0) {
+    const bare = files.filter((file) => extname(file) === "");
+    const texts = files.filter(isText);
+    return texts.length > 0 && (await Promise.all(bare.map(signedFormat))).every((format) => !format) ? texts : bare;
+  }
   // Among named files, one of another name may be a LICENSE, or data that must not be left out.
   const data = new Set(named);
   for (const file of files) if (!data.has(file) && (await signedFormat(file))) data.add(file);
@@ -48,7 +59,9 @@ export async function formatOfFiles(location: string, files: readonly string[]):
   }
   const format = [...named][0] ?? (await signedFormat(files[0]));
   if (format) return format;
-  throw new RowlessError("bad-table", `${printable(files[0])} is not a Parquet or Arrow file`);
+  throw new RowlessError("bad-table", `${printable(files[0])} is not a Parquet or Arrow file`, {
+    hint: "a file of text needs a name that ends in .csv, .tsv or .jsonl, or USING csv or USING json",
+  });
 }
 
 /** Where nothing is stored yet, the extension decides, and Parquet is the default, as in Spark. */

@@ -3,7 +3,9 @@
  * use.
  */
 
-import { join } from "node:path";
+import { RowlessError } from "../common/errors.ts";
+import { isObjectPath, join } from "../common/paths.ts";
+import { printable } from "../common/source.ts";
 import type { FormatWith } from "../plan/formats.ts";
 import type { StoredSchema, TableDefinition } from "../plan/tables.ts";
 import { entryAt, exists } from "./stores/index.ts";
@@ -20,6 +22,12 @@ interface LoggedFormat {
   open(definition: TableDefinition, location: string): Promise<Table>;
 }
 
+function localLance(location: string): Promise<typeof import("./lance/table.ts")> {
+  if (isObjectPath(location))
+    throw new RowlessError("unsupported", printable(`a Lance dataset on S3 is not supported: ${location}`));
+  return import("./lance/table.ts");
+}
+
 export const LOGGED_FORMATS: Record<LoggedFormatName, LoggedFormat> = {
   delta: {
     logFolder: "_delta_log",
@@ -29,8 +37,8 @@ export const LOGGED_FORMATS: Record<LoggedFormatName, LoggedFormat> = {
   },
   lance: {
     logFolder: "_versions",
-    schemaAt: async (location) => (await import("./lance/table.ts")).lanceSchema(location),
-    open: async (definition, location) => (await import("./lance/table.ts")).lanceTable(definition, location),
+    schemaAt: async (location) => (await localLance(location)).lanceSchema(location),
+    open: async (definition, location) => (await localLance(location)).lanceTable(definition, location),
   },
 };
 

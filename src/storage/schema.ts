@@ -4,12 +4,12 @@ import { RowlessError } from "../common/errors.ts";
 import { printable } from "../common/source.ts";
 import { hasSource, TABLE_FORMATS, type TableFormat } from "../plan/formats.ts";
 import type { StoredSchema } from "../plan/tables.ts";
-import { type Field, nameKey } from "../plan/types.ts";
+import { type Field, nameKey, STRING, sameType } from "../plan/types.ts";
 import { memoryFields } from "./arrow/memory-types.ts";
 import { fieldsWithNullTypesFrom } from "./arrow/readable.ts";
 import { type ArrowTable, fieldsOf, hasNullType } from "./arrow-types.ts";
 import { partitionFields } from "./folder.ts";
-import { type FileFormatName, withFormat } from "./formats.ts";
+import { FILE_FORMATS, type FileFormatName, withFormat } from "./formats.ts";
 import { dataFiles, formatOfFiles } from "./location.ts";
 import { LOGGED_FORMATS, loggedFormat } from "./logged-formats.ts";
 import { StampedCache } from "./stamped-cache.ts";
@@ -33,6 +33,18 @@ async function withKnownTypes(first: Field[], later: readonly string[], format: 
     fields = fieldsWithNullTypesFrom(fields, await fieldsIn(path, format).catch(() => []));
   }
   return fields;
+}
+
+/** Text files each have types of their own. Where they differ, only a string holds all their values unchanged. */
+async function withCommonTypes(first: Field[], later: readonly string[], format: FileFormatName): Promise<Field[]> {
+  const fields = new Map(first.map((field) => [nameKey(field.name), field]));
+  for (const path of later) {
+    for (const field of await fieldsIn(path, format)) {
+      const known = fields.get(nameKey(field.name)) ?? field;
+      fields.set(nameKey(field.name), sameType(known.type, field.type) ? known : { ...known, type: STRING });
+    }
+  }
+  return later.length === 0 ? first : [...fields.values()];
 }
 
 const storedSchemas = new StampedCache<StoredSchema>(1024);
@@ -59,7 +71,11 @@ async function readSchema(location: string, declared: TableFormat | null): Promi
 
   const first = await fieldsIn(files[0], format);
   const partitions = files[0] === location ? [] : partitionFields(location, files);
-  const fields = await withKnownTypes(fieldsWithNullTypesFrom(first, partitions), files.slice(1), format);
+  const fields = await (FILE_FORMATS[format].isText ? withCommonTypes : withKnownTypes)(
+    fieldsWithNullTypesFrom(first, partitions),
+    files.slice(1),
+    format,
+  );
   const partitionedBy = partitions.map((partition) => {
     const stored = fields.find(({ name }) => nameKey(name) === nameKey(partition.name));
     if (!stored) fields.push(partition);

@@ -19,6 +19,8 @@ const SPARK_ACCESS: Record<TableFormat, SparkAccess> = {
   memory: { isSendable: true, hasParquetFiles: false, nameAt: null },
   parquet: { isSendable: true, hasParquetFiles: true, nameAt: (path) => `parquet.${quoted(unglobbed(path))}` },
   arrow: { isSendable: true, hasParquetFiles: false, nameAt: null },
+  csv: { isSendable: true, hasParquetFiles: false, nameAt: null },
+  json: { isSendable: true, hasParquetFiles: false, nameAt: null },
   delta: { isSendable: true, hasParquetFiles: true, nameAt: (path) => `delta.${quoted(path)}` },
   lance: { isSendable: false, hasParquetFiles: false, nameAt: null },
   spark: { isSendable: true, hasParquetFiles: false, nameAt: remoteName },

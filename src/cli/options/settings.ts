@@ -10,6 +10,7 @@ const FORMS = {
   table: { form: "NAME=PATH", example: "docs=data/docs" },
   allow: { form: "NAME=FILE", example: "docs=eligible.mask" },
   block: { form: "NAME=FILE", example: "docs=deleted.mask" },
+  restrict: { form: "NAME=PREDICATE", example: "'docs=tenant = 7'" },
   param: { form: "NAME=JSON or NAME=@FILE", example: "k=10" },
 } as const;
 
@@ -74,6 +75,7 @@ export async function settingsOf(flags: Flags, folder?: string): Promise<Setting
     dialect: flags.from,
     tables: pairsOf(flags, "table").map(([name, path]) => [name, under(folder, path)]),
     masks: maskFilesOf(flags, folder),
+    restrictions: pairsOf(flags, "restrict"),
     params: await parametersOf(flags, folder),
     rules: await rulesOf(flags, folder),
     functions: await functionsOf(flags, folder),

@@ -114,11 +114,13 @@ export class Binder {
 
   outsideTable(name: string): SuppliedTable | undefined {
     const key = nameKey(name);
+    if (this.catalog.detached.get(name)) return undefined;
     return this.environment.tables.find((table) => nameKey(table.name) === key);
   }
 
   tableNames(): string[] {
-    return this.catalog.tables.names().concat(this.environment.tables.map((table) => table.name));
+    const attached = this.environment.tables.filter(({ name }) => !this.catalog.detached.get(name));
+    return this.catalog.tables.names().concat(attached.map(({ name }) => name));
   }
 
   /** `others` are further names that may have been meant. */

@@ -56,6 +56,8 @@ export class Catalog {
   readonly tables: Namespace<TableDefinition>;
   readonly masks: Namespace<NamedMask>;
   readonly functions: Namespace<FunctionDefinition>;
+  /** The names of the caller's tables that `DROP TABLE` has detached. */
+  readonly detached: Namespace<{ readonly name: string }>;
   /** Those of the tables in memory. All layers share it, and only running a script changes it. */
   readonly indexes: WeakMap<TableDefinition, readonly IndexDefinition[]>;
 
@@ -63,7 +65,15 @@ export class Catalog {
     this.tables = new Namespace("table", beneath?.tables);
     this.masks = new Namespace("mask", beneath?.masks);
     this.functions = new Namespace("function", beneath?.functions);
+    this.detached = new Namespace("table", beneath?.detached);
     this.indexes = beneath?.indexes ?? new WeakMap();
+  }
+
+  /** Forgets a table and the masks that are declared on it, and hides any table of the caller's that has its name. */
+  drop(name: string): void {
+    this.tables.remove(name);
+    for (const mask of this.masks.all()) if (nameKey(mask.table) === nameKey(name)) this.masks.remove(mask.name);
+    if (!this.detached.get(name)) this.detached.add({ name });
   }
 
   indexesOn(table: TableDefinition): readonly IndexDefinition[] {
@@ -93,6 +103,7 @@ export interface BindEnvironment {
   readonly folder: string;
   readonly tables: readonly SuppliedTable[];
   readonly masks: readonly SuppliedMask[];
+  readonly restrictions: readonly (readonly [table: string, predicate: string])[];
   /** Binding notes in it which parameters were used, and which of those lack a value. */
   readonly parameters: Parameters;
   /** Whether a name that nothing declares may be that of a table in an engine's catalog. */

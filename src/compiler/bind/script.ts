@@ -1,6 +1,9 @@
 /** Syntax and a catalog to bound and lowered statements. */
 
 import type * as syntax from "../../../grammar/syntax.ts";
+import { RowlessError } from "../../common/errors.ts";
+import { clip } from "../../common/source.ts";
+import { tablesReadBy } from "../../plan/analysis/uses.ts";
 import type { Plan } from "../../plan/operators.ts";
 import { exprsOf, operatorsOf } from "../../plan/tree.ts";
 import { nameKey } from "../../plan/types.ts";
@@ -9,10 +12,12 @@ import type { BindEnvironment, BoundScript, Catalog } from "./catalog.ts";
 import { createFunction, createMask, createTable, withErrorPosition } from "./ddl/declarations.ts";
 import { createIndex, dropIndex, indexesFor } from "./ddl/indexes.ts";
 import { defineTable, storedSchema } from "./ddl/table.ts";
+import { createTableAs, describeTable, dropTable } from "./ddl/table-statements.ts";
 import { lowerSql, lowerTyped } from "./lower.ts";
 import { bindPlanText } from "./plan-text/index.ts";
 import { bindInsert } from "./query/insert.ts";
 import { bindQuery, bindTopLevel } from "./query/query.ts";
+import { predicatesOn } from "./query/restrictions.ts";
 import { placeSuppliedMask } from "./supplied-masks.ts";
 
 /** Errors carry an offset; the caller locates them. `lasting` is left as it was. */
@@ -29,6 +34,9 @@ export async function bindScript(
     await complete(binder, () => bindStatement(statement, binder));
   }
   for (const mask of environment.masks) await complete(binder, () => placeSuppliedMask(mask, binder));
+  // A misspelt name would leave a table unrestricted.
+  for (const [name] of environment.restrictions)
+    if (!binder.catalog.tables.get(name) && !binder.outsideTable(name)) throw binder.unknownTable(name, undefined);
   const { statements, catalog, externalMasks, restrictions } = binder;
   return { statements, parameters: environment.parameters, catalog, externalMasks, restrictions };
 }
@@ -70,10 +78,23 @@ function bindStatement(statement: syntax.Statement, binder: Binder): Promise<voi
       return addPlan(lowerSql(bindInsert(statement, binder), at), binder);
     case "Plan": {
       const written = bindPlanText(statement, binder);
+      const table = tablesReadBy(written).find((read) => predicatesOn(read, binder).length > 0);
+      if (table)
+        throw new RowlessError("unsupported", `plan text cannot read ${clip(table.name)}, which is restricted`, {
+          at,
+          hint: "write the query in SQL",
+        });
       return addPlan(lowerTyped(written, binder, at), binder, written);
     }
     case "CreateTable":
-      return createTable(statement, binder);
+      if (!statement.query) return createTable(statement, binder);
+      return createTableAs(statement, statement.query, binder).then(
+        (insert) => insert && complete(binder, () => bindStatement(insert, binder)),
+      );
+    case "DropTable":
+      return dropTable(statement, binder);
+    case "Describe":
+      return addPlan(lowerSql(describeTable(statement, binder), at), binder);
     case "CreateMask":
       return createMask(statement, binder);
     case "CreateFunction":

@@ -45,7 +45,7 @@ const GROUPS: Groups = [
   [{ children: 0, gives: ROWS }, "LocalTableScan Range EmptyRelation CommandResult"],
   [
     { children: 0, gives: ROWS },
-    `DropTable ReplaceTable AlterTable DescribeTable ShowTables ShowNamespaces CreateNamespace DropNamespace
+    `ReplaceTable AlterTable DescribeTable ShowTables ShowNamespaces CreateNamespace DropNamespace
      SetCatalogAndNamespace RefreshTable TruncateTable DeleteFromTable CacheTable UncacheTable`,
   ],
   [

@@ -1,6 +1,7 @@
 /** A bound script as text that stands alone. */
 
-import { relative, sep } from "node:path";
+import { sep } from "node:path";
+import { relative } from "../../common/paths.ts";
 import { hasSource, isRemote } from "../formats.ts";
 import type { MaskSet } from "../masks.ts";
 import { memoized } from "../memoized.ts";
@@ -66,6 +67,8 @@ function printStatement(statement: Statement, masks: MaskNames, options: PrintOp
   switch (statement.kind) {
     case "CreateTable":
       return [createTable(statement, options)];
+    case "DropTable":
+      return [`DROP TABLE IF EXISTS ${printName(statement.name)}`];
     case "CreateMask":
       return [createMask(statement.mask.name, statement.mask, options)];
     case "CreateFunction": {

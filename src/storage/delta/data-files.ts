@@ -1,11 +1,11 @@
 /** The Parquet files of one append: each of bounded size, each in its partition's folder, in bounded memory. */
 
 import { randomUUID } from "node:crypto";
-import { join } from "node:path";
 import { Schema } from "apache-arrow";
 import { gatherBatch, piecesOf } from "../../columnar/gather.ts";
 import { readerOf } from "../../columnar/values.ts";
 import type { Batch } from "../../columnar/vector.ts";
+import { join } from "../../common/paths.ts";
 import { type Field, unconstrained } from "../../plan/types.ts";
 import { arrowSchemaOf, type NamedType } from "../arrow/to.ts";
 import { ParquetWriter } from "../parquet/write.ts";

@@ -1,8 +1,8 @@
 /** A deletion vector, as the offsets that it blocks. */
 
-import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { RowlessError } from "../../common/errors.ts";
+import { join } from "../../common/paths.ts";
 import { clip, printable } from "../../common/source.ts";
 import type { Offsets } from "../../mask/address-set.ts";
 import { roaring } from "../../mask/bitmap.ts";

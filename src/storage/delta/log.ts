@@ -1,8 +1,9 @@
 /** Finding a table's latest state: from its newest checkpoint at first, and then by the commits since. */
 
-import { basename, join } from "node:path";
+import { basename } from "node:path";
 import { RowlessError } from "../../common/errors.ts";
 import { decodeText } from "../../common/files.ts";
+import { join } from "../../common/paths.ts";
 import { printable } from "../../common/source.ts";
 import { exists, stampOf, storeOf } from "../stores/index.ts";
 import { type Action, damaged, parseCommit } from "./actions.ts";

@@ -1,7 +1,9 @@
 /** Where a Delta table keeps things. */
-import { join, resolve, sep } from "node:path";
+
+import { sep } from "node:path";
 import { unescape as decodePercents } from "node:querystring";
 import { RowlessError } from "../../common/errors.ts";
+import { isObjectPath, join, resolve } from "../../common/paths.ts";
 import { clip, printable } from "../../common/source.ts";
 
 export const logFolder = (table: string): string => join(table, "_delta_log");
@@ -17,7 +19,12 @@ export const checkpointPath = (table: string, version: number): string =>
 /** The log spells a path as a URI, and writers differ in what they escape. */
 export const decodedPath = (uri: string): string => (uri.includes("%") ? decodePercents(uri) : uri);
 
+/** Undefined for a file in another kind of store than the table's own. */
 function pathIfLocal(table: string, uri: string): string | undefined {
+  if (isObjectPath(table)) {
+    const path = decodedPath(uri.replace(/^s3[an]:/, "s3:"));
+    return isObjectPath(path) || !/^(?:[a-z][\w+.-]+:)?\//i.test(uri) ? resolve(table, path) : undefined;
+  }
   const path = uri.replace(/^file:(\/\/(localhost)?)?(?=\/)/i, "");
   return /^[a-z][\w+.-]+:\//i.test(path) ? undefined : resolve(table, decodedPath(path));
 }
@@ -25,7 +32,7 @@ function pathIfLocal(table: string, uri: string): string | undefined {
 export function localPath(table: string, uri: string): string {
   const path = pathIfLocal(table, uri);
   if (path !== undefined) return path;
-  const message = `${table} has a file that is not on the local file system: ${clip(uri, 200)}`;
+  const message = `${table} has a file that is not ${isObjectPath(table) ? "on S3" : "on the local file system"}: ${clip(uri, 200)}`;
   throw new RowlessError("unsupported", printable(message));
 }
 

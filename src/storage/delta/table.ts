@@ -4,6 +4,7 @@ import type { Batch } from "../../columnar/vector.ts";
 import { RowlessError } from "../../common/errors.ts";
 import { clip, printable } from "../../common/source.ts";
 import type { StoredSchema, TableDefinition } from "../../plan/tables.ts";
+import { UnconfirmedWrite } from "../stores/store.ts";
 import type { Fragment, Snapshot, Table } from "../table.ts";
 import type { Add, Metadata, Protocol } from "./actions.ts";
 import { afterCommit, commitFiles, withdrawIfHidden } from "./append.ts";
@@ -38,7 +39,7 @@ export const deltaSchema = async (table: string): Promise<StoredSchema> =>
 
 export async function deltaSchemaIfAny(table: string): Promise<StoredSchema | undefined> {
   const state = await DeltaLog.of(table).latest();
-  return state && schemaOf(table, state);
+  return state && { ...(await schemaOf(table, state)), isEmpty: state.files.length === 0 };
 }
 
 export class DeltaTable implements Table {
@@ -98,6 +99,7 @@ export class DeltaTable implements Table {
       beforeCommit?.();
       version = await commitFiles(this.#log, snapshot, written);
     } catch (error) {
+      if (error instanceof UnconfirmedWrite) throw error;
       await files.discard();
       if (error instanceof RowlessError && error.code === "io") await checkSameFolder(table, snapshot);
       throw error;

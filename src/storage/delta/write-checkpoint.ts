@@ -1,6 +1,7 @@
 /** A classic checkpoint: the table's state as one Parquet file with a row for each action. */
-import { join } from "node:path";
+
 import * as arrow from "apache-arrow";
+import { join } from "../../common/paths.ts";
 import { withWasm } from "../parquet/wasm.ts";
 import { storeOf } from "../stores/index.ts";
 import { type Action, isObject } from "./actions.ts";

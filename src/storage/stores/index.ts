@@ -1,12 +1,15 @@
 /** Which store a path is in. */
+
 import { constants } from "node:os";
 import { ioError } from "../../common/files.ts";
 import type { Limit } from "../../common/limits.ts";
+import { isObjectPath } from "../../common/paths.ts";
 import { localStore } from "./local.ts";
+import { s3Store } from "./s3.ts";
 import type { Entry, Store, StoredFile } from "./store.ts";
 
-/** The local file system is the only store so far, and the binder refuses a URI. */
-export const storeOf = (_path: string): Store => localStore;
+/** The binder refuses any other URI. */
+export const storeOf = (path: string): Store => (isObjectPath(path) ? s3Store : localStore);
 
 export const openFile = (path: string): Promise<StoredFile> => storeOf(path).open(path);
 

@@ -2,7 +2,9 @@
  * The one interface behind which files are kept: the local file system, or an object store. Every failure is an `io`
  * error that names the path.
  */
+import { messageOf, RowlessError } from "../../common/errors.ts";
 import type { Limit } from "../../common/limits.ts";
+import { printable } from "../../common/source.ts";
 import type { FragmentIdentity } from "../../mask/identity.ts";
 import type { ByteSource } from "../file-format.ts";
 
@@ -21,7 +23,7 @@ export interface Store {
   put(path: string, parts: Iterable<Uint8Array>): Promise<void>;
   /**
    * As `put`, but gives false if a file is already there. Of several writers, exactly one wins. If it throws, nothing
-   * was written. `beforePut` is called at the last moment, and may throw to stop the write.
+   * was written, unless the error is an `UnconfirmedWrite`. `beforePut` is called at the last moment, and may throw to stop the write.
    */
   putIfAbsent(path: string, bytes: Uint8Array, beforePut?: () => Promise<void>): Promise<boolean>;
   /** Starts a file that is written part by part, and that no reader knows of until it is finished. */
@@ -82,4 +84,14 @@ export interface Upload {
   finish(parts: readonly Uint8Array[]): Promise<void>;
   /** Removes what was written, finished or not. It never throws, which would hide the failure that called for it. */
   discard(): Promise<void>;
+}
+
+/** A write that may or may not have happened, and so the files that it names must stay. */
+export class UnconfirmedWrite extends RowlessError {
+  constructor(path: string, cause: unknown) {
+    super("io", printable(`it is not known whether ${path} was written: ${messageOf(cause)}`), {
+      hint: "look at the table before running the statement again",
+      cause,
+    });
+  }
 }

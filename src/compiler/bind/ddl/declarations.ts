@@ -1,9 +1,9 @@
 /** The declarations of tables, masks and functions. */
 
-import { resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type * as syntax from "../../../../grammar/syntax.ts";
 import { didYouMean, RowlessError } from "../../../common/errors.ts";
+import { isObjectPath, resolve } from "../../../common/paths.ts";
 import { clip } from "../../../common/source.ts";
 import { hasSource, NAMED_FORMATS, REMOTE_FORMAT, TABLE_FORMATS, type TableFormat } from "../../../plan/formats.ts";
 import type { FunctionDefinition, NamedMask } from "../../../plan/statements.ts";
@@ -34,17 +34,17 @@ export function oneOf<Word extends string>(words: readonly Word[], noun: string,
 
 function pathOf({ value, at }: syntax.StringLiteral, binder: Binder): string {
   if (value === "") throw new RowlessError("syntax", "the path is empty", { at });
-  if (isUri(value)) {
+  if (isUri(value) && !isObjectPath(value)) {
     throw new RowlessError("unsupported", "URLs are not supported", {
       at,
-      hint: "give the path of a local file or folder; with --engine, Spark reads a Parquet or Delta table at a URI",
+      hint: "give a local path, or one that starts with s3://; with --engine, Spark reads a Parquet or Delta table at a URI",
     });
   }
   return resolve(binder.environment.folder, value);
 }
 
-/** Whatever is at a URI is for Spark to read. */
-function formatAndLocationOf(
+/** With an engine, whatever is at a URI is for Spark to read. */
+export function formatAndLocationOf(
   { format: using, location }: syntax.CreateTable,
   binder: Binder,
 ): { format: TableFormat | null; location: string | null } {
@@ -72,8 +72,9 @@ export async function createTable(statement: syntax.CreateTable, binder: Binder)
   }
   const schema = await schemaOf(statement, format, location, binder);
   const table = defineTable(name, location, schema, { ...statement, functions: binder.functions });
-  binder.catalog.tables.add(table);
-  binder.declareTable(table, ifNotExists);
+  const declared = location === null ? { ...table, startsEmpty: true } : table;
+  binder.catalog.tables.add(declared);
+  binder.declareTable(declared, ifNotExists);
 }
 
 async function schemaOf(

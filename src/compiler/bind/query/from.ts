@@ -12,6 +12,7 @@ import { restrictRead } from "../supplied-masks.ts";
 import type { QueryContext } from "./context.ts";
 import type { BoundRelation } from "./join.ts";
 import { bindJoin, crossed } from "./join.ts";
+import { restricted } from "./restrictions.ts";
 import { oneRow } from "./user-calls.ts";
 
 export function bindFrom(from: readonly syntax.Relation[], queryContext: QueryContext): BoundRelation {
@@ -74,5 +75,8 @@ function bindTable({ name, alias, at }: syntax.Table, { statement, tables }: Que
   statement.count(1, at);
   const read = readOf(binder.table(name), qualifier);
   binder.expressions.addOperator(read.scan.columns.length, at);
-  return rowsOf(restrictRead(read, binder, at), renamed(read.entries, alias?.columns ?? null));
+  return rowsOf(
+    restricted(restrictRead(read, binder, at), read, statement, at),
+    renamed(read.entries, alias?.columns ?? null),
+  );
 }

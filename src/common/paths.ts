@@ -1,0 +1,25 @@
+/** Paths of the local file system and of an object store, whose `s3://` Node's own functions would fold into `s3:/`. */
+import * as local from "node:path";
+
+const SCHEME = "s3://";
+
+export const isObjectPath = (path: string): boolean => path.startsWith(SCHEME);
+
+export const join = (folder: string, ...names: string[]): string =>
+  isObjectPath(folder)
+    ? [folder.replace(/\/+$/, ""), ...names].filter(Boolean).join("/")
+    : local.join(folder, ...names);
+
+export function resolve(first: string, second?: string): string {
+  if (second === undefined) return isObjectPath(first) ? join(first) : local.resolve(first);
+  if (isObjectPath(second)) return join(second);
+  return isObjectPath(first)
+    ? SCHEME + local.posix.join(first.slice(SCHEME.length), second)
+    : local.resolve(first, second);
+}
+
+/** An object's path stays whole unless it starts from a folder of the same store. */
+export function relative(from: string, to: string): string {
+  if (!isObjectPath(to)) return local.relative(from, to);
+  return isObjectPath(from) ? local.posix.relative(from.slice(SCHEME.length), to.slice(SCHEME.length)) : to;
+}

@@ -1,0 +1,76 @@
+/** `CREATE TABLE … AS`, `DROP TABLE` and `DESCRIBE`. */
+import type * as syntax from "../../../../grammar/syntax.ts";
+import { RowlessError } from "../../../common/errors.ts";
+import { clip, printable } from "../../../common/source.ts";
+import { literal, newColumn } from "../../../plan/expr.ts";
+import { TABLE_FORMATS } from "../../../plan/formats.ts";
+import { type Plan, values } from "../../../plan/operators.ts";
+import { printType } from "../../../plan/print/type.ts";
+import { outputOf } from "../../../plan/tree.ts";
+import { BOOLEAN, nameKey, STRING } from "../../../plan/types.ts";
+import type { Binder } from "../binder.ts";
+import { bindQuery, bindTopLevel } from "../query/query.ts";
+import { createTable, formatAndLocationOf, withErrorPosition } from "./declarations.ts";
+
+/** Declares the table, and gives the insert that fills it. Undefined if `IF NOT EXISTS` finds the table there. */
+export async function createTableAs(
+  statement: syntax.CreateTable,
+  query: syntax.Query,
+  binder: Binder,
+): Promise<syntax.Insert | undefined> {
+  const { name, at, ifNotExists } = statement;
+  const { format, location } = formatAndLocationOf(statement, binder);
+  if (location === null ? format !== null : format === null || !TABLE_FORMATS[format].isWritable) {
+    const hint = "write USING delta LOCATION '…', or neither for a table in memory; --output writes other files";
+    throw new RowlessError("unsupported", "CREATE TABLE … AS makes only Delta tables and tables in memory", {
+      at,
+      hint,
+    });
+  }
+  const stored = location !== null && (await withErrorPosition(at, () => binder.environment.revisedSchemaAt(location)));
+  // A statement whose rows were refused leaves its table empty, and can be run again.
+  const holdsRows = stored && !stored.isEmpty;
+  if (ifNotExists && (holdsRows || binder.catalog.tables.get(name.text) || binder.outsideTable(name.text))) {
+    await createTable({ ...statement, columns: null }, binder);
+    return undefined;
+  }
+  if (holdsRows)
+    throw new RowlessError("duplicate-name", printable(`${location} already holds a table with rows`), { at: name.at });
+  const output = outputOf(bindTopLevel(binder, (queryContext) => bindQuery(query, queryContext)));
+  const columns =
+    statement.columns ??
+    output.map(({ name: text, type }) => ({
+      name: { text, quoted: true, at },
+      type: type.kind === "null" ? STRING : type,
+      notNull: false,
+    }));
+  await createTable({ ...statement, columns }, binder);
+  return { kind: "Insert", at, table: name, columns: null, query };
+}
+
+export function dropTable({ name, ifExists, at }: syntax.DropTable, binder: Binder): void {
+  const { masks, restrictions } = binder.environment;
+  // The script could otherwise put a table of its own in the place of one that a restriction reads.
+  if (restrictions.length > 0 || masks.some((mask) => nameKey(mask.name) === nameKey(name.text)))
+    throw new RowlessError(
+      "usage",
+      `${clip(name.text)} cannot be dropped by a call that masks it or has restrictions`,
+      { at },
+    );
+  if (!ifExists && !binder.catalog.tables.get(name.text) && !binder.outsideTable(name.text))
+    throw binder.unknownTable(name.text, name.at);
+  binder.catalog.drop(name.text);
+  binder.statements.push({ kind: "DropTable", at, name: name.text });
+}
+
+export function describeTable({ name }: syntax.Describe, binder: Binder): Plan {
+  const columns = [newColumn("col_name", STRING), newColumn("data_type", STRING), newColumn("not_null", BOOLEAN)];
+  const rows = binder
+    .table(name)
+    .fields.map(({ name, type, notNull }) => [
+      literal(name, STRING),
+      literal(printType(type), STRING),
+      literal(notNull, BOOLEAN),
+    ]);
+  return values(columns, rows);
+}

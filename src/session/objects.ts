@@ -1,0 +1,94 @@
+/** Plain objects in and out. */
+
+import { batchOf, rowsOf } from "../columnar/values.ts";
+import { BATCH_ROWS, type Batch } from "../columnar/vector.ts";
+import { describe, RowlessError } from "../common/errors.ts";
+import { printable } from "../common/source.ts";
+import { formatValue } from "../plan/functions/format.ts";
+import { heapSizeOfValue } from "../plan/functions/heap.ts";
+import type { DataType, Value } from "../plan/types.ts";
+import { checkHeapHeld } from "../runtime/memory.ts";
+import { decodeOpaque } from "../storage/arrow/decode-opaque.ts";
+import { arrowSchemaOf, toArrowTable } from "../storage/arrow/to.ts";
+import type { ArrowTable } from "../storage/arrow-types.ts";
+import { converterOf, isRecord, Shape } from "../storage/text/shapes.ts";
+import { distinctNames, jsonWriter } from "./json.ts";
+import type { Result } from "./session.ts";
+
+/** The columns are the keys of all the objects, in the order in which they first come. */
+export function tableOfObjects(name: string, objects: readonly unknown[]): ArrowTable {
+  const refuse = (message: string): never => {
+    throw new RowlessError("bad-table", printable(`table ${name}: ${message}`));
+  };
+  const shape = new Shape();
+  for (const [i, object] of objects.entries()) {
+    if (!isRecord(object)) refuse(`item ${i} is ${describe(object)}, and not a plain object`);
+    shape.add(object);
+  }
+  const type = shape.type((path, kinds) => refuse(`${path} holds ${kinds.join(" and ")}, which no one type fits`));
+  if (type.kind !== "struct") return refuse("it has no object with a key, so it has no columns");
+  const rowOf = converterOf(type) as (object: unknown) => Value[];
+  const batches: Batch[] = [];
+  for (let start = 0; start < objects.length; start += BATCH_ROWS)
+    batches.push(batchOf(objects.slice(start, start + BATCH_ROWS).map(rowOf), type.fields));
+  return toArrowTable(batches, arrowSchemaOf(type.fields));
+}
+
+type Converter = (value: Value) => unknown;
+
+function objectConverter(fields: readonly { readonly name: string; readonly type: DataType }[]): Converter {
+  const names = distinctNames(fields.map(({ name }) => name));
+  const converters = fields.map(({ type }) => plainConverter(type));
+  return (row) => Object.fromEntries(names.map((name, i) => [name, converters[i]((row as readonly Value[])[i])]));
+}
+
+function presentConverter(type: DataType): Converter {
+  switch (type.kind) {
+    case "bigint":
+    case "ubigint":
+      return (value) => (Number.isSafeInteger(Number(value)) ? Number(value) : String(value));
+    case "decimal":
+      return (value) => formatValue(value, type);
+    case "array":
+    case "vector": {
+      const item = plainConverter(type.kind === "array" ? type.element : { kind: type.element });
+      return (items) => Array.from(items as readonly Value[], item);
+    }
+    case "struct":
+      return objectConverter(type.fields);
+    case "opaque":
+      return (handle) => {
+        const decoded = decodeOpaque(handle, type);
+        return plainConverter(decoded.type)(decoded.value);
+      };
+    case "float":
+    case "double":
+    case "binary":
+    case "date":
+    case "timestamp": {
+      const write = jsonWriter(type);
+      return (value) => JSON.parse(write(value));
+    }
+    default:
+      return (value) => value;
+  }
+}
+
+function plainConverter(type: DataType): Converter {
+  const convert = presentConverter(type);
+  return (value) => (value === null ? null : convert(value));
+}
+
+/** Each value has the form that `--format jsonl` gives it, but for the numbers that would lose digits in JavaScript. */
+export async function objectsOf({ columns, batches }: Result): Promise<Record<string, unknown>[]> {
+  const objectOf = objectConverter(columns);
+  const objects: Record<string, unknown>[] = [];
+  let bytes = 0;
+  for await (const batch of batches) {
+    const rows = rowsOf(batch);
+    bytes += heapSizeOfValue(rows);
+    checkHeapHeld("the result", bytes);
+    for (const row of rows) objects.push(objectOf(row) as Record<string, unknown>);
+  }
+  return objects;
+}
