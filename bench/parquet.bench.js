@@ -10,11 +10,11 @@ import { sample, seeded } from "./vectors.js";
 
 const SCALE = Number(process.env.SCALE ?? 1);
 const COLUMNS = (process.env.FIELDS ?? "l_orderkey,l_extendedprice,l_shipdate,l_comment").split(",");
-const SELECT = `SELECT count(*), ${COLUMNS.map((column) => `CAST(max(${column}) AS STRING)`).join(", ")}`;
+export const SELECT = `SELECT count(*), ${COLUMNS.map((column) => `CAST(max(${column}) AS STRING)`).join(", ")}`;
 const RUN_LENGTH = 4096;
 
 /** The same rows as pyarrow writes them by default, with a page index. */
-function pyarrowCopy(source) {
+export function pyarrowCopy(source) {
   const path = cached("data", `lineitem-${SCALE}-pyarrow.parquet`);
   if (existsSync(path)) return path;
   const code = `import sys, pyarrow.parquet as pq
@@ -24,7 +24,7 @@ pq.write_table(pq.read_table(sys.argv[1]), sys.argv[2], write_page_index=True)`;
   return path;
 }
 
-function rowSets(rows) {
+export function rowSets(rows) {
   const random = seeded(5);
   const runs = sample(Math.floor(rows / RUN_LENGTH), 0.01, random);
   const inRuns = (_, i) => runs[Math.floor(i / RUN_LENGTH)] * RUN_LENGTH + (i % RUN_LENGTH);

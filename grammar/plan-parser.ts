@@ -93,10 +93,14 @@ export abstract class PlanParser extends StatementParser {
         check("ColumnarCheck", 2),
         after(K.ColumnarToRow, () => ({ kind: "ColumnarToRow", at })),
         after(K.RowToColumnar, () => ({ kind: "RowToColumnar", at })),
-        after(K.Write, () => ({ kind: "Write", at, table: this.SUBRULE(this.tableName) })),
+        after(K.Write, () => ({ kind: "Write", at, table: this.SUBRULE(this.tableName), change: this.change() })),
       ],
     });
   });
+
+  private change(): "delete" | "update" | "merge" | undefined {
+    return (["delete", "update", "merge"] as const).find((word) => this.acceptWords(word));
+  }
 
   private checkOperatorName(): void {
     const token = this.LA(1);

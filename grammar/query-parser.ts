@@ -183,7 +183,7 @@ export abstract class QueryParser extends GroupingParser {
     return this.SUBRULE(this.name);
   });
 
-  private readonly alias = this.RULE("alias", (): Syntax.Alias | null => {
+  protected readonly alias = this.RULE("alias", (): Syntax.Alias | null => {
     const alias = this.OPTION({
       GATE: this.seesAlias,
       DEF: () => ({
@@ -262,7 +262,7 @@ export abstract class QueryParser extends GroupingParser {
     return type;
   });
 
-  private readonly source = this.RULE("source", (): Syntax.Relation => {
+  protected readonly source = this.RULE("source", (): Syntax.Relation => {
     const at = this.offset;
     if (this.sees(T.Text)) {
       const hint = "declare it with CREATE TABLE t LOCATION '…', or pass --table t=PATH";

@@ -55,13 +55,13 @@ const REFUSALS: readonly (readonly [phrases: string, subject: string, hint?: str
   ["default", "DEFAULT is"],
   ["generated", "generated columns are"],
   ["comment #", "COMMENT is"],
-  ["tblproperties|options (", "table properties are"],
+  ["options (", "OPTIONS is"],
   ["map <|map (", "MAP types are"],
 ];
 
 const STATEMENTS: ReadonlySet<string | undefined> = new Set(
-  `alter analyze begin cache call commit copy delete explain grant merge optimize refresh replace revoke
-  rollback set show truncate update use vacuum`.split(/\s+/),
+  `alter analyze begin cache call commit copy explain grant optimize refresh replace revoke
+  rollback set show truncate use vacuum`.split(/\s+/),
 );
 
 /** Words that go on with a query, and so are an alias only after AS: in `t SEMI JOIN u`, SEMI does not name `t`. */

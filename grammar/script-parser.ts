@@ -15,7 +15,7 @@ export class ScriptParser extends PlanParser {
     const statements: Statement[] = [];
     do {
       if (this.sees(Semicolon) || this.sees(EOF)) continue;
-      statements.push(this.SUBRULE(this.statement));
+      statements.push(this.changeStatement() ?? this.SUBRULE(this.statement));
     } while (this.accept(Semicolon));
     if (!this.sees(EOF)) this.fail("the end of the statement");
     return statements;

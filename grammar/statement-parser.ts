@@ -1,9 +1,10 @@
 /** Declarations and INSERT. */
+
 import { RowlessError } from "../src/common/errors.ts";
 import type { DataType } from "../src/plan/types.ts";
 import { stringOf } from "./base-parser.ts";
+import { ChangeParser } from "./change-parser.ts";
 import { addressOf } from "./mask-parser.ts";
-import { QueryParser } from "./query-parser.ts";
 import { unsupported } from "./refusals.ts";
 import type * as Syntax from "./syntax.ts";
 import * as T from "./tokens.ts";
@@ -17,7 +18,7 @@ function addressesOf(list: Syntax.List): bigint[] {
   throw new RowlessError("syntax", "a row address is a number, with no quotes", { at });
 }
 
-export abstract class StatementParser extends QueryParser {
+export abstract class StatementParser extends ChangeParser {
   protected readonly insert = this.RULE("insert", (): Syntax.Insert => {
     const at = this.CONSUME(K.INSERT).startOffset;
     this.CONSUME(K.INTO);
@@ -86,11 +87,26 @@ export abstract class StatementParser extends QueryParser {
         ],
       }),
     );
+    const properties = this.acceptWords("tblproperties") ? this.properties() : [];
+    if (properties.length > 0 && location === null && this.accept(K.LOCATION))
+      location = stringOf(this.CONSUME1(T.Text));
     if (this.sees(K.LIKE))
       throw unsupported("CREATE TABLE … LIKE is", this.offset, "use CREATE TABLE … AS SELECT … LIMIT 0");
     const query = this.OPTION1(() => this.CONSUME(K.AS) && this.SUBRULE(this.query)) ?? null;
     if (this.sees(T.Word)) this.fail("USING, PARTITIONED BY or LOCATION", ["USING", "PARTITIONED", "LOCATION"]);
-    return { kind: "CreateTable", at, name, ifNotExists, columns, checks, format, partitionedBy, location, query };
+    return {
+      kind: "CreateTable",
+      at,
+      name,
+      ifNotExists,
+      columns,
+      checks,
+      format,
+      partitionedBy,
+      location,
+      properties,
+      query,
+    };
   });
 
   private readonly tableElements = this.RULE("tableElements", (checks: Syntax.CheckDefinition[]) => {

@@ -400,7 +400,20 @@ export interface Join extends Node<"Join"> {
 // Statements
 
 export type Statement =
-  Query | Insert | CreateTable | DropTable | Describe | CreateMask | CreateFunction | CreateIndex | DropIndex | Plan;
+  | Query
+  | Insert
+  | Delete
+  | Update
+  | Merge
+  | AlterTable
+  | CreateTable
+  | DropTable
+  | Describe
+  | CreateMask
+  | CreateFunction
+  | CreateIndex
+  | DropIndex
+  | Plan;
 
 export type Script = readonly Statement[];
 
@@ -408,6 +421,49 @@ export interface Insert extends Node<"Insert"> {
   readonly table: Name;
   readonly columns: readonly Name[] | null;
   readonly query: Query;
+}
+
+export interface Delete extends Node<"Delete"> {
+  readonly target: Table;
+  readonly where: Expr | null;
+}
+
+export interface Setting {
+  /** With any qualifier first. */
+  readonly column: readonly Name[];
+  readonly value: Expr;
+}
+
+export interface Update extends Node<"Update"> {
+  readonly target: Table;
+  readonly settings: readonly Setting[];
+  readonly where: Expr | null;
+}
+
+export interface MergeClause {
+  readonly at: number;
+  /** The rows that it is for: pairs that match, or those of one side that have no match. */
+  readonly rows: "matched" | "source" | "target";
+  readonly condition: Expr | null;
+  /** `all` is `SET *` or `INSERT *`. An insert's `columns` are null if it lists none. */
+  readonly action:
+    | { readonly kind: "delete" | "all" }
+    | { readonly kind: "update"; readonly settings: readonly Setting[] }
+    | { readonly kind: "insert"; readonly columns: readonly Name[] | null; readonly values: readonly Expr[] };
+}
+
+export interface Merge extends Node<"Merge"> {
+  readonly target: Table;
+  readonly source: Relation;
+  readonly on: Expr;
+  readonly clauses: readonly MergeClause[];
+}
+
+export type Properties = readonly { readonly key: StringLiteral; readonly value: string }[];
+
+export interface AlterTable extends Node<"AlterTable"> {
+  readonly name: Name;
+  readonly properties: Properties;
 }
 
 /** A type needs no catalog, so the parser gives the finished `DataType`. */
@@ -434,6 +490,7 @@ export interface CreateTable extends Node<"CreateTable"> {
   readonly format: Name | null;
   readonly partitionedBy: readonly Name[];
   readonly location: StringLiteral | null;
+  readonly properties: Properties;
   /** The query after `AS`. */
   readonly query: Query | null;
 }
@@ -542,7 +599,7 @@ export type OperatorLine = { readonly at: number } & (
       readonly constraints: readonly Constraint[];
     }
   | { readonly kind: "ColumnarToRow" | "RowToColumnar" }
-  | { readonly kind: "Write"; readonly table: Name }
+  | { readonly kind: "Write"; readonly table: Name; readonly change: "delete" | "update" | "merge" | undefined }
 );
 
 /** It has as many children as its kind takes. */

@@ -54,7 +54,8 @@ function validateFiring(replaced: Plan, replacement: Plan, whole: () => Plan): s
     const fault = validatePlan(whole());
     if (fault) return fault;
     const sameTarget =
-      replaced.kind !== "Write" || (replacement.kind === "Write" && replacement.table === replaced.table);
+      replaced.kind !== "Write" ||
+      (replacement.kind === "Write" && replacement.table === replaced.table && replacement.change === replaced.change);
     if (!sameTarget) return "the plan does not write to its table any more";
     const names = (node: Plan): string =>
       `[${outputOf(node)

@@ -262,6 +262,8 @@ export type RowToColumnar = Unary<"RowToColumnar">;
 /** Appends its input, whose columns are the table's by position. It is a plan's root and has no columns. */
 export interface Write extends Unary<"Write"> {
   readonly table: TableDefinition;
+  /** Absent for an insert. Otherwise the input also has the address of each row that is to be replaced or deleted. */
+  readonly change?: "delete" | "update" | "merge" | undefined;
 }
 
 export const isCheck = (node: Plan): node is Check =>

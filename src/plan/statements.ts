@@ -5,7 +5,8 @@ import type { Plan } from "./operators.ts";
 import type { TableDefinition } from "./tables.ts";
 import type { DataType } from "./types.ts";
 
-export type Statement = CreateTable | DropTable | CreateMask | CreateFunction | CreateIndex | DropIndex | PlanStatement;
+export type Statement =
+  CreateTable | DropTable | SetProperties | CreateMask | CreateFunction | CreateIndex | DropIndex | PlanStatement;
 
 interface Placed<Kind extends string> {
   readonly kind: Kind;
@@ -21,6 +22,11 @@ export interface CreateTable extends Placed<"CreateTable"> {
 /** It detaches the table, and deletes no file. */
 export interface DropTable extends Placed<"DropTable"> {
   readonly name: string;
+}
+
+export interface SetProperties extends Placed<"SetProperties"> {
+  readonly table: TableDefinition;
+  readonly properties: ReadonlyMap<string, string>;
 }
 
 export interface CreateMask extends Placed<"CreateMask"> {

@@ -1,4 +1,4 @@
-/** A run of a script that changes nothing: inserted rows go to memory, where only its own later statements see them. */
+/** A run of a script that changes nothing: its writes go to memory, where only its own later statements see them. */
 
 import { existsSync } from "node:fs";
 import type { Compilation } from "../compiler/index.ts";
@@ -11,8 +11,9 @@ import type { TableDefinition } from "../plan/tables.ts";
 import { isYetToBeCreated } from "../plan/tables.ts";
 import type { Batches } from "../runtime/execution.ts";
 import type { ExecutionContext } from "../runtime/run.ts";
+import { withoutRows } from "../storage/deletions.ts";
 import { memoryTable } from "../storage/memory.ts";
-import type { Snapshot } from "../storage/table.ts";
+import type { Change, Snapshot } from "../storage/table.ts";
 import { changeIndex } from "./indexes.ts";
 import { Job, type PlanStep, type RunOptions } from "./job.ts";
 import { tableFor } from "./open.ts";
@@ -55,7 +56,8 @@ export class DryRun extends Job {
   /** Reads a statement's rows to their end. An insert's are kept only if a later statement can see them. */
   async absorb({ plan, at }: PlanStep, batches: Batches): Promise<void> {
     const isReadLater = plan.kind === "Write" && (this.#lastReads.get(plan.table)?.at ?? at) > at;
-    if (isReadLater) await this.table(plan.table).append?.(batches);
+    if (plan.kind === "Write" && plan.change) await this.change(plan, batches, await this.table(plan.table).snapshot());
+    else if (isReadLater) await this.table(plan.table).append?.(batches);
     else for await (const _ of batches);
   }
 
@@ -67,7 +69,11 @@ export class DryRun extends Job {
   ): Promise<void> {
     const scratch = { ...table, location: null };
     const holder = memoryTable(scratch);
-    await holder.append?.(rows);
+    // The plan of an update or a merge gives further columns after the table's.
+    async function* values(): Batches {
+      for await (const { length, columns } of rows) yield { length, columns: columns.slice(0, table.columns.length) };
+    }
+    await holder.append?.(values());
     this.tables.set(scratch, holder);
     try {
       const plan = addTransitions(rowInvariantCheck(scan(scratch, table.columns), table.constraints), NATIVE);
@@ -87,13 +93,21 @@ export class DryRun extends Job {
     const stored = isEmpty ? memoryTable(definition) : await tableFor(definition, this.compilation.settings);
     const added = memoryTable(definition);
     let first: Promise<Snapshot> | undefined;
+    const removals: Change["removed"][] = [];
     this.tables.set(definition, {
       append: added.append?.bind(added),
+      async change(change): Promise<void> {
+        await added.append?.(change.added);
+        removals.push(change.removed);
+      },
       async snapshot(): Promise<Snapshot> {
         first ??= stored.snapshot();
         const [{ fragments }, more] = await Promise.all([first, added.snapshot()]);
         const next = (fragments.at(-1)?.id ?? -1) + 1;
-        return { fragments: fragments.concat(more.fragments.map((fragment, i) => ({ ...fragment, id: next + i }))) };
+        let all = fragments.concat(more.fragments.map((fragment, i) => ({ ...fragment, id: next + i })));
+        for (const removed of removals)
+          all = await Promise.all(all.map((fragment) => withoutRows(fragment, removed.get(fragment.id))));
+        return { fragments: all };
       },
     });
   }

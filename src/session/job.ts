@@ -20,6 +20,8 @@ import { type Coverage, TableIndexes } from "../runtime/search/indexes/table-ind
 import { userFunctions } from "../runtime/user-functions.ts";
 import type { Snapshot, Table } from "../storage/table.ts";
 import { budgetInBytes, reserveForIndex } from "./budget.ts";
+import type { Counts } from "./changes.ts";
+import { RowChanges } from "./changes.ts";
 import type { ColumnCache } from "./column-cache.ts";
 import { externalMask, missingBody, missingMask, missingParameter } from "./missing-input.ts";
 
@@ -176,8 +178,26 @@ export class Job {
     return Date.now();
   }
 
-  /** Gives the number of rows. */
-  async insert(plan: Write): Promise<number> {
+  /** Gives the numbers of rows that were deleted, updated and inserted, as far as they apply. */
+  async write(plan: Write): Promise<Counts> {
+    if (!plan.change) return { inserted: await this.#insert(plan) };
+    const { batches, snapshots } = await this.start(plan);
+    return this.change(plan, batches, snapshots.get(plan.table) as Snapshot);
+  }
+
+  protected async change(plan: Write, batches: Batches, target: Snapshot): Promise<Counts> {
+    const table = this.table(plan.table);
+    if (!table.change)
+      throw new RowlessError(
+        "unsupported",
+        `the ${plan.table.format} table ${clip(plan.table.name)} cannot be written`,
+      );
+    const changes = new RowChanges(plan, batches, target);
+    await table.change(changes, target, () => this.stopIfAborted());
+    return changes.counts;
+  }
+
+  async #insert(plan: Write): Promise<number> {
     const { name, format } = plan.table;
     const table = this.table(plan.table);
     const { engine, signal } = this.#options;
@@ -235,14 +255,15 @@ export class Job {
     const masked = this.#hasMasks
       ? maskSetsIn(plan).flatMap((set) => this.script.catalog.tables.get(set.table) ?? [])
       : [];
-    const definitions = [...new Set(tablesReadBy(plan).concat(masked))];
+    const target = plan.kind === "Write" && plan.change ? [plan.table] : [];
+    const definitions = [...new Set([...tablesReadBy(plan), ...masked, ...target])];
     const { columnCache, engine, signal } = this.#options;
     const snapshots = await Promise.all(
       definitions.map((table) =>
         engine && isRemote(table) ? engine.connection.snapshot(table, signal) : this.table(table).snapshot(),
       ),
     );
-    const searched = columnCache && !engine ? tablesSearchedBy(plan) : [];
+    const searched = columnCache && !engine && target.length === 0 ? tablesSearchedBy(plan) : [];
     const seen = (table: TableDefinition, snapshot: Snapshot): Snapshot =>
       // No two definitions share a column's id.
       columnCache && table.location !== null && searched.includes(table)

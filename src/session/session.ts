@@ -32,8 +32,6 @@ export async function* streamOf(batches: Iterable<Batch>): AsyncGenerator<Batch>
   yield* batches;
 }
 
-const INSERTED = [{ name: "inserted", type: BIGINT }];
-
 const textOf = (table: TableDefinition): string =>
   printScript([{ kind: "CreateTable", at: 0, table, ifNotExists: false }]);
 
@@ -42,6 +40,7 @@ const isSame = (a: TableDefinition, b: TableDefinition): boolean =>
 
 function changesStorage(step: Step, { script }: Job): boolean {
   if (step.kind === "CreateTable") return isYetToBeCreated(step.table);
+  if (step.kind === "SetProperties") return true;
   if (step.kind === "Plan") return step.plan.kind === "Write" && step.plan.table.location !== null;
   const owner = step.kind === "CreateIndex" ? step.index.table : step.kind === "DropIndex" && step.table;
   return Boolean(owner && script.catalog.tables.get(owner)?.location);
@@ -73,8 +72,9 @@ export class Session {
     if (!last) return { columns: [], batches: streamOf([]) };
     const plan = last.compiled.trace.after;
     if (plan.kind !== "Write") return { columns: outputOf(plan), batches: query(last, job) };
-    const count = await job.at(last, () => job.insert(plan));
-    return { columns: INSERTED, batches: streamOf([batchOf([[BigInt(count)]], INSERTED)]) };
+    const counts = await job.at(last, () => job.write(plan));
+    const columns = Object.keys(counts).map((name) => ({ name, type: BIGINT }));
+    return { columns, batches: streamOf([batchOf([Object.values(counts).map(BigInt)], columns)]) };
   }
 
   /** The rows whose addresses the script's last query gives, bound to their table. */
@@ -102,6 +102,9 @@ export class Session {
       case "CreateTable":
         job.tables.set(step.table, this.#tables.get(step.table) ?? (await this.#create(step, job)));
         break;
+      case "SetProperties":
+        await job.table(step.table).setProperties?.(step.properties);
+        break;
       case "DropTable":
         this.#catalog.drop(step.name);
         break;
@@ -122,7 +125,7 @@ export class Session {
         break;
       case "Plan": {
         const plan = step.compiled.trace.after;
-        if (plan.kind === "Write") await job.insert(plan);
+        if (plan.kind === "Write") await job.write(plan);
         else for await (const _ of query(step, job));
         break;
       }

@@ -1,8 +1,11 @@
 /** A table in memory: the Arrow table that it starts from, if any, and then a fragment for each insert. */
+
 import { randomUUID } from "node:crypto";
 import { concat, concatBatches } from "../columnar/concat.ts";
 import { allRows, gatherBatch } from "../columnar/gather.ts";
 import { BATCH_ROWS, type Batch, type ColumnVector, sizeOfBatch } from "../columnar/vector.ts";
+import { RowlessError } from "../common/errors.ts";
+import { clip } from "../common/source.ts";
 import type { TableDefinition } from "../plan/tables.ts";
 import { containsType, type DataType, unconstrained } from "../plan/types.ts";
 import { type ArrowData, fromArrow } from "./arrow/from.ts";
@@ -122,6 +125,21 @@ export function memoryTable(definition: TableDefinition, initial?: ArrowTable): 
     snapshot: async () => ({ fragments: fragments.slice() }),
     async append(batches: AsyncIterable<Batch>): Promise<void> {
       const parts = await partsOf(batches, types);
+      if (parts.length > 0) fragments.push(fragmentOf(fragments.length, randomUUID(), parts));
+    },
+    async change({ added, removed }, target, beforeCommit): Promise<void> {
+      const parts = await partsOf(added, types);
+      if (parts.length === 0 && removed.size === 0) return;
+      const { withoutRows } = await import("./deletions.ts");
+      const left = await Promise.all(
+        target.fragments.map((fragment) => withoutRows(fragment, removed.get(fragment.id))),
+      );
+      beforeCommit();
+      if (fragments.some((fragment, id) => fragment !== target.fragments[id]))
+        throw new RowlessError("conflict", `another call changed ${clip(definition.name)}; no row was written`, {
+          hint: "run the statement again",
+        });
+      for (const fragment of left) fragments[fragment.id] = fragment;
       if (parts.length > 0) fragments.push(fragmentOf(fragments.length, randomUUID(), parts));
     },
   };

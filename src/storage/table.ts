@@ -19,8 +19,21 @@ export interface Table {
    * the batches are computed from.
    */
   append?(batches: AsyncIterable<Batch>, beforeCommit?: () => void, read?: readonly Snapshot[]): Promise<void>;
+  /**
+   * Removes some rows of `target` and adds others, all at once or not at all. It fails with `conflict` if the table's
+   * rows are no longer those of `target`.
+   */
+  change?(change: Change, target: Snapshot, beforeCommit: () => void): Promise<void>;
+  setProperties?(properties: ReadonlyMap<string, string>): Promise<void>;
   /** As `append`, of files that another engine writes. */
   appendFiles?(writer: FileWriter, beforeCommit?: () => void, read?: readonly Snapshot[]): Promise<void>;
+}
+
+export interface Change {
+  readonly operation: "DELETE" | "UPDATE" | "MERGE";
+  readonly added: AsyncIterable<Batch>;
+  /** The offsets that go, by fragment. It is whole once `added` has been read to its end. */
+  readonly removed: ReadonlyMap<number, Offsets>;
 }
 
 export interface Snapshot {

@@ -58,7 +58,7 @@ test("a JavaScript caller's mistakes are usage errors", async () => {
     { masks: new Map([["docs", mask]]) },
     { masks: { docs: undefined } },
     { masks: { docs: [1] } },
-    { tables: { docs: [{ id: 1 }] } },
+    { tables: { docs: { id: 1 } } },
     { params: [1] },
     { disable: "top-k" },
     { rules: rule() },

@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
+import { tableFromJSON } from "apache-arrow";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { Rowless } from "../../src/index.ts";
@@ -135,6 +136,16 @@ test("objects go in and come out", async () => {
     "a holds integers and strings",
   );
   assert.equal(await db.rows("DROP TABLE T; CREATE TABLE T (b INT); SELECT * FROM T"), []);
+});
+
+test("an Arrow table that was built from plain values works as it is", async () => {
+  const t = tableFromJSON([
+    { id: 1, name: "a", v: [1, 0], at: new Date(0), s: { tag: "x" } },
+    { id: 2, name: "b", v: [0, 1], at: new Date(1), s: { tag: "y" } },
+  ]);
+  const query =
+    "SELECT id, name, s.tag FROM t WHERE name <> 'c' AND year(at) = 1970 ORDER BY l2_distance(v, [0, 1]) LIMIT 1";
+  assert.equal(await new Rowless({ tables: { t } }).rows(query), [{ id: 2, name: "b", tag: "y" }]);
 });
 
 test.run();

@@ -28,6 +28,7 @@ export async function bind(
     folder: "/job",
     tables: [],
     masks: [],
+    restrictions: [],
     parameters: new Parameters(),
     schemaAt: noFile,
     revisedSchemaAt: async () => undefined,

@@ -9,6 +9,7 @@ import { sparkType, unsendable } from "./sql/text.ts";
 /** Refuses by name what Spark could not run, and needs no connection to do so. */
 export function checkSendable(plan: Plan): void {
   for (const node of operatorsOf(plan)) {
+    if (node.kind === "Write" && node.change) throw unsendable(node.change.toUpperCase(), "run without --engine");
     if ("table" in node && !sparkAccessTo(node.table).isSendable)
       throw unsendable(`the ${formatOf(node.table).title} table ${clip(node.table.name)}`, "run without --engine");
     for (const { type } of outputOf(node)) sparkType(type);

@@ -1,4 +1,5 @@
 /** Lowering: the checks and transitions that make a bound plan correct before any rule has run. */
+
 import { NATIVE } from "../../optimizer/layout/native.ts";
 import { addTransitions } from "../../optimizer/layout/transitions.ts";
 import { isAddressField } from "../../plan/analysis/addresses.ts";
@@ -6,8 +7,9 @@ import { constraintsOver, withMissingChecks } from "../../plan/analysis/proofs.t
 import type { Expr } from "../../plan/expr.ts";
 import { findExpr } from "../../plan/expr-tree.ts";
 import { type Mask, setsOf } from "../../plan/masks.ts";
-import { type Plan, rowInvariantCheck, type Write, write } from "../../plan/operators.ts";
+import { type Plan, rowInvariantCheck, type Write } from "../../plan/operators.ts";
 import { exprsOf, operatorsOf, outputOf } from "../../plan/tree.ts";
+import { constraintsOf } from "../../plan/writes.ts";
 import { checkOrigins, originsOf } from "./addresses.ts";
 import type { Binder } from "./binder.ts";
 import { checkWritable } from "./query/insert.ts";
@@ -16,7 +18,7 @@ import { restrictPlan } from "./supplied-masks.ts";
 
 export function lowerSql(plan: Plan, at: number): Plan {
   checkSize(plan, at);
-  return withTransitions(plan.kind === "Write" && plan.table.constraints.length > 0 ? checked(plan) : plan, plan, at);
+  return withTransitions(plan.kind === "Write" && constraintsOf(plan).length > 0 ? checked(plan) : plan, plan, at);
 }
 
 /** What was written is kept, and only what is missing is added. */
@@ -35,8 +37,10 @@ function withTransitions(plan: Plan, measured: Plan, at: number): Plan {
   return lowered;
 }
 
-const checked = ({ input, table }: Write): Write =>
-  write(rowInvariantCheck(input, constraintsOver(table, outputOf(input))), table);
+const checked = (write: Write): Write => ({
+  ...write,
+  input: rowInvariantCheck(write.input, constraintsOver(write.table, outputOf(write.input))),
+});
 
 /**
  * Refuses a mask on the addresses of another table. A value of unknown origin passes, unlike in SQL, because a rule

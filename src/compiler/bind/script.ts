@@ -11,10 +11,12 @@ import { Binder, SchemaNeeded } from "./binder.ts";
 import type { BindEnvironment, BoundScript, Catalog } from "./catalog.ts";
 import { createFunction, createMask, createTable, withErrorPosition } from "./ddl/declarations.ts";
 import { createIndex, dropIndex, indexesFor } from "./ddl/indexes.ts";
+import { setProperties } from "./ddl/properties.ts";
 import { defineTable, storedSchema } from "./ddl/table.ts";
 import { createTableAs, describeTable, dropTable } from "./ddl/table-statements.ts";
 import { lowerSql, lowerTyped } from "./lower.ts";
 import { bindPlanText } from "./plan-text/index.ts";
+import { bindDelete, bindMerge, bindUpdate } from "./query/changes.ts";
 import { bindInsert } from "./query/insert.ts";
 import { bindQuery, bindTopLevel } from "./query/query.ts";
 import { predicatesOn } from "./query/restrictions.ts";
@@ -76,6 +78,14 @@ function bindStatement(statement: syntax.Statement, binder: Binder): Promise<voi
     }
     case "Insert":
       return addPlan(lowerSql(bindInsert(statement, binder), at), binder);
+    case "Delete":
+      return addPlan(lowerSql(bindDelete(statement, binder), at), binder);
+    case "Update":
+      return addPlan(lowerSql(bindUpdate(statement, binder), at), binder);
+    case "Merge":
+      return addPlan(lowerSql(bindMerge(statement, binder), at), binder);
+    case "AlterTable":
+      return setProperties(binder.table(statement.name), statement.properties, binder);
     case "Plan": {
       const written = bindPlanText(statement, binder);
       const table = tablesReadBy(written).find((read) => predicatesOn(read, binder).length > 0);
@@ -108,5 +118,7 @@ function bindStatement(statement: syntax.Statement, binder: Binder): Promise<voi
 
 async function addPlan(plan: Plan, binder: Binder, written?: Plan): Promise<void> {
   if (binder.functions.size > 0) binder.declareFunctionsIn(operatorsOf(plan).flatMap(exprsOf));
-  binder.statements.push({ kind: "Plan", at: binder.at, plan, written, indexes: await indexesFor(plan, binder) });
+  // Which rows change must not depend on what an index happens to find.
+  const indexes = plan.kind === "Write" && plan.change ? [] : await indexesFor(plan, binder);
+  binder.statements.push({ kind: "Plan", at: binder.at, plan, written, indexes });
 }

@@ -45,7 +45,7 @@ const GROUPS: Groups = [
   [{ children: 0, gives: ROWS }, "LocalTableScan Range EmptyRelation CommandResult"],
   [
     { children: 0, gives: ROWS },
-    `ReplaceTable AlterTable DescribeTable ShowTables ShowNamespaces CreateNamespace DropNamespace
+    `ReplaceTable DescribeTable ShowTables ShowNamespaces CreateNamespace DropNamespace
      SetCatalogAndNamespace RefreshTable TruncateTable DeleteFromTable CacheTable UncacheTable`,
   ],
   [

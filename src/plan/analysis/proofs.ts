@@ -37,6 +37,7 @@ import {
 import type { Constraint, TableDefinition } from "../tables.ts";
 import { outputIdsOf, outputOf } from "../tree.ts";
 import type { DataType, Value } from "../types.ts";
+import { constraintsOf } from "../writes.ts";
 import { addressSourcesOf, isAddressField } from "./addresses.ts";
 import { KnownPredicates } from "./known-predicates.ts";
 import { definitionsOf, weightOf } from "./moving.ts";
@@ -226,8 +227,9 @@ function holdOfScannedRow(scan: Scan, fetched: readonly Column[], goals: readonl
 export const isProved = (constraint: Constraint, plan: Plan): boolean => allHold(plan, [constraint]);
 
 /** The table's constraints that no check beneath the write tests, and that the query does not prove. */
-export function unenforced({ table, input }: Write): readonly Constraint[] {
-  if (table.constraints.length === 0) return [];
+export function unenforced(write: Write): readonly Constraint[] {
+  const { table, input } = write;
+  if (constraintsOf(write).length === 0) return [];
   // A checker usually lists the constraints in the table's order, which spares a proof apiece on a wide table.
   const checker = input.kind === "RowToColumnar" ? input.input : input;
   const listed = isCheck(checker) ? checker.constraints : [];

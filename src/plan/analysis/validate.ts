@@ -11,6 +11,7 @@ import type { Aggregation, Assignment, Plan } from "../operators.ts";
 import { ROW_ADDRESS, type TableDefinition } from "../tables.ts";
 import { exprsOf, inputsOf, outputOf, visibleTo } from "../tree.ts";
 import { BOOLEAN, type DataType, nameKey, UBIGINT } from "../types.ts";
+import { writtenColumns } from "../writes.ts";
 import { isConstant } from "./properties.ts";
 import type { Fault } from "./validate-expr.ts";
 import { firstFault, mistyped, validateExprNode } from "./validate-expr.ts";
@@ -130,7 +131,7 @@ function validateOperator(node: Plan, given: ReadonlyMap<number, Column>, { ctes
         firstFault(node.columns, (column) => (given.has(column.id) ? undefined : notField(node.table, column)))
       );
     case "Write":
-      return misfit(outputOf(node.input), node.table.columns);
+      return misfit(outputOf(node.input), writtenColumns(node));
     case "Sort":
     case "Window":
     case "Cte":

@@ -138,7 +138,7 @@ class Arguments {
       case "ColumnarCheck":
         return list(node.constraints, (constraint) => printConstraint(constraint, this.#label));
       case "Write":
-        return printName(node.table.name);
+        return words(printName(node.table.name), node.change ?? "");
       case "Foreign":
         return node.args;
       case "ColumnarToRow":

@@ -67,6 +67,10 @@ function printStatement(statement: Statement, masks: MaskNames, options: PrintOp
   switch (statement.kind) {
     case "CreateTable":
       return [createTable(statement, options)];
+    case "SetProperties": {
+      const pairs = Array.from(statement.properties, ([key, value]) => `${printString(key)} = ${printString(value)}`);
+      return [`ALTER TABLE ${printName(statement.table.name)} SET TBLPROPERTIES (${pairs.join(", ")})`];
+    }
     case "DropTable":
       return [`DROP TABLE IF EXISTS ${printName(statement.name)}`];
     case "CreateMask":

@@ -1,3 +1,4 @@
+import { withValidity } from "../../columnar/encoded.ts";
 import { gather } from "../../columnar/gather.ts";
 import type { ColumnVector, FixedVector, Selection } from "../../columnar/vector.ts";
 import { fixedVector } from "../../columnar/vector.ts";
@@ -53,7 +54,7 @@ export class Feed {
     let values = argument ?? groups;
     const keep = (rows: Selection): void => {
       groups = gather(groups, rows);
-      values = gather({ ...values, validity: null }, rows);
+      values = gather(withValidity(values, null), rows);
     };
     if (values.validity !== null) keep(presentRows(values.validity, ids.length));
     if (this.#seen) {

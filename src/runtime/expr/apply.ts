@@ -1,7 +1,9 @@
 /** The expressions that evaluate all of their operands: a kernel on batches if there is one, or else the scalar one. */
 
+import { codedOf, withValidity } from "../../columnar/encoded.ts";
+import { gather } from "../../columnar/gather.ts";
 import { heapSizeOfRows } from "../../columnar/heap.ts";
-import { bothValid } from "../../columnar/validity.ts";
+import { bothValid, isValid } from "../../columnar/validity.ts";
 import { readerOf, repeatValue, vectorOf } from "../../columnar/values.ts";
 import type { ColumnVector, StructVector } from "../../columnar/vector.ts";
 import { type Call, type Expr, newColumn } from "../../plan/expr.ts";
@@ -24,7 +26,7 @@ import { textKernel } from "./text.ts";
 import type { Workspace } from "./workspace.ts";
 
 function fieldOf({ fields, validity, length }: StructVector, index: number): ColumnVector {
-  return { ...fields[index], validity: bothValid(fields[index].validity, validity, length) };
+  return withValidity(fields[index], bothValid(fields[index].validity, validity, length));
 }
 
 const distanceOf =
@@ -99,6 +101,26 @@ function valueByValue(
   return values;
 }
 
+/** A test of dictionary codes against constants is made once for each entry, and then looked up. */
+function onDictionary(
+  kernel: BatchKernel,
+  [first, ...others]: readonly ColumnVector[],
+  length: number,
+): ColumnVector | undefined {
+  const coded = first.length === length && others.every((other) => other.length === 1) ? codedOf(first) : undefined;
+  if (!coded || 2 * coded.dictionary.length > length) return undefined;
+  const results = kernel([coded.dictionary, ...others], coded.dictionary.length);
+  if (results?.form !== "fixed") return undefined;
+  // The dictionary ends with a NULL, which no row may need.
+  const isNullFree = first.validity === null && allValidBefore(results, coded.dictionary.length - 1);
+  return gather(isNullFree ? withValidity(results, null) : results, coded.codes);
+}
+
+function allValidBefore({ validity }: ColumnVector, end: number): boolean {
+  for (let row = 0; row < end; row++) if (!isValid(validity, row)) return false;
+  return true;
+}
+
 /** Gives the expression's values from those of `operandsOf(expr)`. */
 export function applier(
   expr: Expr,
@@ -108,7 +130,7 @@ export function applier(
   const kernel = kernelOf(expr, execution);
   let scalar: Evaluator | undefined;
   return (operands, length) => {
-    const result = kernel?.(operands, length);
+    const result = kernel && (onDictionary(kernel, operands, length) ?? kernel(operands, length));
     if (result) return result;
     scalar ??= scalarOf(expr, execution);
     return vectorOf(valueByValue(scalar, operands, length, workspace), expr.type);

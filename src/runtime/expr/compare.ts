@@ -1,4 +1,5 @@
 /** Comparisons. Each loop finds an order (0 less, 1 equal, 2 greater) and looks it up in the operator's three bits. */
+
 import {
   type BytesVector,
   type ColumnVector,
@@ -10,6 +11,7 @@ import {
 import type { ComparisonKernel } from "../../columnar/wasm/kernels.ts";
 import type { Comparison } from "../../plan/expr.ts";
 import { BOOLEAN, type DataType } from "../../plan/types.ts";
+import { toDoubles } from "./doubles.ts";
 import { type BatchKernel, stepOf, validityOfBoth } from "./kernel.ts";
 import { applyToPairs, findAnchored, MAX_ANCHORED_LENGTH } from "./simd.ts";
 
@@ -36,7 +38,7 @@ const compareInt64s = inSimd("compareInt64s", BigInt64Array);
 const compareDoubles = inSimd("compareDoubles", Float64Array);
 
 /** Flipping a word's sign bit makes a signed comparison of it an unsigned one. */
-const compareDecimals: Loop = (left, right, holds, out) => {
+const compareLongDecimals: Loop = (left, right, holds, out) => {
   const a = wordsOf((left as FixedVector).values);
   const b = wordsOf((right as FixedVector).values);
   const stepA = stepOf(left);
@@ -52,6 +54,19 @@ const compareDecimals: Loop = (left, right, holds, out) => {
     }
     out[i] = (holds >> (+(x > y) + +(x >= y))) & 1;
   }
+};
+
+/** Undefined if the decimals are held as words, unless they are a constant that a double holds. */
+function shortDecimalsOf(vector: ColumnVector, slot: number): Float64Array | undefined {
+  const constant = vector.length === 1 ? toDoubles(vector, slot) : undefined;
+  return (vector as FixedVector).unscaled ?? (Number.isNaN(constant?.[0]) ? undefined : constant);
+}
+
+const compareDecimals: Loop = (left, right, holds, out) => {
+  const a = shortDecimalsOf(left, 0);
+  const b = shortDecimalsOf(right, 1);
+  if (a && b) applyToPairs("compareDoubles", Float64Array, [a, b], out, holds);
+  else compareLongDecimals(left, right, holds, out);
 };
 
 const compareBytes: Loop = (left, right, holds, out) => {

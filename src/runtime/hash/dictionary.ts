@@ -20,8 +20,16 @@ const FIRST_BITS = 8;
 /** Integers from 0 up to this, as most ids and codes are, index an array: one read, in far less memory than slots take. */
 const SMALL = 2 ** 20;
 
+/** The array grows to cover larger keys too, while it has no more than this many places for each key, and in all. */
+const MAX_PLACES_PER_KEY = 64;
+const MAX_PLACES = 2 ** 25;
+
 export class Dictionary {
   size = 0;
+  #smallLimit = SMALL;
+  /** Each integer key in the slots and its id, for as long as the array could take them all. */
+  #movable: number[] | undefined = [];
+  #largestMovable = 0;
   /** Pairs of a hash and its key's id plus one, which is 0 in a free slot. A hash's top bits choose its slot. */
   #slots = new Int32Array(2 << FIRST_BITS);
   #shift = 32 - FIRST_BITS;
@@ -42,8 +50,8 @@ export class Dictionary {
   idsOf(keys: Keys, length: number, adding: boolean): Int32Array {
     const ids = new Int32Array(length);
     // Each loop stops when the table must grow, so that within it the slots are a constant.
-    for (let row = keys.form === "words" ? knownSmall(keys, this.#small, ids) : 0; row < length; ) {
-      if (this.#room() <= 0) this.#grow();
+    for (let row = keys.form === "words" ? knownSmall(keys, this.#small, ids, adding) : 0; row < length; ) {
+      if (this.#room() <= 0 && !this.#moveToArray()) this.#grow();
       if (keys.form === "bytes") row = this.#byBytes(keys, ids, row, adding);
       else if (keys.width === 1) row = this.#byWord(keys, ids, row, adding);
       else if (keys.width === 2) row = this.#byPair(keys, ids, row, adding);
@@ -54,6 +62,27 @@ export class Dictionary {
 
   #room(): number {
     return (this.#slots.length >> 2) - this.#slotsUsed;
+  }
+
+  #noteMovable(key: number, high: number, id: number): void {
+    if (high !== 0 || key >>> 0 >= MAX_PLACES || this.#slotsUsed > MAX_PLACES / MAX_PLACES_PER_KEY)
+      this.#movable = undefined;
+    this.#movable?.push(key, id);
+    this.#largestMovable = Math.max(this.#largestMovable, key);
+  }
+
+  /** Empties the slots into the array, if their keys lie close enough together. */
+  #moveToArray(): boolean {
+    const movable = this.#movable;
+    const limit = 2 ** (32 - Math.clz32(this.#largestMovable));
+    if (!movable?.length || limit > MAX_PLACES_PER_KEY * this.size) return false;
+    this.#smallLimit = limit;
+    this.#small = ensureCapacity(this.#small, limit);
+    for (let i = 0; i < movable.length; i += 2) this.#small[movable[i]] = movable[i + 1] + 1;
+    this.#movable = [];
+    this.#slots.fill(0);
+    this.#slotsUsed = 0;
+    return true;
   }
 
   #grow(): void {
@@ -109,7 +138,7 @@ export class Dictionary {
         ids[row] = this.#idOfNull(adding);
         continue;
       }
-      if (words[row] >>> 0 < SMALL) {
+      if (words[row] >>> 0 < this.#smallLimit) {
         ids[row] = this.#idOfSmall(words[row], adding);
         continue;
       }
@@ -120,6 +149,7 @@ export class Dictionary {
       ids[row] = id;
       if (id !== MISSING || !adding) continue;
       ids[row] = this.#claim(at, hash);
+      if (this.#movable) this.#noteMovable(words[row], 0, ids[row]);
       if (this.#room() <= 0) return row + 1;
     }
     return ids.length;
@@ -135,7 +165,7 @@ export class Dictionary {
         continue;
       }
       const high = words[2 * row + 1];
-      if (high === 0 && words[2 * row] >>> 0 < SMALL) {
+      if (high === 0 && words[2 * row] >>> 0 < this.#smallLimit) {
         ids[row] = this.#idOfSmall(words[2 * row], adding);
         continue;
       }
@@ -150,6 +180,7 @@ export class Dictionary {
       ids[row] = id;
       if (id !== MISSING || !adding) continue;
       ids[row] = this.#claimWithWords(at, hash, words, 2 * row + 1, 1);
+      if (this.#movable) this.#noteMovable(words[2 * row], high, ids[row]);
       if (this.#room() <= 0) return row + 1;
     }
     return ids.length;
@@ -228,8 +259,8 @@ export class Dictionary {
   }
 }
 
-/** Fills in ids for as long as the keys are small and known, and says how many. It calls nothing, which makes it quick. */
-function knownSmall({ words, width, validity }: WordKeys, small: Int32Array, ids: Int32Array): number {
+/** Fills in ids for as long as the keys are small and none is to be added, and says how many. It calls nothing, which makes it quick. */
+function knownSmall({ words, width, validity }: WordKeys, small: Int32Array, ids: Int32Array, adding: boolean): number {
   if (validity !== null || width > 2) return 0;
   const length = ids.length;
   const count = small.length;
@@ -238,7 +269,7 @@ function knownSmall({ words, width, validity }: WordKeys, small: Int32Array, ids
     const key = words[row << last];
     if (key < 0 || key >= count || (last === 1 && words[2 * row + 1] !== 0)) return row;
     const id = small[key] - 1;
-    if (id === MISSING) return row;
+    if (id === MISSING && adding) return row;
     ids[row] = id;
   }
   return length;

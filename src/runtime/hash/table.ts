@@ -1,7 +1,11 @@
 /** Numbers the distinct rows of some key columns, for grouping, DISTINCT, joins and IN. */
+
+import { gatherFixed } from "../../columnar/copy.ts";
+import { codedOf } from "../../columnar/encoded.ts";
+import { gather } from "../../columnar/gather.ts";
 import { isValid, type Validity } from "../../columnar/validity.ts";
-import type { Batch } from "../../columnar/vector.ts";
-import { Dictionary } from "./dictionary.ts";
+import type { Batch, ColumnVector } from "../../columnar/vector.ts";
+import { Dictionary, MISSING } from "./dictionary.ts";
 import { keysOf } from "./keys.ts";
 
 /** Ids count from 0 in order of first appearance. NULL is a key, and with no columns every row has the same key. */
@@ -32,12 +36,44 @@ export class KeyTable {
 
   /** The key of several columns is the ids that they have alone. */
   #idsOf({ length, columns }: Batch, adding: boolean): Int32Array {
-    const parts = columns.map((column, i) => this.#columns[i].idsOf(keysOf(column), length, adding));
+    const parts = columns.map((column, i) => idsIn(this.#columns[i], column, adding));
     const width = parts.length;
     if (width <= 1) return parts[0] ?? new Int32Array(length);
     const words = new Int32Array(width * length);
-    for (let i = 0; i < width; i++) interleave(parts[i], words, i, width);
+    if (width === 2) pack(parts[0], parts[1], words);
+    else for (let i = 0; i < width; i++) interleave(parts[i], words, i, width);
     return this.#combined.idsOf({ form: "words", width, words, validity: null }, length, adding);
+  }
+}
+
+/** Dictionary codes are looked up once for each entry, and not for each row. */
+function idsIn(known: Dictionary, column: ColumnVector, adding: boolean): Int32Array {
+  const coded = codedOf(column);
+  if (!coded || 2 * coded.dictionary.length > column.length) return known.idsOf(keysOf(column), column.length, adding);
+  const { codes, dictionary } = coded;
+  const ofCode = known.idsOf(keysOf(dictionary), dictionary.length, false);
+  if (adding) {
+    const added: number[] = [];
+    const isListed = new Uint8Array(dictionary.length);
+    for (let row = 0; row < codes.length; row++) {
+      if (ofCode[codes[row]] !== MISSING || isListed[codes[row]]) continue;
+      isListed[codes[row]] = 1;
+      added.push(codes[row]);
+    }
+    const ids = known.idsOf(keysOf(gather(dictionary, Uint32Array.from(added))), added.length, true);
+    for (const [i, code] of added.entries()) ofCode[code] = ids[i];
+  }
+  return gatherFixed(ofCode, 1, codes);
+}
+
+const PACKED_BITS = 10;
+
+/** Two low ids become one small key. Any other pair has a high word above zero, so no two pairs meet. */
+function pack(first: Int32Array, second: Int32Array, words: Int32Array): void {
+  for (let row = 0; row < first.length; row++) {
+    const isLow = (first[row] | second[row]) >>> PACKED_BITS === 0;
+    words[2 * row] = isLow ? first[row] | (second[row] << PACKED_BITS) : first[row];
+    words[2 * row + 1] = isLow ? 0 : second[row] + 2;
   }
 }
 

@@ -64,7 +64,11 @@ async function asOfToday(parts: MaskParts, named: MaskSet, snapshot: Snapshot, i
   };
   const set = renumbered(parts.set, binding, snapshot.fragments, refuse);
   // An update deletes a row and writes it to a new fragment, where the mask would no longer block it.
-  if ((mode === "block" || isNegated) && snapshot.fragments.length > binding.fragments.length) {
+  const hasNewFragment = (): boolean => {
+    const known = new Set(binding.fragments.map(({ name }) => name));
+    return snapshot.fragments.some(({ identity }) => !known.has(identity.name));
+  };
+  if ((mode === "block" || isNegated) && hasNewFragment()) {
     const source = await fragmentWithDeletedRow(set, snapshot);
     if (source) refuse(`a row that it blocks in ${printable(clip(source.identity.name, 200))} was updated or deleted`);
   }

@@ -1,4 +1,5 @@
 /** Runs each plan of a script before and after its rewriting, and writes nothing. */
+
 import type { Row } from "../../columnar/values.ts";
 import { RowlessError } from "../../common/errors.ts";
 import type { Compilation } from "../../compiler/index.ts";
@@ -6,6 +7,7 @@ import { subexpressionsIn } from "../../plan/analysis/uses.ts";
 import type { Plan } from "../../plan/operators.ts";
 import { operatorsOf } from "../../plan/tree.ts";
 import type { Value } from "../../plan/types.ts";
+import { constraintsOf } from "../../plan/writes.ts";
 import type { ExecutionContext } from "../../runtime/run.ts";
 import { collect } from "../budget.ts";
 import { DryRun, type DryRunOptions } from "../dry-run.ts";
@@ -73,7 +75,7 @@ function runner(dryRun: DryRun, userFunction: UserFunction, exact = true): (plan
     } catch (error) {
       return { batches: [], error: asFailure(error) };
     }
-    if (plan.kind !== "Write" || plan.table.constraints.length === 0) return { batches };
+    if (plan.kind !== "Write" || constraintsOf(plan).length === 0) return { batches };
     const failure = await dryRun.checkRows(plan.table, streamOf(batches), userFunction).catch(asFailure);
     if (!failure) return { batches };
     return failure.code === "limit" ? { batches: [], error: failure } : { batches: [], violation: failure };

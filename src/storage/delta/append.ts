@@ -2,6 +2,7 @@
 
 import { messageOf, RowlessError } from "../../common/errors.ts";
 import { storeOf } from "../stores/index.ts";
+import type { FileAction } from "./actions.ts";
 import { checkpointIfDue } from "./checkpoints.ts";
 import { commitInfo, putCommit } from "./commit.ts";
 import { checkFilesPresent, checkNoConflict, checkSameFolder, type ReadSnapshot } from "./conflicts.ts";
@@ -32,7 +33,7 @@ export async function commitFiles(log: DeltaLog, snapshot: ReadSnapshot, files: 
  * A version's name can be free because the log was cleaned just before the commit. A checkpoint then hides the commit
  * from every reader. This takes such a commit out of the log, and says whether it did. `file` is one that it adds.
  */
-export async function withdrawIfHidden(log: DeltaLog, version: number, file: NewFile): Promise<boolean> {
+export async function withdrawIfHidden(log: DeltaLog, version: number, file: FileAction): Promise<boolean> {
   try {
     if (!(await log.isCheckpointed(version))) return false;
     log.forget();

@@ -1,5 +1,6 @@
 /** A deletion vector, as the offsets that it blocks. */
 
+import { randomUUID } from "node:crypto";
 import { gzipSync } from "node:zlib";
 import { RowlessError } from "../../common/errors.ts";
 import { join } from "../../common/paths.ts";
@@ -8,7 +9,7 @@ import type { Offsets } from "../../mask/address-set.ts";
 import { roaring } from "../../mask/bitmap.ts";
 import { isPortableBitmap } from "../../mask/portable.ts";
 import { bytesOf } from "../file-format.ts";
-import { openFile } from "../stores/index.ts";
+import { openFile, storeOf } from "../stores/index.ts";
 import type { DeletionVector } from "./actions.ts";
 import { localPath } from "./paths.ts";
 
@@ -64,6 +65,44 @@ function offsetsIn(payload: Buffer, cardinality: number): Offsets | null {
   const bitmap = roaring().deserialize(bytes, "portable");
   if (bitmap.size !== cardinality) throw new RangeError("its cardinality is not that in the log");
   return { bitmap, inverted: false };
+}
+
+function encodeZ85(bytes: Buffer): string {
+  let text = "";
+  for (let at = 0; at < bytes.length; at += 4)
+    for (let power = 4; power >= 0; power--) text += Z85[Math.floor(bytes.readUInt32BE(at) / 85 ** power) % 85];
+  return text;
+}
+
+const FORMAT_VERSION = 1;
+
+function bigEndian(value: number): Buffer {
+  const bytes = Buffer.alloc(4);
+  bytes.writeUInt32BE(value);
+  return bytes;
+}
+
+/** Writes one file with a vector for each set, none of which is inverted. */
+export async function writeDeletions(
+  table: string,
+  sets: readonly Offsets[],
+): Promise<{ path: string; vectors: DeletionVector[] }> {
+  const place = { storageType: "u", pathOrInlineDv: encodeZ85(Buffer.from(randomUUID().replaceAll("-", ""), "hex")) };
+  const parts: Buffer[] = [Buffer.of(FORMAT_VERSION)];
+  let end = 1;
+  const vectors = sets.map(({ bitmap }) => {
+    const payload = Buffer.concat([Buffer.alloc(HEADER), bitmap.serialize("portable")]);
+    payload.writeUInt32LE(MAGIC);
+    payload.writeBigUInt64LE(1n, 4);
+    parts.push(bigEndian(payload.length), payload, bigEndian(crc32(payload)));
+    const offset = end;
+    end += payload.length + 8;
+    return { ...place, offset, sizeInBytes: payload.length, cardinality: bitmap.size };
+  });
+  const path = fileOf(table, vectors[0]);
+  await storeOf(path).put(path, [Buffer.concat(parts)]);
+  await storeOf(table).sync(table);
+  return { path, vectors };
 }
 
 /** The offsets that a deletion vector blocks. `file` is the data file that it belongs to. */

@@ -5,7 +5,7 @@ import { RowlessError } from "../../common/errors.ts";
 import { clip, printable } from "../../common/source.ts";
 import type { StoredSchema, TableDefinition } from "../../plan/tables.ts";
 import { UnconfirmedWrite } from "../stores/store.ts";
-import type { Fragment, Snapshot, Table } from "../table.ts";
+import type { Change, Fragment, Snapshot, Table } from "../table.ts";
 import type { Add, Metadata, Protocol } from "./actions.ts";
 import { afterCommit, commitFiles, withdrawIfHidden } from "./append.ts";
 import { checkSameFolder, conflict, folderIdOf, type ReadSnapshot, type TableSchema } from "./conflicts.ts";
@@ -19,6 +19,11 @@ import { propertyOf } from "./protocol.ts";
 import type { State } from "./replay.ts";
 
 const FILE_BYTES = 2 ** 27;
+
+function fileBytesOf(metadata: Metadata): number {
+  const size = Number(propertyOf(metadata, "delta.targetFileSize"));
+  return size > 0 ? size : FILE_BYTES;
+}
 
 const described = new WeakMap<Metadata, { readonly protocol: Protocol; readonly description: Description }>();
 
@@ -87,14 +92,27 @@ export class DeltaTable implements Table {
     await this.appendFiles({ write, discard: async () => files?.discard() }, beforeCommit, read);
   }
 
+  async change(change: Change, target: Snapshot, beforeCommit: () => void): Promise<void> {
+    const { changeRows } = await import("./change.ts");
+    const rules = await this.#readSnapshot([]);
+    const added = guarded(change.added, this.#definition, rules.description.deltaFields);
+    await changeRows(this.#log, rules, { ...change, added }, target, {
+      fileBytes: fileBytesOf(rules.metadata),
+      beforeCommit,
+    });
+  }
+
+  async setProperties(properties: ReadonlyMap<string, string>): Promise<void> {
+    await (await import("./properties.ts")).commitProperties(this.#log, properties);
+  }
+
   async appendFiles(files: FileWriter, beforeCommit?: () => void, read: readonly Snapshot[] = []): Promise<void> {
     const { table } = this.#log;
     const snapshot = await this.#readSnapshot(read);
-    const size = Number(propertyOf(snapshot.metadata, "delta.targetFileSize"));
     let written: NewFile[];
     let version: number;
     try {
-      written = await files.write(snapshot.description, size > 0 ? size : FILE_BYTES);
+      written = await files.write(snapshot.description, fileBytesOf(snapshot.metadata));
       if (written.length === 0) return await files.discard();
       beforeCommit?.();
       version = await commitFiles(this.#log, snapshot, written);

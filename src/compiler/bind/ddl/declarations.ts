@@ -13,6 +13,7 @@ import type { Binder } from "../binder.ts";
 import type { Namespace } from "../catalog.ts";
 import { isReservedFunction } from "../expr/reserved-functions.ts";
 import { attachDeltaTable } from "./attach.ts";
+import { setProperties } from "./properties.ts";
 import { declaredFields, defineTable, storedSchema } from "./table.ts";
 
 /** Waits for the caller's I/O, and places a failure that has no place of its own. */
@@ -75,6 +76,8 @@ export async function createTable(statement: syntax.CreateTable, binder: Binder)
   const declared = location === null ? { ...table, startsEmpty: true } : table;
   binder.catalog.tables.add(declared);
   binder.declareTable(declared, ifNotExists);
+  // A table that is there keeps the properties that it has.
+  if (declared.revision === undefined) setProperties(declared, statement.properties, binder);
 }
 
 async function schemaOf(

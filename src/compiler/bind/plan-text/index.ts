@@ -14,10 +14,12 @@ import { printType } from "../../../plan/print/type.ts";
 import { isTopLevelNotNull, ROW_ADDRESS, type TableDefinition } from "../../../plan/tables.ts";
 import { outputOf } from "../../../plan/tree.ts";
 import { nameKey, UBIGINT, unconstrained } from "../../../plan/types.ts";
+import { writtenColumns } from "../../../plan/writes.ts";
 import { originsOf } from "../addresses.ts";
 import type { Binder } from "../binder.ts";
 import { convertColumns } from "../columns.ts";
 import { checkedCast } from "../expr/coercion.ts";
+import { predicatesOn } from "../query/restrictions.ts";
 import { Scope, type ScopeEntry } from "../scope.ts";
 import { expressionsToWrite } from "../size.ts";
 import { groupedOf, groupTopKOf, windowOf } from "./grouped.ts";
@@ -39,14 +41,23 @@ function bindRoot(root: syntax.Operator, binder: Binder): ops.Plan {
   const table = binder.table(root.table);
   binder.expressions.addOperator(expressionsToWrite(table), root.at);
   const input = resultOf(plans.bind(root.children[0]));
-  checkFit(outputOf(input), table.columns, `Write ${clip(table.name)}`, root.at);
-  return ops.write(
+  const { change } = root;
+  const isLimited =
+    predicatesOn(table, binder).length > 0 ||
+    binder.environment.masks.some(({ name }) => nameKey(name) === nameKey(table.name));
+  // Plan text can spell any address, and so could change a row that the call may not see.
+  if (change && isLimited)
+    throw badPlan(`plan text cannot ${change} rows of ${clip(table.name)}, which is masked or restricted`, root.at);
+  const columns = writtenColumns({ table, change });
+  checkFit(outputOf(input), columns, `Write ${clip(table.name)}`, root.at);
+  const write = ops.write(
     convertColumns(
       input,
-      table.columns.map(({ type }) => type),
+      columns.map(({ type }) => type),
     ),
     table,
   );
+  return change ? { ...write, change } : write;
 }
 
 function checkFit(given: readonly Expr[], wanted: readonly Column[], what: string, at: number): void {

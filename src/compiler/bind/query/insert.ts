@@ -34,7 +34,7 @@ export function checkWritable({ name, format, unwritable }: TableDefinition, at:
   throw new RowlessError("unsupported", `writing to the ${format} table ${clip(name)} is not supported`, { at, hint });
 }
 
-function positionsOf(names: readonly syntax.Name[], table: TableDefinition): number[] {
+export function positionsOf(names: readonly syntax.Name[], table: TableDefinition): number[] {
   const scope = Scope.of(table.columns);
   const positions = new Set<number>();
   for (const { text, at } of names) {
@@ -79,7 +79,7 @@ function bindSource(
 }
 
 /** One expression for each column of the table. `whole` and `parts` say where the given ones were written. */
-function assign(
+export function assign(
   given: readonly Expr[],
   table: TableDefinition,
   targets: readonly number[],

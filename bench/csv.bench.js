@@ -1,0 +1,35 @@
+// A grouped sum over a CSV file of TPC-H's lineitem, as a whole command, beside DuckDB. SCALE sets the scale factor.
+import { execFileSync } from "node:child_process";
+import { existsSync, renameSync, statSync } from "node:fs";
+import { cached, milliseconds, printTable, times } from "./harness.js";
+import { duckDbOver, sqlString, tpcSuite } from "./tpc.js";
+
+const SCALE = Number(process.env.SCALE ?? 1);
+const QUERY = "SELECT l_returnflag, sum(l_quantity) FROM t GROUP BY l_returnflag";
+const PEAK = "--import=data:text/javascript,process.on('exit',()=>console.log(process.resourceUsage().maxRSS))";
+
+export async function run() {
+  const duck = await duckDbOver(tpcSuite("tpch", SCALE).tables);
+  const path = cached("data", `lineitem-${SCALE}.csv`);
+  if (!existsSync(path)) {
+    await duck.run(`COPY lineitem TO ${sqlString(`${path}.part`)} (FORMAT csv)`);
+    renameSync(`${path}.part`, path);
+  }
+  let start = performance.now();
+  await duck.run(QUERY.replace("FROM t", `FROM read_csv(${sqlString(path)})`));
+  const peer = performance.now() - start;
+  duck.closeSync();
+  start = performance.now();
+  const printed = execFileSync(process.execPath, [PEAK, "dist/cli.cjs", "run", "--table", `t=${path}`, "-c", QUERY], {
+    encoding: "utf8",
+  });
+  const own = performance.now() - start;
+  const peak = `${Math.round(Number(printed.trim().split("\n").at(-1)) / 1024)} MB`;
+  const row = {
+    rowless: milliseconds(own),
+    "Peak memory": peak,
+    DuckDB: milliseconds(peer),
+    "Times DuckDB's": times(own / peer),
+  };
+  printTable(`A CSV file of ${Math.round(statSync(path).size / 1e6)} MB`, [row]);
+}

@@ -1,0 +1,41 @@
+/** `TBLPROPERTIES`. */
+import type * as syntax from "../../../../grammar/syntax.ts";
+import { didYouMean, RowlessError } from "../../../common/errors.ts";
+import { clip } from "../../../common/source.ts";
+import { formatOf } from "../../../plan/formats.ts";
+import type { TableDefinition } from "../../../plan/tables.ts";
+import type { Binder } from "../binder.ts";
+
+const FLAG = /^(?:true|false)$/;
+const COUNT = /^[1-9]\d{0,11}$/;
+
+/** Those of Delta's own that rowless can honour. Any other might promise readers a feature that its writes lack. */
+const DELTA_PROPERTIES: ReadonlyMap<string, RegExp> = new Map([
+  ["delta.enableDeletionVectors", FLAG],
+  ["delta.appendOnly", FLAG],
+  ["delta.checkpointInterval", COUNT],
+  ["delta.targetFileSize", COUNT],
+]);
+
+function checked({ key: { value: key, at }, value }: syntax.Properties[number]): [string, string] {
+  if (!/^delta\./i.test(key)) return [key, value];
+  const [name, form] = [...DELTA_PROPERTIES].find(([known]) => known.toLowerCase() === key.toLowerCase()) ?? [];
+  if (!name || !form)
+    throw new RowlessError("unsupported", `setting ${clip(key)} is not supported`, {
+      at,
+      hint: didYouMean(key, DELTA_PROPERTIES.keys()),
+    });
+  if (form.test(value.toLowerCase())) return [name, value.toLowerCase()];
+  throw new RowlessError(
+    "bad-argument",
+    `${name} takes ${form === FLAG ? "true or false" : "a whole number, 1 or more"}`,
+    { at },
+  );
+}
+
+export function setProperties(table: TableDefinition, written: syntax.Properties, binder: Binder): void {
+  if (written.length === 0) return;
+  if (!formatOf(table).hasRevisions)
+    throw new RowlessError("unsupported", "only a Delta table has properties", { at: written[0].key.at });
+  binder.statements.push({ kind: "SetProperties", at: binder.at, table, properties: new Map(written.map(checked)) });
+}

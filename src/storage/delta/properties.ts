@@ -1,0 +1,55 @@
+/** Setting a table's properties, and raising its protocol where one of them needs that. */
+import { RowlessError } from "../../common/errors.ts";
+import { printable } from "../../common/source.ts";
+import type { Protocol } from "./actions.ts";
+import { afterCommit } from "./append.ts";
+import { commitInfo, putCommit } from "./commit.ts";
+import type { DeltaLog } from "./log.ts";
+import { propertyOf, whyUnwritable } from "./protocol.ts";
+
+/** The features that each of the numbered writer versions added, from version 2 on. */
+const IMPLIED = [
+  ["appendOnly", "invariants"],
+  ["checkConstraints"],
+  ["changeDataFeed", "generatedColumns"],
+  ["columnMapping"],
+  ["identityColumns"],
+];
+
+const FEATURES: ReadonlyMap<string, { readonly name: string; readonly bindsReaders: boolean }> = new Map([
+  ["delta.enableDeletionVectors", { name: "deletionVectors", bindsReaders: true }],
+  ["delta.appendOnly", { name: "appendOnly", bindsReaders: false }],
+]);
+
+/** A protocol that lists its features must list all that its old number implied. */
+function withFeature(protocol: Protocol, name: string, bindsReaders: boolean): Protocol {
+  const { minReaderVersion, minWriterVersion } = protocol;
+  const writers =
+    minWriterVersion >= 7 ? (protocol.writerFeatures ?? []) : IMPLIED.slice(0, minWriterVersion - 1).flat();
+  if (writers.includes(name)) return protocol;
+  const raised = { ...protocol, minWriterVersion: 7, writerFeatures: [...writers, name] };
+  if (!bindsReaders) return raised;
+  const readers =
+    minReaderVersion >= 3 ? (protocol.readerFeatures ?? []) : writers.filter((feature) => feature === "columnMapping");
+  return { ...raised, minReaderVersion: 3, readerFeatures: [...readers, name] };
+}
+
+export async function commitProperties(log: DeltaLog, properties: ReadonlyMap<string, string>): Promise<void> {
+  for (;;) {
+    const { version, metadata, protocol } = await log.existing();
+    const unwritable = whyUnwritable(protocol);
+    if (unwritable) throw new RowlessError("unsupported", printable(`cannot change ${log.table}: ${unwritable}`));
+    let raised = protocol;
+    for (const [key, { name, bindsReaders }] of FEATURES)
+      if (properties.get(key) === "true") raised = withFeature(raised, name, bindsReaders);
+    if (raised === protocol && [...properties].every(([key, value]) => propertyOf(metadata, key) === value)) return;
+    const replaced = new Set(Array.from(properties.keys(), (key) => key.toLowerCase()));
+    const others = Object.entries(metadata.configuration ?? {}).filter(([key]) => !replaced.has(key.toLowerCase()));
+    const actions = [
+      commitInfo("SET TBLPROPERTIES", { properties: JSON.stringify(Object.fromEntries(properties)) }),
+      ...(raised === protocol ? [] : [{ protocol: raised }]),
+      { metaData: { ...metadata, configuration: Object.fromEntries([...others, ...properties]) } },
+    ];
+    if (await putCommit(log.table, version + 1, actions)) return afterCommit(log, version + 1);
+  }
+}
