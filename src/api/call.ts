@@ -1,6 +1,8 @@
 /** The checked options of one call, and how those of a prepared statement join those of a run. */
+
 import type { RowMask } from "../mask/row-mask.ts";
 import { nameKey } from "../plan/types.ts";
+import type { Txn } from "../storage/table.ts";
 
 export interface NamedRowMask {
   readonly table: string;
@@ -17,6 +19,7 @@ export interface Call {
   readonly probes: number | undefined;
   readonly engine: string | undefined;
   readonly signal: AbortSignal | undefined;
+  readonly txn: Txn | undefined;
 }
 
 /** One mask for each name, which selects the rows that all of that name do. Names ignore case. */
@@ -41,6 +44,7 @@ export function joined(prepared: Call, run: Call): Call {
     disable: prepared.disable.concat(run.disable),
     exact: run.exact ?? prepared.exact,
     probes: run.probes ?? prepared.probes,
+    txn: run.txn ?? prepared.txn,
     engine: run.engine ?? prepared.engine,
     signal: signal && run.signal ? AbortSignal.any([signal, run.signal]) : (signal ?? run.signal),
   };

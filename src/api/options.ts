@@ -56,10 +56,22 @@ export interface QueryOptions {
   /** A Spark Connect server, `sc://host:port`. */
   readonly engine?: string;
   readonly signal?: AbortSignal;
+  /** A write to a Delta table is skipped if the table has this version, or a later one, from this application. */
+  readonly txn?: { readonly app: string; readonly version: number };
 }
 
 export const INSTANCE_OPTIONS = ["tables", "functions", "rules", "engine", "onWarning"] as const;
-export const QUERY_OPTIONS = ["params", "masks", "restrict", "disable", "exact", "probes", "engine", "signal"] as const;
+export const QUERY_OPTIONS = [
+  "params",
+  "masks",
+  "restrict",
+  "disable",
+  "exact",
+  "probes",
+  "engine",
+  "signal",
+  "txn",
+] as const;
 
 export function optionError(what: string, expected: string, given: unknown): never {
   throw new RowlessError("usage", `${printable(what)} must be ${expected}, not ${describe(given)}`);
@@ -111,6 +123,15 @@ export function instanceSettings({ functions, rules = [], onWarning }: RowlessOp
   };
 }
 
+function checkedTxn(txn: NonNullable<QueryOptions["txn"]>): Call["txn"] {
+  checkNames(txn, ["app", "version"]);
+  const { app, version } = txn;
+  if (typeof app !== "string" || app === "") optionError("txn.app", "a name", app);
+  if (!(Number.isSafeInteger(version) && version >= 0))
+    optionError("txn.version", "a whole number, 0 or more", version);
+  return { app, version };
+}
+
 /** @internal */
 export function checkedCall(options: QueryOptions): Call {
   checkNames(options, QUERY_OPTIONS);
@@ -135,6 +156,7 @@ export function checkedCall(options: QueryOptions): Call {
     disable: [...disable],
     exact,
     probes,
+    txn: options.txn === undefined ? undefined : checkedTxn(options.txn),
     engine: checkedEngine(engine),
     signal,
   };

@@ -228,7 +228,7 @@ export class Rowless {
   }
 
   async #settingsFor(call: Call): Promise<Settings & { readonly engine: Engine | undefined }> {
-    const { signal, engine: named, ...settings } = call;
+    const { signal, txn, engine: named, ...settings } = call;
     const shared = this.#open();
     const connection = named ?? shared.engine;
     const engine = connection === undefined ? undefined : await this.#engineAt(connection);
@@ -291,7 +291,7 @@ export class Rowless {
         ? text.text.compile(settings)
         : compile({ text }, { ...settings, ...more }));
       stopIfAborted(call.signal);
-      return await use(compilation, shared, { engine: settings.engine, signal: call.signal });
+      return await use(compilation, shared, { engine: settings.engine, signal: call.signal, txn: call.txn });
     } catch (error) {
       throw asRowlessError(error);
     }

@@ -75,6 +75,7 @@ withSharedFlags(
     )
     .option("--output <file>", "write the rows to a .parquet, .arrow, .csv or .jsonl file")
     .option("--engine <sc://host:port>", "run on a Spark cluster, through Spark Connect")
+    .option("--txn <app=n>", "skip a write whose Delta table has this version, or a later one, from this application")
     .option("--no-optimize", "run the plans as they are before any rule")
     .option("--verify", "run each plan before and after, write nothing, and fail if a rule changed the answer"),
 ).action(async (file, flags) => (await import("./run.ts")).run(file, flags));

@@ -6,6 +6,7 @@ import { clip, printable } from "../common/source.ts";
 import type { Compilation } from "../compiler/index.ts";
 import { type Result, Session } from "../session/index.ts";
 import { describeVerification, verify } from "../session/verify/index.ts";
+import type { Txn } from "../storage/table.ts";
 import { type EngineFlags, withEngine } from "./engine.ts";
 import { EXIT } from "./exit.ts";
 import { compileInput, type InputFlags } from "./input.ts";
@@ -19,6 +20,16 @@ interface RunFlags extends InputFlags, EngineFlags {
   readonly output?: string;
   readonly optimize: boolean;
   readonly verify?: boolean;
+  readonly txn?: string;
+}
+
+function txnOf({ txn }: RunFlags): Txn | undefined {
+  if (txn === undefined) return undefined;
+  const [, app, version] = /^(.+)=(\d{1,15})$/s.exec(txn) ?? [];
+  if (app !== undefined) return { app, version: Number(version) };
+  throw new RowlessError("usage", `--txn takes APP=N, not '${clip(txn)}'`, {
+    hint: "for example --txn nightly-load=42",
+  });
 }
 
 function checkFlags({ format, output, optimize, verify, engine }: RunFlags): void {
@@ -95,10 +106,11 @@ async function verifyAll(compilation: Compilation, flags: RunFlags, attendant: P
 
 export async function run(file: string | undefined, flags: RunFlags): Promise<void> {
   checkFlags(flags);
+  const txn = txnOf(flags);
   await withEngine(flags, async (engine) => {
     const compilation = await compileInput(file, flags.optimize ? flags : { ...flags, only: [] }, engine);
     await withProgress(async (watcher) => {
-      const attendant = { ...watcher, engine };
+      const attendant = { ...watcher, engine, txn };
       if (flags.verify) await verifyAll(compilation, flags, attendant);
       else if (flags.output !== undefined) await save(flags.output, compilation, attendant);
       else await print(await new Session().run(compilation, attendant), flags, attendant.signal);

@@ -15,6 +15,8 @@ export interface TableDefinition {
   readonly partitionedBy: readonly string[];
   /** Whether its row ids differ from its addresses, or may: a Lance table that was declared and not read. @internal */
   readonly hasOwnRowIds?: boolean;
+  /** Whether its files may hold its columns under other names or in narrower types. @internal */
+  readonly differsFromFiles?: boolean;
   /** Whether a script made it in memory, so that it is not the caller's table of the same name. @internal */
   readonly startsEmpty?: boolean;
   /** One column for each field, for `constraints` to be written in. No plan holds these columns. */
@@ -30,7 +32,8 @@ export interface TableDefinition {
 }
 
 /** What a stored table says of itself. */
-export interface StoredSchema extends Pick<TableDefinition, "format" | "fields" | "partitionedBy" | "unwritable"> {
+export interface StoredSchema
+  extends Pick<TableDefinition, "format" | "fields" | "partitionedBy" | "unwritable" | "differsFromFiles"> {
   readonly checks: readonly StoredCheck[];
   /** For a Delta table. It changes whenever the columns or the constraints do. */
   readonly revision?: string;

@@ -15,6 +15,12 @@ import type { Change, Snapshot } from "../storage/table.ts";
 
 export type Counts = Readonly<Record<string, number>>;
 
+/** Those that apply to the statement. */
+export function countsOf({ change }: Write, all: Record<"deleted" | "updated" | "inserted", number>): Counts {
+  const { deleted, updated, inserted } = all;
+  return { insert: { inserted }, delete: { deleted }, update: { updated }, merge: all }[change ?? "insert"];
+}
+
 export class RowChanges implements Change {
   readonly operation: Change["operation"];
   readonly added: Batches;
@@ -28,10 +34,9 @@ export class RowChanges implements Change {
     this.added = this.#sort(batches, target);
   }
 
-  /** Those that apply to the statement, once `added` has been read. */
+  /** Once `added` has been read. */
   get counts(): Counts {
-    const { deleted, updated } = this.#counts;
-    return { DELETE: { deleted }, UPDATE: { updated }, MERGE: this.#counts }[this.operation];
+    return countsOf(this.#plan, this.#counts);
   }
 
   #remove(address: bigint): void {

@@ -6,7 +6,7 @@ import { asRowlessError, RowlessError, stopIfAborted } from "../common/errors.ts
 import { clip } from "../common/source.ts";
 import type { Compilation, CompiledPlan, Script } from "../compiler/index.ts";
 import { maskSetsIn, tablesReadBy, tablesSearchedBy } from "../plan/analysis/uses.ts";
-import { isRemote } from "../plan/formats.ts";
+import { formatOf, isRemote } from "../plan/formats.ts";
 import { clockValue } from "../plan/functions/clock.ts";
 import type { Plan, Write } from "../plan/operators.ts";
 import type { PlanStatement, Statement } from "../plan/statements.ts";
@@ -18,10 +18,10 @@ import { type ExecutionContext, runPlan } from "../runtime/run.ts";
 import { resolveMasks } from "../runtime/scan/masks.ts";
 import { type Coverage, TableIndexes } from "../runtime/search/indexes/table-indexes.ts";
 import { userFunctions } from "../runtime/user-functions.ts";
-import type { Snapshot, Table } from "../storage/table.ts";
+import type { Snapshot, Table, Txn } from "../storage/table.ts";
 import { budgetInBytes, reserveForIndex } from "./budget.ts";
 import type { Counts } from "./changes.ts";
-import { RowChanges } from "./changes.ts";
+import { countsOf, RowChanges } from "./changes.ts";
 import type { ColumnCache } from "./column-cache.ts";
 import { externalMask, missingBody, missingMask, missingParameter } from "./missing-input.ts";
 
@@ -37,6 +37,8 @@ export interface RunOptions {
   readonly columnCache?: ColumnCache | undefined;
   /** Where its plans run, if not here. */
   readonly engine?: Engine | undefined;
+  /** Recorded by each write, which is skipped if its table has it already. */
+  readonly txn?: Txn | undefined;
   /** Told how far work other than a plan has got. */
   readonly report?: ((progress: string) => void) | undefined;
 }
@@ -90,6 +92,7 @@ export class Job {
 
   /** Refuses a script that could not run to its end, before it changes anything. */
   checkReady(): void {
+    if (this.#options.txn) this.#checkTakesTxn();
     for (const step of this.steps) {
       const missing = this.missingInput(step);
       if (missing) throw this.located(missing, step);
@@ -98,6 +101,21 @@ export class Job {
       } catch (error) {
         throw this.located(error, step);
       }
+    }
+  }
+
+  /** A second write to a table would find the first one's `txn` there, and be skipped. */
+  #checkTakesTxn(): void {
+    const written = new Set<string | null>();
+    for (const step of this.steps) {
+      if (step.kind !== "Plan" || step.plan.kind !== "Write") continue;
+      const { table } = step.plan;
+      if (!formatOf(table).hasRevisions || written.has(table.location))
+        throw this.located(
+          new RowlessError("usage", "with txn, a script may write only to Delta tables, and to each once"),
+          step,
+        );
+      written.add(table.location);
     }
   }
 
@@ -180,13 +198,20 @@ export class Job {
 
   /** Gives the numbers of rows that were deleted, updated and inserted, as far as they apply. */
   async write(plan: Write): Promise<Counts> {
-    if (!plan.change) return { inserted: await this.#insert(plan) };
+    const { txn } = this.#options;
+    const table = txn ? await this.table(plan.table).under?.(txn) : this.table(plan.table);
+    if (!table) return countsOf(plan, { deleted: 0, updated: 0, inserted: 0 });
+    if (!plan.change) return { inserted: await this.#insert(plan, table) };
     const { batches, snapshots } = await this.start(plan);
-    return this.change(plan, batches, snapshots.get(plan.table) as Snapshot);
+    return this.change(plan, batches, snapshots.get(plan.table) as Snapshot, table);
   }
 
-  protected async change(plan: Write, batches: Batches, target: Snapshot): Promise<Counts> {
-    const table = this.table(plan.table);
+  protected async change(
+    plan: Write,
+    batches: Batches,
+    target: Snapshot,
+    table = this.table(plan.table),
+  ): Promise<Counts> {
     if (!table.change)
       throw new RowlessError(
         "unsupported",
@@ -197,9 +222,8 @@ export class Job {
     return changes.counts;
   }
 
-  async #insert(plan: Write): Promise<number> {
+  async #insert(plan: Write, table: Table): Promise<number> {
     const { name, format } = plan.table;
-    const table = this.table(plan.table);
     const { engine, signal } = this.#options;
     const beforeCommit = (): void => this.stopIfAborted();
     if (engine && table.appendFiles) {

@@ -19,6 +19,8 @@ export interface Table {
    * the batches are computed from.
    */
   append?(batches: AsyncIterable<Batch>, beforeCommit?: () => void, read?: readonly Snapshot[]): Promise<void>;
+  /** The same table, whose next commit records `txn`. Undefined if it has that version, or a later one, from that application. */
+  under?(txn: Txn): Promise<Table | undefined>;
   /**
    * Removes some rows of `target` and adds others, all at once or not at all. It fails with `conflict` if the table's
    * rows are no longer those of `target`.
@@ -27,6 +29,12 @@ export interface Table {
   setProperties?(properties: ReadonlyMap<string, string>): Promise<void>;
   /** As `append`, of files that another engine writes. */
   appendFiles?(writer: FileWriter, beforeCommit?: () => void, read?: readonly Snapshot[]): Promise<void>;
+}
+
+/** What lets a job that is run again write once. */
+export interface Txn {
+  readonly app: string;
+  readonly version: number;
 }
 
 export interface Change {

@@ -112,4 +112,16 @@ test("an append-only table keeps its rows, and --verify writes nothing", async (
   assert.equal(await idsIn(db), [1, 2, 3]);
 });
 
+test("a job that is run again writes once", async () => {
+  const { db, folder } = await tableIn(STORAGES["rewritten files"]);
+  const insert = (version: number) =>
+    db.rows(`INSERT INTO t VALUES (${version}, 0, 'a')`, { txn: { app: "load", version } });
+  await Promise.allSettled([insert(5), insert(5)]);
+  assert.equal([await insert(5), await insert(4)], [[{ inserted: 0 }], [{ inserted: 0 }]]);
+  for (const _ of [1, 2])
+    await inProcess(["run", "--table", `t=${folder}`, "--txn", "load=6", "-c", "UPDATE t SET id = id + 10"]);
+  assert.equal(await idsIn(db), [11, 12, 13, 15]);
+  await failure(() => db.query("DELETE FROM t; DELETE FROM t", { txn: { app: "load", version: 7 } }), "usage");
+});
+
 test.run();

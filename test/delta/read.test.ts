@@ -101,11 +101,11 @@ test("damage is named, and a damaged checkpoint is passed over while the commits
 
 test("a reader feature that is not supported is refused by name", async () => {
   const a = [field("a", "long")];
-  const configuration = { "delta.columnMapping.mode": "name" };
+  const configuration = { "delta.columnMapping.mode": "id" };
   const renamed = field("a", "long", true, { "delta.columnMapping.physicalName": "col-1" });
   const features = (...readerFeatures: string[]) => ({ protocol: { minReaderVersion: 3, readerFeatures } });
   for (const [table, text] of [
-    [foreignTable(a, features("deletionVectors", "typeWidening")), /feature typeWidening/],
+    [foreignTable(a, features("deletionVectors", "variantShredding")), /feature variantShredding/],
     [foreignTable(a, { protocol: { minReaderVersion: 2 }, configuration }), /columnMapping/],
     [foreignTable(a, { ...features("columnMapping"), configuration }), /columnMapping/],
     [foreignTable([renamed], { configuration }), /columnMapping/],

@@ -17,7 +17,6 @@ function copyOf(name: string): string {
 }
 
 const REFUSALS = {
-  table_with_column_mapping: ["unsupported", /columnMapping/],
   "deltalog-invalid-protocol-version": ["unsupported", /reader protocol version 99/],
   "versions-not-contiguous": ["bad-table", /lacks version 1/],
 };
@@ -30,6 +29,18 @@ for (const line of readFileSync(sample("EXPECTED.tsv"), "utf8").trim().split("\n
     else assert.is((await read()).numRows, Number(rows));
   });
 }
+
+test("mapped columns, V2 checkpoints and widened types are read", async () => {
+  const featured = (name: string): string => join(corpus, "delta-features", name);
+  const names = `SELECT "Super Name" FROM t WHERE "Company Very Short" = 'BME' AND "Super Name" > 'T'`;
+  assert.equal(await on(sample("table_with_column_mapping"), names), [["Timothy Lamb"]]);
+  const cleaned = newPath();
+  cpSync(featured("v2-checkpoint-parquet"), cleaned, { recursive: true });
+  for (const version of [0, 1]) rmSync(commitFile(cleaned, version));
+  assert.equal(await on(cleaned, "SELECT count(*), sum(id) FROM t"), [[10n, 45n]]);
+  const widened = "SELECT CAST(date_timestamp_ntz AS STRING), int_long FROM t WHERE float_double > 3.4D";
+  assert.equal(await on(featured("type-widening"), widened), [["2024-09-09 00:00:00", 2n]]);
+});
 
 test("Spark's deletion vector removes 0 and 9, and a mask narrows the rest", async () => {
   const table = sample("table-with-dv-small");

@@ -53,6 +53,11 @@ function installsAndRuns(source: string, prefix?: string): void {
   writeFileSync(join(cwd, "tsconfig.json"), JSON.stringify(TSCONFIG));
   writeFileSync(join(cwd, "consumer.ts"), CONSUMER);
   shell(`npm install --no-audit '${source}' @types/node@20`);
+  // The AWS SDK is not installed, so this reaches no server.
+  assert.match(
+    shell("npx rowless run --table t=s3://bucket/t -c 'SELECT * FROM t' 2>&1 || true"),
+    "npm install @aws-sdk/client-s3",
+  );
   assert.is(
     Number.parseInt(shell("node -p process.versions.node"), 10) > 20,
     prefix !== undefined || !process.version.startsWith("v20"),

@@ -80,7 +80,7 @@ test("a mistake has a code, a column and a message", () => {
     constructor(s) → unknown-function 1 unknown function constructor
     rand() → unsupported 1 rand is not supported, because it varies between calls
     current_user → unsupported 1 current_user is not supported, because it varies between calls
-    median(i) → unsupported 1 the aggregate median is not supported
+    mode(i) → unsupported 1 the aggregate mode is not supported
     1 + sum(i) → grouping 5 sum() is not allowed in a test`);
   for (const [text, expected] of cases) {
     const { code, location, message } = refusal(() => bind(text), text);

@@ -9,6 +9,11 @@ import { sparkType, unsendable } from "./sql/text.ts";
 /** Refuses by name what Spark could not run, and needs no connection to do so. */
 export function checkSendable(plan: Plan): void {
   for (const node of operatorsOf(plan)) {
+    if ("table" in node && node.table.differsFromFiles)
+      throw unsendable(
+        `the table ${clip(node.table.name)}, whose columns are mapped or widened,`,
+        "run without --engine",
+      );
     if (node.kind === "Write" && node.change) throw unsendable(node.change.toUpperCase(), "run without --engine");
     if ("table" in node && !sparkAccessTo(node.table).isSendable)
       throw unsendable(`the ${formatOf(node.table).title} table ${clip(node.table.name)}`, "run without --engine");

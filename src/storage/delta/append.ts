@@ -5,7 +5,7 @@ import { storeOf } from "../stores/index.ts";
 import type { FileAction } from "./actions.ts";
 import { checkpointIfDue } from "./checkpoints.ts";
 import { commitInfo, putCommit } from "./commit.ts";
-import { checkFilesPresent, checkNoConflict, checkSameFolder, type ReadSnapshot } from "./conflicts.ts";
+import { checkFilesPresent, checkNoConflict, checkSameFolder, type ReadSnapshot, txnActions } from "./conflicts.ts";
 import type { NewFile } from "./file-writer.ts";
 import type { DeltaLog } from "./log.ts";
 import { commitPath, logFolder } from "./paths.ts";
@@ -20,12 +20,13 @@ export async function commitFiles(log: DeltaLog, snapshot: ReadSnapshot, files: 
   for (;;) {
     const state = await log.existing();
     const { version, metadata, latestTime } = state;
+    const txn = txnActions(table, snapshot, state);
     await checkNoConflict(table, snapshot, state);
     // Later than any other file's, whatever the clocks say, so that the fragments that are there keep their ids.
     const modificationTime = Math.max(Date.now(), latestTime + 1);
     const adds = files.map((file) => ({ add: { ...file, modificationTime, dataChange: true } }));
     const info = commitInfo("WRITE", { mode: "Append", partitionBy: JSON.stringify(metadata.partitionColumns ?? []) });
-    if (await putCommit(table, version + 1, [info, ...adds], beforePut)) return version + 1;
+    if (await putCommit(table, version + 1, [info, ...txn, ...adds], beforePut)) return version + 1;
   }
 }
 

@@ -1,4 +1,5 @@
 /** Committing a delete, an update or a merge: by deletion vectors where the table enables them, and else by new files. */
+
 import { randomUUID } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import { parse, stringify } from "lossless-json";
@@ -13,7 +14,7 @@ import type { Change, Fragment, Snapshot } from "../table.ts";
 import type { Add, DeletionVector, FileAction } from "./actions.ts";
 import { afterCommit, withdrawIfHidden } from "./append.ts";
 import { putCommit } from "./commit.ts";
-import { checkFilesPresent, checkSameFolder, conflict, type ReadSnapshot } from "./conflicts.ts";
+import { checkFilesPresent, checkSameFolder, conflict, type ReadSnapshot, txnActions } from "./conflicts.ts";
 import { DataFiles } from "./data-files.ts";
 import { writeDeletions } from "./deletion-vector.ts";
 import type { DeltaLog } from "./log.ts";
@@ -77,8 +78,8 @@ async function commit(
     if (state.fileCount !== read.length || !read.every((file) => state.isLive(file)))
       throw conflict(log.table, "changed the rows of");
     const version = state.version + 1;
-    if (await putCommit(log.table, version, actionsAt(Math.max(Date.now(), state.latestTime + 1)), beforePut))
-      return version;
+    const actions = [...actionsAt(Math.max(Date.now(), state.latestTime + 1)), ...txnActions(log.table, rules, state)];
+    if (await putCommit(log.table, version, actions, beforePut)) return version;
   }
 }
 

@@ -1,8 +1,10 @@
 /** What other writers can do that keeps an append from committing. */
+
 import { isDeepStrictEqual } from "node:util";
 import { RowlessError } from "../../common/errors.ts";
-import { printable } from "../../common/source.ts";
+import { clip, printable } from "../../common/source.ts";
 import { entryAt } from "../stores/index.ts";
+import type { Txn } from "../table.ts";
 import type { Add, Metadata, Protocol } from "./actions.ts";
 import { type Description, describe } from "./describe.ts";
 import { localPath } from "./paths.ts";
@@ -21,6 +23,14 @@ export interface ReadSnapshot extends TableSchema {
   readonly folderId: string | undefined;
   /** The files of this table that the new rows may have been computed from. */
   readonly readFiles: readonly Add[];
+  /** What the commit is to record. */
+  readonly txn: Txn | undefined;
+}
+
+/** The action that records the write's `txn`, if it has one. It throws if another run of the job has got there first. */
+export function txnActions(table: string, { txn }: ReadSnapshot, state: State): object[] {
+  if (txn && state.hasCommitted(txn)) throw conflict(table, `committed this version of ${clip(txn.app)} to`);
+  return txn ? [{ txn: { appId: txn.app, version: txn.version, lastUpdated: Date.now() } }] : [];
 }
 
 export const conflict = (table: string, change: string): RowlessError =>

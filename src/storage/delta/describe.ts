@@ -1,11 +1,12 @@
 /** What a table's protocol and metadata say: its columns, its constraints, and whether rowless can honour them. */
+
 import { RowlessError } from "../../common/errors.ts";
 import { clip, printable } from "../../common/source.ts";
 import type { StoredCheck, StoredSchema } from "../../plan/tables.ts";
 import { type DataType, type Field, nameKey } from "../../plan/types.ts";
 import { damaged, isObject, type Metadata, type Protocol } from "./actions.ts";
 import { logFolder } from "./paths.ts";
-import { checkReadable, whyUnwritable } from "./protocol.ts";
+import { checkReadable, mapsColumns, whyUnwritable } from "./protocol.ts";
 import {
   type DeltaField,
   type DeltaType,
@@ -23,6 +24,8 @@ export interface Description extends StoredSchema {
   readonly revision: string;
   /** One for each of `fields`. */
   readonly deltaFields: readonly DeltaField[];
+  /** Whether files, statistics and partition values know columns by physical names. */
+  readonly isMapped: boolean;
 }
 
 function parsed(json: unknown, revive?: (key: string, value: unknown) => unknown): unknown {
@@ -141,8 +144,11 @@ export async function describe(table: string, protocol: Protocol, metadata: Meta
   const partitionedBy = partitionsOf(metadata, schema.fields, table);
   const checks = checksOf(metadata).concat(reader.invariants);
   const binary = fields.find(({ name, type }) => type.kind === "binary" && partitionedBy.includes(name));
+  const differsFromFiles = mapsColumns(protocol, metadata) || metadata.schemaString?.includes('"delta.typeChanges"');
+  const isMapped = mapsColumns(protocol, metadata);
   const unwritable =
     whyUnwritable(protocol) ??
+    (isMapped ? "it needs the Delta feature columnMapping (column mapping), which is only read" : undefined) ??
     reader.unwritable ??
     (binary && `it is partitioned by the BINARY column ${clip(binary.name)}, on whose values engines disagree`) ??
     (partitionedBy.length === fields.length ? "every column is a partition column" : undefined);
@@ -153,5 +159,15 @@ export async function describe(table: string, protocol: Protocol, metadata: Meta
     typeof part !== "string" && part.type === "array" && part.containsNull === false ? i : [],
   );
   const revision = JSON.stringify([fields, partitionedBy, sorted, unwritable, strictLists]);
-  return { format: "delta", fields, partitionedBy, checks, unwritable, revision, deltaFields: schema.fields };
+  return {
+    format: "delta",
+    fields,
+    partitionedBy,
+    checks,
+    unwritable,
+    revision,
+    deltaFields: schema.fields,
+    isMapped,
+    differsFromFiles,
+  };
 }

@@ -5,6 +5,7 @@ import { clip, printable } from "../../common/source.ts";
 import type { Offsets } from "../../mask/address-set.ts";
 import { printType } from "../../plan/print/type.ts";
 import type { TableDefinition } from "../../plan/tables.ts";
+import type { DataType } from "../../plan/types.ts";
 import { type Field, nameKey, sameType, type Value } from "../../plan/types.ts";
 import { canReadAs } from "../arrow/readable.ts";
 import { boundsOfConstant, openDataFile, rowGroupsOf } from "../data-file.ts";
@@ -17,6 +18,8 @@ import { partitionValueOf } from "./partitions.ts";
 import { decodedPath, localPath, logFolder } from "./paths.ts";
 import { withTableTypes } from "./physical-types.ts";
 import { boundsIn, parseStats, type Stats } from "./read-stats.ts";
+import type { DeltaField, DeltaType } from "./types.ts";
+import { partsOf } from "./types.ts";
 
 /** How a definition's fields are found in a table. */
 export interface FieldMapping {
@@ -24,8 +27,31 @@ export interface FieldMapping {
   readonly fields: readonly Field[];
   /** The stored field behind each. */
   readonly stored: readonly Field[];
+  /** The positions of those whose type was widened, so that older statistics are of another type. */
+  readonly widened: readonly number[];
   /** The positions of those that are partition columns. */
   readonly partitions: readonly number[];
+}
+
+/** A display name is never used in its place: a column that was dropped and added again must not see the old values. */
+function withPhysicalNames(field: Field, declared: DeltaField, table: string): Field {
+  const name = declared.metadata?.["delta.columnMapping.physicalName"];
+  if (typeof name !== "string") throw damaged(logFolder(table), `has no physical name for ${clip(declared.name)}`);
+  const renamed = (type: DataType, stored: DeltaType): DataType => {
+    if (typeof stored === "string") return type;
+    if (stored.type === "map" && partsOf(stored).some((part) => typeof part !== "string" && part.type === "struct"))
+      throw new RowlessError(
+        "unsupported",
+        printable(`column mapping of a struct inside a map is not supported: ${table}`),
+      );
+    if (type.kind === "array" && stored.type === "array")
+      return { ...type, element: renamed(type.element, stored.elementType) };
+    if (type.kind !== "struct" || stored.type !== "struct") return type;
+    const namesake = (inner: Field): DeltaField =>
+      stored.fields.find((each) => nameKey(each.name) === nameKey(inner.name)) as DeltaField;
+    return { ...type, fields: type.fields.map((inner) => withPhysicalNames(inner, namesake(inner), table)) };
+  };
+  return { ...field, name, type: renamed(field.type, declared.type) };
 }
 
 export function fieldMappingOf(
@@ -44,7 +70,11 @@ export function fieldMappingOf(
     throw new RowlessError("bad-table", printable(message), { hint: near && printable(near) });
   });
   const partitions = stored.flatMap((field, i) => (description.partitionedBy.includes(field.name) ? i : []));
-  return { table, fields, stored, partitions };
+  const declared = stored.map((field) => description.deltaFields[description.fields.indexOf(field)]);
+  const widened = declared.flatMap(({ metadata }, i) => (metadata?.["delta.typeChanges"] ? i : []));
+  const named = (all: readonly Field[]): readonly Field[] =>
+    description.isMapped ? all.map((field, i) => withPhysicalNames(field, declared[i], table)) : all;
+  return { table, fields: named(fields), stored: named(stored), widened, partitions };
 }
 
 /** A data file never changes, so what is read of it is kept. A failure is not. */
@@ -83,8 +113,9 @@ class DeltaFile implements Omit<Fragment, "id"> {
   }
 
   readonly bounds = (field: number): Bounds | undefined => {
-    const { fields, stored, partitions } = this.#mapping;
+    const { fields, stored, widened, partitions } = this.#mapping;
     if (partitions.includes(field)) return boundsOfConstant(this.#partitionValue(field));
+    if (widened.includes(field)) return undefined;
     this.#stats ??= parseStats(this.#add.stats);
     return sameType(stored[field].type, fields[field].type) ? boundsIn(this.#stats, stored[field]) : undefined;
   };

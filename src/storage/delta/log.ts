@@ -8,7 +8,6 @@ import { printable } from "../../common/source.ts";
 import { exists, stampOf, storeOf } from "../stores/index.ts";
 import { type Action, damaged, parseCommit } from "./actions.ts";
 import { canonicalNames, commitPath, logFolder } from "./paths.ts";
-import { needsV2Checkpoints } from "./protocol.ts";
 import { Replay, type State } from "./replay.ts";
 
 interface Checkpoint {
@@ -17,8 +16,7 @@ interface Checkpoint {
 }
 
 const VERSIONED = /^(\d{20})\.(?:json|checkpoint\.(?:.+\.)?(?:parquet|json))$/;
-const CHECKPOINT = /^(\d{20})\.checkpoint\.(?:\d{10}\.(\d{10})\.)?parquet$/;
-const V2_CHECKPOINT = /^\d{20}\.checkpoint\.[\da-f-]{36}\./;
+const CHECKPOINT = /^(\d{20})\.checkpoint\.(?:(?:\d{10}\.(\d{10})\.)?parquet|([\da-f-]{36}\.(?:parquet|json)))$/;
 
 /** The names of the commits and checkpoints of `version` and later. */
 async function namesFrom(table: string, version: number): Promise<string[]> {
@@ -33,11 +31,15 @@ const newestIn = (names: readonly string[]): number =>
 function checkpointsIn(folder: string, names: readonly string[]): Checkpoint[] {
   const found = new Map<string, Checkpoint & { readonly count: number }>();
   for (const name of names) {
-    const [, version, count = "1"] = CHECKPOINT.exec(name) ?? [];
+    const [, version, count = "1", uuid = ""] = CHECKPOINT.exec(name) ?? [];
     if (version === undefined) continue;
-    const checkpoint = found.get(version + count) ?? { version: Number(version), count: Number(count), parts: [] };
+    const checkpoint = found.get(version + count + uuid) ?? {
+      version: Number(version),
+      count: Number(count),
+      parts: [],
+    };
     checkpoint.parts.push(join(folder, name));
-    found.set(version + count, checkpoint);
+    found.set(version + count + uuid, checkpoint);
   }
   return [...found.values()].filter(({ parts, count }) => parts.length === count).sort((a, b) => b.version - a.version);
 }
@@ -149,9 +151,9 @@ export class DeltaLog {
       const position = await this.#from(checkpoint).catch((error) => {
         unread ??= error;
       });
-      if (position) return this.#upTo(newest, position, names, unread);
+      if (position) return this.#upTo(newest, position, unread);
     }
-    return this.#upTo(newest, { replay: await this.#newReplay(), path: folder, stamp: undefined }, names, unread);
+    return this.#upTo(newest, { replay: await this.#newReplay(), path: folder, stamp: undefined }, unread);
   }
 
   async #newReplay(): Promise<Replay> {
@@ -162,7 +164,7 @@ export class DeltaLog {
     const { readCheckpoint } = await import("./read-checkpoint.ts");
     const position = { replay: await this.#newReplay(), path: parts[0], stamp: await stampOf(parts[0]) };
     const actions: Action[][] = [];
-    for (const part of parts) actions.push(await readCheckpoint(part));
+    for (const part of parts) actions.push(await readCheckpoint(part, logFolder(this.table)));
     position.replay.apply(version, actions.flat());
     if (!position.replay.protocol || !position.replay.metadata)
       throw damaged(parts[0], "lacks the protocol or the metaData action");
@@ -172,13 +174,12 @@ export class DeltaLog {
     return stamp ? { ...position, path, stamp } : position;
   }
 
-  async #upTo(newest: number, position: Position, names: readonly string[], unread: unknown): Promise<Position> {
+  async #upTo(newest: number, position: Position, unread: unknown): Promise<Position> {
     let next = position.replay.version + 1;
     while (next <= newest && (await exists(commitPath(this.table, next)))) next++;
     if (next > newest) await this.#advance(position);
     if (position.replay.version >= newest) return position;
     if (unread) throw unread;
-    if (names.some((name) => V2_CHECKPOINT.test(name))) throw needsV2Checkpoints(this.table);
     throw damaged(logFolder(this.table), `lacks version ${next}, so its versions are not contiguous`);
   }
 }

@@ -23,7 +23,8 @@ function standsFor(stored: DataType, wanted: DataType): boolean {
     case "date":
       return stored.kind === "int";
     case "timestamp":
-      return stored.kind === "bigint" && wanted.unit === "us";
+      // Type widening turns a date into a timestamp with no zone.
+      return (stored.kind === "bigint" && wanted.unit === "us") || (stored.kind === "date" && !wanted.zoned);
     case "decimal":
       return stored.kind === "decimal" && stored.scale <= wanted.scale;
     default:
@@ -60,7 +61,8 @@ function converted(vector: ColumnVector, type: DataType): ColumnVector {
     return structVector(type, length, fields, validity);
   }
   if (vector.form === "bytes" && type.kind === "string") checkIsText(vector);
-  if (vector.form === "bytes" || type.kind === "date" || type.kind === "timestamp") return { ...vector, type };
+  if (vector.form === "bytes" || type.kind === "date" || (type.kind === "timestamp" && vector.type.kind !== "date"))
+    return { ...vector, type };
   const read = readerOf(vector);
   const cast = castKernel(vector.type, type);
   const values = Array.from({ length }, (_, row) => (isValid(validity, row) ? cast(read(row)) : null));

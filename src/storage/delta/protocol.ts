@@ -6,8 +6,11 @@ import type { Metadata, Protocol } from "./actions.ts";
 const NEWEST_READER = 3;
 const NEWEST_WRITER = 7;
 
-/** Column mapping, generated columns and identity columns are refused only where a table uses them. */
-const READER_FEATURES = ["deletionVectors", "timestampNtz", "vacuumProtocolCheck", "columnMapping"];
+/** Generated columns, identity columns and writing to mapped columns are refused only where a table uses them. */
+const READER_FEATURES = [
+  ...["deletionVectors", "timestampNtz", "vacuumProtocolCheck", "columnMapping"],
+  ...["v2Checkpoint", "typeWidening", "typeWidening-preview"],
+];
 const WRITER_FEATURES = READER_FEATURES.concat(
   ["appendOnly", "invariants", "checkConstraints", "changeDataFeed"],
   ["generatedColumns", "identityColumns"],
@@ -29,7 +32,7 @@ function unknownFeatures(listed: readonly string[] | null | undefined, known: re
  * delta-rs stores the mode under a protocol that lacks the feature, and then maps nothing. So the mode counts only if
  * the protocol has the feature, or a column has a physical name.
  */
-function mapsColumns({ minReaderVersion, readerFeatures }: Protocol, metadata: Metadata): boolean {
+export function mapsColumns({ minReaderVersion, readerFeatures }: Protocol, metadata: Metadata): boolean {
   const mode = propertyOf(metadata, "delta.columnMapping.mode") ?? "none";
   if (mode.toLowerCase() === "none") return false;
   const hasPhysicalNames = metadata.schemaString?.includes('"delta.columnMapping.physicalName"') ?? false;
@@ -40,7 +43,8 @@ function neededToRead(protocol: Protocol, metadata: Metadata): string | undefine
   const { minReaderVersion, readerFeatures } = protocol;
   if (minReaderVersion > NEWEST_READER) return `Delta reader protocol version ${minReaderVersion}`;
   if (metadata.format.provider !== "parquet") return `the file format ${clip(metadata.format.provider)}`;
-  if (mapsColumns(protocol, metadata)) return "the Delta feature columnMapping (column mapping)";
+  if (mapsColumns(protocol, metadata) && propertyOf(metadata, "delta.columnMapping.mode")?.toLowerCase() !== "name")
+    return "the Delta feature columnMapping (column mapping) by id";
   return unknownFeatures(readerFeatures, READER_FEATURES);
 }
 
@@ -48,9 +52,6 @@ export function checkReadable(table: string, protocol: Protocol, metadata: Metad
   const needed = neededToRead(protocol, metadata);
   if (needed) throw new RowlessError("unsupported", printable(`${table} needs ${needed}, which is not supported`));
 }
-
-export const needsV2Checkpoints = (path: string): RowlessError =>
-  new RowlessError("unsupported", `the Delta feature v2Checkpoint is not supported: ${printable(path)}`);
 
 /** Why the protocol keeps rowless from writing, if it does. */
 export function whyUnwritable({ minWriterVersion, writerFeatures }: Protocol): string | undefined {

@@ -1,12 +1,15 @@
+import { posix } from "node:path";
 import { gunzipSync } from "node:zlib";
 import { decompress } from "fzstd";
 import { type FileMetaData, parquetMetadata, parquetReadObjects, parquetSchema } from "hyparquet";
 import { RowlessError } from "../../common/errors.ts";
+import { decodeText } from "../../common/files.ts";
+import { join } from "../../common/paths.ts";
 import { printable } from "../../common/source.ts";
 import { withWasm } from "../parquet/wasm.ts";
-import { openFile } from "../stores/index.ts";
-import { ACTION_NAMES, type Action, checkedAction, damaged, isObject } from "./actions.ts";
-import { needsV2Checkpoints } from "./protocol.ts";
+import { bytesAt, openFile } from "../stores/index.ts";
+import { ACTION_NAMES, type Action, checkedAction, damaged, isObject, parseCommit } from "./actions.ts";
+import { decodedPath } from "./paths.ts";
 
 const compressors = { GZIP: (bytes: Uint8Array) => gunzipSync(bytes), ZSTD: (bytes: Uint8Array) => decompress(bytes) };
 
@@ -37,8 +40,8 @@ function narrow(value: unknown): void {
   }
 }
 
-/** The actions in one part of a checkpoint. */
-export async function readCheckpoint(path: string): Promise<Action[]> {
+async function actionsIn(path: string): Promise<Action[]> {
+  if (path.endsWith(".json")) return parseCommit(decodeText(await bytesAt(path, "commit"), path, "commit"), path);
   const bytes = await (await openFile(path)).arrayBuffer();
   try {
     const file = decodable(bytes, path);
@@ -47,11 +50,22 @@ export async function readCheckpoint(path: string): Promise<Action[]> {
     const columns = [...ACTION_NAMES, ...OTHER_ACTIONS].filter((name) => stored.includes(name));
     if (columns.length === 0) throw new RangeError("it has no actions");
     const rows = await parquetReadObjects({ file, metadata, columns, compressors });
-    // A V2 checkpoint may have a classic name, and without its sidecars would list no file.
-    if (rows.some(({ sidecar }) => sidecar?.path)) throw needsV2Checkpoints(path);
     rows.forEach(narrow);
     return rows.map((row) => checkedAction(row, path));
   } catch (cause) {
     throw cause instanceof RowlessError ? cause : damaged(path, "is cut off, or is not a checkpoint", cause);
   }
+}
+
+/** The actions in one part of a checkpoint. One of the V2 form, which may have a classic name, lists its files in sidecars. */
+export async function readCheckpoint(path: string, logFolder: string): Promise<Action[]> {
+  const actions: (Action & { readonly sidecar?: { readonly path?: unknown } | null })[] = await actionsIn(path);
+  const all = [actions];
+  for (const { sidecar } of actions) {
+    if (!sidecar) continue;
+    if (typeof sidecar.path !== "string") throw damaged(path, "has a malformed sidecar action");
+    // The protocol keeps every sidecar in this one folder, however its path is spelt.
+    all.push(await actionsIn(join(logFolder, "_sidecars", posix.basename(decodedPath(sidecar.path)))));
+  }
+  return all.flat();
 }

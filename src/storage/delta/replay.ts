@@ -1,4 +1,5 @@
 /** What a log's actions add up to. */
+import type { Txn } from "../table.ts";
 import type { Action, Add, FileAction, Metadata, Protocol, Transaction } from "./actions.ts";
 
 export class Replay {
@@ -64,6 +65,10 @@ export class Replay {
   /** Whether the file is in the table, or has a tombstone. */
   hasRecordOf(file: FileAction): boolean {
     return this.isLive(file) || this.#removed.has(this.#keyOf(file));
+  }
+
+  hasCommitted({ app, version }: Txn): boolean {
+    return (this.#transactions.get(app)?.version ?? -1) >= version;
   }
 
   get fileCount(): number {

@@ -5,7 +5,7 @@ import { RowlessError } from "../../common/errors.ts";
 import { clip, printable } from "../../common/source.ts";
 import type { StoredSchema, TableDefinition } from "../../plan/tables.ts";
 import { UnconfirmedWrite } from "../stores/store.ts";
-import type { Change, Fragment, Snapshot, Table } from "../table.ts";
+import type { Change, Fragment, Snapshot, Table, Txn } from "../table.ts";
 import type { Add, Metadata, Protocol } from "./actions.ts";
 import { afterCommit, commitFiles, withdrawIfHidden } from "./append.ts";
 import { checkSameFolder, conflict, folderIdOf, type ReadSnapshot, type TableSchema } from "./conflicts.ts";
@@ -53,9 +53,17 @@ export class DeltaTable implements Table {
   #reader: { readonly description: Description; make(files: readonly Add[]): Fragment[] } | undefined;
   #last: Snapshot | undefined;
 
-  constructor(definition: TableDefinition, location: string) {
+  readonly #txn: Txn | undefined;
+
+  constructor(definition: TableDefinition, location: string, txn?: Txn) {
+    this.#txn = txn;
     this.#definition = definition;
     this.#log = DeltaLog.of(location);
+  }
+
+  async under(txn: Txn): Promise<Table | undefined> {
+    const isDone = (await this.#log.existing()).hasCommitted(txn);
+    return isDone ? undefined : new DeltaTable(this.#definition, this.#log.table, txn);
   }
 
   async create(): Promise<void> {
@@ -144,6 +152,6 @@ export class DeltaTable implements Table {
     let readFiles: readonly Add[] = [];
     for (const { delta } of read)
       if (delta && (await folderIdOf(delta.table)) === folderId) readFiles = readFiles.concat(delta.files);
-    return { ...rules, folderId, readFiles };
+    return { ...rules, folderId, readFiles, txn: this.#txn };
   }
 }

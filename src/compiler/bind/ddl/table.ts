@@ -93,6 +93,7 @@ export function defineTable(
     format,
     location,
     hasOwnRowIds,
+    differsFromFiles: schema.differsFromFiles,
     fields,
     partitionedBy,
     columns,
