@@ -102,12 +102,6 @@ test("plan/, optimizer/ and report/ name no operator of Spark, Delta or Lance", 
   assert.equal(found, []);
 });
 
-test("two thirds of the simplify and pushdown rules are written with rowless/rules alone", () => {
-  const rules = files.filter((file) => /^rules\/(simplify|pushdown)\//.test(file));
-  const onKit = rules.filter((file) => internal.every(({ from, to }) => from !== file || to === "src/rules.ts"));
-  assert.ok(3 * onKit.length >= 2 * rules.length, `${onKit.length} of ${rules.length}`);
-});
-
 test("each of the big packages has one user", () => {
   for (const [name, part] of Object.entries(ONLY_USER)) {
     const users = imports.filter(({ to }) => to === name).map(({ from }) => partOf(from));

@@ -19,11 +19,9 @@ export class CellTypes {
   #hasExponent = false;
   #wholeDigits = 1;
   #scale = 0;
-  #previous = "";
 
   add(cell: string): void {
-    if (this.#other === STRING || cell === "" || cell === this.#previous) return;
-    this.#previous = cell;
+    if (this.#other === STRING || cell === "") return;
     if (SHORT_INTEGER.test(cell)) {
       this.#hasNumbers = true;
       this.#wholeDigits = Math.max(this.#wholeDigits, cell.length);

@@ -84,7 +84,8 @@ class CsvParser implements TextParser<Row> {
       });
     this.#types = layout.header.map(() => new CellTypes());
     this.#isUsed = layout.header.map((name) => name.trim() !== "");
-    return layout;
+    // Each name is a slice of the text, and would keep all of it alive.
+    return structuredClone(layout);
   }
 
   parse(text: string, firstLine: number, isLast: boolean): Records<Row> {

@@ -160,14 +160,20 @@ function vectorIn<Record>(
 
 export function textFormat<Record>(newParser: (path: string) => TextParser<Record>): FileFormat {
   const outlines = new StampedCache<Outline<Record>>(256);
+  // A table keeps each of its files open, so what a read leaves behind is kept here, for a few files in all.
+  const readers = new StampedCache<TextReader>(8);
+  /** A filter's columns and the others are read one after the other, from the same records. */
+  let last: { readonly span: Span; readonly records: Records<Record> } | undefined;
 
   async function open(file: ByteSource & { path?: string; stamp?: string }): Promise<DataFile> {
     const { path = "", stamp } = file;
     const make = (): Promise<Outline<Record>> => outlineOf(file, newParser(path));
     const outline = await (stamp === undefined ? make() : outlines.get(path, stamp, make));
-    const read = await textReaderOf(file);
-    // A filter's columns and the others are read one after the other, from the same records.
-    let last: { readonly span: Span; readonly records: Records<Record> } | undefined;
+    const read: TextReader = async (start, length) =>
+      (await (stamp === undefined ? textReaderOf(file) : readers.get(path, stamp, () => textReaderOf(file))))(
+        start,
+        length,
+      );
     const groups = outline.spans.map((span) => ({
       length: span.rows,
       async read(columns: readonly StoredColumn[]): Promise<ColumnVector[]> {
