@@ -1,4 +1,4 @@
-/** `DELETE`, `UPDATE`, `MERGE` and `ALTER TABLE`. Their words are not keywords, so users' names stay theirs. */
+/** `DELETE`, `UPDATE`, `MERGE`, and the upkeep of a table. Their words are not keywords, so users' names stay theirs. */
 
 import { stringOf } from "./base-parser.ts";
 import { QueryParser } from "./query-parser.ts";
@@ -16,6 +16,8 @@ export abstract class ChangeParser extends QueryParser {
     if (this.acceptWords("update"))
       return { kind: "Update", at, target: this.target(), settings: this.settings(), where: this.whereClause() };
     if (this.acceptWords("merge", "into")) return this.merge(at);
+    if (this.acceptWords("optimize")) return { kind: "Optimize", at, name: this.SUBRULE(this.tableName) };
+    if (this.acceptWords("vacuum")) return this.vacuum(at);
     if (!this.acceptWords("alter", "table")) return undefined;
     const name = this.SUBRULE(this.tableName);
     if (!this.acceptWords("set", "tblproperties"))
@@ -35,6 +37,13 @@ export abstract class ChangeParser extends QueryParser {
     } while (this.accept(T.Comma));
     this.CONSUME(T.Close);
     return properties;
+  }
+
+  private vacuum(at: number): Syntax.Vacuum {
+    const name = this.SUBRULE(this.tableName);
+    const hours = this.acceptWords("retain") ? Number(this.CONSUME(T.Numeral).image) : null;
+    if (hours !== null && !(Number.isFinite(hours) && this.acceptWords("hours"))) this.fail("a number and HOURS");
+    return { kind: "Vacuum", at, name, hours, isDryRun: this.acceptWords("dry", "run") };
   }
 
   private target(): Syntax.Table {

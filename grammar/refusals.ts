@@ -60,8 +60,8 @@ const REFUSALS: readonly (readonly [phrases: string, subject: string, hint?: str
 ];
 
 const STATEMENTS: ReadonlySet<string | undefined> = new Set(
-  `alter analyze begin cache call commit copy explain grant optimize refresh replace revoke
-  rollback set show truncate use vacuum`.split(/\s+/),
+  `alter analyze begin cache call commit copy explain grant refresh replace revoke
+  rollback set show truncate use`.split(/\s+/),
 );
 
 /** Words that go on with a query, and so are an alias only after AS: in `t SEMI JOIN u`, SEMI does not name `t`. */

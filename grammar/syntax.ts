@@ -405,6 +405,8 @@ export type Statement =
   | Delete
   | Update
   | Merge
+  | Optimize
+  | Vacuum
   | AlterTable
   | CreateTable
   | DropTable
@@ -457,6 +459,16 @@ export interface Merge extends Node<"Merge"> {
   readonly source: Relation;
   readonly on: Expr;
   readonly clauses: readonly MergeClause[];
+}
+
+export interface Optimize extends Node<"Optimize"> {
+  readonly name: Name;
+}
+
+export interface Vacuum extends Node<"Vacuum"> {
+  readonly name: Name;
+  readonly hours: number | null;
+  readonly isDryRun: boolean;
 }
 
 export type Properties = readonly { readonly key: StringLiteral; readonly value: string }[];

@@ -27,7 +27,7 @@ const ENGINE_DIALECT_NAMES = Object.keys(ENGINE_DIALECTS) as EngineDialectName[]
 export const DIALECTS: readonly Dialect[] = ["sql", ...ENGINE_DIALECT_NAMES, "event-log"];
 
 const SCRIPT_START =
-  /^(?:(?:select|with|insert|delete|update|merge|alter|create|drop|describe|plan|values)\b|[(;]|\/\*|$)/i;
+  /^(?:(?:select|with|insert|delete|update|merge|alter|optimize|vacuum|create|drop|describe|plan|values)\b|[(;]|\/\*|$)/i;
 
 const uncoloured = (text: string): string => (text.includes("\x1b[") ? stripVTControlCharacters(text) : text);
 

@@ -6,7 +6,16 @@ import type { TableDefinition } from "./tables.ts";
 import type { DataType } from "./types.ts";
 
 export type Statement =
-  CreateTable | DropTable | SetProperties | CreateMask | CreateFunction | CreateIndex | DropIndex | PlanStatement;
+  | CreateTable
+  | DropTable
+  | SetProperties
+  | Optimize
+  | Vacuum
+  | CreateMask
+  | CreateFunction
+  | CreateIndex
+  | DropIndex
+  | PlanStatement;
 
 interface Placed<Kind extends string> {
   readonly kind: Kind;
@@ -27,6 +36,17 @@ export interface DropTable extends Placed<"DropTable"> {
 export interface SetProperties extends Placed<"SetProperties"> {
   readonly table: TableDefinition;
   readonly properties: ReadonlyMap<string, string>;
+}
+
+export interface Optimize extends Placed<"Optimize"> {
+  readonly table: TableDefinition;
+}
+
+export interface Vacuum extends Placed<"Vacuum"> {
+  readonly table: TableDefinition;
+  /** Null for the table's own retention. */
+  readonly hours: number | null;
+  readonly isDryRun: boolean;
 }
 
 export interface CreateMask extends Placed<"CreateMask"> {

@@ -19,6 +19,7 @@ import type { Snapshot, Table } from "../storage/table.ts";
 import { addressedTable } from "./addressed.ts";
 import { changeIndex } from "./indexes.ts";
 import { Job, type PlanStep, type RunOptions, type Step } from "./job.ts";
+import { maintain } from "./maintenance.ts";
 import { tableFor } from "./open.ts";
 
 /** What a script's last statement gives. That of a declaration has no columns. */
@@ -40,7 +41,7 @@ const isSame = (a: TableDefinition, b: TableDefinition): boolean =>
 
 function changesStorage(step: Step, { script }: Job): boolean {
   if (step.kind === "CreateTable") return isYetToBeCreated(step.table);
-  if (step.kind === "SetProperties") return true;
+  if (step.kind === "SetProperties" || step.kind === "Optimize" || step.kind === "Vacuum") return true;
   if (step.kind === "Plan") return step.plan.kind === "Write" && step.plan.table.location !== null;
   const owner = step.kind === "CreateIndex" ? step.index.table : step.kind === "DropIndex" && step.table;
   return Boolean(owner && script.catalog.tables.get(owner)?.location);
@@ -68,6 +69,12 @@ export class Session {
   async run(compilation: Compilation, options: RunOptions = {}): Promise<Result> {
     const job = new Job(compilation, options);
     const { last } = job;
+    const final = job.steps.at(-1);
+    if (final?.kind === "Optimize" || final?.kind === "Vacuum") {
+      await this.#runBefore(final, job);
+      const { columns, batches } = await job.at(final, () => maintain(final, job));
+      return { columns, batches: streamOf(batches) };
+    }
     await this.#runBefore(last, job);
     if (!last) return { columns: [], batches: streamOf([]) };
     const plan = last.compiled.trace.after;
@@ -91,7 +98,7 @@ export class Session {
     });
   }
 
-  async #runBefore(last: PlanStep | undefined, job: Job): Promise<void> {
+  async #runBefore(last: Step | undefined, job: Job): Promise<void> {
     job.checkReady();
     for (const step of job.steps) if (step !== last) await job.at(step, () => this.#take(step, job));
   }
@@ -101,6 +108,10 @@ export class Session {
     switch (step.kind) {
       case "CreateTable":
         job.tables.set(step.table, this.#tables.get(step.table) ?? (await this.#create(step, job)));
+        break;
+      case "Optimize":
+      case "Vacuum":
+        await maintain(step, job);
         break;
       case "SetProperties":
         await job.table(step.table).setProperties?.(step.properties);

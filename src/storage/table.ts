@@ -26,6 +26,10 @@ export interface Table {
    * rows are no longer those of `target`.
    */
   change?(change: Change, target: Snapshot, beforeCommit: () => void): Promise<void>;
+  /** Joins small files, and rewrites those with deleted rows. Gives how many files went, and how many came. */
+  optimize?(beforeCommit: () => void): Promise<{ removed: number; added: number }>;
+  /** Gives the files that no retained version needs, and removes them unless it is a dry run. */
+  vacuum?(hours: number | null, isDryRun: boolean): Promise<string[]>;
   setProperties?(properties: ReadonlyMap<string, string>): Promise<void>;
   /** As `append`, of files that another engine writes. */
   appendFiles?(writer: FileWriter, beforeCommit?: () => void, read?: readonly Snapshot[]): Promise<void>;

@@ -1,4 +1,5 @@
-import { readdirSync } from "node:fs";
+import { readdirSync, utimesSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { DuckDBInstance } from "@duckdb/node-api";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
@@ -122,6 +123,26 @@ test("a job that is run again writes once", async () => {
     await inProcess(["run", "--table", `t=${folder}`, "--txn", "load=6", "-c", "UPDATE t SET id = id + 10"]);
   assert.equal(await idsIn(db), [11, 12, 13, 15]);
   await failure(() => db.query("DELETE FROM t; DELETE FROM t", { txn: { app: "load", version: 7 } }), "usage");
+});
+
+test("OPTIMIZE keeps every live row, hidden or not, and VACUUM removes only what no retained version needs", async () => {
+  const { db, folder } = await tableIn(STORAGES["deletion vectors"]);
+  await db.query("INSERT INTO t VALUES (4, 4, 'b'); DELETE FROM t WHERE id = 2");
+  assert.equal(await db.rows("OPTIMIZE t", { restrict: { t: "id = 1" } }), [{ files_removed: 2, files_added: 1 }]);
+  assert.equal(await db.rows("OPTIMIZE t"), [{ files_removed: 0, files_added: 0 }]);
+  await db.query("DELETE FROM t WHERE id = 3");
+  writeFileSync(join(folder, "notes.txt"), "");
+  const before = readdirSync(folder);
+  // The files are old, but the versions that stopped needing them are not.
+  for (const name of before) utimesSync(join(folder, name), 0, 0);
+  assert.equal(await db.rows("VACUUM t"), []);
+  await failure(() => db.query("VACUUM t RETAIN 1 HOURS"), "bad-argument");
+
+  await db.query("ALTER TABLE t SET TBLPROPERTIES ('delta.deletedFileRetentionDuration' = 'interval 0 hours')");
+  const listed = await db.rows("VACUUM t DRY RUN");
+  assert.equal([listed.length, readdirSync(folder)], [3, before]);
+  assert.equal([await db.rows("VACUUM t"), readdirSync(folder).length], [listed, before.length - 3]);
+  assert.equal(await idsIn(new Rowless({ tables: { t: folder } })), [1, 4]);
 });
 
 test.run();

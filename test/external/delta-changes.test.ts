@@ -21,7 +21,7 @@ for (const name of ["rewritten files", "deletion vectors"]) {
   test(`with ${name}`, async () => {
     const [db, folder, versions] = [new Rowless(), folderWith({}), new Map()];
     await db.query(`CREATE TABLE t ${COLUMNS} ${STORAGES[name](folder)}`);
-    for (const statement of changesOf(11, 20)) {
+    for (const statement of [...changesOf(11, 20), "OPTIMIZE t"]) {
       await db.query(statement);
       versions.set(
         `${readdirSync(join(folder, "_delta_log")).filter((file) => file.endsWith(".json")).length - 1}`,

@@ -120,7 +120,7 @@ test("SQL outside the subset is refused by name", () => {
     ["SELECT sum(a) OVER (ORDER BY b GROUPS BETWEEN 1 PRECEDING AND CURRENT ROW) FROM t", "GROUPS"],
     ["SELECT sum(a) OVER (ORDER BY b ROWS 1 PRECEDING EXCLUDE TIES) FROM t", "EXCLUDE"],
     ["WITH RECURSIVE w AS (SELECT 1) SELECT 1", "recursive WITH"],
-    ...["VACUUM", "TRUNCATE", "ALTER", "DROP MASK"].map((word) => [`SELECT 1; ${word} t`, word]),
+    ...["GRANT", "TRUNCATE", "ALTER", "DROP MASK"].map((word) => [`SELECT 1; ${word} t`, word]),
     ["CREATE TABLE t LIKE u", "LIKE"],
     ["INSERT OVERWRITE t SELECT 1", "OVERWRITE"],
     ["SELECT 1 FROM t GROUP BY ALL", "GROUP BY ALL"],

@@ -88,7 +88,7 @@ test("says what is wrong with a table that cannot be read", async () => {
   await failure(() => columnsAt("absent.parquet"), "io", /no such file/);
   await failure(() => columnsAt(folderWith({ _SUCCESS: "" })), "bad-table", /holds no Parquet or Arrow files/);
   await failure(() => columnsAt(folderWith({ "a.arrow": feather, "b.parquet": parquet })), "bad-table", /both/);
-  await failure(() => columnsAt(fileWith("a.csv", "a,b\n")), "bad-table", /not a Parquet or Arrow file/);
+  await failure(() => columnsAt(fileWith("a.txt", "a,b\n")), "bad-table", /not a Parquet or Arrow file/);
   for (const [name, bytes] of Object.entries({ "a.parquet": parquet, "a.feather": feather, "a.arrows": stream })) {
     await failure(() => columnsAt(fileWith(name, "")), "bad-table", /is empty/);
     for (const damaged of [bytes.subarray(0, 3), bytes.subarray(0, 40), "some text, and not a table"])

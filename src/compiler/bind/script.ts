@@ -13,7 +13,7 @@ import { createFunction, createMask, createTable, withErrorPosition } from "./dd
 import { createIndex, dropIndex, indexesFor } from "./ddl/indexes.ts";
 import { setProperties } from "./ddl/properties.ts";
 import { defineTable, storedSchema } from "./ddl/table.ts";
-import { createTableAs, describeTable, dropTable } from "./ddl/table-statements.ts";
+import { createTableAs, describeTable, dropTable, maintainTable } from "./ddl/table-statements.ts";
 import { lowerSql, lowerTyped } from "./lower.ts";
 import { bindPlanText } from "./plan-text/index.ts";
 import { bindDelete, bindMerge, bindUpdate } from "./query/changes.ts";
@@ -84,6 +84,9 @@ function bindStatement(statement: syntax.Statement, binder: Binder): Promise<voi
       return addPlan(lowerSql(bindUpdate(statement, binder), at), binder);
     case "Merge":
       return addPlan(lowerSql(bindMerge(statement, binder), at), binder);
+    case "Optimize":
+    case "Vacuum":
+      return maintainTable(statement, binder);
     case "AlterTable":
       return setProperties(binder.table(statement.name), statement.properties, binder);
     case "Plan": {

@@ -71,6 +71,14 @@ function printStatement(statement: Statement, masks: MaskNames, options: PrintOp
       const pairs = Array.from(statement.properties, ([key, value]) => `${printString(key)} = ${printString(value)}`);
       return [`ALTER TABLE ${printName(statement.table.name)} SET TBLPROPERTIES (${pairs.join(", ")})`];
     }
+    case "Optimize":
+      return [`OPTIMIZE ${printName(statement.table.name)}`];
+    case "Vacuum": {
+      const { table, hours, isDryRun } = statement;
+      return [
+        `VACUUM ${printName(table.name)}${hours === null ? "" : ` RETAIN ${hours} HOURS`}${isDryRun ? " DRY RUN" : ""}`,
+      ];
+    }
     case "DropTable":
       return [`DROP TABLE IF EXISTS ${printName(statement.name)}`];
     case "CreateMask":

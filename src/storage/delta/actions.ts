@@ -35,6 +35,8 @@ export interface FileAction {
   /** A URI, usually relative to the table. */
   readonly path: string;
   readonly deletionVector?: DeletionVector | null;
+  /** Of a `remove`. */
+  readonly deletionTimestamp?: number | null;
 }
 
 export interface Add extends FileAction {

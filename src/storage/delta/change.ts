@@ -51,11 +51,11 @@ async function withVector({ file, fragment }: Touched, deletionVector: DeletionV
   return { ...file, deletionVector, stats: stringify({ ...known, tightBounds: false }), dataChange: true };
 }
 
-const removalOf = ({ path, deletionVector, partitionValues, size }: Add): object => ({
+export const removalOf = ({ path, deletionVector, partitionValues, size }: Add, dataChange = true): object => ({
   remove: {
     path,
     deletionTimestamp: Date.now(),
-    dataChange: true,
+    dataChange,
     extendedFileMetadata: true,
     partitionValues: partitionValues ?? {},
     size,

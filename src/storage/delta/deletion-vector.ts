@@ -41,6 +41,10 @@ function fileOf(table: string, { storageType, pathOrInlineDv: text }: DeletionVe
   return join(table, text.slice(0, -UUID_IN_Z85), `deletion_vector_${uuid}.bin`);
 }
 
+/** Undefined for a vector that lies in the log itself. */
+export const vectorFileOf = (table: string, vector: DeletionVector): string | undefined =>
+  vector.storageType === "i" ? undefined : fileOf(table, vector);
+
 async function payloadOf(table: string, vector: DeletionVector): Promise<Buffer> {
   const { sizeInBytes: size } = vector;
   if (vector.storageType === "i") return decodeZ85(vector.pathOrInlineDv).subarray(0, size);

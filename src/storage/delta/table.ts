@@ -110,6 +110,21 @@ export class DeltaTable implements Table {
     });
   }
 
+  async optimize(beforeCommit: () => void): Promise<{ removed: number; added: number }> {
+    const { compact } = await import("./optimize.ts");
+    if (this.#definition.unwritable)
+      throw new RowlessError(
+        "unsupported",
+        printable(`cannot write to ${clip(this.#definition.name)}: ${this.#definition.unwritable}`),
+      );
+    const rules = await this.#readSnapshot([]);
+    return compact(this.#log, rules, await this.snapshot(), fileBytesOf(rules.metadata), beforeCommit);
+  }
+
+  async vacuum(hours: number | null, isDryRun: boolean): Promise<string[]> {
+    return (await import("./vacuum.ts")).vacuum(this.#log, hours, isDryRun);
+  }
+
   async setProperties(properties: ReadonlyMap<string, string>): Promise<void> {
     await (await import("./properties.ts")).commitProperties(this.#log, properties);
   }

@@ -6,15 +6,20 @@ import { formatOf } from "../../../plan/formats.ts";
 import type { TableDefinition } from "../../../plan/tables.ts";
 import type { Binder } from "../binder.ts";
 
-const FLAG = /^(?:true|false)$/;
-const COUNT = /^[1-9]\d{0,11}$/;
+const FLAG = { pattern: /^(?:true|false)$/, example: "true or false" };
+const COUNT = { pattern: /^[1-9]\d{0,11}$/, example: "a whole number, 1 or more" };
+const DURATION = {
+  pattern: /^interval \d{1,6} (?:second|minute|hour|day|week)s?$/,
+  example: "a duration such as 'interval 2 days'",
+};
 
 /** Those of Delta's own that rowless can honour. Any other might promise readers a feature that its writes lack. */
-const DELTA_PROPERTIES: ReadonlyMap<string, RegExp> = new Map([
+const DELTA_PROPERTIES: ReadonlyMap<string, typeof FLAG> = new Map([
   ["delta.enableDeletionVectors", FLAG],
   ["delta.appendOnly", FLAG],
   ["delta.checkpointInterval", COUNT],
   ["delta.targetFileSize", COUNT],
+  ["delta.deletedFileRetentionDuration", DURATION],
 ]);
 
 function checked({ key: { value: key, at }, value }: syntax.Properties[number]): [string, string] {
@@ -25,12 +30,8 @@ function checked({ key: { value: key, at }, value }: syntax.Properties[number]):
       at,
       hint: didYouMean(key, DELTA_PROPERTIES.keys()),
     });
-  if (form.test(value.toLowerCase())) return [name, value.toLowerCase()];
-  throw new RowlessError(
-    "bad-argument",
-    `${name} takes ${form === FLAG ? "true or false" : "a whole number, 1 or more"}`,
-    { at },
-  );
+  if (form.pattern.test(value.toLowerCase())) return [name, value.toLowerCase()];
+  throw new RowlessError("bad-argument", `${name} takes ${form.example}`, { at });
 }
 
 export function setProperties(table: TableDefinition, written: syntax.Properties, binder: Binder): void {

@@ -1,4 +1,4 @@
-/** `CREATE TABLE … AS`, `DROP TABLE` and `DESCRIBE`. */
+/** `CREATE TABLE … AS`, `DROP TABLE`, `DESCRIBE`, `OPTIMIZE` and `VACUUM`. */
 import type * as syntax from "../../../../grammar/syntax.ts";
 import { RowlessError } from "../../../common/errors.ts";
 import { clip, printable } from "../../../common/source.ts";
@@ -61,6 +61,14 @@ export function dropTable({ name, ifExists, at }: syntax.DropTable, binder: Bind
     throw binder.unknownTable(name.text, name.at);
   binder.catalog.drop(name.text);
   binder.statements.push({ kind: "DropTable", at, name: name.text });
+}
+
+export function maintainTable(statement: syntax.Optimize | syntax.Vacuum, binder: Binder): void {
+  const { name, ...rest } = statement;
+  const table = binder.table(name);
+  if (!TABLE_FORMATS[table.format].hasRevisions)
+    throw new RowlessError("unsupported", `${rest.kind.toUpperCase()} is only for Delta tables`, { at: name.at });
+  binder.statements.push({ ...rest, table });
 }
 
 export function describeTable({ name }: syntax.Describe, binder: Binder): Plan {

@@ -1,0 +1,89 @@
+/** `VACUUM`: removing the files that no version within the retention needs. */
+import { sep } from "node:path";
+import { RowlessError } from "../../common/errors.ts";
+import { join, relative } from "../../common/paths.ts";
+import { clip, printable } from "../../common/source.ts";
+import { isHidden } from "../folder.ts";
+import { entryAt, storeOf } from "../stores/index.ts";
+import { vectorFileOf } from "./deletion-vector.ts";
+import type { DeltaLog } from "./log.ts";
+import { propertyOf, whyUnwritable } from "./protocol.ts";
+import type { State } from "./replay.ts";
+
+const RETENTION = "delta.deletedFileRetentionDuration";
+const HOUR_MS = 3_600_000;
+const HOURS_IN: Readonly<Record<string, number>> = { second: 1 / 3600, minute: 1 / 60, hour: 1, day: 24, week: 168 };
+
+function retainedHours({ metadata }: State, asked: number | null): number {
+  const text = propertyOf(metadata, RETENTION) ?? "1 week";
+  const [, count, unit] =
+    /^\s*(?:interval\s+)?(\d+)\s+(second|minute|hour|day|week)s?\s*$/.exec(text.toLowerCase()) ?? [];
+  if (unit === undefined)
+    throw new RowlessError("unsupported", printable(`the ${RETENTION} '${clip(text)}' is not supported`));
+  const hours = Number(count) * HOURS_IN[unit];
+  if (asked === null || asked >= hours) return asked ?? hours;
+  throw new RowlessError(
+    "bad-argument",
+    `the table retains files for ${hours} hours, so that readers and writers can finish`,
+    {
+      hint: `to keep less, first set its ${RETENTION}`,
+    },
+  );
+}
+
+/** Some file systems ignore case and how a letter is composed. Comparing so can only keep more. */
+const folded = (name: string): string => name.replaceAll(sep, "/").normalize().toLowerCase();
+
+function neededNames(table: string, state: State, cutoff: number): Set<string> {
+  const names = new Set<string>();
+  for (const { add, remove } of state.actions()) {
+    const file = add ?? ((remove?.deletionTimestamp ?? Infinity) >= cutoff ? remove : undefined);
+    if (!file) continue;
+    names.add(folded(state.nameOf(file.path)));
+    const vector = file.deletionVector && vectorFileOf(table, file.deletionVector);
+    if (vector) names.add(folded(relative(table, vector)));
+  }
+  return names;
+}
+
+/** Only what a Delta writer makes is ever removed, so no link is followed and a user's own notes stay. */
+const WRITTEN_BY_DELTA = /\.parquet$|^deletion_vector_.*\.bin$/;
+
+async function* filesIn(table: string, folder: string): AsyncGenerator<string> {
+  const entries = await storeOf(table).list(join(table, folder));
+  // Another table may lie inside this one's folder.
+  if (folder !== "" && entries.some(({ name }) => name === "_delta_log")) return;
+  for (const { name, isFolder, isLink } of entries) {
+    const path = folder === "" ? name : `${folder}/${name}`;
+    if (isLink || isHidden(name) || path === "metadata") continue;
+    if (isFolder) yield* filesIn(table, path);
+    else if (WRITTEN_BY_DELTA.test(name)) yield path;
+  }
+}
+
+/** A file must also be older than the retention itself, which is what protects a write in progress. */
+export async function vacuum(log: DeltaLog, hours: number | null, isDryRun: boolean): Promise<string[]> {
+  const { table } = log;
+  const startedAt = Date.now();
+  const found: string[] = [];
+  for await (const name of filesIn(table, "")) found.push(name);
+  // The log is read after the listing, so that a file which was committed meanwhile is known.
+  const state = await log.existing();
+  const unwritable = whyUnwritable(state.protocol);
+  if (unwritable) throw new RowlessError("unsupported", printable(`cannot vacuum ${table}: ${unwritable}`));
+  const cutoff = startedAt - retainedHours(state, hours) * HOUR_MS;
+  const needed = neededNames(table, state, cutoff);
+  // A path that the log spells from outside the table may lead back into it through a link.
+  const neededElsewhere = new Set(
+    [...needed].filter((name) => /^\/|^\.\.\/|:\//.test(name)).map((name) => name.split("/").at(-1)),
+  );
+  const removed: string[] = [];
+  for (const name of found.sort()) {
+    if (needed.has(folded(name)) || neededElsewhere.has(folded(name).split("/").at(-1))) continue;
+    const path = join(table, name);
+    if (((await entryAt(path))?.modifiedMs ?? Infinity) >= cutoff) continue;
+    if (!isDryRun) await storeOf(table).delete(path);
+    removed.push(path);
+  }
+  return removed;
+}
