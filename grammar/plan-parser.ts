@@ -85,6 +85,7 @@ export abstract class PlanParser extends StatementParser {
           at,
           k: this.SUBRULE1(this.howMany),
           distance: this.SUBRULE1(this.expr),
+          order: this.SUBRULE(this.searchOrder),
         })),
         after(K.AnnSearch, () => this.SUBRULE(this.annSearch, { ARGS })),
         after(K.Take, () => this.SUBRULE(this.take, { ARGS })),
@@ -138,9 +139,22 @@ export abstract class PlanParser extends StatementParser {
     let mask = this.acceptSetting(K.MASK) ? this.SUBRULE(this.mask) : null;
     // It only shows what every scan of the table does.
     if (this.acceptSetting(K.BLOCK)) this.CONSUME(K.deletions);
+    const derive = this.acceptSetting(K.derive) ? this.SUBRULE1(this.expr) : null;
     const refine = this.acceptSetting(K.refine) ? this.SUBRULE(this.expr) : null;
     mask ??= this.acceptSetting(K.MASK) ? this.SUBRULE(this.mask) : null;
-    return { kind: "Scan", at, table, columns, mask, refine, coverage };
+    return { kind: "Scan", at, table, columns, mask, derive, refine, coverage };
+  });
+
+  private readonly searchOrder = this.RULE("searchOrder", (): Syntax.SortKey[] | null => {
+    const keys = this.OPTION(() => {
+      this.CONSUME(K.ORDER);
+      this.CONSUME(T.Equals);
+      this.CONSUME(T.Open);
+      const inside = this.SUBRULE(this.keys);
+      this.CONSUME(T.Close);
+      return inside;
+    });
+    return keys ?? null;
   });
 
   private readonly rows = this.RULE("rows", (at: number): Line => {
@@ -229,9 +243,17 @@ export abstract class PlanParser extends StatementParser {
     });
     this.CONSUME(T.Identifier);
     const condition = word === "cross" ? null : this.SUBRULE(this.expr);
-    if (!this.acceptSetting(K.build) || this.accept(K.RIGHT)) return { kind: "Join", at, type, condition };
-    this.CONSUME(K.LEFT);
-    return { kind: "Join", at, type, condition, build: "left" };
+    const buildsLeft = this.acceptSetting(K.build) && !this.accept(K.RIGHT);
+    if (buildsLeft) this.CONSUME(K.LEFT);
+    const masksByKeys = this.acceptSetting(K.MASK) && (this.acceptWords("keys") || this.fail('"keys"'));
+    return {
+      kind: "Join",
+      at,
+      type,
+      condition,
+      ...(buildsLeft && { build: "left" }),
+      ...(masksByKeys && { masksByKeys }),
+    };
   });
 
   private readonly keys = this.RULE(
@@ -258,7 +280,14 @@ export abstract class PlanParser extends StatementParser {
   private readonly annSearch = this.RULE("annSearch", (at: number): Line => {
     const k = this.SUBRULE(this.howMany);
     const probes = this.acceptSetting(K.probes) ? this.SUBRULE(this.count, { ARGS: ["probes"] }) : null;
-    return { kind: "AnnSearch", at, k, probes, distance: this.SUBRULE(this.expr) };
+    return {
+      kind: "AnnSearch",
+      at,
+      k,
+      probes,
+      distance: this.SUBRULE(this.expr),
+      order: this.SUBRULE(this.searchOrder),
+    };
   });
 
   private readonly addressColumn = this.RULE("addressColumn", (): Syntax.Column | null =>

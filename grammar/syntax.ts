@@ -566,6 +566,7 @@ export type OperatorLine = { readonly at: number } & (
       readonly table: Name;
       readonly columns: readonly Name[] | null;
       readonly mask: Mask | null;
+      readonly derive: Expr | null;
       readonly refine: Expr | null;
       readonly coverage: { readonly index: Name; readonly side: "indexed" | "unindexed" } | null;
     }
@@ -573,7 +574,13 @@ export type OperatorLine = { readonly at: number } & (
   | { readonly kind: "Filter"; readonly predicate: Expr }
   | { readonly kind: "Project"; readonly items: readonly Item[] }
   | { readonly kind: "Aggregate"; readonly groups: readonly Item[]; readonly aggregations: readonly Item[] }
-  | { readonly kind: "Join"; readonly type: JoinType; readonly condition: Expr | null; readonly build?: "left" }
+  | {
+      readonly kind: "Join";
+      readonly type: JoinType;
+      readonly condition: Expr | null;
+      readonly build?: "left";
+      readonly masksByKeys?: true;
+    }
   | {
       readonly kind: "GroupingSets";
       readonly groups: readonly Item[];
@@ -598,8 +605,14 @@ export type OperatorLine = { readonly at: number } & (
   | { readonly kind: "Union"; readonly columns: readonly Name[] | null }
   | { readonly kind: "Subquery"; readonly names: readonly (Name & { readonly isScalar: boolean })[] }
   | { readonly kind: "MaskFilter"; readonly mask: Mask; readonly address: Column | null }
-  | { readonly kind: "AnnSearch"; readonly k: number; readonly probes: number | null; readonly distance: Expr }
-  | { readonly kind: "FlatKnn"; readonly k: number; readonly distance: Expr }
+  | {
+      readonly kind: "AnnSearch";
+      readonly k: number;
+      readonly probes: number | null;
+      readonly distance: Expr;
+      readonly order: readonly SortKey[] | null;
+    }
+  | { readonly kind: "FlatKnn"; readonly k: number; readonly distance: Expr; readonly order: readonly SortKey[] | null }
   | {
       readonly kind: "Take";
       readonly table: Name;

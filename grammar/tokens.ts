@@ -105,7 +105,7 @@ const WORDS = [
   "Aggregate", "AnnSearch", "ColumnarCheck", "ColumnarNotNullCheck", "ColumnarToRow", "Filter", "FlatKnn", "MaskFilter", "Project",
   "RowInvariantCheck", "RowToColumnar", "Scan", "Sort", "Take", "TopK", "Write",
   "Apply", "Cte", "CteScan", "GroupingSets", "GroupTopK", "Window",
-  "address", "build", "deletions", "guard", "indexed", "k", "probes", "refine", "sets", "unindexed",
+  "address", "build", "deletions", "derive", "guard", "indexed", "k", "probes", "refine", "sets", "unindexed",
 ] as const;
 
 function keyword(word: string): TokenType {

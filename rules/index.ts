@@ -3,9 +3,11 @@ import { dropProvenChecks } from "./constraints/drop-proven-checks.ts";
 import { vectorizeConstraintChecks } from "./constraints/vectorize-constraint-checks.ts";
 import { vectorizeNotNullChecks } from "./constraints/vectorize-not-null-checks.ts";
 import { chooseBuildSides } from "./cost/choose-build-sides.ts";
+import { maskScansByJoinKeys } from "./cost/mask-scans-by-join-keys.ts";
 import { orderJoins } from "./cost/order-joins.ts";
 import { shareRepeatedQueries } from "./cost/share-repeated-queries.ts";
 import { eliminateTransitions } from "./layout/eliminate-transitions.ts";
+import { deriveMasks } from "./mask/derive-masks.ts";
 import { pushMaskIntoLanceSources } from "./mask/push-mask-into-lance-sources.ts";
 import { pushMaskIntoScan } from "./mask/push-mask-into-scan.ts";
 import { turnAddressesIntoMask } from "./mask/turn-addresses-into-mask.ts";
@@ -29,6 +31,8 @@ import { pushJoinCondition } from "./pushdown/push-join-condition.ts";
 import { pushLimitIntoUnion } from "./pushdown/push-limit-into-union.ts";
 import { pushLimitThroughProject } from "./pushdown/push-limit-through-project.ts";
 import { fetchColumnsLate } from "./search/fetch-columns-late.ts";
+import { liftDistanceThreshold } from "./search/lift-distance-threshold.ts";
+import { maskSearchByJoin } from "./search/mask-search-by-join.ts";
 import { searchByDistance } from "./search/search-by-distance.ts";
 import { useVectorIndex } from "./search/use-vector-index.ts";
 import { collectInLists } from "./simplify/collect-in-lists.ts";
@@ -79,9 +83,12 @@ export const RULES: readonly Rule[] = [
 
   pushMaskIntoScan,
   turnAddressesIntoMask,
+  deriveMasks,
   pushMaskIntoLanceSources,
 
   searchByDistance,
+  maskSearchByJoin,
+  liftDistanceThreshold,
   fetchColumnsLate,
   // After the late fetch, so that both of its branches are narrow.
   useVectorIndex,
@@ -94,6 +101,7 @@ export const RULES: readonly Rule[] = [
   orderJoins,
   shareRepeatedQueries,
   chooseBuildSides,
+  maskScansByJoinKeys,
 
   eliminateTransitions,
 ];

@@ -4,6 +4,7 @@ import { columnsIn, idsOf } from "../../src/plan/expr-tree.ts";
 import { take } from "../../src/plan/operators.ts";
 import { ROW_ADDRESS } from "../../src/plan/tables.ts";
 import { UBIGINT } from "../../src/plan/types.ts";
+import { exprsOf } from "../../src/rules.ts";
 
 /**
  * FlatKnn over Scan [id, title, embedding]  →  Take [id, title, embedding] over FlatKnn over Scan [embedding, _rowaddr]
@@ -18,7 +19,7 @@ export const fetchColumnsLate = defineRule({
   apply(search, { newColumn }) {
     const scan = search.input;
     if (scan.kind !== "Scan" || scan.coverage) return undefined;
-    const ranked = idsOf(columnsIn(search.distance));
+    const ranked = idsOf(exprsOf(search).flatMap((expr) => columnsIn(expr)));
     if (scan.columns.every((column) => ranked.has(column.id) || isAddressField(column))) return undefined;
     const address = scan.columns.find(isAddressField) ?? newColumn(ROW_ADDRESS, UBIGINT);
     const columns = [...scan.columns.filter(({ id }) => ranked.has(id)), address];

@@ -1,14 +1,16 @@
-import { match, P } from "ts-pattern";
-import { decline, defineRule, type Outcome } from "../../src/optimizer/rule.ts";
+import { decline, defineRule } from "../../src/optimizer/rule.ts";
+import { monotoneOf, nearestFirstBy } from "../../src/plan/analysis/monotone.ts";
 import { describeExpr } from "../../src/plan/analysis/moving.ts";
 import { isConstant } from "../../src/plan/analysis/properties.ts";
 import type { Expr } from "../../src/plan/expr.ts";
 import { operandsOf } from "../../src/plan/expr-tree.ts";
 import { isDistance } from "../../src/plan/functions/scalar.ts";
 import { flatKnn } from "../../src/plan/operators.ts";
+import { findExpr } from "../../src/rules.ts";
 
 /**
- * TopK k=10 l2_distance(embedding, :q)  →  FlatKnn k=10 l2_distance(embedding, :q)
+ * TopK k=10 l2_distance(v, :q)               →  FlatKnn k=10 l2_distance(v, :q)
+ * TopK k=10 1 - l2_distance(v, :q) DESC, id  →  FlatKnn k=10 l2_distance(v, :q) order=(1 - l2_distance(v, :q) DESC, id)
  *
  * The search ranks as the sort did: nearest first, ties in input order, null distances last. The mask and the refine of
  * a scan beneath it are prefilters, so it gives min(k, eligible) rows.
@@ -19,23 +21,25 @@ export const searchByDistance = defineRule({
   phase: "search",
   on: ["TopK"],
   declines: {
-    "not-nearest-first": "The order is descending, or puts nulls first.",
-    "more-keys": "Another sort key breaks ties, which a search breaks by address.",
+    "not-nearest-first": "The order puts the farthest rows first, or the nulls.",
+    "not-monotone": "The first key is not known to rise or fall with the distance.",
+    "not-first-key": "The distance only breaks the ties of another key.",
     "no-fixed-query": "The distance is not between a column and a constant.",
   },
   apply({ input, k, keys }) {
-    const distance = keys[0]?.expr;
-    if (!distance || !isDistance(distance)) return undefined;
-    return match(keys)
-      .returnType<Outcome>()
-      .with([P.union({ descending: true }, { nullsFirst: true }), ...P.array()], () =>
-        decline("not-nearest-first", `the order by ${describeExpr(distance)} does not put the nearest rows first`),
-      )
-      .with([P._, P._, ...P.array()], ([, { expr }]) =>
-        decline("more-keys", `ties are broken by ${describeExpr(expr)}, where a search breaks them by address`),
-      )
-      .with([{ expr: P.when(isColumnToConstant) }], () => flatKnn(input, k, distance))
-      .otherwise(() => decline("no-fixed-query", `${describeExpr(distance)} is not between a column and a constant`));
+    const ranking = keys.find(({ expr }) => findExpr(expr, isDistance));
+    if (!ranking) return undefined;
+    const key = describeExpr(ranking.expr);
+    if (ranking !== keys[0])
+      return decline("not-first-key", `${key} only breaks the ties of ${describeExpr(keys[0].expr)}`);
+    if (!monotoneOf(ranking.expr))
+      return decline("not-monotone", `${key} is not known to rise or fall with its distance`);
+    const distance = nearestFirstBy(ranking);
+    if (!distance) return decline("not-nearest-first", `the order by ${key} does not put the nearest rows first`);
+    if (!isColumnToConstant(distance))
+      return decline("no-fixed-query", `${describeExpr(distance)} is not between a column and a constant`);
+    const search = flatKnn(input, k, distance);
+    return keys.length === 1 && ranking.expr === distance ? search : { ...search, order: keys };
   },
 });
 

@@ -6,6 +6,7 @@ import { metricOf, metricOfIndex } from "../../src/plan/indexes.ts";
 import { type FlatKnn, type Scan, union } from "../../src/plan/operators.ts";
 import { printName } from "../../src/plan/print/names.ts";
 import { nameKey } from "../../src/plan/types.ts";
+import { mapExprs } from "../../src/rules.ts";
 
 /**
  * FlatKnn over Scan  →  FlatKnn over Union (AnnSearch over Scan indexed=i, FlatKnn over Scan unindexed=i)
@@ -43,7 +44,7 @@ export const useVectorIndex = defineRule({
       const renamed = byPosition(scan.columns, columns);
       const refine = scan.refine && substitute(scan.refine, renamed);
       const input: Scan = { ...scan, columns, refine, coverage: { index: index.name, side } };
-      return { ...search, input, distance: substitute(search.distance, renamed) };
+      return mapExprs({ ...search, input }, (expr) => substitute(expr, renamed)) as FlatKnn;
     };
     const indexed = { ...branch("indexed"), kind: "AnnSearch", probes: probes ?? index.probes } as const;
     return { ...search, input: union(scan.columns, [indexed, branch("unindexed")]) };

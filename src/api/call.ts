@@ -17,6 +17,7 @@ export interface Call {
   readonly disable: readonly string[];
   readonly exact: boolean | undefined;
   readonly probes: number | undefined;
+  readonly recall: number | undefined;
   readonly engine: string | undefined;
   readonly signal: AbortSignal | undefined;
   readonly txn: Txn | undefined;
@@ -43,7 +44,8 @@ export function joined(prepared: Call, run: Call): Call {
     restrictions: [...prepared.restrictions, ...run.restrictions],
     disable: prepared.disable.concat(run.disable),
     exact: run.exact ?? prepared.exact,
-    probes: run.probes ?? prepared.probes,
+    probes: run.probes ?? (run.recall === undefined ? prepared.probes : undefined),
+    recall: run.recall ?? prepared.recall,
     txn: run.txn ?? prepared.txn,
     engine: run.engine ?? prepared.engine,
     signal: signal && run.signal ? AbortSignal.any([signal, run.signal]) : (signal ?? run.signal),

@@ -53,6 +53,8 @@ export interface QueryOptions {
   readonly exact?: boolean;
   /** How many lists an index search probes. Fewer is faster, and misses more. */
   readonly probes?: number;
+  /** The share of the true nearest rows that an index search aims for, on average. The default is 0.98. */
+  readonly recall?: number;
   /** A Spark Connect server, `sc://host:port`. */
   readonly engine?: string;
   readonly signal?: AbortSignal;
@@ -68,6 +70,7 @@ export const QUERY_OPTIONS = [
   "disable",
   "exact",
   "probes",
+  "recall",
   "engine",
   "signal",
   "txn",
@@ -135,7 +138,10 @@ function checkedTxn(txn: NonNullable<QueryOptions["txn"]>): Call["txn"] {
 /** @internal */
 export function checkedCall(options: QueryOptions): Call {
   checkNames(options, QUERY_OPTIONS);
-  const { params, masks, restrict, disable = [], exact, probes, engine, signal } = options;
+  const { params, masks, restrict, disable = [], exact, probes, recall, engine, signal } = options;
+  if (recall !== undefined && !(typeof recall === "number" && recall > 0 && recall <= 1))
+    optionError("recall", "a number above 0, and at most 1", recall);
+  if (recall !== undefined && probes !== undefined) throw new RowlessError("usage", "give recall or probes, not both");
   if (!Array.isArray(disable)) optionError("disable", "an array of rule names", disable);
   for (const name of disable) if (typeof name !== "string") optionError("each item of disable", "a rule's name", name);
   if (exact !== undefined && typeof exact !== "boolean") optionError("exact", "true or false", exact);
@@ -156,6 +162,7 @@ export function checkedCall(options: QueryOptions): Call {
     disable: [...disable],
     exact,
     probes,
+    recall,
     txn: options.txn === undefined ? undefined : checkedTxn(options.txn),
     engine: checkedEngine(engine),
     signal,

@@ -5,7 +5,7 @@ const SPARK: Backend = {
   title: "Spark",
   planDialect: "spark",
   // Spark has neither rowless's indexes nor a cheap way to fetch a row by its address.
-  unsuitedRules: ["use-vector-index", "fetch-columns-late"],
+  unsuitedRules: ["use-vector-index", "fetch-columns-late", "mask-search-by-join"],
   connect: async (address) => new (await import("./spark/connection.ts")).SparkConnection(address),
   sqlOf: async (plan, options) => (await import("./spark/print.ts")).sparkSqlOf(plan, options),
 };

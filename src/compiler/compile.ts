@@ -21,6 +21,7 @@ import { notesOf } from "./compilation.ts";
 import { compileEnginePlans, compileEventLog } from "./engine-plans.ts";
 import { counterFor, indexChoices } from "./index-choice.ts";
 import type { Input } from "./inputs.ts";
+import { maskOriginsOf } from "./mask-origins.ts";
 import { warnOfAliases, warnOfUnboundMasks } from "./mask-warnings.ts";
 import { requiredMasksOf } from "./required-masks.ts";
 import { chosenRules } from "./rule-set.ts";
@@ -94,7 +95,7 @@ async function compileScript(source: Source, settings: Settings, optimize: Optim
         trace,
         profile: NATIVE,
         line: lineAt(statement.at),
-        notes: notesOf(trace),
+        notes: settings.estimates ? [...notesOf(trace), ...maskOriginsOf(trace.after)] : notesOf(trace),
         written: statement.written,
         statistics,
       });

@@ -45,6 +45,8 @@ export interface Settings {
   readonly exact?: boolean;
   /** How many lists an index search probes. */
   readonly probes?: number;
+  /** The share of the true nearest rows that an index search aims for. */
+  readonly recall?: number;
   /** What compiling needs of the engine on which the plans will run, if they will not run here. */
   readonly engine?:
     | {

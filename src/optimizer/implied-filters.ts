@@ -82,7 +82,9 @@ export const factsOf: (node: Plan) => Facts = memoized((node) => {
       return bothFacts(of("left"), of("right"));
     }
     // What is true beneath a `Subquery` may be stated in names that are not defined above it. A `Take` may fetch a column
-    // under the id that the scan's refine has for it, and from another row.
+    // under the id that the scan's refine has for it, and from another row. A search's few rows mask a join by their keys.
+    case "FlatKnn":
+    case "AnnSearch":
     case "Subquery":
     case "Take":
     case "Values":

@@ -24,11 +24,14 @@ export function inlineReads(name: string, node: Plan, query: Plan): Plan {
   return sameColumns(outputOf(plan), node.columns) ? plan : assignColumns(plan, node.columns, outputOf(plan));
 }
 
-/** Gives names that differ from each other, and from those of the plan's own `Cte`s. */
+const namesDefinedBy = (node: Plan): readonly string[] =>
+  node.kind === "Cte" ? [node.name] : node.kind === "Subquery" ? node.queries.map(({ name }) => name) : [];
+
+/** Gives names that differ from each other, and from those of the plan's own `Cte`s and subqueries. */
 export function cteNamer(plan: Plan): (stem: string) => string {
   let taken: Set<string> | undefined;
   return (stem) => {
-    taken ??= new Set(operatorsOf(plan).flatMap((node) => (node.kind === "Cte" ? nameKey(node.name) : [])));
+    taken ??= new Set(operatorsOf(plan).flatMap(namesDefinedBy).map(nameKey));
     let n = 1;
     while (taken.has(`${stem}${n}`)) n++;
     taken.add(`${stem}${n}`);

@@ -61,6 +61,8 @@ export interface Scan {
   readonly columns: readonly Column[];
   readonly mask: Mask | null;
   readonly refine: Expr | null;
+  /** Whether the tests of sets that lead `refine` are made into a mask first. The rows are the same either way. */
+  readonly derives?: true;
   /** Reads only the fragments that an index covers when the plan runs, or only the others. */
   readonly coverage?: { readonly index: string; readonly side: "indexed" | "unindexed" };
 }
@@ -165,6 +167,8 @@ export interface Join {
   readonly condition: Expr;
   /** The input that is held in a hash table, if it is not the right one. The rows are the same either way. */
   readonly build?: "left";
+  /** Whether the keys of the side that is held mask the scans of the other. The rows are the same either way. */
+  readonly masksByKeys?: true;
 }
 
 export interface SortKey {
@@ -221,6 +225,8 @@ export interface MaskFilter extends Unary<"MaskFilter"> {
 export interface FlatKnn extends Unary<"FlatKnn"> {
   readonly k: number;
   readonly distance: Expr;
+  /** If present, it is a `TopK` by these keys, of which the first puts the nearest rows first. */
+  readonly order?: readonly SortKey[];
 }
 
 /**
@@ -230,8 +236,15 @@ export interface FlatKnn extends Unary<"FlatKnn"> {
 export interface AnnSearch extends Unary<"AnnSearch"> {
   readonly k: number;
   readonly distance: Expr;
+  readonly order?: readonly SortKey[];
   readonly probes: number | null;
 }
+
+export type Search = FlatKnn | AnnSearch;
+
+/** The keys of the `TopK` that gives the same rows as an exact search. */
+export const sortKeysOf = ({ distance, order }: Search): readonly SortKey[] =>
+  order ?? [{ expr: distance, descending: false, nullsFirst: false }];
 
 /** Gives `columns`. Those that the input lacks are fetched from `table`, by name, from the row at `address`. */
 export interface Take extends Unary<"Take"> {

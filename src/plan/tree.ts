@@ -126,7 +126,7 @@ export function exprsOf(node: Plan): readonly Expr[] {
       return node.keys.map((key) => key.expr);
     case "FlatKnn":
     case "AnnSearch":
-      return [node.distance];
+      return node.order ? [node.distance, ...node.order.map((key) => key.expr)] : [node.distance];
     case "MaskFilter":
     case "Take":
       return [node.address];
@@ -185,8 +185,10 @@ export function mapExprs(node: Plan, change: (expr: Expr) => Expr): Plan {
     case "TopK":
       return withSame(node, "keys", changeEach(node.keys));
     case "FlatKnn":
-    case "AnnSearch":
-      return withSame(node, "distance", change(node.distance));
+    case "AnnSearch": {
+      const ranked = withSame(node, "distance", change(node.distance));
+      return node.order ? withSame(ranked, "order", changeEach(node.order)) : ranked;
+    }
     default:
       return node satisfies PlanWith<{ computes: false }>;
   }

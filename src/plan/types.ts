@@ -51,6 +51,14 @@ export interface VectorType {
 export interface OpaqueType {
   readonly kind: "opaque";
   readonly name: string;
+  /** Set for a fixed-size list of half floats or of bytes. @internal */
+  readonly dimension?: number;
+}
+
+/** Whether a type holds vectors in a form that only a distance can read. Results give them back as they were stored. */
+export function isPackedVector(type: DataType): boolean {
+  if (type.kind === "array") return type.element.kind === "opaque" && type.element.name === "Float16";
+  return type.kind === "opaque" && type.dimension !== undefined;
 }
 
 /** `notNull` is a constraint on writes. Nothing may assume that stored data obeys it. */

@@ -8,6 +8,8 @@ import type { TableDefinition } from "../plan/tables.ts";
 import type { Value } from "../plan/types.ts";
 import type { Snapshot } from "../storage/table.ts";
 import type { MemoryBudget } from "./memory.ts";
+import type { MaskCache } from "./reuse/cache.ts";
+import type { KeyMask } from "./scan/key-masks.ts";
 import type { Masks } from "./scan/masks.ts";
 import type { Coverage } from "./search/indexes/table-indexes.ts";
 import type { ValueSet } from "./value-set.ts";
@@ -35,6 +37,7 @@ export interface OperatorMetrics {
 export interface Definitions {
   readonly variables?: ReadonlyMap<string, Value>;
   readonly subqueries?: ReadonlyMap<string, ValueSet>;
+  readonly keyMasks?: ReadonlyMap<Plan, readonly KeyMask[]>;
   /** Each gives the rows of a `Cte`. */
   readonly ctes?: ReadonlyMap<string, () => Promise<readonly Batch[]>>;
 }
@@ -52,6 +55,12 @@ export interface Execution {
   coverage(table: TableDefinition, index: string): Promise<Coverage | undefined>;
   /** The call's own number of lists to probe, which overrides the plan's. */
   readonly probes: number | undefined;
+  /** The share of the true nearest rows that an index search aims for. */
+  readonly recall: number | undefined;
+  /** Undefined where nothing is kept for later queries. */
+  readonly cache: MaskCache | undefined;
+  /** What the joins above a scan have put on it. */
+  readonly keyMasks: ReadonlyMap<Plan, readonly KeyMask[]>;
   /** All that an expression needs, apart from the positions of its columns. */
   readonly environment: Required<Omit<Environment, "position">>;
   readonly masks: Masks;

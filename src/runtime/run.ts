@@ -18,12 +18,14 @@ import type { Batches, Definitions, Execution, OperatorMetrics, Rows } from "./e
 import { joinBatches } from "./join/index.ts";
 import { limited } from "./limit.ts";
 import type { MemoryBudget } from "./memory.ts";
+import type { MaskCache } from "./reuse/cache.ts";
 import { filterRows, projectRows, toBatches, toRows } from "./rows.ts";
 import { maskFilterBatches, scanBatches, takeBatches } from "./scan/index.ts";
 import type { Masks } from "./scan/masks.ts";
 import { annSearchBatches } from "./search/ann-search.ts";
 import { distanceKernel } from "./search/distance.ts";
 import { flatKnnBatches } from "./search/flat-knn.ts";
+import { searchBatches } from "./search/ordered.ts";
 import { sortBatches, topKBatches } from "./sort/index.ts";
 import { afterSubqueries, withCte } from "./subquery.ts";
 import type { ValueSet } from "./value-set.ts";
@@ -39,6 +41,8 @@ export interface ExecutionContext {
   /** It must give one answer for the whole run, or the two branches of a search could share a row. */
   readonly coverage?: Execution["coverage"] | undefined;
   readonly probes?: number | undefined;
+  readonly recall?: number | undefined;
+  readonly cache?: MaskCache | undefined;
   readonly signal?: AbortSignal | undefined;
   /** Filled in as the plan runs, if it is given. */
   readonly metrics?: Map<Plan, OperatorMetrics> | undefined;
@@ -47,12 +51,17 @@ export interface ExecutionContext {
 /** How long work may keep the event loop, and so Ctrl-C, waiting. */
 const TURN_MS = 25;
 
-const NOTHING_DEFINED: Required<Definitions> = { variables: new Map(), subqueries: new Map(), ctes: new Map() };
+const NOTHING_DEFINED: Required<Definitions> = {
+  variables: new Map(),
+  subqueries: new Map(),
+  keyMasks: new Map(),
+  ctes: new Map(),
+};
 
-const merged = <Item>(
-  outer: ReadonlyMap<string, Item>,
-  inner: ReadonlyMap<string, Item> | undefined,
-): ReadonlyMap<string, Item> => (inner ? new Map([...outer, ...inner]) : outer);
+const merged = <Key, Item>(
+  outer: ReadonlyMap<Key, Item>,
+  inner: ReadonlyMap<Key, Item> | undefined,
+): ReadonlyMap<Key, Item> => (inner ? new Map([...outer, ...inner]) : outer);
 
 class Run implements Execution {
   readonly environment: Execution["environment"];
@@ -60,6 +69,9 @@ class Run implements Execution {
   readonly memory: MemoryBudget;
   readonly coverage: Execution["coverage"];
   readonly probes: number | undefined;
+  readonly recall: number | undefined;
+  readonly cache: MaskCache | undefined;
+  readonly keyMasks: Execution["keyMasks"];
   readonly subqueries: ReadonlyMap<string, ValueSet>;
   readonly #defined: Required<Definitions>;
   readonly #context: ExecutionContext;
@@ -76,6 +88,9 @@ class Run implements Execution {
     this.memory = memory;
     this.coverage = context.coverage ?? (async () => undefined);
     this.probes = context.probes;
+    this.recall = context.recall;
+    this.cache = context.cache;
+    this.keyMasks = defined.keyMasks;
     this.environment = {
       parameter: (wanted) =>
         wanted.isVariable ? known(defined.variables.get(wanted.name), `$${wanted.name}`) : parameter(wanted),
@@ -86,11 +101,12 @@ class Run implements Execution {
     };
   }
 
-  within({ variables, subqueries, ctes }: Definitions): Execution {
+  within({ variables, subqueries, keyMasks, ctes }: Definitions): Execution {
     const outer = this.#defined;
     const defined = {
       variables: merged(outer.variables, variables),
       subqueries: merged(outer.subqueries, subqueries),
+      keyMasks: merged(outer.keyMasks, keyMasks),
       ctes: merged(outer.ctes, ctes),
     };
     return new Run(this.#context, defined, this.#pace);
@@ -159,9 +175,9 @@ class Run implements Execution {
       case "TopK":
         return topKBatches(node, this);
       case "FlatKnn":
-        return flatKnnBatches(node, this);
+        return searchBatches(node, flatKnnBatches, this);
       case "AnnSearch":
-        return annSearchBatches(node, this);
+        return searchBatches(node, annSearchBatches, this);
       case "Limit":
         return limited(node, this.batches(node.input), sliceBatch);
       case "Union":

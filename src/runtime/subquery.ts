@@ -9,6 +9,7 @@ import type { Value } from "../plan/types.ts";
 import type { Execution } from "./execution.ts";
 import { tooManyRows } from "./join/prober.ts";
 import { collectBatches } from "./materialize.ts";
+import { planKeyOf, SUBQUERY_KEYS } from "./reuse/keys.ts";
 import type { ValueSet } from "./value-set.ts";
 import { Members } from "./value-set.ts";
 
@@ -16,10 +17,19 @@ import { Members } from "./value-set.ts";
 type Start<Part> = (execution: Execution) => AsyncIterable<Part>;
 
 async function valueSetOf(plan: Plan, holder: Plan, execution: Execution): Promise<ValueSet> {
+  const { cache } = execution;
+  const key = cache && (await planKeyOf(plan, execution));
+  const kept = key ? cache.get<Members>(`subquery ${key}`) : undefined;
+  if (key) execution.count(plan, kept ? "result hits" : "result misses", 1);
+  if (kept) return kept;
   const members = new Members(outputOf(plan)[0].type);
   for await (const batch of execution.batches(plan)) {
     for (const { columns } of piecesOf(batch)) members.add(columns[0]);
     execution.memory.hold(holder, members.bytes);
+  }
+  if (key) {
+    SUBQUERY_KEYS.set(members, key);
+    cache.set(`subquery ${key}`, members, members.bytes);
   }
   return members;
 }

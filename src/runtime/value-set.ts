@@ -11,6 +11,8 @@ import { firstRows, KeyTable } from "./hash/table.ts";
 
 /** Nothing is in an empty set, not even NULL. Otherwise NULL gives NULL, as does a miss in a set that holds one. */
 export interface ValueSet {
+  /** Each value once, in pieces. */
+  readonly members: readonly ColumnVector[];
   readonly test: (value: Value) => boolean | null;
   readonly testVector: (vector: ColumnVector) => ColumnVector;
 }
@@ -32,6 +34,10 @@ export class Members implements ValueSet {
 
   constructor(type: DataType) {
     this.#type = type;
+  }
+
+  get members(): readonly ColumnVector[] {
+    return this.#parts;
   }
 
   get bytes(): number {

@@ -7,6 +7,7 @@ import { describe, RowlessError } from "../common/errors.ts";
 import { grouped } from "../common/source.ts";
 import type { Batches } from "../runtime/execution.ts";
 import { checkHeapHeld } from "../runtime/memory.ts";
+import { MaskCache } from "../runtime/reuse/cache.ts";
 
 const MB = 1024 * 1024;
 
@@ -46,3 +47,7 @@ export function reserveForIndex(bytes: number): void {
     hint: "raise ROWLESS_MEMORY_MB",
   });
 }
+
+const MAX_KEPT_MASKS = 256 * MB;
+
+export const newMaskCache = (): MaskCache => new MaskCache(() => Math.min(MAX_KEPT_MASKS, budgetInBytes() / 8));

@@ -14,6 +14,7 @@ import type { TableDefinition } from "../plan/tables.ts";
 import { nameKey } from "../plan/types.ts";
 import type { Batches, OperatorMetrics } from "../runtime/execution.ts";
 import { MemoryBudget } from "../runtime/memory.ts";
+import type { MaskCache } from "../runtime/reuse/cache.ts";
 import { type ExecutionContext, runPlan } from "../runtime/run.ts";
 import { resolveMasks } from "../runtime/scan/masks.ts";
 import { type Coverage, TableIndexes } from "../runtime/search/indexes/table-indexes.ts";
@@ -35,6 +36,8 @@ export interface RunOptions {
   readonly watch?: ((metrics: ReadonlyMap<Plan, Readonly<OperatorMetrics>>) => void) | undefined;
   /** Where searches keep the columns that they read. A run that no other will follow needs none. */
   readonly columnCache?: ColumnCache | undefined;
+  /** Where scans keep their masks for later queries. */
+  readonly cache?: MaskCache | undefined;
   /** Where its plans run, if not here. */
   readonly engine?: Engine | undefined;
   /** Recorded by each write, which is skipped if its table has it already. */
@@ -268,6 +271,8 @@ export class Job {
       memory: new MemoryBudget(budgetInBytes()),
       coverage: overrides.exact || this.compilation.settings.exact ? undefined : this.#coverageIn(snapshots),
       probes: this.compilation.settings.probes,
+      recall: this.compilation.settings.recall,
+      cache: this.#options.cache,
       signal,
       metrics,
     });

@@ -17,6 +17,7 @@ import type { Batches } from "../runtime/execution.ts";
 import { maskFromQuery } from "../runtime/scan/index.ts";
 import type { Snapshot, Table } from "../storage/table.ts";
 import { addressedTable } from "./addressed.ts";
+import { newMaskCache } from "./budget.ts";
 import { changeIndex } from "./indexes.ts";
 import { Job, type PlanStep, type RunOptions, type Step } from "./job.ts";
 import { maintain } from "./maintenance.ts";
@@ -56,6 +57,8 @@ export class Session {
   readonly #catalog: Catalog;
   readonly #tables = new WeakMap<TableDefinition, Table>();
 
+  readonly #cache = newMaskCache();
+
   /** `catalog` is the one that its scripts are compiled against. */
   constructor(catalog = new Catalog()) {
     this.#catalog = catalog;
@@ -67,7 +70,7 @@ export class Session {
 
   /** When this returns, every statement has run but a last one that is a query. */
   async run(compilation: Compilation, options: RunOptions = {}): Promise<Result> {
-    const job = new Job(compilation, options);
+    const job = new Job(compilation, { cache: this.#cache, ...options });
     const { last } = job;
     const final = job.steps.at(-1);
     if (final?.kind === "Optimize" || final?.kind === "Vacuum") {
@@ -86,7 +89,7 @@ export class Session {
 
   /** The rows whose addresses the script's last query gives, bound to their table. */
   async mask(compilation: Compilation, options: RunOptions = {}): Promise<RowMask> {
-    const job = new Job(compilation, options);
+    const job = new Job(compilation, { cache: this.#cache, ...options });
     const { last, table } = addressedTable(job);
     const change = job.steps.find((step) => changesStorage(step, job));
     if (change)

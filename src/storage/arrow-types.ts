@@ -134,8 +134,18 @@ function sqlType(type: ArrowType): DataType | undefined {
 /** A result with no value in it still needs its Arrow type, and a name leaves things out, such as a union's fields. */
 const storedTypes = new WeakMap<DataType, ArrowType>();
 
+function isListOfSmallNumbers({ typeId, children, listSize }: ArrowType): boolean {
+  if (typeId !== ID.FixedSizeList || listSize === 0) return false;
+  const element = children[0].type as ArrowType;
+  return element.typeId === ID.Float ? element.precision === 0 : element.typeId === ID.Int && element.bitWidth === 8;
+}
+
 function opaqueType(stored: ArrowType): DataType {
-  const type: DataType = { kind: "opaque", name: String(stored) };
+  const type: DataType = {
+    kind: "opaque",
+    name: String(stored),
+    ...(isListOfSmallNumbers(stored) && { dimension: stored.listSize }),
+  };
   storedTypes.set(type, stored);
   return type;
 }

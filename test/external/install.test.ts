@@ -68,7 +68,7 @@ function installsAndRuns(source: string, prefix?: string): void {
   assert.is(shell(`npx rowless run ${job} --format jsonl`), '{"inserted":10}\n');
   assert.match(
     shell("npx rowless test examples/rule --rules examples/rule/remove-sort-below-count.ts 2>&1"),
-    "2 passed",
+    "3 passed",
   );
   assert.is(
     shell(

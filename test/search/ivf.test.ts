@@ -238,8 +238,8 @@ test("rows that lie between the clusters are found", async () => {
     const all = eligibleIn(lists, [{ first: 0, offsets: Uint32Array.from(IDS) }]);
     let hits = 0;
     for (const query of randomVectors(100, 32, 10)) {
-      const exact = searchLists(lists, all, query, 10, ROWS).ordinals;
-      hits += searchLists(lists, all, query, 10, null).ordinals.filter((id) => exact.includes(id)).length;
+      const exact = searchLists(lists, all, query, 10, { probes: ROWS }).ordinals;
+      hits += searchLists(lists, all, query, 10, { tolerance: 0 }).ordinals.filter((id) => exact.includes(id)).length;
     }
     assert.ok(hits >= 980, `${metric}: ${hits}`);
   }
@@ -270,7 +270,7 @@ test("sketches rule out no near row, across blocks and at any scale or offset", 
       const lists = await buildLists(store, metric, 9, () => undefined);
       const offsets = Uint32Array.from(vectors.keys()).filter((i) => i % 3 > 0);
       const distance = (i) => TRUE_DISTANCE[metric](vectors[i], query);
-      const { ordinals } = searchLists(lists, eligibleIn(lists, [{ first: 0, offsets }]), query, 10, null);
+      const { ordinals } = searchLists(lists, eligibleIn(lists, [{ first: 0, offsets }]), query, 10, { tolerance: 0 });
       assert.equal([...ordinals], [...offsets].sort((a, b) => distance(a) - distance(b)).slice(0, 10));
     }
   }

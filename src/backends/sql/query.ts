@@ -234,11 +234,7 @@ class QueryWriter {
         return this.#limit(await this.#sort(node.input, node.keys), node.k, 0);
       case "FlatKnn":
       case "AnnSearch":
-        return this.#limit(
-          await this.#sort(node.input, [{ expr: node.distance, descending: false, nullsFirst: false }]),
-          node.k,
-          0,
-        );
+        return this.#limit(await this.#sort(node.input, ops.sortKeysOf(node)), node.k, 0);
       case "Union":
         return this.#union(node, isOrdered);
       case "Subquery":

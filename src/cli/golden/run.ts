@@ -52,6 +52,7 @@ function merged(shared: Settings, own: Settings): Settings {
     only: own.only ?? shared.only,
     exact: own.exact ?? shared.exact,
     probes: own.probes ?? shared.probes,
+    recall: own.recall ?? shared.recall,
     offload: own.offload ?? shared.offload,
   };
 }

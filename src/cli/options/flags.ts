@@ -18,6 +18,7 @@ export interface Flags {
   readonly offload?: readonly string[];
   readonly exact?: boolean;
   readonly probes?: string;
+  readonly recall?: string;
   readonly rules?: readonly string[];
   readonly functions?: readonly string[];
 }
@@ -40,6 +41,7 @@ export const withSharedFlags = (command: Command): Command =>
     .addOption(repeatable("--offload <all|op,...>", "assume that these row operators have columnar twins"))
     .option("--exact", "ignore vector indexes")
     .option("--probes <n>", "probe this many lists in an index search")
+    .option("--recall <share>", "the share of the nearest rows that an index search aims for (0.98)")
     .addOption(rulesFlag())
     .addOption(repeatable("--functions <module>", "take the bodies of functions from a .js or .ts module"));
 

@@ -63,6 +63,13 @@ async function functionsOf({ functions: paths = [] }: Flags, folder: string | un
   return bodies;
 }
 
+function recallOf({ recall, probes }: Flags): number | undefined {
+  if (recall === undefined) return undefined;
+  if (probes !== undefined) throw new RowlessError("usage", "give --recall or --probes, not both");
+  if (Number(recall) > 0 && Number(recall) <= 1) return Number(recall);
+  throw new RowlessError("usage", `--recall takes a number above 0 and at most 1, such as 0.99, not '${clip(recall)}'`);
+}
+
 function probesOf({ probes }: Flags): number | undefined {
   if (probes === undefined) return undefined;
   if (/^[1-9]\d{0,8}$/.test(probes)) return Number(probes);
@@ -83,6 +90,7 @@ export async function settingsOf(flags: Flags, folder?: string): Promise<Setting
     offload: flags.offload && namesIn(flags.offload),
     exact: flags.exact,
     probes: probesOf(flags),
+    recall: recallOf(flags),
     only: flags.only && namesIn(flags.only),
   };
 }

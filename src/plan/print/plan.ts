@@ -1,5 +1,6 @@
 /** Plan text: one operator a line, with its inputs indented under it. It never depends on column ids. */
 
+import { splitRefine } from "../analysis/derived-masks.ts";
 import { maskSetsIn } from "../analysis/uses.ts";
 import { type Column, type Expr, isLiteral } from "../expr.ts";
 import type { Aggregation, Assignment, Plan, Scan, SortKey, Take, Values } from "../operators.ts";
@@ -113,6 +114,7 @@ class Arguments {
             ? "cross"
             : `${node.type} ${this.#expr(node.condition)}`,
           node.build === "left" && "build=left",
+          node.masksByKeys === true && "mask=keys",
         );
       case "Sort":
         return this.#keys(node.keys);
@@ -127,9 +129,13 @@ class Arguments {
       case "MaskFilter":
         return words(printMask(node.mask, this.#masks), this.#address(node.address));
       case "FlatKnn":
-        return `k=${node.k} ${this.#expr(node.distance)}`;
       case "AnnSearch":
-        return words(`k=${node.k}`, node.probes !== null && `probes=${node.probes}`, this.#expr(node.distance));
+        return words(
+          `k=${node.k}`,
+          node.kind === "AnnSearch" && node.probes !== null && `probes=${node.probes}`,
+          this.#expr(node.distance),
+          node.order ? `order=(${this.#keys(node.order)})` : null,
+        );
       case "Take":
         return this.#take(node);
       case "ColumnarNotNullCheck":
@@ -160,12 +166,15 @@ class Arguments {
     );
   }
 
-  #scan({ table, columns, mask, refine, coverage }: Scan): string {
+  #scan(scan: Scan): string {
+    const { table, columns, mask, coverage } = scan;
+    const { derived, refine } = splitRefine(scan);
     return words(
       `${printName(table.name)} [${list(columns, byName)}]`,
       coverage ? `${coverage.side}=${printName(coverage.index)}` : null,
       mask && `mask=${printMaskTerm(mask, this.#masks)}`,
       table.hasDeletions === true && "block=deletions",
+      derived && `derive=(${this.#expr(derived)})`,
       refine && `refine=(${this.#expr(refine)})`,
     );
   }

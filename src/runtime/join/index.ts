@@ -1,14 +1,17 @@
 /** Hash join. It holds the build side and streams the probe side, in that side's order. With no keys, every pair matches. */
+
 import { gatherBatch, piecesOf, sliceBatch } from "../../columnar/gather.ts";
 import { repeatValue } from "../../columnar/values.ts";
 import { BATCH_ROWS, type Batch, sizeOfBatch } from "../../columnar/vector.ts";
 import { RowlessError } from "../../common/errors.ts";
+import { maskedKeysOf } from "../../plan/analysis/derived-masks.ts";
 import { JOIN_TYPES, OTHER_SIDE, type Side } from "../../plan/join-types.ts";
 import type { Join } from "../../plan/operators.ts";
 import { outputOf } from "../../plan/tree.ts";
 import type { Execution } from "../execution.ts";
-import { compileProjection, type Projected } from "../expr/index.ts";
+import { compileProjection, compileVector, type Projected } from "../expr/index.ts";
 import { materialize } from "../materialize.ts";
+import { keyMaskOf } from "../scan/key-masks.ts";
 import { splitCondition } from "./condition.ts";
 import { type BuildSide, beside, flagged, type JoinInput, Prober } from "./prober.ts";
 
@@ -36,6 +39,18 @@ function* remainingRows(probe: JoinInput, { rows, matched, keepsUnmatched }: Bui
     const { length } = batch;
     yield beside({ length, columns: padding.map(({ type }) => repeatValue(null, type, length)) }, batch);
   }
+}
+
+/** The run in which the build side's keys mask the scans of the probe side. */
+async function withKeyMasks(node: Join, build: BuildSide, execution: Execution): Promise<Execution> {
+  const keyMasks = new Map(execution.keyMasks);
+  for (const { scan, operand, built, blocks } of maskedKeysOf(node)) {
+    const keysOf = compileVector(built, outputOf(build.plan), execution);
+    const mask = keyMaskOf(operand, blocks, Array.from(piecesOf(build.rows), keysOf));
+    keyMasks.set(scan, [...(keyMasks.get(scan) ?? []), mask]);
+    await execution.pause();
+  }
+  return execution.within({ keyMasks });
 }
 
 /**
@@ -67,7 +82,8 @@ async function* probeAll(node: Join, probe: JoinInput, build: BuildSide, executi
 
   const withFallibleKeys = await newProber(true);
   let withSafeKeys: Prober | undefined;
-  for await (const whole of execution.batches(probe.plan)) {
+  const masked = node.masksByKeys ? await withKeyMasks(node, build, execution) : execution;
+  for await (const whole of masked.batches(probe.plan)) {
     for (const batch of piecesOf(whole)) {
       let joined = 0;
       if (withFallibleKeys) {

@@ -8,6 +8,8 @@ import type { Execution } from "../execution.ts";
 import type { MayMatch } from "./prune.ts";
 
 export interface Candidate {
+  readonly source: Fragment;
+  /** The id of `source`. */
   readonly fragment: number;
   readonly group: RowGroup;
   /** Ascending, and never empty. */
@@ -38,7 +40,7 @@ export async function* candidatesOf(scan: Scan, mayPass: MayMatch, execution: Ex
     }
     for (const group of await fragment.rowGroups()) {
       const rows = eligible && rowsIn(eligible, group.offset, group.offset + group.length);
-      if ((rows ?? group).length > 0 && mayPass(group)) yield { fragment: fragment.id, group, rows };
+      if ((rows ?? group).length > 0 && mayPass(group)) yield { source: fragment, fragment: fragment.id, group, rows };
       else execution.count(scan, "row groups skipped", 1);
     }
   }

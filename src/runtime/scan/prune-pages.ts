@@ -15,7 +15,7 @@ async function byField<T>(
 
 /** The ranges of rows that may match. Each lies within one page of every field. */
 function matchingRanges(
-  { group }: Candidate,
+  { group }: Pick<Candidate, "group">,
   pages: ReadonlyMap<number, readonly PageBounds[]>,
   mayPass: MayMatch,
 ): RowRange[] {
@@ -35,7 +35,10 @@ function matchingRanges(
 }
 
 /** Those of a candidate's rows that may still match. */
-export async function rowsInMatchingPages(candidate: Candidate, pruner: Pruner): Promise<Selection> {
+export async function rowsInMatchingPages(
+  candidate: Pick<Candidate, "group" | "rows">,
+  pruner: Pruner,
+): Promise<Selection> {
   const { group, rows } = candidate;
   const { paged } = group;
   if (!paged || pruner.fields.size === 0) return rows;

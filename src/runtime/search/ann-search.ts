@@ -1,4 +1,5 @@
 /** Searching an index. Wherever that cannot be done, the same rows are searched flat. */
+
 import { piecesOf } from "../../columnar/gather.ts";
 import { type Batch, type ColumnVector, fixedVector, listVector, wordsOf } from "../../columnar/vector.ts";
 import { isAddressField } from "../../plan/analysis/addresses.ts";
@@ -13,6 +14,7 @@ import { NULL_RANK } from "./block.ts";
 import { eligibleFor } from "./eligible.ts";
 import { flatKnnBatches, searchOf } from "./flat-knn.ts";
 import type { Coverage } from "./indexes/table-indexes.ts";
+import { toleranceFor } from "./ivf/calibration.ts";
 import { positionsOf } from "./ivf/lists.ts";
 import { type Found, search } from "./ivf/search.ts";
 
@@ -67,22 +69,25 @@ async function rowsFound(
   };
 }
 
-export async function* annSearchBatches(node: AnnSearch, execution: Execution): AsyncGenerator<Batch> {
-  const { input: scan, k } = node;
+export async function* annSearchBatches(node: AnnSearch, k: number, execution: Execution): AsyncGenerator<Batch> {
+  const { input: scan } = node;
   const distance = node.distance as Call;
   const isPrefilter = scan.kind === "Scan" && scan.coverage?.side === "indexed";
   const coverage = isPrefilter ? await execution.coverage(scan.table, scan.coverage.index) : undefined;
   const fits =
     coverage?.header.metric === metricOf(distance) &&
     nameKey(coverage.header.column) === nameKey(columnsIn(distance)[0].name);
-  if (!isPrefilter || !fits) return yield* flatKnnBatches(node, execution);
+  if (!isPrefilter || !fits) return yield* flatKnnBatches(node, k, execution);
 
   const eligible = await eligibleFor(scan, coverage, execution);
   if (eligible.ordinals.length === 0 || k === 0) return;
   const query = searchOf(distance, execution)?.query;
   // With no query vector, or one of another dimension, the answer or the error depends on which rows are null.
-  if (query?.length !== coverage.header.dimension) return yield* flatKnnBatches(node, execution);
-  const found = search(coverage.lists, eligible, query, k, execution.probes ?? node.probes);
+  if (query?.length !== coverage.header.dimension) return yield* flatKnnBatches(node, k, execution);
+  // A recall that the call asks for overrides the index's own number of probes.
+  const probes = execution.probes ?? (execution.recall === undefined ? node.probes : null);
+  const tolerance = toleranceFor(coverage.header.calibration, execution.recall);
+  const found = search(coverage.lists, eligible, query, k, probes === null ? { tolerance } : { probes });
   execution.count(scan, "rows", eligible.ordinals.length);
   execution.count(node, "distances", found.ranked);
   execution.count(node, found.probed === null ? "exact searches" : "lists probed", found.probed ?? 1);

@@ -6,7 +6,7 @@ import { type ColumnVector, fixedVector } from "../../columnar/vector.ts";
 import type { Call } from "../../plan/expr.ts";
 import type { Kernel } from "../../plan/functions/function.ts";
 import { metricOf } from "../../plan/indexes.ts";
-import { DOUBLE, type Value } from "../../plan/types.ts";
+import { DOUBLE, sameType, type Value } from "../../plan/types.ts";
 import { distanceOf } from "./block.ts";
 import { checkDimensions, floatsOf, rankColumn, scratchFor } from "./rank.ts";
 
@@ -28,7 +28,7 @@ const isVector = (operand: ColumnVector | Value): operand is ColumnVector =>
 
 /** A distance is symmetric, so `left` may be either argument. A constant `right` is then the other one. */
 export function distanceVector(call: Call, left: ColumnVector, right: ColumnVector | Value): ColumnVector {
-  if (right === null || left.form === "boxed") return repeatValue(null, DOUBLE, left.length);
+  if (right === null || left.type.kind === "null") return repeatValue(null, DOUBLE, left.length);
   if (isVector(right)) {
     const kernel = distanceKernel(call);
     const a = readerOf(left);
@@ -36,7 +36,7 @@ export function distanceVector(call: Call, left: ColumnVector, right: ColumnVect
     const distances = Array.from({ length: left.length }, (_, row) => kernel([a(row), b(row)]));
     return vectorOf(distances, DOUBLE);
   }
-  const constant = call.args.find((arg) => arg.type !== left.type) ?? call.args[1];
+  const constant = call.args.find((arg) => !sameType(arg.type, left.type)) ?? call.args[1];
   const search = { metric: metricOf(call), query: floatsOf(right, constant.type) };
   const distances = new Float64Array(left.length);
   const validity = allValid(left.length);

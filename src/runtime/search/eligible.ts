@@ -1,8 +1,10 @@
 /** A scan's mask, deletions and refine, as the rows of an index that a search may give. */
+
 import { allRows } from "../../columnar/gather.ts";
 import type { Mask } from "../../plan/masks.ts";
 import type { Scan } from "../../plan/operators.ts";
 import type { Execution } from "../execution.ts";
+import { choicesOf, idOf, inputsKeyOf, tableKeyOf } from "../reuse/keys.ts";
 import { scanParts } from "../scan/index.ts";
 import type { Coverage } from "./indexes/table-indexes.ts";
 import type { Lists } from "./ivf/lists.ts";
@@ -39,9 +41,21 @@ async function signatureOf({ mask }: Scan, { covered }: Coverage, execution: Exe
 /** By a mask's first bitmap, so that an entry goes when its mask does. */
 const derived = new WeakMap<Lists, WeakMap<object, { signature: readonly unknown[]; eligible: Eligible }>>();
 
-/** It is derived once for each mask, unless there is a refine, which may depend on parameters. */
+async function refinedEligible(scan: Scan, coverage: Coverage, execution: Execution): Promise<Eligible> {
+  const { cache } = execution;
+  const inputs = cache && inputsKeyOf(choicesOf(scan).all, execution);
+  if (!inputs) return derive(scan, coverage, execution);
+  const key = `eligible ${inputs} ${idOf(coverage.lists)} ${await tableKeyOf(scan.table, execution.snapshot(scan.table))}`;
+  const kept = cache.get<Eligible>(key);
+  if (kept) execution.count(scan, "mask hits", 1);
+  const eligible = kept ?? (await derive(scan, coverage, execution));
+  if (!kept) cache.set(key, eligible, 2 * (eligible.positions?.byteLength ?? 0) + eligible.starts.byteLength);
+  return eligible;
+}
+
+/** It is derived once for each mask, or for each refine with the same values. */
 export async function eligibleFor(scan: Scan, coverage: Coverage, execution: Execution): Promise<Eligible> {
-  if (scan.refine) return derive(scan, coverage, execution);
+  if (scan.refine) return refinedEligible(scan, coverage, execution);
   const { lists } = coverage;
   const signature = await signatureOf(scan, coverage, execution);
   const key = signature.find((part) => typeof part === "object" && part !== null) ?? lists;

@@ -41,11 +41,13 @@ class Leaders {
   /** Only a rank up to this can still be among the k. */
   bound: Rank = NULL_RANK;
   readonly #node: FlatKnn | AnnSearch;
+  readonly #k: number;
   #batches: Batch[] = [];
   #ranks: Rank[] = [];
   bytes = 0;
 
-  constructor(node: FlatKnn | AnnSearch) {
+  constructor(node: FlatKnn | AnnSearch, k: number) {
+    this.#k = k;
     this.#node = node;
   }
 
@@ -53,11 +55,11 @@ class Leaders {
     this.#batches.push(batch);
     for (const rank of ranks) this.#ranks.push(rank);
     this.bytes += sizeOfBatch(batch);
-    if (this.#ranks.length >= (this.bound === NULL_RANK ? 1 : 2) * this.#node.k) this.best();
+    if (this.#ranks.length >= (this.bound === NULL_RANK ? 1 : 2) * this.#k) this.best();
   }
 
   best(): Batch {
-    const nearest = new Nearest(this.#node.k);
+    const nearest = new Nearest(this.#k);
     for (const [position, rank] of this.#ranks.entries()) nearest.offer(rank, position);
     const { ids, ranks } = nearest.sorted();
     const best = gatherBatch(concatBatches(this.#batches, outputOf(this.#node)), ids);
@@ -73,20 +75,24 @@ export function searchOf(distance: Call, execution: Execution): Search | null {
   return query === null ? null : { metric: metricOf(distance), query: floatsOf(query, constant.type) };
 }
 
-export async function* flatKnnBatches(node: FlatKnn | AnnSearch, execution: Execution): AsyncGenerator<Batch> {
+export async function* flatKnnBatches(
+  node: FlatKnn | AnnSearch,
+  k: number,
+  execution: Execution,
+): AsyncGenerator<Batch> {
   const distance = node.distance as Call;
   const ranked = distance.args.find((arg) => arg.kind === "Column") as Column;
-  const leaders = new Leaders(node);
+  const leaders = new Leaders(node, k);
   // Not before there is a row: the constant may be one that fails.
   let search: Search | null | undefined;
   try {
     for await (const part of partsOf(node.input, execution)) {
       const { rows } = part;
       const eligible = rows?.length ?? part.length;
-      const nearest = new Nearest(node.k);
+      const nearest = new Nearest(k);
       if (search === undefined) search = searchOf(distance, execution);
       if (search === null || ranked.type.kind === "null") {
-        for (let i = 0; i < Math.min(eligible, node.k); i++) nearest.offer(NULL_RANK, rows ? rows[i] : i);
+        for (let i = 0; i < Math.min(eligible, k); i++) nearest.offer(NULL_RANK, rows ? rows[i] : i);
       } else {
         const column = await part.column(ranked);
         const receive: Receiver = (ranks, count, start) => nearest.offerAll(ranks, count, start, rows, leaders.bound);

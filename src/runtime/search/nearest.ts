@@ -2,6 +2,9 @@ import type { Rank } from "./block.ts";
 
 /** The k lowest ranks that are offered. Of two that tie, the lower id wins. It is a heap with the worst on top. */
 export class Nearest {
+  /** Recorded with each row that gets in. */
+  time = 0;
+  readonly #times: number[] = [];
   readonly #k: number;
   readonly #ranks: Rank[] = [];
   readonly #ids: number[] = [];
@@ -45,6 +48,14 @@ export class Nearest {
     }
     this.#ranks[at] = rank;
     this.#ids[at] = id;
+    this.#times[at] = this.time;
+  }
+
+  /** How many of the rows got in at that time or later. */
+  countSince(time: number): number {
+    let count = 0;
+    for (const each of this.#times) if (each >= time) count++;
+    return count;
   }
 
   /** Nearest first. */
@@ -65,6 +76,7 @@ export class Nearest {
   #move(from: number, to: number): number {
     this.#ranks[to] = this.#ranks[from];
     this.#ids[to] = this.#ids[from];
+    this.#times[to] = this.#times[from];
     return from;
   }
 }

@@ -6,12 +6,14 @@ import type { ColumnVector, FixedVector, ListVector, Selection } from "../../col
 import { RowlessError } from "../../common/errors.ts";
 import { decimalToDouble } from "../../plan/functions/numbers.ts";
 import type { Metric } from "../../plan/indexes.ts";
-import { type DataType, isFloating, type Value } from "../../plan/types.ts";
+import { type DataType, isPackedVector, type Value } from "../../plan/types.ts";
+import { unpacked } from "../../storage/arrow/packed-vectors.ts";
 import { NULL_RANK, RUN, VectorBlock } from "./block.ts";
 
 /** A null element becomes NaN, and so makes the distance NULL. */
 export function floatsOf(value: NonNullable<Value>, type: DataType): Float32Array {
   if (value instanceof Float32Array) return value;
+  if (isPackedVector(type)) return unpacked(value);
   const scale = type.kind === "array" && type.element.kind === "decimal" ? type.element.scale : 0;
   return Float32Array.from(value as ArrayLike<number | bigint | null>, (item) =>
     typeof item === "bigint" ? decimalToDouble(item, scale) : (item ?? Number.NaN),
@@ -51,7 +53,9 @@ export function copierOf(column: ColumnVector, dimension: number): Copier {
       target.set(values.subarray(row * dimension, (row + count) * dimension), position * dimension);
   }
   const { offsets, items, validity } = column as ListVector;
-  const isPlain = column.form === "list" && isFloating(items.type) && firstNull(items.validity, items.length) === -1;
+  const holdsNumbers =
+    column.form === "list" && ["float", "double", "tinyint", "smallint", "int"].includes(items.type.kind);
+  const isPlain = holdsNumbers && firstNull(items.validity, items.length) === -1;
   const read = readerOf(column);
   const floatsAt = isPlain
     ? (row: number) => ((items as FixedVector).values as Float32Array).subarray(offsets[row], offsets[row + 1])

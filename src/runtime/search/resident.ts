@@ -26,6 +26,7 @@ const kept = new WeakMap<ColumnVector, Kept>();
 
 /** A list of another length is an error only in a row that is ranked. */
 function hasDimension(column: ColumnVector, dimension: number): boolean {
+  if (column.type.kind === "opaque") return column.type.dimension === dimension;
   if (column.form !== "list") return true;
   const { offsets, validity, length } = column;
   for (let row = 0; row < length; row++) {

@@ -1,10 +1,11 @@
 /** `Sort` and `TopK`. */
+
 import { concatBatches } from "../../columnar/concat.ts";
 import { gatherBatch, piecesOf } from "../../columnar/gather.ts";
 import { heapOverheadOf } from "../../columnar/heap.ts";
 import { BATCH_ROWS, type Batch, sizeOfBatch } from "../../columnar/vector.ts";
 import type { Expr } from "../../plan/expr.ts";
-import type { Sort, TopK } from "../../plan/operators.ts";
+import type { Search, Sort, SortKey, TopK } from "../../plan/operators.ts";
 import { outputOf } from "../../plan/tree.ts";
 import type { Batches, Execution } from "../execution.ts";
 import { compileProjection } from "../expr/index.ts";
@@ -21,12 +22,18 @@ const MIN_SURPLUS_BYTES = 8 * 1024 * 1024;
  * The first `k` rows in order. Whenever it holds twice that many it keeps the best `k`, and from then on lets in only
  * rows that beat the last of them. A row that ties with it came later, and so loses.
  */
-async function* firstInOrder(node: Sort | TopK, k: number, execution: Execution): AsyncGenerator<Batch> {
+export async function* firstInOrder(
+  node: Sort | TopK | Search,
+  keys: readonly SortKey[],
+  k: number,
+  source: Batches | readonly Batch[],
+  execution: Execution,
+): AsyncGenerator<Batch> {
   if (k === 0) return;
   const input = outputOf(node.input);
   // A computed key is carried as one more column.
   const carried: Expr[] = [...input];
-  const places = node.keys.map(({ expr }) => {
+  const places = keys.map(({ expr }) => {
     const place = expr.kind === "Column" ? input.findIndex(({ id }) => id === expr.id) : -1;
     return place >= 0 ? place : carried.push(expr) - 1;
   });
@@ -34,7 +41,7 @@ async function* firstInOrder(node: Sort | TopK, k: number, execution: Execution)
   function* withKeys(whole: Batch): Generator<Batch> {
     for (const piece of piecesOf(whole)) for (const { output } of project(piece)) yield output;
   }
-  const keysIn = ({ columns }: Batch): Digits[] => node.keys.map((key, i) => digitsOf(columns[places[i]], key));
+  const keysIn = ({ columns }: Batch): Digits[] => keys.map((key, i) => digitsOf(columns[places[i]], key));
 
   let parts: Batch[] = [];
   let rows = 0;
@@ -55,7 +62,7 @@ async function* firstInOrder(node: Sort | TopK, k: number, execution: Execution)
   };
 
   try {
-    for await (const whole of execution.batches(node.input)) {
+    for await (const whole of source) {
       for (const batch of withKeys(whole)) {
         const entering = bound ? rowsBefore(keysIn(batch), batch.length, bound, k - 1) : null;
         if (entering?.length === 0) continue;
@@ -78,6 +85,7 @@ async function* firstInOrder(node: Sort | TopK, k: number, execution: Execution)
 }
 
 export const sortBatches = (node: Sort, execution: Execution): Batches =>
-  firstInOrder(node, Number.POSITIVE_INFINITY, execution);
+  firstInOrder(node, node.keys, Number.POSITIVE_INFINITY, execution.batches(node.input), execution);
 
-export const topKBatches = (node: TopK, execution: Execution): Batches => firstInOrder(node, node.k, execution);
+export const topKBatches = (node: TopK, execution: Execution): Batches =>
+  firstInOrder(node, node.keys, node.k, execution.batches(node.input), execution);

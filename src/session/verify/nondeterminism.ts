@@ -9,7 +9,7 @@ import { aggregateOf, isAggregateName } from "../../plan/functions/aggregate.ts"
 import type { PassThrough, PlanWith } from "../../plan/operator-table.ts";
 import { traitsOf } from "../../plan/operator-table.ts";
 import type { GroupTopK, PlanOf } from "../../plan/operators.ts";
-import { type Plan, passOn, project, type SortKey, sort, windowOver } from "../../plan/operators.ts";
+import { type Plan, passOn, project, type SortKey, sort, sortKeysOf, windowOver } from "../../plan/operators.ts";
 import { selectColumns } from "../../plan/select.ts";
 import { inputsOf, mapInputs, operatorsOf, outputOf } from "../../plan/tree.ts";
 import { INT, isFloating } from "../../plan/types.ts";
@@ -70,7 +70,7 @@ function keyed(node: Plan, cut: Cut | undefined): Keyed {
     case "TopK":
     case "FlatKnn":
     case "AnnSearch": {
-      const by = "distance" in node ? [ascending(node.distance)] : node.keys;
+      const by = "distance" in node ? sortKeysOf(node) : node.keys;
       const sorted = node === cut ? sort(node.input, by) : node;
       const items = by.map(({ expr }) => ({ column: newColumn("key", expr.type), expr }));
       return {

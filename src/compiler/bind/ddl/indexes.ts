@@ -10,14 +10,16 @@ import { type IndexDefinition, METRICS, metricOfIndex } from "../../../plan/inde
 import type { Plan } from "../../../plan/operators.ts";
 import type { TableDefinition } from "../../../plan/tables.ts";
 import { operatorsOf } from "../../../plan/tree.ts";
-import { type DataType, isFloating, nameKey } from "../../../plan/types.ts";
+import { type DataType, isFloating, isInteger, isPackedVector, nameKey } from "../../../plan/types.ts";
 import type { Binder } from "../binder.ts";
 import { showType } from "../expr/coercion.ts";
 import { Scope } from "../scope.ts";
 import { oneOf } from "./declarations.ts";
 
 const isVector = (type: DataType): boolean =>
-  type.kind === "vector" || (type.kind === "array" && isFloating(type.element));
+  type.kind === "vector" ||
+  isPackedVector(type) ||
+  (type.kind === "array" && (isFloating(type.element) || isInteger(type.element)));
 
 /** A table's indexes as of the statement being bound. */
 async function indexesOn(table: TableDefinition, binder: Binder): Promise<readonly IndexDefinition[]> {

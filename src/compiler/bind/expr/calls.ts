@@ -8,10 +8,11 @@ import { AGGREGATES, isAggregateName } from "../../../plan/functions/aggregate.t
 import { CLOCK_FUNCTIONS, clockParameter } from "../../../plan/functions/clock.ts";
 import { canPass } from "../../../plan/functions/coercion.ts";
 import { evaluateConstant } from "../../../plan/functions/evaluate.ts";
+import { DISTANCES } from "../../../plan/functions/families/collections.ts";
 import { literalValue } from "../../../plan/functions/function.ts";
 import { FUNCTIONS, functionOf } from "../../../plan/functions/scalar.ts";
 import { isWindowFunctionName, WINDOW_FUNCTIONS } from "../../../plan/functions/window.ts";
-import { DATE, type DataType, nameKey, STRING, TIMESTAMP, unconstrained } from "../../../plan/types.ts";
+import { DATE, type DataType, isPackedVector, nameKey, STRING, TIMESTAMP, unconstrained } from "../../../plan/types.ts";
 import { checkTypeSize } from "../size.ts";
 import { aggregateNamed, bindAggregate, bindGrouping } from "./aggregates.ts";
 import {
@@ -36,7 +37,9 @@ export function builtIn(name: string, given: readonly Expr[], at: number): Expr 
   const guess = given.some(isUntyped) ? entry.signature(given) : undefined;
   const args = guess ? given.map((arg, i) => resolveUntyped(arg, guess.parameters[i])) : given;
   const isConstructor = name === "array" || name === "named_struct";
-  const signature = args.some(({ type }) => type.kind === "opaque") ? undefined : entry.signature(args);
+  const isUnreadable = ({ type }: Expr): boolean =>
+    type.kind === "opaque" && !(isPackedVector(type) && DISTANCES.includes(entry));
+  const signature = args.some(isUnreadable) ? undefined : entry.signature(args);
   if (signature === undefined) throw misuse(SPELLINGS[name] ?? name, entry.takes, given, at);
   if (isConstructor) checkTypeSize(signature.returns, at);
   const converted = args.map((arg, i) => convert(arg, signature.parameters[i]));

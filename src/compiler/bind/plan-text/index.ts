@@ -3,8 +3,10 @@
 import type * as syntax from "../../../../grammar/syntax.ts";
 import { RowlessError } from "../../../common/errors.ts";
 import { clip, counted } from "../../../common/source.ts";
+import { nearestFirstBy } from "../../../plan/analysis/monotone.ts";
 import { isConstant } from "../../../plan/analysis/properties.ts";
-import { type Column, type Expr, newColumn, TRUE, twinOf } from "../../../plan/expr.ts";
+import { and, type Column, type Expr, newColumn, TRUE, twinOf } from "../../../plan/expr.ts";
+import { sameExpr } from "../../../plan/expr-tree.ts";
 import { canAssign, commonTypeOf } from "../../../plan/functions/coercion.ts";
 import { isDistance } from "../../../plan/functions/scalar.ts";
 import { JOIN_TYPES } from "../../../plan/join-types.ts";
@@ -166,7 +168,11 @@ class PlanBinder {
           const message = `${node.kind} ranks by the distance to a constant vector from a column`;
           throw badPlan(message, node.distance.at, "use TopK for any other key");
         }
-        const search = ops.flatKnn(input, node.k, distance);
+        const order = node.order && line.keys(node.order);
+        const ordered = order?.[0] && nearestFirstBy(order[0]);
+        if (order && !(ordered && sameExpr(ordered, distance)))
+          throw badPlan(`the order of ${node.kind} must put the nearest rows first`, node.at, "use TopK for any other");
+        const search = { ...ops.flatKnn(input, node.k, distance), ...(order && { order }) };
         return node.kind === "FlatKnn" ? search : { ...search, kind: node.kind, probes: node.probes };
       }
       case "Take":
@@ -203,7 +209,9 @@ class PlanBinder {
       fields.entries.map(({ column }) => ({ column: listed.get(column.name) ?? twinOf(column), qualifier })),
     );
     const mask = node.mask && line.mask(node.mask, [table.name]);
-    const scan = { ...ops.scan(table, columns), mask, refine: node.refine && line.predicate(node.refine) };
+    const terms = [node.derive, node.refine].flatMap((written) => (written ? line.predicate(written) : []));
+    const refine = terms.length > 0 ? and(terms) : null;
+    const scan: ops.Scan = { ...ops.scan(table, columns), mask, refine, ...(node.derive && { derives: true }) };
     const { coverage } = node;
     return { plan: coverage ? { ...scan, coverage: { ...coverage, index: coverage.index.text } } : scan, entries };
   }
@@ -224,7 +232,7 @@ class PlanBinder {
     const condition = node.condition ? this.#line(node, entries).predicate(node.condition) : TRUE;
     const join = ops.join(node.type, left.plan, right.plan, condition);
     return {
-      plan: node.build ? { ...join, build: node.build } : join,
+      plan: { ...join, ...(node.build && { build: node.build }), ...(node.masksByKeys && { masksByKeys: true }) },
       entries: JOIN_TYPES[node.type].right.isGiven ? entries : left.entries,
     };
   }

@@ -1,4 +1,5 @@
 /** Functions on arrays, vectors and structs. */
+
 import type { Expr } from "../../expr.ts";
 import {
   BOOLEAN,
@@ -7,7 +8,9 @@ import {
   type Field,
   INT,
   isFloating,
+  isInteger,
   isNumeric,
+  isPackedVector,
   NULL_TYPE,
   nameKey,
   sameType,
@@ -26,7 +29,7 @@ const listType = ({ type }: Expr): DataType => (type.kind === "null" ? arrayOf(t
 
 /** How many elements it has, if that is known before it runs. */
 export function dimensionOf(list: Expr): number | undefined {
-  if (list.type.kind === "vector") return list.type.dimension;
+  if (list.type.kind === "vector" || list.type.kind === "opaque") return list.type.dimension;
   if (list.type.kind !== "array") return undefined;
   if (list.kind === "Literal") return (list.value as List | null)?.length;
   if (list.kind === "Cast") return dimensionOf(list.operand);
@@ -118,7 +121,9 @@ export const COLLECTIONS: readonly SqlFunction[] = [
 
 /** A list of literals becomes a vector, as precise as the other side. Other operands are left bare where they can be. */
 function distanceOperand(arg: Expr, other: Expr): DataType | undefined {
-  if (arg.type.kind === "null") return other.type.kind === "null" ? arrayOf(DOUBLE) : distanceOperand(other, arg);
+  if (arg.type.kind === "null")
+    return other.type.kind === "null" || isPackedVector(other.type) ? arrayOf(DOUBLE) : distanceOperand(other, arg);
+  if (isPackedVector(arg.type)) return arg.type;
   const element = elementOf(arg.type);
   if (element === undefined || !isNumeric(element)) return undefined;
   const items = literalValue(arg);
@@ -126,7 +131,7 @@ function distanceOperand(arg: Expr, other: Expr): DataType | undefined {
     const model = other.kind === "Literal" ? element : elementOf(other.type);
     return { kind: "vector", dimension: items.length, element: model?.kind === "float" ? "float" : "double" };
   }
-  return isFloating(element) ? arg.type : arrayOf(DOUBLE);
+  return isFloating(element) || (arg.kind === "Column" && isInteger(element)) ? arg.type : arrayOf(DOUBLE);
 }
 
 function distanceSignature(args: readonly Expr[]): Signature | undefined {

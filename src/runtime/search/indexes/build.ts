@@ -1,4 +1,5 @@
 /** Building an index over a snapshot. No mask restricts it, and deleted rows are left to each search to exclude. */
+
 import { isValid } from "../../../columnar/validity.ts";
 import type { ColumnVector } from "../../../columnar/vector.ts";
 import { type IndexDefinition, metricOfIndex } from "../../../plan/indexes.ts";
@@ -6,6 +7,7 @@ import type { TableDefinition } from "../../../plan/tables.ts";
 import { nameKey } from "../../../plan/types.ts";
 import type { CoveredFile } from "../../../storage/index-file.ts";
 import type { RowGroup, Snapshot } from "../../../storage/table.ts";
+import { calibrate } from "../ivf/calibration.ts";
 import { buildLists } from "../ivf/lists.ts";
 import { VectorStore } from "../ivf/store.ts";
 import { copierOf } from "../rank.ts";
@@ -18,8 +20,9 @@ export interface BuildOptions {
   readonly progress: (share: number) => Promise<void> | undefined;
 }
 
-/** Roughly, reading's share of a build. */
-const READING = 0.2;
+/** Roughly, the shares of a build that reading and calibration take. */
+const READING = 0.1;
+const CALIBRATION = 0.2;
 
 /** The length of the first list that is not null, for a column whose type does not say. */
 async function dimensionIn(groups: readonly RowGroup[], field: number): Promise<number> {
@@ -59,7 +62,7 @@ export async function buildIndex(
     files.push({ ...fragment.identity, rows });
   }
   const { name: column, type } = table.fields[field];
-  const dimension = type.kind === "vector" ? type.dimension : await dimensionIn(groups, field);
+  const dimension = ("dimension" in type && type.dimension) || (await dimensionIn(groups, field));
   const rows = rowsOf({ files });
   reserve(memoryFor(rows, dimension));
 
@@ -72,8 +75,9 @@ export async function buildIndex(
   }
   const metric = metricOfIndex(definition);
   const lists = await buildLists(vectors, metric, definition.lists, (share) =>
-    progress(READING + (1 - READING) * share),
+    progress(READING + (1 - READING - CALIBRATION) * share),
   );
+  const calibration = await calibrate(lists, (share) => progress(1 - CALIBRATION * (1 - share)));
   return {
     header: {
       name: definition.name,
@@ -82,6 +86,7 @@ export async function buildIndex(
       dimension,
       lists: lists.centroids.length,
       probes: definition.probes,
+      calibration,
       files,
     },
     lists,

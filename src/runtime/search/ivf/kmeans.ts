@@ -52,7 +52,7 @@ export async function assign(points: Points, centroids: Float32Array, pace: OnPr
   return nearest;
 }
 
-const SAMPLE_PER_CENTROID = 64;
+const SAMPLE_PER_CENTROID = 48;
 const ROUNDS = 10;
 
 const sampleSize = (points: number, centroids: number): number => Math.min(points, SAMPLE_PER_CENTROID * centroids);

@@ -17,7 +17,7 @@ export interface Lists {
   readonly vectors: VectorStore;
 }
 
-const defaultListCount = (rows: number): number => Math.max(1, Math.round(Math.sqrt(rows) / 2));
+const defaultListCount = (rows: number): number => Math.max(1, Math.round(1.5 * Math.sqrt(rows)));
 
 function normOf(vector: Float32Array): number {
   let square = 0;

@@ -42,11 +42,8 @@ export function eligibleIn(lists: Lists, parts: readonly { first: number; offset
   return { starts, positions, ordinals };
 }
 
-/** A search watches this many rows beyond its k, since a longer list goes on changing while there is more to find. */
-const RUNNERS_UP = 20;
-
-/** It stops when it has ranked this many times the rows that it had when that list last changed. */
-const PATIENCE = 4;
+/** A search watches this many rows beyond its k, which tell sooner than k alone whether there is more to find. */
+export const RUNNERS_UP = 30;
 
 const MIN_ROWS = 1000;
 
@@ -80,44 +77,82 @@ export interface Found {
   readonly ranked: number;
 }
 
-/**
- * Probes the lists that have eligible rows, nearest first. With `probes` it stops after that many. Otherwise it goes on
- * until the nearest rows have long stopped changing, so it looks further when the mask lies far from the query or the
- * clusters overlap. Neither stops short of k rows.
- */
-export function search(lists: Lists, eligible: Eligible, query: Float32Array, k: number, probes: number | null): Found {
-  const { metric, vectors, centroids } = lists;
-  const { starts, positions, ordinals } = eligible;
-  const total = ordinals.length;
-  const isExact = total <= Math.max(EXACT_ROWS, k);
-  const nearest = new Nearest(isExact || probes !== null ? k : k + RUNNERS_UP);
-  let probed = 0;
-  let ranked = 0;
-  let rankedAtLastChange = 0;
-  const rank = (start: number, end: number): void => {
-    vectors.offer(nearest, metric, positions, ordinals, start, end);
-    ranked += end - start;
-  };
+/** One search, a list at a time. It probes the lists that have eligible rows, nearest first. */
+export class Probing {
+  /** Its ids are ordinals. */
+  readonly nearest: Nearest;
+  probed = 0;
+  ranked = 0;
+  readonly #lists: Lists;
+  readonly #eligible: Eligible;
+  /** The rows that are ranked whatever the query. */
+  #strays = 0;
+  /** The rows, eligible or not, of the lists that the search has come to. */
+  #passed = 0;
 
-  vectors.aimAt(query);
-  if (isExact) rank(0, total);
-  else {
+  constructor(lists: Lists, eligible: Eligible, watched: number) {
+    this.nearest = new Nearest(watched);
+    this.#lists = lists;
+    this.#eligible = eligible;
+  }
+
+  rank(start: number, end: number): void {
+    const { positions, ordinals } = this.#eligible;
+    this.nearest.time = this.ranked - this.#strays;
+    this.#lists.vectors.offer(this.nearest, this.#lists.metric, positions, ordinals, start, end);
+    this.ranked += end - start;
+  }
+
+  /** Probes lists until `isEnough`, which is asked only once there are as many rows as are watched. */
+  run(query: Float32Array, isEnough: () => boolean): void {
+    const { centroids } = this.#lists;
+    const { starts, ordinals } = this.#eligible;
     const last = centroids.length - 1;
     const strays = last >= 0 && Number.isNaN(centroids.at(last)[0]) ? last : -1;
-    if (strays !== -1) rank(starts[strays], starts[strays + 1]);
-    const always = ranked;
-    for (const list of nearestLists(lists, query)) {
-      if (list === strays || starts[list] === starts[list + 1]) continue;
-      const { bound } = nearest;
-      const isEnough =
-        probes === null ? ranked - always >= Math.max(MIN_ROWS, PATIENCE * rankedAtLastChange) : probed >= probes;
-      if (isEnough && bound !== NULL_RANK) break;
-      rank(starts[list], starts[list + 1]);
-      probed++;
-      if (nearest.bound !== bound) rankedAtLastChange = ranked - always;
+    if (strays !== -1) this.rank(starts[strays], starts[strays + 1]);
+    this.#strays = this.ranked;
+    for (const list of nearestLists(this.#lists, query)) {
+      const isOpen = list !== strays && starts[list] < starts[list + 1];
+      if (isOpen && this.nearest.bound !== NULL_RANK && isEnough()) return;
+      this.#passed += this.#lists.starts[list + 1] - this.#lists.starts[list];
+      if (!isOpen) continue;
+      this.rank(starts[list], starts[list + 1]);
+      this.probed++;
     }
-    if (ranked === starts[centroids.length]) rank(ranked, total);
+    this.rank(this.ranked, ordinals.length);
   }
+
+  /** Whether eligible rows are much rarer around the query than elsewhere. No calibration covers such a search. */
+  get isFar(): boolean {
+    const share = this.#eligible.ordinals.length / this.#lists.ordinals.length;
+    return this.ranked - this.#strays < (share * this.#passed) / 2;
+  }
+
+  /** Whether the last three quarters of the search found nothing, so that it is as good as exact. */
+  get isSettled(): boolean {
+    return this.unrest === 0 && this.nearest.countSince(this.nearest.time / 4) === 0;
+  }
+
+  /** The share of the nearest rows that came from the later half of those ranked. It falls as less is left to find. */
+  get unrest(): number {
+    const ranked = this.ranked - this.#strays;
+    return ranked < MIN_ROWS ? 1 : this.nearest.countSince(ranked / 2) / this.nearest.size;
+  }
+}
+
+/** When a search stops: after so many lists, or once its unrest is down to a tolerance. */
+export type Stop = { readonly probes: number } | { readonly tolerance: number };
+
+/** It never stops short of k rows. By tolerance it looks further when the mask lies far from the query, or clusters overlap. */
+export function search(lists: Lists, eligible: Eligible, query: Float32Array, k: number, stop: Stop): Found {
+  const total = eligible.ordinals.length;
+  const isExact = total <= Math.max(EXACT_ROWS, k) || ("tolerance" in stop && stop.tolerance < 0);
+  const probing = new Probing(lists, eligible, isExact || "probes" in stop ? k : k + RUNNERS_UP);
+  lists.vectors.aimAt(query);
+  if (isExact) probing.rank(0, total);
+  else if ("probes" in stop) probing.run(query, () => probing.probed >= stop.probes);
+  else probing.run(query, () => (probing.isFar ? probing.isSettled : probing.unrest <= stop.tolerance));
+  const { nearest, probed, ranked } = probing;
   const { ids, ranks } = nearest.sorted();
   return { ordinals: ids.subarray(0, k), ranks: ranks.slice(0, k), probed: isExact ? null : probed, ranked };
 }

@@ -1,0 +1,50 @@
+import { clip } from "../../src/common/source.ts";
+import { decline, defineRule, type Outcome } from "../../src/optimizer/rule.ts";
+import { maskedKeysOf, probeSideOf } from "../../src/plan/analysis/derived-masks.ts";
+import { OTHER_SIDE } from "../../src/plan/join-types.ts";
+import { type Join, join, type Plan } from "../../src/plan/operators.ts";
+import { printName } from "../../src/plan/print/names.ts";
+import { describeExpr, mapInputs } from "../../src/rules.ts";
+
+/** A mask that keeps more than this share of the rows costs more to test than it saves. */
+const MAX_KEPT = 0.5;
+
+/**
+ * Join over (Scan lineitem, few orders)  →  Join mask=keys over (Scan lineitem, few orders)
+ *
+ * Once the join holds one side, its keys mask the scans of the other, which then read their other columns only for rows
+ * that can have a partner.
+ */
+export const maskScansByJoinKeys = defineRule({
+  name: "mask-scans-by-join-keys",
+  summary: "Mask the scans that a join streams by the keys that it holds.",
+  phase: "cost",
+  on: "root",
+  declines: { "keeps-most": "Most rows of the scan are expected to have a partner." },
+  apply(root, { estimator }) {
+    if (!estimator.hasStatistics) return undefined;
+    estimator.rowsOf(root);
+    let refusal: Outcome;
+    const pays = (node: Join): boolean => {
+      const [key] = maskedKeysOf(node);
+      if (!key) return false;
+      const side = probeSideOf(node);
+      const kept = join(key.blocks ? "anti" : "semi", node[side], node[OTHER_SIDE[side]], node.condition);
+      const share = estimator.rowsOf(kept) / estimator.rowsOf(node[side]);
+      if (share > MAX_KEPT) {
+        const table = clip(printName(key.scan.table.name));
+        refusal ??= decline("keeps-most", `a mask from ${describeExpr(node.condition)} would keep most of ${table}`);
+      }
+      return share <= MAX_KEPT;
+    };
+    const visit = (original: Plan): Plan => {
+      const node = mapInputs(original, visit);
+      if (node.kind !== "Join") return node;
+      const { masksByKeys = false, ...plain } = node;
+      if (pays(node) === masksByKeys) return node;
+      return masksByKeys ? plain : { ...node, masksByKeys: true };
+    };
+    const plan = visit(root);
+    return plan === root ? refusal : plan;
+  },
+});

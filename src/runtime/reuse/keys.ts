@@ -1,0 +1,125 @@
+/** Keys that are equal only where two runs of a plan must give the same rows. */
+
+import { createHash } from "node:crypto";
+import { serialize } from "node:v8";
+import { splitRefine } from "../../plan/analysis/derived-masks.ts";
+import { maskSetsIn, subexpressionsIn, tablesReadBy } from "../../plan/analysis/uses.ts";
+import { freeVariablesOf } from "../../plan/analysis/variables.ts";
+import { readsOf } from "../../plan/ctes.ts";
+import type { Parameter } from "../../plan/expr.ts";
+import type { MaskSet } from "../../plan/masks.ts";
+import { memoized } from "../../plan/memoized.ts";
+import type { Plan, Scan } from "../../plan/operators.ts";
+import { printPlan } from "../../plan/print/plan.ts";
+import { printType } from "../../plan/print/type.ts";
+import type { TableDefinition } from "../../plan/tables.ts";
+import { operatorsOf } from "../../plan/tree.ts";
+import type { Value } from "../../plan/types.ts";
+import type { Fragment, Snapshot } from "../../storage/table.ts";
+import type { Execution } from "../execution.ts";
+import type { ValueSet } from "../value-set.ts";
+
+/** A plan's text, and all that it takes from outside itself. */
+interface Outline {
+  readonly text: string;
+  readonly parameters: readonly Parameter[];
+  readonly subqueries: readonly string[];
+  readonly sets: readonly MaskSet[];
+}
+
+export const digestOf = (data: string | Uint8Array): string => createHash("sha256").update(data).digest("base64");
+
+/** Null for a plan that may give other rows each time, or that reads what has no key. */
+const outlineOf = memoized((plan: Plan): Outline | null => {
+  const free = freeVariablesOf(plan);
+  const parameters = subexpressionsIn(plan, "Parameter").filter(
+    ({ isVariable, name }) => !isVariable || free.has(name),
+  );
+  const readsOutside = (node: Plan): boolean =>
+    node.kind === "CteScan" ? readsOf(node.name, plan).length > 0 : node.kind === "Scan" && node.coverage !== undefined;
+  if (parameters.some(({ isClock }) => isClock) || subexpressionsIn(plan, "UserCall").length > 0) return null;
+  if (operatorsOf(plan).some(readsOutside)) return null;
+  return {
+    text: digestOf(JSON.stringify([printPlan(plan), parameters.map(({ type }) => printType(type))])),
+    parameters,
+    subqueries: subexpressionsIn(plan, "InSubquery").map(({ name }) => name),
+    sets: maskSetsIn(plan),
+  };
+});
+
+let lastId = 0;
+
+/** Bitmaps never change, so one is known by its identity. */
+export const idOf = memoized((_: object): number => ++lastId);
+
+const listKeyOf = memoized((list: object): string => digestOf(serialize(list)));
+
+function valueKeyOf(value: Value): string {
+  if (typeof value === "object" && value !== null) return listKeyOf(value);
+  return typeof value === "string" ? JSON.stringify(value) : Object.is(value, -0) ? "-0" : String(value);
+}
+
+/** The keys of the subqueries that have run. */
+export const SUBQUERY_KEYS = new WeakMap<ValueSet, string>();
+
+/** What a plan takes from its run, apart from tables. Undefined if its rows must not be kept. */
+export function inputsKeyOf(plan: Plan, { environment, masks, subqueries }: Execution): string | undefined {
+  const outline = outlineOf(plan);
+  if (!outline) return undefined;
+  const parts = [outline.text, ...outline.parameters.map((parameter) => valueKeyOf(environment.parameter(parameter)))];
+  for (const name of outline.subqueries) {
+    // A subquery that the run does not know is one of the plan's own.
+    const known = subqueries.get(name);
+    const key = known ? SUBQUERY_KEYS.get(known) : "";
+    if (key === undefined) return undefined;
+    parts.push(key);
+  }
+  for (const set of outline.sets) {
+    const { mode, set: offsets } = masks.partsOf(set);
+    parts.push(mode + Array.from(offsets, ([id, { bitmap, inverted }]) => [id, idOf(bitmap), inverted]).join());
+  }
+  return parts.length === 1 ? parts[0] : digestOf(parts.join("\n"));
+}
+
+/** It changes whenever a value of the fragment, or which of its rows are deleted, could have. */
+export async function fragmentKeyOf(
+  table: TableDefinition,
+  { edition }: Snapshot,
+  fragment: Fragment,
+): Promise<string> {
+  const { id, identity, cacheKey } = fragment;
+  const deleted = await fragment.deleted();
+  // No two definitions share a column's id.
+  const version = [table.columns[0]?.id, edition, id, identity.name, cacheKey ?? identity.version];
+  return JSON.stringify([...version, deleted && idOf(deleted.bitmap)]);
+}
+
+const TABLE_KEYS = new WeakMap<Snapshot, string>();
+
+export async function tableKeyOf(table: TableDefinition, snapshot: Snapshot): Promise<string> {
+  let key = TABLE_KEYS.get(snapshot);
+  if (key === undefined) {
+    const keys: string[] = [];
+    for (const fragment of snapshot.fragments) keys.push(await fragmentKeyOf(table, snapshot, fragment));
+    key = digestOf(keys.join());
+    TABLE_KEYS.set(snapshot, key);
+  }
+  return key;
+}
+
+const tablesOf = memoized((plan: Plan) => [...new Set(tablesReadBy(plan))]);
+
+/** Undefined if the plan's rows must not be kept. */
+export async function planKeyOf(plan: Plan, execution: Execution): Promise<string | undefined> {
+  let key = inputsKeyOf(plan, execution);
+  if (key === undefined) return undefined;
+  for (const table of tablesOf(plan)) key += await tableKeyOf(table, execution.snapshot(table));
+  return key;
+}
+
+/** The scan as it chooses rows, whichever columns and fragments it reads: by all of its refine, and by the derived part. */
+export const choicesOf = memoized((scan: Scan): { readonly all: Scan; readonly derived: Scan | undefined } => {
+  const { derived } = splitRefine(scan);
+  const all: Scan = { kind: "Scan", table: scan.table, columns: [], mask: scan.mask, refine: scan.refine };
+  return { all, derived: derived ? (derived === scan.refine ? all : { ...all, refine: derived }) : undefined };
+});
