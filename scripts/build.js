@@ -43,6 +43,13 @@ await build({
     js: 'import { createRequire as __require_from } from "node:module"; const require = __require_from(import.meta.url);',
   },
 });
+await build({
+  ...common,
+  entryPoints: ["src/runtime/threads/main.ts"],
+  outfile: "dist/thread.cjs",
+  format: "cjs",
+  define: { "import.meta.url": "__filename" },
+});
 // `--format html` reads these from beside its own module.
 cpSync("src/report/pictures/page", "dist/page", { recursive: true });
 

@@ -5,19 +5,29 @@ import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 const TARGET = "src/columnar/wasm/generated.ts";
 const FLAGS = ["-O3", "--enable", "simd", "--runtime", "stub", "--importMemory", "--noExportMemory", "--noAssert"];
 
+const SHARED = ["--enable", "threads", "--sharedMemory", "--maximumMemory", "65536"];
+
 const sources = readdirSync("kernels").map((name) => `kernels/${name}`);
 const digest = createHash("sha256")
-  .update(FLAGS.concat(sources.map((path) => readFileSync(path, "utf8"))).join("\n"))
+  .update(
+    FLAGS.concat(
+      SHARED,
+      sources.map((path) => readFileSync(path, "utf8")),
+    ).join("\n"),
+  )
   .digest("hex");
 
 if (!existsSync(TARGET) || !readFileSync(TARGET, "utf8").includes(digest)) {
   const { default: asc } = await import("assemblyscript/asc");
-  let wasm;
-  const writeFile = (_, bytes) => (wasm = Buffer.from(bytes));
-  const { error } = await asc.main([...sources, ...FLAGS, "-o", "kernels.wasm"], { stderr: process.stderr, writeFile });
-  if (error) throw error;
-  writeFileSync(
-    TARGET,
-    `// Made by scripts/kernels.js from ${digest}.\nexport const WASM: string = "${wasm.toString("base64")}";\n`,
-  );
+  let text = `// Made by scripts/kernels.js from ${digest}.\n`;
+  for (const [name, flags] of Object.entries({ WASM: FLAGS, SHARED_WASM: [...FLAGS, ...SHARED] })) {
+    const writeFile = (_, bytes) =>
+      (text += `export const ${name}: string = "${Buffer.from(bytes).toString("base64")}";\n`);
+    const { error } = await asc.main([...sources, ...flags, "-o", "kernels.wasm"], {
+      stderr: process.stderr,
+      writeFile,
+    });
+    if (error) throw error;
+  }
+  writeFileSync(TARGET, text);
 }

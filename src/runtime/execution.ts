@@ -1,7 +1,9 @@
 /** What an operator is given to run with. */
 
 import type { Row } from "../columnar/values.ts";
-import type { Batch } from "../columnar/vector.ts";
+import type { Batch, ColumnVector } from "../columnar/vector.ts";
+import type { Owner } from "../common/threads/pool.ts";
+import type { Expr } from "../plan/expr.ts";
 import type { Environment } from "../plan/functions/evaluate.ts";
 import type { Plan } from "../plan/operators.ts";
 import type { TableDefinition } from "../plan/tables.ts";
@@ -9,7 +11,6 @@ import type { Value } from "../plan/types.ts";
 import type { Snapshot } from "../storage/table.ts";
 import type { MemoryBudget } from "./memory.ts";
 import type { MaskCache } from "./reuse/cache.ts";
-import type { KeyMask } from "./scan/key-masks.ts";
 import type { Masks } from "./scan/masks.ts";
 import type { Coverage } from "./search/indexes/table-indexes.ts";
 import type { ValueSet } from "./value-set.ts";
@@ -33,11 +34,25 @@ export interface OperatorMetrics {
   readonly counts: Map<string, number>;
 }
 
+/** Gives an operator's batches in place of its usual implementation. */
+export type Source = (execution: Execution) => Batches;
+
+/** The keys that a join holds, as a test of a scan's rows. It is plain data, so that it can be sent to another thread. */
+export interface KeyMask {
+  readonly operand: Expr;
+  /** Whether the rows with these keys are those that go. */
+  readonly blocks: boolean;
+  /** Integers that lie close together are a bit each, from `least` on. */
+  readonly keys: { readonly least: number; readonly most: number; readonly bits: Int32Array } | readonly ColumnVector[];
+}
+
 /** What an operator defines for the plan beneath it. */
 export interface Definitions {
   readonly variables?: ReadonlyMap<string, Value>;
   readonly subqueries?: ReadonlyMap<string, ValueSet>;
   readonly keyMasks?: ReadonlyMap<Plan, readonly KeyMask[]>;
+  /** The operators of a pipeline that has been planned. Null for one that runs as usual. */
+  readonly sources?: ReadonlyMap<Plan, Source | null>;
   /** Each gives the rows of a `Cte`. */
   readonly ctes?: ReadonlyMap<string, () => Promise<readonly Batch[]>>;
 }
@@ -47,6 +62,8 @@ export interface Execution {
   within(definitions: Definitions): Execution;
   /** Runs an operator that gives batches. */
   batches(node: Plan): Batches;
+  /** As `batches`, for an operator whose output is measured elsewhere. */
+  unwatched(node: Plan): Batches;
   /** Runs an operator that gives rows. */
   rows(node: Plan): Rows;
   /** As the table was when the statement started. */
@@ -69,6 +86,10 @@ export interface Execution {
   readonly memory: MemoryBudget;
   /** Adds to one of an operator's counts. Use `rows` for an input that was fused into its consumer. */
   count(node: Plan, label: string, amount: number): void;
+  /** Adds what another thread measured of an operator. */
+  record(node: Plan, metrics: OperatorMetrics): void;
+  /** The same for all the scopes of one run. */
+  readonly owner: Owner;
   /** Throws if the run was cancelled, and now and then lets the event loop turn. Await it in any long loop. */
   pause(): Promise<void> | undefined;
 }

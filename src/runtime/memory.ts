@@ -23,6 +23,10 @@ export class MemoryBudget {
     this.#limit = limit;
   }
 
+  get limit(): number {
+    return this.#limit;
+  }
+
   get available(): number {
     return this.#limit - this.#total;
   }
@@ -52,7 +56,7 @@ export class MemoryBudget {
   #refusal(holder: string): RowlessError {
     const budget = grouped(Math.round(this.#limit / MB));
     return new RowlessError("limit", `${holder} outgrew the memory budget of ${budget} MB`, {
-      hint: "run it on Spark with --engine, filter or limit its input, or raise ROWLESS_MEMORY_MB",
+      hint: "run it with --engine duckdb, which spills to disk, or on Spark; filter or limit its input, or raise ROWLESS_MEMORY_MB",
     });
   }
 }

@@ -5,6 +5,7 @@ import { sliceBatch } from "../columnar/gather.ts";
 import type { Row } from "../columnar/values.ts";
 import { type Batch, sizeOfBatch } from "../columnar/vector.ts";
 import { RowlessError, stopIfAborted } from "../common/errors.ts";
+import type { Owner } from "../common/threads/pool.ts";
 import type { Environment } from "../plan/functions/evaluate.ts";
 import type { PlanWith } from "../plan/operator-table.ts";
 import type { CteScan, Plan, Union } from "../plan/operators.ts";
@@ -28,6 +29,8 @@ import { flatKnnBatches } from "./search/flat-knn.ts";
 import { searchBatches } from "./search/ordered.ts";
 import { sortBatches, topKBatches } from "./sort/index.ts";
 import { afterSubqueries, withCte } from "./subquery.ts";
+import { pipelineBatches } from "./threads/exchange.ts";
+import { pipelineAt } from "./threads/pipeline.ts";
 import type { ValueSet } from "./value-set.ts";
 import { groupTopKBatches, windowBatches } from "./window/index.ts";
 
@@ -55,6 +58,7 @@ const NOTHING_DEFINED: Required<Definitions> = {
   variables: new Map(),
   subqueries: new Map(),
   keyMasks: new Map(),
+  sources: new Map(),
   ctes: new Map(),
 };
 
@@ -63,7 +67,28 @@ const merged = <Key, Item>(
   inner: ReadonlyMap<Key, Item> | undefined,
 ): ReadonlyMap<Key, Item> => (inner ? new Map([...outer, ...inner]) : outer);
 
-class Run implements Execution {
+/** Lets the event loop turn now and then, and stops a run that was cancelled. */
+class Pace implements Owner {
+  readonly #signal: AbortSignal | undefined;
+  #lastTurn = performance.now();
+
+  constructor(signal: AbortSignal | undefined) {
+    this.#signal = signal;
+  }
+
+  pause(): Promise<void> | undefined {
+    stopIfAborted(this.#signal);
+    return performance.now() - this.#lastTurn < TURN_MS ? undefined : this.#turn();
+  }
+
+  async #turn(): Promise<void> {
+    await setImmediate();
+    this.#lastTurn = performance.now();
+    stopIfAborted(this.#signal);
+  }
+}
+
+export class Run implements Execution {
   readonly environment: Execution["environment"];
   readonly masks: Masks;
   readonly memory: MemoryBudget;
@@ -75,14 +100,13 @@ class Run implements Execution {
   readonly subqueries: ReadonlyMap<string, ValueSet>;
   readonly #defined: Required<Definitions>;
   readonly #context: ExecutionContext;
-  /** Shared by all the scopes of one run. */
-  readonly #pace: { lastTurn: number };
+  readonly owner: Owner;
 
-  constructor(context: ExecutionContext, defined = NOTHING_DEFINED, pace = { lastTurn: performance.now() }) {
+  constructor(context: ExecutionContext, defined = NOTHING_DEFINED, owner: Owner = new Pace(context.signal)) {
     const { masks, memory, parameter, userFunction } = context;
     this.subqueries = defined.subqueries;
     this.#defined = defined;
-    this.#pace = pace;
+    this.owner = owner;
     this.#context = context;
     this.masks = masks;
     this.memory = memory;
@@ -101,19 +125,25 @@ class Run implements Execution {
     };
   }
 
-  within({ variables, subqueries, keyMasks, ctes }: Definitions): Execution {
+  within({ variables, subqueries, keyMasks, sources, ctes }: Definitions): Execution {
     const outer = this.#defined;
     const defined = {
       variables: merged(outer.variables, variables),
       subqueries: merged(outer.subqueries, subqueries),
       keyMasks: merged(outer.keyMasks, keyMasks),
+      sources: merged(outer.sources, sources),
       ctes: merged(outer.ctes, ctes),
     };
-    return new Run(this.#context, defined, this.#pace);
+    return new Run(this.#context, defined, this.owner);
   }
 
   batches(node: Plan): Batches {
-    return this.#watch(node, () => this.#batchesOf(node), sizeOfBatch);
+    const pipeline = this.#defined.sources.has(node) ? undefined : pipelineAt(node);
+    return pipeline ? pipelineBatches(pipeline, this) : this.#watch(node, () => this.unwatched(node), sizeOfBatch);
+  }
+
+  unwatched(node: Plan): Batches {
+    return this.#defined.sources.get(node)?.(this) ?? this.#batchesOf(node);
   }
 
   rows(node: Plan): Rows {
@@ -130,15 +160,17 @@ class Run implements Execution {
     else metrics?.counts.set(label, (metrics.counts.get(label) ?? 0) + amount);
   }
 
-  pause(): Promise<void> | undefined {
-    stopIfAborted(this.#context.signal);
-    return performance.now() - this.#pace.lastTurn < TURN_MS ? undefined : this.#turn();
+  record(node: Plan, { rows, bytes, milliseconds, counts }: OperatorMetrics): void {
+    const metrics = this.#metricsOf(node);
+    if (!metrics) return;
+    metrics.rows += rows;
+    metrics.bytes += bytes;
+    metrics.milliseconds += milliseconds;
+    for (const [label, amount] of counts) this.count(node, label, amount);
   }
 
-  async #turn(): Promise<void> {
-    await setImmediate();
-    this.#pace.lastTurn = performance.now();
-    stopIfAborted(this.#context.signal);
+  pause(): Promise<void> | undefined {
+    return this.owner.pause();
   }
 
   #batchesOf(node: Plan): Batches {

@@ -4,6 +4,7 @@ import { lengthOf } from "../columnar/span.ts";
 import { repeatValue } from "../columnar/values.ts";
 import type { ColumnVector } from "../columnar/vector.ts";
 import { RowlessError } from "../common/errors.ts";
+import { isObjectPath } from "../common/paths.ts";
 import { printable } from "../common/source.ts";
 import { printType } from "../plan/print/type.ts";
 import type { DataType } from "../plan/types.ts";
@@ -12,11 +13,13 @@ import { canReadAs } from "./arrow/from.ts";
 import { fieldsOf } from "./arrow-types.ts";
 import type { StoredColumn, StoredGroup } from "./file-format.ts";
 import { FILE_FORMATS, type FileFormatName, fileErrorOf, withFormat } from "./formats.ts";
+import { openLocalFile } from "./stores/local-file.ts";
 import type { StoredFile } from "./stores/store.ts";
-import type { Bounds, ColumnCursor, PagedColumns, RowGroup } from "./table.ts";
+import type { Bounds, ColumnCursor, GroupOrigin, PagedColumns, RowGroup } from "./table.ts";
 
 export interface OpenFile {
   readonly path: string;
+  readonly stamp: string;
   readonly format: FileFormatName;
   readonly fields: readonly Field[];
   readonly groups: readonly StoredGroup[];
@@ -28,7 +31,7 @@ export type Constants = ReadonlyMap<number, Value>;
 export const openDataFile = (file: StoredFile, format: FileFormatName): Promise<OpenFile> =>
   withFormat(file, format, async (reader) => {
     const { fields, groups } = await reader.open(file);
-    return { path: file.path, format, fields: fieldsOf(fields), groups };
+    return { path: file.path, stamp: file.stamp, format, fields: fieldsOf(fields), groups };
   });
 
 export function boundsOfConstant(value: Value): Bounds {
@@ -97,6 +100,8 @@ export function rowGroupsOf(
     bloomFilter: async (field) => columns[field] && paged.bloomFilter(columns[field]).catch(fail),
   });
 
+  const { path, stamp } = file;
+  const origin = isObjectPath(path) ? undefined : { path, stamp, fields, constants, evolves };
   let end = 0;
   return file.groups.map((group) => {
     end += group.length;
@@ -115,6 +120,12 @@ export function rowGroupsOf(
       },
       read: (asked) => read(group, asked).catch(fail),
       paged: group.paged && byField(group.paged),
+      origin: group.paged && origin,
     };
   });
+}
+
+/** The row groups that another thread found in a file. */
+export async function rowGroupsFrom({ path, stamp, fields, constants, evolves }: GroupOrigin): Promise<RowGroup[]> {
+  return rowGroupsOf(await openDataFile(await openLocalFile(path, stamp), "parquet"), fields, constants, evolves);
 }

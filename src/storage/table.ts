@@ -4,7 +4,7 @@ import type { Span } from "../columnar/span.ts";
 import type { Batch, ColumnVector, Selection } from "../columnar/vector.ts";
 import type { Offsets } from "../mask/address-set.ts";
 import type { FragmentIdentity } from "../mask/identity.ts";
-import type { Value } from "../plan/types.ts";
+import type { Field, Value } from "../plan/types.ts";
 import type { Add } from "./delta/actions.ts";
 import type { FileWriter } from "./delta/file-writer.ts";
 
@@ -107,6 +107,17 @@ export interface RowGroup extends Bounded {
   read(fields: readonly number[]): Promise<ColumnVector[]>;
   /** Present if some rows can be read for less than the cost of all. */
   readonly paged?: PagedColumns<number> | undefined;
+  /** Present if another thread can read it. */
+  readonly origin?: GroupOrigin | undefined;
+}
+
+/** A local Parquet file, and how its columns become a table's. It is plain data, which all its row groups share. */
+export interface GroupOrigin {
+  readonly path: string;
+  readonly stamp: string;
+  readonly fields: readonly Field[];
+  readonly constants: ReadonlyMap<number, Value>;
+  readonly evolves: boolean;
 }
 
 /** The columns of a row group that is stored in pages. Rows count from the start of the group. */

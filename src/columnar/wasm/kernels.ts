@@ -1,5 +1,5 @@
 /** The kernels of `kernels/`, each instance with a memory of its own. Their arguments are byte offsets in it. */
-import { WASM } from "./generated.ts";
+import { SHARED_WASM, WASM } from "./generated.ts";
 
 export type ComparisonKernel = "compareInt32s" | "compareInt64s" | "compareUint64s" | "compareDoubles";
 
@@ -57,19 +57,36 @@ export interface Kernels extends Record<PairKernel, OnPairs> {
   ): void;
 }
 
+export interface Memory {
+  readonly buffer: ArrayBuffer;
+}
+
 /** Node has this global, but its types come only with the browser's. */
 declare const WebAssembly: {
   Module: new (bytes: Uint8Array) => object;
-  Memory: new (pages: { initial: number }) => { readonly buffer: ArrayBuffer };
+  Memory: new (pages: { initial: number; maximum: number; shared: boolean }) => Memory;
   Instance: new (module: object, imports: object) => { readonly exports: Kernels };
 };
 
-const compiled = new WebAssembly.Module(Buffer.from(WASM, "base64"));
+/** A module says whether its memory is shared, so there is one for each kind. */
+const modules = new Map<string, object>();
 
 const PAGE = 65_536;
 
 /** The memory never grows, so views of it last. It is freed when it is collected. */
+export function newMemory(bytes: number, shared: boolean): Memory {
+  const pages = Math.ceil(bytes / PAGE);
+  return new WebAssembly.Memory({ initial: pages, maximum: pages, shared });
+}
+
+export function kernelsOn(memory: Memory): Kernels {
+  const code = memory.buffer instanceof SharedArrayBuffer ? SHARED_WASM : WASM;
+  const module = modules.get(code) ?? new WebAssembly.Module(Buffer.from(code, "base64"));
+  modules.set(code, module);
+  return new WebAssembly.Instance(module, { env: { memory } }).exports;
+}
+
 export function instantiate(bytes: number): { readonly buffer: ArrayBuffer; readonly kernels: Kernels } {
-  const memory = new WebAssembly.Memory({ initial: Math.ceil(bytes / PAGE) });
-  return { buffer: memory.buffer, kernels: new WebAssembly.Instance(compiled, { env: { memory } }).exports };
+  const memory = newMemory(bytes, false);
+  return { buffer: memory.buffer, kernels: kernelsOn(memory) };
 }

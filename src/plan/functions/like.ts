@@ -47,6 +47,38 @@ function matchAt(text: string, start: number, run: readonly Piece[]): number {
   return at;
 }
 
+/** Trying a longer run at every place would take the text's length times its own. */
+const MAX_PLAIN_RUN = 8;
+
+/** As `matchFrom`, by the shift-and method: bit i of the state says that the run's first i + 1 characters match. */
+function shiftAnd(run: readonly Piece[]): (text: string, from: number) => number {
+  const points = run.flatMap((piece) =>
+    piece === null ? -1 : Array.from(piece, (one) => one.codePointAt(0) as number),
+  );
+  const words = Math.ceil(points.length / 32);
+  checkRowBytes(4 * words * new Set(points).size);
+  const wild = new Int32Array(words);
+  for (const [i, point] of points.entries()) if (point === -1) wild[i >>> 5] |= 1 << i;
+  const masks = new Map<number, Int32Array>();
+  for (const [i, point] of points.entries()) {
+    const mask = masks.get(point) ?? wild.slice();
+    mask[i >>> 5] |= 1 << i;
+    masks.set(point, mask);
+  }
+  const last = points.length - 1;
+  return (text, from) => {
+    const state = new Int32Array(words);
+    for (let at = from; at < text.length; ) {
+      const mask = masks.get(text.codePointAt(at) as number) ?? wild;
+      at += widthAt(text, at);
+      for (let i = words - 1; i > 0; i--) state[i] = ((state[i] << 1) | (state[i - 1] >>> 31)) & mask[i];
+      state[0] = ((state[0] << 1) | 1) & mask[0];
+      if ((state[last >>> 5] >>> last) & 1) return at;
+    }
+    return -1;
+  };
+}
+
 function matchFrom(text: string, from: number, run: readonly Piece[]): number {
   const [first] = run;
   for (let start = from; start < text.length; start += widthAt(text, start)) {
@@ -79,11 +111,12 @@ export function likeMatcher(pattern: string, escapeWith: string, ignoreCase: boo
   const fold = (text: string): string => (ignoreCase ? foldCase(text) : text);
   const runs = written.map((run) => run.map((piece) => piece && fold(piece)));
   const last = runs.length - 1;
+  const finders = runs.map((run, i) => (run.length > MAX_PLAIN_RUN && i > 0 && i < last ? shiftAnd(run) : undefined));
   return (given) => {
     const text = fold(given);
     let at = matchAt(text, 0, runs[0]);
     if (last === 0) return at === text.length;
-    for (let i = 1; i < last && at !== -1; i++) at = matchFrom(text, at, runs[i]);
+    for (let i = 1; i < last && at !== -1; i++) at = finders[i]?.(text, at) ?? matchFrom(text, at, runs[i]);
     return at !== -1 && matchesEnd(text, at, runs[last]);
   };
 }

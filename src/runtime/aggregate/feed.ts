@@ -32,6 +32,13 @@ function accumulatorOf(aggregation: Aggregation, argument: DataType): Accumulato
   }
 }
 
+/** Whether it can be computed in pieces with the very same result. A sum of floats depends on the order of its terms. */
+export function isMergeable({ name, argument, distinct }: Aggregation): boolean {
+  if (name === "min" || name === "max") return true;
+  const isExactSum = (name === "sum" || name === "avg") && argument !== null && !isFloating(argument.type);
+  return !distinct && (name === "count" || isExactSum);
+}
+
 /** Gives an accumulator the rows that count: not nulls and, under DISTINCT, not a value that its group has had. */
 export class Feed {
   readonly accumulator: Accumulator;

@@ -4,7 +4,7 @@ import { concatBatches } from "../../columnar/concat.ts";
 import { gatherBatch } from "../../columnar/gather.ts";
 import { heapOverheadOf } from "../../columnar/heap.ts";
 import type { Batch, ColumnVector } from "../../columnar/vector.ts";
-import { BATCH_ROWS, sizeOfBatch } from "../../columnar/vector.ts";
+import { BATCH_ROWS, type FixedVector, sizeOfBatch } from "../../columnar/vector.ts";
 import type { Aggregation } from "../../plan/operators.ts";
 import { firstRows, KeyTable } from "../hash/table.ts";
 import { Feed } from "./feed.ts";
@@ -46,6 +46,21 @@ export class Groups {
 
   /** `args` has the argument of each aggregation, or nothing for `count(*)`. */
   add(keys: Batch, args: readonly (ColumnVector | undefined)[]): void {
+    const ids = this.#idsOf(keys);
+    for (const [i, feed] of this.#feeds.entries()) feed.add(ids, args[i]);
+  }
+
+  /** Takes in the partial results of another table. */
+  merge({ length, columns }: Batch): void {
+    const keyCount = columns.length - this.#feeds.length;
+    const ids = this.#idsOf({ length, columns: columns.slice(0, keyCount) });
+    for (const [i, feed] of this.#feeds.entries()) {
+      if (feed.accumulator.merge) feed.accumulator.merge(ids, columns[keyCount + i] as FixedVector);
+      else feed.add(ids, columns[keyCount + i]);
+    }
+  }
+
+  #idsOf(keys: Batch): Int32Array {
     const before = this.#table.size;
     const ids = this.#table.add(keys);
     if (this.#table.size > before) {
@@ -55,15 +70,19 @@ export class Groups {
       this.heapBytes += heapOverheadOf(added.columns);
       this.#reserve();
     }
-    for (const [i, feed] of this.#feeds.entries()) feed.add(ids, args[i]);
+    return ids;
   }
 
   /** The keys, and then the aggregations. It can be read once. */
-  *results(): Generator<Batch> {
+  *results(isPartial = false): Generator<Batch> {
     const maxRows = Math.min(BATCH_ROWS, (this.#table.size * MAX_COALESCED_BYTES) / (this.bytes || 1));
     let start = 0;
     for (const { length, columns } of coalesced(this.#keys.splice(0), maxRows)) {
-      const finished = this.#feeds.map(({ accumulator }) => accumulator.finish(start, start + length));
+      const finished = this.#feeds.map(({ accumulator }) =>
+        isPartial && accumulator.state
+          ? accumulator.state(start, start + length)
+          : accumulator.finish(start, start + length),
+      );
       yield { length, columns: columns.concat(finished) };
       start += length;
     }

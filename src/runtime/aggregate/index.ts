@@ -6,7 +6,7 @@ import type { Batch } from "../../columnar/vector.ts";
 import type { Aggregate, GroupingSets } from "../../plan/operators.ts";
 import { outputOf } from "../../plan/tree.ts";
 import { INT } from "../../plan/types.ts";
-import type { Execution } from "../execution.ts";
+import type { Batches, Execution } from "../execution.ts";
 import { compileProjection } from "../expr/index.ts";
 import { Groups } from "./groups.ts";
 
@@ -17,7 +17,37 @@ function padded({ groups, sets }: GroupingSets, position: number, { length, colu
   return { length, columns: [...keys, ...columns.slice(set.length), repeatValue(position, INT, length)] };
 }
 
-export async function* aggregateBatches(node: Aggregate | GroupingSets, execution: Execution): AsyncGenerator<Batch> {
+/** Every group is finished before any is given, or a LIMIT would meet an overflow or not by the order of the groups. */
+async function finished(table: Groups, isPartial: boolean, execution: Execution): Promise<Batch[]> {
+  const results: Batch[] = [];
+  for (const batch of table.results(isPartial)) {
+    results.push(batch);
+    await execution.pause();
+  }
+  return results;
+}
+
+/** The aggregate of a whole input, from the partial ones of its pieces, in order. */
+export async function* mergedBatches(node: Aggregate, partials: Batches, execution: Execution): AsyncGenerator<Batch> {
+  const table = new Groups(node.groups.length, node.aggregations);
+  try {
+    for await (const batch of partials) {
+      table.merge(batch);
+      execution.memory.hold(node, table.bytes, table.heapBytes);
+      await execution.pause();
+    }
+    yield* await finished(table, false, execution);
+  } finally {
+    execution.memory.hold(node, 0);
+  }
+}
+
+/** A partial aggregate gives each group's state in place of its result. */
+export async function* aggregateBatches(
+  node: Aggregate | GroupingSets,
+  execution: Execution,
+  isPartial = false,
+): AsyncGenerator<Batch> {
   const exprs = node.groups.map(({ expr }) => expr);
   const sets = node.kind === "Aggregate" ? [exprs.map((_, position) => position)] : node.sets;
   const places = node.aggregations.map(({ argument }) => (argument ? exprs.push(argument) - 1 : -1));
@@ -40,14 +70,10 @@ export async function* aggregateBatches(node: Aggregate | GroupingSets, executio
   try {
     for await (const batch of execution.batches(node.input))
       for (const piece of piecesOf(batch)) for (const { output } of project(piece)) await add(output);
-    // Every group is finished before any is given, or a LIMIT would meet an overflow or not by the order of the groups.
     const results: Batch[] = [];
-    for (const [position, table] of tables.splice(0).entries()) {
-      for (const batch of table.results()) {
+    for (const [position, table] of tables.splice(0).entries())
+      for (const batch of await finished(table, isPartial, execution))
         results.push(node.kind === "Aggregate" ? batch : padded(node, position, batch));
-        await execution.pause();
-      }
-    }
     yield* results;
   } finally {
     execution.memory.hold(node, 0);

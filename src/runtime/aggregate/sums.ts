@@ -10,7 +10,7 @@ import type { Value } from "../../plan/types.ts";
 import { BIGINT, type DataType, DOUBLE } from "../../plan/types.ts";
 import { ensureCapacity } from "../hash/capacity.ts";
 import { plainWords, widthOf } from "../hash/keys.ts";
-import { type Accumulator, validWhereCounted, WORD } from "./accumulator.ts";
+import { type Accumulator, addStates, stateOf, validWhereCounted, WORD } from "./accumulator.ts";
 
 const columnOf = (cells: Float64Array, stride: number, at: number, start: number, end: number): Float64Array => {
   const column = new Float64Array(end - start);
@@ -110,6 +110,17 @@ export class ExactSum implements Accumulator {
     if (this.#width === 1) addWords(this.#cells, groups, words);
     else if (this.#width === 4) addQuads(this.#cells, groups, words);
     else addPairs(this.#cells, groups, words, this.#argument.kind === "ubigint" ? WORD : 0);
+  }
+
+  state(start: number, end: number): ColumnVector {
+    if (this.#uncarried > 0) this.#carry();
+    return stateOf(this.#cells, this.#stride, start, end);
+  }
+
+  merge(groups: Int32Array, states: FixedVector): void {
+    if (this.#uncarried > ROWS_BETWEEN_CARRIES) this.#carry();
+    this.#uncarried += groups.length;
+    addStates(this.#cells, groups, states);
   }
 
   /** Leaves every limb but the last between 0 and 2^32. */

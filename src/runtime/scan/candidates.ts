@@ -25,8 +25,13 @@ async function liveRows(fragment: Fragment, selected: Offsets | null): Promise<O
 
 const isNone = (offsets: Offsets | null): boolean => offsets !== null && countOf(offsets) === 0;
 
-export async function* candidatesOf(scan: Scan, mayPass: MayMatch, execution: Execution): AsyncGenerator<Candidate> {
-  for (const label of ["row groups read", "row groups skipped", "fragments skipped"]) execution.count(scan, label, 0);
+export async function* candidatesOf(
+  scan: Scan,
+  mayPass: MayMatch,
+  execution: Execution,
+  count = (label: string, amount: number): void => execution.count(scan, label, amount),
+): AsyncGenerator<Candidate> {
+  for (const label of ["row groups read", "row groups skipped", "fragments skipped"]) count(label, 0);
   const coverage = scan.coverage && (await execution.coverage(scan.table, scan.coverage.index));
   for (const fragment of execution.snapshot(scan.table).fragments) {
     if (scan.coverage && (scan.coverage.side === "indexed") !== Boolean(coverage?.covered.has(fragment.id))) continue;
@@ -35,13 +40,13 @@ export async function* candidatesOf(scan: Scan, mayPass: MayMatch, execution: Ex
     const ruledOut = isNone(selected) || !mayPass(fragment);
     const eligible = ruledOut ? null : await liveRows(fragment, selected);
     if (ruledOut || isNone(eligible)) {
-      execution.count(scan, "fragments skipped", 1);
+      count("fragments skipped", 1);
       continue;
     }
     for (const group of await fragment.rowGroups()) {
       const rows = eligible && rowsIn(eligible, group.offset, group.offset + group.length);
       if ((rows ?? group).length > 0 && mayPass(group)) yield { source: fragment, fragment: fragment.id, group, rows };
-      else execution.count(scan, "row groups skipped", 1);
+      else count("row groups skipped", 1);
     }
   }
 }

@@ -6,21 +6,12 @@ import { type Batch, type ColumnVector, type FixedVector, type Selection, wordsO
 import { compare, type Expr, literal } from "../../plan/expr.ts";
 import { columnsIn } from "../../plan/expr-tree.ts";
 import type { Scan } from "../../plan/operators.ts";
-import type { Execution } from "../execution.ts";
+import type { Execution, KeyMask } from "../execution.ts";
 import { compileVector } from "../expr/index.ts";
 import { presentRows } from "../hash/table.ts";
 import { Members } from "../value-set.ts";
 import { fieldOf } from "./reader.ts";
 import type { Stage } from "./stages.ts";
-
-/** Plain data, so that it can be sent to another thread. */
-export interface KeyMask {
-  readonly operand: Expr;
-  /** Whether the rows with these keys are those that go. */
-  readonly blocks: boolean;
-  /** Integers that lie close together are a bit each, from `least` on. */
-  readonly keys: { readonly least: number; readonly most: number; readonly bits: Int32Array } | readonly ColumnVector[];
-}
 
 const MAX_BITS = 2 ** 27;
 const WORD = 2 ** 32;

@@ -16,7 +16,8 @@ import { flatKnnBatches, searchOf } from "./flat-knn.ts";
 import type { Coverage } from "./indexes/table-indexes.ts";
 import { toleranceFor } from "./ivf/calibration.ts";
 import { positionsOf } from "./ivf/lists.ts";
-import { type Found, search } from "./ivf/search.ts";
+import { searchOnAnyThread } from "./ivf/on-threads.ts";
+import type { Found } from "./ivf/search.ts";
 
 function addressesOf(ordinals: Uint32Array, { covered }: Coverage): ColumnVector {
   const fragments = [...covered.values()];
@@ -87,7 +88,8 @@ export async function* annSearchBatches(node: AnnSearch, k: number, execution: E
   // A recall that the call asks for overrides the index's own number of probes.
   const probes = execution.probes ?? (execution.recall === undefined ? node.probes : null);
   const tolerance = toleranceFor(coverage.header.calibration, execution.recall);
-  const found = search(coverage.lists, eligible, query, k, probes === null ? { tolerance } : { probes });
+  const stop = probes === null ? { tolerance } : { probes };
+  const found = await searchOnAnyThread(coverage.lists, eligible, { query, k, stop }, execution.owner);
   execution.count(scan, "rows", eligible.ordinals.length);
   execution.count(node, "distances", found.ranked);
   execution.count(node, found.probed === null ? "exact searches" : "lists probed", found.probed ?? 1);

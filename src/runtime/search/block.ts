@@ -1,6 +1,7 @@
 /** Vectors in WebAssembly memory, and the kernels that rank them. */
 
-import { instantiate, type Kernels } from "../../columnar/wasm/kernels.ts";
+import { type Kernels, kernelsOn, type Memory, newMemory } from "../../columnar/wasm/kernels.ts";
+import { MAX_THREADS, THIS_THREAD } from "../../common/threads/protocol.ts";
 import type { Metric } from "../../plan/indexes.ts";
 
 const METRIC_CODES: Readonly<Record<Metric, number>> = { l2: 0, cosine: 1, dot: 2 };
@@ -19,9 +20,10 @@ export const RUN = 4096;
 /** Until there is a bound nothing is screened out, so the first runs are this short. */
 const FIRST_RUN = 128;
 
-const RANKS_AT = 0;
-const ROWS_AT = RANKS_AT + 8 * RUN;
-const QUERY_AT = ROWS_AT + 4 * RUN;
+export interface SharedBlock {
+  readonly memory: Memory;
+  readonly isSketched: boolean;
+}
 
 /** Addresses stay below 2^31, so that they cross into WebAssembly as small integers. */
 export const MAX_BLOCK_BYTES = 2 ** 29;
@@ -41,28 +43,45 @@ export class VectorBlock {
 
   readonly #querySketchAt: number;
   readonly #sketchesAt: number;
-  #isSketched = false;
+  readonly memory: Memory;
+  #isSketched: boolean;
 
-  /** Room for sketches costs nothing until `sketch` fills it. */
-  constructor(length: number, dimension: number) {
+  /** Room for sketches costs nothing until `sketch` fills it. A shared block starts with a scratch area for each thread. */
+  constructor(length: number, dimension: number, sharing?: "shared" | SharedBlock) {
     const padded = 16 * Math.ceil(dimension / 16);
-    this.#querySketchAt = QUERY_AT + 4 * padded;
-    const valuesAt = this.#querySketchAt + 4 * padded + 64;
+    const scratchBytes = 12 * RUN + 8 * padded + 64;
+    const ranksAt = sharing ? THIS_THREAD.slot * scratchBytes : 0;
+    const rowsAt = ranksAt + 8 * RUN;
+    const queryAt = rowsAt + 4 * RUN;
+    this.#querySketchAt = queryAt + 4 * padded;
+    const valuesAt = (sharing ? MAX_THREADS + 1 : 1) * scratchBytes;
     this.#sketchesAt = valuesAt + 16 * Math.ceil((length * dimension) / 4);
-    const { buffer, kernels } = instantiate(this.#sketchesAt + length * sketchBytes(dimension));
+    const existing = typeof sharing === "object" ? sharing : undefined;
+    const bytes = this.#sketchesAt + length * sketchBytes(dimension);
+    this.memory = existing?.memory ?? newMemory(bytes, sharing !== undefined);
+    this.#isSketched = existing?.isSketched ?? false;
+    const { buffer } = this.memory;
+    const kernels = kernelsOn(this.memory);
     this.dimension = dimension;
     this.length = length;
     this.values = new Float32Array(buffer, valuesAt, length * dimension);
-    this.query = new Float32Array(buffer, QUERY_AT, dimension);
-    this.#rows = new Uint32Array(buffer, ROWS_AT, RUN);
-    this.#ranks = new Float64Array(buffer, RANKS_AT, RUN);
+    this.query = new Float32Array(buffer, queryAt, dimension);
+    this.#rows = new Uint32Array(buffer, rowsAt, RUN);
+    this.#ranks = new Float64Array(buffer, ranksAt, RUN);
     this.#kernels = kernels;
   }
 
   /** The ranks of up to `RUN` consecutive vectors lead the result, which the next call overwrites. */
   rankRun(metric: Metric, start: number, count: number): Float64Array {
     const first = this.values.byteOffset + 4 * start * this.dimension;
-    this.#kernels.rankRun(METRIC_CODES[metric], QUERY_AT, first, this.dimension, count, RANKS_AT);
+    this.#kernels.rankRun(
+      METRIC_CODES[metric],
+      this.query.byteOffset,
+      first,
+      this.dimension,
+      count,
+      this.#ranks.byteOffset,
+    );
     return this.#ranks;
   }
 
@@ -70,7 +89,15 @@ export class VectorBlock {
   #rankRows(metric: Metric, rows: Uint32Array): Float64Array {
     this.#rows.set(rows);
     const { byteOffset } = this.values;
-    this.#kernels.rankRows(METRIC_CODES[metric], QUERY_AT, byteOffset, this.dimension, ROWS_AT, rows.length, RANKS_AT);
+    this.#kernels.rankRows(
+      METRIC_CODES[metric],
+      this.query.byteOffset,
+      byteOffset,
+      this.dimension,
+      this.#rows.byteOffset,
+      rows.length,
+      this.#ranks.byteOffset,
+    );
     return this.#ranks;
   }
 
@@ -87,7 +114,7 @@ export class VectorBlock {
   /** Sets the query for `screen`. */
   aimAt(query: Float32Array): void {
     this.query.set(query);
-    this.#kernels.sketchQuery(QUERY_AT, this.dimension, this.#querySketchAt);
+    this.#kernels.sketchQuery(this.query.byteOffset, this.dimension, this.#querySketchAt);
   }
 
   /** The most vectors to give the next call of `screen`. */
@@ -103,16 +130,16 @@ export class VectorBlock {
     if (rows) this.#rows.set(rows);
     this.#kernels.screenRows(
       METRIC_CODES[metric],
-      QUERY_AT,
+      this.query.byteOffset,
       this.#querySketchAt,
       this.values.byteOffset,
       this.#sketchesAt,
       this.dimension,
-      rows ? ROWS_AT : 0,
+      rows ? this.#rows.byteOffset : 0,
       start,
       count,
       bound,
-      RANKS_AT,
+      this.#ranks.byteOffset,
     );
     return this.#ranks;
   }

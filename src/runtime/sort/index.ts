@@ -9,7 +9,8 @@ import type { Search, Sort, SortKey, TopK } from "../../plan/operators.ts";
 import { outputOf } from "../../plan/tree.ts";
 import type { Batches, Execution } from "../execution.ts";
 import { compileProjection } from "../expr/index.ts";
-import { type Digits, digitsOf } from "./digits.ts";
+import type { Digits } from "./digits.ts";
+import { digitsIn, MIN_LARGE_SORT, sortedRanges } from "./large.ts";
 import { rowsBefore, SORT_BYTES_PER_ROW, sortedRows } from "./order.ts";
 
 /** Fewer rows than this are not worth sorting just to drop some. */
@@ -33,15 +34,15 @@ export async function* firstInOrder(
   const input = outputOf(node.input);
   // A computed key is carried as one more column.
   const carried: Expr[] = [...input];
-  const places = keys.map(({ expr }) => {
+  const places = keys.map(({ expr, ...order }) => {
     const place = expr.kind === "Column" ? input.findIndex(({ id }) => id === expr.id) : -1;
-    return place >= 0 ? place : carried.push(expr) - 1;
+    return { ...order, place: place >= 0 ? place : carried.push(expr) - 1 };
   });
   const project = compileProjection(carried, input, execution);
   function* withKeys(whole: Batch): Generator<Batch> {
     for (const piece of piecesOf(whole)) for (const { output } of project(piece)) yield output;
   }
-  const keysIn = ({ columns }: Batch): Digits[] => keys.map((key, i) => digitsOf(columns[places[i]], key));
+  const keysIn = (batch: Batch): Digits[] => digitsIn(batch, places);
 
   let parts: Batch[] = [];
   let rows = 0;
@@ -74,10 +75,12 @@ export async function* firstInOrder(
       }
     }
     if (rows === 0) return;
-    const [{ length, columns }, order] = await sortHeld();
-    const output = { length, columns: columns.slice(0, input.length) };
-    for (let start = 0; start < order.length; start += BATCH_ROWS) {
-      yield gatherBatch(output, order.subarray(start, start + BATCH_ROWS));
+    const isLarge = rows >= MIN_LARGE_SORT && rows <= k;
+    const ranges = isLarge ? sortedRanges(parts, places, execution.owner) : [await sortHeld()];
+    for await (const [{ length, columns }, order] of ranges) {
+      const output = { length, columns: columns.slice(0, input.length) };
+      for (let start = 0; start < order.length; start += BATCH_ROWS)
+        yield gatherBatch(output, order.subarray(start, start + BATCH_ROWS));
     }
   } finally {
     execution.memory.hold(node, 0);

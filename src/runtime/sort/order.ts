@@ -1,7 +1,8 @@
 /** A stable radix sort: by the first digit, then each run of ties by the next. */
+
 import { allRows } from "../../columnar/gather.ts";
 import { BATCH_ROWS } from "../../columnar/vector.ts";
-import type { Execution } from "../execution.ts";
+import type { Owner } from "../../common/threads/pool.ts";
 import { type Digits, LONG_TIE } from "./digits.ts";
 
 /** Up to this many rows, insertion beats counting. */
@@ -92,7 +93,7 @@ export async function sortedRows(
   keys: readonly Digits[],
   length: number,
   wanted: number,
-  execution: Execution,
+  owner: Owner,
 ): Promise<Uint32Array> {
   const sorter = new Sorter(length);
   const { rows, digits } = sorter;
@@ -118,7 +119,7 @@ export async function sortedRows(
 
   while (pending.length > 0) {
     for (let work = 0; work < BATCH_ROWS && pending.length > 0; ) work += sortNext();
-    await execution.pause();
+    await owner.pause();
   }
   return rows.subarray(0, Math.min(wanted, length));
 }

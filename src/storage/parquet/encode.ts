@@ -1,12 +1,14 @@
 /** Batches as one row group. It needs nothing of the file that the group goes into. */
+
 import { type Schema, tableToIPC } from "apache-arrow";
 import { isValid } from "../../columnar/validity.ts";
 import { readerOf } from "../../columnar/values.ts";
 import type { Batch, ColumnVector } from "../../columnar/vector.ts";
+import { onThread, threadCount } from "../../common/threads/pool.ts";
 import { toArrowTable } from "../arrow/to.ts";
-import { encodeOnThread, encodeWith } from "./encoders.ts";
+import { ENCODE_TASK, encodeStream } from "./encode-task.ts";
+
 import { decodeFooter, type Footer, footerStart } from "./footer.ts";
-import { withWasm } from "./wasm.ts";
 
 /** A whole Parquet file of one row group, or of none if there are no rows. */
 export interface Encoded {
@@ -43,7 +45,9 @@ export async function encodeGroup(batches: readonly Batch[], schema: Schema): Pr
   const stream = tableToIPC(toArrowTable(batches, schema), "stream");
   const task = { stream, rows, repeating: repeating.map(({ name }) => name) };
   const bytes =
-    stream.length < WORTH_A_THREAD ? withWasm((wasm) => encodeWith(wasm, task)) : await encodeOnThread(task);
+    stream.length < WORTH_A_THREAD || threadCount() === 1
+      ? encodeStream(task)
+      : await onThread({ pause: () => undefined }, ENCODE_TASK, task).result();
   // A copy, so that keeping the footer does not keep the pages.
   return { bytes, footer: decodeFooter(bytes.slice(footerStart(bytes, bytes.length))) };
 }

@@ -9,11 +9,9 @@ export type Wasm = typeof ParquetWasm;
 
 let instance: Wasm | undefined;
 
-export const wasmPath = (): string => createRequire(import.meta.url).resolve("parquet-wasm/node");
-
 function load(): Wasm {
   const loader = createRequire(import.meta.url);
-  const path = wasmPath();
+  const path = loader.resolve("parquet-wasm/node");
   // Outside the module cache, the instance is rowless's own, and can be dropped.
   const shared = loader.cache[path];
   delete loader.cache[path];

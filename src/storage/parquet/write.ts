@@ -6,6 +6,7 @@ import { sliceBatch } from "../../columnar/gather.ts";
 import { type Batch, sizeOfBatch } from "../../columnar/vector.ts";
 import { messageOf, RowlessError } from "../../common/errors.ts";
 import { printable } from "../../common/source.ts";
+import { threadCount } from "../../common/threads/pool.ts";
 import type { DataType } from "../../plan/types.ts";
 import { arrowSchemaOf } from "../arrow/to.ts";
 import { storeOf } from "../stores/index.ts";
@@ -13,7 +14,7 @@ import type { Upload } from "../stores/store.ts";
 import type { Bounds } from "../table.ts";
 import { boundsOf } from "./bounds.ts";
 import { type Encoded, encodeGroup, WORTH_A_THREAD } from "./encode.ts";
-import { THREADS } from "./encoders.ts";
+
 import { encodeFooter, type Footer, type Group, laidOut, MAGIC, statisticsOf } from "./footer.ts";
 
 type Columns = readonly { readonly name: string; readonly type: DataType }[];
@@ -40,6 +41,9 @@ const FEW_ROWS = 1024;
  * One file. Calls must not overlap, and the last is `close` or, after any failure, `discard`. It holds no handle
  * between calls, so thousands may be under way.
  */
+/** Each holds a row group in memory. */
+const MAX_ENCODERS = 4;
+
 export class ParquetWriter {
   readonly #upload: Upload;
   readonly #schema: Schema;
@@ -107,7 +111,7 @@ export class ParquetWriter {
       start += rows;
       if (rows < room) continue;
       this.#endGroup();
-      await this.#drain(held.bytes < WORTH_A_THREAD ? 0 : THREADS + 1);
+      await this.#drain(held.bytes < WORTH_A_THREAD ? 0 : Math.min(threadCount(), MAX_ENCODERS) + 1);
     }
   }
 

@@ -69,9 +69,11 @@ function statusOf(path: string): BigIntStats {
   }
 }
 
-export async function openLocalFile(path: string): Promise<StoredFile> {
+/** With `expected`, the file must be the one that had that stamp. */
+export async function openLocalFile(path: string, expected?: string): Promise<StoredFile> {
   const status = statusOf(path);
   const stamp = stampFrom(status);
+  if (expected !== undefined && contentOf(expected) !== contentOf(stamp)) throw changed(path);
   const file: StoredFile = {
     ...rangeOf(path, stamp, 0, Number(status.size)),
     path,

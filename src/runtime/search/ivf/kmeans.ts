@@ -1,5 +1,8 @@
 /** k-means by Lloyd's method. Nothing in it is random, so the same vectors give the same centroids. */
+
 import { instantiate } from "../../../columnar/wasm/kernels.ts";
+import { forget, onThread, threadCount } from "../../../common/threads/pool.ts";
+import type { Task } from "../../../common/threads/protocol.ts";
 
 /** Vectors to group: `copy` puts the i-th into `target`. */
 export interface Points {
@@ -15,8 +18,59 @@ const PANEL = 8;
 const POINTS_PER_CALL = 256;
 const WORK_BYTES = 128;
 
+/** With less work, in points times the centroids' values, threads are not worth starting. */
+const MIN_WORK_FOR_THREADS = 2 ** 31;
+const WORK_PER_TASK = 2 ** 29;
+const MAX_TASK_VALUES = 2 ** 20;
+
+const pointsIn = (values: Float32Array, dimension: number): Points => ({
+  length: values.length / dimension,
+  dimension,
+  copy: (i, target) => target.set(values.subarray(i * dimension, (i + 1) * dimension)),
+});
+
+export const ASSIGN_TASK: Task<
+  [Float32Array],
+  { readonly values: Float32Array; readonly dimension: number },
+  Uint32Array
+> = {
+  name: "assign",
+  async *run({ values, dimension }, centroids) {
+    yield { part: await assignHere(pointsIn(values, dimension), centroids, () => undefined), moved: [] };
+  },
+};
+
 /** For each point, the number of its nearest centroid. */
-export async function assign(points: Points, centroids: Float32Array, pace: OnProgress): Promise<Uint32Array> {
+export async function assign(points: Points, given: Float32Array, pace: OnProgress): Promise<Uint32Array> {
+  const { length, dimension } = points;
+  const threads = threadCount();
+  if (threads === 1 || length * given.length < MIN_WORK_FOR_THREADS) return assignHere(points, given, pace);
+  const centroids = given.slice();
+  const perTask = Math.ceil(Math.min(WORK_PER_TASK / centroids.length, MAX_TASK_VALUES / dimension));
+  const nearest = new Uint32Array(length);
+  const owner = { pause: () => pace(0) };
+  let next = 0;
+  const work = async (): Promise<void> => {
+    while (next < length) {
+      const start = next;
+      const size = Math.min(perTask, length - start);
+      next += size;
+      const values = new Float32Array(size * dimension);
+      for (let i = 0; i < size; i++) points.copy(start + i, values.subarray(i * dimension, (i + 1) * dimension));
+      nearest.set(await onThread(owner, ASSIGN_TASK, { values, dimension }, centroids).result(), start);
+      await pace((size * centroids.length) / dimension);
+    }
+  };
+  try {
+    await Promise.all(Array.from({ length: 2 * threads }, work));
+  } finally {
+    next = length;
+    forget(centroids);
+  }
+  return nearest;
+}
+
+async function assignHere(points: Points, centroids: Float32Array, pace: OnProgress): Promise<Uint32Array> {
   const { length, dimension } = points;
   const count = centroids.length / dimension;
   const panels = Math.ceil(count / PANEL);
@@ -78,9 +132,7 @@ export async function train(points: Points, count: number, pace: OnProgress): Pr
   const { dimension } = points;
   const length = sampleSize(points.length, count);
   const values = spread(points, length);
-  const copy = (i: number, target: Float32Array): void =>
-    target.set(values.subarray(i * dimension, (i + 1) * dimension));
-  const sample: Points = { length, dimension, copy };
+  const sample = pointsIn(values, dimension);
   const centroids = spread(sample, count);
   for (let round = 0; round < ROUNDS; round++) {
     const nearest = await assign(sample, centroids, pace);

@@ -68,6 +68,21 @@ function nearestLists({ centroids, metric }: Lists, query: Float32Array): Uint32
   return new Uint32Array(keys.length).map((_, i) => words[2 * i]);
 }
 
+/** How many eligible rows the first lists would have, were those spread evenly, before their true number is judged. */
+const EXPECTED_ROWS = 64;
+
+/** Whether the first of some lists hold under half of their share of the eligible rows. */
+function areRare(lists: Lists, { starts, ordinals }: Eligible, order: Uint32Array): boolean {
+  const share = ordinals.length / lists.ordinals.length;
+  let expected = 0;
+  let found = 0;
+  for (let i = 0; i < order.length && expected < EXPECTED_ROWS; i++) {
+    expected += share * (lists.starts[order[i] + 1] - lists.starts[order[i]]);
+    found += starts[order[i] + 1] - starts[order[i]];
+  }
+  return found < expected / 2;
+}
+
 export interface Found {
   /** Nearest first: min(k, eligible) of them. */
   readonly ordinals: Uint32Array;
@@ -87,8 +102,8 @@ export class Probing {
   readonly #eligible: Eligible;
   /** The rows that are ranked whatever the query. */
   #strays = 0;
-  /** The rows, eligible or not, of the lists that the search has come to. */
-  #passed = 0;
+  /** Whether eligible rows are much rarer around the query than elsewhere. No calibration covers such a search. */
+  isFar = false;
 
   constructor(lists: Lists, eligible: Eligible, watched: number) {
     this.nearest = new Nearest(watched);
@@ -111,21 +126,15 @@ export class Probing {
     const strays = last >= 0 && Number.isNaN(centroids.at(last)[0]) ? last : -1;
     if (strays !== -1) this.rank(starts[strays], starts[strays + 1]);
     this.#strays = this.ranked;
-    for (const list of nearestLists(this.#lists, query)) {
-      const isOpen = list !== strays && starts[list] < starts[list + 1];
-      if (isOpen && this.nearest.bound !== NULL_RANK && isEnough()) return;
-      this.#passed += this.#lists.starts[list + 1] - this.#lists.starts[list];
-      if (!isOpen) continue;
+    const order = nearestLists(this.#lists, query);
+    this.isFar = areRare(this.#lists, this.#eligible, order);
+    for (const list of order) {
+      if (list === strays || starts[list] === starts[list + 1]) continue;
+      if (this.nearest.bound !== NULL_RANK && isEnough()) return;
       this.rank(starts[list], starts[list + 1]);
       this.probed++;
     }
     this.rank(this.ranked, ordinals.length);
-  }
-
-  /** Whether eligible rows are much rarer around the query than elsewhere. No calibration covers such a search. */
-  get isFar(): boolean {
-    const share = this.#eligible.ordinals.length / this.#lists.ordinals.length;
-    return this.ranked - this.#strays < (share * this.#passed) / 2;
   }
 
   /** Whether the last three quarters of the search found nothing, so that it is as good as exact. */

@@ -1,23 +1,42 @@
 import type { Metric } from "../../../plan/indexes.ts";
-import { MAX_BLOCK_BYTES, sketchBytes, VectorBlock } from "../block.ts";
+import { MAX_BLOCK_BYTES, type SharedBlock, sketchBytes, VectorBlock } from "../block.ts";
 import type { Nearest } from "../nearest.ts";
 
 /** Any number of vectors by position, in as many blocks as they need. */
+/** A store as plain data, through which another thread sees the same memory. */
+export interface SharedStore {
+  readonly length: number;
+  readonly dimension: number;
+  readonly blockBytes: number;
+  readonly blocks: readonly SharedBlock[];
+}
+
 export class VectorStore {
+  readonly #blockBytes: number;
   readonly length: number;
   readonly dimension: number;
   readonly blocks: readonly VectorBlock[];
   readonly #perBlock: number;
 
-  constructor(length: number, dimension: number, blockBytes = MAX_BLOCK_BYTES) {
+  constructor(length: number, dimension: number, blockBytes = MAX_BLOCK_BYTES, existing: readonly SharedBlock[] = []) {
+    this.#blockBytes = blockBytes;
     const perBlock = Math.floor(blockBytes / (4 * dimension + sketchBytes(dimension)));
     this.length = length;
     this.dimension = dimension;
     this.#perBlock = perBlock;
     this.blocks = Array.from(
       { length: Math.ceil(length / perBlock) },
-      (_, i) => new VectorBlock(Math.min(perBlock, length - i * perBlock), dimension),
+      (_, i) => new VectorBlock(Math.min(perBlock, length - i * perBlock), dimension, existing[i] ?? "shared"),
     );
+  }
+
+  static over({ length, dimension, blockBytes, blocks }: SharedStore): VectorStore {
+    return new VectorStore(length, dimension, blockBytes, blocks);
+  }
+
+  get shared(): SharedStore {
+    const blocks = this.blocks.map(({ memory, isSketched }) => ({ memory, isSketched }));
+    return { length: this.length, dimension: this.dimension, blockBytes: this.#blockBytes, blocks };
   }
 
   /** A view, to read or to fill. */

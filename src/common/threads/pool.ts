@@ -1,0 +1,213 @@
+/** The one pool of threads. Each starts at first need and ends when it has been idle. None keeps the process alive. */
+import { createRequire } from "node:module";
+import { availableParallelism } from "node:os";
+import { Worker } from "node:worker_threads";
+import { describe, RowlessError } from "../errors.ts";
+import { MAX_THREADS, type Reply, type Request, type Task } from "./protocol.ts";
+
+/** With 1, all work is done on the calling thread. */
+export function threadCount(): number {
+  const typed = process.env.ROWLESS_THREADS;
+  if (!typed) return Math.min(MAX_THREADS, availableParallelism());
+  if (/^[1-9]\d*$/.test(typed) && Number(typed) <= MAX_THREADS) return Number(typed);
+  throw new RowlessError("usage", `ROWLESS_THREADS must be a number from 1 to ${MAX_THREADS}, not ${describe(typed)}`);
+}
+
+/** A thread's heap never shrinks, so one that has been idle for this long is ended. */
+const IDLE_MS = 10_000;
+/** How often a caller that waits for a thread looks whether it was cancelled. */
+const POLL_MS = 50;
+
+/** The query, or other job, that some calls belong to. */
+export interface Owner {
+  /** Throws if the job was cancelled. */
+  pause(): Promise<void> | undefined;
+}
+
+/** One task, on its way. Its parts are read once, and it is stopped if they are not all wanted. */
+export class Call<Part> implements AsyncIterable<Part> {
+  readonly id = ++lastId;
+  readonly owner: Owner;
+  readonly request: { readonly task: string; readonly input: unknown; readonly kept: readonly object[] };
+  thread: Thread | undefined;
+  /** The parts that have arrived. A call that is started again skips as many. */
+  received = 0;
+  skipped = 0;
+  readonly #replies: Reply[] = [];
+  #wake: (() => void) | undefined;
+
+  constructor(owner: Owner, request: Call<Part>["request"]) {
+    this.owner = owner;
+    this.request = request;
+  }
+
+  receive(reply: Reply): void {
+    if (reply.kind === "part" && this.skipped < this.received) {
+      this.skipped++;
+      this.thread?.send({ kind: "taken", call: this.id, bytes: reply.bytes });
+      return;
+    }
+    if (reply.kind === "part") this.skipped = ++this.received;
+    this.#replies.push(reply);
+    this.#wake?.();
+  }
+
+  /** The timer is also what keeps the process alive, for just as long as something waits. */
+  async #next(): Promise<Reply> {
+    while (this.#replies.length === 0) {
+      let timer: NodeJS.Timeout | undefined;
+      await new Promise<void>((resolve) => {
+        this.#wake = resolve;
+        timer = setTimeout(resolve, POLL_MS);
+      });
+      clearTimeout(timer);
+      await this.owner.pause();
+    }
+    return this.#replies.shift() as Reply;
+  }
+
+  async *[Symbol.asyncIterator](): AsyncGenerator<Part> {
+    try {
+      for (let reply = await this.#next(); reply.kind !== "done"; reply = await this.#next()) {
+        if (reply.kind === "failed") throw new RowlessError(reply.code, reply.message, { hint: reply.hint });
+        if (reply.bytes > 0) this.thread?.send({ kind: "taken", call: this.id, bytes: reply.bytes });
+        yield reply.part as Part;
+      }
+    } finally {
+      this.stop();
+    }
+  }
+
+  /** The one part of a task that gives one. */
+  async result(): Promise<Part> {
+    const parts: Part[] = [];
+    for await (const part of this) parts.push(part);
+    return parts[0];
+  }
+
+  stop(): void {
+    this.thread?.send({ kind: "stop", call: this.id });
+    this.thread?.release(this);
+  }
+}
+
+let lastId = 0;
+const keptIds = new WeakMap<object, number>();
+const threads = new Set<Thread>();
+
+function forgetId(id: number): void {
+  for (const thread of threads) if (thread.kept.delete(id)) thread.send({ kind: "forget", id });
+}
+
+const collected = new FinalizationRegistry(forgetId);
+
+/** Has the threads drop a kept value now. Otherwise they drop it when it is collected here. */
+export const forget = (value: object): void => forgetId(keptIds.get(value) ?? 0);
+
+class Thread {
+  readonly calls = new Map<number, Call<unknown>>();
+  readonly kept = new Set<number>();
+  readonly slot: number;
+  readonly worker: Worker;
+  isReady = false;
+  #idle: NodeJS.Timeout | undefined;
+
+  constructor() {
+    const taken = new Set(Array.from(threads, ({ slot }) => slot));
+    let slot = 1;
+    while (taken.has(slot)) slot++;
+    this.slot = slot;
+    this.worker = new Worker(createRequire(import.meta.url).resolve("#thread"), { workerData: slot, execArgv: [] });
+    let cause = "it exited";
+    this.worker.on("message", (reply: Reply | "ready") => this.#receive(reply));
+    this.worker.on("error", (error: Error) => {
+      cause = error.message;
+    });
+    this.worker.on("exit", () => this.#died(cause));
+    this.worker.unref();
+    threads.add(this);
+  }
+
+  send(request: Request): void {
+    this.worker.postMessage(request);
+  }
+
+  start(call: Call<unknown>): void {
+    const kept = call.request.kept.map((value) => {
+      const id = keptIds.get(value) ?? ++lastId;
+      if (!keptIds.has(value)) collected.register(value, id);
+      keptIds.set(value, id);
+      if (!this.kept.has(id)) this.send({ kind: "keep", id, value });
+      this.kept.add(id);
+      return id;
+    });
+    this.send({ ...call.request, kind: "start", call: call.id, kept });
+    call.thread = this;
+    this.calls.set(call.id, call);
+  }
+
+  release(call: Call<unknown>): void {
+    call.thread = undefined;
+    this.calls.delete(call.id);
+    this.#rest();
+  }
+
+  #rest(): void {
+    this.#idle ??= setTimeout(() => {
+      if (this.calls.size === 0 && threads.delete(this)) void this.worker.terminate();
+    }, IDLE_MS).unref();
+    this.#idle.refresh();
+  }
+
+  #receive(reply: Reply | "ready"): void {
+    if (reply === "ready") {
+      this.isReady = true;
+      this.#rest();
+      return;
+    }
+    const call = this.calls.get(reply.call);
+    call?.receive(reply);
+    if (call && reply.kind !== "part") this.release(call);
+  }
+
+  /** If it served several jobs, any of them may be the cause, so each tries again on a thread of its own. */
+  #died(cause: string): void {
+    threads.delete(this);
+    const calls = [...this.calls.values()];
+    const owners = new Set(calls.map(({ owner }) => owner));
+    for (const owner of owners) {
+      const next = owners.size > 1 && threads.size < MAX_THREADS ? new Thread() : undefined;
+      for (const call of calls.filter((each) => each.owner === owner)) {
+        call.thread = undefined;
+        call.skipped = 0;
+        const message = `a thread died: ${cause}`;
+        if (next) next.start(call);
+        else call.receive({ kind: "failed", call: call.id, code: "internal", message, hint: undefined });
+      }
+    }
+  }
+}
+
+/** Starts the threads, and tells whether one can take work at once. Until then a caller does best to work by itself. */
+export function areThreadsReady(): boolean {
+  const count = threadCount();
+  if (count === 1) return false;
+  while (threads.size < count) new Thread();
+  return [...threads].some(({ isReady }) => isReady);
+}
+
+/** Starts a task on the thread that has the least to do. */
+export function onThread<Kept extends readonly object[], Input, Part>(
+  owner: Owner,
+  task: Omit<Task<Kept, Input, Part>, "run">,
+  input: Input,
+  ...kept: Kept
+): Call<Part> {
+  const loadOf = ({ calls, isReady }: Thread): number => calls.size + (isReady ? 0 : 1.5);
+  const count = threadCount();
+  const [least] = [...threads].slice(0, count).sort((a, b) => loadOf(a) - loadOf(b));
+  const thread = !least || (least.calls.size > 0 && threads.size < count) ? new Thread() : least;
+  const call = new Call<Part>(owner, { task: task.name, input, kept });
+  thread.start(call);
+  return call;
+}

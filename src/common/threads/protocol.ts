@@ -1,0 +1,48 @@
+/** What the pool and its threads say to each other. */
+import type { ErrorCode } from "../errors.ts";
+
+/** Work that another thread can do. Its `kept` values are sent to a thread once, and its input with each call. */
+export interface Task<Kept extends readonly object[], Input, Part> {
+  readonly name: string;
+  /** Never set. It lets a caller that has only the name know the types. */
+  readonly types?: { readonly kept: Kept; readonly input: Input; readonly part: Part };
+  run(input: Input, ...kept: Kept): AsyncIterable<Sent<Part>>;
+}
+
+export interface Sent<Part> {
+  readonly part: Part;
+  /** The buffers of `part` that the thread gives up, which are then not copied. */
+  readonly moved: readonly ArrayBuffer[];
+}
+
+export interface StartRequest {
+  readonly kind: "start";
+  readonly call: number;
+  readonly task: string;
+  readonly input: unknown;
+  readonly kept: readonly number[];
+}
+
+export type Request =
+  | StartRequest
+  | { readonly kind: "keep"; readonly id: number; readonly value: object }
+  | { readonly kind: "forget"; readonly id: number }
+  | { readonly kind: "taken"; readonly call: number; readonly bytes: number }
+  | { readonly kind: "stop"; readonly call: number };
+
+export type Reply =
+  | { readonly kind: "part"; readonly call: number; readonly part: unknown; readonly bytes: number }
+  | { readonly kind: "done"; readonly call: number }
+  | {
+      readonly kind: "failed";
+      readonly call: number;
+      readonly code: ErrorCode;
+      readonly message: string;
+      readonly hint: string | undefined;
+    };
+
+/** The most threads in the pool. */
+export const MAX_THREADS = 64;
+
+/** Which of the pool's threads this is, from 1, or 0 on the calling thread. Shared memory has a scratch area for each. */
+export const THIS_THREAD = { slot: 0 };

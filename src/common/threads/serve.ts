@@ -1,0 +1,72 @@
+/** The side of the pool that runs in each thread. */
+import { type MessagePort, parentPort, workerData } from "node:worker_threads";
+import { asRowlessError } from "../errors.ts";
+import { type Reply, type Request, type StartRequest, type Task, THIS_THREAD } from "./protocol.ts";
+
+/** A task waits once it has sent this much that has not been read. */
+const MAX_BYTES_AHEAD = 2 ** 24;
+
+interface Running {
+  bytesAhead: number;
+  isStopped: boolean;
+  wake?: () => void;
+}
+
+type AnyTask = Task<object[], unknown, unknown>;
+
+export function serve(tasks: readonly AnyTask[]): void {
+  const port = parentPort as MessagePort;
+  const kept = new Map<number, object>();
+  const running = new Map<number, Running>();
+  const reply = (message: Reply, moved: readonly ArrayBuffer[] = []): void => port.postMessage(message, moved);
+
+  async function run({ call, task, input, kept: ids }: StartRequest): Promise<void> {
+    const state: Running = { bytesAhead: 0, isStopped: false };
+    running.set(call, state);
+    try {
+      const values = ids.map((id) => kept.get(id) as object);
+      for await (const { part, moved } of (tasks.find(({ name }) => name === task) as AnyTask).run(input, ...values)) {
+        const bytes = moved.reduce((sum, { byteLength }) => sum + byteLength, 0);
+        reply({ kind: "part", call, part, bytes }, moved);
+        state.bytesAhead += bytes;
+        while (state.bytesAhead > MAX_BYTES_AHEAD && !state.isStopped)
+          await new Promise<void>((resolve) => {
+            state.wake = resolve;
+          });
+        if (state.isStopped) return;
+      }
+      reply({ kind: "done", call });
+    } catch (error) {
+      const { code, message, hint } = asRowlessError(error);
+      reply({ kind: "failed", call, code, message, hint });
+    } finally {
+      running.delete(call);
+    }
+  }
+
+  THIS_THREAD.slot = workerData;
+  port.on("message", (request: Request) => {
+    if (request.kind === "start") void run(request);
+    else if (request.kind === "keep") kept.set(request.id, request.value);
+    else if (request.kind === "forget") {
+      FORGOTTEN.get(kept.get(request.id) ?? {})?.abort();
+      kept.delete(request.id);
+    } else {
+      const state = running.get(request.call);
+      if (!state) return;
+      if (request.kind === "stop") state.isStopped = true;
+      else state.bytesAhead -= request.bytes;
+      state.wake?.();
+    }
+  });
+  port.postMessage("ready");
+}
+
+const FORGOTTEN = new WeakMap<object, AbortController>();
+
+/** Aborts when the pool forgets a kept value, which tells the tasks that use it to stop. */
+export function signalOfKept(value: object): AbortSignal {
+  const controller = FORGOTTEN.get(value) ?? new AbortController();
+  FORGOTTEN.set(value, controller);
+  return controller.signal;
+}

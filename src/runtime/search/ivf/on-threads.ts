@@ -1,0 +1,60 @@
+/** Searches that arrive together run on the pool. The threads read the index's vectors where they lie. */
+
+import { setImmediate } from "node:timers/promises";
+import { areThreadsReady, type Owner, onThread, threadCount } from "../../../common/threads/pool.ts";
+import type { Task } from "../../../common/threads/protocol.ts";
+import { memoized } from "../../../plan/memoized.ts";
+import type { Lists } from "./lists.ts";
+import { type Eligible, type Found, type Stop, search } from "./search.ts";
+import { type SharedStore, VectorStore } from "./store.ts";
+
+interface SharedLists extends Omit<Lists, "centroids" | "vectors"> {
+  readonly centroids: SharedStore;
+  readonly vectors: SharedStore;
+}
+
+const shared = memoized(
+  (lists: Lists): SharedLists => ({ ...lists, centroids: lists.centroids.shared, vectors: lists.vectors.shared }),
+);
+
+const opened = memoized(
+  (lists: SharedLists): Lists => ({
+    ...lists,
+    centroids: VectorStore.over(lists.centroids),
+    vectors: VectorStore.over(lists.vectors),
+  }),
+);
+
+interface Query {
+  readonly query: Float32Array;
+  readonly k: number;
+  readonly stop: Stop;
+}
+
+export const SEARCH_TASK: Task<[SharedLists, Eligible], Query, Found> = {
+  name: "search",
+  async *run({ query, k, stop }, lists, eligible) {
+    yield { part: search(opened(lists), eligible, query, k, stop), moved: [] };
+  },
+};
+
+/** A search of fewer values takes less time than it does to hand it over. */
+const MIN_VALUES = 2 ** 21;
+
+let searching = 0;
+
+/** As `search`. One that is alone stays on the calling thread. */
+export async function searchOnAnyThread(lists: Lists, eligible: Eligible, given: Query, owner: Owner): Promise<Found> {
+  const { query, k, stop } = given;
+  if (eligible.ordinals.length * query.length < MIN_VALUES || threadCount() === 1)
+    return search(lists, eligible, query, k, stop);
+  searching++;
+  try {
+    // Requests that are waiting in the event loop get as far as this, and are counted.
+    if (searching === 1) await setImmediate();
+    if (searching === 1 || !areThreadsReady()) return search(lists, eligible, query, k, stop);
+    return await onThread(owner, SEARCH_TASK, { query: query.slice(), k, stop }, shared(lists), eligible).result();
+  } finally {
+    searching--;
+  }
+}

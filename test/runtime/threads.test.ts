@@ -1,0 +1,138 @@
+/** The pool of threads changes no result, and no thread outlives its use. */
+import { spawnSync } from "node:child_process";
+import { join, resolve } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { pathToFileURL } from "node:url";
+import type { Worker } from "node:worker_threads";
+import { DuckDBInstance } from "@duckdb/node-api";
+import { test } from "uvu";
+import * as assert from "uvu/assert";
+import { areThreadsReady } from "../../src/common/threads/pool.ts";
+import { Rowless, RowMask } from "../../src/index.ts";
+import { folderWith, rowless } from "../support/command.ts";
+import { failure } from "../support/failure.ts";
+
+const ROWS = 600_000;
+const folder = folderWith({});
+const tables = { t: join(folder, "t.parquet"), d: join(folder, "d.parquet") };
+const duck = await (await DuckDBInstance.create()).connect();
+await duck.run(`
+  CREATE TABLE t AS SELECT i AS id, CAST(i * 7919 % 1000 AS INT) AS k, CAST(i % 977 / 8 AS DECIMAL(12, 3)) AS price,
+    CASE WHEN i % 11 > 0 THEN 'tag' || i % 37 END AS tag, md5(CAST(i AS VARCHAR)) AS text, [i % 3, i % 5] AS list
+  FROM range(${ROWS}) AS r (i);
+  CREATE TABLE d AS SELECT CAST(i * 3 AS INT) AS k, 'name' || i % 7 AS name FROM range(200) AS r (i);
+  COPY t TO '${tables.t}' (ROW_GROUP_SIZE 50000);
+  COPY d TO '${tables.d}'`);
+
+const workers = new Set<Worker>();
+process.on("worker", (worker) => {
+  workers.add(worker);
+  worker.on("exit", () => workers.delete(worker));
+});
+
+async function useThreads(count: number): Promise<void> {
+  process.env.ROWLESS_THREADS = String(count);
+  while (count > 1 && !areThreadsReady()) await sleep(10);
+}
+
+const asText = (rows: unknown): string =>
+  JSON.stringify(rows, (_, value) => (typeof value === "bigint" ? Number(value) : value));
+
+const QUERIES = [
+  "SELECT id, tag, list FROM t WHERE text LIKE 'ab%' ORDER BY id",
+  "SELECT tag, count(*) AS n, CAST(sum(price) AS STRING) AS s, min(text) AS m FROM t GROUP BY tag ORDER BY tag NULLS FIRST",
+  "SELECT name, count(DISTINCT tag) AS n, max(id) AS m FROM t JOIN d ON t.k = d.k GROUP BY name ORDER BY name",
+  "SELECT count(*) AS n, count(name) AS named FROM t LEFT JOIN d ON t.k = d.k",
+  "SELECT count(*) AS n FROM t WHERE k NOT IN (SELECT k FROM d) AND price > (SELECT max(k) FROM d) / 10",
+  "SELECT id, text FROM t ORDER BY k DESC, text LIMIT 7",
+  `SELECT id FROM t ORDER BY tag NULLS LAST, price DESC, text LIMIT 50 OFFSET ${ROWS - 70_000}`,
+];
+
+test("any number of threads gives DuckDB's rows", async () => {
+  for (const query of QUERIES) {
+    const expected = asText((await duck.runAndReadAll(query)).getRowObjectsJS());
+    for (const count of [1, 2, 3]) {
+      await useThreads(count);
+      assert.is(asText(await new Rowless({ tables }).rows(query)), expected, `${count} threads: ${query}`);
+    }
+  }
+});
+
+test("rows come in the file's order, under a mask, a restriction and parameters", async () => {
+  const allowed = Array.from({ length: ROWS / 3 }, (_, i) => 3 * i);
+  const options = { masks: { t: RowMask.allow(allowed) }, restrict: { t: "id % 2 = :odd" }, params: { odd: 1, n: 5 } };
+  const expected = allowed.filter((id) => id % 2 === 1 && id % 5 === 0);
+  await useThreads(3);
+  const table = await new Rowless({ tables }).query("SELECT id FROM t WHERE id % :n = 0", options);
+  assert.equal(Array.from(table.getChildAt(0), Number), expected);
+});
+
+test("a large sort is stable", async () => {
+  await useThreads(2);
+  const table = await new Rowless({ tables }).query("SELECT id FROM t ORDER BY id % 3");
+  const ids = table.getChildAt(0).toArray();
+  assert.is(ids.length, ROWS);
+  assert.ok(ids.every((id, i) => Number(id) === (i % (ROWS / 3)) * 3 + Math.floor(i / (ROWS / 3))));
+});
+
+test("the error is that of the first row to fail, and a limit ahead of it meets none", async () => {
+  const failing =
+    "SELECT CAST(CASE WHEN id % 50000 = 7 AND id > 200000 THEN 'row' || id ELSE '1' END AS INT) AS n FROM t";
+  for (const count of [1, 3]) {
+    await useThreads(count);
+    const db = new Rowless({ tables });
+    await failure(() => db.query(failing), "bad-cast", /row200007/);
+    assert.is((await db.query(`${failing} LIMIT 200007`)).numRows, 200_007);
+  }
+});
+
+const SLOW = "SELECT count(*) AS n FROM t WHERE upper(text || text) LIKE '%A_B%C_D%'";
+
+test("a thread that dies fails its query, and the next one runs", async () => {
+  await useThreads(2);
+  const expected = asText((await duck.runAndReadAll(SLOW)).getRowObjectsJS());
+  const batches = new Rowless({ tables }).stream("SELECT id, text FROM t WHERE upper(text) LIKE '%A%'");
+  await failure(
+    async () => {
+      for await (const _ of batches) await Promise.all(Array.from(workers, (worker) => worker.terminate()));
+    },
+    "internal",
+    /a thread died/,
+  );
+  await useThreads(2);
+  assert.is(asText(await new Rowless({ tables }).rows(SLOW)), expected);
+});
+
+test("a signal stops a query that is on the threads", async () => {
+  await useThreads(2);
+  await failure(() => new Rowless({ tables }).query(SLOW, { signal: AbortSignal.timeout(15) }), "aborted");
+});
+
+test("a program waits for its threads, and then ends without closing anything", () => {
+  const program = `
+    const { Rowless } = await import(${JSON.stringify(pathToFileURL(resolve("dist/index.js")))});
+    let threads = 0;
+    process.on("worker", () => threads++);
+    const db = new Rowless({ tables: ${JSON.stringify(tables)} });
+    await db.rows("SELECT count(*) FROM d WHERE k > 5");
+    console.log(threads);
+    for (let i = 0; i < 3; i++) await db.rows(${JSON.stringify(SLOW)});
+    console.log(threads, process.getActiveResourcesInfo().includes("MessagePort"));`;
+  const env = { ...process.env, ROWLESS_THREADS: "2", FORCE_COLOR: "0" };
+  const { stdout, status } = spawnSync(process.execPath, ["--input-type=module", "-e", program], { env });
+  assert.equal([String(stdout), status], ["0\n2 false\n", 0]);
+});
+
+test("ROWLESS_THREADS is a number of threads", () => {
+  const input = `CREATE TABLE t LOCATION '${tables.t}'; SELECT max(id) FROM t`;
+  const { stderr, status } = rowless(["run", "-"], { input, env: { ROWLESS_THREADS: "many" } });
+  assert.is(status, 2);
+  assert.match(stderr, /ROWLESS_THREADS must be a number from 1 to 64/);
+});
+
+test.after(() => {
+  delete process.env.ROWLESS_THREADS;
+  duck.closeSync();
+});
+
+test.run();
