@@ -18,7 +18,7 @@ export interface RowlessOptions {
   readonly functions?: Readonly<Record<string, (...args: never[]) => unknown>>;
   /** Rules made with `defineRule`. Each runs after the built-in rules of its phase. */
   readonly rules?: readonly Rule[];
-  /** A Spark Connect server, `sc://host:port`, on which plans run. A call may name another. */
+  /** Where plans run: `duckdb`, or a Spark Connect server, `sc://host:port`. A call may name another. */
   readonly engine?: string;
   /** Without it, warnings are dropped. */
   readonly onWarning?: (message: string) => void;
@@ -62,6 +62,11 @@ export interface QueryOptions {
   readonly txn?: { readonly app: string; readonly version: number };
 }
 
+export interface OptimizeOptions extends QueryOptions {
+  /** Gives each query and insert as that engine's SQL, in place of plan text. */
+  readonly format?: "spark-sql" | "duckdb-sql";
+}
+
 export const INSTANCE_OPTIONS = ["tables", "functions", "rules", "engine", "onWarning"] as const;
 export const QUERY_OPTIONS = [
   "params",
@@ -100,7 +105,7 @@ export function checkNames(options: unknown, known: readonly string[]): void {
 export const checkedEngine = (engine: unknown): string | undefined =>
   engine === undefined || typeof engine === "string"
     ? engine
-    : optionError("engine", "a string such as sc://host:port", engine);
+    : optionError("engine", "a string such as duckdb or sc://host:port", engine);
 
 /** @internal An array is copied, so that rows which the caller adds to it later stay out. */
 export function checkedTable(what: string, table: unknown): TableSource {

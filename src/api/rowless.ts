@@ -22,6 +22,7 @@ import {
   checkNames,
   INSTANCE_OPTIONS,
   instanceSettings,
+  type OptimizeOptions,
   optionError,
   QUERY_OPTIONS,
   type QueryOptions,
@@ -85,12 +86,21 @@ export class Rowless {
   }
 
   /**
-   * The optimized plan, in the dialect that it came in. SQL comes out as plan text.
+   * The optimized plan, in the dialect that it came in. SQL comes out as plan text, or with `format` as an engine's SQL.
    * @example await db.optimize("SELECT id FROM docs LIMIT 10", { masks: { docs: RowMask.allow([0, 2]) } })
    */
-  async optimize(text: string, options: QueryOptions = {}): Promise<string> {
+  async optimize(text: string, options: OptimizeOptions = {}): Promise<string> {
     refuseSurplus("optimize", arguments, 2);
-    return this.#compile(text, options, (compilation) => compilation.print());
+    checkNames(options, [...QUERY_OPTIONS, "format"]);
+    const { format, ...call } = options;
+    if (format === undefined) return this.#compile(text, call, (compilation) => compilation.print());
+    const { SQL_FORMATS } = await import("../backends/index.ts");
+    if (!Object.hasOwn(SQL_FORMATS, format)) optionError("format", Object.keys(SQL_FORMATS).join(" or "), format);
+    const backend = SQL_FORMATS[format];
+    const { sqlTextOf } = await import("../session/sql-text.ts");
+    return this.#compile(text, call, (compilation) => sqlTextOf(compilation, backend), {
+      engine: { backend, connection: {} },
+    });
   }
 
   /**
@@ -302,9 +312,9 @@ export class Rowless {
  * Text in, optimized text out. It takes the options of the constructor and those of a call.
  * @example await optimize("CREATE TABLE t (a INT); SELECT a FROM t ORDER BY a LIMIT 3")
  */
-export async function optimize(text: string, options: RowlessOptions & QueryOptions = {}): Promise<string> {
+export async function optimize(text: string, options: RowlessOptions & OptimizeOptions = {}): Promise<string> {
   refuseSurplus("optimize", arguments, 2);
-  checkNames(options, [...INSTANCE_OPTIONS, ...QUERY_OPTIONS]);
+  checkNames(options, [...INSTANCE_OPTIONS, ...QUERY_OPTIONS, "format"]);
   const { tables, functions, rules, onWarning, ...rest } = options;
   const db = new Rowless({ tables, functions, rules, onWarning });
   return db.optimize(text, rest).finally(() => db.close());

@@ -1,10 +1,11 @@
 /** What a session asks of an engine that runs plans in place of rowless's own runtime. */
+
 import type { Batch } from "../columnar/vector.ts";
 import type { Parameter } from "../plan/expr.ts";
 import type { Plan, Write } from "../plan/operators.ts";
 import type { StoredSchema, TableDefinition } from "../plan/tables.ts";
 import type { Value } from "../plan/types.ts";
-import type { Masks } from "../runtime/scan/masks.ts";
+import type { Masks, resolveMasks } from "../runtime/scan/masks.ts";
 import type { FileWriter } from "../storage/delta/file-writer.ts";
 import type { Snapshot } from "../storage/table.ts";
 
@@ -20,21 +21,21 @@ export interface Inputs {
 export interface Connection {
   /** Throws for a plan that the engine could not run. It sends nothing. */
   check(plan: Plan): void;
-  /** The schema of a table that only the engine can see. */
-  schemaAt(location: string): Promise<StoredSchema>;
+  /** The schema of a table that only the engine can see. This and `snapshot` are absent if it can see no others. */
+  schemaAt?(location: string): Promise<StoredSchema>;
   /** The files of a table that only the engine can see. Undefined if its rows have no addresses. */
-  snapshot(table: TableDefinition, signal?: AbortSignal): Promise<Snapshot | undefined>;
+  snapshot?(table: TableDefinition, signal?: AbortSignal): Promise<Snapshot | undefined>;
   /** The rows of a query, or the checked rows of a `Write`. */
   batches(plan: Plan, inputs: Inputs, signal?: AbortSignal): AsyncGenerator<Batch>;
-  /** Calls `commit` with a writer of the table's data files, and gives the number of rows written. */
-  write(
+  /** Calls `commit` with a writer of the table's data files, and gives the number of rows written. Without it, rowless writes the `batches`. */
+  write?(
     plan: Write,
     inputs: Inputs,
     commit: (writer: FileWriter) => Promise<void>,
     signal?: AbortSignal,
   ): Promise<number>;
-  /** The text of the engine's own physical plan. Nothing runs. */
-  explain(plan: Plan, inputs: Inputs, signal?: AbortSignal): Promise<string>;
+  /** The text of the engine's own physical plan. Nothing runs. Absent if no dialect reads that text. */
+  explain?(plan: Plan, inputs: Inputs, signal?: AbortSignal): Promise<string>;
   close(): Promise<void>;
 }
 
@@ -42,6 +43,8 @@ export interface SqlTextOptions {
   /** The tables that earlier statements of the script insert into. */
   readonly written: ReadonlySet<TableDefinition>;
   readonly parameter: Inputs["parameter"];
+  /** The masks that the library was given. */
+  readonly external: Parameters<typeof resolveMasks>[1]["external"];
   readonly onWarning?: ((message: string) => void) | undefined;
 }
 
@@ -50,7 +53,7 @@ export interface Backend {
   /** As a message names it. */
   readonly title: string;
   /** The dialect that reads the text which `Connection.explain` gives. */
-  readonly planDialect: "spark";
+  readonly planDialect?: "spark";
   /** The built-in rules whose results the engine has no good way to run. */
   readonly unsuitedRules: readonly string[];
   /** `address` is the value of `--engine`. Nothing is sent until the connection is used. */

@@ -37,7 +37,7 @@ withSharedFlags(
       "rowless optimize < spark-explain.txt",
       "rowless optimize job.sql --format spark-sql",
     ),
-  ).addOption(formatOption("text", "spark-sql")),
+  ).addOption(formatOption("text", "spark-sql", "duckdb-sql")),
 ).action(async (file, flags) => (await import("./optimize.ts")).optimize(file, flags));
 
 withSharedFlags(
@@ -74,7 +74,7 @@ withSharedFlags(
       new Option("--format <format>", "how to print the rows; table by default").choices(["table", "jsonl", "csv"]),
     )
     .option("--output <file>", "write the rows to a .parquet, .arrow, .csv or .jsonl file")
-    .option("--engine <sc://host:port>", "run on a Spark cluster, through Spark Connect")
+    .option("--engine <engine>", "run on duckdb, or on the Spark cluster at sc://host:port")
     .option("--txn <app=n>", "skip a write whose Delta table has this version, or a later one, from this application")
     .option("--no-optimize", "run the plans as they are before any rule")
     .option("--verify", "run each plan before and after, write nothing, and fail if a rule changed the answer"),

@@ -18,8 +18,8 @@ import { warnOfAddresses } from "./mask-warnings.ts";
 import type { Settings } from "./settings.ts";
 
 async function sparkSchemaAt(location: string, { engine }: Settings): Promise<StoredSchema> {
-  if (engine) return engine.connection.schemaAt(location);
-  const hint = "give --engine, so that Spark reads it";
+  if (engine?.connection.schemaAt) return engine.connection.schemaAt(location);
+  const hint = "give --engine sc://host:port, so that Spark reads it";
   throw new RowlessError("unsupported", printable(`${location} is not a local file or folder`), { hint });
 }
 
@@ -29,7 +29,7 @@ function tablesOf(settings: Settings): SuppliedTable[] {
     if (names.has(nameKey(name))) throw new RowlessError("duplicate-name", `table ${printable(name)} is given twice`);
     names.add(nameKey(name));
     if (typeof table !== "string") return { name, location: null, schema: async () => schemaOf(table) };
-    if (isUri(table) && (settings.engine || !isObjectPath(table)))
+    if (isUri(table) && (settings.engine?.connection.schemaAt || !isObjectPath(table)))
       return { name, location: table, schema: () => sparkSchemaAt(table, settings) };
     const location = resolve(table);
     return { name, location, schema: () => schemaAt(location, null) };
@@ -52,7 +52,7 @@ export function bindEnvironmentOf(
     ),
     restrictions: settings.restrictions ?? [],
     parameters: new Parameters(params),
-    hasEngine: settings.engine !== undefined,
+    hasEngine: settings.engine?.connection.schemaAt !== undefined,
     schemaAt: (location, format) =>
       hasSource(format, "remote") ? sparkSchemaAt(location, settings) : schemaAt(location, format),
     revisedSchemaAt,

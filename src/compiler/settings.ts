@@ -51,7 +51,7 @@ export interface Settings {
   readonly engine?:
     | {
         readonly backend: { readonly unsuitedRules: readonly string[] };
-        readonly connection: { schemaAt(location: string): Promise<StoredSchema> };
+        readonly connection: { schemaAt?(location: string): Promise<StoredSchema> };
       }
     | undefined;
   /** Validate the plan after every firing. It is always done when there are `rules`. */

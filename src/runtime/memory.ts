@@ -1,9 +1,20 @@
-import { RowlessError } from "../common/errors.ts";
+import { totalmem } from "node:os";
+import { describe, RowlessError } from "../common/errors.ts";
 import { grouped } from "../common/source.ts";
 import { HEAP_BYTES, HEAP_HINT } from "../plan/functions/heap.ts";
 import type { Plan } from "../plan/operators.ts";
 
 const MB = 1024 * 1024;
+
+/** Half, since tables in memory and garbage not yet collected are outside the budget. A container's limit counts. */
+const DEFAULT_BUDGET = Math.min(totalmem(), process.constrainedMemory() || Infinity) / 2;
+
+export function budgetInBytes(): number {
+  const typed = process.env.ROWLESS_MEMORY_MB;
+  if (!typed) return DEFAULT_BUDGET;
+  if (Number(typed) > 0) return Number(typed) * MB;
+  throw new RowlessError("usage", `ROWLESS_MEMORY_MB must be a number of megabytes, not ${describe(typed)}`);
+}
 
 /** Whatever the budget, the objects that a statement holds leave half of the heap for the rows that pass through. */
 export function checkHeapHeld(holder: string, bytes: number): void {

@@ -9,12 +9,13 @@ export async function physicalPlansOf(
   engine: Engine,
   options: RunOptions,
 ): Promise<Compilation> {
+  const physicalText = engine.connection.explain?.bind(engine.connection);
+  if (!physicalText) return compilation;
   const dryRun = new DryRun(compilation, { ...options, engine });
   const texts: string[] = [];
   for await (const step of dryRun.plans()) {
     const plan = step.compiled.trace.after;
-    const explain = async (): Promise<string> =>
-      engine.connection.explain(plan, await dryRun.inputsOf(plan), options.signal);
+    const explain = async (): Promise<string> => physicalText(plan, await dryRun.inputsOf(plan), options.signal);
     texts.push(await dryRun.at(step, explain));
   }
   if (texts.length === 0) return compilation;

@@ -1,25 +1,14 @@
 /** How much memory a statement may hold. */
 
-import { totalmem } from "node:os";
 import { heapOverheadOf } from "../columnar/heap.ts";
 import { type Batch, sizeOfBatch } from "../columnar/vector.ts";
-import { describe, RowlessError } from "../common/errors.ts";
+import { RowlessError } from "../common/errors.ts";
 import { grouped } from "../common/source.ts";
 import type { Batches } from "../runtime/execution.ts";
-import { checkHeapHeld } from "../runtime/memory.ts";
+import { budgetInBytes, checkHeapHeld } from "../runtime/memory.ts";
 import { MaskCache } from "../runtime/reuse/cache.ts";
 
 const MB = 1024 * 1024;
-
-/** Half, since tables in memory and garbage not yet collected are outside the budget. A container's limit counts. */
-const DEFAULT = Math.min(totalmem(), process.constrainedMemory() || Infinity) / 2;
-
-export function budgetInBytes(): number {
-  const typed = process.env.ROWLESS_MEMORY_MB;
-  if (!typed) return DEFAULT;
-  if (Number(typed) > 0) return Number(typed) * MB;
-  throw new RowlessError("usage", `ROWLESS_MEMORY_MB must be a number of megabytes, not ${describe(typed)}`);
-}
 
 /** All of a stream at once. `instead` is what to do if that is too much. */
 export async function collect(batches: Batches, instead: string): Promise<Batch[]> {

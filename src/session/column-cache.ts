@@ -1,7 +1,8 @@
 /** The columns that searches have read from files, kept for the next search. */
+
 import { type ColumnVector, sizeOf } from "../columnar/vector.ts";
+import { budgetInBytes } from "../runtime/memory.ts";
 import type { Fragment, RowGroup, Snapshot } from "../storage/table.ts";
-import { budgetInBytes } from "./budget.ts";
 
 const MAX_KEPT = 2 ** 30;
 

@@ -13,14 +13,14 @@ import type { PlanStatement, Statement } from "../plan/statements.ts";
 import type { TableDefinition } from "../plan/tables.ts";
 import { nameKey } from "../plan/types.ts";
 import type { Batches, OperatorMetrics } from "../runtime/execution.ts";
-import { MemoryBudget } from "../runtime/memory.ts";
+import { budgetInBytes, MemoryBudget } from "../runtime/memory.ts";
 import type { MaskCache } from "../runtime/reuse/cache.ts";
 import { type ExecutionContext, runPlan } from "../runtime/run.ts";
 import { resolveMasks } from "../runtime/scan/masks.ts";
 import { type Coverage, TableIndexes } from "../runtime/search/indexes/table-indexes.ts";
 import { userFunctions } from "../runtime/user-functions.ts";
 import type { Snapshot, Table, Txn } from "../storage/table.ts";
-import { budgetInBytes, reserveForIndex } from "./budget.ts";
+import { reserveForIndex } from "./budget.ts";
 import type { Counts } from "./changes.ts";
 import { countsOf, RowChanges } from "./changes.ts";
 import type { ColumnCache } from "./column-cache.ts";
@@ -229,7 +229,7 @@ export class Job {
     const { name, format } = plan.table;
     const { engine, signal } = this.#options;
     const beforeCommit = (): void => this.stopIfAborted();
-    if (engine && table.appendFiles) {
+    if (engine?.connection.write && table.appendFiles) {
       const inputs = await this.inputsOf(plan);
       const read = [...inputs.snapshots.values()];
       return engine.connection.write(
@@ -289,7 +289,9 @@ export class Job {
     const { columnCache, engine, signal } = this.#options;
     const snapshots = await Promise.all(
       definitions.map((table) =>
-        engine && isRemote(table) ? engine.connection.snapshot(table, signal) : this.table(table).snapshot(),
+        engine?.connection.snapshot && isRemote(table)
+          ? engine.connection.snapshot(table, signal)
+          : this.table(table).snapshot(),
       ),
     );
     const searched = columnCache && !engine && target.length === 0 ? tablesSearchedBy(plan) : [];

@@ -76,7 +76,7 @@ test("a mask travels as data, its views are dropped, and closing releases the se
   );
   const { query } = seen.find(({ plan }) => plan?.root?.sql).plan.root.sql;
   assert.ok(query.includes("BROADCAST") && !query.includes(" IN ("), query);
-  assert.is(seen.at(-1).method, "ReleaseSession");
+  assert.is(seen.findLast(({ method }) => method !== "ReleaseExecute").method, "ReleaseSession");
 });
 
 test("results are fetched as they are read, and leaving early interrupts the query", async () => {
@@ -98,8 +98,90 @@ test("results are fetched as they are read, and leaving early interrupts the que
   }
   stop();
   assert.ok(sent < 60, `${sent} batches were sent to a reader that took one`);
-  assert.is(seen.at(-1).operationId, seen.find(({ plan }) => plan).operationId);
-  assert.is(seen.at(-1).method, "Interrupt");
+  assert.is(seen.find(({ method }) => method === "Interrupt").operationId, seen.find(({ plan }) => plan).operationId);
+});
+
+function failing(call, code: status, details: string): void {
+  delete call.end;
+  call.emit("error", { code, details });
+}
+const methodsIn = (seen): string[] => seen.map(({ method }) => method).filter((name) => name !== "ReleaseExecute");
+
+test("a broken stream is taken up after the last response, and what was read is released", async () => {
+  let tries = 0;
+  const { engine, seen, stop } = await fakeSpark({
+    onQuery: (call) => call.write({ arrowBatch: batchOf(1) }, () => failing(call, status.UNAVAILABLE, "gone")),
+    onReattach(call) {
+      if (++tries === 1) return failing(call, status.INTERNAL, "[INVALID_CURSOR.DISCONNECTED] x");
+      call.write({ arrowBatch: batchOf(2), responseId: "again" });
+      call.end();
+    },
+  });
+  assert.equal([...(await new Rowless({ engine }).query("SELECT 1")).getChildAt(0)], [1, 2]);
+  while (!seen.some(({ releaseAll }) => releaseAll)) await setTimeout(10);
+  stop();
+  assert.equal(methodsIn(seen), ["Config", "ExecutePlan", "ReattachExecute", "ReattachExecute"]);
+  assert.equal(
+    seen.flatMap(({ lastResponseId }) => lastResponseId ?? []),
+    ["1", "1"],
+  );
+  assert.is(seen.find(({ releaseUntil }) => releaseUntil).releaseUntil.responseId, "1");
+});
+
+test("a plan is sent again only if the server has never heard of it", async () => {
+  for (const hasAnswered of [false, true]) {
+    let sent = 0;
+    const { engine, seen, stop } = await fakeSpark({
+      onQuery(call) {
+        if (++sent > 1) return call.end();
+        const cut = () => failing(call, status.UNAVAILABLE, "gone");
+        return hasAnswered ? call.write({ arrowBatch: batchOf(1) }, cut) : cut();
+      },
+      onReattach: (call) => failing(call, status.INTERNAL, "[INVALID_HANDLE.OPERATION_NOT_FOUND] x"),
+    });
+    const query = () => new Rowless({ engine }).query("SELECT 1");
+    await (hasAnswered ? failure(query, "engine", /OPERATION_NOT_FOUND/) : query());
+    stop();
+    assert.equal(methodsIn(seen).slice(1), [
+      "ExecutePlan",
+      "ReattachExecute",
+      hasAnswered ? "Interrupt" : "ExecutePlan",
+    ]);
+  }
+});
+
+test("a response from another session fails the statement", async () => {
+  const { engine, stop } = await fakeSpark({
+    onQuery: (call) => call.write({ arrowBatch: batchOf(1), serverSideSessionId: "restarted" }),
+  });
+  await failure(() => new Rowless({ engine }).query("SELECT 1"), "engine", /lost the session/);
+  stop();
+});
+
+test("calls that overlap renew an expired session once", async () => {
+  let expired: string | undefined;
+  const { engine, seen, stop } = await fakeSpark({
+    onCall: (call, reply) =>
+      call.request.sessionId === expired &&
+      !reply({ code: status.INTERNAL, details: "[INVALID_HANDLE.SESSION_CLOSED]" }),
+  });
+  const db = new Rowless({ engine });
+  await db.query("SELECT 1");
+  expired = seen[0].sessionId;
+  await Promise.all([1, 2, 3].map((n) => db.query(`SELECT ${n}`)));
+  stop();
+  assert.is(new Set(seen.map(({ sessionId }) => sessionId)).size, 2);
+});
+
+test("user_agent and grpc_ parameters are settings, and no headers", async () => {
+  const { engine, seen, stop } = await answering(batchOf(...new Int32Array(1000)));
+  await new Rowless({ engine: `${engine}/;user_agent=nightly;grpc_keepalive_time_ms=600000;x-a=b` }).query("SELECT 1");
+  assert.is(seen[1].clientType, "nightly");
+  assert.equal(Object.keys(seen[1].headers).sort(), ["user-agent", "x-a"]);
+  const small = new Rowless({ engine: `${engine}/;grpc_max_message_size=1000` });
+  await failure(() => small.query("SELECT 1"), "engine", /larger than max/);
+  await failure(() => parseAddress("sc://h/;grpc_max_message_size=big"), "usage", /positive number/);
+  stop();
 });
 
 test("a server that is down, or dies midway, gives a clear error and no partial result", async () => {

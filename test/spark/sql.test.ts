@@ -1,6 +1,6 @@
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import { bitsOf } from "../../src/backends/spark/bits.ts";
+import { bitsOf } from "../../src/backends/sql/bits.ts";
 import { rowsOf } from "../../src/columnar/values.ts";
 import { partsOf, RowMask } from "../../src/mask/row-mask.ts";
 import { inProcess } from "../support/command.ts";

@@ -16,7 +16,7 @@ import { shadowsMetadata } from "./files.ts";
 import { batchesIn } from "./results.ts";
 import { checkSendable } from "./sendable.ts";
 import { SPARK_SQL } from "./sql/dialect.ts";
-import { TableSources } from "./tables.ts";
+import { SparkSources } from "./tables.ts";
 import { Views } from "./views.ts";
 import { SparkWriter } from "./write.ts";
 
@@ -71,7 +71,7 @@ export class SparkConnection implements Connection {
     const views = new Views(this.#client, signal);
     try {
       await this.#client.configure(signal);
-      const query = await queryOf(plan, SPARK_SQL, new TableSources(inputs, views), true);
+      const query = await queryOf(plan, SPARK_SQL, new SparkSources(inputs, views), true);
       const root = sqlRelation(
         selectFrom(
           query,
@@ -97,7 +97,7 @@ export class SparkConnection implements Connection {
       const writer = new SparkWriter(
         this.#client,
         plan.table,
-        await queryOf(plan, SPARK_SQL, new TableSources(inputs, views), false),
+        await queryOf(plan, SPARK_SQL, new SparkSources(inputs, views), false),
         signal,
       );
       await commit(writer);
@@ -115,7 +115,7 @@ export class SparkConnection implements Connection {
       const query = await queryOf(
         plan,
         SPARK_SQL,
-        new TableSources(inputs, new Views(client, signal)),
+        new SparkSources(inputs, new Views(client, signal)),
         plan.kind !== "Write",
       );
       // Spark prints a literal's line breaks as they are, and they could pass for lines of the tree.

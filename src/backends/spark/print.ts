@@ -1,25 +1,21 @@
 /** A script as Spark SQL text, for `optimize --format spark-sql`. What a connection would send is written out in it. */
 
-import { existsSync } from "node:fs";
 import { rowsOf } from "../../columnar/values.ts";
-import { tablesReadBy } from "../../plan/analysis/uses.ts";
 import type { Plan } from "../../plan/operators.ts";
-import { isYetToBeCreated, type TableDefinition } from "../../plan/tables.ts";
+import type { TableDefinition } from "../../plan/tables.ts";
 import { outputOf } from "../../plan/tree.ts";
 import { nameKey } from "../../plan/types.ts";
-import { resolveMasks } from "../../runtime/scan/masks.ts";
 import { openDataFile } from "../../storage/data-file.ts";
-import { openTable } from "../../storage/open.ts";
 import { openFile } from "../../storage/stores/index.ts";
-import type { Snapshot } from "../../storage/table.ts";
 import type { SqlTextOptions } from "../backend.ts";
 import { balanced } from "../sql/chain.ts";
 import { queryOf, selectFrom } from "../sql/query.ts";
+import { textInputsOf } from "../sql/text-inputs.ts";
 import { sparkAccessTo } from "./formats.ts";
 import { checkSendable } from "./sendable.ts";
 import { SPARK_SQL } from "./sql/dialect.ts";
 import { castTo, literalOf, quoted, unglobbed, unsendable } from "./sql/text.ts";
-import { TableSources, type Transport } from "./tables.ts";
+import { SparkSources, type Transport } from "./tables.ts";
 
 function nameOf(table: TableDefinition): string {
   const { nameAt } = sparkAccessTo(table);
@@ -56,30 +52,10 @@ const AS_TEXT: Transport = {
   },
 };
 
-/** Snapshots of the tables whose files are here to be listed, and will not have changed when the text runs. */
-async function snapshotsFor(
-  plan: Plan,
-  written: ReadonlySet<TableDefinition>,
-): Promise<Map<TableDefinition, Snapshot>> {
-  const snapshots = new Map<TableDefinition, Snapshot>();
-  for (const table of tablesReadBy(plan)) {
-    if (written.has(table) || !sparkAccessTo(table).hasParquetFiles) continue;
-    const isHere = !isYetToBeCreated(table) && existsSync(table.location ?? "");
-    if (isHere && !snapshots.has(table)) snapshots.set(table, await (await openTable(table)).snapshot());
-  }
-  return snapshots;
-}
-
-export async function sparkSqlOf(plan: Plan, { written, parameter, onWarning }: SqlTextOptions): Promise<string> {
+export async function sparkSqlOf(plan: Plan, options: SqlTextOptions): Promise<string> {
   checkSendable(plan);
-  const snapshots = await snapshotsFor(plan, written);
-  const masks = await resolveMasks(plan, { snapshots, external: () => undefined, onWarning });
-  const query = await queryOf(
-    plan,
-    SPARK_SQL,
-    new TableSources({ snapshots, masks, parameter }, AS_TEXT),
-    plan.kind !== "Write",
-  );
+  const inputs = await textInputsOf(plan, options, (table) => sparkAccessTo(table).hasParquetFiles);
+  const query = await queryOf(plan, SPARK_SQL, new SparkSources(inputs, AS_TEXT), plan.kind !== "Write");
   const names = (plan.kind === "Write" ? plan.table.columns : outputOf(plan)).map(({ name }) => quoted(name));
   const select = selectFrom(
     query,

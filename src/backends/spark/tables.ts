@@ -1,23 +1,16 @@
 /** A plan's tables and masks, made ready for Spark to read. */
 
-import { type Batch, fixedVector, wordsOf } from "../../columnar/vector.ts";
 import { RowlessError } from "../../common/errors.ts";
 import { clip } from "../../common/source.ts";
-import { countOf, type Offsets } from "../../mask/address-set.ts";
 import type { Parameter } from "../../plan/expr.ts";
-import { findExpr } from "../../plan/expr-tree.ts";
 import { isRemote } from "../../plan/formats.ts";
-import type { MaskSet } from "../../plan/masks.ts";
-import type { Scan } from "../../plan/operators.ts";
 import type { TableDefinition } from "../../plan/tables.ts";
-import type { Value } from "../../plan/types.ts";
-import { BIGINT, unconstrained } from "../../plan/types.ts";
-import { prunerOf } from "../../runtime/scan/prune.ts";
 import type { Fragment } from "../../storage/table.ts";
 import type { Inputs } from "../backend.ts";
+import type { Upload } from "../sql/bits.ts";
 import { balanced } from "../sql/chain.ts";
-import type { AddressNeed, Bits, Source, Sources } from "../sql/sources.ts";
-import { bitsOf, type Upload } from "./bits.ts";
+import type { AddressNeed, Source } from "../sql/sources.ts";
+import { TableSources } from "../sql/tables.ts";
 import { addressed, constantFields, isReadable, LOCATED, shadowsMetadata, spellingsOf } from "./files.ts";
 import { castTo, literalOf, quoted, stringOf } from "./sql/text.ts";
 
@@ -35,25 +28,12 @@ export interface Transport {
   ): Promise<string>;
 }
 
-async function* rowsWithAddresses(fragments: readonly Fragment[], fields: readonly number[]): AsyncGenerator<Batch> {
-  for (const fragment of fragments) {
-    for (const { offset, length, read } of await fragment.rowGroups()) {
-      const addresses = new BigInt64Array(length);
-      const words = wordsOf(addresses).fill(fragment.id);
-      for (let row = 0; row < length; row++) words[2 * row] = offset + row;
-      yield { length, columns: [...(await read(fields)), fixedVector(BIGINT, addresses, null)] };
-    }
-  }
-}
-
-export class TableSources implements Sources {
-  readonly #inputs: Inputs;
+export class SparkSources extends TableSources {
+  protected readonly unnested = "inline(arrays_zip(block, bits))";
   readonly #transport: Transport;
-  readonly #read = new Map<string, Source>();
-  readonly #sets = new Map<MaskSet, Bits & { readonly selects: boolean }>();
 
   constructor(inputs: Inputs, transport: Transport) {
-    this.#inputs = inputs;
+    super(inputs, transport.ship);
     this.#transport = transport;
   }
 
@@ -63,58 +43,7 @@ export class TableSources implements Sources {
     return parameter.isClock ? parameter.name : castTo(parameter.type, `:${quoted(parameter.name)}`);
   }
 
-  parameterValue(parameter: Parameter): Value | undefined {
-    return this.#inputs.parameter(parameter);
-  }
-
-  async bits(named: MaskSet): Promise<Bits & { readonly selects: boolean }> {
-    const { mode, set } = this.#inputs.masks.partsOf(named);
-    const bits = this.#sets.get(named) ?? { ...(await bitsOf(set, this.#transport.ship)), selects: mode === "allow" };
-    this.#sets.set(named, bits);
-    return bits;
-  }
-
-  async read({ table, mask, refine }: Scan, fields: readonly number[], need: AddressNeed): Promise<Source | null> {
-    const { snapshots, masks, parameter } = this.#inputs;
-    const all = snapshots.get(table)?.fragments;
-    if (!all) return this.#whole(table, fields, need);
-    const isKnown = !refine || !findExpr(refine, (part) => part.kind === "Parameter" && parameter(part) === undefined);
-    const mayPass = prunerOf(isKnown ? refine : null, table, { parameter: (each) => parameter(each) ?? null }).mayPass;
-    const fragments = all.filter((it) => (!mask || countOf(masks.offsets(mask, it.id)) > 0) && mayPass(it));
-    if (fragments.length === 0) return null;
-    // A plan may scan one table many times, and each view costs a round trip.
-    const key = JSON.stringify([table.name, fields, need === "unused", fragments.map(({ id }) => id)]);
-    const source = this.#read.get(key) ?? (await this.#sourceOf(table, fields, fragments, need));
-    this.#read.set(key, source);
-    return source;
-  }
-
-  async #sourceOf(
-    table: TableDefinition,
-    fields: readonly number[],
-    fragments: readonly Fragment[],
-    need: AddressNeed,
-  ): Promise<Source> {
-    if (isRemote(table))
-      return this.#listed(
-        table,
-        fields,
-        fragments,
-        fragments.length < (this.#inputs.snapshots.get(table)?.fragments.length ?? 0),
-      );
-    const deletions: [number, Offsets][] = [];
-    for (const fragment of fragments) {
-      const offsets = await fragment.deleted();
-      if (offsets) deletions.push([fragment.id, offsets]);
-    }
-    const source =
-      fragments.every(isReadable) && !shadowsMetadata(table)
-        ? await this.#files(table, fields, fragments, need !== "unused" || deletions.length > 0)
-        : await this.#rows(table, fields, fragments);
-    return deletions.length === 0 ? source : { ...source, deleted: await bitsOf(deletions, this.#transport.ship) };
-  }
-
-  async #whole(table: TableDefinition, fields: readonly number[], need: AddressNeed): Promise<Source> {
+  protected async named(table: TableDefinition, fields: readonly number[], need: AddressNeed): Promise<Source> {
     if (need === "needed" && isRemote(table))
       throw new RowlessError(
         "unsupported",
@@ -140,12 +69,20 @@ export class TableSources implements Sources {
     return { sql: await addressed(read, table, fragments, [], this.#transport.ship), isAddressed: true };
   }
 
-  async #files(
+  protected async files(
     table: TableDefinition,
     fields: readonly number[],
     fragments: readonly Fragment[],
     needsAddresses: boolean,
-  ): Promise<Source> {
+  ): Promise<Source | undefined> {
+    if (isRemote(table))
+      return this.#listed(
+        table,
+        fields,
+        fragments,
+        fragments.length < (this.inputs.snapshots.get(table)?.fragments.length ?? 0),
+      );
+    if (!fragments.every(isReadable) || shadowsMetadata(table)) return undefined;
     const { open, ship } = this.#transport;
     const constants = constantFields(fields, fragments);
     const stored = fields.filter((field) => !constants.includes(field));
@@ -167,15 +104,5 @@ export class TableSources implements Sources {
     const read = await open(table, paths, stored, isAddressed ? LOCATED : []);
     if (!isAddressed) return { sql: `SELECT * FROM ${read}`, isAddressed };
     return { sql: await addressed(read, table, fragments, constants, ship), isAddressed };
-  }
-
-  /** The rows of a table that Spark cannot read are sent. */
-  async #rows(table: TableDefinition, fields: readonly number[], fragments: readonly Fragment[]): Promise<Source> {
-    const columns = fields.map((field) => ({ name: `_f${field}`, type: unconstrained(table.fields[field].type) }));
-    const relation = await this.#transport.ship(
-      [...columns, { name: "_address", type: BIGINT }],
-      rowsWithAddresses(fragments, fields),
-    );
-    return { sql: `SELECT * FROM ${relation}`, isAddressed: true };
   }
 }

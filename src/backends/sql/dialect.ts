@@ -1,9 +1,10 @@
 /** What the query writer asks of an engine's SQL. Every text that it gives can stand as an operand of anything. */
+
 import type { Column, Expr, InMask, InSubquery, Parameter } from "../../plan/expr.ts";
-import type { Mask } from "../../plan/masks.ts";
+import type { Join } from "../../plan/operators.ts";
 import type { Constraint } from "../../plan/tables.ts";
 import type { DataType, Value } from "../../plan/types.ts";
-import type { Bits, Sources } from "./sources.ts";
+import type { WindowCall } from "../../plan/windows.ts";
 
 /** The parts of an expression that only the plan around it can spell. */
 export interface Names {
@@ -20,24 +21,23 @@ export interface ExprWriter {
   pinned(expr: Expr): string;
 }
 
-/** Tests of row addresses against masks, and the joins that one `SELECT` needs for them. */
-export interface MaskJoins {
-  /** The text that follows `SELECT`. */
-  readonly hint: string;
-  /** The text that follows the `FROM` clause. */
-  readonly clauses: string;
-  /** `address` is a BIGINT that is not null. */
-  has(bits: Bits, address: string): string;
-  selects(mask: Mask, address: string): Promise<string>;
-  /** As `selects`, for a value of any integer type, which may be null or past the last address. */
-  selectsValue(mask: Mask, value: string): Promise<string>;
+/** A call of an aggregate function. */
+export interface AggregateCall {
+  readonly name: string;
+  /** `*`, or a column that may have `DISTINCT` in front. */
+  readonly operand: string;
+  readonly operandType: DataType | undefined;
+  readonly type: DataType;
+  /** The `OVER` clause with a space in front, or nothing. */
+  readonly over: string;
 }
 
 export interface SqlDialect {
   /** As a message names it: "Spark SQL". */
   readonly name: string;
   exprWriter(names: Names): ExprWriter;
-  maskJoins(sources: Sources, newAlias: () => string): MaskJoins;
+  /** The hint, with a space after it, that these small relations are to be sent to every worker. */
+  broadcastHint(aliases: readonly string[]): string;
   typeText(type: DataType): string;
   literal(value: Value, type: DataType): string;
   cast(type: DataType, text: string): string;
@@ -45,6 +45,12 @@ export interface SqlDialect {
   isTrue(text: string): string;
   /** The same value, in a form that the engine's optimizer neither moves nor folds. */
   pin(text: string): string;
+  /** A query of the relation's rows, into which the engine's optimizer moves no condition. */
+  fence(relation: string): string;
+  /** Whether `pin` holds nothing in place, so that whatever can fail must read from a fence. */
+  readonly needsFences: boolean;
+  /** What follows `FROM` for a join of two relations, up to its `ON`. */
+  join(node: Join, left: string, right: string): string;
   /** Whether the engine's optimizer may move a term that cannot fail, and still give the same rows. */
   isPushable(term: Expr): boolean;
   /** `operand IN relation`, whose one column is `value`. `spansJoin` says that the operand reads both sides of an outer join. */
@@ -55,8 +61,10 @@ export interface SqlDialect {
   limited(relation: string, orderBy: string, count: number | null, offset: number): string;
   /** A condition that raises `too-many-rows` where `count` is over 1, and is true elsewhere. */
   atMostOne(count: string): string;
-  /** A call of an aggregate function. `operand` is `*`, or a column that may have `DISTINCT` in front. */
-  aggregate(name: string, operand: string): string;
+  /** It has the call's type. */
+  aggregate(call: AggregateCall): string;
+  /** A call of a function that only a window has, of the call's type. `over` is as an aggregate's. */
+  windowFunction(call: WindowCall, write: (expr: Expr) => string, over: string): string;
   /** Whether the engine can read one common table expression in several places, whatever it holds. */
   readonly sharesQueries: boolean;
   /** A number that differs from row to row of one query. */

@@ -26,7 +26,8 @@ import { mapExprs, outputOf } from "../../plan/tree.ts";
 import { BIGINT, BOOLEAN, INT, nameKey, UBIGINT } from "../../plan/types.ts";
 import { rankingCall } from "../../plan/windows.ts";
 import { balanced } from "./chain.ts";
-import type { ExprWriter, MaskJoins, Names, SqlDialect } from "./dialect.ts";
+import type { ExprWriter, Names, SqlDialect } from "./dialect.ts";
+import { MaskJoins } from "./masks.ts";
 import { type Order, orderBy, sharedKeys } from "./order.ts";
 import type { Sources } from "./sources.ts";
 import { breaksTies, windowCallSql, withoutDistinctCalls } from "./windows.ts";
@@ -123,7 +124,13 @@ class QueryWriter {
   }
 
   #maskJoins(): MaskJoins {
-    return this.#sql.maskJoins(this.#sources, () => this.#fresh("_bits"));
+    return new MaskJoins(this.#sql, this.#sources, () => this.#fresh("_bits"));
+  }
+
+  /** The same rows, and no others can reach those of the expressions that can fail. */
+  #guarded(input: Relation, exprs: readonly Expr[]): Relation {
+    if (!this.#sql.needsFences || !exprs.some(canFail)) return input;
+    return this.#step("fence", this.#sql.fence(input.name), input.order);
   }
 
   #inSubquery({ operand, name }: InSubquery, spansJoin: boolean): string {
@@ -139,6 +146,7 @@ class QueryWriter {
   async #withMemberships(input: Relation, tests: readonly Membership[]): Promise<Relation> {
     let { name: from } = input;
     for (const test of tests) {
+      from = this.#guarded({ name: from, order: [] }, operandsOf(test)).name;
       const joins = this.#maskJoins();
       const name = this.#fresh("_member");
       let value: string;
@@ -170,7 +178,7 @@ class QueryWriter {
 
   async #filter(input: Relation, terms: readonly Expr[]): Promise<Relation> {
     if (terms.length === 0) return input;
-    const { name, order } = await this.#withMemberships(input, membershipsIn(terms));
+    const { name, order } = this.#guarded(await this.#withMemberships(input, membershipsIn(terms)), terms);
     return this.#step("filter", `SELECT * FROM ${name} WHERE ${this.#condition(terms)}`, order);
   }
 
@@ -187,18 +195,8 @@ class QueryWriter {
         const test: InMask = { kind: "InMask", type: BOOLEAN, operand: node.address, mask: node.mask };
         return this.#filter(await this.relationOf(node.input, isOrdered), [test]);
       }
-      case "Project": {
-        const { name, order } = await this.#inputFor(
-          node.input,
-          node.items.map(({ expr }) => expr),
-          isOrdered,
-        );
-        return this.#step(
-          "project",
-          `SELECT ${listOf([...this.#items(node.items), ...namesIn(order)])} FROM ${name}`,
-          order,
-        );
-      }
+      case "Project":
+        return this.#project(node.input, node.items, node.items, isOrdered);
       case "Aggregate":
         return this.#aggregate(node);
       case "GroupingSets":
@@ -251,8 +249,11 @@ class QueryWriter {
       case "RowInvariantCheck":
       case "ColumnarNotNullCheck":
       case "ColumnarCheck": {
-        const { name, order } = await this.relationOf(node.input, isOrdered);
-        if (node.constraints.length === 0) return { name, order };
+        const input = await this.relationOf(node.input, isOrdered);
+        if (node.constraints.length === 0) return input;
+        const { name, order } = this.#sql.needsFences
+          ? this.#step("fence", this.#sql.fence(input.name), input.order)
+          : input;
         const condition = this.#sql.enforces(node.constraints, this.#exprNames);
         return this.#step("check", `SELECT * FROM ${name} WHERE ${condition}`, order);
       }
@@ -263,6 +264,25 @@ class QueryWriter {
       case "Foreign":
         return this.#refuse(node.kind);
     }
+  }
+
+  /** `tested` are the items that a condition higher up can read. */
+  async #project(
+    input: ops.Plan,
+    items: readonly ops.Assignment[],
+    tested: readonly ops.Assignment[],
+    isOrdered: boolean,
+  ): Promise<Relation> {
+    const from = await this.#inputFor(
+      input,
+      items.map(({ expr }) => expr),
+      isOrdered,
+    );
+    const { name, order } = this.#guarded(
+      from,
+      tested.map(({ expr }) => expr),
+    );
+    return this.#step("project", `SELECT ${listOf([...this.#items(items), ...namesIn(order)])} FROM ${name}`, order);
   }
 
   #defineCte({ name, query }: ops.Cte): void {
@@ -300,8 +320,7 @@ class QueryWriter {
           : arg,
       );
       const text = windowCallSql({ ...call, args }, plain, order, (expr) => this.#exprs.write(expr), this.#sql);
-      const { type } = call.column;
-      return `${type.kind === "decimal" ? this.#sql.cast(type, text) : text} AS ${this.nameOf(call.column)}`;
+      return `${text} AS ${this.nameOf(call.column)}`;
     });
     return this.#step("window", `SELECT *, ${items.join(", ")} FROM ${name}`, order);
   }
@@ -368,18 +387,18 @@ class QueryWriter {
     const operands = aggregations.map(
       ({ argument }) => argument && { column: newColumn("operand", argument.type), expr: argument },
     );
-    const { name } = await this.relationOf(
-      ops.project(input, groups.concat(operands.filter((it) => it !== null))),
-      false,
-    );
+    const { name } = await this.#project(input, groups.concat(operands.filter((it) => it !== null)), groups, false);
     const keys = this.#names(groups.map(({ column }) => column));
     const results = aggregations.map(({ column, name, distinct }, i) => {
       const operand = operands[i];
-      const call = this.#sql.aggregate(
+      const call = this.#sql.aggregate({
         name,
-        `${distinct ? "DISTINCT " : ""}${operand ? this.nameOf(operand.column) : "*"}`,
-      );
-      return `${column.type.kind === "decimal" ? this.#sql.cast(column.type, call) : call} AS ${this.nameOf(column)}`;
+        operand: `${distinct ? "DISTINCT " : ""}${operand ? this.nameOf(operand.column) : "*"}`,
+        operandType: operand?.column.type,
+        type: column.type,
+        over: "",
+      });
+      return `${call} AS ${this.nameOf(column)}`;
     });
     const items = [...keys, ...results].join(", ") || "count(*) AS _one";
     return this.#step(
@@ -400,9 +419,7 @@ class QueryWriter {
     for (const side of [node.left, node.right]) {
       const tests = membershipsIn(on).filter((test) => usesOnly(test, idsOf(outputOf(side))));
       const { name } = await this.#withMemberships(await this.relationOf(side, false), tests);
-      sides.push(
-        on.some(canFail) ? this.#step("fence", `SELECT * FROM ${name} WHERE ${this.#sql.pin("TRUE")}`).name : name,
-      );
+      sides.push(on.some(canFail) ? this.#step("fence", this.#sql.fence(name)).name : name);
     }
     const condition = this.#condition(on, (text) => text);
     const columns = listOf(this.#names(outputOf(node)));
@@ -416,7 +433,7 @@ class QueryWriter {
       );
       return this.#step("single", `SELECT ${columns} FROM ${pairs.name} WHERE ${this.#sql.atMostOne("_matches")}`);
     }
-    const sql = `SELECT ${columns} FROM ${sides.join(` ${node.type.toUpperCase()} JOIN `)} ON ${condition}`;
+    const sql = `SELECT ${columns} FROM ${this.#sql.join(node, sides[0], sides[1])} ON ${condition}`;
     return this.#filter(this.#step("join", sql), after);
   }
 

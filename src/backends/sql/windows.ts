@@ -5,7 +5,7 @@ import { compare, literal, newColumn, onlyIf } from "../../plan/expr.ts";
 import { literalValue } from "../../plan/functions/function.ts";
 import { isWindowFunctionName, windowFunctionOf } from "../../plan/functions/window.ts";
 import { type Window, windowOver } from "../../plan/operators.ts";
-import { printFrame, printWindowFunction } from "../../plan/print/window.ts";
+import { printFrame } from "../../plan/print/window.ts";
 import { INT } from "../../plan/types.ts";
 import type { WindowCall, WindowSpec } from "../../plan/windows.ts";
 import { isWholePartition, rankingCall } from "../../plan/windows.ts";
@@ -45,10 +45,16 @@ export function windowCallSql(
   const needsOrder = order.length === 0 && (isWindowFunctionName(name) || !isWhole);
   const clauses = `${partition}${needsOrder ? " ORDER BY TRUE" : orderBy(order)}`;
   const bounds = isWhole ? (order.length > 0 || needsOrder ? WHOLE : "") : usesFrame ? printFrame(frame, amount) : "";
-  const called = isWindowFunctionName(name)
-    ? printWindowFunction(call, write)
-    : dialect.aggregate(name, call.args.map((arg) => write(arg)).join(", ") || "*");
-  return `${called} OVER (${`${clauses} ${bounds}`.trim()})`;
+  const over = ` OVER (${`${clauses} ${bounds}`.trim()})`;
+  if (isWindowFunctionName(name)) return dialect.windowFunction(call, write, over);
+  const [arg] = call.args;
+  return dialect.aggregate({
+    name,
+    operand: arg ? write(arg) : "*",
+    operandType: arg?.type,
+    type: call.column.type,
+    over,
+  });
 }
 
 /** Spark has no DISTINCT over a window, so each such call is given only the first copy of each value in its partition. */

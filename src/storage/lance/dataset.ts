@@ -2,8 +2,8 @@
 
 import { createRequire } from "node:module";
 import { basename, dirname, join } from "node:path";
-import { fileURLToPath } from "node:url";
 import { messageOf, RowlessError } from "../../common/errors.ts";
+import { optionalPackage } from "../../common/optional-package.ts";
 import { clip, printable } from "../../common/source.ts";
 import type { ArrowData } from "../arrow/from.ts";
 import type { ArrowField } from "../arrow-types.ts";
@@ -34,16 +34,7 @@ interface LanceDb {
 const PACKAGE = "@lancedb/lancedb";
 const EXTENSION = ".lance";
 
-/** From beside rowless, or from the working folder, which is where a global command's user has it. */
-function load(): LanceDb {
-  const require = createRequire(import.meta.url);
-  try {
-    return require(require.resolve(PACKAGE, { paths: [fileURLToPath(new URL(".", import.meta.url)), process.cwd()] }));
-  } catch (cause) {
-    const hint = `install it: npm install ${PACKAGE}`;
-    throw new RowlessError("unsupported", `reading a Lance table needs the package ${PACKAGE}`, { hint, cause });
-  }
-}
+const load = (): LanceDb => createRequire(import.meta.url)(optionalPackage(PACKAGE, "reading a Lance table"));
 
 /** Does some work on a dataset, and turns Lance's errors into ours. */
 export async function withLanceErrors<T>(location: string, work: () => Promise<T>): Promise<T> {

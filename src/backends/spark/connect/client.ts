@@ -1,11 +1,15 @@
 /** One session on a Spark Connect server. */
+
 import { randomUUID } from "node:crypto";
-import { Client, credentials, Metadata, type ServiceError, status } from "@grpc/grpc-js";
+import { type ServiceError, status } from "@grpc/grpc-js";
 import { RowlessError, stopIfAborted } from "../../../common/errors.ts";
 import { clip, printable } from "../../../common/source.ts";
 import type { Address } from "./address.ts";
+import { Channel } from "./channel.ts";
 import { errorOfStatus } from "./faults.ts";
-import { codecOf, errorIdIn, type Method, type Response } from "./protocol.ts";
+import { errorIdIn, type Method, type Response } from "./protocol.ts";
+import { type Operation, responsesOf } from "./reattach.ts";
+import { hasClass, isServiceError, isTransient, retried } from "./retries.ts";
 
 /** A server that takes longer to answer a trivial call is taken for dead. */
 const PATIENCE_MS = 20_000;
@@ -14,55 +18,60 @@ const BRIEF_MS = 3000;
 /** gRPC's own pings would be refused: Spark allows one in five minutes. */
 const HEARTBEAT_MS = 5000;
 
-/** Spark's own limit on a message. From 4.1 it sends a large batch in chunks, and before that whole. */
-const MAX_MESSAGE_BYTES = 2 ** 27;
-const CHUNKING = { resultChunkingOptions: { allowArrowBatchChunking: true, preferredArrowChunkSize: 2 ** 22 } };
+/** A server that has never answered is more likely misspelt than restarting. */
+const FIRST_CONTACT_MS = 500;
 
 const PADDING = /^No connection established. Last error: (Error: )?|\.? Resolution note:.*/gs;
 
-const isServiceError = (error: unknown): error is ServiceError => error instanceof Error && "details" in error;
+interface Session {
+  readonly id: string;
+  /** The server's own id for the session, which changes if it loses the session and with it the settings. */
+  readonly serverId?: string | undefined;
+}
 
 export class SparkClient {
   readonly #address: Address;
   readonly #settings: Readonly<Record<string, string>>;
-  readonly #grpc: Client;
-  #session = randomUUID();
-  /** The server's own id for the session, by which it can tell that it has lost it and with it the settings. */
-  #serverSession: string | undefined;
+  readonly #channel: Channel;
+  #session: Session = { id: randomUUID() };
+  #hasAnswered = false;
 
   constructor(address: Address, settings: Readonly<Record<string, string>>) {
     this.#address = address;
     this.#settings = settings;
-    this.#grpc = new Client(
-      `dns:${address.target}`,
-      address.isSecure ? credentials.createSsl() : credentials.createInsecure(),
-      {
-        "grpc.max_receive_message_length": MAX_MESSAGE_BYTES + 2 ** 20,
-        "grpc.max_reconnect_backoff_ms": 1000,
-        "grpc.use_local_subchannel_pool": 1,
-        "grpc.primary_user_agent": "rowless",
-      },
-    );
+    this.#channel = new Channel(address);
   }
 
   /** Call it before each statement. It starts another session if the server has ended an idle one. */
   async configure(signal?: AbortSignal): Promise<void> {
     const pairs = Object.entries(this.#settings).map(([key, value]) => ({ key, value }));
-    const set = (): Promise<Response> => this.#unary("Config", { operation: { set: { pairs } } }, PATIENCE_MS, signal);
-    const { serverSideSessionId } = await set()
+    const set = async (): Promise<void> => {
+      const { id } = this.#session;
+      const { serverSideSessionId } = await this.#retried(
+        "Config",
+        { operation: { set: { pairs } } },
+        PATIENCE_MS,
+        signal,
+      );
+      this.#hasAnswered = true;
+      if (this.#session.id === id) this.#session = { id, serverId: serverSideSessionId };
+    };
+    const { id } = this.#session;
+    await set()
       .catch((error) => {
-        if (!isServiceError(error) || !error.details.includes("SESSION_CLOSED")) throw error;
-        this.#session = randomUUID();
+        if (!hasClass(error, "SESSION_CLOSED")) throw error;
+        // Of calls that overlap, only the first makes a new session.
+        if (this.#session.id === id) this.#session = { id: randomUUID() };
         return set();
       })
       .catch((error) => this.#fail(error, signal));
-    this.#serverSession = serverSideSessionId;
   }
 
   async analyze(request: object, signal?: AbortSignal): Promise<Response> {
     const watch = this.#watch(signal);
+    const session = this.#session;
     try {
-      return await this.#unary("AnalyzePlan", request, Number.POSITIVE_INFINITY, watch.signal);
+      return fromSession(await this.#retried("AnalyzePlan", request, Number.POSITIVE_INFINITY, watch.signal), session);
     } catch (error) {
       return await this.#fail(watch.fault() ?? error, signal);
     } finally {
@@ -70,49 +79,47 @@ export class SparkClient {
     }
   }
 
-  /** The responses come as they are read, and leaving early stops the work on the server. */
+  /** The responses come as they are read. Leaving early, or losing the server, stops the work there. */
   async *execute(plan: object, signal?: AbortSignal): AsyncGenerator<Response> {
     stopIfAborted(signal);
-    const operationId = randomUUID();
-    const watch = this.#watch(signal);
-    const request = {
-      plan,
-      operationId,
-      requestOptions: [CHUNKING],
-      clientObservedServerSideSessionId: this.#serverSession,
+    const session = this.#session;
+    const operation = {
+      sessionId: session.id,
+      clientObservedServerSideSessionId: session.serverId,
+      operationId: randomUUID(),
     };
-    const call = this.#grpc.makeServerStreamRequest(
-      ...codecOf("ExecutePlan"),
-      this.#inSession(request),
-      this.#headers(),
-    );
-    // A call that is cancelled fails, also when nobody is reading it.
-    call.on("error", () => {});
-    watch.signal.addEventListener("abort", () => call.cancel());
-    let isOver = false;
+    const watch = this.#watch(signal);
+    let [isOver, isLost] = [false, false];
     try {
-      for await (const response of call) {
-        watch.signal.throwIfAborted();
-        yield response;
-      }
+      for await (const response of responsesOf(this.#channel, operation, plan, this.#patience(), watch.signal))
+        yield fromSession(response, session);
       isOver = true;
     } catch (error) {
-      isOver = !signal?.aborted;
+      isLost = watch.fault() !== undefined || isTransient(error);
       await this.#fail(watch.fault() ?? error, signal);
     } finally {
       watch.end();
-      if (!isOver) {
-        const interrupt = { interruptType: "INTERRUPT_TYPE_OPERATION_ID", operationId };
-        await Promise.allSettled([this.#unary("Interrupt", interrupt, BRIEF_MS)]);
-        call.cancel();
-      }
+      if (!isOver) await this.#interrupt(operation, isLost);
+      this.#channel.unary("ReleaseExecute", { ...operation, releaseAll: {} }, BRIEF_MS).catch(() => {});
     }
+  }
+
+  /** A connection that was lost may still look open, so another is made. */
+  async #interrupt(operation: Operation, isLost: boolean): Promise<void> {
+    const channel = isLost ? new Channel(this.#address) : this.#channel;
+    const request = { ...operation, interruptType: "INTERRUPT_TYPE_OPERATION_ID" };
+    await Promise.allSettled([retried(() => channel.unary("Interrupt", request, BRIEF_MS), BRIEF_MS)]);
+    if (isLost) channel.close();
   }
 
   /** Frees all that the session holds on the server. It never throws: the server ends an idle session by itself. */
   async close(): Promise<void> {
-    if (this.#serverSession !== undefined) await Promise.allSettled([this.#unary("ReleaseSession", {}, BRIEF_MS)]);
-    this.#grpc.close();
+    if (this.#hasAnswered) await Promise.allSettled([this.#unary("ReleaseSession", {}, BRIEF_MS)]);
+    this.#channel.close();
+  }
+
+  #patience(): number {
+    return this.#hasAnswered ? PATIENCE_MS : FIRST_CONTACT_MS;
   }
 
   /** A signal that also fires when the server stops answering. */
@@ -136,36 +143,12 @@ export class SparkClient {
     return { signal: controller.signal, fault: () => fault, end };
   }
 
-  #inSession(request: object): object {
-    return { ...request, sessionId: this.#session, userContext: { userId: this.#address.user } };
-  }
-
-  #headers(): Metadata {
-    const { headers, token } = this.#address;
-    const metadata = new Metadata();
-    for (const [name, value] of headers) metadata.set(name, value);
-    if (token !== undefined) metadata.set("authorization", `Bearer ${token}`);
-    return metadata;
-  }
-
   #unary(method: Method, request: object, milliseconds: number, signal?: AbortSignal): Promise<Response> {
-    return new Promise((resolve, reject) => {
-      signal?.throwIfAborted();
-      const cancel = (): void => call.cancel();
-      const options = { deadline: Date.now() + milliseconds };
-      const call = this.#grpc.makeUnaryRequest(
-        ...codecOf(method),
-        this.#inSession(request),
-        this.#headers(),
-        options,
-        (error, response) => {
-          signal?.removeEventListener("abort", cancel);
-          if (response) resolve(response);
-          else reject(error);
-        },
-      );
-      signal?.addEventListener("abort", cancel);
-    });
+    return this.#channel.unary(method, { ...request, sessionId: this.#session.id }, milliseconds, signal);
+  }
+
+  #retried(method: Method, request: object, milliseconds: number, signal?: AbortSignal): Promise<Response> {
+    return retried(() => this.#unary(method, request, milliseconds, signal), this.#patience(), signal);
   }
 
   /** The error has no `cause`, since gRPC's may hold the headers. */
@@ -205,4 +188,13 @@ export class SparkClient {
       return [outermost];
     }
   }
+}
+
+/** A server that has started the session afresh has lost its settings, and could give other answers. */
+function fromSession(response: Response, { serverId }: Session): Response {
+  const { serverSideSessionId = serverId } = response;
+  if (serverId === undefined || serverSideSessionId === serverId) return response;
+  throw new RowlessError("engine", "Spark has lost the session in which the statement started", {
+    hint: "run it again",
+  });
 }

@@ -1,7 +1,8 @@
 /** Spark's errors as rowless's. One that can also arise locally has the same code. */
+
 import { type ErrorCode, RowlessError } from "../../../common/errors.ts";
 import { clip, printable } from "../../../common/source.ts";
-import { RAISED, RAISED_CODES } from "../sql/text.ts";
+import { RAISED, RAISED_CODES } from "../../sql/raised.ts";
 
 const CODES: readonly (readonly [RegExp, ErrorCode])[] = [
   [/^(DIVIDE|REMAINDER)_BY_ZERO/, "division-by-zero"],

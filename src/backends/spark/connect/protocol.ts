@@ -43,17 +43,32 @@ const PROTO = `
   message Plan { Relation root = 1; Command command = 2; }
 
   message ResultChunkingOptions { bool allow_arrow_batch_chunking = 1; optional int64 preferred_arrow_chunk_size = 2; }
-  message ExecutePlanRequest {
-    message RequestOption { ResultChunkingOptions result_chunking_options = 2; }
+  message ReattachOptions { bool reattachable = 1; }
+message ExecutePlanRequest {
+  message RequestOption { ReattachOptions reattach_options = 1; ResultChunkingOptions result_chunking_options = 2; }
     string session_id = 1; UserContext user_context = 2; Plan plan = 3; repeated RequestOption request_options = 5;
-    optional string operation_id = 6; optional string client_observed_server_side_session_id = 8;
-  }
+    optional string client_type = 4; optional string operation_id = 6;
+  optional string client_observed_server_side_session_id = 8;
+}
+message ReattachExecuteRequest {
+  string session_id = 1; UserContext user_context = 2; string operation_id = 3; optional string client_type = 4;
+  optional string last_response_id = 5; optional string client_observed_server_side_session_id = 6;
+}
+message ReleaseExecuteRequest {
+  message ReleaseAll {}
+  message ReleaseUntil { string response_id = 1; }
+  string session_id = 1; UserContext user_context = 2; string operation_id = 3; optional string client_type = 4;
+  ReleaseAll release_all = 5; ReleaseUntil release_until = 6;
+}
+message ReleaseExecuteResponse {}
   message ExecutePlanResponse {
     message ArrowBatch {
       int64 row_count = 1; bytes data = 2; optional int64 chunk_index = 4; optional int64 num_chunks_in_batch = 5;
     }
     message ObservedMetrics { repeated Expression.Literal values = 2; }
-    ArrowBatch arrow_batch = 2; repeated ObservedMetrics observed_metrics = 6;
+    message ResultComplete {}
+  ArrowBatch arrow_batch = 2; repeated ObservedMetrics observed_metrics = 6; string response_id = 13;
+  ResultComplete result_complete = 14; string server_side_session_id = 15;
   }
 
   message AnalyzePlanRequest {
@@ -64,26 +79,27 @@ const PROTO = `
     message InputFiles { Plan plan = 1; }
     message SparkVersion {}
     string session_id = 1; UserContext user_context = 2;
-    Explain explain = 5; InputFiles input_files = 9; SparkVersion spark_version = 10;
+    optional string client_type = 3; Explain explain = 5; InputFiles input_files = 9; SparkVersion spark_version = 10;
   }
   message AnalyzePlanResponse {
     message Explain { string explain_string = 1; }
     message InputFiles { repeated string files = 1; }
-    Explain explain = 3; InputFiles input_files = 7;
+    Explain explain = 3; InputFiles input_files = 7; string server_side_session_id = 15;
   }
 
   message ConfigRequest {
     message Set { repeated KeyValue pairs = 1; }
     message Operation { Set set = 1; }
-    string session_id = 1; UserContext user_context = 2; Operation operation = 3;
+    string session_id = 1; UserContext user_context = 2; Operation operation = 3; optional string client_type = 4;
   }
   message ConfigResponse { string server_side_session_id = 4; }
 
   message InterruptRequest {
     enum InterruptType { INTERRUPT_TYPE_UNSPECIFIED = 0; INTERRUPT_TYPE_OPERATION_ID = 3; }
     string session_id = 1; UserContext user_context = 2; InterruptType interrupt_type = 4; string operation_id = 6;
-  }
-  message InterruptResponse {}
+  optional string client_type = 3;
+}
+message InterruptResponse {}
 
   message ReleaseSessionRequest { string session_id = 1; UserContext user_context = 2; }
   message ReleaseSessionResponse {}
@@ -103,7 +119,15 @@ const STATUS = `
 
 export const MESSAGES: protobuf.Root = protobuf.parse(PROTO).root;
 
-export type Method = "ExecutePlan" | "AnalyzePlan" | "Config" | "Interrupt" | "ReleaseSession" | "FetchErrorDetails";
+export type Method =
+  | "ExecutePlan"
+  | "ReattachExecute"
+  | "ReleaseExecute"
+  | "AnalyzePlan"
+  | "Config"
+  | "Interrupt"
+  | "ReleaseSession"
+  | "FetchErrorDetails";
 
 /** The fields of any response, in camel case. */
 export interface Response {
@@ -112,6 +136,8 @@ export interface Response {
   readonly explain?: { explainString: string };
   readonly inputFiles?: { files?: readonly string[] };
   readonly serverSideSessionId?: string;
+  readonly responseId?: string;
+  readonly resultComplete?: object;
   readonly errors?: readonly { message?: string }[];
 }
 
@@ -124,7 +150,8 @@ export const expressions = (texts: readonly string[]): object[] =>
   texts.map((expression) => ({ expressionString: { expression } }));
 
 export function codecOf(method: Method): [path: string, (request: object) => Buffer, (bytes: Buffer) => Response] {
-  const [request, response] = ["Request", "Response"].map((side) => MESSAGES.lookupType(method + side));
+  const request = MESSAGES.lookupType(`${method}Request`);
+  const response = MESSAGES.lookupType(`${method === "ReattachExecute" ? "ExecutePlan" : method}Response`);
   return [
     `/spark.connect.SparkConnectService/${method}`,
     (message) => request.encode(request.fromObject(message)).finish() as Buffer,

@@ -1,11 +1,11 @@
 import { RowlessError } from "../../../common/errors.ts";
 import type { Expr } from "../../../plan/expr.ts";
 import { columnsIn } from "../../../plan/expr-tree.ts";
-import { isFloating } from "../../../plan/types.ts";
+import { printWindowFunction } from "../../../plan/print/window.ts";
+import { type DataType, isFloating } from "../../../plan/types.ts";
 import type { SqlDialect } from "../../sql/dialect.ts";
 import { passes, refusalOf } from "./checks.ts";
 import { inSubquery, pin, SparkExprWriter } from "./expr.ts";
-import { SparkMaskJoins } from "./masks.ts";
 import { castTo, literalOf, raise, typeText } from "./text.ts";
 
 const MAX_LIMIT = 2 ** 31 - 1;
@@ -29,15 +29,21 @@ const isPushable = (term: Expr): boolean =>
   !columnsIn(term).some(({ type }) => isFloating(type)) ||
   (term.kind === "Compare" && term.op === "=" && term.left.kind === "Column" && term.right.kind === "Column");
 
+/** Spark's rules for the type of a decimal differ in places. */
+const typed = (type: DataType, text: string): string => (type.kind === "decimal" ? castTo(type, text) : text);
+
 export const SPARK_SQL: SqlDialect = {
   name: "Spark SQL",
   exprWriter: (names) => new SparkExprWriter(names),
-  maskJoins: (sources, newAlias) => new SparkMaskJoins(sources, newAlias),
+  broadcastHint: (aliases) => `/*+ BROADCAST(${aliases.join(", ")}) */ `,
   typeText,
   literal: literalOf,
   cast: castTo,
   isTrue: (text) => `(${text} <=> TRUE)`,
   pin,
+  fence: (relation) => `SELECT * FROM ${relation} WHERE ${pin("TRUE")}`,
+  needsFences: false,
+  join: ({ type }, left, right) => `${left} ${type.toUpperCase()} JOIN ${right}`,
   isPushable,
   inSubquery,
   inlineTable: (rows, names) =>
@@ -46,7 +52,9 @@ export const SPARK_SQL: SqlDialect = {
   atMostOne: (count) =>
     passes([[`${count} > 1`, raise("too-many-rows", "a subquery that stands for one value gave more than one row")]]),
   // Spark's `median` is this `percentile`, but takes no frame.
-  aggregate: (name, operand) => (name === "median" ? `percentile(${operand}, 0.5)` : `${name}(${operand})`),
+  aggregate: ({ name, operand, type, over }) =>
+    typed(type, (name === "median" ? `percentile(${operand}, 0.5)` : `${name}(${operand})`) + over),
+  windowFunction: (call, write, over) => typed(call.column.type, printWindowFunction(call, write) + over),
   // Spark 4.1 fails to plan some that are read twice and hold a pinned expression. It inlines all the others anyway.
   sharesQueries: false,
   uniqueId: "monotonically_increasing_id()",

@@ -1,10 +1,12 @@
 /** Names, types and literals in Spark SQL. */
+
 import { RowlessError } from "../../../common/errors.ts";
 import { printable } from "../../../common/source.ts";
 import { formatValue } from "../../../plan/functions/format.ts";
 import { backticked } from "../../../plan/print/stored-check.ts";
 import { printType } from "../../../plan/print/type.ts";
 import { type DataType, decimalType, type Value } from "../../../plan/types.ts";
+import { RAISED, type RaisedCode } from "../../sql/raised.ts";
 
 export const quoted = backticked;
 
@@ -88,21 +90,6 @@ export function literalOf(value: Value, type: DataType): string {
       return number(`${value}${SUFFIXES[type.kind]}`);
   }
 }
-
-/** What starts the message of an error that rowless has Spark raise. Its code follows. */
-export const RAISED = "rowless/";
-
-export const RAISED_CODES = [
-  "constraint",
-  "overflow",
-  "bad-cast",
-  "bad-argument",
-  "bad-table",
-  "limit",
-  "too-many-rows",
-] as const;
-
-export type RaisedCode = (typeof RAISED_CODES)[number];
 
 /** The message is `text`, and then the values of `more`, which are SQL. */
 export function raise(code: RaisedCode, text: string, ...more: string[]): string {

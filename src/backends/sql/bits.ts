@@ -5,7 +5,7 @@ import { FRAGMENT_ROWS, type Offsets } from "../../mask/address-set.ts";
 import { isOpenEnded, rowsIn } from "../../mask/offsets.ts";
 import { BIGINT, type DataType } from "../../plan/types.ts";
 import type { NamedType } from "../../storage/arrow/to.ts";
-import type { Bits } from "../sql/sources.ts";
+import type { Bits } from "./sources.ts";
 
 /** Makes rows into something that SQL can name in a `FROM` clause. */
 export type Upload = (
@@ -44,7 +44,8 @@ function wordsOf(fragment: number, start: number, rows: Uint32Array | null): { c
   return { count: length, row: { length: 1, columns } };
 }
 
-export async function bitsOf(set: Iterable<readonly [number, Offsets]>, ship: Upload): Promise<Bits> {
+/** `unnested` is the select list that turns the lists `block` and `bits` into a row for each word. */
+export async function bitsOf(set: Iterable<readonly [number, Offsets]>, ship: Upload, unnested: string): Promise<Bits> {
   const inverted: number[] = [];
   const batches: Batch[] = [];
   let words = 0;
@@ -58,11 +59,11 @@ export async function bitsOf(set: Iterable<readonly [number, Offsets]>, ship: Up
       if (count > 0) batches.push(row);
       words += count;
       if (words > MAX_WORDS)
-        throw new RowlessError("limit", "the mask is over the limit of 512 MB that is sent to Spark");
+        throw new RowlessError("limit", "the mask is over the limit of 512 MB that is sent to an engine");
     }
   }
   return {
-    relation: words === 0 ? null : `(SELECT inline(arrays_zip(block, bits)) FROM ${await ship(COLUMNS, batches)})`,
+    relation: words === 0 ? null : `(SELECT ${unnested} FROM ${await ship(COLUMNS, batches)})`,
     inverted,
   };
 }

@@ -1,47 +1,55 @@
 /** Testing addresses against masks. Each set is joined as a broadcast table of 64-bit words, and is never a list. */
-import type { Mask } from "../../../plan/masks.ts";
-import { balanced } from "../../sql/chain.ts";
-import type { MaskJoins } from "../../sql/dialect.ts";
-import type { Bits, Sources } from "../../sql/sources.ts";
+
+import type { Mask } from "../../plan/masks.ts";
+import { balanced } from "./chain.ts";
+import type { SqlDialect } from "./dialect.ts";
+import type { Bits, Sources } from "./sources.ts";
 
 const LAST_BIGINT = 2n ** 63n - 1n;
 
-export class SparkMaskJoins implements MaskJoins {
+/** The joins that one `SELECT` needs for its tests. */
+export class MaskJoins {
+  readonly #sql: SqlDialect;
   readonly #sources: Sources;
   readonly #alias: () => string;
   readonly #joins = new Map<string, { readonly alias: string; readonly text: string }>();
 
-  constructor(sources: Sources, alias: () => string) {
+  constructor(dialect: SqlDialect, sources: Sources, alias: () => string) {
+    this.#sql = dialect;
     this.#sources = sources;
     this.#alias = alias;
   }
 
+  /** The text that follows `SELECT`. */
   get hint(): string {
     return this.#joins.size === 0
       ? ""
-      : `/*+ BROADCAST(${Array.from(this.#joins.values(), ({ alias }) => alias).join(", ")}) */ `;
+      : this.#sql.broadcastHint(Array.from(this.#joins.values(), ({ alias }) => alias));
   }
 
+  /** The text that follows the `FROM` clause. */
   get clauses(): string {
     return Array.from(this.#joins.values(), ({ text }) => text).join("");
   }
 
+  /** `address` is a BIGINT that is not null. */
   has({ relation, inverted }: Bits, address: string): string {
-    const isInverted = inverted.length === 0 ? "FALSE" : `(shiftright(${address}, 32) IN (${inverted.join(", ")}))`;
+    const isInverted = inverted.length === 0 ? "FALSE" : `((${address} >> 32) IN (${inverted.join(", ")}))`;
     if (relation === null) return isInverted;
     const key = `${relation} ${address}`;
     const alias = this.#joins.get(key)?.alias ?? this.#alias();
     this.#joins.set(key, {
       alias,
-      text: ` LEFT JOIN ${relation} AS ${alias} ON ${alias}.block = shiftright(${address}, 6)`,
+      text: ` LEFT JOIN ${relation} AS ${alias} ON ${alias}.block = (${address} >> 6)`,
     });
-    const isListed = `(coalesce(getbit(${alias}.bits, int(${address} & 63)), 0) = 1)`;
+    const isListed = `(coalesce((${alias}.bits >> CAST(${address} & 63 AS INT)) & 1, 0) = 1)`;
     return inverted.length === 0 ? isListed : `(${isListed} <> ${isInverted})`;
   }
 
+  /** As `selects`, for a value of any integer type, which may be null or past the last address. */
   async selectsValue(mask: Mask, value: string): Promise<string> {
     // A value past 2^63 is the address of no row, and neither is -1.
-    const address = `coalesce(try_cast(${value} AS BIGINT), -1L)`;
+    const address = `coalesce(try_cast(${value} AS BIGINT), -1)`;
     return `if(${value} IS NULL, NULL, ${await this.selects(mask, address)})`;
   }
 
@@ -53,7 +61,7 @@ export class SparkMaskJoins implements MaskJoins {
       }
       case "MaskRange":
         if (mask.first > LAST_BIGINT) return "FALSE";
-        return `(${address} BETWEEN ${mask.first}L AND ${mask.last < LAST_BIGINT ? mask.last : LAST_BIGINT}L)`;
+        return `(${address} BETWEEN ${mask.first} AND ${mask.last < LAST_BIGINT ? mask.last : LAST_BIGINT})`;
       case "MaskNot":
         return `(NOT ${await this.selects(mask.operand, address)})`;
       default: {

@@ -1,0 +1,140 @@
+/** DuckDB in this process, as the place where plans run. Each statement has a connection of its own. */
+
+import { randomUUID } from "node:crypto";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { setImmediate } from "node:timers/promises";
+import type { DuckDBConnection, DuckDBInstance, DuckDBResult } from "@duckdb/node-api";
+import { piecesOf } from "../../columnar/gather.ts";
+import type { Batch } from "../../columnar/vector.ts";
+import { stopIfAborted } from "../../common/errors.ts";
+import { threadCount } from "../../common/threads/pool.ts";
+import type { Plan } from "../../plan/operators.ts";
+import { outputOf } from "../../plan/tree.ts";
+import type { DataType } from "../../plan/types.ts";
+import type { Batches } from "../../runtime/execution.ts";
+import { budgetInBytes } from "../../runtime/memory.ts";
+import type { Connection, Inputs } from "../backend.ts";
+import type { Upload } from "../sql/bits.ts";
+import { queryOf, selectFrom } from "../sql/query.ts";
+import { checkedLocally } from "./checks.ts";
+import { faultOf } from "./faults.ts";
+import { Kernels } from "./kernels.ts";
+import { loadDuckDb } from "./package.ts";
+import { checkRunnable } from "./runnable.ts";
+import { duckDbSql } from "./sql/dialect.ts";
+import { castTo, typeText } from "./sql/text.ts";
+import { DuckDbSources } from "./tables.ts";
+import { Vectors } from "./vectors.ts";
+
+/** With less for each thread, DuckDB cannot spill. */
+const MIN_BYTES_A_THREAD = 2 ** 27;
+
+/** DuckDB forgets an interrupt that comes just before a query starts. */
+const INTERRUPT_MS = 20;
+
+const settings = (): Record<string, string> => ({
+  autoinstall_known_extensions: "false",
+  autoload_known_extensions: "false",
+  threads: `${threadCount()}`,
+  memory_limit: `${Math.ceil(Math.max(budgetInBytes(), MIN_BYTES_A_THREAD * threadCount()))}B`,
+  temp_directory: join(tmpdir(), `rowless-${randomUUID()}`),
+  // The SQL sorts wherever order matters.
+  preserve_insertion_order: "false",
+  // A file may be replaced between two statements within the resolution of its time.
+  enable_external_file_cache: "false",
+});
+
+export class DuckDbConnection implements Connection {
+  readonly #duckdb = loadDuckDb();
+  readonly #vectors = new Vectors(this.#duckdb.bindings);
+  readonly #kernels = new Kernels(this.#duckdb);
+  #instance: Promise<DuckDBInstance> | undefined;
+
+  check(plan: Plan): void {
+    checkRunnable(plan);
+  }
+
+  async *batches(plan: Plan, inputs: Inputs, signal?: AbortSignal): AsyncGenerator<Batch> {
+    const batchesOf = (query: Plan): Batches => this.#query(query, inputs, signal);
+    yield* plan.kind === "Write" ? checkedLocally(plan, batchesOf, inputs, signal) : batchesOf(plan);
+  }
+
+  async *#query(plan: Plan, inputs: Inputs, signal: AbortSignal | undefined): AsyncGenerator<Batch> {
+    this.#instance ??= this.#duckdb.api.DuckDBInstance.create(":memory:", settings());
+    const connection = await (await this.#instance).connect();
+    let thrown: unknown;
+    const kernels = this.#kernels.use((error) => {
+      thrown ??= error;
+    });
+    const watch = signal && setInterval(() => signal.aborted && connection.interrupt(), INTERRUPT_MS).unref();
+    let result: DuckDBResult | undefined;
+    try {
+      const sources = new DuckDbSources(inputs, this.#uploadTo(connection, signal));
+      const query = await queryOf(plan, duckDbSql(kernels.fallback), sources, true);
+      await kernels.register(connection);
+      const types = outputOf(plan).map(({ type }) => type);
+      result = await connection.stream(
+        selectFrom(
+          query,
+          query.columns.map((column, i) => castTo(types[i], column)),
+        ),
+      );
+      yield* this.#batchesOf(result, types, signal);
+      stopIfAborted(signal);
+    } catch (error) {
+      stopIfAborted(signal);
+      throw faultOf(thrown ?? error);
+    } finally {
+      clearInterval(watch);
+      result?.closeSync();
+      connection.closeSync();
+      kernels.release();
+    }
+  }
+
+  async *#batchesOf(
+    result: DuckDBResult,
+    types: readonly DataType[],
+    signal: AbortSignal | undefined,
+  ): AsyncGenerator<Batch> {
+    for await (const { chunk, rowCount: length } of result) {
+      stopIfAborted(signal);
+      const vectorAt = (i: number) => this.#duckdb.bindings.data_chunk_get_vector(chunk, i);
+      yield { length, columns: types.map((type, i) => this.#vectors.read(vectorAt(i), length, type)) };
+    }
+  }
+
+  /** Rows go into temporary tables, which can spill, and which end with the connection. */
+  #uploadTo(connection: DuckDBConnection, signal: AbortSignal | undefined): Upload {
+    const { api, bindings } = this.#duckdb;
+    let count = 0;
+    return async (columns, batches) => {
+      const table = `_sent_${++count}`;
+      await connection.run(
+        `CREATE TEMP TABLE ${table} (${columns.map(({ name, type }) => `${name} ${typeText(type)}`).join(", ")})`,
+      );
+      const appender = await connection.createAppender(table, "main", "temp");
+      const types = columns.map((_, i) => appender.columnType(i));
+      try {
+        for await (const batch of batches) {
+          for (const piece of piecesOf(batch, bindings.vector_size())) {
+            const chunk = api.DuckDBDataChunk.create(types, piece.length);
+            for (const [i, column] of piece.columns.entries())
+              this.#vectors.write(bindings.data_chunk_get_vector(chunk.chunk, i), column);
+            appender.appendDataChunk(chunk);
+          }
+          await setImmediate();
+          stopIfAborted(signal);
+        }
+      } finally {
+        appender.closeSync();
+      }
+      return table;
+    };
+  }
+
+  async close(): Promise<void> {
+    (await this.#instance?.catch(() => undefined))?.closeSync();
+  }
+}

@@ -1,0 +1,18 @@
+/** The optional package, and the bindings beneath it through which whole buffers are read. */
+
+import { createRequire } from "node:module";
+import type * as api from "@duckdb/node-api";
+import type * as bindings from "@duckdb/node-bindings";
+import { optionalPackage } from "../../common/optional-package.ts";
+
+export type Bindings = typeof bindings;
+
+export interface DuckDb {
+  readonly api: typeof api;
+  readonly bindings: Bindings;
+}
+
+export function loadDuckDb(): DuckDb {
+  const require = createRequire(optionalPackage("@duckdb/node-api", "--engine duckdb"));
+  return { api: require("@duckdb/node-api"), bindings: require("@duckdb/node-bindings") };
+}

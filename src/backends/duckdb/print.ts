@@ -1,0 +1,68 @@
+/** A plan as SQL for plain DuckDB, for `optimize --format duckdb-sql`. */
+
+import { rowsOf } from "../../columnar/values.ts";
+import { RowlessError } from "../../common/errors.ts";
+import { clip, printable } from "../../common/source.ts";
+import type { Plan } from "../../plan/operators.ts";
+import { printExpr } from "../../plan/print/expr.ts";
+import { outputOf } from "../../plan/tree.ts";
+import type { SqlTextOptions } from "../backend.ts";
+import type { Upload } from "../sql/bits.ts";
+import { queryOf, selectFrom } from "../sql/query.ts";
+import { textInputsOf } from "../sql/text-inputs.ts";
+import { checkRunnable } from "./runnable.ts";
+import { duckDbSql } from "./sql/dialect.ts";
+import { literalOf, quoted, typeText } from "./sql/text.ts";
+import { DuckDbSources } from "./tables.ts";
+
+const MAX_TEXT = 2 ** 26;
+
+/** Masks, and the rows of files that DuckDB cannot read, are written into the text. */
+const inline: Upload = async (columns, batches) => {
+  const rows: string[] = [];
+  let length = 0;
+  for await (const batch of batches) {
+    for (const row of rowsOf(batch)) {
+      rows.push(`(${row.map((value, i) => literalOf(value, columns[i].type)).join(", ")})`);
+      length += rows[rows.length - 1].length;
+      if (length > MAX_TEXT)
+        throw new RowlessError("limit", "a table or a mask is over the limit of 64 MB as DuckDB SQL", {
+          hint: "run it with --engine duckdb",
+        });
+    }
+  }
+  const nulls = `(${columns.map(({ type }) => literalOf(null, type)).join(", ")})`;
+  const names = columns.map(({ name }) => name).join(", ");
+  return `(SELECT * FROM (VALUES ${rows.join(", ") || nulls}) AS _rows(${names})${rows.length > 0 ? "" : " WHERE FALSE"})`;
+};
+
+const unprintable = (what: string): RowlessError =>
+  new RowlessError("unsupported", printable(`${what} cannot be written as DuckDB SQL`), {
+    hint: "run it with --engine duckdb",
+  });
+
+export async function duckDbSqlOf(plan: Plan, options: SqlTextOptions): Promise<string> {
+  checkRunnable(plan);
+  if (plan.kind === "Write" && (plan.change || plan.table.location !== null))
+    throw unprintable(plan.change?.toUpperCase() ?? `an insert into the stored table ${clip(plan.table.name)}`);
+  const warnings = new Set<string>();
+  const dialect = duckDbSql((expr, _, spelling) => {
+    const what = expr.kind === "Call" ? expr.name : clip(printExpr(expr), 60);
+    if (!spelling) throw unprintable(what);
+    if (spelling.differs)
+      warnings.add(printable(`in plain DuckDB, ${what} may differ from rowless's for ${spelling.differs}`));
+    return spelling.near;
+  });
+  const sources = new DuckDbSources(await textInputsOf(plan, options, () => true), inline);
+  const query = await queryOf(plan, dialect, sources, true);
+  for (const warning of warnings) options.onWarning?.(warning);
+  const columns = plan.kind === "Write" ? plan.table.columns : outputOf(plan);
+  const select = selectFrom(
+    query,
+    query.columns.map((column, i) => `${column} AS ${quoted(columns[i].name)}`),
+  );
+  if (plan.kind !== "Write") return `${select};\n`;
+  const name = quoted(plan.table.name);
+  const declared = columns.map((column) => `${quoted(column.name)} ${typeText(column.type)}`).join(", ");
+  return `${options.written.has(plan.table) ? "" : `CREATE TABLE IF NOT EXISTS ${name} (${declared});\n`}INSERT INTO ${name}\n${select};\n`;
+}

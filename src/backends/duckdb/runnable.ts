@@ -1,0 +1,35 @@
+import { clip } from "../../common/source.ts";
+import type { Expr } from "../../plan/expr.ts";
+import { findExpr } from "../../plan/expr-tree.ts";
+import { isRemote } from "../../plan/formats.ts";
+import type { Plan } from "../../plan/operators.ts";
+import { exprsOf, operatorsOf, outputOf } from "../../plan/tree.ts";
+import { ordersDifferently } from "./sql/functions.ts";
+import { typeText, unrunnable } from "./sql/text.ts";
+
+/** The expressions whose values an operator puts in order. */
+function orderedBy(node: Plan): readonly (Expr | null)[] {
+  const isExtreme = ({ name }: { readonly name: string }): boolean => name === "min" || name === "max";
+  return [
+    ...("keys" in node ? node.keys.map(({ expr }) => expr) : []),
+    ...("orderBy" in node ? node.orderBy.map(({ expr }) => expr) : []),
+    ...("aggregations" in node ? node.aggregations.filter(isExtreme).map(({ argument }) => argument) : []),
+    ...("calls" in node ? node.calls.filter(isExtreme).flatMap(({ args }) => args) : []),
+  ];
+}
+
+/** Refuses by name what DuckDB could not run, without loading it. */
+export function checkRunnable(plan: Plan): void {
+  for (const node of operatorsOf(plan)) {
+    if ("table" in node && isRemote(node.table)) throw unrunnable(`the Spark table ${clip(node.table.name)}`);
+    if (orderedBy(node).some((expr) => expr && ordersDifferently(expr.type)))
+      throw unrunnable("putting arrays or structs in order");
+    for (const { type } of outputOf(node)) typeText(type);
+    for (const expr of exprsOf(node)) {
+      findExpr(expr, (part) => {
+        if (part.kind === "UserCall") throw unrunnable(`the JavaScript function ${clip(part.name)}`);
+        return !typeText(part.type);
+      });
+    }
+  }
+}

@@ -1,0 +1,45 @@
+/** Decimal arithmetic for DuckDB, which has other result types, and divides decimals as doubles. */
+
+import { MAX_PRECISION } from "../../../plan/functions/numbers.ts";
+import { type DecimalType, decimalType } from "../../../plan/types.ts";
+import type { Spelling } from "./spelling.ts";
+import { castTo } from "./text.ts";
+
+/** A decimal's text, and its type. */
+export type Operand = readonly [text: string, type: DecimalType];
+
+/** Up to this many digits DuckDB keeps a product in 64 bits, and fails where it needs more. */
+const SHORT_DIGITS = 18;
+
+const unscaled = (text: string): string => `CAST(replace(CAST(${text} AS VARCHAR), '.', '') AS HUGEINT)`;
+
+const powerOfTen = (digits: number): string => `CAST('1${"0".repeat(digits)}' AS HUGEINT)`;
+
+export function sumOf(operator: string, [a, left]: Operand, [b, right]: Operand, type: DecimalType): Spelling {
+  const scale = Math.max(left.scale, right.scale);
+  if (scale === type.scale) return `(${castTo(type, a)} ${operator} ${castTo(type, b)})`;
+  const wide = decimalType(MAX_PRECISION, scale);
+  return { near: `(${castTo(wide, a)} ${operator} ${castTo(wide, b)})` };
+}
+
+export function productOf([a, left]: Operand, [b, right]: Operand, type: DecimalType): Spelling {
+  if (left.scale + right.scale > MAX_PRECISION) return undefined;
+  const needsRoom = left.precision + right.precision > SHORT_DIGITS && left.precision <= SHORT_DIGITS;
+  const text = `(${needsRoom ? castTo(decimalType(SHORT_DIGITS + 1, left.scale), a) : a} * ${b})`;
+  return left.scale + right.scale === type.scale ? text : { near: text };
+}
+
+/** It divides integers to one more place than the type has, which a cast to the type then rounds. */
+export function quotientOf([a, left]: Operand, [b, right]: Operand, type: DecimalType): Spelling {
+  const places = type.scale + 1;
+  const shift = places + right.scale - left.scale;
+  if (places > MAX_PRECISION || Math.abs(shift) > MAX_PRECISION) return undefined;
+  const dividend = `${unscaled(a)} ${shift < 0 ? "//" : "*"} ${powerOfTen(Math.abs(shift))}`;
+  const unit = castTo(decimalType(MAX_PRECISION, places), `'0.${"0".repeat(places - 1)}1'`);
+  const text = `(CAST((${dividend}) // ${unscaled(b)} AS DECIMAL(38, 0)) * ${unit})`;
+  return left.precision + shift <= MAX_PRECISION ? text : { near: text };
+}
+
+/** Whether DuckDB finds one decimal type for both, without which it takes a remainder of doubles. */
+export const haveCommonType = (a: DecimalType, b: DecimalType): boolean =>
+  Math.max(a.precision - a.scale, b.precision - b.scale) + Math.max(a.scale, b.scale) <= MAX_PRECISION;

@@ -1,0 +1,101 @@
+import { clip } from "../../../common/source.ts";
+import { type Call, type Expr, newColumn } from "../../../plan/expr.ts";
+import { asDecimal, MAX_PRECISION, scaleOf } from "../../../plan/functions/numbers.ts";
+import type { JoinType } from "../../../plan/join-types.ts";
+import type { Join } from "../../../plan/operators.ts";
+import { printExpr } from "../../../plan/print/expr.ts";
+import { type Constraint, ERROR_CLASSES } from "../../../plan/tables.ts";
+import { type DataType, type DecimalType, decimalType } from "../../../plan/types.ts";
+import type { WindowCall } from "../../../plan/windows.ts";
+import type { AggregateCall, ExprWriter, SqlDialect } from "../../sql/dialect.ts";
+import { quotientOf } from "./decimals.ts";
+import { DuckDbExprWriter, type Fallback } from "./expr.ts";
+import { castTo, literalOf, raise, typeText, unrunnable } from "./text.ts";
+
+/** DuckDB builds on the right side, so a join that builds on its left is written the other way round. */
+const MIRRORED_JOINS: Readonly<Record<JoinType, string | null>> = {
+  inner: "INNER JOIN",
+  left: "RIGHT JOIN",
+  right: "LEFT JOIN",
+  full: "FULL JOIN",
+  semi: "JOIN BY (TYPE RIGHT_SEMI)",
+  anti: "JOIN BY (TYPE RIGHT_ANTI)",
+  single: null,
+};
+
+function join({ type, build }: Join, left: string, right: string): string {
+  const mirrored = build === "left" && MIRRORED_JOINS[type];
+  return mirrored ? `${right} ${mirrored} ${left}` : `${left} ${type.toUpperCase()} JOIN ${right}`;
+}
+
+/** DuckDB's own mean of decimals is a double. */
+function mean({ operand, operandType, type, over }: AggregateCall, fallback: Fallback): string {
+  const [sum, count] = [decimalType(MAX_PRECISION, scaleOf(operandType as DataType)), decimalType(19, 0)];
+  const operands = [castTo(sum, `sum(${operand})${over}`), castTo(count, `count(${operand})${over}`)];
+  const spelling = quotientOf([operands[0], sum], [operands[1], count], type as DecimalType);
+  // A sum of such values has the digits to spare, on any number of rows that a machine could hold.
+  const hasRoom = asDecimal(operandType as DataType).precision <= 20;
+  if (typeof spelling === "string" || (hasRoom && spelling))
+    return typeof spelling === "string" ? spelling : spelling.near;
+  const call: Call = { kind: "Call", name: "/", type, args: [newColumn("sum", sum), newColumn("count", count)] };
+  return fallback(call, operands, spelling);
+}
+
+function windowFunction(
+  { name, args, ignoresNulls, column }: WindowCall,
+  write: (expr: Expr) => string,
+  over: string,
+): string {
+  const list = args.map((arg) => write(arg)).join(", ");
+  return castTo(column.type, `${name}(${list}${ignoresNulls ? " IGNORE NULLS" : ""})${over}`);
+}
+
+/** Only plan text can put a check beneath another operator. Those at the top of a write run in rowless. */
+function refusalOf(constraint: Constraint, writer: ExprWriter): string {
+  const text = writer.write(constraint.expr);
+  const error = raise(
+    "constraint",
+    `[${ERROR_CLASSES[constraint.kind]}] a row violates the constraint on ${clip(printExpr(constraint.expr), 200)}`,
+  );
+  if (constraint.kind !== "Length")
+    return ` WHEN ${text} IS ${constraint.kind === "Check" ? "NOT TRUE" : "NULL"} THEN ${error}`;
+  if (constraint.type.kind !== "string") throw unrunnable("a check of the lengths inside an array or a struct");
+  return ` WHEN length(${text}) > ${constraint.type.maxLength} THEN ${error}`;
+}
+
+export const duckDbSql = (fallback: Fallback): SqlDialect => ({
+  name: "DuckDB SQL",
+  exprWriter: (names) => new DuckDbExprWriter(names, fallback),
+  broadcastHint: () => "",
+  typeText,
+  literal: literalOf,
+  cast: castTo,
+  isTrue: (text) => `(${text} IS TRUE)`,
+  // DuckDB pushes down even a volatile condition, but nothing through an OFFSET.
+  pin: (text) => text,
+  fence: (relation) => `SELECT * FROM ${relation} OFFSET 0`,
+  needsFences: true,
+  join,
+  isPushable: () => true,
+  inSubquery: (operand, relation) => `(${operand} IN (SELECT value FROM ${relation}))`,
+  inlineTable: (rows, names) =>
+    `SELECT * FROM (VALUES ${rows.map((row) => `(${row.join(", ")})`).join(", ")}) AS _rows(${names.join(", ")})`,
+  limited: (relation, orderBy, count, offset) =>
+    `SELECT * FROM ${relation}${orderBy}${count === null ? "" : ` LIMIT ${count}`}${offset > 0 ? ` OFFSET ${offset}` : ""}`,
+  atMostOne: (count) =>
+    `if(${count} > 1, ${raise("too-many-rows", "a subquery that stands for one value gave more than one row")}, TRUE)`,
+  aggregate(call) {
+    const { name, operand, type, over } = call;
+    return castTo(
+      type,
+      name === "avg" && type.kind === "decimal" ? mean(call, fallback) : `${name}(${operand})${over}`,
+    );
+  },
+  windowFunction,
+  sharesQueries: true,
+  uniqueId: "row_number() OVER ()",
+  enforces(constraints, names) {
+    const writer = new DuckDbExprWriter(names, fallback);
+    return `CASE${constraints.map((constraint) => refusalOf(constraint, writer)).join("")} ELSE TRUE END`;
+  },
+});

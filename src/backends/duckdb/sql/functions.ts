@@ -1,0 +1,252 @@
+/** rowless's functions in DuckDB's SQL. The caller casts each result to the call's type. */
+
+import { canFail } from "../../../plan/analysis/properties.ts";
+import type { Call } from "../../../plan/expr.ts";
+import { dimensionOf } from "../../../plan/functions/families/collections.ts";
+import { literalValue } from "../../../plan/functions/function.ts";
+import { isLikePattern } from "../../../plan/functions/like.ts";
+import { RANGES } from "../../../plan/functions/numbers.ts";
+import { metricOf } from "../../../plan/indexes.ts";
+import {
+  BIGINT,
+  type DataType,
+  type DecimalType,
+  isFloating,
+  isInteger,
+  type StructType,
+  TIMESTAMP,
+} from "../../../plan/types.ts";
+import { balanced } from "../../sql/chain.ts";
+import { castSpelling } from "./casts.ts";
+import { haveCommonType, type Operand, productOf, quotientOf, sumOf } from "./decimals.ts";
+import type { Body, Spelling, Variables } from "./spelling.ts";
+import { fromUtc, inUtc, literalOf, raise, structOf } from "./text.ts";
+
+type Speller = (args: readonly string[], call: Call, variables: Variables) => Spelling;
+
+const each = (names: string, spell: Speller): Record<string, Speller> =>
+  Object.fromEntries(names.split(" ").map((name) => [name, spell]));
+
+const renamed =
+  (name: string): Speller =>
+  (args) =>
+    `${name}(${args.join(", ")})`;
+
+const asItIs: Speller = (args, { name }) => `${name}(${args.join(", ")})`;
+
+/** For a body that uses an argument more than once. */
+const bound =
+  (body: Body): Speller =>
+  (args, _, variables) =>
+    variables.bind(args, body);
+
+const nearly =
+  (differs: string, spell: Speller): Speller =>
+  (...given) => {
+    const near = spell(...given);
+    return typeof near === "string" ? { near, differs } : near;
+  };
+
+function decimalsOf(args: readonly string[], call: Call): [Operand, Operand] | undefined {
+  const [left, right] = call.args.map(({ type }) => type);
+  if (left.kind !== "decimal" || right.kind !== "decimal") return undefined;
+  return [
+    [args[0], left],
+    [args[1], right],
+  ];
+}
+
+const BY_ZERO = raise("division-by-zero", "division by zero");
+
+/** DuckDB divides a float by zero without an error. */
+const dividing = (args: readonly string[], call: Call, variables: Variables, body: Body): string =>
+  canFail(call) && isFloating(call.type)
+    ? variables.bind(args, (a, b) => `if(${b} = 0 AND ${a} IS NOT NULL, ${BY_ZERO}, ${body(a, b)})`)
+    : variables.bind(args, body);
+
+const remainder: Speller = (args, call, variables) => {
+  const decimals = decimalsOf(args, call);
+  if (decimals && (call.name === "pmod" || !haveCommonType(decimals[0][1], decimals[1][1]))) return undefined;
+  return dividing(args, call, variables, (a, b) => {
+    // The least integer overflows when DuckDB divides it by -1.
+    const rest = isInteger(call.type) ? `(${a} % if(${b} = -1, -${b}, ${b}))` : `(${a} % ${b})`;
+    const wide = isInteger(call.type) ? `CAST(${rest} AS HUGEINT)` : rest;
+    return call.name === "%" ? rest : `if(${rest} < 0, (${wide} + ${b}) % ${b}, ${rest})`;
+  });
+};
+
+const whole: Speller = ([x], { name, args }, variables) => {
+  if (!isFloating(args[0].type)) return isInteger(args[0].type) ? x : `${name}(${x})`;
+  const [least, most] = RANGES.bigint.map((limit) => literalOf(limit, BIGINT));
+  const beyond = (value: string): string =>
+    `CASE WHEN isnan(${value}) THEN 0 WHEN ${value} < 0 THEN ${least} WHEN ${value} > 0 THEN ${most} END`;
+  return variables.bind([x], (value) => `coalesce(TRY_CAST(${name}(${value}) AS BIGINT), ${beyond(value)})`);
+};
+
+const round: Speller = ([x, places = "0"], { args, type }) => {
+  const text = `round(${x}, ${places})`;
+  if (isFloating(type)) return { near: text, differs: "a number within a rounding error of a half" };
+  const wanted = Number(literalValue(args[1]) ?? 0);
+  return type.kind === "decimal" && wanted >= 0 ? x : wanted >= 0 ? x : { near: text, differs: "places far below 0" };
+};
+
+const NUMBERS: Record<string, Speller> = {
+  ...each("+ -", (args, call) => {
+    const decimals = decimalsOf(args, call);
+    return decimals ? sumOf(call.name, ...decimals, call.type as DecimalType) : `(${args[0]} ${call.name} ${args[1]})`;
+  }),
+  "*": (args, call) => {
+    const decimals = decimalsOf(args, call);
+    return decimals ? productOf(...decimals, call.type as DecimalType) : `(${args[0]} * ${args[1]})`;
+  },
+  "/": (args, call, variables) => {
+    const decimals = decimalsOf(args, call);
+    if (decimals) return quotientOf(...decimals, call.type as DecimalType);
+    return dividing(args, call, variables, (a, b) => `(${a} / ${b})`);
+  },
+  div: (args, call) => (decimalsOf(args, call) ? undefined : `(${args[0]} // ${args[1]})`),
+  ...each("% pmod", remainder),
+  negative: ([x]) => `(- ${x})`,
+  ...each("abs sqrt exp", asItIs),
+  ...each("floor ceil", whole),
+  round,
+  sign: bound((x) => `if(isnan(${x}) OR ${x} = 0, ${x}, sign(${x}))`),
+  ...each("ln log10 log2", (args, { name }, variables) =>
+    variables.bind(args, (x) => `CASE WHEN ${x} > 0 THEN ${name}(${x}) END`),
+  ),
+  log: bound((a, b) =>
+    b ? `CASE WHEN ${a} > 0 AND ${b} > 0 THEN ln(${b}) / ln(${a}) END` : `CASE WHEN ${a} > 0 THEN ln(${a}) END`,
+  ),
+  power: nearly("a power of 1 that is NaN or infinite", asItIs),
+  isnan: ([x]) => `coalesce(isnan(${x}), FALSE)`,
+};
+
+/** Inside an array or a struct, DuckDB takes NULL for the greatest value. */
+export const ordersDifferently = ({ kind }: DataType): boolean => kind === "array" || kind === "struct";
+
+const ordering =
+  (spell: Speller): Speller =>
+  (args, call, variables) =>
+    ordersDifferently(call.args[0].type) ? undefined : spell(args, call, variables);
+
+const COMPARISONS: Record<string, Speller> = {
+  ...each("greatest least", ordering(asItIs)),
+  between: ordering(([x, low, high]) => `(${x} BETWEEN ${low} AND ${high})`),
+  "<=>": ([a, b]) => `(${a} IS NOT DISTINCT FROM ${b})`,
+  in: ([x, ...items]) => `(${x} IN (${items.join(", ")}))`,
+  nullif: (args, { args: [a, b] }, variables) => {
+    const compared = castSpelling(args[0], a.type, { to: b.type, lenient: false, variables });
+    return typeof compared === "string" ? `if(${compared} = ${args[1]}, NULL, ${args[0]})` : undefined;
+  },
+  try_cast: ([x], { args, type }, variables) => castSpelling(x, args[0].type, { to: type, lenient: true, variables }),
+};
+
+const substring: Speller = (args, call, variables) => {
+  if (call.type.kind === "binary") return undefined;
+  const [position, length = 0] = call.args.slice(1).map((arg) => literalValue(arg) ?? -1) as number[];
+  if (position > 0 && length >= 0) return asItIs(args, call, variables);
+  return variables.bind(args, (text, from, count = "2147483647") => {
+    const start = `CAST(CASE WHEN ${from} > 0 THEN ${from} - 1 WHEN ${from} < 0 THEN length(${text}) + ${from} ELSE ${from} END AS BIGINT)`;
+    const first = `greatest(${start}, 0)`;
+    return `CASE WHEN ${from} + CAST(${count} AS BIGINT) IS NOT NULL THEN substring(${text}, ${first} + 1, greatest(${start} + ${count} - ${first}, 0)) END`;
+  });
+};
+
+const like: Speller = ([text, pattern, given], call) => {
+  const [literal, mark] = [literalValue(call.args[1]), literalValue(call.args[2]) ?? "\\"] as string[];
+  const isPlain = typeof literal === "string" && !literal.includes(mark);
+  const sql = `(${text} ${call.name.toUpperCase()} ${pattern}${isPlain ? "" : ` ESCAPE ${given ?? "'\\'"}`})`;
+  if (call.name === "ilike") return { near: sql, differs: "a letter such as İ" };
+  const isSure = isPlain || (typeof literal === "string" && isLikePattern(literal, mark) && mark < "\x80");
+  return isSure ? sql : { near: sql, differs: "a pattern that escapes an ordinary character" };
+};
+
+const STRINGS: Record<string, Speller> = {
+  ...each("instr contains concat_ws", asItIs),
+  ...each("upper lower", nearly("a letter such as ß", asItIs)),
+  ...each("lpad rpad repeat split_part", nearly("an empty filler or delimiter, or a count out of range", asItIs)),
+  ...each("left right", (args, { name }, variables) =>
+    variables.bind(args, (text, n) => `${name}(${text}, if(${n} < 0, 0, ${n}))`),
+  ),
+  ...each("trim ltrim rtrim", ([a, b], { name }) => `${name}(${b ?? a}, ${b ? a : "' '"})`),
+  ...each("like ilike", like),
+  btrim: ([text, characters = "' '"]) => `trim(${text}, ${characters})`,
+  length: ([x], { args }) => `${args[0].type.kind === "binary" ? "octet_length" : "length"}(${x})`,
+  substring,
+  position: ([part, text]) => `instr(${text}, ${part})`,
+  startswith: renamed("starts_with"),
+  endswith: renamed("ends_with"),
+  reverse: nearly("combining marks", asItIs),
+  replace: ([text, old, fresh = "''"]) => `replace(${text}, ${old}, ${fresh})`,
+  concat: (args) => balanced(args, "||"),
+  rlike: nearly("syntax that only Java's patterns have", renamed("regexp_matches")),
+  regexp_extract: nearly(
+    "syntax that only Java's patterns have",
+    ([text, pattern, group = "1"]) => `regexp_extract(${text}, ${pattern}, ${group})`,
+  ),
+};
+
+const TRUNCATED_UNITS = /^(year|quarter|month|week|day|hour|minute|second|millisecond|microsecond)$/i;
+
+const DATES: Record<string, Speller> = {
+  ...each("year quarter month day dayofyear weekofyear", asItIs),
+  ...each("hour minute second", ([t], { name, args }) => `${name}(${inUtc(t, args[0].type)})`),
+  dayofweek: ([day]) => `(dayofweek(${day}) + 1)`,
+  date_part: ([, t]) => `(CAST(microsecond(${inUtc(t, TIMESTAMP)}) AS DECIMAL(8, 0)) * 0.000001)`,
+  date_add: ([day, n]) => `(${day} + ${n})`,
+  ...each("date_sub datediff", ([a, b]) => `(${a} - ${b})`),
+  add_months: ([day, n]) => `(${day} + to_months(${n}))`,
+  "+ month": ([t, n], { type }) => fromUtc(`(${inUtc(t, type)} + to_months(${n}))`, type),
+  "+ microsecond": ([t, n], { type }) => fromUtc(`make_timestamp(epoch_us(${t}) + ${n})`, type),
+  date_trunc: ([unit, t], { args, type }) =>
+    TRUNCATED_UNITS.test(String(literalValue(args[0])))
+      ? fromUtc(`CAST(date_trunc(${unit}, ${inUtc(t, type)}) AS TIMESTAMP)`, type)
+      : undefined,
+  make_date: nearly("the code of its error", asItIs),
+};
+
+const indexed: Speller = (args, { name }, variables) =>
+  variables.bind(args, (list, given) => {
+    const index = `CAST(${given} AS BIGINT)`;
+    const position = name === "[]" ? `${index} + 1` : `if(${index} < 0, len(${list}) + ${index} + 1, ${index})`;
+    const outside = raise("bad-argument", "index ", given, "' is outside an array of '", `len(${list})`);
+    return `if(${list} IS NOT NULL AND ${position} NOT BETWEEN 1 AND len(${list}), ${outside}, ${list}[${position}])`;
+  });
+
+const contains = (list: string, value: string): string =>
+  `CASE WHEN list_contains(${list}, ${value}) THEN TRUE WHEN ${value} IS NOT NULL AND list_count(${list}) = len(${list}) THEN FALSE END`;
+
+/** In doubles, of elements that were rounded to float as the local kernels round them. NaN is NULL. */
+const distance: Speller = (args, call, variables) =>
+  variables.bind(args, (a, b) => {
+    const lists = [a, b].map((list) => `CAST(CAST(${list} AS FLOAT[]) AS DOUBLE[])`).join(", ");
+    const formula = {
+      l2: `list_distance(${lists})`,
+      dot: `1 - list_inner_product(${lists})`,
+      cosine: `1 - list_cosine_similarity(${lists})`,
+    }[metricOf(call)];
+    // A stored list may be declared a vector, and DuckDB does not check its length as it reads.
+    const isStored = call.args.some((arg) => arg.kind === "Column" && dimensionOf(arg) !== undefined);
+    const message = "a distance is between vectors of dimensions ";
+    const mismatch = raise(isStored ? "bad-table" : "bad-argument", message, `len(${a})`, "' and '", `len(${b})`);
+    const isWhole = `list_count(${a}) + list_count(${b}) = 2 * len(${a})`;
+    return `CASE WHEN len(${a}) <> len(${b}) THEN ${mismatch} WHEN ${isWhole} THEN nullif(${formula}, 'nan'::DOUBLE) END`;
+  });
+
+const COLLECTIONS: Record<string, Speller> = {
+  array: (args) => `[${args.join(", ")}]`,
+  size: renamed("len"),
+  ...each("[] element_at", indexed),
+  array_contains: bound(contains),
+  "in list": bound((value, list) => `if(len(${list}) = 0, FALSE, ${contains(list, value)})`),
+  named_struct: (args, { type }) =>
+    structOf(
+      type as StructType,
+      args.filter((_, i) => i % 2 === 1),
+    ),
+  ...each("l2_distance cosine_distance dot_distance", distance),
+};
+
+const SPELLERS = new Map(Object.entries({ ...NUMBERS, ...COMPARISONS, ...STRINGS, ...DATES, ...COLLECTIONS }));
+
+export const callSpelling: Speller = (args, call, variables) => SPELLERS.get(call.name)?.(args, call, variables);

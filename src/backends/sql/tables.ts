@@ -1,0 +1,111 @@
+/** A plan's tables and masks, made ready for an engine to read. Each engine says how it opens files. */
+
+import type { Batch } from "../../columnar/vector.ts";
+import { fixedVector, wordsOf } from "../../columnar/vector.ts";
+import type { Offsets } from "../../mask/address-set.ts";
+import { countOf } from "../../mask/address-set.ts";
+import type { Parameter } from "../../plan/expr.ts";
+import { findExpr } from "../../plan/expr-tree.ts";
+import type { MaskSet } from "../../plan/masks.ts";
+import type { Scan } from "../../plan/operators.ts";
+import type { TableDefinition } from "../../plan/tables.ts";
+import { BIGINT, unconstrained, type Value } from "../../plan/types.ts";
+import { prunerOf } from "../../runtime/scan/prune.ts";
+import type { Fragment } from "../../storage/table.ts";
+import type { Inputs } from "../backend.ts";
+import { bitsOf, type Upload } from "./bits.ts";
+import type { AddressNeed, Bits, Source, Sources } from "./sources.ts";
+
+async function* rowsWithAddresses(fragments: readonly Fragment[], fields: readonly number[]): AsyncGenerator<Batch> {
+  for (const fragment of fragments) {
+    for (const { offset, length, read } of await fragment.rowGroups()) {
+      const addresses = new BigInt64Array(length);
+      const words = wordsOf(addresses).fill(fragment.id);
+      for (let row = 0; row < length; row++) words[2 * row] = offset + row;
+      yield { length, columns: [...(await read(fields)), fixedVector(BIGINT, addresses, null)] };
+    }
+  }
+}
+
+export abstract class TableSources implements Sources {
+  protected readonly inputs: Inputs;
+  readonly #ship: Upload;
+  readonly #read = new Map<string, Source>();
+  readonly #sets = new Map<MaskSet, Bits & { readonly selects: boolean }>();
+
+  constructor(inputs: Inputs, ship: Upload) {
+    this.inputs = inputs;
+    this.#ship = ship;
+  }
+
+  /** As `bitsOf` takes it. */
+  protected abstract readonly unnested: string;
+
+  abstract parameter(parameter: Parameter): string;
+
+  /** A table that has no snapshot, and that the engine knows by name. */
+  protected abstract named(table: TableDefinition, fields: readonly number[], need: AddressNeed): Promise<Source>;
+
+  /** Undefined if the engine cannot read these fragments itself. Their rows are then sent. */
+  protected abstract files(
+    table: TableDefinition,
+    fields: readonly number[],
+    fragments: readonly Fragment[],
+    needsAddresses: boolean,
+  ): Promise<Source | undefined>;
+
+  parameterValue(parameter: Parameter): Value | undefined {
+    return this.inputs.parameter(parameter);
+  }
+
+  async bits(named: MaskSet): Promise<Bits & { readonly selects: boolean }> {
+    const { mode, set } = this.inputs.masks.partsOf(named);
+    const bits = this.#sets.get(named) ?? {
+      ...(await bitsOf(set, this.#ship, this.unnested)),
+      selects: mode === "allow",
+    };
+    this.#sets.set(named, bits);
+    return bits;
+  }
+
+  async read({ table, mask, refine }: Scan, fields: readonly number[], need: AddressNeed): Promise<Source | null> {
+    const { snapshots, masks, parameter } = this.inputs;
+    const all = snapshots.get(table)?.fragments;
+    if (!all) return this.named(table, fields, need);
+    const isKnown = !refine || !findExpr(refine, (part) => part.kind === "Parameter" && parameter(part) === undefined);
+    const mayPass = prunerOf(isKnown ? refine : null, table, { parameter: (each) => parameter(each) ?? null }).mayPass;
+    const fragments = all.filter((it) => (!mask || countOf(masks.offsets(mask, it.id)) > 0) && mayPass(it));
+    if (fragments.length === 0) return null;
+    // A plan may scan one table many times, and each source may cost a round trip.
+    const key = JSON.stringify([table.name, fields, need === "unused", fragments.map(({ id }) => id)]);
+    const source = this.#read.get(key) ?? (await this.#sourceOf(table, fields, fragments, need));
+    this.#read.set(key, source);
+    return source;
+  }
+
+  async #sourceOf(
+    table: TableDefinition,
+    fields: readonly number[],
+    fragments: readonly Fragment[],
+    need: AddressNeed,
+  ): Promise<Source> {
+    const deletions: [number, Offsets][] = [];
+    for (const fragment of fragments) {
+      const offsets = await fragment.deleted();
+      if (offsets) deletions.push([fragment.id, offsets]);
+    }
+    const source =
+      (await this.files(table, fields, fragments, need !== "unused" || deletions.length > 0)) ??
+      (await this.#rows(table, fields, fragments));
+    return deletions.length === 0 ? source : { ...source, deleted: await bitsOf(deletions, this.#ship, this.unnested) };
+  }
+
+  async #rows(table: TableDefinition, fields: readonly number[], fragments: readonly Fragment[]): Promise<Source> {
+    const columns = fields.map((field) => ({ name: `_f${field}`, type: unconstrained(table.fields[field].type) }));
+    const relation = await this.#ship(
+      [...columns, { name: "_address", type: BIGINT }],
+      rowsWithAddresses(fragments, fields),
+    );
+    return { sql: `SELECT * FROM ${relation}`, isAddressed: true };
+  }
+}
