@@ -17,7 +17,12 @@ export async function run() {
       kept: () => obedient.run(sql),
       alone: () => duck.run(text),
     };
-    const { engine, kept, alone } = await race(contenders, { input: () => text, warmUp: 1, rounds: 3, callsPerRound: 1 });
+    const { engine, kept, alone } = await race(contenders, {
+      input: () => text,
+      warmUp: 1,
+      rounds: 3,
+      callsPerRound: 1,
+    });
     ratios.engine.push(engine / alone);
     ratios.kept.push(kept / alone);
     rows.push({

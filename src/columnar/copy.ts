@@ -23,6 +23,10 @@ function copyPairs(from: Int32Array, rows: Uint32Array, base: number, to: Int32A
   }
 }
 
+function copyDoubles(from: Float64Array, rows: Uint32Array, to: Float64Array): void {
+  for (let i = 0, length = rows.length; i < length; i++) to[i] = from[rows[i]];
+}
+
 /** Copies values of `width` words. The first value of `from` is that of row `base`. */
 export function copyWords(from: Int32Array, width: number, rows: Uint32Array, base: number, to: Int32Array): void {
   if (width === 1) copySingles(from, rows, base, to);
@@ -39,7 +43,8 @@ export function copyWords(from: Int32Array, width: number, rows: Uint32Array, ba
 export function gatherFixed<Values extends FixedValues>(values: Values, stride: number, rows: Uint32Array): Values {
   const gathered = new (values.constructor as FixedArrayType)(stride * rows.length) as Values;
   const width = (stride * values.BYTES_PER_ELEMENT) / 4;
-  if (width >= 1) copyWords(wordsOf(values), width, rows, 0, wordsOf(gathered));
+  if (width === 2 && values instanceof Float64Array) copyDoubles(values, rows, gathered as Float64Array);
+  else if (width >= 1) copyWords(wordsOf(values), width, rows, 0, wordsOf(gathered));
   else for (let i = 0; i < rows.length; i++) gathered[i] = values[rows[i]];
   return gathered;
 }

@@ -52,17 +52,17 @@ function idsIn(known: Dictionary, column: ColumnVector, adding: boolean): Int32A
   if (!coded || 2 * coded.dictionary.length > column.length) return known.idsOf(keysOf(column), column.length, adding);
   const { codes, dictionary } = coded;
   const ofCode = known.idsOf(keysOf(dictionary), dictionary.length, false);
-  if (adding) {
-    const added: number[] = [];
-    const isListed = new Uint8Array(dictionary.length);
-    for (let row = 0; row < codes.length; row++) {
-      if (ofCode[codes[row]] !== MISSING || isListed[codes[row]]) continue;
-      isListed[codes[row]] = 1;
-      added.push(codes[row]);
-    }
-    const ids = known.idsOf(keysOf(gather(dictionary, Uint32Array.from(added))), added.length, true);
-    for (const [i, code] of added.entries()) ofCode[code] = ids[i];
+  const found = gatherFixed(ofCode, 1, codes);
+  if (!adding || !found.includes(MISSING)) return found;
+  const added: number[] = [];
+  const isListed = new Uint8Array(dictionary.length);
+  for (let row = 0; row < codes.length; row++) {
+    if (ofCode[codes[row]] !== MISSING || isListed[codes[row]]) continue;
+    isListed[codes[row]] = 1;
+    added.push(codes[row]);
   }
+  const ids = known.idsOf(keysOf(gather(dictionary, Uint32Array.from(added))), added.length, true);
+  for (const [i, code] of added.entries()) ofCode[code] = ids[i];
   return gatherFixed(ofCode, 1, codes);
 }
 

@@ -1,6 +1,6 @@
 /** The keys that a join holds, as a test of the rows of a scan on its other side. */
 
-import { gather } from "../../columnar/gather.ts";
+import { allRows, gather } from "../../columnar/gather.ts";
 import { isValid } from "../../columnar/validity.ts";
 import { type Batch, type ColumnVector, type FixedVector, type Selection, wordsOf } from "../../columnar/vector.ts";
 import { compare, type Expr, literal } from "../../plan/expr.ts";
@@ -51,41 +51,72 @@ export function boundsOfKeys({ operand, blocks, keys }: KeyMask): Expr[] {
   return [compare(">=", operand, bound(keys.least)), compare("<=", operand, bound(keys.most))];
 }
 
-/** Gives 1 for each row that has one of the keys. What it gives for a null means nothing. */
-function testOf({ operand, keys }: KeyMask): (vector: ColumnVector) => Uint8Array {
-  if (!("bits" in keys)) {
-    const members = new Members(operand.type);
-    for (const vector of keys) members.add(vector);
-    return (vector) => (members.testVector(vector) as FixedVector).values as Uint8Array;
-  }
-  const { least, most, bits } = keys;
-  return (vector) => {
-    const numbers = numbersOf(vector as FixedVector);
-    const found = new Uint8Array(numbers.length);
-    for (let i = 0; i < found.length; i++) {
-      const key = numbers[i];
-      if (key >= least && key <= most) found[i] = (bits[(key - least) >>> 5] >>> (key - least)) & 1;
+type Bitmap = Extract<KeyMask["keys"], { readonly bits: Int32Array }>;
+
+/** Lists the rows whose bit is `wanted`, and gives how many they are. The keys take `width` words each. */
+function listByBit(
+  words: Int32Array,
+  width: number,
+  { least, most, bits }: Bitmap,
+  wanted: number,
+  rows: Uint32Array,
+): number {
+  let count = 0;
+  if (least >= 0 && most < 2 ** 31) {
+    // Such keys need no doubles.
+    const [first, span, last] = [least | 0, (most - least) | 0, width - 1];
+    for (let i = 0, length = words.length >> last; i < length; i++) {
+      const at = (words[i << last] - first) | 0;
+      const isWithin = at >= 0 && at <= span && (last === 0 || words[2 * i + 1] === 0);
+      rows[count] = i;
+      count += (isWithin ? (bits[at >> 5] >> at) & 1 : 0) ^ wanted ^ 1;
     }
-    return found;
+    return count;
+  }
+  for (let i = 0, length = words.length / width; i < length; i++) {
+    const key = width === 1 ? words[i] : words[2 * i + 1] * WORD + (words[2 * i] >>> 0);
+    rows[count] = i;
+    count += (key >= least && key <= most ? (bits[(key - least) >>> 5] >>> (key - least)) & 1 : 0) ^ wanted ^ 1;
+  }
+  return count;
+}
+
+/** Lists the rows that pass, and gives how many they are. What it decides for a null means nothing. */
+function listerOf({ operand, keys, blocks }: KeyMask): (vector: ColumnVector, rows: Uint32Array) => number {
+  const wanted = blocks ? 0 : 1;
+  const width = operand.type.kind === "bigint" ? 2 : 1;
+  if ("bits" in keys)
+    return (vector, rows) => listByBit(wordsOf((vector as FixedVector).values), width, keys, wanted, rows);
+  const members = new Members(operand.type);
+  for (const vector of keys) members.add(vector);
+  return (vector, rows) => {
+    const found = (members.testVector(vector) as FixedVector).values as Uint8Array;
+    let count = 0;
+    for (let i = 0; i < found.length; i++) {
+      rows[count] = i;
+      count += found[i] ^ wanted ^ 1;
+    }
+    return count;
   };
 }
+
+/** The rows that pass are listed here, and then copied. */
+let scratch = new Uint32Array(0);
 
 export function keyStage(mask: KeyMask, { table }: Scan, execution: Execution): Stage {
   const columns = columnsIn(mask.operand);
   const keysOf = compileVector(mask.operand, columns, execution);
-  const test = testOf(mask);
-  const wanted = mask.blocks ? 0 : 1;
+  const list = listerOf(mask);
   const passing = (batch: Batch): Selection => {
     const vector = keysOf(batch);
-    const found = test(vector);
-    if (vector.validity !== null) for (let i = 0; i < found.length; i++) if (!isValid(vector.validity, i)) found[i] = 0;
-    const rows = new Uint32Array(found.length + 1);
-    let count = 0;
-    for (let i = 0; i < found.length; i++) {
-      rows[count] = i;
-      count += found[i] === wanted ? 1 : 0;
-    }
-    return count === found.length ? null : rows.subarray(0, count);
+    const { length, validity } = vector;
+    if (scratch.length <= length) scratch = new Uint32Array(length + 1);
+    const count = list(vector, scratch);
+    if (validity === null) return count === length ? null : scratch.slice(0, count);
+    // A null has none of the keys.
+    const isListed = new Uint8Array(length);
+    for (let i = 0; i < count; i++) isListed[scratch[i]] = 1;
+    return allRows(length).filter((row) => (isValid(validity, row) ? isListed[row] : mask.blocks));
   };
   return { fields: columns.map((column) => fieldOf(table, column)), passing };
 }

@@ -1,12 +1,14 @@
 /**
  * A local file as it was when it was opened. It holds no handle between reads, and unlike a `Blob` it may pass 4 GB.
  */
+
 import { createHash } from "node:crypto";
 import { type BigIntStats, closeSync, fstatSync, openSync, readSync, statSync } from "node:fs";
 import { type FileHandle, open } from "node:fs/promises";
 import { RowlessError } from "../../common/errors.ts";
 import { ioError } from "../../common/files.ts";
 import { printable } from "../../common/source.ts";
+import { THIS_THREAD } from "../../common/threads/protocol.ts";
 import type { FragmentIdentity } from "../../mask/identity.ts";
 import type { ByteSource } from "../file-format.ts";
 import type { StoredFile } from "./store.ts";
@@ -48,6 +50,21 @@ async function readInto(path: string, stamp: string, target: NodeJS.ArrayBufferV
   }
 }
 
+/** A thread of the pool has no event loop to keep alive, and saves four hand-overs to Node's own threads. */
+function readIntoSync(path: string, stamp: string, target: NodeJS.ArrayBufferView, start: number): void {
+  let descriptor: number | undefined;
+  try {
+    descriptor = openSync(path, "r");
+    const bytesRead = readSync(descriptor, target, 0, target.byteLength, start);
+    if (contentOf(stampFrom(fstatSync(descriptor, { bigint: true }))) !== contentOf(stamp)) throw changed(path);
+    if (bytesRead < target.byteLength) throw new Error("it ends early");
+  } catch (error) {
+    throw failure(path, error);
+  } finally {
+    if (descriptor !== undefined) closeSync(descriptor);
+  }
+}
+
 function rangeOf(path: string, stamp: string, start: number, size: number): ByteSource {
   const within = (at: number): number => (at < 0 ? Math.max(0, size + at) : Math.min(at, size));
   return {
@@ -55,7 +72,8 @@ function rangeOf(path: string, stamp: string, start: number, size: number): Byte
     slice: (from = 0, to = size) => rangeOf(path, stamp, start + within(from), Math.max(0, within(to) - within(from))),
     async arrayBuffer(): Promise<ArrayBuffer> {
       const bytes = Buffer.allocUnsafeSlow(size);
-      await readInto(path, stamp, bytes, start);
+      if (THIS_THREAD.slot > 0 && size <= MAX_AT_ONCE) readIntoSync(path, stamp, bytes, start);
+      else await readInto(path, stamp, bytes, start);
       return bytes.buffer;
     },
   };

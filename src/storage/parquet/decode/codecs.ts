@@ -1,6 +1,8 @@
 /** Decompressing pages. Each codec's package is loaded when a file first needs it. */
+
 import { promisify } from "node:util";
 import { dataViewOf } from "../../../columnar/copy.ts";
+import { THIS_THREAD } from "../../../common/threads/protocol.ts";
 import { check } from "../../arrow/data.ts";
 import { CODEC } from "../footer.ts";
 import { ByteReader } from "./byte-reader.ts";
@@ -23,10 +25,11 @@ async function snappy(): Promise<Decompress> {
     check(new ByteReader(compressed).varint() === size, "a page has the wrong size");
     check(size <= MAX_LZ_RATIO * compressed.length, "a page has the wrong size");
     if (!native || size < MIN_BYTES_FOR_A_THREAD) return uncompress(compressed, size);
-    const { buffer, byteOffset, length } = compressed;
-    return (native.uncompress(Buffer.from(buffer, byteOffset, length)) as Promise<Buffer>).then(
-      (bytes) => new Uint8Array(bytes.buffer, bytes.byteOffset, bytes.length),
-    );
+    const input = Buffer.from(compressed.buffer, compressed.byteOffset, compressed.length);
+    const plain = ({ buffer, byteOffset, length }: Buffer): Uint8Array => new Uint8Array(buffer, byteOffset, length);
+    // A copy is quicker than a buffer that the addon owns, which only a finalizer can free.
+    if (THIS_THREAD.slot > 0) return plain(native.uncompressSync(input, { copyOutputData: true }) as Buffer);
+    return (native.uncompress(input) as Promise<Buffer>).then(plain);
   };
 }
 
