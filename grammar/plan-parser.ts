@@ -133,6 +133,7 @@ export abstract class PlanParser extends StatementParser {
 
   private readonly scan = this.RULE("scan", (at: number): Line => {
     const table = this.SUBRULE(this.tableName);
+    const asOf = this.asOf();
     const columns = this.SUBRULE(this.bracketedNames);
     const side = this.acceptSetting(K.indexed) ? "indexed" : this.acceptSetting(K.unindexed) && "unindexed";
     const coverage = side ? ({ side, index: this.SUBRULE(this.name) } as const) : null;
@@ -142,7 +143,7 @@ export abstract class PlanParser extends StatementParser {
     const derive = this.acceptSetting(K.derive) ? this.SUBRULE1(this.expr) : null;
     const refine = this.acceptSetting(K.refine) ? this.SUBRULE(this.expr) : null;
     mask ??= this.acceptSetting(K.MASK) ? this.SUBRULE(this.mask) : null;
-    return { kind: "Scan", at, table, columns, mask, derive, refine, coverage };
+    return { kind: "Scan", at, table, ...asOf, columns, mask, derive, refine, coverage };
   });
 
   private readonly searchOrder = this.RULE("searchOrder", (): Syntax.SortKey[] | null => {
@@ -296,11 +297,12 @@ export abstract class PlanParser extends StatementParser {
 
   private readonly take = this.RULE("take", (at: number): Line => {
     const table = this.SUBRULE(this.tableName);
+    const asOf = this.asOf();
     const columns: Syntax.Column[] = [];
     this.CONSUME(T.OpenBracket);
     this.MANY_SEP({ SEP: T.Comma, DEF: () => columns.push(this.SUBRULE(this.column)) });
     this.CONSUME(T.CloseBracket);
-    return { kind: "Take", at, table, columns, address: this.SUBRULE(this.addressColumn) };
+    return { kind: "Take", at, table, ...asOf, columns, address: this.SUBRULE(this.addressColumn) };
   });
 
   private readonly constraints = this.RULE("constraints", (kind: CheckKind): Syntax.Constraint[] => {

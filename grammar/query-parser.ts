@@ -1,6 +1,6 @@
 import type { ParserMethod, TokenType } from "chevrotain";
 import { checkLimit } from "../src/common/limits.ts";
-import { nameOf } from "./base-parser.ts";
+import { nameOf, stringOf, wholeNumber } from "./base-parser.ts";
 import { GroupingParser } from "./grouping-parser.ts";
 import { CLAUSE_WORDS, unsupported } from "./refusals.ts";
 import type * as Syntax from "./syntax.ts";
@@ -289,7 +289,7 @@ export abstract class QueryParser extends GroupingParser {
               if (T.wordOf(this.LA(0)) === "lateral") this.fail("a table's name");
               throw unsupported("table functions are", at);
             }
-            return { kind: "Table", at, name, alias: this.SUBRULE1(this.alias) };
+            return { kind: "Table", at, name, ...this.asOf(), alias: this.SUBRULE1(this.alias) };
           },
         },
         {
@@ -306,6 +306,21 @@ export abstract class QueryParser extends GroupingParser {
       ],
     });
   });
+
+  /** Time travel, if it comes next. */
+  protected asOf(): { readonly asOf?: Syntax.AsOf } {
+    const at = this.offset;
+    const accept = (...words: string[]): boolean =>
+      words.some((word) => this.acceptWords(word, "as", "of") || this.acceptWords("for", word, "as", "of"));
+    if (accept("version", "system_version")) {
+      const { image, startOffset } = this.CONSUME(T.Numeral);
+      const value = Number(wholeNumber(image, startOffset, "a version", 0n, BigInt(Number.MAX_SAFE_INTEGER)));
+      return { asOf: { kind: "version", at, value } };
+    }
+    if (!accept("timestamp", "system_time")) return {};
+    if (!this.acceptWords("timestamp")) this.acceptWords("date");
+    return { asOf: { kind: "timestamp", at, text: stringOf(this.CONSUME(T.Text)).value } };
+  }
 
   protected readonly tableName = this.RULE("tableName", (): Syntax.Name => {
     const name = this.SUBRULE(this.name);

@@ -36,7 +36,7 @@ const REFUSALS: readonly (readonly [phrases: string, subject: string, hint?: str
   ["sort by|cluster by|clustered by|distribute by", "SORT BY, CLUSTER BY and DISTRIBUTE BY are"],
   ["pivot|unpivot", "PIVOT and UNPIVOT are"],
   ["tablesample|using sample", "TABLESAMPLE is"],
-  ["version as of|timestamp as of|for version|for timestamp|for system_time", "time travel is"],
+  ["version as of|timestamp as of", "time travel here is", "it goes right after the name of a table that is read"],
   ["for update", "FOR UPDATE is"],
   ["insert overwrite", "INSERT OVERWRITE is"],
   ["on conflict|insert or", "resolving conflicts in an INSERT is"],

@@ -378,7 +378,13 @@ export interface Alias {
 
 export type Relation = Table | Derived | Join;
 
+export type AsOf = { readonly at: number } & (
+  | { readonly kind: "version"; readonly value: number }
+  | { readonly kind: "timestamp"; readonly text: string }
+);
+
 export interface Table extends Node<"Table"> {
+  readonly asOf?: AsOf | undefined;
   readonly name: Name;
   readonly alias: Alias | null;
 }
@@ -564,6 +570,7 @@ export type OperatorLine = { readonly at: number } & (
   | {
       readonly kind: "Scan";
       readonly table: Name;
+      readonly asOf?: AsOf | undefined;
       readonly columns: readonly Name[] | null;
       readonly mask: Mask | null;
       readonly derive: Expr | null;
@@ -616,6 +623,7 @@ export type OperatorLine = { readonly at: number } & (
   | {
       readonly kind: "Take";
       readonly table: Name;
+      readonly asOf?: AsOf | undefined;
       readonly columns: readonly Column[];
       readonly address: Column | null;
     }

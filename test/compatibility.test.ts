@@ -125,7 +125,8 @@ test("what format version 1 stored still opens, and means the same", async () =>
   const search = ["--table", "items=items", "-c", "SELECT id FROM items ORDER BY l2_distance(v, [0, 0]) LIMIT 1"];
   const analyzed = await inProcess(["explain", "--analyze", "--format", "json", ...search], { cwd });
   assert.equal([analyzed.stderr, /"op":"AnnSearch".*?"distances":(\d+)/.exec(analyzed.stdout)?.[1]], ["", "5"]);
-  assert.is((await inProcess(["test", "."], { cwd })).status, 0);
+  // A newer rule makes a better plan than the stored one.
+  assert.is((await inProcess(["test", ".", "--disable", "derive-masks"], { cwd })).status, 0);
 
   for (let version = 0; version <= 10; version++) rmSync(commitFile(join(cwd, "items"), version));
   assert.match((await onItems("INSERT INTO items VALUES (14, 'it''s', NULL, NULL)")).stderr, "CHECK constraint sane");

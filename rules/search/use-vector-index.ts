@@ -26,7 +26,7 @@ export const useVectorIndex = defineRule({
   },
   apply(search, { newColumn, indexes, exact, probes }) {
     const scan = search.input;
-    if (scan.kind !== "Scan" || scan.coverage || indexes.length === 0) return undefined;
+    if (scan.kind !== "Scan" || scan.coverage || scan.table.asOf || indexes.length === 0) return undefined;
     const [ranked] = columnsIn(search.distance);
     const onColumn = indexes.filter(
       ({ table, column }) => table === scan.table.name && nameKey(column) === nameKey(ranked.name),

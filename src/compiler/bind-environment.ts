@@ -11,7 +11,7 @@ import { nameKey } from "../plan/types.ts";
 import { storedIndexes } from "../storage/index-file.ts";
 import { formatAt } from "../storage/location.ts";
 import { checkMaskFile } from "../storage/mask-file.ts";
-import { revisedSchemaAt, schemaAt, schemaOf } from "../storage/schema.ts";
+import { revisedSchemaAt, schemaAsOf, schemaAt, schemaOf } from "../storage/schema.ts";
 import type { BindEnvironment, SuppliedTable } from "./bind/catalog.ts";
 import { Parameters } from "./bind/expr/parameters.ts";
 import { warnOfAddresses } from "./mask-warnings.ts";
@@ -56,6 +56,7 @@ export function bindEnvironmentOf(
     schemaAt: (location, format) =>
       hasSource(format, "remote") ? sparkSchemaAt(location, settings) : schemaAt(location, format),
     revisedSchemaAt,
+    schemaAsOf,
     formatAt,
     async indexesOn(table, location): Promise<IndexDefinition[]> {
       const stored = await storedIndexes(location, settings.onWarning);

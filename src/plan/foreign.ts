@@ -46,7 +46,7 @@ export interface Foreign {
 /** What an operator is called in the dialect that it came in. */
 export const operatorName = (node: Plan): string => (node.kind === "Foreign" ? node.name : node.kind);
 
-/** One SQL execution of an event log. @internal */
+/** One SQL execution of an event log. */
 export interface SqlExecution {
   readonly id: number;
   readonly description: string;

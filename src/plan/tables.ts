@@ -17,6 +17,8 @@ export interface TableDefinition {
   readonly hasOwnRowIds?: boolean;
   /** Whether its files may hold its columns under other names or in narrower types. @internal */
   readonly differsFromFiles?: boolean;
+  /** Set if it is an earlier version of the table `of`. It has that table's name, so its masks and policies hold. @internal */
+  readonly asOf?: { readonly version: number; readonly of: TableDefinition };
   /** Whether a script made it in memory, so that it is not the caller's table of the same name. @internal */
   readonly startsEmpty?: boolean;
   /** One column for each field, for `constraints` to be written in. No plan holds these columns. */
@@ -31,9 +33,15 @@ export interface TableDefinition {
   readonly hasDeletions?: boolean;
 }
 
+/** A version of a table by its number, or by a time in milliseconds. */
+export interface AsOf {
+  readonly kind: "version" | "timestamp";
+  readonly value: number;
+}
+
 /** What a stored table says of itself. */
-export interface StoredSchema
-  extends Pick<TableDefinition, "format" | "fields" | "partitionedBy" | "unwritable" | "differsFromFiles"> {
+export interface StoredSchema extends Pick<TableDefinition, "format" | "fields" | "partitionedBy" | "unwritable"> {
+  readonly differsFromFiles?: boolean;
   readonly checks: readonly StoredCheck[];
   /** For a Delta table. It changes whenever the columns or the constraints do. */
   readonly revision?: string;

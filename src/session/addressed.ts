@@ -1,5 +1,5 @@
 import { RowlessError } from "../common/errors.ts";
-import { originsOf } from "../compiler/bind/addresses.ts";
+import { addressSourcesOf } from "../plan/analysis/addresses.ts";
 import type { TableDefinition } from "../plan/tables.ts";
 import { outputOf } from "../plan/tree.ts";
 import type { Job, PlanStep } from "./job.ts";
@@ -12,9 +12,11 @@ export function addressedTable(job: Job): { readonly last: PlanStep; readonly ta
   if (!last || last.plan.kind === "Write")
     throw new RowlessError("usage", "a mask is made by a script that ends with a query", { hint });
   const columns = outputOf(last.plan);
-  const [origin, ...others] = new Set(columns.length === 1 ? originsOf(columns[0], last.plan) : []);
-  const table = origin && others.length === 0 ? job.script.catalog.tables.get(origin) : undefined;
-  if (table) return { last, table };
+  const sources = columns.length === 1 ? addressSourcesOf(columns[0], last.plan) : [];
+  const [table, ...others] = new Set(
+    sources.flatMap((source) => (source.kind === "padding" ? [] : source.kind === "own" ? source.scan.table : null)),
+  );
+  if (table && others.length === 0) return { last, table };
   const message = "a mask's query must give one column, the _rowaddr of one table";
   throw job.located(new RowlessError("bad-mask", message, { hint }), last);
 }

@@ -1,17 +1,25 @@
 /** The rows that the plan of a delete, an update or a merge gives, sorted into those that go and those that come. */
 
+import type { Inputs } from "../backends/backend.ts";
 import { gatherBatch } from "../columnar/gather.ts";
 import { readerOf } from "../columnar/values.ts";
-import type { Batch } from "../columnar/vector.ts";
 import { RowlessError } from "../common/errors.ts";
 import { clip } from "../common/source.ts";
 import type { Offsets } from "../mask/address-set.ts";
 import { countOf, FRAGMENT_ROWS, intersect } from "../mask/address-set.ts";
 import { roaring } from "../mask/bitmap.ts";
 import { countIn, hasOffset } from "../mask/offsets.ts";
+import { fetchesScannedRows } from "../plan/analysis/addresses.ts";
+import { tablesReadBy } from "../plan/analysis/uses.ts";
+import { findExpr } from "../plan/expr-tree.ts";
+import { formatOf } from "../plan/formats.ts";
 import type { Write } from "../plan/operators.ts";
+import type { TableDefinition } from "../plan/tables.ts";
+import { operatorsOf } from "../plan/tree.ts";
 import type { Batches } from "../runtime/execution.ts";
-import type { Change, Snapshot } from "../storage/table.ts";
+import { prunerOf } from "../runtime/scan/prune.ts";
+import { entryAt } from "../storage/stores/index.ts";
+import type { Change, NewRows, Snapshot } from "../storage/table.ts";
 
 export type Counts = Readonly<Record<string, number>>;
 
@@ -21,14 +29,45 @@ export function countsOf({ change }: Write, all: Record<"deleted" | "updated" | 
   return { insert: { inserted }, delete: { deleted }, update: { updated }, merge: all }[change ?? "insert"];
 }
 
+/** Whether a plan would read a file of its target. One that also reads the target under another name may read any. */
+export async function readerTest(plan: Write, parameter: Inputs["parameter"]): Promise<Change["mayRead"]> {
+  const { table } = plan;
+  const idOf = async ({ location }: TableDefinition): Promise<string | undefined> =>
+    location === null ? undefined : (await entryAt(location))?.id;
+  for (const other of new Set(tablesReadBy(plan)))
+    if (other !== table && !other.asOf && formatOf(other).hasRevisions && (await idOf(other)) === (await idOf(table)))
+      return () => true;
+  const tests = operatorsOf(plan).flatMap((node) => {
+    if (node.kind === "Take" && node.table === table && !fetchesScannedRows(node)) return [() => true];
+    if (node.kind !== "Scan" || node.table !== table) return [];
+    const { refine } = node;
+    const isKnown = refine && !findExpr(refine, (part) => part.kind === "Parameter" && parameter(part) === undefined);
+    return [prunerOf(isKnown ? refine : null, table, { parameter: (each) => parameter(each) ?? null }).mayPass];
+  });
+  return (file) => tests.some((mayPass) => mayPass(file));
+}
+
+function addOffset(sets: Map<number, Offsets>, address: bigint): boolean {
+  const fragment = Number(address >> 32n);
+  const offset = Number(address & 0xffff_ffffn);
+  const offsets = sets.get(fragment) ?? { bitmap: roaring().fromRange(0, 0), inverted: false };
+  sets.set(fragment, offsets);
+  const isNew = !hasOffset(offsets, offset);
+  offsets.bitmap.add(offset);
+  return isNew;
+}
+
 export class RowChanges implements Change {
   readonly operation: Change["operation"];
-  readonly added: Batches;
+  readonly added: Change["added"];
+  readonly mayRead: Change["mayRead"];
+  readonly updated = new Map<number, Offsets>();
   readonly removed = new Map<number, Offsets>();
   readonly #plan: Write;
   readonly #counts = { deleted: 0, updated: 0, inserted: 0 };
 
-  constructor(plan: Write, batches: Batches, target: Snapshot) {
+  constructor(plan: Write, batches: Batches, target: Snapshot, mayRead: Change["mayRead"]) {
+    this.mayRead = mayRead;
     this.operation = plan.change === "delete" ? "DELETE" : plan.change === "update" ? "UPDATE" : "MERGE";
     this.#plan = plan;
     this.added = this.#sort(batches, target);
@@ -40,11 +79,7 @@ export class RowChanges implements Change {
   }
 
   #remove(address: bigint): void {
-    const fragment = Number(address >> 32n);
-    const offset = Number(address & 0xffff_ffffn);
-    const offsets = this.removed.get(fragment) ?? { bitmap: roaring().fromRange(0, 0), inverted: false };
-    this.removed.set(fragment, offsets);
-    if (hasOffset(offsets, offset))
+    if (!addOffset(this.removed, address))
       throw new RowlessError(
         "too-many-rows",
         `two source rows would change one row of ${clip(this.#plan.table.name)}`,
@@ -52,27 +87,27 @@ export class RowChanges implements Change {
           hint: "keep one source row for each key, or narrow the ON condition",
         },
       );
-    offsets.bitmap.add(offset);
   }
 
-  async *#sort(batches: Batches, target: Snapshot): AsyncGenerator<Batch> {
+  async *#sort(batches: Batches, target: Snapshot): AsyncGenerator<NewRows> {
     const width = this.operation === "DELETE" ? 0 : this.#plan.table.columns.length;
     for await (const { length, columns } of batches) {
       const addressAt = readerOf(columns[width]);
       const isDeletedAt = this.operation === "MERGE" ? readerOf(columns[width + 1]) : () => this.operation === "DELETE";
       const kept: number[] = [];
+      const replaced: (bigint | null)[] = [];
       for (let row = 0; row < length; row++) {
         const address = addressAt(row) as bigint | null;
         if (address !== null) this.#remove(address);
         else if (this.operation !== "MERGE" || isDeletedAt(row)) throw this.#noSuchRow();
-        if (!isDeletedAt(row)) kept.push(row);
         this.#counts[isDeletedAt(row) ? "deleted" : address === null ? "inserted" : "updated"]++;
+        if (isDeletedAt(row)) continue;
+        kept.push(row);
+        replaced.push(address);
+        if (address !== null) addOffset(this.updated, address);
       }
-      if (kept.length > 0)
-        yield gatherBatch(
-          { length, columns: columns.slice(0, width) },
-          kept.length === length ? null : Uint32Array.from(kept),
-        );
+      const rows = kept.length === length ? null : Uint32Array.from(kept);
+      if (kept.length > 0) yield { ...gatherBatch({ length, columns: columns.slice(0, width) }, rows), replaced };
     }
     await this.#checkRowsExist(target);
   }

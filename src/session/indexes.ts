@@ -1,11 +1,40 @@
-/** Running `CREATE INDEX` and `DROP INDEX`. */
+/** Running `CREATE INDEX` and `DROP INDEX`, and bringing indexes up to date. */
+
 import { setImmediate } from "node:timers/promises";
 import type { CreateIndex, DropIndex } from "../plan/statements.ts";
-import { buildIndex } from "../runtime/search/indexes/build.ts";
+import type { TableDefinition } from "../plan/tables.ts";
+import { nameKey } from "../plan/types.ts";
+import { type BuildOptions, buildIndex } from "../runtime/search/indexes/build.ts";
+import { storedIndexes } from "../storage/index-file.ts";
 import { reserveForIndex } from "./budget.ts";
 import type { Job } from "./job.ts";
 
 const TURN_MS = 25;
+
+function buildOptionsOf(job: Job): BuildOptions {
+  let lastTurn = performance.now();
+  const progress = async (share: number): Promise<void> => {
+    if (performance.now() - lastTurn < TURN_MS) return;
+    job.report(`building index: ${Math.floor(100 * share)}%`);
+    await setImmediate();
+    lastTurn = performance.now();
+    job.stopIfAborted();
+  };
+  return { reserve: reserveForIndex, progress };
+}
+
+/** Makes each saved index cover the files that its table has now, under the centroids that it has. */
+export async function refreshIndexes(table: TableDefinition, job: Job): Promise<void> {
+  const indexes = job.indexesOf(table);
+  const snapshot = await job.table(table).snapshot();
+  for (const { name, column, metric, probes, files } of await storedIndexes(table.location as string)) {
+    const earlier = await indexes.cover(name, snapshot, reserveForIndex, () => {});
+    const isCurrent = earlier?.covered.size === files.length && files.length === snapshot.fragments.length;
+    if (!earlier || isCurrent || !table.fields.some((field) => nameKey(field.name) === nameKey(column))) continue;
+    const definition = { name, table: table.name, column, metric, lists: null, probes };
+    await indexes.add(await buildIndex(definition, table, snapshot, buildOptionsOf(job), earlier));
+  }
+}
 
 /** Gives whether it changed anything. */
 export async function changeIndex(step: CreateIndex | DropIndex, job: Job): Promise<boolean> {
@@ -18,15 +47,7 @@ export async function changeIndex(step: CreateIndex | DropIndex, job: Job): Prom
     return true;
   }
   if (step.ifNotExists && (await indexes.has(step.index.name))) return false;
-  let lastTurn = performance.now();
-  const progress = async (share: number): Promise<void> => {
-    if (performance.now() - lastTurn < TURN_MS) return;
-    job.report(`building index: ${Math.floor(100 * share)}%`);
-    await setImmediate();
-    lastTurn = performance.now();
-    job.stopIfAborted();
-  };
   const snapshot = await job.table(table).snapshot();
-  await indexes.add(await buildIndex(step.index, table, snapshot, { reserve: reserveForIndex, progress }));
+  await indexes.add(await buildIndex(step.index, table, snapshot, buildOptionsOf(job)));
   return true;
 }

@@ -19,10 +19,11 @@ import { type ExecutionContext, runPlan } from "../runtime/run.ts";
 import { resolveMasks } from "../runtime/scan/masks.ts";
 import { type Coverage, TableIndexes } from "../runtime/search/indexes/table-indexes.ts";
 import { userFunctions } from "../runtime/user-functions.ts";
-import type { Snapshot, Table, Txn } from "../storage/table.ts";
+import { openTable } from "../storage/open.ts";
+import type { Change, Snapshot, Table, Txn } from "../storage/table.ts";
 import { reserveForIndex } from "./budget.ts";
 import type { Counts } from "./changes.ts";
-import { countsOf, RowChanges } from "./changes.ts";
+import { countsOf, RowChanges, readerTest } from "./changes.ts";
 import type { ColumnCache } from "./column-cache.ts";
 import { externalMask, missingBody, missingMask, missingParameter } from "./missing-input.ts";
 
@@ -47,10 +48,12 @@ export interface RunOptions {
 }
 
 /** A plan that has its snapshots and masks. It starts when it is first read. */
-export interface Started {
+export interface Started extends Inputs {
   readonly batches: Batches;
-  readonly snapshots: ReadonlyMap<TableDefinition, Snapshot>;
 }
+
+/** The earlier versions of tables that have been opened. No statement declares them. */
+const OLD_VERSIONS = new WeakMap<TableDefinition, Table>();
 
 /** They last as long as the table's object does. */
 const INDEXES = new WeakMap<Table, TableIndexes>();
@@ -151,7 +154,7 @@ export class Job {
   }
 
   table(definition: TableDefinition): Table {
-    const table = this.tables.get(definition);
+    const table = this.tables.get(definition) ?? OLD_VERSIONS.get(definition);
     if (!table) throw new RowlessError("internal", `table ${definition.name} was used before its declaration`);
     return table;
   }
@@ -205,8 +208,8 @@ export class Job {
     const table = txn ? await this.table(plan.table).under?.(txn) : this.table(plan.table);
     if (!table) return countsOf(plan, { deleted: 0, updated: 0, inserted: 0 });
     if (!plan.change) return { inserted: await this.#insert(plan, table) };
-    const { batches, snapshots } = await this.start(plan);
-    return this.change(plan, batches, snapshots.get(plan.table) as Snapshot, table);
+    const { batches, snapshots, parameter } = await this.start(plan);
+    return this.change(plan, batches, snapshots.get(plan.table) as Snapshot, table, await readerTest(plan, parameter));
   }
 
   protected async change(
@@ -214,13 +217,14 @@ export class Job {
     batches: Batches,
     target: Snapshot,
     table = this.table(plan.table),
+    mayRead: Change["mayRead"] = () => true,
   ): Promise<Counts> {
     if (!table.change)
       throw new RowlessError(
         "unsupported",
         `the ${plan.table.format} table ${clip(plan.table.name)} cannot be written`,
       );
-    const changes = new RowChanges(plan, batches, target);
+    const changes = new RowChanges(plan, batches, target, mayRead);
     await table.change(changes, target, () => this.stopIfAborted());
     return changes.counts;
   }
@@ -260,7 +264,7 @@ export class Job {
     const { snapshots, masks } = inputs;
     // Rows that start and end in memory have no call to travel.
     if (engine && (plan.kind !== "Write" || tablesReadBy(plan).length > 0))
-      return { batches: engine.connection.batches(plan, inputs, signal), snapshots };
+      return { batches: engine.connection.batches(plan, inputs, signal), ...inputs };
     const metrics = overrides.metrics ?? (watch && new Map());
     if (metrics) watch?.(metrics);
     const batches = runPlan(plan, {
@@ -276,16 +280,18 @@ export class Job {
       signal,
       metrics,
     });
-    return { batches, snapshots };
+    return { batches, ...inputs };
   }
 
   /** A mask is matched to its table's files even where the plan reads no row of that table. */
   async #snapshotsFor(plan: Plan): Promise<Map<TableDefinition, Snapshot>> {
-    const masked = this.#hasMasks
-      ? maskSetsIn(plan).flatMap((set) => this.script.catalog.tables.get(set.table) ?? [])
-      : [];
+    const read = tablesReadBy(plan);
+    const unread = this.#hasMasks ? maskSetsIn(plan).filter((set) => !read.some(({ name }) => name === set.table)) : [];
+    const masked = unread.flatMap((set) => this.script.catalog.tables.get(set.table) ?? []);
     const target = plan.kind === "Write" && plan.change ? [plan.table] : [];
-    const definitions = [...new Set([...tablesReadBy(plan), ...masked, ...target])];
+    const definitions = [...new Set([...read, ...masked, ...target])];
+    for (const table of definitions)
+      if (table.asOf && !OLD_VERSIONS.has(table)) OLD_VERSIONS.set(table, await openTable(table));
     const { columnCache, engine, signal } = this.#options;
     const snapshots = await Promise.all(
       definitions.map((table) =>

@@ -1,8 +1,10 @@
 /** Running `OPTIMIZE` and `VACUUM`. */
+
 import { batchOf, type Row } from "../columnar/values.ts";
 import type { Batch } from "../columnar/vector.ts";
 import type { Optimize, Vacuum } from "../plan/statements.ts";
 import { BIGINT, type DataType, STRING } from "../plan/types.ts";
+import { refreshIndexes } from "./indexes.ts";
 import type { Job } from "./job.ts";
 
 export interface Outcome {
@@ -25,6 +27,7 @@ export async function maintain(step: Optimize | Vacuum, job: Job): Promise<Outco
     );
   }
   const { removed = 0, added = 0 } = (await table.optimize?.(() => job.stopIfAborted())) ?? {};
+  await refreshIndexes(step.table, job);
   const columns = ["files_removed", "files_added"].map((name) => ({ name, type: BIGINT }));
   return outcomeOf(columns, [[BigInt(removed), BigInt(added)]]);
 }

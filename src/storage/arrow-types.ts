@@ -160,6 +160,13 @@ export function storedTypeOf(type: OpaqueType): ArrowType {
   return stored;
 }
 
+/** The types of a map's keys and values. Undefined for any other type. */
+export function entryTypesOf(type: DataType): DataType[] | undefined {
+  const stored = storedTypes.get(type);
+  if (stored?.typeId !== ID.Map) return undefined;
+  return (stored.children[0].type as ArrowType).children.map((child) => typeOf(child.type));
+}
+
 /** The types whose one child has a name that means nothing. */
 const COLLECTIONS: readonly number[] = [ID.List, ID.LargeList, ID.FixedSizeList, ID.Map];
 

@@ -11,13 +11,13 @@ import type { DataType } from "../plan/types.ts";
 import { type Field, nameKey, unconstrained, type Value } from "../plan/types.ts";
 import { canReadAs } from "./arrow/from.ts";
 import { fieldsOf } from "./arrow-types.ts";
-import type { StoredColumn, StoredGroup } from "./file-format.ts";
+import type { DataFile, StoredColumn, StoredGroup } from "./file-format.ts";
 import { FILE_FORMATS, type FileFormatName, fileErrorOf, withFormat } from "./formats.ts";
 import { openLocalFile } from "./stores/local-file.ts";
 import type { StoredFile } from "./stores/store.ts";
 import type { Bounds, ColumnCursor, GroupOrigin, PagedColumns, RowGroup } from "./table.ts";
 
-export interface OpenFile {
+export interface OpenFile extends Pick<DataFile, "namesById"> {
   readonly path: string;
   readonly stamp: string;
   readonly format: FileFormatName;
@@ -30,8 +30,8 @@ export type Constants = ReadonlyMap<number, Value>;
 
 export const openDataFile = (file: StoredFile, format: FileFormatName): Promise<OpenFile> =>
   withFormat(file, format, async (reader) => {
-    const { fields, groups } = await reader.open(file);
-    return { path: file.path, stamp: file.stamp, format, fields: fieldsOf(fields), groups };
+    const opened = await reader.open(file);
+    return { ...opened, path: file.path, stamp: file.stamp, format, fields: fieldsOf(opened.fields) };
   });
 
 export function boundsOfConstant(value: Value): Bounds {

@@ -1,7 +1,7 @@
 /** Fragments less some of their rows. */
-import { gatherBatch } from "../columnar/gather.ts";
+import { allRows, gatherBatch } from "../columnar/gather.ts";
 import type { Batch } from "../columnar/vector.ts";
-import { complement, countOf, type Offsets } from "../mask/address-set.ts";
+import { countOf, type Offsets } from "../mask/address-set.ts";
 import { rowsIn, unionAll } from "../mask/offsets.ts";
 import type { Fragment } from "./table.ts";
 
@@ -23,11 +23,17 @@ export async function withoutRows(fragment: Fragment, removed: Offsets | undefin
   };
 }
 
-/** Every field of the rows that are not among `deleted`, whatever any mask says. */
-export async function* survivorsOf(fragment: Fragment, deleted: Offsets, fieldCount: number): AsyncGenerator<Batch> {
+/** Every field of the rows at some offsets, whatever any mask says. */
+export async function* rowsAt(
+  fragment: Fragment,
+  selected: Offsets,
+  fieldCount: number,
+): AsyncGenerator<Batch & { readonly offsets: Uint32Array }> {
   const fields = Array.from({ length: fieldCount }, (_, field) => field);
   for (const { offset, length, read } of await fragment.rowGroups()) {
-    const rows = rowsIn(complement(deleted), offset, offset + length);
-    if (rows?.length !== 0) yield gatherBatch({ length, columns: await read(fields) }, rows);
+    const rows = rowsIn(selected, offset, offset + length);
+    if (rows?.length === 0) continue;
+    const offsets = (rows ?? allRows(length)).map((row) => offset + row);
+    yield { ...gatherBatch({ length, columns: await read(fields) }, rows), offsets };
   }
 }

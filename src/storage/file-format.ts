@@ -23,6 +23,8 @@ export interface FileFormat {
 
 export interface DataFile {
   readonly fields: readonly ArrowField[];
+  /** The names of the fields that have ids, at any depth. */
+  readonly namesById?: () => ReadonlyMap<number, string>;
   readonly groups: readonly StoredGroup[];
 }
 

@@ -7,7 +7,7 @@ import { RowlessError } from "../common/errors.ts";
 import { isObjectPath, join } from "../common/paths.ts";
 import { printable } from "../common/source.ts";
 import type { FormatWith } from "../plan/formats.ts";
-import type { StoredSchema, TableDefinition } from "../plan/tables.ts";
+import type { AsOf, StoredSchema, TableDefinition } from "../plan/tables.ts";
 import { entryAt, exists } from "./stores/index.ts";
 import type { Table } from "./table.ts";
 
@@ -19,6 +19,8 @@ interface LoggedFormat {
   schemaAt(location: string): Promise<StoredSchema>;
   /** For a format that has revisions. Undefined while the log is empty. */
   schemaIfCreated?(location: string): Promise<StoredSchema | undefined>;
+  /** For a format that has revisions. */
+  schemaAsOf?(location: string, when: AsOf): Promise<StoredSchema & { readonly version: number }>;
   open(definition: TableDefinition, location: string): Promise<Table>;
 }
 
@@ -33,6 +35,7 @@ export const LOGGED_FORMATS: Record<LoggedFormatName, LoggedFormat> = {
     logFolder: "_delta_log",
     schemaAt: async (location) => (await import("./delta/table.ts")).deltaSchema(location),
     schemaIfCreated: async (location) => (await import("./delta/table.ts")).deltaSchemaIfAny(location),
+    schemaAsOf: async (location, when) => (await import("./delta/table.ts")).deltaSchemaAsOf(location, when),
     open: async (definition, location) => new (await import("./delta/table.ts")).DeltaTable(definition, location),
   },
   lance: {

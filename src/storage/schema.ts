@@ -3,7 +3,7 @@
 import { RowlessError } from "../common/errors.ts";
 import { printable } from "../common/source.ts";
 import { hasSource, TABLE_FORMATS, type TableFormat } from "../plan/formats.ts";
-import type { StoredSchema } from "../plan/tables.ts";
+import type { AsOf, StoredSchema } from "../plan/tables.ts";
 import { type Field, nameKey, STRING, sameType } from "../plan/types.ts";
 import { memoryFields } from "./arrow/memory-types.ts";
 import { fieldsWithNullTypesFrom } from "./arrow/readable.ts";
@@ -88,6 +88,15 @@ async function readSchema(location: string, declared: TableFormat | null): Promi
 export async function revisedSchemaAt(location: string): Promise<StoredSchema | undefined> {
   const format = await loggedFormat(location);
   return format && LOGGED_FORMATS[format].schemaIfCreated?.(location);
+}
+
+/** The schema of an earlier version. Undefined unless a table whose format has revisions is there. */
+export async function schemaAsOf(
+  location: string,
+  when: AsOf,
+): Promise<(StoredSchema & { readonly version: number }) | undefined> {
+  const format = await loggedFormat(location);
+  return format && LOGGED_FORMATS[format].schemaAsOf?.(location, when);
 }
 
 export const schemaOf = (table: ArrowTable): StoredSchema => ({

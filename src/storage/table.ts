@@ -22,8 +22,8 @@ export interface Table {
   /** The same table, whose next commit records `txn`. Undefined if it has that version, or a later one, from that application. */
   under?(txn: Txn): Promise<Table | undefined>;
   /**
-   * Removes some rows of `target` and adds others, all at once or not at all. It fails with `conflict` if the table's
-   * rows are no longer those of `target`.
+   * Removes some rows of `target` and adds others, all at once or not at all. It fails with `conflict` if rows
+   * that it may have read have changed since.
    */
   change?(change: Change, target: Snapshot, beforeCommit: () => void): Promise<void>;
   /** Joins small files, and rewrites those with deleted rows. Gives how many files went, and how many came. */
@@ -43,9 +43,18 @@ export interface Txn {
 
 export interface Change {
   readonly operation: "DELETE" | "UPDATE" | "MERGE";
-  readonly added: AsyncIterable<Batch>;
+  readonly added: AsyncIterable<NewRows>;
   /** The offsets that go, by fragment. It is whole once `added` has been read to its end. */
   readonly removed: ReadonlyMap<number, Offsets>;
+  /** Those of them that a new row replaces. */
+  readonly updated: ReadonlyMap<number, Offsets>;
+  /** False only if no row of such a file could have changed what the statement does. */
+  readonly mayRead: (file: Bounded) => boolean;
+}
+
+export interface NewRows extends Batch {
+  /** For each row, the address of the row that it replaces, or null if it is inserted. */
+  readonly replaced: readonly (bigint | null)[];
 }
 
 export interface Snapshot {

@@ -38,26 +38,22 @@ test("a violation in the last batch, or an abort, leaves the folder as it was", 
   assert.equal(listing(table), before);
 });
 
-/** Strikes each change to the disk in turn, of an append whose commit is followed by a checkpoint. */
-async function atEachStep(fault: string, judge: (outcome) => void): Promise<void> {
+/** Strikes each change to the disk in turn, of a write of two more rows whose commit is followed by a checkpoint. */
+async function atEachStep(
+  fault: string,
+  judge: (outcome) => void,
+  write = "INSERT INTO t VALUES (2, 2), (3, 2)",
+  setUp = "",
+): Promise<void> {
   const model = await created("a INT, p INT", "PARTITIONED BY (p)");
-  alter(model, { "delta.checkpointInterval": "3" });
-  await on(model, "INSERT INTO t VALUES (1, 1)");
+  alter(model, { "delta.checkpointInterval": setUp ? "4" : "3" });
+  await on(model, `INSERT INTO t VALUES (1, 1); ${setUp}`);
   const preload = pathToFileURL(resolve("test/support/faulty-disk.js")).href;
   const landed = new Set<boolean>();
   for (let step = 1; ; step++) {
     const table = newPath();
     cpSync(model, table, { recursive: true });
-    const args = [
-      "--import",
-      preload,
-      CLI,
-      "run",
-      "--table",
-      `t=${table}`,
-      "-c",
-      "INSERT INTO t VALUES (2, 2), (3, 2)",
-    ];
+    const args = ["--import", preload, CLI, "run", "--table", `t=${table}`, "-c", write];
     const ran = await node(args, { FAULT: fault, FAULT_AT: String(step) });
     if (!ran.stderr.includes("fault at")) break;
     const rows = await count(table);
@@ -69,6 +65,32 @@ async function atEachStep(fault: string, judge: (outcome) => void): Promise<void
   }
   assert.is(landed.size, 2);
 }
+
+const MERGE = `MERGE INTO t USING (VALUES (1), (2), (3)) s(a) ON t.a = s.a
+  WHEN MATCHED THEN UPDATE SET a = 7 WHEN NOT MATCHED THEN INSERT VALUES (s.a, 1)`;
+
+test("a merge that is killed, or fills the disk, at any step makes all of its changes or none", async () => {
+  const properties = "'delta.enableDeletionVectors' = 'true', 'delta.enableChangeDataFeed' = 'true'";
+  const setUp = `ALTER TABLE t SET TBLPROPERTIES (${properties})`;
+  await Promise.all([
+    atEachStep("SIGKILL", ({ status }) => assert.is(status, "SIGKILL"), MERGE, setUp),
+    atEachStep(
+      "ENOSPC",
+      ({ status, step, committed, untouched }) => assert.ok(committed || (status === 2 && untouched), `step ${step}`),
+      MERGE,
+      setUp,
+    ),
+  ]);
+});
+
+test("of processes that race to update one row, each that is acknowledged counts once", async () => {
+  const table = await created("a INT");
+  await on(table, "ALTER TABLE t SET TBLPROPERTIES ('delta.enableDeletionVectors' = 'true'); INSERT INTO t VALUES (0)");
+  const update = () => node([CLI, "run", "--table", `t=${table}`, "-c", "UPDATE t SET a = a + 1"]);
+  const all = await Promise.all(Array.from({ length: 8 }, update));
+  for (const { status, stderr } of all) assert.ok(status === 0 || /another writer/.test(stderr), stderr);
+  assert.equal(await on(table, "SELECT a FROM t"), [[all.filter(({ status }) => status === 0).length]]);
+});
 
 test("a writer that is killed at any step leaves all of its rows or none", () =>
   atEachStep("SIGKILL", ({ status }) => assert.is(status, "SIGKILL")));

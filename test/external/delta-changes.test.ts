@@ -40,4 +40,28 @@ for (const name of ["rewritten files", "deletion vectors"]) {
   });
 }
 
+const FEED = `import sys, json, deltalake, pyarrow
+feed = pyarrow.table(deltalake.DeltaTable(sys.argv[1]).load_cdf(starting_version=int(sys.argv[2])).read_all())
+print(json.dumps(sorted([row["_commit_version"], row["_change_type"], row["id"], row["p"]] for row in feed.to_pylist())))`;
+
+for (const usesVectors of [false, true]) {
+  test(`deltalake reads the change data feed, ${usesVectors ? "with" : "without"} deletion vectors`, async () => {
+    const folder = folderWith({});
+    const properties = `'delta.enableChangeDataFeed' = true, 'delta.enableDeletionVectors' = ${usesVectors}`;
+    await new Rowless().query(`CREATE TABLE t (id INT, p STRING) USING delta PARTITIONED BY (p) LOCATION '${folder}' TBLPROPERTIES (${properties});
+      INSERT INTO t VALUES (1, 'a'), (2, 'a'), (3, 'a'), (4, 'a');
+      DELETE FROM t WHERE id = 4;
+      MERGE INTO t USING (VALUES (1), (2), (5)) s(id) ON t.id = s.id WHEN MATCHED AND s.id = 1 THEN DELETE
+        WHEN MATCHED THEN UPDATE SET p = 'b' WHEN NOT MATCHED THEN INSERT VALUES (s.id, 'c');
+      OPTIMIZE t`);
+    assert.equal(JSON.parse(execFileSync(python, ["-c", FEED, folder, "3"], { encoding: "utf8" })), [
+      [3, "delete", 4, "a"],
+      [4, "delete", 1, "a"],
+      [4, "insert", 5, "c"],
+      [4, "update_postimage", 2, "b"],
+      [4, "update_preimage", 2, "a"],
+    ]);
+  });
+}
+
 test.run();

@@ -1,20 +1,16 @@
-import { cpSync, readFileSync, rmSync } from "node:fs";
+import { cpSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { Rowless, RowMask } from "../../src/index.ts";
-import { commitFile, newPath, on } from "../support/delta.ts";
+import { addsAt, commitFile, newPath, on } from "../support/delta.ts";
 import { failure } from "../support/failure.ts";
 
 const corpus = process.env.ROWLESS_CORPUS;
 if (!corpus) throw new Error("set ROWLESS_CORPUS to the folder of sample Delta tables");
 const sample = (name: string): string => join(corpus, "delta-tables", name);
 
-function copyOf(name: string): string {
-  const table = newPath();
-  cpSync(sample(name), table, { recursive: true });
-  return table;
-}
+const copyOf = (name: string): string => copyFrom("delta-tables", name);
 
 const REFUSALS = {
   "deltalog-invalid-protocol-version": ["unsupported", /reader protocol version 99/],
@@ -40,6 +36,54 @@ test("mapped columns, V2 checkpoints and widened types are read", async () => {
   assert.equal(await on(cleaned, "SELECT count(*), sum(id) FROM t"), [[10n, 45n]]);
   const widened = "SELECT CAST(date_timestamp_ntz AS STRING), int_long FROM t WHERE float_double > 3.4D";
   assert.equal(await on(featured("type-widening"), widened), [["2024-09-09 00:00:00", 2n]]);
+});
+
+function copyFrom(...path: string[]): string {
+  const table = newPath();
+  cpSync(join(corpus as string, ...path), table, { recursive: true });
+  return table;
+}
+
+const objectsIn = (table: string, sql: string) => new Rowless({ tables: { t: table } }).rows(sql);
+
+test("the two modes of column mapping give the same rows, which can be copied and deleted", async () => {
+  const [byName, byId] = ["name", "id"].map((mode) =>
+    copyFrom("delta-features", `table-with-columnmapping-mode-${mode}`),
+  );
+  const all = "SELECT * FROM t ORDER BY IntegerType NULLS LAST";
+  const rows = await objectsIn(byName, all);
+  assert.is(rows.length, 6);
+  assert.not.match(JSON.stringify(rows), "col-");
+  for (const table of [byName, byId]) {
+    assert.equal(await objectsIn(table, all), rows);
+    await on(table, "INSERT INTO t SELECT * FROM t WHERE IntegerType = 1; DELETE FROM t WHERE IntegerType = 0");
+    assert.equal(await objectsIn(table, all), [rows[1], ...rows.slice(1)]);
+  }
+});
+
+test("the tables that the first release refused are read and appended to", async () => {
+  const regex = copyFrom("cases", "delta", "regex-check");
+  await on(regex, "INSERT INTO t VALUES ('cd')");
+  await failure(() => on(regex, "INSERT INTO t VALUES ('C1')"), "constraint");
+  const [{ m }] = await objectsIn(copyFrom("cases", "delta", "map_of_struct_added_field"), "SELECT m FROM t");
+  assert.match(JSON.stringify(m), /"a":\d+,"b":null/);
+  const tracked = copyFrom("cases", "delta", "row_tracking");
+  await on(tracked, "INSERT INTO t VALUES (7)");
+  assert.is(addsAt(tracked, 1)[0].baseRowId, 0);
+  for (const name of ["type-widening", "v2-checkpoint-parquet"]) {
+    const table = copyFrom("delta-features", name);
+    const before = await objectsIn(table, "SELECT * FROM t");
+    await on(table, "INSERT INTO t SELECT * FROM t; OPTIMIZE t");
+    const texts = (rows: object[]) => rows.map((row) => JSON.stringify(row)).sort();
+    assert.equal(texts(await objectsIn(table, "SELECT * FROM t")), texts([...before, ...before]));
+  }
+});
+
+test("files are skipped by the stats_parsed of delta-rs", async () => {
+  const table = copyFrom("cases", "delta", "stats_as_struct");
+  const [{ col_name: column }] = await objectsIn(table, "DESCRIBE t");
+  for (const name of readdirSync(table)) if (name.endsWith(".parquet")) rmSync(join(table, name));
+  assert.equal(await on(table, `SELECT count(*) FROM t WHERE ${column} > 1000000`), [[0n]]);
 });
 
 test("Spark's deletion vector removes 0 and 9, and a mask narrows the rest", async () => {

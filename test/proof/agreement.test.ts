@@ -46,7 +46,13 @@ test("an insert stores DuckDB's rows, or nothing and the first violation, under 
 
 test("those cases fire every rule that applies to SQL and promises the same rows", () => {
   const idle = RULES.map(({ name }) => name).filter((name) => !fired.has(name));
-  assert.equal(idle, ["push-mask-into-lance-sources", "use-vector-index"]);
+  // The generator writes no join or threshold beside a search. Those are compared in test/search.
+  assert.equal(idle, [
+    "push-mask-into-lance-sources",
+    "mask-search-by-join",
+    "lift-distance-threshold",
+    "use-vector-index",
+  ]);
 });
 
 test.run();

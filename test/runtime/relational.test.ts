@@ -87,7 +87,8 @@ function executionWith(memory = new MemoryBudget(2 ** 30)): Execution {
   async function* batches(node: Plan): Batches {
     yield* inputs.get(node) ?? [];
   }
-  return { batches, memory, environment: {}, pause: () => undefined } as unknown as Execution;
+  const execution = { batches, memory, environment: {}, pause: () => undefined, within: () => execution };
+  return execution as unknown as Execution;
 }
 
 async function collect(batches: Batches, rows: Row[] = []): Promise<Row[]> {

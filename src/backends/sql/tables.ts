@@ -77,7 +77,13 @@ export abstract class TableSources implements Sources {
     const fragments = all.filter((it) => (!mask || countOf(masks.offsets(mask, it.id)) > 0) && mayPass(it));
     if (fragments.length === 0) return null;
     // A plan may scan one table many times, and each source may cost a round trip.
-    const key = JSON.stringify([table.name, fields, need === "unused", fragments.map(({ id }) => id)]);
+    const key = JSON.stringify([
+      table.name,
+      table.asOf?.version,
+      fields,
+      need === "unused",
+      fragments.map(({ id }) => id),
+    ]);
     const source = this.#read.get(key) ?? (await this.#sourceOf(table, fields, fragments, need));
     this.#read.set(key, source);
     return source;

@@ -47,6 +47,8 @@ export class Binder {
   readonly restrictions = new Map<TableDefinition, readonly NamedMask[]>();
   /** Each table's indexes, once they have been asked for. */
   readonly indexes = new Map<TableDefinition, readonly IndexDefinition[]>();
+  /** The earlier versions of tables that the script reads. */
+  readonly versions = new Map<string, TableDefinition>();
   /** By `nameKey`. */
   readonly functions = new Map<string, FunctionDefinition>();
   /** The names of the masks that the script declares, further down too. */

@@ -5,7 +5,7 @@ import { clip } from "../../common/source.ts";
 import type { TableFormat } from "../../plan/formats.ts";
 import type { IndexDefinition } from "../../plan/indexes.ts";
 import type { FunctionDefinition, NamedMask, Statement } from "../../plan/statements.ts";
-import type { StoredSchema, TableDefinition } from "../../plan/tables.ts";
+import type { AsOf, StoredSchema, TableDefinition } from "../../plan/tables.ts";
 import { nameKey } from "../../plan/types.ts";
 import type { Parameters } from "./expr/parameters.ts";
 
@@ -112,6 +112,8 @@ export interface BindEnvironment {
   schemaAt(location: string, format: TableFormat | null): Promise<StoredSchema>;
   /** For a Delta table declared with columns. Undefined if it is yet to be created. */
   revisedSchemaAt(location: string): Promise<StoredSchema | undefined>;
+  /** For time travel. Undefined if no Delta table is there. */
+  schemaAsOf(location: string, when: AsOf): Promise<(StoredSchema & { readonly version: number }) | undefined>;
   /** For a table declared with columns and without `USING`. The location need not exist. */
   formatAt(location: string): Promise<TableFormat>;
   /** The indexes that are saved with a table. */

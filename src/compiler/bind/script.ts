@@ -21,6 +21,7 @@ import { bindInsert } from "./query/insert.ts";
 import { bindQuery, bindTopLevel } from "./query/query.ts";
 import { predicatesOn } from "./query/restrictions.ts";
 import { placeSuppliedMask } from "./supplied-masks.ts";
+import { readVersion, VersionNeeded } from "./time-travel.ts";
 
 /** Errors carry an offset; the caller locates them. `lasting` is left as it was. */
 export async function bindScript(
@@ -50,6 +51,10 @@ async function complete(binder: Binder, step: () => Promise<void> | void): Promi
       await step();
       break;
     } catch (thrown) {
+      if (thrown instanceof VersionNeeded) {
+        await readVersion(thrown, binder);
+        continue;
+      }
       if (!(thrown instanceof SchemaNeeded)) throw thrown;
       const { table, at } = thrown;
       const schema = storedSchema(await withErrorPosition(at, () => table.schema()));

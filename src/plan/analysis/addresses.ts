@@ -72,5 +72,7 @@ export function addressSourcesOf(expr: Expr, node: Plan): AddressSource[] {
 /** Whether every row that a `Take` fetches is one that a scan beneath it has already given. */
 export const fetchesScannedRows = ({ input, table, address }: Take): boolean =>
   addressSourcesOf(address, input).every((source) =>
-    source.kind === "own" ? source.scan.table.name === table.name : source.kind !== "foreign",
+    source.kind === "own"
+      ? source.scan.table.name === table.name && source.scan.table.asOf === table.asOf
+      : source.kind !== "foreign",
   );

@@ -1,5 +1,7 @@
 /** Names and strings, written so that they parse back, stay on one line and do nothing to a terminal. */
+
 import { printable, UNPRINTABLE } from "../../common/source.ts";
+import type { TableDefinition } from "../tables.ts";
 
 /** The words that are a name only in quotes. Every other keyword is one only where it is expected. */
 export const RESERVED: ReadonlySet<string> = new Set(
@@ -26,3 +28,7 @@ const ESCAPES: Readonly<Record<string, string>> = { "\\": "\\\\", "'": "\\'", "\
 
 export const printString = (text: string): string =>
   `'${printable(text.replace(/[\\'\n\r\t]/g, (character) => ESCAPES[character]))}'`;
+
+/** A table as a scan names it. */
+export const printRead = ({ name, asOf }: Pick<TableDefinition, "name" | "asOf">): string =>
+  asOf ? `${printName(name)} VERSION AS OF ${asOf.version}` : printName(name);

@@ -11,7 +11,7 @@ import { printConstraint } from "./constraint.ts";
 import { byName, type Label, printExpr } from "./expr.ts";
 import { plainForm } from "./literal.ts";
 import { MaskNames, printMask, printMaskTerm } from "./mask.ts";
-import { printName } from "./names.ts";
+import { printName, printRead } from "./names.ts";
 import { printType } from "./type.ts";
 import { printKeys, printOver, printWindowCall } from "./window.ts";
 
@@ -170,7 +170,7 @@ class Arguments {
     const { table, columns, mask, coverage } = scan;
     const { derived, refine } = splitRefine(scan);
     return words(
-      `${printName(table.name)} [${list(columns, byName)}]`,
+      `${printRead(table)} [${list(columns, byName)}]`,
       coverage ? `${coverage.side}=${printName(coverage.index)}` : null,
       mask && `mask=${printMaskTerm(mask, this.#masks)}`,
       table.hasDeletions === true && "block=deletions",
@@ -222,7 +222,7 @@ class Arguments {
       if (ids.has(column.id)) return this.#label(column);
       return names.has(nameKey(column.name)) ? `${printName(table.name)}.${byName(column)}` : byName(column);
     };
-    return words(`${printName(table.name)} [${list(columns, item)}]`, this.#address(address));
+    return words(`${printRead(table)} [${list(columns, item)}]`, this.#address(address));
   }
 }
 

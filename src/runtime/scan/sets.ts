@@ -105,19 +105,34 @@ async function absentFrom(set: AddressSet, snapshot: Snapshot): Promise<string> 
   );
 }
 
+/** A plan may read several versions of a table. One set serves them all only if it means the same in each. */
+async function inEvery(
+  snapshots: readonly Snapshot[],
+  parts: MaskParts,
+  named: MaskSet,
+  isNegated: boolean,
+): Promise<MaskParts> {
+  const [first = parts, ...others] = await Promise.all(
+    snapshots.map((snapshot) => asOfToday(parts, named, snapshot, isNegated)),
+  );
+  if (others.every(({ set }) => [...set].every(([id, offsets]) => first.set.get(id) === offsets))) return first;
+  const message = `${labelOf(named)} names other addresses in each version of ${printable(clip(named.table))} that is read`;
+  throw new RowlessError("bad-mask", message, { hint: "read one version at a time, or use restrict" });
+}
+
 export async function loadSets(
   sets: Iterable<MaskSet>,
   negated: ReadonlySet<MaskSet>,
   sources: MaskSources,
 ): Promise<Map<MaskSet, MaskParts>> {
-  const snapshots = new Map(Array.from(sources.snapshots, ([{ name }, snapshot]) => [name, snapshot]));
   const files = new Map<string, RowMask>();
   const loaded = new Map<MaskSet, MaskParts>();
   const notes = new Set<string>();
   for (const set of sets) {
     const given = partsOf(await maskFor(set, sources, files));
-    const snapshot = snapshots.get(set.table);
-    const parts = snapshot ? await asOfToday(given, set, snapshot, negated.has(set)) : given;
+    const snapshots = [...sources.snapshots].flatMap(([{ name }, snapshot]) => (name === set.table ? snapshot : []));
+    const [snapshot] = snapshots;
+    const parts = await inEvery(snapshots, given, set, negated.has(set));
     loaded.set(set, parts);
     // A set with no name is a query's own IN list, where a value that matches nothing is ordinary. A set that is bound
     // throughout was made of rows that exist.

@@ -46,11 +46,22 @@ export interface Add extends FileAction {
   readonly dataChange?: boolean;
   /** JSON. */
   readonly stats?: string | null;
+  /** Under row tracking: the id of its first row, and the version that wrote its rows. */
+  readonly baseRowId?: number | null;
+  readonly defaultRowCommitVersion?: number | null;
+  readonly clusteringProvider?: string | null;
 }
 
 export interface Transaction {
   readonly appId: string;
   readonly version: number | bigint;
+  readonly lastUpdated?: number | null;
+}
+
+export interface DomainMetadata {
+  readonly domain: string;
+  readonly configuration: string;
+  readonly removed?: boolean | null;
 }
 
 /** One line of a commit. An action keeps the fields that are not named here, for a checkpoint to pass on. */
@@ -60,6 +71,7 @@ export interface Action {
   readonly add?: Add | null;
   readonly remove?: FileAction | null;
   readonly txn?: Transaction | null;
+  readonly domainMetadata?: DomainMetadata | null;
 }
 
 export const damaged = (path: string, fault: string, cause?: unknown): RowlessError =>
@@ -102,6 +114,7 @@ const SHAPES: Readonly<Record<keyof Action, (action: never) => boolean>> = {
     isText(action.stats),
   remove: isFileAction,
   txn: isMatching({ appId: P.string, version: P.union(P.number.int(), P.bigint) }),
+  domainMetadata: isMatching({ domain: P.string, configuration: P.string }),
 };
 
 export const ACTION_NAMES = Object.keys(SHAPES) as readonly (keyof Action)[];

@@ -1,45 +1,31 @@
-/** Committing a delete, an update or a merge: by deletion vectors where the table enables them, and else by new files. */
+/** A delete, an update or a merge: by deletion vectors where the table enables them, and else by new files. */
 
-import { randomUUID } from "node:crypto";
-import { isDeepStrictEqual } from "node:util";
+import { basename } from "node:path";
 import { parse, stringify } from "lossless-json";
-import type { Batch } from "../../columnar/vector.ts";
 import { RowlessError } from "../../common/errors.ts";
 import { printable } from "../../common/source.ts";
 import type { Offsets } from "../../mask/address-set.ts";
-import { allDeleted, survivorsOf } from "../deletions.ts";
-import { storeOf } from "../stores/index.ts";
-import { UnconfirmedWrite } from "../stores/store.ts";
-import type { Change, Fragment, Snapshot } from "../table.ts";
-import type { Add, DeletionVector, FileAction } from "./actions.ts";
-import { afterCommit, withdrawIfHidden } from "./append.ts";
-import { putCommit } from "./commit.ts";
-import { checkFilesPresent, checkSameFolder, conflict, type ReadSnapshot, txnActions } from "./conflicts.ts";
+import { hasOffset, noOffsets } from "../../mask/offsets.ts";
+import { allDeleted, rowsAt } from "../deletions.ts";
+import { entryAt, storeOf } from "../stores/index.ts";
+import type { Bounded, Change, Fragment, Snapshot } from "../table.ts";
+import type { Add, DeletionVector } from "./actions.ts";
+import { ChangeFeed } from "./change-feed.ts";
+import { type Commit, removalOf } from "./commit.ts";
+import { checkSameDefinition, conflict, type ReadSnapshot } from "./conflicts.ts";
 import { DataFiles } from "./data-files.ts";
 import { writeDeletions } from "./deletion-vector.ts";
-import type { DeltaLog } from "./log.ts";
-import { propertyOf } from "./protocol.ts";
+import { copyRows } from "./optimize.ts";
+import type { State } from "./replay.ts";
+import { RowIds } from "./row-tracking.ts";
+import { fileBytesOf, isActive, isOn } from "./settings.ts";
+import type { PendingWrite } from "./transaction.ts";
 
 interface Touched {
   readonly fragment: Fragment;
   readonly file: Add;
   /** Its rows that were deleted before, and those that go now. */
   readonly deleted: Offsets;
-}
-
-const isOn = ({ metadata }: ReadSnapshot, key: string): boolean => propertyOf(metadata, key)?.toLowerCase() === "true";
-
-function checkMayRemove(table: string, rules: ReadSnapshot): void {
-  if (isOn(rules, "delta.appendOnly"))
-    throw new RowlessError(
-      "unsupported",
-      printable(`${table} has delta.appendOnly, so its rows cannot be deleted or updated`),
-    );
-  if (isOn(rules, "delta.enableChangeDataFeed"))
-    throw new RowlessError(
-      "unsupported",
-      printable(`changing rows of ${table}, which has a change data feed, is not supported`),
-    );
 }
 
 /** The bounds still hold, but the rows that reached them may be gone. */
@@ -51,111 +37,110 @@ async function withVector({ file, fragment }: Touched, deletionVector: DeletionV
   return { ...file, deletionVector, stats: stringify({ ...known, tightBounds: false }), dataChange: true };
 }
 
-export const removalOf = ({ path, deletionVector, partitionValues, size }: Add, dataChange = true): object => ({
-  remove: {
-    path,
-    deletionTimestamp: Date.now(),
-    dataChange,
-    extendedFileMetadata: true,
-    partitionValues: partitionValues ?? {},
-    size,
-    ...(deletionVector && { deletionVector }),
-  },
-});
-
-/** It is serializable because it commits only onto the very files that it read: any other writer's rows are a conflict. */
-async function commit(
-  log: DeltaLog,
-  rules: ReadSnapshot,
-  read: readonly Add[],
-  actionsAt: (time: number) => object[],
-  beforePut: () => Promise<void>,
-): Promise<number> {
-  for (;;) {
-    const state = await log.existing();
-    if (!isDeepStrictEqual([state.metadata, state.protocol], [rules.metadata, rules.protocol]))
-      throw conflict(log.table, "changed the definition of");
-    if (state.fileCount !== read.length || !read.every((file) => state.isLive(file)))
-      throw conflict(log.table, "changed the rows of");
-    const version = state.version + 1;
-    const actions = [...actionsAt(Math.max(Date.now(), state.latestTime + 1)), ...txnActions(log.table, rules, state)];
-    if (await putCommit(log.table, version, actions, beforePut)) return version;
-  }
+export interface ChangeTarget {
+  readonly snapshot: Snapshot;
+  /** What the log says of the values in a file, whether or not the snapshot has it. */
+  boundsOf(file: Add): Bounded;
 }
 
-export async function changeRows(
-  log: DeltaLog,
-  rules: ReadSnapshot,
-  { operation, added, removed }: Change,
-  target: Snapshot,
-  { fileBytes, beforeCommit }: { readonly fileBytes: number; readonly beforeCommit: () => void },
-): Promise<void> {
-  const { table } = log;
-  const read = target.delta?.files ?? [];
-  const usesVectors =
-    isOn(rules, "delta.enableDeletionVectors") && (rules.protocol.writerFeatures ?? []).includes("deletionVectors");
-  const touched: Touched[] = [];
-  async function* newRows(): AsyncGenerator<Batch> {
-    yield* added;
-    if (removed.size > 0) checkMayRemove(table, rules);
+export class RowChange implements PendingWrite {
+  readonly #table: string;
+  readonly #rules: ReadSnapshot;
+  readonly #change: Change;
+  readonly #target: ChangeTarget;
+  readonly #read: readonly Add[];
+  readonly #stopIfAborted: () => void;
+  readonly #ids: RowIds;
+  readonly #files: DataFiles;
+  readonly #feed: ChangeFeed | undefined;
+  readonly #touched: Touched[] = [];
+  #vectorFile: string | undefined;
+  #others: Pick<Add, "path" | "size">[] = [];
+
+  constructor(table: string, rules: ReadSnapshot, change: Change, target: ChangeTarget, stopIfAborted: () => void) {
+    this.#table = table;
+    this.#rules = rules;
+    this.#change = change;
+    this.#target = target;
+    this.#read = target.snapshot.delta?.files ?? [];
+    this.#stopIfAborted = stopIfAborted;
+    this.#ids = new RowIds(table, rules, this.#read);
+    this.#files = new DataFiles(table, rules.description, fileBytesOf(rules.metadata), { extra: this.#ids.fields });
+    this.#feed = isOn(rules.metadata, "delta.enableChangeDataFeed") ? new ChangeFeed(table, rules) : undefined;
+  }
+
+  async prepare(): Promise<Commit | undefined> {
+    const { operation, added, removed } = this.#change;
+    for await (const { length, columns, replaced } of added) {
+      await this.#files.add({ length, columns: [...columns, ...(await this.#ids.ofNewRows(replaced))] });
+      await this.#feed?.add(
+        { length, columns },
+        replaced.map((address) => (address === null ? "insert" : "update_postimage")),
+      );
+    }
+    if (removed.size > 0 && isOn(this.#rules.metadata, "delta.appendOnly")) {
+      const message = `${this.#table} has delta.appendOnly, so its rows cannot be deleted or updated`;
+      throw new RowlessError("unsupported", printable(message));
+    }
+    const usesVectors = isActive(this.#rules, "deletionVectors", "delta.enableDeletionVectors");
     for (const [id, offsets] of [...removed].sort(([a], [b]) => a - b)) {
-      const fragment = target.fragments[id];
+      const fragment = this.#target.snapshot.fragments[id];
       const deleted = await allDeleted(fragment, offsets);
-      touched.push({ fragment, file: read[id], deleted });
-      if (usesVectors) continue;
-      for await (const batch of survivorsOf(fragment, deleted, rules.description.fields.length)) {
-        beforeCommit();
-        yield batch;
-      }
+      this.#touched.push({ fragment, file: this.#read[id], deleted });
+      if (this.#feed) await this.#recordRemoved(this.#feed, fragment, offsets);
+      if (!usesVectors)
+        await copyRows(fragment, deleted, this.#rules.description, this.#ids, this.#files, this.#stopIfAborted);
+    }
+    const written = await this.#files.finish();
+    if (written.length === 0 && this.#touched.length === 0) return undefined;
+    const changeFiles = (await this.#feed?.finish()) ?? [];
+    this.#others = [...changeFiles];
+    const actions = [
+      ...this.#touched.map(({ file }) => removalOf(file)),
+      ...(usesVectors ? await this.#writeVectors() : []).map((add) => ({ add })),
+      ...changeFiles.map((cdc) => ({ cdc })),
+    ];
+    return { operation, isBlindAppend: false, added: written, actions };
+  }
+
+  /** It is serializable: no file that came or went since it read the table can hold a row that it would have read. */
+  check(state: State): void {
+    checkSameDefinition(this.#table, this.#rules, state);
+    const isOvertaken =
+      this.#touched.some(({ file }) => !state.isLive(file)) ||
+      state.changesSince(this.#read).some((file) => this.#change.mayRead(this.#target.boundsOf(file)));
+    if (isOvertaken) throw conflict(this.#table, "changed the rows of");
+  }
+
+  others(): readonly Pick<Add, "path" | "size">[] {
+    return this.#others;
+  }
+
+  discard(): Promise<unknown> {
+    const vectors = this.#vectorFile && storeOf(this.#table).delete(this.#vectorFile);
+    return Promise.allSettled([this.#files.discard(), this.#feed?.files.discard(), vectors]);
+  }
+
+  async #recordRemoved(feed: ChangeFeed, fragment: Fragment, removed: Offsets): Promise<void> {
+    const updated = this.#change.updated.get(fragment.id) ?? noOffsets();
+    for await (const rows of rowsAt(fragment, removed, this.#rules.description.fields.length)) {
+      this.#stopIfAborted();
+      await feed.add(
+        rows,
+        Array.from(rows.offsets, (offset) => (hasOffset(updated, offset) ? "update_preimage" : "delete")),
+      );
     }
   }
 
-  const files = new DataFiles(table, rules.description, fileBytes);
-  let vectorFile: string | undefined;
-  const discard = (): Promise<unknown> =>
-    Promise.allSettled([files.discard(), vectorFile && storeOf(table).delete(vectorFile)]);
-  let version: number;
-  let witness: FileAction | undefined;
-  try {
-    const written = await files.write(newRows());
-    if (written.length === 0 && touched.length === 0) return;
-    // A file that has no row left stays too, so that the masks and the index that name it are still valid.
-    let kept: Add[] = [];
-    if (usesVectors && touched.length > 0) {
-      const { path, vectors } = await writeDeletions(
-        table,
-        touched.map(({ deleted }) => deleted),
-      );
-      vectorFile = path;
-      kept = await Promise.all(touched.map((each, i) => withVector(each, vectors[i])));
-    }
-    beforeCommit();
-    const info = {
-      timestamp: Date.now(),
-      operation,
-      operationParameters: {},
-      isBlindAppend: false,
-      engineInfo: "rowless",
-      txnId: randomUUID(),
-    };
-    const actionsAt = (modificationTime: number): object[] => [
-      { commitInfo: info },
-      ...touched.map(({ file }) => removalOf(file)),
-      ...kept.map((add) => ({ add })),
-      ...written.map((file) => ({ add: { ...file, modificationTime, dataChange: true } })),
-    ];
-    version = await commit(log, rules, read, actionsAt, async () => {
-      await checkSameFolder(table, rules);
-      await checkFilesPresent(table, written);
-    });
-    witness = written[0] ?? kept[0];
-  } catch (error) {
-    if (!(error instanceof UnconfirmedWrite)) await discard();
-    throw error;
+  /** A file that has no row left stays too, so that the masks and the index that name it are still valid. */
+  async #writeVectors(): Promise<Add[]> {
+    if (this.#touched.length === 0) return [];
+    const { path, vectors } = await writeDeletions(
+      this.#table,
+      this.#touched.map(({ deleted }) => deleted),
+    );
+    this.#vectorFile = path;
+    this.#others.push({ path: basename(path), size: (await entryAt(path))?.size ?? 0 });
+    return Promise.all(this.#touched.map((each, i) => withVector(each, vectors[i])));
   }
-  if (witness && (await withdrawIfHidden(log, version, witness))) {
-    await discard();
-    throw conflict(table, "committed to and cleaned the log of");
-  }
-  await afterCommit(log, version);
 }

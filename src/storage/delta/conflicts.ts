@@ -1,4 +1,4 @@
-/** What other writers can do that keeps an append from committing. */
+/** What other writers can do that keeps a write from committing. */
 
 import { isDeepStrictEqual } from "node:util";
 import { RowlessError } from "../../common/errors.ts";
@@ -69,6 +69,12 @@ export async function checkSameFolder(table: string, snapshot: ReadSnapshot): Pr
 export async function checkFilesPresent(table: string, files: readonly Pick<Add, "path" | "size">[]): Promise<void> {
   for (const { path, size } of files)
     if ((await entryAt(localPath(table, path)))?.size !== size) throw conflict(table, "removed the new files from");
+}
+
+/** A write that removes files also depends on the table's properties, so it allows no change of them. */
+export function checkSameDefinition(table: string, snapshot: ReadSnapshot, state: State): void {
+  if (!isDeepStrictEqual([state.metadata, state.protocol], [snapshot.metadata, snapshot.protocol]))
+    throw conflict(table, "changed the definition of");
 }
 
 /** Throws unless rows that were made and checked on that snapshot may be added to the table in that state. */

@@ -10,7 +10,7 @@ import { containsType } from "../../plan/types.ts";
 import { isHidden } from "../folder.ts";
 import { exists, storeOf } from "../stores/index.ts";
 import type { Metadata, Protocol } from "./actions.ts";
-import { commitInfo, putCommit } from "./commit.ts";
+import { putCommit } from "./commit.ts";
 import { CONSTRAINT_PREFIX, type Description, describe } from "./describe.ts";
 import { logFolder } from "./paths.ts";
 import { protocolFor } from "./protocol.ts";
@@ -55,7 +55,12 @@ export async function createTable(table: string, { protocol, metadata }: NewTabl
     throw new RowlessError("bad-table", `${printable(table)} holds files, and is not a Delta table`, { hint });
   }
   await store.makeFolder(logFolder(table));
-  const info = commitInfo("CREATE TABLE", { partitionBy: JSON.stringify(metadata.partitionColumns) });
-  await putCommit(table, 0, [info, { protocol }, { metaData: metadata }]);
+  const nothing = { version: -1, protocol, metadata, latestTime: 0, rowTracking: undefined };
+  const parameters = { partitionBy: JSON.stringify(metadata.partitionColumns) };
+  await putCommit(table, nothing, {
+    operation: "CREATE TABLE",
+    parameters,
+    actions: [{ protocol }, { metaData: metadata }],
+  });
   for (const folder of [logFolder(table), table, dirname(table)]) await store.sync(folder);
 }

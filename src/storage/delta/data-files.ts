@@ -1,4 +1,4 @@
-/** The Parquet files of one append: each of bounded size, each in its partition's folder, in bounded memory. */
+/** The Parquet files of one write: each of bounded size, each in its partition's folder, in bounded memory. */
 
 import { randomUUID } from "node:crypto";
 import { Schema } from "apache-arrow";
@@ -10,11 +10,13 @@ import { type Field, unconstrained } from "../../plan/types.ts";
 import { arrowSchemaOf, type NamedType } from "../arrow/to.ts";
 import { ParquetWriter } from "../parquet/write.ts";
 import { storeOf } from "../stores/index.ts";
+import { physicalNameOf } from "./column-mapping.ts";
 import type { Description } from "./describe.ts";
 import type { NewFile } from "./file-writer.ts";
 import { partitionFolder, partitionText } from "./partitions.ts";
 import { uriOf } from "./paths.ts";
-import { storedType, storedVector, withNullability } from "./stored-form.ts";
+import { storedField, storedType, storedVector } from "./stored-form.ts";
+import { VARIANT } from "./types.ts";
 import { FileStats } from "./write-stats.ts";
 
 /** The most that waits in memory to be written, over all partitions. */
@@ -25,8 +27,19 @@ interface Partition {
   open?: { readonly path: string; readonly writer: ParquetWriter; readonly stats: FileStats } | undefined;
 }
 
+interface Layout {
+  /** The folder in the table that the files go in, if it is not the table's own. */
+  readonly folder?: string;
+  /** Columns that each batch has after the table's. They get no statistics. */
+  readonly extra?: readonly NamedType[];
+}
+
 export class DataFiles {
   readonly #table: string;
+  readonly #root: readonly string[];
+  /** How many of the stored columns are the table's. */
+  readonly #ownCount: number;
+  /** Under their physical names. */
   readonly #fields: readonly Field[];
   /** Positions among the fields. */
   readonly #keys: readonly number[];
@@ -42,28 +55,36 @@ export class DataFiles {
   readonly #finished: NewFile[] = [];
 
   /** A file ends with the row group that takes it past `fileBytes`. */
-  constructor(table: string, { fields, partitionedBy, deltaFields }: Description, fileBytes: number) {
+  constructor(table: string, description: Description, fileBytes: number, { folder, extra = [] }: Layout = {}) {
+    const { fields, partitionedBy, deltaFields, columnMapping } = description;
+    const isMapped = columnMapping !== "none";
     this.#table = table;
-    this.#fields = fields;
+    this.#root = folder ? [folder] : [];
+    this.#fields = fields.map((field, i) =>
+      isMapped ? { ...field, name: physicalNameOf(deltaFields[i], table) } : field,
+    );
     this.#keys = partitionedBy.map((name) => fields.findIndex((field) => field.name === name));
-    this.#stored = [...fields.keys()].filter((i) => !this.#keys.includes(i));
-    this.#columns = this.#stored.map((i) => ({
-      name: fields[i].name,
-      type: storedType(unconstrained(fields[i].type)),
-    }));
-    const { fields: plain } = arrowSchemaOf(this.#columns);
+    // A variant can only be NULL in a new row, and a column that a file lacks is NULL.
+    const own = [...fields.keys()].filter((i) => !this.#keys.includes(i) && deltaFields[i].type !== VARIANT);
+    const columns = own.map((i) => ({ name: this.#fields[i].name, type: storedType(unconstrained(fields[i].type)) }));
+    this.#ownCount = own.length;
+    this.#stored = own.concat(extra.map((_, i) => fields.length + i));
+    this.#columns = [...columns, ...extra];
     this.#schema = new Schema(
-      this.#stored.map((at, i) => withNullability(plain[i], deltaFields[at].type, deltaFields[at].nullable)),
+      arrowSchemaOf(this.#columns).fields.map((field, i) =>
+        i < own.length ? storedField(field, deltaFields[own[i]], isMapped ? table : undefined) : field,
+      ),
     );
     this.#fileBytes = fileBytes;
   }
 
+  async add(whole: Batch): Promise<void> {
+    for (const batch of piecesOf(whole)) if (batch.length > 0) await this.#add(batch);
+    await this.#limitMemory();
+  }
+
   /** Gives the files once they, and their names, are on disk. */
-  async write(batches: AsyncIterable<Batch>): Promise<NewFile[]> {
-    for await (const whole of batches) {
-      for (const batch of piecesOf(whole)) if (batch.length > 0) await this.#add(batch);
-      await this.#limitMemory();
-    }
+  async finish(): Promise<NewFile[]> {
     for (const partition of this.#partitions.values()) await this.#finish(partition);
     for (const folder of [...this.#folders, this.#table]) await storeOf(folder).sync(folder);
     return this.#finished;
@@ -119,7 +140,7 @@ export class DataFiles {
   }
 
   #start({ texts }: Partition): NonNullable<Partition["open"]> {
-    const folders = texts.map((text, i) => partitionFolder(this.#fields[this.#keys[i]].name, text));
+    const folders = this.#root.concat(texts.map((text, i) => partitionFolder(this.#fields[this.#keys[i]].name, text)));
     const name = `part-${String(this.#writers.length).padStart(5, "0")}-${this.#id}.snappy.parquet`;
     const path = join(this.#table, ...folders, name);
     const upload = storeOf(path).upload(path, { makesFolders: folders.length > 0 });
@@ -130,7 +151,7 @@ export class DataFiles {
     this.#writers.push(writer);
     for (let depth = 1; depth <= folders.length; depth++)
       this.#folders.add(join(this.#table, ...folders.slice(0, depth)));
-    return { path: [...folders, name].join("/"), writer, stats: new FileStats(this.#columns) };
+    return { path: [...folders, name].join("/"), writer, stats: new FileStats(this.#columns.slice(0, this.#ownCount)) };
   }
 
   async #finish(partition: Partition): Promise<void> {

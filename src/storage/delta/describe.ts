@@ -5,8 +5,9 @@ import { clip, printable } from "../../common/source.ts";
 import type { StoredCheck, StoredSchema } from "../../plan/tables.ts";
 import { type DataType, type Field, nameKey } from "../../plan/types.ts";
 import { damaged, isObject, type Metadata, type Protocol } from "./actions.ts";
+import { physicalNameOf } from "./column-mapping.ts";
 import { logFolder } from "./paths.ts";
-import { checkReadable, mapsColumns, whyUnwritable } from "./protocol.ts";
+import { checkReadable, columnMappingOf, whyUnwritable } from "./protocol.ts";
 import {
   type DeltaField,
   type DeltaType,
@@ -16,6 +17,7 @@ import {
   partsOf,
   primitiveOf,
   RAW_TYPE,
+  VARIANT,
 } from "./types.ts";
 
 export const CONSTRAINT_PREFIX = "delta.constraints.";
@@ -24,8 +26,8 @@ export interface Description extends StoredSchema {
   readonly revision: string;
   /** One for each of `fields`. */
   readonly deltaFields: readonly DeltaField[];
-  /** Whether files, statistics and partition values know columns by physical names. */
-  readonly isMapped: boolean;
+  /** `none`, `name` or `id`. Under the last two, statistics and partition values know columns by physical names. */
+  readonly columnMapping: string;
 }
 
 function parsed(json: unknown, revive?: (key: string, value: unknown) => unknown): unknown {
@@ -72,6 +74,7 @@ class SchemaReader {
     if (keys.some((key) => key.startsWith("delta.identity.")))
       this.#refuse(path, "is an identity column (identityColumns)");
     if (keys.includes("delta.invariants")) this.#addInvariant(path, metadata["delta.invariants"]);
+    if (field.type !== VARIANT && partsOf(field.type).includes(VARIANT)) this.#refuse(path, "has a variant inside");
     const inherited = lengths.splice(0, stringsIn(field.type));
     const own = keys.includes(RAW_TYPE) ? this.#lengthsIn(String(metadata[RAW_TYPE]), field.type, path) : inherited;
     return { name: field.name, type: this.#type(field.type, path, own, metadata[DIMENSION]), notNull: !field.nullable };
@@ -144,11 +147,10 @@ export async function describe(table: string, protocol: Protocol, metadata: Meta
   const partitionedBy = partitionsOf(metadata, schema.fields, table);
   const checks = checksOf(metadata).concat(reader.invariants);
   const binary = fields.find(({ name, type }) => type.kind === "binary" && partitionedBy.includes(name));
-  const differsFromFiles = mapsColumns(protocol, metadata) || metadata.schemaString?.includes('"delta.typeChanges"');
-  const isMapped = mapsColumns(protocol, metadata);
+  const columnMapping = columnMappingOf(protocol, metadata);
+  const differsFromFiles = columnMapping !== "none" || metadata.schemaString?.includes('"delta.typeChanges"');
   const unwritable =
     whyUnwritable(protocol) ??
-    (isMapped ? "it needs the Delta feature columnMapping (column mapping), which is only read" : undefined) ??
     reader.unwritable ??
     (binary && `it is partitioned by the BINARY column ${clip(binary.name)}, on whose values engines disagree`) ??
     (partitionedBy.length === fields.length ? "every column is a partition column" : undefined);
@@ -158,7 +160,13 @@ export async function describe(table: string, protocol: Protocol, metadata: Meta
   const strictLists = partsOf(schema).flatMap((part, i) =>
     typeof part !== "string" && part.type === "array" && part.containsNull === false ? i : [],
   );
-  const revision = JSON.stringify([fields, partitionedBy, sorted, unwritable, strictLists]);
+  // A column that is dropped and added again keeps its name and type, and is another column.
+  const physical = partsOf(schema).flatMap((part) =>
+    columnMapping !== "none" && typeof part !== "string" && part.type === "struct"
+      ? part.fields.map((field) => physicalNameOf(field, table))
+      : [],
+  );
+  const revision = JSON.stringify([fields, partitionedBy, sorted, unwritable, strictLists, physical]);
   return {
     format: "delta",
     fields,
@@ -167,7 +175,7 @@ export async function describe(table: string, protocol: Protocol, metadata: Meta
     unwritable,
     revision,
     deltaFields: schema.fields,
-    isMapped,
+    columnMapping,
     differsFromFiles,
   };
 }

@@ -5,21 +5,20 @@ import { clip, printable } from "../../common/source.ts";
 import type { Offsets } from "../../mask/address-set.ts";
 import { printType } from "../../plan/print/type.ts";
 import type { TableDefinition } from "../../plan/tables.ts";
-import type { DataType } from "../../plan/types.ts";
 import { type Field, nameKey, sameType, type Value } from "../../plan/types.ts";
 import { canReadAs } from "../arrow/readable.ts";
-import { boundsOfConstant, openDataFile, rowGroupsOf } from "../data-file.ts";
+import { boundsOfConstant, type OpenFile, openDataFile, rowGroupsOf } from "../data-file.ts";
 import { openFile } from "../stores/index.ts";
-import type { Bounds, Fragment, RowGroup } from "../table.ts";
+import type { Bounded, Bounds, Fragment, RowGroup } from "../table.ts";
 import { type Add, damaged } from "./actions.ts";
+import { type Naming, namingById, physicalNameOf, renamed } from "./column-mapping.ts";
 import { readDeletions } from "./deletion-vector.ts";
 import type { Description } from "./describe.ts";
 import { partitionValueOf } from "./partitions.ts";
 import { decodedPath, localPath, logFolder } from "./paths.ts";
 import { withTableTypes } from "./physical-types.ts";
 import { boundsIn, parseStats, type Stats } from "./read-stats.ts";
-import type { DeltaField, DeltaType } from "./types.ts";
-import { partsOf } from "./types.ts";
+import { partsOf, VARIANT } from "./types.ts";
 
 /** How a definition's fields are found in a table. */
 export interface FieldMapping {
@@ -31,27 +30,8 @@ export interface FieldMapping {
   readonly widened: readonly number[];
   /** The positions of those that are partition columns. */
   readonly partitions: readonly number[];
-}
-
-/** A display name is never used in its place: a column that was dropped and added again must not see the old values. */
-function withPhysicalNames(field: Field, declared: DeltaField, table: string): Field {
-  const name = declared.metadata?.["delta.columnMapping.physicalName"];
-  if (typeof name !== "string") throw damaged(logFolder(table), `has no physical name for ${clip(declared.name)}`);
-  const renamed = (type: DataType, stored: DeltaType): DataType => {
-    if (typeof stored === "string") return type;
-    if (stored.type === "map" && partsOf(stored).some((part) => typeof part !== "string" && part.type === "struct"))
-      throw new RowlessError(
-        "unsupported",
-        printable(`column mapping of a struct inside a map is not supported: ${table}`),
-      );
-    if (type.kind === "array" && stored.type === "array")
-      return { ...type, element: renamed(type.element, stored.elementType) };
-    if (type.kind !== "struct" || stored.type !== "struct") return type;
-    const namesake = (inner: Field): DeltaField =>
-      stored.fields.find((each) => nameKey(each.name) === nameKey(inner.name)) as DeltaField;
-    return { ...type, fields: type.fields.map((inner) => withPhysicalNames(inner, namesake(inner), table)) };
-  };
-  return { ...field, name, type: renamed(field.type, declared.type) };
+  /** The file, and the fields under the names that it has for them. */
+  readonly adapt: (file: OpenFile) => { readonly file: OpenFile; readonly fields: readonly Field[] };
 }
 
 export function fieldMappingOf(
@@ -72,9 +52,18 @@ export function fieldMappingOf(
   const partitions = stored.flatMap((field, i) => (description.partitionedBy.includes(field.name) ? i : []));
   const declared = stored.map((field) => description.deltaFields[description.fields.indexOf(field)]);
   const widened = declared.flatMap(({ metadata }, i) => (metadata?.["delta.typeChanges"] ? i : []));
-  const named = (all: readonly Field[]): readonly Field[] =>
-    description.isMapped ? all.map((field, i) => withPhysicalNames(field, declared[i], table)) : all;
-  return { table, fields: named(fields), stored: named(stored), widened, partitions };
+  const variants = new Map(
+    declared.flatMap(({ name, type }, i) => (partsOf(type).includes(VARIANT) ? [[i, name]] : [])),
+  );
+  const { columnMapping } = description;
+  const named = (all: readonly Field[], nameOf: Naming = (field) => physicalNameOf(field, table)): readonly Field[] =>
+    columnMapping === "none" ? all : all.map((field, i) => renamed(field, declared[i], nameOf));
+  const physical = named(fields);
+  const adapt: FieldMapping["adapt"] = (file) => {
+    const own = columnMapping === "id" ? named(fields, namingById(file, table)) : physical;
+    return { file: withTableTypes(file, own, variants), fields: own };
+  };
+  return { table, fields: physical, stored: named(stored), widened, partitions, adapt };
 }
 
 /** A data file never changes, so what is read of it is kept. A failure is not. */
@@ -137,8 +126,7 @@ class DeltaFile implements Omit<Fragment, "id"> {
       const message = `${file.path} has ${file.size} bytes, but the Delta log says ${this.#add.size}`;
       throw new RowlessError("bad-table", printable(message));
     }
-    const { fields } = this.#mapping;
-    const opened = withTableTypes(await openDataFile(file, "parquet"), fields);
+    const { file: opened, fields } = this.#mapping.adapt(await openDataFile(file, "parquet"));
     return rowGroupsOf(opened, fields, this.file.constants(), true);
   });
 
@@ -146,6 +134,8 @@ class DeltaFile implements Omit<Fragment, "id"> {
     return partitionValueOf(this.#add, this.#mapping.fields[field]);
   }
 }
+
+export const boundsOfFile = (add: Add, mapping: FieldMapping): Bounded => new DeltaFile(add, mapping);
 
 /** Gives the fragments of each later list of files, and keeps what it knows of those that stay. */
 export function fragmentMaker(

@@ -64,11 +64,11 @@ const emptyPartitionGuard =
     throw violation(message, `put nullif(${printName(name)}, '') beneath the checks`);
   };
 
-export async function* guarded(
-  batches: AsyncIterable<Batch>,
+export async function* guarded<Rows extends Batch>(
+  batches: AsyncIterable<Rows>,
   definition: TableDefinition,
   stored: readonly DeltaField[],
-): AsyncGenerator<Batch> {
+): AsyncGenerator<Rows> {
   const guards = stored.flatMap((field, i) => {
     if (hasStrictList(field.type)) return listGuard(field, i);
     return turnsEmptyToNull(definition, i) ? emptyPartitionGuard(field.name, i) : [];

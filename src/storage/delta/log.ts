@@ -27,8 +27,14 @@ async function namesFrom(table: string, version: number): Promise<string[]> {
 const newestIn = (names: readonly string[]): number =>
   names.reduce((most, name) => Math.max(most, Number.parseInt(name, 10)), -1);
 
+/** The versions whose commits are still in the log, in order. */
+export async function commitVersionsIn(table: string): Promise<number[]> {
+  const names = (await namesFrom(table, 0)).filter((name) => /^\d+\.json$/.test(name));
+  return names.map((name) => Number.parseInt(name, 10)).sort((a, b) => a - b);
+}
+
 /** The checkpoints that have all their parts, newest first. */
-function checkpointsIn(folder: string, names: readonly string[]): Checkpoint[] {
+export function checkpointsIn(folder: string, names: readonly string[]): Checkpoint[] {
   const found = new Map<string, Checkpoint & { readonly count: number }>();
   for (const name of names) {
     const [, version, count = "1", uuid = ""] = CHECKPOINT.exec(name) ?? [];
@@ -88,10 +94,12 @@ export class DeltaLog {
 
   async #read(): Promise<State | undefined> {
     let position = this.#position;
-    if (!position || !(await this.#catchUp(position))) position = await this.#load();
+    if (!position || !(await this.#catchUp(position))) position = await this.#load(await namesFrom(this.table, 0));
     this.#position = position;
-    if (!position) return undefined;
-    const { replay } = position;
+    return position && this.#checked(position.replay);
+  }
+
+  #checked(replay: Replay): State {
     if (replay.protocol && replay.metadata) return replay as State;
     throw damaged(logFolder(this.table), `has no ${replay.protocol ? "metaData" : "protocol"} action`);
   }
@@ -101,6 +109,19 @@ export class DeltaLog {
     if (state) return state;
     const hint = "to make one, declare its columns: CREATE TABLE name (…) USING delta LOCATION '…'";
     throw new RowlessError("bad-table", `there is no Delta table at ${printable(this.table)}`, { hint });
+  }
+
+  /** The table at an earlier version. That state never moves on. */
+  async at(version: number): Promise<State> {
+    const newest = (await this.existing()).version;
+    const refuse = (why: string): never => {
+      throw new RowlessError("bad-argument", printable(`${this.table} has no version ${version}: ${why}`));
+    };
+    if (version > newest) refuse(`its newest is ${newest}`);
+    const names = (await namesFrom(this.table, 0)).filter((name) => Number.parseInt(name, 10) <= version);
+    const hasStart = names.includes(basename(commitPath(this.table, 0))) || checkpointsIn("", names).length > 0;
+    if (!hasStart || newestIn(names) < version) refuse("its log has been cleaned past it");
+    return this.#checked(((await this.#load(names, version)) as Position).replay);
   }
 
   /** Whether a checkpoint stands for that version, so that readers may never open its commit. */
@@ -128,9 +149,9 @@ export class DeltaLog {
   }
 
   /** Applies the commits that follow. It asks for each by name, since a listing made during a commit can skip one. */
-  async #advance(position: Position): Promise<void> {
+  async #advance(position: Position, last = Infinity): Promise<void> {
     const { replay } = position;
-    for (;;) {
+    while (replay.version < last) {
       const path = commitPath(this.table, replay.version + 1);
       const commit = await storeOf(path).get(path, "commit");
       if (!commit) return;
@@ -141,9 +162,8 @@ export class DeltaLog {
   }
 
   /** A checkpoint only saves time, so one that cannot be read is passed over if the log reaches back past it. */
-  async #load(): Promise<Position | undefined> {
+  async #load(names: readonly string[], last = Infinity): Promise<Position | undefined> {
     const folder = logFolder(this.table);
-    const names = await namesFrom(this.table, 0);
     if (names.length === 0) return undefined;
     const newest = newestIn(names);
     let unread: unknown;
@@ -151,9 +171,9 @@ export class DeltaLog {
       const position = await this.#from(checkpoint).catch((error) => {
         unread ??= error;
       });
-      if (position) return this.#upTo(newest, position, unread);
+      if (position) return this.#upTo(newest, last, position, unread);
     }
-    return this.#upTo(newest, { replay: await this.#newReplay(), path: folder, stamp: undefined }, unread);
+    return this.#upTo(newest, last, { replay: await this.#newReplay(), path: folder, stamp: undefined }, unread);
   }
 
   async #newReplay(): Promise<Replay> {
@@ -174,10 +194,10 @@ export class DeltaLog {
     return stamp ? { ...position, path, stamp } : position;
   }
 
-  async #upTo(newest: number, position: Position, unread: unknown): Promise<Position> {
+  async #upTo(newest: number, last: number, position: Position, unread: unknown): Promise<Position> {
     let next = position.replay.version + 1;
     while (next <= newest && (await exists(commitPath(this.table, next)))) next++;
-    if (next > newest) await this.#advance(position);
+    if (next > newest) await this.#advance(position, last);
     if (position.replay.version >= newest) return position;
     if (unread) throw unread;
     throw damaged(logFolder(this.table), `lacks version ${next}, so its versions are not contiguous`);

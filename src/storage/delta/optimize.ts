@@ -1,24 +1,28 @@
 /** `OPTIMIZE`: the same live rows in fewer files. It changes no data, so appends never conflict with it. */
-import { isDeepStrictEqual } from "node:util";
-import type { Batch } from "../../columnar/vector.ts";
+
+import { complement, type Offsets } from "../../mask/address-set.ts";
 import { noOffsets } from "../../mask/offsets.ts";
-import { survivorsOf } from "../deletions.ts";
-import { UnconfirmedWrite } from "../stores/store.ts";
-import type { Snapshot } from "../table.ts";
+import { rowsAt } from "../deletions.ts";
+import type { Fragment, Snapshot } from "../table.ts";
 import type { Add } from "./actions.ts";
-import { afterCommit, withdrawIfHidden } from "./append.ts";
-import { removalOf } from "./change.ts";
-import { commitInfo, putCommit } from "./commit.ts";
-import { checkFilesPresent, checkSameFolder, conflict, type ReadSnapshot } from "./conflicts.ts";
+import { removalOf } from "./commit.ts";
+import { checkSameDefinition, conflict, type ReadSnapshot } from "./conflicts.ts";
 import { DataFiles } from "./data-files.ts";
+import type { Description } from "./describe.ts";
 import type { NewFile } from "./file-writer.ts";
 import type { DeltaLog } from "./log.ts";
+import { RowIds } from "./row-tracking.ts";
+import { fileBytesOf } from "./settings.ts";
+import { type PendingWrite, transact } from "./transaction.ts";
 
-/** The positions of the files that are worth rewriting: those with deleted rows, and small ones that have company. */
+/**
+ * The positions of the files that are worth rewriting: those with deleted rows, and small ones that have company. A
+ * file that another writer has clustered keeps its order.
+ */
 function chosenAmong(files: readonly Add[], fileBytes: number): number[] {
   const partitions = new Map<string, number[]>();
-  for (const [id, { size, deletionVector, partitionValues }] of files.entries()) {
-    if (size >= fileBytes / 2 && !deletionVector) continue;
+  for (const [id, { size, deletionVector, partitionValues, clusteringProvider }] of files.entries()) {
+    if (clusteringProvider || (size >= fileBytes / 2 && !deletionVector)) continue;
     const key = JSON.stringify(Object.entries(partitionValues ?? {}).sort());
     if (!partitions.has(key)) partitions.set(key, []);
     partitions.get(key)?.push(id);
@@ -26,72 +30,56 @@ function chosenAmong(files: readonly Add[], fileBytes: number): number[] {
   return [...partitions.values()].filter((ids) => ids.length > 1 || files[ids[0]].deletionVector).flat();
 }
 
-async function commit(
-  log: DeltaLog,
-  rules: ReadSnapshot,
-  removed: readonly Add[],
-  written: readonly NewFile[],
-): Promise<number> {
-  const { table } = log;
-  const beforePut = async (): Promise<void> => {
-    await checkSameFolder(table, rules);
-    await checkFilesPresent(table, written);
-  };
-  for (;;) {
-    const state = await log.existing();
-    if (!isDeepStrictEqual([state.metadata, state.protocol], [rules.metadata, rules.protocol]))
-      throw conflict(table, "changed the definition of");
-    if (!removed.every((file) => state.isLive(file))) throw conflict(table, "deleted or rewrote rows of");
-    const modificationTime = Math.max(Date.now(), state.latestTime + 1);
-    const version = state.version + 1;
-    const actions = [
-      commitInfo("OPTIMIZE", {}),
-      ...removed.map((file) => removalOf(file, false)),
-      ...written.map((file) => ({ add: { ...file, modificationTime, dataChange: false } })),
-    ];
-    if (await putCommit(table, version, actions, beforePut)) return version;
+/** Writes the rows of a fragment that are not among `deleted`, whatever any mask says. */
+export async function copyRows(
+  fragment: Fragment,
+  deleted: Offsets,
+  { fields }: Description,
+  ids: RowIds,
+  files: DataFiles,
+  stopIfAborted: () => void,
+): Promise<void> {
+  for await (const { length, columns, offsets } of rowsAt(fragment, complement(deleted), fields.length)) {
+    stopIfAborted();
+    await files.add({ length, columns: [...columns, ...(await ids.ofCopies(fragment.id, offsets))] });
   }
+  ids.forget(fragment.id);
 }
 
 export async function compact(
   log: DeltaLog,
   rules: ReadSnapshot,
   { fragments, delta }: Snapshot,
-  fileBytes: number,
-  beforeCommit: () => void,
+  stopIfAborted: () => void,
 ): Promise<{ removed: number; added: number }> {
+  const { table } = log;
   const live = delta?.files ?? [];
+  const fileBytes = fileBytesOf(rules.metadata);
   const chosen = chosenAmong(live, fileBytes);
-  if (chosen.length === 0) return { removed: 0, added: 0 };
-  async function* rows(): AsyncGenerator<Batch> {
-    for (const id of chosen) {
-      const deleted = (await fragments[id].deleted()) ?? noOffsets();
-      for await (const batch of survivorsOf(fragments[id], deleted, rules.description.fields.length)) {
-        beforeCommit();
-        yield batch;
+  const ids = new RowIds(table, rules, live);
+  const files = new DataFiles(table, rules.description, fileBytes, { extra: ids.fields });
+  let added: NewFile[] = [];
+  const write: PendingWrite = {
+    async prepare() {
+      if (chosen.length === 0) return undefined;
+      for (const id of chosen) {
+        const deleted = (await fragments[id].deleted()) ?? noOffsets();
+        await copyRows(fragments[id], deleted, rules.description, ids, files, stopIfAborted);
       }
-    }
-  }
-  const files = new DataFiles(log.table, rules.description, fileBytes);
-  let written: NewFile[];
-  let version: number;
-  try {
-    written = await files.write(rows());
-    beforeCommit();
-    version = await commit(
-      log,
-      rules,
-      chosen.map((id) => live[id]),
-      written,
-    );
-  } catch (error) {
-    if (!(error instanceof UnconfirmedWrite)) await files.discard();
-    throw error;
-  }
-  if (written.length > 0 && (await withdrawIfHidden(log, version, written[0]))) {
-    await files.discard();
-    throw conflict(log.table, "committed to and cleaned the log of");
-  }
-  await afterCommit(log, version);
-  return { removed: chosen.length, added: written.length };
+      added = await files.finish();
+      return {
+        operation: "OPTIMIZE",
+        dataChange: false,
+        added,
+        actions: chosen.map((id) => removalOf(live[id], false)),
+      };
+    },
+    check(state) {
+      checkSameDefinition(table, rules, state);
+      if (!chosen.every((id) => state.isLive(live[id]))) throw conflict(table, "deleted or rewrote rows of");
+    },
+    discard: () => files.discard(),
+  };
+  await transact(log, rules, write, stopIfAborted);
+  return { removed: chosen.length, added: added.length };
 }

@@ -1,11 +1,13 @@
 /** Setting a table's properties, and raising its protocol where one of them needs that. */
+
 import { RowlessError } from "../../common/errors.ts";
 import { printable } from "../../common/source.ts";
 import type { Protocol } from "./actions.ts";
-import { afterCommit } from "./append.ts";
-import { commitInfo, putCommit } from "./commit.ts";
+import { headOf, putCommit } from "./commit.ts";
 import type { DeltaLog } from "./log.ts";
-import { propertyOf, whyUnwritable } from "./protocol.ts";
+import { whyUnwritable } from "./protocol.ts";
+import { propertyOf } from "./settings.ts";
+import { afterCommit } from "./transaction.ts";
 
 /** The features that each of the numbered writer versions added, from version 2 on. */
 const IMPLIED = [
@@ -19,6 +21,7 @@ const IMPLIED = [
 const FEATURES: ReadonlyMap<string, { readonly name: string; readonly bindsReaders: boolean }> = new Map([
   ["delta.enableDeletionVectors", { name: "deletionVectors", bindsReaders: true }],
   ["delta.appendOnly", { name: "appendOnly", bindsReaders: false }],
+  ["delta.enableChangeDataFeed", { name: "changeDataFeed", bindsReaders: false }],
 ]);
 
 /** A protocol that lists its features must list all that its old number implied. */
@@ -36,7 +39,8 @@ function withFeature(protocol: Protocol, name: string, bindsReaders: boolean): P
 
 export async function commitProperties(log: DeltaLog, properties: ReadonlyMap<string, string>): Promise<void> {
   for (;;) {
-    const { version, metadata, protocol } = await log.existing();
+    const head = headOf(await log.existing());
+    const { version, metadata, protocol } = head;
     const unwritable = whyUnwritable(protocol);
     if (unwritable) throw new RowlessError("unsupported", printable(`cannot change ${log.table}: ${unwritable}`));
     let raised = protocol;
@@ -45,11 +49,12 @@ export async function commitProperties(log: DeltaLog, properties: ReadonlyMap<st
     if (raised === protocol && [...properties].every(([key, value]) => propertyOf(metadata, key) === value)) return;
     const replaced = new Set(Array.from(properties.keys(), (key) => key.toLowerCase()));
     const others = Object.entries(metadata.configuration ?? {}).filter(([key]) => !replaced.has(key.toLowerCase()));
+    const parameters = { properties: JSON.stringify(Object.fromEntries(properties)) };
     const actions = [
-      commitInfo("SET TBLPROPERTIES", { properties: JSON.stringify(Object.fromEntries(properties)) }),
       ...(raised === protocol ? [] : [{ protocol: raised }]),
       { metaData: { ...metadata, configuration: Object.fromEntries([...others, ...properties]) } },
     ];
-    if (await putCommit(log.table, version + 1, actions)) return afterCommit(log, version + 1);
+    if (await putCommit(log.table, head, { operation: "SET TBLPROPERTIES", parameters, actions }))
+      return afterCommit(log, version + 1);
   }
 }

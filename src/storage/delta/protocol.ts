@@ -1,26 +1,24 @@
 /** Which of Delta's features rowless honours. A table that needs any other is refused by that feature's name. */
+
 import { RowlessError } from "../../common/errors.ts";
 import { clip, printable } from "../../common/source.ts";
 import type { Metadata, Protocol } from "./actions.ts";
+import { propertyOf } from "./settings.ts";
 
 const NEWEST_READER = 3;
 const NEWEST_WRITER = 7;
 
-/** Generated columns, identity columns and writing to mapped columns are refused only where a table uses them. */
+/** Generated columns, identity columns and variants are refused only where a statement uses them. */
 const READER_FEATURES = [
   ...["deletionVectors", "timestampNtz", "vacuumProtocolCheck", "columnMapping"],
   ...["v2Checkpoint", "typeWidening", "typeWidening-preview"],
+  ...["variantType", "variantType-preview", "variantShredding", "variantShredding-preview"],
 ];
 const WRITER_FEATURES = READER_FEATURES.concat(
   ["appendOnly", "invariants", "checkConstraints", "changeDataFeed"],
   ["generatedColumns", "identityColumns"],
+  ["inCommitTimestamp", "domainMetadata", "rowTracking", "clustering"],
 );
-
-/** A table property. Its key matches in any case. */
-export function propertyOf({ configuration }: Metadata, key: string): string | undefined {
-  const found = Object.entries(configuration ?? {}).find(([name]) => name.toLowerCase() === key.toLowerCase());
-  return found?.[1] ?? undefined;
-}
 
 function unknownFeatures(listed: readonly string[] | null | undefined, known: readonly string[]): string | undefined {
   const unknown = listed?.filter((name) => !known.includes(name)) ?? [];
@@ -32,19 +30,18 @@ function unknownFeatures(listed: readonly string[] | null | undefined, known: re
  * delta-rs stores the mode under a protocol that lacks the feature, and then maps nothing. So the mode counts only if
  * the protocol has the feature, or a column has a physical name.
  */
-export function mapsColumns({ minReaderVersion, readerFeatures }: Protocol, metadata: Metadata): boolean {
-  const mode = propertyOf(metadata, "delta.columnMapping.mode") ?? "none";
-  if (mode.toLowerCase() === "none") return false;
+export function columnMappingOf({ minReaderVersion, readerFeatures }: Protocol, metadata: Metadata): string {
   const hasPhysicalNames = metadata.schemaString?.includes('"delta.columnMapping.physicalName"') ?? false;
-  return hasPhysicalNames || minReaderVersion === 2 || (readerFeatures ?? []).includes("columnMapping");
+  const counts = hasPhysicalNames || minReaderVersion === 2 || (readerFeatures ?? []).includes("columnMapping");
+  return (counts && propertyOf(metadata, "delta.columnMapping.mode")?.toLowerCase()) || "none";
 }
 
 function neededToRead(protocol: Protocol, metadata: Metadata): string | undefined {
   const { minReaderVersion, readerFeatures } = protocol;
   if (minReaderVersion > NEWEST_READER) return `Delta reader protocol version ${minReaderVersion}`;
   if (metadata.format.provider !== "parquet") return `the file format ${clip(metadata.format.provider)}`;
-  if (mapsColumns(protocol, metadata) && propertyOf(metadata, "delta.columnMapping.mode")?.toLowerCase() !== "name")
-    return "the Delta feature columnMapping (column mapping) by id";
+  const mode = columnMappingOf(protocol, metadata);
+  if (!["none", "name", "id"].includes(mode)) return `the column mapping mode ${clip(mode)}`;
   return unknownFeatures(readerFeatures, READER_FEATURES);
 }
 

@@ -16,7 +16,7 @@ const compressors = { GZIP: (bytes: Uint8Array) => gunzipSync(bytes), ZSTD: (byt
 const CODECS = new Set(["UNCOMPRESSED", "SNAPPY", ...Object.keys(compressors)]);
 
 /** A part of a checkpoint may leave out any column for which it has no action, and so have only these. */
-const OTHER_ACTIONS = ["domainMetadata", "checkpointMetadata", "sidecar"];
+const OTHER_ACTIONS = ["checkpointMetadata", "sidecar"];
 
 const codecsIn = ({ row_groups: groups }: FileMetaData): string[] =>
   groups.flatMap(({ columns }) => columns.flatMap((chunk) => chunk.meta_data?.codec ?? []));
@@ -40,6 +40,18 @@ function narrow(value: unknown): void {
   }
 }
 
+/** The rest of rowless knows statistics only as JSON. */
+async function spellStats(rows: readonly Record<string, unknown>[], path: string): Promise<void> {
+  const adds = rows.map(({ add }) => add as Record<string, unknown> | null | undefined);
+  const isTypedOnly = adds.some((add) => add?.stats_parsed && !add.stats);
+  const spelt = isTypedOnly ? await (await import("./parsed-stats.ts")).parsedStatsIn(path) : [];
+  for (const [i, add] of adds.entries()) {
+    if (!add || !("stats_parsed" in add || "partitionValues_parsed" in add)) continue;
+    const { stats_parsed: _stats, partitionValues_parsed: _values, ...rest } = add;
+    rows[i].add = { ...rest, stats: add.stats ?? spelt[i] };
+  }
+}
+
 async function actionsIn(path: string): Promise<Action[]> {
   if (path.endsWith(".json")) return parseCommit(decodeText(await bytesAt(path, "commit"), path, "commit"), path);
   const bytes = await (await openFile(path)).arrayBuffer();
@@ -50,6 +62,7 @@ async function actionsIn(path: string): Promise<Action[]> {
     const columns = [...ACTION_NAMES, ...OTHER_ACTIONS].filter((name) => stored.includes(name));
     if (columns.length === 0) throw new RangeError("it has no actions");
     const rows = await parquetReadObjects({ file, metadata, columns, compressors });
+    await spellStats(rows, path);
     rows.forEach(narrow);
     return rows.map((row) => checkedAction(row, path));
   } catch (cause) {

@@ -1,6 +1,7 @@
 /** What a log's actions add up to. */
+
 import type { Txn } from "../table.ts";
-import type { Action, Add, FileAction, Metadata, Protocol, Transaction } from "./actions.ts";
+import type { Action, Add, DomainMetadata, FileAction, Metadata, Protocol, Transaction } from "./actions.ts";
 
 export class Replay {
   version = -1;
@@ -11,6 +12,7 @@ export class Replay {
   readonly #added = new Map<string, Add>();
   readonly #removed = new Map<string, FileAction>();
   readonly #transactions = new Map<string, Transaction>();
+  readonly #domains = new Map<string, DomainMetadata>();
   /** The one name of a file, however the log spells its path. */
   readonly nameOf: (uri: string) => string;
   #withDeletions = 0;
@@ -30,7 +32,9 @@ export class Replay {
       adds ??= new Set(actions.map(({ add }) => add));
       return adds.has(live);
     };
-    for (const { protocol, metaData, add, remove, txn } of actions) {
+    for (const { protocol, metaData, add, remove, txn, domainMetadata } of actions) {
+      if (domainMetadata?.removed) this.#domains.delete(domainMetadata.domain);
+      else if (domainMetadata) this.#domains.set(domainMetadata.domain, domainMetadata);
       if (protocol) this.protocol = protocol;
       if (metaData) this.metadata = metaData;
       if (txn) this.#transactions.set(txn.appId, txn);
@@ -71,6 +75,19 @@ export class Replay {
     return (this.#transactions.get(app)?.version ?? -1) >= version;
   }
 
+  /** A domain's configuration, if the table has one. */
+  domain(name: string): string | undefined {
+    return this.#domains.get(name)?.configuration;
+  }
+
+  /** The files that are live here and not among `earlier`, and those of `earlier` that are no longer live. */
+  changesSince(earlier: readonly Add[]): Add[] {
+    if (earlier === this.files) return [];
+    const known = new Set(earlier.map((file) => this.#keyOf(file)));
+    const added = this.files.filter((file) => !known.has(this.#keyOf(file)));
+    return added.concat(earlier.filter((file) => !this.isLive(file)));
+  }
+
   get fileCount(): number {
     return this.#added.size;
   }
@@ -93,6 +110,7 @@ export class Replay {
       { protocol: this.protocol },
       { metaData: this.metadata },
       ...Array.from(this.#transactions.values(), (txn) => ({ txn })),
+      ...Array.from(this.#domains.values(), (domain) => ({ domainMetadata: { ...domain, removed: false } })),
       ...Array.from(this.#added.values(), (add) => ({ add: { ...add, dataChange: false } })),
       ...Array.from(this.#removed.values(), (remove) => ({ remove: { ...remove, dataChange: false } })),
     ];

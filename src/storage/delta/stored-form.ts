@@ -1,8 +1,10 @@
 /** Columns in the form that a Delta table's files have them. */
+
 import * as arrow from "apache-arrow";
 import { type ColumnVector, fixedVector, listVector, structVector } from "../../columnar/vector.ts";
 import { containsType, type DataType } from "../../plan/types.ts";
-import type { DeltaType } from "./types.ts";
+import { fieldIdOf, physicalNameOf } from "./column-mapping.ts";
+import type { DeltaField, DeltaType } from "./types.ts";
 
 /** Other readers fail on a fixed-size list, so a vector is stored as a plain one. */
 export function storedType(type: DataType): DataType {
@@ -23,17 +25,36 @@ export function storedVector(vector: ColumnVector): ColumnVector {
   return listVector(storedType(type), offsets, fixedVector({ kind: type.element }, vector.values, null), validity);
 }
 
-/** delta-rs cannot read a nested field that is optional in the file and NOT NULL in the table. */
-export function withNullability({ name, type }: arrow.Field, stored: DeltaType, nullable: boolean): arrow.Field {
-  if (typeof stored === "string" || stored.type === "map") return new arrow.Field(name, type, nullable);
-  if (stored.type === "array") {
-    const element = withNullability(
-      type.children[0].clone({ name: "element" }),
-      stored.elementType,
-      stored.containsNull !== false,
-    );
-    return new arrow.Field(name, new arrow.List(element), nullable);
+function arrowTypeFor(type: arrow.DataType, stored: DeltaType, mappedTable: string | undefined): arrow.DataType {
+  if (typeof stored === "string") return type;
+  const part = ({ type: own }: arrow.Field, name: string, inner: DeltaType, nullable: boolean): arrow.Field =>
+    new arrow.Field(name, arrowTypeFor(own, inner, mappedTable), nullable);
+  const [first] = type.children;
+  switch (stored.type) {
+    case "array":
+      return new arrow.List(part(first, "element", stored.elementType, stored.containsNull !== false));
+    case "struct":
+      return new arrow.Struct(stored.fields.map((field, i) => storedField(type.children[i], field, mappedTable)));
+    case "map": {
+      const [key, value] = first.type.children;
+      const pair = [part(key, "key", stored.keyType, false), part(value, "value", stored.valueType, true)];
+      const entries: arrow.Field = new arrow.Field(first.name, new arrow.Struct(pair), false);
+      return new arrow.Map_(entries);
+    }
   }
-  const fields = stored.fields.map((field, i) => withNullability(type.children[i], field.type, field.nullable));
-  return new arrow.Field(name, new arrow.Struct(fields), nullable);
+}
+
+/**
+ * A field as a data file has it. delta-rs cannot read a nested field that is optional in the file and NOT NULL in the
+ * table. `mappedTable` is the table's location if its columns are mapped, and then each field has its id too.
+ */
+export function storedField(
+  { name, type }: arrow.Field,
+  declared: DeltaField,
+  mappedTable: string | undefined,
+): arrow.Field {
+  const stored = arrowTypeFor(type, declared.type, mappedTable);
+  if (mappedTable === undefined) return new arrow.Field(name, stored, declared.nullable);
+  const id = new Map([["PARQUET:field_id", String(fieldIdOf(declared, mappedTable))]]);
+  return new arrow.Field(physicalNameOf(declared, mappedTable), stored, declared.nullable, id);
 }

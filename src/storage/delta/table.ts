@@ -3,27 +3,21 @@
 import type { Batch } from "../../columnar/vector.ts";
 import { RowlessError } from "../../common/errors.ts";
 import { clip, printable } from "../../common/source.ts";
-import type { StoredSchema, TableDefinition } from "../../plan/tables.ts";
-import { UnconfirmedWrite } from "../stores/store.ts";
+import type { AsOf, StoredSchema, TableDefinition } from "../../plan/tables.ts";
 import type { Change, Fragment, Snapshot, Table, Txn } from "../table.ts";
 import type { Add, Metadata, Protocol } from "./actions.ts";
-import { afterCommit, commitFiles, withdrawIfHidden } from "./append.ts";
-import { checkSameFolder, conflict, folderIdOf, type ReadSnapshot, type TableSchema } from "./conflicts.ts";
+import { checkNoConflict, conflict, folderIdOf, type ReadSnapshot, type TableSchema } from "./conflicts.ts";
 import { createTable, newTableOf } from "./create.ts";
 import { type Description, describe } from "./describe.ts";
-import type { FileWriter, NewFile } from "./file-writer.ts";
-import { fieldMappingOf, fragmentMaker } from "./fragments.ts";
+import type { FileWriter } from "./file-writer.ts";
+import { boundsOfFile, fieldMappingOf, fragmentMaker } from "./fragments.ts";
 import { guarded } from "./guards.ts";
+import { versionAtTime } from "./history.ts";
 import { DeltaLog } from "./log.ts";
-import { propertyOf } from "./protocol.ts";
+import { parseStats } from "./read-stats.ts";
 import type { State } from "./replay.ts";
-
-const FILE_BYTES = 2 ** 27;
-
-function fileBytesOf(metadata: Metadata): number {
-  const size = Number(propertyOf(metadata, "delta.targetFileSize"));
-  return size > 0 ? size : FILE_BYTES;
-}
+import { fileBytesOf } from "./settings.ts";
+import { type PendingWrite, transact } from "./transaction.ts";
 
 const described = new WeakMap<Metadata, { readonly protocol: Protocol; readonly description: Description }>();
 
@@ -41,6 +35,18 @@ async function schemaOf(table: string, state: State): Promise<StoredSchema> {
 
 export const deltaSchema = async (table: string): Promise<StoredSchema> =>
   schemaOf(table, await DeltaLog.of(table).existing());
+
+export async function deltaSchemaAsOf(table: string, when: AsOf): Promise<StoredSchema & { readonly version: number }> {
+  const log = DeltaLog.of(table);
+  const version = when.kind === "version" ? when.value : await versionAtTime(log, when.value);
+  return { ...(await schemaOf(table, await log.at(version))), version };
+}
+
+/** Writers owe statistics to a clustered table's keys, and rowless writes none for a nested field. */
+const clustersByNestedField = (state: State): boolean =>
+  Object.values(Object(parseStats(state.domain("delta.clustering")).clusteringColumns)).some(
+    (path) => Array.isArray(path) && path.length > 1,
+  );
 
 export async function deltaSchemaIfAny(table: string): Promise<StoredSchema | undefined> {
   const state = await DeltaLog.of(table).latest();
@@ -75,50 +81,52 @@ export class DeltaTable implements Table {
 
   async snapshot(): Promise<Snapshot> {
     const { table } = this.#log;
-    const state = await this.#log.existing();
+    const { asOf } = this.#definition;
+    if (asOf && this.#last) return this.#last;
+    const state = await (asOf ? this.#log.at(asOf.version) : this.#log.existing());
     const { files } = state;
     const { description } = await tableSchemaOf(table, state);
     if (this.#reader?.description !== description) {
-      this.#reader = {
-        description,
-        make: fragmentMaker(fieldMappingOf(this.#definition, table, description), state.nameOf),
-      };
+      const mapping = fieldMappingOf(this.#definition, table, description);
+      this.#reader = { description, make: fragmentMaker(mapping, state.nameOf) };
       this.#last = undefined;
     }
+    // No later commit changes an old version, so reading one conflicts with nothing.
     if (this.#last?.delta?.files !== files)
-      this.#last = { fragments: this.#reader.make(files), delta: { table, files } };
+      this.#last = { fragments: this.#reader.make(files), ...(!asOf && { delta: { table, files } }) };
     return this.#last;
   }
 
   async append(batches: AsyncIterable<Batch>, beforeCommit?: () => void, read?: readonly Snapshot[]): Promise<void> {
     const { DataFiles } = await import("./data-files.ts");
     let files: InstanceType<typeof DataFiles> | undefined;
-    const write: FileWriter["write"] = (description, fileBytes) => {
+    const write: FileWriter["write"] = async (description, fileBytes) => {
       files = new DataFiles(this.#log.table, description, fileBytes);
-      return files.write(guarded(batches, this.#definition, description.deltaFields));
+      for await (const batch of guarded(batches, this.#definition, description.deltaFields)) await files.add(batch);
+      return files.finish();
     };
     await this.appendFiles({ write, discard: async () => files?.discard() }, beforeCommit, read);
   }
 
-  async change(change: Change, target: Snapshot, beforeCommit: () => void): Promise<void> {
-    const { changeRows } = await import("./change.ts");
+  async change(change: Change, snapshot: Snapshot, beforeCommit: () => void): Promise<void> {
+    const { RowChange } = await import("./change.ts");
+    const { table } = this.#log;
     const rules = await this.#readSnapshot([]);
     const added = guarded(change.added, this.#definition, rules.description.deltaFields);
-    await changeRows(this.#log, rules, { ...change, added }, target, {
-      fileBytes: fileBytesOf(rules.metadata),
+    const mapping = fieldMappingOf(this.#definition, table, rules.description);
+    const target = { snapshot, boundsOf: (file: Add) => boundsOfFile(file, mapping) };
+    await transact(
+      this.#log,
+      rules,
+      new RowChange(table, rules, { ...change, added }, target, beforeCommit),
       beforeCommit,
-    });
+    );
   }
 
   async optimize(beforeCommit: () => void): Promise<{ removed: number; added: number }> {
     const { compact } = await import("./optimize.ts");
-    if (this.#definition.unwritable)
-      throw new RowlessError(
-        "unsupported",
-        printable(`cannot write to ${clip(this.#definition.name)}: ${this.#definition.unwritable}`),
-      );
-    const rules = await this.#readSnapshot([]);
-    return compact(this.#log, rules, await this.snapshot(), fileBytesOf(rules.metadata), beforeCommit);
+    this.#checkWritable(this.#definition.unwritable);
+    return compact(this.#log, await this.#readSnapshot([]), await this.snapshot(), beforeCommit);
   }
 
   async vacuum(hours: number | null, isDryRun: boolean): Promise<string[]> {
@@ -132,24 +140,22 @@ export class DeltaTable implements Table {
   async appendFiles(files: FileWriter, beforeCommit?: () => void, read: readonly Snapshot[] = []): Promise<void> {
     const { table } = this.#log;
     const snapshot = await this.#readSnapshot(read);
-    let written: NewFile[];
-    let version: number;
-    try {
-      written = await files.write(snapshot.description, fileBytesOf(snapshot.metadata));
-      if (written.length === 0) return await files.discard();
-      beforeCommit?.();
-      version = await commitFiles(this.#log, snapshot, written);
-    } catch (error) {
-      if (error instanceof UnconfirmedWrite) throw error;
-      await files.discard();
-      if (error instanceof RowlessError && error.code === "io") await checkSameFolder(table, snapshot);
-      throw error;
-    }
-    if (await withdrawIfHidden(this.#log, version, written[0])) {
-      await files.discard();
-      throw conflict(table, "committed to and cleaned the log of");
-    }
-    await afterCommit(this.#log, version);
+    const write: PendingWrite = {
+      async prepare() {
+        const added = await files.write(snapshot.description, fileBytesOf(snapshot.metadata));
+        const parameters = { mode: "Append", partitionBy: JSON.stringify(snapshot.metadata.partitionColumns ?? []) };
+        const isBlindAppend = !read.some(({ delta }) => delta);
+        return added.length > 0 ? { operation: "WRITE", parameters, isBlindAppend, added } : undefined;
+      },
+      check: (state) => checkNoConflict(table, snapshot, state),
+      discard: () => files.discard(),
+    };
+    await transact(this.#log, snapshot, write, beforeCommit);
+  }
+
+  #checkWritable(unwritable: string | undefined): void {
+    if (unwritable)
+      throw new RowlessError("unsupported", printable(`cannot write to ${clip(this.#definition.name)}: ${unwritable}`));
   }
 
   /** The plan checks the definition's constraints, so those must still be the table's. */
@@ -157,10 +163,11 @@ export class DeltaTable implements Table {
     const definition = this.#definition;
     const { table } = this.#log;
     const folderId = await folderIdOf(table);
-    const rules = await tableSchemaOf(table, await this.#log.existing());
+    const state = await this.#log.existing();
+    if (clustersByNestedField(state)) this.#checkWritable("its clustering by a nested field is not supported");
+    const rules = await tableSchemaOf(table, state);
     const { unwritable, revision } = rules.description;
-    if (unwritable)
-      throw new RowlessError("unsupported", printable(`cannot write to ${clip(definition.name)}: ${unwritable}`));
+    this.#checkWritable(unwritable);
     const expected = definition.revision ?? (await newTableOf(definition, table)).description.revision;
     if (revision !== expected) throw conflict(table, "changed the columns or constraints of");
     // The table may have been read under another name, or by another path.

@@ -5,6 +5,7 @@ import { clip, printable } from "../../common/source.ts";
 import { backticked } from "../../plan/print/stored-check.ts";
 import { printType } from "../../plan/print/type.ts";
 import * as sql from "../../plan/types.ts";
+import { ID, typeOf } from "../arrow-types.ts";
 import { isObject } from "./actions.ts";
 
 export type DeltaType =
@@ -29,6 +30,10 @@ export interface DeltaField {
 export const RAW_TYPE = "__CHAR_VARCHAR_TYPE_STRING";
 /** In a field's metadata: the length of its innermost lists, which are vectors. */
 export const DIMENSION = "rowless.dimension";
+
+export const VARIANT = "variant";
+/** No value of it can be read, so it needs no members. */
+const VARIANT_TYPE = typeOf(Object.assign({ typeId: ID.Struct, children: [] }, { toString: () => VARIANT }));
 
 const PRIMITIVES = new Map<string, sql.DataType>([
   ["boolean", sql.BOOLEAN],
@@ -74,6 +79,7 @@ export const forbidsNulls = (type: DeltaType): boolean =>
 
 export function primitiveOf(name: string): sql.DataType | undefined {
   if (name === "void") return sql.NULL_TYPE;
+  if (name === VARIANT) return VARIANT_TYPE;
   const [precision, scale] = /^decimal\((\d+), ?(\d+)\)$/.exec(name)?.slice(1).map(Number) ?? [];
   return precision >= 1 && precision <= 38 && scale <= precision
     ? sql.decimalType(precision, scale)

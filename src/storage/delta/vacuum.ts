@@ -1,4 +1,5 @@
 /** `VACUUM`: removing the files that no version within the retention needs. */
+
 import { sep } from "node:path";
 import { RowlessError } from "../../common/errors.ts";
 import { join, relative } from "../../common/paths.ts";
@@ -7,20 +8,18 @@ import { isHidden } from "../folder.ts";
 import { entryAt, storeOf } from "../stores/index.ts";
 import { vectorFileOf } from "./deletion-vector.ts";
 import type { DeltaLog } from "./log.ts";
-import { propertyOf, whyUnwritable } from "./protocol.ts";
+import { whyUnwritable } from "./protocol.ts";
 import type { State } from "./replay.ts";
+import { HOUR_MS, propertyOf, retentionOf } from "./settings.ts";
 
 const RETENTION = "delta.deletedFileRetentionDuration";
-const HOUR_MS = 3_600_000;
-const HOURS_IN: Readonly<Record<string, number>> = { second: 1 / 3600, minute: 1 / 60, hour: 1, day: 24, week: 168 };
-
 function retainedHours({ metadata }: State, asked: number | null): number {
-  const text = propertyOf(metadata, RETENTION) ?? "1 week";
-  const [, count, unit] =
-    /^\s*(?:interval\s+)?(\d+)\s+(second|minute|hour|day|week)s?\s*$/.exec(text.toLowerCase()) ?? [];
-  if (unit === undefined)
-    throw new RowlessError("unsupported", printable(`the ${RETENTION} '${clip(text)}' is not supported`));
-  const hours = Number(count) * HOURS_IN[unit];
+  const hours = retentionOf(metadata, RETENTION) / HOUR_MS;
+  if (hours === Infinity)
+    throw new RowlessError(
+      "unsupported",
+      printable(`the ${RETENTION} '${clip(propertyOf(metadata, RETENTION) ?? "")}' is not supported`),
+    );
   if (asked === null || asked >= hours) return asked ?? hours;
   throw new RowlessError(
     "bad-argument",
@@ -55,7 +54,8 @@ async function* filesIn(table: string, folder: string): AsyncGenerator<string> {
   if (folder !== "" && entries.some(({ name }) => name === "_delta_log")) return;
   for (const { name, isFolder, isLink } of entries) {
     const path = folder === "" ? name : `${folder}/${name}`;
-    if (isLink || isHidden(name) || path === "metadata") continue;
+    const isDeltas = isFolder && (path === "_change_data" || name.includes("="));
+    if (isLink || (isHidden(name) && !isDeltas) || path === "metadata") continue;
     if (isFolder) yield* filesIn(table, path);
     else if (WRITTEN_BY_DELTA.test(name)) yield path;
   }

@@ -2,10 +2,15 @@
 
 import * as arrow from "apache-arrow";
 import { join } from "../../common/paths.ts";
+import { dataOf } from "../arrow/opaque.ts";
+import { arrowTypeOf, toArrow } from "../arrow/to.ts";
 import { withWasm } from "../parquet/wasm.ts";
 import { storeOf } from "../stores/index.ts";
-import { type Action, isObject } from "./actions.ts";
+import { type Action, type Add, isObject } from "./actions.ts";
+import { describe } from "./describe.ts";
+import { parsedColumns } from "./parsed-stats.ts";
 import { checkpointPath, logFolder } from "./paths.ts";
+import { type Configured, isOn } from "./settings.ts";
 
 const fieldsOf = (types: Record<string, arrow.DataType>): arrow.Field[] =>
   Object.entries(types).map(([name, type]) => new arrow.Field(name, type, true));
@@ -27,11 +32,14 @@ const FILE = {
   dataChange: flag,
   tags: strings,
   deletionVector: struct({ storageType: text, pathOrInlineDv: text, offset: int, sizeInBytes: int, cardinality: long }),
+  baseRowId: long,
+  defaultRowCommitVersion: long,
 };
 
 const COLUMNS = fieldsOf({
+  domainMetadata: struct({ domain: text, configuration: text, removed: flag }),
   txn: struct({ appId: text, version: long, lastUpdated: long }),
-  add: struct({ ...FILE, modificationTime: long, stats: text }),
+  add: struct({ ...FILE, modificationTime: long, stats: text, clusteringProvider: text }),
   remove: struct({ ...FILE, deletionTimestamp: long, extendedFileMetadata: flag }),
   metaData: struct({
     id: text,
@@ -84,9 +92,52 @@ function columnOf(values: readonly unknown[], type: arrow.DataType): arrow.Data 
   return arrow.makeData({ type, length: values.length, nullBitmap, ...buffersOf(values, type) });
 }
 
-export async function writeCheckpoint(table: string, version: number, actions: readonly Action[]): Promise<void> {
-  const rows = columnOf(actions, new arrow.Struct(COLUMNS)) as arrow.Data<arrow.Struct>;
-  const stream = arrow.tableToIPC(new arrow.Table(new arrow.RecordBatch(new arrow.Schema(COLUMNS), rows)), "stream");
+/** The column of `add` actions, with its statistics in the forms that the table asks for. */
+async function addColumn(
+  table: string,
+  { protocol, metadata }: Configured,
+  adds: readonly (Add | null)[],
+  type: arrow.DataType,
+): Promise<arrow.Data> {
+  const plain = columnOf(adds, type);
+  if (
+    !isOn(metadata, "delta.checkpoint.writeStatsAsStruct") &&
+    isOn(metadata, "delta.checkpoint.writeStatsAsJson", true)
+  )
+    return plain;
+  const keepsJson = isOn(metadata, "delta.checkpoint.writeStatsAsJson", true);
+  const columns = type.children.flatMap(({ name }, i): [string, arrow.Data][] =>
+    name !== "stats" || keepsJson ? [[name, plain.children[i]]] : [],
+  );
+  for (const [name, vector] of parsedColumns(table, await describe(table, protocol, metadata), adds))
+    columns.push([name, toArrow(vector, arrowTypeOf(vector.type))]);
+  return dataOf({
+    type: struct(Object.fromEntries(columns.map(([name, data]) => [name, data.type]))),
+    length: adds.length,
+    nullBitmap: plain.nullBitmap,
+    children: columns.map(([, data]) => data),
+  });
+}
+
+export async function writeCheckpoint(
+  table: string,
+  version: number,
+  configured: Configured,
+  actions: readonly Action[],
+): Promise<void> {
+  const columns: Record<string, arrow.Data> = {};
+  for (const { name, type } of COLUMNS) {
+    const values = actions.map((action) => action[name as keyof Action] ?? null);
+    columns[name] =
+      name === "add" ? await addColumn(table, configured, values as (Add | null)[], type) : columnOf(values, type);
+  }
+  const fields = fieldsOf(Object.fromEntries(Object.entries(columns).map(([name, data]) => [name, data.type])));
+  const rows = arrow.makeData({
+    type: new arrow.Struct(fields),
+    length: actions.length,
+    children: Object.values(columns),
+  });
+  const stream = arrow.tableToIPC(new arrow.Table(new arrow.RecordBatch(new arrow.Schema(fields), rows)), "stream");
   const bytes = withWasm((wasm) => {
     const properties = new wasm.WriterPropertiesBuilder().setCompression(wasm.Compression.SNAPPY);
     return wasm.writeParquet(wasm.Table.fromIPCStream(stream), properties.setDictionaryEnabled(false).build());

@@ -9,7 +9,7 @@ import type { NamedType } from "../arrow/to.ts";
 import type { Bounds } from "../table.ts";
 import { MAX_EXACT_DIGITS } from "./read-stats.ts";
 
-const UNBOUNDED: readonly DataType["kind"][] = ["binary", "array", "vector", "struct", "opaque"];
+export const UNBOUNDED: readonly DataType["kind"][] = ["binary", "array", "vector", "struct", "opaque"];
 
 function hasNaN({ values, validity }: FixedVector): boolean {
   const numbers = values as Float64Array;
@@ -17,7 +17,7 @@ function hasNaN({ values, validity }: FixedVector): boolean {
   return false;
 }
 
-function jsonOf(value: Value, type: DataType, side: "min" | "max"): string | undefined {
+export function boundJson(value: Value, type: DataType, side: "min" | "max"): string | undefined {
   switch (type.kind) {
     case "string":
       return JSON.stringify(value);
@@ -49,7 +49,7 @@ function extremeOf(groups: readonly (Bounds | undefined)[], type: DataType, side
   const values = groups.filter((bounds) => bounds?.mayHaveValues !== false).map((bounds) => bounds?.[side]);
   if (values.length === 0 || values.includes(undefined)) return undefined;
   const sorted = (values as Value[]).sort(comparator(type));
-  return jsonOf(sorted[side === "min" ? 0 : sorted.length - 1], type, side);
+  return boundJson(sorted[side === "min" ? 0 : sorted.length - 1], type, side);
 }
 
 interface ColumnStats extends NamedType {

@@ -103,3 +103,10 @@ export function decodeElements({ elements }: Column): Element {
   }
   return next();
 }
+
+export function namesById(columns: readonly Column[]): Map<number, string> {
+  const identified = columns.flatMap(({ elements }) => elements).filter(({ field_9: id }) => id !== undefined);
+  return new Map(
+    identified.map(({ field_9: id, field_4: name }) => [Number(id), Buffer.from(name as Uint8Array).toString()]),
+  );
+}

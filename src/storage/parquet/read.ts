@@ -1,4 +1,5 @@
 /** Reading Parquet: a file's fields, and the bounds and columns of each row group. */
+
 import { concat } from "../../columnar/concat.ts";
 import type { ColumnVector, Selection } from "../../columnar/vector.ts";
 import { RowlessError } from "../../common/errors.ts";
@@ -16,6 +17,7 @@ import { arrowFieldsOf } from "./arrow-hints.ts";
 import { boundsOf, plainEncoderOf, withoutLegacyRange } from "./bounds.ts";
 import { ParquetCursor } from "./decode/column-cursor.ts";
 import { RangeReader } from "./decode/ranges.ts";
+import { namesById } from "./elements.ts";
 import {
   type Chunk,
   decodeFooter,
@@ -150,6 +152,7 @@ export const parquet: FileFormat = {
     const file = await openParquet(source);
     return {
       fields: file.schema.map(({ field }) => field),
+      namesById: () => namesById(file.footer.columns),
       groups: file.footer.groups.filter(({ rows }) => rows > 0).map((group) => storedGroup(file, group)),
     };
   },

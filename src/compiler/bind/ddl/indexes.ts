@@ -23,7 +23,7 @@ const isVector = (type: DataType): boolean =>
 
 /** A table's indexes as of the statement being bound. */
 async function indexesOn(table: TableDefinition, binder: Binder): Promise<readonly IndexDefinition[]> {
-  if (isRemote(table) || !table.fields.some(({ type }) => isVector(type))) return [];
+  if (isRemote(table) || table.asOf || !table.fields.some(({ type }) => isVector(type))) return [];
   const known =
     binder.indexes.get(table) ??
     (table.location === null

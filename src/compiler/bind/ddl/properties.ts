@@ -17,6 +17,9 @@ const DURATION = {
 const DELTA_PROPERTIES: ReadonlyMap<string, typeof FLAG> = new Map([
   ["delta.enableDeletionVectors", FLAG],
   ["delta.appendOnly", FLAG],
+  ["delta.enableChangeDataFeed", FLAG],
+  ["delta.enableExpiredLogCleanup", FLAG],
+  ["delta.logRetentionDuration", DURATION],
   ["delta.checkpointInterval", COUNT],
   ["delta.targetFileSize", COUNT],
   ["delta.deletedFileRetentionDuration", DURATION],

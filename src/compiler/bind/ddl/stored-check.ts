@@ -1,9 +1,11 @@
 /** Reading the SQL of a CHECK that some engine stored. */
+
 import { parseExpression } from "../../../../grammar/index.ts";
 import type * as syntax from "../../../../grammar/syntax.ts";
 import { printString } from "../../../plan/print/names.ts";
 import * as types from "../../../plan/types.ts";
 import { type Field, nameKey } from "../../../plan/types.ts";
+import { withRlike } from "./datafusion-regex.ts";
 
 const PART = new RegExp(
   [
@@ -52,7 +54,7 @@ function withSparkCalls(node: unknown): unknown {
 /** To delta-rs `"x"` is a name, and to Spark it is a string. It is taken for the column if there is one. */
 export function parseStoredCheck(sql: string, fields: readonly Field[]): syntax.Expr {
   const isColumn = (text: string): boolean => fields.some(({ name }) => nameKey(name) === nameKey(text));
-  const plain = sql.replace(PART, (part: string, spelt?: string, dot?: string, quoted?: string) => {
+  const plain = withRlike(sql).replace(PART, (part: string, spelt?: string, dot?: string, quoted?: string) => {
     if (spelt !== undefined)
       return printString(spelt.replace(/' \|\| chr\((\d+)\) \|\| '/g, (_, code) => String.fromCharCode(code)));
     if (quoted === undefined || dot !== undefined || isColumn(quoted.replaceAll('""', '"'))) return part;

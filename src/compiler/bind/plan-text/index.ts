@@ -24,6 +24,7 @@ import { checkedCast } from "../expr/coercion.ts";
 import { predicatesOn } from "../query/restrictions.ts";
 import { Scope, type ScopeEntry } from "../scope.ts";
 import { expressionsToWrite } from "../size.ts";
+import { tableAsOf } from "../time-travel.ts";
 import { groupedOf, groupTopKOf, windowOf } from "./grouped.ts";
 import { Line } from "./line.ts";
 import { DefinedNames } from "./names.ts";
@@ -193,7 +194,7 @@ class PlanBinder {
   }
 
   #scan(node: Written<"Scan">): Bound {
-    const table = this.#binder.table(node.table);
+    const table = tableAsOf(node.table, node.asOf, this.#binder);
     const fields = fieldsOf(table);
     const columns = (node.columns?.map(({ text, at }) => fields.resolve({ name: text, at })) ?? table.columns).map(
       twinOf,
@@ -320,7 +321,7 @@ class PlanBinder {
   }
 
   #take(node: Written<"Take">, input: ops.Plan, line: Line): ops.Plan {
-    const table = this.#binder.table(node.table);
+    const table = tableAsOf(node.table, node.asOf, this.#binder);
     const address = line.address(node.address);
     const other = tablesOf(address, input).find((origin) => origin !== table.name);
     if (other) {

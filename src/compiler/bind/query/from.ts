@@ -9,6 +9,7 @@ import { outputOf } from "../../../plan/tree.ts";
 import { readOf } from "../read.ts";
 import { Scope, type ScopeEntry } from "../scope.ts";
 import { restrictRead } from "../supplied-masks.ts";
+import { tableAsOf } from "../time-travel.ts";
 import type { QueryContext } from "./context.ts";
 import type { BoundRelation } from "./join.ts";
 import { bindJoin, crossed } from "./join.ts";
@@ -66,14 +67,15 @@ function bindRelation(relation: syntax.Relation, queryContext: QueryContext): Bo
   }
 }
 
-function bindTable({ name, alias, at }: syntax.Table, { statement, tables }: QueryContext): BoundRelation {
+function bindTable({ name, alias, asOf, at }: syntax.Table, { statement, tables }: QueryContext): BoundRelation {
   const { binder } = statement;
   const qualifier = (alias?.name ?? name).text;
   const common = tables?.get(name.text);
+  if (common && asOf) throw new RowlessError("unsupported", "time travel is only for Delta tables", { at: asOf.at });
   if (common) return resultOf(statement.claim(common.plan, at), qualifier, alias?.columns ?? common.columns);
   if (tables && !binder.findTable(name.text, at)) throw binder.unknownTable(name.text, at, tables.names());
   statement.count(1, at);
-  const read = readOf(binder.table(name), qualifier);
+  const read = readOf(tableAsOf(name, asOf, binder), qualifier);
   binder.expressions.addOperator(read.scan.columns.length, at);
   return rowsOf(
     restricted(restrictRead(read, binder, at), read, statement, at),

@@ -26,10 +26,11 @@ export function restricted(
   at: number,
 ): Plan {
   const predicates = predicatesOn(table, statement.binder);
-  if (predicates.length === 0 || statement.restricting.has(table)) return input;
+  const current = table.asOf?.of ?? table;
+  if (predicates.length === 0 || statement.restricting.has(current)) return input;
   const scope = new Scope(entries.map((entry) => ({ ...entry, qualifier: table.name })));
   const context = contextOver(input, scope, "a restriction", { statement, outer: undefined });
-  statement.restricting.add(table);
+  statement.restricting.add(current);
   try {
     return predicates.reduce((below, text) => filter(below, bindCondition(parseExpression(text), context)), input);
   } catch (error) {
@@ -40,6 +41,6 @@ export function restricted(
       hint: error.hint,
     });
   } finally {
-    statement.restricting.delete(table);
+    statement.restricting.delete(current);
   }
 }

@@ -8,7 +8,7 @@ import { nameKey } from "../../../plan/types.ts";
 import type { CoveredFile } from "../../../storage/index-file.ts";
 import type { RowGroup, Snapshot } from "../../../storage/table.ts";
 import { calibrate } from "../ivf/calibration.ts";
-import { buildLists } from "../ivf/lists.ts";
+import { buildLists, trainedCentroidsOf } from "../ivf/lists.ts";
 import { VectorStore } from "../ivf/store.ts";
 import { copierOf } from "../rank.ts";
 import { type Index, memoryFor, rowsOf } from "./file.ts";
@@ -44,11 +44,13 @@ function copyInto(store: VectorStore, first: number, column: ColumnVector): void
   }
 }
 
+/** With `earlier`, the rows are sorted into the lists of that index, and nothing is trained. */
 export async function buildIndex(
   definition: IndexDefinition,
   table: TableDefinition,
   { fragments }: Snapshot,
   { reserve, progress }: BuildOptions,
+  earlier?: Index,
 ): Promise<Index> {
   const field = table.fields.findIndex(({ name }) => nameKey(name) === nameKey(definition.column));
   const groups: RowGroup[] = [];
@@ -74,7 +76,8 @@ export async function buildIndex(
     await progress((READING * read) / rows);
   }
   const metric = metricOfIndex(definition);
-  const lists = await buildLists(vectors, metric, definition.lists, (share) =>
+  const trained = earlier?.header.dimension === dimension ? trainedCentroidsOf(earlier.lists) : undefined;
+  const lists = await buildLists(vectors, metric, trained?.length ? trained : definition.lists, (share) =>
     progress(READING + (1 - READING - CALIBRATION) * share),
   );
   const calibration = await calibrate(lists, (share) => progress(1 - CALIBRATION * (1 - share)));

@@ -55,24 +55,40 @@ function straysOf(points: Points, centroids: Float32Array, assigned: Uint32Array
   return [...distances.keys()].filter((i) => distances[i] > cut);
 }
 
-/** Takes over `vectors`, which come by ordinal, and puts them in list order. `progress` is told the share done. */
+/** The centroids that an index was trained to, one after another. That of the strays is none of them. */
+export function trainedCentroidsOf({ centroids }: Lists): Float32Array {
+  const all = Array.from({ length: centroids.length }, (_, list) => centroids.at(list)).filter(
+    ([first]) => !Number.isNaN(first),
+  );
+  const joined = new Float32Array(all.length * centroids.dimension);
+  for (const [i, centroid] of all.entries()) joined.set(centroid, i * centroids.dimension);
+  return joined;
+}
+
+/**
+ * Takes over `vectors`, which come by ordinal, and puts them in list order. `wanted` is the number of lists to train,
+ * or centroids that are trained already. `progress` is told the share done.
+ */
 export async function buildLists(
   vectors: VectorStore,
   metric: Metric,
-  wanted: number | null,
+  wanted: number | Float32Array | null,
   progress: (share: number) => Promise<void> | undefined,
 ): Promise<Lists> {
   const { length, dimension } = vectors;
   const points = pointsOf(vectors, metric);
-  const clusters = Math.min(wanted ?? defaultListCount(points.length), points.length);
-  const total = trainingWork(points.length, clusters) + points.length * clusters;
+  const isTrained = wanted instanceof Float32Array;
+  const clusters = isTrained
+    ? wanted.length / dimension
+    : Math.min(wanted ?? defaultListCount(points.length), points.length);
+  const total = (isTrained ? 0 : trainingWork(points.length, clusters)) + points.length * clusters;
   let done = 0;
   const pace = (work: number): Promise<void> | undefined => {
     done += work;
     return progress(done / total);
   };
 
-  const trained = await train(points, clusters, pace);
+  const trained = isTrained ? wanted : await train(points, clusters, pace);
   const assigned = await assign(points, trained, pace);
   const strays = straysOf(points, trained, assigned);
   for (const i of strays) assigned[i] = clusters;

@@ -1,0 +1,55 @@
+/** What a table's properties ask of a writer. */
+import type { Metadata, Protocol } from "./actions.ts";
+
+export interface Configured {
+  readonly protocol: Protocol;
+  readonly metadata: Metadata;
+}
+
+/** A table property. Its key matches in any case. */
+export function propertyOf({ configuration }: Metadata, key: string): string | undefined {
+  const found = Object.entries(configuration ?? {}).find(([name]) => name.toLowerCase() === key.toLowerCase());
+  return found?.[1] ?? undefined;
+}
+
+export const isOn = (metadata: Metadata, key: string, byDefault = false): boolean =>
+  (propertyOf(metadata, key)?.toLowerCase() ?? `${byDefault}`) === "true";
+
+export const supports = ({ writerFeatures }: Protocol, feature: string): boolean =>
+  writerFeatures?.includes(feature) ?? false;
+
+/** A feature is active if the protocol lists it and its property is set too. */
+export const isActive = ({ protocol, metadata }: Configured, feature: string, key: string): boolean =>
+  supports(protocol, feature) && isOn(metadata, key);
+
+export const hasCommitTimestamps = (table: Configured): boolean =>
+  isActive(table, "inCommitTimestamp", "delta.enableInCommitTimestamps");
+
+export function fileBytesOf(metadata: Metadata): number {
+  const size = Number(propertyOf(metadata, "delta.targetFileSize"));
+  return size > 0 ? size : 2 ** 27;
+}
+
+export const HOUR_MS = 3_600_000;
+const MS_IN: Readonly<Record<string, number>> = {
+  second: 1000,
+  minute: 60_000,
+  hour: HOUR_MS,
+  day: 24 * HOUR_MS,
+  week: 168 * HOUR_MS,
+};
+
+const DEFAULT_RETENTIONS = {
+  "delta.deletedFileRetentionDuration": MS_IN.week,
+  "delta.logRetentionDuration": 30 * MS_IN.day,
+  "delta.setTransactionRetentionDuration": Infinity,
+};
+
+/** In milliseconds. A duration that cannot be read is infinite, so that nothing is removed by a guess. */
+export function retentionOf(metadata: Metadata, key: keyof typeof DEFAULT_RETENTIONS): number {
+  const text = propertyOf(metadata, key);
+  if (text === undefined) return DEFAULT_RETENTIONS[key];
+  const [, count, unit] =
+    /^\s*(?:interval\s+)?(\d+)\s+(second|minute|hour|day|week)s?\s*$/.exec(text.toLowerCase()) ?? [];
+  return unit === undefined ? Infinity : Number(count) * MS_IN[unit];
+}
