@@ -26,8 +26,11 @@ export interface IndexHeader {
   readonly dimension: number;
   readonly lists: number;
   readonly probes: number | null;
-  /** The recall that sample searches had at each tolerance, by ascending tolerance. The first release wrote none. */
-  readonly calibration?: readonly (readonly [tolerance: number, recall: number])[];
+  /**
+   * The recall that sample searches had at each tolerance, by ascending tolerance: among all rows, then a quarter of
+   * them, a sixteenth, and so on. The first release wrote none.
+   */
+  readonly calibration?: readonly (readonly (readonly [tolerance: number, recall: number])[])[];
   /** In the order of their rows' ordinals. */
   readonly files: readonly CoveredFile[];
 }
@@ -84,7 +87,7 @@ const isHeader = (header: Partial<IndexHeader> | null): header is IndexHeader =>
   header.dimension !== 0 &&
   isCount(header.lists) &&
   (header.probes === null || isCount(header.probes)) &&
-  (header.calibration ?? []).every((point) => Number.isFinite(point[0]) && Number.isFinite(point[1])) &&
+  (header.calibration ?? []).every((level) => level.every((point) => point[0] > 0 && Number.isFinite(point[1]))) &&
   Array.isArray(header.files) &&
   header.files.every((file) => isIdentity(file) && isCount(file.rows));
 

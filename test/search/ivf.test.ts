@@ -1,10 +1,12 @@
 /** Index searches. A name in brackets is the public report of the fault that the test looks for. */
+
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Field, FixedSizeList, Float32, makeData, makeVector, Table } from "apache-arrow";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { Rowless, RowMask } from "../../src/index.ts";
+import { calibrate, toleranceFor } from "../../src/runtime/search/ivf/calibration.ts";
 import { buildLists } from "../../src/runtime/search/ivf/lists.ts";
 import { eligibleIn, search as searchLists } from "../../src/runtime/search/ivf/search.ts";
 import { VectorStore } from "../../src/runtime/search/ivf/store.ts";
@@ -236,10 +238,11 @@ test("rows that lie between the clusters are found", async () => {
     for (const [i, vector] of vectors.entries()) store.at(i).set(vector);
     const lists = await buildLists(store, metric, null, () => undefined);
     const all = eligibleIn(lists, [{ first: 0, offsets: Uint32Array.from(IDS) }]);
+    const tolerance = toleranceFor(await calibrate(lists, () => undefined), 1);
     let hits = 0;
     for (const query of randomVectors(100, 32, 10)) {
       const exact = searchLists(lists, all, query, 10, { probes: ROWS }).ordinals;
-      hits += searchLists(lists, all, query, 10, { tolerance: 0 }).ordinals.filter((id) => exact.includes(id)).length;
+      hits += searchLists(lists, all, query, 10, { tolerance }).ordinals.filter((id) => exact.includes(id)).length;
     }
     assert.ok(hits >= 980, `${metric}: ${hits}`);
   }

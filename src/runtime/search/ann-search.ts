@@ -87,7 +87,11 @@ export async function* annSearchBatches(node: AnnSearch, k: number, execution: E
   if (query?.length !== coverage.header.dimension) return yield* flatKnnBatches(node, k, execution);
   // A recall that the call asks for overrides the index's own number of probes.
   const probes = execution.probes ?? (execution.recall === undefined ? node.probes : null);
-  const tolerance = toleranceFor(coverage.header.calibration, execution.recall);
+  const tolerance = toleranceFor(
+    coverage.header.calibration,
+    eligible.ordinals.length / coverage.lists.ordinals.length,
+    execution.recall,
+  );
   const stop = probes === null ? { tolerance } : { probes };
   const found = await searchOnAnyThread(coverage.lists, eligible, { query, k, stop }, execution.owner);
   execution.count(scan, "rows", eligible.ordinals.length);

@@ -20,19 +20,29 @@ export class CellTypes {
   #wholeDigits = 1;
   #scale = 0;
 
+  /** Whether no further cell can change the type. */
+  get isString(): boolean {
+    return this.#other === STRING;
+  }
+
   add(cell: string): void {
-    if (this.#other === STRING || cell === "") return;
-    if (SHORT_INTEGER.test(cell)) {
-      this.#hasNumbers = true;
-      this.#wholeDigits = Math.max(this.#wholeDigits, cell.length);
-      return;
-    }
+    if (this.isString || cell === "") return;
     const number = NUMBER.exec(cell);
-    if (number) this.#addNumber(cell, number);
-    else {
-      const type = otherTypeOf(cell);
-      this.#other = (this.#other ?? type) === type ? type : STRING;
-    }
+    if (SHORT_INTEGER.test(cell)) this.addShortNumber(cell.length, 0);
+    else if (number) this.#addNumber(cell, number);
+    else this.addOther(otherTypeOf(cell));
+  }
+
+  /** A number of up to 15 characters, with no exponent. */
+  addShortNumber(wholeDigits: number, scale: number): void {
+    this.#hasNumbers = true;
+    if (wholeDigits > this.#wholeDigits) this.#wholeDigits = wholeDigits;
+    if (scale > this.#scale) this.#scale = scale;
+    if (scale > 0) this.#fitsBigint = false;
+  }
+
+  addOther(type: DataType): void {
+    this.#other = (this.#other ?? type) === type ? type : STRING;
   }
 
   #addNumber(cell: string, [, whole, fraction = "", exponent]: RegExpExecArray): void {

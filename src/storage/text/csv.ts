@@ -1,10 +1,12 @@
 /** CSV and TSV, as programs, spreadsheets and people write them. */
+
 import Papa from "papaparse";
 import { RowlessError } from "../../common/errors.ts";
 import { counted } from "../../common/source.ts";
 import type { NamedType } from "../arrow/to.ts";
 import { CellTypes } from "./cell-types.ts";
-import { badLine, countLines, type Records, type TextParser, textFormat } from "./text-file.ts";
+import { RegularRows } from "./regular-csv.ts";
+import { badLine, countLines, type Extent, type Records, type TextParser, textFormat } from "./text-file.ts";
 
 type Row = string[];
 
@@ -122,6 +124,17 @@ class CsvParser implements TextParser<Row> {
       for (const record of records) types.add(record[i] ?? "");
       this.#isUsed[i] ||= records.some((record) => record[i]);
     }
+  }
+
+  observeRegular(bytes: Buffer): Extent | undefined {
+    const rows = this.regular(bytes);
+    if (!rows?.areRecords) return undefined;
+    for (const [i, types] of this.#types.entries()) this.#isUsed[i] = rows.observe(i, types) || this.#isUsed[i];
+    return rows;
+  }
+
+  regular(bytes: Buffer): RegularRows | undefined {
+    return this.#layout && RegularRows.of(bytes, this.#layout.delimiter, this.#layout.header.length);
   }
 
   /** A spreadsheet can leave empty columns after the last. Any other column with no name is called as in Spark. */

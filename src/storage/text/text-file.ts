@@ -2,6 +2,7 @@
  * What CSV and JSON lines share. A first pass over the file finds the columns' types and cuts it into row groups. Each
  * group is parsed again when it is read, so that memory does not grow with the file.
  */
+
 import { Readable } from "node:stream";
 import { createGunzip } from "node:zlib";
 import { vectorOf } from "../../columnar/values.ts";
@@ -9,7 +10,7 @@ import type { ColumnVector } from "../../columnar/vector.ts";
 import { RowlessError } from "../../common/errors.ts";
 import { clip, printable } from "../../common/source.ts";
 import { printType } from "../../plan/print/type.ts";
-import type { Value } from "../../plan/types.ts";
+import type { DataType, Value } from "../../plan/types.ts";
 import { arrowSchemaOf, type NamedType } from "../arrow/to.ts";
 import { type ByteSource, bytesOf, type DataFile, type FileFormat, type StoredColumn } from "../file-format.ts";
 import { StampedCache } from "../stamped-cache.ts";
@@ -23,10 +24,21 @@ export interface Records<Record> {
   readonly length: number;
 }
 
+/** What the whole records at the start of some bytes take. */
+export interface Extent {
+  readonly rows: number;
+  readonly bytes: number;
+  readonly lines: number;
+}
+
 /** The reading of one file. `parse` may be called again for the same text, and `observe` is called once for each. */
 export interface TextParser<Record> {
   parse(text: string, firstLine: number, isLast: boolean): Records<Record>;
   observe(records: readonly Record[]): void;
+  /** A quick way to both parse and observe bytes after the first line. Undefined, with nothing done, if it does not apply. */
+  observeRegular?(bytes: Buffer): Extent | undefined;
+  /** The quick way to read those same bytes again. */
+  regular?(bytes: Buffer): { vector(index: number, type: DataType): ColumnVector } | undefined;
   /** Once all records have been observed. */
   columns(): readonly NamedType[];
   /** Gives a column's value in a record. */
@@ -90,13 +102,16 @@ function decoded(bytes: Buffer): string {
   }
 }
 
+/** Lines end in LF, or else all in a bare CR. */
 export function countLines(text: string): number {
+  const end = text.includes("\n") ? "\n" : "\r";
   let count = 0;
-  for (let at = text.indexOf("\n"); at !== -1; at = text.indexOf("\n", at + 1)) count++;
+  for (let at = text.indexOf(end); at !== -1; at = text.indexOf(end, at + 1)) count++;
   return count;
 }
 
 interface Span {
+  readonly isRegular: boolean;
   readonly start: number;
   readonly bytes: number;
   readonly firstLine: number;
@@ -116,6 +131,13 @@ async function outlineOf<Record>(file: ByteSource, parser: TextParser<Record>): 
   let firstLine = 1;
   for (let wanted = GROUP_BYTES, isLast = false; !isLast; ) {
     const bytes = await read(start, wanted);
+    const regular = firstLine > 1 ? parser.observeRegular?.(bytes) : undefined;
+    if (regular) {
+      spans.push({ isRegular: true, start, bytes: regular.bytes, firstLine, rows: regular.rows });
+      start += regular.bytes;
+      firstLine += regular.lines;
+      continue;
+    }
     isLast = bytes.length < wanted;
     const text = decoded(
       isLast ? bytes : bytes.subarray(0, Math.max(bytes.lastIndexOf(10), bytes.lastIndexOf(13, -2)) + 1),
@@ -127,7 +149,7 @@ async function outlineOf<Record>(file: ByteSource, parser: TextParser<Record>): 
     parser.observe(records);
     const whole = text.slice(0, length);
     const size = Buffer.byteLength(whole);
-    if (records.length > 0) spans.push({ start, bytes: size, firstLine, rows: records.length });
+    if (records.length > 0) spans.push({ isRegular: false, start, bytes: size, firstLine, rows: records.length });
     start += size;
     firstLine += countLines(whole);
   }
@@ -158,6 +180,21 @@ function vectorIn<Record>(
   return vectorOf(values, type);
 }
 
+/** Undefined if a value does not fit, so that the general way can name its line. */
+function regularVectors<Record>(
+  parser: TextParser<Record>,
+  bytes: Buffer,
+  columns: readonly StoredColumn[],
+): ColumnVector[] | undefined {
+  const rows = parser.regular?.(bytes);
+  try {
+    return rows && columns.map(({ index, type }) => rows.vector(index, type));
+  } catch (error) {
+    if (error instanceof Misfit) return undefined;
+    throw error;
+  }
+}
+
 export function textFormat<Record>(newParser: (path: string) => TextParser<Record>): FileFormat {
   const outlines = new StampedCache<Outline<Record>>(256);
   // A table keeps each of its files open, so what a read leaves behind is kept here, for a few files in all.
@@ -177,6 +214,8 @@ export function textFormat<Record>(newParser: (path: string) => TextParser<Recor
     const groups = outline.spans.map((span) => ({
       length: span.rows,
       async read(columns: readonly StoredColumn[]): Promise<ColumnVector[]> {
+        const regular = span.isRegular && regularVectors(outline.parser, await read(span.start, span.bytes), columns);
+        if (regular) return regular;
         const records =
           last?.span === span
             ? last.records

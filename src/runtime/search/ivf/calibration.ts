@@ -1,26 +1,37 @@
 /** Measuring, as an index is built, the recall that each tolerance gives on its own vectors. */
+
+import { allRows } from "../../../columnar/gather.ts";
 import { EXACT_ROWS } from "../../../plan/indexes.ts";
 import type { IndexHeader } from "../../../storage/index-file.ts";
 import { type Lists, positionsOf } from "./lists.ts";
-import { type Eligible, Probing, RUNNERS_UP } from "./search.ts";
+import { type Eligible, eligibleIn, Probing, RUNNERS_UP } from "./search.ts";
 
 export type Calibration = NonNullable<IndexHeader["calibration"]>;
 
 const DEFAULT_RECALL = 0.98;
-
 /** Real queries differ from the sample, so only this share of the misses that a recall allows is planned for. */
-const PLANNED_MISSES = 0.7;
+const PLANNED_MISSES = 0.65;
+/** For an index of the first release, which has no calibration. */
+const CAUTIOUS_TOLERANCE = 0.015;
 
 const K = 10;
 const SAMPLE = 256;
-const TOLERANCES = Array.from({ length: 20 }, (_, step) => step / (K + RUNNERS_UP));
+/** In ascending order, from 0.001 to 10. */
+const TOLERANCES = Array.from({ length: 61 }, (_, step) => Number((10 ** (step / 15 - 3)).toPrecision(3)));
+/** Each measurement is under a mask of this many times fewer rows than the one before. */
+const THINNING = 4;
 
-/** Negative if only an exact search is known to be good enough. With no calibration, a search goes on while anything changes. */
-export function toleranceFor(calibration: Calibration | undefined, recall = DEFAULT_RECALL): number {
-  if (recall === 1) return -1;
-  if (!calibration) return recall > DEFAULT_RECALL ? -1 : 0;
+/**
+ * For a search among `share` of the index's rows. It lies between those of the two nearest shares that were measured,
+ * and is 0 if only an exact search is known to be good enough.
+ */
+export function toleranceFor(calibration: Calibration | undefined, share: number, recall = DEFAULT_RECALL): number {
+  if (!calibration) return recall > DEFAULT_RECALL ? 0 : CAUTIOUS_TOLERANCE;
+  if (recall === 1 || calibration.length === 0) return 0;
   const wanted = 1 - PLANNED_MISSES * (1 - recall);
-  return calibration.findLast(([, measured]) => measured >= wanted)?.[0] ?? -1;
+  const at = (level: number): number => calibration[level].findLast(([, measured]) => measured >= wanted)?.[0] ?? 0;
+  const level = Math.min(calibration.length - 1, Math.log(1 / share) / Math.log(THINNING));
+  return at(Math.floor(level)) ** (1 - (level % 1)) * at(Math.ceil(level)) ** (level % 1);
 }
 
 /** For each tolerance, how many of its K nearest other rows a search for a row's own vector would have missed. */
@@ -29,15 +40,23 @@ function missesOf(lists: Lists, eligible: Eligible, ordinal: number): number[] {
   const probing = new Probing(lists, eligible, 1 + K + RUNNERS_UP);
   const { nearest } = probing;
   const stopped: Uint32Array[] = [];
+  let unmet = TOLERANCES.length;
   lists.vectors.aimAt(query);
   probing.run(query, () => {
-    const { unrest } = probing;
-    for (let i = TOLERANCES.length - 1; i >= 0 && unrest <= TOLERANCES[i]; i--) stopped[i] ??= nearest.sorted().ids;
+    const { findRate } = probing;
+    const ids = findRate <= TOLERANCES[unmet - 1] ? nearest.sorted().ids : undefined;
+    while (ids && findRate <= TOLERANCES[unmet - 1]) stopped[--unmet] = ids;
     return probing.isSettled;
   });
   const { ids } = nearest.sorted();
   const truth = ids.filter((id) => id !== ordinal).subarray(0, K);
   return TOLERANCES.map((_, i) => truth.filter((id) => !(stopped[i] ?? ids).includes(id)).length);
+}
+
+/** About one row in `every`, in no step with the data. */
+function thinned(lists: Lists, every: number): Eligible {
+  const isKept = (ordinal: number): boolean => (Math.imul(ordinal + 1, 0x9e3779b1) >>> 0) * every < 2 ** 32;
+  return eligibleIn(lists, [{ first: 0, offsets: allRows(lists.ordinals.length).filter(isKept) }]);
 }
 
 /** `progress` is told the share that is done. */
@@ -47,13 +66,17 @@ export async function calibrate(
 ): Promise<Calibration> {
   const { starts, ordinals, centroids } = lists;
   const placed = starts[centroids.length];
-  const eligible = { starts, positions: null, ordinals };
-  const misses = TOLERANCES.map(() => 0);
-  for (let i = 0; i < SAMPLE && placed > EXACT_ROWS; i++) {
-    // Positions are in list order, so even steps through them meet each list as often as its size deserves.
-    const ordinal = ordinals[Math.floor(((i + 0.5) * placed) / SAMPLE)];
-    for (const [at, count] of missesOf(lists, eligible, ordinal).entries()) misses[at] += count;
-    await progress((i + 1) / SAMPLE);
+  const levels: Calibration[number][] = [];
+  for (let every = 1; placed / every > EXACT_ROWS / (every > 1 ? THINNING : 1); every *= THINNING) {
+    const eligible = thinned(lists, every);
+    const misses = TOLERANCES.map(() => 0);
+    for (let i = 0; i < SAMPLE; i++) {
+      // Positions are in list order, so even steps through them meet each list as often as its size deserves.
+      const ordinal = ordinals[Math.floor(((i + 0.5) * placed) / SAMPLE)];
+      for (const [at, count] of missesOf(lists, eligible, ordinal).entries()) misses[at] += count;
+      await progress(1 - (1 - ((1 - 1 / THINNING) * (i + 1)) / SAMPLE) / every);
+    }
+    levels.push(TOLERANCES.map((tolerance, at) => [tolerance, 1 - misses[at] / (K * SAMPLE)]));
   }
-  return TOLERANCES.map((tolerance, at) => [tolerance, 1 - misses[at] / (K * SAMPLE)]);
+  return levels;
 }

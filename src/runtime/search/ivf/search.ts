@@ -45,7 +45,9 @@ export function eligibleIn(lists: Lists, parts: readonly { first: number; offset
 /** A search watches this many rows beyond its k, which tell sooner than k alone whether there is more to find. */
 export const RUNNERS_UP = 30;
 
+/** No search stops with less to go by. */
 const MIN_ROWS = 1000;
+const MIN_LISTS_TO_SETTLE = 16;
 
 /** Lists by the distance of their centroids, nearest first. */
 function nearestLists({ centroids, metric }: Lists, query: Float32Array): Uint32Array {
@@ -113,7 +115,7 @@ export class Probing {
 
   rank(start: number, end: number): void {
     const { positions, ordinals } = this.#eligible;
-    this.nearest.time = this.ranked - this.#strays;
+    this.nearest.time = this.ranked + end - start - this.#strays;
     this.#lists.vectors.offer(this.nearest, this.#lists.metric, positions, ordinals, start, end);
     this.ranked += end - start;
   }
@@ -124,8 +126,8 @@ export class Probing {
     const { starts, ordinals } = this.#eligible;
     const last = centroids.length - 1;
     const strays = last >= 0 && Number.isNaN(centroids.at(last)[0]) ? last : -1;
+    this.#strays = strays === -1 ? 0 : starts[strays + 1] - starts[strays];
     if (strays !== -1) this.rank(starts[strays], starts[strays + 1]);
-    this.#strays = this.ranked;
     const order = nearestLists(this.#lists, query);
     this.isFar = areRare(this.#lists, this.#eligible, order);
     for (const list of order) {
@@ -139,28 +141,32 @@ export class Probing {
 
   /** Whether the last three quarters of the search found nothing, so that it is as good as exact. */
   get isSettled(): boolean {
-    return this.unrest === 0 && this.nearest.countSince(this.nearest.time / 4) === 0;
+    const { time } = this.nearest;
+    return this.probed >= MIN_LISTS_TO_SETTLE && time >= MIN_ROWS && this.nearest.countSince(time / 4) === 0;
   }
 
-  /** The share of the nearest rows that came from the later half of those ranked. It falls as less is left to find. */
-  get unrest(): number {
-    const ranked = this.ranked - this.#strays;
-    return ranked < MIN_ROWS ? 1 : this.nearest.countSince(ranked / 2) / this.nearest.size;
+  /**
+   * How many of the nearest rows came from the later half of the search, and one more, for each list probed. It
+   * estimates what another list would add, and falls as less is left to find.
+   */
+  get findRate(): number {
+    const { time } = this.nearest;
+    return time < MIN_ROWS ? Infinity : (this.nearest.countSince(time / 2) + 1) / this.probed;
   }
 }
 
-/** When a search stops: after so many lists, or once its unrest is down to a tolerance. */
+/** When a search stops: after so many lists, or once its rate of finds is down to a tolerance. */
 export type Stop = { readonly probes: number } | { readonly tolerance: number };
 
 /** It never stops short of k rows. By tolerance it looks further when the mask lies far from the query, or clusters overlap. */
 export function search(lists: Lists, eligible: Eligible, query: Float32Array, k: number, stop: Stop): Found {
   const total = eligible.ordinals.length;
-  const isExact = total <= Math.max(EXACT_ROWS, k) || ("tolerance" in stop && stop.tolerance < 0);
+  const isExact = total <= Math.max(EXACT_ROWS, k) || ("tolerance" in stop && stop.tolerance === 0);
   const probing = new Probing(lists, eligible, isExact || "probes" in stop ? k : k + RUNNERS_UP);
   lists.vectors.aimAt(query);
   if (isExact) probing.rank(0, total);
   else if ("probes" in stop) probing.run(query, () => probing.probed >= stop.probes);
-  else probing.run(query, () => (probing.isFar ? probing.isSettled : probing.unrest <= stop.tolerance));
+  else probing.run(query, () => (probing.isFar ? probing.isSettled : probing.findRate <= stop.tolerance));
   const { nearest, probed, ranked } = probing;
   const { ids, ranks } = nearest.sorted();
   return { ordinals: ids.subarray(0, k), ranks: ranks.slice(0, k), probed: isExact ? null : probed, ranked };

@@ -1,0 +1,93 @@
+/** The quick way of reading CSV gives what Papa Parse gives. */
+
+import { join } from "node:path";
+import fc from "fast-check";
+import Papa from "papaparse";
+import { test } from "uvu";
+import * as assert from "uvu/assert";
+import { valuesOf } from "../../src/columnar/values.ts";
+import { Rowless } from "../../src/index.ts";
+import { CellTypes } from "../../src/storage/text/cell-types.ts";
+import { RegularRows } from "../../src/storage/text/regular-csv.ts";
+import { converterOf } from "../../src/storage/text/shapes.ts";
+import { folderWith } from "../support/command.ts";
+import { failure } from "../support/failure.ts";
+
+const KINDS = [
+  fc.bigInt(-(10n ** 17n), 10n ** 17n).map(String),
+  fc.integer().map(String),
+  fc.tuple(fc.integer({ min: -999, max: 999 }), fc.nat(99_999)).map((parts) => parts.join(".")),
+  fc.constantFrom("2024-02-29", "0001-01-01", "9999-12-31", "1969-12-31"),
+  fc.constantFrom(
+    "2023-02-29",
+    "-0",
+    "-0.0",
+    "007",
+    "1.",
+    ".5",
+    "-",
+    "1e3",
+    "1.5e+3",
+    "0.10",
+    "true",
+    "2024-01-01 10:00:00",
+  ),
+  fc.string({ unit: fc.constantFrom('"', ",", "\n", "é", "x", " ", "\r\n"), maxLength: 20 }),
+];
+const column = fc
+  .subarray(KINDS, { minLength: 1, maxLength: 2 })
+  .chain((kinds) => fc.array(fc.oneof(fc.constant(""), ...kinds, ...kinds), { minLength: 5, maxLength: 5 }));
+
+test("fields, types and values are the same, wherever the text is cut off", () => {
+  const tables = fc.array(column, { minLength: 2, maxLength: 4 });
+  const check = (columns: string[][], quotes: boolean, newline: string, cut: number) => {
+    const rows = columns[0].map((_, row) => columns.map((cells) => cells[row]));
+    const whole = Papa.unparse(rows, { quotes, newline }) + newline;
+    const regular = RegularRows.of(
+      Buffer.from(whole + Papa.unparse([rows[0]], { quotes }).slice(0, cut)),
+      ",",
+      columns.length,
+    );
+    assert.equal(
+      [regular.rows, regular.bytes, regular.lines],
+      [5, Buffer.byteLength(whole), whole.split("\n").length - 1],
+    );
+    for (const [i, cells] of columns.entries()) {
+      const [quick, general] = [new CellTypes(), new CellTypes()];
+      regular.observe(i, quick);
+      for (const cell of cells) general.add(cell);
+      assert.equal(quick.type, general.type);
+      const expected = cells.map((cell) => converterOf(general.type)(cell || null));
+      assert.ok(valuesOf(regular.vector(i, general.type)).every((value, row) => Object.is(value, expected[row])));
+    }
+  };
+  fc.assert(fc.property(tables, fc.boolean(), fc.constantFrom("\n", "\r\n"), fc.nat(30), check), {
+    seed: 1,
+    numRuns: 2000,
+  });
+});
+
+test("irregular text is left to the general parser", () => {
+  for (const text of ['a"b,c\n', '"a"b,c\n', '"a" "b",c\n', "a\n", "a,b,c\n", "a,b\r"])
+    assert.is(RegularRows.of(Buffer.from(text), ",", 2), undefined, text);
+  for (const text of ["a,b\n,\n", "a,b\n\u00a0, \n"])
+    assert.not(RegularRows.of(Buffer.from(text), ",", 2).areRecords, text);
+});
+
+test("a long file keeps its rows and its line numbers, through regular and irregular stretches", async () => {
+  const stretch = Array.from({ length: 100_000 }, (_, i) => `${i},"two\nlines"\n`).join("");
+  const path = join(folderWith({ "t.csv": `n,s\n${stretch}\n,\n${stretch}1.5,x\n${stretch}7,"last"` }), "t.csv");
+  const db = new Rowless({ tables: { t: path } });
+  assert.equal(await db.rows("SELECT count(*) AS c, sum(n) AS n, min(s) AS s FROM t"), [
+    { c: 300_002, n: 14_999_850_008.5, s: "last" },
+  ]);
+  const declared = `CREATE TABLE d (n BIGINT, s STRING) USING csv LOCATION '${path}'; SELECT sum(n) FROM d`;
+  await failure(() => db.query(declared), "bad-table", /line 400004 has 1.5 in column n/);
+});
+
+test("a long file whose lines end in a bare CR loses no row", async () => {
+  const path = join(folderWith({ "t.csv": `n,s\r${"1,some text\r".repeat(300_000)}` }), "t.csv");
+  assert.equal(await new Rowless({ tables: { t: path } }).rows("SELECT sum(n) AS n FROM t"), [{ n: 300_000 }]);
+});
+
+test.run();
