@@ -281,17 +281,6 @@ test("a cancelled query frees the cluster", async () => {
   await db.close();
 });
 
-if (server)
-  test("a server that is killed midway gives a clear error", async () => {
-    const db = new Rowless({ tables: { digits: path("digits") }, engine });
-    await Promise.all([
-      failure(() => db.query(ENDLESS), "engine", /has gone|failed/),
-      setTimeout(3000).then(server.kill),
-    ]);
-    await failure(() => db.query("SELECT 1"), "engine", /cannot be reached/);
-    await db.close();
-  });
-
 /** A proxy on loopback that drops every connection each time that `isDue` says so of the bytes since the last cut. */
 async function cuttingProxy(isDue: (bytes: number) => boolean) {
   const [sockets, state] = [new Set<Socket>(), { bytes: 0, cuts: 0 }];
@@ -309,7 +298,7 @@ async function cuttingProxy(isDue: (bytes: number) => boolean) {
       if (isDue(state.bytes)) cut();
     });
   });
-  await once(proxy.listen(0, "127.0.0.1"), "listening");
+  await once(proxy.listen(0, "127.0.0.1").unref(), "listening");
   return { engine: `sc://127.0.0.1:${proxy.address().port}`, state, cut, stop: () => proxy.close() };
 }
 
@@ -340,6 +329,18 @@ test("a write whose connection is cut commits once", async () => {
   const counts = await new Rowless({ tables: { t: table } }).rows("SELECT count(*) AS n, max(id) AS last FROM t");
   assert.equal(counts, [{ n: 3_000_000, last: 2_999_999 }]);
 });
+
+// This comes last, since no server is left after it.
+if (server)
+  test("a server that is killed midway gives a clear error", async () => {
+    const db = new Rowless({ tables: { digits: path("digits") }, engine });
+    await Promise.all([
+      failure(() => db.query(ENDLESS), "engine", /has gone|failed/),
+      setTimeout(3000).then(server.kill),
+    ]);
+    await failure(() => db.query("SELECT 1"), "engine", /cannot be reached/);
+    await db.close();
+  });
 
 test.after(() => server?.kill());
 test.run();

@@ -38,6 +38,7 @@ export interface SqlDialect {
   exprWriter(names: Names): ExprWriter;
   /** The hint, with a space after it, that these small relations are to be sent to every worker. */
   broadcastHint(aliases: readonly string[]): string;
+  readonly shiftRight: (value: string, bits: string) => string;
   typeText(type: DataType): string;
   literal(value: Value, type: DataType): string;
   cast(type: DataType, text: string): string;

@@ -34,15 +34,16 @@ export class MaskJoins {
 
   /** `address` is a BIGINT that is not null. */
   has({ relation, inverted }: Bits, address: string): string {
-    const isInverted = inverted.length === 0 ? "FALSE" : `((${address} >> 32) IN (${inverted.join(", ")}))`;
+    const { shiftRight } = this.#sql;
+    const isInverted = inverted.length === 0 ? "FALSE" : `(${shiftRight(address, "32")} IN (${inverted.join(", ")}))`;
     if (relation === null) return isInverted;
     const key = `${relation} ${address}`;
     const alias = this.#joins.get(key)?.alias ?? this.#alias();
     this.#joins.set(key, {
       alias,
-      text: ` LEFT JOIN ${relation} AS ${alias} ON ${alias}.block = (${address} >> 6)`,
+      text: ` LEFT JOIN ${relation} AS ${alias} ON ${alias}.block = ${shiftRight(address, "6")}`,
     });
-    const isListed = `(coalesce((${alias}.bits >> CAST(${address} & 63 AS INT)) & 1, 0) = 1)`;
+    const isListed = `(coalesce(${shiftRight(`${alias}.bits`, `CAST(${address} & 63 AS INT)`)} & 1, 0) = 1)`;
     return inverted.length === 0 ? isListed : `(${isListed} <> ${isInverted})`;
   }
 

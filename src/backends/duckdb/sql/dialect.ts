@@ -66,6 +66,7 @@ function refusalOf(constraint: Constraint, writer: ExprWriter): string {
 export const duckDbSql = (fallback: Fallback): SqlDialect => ({
   name: "DuckDB SQL",
   exprWriter: (names) => new DuckDbExprWriter(names, fallback),
+  shiftRight: (value, bits) => `(${value} >> ${bits})`,
   broadcastHint: () => "",
   typeText,
   literal: literalOf,

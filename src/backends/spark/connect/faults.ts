@@ -25,9 +25,9 @@ export function errorOfStatus(chain: readonly string[]): RowlessError {
   const errorClass = CLASSED.exec(message)?.[1] ?? "";
   const code = CODES.find(([pattern]) => pattern.test(errorClass))?.[1] ?? "engine";
   // The rest advises on settings and functions that rowless does not have, and quotes SQL that the user did not write.
-  const [sentence] = message.split(
-    /\n| SQLSTATE: | (?:Use `?'?try_|If necessary set|Correct the value|Use the SQL function)/,
-  );
+  const [sentence] = message
+    .trim()
+    .split(/\n| SQLSTATE: | (?:Use `?'?try_|If necessary set|Correct the value|Use the SQL function)/);
   const hint =
     errorClass === "PATH_NOT_FOUND" ? "Spark must see a table's files at the same path as rowless does" : undefined;
   const root =

@@ -35,6 +35,8 @@ const typed = (type: DataType, text: string): string => (type.kind === "decimal"
 export const SPARK_SQL: SqlDialect = {
   name: "Spark SQL",
   exprWriter: (names) => new SparkExprWriter(names),
+  // After the word `array`, Spark's lexer takes `>>` for the end of two types.
+  shiftRight: (value, bits) => `shiftright(${value}, ${bits})`,
   broadcastHint: (aliases) => `/*+ BROADCAST(${aliases.join(", ")}) */ `,
   typeText,
   literal: literalOf,
