@@ -41,7 +41,8 @@ async function changes(root) {
   const random = seeded(1);
   const where = `id IN (${Array.from({ length: 100 }, () => Math.ceil(random() * ROWS))})`;
 
-  const python = condaPython("delta", "deltalake=1.5.0", "pyarrow=25", "numpy");
+  // The build of 1.5.0 on conda-forge takes over ten times as long to write a file.
+  const python = condaPython("delta-0.18", "deltalake=0.18.2", "pyarrow<18", "numpy");
   const peer = spawn(python, [here("changes_peer.py")], { stdio: ["pipe", "pipe", "inherit"] });
   const answers = createInterface({ input: peer.stdout })[Symbol.asyncIterator]();
   let copies = 0;

@@ -4,10 +4,17 @@ const QUOTE: u8 = 34;
 const LF: u8 = 10;
 const CR: u8 = 13;
 
+/** A bit for each of 16 bytes that is a quote, a line feed or the delimiter. */
+@inline function marksAt(text: usize, delimiter: u8): u64 {
+  const bytes = v128.load(text);
+  const fixed = v128.or(i8x16.eq(bytes, i8x16.splat(QUOTE)), i8x16.eq(bytes, i8x16.splat(LF)));
+  return <u64>i8x16.bitmask(v128.or(fixed, i8x16.eq(bytes, i8x16.splat(delimiter))));
+}
+
 /**
  * Writes the start and the end of each field of the whole rows in a text, without quotes. The start of a field that has
  * a doubled quote is inverted. It gives the number of rows, and writes the bytes and the lines that they take to
- * `totals`. It gives -1 if a row has another width, or a quote is out of place. Up to 17 bytes past the text are read.
+ * `totals`. It gives -1 if a row has another width, or a quote is out of place. Up to 64 bytes past the text are read.
  */
 export function splitCsv(text: usize, length: i32, delimiter: u8, width: i32, fields: usize, totals: usize): i32 {
   let rows = 0;
@@ -19,14 +26,22 @@ export function splitCsv(text: usize, length: i32, delimiter: u8, width: i32, fi
   let inversion = 0;
   let isQuoted = false;
   store<i64>(totals, 0);
-  for (let base = 0; base < length; base += 16) {
-    const bytes = v128.load(text + base);
-    const marks = v128.or(i8x16.eq(bytes, i8x16.splat(QUOTE)), i8x16.eq(bytes, i8x16.splat(LF)));
-    for (let bits = i8x16.bitmask(v128.or(marks, i8x16.eq(bytes, i8x16.splat(delimiter)))); bits; bits &= bits - 1) {
-      const at = base + ctz(bits);
-      if (at >= length) return rows;
-      if (at < resumeAt) continue;
+  for (let base = 0; base < length; base += 64) {
+    let bits: u64 = 0;
+    for (let part = 0; part < 64; part += 16) bits |= marksAt(text + base + part, delimiter) << part;
+    if (length - base < 64) bits &= ((<u64>1) << (length - base)) - 1;
+    for (; bits; bits &= bits - 1) {
+      const at = base + <i32>ctz(bits);
       const byte = load<u8>(text + at);
+      if (byte === delimiter && closedAt < 0 && column + 1 < width) {
+        store<i32>(fields, start);
+        store<i32>(fields, at, 4);
+        fields += 8;
+        column++;
+        start = at + 1;
+        continue;
+      }
+      if (at < resumeAt) continue;
       if (byte === LF) lines++;
       if (byte === QUOTE) {
         if (!isQuoted && at !== start) return -1;
@@ -55,4 +70,58 @@ export function splitCsv(text: usize, length: i32, delimiter: u8, width: i32, fi
     }
   }
   return rows;
+}
+
+const MINUS: u8 = 45;
+const POINT: u8 = 46;
+
+@inline function digitAt(at: usize): u32 {
+  return <u32>load<u8>(at) - 48;
+}
+
+/** Whether ten bytes are a day as `2024-02-28`. The 29th of February is left to the caller. */
+@inline function isDay(at: usize): bool {
+  const bytes = i8x16.sub(v128.load(at), i8x16.splat(48));
+  if ((i8x16.bitmask(i8x16.le_u(bytes, i8x16.splat(9))) & 0x3ff) !== 0x36f) return false;
+  const month: u32 = 10 * digitAt(at + 5) + digitAt(at + 6);
+  const day: u32 = 10 * digitAt(at + 8) + digitAt(at + 9);
+  const days: u32 = month === 2 ? 28 : 30 + ((month + (month >> 3)) & 1);
+  return load<u8>(at + 4) === MINUS && load<u8>(at + 7) === MINUS && month - 1 < 12 && day - 1 < days;
+}
+
+/**
+ * Passes over the cells of one column that are empty, days, or numbers of up to 15 characters with no leading zero, plus
+ * or exponent. It gives how many it passed, of `count` that are `step` bytes apart in `fields`. To `totals` it writes the
+ * most characters before a point (with the sign, for an integer), the most after one, and whether there was a day.
+ */
+export function passPlainCells(text: usize, fields: usize, step: usize, count: i32, totals: usize): i32 {
+  let whole = 0;
+  let scale = 0;
+  let hasDay = 0;
+  let passed = 0;
+  for (; passed < count; passed++, fields += step) {
+    const start = load<i32>(fields);
+    const length = load<i32>(fields, 4) - start;
+    if (start < 0 || length > 15) break;
+    if (length === 0) continue;
+    if (length === 10 && isDay(text + start)) {
+      hasDay = 1;
+      continue;
+    }
+    const sign = <i32>(load<u8>(text + start) === MINUS);
+    const first = text + start + sign;
+    const size = length - sign;
+    const digits = i8x16.bitmask(i8x16.le_u(i8x16.sub(v128.load(first), i8x16.splat(48)), i8x16.splat(9)));
+    const others = ~digits & ((1 << size) - 1);
+    const point = min(ctz(others), size);
+    if (point === 0 || (others & (others - 1)) !== 0 || (digitAt(first) === 0 && (point > 1 || sign > 0))) break;
+    if (others === 0) whole = max(whole, length);
+    else if (load<u8>(first + point) !== POINT || point === size - 1) break;
+    whole = max(whole, point);
+    scale = max(scale, size - point - 1);
+  }
+  store<i32>(totals, whole);
+  store<i32>(totals, scale, 4);
+  store<i32>(totals, hasDay, 8);
+  return passed;
 }

@@ -87,7 +87,10 @@ const isHeader = (header: Partial<IndexHeader> | null): header is IndexHeader =>
   header.dimension !== 0 &&
   isCount(header.lists) &&
   (header.probes === null || isCount(header.probes)) &&
-  (header.calibration ?? []).every((level) => level.every((point) => point[0] > 0 && Number.isFinite(point[1]))) &&
+  (header.calibration ?? []).every(
+    (level, _, [first]) =>
+      level.length === first.length && level.every((point) => point[0] > 0 && Number.isFinite(point[1])),
+  ) &&
   Array.isArray(header.files) &&
   header.files.every((file) => isIdentity(file) && isCount(file.rows));
 

@@ -20,6 +20,14 @@ const KINDS = [
   fc.constantFrom("2024-02-29", "0001-01-01", "9999-12-31", "1969-12-31"),
   fc.constantFrom(
     "2023-02-29",
+    "2023-04-31",
+    "2023-08-31",
+    "2023-13-01",
+    "2023-00-10",
+    "-0.5",
+    "1.2.3",
+    "1-2",
+    "--1",
     "-0",
     "-0.0",
     "007",
@@ -75,7 +83,10 @@ test("irregular text is left to the general parser", () => {
 });
 
 test("a long file keeps its rows and its line numbers, through regular and irregular stretches", async () => {
-  const stretch = Array.from({ length: 100_000 }, (_, i) => `${i},"two\nlines"\n`).join("");
+  const stretch = Array.from(
+    { length: 100_000 },
+    (_, i) => `${i},"two\nlines, and enough text for several blocks"\n`,
+  ).join("");
   const path = join(folderWith({ "t.csv": `n,s\n${stretch}\n,\n${stretch}1.5,x\n${stretch}7,"last"` }), "t.csv");
   const db = new Rowless({ tables: { t: path } });
   assert.equal(await db.rows("SELECT count(*) AS c, sum(n) AS n, min(s) AS s FROM t"), [

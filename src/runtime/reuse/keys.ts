@@ -52,7 +52,22 @@ let lastId = 0;
 /** Bitmaps never change, so one is known by its identity. */
 export const idOf = memoized((_: object): number => ++lastId);
 
-const listKeyOf = memoized((list: object): string => digestOf(serialize(list)));
+/** A list of 64-bit integers as its bytes, which are made many times quicker than `serialize` makes them. */
+function packed(list: object): Uint8Array | undefined {
+  if (!Array.isArray(list)) return undefined;
+  const integers = new BigInt64Array(list.length);
+  for (let i = 0; i < list.length; i++) {
+    if (typeof list[i] !== "bigint") return undefined;
+    integers[i] = list[i];
+    if (integers[i] !== list[i]) return undefined;
+  }
+  return new Uint8Array(integers.buffer);
+}
+
+const listKeyOf = memoized((list: object): string => {
+  const bytes = packed(list);
+  return bytes ? `integers ${digestOf(bytes)}` : digestOf(serialize(list));
+});
 
 function valueKeyOf(value: Value): string {
   if (typeof value === "object" && value !== null) return listKeyOf(value);

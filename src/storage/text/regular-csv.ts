@@ -7,7 +7,7 @@ import { isUtf8 } from "node:buffer";
 import { allValid, setNull, type Validity } from "../../columnar/validity.ts";
 import { vectorOf } from "../../columnar/values.ts";
 import { bytesVector, type ColumnVector, fixedVector, wordsOf } from "../../columnar/vector.ts";
-import { instantiate } from "../../columnar/wasm/kernels.ts";
+import { instantiate, type Kernels } from "../../columnar/wasm/kernels.ts";
 import { dateOf } from "../../plan/functions/calendar.ts";
 import { DATE, type DataType } from "../../plan/types.ts";
 import type { CellTypes } from "./cell-types.ts";
@@ -15,7 +15,7 @@ import { converterOf } from "./shapes.ts";
 
 const MAX_BYTES = 2 ** 20;
 const TEXT_AT = 16;
-const FIELDS_AT = TEXT_AT + MAX_BYTES + 32;
+const FIELDS_AT = TEXT_AT + MAX_BYTES + 64;
 let workspace: ReturnType<typeof instantiate> | undefined;
 
 const [QUOTE, MINUS, POINT, ZERO] = Buffer.from('"-.0');
@@ -74,8 +74,13 @@ export class RegularRows {
   /** The start and the end of each field. */
   readonly #fields: Int32Array;
 
-  private constructor(text: Buffer, width: number, rows: number, buffer: ArrayBuffer) {
-    [this.bytes, this.lines] = new Int32Array(buffer, 0, 2);
+  readonly #kernels: Kernels;
+  readonly #totals: Int32Array;
+
+  private constructor(text: Buffer, width: number, rows: number, { buffer, kernels }: ReturnType<typeof instantiate>) {
+    this.#kernels = kernels;
+    this.#totals = new Int32Array(buffer, 0, 3);
+    [this.bytes, this.lines] = this.#totals;
     this.rows = rows;
     this.#text = text;
     this.#width = width;
@@ -89,7 +94,7 @@ export class RegularRows {
     const { buffer, kernels } = workspace;
     new Uint8Array(buffer).set(text, TEXT_AT);
     const rows = kernels.splitCsv(TEXT_AT, text.length, delimiter.charCodeAt(0), width, FIELDS_AT, 0);
-    return rows > 0 ? new RegularRows(text, width, rows, buffer) : undefined;
+    return rows > 0 ? new RegularRows(text, width, rows, workspace) : undefined;
   }
 
   /** Whether they are UTF-8, and none is a blank row, which is no record. */
@@ -109,20 +114,22 @@ export class RegularRows {
   /** Shows a column's cells to `types`, and gives whether any is filled. */
   observe(column: number, types: CellTypes): boolean {
     const fields = this.#fields;
-    const text = this.#text;
-    let isFilled = false;
-    for (let at = 2 * column, step = 2 * this.#width; at < fields.length; at += step) {
-      const start = fields[at];
-      const end = fields[at + 1];
-      if (start === end) continue;
-      isFilled = true;
-      if (types.isString) break;
-      if (start >= 0 && dayAt(text, start, end) !== undefined) types.addOther(DATE);
-      else if (start < 0 || Number.isNaN(numberAt(text, start, end))) types.add(this.#cell(at));
-      else if (scale === 0) types.addShortNumber(end - start, 0);
-      else types.addShortNumber(end - start - scale - (text[start] === MINUS ? 2 : 1), scale);
+    const totals = this.#totals;
+    const step = 2 * this.#width;
+    for (let row = 0; row < this.rows && !types.isString; row++) {
+      row += this.#kernels.passPlainCells(
+        TEXT_AT,
+        FIELDS_AT + 4 * (row * step + 2 * column),
+        4 * step,
+        this.rows - row,
+        0,
+      );
+      if (totals[0] > 0) types.addShortNumber(totals[0], totals[1]);
+      if (totals[2] > 0) types.addOther(DATE);
+      if (row < this.rows) types.add(this.#cell(row * step + 2 * column));
     }
-    return isFilled;
+    for (let at = 2 * column; at < fields.length; at += step) if (fields[at] !== fields[at + 1]) return true;
+    return false;
   }
 
   /** It throws a `Misfit` for a value that is not of the type. */

@@ -87,11 +87,31 @@ function gzipReader(file: ByteSource): TextReader {
   };
 }
 
+const BLOCK_BYTES = 4 * GROUP_BYTES;
+
+/** It fetches the block after the one that is being parsed. */
+function plainReader(file: ByteSource): TextReader {
+  const blocks = new Map<number, Promise<Buffer>>();
+  const blockAt = (number: number): Promise<Buffer> => {
+    const block = blocks.get(number) ?? bytesOf(file, number * BLOCK_BYTES, (number + 1) * BLOCK_BYTES);
+    block.catch(() => blocks.delete(number));
+    blocks.set(number, block);
+    return block;
+  };
+  return async (start, length) => {
+    const first = Math.floor(start / BLOCK_BYTES);
+    const from = start % BLOCK_BYTES;
+    if (length > BLOCK_BYTES || file.size <= BLOCK_BYTES) return bytesOf(file, start, start + length);
+    for (const number of blocks.keys()) if (number < first || number > first + 1) blocks.delete(number);
+    const [block, next] = [blockAt(first), blockAt(first + 1)];
+    const bytes = (await block).subarray(from, from + length);
+    return bytes.length === length ? bytes : Buffer.concat([bytes, (await next).subarray(0, length - bytes.length)]);
+  };
+}
+
 async function textReaderOf(file: ByteSource): Promise<TextReader> {
   const head = await bytesOf(file, 0, 2);
-  return head[0] === 0x1f && head[1] === 0x8b
-    ? gzipReader(file)
-    : (start, length) => bytesOf(file, start, start + length);
+  return head[0] === 0x1f && head[1] === 0x8b ? gzipReader(file) : plainReader(file);
 }
 
 function decoded(bytes: Buffer): string {

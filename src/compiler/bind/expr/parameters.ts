@@ -175,9 +175,21 @@ function typedValue(value: unknown): TypedValue | undefined {
 const isList = (value: unknown): value is ArrayLike<unknown> =>
   Array.isArray(value) || (ArrayBuffer.isView(value) && "length" in value);
 
+/** The usual list, of ids, needs no type for each item. Undefined for any other. */
+function integersIn(list: ArrayLike<unknown>): bigint[] | undefined {
+  const integers: bigint[] = [];
+  for (let i = 0; i < list.length; i++) {
+    if (!Number.isSafeInteger(list[i])) return undefined;
+    integers.push(BigInt(list[i] as number));
+  }
+  return integers.length > 0 ? integers : undefined;
+}
+
 /** An array of the items' common type. Only numbers mix, so that no string is read as a number by accident. */
 function listOf(given: unknown): TypedValue | undefined {
   if (!isList(given)) return undefined;
+  const ids = integersIn(given);
+  if (ids) return { type: { kind: "array", element: BIGINT }, value: ids };
   const items: TypedValue[] = [];
   let element = NULL_TYPE;
   for (const item of Array.from(given, typedValue)) {

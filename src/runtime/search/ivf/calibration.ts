@@ -15,23 +15,25 @@ const PLANNED_MISSES = 0.65;
 const CAUTIOUS_TOLERANCE = 0.015;
 
 const K = 10;
-const SAMPLE = 256;
+const SAMPLE = 384;
 /** In ascending order, from 0.001 to 10. */
 const TOLERANCES = Array.from({ length: 61 }, (_, step) => Number((10 ** (step / 15 - 3)).toPrecision(3)));
 /** Each measurement is under a mask of this many times fewer rows than the one before. */
 const THINNING = 4;
 
 /**
- * For a search among `share` of the index's rows. It lies between those of the two nearest shares that were measured,
- * and is 0 if only an exact search is known to be good enough.
+ * For a search among `share` of the index's rows, whose recall is taken to lie between those at the two nearest shares
+ * that were measured. It is 0 if only an exact search is known to be good enough.
  */
 export function toleranceFor(calibration: Calibration | undefined, share: number, recall = DEFAULT_RECALL): number {
   if (!calibration) return recall > DEFAULT_RECALL ? 0 : CAUTIOUS_TOLERANCE;
   if (recall === 1 || calibration.length === 0) return 0;
   const wanted = 1 - PLANNED_MISSES * (1 - recall);
-  const at = (level: number): number => calibration[level].findLast(([, measured]) => measured >= wanted)?.[0] ?? 0;
   const level = Math.min(calibration.length - 1, Math.log(1 / share) / Math.log(THINNING));
-  return at(Math.floor(level)) ** (1 - (level % 1)) * at(Math.ceil(level)) ** (level % 1);
+  const thinner = calibration[Math.ceil(level)];
+  const isEnough = ([, measured]: Calibration[number][number], i: number): boolean =>
+    measured + (level % 1) * (thinner[i][1] - measured) >= wanted;
+  return calibration[Math.floor(level)].findLast(isEnough)?.[0] ?? 0;
 }
 
 /** For each tolerance, how many of its K nearest other rows a search for a row's own vector would have missed. */
@@ -67,7 +69,7 @@ export async function calibrate(
   const { starts, ordinals, centroids } = lists;
   const placed = starts[centroids.length];
   const levels: Calibration[number][] = [];
-  for (let every = 1; placed / every > EXACT_ROWS / (every > 1 ? THINNING : 1); every *= THINNING) {
+  for (let every = 1; placed / every > EXACT_ROWS; every *= THINNING) {
     const eligible = thinned(lists, every);
     const misses = TOLERANCES.map(() => 0);
     for (let i = 0; i < SAMPLE; i++) {
