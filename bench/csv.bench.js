@@ -1,7 +1,7 @@
 // A grouped sum over a CSV file of TPC-H's lineitem, as a whole command, beside DuckDB. SCALE sets the scale factor.
 import { execFileSync } from "node:child_process";
 import { existsSync, renameSync, statSync } from "node:fs";
-import { cached, milliseconds, printTable, times } from "./harness.js";
+import { cached, milliseconds, printTable, race, times } from "./harness.js";
 import { duckDbOver, sqlString, tpcSuite } from "./tpc.js";
 
 const SCALE = Number(process.env.SCALE ?? 1);
@@ -15,15 +15,16 @@ export async function run() {
     await duck.run(`COPY lineitem TO ${sqlString(`${path}.part`)} (FORMAT csv)`);
     renameSync(`${path}.part`, path);
   }
-  let start = performance.now();
-  await duck.run(QUERY.replace("FROM t", `FROM read_csv(${sqlString(path)})`));
-  const peer = performance.now() - start;
+  let printed;
+  const contenders = {
+    peer: () => duck.run(QUERY.replace("FROM t", `FROM read_csv(${sqlString(path)})`)),
+    own() {
+      const command = [PEAK, "dist/cli.cjs", "run", "--table", `t=${path}`, "-c", QUERY];
+      printed = execFileSync(process.execPath, command, { encoding: "utf8" });
+    },
+  };
+  const { own, peer } = await race(contenders, { input: () => null, warmUp: 1, rounds: 3, callsPerRound: 1 });
   duck.closeSync();
-  start = performance.now();
-  const printed = execFileSync(process.execPath, [PEAK, "dist/cli.cjs", "run", "--table", `t=${path}`, "-c", QUERY], {
-    encoding: "utf8",
-  });
-  const own = performance.now() - start;
   const peak = `${Math.round(Number(printed.trim().split("\n").at(-1)) / 1024)} MB`;
   const row = {
     rowless: milliseconds(own),

@@ -1,0 +1,51 @@
+// What the second core gains, what ten times the rows cost, and how long the event loop is held.
+import { linkSync, mkdtempSync, rmSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { inNewProcess, milliseconds, printTable, times } from "./harness.js";
+import { tpcSuite } from "./tpc.js";
+
+// Linux hands a process the peak memory of the one that started it, so the peak is sampled.
+const RUNNER = `
+const { monitorEventLoopDelay } = await import("node:perf_hooks");
+const { Rowless } = await import(${JSON.stringify(new URL("../dist/index.js", import.meta.url))});
+const [lineitem, sql, threads] = process.argv.slice(1);
+process.env.ROWLESS_THREADS = threads;
+const run = async () => { for await (const _ of new Rowless({ tables: { lineitem } }).stream(sql)); };
+await run();
+let peak = 0;
+setInterval(() => { peak = Math.max(peak, process.memoryUsage.rss()); }, 20).unref();
+const delays = monitorEventLoopDelay({ resolution: 1 });
+delays.enable();
+const start = performance.now();
+await run();
+console.log(JSON.stringify({ time: performance.now() - start, peak: peak / 2 ** 20, held: delays.max / 1e6 }));`;
+
+export function run() {
+  const { tables, queries } = tpcSuite("tpch", 1);
+  const tenTimes = mkdtempSync(join(dirname(tables.lineitem), "..", "ten-times-"));
+  try {
+    for (let i = 0; i < 10; i++) linkSync(tables.lineitem, join(tenTimes, `part-${i}.parquet`));
+    const works = {
+      "TPC-H q1": Object.values(queries)[0],
+      "TPC-H q6": Object.values(queries)[5],
+      "A LIKE with many _": "SELECT count(*) FROM lineitem WHERE l_comment LIKE '%a__e__s__t__y%'",
+      "A sort of two columns": "SELECT l_orderkey FROM lineitem ORDER BY l_extendedprice",
+    };
+    const rows = Object.entries(works).map(([work, sql]) => {
+      const measure = (table, threads) => JSON.parse(inNewProcess(RUNNER, table, sql, threads));
+      const [one, two, large] = [measure(tables.lineitem, "1"), measure(tables.lineitem, "2"), measure(tenTimes, "2")];
+      return {
+        Work: work,
+        "One thread": milliseconds(one.time),
+        Two: milliseconds(two.time),
+        Gain: times(one.time / two.time),
+        "Time at 10× the rows": times(large.time / two.time),
+        "Peak memory": `${Math.round(two.peak)} → ${Math.round(large.peak)} MB`,
+        "Longest hold of the loop": `${Math.round(two.held)} → ${Math.round(large.held)} ms`,
+      };
+    });
+    printTable("lineitem at scale 1, and ten copies of it", rows);
+  } finally {
+    rmSync(tenTimes, { recursive: true });
+  }
+}
