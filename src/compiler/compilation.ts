@@ -2,28 +2,13 @@
 
 import type { Source } from "../common/source.ts";
 import type { Dialect } from "../dialects/index.ts";
-import type { Statistics } from "../optimizer/costs/statistics.ts";
-import type { Exemption } from "../optimizer/layout/coverage.ts";
-import type { Profile } from "../optimizer/layout/profile.ts";
 import type { Trace } from "../optimizer/trace.ts";
-import type { SqlExecution } from "../plan/foreign.ts";
-import type { Plan } from "../plan/operators.ts";
 import type { NamedMask } from "../plan/statements.ts";
+import type { CompiledPlan } from "../report/compiled.ts";
 import type { BoundScript } from "./bind/catalog.ts";
 import type { Settings } from "./settings.ts";
 
-export interface CompiledPlan {
-  readonly trace: Trace;
-  readonly profile: Profile;
-  readonly line: number;
-  /** What the dialect has to say of the plan, then the assumptions and caveats of its rewrites. */
-  readonly notes: readonly string[];
-  /** A typed plan as it was written, before the transitions and checks that it lacks were added. */
-  readonly written?: Plan;
-  readonly statistics?: Statistics | undefined;
-  readonly exemption?: Exemption | undefined;
-  readonly execution?: SqlExecution;
-}
+export type { CompiledPlan };
 
 /** What running needs. Its statements hold the plans as they were bound; the nth has the trace of the nth compiled plan. */
 export interface Script extends BoundScript {

@@ -22,6 +22,7 @@ export interface CompiledPlan {
   readonly trace: Trace;
   readonly profile: Profile;
   readonly line: number;
+  /** What the dialect has to say of the plan, then the assumptions and caveats of its rewrites. */
   readonly notes: readonly string[];
   /** A typed plan as it was written, before the transitions and checks that it lacks were added. */
   readonly written?: Plan;

@@ -46,4 +46,11 @@ test("reads the schemas that pyarrow wrote, in Parquet and in LZ4 Feather", asyn
   assert.not.ok(fields.some((field) => field.notNull));
 });
 
+test("vectors that pyarrow stored as float16 and as int8 are searched", async () => {
+  for (const name of ["half", "byte"]) {
+    const db = new Rowless({ tables: { t: join(corpus, "cases", "search", `${name}-vectors.parquet`) } });
+    assert.equal(await db.rows("SELECT pier FROM t ORDER BY l2_distance(shape, [0, 2]) LIMIT 1"), [{ pier: 3 }]);
+  }
+});
+
 test.run();

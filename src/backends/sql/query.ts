@@ -1,21 +1,9 @@
 /** A plan as one SQL query, with a common table expression for each operator. */
 
-import { RowlessError } from "../../common/errors.ts";
 import { decorrelate } from "../../optimizer/decorrelation/index.ts";
 import { canFail } from "../../plan/analysis/properties.ts";
-import type { Parameter } from "../../plan/expr.ts";
-import {
-  type Column,
-  compare,
-  conjunctsOf,
-  type Expr,
-  type InMask,
-  type InSubquery,
-  isVariable,
-  literal,
-  newColumn,
-} from "../../plan/expr.ts";
-import { columnsIn, idsOf, operandsOf, usesOnly } from "../../plan/expr-tree.ts";
+import { type Column, compare, conjunctsOf, type Expr, type InMask, literal, newColumn } from "../../plan/expr.ts";
+import { columnsIn, idsOf, usesOnly } from "../../plan/expr-tree.ts";
 import { isWindowFunctionName, windowFunctionOf } from "../../plan/functions/window.ts";
 import { withoutGroupingSets } from "../../plan/grouping-sets.ts";
 import { JOIN_TYPES } from "../../plan/join-types.ts";
@@ -26,17 +14,11 @@ import { mapExprs, outputOf } from "../../plan/tree.ts";
 import { BIGINT, BOOLEAN, INT, nameKey, UBIGINT } from "../../plan/types.ts";
 import { rankingCall } from "../../plan/windows.ts";
 import { balanced } from "./chain.ts";
-import type { ExprWriter, Names, SqlDialect } from "./dialect.ts";
-import { MaskJoins } from "./masks.ts";
+import type { SqlDialect } from "./dialect.ts";
 import { type Order, orderBy, sharedKeys } from "./order.ts";
 import type { Sources } from "./sources.ts";
+import { membershipsIn, type Relation, StepWriter } from "./steps.ts";
 import { breaksTies, windowCallSql, withoutDistinctCalls } from "./windows.ts";
-
-/** A common table expression. It has a column for each of its operator's and each key of its order, and maybe others. */
-interface Relation {
-  readonly name: string;
-  readonly order: Order;
-}
 
 export interface Query {
   /** The `WITH` clause, and a line break. */
@@ -52,148 +34,26 @@ const listOf = (items: readonly string[]): string => [...new Set(items)].join(",
 
 const namesIn = (order: Order): string[] => order.map(({ name }) => name);
 
-/** What an engine computes by a join or a subquery: a test of membership, or the variable of a scalar subquery. */
-type Membership = InMask | InSubquery | Parameter;
-
-/** A test that is in the operand of another comes before it. */
-function membershipsIn(exprs: readonly Expr[]): Membership[] {
-  const found: Membership[] = [];
-  const visit = (expr: Expr): void => {
-    if (expr.kind === "InMask" || expr.kind === "InSubquery" || isVariable(expr)) found.push(expr);
-    for (const operand of operandsOf(expr)) visit(operand);
-  };
-  for (const expr of exprs) visit(expr);
-  return found.reverse();
-}
-
-class QueryWriter {
-  readonly steps: string[] = [];
-  readonly #sources: Sources;
-  readonly #columns = new Map<number, string>();
-  readonly #subqueries = new Map<string, string>();
-  readonly #scalars = new Map<string, string>();
+class QueryWriter extends StepWriter {
   /** Each writes its query when it is first read. */
   readonly #ctes = new Map<string, (isOrdered: boolean) => Promise<Relation & { columns: readonly string[] }>>();
-  readonly #memberships = new Map<Membership, string>();
-  readonly #sql: SqlDialect;
-  readonly #exprNames: Names;
-  readonly #exprs: ExprWriter;
-  #count = 0;
-
-  constructor(dialect: SqlDialect, sources: Sources) {
-    this.#sql = dialect;
-    this.#sources = sources;
-    this.#exprNames = {
-      column: (column) => this.nameOf(column),
-      parameter: (parameter) =>
-        parameter.isVariable
-          ? (this.#memberships.get(parameter) ?? this.#scalar(parameter))
-          : sources.parameter(parameter),
-      parameterValue: (parameter) => sources.parameterValue(parameter),
-      membership: (test) =>
-        this.#memberships.get(test) ??
-        (test.kind === "InSubquery"
-          ? this.#inSubquery(test, true)
-          : this.#refuse("a mask test on both sides of a join that is not inner")),
-    };
-    this.#exprs = dialect.exprWriter(this.#exprNames);
-  }
-
-  #refuse(what: string): never {
-    throw new RowlessError("unsupported", `${what} cannot be written as ${this.#sql.name}`);
-  }
-
-  #fresh(stem: string): string {
-    return `${stem}_${++this.#count}`;
-  }
-
-  nameOf({ id, name }: Column): string {
-    const known = this.#columns.get(id) ?? this.#fresh(/^[a-z]\w{0,29}/i.exec(name)?.[0] ?? "column");
-    this.#columns.set(id, known);
-    return known;
-  }
-
-  #names(columns: readonly Column[]): string[] {
-    return columns.map((column) => this.nameOf(column));
-  }
-
-  #step(kind: string, sql: string, order: Order = []): Relation {
-    const name = this.#fresh(`_${kind}`);
-    this.steps.push(`${name} AS (${sql})`);
-    return { name, order };
-  }
-
-  #maskJoins(): MaskJoins {
-    return new MaskJoins(this.#sql, this.#sources, () => this.#fresh("_bits"));
-  }
-
-  /** The same rows, and no others can reach those of the expressions that can fail. */
-  #guarded(input: Relation, exprs: readonly Expr[]): Relation {
-    if (!this.#sql.needsFences || !exprs.some(canFail)) return input;
-    return this.#step("fence", this.#sql.fence(input.name), input.order);
-  }
-
-  #inSubquery({ operand, name }: InSubquery, spansJoin: boolean): string {
-    const relation = this.#subqueries.get(name) ?? this.#refuse(`subquery ${name}`);
-    return this.#sql.inSubquery(this.#exprs.write(operand), relation, spansJoin);
-  }
-
-  #scalar({ name }: Parameter): string {
-    return `(SELECT value FROM ${this.#scalars.get(name) ?? this.#refuse(`$${name}`)})`;
-  }
-
-  /** Adds a column for each test. To an engine they are joins, which cannot stand wherever an expression can. */
-  async #withMemberships(input: Relation, tests: readonly Membership[]): Promise<Relation> {
-    let { name: from } = input;
-    for (const test of tests) {
-      from = this.#guarded({ name: from, order: [] }, operandsOf(test)).name;
-      const joins = this.#maskJoins();
-      const name = this.#fresh("_member");
-      let value: string;
-      if (test.kind === "InMask") value = await joins.selectsValue(test.mask, this.#exprs.write(test.operand));
-      else value = test.kind === "InSubquery" ? this.#sql.pin(this.#inSubquery(test, false)) : this.#scalar(test);
-      from = this.#step("test", `SELECT ${joins.hint}${from}.*, ${value} AS ${name} FROM ${from}${joins.clauses}`).name;
-      this.#memberships.set(test, name);
-    }
-    return { name: from, order: input.order };
-  }
 
   async #inputFor(input: ops.Plan, exprs: readonly Expr[], isOrdered: boolean): Promise<Relation> {
-    return this.#withMemberships(await this.relationOf(input, isOrdered), membershipsIn(exprs));
-  }
-
-  /** A term that can fail sees only the rows that pass those before it. */
-  #condition(terms: readonly Expr[], guard = this.#sql.pin): string {
-    const split = terms.findIndex(canFail);
-    const safe = split === -1 ? terms : terms.slice(0, split);
-    const written = safe.map((term) =>
-      this.#sql.isPushable(term) ? this.#exprs.write(term) : guard(`coalesce(${this.#exprs.write(term)}, FALSE)`),
-    );
-    if (split !== -1) {
-      const tests = terms.map((term) => ` WHEN NOT ${this.#sql.isTrue(this.#exprs.write(term))} THEN FALSE`);
-      written.push(guard(`CASE${tests.join("")} ELSE TRUE END`));
-    }
-    return written.length === 0 ? "TRUE" : balanced(written, "AND");
-  }
-
-  async #filter(input: Relation, terms: readonly Expr[]): Promise<Relation> {
-    if (terms.length === 0) return input;
-    const { name, order } = this.#guarded(await this.#withMemberships(input, membershipsIn(terms)), terms);
-    return this.#step("filter", `SELECT * FROM ${name} WHERE ${this.#condition(terms)}`, order);
+    return this.withMemberships(await this.relationOf(input, isOrdered), membershipsIn(exprs));
   }
 
   /** `isOrdered` says whether the order of its rows can matter. */
   async relationOf(node: ops.Plan, isOrdered: boolean): Promise<Relation> {
     switch (node.kind) {
       case "Scan":
-        return this.#filter(await this.#scan(node, isOrdered), node.refine ? conjunctsOf(node.refine) : []);
+        return this.filter(await this.#scan(node, isOrdered), node.refine ? conjunctsOf(node.refine) : []);
       case "Values":
         return this.#values(node);
       case "Filter":
-        return this.#filter(await this.relationOf(node.input, isOrdered), conjunctsOf(node.predicate));
+        return this.filter(await this.relationOf(node.input, isOrdered), conjunctsOf(node.predicate));
       case "MaskFilter": {
         const test: InMask = { kind: "InMask", type: BOOLEAN, operand: node.address, mask: node.mask };
-        return this.#filter(await this.relationOf(node.input, isOrdered), [test]);
+        return this.filter(await this.relationOf(node.input, isOrdered), [test]);
       }
       case "Project":
         return this.#project(node.input, node.items, node.items, isOrdered);
@@ -212,9 +72,9 @@ class QueryWriter {
         );
       }
       case "Apply": {
-        const joined = decorrelate(node, { newName: (stem) => this.#fresh(`_${stem}`), atAnyPrice: true });
+        const joined = decorrelate(node, { newName: (stem) => this.fresh(`_${stem}`), atAnyPrice: true });
         return joined.kind === "Decline"
-          ? this.#refuse(`an Apply (${joined.reason})`)
+          ? this.refuse(`an Apply (${joined.reason})`)
           : this.relationOf(joined, isOrdered);
       }
       case "Cte":
@@ -238,9 +98,9 @@ class QueryWriter {
       case "Subquery":
         for (const { name, plan, isScalar } of node.queries) {
           const from = (await this.relationOf(plan, false)).name;
-          (isScalar ? this.#scalars : this.#subqueries).set(
+          (isScalar ? this.scalars : this.subqueries).set(
             name,
-            this.#step("subquery", `SELECT ${this.nameOf(outputOf(plan)[0])} AS value FROM ${from}`).name,
+            this.step("subquery", `SELECT ${this.nameOf(outputOf(plan)[0])} AS value FROM ${from}`).name,
           );
         }
         return this.relationOf(node.input, isOrdered);
@@ -251,18 +111,18 @@ class QueryWriter {
       case "ColumnarCheck": {
         const input = await this.relationOf(node.input, isOrdered);
         if (node.constraints.length === 0) return input;
-        const { name, order } = this.#sql.needsFences
-          ? this.#step("fence", this.#sql.fence(input.name), input.order)
+        const { name, order } = this.sql.needsFences
+          ? this.step("fence", this.sql.fence(input.name), input.order)
           : input;
-        const condition = this.#sql.enforces(node.constraints, this.#exprNames);
-        return this.#step("check", `SELECT * FROM ${name} WHERE ${condition}`, order);
+        const condition = this.sql.enforces(node.constraints, this.exprNames);
+        return this.step("check", `SELECT * FROM ${name} WHERE ${condition}`, order);
       }
       case "ColumnarToRow":
       case "RowToColumnar":
         return this.relationOf(node.input, isOrdered);
       case "Write":
       case "Foreign":
-        return this.#refuse(node.kind);
+        return this.refuse(node.kind);
     }
   }
 
@@ -278,28 +138,28 @@ class QueryWriter {
       items.map(({ expr }) => expr),
       isOrdered,
     );
-    const { name, order } = this.#guarded(
+    const { name, order } = this.guarded(
       from,
       tested.map(({ expr }) => expr),
     );
-    return this.#step("project", `SELECT ${listOf([...this.#items(items), ...namesIn(order)])} FROM ${name}`, order);
+    return this.step("project", `SELECT ${listOf([...this.#items(items), ...namesIn(order)])} FROM ${name}`, order);
   }
 
   #defineCte({ name, query }: ops.Cte): void {
     const written = new Map<boolean, Promise<Relation>>();
     this.#ctes.set(name, async (isOrdered) => {
       const relation = written.get(isOrdered) ?? this.relationOf(query, isOrdered);
-      if (this.#sql.sharesQueries) written.set(isOrdered, relation);
-      return { ...(await relation), columns: this.#names(outputOf(query)) };
+      if (this.sql.sharesQueries) written.set(isOrdered, relation);
+      return { ...(await relation), columns: this.names(outputOf(query)) };
     });
   }
 
   async #cteScan({ name, columns }: ops.CteScan, isOrdered: boolean): Promise<Relation> {
-    const source = await (this.#ctes.get(name) ?? this.#refuse(`Cte ${name}`))(isOrdered);
-    const order = source.order.map((key) => ({ ...key, name: this.#fresh("_order") }));
+    const source = await (this.#ctes.get(name) ?? this.refuse(`Cte ${name}`))(isOrdered);
+    const order = source.order.map((key) => ({ ...key, name: this.fresh("_order") }));
     const from = [...source.columns, ...namesIn(source.order)];
-    const items = [...this.#names(columns), ...namesIn(order)].map((own, i) => `${from[i]} AS ${own}`);
-    return this.#step("read", `SELECT ${listOf(items)} FROM ${source.name}`, order);
+    const items = [...this.names(columns), ...namesIn(order)].map((own, i) => `${from[i]} AS ${own}`);
+    return this.step("read", `SELECT ${listOf(items)} FROM ${source.name}`, order);
   }
 
   async #window(node: ops.Window, isOrdered: boolean): Promise<Relation> {
@@ -319,23 +179,23 @@ class QueryWriter {
           ? node.calls[i].args[j]
           : arg,
       );
-      const text = windowCallSql({ ...call, args }, plain, order, (expr) => this.#exprs.write(expr), this.#sql);
+      const text = windowCallSql({ ...call, args }, plain, order, (expr) => this.exprs.write(expr), this.sql);
       return `${text} AS ${this.nameOf(call.column)}`;
     });
-    return this.#step("window", `SELECT *, ${items.join(", ")} FROM ${name}`, order);
+    return this.step("window", `SELECT *, ${items.join(", ")} FROM ${name}`, order);
   }
 
   #items(items: readonly ops.Assignment[]): string[] {
     return items.map((item) =>
       ops.isPassedOn(item)
         ? this.nameOf(item.column)
-        : `${this.#exprs.pinned(item.expr)} AS ${this.nameOf(item.column)}`,
+        : `${this.exprs.pinned(item.expr)} AS ${this.nameOf(item.column)}`,
     );
   }
 
   #empty(columns: readonly Column[]): Relation {
-    const items = columns.map((column) => `${this.#sql.literal(null, column.type)} AS ${this.nameOf(column)}`);
-    return this.#step("empty", `SELECT ${listOf(items)} WHERE FALSE`);
+    const items = columns.map((column) => `${this.sql.literal(null, column.type)} AS ${this.nameOf(column)}`);
+    return this.step("empty", `SELECT ${listOf(items)} WHERE FALSE`);
   }
 
   async #scan(scan: ops.Scan, isOrdered: boolean): Promise<Relation> {
@@ -348,39 +208,39 @@ class QueryWriter {
     // An engine searches exactly, so an index covers nothing.
     const source =
       scan.coverage?.side !== "indexed" &&
-      (await this.#sources.read(
+      (await this.sources.read(
         scan,
         [...new Set(fields)].filter((i) => i >= 0),
         need,
       ));
     if (!source) return this.#empty(columns);
-    const joins = this.#maskJoins();
+    const joins = this.maskJoins();
     const tests = [
       ...(mask ? [await joins.selects(mask, "_address")] : []),
       ...(source.deleted ? [`NOT ${joins.has(source.deleted, "_address")}`] : []),
     ];
-    const order = isOrdered && source.isAddressed ? [{ name: this.#fresh("_order"), type: BIGINT }] : [];
+    const order = isOrdered && source.isAddressed ? [{ name: this.fresh("_order"), type: BIGINT }] : [];
     const items = columns
       .map(
         (column, i) =>
-          `${fields[i] === -1 ? this.#sql.cast(UBIGINT, "_address") : `_f${fields[i]}`} AS ${this.nameOf(column)}`,
+          `${fields[i] === -1 ? this.sql.cast(UBIGINT, "_address") : `_f${fields[i]}`} AS ${this.nameOf(column)}`,
       )
       .concat(order.map(({ name }) => `_address AS ${name}`));
     const where = tests.length === 0 ? "" : ` WHERE ${tests.join(" AND ")}`;
-    const from = this.#step("table", source.sql).name;
-    return this.#step("scan", `SELECT ${joins.hint}${listOf(items)} FROM ${from}${joins.clauses}${where}`, order);
+    const from = this.step("table", source.sql).name;
+    return this.step("scan", `SELECT ${joins.hint}${listOf(items)} FROM ${from}${joins.clauses}${where}`, order);
   }
 
   #values({ columns, rows }: ops.Values): Relation {
     if (rows.length === 0) return this.#empty(columns);
-    const order = [{ name: this.#fresh("_order"), type: INT }];
-    const names = [...this.#names(columns), ...namesIn(order)];
-    const cells = rows.map((row, i) => [...row.map((expr) => this.#exprs.write(expr)), `${i}`]);
+    const order = [{ name: this.fresh("_order"), type: INT }];
+    const names = [...this.names(columns), ...namesIn(order)];
+    const cells = rows.map((row, i) => [...row.map((expr) => this.exprs.write(expr)), `${i}`]);
     // An inline table takes only what the engine can fold.
     const sql = rows.every((row) => row.every(({ kind }) => kind === "Literal"))
-      ? this.#sql.inlineTable(cells, names)
+      ? this.sql.inlineTable(cells, names)
       : cells.map((row) => `SELECT ${row.map((cell, i) => `${cell} AS ${names[i]}`).join(", ")}`).join(" UNION ALL ");
-    return this.#step("values", sql, order);
+    return this.step("values", sql, order);
   }
 
   async #aggregate({ input, groups, aggregations }: ops.Aggregate): Promise<Relation> {
@@ -388,10 +248,10 @@ class QueryWriter {
       ({ argument }) => argument && { column: newColumn("operand", argument.type), expr: argument },
     );
     const { name } = await this.#project(input, groups.concat(operands.filter((it) => it !== null)), groups, false);
-    const keys = this.#names(groups.map(({ column }) => column));
+    const keys = this.names(groups.map(({ column }) => column));
     const results = aggregations.map(({ column, name, distinct }, i) => {
       const operand = operands[i];
-      const call = this.#sql.aggregate({
+      const call = this.sql.aggregate({
         name,
         operand: `${distinct ? "DISTINCT " : ""}${operand ? this.nameOf(operand.column) : "*"}`,
         operandType: operand?.column.type,
@@ -401,7 +261,7 @@ class QueryWriter {
       return `${call} AS ${this.nameOf(column)}`;
     });
     const items = [...keys, ...results].join(", ") || "count(*) AS _one";
-    return this.#step(
+    return this.step(
       "aggregate",
       `SELECT ${items} FROM ${name}${keys.length === 0 ? "" : ` GROUP BY ${keys.join(", ")}`}`,
     );
@@ -418,23 +278,20 @@ class QueryWriter {
     const sides: string[] = [];
     for (const side of [node.left, node.right]) {
       const tests = membershipsIn(on).filter((test) => usesOnly(test, idsOf(outputOf(side))));
-      const { name } = await this.#withMemberships(await this.relationOf(side, false), tests);
-      sides.push(on.some(canFail) ? this.#step("fence", this.#sql.fence(name)).name : name);
+      const { name } = await this.withMemberships(await this.relationOf(side, false), tests);
+      sides.push(on.some(canFail) ? this.step("fence", this.sql.fence(name)).name : name);
     }
-    const condition = this.#condition(on, (text) => text);
-    const columns = listOf(this.#names(outputOf(node)));
+    const condition = this.condition(on, (text) => text);
+    const columns = listOf(this.names(outputOf(node)));
     if (JOIN_TYPES[node.type].failsOnSecondMatch) {
-      const id = this.#fresh("_row");
-      const left = this.#step("numbered", `SELECT *, ${this.#sql.uniqueId} AS ${id} FROM ${sides[0]}`).name;
+      const id = this.fresh("_row");
+      const left = this.step("numbered", `SELECT *, ${this.sql.uniqueId} AS ${id} FROM ${sides[0]}`).name;
       const count = `count(*) OVER (PARTITION BY ${id}) AS _matches`;
-      const pairs = this.#step(
-        "join",
-        `SELECT ${columns}, ${count} FROM ${left} LEFT JOIN ${sides[1]} ON ${condition}`,
-      );
-      return this.#step("single", `SELECT ${columns} FROM ${pairs.name} WHERE ${this.#sql.atMostOne("_matches")}`);
+      const pairs = this.step("join", `SELECT ${columns}, ${count} FROM ${left} LEFT JOIN ${sides[1]} ON ${condition}`);
+      return this.step("single", `SELECT ${columns} FROM ${pairs.name} WHERE ${this.sql.atMostOne("_matches")}`);
     }
-    const sql = `SELECT ${columns} FROM ${this.#sql.join(node, sides[0], sides[1])} ON ${condition}`;
-    return this.#filter(this.#step("join", sql), after);
+    const sql = `SELECT ${columns} FROM ${this.sql.join(node, sides[0], sides[1])} ON ${condition}`;
+    return this.filter(this.step("join", sql), after);
   }
 
   async #sort(input: ops.Plan, keys: readonly ops.SortKey[]): Promise<Relation> {
@@ -443,13 +300,13 @@ class QueryWriter {
       keys.map(({ expr }) => expr),
       true,
     );
-    const own = keys.map((key) => ({ ...key, name: this.#fresh("_order"), type: key.expr.type }));
-    const items = own.map(({ expr, name }) => `, ${this.#exprs.pinned(expr)} AS ${name}`);
-    return this.#step("sort", `SELECT *${items.join("")} FROM ${name}`, [...own, ...order]);
+    const own = keys.map((key) => ({ ...key, name: this.fresh("_order"), type: key.expr.type }));
+    const items = own.map(({ expr, name }) => `, ${this.exprs.pinned(expr)} AS ${name}`);
+    return this.step("sort", `SELECT *${items.join("")} FROM ${name}`, [...own, ...order]);
   }
 
   #limit({ name, order }: Relation, count: number | null, offset: number): Relation {
-    return this.#step("limit", this.#sql.limited(name, orderBy(order), count, offset), order);
+    return this.step("limit", this.sql.limited(name, orderBy(order), count, offset), order);
   }
 
   async #union({ columns, inputs }: ops.Union, isOrdered: boolean): Promise<Relation> {
@@ -458,20 +315,20 @@ class QueryWriter {
     const keys = isOrdered
       ? sharedKeys(
           branches.map(({ order }) => order),
-          this.#sql,
+          this.sql,
         )
       : [];
     const order = (isOrdered ? [{ type: INT }, ...keys.map(({ key }) => key)] : []).map((key) => ({
       ...key,
-      name: this.#fresh("_order"),
+      name: this.fresh("_order"),
     }));
-    const names = [...this.#names(columns), ...namesIn(order)];
+    const names = [...this.names(columns), ...namesIn(order)];
     const selects = branches.map(({ name }, branch) => {
-      const ordering = keys.map(({ key, fillers }) => fillers.get(branch) ?? this.#sql.literal(null, key.type));
-      const values = [...this.#names(outputOf(inputs[branch])), ...(isOrdered ? [`${branch}`, ...ordering] : [])];
+      const ordering = keys.map(({ key, fillers }) => fillers.get(branch) ?? this.sql.literal(null, key.type));
+      const values = [...this.names(outputOf(inputs[branch])), ...(isOrdered ? [`${branch}`, ...ordering] : [])];
       return `SELECT ${listOf(values.map((value, i) => `${value} AS ${names[i]}`))} FROM ${name}`;
     });
-    return this.#step("union", balanced(selects, "UNION ALL"), order);
+    return this.step("union", balanced(selects, "UNION ALL"), order);
   }
 
   async #take({ input, table, address, columns }: ops.Take, isOrdered: boolean): Promise<Relation> {
@@ -485,7 +342,7 @@ class QueryWriter {
     const fetched = await this.#scan(ops.scan(table, [key, ...lacking.values()]), false);
     const items = columns.map((column) => `${this.nameOf(lacking.get(column.id) ?? column)} AS ${this.nameOf(column)}`);
     const join = `${name} LEFT JOIN ${fetched.name} ON ${this.nameOf(address)} = ${this.nameOf(key)}`;
-    return this.#step("take", `SELECT ${listOf([...items, ...namesIn(order)])} FROM ${join}`, order);
+    return this.step("take", `SELECT ${listOf([...items, ...namesIn(order)])} FROM ${join}`, order);
   }
 }
 

@@ -25,7 +25,7 @@ export function daysOf(year: number, month: number, day: number): number {
   return Date.UTC(year - eras * ERA_YEARS, month - 1, day) / MS_PER_DAY + eras * ERA_DAYS;
 }
 
-export const daysInMonth = (year: number, month: number): number => daysOf(year, month + 1, 1) - daysOf(year, month, 1);
+const daysInMonth = (year: number, month: number): number => daysOf(year, month + 1, 1) - daysOf(year, month, 1);
 
 export const fitsDate = (days: number): boolean => (days | 0) === days;
 

@@ -27,7 +27,7 @@ interface Outline {
   readonly sets: readonly MaskSet[];
 }
 
-export const digestOf = (data: string | Uint8Array): string => createHash("sha256").update(data).digest("base64");
+const digestOf = (data: string | Uint8Array): string => createHash("sha256").update(data).digest("base64");
 
 /** Null for a plan that may give other rows each time, or that reads what has no key. */
 const outlineOf = memoized((plan: Plan): Outline | null => {

@@ -8,7 +8,7 @@ import type { TableSchema } from "./conflicts.ts";
 import { DataFiles } from "./data-files.ts";
 import { fileBytesOf } from "./settings.ts";
 
-export const CHANGE_FOLDER = "_change_data";
+const CHANGE_FOLDER = "_change_data";
 
 type ChangeType = "insert" | "delete" | "update_preimage" | "update_postimage";
 

@@ -38,7 +38,7 @@ export function addActions(
 }
 
 /** The hidden columns in which a rewritten file keeps each row's id and version. None unless the table asks for them. */
-export function rowIdFieldsOf(table: Configured): Field[] {
+function rowIdFieldsOf(table: Configured): Field[] {
   const names = ["RowId", "RowCommitVersion"].flatMap(
     (what) => propertyOf(table.metadata, `${ROW_TRACKING}.materialized${what}ColumnName`) ?? [],
   );

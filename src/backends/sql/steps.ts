@@ -1,0 +1,142 @@
+/** What every operator's SQL is made of: named steps, names for columns, and conditions that keep their order. */
+import { RowlessError } from "../../common/errors.ts";
+import { canFail } from "../../plan/analysis/properties.ts";
+import type { Parameter } from "../../plan/expr.ts";
+import { type Column, type Expr, type InMask, type InSubquery, isVariable } from "../../plan/expr.ts";
+import { operandsOf } from "../../plan/expr-tree.ts";
+import { balanced } from "./chain.ts";
+import type { ExprWriter, Names, SqlDialect } from "./dialect.ts";
+import { MaskJoins } from "./masks.ts";
+import type { Order } from "./order.ts";
+import type { Sources } from "./sources.ts";
+
+/** A common table expression. It has a column for each of its operator's and each key of its order, and maybe others. */
+export interface Relation {
+  readonly name: string;
+  readonly order: Order;
+}
+
+/** What an engine computes by a join or a subquery: a test of membership, or the variable of a scalar subquery. */
+type Membership = InMask | InSubquery | Parameter;
+
+/** A test that is in the operand of another comes before it. */
+export function membershipsIn(exprs: readonly Expr[]): Membership[] {
+  const found: Membership[] = [];
+  const visit = (expr: Expr): void => {
+    if (expr.kind === "InMask" || expr.kind === "InSubquery" || isVariable(expr)) found.push(expr);
+    for (const operand of operandsOf(expr)) visit(operand);
+  };
+  for (const expr of exprs) visit(expr);
+  return found.reverse();
+}
+
+export class StepWriter {
+  readonly steps: string[] = [];
+  protected readonly sources: Sources;
+  readonly #columns = new Map<number, string>();
+  protected readonly subqueries = new Map<string, string>();
+  protected readonly scalars = new Map<string, string>();
+  readonly #memberships = new Map<Membership, string>();
+  protected readonly sql: SqlDialect;
+  protected readonly exprNames: Names;
+  protected readonly exprs: ExprWriter;
+  #count = 0;
+
+  constructor(dialect: SqlDialect, sources: Sources) {
+    this.sql = dialect;
+    this.sources = sources;
+    this.exprNames = {
+      column: (column) => this.nameOf(column),
+      parameter: (parameter) =>
+        parameter.isVariable
+          ? (this.#memberships.get(parameter) ?? this.#scalar(parameter))
+          : sources.parameter(parameter),
+      parameterValue: (parameter) => sources.parameterValue(parameter),
+      membership: (test) =>
+        this.#memberships.get(test) ??
+        (test.kind === "InSubquery"
+          ? this.#inSubquery(test, true)
+          : this.refuse("a mask test on both sides of a join that is not inner")),
+    };
+    this.exprs = dialect.exprWriter(this.exprNames);
+  }
+
+  protected refuse(what: string): never {
+    throw new RowlessError("unsupported", `${what} cannot be written as ${this.sql.name}`);
+  }
+
+  protected fresh(stem: string): string {
+    return `${stem}_${++this.#count}`;
+  }
+
+  nameOf({ id, name }: Column): string {
+    const known = this.#columns.get(id) ?? this.fresh(/^[a-z]\w{0,29}/i.exec(name)?.[0] ?? "column");
+    this.#columns.set(id, known);
+    return known;
+  }
+
+  protected names(columns: readonly Column[]): string[] {
+    return columns.map((column) => this.nameOf(column));
+  }
+
+  protected step(kind: string, sql: string, order: Order = []): Relation {
+    const name = this.fresh(`_${kind}`);
+    this.steps.push(`${name} AS (${sql})`);
+    return { name, order };
+  }
+
+  protected maskJoins(): MaskJoins {
+    return new MaskJoins(this.sql, this.sources, () => this.fresh("_bits"));
+  }
+
+  /** The same rows, and no others can reach those of the expressions that can fail. */
+  protected guarded(input: Relation, exprs: readonly Expr[]): Relation {
+    if (!this.sql.needsFences || !exprs.some(canFail)) return input;
+    return this.step("fence", this.sql.fence(input.name), input.order);
+  }
+
+  #inSubquery({ operand, name }: InSubquery, spansJoin: boolean): string {
+    const relation = this.subqueries.get(name) ?? this.refuse(`subquery ${name}`);
+    return this.sql.inSubquery(this.exprs.write(operand), relation, spansJoin);
+  }
+
+  #scalar({ name }: Parameter): string {
+    return `(SELECT value FROM ${this.scalars.get(name) ?? this.refuse(`$${name}`)})`;
+  }
+
+  /** Adds a column for each test. To an engine they are joins, which cannot stand wherever an expression can. */
+  protected async withMemberships(input: Relation, tests: readonly Membership[]): Promise<Relation> {
+    let { name: from } = input;
+    for (const test of tests) {
+      from = this.guarded({ name: from, order: [] }, operandsOf(test)).name;
+      const joins = this.maskJoins();
+      const name = this.fresh("_member");
+      let value: string;
+      if (test.kind === "InMask") value = await joins.selectsValue(test.mask, this.exprs.write(test.operand));
+      else value = test.kind === "InSubquery" ? this.sql.pin(this.#inSubquery(test, false)) : this.#scalar(test);
+      from = this.step("test", `SELECT ${joins.hint}${from}.*, ${value} AS ${name} FROM ${from}${joins.clauses}`).name;
+      this.#memberships.set(test, name);
+    }
+    return { name: from, order: input.order };
+  }
+
+  /** A term that can fail sees only the rows that pass those before it. */
+  protected condition(terms: readonly Expr[], guard = this.sql.pin): string {
+    const split = terms.findIndex(canFail);
+    const safe = split === -1 ? terms : terms.slice(0, split);
+    const written = safe.map((term) =>
+      this.sql.isPushable(term) ? this.exprs.write(term) : guard(`coalesce(${this.exprs.write(term)}, FALSE)`),
+    );
+    if (split !== -1) {
+      const tests = terms.map((term) => ` WHEN NOT ${this.sql.isTrue(this.exprs.write(term))} THEN FALSE`);
+      written.push(guard(`CASE${tests.join("")} ELSE TRUE END`));
+    }
+    return written.length === 0 ? "TRUE" : balanced(written, "AND");
+  }
+
+  protected async filter(input: Relation, terms: readonly Expr[]): Promise<Relation> {
+    if (terms.length === 0) return input;
+    const { name, order } = this.guarded(await this.withMemberships(input, membershipsIn(terms)), terms);
+    return this.step("filter", `SELECT * FROM ${name} WHERE ${this.condition(terms)}`, order);
+  }
+}
