@@ -2,6 +2,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
+import { Rowless } from "../../src/index.ts";
 import { RowMask } from "../../src/mask/row-mask.ts";
 import { schemaAt } from "../../src/storage/schema.ts";
 

@@ -4,26 +4,13 @@
  */
 
 import { RowlessError } from "../../common/errors.ts";
-import { clip, printable } from "../../common/source.ts";
+import { printable } from "../../common/source.ts";
 import { type DataType, type Field, nameKey } from "../../plan/types.ts";
 import { mapTypeOf } from "../arrow/to.ts";
 import { entryTypesOf } from "../arrow-types.ts";
 import type { OpenFile } from "../data-file.ts";
-import { damaged } from "./actions.ts";
-import { logFolder } from "./paths.ts";
 import type { DeltaField, DeltaType } from "./types.ts";
-
-export function physicalNameOf({ name, metadata }: DeltaField, table: string): string {
-  const physical = metadata?.["delta.columnMapping.physicalName"];
-  if (typeof physical === "string") return physical;
-  throw damaged(logFolder(table), `has no physical name for ${clip(name)}`);
-}
-
-export function fieldIdOf({ name, metadata }: DeltaField, table: string): number {
-  const id = metadata?.["delta.columnMapping.id"];
-  if (typeof id === "number") return id;
-  throw damaged(logFolder(table), `has no column id for ${clip(name)}`);
-}
+import { fieldIdOf } from "./types.ts";
 
 export type Naming = (field: DeltaField) => string;
 

@@ -10,13 +10,12 @@ import { type Field, unconstrained } from "../../plan/types.ts";
 import { arrowSchemaOf, type NamedType } from "../arrow/to.ts";
 import { ParquetWriter } from "../parquet/write.ts";
 import { storeOf } from "../stores/index.ts";
-import { physicalNameOf } from "./column-mapping.ts";
 import type { Description } from "./describe.ts";
 import type { NewFile } from "./file-writer.ts";
 import { partitionFolder, partitionText } from "./partitions.ts";
 import { uriOf } from "./paths.ts";
 import { storedField, storedType, storedVector } from "./stored-form.ts";
-import { VARIANT } from "./types.ts";
+import { physicalNameOf, VARIANT } from "./types.ts";
 import { FileStats } from "./write-stats.ts";
 
 /** The most that waits in memory to be written, over all partitions. */

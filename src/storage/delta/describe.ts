@@ -5,7 +5,6 @@ import { clip, printable } from "../../common/source.ts";
 import type { StoredCheck, StoredSchema } from "../../plan/tables.ts";
 import { type DataType, type Field, nameKey } from "../../plan/types.ts";
 import { damaged, isObject, type Metadata, type Protocol } from "./actions.ts";
-import { physicalNameOf } from "./column-mapping.ts";
 import { logFolder } from "./paths.ts";
 import { checkReadable, columnMappingOf, whyUnwritable } from "./protocol.ts";
 import {
@@ -15,6 +14,7 @@ import {
   forbidsNulls,
   isDeltaType,
   partsOf,
+  physicalNameOf,
   primitiveOf,
   RAW_TYPE,
   VARIANT,

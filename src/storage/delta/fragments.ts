@@ -11,14 +11,14 @@ import { boundsOfConstant, type OpenFile, openDataFile, rowGroupsOf } from "../d
 import { openFile } from "../stores/index.ts";
 import type { Bounded, Bounds, Fragment, RowGroup } from "../table.ts";
 import { type Add, damaged } from "./actions.ts";
-import { type Naming, namingById, physicalNameOf, renamed } from "./column-mapping.ts";
+import { type Naming, namingById, renamed } from "./column-mapping.ts";
 import { readDeletions } from "./deletion-vector.ts";
 import type { Description } from "./describe.ts";
 import { partitionValueOf } from "./partitions.ts";
 import { decodedPath, localPath, logFolder } from "./paths.ts";
 import { withTableTypes } from "./physical-types.ts";
 import { boundsIn, parseStats, type Stats } from "./read-stats.ts";
-import { partsOf, VARIANT } from "./types.ts";
+import { partsOf, physicalNameOf, VARIANT } from "./types.ts";
 
 /** How a definition's fields are found in a table. */
 export interface FieldMapping {

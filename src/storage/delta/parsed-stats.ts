@@ -16,10 +16,10 @@ import {
 import { openDataFile, rowGroupsOf } from "../data-file.ts";
 import { openFile } from "../stores/index.ts";
 import { type Add, isObject } from "./actions.ts";
-import { physicalNameOf } from "./column-mapping.ts";
 import type { Description } from "./describe.ts";
 import { partitionValueOf } from "./partitions.ts";
 import { parseStats } from "./read-stats.ts";
+import { physicalNameOf } from "./types.ts";
 import { boundJson, UNBOUNDED } from "./write-stats.ts";
 
 /** Undefined if a bound cannot be spelt. A typed bound may be cut just as one in JSON may, so it reads back the same. */

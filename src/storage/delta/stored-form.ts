@@ -3,8 +3,8 @@
 import * as arrow from "apache-arrow";
 import { type ColumnVector, fixedVector, listVector, structVector } from "../../columnar/vector.ts";
 import { containsType, type DataType } from "../../plan/types.ts";
-import { fieldIdOf, physicalNameOf } from "./column-mapping.ts";
 import type { DeltaField, DeltaType } from "./types.ts";
+import { fieldIdOf, physicalNameOf } from "./types.ts";
 
 /** Other readers fail on a fixed-size list, so a vector is stored as a plain one. */
 export function storedType(type: DataType): DataType {

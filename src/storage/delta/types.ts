@@ -6,7 +6,8 @@ import { backticked } from "../../plan/print/stored-check.ts";
 import { printType } from "../../plan/print/type.ts";
 import * as sql from "../../plan/types.ts";
 import { ID, typeOf } from "../arrow-types.ts";
-import { isObject } from "./actions.ts";
+import { damaged, isObject } from "./actions.ts";
+import { logFolder } from "./paths.ts";
 
 export type DeltaType =
   | string
@@ -123,4 +124,16 @@ export function deltaFieldOf(field: sql.Field): DeltaField {
   const stored = nestedField(field, field.name);
   const hasLength = sql.containsType(field.type, (part) => part.kind === "string" && part.maxLength !== undefined);
   return hasLength ? { ...stored, metadata: { ...stored.metadata, [RAW_TYPE]: rawTypeOf(field.type) } } : stored;
+}
+
+export function physicalNameOf({ name, metadata }: DeltaField, table: string): string {
+  const physical = metadata?.["delta.columnMapping.physicalName"];
+  if (typeof physical === "string") return physical;
+  throw damaged(logFolder(table), `has no physical name for ${clip(name)}`);
+}
+
+export function fieldIdOf({ name, metadata }: DeltaField, table: string): number {
+  const id = metadata?.["delta.columnMapping.id"];
+  if (typeof id === "number") return id;
+  throw damaged(logFolder(table), `has no column id for ${clip(name)}`);
 }
