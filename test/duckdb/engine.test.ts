@@ -64,9 +64,28 @@ test("no expression meets a row that is deleted, masked or restricted", async ()
     "SELECT id FROM t WHERE CAST(text AS INT) > 0",
     "SELECT id FROM (SELECT id, length(text) * 2000000000 AS n FROM t) WHERE n > 0",
     "SELECT t.id FROM t JOIN grants g ON CAST(text AS INT) = g.id",
+    "SELECT id FROM t WHERE CAST(text AS INT) IN (SELECT id FROM grants)",
+    "SELECT id FROM t WHERE id = 9 OR CAST(text AS INT) NOT IN (SELECT id + 1 FROM grants)",
     "SELECT min(id) AS id FROM t GROUP BY CAST(text AS INT) HAVING CAST(text AS INT) > 0",
   ])
     assert.equal(await bothOf(db, text, options), [{ id: 4 }]);
+  await db.close();
+});
+
+test("EXISTS runs with any condition, whichever side is held", async () => {
+  const many = Array.from({ length: 300 }, (_, i) => ({ doc: 2 * i }));
+  const db = new Rowless({ tables: { t: [{ id: 1 }, { id: 2 }, { id: 1000 }], g: many } });
+  const conditions = [
+    "id = doc",
+    "id + 1 = doc",
+    "id < doc",
+    "id = doc OR id = doc + 1",
+    "id = doc AND id + doc = 4",
+    "id = doc AND id <> doc",
+  ];
+  for (const not of ["", "NOT"])
+    for (const condition of conditions)
+      await bothOf(db, `SELECT id FROM t WHERE ${not} EXISTS (SELECT 1 FROM g WHERE ${condition}) ORDER BY id`, {});
   await db.close();
 });
 

@@ -149,4 +149,13 @@ test("half floats and bytes are searched, indexed, and given back as they were s
   }
 });
 
+test("bytes that the caller fills again are another value", async () => {
+  const db = new Rowless({ tables: { t: [1, 2].map((id) => ({ id, tenant: Uint8Array.of(id) })) } });
+  const k = Buffer.of(0);
+  for (const id of [1, 2]) {
+    k[0] = id;
+    assert.equal(await db.rows("SELECT id FROM t", { restrict: { t: "tenant = :k" }, params: { k } }), [{ id }]);
+  }
+});
+
 test.run();

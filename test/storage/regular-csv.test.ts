@@ -101,4 +101,18 @@ test("a long file whose lines end in a bare CR loses no row", async () => {
   assert.equal(await new Rowless({ tables: { t: path } }).rows("SELECT sum(n) AS n FROM t"), [{ n: 300_000 }]);
 });
 
+test("a CR inside a field is kept, whatever the lines end in and wherever the row stands", async () => {
+  for (const newline of ["\n", "\r\n", "\r"])
+    for (const padding of [0, 200_000]) {
+      const lines = ["n,s", ...Array(padding).fill("0,padding"), '1,"a\r"', '2,"\r"', '3,"y\nz"', "4,plain", "5,"];
+      const path = join(folderWith({ "t.csv": lines.join(newline) + newline }), "t.csv");
+      const rows = await new Rowless({ tables: { t: path } }).rows("SELECT s FROM t WHERE n > 0");
+      assert.equal(
+        rows.map(({ s }) => s),
+        ["a\r", "\r", "y\nz", "plain", null],
+        JSON.stringify([newline, padding]),
+      );
+    }
+});
+
 test.run();

@@ -136,6 +136,9 @@ export class StepWriter {
 
   protected async filter(input: Relation, terms: readonly Expr[]): Promise<Relation> {
     if (terms.length === 0) return input;
+    // A test is computed for every row ahead of the condition, so one that can fail needs a filter of its own.
+    const split = terms.findLastIndex((term) => membershipsIn([term]).some((test) => operandsOf(test).some(canFail)));
+    if (split > 0) return this.filter(await this.filter(input, terms.slice(0, split)), terms.slice(split));
     const { name, order } = this.guarded(await this.withMemberships(input, membershipsIn(terms)), terms);
     return this.step("filter", `SELECT * FROM ${name} WHERE ${this.condition(terms)}`, order);
   }

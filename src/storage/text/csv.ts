@@ -15,17 +15,33 @@ const SAMPLE_ROWS = 200;
 
 const isBlank = (row: Row): boolean => row.every((cell) => cell.trim() === "");
 
-/** Rows end in LF, with any CR before it dropped, or else all in a bare CR. */
-function split(text: string, delimiter: string, isLast: boolean, preview = 0): Papa.ParseResult<Row> {
-  const newline = text.includes("\n") || !text.includes("\r") ? "\n" : "\r";
+interface Separators {
+  readonly delimiter: string;
+  /** Rows end in LF, with any CR before it dropped, or else all in a bare CR. */
+  readonly newline: "\n" | "\r";
+}
+
+function newlineOf(start: string): Separators["newline"] {
+  const unquoted = start.replace(/"[^"]*(?:"|$)/g, "");
+  return unquoted.includes("\r") && !unquoted.includes("\n") ? "\r" : "\n";
+}
+
+function split(text: string, { delimiter, newline }: Separators, isLast: boolean, preview = 0): Papa.ParseResult<Row> {
   const result: Papa.ParseResult<Row> = new Papa.Parser({ delimiter, newline, preview }).parse(text, 0, !isLast);
-  for (const row of result.data)
-    if (row[row.length - 1].endsWith("\r")) row[row.length - 1] = row[row.length - 1].slice(0, -1);
+  // A CR that ends a field in quotes belongs to it. Only where each row ends can tell that from the CR of a CRLF.
+  const ends: number[] = [];
+  const step = ({ meta }: Papa.ParseStepResult<Row>): void => void ends.push(meta.cursor);
+  if (text.includes('\r"')) new Papa.Parser({ delimiter, newline, step }).parse(text, 0, !isLast);
+  const isBare = (cell: string, i: number): boolean =>
+    `${delimiter}${text.slice(ends[i - 1] ?? 0, ends[i]).replace(/\n$/, "")}`.endsWith(delimiter + cell);
+  for (const [i, row] of result.data.entries()) {
+    const cell = row[row.length - 1];
+    if (cell.endsWith("\r") && (ends.length === 0 || isBare(cell, i))) row[row.length - 1] = cell.slice(0, -1);
+  }
   return result;
 }
 
-interface Layout {
-  readonly delimiter: string;
+interface Layout extends Separators {
   /** The position of the header among the file's rows. Those above it are blank, or a title. */
   readonly headerRow: number;
   readonly header: Row;
@@ -33,8 +49,8 @@ interface Layout {
   readonly misfits: number;
 }
 
-function layoutWith(text: string, delimiter: string, isLast: boolean): Layout | undefined {
-  const rows = [...split(text, delimiter, isLast, SAMPLE_ROWS).data.entries()].filter(([, row]) => !isBlank(row));
+function layoutWith(text: string, separators: Separators, isLast: boolean): Layout | undefined {
+  const rows = [...split(text, separators, isLast, SAMPLE_ROWS).data.entries()].filter(([, row]) => !isBlank(row));
   // A spreadsheet pads a title to the width of the table.
   const isTitle = (row: Row): boolean => isBlank(row.slice(1));
   const first = rows.find(([, row]) => !isTitle(row));
@@ -46,13 +62,14 @@ function layoutWith(text: string, delimiter: string, isLast: boolean): Layout | 
   const misfits = rows.filter(([at, row]) => at < headerRow || row.length !== header.length).length;
   return 2 * misfits > rows.length && headerRow > rows[0][0] && rows.length > 4
     ? undefined
-    : { delimiter, headerRow, header, misfits };
+    : { ...separators, headerRow, header, misfits };
 }
 
 function layoutOf(text: string, path: string, isLast: boolean): Layout {
   const stated = /^"?sep=(.)"?\r?\n/.exec(text)?.[1] ?? (/\.tsv(?:\.gz)?$/i.test(path) ? "\t" : undefined);
+  const newline = newlineOf(text);
   const [best, second] = (stated ? [stated] : Object.keys(DELIMITERS))
-    .flatMap((delimiter) => layoutWith(text, delimiter, isLast) ?? [])
+    .flatMap((delimiter) => layoutWith(text, { delimiter, newline }, isLast) ?? [])
     .sort((a, b) => a.misfits - b.misfits || b.header.length - a.header.length);
   if (second?.misfits === best?.misfits && second?.header.length === best?.header.length && second) {
     const message = `its fields may be separated by ${DELIMITERS[best.delimiter]} or by ${DELIMITERS[second.delimiter]}`;
@@ -62,10 +79,10 @@ function layoutOf(text: string, path: string, isLast: boolean): Layout {
   }
   if (best) return best;
   const delimiter = stated ?? ",";
-  const rows = split(text, delimiter, isLast, SAMPLE_ROWS).data;
+  const rows = split(text, { delimiter, newline }, isLast, SAMPLE_ROWS).data;
   const headerRow = rows.findIndex((row) => !isBlank(row) && !row[0].startsWith("sep="));
   if (headerRow === -1) throw new RowlessError("bad-table", "it has no header");
-  return { delimiter, headerRow, header: rows[headerRow], misfits: 0 };
+  return { delimiter, newline, headerRow, header: rows[headerRow], misfits: 0 };
 }
 
 class CsvParser implements TextParser<Row> {
@@ -94,7 +111,7 @@ class CsvParser implements TextParser<Row> {
     if (text === "" && !isLast) return { records: [], lineOf: () => firstLine, length: 0 };
     this.#layout ??= this.#layoutFrom(text, isLast);
     const { delimiter, headerRow, header } = this.#layout;
-    const { data, errors, meta } = split(text, delimiter, isLast);
+    const { data, errors, meta } = split(text, this.#layout, isLast);
     const lineAt = (position: number): number =>
       data.slice(0, position).reduce((line, row) => line + 1 + countLines(row.join("")), firstLine);
     const error = errors.find(({ row = 0 }) => row < data.length);
@@ -134,7 +151,8 @@ class CsvParser implements TextParser<Row> {
   }
 
   regular(bytes: Buffer): RegularRows | undefined {
-    return this.#layout && RegularRows.of(bytes, this.#layout.delimiter, this.#layout.header.length);
+    if (this.#layout?.newline !== "\n") return undefined;
+    return RegularRows.of(bytes, this.#layout.delimiter, this.#layout.header.length);
   }
 
   /** A spreadsheet can leave empty columns after the last. Any other column with no name is called as in Spark. */

@@ -1,10 +1,12 @@
 import { clip } from "../../../common/source.ts";
-import { type Call, type Expr, newColumn } from "../../../plan/expr.ts";
+import { type Call, conjunctsOf, type Expr, newColumn } from "../../../plan/expr.ts";
+import { idsOf, operandsOf } from "../../../plan/expr-tree.ts";
 import { asDecimal, MAX_PRECISION, scaleOf } from "../../../plan/functions/numbers.ts";
 import type { JoinType } from "../../../plan/join-types.ts";
 import type { Join } from "../../../plan/operators.ts";
 import { printExpr } from "../../../plan/print/expr.ts";
 import { type Constraint, ERROR_CLASSES } from "../../../plan/tables.ts";
+import { outputOf } from "../../../plan/tree.ts";
 import { type DataType, type DecimalType, decimalType } from "../../../plan/types.ts";
 import type { WindowCall } from "../../../plan/windows.ts";
 import type { AggregateCall, ExprWriter, SqlDialect } from "../../sql/dialect.ts";
@@ -23,8 +25,22 @@ const MIRRORED_JOINS: Readonly<Record<JoinType, string | null>> = {
   single: null,
 };
 
-function join({ type, build }: Join, left: string, right: string): string {
-  const mirrored = build === "left" && MIRRORED_JOINS[type];
+/** Whether the condition only compares columns of one side with those of the other, and equates some. */
+function isHashJoin({ left, condition }: Join): boolean {
+  const onLeft = idsOf(outputOf(left));
+  const operators = conjunctsOf(condition).map((term) => {
+    const [a, b] = operandsOf(term);
+    const spansSides = a?.kind === "Column" && b?.kind === "Column" && onLeft.has(a.id) !== onLeft.has(b.id);
+    return term.kind === "Compare" && spansSides ? term.op : undefined;
+  });
+  return operators.includes("=") && !operators.includes(undefined);
+}
+
+function join(node: Join, left: string, right: string): string {
+  const { type, build } = node;
+  // DuckDB has the mirrored semi and anti joins only as hash joins.
+  const canMirror = (type !== "semi" && type !== "anti") || isHashJoin(node);
+  const mirrored = build === "left" && canMirror && MIRRORED_JOINS[type];
   return mirrored ? `${right} ${mirrored} ${left}` : `${left} ${type.toUpperCase()} JOIN ${right}`;
 }
 

@@ -168,7 +168,8 @@ function typedValue(value: unknown): TypedValue | undefined {
   if (value instanceof Date) {
     return Number.isNaN(value.getTime()) ? undefined : { type: TIMESTAMP, value: BigInt(value.getTime()) * 1000n };
   }
-  if (value instanceof Uint8Array) return { type: BINARY, value };
+  // A copy, since what is kept for later queries knows a value by its identity, and the caller may fill this one again.
+  if (value instanceof Uint8Array) return { type: BINARY, value: new Uint8Array(value) };
   return isList(value) ? vectorOf(Array.from(value)) : undefined;
 }
 
