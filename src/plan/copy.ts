@@ -39,6 +39,13 @@ export function copyPlan(plan: Plan, as: readonly Column[] = []): Plan {
         };
       case "Window":
         return { ...node, calls: node.calls.map(freshItem) };
+      case "RowInvariantCheck":
+      case "ColumnarCheck":
+      case "ColumnarNotNullCheck":
+        return {
+          ...node,
+          constraints: node.constraints.map((each) => ({ ...each, expr: freshExpr(each.expr) })),
+        } as Plan;
       case "MaskFilter":
         return { ...node, address: fresh(node.address) };
       case "Take":
