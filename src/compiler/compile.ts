@@ -15,6 +15,7 @@ import { nameKey } from "../plan/types.ts";
 import { Catalog } from "./bind/catalog.ts";
 import type { Parameters } from "./bind/expr/parameters.ts";
 import { bindScript } from "./bind/script.ts";
+import { checkPoliciesApply } from "./bind/time-travel.ts";
 import { bindEnvironmentOf } from "./bind-environment.ts";
 import type { Compilation, CompiledPlan } from "./compilation.ts";
 import { notesOf } from "./compilation.ts";
@@ -24,7 +25,7 @@ import type { Input } from "./inputs.ts";
 import { maskOriginsOf } from "./mask-origins.ts";
 import { warnOfAliases, warnOfUnboundMasks } from "./mask-warnings.ts";
 import { requiredMasksOf } from "./required-masks.ts";
-import { chosenRules } from "./rule-set.ts";
+import { allRules, chosenRules } from "./rule-set.ts";
 import type { Settings } from "./settings.ts";
 import { needsEstimates, statisticsFor } from "./statistics.ts";
 
@@ -80,6 +81,7 @@ async function compileScript(source: Source, settings: Settings, optimize: Optim
   await warnOfAliases(script, settings);
 
   const masks = requiredMasksOf(script, settings);
+  const hasPolicy = allRules(settings.rules).some(({ changesRows }) => changesRows);
   const plans: CompiledPlan[] = [];
   const lineAt = lineCounter(source.text);
   const statisticsOf = new Map<Plan, Statistics>();
@@ -89,6 +91,7 @@ async function compileScript(source: Source, settings: Settings, optimize: Optim
   const statements = script.statements.map((statement) => {
     if (statement.kind !== "Plan") return statement;
     try {
+      if (hasPolicy) checkPoliciesApply(statement.plan, statement.at);
       const statistics = statisticsOf.get(statement.plan);
       const trace = optimize(statement.plan, NATIVE, { indexes: statement.indexes, masks, statistics });
       plans.push({

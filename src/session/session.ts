@@ -156,9 +156,12 @@ export class Session {
   }
 
   /** Two calls at once may both have been bound before either made the table. They must still share its rows. */
-  async #create({ table: definition, ifNotExists }: CreateTable, job: Job): Promise<Table> {
+  async #create(step: CreateTable, job: Job): Promise<Table> {
+    const { table: definition, ifNotExists } = step;
     const table = await tableFor(definition, job.compilation.settings);
-    await table.create?.();
+    // A new table's properties follow it as a statement of their own, and belong in its first commit.
+    const next = job.steps[job.steps.indexOf(step) + 1];
+    await table.create?.(next?.kind === "SetProperties" && next.table === definition ? next.properties : undefined);
     const { tables } = this.#catalog;
     const earlier = tables.get(definition.name);
     if (earlier) {

@@ -9,8 +9,8 @@ import type { Add } from "./delta/actions.ts";
 import type { FileWriter } from "./delta/file-writer.ts";
 
 export interface Table {
-  /** Stores an empty table if none is there, and checks the definition against one that is. */
-  create?(): Promise<void>;
+  /** Stores an empty table with these properties if none is there, and checks the definition against one that is. */
+  create?(properties?: ReadonlyMap<string, string>): Promise<void>;
   /** The table as it is now. Later appends do not show in it. */
   snapshot(): Promise<Snapshot>;
   /**

@@ -180,8 +180,8 @@ test("what cannot be honoured refuses the write by name, and the table can still
     [foreignTable([field("a", "long", true, { "delta.identity.start": 1 })]), /identityColumns/],
     [foreignTable([field("a", "long", true, { "delta.invariants": "a > 0" })]), /invariant of an unknown form/],
     [
-      foreignTable([a], features("appendOnly", "rowTracking", "domainMetadata")),
-      /features rowTracking, domainMetadata/,
+      foreignTable([a], features("appendOnly", "icebergCompatV2", "allowColumnDefaults")),
+      /features icebergCompatV2, allowColumnDefaults/,
     ],
     [foreignTable([a], { protocol: { minWriterVersion: 8 } }), /writer protocol version 8/],
   ] as const) {

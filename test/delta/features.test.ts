@@ -276,4 +276,22 @@ test("OPTIMIZE carries the index over to the new files, and takes in new rows", 
   assert.equal(warnings, []);
 });
 
+test("a new table has its properties from version 0, unless it has a column of the change data feed's", async () => {
+  const feed = "TBLPROPERTIES ('delta.enableChangeDataFeed' = true)";
+  const table = await created("id INT", feed);
+  assert.equal(
+    [commitCount(table), actionAt(table, 0, "metaData").configuration],
+    [1, { "delta.enableChangeDataFeed": "true" }],
+  );
+  await failure(() => created("_change_type INT", feed), "unsupported", /_change_type/);
+});
+
+test("a job that changed no row is still recorded", async () => {
+  const table = await created("id INT");
+  const job = () => on(table, "DELETE FROM t WHERE id = 9", { txn: { app: "job", version: 1 } });
+  await job();
+  await on(table, "INSERT INTO t VALUES (9)");
+  assert.equal(await job(), [[0n]]);
+});
+
 test.run();

@@ -66,7 +66,12 @@ test("a checkpoint in parts counts only when all of them are there", async () =>
   const actions = await readCheckpoint(checkpointPath(table, 10));
   const part = (n: number) => checkpointPath(table, 10).replace(/parquet$/, `000000000${n}.0000000002.parquet`);
   for (const [n, some] of [actions.slice(0, 5), actions.slice(5)].entries()) {
-    await writeCheckpoint(table, 10, some);
+    await writeCheckpoint(
+      table,
+      10,
+      { protocol: actionAt(table, 0, "protocol"), metadata: actionAt(table, 0, "metaData") },
+      some,
+    );
     renameSync(checkpointPath(table, 10), part(n + 1));
     table = moved(table);
     assert.equal(await values(table), upTo(11));
@@ -102,16 +107,16 @@ test("damage is named, and a damaged checkpoint is passed over while the commits
 test("a reader feature that is not supported is refused by name", async () => {
   const a = [field("a", "long")];
   const configuration = { "delta.columnMapping.mode": "id" };
-  const renamed = field("a", "long", true, { "delta.columnMapping.physicalName": "col-1" });
   const features = (...readerFeatures: string[]) => ({ protocol: { minReaderVersion: 3, readerFeatures } });
   for (const [table, text] of [
-    [foreignTable(a, features("deletionVectors", "variantShredding")), /feature variantShredding/],
-    [foreignTable(a, { protocol: { minReaderVersion: 2 }, configuration }), /columnMapping/],
-    [foreignTable(a, { ...features("columnMapping"), configuration }), /columnMapping/],
-    [foreignTable([renamed], { configuration }), /columnMapping/],
+    [foreignTable(a, features("deletionVectors", "catalogManaged")), /feature catalogManaged/],
+    [
+      foreignTable(a, { ...features("columnMapping"), configuration: { "delta.columnMapping.mode": "path" } }),
+      /mapping mode path/,
+    ],
     [foreignTable([field("a", { type: "udt", class: "VectorUDT", sqlType: "long" })]), /user-defined VectorUDT/],
     [foreignTable(a, { protocol: { minReaderVersion: 4 } }), /reader protocol version 4/],
-    [foreignTable([field("a", "variant")]), /Delta type variant/],
+    [foreignTable([field("a", "geometry")]), /Delta type geometry/],
   ] as const)
     await failure(() => values(table), "unsupported", text);
   assert.equal(await values(foreignTable(a, features("columnMapping", "vacuumProtocolCheck"))), []);

@@ -3,7 +3,7 @@ import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { Rowless } from "../../src/index.ts";
 import { inProcess } from "../support/command.ts";
-import { commitFile, created, on } from "../support/delta.ts";
+import { actionAt, commit, commitFile, created, field, on, struct } from "../support/delta.ts";
 import { failure } from "../support/failure.ts";
 
 /** Version 2 has 1 to 3, version 3 has 1 and 3, and version 4 has 1 and 30. */
@@ -82,6 +82,29 @@ test("restrictions and masks hold for old versions", async () => {
   await failure(() => ids(table, "t VERSION AS OF 2", { masks: { t: now.not() } }), "bad-mask", /stale/);
   const both = "(SELECT id FROM t VERSION AS OF 2 UNION ALL SELECT id FROM t VERSION AS OF 3)";
   assert.equal(await ids(table, both, { masks: { t: then } }), [3, 3]);
+});
+
+test("a policy holds for an old version, which is refused if it lacks one of today's columns", async () => {
+  const table = await created("id INT");
+  const metaData = actionAt(table, 0, "metaData");
+  await on(table, "INSERT INTO t VALUES (1)");
+  commit(table, 2, {
+    metaData: { ...metaData, schemaString: JSON.stringify(struct(field("id", "integer"), field("owner", "string"))) },
+  });
+  await on(table, "INSERT INTO t VALUES (2, 'ada'); DELETE FROM t");
+  const policy = [
+    "--table",
+    `t=${table}`,
+    "--rules",
+    "examples/rule/restrict-to-owner.ts",
+    "--param",
+    'me="ada"',
+    "--format",
+    "jsonl",
+  ];
+  const run = (version: number) => inProcess(["run", ...policy, "-c", `SELECT id FROM t VERSION AS OF ${version}`]);
+  assert.is((await run(3)).stdout, '{"id":2}\n');
+  assert.match((await run(1)).stderr, "lacks the column owner");
 });
 
 test.run();

@@ -54,12 +54,12 @@ for (const usesVectors of [false, true]) {
       MERGE INTO t USING (VALUES (1), (2), (5)) s(id) ON t.id = s.id WHEN MATCHED AND s.id = 1 THEN DELETE
         WHEN MATCHED THEN UPDATE SET p = 'b' WHEN NOT MATCHED THEN INSERT VALUES (s.id, 'c');
       OPTIMIZE t`);
-    assert.equal(JSON.parse(execFileSync(python, ["-c", FEED, folder, "3"], { encoding: "utf8" })), [
-      [3, "delete", 4, "a"],
-      [4, "delete", 1, "a"],
-      [4, "insert", 5, "c"],
-      [4, "update_postimage", 2, "b"],
-      [4, "update_preimage", 2, "a"],
+    assert.equal(JSON.parse(execFileSync(python, ["-c", FEED, folder, "2"], { encoding: "utf8" })), [
+      [2, "delete", 4, "a"],
+      [3, "delete", 1, "a"],
+      [3, "insert", 5, "c"],
+      [3, "update_postimage", 2, "b"],
+      [3, "update_preimage", 2, "a"],
     ]);
   });
 }

@@ -3,9 +3,11 @@
 import type * as syntax from "../../../grammar/syntax.ts";
 import { RowlessError } from "../../common/errors.ts";
 import { clip } from "../../common/source.ts";
+import { tablesReadBy } from "../../plan/analysis/uses.ts";
 import { formatOf } from "../../plan/formats.ts";
 import { conversion } from "../../plan/functions/cast.ts";
 import { divideFloor } from "../../plan/functions/numbers.ts";
+import type { Plan } from "../../plan/operators.ts";
 import type { AsOf, TableDefinition } from "../../plan/tables.ts";
 import { STRING, TIMESTAMP } from "../../plan/types.ts";
 import type { Binder } from "./binder.ts";
@@ -45,6 +47,16 @@ export function tableAsOf(name: syntax.Name, asOf: syntax.AsOf | undefined, bind
   const known = binder.versions.get(keyOf(table, when));
   if (known) return known;
   throw new VersionNeeded(table, when, asOf.at);
+}
+
+/** A policy rule that looks for a column would pass over a version that lacks it, and so show every row. */
+export function checkPoliciesApply(plan: Plan, at: number): void {
+  for (const { name, fields, asOf } of tablesReadBy(plan)) {
+    const lacking = asOf?.of.fields.find((now) => !fields.some((then) => then.name === now.name));
+    if (!asOf || !lacking) continue;
+    const message = `version ${asOf.version} of ${clip(name)} lacks the column ${clip(lacking.name)}, so policy rules might not hold for it`;
+    throw new RowlessError("unsupported", message, { at });
+  }
 }
 
 export async function readVersion(

@@ -6,7 +6,7 @@ import { STRING } from "../../plan/types.ts";
 import type { Add } from "./actions.ts";
 import type { TableSchema } from "./conflicts.ts";
 import { DataFiles } from "./data-files.ts";
-import { fileBytesOf } from "./settings.ts";
+import { checkFitsFeed, fileBytesOf } from "./settings.ts";
 
 const CHANGE_FOLDER = "_change_data";
 
@@ -16,6 +16,7 @@ export class ChangeFeed {
   readonly files: DataFiles;
 
   constructor(table: string, { description, metadata }: TableSchema) {
+    checkFitsFeed(metadata);
     const extra = [{ name: "_change_type", type: STRING }];
     this.files = new DataFiles(table, description, fileBytesOf(metadata), { folder: CHANGE_FOLDER, extra });
   }

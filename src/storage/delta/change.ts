@@ -140,6 +140,7 @@ export class RowChange implements PendingWrite {
       this.#touched.map(({ deleted }) => deleted),
     );
     this.#vectorFile = path;
+    await storeOf(path).sync(this.#table);
     this.#others.push({ path: basename(path), size: (await entryAt(path))?.size ?? 0 });
     return Promise.all(this.#touched.map((each, i) => withVector(each, vectors[i])));
   }

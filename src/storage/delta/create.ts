@@ -13,6 +13,7 @@ import type { Metadata, Protocol } from "./actions.ts";
 import { putCommit } from "./commit.ts";
 import { CONSTRAINT_PREFIX, type Description, describe } from "./describe.ts";
 import { logFolder } from "./paths.ts";
+import { withProperties } from "./properties.ts";
 import { protocolFor } from "./protocol.ts";
 import { deltaFieldOf } from "./types.ts";
 
@@ -47,7 +48,12 @@ export async function newTableOf(definition: TableDefinition, table: string): Pr
 }
 
 /** If another writer makes the table first, theirs stands. */
-export async function createTable(table: string, { protocol, metadata }: NewTable): Promise<void> {
+export async function createTable(
+  table: string,
+  plain: NewTable,
+  properties: ReadonlyMap<string, string>,
+): Promise<void> {
+  const { protocol, metadata } = withProperties(plain, properties);
   const store = storeOf(table);
   const entries = await store.list(table);
   if (entries.some(({ name }) => !isHidden(name)) && !(await exists(logFolder(table)))) {

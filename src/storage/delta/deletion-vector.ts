@@ -105,7 +105,6 @@ export async function writeDeletions(
   });
   const path = fileOf(table, vectors[0]);
   await storeOf(path).put(path, [Buffer.concat(parts)]);
-  await storeOf(table).sync(table);
   return { path, vectors };
 }
 

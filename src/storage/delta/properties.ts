@@ -6,7 +6,7 @@ import type { Protocol } from "./actions.ts";
 import { headOf, putCommit } from "./commit.ts";
 import type { DeltaLog } from "./log.ts";
 import { whyUnwritable } from "./protocol.ts";
-import { propertyOf } from "./settings.ts";
+import { type Configured, checkFitsFeed, propertyOf } from "./settings.ts";
 import { afterCommit } from "./transaction.ts";
 
 /** The features that each of the numbered writer versions added, from version 2 on. */
@@ -37,23 +37,30 @@ function withFeature(protocol: Protocol, name: string, bindsReaders: boolean): P
   return { ...raised, minReaderVersion: 3, readerFeatures: [...readers, name] };
 }
 
+/** A table's protocol and metadata once it has these properties. */
+export function withProperties(
+  { protocol, metadata }: Configured,
+  properties: ReadonlyMap<string, string>,
+): Configured {
+  let raised = protocol;
+  for (const [key, { name, bindsReaders }] of FEATURES)
+    if (properties.get(key) === "true") raised = withFeature(raised, name, bindsReaders);
+  if (properties.get("delta.enableChangeDataFeed") === "true") checkFitsFeed(metadata);
+  const replaced = new Set(Array.from(properties.keys(), (key) => key.toLowerCase()));
+  const others = Object.entries(metadata.configuration ?? {}).filter(([key]) => !replaced.has(key.toLowerCase()));
+  return { protocol: raised, metadata: { ...metadata, configuration: Object.fromEntries([...others, ...properties]) } };
+}
+
 export async function commitProperties(log: DeltaLog, properties: ReadonlyMap<string, string>): Promise<void> {
   for (;;) {
     const head = headOf(await log.existing());
     const { version, metadata, protocol } = head;
     const unwritable = whyUnwritable(protocol);
     if (unwritable) throw new RowlessError("unsupported", printable(`cannot change ${log.table}: ${unwritable}`));
-    let raised = protocol;
-    for (const [key, { name, bindsReaders }] of FEATURES)
-      if (properties.get(key) === "true") raised = withFeature(raised, name, bindsReaders);
+    const { protocol: raised, metadata: metaData } = withProperties(head, properties);
     if (raised === protocol && [...properties].every(([key, value]) => propertyOf(metadata, key) === value)) return;
-    const replaced = new Set(Array.from(properties.keys(), (key) => key.toLowerCase()));
-    const others = Object.entries(metadata.configuration ?? {}).filter(([key]) => !replaced.has(key.toLowerCase()));
     const parameters = { properties: JSON.stringify(Object.fromEntries(properties)) };
-    const actions = [
-      ...(raised === protocol ? [] : [{ protocol: raised }]),
-      { metaData: { ...metadata, configuration: Object.fromEntries([...others, ...properties]) } },
-    ];
+    const actions = [...(raised === protocol ? [] : [{ protocol: raised }]), { metaData }];
     if (await putCommit(log.table, head, { operation: "SET TBLPROPERTIES", parameters, actions }))
       return afterCommit(log, version + 1);
   }

@@ -1,4 +1,5 @@
 /** What a table's properties ask of a writer. */
+import { RowlessError } from "../../common/errors.ts";
 import type { Metadata, Protocol } from "./actions.ts";
 
 export interface Configured {
@@ -52,4 +53,12 @@ export function retentionOf(metadata: Metadata, key: keyof typeof DEFAULT_RETENT
   const [, count, unit] =
     /^\s*(?:interval\s+)?(\d+)\s+(second|minute|hour|day|week)s?\s*$/.exec(text.toLowerCase()) ?? [];
   return unit === undefined ? Infinity : Number(count) * MS_IN[unit];
+}
+
+/** Readers of a change data feed add three columns, whose names the table must not have. */
+export function checkFitsFeed({ schemaString }: Metadata): void {
+  const fields: readonly { readonly name: string }[] = JSON.parse(schemaString ?? "{}").fields ?? [];
+  const taken = fields.find(({ name }) => /^_(?:change_type|commit_version|commit_timestamp)$/i.test(name));
+  if (taken)
+    throw new RowlessError("unsupported", `a table with a change data feed cannot have a column ${taken.name}`);
 }

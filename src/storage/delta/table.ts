@@ -72,10 +72,10 @@ export class DeltaTable implements Table {
     return isDone ? undefined : new DeltaTable(this.#definition, this.#log.table, txn);
   }
 
-  async create(): Promise<void> {
+  async create(properties: ReadonlyMap<string, string> = new Map()): Promise<void> {
     const { table } = this.#log;
     if (this.#definition.revision === undefined && !(await this.#log.latest()))
-      await createTable(table, await newTableOf(this.#definition, table));
+      await createTable(table, await newTableOf(this.#definition, table), properties);
     fieldMappingOf(this.#definition, table, (await tableSchemaOf(table, await this.#log.existing())).description);
   }
 

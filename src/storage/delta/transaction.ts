@@ -85,7 +85,8 @@ export async function transact(
   let commit: Commit | undefined;
   let version: number;
   try {
-    commit = await write.prepare();
+    // A job that changed nothing has still run, and must not change rows that come later if it is run again.
+    commit = (await write.prepare()) ?? (snapshot.txn && { operation: "WRITE" });
     if (!commit) return void (await write.discard());
     beforeCommit?.();
     version = await commitAtEnd(log, snapshot, write, commit);
