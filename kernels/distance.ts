@@ -148,7 +148,8 @@ export function sketchQuery(query: usize, dimension: i32, sketch: usize): void {
 
 /**
  * Like `rankRows`, but a row that is sure to rank above `bound` is given Infinity. With `rows` 0 the positions count up
- * from `first`. Any NaN makes the test fail, and so the row is ranked in full.
+ * from `first`. Any NaN makes the test fail, and so the row is ranked in full. The lowest bit of the result says
+ * whether any row was. The other bits only keep the reads that fetch sketches ahead from being compiled away.
  */
 export function screenRows(
   metric: i32, query: usize, querySketch: usize, vectors: usize, sketches: usize, dimension: i32,
@@ -165,6 +166,7 @@ export function screenRows(
   const b: f64 = (metric == COSINE ? (1 - bound) * norm : 0) - slack * norm - lost;
   const c: f64 = metric == L2 ? (norm * norm * (1 - slack) - bound * bound * (1 + slack)) / 2 : metric == COSINE ? 0 : 1 - bound - TIE;
   let touched = 0;
+  let isAnyIn = 0;
   for (let i = 0; i < count; i++) {
     if (rows != 0 && i % AHEAD == 0) {
       for (let next = i; next < min(count, i + AHEAD); next++) {
@@ -179,6 +181,7 @@ export function screenRows(
     const most = scale * load<f32>(sketch) * codes + (norm + lost) * load<f32>(sketch, 8);
     const isOut = most < (a * rowNorm + b) * rowNorm + c;
     store<f64>(ranks + (<usize>i << 3), isOut ? Infinity : rankOf(distance(metric, vectors + bytes * position, query, bytes, querySquare)));
+    isAnyIn |= <i32>!isOut;
   }
-  return touched;
+  return (touched << 1) | isAnyIn;
 }

@@ -47,7 +47,7 @@ export interface Kernels extends Record<PairKernel, OnPairs> {
     count: number,
     bound: number,
     ranks: number,
-  ): void;
+  ): number;
   assign(
     points: number,
     count: number,

@@ -19,6 +19,9 @@ const FIRST_BITS = 8;
 
 /** Integers from 0 up to this, as most ids and codes are, index an array: one read, in far less memory than slots take. */
 const SMALL = 2 ** 20;
+/** A table that starts with a few rows, such as those that a search found, is not worth clearing megabytes for. */
+const FEW_ROWS = 256;
+const SMALL_FOR_FEW = 2 ** 12;
 
 /** The array grows to cover larger keys too, while it has no more than this many places for each key, and in all. */
 const MAX_PLACES_PER_KEY = 64;
@@ -49,6 +52,7 @@ export class Dictionary {
   /** Each row's id. NULL is a key like any other. All the keys that one table is given have one form and width. */
   idsOf(keys: Keys, length: number, adding: boolean): Int32Array {
     const ids = new Int32Array(length);
+    if (adding && this.size === 0) this.#smallLimit = length < FEW_ROWS ? SMALL_FOR_FEW : SMALL;
     // Each loop stops when the table must grow, so that within it the slots are a constant.
     for (let row = keys.form === "words" ? knownSmall(keys, this.#small, ids, adding) : 0; row < length; ) {
       if (this.#room() <= 0 && !this.#moveToArray()) this.#grow();

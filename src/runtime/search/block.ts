@@ -122,13 +122,13 @@ export class VectorBlock {
     return this.#isSketched && bound === NULL_RANK ? FIRST_RUN : RUN;
   }
 
-  /** Ranks the vectors at `rows`, or `count` of them from `start`. One that is sure to be above `bound` may get any such rank. */
-  screen(metric: Metric, rows: Uint32Array | null, start: number, count: number, bound: Rank): Float64Array {
+  /** Ranks the vectors at `rows`, or `count` of them from `start`. One that is sure to be above `bound` may get any such rank. Null if all are. */
+  screen(metric: Metric, rows: Uint32Array | null, start: number, count: number, bound: Rank): Float64Array | null {
     if (!this.#isSketched || bound === NULL_RANK) {
       return rows ? this.#rankRows(metric, rows) : this.rankRun(metric, start, count);
     }
     if (rows) this.#rows.set(rows);
-    this.#kernels.screenRows(
+    const found = this.#kernels.screenRows(
       METRIC_CODES[metric],
       this.query.byteOffset,
       this.#querySketchAt,
@@ -141,6 +141,6 @@ export class VectorBlock {
       bound,
       this.#ranks.byteOffset,
     );
-    return this.#ranks;
+    return found & 1 ? this.#ranks : null;
   }
 }

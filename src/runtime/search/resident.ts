@@ -56,7 +56,7 @@ function blockAfter(column: ColumnVector, dimension: number, rows: Selection): V
   return block;
 }
 
-/** Like `rankColumn`, but a row that is sure to rank above `bound()` may be given any such rank. */
+/** Like `rankColumn`, but a row that is sure to rank above `bound()` may be given any such rank, or be left out. */
 export function rankResident(
   search: Search,
   column: ColumnVector,
@@ -76,6 +76,7 @@ export function rankResident(
     const most = bound();
     count = Math.min(block.runUnder(most), total - start);
     const ranks = block.screen(metric, rows?.subarray(start, start + count) ?? null, start, count, most);
+    if (!ranks) continue;
     markNulls(ranks, count, start, rows, column.validity);
     receive(ranks, count, start);
   }

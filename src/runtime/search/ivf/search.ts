@@ -67,7 +67,9 @@ function nearestLists({ centroids, metric }: Lists, query: Float32Array): Uint32
     }
   }
   keys.sort();
-  return new Uint32Array(keys.length).map((_, i) => words[2 * i]);
+  const order = new Uint32Array(keys.length);
+  for (let i = 0; i < order.length; i++) order[i] = words[2 * i];
+  return order;
 }
 
 /** How many eligible rows the first lists would have, were those spread evenly, before their true number is judged. */

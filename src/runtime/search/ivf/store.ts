@@ -75,7 +75,7 @@ export class VectorStore {
       const rows = positions?.subarray(from, from + count);
       const inBlock = rows && base > 0 ? rows.map((position) => position - base) : rows;
       const ranks = block.screen(metric, inBlock ?? null, first - base, count, nearest.bound);
-      nearest.offerAll(ranks, count, from, ids);
+      if (ranks) nearest.offerAll(ranks, count, from, ids);
     }
   }
 
