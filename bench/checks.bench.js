@@ -18,6 +18,7 @@ const INTERNALS = `
   export { Scope } from "./src/compiler/bind/scope.ts";
   export { checkBatches, checkRows } from "./src/runtime/check/index.ts";
   export { toBatches, toRows } from "./src/runtime/rows.ts";
+  export { MemoryBudget } from "./src/runtime/memory.ts";
   export { newColumn } from "./src/plan/expr.ts";
 `;
 
@@ -59,6 +60,7 @@ export async function run() {
   const source = { kind: "Values", columns, rows: [] };
   const execution = {
     environment: {},
+    memory: new rowless.MemoryBudget(Infinity),
     batches: () => batches,
     rows: (node) => (node.kind === "ColumnarToRow" ? toRows : checkRows)(node, execution),
   };
