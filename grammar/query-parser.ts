@@ -1,6 +1,6 @@
 import type { ParserMethod, TokenType } from "chevrotain";
 import { checkLimit } from "../src/common/limits.ts";
-import { nameOf, stringOf, wholeNumber } from "./base-parser.ts";
+import { nameOf, stringOf } from "./base-parser.ts";
 import { GroupingParser } from "./grouping-parser.ts";
 import { CLAUSE_WORDS, unsupported } from "./refusals.ts";
 import type * as Syntax from "./syntax.ts";
@@ -312,11 +312,8 @@ export abstract class QueryParser extends GroupingParser {
     const at = this.offset;
     const accept = (...words: string[]): boolean =>
       words.some((word) => this.acceptWords(word, "as", "of") || this.acceptWords("for", word, "as", "of"));
-    if (accept("version", "system_version")) {
-      const { image, startOffset } = this.CONSUME(T.Numeral);
-      const value = Number(wholeNumber(image, startOffset, "a version", 0n, BigInt(Number.MAX_SAFE_INTEGER)));
-      return { asOf: { kind: "version", at, value } };
-    }
+    if (accept("version", "system_version"))
+      return { asOf: { kind: "version", at, value: this.SUBRULE(this.count, { ARGS: ["a version"] }) } };
     if (!accept("timestamp", "system_time")) return {};
     if (!this.acceptWords("timestamp")) this.acceptWords("date");
     return { asOf: { kind: "timestamp", at, text: stringOf(this.CONSUME(T.Text)).value } };

@@ -11,13 +11,12 @@ import { roaring } from "../mask/bitmap.ts";
 import { countIn, hasOffset } from "../mask/offsets.ts";
 import { fetchesScannedRows } from "../plan/analysis/addresses.ts";
 import { tablesReadBy } from "../plan/analysis/uses.ts";
-import { findExpr } from "../plan/expr-tree.ts";
 import { formatOf } from "../plan/formats.ts";
 import type { Write } from "../plan/operators.ts";
 import type { TableDefinition } from "../plan/tables.ts";
 import { operatorsOf } from "../plan/tree.ts";
 import type { Batches } from "../runtime/execution.ts";
-import { prunerOf } from "../runtime/scan/prune.ts";
+import { mayPassBeforeRun } from "../runtime/scan/prune.ts";
 import { entryAt } from "../storage/stores/index.ts";
 import type { Change, NewRows, Snapshot } from "../storage/table.ts";
 
@@ -39,10 +38,7 @@ export async function readerTest(plan: Write, parameter: Inputs["parameter"]): P
       return () => true;
   const tests = operatorsOf(plan).flatMap((node) => {
     if (node.kind === "Take" && node.table === table && !fetchesScannedRows(node)) return [() => true];
-    if (node.kind !== "Scan" || node.table !== table) return [];
-    const { refine } = node;
-    const isKnown = refine && !findExpr(refine, (part) => part.kind === "Parameter" && parameter(part) === undefined);
-    return [prunerOf(isKnown ? refine : null, table, { parameter: (each) => parameter(each) ?? null }).mayPass];
+    return node.kind === "Scan" && node.table === table ? [mayPassBeforeRun(node, parameter)] : [];
   });
   return (file) => tests.some((mayPass) => mayPass(file));
 }

@@ -5,12 +5,11 @@ import { fixedVector, wordsOf } from "../../columnar/vector.ts";
 import type { Offsets } from "../../mask/address-set.ts";
 import { countOf } from "../../mask/address-set.ts";
 import type { Parameter } from "../../plan/expr.ts";
-import { findExpr } from "../../plan/expr-tree.ts";
 import type { MaskSet } from "../../plan/masks.ts";
 import type { Scan } from "../../plan/operators.ts";
 import type { TableDefinition } from "../../plan/tables.ts";
 import { BIGINT, unconstrained, type Value } from "../../plan/types.ts";
-import { prunerOf } from "../../runtime/scan/prune.ts";
+import { mayPassBeforeRun } from "../../runtime/scan/prune.ts";
 import type { Fragment } from "../../storage/table.ts";
 import type { Inputs } from "../backend.ts";
 import { bitsOf, type Upload } from "./bits.ts";
@@ -72,8 +71,7 @@ export abstract class TableSources implements Sources {
     const { snapshots, masks, parameter } = this.inputs;
     const all = snapshots.get(table)?.fragments;
     if (!all) return this.named(table, fields, need);
-    const isKnown = !refine || !findExpr(refine, (part) => part.kind === "Parameter" && parameter(part) === undefined);
-    const mayPass = prunerOf(isKnown ? refine : null, table, { parameter: (each) => parameter(each) ?? null }).mayPass;
+    const mayPass = mayPassBeforeRun({ refine, table }, parameter);
     const fragments = all.filter((it) => (!mask || countOf(masks.offsets(mask, it.id)) > 0) && mayPass(it));
     if (fragments.length === 0) return null;
     // A plan may scan one table many times, and each source may cost a round trip.

@@ -2,12 +2,14 @@
 
 import { RowlessError } from "../../common/errors.ts";
 import { isConstant } from "../../plan/analysis/properties.ts";
-import { type Call, type Comparison, type Expr, type InList, TRUE } from "../../plan/expr.ts";
+import { type Call, type Comparison, type Expr, type InList, type Parameter, TRUE } from "../../plan/expr.ts";
+import { findExpr } from "../../plan/expr-tree.ts";
 import { castCanFail, conversion } from "../../plan/functions/cast.ts";
 import { type Comparator, comparator } from "../../plan/functions/compare.ts";
 import { compileExpr, type Environment } from "../../plan/functions/evaluate.ts";
 import { isLikePattern } from "../../plan/functions/like.ts";
 import { IN_LIST, isListTest, withListInlined } from "../../plan/functions/list-membership.ts";
+import type { Scan } from "../../plan/operators.ts";
 import type { TableDefinition } from "../../plan/tables.ts";
 import { type DataType, isFloating, isInteger, type Value } from "../../plan/types.ts";
 import type { Bounded, Bounds } from "../../storage/table.ts";
@@ -204,4 +206,13 @@ export function prunerOf(refine: Expr | null, table: TableDefinition, environmen
   const scope = { table, environment, fields: new Set<number>(), equatedFields: new Set<number>() };
   const mayPass = refine ? mayBe(refine, true, scope) : MAYBE;
   return { mayPass, fields: scope.fields, equatedFields: scope.equatedFields };
+}
+
+/** For use outside a run, where a variable has no value. A refine that uses one rules nothing out. */
+export function mayPassBeforeRun(
+  { refine, table }: Pick<Scan, "refine" | "table">,
+  parameter: (wanted: Parameter) => Value | undefined,
+): MayMatch {
+  const isKnown = refine && !findExpr(refine, (part) => part.kind === "Parameter" && parameter(part) === undefined);
+  return prunerOf(isKnown ? refine : null, table, { parameter: (each) => parameter(each) ?? null }).mayPass;
 }

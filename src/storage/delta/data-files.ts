@@ -15,7 +15,7 @@ import type { NewFile } from "./file-writer.ts";
 import { partitionFolder, partitionText } from "./partitions.ts";
 import { uriOf } from "./paths.ts";
 import { storedField, storedType, storedVector } from "./stored-form.ts";
-import { physicalNameOf, VARIANT } from "./types.ts";
+import { VARIANT } from "./types.ts";
 import { FileStats } from "./write-stats.ts";
 
 /** The most that waits in memory to be written, over all partitions. */
@@ -55,13 +55,11 @@ export class DataFiles {
 
   /** A file ends with the row group that takes it past `fileBytes`. */
   constructor(table: string, description: Description, fileBytes: number, { folder, extra = [] }: Layout = {}) {
-    const { fields, partitionedBy, deltaFields, columnMapping } = description;
+    const { fields, partitionedBy, deltaFields, columnMapping, physicalNames } = description;
     const isMapped = columnMapping !== "none";
     this.#table = table;
     this.#root = folder ? [folder] : [];
-    this.#fields = fields.map((field, i) =>
-      isMapped ? { ...field, name: physicalNameOf(deltaFields[i], table) } : field,
-    );
+    this.#fields = fields.map((field, i) => ({ ...field, name: physicalNames[i] }));
     this.#keys = partitionedBy.map((name) => fields.findIndex((field) => field.name === name));
     // A variant can only be NULL in a new row, and a column that a file lacks is NULL.
     const own = [...fields.keys()].filter((i) => !this.#keys.includes(i) && deltaFields[i].type !== VARIANT);

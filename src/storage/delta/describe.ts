@@ -28,6 +28,8 @@ export interface Description extends StoredSchema {
   readonly deltaFields: readonly DeltaField[];
   /** `none`, `name` or `id`. Under the last two, statistics and partition values know columns by physical names. */
   readonly columnMapping: string;
+  /** For each of `fields`, its name in new files, statistics and partition values. */
+  readonly physicalNames: readonly string[];
 }
 
 function parsed(json: unknown, revive?: (key: string, value: unknown) => unknown): unknown {
@@ -176,6 +178,7 @@ export async function describe(table: string, protocol: Protocol, metadata: Meta
     revision,
     deltaFields: schema.fields,
     columnMapping,
+    physicalNames: schema.fields.map((field) => (columnMapping === "none" ? field.name : physicalNameOf(field, table))),
     differsFromFiles,
   };
 }

@@ -19,7 +19,6 @@ import { type Add, isObject } from "./actions.ts";
 import type { Description } from "./describe.ts";
 import { partitionValueOf } from "./partitions.ts";
 import { parseStats } from "./read-stats.ts";
-import { physicalNameOf } from "./types.ts";
 import { boundJson, UNBOUNDED } from "./write-stats.ts";
 
 /** Undefined if a bound cannot be spelt. A typed bound may be cut just as one in JSON may, so it reads back the same. */
@@ -37,9 +36,9 @@ function spelt(value: Value, type: DataType, side: "min" | "max"): string | unde
     : `{${members.map((pair) => pair.join(":")).join(",")}}`;
 }
 
-function statsIn(parsed: readonly Value[], { fields }: StructType): string | undefined {
-  const withoutBounds = parsed.map((value, i) => (/^m(?:in|ax)Values$/.test(fields[i].name) ? null : value));
-  return spelt(parsed, { kind: "struct", fields }, "min") ?? spelt(withoutBounds, { kind: "struct", fields }, "min");
+function statsIn(parsed: readonly Value[], type: StructType): string | undefined {
+  const withoutBounds = parsed.map((value, i) => (/^m(?:in|ax)Values$/.test(type.fields[i].name) ? null : value));
+  return spelt(parsed, type, "min") ?? spelt(withoutBounds, type, "min");
 }
 
 /** For each row of a checkpoint, its typed statistics as JSON. */
@@ -76,13 +75,11 @@ function valueFrom(json: unknown, type: DataType): Value {
 
 /** The columns `stats_parsed` and `partitionValues_parsed` for some rows of a checkpoint, of top-level columns. */
 export function parsedColumns(
-  table: string,
-  description: Description,
+  { fields, physicalNames, partitionedBy }: Description,
   adds: readonly (Add | null)[],
 ): Map<string, ColumnVector> {
-  const { fields, deltaFields, partitionedBy, columnMapping } = description;
   const columns = fields.map(({ name, type }, i) => ({
-    name: columnMapping === "none" ? name : physicalNameOf(deltaFields[i], table),
+    name: physicalNames[i],
     type: unconstrained(type),
     notNull: false,
     isPartition: partitionedBy.includes(name),

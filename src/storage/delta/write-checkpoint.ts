@@ -100,16 +100,12 @@ async function addColumn(
   type: arrow.DataType,
 ): Promise<arrow.Data> {
   const plain = columnOf(adds, type);
-  if (
-    !isOn(metadata, "delta.checkpoint.writeStatsAsStruct") &&
-    isOn(metadata, "delta.checkpoint.writeStatsAsJson", true)
-  )
-    return plain;
   const keepsJson = isOn(metadata, "delta.checkpoint.writeStatsAsJson", true);
+  if (keepsJson && !isOn(metadata, "delta.checkpoint.writeStatsAsStruct")) return plain;
   const columns = type.children.flatMap(({ name }, i): [string, arrow.Data][] =>
     name !== "stats" || keepsJson ? [[name, plain.children[i]]] : [],
   );
-  for (const [name, vector] of parsedColumns(table, await describe(table, protocol, metadata), adds))
+  for (const [name, vector] of parsedColumns(await describe(table, protocol, metadata), adds))
     columns.push([name, toArrow(vector, arrowTypeOf(vector.type))]);
   return dataOf({
     type: struct(Object.fromEntries(columns.map(([name, data]) => [name, data.type]))),

@@ -27,9 +27,12 @@ export class CellTypes {
 
   add(cell: string): void {
     if (this.isString || cell === "") return;
+    if (SHORT_INTEGER.test(cell)) {
+      this.addShortNumber(cell.length, 0);
+      return;
+    }
     const number = NUMBER.exec(cell);
-    if (SHORT_INTEGER.test(cell)) this.addShortNumber(cell.length, 0);
-    else if (number) this.#addNumber(cell, number);
+    if (number) this.#addNumber(cell, number);
     else this.addOther(otherTypeOf(cell));
   }
 
