@@ -9,6 +9,7 @@ import { bytesIn } from "./data.ts";
 import type { Handle } from "./handle.ts";
 import { dataOf, gatherHandles, ownType } from "./opaque.ts";
 import { TIME_UNITS } from "./scalars.ts";
+import { separateBuffers } from "./separate-buffers.ts";
 
 export interface NamedType {
   readonly name: string;
@@ -120,8 +121,10 @@ function recordBatchOf(schema: arrow.Schema, length: number, children: arrow.Dat
   return Object.assign(new arrow.RecordBatch(NO_COLUMNS, undefined), { schema, data });
 }
 
+/** Every writer and every result takes its batches from here. No two buffers of a batch overlap. */
 export function toRecordBatch({ length, columns }: Batch, schema: arrow.Schema): arrow.RecordBatch {
   const children = columns.map((column, i) => toArrow(column, schema.fields[i].type));
+  separateBuffers(children);
   return recordBatchOf(schema, length, children);
 }
 

@@ -1,0 +1,38 @@
+import type { Data } from "apache-arrow";
+
+const BUFFER_NAMES = ["nullBitmap", "valueOffsets", "values"] as const;
+
+interface BufferUse {
+  readonly data: Data;
+  readonly name: (typeof BUFFER_NAMES)[number];
+  readonly view: ArrayBufferView & { slice(): ArrayBufferView };
+}
+
+/**
+ * Replaces each buffer that overlaps another with a copy, in these columns and their children.
+ *
+ * apache-arrow's `tableToIPC` joins neighbouring buffers that overlap into one, which shifts every later byte. The two
+ * columns of `SELECT a, a` would be written once, and the second would be read from whatever follows the first.
+ */
+export function separateBuffers(columns: readonly Data[]): void {
+  const usesByMemory = new Map<ArrayBufferLike, BufferUse[]>();
+  const collect = (data: Data): void => {
+    for (const name of BUFFER_NAMES) {
+      const view: BufferUse["view"] | undefined = data[name];
+      if (!view?.byteLength) continue;
+      const uses = usesByMemory.get(view.buffer) ?? [];
+      uses.push({ data, name, view });
+      usesByMemory.set(view.buffer, uses);
+    }
+    data.children.forEach(collect);
+  };
+  columns.forEach(collect);
+
+  for (const uses of usesByMemory.values()) {
+    let end = 0;
+    for (const { data, name, view } of uses.sort((a, b) => a.view.byteOffset - b.view.byteOffset)) {
+      if (view.byteOffset < end) Object.assign(data, { [name]: view.slice() });
+      else end = view.byteOffset + view.byteLength;
+    }
+  }
+}
