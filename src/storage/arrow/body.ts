@@ -4,9 +4,9 @@
  */
 import { CompressionType } from "apache-arrow/fb/compression-type";
 import { decompress as decompressZstd } from "fzstd";
-import lz4 from "lz4js";
 import { type ArrowField, type ArrowType, ID } from "../arrow-types.ts";
 import { type ByteSource, bytesOf } from "../file-format.ts";
+import { decompressLz4Frame } from "../lz4.ts";
 import { type ArrowData, check, hasLargeOffsets, sized, viewOf, widthOf } from "./data.ts";
 import { ListView, RunEndEncoded } from "./fields.ts";
 import { isDense } from "./handle.ts";
@@ -62,8 +62,6 @@ function skip(type: ArrowType, batch: StoredBatch, cursor: Cursor): void {
 }
 
 const NOT_COMPRESSED = -1;
-/** The greatest factor by which LZ4 can shrink anything. */
-const LZ4_RATIO = 256;
 
 function decompressed(stored: Buffer, codec: CompressionType): Uint8Array {
   const size = Number(stored.readBigInt64LE(0));
@@ -75,22 +73,6 @@ function decompressed(stored: Buffer, codec: CompressionType): Uint8Array {
     return bytes;
   }
   return decompressLz4Frame(frame, size);
-}
-
-export function decompressLz4Frame(frame: Buffer, size: number): Uint8Array {
-  check(size <= LZ4_RATIO * frame.length, "a buffer has the wrong size");
-  checkBlocks(frame);
-  const bytes = new Uint8Array(size);
-  check(lz4.decompressFrame(frame, bytes) === size, "a buffer has the wrong size");
-  return bytes;
-}
-
-/** lz4js runs on for as long as a block says that it is, which may be two billion bytes. */
-function checkBlocks(frame: Buffer): void {
-  const flags = frame[4];
-  const checksum = flags & 0x10 ? 4 : 0;
-  for (let at = flags & 0x08 ? 15 : 7; frame.readUInt32LE(at) !== 0; )
-    at += 4 + (frame.readUInt32LE(at) & 0x7fffffff) + checksum;
 }
 
 /** The buffers of one column. They lie together, so they take one read. */

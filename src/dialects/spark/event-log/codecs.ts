@@ -1,6 +1,7 @@
 /** The codecs of event logs, as streams. A log that is still being written ends anywhere, and gives all that is whole. */
 import { Readable } from "node:stream";
 import { constants, createGunzip } from "node:zlib";
+import { xxHash32 } from "../../../common/xxhash32.ts";
 import { type Codec, codecOf, HEAD_LENGTH } from "./detect.ts";
 
 export type Chunks = AsyncIterable<Uint8Array>;
@@ -38,15 +39,22 @@ async function lz4(): Promise<Framing> {
   const { decompressBlock } = (await import("lz4js")).default;
   const HEADER = 21;
   const STORED = 0x10;
+  const CHECKSUM_SEED = 0x9747b28c;
+  const expand = (block: Buffer, size: number): Uint8Array => {
+    const bytes = new Uint8Array(size);
+    check(decompressBlock(block, bytes, HEADER, block.length - HEADER, 0) === size);
+    return bytes;
+  };
   return {
     headerLength: HEADER,
     lengthOf: (header) => HEADER + header.readUInt32LE(9),
     decode(block) {
       const size = block.readUInt32LE(13);
       check(codecOf(block) === "lz4" && size <= MAX_BLOCK_LENGTH);
-      if ((block[8] & 0xf0) === STORED) return block.subarray(HEADER);
-      const bytes = new Uint8Array(size);
-      check(decompressBlock(block, bytes, HEADER, block.length - HEADER, 0) === size);
+      const bytes = (block[8] & 0xf0) === STORED ? block.subarray(HEADER) : expand(block, size);
+      // lz4-java keeps 28 bits of the hash, and writes 0 in the empty block that ends a stream.
+      const checksum = size === 0 ? 0 : xxHash32(bytes, CHECKSUM_SEED) & 0x0fffffff;
+      check(bytes.length === size && checksum === block.readUInt32LE(17));
       return bytes;
     },
   };

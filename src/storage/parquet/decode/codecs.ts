@@ -1,7 +1,6 @@
 /** Decompressing pages. Each codec's package is loaded when a file first needs it. */
 
 import { promisify } from "node:util";
-import { dataViewOf } from "../../../columnar/copy.ts";
 import { THIS_THREAD } from "../../../common/threads/protocol.ts";
 import { check } from "../../arrow/data.ts";
 import { CODEC } from "../footer.ts";
@@ -10,8 +9,8 @@ import { ByteReader } from "./byte-reader.ts";
 /** The result has `size` bytes, and starts a buffer that nothing else uses. */
 export type Decompress = (compressed: Uint8Array, size: number) => Uint8Array | Promise<Uint8Array>;
 
-/** Neither Snappy nor LZ4 can shrink anything by more. */
-const MAX_LZ_RATIO = 256;
+/** Snappy cannot shrink anything by more. */
+const MAX_SNAPPY_RATIO = 256;
 
 /** A smaller page is decompressed in less time than it takes to hand it to another thread. */
 const MIN_BYTES_FOR_A_THREAD = 2 ** 15;
@@ -23,7 +22,7 @@ async function snappy(): Promise<Decompress> {
   return (compressed, size) => {
     // hysnappy believes the size that it is told, and would fill out a short page with bytes of the one before.
     check(new ByteReader(compressed).varint() === size, "a page has the wrong size");
-    check(size <= MAX_LZ_RATIO * compressed.length, "a page has the wrong size");
+    check(size <= MAX_SNAPPY_RATIO * compressed.length, "a page has the wrong size");
     if (!native || size < MIN_BYTES_FOR_A_THREAD) return uncompress(compressed, size);
     const input = Buffer.from(compressed.buffer, compressed.byteOffset, compressed.length);
     const plain = ({ buffer, byteOffset, length }: Buffer): Uint8Array => new Uint8Array(buffer, byteOffset, length);
@@ -45,43 +44,12 @@ async function fromZlib(name: "gunzip" | "brotliDecompress"): Promise<Decompress
     new Uint8Array(await decompress(compressed, { maxOutputLength: size, chunkSize: 2 ** 18 }));
 }
 
-/** Hadoop puts the two sizes of each block ahead of it. Undefined if the bytes are not such blocks. */
-function hadoopBlocks(compressed: Uint8Array, size: number): Uint8Array[] | undefined {
-  const view = dataViewOf(compressed);
-  const blocks: Uint8Array[] = [];
-  let total = 0;
-  let at = 0;
-  while (at + 8 <= compressed.length) {
-    const end = at + 8 + view.getUint32(at + 4);
-    total += view.getUint32(at);
-    blocks.push(compressed.subarray(at + 8, end));
-    at = end;
-  }
-  return at === compressed.length && total === size ? blocks : undefined;
-}
-
-const LZ4_FRAME_MAGIC = 0x184d2204;
-
-/** Writers have meant three things by the deprecated codec LZ4: Hadoop's blocks, a frame, and a bare block. */
-async function lz4(isDeprecated: boolean): Promise<Decompress> {
-  const { decompressBlock } = (await import("lz4js")).default;
-  const { decompressLz4Frame } = await import("../../arrow/body.ts");
-  return (compressed, size) => {
-    check(size <= MAX_LZ_RATIO * compressed.length, "a page has the wrong size");
-    const blocks = isDeprecated ? hadoopBlocks(compressed, size) : undefined;
-    if (
-      isDeprecated &&
-      !blocks &&
-      compressed.length > 4 &&
-      dataViewOf(compressed).getUint32(0, true) === LZ4_FRAME_MAGIC
-    )
-      return decompressLz4Frame(Buffer.from(compressed), size);
-    const bytes = new Uint8Array(size);
-    let end = 0;
-    for (const block of blocks ?? [compressed]) end = decompressBlock(block, bytes, 0, block.length, end);
-    check(end === size, "a page has the wrong size");
-    return bytes;
-  };
+/** Writers have meant three things by the deprecated codec LZ4: a frame, Hadoop's blocks, and a bare block. */
+async function deprecatedLz4(): Promise<Decompress> {
+  const { decompressHadoopLz4, decompressLz4Block, decompressLz4Frame, isLz4Frame } = await import("../../lz4.ts");
+  return (compressed, size) =>
+    decompressHadoopLz4(compressed, size) ??
+    (isLz4Frame(compressed) ? decompressLz4Frame : decompressLz4Block)(compressed, size);
 }
 
 const LOADERS: Readonly<Record<number, () => Promise<Decompress>>> = {
@@ -89,9 +57,9 @@ const LOADERS: Readonly<Record<number, () => Promise<Decompress>>> = {
   [CODEC.snappy]: snappy,
   [CODEC.gzip]: () => fromZlib("gunzip"),
   [CODEC.brotli]: () => fromZlib("brotliDecompress"),
-  [CODEC.lz4]: () => lz4(true),
+  [CODEC.lz4]: deprecatedLz4,
   [CODEC.zstd]: zstd,
-  [CODEC.lz4Raw]: () => lz4(false),
+  [CODEC.lz4Raw]: async () => (await import("../../lz4.ts")).decompressLz4Block,
 };
 
 const loaded = new Map<number, Promise<Decompress>>();

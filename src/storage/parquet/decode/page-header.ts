@@ -8,6 +8,8 @@ interface Sizes {
   /** Of what follows the header. */
   readonly storedSize: number;
   readonly uncompressedSize: number;
+  /** The CRC-32 of what follows the header, if the writer gave one. */
+  readonly checksum: number | undefined;
 }
 
 export interface DictionaryHeader extends Sizes {
@@ -42,7 +44,8 @@ function sizeOf(value: unknown, max = 2 ** 31): number {
 /** It throws if the bytes end before the header does. */
 export function decodePageHeader(bytes: Uint8Array): PageHeader {
   const { struct: header, size: headerSize } = decodeLeadingStruct(bytes);
-  const sizes = { headerSize, uncompressedSize: sizeOf(header.field_2), storedSize: sizeOf(header.field_3) };
+  const checksum = typeof header.field_4 === "number" ? header.field_4 >>> 0 : undefined;
+  const sizes = { headerSize, uncompressedSize: sizeOf(header.field_2), storedSize: sizeOf(header.field_3), checksum };
   switch (header.field_1) {
     case PAGE_TYPE.dictionary: {
       const { field_1: count, field_2: encoding } = header.field_7 as Struct;

@@ -20,6 +20,16 @@ export interface PageSource {
   first(): Promise<StoredPage | undefined>;
 }
 
+/** Loaded at the first page that has a checksum, so that other files do not wait for zlib. */
+let crc32: ((bytes: Uint8Array) => number) | undefined;
+
+async function verified(body: Uint8Array, { checksum }: PageHeader): Promise<Uint8Array> {
+  if (checksum === undefined) return body;
+  crc32 ??= (await import("../../../common/crc32.ts")).crc32;
+  check(crc32(body) === checksum, "a page does not match its checksum");
+  return body;
+}
+
 /** Most headers take a few dozen bytes, but their statistics may hold long strings. */
 const USUAL_HEADER_BYTES = 2 ** 10;
 const MAX_HEADER_BYTES = 2 ** 24;
@@ -69,7 +79,7 @@ export class HeaderWalk implements PageSource {
     this.#position = start + header.storedSize;
     check(this.#position <= this.#end, "a page lies outside its column");
     const body = async (): Promise<Uint8Array> =>
-      (await this.#bytesFrom(start, header.storedSize)).subarray(0, header.storedSize);
+      verified((await this.#bytesFrom(start, header.storedSize)).subarray(0, header.storedSize), header);
     if (header.kind !== "dictionary") return { header, body };
     // The dictionary is wanted later, when the window may have moved on.
     const bytes = await body();
@@ -86,7 +96,7 @@ function wholePage(bytes: Uint8Array, location?: PageLocation): StoredPage {
   const header = decodePageHeader(bytes);
   const body = bytes.subarray(header.headerSize, header.headerSize + header.storedSize);
   check(body.length === header.storedSize, "a page is longer than its index says");
-  return { header, body: async () => body, location };
+  return { header, body: () => verified(body, header), location };
 }
 
 /** Fetches only the pages that hold one of `rows`, up to `readAhead` bytes of them at a time. */
