@@ -53,6 +53,34 @@ for (const [name, launch] of Object.entries(BROWSERS)) {
   const focused = (): Promise<string> =>
     page.evaluate("document.activeElement.id || document.activeElement.textContent");
 
+  /** The parts of the page that start in the viewport, and any element that is drawn although it is marked hidden. */
+  const inViewport = (): Promise<string[]> =>
+    page.evaluate(() =>
+      [...document.querySelectorAll('#home, #plans, #unread, #causes, #ranking, #before, #after, [hidden=""]')]
+        .filter((part: HTMLElement) => {
+          const { top, bottom, width } = part.getBoundingClientRect();
+          return width > 0 && (part.hidden || (bottom > 0 && top < innerHeight));
+        })
+        .map(({ id }) => id),
+    );
+
+  test("a single plan opens on its trees, with no overview", async () => {
+    await open(await compiled(roundTrips(2)));
+    assert.equal(await inViewport(), ["before", "after"]);
+  });
+
+  test("a plan that is chosen from a long overview takes its place, and the link back restores it", async () => {
+    const log = logOf(...Array.from({ length: 100 }, (_, id) => started(id, sandwich(2 * id + 1))));
+    await open(await compiled(log), { opensOnCauses: true });
+    assert.equal(await inViewport(), ["plans", "causes", "ranking"]);
+    await page.locator("#ranking a").last().click();
+    assert.equal(await inViewport(), ["home", "plans", "before"]);
+    await page.reload();
+    assert.equal(await inViewport(), ["home", "plans", "before"]);
+    await page.click("#home");
+    assert.equal(await inViewport(), ["plans", "causes", "ranking"]);
+  });
+
   test("each step shows the plan that its firing left, and the focus stays on the button", async () => {
     const compilation = await compiled("CREATE TABLE t (a INT, b INT); SELECT a FROM t WHERE b > 1 + 1 LIMIT 3");
     const [{ trace, profile }] = compilation.plans;
@@ -110,7 +138,7 @@ for (const [name, launch] of Object.entries(BROWSERS)) {
     await page.locator("#causes a").nth(1).click();
     assert.match(await focused(), "Project [whisper");
     assert.match(await page.innerText("#before"), "5,000 rows");
-    assert.ok(await page.isHidden("#after-pane"));
+    assert.equal(await inViewport(), ["home", "plans", "unread", "before"]);
     await page.selectOption("#plans", { index: 0 });
     await page.evaluate("history.back()");
     await page.waitForFunction(() => document.querySelector("h1").textContent.endsWith("execution 1"));
