@@ -108,9 +108,14 @@ withSharedFlags(
 ).action(async (files, flags) => (await import("./report.ts")).report(files, flags));
 
 withSharedFlags(
-  command("diff", "say which plans got better or worse, and fail if any got worse", "rowless diff approved/ candidate/")
+  command(
+    "diff",
+    "say which plans got better or worse, and fail if any got worse or is gone",
+    "rowless diff approved/ candidate/",
+  )
     .argument("<old>", "a plan file, an event log, or a folder of those")
     .argument("<new>", "the same, after the change")
+    .option("--allow-removed", "pass even if a plan of the old side is gone")
     .addOption(formatOption("text", "json", "markdown")),
 ).action(async (old, current, flags) => (await import("./diff.ts")).diff(old, current, flags));
 

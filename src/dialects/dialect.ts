@@ -21,6 +21,8 @@ export interface EnginePlan {
   /** Present if the plan's native share says nothing about the engine. */
   readonly exemption?: Exemption | undefined;
   readonly execution?: SqlExecution;
+  /** The name of the application, if the plan is from an event log that gives it. */
+  readonly application?: string | undefined;
 }
 
 export interface EnginePlans {

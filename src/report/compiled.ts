@@ -31,6 +31,8 @@ export interface CompiledPlan {
   readonly exemption?: Exemption | undefined;
   /** Present if the plan is from an event log. */
   readonly execution?: SqlExecution;
+  /** The name of the application, if the plan is from an event log that gives it. */
+  readonly application?: string | undefined;
   /** Of the plan after, if it was run. */
   readonly measured?: PlanMetrics;
 }

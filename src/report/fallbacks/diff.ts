@@ -3,15 +3,15 @@ import { type Coverage, coverageOf, fallbacksIn, standingsOf } from "../../optim
 import { countTransitions } from "../../optimizer/layout/transitions.ts";
 import { operatorName } from "../../plan/foreign.ts";
 import { type CompiledPlan, planAsRun } from "../compiled.ts";
+import { type PlanFile, pairFiles, pairPlans } from "./pairing.ts";
 
 export type Verdict = "same" | "better" | "worse" | "added" | "removed";
-
-/** The plans of one file or log, by its path inside the folder that holds it. */
-export type NamedPlans = readonly (readonly [name: string, plans: readonly CompiledPlan[]])[];
 
 export interface PlanSummary {
   readonly coverage: Coverage;
   readonly transitions: number;
+  /** An adaptive plan that has not finished lacks some of its transitions and fallbacks. */
+  readonly isUnfinished: boolean;
   /** The masked reason of each fallback, by the operator's name. */
   readonly fallbacks: ReadonlyMap<string, readonly (string | null)[]>;
 }
@@ -32,6 +32,10 @@ export interface PlanChange {
   readonly recovered: readonly Move[];
 }
 
+/** Whether the old plan finished and the new one did not, so that the new one may be worse than it looks. */
+export const isCutShort = ({ before, after }: Pick<PlanChange, "before" | "after">): boolean =>
+  before?.isUnfinished === false && after?.isUnfinished === true;
+
 function summaryOf(compiled: CompiledPlan): PlanSummary {
   const { profile } = compiled;
   const plan = planAsRun(compiled);
@@ -42,7 +46,8 @@ function summaryOf(compiled: CompiledPlan): PlanSummary {
     reasons.push(profile.diagnose?.(node).cause ?? null);
     fallbacks.set(operatorName(node), reasons);
   }
-  return { coverage: coverageOf(standings), transitions: countTransitions(plan, profile), fallbacks };
+  const isUnfinished = compiled.exemption === "has not finished";
+  return { coverage: coverageOf(standings), isUnfinished, transitions: countTransitions(plan, profile), fallbacks };
 }
 
 /** The fallbacks that `to` has more of than `from`. */
@@ -66,7 +71,7 @@ function changeOf(name: string, old: CompiledPlan | undefined, current: Compiled
     return { name, verdict: before ? "removed" : "added", before, after, fellBack: [], recovered: [] };
   const notNative = ({ coverage }: PlanSummary): number => coverage.eligible - coverage.native;
   const growth = notNative(after) - notNative(before) || after.transitions - before.transitions;
-  const verdict = growth > 0 ? "worse" : growth < 0 ? "better" : "same";
+  const verdict = growth > 0 ? "worse" : growth < 0 && !isCutShort({ before, after }) ? "better" : "same";
   return {
     name,
     verdict,
@@ -77,38 +82,22 @@ function changeOf(name: string, old: CompiledPlan | undefined, current: Compiled
   };
 }
 
-/** Execution ids differ from run to run, so a plan is known by its description and by how many had that before it. */
-function keyed(plans: readonly CompiledPlan[], byDescription: boolean): Map<string, CompiledPlan> {
-  const counts = new Map<string, number>();
-  return new Map(
-    plans.map((plan) => {
-      const description = (byDescription && plan.execution?.description) || "";
-      counts.set(description, (counts.get(description) ?? 0) + 1);
-      return [`${counts.get(description)} ${description}`, plan];
-    }),
-  );
+function nameOf({ name, plans }: PlanFile, position: number): string {
+  const { execution } = plans[position];
+  return name + (execution ? `, execution ${execution.id}` : position > 0 ? `, plan ${position + 1}` : "");
 }
 
-function changesIn(file: string, old: readonly CompiledPlan[], current: readonly CompiledPlan[]): PlanChange[] {
-  const descriptions = new Set(old.map(({ execution }) => execution?.description));
-  const byDescription = current.some(({ execution }) => descriptions.has(execution?.description));
-  const before = keyed(old, byDescription);
-  const after = keyed(current, byDescription);
-  return Array.from(new Set([...after.keys(), ...before.keys()]), (key, i) => {
-    const execution = (after.get(key) ?? before.get(key))?.execution;
-    const place = execution ? `, execution ${execution.id}` : i > 0 ? `, plan ${i + 1}` : "";
-    return changeOf(file + place, before.get(key), after.get(key));
+/** A plan is named by its new file, or by its old one if it is gone. `isPair` compares two files whatever their names. */
+export function changesBetween(old: readonly PlanFile[], current: readonly PlanFile[], isPair: boolean): PlanChange[] {
+  const files = isPair ? new Map([[current[0], old[0]]]) : pairFiles(old, current);
+  const compared = new Set<CompiledPlan>();
+  const present = current.flatMap((file) => {
+    const pairs = pairPlans(files.get(file)?.plans ?? [], file.plans);
+    for (const plan of pairs.values()) compared.add(plan);
+    return file.plans.map((plan, i) => changeOf(nameOf(file, i), pairs.get(plan), plan));
   });
-}
-
-/** Files are paired by name. The name of an event log is its application's id, so a lone log is paired with a lone log. */
-export function changesBetween(old: NamedPlans, current: NamedPlans, isPair: boolean): PlanChange[] {
-  const isLoneLog = (files: NamedPlans): boolean =>
-    files.length === 1 && files[0][1].some(({ execution }) => execution);
-  if (isPair || (isLoneLog(old) && isLoneLog(current))) return changesIn(current[0][0], old[0][1], current[0][1]);
-  const before = new Map(old);
-  const after = new Map(current);
-  return [...new Set([...after.keys(), ...before.keys()])].flatMap((name) =>
-    changesIn(name, before.get(name) ?? [], after.get(name) ?? []),
+  const removed = old.flatMap((file) =>
+    file.plans.flatMap((plan, i) => (compared.has(plan) ? [] : changeOf(nameOf(file, i), plan, undefined))),
   );
+  return [...present, ...removed];
 }

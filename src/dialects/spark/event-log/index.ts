@@ -29,7 +29,7 @@ interface Execution {
   description: string;
   last?: LoggedPlan;
   /** Updates that have not been parsed. Only the last sound one counts, so the earlier ones never are. */
-  updates: Pick<EventLine, "bytes" | "line">[];
+  updates: EventLine[];
   /** From Gluten's events. */
   readonly reasons: StatedReason[];
   error?: string;
@@ -52,6 +52,17 @@ class LogReader {
   readonly #closedStages = new Set<number>();
   readonly badLines: number[] = [];
   events = 0;
+  application: string | undefined;
+  #hasHeader = false;
+  #hasCutLine = false;
+  #applicationState: "unknown" | "running" | "ended" = "unknown";
+  readonly #runningExecutions = new Set<number>();
+
+  /** A log that was trimmed to its SQL events has no end to show, so only what it shows to have started must end. */
+  get isCutOff(): boolean {
+    if (this.#hasCutLine || this.#applicationState === "running") return true;
+    return this.#applicationState === "unknown" && this.#hasHeader && this.#runningExecutions.size > 0;
+  }
 
   #execution(id: number): Execution {
     const execution = this.executions.get(id) ?? { description: "", updates: [], reasons: [] };
@@ -67,7 +78,7 @@ class LogReader {
 
   settle(execution: Execution): void {
     for (const update of execution.updates.splice(0).reverse()) {
-      const event = parsed<PlanEvent>(update);
+      const event = this.#parse<PlanEvent>(update);
       if (event) {
         execution.last = loggedPlanOf(event, update.line);
         return;
@@ -77,7 +88,19 @@ class LogReader {
 
   read(line: EventLine): void {
     if (line.event !== undefined) this.events++;
+    if (line.isCut && parsed(line) === undefined) this.#hasCutLine = true;
     switch (line.event) {
+      case "LogStart":
+      case "DBCEventLoggingListenerMetadata":
+        this.#hasHeader = true;
+        break;
+      case "ApplicationStart":
+        this.application = this.#parse<{ "App Name"?: string }>(line)?.["App Name"];
+        this.#applicationState = "running";
+        break;
+      case "ApplicationEnd":
+        this.#applicationState = "ended";
+        break;
       case undefined:
         if (!line.isCut) this.badLines.push(line.line);
         break;
@@ -103,6 +126,7 @@ class LogReader {
       case "SQLExecutionStart": {
         const event = this.#parse<PlanEvent>(line);
         if (!event) break;
+        this.#runningExecutions.add(event.executionId);
         const last = loggedPlanOf(event, line.line);
         Object.assign(this.#execution(event.executionId), { description: event.description ?? "", last });
         break;
@@ -111,13 +135,14 @@ class LogReader {
         const id = EXECUTION_ID.exec(line.head)?.[1] ?? this.#parse<PlanEvent>(line)?.executionId;
         if (id === undefined) break;
         const execution = this.#execution(Number(id));
-        execution.updates = [...execution.updates.slice(-1), { bytes: Buffer.from(line.bytes), line: line.line }];
+        execution.updates = [...execution.updates.slice(-1), { ...line, bytes: Buffer.from(line.bytes) }];
         break;
       }
       case "SQLExecutionEnd": {
         const event = this.#parse<{ executionId: number; errorMessage?: string }>(line);
         const execution = event && this.executions.get(event.executionId);
         if (!execution) break;
+        this.#runningExecutions.delete(event.executionId);
         execution.error = event.errorMessage?.split("\n", 1)[0];
         this.settle(execution);
         break;
@@ -162,7 +187,7 @@ function planOf(
   id: number,
   { description, reasons, error }: Execution,
   last: LoggedPlan,
-  metrics: Metrics,
+  { metrics, application }: LogReader,
 ): EnginePlan {
   const { plan, line } = last;
   const stated = { ...last.stated, bottomUp: reasons };
@@ -185,6 +210,7 @@ function planOf(
     line,
     notes,
     execution: { id, description },
+    application,
   };
 }
 
@@ -195,18 +221,21 @@ export async function readEventLog(
 ): Promise<EnginePlan[]> {
   const reader = new LogReader();
   await forEachLine(parts, (line) => reader.read(line));
-  const { events, badLines, openStages, executions, metrics } = reader;
+  const { events, badLines, openStages, executions } = reader;
+  for (const execution of executions.values()) reader.settle(execution);
   if (events === 0 && badLines.length > 0)
     throw new RowlessError("bad-plan", `${printable(name)} is not a Spark event log: no line of it is an event`);
   if (badLines.length > 0)
-    warn(`${name}: skipped ${counted(badLines.length, "damaged line")}, from line ${badLines[0]}`);
+    warn(
+      `${name}: skipped ${counted(badLines.length, "damaged line")}, from line ${badLines.sort((a, b) => a - b)[0]}`,
+    );
+  if (reader.isCutOff) warn(`${name}: the log is cut off or is still being written, so it may lack executions`);
   if (openStages.size > 0) await forEachLine(parts, (line) => reader.readTask(line));
   return [...executions]
     .sort(([a], [b]) => a - b)
     .flatMap(([id, execution]) => {
-      reader.settle(execution);
       try {
-        return execution.last ? [planOf(id, execution, execution.last, metrics)] : [];
+        return execution.last ? [planOf(id, execution, execution.last, reader)] : [];
       } catch (error) {
         if (!(error instanceof RowlessError)) throw error;
         warn(`${name}: skipped execution ${id}: ${error.message}`);
