@@ -19,7 +19,9 @@ import {
   type Value,
 } from "../plan/types.ts";
 import { datasetEntries } from "./hugging-face.ts";
+import { LOGGED_FORMATS } from "./logged-formats.ts";
 import { storeOf } from "./stores/index.ts";
+import type { Listed } from "./stores/store.ts";
 
 const byCodeUnit = (a: string, b: string): number => (a < b ? -1 : a > b ? 1 : 0);
 
@@ -36,15 +38,32 @@ export function inNaturalOrder(names: readonly string[]): string[] {
 export const isHidden = (name: string): boolean =>
   name.startsWith(".") || (name.startsWith("_") && !name.includes("="));
 
-/** Every file at any depth that is not hidden, in natural order. A Hugging Face dataset lists its own. */
-export async function filesUnder(folder: string, found: string[] = []): Promise<string[]> {
-  const entries = new Map((await storeOf(folder).list(folder)).map((entry) => [entry.name, entry]));
-  for (const name of await datasetEntries(folder, inNaturalOrder([...entries.keys()]))) {
-    if (isHidden(name)) continue;
-    const path = join(folder, name);
-    if (entries.get(name)?.isFolder) await filesUnder(path, found);
-    else found.push(path);
+/**
+ * Every file at any depth that is not hidden, in natural order. A Hugging Face dataset lists its own. A Delta table at
+ * any depth is refused, because its files still hold the rows that its log has removed.
+ */
+export async function filesUnder(root: string): Promise<string[]> {
+  const store = storeOf(root);
+  const found: string[] = [];
+  async function visit(folder: string, listing: readonly Listed[]): Promise<void> {
+    const entries = new Map(listing.map((entry) => [entry.name, entry]));
+    if (entries.has(LOGGED_FORMATS.delta.logFolder)) {
+      const message = `${root} cannot be read as a folder of files, because ${folder} is a Delta table`;
+      throw new RowlessError("bad-table", printable(message), {
+        hint: "give the Delta table's own folder as the location",
+      });
+    }
+    const names = (await datasetEntries(folder, inNaturalOrder([...entries.keys()]))).filter((name) => !isHidden(name));
+    // Each listing of an object store is a round trip, so the folders inside this one are listed together.
+    const inner = await Promise.all(
+      names.map((name) => (entries.get(name)?.isFolder ? store.list(join(folder, name)) : undefined)),
+    );
+    for (const [i, name] of names.entries()) {
+      if (inner[i]) await visit(join(folder, name), inner[i]);
+      else found.push(join(folder, name));
+    }
   }
+  await visit(root, await store.list(root));
   return found;
 }
 

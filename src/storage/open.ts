@@ -20,5 +20,14 @@ export async function openTable(definition: TableDefinition): Promise<Table> {
   // Read as a plain folder, a Delta table would give back the rows that its log has removed.
   const format = (await loggedFormat(location)) ?? declared;
   if (hasSource(format, "log")) return LOGGED_FORMATS[format].open(definition, location);
-  return fileTable(definition, location, format);
+  const files = fileTable(definition, location, format);
+  return {
+    // A folder can gain a log while its table is open. Listing it then fails, and the log takes over.
+    snapshot: () =>
+      files.snapshot().catch(async (error: unknown) => {
+        const logged = await loggedFormat(location).catch(() => undefined);
+        if (!logged) throw error;
+        return (await LOGGED_FORMATS[logged].open(definition, location)).snapshot();
+      }),
+  };
 }

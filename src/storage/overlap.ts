@@ -4,6 +4,7 @@ import { sep } from "node:path";
 import { fileURLToPath } from "node:url";
 import { hasSource, type TableFormat } from "../plan/formats.ts";
 import { dataFiles } from "./location.ts";
+import { loggedFormat } from "./logged-formats.ts";
 import { entryAt, notFound, storeOf } from "./stores/index.ts";
 
 /** Where a table is stored. */
@@ -32,7 +33,7 @@ export async function footprintOf(location: string, format: TableFormat): Promis
   if (isRemote && !/^file:/i.test(location)) return asWritten(location, "/");
   try {
     const root = isRemote ? fileURLToPath(location) : location;
-    const files = hasSource(format, "listing") ? await dataFiles(root) : [];
+    const files = hasSource(format, "listing") && !(await loggedFormat(root)) ? await dataFiles(root) : [];
     const found = await Promise.all([root, ...files].map(resolved));
     const paths = found.map(({ path }) => path);
     return { root: paths[0], paths, ids: new Set(found.map(({ id }) => id)) };

@@ -1,4 +1,5 @@
 /** Requests to S3, through the AWS SDK, which is an optional package and loads at first use. */
+import { setTimeout } from "node:timers/promises";
 import type { S3 } from "@aws-sdk/client-s3";
 import { messageOf, RowlessError } from "../../common/errors.ts";
 import { clip, printable } from "../../common/source.ts";
@@ -13,9 +14,12 @@ export function objectAt(path: string): ObjectName {
   return { Bucket, Key: parts.join("/") };
 }
 
+/** The upper end of the peer range in package.json. The SDK ends its support of Node 20 in January 2027. */
+const NEWEST_SDK = "@aws-sdk/client-s3@3.1200.0";
+
 async function connect(): Promise<S3> {
   const sdk = await import("@aws-sdk/client-s3").catch((cause: unknown) => {
-    throw new RowlessError("unsupported", "s3:// needs the AWS SDK", { hint: "npm install @aws-sdk/client-s3", cause });
+    throw new RowlessError("unsupported", "s3:// needs the AWS SDK", { hint: `npm install ${NEWEST_SDK}`, cause });
   });
   const { AWS_ENDPOINT_URL, AWS_ENDPOINT_URL_S3 } = process.env;
   return new sdk.S3({
@@ -32,14 +36,17 @@ let client: Promise<S3> | undefined;
 interface ServiceError {
   readonly name?: string;
   readonly cause?: ServiceError;
-  readonly $metadata?: { readonly httpStatusCode?: number };
+  readonly $metadata?: { readonly httpStatusCode?: number; readonly attempts?: number };
 }
 
 /** The HTTP status behind a failure of `request`. Undefined if no answer came. */
 export const statusOf = (error: unknown): number | undefined =>
   (error as ServiceError).cause?.$metadata?.httpStatusCode;
 
-export const isMissing = (error: unknown): boolean =>
+/** Whether the SDK sent a failed request more than once. The status is then only that of the last attempt. */
+export const wasRetried = (error: unknown): boolean => ((error as ServiceError).cause?.$metadata?.attempts ?? 1) > 1;
+
+const isMissing = (error: unknown): boolean =>
   statusOf(error) === 404 && (error as ServiceError).cause?.name !== "NoSuchBucket";
 
 /** The SDK's error is not kept whole, since a server may quote the request's signature or key in it. */
@@ -52,6 +59,21 @@ function failure(path: string, verb: string, error: unknown): RowlessError {
   return new RowlessError("io", printable(`cannot ${verb} ${path}: ${reason}`), { hint, cause: { name, $metadata } });
 }
 
+export const undefinedIfMissing = (error: unknown): undefined | Promise<never> =>
+  isMissing(error) ? undefined : Promise.reject(error);
+
+/** Waits before another try: longer each time, and at random, so that writers that collided do not collide again. */
+export const backOff = (tries: number): Promise<void> => setTimeout(25 * 2 ** tries * Math.random());
+
+/**
+ * The SDK has this many sockets, and counts the wait for one against its time to connect. Further requests wait here
+ * instead, where no clock runs.
+ */
+const MAX_IN_FLIGHT = 50;
+let inFlight = 0;
+const queued: (() => void)[] = [];
+
+/** `send` must read or destroy the response's body, which holds a socket, and must not call `request` itself. */
 export async function request<T>(
   path: string,
   verb: "read" | "write",
@@ -59,9 +81,15 @@ export async function request<T>(
 ): Promise<T> {
   client ??= connect();
   const s3 = await client;
+  if (inFlight < MAX_IN_FLIGHT) inFlight++;
+  else await new Promise<void>((start) => queued.push(start));
   try {
     return await send(s3, objectAt(path));
   } catch (error) {
     throw error instanceof RowlessError ? error : failure(path, verb, error);
+  } finally {
+    const next = queued.shift();
+    if (next) next();
+    else inFlight--;
   }
 }

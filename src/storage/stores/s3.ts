@@ -1,33 +1,32 @@
 /** S3, and the stores that speak its protocol. A folder is a prefix that some key has. */
 import { RowlessError } from "../../common/errors.ts";
-import { checkLimit } from "../../common/limits.ts";
 import { printable } from "../../common/source.ts";
 import type { ByteSource } from "../file-format.ts";
-import { isMissing, request, statusOf } from "./s3-client.ts";
+import { request, statusOf, undefinedIfMissing } from "./s3-client.ts";
+import { download, pagesOf, prefixOf } from "./s3-read.ts";
 import { deleteObject, putIfAbsent, upload } from "./s3-write.ts";
 import type { Entry, Listed, Store, StoredFile } from "./store.ts";
 
 const stampOf = (etag: string | undefined, size: number): string => `${size}-${etag?.replaceAll('"', "")}`;
 
-const prefixOf = (key: string): string => (key === "" || key.endsWith("/") ? key : `${key}/`);
-
-const orUndefined = (error: unknown): undefined | Promise<never> =>
-  isMissing(error) ? undefined : Promise.reject(error);
-
 const head = (path: string): Promise<{ ContentLength?: number; ETag?: string; LastModified?: Date }> =>
   request(path, "read", (s3, object) => s3.headObject(object));
 
+async function hasKeysUnder(folder: string): Promise<boolean> {
+  for await (const { Contents } of pagesOf(folder, { MaxKeys: 1 })) if (Contents?.length) return true;
+  return false;
+}
+
 async function stat(path: string): Promise<Entry | undefined> {
   const isBucket = !/^s3:\/\/[^/]+\/./.test(path);
-  const file = isBucket ? undefined : await head(path).catch(orUndefined);
-  if (file) {
-    const { ContentLength: size = 0, ETag, LastModified } = file;
-    return { isFolder: false, size, modifiedMs: Number(LastModified), stamp: stampOf(ETag, size), id: path };
-  }
-  const { Contents } = await request(path, "read", (s3, { Bucket, Key }) =>
-    s3.listObjectsV2({ Bucket, Prefix: prefixOf(Key), MaxKeys: 1 }),
+  const file = isBucket ? undefined : await head(path).catch(undefinedIfMissing);
+  const size = file?.ContentLength ?? 0;
+  // Some tools mark a folder with an empty object of the same name.
+  if (size === 0 && (await hasKeysUnder(path)))
+    return { isFolder: true, size, modifiedMs: 0, stamp: undefined, id: path };
+  return (
+    file && { isFolder: false, size, modifiedMs: Number(file.LastModified), stamp: stampOf(file.ETag, size), id: path }
   );
-  return Contents?.length ? { isFolder: true, size: 0, modifiedMs: 0, stamp: undefined, id: path } : undefined;
 }
 
 async function readRange(path: string, IfMatch: string | undefined, start: number, size: number): Promise<Uint8Array> {
@@ -35,10 +34,10 @@ async function readRange(path: string, IfMatch: string | undefined, start: numbe
   const changed = (): RowlessError =>
     new RowlessError("bad-table", `${printable(path)} changed while it was being read`);
   const Range = `bytes=${start}-${start + size - 1}`;
-  const bytes = await request(path, "read", async (s3, object) =>
-    (await s3.getObject({ ...object, Range, IfMatch })).Body?.transformToByteArray(),
-  ).catch((error: unknown) => Promise.reject(statusOf(error) === 412 ? changed() : error));
-  if (bytes?.length !== size) throw changed();
+  const { bytes } = await download(path, { Range, IfMatch }).catch((error: unknown) =>
+    Promise.reject(statusOf(error) === 412 ? changed() : error),
+  );
+  if (bytes.length !== size) throw changed();
   return bytes;
 }
 
@@ -76,21 +75,16 @@ async function* stream(path: string, length = Infinity): AsyncIterable<Uint8Arra
 
 async function list(folder: string, first = ""): Promise<Listed[]> {
   const found: Listed[] = [];
-  let ContinuationToken: string | undefined;
-  do {
-    ContinuationToken = await request(folder, "read", async (s3, { Bucket, Key }) => {
-      const Prefix = prefixOf(Key);
-      const StartAfter = first === "" ? undefined : Prefix + first.slice(0, -1);
-      const page = await s3.listObjectsV2({ Bucket, Prefix, Delimiter: "/", StartAfter, ContinuationToken });
-      const add = (key = "", isFolder: boolean): void => {
-        const name = key.slice(Prefix.length, isFolder ? -1 : undefined);
-        if (name !== "" && name >= first) found.push({ name, isFolder, isLink: false });
-      };
-      for (const object of page.Contents ?? []) add(object.Key, false);
-      for (const inner of page.CommonPrefixes ?? []) add(inner.Prefix, true);
-      return page.NextContinuationToken;
-    });
-  } while (ContinuationToken !== undefined);
+  const prefix = prefixOf(folder);
+  const add = (key = "", isFolder: boolean): void => {
+    const name = key.slice(prefix.length, isFolder ? -1 : undefined);
+    if (name !== "" && name >= first) found.push({ name, isFolder, isLink: false });
+  };
+  const StartAfter = first === "" ? undefined : prefix + first.slice(0, -1);
+  for await (const page of pagesOf(folder, { Delimiter: "/", StartAfter })) {
+    for (const object of page.Contents ?? []) add(object.Key, false);
+    for (const inner of page.CommonPrefixes ?? []) add(inner.Prefix, true);
+  }
   return found;
 }
 
@@ -102,11 +96,10 @@ export const s3Store: Store = {
   stream,
   list,
   get: (path, limit) =>
-    request(path, "read", async (s3, object) => {
-      const { Body, ContentLength = 0, ETag } = await s3.getObject(object);
-      checkLimit(limit, ContentLength);
-      return Body && { bytes: await Body.transformToByteArray(), stamp: stampOf(ETag, ContentLength) };
-    }).catch(orUndefined),
+    download(path, {}, limit).then(
+      ({ bytes, etag }) => ({ bytes, stamp: stampOf(etag, bytes.length) }),
+      undefinedIfMissing,
+    ),
   async put(path, parts) {
     const file = upload(path);
     for (const part of parts) await file.append([part]);
