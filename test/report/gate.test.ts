@@ -1,5 +1,6 @@
 /** `rowless diff` as a gate: what it pairs, and that it passes only what it has judged. */
 import { readFileSync } from "node:fs";
+import { gzipSync } from "node:zlib";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { folderWith, inProcess } from "../support/command.ts";
@@ -153,6 +154,11 @@ test("a log that is cut off draws a warning from each command, and a whole one d
       const warning = `rowless: warning: ${name}: the log is cut off or is still being written, so it may lack executions\n`;
       assert.equal([status, stderr], [0, name.startsWith("cut") ? warning : ""], `${command} ${name}`);
     }
+});
+
+test("a compressed log that is cut off before its first event draws the warning too", async () => {
+  const log = gzipSync(application("job", ["q", good()])).subarray(0, 12);
+  assert.match((await inProcess(["report", folderWith({ log })])).stderr, "the log is cut off");
 });
 
 test("a damaged update of a plan draws a warning, since an earlier plan stands in for it", async () => {

@@ -60,7 +60,7 @@ class LogReader {
 
   /** A log that was trimmed to its SQL events has no end to show, so only what it shows to have started must end. */
   get isCutOff(): boolean {
-    if (this.#hasCutLine || this.#applicationState === "running") return true;
+    if (this.events === 0 || this.#hasCutLine || this.#applicationState === "running") return true;
     return this.#applicationState === "unknown" && this.#hasHeader && this.#runningExecutions.size > 0;
   }
 
