@@ -19,7 +19,6 @@ import {
   type Value,
 } from "../plan/types.ts";
 import { datasetEntries } from "./hugging-face.ts";
-import { LOGGED_FORMATS } from "./logged-formats.ts";
 import { storeOf } from "./stores/index.ts";
 import type { Listed } from "./stores/store.ts";
 
@@ -38,6 +37,8 @@ export function inNaturalOrder(names: readonly string[]): string[] {
 export const isHidden = (name: string): boolean =>
   name.startsWith(".") || (name.startsWith("_") && !name.includes("="));
 
+export const DELTA_LOG_FOLDER = "_delta_log";
+
 /**
  * Every file at any depth that is not hidden, in natural order. A Hugging Face dataset lists its own. A Delta table at
  * any depth is refused, because its files still hold the rows that its log has removed.
@@ -47,7 +48,7 @@ export async function filesUnder(root: string): Promise<string[]> {
   const found: string[] = [];
   async function visit(folder: string, listing: readonly Listed[]): Promise<void> {
     const entries = new Map(listing.map((entry) => [entry.name, entry]));
-    if (entries.has(LOGGED_FORMATS.delta.logFolder)) {
+    if (entries.has(DELTA_LOG_FOLDER)) {
       const message = `${root} cannot be read as a folder of files, because ${folder} is a Delta table`;
       throw new RowlessError("bad-table", printable(message), {
         hint: "give the Delta table's own folder as the location",

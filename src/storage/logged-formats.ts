@@ -8,6 +8,7 @@ import { isObjectPath, join } from "../common/paths.ts";
 import { printable } from "../common/source.ts";
 import type { FormatWith } from "../plan/formats.ts";
 import type { AsOf, StoredSchema, TableDefinition } from "../plan/tables.ts";
+import { DELTA_LOG_FOLDER } from "./folder.ts";
 import { entryAt, exists } from "./stores/index.ts";
 import type { Table } from "./table.ts";
 
@@ -32,7 +33,7 @@ function localLance(location: string): Promise<typeof import("./lance/table.ts")
 
 export const LOGGED_FORMATS: Record<LoggedFormatName, LoggedFormat> = {
   delta: {
-    logFolder: "_delta_log",
+    logFolder: DELTA_LOG_FOLDER,
     schemaAt: async (location) => (await import("./delta/table.ts")).deltaSchema(location),
     schemaIfCreated: async (location) => (await import("./delta/table.ts")).deltaSchemaIfAny(location),
     schemaAsOf: async (location, when) => (await import("./delta/table.ts")).deltaSchemaAsOf(location, when),
