@@ -1,4 +1,5 @@
 /** The statements of a bound script. */
+import type { RowlessError } from "../common/errors.ts";
 import type { IndexDefinition } from "./indexes.ts";
 import type { MaskSet } from "./masks.ts";
 import type { Plan } from "./operators.ts";
@@ -26,6 +27,11 @@ interface Placed<Kind extends string> {
 export interface CreateTable extends Placed<"CreateTable"> {
   readonly table: TableDefinition;
   readonly ifNotExists: boolean;
+  /**
+   * Present for `CREATE TABLE … AS`, whose table comes to be only with the rows of the insert that has the same `at`.
+   * It has a `refusal` if its location holds rows already, so that only a rerun under `txn` can succeed.
+   */
+  readonly asSelect?: { readonly refusal: RowlessError | undefined };
 }
 
 /** It detaches the table, and deletes no file. */

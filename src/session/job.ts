@@ -20,7 +20,7 @@ import { resolveMasks } from "../runtime/scan/masks.ts";
 import { type Coverage, TableIndexes } from "../runtime/search/indexes/table-indexes.ts";
 import { userFunctions } from "../runtime/user-functions.ts";
 import { openTable } from "../storage/open.ts";
-import type { Change, Snapshot, Table, Txn } from "../storage/table.ts";
+import type { Change, Reads, Snapshot, Table, Txn } from "../storage/table.ts";
 import { reserveForIndex } from "./budget.ts";
 import type { Counts } from "./changes.ts";
 import { countsOf, RowChanges, readerTest } from "./changes.ts";
@@ -61,6 +61,11 @@ const INDEXES = new WeakMap<Table, TableIndexes>();
 interface Overrides extends Partial<Pick<ExecutionContext, "metrics" | "userFunction">> {
   readonly exact?: boolean;
 }
+
+const readsOf = (plan: Write, { snapshots, parameter }: Inputs): Reads => ({
+  snapshots: [...snapshots.values()],
+  fileTest: () => readerTest(plan, parameter),
+});
 
 export class Job {
   /** Whether its statements may change what is on disk. */
@@ -127,6 +132,7 @@ export class Job {
 
   /** Why a statement cannot run, if that is known beforehand. */
   missingInput(step: Step): RowlessError | undefined {
+    if (step.kind === "CreateTable" && !this.#options.txn) return step.asSelect?.refusal;
     if (step.kind !== "Plan") return undefined;
     const { plan } = step;
     const { script } = this;
@@ -203,9 +209,9 @@ export class Job {
   }
 
   /** Gives the numbers of rows that were deleted, updated and inserted, as far as they apply. */
-  async write(plan: Write): Promise<Counts> {
+  async write(plan: Write, target = this.table(plan.table)): Promise<Counts> {
     const { txn } = this.#options;
-    const table = txn ? await this.table(plan.table).under?.(txn) : this.table(plan.table);
+    const table = txn ? await target.under?.(txn) : target;
     if (!table) return countsOf(plan, { deleted: 0, updated: 0, inserted: 0 });
     if (!plan.change) return { inserted: await this.#insert(plan, table) };
     const { batches, snapshots, parameter } = await this.start(plan);
@@ -235,7 +241,7 @@ export class Job {
     const beforeCommit = (): void => this.stopIfAborted();
     if (engine?.connection.write && table.appendFiles) {
       const inputs = await this.inputsOf(plan);
-      const read = [...inputs.snapshots.values()];
+      const read = readsOf(plan, inputs);
       return engine.connection.write(
         plan,
         inputs,
@@ -244,7 +250,7 @@ export class Job {
       );
     }
     if (!table.append) throw new RowlessError("unsupported", `the ${format} table ${clip(name)} cannot be written`);
-    const { batches, snapshots } = await this.start(plan);
+    const { batches, ...inputs } = await this.start(plan);
     let count = 0;
     async function* counted(): AsyncGenerator<Batch> {
       for await (const batch of batches) {
@@ -253,7 +259,7 @@ export class Job {
       }
       beforeCommit();
     }
-    await table.append(counted(), beforeCommit, [...snapshots.values()]);
+    await table.append(counted(), beforeCommit, readsOf(plan, inputs));
     return count;
   }
 

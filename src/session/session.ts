@@ -7,6 +7,7 @@ import { RowlessError } from "../common/errors.ts";
 import { clip } from "../common/source.ts";
 import { Catalog, type Compilation } from "../compiler/index.ts";
 import type { RowMask } from "../mask/row-mask.ts";
+import type { Write } from "../plan/operators.ts";
 import { printScript } from "../plan/print/script.ts";
 import type { CreateIndex, CreateTable, DropIndex } from "../plan/statements.ts";
 import type { TableDefinition } from "../plan/tables.ts";
@@ -18,6 +19,7 @@ import { maskFromQuery } from "../runtime/scan/index.ts";
 import type { Snapshot, Table } from "../storage/table.ts";
 import { addressedTable } from "./addressed.ts";
 import { newMaskCache } from "./budget.ts";
+import type { Counts } from "./changes.ts";
 import { changeIndex } from "./indexes.ts";
 import { Job, type PlanStep, type RunOptions, type Step } from "./job.ts";
 import { maintain } from "./maintenance.ts";
@@ -46,6 +48,18 @@ function changesStorage(step: Step, { script }: Job): boolean {
   if (step.kind === "Plan") return step.plan.kind === "Write" && step.plan.table.location !== null;
   const owner = step.kind === "CreateIndex" ? step.index.table : step.kind === "DropIndex" && step.table;
   return Boolean(owner && script.catalog.tables.get(owner)?.location);
+}
+
+/** The `CREATE TABLE … AS` that a step is a part of, if any. */
+const createTableAsOf = ({ at }: Step, { steps }: Job): CreateTable | undefined =>
+  steps.find(
+    (step): step is CreateTable => step.at === at && step.kind === "CreateTable" && step.asSelect !== undefined,
+  );
+
+/** A new table's properties follow it as a statement of their own, and belong in its first commit. */
+function propertiesOf(step: CreateTable, { steps }: Job): ReadonlyMap<string, string> | undefined {
+  const next = steps[steps.indexOf(step) + 1];
+  return next?.kind === "SetProperties" && next.table === step.table ? next.properties : undefined;
 }
 
 const declaredMeanwhile = (noun: string, name: string): RowlessError =>
@@ -82,7 +96,7 @@ export class Session {
     if (!last) return { columns: [], batches: streamOf([]) };
     const plan = last.compiled.trace.after;
     if (plan.kind !== "Write") return { columns: outputOf(plan), batches: query(last, job) };
-    const counts = await job.at(last, () => job.write(plan));
+    const counts = await job.at(last, () => this.#write(last, plan, job));
     const columns = Object.keys(counts).map((name) => ({ name, type: BIGINT }));
     return { columns, batches: streamOf([batchOf([Object.values(counts).map(BigInt)], columns)]) };
   }
@@ -110,14 +124,14 @@ export class Session {
     const { masks, functions } = this.#catalog;
     switch (step.kind) {
       case "CreateTable":
-        job.tables.set(step.table, this.#tables.get(step.table) ?? (await this.#create(step, job)));
+        if (!step.asSelect) job.tables.set(step.table, this.#tables.get(step.table) ?? (await this.#create(step, job)));
         break;
       case "Optimize":
       case "Vacuum":
         await maintain(step, job);
         break;
       case "SetProperties":
-        await job.table(step.table).setProperties?.(step.properties);
+        if (!createTableAsOf(step, job)) await job.table(step.table).setProperties?.(step.properties);
         break;
       case "DropTable":
         this.#catalog.drop(step.name);
@@ -139,7 +153,7 @@ export class Session {
         break;
       case "Plan": {
         const plan = step.compiled.trace.after;
-        if (plan.kind === "Write") await job.write(plan);
+        if (plan.kind === "Write") await this.#write(step, plan, job);
         else for await (const _ of query(step, job));
         break;
       }
@@ -155,13 +169,29 @@ export class Session {
     this.#catalog.indexes.set(table, step.kind === "CreateIndex" ? [...others, step.index] : others);
   }
 
-  /** Two calls at once may both have been bound before either made the table. They must still share its rows. */
+  /** The insert of `CREATE TABLE … AS` also makes its table, which is declared only once that has succeeded. */
+  async #write(step: PlanStep, plan: Write, job: Job): Promise<Counts> {
+    const creation = createTableAsOf(step, job);
+    if (!creation) return job.write(plan);
+    const table = await tableFor(creation.table, job.compilation.settings);
+    job.tables.set(creation.table, table);
+    const counts = await job.write(plan, table.createdByAppend?.(propertiesOf(creation, job))).catch((error) => {
+      if (creation.ifNotExists && error instanceof RowlessError && error.code === "duplicate-name")
+        return { inserted: 0 };
+      throw error;
+    });
+    job.tables.set(creation.table, this.#declare(creation, table));
+    return counts;
+  }
+
   async #create(step: CreateTable, job: Job): Promise<Table> {
-    const { table: definition, ifNotExists } = step;
-    const table = await tableFor(definition, job.compilation.settings);
-    // A new table's properties follow it as a statement of their own, and belong in its first commit.
-    const next = job.steps[job.steps.indexOf(step) + 1];
-    await table.create?.(next?.kind === "SetProperties" && next.table === definition ? next.properties : undefined);
+    const table = await tableFor(step.table, job.compilation.settings);
+    await table.create?.(propertiesOf(step, job));
+    return this.#declare(step, table);
+  }
+
+  /** Two calls at once may both have been bound before either made the table. They must still share its rows. */
+  #declare({ table: definition, ifNotExists }: CreateTable, table: Table): Table {
     const { tables } = this.#catalog;
     const earlier = tables.get(definition.name);
     if (earlier) {

@@ -11,14 +11,19 @@ import type { FileWriter } from "./delta/file-writer.ts";
 export interface Table {
   /** Stores an empty table with these properties if none is there, and checks the definition against one that is. */
   create?(properties?: ReadonlyMap<string, string>): Promise<void>;
+  /**
+   * The same table, whose next append also stores it, with these properties, in one commit. That append fails with
+   * `duplicate-name` if a table with rows is there, or if another writer makes one meanwhile.
+   */
+  createdByAppend?(properties?: ReadonlyMap<string, string>): Table;
   /** The table as it is now. Later appends do not show in it. */
   snapshot(): Promise<Snapshot>;
   /**
    * Adds all of the batches or, if the stream throws, none. Absent if the table cannot be written. `beforeCommit` is
-   * called before a commit that comes long after the last batch, and may throw too. `read` holds the snapshots that
-   * the batches are computed from.
+   * called before a commit that comes long after the last batch, and may throw too. It fails with `conflict` if rows
+   * of this table that the batches may have been computed from have changed since.
    */
-  append?(batches: AsyncIterable<Batch>, beforeCommit?: () => void, read?: readonly Snapshot[]): Promise<void>;
+  append?(batches: AsyncIterable<Batch>, beforeCommit?: () => void, read?: Reads): Promise<void>;
   /** The same table, whose next commit records `txn`. Undefined if it has that version, or a later one, from that application. */
   under?(txn: Txn): Promise<Table | undefined>;
   /**
@@ -32,7 +37,14 @@ export interface Table {
   vacuum?(hours: number | null, isDryRun: boolean): Promise<string[]>;
   setProperties?(properties: ReadonlyMap<string, string>): Promise<void>;
   /** As `append`, of files that another engine writes. */
-  appendFiles?(writer: FileWriter, beforeCommit?: () => void, read?: readonly Snapshot[]): Promise<void>;
+  appendFiles?(writer: FileWriter, beforeCommit?: () => void, read?: Reads): Promise<void>;
+}
+
+/** What the rows of an insert are computed from. */
+export interface Reads {
+  readonly snapshots: readonly Snapshot[];
+  /** Which files of the target the insert would read. It is asked only if one of the snapshots is the target's. */
+  fileTest(): Promise<Change["mayRead"]>;
 }
 
 /** What lets a job that is run again write once. */
@@ -62,7 +74,7 @@ export interface Snapshot {
   readonly fragments: readonly Fragment[];
   /** Present if values can change while their fragment keeps its identity. It then changes whenever they could have. */
   readonly edition?: string;
-  /** A Delta table's folder and live files. An insert that read them commits to that table only while all are live. */
+  /** A Delta table's folder and live files. An insert into that table checks them for changes when it commits. */
   readonly delta?: { readonly table: string; readonly files: readonly Add[] };
 }
 

@@ -1,7 +1,8 @@
-import { cpSync, renameSync, rmSync, symlinkSync } from "node:fs";
+import { cpSync, existsSync, renameSync, rmSync, symlinkSync, utimesSync, writeFileSync } from "node:fs";
 import fs from "node:fs/promises";
 import { syncBuiltinESMExports } from "node:module";
 import { join } from "node:path";
+import { setTimeout } from "node:timers/promises";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { Rowless } from "../../src/index.ts";
@@ -34,19 +35,26 @@ function racing(tables: Record<string, string>, insert: string, otherWriter: () 
   return new Rowless({ tables, functions: { f } }).query(`CREATE FUNCTION f(INT) RETURNS INT; ${insert}`);
 }
 
-/** Runs the insert, and lets another writer act just before the first such call on a file in the log. */
-async function racingAt(call: "open" | "link", table: string, insert: string, otherWriter: () => void) {
+/** Runs the insert, and lets another writer act just before the first such call on a file in the log, or just after it. */
+async function racingAt(
+  call: "open" | "link",
+  table: string,
+  insert: string,
+  otherWriter: () => unknown,
+  isAfter = false,
+) {
   const original = fs[call];
   const replaceWith = (replacement): void => {
     fs[call] = replacement;
     syncBuiltinESMExports();
   };
-  replaceWith((path, ...rest) => {
-    if (String(path).includes("_delta_log")) {
-      replaceWith(original);
-      otherWriter();
-    }
-    return original(path, ...rest);
+  replaceWith(async (path, ...rest) => {
+    if (!String(path).includes("_delta_log")) return original(path, ...rest);
+    replaceWith(original);
+    if (!isAfter) await otherWriter();
+    const result = await original(path, ...rest);
+    if (isAfter) await otherWriter();
+    return result;
   });
   await on(table, insert).finally(() => replaceWith(original));
 }
@@ -175,10 +183,99 @@ test("a delete fails no insert that reads another table, or none", async () => {
   }
 });
 
-test("appends, a checkpoint and a cleaning do not fail an insert that reads its own table", async () => {
+test("an insert that reads its own table conflicts with appends, even those whose commits were cleaned", async () => {
   const t = await withOneAndTwo();
-  await racing({ t }, "INSERT INTO t SELECT f(a) + 100 FROM t", await othersWork(t));
-  assert.equal(await values(t), [...OTHERS_ROWS, 101, 102]);
+  const others = await othersWork(t);
+  await failure(() => racing({ t }, "INSERT INTO t SELECT f(a) + 100 FROM t", others), "conflict", /added rows/);
+  assert.equal(await values(t), OTHERS_ROWS);
+});
+
+test("an insert-if-absent conflicts only with an append that it would have read, even in an empty table", async () => {
+  const insert = "INSERT INTO t SELECT 7 WHERE NOT EXISTS (SELECT 1 FROM t WHERE a = 7)";
+  const t = await created("a INT");
+  await failure(() => racingAt("link", t, insert, () => on(t, insert)), "conflict", /added rows/);
+  assert.equal(await values(t), [7]);
+  const u = await created("a INT");
+  await racingAt("link", u, insert, () => on(u, "INSERT INTO t VALUES (8)"));
+  assert.equal(await values(u), [7, 8]);
+});
+
+const NO_RETENTION = "'delta.deletedFileRetentionDuration' = 'interval 0 hours'";
+
+test("a commit stays when a rival rewrites its file, and a checkpoint drops the tombstone", async () => {
+  const t = await created("a INT", `TBLPROPERTIES (${NO_RETENTION}, 'delta.checkpointInterval' = '4')`);
+  await on(t, "INSERT INTO t VALUES (1)");
+  const rival = () =>
+    on(t, "OPTIMIZE t")
+      .then(() => setTimeout(5))
+      .then(() => on(t, "INSERT INTO t VALUES (3)"));
+  await racingAt("link", t, "INSERT INTO t VALUES (2)", rival, true);
+  assert.equal([await values(t), commitCount(t)], [[1, 2, 3], 5]);
+});
+
+test("a commit that the log can neither confirm nor disprove is left alone", async () => {
+  const t = await created("a INT", `TBLPROPERTIES (${NO_RETENTION}, 'delta.checkpointInterval' = '4')`);
+  await on(t, "INSERT INTO t VALUES (1)");
+  const rival = async () => {
+    await on(t, "OPTIMIZE t");
+    await setTimeout(5);
+    await on(t, "INSERT INTO t VALUES (3)");
+    rmSync(commitFile(t, 3));
+  };
+  await failure(() => racingAt("link", t, "INSERT INTO t VALUES (2)", rival, true), "io", /not known whether/);
+  assert.equal([await values(t), existsSync(commitFile(t, 2))], [[1, 2, 3], true]);
+});
+
+test("a write fails if VACUUM takes its files at the last moment, and the table stays whole", async () => {
+  for (const [write, properties] of [
+    ["INSERT INTO t VALUES (3)", ""],
+    ["UPDATE t SET a = 3", ", 'delta.checkpointInterval' = '1'"],
+    ["DELETE FROM t WHERE a = 1", ", 'delta.enableDeletionVectors' = 'true'"],
+    ["OPTIMIZE t", ""],
+  ]) {
+    const t = await created("a INT", `TBLPROPERTIES (${NO_RETENTION}${properties})`);
+    await on(t, "INSERT INTO t VALUES (1); INSERT INTO t VALUES (2)");
+    const vacuum = () => setTimeout(5).then(() => on(t, "VACUUM t"));
+    await failure(() => racingAt("link", t, write, vacuum), "conflict", /new files/);
+    await on(t, "INSERT INTO t VALUES (4)");
+    assert.equal(await values(t), [1, 2, 4], write);
+  }
+});
+
+test("VACUUM keeps a file that is committed after it was chosen", async () => {
+  const t = await created("a INT", `TBLPROPERTIES (${NO_RETENTION})`);
+  const ahead = copyOf(t);
+  await on(ahead, "INSERT INTO t VALUES (1)");
+  const [add] = addsAt(ahead, 1);
+  cpSync(join(ahead, add.path), join(t, add.path));
+  await setTimeout(5);
+  await racingAt("link", t, "VACUUM t", () => commit(t, 1, { add }));
+  assert.equal(await values(t), [1]);
+});
+
+test("a VACUUM of old stray files fails no append", async () => {
+  const t = await withOneAndTwo();
+  const stray = join(t, "stray.parquet");
+  writeFileSync(stray, "");
+  utimesSync(stray, 0, 0);
+  await racingAt("link", t, "INSERT INTO t VALUES (3)", () => on(t, "VACUUM t"));
+  assert.equal([await values(t), existsSync(stray)], [[1, 2, 3], false]);
+});
+
+test("updates of different partitions all land, across checkpoints", async () => {
+  const ids = [...Array(12).keys()];
+  const t = await created("a INT, p INT", "PARTITIONED BY (p) TBLPROPERTIES ('delta.checkpointInterval' = '2')");
+  await on(t, `INSERT INTO t VALUES ${ids.map((p) => `(0, ${p})`)}`);
+  await Promise.all(ids.map((p) => on(t, `UPDATE t SET a = p WHERE p = ${p}`)));
+  assert.equal(await values(t), ids);
+});
+
+test("a checkpoint removes Hadoop's checksum of the pointer that it replaces", async () => {
+  const t = await created("a INT", "TBLPROPERTIES ('delta.checkpointInterval' = '1')");
+  const checksum = join(t, "_delta_log", "._last_checkpoint.crc");
+  writeFileSync(checksum, "stale");
+  await on(t, "INSERT INTO t VALUES (1)");
+  assert.not(existsSync(checksum));
 });
 
 test.run();

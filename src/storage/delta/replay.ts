@@ -71,8 +71,17 @@ export class Replay {
     return this.isLive(file) || this.#removed.has(this.#keyOf(file));
   }
 
+  isSameFile(a: FileAction, b: FileAction): boolean {
+    return this.#keyOf(a) === this.#keyOf(b);
+  }
+
+  /** The version that an application last recorded with `txn`, or -1. */
+  txnVersion(app: string): number | bigint {
+    return this.#transactions.get(app)?.version ?? -1;
+  }
+
   hasCommitted({ app, version }: Txn): boolean {
-    return (this.#transactions.get(app)?.version ?? -1) >= version;
+    return this.txnVersion(app) >= version;
   }
 
   /** A domain's configuration, if the table has one. */

@@ -4,10 +4,18 @@ import type { Batch } from "../../columnar/vector.ts";
 import { RowlessError } from "../../common/errors.ts";
 import { clip, printable } from "../../common/source.ts";
 import type { AsOf, StoredSchema, TableDefinition } from "../../plan/tables.ts";
-import type { Change, Fragment, Snapshot, Table, Txn } from "../table.ts";
+import type { Change, Fragment, Reads, Snapshot, Table, Txn } from "../table.ts";
 import type { Add, Metadata, Protocol } from "./actions.ts";
-import { checkNoConflict, conflict, folderIdOf, type ReadSnapshot, type TableSchema } from "./conflicts.ts";
-import { createTable, newTableOf } from "./create.ts";
+import {
+  checkNoConflict,
+  conflict,
+  folderIdOf,
+  type OwnReads,
+  type ReadSnapshot,
+  type TableSchema,
+  vacuumCutoffOf,
+} from "./conflicts.ts";
+import { createTable, createTableWithRows, newTableOf, tableExists } from "./create.ts";
 import { type Description, describe } from "./describe.ts";
 import type { FileWriter } from "./file-writer.ts";
 import { boundsOfFile, fieldMappingOf, fragmentMaker } from "./fragments.ts";
@@ -53,23 +61,34 @@ export async function deltaSchemaIfAny(table: string): Promise<StoredSchema | un
   return state && { ...(await schemaOf(table, state)), isEmpty: state.files.length === 0 };
 }
 
+/** What a table's next commit does besides changing rows. */
+interface NextCommit {
+  readonly txn?: Txn;
+  /** Present if it is that of `CREATE TABLE … AS`. These are the new table's properties. */
+  readonly creates?: ReadonlyMap<string, string>;
+}
+
 export class DeltaTable implements Table {
   readonly #definition: TableDefinition;
   readonly #log: DeltaLog;
   #reader: { readonly description: Description; make(files: readonly Add[]): Fragment[] } | undefined;
   #last: Snapshot | undefined;
 
-  readonly #txn: Txn | undefined;
+  readonly #next: NextCommit;
 
-  constructor(definition: TableDefinition, location: string, txn?: Txn) {
-    this.#txn = txn;
+  constructor(definition: TableDefinition, location: string, next: NextCommit = {}) {
+    this.#next = next;
     this.#definition = definition;
     this.#log = DeltaLog.of(location);
   }
 
   async under(txn: Txn): Promise<Table | undefined> {
-    const isDone = (await this.#log.existing()).hasCommitted(txn);
-    return isDone ? undefined : new DeltaTable(this.#definition, this.#log.table, txn);
+    const isDone = (await this.#log.latest())?.hasCommitted(txn);
+    return isDone ? undefined : new DeltaTable(this.#definition, this.#log.table, { ...this.#next, txn });
+  }
+
+  createdByAppend(properties: ReadonlyMap<string, string> = new Map()): Table {
+    return new DeltaTable(this.#definition, this.#log.table, { ...this.#next, creates: properties });
   }
 
   async create(properties: ReadonlyMap<string, string> = new Map()): Promise<void> {
@@ -97,7 +116,7 @@ export class DeltaTable implements Table {
     return this.#last;
   }
 
-  async append(batches: AsyncIterable<Batch>, beforeCommit?: () => void, read?: readonly Snapshot[]): Promise<void> {
+  async append(batches: AsyncIterable<Batch>, beforeCommit?: () => void, read?: Reads): Promise<void> {
     const { DataFiles } = await import("./data-files.ts");
     let files: InstanceType<typeof DataFiles> | undefined;
     const write: FileWriter["write"] = async (description, fileBytes) => {
@@ -111,7 +130,7 @@ export class DeltaTable implements Table {
   async change(change: Change, snapshot: Snapshot, beforeCommit: () => void): Promise<void> {
     const { RowChange } = await import("./change.ts");
     const { table } = this.#log;
-    const rules = await this.#readSnapshot([]);
+    const rules = await this.#readSnapshot();
     const added = guarded(change.added, this.#definition, rules.description.deltaFields);
     const mapping = fieldMappingOf(this.#definition, table, rules.description);
     const target = { snapshot, boundsOf: (file: Add) => boundsOfFile(file, mapping) };
@@ -126,7 +145,7 @@ export class DeltaTable implements Table {
   async optimize(beforeCommit: () => void): Promise<{ removed: number; added: number }> {
     const { compact } = await import("./optimize.ts");
     this.#checkWritable(this.#definition.unwritable);
-    return compact(this.#log, await this.#readSnapshot([]), await this.snapshot(), beforeCommit);
+    return compact(this.#log, await this.#readSnapshot(), await this.snapshot(), beforeCommit);
   }
 
   async vacuum(hours: number | null, isDryRun: boolean): Promise<string[]> {
@@ -137,17 +156,36 @@ export class DeltaTable implements Table {
     await (await import("./properties.ts")).commitProperties(this.#log, properties);
   }
 
-  async appendFiles(files: FileWriter, beforeCommit?: () => void, read: readonly Snapshot[] = []): Promise<void> {
+  async appendFiles(files: FileWriter, beforeCommit?: () => void, read?: Reads): Promise<void> {
     const { table } = this.#log;
-    const snapshot = await this.#readSnapshot(read);
+    const { creates, txn } = this.#next;
+    // An empty table may be filled, but by one statement only.
+    const checkMayFill = (state: State): void => {
+      if (creates && state.fileCount > 0) throw tableExists(table);
+    };
+    if (creates) {
+      const state = await this.#log.latest();
+      if (!state)
+        return createTableWithRows(this.#log, await newTableOf(this.#definition, table), creates, {
+          files,
+          txn,
+          beforeCommit,
+        });
+      checkMayFill(state);
+    }
+    const snapshot = await this.#readSnapshot();
+    const ownReads = await this.#ownReads(snapshot, read);
     const write: PendingWrite = {
       async prepare() {
         const added = await files.write(snapshot.description, fileBytesOf(snapshot.metadata));
         const parameters = { mode: "Append", partitionBy: JSON.stringify(snapshot.metadata.partitionColumns ?? []) };
-        const isBlindAppend = !read.some(({ delta }) => delta);
+        const isBlindAppend = !creates && !read?.snapshots.some(({ delta }) => delta);
         return added.length > 0 ? { operation: "WRITE", parameters, isBlindAppend, added } : undefined;
       },
-      check: (state) => checkNoConflict(table, snapshot, state),
+      check(state) {
+        checkMayFill(state);
+        return checkNoConflict(table, snapshot, ownReads, state);
+      },
       discard: () => files.discard(),
     };
     await transact(this.#log, snapshot, write, beforeCommit);
@@ -159,21 +197,29 @@ export class DeltaTable implements Table {
   }
 
   /** The plan checks the definition's constraints, so those must still be the table's. */
-  async #readSnapshot(read: readonly Snapshot[]): Promise<ReadSnapshot> {
+  async #readSnapshot(): Promise<ReadSnapshot> {
     const definition = this.#definition;
     const { table } = this.#log;
     const folderId = await folderIdOf(table);
     const state = await this.#log.existing();
+    const vacuumCutoff = vacuumCutoffOf(state);
     if (clustersByNestedField(state)) this.#checkWritable("its clustering by a nested field is not supported");
     const rules = await tableSchemaOf(table, state);
     const { unwritable, revision } = rules.description;
     this.#checkWritable(unwritable);
     const expected = definition.revision ?? (await newTableOf(definition, table)).description.revision;
     if (revision !== expected) throw conflict(table, "changed the columns or constraints of");
+    return { ...rules, folderId, startedAt: Date.now(), vacuumCutoff, txn: this.#next.txn };
+  }
+
+  async #ownReads({ folderId, description }: ReadSnapshot, read: Reads | undefined): Promise<OwnReads> {
+    const snapshots: (readonly Add[])[] = [];
     // The table may have been read under another name, or by another path.
-    let readFiles: readonly Add[] = [];
-    for (const { delta } of read)
-      if (delta && (await folderIdOf(delta.table)) === folderId) readFiles = readFiles.concat(delta.files);
-    return { ...rules, folderId, readFiles, txn: this.#txn };
+    for (const { delta } of read?.snapshots ?? [])
+      if (delta && (await folderIdOf(delta.table)) === folderId) snapshots.push(delta.files);
+    if (!read || snapshots.length === 0) return { snapshots, mayRead: () => false };
+    const mapping = fieldMappingOf(this.#definition, this.#log.table, description);
+    const mayRead = await read.fileTest();
+    return { snapshots, mayRead: (file) => mayRead(boundsOfFile(file, mapping)) };
   }
 }

@@ -1,14 +1,22 @@
 /** A write from its first file to its commit. One that fails leaves no file behind. */
 
-import { messageOf, RowlessError } from "../../common/errors.ts";
+import { RowlessError } from "../../common/errors.ts";
 import { storeOf } from "../stores/index.ts";
 import { UnconfirmedWrite } from "../stores/store.ts";
-import type { Action, Add } from "./actions.ts";
+import type { Add } from "./actions.ts";
 import { checkpointIfDue } from "./checkpoints.ts";
 import { type Commit, headOf, putCommit } from "./commit.ts";
-import { checkFilesPresent, checkSameFolder, conflict, type ReadSnapshot, txnActions } from "./conflicts.ts";
+import {
+  checkFilesPresent,
+  checkSameFolder,
+  conflict,
+  type ReadSnapshot,
+  txnActions,
+  vacuumCutoffOf,
+} from "./conflicts.ts";
+import { withdrawIfHidden } from "./hidden-commit.ts";
 import type { DeltaLog } from "./log.ts";
-import { commitPath, logFolder } from "./paths.ts";
+import { logFolder } from "./paths.ts";
 import type { State } from "./replay.ts";
 
 export interface PendingWrite {
@@ -30,48 +38,39 @@ async function commitAtEnd(
   commit: Commit,
 ): Promise<number> {
   const { table } = log;
-  const beforePut = async (): Promise<void> => {
-    await checkSameFolder(table, snapshot);
-    await checkFilesPresent(table, [...(commit.added ?? []), ...(write.others?.() ?? [])]);
+  const files = [...(commit.added ?? []), ...(write.others?.() ?? [])];
+  /** The cutoff that the files were last looked at under. Looking at every try would lose each race to a busy writer. */
+  let checkedCutoff: number | undefined;
+  const checkFiles = async (cutoff: number): Promise<void> => {
+    if (cutoff === checkedCutoff) return;
+    const wasVacuumed = cutoff !== snapshot.vacuumCutoff && files.length > 0;
+    // A file that was still growing may be newer now than when VACUUM chose it.
+    if (wasVacuumed && snapshot.startedAt < cutoff) throw conflict(table, "vacuumed the new files from");
+    await checkFilesPresent(table, files, wasVacuumed ? cutoff : undefined);
+    checkedCutoff = cutoff;
   };
   for (;;) {
     const state = await log.existing();
     const head = headOf(state);
+    const cutoff = vacuumCutoffOf(state);
     const actions = [...txnActions(table, snapshot, state), ...(commit.actions ?? [])];
     await write.check(state);
+    const beforePut = async (): Promise<void> => {
+      await checkSameFolder(table, snapshot);
+      await checkFiles(cutoff);
+    };
     if (await putCommit(table, head, { ...commit, actions }, beforePut)) return head.version + 1;
   }
 }
 
-/**
- * A version's name can be free because the log was cleaned just before the commit. A checkpoint then hides the commit
- * from every reader. This takes such a commit out of the log, and says whether it did.
- */
-async function withdrawIfHidden(log: DeltaLog, version: number, { added, actions = [] }: Commit): Promise<boolean> {
-  const given: readonly Action[] = actions;
-  const file = added?.[0] ?? given.find(({ add }) => add)?.add;
-  try {
-    if (!(await log.isCheckpointed(version))) return false;
-    log.forget();
-    const state = await log.existing();
-    const tookEffect = file ? state.hasRecordOf(file) : !given.some(({ remove }) => remove && state.isLive(remove));
-    if (tookEffect) return false;
-    await storeOf(log.table).delete(commitPath(log.table, version));
-    log.forget();
-    return true;
-  } catch (cause) {
-    const message = `the commit was written, but the log could not be read to confirm it: ${messageOf(cause)}`;
-    throw new RowlessError("io", message, { cause });
-  }
-}
+export const notDurable = (cause: RowlessError): RowlessError =>
+  new RowlessError("io", `the rows were committed, but may not outlast a crash: ${cause.message}`, { cause });
 
 /** What follows a commit. The rows are in the table by now, so a checkpoint that fails is no failure of the write. */
 export async function afterCommit(log: DeltaLog, version: number): Promise<void> {
   await storeOf(log.table)
     .sync(logFolder(log.table))
-    .catch((cause: RowlessError) => {
-      throw new RowlessError("io", `the rows were committed, but may not outlast a crash: ${cause.message}`, { cause });
-    });
+    .catch((cause: RowlessError) => Promise.reject(notDurable(cause)));
   await Promise.allSettled([checkpointIfDue(log, version)]);
 }
 
@@ -96,7 +95,7 @@ export async function transact(
     if (error instanceof RowlessError && error.code === "io") await checkSameFolder(log.table, snapshot);
     throw error;
   }
-  if (await withdrawIfHidden(log, version, commit)) {
+  if (await withdrawIfHidden(log, version, commit, snapshot.startedAt)) {
     await write.discard();
     throw conflict(log.table, "committed to and cleaned the log of");
   }

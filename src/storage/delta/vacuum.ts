@@ -6,11 +6,14 @@ import { join, relative } from "../../common/paths.ts";
 import { clip, printable } from "../../common/source.ts";
 import { isHidden } from "../folder.ts";
 import { entryAt, storeOf } from "../stores/index.ts";
+import { headOf, putCommit } from "./commit.ts";
+import { txnAction, VACUUM_APP, vacuumCutoffOf } from "./conflicts.ts";
 import { vectorFileOf } from "./deletion-vector.ts";
 import type { DeltaLog } from "./log.ts";
 import { whyUnwritable } from "./protocol.ts";
 import type { State } from "./replay.ts";
 import { HOUR_MS, propertyOf, retentionOf } from "./settings.ts";
+import { afterCommit } from "./transaction.ts";
 
 const RETENTION = "delta.deletedFileRetentionDuration";
 function retainedHours({ metadata }: State, asked: number | null): number {
@@ -33,6 +36,7 @@ function retainedHours({ metadata }: State, asked: number | null): number {
 /** Some file systems ignore case and how a letter is composed. Comparing so can only keep more. */
 const folded = (name: string): string => name.replaceAll(sep, "/").normalize().toLowerCase();
 
+/** The files that are live, or were removed at the cutoff or later. */
 function neededNames(table: string, state: State, cutoff: number): Set<string> {
   const names = new Set<string>();
   for (const { add, remove } of state.actions()) {
@@ -61,7 +65,47 @@ async function* filesIn(table: string, folder: string): AsyncGenerator<string> {
   }
 }
 
-/** A file must also be older than the retention itself, which is what protects a write in progress. */
+function checkWritable(table: string, { protocol }: State): void {
+  const unwritable = whyUnwritable(protocol);
+  if (unwritable) throw new RowlessError("unsupported", printable(`cannot vacuum ${table}: ${unwritable}`));
+}
+
+function unneededAmong(names: readonly string[], table: string, state: State, cutoff: number): string[] {
+  const needed = neededNames(table, state, cutoff);
+  // A path that the log spells from outside the table may lead back into it through a link.
+  const neededElsewhere = new Set(
+    [...needed].filter((name) => /^\/|^\.\.\/|:\//.test(name)).map((name) => name.split("/").at(-1)),
+  );
+  return names.filter((name) => !needed.has(folded(name)) && !neededElsewhere.has(folded(name).split("/").at(-1)));
+}
+
+/**
+ * A file that the log does not name may be one that a write is about to commit. So the cutoff is committed before any
+ * such file goes: a write that commits earlier keeps its files, and one that commits later sees the cutoff and fails.
+ * Gives those of `names` that may then be removed.
+ */
+async function claimForRemoval(log: DeltaLog, names: readonly string[], cutoff: number): Promise<readonly string[]> {
+  const { table } = log;
+  let unneeded = names;
+  let recorded = Infinity;
+  for (;;) {
+    const state = await log.existing();
+    checkWritable(table, state);
+    unneeded = unneededAmong(unneeded, table, state, cutoff);
+    const hasUnnamed = unneededAmong(unneeded, table, state, -Infinity).length > 0;
+    if (!hasUnnamed || vacuumCutoffOf(state) >= recorded) return unneeded;
+    const head = headOf(state);
+    const version = Math.max(Math.ceil(cutoff), vacuumCutoffOf(state) + 1);
+    const actions = [txnAction({ app: VACUUM_APP, version })];
+    if (!(await putCommit(table, head, { operation: "VACUUM START", actions }))) continue;
+    recorded = version;
+    // A checkpoint may hide the commit, and only a fresh reading shows that.
+    if (await log.isCheckpointed(head.version + 1)) log.forget();
+    await afterCommit(log, head.version + 1);
+  }
+}
+
+/** A file must also be older than the retention itself, so that a write which is quicker than that never fails. */
 export async function vacuum(log: DeltaLog, hours: number | null, isDryRun: boolean): Promise<string[]> {
   const { table } = log;
   const startedAt = Date.now();
@@ -69,21 +113,13 @@ export async function vacuum(log: DeltaLog, hours: number | null, isDryRun: bool
   for await (const name of filesIn(table, "")) found.push(name);
   // The log is read after the listing, so that a file which was committed meanwhile is known.
   const state = await log.existing();
-  const unwritable = whyUnwritable(state.protocol);
-  if (unwritable) throw new RowlessError("unsupported", printable(`cannot vacuum ${table}: ${unwritable}`));
+  checkWritable(table, state);
   const cutoff = startedAt - retainedHours(state, hours) * HOUR_MS;
-  const needed = neededNames(table, state, cutoff);
-  // A path that the log spells from outside the table may lead back into it through a link.
-  const neededElsewhere = new Set(
-    [...needed].filter((name) => /^\/|^\.\.\/|:\//.test(name)).map((name) => name.split("/").at(-1)),
-  );
-  const removed: string[] = [];
-  for (const name of found.sort()) {
-    if (needed.has(folded(name)) || neededElsewhere.has(folded(name).split("/").at(-1))) continue;
-    const path = join(table, name);
-    if (((await entryAt(path))?.modifiedMs ?? Infinity) >= cutoff) continue;
-    if (!isDryRun) await storeOf(table).delete(path);
-    removed.push(path);
-  }
-  return removed;
+  const expired: string[] = [];
+  for (const name of unneededAmong(found.sort(), table, state, cutoff))
+    if (((await entryAt(join(table, name)))?.modifiedMs ?? Infinity) < cutoff) expired.push(name);
+  if (isDryRun || expired.length === 0) return expired.map((name) => join(table, name));
+  const paths = (await claimForRemoval(log, expired, cutoff)).map((name) => join(table, name));
+  for (const path of paths) await storeOf(table).delete(path);
+  return paths;
 }

@@ -1,7 +1,8 @@
 /** A classic checkpoint: the table's state as one Parquet file with a row for each action. */
 
+import { basename, dirname } from "node:path";
 import * as arrow from "apache-arrow";
-import { join } from "../../common/paths.ts";
+import { isObjectPath, join } from "../../common/paths.ts";
 import { dataOf } from "../arrow/opaque.ts";
 import { arrowTypeOf, toArrow } from "../arrow/to.ts";
 import { withWasm } from "../parquet/wasm.ts";
@@ -115,6 +116,13 @@ async function addColumn(
   });
 }
 
+/** On a local disk Hadoop keeps a checksum beside each file that Spark writes, and refuses a file that no longer fits it. */
+async function replaceFile(path: string, bytes: Uint8Array): Promise<void> {
+  const store = storeOf(path);
+  if (!isObjectPath(path)) await store.delete(join(dirname(path), `.${basename(path)}.crc`));
+  await store.put(path, [bytes]);
+}
+
 export async function writeCheckpoint(
   table: string,
   version: number,
@@ -138,8 +146,7 @@ export async function writeCheckpoint(
     const properties = new wasm.WriterPropertiesBuilder().setCompression(wasm.Compression.SNAPPY);
     return wasm.writeParquet(wasm.Table.fromIPCStream(stream), properties.setDictionaryEnabled(false).build());
   });
-  const store = storeOf(table);
-  await store.put(checkpointPath(table, version), [bytes]);
+  await replaceFile(checkpointPath(table, version), bytes);
   const pointer = JSON.stringify({ version, size: actions.length });
-  await store.put(join(logFolder(table), "_last_checkpoint"), [Buffer.from(pointer)]);
+  await replaceFile(join(logFolder(table), "_last_checkpoint"), Buffer.from(pointer));
 }

@@ -28,14 +28,14 @@ export async function createTableAs(
     });
   }
   const stored = location !== null && (await withErrorPosition(at, () => binder.environment.revisedSchemaAt(location)));
-  // A statement whose rows were refused leaves its table empty, and can be run again.
   const holdsRows = stored && !stored.isEmpty;
   if (ifNotExists && (holdsRows || binder.catalog.tables.get(name.text) || binder.outsideTable(name.text))) {
     await createTable({ ...statement, columns: null }, binder);
     return undefined;
   }
-  if (holdsRows)
-    throw new RowlessError("duplicate-name", printable(`${location} already holds a table with rows`), { at: name.at });
+  const refusal = holdsRows
+    ? new RowlessError("duplicate-name", printable(`${location} already holds a table with rows`), { at: name.at })
+    : undefined;
   const output = outputOf(bindTopLevel(binder, (queryContext) => bindQuery(query, queryContext)));
   const columns =
     statement.columns ??
@@ -44,7 +44,12 @@ export async function createTableAs(
       type: type.kind === "null" ? STRING : type,
       notNull: false,
     }));
-  await createTable({ ...statement, columns }, binder);
+  // A table with other columns cannot be the work of an earlier run, so its refusal need not wait.
+  await createTable({ ...statement, columns }, binder).catch((error) => Promise.reject(refusal ?? error));
+  const table = binder.catalog.tables.get(name.text);
+  if (refusal && table?.unwritable) throw refusal;
+  for (const [i, each] of binder.statements.entries())
+    if (each.kind === "CreateTable" && each.table === table) binder.statements[i] = { ...each, asSelect: { refusal } };
   return { kind: "Insert", at, table: name, columns: null, query };
 }
 
