@@ -14,6 +14,7 @@ import { reproject } from "../columns.ts";
 import { checkedCast, showType } from "../expr/coercion.ts";
 import { Scope } from "../scope.ts";
 import { expressionsToWrite } from "../size.ts";
+import { inFieldOrder } from "./assign-fields.ts";
 import type { QueryContext } from "./context.ts";
 import { bindQuery, bindRows, bindTopLevel, isBare } from "./query.ts";
 import { valuesOf } from "./user-calls.ts";
@@ -92,13 +93,15 @@ export function assign(
     throw new RowlessError("type", message, { at: whole.at, hint });
   }
   const row: Expr[] = table.columns.map(({ type }) => literal(null, type));
-  given.forEach((expr, i) => {
+  given.forEach((written, i) => {
     const { name, type } = table.columns[targets[i]];
     const { at } = parts[i] ?? whole;
+    const expr = inFieldOrder(written, type, name, at);
     if (!sameType(expr.type, type) && !canAssign(expr.type, type)) {
-      const from = showType(expr.type);
+      const from = showType(written.type);
       const to = showType(type);
-      const hint = canCast(expr.type, type) ? `write CAST(… AS ${to})` : undefined;
+      // A cast pairs fields by position, so it is no cure for a struct whose fields are in another order.
+      const hint = expr === written && canCast(expr.type, type) ? `write CAST(… AS ${to})` : undefined;
       throw new RowlessError("type", `cannot store ${from} in column ${clip(name)}, which is ${to}`, { at, hint });
     }
     const value = checkedCast(expr, type, at);

@@ -18,6 +18,7 @@ import {
 } from "../../types.ts";
 import { commonType, commonTypeOf, elementOf } from "../coercion.ts";
 import { comparator, isComparable } from "../compare.ts";
+import { type Reordering, reordering } from "../field-order.ts";
 import { badArgument, define, literalValue, type Signature, type SqlFunction } from "../function.ts";
 import { isCount } from "./arithmetic.ts";
 
@@ -78,6 +79,22 @@ function structSignature(args: readonly Expr[]): Signature | undefined {
   return { parameters: args.map((arg) => arg.type), returns: { kind: "struct", fields } };
 }
 
+/** Only the type of its second argument counts. */
+export const REORDER_FIELDS: SqlFunction = define({
+  name: "reorder_fields",
+  takes: "a value, and one of a type whose structs have the same field names",
+  signature: (args) => {
+    const order = args.length === 2 ? reordering(args[0].type, args[1].type) : undefined;
+    return order && "type" in order ? { parameters: args.map(({ type }) => type), returns: order.type } : undefined;
+  },
+  strict: false,
+  total: false,
+  kernel: ({ args }) => {
+    const { apply } = reordering(args[0].type, args[1].type) as Reordering;
+    return ([value]) => apply(value);
+  },
+});
+
 export const COLLECTIONS: readonly SqlFunction[] = [
   define({
     name: "array",
@@ -117,6 +134,7 @@ export const COLLECTIONS: readonly SqlFunction[] = [
     strict: false,
     kernel: () => (args) => args.filter((_, i) => i % 2 === 1),
   }),
+  REORDER_FIELDS,
 ];
 
 /** A list of literals becomes a vector, as precise as the other side. Other operands are left bare where they can be. */

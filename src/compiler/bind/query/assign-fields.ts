@@ -1,0 +1,48 @@
+/** A write assigns a struct's fields by name. A cast goes by position, so the fields are put in order before it. */
+
+import { clip } from "../../../common/source.ts";
+import { type Expr, isNull, literal, not, onlyIf } from "../../../plan/expr.ts";
+import { REORDER_FIELDS } from "../../../plan/functions/families/collections.ts";
+import { partnersOf, reordering } from "../../../plan/functions/field-order.ts";
+import { type DataType, STRING, type StructType } from "../../../plan/types.ts";
+import { typeError } from "../expr/coercion.ts";
+
+const namesIn = ({ fields }: StructType): string => clip(fields.map(({ name }) => name).join(", "));
+
+const isColumnPart = (expr: Expr): boolean =>
+  expr.kind === "GetField" ? isColumnPart(expr.operand) : expr.kind === "Column";
+
+/** An expression for each field, if taking the struct apart evaluates nothing twice and `named_struct` takes each. */
+function fieldsOf(struct: Expr, { fields }: StructType): readonly Expr[] | undefined {
+  if (fields.some(({ type }) => type.kind === "opaque")) return undefined;
+  if (struct.kind === "Call" && struct.name === "named_struct") return struct.args.filter((_, i) => i % 2 === 1);
+  if (!isColumnPart(struct)) return undefined;
+  return fields.map(({ type }, index) => ({ kind: "GetField", type, operand: struct, index }));
+}
+
+/** The value with its fields, at any depth, in the order that `wanted` has them. `column` is for the error. */
+export function inFieldOrder(expr: Expr, wanted: DataType, column: string, at: number): Expr {
+  const order = reordering(expr.type, wanted);
+  if (!("type" in order)) {
+    const message = `cannot store the fields (${namesIn(order.from)}) in column ${clip(column)}, which has (${namesIn(order.to)})`;
+    throw typeError(message, at, "give every field its name in the column, or CAST the value to assign by position");
+  }
+  const { type, apply } = order;
+  if (type === expr.type) return expr;
+  if (expr.kind === "Literal") return literal(apply(expr.value), type);
+  if (expr.type.kind === "struct" && wanted.kind === "struct") {
+    const { fields } = expr.type;
+    const values = fieldsOf(expr, expr.type);
+    const partners = partnersOf(expr.type, wanted);
+    if (values && partners) {
+      const args = partners.flatMap((partner, i) => [
+        literal(fields[partner].name, STRING),
+        inFieldOrder(values[partner], wanted.fields[i].type, column, at),
+      ]);
+      // Unlike the general function, this lets rules see each field, and runs on every engine.
+      const struct: Expr = { kind: "Call", name: "named_struct", type, args };
+      return expr.kind === "Call" ? struct : onlyIf(not(isNull(expr)), struct);
+    }
+  }
+  return { kind: "Call", name: REORDER_FIELDS.name, type, args: [expr, literal(null, wanted)] };
+}
