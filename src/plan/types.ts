@@ -22,6 +22,8 @@ export interface DecimalType {
 export interface StringType {
   readonly kind: "string";
   readonly maxLength?: number;
+  /** Set for a stored `CHAR(n)`, whose values are padded with spaces to `maxLength`. @internal */
+  readonly isPadded?: true;
 }
 
 /** The session's time zone is UTC, so `zoned` changes how a value is stored and never what it is. */

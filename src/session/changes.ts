@@ -74,15 +74,15 @@ export class RowChanges implements Change {
     return countsOf(this.#plan, this.#counts);
   }
 
-  #remove(address: bigint): void {
-    if (!addOffset(this.removed, address))
-      throw new RowlessError(
-        "too-many-rows",
-        `two source rows would change one row of ${clip(this.#plan.table.name)}`,
-        {
-          hint: "keep one source row for each key, or narrow the ON condition",
-        },
-      );
+  /** False if the row is gone already. Several source rows may delete one row, since their order cannot matter. */
+  #remove(address: bigint, isDeleted: boolean): boolean {
+    if (addOffset(this.removed, address)) return true;
+    const updated = this.updated.get(Number(address >> 32n));
+    if (isDeleted && !(updated && hasOffset(updated, Number(address & 0xffff_ffffn)))) return false;
+    const message = `two source rows would change one row of ${clip(this.#plan.table.name)}`;
+    throw new RowlessError("too-many-rows", message, {
+      hint: "keep one source row for each key, or narrow the ON condition",
+    });
   }
 
   async *#sort(batches: Batches, target: Snapshot): AsyncGenerator<NewRows> {
@@ -94,10 +94,11 @@ export class RowChanges implements Change {
       const replaced: (bigint | null)[] = [];
       for (let row = 0; row < length; row++) {
         const address = addressAt(row) as bigint | null;
-        if (address !== null) this.#remove(address);
-        else if (this.operation !== "MERGE" || isDeletedAt(row)) throw this.#noSuchRow();
-        this.#counts[isDeletedAt(row) ? "deleted" : address === null ? "inserted" : "updated"]++;
-        if (isDeletedAt(row)) continue;
+        const isDeleted = Boolean(isDeletedAt(row));
+        if (address === null && (this.operation !== "MERGE" || isDeleted)) throw this.#noSuchRow();
+        if (address !== null && !this.#remove(address, isDeleted && this.operation === "MERGE")) continue;
+        this.#counts[isDeleted ? "deleted" : address === null ? "inserted" : "updated"]++;
+        if (isDeleted) continue;
         kept.push(row);
         replaced.push(address);
         if (address !== null) addOffset(this.updated, address);

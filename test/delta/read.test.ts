@@ -91,7 +91,6 @@ test("damage is named, and a damaged checkpoint is passed over while the commits
   const text = readFileSync(commitFile(table, 11), "utf8");
   for (const [content, fault] of [
     [text.slice(0, -20), /11.json is cut off/],
-    ["", /11.json is empty/],
     ['{"add":{"path":5}}', /malformed add action/],
     [text.replace(/"size":\d+/, '"size":7'), /but the Delta log says 7/],
   ] as const) {

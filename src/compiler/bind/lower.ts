@@ -12,13 +12,15 @@ import { exprsOf, operatorsOf, outputOf } from "../../plan/tree.ts";
 import { constraintsOf } from "../../plan/writes.ts";
 import { checkOrigins, originsOf } from "./addresses.ts";
 import type { Binder } from "./binder.ts";
+import { withCharPadding } from "./char-padding.ts";
 import { checkWritable } from "./query/insert.ts";
 import { checkSize } from "./size.ts";
 import { restrictPlan } from "./supplied-masks.ts";
 
-export function lowerSql(plan: Plan, at: number): Plan {
-  checkSize(plan, at);
-  return withTransitions(plan.kind === "Write" && constraintsOf(plan).length > 0 ? checked(plan) : plan, plan, at);
+export function lowerSql(bound: Plan, at: number): Plan {
+  checkSize(bound, at);
+  const plan = withCharPadding(bound);
+  return withTransitions(plan.kind === "Write" && constraintsOf(plan).length > 0 ? checked(plan) : plan, bound, at);
 }
 
 /** What was written is kept, and only what is missing is added. */

@@ -135,7 +135,6 @@ function parseLine(line: string): unknown {
 
 export function parseCommit(text: string, path: string): Action[] {
   const lines = text.split("\n").filter((line) => line.trim() !== "");
-  if (lines.length === 0) throw damaged(path, "is empty");
   return lines.map((line) => {
     try {
       return checkedAction(parseLine(line), path);

@@ -2,13 +2,14 @@
 
 import { basename } from "node:path";
 import { parse, stringify } from "lossless-json";
+import { gatherBatch } from "../../columnar/gather.ts";
 import { RowlessError } from "../../common/errors.ts";
 import { printable } from "../../common/source.ts";
 import type { Offsets } from "../../mask/address-set.ts";
 import { hasOffset, noOffsets } from "../../mask/offsets.ts";
 import { allDeleted, rowsAt } from "../deletions.ts";
 import { entryAt, storeOf } from "../stores/index.ts";
-import type { Bounded, Change, Fragment, Snapshot } from "../table.ts";
+import type { Bounded, Change, Fragment, NewRows, Snapshot } from "../table.ts";
 import type { Add, DeletionVector } from "./actions.ts";
 import { ChangeFeed } from "./change-feed.ts";
 import { type Commit, removalOf } from "./commit.ts";
@@ -16,9 +17,11 @@ import { checkSameDefinition, conflict, type ReadSnapshot } from "./conflicts.ts
 import { DataFiles } from "./data-files.ts";
 import { writeDeletions } from "./deletion-vector.ts";
 import { copyRows } from "./optimize.ts";
+import { isZoned } from "./partitions.ts";
+import { parseStats } from "./read-stats.ts";
 import type { State } from "./replay.ts";
-import { RowIds } from "./row-tracking.ts";
-import { fileBytesOf, isActive, isOn } from "./settings.ts";
+import { assignsRowIds, RowIds } from "./row-tracking.ts";
+import { fileBytesOf, isActive, isOn, propertyAgainstVectors } from "./settings.ts";
 import type { PendingWrite } from "./transaction.ts";
 
 interface Touched {
@@ -31,9 +34,10 @@ interface Touched {
 /** The bounds still hold, but the rows that reached them may be gone. */
 async function withVector({ file, fragment }: Touched, deletionVector: DeletionVector): Promise<Add> {
   const last = (await fragment.rowGroups()).at(-1);
-  const known = /"numRecords"/.test(file.stats ?? "")
-    ? (parse(file.stats ?? "") as object)
-    : { numRecords: last ? last.offset + last.length : 0 };
+  const numRecords = last ? last.offset + last.length : 0;
+  // Null counts are read against the count of rows, so statistics that lack the right one are dropped.
+  const known =
+    parseStats(file.stats).numRecords === String(numRecords) ? (parse(file.stats ?? "") as object) : { numRecords };
   return { ...file, deletionVector, stats: stringify({ ...known, tightBounds: false }), dataChange: true };
 }
 
@@ -71,22 +75,20 @@ export class RowChange implements PendingWrite {
 
   async prepare(): Promise<Commit | undefined> {
     const { operation, added, removed } = this.#change;
-    for await (const { length, columns, replaced } of added) {
-      await this.#files.add({ length, columns: [...columns, ...(await this.#ids.ofNewRows(replaced))] });
-      await this.#feed?.add(
-        { length, columns },
-        replaced.map((address) => (address === null ? "insert" : "update_postimage")),
-      );
-    }
+    for await (const rows of added)
+      for (const [origin, part] of this.#byOrigin(rows)) await this.#addRows(origin, part);
     if (removed.size > 0 && isOn(this.#rules.metadata, "delta.appendOnly")) {
       const message = `${this.#table} has delta.appendOnly, so its rows cannot be deleted or updated`;
       throw new RowlessError("unsupported", printable(message));
     }
-    const usesVectors = isActive(this.#rules, "deletionVectors", "delta.enableDeletionVectors");
+    const usesVectors =
+      isActive(this.#rules, "deletionVectors", "delta.enableDeletionVectors") &&
+      !propertyAgainstVectors(this.#rules.metadata);
     for (const [id, offsets] of [...removed].sort(([a], [b]) => a - b)) {
       const fragment = this.#target.snapshot.fragments[id];
       const deleted = await allDeleted(fragment, offsets);
       this.#touched.push({ fragment, file: this.#read[id], deleted });
+      this.#setOrigin(this.#read[id]);
       if (this.#feed) await this.#recordRemoved(this.#feed, fragment, offsets);
       if (!usesVectors)
         await copyRows(fragment, deleted, this.#rules.description, this.#ids, this.#files, this.#stopIfAborted);
@@ -95,12 +97,15 @@ export class RowChange implements PendingWrite {
     if (written.length === 0 && this.#touched.length === 0) return undefined;
     const changeFiles = (await this.#feed?.finish()) ?? [];
     this.#others = [...changeFiles];
+    const withVectors = usesVectors ? await this.#writeVectors() : [];
+    // A file from before row tracking is committed as a new one is, which gives it its row ids.
+    const needsIds = (file: Add): boolean => assignsRowIds(this.#rules) && file.baseRowId == null;
     const actions = [
       ...this.#touched.map(({ file }) => removalOf(file)),
-      ...(usesVectors ? await this.#writeVectors() : []).map((add) => ({ add })),
+      ...withVectors.filter((file) => !needsIds(file)).map((add) => ({ add })),
       ...changeFiles.map((cdc) => ({ cdc })),
     ];
-    return { operation, isBlindAppend: false, added: written, actions };
+    return { operation, isBlindAppend: false, added: [...withVectors.filter(needsIds), ...written], actions };
   }
 
   /** It is serializable: no file that came or went since it read the table can hold a row that it would have read. */
@@ -119,6 +124,36 @@ export class RowChange implements PendingWrite {
   discard(): Promise<unknown> {
     const vectors = this.#vectorFile && storeOf(this.#table).delete(this.#vectorFile);
     return Promise.allSettled([this.#files.discard(), this.#feed?.files.discard(), vectors]);
+  }
+
+  /** Splits rows by the file of the row that each replaces, if that can decide how a partition value is spelt. */
+  #byOrigin(rows: NewRows): (readonly [Add | undefined, NewRows])[] {
+    const { fields, partitionedBy } = this.#rules.description;
+    if (!fields.some((field) => isZoned(field) && partitionedBy.includes(field.name))) return [[undefined, rows]];
+    const groups = new Map<Add | undefined, number[]>();
+    rows.replaced.forEach((address, row) => {
+      const origin = address === null ? undefined : this.#read[Number(address >> 32n)];
+      if (!groups.has(origin)) groups.set(origin, []);
+      groups.get(origin)?.push(row);
+    });
+    return Array.from(groups, ([origin, group]) => [
+      origin,
+      { ...gatherBatch(rows, Uint32Array.from(group)), replaced: group.map((row) => rows.replaced[row]) },
+    ]);
+  }
+
+  #setOrigin(origin: Add | undefined): void {
+    this.#files.origin = origin;
+    if (this.#feed) this.#feed.files.origin = origin;
+  }
+
+  async #addRows(origin: Add | undefined, { length, columns, replaced }: NewRows): Promise<void> {
+    this.#setOrigin(origin);
+    await this.#files.add({ length, columns: [...columns, ...(await this.#ids.ofNewRows(replaced))] });
+    await this.#feed?.add(
+      { length, columns },
+      replaced.map((address) => (address === null ? "insert" : "update_postimage")),
+    );
   }
 
   async #recordRemoved(feed: ChangeFeed, fragment: Fragment, removed: Offsets): Promise<void> {

@@ -12,7 +12,7 @@ import { ParquetWriter } from "../parquet/write.ts";
 import { storeOf } from "../stores/index.ts";
 import type { Description } from "./describe.ts";
 import type { NewFile } from "./file-writer.ts";
-import { partitionFolder, partitionText } from "./partitions.ts";
+import { type InPartition, partitionFolder, rewrittenPartitionText } from "./partitions.ts";
 import { uriOf } from "./paths.ts";
 import { storedField, storedType, storedVector } from "./stored-form.ts";
 import { VARIANT } from "./types.ts";
@@ -34,6 +34,8 @@ interface Layout {
 }
 
 export class DataFiles {
+  /** The file that the rows now being added come from, if any. They keep its spelling of their partition values. */
+  origin: InPartition | undefined;
   readonly #table: string;
   readonly #root: readonly string[];
   /** How many of the stored columns are the table's. */
@@ -132,7 +134,7 @@ export class DataFiles {
       });
     }
     const textsAt = (row: number): (string | null)[] =>
-      readers.map((read, i) => partitionText(read(row), this.#fields[this.#keys[i]].type));
+      readers.map((read, i) => rewrittenPartitionText(read(row), this.#fields[this.#keys[i]], this.origin));
     return new Map(groups.map((rows) => [this.#partition(textsAt(rows[0])), rows.length === length ? null : rows]));
   }
 

@@ -3,7 +3,7 @@
 import { RowlessError } from "../../common/errors.ts";
 import { clip, printable } from "../../common/source.ts";
 import type { StoredCheck, StoredSchema } from "../../plan/tables.ts";
-import { type DataType, type Field, nameKey } from "../../plan/types.ts";
+import { type DataType, type Field, nameKey, type StringType } from "../../plan/types.ts";
 import { damaged, isObject, type Metadata, type Protocol } from "./actions.ts";
 import { logFolder } from "./paths.ts";
 import { checkReadable, columnMappingOf, whyUnwritable } from "./protocol.ts";
@@ -50,7 +50,7 @@ function namingForeignTypes(_: string, value: unknown): unknown {
 }
 
 /** Where a string stands in a type as Spark prints it. A field's name is followed by a colon, and so is never one. */
-const STRING_IN_RAW_TYPE = /(?<=^|[:<,] ?)(?:string|(?:var)?char\((\d+)\))(?=[,>]|$)/gi;
+const STRING_IN_RAW_TYPE = /(?<=^|[:<,] ?)(?:string|(var)?char\((\d+)\))(?=[,>]|$)/gi;
 
 const stringsIn = (type: DeltaType): number => partsOf(type).filter((part) => part === "string").length;
 
@@ -67,8 +67,8 @@ class SchemaReader {
     this.#mapType = mapType;
   }
 
-  /** `lengths` has the limit, if any, of each string that is yet to come in the column. */
-  field(field: DeltaField, parent = "", lengths: (number | undefined)[] = []): Field {
+  /** `lengths` has the type with a limit, if any, of each string that is yet to come in the column. */
+  field(field: DeltaField, parent = "", lengths: (StringType | undefined)[] = []): Field {
     const path = parent + field.name;
     const metadata = field.metadata ?? {};
     const keys = Object.keys(metadata);
@@ -92,18 +92,20 @@ class SchemaReader {
     else this.#refuse(path, "has an invariant of an unknown form");
   }
 
-  #lengthsIn(raw: string, type: DeltaType, path: string): (number | undefined)[] {
-    const lengths = Array.from(raw.matchAll(STRING_IN_RAW_TYPE), ([, n]) => (n === undefined ? n : Number(n)));
-    if (lengths.length === stringsIn(type) && !lengths.includes(0)) return lengths;
+  #lengthsIn(raw: string, type: DeltaType, path: string): (StringType | undefined)[] {
+    const lengths = Array.from(raw.matchAll(STRING_IN_RAW_TYPE), ([, varying, n]): StringType | undefined =>
+      n === undefined ? n : { kind: "string", maxLength: Number(n), ...(!varying && { isPadded: true }) },
+    );
+    if (lengths.length === stringsIn(type) && lengths.every((each) => each?.maxLength !== 0)) return lengths;
     this.#refuse(path, `has the type ${clip(raw)}`);
     return [];
   }
 
-  #type(type: DeltaType, path: string, lengths: (number | undefined)[], dimension?: unknown): DataType {
+  #type(type: DeltaType, path: string, lengths: (StringType | undefined)[], dimension?: unknown): DataType {
     if (typeof type === "string") {
-      const maxLength = type === "string" ? lengths.shift() : undefined;
+      const limited = type === "string" ? lengths.shift() : undefined;
       if (type === "void") this.#refuse(path, "has the type void");
-      const primitive = maxLength === undefined ? primitiveOf(type) : { kind: "string" as const, maxLength };
+      const primitive = limited ?? primitiveOf(type);
       if (primitive) return primitive;
       const message = `column ${clip(path)} of ${this.#table} has the Delta type ${clip(type)}, which is not supported`;
       throw new RowlessError("unsupported", printable(message));

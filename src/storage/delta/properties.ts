@@ -6,7 +6,7 @@ import type { Protocol } from "./actions.ts";
 import { headOf, putCommit } from "./commit.ts";
 import type { DeltaLog } from "./log.ts";
 import { whyUnwritable } from "./protocol.ts";
-import { type Configured, checkFitsFeed, propertyOf } from "./settings.ts";
+import { type Configured, checkFitsFeed, propertyAgainstVectors, propertyOf } from "./settings.ts";
 import { afterCommit } from "./transaction.ts";
 
 /** The features that each of the numbered writer versions added, from version 2 on. */
@@ -42,6 +42,11 @@ export function withProperties(
   { protocol, metadata }: Configured,
   properties: ReadonlyMap<string, string>,
 ): Configured {
+  const obstacle = properties.get("delta.enableDeletionVectors") === "true" && propertyAgainstVectors(metadata);
+  if (obstacle) {
+    const message = `a table with ${obstacle} cannot have deletion vectors, since its other readers would see deleted rows`;
+    throw new RowlessError("unsupported", message);
+  }
   let raised = protocol;
   for (const [key, { name, bindsReaders }] of FEATURES)
     if (properties.get(key) === "true") raised = withFeature(raised, name, bindsReaders);

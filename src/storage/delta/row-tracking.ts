@@ -18,6 +18,10 @@ function highWaterMarkIn(table: string, configuration: string | undefined): numb
   throw damaged(logFolder(table), `has a malformed ${ROW_TRACKING} domain`);
 }
 
+/** Whether each file that is committed must have a range of row ids. */
+export const assignsRowIds = ({ protocol, metadata }: Configured): boolean =>
+  supports(protocol, "rowTracking") && !isOn(metadata, "delta.rowTrackingSuspended");
+
 /** The actions that add new files at a version. `rowTracking` is the configuration of that domain before it. */
 export function addActions(
   table: string,
@@ -25,8 +29,7 @@ export function addActions(
   version: number,
   files: readonly Add[],
 ): Action[] {
-  if (files.length === 0 || !supports(protocol, "rowTracking") || isOn(metadata, "delta.rowTrackingSuspended"))
-    return files.map((add) => ({ add }));
+  if (files.length === 0 || !assignsRowIds({ protocol, metadata })) return files.map((add) => ({ add }));
   let mark = highWaterMarkIn(table, rowTracking);
   const adds = files.map((file) => {
     const baseRowId = mark + 1;

@@ -26,6 +26,13 @@ export const isActive = ({ protocol, metadata }: Configured, feature: string, ke
 export const hasCommitTimestamps = (table: Configured): boolean =>
   isActive(table, "inCommitTimestamp", "delta.enableInCommitTimestamps");
 
+/** The property, if any, that offers the table's files to readers that know nothing of deletion vectors. */
+export function propertyAgainstVectors(metadata: Metadata): string | undefined {
+  const manifest = "delta.compatibility.symlinkFormatManifest.enabled";
+  const formats = "delta.universalFormat.enabledFormats";
+  return isOn(metadata, manifest) ? manifest : propertyOf(metadata, formats)?.trim() ? formats : undefined;
+}
+
 export function fileBytesOf(metadata: Metadata): number {
   const size = Number(propertyOf(metadata, "delta.targetFileSize"));
   return size > 0 ? size : 2 ** 27;

@@ -6,21 +6,29 @@ import { formatOf } from "../../../plan/formats.ts";
 import type { TableDefinition } from "../../../plan/tables.ts";
 import type { Binder } from "../binder.ts";
 
+interface Form {
+  readonly pattern: RegExp;
+  readonly example: string;
+  readonly most?: number;
+}
+
 const FLAG = { pattern: /^(?:true|false)$/, example: "true or false" };
 const COUNT = { pattern: /^[1-9]\d{0,11}$/, example: "a whole number, 1 or more" };
+/** Spark reads it as a 32-bit integer, and fails every later write if it is larger. */
+const INT_COUNT = { ...COUNT, most: 2 ** 31 - 1, example: "a whole number from 1 to 2147483647" };
 const DURATION = {
   pattern: /^interval \d{1,6} (?:second|minute|hour|day|week)s?$/,
   example: "a duration such as 'interval 2 days'",
 };
 
 /** Those of Delta's own that rowless can honour. Any other might promise readers a feature that its writes lack. */
-const DELTA_PROPERTIES: ReadonlyMap<string, typeof FLAG> = new Map([
+const DELTA_PROPERTIES: ReadonlyMap<string, Form> = new Map<string, Form>([
   ["delta.enableDeletionVectors", FLAG],
   ["delta.appendOnly", FLAG],
   ["delta.enableChangeDataFeed", FLAG],
   ["delta.enableExpiredLogCleanup", FLAG],
   ["delta.logRetentionDuration", DURATION],
-  ["delta.checkpointInterval", COUNT],
+  ["delta.checkpointInterval", INT_COUNT],
   ["delta.targetFileSize", COUNT],
   ["delta.deletedFileRetentionDuration", DURATION],
 ]);
@@ -33,7 +41,8 @@ function checked({ key: { value: key, at }, value }: syntax.Properties[number]):
       at,
       hint: didYouMean(key, DELTA_PROPERTIES.keys()),
     });
-  if (form.pattern.test(value.toLowerCase())) return [name, value.toLowerCase()];
+  if (form.pattern.test(value.toLowerCase()) && (form.most === undefined || Number(value) <= form.most))
+    return [name, value.toLowerCase()];
   throw new RowlessError("bad-argument", `${name} takes ${form.example}`, { at });
 }
 

@@ -15,6 +15,7 @@ import {
   type TableDefinition,
 } from "../../../plan/tables.ts";
 import { containsType, type DataType, type Field, nameKey, unconstrained } from "../../../plan/types.ts";
+import { padCheck } from "../char-padding.ts";
 import type { ExprContext } from "../expr/context.ts";
 import { bindCondition } from "../expr/index.ts";
 import { Scope } from "../scope.ts";
@@ -77,7 +78,8 @@ export function defineTable(
   addChecks(checks, name, declared.checks, { scope, clause: CLAUSE, functions: declared.functions });
 
   const leaves = fields.flatMap((field, i) => partsOf(field, columns[i]));
-  const constraints = (checks as Constraint[]).concat(
+  const padded = checks.map((check): Constraint => ({ ...check, expr: padCheck(check.expr, fields, columns) }));
+  const constraints = padded.concat(
     leaves.filter(({ field }) => field.notNull).map(({ expr }) => ({ kind: "NotNull", expr })),
     leaves
       .filter(({ field }) => hasLength(field.type))

@@ -1,0 +1,164 @@
+import { cpSync, readFileSync, writeFileSync } from "node:fs";
+import { test } from "uvu";
+import * as assert from "uvu/assert";
+import { Rowless } from "../../src/index.ts";
+import {
+  actionsAt,
+  addsAt,
+  alter,
+  commit,
+  commitCount,
+  commitFile,
+  created,
+  field,
+  foreignTable,
+  newPath,
+  on,
+} from "../support/delta.ts";
+import { failure } from "../support/failure.ts";
+
+const char = (name: string, n: number) => field(name, "string", true, { __CHAR_VARCHAR_TYPE_STRING: `char(${n})` });
+
+/** A copy of a table with the text of one commit changed, to give what another writer would have left. */
+function edited(table: string, version: number, from: string | RegExp, to: string) {
+  const text = readFileSync(commitFile(table, version), "utf8");
+  assert.is.not(text.replace(from, to), text);
+  const copy = newPath();
+  cpSync(table, copy, { recursive: true });
+  writeFileSync(commitFile(copy, version), text.replace(from, to));
+  return copy;
+}
+
+/** Rows 1 and 2 are stored with no padding, as delta-rs stores them, and row 3 with it. */
+async function charTable() {
+  const plain = [field("id", "integer"), field("c", "string"), field("d", "string")];
+  const table = foreignTable(plain);
+  await on(table, "INSERT INTO t VALUES (1, 'ab', 'ab'), (2, 'xyz', 'q'), (3, 'ab   ', 'ab ')");
+  const [{ metaData }] = actionsAt(table, 0).filter((action) => action.metaData);
+  const schemaString = JSON.stringify({ type: "struct", fields: [plain[0], char("c", 5), char("d", 3)] });
+  commit(table, 2, { metaData: { ...metaData, schemaString } });
+  return table;
+}
+
+test("a CHAR(n) is read padded, and compares as if the other side were padded too", async () => {
+  const table = await charTable();
+  assert.equal((await on(table, "SELECT c FROM t ORDER BY id")).flat(), ["ab   ", "xyz  ", "ab   "]);
+  const db = new Rowless({ tables: { t: table } });
+  for (const test of [
+    "c = 'ab'",
+    "'ab       ' = c",
+    "c = 'a' || 'b'",
+    "c <= 'ab'",
+    "c <=> 'ab'",
+    "c IN ('ab', 'abcdefg')",
+    "c NOT IN ('xyz')",
+    "c BETWEEN 'ab' AND 'ab'",
+    "CASE c WHEN 'ab' THEN TRUE END",
+    "nullif(c, 'ab') IS NULL",
+    "c = d",
+    "id IN (SELECT id FROM (SELECT id, c AS e FROM t UNION SELECT id, c FROM t) WHERE e = 'ab')",
+    "EXISTS (SELECT 1 FROM t u WHERE u.d = t.c)",
+  ]) {
+    const query = `SELECT id FROM t WHERE ${test} ORDER BY id`;
+    assert.equal(await db.rows(query), [{ id: 1 }, { id: 3 }], test);
+    assert.equal(await db.rows(await db.optimize(query)), [{ id: 1 }, { id: 3 }], test);
+  }
+  const params = { one: "ab", list: ["ab"] };
+  assert.equal(await on(table, "SELECT count(*) FROM t WHERE c = :one AND c IN (:list)", { params }), [[2n]]);
+  assert.equal(await db.rows("DELETE FROM t WHERE c <> 'ab'"), [{ deleted: 1 }]);
+});
+
+test("a CHAR(n) is written padded, and its CHECK compares with padding", async () => {
+  const configuration = { "delta.constraints.known": "c <> 'no'" };
+  const table = foreignTable([field("id", "integer"), char("c", 4)], { configuration, partitionColumns: ["c"] });
+  await on(table, "INSERT INTO t VALUES (1, 'é'), (2, 'abc     '); UPDATE t SET c = 'z' WHERE id = 1");
+  const written = [1, 2].flatMap((version) => addsAt(table, version).map((add) => add.partitionValues.c));
+  assert.equal(written, ["é   ", "abc ", "z   "]);
+  await failure(() => on(table, "INSERT INTO t VALUES (3, 'no')"), "constraint", /known/);
+  await failure(() => on(table, "INSERT INTO t VALUES (3, 'abcde')"), "constraint", /CHAR_VARCHAR_LIMIT/);
+});
+
+test("a rewritten row keeps the text of a partition value that names no zone", async () => {
+  const [zoneless, zoned] = ["2024-01-01 00:00:00", "2024-01-01T00:00:00.000000Z"];
+  const at = "TIMESTAMP '2024-01-01 00:00:00'";
+  const first = await created("n INT, at TIMESTAMP", "PARTITIONED BY (at)");
+  await on(first, `INSERT INTO t VALUES (1, ${at}), (2, ${at}), (3, ${at}); INSERT INTO t VALUES (4, ${at})`);
+  const table = edited(first, 1, `"at":"${zoned}"`, `"at":"${zoneless}"`);
+  const textsAfter = async (statement: string) => {
+    await on(table, statement);
+    const adds = addsAt(table, commitCount(table) - 1);
+    return adds.map((add) => [add.partitionValues.at, JSON.parse(add.stats).numRecords]).sort();
+  };
+  assert.equal(await textsAfter("DELETE FROM t WHERE n = 1"), [[zoneless, 2]]);
+  assert.equal(await textsAfter("UPDATE t SET n = n + 10 WHERE n > 2"), [
+    [zoneless, 2],
+    [zoned, 1],
+  ]);
+  assert.equal(await textsAfter("UPDATE t SET at = TIMESTAMP '2025-01-01 00:00:00' WHERE n = 2"), [
+    [zoneless, 1],
+    ["2025-01-01T00:00:00.000000Z", 1],
+  ]);
+});
+
+test("several source rows may delete one row, but not also update it", async () => {
+  const table = await created("id INT");
+  await on(table, "INSERT INTO t VALUES (1), (2), (3)");
+  const merge = (rows: string, clauses: string) =>
+    new Rowless({ tables: { t: table } }).rows(
+      `MERGE INTO t USING (VALUES ${rows}) s(id, x) ON t.id = s.id ${clauses}`,
+    );
+  const either = "WHEN MATCHED AND x = 0 THEN DELETE WHEN MATCHED THEN UPDATE SET id = 9";
+  for (const rows of ["(2, 0), (2, 1)", "(2, 1), (2, 0)"]) await failure(() => merge(rows, either), "too-many-rows");
+  assert.equal(await merge("(2, 0), (2, 1)", "WHEN MATCHED THEN DELETE"), [{ deleted: 1, updated: 0, inserted: 0 }]);
+  assert.equal(await on(table, "SELECT id FROM t ORDER BY id"), [[1], [3]]);
+});
+
+const VECTORS = {
+  minReaderVersion: 3,
+  minWriterVersion: 7,
+  readerFeatures: ["deletionVectors"],
+  writerFeatures: ["deletionVectors"],
+};
+
+test("a table that is offered to readers who know no deletion vectors never gets one", async () => {
+  for (const [key, value] of [
+    ["delta.compatibility.symlinkFormatManifest.enabled", "true"],
+    ["delta.universalFormat.enabledFormats", "hudi"],
+  ]) {
+    const table = foreignTable([field("n", "integer")], { protocol: VECTORS, configuration: { [key]: value } });
+    const enable = "ALTER TABLE t SET TBLPROPERTIES ('delta.enableDeletionVectors' = 'true')";
+    await failure(() => on(table, enable), "unsupported", new RegExp(key));
+    alter(table, { "delta.enableDeletionVectors": "true" });
+    await on(table, "INSERT INTO t VALUES (1), (2); DELETE FROM t WHERE n = 1");
+    assert.equal(
+      addsAt(table, 3).map((add) => add.deletionVector),
+      [undefined],
+    );
+  }
+});
+
+test("a file that gets a deletion vector gets the row count and the row ids that it lacks", async () => {
+  const configuration = { "delta.enableDeletionVectors": "true" };
+  const first = foreignTable([field("n", "integer")], { protocol: VECTORS, configuration });
+  await on(first, "INSERT INTO t VALUES (1), (2)");
+  const table = edited(first, 1, /numRecords\\":2/, 'numRecords\\":null');
+  commit(table, 2, { protocol: { ...VECTORS, writerFeatures: ["deletionVectors", "rowTracking", "domainMetadata"] } });
+  await on(table, "UPDATE t SET n = 5 WHERE n = 1");
+  const adds = addsAt(table, 3).map((add) => [add.baseRowId, JSON.parse(add.stats).numRecords]);
+  assert.equal(adds, [
+    [0, 2],
+    [2, 1],
+  ]);
+  assert.equal(await on(table, "SELECT n FROM t ORDER BY n"), [[2], [5]]);
+});
+
+test("a checkpoint interval fits in 32 bits, and a commit may have no action", async () => {
+  const table = await created("n INT");
+  const set = (n: number) => on(table, `ALTER TABLE t SET TBLPROPERTIES ('delta.checkpointInterval' = '${n}')`);
+  await failure(() => set(2 ** 31), "bad-argument");
+  await set(2 ** 31 - 1);
+  commit(table, 2);
+  assert.equal(await on(table, "INSERT INTO t VALUES (2); SELECT n FROM t"), [[2]]);
+});
+
+test.run();
