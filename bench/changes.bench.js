@@ -6,13 +6,17 @@ import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
 import { Rowless } from "../dist/index.js";
+import { checkSameTable } from "./answers.js";
 import { condaPython, milliseconds, printTable, race, times } from "./harness.js";
 import { tpcSuite } from "./tpc.js";
-import { clusters, DIMENSION, seeded, vectorTable } from "./vectors.js";
+import { checkEligible, checkNearest, clusters, DIMENSION, idsOf, seeded, vectorTable } from "./vectors.js";
 
 const ROWS = 2_000_000;
 const VECTORS = "TBLPROPERTIES ('delta.enableDeletionVectors' = 'true')";
 const here = (path) => fileURLToPath(new URL(path, import.meta.url));
+
+const summaryOf = (t) =>
+  new Rowless({ tables: { t } }).query("SELECT count(*), sum(id), sum(id * l_linenumber) FROM t");
 
 async function changes(root) {
   const { lineitem } = tpcSuite("tpch", 1).tables;
@@ -27,7 +31,9 @@ async function changes(root) {
       `CREATE TABLE t USING delta LOCATION '${path}' ${properties} AS ${rows}`,
     );
   const source = join(root, "source.parquet");
-  const changed = `SELECT * FROM t WHERE id % ${ROWS / 1000} = 7`;
+  const names = (await new Rowless({ tables: { t: ours } }).query("SELECT * FROM t LIMIT 0")).schema.names;
+  const items = names.map((name) => (name === "l_linenumber" ? `-${name} AS ${name}` : name));
+  const changed = `SELECT ${items} FROM t WHERE id % ${ROWS / 1000} = 7`;
   execFileSync(process.execPath, [
     here("../dist/cli.cjs"),
     "run",
@@ -61,35 +67,42 @@ async function changes(root) {
     ],
   };
   const results = [];
-  for (const [work, [sql, job]] of Object.entries(works)) {
-    const contenders = {
-      rowless: ([t]) => new Rowless({ tables: { t, s: source } }).query(sql),
-      async deltaRs([, table]) {
-        peer.stdin.write(`${JSON.stringify({ ...job, table })}\n`);
-        if ((await answers.next()).done) throw new Error("deltalake failed");
-      },
-    };
-    const { rowless, deltaRs } = await race(contenders, {
-      input: () => [copy(ours), copy(theirs)],
-      warmUp: 1,
-      rounds: 3,
-      callsPerRound: 1,
-    });
-    results.push({
-      Work: work,
-      rowless: milliseconds(rowless),
-      "delta-rs": milliseconds(deltaRs),
-      Faster: times(deltaRs / rowless),
-    });
+  try {
+    for (const [work, [sql, job]] of Object.entries(works)) {
+      const contenders = {
+        rowless: ([t]) => new Rowless({ tables: { t, s: source } }).query(sql),
+        async deltaRs([, table]) {
+          peer.stdin.write(`${JSON.stringify({ ...job, table })}\n`);
+          if ((await answers.next()).done) throw new Error("deltalake failed");
+        },
+      };
+      const pair = [copy(ours), copy(theirs)];
+      for (const change of Object.values(contenders)) await change(pair);
+      checkSameTable(work, await summaryOf(pair[0]), await summaryOf(pair[1]));
+      const { rowless, deltaRs } = await race(contenders, {
+        input: () => [copy(ours), copy(theirs)],
+        warmUp: 1,
+        rounds: 3,
+        callsPerRound: 1,
+      });
+      results.push({
+        Work: work,
+        rowless: milliseconds(rowless),
+        "delta-rs": milliseconds(deltaRs),
+        Faster: times(deltaRs / rowless),
+      });
+    }
+  } finally {
+    peer.stdin.end();
   }
-  peer.stdin.end();
   printTable("Changing 2,000,000 rows of lineitem", results);
 }
 
 async function searches(root) {
   const draw = clusters(1000, 1, 1);
   const queries = Array.from({ length: 50 }, () => draw(1));
-  const db = new Rowless({ tables: { s: vectorTable(draw(ROWS)) } });
+  const values = draw(ROWS);
+  const db = new Rowless({ tables: { s: vectorTable(values) } });
   await db.query(`CREATE TABLE t USING delta LOCATION '${join(root, "vectors")}' ${VECTORS} AS SELECT * FROM s;
     CREATE INDEX i ON t USING ivf (vector)`);
   const steps = {
@@ -102,6 +115,11 @@ async function searches(root) {
     if (sql) await db.query(sql);
     const prepared = await db.prepare("SELECT id FROM t ORDER BY l2_distance(vector, :q) LIMIT 10");
     const search = (q) => prepared.query({ params: { q } });
+    const ids = Uint32Array.from({ length: ROWS }, (_, id) => id).filter((id) => !sql || id % 100 !== 1);
+    const [q] = queries;
+    const nearest = await prepared.query({ params: { q }, exact: true });
+    checkNearest(step, idsOf(nearest).map(Math.abs), { values, ids, q });
+    for (const each of queries) checkEligible(step, idsOf(await search(each)).map(Math.abs), ids);
     results.push([
       step,
       (await race({ search }, { input: (i) => queries[i % 50], warmUp: 100, rounds: 5, callsPerRound: 50 })).search,

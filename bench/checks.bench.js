@@ -3,6 +3,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { build } from "esbuild";
+import { checkValues } from "./answers.js";
 import { milliseconds, printTable, race, times } from "./harness.js";
 import { CHECKS, FIELDS } from "./orders.js";
 
@@ -49,7 +50,7 @@ function batchesOf({ BATCH_ROWS, allValid, vectorOf }) {
 async function drain(batches) {
   let rows = 0;
   for await (const { length } of batches) rows += length;
-  if (rows !== ROWS) throw new Error(`a checker passed on ${rows} of ${ROWS} rows`);
+  checkValues("the rows that a checker passed on", [rows], [ROWS]);
 }
 
 export async function run() {
@@ -57,11 +58,16 @@ export async function run() {
   const { bindExpr, checkBatches, checkRows, newColumn, parseExpression, Scope, toBatches, toRows } = rowless;
   const columns = FIELDS.map(([name, kind]) => newColumn(name, { kind }));
   const batches = batchesOf(rowless);
+  // One batch, in which the last column of every row is null.
+  const [{ length, columns: vectors }] = batches;
+  const nulls = rowless.vectorOf(Array(length).fill(null), { kind: FIELDS.at(-1)[1] });
+  const violating = [{ length, columns: vectors.with(-1, nulls) }];
+  let given;
   const source = { kind: "Values", columns, rows: [] };
   const execution = {
     environment: {},
     memory: new rowless.MemoryBudget(Infinity),
-    batches: () => batches,
+    batches: () => given,
     rows: (node) => (node.kind === "ColumnarToRow" ? toRows : checkRows)(node, execution),
   };
   const context = { scope: Scope.of(columns, "orders"), clause: "CHECK" };
@@ -78,13 +84,15 @@ export async function run() {
     ["4 CHECK and 14 NOT NULL", "ColumnarCheck", [...checks, ...notNulls], 10],
   ]) {
     const onRows = { kind: "RowInvariantCheck", input: { kind: "ColumnarToRow", input: source }, constraints };
-    const { columnar, rows } = await race(
-      {
-        columnar: () => drain(checkBatches({ kind, input: source, constraints }, execution)),
-        rows: () => drain(toBatches({ kind: "RowToColumnar", input: onRows }, execution)),
-      },
-      { input: () => null, warmUp: 1, rounds: 1, callsPerRound: 1 },
-    );
+    const contenders = {
+      columnar: () => drain(checkBatches({ kind, input: source, constraints }, execution)),
+      rows: () => drain(toBatches({ kind: "RowToColumnar", input: onRows }, execution)),
+    };
+    given = violating;
+    for (const [name, check] of Object.entries(contenders))
+      checkValues(`${name} on a null`, [await check().catch(({ code }) => code)], ["constraint"]);
+    given = batches;
+    const { columnar, rows } = await race(contenders, { input: () => null, warmUp: 1, rounds: 1, callsPerRound: 1 });
     results.push({
       Constraints: label,
       Columnar: milliseconds(columnar),

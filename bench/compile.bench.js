@@ -2,6 +2,7 @@
 import { DuckDBInstance } from "@duckdb/node-api";
 import { Float64, Int32, Int64, Table, Utf8, vectorFromArray } from "apache-arrow";
 import { Rowless, RowMask } from "../dist/index.js";
+import { checkAgainstDuckDb } from "./answers.js";
 import { milliseconds, printTable, race, times } from "./harness.js";
 
 const TABLES = {
@@ -35,13 +36,26 @@ const QUERIES = [
 const mapValues = (object, change) =>
   Object.fromEntries(Object.entries(object).map(([key, value]) => [key, change(value)]));
 
+const FEW_ROWS = `
+  INSERT INTO customers VALUES (1, 'a', 'north'), (2, 'b', 'south');
+  INSERT INTO orders VALUES (1, 2, 'open', 9), (2, 1, 'open', 8), (3, 2, 'paid', 7), (7919994, 2, 'open', 1);
+  INSERT INTO items VALUES (1, 2, 5), (1, 1, 1), (2, 3, 4), (3, 1, 9), (7919994, 2, 2)`;
+
+/** The tables are empty while plans are timed. With a few rows in them, the plans must give the same answers. */
+async function checkAnswers(connection, declarations) {
+  const db = new Rowless();
+  await db.query(`${declarations}; ${FEW_ROWS}`);
+  await connection.run(FEW_ROWS);
+  for (const { name, input } of QUERIES) await checkAgainstDuckDb(name, await db.query(input(1)), connection, input(1));
+}
+
 async function besideDuckDb(db) {
   const instance = await DuckDBInstance.create(":memory:");
   const connection = await instance.connect();
-  for (const [name, columns] of Object.entries(TABLES)) {
-    const declared = Object.entries(columns).map((column) => column.join(" "));
-    await connection.run(`CREATE TABLE ${name} (${declared.join(", ")})`);
-  }
+  const declarations = Object.entries(TABLES)
+    .map(([name, columns]) => `CREATE TABLE ${name} (${Object.entries(columns).map((column) => column.join(" "))})`)
+    .join(";");
+  await connection.run(declarations);
   const contenders = {
     rowless: (text) => db.optimize(text),
     async duckdb(text) {
@@ -60,6 +74,7 @@ async function besideDuckDb(db) {
       Target: times(query.target),
     });
   }
+  await checkAnswers(connection, declarations);
   connection.closeSync();
   instance.closeSync();
   printTable("Text to optimized plan", rows);

@@ -1,6 +1,7 @@
 // A grouped sum over a CSV file of TPC-H's lineitem, as a whole command, beside DuckDB. SCALE sets the scale factor.
 import { execFileSync } from "node:child_process";
 import { existsSync, renameSync, statSync } from "node:fs";
+import { checkAnswer, expectedByDuckDb } from "./answers.js";
 import { cached, milliseconds, printTable, race, times } from "./harness.js";
 import { duckDbOver, sqlString, tpcSuite } from "./tpc.js";
 
@@ -15,17 +16,24 @@ export async function run() {
     await duck.run(`COPY lineitem TO ${sqlString(`${path}.part`)} (FORMAT csv)`);
     renameSync(`${path}.part`, path);
   }
+  const inDuckDb = QUERY.replace("FROM t", `FROM read_csv(${sqlString(path)})`);
   let printed;
   const contenders = {
-    peer: () => duck.run(QUERY.replace("FROM t", `FROM read_csv(${sqlString(path)})`)),
+    peer: () => duck.run(inDuckDb),
     own() {
-      const command = [PEAK, "dist/cli.cjs", "run", "--table", `t=${path}`, "-c", QUERY];
+      const command = [PEAK, "dist/cli.cjs", "run", "--table", `t=${path}`, "--format", "csv", "-c", QUERY];
       printed = execFileSync(process.execPath, command, { encoding: "utf8" });
     },
   };
   const { own, peer } = await race(contenders, { input: () => null, warmUp: 1, rounds: 3, callsPerRound: 1 });
+  const lines = printed.trim().split("\n");
+  const peak = `${Math.round(Number(lines.pop()) / 1024)} MB`;
+  const rows = lines
+    .slice(1)
+    .map((line) => line.split(","))
+    .map(([flag, sum]) => [flag, Number(sum)]);
+  checkAnswer("the sums", { rows }, await expectedByDuckDb(duck, inDuckDb));
   duck.closeSync();
-  const peak = `${Math.round(Number(printed.trim().split("\n").at(-1)) / 1024)} MB`;
   const row = {
     rowless: milliseconds(own),
     "Peak memory": peak,

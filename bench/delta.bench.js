@@ -7,6 +7,7 @@ import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
 import * as arrow from "apache-arrow";
 import { Rowless } from "../dist/index.js";
+import { checkSameTable, checkValues } from "./answers.js";
 import { condaPython, inNewProcess, milliseconds, printTable, race, times } from "./harness.js";
 import { CHECKS, FIELDS } from "./orders.js";
 
@@ -42,38 +43,47 @@ function checkTime(script, source) {
   return plans[0].after.children[0].analysis.milliseconds;
 }
 
+const SUMMARY = `SELECT count(*), sum(id), sum(id * quantity), ${FIELDS.map(([name]) => `count(${name}), min(${name}), max(${name})`)} FROM t`;
+
+const summaryOf = (t) => new Rowless({ tables: { t } }).query(SUMMARY);
+
 async function appends(root, source, rows) {
   const python = condaPython("delta-0.18", "deltalake=0.18.2", "pyarrow<18", "numpy");
   const peer = spawn(python, [here("deltalake_peer.py"), source], { stdio: ["pipe", "pipe", "inherit"] });
   const answers = createInterface({ input: peer.stdout })[Symbol.asyncIterator]();
   const results = [];
-  for (const [i, [label, columns]] of Object.entries(SCHEMAS).entries()) {
-    const path = (name) => join(root, `${i}-${name}`);
-    for (const name of ["peer", "columnar", "rows"]) await new Rowless().query(create(columns, path(name)));
-    const insert = (name, options) => () =>
-      new Rowless({ tables: { s: rows, t: path(name) } }).query("INSERT INTO t SELECT * FROM s", options);
-    const deltaRs = async () => {
-      peer.stdin.write(`${path("peer")}\n`);
-      if ((await answers.next()).done) throw new Error("deltalake failed");
-    };
-    const input = () => null;
-    const took = await race(
-      { columnar: insert("columnar"), deltaRs },
-      { input, warmUp: 1, rounds: 5, callsPerRound: 1 },
-    );
-    const slow =
-      i > 0 && (await race({ rows: insert("rows", ON_ROWS) }, { input, warmUp: 0, rounds: 1, callsPerRound: 1 }));
-    const check = i > 0 && checkTime(`${create(columns, path("none"))} INSERT INTO t SELECT * FROM s`, source);
-    results.push({
-      Constraints: label,
-      rowless: milliseconds(took.columnar),
-      "delta-rs": milliseconds(took.deltaRs),
-      "Against delta-rs": times(took.columnar / took.deltaRs),
-      "The check's share": slow ? `${((100 * check) / took.columnar).toFixed(1)}%` : "",
-      "With the row checker": slow ? milliseconds(slow.rows) : "",
-    });
+  try {
+    for (const [i, [label, columns]] of Object.entries(SCHEMAS).entries()) {
+      const path = (name) => join(root, `${i}-${name}`);
+      for (const name of ["peer", "columnar", "rows"]) await new Rowless().query(create(columns, path(name)));
+      const insert = (name, options) => () =>
+        new Rowless({ tables: { s: rows, t: path(name) } }).query("INSERT INTO t SELECT * FROM s", options);
+      const deltaRs = async () => {
+        peer.stdin.write(`${path("peer")}\n`);
+        if ((await answers.next()).done) throw new Error("deltalake failed");
+      };
+      const input = () => null;
+      const took = await race(
+        { columnar: insert("columnar"), deltaRs },
+        { input, warmUp: 1, rounds: 5, callsPerRound: 1 },
+      );
+      const slow =
+        i > 0 && (await race({ rows: insert("rows", ON_ROWS) }, { input, warmUp: 0, rounds: 1, callsPerRound: 1 }));
+      checkSameTable(label, await summaryOf(path("columnar")), await summaryOf(path("peer")));
+      if (slow) checkSameTable(`${label}, on rows`, await summaryOf(path("rows")), await summaryOf(rows));
+      const check = i > 0 && checkTime(`${create(columns, path("none"))} INSERT INTO t SELECT * FROM s`, source);
+      results.push({
+        Constraints: label,
+        rowless: milliseconds(took.columnar),
+        "delta-rs": milliseconds(took.deltaRs),
+        "Against delta-rs": times(took.columnar / took.deltaRs),
+        "The check's share": slow ? `${((100 * check) / took.columnar).toFixed(1)}%` : "",
+        "With the row checker": slow ? milliseconds(slow.rows) : "",
+      });
+    }
+  } finally {
+    peer.stdin.end();
   }
-  peer.stdin.end();
   printTable("Appending 2,000,000 rows × 14 columns to a Delta table", results);
 }
 
@@ -90,7 +100,10 @@ function memory(root, source) {
     mkdirSync(folder);
     for (let i = 0; i < files; i++) linkSync(part, join(folder, `part-${i}.parquet`));
     const script = `${create(notNull, `${folder}.delta`)} INSERT INTO t SELECT * FROM s`;
-    return [files * ROWS, Number(inNewProcess(APPENDER, folder, script))];
+    const peak = Number(inNewProcess(APPENDER, folder, script));
+    const count = command("run", "--table", `t=${folder}.delta`, "--format", "jsonl", "-c", "SELECT count(*) FROM t");
+    checkValues(`the rows of ${files} files`, Object.values(JSON.parse(count)), [files * ROWS]);
+    return [files * ROWS, peak];
   });
   printTable(
     "Appending from Parquet",
@@ -108,6 +121,8 @@ async function opening(root) {
   const start = performance.now();
   for (let a = 0; a < COMMITS; a++) await db.query("INSERT INTO t VALUES (:a)", { params: { a } });
   const perCommit = (performance.now() - start) / COMMITS;
+  const totals = await new Rowless({ tables: { t: table } }).query("SELECT count(*), sum(a) FROM t");
+  checkValues("the commits", totals.get(0).toArray(), [COMMITS, (COMMITS * (COMMITS - 1)) / 2]);
   let copies = 0;
   // Under a new name, nothing that was read of the log is remembered.
   const copy = (filter) => {

@@ -1,5 +1,6 @@
 // TPC-H through `--engine duckdb`, and rowless's SQL on a DuckDB that keeps its join orders, beside DuckDB alone.
 import { Rowless } from "../dist/index.js";
+import { answerOfArrow, answerOfDuckDb, checkAnswer, expectedByDuckDb } from "./answers.js";
 import { geometricMean, milliseconds, printTable, race, times } from "./harness.js";
 import { duckDbOver, tpcSuite } from "./tpc.js";
 
@@ -17,6 +18,9 @@ export async function run() {
       kept: () => obedient.run(sql),
       alone: () => duck.run(text),
     };
+    const expected = await expectedByDuckDb(duck, text);
+    checkAnswer(`${name} on the engine`, answerOfArrow(await contenders.engine()), expected);
+    checkAnswer(`${name} as printed SQL`, await answerOfDuckDb(obedient, sql), expected);
     const { engine, kept, alone } = await race(contenders, {
       input: () => text,
       warmUp: 1,

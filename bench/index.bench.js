@@ -7,7 +7,7 @@ import { Rowless, RowMask } from "../dist/index.js";
 import { milliseconds, printTable, times } from "./harness.js";
 import { plot } from "./plot.js";
 import { cell, faissCurves, measure } from "./recall.js";
-import { clusters, DIMENSION, idsOf, oneThreadLance, sample, seeded, vectorTable } from "./vectors.js";
+import { checkNearest, clusters, DIMENSION, idsOf, oneThreadLance, sample, seeded, vectorTable } from "./vectors.js";
 
 const ROWS = Number(process.env.ROWS ?? 200_000);
 const LISTS = Math.round(Math.sqrt(ROWS) / 2);
@@ -65,6 +65,7 @@ async function runOn(spread, folder) {
   for (const mask of masks) {
     mask.truths = [];
     for (const q of mask.queries) mask.truths.push(idsOf(await search(q, mask, { exact: true })));
+    checkNearest(mask.name, mask.truths[0], { values, ids: mask.ids, q: mask.queries[0] });
   }
   for (let i = 0; i < 3000; i++) await search(masks[1].queries[i % QUERIES], masks[1]);
   for (const q of masks[4].queries) await inLance(q, `${masks[4].column} = 1`, LISTS);

@@ -13,6 +13,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { createGunzip, createGzip } from "node:zlib";
+import { checkValues } from "./answers.js";
 
 const EXECUTIONS = 1000;
 const TASKS = 250;
@@ -55,11 +56,21 @@ function* events() {
 
 const PEAK = "data:text/javascript,process.on('exit', () => console.error(process.resourceUsage().maxRSS))";
 
-function report(path) {
+/** `plans` is how many the report must have read. */
+function report(path, plans) {
   const peak = `${path}.peak`;
   const start = performance.now();
-  execFileSync("sh", ["-c", '"$0" --import "$1" dist/cli.cjs report "$2" 2>"$3"', process.execPath, PEAK, path, peak]);
-  return { ms: performance.now() - start, megabytes: Number(readFileSync(peak, "utf8")) / 1024 };
+  const printed = execFileSync("sh", [
+    "-c",
+    '"$0" --import "$1" dist/cli.cjs report "$2" 2>"$3"',
+    process.execPath,
+    PEAK,
+    path,
+    peak,
+  ]);
+  const ms = performance.now() - start;
+  checkValues(`the plans in ${path}`, [Number.parseInt(String(printed).replaceAll(",", ""), 10)], [plans]);
+  return { ms, megabytes: Number(readFileSync(peak, "utf8")) / 1024 };
 }
 
 async function splitOnly(path) {
@@ -78,7 +89,7 @@ export async function run() {
   const folder = mkdtempSync(join(tmpdir(), "rowless-logs-"));
   const log = join(folder, "app.gz");
   await pipeline(events(), createGzip({ level: 1 }), createWriteStream(log));
-  const [peer, own] = [await splitOnly(log), report(log)];
+  const [peer, own] = [await splitOnly(log), report(log, EXECUTIONS)];
   console.log(`log of ${(peer.bytes / 1e9).toFixed(2)} GB: ${own.ms.toFixed(0)} ms in ${own.megabytes.toFixed(0)} MB;`);
   console.log(`  decompress and split ${peer.ms.toFixed(0)} ms; ratio ${(own.ms / peer.ms).toFixed(2)}`);
 
@@ -87,7 +98,7 @@ export async function run() {
     mkdirSync(join(folder, `${count}`));
     for (let i = 0; i < count; i++)
       writeFileSync(join(folder, `${count}`, `q${i}.txt`), plan.replace("rate", `f${i % 40}`));
-    return report(join(folder, `${count}`)).ms;
+    return report(join(folder, `${count}`), count).ms;
   });
   console.log(
     `report: 100 plans ${few.toFixed(0)} ms, 1,000 plans ${many.toFixed(0)} ms; ratio ${(many / few).toFixed(1)}`,

@@ -1,9 +1,9 @@
 // A masked read of TPC-H's lineitem from Parquet, beside DuckDB with the same row numbers in a table.
 // SCALE sets the scale factor, and FIELDS the columns that are read.
-import { deepEqual } from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { existsSync, renameSync } from "node:fs";
 import { Rowless, RowMask } from "../dist/index.js";
+import { checkAgainstDuckDb } from "./answers.js";
 import { cached, condaPython, milliseconds, printTable, race, times } from "./harness.js";
 import { duckDbOver, sqlString, tpcSuite } from "./tpc.js";
 import { sample, seeded } from "./vectors.js";
@@ -36,7 +36,11 @@ export function rowSets(rows) {
   };
 }
 
-async function storeRowNumbers(duck, ids) {
+/** The read in DuckDB, of the rows that `storeRowNumbers` was last given. */
+export const selectStored = (path) => `${SELECT} FROM read_parquet(${sqlString(path)}, file_row_number = true)
+  WHERE file_row_number IN (SELECT r FROM ids)`;
+
+export async function storeRowNumbers(duck, ids) {
   await duck.run("CREATE OR REPLACE TABLE ids (r BIGINT)");
   const appender = await duck.createAppender("ids");
   for (const id of ids) {
@@ -63,11 +67,9 @@ export async function run() {
           const db = new Rowless({ tables: { lineitem: path } });
           return db.query(`${SELECT} FROM lineitem`, { masks }).finally(() => db.close());
         },
-        duckdb: () =>
-          duck.runAndReadAll(`${SELECT} FROM read_parquet(${sqlString(path)}, file_row_number = true)
-            WHERE file_row_number IN (SELECT r FROM ids)`),
+        duckdb: () => duck.runAndReadAll(selectStored(path)),
       };
-      deepEqual((await contenders.rowless()).get(0).toArray(), (await contenders.duckdb()).getRows()[0]);
+      await checkAgainstDuckDb(`${name} of ${writer} file`, await contenders.rowless(), duck, selectStored(path));
       const { rowless, duckdb } = await race(contenders, { input: () => null, warmUp: 1, rounds: 5, callsPerRound: 1 });
       rows.push({
         Eligible: name,

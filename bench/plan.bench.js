@@ -4,11 +4,12 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { tableFromArrays } from "apache-arrow";
 import { Rowless } from "../dist/index.js";
+import { checkAgainstDuckDb } from "./answers.js";
 import { geometricMean, milliseconds, printTable, race, times } from "./harness.js";
 import { duckDbOver, sqlString, tpcSuite } from "./tpc.js";
 
-/** The geometric means, over the queries, of each planner's time. */
-async function planning(tables, texts) {
+/** The geometric means, over the queries, of each planner's time. `checked` are those whose plans are also run. */
+async function planning(tables, texts, checked) {
   const db = new Rowless({ tables });
   const duck = await duckDbOver(tables);
   const contenders = {
@@ -22,6 +23,7 @@ async function planning(tables, texts) {
   const all = [];
   for (const text of texts)
     all.push(await race(contenders, { input: () => text, warmUp: 2, rounds: 3, callsPerRound: 3 }));
+  for (const text of checked) await checkAgainstDuckDb(text, await db.query(text), duck, text);
   duck.closeSync();
   const rowless = geometricMean(all.map((each) => each.rowless));
   const duckdb = geometricMean(all.map((each) => each.duckdb));
@@ -52,7 +54,7 @@ async function manyTables(folder) {
       const positions = Array.from({ length: count }, (_, i) => i);
       return `SELECT count(*) FROM ${positions.map((i) => `t${i}`)} WHERE ${positions.slice(1).map(link).join(" AND ")}`;
     });
-    rows.push({ Queries: `10 to 17 tables, ${shape}`, ...(await planning(tables, texts)) });
+    rows.push({ Queries: `10 to 17 tables, ${shape}`, ...(await planning(tables, texts, texts)) });
   }
   return rows;
 }
@@ -73,6 +75,12 @@ async function growth() {
   };
   const small = databaseOf(100_000);
   const large = databaseOf(1_000_000);
+  const duck = await duckDbOver({});
+  await duck.run(`CREATE TABLE t AS SELECT i * 7919 % 10000 AS k, i * 7919 % 5 AS few, i * 7919 % 1000003 AS v
+    FROM range(100000) r(i)`);
+  for (const [name, text] of Object.entries(GROWING))
+    await checkAgainstDuckDb(name, await small.query(text), duck, text);
+  duck.closeSync();
   const contenders = { small: (text) => small.query(text), large: (text) => large.query(text) };
   const rows = [];
   for (const [name, text] of Object.entries(GROWING)) {
@@ -96,7 +104,8 @@ export async function run() {
     const { tables, queries } = tpcSuite(suite, 1);
     // DuckDB 2.0 reserves the word that q90 has as an alias.
     const texts = Object.values(queries).map((text) => text.replace(/\) AT,/, ') "at",'));
-    rows.push({ Queries: name, ...(await planning(tables, texts)) });
+    // test/external/tpc.test.ts checks the answers to all of them.
+    rows.push({ Queries: name, ...(await planning(tables, texts, texts.slice(2, 3))) });
   }
   const folder = mkdtempSync(join(tmpdir(), "rowless-"));
   try {

@@ -4,6 +4,7 @@ import { mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { checkValues } from "./answers.js";
 import { milliseconds, printTable, race } from "./harness.js";
 
 const CLI = fileURLToPath(new URL("../dist/cli.cjs", import.meta.url));
@@ -43,6 +44,7 @@ async function sizes(folder) {
   const contenders = [4, 2000, 8000, 32_000].map((operators) => {
     const file = join(folder, `${operators}.txt`);
     writeFileSync(file, planOf(operators));
+    checkValues(`${operators} operators`, [check([file])], ["1 plan passed, 0 failed"]);
     return [operators, () => check([file])];
   });
   const [[, startUp], ...rest] = Object.entries(await race(Object.fromEntries(contenders), ROUNDS));

@@ -5,10 +5,10 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { condaPython, milliseconds, race } from "./harness.js";
-import { idsOf } from "./vectors.js";
+import { checkEligible, idsOf } from "./vectors.js";
 
 /** Each contender's median time and its recall, over the first `count` of a mask's queries, a multiple of 3. */
-export async function measure(contenders, { queries, truths }, count = queries.length) {
+export async function measure(contenders, { ids, queries, truths }, count = queries.length) {
   const found = Object.fromEntries(Object.keys(contenders).map((name) => [name, []]));
   const noting = Object.entries(contenders).map(([name, search]) => [
     name,
@@ -22,6 +22,8 @@ export async function measure(contenders, { queries, truths }, count = queries.l
     rounds: 3,
     callsPerRound: count / 3,
   });
+  for (const [name, tables] of Object.entries(found))
+    for (const table of tables) checkEligible(name, idsOf(table), ids);
   const recallOf = (tables) =>
     tables.reduce((hits, table, i) => hits + idsOf(table).filter((id) => truths[i].includes(id)).length, 0) /
     (count * truths[0].length);

@@ -1,8 +1,8 @@
 // Filter, group-by and join on 2,000,000 rows in memory, beside DuckDB on one thread.
-import assert from "node:assert/strict";
 import { DuckDBInstance } from "@duckdb/node-api";
 import { makeData, makeVector, Table, Utf8 } from "apache-arrow";
 import { Rowless } from "../dist/index.js";
+import { checkAgainstDuckDb } from "./answers.js";
 import { milliseconds, printTable, race, times } from "./harness.js";
 
 const [ORDERS, CUSTOMERS] = [2_000_000, 100_000];
@@ -60,13 +60,6 @@ function strings(values) {
   return makeVector(makeData({ type: new Utf8(), length: values.length, valueOffsets, data }));
 }
 
-const asText = (rows) => rows.map((row) => row.join()).sort();
-
-function rowsOf(table) {
-  const columns = table.schema.fields.map((_, i) => [...table.getChildAt(i)]);
-  return columns[0].map((_, row) => columns.map((column) => column[row]));
-}
-
 export async function run() {
   const instance = await DuckDBInstance.create(":memory:", { threads: "1" });
   const connection = await instance.connect();
@@ -76,15 +69,12 @@ export async function run() {
   const contenders = { rowless: (text) => db.query(text), duckdb: (text) => connection.runAndReadAll(text) };
   const rows = [];
   for (const [name, text] of Object.entries(QUERIES)) {
-    const answer = asText(rowsOf(await contenders.rowless(text)));
-    assert.ok(
-      answer.join("\n") === asText((await contenders.duckdb(text)).getRows()).join("\n"),
-      `the answers to ${name} differ`,
-    );
+    const answer = await contenders.rowless(text);
+    await checkAgainstDuckDb(name, answer, connection, text);
     const { rowless, duckdb } = await race(contenders, { input: () => text, warmUp: 2, rounds: 7, callsPerRound: 1 });
     rows.push({
       Query: name,
-      "Result rows": answer.length.toLocaleString("en-US"),
+      "Result rows": answer.numRows.toLocaleString("en-US"),
       rowless: milliseconds(rowless),
       DuckDB: milliseconds(duckdb),
       "Times DuckDB's": times(rowless / duckdb),

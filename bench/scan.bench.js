@@ -1,8 +1,8 @@
 // A scan of 2,000,000 rows in memory with 1% eligible: under a mask, beside DuckDB with an IN list.
-import { deepEqual } from "node:assert/strict";
 import { DuckDBInstance } from "@duckdb/node-api";
 import { makeTable } from "apache-arrow";
 import { Rowless, RowMask } from "../dist/index.js";
+import { checkAgainstDuckDb } from "./answers.js";
 import { milliseconds, printTable, race, times } from "./harness.js";
 import { sample, seeded } from "./vectors.js";
 
@@ -30,12 +30,8 @@ export async function run() {
   };
 
   const given = input();
-  const ours = Array.from(await contenders["Built beforehand"](given), (row) => row.toArray());
-  const theirs = await (await contenders.duck(given)).getRows();
-  deepEqual(
-    ours,
-    theirs.toSorted(([a], [b]) => a - b),
-  );
+  for (const name of ["Built beforehand", "Built in the call"])
+    await checkAgainstDuckDb(name, await contenders[name](given), duck, `${given.text} ORDER BY id`);
 
   const { duck: peer, ...time } = await race(contenders, { input, warmUp: 1, rounds: 3, callsPerRound: 1 });
   printTable(

@@ -6,6 +6,7 @@ import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { Rowless, RowMask } from "../dist/index.js";
 import { startSpark } from "../test/support/spark-server.js";
+import { checkValues } from "./answers.js";
 import { condaPython, milliseconds, printTable, race, times } from "./harness.js";
 import { sample, seeded } from "./vectors.js";
 
@@ -51,9 +52,7 @@ export async function run() {
         const addresses = BigUint64Array.from(ids, (id) => BigInt(Math.floor(id / perFile) * 2 ** 32 + (id % perFile)));
         return { addresses, sum: BigInt(ids.reduce((sum, id) => sum + id, 0)), list: count === 1e5 ? ids.join() : "" };
       };
-      const checked = async (result, sum) => {
-        if ((await result).getChildAt(0).get(0) !== sum) throw new Error("wrong sum");
-      };
+      const checked = async (result, sum) => checkValues("the sum", [(await result).getChildAt(0).get(0)], [sum]);
       const masked =
         (on) =>
         ({ addresses, sum }) =>

@@ -1,6 +1,7 @@
 // A whole `rowless optimize` process on plan text, beside a Node process that does nothing.
 import { execFileSync } from "node:child_process";
 import { fileURLToPath } from "node:url";
+import { checkValues } from "./answers.js";
 import { milliseconds, printTable, race, times } from "./harness.js";
 
 const at = (path) => fileURLToPath(new URL(`../${path}`, import.meta.url));
@@ -10,6 +11,7 @@ const node = (args, input) => () => execFileSync(process.execPath, args, { input
 export async function run() {
   const optimize = [at("dist/cli.cjs"), "optimize"];
   const plan = node([...optimize, at("examples/job.sql"), "--allow", `docs=${at("examples/eligible.mask")}`])();
+  checkValues("an optimized plan, optimized again", [String(node(optimize, plan)())], [String(plan)]);
   const { bare, ...took } = await race(
     {
       bare: node(["-e", "0"]),

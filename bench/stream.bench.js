@@ -3,6 +3,7 @@ import { execFileSync } from "node:child_process";
 import { linkSync, mkdirSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { checkValues } from "./answers.js";
 import { inNewProcess, printTable, times } from "./harness.js";
 
 const dist = (name) => new URL(`../dist/${name}`, import.meta.url);
@@ -29,7 +30,10 @@ export async function run() {
       const folder = join(root, `${files}`);
       mkdirSync(folder);
       for (let i = 0; i < files; i++) linkSync(part, join(folder, `part-${i}.parquet`));
-      return { files, ...JSON.parse(inNewProcess(READER, folder)) };
+      const { rows, peak } = JSON.parse(inNewProcess(READER, folder));
+      // A bucket is even where its id is, which is half of a file's 100,000 rows.
+      checkValues(`the rows of ${files} files`, [rows], [files * 50_000]);
+      return { files, rows, peak };
     });
     printTable(
       "Streaming a Parquet folder",

@@ -1,8 +1,10 @@
 // What the second core gains, what ten times the rows cost, and how long the event loop is held.
 import { linkSync, mkdtempSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { Rowless } from "../dist/index.js";
+import { answerOfArrow, answerOfRows, checkAnswer, expectedByDuckDb } from "./answers.js";
 import { inNewProcess, milliseconds, printTable, times } from "./harness.js";
-import { tpcSuite } from "./tpc.js";
+import { duckDbOver, sqlString, tpcSuite } from "./tpc.js";
 
 // Linux hands a process the peak memory of the one that started it, so the peak is sampled.
 const RUNNER = `
@@ -20,7 +22,40 @@ const start = performance.now();
 await run();
 console.log(JSON.stringify({ time: performance.now() - start, peak: peak / 2 ** 20, held: delays.max / 1e6 }));`;
 
-export function run() {
+const SORT = "SELECT l_orderkey FROM lineitem ORDER BY l_extendedprice";
+
+/** The sort gives too many rows to compare them all, so every thousandth is. It is stable, which settles its ties. */
+async function checkAnswers(lineitem, works) {
+  const duck = await duckDbOver({ lineitem });
+  const sampled = `SELECT l_orderkey FROM (
+    SELECT l_orderkey, row_number() OVER (ORDER BY l_extendedprice, file_row_number) AS place
+    FROM read_parquet(${sqlString(lineitem)}, file_row_number = true)) WHERE place % 1000 = 1 ORDER BY place`;
+  const usual = process.env.ROWLESS_THREADS ?? "";
+  for (const [work, sql] of Object.entries(works)) {
+    const expected = await expectedByDuckDb(duck, sql === SORT ? sampled : sql);
+    for (const threads of ["1", "2"]) {
+      process.env.ROWLESS_THREADS = threads;
+      const table = await new Rowless({ tables: { lineitem } }).query(sql);
+      const sample = () =>
+        Array.from(
+          table
+            .getChildAt(0)
+            .toArray()
+            .filter((_, i) => i % 1000 === 0),
+          (key) => [key],
+        );
+      checkAnswer(
+        `${work}, threads: ${threads}`,
+        sql === SORT ? answerOfRows(sample()) : answerOfArrow(table),
+        expected,
+      );
+    }
+  }
+  process.env.ROWLESS_THREADS = usual;
+  duck.closeSync();
+}
+
+export async function run() {
   const { tables, queries } = tpcSuite("tpch", 1);
   const tenTimes = mkdtempSync(join(dirname(tables.lineitem), "..", "ten-times-"));
   try {
@@ -29,8 +64,9 @@ export function run() {
       "TPC-H q1": Object.values(queries)[0],
       "TPC-H q6": Object.values(queries)[5],
       "A LIKE with many _": "SELECT count(*) FROM lineitem WHERE l_comment LIKE '%a__e__s__t__y%'",
-      "A sort of two columns": "SELECT l_orderkey FROM lineitem ORDER BY l_extendedprice",
+      "A sort of two columns": SORT,
     };
+    await checkAnswers(tables.lineitem, works);
     const rows = Object.entries(works).map(([work, sql]) => {
       const measure = (table, threads) => JSON.parse(inNewProcess(RUNNER, table, sql, threads));
       const [one, two, large] = [measure(tables.lineitem, "1"), measure(tables.lineitem, "2"), measure(tenTimes, "2")];

@@ -1,5 +1,6 @@
 // TPC-H from Parquet, beside DuckDB. SCALE sets the scale factor, and QUERIES picks some, as in "q1,q6".
 import { Rowless, RowlessError } from "../dist/index.js";
+import { checkAgainstDuckDb } from "./answers.js";
 import { geometricMean, milliseconds, printTable, race, times } from "./harness.js";
 import { duckDbOver, tpcSuite } from "./tpc.js";
 
@@ -13,7 +14,7 @@ export async function run() {
     // A new Rowless has nothing in its caches.
     async rowless(text) {
       const db = new Rowless({ tables });
-      await db.query(text, { signal: AbortSignal.timeout(DEADLINE_MS) }).finally(() => db.close());
+      return db.query(text, { signal: AbortSignal.timeout(DEADLINE_MS) }).finally(() => db.close());
     },
     duckdb: (text) => duck.run(text),
   };
@@ -22,6 +23,7 @@ export async function run() {
   const ratios = [];
   for (const name of process.env.QUERIES?.split(",") ?? Object.keys(queries)) {
     try {
+      await checkAgainstDuckDb(name, await contenders.rowless(queries[name]), duck, queries[name]);
       const options = { input: () => queries[name], warmUp: 1, rounds: 3, callsPerRound: 1 };
       const { rowless, duckdb } = await race(contenders, options);
       ratios.push(rowless / duckdb);

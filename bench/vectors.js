@@ -1,5 +1,6 @@
 // The data of the vector benchmarks.
 import { Field, FixedSizeList, Float32, Int32, makeData, makeVector, Table } from "apache-arrow";
+import { checkAnswer, inAnyOrder, inOrder } from "./answers.js";
 
 export const DIMENSION = 128;
 
@@ -41,6 +42,32 @@ export const sample = (rows, share, random) =>
   new Uint32Array(rows).map((_, row) => row).filter(() => random() < share);
 
 export const idsOf = (table) => Array.from(table.getChild("id")?.toArray() ?? []);
+
+const dot = (a, b) => a.reduce((sum, x, i) => sum + x * b[i], 0);
+
+const DISTANCES = {
+  l2: (a, b) => Math.sqrt(a.reduce((sum, x, i) => sum + (x - b[i]) ** 2, 0)),
+  cosine: (a, b) => 1 - dot(a, b) / Math.sqrt(dot(a, a) * dot(b, b)),
+  dot: (a, b) => -dot(a, b),
+};
+
+/** Holds an exact top-10 to a plain loop over the eligible `ids`. Distances are compared, since near ties may fall either way. */
+export function checkNearest(label, found, { values, ids, q, metric = "l2" }) {
+  const distanceOf = (id) => DISTANCES[metric](q, values.subarray(id * q.length, (id + 1) * q.length));
+  const rowsOf = (distances) => Array.from(distances, (distance) => [distance]);
+  const least = Float64Array.from(ids, distanceOf).sort().subarray(0, 10);
+  checkEligible(label, found, ids);
+  checkAnswer(label, { rows: rowsOf(found.map(distanceOf)) }, inOrder({ rows: rowsOf(least), floating: [true] }));
+}
+
+/** Even an approximate search gives only eligible rows, and each once. */
+export function checkEligible(label, found, ids) {
+  const eligible = Array.from(
+    ids.filter((id) => found.includes(id)),
+    (id) => [id],
+  );
+  checkAnswer(label, { rows: found.map((id) => [id]) }, inAnyOrder({ rows: eligible }));
+}
 
 /** LanceDB reads its thread counts when it loads. */
 export async function oneThreadLance() {

@@ -2,10 +2,11 @@
 // SETS picks among the sets of vectors.
 import { tableFromArrays } from "apache-arrow";
 import { Rowless, RowMask } from "../dist/index.js";
+import { checkSameTable } from "./answers.js";
 import { milliseconds, printTable, race, times } from "./harness.js";
 import { realVectors, VECTOR_SETS } from "./real-vectors.js";
 import { cell, faissCurves, measure } from "./recall.js";
-import { idsOf, sample, seeded, vectorTable } from "./vectors.js";
+import { checkNearest, idsOf, sample, seeded, vectorTable } from "./vectors.js";
 
 const QUERIES = 198;
 const FAISS_LISTS = 1024;
@@ -39,6 +40,7 @@ async function besideFaiss(db, nearest, values, queries, { dimension, metric }) 
     const masks = ids.length === count ? {} : { words: RowMask.allow(ids) };
     const truths = [];
     for (const q of queries) truths.push(idsOf(await search(q, { masks }, { exact: true })));
+    checkNearest(name, truths[0], { values, ids, q: queries[0], metric });
     sets.push({ name, ids, masks, queries, truths });
   }
   const curves = faissCurves(values, sets, { dimension, lists: FAISS_LISTS, metric });
@@ -76,6 +78,8 @@ async function byWayOfNaming(db, nearest, queries, count) {
     const prepared = await db.prepare(`SELECT id FROM words ${clause} ${nearest}`);
     contenders[name] = ([q, who]) => prepared.query({ params: { q, who, ids: users[who] }, ...more?.(who) });
   }
+  for (const [name, search] of Object.entries(contenders))
+    checkSameTable(name, await search([queries[0], 19]), await contenders["A ready mask"]([queries[0], 19]));
   const repeated = await race(contenders, {
     input: (i) => [queries[i % QUERIES], 0],
     warmUp: 300,
