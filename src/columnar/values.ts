@@ -1,4 +1,5 @@
 /** Between vectors and JavaScript values, for rows, literals and the functions that have no kernel on batches. */
+import { constants } from "node:buffer";
 import { RowlessError } from "../common/errors.ts";
 import type { DataType, Value } from "../plan/types.ts";
 import { allNull, allValid, isValid, setNull, type Validity } from "./validity.ts";
@@ -16,6 +17,8 @@ import {
   strideOf,
   structVector,
 } from "./vector.ts";
+
+const { MAX_STRING_LENGTH } = constants;
 
 export type Row = readonly Value[];
 
@@ -44,7 +47,11 @@ function presentReader(vector: ColumnVector): Reader {
       const { offsets, data } = vector;
       if (vector.type.kind === "binary") return (row) => data.subarray(offsets[row], offsets[row + 1]);
       const text = Buffer.from(data.buffer, data.byteOffset, data.byteLength);
-      return (row) => text.toString("utf8", offsets[row], offsets[row + 1]);
+      return (row) => {
+        if (offsets[row + 1] - offsets[row] > MAX_STRING_LENGTH)
+          throw new RowlessError("limit", "a string is over JavaScript's limit of 512 MB");
+        return text.toString("utf8", offsets[row], offsets[row + 1]);
+      };
     }
     case "list": {
       const { offsets } = vector;

@@ -1,7 +1,9 @@
 /** What an opaque value holds, for showing and comparing it. */
 import * as arrow from "apache-arrow";
+import { heapSizeOfValues } from "../../columnar/heap.ts";
 import { valuesOf, vectorOf } from "../../columnar/values.ts";
 import { formatValue } from "../../plan/functions/format.ts";
+import { checkRowBytes } from "../../plan/functions/heap.ts";
 import {
   BIGINT,
   BINARY,
@@ -24,7 +26,10 @@ export interface DecodedOpaque {
 
 function itemsOf(data: arrow.Data): { readonly items: Value[]; readonly element: DataType } {
   const element = typeOf(data.type);
-  return { items: valuesOf(fromArrow(data, element)), element };
+  const vector = fromArrow(data, element);
+  // The check of the whole row counted this value as one handle, whatever it holds.
+  checkRowBytes(heapSizeOfValues(vector));
+  return { items: valuesOf(vector), element };
 }
 
 function timeOfDay(ticks: bigint, unit: arrow.TimeUnit): string {
