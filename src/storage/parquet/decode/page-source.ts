@@ -1,5 +1,6 @@
 /** Finding and fetching the pages of one column chunk: by its offset index, or else by walking their headers. */
 import { countBelow } from "../../../columnar/span.ts";
+import { RowlessError } from "../../../common/errors.ts";
 import { check } from "../../arrow/data.ts";
 import type { Chunk } from "../footer.ts";
 import type { PageLocation } from "../page-index.ts";
@@ -26,7 +27,8 @@ let crc32: ((bytes: Uint8Array) => number) | undefined;
 async function verified(body: Uint8Array, { checksum }: PageHeader): Promise<Uint8Array> {
   if (checksum === undefined) return body;
   crc32 ??= (await import("../../../common/crc32.ts")).crc32;
-  check(crc32(body) === checksum, "a page does not match its checksum");
+  if (crc32(body) !== checksum)
+    throw new RowlessError("bad-table", "a page is damaged: it does not match its checksum");
   return body;
 }
 
