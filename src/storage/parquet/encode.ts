@@ -49,5 +49,9 @@ export async function encodeGroup(batches: readonly Batch[], schema: Schema): Pr
       ? encodeStream(task)
       : await onThread({ pause: () => undefined }, ENCODE_TASK, task).result();
   // A copy, so that keeping the footer does not keep the pages.
-  return { bytes, footer: decodeFooter(bytes.slice(footerStart(bytes, bytes.length))) };
+  const footer = decodeFooter(bytes.slice(footerStart(bytes, bytes.length)));
+  // The encoder takes four zero bytes in a malformed stream for its end, and would drop the later rows without an error.
+  const encodedRows = footer.groups.reduce((sum, group) => sum + group.rows, 0);
+  if (encodedRows !== rows) throw new Error(`${encodedRows} of ${rows} rows were encoded`);
+  return { bytes, footer };
 }
