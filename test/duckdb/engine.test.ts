@@ -157,7 +157,7 @@ test("the printed SQL runs in plain DuckDB, with names and literals as text", as
   assert.is(textOf((await duck.runAndReadAll(sql)).getRowObjectsJS()), textOf(await new Rowless().rows(text)));
 });
 
-test("the printed SQL keeps the build side, and says where plain DuckDB may differ", async () => {
+test("the printed SQL keeps the build side, and refuses what plain DuckDB has no SQL for", async () => {
   const warnings: string[] = [];
   const db = new Rowless({ tables: { t: large }, onWarning: (text) => warnings.push(text) });
   const format = "duckdb-sql";
@@ -167,7 +167,7 @@ test("the printed SQL keeps the build side, and says where plain DuckDB may diff
   assert.match(sql, "RIGHT_SEMI");
   await duck.run("SET disabled_optimizers = 'join_order,build_side_probe_side'");
   assert.equal((await duck.runAndReadAll(sql)).getRowsJS(), [["E4DA3B7FBBCE2345D7772B0674A318D5"]]);
-  assert.equal(warnings, ["in plain DuckDB, upper may differ from rowless's for a letter such as ß"]);
+  assert.equal(warnings, []);
   await failure(
     () => db.optimize("SELECT split(text, 'a') FROM t", { format }),
     "unsupported",

@@ -164,4 +164,14 @@ test("aggregates and windows have rowless's types, rounding and overflow", async
     }
 });
 
+test("statistics of NaN and of infinities are rowless's, in a group of any size", async () => {
+  const calls = "stddev_pop(#), stddev_samp(#), var_pop(#), var_samp(DISTINCT #), median(#), avg(#), sum(#), max(#)";
+  for (const where of ["a.id = b.id", "b.id IN (a.id, 2)", "b.id IN (a.id, 2, 8)"]) {
+    const items = calls.replaceAll("#", "b.x").split(", ");
+    const text = `SELECT a.id, ${items.map((call, i) => `${call} AS c${i}`)} FROM of_x a, of_x b WHERE ${where} AND a.id NOT IN (1, 7) GROUP BY 1 ORDER BY 1`;
+    const outcome = async (options: object) => JSON.stringify(await db.rows(text, options), rounded, 1);
+    assert.equal(await outcome({ engine: "duckdb" }), await outcome({}), text);
+  }
+});
+
 test.run();

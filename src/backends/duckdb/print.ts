@@ -45,17 +45,12 @@ export async function duckDbSqlOf(plan: Plan, options: SqlTextOptions): Promise<
   checkRunnable(plan);
   if (plan.kind === "Write" && (plan.change || plan.table.location !== null))
     throw unprintable(plan.change?.toUpperCase() ?? `an insert into the stored table ${clip(plan.table.name)}`);
-  const warnings = new Set<string>();
   const dialect = duckDbSql((expr, _, spelling) => {
-    const what = expr.kind === "Call" ? expr.name : clip(printExpr(expr), 60);
-    if (!spelling) throw unprintable(what);
-    if (spelling.differs)
-      warnings.add(printable(`in plain DuckDB, ${what} may differ from rowless's for ${spelling.differs}`));
-    return spelling.near;
+    if (spelling) return spelling.plain;
+    throw unprintable(expr.kind === "Call" ? expr.name : clip(printExpr(expr), 60));
   });
   const sources = new DuckDbSources(await textInputsOf(plan, options, () => true), inline);
   const query = await queryOf(plan, dialect, sources, true);
-  for (const warning of warnings) options.onWarning?.(warning);
   const columns = plan.kind === "Write" ? plan.table.columns : outputOf(plan);
   const select = selectFrom(
     query,

@@ -3,10 +3,7 @@
 import { isObjectPath } from "../../common/paths.ts";
 import type { Parameter } from "../../plan/expr.ts";
 import type { TableDefinition } from "../../plan/tables.ts";
-import { containsType, type DataType, nameKey, sameType, TIMESTAMP, unconstrained } from "../../plan/types.ts";
-import { canReadAs } from "../../storage/arrow/readable.ts";
-import { openDataFile } from "../../storage/data-file.ts";
-import { openFile } from "../../storage/stores/index.ts";
+import { TIMESTAMP, unconstrained } from "../../plan/types.ts";
 import type { Fragment } from "../../storage/table.ts";
 import { balanced } from "../sql/chain.ts";
 import type { AddressNeed, Source } from "../sql/sources.ts";
@@ -19,36 +16,36 @@ const unglobbed = (path: string): string => path.replace(/[*?[]/g, "[$&]");
 /** Folders are no partitions to DuckDB, and a float may be NaN whatever its statistics say. */
 const OPTIONS = "hive_partitioning = false, can_have_nan = true";
 
-const isNested = (type: DataType): boolean => containsType(type, ({ kind }) => kind === "struct");
+/** Files that one `read_parquet` can read, and each field's SQL in them, which is null for a constant. */
+interface FileGroup {
+  readonly items: readonly (string | null)[];
+  readonly files: Fragment[];
+}
 
-/** How one file gives each field: as SQL, or null for a constant. Undefined if DuckDB would read it otherwise than rowless. */
-async function itemsOf(
-  { file }: Fragment,
+/** Undefined unless DuckDB is sure to read each of the fields from each file as rowless does. */
+async function fileGroupsOf(
+  fragments: readonly Fragment[],
   table: TableDefinition,
   fields: readonly number[],
-): Promise<(string | null)[] | undefined> {
-  if (!file || isObjectPath(file.path) || file.path.includes("\\")) return undefined;
-  const stored = (await openDataFile(await openFile(file.path), "parquet")).fields;
-  if (stored.some(({ name }) => /^file_(index|row_number)$/i.test(name))) return undefined;
-  const items: (string | null)[] = [];
-  for (const field of fields) {
-    const type = unconstrained(table.fields[field].type);
-    const [found, another] = stored.filter(({ name }) => nameKey(name) === nameKey(table.fields[field].name));
-    if (!found || file.constants().has(field)) {
-      items.push(null);
-      continue;
-    }
-    const isPlain = sameType(found.type, type) || (!isNested(type) && canReadAs(found.type, type, false));
-    if (another || !isPlain || containsType(found.type, (part) => part.kind === "timestamp" && part.unit === "ns"))
-      return undefined;
-    // A timestamp may be stored with or without its zone, and the session's must not matter.
-    items.push(
-      type.kind === "timestamp"
-        ? `make_timestamp${type.zoned ? "tz" : ""}(epoch_us(${quoted(found.name)}))`
-        : castTo(type, quoted(found.name)),
+): Promise<FileGroup[] | undefined> {
+  const groups = new Map<string, FileGroup>();
+  for (const fragment of fragments) {
+    const { file } = fragment;
+    if (!file || isObjectPath(file.path) || file.path.includes("\\")) return undefined;
+    // This module loads Arrow, which a plan that reads no file does not need.
+    const columns = await (await import("./parquet-columns.ts")).parquetColumnsOf(file.path);
+    if (!columns) return undefined;
+    const constants = file.constants();
+    const items = fields.map((i) =>
+      constants.has(i) ? null : columns.sqlOf({ ...table.fields[i], type: unconstrained(table.fields[i].type) }),
     );
+    if (!items.every((item) => item !== undefined)) return undefined;
+    const key = columns.schemaKey + JSON.stringify(items);
+    const group = groups.get(key) ?? { items, files: [] };
+    groups.set(key, group);
+    group.files.push(fragment);
   }
-  return items;
+  return [...groups.values()];
 }
 
 /** A value for each file of a `read_parquet`. */
@@ -78,15 +75,9 @@ export class DuckDbSources extends TableSources {
     isAddressed: boolean,
   ): Promise<Source | undefined> {
     if (table.differsFromFiles) return undefined;
-    const alike = new Map<string, { readonly items: (string | null)[]; readonly files: Fragment[] }>();
-    for (const fragment of fragments) {
-      const items = await itemsOf(fragment, table, fields);
-      if (!items) return undefined;
-      const group = alike.get(String(items)) ?? { items, files: [] };
-      alike.set(String(items), group);
-      group.files.push(fragment);
-    }
-    const selects = Array.from(alike.values(), ({ items, files }) => {
+    const groups = await fileGroupsOf(fragments, table, fields);
+    if (!groups) return undefined;
+    const selects = groups.map(({ items, files }) => {
       const constant = (field: number): string =>
         byFile(files.map(({ file }) => literalOf(file?.constants().get(field) ?? null, table.fields[field].type)));
       const list = fields.map((field, i) => `${items[i] ?? constant(field)} AS _f${field}`);

@@ -18,6 +18,24 @@ const converted = (text: string, { to, lenient }: Target): string => `${lenient 
 const badCast = ({ to, lenient }: Target, ...shown: string[]): string =>
   lenient ? "NULL" : raise("bad-cast", "cannot cast ", ...shown, stringOf(` to ${printType(to)}`));
 
+type Parser = (text: string, target: Target) => string;
+
+const DOUBLE_FORM = String.raw`(?i)^(?:([+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?)[df]?|([+-]?inf(?:inity)?|nan))$`;
+const DATE_FORM = String.raw`(?s)^([+-]?\d{4,7})(?:-(\d\d?)(?:-(\d\d?)(?:[ T].*)?)?)?$`;
+
+/** DuckDB reads other forms than rowless does, so it is given only the parts that a pattern finds. NULL is for no match. */
+const PARSERS: Partial<Record<DataType["kind"], Parser>> = {
+  boolean: (text) =>
+    `CASE WHEN lower(${text}) IN ('t', 'true', 'y', 'yes', '1') THEN TRUE WHEN lower(${text}) IN ('f', 'false', 'n', 'no', '0') THEN FALSE END`,
+  double: (text) =>
+    `TRY_CAST(${[1, 2].map((group) => `regexp_extract(${text}, '${DOUBLE_FORM}', ${group})`).join(" || ")} AS DOUBLE)`,
+  float: (text, target) => fromFloating((PARSERS.double as Parser)(text, target), target) as string,
+  date(text) {
+    const part = (group: number): string => `TRY_CAST(regexp_extract(${text}, '${DATE_FORM}', ${group}) AS INT)`;
+    return `TRY_CAST(printf('%05d-%d-%d', ${part(1)}, coalesce(${part(2)}, 1), coalesce(${part(3)}, 1)) AS DATE)`;
+  },
+};
+
 function fromString(text: string, target: Target): Spelling {
   const { to, variables } = target;
   if (to.kind === "binary") return `encode(${text})`;
@@ -28,17 +46,32 @@ function fromString(text: string, target: Target): Spelling {
       return `coalesce(${parse(trimmed)}, CASE WHEN ${value} IS NOT NULL THEN ${failure} END)`;
     });
   if (isInteger(to)) return parsed((value) => `TRY_${castTo(to, `regexp_extract(${value}, '^[+-]?[0-9]+$')`)}`);
-  const differs = `text that is not in the usual form of a ${printType(to)}`;
-  return { near: parsed((value) => `TRY_${castTo(to, value)}`), differs };
+  const parse = PARSERS[to.kind];
+  return parse && { plain: parsed((value) => parse(value, target)) };
 }
 
-function toText(text: string, from: DataType): Spelling {
+/** The year has a sign where it is below 0 or has five digits, and DuckDB would write "(BC)". */
+const dateText = (day: string): string =>
+  `CASE WHEN year(${day}) < 0 THEN '-' WHEN year(${day}) > 9999 THEN '+' ELSE '' END || printf('%04d-%02d-%02d', abs(year(${day})), month(${day}), day(${day}))`;
+
+/** The shortest digits that read back as a finite double. They have no exponent, with which DuckDB may round wrongly. */
+export function digitsOf(double: string, variables: Variables): string {
+  return variables.bind([castTo(STRING, double)], (text) => {
+    const digits = `regexp_replace(${text}, '[-.]|e.*', '', 'g')`;
+    const exponent = `CAST(split_part(${text}, 'e', 2) AS INT)`;
+    const spread = `if(${exponent} < 0, '0.' || repeat('0', -1 - ${exponent}) || ${digits}, rpad(${digits}, ${exponent} + 1, '0'))`;
+    return `if(contains(${text}, 'e'), regexp_extract(${text}, '^-') || ${spread}, ${text})`;
+  });
+}
+
+function toText(text: string, from: DataType, variables: Variables): Spelling {
   if (isInteger(from) || from.kind === "boolean") return castTo(STRING, text);
   // Where a decimal has no whole digits, DuckDB prints none.
   if (from.kind === "decimal") return `regexp_replace(${castTo(STRING, text)}, '^(-?)[.]', '\\10.')`;
-  if (from.kind === "binary") return { near: `decode(${text})`, differs: "bytes that are not UTF-8" };
-  if (from.kind !== "date" && from.kind !== "timestamp") return undefined;
-  return { near: castTo(STRING, inUtc(text, from)), differs: "a year before 1 or after 9999" };
+  if (from.kind === "date") return { plain: `(${variables.bind([text], dateText)})` };
+  if (from.kind !== "timestamp") return undefined;
+  const timestampText = (at: string): string => `(${dateText(at)} || ' ' || CAST(CAST(${at} AS TIME) AS VARCHAR))`;
+  return { plain: variables.bind([inUtc(text, from)], timestampText) };
 }
 
 function fromFloating(text: string, target: Target): Spelling {
@@ -49,8 +82,7 @@ function fromFloating(text: string, target: Target): Spelling {
   const unlessNaN = (change: Body): string =>
     variables.bind([text], (x) => `if(isnan(${x}), ${badCast(target, "'NaN'")}, ${converted(change(x), target)})`);
   if (isInteger(to)) return unlessNaN((x) => `trunc(${x})`);
-  const near = unlessNaN((x) => castTo(STRING, castTo(DOUBLE, x)));
-  return to.kind === "decimal" ? { near, differs: "a number that prints with an exponent" } : undefined;
+  return to.kind === "decimal" ? { plain: unlessNaN((x) => digitsOf(castTo(DOUBLE, x), variables)) } : undefined;
 }
 
 /** DuckDB rounds a decimal of more digits twice on its way to a double, but reads text exactly. */
@@ -91,7 +123,7 @@ export function castSpelling(text: string, from: DataType, target: Target): Spel
   const { to } = target;
   if (from.kind === "null") return castTo(to, "NULL");
   if (sameType(from, to)) return text;
-  if (to.kind === "string") return toText(text, from);
+  if (to.kind === "string") return toText(text, from, target.variables);
   if (from.kind === "string") return fromString(text, target);
   if (from.kind === "struct" || elementOf(from)) return fromNested(text, from, target);
   if (from.kind === "date" || from.kind === "timestamp") {

@@ -19,14 +19,14 @@ export function sumOf(operator: string, [a, left]: Operand, [b, right]: Operand,
   const scale = Math.max(left.scale, right.scale);
   if (scale === type.scale) return `(${castTo(type, a)} ${operator} ${castTo(type, b)})`;
   const wide = decimalType(MAX_PRECISION, scale);
-  return { near: `(${castTo(wide, a)} ${operator} ${castTo(wide, b)})` };
+  return { plain: `(${castTo(wide, a)} ${operator} ${castTo(wide, b)})` };
 }
 
 export function productOf([a, left]: Operand, [b, right]: Operand, type: DecimalType): Spelling {
   if (left.scale + right.scale > MAX_PRECISION) return undefined;
   const needsRoom = left.precision + right.precision > SHORT_DIGITS && left.precision <= SHORT_DIGITS;
   const text = `(${needsRoom ? castTo(decimalType(SHORT_DIGITS + 1, left.scale), a) : a} * ${b})`;
-  return left.scale + right.scale === type.scale ? text : { near: text };
+  return left.scale + right.scale === type.scale ? text : { plain: text };
 }
 
 /** It divides integers to one more place than the type has, which a cast to the type then rounds. */
@@ -37,7 +37,7 @@ export function quotientOf([a, left]: Operand, [b, right]: Operand, type: Decima
   const dividend = `${unscaled(a)} ${shift < 0 ? "//" : "*"} ${powerOfTen(Math.abs(shift))}`;
   const unit = castTo(decimalType(MAX_PRECISION, places), `'0.${"0".repeat(places - 1)}1'`);
   const text = `(CAST((${dividend}) // ${unscaled(b)} AS DECIMAL(38, 0)) * ${unit})`;
-  return left.precision + shift <= MAX_PRECISION ? text : { near: text };
+  return left.precision + shift <= MAX_PRECISION ? text : { plain: text };
 }
 
 /** Whether DuckDB finds one decimal type for both, without which it takes a remainder of doubles. */

@@ -52,9 +52,16 @@ function mean({ operand, operandType, type, over }: AggregateCall, fallback: Fal
   // A sum of such values has the digits to spare, on any number of rows that a machine could hold.
   const hasRoom = asDecimal(operandType as DataType).precision <= 20;
   if (typeof spelling === "string" || (hasRoom && spelling))
-    return typeof spelling === "string" ? spelling : spelling.near;
+    return typeof spelling === "string" ? spelling : spelling.plain;
   const call: Call = { kind: "Call", name: "/", type, args: [newColumn("sum", sum), newColumn("count", count)] };
   return fallback(call, operands, spelling);
+}
+
+/** DuckDB's own gives 0 for a single NaN, and fails on several. The covariance of a value with itself does neither. */
+function variance({ name, operand, over }: AggregateCall): string {
+  const [statistic, kind] = name.split("_");
+  const text = `covar_${kind}(${operand}, ${operand.replace(/^DISTINCT /, "")})${over}`;
+  return statistic === "stddev" ? `sqrt(${text})` : text;
 }
 
 function windowFunction(
@@ -103,6 +110,7 @@ export const duckDbSql = (fallback: Fallback): SqlDialect => ({
     `if(${count} > 1, ${raise("too-many-rows", "a subquery that stands for one value gave more than one row")}, TRUE)`,
   aggregate(call) {
     const { name, operand, type, over } = call;
+    if (/^(stddev|var)_/.test(name)) return variance(call);
     return castTo(
       type,
       name === "avg" && type.kind === "decimal" ? mean(call, fallback) : `${name}(${operand})${over}`,

@@ -11,11 +11,11 @@ import { balanced } from "../../sql/chain.ts";
 import type { ExprWriter, Names } from "../../sql/dialect.ts";
 import { castSpelling } from "./casts.ts";
 import { callSpelling, ordersDifferently } from "./functions.ts";
-import { type Near, type Spelling, Variables } from "./spelling.ts";
+import { type Plain, type Spelling, Variables } from "./spelling.ts";
 import { castTo, fieldOf, literalOf, unrunnable } from "./text.ts";
 
 /** Writes what has no exact spelling. `operands` are the texts of the expression's. */
-export type Fallback = (expr: Call | Cast | Compare, operands: readonly string[], near: Near | undefined) => string;
+export type Fallback = (expr: Call | Cast | Compare, operands: readonly string[], plain: Plain | undefined) => string;
 
 /** Each level of guarded terms doubles the text. */
 const MAX_TEXT = 2 ** 26;

@@ -4,48 +4,30 @@ import { canFail } from "../../../plan/analysis/properties.ts";
 import type { Call } from "../../../plan/expr.ts";
 import { dimensionOf } from "../../../plan/functions/families/collections.ts";
 import { literalValue } from "../../../plan/functions/function.ts";
-import { isLikePattern } from "../../../plan/functions/like.ts";
-import { RANGES } from "../../../plan/functions/numbers.ts";
+import { MAX_PRECISION, RANGES, scaleOf } from "../../../plan/functions/numbers.ts";
 import { metricOf } from "../../../plan/indexes.ts";
 import {
   BIGINT,
   type DataType,
   type DecimalType,
+  DOUBLE,
+  decimalType,
   isFloating,
   isInteger,
   type StructType,
   TIMESTAMP,
 } from "../../../plan/types.ts";
-import { balanced } from "../../sql/chain.ts";
-import { castSpelling } from "./casts.ts";
+import { castSpelling, digitsOf } from "./casts.ts";
 import { haveCommonType, type Operand, productOf, quotientOf, sumOf } from "./decimals.ts";
-import type { Body, Spelling, Variables } from "./spelling.ts";
-import { fromUtc, inUtc, literalOf, raise, structOf } from "./text.ts";
-
-type Speller = (args: readonly string[], call: Call, variables: Variables) => Spelling;
-
-const each = (names: string, spell: Speller): Record<string, Speller> =>
-  Object.fromEntries(names.split(" ").map((name) => [name, spell]));
-
-const renamed =
-  (name: string): Speller =>
-  (args) =>
-    `${name}(${args.join(", ")})`;
-
-const asItIs: Speller = (args, { name }) => `${name}(${args.join(", ")})`;
+import { asItIs, type Body, each, renamed, type Speller, type Variables } from "./spelling.ts";
+import { STRINGS } from "./strings.ts";
+import { castTo, fromUtc, inUtc, literalOf, raise, structOf } from "./text.ts";
 
 /** For a body that uses an argument more than once. */
 const bound =
   (body: Body): Speller =>
   (args, _, variables) =>
     variables.bind(args, body);
-
-const nearly =
-  (differs: string, spell: Speller): Speller =>
-  (...given) => {
-    const near = spell(...given);
-    return typeof near === "string" ? { near, differs } : near;
-  };
 
 function decimalsOf(args: readonly string[], call: Call): [Operand, Operand] | undefined {
   const [left, right] = call.args.map(({ type }) => type);
@@ -83,11 +65,25 @@ const whole: Speller = ([x], { name, args }, variables) => {
   return variables.bind([x], (value) => `coalesce(TRY_CAST(${name}(${value}) AS BIGINT), ${beyond(value)})`);
 };
 
-const round: Speller = ([x, places = "0"], { args, type }) => {
-  const text = `round(${x}, ${places})`;
-  if (isFloating(type)) return { near: text, differs: "a number within a rounding error of a half" };
-  const wanted = Number(literalValue(args[1]) ?? 0);
-  return type.kind === "decimal" && wanted >= 0 ? x : wanted >= 0 ? x : { near: text, differs: "places far below 0" };
+/** A double with more digits before its point has none after it. */
+const MAX_WHOLE_DIGITS = 16;
+
+const round: Speller = ([x], { args, type }, variables) => {
+  const places = Number(literalValue(args[1]) ?? 0);
+  if (args[1] && literalValue(args[1]) === null) return "NULL";
+  if (!isFloating(type)) {
+    const scale = scaleOf(args[0].type);
+    if (places >= 0) return x;
+    const wide = castTo(decimalType(MAX_PRECISION, scale), x);
+    return scale - places < MAX_PRECISION - 1 ? { plain: `round(${wide}, ${places})` } : undefined;
+  }
+  if (places < 0 || MAX_WHOLE_DIGITS + places >= MAX_PRECISION) return undefined;
+  // The digits that print are rounded, where DuckDB's own rounds the binary value.
+  const rounded = (value: string): string => {
+    const decimal = castTo(decimalType(MAX_PRECISION, places), digitsOf(value, variables));
+    return `if(abs(${value}) < 1e${MAX_WHOLE_DIGITS}, CAST(CAST(${decimal} AS VARCHAR) AS DOUBLE), ${value})`;
+  };
+  return { plain: variables.bind([castTo(DOUBLE, x)], rounded) };
 };
 
 const NUMBERS: Record<string, Speller> = {
@@ -117,7 +113,9 @@ const NUMBERS: Record<string, Speller> = {
   log: bound((a, b) =>
     b ? `CASE WHEN ${a} > 0 AND ${b} > 0 THEN ln(${b}) / ln(${a}) END` : `CASE WHEN ${a} > 0 THEN ln(${a}) END`,
   ),
-  power: nearly("a power of 1 that is NaN or infinite", asItIs),
+  power: (args, _, variables) => ({
+    plain: variables.bind(args, (x, y) => `if(abs(${x}) = 1 AND NOT isfinite(${y}), 'nan'::DOUBLE, power(${x}, ${y}))`),
+  }),
   isnan: ([x]) => `coalesce(isnan(${x}), FALSE)`,
 };
 
@@ -141,51 +139,6 @@ const COMPARISONS: Record<string, Speller> = {
   try_cast: ([x], { args, type }, variables) => castSpelling(x, args[0].type, { to: type, lenient: true, variables }),
 };
 
-const substring: Speller = (args, call, variables) => {
-  if (call.type.kind === "binary") return undefined;
-  const [position, length = 0] = call.args.slice(1).map((arg) => literalValue(arg) ?? -1) as number[];
-  if (position > 0 && length >= 0) return asItIs(args, call, variables);
-  return variables.bind(args, (text, from, count = "2147483647") => {
-    const start = `CAST(CASE WHEN ${from} > 0 THEN ${from} - 1 WHEN ${from} < 0 THEN length(${text}) + ${from} ELSE ${from} END AS BIGINT)`;
-    const first = `greatest(${start}, 0)`;
-    return `CASE WHEN ${from} + CAST(${count} AS BIGINT) IS NOT NULL THEN substring(${text}, ${first} + 1, greatest(${start} + ${count} - ${first}, 0)) END`;
-  });
-};
-
-const like: Speller = ([text, pattern, given], call) => {
-  const [literal, mark] = [literalValue(call.args[1]), literalValue(call.args[2]) ?? "\\"] as string[];
-  const isPlain = typeof literal === "string" && !literal.includes(mark);
-  const sql = `(${text} ${call.name.toUpperCase()} ${pattern}${isPlain ? "" : ` ESCAPE ${given ?? "'\\'"}`})`;
-  if (call.name === "ilike") return { near: sql, differs: "a letter such as İ" };
-  const isSure = isPlain || (typeof literal === "string" && isLikePattern(literal, mark) && mark < "\x80");
-  return isSure ? sql : { near: sql, differs: "a pattern that escapes an ordinary character" };
-};
-
-const STRINGS: Record<string, Speller> = {
-  ...each("instr contains concat_ws", asItIs),
-  ...each("upper lower", nearly("a letter such as ß", asItIs)),
-  ...each("lpad rpad repeat split_part", nearly("an empty filler or delimiter, or a count out of range", asItIs)),
-  ...each("left right", (args, { name }, variables) =>
-    variables.bind(args, (text, n) => `${name}(${text}, if(${n} < 0, 0, ${n}))`),
-  ),
-  ...each("trim ltrim rtrim", ([a, b], { name }) => `${name}(${b ?? a}, ${b ? a : "' '"})`),
-  ...each("like ilike", like),
-  btrim: ([text, characters = "' '"]) => `trim(${text}, ${characters})`,
-  length: ([x], { args }) => `${args[0].type.kind === "binary" ? "octet_length" : "length"}(${x})`,
-  substring,
-  position: ([part, text]) => `instr(${text}, ${part})`,
-  startswith: renamed("starts_with"),
-  endswith: renamed("ends_with"),
-  reverse: nearly("combining marks", asItIs),
-  replace: ([text, old, fresh = "''"]) => `replace(${text}, ${old}, ${fresh})`,
-  concat: (args) => balanced(args, "||"),
-  rlike: nearly("syntax that only Java's patterns have", renamed("regexp_matches")),
-  regexp_extract: nearly(
-    "syntax that only Java's patterns have",
-    ([text, pattern, group = "1"]) => `regexp_extract(${text}, ${pattern}, ${group})`,
-  ),
-};
-
 const TRUNCATED_UNITS = /^(year|quarter|month|week|day|hour|minute|second|millisecond|microsecond)$/i;
 
 const DATES: Record<string, Speller> = {
@@ -202,7 +155,7 @@ const DATES: Record<string, Speller> = {
     TRUNCATED_UNITS.test(String(literalValue(args[0])))
       ? fromUtc(`CAST(date_trunc(${unit}, ${inUtc(t, type)}) AS TIMESTAMP)`, type)
       : undefined,
-  make_date: nearly("the code of its error", asItIs),
+  make_date: (args) => ({ plain: `make_date(${args.join(", ")})` }),
 };
 
 const indexed: Speller = (args, { name }, variables) =>

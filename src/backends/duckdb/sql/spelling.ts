@@ -1,14 +1,29 @@
 /** How a cast or a function is written for DuckDB, and how far that can be trusted. */
 
-/** SQL that gives rowless's answer for all but unusual input. */
-export interface Near {
-  readonly near: string;
-  /** The input for which it may not, as in "a letter such as ß". Absent if it can only overflow sooner. */
-  readonly differs?: string;
+import type { Call } from "../../../plan/expr.ts";
+
+/**
+ * SQL for plain DuckDB, which cannot call rowless's kernels. It never gives another value than the kernel does, but it
+ * may be slower, fail with another code, or overflow sooner.
+ */
+export interface Plain {
+  readonly plain: string;
 }
 
-/** A string is exact. Undefined is for what DuckDB has nothing like. */
-export type Spelling = string | Near | undefined;
+/** A string is exact. Undefined is for what DuckDB has no SQL with the same values for. */
+export type Spelling = string | Plain | undefined;
+
+export type Speller = (args: readonly string[], call: Call, variables: Variables) => Spelling;
+
+export const each = (names: string, spell: Speller): Record<string, Speller> =>
+  Object.fromEntries(names.split(" ").map((name) => [name, spell]));
+
+export const renamed =
+  (name: string): Speller =>
+  (args) =>
+    `${name}(${args.join(", ")})`;
+
+export const asItIs: Speller = (args, { name }) => `${name}(${args.join(", ")})`;
 
 export type Body = (...names: string[]) => string;
 
