@@ -1,5 +1,6 @@
 /** The quick way of reading CSV gives what Papa Parse gives. */
 
+import { deepStrictEqual } from "node:assert";
 import { join } from "node:path";
 import fc from "fast-check";
 import Papa from "papaparse";
@@ -66,7 +67,7 @@ test("fields, types and values are the same, wherever the text is cut off", () =
       for (const cell of cells) general.add(cell);
       assert.equal(quick.type, general.type);
       const expected = cells.map((cell) => converterOf(general.type)(cell || null));
-      assert.ok(valuesOf(regular.vector(i, general.type)).every((value, row) => Object.is(value, expected[row])));
+      deepStrictEqual(valuesOf(regular.vector(i, general.type)), expected);
     }
   };
   fc.assert(fc.property(tables, fc.boolean(), fc.constantFrom("\n", "\r\n"), fc.nat(30), check), {
