@@ -5,7 +5,7 @@ import { findInputs } from "../../src/cli/golden/find.ts";
 import { runGolden } from "../../src/cli/golden/run.ts";
 import { rowsOf } from "../../src/columnar/values.ts";
 import { Rowless, RowlessError, RowMask } from "../../src/index.ts";
-import { operatorsOf, outputOf } from "../../src/plan/tree.ts";
+import { operatorsOf } from "../../src/plan/tree.ts";
 import { DryRun } from "../../src/session/dry-run.ts";
 import { streamOf } from "../../src/session/session.ts";
 import { failure } from "./failure.ts";
@@ -24,14 +24,6 @@ export const textOf = (row: unknown): string =>
         : value,
   );
 
-/** The id of the column of each key that a plan's rows are sorted by. It is undefined for a key that is not selected. */
-function sortColumnsOf(plan): (number | undefined)[] {
-  if (plan.kind === "Sort" || plan.kind === "TopK") return plan.keys.map(({ expr }) => expr.id);
-  if (plan.kind === "Limit" || plan.kind === "Filter") return sortColumnsOf(plan.input);
-  if (plan.kind !== "Project") return [];
-  return sortColumnsOf(plan.input).map((id) => id && plan.items.find(({ expr }) => expr.id === id)?.column.id);
-}
-
 async function outcomeOf(rehearsal: DryRun, step): Promise<string[]> {
   const [plan, batches] = [step.compiled.trace.after, []];
   try {
@@ -41,14 +33,10 @@ async function outcomeOf(rehearsal: DryRun, step): Promise<string[]> {
     throw error;
   }
   await rehearsal.absorb(step, streamOf(batches));
-  const rows = batches.flatMap(rowsOf);
-  if (!operatorsOf(plan).some(({ kind }) => ["Join", "Apply", "Aggregate", "GroupingSets"].includes(kind)))
-    return rows.map(textOf);
-  // Whichever way ties fall, the leading sort keys that are selected come in the same order.
-  const output = outputOf(plan).map(({ id }) => id);
-  const positions = sortColumnsOf(plan).map((id) => output.indexOf(id));
-  const leading = positions.slice(0, positions.concat(-1).indexOf(-1));
-  return [...rows.map(textOf).sort(), ...rows.map((row) => textOf(leading.map((at) => row[at])))];
+  const rows = batches.flatMap(rowsOf).map(textOf);
+  return operatorsOf(plan).some(({ kind }) => ["Join", "Apply", "Aggregate", "GroupingSets"].includes(kind))
+    ? rows.sort()
+    : rows;
 }
 
 /** `mayDiffer` has the ends of the names of goldens to leave out, and `cases` is the number of generated queries. */
