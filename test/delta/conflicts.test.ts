@@ -127,6 +127,17 @@ test("a commit that a checkpoint hides is withdrawn", async () => {
   assert.equal([commitCount(t), dataFiles(t).length], [4, OTHERS_ROWS.length]);
 });
 
+test("a hidden delete is not taken to have landed because another writer rewrote its file", async () => {
+  const t = await withOneAndTwo();
+  const ahead = copyOf(t);
+  alter(ahead, { "delta.checkpointInterval": "4" });
+  await on(ahead, "OPTIMIZE t");
+  rmSync(commitFile(ahead, 3));
+  const others = () => cpSync(ahead, t, { recursive: true, force: false });
+  await failure(() => racingAt("link", t, "DELETE FROM t WHERE a = 1", others), "conflict", /cleaned the log/);
+  assert.equal(await values(t), [1, 2]);
+});
+
 test("an insert conflicts with the replacement of its folder by a copy", async () => {
   const moveAway = (table: string) => renameSync(table, newPath());
   const remove = (table: string) => rmSync(table, { recursive: true });

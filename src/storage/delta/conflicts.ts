@@ -129,5 +129,5 @@ export async function checkNoConflict(
   const change = await changeOfSchema(snapshot, table, state.protocol, state.metadata);
   if (change) throw conflict(table, change);
   if (lost.some(reads.mayRead)) throw conflict(table, "deleted or rewrote rows that the insert read from");
-  if (changed.some(reads.mayRead)) throw conflict(table, "added rows that the insert would have read to");
+  if (changed.some(reads.mayRead)) throw conflict(table, "added rows, which the insert would have read, to");
 }

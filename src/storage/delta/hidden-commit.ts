@@ -6,7 +6,7 @@
 import { decodeText } from "../../common/files.ts";
 import { storeOf } from "../stores/index.ts";
 import { UnconfirmedWrite } from "../stores/store.ts";
-import { type Action, parseCommit } from "./actions.ts";
+import { type Action, type FileAction, parseCommit } from "./actions.ts";
 import type { Commit } from "./commit.ts";
 import { commitVersionsIn, type DeltaLog } from "./log.ts";
 import { commitPath } from "./paths.ts";
@@ -27,8 +27,12 @@ async function isHidden(log: DeltaLog, version: number, commit: Commit, startedA
   const { version: newest, metadata } = state;
   const given: readonly Action[] = commit.actions ?? [];
   const added = commit.added?.[0] ?? given.find(({ add }) => add)?.add;
-  // A file that the commit added and the table does not know, or one that it removed and the table still has.
-  const witness = added ?? given.find(({ remove }) => remove && state.isLive(remove))?.remove;
+  const isIgnored = (remove: FileAction): boolean => {
+    const removedAt = state.tombstoneOf(remove)?.deletionTimestamp;
+    return typeof removedAt === "number" ? removedAt !== remove.deletionTimestamp : state.isLive(remove);
+  };
+  // A file that the commit added and the table does not know, or one whose removal the table does not show.
+  const witness = added ?? given.find(({ remove }) => remove && isIgnored(remove))?.remove;
   if (!witness || (added && state.hasRecordOf(added))) return false;
 
   // A later commit may have undone this one's work, and a checkpoint may have dropped the tombstone since.
@@ -37,8 +41,8 @@ async function isHidden(log: DeltaLog, version: number, commit: Commit, startedA
     const actions = later > version && later <= newest && (await actionsOf(log.table, later));
     if (!actions) continue;
     laterCommits++;
-    if (actions.some(({ add, remove }) => [add, remove].some((file) => file && state.isSameFile(file, witness))))
-      return false;
+    const undone = actions.flatMap(({ add, remove }) => (added ? remove : add) ?? []);
+    if (undone.some((file) => state.isSameFile(file, witness))) return false;
   }
   if (laterCommits === newest - version) return true;
   const keepsTombstones = retentionOf(metadata, "delta.deletedFileRetentionDuration") > Date.now() - startedAt;

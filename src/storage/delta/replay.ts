@@ -71,6 +71,10 @@ export class Replay {
     return this.isLive(file) || this.#removed.has(this.#keyOf(file));
   }
 
+  tombstoneOf(file: FileAction): FileAction | undefined {
+    return this.#removed.get(this.#keyOf(file));
+  }
+
   isSameFile(a: FileAction, b: FileAction): boolean {
     return this.#keyOf(a) === this.#keyOf(b);
   }
