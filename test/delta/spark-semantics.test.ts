@@ -71,10 +71,13 @@ test("a CHAR(n) is read padded, and compares as if the other side were padded to
 test("a CHAR(n) is written padded, and its CHECK compares with padding", async () => {
   const configuration = { "delta.constraints.known": "c <> 'no'" };
   const table = foreignTable([field("id", "integer"), char("c", 4)], { configuration, partitionColumns: ["c"] });
-  await on(table, "INSERT INTO t VALUES (1, 'é'), (2, 'abc     '); UPDATE t SET c = 'z' WHERE id = 1");
+  await on(table, "INSERT INTO t VALUES (1, 'é'), (2, 'abc     ')");
+  await on(table, await new Rowless({ tables: { t: table } }).optimize("UPDATE t SET c = 'z' WHERE id = 1"));
   const written = [1, 2].flatMap((version) => addsAt(table, version).map((add) => add.partitionValues.c));
   assert.equal(written, ["é   ", "abc ", "z   "]);
   await failure(() => on(table, "INSERT INTO t VALUES (3, 'no')"), "constraint", /known/);
+  const declared = `CREATE TABLE t (id INT, c CHAR(4), CONSTRAINT known CHECK (c <> 'no')) USING delta LOCATION '${table}'`;
+  await failure(() => new Rowless().query(`${declared}; INSERT INTO t VALUES (3, 'no')`), "constraint", /known/);
   await failure(() => on(table, "INSERT INTO t VALUES (3, 'abcde')"), "constraint", /CHAR_VARCHAR_LIMIT/);
 });
 

@@ -64,22 +64,22 @@ export function defineTable(
   const columns = fields.map((field) => newColumn(field.name, unconstrained(field.type)));
   const scope = Scope.of(columns);
 
+  const pad = (check: Expr): Expr => padCheck(check, fields, columns);
   const checks: CheckConstraint[] = [];
   let { unwritable } = schema;
   for (const check of schema.checks) {
     try {
       const expr = bindCondition(parseStoredCheck(check.sql, fields), { scope, clause: CLAUSE });
-      checks.push({ kind: "Check", name: check.name, expr });
+      checks.push({ kind: "Check", name: check.name, expr: pad(expr) });
     } catch (error) {
       if (!(error instanceof RowlessError)) throw error;
       unwritable ??= `its constraint ${clip(check.name)} cannot be enforced (${error.message})`;
     }
   }
-  addChecks(checks, name, declared.checks, { scope, clause: CLAUSE, functions: declared.functions });
+  addChecks(checks, name, declared.checks, { scope, clause: CLAUSE, functions: declared.functions }, pad);
 
   const leaves = fields.flatMap((field, i) => partsOf(field, columns[i]));
-  const padded = checks.map((check): Constraint => ({ ...check, expr: padCheck(check.expr, fields, columns) }));
-  const constraints = padded.concat(
+  const constraints = (checks as Constraint[]).concat(
     leaves.filter(({ field }) => field.notNull).map(({ expr }) => ({ kind: "NotNull", expr })),
     leaves
       .filter(({ field }) => hasLength(field.type))
@@ -131,11 +131,14 @@ function addChecks(
   table: string,
   all: readonly syntax.CheckDefinition[],
   context: ExprContext,
+  pad: (check: Expr) => Expr,
 ): void {
+  // Plan text has a check with its padding, and a script has it without.
+  const isStoredAs = (expr: Expr, stored: Expr): boolean => sameExpr(stored, expr) || sameExpr(stored, pad(expr));
   const written = all
     .map(({ name, expr }) => ({ name, expr: bindCondition(expr, context) }))
     .filter(({ name, expr }) =>
-      checks.every((stored) => (name && nameKey(name.text) !== nameKey(stored.name)) || !sameExpr(stored.expr, expr)),
+      checks.every((stored) => (name && nameKey(name.text) !== nameKey(stored.name)) || !isStoredAs(expr, stored.expr)),
     );
   const taken = new Set(checks.map(({ name }) => nameKey(name)));
   for (const { name } of written) {
@@ -151,7 +154,7 @@ function addChecks(
     while (taken.has(nameKey(`${table}_check_${number}`)));
     return `${table}_check_${number}`;
   };
-  for (const { name, expr } of written) checks.push({ kind: "Check", name: name?.text ?? nextName(), expr });
+  for (const { name, expr } of written) checks.push({ kind: "Check", name: name?.text ?? nextName(), expr: pad(expr) });
 }
 
 /** A field and those nested in it through structs, parents first. */
