@@ -105,6 +105,17 @@ test("casts of text, and dates as text", async () => {
   );
 });
 
+test("an insert assigns the fields of structs in a list by name", async () => {
+  const db = new Rowless();
+  await duck.run(
+    await db.optimize(
+      "CREATE TABLE w (l ARRAY<STRUCT<a: INT, b: INT>>); CREATE TABLE s (l ARRAY<STRUCT<b: INT, a: INT>>); INSERT INTO s VALUES ([named_struct('b', 2, 'a', 1), NULL]); INSERT INTO w SELECT l FROM s",
+      { format },
+    ),
+  );
+  assert.equal((await duck.runAndReadAll("FROM w")).getRowsJS(), [[[{ a: 1, b: 2 }, null]]]);
+});
+
 test("what has no exact SQL is refused", async () => {
   const db = new Rowless({ tables: { t: [{ s: "a", x: 0.5 }] } });
   for (const expr of [

@@ -1,6 +1,6 @@
 /** Odd files and folders give the same rows on DuckDB as locally, on a machine that is not in UTC. */
 import { execFileSync } from "node:child_process";
-import { existsSync, readdirSync } from "node:fs";
+import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { inspect } from "node:util";
 import { DuckDBInstance } from "@duckdb/node-api";
@@ -26,7 +26,6 @@ function writtenBy(script: string): string {
   return folder;
 }
 
-/** It tells -0 from 0, and keeps every digit. */
 const textOf = (rows: unknown): string =>
   inspect(rows, { depth: null, maxArrayLength: null, maxStringLength: null, breakLength: Infinity, compact: true });
 
@@ -62,7 +61,7 @@ test("DuckDB takes the zone from the process", async () => {
 
 test("the corpus's files and folders", async () => {
   const folders = ["cases/faults", "cases/delta", "cases/search", "cases/writes", "delta-tables", "delta-features"];
-  const paths = folders.map((folder) => join(corpus, folder)).filter(existsSync);
+  const paths = folders.map((folder) => join(corpus, folder));
   await agree(
     paths.flatMap((folder) => entriesOf(folder, /^[^.]+$|\.(parquet|arrow)$|^delta-0/)),
     100,
@@ -70,6 +69,19 @@ test("the corpus's files and folders", async () => {
 });
 
 test("files that DuckDB reads in its own way", () => agree(entriesOf(writtenBy("duckdb_files.py"), /./), 40));
+
+test("an UPDATE on DuckDB stores the instants that it read, also from Spark's files", async () => {
+  const [source, target] = [join(writtenBy("duckdb_files.py"), "int96-and-micros"), join(folderWith({}), "t")];
+  const db = new Rowless({ tables: { source }, engine: "duckdb" });
+  await db.query(
+    `CREATE TABLE t USING delta LOCATION '${target}' AS SELECT 1 AS id, * FROM source; UPDATE t SET id = 2`,
+  );
+  await db.close();
+  const texts = "CAST(at AS STRING) AS a, CAST(s.at AS STRING) AS b, CAST(l[0] AS STRING) AS c";
+  const noon = "2024-07-01 12:00:00";
+  const row = { id: 2, a: noon, b: noon, c: noon };
+  assert.equal(await new Rowless({ tables: { t: target } }).rows(`SELECT id, ${texts} FROM t`), [row, row]);
+});
 
 test("every type that pyarrow writes", () =>
   agree(entriesOf(writtenBy("parquet_files.py"), /^(flat-.*|(list|struct)-bare|layouts|[a-z4]+)\.parquet$/), 120));

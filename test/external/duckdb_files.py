@@ -39,6 +39,13 @@ folder("virtual-names", pa.table({"file_row_number": [7], "filename": ["a"]}))
 folder("uuid", pa.table({"u": pa.array([bytes(range(16))], pa.uuid())}))
 folder("json", pa.table({"j": pa.array(['{"a":  1}', "no JSON"], pa.json_())}))
 
+folder("damaged")
+damaged = f"{sys.argv[1]}/damaged/0.parquet"
+pq.write_table(pa.table({"n": [1, 2], "s": ["north", "south"]}), damaged, compression="none", use_dictionary=False, write_page_checksum=True, write_statistics=False)
+with open(damaged, "r+b") as file:
+    file.seek(file.read().index(b"south"))
+    file.write(b"m")
+
 geo = {"version": "1.0.0", "primary_column": "g", "columns": {"g": {"encoding": "WKB", "geometry_types": []}}}
 big_endian_point = bytes.fromhex("0000000001" + "4008000000000000" * 2)
 folder("geo", pa.table({"g": [big_endian_point]}).replace_schema_metadata({"geo": json.dumps(geo)}))

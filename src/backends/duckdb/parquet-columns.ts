@@ -26,6 +26,8 @@ import {
 import { type SchemaNode, schemaOf } from "../../storage/parquet/schema.ts";
 import type { Struct } from "../../storage/parquet/thrift.ts";
 import { openFile } from "../../storage/stores/index.ts";
+import type { StoredFile } from "../../storage/stores/store.ts";
+import { passChecksums } from "./checksums.ts";
 import { castTo, literalOf, quoted } from "./sql/text.ts";
 
 export interface ParquetColumns {
@@ -33,6 +35,8 @@ export interface ParquetColumns {
   readonly schemaKey: string;
   /** The field's values as SQL. Undefined if DuckDB might give others. */
   sqlOf(field: Field): string | undefined;
+  /** Whether the pages of these fields match their checksums, if they have any. */
+  areIntact(fields: readonly Field[]): Promise<boolean>;
 }
 
 /** DuckDB renames a field whose name is empty or taken, and keeps a byte-order mark, which rowless drops. */
@@ -126,8 +130,7 @@ const converted = (column: string, type: DataType): string =>
     ? `coalesce(make_timestamp${type.zoned ? "tz" : ""}(epoch_us(${column})), ${castTo(type, column)})`
     : castTo(type, column);
 
-async function describe(path: string): Promise<{ footer: Footer; nodes: SchemaNode[] }> {
-  const file = await openFile(path);
+async function describe(file: StoredFile): Promise<{ footer: Footer; nodes: SchemaNode[] }> {
   return withFormat(file, "parquet", async () => {
     const footer = decodeFooter(await bytesOf(file, footerStart(await bytesOf(file, -TAIL), file.size)));
     return { footer, nodes: schemaOf(footer, await arrowFieldsOf(footer)) };
@@ -136,7 +139,8 @@ async function describe(path: string): Promise<{ footer: Footer; nodes: SchemaNo
 
 /** Undefined if DuckDB must not open the file at all. */
 export async function parquetColumnsOf(path: string): Promise<ParquetColumns | undefined> {
-  const { footer, nodes } = await describe(path);
+  const file = await openFile(path);
+  const { footer, nodes } = await describe(file);
   const elements = footer.columns.map(decodeElements);
   const hidesVirtualColumn = elements.some(({ name }) => /^file_(index|row_number)$/i.test(name));
   if (elements.length === 0 || hidesVirtualColumn || !hasPlainNames(elements) || footer.metadata.has("geo"))
@@ -156,6 +160,12 @@ export async function parquetColumnsOf(path: string): Promise<ParquetColumns | u
         hasPlainPages(footer, index, nodes[index]) &&
         castsAlike(stored.type, type);
       return isPlain ? converted(quoted(stored.name), type) : undefined;
+    },
+    areIntact(wanted) {
+      const indexes = wanted.flatMap(({ name }) => positions.get(nameKey(name)) ?? []);
+      const leaves = indexes.flatMap((index) => footer.columns[index].leaves);
+      const chunks = footer.groups.flatMap((group) => (group.rows > 0 ? leaves.map((leaf) => group.chunks[leaf]) : []));
+      return passChecksums(file, chunks);
     },
   };
 }

@@ -40,6 +40,7 @@ async function fileGroupsOf(
       constants.has(i) ? null : columns.sqlOf({ ...table.fields[i], type: unconstrained(table.fields[i].type) }),
     );
     if (!items.every((item) => item !== undefined)) return undefined;
+    if (!(await columns.areIntact(fields.map((i) => table.fields[i])))) return undefined;
     const key = columns.schemaKey + JSON.stringify(items);
     const group = groups.get(key) ?? { items, files: [] };
     groups.set(key, group);

@@ -197,6 +197,8 @@ const COLLECTIONS: Record<string, Speller> = {
       type as StructType,
       args.filter((_, i) => i % 2 === 1),
     ),
+  // DuckDB's cast to the call's type pairs the fields by name.
+  reorder_fields: ([value]) => value,
   ...each("l2_distance cosine_distance dot_distance", distance),
 };
 

@@ -5,13 +5,14 @@ import type { Call, Expr, InList, Parameter } from "../../../plan/expr.ts";
 import { elementOf } from "../../../plan/functions/coercion.ts";
 import { dimensionOf } from "../../../plan/functions/families/collections.ts";
 import { intervalUnitOf } from "../../../plan/functions/families/dates.ts";
+import { partnersOf } from "../../../plan/functions/field-order.ts";
 import { isListTest, withListInlined } from "../../../plan/functions/list-membership.ts";
 import { isDistance } from "../../../plan/functions/scalar.ts";
 import { metricOf } from "../../../plan/indexes.ts";
 import { printInterval } from "../../../plan/print/interval.ts";
 import { printType } from "../../../plan/print/type.ts";
 import type { Value } from "../../../plan/types.ts";
-import { containsType, type DataType, isFloating, type StructType } from "../../../plan/types.ts";
+import { containsType, type DataType, isFloating, STRING, type StructType } from "../../../plan/types.ts";
 import { balanced } from "../../sql/chain.ts";
 import type { ExprWriter, Names } from "../../sql/dialect.ts";
 import { castTo, literalOf, quoted, raise, typeText, unsendable } from "./text.ts";
@@ -141,6 +142,23 @@ export class SparkExprWriter implements ExprWriter {
     return convert(text);
   }
 
+  /** `to` has the fields of `from`, at any depth, in another order. Spark's own cast pairs fields by position. */
+  #reordered(text: string, from: DataType, to: DataType): string {
+    if (from.kind === "array" && to.kind === "array") {
+      const item = this.variable();
+      return `transform(${text}, ${item} -> ${this.#reordered(item, from.element, to.element)})`;
+    }
+    if (from.kind !== "struct" || to.kind !== "struct") return text;
+    const partners = partnersOf(from, to) as number[];
+    return this.#named(text, (struct) => {
+      const fields = to.fields.map(({ name, type }, i) => {
+        const source = from.fields[partners[i]];
+        return `${literalOf(name, STRING)}, ${this.#reordered(`${struct}.${quoted(source.name)}`, source.type, type)}`;
+      });
+      return `if(${struct} IS NULL, NULL, named_struct(${fields.join(", ")}))`;
+    });
+  }
+
   #inList({ operand, values, hasNull }: InList): string {
     const { type } = operand;
     // A long list becomes a hash set, in which -0 is not 0. Adding 0 makes it so.
@@ -172,6 +190,8 @@ export class SparkExprWriter implements ExprWriter {
         return `if(size(${args[1]}) = 0, FALSE, array_contains(${args[1]}, ${args[0]}))`;
       case "[]":
         return `${args[0]}[${args[1]}]`;
+      case "reorder_fields":
+        return this.#reordered(args[0], call.args[0].type, type);
       case "try_cast":
         return this.#cast(args[0], call.args[0].type, type, true);
       default:
