@@ -8,12 +8,19 @@ import type { Kernel } from "../../plan/functions/function.ts";
 import { metricOf } from "../../plan/indexes.ts";
 import { DOUBLE, sameType, type Value } from "../../plan/types.ts";
 import { distanceOf } from "./block.ts";
-import { checkDimensions, floatsOf, rankColumn, scratchFor } from "./rank.ts";
+import { doublesOf, needsDoubles, rankInDoubles } from "./doubles.ts";
+import { checkDimensions, floatsOf, rankColumn, scratchFor, searchFor } from "./rank.ts";
 
 export function distanceKernel(call: Call): Kernel {
   const metric = metricOf(call);
+  const inDoubles = needsDoubles(call);
   return (args) => {
     if (args.includes(null)) return null;
+    if (inDoubles) {
+      const [a, b] = args.map((value, i) => doublesOf(value ?? [], call.args[i].type));
+      checkDimensions(a.length, b.length);
+      return distanceOf(rankInDoubles(metric, a, b));
+    }
     const [row, query] = args.map((value, i) => floatsOf(value ?? [], call.args[i].type));
     checkDimensions(row.length, query.length);
     const block = scratchFor(query.length);
@@ -37,7 +44,7 @@ export function distanceVector(call: Call, left: ColumnVector, right: ColumnVect
     return vectorOf(distances, DOUBLE);
   }
   const constant = call.args.find((arg) => !sameType(arg.type, left.type)) ?? call.args[1];
-  const search = { metric: metricOf(call), query: floatsOf(right, constant.type) };
+  const search = searchFor(call, right, constant.type);
   const distances = new Float64Array(left.length);
   const validity = allValid(left.length);
   rankColumn(search, left, null, (ranks, count, start) => {

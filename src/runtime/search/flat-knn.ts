@@ -4,14 +4,13 @@ import { gatherBatch, piecesOf } from "../../columnar/gather.ts";
 import { type Batch, sizeOfBatch } from "../../columnar/vector.ts";
 import type { Call, Column } from "../../plan/expr.ts";
 import { compileExpr } from "../../plan/functions/evaluate.ts";
-import { metricOf } from "../../plan/indexes.ts";
 import type { AnnSearch, FlatKnn, Plan } from "../../plan/operators.ts";
 import { outputOf } from "../../plan/tree.ts";
 import type { Execution } from "../execution.ts";
 import { type ScanPart, scanParts } from "../scan/index.ts";
 import { NULL_RANK, type Rank } from "./block.ts";
 import { Nearest } from "./nearest.ts";
-import { floatsOf, type Receiver, rankColumn, type Search } from "./rank.ts";
+import { type Receiver, rankColumn, type Search, searchFor } from "./rank.ts";
 import { rankResident } from "./resident.ts";
 
 type Part = Pick<ScanPart, "length" | "rows" | "resident" | "column" | "pick">;
@@ -72,7 +71,7 @@ class Leaders {
 export function searchOf(distance: Call, execution: Execution): Search | null {
   const constant = distance.args[distance.args[0].kind === "Column" ? 1 : 0];
   const query = compileExpr(constant, execution.environment)([]);
-  return query === null ? null : { metric: metricOf(distance), query: floatsOf(query, constant.type) };
+  return query === null ? null : searchFor(distance, query, constant.type);
 }
 
 export async function* flatKnnBatches(

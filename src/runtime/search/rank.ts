@@ -1,23 +1,19 @@
-/** Ranking a column against one vector. Distances are computed in float32, whatever the elements' type. */
+/** Ranking a column against one vector. */
 
 import { firstNull, isValid, type Validity } from "../../columnar/validity.ts";
 import { readerOf } from "../../columnar/values.ts";
 import type { ColumnVector, FixedVector, ListVector, Selection } from "../../columnar/vector.ts";
 import { RowlessError } from "../../common/errors.ts";
-import { decimalToDouble } from "../../plan/functions/numbers.ts";
-import type { Metric } from "../../plan/indexes.ts";
+import type { Call } from "../../plan/expr.ts";
+import { type Metric, metricOf } from "../../plan/indexes.ts";
 import { type DataType, isPackedVector, type Value } from "../../plan/types.ts";
 import { unpacked } from "../../storage/arrow/packed-vectors.ts";
 import { NULL_RANK, RUN, VectorBlock } from "./block.ts";
+import { doublesOf, doublesReaderOf, needsDoubles, rankInDoubles } from "./doubles.ts";
 
-/** A null element becomes NaN, and so makes the distance NULL. */
 export function floatsOf(value: NonNullable<Value>, type: DataType): Float32Array {
   if (value instanceof Float32Array) return value;
-  if (isPackedVector(type)) return unpacked(value);
-  const scale = type.kind === "array" && type.element.kind === "decimal" ? type.element.scale : 0;
-  return Float32Array.from(value as ArrayLike<number | bigint | null>, (item) =>
-    typeof item === "bigint" ? decimalToDouble(item, scale) : (item ?? Number.NaN),
-  );
+  return isPackedVector(type) ? unpacked(value) : new Float32Array(doublesOf(value, type));
 }
 
 export function checkDimensions(found: number, wanted: number): void {
@@ -73,7 +69,15 @@ export function copierOf(column: ColumnVector, dimension: number): Copier {
 export interface Search {
   readonly metric: Metric;
   readonly query: Float32Array;
+  /** The query unrounded, if the distance is computed in doubles. */
+  readonly doubles?: Float64Array;
 }
+
+export const searchFor = (distance: Call, query: NonNullable<Value>, type: DataType): Search => ({
+  metric: metricOf(distance),
+  query: floatsOf(query, type),
+  doubles: needsDoubles(distance) ? doublesOf(query, type) : undefined,
+});
 
 /** Is given ranks that the next run overwrites, how many of them there are, and where in the selection they start. */
 export type Receiver = (ranks: Float64Array, count: number, start: number) => void;
@@ -90,8 +94,38 @@ export function markNulls(
   for (let i = 0; i < count; i++) if (!isValid(validity, rows ? rows[start + i] : start + i)) ranks[i] = NULL_RANK;
 }
 
+function rankDoubles(
+  metric: Metric,
+  query: Float64Array,
+  column: ColumnVector,
+  rows: Selection,
+  receive: Receiver,
+): void {
+  const total = rows?.length ?? column.length;
+  const read = doublesReaderOf(column);
+  const ranks = new Float64Array(Math.min(RUN, total));
+  for (let start = 0; start < total; start += RUN) {
+    const count = Math.min(RUN, total - start);
+    for (let i = 0; i < count; i++) {
+      const vector = read(rows ? rows[start + i] : start + i);
+      if (vector) checkDimensions(vector.length, query.length);
+      ranks[i] = vector ? rankInDoubles(metric, vector, query) : NULL_RANK;
+    }
+    receive(ranks, count, start);
+  }
+}
+
 /** Ranks the selected rows, and no others, a run at a time. */
-export function rankColumn({ metric, query }: Search, column: ColumnVector, rows: Selection, receive: Receiver): void {
+export function rankColumn(
+  { metric, query, doubles }: Search,
+  column: ColumnVector,
+  rows: Selection,
+  receive: Receiver,
+): void {
+  if (doubles) {
+    rankDoubles(metric, doubles, column, rows, receive);
+    return;
+  }
   const total = rows?.length ?? column.length;
   const block = scratchFor(query.length);
   const copy = copierOf(column, query.length);

@@ -65,7 +65,7 @@ export function rankResident(
   bound: () => Rank,
 ): void {
   const { metric, query } = search;
-  const block = blockAfter(column, query.length, rows);
+  const block = search.doubles ? undefined : blockAfter(column, query.length, rows);
   if (block?.dimension !== query.length) {
     rankColumn(search, column, rows, receive);
     return;

@@ -1,0 +1,94 @@
+/** Distances in doubles, for elements that float32 would round. They mean what the kernels' distances mean. */
+
+import { firstNull, isValid } from "../../columnar/validity.ts";
+import { readerOf } from "../../columnar/values.ts";
+import type { ColumnVector, FixedVector } from "../../columnar/vector.ts";
+import { isConstant } from "../../plan/analysis/properties.ts";
+import type { Call, Expr } from "../../plan/expr.ts";
+import { findExpr } from "../../plan/expr-tree.ts";
+import { elementOf } from "../../plan/functions/coercion.ts";
+import { decimalToDouble } from "../../plan/functions/numbers.ts";
+import type { Metric } from "../../plan/indexes.ts";
+import { type DataType, isPackedVector, type Value } from "../../plan/types.ts";
+import { unpacked } from "../../storage/arrow/packed-vectors.ts";
+import { NULL_RANK, type Rank } from "./block.ts";
+
+const EXACT_IN_FLOAT32: ReadonlySet<string> = new Set(["float", "tinyint", "smallint", "null"]);
+
+const isWide = ({ type }: Expr): boolean => !EXACT_IN_FLOAT32.has(elementOf(type)?.kind ?? "null");
+
+/** A literal or a parameter, or something made of them. */
+const isQueryVector = (arg: Expr): boolean => isConstant(arg) && !findExpr(arg, ({ kind }) => kind === "Variable");
+
+/** A query vector takes the precision of the other side, so JavaScript's numbers do not slow a search of float32. */
+export const needsDoubles = ({ args }: Call): boolean =>
+  args.every(isWide) || args.some((arg) => isWide(arg) && !isQueryVector(arg));
+
+/** A null element becomes NaN, and so makes the distance NULL. */
+export function doublesOf(value: NonNullable<Value>, type: DataType): Float64Array {
+  if (value instanceof Float64Array) return value;
+  if (isPackedVector(type)) return new Float64Array(unpacked(value));
+  const scale = type.kind === "array" && type.element.kind === "decimal" ? type.element.scale : 0;
+  const items = value as ArrayLike<number | bigint | null>;
+  const doubles = new Float64Array(items.length);
+  for (let i = 0; i < items.length; i++) {
+    const item = items[i];
+    doubles[i] = typeof item === "bigint" ? decimalToDouble(item, scale) : (item ?? Number.NaN);
+  }
+  return doubles;
+}
+
+/** Reads a row's vector, without a copy where the column holds doubles. Null for a null row. */
+export function doublesReaderOf(column: ColumnVector): (row: number) => Float64Array | null {
+  const { type, validity } = column;
+  if (column.form === "fixed" && type.kind === "vector" && type.element === "double") {
+    const values = column.values as Float64Array;
+    const { dimension } = type;
+    return (row) => (isValid(validity, row) ? values.subarray(row * dimension, (row + 1) * dimension) : null);
+  }
+  if (column.form === "list" && column.items.type.kind === "double") {
+    const { offsets, items } = column;
+    const values = (items as FixedVector).values as Float64Array;
+    if (firstNull(items.validity, items.length) === -1)
+      return (row) => (isValid(validity, row) ? values.subarray(offsets[row], offsets[row + 1]) : null);
+  }
+  const read = readerOf(column);
+  return (row) => {
+    const value = read(row);
+    return value === null ? null : doublesOf(value, type);
+  };
+}
+
+function l2(a: Float64Array, b: Float64Array): number {
+  let sum = 0;
+  for (let i = 0; i < a.length; i++) sum += (a[i] - b[i]) * (a[i] - b[i]);
+  return Math.sqrt(sum);
+}
+
+function dot(a: Float64Array, b: Float64Array): number {
+  let product = 0;
+  for (let i = 0; i < a.length; i++) product += a[i] * b[i];
+  return 1 - product;
+}
+
+function cosine(a: Float64Array, b: Float64Array): number {
+  let product = 0;
+  let aSquare = 0;
+  let bSquare = 0;
+  for (let i = 0; i < a.length; i++) {
+    product += a[i] * b[i];
+    aSquare += a[i] * a[i];
+    bSquare += b[i] * b[i];
+  }
+  // One root makes a vector's distance to itself exactly 0. Two are needed where the product leaves a double's range.
+  const square = aSquare * bSquare;
+  const norms = square > 1e-300 && square < 1e300 ? Math.sqrt(square) : Math.sqrt(aSquare) * Math.sqrt(bSquare);
+  return norms > 0 && Number.isFinite(norms) ? 1 - Math.max(-1, Math.min(1, product / norms)) : Number.NaN;
+}
+
+const DISTANCES: Readonly<Record<Metric, (a: Float64Array, b: Float64Array) => number>> = { l2, dot, cosine };
+
+export function rankInDoubles(metric: Metric, row: Float64Array, query: Float64Array): Rank {
+  const distance = DISTANCES[metric](row, query);
+  return Number.isNaN(distance) ? NULL_RANK : Math.min(distance, Number.MAX_VALUE);
+}
