@@ -29,6 +29,7 @@ const ASCII_CASES = [
 
 class Translator {
   readonly #pattern: string;
+  readonly #endsInCrlf: boolean;
   readonly #groups = [0];
   readonly #names = new Map<string, number>();
   readonly #endAnchors: number[] = [];
@@ -39,7 +40,8 @@ class Translator {
   /** Whether it is between `\Q` and `\E`. */
   #isQuoting = false;
 
-  constructor(pattern: string) {
+  constructor(pattern: string, endsInCrlf: boolean) {
+    this.#endsInCrlf = endsInCrlf;
     this.#pattern = pattern;
   }
 
@@ -99,7 +101,8 @@ class Translator {
 
   #endAnchor(): string {
     this.#endAnchors.push(this.#nextGroup);
-    return `(?:(${this.#flags.includes("d") ? "" : "\\r\\n|"}[${this.#lineBreaks}]|)\\z)`;
+    const finalBreak = this.#endsInCrlf && !this.#flags.includes("d") ? "\\r\\n" : `[${this.#lineBreaks}]`;
+    return `(?:(${finalBreak}|)\\z)`;
   }
 
   #group(): string {
@@ -207,4 +210,6 @@ class Translator {
 export const invalidPattern = (pattern: string, why: string): RowlessError =>
   new RowlessError("bad-argument", `the pattern '${clip(pattern, 40)}' is not valid: ${why}`);
 
-export const translatePattern = (pattern: string): Translation => new Translator(pattern).translate();
+/** `$` never matches between `\r` and `\n`. RE2 cannot look behind, so texts that end in both get their own translation. */
+export const translatePattern = (pattern: string, endsInCrlf = false): Translation =>
+  new Translator(pattern, endsInCrlf).translate();

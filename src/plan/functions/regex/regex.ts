@@ -25,18 +25,29 @@ export class Regex {
   readonly pattern: string;
   readonly #translation: Translation;
   readonly #program: RE2JS;
+  #programForCrlf: RE2JS | undefined;
 
   constructor(pattern: string) {
     if (pattern.length > MAX_PATTERN_LENGTH)
       throw new RowlessError("limit", "a pattern is over the limit of 100,000 characters");
     this.pattern = pattern;
     this.#translation = translatePattern(pattern);
+    this.#program = this.#compile(this.#translation);
+  }
+
+  #programFor(text: string): RE2JS {
+    if (this.#translation.endAnchors.length === 0 || !text.endsWith("\r\n")) return this.#program;
+    this.#programForCrlf ??= this.#compile(translatePattern(this.pattern, true));
+    return this.#programForCrlf;
+  }
+
+  #compile({ source }: Translation): RE2JS {
     engine ??= createRequire(import.meta.url)("re2js").RE2JS as typeof RE2JS;
     try {
-      this.#program = engine.compile(this.#translation.source);
+      return engine.compile(source);
     } catch (error) {
       // The engine's message goes on to quote the translation, which the user never wrote.
-      throw invalidPattern(pattern, messageOf(error).replace(/^error parsing regexp: |: `.*$/gs, ""));
+      throw invalidPattern(this.pattern, messageOf(error).replace(/^error parsing regexp: |: `.*$/gs, ""));
     }
   }
 
@@ -49,13 +60,13 @@ export class Regex {
   }
 
   test(text: string): boolean {
-    return this.#program.test(text);
+    return this.#programFor(text).test(text);
   }
 
   /** The matches from left to right, none overlapping another. */
   *matches(text: string): Generator<Match> {
     const { groups, endAnchors } = this.#translation;
-    const matcher = this.#program.matcher(text);
+    const matcher = this.#programFor(text).matcher(text);
     const deadline = performance.now() + 1000 * MAX_SECONDS_PER_TEXT;
     for (let from = 0; from <= text.length && matcher.find(from); ) {
       const start = matcher.start();
