@@ -28,4 +28,11 @@ function parse<Result>(tokens: IToken[], entry: (parser: ScriptParser) => Result
 export const parseScript = (text: string): Script =>
   parse(markLines(text, tokensOf(text)), (parser) => parser.script());
 
+/** The text of each of Spark's optimizer hints, which the parser skips as it does other comments. */
+export function hintsIn(text: string): string[] {
+  if (!text.includes("/*+")) return [];
+  lexer ??= createLexer(false);
+  return lexer.tokenize(text).groups.hints.map(({ image }) => image.slice(3, -2).trim());
+}
+
 export const parseExpression = (text: string): Expr => parse(tokensOf(text), (parser) => parser.expression());

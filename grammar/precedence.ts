@@ -34,7 +34,7 @@ const binary = (op: BinaryOperator, level: number): Infix => ({
 
 const nullSafeEquals: Infix = {
   level: Level.comparison,
-  build: (at, operand, other) => ({ kind: "Distinct", at, operand, negated: true, other }),
+  build: (at, operand, other) => ({ kind: "Distinct", at, operand, negated: true, other, isOperator: true }),
 };
 
 export const INFIX: ReadonlyMap<TokenType, Infix> = new Map([

@@ -54,6 +54,9 @@ export function scanBlockComment(text: string, at: number): Scanned<null> | null
   throw new RowlessError("syntax", "unterminated comment", { at, hint: "comments nest: each /* needs its own */" });
 }
 
+export const scanHint = (text: string, at: number): Scanned<null> | null =>
+  text.startsWith("/*+", at) ? scanBlockComment(text, at) : null;
+
 /** As in Spark, `\%` and `\_` keep their backslash for LIKE to see, and an unknown escape is its character. */
 const ESCAPES: Readonly<Record<string, string>> = {
   0: "\0",

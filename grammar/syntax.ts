@@ -201,6 +201,8 @@ export interface Is extends Test<"Is"> {
 /** `IS [NOT] DISTINCT FROM`. `a <=> b` is the negated one. */
 export interface Distinct extends Test<"Distinct"> {
   readonly other: Expr;
+  /** Whether it was written `<=>`. */
+  readonly isOperator?: true;
 }
 
 export interface Between extends Test<"Between"> {

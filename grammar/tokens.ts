@@ -130,6 +130,7 @@ export function wordOf(token: IToken | undefined): string | undefined {
 export const VOCABULARY: TokenType[] = [
   createToken({ name: "Space", pattern: /\s+/, group: Lexer.SKIPPED }),
   createToken({ name: "LineComment", pattern: /--[^\n\r]*/, group: Lexer.SKIPPED }),
+  scanned({ name: "Hint", group: "hints" }, "/", scanners.scanHint),
   scanned({ name: "BlockComment", group: Lexer.SKIPPED }, "/", scanners.scanBlockComment),
   ...[Bytes, UnicodeName, Word, QuotedName, Text, Numeral, Dollar, Ordinal, BulkArray, BulkList],
   ...SYMBOLS,

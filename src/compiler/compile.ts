@@ -1,7 +1,7 @@
-import { parseScript } from "../../grammar/index.ts";
+import { hintsIn, parseScript } from "../../grammar/index.ts";
 import { asRowlessError, didYouMean, RowlessError } from "../common/errors.ts";
 import { checkLimit, limitOf } from "../common/limits.ts";
-import { printable, type Source } from "../common/source.ts";
+import { clip, printable, type Source } from "../common/source.ts";
 import { detectDialect, resembledDialect } from "../dialects/index.ts";
 import { offloadOf } from "../dialects/spark/engines/index.ts";
 import type { Statistics } from "../optimizer/costs/statistics.ts";
@@ -77,6 +77,8 @@ async function compileScript(source: Source, settings: Settings, optimize: Optim
     Object.keys(params).filter((name) => params[name] !== undefined),
     settings,
   );
+  for (const hint of new Set(hintsIn(source.text)))
+    settings.onWarning?.(printable(`the hint ${clip(hint)} is ignored, and is left out of plans and printed SQL`));
   warnOfUnboundMasks(script, settings);
   await warnOfAliases(script, settings);
 

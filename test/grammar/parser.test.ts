@@ -9,7 +9,7 @@ import { RowlessError } from "../../src/common/errors.ts";
 /** A tree without its offsets. */
 const shape = (tree: unknown): string =>
   JSON.stringify(tree, (key, value) =>
-    key === "at" || key === "quoted" ? undefined : typeof value === "bigint" ? String(value) : value,
+    ["at", "quoted", "isOperator"].includes(key) ? undefined : typeof value === "bigint" ? String(value) : value,
   );
 
 function faultIn(text: string): RowlessError {

@@ -2,6 +2,7 @@
 
 import type * as Syntax from "../../../../grammar/syntax.ts";
 import { RowlessError } from "../../../common/errors.ts";
+import { clip } from "../../../common/source.ts";
 import type { Expr } from "../../../plan/expr.ts";
 import { literal, onlyIf } from "../../../plan/expr.ts";
 import { columnsIn } from "../../../plan/expr-tree.ts";
@@ -47,6 +48,11 @@ const inArgument = (context: ExprContext): ExprContext => ({
   grouping: undefined,
   window: undefined,
   alias: undefined,
+  lateralAlias: (name, at, needsStruct) => {
+    if (!context.lateralAlias?.(name, at, needsStruct)) return undefined;
+    const message = `the alias ${clip(name)} is not allowed in an aggregate's argument`;
+    throw new RowlessError("grouping", message, { at, hint: "write out its expression" });
+  },
 });
 
 /** An aggregate of nothing but an outer query's columns belongs to that query. */

@@ -45,6 +45,8 @@ export interface ExprContext {
   /** What a bare name stands for when `scope` lacks it, or ahead of `scope` if `aliasesFirst`. */
   readonly alias?: (name: string, at: number) => Expr | undefined;
   readonly aliasesFirst?: boolean;
+  /** An earlier alias of the same select list. It comes after `scope`, and ahead of an outer query's columns. */
+  readonly lateralAlias?: (name: string, at: number, needsStruct: boolean) => Expr | undefined;
   /** Gives what stands for the call. Its argument was bound in `scope`, without aliases or aggregates. */
   readonly aggregate?: (call: AggregateCall) => Expr;
   /** `grouping(…)` or `grouping_id(…)`, as a value of `type`. */

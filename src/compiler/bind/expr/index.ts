@@ -47,6 +47,7 @@ import {
   inItems,
   inListParameter,
   inPlainList,
+  refuseVectorEquality,
 } from "./predicates.ts";
 import { refusalOf } from "./unsupported.ts";
 
@@ -158,7 +159,7 @@ const bareName = ({ parts, ordinal, at }: Syntax.Column): ColumnName => ({
 
 /** `a.b` is column b of table a if there is one, and otherwise field b of column a. The nearest query goes first. */
 function findColumn(syntax: Syntax.Column, context: ExprContext): Expr | undefined {
-  const { scope, alias, aliasesFirst } = context;
+  const { scope, alias, aliasesFirst, lateralAlias } = context;
   const { parts, at } = syntax;
   const qualified = qualifiedName(syntax);
   const ofTable = qualified && scope.find(qualified);
@@ -166,7 +167,7 @@ function findColumn(syntax: Syntax.Column, context: ExprContext): Expr | undefin
   const bare = bareName(syntax);
   const found = aliasesFirst
     ? (alias?.(bare.name, at) ?? scope.find(bare))
-    : (scope.find(bare) ?? alias?.(bare.name, at));
+    : (scope.find(bare) ?? alias?.(bare.name, at) ?? lateralAlias?.(bare.name, at, qualified !== undefined));
   if (found && (!qualified || found.type.kind === "struct")) return parts.slice(1).reduce(getField, found);
   const ofOuterQuery = context.outer?.((around) => findColumn(syntax, around));
   return ofOuterQuery ?? (found && !scope.hasQualifier(bare.name) ? getField(found, parts[1]) : undefined);
@@ -252,8 +253,12 @@ function bindTest(syntax: Extract<Syntax.Expr, { negated: boolean }>, operand: E
       const condition = asCondition(operand, `the operand of IS ${syntax.value ? "TRUE" : "FALSE"}`, at);
       return comparingCall("<=>", [condition, syntax.value ? TRUE : FALSE], at);
     }
-    case "Distinct":
-      return comparingCall("<=>", [operand, bindExpr(syntax.other, context)], at);
+    case "Distinct": {
+      const operands = [operand, bindExpr(syntax.other, context)];
+      // Only a query has subqueries. Plan text and stored constraints keep the operator's one meaning.
+      if (syntax.isOperator && context.subquery) refuseVectorEquality(operands, at);
+      return comparingCall("<=>", operands, at);
+    }
     case "Between":
       return between(operand, bindExpr(syntax.low, context), bindExpr(syntax.high, context), at);
     case "Like": {

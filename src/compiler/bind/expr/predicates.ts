@@ -4,12 +4,12 @@ import type { List } from "../../../../grammar/syntax.ts";
 import { RowlessError } from "../../../common/errors.ts";
 import { and, type Comparison, compare, type Expr, newColumn, or } from "../../../plan/expr.ts";
 import { type Conversion, conversion } from "../../../plan/functions/cast.ts";
-import { isAtomic } from "../../../plan/functions/coercion.ts";
+import { elementOf, isAtomic } from "../../../plan/functions/coercion.ts";
 import { evaluateConstant } from "../../../plan/functions/evaluate.ts";
 import { IN_LIST } from "../../../plan/functions/list-membership.ts";
 import { fitter, isHeldAsBigint, rangeOf } from "../../../plan/functions/numbers.ts";
 import type { ArrayType } from "../../../plan/types.ts";
-import { BOOLEAN, type DataType, isInteger, type Value } from "../../../plan/types.ts";
+import { BOOLEAN, type DataType, isFloating, isInteger, isPackedVector, type Value } from "../../../plan/types.ts";
 import { comparedType, convert, narrowing, unifyCompared } from "./coercion.ts";
 import type { Parameters } from "./parameters.ts";
 import { typeOfJsValue } from "./parameters.ts";
@@ -25,6 +25,18 @@ export const comparingCall = (name: "<=>" | "between" | "in", args: readonly Exp
   name,
   args: unifyCompared(args, at),
 });
+
+function holdsVectors({ type }: Expr): boolean {
+  const element = elementOf(type);
+  return isPackedVector(type) || (element !== undefined && isFloating(element));
+}
+
+/** In pgvector `<=>` is the cosine distance. Taken as null-safe equality, `ORDER BY v <=> :q` would give any rows. */
+export function refuseVectorEquality(operands: readonly Expr[], at: number): void {
+  if (!operands.some(holdsVectors)) return;
+  const hint = "for the distance, write cosine_distance(a, b); for equality, a IS NOT DISTINCT FROM b";
+  throw new RowlessError("unsupported", "<=> between vectors is not supported", { at, hint });
+}
 
 /** Copying anything else would repeat a user's function, and double the tree at each level of nesting. */
 const canCopy = (expr: Expr): boolean =>

@@ -93,6 +93,7 @@ export function contextOver(input: Plan, scope: Scope, clause: string, queryCont
     // A spread that only replaces properties is several times faster than one that adds them.
     alias: undefined,
     aliasesFirst: false,
+    lateralAlias: undefined,
     aggregate: undefined,
     grouping: undefined,
     window: undefined,

@@ -25,6 +25,7 @@ export function bindItems(
   context: ExprContext,
   label: (column: Column) => string,
   counter: ExpressionCounter,
+  onAlias: (item: SelectItem) => void,
 ): SelectItem[] {
   const items: SelectItem[] = [];
   for (const item of written) {
@@ -37,7 +38,9 @@ export function bindItems(
     }
     const expr = bindExpr(item.expr, context);
     context.parameters?.checkTyped(expr, item.at);
-    items.push({ name: item.alias?.text ?? impliedName(item.expr, expr, label), expr, at: item.at });
+    const bound = { name: item.alias?.text ?? impliedName(item.expr, expr, label), expr, at: item.at };
+    items.push(bound);
+    if (item.alias) onAlias(bound);
   }
   return items;
 }
@@ -89,7 +92,7 @@ function expand({ qualifier, at }: syntax.Star, { scope, star }: BoundRelation, 
 }
 
 /** An item's expression is written out again wherever another clause refers to the item. */
-function repeated(expr: Expr, counter: ExpressionCounter, at: number): Expr {
+export function repeated(expr: Expr, counter: ExpressionCounter, at: number): Expr {
   counter.add(weightOf(expr), at);
   return expr;
 }
@@ -123,7 +126,11 @@ export function aliasesOf(
   return (name, at) => {
     const found = byName.get(nameKey(name));
     if (found !== null) return found && repeated(found, counter, at);
-    const hint = "give each its own name with AS";
-    throw new RowlessError("ambiguous-name", `two items of the select list are called ${clip(name)}`, { at, hint });
+    throw ambiguousItem(name, at);
   };
+}
+
+export function ambiguousItem(name: string, at: number): RowlessError {
+  const hint = "give each its own name with AS";
+  return new RowlessError("ambiguous-name", `two items of the select list are called ${clip(name)}`, { at, hint });
 }

@@ -14,6 +14,7 @@ import { Computed } from "./computed.ts";
 import { contextOver, type QueryContext } from "./context.ts";
 import { Grouping } from "./grouping.ts";
 import type { BoundRelation } from "./join.ts";
+import { LateralAliases } from "./lateral-aliases.ts";
 import { aliasesByOffset, aliasesOf, bindItems, itemAt } from "./select-list.ts";
 import { hasSubquery } from "./subqueries.ts";
 import { aggregateOn, callsUser, sortOn, splitAtFirst } from "./user-calls.ts";
@@ -47,17 +48,23 @@ export function bindSelect(
   const windows = new WindowCalls(aliasAt, grouping.label);
   const overGroups = { aggregate: grouping.aggregate, grouping: grouping.grouping };
   const overWindows = { window: windows.add, namedWindows: select.windows };
-  const inList = { ...over, clause: "SELECT", ...overGroups, ...overWindows };
-  let listed = bindItems(select.items, rows, inList, windows.label, counter);
-  const grouped = select.groupBy.length > 0 || select.having !== null || grouping.hasCalls;
+  const isGrouped = (): boolean => select.groupBy.length > 0 || select.having !== null || grouping.hasCalls;
+  const lateral = new LateralAliases(
+    counter,
+    (expr) => !isGrouped() && !columnsIn(expr).some(({ id }) => windows.ids.has(id)),
+  );
+  const inList = { ...over, clause: "SELECT", ...overGroups, ...overWindows, lateralAlias: lateral.find };
+  let listed = bindItems(select.items, rows, inList, windows.label, counter, (item) => lateral.add(item));
+  const grouped = isGrouped();
   if (grouped) {
+    lateral.checkNoneAhead();
     grouping.groupBy(select.groupBy, listed, over, counter, windows.ids);
     listed = listed.map((item) => ({ ...item, expr: grouping.regroup(item.expr, item.at, windows.ids) }));
   }
   if (select.distinct) for (const { expr, at } of listed) checkComparable(expr, "DISTINCT", at);
   const items = assignmentsOf(listed);
   const isPlain = !grouped && !select.distinct && !select.qualify && windows.ids.size === 0;
-  if (isPlain && ending.orderBy.length === 0) return projectTo(cut(input, ending), items);
+  if (isPlain && ending.orderBy.length === 0) return projectTo(lateral.over(cut(input, ending)), items);
 
   // An alias stands for its expression, but one that may vary stands for its column, to be evaluated once.
   const varying = items.filter(({ expr }) => callsUser(expr));
@@ -96,7 +103,7 @@ export function bindSelect(
     return { expr, descending, nullsFirst };
   });
 
-  let selection: Selection = { input: grouped ? grouping.over(input) : input, items };
+  let selection: Selection = { input: grouped ? grouping.over(input) : lateral.over(input), items };
   if (having) selection = filterSelection(selection, having, varying);
   const windowed = windows.over(selection.input, (expr, at) => {
     refuseColumns(expr, windows.ids, "a window function cannot use another", at);
