@@ -6,9 +6,21 @@ import { clip, printable } from "../src/common/source.ts";
 import { refusalAt, unsupported } from "./refusals.ts";
 import { AnyWord, BulkArray, BulkList, Comma, Identifier, Line, Text, Word, wordOf } from "./tokens.ts";
 
+/** Other SQL that starts with a character which is no token here: its form, its name with a verb, and a hint. */
+const STRAY_OPERATORS: readonly (readonly [form: RegExp, subject: string, hint: string])[] = [
+  [/^\|>/, "the pipe operator |> is", "use subqueries or WITH"],
+  [/^![<>]/, "!< and !> are", "write >= or <="],
+  [/^!/, "! for NOT is", "write NOT"],
+  [/^#>/, "the <#> and #> operators are", "for the inner product, write dot_distance(a, b)"],
+  [/^\?/, "positional parameters are", "a parameter is written :name"],
+  [/^@(?:v\d|\d{7})/i, "time travel with @ is", "write VERSION AS OF or TIMESTAMP AS OF"],
+];
+
 export function strayCharacter(text: string, at: number): RowlessError {
   const point = text.codePointAt(at) as number;
   const character = String.fromCodePoint(point);
+  const known = STRAY_OPERATORS.find(([form]) => form.test(text.slice(at, at + 8)));
+  if (known) return unsupported(known[1], at, known[2]);
   if ("&|^~".includes(character)) return unsupported("bitwise operators are", at, "for logic, write AND and OR");
   if ("‘’‚“”„".includes(character)) {
     const hint = `write ' around a string and " around a name`;
@@ -16,7 +28,7 @@ export function strayCharacter(text: string, at: number): RowlessError {
   }
   const visible = /[\p{L}\p{N}\p{P}\p{S}]/u.test(character);
   const shown = visible ? character : `U+${point.toString(16).toUpperCase().padStart(4, "0")}`;
-  const hint = "?$@".includes(character) ? "a parameter is written :name" : undefined;
+  const hint = "$@{".includes(character) ? "a parameter is written :name" : undefined;
   return new RowlessError("syntax", `unexpected character ${shown}`, { at, hint });
 }
 
@@ -62,6 +74,11 @@ export function diagnose({ tokens, index, expected, keywords, bareAlias }: Stop,
   const alias = previous === bareAlias ? bareAlias : undefined;
   const refusal = refusalAt(tokens, index);
   if (refusal) return refusal;
+  const word = wordOf(found);
+  if ((expected === "a query" || expected === "a statement") && (word === "from" || word === "table")) {
+    const subject = `a query that starts with ${word.toUpperCase()} is`;
+    return unsupported(subject, found.startOffset, "write SELECT … FROM");
+  }
 
   const meantByAlias = meantBy(alias, CONTINUATIONS);
   if (alias && meantByAlias) {

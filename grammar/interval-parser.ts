@@ -12,7 +12,7 @@ export abstract class IntervalParser extends MaskParser {
   }
 
   private seesPart(ahead = 1): boolean {
-    const amount = this.sees(T.Minus, ahead) ? ahead + 1 : ahead;
+    const amount = this.sees(T.Sign, ahead) ? ahead + 1 : ahead;
     return (this.sees(T.Text, amount) || this.sees(T.Numeral, amount)) && this.unitAt(amount + 1) !== undefined;
   }
 
@@ -25,7 +25,7 @@ export abstract class IntervalParser extends MaskParser {
     if (this.sees(T.Text) && !this.seesPart()) return intervalOf(partsInText(this.CONSUME(T.Text).payload, at), at);
     const parts: IntervalPart[] = [];
     do {
-      const isNegated = this.accept(T.Minus);
+      const isNegated = !this.accept(T.Plus) && this.accept(T.Minus);
       const amount: string = this.sees(T.Text) ? this.CONSUME(T.Text).payload : this.CONSUME(T.Numeral).image;
       const unit = this.unit();
       const written = this.accept(K.TO) ? partsInFields(amount, unit, this.unit(), at) : [[amount, unit] as const];

@@ -8,10 +8,14 @@ import { BulkArray, BulkList, K, KEYWORDS, Line, OpenBracket, Semicolon, VOCABUL
 /** Refuses a text as soon as it has too many tokens. chevrotain holds them all before it returns any. */
 class LimitedLexer extends Lexer {
   #count = 0;
+  /** A query or a statement takes far more memory than its few tokens suggest. */
+  #queries = 0;
 
   /** chevrotain calls this for each token, and leaves it out of its typings. */
   addToken = (tokens: IToken[], index: number, token: IToken): number => {
-    if (tokens.length === 0) this.#count = 0;
+    if (tokens.length === 0) [this.#count, this.#queries] = [0, 0];
+    if (token.tokenType === Semicolon || (token.tokenType === Word && token.payload === "select"))
+      checkLimit("queries", ++this.#queries, token.startOffset);
     const isBulk = token.tokenType === BulkList || token.tokenType === BulkArray;
     this.#count += isBulk ? token.payload.offsets.length : 1;
     checkLimit("tokens", this.#count, token.startOffset);

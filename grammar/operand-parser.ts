@@ -18,6 +18,8 @@ const NOT_FUNCTIONS: ReadonlySet<string | undefined> = new Set(["cube", "rollup"
 
 const QUANTIFIERS: ReadonlySet<string | undefined> = new Set(["all", "any", "some"]);
 
+const TRIM_SIDES: ReadonlySet<string | undefined> = new Set(["both", "leading", "trailing"]);
+
 const QUERY_TAILS: ReadonlySet<string | undefined> = new Set(
   "union intersect except minus order limit offset".split(" "),
 );
@@ -99,13 +101,21 @@ export abstract class OperandParser extends WindowParser {
     const first = this.LA(1).tokenType;
     const next = this.LA(2).tokenType;
     if (next === T.Open) {
-      if (first === K.EXISTS || QUANTIFIERS.has(T.wordOf(this.LA(1)))) return this.quantified();
+      if (this.seesQuantified()) return this.quantified();
       if (first === K.CAST || first === K.TRY_CAST) return this.SUBRULE(this.cast);
       return first === K.EXTRACT ? this.SUBRULE(this.extract) : this.SUBRULE(this.call);
     }
     if (this.seesInterval()) return this.interval();
     if (next === T.Text) return this.SUBRULE(this.typedLiteral);
     return this.SUBRULE(this.column);
+  }
+
+  /** Spark also has functions called `exists`, `any` and `some`. */
+  private seesQuantified(): boolean {
+    const takesQuery = this.sees(T.Open, 3) || this.seesQuery(3) || this.sees(K.FROM, 3) || this.sees(K.TABLE, 3);
+    if (this.sees(K.EXISTS)) return takesQuery || !this.sees(T.Comma, 4);
+    const followsOperator = [T.InfixOperator, K.LIKE, K.ILIKE].some((type) => this.sees(type, 0));
+    return QUANTIFIERS.has(T.wordOf(this.LA(1))) && (takesQuery || followsOperator);
   }
 
   private quantified(): Expr {
@@ -121,10 +131,19 @@ export abstract class OperandParser extends WindowParser {
     const at = this.CONSUME(T.Open).startOffset;
     this.enter(at);
     const inner = this.withTrailingUnit(this.SUBRULE(this.expr));
-    if (this.sees(T.Comma)) throw unsupported("row values such as (a, b) are", at, "compare one column at a time");
+    if (this.sees(T.Comma) || (this.sees(K.AS) && this.sees(T.Comma, 3))) this.refuseList(at);
     this.CONSUME(T.Close);
     this.leave();
     return inner;
+  }
+
+  /** At the first comma in parentheses, which hold a lambda's parameters or a row value. */
+  private refuseList(at: number): never {
+    let ahead = 1;
+    while (this.sees(T.Comma, ahead) && this.sees(T.Identifier, ahead + 1)) ahead += 2;
+    if (this.sees(T.Close, ahead) && this.sees(T.Minus, ahead + 1) && this.sees(T.Greater, ahead + 2))
+      throw unsupported("lambda functions are", at);
+    throw unsupported("row values such as (a, b) are", at, "compare one column at a time");
   }
 
   protected readonly column = this.RULE("column", (): Column => {
@@ -135,6 +154,7 @@ export abstract class OperandParser extends WindowParser {
       const at = this.CONSUME(T.Dot).startOffset;
       checkLimit("chain", parts.push(nameOf(this.CONSUME(T.AnyWord))), at);
     });
+    if (parts.length > 1 && this.sees(T.Open)) throw unsupported("qualified function names are", first.at);
     return { kind: "Column", at: first.at, parts, ordinal };
   });
 
@@ -257,6 +277,7 @@ export abstract class OperandParser extends WindowParser {
     const name = this.SUBRULE(this.name);
     this.enter(this.CONSUME(T.Open).startOffset);
     if (this.sees(K.SELECT)) this.fail("an expression, such as a subquery in its own parentheses");
+    if (word === "trim" && TRIM_SIDES.has(T.wordOf(this.LA(1))) && this.sees(T.Text, 2)) this.fail("an expression");
     const star = this.accept(T.Star);
     const distinct = !star && this.accept(K.DISTINCT);
     if (this.sees(K.ALL) && this.sees(T.Identifier, 2)) this.SKIP_TOKEN();
@@ -273,6 +294,9 @@ export abstract class OperandParser extends WindowParser {
         args.push(this.SUBRULE1(this.expr));
       });
     }
+    if (word === "struct" && this.sees(K.AS))
+      throw unsupported("AS inside struct(…) is", this.offset, "write named_struct('name', value, …)");
+    if (star && this.sees(T.Comma)) throw unsupported("* as an argument is", name.at, "list the columns");
     const ignoresNulls = this.nullTreatment();
     this.CONSUME(T.Close);
     this.leave();

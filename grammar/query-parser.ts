@@ -38,6 +38,7 @@ export abstract class QueryParser extends GroupingParser {
     });
     const limit = this.OPTION2(() => this.CONSUME(K.LIMIT) && (this.accept(K.ALL) ? null : this.SUBRULE(this.expr)));
     const offset = this.OPTION3(() => this.CONSUME(K.OFFSET) && this.SUBRULE1(this.expr));
+    if (orderBy && this.sees(K.Window)) throw unsupported("WINDOW after ORDER BY is", this.offset, "put it before");
     return {
       kind: "Query",
       at,
@@ -102,6 +103,8 @@ export abstract class QueryParser extends GroupingParser {
       tables.push({ name, columns, query: this.subquery() });
     } while (this.accept(T.Comma));
     if (this.sees(K.INSERT)) throw unsupported("WITH before INSERT is", this.offset, "write INSERT INTO t WITH …");
+    if (["delete", "update", "merge"].some((word) => this.seesWord(word)))
+      throw unsupported("WITH before DELETE, UPDATE or MERGE is", this.offset, "put it in the subquery that uses it");
     return tables;
   });
 
@@ -214,9 +217,10 @@ export abstract class QueryParser extends GroupingParser {
   private readonly values = this.RULE("values", (): Syntax.Values => {
     const at = this.CONSUME(K.VALUES).startOffset;
     const rows: Syntax.Row[] = [];
-    const parenthesized = this.sees(T.Open);
+    const startsParenthesized = this.sees(T.Open);
     do {
       const start = this.offset;
+      const parenthesized = startsParenthesized && (this.sees(T.Open) || rows[0]?.items.length !== 1);
       if (parenthesized) this.CONSUME(T.Open);
       rows.push({ at: start, items: parenthesized ? this.SUBRULE(this.exprs) : [this.SUBRULE(this.expr)] });
       if (parenthesized) this.CONSUME(T.Close);
@@ -268,6 +272,7 @@ export abstract class QueryParser extends GroupingParser {
       const hint = "declare it with CREATE TABLE t LOCATION '…', or pass --table t=PATH";
       throw unsupported("a path in place of a table's name is", at, hint);
     }
+    this.refusePrefixedSource();
     return this.OR<Syntax.Relation>({
       ERR_MSG: "a table's name",
       DEF: [
@@ -306,6 +311,14 @@ export abstract class QueryParser extends GroupingParser {
       ],
     });
   });
+
+  /** These would otherwise be read as a table with an alias. */
+  private refusePrefixedSource(): void {
+    if (this.seesWord("lateral") && this.sees(T.Identifier, 2) && this.sees(T.Open, 3)) this.fail("a table's name");
+    const startsQuery =
+      this.sees(K.FROM) || (this.sees(K.TABLE) && this.sees(T.Identifier, 2) && this.sees(T.Close, 3));
+    if (startsQuery && this.sees(T.Open, 0)) this.fail("a query");
+  }
 
   /** Time travel, if it comes next. */
   protected asOf(): { readonly asOf?: Syntax.AsOf } {

@@ -31,6 +31,8 @@ export const NAMED_TYPES: ReadonlyMap<string | undefined, types.DataType> = new 
 
 const TYPE_NAMES = `${SPELLINGS.map(([words]) => words).join(" ")} array struct vector`.toUpperCase().split(" ");
 
+const LACKED_TYPES: ReadonlySet<string | undefined> = new Set(["time", "variant", "geometry", "geography"]);
+
 const LONGEST = 2 ** 31 - 1;
 
 export abstract class TypeParser extends BaseParser {
@@ -139,6 +141,7 @@ export abstract class TypeParser extends BaseParser {
   private unknownType(): never {
     const token = this.LA(1);
     const { text, at } = nameOf(token);
+    if (LACKED_TYPES.has(T.wordOf(token))) throw unsupported(`the type ${text.toUpperCase()} is`, at);
     throw (
       refusalAt(this.input, this.input.indexOf(token)) ??
       new RowlessError("type", `unknown type ${clip(text, 40)}`, { at, hint: didYouMean(text, TYPE_NAMES) })

@@ -12,6 +12,7 @@ import { isComparable } from "../../../plan/functions/compare.ts";
 import { BIGINT, DOUBLE, INT, isNumeric, TINYINT } from "../../../plan/types.ts";
 import { asCondition, convert, misuse, typeError } from "./coercion.ts";
 import type { AggregateCall, Bind, ExprContext } from "./context.ts";
+import { refusalOfForm } from "./unsupported.ts";
 
 export const aggregateNamed = (name: string): AggregateName | undefined =>
   isAggregateName(name) ? name : AGGREGATE_ALIASES.get(name);
@@ -34,7 +35,9 @@ export function typedAggregate(
   const type = args.length === (star ? 0 : 1) ? entry.returns(value?.type ?? null) : undefined;
   if (type === undefined || (distinct && !(value && isComparable(value.type)))) {
     const takes = distinct ? "one value that can be compared" : entry.takes;
-    throw star ? typeError(`${name} takes ${takes}, not *`, at) : misuse(name, takes, args, at);
+    throw star
+      ? typeError(`${name} takes ${takes}, not *`, at)
+      : (refusalOfForm(name, args, at) ?? misuse(name, takes, args, at));
   }
   const condition = call.filter && asCondition(bind(call.filter, context), "FILTER", call.filter.at);
   const argument = condition ? onlyIf(condition, value ?? literal(1, INT)) : value;

@@ -27,7 +27,7 @@ import {
   unify,
 } from "./coercion.ts";
 import type { Bind, DeclaredFunction, ExprContext } from "./context.ts";
-import { refusalOf } from "./unsupported.ts";
+import { refusalOf, refusalOfForm } from "./unsupported.ts";
 import { bindWindowCall, windowFunctionNamed } from "./windows.ts";
 
 const SPELLINGS: Readonly<Record<string, string>> = { negative: "-", "[]": "a subscript" };
@@ -40,7 +40,8 @@ export function builtIn(name: string, given: readonly Expr[], at: number): Expr 
   const isUnreadable = ({ type }: Expr): boolean =>
     type.kind === "opaque" && !(isPackedVector(type) && DISTANCES.includes(entry));
   const signature = args.some(isUnreadable) ? undefined : entry.signature(args);
-  if (signature === undefined) throw misuse(SPELLINGS[name] ?? name, entry.takes, given, at);
+  if (signature === undefined)
+    throw refusalOfForm(name, given, at) ?? misuse(SPELLINGS[name] ?? name, entry.takes, given, at);
   if (isConstructor) checkTypeSize(signature.returns, at);
   const converted = args.map((arg, i) => convert(arg, signature.parameters[i]));
   const call: Call = { kind: "Call", type: signature.returns, name: entry.name, args: converted };
@@ -208,6 +209,10 @@ export function bindCall(call: Syntax.Call, context: ExprContext, bind: Bind): E
     );
   }
   const extra = extraIn(call);
+  if (call.star)
+    throw new RowlessError("unsupported", "* as an argument is not supported", { at, hint: "list the columns" });
+  if (declared === undefined && (name === "date_add" || name === "datediff") && call.args.length === 3)
+    throw new RowlessError("unsupported", `${name} with a unit is not supported`, { at });
   if (extra) throw typeError(`${clip(name)} is not an aggregate, so it does not take ${extra}`, at);
   const args = call.args.map((arg) => bind(arg, context));
   if (declared !== undefined) return userCall(declared, args, at);
@@ -220,6 +225,6 @@ export function bindCall(call: Syntax.Call, context: ExprContext, bind: Bind): E
   const shorthand = SHORTHANDS.get(name);
   if (shorthand === undefined) return builtIn(name, args, at);
   const expanded = shorthand.expand(args, call);
-  if (expanded === undefined) throw misuse(name, shorthand.takes, args, at);
+  if (expanded === undefined) throw refusalOfForm(name, args, at) ?? misuse(name, shorthand.takes, args, at);
   return expanded;
 }

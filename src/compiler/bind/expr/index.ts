@@ -178,14 +178,19 @@ function bindColumn(syntax: Syntax.Column, context: ExprContext): Expr {
   if (found) return found;
   const { parts, at } = syntax;
   const wanted = qualifiedName(syntax) ?? bareName(syntax);
-  const isNiladic = parts.length === 1 && /^(?:current_|localtimestamp$)/i.test(wanted.name) && !parts[0].quoted;
+  const isNiladic =
+    parts.length === 1 && /^(?:current_|(?:localtimestamp|session_user)$)/i.test(wanted.name) && !parts[0].quoted;
   if (isNiladic && CLOCK_FUNCTIONS.has(nameKey(wanted.name)))
     return bindCall({ kind: "Call", at, name: parts[0], args: [], distinct: false, star: false }, context, bindExpr);
+  if (parts.length === 1 && !parts[0].quoted && nameKey(wanted.name) === "default")
+    throw new RowlessError("unsupported", "DEFAULT is not supported", { at });
   throw (isNiladic && refusalOf(nameKey(wanted.name), at)) || context.scope.unknown(wanted);
 }
 
 function getField(operand: Expr, { text, at }: Syntax.Name): Expr {
   const { type } = operand;
+  if (type.kind === "array" && type.element.kind === "struct")
+    throw new RowlessError("unsupported", "taking a field from each struct of an array is not supported", { at });
   if (type.kind !== "struct")
     throw typeError(`${showType(type)} is not a struct, so it has no field ${clip(text)}`, at);
   const key = nameKey(text);

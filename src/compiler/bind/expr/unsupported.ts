@@ -1,5 +1,8 @@
-/** Well-known functions that rowless lacks, so that they are refused by name and not taken for typos. */
+/** Spark's functions, and forms of functions, that rowless lacks. They are refused by name, and not taken for mistakes. */
 import { RowlessError } from "../../../common/errors.ts";
+import { isConstant } from "../../../plan/analysis/properties.ts";
+import type { Expr } from "../../../plan/expr.ts";
+import { AGGREGATES, CASTS, GENERATORS, SCALARS, VARYING } from "./spark-functions.ts";
 
 interface Lack {
   readonly names: string;
@@ -9,27 +12,27 @@ interface Lack {
 
 const LACKS: readonly Lack[] = [
   {
-    names: "rand randn random uuid shuffle current_user",
+    names: VARYING,
     message: (name) => `${name} is not supported, because it varies between calls`,
     hint: "pass the value as a :parameter, or declare a function with CREATE FUNCTION",
   },
   {
-    names: `corr covar_pop covar_samp mode percentile percentile_approx approx_percentile approx_count_distinct first last
-      any_value max_by min_by count_if bool_and bool_or every collect_list collect_set array_agg string_agg listagg`,
+    names: AGGREGATES,
     message: (name) => `the aggregate ${name} is not supported`,
     hint: "the aggregates are count, sum, min, max, avg, median, and the forms of stddev and variance",
   },
   {
-    names: "explode explode_outer posexplode inline stack unnest",
+    names: GENERATORS,
     message: (name) => `${name} is not supported, nor is any function that gives several rows`,
   },
+  { names: CASTS, message: (name) => `the function ${name} is not supported`, hint: "write CAST(x AS type)" },
   {
-    names: `sin cos tan asin acos atan atan2 pi cbrt degrees radians bround trunc hash xxhash64 md5 sha1 sha2 crc32 hex
-      unhex base64 unbase64 ascii chr initcap translate substring_index levenshtein format_string format_number
-      date_format from_unixtime unix_timestamp to_char last_day
-      next_day months_between make_timestamp from_utc_timestamp to_utc_timestamp get_json_object from_json to_json map
-      map_keys map_values sequence slice flatten transform filter sort_array array_distinct array_join array_max array_min
-      array_position nvl2 nanvl typeof try_add try_subtract try_multiply try_divide shiftleft shiftright`,
+    names: "isnull isnotnull",
+    message: (name) => `the function ${name} is not supported`,
+    hint: "write IS [NOT] NULL",
+  },
+  {
+    names: SCALARS,
     message: (name) => `the function ${name} is not supported`,
     hint: "declare your own with CREATE FUNCTION",
   },
@@ -38,4 +41,37 @@ const LACKS: readonly Lack[] = [
 export function refusalOf(name: string, at: number): RowlessError | undefined {
   const lack = LACKS.find(({ names }) => names.split(/\s+/).includes(name));
   return lack && new RowlessError("unsupported", lack.message(name), { at, hint: lack.hint });
+}
+
+interface LackedForm {
+  readonly names: string;
+  readonly fits: (args: readonly Expr[]) => boolean;
+  /** Follows the function's name in the message. */
+  readonly form: string;
+  readonly hint?: string;
+}
+
+const isMoment = ({ type }: Expr): boolean => type.kind === "date" || type.kind === "timestamp";
+const isArray = ({ type }: Expr): boolean => type.kind === "array";
+const isComputedConstant = (arg: Expr): boolean => arg.kind !== "Literal" && isConstant(arg);
+
+// biome-ignore format: an entry reads best on one line
+const LACKED_FORMS: readonly LackedForm[] = [
+  { names: "count", fits: (args) => args.length > 1, form: "of several values", hint: "count the rows of a subquery that selects them, and that leaves out NULL" },
+  { names: "ceil ceiling floor", fits: (args) => args.length === 2, form: "with a scale" },
+  { names: "round", fits: (args) => args.length === 2 && isComputedConstant(args[1]), form: "with a computed scale", hint: "write a literal" },
+  { names: "locate position", fits: (args) => args.length === 3, form: "with a start" },
+  { names: "concat struct named_struct", fits: (args) => args.length === 0, form: "with no arguments" },
+  { names: "named_struct", fits: (args) => args.some((arg, i) => i % 2 === 0 && isComputedConstant(arg)), form: "with a computed name" },
+  { names: "concat_ws reverse", fits: (args) => args.some(isArray), form: "of an array" },
+  { names: "-", fits: (args) => args.every(isMoment), form: "between dates or timestamps", hint: "it would give an interval; datediff subtracts dates" },
+  { names: "[]", fits: ([operand, key]) => operand.type.kind === "struct" && key.type.kind === "string", form: "on a struct", hint: "write s.field" },
+  { names: "first_value last_value", fits: (args) => args.length === 2, form: "with a second argument", hint: "write IGNORE NULLS" },
+  { names: "rank dense_rank percent_rank", fits: (args) => args.length > 0, form: "with arguments" },
+];
+
+/** For arguments that do not suit rowless's function. Undefined if they would not suit Spark's either. */
+export function refusalOfForm(name: string, args: readonly Expr[], at: number): RowlessError | undefined {
+  const lack = LACKED_FORMS.find(({ names, fits }) => names.split(" ").includes(name) && fits(args));
+  return lack && new RowlessError("unsupported", `${name} ${lack.form} is not supported`, { at, hint: lack.hint });
 }

@@ -17,6 +17,7 @@ import { aggregateNamed, typedAggregate } from "./aggregates.ts";
 import { misuse, typeError, unify } from "./coercion.ts";
 import type { Bind, BoundWindowCall, ExprContext } from "./context.ts";
 import { bindFrame } from "./frames.ts";
+import { refusalOf, refusalOfForm } from "./unsupported.ts";
 
 const ALIASES: ReadonlyMap<string, WindowFunctionName> = new Map([
   ["first", "first_value"],
@@ -62,7 +63,8 @@ function typedWindowFunction(name: WindowFunctionName, call: Syntax.Call, contex
   if (call.star || call.distinct || call.filter) throw typeError(`${name} takes no *, DISTINCT or FILTER`, at);
   if (call.ignoresNulls !== undefined && returns !== "value") throw typeError(`${name} has no NULL to ignore`, at);
   const given = call.args.map((arg) => bind(arg, context));
-  if (given.length < required || given.length > parameters.length) throw misuse(name, takes, given, at);
+  if (given.length < required || given.length > parameters.length)
+    throw refusalOfForm(name, given, at) ?? misuse(name, takes, given, at);
   const args = given.slice();
   if (parameters[2] === "default" && given.length === 3) [args[0], args[2]] = unify([given[0], given[2]], name, at);
   const position = parameters.indexOf("count");
@@ -86,7 +88,8 @@ function typedCall(name: string, call: Syntax.Call, context: ExprContext, bind: 
 /** `name` is that of a window function or of an aggregate. */
 export function bindWindowCall(name: string, call: Syntax.Call, context: ExprContext, bind: Bind): Expr {
   const { at, distinct } = call;
-  if (!call.over) throw typeError(`${name} needs a window`, at, `write ${name}(…) OVER (ORDER BY …)`);
+  if (!call.over)
+    throw refusalOf(name, at) ?? typeError(`${name} needs a window`, at, `write ${name}(…) OVER (ORDER BY …)`);
   if (!context.window)
     throw new RowlessError("grouping", `a window function is not allowed in ${context.clause}`, { at });
   const inner: ExprContext = { ...context, clause: "a window function", window: undefined, aliasesFirst: false };
