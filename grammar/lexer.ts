@@ -3,17 +3,32 @@ import { createTokenInstance, type IToken, Lexer } from "chevrotain";
 import { checkLimit } from "../src/common/limits.ts";
 import { strayCharacter } from "./diagnosis.ts";
 import { isOperatorName } from "./plan-tree.ts";
-import { BulkArray, BulkList, K, KEYWORDS, Line, OpenBracket, Semicolon, VOCABULARY, Word, wordOf } from "./tokens.ts";
+import {
+  BulkArray,
+  BulkList,
+  K,
+  KEYWORDS,
+  Line,
+  OpenBracket,
+  QuotedName,
+  Semicolon,
+  VOCABULARY,
+  Word,
+  wordOf,
+} from "./tokens.ts";
 
 /** Refuses a text as soon as it has too many tokens. chevrotain holds them all before it returns any. */
 class LimitedLexer extends Lexer {
   #count = 0;
-  /** A query or a statement takes far more memory than its few tokens suggest. */
+  /** A name takes more memory than a literal once it is bound, and a query or a statement far more. */
+  #words = 0;
   #queries = 0;
 
   /** chevrotain calls this for each token, and leaves it out of its typings. */
   addToken = (tokens: IToken[], index: number, token: IToken): number => {
-    if (tokens.length === 0) [this.#count, this.#queries] = [0, 0];
+    if (tokens.length === 0) [this.#count, this.#words, this.#queries] = [0, 0, 0];
+    if (token.tokenType === Word || token.tokenType === QuotedName)
+      checkLimit("words", ++this.#words, token.startOffset);
     if (token.tokenType === Semicolon || (token.tokenType === Word && token.payload === "select"))
       checkLimit("queries", ++this.#queries, token.startOffset);
     const isBulk = token.tokenType === BulkList || token.tokenType === BulkArray;

@@ -14,6 +14,7 @@ function heapLimit(what: string, perMegabyte: number): { readonly most: number; 
 const LIMITS = {
   text: { most: 64 * MB, refusal: "the text is over the limit of 64 MB" },
   tokens: heapLimit("tokens", 4000),
+  words: heapLimit("names and keywords", 700),
   queries: heapLimit("queries and statements", 150),
   nesting: { most: 200, refusal: "expressions or subqueries are nested past the limit of 200" },
   chain: { most: 1000, refusal: "an expression is past the limit of 1,000 chained operators" },

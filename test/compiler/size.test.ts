@@ -28,6 +28,7 @@ const doubled = (count: number, first: string) =>
 const LONG_ITEM = `SELECT coalesce(${times(2000, () => "a")}) AS x FROM t`;
 const STRUCT = "named_struct('l', a, 'r', a) AS a";
 const TOKENS = /limit of [\d,]+ tokens for a heap/;
+const WORDS = /limit of [\d,]+ names and keywords for a heap/;
 const QUERIES = /limit of [\d,]+ queries and statements for a heap/;
 const EXPRESSIONS = /limit of [\d,]+ columns and expressions for a heap/;
 
@@ -44,7 +45,8 @@ const REFUSED: Record<string, [() => string, RegExp]> = {
   "Values with 1,500,000 rows in plan text": [() => `PLAN\nValues [a INT] ${"(1), ".repeat(1_499_999)}(1)`, TOKENS],
   "a list of 10,000,000 literals": [() => `SELECT a IN (${"1,".repeat(1e7)}1) FROM t`, TOKENS],
   "10,000 lists of 1,000 literals": [() => `SELECT ${times(10_000, () => `[${"1,".repeat(999)}1]`)}`, TOKENS],
-  "200,000 UNION ALL branches": [() => times(200_000, () => "SELECT a FROM t", " UNION ALL "), QUERIES],
+  "200,000 UNION ALL branches": [() => times(200_000, () => "SELECT a FROM t", " UNION ALL "), WORDS],
+  "170,000 OR terms": [() => `SELECT ${times(170_000, () => "a = a", " OR ")} FROM t`, WORDS],
   "200,000 statements": [() => "SELECT a FROM t;".repeat(200_000), QUERIES],
   "a struct that doubles 30 times": [() => steps(30, STRUCT), /1,000,000 fields/],
   "a struct that doubles 30 times in plan text": [() => planSteps(30, STRUCT), /1,000,000 fields/],

@@ -32,6 +32,7 @@ test("a refusal gives the construct's true name", async () => {
     ["SELECT 1 FROM t WHERE s LIKE ANY ('a')", /^LIKE ANY/],
     ["SELECT arr <-> arr FROM t", /l2_distance/],
     ["SELECT soundex(s) FROM t", /^the function soundex/],
+    ["SELECT contains(b, b) FROM t", /^contains of BINARY/],
     ["FROM t SELECT a", /starts with FROM/],
   ])
     await failure(() => bind(TABLE + sql), "unsupported", name);

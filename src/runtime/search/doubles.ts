@@ -4,7 +4,7 @@ import { firstNull, isValid } from "../../columnar/validity.ts";
 import { readerOf } from "../../columnar/values.ts";
 import type { ColumnVector, FixedVector } from "../../columnar/vector.ts";
 import { isConstant } from "../../plan/analysis/properties.ts";
-import type { Call, Expr } from "../../plan/expr.ts";
+import { type Call, type Expr, isVariable } from "../../plan/expr.ts";
 import { findExpr } from "../../plan/expr-tree.ts";
 import { elementOf } from "../../plan/functions/coercion.ts";
 import { decimalToDouble } from "../../plan/functions/numbers.ts";
@@ -18,7 +18,7 @@ const EXACT_IN_FLOAT32: ReadonlySet<string> = new Set(["float", "tinyint", "smal
 const isWide = ({ type }: Expr): boolean => !EXACT_IN_FLOAT32.has(elementOf(type)?.kind ?? "null");
 
 /** A literal or a parameter, or something made of them. */
-const isQueryVector = (arg: Expr): boolean => isConstant(arg) && !findExpr(arg, ({ kind }) => kind === "Variable");
+const isQueryVector = (arg: Expr): boolean => isConstant(arg) && !findExpr(arg, isVariable);
 
 /** A query vector takes the precision of the other side, so JavaScript's numbers do not slow a search of float32. */
 export const needsDoubles = ({ args }: Call): boolean =>

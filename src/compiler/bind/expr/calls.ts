@@ -27,13 +27,14 @@ import {
   unify,
 } from "./coercion.ts";
 import type { Bind, DeclaredFunction, ExprContext } from "./context.ts";
-import { refusalOf, refusalOfForm } from "./unsupported.ts";
+import { refusalOf, refusalOfForm, refuseBytewise } from "./unsupported.ts";
 import { bindWindowCall, windowFunctionNamed } from "./windows.ts";
 
 const SPELLINGS: Readonly<Record<string, string>> = { negative: "-", "[]": "a subscript" };
 
 export function builtIn(name: string, given: readonly Expr[], at: number): Expr {
   const entry = functionOf({ name });
+  if (given[0]?.type.kind === "binary") refuseBytewise(name, given, at);
   const guess = given.some(isUntyped) ? entry.signature(given) : undefined;
   const args = guess ? given.map((arg, i) => resolveUntyped(arg, guess.parameters[i])) : given;
   const isConstructor = name === "array" || name === "named_struct";

@@ -75,3 +75,11 @@ export function refusalOfForm(name: string, args: readonly Expr[], at: number): 
   const lack = LACKED_FORMS.find(({ names, fits }) => names.split(" ").includes(name) && fits(args));
   return lack && new RowlessError("unsupported", `${name} ${lack.form} is not supported`, { at, hint: lack.hint });
 }
+
+const BYTEWISE: ReadonlySet<string> = new Set(["contains", "startswith", "endswith", "left", "lpad", "rpad"]);
+
+/** Spark applies these to the bytes of BINARY. Decoding them as text would give other values. */
+export function refuseBytewise(name: string, args: readonly Expr[], at: number): void {
+  if (!BYTEWISE.has(name) || args.some(({ type }) => type.kind === "string")) return;
+  throw new RowlessError("unsupported", `${name} of BINARY is not supported`, { at, hint: "CAST it to STRING" });
+}
