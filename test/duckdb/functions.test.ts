@@ -3,6 +3,8 @@ import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { Rowless } from "../../src/index.ts";
 
+process.env.TZ = "America/New_York";
+
 const VALUES: Record<string, readonly [type: string, values: string]> = {
   y: ["TINYINT", "0; -1; 127; -128"],
   i: ["INT", "0; 1; -1; 2; -7; 15; 2147483647; -2147483648"],
@@ -20,7 +22,7 @@ const VALUES: Record<string, readonly [type: string, values: string]> = {
   b: ["BOOLEAN", "TRUE; FALSE"],
   s: [
     "STRING",
-    "''; 'a'; ' ab a '; 'ßİe\u0301😀'; '1.5'; ' -12\\t'; '1e3'; '0x10'; 'yes'; '2024-2-3'; '2024-02-30'; 'a%'; '300'",
+    "''; 'a'; ' ab a '; 'ßİe\u0301😀'; '1.5'; ' -12\\t'; '1e3'; '0x10'; 'yes'; '2024-2-3'; '2024-02-30'; 'a%'; '300'; 'a\\r\\n'",
   ],
   p: ["STRING", "''; 'a'; 'a '; '_%'; '😀'"],
   z: ["BINARY", "X''; X'61ff00'"],
@@ -28,6 +30,7 @@ const VALUES: Record<string, readonly [type: string, values: string]> = {
   at: ["TIMESTAMP", "'2024-02-29 23:59:58.5'; '1969-12-31 23:59:59.999999'; '1500-03-01 01:02:03'"],
   wall: ["TIMESTAMP_NTZ", "'2024-03-31 02:30:00'; '1969-12-31 23:59:59.25'"],
   a: ["ARRAY<INT>", "[]; [1]; [1, NULL]; [1, 2]; [0, 0]"],
+  v: ["ARRAY<DOUBLE>", "[16777217D, 1D]; [16777216D, 1D]; [1e100, -3e100]; [2e-100, 1e-100]; [0D, 0D]; [1D, NULL]"],
   r: ["STRUCT<a: INT, b: STRING>", "named_struct('a', 1, 'b', '2'); named_struct('a', NULL, 'b', 'x')"],
 };
 
@@ -57,6 +60,9 @@ const EXPRESSIONS = [
     "CAST(#0 AS VECTOR(2)); CAST(#0 AS ARRAY<STRING>); size(#0); cosine_distance(#0, [1, 0]); l2_distance(#0, #0)",
     "a",
   ),
+  ...over("l2_distance(#0, #1); dot_distance(#0, #1); round(cosine_distance(#0, #1), 12)", "v v"),
+  ...over("l2_distance(#0, [16777217, 1]); l2_distance(CAST(#0 AS ARRAY<FLOAT>), [16777217D, 1D])", "v"),
+  ...over("#0 RLIKE 'a$'; #0 RLIKE '\\\\r$'; regexp_replace(#0, '$', '!')", "s"),
   ...over("CAST(#0 AS STRUCT<b: STRING, a: INT>); #0.a; [#0]", "r"),
   ...over("#0 = #1; #0 < #1; #0 IN (#1); greatest(#0, #1); #0 <=> #1", "a a, r r"),
   ...over("#0[#1]; element_at(#0, #1); array_contains(#0, #1); #0 || [#1]", "a n"),

@@ -17,6 +17,7 @@ import {
   type StructType,
   TIMESTAMP,
 } from "../../../plan/types.ts";
+import { needsDoubles } from "../../../runtime/search/doubles.ts";
 import { castSpelling, digitsOf } from "./casts.ts";
 import { haveCommonType, type Operand, productOf, quotientOf, sumOf } from "./decimals.ts";
 import { asItIs, type Body, each, renamed, type Speller, type Variables } from "./spelling.ts";
@@ -169,14 +170,29 @@ const indexed: Speller = (args, { name }, variables) =>
 const contains = (list: string, value: string): string =>
   `CASE WHEN list_contains(${list}, ${value}) THEN TRUE WHEN ${value} IS NOT NULL AND list_count(${list}) = len(${list}) THEN FALSE END`;
 
-/** In doubles, of elements that were rounded to float as the local kernels round them. NaN is NULL. */
+/** DuckDB's own multiplies the two squared norms, which for doubles may leave a double's range. */
+function cosineOf(a: string, b: string, variables: Variables): string {
+  const dot = (x: string, y: string): string => `list_inner_product(${x}, ${y})`;
+  return variables.bind([dot(a, b), dot(a, a), dot(b, b)], (product, aSquare, bSquare) => {
+    const square = `${aSquare} * ${bSquare}`;
+    const norms = `if(${square} > 1e-300 AND ${square} < 1e300, sqrt(${square}), sqrt(${aSquare}) * sqrt(${bSquare}))`;
+    return `CASE WHEN ${norms} > 0 AND isfinite(${norms}) THEN greatest(-1, least(1, ${product} / ${norms})) END`;
+  });
+}
+
+/** In doubles. The elements are first rounded to float wherever the local kernels round them. NaN is NULL. */
 const distance: Speller = (args, call, variables) =>
   variables.bind(args, (a, b) => {
-    const lists = [a, b].map((list) => `CAST(CAST(${list} AS FLOAT[]) AS DOUBLE[])`).join(", ");
+    const inDoubles = needsDoubles(call);
+    // Each list is built anew, since DuckDB's functions refuse a NULL element even in a row that the CASE leaves out.
+    const [x, y] = [a, b].map((list) =>
+      inDoubles ? variables.map(list, (item) => castTo(DOUBLE, item)) : `CAST(CAST(${list} AS FLOAT[]) AS DOUBLE[])`,
+    );
+    const lists = `${x}, ${y}`;
     const formula = {
       l2: `list_distance(${lists})`,
       dot: `1 - list_inner_product(${lists})`,
-      cosine: `1 - list_cosine_similarity(${lists})`,
+      cosine: `1 - ${inDoubles ? cosineOf(x, y, variables) : `list_cosine_similarity(${lists})`}`,
     }[metricOf(call)];
     // A stored list may be declared a vector, and DuckDB does not check its length as it reads.
     const isStored = call.args.some((arg) => arg.kind === "Column" && dimensionOf(arg) !== undefined);

@@ -71,11 +71,17 @@ const splitPart: Speller = (args, _, variables) => ({
 const MAX_GROUP = 9;
 
 /** DuckDB has RE2, into whose syntax rowless translates a pattern too. */
-const regex: Speller = ([text], call) => {
+const regex: Speller = ([text], call, variables) => {
   const pattern = literalValue(call.args[1]);
   if (typeof pattern !== "string" || canFail({ ...call, args: call.args.with(0, call.args[1]) })) return undefined;
   const { source, groups, endAnchors } = translatePattern(pattern);
-  if (call.name === "rlike") return { plain: `regexp_matches(${text}, ${stringOf(source)})` };
+  if (call.name === "rlike") {
+    const forCrlf = translatePattern(pattern, true).source;
+    const test = (value: string, translated: string): string => `regexp_matches(${value}, ${stringOf(translated)})`;
+    const byEnding = (value: string): string =>
+      `if(ends_with(${value}, ${stringOf("\r\n")}), ${test(value, forCrlf)}, ${test(value, source)})`;
+    return { plain: forCrlf === source ? test(text, source) : variables.bind([text], byEnding) };
+  }
   // A translated `$` takes the last line's end into the match.
   const group = groups[Number(literalValue(call.args[2]) ?? 1)];
   if (endAnchors.length > 0 || group > MAX_GROUP) return undefined;

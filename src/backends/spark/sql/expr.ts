@@ -13,6 +13,7 @@ import { printInterval } from "../../../plan/print/interval.ts";
 import { printType } from "../../../plan/print/type.ts";
 import type { Value } from "../../../plan/types.ts";
 import { containsType, type DataType, isFloating, STRING, type StructType } from "../../../plan/types.ts";
+import { needsDoubles } from "../../../runtime/search/doubles.ts";
 import { balanced } from "../../sql/chain.ts";
 import type { ExprWriter, Names } from "../../sql/dialect.ts";
 import { castTo, literalOf, quoted, raise, typeText, unsendable } from "./text.ts";
@@ -199,19 +200,24 @@ export class SparkExprWriter implements ExprWriter {
     }
   }
 
-  /** In doubles, of elements that were rounded to float as the local kernels round them. NaN is NULL. */
+  /** In doubles. The elements are first rounded to float wherever the local kernels round them. NaN is NULL. */
   #distance(call: Call, a: string, b: string): string {
     const x = this.variable();
     const y = this.variable();
-    const wide = (item: string): string => `double(float(${item}))`;
+    const wide = (item: string): string => (needsDoubles(call) ? `double(${item})` : `double(float(${item}))`);
     const sum = (left: string, right: string, term: string): string =>
       `aggregate(zip_with(${left}, ${right}, (${x}, ${y}) -> ${term}), 0D, (${x}, ${y}) -> ${x} + ${y})`;
     const dot = (left: string, right: string): string => sum(left, right, `${wide(x)} * ${wide(y)}`);
+    // One root makes a vector's distance to itself exactly 0. Two are needed where the product leaves a double's range.
+    const square = `${dot(a, a)} * ${dot(b, b)}`;
+    const norms = needsDoubles(call)
+      ? `if(${square} BETWEEN 1E-300D AND 1E300D, sqrt(${square}), sqrt(${dot(a, a)}) * sqrt(${dot(b, b)}))`
+      : `sqrt(${square})`;
     const formula = {
       l2: `sqrt(${sum(a, b, `pow(${wide(x)} - ${wide(y)}, 2)`)})`,
       dot: `1D - ${dot(a, b)}`,
       cosine: this.#named(
-        `nanvl(try_divide(${dot(a, b)}, sqrt(${dot(a, a)} * ${dot(b, b)})), NULL)`,
+        `nanvl(try_divide(${dot(a, b)}, ${norms}), NULL)`,
         (cosine) => `1D - CASE WHEN ${cosine} > 1 THEN 1D WHEN ${cosine} < -1 THEN -1D ELSE ${cosine} END`,
       ),
     }[metricOf(call)];
