@@ -281,7 +281,7 @@ export abstract class QueryParser extends GroupingParser {
           ALT: () => ({ kind: "Derived", at, query: this.subquery(), alias: this.SUBRULE(this.alias) }),
         },
         {
-          GATE: () => this.seesQuery(),
+          GATE: () => this.seesQuery() || this.seesBareValues(),
           ALT: () => {
             const values = this.SUBRULE(this.values);
             return { kind: "Derived", at, query: bare({ ...values, alias: null }), alias: values.alias };
@@ -311,6 +311,13 @@ export abstract class QueryParser extends GroupingParser {
       ],
     });
   });
+
+  /** Where a table may stand, these start rows: `VALUES -1`, `VALUES array(1)`, `VALUES DATE '…'`. */
+  private seesBareValues(): boolean {
+    if (!this.sees(K.VALUES)) return false;
+    const isConstructor = (this.sees(K.ARRAY, 2) || this.sees(K.STRUCT, 2)) && this.sees(T.Open, 3);
+    return isConstructor || this.sees(T.Sign, 2) || this.sees(T.Text, 3);
+  }
 
   /** These would otherwise be read as a table with an alias. */
   private refusePrefixedSource(): void {

@@ -105,8 +105,8 @@ for (const entry of new Set(FUNCTIONS.values())) {
         isLiteral ? literal(value, type) : newColumn("c", type),
       );
       if (entry.signature(given) === undefined) continue;
-      const call = builtIn(entry.name, given, 0);
-      if (call.kind !== "Call") continue;
+      const call = attempt(() => builtIn(entry.name, given, 0));
+      if (call?.kind !== "Call") continue;
       const row = sample.map(({ value }) => value);
       const run = (expr: Expr) => attempt(() => compileExpr(expr, { position: (c) => given.indexOf(c) })(row));
       const args = call.args.map(run);

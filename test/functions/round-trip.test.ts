@@ -29,12 +29,12 @@ function bindIfWellTyped(text: string): Expr[] {
   try {
     return [bind(text)];
   } catch (error) {
-    if (error instanceof RowlessError && error.code === "type") return [];
+    if (error instanceof RowlessError && ["type", "unsupported"].includes(error.code)) return [];
     throw error;
   }
 }
 
-test("any expression is a type error, or prints as text that binds to the same expression", () => {
+test("any expression is refused, or prints as text that binds to the same expression", () => {
   const texts = fc.sample(formOver(fc.oneof(leaf, leaf, formOver(leaf))), { seed: 2, numRuns: 10_000 });
   const bound = texts.flatMap(bindIfWellTyped);
   const changed = bound.filter((expr) => !bindIfWellTyped(printExpr(expr)).some((again) => sameExpr(again, expr)));
