@@ -14,6 +14,19 @@ test("$ and \\Z match around a final CRLF and not inside it, as in Java", () => 
   }
 });
 
+test("under (?m), $ matches before each CRLF and not inside one", () => {
+  // JavaScript's lookaround spells out Java's rule.
+  const javaEnd = String.raw`(?:(?=\r)|(?<!\r)(?=\n)|(?![^]))`;
+  for (const text of ["ab\r\ncd\r\n", "ab\r\n\r\ncd", "a\rb\nc\r", "\r\n"])
+    for (const start of ["", "[a-z]+", "[^\\n]*", "\\s*"]) {
+      const expected = Array.from(
+        text.matchAll(new RegExp(start + javaEnd, "g")),
+        (m) => `${m.index}-${m.index + m[0].length}`,
+      );
+      assert.equal(spans(`(?m)${start}$`, text), expected, JSON.stringify([start, text]));
+    }
+});
+
 test("under (?d), a carriage return is an ordinary character", () => {
   assert.equal(spans("(?d)$", "ab\r\n"), ["3-3", "4-4"]);
 });

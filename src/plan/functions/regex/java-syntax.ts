@@ -30,6 +30,7 @@ const ASCII_CASES = [
 class Translator {
   readonly #pattern: string;
   readonly #endsInCrlf: boolean;
+  readonly #canLookBehind: boolean;
   readonly #groups = [0];
   readonly #names = new Map<string, number>();
   readonly #endAnchors: number[] = [];
@@ -40,8 +41,9 @@ class Translator {
   /** Whether it is between `\Q` and `\E`. */
   #isQuoting = false;
 
-  constructor(pattern: string, endsInCrlf: boolean) {
+  constructor(pattern: string, endsInCrlf: boolean, canLookBehind: boolean) {
     this.#endsInCrlf = endsInCrlf;
+    this.#canLookBehind = canLookBehind;
     this.#pattern = pattern;
   }
 
@@ -81,7 +83,7 @@ class Translator {
     if (this.#take(/\[/y)) return this.#class();
     if (this.#take(/\./y)) return this.#flags.includes("s") ? "(?s:.)" : `[^${this.#lineBreaks}]`;
     if (this.#take(/\^/y)) return this.#flags.includes("m") ? "(?m:^)" : "^";
-    if (this.#take(/\$/y)) return this.#flags.includes("m") ? "(?m:$)" : this.#endAnchor();
+    if (this.#take(/\$/y)) return this.#flags.includes("m") ? this.#lineEndAnchor() : this.#endAnchor();
     if (this.#take(/\\Z/y)) return this.#endAnchor();
     if (this.#take(/\\R/y)) return `(?:\\r\\n|[${CLASS_ESCAPES.v}])`;
     if (this.#take(/\\[1-9k]/y)) this.#unsupported("a backreference");
@@ -103,6 +105,14 @@ class Translator {
     this.#endAnchors.push(this.#nextGroup);
     const finalBreak = this.#endsInCrlf && !this.#flags.includes("d") ? "\\r\\n" : `[${this.#lineBreaks}]`;
     return `(?:(${finalBreak}|)\\z)`;
+  }
+
+  /** `$` under `(?m)`. It can take in a `\r` only at the pattern's end, where nothing else needs to match that. */
+  #lineEndAnchor(): string {
+    const isLast = /^\)*$/.test(this.#pattern.slice(this.#at));
+    if (this.#flags.includes("d") || !isLast) return "(?m:$)";
+    this.#endAnchors.push(this.#nextGroup);
+    return String.raw`(?:(\r)|${this.#canLookBehind ? "(?<!\\r)" : ""}(?m:$)|\z)`;
   }
 
   #group(): string {
@@ -210,6 +220,9 @@ class Translator {
 export const invalidPattern = (pattern: string, why: string): RowlessError =>
   new RowlessError("bad-argument", `the pattern '${clip(pattern, 40)}' is not valid: ${why}`);
 
-/** `$` never matches between `\r` and `\n`. RE2 cannot look behind, so texts that end in both get their own translation. */
-export const translatePattern = (pattern: string, endsInCrlf = false): Translation =>
-  new Translator(pattern, endsInCrlf).translate();
+/**
+ * `$` never matches between `\r` and `\n`. Texts that end in both get their own translation for that. Under `(?m)` it
+ * takes looking behind, which RE2JS can do and RE2 cannot.
+ */
+export const translatePattern = (pattern: string, endsInCrlf = false, canLookBehind = false): Translation =>
+  new Translator(pattern, endsInCrlf, canLookBehind).translate();

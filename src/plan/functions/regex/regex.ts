@@ -21,59 +21,66 @@ export interface Match {
   group(index: number): string;
 }
 
+/** Where a text has `\r`. Only one that has any pays for looking behind. */
+type CarriageReturns = "none" | "some" | "final-crlf";
+
+interface Compiled extends Translation {
+  readonly program: RE2JS;
+}
+
+function compiled(pattern: string, returns: CarriageReturns): Compiled {
+  const translation = translatePattern(pattern, returns === "final-crlf", returns !== "none");
+  engine ??= createRequire(import.meta.url)("re2js").RE2JS as typeof RE2JS;
+  try {
+    return { ...translation, program: engine.compile(translation.source, returns === "none" ? 0 : engine.LOOKBEHINDS) };
+  } catch (error) {
+    // The engine's message goes on to quote the translation, which the user never wrote.
+    throw invalidPattern(pattern, messageOf(error).replace(/^error parsing regexp: |: `.*$/gs, ""));
+  }
+}
+
 export class Regex {
   readonly pattern: string;
-  readonly #translation: Translation;
-  readonly #program: RE2JS;
-  #programForCrlf: RE2JS | undefined;
+  readonly #plain: Compiled;
+  readonly #variants: { [Returns in CarriageReturns]?: Compiled } = {};
+  readonly #mayHaveEndAnchor: boolean;
 
   constructor(pattern: string) {
     if (pattern.length > MAX_PATTERN_LENGTH)
       throw new RowlessError("limit", "a pattern is over the limit of 100,000 characters");
     this.pattern = pattern;
-    this.#translation = translatePattern(pattern);
-    this.#program = this.#compile(this.#translation);
+    this.#plain = compiled(pattern, "none");
+    this.#mayHaveEndAnchor = /\$|\\Z/.test(pattern);
   }
 
-  #programFor(text: string): RE2JS {
-    if (this.#translation.endAnchors.length === 0 || !text.endsWith("\r\n")) return this.#program;
-    this.#programForCrlf ??= this.#compile(translatePattern(this.pattern, true));
-    return this.#programForCrlf;
-  }
-
-  #compile({ source }: Translation): RE2JS {
-    engine ??= createRequire(import.meta.url)("re2js").RE2JS as typeof RE2JS;
-    try {
-      return engine.compile(source);
-    } catch (error) {
-      // The engine's message goes on to quote the translation, which the user never wrote.
-      throw invalidPattern(this.pattern, messageOf(error).replace(/^error parsing regexp: |: `.*$/gs, ""));
-    }
+  #compiledFor(text: string): Compiled {
+    if (!this.#mayHaveEndAnchor || !text.includes("\r")) return this.#plain;
+    const returns = text.endsWith("\r\n") ? "final-crlf" : "some";
+    this.#variants[returns] ??= compiled(this.pattern, returns);
+    return this.#variants[returns];
   }
 
   get groupCount(): number {
-    return this.#translation.groups.length - 1;
+    return this.#plain.groups.length - 1;
   }
 
   groupCalled(name: string): number | undefined {
-    return this.#translation.names.get(name);
+    return this.#plain.names.get(name);
   }
 
   test(text: string): boolean {
-    return this.#programFor(text).test(text);
+    return this.#compiledFor(text).program.test(text);
   }
 
   /** The matches from left to right, none overlapping another. */
   *matches(text: string): Generator<Match> {
-    const { groups, endAnchors } = this.#translation;
-    const matcher = this.#programFor(text).matcher(text);
+    const { groups, endAnchors, program } = this.#compiledFor(text);
+    const matcher = program.matcher(text);
     const deadline = performance.now() + 1000 * MAX_SECONDS_PER_TEXT;
     for (let from = 0; from <= text.length && matcher.find(from); ) {
       const start = matcher.start();
       let end = matcher.end();
-      if (end === text.length) {
-        for (const anchor of endAnchors) if (matcher.start(anchor) >= 0) end = Math.min(end, matcher.start(anchor));
-      }
+      for (const anchor of endAnchors) if (matcher.start(anchor) >= 0) end = Math.min(end, matcher.start(anchor));
       const group = (index: number): string => {
         const first = matcher.start(groups[index]);
         return first < 0 ? "" : text.slice(first, Math.min(end, matcher.end(groups[index])));
