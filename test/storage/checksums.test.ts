@@ -3,6 +3,7 @@ import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { decompressed } from "../../src/dialects/spark/event-log/codecs.ts";
 import { Rowless } from "../../src/index.ts";
+import { readCheckpoint } from "../../src/storage/delta/read-checkpoint.ts";
 import { decompressLz4Frame } from "../../src/storage/lz4.ts";
 import { decompressorOf } from "../../src/storage/parquet/decode/codecs.ts";
 import { CODEC } from "../../src/storage/parquet/footer.ts";
@@ -45,6 +46,22 @@ test("a Parquet page is verified, whether it is found by its header or by the pa
   for (const at of [lastPage, PARQUET.indexOf("north")])
     for (const query of [whole, indexed])
       await failure(() => rowsIn(withBitFlipped(PARQUET, at), query), "bad-table", /does not match its checksum/);
+});
+
+/** From pyarrow, with page checksums: one `txn` action. */
+const CHECKPOINT = Buffer.from(
+  `
+  UEFSMRUAFR4VHhW05Jq1DhwVAhUAFQYVBhwAAAACAAAAAgIFAAAAbm9ydGgVABUcFRwVkLOagQIcFQIVABUGFQYcAAAAAgAAAAICBwAAAAAAAAAVBBlM
+  NQAYBnNjaGVtYRUCADUCGAN0eG4VBAAVDCUCGAVhcHBJZCUATBwAAAAVBCUCGAd2ZXJzaW9uABYCGRwZLCYAHBUMGSUGABkoA3R4bgVhcHBJZBUAFgIW
+  UBZQJghJHBUAFQAVAgA8FgoZBhk2AAACAAAAJgAcFQQZJQYAGSgDdHhuB3ZlcnNpb24VABYCFk4WTiZYSRwVABUAFQIAPCkGGTYAAAIAAAAWngEWAiYI
+  Fp4BACggcGFycXVldC1jcHAtYXJyb3cgdmVyc2lvbiAyNS4wLjAZLBwAABwAAADhAAAAUEFSMQ==`,
+  "base64",
+);
+
+test("a page of a Delta checkpoint is verified", async () => {
+  const read = (bytes: Buffer) => readCheckpoint(fileWith("0.checkpoint.parquet", bytes), "");
+  assert.equal((await read(CHECKPOINT))[0].txn, { appId: "north", version: 7 });
+  await failure(() => read(withBitFlipped(CHECKPOINT, CHECKPOINT.indexOf("north"))), "bad-table", /fails its checksum/);
 });
 
 /** From `lz4 -BX --content-size`, which gives a checksum to the header, to each block and to the content. */

@@ -10,6 +10,7 @@ import { fieldsOf } from "../../storage/arrow-types.ts";
 import { bytesOf } from "../../storage/file-format.ts";
 import { withFormat } from "../../storage/formats.ts";
 import { arrowFieldsOf } from "../../storage/parquet/arrow-hints.ts";
+import { passChecksums } from "../../storage/parquet/decode/checksums.ts";
 import { decodeElements, type Element } from "../../storage/parquet/elements.ts";
 import {
   type Chunk,
@@ -27,7 +28,6 @@ import { type SchemaNode, schemaOf } from "../../storage/parquet/schema.ts";
 import type { Struct } from "../../storage/parquet/thrift.ts";
 import { openFile } from "../../storage/stores/index.ts";
 import type { StoredFile } from "../../storage/stores/store.ts";
-import { passChecksums } from "./checksums.ts";
 import { castTo, literalOf, quoted } from "./sql/text.ts";
 
 export interface ParquetColumns {

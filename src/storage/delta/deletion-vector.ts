@@ -1,7 +1,7 @@
 /** A deletion vector, as the offsets that it blocks. */
 
 import { randomUUID } from "node:crypto";
-import { gzipSync } from "node:zlib";
+import { crc32 } from "../../common/crc32.ts";
 import { RowlessError } from "../../common/errors.ts";
 import { join } from "../../common/paths.ts";
 import { clip, printable } from "../../common/source.ts";
@@ -29,9 +29,6 @@ function decodeZ85(text: string): Buffer {
   }
   return bytes;
 }
-
-/** From the trailer of a gzip stream: `zlib.crc32` came only with Node 20.15. */
-const crc32 = (bytes: Buffer): number => gzipSync(bytes, { level: 0 }).subarray(-8).readUInt32LE();
 
 function fileOf(table: string, { storageType, pathOrInlineDv: text }: DeletionVector): string {
   if (storageType === "p") return localPath(table, text);

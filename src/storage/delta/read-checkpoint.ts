@@ -6,6 +6,9 @@ import { RowlessError } from "../../common/errors.ts";
 import { decodeText } from "../../common/files.ts";
 import { join } from "../../common/paths.ts";
 import { printable } from "../../common/source.ts";
+import { bytesOf } from "../file-format.ts";
+import { passChecksums } from "../parquet/decode/checksums.ts";
+import { decodeFooter, footerStart, TAIL } from "../parquet/footer.ts";
 import { withWasm } from "../parquet/wasm.ts";
 import { bytesAt, openFile } from "../stores/index.ts";
 import { ACTION_NAMES, type Action, checkedAction, damaged, isObject, parseCommit } from "./actions.ts";
@@ -52,10 +55,18 @@ async function spellStats(rows: readonly Record<string, unknown>[], path: string
   }
 }
 
+async function verifyPages(bytes: ArrayBuffer, path: string): Promise<void> {
+  const file = new Blob([bytes]);
+  const { groups } = decodeFooter(await bytesOf(file, footerStart(await bytesOf(file, -TAIL), file.size)));
+  const chunks = groups.flatMap((group) => (group.rows > 0 ? group.chunks : []));
+  if (!(await passChecksums(file, chunks))) throw damaged(path, "has a page that is malformed or fails its checksum");
+}
+
 async function actionsIn(path: string): Promise<Action[]> {
   if (path.endsWith(".json")) return parseCommit(decodeText(await bytesAt(path, "commit"), path, "commit"), path);
   const bytes = await (await openFile(path)).arrayBuffer();
   try {
+    await verifyPages(bytes, path);
     const file = decodable(bytes, path);
     const metadata = parquetMetadata(file);
     const stored = parquetSchema(metadata).children.map(({ element }) => element.name);

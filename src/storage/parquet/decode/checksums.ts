@@ -1,9 +1,9 @@
-/** DuckDB does not verify the checksums of Parquet pages, so rowless does before DuckDB reads them. */
+/** Page checksums, for the files that another reader decodes. Neither DuckDB nor hyparquet verifies them. */
 
-import type { ByteSource } from "../../storage/file-format.ts";
-import { HeaderWalk } from "../../storage/parquet/decode/page-source.ts";
-import { RangeReader } from "../../storage/parquet/decode/ranges.ts";
-import type { Chunk } from "../../storage/parquet/footer.ts";
+import type { ByteSource } from "../../file-format.ts";
+import type { Chunk } from "../footer.ts";
+import { HeaderWalk } from "./page-source.ts";
+import { RangeReader } from "./ranges.ts";
 
 const READ_AHEAD = 2 ** 22;
 
@@ -17,7 +17,7 @@ async function verify(reader: RangeReader, chunks: readonly Chunk[]): Promise<vo
   }
 }
 
-/** False if a page is damaged. rowless's own reader then meets the damage, and names it. */
+/** False if a page is damaged. */
 export const passChecksums = (file: ByteSource, chunks: readonly Chunk[]): Promise<boolean> =>
   verify(new RangeReader(file), chunks).then(
     () => true,
