@@ -37,7 +37,13 @@ function forUser(error: unknown, path: string, temporary: string): unknown {
 
 async function moveToStore(temporary: string, path: string): Promise<void> {
   const upload = storeOf(path).upload(path);
-  for await (const chunk of createReadStream(temporary, { highWaterMark: 2 ** 22 })) await upload.append([chunk]);
+  try {
+    for await (const chunk of createReadStream(temporary, { highWaterMark: 2 ** 22 })) await upload.append([chunk]);
+  } catch (error) {
+    await upload.discard();
+    throw error;
+  }
+  // To discard after this point would delete the object that was to be replaced.
   await upload.finish([]);
   await rm(temporary);
 }

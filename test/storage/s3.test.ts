@@ -1,11 +1,12 @@
 /** Tables on an S3 server that misbehaves in the ways that the API allows. */
 import { randomBytes } from "node:crypto";
-import { mkdirSync, readFileSync } from "node:fs";
+import fs, { mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { Rowless } from "../../src/index.ts";
+import { writeOutput } from "../../src/storage/output.ts";
 import { s3Store } from "../../src/storage/stores/s3.ts";
 import { folderWith } from "../support/command.ts";
 import { failure } from "../support/failure.ts";
@@ -182,6 +183,22 @@ test("a failed upload is aborted, and the object that it would replace stays", a
     await failure(() => s3Store.put("s3://b/kept", [large.subarray(0, 16 * MIB)]), "io");
     assert.equal([s3.uploads.size, `${s3.objects.get("b/kept")}`], [0, "old"]);
   }
+});
+
+test("an output's upload is aborted if its temporary file cannot be read", async () => {
+  s3.objects.set("b/result", Buffer.from("old"));
+  async function* text() {
+    yield "x".repeat(28 * MIB);
+  }
+  const { read } = fs;
+  fs.read = (...args) =>
+    s3.uploads.size > 0 ? args.at(-1)(Object.assign(new Error("EIO"), { errno: -5 })) : read(...args);
+  try {
+    await failure(() => writeOutput("s3://b/result", async () => ({ columns: [], batches: [] }), text), "io");
+  } finally {
+    fs.read = read;
+  }
+  assert.equal([s3.uploads.size, `${s3.objects.get("b/result")}`], [0, "old"]);
 });
 
 test("an empty object with a table's name does not hide the table", async () => {
