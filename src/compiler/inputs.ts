@@ -1,7 +1,7 @@
 /** What there is to compile at a path: a text, an event log, or a folder of those. */
 import { decodeText, readBytes } from "../common/files.ts";
 import type { Source } from "../common/source.ts";
-import { HEAD_LENGTH, isEventLog, partsAmong } from "../dialects/spark/event-log/detect.ts";
+import { HEAD_LENGTH, isEventLog, isNamedAsLog, partsAmong } from "../dialects/spark/event-log/detect.ts";
 import type { LogPart } from "../dialects/spark/event-log/index.ts";
 import { bytesAt, entryAt, storeOf } from "../storage/stores/index.ts";
 
@@ -14,7 +14,7 @@ export interface FoundInput {
   readonly path: string;
   /** Its path inside the folder that was searched, or else all of its path. */
   readonly name: string;
-  /** The files of a rolled log. */
+  /** The files of a rolled log, or the one file of a log that is empty. */
   readonly parts?: readonly string[];
 }
 
@@ -62,6 +62,8 @@ async function inputsUnder(folder: string, name: string): Promise<FoundInput[]> 
     if (partsAmong([entry.name]).length > 0 && !entry.isFolder) continue;
     if (entry.isFolder) found.push(entry.isLink ? [] : await inputsUnder(inner.path, inner.name));
     else if (PLAN_FILE.test(entry.name) || (await startsAsLog(inner.path))) found.push([inner]);
+    else if (isNamedAsLog(entry.name) && (await entryAt(inner.path))?.size === 0)
+      found.push([{ ...inner, parts: [inner.path] }]);
   }
   return found.flat();
 }

@@ -167,4 +167,21 @@ test("a damaged update of a plan draws a warning, since an earlier plan stands i
   assert.match(stderr, "skipped 1 damaged line, from line 2");
 });
 
+test("an empty log, and a rolled log that lacks a part, draw the warning too", async () => {
+  const whole = application("job", ["q", good()]);
+  const end = whole.lastIndexOf("{");
+  const [head, tail] = [whole.slice(0, end), whole.slice(end)];
+  for (const [files, warnings] of [
+    [{ whole, "app-1": "", "app-2.zstd.inprogress": "", "notes.md": "", _SUCCESS: "" }, 2],
+    [{ events_1_a: head, events_2_a: tail }, 0],
+    [{ "events_4_a.compact": head, events_5_a: tail }, 0],
+    [{ events_1_a: head, events_3_a: tail }, 1],
+    [{ events_2_a: head, events_3_a: tail }, 1],
+    [{ events_1_a: head, events_2_a: "", events_3_a: tail }, 1],
+  ] as const) {
+    const { status, stderr } = await inProcess(["report", folderWith(files)]);
+    assert.equal([status, stderr.split("the log is cut off").length - 1], [0, warnings], Object.keys(files).join());
+  }
+});
+
 test.run();

@@ -29,9 +29,20 @@ export const isEventLog = (bytes: Uint8Array): boolean =>
 const ROLLED = /^events_(\d+)_/;
 const DATABRICKS = /^eventlog(?:-\d[\d-]*(?:\.gz)?)?$/;
 
+const numberOf = (name: string): number => Number(ROLLED.exec(name)?.[1]);
+
+/** Whether a number is missing among the parts that `partsAmong` gave. They count from 1, or from a compacted part. */
+export function lacksPart(names: readonly string[]): boolean {
+  if (!names.every((name) => ROLLED.test(name))) return false;
+  return names.some((name, i) => !name.endsWith(".compact") && numberOf(name) > (i ? numberOf(names[i - 1]) : 0) + 1);
+}
+
+/** An empty file has only its name to go by. Spark gives a log no extension but that of its codec or its state. */
+export const isNamedAsLog = (name: string): boolean =>
+  /^[^.]*$|\.(?:inprogress|zstd?|lz4|snappy|lzf|gz|jsonl?)$/i.test(name);
+
 /** The parts of the one log that a folder holds, in order. Empty for any other folder. */
 export function partsAmong(names: readonly string[]): string[] {
-  const numberOf = (name: string): number => Number(ROLLED.exec(name)?.[1]);
   const rolled = names.filter((name) => ROLLED.test(name)).sort((a, b) => numberOf(a) - numberOf(b));
   // A compacted part stands for all parts up to its number.
   const compacted = rolled.findLast((name) => name.endsWith(".compact"));

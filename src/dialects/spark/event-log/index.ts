@@ -1,10 +1,12 @@
 /** Spark's event logs: the last plan of each SQL execution, with the rows and time of its operators. */
+import { basename } from "node:path";
 import { RowlessError } from "../../../common/errors.ts";
 import { counted, printable } from "../../../common/source.ts";
 import type { EnginePlan } from "../../dialect.ts";
 import { enginePlanOf } from "../engine-plan.ts";
 import { readTextPlans } from "../read.ts";
 import { type StatedReason, type StatedReasons, statedReasonsIn } from "../reasons/stated.ts";
+import { lacksPart } from "./detect.ts";
 import { type EventLine, forEachLine, type LogPart, parsed } from "./lines.ts";
 import { type Accumulable, Metrics } from "./metrics.ts";
 import { engineOfLogged, type LoggedOperator, loggedOperatorOf, type PlanInfo, treeOfLogged } from "./plan-info.ts";
@@ -214,6 +216,17 @@ function planOf(
   };
 }
 
+async function isEmpty(part: LogPart): Promise<boolean> {
+  for await (const _chunk of part.read()) return false;
+  return true;
+}
+
+/** Whether a part of a rolled log is missing, or is empty though another follows it. One file that is read alone has no gap. */
+async function hasGap(parts: readonly LogPart[], name: string): Promise<boolean> {
+  for (const part of parts.slice(0, -1)) if (await isEmpty(part)) return true;
+  return parts[0]?.path !== name && lacksPart(parts.map(({ path }) => basename(path)));
+}
+
 export async function readEventLog(
   parts: readonly LogPart[],
   name: string,
@@ -229,7 +242,8 @@ export async function readEventLog(
     warn(
       `${name}: skipped ${counted(badLines.length, "damaged line")}, from line ${badLines.sort((a, b) => a - b)[0]}`,
     );
-  if (reader.isCutOff) warn(`${name}: the log is cut off or is still being written, so it may lack executions`);
+  if (reader.isCutOff || (await hasGap(parts, name)))
+    warn(`${name}: the log is cut off or is still being written, so it may lack executions`);
   if (openStages.size > 0) await forEachLine(parts, (line) => reader.readTask(line));
   return [...executions]
     .sort(([a], [b]) => a - b)
