@@ -110,11 +110,12 @@ export abstract class TypeParser extends BaseParser {
     const word = T.wordOf(this.CONSUME(T.Identifier));
     const next = T.wordOf(this.LA(1));
     if ((word === "double" && next === "precision") || (word === "character" && next === "varying")) this.SKIP_TOKEN();
+    const isChar = word === "char" || (word === "character" && next !== "varying");
     const sized = this.OPTION({
       GATE: () => type.kind === "string" || type.kind === "decimal" || type.kind === "timestamp",
       DEF: () => {
         this.CONSUME(T.Open);
-        const withSize = this.ACTION(() => this.withSize(type));
+        const withSize = this.ACTION(() => this.withSize(type, isChar));
         this.CONSUME(T.Close);
         return withSize;
       },
@@ -122,10 +123,12 @@ export abstract class TypeParser extends BaseParser {
     return sized ?? type;
   });
 
-  private withSize(type: types.DataType): types.DataType {
+  private withSize(type: types.DataType, isChar: boolean): types.DataType {
     const at = this.offset;
-    if (type.kind === "string")
-      return { kind: "string", maxLength: this.SUBRULE(this.count, { ARGS: ["a length", 0, LONGEST] }) };
+    if (type.kind === "string") {
+      const maxLength = this.SUBRULE(this.count, { ARGS: ["a length", 0, LONGEST] });
+      return { kind: "string", maxLength, ...(isChar && { isPadded: true }) };
+    }
     if (type.kind === "timestamp") {
       const digits = this.SUBRULE(this.count, { ARGS: ["a timestamp's precision"] });
       if (digits !== 6 && digits !== 9) throw unsupported(`TIMESTAMP(${digits}) is`, at, "use 6 or 9 digits");

@@ -22,7 +22,7 @@ export interface DecimalType {
 export interface StringType {
   readonly kind: "string";
   readonly maxLength?: number;
-  /** Set for a stored `CHAR(n)`, whose values are padded with spaces to `maxLength`. @internal */
+  /** Set for a `CHAR(n)`, whose values are padded with spaces to `maxLength`. @internal */
   readonly isPadded?: true;
 }
 

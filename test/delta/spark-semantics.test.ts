@@ -101,6 +101,23 @@ test("a rewritten row keeps the text of a partition value that names no zone", a
     [zoneless, 1],
     ["2025-01-01T00:00:00.000000Z", 1],
   ]);
+  const split = edited(
+    edited(first, 1, `"at":"${zoned}"`, `"at":"${zoneless}"`),
+    2,
+    `"at":"${zoned}"`,
+    `"at":"${zoneless}"`,
+  );
+  await on(split, `INSERT INTO t VALUES (5, ${at}); INSERT INTO t VALUES (6, ${at})`);
+  await on(split, "OPTIMIZE t");
+  assert.equal(
+    addsAt(split, 5)
+      .map((add) => [add.partitionValues.at, JSON.parse(add.stats).numRecords])
+      .sort(),
+    [
+      [zoneless, 4],
+      [zoned, 2],
+    ],
+  );
 });
 
 test("several source rows may delete one row, but not also update it", async () => {
@@ -162,6 +179,52 @@ test("a checkpoint interval fits in 32 bits, and a commit may have no action", a
   await set(2 ** 31 - 1);
   commit(table, 2);
   assert.equal(await on(table, "INSERT INTO t VALUES (2); SELECT n FROM t"), [[2]]);
+});
+
+test("a declared CHAR(n) is stored as char(n), padded, and printed as it was declared", async () => {
+  const table = newPath();
+  const create = `CREATE TABLE t (c CHAR(4), d CHARACTER(2), v CHARACTER VARYING(4), CONSTRAINT known CHECK (c <> lower('NO')))
+    USING delta LOCATION '${table}'`;
+  const insert = `${create}; INSERT INTO t VALUES ('ab', 'a', 'ab')`;
+  const plan = await new Rowless().optimize(insert);
+  assert.match(plan, /c CHAR\(4\),\s+d CHAR\(2\),\s+v VARCHAR\(4\)/);
+  for (const script of [insert, insert, plan]) await new Rowless().query(script);
+  const { fields } = JSON.parse(actionsAt(table, 0).find((action) => action.metaData).metaData.schemaString);
+  assert.equal(
+    fields.map(({ metadata }) => metadata.__CHAR_VARCHAR_TYPE_STRING),
+    ["char(4)", "char(2)", "varchar(4)"],
+  );
+  assert.equal(JSON.parse(addsAt(table, 1)[0].stats).minValues, { c: "ab  ", d: "a ", v: "ab" });
+  assert.equal(await on(table, "SELECT count(*) FROM t WHERE c = 'ab' AND d = 'a'"), [[3n]]);
+  await failure(() => on(table, "INSERT INTO t VALUES ('no', 'a', 'a')"), "constraint", /known/);
+});
+
+test("a declaration does not change whether a stored column is padded", async () => {
+  const declared = (table: string, type: string, rest: string) =>
+    new Rowless().rows(`CREATE TABLE t (c ${type}) USING delta LOCATION '${table}'; ${rest}`);
+  const varying = await created("c VARCHAR(4)");
+  for (const type of ["CHAR(4)", "CHAR(3)"]) await declared(varying, type, "INSERT INTO t VALUES ('a')");
+  assert.equal(await on(varying, "SELECT c FROM t"), [["a"], ["a"]]);
+  const fixed = await created("c CHAR(4)");
+  await on(fixed, "INSERT INTO t VALUES ('a')");
+  assert.equal(await declared(fixed, "VARCHAR(3)", "SELECT c FROM t WHERE c = 'a'"), [{ c: "a   " }]);
+  const { message } = await declared(fixed, "VARCHAR(3)", "INSERT INTO t VALUES ('a')").catch((error) => error);
+  assert.match(message, "a length below n");
+});
+
+test("plan text that calls a stored char(n) VARCHAR(n) still writes to it", async () => {
+  const table = await created("c CHAR(4)");
+  await on(table, "INSERT INTO t VALUES ('a')");
+  const plan = await new Rowless({ tables: { t: table } }).optimize("INSERT INTO t SELECT upper(c) FROM t");
+  assert.match(plan, /Check.* CHAR\(4\)/);
+  await new Rowless().query(plan.replaceAll(" CHAR(", " VARCHAR("));
+  assert.equal(await on(table, "SELECT c FROM t ORDER BY c"), [["A   "], ["a   "]]);
+});
+
+test("a log that skips a version is refused, even if the commit after the gap is empty", async () => {
+  const table = await created("n INT");
+  commit(table, 2);
+  await failure(() => on(table, "SELECT n FROM t"), "bad-table", /lacks version 1/);
 });
 
 test.run();

@@ -4,7 +4,7 @@
  */
 
 import { type Column, compare, type Expr, literal, or, twinOf } from "../../plan/expr.ts";
-import { findExpr, transformExpr } from "../../plan/expr-tree.ts";
+import { findExpr, sameExpr, transformExpr } from "../../plan/expr-tree.ts";
 import { IN_LIST } from "../../plan/functions/list-membership.ts";
 import { lengthOf, trim } from "../../plan/functions/text.ts";
 import { type Plan, passOn, project, type Scan, type Write } from "../../plan/operators.ts";
@@ -32,10 +32,14 @@ function fittedText(text: string, width: number): string {
 }
 
 /** Adds or drops trailing spaces to come as near to the width as it can. */
-const fitted = (text: Expr, width: number): Expr =>
-  text.kind === "Literal"
-    ? literal(text.value === null ? null : fittedText(text.value as string, width), STRING)
-    : padded(call("rtrim", STRING, text), width);
+function fitted(text: Expr, width: number): Expr {
+  if (text.kind === "Literal")
+    return literal(text.value === null ? null : fittedText(text.value as string, width), STRING);
+  // A `CHECK` is stored and printed with its padding, and must be the same one when it is read back.
+  const inner = text.kind === "Case" ? text.otherwise : undefined;
+  const isFitted = inner?.kind === "Call" && inner.name === "rtrim" && sameExpr(text, padded(inner, width));
+  return isFitted ? text : padded(call("rtrim", STRING, text), width);
+}
 
 const isConstant = (expr: Expr): boolean =>
   !findExpr(expr, (part) => part.kind === "Column" || part.kind === "UserCall" || "isVariable" in part);

@@ -92,7 +92,11 @@ function follows(goal: Constraint, truths: KnownPredicates): boolean {
 /** The n of the `VARCHAR(n)` that a type is or is an array of. */
 const longest = (type: DataType): number => (type.kind === "string" && type.maxLength) || 0;
 
-const sameLimits = (a: DataType, b: DataType): boolean => JSON.stringify(a) === JSON.stringify(b);
+/** A `CHAR(n)` and a `VARCHAR(n)` set the same limit. */
+const limitsOf = (type: DataType): string =>
+  JSON.stringify(type, (key, value) => (key === "isPadded" ? undefined : value));
+
+const sameLimits = (a: DataType, b: DataType): boolean => limitsOf(a) === limitsOf(b);
 
 const isSameConstraint = (a: Constraint, b: Constraint): boolean =>
   a.kind === b.kind &&

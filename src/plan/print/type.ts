@@ -8,7 +8,7 @@ export function printType(type: DataType): string {
     case "decimal":
       return `DECIMAL(${type.precision}, ${type.scale})`;
     case "string":
-      return type.maxLength === undefined ? "STRING" : `VARCHAR(${type.maxLength})`;
+      return type.maxLength === undefined ? "STRING" : `${type.isPadded ? "CHAR" : "VARCHAR"}(${type.maxLength})`;
     case "timestamp":
       return `TIMESTAMP${type.zoned ? "" : "_NTZ"}${type.unit === "ns" ? "(9)" : ""}`;
     case "struct":

@@ -64,6 +64,7 @@ export async function compact(
       if (chosen.length === 0) return undefined;
       for (const id of chosen) {
         const deleted = (await fragments[id].deleted()) ?? noOffsets();
+        files.origin = live[id];
         await copyRows(fragments[id], deleted, rules.description, ids, files, stopIfAborted);
       }
       added = await files.finish();

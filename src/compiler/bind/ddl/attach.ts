@@ -1,6 +1,18 @@
 /** A declaration of a Delta table that exists. What the table says always holds, and the declaration may add to it. */
 import type { StoredSchema } from "../../../plan/tables.ts";
-import { type DataType, type Field, nameKey, sameType } from "../../../plan/types.ts";
+import { type DataType, type Field, nameKey, type StringType, sameType } from "../../../plan/types.ts";
+
+const isShorter = (a: StringType, b: StringType): boolean => (a.maxLength ?? Infinity) < (b.maxLength ?? Infinity);
+
+/** Whether a `CHAR(n)` is declared with a lower limit, which no padded value could meet. For types that merge. */
+function narrowsChar(declared: DataType, stored: DataType): boolean {
+  if (declared.kind === "struct" && stored.kind === "struct") return narrowsAnyChar(declared.fields, stored.fields);
+  if (declared.kind === "array" && stored.kind === "array") return narrowsChar(declared.element, stored.element);
+  return declared.kind === "string" && stored.kind === "string" && !!stored.isPadded && isShorter(declared, stored);
+}
+
+const narrowsAnyChar = (declared: readonly Field[], stored: readonly Field[]): boolean =>
+  declared.some(({ type }, i) => narrowsChar(type, stored[i].type));
 
 /** The declared type with the constraints of both, or undefined if they are not one type. */
 function mergedType(declared: DataType, stored: DataType): DataType | undefined {
@@ -12,8 +24,9 @@ function mergedType(declared: DataType, stored: DataType): DataType | undefined 
     const element = mergedType(declared.element, stored.element);
     return element && { kind: "array", element };
   }
+  // A declaration may lower the limit, but only the table says whether its values are padded.
   if (declared.kind === "string" && stored.kind === "string")
-    return (declared.maxLength ?? Infinity) < (stored.maxLength ?? Infinity) ? declared : stored;
+    return isShorter(declared, stored) && !stored.isPadded ? { ...stored, maxLength: declared.maxLength } : stored;
   if (declared.kind === "vector" && stored.kind === "array")
     return stored.element.kind === declared.element ? declared : undefined;
   return sameType(declared, stored) ? stored : undefined;
@@ -33,6 +46,8 @@ function mergedFields(declared: readonly Field[], stored: readonly Field[]): Fie
 /** A declaration of other columns can still be read through, if each of them is stored. Running checks that. */
 export function attachDeltaTable(declared: readonly Field[], stored: StoredSchema): StoredSchema {
   const fields = mergedFields(declared, stored.fields);
+  if (fields && narrowsAnyChar(declared, stored.fields))
+    return { ...stored, fields, unwritable: "its declaration gives a stored CHAR(n) a length below n" };
   if (fields) return { ...stored, fields };
   const unwritable = "its declaration does not list the stored columns, with their types and in their order";
   return { ...stored, fields: declared, partitionedBy: [], checks: [], unwritable };
