@@ -199,6 +199,13 @@ test("a declared CHAR(n) is stored as char(n), padded, and printed as it was dec
   await failure(() => on(table, "INSERT INTO t VALUES ('no', 'a', 'a')"), "constraint", /known/);
 });
 
+test("an empty string in a CHAR(n) partition column is padded, with or without a constraint", async () => {
+  for (const column of ["c CHAR(2)", "c CHAR(2) NOT NULL", "c CHAR(2), CHECK (c <> 'x')"]) {
+    const table = await created(`n INT, ${column}`, "PARTITIONED BY (c)");
+    assert.equal(await on(table, "INSERT INTO t VALUES (1, ''); SELECT c FROM t"), [["  "]], column);
+  }
+});
+
 test("a declaration does not change whether a stored column is padded", async () => {
   const declared = (table: string, type: string, rest: string) =>
     new Rowless().rows(`CREATE TABLE t (c ${type}) USING delta LOCATION '${table}'; ${rest}`);

@@ -4,6 +4,7 @@ import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { storeOf } from "../../src/storage/stores/index.ts";
 import { actionAt, created, on } from "../support/delta.ts";
+import { failure } from "../support/failure.ts";
 
 test("a VACUUM that commits during an append does not fail it at the default retention", async () => {
   const table = await created("n INT");
@@ -20,6 +21,12 @@ test("a VACUUM that commits during an append does not fail it at the default ret
   await on(table, "INSERT INTO t VALUES (2)");
   assert.is(actionAt(table, 1, "txn").appId, "rowless.vacuum");
   assert.equal([await on(table, "SELECT n FROM t"), existsSync(stray)], [[[2]], false]);
+});
+
+test("a write cannot move the cutoff with a txn of its own", async () => {
+  const table = await created("n INT");
+  const txn = { app: "rowless.vacuum", version: 2 ** 50 };
+  await failure(() => on(table, "INSERT INTO t VALUES (1)", { txn }), "bad-argument", /rowless.vacuum/);
 });
 
 test.run();

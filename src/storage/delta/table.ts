@@ -13,6 +13,7 @@ import {
   type OwnReads,
   type ReadSnapshot,
   type TableSchema,
+  VACUUM_APP,
   vacuumCutoffOf,
 } from "./conflicts.ts";
 import { createTable, createTableWithRows, newTableOf, tableExists } from "./create.ts";
@@ -83,6 +84,11 @@ export class DeltaTable implements Table {
   }
 
   async under(txn: Txn): Promise<Table | undefined> {
+    if (txn.app === VACUUM_APP)
+      throw new RowlessError(
+        "bad-argument",
+        `a txn cannot be named ${VACUUM_APP}, under which VACUUM records its cutoff`,
+      );
     const isDone = (await this.#log.latest())?.hasCommitted(txn);
     return isDone ? undefined : new DeltaTable(this.#definition, this.#log.table, { ...this.#next, txn });
   }

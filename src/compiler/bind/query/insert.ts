@@ -105,7 +105,9 @@ export function assign(
       throw new RowlessError("type", `cannot store ${from} in column ${clip(name)}, which is ${to}`, { at, hint });
     }
     const value = checkedCast(expr, type, at);
-    row[targets[i]] = turnsEmptyToNull(table, targets[i]) ? nullIfEmpty(value) : value;
+    // A `CHAR(n)` is padded before it is stored, and so is never empty.
+    const isPadded = "isPadded" in table.fields[targets[i]].type;
+    row[targets[i]] = !isPadded && turnsEmptyToNull(table, targets[i]) ? nullIfEmpty(value) : value;
   });
   return row;
 }
