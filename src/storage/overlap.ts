@@ -7,6 +7,8 @@ import { dataFiles } from "./location.ts";
 import { loggedFormat } from "./logged-formats.ts";
 import { entryAt, notFound, storeOf } from "./stores/index.ts";
 
+export { sharesMemory } from "./arrow/shared-memory.ts";
+
 /** Where a table is stored. */
 export interface Footprint {
   /** Its location without links, with a separator at the end. */
