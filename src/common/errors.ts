@@ -8,6 +8,7 @@ export type ErrorCode =
   | "encoding"
   | "syntax"
   | "unsupported"
+  | "forbidden"
   | "limit"
   | "unknown-table"
   | "unknown-column"
@@ -110,3 +111,7 @@ export function didYouMean(name: string, candidates: Iterable<string>): string |
   const tolerance = Math.min(typed.length - 1, Math.max(2, Math.floor(typed.length / 3)));
   return distance(typed, nearest) <= tolerance ? `did you mean ${spellings.get(nearest)}?` : undefined;
 }
+
+/** The refusal of what a call's masks, restrictions, policies or sandbox rule out. */
+export const forbidden = (message: string, details?: ErrorDetails): RowlessError =>
+  new RowlessError("forbidden", message, details);

@@ -12,9 +12,12 @@ import { storedIndexes } from "../storage/index-file.ts";
 import { formatAt } from "../storage/location.ts";
 import { checkMaskFile } from "../storage/mask-file.ts";
 import { revisedSchemaAt, schemaAsOf, schemaAt, schemaOf } from "../storage/schema.ts";
-import type { BindEnvironment, SuppliedTable } from "./bind/catalog.ts";
+import type { BindEnvironment } from "./bind/binder.ts";
+import type { SuppliedTable } from "./bind/catalog.ts";
 import { Parameters } from "./bind/expr/parameters.ts";
+import { boundaryOf } from "./boundary/index.ts";
 import { warnOfAddresses } from "./mask-warnings.ts";
+import { policiesOf } from "./rule-set.ts";
 import type { Settings } from "./settings.ts";
 
 async function sparkSchemaAt(location: string, { engine }: Settings): Promise<StoredSchema> {
@@ -51,6 +54,8 @@ export function bindEnvironmentOf(
         : { kind: "external", name: mask.table },
     ),
     restrictions: settings.restrictions ?? [],
+    sandbox: settings.sandbox,
+    boundary: boundaryOf(settings, policiesOf(settings)),
     parameters: new Parameters(params),
     hasEngine: settings.engine?.connection.schemaAt !== undefined,
     schemaAt: (location, format) =>

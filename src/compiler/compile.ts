@@ -1,5 +1,5 @@
 import { hintsIn, parseScript } from "../../grammar/index.ts";
-import { asRowlessError, didYouMean, RowlessError } from "../common/errors.ts";
+import { asRowlessError, didYouMean, forbidden } from "../common/errors.ts";
 import { checkLimit, limitOf } from "../common/limits.ts";
 import { clip, printable, type Source } from "../common/source.ts";
 import { detectDialect, resembledDialect } from "../dialects/index.ts";
@@ -17,15 +17,16 @@ import type { Parameters } from "./bind/expr/parameters.ts";
 import { bindScript } from "./bind/script.ts";
 import { checkPoliciesApply } from "./bind/time-travel.ts";
 import { bindEnvironmentOf } from "./bind-environment.ts";
+import { checkText } from "./boundary/text.ts";
 import type { Compilation, CompiledPlan } from "./compilation.ts";
 import { notesOf } from "./compilation.ts";
 import { compileEnginePlans, compileEventLog } from "./engine-plans.ts";
 import { counterFor, indexChoices } from "./index-choice.ts";
 import type { Input } from "./inputs.ts";
 import { maskOriginsOf } from "./mask-origins.ts";
-import { warnOfAliases, warnOfUnboundMasks } from "./mask-warnings.ts";
+import { warnOfUnboundMasks } from "./mask-warnings.ts";
 import { requiredMasksOf } from "./required-masks.ts";
-import { allRules, chosenRules } from "./rule-set.ts";
+import { chosenRules, policiesOf } from "./rule-set.ts";
 import type { Settings } from "./settings.ts";
 import { needsEstimates, statisticsFor } from "./statistics.ts";
 
@@ -48,13 +49,13 @@ export async function compile(given: Input, settings: Settings = {}): Promise<Co
     const optimize: Optimizer = (plan, profile, given) =>
       rewrite(plan, { rules, profile, validate, offload, ...given, exact: settings.exact, probes: settings.probes });
     const dialect = source.logParts ? "event-log" : (settings.dialect ?? detectDialect(source.text));
-    if (dialect !== "sql" && settings.restrictions?.length)
-      throw new RowlessError("unsupported", "a restriction cannot be applied to another engine's plan");
+    const isConfined = Boolean(settings.restrictions?.length || settings.sandbox);
+    if (dialect !== "sql" && isConfined)
+      throw forbidden("a restriction or a sandbox cannot be applied to another engine's plan");
     if (dialect === "event-log") return await compileEventLog(source, settings, optimize);
     if (dialect !== "sql") return await compileEnginePlans(source, dialect, settings, optimize);
     return await compileScript(source, settings, optimize).catch((error: unknown) => {
-      const isMistaken =
-        settings.dialect === undefined && !settings.restrictions?.length && asRowlessError(error).code === "syntax";
+      const isMistaken = settings.dialect === undefined && !isConfined && asRowlessError(error).code === "syntax";
       const resembled = isMistaken ? resembledDialect(source.text) : undefined;
       if (!resembled) throw error;
       return compileEnginePlans(source, resembled, settings, optimize);
@@ -67,6 +68,7 @@ export async function compile(given: Input, settings: Settings = {}): Promise<Co
 async function compileScript(source: Source, settings: Settings, optimize: Optimizer): Promise<Compilation> {
   const params = Object.fromEntries(settings.params ?? []);
   const syntax = parseScript(source.text);
+  checkText(syntax, settings);
   const script = await bindScript(
     syntax,
     settings.catalog ?? new Catalog(),
@@ -80,10 +82,9 @@ async function compileScript(source: Source, settings: Settings, optimize: Optim
   for (const hint of new Set(hintsIn(source.text)))
     settings.onWarning?.(printable(`the hint ${clip(hint)} is ignored, and is left out of plans and printed SQL`));
   warnOfUnboundMasks(script, settings);
-  await warnOfAliases(script, settings);
 
   const masks = requiredMasksOf(script, settings);
-  const hasPolicy = allRules(settings.rules).some(({ changesRows }) => changesRows);
+  const hasPolicy = policiesOf(settings).length > 0;
   const plans: CompiledPlan[] = [];
   const lineAt = lineCounter(source.text);
   const statisticsOf = new Map<Plan, Statistics>();

@@ -47,6 +47,9 @@ export function allRules(userRules: readonly unknown[] = []): readonly Rule[] {
   return PHASES.flatMap((phase) => rules.filter((rule) => rule.phase === phase));
 }
 
+export const policiesOf = ({ rules }: Settings): readonly Rule[] =>
+  rules?.length ? allRules(rules).filter(({ changesRows }) => changesRows) : [];
+
 /** A policy is never switched off. */
 export function chosenRules({ rules: userRules, disable: given = [], only, engine }: Settings): readonly Rule[] {
   const rules = allRules(userRules);

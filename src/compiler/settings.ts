@@ -33,6 +33,12 @@ export interface Settings {
   readonly masks?: readonly SuppliedMask[];
   /** Pairs of a table's name and a predicate that each of its rows must pass to be read. Several for one table are ANDed. */
   readonly restrictions?: readonly (readonly [table: string, predicate: string])[];
+  /** The only tables that the text may read. It must then be one query. */
+  readonly sandbox?: readonly string[] | undefined;
+  /** Whether the text comes through the library, where a call with restrictions cannot attach a path. */
+  readonly isLibrary?: boolean;
+  /** The caller's own object for each table that was made from one, by `nameKey`. */
+  readonly origins?: ReadonlyMap<string, object>;
   /** Pairs of a name, without its colon, and a value. */
   readonly params?: Iterable<readonly [string, unknown]>;
   /** The user's own rules, as they came: their shape is checked. */

@@ -1,5 +1,7 @@
 /** Policies: the rules that are meant to change a plan's rows. */
-import type { Plan } from "../plan/operators.ts";
+import { newColumn, twinOf } from "../plan/expr.ts";
+import { type Plan, scan } from "../plan/operators.ts";
+import type { TableDefinition } from "../plan/tables.ts";
 import { mapInputs } from "../plan/tree.ts";
 import { applyRule } from "./apply-rule.ts";
 import { chained, chainOn, unchained } from "./detach-transitions.ts";
@@ -41,4 +43,21 @@ export function applyPolicy(policy: Rule, plan: Plan, context: RuleContext, obse
   };
 
   return visit(plan, (root) => root);
+}
+
+const UNOBSERVED: Observer = { fired: () => {}, declined: () => {} };
+
+/** What the policies make of a bare read of a table. Undefined if they leave its rows alone. */
+export function policyView(table: TableDefinition, policies: readonly Rule[]): Plan | undefined {
+  const read = scan(table, table.columns.map(twinOf));
+  // A policy is a user's rule, and sees only the public part of the context.
+  const context = { newColumn, freezes: true } as RuleContext;
+  let view: Plan = read;
+  for (const policy of policies) {
+    const result = applyPolicy(policy, view, context, UNOBSERVED);
+    // A limit on the whole result hides no row of any one table.
+    const isCap: boolean = policy.on === "root" && result.kind === "Limit" && result.input === view;
+    if (!isCap) view = result;
+  }
+  return view === read ? undefined : view;
 }

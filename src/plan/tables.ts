@@ -70,6 +70,8 @@ export interface CheckConstraint {
   readonly kind: "Check";
   readonly name: string;
   readonly expr: Expr;
+  /** Set if it keeps a call from writing a row that its own restriction would hide. @internal */
+  readonly isRestriction?: true;
 }
 
 /** `expr`, a column or a nested field, must fit `type`: a `VARCHAR(n)`, or an array with one inside. */
@@ -103,3 +105,9 @@ export const ERROR_CLASSES = {
   Check: "DELTA_VIOLATE_CONSTRAINT_WITH_VALUES",
   Length: "DELTA_EXCEED_CHAR_VARCHAR_LIMIT",
 } as const;
+
+/** The message for a row that fails a check, if that check stands for a restriction. The error is then `forbidden`. */
+export const hiddenRowMessage = (constraint: Constraint): string | undefined =>
+  constraint.kind === "Check" && constraint.isRestriction
+    ? `the ${constraint.name} would hide a row that this statement writes`
+    : undefined;

@@ -61,8 +61,8 @@ test("a run can only narrow a prepared restriction, which sees a revoked grant a
 
 test("what could get past a restriction is refused", async () => {
   await failure(() => open().rows("SELECT 1", { restrict: { dcos: "TRUE" } }), "unknown-table");
-  await failure(() => open().rows("PLAN Scan docs", GRANTED), "unsupported");
-  await failure(() => open().rows("DROP TABLE grants", GRANTED), "usage");
+  await failure(() => open().rows("PLAN Scan docs", GRANTED), "forbidden");
+  await failure(() => open().rows("DROP TABLE grants", GRANTED), "forbidden");
   const { message } = await failure(
     () => open().rows("SELECT * FROM docs", { restrict: { docs: "nope = 1" } }),
     "unknown-column",

@@ -1,6 +1,6 @@
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import type { BindEnvironment } from "../../src/compiler/bind/catalog.ts";
+import type { BindEnvironment } from "../../src/compiler/bind/binder.ts";
 import { printScript } from "../../src/plan/print/script.ts";
 import { assertPlan, assertRefused, bind, planOf, type Refusal, TABLES } from "../support/bind.ts";
 

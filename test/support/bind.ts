@@ -1,7 +1,8 @@
 import * as assert from "uvu/assert";
 import { parseScript } from "../../grammar/index.ts";
 import { type ErrorCode, RowlessError } from "../../src/common/errors.ts";
-import { type BindEnvironment, type BoundScript, Catalog } from "../../src/compiler/bind/catalog.ts";
+import type { BindEnvironment } from "../../src/compiler/bind/binder.ts";
+import { type BoundScript, Catalog } from "../../src/compiler/bind/catalog.ts";
 import { Parameters } from "../../src/compiler/bind/expr/parameters.ts";
 import { bindScript } from "../../src/compiler/bind/script.ts";
 import { validatePlan } from "../../src/plan/analysis/validate.ts";

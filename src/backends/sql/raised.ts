@@ -5,6 +5,7 @@ export const RAISED = "rowless/";
 
 export const RAISED_CODES = [
   "constraint",
+  "forbidden",
   "overflow",
   "division-by-zero",
   "bad-cast",

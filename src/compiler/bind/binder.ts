@@ -10,7 +10,7 @@ import type { IndexDefinition } from "../../plan/indexes.ts";
 import type { FunctionDefinition, NamedMask, Statement } from "../../plan/statements.ts";
 import type { StoredSchema, TableDefinition } from "../../plan/tables.ts";
 import { nameKey } from "../../plan/types.ts";
-import { type BindEnvironment, Catalog, type SuppliedTable } from "./catalog.ts";
+import { Catalog, type RestrictionUses, type SuppliedTable, type Surroundings } from "./catalog.ts";
 import type { ExprContext } from "./expr/context.ts";
 import type { Scope } from "./scope.ts";
 import { ExpressionCounter } from "./size.ts";
@@ -36,7 +36,22 @@ export interface MaskFile {
   readonly at: number | undefined;
 }
 
+/** The checks on a call that hides rows which need more than the binder knows: files, and the caller's rules. */
+export interface Boundary {
+  isUnderPolicy(table: TableDefinition): boolean;
+  /** Called before a path of the text is opened, since even an error in reading it could show its contents. */
+  checkPath(name: string, location: string, at: number, binder: Binder): Promise<void>;
+  /** Called once the whole script is bound, since a hidden table may be declared after its second name. */
+  checkScript(binder: Binder): Promise<void>;
+}
+
+export interface BindEnvironment extends Surroundings {
+  readonly boundary?: Boundary | undefined;
+}
+
 export class Binder {
+  /** What earlier scripts declared. */
+  readonly lasting: Catalog;
   readonly catalog: Catalog;
   readonly environment: BindEnvironment;
   readonly statements: Statement[] = [];
@@ -45,6 +60,13 @@ export class Binder {
   readonly externalMasks = new Map<NamedMask, string>();
   /** The outside masks of each table that has been read. */
   readonly restrictions = new Map<TableDefinition, readonly NamedMask[]>();
+  /** The tables whose restrictions are being bound, each with the tables that those have read so far. */
+  readonly restricting = new Map<TableDefinition, Set<TableDefinition>>();
+  readonly restricted = new Map<TableDefinition, RestrictionUses>();
+  /** The tables that the text itself names, each with the place of its first use. */
+  readonly named = new Map<TableDefinition, number | undefined>();
+  /** The tables, masks and functions that the text itself declares. */
+  readonly declared = new Set<object>();
   /** Each table's indexes, once they have been asked for. */
   readonly indexes = new Map<TableDefinition, readonly IndexDefinition[]>();
   /** The earlier versions of tables that the script reads. */
@@ -56,14 +78,13 @@ export class Binder {
   readonly expressions = new ExpressionCounter();
   /** The offset of the statement being bound. */
   at = 0;
-  readonly #declared = new Set<object>();
-  readonly #lasting: Catalog;
+  readonly #inStatements = new Set<object>();
   readonly #reread = new Set<object>();
 
   constructor(lasting: Catalog, environment: BindEnvironment) {
     this.catalog = new Catalog(lasting);
     this.environment = environment;
-    this.#lasting = lasting;
+    this.lasting = lasting;
     for (const definition of lasting.functions.all()) this.functions.set(nameKey(definition.name), definition);
   }
 
@@ -86,6 +107,8 @@ export class Binder {
         ? new SchemaNeeded(this.#inCatalog(name.text), name.at)
         : this.unknownTable(name.text, name.at);
     this.declareTable(table, true);
+    for (const reads of this.restricting.values()) reads.add(table);
+    if (this.restricting.size === 0 && !this.named.has(table)) this.named.set(table, name.at);
     return table;
   }
 
@@ -111,7 +134,7 @@ export class Binder {
     if (!formatOf(table).hasRevisions || location === null || this.#reread.has(table)) return undefined;
     this.#reread.add(table);
     const schema = (): Promise<StoredSchema> => this.environment.schemaAt(location, format);
-    return this.#lasting.tables.get(name) === table ? { name, location, schema } : undefined;
+    return this.lasting.tables.get(name) === table ? { name, location, schema } : undefined;
   }
 
   outsideTable(name: string): SuppliedTable | undefined {
@@ -145,7 +168,7 @@ export class Binder {
 
   /** Whether the script's statements hold this table, mask or function yet. */
   isDeclared(item: object): boolean {
-    return this.#declared.has(item);
+    return this.#inStatements.has(item);
   }
 
   declareTable(table: TableDefinition, ifNotExists: boolean): void {
@@ -158,7 +181,7 @@ export class Binder {
   declareMask(mask: NamedMask, at: number | undefined): void {
     if (this.isDeclared(mask)) return;
     const table = this.table({ text: mask.table, at });
-    this.#declared.add(mask);
+    this.#inStatements.add(mask);
     this.statements.push({ kind: "CreateMask", at: this.at, mask });
     if (mask.source.kind === "file") this.maskFiles.push({ path: mask.source.path, table, at });
   }
@@ -176,8 +199,8 @@ export class Binder {
   }
 
   #isNew(item: object): boolean {
-    const isNew = !this.#declared.has(item);
-    this.#declared.add(item);
+    const isNew = !this.#inStatements.has(item);
+    this.#inStatements.add(item);
     return isNew;
   }
 }

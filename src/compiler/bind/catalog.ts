@@ -57,7 +57,7 @@ export class Catalog {
   readonly masks: Namespace<NamedMask>;
   readonly functions: Namespace<FunctionDefinition>;
   /** The names of the caller's tables that `DROP TABLE` has detached. */
-  readonly detached: Namespace<{ readonly name: string }>;
+  readonly detached: Namespace<{ readonly name: string; readonly was?: TableDefinition | undefined }>;
   /** Those of the tables in memory. All layers share it, and only running a script changes it. */
   readonly indexes: WeakMap<TableDefinition, readonly IndexDefinition[]>;
 
@@ -98,12 +98,13 @@ export type SuppliedMask =
   | { readonly kind: "external"; readonly name: string };
 
 /** All that the binder takes from beyond the script. It does no I/O itself, and places the errors that these throw. */
-export interface BindEnvironment {
+export interface Surroundings {
   /** What the script's relative paths start from. */
   readonly folder: string;
   readonly tables: readonly SuppliedTable[];
   readonly masks: readonly SuppliedMask[];
   readonly restrictions: readonly (readonly [table: string, predicate: string])[];
+  readonly sandbox?: readonly string[] | undefined;
   /** Binding notes in it which parameters were used, and which of those lack a value. */
   readonly parameters: Parameters;
   /** Whether a name that nothing declares may be that of a table in an engine's catalog. */
@@ -122,6 +123,14 @@ export interface BindEnvironment {
   checkMaskFile(path: string, table: TableDefinition): Promise<void>;
 }
 
+/** What a table's restrictions depend on. */
+export interface RestrictionUses {
+  /** The table's own fields that they test. */
+  readonly fields: ReadonlySet<string>;
+  /** The tables that their subqueries read. */
+  readonly reads: ReadonlySet<TableDefinition>;
+}
+
 /** What `bindScript(syntax, catalog, outside)` in `script.ts` gives. */
 export interface BoundScript {
   /** Bound and lowered, with a declaration for all that the script uses and did not declare. */
@@ -131,6 +140,10 @@ export interface BoundScript {
   readonly catalog: Catalog;
   /** For each `EXTERNAL` mask that was passed in, the `name` that it was passed under. */
   readonly externalMasks: ReadonlyMap<NamedMask, string>;
+  /** The tables, masks and functions that the text itself declares. */
+  readonly declared: ReadonlySet<object>;
+  /** For each restricted table that the script reads or writes. */
+  readonly restricted: ReadonlyMap<TableDefinition, RestrictionUses>;
   /** The sets that stand for the outside masks of each table that the script reads. */
   readonly restrictions: ReadonlyMap<TableDefinition, readonly NamedMask[]>;
 }

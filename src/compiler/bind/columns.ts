@@ -1,12 +1,12 @@
 /** Naming, converting and projecting the columns of a query. */
 import { RowlessError } from "../../common/errors.ts";
 import { clip } from "../../common/source.ts";
-import { type Column, type Expr, newColumn } from "../../plan/expr.ts";
+import { type Column, type Expr, literal, newColumn } from "../../plan/expr.ts";
 import { isComparable } from "../../plan/functions/compare.ts";
 import { type Assignment, isPassedOn, type Plan, passOn, project } from "../../plan/operators.ts";
 import { printExpr } from "../../plan/print/expr.ts";
 import { outputOf } from "../../plan/tree.ts";
-import { type DataType, sameType } from "../../plan/types.ts";
+import { type DataType, STRING, sameType } from "../../plan/types.ts";
 import { convert, showType } from "./expr/coercion.ts";
 
 export interface NamedExpr {
@@ -59,3 +59,9 @@ export function checkComparable({ type }: Pick<Expr, "type">, clause: string, at
   if (isComparable(type)) return;
   throw new RowlessError("type", `${clause} cannot compare values of type ${showType(type)}`, { at });
 }
+
+/** The value that Delta stores for a string in a partition column. */
+export const nullIfEmpty = (text: Expr): Expr =>
+  text.kind === "Literal"
+    ? literal(text.value || null, STRING)
+    : { kind: "Call", name: "nullif", type: STRING, args: [text, literal("", STRING)] };

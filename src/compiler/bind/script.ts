@@ -1,25 +1,25 @@
 /** Syntax and a catalog to bound and lowered statements. */
 
 import type * as syntax from "../../../grammar/syntax.ts";
-import { RowlessError } from "../../common/errors.ts";
+import { forbidden } from "../../common/errors.ts";
 import { clip } from "../../common/source.ts";
 import { tablesReadBy } from "../../plan/analysis/uses.ts";
 import type { Plan } from "../../plan/operators.ts";
 import { exprsOf, operatorsOf } from "../../plan/tree.ts";
 import { nameKey } from "../../plan/types.ts";
-import { Binder, SchemaNeeded } from "./binder.ts";
-import type { BindEnvironment, BoundScript, Catalog } from "./catalog.ts";
+import { type BindEnvironment, Binder, SchemaNeeded } from "./binder.ts";
+import type { BoundScript, Catalog } from "./catalog.ts";
 import { createFunction, createMask, createTable, withErrorPosition } from "./ddl/declarations.ts";
 import { createIndex, dropIndex, indexesFor } from "./ddl/indexes.ts";
 import { setProperties } from "./ddl/properties.ts";
 import { defineTable, storedSchema } from "./ddl/table.ts";
 import { createTableAs, describeTable, dropTable, maintainTable } from "./ddl/table-statements.ts";
+import { checkCatalogTables, predicatesOn } from "./hiding.ts";
 import { lowerSql, lowerTyped } from "./lower.ts";
 import { bindPlanText } from "./plan-text/index.ts";
 import { bindDelete, bindMerge, bindUpdate } from "./query/changes.ts";
 import { bindInsert } from "./query/insert.ts";
 import { bindQuery, bindTopLevel } from "./query/query.ts";
-import { predicatesOn } from "./query/restrictions.ts";
 import { placeSuppliedMask } from "./supplied-masks.ts";
 import { readVersion, VersionNeeded } from "./time-travel.ts";
 
@@ -40,8 +40,10 @@ export async function bindScript(
   // A misspelt name would leave a table unrestricted.
   for (const [name] of environment.restrictions)
     if (!binder.catalog.tables.get(name) && !binder.outsideTable(name)) throw binder.unknownTable(name, undefined);
-  const { statements, catalog, externalMasks, restrictions } = binder;
-  return { statements, parameters: environment.parameters, catalog, externalMasks, restrictions };
+  checkCatalogTables(binder);
+  await environment.boundary?.checkScript(binder);
+  const { statements, catalog, externalMasks, restrictions, restricted, declared } = binder;
+  return { statements, parameters: environment.parameters, catalog, externalMasks, restrictions, restricted, declared };
 }
 
 /** Takes one step, with the reading that it turns out to need. */
@@ -96,9 +98,10 @@ function bindStatement(statement: syntax.Statement, binder: Binder): Promise<voi
       return setProperties(binder.table(statement.name), statement.properties, binder);
     case "Plan": {
       const written = bindPlanText(statement, binder);
-      const table = tablesReadBy(written).find((read) => predicatesOn(read, binder).length > 0);
+      const used = tablesReadBy(written).concat(written.kind === "Write" ? written.table : []);
+      const table = used.find((each) => predicatesOn(each, binder).length > 0);
       if (table)
-        throw new RowlessError("unsupported", `plan text cannot read ${clip(table.name)}, which is restricted`, {
+        throw forbidden(`plan text cannot use ${clip(table.name)}, which is restricted`, {
           at,
           hint: "write the query in SQL",
         });

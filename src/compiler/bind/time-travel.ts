@@ -1,7 +1,7 @@
 /** `VERSION AS OF` and `TIMESTAMP AS OF`. A time is turned into a version as the script is compiled. */
 
 import type * as syntax from "../../../grammar/syntax.ts";
-import { RowlessError } from "../../common/errors.ts";
+import { forbidden, RowlessError } from "../../common/errors.ts";
 import { clip } from "../../common/source.ts";
 import { tablesReadBy } from "../../plan/analysis/uses.ts";
 import { formatOf } from "../../plan/formats.ts";
@@ -14,6 +14,7 @@ import type { Binder } from "./binder.ts";
 import { attachDeltaTable } from "./ddl/attach.ts";
 import { withErrorPosition } from "./ddl/declarations.ts";
 import { defineTable, storedSchema } from "./ddl/table.ts";
+import { checkMayTravel } from "./hiding.ts";
 
 /** Thrown at the first use of an earlier version. `bindScript` reads its schema and binds the statement again. */
 export class VersionNeeded {
@@ -41,6 +42,7 @@ function momentOf(asOf: syntax.AsOf): AsOf {
 export function tableAsOf(name: syntax.Name, asOf: syntax.AsOf | undefined, binder: Binder): TableDefinition {
   const table = binder.table(name);
   if (!asOf) return table;
+  checkMayTravel(table, asOf.at, binder);
   if (!formatOf(table).hasRevisions)
     throw new RowlessError("unsupported", "time travel is only for Delta tables", { at: asOf.at });
   const when = momentOf(asOf);
@@ -55,7 +57,7 @@ export function checkPoliciesApply(plan: Plan, at: number): void {
     const lacking = asOf?.of.fields.find((now) => !fields.some((then) => then.name === now.name));
     if (!asOf || !lacking) continue;
     const message = `version ${asOf.version} of ${clip(name)} lacks the column ${clip(lacking.name)}, so policy rules might not hold for it`;
-    throw new RowlessError("unsupported", message, { at });
+    throw forbidden(message, { at });
   }
 }
 

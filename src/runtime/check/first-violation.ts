@@ -1,6 +1,6 @@
 /** Judges one row. Every checker's error comes from here: the columnar ones only find the row. */
 import type { Row } from "../../columnar/values.ts";
-import { RowlessError } from "../../common/errors.ts";
+import { forbidden, RowlessError } from "../../common/errors.ts";
 import { clip, printable } from "../../common/source.ts";
 import type { Column, Expr } from "../../plan/expr.ts";
 import { formatValue } from "../../plan/functions/format.ts";
@@ -9,7 +9,7 @@ import { printExpr } from "../../plan/print/expr.ts";
 import { printValue } from "../../plan/print/literal.ts";
 import { printName, printString } from "../../plan/print/names.ts";
 import { printType } from "../../plan/print/type.ts";
-import { type CheckConstraint, type Constraint, ERROR_CLASSES } from "../../plan/tables.ts";
+import { type CheckConstraint, type Constraint, ERROR_CLASSES, hiddenRowMessage } from "../../plan/tables.ts";
 import type { DataType, Value } from "../../plan/types.ts";
 import type { Execution } from "../execution.ts";
 import { compileRow } from "../expr/row.ts";
@@ -33,6 +33,8 @@ function checkAt({ name, expr }: CheckConstraint, number: number, read: (path: E
 }
 
 function violation(constraint: Constraint, value: Value, number: number, read: (path: Expr) => Value): RowlessError {
+  const hidden = hiddenRowMessage(constraint);
+  if (hidden) return forbidden(printable(hidden));
   const error = (text: string, hint?: string): RowlessError =>
     new RowlessError("constraint", printable(`[${ERROR_CLASSES[constraint.kind]}] ${text}`), { hint });
   const path = printExpr(constraint.expr);

@@ -95,7 +95,8 @@ export class ResultComparator {
         ? inconclusive(`the rows have no fixed order, and another violation comes first: ${change}`)
         : different(`another violation is reported: ${change}`);
     }
-    if (was && was.code !== "constraint") return noted(`the rewrite removed an error: ${was.message}`);
+    if (was && was.code !== "constraint" && was.code !== "forbidden")
+      return noted(`the rewrite removed an error: ${was.message}`);
     // The failing row may be one that the limit was free to take or to leave.
     const top = topCut(this.#plan);
     if (top && !(await this.#ties(this.#plan, top)) && (await this.#splitsTie(top))) return inconclusive(CUT);

@@ -5,7 +5,7 @@ import { asDecimal, MAX_PRECISION, scaleOf } from "../../../plan/functions/numbe
 import type { JoinType } from "../../../plan/join-types.ts";
 import type { Join } from "../../../plan/operators.ts";
 import { printExpr } from "../../../plan/print/expr.ts";
-import { type Constraint, ERROR_CLASSES } from "../../../plan/tables.ts";
+import { type Constraint, ERROR_CLASSES, hiddenRowMessage } from "../../../plan/tables.ts";
 import { outputOf } from "../../../plan/tree.ts";
 import { type DataType, type DecimalType, decimalType } from "../../../plan/types.ts";
 import type { WindowCall } from "../../../plan/windows.ts";
@@ -73,9 +73,11 @@ function windowFunction(
   return castTo(column.type, `${name}(${list}${ignoresNulls ? " IGNORE NULLS" : ""})${over}`);
 }
 
-/** Only plan text can put a check beneath another operator. Those at the top of a write run in rowless. */
+/** Only plan text and restrictions put a check beneath another operator. Those at the top of a write run in rowless. */
 function refusalOf(constraint: Constraint, writer: ExprWriter): string {
   const text = writer.write(constraint.expr);
+  const hidden = hiddenRowMessage(constraint);
+  if (hidden) return ` WHEN ${text} IS NOT TRUE THEN ${raise("forbidden", hidden)}`;
   const error = raise(
     "constraint",
     `[${ERROR_CLASSES[constraint.kind]}] a row violates the constraint on ${clip(printExpr(constraint.expr), 200)}`,

@@ -6,7 +6,7 @@ import { pathsIn } from "../../../plan/print/constraint.ts";
 import { printExpr } from "../../../plan/print/expr.ts";
 import { printName } from "../../../plan/print/names.ts";
 import { printType } from "../../../plan/print/type.ts";
-import { type Constraint, ERROR_CLASSES } from "../../../plan/tables.ts";
+import { type Constraint, ERROR_CLASSES, hiddenRowMessage } from "../../../plan/tables.ts";
 import { containsType, type DataType } from "../../../plan/types.ts";
 import type { DeltaType } from "../../../storage/delta/types.ts";
 import { pin, type SparkExprWriter } from "./expr.ts";
@@ -37,6 +37,8 @@ function overlong(text: string, type: DataType, writer: SparkExprWriter): string
 export function refusalOf(constraint: Constraint, writer: SparkExprWriter): Refusal {
   const { expr } = constraint;
   const text = writer.write(expr);
+  const hidden = hiddenRowMessage(constraint);
+  if (hidden) return [`(${text}) IS NOT TRUE`, raise("forbidden", hidden)];
   const path = printExpr(expr);
   const violation = (message: string, ...more: string[]): string =>
     raise("constraint", `[${ERROR_CLASSES[constraint.kind]}] ${message}`, ...more);

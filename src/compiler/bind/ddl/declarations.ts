@@ -2,16 +2,17 @@
 
 import { isDeepStrictEqual } from "node:util";
 import type * as syntax from "../../../../grammar/syntax.ts";
-import { didYouMean, RowlessError } from "../../../common/errors.ts";
+import { didYouMean, forbidden, RowlessError } from "../../../common/errors.ts";
 import { isObjectPath, resolve } from "../../../common/paths.ts";
 import { clip } from "../../../common/source.ts";
 import { hasSource, NAMED_FORMATS, REMOTE_FORMAT, TABLE_FORMATS, type TableFormat } from "../../../plan/formats.ts";
 import type { FunctionDefinition, NamedMask } from "../../../plan/statements.ts";
-import { isUri, type StoredSchema } from "../../../plan/tables.ts";
+import { isUri, type StoredSchema, type TableDefinition } from "../../../plan/tables.ts";
 import { nameKey, unconstrained } from "../../../plan/types.ts";
 import type { Binder } from "../binder.ts";
-import type { Namespace } from "../catalog.ts";
+import type { Namespace, SuppliedTable } from "../catalog.ts";
 import { isReservedFunction } from "../expr/reserved-functions.ts";
+import { bearsOnRestrictions, isMasked } from "../hiding.ts";
 import { attachDeltaTable } from "./attach.ts";
 import { setProperties } from "./properties.ts";
 import { declaredFields, defineTable, storedSchema } from "./table.ts";
@@ -56,6 +57,22 @@ export function formatAndLocationOf(
   return { format, location: location && pathOf(location, binder) };
 }
 
+/** Other columns would change what a restriction means, and another format which rows a mask selects. */
+async function checkKeepsHiding(
+  { name, columns }: syntax.CreateTable,
+  format: TableFormat | null,
+  replaced: TableDefinition | SuppliedTable,
+  binder: Binder,
+): Promise<void> {
+  const isRestricted = bearsOnRestrictions(replaced, binder);
+  if (!isRestricted && !isMasked(replaced, binder)) return;
+  const stored = "schema" in replaced ? await replaced.schema().catch(() => undefined) : replaced;
+  if (stored && ((isRestricted && columns) || (format && format !== stored.format)))
+    throw forbidden(`the rows that this call hides depend on ${clip(name.text)}, so it cannot declare it anew`, {
+      at: name.at,
+    });
+}
+
 export async function createTable(statement: syntax.CreateTable, binder: Binder): Promise<void> {
   const { name, ifNotExists } = statement;
   const { format, location } = formatAndLocationOf(statement, binder);
@@ -63,6 +80,9 @@ export async function createTable(statement: syntax.CreateTable, binder: Binder)
   // Declaring an outside table where it is describes it, as the output of `optimize` does.
   const isElsewhere = given !== undefined && (location === null || given.location !== location);
   const earlier = binder.catalog.tables.get(name.text);
+  if (location !== null) await binder.environment.boundary?.checkPath(name.text, location, name.at, binder);
+  const replaced = earlier ? !ifNotExists && earlier : given;
+  if (replaced && replaced.location === location) await checkKeepsHiding(statement, format, replaced, binder);
   // Attaching again what an earlier script attached loses no row, and lets one script be run twice.
   if (!ifNotExists && location !== null && earlier?.location === location && !binder.isDeclared(earlier))
     binder.catalog.tables.remove(name.text);
@@ -75,6 +95,7 @@ export async function createTable(statement: syntax.CreateTable, binder: Binder)
   const table = defineTable(name, location, schema, { ...statement, functions: binder.functions });
   const declared = location === null ? { ...table, startsEmpty: true } : table;
   binder.catalog.tables.add(declared);
+  binder.declared.add(declared);
   binder.declareTable(declared, ifNotExists);
   // A table that is there keeps the properties that it has.
   if (declared.revision === undefined) setProperties(declared, statement.properties, binder);
@@ -116,7 +137,7 @@ function addOnce<Item extends { readonly name: string }>(
   return item;
 }
 
-export function createMask({ name, table, mode, source }: syntax.CreateMask, binder: Binder): void {
+export async function createMask({ name, table, mode, source }: syntax.CreateMask, binder: Binder): Promise<void> {
   const mask: NamedMask = {
     kind: "MaskSet",
     name: name.text,
@@ -127,9 +148,19 @@ export function createMask({ name, table, mode, source }: syntax.CreateMask, bin
   const { at } = source.kind === "file" ? source.path : name;
   const { masks } = binder.catalog;
   const earlier = masks.get(name.text);
+  if (mask.source.kind === "file")
+    await binder.environment.boundary?.checkPath(`mask ${name.text}`, mask.source.path, at, binder);
   // Two printed plans may each call a mask of their own by one name, and both must run.
-  if (earlier && !binder.isDeclared(earlier) && !isDeepStrictEqual(earlier, mask)) masks.remove(name.text);
-  binder.declareMask(addOnce(mask, masks, binder, name.at), at);
+  if (earlier && !binder.isDeclared(earlier) && !isDeepStrictEqual(earlier, mask)) {
+    if (binder.environment.restrictions.length > 0)
+      throw forbidden(`a restriction could depend on the mask ${clip(name.text)}, so this call cannot replace it`, {
+        at: name.at,
+      });
+    masks.remove(name.text);
+  }
+  const added = addOnce(mask, masks, binder, name.at);
+  binder.declared.add(added);
+  binder.declareMask(added, at);
 }
 
 export function createFunction({ name, parameters, returns }: syntax.CreateFunction, binder: Binder): void {
@@ -143,5 +174,6 @@ export function createFunction({ name, parameters, returns }: syntax.CreateFunct
   };
   const definition = addOnce(written, binder.catalog.functions, binder, name.at);
   binder.functions.set(nameKey(name.text), definition);
+  binder.declared.add(definition);
   binder.declareFunction(definition);
 }

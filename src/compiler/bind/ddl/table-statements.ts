@@ -1,14 +1,15 @@
 /** `CREATE TABLE … AS`, `DROP TABLE`, `DESCRIBE`, `OPTIMIZE` and `VACUUM`. */
 import type * as syntax from "../../../../grammar/syntax.ts";
-import { RowlessError } from "../../../common/errors.ts";
+import { forbidden, RowlessError } from "../../../common/errors.ts";
 import { clip, printable } from "../../../common/source.ts";
 import { literal, newColumn } from "../../../plan/expr.ts";
 import { TABLE_FORMATS } from "../../../plan/formats.ts";
 import { type Plan, values } from "../../../plan/operators.ts";
 import { printType } from "../../../plan/print/type.ts";
 import { outputOf } from "../../../plan/tree.ts";
-import { BOOLEAN, nameKey, STRING } from "../../../plan/types.ts";
+import { BOOLEAN, STRING } from "../../../plan/types.ts";
 import type { Binder } from "../binder.ts";
+import { isMasked } from "../hiding.ts";
 import { bindQuery, bindTopLevel } from "../query/query.ts";
 import { createTable, formatAndLocationOf, withErrorPosition } from "./declarations.ts";
 
@@ -27,6 +28,7 @@ export async function createTableAs(
       hint,
     });
   }
+  if (location !== null) await binder.environment.boundary?.checkPath(name.text, location, name.at, binder);
   const stored = location !== null && (await withErrorPosition(at, () => binder.environment.revisedSchemaAt(location)));
   const holdsRows = stored && !stored.isEmpty;
   if (ifNotExists && (holdsRows || binder.catalog.tables.get(name.text) || binder.outsideTable(name.text))) {
@@ -54,14 +56,9 @@ export async function createTableAs(
 }
 
 export function dropTable({ name, ifExists, at }: syntax.DropTable, binder: Binder): void {
-  const { masks, restrictions } = binder.environment;
   // The script could otherwise put a table of its own in the place of one that a restriction reads.
-  if (restrictions.length > 0 || masks.some((mask) => nameKey(mask.name) === nameKey(name.text)))
-    throw new RowlessError(
-      "usage",
-      `${clip(name.text)} cannot be dropped by a call that masks it or has restrictions`,
-      { at },
-    );
+  if (binder.environment.restrictions.length > 0 || isMasked({ name: name.text }, binder))
+    throw forbidden(`${clip(name.text)} cannot be dropped by a call that masks it or has restrictions`, { at });
   if (!ifExists && !binder.catalog.tables.get(name.text) && !binder.outsideTable(name.text))
     throw binder.unknownTable(name.text, name.at);
   binder.catalog.drop(name.text);

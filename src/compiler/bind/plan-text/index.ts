@@ -21,7 +21,7 @@ import { originsOf } from "../addresses.ts";
 import type { Binder } from "../binder.ts";
 import { convertColumns } from "../columns.ts";
 import { checkedCast } from "../expr/coercion.ts";
-import { predicatesOn } from "../query/restrictions.ts";
+import { predicatesOn } from "../hiding.ts";
 import { Scope, type ScopeEntry } from "../scope.ts";
 import { expressionsToWrite } from "../size.ts";
 import { tableAsOf } from "../time-travel.ts";

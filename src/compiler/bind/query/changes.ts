@@ -31,6 +31,7 @@ import { bindFrom } from "./from.ts";
 import { assign, checkWritable, positionsOf } from "./insert.ts";
 import { type BoundRelation, bindJoin } from "./join.ts";
 import { bindTopLevel } from "./query.ts";
+import { checkedVisible } from "./restrictions.ts";
 
 interface Target {
   readonly table: TableDefinition;
@@ -61,7 +62,8 @@ function bindChange(
       column: newColumn(name, type),
       expr: exprs[i],
     }));
-    return project(input, items);
+    const changed = project(input, items);
+    return change === "delete" ? changed : checkedVisible(changed, table, queryContext.statement, written.at);
   });
   return { kind: "Write", table, change, input };
 }

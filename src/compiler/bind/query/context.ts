@@ -5,7 +5,6 @@ import { checkLimit } from "../../../common/limits.ts";
 import { copyPlan } from "../../../plan/copy.ts";
 import type { Expr } from "../../../plan/expr.ts";
 import type { Plan } from "../../../plan/operators.ts";
-import type { TableDefinition } from "../../../plan/tables.ts";
 import { checkOrigins, originsOf } from "../addresses.ts";
 import type { Binder } from "../binder.ts";
 import { Namespace } from "../catalog.ts";
@@ -32,8 +31,6 @@ export class QueryStatement {
   hasPendingSubqueries = false;
   /** The queries whose subqueries have been placed. */
   readonly placed = new Set<Plan>();
-  /** The tables whose restrictions are being bound. */
-  readonly restricting = new Set<TableDefinition>();
   #sizes: Map<Plan, Size> | undefined;
   readonly #claimed = new Set<Plan>();
   #operators = 0;

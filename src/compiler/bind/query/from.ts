@@ -6,6 +6,7 @@ import { checkLimit } from "../../../common/limits.ts";
 import { counted } from "../../../common/source.ts";
 import type { Plan } from "../../../plan/operators.ts";
 import { outputOf } from "../../../plan/tree.ts";
+import { checkSandbox } from "../hiding.ts";
 import { readOf } from "../read.ts";
 import { Scope, type ScopeEntry } from "../scope.ts";
 import { restrictRead } from "../supplied-masks.ts";
@@ -73,6 +74,7 @@ function bindTable({ name, alias, asOf, at }: syntax.Table, { statement, tables 
   const common = tables?.get(name.text);
   if (common && asOf) throw new RowlessError("unsupported", "time travel is only for Delta tables", { at: asOf.at });
   if (common) return resultOf(statement.claim(common.plan, at), qualifier, alias?.columns ?? common.columns);
+  checkSandbox(name, binder);
   if (tables && !binder.findTable(name.text, at)) throw binder.unknownTable(name.text, at, tables.names());
   statement.count(1, at);
   const read = readOf(tableAsOf(name, asOf, binder), qualifier);

@@ -8,22 +8,25 @@ import { TABLE_FORMATS } from "../../../plan/formats.ts";
 import { canAssign, canCast } from "../../../plan/functions/coercion.ts";
 import { type Plan, type Write, write } from "../../../plan/operators.ts";
 import { type TableDefinition, turnsEmptyToNull } from "../../../plan/tables.ts";
-import { STRING, sameType } from "../../../plan/types.ts";
+import { sameType } from "../../../plan/types.ts";
 import type { Binder } from "../binder.ts";
-import { reproject } from "../columns.ts";
+import { nullIfEmpty, reproject } from "../columns.ts";
 import { checkedCast, showType } from "../expr/coercion.ts";
 import { Scope } from "../scope.ts";
 import { expressionsToWrite } from "../size.ts";
 import { inFieldOrder } from "./assign-fields.ts";
 import type { QueryContext } from "./context.ts";
 import { bindQuery, bindRows, bindTopLevel, isBare } from "./query.ts";
+import { checkedVisible } from "./restrictions.ts";
 import { valuesOf } from "./user-calls.ts";
 
 export function bindInsert({ table: name, columns, query }: syntax.Insert, binder: Binder): Write {
   const table = binder.table(name);
   checkWritable(table, name.at);
   const targets = columns ? positionsOf(columns, table) : table.columns.map((_, i) => i);
-  const input = bindTopLevel(binder, (queryContext) => bindSource(query, table, targets, queryContext));
+  const input = bindTopLevel(binder, (queryContext) =>
+    checkedVisible(bindSource(query, table, targets, queryContext), table, queryContext.statement, name.at),
+  );
   binder.expressions.addOperator(expressionsToWrite(table), name.at);
   return write(input, table);
 }
@@ -111,8 +114,3 @@ export function assign(
   });
   return row;
 }
-
-const nullIfEmpty = (text: Expr): Expr =>
-  text.kind === "Literal"
-    ? literal(text.value || null, STRING)
-    : { kind: "Call", name: "nullif", type: STRING, args: [text, literal("", STRING)] };

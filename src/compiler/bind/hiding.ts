@@ -1,0 +1,77 @@
+/** What a call hides, and the reads that it therefore refuses. Inside a restriction's own predicate none is refused. */
+
+import { parseExpression } from "../../../grammar/index.ts";
+import type * as syntax from "../../../grammar/syntax.ts";
+import { forbidden, RowlessError } from "../../common/errors.ts";
+import { clip } from "../../common/source.ts";
+import { isRemote } from "../../plan/formats.ts";
+import type { TableDefinition } from "../../plan/tables.ts";
+import { nameKey } from "../../plan/types.ts";
+import { type Binder, SchemaNeeded } from "./binder.ts";
+
+type Named = Pick<TableDefinition, "name">;
+
+export const predicatesOn = ({ name }: Named, { environment }: Binder): string[] =>
+  environment.restrictions.flatMap(([table, predicate]) => (nameKey(table) === nameKey(name) ? predicate : []));
+
+export const isMasked = ({ name }: Named, { environment }: Binder): boolean =>
+  environment.masks.some((mask) => nameKey(mask.name) === nameKey(name));
+
+/** Does some work on a restriction's text. A fault in that is reported at `at`, in the script. */
+export function inRestrictionOf<Result>(table: string, at: number, work: () => Result): Result {
+  try {
+    return work();
+  } catch (error) {
+    if (error instanceof SchemaNeeded) throw new SchemaNeeded(error.table, at);
+    if (!(error instanceof RowlessError)) throw error;
+    const message = `in the restriction of ${clip(table)}: ${error.message}`;
+    throw new RowlessError(error.code, message, { at, hint: error.hint });
+  }
+}
+
+function tableNamesIn(node: unknown): string[] {
+  if (typeof node !== "object" || node === null) return [];
+  const table = node as Partial<syntax.Table>;
+  return table.kind === "Table" && table.name ? [table.name.text] : Object.values(node).flatMap(tableNamesIn);
+}
+
+/** Those of every restriction, whether or not the script reads the table that it restricts. */
+export const tablesNamedByRestrictions = ({ environment, at }: Binder): string[] =>
+  environment.restrictions.flatMap(([table, predicate]) =>
+    inRestrictionOf(table, at, () => tableNamesIn(parseExpression(predicate))),
+  );
+
+export const bearsOnRestrictions = ({ name }: Named, binder: Binder): boolean =>
+  predicatesOn({ name }, binder).length > 0 ||
+  tablesNamedByRestrictions(binder).some((read) => nameKey(read) === nameKey(name));
+
+const isInSandbox = (name: string, { environment }: Binder): boolean =>
+  environment.sandbox?.some((allowed) => nameKey(allowed) === nameKey(name)) ?? false;
+
+/** It comes before the name is looked up, so that the refusal does not tell which other tables exist. */
+export function checkSandbox({ text, at }: syntax.Name, binder: Binder): void {
+  const { sandbox } = binder.environment;
+  if (!sandbox || binder.restricting.size > 0 || isInSandbox(text, binder)) return;
+  const hint = sandbox.length > 0 ? `it may read ${clip(sandbox.join(", "), 200)}` : "it may read no table";
+  throw forbidden(`the sandbox does not let this query read ${clip(text)}`, { at, hint });
+}
+
+/** An old version still holds the rows that were since redacted, deleted or given to someone else. */
+export function checkMayTravel(table: TableDefinition, at: number, binder: Binder): void {
+  if (binder.restricting.size > 0) return;
+  if (binder.environment.sandbox) throw forbidden("a sandboxed query cannot read an old version of a table", { at });
+  if (predicatesOn(table, binder).length > 0)
+    throw forbidden(`a call that restricts ${clip(table.name)} cannot read an old version of it`, { at });
+}
+
+/** A name in an engine's catalog may be a view of, or another name for, any table. */
+export function checkCatalogTables(binder: Binder): void {
+  const { masks, restrictions } = binder.environment;
+  if (masks.length === 0 && restrictions.length === 0) return;
+  for (const [table, at] of binder.named) {
+    if (!isRemote(table) || table.location !== table.name) continue;
+    if (isMasked(table, binder) || isInSandbox(table.name, binder) || bearsOnRestrictions(table, binder)) continue;
+    const message = `${clip(table.name)} is in the engine's catalog, where it could be another name for hidden rows`;
+    throw forbidden(message, { at, hint: "name it in the sandbox, or restrict it by TRUE" });
+  }
+}

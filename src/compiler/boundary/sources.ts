@@ -1,0 +1,58 @@
+/** Where tables keep their rows, so that two names for the same rows are known as such. */
+
+import type { TableFormat } from "../../plan/formats.ts";
+import { nameKey } from "../../plan/types.ts";
+import type { ArrowTable } from "../../storage/arrow-types.ts";
+import { formatAt } from "../../storage/location.ts";
+import { type Footprint, footprintOf, overlap, sharesMemory } from "../../storage/overlap.ts";
+import type { Settings } from "../settings.ts";
+
+/** A table, or one that is about to be declared. Its format is absent until its schema has been read. */
+export interface DataSource {
+  readonly name: string;
+  readonly location: string | null;
+  readonly format?: TableFormat;
+  readonly startsEmpty?: boolean;
+}
+
+/** It looks at each location once, and so serves one compilation. */
+export class DataSources {
+  readonly #settings: Settings;
+  readonly #footprints = new Map<string, Promise<Footprint>>();
+
+  constructor(settings: Settings) {
+    this.#settings = settings;
+  }
+
+  /** Whether any row could be in both. */
+  async overlap(a: DataSource, b: DataSource): Promise<boolean> {
+    if (this.areSame(a, b)) return true;
+    if (a.location !== null && b.location !== null)
+      return overlap(await this.#footprint(a.location, a.format), await this.#footprint(b.location, b.format));
+    const [ours, theirs] = [this.#supplied(a), this.#supplied(b)];
+    return typeof ours === "object" && typeof theirs === "object" && sharesMemory(ours, theirs);
+  }
+
+  /** Whether both have the same rows at the same addresses. */
+  areSame(a: DataSource, b: DataSource): boolean {
+    if (a.location !== null || b.location !== null)
+      return a.location === b.location && (!a.format || !b.format || a.format === b.format);
+    const originOf = (source: DataSource): unknown =>
+      this.#supplied(source) && (this.#settings.origins?.get(nameKey(source.name)) ?? this.#supplied(source));
+    return originOf(a) !== undefined && originOf(a) === originOf(b);
+  }
+
+  #supplied({ name, startsEmpty }: DataSource): string | ArrowTable | undefined {
+    if (startsEmpty) return undefined;
+    return Array.from(this.#settings.tables ?? []).find(([given]) => nameKey(given) === nameKey(name))?.[1];
+  }
+
+  #footprint(location: string, format: TableFormat | undefined): Promise<Footprint> {
+    const key = `${format} ${location}`;
+    const found = async (): Promise<Footprint> =>
+      footprintOf(location, format ?? (await formatAt(location).catch((): TableFormat => "parquet")));
+    const footprint = this.#footprints.get(key) ?? found();
+    this.#footprints.set(key, footprint);
+    return footprint;
+  }
+}
