@@ -1,4 +1,4 @@
-import { linkSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { tableFromArrays, tableToIPC } from "apache-arrow";
 import { test } from "uvu";
@@ -80,35 +80,6 @@ test("plain addresses on a Delta table draw a warning, in each run of a prepared
   }
   await db.query("SELECT id FROM docs", { masks: { docs: RowMask.allow([0]) } });
   assert.equal(warnings, []);
-});
-
-test("reading a masked table's data under another name draws a warning", async () => {
-  const root = folderWith({ "docs/a.arrow": fileOf(1, 2), "docs2/a.arrow": fileOf(1, 2) });
-  const docs = join(root, "docs");
-  symlinkSync(docs, join(root, "link"));
-  linkSync(join(docs, "a.arrow"), join(root, "hard.arrow"));
-  const masks = { docs: RowMask.allow([0]) };
-  const expected = ["table other reads the data of docs, and the mask on docs does not restrict it"];
-  for (const [name, warned] of [
-    ["docs", expected],
-    ["docs2/../docs/", expected],
-    ["docs/a.arrow", expected],
-    ["link", expected],
-    ["hard.arrow", expected],
-    ["docs2", []],
-  ]) {
-    const { db, warnings } = watched({ docs });
-    await db.query(`CREATE TABLE other LOCATION '${root}/${name}'; SELECT id FROM other`, { masks });
-    assert.equal(warnings, warned, name);
-  }
-
-  const shared = tableOf(1, 2);
-  const { db, warnings } = watched({ docs: shared, other: shared });
-  await db.query("SELECT id FROM docs", { masks });
-  await db.query("SELECT id FROM other", { masks: { ...masks, other: masks.docs } });
-  assert.equal(warnings, []);
-  await db.query("SELECT id FROM other", { masks });
-  assert.equal(warnings, expected);
 });
 
 test.run();

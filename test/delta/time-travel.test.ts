@@ -71,9 +71,9 @@ test("a version that is not there is refused with the reason", async () => {
   assert.equal(await on(table, "SELECT version.id FROM t version WHERE id = 1"), [[1]]);
 });
 
-test("restrictions and masks hold for old versions", async () => {
+test("masks hold for old versions, and a restriction rules them out", async () => {
   const table = await history();
-  assert.equal(await ids(table, "t VERSION AS OF 2", { restrict: { t: "id < 3" } }), [1, 2]);
+  await failure(() => ids(table, "t VERSION AS OF 2", { restrict: { t: "id < 3" } }), "forbidden");
   const db = new Rowless({ tables: { t: table } });
   const then = await db.mask("SELECT _rowaddr FROM t VERSION AS OF 2 WHERE id = 3");
   assert.equal(await ids(table, "t VERSION AS OF 3", { masks: { t: then.not() } }), [1]);

@@ -5,6 +5,7 @@ import * as assert from "uvu/assert";
 import { compile } from "../../src/compiler/index.ts";
 import { Rowless, RowMask } from "../../src/index.ts";
 import { analyze } from "../../src/session/analyze.ts";
+import { failure } from "../support/failure.ts";
 import { Random } from "../support/proof/random.ts";
 import { folderWith } from "../support/temporary-folder.ts";
 
@@ -60,6 +61,10 @@ for (const seed of [1, 2, 3])
         restrict: random.chance(0.6) ? { docs: random.pick(RESTRICTIONS) } : {},
         masks: random.pick(masks),
       };
+      if (options.masks.grants && /NOT EXISTS|min/.test(options.restrict.docs ?? "")) {
+        await failure(() => keeper.rows(text, options), "forbidden", /could make it show more rows/);
+        continue;
+      }
       const expected = await new Rowless({ tables }).rows(text, { ...options, disable: NEW_RULES });
       assert.equal(
         await keeper.rows(text, options),

@@ -1,7 +1,7 @@
 /** Typed plans. They are checked as strictly as SQL, and lowered by the caller. */
 
 import type * as syntax from "../../../../grammar/syntax.ts";
-import { RowlessError } from "../../../common/errors.ts";
+import { forbidden, RowlessError } from "../../../common/errors.ts";
 import { clip, counted } from "../../../common/source.ts";
 import { nearestFirstBy } from "../../../plan/analysis/monotone.ts";
 import { isConstant } from "../../../plan/analysis/properties.ts";
@@ -21,7 +21,7 @@ import { originsOf } from "../addresses.ts";
 import type { Binder } from "../binder.ts";
 import { convertColumns } from "../columns.ts";
 import { checkedCast } from "../expr/coercion.ts";
-import { predicatesOn } from "../hiding.ts";
+import { isMasked } from "../hiding.ts";
 import { Scope, type ScopeEntry } from "../scope.ts";
 import { expressionsToWrite } from "../size.ts";
 import { tableAsOf } from "../time-travel.ts";
@@ -45,12 +45,9 @@ function bindRoot(root: syntax.Operator, binder: Binder): ops.Plan {
   binder.expressions.addOperator(expressionsToWrite(table), root.at);
   const input = resultOf(plans.bind(root.children[0]));
   const { change } = root;
-  const isLimited =
-    predicatesOn(table, binder).length > 0 ||
-    binder.environment.masks.some(({ name }) => nameKey(name) === nameKey(table.name));
   // Plan text can spell any address, and so could change a row that the call may not see.
-  if (change && isLimited)
-    throw badPlan(`plan text cannot ${change} rows of ${clip(table.name)}, which is masked or restricted`, root.at);
+  if (change && isMasked(table, binder))
+    throw forbidden(`plan text cannot ${change} rows of ${clip(table.name)}, which is masked`, { at: root.at });
   const columns = writtenColumns({ table, change });
   checkFit(outputOf(input), columns, `Write ${clip(table.name)}`, root.at);
   const write = ops.write(
