@@ -3,6 +3,7 @@
 import type { RowMask } from "../mask/row-mask.ts";
 import { nameKey } from "../plan/types.ts";
 import type { Txn } from "../storage/table.ts";
+import { type Attachment, shadowed } from "./attachment.ts";
 
 export interface NamedRowMask {
   readonly table: string;
@@ -14,6 +15,8 @@ export interface Call {
   /** No two have one name. */
   readonly masks: readonly NamedRowMask[];
   readonly restrictions: readonly (readonly [table: string, predicate: string])[];
+  readonly sandbox: readonly string[] | undefined;
+  readonly tables: readonly Attachment[];
   readonly disable: readonly string[];
   readonly exact: boolean | undefined;
   readonly probes: number | undefined;
@@ -33,6 +36,9 @@ export function intersected(masks: readonly NamedRowMask[]): NamedRowMask[] {
   return [...byName.values()];
 }
 
+const commonNames = (a: Call["sandbox"], b: Call["sandbox"]): Call["sandbox"] =>
+  a && b ? a.filter((name) => b.some((other) => nameKey(other) === nameKey(name))) : (a ?? b);
+
 /** A run can narrow what the prepared masks select, and never widen it. */
 export function joined(prepared: Call, run: Call): Call {
   const params = run.params.filter(([, value]) => value !== undefined);
@@ -42,6 +48,8 @@ export function joined(prepared: Call, run: Call): Call {
     params: prepared.params.filter(([name]) => !replaced.has(nameKey(name))).concat(params),
     masks: intersected(prepared.masks.concat(run.masks)),
     restrictions: [...prepared.restrictions, ...run.restrictions],
+    sandbox: commonNames(prepared.sandbox, run.sandbox),
+    tables: shadowed(prepared.tables, run.tables),
     disable: prepared.disable.concat(run.disable),
     exact: run.exact ?? prepared.exact,
     probes: run.probes ?? (run.recall === undefined ? prepared.probes : undefined),

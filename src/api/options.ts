@@ -2,11 +2,14 @@
 
 import { describe, didYouMean, RowlessError } from "../common/errors.ts";
 import { printable } from "../common/source.ts";
+import { warningSink } from "../common/warnings.ts";
 import { allRules, type Settings } from "../compiler/index.ts";
 import { RowMask } from "../mask/row-mask.ts";
 import type { Rule } from "../optimizer/rule.ts";
 import { type ArrowTable, isArrowTable } from "../storage/arrow-types.ts";
+import { Attachment } from "./attachment.ts";
 import { type Call, intersected } from "./call.ts";
+import { deepCopy } from "./copy.ts";
 
 /** The path or `s3://` URI of a file or a folder, an Arrow table, or an array of objects. */
 export type TableSource = string | ArrowTable | readonly object[];
@@ -20,7 +23,7 @@ export interface RowlessOptions {
   readonly rules?: readonly Rule[];
   /** Where plans run: `duckdb`, or a Spark Connect server, `sc://host:port`. A call may name another. */
   readonly engine?: string;
-  /** Without it, warnings are dropped. */
+  /** Without it, warnings go to `process.emitWarning`, once for each kind and table. */
   readonly onWarning?: (message: string) => void;
 }
 
@@ -47,6 +50,10 @@ export interface QueryOptions {
   readonly masks?: Readonly<Record<string, RowMask>>;
   /** By the name of a table: a predicate, which may have parameters and subqueries, that restricts every read of it. */
   readonly restrict?: Readonly<Record<string, string>>;
+  /** For text that is not trusted: it must be one query, and may read only these tables. Restrictions may read others. */
+  readonly sandbox?: readonly string[];
+  /** Tables for this call alone, in place of any that have their names. */
+  readonly tables?: Readonly<Record<string, TableSource>>;
   /** The names of rules to switch off. */
   readonly disable?: readonly string[];
   /** Ignore vector indexes. */
@@ -72,6 +79,8 @@ export const QUERY_OPTIONS = [
   "params",
   "masks",
   "restrict",
+  "sandbox",
+  "tables",
   "disable",
   "exact",
   "probes",
@@ -107,15 +116,22 @@ export const checkedEngine = (engine: unknown): string | undefined =>
     ? engine
     : optionError("engine", "a string such as duckdb or sc://host:port", engine);
 
-/** @internal An array is copied, so that rows which the caller adds to it later stay out. */
-export function checkedTable(what: string, table: unknown): TableSource {
-  if ((typeof table === "string" && table !== "") || isArrowTable(table)) return table;
-  return Array.isArray(table) ? [...table] : optionError(what, "a path, an Arrow table or an array of objects", table);
-}
+/** @internal */
+export const checkedTable = (name: string, table: unknown, what: string): Attachment =>
+  (typeof table === "string" && table !== "") || isArrowTable(table) || Array.isArray(table)
+    ? new Attachment(name, table)
+    : optionError(what, "a path, an Arrow table or an array of objects", table);
 
 /** @internal */
-export const tablesOf = ({ tables }: RowlessOptions): [string, TableSource][] =>
-  entriesOf(tables, "tables").map(([name, table]) => [name, checkedTable(`tables.${name}`, table)]);
+export const checkedTables = (tables: unknown): Attachment[] =>
+  entriesOf(tables, "tables").map(([name, table]) => checkedTable(name, table, `tables.${name}`));
+
+function checkedNames(option: string, noun: string, names: unknown): string[] {
+  if (!Array.isArray(names)) optionError(option, `an array of ${noun} names`, names);
+  return Array.from(names, (name) =>
+    typeof name === "string" ? name : optionError(`each item of ${option}`, `a ${noun}'s name`, name),
+  );
+}
 
 /** @internal */
 export function instanceSettings({ functions, rules = [], onWarning }: RowlessOptions): Settings {
@@ -127,7 +143,7 @@ export function instanceSettings({ functions, rules = [], onWarning }: RowlessOp
   return {
     functions: { ...functions },
     rules: [...rules],
-    onWarning,
+    onWarning: warningSink(onWarning),
   };
 }
 
@@ -140,15 +156,13 @@ function checkedTxn(txn: NonNullable<QueryOptions["txn"]>): Call["txn"] {
   return { app, version };
 }
 
-/** @internal */
+/** @internal The result shares nothing with the options that the caller could change, but for Arrow buffers. */
 export function checkedCall(options: QueryOptions): Call {
   checkNames(options, QUERY_OPTIONS);
-  const { params, masks, restrict, disable = [], exact, probes, recall, engine, signal } = options;
+  const { params, masks, restrict, sandbox, tables, disable = [], exact, probes, recall, engine, signal } = options;
   if (recall !== undefined && !(typeof recall === "number" && recall > 0 && recall <= 1))
     optionError("recall", "a number above 0, and at most 1", recall);
   if (recall !== undefined && probes !== undefined) throw new RowlessError("usage", "give recall or probes, not both");
-  if (!Array.isArray(disable)) optionError("disable", "an array of rule names", disable);
-  for (const name of disable) if (typeof name !== "string") optionError("each item of disable", "a rule's name", name);
   if (exact !== undefined && typeof exact !== "boolean") optionError("exact", "true or false", exact);
   if (probes !== undefined && !(Number.isSafeInteger(probes) && probes > 0))
     optionError("probes", "a whole number, 1 or more", probes);
@@ -157,14 +171,16 @@ export function checkedCall(options: QueryOptions): Call {
     mask instanceof RowMask ? { table, mask } : optionError(`masks.${table}`, "a RowMask", mask),
   );
   return {
-    params: entriesOf(params, "params"),
+    params: entriesOf(params, "params").map(([name, value]) => [name, deepCopy(value)]),
     masks: intersected(named),
     restrictions: entriesOf(restrict, "restrict").map(([table, predicate]) =>
       typeof predicate === "string"
         ? [table, predicate]
         : optionError(`restrict.${table}`, "a predicate in a string", predicate),
     ),
-    disable: [...disable],
+    sandbox: sandbox === undefined ? undefined : checkedNames("sandbox", "table", sandbox),
+    tables: checkedTables(tables),
+    disable: checkedNames("disable", "rule", disable),
     exact,
     probes,
     recall,

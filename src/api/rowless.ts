@@ -1,61 +1,26 @@
 // biome-ignore-all lint/complexity/noArguments: a rest parameter would make the types accept what is refused
 
-import type { Engine } from "../backends/backend.ts";
-import { engineAt } from "../backends/index.ts";
+import { SQL_FORMATS } from "../backends/index.ts";
 import { isObject, refuseSurplus, surplusIn } from "../common/arguments.ts";
-import { asRowlessError, RowlessError, stopIfAborted } from "../common/errors.ts";
-import { Catalog, type Compilation, compile, PreparedText, type Settings } from "../compiler/index.ts";
+import { asRowlessError } from "../common/errors.ts";
 import type { RowMask } from "../mask/row-mask.ts";
 import { deepFreeze } from "../plan/freeze.ts";
 import type { Plan } from "../plan/operators.ts";
-import { printName } from "../plan/print/names.ts";
 import { type Explanation, explanationOf } from "../report/json.ts";
-import type * as Runtime from "../session/index.ts";
 import type { ResultBatch, ResultTable } from "../storage/arrow/results.ts";
-import { AttachedTables, storedForm } from "./attached.ts";
-import { type Call, joined } from "./call.ts";
-import type { TableSource } from "./options.ts";
+import { Instance, type Request } from "./instance.ts";
 import {
-  checkedCall,
-  checkedEngine,
   checkedTable,
   checkNames,
   INSTANCE_OPTIONS,
-  instanceSettings,
   type OptimizeOptions,
   optionError,
   QUERY_OPTIONS,
   type QueryOptions,
   type RowlessOptions,
-  tablesOf,
+  type TableSource,
 } from "./options.ts";
-
-let runtime: Promise<typeof Runtime> | undefined;
-
-/** The executor and Arrow load at the first call that runs a plan. `import` takes its time even on a loaded module. */
-function loadRuntime(): Promise<typeof Runtime> {
-  runtime ??= import("../session/index.ts");
-  return runtime;
-}
-
-/** What the calls on one `Rowless` share. */
-interface Shared {
-  readonly settings: Settings;
-  readonly tables: AttachedTables;
-  readonly engine: string | undefined;
-  /** By connection string. */
-  readonly engines: Map<string, Engine>;
-  session?: Runtime.Session;
-  columnCache?: Runtime.ColumnCache;
-}
-
-/** A script that `prepare` has checked, with the options that hold for each of its runs. */
-class PreparedScript {
-  constructor(
-    readonly text: PreparedText,
-    readonly call: Call,
-  ) {}
-}
+import type { PreparedScript } from "./prepared-script.ts";
 
 type Text = string | PreparedScript;
 
@@ -70,19 +35,12 @@ export interface Prepared {
  * @example const db = new Rowless({ tables: { docs: "docs/" } });
  */
 export class Rowless {
-  /** Undefined once closed. */
-  #shared: Shared | undefined;
+  readonly #instance: Instance;
 
   constructor(options: RowlessOptions = {}) {
     refuseSurplus("new Rowless", arguments, 1);
     checkNames(options, INSTANCE_OPTIONS);
-    const snapshotOf: Settings["snapshotOf"] = (table) => this.#shared?.session?.snapshotOf(table);
-    this.#shared = {
-      settings: { ...instanceSettings(options), catalog: new Catalog(), snapshotOf },
-      tables: new AttachedTables(tablesOf(options)),
-      engine: checkedEngine(options.engine),
-      engines: new Map(),
-    };
+    this.#instance = new Instance(options);
   }
 
   /**
@@ -93,12 +51,12 @@ export class Rowless {
     refuseSurplus("optimize", arguments, 2);
     checkNames(options, [...QUERY_OPTIONS, "format"]);
     const { format, ...call } = options;
-    if (format === undefined) return this.#compile(text, call, (compilation) => compilation.print());
-    const { SQL_FORMATS } = await import("../backends/index.ts");
+    const request = this.#instance.request(text, call);
+    if (format === undefined) return this.#instance.compile(request, (compilation) => compilation.print());
     if (!Object.hasOwn(SQL_FORMATS, format)) optionError("format", Object.keys(SQL_FORMATS).join(" or "), format);
     const backend = SQL_FORMATS[format];
     const { sqlTextOf } = await import("../session/sql-text.ts");
-    return this.#compile(text, call, (compilation) => sqlTextOf(compilation, backend), {
+    return this.#instance.compile(request, (compilation) => sqlTextOf(compilation, backend), {
       engine: { backend, connection: {} },
     });
   }
@@ -110,10 +68,9 @@ export class Rowless {
    */
   async explain(text: string, options: QueryOptions = {}): Promise<Explanation> {
     refuseSurplus("explain", arguments, 2);
-    return this.#compile(
-      text,
-      options,
-      async (compilation, _, { engine, signal }) => {
+    return this.#instance.compile(
+      this.#instance.request(text, options),
+      async (compilation, { engine, signal }) => {
         if (!engine || !compilation.script) return explanationOf(compilation);
         const { physicalPlansOf } = await import("../session/backend-plans.ts");
         return explanationOf(await physicalPlansOf(compilation, engine, { signal }));
@@ -128,7 +85,7 @@ export class Rowless {
    */
   async plan(text: string, options: QueryOptions = {}): Promise<{ before: Plan; after: Plan }[]> {
     refuseSurplus("plan", arguments, 2);
-    return this.#compile(text, options, ({ plans }) =>
+    return this.#instance.compile(this.#instance.request(text, options), ({ plans }) =>
       plans.map(({ trace }) => ({ before: deepFreeze(trace.before), after: deepFreeze(trace.after) })),
     );
   }
@@ -149,26 +106,20 @@ export class Rowless {
    */
   async rows(text: string, options: QueryOptions = {}): Promise<Record<string, unknown>[]> {
     refuseSurplus("rows", arguments, 2);
-    return this.#run(text, options, async (compilation, session, run) =>
+    return this.#instance.run(this.#instance.request(text, options), async (compilation, session, run) =>
       (await import("../session/objects.ts")).objectsOf(await session.run(compilation, run)),
     );
   }
 
   /**
-   * Gives a name to a table, in place of any table that had it.
+   * Gives a name to a table, in place of any table that had it. Calls that were made earlier keep the table that they had.
    * @example await db.attach("grants", [{ user: "ada", doc: 1 }])
    */
   async attach(name: string, source: TableSource): Promise<void> {
     refuseSurplus("attach", arguments, 2);
     if (typeof name !== "string" || name === "") optionError("the name", "a string", name);
     try {
-      const { settings, tables, engine } = this.#open();
-      const table = await storedForm(name, checkedTable("the source", source));
-      // A table that cannot be read is refused here, and leaves the earlier one in place.
-      if (engine === undefined) await compile({ text: `DESCRIBE ${printName(name)}` }, { tables: [[name, table]] });
-      await tables.replace(name, table);
-      settings.catalog?.drop(name);
-      settings.catalog?.detached.remove(name);
+      await this.#instance.attach(checkedTable(name, source, "the source"));
     } catch (error) {
       throw asRowlessError(error);
     }
@@ -193,10 +144,8 @@ export class Rowless {
   prepare(text: string): Promise<Prepared>;
   async prepare(text: string, options?: QueryOptions): Promise<Prepared> {
     refuseSurplus("prepare", arguments, 2);
-    if (typeof text !== "string") optionError("the text", "a string", text);
     // A callback's second argument is an index or a key.
-    const script = new PreparedScript(new PreparedText(text), checkedCall(isObject(options) ? options : {}));
-    await script.text.check(await this.#settingsFor(script.call));
+    const script = await this.#instance.prepare(text, isObject(options) ? options : {});
     return {
       query: async (...args) => {
         refuseSurplus("a prepared query", args, 1);
@@ -215,93 +164,38 @@ export class Rowless {
    */
   async mask(text: string, options: QueryOptions = {}): Promise<RowMask> {
     refuseSurplus("mask", arguments, 2);
-    return this.#run(text, options, (compilation, session, run) => session.mask(compilation, run));
+    return this.#instance.run(this.#instance.request(text, options), (compilation, session, run) =>
+      session.mask(compilation, run),
+    );
   }
 
   /** Lets go of the tables, the vectors loaded and the session on Spark, where it stops what is running. Later calls fail. */
   async close(): Promise<void> {
-    const onWarning = this.#shared?.settings.onWarning;
-    const engines = [...(this.#shared?.engines.values() ?? [])];
-    this.#shared = undefined;
-    await Promise.all(engines.map((engine) => engine.connection.close()));
+    const { onWarning } = this.#instance;
+    await this.#instance.close();
     // Not an error: as a handler, `close` is passed whatever its event or promise gives.
     if (surplusIn(arguments, 0)) onWarning?.("close takes no options, and ignored those that it was given");
   }
 
-  async #engineAt(address: string): Promise<Engine> {
-    const fresh = this.#open().engines.get(address) ?? (await engineAt(address));
-    // While the back end loaded, this `Rowless` may have been closed, or another call may have connected.
-    const { engines } = this.#open();
-    const engine = engines.get(address) ?? fresh;
-    engines.set(address, engine);
-    return engine;
-  }
-
-  async #settingsFor(call: Call): Promise<Settings & { readonly engine: Engine | undefined }> {
-    const { signal, txn, engine: named, ...settings } = call;
-    const shared = this.#open();
-    const connection = named ?? shared.engine;
-    const engine = connection === undefined ? undefined : await this.#engineAt(connection);
-    stopIfAborted(signal);
-    return { ...shared.settings, ...settings, tables: await shared.tables.all(), engine };
-  }
-
-  #open(): Shared {
-    if (this.#shared) return this.#shared;
-    throw new RowlessError("usage", "this Rowless is closed");
-  }
-
   #query(text: Text, options: QueryOptions = {}): Promise<ResultTable> {
-    return this.#run(text, options, async (compilation, session, run, { arrowTableOf }) =>
-      arrowTableOf(await session.run(compilation, run)),
+    return this.#instance.run(
+      this.#instance.request(text, options),
+      async (compilation, session, run, { arrowTableOf }) => arrowTableOf(await session.run(compilation, run)),
     );
   }
 
-  async *#stream(text: Text, options: QueryOptions = {}): AsyncGenerator<ResultBatch, void, undefined> {
+  /** The options are read now. A fault in them is thrown with the first batch, as every other fault is. */
+  #stream(text: Text, options: QueryOptions = {}): AsyncGenerator<ResultBatch, void, undefined> {
+    const request = (async () => this.#instance.request(text, options))();
+    request.catch(() => {});
+    return this.#batches(request);
+  }
+
+  async *#batches(request: Promise<Request>): AsyncGenerator<ResultBatch, void, undefined> {
     try {
-      yield* await this.#run(text, options, async (compilation, session, run, { recordBatchesOf }) =>
+      yield* await this.#instance.run(await request, async (compilation, session, run, { recordBatchesOf }) =>
         recordBatchesOf(await session.run(compilation, run)),
       );
-    } catch (error) {
-      throw asRowlessError(error);
-    }
-  }
-
-  #run<T>(
-    text: Text,
-    options: QueryOptions,
-    use: (
-      compilation: Compilation,
-      session: Runtime.Session,
-      run: Runtime.RunOptions,
-      runtime: typeof Runtime,
-    ) => Promise<T>,
-  ): Promise<T> {
-    return this.#compile(text, options, async (compilation, shared, run) => {
-      const loaded = await loadRuntime();
-      shared.session ??= new loaded.Session(shared.settings.catalog);
-      shared.columnCache ??= new loaded.ColumnCache();
-      return use(compilation, shared.session, { ...run, columnCache: shared.columnCache }, loaded);
-    });
-  }
-
-  async #compile<T>(
-    text: Text,
-    options: QueryOptions,
-    use: (compilation: Compilation, shared: Shared, run: Runtime.RunOptions) => T | Promise<T>,
-    more?: Settings,
-  ): Promise<T> {
-    try {
-      const shared = this.#open();
-      const isPrepared = text instanceof PreparedScript;
-      if (!isPrepared && typeof text !== "string") optionError("the text", "a string", text);
-      const call = isPrepared ? joined(text.call, checkedCall(options)) : checkedCall(options);
-      const settings = await this.#settingsFor(call);
-      const compilation = await (isPrepared
-        ? text.text.compile(settings)
-        : compile({ text }, { ...settings, ...more }));
-      stopIfAborted(call.signal);
-      return await use(compilation, shared, { engine: settings.engine, signal: call.signal, txn: call.txn });
     } catch (error) {
       throw asRowlessError(error);
     }
@@ -314,7 +208,7 @@ export class Rowless {
  */
 export async function optimize(text: string, options: RowlessOptions & OptimizeOptions = {}): Promise<string> {
   refuseSurplus("optimize", arguments, 2);
-  checkNames(options, [...INSTANCE_OPTIONS, ...QUERY_OPTIONS, "format"]);
+  checkNames(options, [...new Set([...INSTANCE_OPTIONS, ...QUERY_OPTIONS, "format"])]);
   const { tables, functions, rules, onWarning, ...rest } = options;
   const db = new Rowless({ tables, functions, rules, onWarning });
   return db.optimize(text, rest).finally(() => db.close());

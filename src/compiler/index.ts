@@ -1,8 +1,9 @@
 /** The compiler, as the library, the commands and the golden runner use it. */
 
-export { Catalog } from "./bind/catalog.ts";
+export { Catalog, Namespace } from "./bind/catalog.ts";
 export type { Compilation, CompiledPlan, Script } from "./compilation.ts";
 export { compile } from "./compile.ts";
+export { inputsOfRestrictions, parametersOfPolicies } from "./hiding-inputs.ts";
 export { PreparedText } from "./prepared.ts";
 export { allRules } from "./rule-set.ts";
 export type { FunctionBodies, Settings, SuppliedMask } from "./settings.ts";

@@ -13,8 +13,8 @@ import type { Settings } from "./settings.ts";
 
 const MAX_SHAPES = 16;
 
-const shapeOf = ({ masks = [], restrictions, disable, exact, probes, engine }: Settings): string =>
-  JSON.stringify([masks.map(({ table }) => table), restrictions, disable, exact, probes, !engine]);
+const shapeOf = ({ masks = [], restrictions, sandbox, disable, exact, probes, engine }: Settings): string =>
+  JSON.stringify([masks.map(({ table }) => table), restrictions, sandbox, disable, exact, probes, !engine]);
 
 /** The new values, if the plan that was compiled for the old ones is the plan for these too. */
 function rebound(old: Parameters, { params = [] }: Settings): Parameters | undefined {
@@ -24,7 +24,7 @@ function rebound(old: Parameters, { params = [] }: Settings): Parameters | undef
 
 /** What a compilation took from beyond its text, as that is now. Undefined if it is known to have changed. */
 async function premisesOf({ script }: Compilation, { catalog }: Settings): Promise<string | undefined> {
-  const premises: unknown[] = [catalog?.tables.changes, catalog?.masks.changes, catalog?.functions.changes];
+  const premises: unknown[] = [catalog?.stamp];
   for (const statement of script?.statements ?? []) {
     if (statement.kind !== "CreateTable") continue;
     const { table } = statement;
@@ -36,12 +36,16 @@ async function premisesOf({ script }: Compilation, { catalog }: Settings): Promi
   return JSON.stringify(premises);
 }
 
-/** These statements are bound to the indexes, or the tables, that there are. */
-const changesIndexes = ({ script }: Compilation): boolean =>
+/**
+ * These statements are bound to the indexes, or the tables, that there are. A new table in memory goes by its definition,
+ * so two runs of one compilation would share its rows.
+ */
+const isForOneRun = ({ script }: Compilation): boolean =>
   script?.statements.some(
     (each) =>
       ["CreateIndex", "DropIndex", "DropTable"].includes(each.kind) ||
-      (each.kind === "CreateTable" && isYetToBeCreated(each.table)),
+      (each.kind === "CreateTable" &&
+        (isYetToBeCreated(each.table) || (each.table.location === null && script.declared.has(each.table)))),
   ) ?? false;
 
 export class PreparedText {
@@ -77,7 +81,7 @@ export class PreparedText {
     }
     const compilation = await compile({ text: this.#text }, settings);
     const premises = await premisesOf(compilation, settings);
-    if (premises === undefined || changesIndexes(compilation)) return compilation;
+    if (premises === undefined || isForOneRun(compilation)) return compilation;
     // Its own settings are left out, so that the first call's masks can be collected.
     this.#compiled = [
       { shape, premises, compilation: { ...compilation, settings: {} } },

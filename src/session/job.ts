@@ -25,6 +25,7 @@ import { reserveForIndex } from "./budget.ts";
 import type { Counts } from "./changes.ts";
 import { countsOf, RowChanges, readerTest } from "./changes.ts";
 import type { ColumnCache } from "./column-cache.ts";
+import { type Declarations, KEEP_NOTHING } from "./declarations.ts";
 import { externalMask, missingBody, missingMask, missingParameter } from "./missing-input.ts";
 
 export type PlanStep = PlanStatement & { readonly compiled: CompiledPlan };
@@ -39,6 +40,8 @@ export interface RunOptions {
   readonly columnCache?: ColumnCache | undefined;
   /** Where scans keep their masks for later queries. */
   readonly cache?: MaskCache | undefined;
+  /** Where the script's declarations are kept. By default they end with the run. */
+  readonly declarations?: Declarations | undefined;
   /** Where its plans run, if not here. */
   readonly engine?: Engine | undefined;
   /** Recorded by each write, which is skipped if its table has it already. */
@@ -76,6 +79,7 @@ export class Job {
   /** Each is put here by its `CreateTable` step, which comes before any use. */
   readonly tables = new Map<TableDefinition, Table>();
   readonly userFunction: ExecutionContext["userFunction"];
+  readonly declarations: Declarations;
   readonly #options: RunOptions;
   readonly #hasMasks: boolean;
   readonly #warned = new Set<string>();
@@ -91,6 +95,7 @@ export class Job {
     this.script = script;
     this.steps = script.statements.map((each) => (each.kind === "Plan" ? { ...each, compiled: plans[next++] } : each));
     this.userFunction = userFunctions(settings.functions ?? {});
+    this.declarations = options.declarations ?? KEEP_NOTHING;
     this.#options = options;
     this.#hasMasks = this.steps.some(({ kind }) => kind === "CreateMask");
   }

@@ -11,7 +11,8 @@ import { checkHeapHeld } from "../runtime/memory.ts";
 import { decodeOpaque } from "../storage/arrow/decode-opaque.ts";
 import { arrowSchemaOf, toArrowTable } from "../storage/arrow/to.ts";
 import type { ArrowTable } from "../storage/arrow-types.ts";
-import { converterOf, isRecord, Shape } from "../storage/text/shapes.ts";
+import { isRecord } from "../storage/text/nesting.ts";
+import { converterOf, Shape } from "../storage/text/shapes.ts";
 import { distinctNames, jsonWriter } from "./json.ts";
 import type { Result } from "./session.ts";
 

@@ -5,7 +5,7 @@ import { batchOf } from "../columnar/values.ts";
 import type { Batch } from "../columnar/vector.ts";
 import { RowlessError } from "../common/errors.ts";
 import { clip } from "../common/source.ts";
-import { Catalog, type Compilation } from "../compiler/index.ts";
+import type { Compilation } from "../compiler/index.ts";
 import type { RowMask } from "../mask/row-mask.ts";
 import type { Write } from "../plan/operators.ts";
 import { printScript } from "../plan/print/script.ts";
@@ -68,15 +68,9 @@ const declaredMeanwhile = (noun: string, name: string): RowlessError =>
   });
 
 export class Session {
-  readonly #catalog: Catalog;
   readonly #tables = new WeakMap<TableDefinition, Table>();
 
   readonly #cache = newMaskCache();
-
-  /** `catalog` is the one that its scripts are compiled against. */
-  constructor(catalog = new Catalog()) {
-    this.#catalog = catalog;
-  }
 
   snapshotOf(table: TableDefinition): Promise<Snapshot> | undefined {
     return this.#tables.get(table)?.snapshot();
@@ -121,7 +115,7 @@ export class Session {
   }
 
   async #take(step: Step, job: Job): Promise<void> {
-    const { masks, functions } = this.#catalog;
+    const { declarations } = job;
     switch (step.kind) {
       case "CreateTable":
         if (!step.asSelect) job.tables.set(step.table, this.#tables.get(step.table) ?? (await this.#create(step, job)));
@@ -134,22 +128,24 @@ export class Session {
         if (!createTableAsOf(step, job)) await job.table(step.table).setProperties?.(step.properties);
         break;
       case "DropTable":
-        this.#catalog.drop(step.name);
+        declarations.drop(step.name);
         break;
-      case "CreateMask":
-        if (!job.script.ownMasks.has(step.mask)) break;
-        masks.remove(step.mask.name);
-        masks.add(step.mask);
+      case "CreateMask": {
+        const masks = job.script.ownMasks.has(step.mask) ? declarations.catalogFor(step.mask.table)?.masks : undefined;
+        masks?.remove(step.mask.name);
+        masks?.add(step.mask);
         break;
+      }
       case "CreateFunction": {
-        const earlier = functions.get(step.function.name);
-        if (!earlier) functions.add(step.function);
+        const functions = declarations.catalogFor()?.functions;
+        const earlier = functions?.get(step.function.name);
+        if (!earlier) functions?.add(step.function);
         else if (!isDeepStrictEqual(earlier, step.function)) throw declaredMeanwhile("function", earlier.name);
         break;
       }
       case "CreateIndex":
       case "DropIndex":
-        if (await changeIndex(step, job)) this.#noteIndex(step);
+        if (await changeIndex(step, job)) this.#noteIndex(step, job);
         break;
       case "Plan": {
         const plan = step.compiled.trace.after;
@@ -161,12 +157,16 @@ export class Session {
   }
 
   /** An index on disk needs no note, since each compilation finds it there. */
-  #noteIndex(step: CreateIndex | DropIndex): void {
+  #noteIndex(step: CreateIndex | DropIndex, job: Job): void {
     const { name, table: owner } = step.kind === "CreateIndex" ? step.index : step;
-    const table = this.#catalog.tables.get(owner ?? "");
-    if (table?.location !== null) return;
-    const others = this.#catalog.indexesOn(table).filter((index) => nameKey(index.name) !== nameKey(name));
-    this.#catalog.indexes.set(table, step.kind === "CreateIndex" ? [...others, step.index] : others);
+    const { catalog } = job.script;
+    const indexed = catalog.tables.get(owner ?? "");
+    if (indexed?.location !== null) return;
+    // Later calls may know the same rows by the definition of another call, which declared them first.
+    const table = job.declarations.tablesFor(indexed.name, false)?.get(indexed.name);
+    if (!table || this.#tables.get(table) !== job.table(indexed)) return;
+    const others = catalog.indexesOn(table).filter((index) => nameKey(index.name) !== nameKey(name));
+    catalog.indexes.set(table, step.kind === "CreateIndex" ? [...others, step.index] : others);
   }
 
   /** The insert of `CREATE TABLE … AS` also makes its table, which is declared only once that has succeeded. */
@@ -180,19 +180,20 @@ export class Session {
         return { inserted: 0 };
       throw error;
     });
-    job.tables.set(creation.table, this.#declare(creation, table));
+    job.tables.set(creation.table, this.#declare(creation, table, job));
     return counts;
   }
 
   async #create(step: CreateTable, job: Job): Promise<Table> {
     const table = await tableFor(step.table, job.compilation.settings);
     await table.create?.(propertiesOf(step, job));
-    return this.#declare(step, table);
+    return this.#declare(step, table, job);
   }
 
   /** Two calls at once may both have been bound before either made the table. They must still share its rows. */
-  #declare({ table: definition, ifNotExists }: CreateTable, table: Table): Table {
-    const { tables } = this.#catalog;
+  #declare({ table: definition, ifNotExists }: CreateTable, table: Table, job: Job): Table {
+    const tables = job.declarations.tablesFor(definition.name, job.script.declared.has(definition));
+    if (!tables) return table;
     const earlier = tables.get(definition.name);
     if (earlier) {
       const isAttached = definition.location !== null && definition.location === earlier.location;

@@ -12,6 +12,7 @@ export interface Flags {
   readonly allow?: readonly string[];
   readonly block?: readonly string[];
   readonly restrict?: readonly string[];
+  readonly sandbox?: readonly string[];
   readonly param?: readonly string[];
   readonly disable?: readonly string[];
   readonly only?: readonly string[];
@@ -35,6 +36,7 @@ export const withSharedFlags = (command: Command): Command =>
     .addOption(repeatable("--allow <name=file>", "read only the table's rows that a mask file selects"))
     .addOption(repeatable("--block <name=file>", "leave out the table's rows that a mask file selects"))
     .addOption(repeatable("--restrict <name=predicate>", "read only the table's rows that pass a predicate"))
+    .addOption(repeatable("--sandbox <name,...>", "accept only one query, which reads only these tables"))
     .addOption(repeatable("--param <name=json|@file>", "give :name a value"))
     .addOption(repeatable("--disable <rule,...>", "switch these rules off"))
     .addOption(repeatable("--only <rule,...>", "switch all other rules off"))

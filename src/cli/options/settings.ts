@@ -83,6 +83,7 @@ export async function settingsOf(flags: Flags, folder?: string): Promise<Setting
     tables: pairsOf(flags, "table").map(([name, path]) => [name, under(folder, path)]),
     masks: maskFilesOf(flags, folder),
     restrictions: pairsOf(flags, "restrict"),
+    sandbox: flags.sandbox && namesIn(flags.sandbox),
     params: await parametersOf(flags, folder),
     rules: await rulesOf(flags, folder),
     functions: await functionsOf(flags, folder),

@@ -56,12 +56,16 @@ export class Catalog {
   readonly tables: Namespace<TableDefinition>;
   readonly masks: Namespace<NamedMask>;
   readonly functions: Namespace<FunctionDefinition>;
-  /** The names of the caller's tables that `DROP TABLE` has detached. */
+  /** The names that `DROP TABLE` has dropped. `was` is the first stored table that had the name. */
   readonly detached: Namespace<{ readonly name: string; readonly was?: TableDefinition | undefined }>;
   /** Those of the tables in memory. All layers share it, and only running a script changes it. */
   readonly indexes: WeakMap<TableDefinition, readonly IndexDefinition[]>;
+  /** Two layers over one catalog that have the same stamp held the same declarations when they were made. */
+  readonly stamp: string;
 
-  constructor(beneath?: Catalog) {
+  /** `supplied` identifies the tables that the layer will be given with `supply`. */
+  constructor(beneath?: Catalog, supplied = "") {
+    this.stamp = `${beneath?.tables.changes} ${beneath?.masks.changes} ${beneath?.functions.changes} ${supplied}`;
     this.tables = new Namespace("table", beneath?.tables);
     this.masks = new Namespace("mask", beneath?.masks);
     this.functions = new Namespace("function", beneath?.functions);
@@ -70,10 +74,23 @@ export class Catalog {
   }
 
   /** Forgets a table and the masks that are declared on it, and hides any table of the caller's that has its name. */
-  drop(name: string): void {
+  drop(name: string, table = this.tables.get(name)): void {
+    const was = this.detached.get(name)?.was ?? (table?.location ? table : undefined);
     this.tables.remove(name);
-    for (const mask of this.masks.all()) if (nameKey(mask.table) === nameKey(name)) this.masks.remove(mask.name);
-    if (!this.detached.get(name)) this.detached.add({ name });
+    this.dropMasksOn(name);
+    this.detached.remove(name);
+    this.detached.add({ name, was });
+  }
+
+  dropMasksOn(table: string): void {
+    for (const mask of this.masks.all()) if (nameKey(mask.table) === nameKey(table)) this.masks.remove(mask.name);
+  }
+
+  /** Makes a name mean a table of the caller's, which has no definition until a script has used it. */
+  supply(name: string, table: TableDefinition | undefined): void {
+    this.detached.remove(name);
+    this.tables.remove(name);
+    if (table) this.tables.add(table);
   }
 
   indexesOn(table: TableDefinition): readonly IndexDefinition[] {

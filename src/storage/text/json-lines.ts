@@ -3,7 +3,8 @@ import { isInteger, isSafeNumber, parse } from "lossless-json";
 import { RowlessError } from "../../common/errors.ts";
 import { STRING } from "../../plan/types.ts";
 import type { NamedType } from "../arrow/to.ts";
-import { isRecord, Shape } from "./shapes.ts";
+import { isRecord } from "./nesting.ts";
+import { Shape } from "./shapes.ts";
 import { badLine, type TextParser, textFormat } from "./text-file.ts";
 
 type Row = Record<string, unknown>;

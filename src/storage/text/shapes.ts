@@ -13,11 +13,7 @@ import {
   TIMESTAMP,
   type Value,
 } from "../../plan/types.ts";
-
-export const isRecord = (value: unknown): value is Record<string, unknown> =>
-  Object.prototype.toString.call(value) === "[object Object]";
-
-const MAX_DEPTH = 100;
+import { isRecord, MAX_DEPTH } from "./nesting.ts";
 
 function kindOf(value: unknown): string {
   if (typeof value === "number") return Number.isSafeInteger(value) ? "integers" : "fractions";

@@ -1,0 +1,56 @@
+/** A table that the caller supplies: to the constructor, to `attach` or to one call. */
+
+import { Namespace } from "../compiler/index.ts";
+import type { TableDefinition } from "../plan/tables.ts";
+import { nameKey } from "../plan/types.ts";
+import type { ArrowTable } from "../storage/arrow-types.ts";
+import { deepCopy } from "./copy.ts";
+
+type Stored = string | ArrowTable;
+
+const isObjects = (source: Stored | readonly object[]): source is readonly object[] => Array.isArray(source);
+
+let nextId = 0;
+
+/**
+ * What calls learn of a supplied table is kept here, and not under its name. A call that is still running when the name
+ * is attached again therefore changes only the table that it started with.
+ */
+export class Attachment {
+  readonly name: string;
+  readonly key: string;
+  /** The caller's own object, by which one array under two names is recognized. Undefined for a path. */
+  readonly origin: object | undefined;
+  /** Holds the table's definition once a call has used it. Its inserted rows, indexes and caches go by that. */
+  readonly definitions = new Namespace<TableDefinition>("table");
+  isDropped = false;
+  readonly #id = nextId++;
+  #source: Stored | readonly object[];
+
+  constructor(name: string, source: Stored | readonly object[]) {
+    this.name = name;
+    this.key = nameKey(name);
+    this.origin = typeof source === "string" ? undefined : source;
+    this.#source = isObjects(source) ? (deepCopy(source) as object[]) : source;
+  }
+
+  /** Differs between attachments, and whenever a script would be bound differently against this one. */
+  get stamp(): string {
+    return `${this.#id}.${this.isDropped ? "dropped" : this.definitions.changes}`;
+  }
+
+  /** Objects become an Arrow table, once. Arrow loads only for that. */
+  async stored(): Promise<Stored> {
+    if (!isObjects(this.#source)) return this.#source;
+    const { tableOfObjects } = await import("../session/objects.ts");
+    if (isObjects(this.#source)) this.#source = tableOfObjects(this.name, this.#source);
+    return this.#source;
+  }
+}
+
+/** The tables of both lists, with those of `over` in place of any in `beneath` that have their names. */
+export function shadowed(beneath: readonly Attachment[], over: readonly Attachment[]): readonly Attachment[] {
+  if (over.length === 0) return beneath;
+  const keys = new Set(over.map(({ key }) => key));
+  return beneath.filter(({ key }) => !keys.has(key)).concat(over);
+}

@@ -1,0 +1,80 @@
+/** The tables that one call sees, and which of its declarations outlast it. */
+
+import { Catalog, type Namespace, type Settings } from "../compiler/index.ts";
+import type { TableDefinition } from "../plan/tables.ts";
+import { nameKey } from "../plan/types.ts";
+import type { Declarations } from "../session/index.ts";
+import { type Attachment, shadowed } from "./attachment.ts";
+import type { Call } from "./call.ts";
+
+/** What the calls on one `Rowless` share of their tables. */
+export interface InstanceTables {
+  /** What scripts have declared. A supplied table is never in it, and hides any table here that has its name. */
+  readonly catalog: Catalog;
+  /** Replaced by `attach`, and never changed in place. */
+  attachments: readonly Attachment[];
+}
+
+export class CallScope implements Declarations {
+  readonly #instance: InstanceTables;
+  readonly #own: readonly Attachment[];
+  readonly #attachments: readonly Attachment[];
+  /** The attachments that the script's names refer to, by `nameKey`. */
+  readonly #visible = new Map<string, Attachment>();
+  /** Whether the call hides rows or tables, so that what it declares might show them to another caller. */
+  readonly #isConfined: boolean;
+
+  /** Takes the instance's attachments as they are now. */
+  constructor(instance: InstanceTables, { tables, masks, restrictions, sandbox }: Call) {
+    this.#instance = instance;
+    this.#own = tables;
+    this.#attachments = shadowed(instance.attachments, tables);
+    this.#isConfined = masks.length > 0 || restrictions.length > 0 || sandbox !== undefined;
+  }
+
+  /** What the call is compiled against: its tables, and a layer of their definitions over the instance's catalog. */
+  async settings(): Promise<Pick<Settings, "tables" | "origins" | "catalog">> {
+    const attachments = this.#attachments;
+    const tables = await Promise.all(attachments.map(async (each) => [each.name, await each.stored()] as const));
+    const catalog = new Catalog(this.#instance.catalog, attachments.map(({ stamp }) => stamp).join());
+    const origins = new Map<string, object>();
+    for (const attachment of attachments) {
+      const { name, key, origin, definitions, isDropped } = attachment;
+      if (origin) origins.set(key, origin);
+      if (isDropped) continue;
+      this.#visible.set(key, attachment);
+      catalog.supply(name, definitions.get(name));
+    }
+    for (const { name } of this.#own) catalog.dropMasksOn(name);
+    return { tables, origins, catalog };
+  }
+
+  tablesFor(name: string, isExplicit: boolean): Namespace<TableDefinition> | undefined {
+    if (isExplicit && (this.#isConfined || this.#isOwn(name))) return undefined;
+    return this.#visible.get(nameKey(name))?.definitions ?? this.#instance.catalog.tables;
+  }
+
+  catalogFor(table?: string): Catalog | undefined {
+    const { catalog, attachments } = this.#instance;
+    if (this.#isConfined) return undefined;
+    if (table === undefined) return catalog;
+    const attached = (among: readonly Attachment[]) => among.find(({ key }) => key === nameKey(table));
+    // The name means another table to later calls if this call has its own, or if it has since been attached again.
+    return attached(this.#attachments) === attached(attachments) ? catalog : undefined;
+  }
+
+  drop(name: string): void {
+    const attachment = this.#visible.get(nameKey(name));
+    this.#visible.delete(nameKey(name));
+    const catalog = this.catalogFor(name);
+    if (!catalog) return;
+    catalog.drop(name, attachment?.definitions.get(name));
+    if (!attachment) return;
+    attachment.isDropped = true;
+    attachment.definitions.remove(name);
+  }
+
+  #isOwn(name: string): boolean {
+    return this.#own.some(({ key }) => key === nameKey(name));
+  }
+}

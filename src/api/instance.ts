@@ -1,0 +1,177 @@
+/** The state behind a `Rowless`, and the steps that each of its calls takes. */
+
+import { setImmediate } from "node:timers/promises";
+import type { Engine } from "../backends/backend.ts";
+import { engineAt } from "../backends/index.ts";
+import { asRowlessError, RowlessError, stopIfAborted } from "../common/errors.ts";
+import { Catalog, type Compilation, compile, type Settings } from "../compiler/index.ts";
+import { printName } from "../plan/print/names.ts";
+import type * as Runtime from "../session/index.ts";
+import { type Attachment, shadowed } from "./attachment.ts";
+import type { Call } from "./call.ts";
+import { CallScope, type InstanceTables } from "./call-scope.ts";
+import {
+  checkedCall,
+  checkedEngine,
+  checkedTables,
+  instanceSettings,
+  optionError,
+  type QueryOptions,
+  type RowlessOptions,
+} from "./options.ts";
+import { PreparedScript } from "./prepared-script.ts";
+
+let runtime: Promise<typeof Runtime> | undefined;
+
+/** The executor and Arrow load at the first call that runs a plan. `import` takes its time even on a loaded module. */
+function loadRuntime(): Promise<typeof Runtime> {
+  runtime ??= import("../session/index.ts");
+  return runtime;
+}
+
+/** What the calls on one `Rowless` share. */
+interface Shared extends InstanceTables {
+  readonly settings: Settings;
+  readonly engine: string | undefined;
+  /** By connection string. */
+  readonly engines: Map<string, Engine>;
+  session?: Runtime.Session;
+  columnCache?: Runtime.ColumnCache;
+}
+
+/** A call's inputs, as they were when it was made. */
+export interface Request {
+  readonly text: string | PreparedScript;
+  readonly call: Call;
+  readonly scope: CallScope;
+}
+
+export class Instance {
+  /** Undefined once closed. */
+  #shared: Shared | undefined;
+  /** Settles once the last `attach` has taken effect or failed. */
+  #lastAttach: Promise<unknown> = Promise.resolve();
+
+  constructor(options: RowlessOptions) {
+    const snapshotOf: Settings["snapshotOf"] = (table) => this.#shared?.session?.snapshotOf(table);
+    this.#shared = {
+      settings: { ...instanceSettings(options), isLibrary: true, snapshotOf },
+      catalog: new Catalog(),
+      attachments: checkedTables(options.tables),
+      engine: checkedEngine(options.engine),
+      engines: new Map(),
+    };
+  }
+
+  get onWarning(): Settings["onWarning"] {
+    return this.#shared?.settings.onWarning;
+  }
+
+  /** Fixes a call's inputs. Nothing may be awaited between the user's call and this. */
+  request(text: string | PreparedScript, options: QueryOptions): Request {
+    try {
+      const shared = this.#open();
+      const isPrepared = text instanceof PreparedScript;
+      if (!isPrepared && typeof text !== "string") optionError("the text", "a string", text);
+      const call = isPrepared ? text.callFor(checkedCall(options)) : checkedCall(options);
+      return { text, call, scope: new CallScope(shared, call) };
+    } catch (error) {
+      throw asRowlessError(error);
+    }
+  }
+
+  async compile<T>(
+    request: Request,
+    use: (compilation: Compilation, run: Runtime.RunOptions) => T | Promise<T>,
+    more?: Settings,
+  ): Promise<T> {
+    try {
+      const { text, call, scope } = request;
+      const { signal, txn } = call;
+      const settings = await this.#settingsFor(request);
+      const isPrepared = text instanceof PreparedScript;
+      const compilation = await (isPrepared
+        ? text.text.compile(settings)
+        : compile({ text }, { ...settings, ...more }));
+      if (isPrepared) text.checkPolicies(call, compilation);
+      stopIfAborted(signal);
+      return await use(compilation, { engine: settings.engine, signal, txn, declarations: scope });
+    } catch (error) {
+      throw asRowlessError(error);
+    }
+  }
+
+  run<T>(
+    request: Request,
+    use: (
+      compilation: Compilation,
+      session: Runtime.Session,
+      run: Runtime.RunOptions,
+      runtime: typeof Runtime,
+    ) => Promise<T>,
+  ): Promise<T> {
+    const shared = this.#open();
+    return this.compile(request, async (compilation, run) => {
+      const loaded = await loadRuntime();
+      shared.session ??= new loaded.Session();
+      shared.columnCache ??= new loaded.ColumnCache();
+      return use(compilation, shared.session, { ...run, columnCache: shared.columnCache }, loaded);
+    });
+  }
+
+  async prepare(text: string, options: QueryOptions): Promise<PreparedScript> {
+    const request = this.request(text, options);
+    const script = new PreparedScript(text, request.call);
+    await script.text.check(await this.#settingsFor(request));
+    return script;
+  }
+
+  /**
+   * Attaches take effect in the order of their calls, each in a macrotask of its own. The code that awaits one therefore
+   * makes its next call before another attach can take the name.
+   */
+  attach(attachment: Attachment): Promise<void> {
+    const shared = this.#open();
+    const { name } = attachment;
+    const attached = this.#lastAttach.then(async () => {
+      const table = await attachment.stored();
+      // A table that cannot be read is refused here, and leaves the earlier one in place.
+      if (shared.engine === undefined)
+        await compile({ text: `DESCRIBE ${printName(name)}` }, { tables: [[name, table]] });
+      await setImmediate();
+      shared.attachments = shadowed(shared.attachments, [attachment]);
+      shared.catalog.dropMasksOn(name);
+    });
+    this.#lastAttach = attached.catch(() => {});
+    return attached;
+  }
+
+  async close(): Promise<void> {
+    const engines = [...(this.#shared?.engines.values() ?? [])];
+    this.#shared = undefined;
+    await Promise.all(engines.map((engine) => engine.connection.close()));
+  }
+
+  async #engineAt(address: string): Promise<Engine> {
+    const fresh = this.#open().engines.get(address) ?? (await engineAt(address));
+    // While the back end loaded, this `Rowless` may have been closed, or another call may have connected.
+    const { engines } = this.#open();
+    const engine = engines.get(address) ?? fresh;
+    engines.set(address, engine);
+    return engine;
+  }
+
+  async #settingsFor({ call, scope }: Request): Promise<Settings & { readonly engine: Engine | undefined }> {
+    const { signal, txn, tables, engine: named, ...settings } = call;
+    const shared = this.#open();
+    const connection = named ?? shared.engine;
+    const engine = connection === undefined ? undefined : await this.#engineAt(connection);
+    stopIfAborted(signal);
+    return { ...shared.settings, ...settings, ...(await scope.settings()), engine };
+  }
+
+  #open(): Shared {
+    if (this.#shared) return this.#shared;
+    throw new RowlessError("usage", "this Rowless is closed");
+  }
+}
