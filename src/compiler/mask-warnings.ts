@@ -1,6 +1,7 @@
 /** Warnings of a mask that may not select the rows that its giver means. */
 
 import { clip, printable } from "../common/source.ts";
+import { topicOf, type Warn } from "../common/warnings.ts";
 import { partsOf } from "../mask/row-mask.ts";
 import { formatOf } from "../plan/formats.ts";
 import type { TableDefinition } from "../plan/tables.ts";
@@ -12,13 +13,17 @@ export function warnOfAddresses(
   label: string,
   isBound: boolean,
   table: TableDefinition,
-  { onWarning }: Settings,
+  { onWarning }: { readonly onWarning?: Warn },
 ): void {
   if (table.hasOwnRowIds)
-    onWarning?.(printable(`${label} is read as addresses, and not as stable row ids of ${table.name}`));
+    onWarning?.(
+      printable(`${label} is read as addresses, and not as stable row ids of ${table.name}`),
+      topicOf("row-ids", table),
+    );
   if (formatOf(table).shiftsAddresses && !isBound)
     onWarning?.(
       printable(`${label} is not bound to ${formatOf(table).title} table ${table.name}, whose row addresses can shift`),
+      topicOf("unbound-mask", table),
     );
 }
 

@@ -16,6 +16,8 @@ export interface MaskParts {
   readonly mode: "allow" | "block";
   readonly set: AddressSet;
   readonly binding: Binding | null;
+  /** Whether some of the set was read from Lance's format, in which a dataset's stable row ids replace addresses. */
+  readonly isFromLance?: boolean;
 }
 
 // These two reach the private fields without adding to the class's public face.
@@ -44,18 +46,20 @@ export class RowMask {
   readonly #mode: "allow" | "block";
   readonly #set: AddressSet;
   readonly #binding: Binding | null;
+  readonly #isFromLance: boolean;
 
   static {
-    partsOf = (mask) => ({ mode: mask.#mode, set: mask.#set, binding: mask.#binding });
-    maskOf = ({ mode, set, binding }) => new RowMask(mode, set, binding);
+    partsOf = (mask) => ({ mode: mask.#mode, set: mask.#set, binding: mask.#binding, isFromLance: mask.#isFromLance });
+    maskOf = ({ mode, set, binding, isFromLance }) => new RowMask(mode, set, binding, isFromLance);
   }
 
-  private constructor(mode: "allow" | "block", set: AddressSet, binding: Binding | null = null) {
+  private constructor(mode: "allow" | "block", set: AddressSet, binding: Binding | null = null, isFromLance = false) {
     if (!(set instanceof Map))
       throw new RowlessError("usage", "make a mask with RowMask.allow, RowMask.block or RowMask.fromBytes");
     this.#mode = mode;
     this.#set = set;
     this.#binding = binding;
+    this.#isFromLance = isFromLance;
   }
 
   /**
@@ -82,7 +86,7 @@ export class RowMask {
     checkBytes("RowMask.fromBytes", bytes);
     if (mode !== "allow" && mode !== "block")
       throw new RowlessError("usage", `a mask's mode is "allow" or "block", not ${describe(mode)}`);
-    return new RowMask(mode, decodeSet(bytes));
+    return new RowMask(mode, decodeSet(bytes), null, true);
   }
 
   /**
@@ -117,10 +121,13 @@ export class RowMask {
   and(other: RowMask): RowMask {
     refuseSurplus("mask.and", arguments, 1);
     const { ours, theirs, binding } = aligned(partsOf(this), partsOf(checkedMask(other)));
+    const combined = (mode: "allow" | "block", set: AddressSet): RowMask =>
+      new RowMask(mode, set, binding, this.#isFromLance || other.#isFromLance);
     if (this.#mode === "allow")
-      return new RowMask("allow", (other.#mode === "allow" ? intersection : difference)(ours, theirs), binding);
-    if (other.#mode === "allow") return new RowMask("allow", difference(theirs, ours), binding);
-    return new RowMask("block", union(ours, theirs), binding);
+      return combined("allow", (other.#mode === "allow" ? intersection : difference)(ours, theirs));
+    return other.#mode === "allow"
+      ? combined("allow", difference(theirs, ours))
+      : combined("block", union(ours, theirs));
   }
 
   /** The rows that either selects. It is an allow mask only if both are. */
@@ -132,7 +139,7 @@ export class RowMask {
   /** The same set in the other mode. */
   not(): RowMask {
     refuseSurplus("mask.not", arguments, 0);
-    return new RowMask(this.#mode === "allow" ? "block" : "allow", this.#set, this.#binding);
+    return new RowMask(this.#mode === "allow" ? "block" : "allow", this.#set, this.#binding, this.#isFromLance);
   }
 
   /** The set in Lance's format. Keep `mode` beside it. The bytes are bound to no table: `serialize` keeps both. */

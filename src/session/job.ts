@@ -4,6 +4,7 @@ import type { Engine, Inputs } from "../backends/backend.ts";
 import type { Batch } from "../columnar/vector.ts";
 import { asRowlessError, RowlessError, stopIfAborted } from "../common/errors.ts";
 import { clip } from "../common/source.ts";
+import type { Warn } from "../common/warnings.ts";
 import type { Compilation, CompiledPlan, Script } from "../compiler/index.ts";
 import { maskSetsIn, tablesReadBy, tablesSearchedBy } from "../plan/analysis/uses.ts";
 import { formatOf, isRemote } from "../plan/formats.ts";
@@ -27,6 +28,7 @@ import { countsOf, RowChanges, readerTest } from "./changes.ts";
 import type { ColumnCache } from "./column-cache.ts";
 import { type Declarations, KEEP_NOTHING } from "./declarations.ts";
 import { externalMask, missingBody, missingMask, missingParameter } from "./missing-input.ts";
+import { PlainAddresses } from "./plain-addresses.ts";
 
 export type PlanStep = PlanStatement & { readonly compiled: CompiledPlan };
 
@@ -82,6 +84,7 @@ export class Job {
   readonly declarations: Declarations;
   readonly #options: RunOptions;
   readonly #hasMasks: boolean;
+  readonly #addresses: PlainAddresses;
   readonly #warned = new Set<string>();
 
   constructor(compilation: Compilation, options: RunOptions) {
@@ -97,6 +100,7 @@ export class Job {
     this.userFunction = userFunctions(settings.functions ?? {});
     this.declarations = options.declarations ?? KEEP_NOTHING;
     this.#options = options;
+    this.#addresses = new PlainAddresses(script, this.tables);
     this.#hasMasks = this.steps.some(({ kind }) => kind === "CreateMask");
   }
 
@@ -198,8 +202,9 @@ export class Job {
     const masks = await resolveMasks(plan, {
       snapshots,
       external: (set) => externalMask(set, this.script, this.compilation.settings),
-      onWarning: (message) => this.#warn(message),
+      onWarning: (message, topic) => this.#warn(message, topic),
     });
+    await this.#addresses.check(plan, snapshots, masks);
     const now = this.now();
     const parameter: Inputs["parameter"] = (wanted) => {
       if (wanted.isVariable) return undefined;
@@ -322,8 +327,9 @@ export class Job {
     );
   }
 
-  #warn(message: string): void {
-    if (!this.#warned.has(message)) this.compilation.settings.onWarning?.(message);
+  #warn(message: string, topic?: string): void {
+    const warn: Warn | undefined = this.compilation.settings.onWarning;
+    if (!this.#warned.has(message)) warn?.(message, topic);
     this.#warned.add(message);
   }
 }

@@ -23,6 +23,8 @@ interface LoggedFormat {
   /** For a format that has revisions. */
   schemaAsOf?(location: string, when: AsOf): Promise<StoredSchema & { readonly version: number }>;
   open(definition: TableDefinition, location: string): Promise<Table>;
+  /** The paths and URIs beyond the table's folder where its log says that it has data. */
+  outsideLocations(location: string): Promise<readonly string[]>;
 }
 
 function localLance(location: string): Promise<typeof import("./lance/table.ts")> {
@@ -38,11 +40,13 @@ export const LOGGED_FORMATS: Record<LoggedFormatName, LoggedFormat> = {
     schemaIfCreated: async (location) => (await import("./delta/table.ts")).deltaSchemaIfAny(location),
     schemaAsOf: async (location, when) => (await import("./delta/table.ts")).deltaSchemaAsOf(location, when),
     open: async (definition, location) => new (await import("./delta/table.ts")).DeltaTable(definition, location),
+    outsideLocations: async (location) => (await import("./delta/outside-files.ts")).outsideFiles(location),
   },
   lance: {
     logFolder: "_versions",
     schemaAt: async (location) => (await localLance(location)).lanceSchema(location),
     open: async (definition, location) => (await localLance(location)).lanceTable(definition, location),
+    outsideLocations: async (location) => (await import("./lance/manifest.ts")).outsideLocations(location),
   },
 };
 

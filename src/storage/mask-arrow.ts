@@ -18,12 +18,14 @@ import { ipc } from "./ipc.ts";
 const VERSION = 1;
 const VERSION_KEY = "rowless.mask.version";
 const BINDING_KEY = "rowless.mask.binding";
+const LANCE_KEY = "rowless.mask.lance";
 
-export function encodeArrowMask({ mode, set, binding }: MaskParts): Uint8Array {
+export function encodeArrowMask({ mode, set, binding, isFromLance }: MaskParts): Uint8Array {
   const bytes = encodeSet(set);
   const slots = vectorFromArray(mode === "block" ? [bytes, null] : [null, bytes], new Binary());
   const metadata = new Map([[VERSION_KEY, String(VERSION)]]);
   metadata.set(BINDING_KEY, JSON.stringify(binding));
+  if (isFromLance) metadata.set(LANCE_KEY, "true");
   const schema = new Schema([new Field("mask", new Binary(), true)], metadata);
   return tableToIPC(new Table(new RecordBatch(schema, new Table({ mask: slots }).batches[0].data)), "file");
 }
@@ -90,5 +92,6 @@ export async function decodeArrowMask(bytes: Uint8Array, path: string): Promise<
     const ids = new Set(binding.fragments.map(({ id }) => id));
     for (const id of set.keys()) if (!ids.has(id)) refuse(`is damaged: it names no data file for fragment ${id}`);
   }
-  return { mode: allow ? "allow" : "block", set, binding };
+  const isFromLance = metadata.has(LANCE_KEY) || !metadata.has(VERSION_KEY);
+  return { mode: allow ? "allow" : "block", set, binding, isFromLance };
 }

@@ -27,7 +27,7 @@ export async function readMaskFile(path: string): Promise<RowMask> {
     case "list":
       return RowMask.allow(listIn(bytes, path));
     case "lance":
-      return maskOf({ mode: "allow", set: decodeSet(bytes, path), binding: null });
+      return maskOf({ mode: "allow", set: decodeSet(bytes, path), binding: null, isFromLance: true });
   }
 }
 

@@ -74,6 +74,8 @@ export interface Snapshot {
   readonly fragments: readonly Fragment[];
   /** Present if values can change while their fragment keeps its identity. It then changes whenever they could have. */
   readonly edition?: string;
+  /** Whether Lance knows its rows by stable ids, which are not their addresses. */
+  readonly hasStableRowIds?: boolean;
   /** A Delta table's folder and live files. An insert into that table checks them for changes when it commits. */
   readonly delta?: { readonly table: string; readonly files: readonly Add[] };
 }

@@ -6,6 +6,7 @@ import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { Rowless, RowMask } from "../../src/index.ts";
 import { maskOf, partsOf } from "../../src/mask/row-mask.ts";
+import { footprintOf, overlap } from "../../src/storage/overlap.ts";
 import { folderWith } from "../support/command.ts";
 import { failure } from "../support/failure.ts";
 
@@ -52,6 +53,30 @@ test("stable row ids are not taken for addresses (lance 7565), and later deletio
   await dataset.delete("`the id` = 5");
   assert.equal(column(await db.query("SELECT * FROM t"), "the id"), [1, 2, 3, 4]);
   await failure(() => db.query("INSERT INTO t VALUES (6)"), "unsupported");
+});
+
+test("a mask in Lance's format is refused on a dataset with stable row ids, however it is passed on", async () => {
+  const folder = folderWith({ "ids.mask": RowMask.allow([2]).toBytes() });
+  const lance = await lancedb.connect(folder, { storageOptions: { new_table_enable_stable_row_ids: "true" } });
+  await (await lance.createTable("t", [{ id: 1 }, { id: 2 }])).add([{ id: 3 }]);
+  const db = new Rowless({ tables: { t: join(folder, "t.lance") }, onWarning: () => {} });
+  const mask = RowMask.fromBytes(RowMask.allow([2]).toBytes(), "block");
+  for (const t of [mask, mask.not(), RowMask.block([0]).and(mask), await RowMask.deserialize(await mask.serialize())])
+    await failure(() => idsUnder(db, t), "bad-mask", /stable row ids/);
+  const declared = `CREATE MASK m ON t BLOCK FROM '${join(folder, "ids.mask")}'; SELECT id FROM t WHERE _rowaddr IN MASK m`;
+  await failure(() => db.query(declared), "bad-mask", /stable row ids/);
+  assert.equal(await idsUnder(db, RowMask.block([1n << 32n])), [1, 2]);
+  assert.equal(await idsUnder((await datasetOf(1, 2, 3)).db, mask), [1, 2]);
+});
+
+test("a shallow clone shares its source's data", async () => {
+  const { path } = await datasetOf(1, 2);
+  const folder = folderWith({});
+  await (await lancedb.connect(folder)).cloneTable("clone", path);
+  const [source, clone, other] = await Promise.all(
+    [path, join(folder, "clone.lance"), (await datasetOf(1, 2)).path].map((each) => footprintOf(each, "lance")),
+  );
+  assert.equal([overlap(source, clone), overlap(other, clone)], [true, false]);
 });
 
 async function datasetOf(...ids: number[]) {

@@ -2,21 +2,20 @@
 import { RowlessError } from "../../common/errors.ts";
 import { complement, FRAGMENT_ROWS, type Offsets } from "../../mask/address-set.ts";
 import { hasOffset, intersectAll, noOffsets, offsetRange, unionAll } from "../../mask/offsets.ts";
-import type { MaskParts } from "../../mask/row-mask.ts";
 import { maskSetsIn, negatedMaskSetsIn } from "../../plan/analysis/uses.ts";
 import type { Mask, MaskRange, MaskSet } from "../../plan/masks.ts";
 import type { Plan } from "../../plan/operators.ts";
-import { loadSets, type MaskSources } from "./sets.ts";
+import { type LoadedSet, loadSets, type MaskSources } from "./sets.ts";
 
 export class Masks {
-  readonly #sets: ReadonlyMap<MaskSet, MaskParts>;
+  readonly #sets: ReadonlyMap<MaskSet, LoadedSet>;
   readonly #known = new Map<Mask, Map<number, Offsets>>();
 
-  constructor(sets: ReadonlyMap<MaskSet, MaskParts>) {
+  constructor(sets: ReadonlyMap<MaskSet, LoadedSet>) {
     this.#sets = sets;
   }
 
-  partsOf(set: MaskSet): MaskParts {
+  partsOf(set: MaskSet): LoadedSet {
     const loaded = this.#sets.get(set);
     if (!loaded) throw new RowlessError("internal", `mask ${set.name} was not loaded before the plan ran`);
     return loaded;

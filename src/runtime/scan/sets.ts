@@ -1,6 +1,7 @@
 /** The sets that masks name, from their sources, under the fragment ids that their tables have today. */
 import { RowlessError } from "../../common/errors.ts";
 import { clip, grouped, printable } from "../../common/source.ts";
+import { topicOf, type Warn } from "../../common/warnings.ts";
 import { type AddressSet, countOf, FRAGMENT_ROWS, intersect } from "../../mask/address-set.ts";
 import { renumbered } from "../../mask/binding.ts";
 import { countIn, isOpenEnded } from "../../mask/offsets.ts";
@@ -14,7 +15,12 @@ export interface MaskSources {
   readonly snapshots: ReadonlyMap<TableDefinition, Snapshot>;
   /** The mask that the library's caller passed for a set, if any. */
   readonly external: (set: MaskSet) => RowMask | undefined;
-  readonly onWarning?: ((message: string) => void) | undefined;
+  readonly onWarning?: Warn | undefined;
+}
+
+export interface LoadedSet extends MaskParts {
+  /** Whether all of it was matched to the table's files, so that none is plain addresses. */
+  readonly isBound: boolean;
 }
 
 const labelOf = ({ name, source }: MaskSet): string =>
@@ -120,26 +126,42 @@ async function inEvery(
   throw new RowlessError("bad-mask", message, { hint: "read one version at a time, or use restrict" });
 }
 
+/** To Lance such a mask holds row ids. Read as addresses, it would allow or block other rows. */
+function checkHoldsAddresses({ isFromLance, set }: MaskParts, named: MaskSet, snapshot: Snapshot | undefined): void {
+  if (!isFromLance || set.size === 0 || !snapshot?.hasStableRowIds) return;
+  const table = printable(clip(named.table));
+  const message = `${labelOf(named)} is in Lance's format, where it means the stable row ids of ${table}, not addresses`;
+  throw new RowlessError("bad-mask", message, {
+    hint: "make the mask from a query; if it does hold addresses, give them as a *.txt list or to RowMask.allow",
+  });
+}
+
 export async function loadSets(
   sets: Iterable<MaskSet>,
   negated: ReadonlySet<MaskSet>,
   sources: MaskSources,
-): Promise<Map<MaskSet, MaskParts>> {
+): Promise<Map<MaskSet, LoadedSet>> {
   const files = new Map<string, RowMask>();
-  const loaded = new Map<MaskSet, MaskParts>();
+  const loaded = new Map<MaskSet, LoadedSet>();
   const notes = new Set<string>();
+  const topics = new Set<string>();
   for (const set of sets) {
     const given = partsOf(await maskFor(set, sources, files));
-    const snapshots = [...sources.snapshots].flatMap(([{ name }, snapshot]) => (name === set.table ? snapshot : []));
+    const versions = [...sources.snapshots].filter(([{ name }]) => name === set.table);
+    const snapshots = versions.map(([, snapshot]) => snapshot);
     const [snapshot] = snapshots;
+    checkHoldsAddresses(given, set, snapshot);
+    const isBound = given.binding?.pinned === false;
     const parts = await inEvery(snapshots, given, set, negated.has(set));
-    loaded.set(set, parts);
+    loaded.set(set, { ...parts, isBound });
     // A set with no name is a query's own IN list, where a value that matches nothing is ordinary. A set that is bound
     // throughout was made of rows that exist.
-    if (set.name === null || !snapshot || given.binding?.pinned === false) continue;
+    if (set.name === null || !snapshot || isBound) continue;
     const absent = await absentFrom(parts.set, snapshot);
-    if (absent) notes.add(`${labelOf(set)}: ignored ${absent} that ${printable(clip(set.table))} does not have`);
+    if (!absent) continue;
+    topics.add(topicOf("absent-addresses", versions[0][0]));
+    notes.add(`${labelOf(set)}: ignored ${absent} that ${printable(clip(set.table))} does not have`);
   }
-  if (notes.size > 0) sources.onWarning?.([...notes].join("; "));
+  if (notes.size > 0) sources.onWarning?.([...notes].join("; "), [...topics].join());
   return loaded;
 }

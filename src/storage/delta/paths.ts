@@ -20,7 +20,7 @@ export const checkpointPath = (table: string, version: number): string =>
 export const decodedPath = (uri: string): string => (uri.includes("%") ? decodePercents(uri) : uri);
 
 /** Undefined for a file in another kind of store than the table's own. */
-function pathIfLocal(table: string, uri: string): string | undefined {
+export function pathIfLocal(table: string, uri: string): string | undefined {
   if (isObjectPath(table)) {
     const path = decodedPath(uri.replace(/^s3[an]:/, "s3:"));
     return isObjectPath(path) || !/^(?:[a-z][\w+.-]+:)?\//i.test(uri) ? resolve(table, path) : undefined;
@@ -36,8 +36,8 @@ export function localPath(table: string, uri: string): string {
   throw new RowlessError("unsupported", printable(message));
 }
 
-/** A path that is absolute, or has an empty, `.` or `..` segment. */
-const ROUNDABOUT = /^\/|:\/|\/\/|(?:^|\/)\.\.?\//;
+/** Whether a path is absolute, or has an empty, `.` or `..` segment. */
+export const isRoundabout = (path: string): boolean => /^\/|:\/|\/\/|(?:^|\/)\.\.?\//.test(path);
 
 /**
  * Gives each file one name, however the log spells its path. A file inside the table is named relative to it.
@@ -47,7 +47,7 @@ export function canonicalNames(table: string, resolved: string): (uri: string) =
   const roots = [resolve(table) + sep, resolved + sep];
   return (uri) => {
     const decoded = decodedPath(uri);
-    const path = ROUNDABOUT.test(decoded) ? pathIfLocal(table, uri) : undefined;
+    const path = isRoundabout(decoded) ? pathIfLocal(table, uri) : undefined;
     if (path === undefined) return decoded;
     const root = roots.find((each) => path.startsWith(each)) ?? "";
     return path.slice(root.length).replaceAll(sep, "/");

@@ -122,7 +122,11 @@ async function snapshotOf(
       rowGroups: async () => groups,
     });
   }
-  return { fragments: fragments.sort((a, b) => a.id - b.id), edition: manifest.hash };
+  return {
+    fragments: fragments.sort((a, b) => a.id - b.id),
+    edition: manifest.hash,
+    hasStableRowIds: manifest.hasStableRowIds,
+  };
 }
 
 export function lanceTable(definition: TableDefinition, location: string): Table {

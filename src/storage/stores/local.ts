@@ -15,7 +15,8 @@ const SMALL_FILE_BYTES = 2 ** 20;
 
 const codeOf = (error: unknown): string | undefined => (error as NodeJS.ErrnoException).code;
 
-function ifPresent<T>(path: string, read: () => T): T | undefined {
+/** Undefined if nothing is at the path. Any other failure is an `io` error. */
+export function ifPresent<T>(path: string, read: () => T): T | undefined {
   try {
     return read();
   } catch (error) {
