@@ -39,6 +39,11 @@ export class Attachment {
     return `${this.#id}.${this.isDropped ? "dropped" : this.definitions.changes}`;
   }
 
+  /** Undefined while the table is still an array of objects. */
+  get ready(): Stored | undefined {
+    return isObjects(this.#source) ? undefined : this.#source;
+  }
+
   /** Objects become an Arrow table, once. Arrow loads only for that. */
   async stored(): Promise<Stored> {
     if (!isObjects(this.#source)) return this.#source;

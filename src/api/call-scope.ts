@@ -4,6 +4,7 @@ import { Catalog, type Namespace, type Settings } from "../compiler/index.ts";
 import type { TableDefinition } from "../plan/tables.ts";
 import { nameKey } from "../plan/types.ts";
 import type { Declarations } from "../session/index.ts";
+import type { ArrowTable } from "../storage/arrow-types.ts";
 import { type Attachment, shadowed } from "./attachment.ts";
 import type { Call } from "./call.ts";
 
@@ -35,7 +36,8 @@ export class CallScope implements Declarations {
   /** What the call is compiled against: its tables, and a layer of their definitions over the instance's catalog. */
   async settings(): Promise<Pick<Settings, "tables" | "origins" | "catalog">> {
     const attachments = this.#attachments;
-    const tables = await Promise.all(attachments.map(async (each) => [each.name, await each.stored()] as const));
+    const tables: [string, string | ArrowTable][] = [];
+    for (const each of attachments) tables.push([each.name, each.ready ?? (await each.stored())]);
     const catalog = new Catalog(this.#instance.catalog, attachments.map(({ stamp }) => stamp).join());
     const origins = new Map<string, object>();
     for (const attachment of attachments) {

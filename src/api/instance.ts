@@ -31,7 +31,7 @@ function loadRuntime(): Promise<typeof Runtime> {
 
 /** What the calls on one `Rowless` share. */
 interface Shared extends InstanceTables {
-  readonly settings: Settings;
+  readonly settings: Pick<Settings, "functions" | "rules" | "onWarning" | "snapshotOf">;
   readonly engine: string | undefined;
   /** By connection string. */
   readonly engines: Map<string, Engine>;
@@ -55,7 +55,7 @@ export class Instance {
   constructor(options: RowlessOptions) {
     const snapshotOf: Settings["snapshotOf"] = (table) => this.#shared?.session?.snapshotOf(table);
     this.#shared = {
-      settings: { ...instanceSettings(options), isLibrary: true, snapshotOf },
+      settings: { ...instanceSettings(options), snapshotOf },
       catalog: new Catalog(),
       attachments: checkedTables(options.tables),
       engine: checkedEngine(options.engine),
@@ -92,7 +92,7 @@ export class Instance {
       const isPrepared = text instanceof PreparedScript;
       const compilation = await (isPrepared
         ? text.text.compile(settings)
-        : compile({ text }, { ...settings, ...more }));
+        : compile({ text }, more ? { ...settings, ...more } : settings));
       if (isPrepared) text.checkPolicies(call, compilation);
       stopIfAborted(signal);
       return await use(compilation, { engine: settings.engine, signal, txn, declarations: scope });
@@ -162,12 +162,34 @@ export class Instance {
   }
 
   async #settingsFor({ call, scope }: Request): Promise<Settings & { readonly engine: Engine | undefined }> {
-    const { signal, txn, tables, engine: named, ...settings } = call;
+    const { signal, engine: named } = call;
     const shared = this.#open();
     const connection = named ?? shared.engine;
     const engine = connection === undefined ? undefined : await this.#engineAt(connection);
     stopIfAborted(signal);
-    return { ...shared.settings, ...settings, ...(await scope.settings()), engine };
+    const { tables, origins, catalog } = await scope.settings();
+    const { functions, rules, onWarning, snapshotOf } = shared.settings;
+    const { params, masks, restrictions, sandbox, disable, exact, probes, recall } = call;
+    // Spreading the three objects would add about a twentieth to the time of a small prepared search.
+    return {
+      functions,
+      rules,
+      onWarning,
+      snapshotOf,
+      isLibrary: true,
+      tables,
+      origins,
+      catalog,
+      engine,
+      params,
+      masks,
+      restrictions,
+      sandbox,
+      disable,
+      exact,
+      probes,
+      recall,
+    };
   }
 
   #open(): Shared {

@@ -27,7 +27,7 @@ export class PreparedScript {
   callFor(run: Call): Call {
     this.#restrictionInputs ??= inputsOfRestrictions(this.call.restrictions);
     const { parameters, tables } = this.#restrictionInputs;
-    const parameter = this.#replacedBy(run).find((name) => parameters.has(nameKey(name)));
+    const parameter = this.#replaced(parameters, run);
     if (parameter !== undefined) throw replacedInput(`:${clip(parameter)}`, "its restriction");
     const table = run.tables.find(({ key }) => tables.has(key));
     if (table)
@@ -40,16 +40,18 @@ export class PreparedScript {
   /** Which parameters a policy uses is known only once the script is compiled. */
   checkPolicies(call: Call, compilation: Compilation): void {
     if (!compilation.plans.some(({ trace }) => trace.policyFirings > 0)) return;
-    const parameter = this.#replacedBy(call).find((name) => parametersOfPolicies(compilation).has(nameKey(name)));
+    const parameter = this.#replaced(parametersOfPolicies(compilation), call);
     if (parameter !== undefined) throw replacedInput(`:${clip(parameter)}`, "a policy");
   }
 
-  /** The names of the parameters that have a value from `prepare`, and another from the run. */
-  #replacedBy({ params }: Call): string[] {
-    const differs = (name: string, fixed: unknown): boolean =>
-      params.some(
-        ([other, value]) => value !== undefined && nameKey(other) === nameKey(name) && !isDeepStrictEqual(value, fixed),
-      );
-    return this.call.params.flatMap(([name, fixed]) => (fixed !== undefined && differs(name, fixed) ? name : []));
+  /** One of those parameters that has a value from `prepare`, and another from the run. */
+  #replaced(keys: ReadonlySet<string>, { params }: Call): string | undefined {
+    for (const [name, value] of params) {
+      const key = nameKey(name);
+      if (value === undefined || !keys.has(key)) continue;
+      const fixed = this.call.params.find(([other]) => nameKey(other) === key)?.[1];
+      if (fixed !== undefined && !isDeepStrictEqual(value, fixed)) return name;
+    }
+    return undefined;
   }
 }

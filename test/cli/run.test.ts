@@ -17,6 +17,18 @@ test("a table is aligned, and its text cannot command a terminal", async () => {
   assert.is(stdout, "  n  s\n---  ----------\n  1  é\\u001b[2J\n200  NULL\n(2 rows)\n");
 });
 
+test("--sandbox accepts one query over the tables that it names, and no other text", async () => {
+  const cwd = folderWith({ "a.csv": "id\n1\n", "b.csv": "id\n2\n" });
+  const flags = ["--table", "a=a.csv", "--table", "b=b.csv", "--format", "jsonl", "--sandbox"];
+  assert.is((await run("SELECT * FROM b", [...flags, "a,b"], cwd)).stdout, '{"id":2}\n');
+  for (const [text, names] of [
+    ["SELECT * FROM b", "a"],
+    ["SELECT * FROM a", ""],
+    ["DROP TABLE a", "a"],
+  ])
+    assert.match((await run(text, [...flags, names], cwd)).stderr, /sandbox/);
+});
+
 test("jsonl is exact, and keeps repeated names apart", async () => {
   const columns = `9007199254740993 AS a, CAST(1.5 AS DECIMAL(30, 20)) AS a, CAST('NaN' AS DOUBLE) AS a_2,
     CAST('2024-02-29 01:02:03.000004' AS TIMESTAMP) AS t, array(CAST(0.1 AS FLOAT), NULL) AS l`;
