@@ -74,6 +74,8 @@ export interface Execution {
   readonly probes: number | undefined;
   /** The share of the true nearest rows that an index search aims for. */
   readonly recall: number | undefined;
+  /** Whether the call has masks, restrictions or policies, so that statistics may tell of rows that it must not see. */
+  readonly hidesRows: boolean;
   /** Undefined where nothing is kept for later queries. */
   readonly cache: MaskCache | undefined;
   /** What the joins above a scan have put on it. */

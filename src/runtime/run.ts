@@ -45,6 +45,7 @@ export interface ExecutionContext {
   readonly coverage?: Execution["coverage"] | undefined;
   readonly probes?: number | undefined;
   readonly recall?: number | undefined;
+  readonly hidesRows?: boolean;
   readonly cache?: MaskCache | undefined;
   readonly signal?: AbortSignal | undefined;
   /** Filled in as the plan runs, if it is given. */
@@ -95,6 +96,7 @@ export class Run implements Execution {
   readonly coverage: Execution["coverage"];
   readonly probes: number | undefined;
   readonly recall: number | undefined;
+  readonly hidesRows: boolean;
   readonly cache: MaskCache | undefined;
   readonly keyMasks: Execution["keyMasks"];
   readonly subqueries: ReadonlyMap<string, ValueSet>;
@@ -113,6 +115,7 @@ export class Run implements Execution {
     this.coverage = context.coverage ?? (async () => undefined);
     this.probes = context.probes;
     this.recall = context.recall;
+    this.hidesRows = context.hidesRows ?? false;
     this.cache = context.cache;
     this.keyMasks = defined.keyMasks;
     this.environment = {

@@ -4,8 +4,9 @@ import type { Engine, Inputs } from "../backends/backend.ts";
 import type { Batch } from "../columnar/vector.ts";
 import { asRowlessError, RowlessError, stopIfAborted } from "../common/errors.ts";
 import { clip } from "../common/source.ts";
-import type { Warn } from "../common/warnings.ts";
-import type { Compilation, CompiledPlan, Script } from "../compiler/index.ts";
+import { topicOf, type Warn } from "../common/warnings.ts";
+import type { Compilation, CompiledPlan, Script, Settings } from "../compiler/index.ts";
+import { policiesOf } from "../compiler/rule-set.ts";
 import { maskSetsIn, tablesReadBy, tablesSearchedBy } from "../plan/analysis/uses.ts";
 import { formatOf, isRemote } from "../plan/formats.ts";
 import { clockValue } from "../plan/functions/clock.ts";
@@ -71,6 +72,9 @@ const readsOf = (plan: Write, { snapshots, parameter }: Inputs): Reads => ({
   snapshots: [...snapshots.values()],
   fileTest: () => readerTest(plan, parameter),
 });
+
+const hidesRows = (settings: Settings): boolean =>
+  Boolean(settings.masks?.length || settings.restrictions?.length || policiesOf(settings).length);
 
 export class Job {
   /** Whether its statements may change what is on disk. */
@@ -190,8 +194,8 @@ export class Job {
     return (table, index) => {
       const key = `${table.name}\0${nameKey(index)}`;
       const snapshot = snapshots.get(table) as Snapshot;
-      const coverage =
-        known.get(key) ?? this.indexesOf(table).cover(index, snapshot, reserveForIndex, (text) => this.#warn(text));
+      const warn = (text: string): void => this.#warn(text, topicOf(`index ${nameKey(index)}`, table));
+      const coverage = known.get(key) ?? this.indexesOf(table).cover(index, snapshot, reserveForIndex, warn);
       known.set(key, coverage);
       return coverage;
     };
@@ -292,6 +296,7 @@ export class Job {
       coverage: overrides.exact || this.compilation.settings.exact ? undefined : this.#coverageIn(snapshots),
       probes: this.compilation.settings.probes,
       recall: this.compilation.settings.recall,
+      hidesRows: hidesRows(this.compilation.settings),
       cache: this.#options.cache,
       signal,
       metrics,

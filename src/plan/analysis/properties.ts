@@ -12,7 +12,7 @@ import { traitsOf } from "../operator-table.ts";
 import { isCheck, type Plan } from "../operators.ts";
 import { exprsOf, inputsOf } from "../tree.ts";
 
-function failsByItself(expr: Expr): boolean {
+export function failsByItself(expr: Expr): boolean {
   switch (expr.kind) {
     case "Cast":
       return castCanFail(expr.operand.type, expr.type);

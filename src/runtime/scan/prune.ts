@@ -1,9 +1,9 @@
 /** Ruling out a fragment or a row group by its bounds. Every doubt is settled in favour of reading it. */
 
 import { RowlessError } from "../../common/errors.ts";
-import { isConstant } from "../../plan/analysis/properties.ts";
+import { failsByItself, isConstant } from "../../plan/analysis/properties.ts";
 import { type Call, type Comparison, type Expr, type InList, type Parameter, TRUE } from "../../plan/expr.ts";
-import { findExpr } from "../../plan/expr-tree.ts";
+import { findExpr, operandsOf } from "../../plan/expr-tree.ts";
 import { castCanFail, conversion } from "../../plan/functions/cast.ts";
 import { type Comparator, comparator } from "../../plan/functions/compare.ts";
 import { compileExpr, type Environment } from "../../plan/functions/evaluate.ts";
@@ -92,7 +92,7 @@ function withBloomFilter(inRange: MayMatch, operand: Expr, values: readonly Valu
 }
 
 /** Undefined if it is not constant, or if it fails: that is for a row that reaches it to report. */
-function constantOf(expr: Expr, { environment }: Scope): Value | undefined {
+function constantOf(expr: Expr, { environment }: Pick<Scope, "environment">): Value | undefined {
   try {
     return isConstant(expr) ? compileExpr(expr, environment)([]) : undefined;
   } catch (error) {
@@ -200,6 +200,17 @@ function mayBe(expr: Expr, truth: boolean, scope: Scope): MayMatch {
     default:
       return MAYBE;
   }
+}
+
+/**
+ * The terms ahead of the first that may fail on some row. Skipping by a later one would spare that failure only where no
+ * row of the part, hidden or not, is in its range: `1 DIV x > 0 AND pay > 1000` would tell of a hidden row's pay.
+ */
+export function termsBeforeFailure(terms: readonly Expr[], environment: Environment): readonly Expr[] {
+  const mayFail = (expr: Expr): boolean =>
+    failsByItself(expr) ? constantOf(expr, { environment }) === undefined : operandsOf(expr).some(mayFail);
+  const first = terms.findIndex(mayFail);
+  return first === -1 ? terms : terms.slice(0, first);
 }
 
 export function prunerOf(refine: Expr | null, table: TableDefinition, environment: Environment): Pruner {

@@ -3,12 +3,12 @@
 import { asRangeIfDense, joinSpans, lengthOf, type Span } from "../../columnar/span.ts";
 import { BATCH_ROWS, type Selection } from "../../columnar/vector.ts";
 import { splitRefine } from "../../plan/analysis/derived-masks.ts";
-import { and, type Expr } from "../../plan/expr.ts";
+import { and, conjunctsOf, type Expr } from "../../plan/expr.ts";
 import type { Scan } from "../../plan/operators.ts";
 import type { Execution } from "../execution.ts";
 import type { Candidate } from "./candidates.ts";
 import { boundsOfKeys, keyStage } from "./key-masks.ts";
-import { type MayMatch, type Pruner, prunerOf } from "./prune.ts";
+import { type MayMatch, type Pruner, prunerOf, termsBeforeFailure } from "./prune.ts";
 import { rowsInMatchingPages } from "./prune-pages.ts";
 import { fieldOf, GroupReader } from "./reader.ts";
 import { type Passed, refineStages, type Stage, throughStages } from "./stages.ts";
@@ -60,8 +60,10 @@ export class Scanner {
   }
 
   #prunerOf(predicate: Expr | null, bounds: readonly Expr[]): Pruner {
-    const terms = predicate ? [predicate, ...bounds] : bounds;
-    return prunerOf(terms.length > 0 ? and(terms) : null, this.#scan.table, this.#execution.environment);
+    const { environment, hidesRows } = this.#execution;
+    const all = predicate ? [...conjunctsOf(predicate), ...bounds] : bounds;
+    const terms = hidesRows ? termsBeforeFailure(all, environment) : all;
+    return prunerOf(terms.length > 0 ? and(terms) : null, this.#scan.table, environment);
   }
 
   async *#pass(work: Work, part: "derived" | "refine" | "keys", output: readonly number[]): AsyncGenerator<Passed> {

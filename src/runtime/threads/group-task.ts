@@ -36,6 +36,7 @@ class Station {
       parameter: (wanted) => parameters.get(parameterKey(wanted)) ?? null,
       userFunction: userFunctions({}),
       memory: new MemoryBudget(shipment.memoryLimit),
+      hidesRows: shipment.hidesRows,
       signal: signalOfKept(shipment),
       metrics: this.metrics,
     });

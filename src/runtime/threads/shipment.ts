@@ -23,6 +23,7 @@ export interface Shipment {
   readonly variables: ReadonlyMap<string, Value>;
   readonly subqueries: ReadonlyMap<string, { readonly type: DataType; readonly members: readonly ColumnVector[] }>;
   readonly memoryLimit: number;
+  readonly hidesRows: boolean;
 }
 
 /** One name can be read as several types. */
@@ -68,6 +69,7 @@ export function shipmentOf(pipeline: Pipeline, builds: ReadonlyMap<Plan, Batch>,
     variables,
     subqueries,
     memoryLimit: execution.memory.limit,
+    hidesRows: execution.hidesRows,
   };
 }
 
