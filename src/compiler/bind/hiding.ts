@@ -1,6 +1,5 @@
 /** What a call hides, and the reads that it therefore refuses. Inside a restriction's own predicate none is refused. */
 
-import { parseExpression } from "../../../grammar/index.ts";
 import type * as syntax from "../../../grammar/syntax.ts";
 import { forbidden, RowlessError } from "../../common/errors.ts";
 import { clip } from "../../common/source.ts";
@@ -8,6 +7,7 @@ import { isRemote } from "../../plan/formats.ts";
 import type { TableDefinition } from "../../plan/tables.ts";
 import { nameKey } from "../../plan/types.ts";
 import { type Binder, SchemaNeeded } from "./binder.ts";
+import { inputsOfPredicates, parsePredicate } from "./predicates.ts";
 
 type Named = Pick<TableDefinition, "name">;
 
@@ -29,21 +29,14 @@ export function inRestrictionOf<Result>(table: string, at: number, work: () => R
   }
 }
 
-function tableNamesIn(node: unknown): string[] {
-  if (typeof node !== "object" || node === null) return [];
-  const table = node as Partial<syntax.Table>;
-  return table.kind === "Table" && table.name ? [table.name.text] : Object.values(node).flatMap(tableNamesIn);
-}
-
-/** Those of every restriction, whether or not the script reads the table that it restricts. */
-export const tablesNamedByRestrictions = ({ environment, at }: Binder): string[] =>
-  environment.restrictions.flatMap(([table, predicate]) =>
-    inRestrictionOf(table, at, () => tableNamesIn(parseExpression(predicate))),
-  );
+/** By `nameKey`, those of every restriction, whether or not the script reads the table that it restricts. */
+export const tablesNamedByRestrictions = ({ environment, at }: Binder): ReadonlySet<string> =>
+  inputsOfPredicates(
+    environment.restrictions.map(([table, text]) => inRestrictionOf(table, at, () => parsePredicate(text))),
+  ).tables;
 
 export const bearsOnRestrictions = ({ name }: Named, binder: Binder): boolean =>
-  predicatesOn({ name }, binder).length > 0 ||
-  tablesNamedByRestrictions(binder).some((read) => nameKey(read) === nameKey(name));
+  predicatesOn({ name }, binder).length > 0 || tablesNamedByRestrictions(binder).has(nameKey(name));
 
 const isInSandbox = (name: string, { environment }: Binder): boolean =>
   environment.sandbox?.some((allowed) => nameKey(allowed) === nameKey(name)) ?? false;

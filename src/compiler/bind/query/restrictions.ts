@@ -1,6 +1,5 @@
 /** A restriction: a predicate that filters every read of its table, and that every row written to it must pass. */
 
-import { parseExpression } from "../../../../grammar/index.ts";
 import { forbidden } from "../../../common/errors.ts";
 import { clip } from "../../../common/source.ts";
 import { couldWiden } from "../../../plan/analysis/narrowing.ts";
@@ -16,6 +15,7 @@ import type { Binder } from "../binder.ts";
 import { nullIfEmpty } from "../columns.ts";
 import { bindCondition } from "../expr/index.ts";
 import { inRestrictionOf, isMasked, predicatesOn } from "../hiding.ts";
+import { parsePredicate } from "../predicates.ts";
 import type { Read } from "../read.ts";
 import { Scope, type ScopeEntry } from "../scope.ts";
 import { contextOver, type QueryStatement } from "./context.ts";
@@ -26,7 +26,7 @@ function checkOnlyNarrowed(rows: Plan, reads: ReadonlySet<TableDefinition>, stat
   const { binder } = statement;
   const isHidden = (table: TableDefinition): boolean =>
     isMasked(table, binder) ||
-    (predicatesOn(table, binder).length > 0 && !binder.restricting.has(table.asOf?.of ?? table)) ||
+    isRestrictedHere(table, binder) ||
     binder.environment.boundary?.isUnderPolicy(table) === true;
   const hidden = [...reads].filter(isHidden).map(({ name }) => name);
   if (hidden.length === 0) return;
@@ -56,7 +56,7 @@ function bindPredicates(
   binder.restricting.set(current, reads);
   try {
     return inRestrictionOf(table.name, at, () => {
-      const predicates = predicatesOn(table, binder).map((text) => bindCondition(parseExpression(text), context));
+      const predicates = predicatesOn(table, binder).map((text) => bindCondition(parsePredicate(text), context));
       if (!binder.restricted.has(table)) checkOnlyNarrowed(filter(input, and(predicates)), reads, statement);
       const fields = new Set(predicates.flatMap((predicate) => columnsIn(predicate).map(({ name }) => name)));
       binder.restricted.set(table, { fields, reads });
