@@ -62,7 +62,7 @@ const EXPRESSIONS = [
   ),
   ...over("l2_distance(#0, #1); dot_distance(#0, #1); round(cosine_distance(#0, #1), 12)", "v v"),
   ...over("l2_distance(#0, [16777217, 1]); l2_distance(CAST(#0 AS ARRAY<FLOAT>), [16777217D, 1D])", "v"),
-  ...over("#0 RLIKE 'a$'; #0 RLIKE '\\\\r$'; regexp_replace(#0, '$', '!')", "s"),
+  ...over("#0 RLIKE 'a$'; #0 RLIKE '\\\\r$'; #0 RLIKE '(?m)\\\\r$'; regexp_replace(#0, '$', '!')", "s"),
   ...over("CAST(#0 AS STRUCT<b: STRING, a: INT>); #0.a; [#0]", "r"),
   ...over("#0 = #1; #0 < #1; #0 IN (#1); greatest(#0, #1); #0 <=> #1", "a a, r r"),
   ...over("#0[#1]; element_at(#0, #1); array_contains(#0, #1); #0 || [#1]", "a n"),

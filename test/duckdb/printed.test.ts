@@ -120,6 +120,7 @@ test("what has no exact SQL is refused", async () => {
   const db = new Rowless({ tables: { t: [{ s: "a", x: 0.5 }] } });
   for (const expr of [
     "s RLIKE s",
+    "s RLIKE '(?m)\\\\r$'",
     "regexp_extract(s, '(a)$')",
     "round(x, -1)",
     "CAST(s AS TIMESTAMP)",

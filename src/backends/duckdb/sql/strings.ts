@@ -76,6 +76,8 @@ const regex: Speller = ([text], call, variables) => {
   if (typeof pattern !== "string" || canFail({ ...call, args: call.args.with(0, call.args[1]) })) return undefined;
   const { source, groups, endAnchors } = translatePattern(pattern);
   if (call.name === "rlike") {
+    // Only looking behind keeps a multiline `$` out of a `\r\n`, and RE2 cannot.
+    if (translatePattern(pattern, false, true).source !== source) return undefined;
     const forCrlf = translatePattern(pattern, true).source;
     const test = (value: string, translated: string): string => `regexp_matches(${value}, ${stringOf(translated)})`;
     const byEnding = (value: string): string =>
