@@ -83,7 +83,7 @@ class QueryWriter extends StepWriter {
       case "CteScan":
         return this.#cteScan(node, isOrdered);
       case "Join":
-        return this.#join(node);
+        return this.#join(node, isOrdered);
       case "Sort":
         return this.#sort(node.input, node.keys);
       case "Limit":
@@ -267,7 +267,7 @@ class QueryWriter extends StepWriter {
     );
   }
 
-  async #join(node: ops.Join): Promise<Relation> {
+  async #join(node: ops.Join, isOrdered: boolean): Promise<Relation> {
     const terms = conjunctsOf(node.condition);
     // Spark takes nothing pinned in a join's condition, so an inner join tests what can fail in a filter.
     const split = terms.findIndex(canFail);
@@ -275,23 +275,30 @@ class QueryWriter extends StepWriter {
       node.type === "inner" && ((split !== -1 && i >= split) || membershipsIn([term]).length > 0);
     const on = terms.filter((term, i) => !isLater(term, i));
     const after = terms.filter(isLater);
-    const sides: string[] = [];
-    for (const side of [node.left, node.right]) {
+    // A restriction with a subquery can become one of these joins, and must leave its table's rows in their order.
+    const keepsOrder = isOrdered && ["semi", "anti", "single"].includes(node.type);
+    const sides: Relation[] = [];
+    for (const [i, side] of [node.left, node.right].entries()) {
       const tests = membershipsIn(on).filter((test) => usesOnly(test, idsOf(outputOf(side))));
-      const { name } = await this.withMemberships(await this.relationOf(side, false), tests);
-      sides.push(on.some(canFail) ? this.step("fence", this.sql.fence(name)).name : name);
+      const rows = await this.withMemberships(await this.relationOf(side, keepsOrder && i === 0), tests);
+      sides.push(on.some(canFail) ? this.step("fence", this.sql.fence(rows.name), rows.order) : rows);
     }
+    const [left, right] = sides.map(({ name }) => name);
+    const order = keepsOrder ? sides[0].order : [];
     const condition = this.condition(on, (text) => text);
-    const columns = listOf(this.names(outputOf(node)));
+    const columns = listOf([...this.names(outputOf(node)), ...namesIn(order)]);
     if (JOIN_TYPES[node.type].failsOnSecondMatch) {
       const id = this.fresh("_row");
-      const left = this.step("numbered", `SELECT *, ${this.sql.uniqueId} AS ${id} FROM ${sides[0]}`).name;
+      const numbered = this.step("numbered", `SELECT *, ${this.sql.uniqueId} AS ${id} FROM ${left}`).name;
       const count = `count(*) OVER (PARTITION BY ${id}) AS _matches`;
-      const pairs = this.step("join", `SELECT ${columns}, ${count} FROM ${left} LEFT JOIN ${sides[1]} ON ${condition}`);
-      return this.step("single", `SELECT ${columns} FROM ${pairs.name} WHERE ${this.sql.atMostOne("_matches")}`);
+      const pairs = this.step(
+        "join",
+        `SELECT ${columns}, ${count} FROM ${numbered} LEFT JOIN ${right} ON ${condition}`,
+      );
+      return this.step("single", `SELECT ${columns} FROM ${pairs.name} WHERE ${this.sql.atMostOne("_matches")}`, order);
     }
-    const sql = `SELECT ${columns} FROM ${this.sql.join(node, sides[0], sides[1])} ON ${condition}`;
-    return this.filter(this.step("join", sql), after);
+    const sql = `SELECT ${columns} FROM ${this.sql.join(node, left, right)} ON ${condition}`;
+    return this.filter(this.step("join", sql, order), after);
   }
 
   async #sort(input: ops.Plan, keys: readonly ops.SortKey[]): Promise<Relation> {
