@@ -170,6 +170,23 @@ test("a predicate that hiding could widen is refused, and one that it can only n
     await refused(() => read(predicate), /could make it show more rows/);
 });
 
+test("a hidden table cannot be declared with other types, whose errors would quote a hidden row", async () => {
+  const docs = join(folderWith({ "docs.csv": "owner,body\nada,5\nbo,secret\n" }), "docs.csv");
+  const text = (name, type) =>
+    `CREATE TABLE ${name} (owner STRING, body ${type}) LOCATION '${docs}'; SELECT body FROM ${name}`;
+  const masked = { masks: { docs: RowMask.allow([0]) } };
+  const asAda = { params: { me: "ada" } };
+  for (const [name, rules, options] of [
+    ["docs", [], masked],
+    ["docs", ownerPolicy, asAda],
+    ["second", ownerPolicy, asAda],
+  ]) {
+    const db = new Rowless({ tables: { docs }, rules });
+    await refused(() => db.rows(text(name, "INT"), options));
+    assert.equal(await db.rows(text(name, "STRING"), options), [{ body: "5" }]);
+  }
+});
+
 test("a sandbox takes one query, over the tables that it names", async () => {
   const { db } = await stored();
   const options = { ...AS_ADA, sandbox: ["DOCS"] };

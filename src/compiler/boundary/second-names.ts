@@ -9,7 +9,7 @@ import type { TableDefinition } from "../../plan/tables.ts";
 import { exprsOf, operatorsOf } from "../../plan/tree.ts";
 import { nameKey } from "../../plan/types.ts";
 import type { Binder } from "../bind/binder.ts";
-import { defineTable, storedSchema } from "../bind/ddl/table.ts";
+import { defineTable, retypes, storedSchema } from "../bind/ddl/table.ts";
 import type { Settings } from "../settings.ts";
 import type { DataSource, DataSources } from "./sources.ts";
 
@@ -69,6 +69,11 @@ export class SecondNames {
       if (required === undefined) continue;
       const isSame = this.#sources.areSame(named, other);
       if (!isSame || (definition && policyTextOf(definition, this.#policies) !== required)) return other;
+      // Only a table's first declaration may choose its types. A later one could make a hidden row fail to convert.
+      const isKnown =
+        other.name !== named.name || binder.lasting.tables.get(other.name) || binder.outsideTable(other.name);
+      if (isKnown && definition && binder.declared.has(definition) && retypes(definition.fields, other.fields))
+        return other;
     }
     return undefined;
   }

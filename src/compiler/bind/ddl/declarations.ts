@@ -15,7 +15,7 @@ import { isReservedFunction } from "../expr/reserved-functions.ts";
 import { bearsOnRestrictions, isMasked } from "../hiding.ts";
 import { attachDeltaTable } from "./attach.ts";
 import { setProperties } from "./properties.ts";
-import { declaredFields, defineTable, storedSchema } from "./table.ts";
+import { declaredFields, defineTable, retypes, storedSchema } from "./table.ts";
 
 /** Waits for the caller's I/O, and places a failure that has no place of its own. */
 export async function withErrorPosition<Result>(at: number | undefined, work: () => Promise<Result>): Promise<Result> {
@@ -57,7 +57,7 @@ export function formatAndLocationOf(
   return { format, location: location && pathOf(location, binder) };
 }
 
-/** Other columns would change what a restriction means, and another format which rows a mask selects. */
+/** Other columns would change what a restriction means, another format which rows a mask selects, and other types could fail on a hidden row. */
 async function checkKeepsHiding(
   { name, columns }: syntax.CreateTable,
   format: TableFormat | null,
@@ -67,7 +67,9 @@ async function checkKeepsHiding(
   const isRestricted = bearsOnRestrictions(replaced, binder);
   if (!isRestricted && !isMasked(replaced, binder)) return;
   const stored = "schema" in replaced ? await replaced.schema().catch(() => undefined) : replaced;
-  if (stored && ((isRestricted && columns) || (format && format !== stored.format)))
+  if (!stored) return;
+  const hasOtherColumns = columns && (isRestricted || retypes(declaredFields(columns), stored.fields));
+  if (hasOtherColumns || (format && format !== stored.format))
     throw forbidden(`the rows that this call hides depend on ${clip(name.text)}, so it cannot declare it anew`, {
       at: name.at,
     });

@@ -14,7 +14,7 @@ import {
   type StoredSchema,
   type TableDefinition,
 } from "../../../plan/tables.ts";
-import { containsType, type DataType, type Field, nameKey, unconstrained } from "../../../plan/types.ts";
+import { containsType, type DataType, type Field, nameKey, sameType, unconstrained } from "../../../plan/types.ts";
 import { padCheck } from "../char-padding.ts";
 import type { ExprContext } from "../expr/context.ts";
 import { bindCondition } from "../expr/index.ts";
@@ -31,6 +31,12 @@ export function declaredFields(columns: readonly syntax.ColumnDefinition[]): Fie
     return { name: text, type, notNull };
   });
 }
+
+/** Whether a column is declared with another type than it is known by, so that reading it could fail on some row. */
+export const retypes = (declared: readonly Field[], known: readonly Field[]): boolean =>
+  declared.some(({ name, type }) =>
+    known.some((field) => nameKey(field.name) === nameKey(name) && !sameType(field.type, type)),
+  );
 
 const hasNotNullField = (type: DataType): boolean =>
   type.kind === "struct" && type.fields.some(({ notNull }) => notNull);
