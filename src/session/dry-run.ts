@@ -102,12 +102,12 @@ export class DryRun extends Job {
       },
       async snapshot(): Promise<Snapshot> {
         first ??= stored.snapshot();
-        const [{ fragments }, more] = await Promise.all([first, added.snapshot()]);
+        const [{ fragments, hasStableRowIds }, more] = await Promise.all([first, added.snapshot()]);
         const next = (fragments.at(-1)?.id ?? -1) + 1;
         let all = fragments.concat(more.fragments.map((fragment, i) => ({ ...fragment, id: next + i })));
         for (const removed of removals)
           all = await Promise.all(all.map((fragment) => withoutRows(fragment, removed.get(fragment.id))));
-        return { fragments: all };
+        return { fragments: all, hasStableRowIds };
       },
     });
   }

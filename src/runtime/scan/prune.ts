@@ -2,7 +2,16 @@
 
 import { RowlessError } from "../../common/errors.ts";
 import { failsByItself, isConstant } from "../../plan/analysis/properties.ts";
-import { type Call, type Comparison, type Expr, type InList, type Parameter, TRUE } from "../../plan/expr.ts";
+import {
+  and,
+  type Call,
+  type Comparison,
+  conjunctsOf,
+  type Expr,
+  type InList,
+  type Parameter,
+  TRUE,
+} from "../../plan/expr.ts";
 import { findExpr, operandsOf } from "../../plan/expr-tree.ts";
 import { castCanFail, conversion } from "../../plan/functions/cast.ts";
 import { type Comparator, comparator } from "../../plan/functions/compare.ts";
@@ -225,5 +234,7 @@ export function mayPassBeforeRun(
   parameter: (wanted: Parameter) => Value | undefined,
 ): MayMatch {
   const isKnown = refine && !findExpr(refine, (part) => part.kind === "Parameter" && parameter(part) === undefined);
-  return prunerOf(isKnown ? refine : null, table, { parameter: (each) => parameter(each) ?? null }).mayPass;
+  const environment: Environment = { parameter: (each) => parameter(each) ?? null };
+  const terms = isKnown ? termsBeforeFailure(conjunctsOf(refine), environment) : [];
+  return prunerOf(terms.length > 0 ? and(terms) : null, table, environment).mayPass;
 }
