@@ -45,6 +45,19 @@ test("a blocked row is not read from where it was before an update, under a plai
   await failure(() => ids("SELECT id FROM t VERSION AS OF 2", bound), "bad-mask", /stale/);
 });
 
+test("a bound block mask does not show the rows that were deleted before it was made", async () => {
+  for (const [properties, deleted] of [
+    [VECTORS, "id = 2"],
+    ["", "id < 3"],
+  ]) {
+    const { db, ids } = await tableWith(delta(properties), `DELETE FROM t WHERE ${deleted}`);
+    const blocking = async (from) => (await db.mask(`SELECT _rowaddr FROM ${from} WHERE id % 2 = 0`)).not();
+    const [now, then] = [await blocking("t"), await blocking("t VERSION AS OF 2")];
+    await failure(() => ids("SELECT id FROM t VERSION AS OF 2", now), "bad-mask", /version 2 has rows/);
+    assert.equal(await ids("SELECT id FROM t VERSION AS OF 2", then), [1, 3]);
+  }
+});
+
 test("a write that shifts the addresses ends the call's reads and writes", async () => {
   for (const next of ["SELECT id FROM t", "DELETE FROM t; SELECT id FROM t"]) {
     const { db, ids } = await tableWith(delta());

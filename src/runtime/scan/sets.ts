@@ -136,6 +136,16 @@ function checkHoldsAddresses({ isFromLance, set }: MaskParts, named: MaskSet, sn
   });
 }
 
+/** A mask that blocks rows could not list those that were gone when it was made, and an old version still has them. */
+function checkKnewRows({ binding }: MaskParts, named: MaskSet, { asOf }: TableDefinition, old: Snapshot): void {
+  if (!binding || !asOf) return;
+  const known = new Map(binding.fragments.map(({ name, deletions = 0 }) => [name, deletions]));
+  if (old.fragments.every(({ identity }) => (identity.deletions ?? 0) >= (known.get(identity.name) ?? Infinity)))
+    return;
+  const message = `${labelOf(named)} is stale for ${printable(clip(named.table))}: version ${asOf.version} has rows that it was not made from`;
+  throw new RowlessError("bad-mask", message, { hint: "make the mask from that version" });
+}
+
 export async function loadSets(
   sets: Iterable<MaskSet>,
   negated: ReadonlySet<MaskSet>,
@@ -153,6 +163,8 @@ export async function loadSets(
     checkHoldsAddresses(given, set, snapshot);
     const isBound = given.binding?.pinned === false;
     const parts = await inEvery(snapshots, given, set, negated.has(set));
+    if (given.mode === "block" || negated.has(set))
+      for (const [table, version] of versions) checkKnewRows(given, set, table, version);
     loaded.set(set, { ...parts, isBound });
     // A set with no name is a query's own IN list, where a value that matches nothing is ordinary. A set that is bound
     // throughout was made of rows that exist.
