@@ -21,11 +21,11 @@ import { checkText } from "./boundary/text.ts";
 import type { Compilation, CompiledPlan } from "./compilation.ts";
 import { notesOf } from "./compilation.ts";
 import { compileEnginePlans, compileEventLog } from "./engine-plans.ts";
+import { hiddenBy } from "./hidden.ts";
 import { counterFor, indexChoices } from "./index-choice.ts";
 import type { Input } from "./inputs.ts";
 import { maskOriginsOf } from "./mask-origins.ts";
 import { warnOfUnboundMasks } from "./mask-warnings.ts";
-import { requiredMasksOf } from "./required-masks.ts";
 import { chosenRules, policiesOf } from "./rule-set.ts";
 import type { Settings } from "./settings.ts";
 import { needsEstimates, statisticsFor } from "./statistics.ts";
@@ -33,7 +33,7 @@ import { needsEstimates, statisticsFor } from "./statistics.ts";
 type Optimizer = (
   plan: Plan,
   profile: Profile,
-  given?: Pick<RewriteOptions, "indexes" | "masks" | "statistics">,
+  given?: Pick<RewriteOptions, "indexes" | "hidden" | "statistics">,
 ) => Trace;
 
 /** Every failure is a `RowlessError`, located in the source if it has a place there. */
@@ -83,7 +83,7 @@ async function compileScript(source: Source, settings: Settings, optimize: Optim
     settings.onWarning?.(printable(`the hint ${clip(hint)} is ignored, and is left out of plans and printed SQL`));
   warnOfUnboundMasks(script, settings);
 
-  const masks = requiredMasksOf(script, settings);
+  const hidden = hiddenBy(script, settings);
   const hasPolicy = policiesOf(settings).length > 0;
   const plans: CompiledPlan[] = [];
   const lineAt = lineCounter(source.text);
@@ -96,7 +96,7 @@ async function compileScript(source: Source, settings: Settings, optimize: Optim
     try {
       if (hasPolicy) checkPoliciesApply(statement.plan, statement.at);
       const statistics = statisticsOf.get(statement.plan);
-      const trace = optimize(statement.plan, NATIVE, { indexes: statement.indexes, masks, statistics });
+      const trace = optimize(statement.plan, NATIVE, { indexes: statement.indexes, hidden, statistics });
       plans.push({
         trace,
         profile: NATIVE,

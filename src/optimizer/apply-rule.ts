@@ -6,6 +6,9 @@ import type { Outcome, Rule, RuleContext } from "./rule.ts";
 /** How V8 words a write to a frozen object. */
 const FROZEN = /read.only|not extensible|Cannot delete|Cannot redefine/;
 
+export const brokenBy = (rule: string, fault: string): RowlessError =>
+  new RowlessError("bad-rule", `rule ${rule} broke the plan: ${fault}`);
+
 /** Offers an operator to a rule. Whatever the rule throws becomes an error that names it. */
 export function applyRule(rule: Rule, node: Plan, context: RuleContext): Outcome {
   try {

@@ -1,4 +1,4 @@
-import { messageOf, RowlessError } from "../common/errors.ts";
+import { messageOf } from "../common/errors.ts";
 import { unenforced, withMissingChecks } from "../plan/analysis/proofs.ts";
 import { validatePlan } from "../plan/analysis/validate.ts";
 import { cteNamer } from "../plan/ctes.ts";
@@ -10,15 +10,17 @@ import type { Plan } from "../plan/operators.ts";
 import { printConstraint } from "../plan/print/constraint.ts";
 import { sameColumns } from "../plan/select.ts";
 import { outputOf } from "../plan/tree.ts";
+import { brokenBy } from "./apply-rule.ts";
 import { Estimator } from "./costs/estimator.ts";
 import type { Statistics } from "./costs/statistics.ts";
 import { NO_STATISTICS } from "./costs/statistics.ts";
 import { detachTransitions, reattachTransitions } from "./detach-transitions.ts";
 import { FixedPoint, type Observer, type RuleTable, ruleTable } from "./fixed-point.ts";
+import { checkMasks, Guard, type Hidden, NOTHING_HIDDEN } from "./guard/index.ts";
+import { checkPolicyReads, withBareScans } from "./guard/policy-reads.ts";
 import type { Offload } from "./layout/offload.ts";
 import type { Profile } from "./layout/profile.ts";
 import { addTransitions } from "./layout/transitions.ts";
-import { type RequiredMasks, unmaskedReadIn } from "./mask-guard.ts";
 import { applyPolicy } from "./policies.ts";
 import type { RuleContext } from "./rule.ts";
 import { PHASES, type Rule } from "./rule.ts";
@@ -29,8 +31,8 @@ export interface RewriteOptions {
   readonly profile: Profile;
   /** Check the plan after every firing, and name the rule that broke it. */
   readonly validate?: boolean;
-  /** The masks from outside. With `validate`, the rewritten plan must still obey them. */
-  readonly masks?: RequiredMasks;
+  /** What the rewritten plan must still hide. */
+  readonly hidden?: Hidden;
   readonly offload?: Offload;
   /** Those of the tables that the plan reads. */
   readonly indexes?: readonly IndexDefinition[];
@@ -69,24 +71,10 @@ function validateFiring(replaced: Plan, replacement: Plan, whole: () => Plan): s
   }
 }
 
-const broke = (rule: string, fault: string): RowlessError =>
-  new RowlessError("bad-rule", `rule ${rule} broke the plan: ${fault}`);
-
 /** The constraint, if any, that a plan could write past. */
 function leakIn(plan: Plan): string | undefined {
   const [constraint] = plan.kind === "Write" ? unenforced(plan) : [];
   return constraint && `nothing enforces ${printConstraint(constraint)}`;
-}
-
-/** Blames the firing after which the plan never obeys the masks again, since a later rule may mend an earlier draft. */
-function checkMasks({ after, fired }: Trace, masks: RequiredMasks): void {
-  const fault = unmaskedReadIn(after, masks);
-  if (!fault) return;
-  const lastSound = fired.findLastIndex((firing) => !unmaskedReadIn(firing.plan(), masks));
-  const culprit = fired[lastSound + 1];
-  throw culprit
-    ? broke(culprit.rule, fault)
-    : new RowlessError("bad-rule", `a rule changed the plan in place: ${fault}`);
 }
 
 /** Rewrites a lowered plan by the rules, phase by phase. */
@@ -100,10 +88,24 @@ export function rewrite(before: Plan, options: RewriteOptions): Trace {
   const note = (text: string): void => void pending.push(text);
   const complete = (plan: Plan): Plan => addTransitions(reattachTransitions(plan), profile);
 
+  const { hidden = NOTHING_HIDDEN } = options;
+  const guard = hidden.userRules.length > 0 ? new Guard(hidden, policies) : undefined;
+  const check = (rule: Rule, replaced: Plan, replacement: Plan, whole: () => Plan): void => {
+    const fault = validate && validateFiring(replaced, replacement, whole);
+    if (fault) throw brokenBy(rule.name, fault);
+  };
+
   const observer: Observer = {
+    review(rule, replaced, replacement, place) {
+      if (validate) check(rule, replaced, replacement, () => place(replacement));
+      if (!guard || !hidden.userRules.includes(rule)) return undefined;
+      return guard.review(rule, place(replaced), place(replacement));
+    },
     fired(rule, replaced, replacement, whole) {
-      const fault = validate && validateFiring(replaced, replacement, whole);
-      if (fault) throw broke(rule.name, fault);
+      if (rule.changesRows) {
+        check(rule, replaced, replacement, whole);
+        checkPolicyReads(rule, [replaced, replacement], policies, hidden);
+      }
       if (pending.length > 0) for (const text of pending.splice(0)) notes.push({ rule: rule.name, text });
       fired.push({ rule: rule.name, plan: () => complete(whole()) });
     },
@@ -131,11 +133,18 @@ export function rewrite(before: Plan, options: RewriteOptions): Trace {
   const runLogical = (plan: Plan): Plan => run(plan, detachTransitions(plan, profile), logical, 0, LAYOUT - 1);
 
   let baseline = before;
+  if (policies.length > 0) {
+    const start = detachTransitions(before, profile);
+    const bare = withBareScans(start, policies, hidden);
+    if (bare !== start) baseline = complete(bare);
+  }
   for (const policy of policies) {
     const start = detachTransitions(baseline, profile);
     const result = applyPolicy(policy, start, context, observer);
+    if (result === start) continue;
+    guard?.notePolicy(policy, start, result);
     // The policy may have changed what proved a constraint.
-    if (result !== start) baseline = complete(result.kind === "Write" ? withMissingChecks(result) : result);
+    baseline = complete(result.kind === "Write" ? withMissingChecks(result) : result);
   }
   const policyFirings = fired.length;
 
@@ -148,8 +157,8 @@ export function rewrite(before: Plan, options: RewriteOptions): Trace {
   after = run(after, after, layout, LAYOUT, LAYOUT);
 
   const leak = validate && fired.length > 0 && leakIn(after);
-  if (leak) throw broke(fired.find((firing) => leakIn(firing.plan()))?.rule ?? fired[fired.length - 1].rule, leak);
+  if (leak) throw brokenBy(fired.find((firing) => leakIn(firing.plan()))?.rule ?? fired[fired.length - 1].rule, leak);
   const trace = { before, baseline, policyFirings, after, fired, declined: [...declined.values()], notes };
-  if (validate && options.masks) checkMasks(trace, options.masks);
+  if (validate && hidden.masks) checkMasks(trace, hidden.masks);
   return trace;
 }

@@ -5,13 +5,15 @@ import type { Plan, PlanKind } from "../plan/operators.ts";
 import { inputsOf, mapInputs, operatorsOf } from "../plan/tree.ts";
 import { applyRule } from "./apply-rule.ts";
 import { chained, chainOn, unchained } from "./detach-transitions.ts";
-import { PHASES, type Rule, type RuleContext } from "./rule.ts";
+import { type Decline, PHASES, type Rule, type RuleContext } from "./rule.ts";
 import type { Declined } from "./trace.ts";
 
 /** Gives the whole plan with a node put in the place that the walk has reached. */
 export type Place = (node: Plan) => Plan;
 
 export interface Observer {
+  /** Sees a firing before it is taken, and may turn it into a decline. */
+  review?(rule: Rule, replaced: Plan, replacement: Plan, place: Place): Decline | undefined;
   fired(rule: Rule, replaced: Plan, replacement: Plan, whole: () => Plan): void;
   declined(declined: Declined): void;
 }
@@ -135,8 +137,9 @@ export class FixedPoint {
         if (standing?.length) this.#declines.set(node, [...(this.#declines.get(node) ?? []), ...standing]);
         continue;
       }
-      const outcome = applyRule(rule, node, this.context);
-      if (!outcome || outcome === node) continue;
+      const offered = applyRule(rule, node, this.context);
+      if (!offered || offered === node) continue;
+      const outcome = (offered.kind !== "Decline" && this.observer.review?.(rule, node, offered, place)) || offered;
       if (outcome.kind === "Decline") {
         const declined = { rule: rule.name, code: outcome.code, reason: outcome.reason };
         this.#declines.set(node, [...(this.#declines.get(node) ?? []), declined]);

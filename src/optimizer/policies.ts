@@ -1,12 +1,28 @@
 /** Policies: the rules that are meant to change a plan's rows. */
-import { newColumn, twinOf } from "../plan/expr.ts";
-import { type Plan, scan } from "../plan/operators.ts";
+import { canFail, maxCardinality } from "../plan/analysis/properties.ts";
+import { and, conjunctsOf, newColumn, twinOf } from "../plan/expr.ts";
+import { partition } from "../plan/lists.ts";
+import { filter, type Plan, scan } from "../plan/operators.ts";
 import type { TableDefinition } from "../plan/tables.ts";
 import { mapInputs } from "../plan/tree.ts";
 import { applyRule } from "./apply-rule.ts";
 import { chained, chainOn, unchained } from "./detach-transitions.ts";
 import type { Observer, Place } from "./fixed-point.ts";
 import type { Rule, RuleContext } from "./rule.ts";
+
+/** A policy may AND its test after a filter's own terms, one of which could then fail on a hidden row. */
+function withNewTermsFirst(node: Plan, outcome: Plan): Plan {
+  if (node.kind !== "Filter" || outcome.kind !== "Filter" || !canFail(node.predicate)) return outcome;
+  const old = conjunctsOf(node.predicate);
+  if (outcome.input === node) return filter(filter(node.input, outcome.predicate), node.predicate);
+  if (outcome.predicate?.kind !== "And") return outcome;
+  const [kept, added] = partition(outcome.predicate.terms, (term) => old.includes(term));
+  return { ...outcome, predicate: and([...added, ...kept]) };
+}
+
+/** The most rows that a plan may give, if all that a policy did was to put a limit on its whole result. */
+export const capOf = (policy: Rule, before: Plan, after: Plan): number | undefined =>
+  policy.on === "root" && after.kind === "Limit" && after.input === before ? maxCardinality(after) : undefined;
 
 /**
  * Offers each operator to a policy once, from the leaves up. What the policy builds is not offered to it again, so it
@@ -38,8 +54,9 @@ export function applyPolicy(policy: Rule, plan: Plan, context: RuleContext, obse
       observer.declined({ rule: policy.name, code: outcome.code, reason: outcome.reason });
       return node;
     }
-    observer.fired(policy, node, outcome, () => place(outcome));
-    return outcome;
+    const result = withNewTermsFirst(node, outcome);
+    observer.fired(policy, node, result, () => place(result));
+    return result;
   };
 
   return visit(plan, (root) => root);
@@ -56,8 +73,7 @@ export function policyView(table: TableDefinition, policies: readonly Rule[]): P
   for (const policy of policies) {
     const result = applyPolicy(policy, view, context, UNOBSERVED);
     // A limit on the whole result hides no row of any one table.
-    const isCap: boolean = policy.on === "root" && result.kind === "Limit" && result.input === view;
-    if (!isCap) view = result;
+    if (capOf(policy, view, result) === undefined) view = result;
   }
   return view === read ? undefined : view;
 }

@@ -1,15 +1,16 @@
 /** Proves that a plan reads no row that a mask from outside keeps out, wherever the rules have moved that mask. */
 
-import { clip } from "../common/source.ts";
-import { isAddressField } from "../plan/analysis/addresses.ts";
-import { subexpressionsIn } from "../plan/analysis/uses.ts";
-import { type Column, conjunctsOf, type Expr } from "../plan/expr.ts";
-import { JOIN_TYPES } from "../plan/join-types.ts";
-import { type Mask, type MaskSet, maskNot } from "../plan/masks.ts";
-import type { PassThrough } from "../plan/operator-table.ts";
-import type { Plan, PlanOf } from "../plan/operators.ts";
-import type { TableDefinition } from "../plan/tables.ts";
-import { inputsOf, outputOf } from "../plan/tree.ts";
+import { clip } from "../../common/source.ts";
+import { isAddressField } from "../../plan/analysis/addresses.ts";
+import { canFail } from "../../plan/analysis/properties.ts";
+import { subexpressionsIn } from "../../plan/analysis/uses.ts";
+import { and, type Column, conjunctsOf, type Expr } from "../../plan/expr.ts";
+import { JOIN_TYPES } from "../../plan/join-types.ts";
+import { type Mask, type MaskSet, maskNot } from "../../plan/masks.ts";
+import type { PassThrough } from "../../plan/operator-table.ts";
+import type { Plan, PlanOf } from "../../plan/operators.ts";
+import type { TableDefinition } from "../../plan/tables.ts";
+import { exprsOf, inputsOf, outputOf } from "../../plan/tree.ts";
 
 /** The masks that every read of a table must obey. */
 export type RequiredMasks = (table: TableDefinition) => readonly MaskSet[];
@@ -45,17 +46,27 @@ function demands(predicate: Expr, isAddress: (column: Column) => boolean, requir
   });
 }
 
-/** Whether an operator itself drops the rows whose `address` is outside `required`. */
-function filters(node: Plan, address: Column, required: MaskSet): boolean {
+/** The terms of a predicate that are tested before any that can fail. */
+function leadingTerms(predicate: Expr): Expr {
+  const terms = conjunctsOf(predicate);
+  const first = terms.findIndex(canFail);
+  return first < 0 ? predicate : and(terms.slice(0, first));
+}
+
+/**
+ * Whether an operator itself drops the rows whose `address` is outside `required`. With `leadingTerms` as `tested`, it must
+ * do so before it can fail on one.
+ */
+function filters(node: Plan, address: Column, required: MaskSet, tested = (predicate: Expr) => predicate): boolean {
   const isAddress = ({ id }: Column): boolean => id === address.id;
   switch (node.kind) {
     case "MaskFilter":
       return isAddress(node.address) && implies(node.mask, required);
     case "Filter":
-      return demands(node.predicate, isAddress, required);
+      return demands(tested(node.predicate), isAddress, required);
     case "Join": {
       const side = outputOf(node.left).some(isAddress) ? "left" : "right";
-      return !JOIN_TYPES[node.type][side].keepsUnmatched && demands(node.condition, isAddress, required);
+      return !JOIN_TYPES[node.type][side].keepsUnmatched && demands(tested(node.condition), isAddress, required);
     }
     case "Scan":
       if (isAddressField(address) && node.mask && implies(node.mask, required)) return true;
@@ -107,7 +118,10 @@ type FilterAbove = (address: Column, required: MaskSet) => boolean;
 const UNFILTERED: FilterAbove = () => false;
 
 /** A limit, an aggregate or a check would count or report a forbidden row, so a filter above one of them is too late. */
-function filterOver(input: Plan, node: Plan, above: FilterAbove): FilterAbove {
+function filterOver(input: Plan, node: Plan, given: FilterAbove): FilterAbove {
+  // An error, or a call of a user's function, would give a forbidden row away.
+  const failsOnRepeat = node.kind === "Join" && JOIN_TYPES[node.type].failsOnSecondMatch;
+  const above = failsOnRepeat || exprsOf(node).some(canFail) ? UNFILTERED : given;
   switch (node.kind) {
     case "MaskFilter":
     case "Filter":
@@ -115,11 +129,11 @@ function filterOver(input: Plan, node: Plan, above: FilterAbove): FilterAbove {
     case "Take":
     case "ColumnarToRow":
     case "RowToColumnar":
-      return (address, required) => filters(node, address, required) || above(address, required);
+      return (address, required) => filters(node, address, required, leadingTerms) || above(address, required);
     case "Join": {
       const { isGiven, isPadded } = JOIN_TYPES[node.type][input === node.left ? "left" : "right"];
       return (address, required) =>
-        filters(node, address, required) || (isGiven && !isPadded && above(address, required));
+        filters(node, address, required, leadingTerms) || (isGiven && !isPadded && above(address, required));
     }
     case "Project":
       return (address, required) =>
@@ -156,7 +170,8 @@ function obeys(node: Plan, required: MaskSet, above: FilterAbove): boolean {
   if (node.kind === "Take") return above(node.address, required) || isFilteredBelow(node.input, node.address, required);
   if (node.kind !== "Scan") return true;
   if (node.mask && implies(node.mask, required)) return true;
-  if (node.refine && demands(node.refine, isAddressField, required)) return true;
+  if (node.refine && demands(leadingTerms(node.refine), isAddressField, required)) return true;
+  if (node.refine && canFail(node.refine)) return false;
   return node.columns.some((column) => isAddressField(column) && above(column, required));
 }
 
