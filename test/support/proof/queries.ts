@@ -32,12 +32,12 @@ export class Queries {
   readonly declarations = ["CREATE FUNCTION shout(STRING) RETURNS STRING"];
   readonly expressions: Expressions;
   readonly #random: Random;
-  readonly #world: World;
+  readonly #world: Pick<World, "addresses">;
   readonly #subqueries: Subqueries;
   readonly #visible: Record<string, string> = {};
   #names = 0;
 
-  constructor(random: Random, world: World, reckless: boolean) {
+  constructor(random: Random, world: Pick<World, "addresses">, reckless: boolean) {
     this.#random = random;
     this.#world = world;
     this.expressions = new Expressions(random, reckless);
