@@ -3,12 +3,11 @@
  * which built-in rules move and reword, so every step that could be one of theirs is taken to be.
  */
 
-import { describeExpr } from "../../plan/analysis/moving.ts";
 import { conjunctsOf, type Expr } from "../../plan/expr.ts";
 import { columnsIn, findExpr } from "../../plan/expr-tree.ts";
 import type { TableDefinition } from "../../plan/tables.ts";
 import { nameKey } from "../../plan/types.ts";
-import type { Origin, ReadPath, Step } from "./paths.ts";
+import { type Origin, type ReadPath, type Step, textOf } from "./paths.ts";
 
 /** What hides a part of one table. Fields are given by their `nameKey`. */
 export interface Hiding {
@@ -77,9 +76,7 @@ const relatedSteps = (path: ReadPath, hiding: Hiding): Step[] =>
   path.steps.filter((step) => isRelated(step, path, hiding));
 
 const termsOf = (steps: readonly Step[]): Map<string, Expr> =>
-  new Map(
-    steps.flatMap(({ expr, terms }) => [expr ?? [], terms ?? []].flat()).map((term) => [describeExpr(term), term]),
-  );
+  new Map(steps.flatMap(({ expr, terms }) => [expr ?? [], terms ?? []].flat()).map((term) => [textOf(term), term]));
 
 const namesIn = (term: Expr): string[] => columnsIn(term).map(({ name }) => nameKey(name));
 
@@ -87,7 +84,7 @@ const namesIn = (term: Expr): string[] => columnsIn(term).map(({ name }) => name
 function lostTest(after: ReadPath, before: ReadPath, hiding: Hiding): string | undefined {
   const [now, then] = [termsOf(relatedSteps(after, hiding)), termsOf(relatedSteps(before, hiding))];
   const isWeaker = (term: Expr): boolean =>
-    term.kind === "Or" && term.terms.some((branch) => conjunctsOf(branch).some((part) => then.has(describeExpr(part))));
+    term.kind === "Or" && term.terms.some((branch) => conjunctsOf(branch).some((part) => then.has(textOf(part))));
   if ([...now].some(([text, term]) => !then.has(text) && !isWeaker(term))) return undefined;
   const stillTested = new Set([...now].flatMap(([text, term]) => (then.has(text) ? namesIn(term) : [])));
   const matters = (term: Expr, position: number): boolean =>

@@ -116,10 +116,10 @@ function compare(rule: Rule, paths: readonly ReadPath[], old: readonly ReadPath[
   for (const path of open) {
     const { kind } = path.read;
     const models = (unmatched.length > 0 ? unmatched : old).filter(({ read }) => read.kind === kind);
-    const faults = models.map((before) => faultOf(path, before, hiding));
-    if (!faults.every(Boolean)) continue;
+    if (!models.every((before) => faultOf(path, before, hiding))) continue;
+    const detail = models.length > 0 ? `: ${faultOf(path, models[0], hiding)}` : "";
     const fault = `a ${kind} of ${clip(table.name)} does not obey the ${hiding.by} on that table`;
-    throw brokenBy(rule.name, faults[0] ? `${fault}: ${faults[0]}` : fault);
+    throw brokenBy(rule.name, fault + detail);
   }
   return open.length === 0 && !(readsItself && unmatched.length > 0);
 }

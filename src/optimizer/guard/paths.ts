@@ -9,6 +9,7 @@ import { canFail, picksByRank } from "../../plan/analysis/properties.ts";
 import { type Column, conjunctsOf, type Expr, isVariable, newColumn } from "../../plan/expr.ts";
 import { columnsIn, findExpr } from "../../plan/expr-tree.ts";
 import type { Mask } from "../../plan/masks.ts";
+import { memoized } from "../../plan/memoized.ts";
 import { isPassedOn, type Plan, type Scan, type Take } from "../../plan/operators.ts";
 import { ROW_ADDRESS, type TableDefinition } from "../../plan/tables.ts";
 import { exprsOf, inputsOf, outputOf } from "../../plan/tree.ts";
@@ -74,6 +75,8 @@ const MAX_PATHS = 16;
 const ADDRESS = newColumn(ROW_ADDRESS, UBIGINT);
 const INPUTS = new Set(["input", "left", "right", "inputs", "query"]);
 
+export const textOf: (expr: Expr) => string = memoized(describeExpr);
+
 const distinct = <Item>(items: readonly Item[]): Item[] => [...new Set(items)];
 const originsOf = (parts: readonly Lineage[]): Origin[] => distinct(parts.flatMap(({ origins }) => origins));
 const rowsOf = (tables: readonly TableDefinition[]): Origin[] =>
@@ -137,7 +140,7 @@ export class Outliner {
 
   #exprStep(kind: Step["kind"], expr: Expr, resolve: Resolve, scope: Scope): Step {
     const step = this.#step(kind, [expr], this.#keyOf(expr, resolve, scope), resolve, scope);
-    return { ...step, expr, text: describeExpr(expr) };
+    return { ...step, expr, text: textOf(expr) };
   }
 
   #finished({ paths, columns }: Outline): ReadPath[] {
