@@ -3,6 +3,7 @@
  * which built-in rules move and reword, so every step that could be one of theirs is taken to be.
  */
 
+import { clip } from "../../common/source.ts";
 import { conjunctsOf, type Expr } from "../../plan/expr.ts";
 import { columnsIn, findExpr } from "../../plan/expr-tree.ts";
 import type { TableDefinition } from "../../plan/tables.ts";
@@ -83,8 +84,9 @@ const namesIn = (term: Expr): string[] => columnsIn(term).map(({ name }) => name
 /** A test that is gone with nothing in its place, unless it may be the query's own and implied by one that stays. */
 function lostTest(after: ReadPath, before: ReadPath, hiding: Hiding): string | undefined {
   const [now, then] = [termsOf(relatedSteps(after, hiding)), termsOf(relatedSteps(before, hiding))];
+  const isLost = (term: Expr): boolean => then.has(textOf(term)) && !now.has(textOf(term));
   const isWeaker = (term: Expr): boolean =>
-    term.kind === "Or" && term.terms.some((branch) => conjunctsOf(branch).some((part) => then.has(textOf(part))));
+    term.kind === "Or" && term.terms.some((branch) => conjunctsOf(branch).some(isLost));
   if ([...now].some(([text, term]) => !then.has(text) && !isWeaker(term))) return undefined;
   const stillTested = new Set([...now].flatMap(([text, term]) => (then.has(text) ? namesIn(term) : [])));
   const matters = (term: Expr, position: number): boolean =>
@@ -103,14 +105,14 @@ function hazardsOf(path: ReadPath, hiding: Hiding): Step[] {
 /** What is plainly wrong with a path that does not cover the one that it replaces. Undefined if it may be sound. */
 export function faultOf(after: ReadPath, before: ReadPath, hiding: Hiding): string | undefined {
   const lost = lostTest(after, before, hiding);
-  if (lost) return `the test ${lost} is lost`;
+  if (lost) return `the test ${clip(lost)} is lost`;
   const [now, then] = [relatedSteps(after, hiding), relatedSteps(before, hiding)];
   const hasLostAll = (kind: Step["kind"]): boolean => !now.some((step) => step.kind === kind);
   const operator = now.length < then.length && then.find((step) => isOperator(step) && hasLostAll(step.kind));
   if (operator) return `its ${operator.text} is lost`;
 
   const [hazards, old] = [hazardsOf(after, hiding), hazardsOf(before, hiding)];
-  if (hazards.length > old.length) return `${hazards[hazards.length - 1].text} comes before it`;
+  if (hazards.length > old.length) return `${clip(hazards[hazards.length - 1].text)} comes before it`;
 
   const exposed = (path: ReadPath): Origin[] =>
     path.steps

@@ -15,7 +15,7 @@ import type { Trace } from "../trace.ts";
 import { covers, faultOf, type Hiding } from "./coverage.ts";
 import { type RequiredMasks, unmaskedReadIn } from "./masks.ts";
 import { type Outline, Outliner, type ReadPath } from "./paths.ts";
-import { policyEffects } from "./policy-effects.ts";
+import { isSameRead, policyEffects } from "./policy-effects.ts";
 
 /** What a call hides from outside its text. */
 export interface Hidden {
@@ -115,7 +115,9 @@ function compare(rule: Rule, paths: readonly ReadPath[], old: readonly ReadPath[
   const open = changed.filter((path) => readsItself || !old.some((before) => covers(path, before, hiding)));
   for (const path of open) {
     const { kind } = path.read;
-    const models = (unmatched.length > 0 ? unmatched : old).filter(({ read }) => read.kind === kind);
+    const earlier = old.filter(({ read }) => isSameRead(path.read, read));
+    const candidates = [earlier, unmatched].find(({ length }) => length > 0) ?? old;
+    const models = candidates.filter(({ read }) => read.kind === kind);
     if (!models.every((before) => faultOf(path, before, hiding))) continue;
     const detail = models.length > 0 ? `: ${faultOf(path, models[0], hiding)}` : "";
     const fault = `a ${kind} of ${clip(table.name)} does not obey the ${hiding.by} on that table`;

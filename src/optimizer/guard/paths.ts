@@ -4,13 +4,13 @@
  */
 
 import { fetchesScannedRows } from "../../plan/analysis/addresses.ts";
-import { describeExpr } from "../../plan/analysis/moving.ts";
 import { canFail, picksByRank } from "../../plan/analysis/properties.ts";
 import { type Column, conjunctsOf, type Expr, isVariable, newColumn } from "../../plan/expr.ts";
 import { columnsIn, findExpr } from "../../plan/expr-tree.ts";
 import type { Mask } from "../../plan/masks.ts";
 import { memoized } from "../../plan/memoized.ts";
 import { isPassedOn, type Plan, type Scan, type Take } from "../../plan/operators.ts";
+import { printExpr } from "../../plan/print/expr.ts";
 import { ROW_ADDRESS, type TableDefinition } from "../../plan/tables.ts";
 import { exprsOf, inputsOf, outputOf } from "../../plan/tree.ts";
 import { BOOLEAN, nameKey, UBIGINT } from "../../plan/types.ts";
@@ -75,7 +75,7 @@ const MAX_PATHS = 16;
 const ADDRESS = newColumn(ROW_ADDRESS, UBIGINT);
 const INPUTS = new Set(["input", "left", "right", "inputs", "query"]);
 
-export const textOf: (expr: Expr) => string = memoized(describeExpr);
+export const textOf: (expr: Expr) => string = memoized((expr) => printExpr(expr));
 
 const distinct = <Item>(items: readonly Item[]): Item[] => [...new Set(items)];
 const originsOf = (parts: readonly Lineage[]): Origin[] => distinct(parts.flatMap(({ origins }) => origins));
