@@ -1,6 +1,7 @@
 import type { Column, Expr } from "./expr.ts";
 import { columnsIn } from "./expr-tree.ts";
 import { formatOf, type TableFormat } from "./formats.ts";
+import type { TextOptions } from "./text-options.ts";
 import type { DataType, Field } from "./types.ts";
 
 export const isUri = (location: string): boolean => /^[a-z][a-z\d+.-]{1,20}:\/\//i.test(location);
@@ -11,6 +12,8 @@ export interface TableDefinition {
   readonly format: TableFormat;
   /** An absolute path or, for a remote table, a URI or a name in the engine's catalog. Null for a table in memory. */
   readonly location: string | null;
+  /** Only for CSV and JSON. @internal */
+  readonly options?: TextOptions | undefined;
   readonly fields: readonly Field[];
   readonly partitionedBy: readonly string[];
   /** Whether its row ids differ from its addresses, or may: a Lance table that was declared and not read. @internal */

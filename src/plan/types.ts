@@ -68,6 +68,8 @@ export interface Field {
   readonly name: string;
   readonly type: DataType;
   readonly notNull: boolean;
+  /** Set if it is text only because its type is in doubt: a clause such as `line 7 of a.csv has "n.a."`. @internal */
+  readonly doubt?: string;
 }
 
 /**

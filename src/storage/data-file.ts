@@ -7,6 +7,7 @@ import { RowlessError } from "../common/errors.ts";
 import { isObjectPath } from "../common/paths.ts";
 import { printable } from "../common/source.ts";
 import { printType } from "../plan/print/type.ts";
+import type { TextOptions } from "../plan/text-options.ts";
 import type { DataType } from "../plan/types.ts";
 import { type Field, nameKey, unconstrained, type Value } from "../plan/types.ts";
 import { canReadAs } from "./arrow/from.ts";
@@ -28,9 +29,9 @@ export interface OpenFile extends Pick<DataFile, "namesById"> {
 /** The fields, by position in the table, that have one value throughout a file. */
 export type Constants = ReadonlyMap<number, Value>;
 
-export const openDataFile = (file: StoredFile, format: FileFormatName): Promise<OpenFile> =>
+export const openDataFile = (file: StoredFile, format: FileFormatName, options?: TextOptions): Promise<OpenFile> =>
   withFormat(file, format, async (reader) => {
-    const opened = await reader.open(file);
+    const opened = await reader.open(file, options);
     return { ...opened, path: file.path, stamp: file.stamp, format, fields: fieldsOf(opened.fields) };
   });
 

@@ -1,4 +1,5 @@
 import type { ColumnVector } from "../columnar/vector.ts";
+import type { TextOptions } from "../plan/text-options.ts";
 import type { DataType } from "../plan/types.ts";
 import type { ArrowField } from "./arrow-types.ts";
 import type { Bounds, PagedColumns } from "./table.ts";
@@ -16,9 +17,9 @@ export interface ByteSource {
  */
 export interface FileFormat {
   /** Reads no rows. */
-  readFields(file: ByteSource): Promise<readonly ArrowField[]>;
+  readFields(file: ByteSource, options?: TextOptions): Promise<readonly ArrowField[]>;
   /** Reads no more than it takes to count the rows of each group. The result holds nothing that must be closed. */
-  open(file: ByteSource): Promise<DataFile>;
+  open(file: ByteSource, options?: TextOptions): Promise<DataFile>;
 }
 
 export interface DataFile {

@@ -6,6 +6,7 @@ import { relative } from "../common/paths.ts";
 import { printable } from "../common/source.ts";
 import type { FragmentIdentity } from "../mask/identity.ts";
 import type { TableDefinition } from "../plan/tables.ts";
+import { optionsKey } from "../plan/text-options.ts";
 import { type Field, nameKey } from "../plan/types.ts";
 import { boundsOfConstant, type Constants, type OpenFile, openDataFile, rowGroupsOf } from "./data-file.ts";
 import { partitionValues } from "./folder.ts";
@@ -22,11 +23,11 @@ interface Known {
   opened?: Promise<OpenFile>;
 }
 
-export function fileTable({ name, fields }: TableDefinition, location: string, format: FileFormatName): Table {
+export function fileTable({ name, fields, options }: TableDefinition, location: string, format: FileFormatName): Table {
   let known = new Map<string, Known>();
 
   function open(entry: Known): Promise<OpenFile> {
-    entry.opened ??= openDataFile(entry.file, format).catch((error) => {
+    entry.opened ??= openDataFile(entry.file, format, options).catch((error) => {
       entry.opened = undefined;
       throw error;
     });
@@ -65,7 +66,7 @@ export function fileTable({ name, fields }: TableDefinition, location: string, f
       return {
         id,
         identity: entry.identity,
-        cacheKey: entry.file.stamp,
+        cacheKey: options ? `${entry.file.stamp} ${optionsKey(options)}` : entry.file.stamp,
         bounds: (field) => (constants.has(field) ? boundsOfConstant(constants.get(field) ?? null) : undefined),
         file: FILE_FORMATS[format].isParquet ? { path: entry.file.path, constants: () => constants } : undefined,
         deleted: async () => null,

@@ -1,0 +1,17 @@
+/** How a table's text files are read, as `OPTIONS (…)` says. What is left out is inferred from the files. */
+export interface TextOptions {
+  readonly header?: boolean;
+  readonly sep?: string;
+  /** Empty if no character quotes a field. */
+  readonly quote?: string;
+  readonly nullValue?: string;
+  readonly dateFormat?: string;
+  readonly timestampFormat?: string;
+  /** How many lines to skip at the top of each file. */
+  readonly skipRows?: number;
+  /** The decimal mark. */
+  readonly decimal?: "." | ",";
+}
+
+/** Equal for equal options, in whatever order they were written. */
+export const optionsKey = (options: TextOptions = {}): string => JSON.stringify(options, Object.keys(options).sort());
