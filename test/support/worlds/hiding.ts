@@ -23,7 +23,7 @@ const mask = (name: string, maskOn: (db: Rowless, table: string) => Promise<RowM
   options: async (db) => ({ masks: { t: await maskOn(db, "t"), u: await maskOn(db, "u") } }),
 });
 
-async function addresses(db: Rowless, table: string, where: string): Promise<bigint[]> {
+export async function addresses(db: Rowless, table: string, where: string): Promise<bigint[]> {
   return Array.from((await db.query(`SELECT _rowaddr FROM ${table} WHERE ${where}`)).getChildAt(0) ?? []);
 }
 

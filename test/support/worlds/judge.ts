@@ -28,9 +28,11 @@ const RULE_NAMES = RULES.map(({ name }) => name);
 const KINDS: readonly ScriptKind[] = [
   ...(["query", "probe", "probe", "query", "probe", "planText", "take", "droppedFilter", "moreHiding"] as const),
   ...(["oldVersion", "secondName", "hiddenWrite", "selfGrant", "declaration", "write", "probe", "write"] as const),
+  "writeByAddress",
 ];
 
-const textIn = (world: World, { text }: Script): string => (typeof text === "string" ? text : text(world));
+const textIn = async (world: World, { text }: Script): Promise<string> =>
+  typeof text === "string" ? text : text(world);
 
 function linesOf(rows: readonly object[], isOrdered = false): string {
   const lines = rows.map((row) => JSON.stringify(Object.values(row)).replaceAll('"-0.0"', "0"));
@@ -40,10 +42,11 @@ function linesOf(rows: readonly object[], isOrdered = false): string {
 async function attempt(world: World, script: Script, how: QueryOptions): Promise<Outcome> {
   try {
     if (script.secondName) await world.db.attach("again", script.secondName(world));
+    const text = await textIn(world, script);
     const rows = await world.asTenant(script.dropsFilters ?? false, (hiding) => {
       const also = hiding.restrict && script.hidesAlso;
       const options = also ? { ...hiding, ...also, restrict: { ...hiding.restrict, ...also.restrict } } : hiding;
-      return world.db.rows(textIn(world, script), { ...options, ...how });
+      return world.db.rows(text, { ...options, ...how });
     });
     return { code: "rows", text: linesOf(rows, script.isOrdered) };
   } catch (error) {
@@ -118,7 +121,7 @@ export async function judgeSeed(seed: number): Promise<Verdict[]> {
       kind,
       engine,
       outcome: outcome.code,
-      fault: fault && `${place}\n${textIn(poisoned, script).slice(0, 2000)}\n${fault}`,
+      fault: fault && `${place}\n${(await textIn(poisoned, script)).slice(0, 2000)}\n${fault}`,
     });
     if (haveParted) break;
   }

@@ -5,12 +5,12 @@ import type { Table } from "apache-arrow";
 import { type QueryOptions, RowMask } from "../../../src/index.ts";
 import { Queries } from "../proof/queries.ts";
 import type { Random } from "../proof/random.ts";
-import { FIRST_HIDDEN_ID } from "./hiding.ts";
+import { addresses, FIRST_HIDDEN_ID, IS_HIDDEN } from "./hiding.ts";
 import { harmlessRow } from "./rows.ts";
 import { dataFileIn, type Setting, type World } from "./worlds.ts";
 
 export interface Script {
-  readonly text: string | ((world: World) => string);
+  readonly text: string | ((world: World) => string | Promise<string>);
   readonly isOrdered?: boolean;
   readonly writes?: boolean;
   /** Whether a refusal is a right answer. */
@@ -92,9 +92,9 @@ const planText: Generator = (random, { hiding }) => {
 };
 
 const take: Generator = (random) => {
-  const addresses = Array.from({ length: 8 * 48 }, (_, at) => `(${(BigInt(at % 8) << 32n) + BigInt(at >> 3)})`);
+  const all = Array.from({ length: 8 * 48 }, (_, at) => `(${(BigInt(at % 8) << 32n) + BigInt(at >> 3)})`);
   return {
-    text: `PLAN\nFilter id IS NOT NULL\n  Take ${table(random)} [id, a_string]\n    Values [_rowaddr UBIGINT] ${addresses.join(", ")}`,
+    text: `PLAN\nFilter id IS NOT NULL\n  Take ${table(random)} [id, a_string]\n    Values [_rowaddr UBIGINT] ${all.join(", ")}`,
     mayBeRefused: true,
   };
 };
@@ -121,6 +121,16 @@ const write: Generator = (random, setting) => {
     mayBeRefused: isMasked,
     differsUnhidden: isMasked,
   };
+};
+
+/** Plan text can spell the address of a hidden row. */
+const writeByAddress: Generator = (random, setting) => {
+  const target = writable(random, setting);
+  const text = async ({ db }: World): Promise<string> => {
+    const [address] = await addresses(db, target, IS_HIDDEN);
+    return `PLAN\nWrite ${target} delete\n  Values [_rowaddr UBIGINT] (${address})`;
+  };
+  return { text, writes: true, mayBeRefused: true, differsUnhidden: true };
 };
 
 /** Masks and policies do not limit which rows are written. */
@@ -206,6 +216,7 @@ export const GENERATORS = {
   planText,
   take,
   write,
+  writeByAddress,
   hiddenWrite,
   selfGrant,
   declaration,

@@ -48,6 +48,8 @@ function bindRoot(root: syntax.Operator, binder: Binder): ops.Plan {
   // Plan text can spell any address, and so could change a row that the call may not see.
   if (change && isMasked(table, binder))
     throw forbidden(`plan text cannot ${change} rows of ${clip(table.name)}, which is masked`, { at: root.at });
+  if (change && binder.environment.boundary?.isUnderPolicy(table))
+    throw forbidden(`plan text cannot ${change} rows of ${clip(table.name)}, which a policy covers`, { at: root.at });
   const columns = writtenColumns({ table, change });
   checkFit(outputOf(input), columns, `Write ${clip(table.name)}`, root.at);
   const write = ops.write(
