@@ -4,6 +4,7 @@ import { RowlessError } from "../common/errors.ts";
 import { printable } from "../common/source.ts";
 import type { FormatWith } from "../plan/formats.ts";
 import { TABLE_FORMATS } from "../plan/formats.ts";
+import { errorInFile } from "./file-errors.ts";
 import type { FileFormat } from "./file-format.ts";
 import type { StoredFile } from "./stores/store.ts";
 
@@ -52,27 +53,16 @@ export const FILE_FORMATS: Record<FileFormatName, FileFormatEntry> = {
   },
 };
 
-/** What a reader threw, as an error that names the file. */
-export function fileErrorOf(path: string, format: FileFormatName, cause: unknown): RowlessError {
-  const file = printable(path);
-  if (cause instanceof RowlessError) {
-    if (cause.message.includes(file)) return cause;
-    return new RowlessError(cause.code, `${file}: ${cause.message}`, { hint: cause.hint, cause });
-  }
-  if (cause instanceof Error && cause.message.startsWith("Unrecognized type: "))
-    return new RowlessError("unsupported", `${file} has a column that Arrow for JavaScript cannot read`, {
-      hint: cause.message,
-    });
-  const message = `${file} is cut off or damaged, or is not in ${TABLE_FORMATS[format].title} format`;
-  return new RowlessError("bad-table", message, { cause });
-}
+export const fileErrorOf = (path: string, format: FileFormatName, cause: unknown): RowlessError =>
+  errorInFile(path, TABLE_FORMATS[format].title, cause);
 
 export async function withFormat<T>(
   file: StoredFile,
   format: FileFormatName,
   use: (reader: FileFormat) => Promise<T>,
 ): Promise<T> {
-  if (file.size === 0) throw new RowlessError("bad-table", `${printable(file.path)} is empty`);
+  if (file.size === 0 && !FILE_FORMATS[format].isText)
+    throw new RowlessError("bad-table", `${printable(file.path)} is empty`);
   const reader = await FILE_FORMATS[format].load();
   return use(reader).catch((cause) => Promise.reject(fileErrorOf(file.path, format, cause)));
 }

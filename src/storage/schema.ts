@@ -4,7 +4,8 @@ import { RowlessError } from "../common/errors.ts";
 import { printable } from "../common/source.ts";
 import { hasSource, TABLE_FORMATS, type TableFormat } from "../plan/formats.ts";
 import type { AsOf, StoredSchema } from "../plan/tables.ts";
-import { type Field, nameKey, STRING, sameType } from "../plan/types.ts";
+import { optionsKey, type TextOptions } from "../plan/text-options.ts";
+import { type Field, nameKey } from "../plan/types.ts";
 import { memoryFields } from "./arrow/memory-types.ts";
 import { fieldsWithNullTypesFrom } from "./arrow/readable.ts";
 import { type ArrowTable, fieldsOf, hasNullType } from "./arrow-types.ts";
@@ -14,6 +15,7 @@ import { dataFiles, formatOfFiles } from "./location.ts";
 import { LOGGED_FORMATS, loggedFormat } from "./logged-formats.ts";
 import { StampedCache } from "./stamped-cache.ts";
 import { entryAt, openFile } from "./stores/index.ts";
+import type { TextFormat } from "./text/text-file.ts";
 
 const storedFields = new StampedCache<readonly Field[]>(1024);
 
@@ -35,29 +37,39 @@ async function withKnownTypes(first: Field[], later: readonly string[], format: 
   return fields;
 }
 
-/** Text files each have types of their own. Where they differ, only a string holds all their values unchanged. */
-async function withCommonTypes(first: Field[], later: readonly string[], format: FileFormatName): Promise<Field[]> {
-  const fields = new Map(first.map((field) => [nameKey(field.name), field]));
-  for (const path of later) {
-    for (const field of await fieldsIn(path, format)) {
-      const known = fields.get(nameKey(field.name)) ?? field;
-      fields.set(nameKey(field.name), sameType(known.type, field.type) ? known : { ...known, type: STRING });
-    }
-  }
-  return later.length === 0 ? first : [...fields.values()];
+async function textFields(
+  location: string,
+  paths: readonly string[],
+  format: FileFormatName,
+  options?: TextOptions,
+): Promise<Field[]> {
+  const reader = (await FILE_FORMATS[format].load()) as TextFormat;
+  const fields = await reader.inferFields(await Promise.all(paths.map(openFile)), options);
+  if (fields.length === 0) throw new RowlessError("bad-table", `${printable(location)} is empty, so it has no columns`);
+  return fields;
 }
 
 const storedSchemas = new StampedCache<StoredSchema>(1024);
 
 /** That of a table in one file is kept until the file changes. */
-export async function schemaAt(location: string, declared: TableFormat | null): Promise<StoredSchema> {
+export async function schemaAt(
+  location: string,
+  declared: TableFormat | null,
+  options?: TextOptions,
+): Promise<StoredSchema> {
   const entry = await entryAt(location);
-  const read = (): Promise<StoredSchema> => readSchema(location, declared);
-  return entry && !entry.isFolder ? storedSchemas.get(location, `${declared} ${entry.stamp}`, read) : read();
+  const read = (): Promise<StoredSchema> => readSchema(location, declared, options);
+  return entry && !entry.isFolder
+    ? storedSchemas.get(location, `${declared} ${optionsKey(options)} ${entry.stamp}`, read)
+    : read();
 }
 
-/** A folder has the columns of its first file, and then those of its partition folders. */
-async function readSchema(location: string, declared: TableFormat | null): Promise<StoredSchema> {
+/** A folder has the columns of its first file, or of all its files if they are text, and then those of its partition folders. */
+async function readSchema(
+  location: string,
+  declared: TableFormat | null,
+  options?: TextOptions,
+): Promise<StoredSchema> {
   const logged = hasSource(declared, "log") ? declared : await loggedFormat(location);
   if (logged) return LOGGED_FORMATS[logged].schemaAt(location);
   const files = await dataFiles(location);
@@ -69,13 +81,14 @@ async function readSchema(location: string, declared: TableFormat | null): Promi
       `${printable(location)} is not the folder of a whole ${TABLE_FORMATS[format].title} table`,
     );
 
-  const first = await fieldsIn(files[0], format);
   const partitions = files[0] === location ? [] : partitionFields(location, files);
-  const fields = await (FILE_FORMATS[format].isText ? withCommonTypes : withKnownTypes)(
-    fieldsWithNullTypesFrom(first, partitions),
-    files.slice(1),
-    format,
-  );
+  const fields = FILE_FORMATS[format].isText
+    ? await textFields(location, files, format, options)
+    : await withKnownTypes(
+        fieldsWithNullTypesFrom(await fieldsIn(files[0], format), partitions),
+        files.slice(1),
+        format,
+      );
   const partitionedBy = partitions.map((partition) => {
     const stored = fields.find(({ name }) => nameKey(name) === nameKey(partition.name));
     if (!stored) fields.push(partition);

@@ -3,18 +3,19 @@
  * group is parsed again when it is read, so that memory does not grow with the file.
  */
 
-import { Readable } from "node:stream";
-import { createGunzip } from "node:zlib";
 import { vectorOf } from "../../columnar/values.ts";
 import type { ColumnVector } from "../../columnar/vector.ts";
 import { RowlessError } from "../../common/errors.ts";
 import { clip, printable } from "../../common/source.ts";
 import { printType } from "../../plan/print/type.ts";
-import type { DataType, Value } from "../../plan/types.ts";
+import { optionsKey, type TextOptions } from "../../plan/text-options.ts";
+import { type DataType, type Field, nameKey, STRING, sameType, type Value } from "../../plan/types.ts";
 import { arrowSchemaOf, type NamedType } from "../arrow/to.ts";
-import { type ByteSource, bytesOf, type DataFile, type FileFormat, type StoredColumn } from "../file-format.ts";
+import { errorInFile } from "../file-errors.ts";
+import type { ByteSource, DataFile, FileFormat, StoredColumn } from "../file-format.ts";
 import { StampedCache } from "../stamped-cache.ts";
 import { converterOf, Misfit } from "./shapes.ts";
+import { GROUP_BYTES, type TextReader, textReaderOf } from "./text-reader.ts";
 
 export interface Records<Record> {
   readonly records: readonly Record[];
@@ -31,88 +32,35 @@ export interface Extent {
   readonly lines: number;
 }
 
+export type TextColumn = NamedType & Pick<Field, "doubt">;
+
 /** The reading of one file. `parse` may be called again for the same text, and `observe` is called once for each. */
 export interface TextParser<Record> {
   parse(text: string, firstLine: number, isLast: boolean): Records<Record>;
-  observe(records: readonly Record[]): void;
+  /** Where to cut bytes that more text follows, so that no character is split. By default, after the last line end. */
+  cut?(bytes: Buffer): number;
+  observe(records: readonly Record[], lineOf: (position: number) => number): void;
   /** A quick way to both parse and observe bytes after the first line. Undefined, with nothing done, if it does not apply. */
-  observeRegular?(bytes: Buffer): Extent | undefined;
+  observeRegular?(bytes: Buffer, firstLine: number): Extent | undefined;
   /** The quick way to read those same bytes again. */
   regular?(bytes: Buffer): { vector(index: number, type: DataType): ColumnVector } | undefined;
   /** Once all records have been observed. */
-  columns(): readonly NamedType[];
-  /** Gives a column's value in a record. */
-  getter(index: number): (record: Record) => unknown;
+  columns(): readonly TextColumn[];
+  /**
+   * Takes in what another file's parser observed, matching columns by name, and leaves that parser unchanged. A new parser
+   * that reads no text is given each file of a folder in order, except blank ones. Its `columns` are then the folder's.
+   */
+  merge?(other: this): void;
+  /** Whether the folder's other files could change what a column's cells mean, as they can for `1,234` or `03/04/2024`. */
+  needsFolder?(index: number, type: DataType): boolean;
+  /** Gives a column's value in a record. `folder` has merged all of the table's files, and is given if `needsFolder`. */
+  getter(index: number, type: DataType, folder?: this): (record: Record) => unknown;
 }
 
 export const badLine = (line: number, fault: string, hint?: string): RowlessError =>
   new RowlessError("bad-table", printable(`line ${line} ${fault}`), { hint });
 
-const GROUP_BYTES = 2 ** 20;
 const MAX_RECORD_BYTES = 2 ** 27;
-
-async function* chunksOf(file: ByteSource): AsyncGenerator<Buffer> {
-  for (let at = 0; at < file.size; at += GROUP_BYTES) yield await bytesOf(file, at, at + GROUP_BYTES);
-}
-
-/** Gives up to `length` bytes of the text from `start`. Gzip is quick only while each read starts within the one before, or after it. */
-type TextReader = (start: number, length: number) => Promise<Buffer>;
-
-function gzipReader(file: ByteSource): TextReader {
-  let chunks: AsyncIterator<Buffer> | undefined;
-  let held = Buffer.alloc(0);
-  let heldFrom = 0;
-  let turn: Promise<unknown> = Promise.resolve();
-  const read: TextReader = async (start, length) => {
-    if (!chunks || start < heldFrom) {
-      chunks = Readable.from(chunksOf(file), { highWaterMark: 1 })
-        .compose(createGunzip({ chunkSize: GROUP_BYTES }))
-        [Symbol.asyncIterator]();
-      held = Buffer.alloc(0);
-      heldFrom = 0;
-    }
-    for (;;) {
-      const passed = Math.min(held.length, start - heldFrom);
-      held = held.subarray(passed);
-      heldFrom += passed;
-      const next = held.length < length && (await chunks?.next());
-      if (!next || next.done) return held.subarray(0, length);
-      held = Buffer.concat([held, next.value]);
-    }
-  };
-  return (start, length) => {
-    const result = turn.then(() => read(start, length));
-    turn = result.catch(() => {});
-    return result;
-  };
-}
-
-const BLOCK_BYTES = 4 * GROUP_BYTES;
-
-/** It fetches the block after the one that is being parsed. */
-function plainReader(file: ByteSource): TextReader {
-  const blocks = new Map<number, Promise<Buffer>>();
-  const blockAt = (number: number): Promise<Buffer> => {
-    const block = blocks.get(number) ?? bytesOf(file, number * BLOCK_BYTES, (number + 1) * BLOCK_BYTES);
-    block.catch(() => blocks.delete(number));
-    blocks.set(number, block);
-    return block;
-  };
-  return async (start, length) => {
-    const first = Math.floor(start / BLOCK_BYTES);
-    const from = start % BLOCK_BYTES;
-    if (length > BLOCK_BYTES || file.size <= BLOCK_BYTES) return bytesOf(file, start, start + length);
-    for (const number of blocks.keys()) if (number < first || number > first + 1) blocks.delete(number);
-    const [block, next] = [blockAt(first), blockAt(first + 1)];
-    const bytes = (await block).subarray(from, from + length);
-    return bytes.length === length ? bytes : Buffer.concat([bytes, (await next).subarray(0, length - bytes.length)]);
-  };
-}
-
-async function textReaderOf(file: ByteSource): Promise<TextReader> {
-  const head = await bytesOf(file, 0, 2);
-  return head[0] === 0x1f && head[1] === 0x8b ? gzipReader(file) : plainReader(file);
-}
 
 function decoded(bytes: Buffer): string {
   try {
@@ -130,6 +78,8 @@ export function countLines(text: string): number {
   return count;
 }
 
+export const afterLastLine = (bytes: Buffer): number => Math.max(bytes.lastIndexOf(10), bytes.lastIndexOf(13, -2)) + 1;
+
 interface Span {
   readonly isRegular: boolean;
   readonly start: number;
@@ -140,18 +90,20 @@ interface Span {
 
 interface Outline<Record> {
   readonly parser: TextParser<Record>;
-  readonly columns: readonly NamedType[];
+  /** None if the file is blank. */
+  readonly columns: readonly TextColumn[];
   readonly spans: readonly Span[];
 }
 
 async function outlineOf<Record>(file: ByteSource, parser: TextParser<Record>): Promise<Outline<Record>> {
   const read = await textReaderOf(file);
   const spans: Span[] = [];
-  let start = byteOrderMarkIn(await read(0, 3));
+  const textStart = byteOrderMarkIn(await read(0, 3));
+  let start = textStart;
   let firstLine = 1;
   for (let wanted = GROUP_BYTES, isLast = false; !isLast; ) {
     const bytes = await read(start, wanted);
-    const regular = firstLine > 1 ? parser.observeRegular?.(bytes) : undefined;
+    const regular = firstLine > 1 ? parser.observeRegular?.(bytes, firstLine) : undefined;
     if (regular) {
       spans.push({ isRegular: true, start, bytes: regular.bytes, firstLine, rows: regular.rows });
       start += regular.bytes;
@@ -159,14 +111,13 @@ async function outlineOf<Record>(file: ByteSource, parser: TextParser<Record>): 
       continue;
     }
     isLast = bytes.length < wanted;
-    const text = decoded(
-      isLast ? bytes : bytes.subarray(0, Math.max(bytes.lastIndexOf(10), bytes.lastIndexOf(13, -2)) + 1),
-    );
-    const { records, length } = parser.parse(text, firstLine, isLast);
+    const text = decoded(isLast ? bytes : bytes.subarray(0, parser.cut?.(bytes) ?? afterLastLine(bytes)));
+    if (isLast && start === textStart && text.trim() === "") return { parser, columns: [], spans };
+    const { records, lineOf, length } = parser.parse(text, firstLine, isLast);
     if (length === 0 && wanted >= MAX_RECORD_BYTES)
       throw badLine(firstLine, "starts a record of over 128 MB", "a quote may be left open");
     wanted = length === 0 ? 2 * wanted : GROUP_BYTES;
-    parser.observe(records);
+    parser.observe(records, lineOf);
     const whole = text.slice(0, length);
     const size = Buffer.byteLength(whole);
     if (records.length > 0) spans.push({ isRegular: false, start, bytes: size, firstLine, rows: records.length });
@@ -183,8 +134,9 @@ function vectorIn<Record>(
   { records, lineOf }: Records<Record>,
   { parser, columns }: Outline<Record>,
   { index, type }: StoredColumn,
+  folder: TextParser<Record> | undefined,
 ): ColumnVector {
-  const get = parser.getter(index);
+  const get = parser.getter(index, type, folder);
   const convert = converterOf(type);
   const values: Value[] = [];
   try {
@@ -215,37 +167,87 @@ function regularVectors<Record>(
   }
 }
 
-export function textFormat<Record>(newParser: (path: string) => TextParser<Record>): FileFormat {
-  const outlines = new StampedCache<Outline<Record>>(256);
+/** A file without a stamp is not cached. */
+type TextFile = ByteSource & { readonly path?: string; readonly stamp?: string };
+
+export interface TextFormat extends FileFormat {
+  /** `folder` is all of the table's files. They are read only if this file's cells could mean two things. */
+  open(file: TextFile, options?: TextOptions, folder?: readonly TextFile[]): Promise<DataFile>;
+  /** The columns that the files' rows would have in one file. */
+  inferFields(files: readonly TextFile[], options?: TextOptions): Promise<Field[]>;
+}
+
+export function textFormat<Record>(newParser: (path: string, options: TextOptions) => TextParser<Record>): TextFormat {
+  const outlines = new StampedCache<Outline<Record>>(1024);
   // A table keeps each of its files open, so what a read leaves behind is kept here, for a few files in all.
   const readers = new StampedCache<TextReader>(8);
+  const folders = new WeakMap<readonly TextFile[], Promise<TextParser<Record>>>();
   /** A filter's columns and the others are read one after the other, from the same records. */
   let last: { readonly span: Span; readonly records: Records<Record> } | undefined;
 
-  async function open(file: ByteSource & { path?: string; stamp?: string }): Promise<DataFile> {
+  function cachedOutline(file: TextFile, options: TextOptions): Promise<Outline<Record>> {
     const { path = "", stamp } = file;
-    const make = (): Promise<Outline<Record>> => outlineOf(file, newParser(path));
-    const outline = await (stamp === undefined ? make() : outlines.get(path, stamp, make));
+    const make = (): Promise<Outline<Record>> =>
+      outlineOf(file, newParser(path, options)).catch((cause) => Promise.reject(errorInFile(path, "a text", cause)));
+    return stamp === undefined ? make() : outlines.get(`${optionsKey(options)}${path}`, stamp, make);
+  }
+
+  async function merged(files: readonly TextFile[], options: TextOptions): Promise<TextParser<Record>> {
+    const whole = newParser("", options);
+    for (const file of files) {
+      const { parser, columns } = await cachedOutline(file, options);
+      if (columns.length > 0) whole.merge?.(parser);
+    }
+    return whole;
+  }
+
+  async function open(file: TextFile, options: TextOptions = {}, files: readonly TextFile[] = []): Promise<DataFile> {
+    const { path = "", stamp } = file;
+    const outline = await cachedOutline(file, options);
+    const { parser } = outline;
     const read: TextReader = async (start, length) =>
       (await (stamp === undefined ? textReaderOf(file) : readers.get(path, stamp, () => textReaderOf(file))))(
         start,
         length,
       );
+    function folderFor(columns: readonly StoredColumn[]): Promise<TextParser<Record>> | undefined {
+      if (files.length < 2 || !columns.some(({ index, type }) => parser.needsFolder?.(index, type))) return undefined;
+      if (!folders.has(files)) folders.set(files, merged(files, options));
+      return folders.get(files);
+    }
     const groups = outline.spans.map((span) => ({
       length: span.rows,
       async read(columns: readonly StoredColumn[]): Promise<ColumnVector[]> {
-        const regular = span.isRegular && regularVectors(outline.parser, await read(span.start, span.bytes), columns);
+        const folder = await folderFor(columns);
+        const regular =
+          span.isRegular && !folder && regularVectors(parser, await read(span.start, span.bytes), columns);
         if (regular) return regular;
         const records =
           last?.span === span
             ? last.records
-            : outline.parser.parse(decoded(await read(span.start, span.bytes)), span.firstLine, true);
+            : parser.parse(decoded(await read(span.start, span.bytes)), span.firstLine, true);
         last = { span, records };
-        return columns.map((column) => vectorIn(records, outline, column));
+        return columns.map((column) => vectorIn(records, outline, column, folder));
       },
     }));
     return { fields: arrowSchemaOf(outline.columns).fields, groups };
   }
 
-  return { open, readFields: async (file) => (await open(file)).fields };
+  async function inferFields(files: readonly TextFile[], options: TextOptions = {}): Promise<Field[]> {
+    if (files.length === 1 || !newParser("", options).merge) {
+      const fields = new Map<string, Field>();
+      for (const file of files) {
+        const { columns } = await cachedOutline(file, options);
+        if (files.length === 1) return columns.map((column) => ({ ...column, notNull: false }));
+        for (const column of columns) {
+          const known = fields.get(nameKey(column.name)) ?? { ...column, notNull: false };
+          fields.set(nameKey(column.name), sameType(known.type, column.type) ? known : { ...known, type: STRING });
+        }
+      }
+      return [...fields.values()];
+    }
+    return (await merged(files, options)).columns().map((column) => ({ ...column, notNull: false }));
+  }
+
+  return { open, inferFields, readFields: async (file, options) => (await open(file, options)).fields };
 }
