@@ -31,12 +31,33 @@ export abstract class ChangeParser extends QueryParser {
     do {
       const key = stringOf(this.CONSUME(T.Text));
       this.CONSUME(T.Equals);
-      const isBare = this.sees(K.TRUE) || this.sees(K.FALSE) || this.sees(T.Numeral);
-      properties.push({ key, value: isBare ? this.LA(1).image.toLowerCase() : stringOf(this.CONSUME(T.Text)).value });
-      if (isBare) this.SKIP_TOKEN();
+      properties.push({ key, value: this.propertyValue() });
     } while (this.accept(T.Comma));
     this.CONSUME(T.Close);
     return properties;
+  }
+
+  /** As in Spark, a key needs no quotes and no `=`. */
+  protected options(): Syntax.Properties {
+    const options: Syntax.Properties[number][] = [];
+    this.CONSUME(T.Open);
+    do {
+      const name = this.sees(T.Text) ? undefined : this.SUBRULE(this.name);
+      const key: Syntax.StringLiteral = name
+        ? { kind: "String", value: name.text, at: name.at }
+        : stringOf(this.CONSUME(T.Text));
+      this.accept(T.Equals);
+      options.push({ key, value: this.propertyValue() });
+    } while (this.accept(T.Comma));
+    this.CONSUME(T.Close);
+    return options;
+  }
+
+  private propertyValue(): string {
+    if (!(this.sees(K.TRUE) || this.sees(K.FALSE) || this.sees(T.Numeral))) return stringOf(this.CONSUME(T.Text)).value;
+    const { image } = this.LA(1);
+    this.SKIP_TOKEN();
+    return image.toLowerCase();
   }
 
   private vacuum(at: number): Syntax.Vacuum {

@@ -58,7 +58,17 @@ export abstract class StatementParser extends ChangeParser {
     let format: Syntax.Name | null = null;
     let partitionedBy: Syntax.Name[] = [];
     let location: Syntax.StringLiteral | null = null;
-    this.MANY(() =>
+    const options: Syntax.Properties[number][] = [];
+    const acceptOptions = (): void => {
+      for (const option of this.acceptWords("options") ? this.options() : []) {
+        const { key, value } = option;
+        if (key.value.toLowerCase() !== "path") options.push(option);
+        else if (location === null) location = { ...key, value };
+        else throw new RowlessError("syntax", "the table's path is given twice", { at: key.at });
+      }
+    };
+    acceptOptions();
+    this.MANY(() => {
       this.OR({
         ERR_MSG: "each of USING, PARTITIONED BY and LOCATION at most once",
         DEF: [
@@ -85,15 +95,17 @@ export abstract class StatementParser extends ChangeParser {
             },
           },
         ],
-      }),
-    );
+      });
+      acceptOptions();
+    });
     const properties = this.acceptWords("tblproperties") ? this.properties() : [];
     if (properties.length > 0 && location === null && this.accept(K.LOCATION))
       location = stringOf(this.CONSUME1(T.Text));
     if (this.sees(K.LIKE))
       throw unsupported("CREATE TABLE … LIKE is", this.offset, "use CREATE TABLE … AS SELECT … LIMIT 0");
     const query = this.OPTION1(() => this.CONSUME(K.AS) && this.SUBRULE(this.query)) ?? null;
-    if (this.sees(T.Word)) this.fail("USING, PARTITIONED BY or LOCATION", ["USING", "PARTITIONED", "LOCATION"]);
+    if (this.sees(T.Word))
+      this.fail("USING, PARTITIONED BY or LOCATION", ["USING", "OPTIONS", "PARTITIONED", "LOCATION"]);
     return {
       kind: "CreateTable",
       at,
@@ -104,6 +116,7 @@ export abstract class StatementParser extends ChangeParser {
       format,
       partitionedBy,
       location,
+      options,
       properties,
       query,
     };

@@ -509,7 +509,9 @@ export interface CreateTable extends Node<"CreateTable"> {
   /** The word after `USING`, not yet checked. */
   readonly format: Name | null;
   readonly partitionedBy: readonly Name[];
+  /** From `LOCATION`, or the option `path`. */
   readonly location: StringLiteral | null;
+  readonly options: Properties;
   readonly properties: Properties;
   /** The query after `AS`. */
   readonly query: Query | null;

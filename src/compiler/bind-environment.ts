@@ -58,8 +58,8 @@ export function bindEnvironmentOf(
     boundary: boundaryOf(settings, policiesOf(settings)),
     parameters: new Parameters(params),
     hasEngine: settings.engine?.connection.schemaAt !== undefined,
-    schemaAt: (location, format) =>
-      hasSource(format, "remote") ? sparkSchemaAt(location, settings) : schemaAt(location, format),
+    schemaAt: (location, format, options) =>
+      hasSource(format, "remote") ? sparkSchemaAt(location, settings) : schemaAt(location, format, options),
     revisedSchemaAt,
     schemaAsOf,
     formatAt,

@@ -3,6 +3,7 @@
 import type { Engine, Inputs } from "../backends/backend.ts";
 import type { Batch } from "../columnar/vector.ts";
 import { asRowlessError, RowlessError, stopIfAborted } from "../common/errors.ts";
+import { withoutCells } from "../common/hidden-cells.ts";
 import { clip } from "../common/source.ts";
 import { topicOf, type Warn } from "../common/warnings.ts";
 import type { Compilation, CompiledPlan, Script, Settings } from "../compiler/index.ts";
@@ -159,7 +160,7 @@ export class Job {
   }
 
   located(error: unknown, { at }: Step): RowlessError {
-    return asRowlessError(error).locate(this.compilation.source, at);
+    return asRowlessError(this.script.hidesRows ? withoutCells(error) : error).locate(this.compilation.source, at);
   }
 
   /** Does a statement's work, and places its failure there. */

@@ -40,7 +40,10 @@ const textOf = (table: TableDefinition): string =>
   printScript([{ kind: "CreateTable", at: 0, table, ifNotExists: false }]);
 
 const isSame = (a: TableDefinition, b: TableDefinition): boolean =>
-  a.revision === b.revision && a.hasDeletions === b.hasDeletions && textOf(a) === textOf(b);
+  a.revision === b.revision &&
+  a.hasDeletions === b.hasDeletions &&
+  textOf(a) === textOf(b) &&
+  a.fields.every(({ doubt }, i) => doubt === b.fields[i].doubt);
 
 function changesStorage(step: Step, { script }: Job): boolean {
   if (step.kind === "CreateTable") return isYetToBeCreated(step.table);

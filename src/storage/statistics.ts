@@ -3,6 +3,7 @@
 import { RowlessError } from "../common/errors.ts";
 import type { ColumnStatistics, TableStatistics } from "../optimizer/costs/statistics.ts";
 import type { TableDefinition } from "../plan/tables.ts";
+import { optionsKey } from "../plan/text-options.ts";
 import { openTable } from "./open.ts";
 import { StampedCache } from "./stamped-cache.ts";
 import { entryAt } from "./stores/index.ts";
@@ -70,7 +71,7 @@ const storedStatistics = new StampedCache<TableStatistics>(256);
 
 /** They are kept until one of the table's files changes. */
 export async function statisticsAt(definition: TableDefinition, location: string): Promise<TableStatistics> {
-  const fields = definition.columns.map(({ name, type }) => name + type.kind).join();
+  const fields = definition.columns.map(({ name, type }) => name + type.kind).join() + optionsKey(definition.options);
   const snapshotOf = async (): Promise<Snapshot> => (await openTable(definition)).snapshot();
   const entry = await entryAt(location);
   if (entry && !entry.isFolder)

@@ -9,6 +9,7 @@ import { formatOf, REMOTE_FORMAT } from "../../plan/formats.ts";
 import type { IndexDefinition } from "../../plan/indexes.ts";
 import type { FunctionDefinition, NamedMask, Statement } from "../../plan/statements.ts";
 import type { StoredSchema, TableDefinition } from "../../plan/tables.ts";
+import type { TextOptions } from "../../plan/text-options.ts";
 import { nameKey } from "../../plan/types.ts";
 import { Catalog, type RestrictionUses, type SuppliedTable, type Surroundings } from "./catalog.ts";
 import type { ExprContext } from "./expr/context.ts";
@@ -40,7 +41,7 @@ export interface MaskFile {
 export interface Boundary {
   isUnderPolicy(table: TableDefinition): boolean;
   /** Called before a path of the text is opened, since even an error in reading it could show its contents. */
-  checkPath(name: string, location: string, at: number, binder: Binder): Promise<void>;
+  checkPath(name: string, location: string, at: number, binder: Binder, options?: TextOptions): Promise<void>;
   /** Called once the whole script is bound, since a hidden table may be declared after its second name. */
   checkScript(binder: Binder): Promise<void>;
 }

@@ -6,6 +6,7 @@ import type { TableFormat } from "../../plan/formats.ts";
 import type { IndexDefinition } from "../../plan/indexes.ts";
 import type { FunctionDefinition, NamedMask, Statement } from "../../plan/statements.ts";
 import type { AsOf, StoredSchema, TableDefinition } from "../../plan/tables.ts";
+import type { TextOptions } from "../../plan/text-options.ts";
 import { nameKey } from "../../plan/types.ts";
 import type { Parameters } from "./expr/parameters.ts";
 
@@ -127,7 +128,7 @@ export interface Surroundings {
   /** Whether a name that nothing declares may be that of a table in an engine's catalog. */
   readonly hasEngine?: boolean;
   /** For a table declared without columns. `format` is null when `USING` is left out. */
-  schemaAt(location: string, format: TableFormat | null): Promise<StoredSchema>;
+  schemaAt(location: string, format: TableFormat | null, options?: TextOptions): Promise<StoredSchema>;
   /** For a Delta table declared with columns. Undefined if it is yet to be created. */
   revisedSchemaAt(location: string): Promise<StoredSchema | undefined>;
   /** For time travel. Undefined if no Delta table is there. */
@@ -150,6 +151,8 @@ export interface RestrictionUses {
 
 /** What `bindScript(syntax, catalog, outside)` in `script.ts` gives. */
 export interface BoundScript {
+  /** Whether the call has a mask, a restriction or a policy. */
+  readonly hidesRows: boolean;
   /** Bound and lowered, with a declaration for all that the script uses and did not declare. */
   readonly statements: readonly Statement[];
   readonly parameters: Parameters;

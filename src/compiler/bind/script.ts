@@ -2,6 +2,7 @@
 
 import type * as syntax from "../../../grammar/syntax.ts";
 import { forbidden } from "../../common/errors.ts";
+import { withoutCells } from "../../common/hidden-cells.ts";
 import { clip } from "../../common/source.ts";
 import { tablesReadBy } from "../../plan/analysis/uses.ts";
 import type { Plan } from "../../plan/operators.ts";
@@ -14,6 +15,7 @@ import { createIndex, dropIndex, indexesFor } from "./ddl/indexes.ts";
 import { setProperties } from "./ddl/properties.ts";
 import { defineTable, storedSchema } from "./ddl/table.ts";
 import { createTableAs, describeTable, dropTable, maintainTable } from "./ddl/table-statements.ts";
+import { DoubtError } from "./doubt.ts";
 import { checkCatalogTables, predicatesOn } from "./hiding.ts";
 import { lowerSql, lowerTyped } from "./lower.ts";
 import { bindPlanText } from "./plan-text/index.ts";
@@ -24,7 +26,16 @@ import { placeSuppliedMask } from "./supplied-masks.ts";
 import { readVersion, VersionNeeded } from "./time-travel.ts";
 
 /** Errors carry an offset; the caller locates them. `lasting` is left as it was. */
-export async function bindScript(
+export const bindScript = (
+  script: syntax.Script,
+  lasting: Catalog,
+  environment: BindEnvironment,
+): Promise<BoundScript> =>
+  bindStatements(script, lasting, environment).catch((error) =>
+    Promise.reject(environment.boundary ? withoutCells(error) : error),
+  );
+
+async function bindStatements(
   script: syntax.Script,
   lasting: Catalog,
   environment: BindEnvironment,
@@ -43,7 +54,16 @@ export async function bindScript(
   checkCatalogTables(binder);
   await environment.boundary?.checkScript(binder);
   const { statements, catalog, externalMasks, restrictions, restricted, declared } = binder;
-  return { statements, parameters: environment.parameters, catalog, externalMasks, restrictions, restricted, declared };
+  return {
+    hidesRows: environment.boundary !== undefined,
+    statements,
+    parameters: environment.parameters,
+    catalog,
+    externalMasks,
+    restrictions,
+    restricted,
+    declared,
+  };
 }
 
 /** Takes one step, with the reading that it turns out to need. */
@@ -53,6 +73,7 @@ async function complete(binder: Binder, step: () => Promise<void> | void): Promi
       await step();
       break;
     } catch (thrown) {
+      if (thrown instanceof DoubtError && !binder.environment.boundary) throw thrown.withEvidence(binder.at);
       if (thrown instanceof VersionNeeded) {
         await readVersion(thrown, binder);
         continue;

@@ -16,7 +16,7 @@ export function boundaryOf(settings: Settings, policies: readonly Rule[]): Bound
   const secondNames = new SecondNames(settings, policies, sources);
   return {
     isUnderPolicy: (table) => policyView(table, policies) !== undefined,
-    checkPath: (name, location, at, binder) => secondNames.check({ name, location }, at, binder),
+    checkPath: (name, location, at, binder, options) => secondNames.check({ name, location, options }, at, binder),
     async checkScript(binder): Promise<void> {
       for (const [table, at] of binder.named) await secondNames.check(table, at, binder);
       for (const statement of binder.statements)

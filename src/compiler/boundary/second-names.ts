@@ -9,6 +9,7 @@ import type { TableDefinition } from "../../plan/tables.ts";
 import { exprsOf, operatorsOf } from "../../plan/tree.ts";
 import { nameKey } from "../../plan/types.ts";
 import type { Binder } from "../bind/binder.ts";
+import type { SuppliedTable } from "../bind/catalog.ts";
 import { defineTable, retypes, storedSchema } from "../bind/ddl/table.ts";
 import type { Settings } from "../settings.ts";
 import type { DataSource, DataSources } from "./sources.ts";
@@ -85,14 +86,18 @@ export class SecondNames {
     for (const other of new Set([...lasting.tables.all(), ...catalog.tables.all(), ...dropped]))
       if (other !== named && (await this.#sources.overlap(named, other))) yield other;
 
-    const unread = environment.tables.filter(({ name }) => !catalog.tables.get(name));
-    const { name, location, format = null } = named;
+    const unread: (SuppliedTable & DataSource)[] = environment.tables.filter(({ name }) => !catalog.tables.get(name));
+    const { name, location, format = null, options } = named;
     if (location !== null && binder.declared.has(named))
-      unread.push({ name, location, schema: () => environment.schemaAt(location, format) });
+      unread.push({ name, location, options, schema: () => environment.schemaAt(location, format, options) });
     for (const other of unread) {
       // A table that does not exist yet, or cannot be read, has no rows to show.
       const schema = (await this.#sources.overlap(named, other)) && (await other.schema().catch(() => undefined));
-      if (schema) yield defineTable({ text: other.name, at: undefined }, other.location, storedSchema(schema));
+      if (schema)
+        yield {
+          ...defineTable({ text: other.name, at: undefined }, other.location, storedSchema(schema)),
+          options: other.options,
+        };
     }
   }
 }

@@ -1,6 +1,7 @@
 /** Where tables keep their rows, so that two names for the same rows are known as such. */
 
 import type { TableFormat } from "../../plan/formats.ts";
+import { optionsKey, type TextOptions } from "../../plan/text-options.ts";
 import { nameKey } from "../../plan/types.ts";
 import type { ArrowTable } from "../../storage/arrow-types.ts";
 import { formatAt } from "../../storage/location.ts";
@@ -12,6 +13,7 @@ export interface DataSource {
   readonly name: string;
   readonly location: string | null;
   readonly format?: TableFormat;
+  readonly options?: TextOptions | undefined;
   readonly startsEmpty?: boolean;
 }
 
@@ -36,7 +38,11 @@ export class DataSources {
   /** Whether both have the same rows at the same addresses. */
   areSame(a: DataSource, b: DataSource): boolean {
     if (a.location !== null || b.location !== null)
-      return a.location === b.location && (!a.format || !b.format || a.format === b.format);
+      return (
+        a.location === b.location &&
+        optionsKey(a.options) === optionsKey(b.options) &&
+        (!a.format || !b.format || a.format === b.format)
+      );
     const originOf = (source: DataSource): unknown =>
       this.#supplied(source) && (this.#settings.origins?.get(nameKey(source.name)) ?? this.#supplied(source));
     return originOf(a) !== undefined && originOf(a) === originOf(b);

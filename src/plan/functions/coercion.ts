@@ -1,4 +1,5 @@
 /** Which types convert to which, by the rules of Spark's ANSI mode. */
+import { doubtOf } from "../doubt.ts";
 import {
   BIGINT,
   type DataType,
@@ -57,6 +58,7 @@ function commonStruct(a: readonly Field[], b: readonly Field[]): DataType | unde
 
 /** The type in which values of both are compared or combined, if there is one. */
 export function commonType(a: DataType, b: DataType): DataType | undefined {
+  if (a.kind === "string" && doubtOf(b)) return b;
   if (b.kind === "null" || sameType(a, b)) return a;
   if (a.kind === "null") return b;
   if (isNumeric(a) && isNumeric(b)) return commonNumeric(a, b);

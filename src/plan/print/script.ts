@@ -31,11 +31,13 @@ function createTable({ table, ifNotExists }: CreateTable, options: PrintOptions)
   const { name, fields, constraints, format, partitionedBy, location } = table;
   const checks = constraints.filter(({ kind }) => kind === "Check").map((check) => printConstraint(check));
   const elements = [...textsOfFields(fields), ...checks];
+  const pairs = Object.entries(table.options ?? {}).map(([key, value]) => `${key} ${printString(String(value))}`);
   const line = elements.join(", ");
   return [
     `CREATE TABLE ${ifNotExists ? "IF NOT EXISTS " : ""}${printName(name)} `,
     line.length > MAX_LIST_WIDTH ? `(\n  ${elements.join(",\n  ")}\n)` : `(${line})`,
     hasSource(format, "memory") ? "" : ` USING ${format}`,
+    pairs.length === 0 ? "" : ` OPTIONS (${pairs.join(", ")})`,
     partitionedBy.length === 0 ? "" : ` PARTITIONED BY (${partitionedBy.map(printName).join(", ")})`,
     location === null ? "" : ` LOCATION ${printPath(location, isRemote(table) ? {} : options)}`,
   ].join("");

@@ -8,12 +8,14 @@ import { clip } from "../../../common/source.ts";
 import { hasSource, NAMED_FORMATS, REMOTE_FORMAT, TABLE_FORMATS, type TableFormat } from "../../../plan/formats.ts";
 import type { FunctionDefinition, NamedMask } from "../../../plan/statements.ts";
 import { isUri, type StoredSchema, type TableDefinition } from "../../../plan/tables.ts";
+import { optionsKey, type TextOptions } from "../../../plan/text-options.ts";
 import { nameKey, unconstrained } from "../../../plan/types.ts";
 import type { Binder } from "../binder.ts";
 import type { Namespace, SuppliedTable } from "../catalog.ts";
 import { isReservedFunction } from "../expr/reserved-functions.ts";
 import { bearsOnRestrictions, isMasked } from "../hiding.ts";
 import { attachDeltaTable } from "./attach.ts";
+import { textOptionsOf } from "./options.ts";
 import { setProperties } from "./properties.ts";
 import { declaredFields, defineTable, retypes, storedSchema } from "./table.ts";
 
@@ -57,10 +59,11 @@ export function formatAndLocationOf(
   return { format, location: location && pathOf(location, binder) };
 }
 
-/** Other columns would change what a restriction means, another format which rows a mask selects, and other types could fail on a hidden row. */
+/** Other columns would change what a restriction means, another format or other options which rows a mask selects, and other types could fail on a hidden row. */
 async function checkKeepsHiding(
   { name, columns }: syntax.CreateTable,
   format: TableFormat | null,
+  options: TextOptions | undefined,
   replaced: TableDefinition | SuppliedTable,
   binder: Binder,
 ): Promise<void> {
@@ -69,7 +72,8 @@ async function checkKeepsHiding(
   const stored = "schema" in replaced ? await replaced.schema().catch(() => undefined) : replaced;
   if (!stored) return;
   const hasOtherColumns = columns && (isRestricted || retypes(declaredFields(columns), stored.fields));
-  if (hasOtherColumns || (format && format !== stored.format))
+  const hasOtherOptions = optionsKey(options) !== optionsKey("schema" in replaced ? undefined : replaced.options);
+  if (hasOtherColumns || hasOtherOptions || (format && format !== stored.format))
     throw forbidden(`the rows that this call hides depend on ${clip(name.text)}, so it cannot declare it anew`, {
       at: name.at,
     });
@@ -78,13 +82,14 @@ async function checkKeepsHiding(
 export async function createTable(statement: syntax.CreateTable, binder: Binder): Promise<void> {
   const { name, ifNotExists } = statement;
   const { format, location } = formatAndLocationOf(statement, binder);
+  const options = textOptionsOf(statement.options, format);
   const given = binder.outsideTable(name.text);
   // Declaring an outside table where it is describes it, as the output of `optimize` does.
   const isElsewhere = given !== undefined && (location === null || given.location !== location);
   const earlier = binder.catalog.tables.get(name.text);
-  if (location !== null) await binder.environment.boundary?.checkPath(name.text, location, name.at, binder);
+  if (location !== null) await binder.environment.boundary?.checkPath(name.text, location, name.at, binder, options);
   const replaced = earlier ? !ifNotExists && earlier : given;
-  if (replaced && replaced.location === location) await checkKeepsHiding(statement, format, replaced, binder);
+  if (replaced && replaced.location === location) await checkKeepsHiding(statement, format, options, replaced, binder);
   // Attaching again what an earlier script attached loses no row, and lets one script be run twice.
   if (!ifNotExists && location !== null && earlier?.location === location && !binder.isDeclared(earlier))
     binder.catalog.tables.remove(name.text);
@@ -93,9 +98,9 @@ export async function createTable(statement: syntax.CreateTable, binder: Binder)
     const hint = isElsewhere ? "it is also given from outside the script" : undefined;
     throw new RowlessError("duplicate-name", `table ${clip(name.text)} already exists`, { at: name.at, hint });
   }
-  const schema = await schemaOf(statement, format, location, binder);
+  const schema = await schemaOf(statement, format, location, options, binder);
   const table = defineTable(name, location, schema, { ...statement, functions: binder.functions });
-  const declared = location === null ? { ...table, startsEmpty: true } : table;
+  const declared = location === null ? { ...table, startsEmpty: true } : { ...table, ...(options && { options }) };
   binder.catalog.tables.add(declared);
   binder.declared.add(declared);
   binder.declareTable(declared, ifNotExists);
@@ -107,6 +112,7 @@ async function schemaOf(
   { name, columns, location: written }: syntax.CreateTable,
   using: TableFormat | null,
   location: string | null,
+  options: TextOptions | undefined,
   { environment }: Binder,
 ): Promise<StoredSchema> {
   if (columns) {
@@ -122,7 +128,7 @@ async function schemaOf(
     return stored ? attachDeltaTable(fields, storedSchema(stored)) : { format, fields, partitionedBy: [], checks: [] };
   }
   if (location !== null)
-    return storedSchema(await withErrorPosition(written?.at, () => environment.schemaAt(location, using)));
+    return storedSchema(await withErrorPosition(written?.at, () => environment.schemaAt(location, using, options)));
   throw new RowlessError("bad-table", `table ${clip(name.text)} needs columns or a LOCATION`, { at: name.at });
 }
 

@@ -3,6 +3,7 @@
 import type * as syntax from "../../../../grammar/syntax.ts";
 import { RowlessError } from "../../../common/errors.ts";
 import { clip } from "../../../common/source.ts";
+import { readTypeOf } from "../../../plan/doubt.ts";
 import { type Expr, newColumn } from "../../../plan/expr.ts";
 import { sameExpr } from "../../../plan/expr-tree.ts";
 import { formatOf } from "../../../plan/formats.ts";
@@ -47,12 +48,12 @@ export const storedSchema: (schema: StoredSchema) => StoredSchema = memoized((sc
   fields: schema.fields.map((field) => enforceable(field, false)),
 }));
 
-function enforceable({ name, type, notNull }: Field, inArray: boolean): Field {
+function enforceable({ name, type, notNull, doubt }: Field, inArray: boolean): Field {
   const visit = (part: DataType, inside: boolean): DataType => {
     if (part.kind === "array") return { ...part, element: visit(part.element, true) };
     return part.kind === "struct" ? { ...part, fields: part.fields.map((field) => enforceable(field, inside)) } : part;
   };
-  return { name, type: visit(type, inArray), notNull: notNull && !inArray };
+  return { name, type: visit(type, inArray), notNull: notNull && !inArray, ...(doubt && { doubt }) };
 }
 
 /** What a script adds to a schema. */
@@ -67,7 +68,7 @@ export function defineTable(
 ): TableDefinition {
   const { format, fields, revision, hasDeletions } = schema;
   checkNames(name, fields, (i) => declared.columns?.[i].name.at ?? at);
-  const columns = fields.map((field) => newColumn(field.name, unconstrained(field.type)));
+  const columns = fields.map((field) => newColumn(field.name, readTypeOf(field)));
   const scope = Scope.of(columns);
 
   const pad = (check: Expr): Expr => padCheck(check, fields, columns);

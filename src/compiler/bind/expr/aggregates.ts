@@ -10,6 +10,7 @@ import type { AggregateName } from "../../../plan/functions/aggregate.ts";
 import { AGGREGATE_ALIASES, aggregateOf, isAggregateName } from "../../../plan/functions/aggregate.ts";
 import { isComparable } from "../../../plan/functions/compare.ts";
 import { BIGINT, DOUBLE, INT, isNumeric, TINYINT } from "../../../plan/types.ts";
+import { checkNoDoubt } from "../doubt.ts";
 import { asCondition, convert, misuse, typeError } from "./coercion.ts";
 import type { AggregateCall, Bind, ExprContext } from "./context.ts";
 import { refusalOfForm } from "./unsupported.ts";
@@ -28,6 +29,7 @@ export function typedAggregate(
   if (call.ignoresNulls !== undefined) throw typeError(`${name} always skips NULL, and takes no word on that`, at);
   const args = call.args.map((arg) => bind(arg, context));
   const entry = aggregateOf(name);
+  if (args[0] && (entry.isArithmetic || name === "min" || name === "max")) checkNoDoubt(args[0], at);
   const given = args[0]?.type;
   const isText = given?.kind === "string" || given?.kind === "null";
   const needsDouble = entry.isArithmetic && (isText || (entry.takesDoubles && given && isNumeric(given)));

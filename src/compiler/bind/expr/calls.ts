@@ -13,6 +13,7 @@ import { literalValue } from "../../../plan/functions/function.ts";
 import { FUNCTIONS, functionOf } from "../../../plan/functions/scalar.ts";
 import { isWindowFunctionName, WINDOW_FUNCTIONS } from "../../../plan/functions/window.ts";
 import { DATE, type DataType, isPackedVector, nameKey, STRING, TIMESTAMP, unconstrained } from "../../../plan/types.ts";
+import { checkNoDoubt } from "../doubt.ts";
 import { checkTypeSize } from "../size.ts";
 import { aggregateNamed, bindAggregate, bindGrouping } from "./aggregates.ts";
 import {
@@ -32,9 +33,12 @@ import { bindWindowCall, windowFunctionNamed } from "./windows.ts";
 
 const SPELLINGS: Readonly<Record<string, string>> = { negative: "-", "[]": "a subscript" };
 
+const ORDERING = new Set(["greatest", "least"]);
+
 export function builtIn(name: string, given: readonly Expr[], at: number): Expr {
   const entry = functionOf({ name });
   if (given[0]?.type.kind === "binary") refuseBytewise(name, given, at);
+  if (ORDERING.has(name)) for (const arg of given) checkNoDoubt(arg, at);
   const guess = given.some(isUntyped) ? entry.signature(given) : undefined;
   const args = guess ? given.map((arg, i) => resolveUntyped(arg, guess.parameters[i])) : given;
   const isConstructor = name === "array" || name === "named_struct";

@@ -1,13 +1,16 @@
 /** Bringing expressions to a type: where the casts go, and when a literal can spare a column one. */
+
 import { RowlessError } from "../../../common/errors.ts";
 import { clip } from "../../../common/source.ts";
+import { doubtOf } from "../../../plan/doubt.ts";
 import { cast, type Expr, literal } from "../../../plan/expr.ts";
 import { type Conversion, conversion } from "../../../plan/functions/cast.ts";
 import { canCast, commonType, staysDistinct } from "../../../plan/functions/coercion.ts";
 import { comparator, isComparable } from "../../../plan/functions/compare.ts";
 import { dimensionOf } from "../../../plan/functions/families/collections.ts";
 import { printType } from "../../../plan/print/type.ts";
-import { BOOLEAN, type DataType, NULL_TYPE, sameType } from "../../../plan/types.ts";
+import { BOOLEAN, containsType, type DataType, NULL_TYPE, sameType, unconstrained } from "../../../plan/types.ts";
+import { checkNoDoubt } from "../doubt.ts";
 import { typeOfJsValue } from "./parameters.ts";
 
 /** The type of a parameter without a value until its context suggests one. It is told from NULL's by identity. */
@@ -34,7 +37,8 @@ export const misuse = (name: string, takes: string, args: readonly Expr[], at: n
 /** A cast that is known to be allowed. That of a literal is made at once, unless it fails: it may never be reached. */
 export function convert(given: Expr, type: DataType): Expr {
   const expr = resolveUntyped(given, type);
-  if (sameType(expr.type, type)) return expr;
+  if (sameType(expr.type, type)) return doubtOf(type) ? { ...expr, type } : expr;
+  checkNoDoubt(expr);
   const value = expr.kind === "Literal" ? conversion(expr.type, type)(expr.value) : undefined;
   return value === undefined ? cast(expr, type) : literal(value, type);
 }
@@ -45,7 +49,9 @@ export function checkedCast(expr: Expr, type: DataType, at: number): Expr {
     throw typeError(`a vector of ${dimension} is not a ${showType(type)}`, at);
   }
   if (!canCast(expr.type, type)) throw typeError(`cannot cast ${showType(expr.type)} to ${showType(type)}`, at);
-  return convert(expr, type);
+  // A cast settles a doubt, even one from STRING to STRING.
+  const isSettled = !doubtOf(type) && containsType(expr.type, (part) => doubtOf(part) !== undefined);
+  return isSettled ? convert({ ...expr, type: unconstrained(expr.type) }, type) : convert(expr, type);
 }
 
 /** `what` starts the sentence "… must be BOOLEAN". */

@@ -10,11 +10,13 @@ import { IN_LIST } from "../../../plan/functions/list-membership.ts";
 import { fitter, isHeldAsBigint, rangeOf } from "../../../plan/functions/numbers.ts";
 import type { ArrayType } from "../../../plan/types.ts";
 import { BOOLEAN, type DataType, isFloating, isInteger, isPackedVector, type Value } from "../../../plan/types.ts";
+import { checkNoDoubt } from "../doubt.ts";
 import { comparedType, convert, narrowing, unifyCompared } from "./coercion.ts";
 import type { Parameters } from "./parameters.ts";
 import { typeOfJsValue } from "./parameters.ts";
 
 export function comparison(op: Comparison, left: Expr, right: Expr, at: number): Expr {
+  if (op !== "=" && op !== "<>") for (const side of [left, right]) checkNoDoubt(side, at);
   const [a, b] = unifyCompared([left, right], at);
   return compare(op, a, b);
 }
@@ -42,10 +44,12 @@ export function refuseVectorEquality(operands: readonly Expr[], at: number): voi
 const canCopy = (expr: Expr): boolean =>
   expr.kind === "GetField" ? canCopy(expr.operand) : expr.kind === "Column" || expr.kind === "Literal";
 
-export const between = (operand: Expr, low: Expr, high: Expr, at: number): Expr =>
-  canCopy(operand)
+export function between(operand: Expr, low: Expr, high: Expr, at: number): Expr {
+  for (const each of [operand, low, high]) checkNoDoubt(each, at);
+  return canCopy(operand)
     ? and([comparison(">=", operand, low, at), comparison("<=", operand, high, at)])
     : comparingCall("between", [operand, low, high], at);
+}
 
 const inList = (operand: Expr, values: readonly Value[], hasNull: boolean): Expr => ({
   kind: "InList",

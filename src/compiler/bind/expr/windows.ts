@@ -13,6 +13,7 @@ import { isWindowFunctionName, windowFunctionOf } from "../../../plan/functions/
 import { INT, isInteger, nameKey } from "../../../plan/types.ts";
 import { DEFAULT_FRAME, isWholePartition } from "../../../plan/windows.ts";
 import { checkComparable } from "../columns.ts";
+import { checkNoDoubt } from "../doubt.ts";
 import { aggregateNamed, typedAggregate } from "./aggregates.ts";
 import { misuse, typeError, unify } from "./coercion.ts";
 import type { Bind, BoundWindowCall, ExprContext } from "./context.ts";
@@ -98,6 +99,7 @@ export function bindWindowCall(name: string, call: Syntax.Call, context: ExprCon
   const keyOf = (written: Syntax.Expr, clause: string): Expr => {
     const key = bind(written, inner);
     checkComparable(key, clause, written.at);
+    if (clause.includes("ORDER BY")) checkNoDoubt(key, written.at);
     return key;
   };
   const spec = {

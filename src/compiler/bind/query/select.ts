@@ -8,6 +8,7 @@ import { type Assignment, filter, filterBy, limit, type Plan, passOn, type SortK
 import { extend } from "../../../plan/select.ts";
 import { nameKey } from "../../../plan/types.ts";
 import { assignmentsOf, checkComparable, type NamedExpr, projectTo } from "../columns.ts";
+import { checkNoDoubt } from "../doubt.ts";
 import type { ExprContext } from "../expr/context.ts";
 import { bindCondition, bindExpr } from "../expr/index.ts";
 import { Computed } from "./computed.ts";
@@ -100,6 +101,7 @@ export function bindSelect(
   const keys = ending.orderBy.map(({ expr: written, descending, nullsFirst }): SortKey => {
     const expr = regroup(itemAt(written, aliases, "ORDER BY", counter) ?? bindExpr(written, ordering), written.at);
     checkComparable(expr, "ORDER BY", written.at);
+    checkNoDoubt(expr, written.at);
     return { expr, descending, nullsFirst };
   });
 
