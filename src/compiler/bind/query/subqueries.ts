@@ -15,6 +15,7 @@ import { aggregate, limit, project } from "../../../plan/operators.ts";
 import { outputOf } from "../../../plan/tree.ts";
 import { BIGINT, BOOLEAN } from "../../../plan/types.ts";
 import { convertColumns } from "../columns.ts";
+import { checkNoDoubt } from "../doubt.ts";
 import type { ExprContext, SubqueryUse } from "../expr/context.ts";
 import { againstColumn } from "../expr/predicates.ts";
 import type { QueryContext, QueryStatement } from "./context.ts";
@@ -92,6 +93,8 @@ export function bindSubquery(use: SubqueryUse, context: ExprContext, queryContex
   }
   // EXISTS does not compute its select list.
   if (form === "exists" && plan.kind === "Project") plan = plan.input;
+  if (use.form === "any" && use.op !== "=" && use.op !== "<>")
+    for (const side of [use.operand, columns[0]]) checkNoDoubt(side, at);
   const operand = use.form === "any" ? againstColumn(use.operand, columns[0].type, at) : undefined;
   if (operand) plan = convertColumns(plan, [operand.type]);
 
