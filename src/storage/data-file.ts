@@ -29,9 +29,14 @@ export interface OpenFile extends Pick<DataFile, "namesById"> {
 /** The fields, by position in the table, that have one value throughout a file. */
 export type Constants = ReadonlyMap<number, Value>;
 
-export const openDataFile = (file: StoredFile, format: FileFormatName, options?: TextOptions): Promise<OpenFile> =>
+export const openDataFile = (
+  file: StoredFile,
+  format: FileFormatName,
+  options?: TextOptions,
+  folder?: readonly StoredFile[],
+): Promise<OpenFile> =>
   withFormat(file, format, async (reader) => {
-    const opened = await reader.open(file, options);
+    const opened = await reader.open(file, options, folder);
     return { ...opened, path: file.path, stamp: file.stamp, format, fields: fieldsOf(opened.fields) };
   });
 

@@ -19,7 +19,7 @@ export interface FileFormat {
   /** Reads no rows. */
   readFields(file: ByteSource, options?: TextOptions): Promise<readonly ArrowField[]>;
   /** Reads no more than it takes to count the rows of each group. The result holds nothing that must be closed. */
-  open(file: ByteSource, options?: TextOptions): Promise<DataFile>;
+  open(file: ByteSource, options?: TextOptions, folder?: readonly ByteSource[]): Promise<DataFile>;
 }
 
 export interface DataFile {

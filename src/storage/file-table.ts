@@ -3,7 +3,7 @@
 import { basename, sep } from "node:path";
 import { didYouMean, RowlessError } from "../common/errors.ts";
 import { relative } from "../common/paths.ts";
-import { printable } from "../common/source.ts";
+import { counted, printable } from "../common/source.ts";
 import type { FragmentIdentity } from "../mask/identity.ts";
 import type { TableDefinition } from "../plan/tables.ts";
 import { optionsKey } from "../plan/text-options.ts";
@@ -23,11 +23,25 @@ interface Known {
   opened?: Promise<OpenFile>;
 }
 
+/** A file with no header has the table's columns in order, unless the table calls them `_c0` and so on, as the file does. */
+function namedByPosition(file: OpenFile, wanted: readonly Field[]): OpenFile {
+  if (file.groups.length === 0 || wanted.every(({ name }) => /^_c\d+$/i.test(name))) return file;
+  if (file.fields.length !== wanted.length) {
+    const message = `${file.path} has ${counted(file.fields.length, "column")}, but the table declares ${wanted.length}`;
+    throw new RowlessError("bad-table", printable(message), {
+      hint: "declare each column in order, or set the option sep",
+    });
+  }
+  return { ...file, fields: file.fields.map((field, i) => ({ ...field, name: wanted[i].name })) };
+}
+
 export function fileTable({ name, fields, options }: TableDefinition, location: string, format: FileFormatName): Table {
   let known = new Map<string, Known>();
+  /** How one text file is read can depend on the others, as with a decimal comma. */
+  let folder: readonly StoredFile[] = [];
 
   function open(entry: Known): Promise<OpenFile> {
-    entry.opened ??= openDataFile(entry.file, format, options).catch((error) => {
+    entry.opened ??= openDataFile(entry.file, format, options, folder).catch((error) => {
       entry.opened = undefined;
       throw error;
     });
@@ -58,6 +72,13 @@ export function fileTable({ name, fields, options }: TableDefinition, location: 
       return { file, identity: file.identity(fileName) };
     });
     known = new Map(entries.map((entry) => [entry.file.path, entry]));
+    if (
+      FILE_FORMATS[format].isText &&
+      (entries.length !== folder.length || entries.some(({ file }, i) => file !== folder[i]))
+    ) {
+      folder = entries.map(({ file }) => file);
+      for (const entry of entries) entry.opened = undefined;
+    }
     const partitions: Constants[] = isFile ? [new Map()] : partitionValues(location, paths, fields);
     let checked: Promise<void> | undefined;
 
@@ -72,11 +93,10 @@ export function fileTable({ name, fields, options }: TableDefinition, location: 
         deleted: async () => null,
         async rowGroups(): Promise<RowGroup[]> {
           const file = await open(entry);
+          const wanted = fields.filter((_, field) => !constants.has(field));
+          if (options?.header === false) return rowGroupsOf(namedByPosition(file, wanted), fields, constants);
           // Starting from this file, which is usually enough, leaves those that a mask rules out unopened.
-          checked ??= checkStored(
-            fields.filter((_, field) => !constants.has(field)),
-            [entry, ...entries],
-          );
+          checked ??= checkStored(wanted, [entry, ...entries]);
           await checked;
           return rowGroupsOf(file, fields, constants);
         },

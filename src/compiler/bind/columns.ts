@@ -1,6 +1,8 @@
 /** Naming, converting and projecting the columns of a query. */
+
 import { RowlessError } from "../../common/errors.ts";
 import { clip } from "../../common/source.ts";
+import { doubtOf } from "../../plan/doubt.ts";
 import { type Column, type Expr, literal, newColumn } from "../../plan/expr.ts";
 import { isComparable } from "../../plan/functions/compare.ts";
 import { type Assignment, isPassedOn, type Plan, passOn, project } from "../../plan/operators.ts";
@@ -40,7 +42,9 @@ export function assignmentsOf(items: readonly NamedExpr[]): Assignment[] {
 export function projectTo(input: Plan, items: readonly Assignment[]): Plan {
   if (!items.every(isPassedOn)) return project(input, items);
   const given = outputOf(input);
-  const same = given.length === items.length && given.every(({ id }, i) => id === items[i].column.id);
+  const same =
+    given.length === items.length &&
+    given.every(({ id, type }, i) => id === items[i].column.id && doubtOf(type) === doubtOf(items[i].column.type));
   return same ? input : project(input, items);
 }
 
@@ -51,7 +55,8 @@ export function reproject(plan: Plan, change: (columns: readonly NamedExpr[]) =>
 }
 
 export function convertColumns(plan: Plan, types: readonly DataType[]): Plan {
-  if (outputOf(plan).every(({ type }, i) => sameType(type, types[i]))) return plan;
+  if (outputOf(plan).every(({ type }, i) => sameType(type, types[i]) && (doubtOf(type) || !doubtOf(types[i]))))
+    return plan;
   return reproject(plan, (columns) => columns.map(({ name, expr }, i) => ({ name, expr: convert(expr, types[i]) })));
 }
 

@@ -4,6 +4,7 @@ import type * as syntax from "../../../../grammar/syntax.ts";
 import { RowlessError } from "../../../common/errors.ts";
 import { clip, counted } from "../../../common/source.ts";
 import { subexpressionsIn } from "../../../plan/analysis/uses.ts";
+import { doubtOf } from "../../../plan/doubt.ts";
 import { type Expr, literal, newColumn, twinOf } from "../../../plan/expr.ts";
 import { transformExpr } from "../../../plan/expr-tree.ts";
 import { commonType } from "../../../plan/functions/coercion.ts";
@@ -128,7 +129,7 @@ function widen(
     throw new RowlessError("type", message, { at: at(-1) });
   }
   for (let i = 0; i < types.length; i++) {
-    if (sameType(types[i], next[i].type)) continue;
+    if (sameType(types[i], next[i].type) && !doubtOf(next[i].type)) continue;
     const common = commonType(types[i], next[i].type);
     if (!common) {
       const both = `${showType(types[i])} and ${showType(next[i].type)}`;
