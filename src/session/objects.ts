@@ -26,7 +26,9 @@ export function tableOfObjects(name: string, objects: readonly unknown[]): Arrow
     if (!isRecord(object)) refuse(`item ${i} is ${describe(object)}, and not a plain object`);
     shape.add(object);
   }
-  const type = shape.type((path, kinds) => refuse(`${path} holds ${kinds.join(" and ")}, which no one type fits`));
+  const type = shape.type((path, kinds) =>
+    refuse(`${path || "the array"} holds ${kinds.join(" and ")}, which no one type fits`),
+  );
   if (type.kind !== "struct") return refuse("it has no object with a key, so it has no columns");
   const rowOf = converterOf(type) as (object: unknown) => Value[];
   const batches: Batch[] = [];

@@ -1,0 +1,72 @@
+/** Whether a key of JSON that is read as text was meant to hold numbers. */
+import { clip, printable } from "../../common/source.ts";
+import { LongNumber } from "./json-values.ts";
+import { isRecord } from "./nesting.ts";
+
+/** Where the object that is being observed starts. */
+export interface Origin {
+  readonly path: string;
+  readonly line: number;
+}
+
+/** Among numbers, these strings are NULL. */
+export const isMissingMarker = (text: string): boolean => /^\s*(?:n\/?a|null)?$/i.test(text);
+
+/** Among numbers, these strings are doubles. JSON has no other way to write them. */
+export const isNonFiniteWord = (text: string): boolean => /^(?:nan|[+-]?inf(?:inity)?)$/i.test(text);
+
+/** With a leading zero or a plus it is a code or a telephone number. */
+const QUOTED_NUMBER = /^ *-?(?:0|[1-9]\d*)(?:\.\d+(?:e[+-]?\d+)?|e[+-]\d+)? *$/i;
+
+function shown(value: unknown): string {
+  if (typeof value === "string") return `"${clip(value)}"`;
+  return Array.isArray(value) ? "an array" : isRecord(value) ? "an object" : clip(String(value));
+}
+
+const clause = (value: unknown, { path, line }: Origin): string =>
+  printable(`line ${line} of ${path} has ${shown(value)}`);
+
+export class NumberDoubt {
+  #numbers = 0;
+  #quotedNumbers = 0;
+  #others = 0;
+  /** Quoted whole numbers of one width, such as postal codes, have the same order as text and as numbers. */
+  readonly #widths = new Set<number>();
+  #firstOther: string | undefined;
+  #firstQuoted: string | undefined;
+  #firstLong: string | undefined;
+
+  /** Missing markers and the words for doubles that are not finite have no say, and are not to be added. */
+  add(value: unknown, origin: Origin): void {
+    if (typeof value === "number") this.#numbers++;
+    else if (typeof value === "bigint" || value instanceof LongNumber) {
+      this.#numbers++;
+      this.#firstLong ??= clause(value, origin);
+    } else if (typeof value === "string" && QUOTED_NUMBER.test(value)) {
+      this.#quotedNumbers++;
+      this.#firstQuoted ??= clause(value, origin);
+      if (this.#widths.size < 2) this.#widths.add(/\D/.test(value) ? 0 : value.length);
+    } else {
+      this.#others++;
+      this.#firstOther ??= clause(value, origin);
+    }
+  }
+
+  merge(other: NumberDoubt): void {
+    this.#numbers += other.#numbers;
+    this.#quotedNumbers += other.#quotedNumbers;
+    this.#others += other.#others;
+    for (const width of other.#widths) this.#widths.add(width);
+    this.#firstOther ??= other.#firstOther;
+    this.#firstQuoted ??= other.#firstQuoted;
+    this.#firstLong ??= other.#firstLong;
+  }
+
+  /** Names the first value that keeps the key from being a number. Undefined if the key is plainly text. */
+  get doubt(): string | undefined {
+    if (this.#numbers === 0)
+      return this.#others === 0 && (this.#widths.size > 1 || this.#widths.has(0)) ? this.#firstQuoted : undefined;
+    if (this.#others > this.#numbers + this.#quotedNumbers) return undefined;
+    return this.#firstOther ?? this.#firstQuoted ?? this.#firstLong;
+  }
+}
