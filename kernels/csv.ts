@@ -89,39 +89,61 @@ const POINT: u8 = 46;
   return load<u8>(at + 4) === MINUS && load<u8>(at + 7) === MINUS && month - 1 < 12 && day - 1 < days;
 }
 
+/** The kinds of cell that `passPlainCells` can be allowed to pass. */
+const INTEGER = 1;
+const DECIMAL = 2;
+/** As `1.234`, whose point may separate thousands. */
+const DECIMAL_OR_GROUPED = 4;
+const DAY = 8;
+const OTHER = 16;
+
 /**
- * Passes over the cells of one column that are empty, days, or numbers of up to 15 characters with no leading zero, plus
- * or exponent. It gives how many it passed, of `count` that are `step` bytes apart in `fields`. To `totals` it writes the
- * most characters before a point (with the sign, for an integer), the most after one, and whether there was a day.
+ * Passes over the cells of one column that are empty or of an `allowed` kind. A number has up to 15 characters, with no
+ * leading zero, plus or exponent. It gives how many it passed, of `count` that are `step` bytes apart in `fields`. To
+ * `totals` it writes the most characters before a point (with the sign, for an integer), the most after one, and how
+ * many numbers, days and other cells there were.
  */
-export function passPlainCells(text: usize, fields: usize, step: usize, count: i32, totals: usize): i32 {
+export function passPlainCells(text: usize, fields: usize, step: usize, count: i32, allowed: i32, totals: usize): i32 {
   let whole = 0;
   let scale = 0;
-  let hasDay = 0;
+  let numbers = 0;
+  let days = 0;
+  let texts = 0;
   let passed = 0;
   for (; passed < count; passed++, fields += step) {
     const start = load<i32>(fields);
     const length = load<i32>(fields, 4) - start;
-    if (start < 0 || length > 15) break;
     if (length === 0) continue;
-    if (length === 10 && isDay(text + start)) {
-      hasDay = 1;
-      continue;
+    if (start >= 0 && length <= 15 && load<u8>(text + start) <= 57) {
+      if (length === 10 && isDay(text + start)) {
+        if (!(allowed & DAY)) break;
+        days++;
+        continue;
+      }
+      const sign = <i32>(load<u8>(text + start) === MINUS);
+      const first = text + start + sign;
+      const size = length - sign;
+      const digits = i8x16.bitmask(i8x16.le_u(i8x16.sub(v128.load(first), i8x16.splat(48)), i8x16.splat(9)));
+      const others = ~digits & ((1 << size) - 1);
+      const point = min(ctz(others), size);
+      const hasZero = digitAt(first) === 0;
+      const isWellMarked = others === 0 || (others === 1 << point && load<u8>(first + point) === POINT && point < size - 1);
+      if (point > 0 && isWellMarked && !(hasZero && (point > 1 || sign > 0))) {
+        const mayBeGrouped = point <= 3 && size - point === 4 && !hasZero;
+        if (!(allowed & (others === 0 ? INTEGER : mayBeGrouped ? DECIMAL_OR_GROUPED : DECIMAL))) break;
+        whole = max(whole, others === 0 ? length : point);
+        scale = max(scale, size - point - 1);
+        numbers++;
+        continue;
+      }
     }
-    const sign = <i32>(load<u8>(text + start) === MINUS);
-    const first = text + start + sign;
-    const size = length - sign;
-    const digits = i8x16.bitmask(i8x16.le_u(i8x16.sub(v128.load(first), i8x16.splat(48)), i8x16.splat(9)));
-    const others = ~digits & ((1 << size) - 1);
-    const point = min(ctz(others), size);
-    if (point === 0 || (others & (others - 1)) !== 0 || (digitAt(first) === 0 && (point > 1 || sign > 0))) break;
-    if (others === 0) whole = max(whole, length);
-    else if (load<u8>(first + point) !== POINT || point === size - 1) break;
-    whole = max(whole, point);
-    scale = max(scale, size - point - 1);
+    if (!(allowed & OTHER)) break;
+    texts++;
   }
   store<i32>(totals, whole);
   store<i32>(totals, scale, 4);
-  store<i32>(totals, hasDay, 8);
+  store<i32>(totals, numbers, 8);
+  store<i32>(totals, days, 12);
+  store<i32>(totals, texts, 16);
   return passed;
 }

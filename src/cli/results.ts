@@ -3,12 +3,13 @@
 import { RUN_BYTES, rowPiecesOf } from "../columnar/heap.ts";
 import { type Row, rowsOf } from "../columnar/values.ts";
 import { clip, counted, printable, UNPRINTABLE } from "../common/source.ts";
+import { distinctNames } from "../plan/distinct-names.ts";
 import { formatValue } from "../plan/functions/format.ts";
 import { checkRowBytes, heapSizeOfValue, VALUE_BYTES } from "../plan/functions/heap.ts";
 import { type DataType, isNumeric, type Value } from "../plan/types.ts";
 import { type Colors, widthOf } from "../report/screen.ts";
 import type { Result } from "../session/index.ts";
-import { distinctNames, jsonWriter, objectWriter, type Writer } from "../session/json.ts";
+import { jsonWriter, objectWriter, type Writer } from "../session/json.ts";
 
 /** The rows that are printed at once. A table's columns are as wide as the first so many need. */
 const RUN = 1000;
@@ -74,7 +75,10 @@ function csvField(text: string, mayBeFormula: boolean): string {
   return /[",;\t\r\n|]|^\s|\s$|^$/.test(safe) ? `"${safe.replaceAll('"', '""')}"` : safe;
 }
 
-/** NULL is an empty field, and an empty string is `""`. For a terminal, control characters are spelt out. */
+/** A reader would take such a name for data, a comment or a statement of the separator, unless it is in quotes. */
+const ODD_NAME = /^[^\p{L}_]|^(?:true$|false$|sep=)|\d{4}/iu;
+
+/** NULL is an empty field, and an empty string is `""`. A row of NULLs starts with `""`, since a reader skips blank rows. For a terminal, control characters are spelt out. */
 export async function* csvLines(result: Result, isTerminal = false): AsyncGenerator<string> {
   const { columns } = result;
   if (columns.length === 0) return;
@@ -86,9 +90,13 @@ export async function* csvLines(result: Result, isTerminal = false): AsyncGenera
   });
   yield `${distinctNames(columns.map(({ name }) => name))
     .map((name) => field(name, true))
+    .map((name) => (ODD_NAME.test(name) && !name.startsWith('"') ? `"${name}"` : name))
     .join(",")}\n`;
-  for await (const rows of runsOf(result))
-    yield rows.map((row) => `${row.map((value, i) => writers[i](value)).join(",")}\n`).join("");
+  const line = (row: Row): string => {
+    const text = row.map((value, i) => writers[i](value)).join(",");
+    return text.length < columns.length ? `""${text}\n` : `${text}\n`;
+  };
+  for await (const rows of runsOf(result)) yield rows.map(line).join("");
 }
 
 /**

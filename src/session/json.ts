@@ -1,6 +1,7 @@
 /** Values as JSON text, with nothing lost: two values have the same text only if they are the same. */
+import { distinctNames } from "../plan/distinct-names.ts";
 import { formatValue } from "../plan/functions/format.ts";
-import { type DataType, nameKey, type Value } from "../plan/types.ts";
+import type { DataType, Value } from "../plan/types.ts";
 import { decodeOpaque } from "../storage/arrow/decode-opaque.ts";
 
 export type Writer = (value: Value) => string;
@@ -58,20 +59,6 @@ function presentWriter(type: DataType): Writer {
 export function jsonWriter(type: DataType): Writer {
   const write = presentWriter(type);
   return (value) => (value === null ? "null" : write(value));
-}
-
-/** A reader of JSON keeps one of two equal keys, so a repeated `id` becomes `id_2`, or the next name that is free. */
-export function distinctNames(names: readonly string[]): string[] {
-  const taken = new Set(names.map(nameKey));
-  const lastNumbers = new Map<string, number>();
-  return names.map((name) => {
-    let number = (lastNumbers.get(name) ?? 0) + 1;
-    while (number > 1 && taken.has(nameKey(`${name}_${number}`))) number++;
-    lastNumbers.set(name, number);
-    if (number === 1) return name;
-    taken.add(nameKey(`${name}_${number}`));
-    return `${name}_${number}`;
-  });
 }
 
 /** For a row or a struct. */

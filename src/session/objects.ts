@@ -4,6 +4,7 @@ import { batchOf, rowsOf } from "../columnar/values.ts";
 import { BATCH_ROWS, type Batch } from "../columnar/vector.ts";
 import { describe, RowlessError } from "../common/errors.ts";
 import { printable } from "../common/source.ts";
+import { distinctNames } from "../plan/distinct-names.ts";
 import { formatValue } from "../plan/functions/format.ts";
 import { heapSizeOfValue } from "../plan/functions/heap.ts";
 import type { DataType, Value } from "../plan/types.ts";
@@ -13,7 +14,7 @@ import { arrowSchemaOf, toArrowTable } from "../storage/arrow/to.ts";
 import type { ArrowTable } from "../storage/arrow-types.ts";
 import { isRecord } from "../storage/text/nesting.ts";
 import { converterOf, Shape } from "../storage/text/shapes.ts";
-import { distinctNames, jsonWriter } from "./json.ts";
+import { jsonWriter } from "./json.ts";
 import type { Result } from "./session.ts";
 
 /** The columns are the keys of all the objects, in the order in which they first come. */

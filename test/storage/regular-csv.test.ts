@@ -38,6 +38,10 @@ const KINDS = [
     "1e3",
     "1.5e+3",
     "0.10",
+    "1.234",
+    "9,5",
+    "NA",
+    "NaN",
     "true",
     "2024-01-01 10:00:00",
   ),
@@ -63,11 +67,12 @@ test("fields, types and values are the same, wherever the text is cut off", () =
     );
     for (const [i, cells] of columns.entries()) {
       const [quick, general] = [new CellTypes(), new CellTypes()];
-      regular.observe(i, quick);
+      regular.observe(i, quick, () => "a line");
       for (const cell of cells) general.add(cell);
-      assert.equal(quick.type, general.type);
-      const expected = cells.map((cell) => converterOf(general.type)(cell || null));
-      deepStrictEqual(valuesOf(regular.vector(i, general.type)), expected);
+      assert.equal(quick.verdict, general.verdict);
+      const { type } = general.verdict;
+      const expected = cells.map((cell) => converterOf(type)(general.speller(type)(cell)));
+      deepStrictEqual(valuesOf(regular.vector(i, type, quick)), expected);
     }
   };
   fc.assert(fc.property(tables, fc.boolean(), fc.constantFrom("\n", "\r\n"), fc.nat(30), check), {

@@ -22,7 +22,7 @@ export interface Kernels extends Record<PairKernel, OnPairs> {
     found: number,
   ): void;
   splitCsv(text: number, length: number, delimiter: number, width: number, fields: number, totals: number): number;
-  passPlainCells(text: number, fields: number, step: number, count: number, totals: number): number;
+  passPlainCells(text: number, fields: number, step: number, count: number, allowed: number, totals: number): number;
   rankRun(metric: number, query: number, first: number, dimension: number, count: number, ranks: number): void;
   rankRows(
     metric: number,

@@ -1,133 +1,98 @@
 /** CSV and TSV, as programs, spreadsheets and people write them. */
 
-import Papa from "papaparse";
+import { basename } from "node:path";
 import { RowlessError } from "../../common/errors.ts";
-import { counted } from "../../common/source.ts";
-import type { NamedType } from "../arrow/to.ts";
-import { CellTypes } from "./cell-types.ts";
+import { counted, printable } from "../../common/source.ts";
+import { distinctNames } from "../../plan/distinct-names.ts";
+import type { TextOptions } from "../../plan/text-options.ts";
+import { type DataType, nameKey } from "../../plan/types.ts";
+import { CellTypes, type Conventions } from "./cell-types.ts";
+import { DELIMITERS, type Layout, layoutOf } from "./csv-layout.ts";
+import { isBlank, type Row, splitRows } from "./csv-rows.ts";
 import { RegularRows } from "./regular-csv.ts";
-import { badLine, countLines, type Extent, type Records, type TextParser, textFormat } from "./text-file.ts";
+import { compileDateFormat } from "./spellings.ts";
+import {
+  badLine,
+  countLines,
+  type Extent,
+  type Records,
+  type TextColumn,
+  type TextParser,
+  textFormat,
+} from "./text-file.ts";
 
-type Row = string[];
+const QUOTE_HINT = "if quotes are ordinary characters in this file, say OPTIONS (quote '')";
 
-const DELIMITERS: Readonly<Record<string, string>> = { ",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars" };
-const SAMPLE_ROWS = 200;
-
-const isBlank = (row: Row): boolean => row.every((cell) => cell.trim() === "");
-
-interface Separators {
-  readonly delimiter: string;
-  /** Rows end in LF, with any CR before it dropped, or else all in a bare CR. */
-  readonly newline: "\n" | "\r";
-}
-
-function newlineOf(start: string): Separators["newline"] {
-  const unquoted = start.replace(/"[^"]*(?:"|$)/g, "");
-  return unquoted.includes("\r") && !unquoted.includes("\n") ? "\r" : "\n";
-}
-
-function split(text: string, { delimiter, newline }: Separators, isLast: boolean, preview = 0): Papa.ParseResult<Row> {
-  const result: Papa.ParseResult<Row> = new Papa.Parser({ delimiter, newline, preview }).parse(text, 0, !isLast);
-  // A CR that ends a field in quotes belongs to it. Only where each row ends can tell that from the CR of a CRLF.
-  const ends: number[] = [];
-  const step = ({ meta }: Papa.ParseStepResult<Row>): void => void ends.push(meta.cursor);
-  if (text.includes('\r"')) new Papa.Parser({ delimiter, newline, step }).parse(text, 0, !isLast);
-  const isBare = (cell: string, i: number): boolean =>
-    `${delimiter}${text.slice(ends[i - 1] ?? 0, ends[i]).replace(/\n$/, "")}`.endsWith(delimiter + cell);
-  for (const [i, row] of result.data.entries()) {
-    const cell = row[row.length - 1];
-    if (cell.endsWith("\r") && (ends.length === 0 || isBare(cell, i))) row[row.length - 1] = cell.slice(0, -1);
-  }
-  return result;
-}
-
-interface Layout extends Separators {
-  /** The position of the header among the file's rows. Those above it are blank, or a title. */
-  readonly headerRow: number;
-  readonly header: Row;
-  /** The rows of the sample, other than blank ones, that are above the header or are not as wide as it is. */
-  readonly misfits: number;
-}
-
-function layoutWith(text: string, separators: Separators, isLast: boolean): Layout | undefined {
-  const rows = [...split(text, separators, isLast, SAMPLE_ROWS).data.entries()].filter(([, row]) => !isBlank(row));
-  // A spreadsheet pads a title to the width of the table.
-  const isTitle = (row: Row): boolean => isBlank(row.slice(1));
-  const first = rows.find(([, row]) => !isTitle(row));
-  if (!first) return undefined;
-  // A title may hold the delimiter too. It is then narrower than the table, and a blank row follows it.
-  const isSetOff = ([at, row]: [number, Row], i: number): boolean =>
-    at >= first[0] && rows[i + 1]?.[0] > at + 1 && rows[i + 1][1].length > row.length;
-  const [headerRow, header] = rows[rows.slice(0, 5).findLastIndex(isSetOff) + 1 || rows.indexOf(first)];
-  const misfits = rows.filter(([at, row]) => at < headerRow || row.length !== header.length).length;
-  return 2 * misfits > rows.length && headerRow > rows[0][0] && rows.length > 4
-    ? undefined
-    : { ...separators, headerRow, header, misfits };
-}
-
-function layoutOf(text: string, path: string, isLast: boolean): Layout {
-  const stated = /^"?sep=(.)"?\r?\n/.exec(text)?.[1] ?? (/\.tsv(?:\.gz)?$/i.test(path) ? "\t" : undefined);
-  const newline = newlineOf(text);
-  const [best, second] = (stated ? [stated] : Object.keys(DELIMITERS))
-    .flatMap((delimiter) => layoutWith(text, { delimiter, newline }, isLast) ?? [])
-    .sort((a, b) => a.misfits - b.misfits || b.header.length - a.header.length);
-  if (second?.misfits === best?.misfits && second?.header.length === best?.header.length && second) {
-    const message = `its fields may be separated by ${DELIMITERS[best.delimiter]} or by ${DELIMITERS[second.delimiter]}`;
-    throw new RowlessError("bad-table", message, {
-      hint: "put the fields in quotes, or start the file with a line such as sep=;",
-    });
-  }
-  if (best) return best;
-  const delimiter = stated ?? ",";
-  const rows = split(text, { delimiter, newline }, isLast, SAMPLE_ROWS).data;
-  const headerRow = rows.findIndex((row) => !isBlank(row) && !row[0].startsWith("sep="));
-  if (headerRow === -1) throw new RowlessError("bad-table", "it has no header");
-  return { delimiter, newline, headerRow, header: rows[headerRow], misfits: 0 };
+interface Column {
+  /** Empty if the header gives none. */
+  readonly name: string;
+  readonly types: CellTypes;
+  isUsed: boolean;
 }
 
 class CsvParser implements TextParser<Row> {
   readonly #path: string;
+  readonly #options: TextOptions;
+  readonly #conventions: Conventions;
   #layout: Layout | undefined;
-  #types: CellTypes[] = [];
-  #isUsed: boolean[] = [];
+  #columns: Column[] = [];
+  /** Of a parser that merges files, by the keys of their names. */
+  readonly #merged = new Map<string, CellTypes>();
 
-  constructor(path: string) {
+  constructor(path: string, options: TextOptions) {
     this.#path = path;
+    this.#options = options;
+    const formats = [options.dateFormat, options.timestampFormat].flatMap((format) => format ?? []);
+    this.#conventions = { dateFormats: formats.map(compileDateFormat), decimalMark: options.decimal };
   }
 
-  #layoutFrom(text: string, isLast: boolean): Layout {
-    const layout = layoutOf(text, this.#path, isLast);
-    if (layout.header.every((cell) => /^-?[\d.]+$/.test(cell)))
-      throw new RowlessError("bad-table", "its first row holds only numbers, so it seems to have no header", {
-        hint: "add a row of names",
-      });
-    this.#types = layout.header.map(() => new CellTypes());
-    this.#isUsed = layout.header.map((name) => name.trim() !== "");
+  #layoutFrom(text: string, isLast: boolean): Layout | undefined {
     // Each name is a slice of the text, and would keep all of it alive.
-    return structuredClone(layout);
+    const layout = structuredClone(layoutOf(text, this.#path, isLast, this.#options));
+    const conventions = { ...this.#conventions, mayGroupByPoint: layout?.delimiter === ";" };
+    this.#columns = (layout?.header ?? []).map((name, i) => ({
+      name: name.trim(),
+      types: new CellTypes(conventions),
+      isUsed: i === 0 || name.trim() !== "" || this.#options.header === false,
+    }));
+    return layout;
   }
 
   parse(text: string, firstLine: number, isLast: boolean): Records<Row> {
-    if (text === "" && !isLast) return { records: [], lineOf: () => firstLine, length: 0 };
     this.#layout ??= this.#layoutFrom(text, isLast);
-    const { delimiter, headerRow, header } = this.#layout;
-    const { data, errors, meta } = split(text, this.#layout, isLast);
-    const lineAt = (position: number): number =>
-      data.slice(0, position).reduce((line, row) => line + 1 + countLines(row.join("")), firstLine);
+    if (!this.#layout) return { records: [], lineOf: () => firstLine, length: 0 };
+    const { delimiter, firstRow, header, isSpaced } = this.#layout;
+    const { data, errors, meta, isSkipped, sourceOf } = splitRows(text, this.#layout, isLast);
+    const lines = [firstLine];
+    const lineAt = (position: number): number => {
+      for (let i = lines.length - 1; i < position; i++) lines.push(lines[i] + 1 + countLines(data[i].join("")));
+      return lines[position];
+    };
     const error = errors.find(({ row = 0 }) => row < data.length);
-    if (error) throw badLine(lineAt(error.row ?? 0), "has a quote that is not closed, or not doubled");
+    if (error) throw badLine(lineAt(error.row ?? 0), "has a quote that is not closed, or not doubled", QUOTE_HINT);
+    const { nullValue } = this.#options;
+    const mayJoinRows = this.#mayJoinRows && text.includes('"');
     const records: Row[] = [];
-    for (let i = firstLine === 1 ? headerRow + 1 : 0; i < data.length; i++) {
+    for (let i = firstLine === 1 ? firstRow : 0; i < data.length; i++) {
       const row = data[i];
-      if (row[0].trim() === "" && isBlank(row)) continue;
-      if (
-        row.length !== header.length &&
-        (row.length < this.#isUsed.lastIndexOf(true) + 1 || !isBlank(row.slice(header.length)))
-      ) {
-        const hint = `its fields were taken to be separated by ${DELIMITERS[delimiter] ?? delimiter}`;
-        throw badLine(lineAt(i), `has ${counted(row.length, "field")}, but the header has ${header.length}`, hint);
+      if (isSkipped(i)) continue;
+      if (mayJoinRows && row.some((cell) => cell.includes("\n")) && areWholeRows(sourceOf(i), header.length))
+        throw badLine(
+          lineAt(i),
+          "has a quote that would join several rows into one",
+          `${QUOTE_HINT}, or else OPTIONS (quote '"')`,
+        );
+      if (row.length !== header.length && (row.length < this.#width || !isBlank(row.slice(header.length)))) {
+        const hint = `its fields were taken to be separated by ${DELIMITERS[delimiter] ?? delimiter}. OPTIONS can name another sep, or skipRows above the header`;
+        throw badLine(
+          lineAt(i),
+          `has ${counted(row.length, "field")}, but the header has ${header.length}`,
+          printable(hint),
+        );
       }
-      records.push(row);
+      if (isSpaced) data[i] = data[i].map((cell) => cell.trimStart());
+      if (nullValue) data[i] = data[i].map((cell) => (cell.trim() === nullValue.trim() ? "" : cell));
+      records.push(data[i]);
     }
     return {
       records,
@@ -136,34 +101,85 @@ class CsvParser implements TextParser<Row> {
     };
   }
 
-  observe(records: readonly Row[]): void {
-    for (const [i, types] of this.#types.entries()) {
-      for (const record of records) types.add(record[i] ?? "");
-      this.#isUsed[i] ||= records.some((record) => record[i]);
+  /** Many programs write TSV with no quoting, so two stray quotes can pass for one field of several lines. */
+  get #mayJoinRows(): boolean {
+    return this.#layout?.delimiter === "\t" && this.#options.quote === undefined;
+  }
+
+  /** A spreadsheet can leave empty columns after the last. */
+  get #width(): number {
+    return this.#columns.findLastIndex(({ isUsed }) => isUsed) + 1;
+  }
+
+  #place(line: number): string {
+    return `line ${line} of ${basename(this.#path)}`;
+  }
+
+  observe(records: readonly Row[], lineOf: (position: number) => number): void {
+    for (const [i, column] of this.#columns.entries()) {
+      let row = 0;
+      const place = (): string => this.#place(lineOf(row));
+      for (; row < records.length; row++) column.types.add(records[row][i] ?? "", place);
+      column.isUsed ||= records.some((record) => record[i]);
     }
   }
 
-  observeRegular(bytes: Buffer): Extent | undefined {
-    const rows = this.regular(bytes);
-    if (!rows?.areRecords) return undefined;
-    for (const [i, types] of this.#types.entries()) this.#isUsed[i] = rows.observe(i, types) || this.#isUsed[i];
+  observeRegular(bytes: Buffer, firstLine: number): Extent | undefined {
+    const rows = this.#regularRows(bytes);
+    if (!rows?.areRecords || (this.#mayJoinRows && rows.lines > rows.rows)) return undefined;
+    for (const [i, column] of this.#columns.entries())
+      column.isUsed = rows.observe(i, column.types, (above) => this.#place(firstLine + above)) || column.isUsed;
     return rows;
   }
 
-  regular(bytes: Buffer): RegularRows | undefined {
-    if (this.#layout?.newline !== "\n") return undefined;
-    return RegularRows.of(bytes, this.#layout.delimiter, this.#layout.header.length);
+  #regularRows(bytes: Buffer): RegularRows | undefined {
+    const layout = this.#layout;
+    if (layout?.newline !== "\n" || layout.isSpaced || this.#options.nullValue) return undefined;
+    if (layout.quote !== '"' || this.#conventions.dateFormats?.length) return undefined;
+    return RegularRows.of(bytes, layout.delimiter, layout.header.length);
   }
 
-  /** A spreadsheet can leave empty columns after the last. Any other column with no name is called as in Spark. */
-  columns(): NamedType[] {
-    const names = this.#layout?.header.slice(0, this.#isUsed.lastIndexOf(true) + 1) ?? [];
-    return names.map((name, i) => ({ name: name.trim() || `_c${i}`, type: this.#types[i].type }));
+  regular(bytes: Buffer): ReturnType<NonNullable<TextParser<Row>["regular"]>> {
+    const rows = this.#regularRows(bytes);
+    return rows && { vector: (index, type) => rows.vector(index, type, this.#columns[index].types) };
   }
 
-  getter(index: number): (record: Row) => unknown {
-    return (record) => record[index] || null;
+  /** A column with no name is called as in Spark. */
+  #names(): string[] {
+    const names = this.#columns.slice(0, this.#width).map(({ name }, i) => name || `_c${i}`);
+    // Names that differ only in case are one name in SQL, so they are numbered as repeats are.
+    const firsts = new Map(names.toReversed().map((name) => [nameKey(name), name]));
+    return distinctNames(names.map((name) => firsts.get(nameKey(name)) ?? name));
+  }
+
+  columns(): TextColumn[] {
+    if (this.#columns.length === 0 && this.#path) throw new RowlessError("bad-table", "it has no header");
+    return this.#names().map((name, i) => ({ name, ...this.#columns[i].types.verdict }));
+  }
+
+  merge(other: this): void {
+    for (const [i, name] of other.#names().entries()) {
+      const known = this.#merged.get(nameKey(name));
+      const types = known ?? new CellTypes({ ...this.#conventions, mayGroupByPoint: other.#layout?.delimiter === ";" });
+      if (!known) this.#columns.push({ name, types, isUsed: true });
+      this.#merged.set(nameKey(name), types);
+      types.merge(other.#columns[i].types);
+    }
+  }
+
+  needsFolder(index: number, type: DataType): boolean {
+    return type.kind !== "string" && this.#columns[index].types.isUnsettled;
+  }
+
+  getter(index: number, type: DataType, folder?: this): (record: Row) => unknown {
+    const merged = folder && this.needsFolder(index, type) && folder.#merged.get(nameKey(this.#names()[index]));
+    const spell = (merged || this.#columns[index].types).speller(type);
+    return (record) => spell(record[index] ?? "");
   }
 }
 
-export const csv = textFormat((path) => new CsvParser(path));
+/** Whether each line of some TSV would be a row of the width, if its quotes were ordinary characters. */
+const areWholeRows = (source: string, width: number): boolean =>
+  source.split("\n").every((line) => line.trim() === "" || line.split("\t").length === width);
+
+export const csv = textFormat((path, options) => new CsvParser(path, options));

@@ -9,14 +9,17 @@ import { vectorOf } from "../../columnar/values.ts";
 import { bytesVector, type ColumnVector, fixedVector, wordsOf } from "../../columnar/vector.ts";
 import { instantiate, type Kernels } from "../../columnar/wasm/kernels.ts";
 import { dateOf } from "../../plan/functions/calendar.ts";
-import { DATE, type DataType } from "../../plan/types.ts";
+import type { DataType, Value } from "../../plan/types.ts";
 import type { CellTypes } from "./cell-types.ts";
 import { converterOf } from "./shapes.ts";
 
 const MAX_BYTES = 2 ** 20;
-const TEXT_AT = 16;
+const TEXT_AT = 32;
 const FIELDS_AT = TEXT_AT + MAX_BYTES + 64;
 let workspace: ReturnType<typeof instantiate> | undefined;
+
+/** In the order of the bits that `passPlainCells` takes. */
+const PLAIN_KINDS = ["integer", "point", "pointOrGroup", "date"] as const;
 
 const [QUOTE, MINUS, POINT, ZERO] = Buffer.from('"-.0');
 /** A number of this many characters is exact as a double. */
@@ -79,7 +82,7 @@ export class RegularRows {
 
   private constructor(text: Buffer, width: number, rows: number, { buffer, kernels }: ReturnType<typeof instantiate>) {
     this.#kernels = kernels;
-    this.#totals = new Int32Array(buffer, 0, 3);
+    this.#totals = new Int32Array(buffer, 0, 5);
     [this.bytes, this.lines] = this.#totals;
     this.rows = rows;
     this.#text = text;
@@ -89,7 +92,7 @@ export class RegularRows {
 
   /** Undefined if they are not regular, or if there is none. */
   static of(text: Buffer, delimiter: string, width: number): RegularRows | undefined {
-    if (text.length > MAX_BYTES || delimiter > "\x7f" || delimiter === '"') return undefined;
+    if (text.length > MAX_BYTES || delimiter.length > 1 || delimiter > "\x7f" || delimiter === '"') return undefined;
     workspace ??= instantiate(FIELDS_AT + 8 * MAX_BYTES);
     const { buffer, kernels } = workspace;
     new Uint8Array(buffer).set(text, TEXT_AT);
@@ -97,7 +100,7 @@ export class RegularRows {
     return rows > 0 ? new RegularRows(text, width, rows, workspace) : undefined;
   }
 
-  /** Whether they are UTF-8, and none is a blank row, which is no record. */
+  /** Whether they are UTF-8, and every row has some text. */
   get areRecords(): boolean {
     const fields = this.#fields;
     const step = 2 * this.#width;
@@ -112,36 +115,42 @@ export class RegularRows {
   }
 
   /** Shows a column's cells to `types`, and gives whether any is filled. */
-  observe(column: number, types: CellTypes): boolean {
+  observe(column: number, types: CellTypes, placeOf: (linesAbove: number) => string): boolean {
     const fields = this.#fields;
     const totals = this.#totals;
     const step = 2 * this.#width;
-    for (let row = 0; row < this.rows && !types.isString; row++) {
-      row += this.#kernels.passPlainCells(
-        TEXT_AT,
-        FIELDS_AT + 4 * (row * step + 2 * column),
-        4 * step,
-        this.rows - row,
-        0,
-      );
-      if (totals[0] > 0) types.addShortNumber(totals[0], totals[1]);
-      if (totals[2] > 0) types.addOther(DATE);
-      if (row < this.rows) types.add(this.#cell(row * step + 2 * column));
+    let row = 0;
+    const place = (): string => placeOf(this.#linesAbove(row));
+    for (; row < this.rows && !types.isString; row++) {
+      // The first cell of each kind is left to `types`, which remembers where it is.
+      let allowed = types.has("text") && types.isMostlyText ? 1 << PLAIN_KINDS.length : 0;
+      for (let bit = 0; bit < PLAIN_KINDS.length; bit++) if (types.has(PLAIN_KINDS[bit])) allowed |= 1 << bit;
+      const first = FIELDS_AT + 4 * (row * step + 2 * column);
+      row += this.#kernels.passPlainCells(TEXT_AT, first, 4 * step, this.rows - row, allowed, 0);
+      if (totals[2] > 0) {
+        types.addPlain(totals[0], totals[1]);
+        types.addMore(PLAIN_KINDS.find((kind) => types.has(kind)) ?? "integer", totals[2]);
+      }
+      if (totals[3] > 0) types.addMore("date", totals[3]);
+      if (totals[4] > 0) types.addMore("text", totals[4]);
+      if (row < this.rows) types.add(this.#cell(row * step + 2 * column), place);
     }
     for (let at = 2 * column; at < fields.length; at += step) if (fields[at] !== fields[at + 1]) return true;
     return false;
   }
 
   /** It throws a `Misfit` for a value that is not of the type. */
-  vector(column: number, type: DataType): ColumnVector {
+  vector(column: number, type: DataType, types: CellTypes): ColumnVector {
     if (type.kind === "string") return this.#strings(column, type);
     const { rows } = this;
     const fields = this.#fields;
-    const convert = converterOf(type);
+    const [spell, parse] = [types.speller(type), converterOf(type)];
+    const convert = (cell: string): Value => parse(spell(cell));
+    const takesFractions = type.kind !== "bigint" && types.decimalMark !== ",";
     const placeOf = (row: number): number => 2 * (row * this.#width + column);
     if (type.kind !== "double" && type.kind !== "bigint" && type.kind !== "date")
       return vectorOf(
-        Array.from({ length: rows }, (_, row) => convert(this.#cell(placeOf(row)) || null)),
+        Array.from({ length: rows }, (_, row) => convert(this.#cell(placeOf(row)))),
         type,
       );
     const values = new { double: Float64Array, bigint: BigInt64Array, date: Int32Array }[type.kind](rows);
@@ -152,12 +161,14 @@ export class RegularRows {
       const start = fields[at];
       const end = fields[at + 1];
       const quick = start < 0 ? undefined : (type.kind === "date" ? dayAt : numberAt)(this.#text, start, end);
-      if (start === end) {
-        validity ??= allValid(rows);
-        setNull(validity, row);
-      } else if (quick === undefined || Number.isNaN(quick) || (type.kind === "bigint" && scale > 0))
-        values[row] = convert(this.#cell(at)) as never;
-      else if (type.kind !== "bigint") values[row] = quick as never;
+      if (quick === undefined || Number.isNaN(quick) || (!takesFractions && type.kind !== "date" && scale > 0)) {
+        const value = start === end ? null : convert(this.#cell(at));
+        if (value !== null) values[row] = value as never;
+        else {
+          validity ??= allValid(rows);
+          setNull(validity, row);
+        }
+      } else if (type.kind !== "bigint") values[row] = quick as never;
       else {
         words[2 * row] = quick;
         words[2 * row + 1] = Math.floor(quick / 2 ** 32);
@@ -186,6 +197,12 @@ export class RegularRows {
       setNull(validity, row);
     }
     return bytesVector(type, offsets, data, validity);
+  }
+
+  #linesAbove(row: number): number {
+    if (this.lines === this.rows) return row;
+    const start = this.#fields[2 * row * this.#width];
+    return this.#text.toString("latin1", 0, Math.max(start, ~start)).split("\n").length - 1;
   }
 
   #cell(at: number): string {

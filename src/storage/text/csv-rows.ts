@@ -1,0 +1,51 @@
+/** CSV text as rows of cells. */
+
+import Papa from "papaparse";
+
+export type Row = string[];
+
+export interface Dialect {
+  readonly delimiter: string;
+  /** Empty if quotes are ordinary characters. */
+  readonly quote: string;
+  /** Rows end in LF, with any CR before it dropped, or else all in a bare CR. */
+  readonly newline: "\n" | "\r";
+}
+
+export interface SplitRows extends Papa.ParseResult<Row> {
+  /** A row as the file has it, with its quotes. */
+  sourceOf(row: number): string;
+  /** Whether a row is blank, or has only separators. `""` is a field. */
+  isSkipped(row: number): boolean;
+}
+
+export const isBlank = (row: Row): boolean => row.every((cell) => cell.trim() === "");
+
+export function splitRows(text: string, dialect: Dialect, isLast: boolean, preview = 0): SplitRows {
+  const { delimiter, newline, quote } = dialect;
+  const config = { delimiter, newline, preview, ...(quote ? { quoteChar: quote } : { fastMode: true }) };
+  const result: Papa.ParseResult<Row> = new Papa.Parser(config).parse(text, 0, !isLast);
+  const { data } = result;
+  const ends: number[] = [];
+  const sourceOf = (row: number): string => {
+    if (ends.length === 0) {
+      const step = ({ meta }: Papa.ParseStepResult<Row>): void => {
+        if (ends.push(meta.cursor) === data.length) parser.abort();
+      };
+      const parser: Papa.Parser = new Papa.Parser({ ...config, preview: 0, step });
+      parser.parse(text, 0, !isLast);
+    }
+    return text.slice(ends[row - 1] ?? 0, ends[row]).replace(/\n$/, "");
+  };
+  // A CR that ends a field in quotes belongs to it. Only where each row ends can tell that from the CR of a CRLF.
+  const mayQuoteCr = quote !== "" && text.includes(`\r${quote}`);
+  for (const [i, row] of data.entries()) {
+    const cell = row[row.length - 1];
+    if (cell.endsWith("\r") && (!mayQuoteCr || (delimiter + sourceOf(i)).endsWith(delimiter + cell)))
+      row[row.length - 1] = cell.slice(0, -1);
+  }
+  const hasQuotes = quote !== "" && text.includes(quote);
+  const isSkipped = (i: number): boolean =>
+    data[i][0].trim() === "" && isBlank(data[i]) && !(hasQuotes && sourceOf(i).includes(quote));
+  return { ...result, sourceOf, isSkipped };
+}
