@@ -88,7 +88,7 @@ export async function* csvLines(result: Result, isTerminal = false): AsyncGenera
     const write = cellWriter(type);
     return (value: Value): string => (value === null ? "" : field(write(value), type.kind === "string"));
   });
-  yield `${distinctNames(columns.map(({ name }) => name))
+  yield `${distinctNames(columns.map(({ name }, i) => (name.trim() ? name : `_c${i}`)))
     .map((name) => field(name, true))
     .map((name) => (ODD_NAME.test(name) && !name.startsWith('"') ? `"${name}"` : name))
     .join(",")}\n`;

@@ -57,7 +57,6 @@ for (const [text, expected, options] of [
   ["page\nHome\nJobs | Us\n", "Home Jobs | Us"],
   ['n\n4\n""\n\n5\n', "4  5"],
   ["id,ID,id\n1,2,3\n", "1,2,3"],
-  ["land,2020,2021\nx,1,2\n", "x,1,2"],
   ['a, b\n1, "x, y"\n', "1,x, y"],
   ['a\tb\n"Blue" Bay\t1\n', '"Blue" Bay,1'],
   ["1,elm\n2,ash\n", /no header.*header 'false'/],
@@ -69,6 +68,7 @@ for (const [text, expected, options] of [
 ])
   check(`the rows of ${JSON.stringify(text)} ${options ?? ""}`, expected, () => run(text, "SELECT * FROM t", options));
 
+check("years may name columns", "2", () => run("land,2020,2021\nx,1,2\n", "SELECT `2021` FROM t"));
 check("one file of a folder settles another's decimal mark", "1234", () =>
   run({ "a.csv": column("1.234"), "b.csv": column("9,5"), "c.csv": column("") }, MAX),
 );
