@@ -12,7 +12,7 @@ export interface TableDefinition {
   readonly format: TableFormat;
   /** An absolute path or, for a remote table, a URI or a name in the engine's catalog. Null for a table in memory. */
   readonly location: string | null;
-  /** Only for CSV and JSON. @internal */
+  /** Only for CSV. @internal */
   readonly options?: TextOptions | undefined;
   readonly fields: readonly Field[];
   readonly partitionedBy: readonly string[];

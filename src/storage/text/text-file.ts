@@ -147,6 +147,7 @@ function vectorIn<Record>(
     throw badLine(
       lineOf(values.length),
       `has ${value} in column ${clip(columns[index].name)}, which is ${printType(type)}`,
+      "declare the column as STRING or, for CSV, say how to read it with OPTIONS (nullValue, decimal, dateFormat or timestampFormat)",
     );
   }
   return vectorOf(values, type);

@@ -1,4 +1,4 @@
-/** `OPTIONS (…)` of a CSV or JSON table. */
+/** `OPTIONS (…)` of a CSV table. */
 
 import type * as syntax from "../../../../grammar/syntax.ts";
 import { didYouMean, RowlessError } from "../../../common/errors.ts";
@@ -10,7 +10,6 @@ interface Option<Value> {
   readonly takes: string;
   /** Undefined for a text that the option does not take. */
   read(text: string): Value | undefined;
-  readonly isAlsoForJson?: true;
 }
 
 const matching = (pattern: RegExp) => (text: string) => (pattern.test(text) ? text : undefined);
@@ -20,7 +19,7 @@ const BOOLEAN: Option<boolean> = {
   read: (text) => (/^(true|false)$/i.test(text) ? text.toLowerCase() === "true" : undefined),
 };
 
-const PATTERN: Option<string> = { takes: "a pattern such as 'dd/MM/yyyy'", read: matching(/y/), isAlsoForJson: true };
+const PATTERN: Option<string> = { takes: "a pattern such as 'dd/MM/yyyy'", read: matching(/y/) };
 
 const OPTIONS: { readonly [Name in keyof Required<TextOptions>]: Option<TextOptions[Name]> } = {
   header: BOOLEAN,
@@ -44,13 +43,11 @@ export function textOptionsOf(written: syntax.Properties, format: TableFormat | 
   const options = new Map<keyof TextOptions, unknown>();
   for (const { key, value } of written) {
     const { at } = key;
-    if (format !== "csv" && format !== "json")
-      throw new RowlessError("unsupported", "OPTIONS is supported only after USING csv or USING json", { at });
+    if (format !== "csv") throw new RowlessError("unsupported", "OPTIONS is supported only after USING csv", { at });
     if (ALWAYS.test(`${key.value}=${value}`)) continue;
-    const names = NAMES.filter((name) => format === "csv" || OPTIONS[name].isAlsoForJson);
-    const name = names.find((known) => known.toLowerCase() === key.value.toLowerCase().replace(/^delimiter$/, "sep"));
+    const name = NAMES.find((known) => known.toLowerCase() === key.value.toLowerCase().replace(/^delimiter$/, "sep"));
     if (!name) {
-      const hint = didYouMean(key.value, names) ?? `the options of ${format} are ${names.join(", ")}`;
+      const hint = didYouMean(key.value, NAMES) ?? `the options are ${NAMES.join(", ")}`;
       throw new RowlessError("unsupported", `the option ${clip(key.value)} is not supported`, { at, hint });
     }
     if (options.has(name)) throw new RowlessError("duplicate-name", `the option ${name} is given twice`, { at });
