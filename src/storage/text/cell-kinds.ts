@@ -23,6 +23,9 @@ export interface Cell {
 const LOOKALIKE =
   /^(?:[-(]?\p{Sc}\s?-?\d[\d.,]*\)?|-?\d[\d.,\s]*(?:\p{Sc}|%|-)|\(\d[\d.,]*\)|\+\d{1,6}|\d+\.|\d\d?([-/])(?:\d\d?|[a-z]{3})\1\d\d(?: \d\d?:.*)?|\d\d\.\d\d\.\d\d)$/iu;
 const ISO = /^\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d:\d\d(?:\.\d{1,6})?(Z|[+-]\d\d:\d\d)?)?$/;
+/** The commonest dates and times, which need no arithmetic to check. */
+const SURELY_ON_CALENDAR =
+  /^[12]\d{3}-(?:0[1-9]|1[0-2])-(?:0[1-9]|1\d|2[0-8])([T ](?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d{1,6})?(Z|[+-]0\d:[03]0)?)?$/;
 /** No number or date is longer. */
 const MAX_LENGTH = 400;
 
@@ -35,7 +38,6 @@ const timeIn = (iso: string): Cell["time"] =>
   iso.length <= 10 ? undefined : /[ZUG+-]/.test(iso.slice(11)) ? "zoned" : "local";
 
 function dateCell(cell: string, formats: readonly RegExp[]): Cell | undefined {
-  if (formats.length === 0 && isIso(cell)) return isOnCalendar(cell) ? { kind: "date", time: timeIn(cell) } : undefined;
   const [day, month] = isoReadings(cell, formats).map((iso) => (isOnCalendar(iso) ? iso : undefined));
   const either = day ?? month;
   if (!either) return undefined;
@@ -51,6 +53,8 @@ function numberCell(cell: string): Cell | undefined {
 
 /** `formats` are the table's own spellings of dates, which come before any other reading. */
 export function classify(text: string, formats: readonly RegExp[] = []): Cell {
+  const iso = formats.length === 0 && SURELY_ON_CALENDAR.exec(text);
+  if (iso) return { kind: "date", time: iso[2] ? "zoned" : iso[1] ? "local" : undefined };
   const cell = text.trim();
   if (cell.length > MAX_LENGTH) return { kind: "text" };
   if (!/\d/.test(cell)) {
@@ -58,8 +62,6 @@ export function classify(text: string, formats: readonly RegExp[] = []): Cell {
     return { kind: NOT_FINITE.test(cell) ? "notFinite" : /^(?:true|false)$/i.test(cell) ? "boolean" : "text" };
   }
   const read =
-    formats.length > 0 || cell[4] === "-"
-      ? (dateCell(cell, formats) ?? numberCell(cell))
-      : (numberCell(cell) ?? dateCell(cell, formats));
+    formats.length > 0 ? (dateCell(cell, formats) ?? numberCell(cell)) : (numberCell(cell) ?? dateCell(cell, formats));
   return read ?? { kind: /^0\d+$/.test(cell) ? "code" : LOOKALIKE.test(cell) ? "lookalike" : "text" };
 }

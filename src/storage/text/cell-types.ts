@@ -6,6 +6,7 @@ import { NumberRange } from "./number-range.ts";
 import { type DecimalMark, isoReadings, MISSING, plainNumber } from "./spellings.ts";
 
 const SHORT_INTEGER = /^(?:0|-?[1-9]\d{0,14})$/;
+const PLAIN_NUMBER = /^(?:0|-?[1-9]\d*)(?:\.\d+)?$/;
 const LOCAL_TIMESTAMP = { ...TIMESTAMP, zoned: false };
 /** After this many cells of text, a column is only counted, to learn whether most of it is numbers or dates. */
 const MANY_TEXTS = 100;
@@ -44,13 +45,18 @@ export class CellTypes {
 
   /** Whether no further cell can change the type. */
   get isString(): boolean {
-    return this.has("code") && this.isMostlyText;
+    return (this.#tallies.get("code")?.count ?? 0) >= MANY_TEXTS;
   }
 
   /** Whether any cell other than a plain number or day may be counted as text, unread. */
   get isMostlyText(): boolean {
-    const texts = this.#count(["text", "code"]);
+    const texts = this.#tallies.get("text")?.count ?? 0;
     return texts >= MANY_TEXTS && texts > this.#spelt;
+  }
+
+  /** How many kinds of cell have been met. */
+  get kinds(): number {
+    return this.#tallies.size;
   }
 
   has(kind: Tallied): boolean {
@@ -59,17 +65,20 @@ export class CellTypes {
 
   /** `place` gives the cell's line and file. */
   add(cell: string, place: () => string = () => "a line"): void {
-    if (cell === "") return;
-    if (SHORT_INTEGER.test(cell) && !this.#conventions.dateFormats?.length) {
-      this.#tally("integer", cell, place);
-      this.addPlain(cell.length, 0);
+    if (cell === "" || this.isString) return;
+    const { dateFormats } = this.#conventions;
+    if (!dateFormats?.length && cell.length <= 15 && PLAIN_NUMBER.test(cell)) {
+      const point = cell.indexOf(".");
+      const scale = point === -1 ? 0 : cell.length - point - 1;
+      this.#tally(scale === 0 ? "integer" : scale === 3 ? classify(cell).kind : "point", cell, place);
+      this.addPlain(point === -1 ? cell.length : point, scale);
       return;
     }
-    if (cell > ":" && this.has("text") && this.isMostlyText) {
+    if (this.isMostlyText && !dateFormats?.length && !isIso(cell)) {
       this.addMore("text", 1);
       return;
     }
-    const { kind, point, comma, time } = classify(cell, this.#conventions.dateFormats);
+    const { kind, point, comma, time } = classify(cell, dateFormats);
     this.#tally(kind, cell, place);
     if (time) this.#tally(time, cell, place);
     if (time || comma || kind === "lookalike" || kind.endsWith("First")) this.#spelt++;
@@ -167,6 +176,7 @@ export class CellTypes {
     const others = numbers >= dates ? DATE_KINDS : NUMBER_KINDS;
     const [odd] = this.#met([...others, "boolean", "lookalike", "text"]);
     const typed = numbers + dates + this.#count(["lookalike"]);
+    if (this.isString) return { type: STRING };
     if (typed === 0) return { type: this.has("boolean") && !this.has("text") && !this.has("code") ? BOOLEAN : STRING };
     if (this.has("code") && numbers >= dates && typed === this.#count(["integer"])) return { type: STRING };
     if (typed < this.#count(["text", "boolean", "code"])) return { type: STRING };

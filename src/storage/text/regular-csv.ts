@@ -121,10 +121,12 @@ export class RegularRows {
     const step = 2 * this.#width;
     let row = 0;
     const place = (): string => placeOf(this.#linesAbove(row));
-    for (; row < this.rows && !types.isString; row++) {
+    for (let kinds = 0, met = 0; row < this.rows && !types.isString; row++) {
       // The first cell of each kind is left to `types`, which remembers where it is.
-      let allowed = types.has("text") && types.isMostlyText ? 1 << PLAIN_KINDS.length : 0;
-      for (let bit = 0; bit < PLAIN_KINDS.length; bit++) if (types.has(PLAIN_KINDS[bit])) allowed |= 1 << bit;
+      if (kinds !== types.kinds)
+        met = PLAIN_KINDS.reduce((bits, kind, i) => (types.has(kind) ? bits | (1 << i) : bits), 0);
+      kinds = types.kinds;
+      const allowed = types.isMostlyText ? met | (1 << PLAIN_KINDS.length) : met;
       const first = FIELDS_AT + 4 * (row * step + 2 * column);
       row += this.#kernels.passPlainCells(TEXT_AT, first, 4 * step, this.rows - row, allowed, 0);
       if (totals[2] > 0) {
