@@ -55,7 +55,8 @@ export async function compile(given: Input, settings: Settings = {}): Promise<Co
     if (dialect === "event-log") return await compileEventLog(source, settings, optimize);
     if (dialect !== "sql") return await compileEnginePlans(source, dialect, settings, optimize);
     return await compileScript(source, settings, optimize).catch((error: unknown) => {
-      const isMistaken = settings.dialect === undefined && !isConfined && asRowlessError(error).code === "syntax";
+      const isMistaken =
+        settings.dialect === undefined && !isConfined && ["syntax", "unsupported"].includes(asRowlessError(error).code);
       const resembled = isMistaken ? resembledDialect(source.text) : undefined;
       if (!resembled) throw error;
       return compileEnginePlans(source, resembled, settings, optimize);
