@@ -78,6 +78,19 @@ test("a key that is a number but for a few values is in doubt", async () => {
   assert.equal(await rowsOf('{"v":"NA"}\n{"v":"DE"}'), [{ v: "NA" }, { v: "DE" }]);
 });
 
+test("dates that do not sort as text are in doubt, until they are declared", async () => {
+  assert.is(await fieldOf('"03/04/2024"', '"31 Jan 2024"'), 'string line 1 of t has "03/04/2024"');
+  assert.is(await fieldOf('"2024-04-03"'), "string");
+  const declared = (day) =>
+    new Rowless().rows(`CREATE TABLE t (d DATE) USING json LOCATION '${pathOf(`{"d":"${day}"}`)}'; SELECT * FROM t`);
+  assert.equal(await declared("31.01.2024"), [{ d: "2024-01-31" }]);
+  await failure(() => declared("03/04/2024"), "bad-table", /line 1 has 03.04.2024/);
+});
+
+test("the maximum of a key in doubt is an error that names the odd value", async () => {
+  await failure(() => rowsOf('{"v":9}\n{"v":"?"}\n{"v":120}', "SELECT max(v) FROM t"), "type", /line 2 of .* has "\?"/);
+});
+
 test("a key in two letter cases is one column, unless one object has both", async () => {
   assert.equal(await rowsOf('{"id":1,"s":{"a":1}}\n{"ID":2.5,"id":null,"S":{"A":2}}'), [
     { id: 1, s: { a: 1 } },

@@ -1,6 +1,7 @@
 /** A JSON object on each line, or one array of objects. */
 import { RowlessError } from "../../common/errors.ts";
-import { STRING } from "../../plan/types.ts";
+import { type DataType, STRING } from "../../plan/types.ts";
+import { CellTypes } from "./cell-types.ts";
 import { parseJson } from "./json-values.ts";
 import { isRecord } from "./nesting.ts";
 import { Shape } from "./shapes.ts";
@@ -135,10 +136,15 @@ class JsonParser implements TextParser<Row> {
     return this.#columns;
   }
 
-  getter(index: number): (record: Row) => unknown {
+  getter(index: number, type: DataType): (record: Row) => unknown {
     const spellings = this.#shape.spellingsOf(this.#columns[index].name);
+    const isTime = type.kind === "date" || type.kind === "timestamp";
+    const respell = isTime && new CellTypes().speller(type);
     return (record) => {
-      for (const name of spellings) if (Object.hasOwn(record, name) && record[name] !== null) return record[name];
+      for (const name of spellings) {
+        const value = Object.hasOwn(record, name) ? record[name] : null;
+        if (value !== null) return respell && typeof value === "string" ? respell(value) : value;
+      }
       return null;
     };
   }

@@ -3,64 +3,18 @@ import { isDate, isTypedArray } from "node:util/types";
 import { stringify } from "lossless-json";
 import { conversion } from "../../plan/functions/cast.ts";
 import {
-  BIGINT,
-  BINARY,
-  BOOLEAN,
   type DataType,
-  DOUBLE,
-  decimalType,
   type Field,
   isNumeric,
   nameKey,
   STRING,
   type StructType,
-  TIMESTAMP,
   type Value,
 } from "../../plan/types.ts";
-import { LongNumber } from "./json-values.ts";
+import { KeyDoubt, type Origin } from "./key-doubt.ts";
 import { isRecord, MAX_DEPTH } from "./nesting.ts";
-import { isMissingMarker, isNonFiniteWord, NumberDoubt, type Origin } from "./number-doubt.ts";
-
-function kindOf(value: unknown): string {
-  if (typeof value === "number") return Number.isSafeInteger(value) ? "integers" : "fractions";
-  if (typeof value === "bigint") {
-    if (Number.isSafeInteger(Number(value))) return "integers";
-    return BigInt.asIntN(64, value) === value
-      ? "long integers"
-      : `${value}`.length <= 38
-        ? "longer integers"
-        : "integers past 38 digits";
-  }
-  if (typeof value !== "object") return `${typeof value}s`;
-  if (isDate(value)) return Number.isNaN(value.getTime()) ? "invalid dates" : "dates";
-  if (value instanceof Uint8Array) return "bytes";
-  if (value instanceof Float32Array) return "float vectors";
-  if (isTypedArray(value) && !value.constructor.name.startsWith("Big")) return "double vectors";
-  if (Array.isArray(value) || isTypedArray(value)) return "arrays";
-  if (value instanceof LongNumber) return "long fractions";
-  return isRecord(value) ? "objects" : "instances of a class";
-}
-
-/** A file, unlike a caller's objects, can have words among its numbers. */
-const kindOfWord = (value: unknown): string | undefined =>
-  typeof value !== "string"
-    ? undefined
-    : isMissingMarker(value)
-      ? "markers"
-      : isNonFiniteWord(value)
-        ? "non-finite words"
-        : undefined;
-
-/** Each type, with the kinds of value that it holds. The first that holds them all wins. */
-const SCALARS: readonly (readonly [DataType, ...string[]])[] = [
-  [STRING, "strings", "markers", "non-finite words"],
-  [BOOLEAN, "booleans"],
-  [BIGINT, "integers", "long integers", "markers"],
-  [DOUBLE, "integers", "fractions", "markers", "non-finite words"],
-  [decimalType(38, 0), "integers", "long integers", "longer integers", "markers"],
-  [TIMESTAMP, "dates"],
-  [BINARY, "bytes"],
-];
+import { MISSING } from "./spellings.ts";
+import { kindOf, kindOfWord, SCALARS } from "./value-kinds.ts";
 
 /** Past this many keys, at all depths, an object is a map and its keys are forgotten. */
 const MAX_KEYS = 20_000;
@@ -80,7 +34,7 @@ export class Shape {
   #clashes: Set<string> | undefined;
   readonly #lengths = new Set<number>();
   #items: Shape | undefined;
-  readonly #numbers = new NumberDoubt();
+  readonly #doubt = new KeyDoubt();
   #count = 0;
   /** At all depths. */
   #keys = 0;
@@ -97,7 +51,7 @@ export class Shape {
     const kind = depth < MAX_DEPTH ? (word ?? kindOf(value)) : `values nested over ${MAX_DEPTH} deep`;
     this.#kinds.add(kind);
     this.#count++;
-    if (origin && !word) this.#numbers.add(value, origin);
+    if (origin && !word) this.#doubt.add(value, origin);
     if (typeof value !== "object" || this.#hasTooManyKeys) return;
     if (kind === "objects") {
       const entries = Object.entries(value);
@@ -119,7 +73,7 @@ export class Shape {
     for (const length of other.#lengths) this.#lengths.add(length);
     for (const key of other.#clashes ?? []) this.#clashes = (this.#clashes ?? new Set<string>()).add(key);
     this.#count += other.#count;
-    this.#numbers.merge(other.#numbers);
+    this.#doubt.merge(other.#doubt);
     this.#hasTooManyKeys ||= other.#hasTooManyKeys;
     for (const [name, shape] of other.#fields) this.#mergeInto(this.#field(name), shape);
     if (other.#items) {
@@ -211,7 +165,7 @@ export class Shape {
       const shape = spellings.length === 1 ? first : new Shape();
       if (shape !== first) for (const spelling of spellings) shape.merge(this.#field(spelling));
       const type = shape.type(onMixture, `${path && `${path}.`}${name || '""'}`, rows);
-      const doubt = type.kind === "string" && shape.#numbers.doubt;
+      const doubt = type.kind === "string" && shape.#doubt.clause;
       return { name, type, notNull: false, ...(doubt && { doubt }) };
     });
   }
@@ -286,7 +240,7 @@ function presentConverter(type: DataType): (value: unknown) => Value {
         if (isDate(value)) return BigInt(value.getTime()) * 1000n;
         if (value instanceof Uint8Array) return value;
         const text = textOf(value);
-        return parse(text) ?? (isNumeric(type) && isMissingMarker(text) ? null : misfit());
+        return parse(text) ?? (isNumeric(type) && MISSING.test(text) ? null : misfit());
       };
     }
   }

@@ -9,7 +9,7 @@ import { RowlessError } from "../../common/errors.ts";
 import { clip, printable } from "../../common/source.ts";
 import { printType } from "../../plan/print/type.ts";
 import { optionsKey, type TextOptions } from "../../plan/text-options.ts";
-import { type DataType, type Field, nameKey, STRING, sameType, type Value } from "../../plan/types.ts";
+import type { DataType, Field, Value } from "../../plan/types.ts";
 import { arrowSchemaOf, type NamedType } from "../arrow/to.ts";
 import { errorInFile } from "../file-errors.ts";
 import type { ByteSource, DataFile, FileFormat, StoredColumn } from "../file-format.ts";
@@ -50,7 +50,7 @@ export interface TextParser<Record> {
    * Takes in what another file's parser observed, matching columns by name, and leaves that parser unchanged. A new parser
    * that reads no text is given each file of a folder in order, except blank ones. Its `columns` are then the folder's.
    */
-  merge?(other: this): void;
+  merge(other: this): void;
   /** Whether the folder's other files could change what a column's cells mean, as they can for `1,234` or `03/04/2024`. */
   needsFolder?(index: number, type: DataType): boolean;
   /** Gives a column's value in a record. `folder` has merged all of the table's files, and is given if `needsFolder`. */
@@ -197,7 +197,7 @@ export function textFormat<Record>(newParser: (path: string, options: TextOption
     const whole = newParser("", options);
     for (const file of files) {
       const { parser, columns } = await cachedOutline(file, options);
-      if (columns.length > 0) whole.merge?.(parser);
+      if (columns.length > 0) whole.merge(parser);
     }
     return whole;
   }
@@ -235,19 +235,9 @@ export function textFormat<Record>(newParser: (path: string, options: TextOption
   }
 
   async function inferFields(files: readonly TextFile[], options: TextOptions = {}): Promise<Field[]> {
-    if (files.length === 1 || !newParser("", options).merge) {
-      const fields = new Map<string, Field>();
-      for (const file of files) {
-        const { columns } = await cachedOutline(file, options);
-        if (files.length === 1) return columns.map((column) => ({ ...column, notNull: false }));
-        for (const column of columns) {
-          const known = fields.get(nameKey(column.name)) ?? { ...column, notNull: false };
-          fields.set(nameKey(column.name), sameType(known.type, column.type) ? known : { ...known, type: STRING });
-        }
-      }
-      return [...fields.values()];
-    }
-    return (await merged(files, options)).columns().map((column) => ({ ...column, notNull: false }));
+    const columns =
+      files.length === 1 ? (await cachedOutline(files[0], options)).columns : (await merged(files, options)).columns();
+    return columns.map((column) => ({ ...column, notNull: false }));
   }
 
   return { open, inferFields, readFields: async (file, options) => (await open(file, options)).fields };

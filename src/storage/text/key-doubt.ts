@@ -1,5 +1,6 @@
-/** Whether a key of JSON that is read as text was meant to hold numbers. */
+/** Whether a key of JSON that is read as text was meant to hold numbers, or dates that do not sort as text. */
 import { clip, printable } from "../../common/source.ts";
+import { classify, DATE_KINDS } from "./cell-kinds.ts";
 import { LongNumber } from "./json-values.ts";
 import { isRecord } from "./nesting.ts";
 
@@ -9,14 +10,15 @@ export interface Origin {
   readonly line: number;
 }
 
-/** Among numbers, these strings are NULL. */
-export const isMissingMarker = (text: string): boolean => /^\s*(?:n\/?a|null)?$/i.test(text);
-
-/** Among numbers, these strings are doubles. JSON has no other way to write them. */
-export const isNonFiniteWord = (text: string): boolean => /^(?:nan|[+-]?inf(?:inity)?)$/i.test(text);
-
 /** With a leading zero or a plus it is a code or a telephone number. */
 const QUOTED_NUMBER = /^ *-?(?:0|[1-9]\d*)(?:\.\d+(?:e[+-]?\d+)?|e[+-]\d+)? *$/i;
+
+/** A date that starts with its year sorts as text. */
+function isUnsortedDate(value: unknown): boolean {
+  if (typeof value !== "string" || /^\d{4}/.test(value)) return false;
+  const { kind } = classify(value);
+  return DATE_KINDS.some((date) => date === kind);
+}
 
 function shown(value: unknown): string {
   if (typeof value === "string") return `"${clip(value)}"`;
@@ -26,10 +28,11 @@ function shown(value: unknown): string {
 const clause = (value: unknown, { path, line }: Origin): string =>
   printable(`line ${line} of ${path} has ${shown(value)}`);
 
-export class NumberDoubt {
+export class KeyDoubt {
   #numbers = 0;
   #quotedNumbers = 0;
   #others = 0;
+  #areOthersDates = true;
   /** Quoted whole numbers of one width, such as postal codes, have the same order as text and as numbers. */
   readonly #widths = new Set<number>();
   #firstOther: string | undefined;
@@ -48,22 +51,25 @@ export class NumberDoubt {
       if (this.#widths.size < 2) this.#widths.add(/\D/.test(value) ? 0 : value.length);
     } else {
       this.#others++;
+      this.#areOthersDates &&= isUnsortedDate(value);
       this.#firstOther ??= clause(value, origin);
     }
   }
 
-  merge(other: NumberDoubt): void {
+  merge(other: KeyDoubt): void {
     this.#numbers += other.#numbers;
     this.#quotedNumbers += other.#quotedNumbers;
     this.#others += other.#others;
+    this.#areOthersDates &&= other.#areOthersDates;
     for (const width of other.#widths) this.#widths.add(width);
     this.#firstOther ??= other.#firstOther;
     this.#firstQuoted ??= other.#firstQuoted;
     this.#firstLong ??= other.#firstLong;
   }
 
-  /** Names the first value that keeps the key from being a number. Undefined if the key is plainly text. */
-  get doubt(): string | undefined {
+  /** Names the first value that keeps the key from being a number or a date. Undefined if the key is plainly text. */
+  get clause(): string | undefined {
+    if (this.#others > 0 && this.#areOthersDates) return this.#firstOther;
     if (this.#numbers === 0)
       return this.#others === 0 && (this.#widths.size > 1 || this.#widths.has(0)) ? this.#firstQuoted : undefined;
     if (this.#others > this.#numbers + this.#quotedNumbers) return undefined;
