@@ -41,6 +41,7 @@ for (const [cells, expected, options, columns] of [
   ["Mar 5, 2024|7 Feb 2024", "2024-03-05"],
   ["2025-10-26 02:40:00+02|2025-10-26 02:10:00+0100", "2025-10-26T01:10:00Z"],
   ["9|n.a.|120", /line 3 of t.csv has "n.a."/],
+  ["９|１２０", /line 2 of t.csv has "９"/],
   ["$9|$120", /line 2 of t.csv has "\$9"/],
   ["9|1,234", /"1,234", which may have decimals or thousands/],
   ["9|1,234", "9", "decimal ','"],
@@ -59,6 +60,7 @@ for (const [text, expected, options] of [
   ["id,ID,id\n1,2,3\n", "1,2,3"],
   ['a, b\n1, "x, y"\n', "1,x, y"],
   ['a\tb\n"Blue" Bay\t1\n', '"Blue" Bay,1'],
+  ["Who,,Sums\nname,city,n\nIda,Rome,1\n", /header may be line 1.*or line 2/],
   ["1,elm\n2,ash\n", /no header.*header 'false'/],
   ["1,elm\n2,ash\n", "1,elm 2,ash", "header 'false'"],
   ["guest,\nIda,\nJo,vegan\nMei,\n", /header may be line 1.*skipRows/],
@@ -69,6 +71,7 @@ for (const [text, expected, options] of [
   check(`the rows of ${JSON.stringify(text)} ${options ?? ""}`, expected, () => run(text, "SELECT * FROM t", options));
 
 check("years may name columns", "2", () => run("land,2020,2021\nx,1,2\n", "SELECT `2021` FROM t"));
+check("a TSV file may have commas", "12", () => run({ "a.tsv": "k,v\na,9\nb,12\n" }, MAX));
 check("one file of a folder settles another's decimal mark", "1234", () =>
   run({ "a.csv": column("1.234"), "b.csv": column("9,5"), "c.csv": column("") }, MAX),
 );

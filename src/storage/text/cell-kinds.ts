@@ -21,7 +21,7 @@ export interface Cell {
 }
 
 const LOOKALIKE =
-  /^(?:[-(]?\p{Sc}\s?-?\d[\d.,]*\)?|-?\d[\d.,\s]*(?:\p{Sc}|%|-)|\(\d[\d.,]*\)|\+\d{1,6}|\d+\.|\d\d?([-/])(?:\d\d?|[a-z]{3})\1\d\d(?: \d\d?:.*)?|\d\d\.\d\d\.\d\d)$/iu;
+  /^(?:[-(]?\p{Sc}\s?-?\d[\d.,]*\)?|-?\d[\d.,\s]*(?:\p{Sc}|%|-)|\(\d[\d.,]*\)|\+\d{1,6}|[-－]?[０-９][０-９．，.,]*|\d+\.|\d\d?([-/])(?:\d\d?|[a-z]{3})\1\d\d(?: \d\d?:.*)?|\d\d\.\d\d\.\d\d)$/iu;
 const ISO = /^\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d:\d\d(?:\.\d{1,6})?(Z|[+-]\d\d:\d\d)?)?$/;
 /** The commonest dates and times, which need no arithmetic to check. */
 const SURELY_ON_CALENDAR =
@@ -57,7 +57,7 @@ export function classify(text: string, formats: readonly RegExp[] = []): Cell {
   if (iso) return { kind: "date", time: iso[2] ? "zoned" : iso[1] ? "local" : undefined };
   const cell = text.trim();
   if (cell.length > MAX_LENGTH) return { kind: "text" };
-  if (!/\d/.test(cell)) {
+  if (!/\p{Nd}/u.test(cell)) {
     if (MISSING.test(cell)) return { kind: "missing" };
     return { kind: NOT_FINITE.test(cell) ? "notFinite" : /^(?:true|false)$/i.test(cell) ? "boolean" : "text" };
   }

@@ -87,6 +87,9 @@ function findHeader(lines: readonly Line[]): { start: number; rival?: Line } {
   if (start === -1) return { start: 0 };
   const above = lines.slice(0, start);
   if (start === 0) {
+    // Headings that span several columns leave blanks above the columns' own names.
+    const hasSpans = lines[0].cells.slice(1, filled).some((cell) => cell.trim() === "");
+    if (hasSpans && lines[1]?.cells.slice(0, filled).every(isName) && isProven(1)) return { start, rival: lines[1] };
     // Export details may be as wide as the table. A gap and a row of names then follow them.
     const next = lines.slice(0, 10).findIndex((_, i) => followsGap(i));
     if (next === -1 || !isProven(next)) return { start };
@@ -123,7 +126,7 @@ function readingOf(text: string, dialect: Dialect, isLast: boolean, options: Tex
   return { dialect, lines, rival, misfits: found.start + lines.filter(({ cells }) => cells.length !== width).length };
 }
 
-const STATED = /^"?sep=(.)"?[,;]*(?:\r?\n|\r?$)/;
+const STATED = /^sep=(.)[,;]*(?:\r?\n|\r?$)/;
 
 /** Many programs write TSV with no quoting. A misplaced quote shows that, if the lines are regular without it. */
 function quoteOf(text: string, dialect: Dialect, isLast: boolean): string {
@@ -139,7 +142,9 @@ const doubt = (message: string, hint: string): RowlessError =>
 
 /** Undefined if the text has no row. */
 export function layoutOf(text: string, path: string, isLast: boolean, options: TextOptions): Layout | undefined {
-  const stated = options.sep ?? STATED.exec(text)?.[1] ?? (/\.tsv(?:\.gz)?$/i.test(path) ? "\t" : undefined);
+  // A file that is called TSV may have been saved with another separator.
+  const isTsv = /\.tsv(?:\.gz)?$/i.test(path) && (text.includes("\t") || !/^.*[,;|]/.test(text));
+  const stated = options.sep ?? STATED.exec(text)?.[1] ?? (isTsv ? "\t" : undefined);
   const unquoted = text.slice(0, 2 ** 20).replace(/"[^"]*(?:"|$)/g, "");
   const newline = unquoted.includes("\r") && !unquoted.includes("\n") ? "\r" : "\n";
   const read = (delimiter: string): Reading => {
