@@ -137,6 +137,8 @@ function quoteOf(text: string, dialect: Dialect, isLast: boolean): string {
   return new Set(widths.filter((width) => width > 1)).size === 1 ? "" : '"';
 }
 
+const excerpt = (source: string): string => clip(source.trim().replaceAll("\t", " "));
+
 const doubt = (message: string, hint: string): RowlessError =>
   new RowlessError("bad-table", printable(message), { hint });
 
@@ -152,8 +154,11 @@ export function layoutOf(text: string, path: string, isLast: boolean, options: T
     return readingOf(text, { ...dialect, quote: options.quote ?? quoteOf(text, dialect, isLast) }, isLast, options);
   };
   const widthOf = ({ lines, rival }: Reading): number => (rival ?? lines[0])?.cells.length ?? 0;
-  const candidates = Object.keys(DELIMITERS).filter((delimiter) => text.includes(delimiter));
-  const [best = read(stated ?? ","), second] = (stated ? [] : [...candidates, ...(text.includes(', "') ? [", "] : [])])
+  const outsideQuotes = text.slice(0, 2 ** 16).replace(/(?<=^|[,;|\s])(?:"[^"]*")+/g, "");
+  const candidates = Object.keys(DELIMITERS).filter((delimiter) => outsideQuotes.includes(delimiter));
+  const [best = read(stated ?? ","), second] = (
+    stated ? [] : [...candidates, ...(text.includes(', "') && outsideQuotes.includes(", ") ? [", "] : [])]
+  )
     .map(read)
     .filter((reading) => widthOf(reading) > 1)
     .sort(
@@ -169,12 +174,12 @@ export function layoutOf(text: string, path: string, isLast: boolean, options: T
   const [{ at, cells, source }] = lines;
   if (rival)
     throw doubt(
-      `its header may be line ${at + 1}, ${clip(source.trim())}, or line ${rival.at + 1}, ${clip(rival.source.trim())}`,
+      `its header may be line ${at + 1}, ${excerpt(source)}, or line ${rival.at + 1}, ${excerpt(rival.source)}`,
       `say how many rows are above the header, with OPTIONS (skipRows '${at}') or OPTIONS (skipRows '${rival.at}'), and name the separator with sep if it has one column`,
     );
   if (options.header === undefined && looksLikeData(lines, dialect))
     throw doubt(
-      `line ${at + 1}, ${clip(source.trim())}, looks like data, so the file seems to have no header`,
+      `line ${at + 1}, ${excerpt(source)}, looks like data, so the file seems to have no header`,
       "say whether it has one, with OPTIONS (header 'false') or OPTIONS (header 'true')",
     );
   const isSpaced = cells.length > 1 && !source.includes('" ') && cells.slice(1).every((cell) => /^ +\S/.test(cell));
