@@ -102,7 +102,7 @@ test("what --output writes reads back with the same number of rows", async () =>
     "$5",
     "NA",
   ];
-  // A name that is a number and needs its quotes, above values like it, is refused as a row of data.
+  // A name that is a number with a comma is refused as a row of data, since its quotes do not mark it as a name.
   const name = fc.constantFrom(...texts.filter((text) => text !== "1,5"));
   const cell = fc.constantFrom("NULL", "NULL", "NULL", "''", ...texts.map((text) => `'${text}'`));
   const tables = fc

@@ -57,8 +57,12 @@ function namesValues([first, ...rest]: readonly Line[]): boolean {
 function looksLikeData(lines: readonly Line[], { quote }: Dialect): boolean {
   const [first, next] = lines;
   const isQuoted = (line: Line | undefined, i: number): boolean =>
-    quote !== "" && line !== undefined && isValue(line.cells[i]) && line.source.includes(quote + line.cells[i] + quote);
-  // Quotes mark a number as a name, unless the numbers below have them too.
+    quote !== "" &&
+    line !== undefined &&
+    isValue(line.cells[i]) &&
+    !line.cells[i].includes(",") &&
+    line.source.includes(quote + line.cells[i] + quote);
+  // Quotes mark a number as a name, unless a comma needs them or the numbers below have them too.
   const values = first.cells.filter((cell, i) => isValue(cell) && !(isQuoted(first, i) && !isQuoted(next, i)));
   if (values.length === 0 || namesValues(lines)) return false;
   // A pivot table has a label, and then years or pandas' column numbers.
