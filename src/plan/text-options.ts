@@ -9,6 +9,8 @@ export interface TextOptions {
   readonly timestampFormat?: string;
   /** How many lines to skip at the top of each file. */
   readonly skipRows?: number;
+  /** Whether a last row that is labelled Total is left out, or is data. */
+  readonly totalRow?: boolean;
   /** The decimal mark. */
   readonly decimal?: "." | ",";
 }

@@ -34,7 +34,7 @@ test("a wrong option is refused", async () => {
     ["USING csv OPTIONS (header 'yes')", /takes 'true' or 'false'/],
     ["USING csv OPTIONS (sep ';', delimiter ',')", /sep is given twice/],
     ["USING csv OPTIONS (path 'a')", /LOCATION at most once/],
-    ["USING json OPTIONS (sep ';')", /only after USING csv/],
+    ["USING json OPTIONS (sep ';')", /option sep is not supported/],
     ["USING parquet OPTIONS (sep ';')", /only after USING csv/],
   ] as const) {
     const { message, hint } = await failure(rows(`CREATE TABLE p ${clause} LOCATION '${piped}'`));

@@ -71,7 +71,6 @@ for (const [text, expected, options] of [
   check(`the rows of ${JSON.stringify(text)} ${options ?? ""}`, expected, () => run(text, "SELECT * FROM t", options));
 
 check("years may name columns", "2", () => run("land,2020,2021\nx,1,2\n", "SELECT `2021` FROM t"));
-check("a TSV file may have commas", "12", () => run({ "a.tsv": "k,v\na,9\nb,12\n" }, MAX));
 check("one file of a folder settles another's decimal mark", "1234", () =>
   run({ "a.csv": column("1.234"), "b.csv": column("9,5"), "c.csv": column("") }, MAX),
 );

@@ -14,7 +14,7 @@ export class DoubtError extends RowlessError {
     const name = clip(column);
     super("type", `column ${name} cannot be ordered or computed with, since its type is in doubt`, {
       at,
-      hint: `for CSV, settle it with OPTIONS (nullValue, decimal, dateFormat or timestampFormat); or declare its type in CREATE TABLE; try_cast(${name} AS type) makes NULL of what does not fit, and CAST(${name} AS STRING) keeps it as text`,
+      hint: `settle a column of CSV or a top-level key of JSON with OPTIONS (nullValue, decimal, dateFormat or timestampFormat); or declare its type in CREATE TABLE; try_cast(${name} AS type) makes NULL of what does not fit, and CAST(${name} AS STRING) keeps it as text`,
     });
     this.#evidence = evidence;
     this.#at = at;

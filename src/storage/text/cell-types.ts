@@ -1,9 +1,10 @@
 /** The type of a column of CSV, and how its cells are spelt. A type is chosen only if it gives every cell's value back. */
 import { clip, printable } from "../../common/source.ts";
+import type { TextOptions } from "../../plan/text-options.ts";
 import { BOOLEAN, DATE, type DataType, isNumeric, STRING, TIMESTAMP } from "../../plan/types.ts";
 import { type CellKind, classify, DATE_KINDS, isIso, isOnCalendar, NUMBER_KINDS } from "./cell-kinds.ts";
 import { NumberRange } from "./number-range.ts";
-import { type DecimalMark, isoReadings, MISSING, plainNumber } from "./spellings.ts";
+import { compileDateFormat, type DecimalMark, isoReadings, MISSING, plainNumber } from "./spellings.ts";
 
 const SHORT_INTEGER = /^(?:0|-?[1-9]\d{0,14})$/;
 const PLAIN_NUMBER = /^(?:0|-?[1-9]\d*)(?:\.\d+)?$/;
@@ -16,6 +17,11 @@ export interface Conventions {
   readonly decimalMark?: DecimalMark;
   /** Files with semicolons often come from where `1.234` is over a thousand. */
   readonly mayGroupByPoint?: boolean;
+}
+
+export function conventionsOf({ dateFormat, timestampFormat, decimal }: TextOptions): Conventions {
+  const formats = [dateFormat, timestampFormat].flatMap((format) => format ?? []);
+  return { dateFormats: formats.map(compileDateFormat), decimalMark: decimal };
 }
 
 type Tallied = CellKind | "local" | "zoned";

@@ -149,7 +149,8 @@ const doubt = (message: string, hint: string): RowlessError =>
 /** Undefined if the text has no row. */
 export function layoutOf(text: string, path: string, isLast: boolean, options: TextOptions): Layout | undefined {
   // A file that is called TSV may have been saved with another separator.
-  const isTsv = /\.tsv(?:\.gz)?$/i.test(path) && (text.includes("\t") || !/^.*[,;|]/.test(text));
+  const isCalledTsv = /\.tsv(?:\.gz)?$/i.test(path);
+  const isTsv = isCalledTsv && (text.includes("\t") || !/^.*[,;|]/.test(text));
   const stated = options.sep ?? STATED.exec(text)?.[1] ?? (isTsv ? "\t" : undefined);
   const unquoted = text.slice(0, 2 ** 20).replace(/"[^"]*(?:"|$)/g, "");
   const newline = unquoted.includes("\r") && !unquoted.includes("\n") ? "\r" : "\n";
@@ -174,6 +175,11 @@ export function layoutOf(text: string, path: string, isLast: boolean, options: T
     const message = `its fields may be separated by ${DELIMITERS[dialect.delimiter]} or by ${DELIMITERS[second.dialect.delimiter] ?? "commas"}`;
     throw doubt(message, `say which, as with OPTIONS (sep '${printable(second.dialect.delimiter)}')`);
   }
+  if (isCalledTsv && !stated && widthOf(best) > 1)
+    throw doubt(
+      `it is called TSV but has no tab, so it may be one column or be separated by ${DELIMITERS[dialect.delimiter] ?? "commas"}`,
+      `say which, with OPTIONS (sep '\\t') or OPTIONS (sep '${dialect.delimiter}')`,
+    );
   if (lines.length === 0) return undefined;
   const [{ at, cells, source }] = lines;
   if (rival)

@@ -6,11 +6,10 @@ import { counted, printable } from "../../common/source.ts";
 import { distinctNames } from "../../plan/distinct-names.ts";
 import type { TextOptions } from "../../plan/text-options.ts";
 import { type DataType, nameKey } from "../../plan/types.ts";
-import { CellTypes, type Conventions } from "./cell-types.ts";
+import { CellTypes, type Conventions, conventionsOf } from "./cell-types.ts";
 import { DELIMITERS, type Layout, layoutOf } from "./csv-layout.ts";
 import { isBlank, type Row, splitRows } from "./csv-rows.ts";
 import { RegularRows } from "./regular-csv.ts";
-import { compileDateFormat } from "./spellings.ts";
 import {
   badLine,
   countLines,
@@ -20,6 +19,7 @@ import {
   type TextParser,
   textFormat,
 } from "./text-file.ts";
+import { hasSums, isLabelledTotal, mayEndInTotal } from "./total-row.ts";
 
 const QUOTE_HINT = "if quotes are ordinary characters in this file, say OPTIONS (quote '')";
 
@@ -42,8 +42,7 @@ class CsvParser implements TextParser<Row> {
   constructor(path: string, options: TextOptions) {
     this.#path = path;
     this.#options = options;
-    const formats = [options.dateFormat, options.timestampFormat].flatMap((format) => format ?? []);
-    this.#conventions = { dateFormats: formats.map(compileDateFormat), decimalMark: options.decimal };
+    this.#conventions = conventionsOf(options);
   }
 
   #layoutFrom(text: string, isLast: boolean): Layout | undefined {
@@ -142,6 +141,32 @@ class CsvParser implements TextParser<Row> {
   regular(bytes: Buffer): ReturnType<NonNullable<TextParser<Row>["regular"]>> {
     const rows = this.#regularRows(bytes);
     return rows && { vector: (index, type) => rows.vector(index, type, this.#columns[index].types) };
+  }
+
+  async endsInTotal(
+    tail: string,
+    last: () => Promise<Records<Row>>,
+    all: AsyncIterable<Records<Row>>,
+  ): Promise<boolean> {
+    const { totalRow } = this.#options;
+    if (totalRow === false || !mayEndInTotal(tail)) return false;
+    const { records, lineOf } = await last();
+    const row = records[records.length - 1];
+    if (!isLabelledTotal(row)) return false;
+    if (totalRow) return true;
+    if (
+      !(await hasSums(
+        row,
+        all,
+        this.#columns.map(({ types }) => types),
+      ))
+    )
+      return false;
+    throw badLine(
+      lineOf(records.length - 1),
+      "seems to be the total of the rows above it, which would count them twice",
+      "leave it out with OPTIONS (totalRow 'true'), or keep it as data with OPTIONS (totalRow 'false')",
+    );
   }
 
   /** A column with no name is called as in Spark. */

@@ -1,8 +1,9 @@
 /** A JSON object on each line, or one array of objects. */
 import { RowlessError } from "../../common/errors.ts";
+import type { TextOptions } from "../../plan/text-options.ts";
 import { type DataType, STRING } from "../../plan/types.ts";
-import { CellTypes } from "./cell-types.ts";
 import { parseJson } from "./json-values.ts";
+import { KeyOptions } from "./key-options.ts";
 import { isRecord } from "./nesting.ts";
 import { Shape } from "./shapes.ts";
 import {
@@ -65,13 +66,15 @@ const MARK = /\s*(?:\[\s*(?=\])|(?=\])|(?<before>[[,])\s*)?/y;
 
 class JsonParser implements TextParser<Row> {
   readonly #path: string;
+  readonly #options: KeyOptions;
   readonly #shape = new Shape();
   #isArray: boolean | undefined;
   /** Whether the array's last bracket is still to come. */
   #isOpen = false;
   #columns: readonly TextColumn[] = [];
 
-  constructor(path: string) {
+  constructor(path: string, options: TextOptions) {
+    this.#options = new KeyOptions(options);
     this.#path = path;
   }
 
@@ -85,7 +88,9 @@ class JsonParser implements TextParser<Row> {
       this.#isArray = text.trimStart().startsWith("[");
       this.#isOpen = this.#isArray;
     }
-    return this.#isArray ? this.#items(text, firstLine, isLast) : objectsOnLines(text, firstLine, isLast);
+    const parsed = this.#isArray ? this.#items(text, firstLine, isLast) : objectsOnLines(text, firstLine, isLast);
+    this.#options.putNulls(parsed.records);
+    return parsed;
   }
 
   /** It takes the text up to the end of an item, so the next piece starts at a comma or at the closing bracket. */
@@ -120,10 +125,12 @@ class JsonParser implements TextParser<Row> {
   observe(records: readonly Row[], lineOf: (position: number) => number): void {
     for (const [i, record] of records.entries()) this.#shape.add(record, { path: this.#path, line: lineOf(i) });
     if (this.#shape.hasTooManyKeys) throw tooManyKeys();
+    this.#options.observe(records);
   }
 
   merge(other: this): void {
     this.#shape.merge(other.#shape);
+    this.#options.merge(other.#options);
   }
 
   columns(): readonly TextColumn[] {
@@ -132,14 +139,13 @@ class JsonParser implements TextParser<Row> {
       if (path === "") throw tooManyKeys();
       return STRING;
     });
-    this.#columns = type.kind === "struct" ? type.fields : [];
+    this.#columns = type.kind === "struct" ? type.fields.map((field) => this.#options.settle(field)) : [];
     return this.#columns;
   }
 
   getter(index: number, type: DataType): (record: Row) => unknown {
     const spellings = this.#shape.spellingsOf(this.#columns[index].name);
-    const isTime = type.kind === "date" || type.kind === "timestamp";
-    const respell = isTime && new CellTypes().speller(type);
+    const respell = this.#options.speller(this.#columns[index].name, type);
     return (record) => {
       for (const name of spellings) {
         const value = Object.hasOwn(record, name) ? record[name] : null;
@@ -155,4 +161,4 @@ const tooManyKeys = (): RowlessError =>
     hint: 'write a key that is data as a value, as in {"id": "u17", "score": 3}',
   });
 
-export const jsonLines = textFormat((path) => new JsonParser(path));
+export const jsonLines = textFormat((path, options) => new JsonParser(path, options));

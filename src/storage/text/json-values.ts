@@ -9,7 +9,7 @@ export class LongNumber extends LosslessNumber {
 const digitsOf = (number: string): string => number.replace(/e.*|\D/gi, "").replace(/^0+/, "");
 
 /** Whether the text is a double, printed with any number of digits: `9.1999999999999993` is 9.2. */
-function isPrintedDouble(text: string): boolean {
+export function isPrintedDouble(text: string): boolean {
   const digits = digitsOf(text);
   if (digits.length === 0 || digits.length >= 100) return isSafeNumber(text);
   const printed = (length: number): string => digitsOf(Number(text).toPrecision(length));

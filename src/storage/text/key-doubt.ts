@@ -13,6 +13,16 @@ export interface Origin {
 /** With a leading zero or a plus it is a code or a telephone number. */
 const QUOTED_NUMBER = /^ *-?(?:0|[1-9]\d*)(?:\.\d+(?:e[+-]?\d+)?|e[+-]\d+)? *$/i;
 
+const ISO_TIME = /^\d{4}-\d\d-\d\d([T ])\d\d:\d\d[\d:.]*( ?(?:Z|UTC|[+-][\d:]+))?$/i;
+
+/** Timestamps of one form sort as text. A `Z` sorts after a digit or a point, so the digits before it must be as many. */
+function timeFormOf(value: unknown): string | undefined {
+  const match = typeof value === "string" && ISO_TIME.exec(value);
+  if (!match) return undefined;
+  const [text, separator, zone = ""] = match;
+  return `${separator}${zone}${/^[a-z]/i.test(zone) ? text.length : ""}`;
+}
+
 /** A date that starts with its year sorts as text. */
 function isUnsortedDate(value: unknown): boolean {
   if (typeof value !== "string" || /^\d{4}/.test(value)) return false;
@@ -35,6 +45,9 @@ export class KeyDoubt {
   #areOthersDates = true;
   /** Quoted whole numbers of one width, such as postal codes, have the same order as text and as numbers. */
   readonly #widths = new Set<number>();
+  #times = 0;
+  /** The first timestamp of each of the first two forms. */
+  readonly #timeForms = new Map<string, string>();
   #firstOther: string | undefined;
   #firstQuoted: string | undefined;
   #firstLong: string | undefined;
@@ -51,12 +64,21 @@ export class KeyDoubt {
       if (this.#widths.size < 2) this.#widths.add(/\D/.test(value) ? 0 : value.length);
     } else {
       this.#others++;
+      const form = timeFormOf(value);
+      if (form) this.#times++;
+      if (form && this.#isNewForm(form)) this.#timeForms.set(form, clause(value, origin));
       this.#areOthersDates &&= isUnsortedDate(value);
       this.#firstOther ??= clause(value, origin);
     }
   }
 
+  #isNewForm(form: string): boolean {
+    return this.#timeForms.size < 2 && !this.#timeForms.has(form);
+  }
+
   merge(other: KeyDoubt): void {
+    this.#times += other.#times;
+    for (const [form, first] of other.#timeForms) if (this.#isNewForm(form)) this.#timeForms.set(form, first);
     this.#numbers += other.#numbers;
     this.#quotedNumbers += other.#quotedNumbers;
     this.#others += other.#others;
@@ -69,6 +91,9 @@ export class KeyDoubt {
 
   /** Names the first value that keeps the key from being a number or a date. Undefined if the key is plainly text. */
   get clause(): string | undefined {
+    const [, oddTime] = this.#timeForms.values();
+    if (oddTime && 2 * this.#times >= this.#others)
+      return `${oddTime}, whose offset or form is not the first timestamp's`;
     if (this.#others > 0 && this.#areOthersDates) return this.#firstOther;
     if (this.#numbers === 0)
       return this.#others === 0 && (this.#widths.size > 1 || this.#widths.has(0)) ? this.#firstQuoted : undefined;

@@ -1,13 +1,7 @@
 /** The narrowest type that gives back each of some numbers. */
 import { isSafeNumber } from "lossless-json";
 import { BIGINT, type DataType, DOUBLE, decimalType } from "../../plan/types.ts";
-
-/** Whether the digits are those of a double that was printed at length, as by `%.17g` or NumPy's `%.18e`. */
-function isPrintedDouble(number: string): boolean {
-  const digitsOf = (text: string): string => text.replace(/e.*|\D/gi, "").replace(/^0+/, "");
-  const digits = digitsOf(number);
-  return digits !== "" && digits.length <= 21 && digitsOf(Number(number).toExponential(digits.length - 1)) === digits;
-}
+import { isPrintedDouble } from "./json-values.ts";
 
 export class NumberRange {
   #fitsBigint = true;

@@ -44,6 +44,12 @@ export interface TextParser<Record> {
   observeRegular?(bytes: Buffer, firstLine: number): Extent | undefined;
   /** The quick way to read those same bytes again. */
   regular?(bytes: Buffer): { vector(index: number, type: DataType): ColumnVector } | undefined;
+  /** Whether the last record is a total, to be left out. It is given the end of the text, the last group and all groups. */
+  endsInTotal?(
+    tail: string,
+    last: () => Promise<Records<Record>>,
+    all: AsyncIterable<Records<Record>>,
+  ): Promise<boolean>;
   /** Once all records have been observed. */
   columns(): readonly TextColumn[];
   /**
@@ -61,6 +67,7 @@ export const badLine = (line: number, fault: string, hint?: string): RowlessErro
   new RowlessError("bad-table", printable(`line ${line} ${fault}`), { hint });
 
 const MAX_RECORD_BYTES = 2 ** 27;
+const TAIL_BYTES = 2 ** 13;
 
 function decoded(bytes: Buffer): string {
   try {
@@ -95,17 +102,31 @@ interface Outline<Record> {
   readonly spans: readonly Span[];
 }
 
-async function outlineOf<Record>(file: ByteSource, parser: TextParser<Record>): Promise<Outline<Record>> {
+async function recordsIn<Record>(span: Span, read: TextReader, parser: TextParser<Record>): Promise<Records<Record>> {
+  const parsed = parser.parse(decoded(await read(span.start, span.bytes)), span.firstLine, true);
+  return { ...parsed, records: parsed.records.slice(0, span.rows) };
+}
+
+/** `totalAt` is the start of the span whose last record is left out. */
+async function outlineOf<Record>(
+  file: ByteSource,
+  newParser: () => TextParser<Record>,
+  totalAt?: number,
+): Promise<Outline<Record>> {
+  const parser = newParser();
   const read = await textReaderOf(file);
   const spans: Span[] = [];
   const textStart = byteOrderMarkIn(await read(0, 3));
   let start = textStart;
   let firstLine = 1;
+  let tail = "";
   for (let wanted = GROUP_BYTES, isLast = false; !isLast; ) {
     const bytes = await read(start, wanted);
-    const regular = firstLine > 1 ? parser.observeRegular?.(bytes, firstLine) : undefined;
+    const tailAt = (end: number): string => bytes.toString("latin1", Math.max(0, end - TAIL_BYTES), end);
+    const regular = firstLine > 1 && start !== totalAt ? parser.observeRegular?.(bytes, firstLine) : undefined;
     if (regular) {
       spans.push({ isRegular: true, start, bytes: regular.bytes, firstLine, rows: regular.rows });
+      tail = tailAt(regular.bytes);
       start += regular.bytes;
       firstLine += regular.lines;
       continue;
@@ -113,7 +134,8 @@ async function outlineOf<Record>(file: ByteSource, parser: TextParser<Record>): 
     isLast = bytes.length < wanted;
     const text = decoded(isLast ? bytes : bytes.subarray(0, parser.cut?.(bytes) ?? afterLastLine(bytes)));
     if (isLast && start === textStart && text.trim() === "") return { parser, columns: [], spans };
-    const { records, lineOf, length } = parser.parse(text, firstLine, isLast);
+    const { records: parsed, lineOf, length } = parser.parse(text, firstLine, isLast);
+    const records = start === totalAt ? parsed.slice(0, -1) : parsed;
     if (length === 0 && wanted >= MAX_RECORD_BYTES)
       throw badLine(firstLine, "starts a record of over 128 MB", "a quote may be left open");
     wanted = length === 0 ? 2 * wanted : GROUP_BYTES;
@@ -121,9 +143,21 @@ async function outlineOf<Record>(file: ByteSource, parser: TextParser<Record>): 
     const whole = text.slice(0, length);
     const size = Buffer.byteLength(whole);
     if (records.length > 0) spans.push({ isRegular: false, start, bytes: size, firstLine, rows: records.length });
+    if (records.length > 0) tail = tailAt(size);
     start += size;
     firstLine += countLines(whole);
   }
+  async function* groups(): AsyncIterable<Records<Record>> {
+    for (const span of spans) yield recordsIn(span, read, parser);
+  }
+  const last = spans.at(-1);
+  // The total has had a say in the types, so they are found again without it.
+  if (
+    last &&
+    totalAt === undefined &&
+    (await parser.endsInTotal?.(tail, () => recordsIn(last, read, parser), groups()))
+  )
+    return outlineOf(file, newParser, last.start);
   return { parser, columns: parser.columns(), spans };
 }
 
@@ -147,7 +181,7 @@ function vectorIn<Record>(
     throw badLine(
       lineOf(values.length),
       `has ${value} in column ${clip(columns[index].name)}, which is ${printType(type)}`,
-      "declare the column as STRING or, for CSV, say how to read it with OPTIONS (nullValue, decimal, dateFormat or timestampFormat)",
+      "declare the column as STRING, or say how to read it with OPTIONS (nullValue, decimal, dateFormat or timestampFormat)",
     );
   }
   return vectorOf(values, type);
@@ -189,7 +223,9 @@ export function textFormat<Record>(newParser: (path: string, options: TextOption
   function cachedOutline(file: TextFile, options: TextOptions): Promise<Outline<Record>> {
     const { path = "", stamp } = file;
     const make = (): Promise<Outline<Record>> =>
-      outlineOf(file, newParser(path, options)).catch((cause) => Promise.reject(errorInFile(path, "a text", cause)));
+      outlineOf(file, () => newParser(path, options)).catch((cause) =>
+        Promise.reject(errorInFile(path, "a text", cause)),
+      );
     return stamp === undefined ? make() : outlines.get(`${optionsKey(options)}${path}`, stamp, make);
   }
 
@@ -223,10 +259,7 @@ export function textFormat<Record>(newParser: (path: string, options: TextOption
         const regular =
           span.isRegular && !folder && regularVectors(parser, await read(span.start, span.bytes), columns);
         if (regular) return regular;
-        const records =
-          last?.span === span
-            ? last.records
-            : parser.parse(decoded(await read(span.start, span.bytes)), span.firstLine, true);
+        const records = last?.span === span ? last.records : await recordsIn(span, read, parser);
         last = { span, records };
         return columns.map((column) => vectorIn(records, outline, column, folder));
       },

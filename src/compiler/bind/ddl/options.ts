@@ -1,4 +1,4 @@
-/** `OPTIONS (…)` of a CSV table. */
+/** `OPTIONS (…)` of a CSV or JSON table. */
 
 import type * as syntax from "../../../../grammar/syntax.ts";
 import { didYouMean, RowlessError } from "../../../common/errors.ts";
@@ -30,10 +30,12 @@ const OPTIONS: { readonly [Name in keyof Required<TextOptions>]: Option<TextOpti
   dateFormat: PATTERN,
   timestampFormat: PATTERN,
   skipRows: { takes: "a number of lines", read: (text) => (/^\d{1,9}$/.test(text) ? Number(text) : undefined) },
+  totalRow: BOOLEAN,
   decimal: { takes: "'.' or ','", read: (text) => (text === "." || text === "," ? text : undefined) },
 };
 
-const NAMES = Object.keys(OPTIONS) as (keyof TextOptions)[];
+const CSV_NAMES = Object.keys(OPTIONS) as (keyof TextOptions)[];
+const JSON_NAMES: typeof CSV_NAMES = ["nullValue", "dateFormat", "timestampFormat", "decimal"];
 
 /** Spark's options, with the value that asks for what rowless always does. */
 const ALWAYS = /^(inferschema=true|multiline=true|mode=failfast|(encoding|charset)=utf-?8|escape=")$/i;
@@ -41,13 +43,15 @@ const ALWAYS = /^(inferschema=true|multiline=true|mode=failfast|(encoding|charse
 /** Undefined if none is given that changes how files are read. */
 export function textOptionsOf(written: syntax.Properties, format: TableFormat | null): TextOptions | undefined {
   const options = new Map<keyof TextOptions, unknown>();
+  const names = format === "json" ? JSON_NAMES : CSV_NAMES;
   for (const { key, value } of written) {
     const { at } = key;
-    if (format !== "csv") throw new RowlessError("unsupported", "OPTIONS is supported only after USING csv", { at });
+    if (format !== "csv" && format !== "json")
+      throw new RowlessError("unsupported", "OPTIONS is supported only after USING csv or USING json", { at });
     if (ALWAYS.test(`${key.value}=${value}`)) continue;
-    const name = NAMES.find((known) => known.toLowerCase() === key.value.toLowerCase().replace(/^delimiter$/, "sep"));
+    const name = names.find((known) => known.toLowerCase() === key.value.toLowerCase().replace(/^delimiter$/, "sep"));
     if (!name) {
-      const hint = didYouMean(key.value, NAMES) ?? `the options are ${NAMES.join(", ")}`;
+      const hint = didYouMean(key.value, names) ?? `the options are ${names.join(", ")}`;
       throw new RowlessError("unsupported", `the option ${clip(key.value)} is not supported`, { at, hint });
     }
     if (options.has(name)) throw new RowlessError("duplicate-name", `the option ${name} is given twice`, { at });
