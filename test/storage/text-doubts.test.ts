@@ -44,6 +44,8 @@ test("a TSV file with another separator is an error until sep settles it", async
   for (const sep of [",", ";"]) {
     const text = "k,v\na,9\nb,12\n".replaceAll(",", sep);
     await failure(() => one("t.tsv", text), "bad-table", /has no tab/);
+    await failure(() => one("t.tsv", `Report\n\n${text}`), "bad-table", /has no tab/);
+    assert.is(await one("t.tsv", `v\na${sep}b\nc\n`), "c");
     assert.is(await one("t.tsv", text, `sep '${sep}'`), 12);
     assert.is(await one("t.tsv", text, "sep '\\t'", "count(*)"), 2);
   }

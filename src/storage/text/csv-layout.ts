@@ -141,6 +141,17 @@ function quoteOf(text: string, dialect: Dialect, isLast: boolean): string {
   return new Set(widths.filter((width) => width > 1)).size === 1 ? "" : '"';
 }
 
+/** Whether a separator is in the first line, or between names below a title and as often in each line after them. */
+function hasOtherSeparator(text: string): boolean {
+  const lines = text.split("\n", SAMPLE_ROWS).filter((line) => line.trim() !== "");
+  const start = lines.findIndex((line) => /[,;|]/.test(line));
+  if (start <= 0) return start === 0;
+  const delimiter = /\p{L}"?([,;|])"?\p{L}/u.exec(lines[start])?.[1];
+  if (!delimiter) return false;
+  const widths = lines.slice(start).map((line) => line.replace(/"[^"]*"/g, "").split(delimiter).length);
+  return widths.length > 1 && widths.every((width) => width === widths[0]);
+}
+
 const excerpt = (source: string): string => clip(source.trim().replaceAll("\t", " "));
 
 const doubt = (message: string, hint: string): RowlessError =>
@@ -150,7 +161,7 @@ const doubt = (message: string, hint: string): RowlessError =>
 export function layoutOf(text: string, path: string, isLast: boolean, options: TextOptions): Layout | undefined {
   // A file that is called TSV may have been saved with another separator.
   const isCalledTsv = /\.tsv(?:\.gz)?$/i.test(path);
-  const isTsv = isCalledTsv && (text.includes("\t") || !/^.*[,;|]/.test(text));
+  const isTsv = isCalledTsv && (text.includes("\t") || !hasOtherSeparator(text));
   const stated = options.sep ?? STATED.exec(text)?.[1] ?? (isTsv ? "\t" : undefined);
   const unquoted = text.slice(0, 2 ** 20).replace(/"[^"]*(?:"|$)/g, "");
   const newline = unquoted.includes("\r") && !unquoted.includes("\n") ? "\r" : "\n";
