@@ -1,8 +1,8 @@
 /** The parts of an `INTERVAL` literal as amounts of months and microseconds. */
 import { RowlessError } from "../src/common/errors.ts";
 import { clip } from "../src/common/source.ts";
-import { MICROSECONDS_IN } from "../src/plan/functions/calendar.ts";
-import { parseDecimal } from "../src/plan/functions/numbers.ts";
+import { MICROSECONDS_IN } from "../src/functions/calendar.ts";
+import { parseDecimal } from "../src/functions/numbers.ts";
 import type { Interval } from "./syntax.ts";
 
 const MONTHS_IN = { year: 12n, month: 1n } as const;

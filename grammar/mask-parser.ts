@@ -1,5 +1,5 @@
 /** Mask formulas: `a AND NOT (b OR 0 TO 99)`. */
-import { LAST_ADDRESS } from "../src/plan/masks.ts";
+import { LAST_ADDRESS } from "../src/expr/masks.ts";
 import { wholeNumber } from "./base-parser.ts";
 import type { Mask } from "./syntax.ts";
 import * as T from "./tokens.ts";

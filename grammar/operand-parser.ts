@@ -3,7 +3,7 @@
 import type { IOrAlt, IToken, ParserMethod } from "chevrotain";
 import { RowlessError } from "../src/common/errors.ts";
 import { checkLimit } from "../src/common/limits.ts";
-import type { DataType } from "../src/plan/types.ts";
+import type { DataType } from "../src/expr/types.ts";
 import { nameOf, stringOf } from "./base-parser.ts";
 import { Level } from "./precedence.ts";
 import { unsupported } from "./refusals.ts";

@@ -1,6 +1,6 @@
 /** How tightly operators bind, as in Spark, and the node that each one makes. */
 import type { IToken, TokenType } from "chevrotain";
-import type { Comparison } from "../src/plan/expr.ts";
+import type { Comparison } from "../src/expr/expr.ts";
 import type { BinaryOperator, Expr } from "./syntax.ts";
 import * as T from "./tokens.ts";
 import { K } from "./tokens.ts";

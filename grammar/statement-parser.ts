@@ -1,7 +1,7 @@
 /** Declarations and INSERT. */
 
 import { RowlessError } from "../src/common/errors.ts";
-import type { DataType } from "../src/plan/types.ts";
+import type { DataType } from "../src/expr/types.ts";
 import { stringOf } from "./base-parser.ts";
 import { ChangeParser } from "./change-parser.ts";
 import { addressOf } from "./mask-parser.ts";

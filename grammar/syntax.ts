@@ -1,8 +1,8 @@
 /** The syntax tree: what the text says, with no name looked up. Each node has `at`, its offset in the text. */
 
-import type { Comparison } from "../src/plan/expr.ts";
+import type { Comparison } from "../src/expr/expr.ts";
+import type { DataType } from "../src/expr/types.ts";
 import type { JoinType } from "../src/plan/join-types.ts";
-import type { DataType } from "../src/plan/types.ts";
 
 interface Node<Kind extends string> {
   readonly kind: Kind;

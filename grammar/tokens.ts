@@ -1,6 +1,6 @@
 /** The vocabulary. */
 import { createToken, type IToken, type ITokenConfig, Lexer, type TokenType } from "chevrotain";
-import { RESERVED } from "../src/plan/print/names.ts";
+import { RESERVED } from "../src/expr/print-names.ts";
 import * as scanners from "./scanners.ts";
 
 type Scanner = (text: string, at: number, before: IToken[]) => scanners.Scanned<unknown> | null;

@@ -1,6 +1,6 @@
 import { didYouMean, RowlessError } from "../src/common/errors.ts";
 import { clip } from "../src/common/source.ts";
-import * as types from "../src/plan/types.ts";
+import * as types from "../src/expr/types.ts";
 import { BaseParser, nameOf } from "./base-parser.ts";
 import { refusalAt, unsupported } from "./refusals.ts";
 import type { ColumnDefinition } from "./syntax.ts";

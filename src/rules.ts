@@ -1,20 +1,5 @@
 /** `rowless/rules`: what a rule author needs. Everything exported here is promised for good. */
 
-export { call, parameter } from "./optimizer/builders.ts";
-export type { Outcome, Rule, RuleContext } from "./optimizer/rule.ts";
-export { decline, defineRule } from "./optimizer/rule.ts";
-export {
-  canFailReason,
-  definitionsOf,
-  describeExpr,
-  INLINING_DECLINES,
-  obstacleToInlining,
-  splitConjuncts,
-  weightOf,
-} from "./plan/analysis/moving.ts";
-export { canFail, holdsCheck, maxCardinality, picksByRank, rejectsNull } from "./plan/analysis/properties.ts";
-export { namesUsedIn } from "./plan/analysis/uses.ts";
-export { hasUnlikeEquals } from "./plan/analysis/variables.ts";
 export type {
   Call,
   Case,
@@ -33,8 +18,9 @@ export type {
   Not,
   Parameter,
   UserCall,
-} from "./plan/expr.ts";
-export { and, cast, compare, conjunctsOf, isLiteral, isNull, literal, not, or } from "./plan/expr.ts";
+} from "./expr/expr.ts";
+export { and, cast, compare, conjunctsOf, isLiteral, isNull, literal, not, or } from "./expr/expr.ts";
+export type { Mask } from "./expr/masks.ts";
 export {
   byPosition,
   columnsIn,
@@ -45,10 +31,25 @@ export {
   transformExpr,
   userCallIn,
   usesOnly,
-} from "./plan/expr-tree.ts";
+} from "./expr/tree.ts";
+export type { DataType, Value } from "./expr/types.ts";
+export { call, parameter } from "./optimizer/builders.ts";
+export type { Outcome, Rule, RuleContext } from "./optimizer/rule.ts";
+export { decline, defineRule } from "./optimizer/rule.ts";
+export {
+  canFailReason,
+  definitionsOf,
+  describeExpr,
+  INLINING_DECLINES,
+  obstacleToInlining,
+  splitConjuncts,
+  weightOf,
+} from "./plan/analysis/moving.ts";
+export { canFail, holdsCheck, maxCardinality, picksByRank, rejectsNull } from "./plan/analysis/properties.ts";
+export { namesUsedIn } from "./plan/analysis/uses.ts";
+export { hasUnlikeEquals } from "./plan/analysis/variables.ts";
 export type { Foreign } from "./plan/foreign.ts";
 export { JOIN_TYPES } from "./plan/join-types.ts";
-export type { Mask } from "./plan/masks.ts";
 export { OPERATORS_WITH_EXPRS } from "./plan/operator-table.ts";
 export type {
   Aggregate,
@@ -108,4 +109,3 @@ export {
 export { assignColumns, sameColumns, selectColumns } from "./plan/select.ts";
 export type { Constraint, TableDefinition } from "./plan/tables.ts";
 export { exprsOf, inputsOf, mapExprs, mapInputs, operatorsOf, outputOf } from "./plan/tree.ts";
-export type { DataType, Value } from "./plan/types.ts";

@@ -1,7 +1,7 @@
 import { clip } from "../../src/common/source.ts";
+import { userCallIn } from "../../src/expr/tree.ts";
 import { decline, defineRule } from "../../src/optimizer/rule.ts";
 import { describeExpr } from "../../src/plan/analysis/moving.ts";
-import { userCallIn } from "../../src/plan/expr-tree.ts";
 import { columnarCheck } from "../../src/plan/operators.ts";
 import { printConstraint } from "../../src/plan/print/constraint.ts";
 import { isTopLevelNotNull } from "../../src/plan/tables.ts";

@@ -1,11 +1,11 @@
 import { grouped } from "../../src/common/source.ts";
+import { twinOf } from "../../src/expr/expr.ts";
 import type { Estimator } from "../../src/optimizer/costs/estimator.ts";
 import { fuse, shapeOf } from "../../src/optimizer/fusion.ts";
 import { planCanFail } from "../../src/plan/analysis/properties.ts";
 import { subexpressionsIn } from "../../src/plan/analysis/uses.ts";
 import { copyPlan } from "../../src/plan/copy.ts";
 import { readsOf } from "../../src/plan/ctes.ts";
-import { twinOf } from "../../src/plan/expr.ts";
 import { cte, cteScan } from "../../src/plan/operators.ts";
 import type { Outcome } from "../../src/rules.ts";
 import {

@@ -1,6 +1,6 @@
+import { partition } from "../../src/common/lists.ts";
 import { decline, defineRule } from "../../src/optimizer/rule.ts";
 import { isDerivable, splitRefine, testsSet } from "../../src/plan/analysis/derived-masks.ts";
-import { partition } from "../../src/plan/lists.ts";
 import type { Expr } from "../../src/rules.ts";
 import { and, canFailReason, conjunctsOf } from "../../src/rules.ts";
 

@@ -1,9 +1,9 @@
+import { maskAnd } from "../../src/expr/masks.ts";
+import { BOOLEAN } from "../../src/expr/types.ts";
 import { decline, defineRule } from "../../src/optimizer/rule.ts";
 import { isOwnAddress } from "../../src/plan/analysis/addresses.ts";
 import { picksByRank } from "../../src/plan/analysis/properties.ts";
-import { maskAnd } from "../../src/plan/masks.ts";
 import { filter, isCheck } from "../../src/plan/operators.ts";
-import { BOOLEAN } from "../../src/plan/types.ts";
 
 /**
  * MaskFilter m over Scan  →  Scan mask=m

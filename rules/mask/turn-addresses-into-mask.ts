@@ -1,9 +1,5 @@
-import { decline, defineRule } from "../../src/optimizer/rule.ts";
-import { isAddressField } from "../../src/plan/analysis/addresses.ts";
-import { describeExpr } from "../../src/plan/analysis/moving.ts";
-import { and, type Compare, conjunctsOf, type Expr, MIRRORED } from "../../src/plan/expr.ts";
-import { findExpr } from "../../src/plan/expr-tree.ts";
-import { partition } from "../../src/plan/lists.ts";
+import { partition } from "../../src/common/lists.ts";
+import { and, type Compare, conjunctsOf, type Expr, MIRRORED } from "../../src/expr/expr.ts";
 import {
   LAST_ADDRESS,
   type Mask,
@@ -13,7 +9,11 @@ import {
   maskNot,
   maskOr,
   maskRange,
-} from "../../src/plan/masks.ts";
+} from "../../src/expr/masks.ts";
+import { findExpr } from "../../src/expr/tree.ts";
+import { decline, defineRule } from "../../src/optimizer/rule.ts";
+import { isAddressField } from "../../src/plan/analysis/addresses.ts";
+import { describeExpr } from "../../src/plan/analysis/moving.ts";
 
 /**
  * Scan refine=(_rowaddr IN (3, 7) AND _rowaddr < 100 AND lang = 'en')  →  Scan mask=(rows AND 0 TO 99) refine=(lang = 'en')

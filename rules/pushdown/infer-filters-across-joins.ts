@@ -1,7 +1,7 @@
+import { withSame } from "../../src/common/lists.ts";
+import { equalSidesOf } from "../../src/expr/expr.ts";
 import { factsOf, factsStatedBy, restrictScans } from "../../src/optimizer/implied-filters.ts";
-import { equalSidesOf } from "../../src/plan/expr.ts";
 import { OTHER_SIDE } from "../../src/plan/join-types.ts";
-import { withSame } from "../../src/plan/lists.ts";
 import { outputIdsOf } from "../../src/plan/tree.ts";
 import type { Column, Expr } from "../../src/rules.ts";
 import {

@@ -1,7 +1,7 @@
+import { withSame } from "../../src/common/lists.ts";
+import type { Column } from "../../src/expr/expr.ts";
+import { columnsIn } from "../../src/expr/tree.ts";
 import { defineRule } from "../../src/optimizer/rule.ts";
-import type { Column } from "../../src/plan/expr.ts";
-import { columnsIn } from "../../src/plan/expr-tree.ts";
-import { withSame } from "../../src/plan/lists.ts";
 import type { PassThrough } from "../../src/plan/operator-table.ts";
 import type { Plan, PlanOf } from "../../src/plan/operators.ts";
 import { selectColumns } from "../../src/plan/select.ts";

@@ -1,3 +1,5 @@
+import { conjunctsOf } from "../../src/expr/expr.ts";
+import { columnsIn, idsOf, substitute, usesOnly } from "../../src/expr/tree.ts";
 import { decline, defineRule } from "../../src/optimizer/rule.ts";
 import {
   canFailReason,
@@ -6,8 +8,6 @@ import {
   obstacleToInlining,
   splitConjuncts,
 } from "../../src/plan/analysis/moving.ts";
-import { conjunctsOf } from "../../src/plan/expr.ts";
-import { columnsIn, idsOf, substitute, usesOnly } from "../../src/plan/expr-tree.ts";
 import { filterBy } from "../../src/plan/operators.ts";
 import { hasUnlikeEquals } from "../../src/rules.ts";
 

@@ -1,9 +1,9 @@
+import { columnsIn, idsOf } from "../../src/expr/tree.ts";
+import { UBIGINT } from "../../src/expr/types.ts";
 import { defineRule } from "../../src/optimizer/rule.ts";
 import { isAddressField } from "../../src/plan/analysis/addresses.ts";
-import { columnsIn, idsOf } from "../../src/plan/expr-tree.ts";
 import { take } from "../../src/plan/operators.ts";
 import { ROW_ADDRESS } from "../../src/plan/tables.ts";
-import { UBIGINT } from "../../src/plan/types.ts";
 import { exprsOf } from "../../src/rules.ts";
 
 /**

@@ -1,7 +1,7 @@
+import { and, conjunctsOf, type Expr } from "../../src/expr/expr.ts";
 import { defineRule } from "../../src/optimizer/rule.ts";
 import { monotoneOf } from "../../src/plan/analysis/monotone.ts";
 import { isConstant } from "../../src/plan/analysis/properties.ts";
-import { and, conjunctsOf, type Expr } from "../../src/plan/expr.ts";
 import { type FlatKnn, filterBy } from "../../src/plan/operators.ts";
 import { canFail, sameExpr } from "../../src/rules.ts";
 

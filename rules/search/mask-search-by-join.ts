@@ -1,8 +1,4 @@
-import { call } from "../../src/optimizer/builders.ts";
-import { isInnerJoin, JoinGraph } from "../../src/optimizer/costs/join-graph.ts";
-import { type Decline, decline, defineRule, type Outcome, type RuleContext } from "../../src/optimizer/rule.ts";
-import { keySides } from "../../src/plan/analysis/derived-masks.ts";
-import { copyPlan } from "../../src/plan/copy.ts";
+import { partition, withSame } from "../../src/common/lists.ts";
 import {
   and,
   coalesce,
@@ -14,8 +10,13 @@ import {
   newColumn,
   not,
   TRUE,
-} from "../../src/plan/expr.ts";
-import { partition, withSame } from "../../src/plan/lists.ts";
+} from "../../src/expr/expr.ts";
+import { BOOLEAN, isFloating, STRING } from "../../src/expr/types.ts";
+import { call } from "../../src/optimizer/builders.ts";
+import { isInnerJoin, JoinGraph } from "../../src/optimizer/costs/join-graph.ts";
+import { type Decline, decline, defineRule, type Outcome, type RuleContext } from "../../src/optimizer/rule.ts";
+import { keySides } from "../../src/plan/analysis/derived-masks.ts";
+import { copyPlan } from "../../src/plan/copy.ts";
 import {
   type FlatKnn,
   filter,
@@ -28,7 +29,6 @@ import {
   project,
 } from "../../src/plan/operators.ts";
 import { outputIdsOf } from "../../src/plan/tree.ts";
-import { BOOLEAN, isFloating, STRING } from "../../src/plan/types.ts";
 import {
   canFail,
   columnsIn,

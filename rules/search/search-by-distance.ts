@@ -1,10 +1,10 @@
+import type { Expr } from "../../src/expr/expr.ts";
+import { operandsOf } from "../../src/expr/tree.ts";
+import { isDistance } from "../../src/functions/scalar.ts";
 import { decline, defineRule } from "../../src/optimizer/rule.ts";
 import { monotoneOf, nearestFirstBy } from "../../src/plan/analysis/monotone.ts";
 import { describeExpr } from "../../src/plan/analysis/moving.ts";
 import { isConstant } from "../../src/plan/analysis/properties.ts";
-import type { Expr } from "../../src/plan/expr.ts";
-import { operandsOf } from "../../src/plan/expr-tree.ts";
-import { isDistance } from "../../src/plan/functions/scalar.ts";
 import { flatKnn } from "../../src/plan/operators.ts";
 import { findExpr } from "../../src/rules.ts";
 

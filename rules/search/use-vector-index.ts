@@ -1,11 +1,11 @@
 import { clip } from "../../src/common/source.ts";
+import type { Call } from "../../src/expr/expr.ts";
+import { printName } from "../../src/expr/print-names.ts";
+import { byPosition, columnsIn, substitute } from "../../src/expr/tree.ts";
+import { nameKey } from "../../src/expr/types.ts";
 import { decline, defineRule } from "../../src/optimizer/rule.ts";
-import type { Call } from "../../src/plan/expr.ts";
-import { byPosition, columnsIn, substitute } from "../../src/plan/expr-tree.ts";
 import { metricOf, metricOfIndex } from "../../src/plan/indexes.ts";
 import { type FlatKnn, type Scan, union } from "../../src/plan/operators.ts";
-import { printName } from "../../src/plan/print/names.ts";
-import { nameKey } from "../../src/plan/types.ts";
 import { mapExprs } from "../../src/rules.ts";
 
 /**

@@ -1,9 +1,9 @@
 import { RowlessError } from "../../src/common/errors.ts";
+import { type Expr, literal } from "../../src/expr/expr.ts";
+import { mapOperands, operandsOf } from "../../src/expr/tree.ts";
+import { evaluateConstant } from "../../src/functions/evaluate.ts";
 import { type Decline, decline, defineRule } from "../../src/optimizer/rule.ts";
 import { describeExpr, weightOf } from "../../src/plan/analysis/moving.ts";
-import { type Expr, literal } from "../../src/plan/expr.ts";
-import { mapOperands, operandsOf } from "../../src/plan/expr-tree.ts";
-import { evaluateConstant } from "../../src/plan/functions/evaluate.ts";
 import { OPERATORS_WITH_EXPRS } from "../../src/plan/operator-table.ts";
 import { mapExprs } from "../../src/plan/tree.ts";
 

@@ -1,5 +1,3 @@
-import { defineRule } from "../../src/optimizer/rule.ts";
-import { isStrict } from "../../src/plan/analysis/properties.ts";
 import {
   and,
   type Case,
@@ -14,8 +12,10 @@ import {
   OPPOSITE,
   or,
   TRUE,
-} from "../../src/plan/expr.ts";
-import { mapOperands, operandsOf, sameExpr, userCallIn } from "../../src/plan/expr-tree.ts";
+} from "../../src/expr/expr.ts";
+import { mapOperands, operandsOf, sameExpr, userCallIn } from "../../src/expr/tree.ts";
+import { defineRule } from "../../src/optimizer/rule.ts";
+import { isStrict } from "../../src/plan/analysis/properties.ts";
 import { OPERATORS_WITH_EXPRS } from "../../src/plan/operator-table.ts";
 import { mapExprs } from "../../src/plan/tree.ts";
 

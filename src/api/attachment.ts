@@ -1,8 +1,8 @@
 /** A table that the caller supplies: to the constructor, to `attach` or to one call. */
 
 import { Namespace } from "../compiler/index.ts";
+import { nameKey } from "../expr/types.ts";
 import type { TableDefinition } from "../plan/tables.ts";
-import { nameKey } from "../plan/types.ts";
 import type { ArrowTable } from "../storage/arrow-types.ts";
 import { deepCopy } from "./copy.ts";
 

@@ -1,8 +1,8 @@
 /** The tables that one call sees, and which of its declarations outlast it. */
 
 import { Catalog, type Namespace, type Settings } from "../compiler/index.ts";
+import { nameKey } from "../expr/types.ts";
 import type { TableDefinition } from "../plan/tables.ts";
-import { nameKey } from "../plan/types.ts";
 import type { Declarations } from "../session/index.ts";
 import type { ArrowTable } from "../storage/arrow-types.ts";
 import { type Attachment, shadowed } from "./attachment.ts";

@@ -1,7 +1,7 @@
 /** The checked options of one call, and how those of a prepared statement join those of a run. */
 
+import { nameKey } from "../expr/types.ts";
 import type { RowMask } from "../mask/row-mask.ts";
-import { nameKey } from "../plan/types.ts";
 import type { Txn } from "../storage/table.ts";
 import { type Attachment, shadowed } from "./attachment.ts";
 

@@ -5,7 +5,7 @@ import type { Engine } from "../backends/backend.ts";
 import { engineAt } from "../backends/index.ts";
 import { asRowlessError, RowlessError, stopIfAborted } from "../common/errors.ts";
 import { Catalog, type Compilation, compile, type Settings } from "../compiler/index.ts";
-import { printName } from "../plan/print/names.ts";
+import { printName } from "../expr/print-names.ts";
 import type * as Runtime from "../session/index.ts";
 import { type Attachment, shadowed } from "./attachment.ts";
 import type { Call } from "./call.ts";

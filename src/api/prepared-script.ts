@@ -4,7 +4,7 @@ import { isDeepStrictEqual } from "node:util";
 import { RowlessError } from "../common/errors.ts";
 import { clip } from "../common/source.ts";
 import { type Compilation, inputsOfRestrictions, PreparedText, parametersOfPolicies } from "../compiler/index.ts";
-import { nameKey } from "../plan/types.ts";
+import { nameKey } from "../expr/types.ts";
 import { type Call, joined } from "./call.ts";
 
 const replacedInput = (input: string, user: string): RowlessError =>

@@ -1,10 +1,10 @@
 /** What a session asks of an engine that runs plans in place of rowless's own runtime. */
 
 import type { Batch } from "../columnar/vector.ts";
-import type { Parameter } from "../plan/expr.ts";
+import type { Parameter } from "../expr/expr.ts";
+import type { Value } from "../expr/types.ts";
 import type { Plan, Write } from "../plan/operators.ts";
 import type { StoredSchema, TableDefinition } from "../plan/tables.ts";
-import type { Value } from "../plan/types.ts";
 import type { Masks, resolveMasks } from "../runtime/scan/masks.ts";
 import type { FileWriter } from "../storage/delta/file-writer.ts";
 import type { Snapshot } from "../storage/table.ts";

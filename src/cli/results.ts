@@ -3,10 +3,10 @@
 import { RUN_BYTES, rowPiecesOf } from "../columnar/heap.ts";
 import { type Row, rowsOf } from "../columnar/values.ts";
 import { clip, counted, printable, UNPRINTABLE } from "../common/source.ts";
+import { type DataType, isNumeric, type Value } from "../expr/types.ts";
+import { formatValue } from "../functions/format.ts";
+import { checkRowBytes, heapSizeOfValue, VALUE_BYTES } from "../functions/heap.ts";
 import { distinctNames } from "../plan/distinct-names.ts";
-import { formatValue } from "../plan/functions/format.ts";
-import { checkRowBytes, heapSizeOfValue, VALUE_BYTES } from "../plan/functions/heap.ts";
-import { type DataType, isNumeric, type Value } from "../plan/types.ts";
 import { type Colors, widthOf } from "../report/screen.ts";
 import type { Result } from "../session/index.ts";
 import { jsonWriter, objectWriter, type Writer } from "../session/json.ts";

@@ -1,6 +1,6 @@
 /** Joining vectors end to end. */
 
-import type { DataType } from "../plan/types.ts";
+import type { DataType } from "../expr/types.ts";
 import { codedVector, shortDecimalVector } from "./encoded.ts";
 import { slice } from "./gather.ts";
 import { concatValidity } from "./validity.ts";

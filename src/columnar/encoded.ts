@@ -2,7 +2,7 @@
  * Vectors in a compact encoding: strings as dictionary codes, and decimals as doubles. Kernels that know an encoding use
  * it. All others read the plain buffers, which are made when they are first asked for.
  */
-import type { DataType } from "../plan/types.ts";
+import type { DataType } from "../expr/types.ts";
 import { gatherStrings, type Strings } from "./copy.ts";
 import { isValid, type Validity } from "./validity.ts";
 import { type BytesVector, bytesVector, type Coded, type ColumnVector, type FixedVector, wordsOf } from "./vector.ts";

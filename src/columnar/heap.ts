@@ -1,5 +1,5 @@
 /** What a batch takes of the JavaScript heap, as it is and as values. Its typed arrays lie outside the heap. */
-import { CHARACTER_BYTES, checkRowBytes, VALUE_BYTES } from "../plan/functions/heap.ts";
+import { CHARACTER_BYTES, checkRowBytes, VALUE_BYTES } from "../functions/heap.ts";
 import { piecesOf } from "./gather.ts";
 import type { Batch, ColumnVector } from "./vector.ts";
 

@@ -1,7 +1,7 @@
 /** Between vectors and JavaScript values, for rows, literals and the functions that have no kernel on batches. */
 import { constants } from "node:buffer";
 import { RowlessError } from "../common/errors.ts";
-import type { DataType, Value } from "../plan/types.ts";
+import type { DataType, Value } from "../expr/types.ts";
 import { allNull, allValid, isValid, setNull, type Validity } from "./validity.ts";
 import {
   arrayTypeOf,

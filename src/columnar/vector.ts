@@ -2,7 +2,7 @@
  * Columns as the executor holds them: Arrow's buffers with its traps taken out. There are no bit offsets and no cached
  * null counts, and each type has one form, whose buffers can always be read. Nothing changes a vector once it is built.
  */
-import type { DataType, Value } from "../plan/types.ts";
+import type { DataType, Value } from "../expr/types.ts";
 import type { Validity } from "./validity.ts";
 
 export type ColumnVector = FixedVector | BytesVector | ListVector | StructVector | BoxedVector;

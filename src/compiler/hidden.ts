@@ -1,9 +1,9 @@
 /** What the optimizer's guard must keep hidden. */
 
+import type { MaskSet } from "../expr/masks.ts";
+import { nameKey } from "../expr/types.ts";
 import type { Hidden } from "../optimizer/guard/index.ts";
 import type { RequiredMasks } from "../optimizer/guard/masks.ts";
-import type { MaskSet } from "../plan/masks.ts";
-import { nameKey } from "../plan/types.ts";
 import type { BoundScript } from "./bind/catalog.ts";
 import type { Settings } from "./settings.ts";
 

@@ -1,8 +1,8 @@
 /** The parameters and tables on which it depends what restrictions and policies hide. Names are given by `nameKey`. */
 
 import type * as syntax from "../../grammar/syntax.ts";
+import { nameKey } from "../expr/types.ts";
 import { subexpressionsIn } from "../plan/analysis/uses.ts";
-import { nameKey } from "../plan/types.ts";
 import { inputsOfPredicates, type PredicateInputs, parsePredicate } from "./bind/predicates.ts";
 import type { Compilation } from "./compilation.ts";
 import type { Settings } from "./settings.ts";

@@ -1,10 +1,10 @@
 /** Says how each index search will go, as far as its mask's count is known before it runs. */
 
 import { clip, grouped } from "../common/source.ts";
+import type { Mask, MaskSet } from "../expr/masks.ts";
+import { printName } from "../expr/print-names.ts";
 import { EXACT_ROWS } from "../plan/indexes.ts";
-import type { Mask, MaskSet } from "../plan/masks.ts";
 import type { AnnSearch, Plan } from "../plan/operators.ts";
-import { printName } from "../plan/print/names.ts";
 import { operatorsOf } from "../plan/tree.ts";
 import type { BoundScript } from "./bind/catalog.ts";
 import type { Settings } from "./settings.ts";

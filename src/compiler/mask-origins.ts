@@ -1,11 +1,11 @@
 /** Says where each mask that a plan derives comes from. */
 import { clip } from "../common/source.ts";
+import { printName } from "../expr/print-names.ts";
+import { findExpr } from "../expr/tree.ts";
 import { maskedKeysOf, splitRefine } from "../plan/analysis/derived-masks.ts";
 import { describeExpr } from "../plan/analysis/moving.ts";
 import { tablesReadBy } from "../plan/analysis/uses.ts";
-import { findExpr } from "../plan/expr-tree.ts";
 import type { Plan, Scan } from "../plan/operators.ts";
-import { printName } from "../plan/print/names.ts";
 import { operatorsOf } from "../plan/tree.ts";
 
 const tablesIn = (plans: readonly Plan[]): string =>

@@ -1,9 +1,9 @@
 /** Gathers what is known of the tables and masks that a plan reads. */
 
 import { RowlessError } from "../common/errors.ts";
+import type { MaskSet } from "../expr/masks.ts";
 import type { MaskCount, Statistics, TableStatistics } from "../optimizer/costs/statistics.ts";
 import { maskSetsIn, tablesReadBy } from "../plan/analysis/uses.ts";
-import type { MaskSet } from "../plan/masks.ts";
 import type { Plan } from "../plan/operators.ts";
 import type { NamedMask } from "../plan/statements.ts";
 import type { TableDefinition } from "../plan/tables.ts";

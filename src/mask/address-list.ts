@@ -1,7 +1,7 @@
 /** Decimal row addresses as people list them. What could be read in two ways is refused, never guessed. */
 import { RowlessError } from "../common/errors.ts";
 import { clip, printable, type Source } from "../common/source.ts";
-import { LAST_ADDRESS } from "../plan/masks.ts";
+import { LAST_ADDRESS } from "../expr/masks.ts";
 import { AddressBuffer } from "./addresses.ts";
 
 const LINE = /[^\r\n]+/g;

@@ -1,7 +1,7 @@
 /** Row addresses as a JavaScript caller gives them. */
 import { types } from "node:util";
 import { describe, RowlessError } from "../common/errors.ts";
-import { LAST_ADDRESS } from "../plan/masks.ts";
+import { LAST_ADDRESS } from "../expr/masks.ts";
 
 export type Address = bigint | number;
 

@@ -1,10 +1,10 @@
 /** Builders for rule authors, of expressions that only the binder builds otherwise. */
 import { didYouMean, RowlessError } from "../common/errors.ts";
 import { clip } from "../common/source.ts";
-import { type Call, cast, type Expr, type Parameter } from "../plan/expr.ts";
-import { FUNCTIONS } from "../plan/functions/scalar.ts";
-import { printType } from "../plan/print/type.ts";
-import type { DataType } from "../plan/types.ts";
+import { type Call, cast, type Expr, type Parameter } from "../expr/expr.ts";
+import { printType } from "../expr/print-type.ts";
+import type { DataType } from "../expr/types.ts";
+import { FUNCTIONS } from "../functions/scalar.ts";
 
 /** A call of a built-in function or operator, with its arguments cast to the types that it takes. */
 export function call(name: string, ...args: Expr[]): Call {

@@ -1,11 +1,11 @@
 import { messageOf } from "../common/errors.ts";
+import { partition } from "../common/lists.ts";
+import { memoized } from "../common/memoized.ts";
+import { newColumn } from "../expr/expr.ts";
 import { unenforced, withMissingChecks } from "../plan/analysis/proofs.ts";
 import { validatePlan } from "../plan/analysis/validate.ts";
 import { cteNamer } from "../plan/ctes.ts";
-import { newColumn } from "../plan/expr.ts";
 import type { IndexDefinition } from "../plan/indexes.ts";
-import { partition } from "../plan/lists.ts";
-import { memoized } from "../plan/memoized.ts";
 import type { Plan } from "../plan/operators.ts";
 import { printConstraint } from "../plan/print/constraint.ts";
 import { sameColumns } from "../plan/select.ts";

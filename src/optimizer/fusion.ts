@@ -1,10 +1,10 @@
 /** One plan that does the work of two, where they give the same rows and differ only in their columns. */
 
 import { match } from "ts-pattern";
-import type { Column, Expr } from "../plan/expr.ts";
-import { TRUE, twinOf } from "../plan/expr.ts";
-import { columnsIn, sameExpr, substitute, transformExpr } from "../plan/expr-tree.ts";
-import type { Mask } from "../plan/masks.ts";
+import type { Column, Expr } from "../expr/expr.ts";
+import { TRUE, twinOf } from "../expr/expr.ts";
+import type { Mask } from "../expr/masks.ts";
+import { columnsIn, sameExpr, substitute, transformExpr } from "../expr/tree.ts";
 import type { Aggregation, Assignment } from "../plan/operators.ts";
 import { type Plan, type Project, passOn, project, type Scan, type Union, union } from "../plan/operators.ts";
 import { assignColumns, sameColumns } from "../plan/select.ts";

@@ -3,18 +3,18 @@
  * there already. Put higher up, one would be pushed out of sight and then derived again.
  */
 
+import { withSame } from "../common/lists.ts";
+import { memoized } from "../common/memoized.ts";
+import type { Column, Expr } from "../expr/expr.ts";
+import { and, compare, conjunctsOf, literal, MIRRORED, TRUE } from "../expr/expr.ts";
+import { ExprIndex } from "../expr/expr-index.ts";
+import { byPosition, columnsIn, findExpr, idsOf, sameExpr, substitute, usesOnly } from "../expr/tree.ts";
 import { isAddressField } from "../plan/analysis/addresses.ts";
 import { weightOf } from "../plan/analysis/moving.ts";
 import { canFail } from "../plan/analysis/properties.ts";
 import { hasUnlikeEquals } from "../plan/analysis/variables.ts";
-import type { Column, Expr } from "../plan/expr.ts";
-import { and, compare, conjunctsOf, literal, MIRRORED, TRUE } from "../plan/expr.ts";
-import { ExprIndex } from "../plan/expr-index.ts";
-import { byPosition, columnsIn, findExpr, idsOf, sameExpr, substitute, usesOnly } from "../plan/expr-tree.ts";
 import type { Side } from "../plan/join-types.ts";
 import { JOIN_TYPES } from "../plan/join-types.ts";
-import { withSame } from "../plan/lists.ts";
-import { memoized } from "../plan/memoized.ts";
 import type { PassThrough } from "../plan/operator-table.ts";
 import type { Plan, PlanOf, Scan } from "../plan/operators.ts";
 import { mapInputs, outputIdsOf, outputOf } from "../plan/tree.ts";

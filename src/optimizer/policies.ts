@@ -1,7 +1,8 @@
 /** Policies: the rules that are meant to change a plan's rows. */
+
+import { partition } from "../common/lists.ts";
+import { and, conjunctsOf, newColumn, twinOf } from "../expr/expr.ts";
 import { canFail, maxCardinality } from "../plan/analysis/properties.ts";
-import { and, conjunctsOf, newColumn, twinOf } from "../plan/expr.ts";
-import { partition } from "../plan/lists.ts";
 import { filter, type Plan, scan } from "../plan/operators.ts";
 import type { TableDefinition } from "../plan/tables.ts";
 import { mapInputs } from "../plan/tree.ts";

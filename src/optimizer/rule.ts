@@ -1,7 +1,7 @@
-import type { Column } from "../plan/expr.ts";
+import type { Column } from "../expr/expr.ts";
+import type { DataType } from "../expr/types.ts";
 import type { IndexDefinition } from "../plan/indexes.ts";
 import type { Plan, PlanKind, PlanOf } from "../plan/operators.ts";
-import type { DataType } from "../plan/types.ts";
 import type { Estimator } from "./costs/estimator.ts";
 import type { Offload } from "./layout/offload.ts";
 import type { Profile } from "./layout/profile.ts";

@@ -1,5 +1,5 @@
-import { type Column, type Expr, newColumn } from "./expr.ts";
-import { transformExpr } from "./expr-tree.ts";
+import { type Column, type Expr, newColumn } from "../expr/expr.ts";
+import { transformExpr } from "../expr/tree.ts";
 import type { PassThrough } from "./operator-table.ts";
 import type { Plan, PlanOf } from "./operators.ts";
 import { mapExprs, mapInputs, outputOf } from "./tree.ts";

@@ -1,10 +1,10 @@
 /** The reads of a `Cte`. */
 
+import { nameKey } from "../expr/types.ts";
 import { copyPlan } from "./copy.ts";
 import type { CteScan, Plan } from "./operators.ts";
 import { assignColumns, sameColumns } from "./select.ts";
 import { inputsOf, mapInputs, operatorsOf, outputOf } from "./tree.ts";
-import { nameKey } from "./types.ts";
 
 const hides = (node: Plan, position: number, name: string): boolean =>
   node.kind === "Cte" && node.name === name && position === 0;

@@ -1,4 +1,4 @@
-import { nameKey } from "./types.ts";
+import { nameKey } from "../expr/types.ts";
 
 /** A reader of JSON keeps one of two equal keys, so a repeated `id` becomes `id_2`, or the next name that is free. */
 export function distinctNames(names: readonly string[]): string[] {

@@ -1,12 +1,12 @@
+import { partition } from "../common/lists.ts";
+import type { Column, Expr } from "../expr/expr.ts";
+import { FALSE, literal, onlyIf, TRUE, twinOf } from "../expr/expr.ts";
+import { BOOLEAN, INT } from "../expr/types.ts";
 import { copyPlan } from "./copy.ts";
-import type { Column, Expr } from "./expr.ts";
-import { FALSE, literal, onlyIf, TRUE, twinOf } from "./expr.ts";
-import { partition } from "./lists.ts";
 import type { Aggregation } from "./operators.ts";
 import { aggregate, type GroupingSets, join, type Plan, passOn, project, union, values } from "./operators.ts";
 import { selectColumns } from "./select.ts";
 import { outputOf } from "./tree.ts";
-import { BOOLEAN, INT } from "./types.ts";
 
 /**
  * The same rows from plain aggregates. Each input row is repeated for each set, with NULL for the keys outside it. An

@@ -1,5 +1,5 @@
 /** What the compiler knows of vector indexes. */
-import type { Call } from "./expr.ts";
+import type { Call } from "../expr/expr.ts";
 
 export const METRICS = ["l2", "cosine", "dot"] as const;
 

@@ -3,12 +3,12 @@
  * tree, such as an operator's columns or its layout, is derived and never stored.
  */
 
-import { and, type Column, type Expr } from "./expr.ts";
+import { and, type Column, type Expr } from "../expr/expr.ts";
+import type { Mask } from "../expr/masks.ts";
+import type { AggregateName } from "../functions/aggregate.ts";
+import type { RankingName } from "../functions/window.ts";
 import type { Foreign } from "./foreign.ts";
-import type { AggregateName } from "./functions/aggregate.ts";
-import type { RankingName } from "./functions/window.ts";
 import type { JoinType } from "./join-types.ts";
-import type { Mask } from "./masks.ts";
 import type { Constraint, NotNullConstraint, TableDefinition } from "./tables.ts";
 import type { WindowCall, WindowSpec } from "./windows.ts";
 

@@ -1,4 +1,4 @@
-import type { Column, Expr } from "./expr.ts";
+import type { Column, Expr } from "../expr/expr.ts";
 import type { Assignment } from "./operators.ts";
 import { type Plan, passOn, project } from "./operators.ts";
 import { outputOf } from "./tree.ts";

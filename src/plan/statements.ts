@@ -1,10 +1,10 @@
 /** The statements of a bound script. */
 import type { RowlessError } from "../common/errors.ts";
+import type { MaskSet } from "../expr/masks.ts";
+import type { DataType } from "../expr/types.ts";
 import type { IndexDefinition } from "./indexes.ts";
-import type { MaskSet } from "./masks.ts";
 import type { Plan } from "./operators.ts";
 import type { TableDefinition } from "./tables.ts";
-import type { DataType } from "./types.ts";
 
 export type Statement =
   | CreateTable

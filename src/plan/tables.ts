@@ -1,8 +1,8 @@
-import type { Column, Expr } from "./expr.ts";
-import { columnsIn } from "./expr-tree.ts";
+import type { Column, Expr } from "../expr/expr.ts";
+import { columnsIn } from "../expr/tree.ts";
+import type { DataType, Field } from "../expr/types.ts";
 import { formatOf, type TableFormat } from "./formats.ts";
 import type { TextOptions } from "./text-options.ts";
-import type { DataType, Field } from "./types.ts";
 
 export const isUri = (location: string): boolean => /^[a-z][a-z\d+.-]{1,20}:\/\//i.test(location);
 

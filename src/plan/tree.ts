@@ -1,10 +1,10 @@
 /** Walking and rebuilding plans. */
 
-import type { Column, Expr } from "./expr.ts";
-import { idsOf } from "./expr-tree.ts";
+import { mapSame, withSame } from "../common/lists.ts";
+import { memoized } from "../common/memoized.ts";
+import type { Column, Expr } from "../expr/expr.ts";
+import { idsOf } from "../expr/tree.ts";
 import { JOIN_TYPES } from "./join-types.ts";
-import { mapSame, withSame } from "./lists.ts";
-import { memoized } from "./memoized.ts";
 import type { PassThrough, PlanWith } from "./operator-table.ts";
 import type { Plan } from "./operators.ts";
 

@@ -1,9 +1,9 @@
 /** Calls of window functions, and their frames. */
-import type { Column, Expr, Literal } from "./expr.ts";
-import { sameExpr, sameExprs } from "./expr-tree.ts";
-import type { AggregateName } from "./functions/aggregate.ts";
-import type { IntervalUnit } from "./functions/calendar.ts";
-import type { WindowFunctionName } from "./functions/window.ts";
+import type { Column, Expr, Literal } from "../expr/expr.ts";
+import { sameExpr, sameExprs } from "../expr/tree.ts";
+import type { AggregateName } from "../functions/aggregate.ts";
+import type { IntervalUnit } from "../functions/calendar.ts";
+import type { WindowFunctionName } from "../functions/window.ts";
 import type { SortKey } from "./operators.ts";
 
 export interface WindowSpec {

@@ -1,8 +1,8 @@
 /** What a `Write` takes from its input. */
-import { type Column, newColumn } from "./expr.ts";
+import { type Column, newColumn } from "../expr/expr.ts";
+import { BOOLEAN, UBIGINT } from "../expr/types.ts";
 import type { Write } from "./operators.ts";
 import { type Constraint, ROW_ADDRESS } from "./tables.ts";
-import { BOOLEAN, UBIGINT } from "./types.ts";
 
 type Target = Pick<Write, "table" | "change">;
 

@@ -5,12 +5,12 @@ import { allRows, gatherBatch, gatherOrNull, NO_ROW, piecesOf } from "../columna
 import { readerOf } from "../columnar/values.ts";
 import type { Batch, Selection } from "../columnar/vector.ts";
 import { BATCH_ROWS, sizeOfBatch } from "../columnar/vector.ts";
+import type { Value } from "../expr/types.ts";
+import { isComparable } from "../functions/compare.ts";
 import { identityKeysOf } from "../plan/analysis/variables.ts";
-import { isComparable } from "../plan/functions/compare.ts";
 import { JOIN_TYPES } from "../plan/join-types.ts";
 import type { Apply } from "../plan/operators.ts";
 import { outputOf } from "../plan/tree.ts";
-import type { Value } from "../plan/types.ts";
 import type { Execution } from "./execution.ts";
 import type { Projection } from "./expr/index.ts";
 import { compilePredicate, compileProjection } from "./expr/index.ts";

@@ -2,8 +2,8 @@
 import { gatherBatch } from "../columnar/gather.ts";
 import { batchOf, type Row } from "../columnar/values.ts";
 import { BATCH_ROWS } from "../columnar/vector.ts";
-import type { Expr } from "../plan/expr.ts";
-import { compileExprs } from "../plan/functions/evaluate.ts";
+import type { Expr } from "../expr/expr.ts";
+import { compileExprs } from "../functions/evaluate.ts";
 import type { Filter, Project, Values } from "../plan/operators.ts";
 import { outputOf } from "../plan/tree.ts";
 import type { Batches, Execution } from "./execution.ts";

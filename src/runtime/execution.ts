@@ -3,11 +3,11 @@
 import type { Row } from "../columnar/values.ts";
 import type { Batch, ColumnVector } from "../columnar/vector.ts";
 import type { Owner } from "../common/threads/pool.ts";
-import type { Expr } from "../plan/expr.ts";
-import type { Environment } from "../plan/functions/evaluate.ts";
+import type { Expr } from "../expr/expr.ts";
+import type { Value } from "../expr/types.ts";
+import type { Environment } from "../functions/evaluate.ts";
 import type { Plan } from "../plan/operators.ts";
 import type { TableDefinition } from "../plan/tables.ts";
-import type { Value } from "../plan/types.ts";
 import type { Snapshot } from "../storage/table.ts";
 import type { MemoryBudget } from "./memory.ts";
 import type { MaskCache } from "./reuse/cache.ts";

@@ -1,12 +1,12 @@
 /** Between the values of a plan and those that a user's function gets and gives. */
 import { isDate, isPromise, isUint8Array } from "node:util/types";
 import { describe, RowlessError } from "../common/errors.ts";
-import { fitTimestamp, ticksPerSecond } from "../plan/functions/calendar.ts";
-import { type Conversion, conversion } from "../plan/functions/cast.ts";
-import { formatValue } from "../plan/functions/format.ts";
-import { divideFloor, fitter } from "../plan/functions/numbers.ts";
-import { printType } from "../plan/print/type.ts";
-import { type DataType, nameKey, STRING, type StructType, type Value, type VectorType } from "../plan/types.ts";
+import { printType } from "../expr/print-type.ts";
+import { type DataType, nameKey, STRING, type StructType, type Value, type VectorType } from "../expr/types.ts";
+import { fitTimestamp, ticksPerSecond } from "../functions/calendar.ts";
+import { type Conversion, conversion } from "../functions/cast.ts";
+import { formatValue } from "../functions/format.ts";
+import { divideFloor, fitter } from "../functions/numbers.ts";
 
 const DAY_MS = 86_400_000;
 

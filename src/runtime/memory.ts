@@ -1,7 +1,7 @@
 import { totalmem } from "node:os";
 import { describe, RowlessError } from "../common/errors.ts";
 import { grouped } from "../common/source.ts";
-import { HEAP_BYTES, HEAP_HINT } from "../plan/functions/heap.ts";
+import { HEAP_BYTES, HEAP_HINT } from "../functions/heap.ts";
 import type { Plan } from "../plan/operators.ts";
 
 const MB = 1024 * 1024;

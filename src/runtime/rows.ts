@@ -1,7 +1,7 @@
 /** The two transitions, and Filter and Project on rows. */
 import { rowPiecesOf } from "../columnar/heap.ts";
 import { batchOf, rowsOf } from "../columnar/values.ts";
-import { conjunctsOf } from "../plan/expr.ts";
+import { conjunctsOf } from "../expr/expr.ts";
 import type { ColumnarToRow, Filter, Project, RowToColumnar } from "../plan/operators.ts";
 import { outputOf } from "../plan/tree.ts";
 import type { Batches, Execution, Rows } from "./execution.ts";

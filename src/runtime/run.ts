@@ -6,7 +6,7 @@ import type { Row } from "../columnar/values.ts";
 import { type Batch, sizeOfBatch } from "../columnar/vector.ts";
 import { RowlessError, stopIfAborted } from "../common/errors.ts";
 import type { Owner } from "../common/threads/pool.ts";
-import type { Environment } from "../plan/functions/evaluate.ts";
+import type { Environment } from "../functions/evaluate.ts";
 import type { PlanWith } from "../plan/operator-table.ts";
 import type { CteScan, Plan, Union } from "../plan/operators.ts";
 import type { TableDefinition } from "../plan/tables.ts";

@@ -4,7 +4,7 @@ import { RUN_BYTES } from "../columnar/heap.ts";
 import type { Row } from "../columnar/values.ts";
 import type { Batch } from "../columnar/vector.ts";
 import { RowlessError } from "../common/errors.ts";
-import { bytesMade } from "../plan/functions/heap.ts";
+import { bytesMade } from "../functions/heap.ts";
 
 export interface Attempt<T> {
   /** For the rows ahead of the first that fails, or for all. Undefined if the first row fails. */

@@ -3,9 +3,9 @@
 import { piecesOf } from "../columnar/gather.ts";
 import { readerOf } from "../columnar/values.ts";
 import type { Batch } from "../columnar/vector.ts";
+import type { Value } from "../expr/types.ts";
 import type { Cte, Plan, Subquery } from "../plan/operators.ts";
 import { outputOf } from "../plan/tree.ts";
-import type { Value } from "../plan/types.ts";
 import type { Execution } from "./execution.ts";
 import { tooManyRows } from "./join/prober.ts";
 import { collectBatches } from "./materialize.ts";

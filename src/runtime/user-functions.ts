@@ -1,10 +1,10 @@
 /** The bodies of the functions that a script declares. */
 import { didYouMean, messageOf, RowlessError } from "../common/errors.ts";
 import { clip, printable } from "../common/source.ts";
-import type { UserCall } from "../plan/expr.ts";
-import type { Kernel } from "../plan/functions/function.ts";
-import { printName } from "../plan/print/names.ts";
-import { nameKey } from "../plan/types.ts";
+import type { UserCall } from "../expr/expr.ts";
+import { printName } from "../expr/print-names.ts";
+import { nameKey } from "../expr/types.ts";
+import type { Kernel } from "../functions/function.ts";
 import { fromJsValue, Mismatch, toJsValue } from "./js-values.ts";
 
 type Body = (...args: never[]) => unknown;

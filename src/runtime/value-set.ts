@@ -4,8 +4,8 @@ import { heapSizeOfValues } from "../columnar/heap.ts";
 import { allNull, bothValid, firstNull } from "../columnar/validity.ts";
 import { valuesOf, vectorOf } from "../columnar/values.ts";
 import { type ColumnVector, fixedVector, sizeOf } from "../columnar/vector.ts";
-import { HEAP_BYTES } from "../plan/functions/heap.ts";
-import { BOOLEAN, type DataType, type Value } from "../plan/types.ts";
+import { BOOLEAN, type DataType, type Value } from "../expr/types.ts";
+import { HEAP_BYTES } from "../functions/heap.ts";
 import { MISSING } from "./hash/dictionary.ts";
 import { firstRows, KeyTable } from "./hash/table.ts";
 

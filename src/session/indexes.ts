@@ -1,9 +1,9 @@
 /** Running `CREATE INDEX` and `DROP INDEX`, and bringing indexes up to date. */
 
 import { setImmediate } from "node:timers/promises";
+import { nameKey } from "../expr/types.ts";
 import type { CreateIndex, DropIndex } from "../plan/statements.ts";
 import type { TableDefinition } from "../plan/tables.ts";
-import { nameKey } from "../plan/types.ts";
 import { type BuildOptions, buildIndex } from "../runtime/search/indexes/build.ts";
 import { storedIndexes } from "../storage/index-file.ts";
 import { reserveForIndex } from "./budget.ts";

@@ -1,7 +1,8 @@
 /** Values as JSON text, with nothing lost: two values have the same text only if they are the same. */
+
+import type { DataType, Value } from "../expr/types.ts";
+import { formatValue } from "../functions/format.ts";
 import { distinctNames } from "../plan/distinct-names.ts";
-import { formatValue } from "../plan/functions/format.ts";
-import type { DataType, Value } from "../plan/types.ts";
 import { decodeOpaque } from "../storage/arrow/decode-opaque.ts";
 
 export type Writer = (value: Value) => string;

@@ -2,8 +2,8 @@
 
 import { batchOf, type Row } from "../columnar/values.ts";
 import type { Batch } from "../columnar/vector.ts";
+import { BIGINT, type DataType, STRING } from "../expr/types.ts";
 import type { Optimize, Vacuum } from "../plan/statements.ts";
-import { BIGINT, type DataType, STRING } from "../plan/types.ts";
 import { refreshIndexes } from "./indexes.ts";
 import type { Job } from "./job.ts";
 

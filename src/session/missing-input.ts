@@ -4,13 +4,13 @@ import { didYouMean, RowlessError } from "../common/errors.ts";
 import { clip } from "../common/source.ts";
 import type { Compilation } from "../compiler/compilation.ts";
 import type { Script, Settings } from "../compiler/index.ts";
+import type { MaskSet } from "../expr/masks.ts";
+import { nameKey } from "../expr/types.ts";
 import type { RowMask } from "../mask/row-mask.ts";
 import type { Trace } from "../optimizer/trace.ts";
 import { maskSetsIn, subexpressionsIn } from "../plan/analysis/uses.ts";
-import type { MaskSet } from "../plan/masks.ts";
 import type { Plan } from "../plan/operators.ts";
 import type { NamedMask } from "../plan/statements.ts";
-import { nameKey } from "../plan/types.ts";
 
 /** A rule may have added a parameter, or removed one that the text still asks for. */
 export function missingParameter(

@@ -6,11 +6,11 @@
 import { forbidden, type RowlessError } from "../common/errors.ts";
 import { clip, printable } from "../common/source.ts";
 import type { Script } from "../compiler/index.ts";
+import type { MaskSet } from "../expr/masks.ts";
 import { type AddressSet, complement, countOf, intersect } from "../mask/address-set.ts";
 import { isSameVersion } from "../mask/identity.ts";
 import type { MaskParts } from "../mask/row-mask.ts";
 import { maskSetsIn } from "../plan/analysis/uses.ts";
-import type { MaskSet } from "../plan/masks.ts";
 import type { Plan } from "../plan/operators.ts";
 import { isYetToBeCreated, type TableDefinition } from "../plan/tables.ts";
 import type { Masks } from "../runtime/scan/masks.ts";

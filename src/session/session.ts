@@ -6,6 +6,7 @@ import type { Batch } from "../columnar/vector.ts";
 import { RowlessError } from "../common/errors.ts";
 import { clip } from "../common/source.ts";
 import type { Compilation } from "../compiler/index.ts";
+import { BIGINT, type DataType, nameKey } from "../expr/types.ts";
 import type { RowMask } from "../mask/row-mask.ts";
 import type { Write } from "../plan/operators.ts";
 import { printScript } from "../plan/print/script.ts";
@@ -13,7 +14,6 @@ import type { CreateIndex, CreateTable, DropIndex } from "../plan/statements.ts"
 import type { TableDefinition } from "../plan/tables.ts";
 import { isYetToBeCreated } from "../plan/tables.ts";
 import { outputOf } from "../plan/tree.ts";
-import { BIGINT, type DataType, nameKey } from "../plan/types.ts";
 import type { Batches } from "../runtime/execution.ts";
 import { maskFromQuery } from "../runtime/scan/index.ts";
 import type { Snapshot, Table } from "../storage/table.ts";

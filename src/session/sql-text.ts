@@ -3,7 +3,7 @@
 import type { Backend, Inputs } from "../backends/backend.ts";
 import { asRowlessError, RowlessError } from "../common/errors.ts";
 import type { Compilation } from "../compiler/compilation.ts";
-import type { MaskSet } from "../plan/masks.ts";
+import type { MaskSet } from "../expr/masks.ts";
 import type { TableDefinition } from "../plan/tables.ts";
 import { externalMask } from "./missing-input.ts";
 

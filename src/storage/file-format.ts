@@ -1,6 +1,6 @@
 import type { ColumnVector } from "../columnar/vector.ts";
+import type { DataType } from "../expr/types.ts";
 import type { TextOptions } from "../plan/text-options.ts";
-import type { DataType } from "../plan/types.ts";
 import type { ArrowField } from "./arrow-types.ts";
 import type { Bounds, PagedColumns } from "./table.ts";
 

@@ -5,8 +5,7 @@ import { unescape as decodePercents } from "node:querystring";
 import { RowlessError } from "../common/errors.ts";
 import { join, relative } from "../common/paths.ts";
 import { printable } from "../common/source.ts";
-import { castKernel } from "../plan/functions/cast.ts";
-import { printType } from "../plan/print/type.ts";
+import { printType } from "../expr/print-type.ts";
 import {
   BIGINT,
   DATE,
@@ -17,7 +16,8 @@ import {
   STRING,
   unconstrained,
   type Value,
-} from "../plan/types.ts";
+} from "../expr/types.ts";
+import { castKernel } from "../functions/cast.ts";
 import { datasetEntries } from "./hugging-face.ts";
 import { storeOf } from "./stores/index.ts";
 import type { Listed } from "./stores/store.ts";

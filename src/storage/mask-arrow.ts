@@ -6,12 +6,12 @@ import { Binary, DataType, Field, RecordBatch, Schema, Table, tableToIPC, vector
 import { readerOf } from "../columnar/values.ts";
 import { RowlessError } from "../common/errors.ts";
 import { clip, printable } from "../common/source.ts";
+import { BINARY } from "../expr/types.ts";
 import { difference } from "../mask/address-set.ts";
 import type { Binding, BoundFragment } from "../mask/binding.ts";
 import { isIdentity } from "../mask/identity.ts";
 import { decodeSet, encodeSet } from "../mask/lance-bytes.ts";
 import type { MaskParts } from "../mask/row-mask.ts";
-import { BINARY } from "../plan/types.ts";
 import { Messages } from "./arrow/messages.ts";
 import { ipc } from "./ipc.ts";
 

@@ -2,10 +2,10 @@
 
 import { RowlessError } from "../common/errors.ts";
 import { printable } from "../common/source.ts";
+import { type Field, nameKey } from "../expr/types.ts";
 import { hasSource, TABLE_FORMATS, type TableFormat } from "../plan/formats.ts";
 import type { AsOf, StoredSchema } from "../plan/tables.ts";
 import { optionsKey, type TextOptions } from "../plan/text-options.ts";
-import { type Field, nameKey } from "../plan/types.ts";
 import { memoryFields } from "./arrow/memory-types.ts";
 import { fieldsWithNullTypesFrom } from "./arrow/readable.ts";
 import { type ArrowTable, fieldsOf, hasNullType } from "./arrow-types.ts";

@@ -2,9 +2,9 @@
 
 import type { Span } from "../columnar/span.ts";
 import type { Batch, ColumnVector, Selection } from "../columnar/vector.ts";
+import type { Field, Value } from "../expr/types.ts";
 import type { Offsets } from "../mask/address-set.ts";
 import type { FragmentIdentity } from "../mask/identity.ts";
-import type { Field, Value } from "../plan/types.ts";
 import type { Add } from "./delta/actions.ts";
 import type { FileWriter } from "./delta/file-writer.ts";
 

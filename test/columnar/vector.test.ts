@@ -15,7 +15,7 @@ import {
   NULL_TYPE,
   SMALLINT,
   STRING,
-} from "../../src/plan/types.ts";
+} from "../../src/expr/types.ts";
 
 const orNull = (values) => fc.option(values, { freq: 4 });
 const floats = (length) => fc.float32Array({ minLength: length, maxLength: length, noNaN: true });

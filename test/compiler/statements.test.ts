@@ -1,9 +1,9 @@
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import type { StoredSchema, SuppliedTable } from "../../src/compiler/bind/catalog.ts";
+import { INT } from "../../src/expr/types.ts";
 import { printScript } from "../../src/plan/print/script.ts";
 import { operatorsOf } from "../../src/plan/tree.ts";
-import { INT } from "../../src/plan/types.ts";
 import { assertPlan, assertRefused, bind, planOf, type Refusal } from "../support/bind.ts";
 
 const T = "Scan t [a, b, s]";

@@ -5,11 +5,11 @@ import { RowlessError } from "../../src/common/errors.ts";
 import { isBuiltIn } from "../../src/compiler/bind/expr/calls.ts";
 import { Parameters } from "../../src/compiler/bind/expr/parameters.ts";
 import { Scope } from "../../src/compiler/bind/scope.ts";
-import { type InList, newColumn } from "../../src/plan/expr.ts";
-import { sameExpr } from "../../src/plan/expr-tree.ts";
-import { FUNCTIONS } from "../../src/plan/functions/scalar.ts";
+import { type InList, newColumn } from "../../src/expr/expr.ts";
+import { sameExpr } from "../../src/expr/tree.ts";
+import { BIGINT, INT, UBIGINT } from "../../src/expr/types.ts";
+import { FUNCTIONS } from "../../src/functions/scalar.ts";
 import { printExpr } from "../../src/plan/print/expr.ts";
-import { BIGINT, INT, UBIGINT } from "../../src/plan/types.ts";
 import { bind, pairsIn } from "../support/expressions.ts";
 
 function refusal(action: () => unknown, text = ""): RowlessError {

@@ -5,15 +5,15 @@ import * as assert from "uvu/assert";
 import { RowlessError } from "../../src/common/errors.ts";
 import { builtIn } from "../../src/compiler/bind/expr/calls.ts";
 import { comparison } from "../../src/compiler/bind/expr/predicates.ts";
-import { type Call, cast, compare, type Expr, literal, newColumn } from "../../src/plan/expr.ts";
-import { sameExpr } from "../../src/plan/expr-tree.ts";
-import { castCanFail, conversion } from "../../src/plan/functions/cast.ts";
-import { canCast, commonType, elementOf } from "../../src/plan/functions/coercion.ts";
-import { compileExpr } from "../../src/plan/functions/evaluate.ts";
-import { isHeldAsBigint, rangeOf, within } from "../../src/plan/functions/numbers.ts";
-import { FUNCTIONS, functionOf } from "../../src/plan/functions/scalar.ts";
-import { printType } from "../../src/plan/print/type.ts";
-import { type DataType, decimalType, isNumeric, NULL_TYPE, type Value } from "../../src/plan/types.ts";
+import { type Call, cast, compare, type Expr, literal, newColumn } from "../../src/expr/expr.ts";
+import { printType } from "../../src/expr/print-type.ts";
+import { sameExpr } from "../../src/expr/tree.ts";
+import { type DataType, decimalType, isNumeric, NULL_TYPE, type Value } from "../../src/expr/types.ts";
+import { castCanFail, conversion } from "../../src/functions/cast.ts";
+import { canCast, commonType, elementOf } from "../../src/functions/coercion.ts";
+import { compileExpr } from "../../src/functions/evaluate.ts";
+import { isHeldAsBigint, rangeOf, within } from "../../src/functions/numbers.ts";
+import { FUNCTIONS, functionOf } from "../../src/functions/scalar.ts";
 import { bind, TYPES } from "../support/expressions.ts";
 
 const ALL = [...Object.values(TYPES), NULL_TYPE, decimalType(38, 38), decimalType(1, 0)].filter(

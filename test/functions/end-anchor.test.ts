@@ -1,6 +1,6 @@
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import { regexOf } from "../../src/plan/functions/regex/regex.ts";
+import { regexOf } from "../../src/functions/regex/regex.ts";
 
 const spans = (pattern, text) => Array.from(regexOf(pattern).matches(text), ({ start, end }) => `${start}-${end}`);
 

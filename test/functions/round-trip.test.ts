@@ -2,8 +2,8 @@ import fc from "fast-check";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { RowlessError } from "../../src/common/errors.ts";
-import type { Expr } from "../../src/plan/expr.ts";
-import { sameExpr } from "../../src/plan/expr-tree.ts";
+import type { Expr } from "../../src/expr/expr.ts";
+import { sameExpr } from "../../src/expr/tree.ts";
 import { printExpr } from "../../src/plan/print/expr.ts";
 import { bind, TYPES } from "../support/expressions.ts";
 

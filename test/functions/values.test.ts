@@ -2,11 +2,11 @@
 import fc from "fast-check";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import { castKernel } from "../../src/plan/functions/cast.ts";
-import { comparator } from "../../src/plan/functions/compare.ts";
-import { formatValue } from "../../src/plan/functions/format.ts";
-import { likeMatcher } from "../../src/plan/functions/like.ts";
-import { DATE, type DataType, DOUBLE, FLOAT, STRING, TIMESTAMP, type Value } from "../../src/plan/types.ts";
+import { DATE, type DataType, DOUBLE, FLOAT, STRING, TIMESTAMP, type Value } from "../../src/expr/types.ts";
+import { castKernel } from "../../src/functions/cast.ts";
+import { comparator } from "../../src/functions/compare.ts";
+import { formatValue } from "../../src/functions/format.ts";
+import { likeMatcher } from "../../src/functions/like.ts";
 import { outcome, pairsIn } from "../support/expressions.ts";
 import { INTERVALS, PATTERNS } from "../support/spark-examples.ts";
 

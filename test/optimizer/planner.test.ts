@@ -1,17 +1,17 @@
 import fc from "fast-check";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
+import { type Expr, TRUE } from "../../src/expr/expr.ts";
+import { BOOLEAN } from "../../src/expr/types.ts";
 import { causesOf } from "../../src/optimizer/layout/causes.ts";
 import { findingsOf } from "../../src/optimizer/layout/findings.ts";
 import { NATIVE } from "../../src/optimizer/layout/native.ts";
 import { planLayouts } from "../../src/optimizer/layout/planner.ts";
 import { type Conversion, type Profile, transitionGraph } from "../../src/optimizer/layout/profile.ts";
 import { addTransitions, countTransitions, isTransition, layoutsOf } from "../../src/optimizer/layout/transitions.ts";
-import { type Expr, TRUE } from "../../src/plan/expr.ts";
 import { operatorName } from "../../src/plan/foreign.ts";
 import { filter, join, limit, type Plan, rowInvariantCheck, sort, union, values } from "../../src/plan/operators.ts";
 import { inputsOf, mapInputs, operatorsOf } from "../../src/plan/tree.ts";
-import { BOOLEAN } from "../../src/plan/types.ts";
 
 const SEEDED = { seed: 2, numRuns: 400 };
 const CALL: Expr = { kind: "UserCall", type: BOOLEAN, name: "f", args: [] };

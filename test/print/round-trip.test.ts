@@ -4,11 +4,11 @@ import * as assert from "uvu/assert";
 import { parseExpression } from "../../grammar/index.ts";
 import { RowlessError } from "../../src/common/errors.ts";
 import { printable } from "../../src/common/source.ts";
-import { type Expr, literal } from "../../src/plan/expr.ts";
-import { sameExpr } from "../../src/plan/expr-tree.ts";
+import { type Expr, literal } from "../../src/expr/expr.ts";
+import { printName } from "../../src/expr/print-names.ts";
+import { sameExpr } from "../../src/expr/tree.ts";
+import * as types from "../../src/expr/types.ts";
 import { printExpr } from "../../src/plan/print/expr.ts";
-import { printName } from "../../src/plan/print/names.ts";
-import * as types from "../../src/plan/types.ts";
 import { bind, TYPES } from "../support/expressions.ts";
 
 const SEEDED = { seed: 2, numRuns: 2000 };

@@ -1,7 +1,7 @@
 import { test } from "uvu";
 import * as assert from "uvu/assert";
+import { and, conjunctsOf } from "../../src/expr/expr.ts";
 import { unenforced } from "../../src/plan/analysis/proofs.ts";
-import { and, conjunctsOf } from "../../src/plan/expr.ts";
 import { filter, write } from "../../src/plan/operators.ts";
 import { operatorsOf } from "../../src/plan/tree.ts";
 import { planOf } from "../support/bind.ts";

@@ -4,9 +4,9 @@ import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { piecesOf } from "../../src/columnar/gather.ts";
 import { batchOf, type Row } from "../../src/columnar/values.ts";
+import type { Value } from "../../src/expr/types.ts";
 import { columnarCheck, columnarNotNullCheck, rowInvariantCheck, values } from "../../src/plan/operators.ts";
 import { type Constraint, isTopLevelNotNull } from "../../src/plan/tables.ts";
-import type { Value } from "../../src/plan/types.ts";
 import { bind } from "../support/bind.ts";
 import { type Outcome, onRows, outcomeOver } from "../support/execution.ts";
 

@@ -1,7 +1,7 @@
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { batchOf } from "../../src/columnar/values.ts";
-import { BIGINT, INT } from "../../src/plan/types.ts";
+import { BIGINT, INT } from "../../src/expr/types.ts";
 import { KeyTable } from "../../src/runtime/hash/table.ts";
 
 const SPREADS = {

@@ -1,7 +1,7 @@
 /** Large values work or get `limit`. The command runs under a small heap, so that small data is enough to fill it. */
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import { fieldAt, lengthOf, replace, reverse, slice, trim } from "../../src/plan/functions/text.ts";
+import { fieldAt, lengthOf, replace, reverse, slice, trim } from "../../src/functions/text.ts";
 import { rowless } from "../support/command.ts";
 import { numbers } from "../support/delta.ts";
 

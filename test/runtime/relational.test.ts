@@ -17,12 +17,12 @@ import {
   literal,
   newColumn,
   TRUE,
-} from "../../src/plan/expr.ts";
-import { aggregateOf } from "../../src/plan/functions/aggregate.ts";
-import { comparator } from "../../src/plan/functions/compare.ts";
-import { compileExpr } from "../../src/plan/functions/evaluate.ts";
+} from "../../src/expr/expr.ts";
+import * as T from "../../src/expr/types.ts";
+import { aggregateOf } from "../../src/functions/aggregate.ts";
+import { comparator } from "../../src/functions/compare.ts";
+import { compileExpr } from "../../src/functions/evaluate.ts";
 import { type Aggregation, aggregate, join, type Plan, passOn, sort, topK, values } from "../../src/plan/operators.ts";
-import * as T from "../../src/plan/types.ts";
 import { aggregateBatches } from "../../src/runtime/aggregate/index.ts";
 import type { Batches, Execution } from "../../src/runtime/execution.ts";
 import { KeyTable } from "../../src/runtime/hash/table.ts";

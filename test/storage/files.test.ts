@@ -7,7 +7,6 @@ import * as assert from "uvu/assert";
 import { batchOf, type Row, rowsOf } from "../../src/columnar/values.ts";
 import type { Batch } from "../../src/columnar/vector.ts";
 import { RowlessError } from "../../src/common/errors.ts";
-import type { TableDefinition } from "../../src/plan/tables.ts";
 import {
   BIGINT,
   type DataType,
@@ -17,7 +16,8 @@ import {
   STRING,
   TIMESTAMP,
   UBIGINT,
-} from "../../src/plan/types.ts";
+} from "../../src/expr/types.ts";
+import type { TableDefinition } from "../../src/plan/tables.ts";
 import { openTable } from "../../src/storage/open.ts";
 import { footerStart } from "../../src/storage/parquet/footer.ts";
 import { writeParquet } from "../../src/storage/parquet/write.ts";

@@ -4,11 +4,11 @@ import { RowlessError } from "../../src/common/errors.ts";
 import { bindExpr, type ExprContext } from "../../src/compiler/bind/expr/index.ts";
 import { Parameters } from "../../src/compiler/bind/expr/parameters.ts";
 import { Scope } from "../../src/compiler/bind/scope.ts";
-import { type Expr, newColumn } from "../../src/plan/expr.ts";
-import { compileExpr } from "../../src/plan/functions/evaluate.ts";
-import { formatValue } from "../../src/plan/functions/format.ts";
-import { printType } from "../../src/plan/print/type.ts";
-import * as types from "../../src/plan/types.ts";
+import { type Expr, newColumn } from "../../src/expr/expr.ts";
+import { printType } from "../../src/expr/print-type.ts";
+import * as types from "../../src/expr/types.ts";
+import { compileExpr } from "../../src/functions/evaluate.ts";
+import { formatValue } from "../../src/functions/format.ts";
 
 export const TYPES: Record<string, types.DataType> = {
   ok: types.BOOLEAN,

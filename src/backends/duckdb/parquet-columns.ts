@@ -3,8 +3,8 @@
  * pass, so rowless's own reader gets whatever is unusual or new.
  */
 
-import { elementOf } from "../../plan/functions/coercion.ts";
-import { containsType, type DataType, type Field, isInteger, nameKey, sameType } from "../../plan/types.ts";
+import { containsType, type DataType, type Field, isInteger, nameKey, sameType } from "../../expr/types.ts";
+import { elementOf } from "../../functions/coercion.ts";
 import { canReadAs } from "../../storage/arrow/readable.ts";
 import { fieldsOf } from "../../storage/arrow-types.ts";
 import { bytesOf } from "../../storage/file-format.ts";

@@ -1,6 +1,6 @@
 import { clip } from "../../common/source.ts";
-import type { Expr } from "../../plan/expr.ts";
-import { findExpr } from "../../plan/expr-tree.ts";
+import type { Expr } from "../../expr/expr.ts";
+import { findExpr } from "../../expr/tree.ts";
 import { isRemote } from "../../plan/formats.ts";
 import type { Plan } from "../../plan/operators.ts";
 import { exprsOf, operatorsOf, outputOf } from "../../plan/tree.ts";

@@ -1,9 +1,9 @@
 /** A plan's tables, made ready for DuckDB to read. */
 
 import { isObjectPath } from "../../common/paths.ts";
-import type { Parameter } from "../../plan/expr.ts";
+import type { Parameter } from "../../expr/expr.ts";
+import { TIMESTAMP, unconstrained } from "../../expr/types.ts";
 import type { TableDefinition } from "../../plan/tables.ts";
-import { TIMESTAMP, unconstrained } from "../../plan/types.ts";
 import type { Fragment } from "../../storage/table.ts";
 import { balanced } from "../sql/chain.ts";
 import type { AddressNeed, Source } from "../sql/sources.ts";

@@ -15,10 +15,10 @@ import {
   wordsOf,
 } from "../../columnar/vector.ts";
 import { RowlessError } from "../../common/errors.ts";
-import { conversion } from "../../plan/functions/cast.ts";
-import { elementOf } from "../../plan/functions/coercion.ts";
-import { printType } from "../../plan/print/type.ts";
-import type { DataType, DecimalType, Field, Value } from "../../plan/types.ts";
+import { printType } from "../../expr/print-type.ts";
+import type { DataType, DecimalType, Field, Value } from "../../expr/types.ts";
+import { conversion } from "../../functions/cast.ts";
+import { elementOf } from "../../functions/coercion.ts";
 import type { Bindings } from "./package.ts";
 
 /** A string is its length, and then its bytes if they fit, or else their start and a pointer. */

@@ -1,8 +1,8 @@
 /** Giving the rows of Parquet files their addresses and partition values, by a join on the file's path. */
 import { basename } from "node:path";
 import { batchOf } from "../../columnar/values.ts";
+import { BIGINT, STRING, unconstrained } from "../../expr/types.ts";
 import type { TableDefinition } from "../../plan/tables.ts";
-import { BIGINT, STRING, unconstrained } from "../../plan/types.ts";
 import type { Fragment } from "../../storage/table.ts";
 import type { Upload } from "../sql/bits.ts";
 import { raise } from "./sql/text.ts";

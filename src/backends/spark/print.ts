@@ -1,10 +1,10 @@
 /** A script as Spark SQL text, for `optimize --format spark-sql`. What a connection would send is written out in it. */
 
 import { rowsOf } from "../../columnar/values.ts";
+import { nameKey } from "../../expr/types.ts";
 import type { Plan } from "../../plan/operators.ts";
 import type { TableDefinition } from "../../plan/tables.ts";
 import { outputOf } from "../../plan/tree.ts";
-import { nameKey } from "../../plan/types.ts";
 import { openDataFile } from "../../storage/data-file.ts";
 import { openFile } from "../../storage/stores/index.ts";
 import type { SqlTextOptions } from "../backend.ts";

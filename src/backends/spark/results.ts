@@ -2,7 +2,7 @@
 import { valuesOf, vectorOf } from "../../columnar/values.ts";
 import type { Batch, ColumnVector } from "../../columnar/vector.ts";
 import { RowlessError } from "../../common/errors.ts";
-import { containsType, type DataType } from "../../plan/types.ts";
+import { containsType, type DataType } from "../../expr/types.ts";
 import { storedVector } from "../../storage/delta/stored-form.ts";
 import { ipc } from "../../storage/ipc.ts";
 import type { Response } from "./connect/protocol.ts";

@@ -1,5 +1,5 @@
 import { clip } from "../../common/source.ts";
-import { findExpr } from "../../plan/expr-tree.ts";
+import { findExpr } from "../../expr/tree.ts";
 import { formatOf } from "../../plan/formats.ts";
 import type { Plan } from "../../plan/operators.ts";
 import { exprsOf, operatorsOf, outputOf } from "../../plan/tree.ts";

@@ -2,7 +2,7 @@
 
 import { RowlessError } from "../../common/errors.ts";
 import { clip } from "../../common/source.ts";
-import type { Parameter } from "../../plan/expr.ts";
+import type { Parameter } from "../../expr/expr.ts";
 import { isRemote } from "../../plan/formats.ts";
 import type { TableDefinition } from "../../plan/tables.ts";
 import type { Fragment } from "../../storage/table.ts";

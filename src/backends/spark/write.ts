@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { RowlessError } from "../../common/errors.ts";
 import { printable } from "../../common/source.ts";
-import { printName } from "../../plan/print/names.ts";
+import { printName } from "../../expr/print-names.ts";
 import { ERROR_CLASSES, type TableDefinition, turnsEmptyToNull } from "../../plan/tables.ts";
 import { adoptFiles } from "../../storage/delta/adopt.ts";
 import type { Description } from "../../storage/delta/describe.ts";

@@ -1,9 +1,9 @@
 /** What the query writer asks of an engine's SQL. Every text that it gives can stand as an operand of anything. */
 
-import type { Column, Expr, InMask, InSubquery, Parameter } from "../../plan/expr.ts";
+import type { Column, Expr, InMask, InSubquery, Parameter } from "../../expr/expr.ts";
+import type { DataType, Value } from "../../expr/types.ts";
 import type { Join } from "../../plan/operators.ts";
 import type { Constraint } from "../../plan/tables.ts";
-import type { DataType, Value } from "../../plan/types.ts";
 import type { WindowCall } from "../../plan/windows.ts";
 
 /** The parts of an expression that only the plan around it can spell. */

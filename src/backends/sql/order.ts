@@ -3,7 +3,7 @@
  * the result sorts by them. That makes ties fall as they do locally.
  */
 
-import type { DataType } from "../../plan/types.ts";
+import type { DataType } from "../../expr/types.ts";
 import type { SqlDialect } from "./dialect.ts";
 
 export interface OrderKey {

@@ -1,17 +1,17 @@
 /** A plan as one SQL query, with a common table expression for each operator. */
 
+import { type Column, compare, conjunctsOf, type Expr, type InMask, literal, newColumn } from "../../expr/expr.ts";
+import { columnsIn, idsOf, usesOnly } from "../../expr/tree.ts";
+import { BIGINT, BOOLEAN, INT, nameKey, UBIGINT } from "../../expr/types.ts";
+import { isWindowFunctionName, windowFunctionOf } from "../../functions/window.ts";
 import { decorrelate } from "../../optimizer/decorrelation/index.ts";
 import { canFail } from "../../plan/analysis/properties.ts";
-import { type Column, compare, conjunctsOf, type Expr, type InMask, literal, newColumn } from "../../plan/expr.ts";
-import { columnsIn, idsOf, usesOnly } from "../../plan/expr-tree.ts";
-import { isWindowFunctionName, windowFunctionOf } from "../../plan/functions/window.ts";
 import { withoutGroupingSets } from "../../plan/grouping-sets.ts";
 import { JOIN_TYPES } from "../../plan/join-types.ts";
 import * as ops from "../../plan/operators.ts";
 import { extend } from "../../plan/select.ts";
 import { ROW_ADDRESS } from "../../plan/tables.ts";
 import { mapExprs, outputOf } from "../../plan/tree.ts";
-import { BIGINT, BOOLEAN, INT, nameKey, UBIGINT } from "../../plan/types.ts";
 import { rankingCall } from "../../plan/windows.ts";
 import { balanced } from "./chain.ts";
 import type { SqlDialect } from "./dialect.ts";

@@ -1,9 +1,9 @@
 /** What the SQL of a plan reads. Names that it makes up start with `_`. */
 
-import type { Parameter } from "../../plan/expr.ts";
-import type { MaskSet } from "../../plan/masks.ts";
+import type { Parameter } from "../../expr/expr.ts";
+import type { MaskSet } from "../../expr/masks.ts";
+import type { Value } from "../../expr/types.ts";
 import type { Scan } from "../../plan/operators.ts";
-import type { Value } from "../../plan/types.ts";
 
 /** A set of row addresses, as data to join against. */
 export interface Bits {

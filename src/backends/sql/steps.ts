@@ -1,9 +1,9 @@
 /** What every operator's SQL is made of: named steps, names for columns, and conditions that keep their order. */
 import { RowlessError } from "../../common/errors.ts";
+import type { Parameter } from "../../expr/expr.ts";
+import { type Column, type Expr, type InMask, type InSubquery, isVariable } from "../../expr/expr.ts";
+import { operandsOf } from "../../expr/tree.ts";
 import { canFail } from "../../plan/analysis/properties.ts";
-import type { Parameter } from "../../plan/expr.ts";
-import { type Column, type Expr, type InMask, type InSubquery, isVariable } from "../../plan/expr.ts";
-import { operandsOf } from "../../plan/expr-tree.ts";
 import { balanced } from "./chain.ts";
 import type { ExprWriter, Names, SqlDialect } from "./dialect.ts";
 import { MaskJoins } from "./masks.ts";

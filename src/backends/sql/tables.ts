@@ -2,13 +2,13 @@
 
 import type { Batch } from "../../columnar/vector.ts";
 import { fixedVector, wordsOf } from "../../columnar/vector.ts";
+import type { Parameter } from "../../expr/expr.ts";
+import type { MaskSet } from "../../expr/masks.ts";
+import { BIGINT, unconstrained, type Value } from "../../expr/types.ts";
 import type { Offsets } from "../../mask/address-set.ts";
 import { countOf } from "../../mask/address-set.ts";
-import type { Parameter } from "../../plan/expr.ts";
-import type { MaskSet } from "../../plan/masks.ts";
 import type { Scan } from "../../plan/operators.ts";
 import type { TableDefinition } from "../../plan/tables.ts";
-import { BIGINT, unconstrained, type Value } from "../../plan/types.ts";
 import { mayPassBeforeRun } from "../../runtime/scan/prune.ts";
 import type { Fragment } from "../../storage/table.ts";
 import type { Inputs } from "../backend.ts";

@@ -1,12 +1,12 @@
 /** `Window` and `GroupTopK` as the items of a `SELECT`, over relations whose columns are their expressions. */
 
-import type { Expr } from "../../plan/expr.ts";
-import { compare, literal, newColumn, onlyIf } from "../../plan/expr.ts";
-import { literalValue } from "../../plan/functions/function.ts";
-import { isWindowFunctionName, windowFunctionOf } from "../../plan/functions/window.ts";
+import type { Expr } from "../../expr/expr.ts";
+import { compare, literal, newColumn, onlyIf } from "../../expr/expr.ts";
+import { INT } from "../../expr/types.ts";
+import { literalValue } from "../../functions/function.ts";
+import { isWindowFunctionName, windowFunctionOf } from "../../functions/window.ts";
 import { type Window, windowOver } from "../../plan/operators.ts";
 import { printFrame } from "../../plan/print/window.ts";
-import { INT } from "../../plan/types.ts";
 import type { WindowCall, WindowSpec } from "../../plan/windows.ts";
 import { isWholePartition, rankingCall } from "../../plan/windows.ts";
 import type { SqlDialect } from "./dialect.ts";

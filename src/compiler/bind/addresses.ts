@@ -1,9 +1,9 @@
 /** Which table a row address belongs to. A mask means nothing on the addresses of another. */
 import { RowlessError } from "../../common/errors.ts";
 import { clip } from "../../common/source.ts";
+import type { Expr } from "../../expr/expr.ts";
+import type { MaskSet } from "../../expr/masks.ts";
 import { addressSourcesOf } from "../../plan/analysis/addresses.ts";
-import type { Expr } from "../../plan/expr.ts";
-import type { MaskSet } from "../../plan/masks.ts";
 import type { Plan } from "../../plan/operators.ts";
 import { ROW_ADDRESS } from "../../plan/tables.ts";
 

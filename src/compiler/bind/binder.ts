@@ -3,14 +3,14 @@
 import type { Name } from "../../../grammar/syntax.ts";
 import { didYouMean, RowlessError } from "../../common/errors.ts";
 import { clip } from "../../common/source.ts";
-import type { Expr } from "../../plan/expr.ts";
-import { operandsOf } from "../../plan/expr-tree.ts";
+import type { Expr } from "../../expr/expr.ts";
+import { operandsOf } from "../../expr/tree.ts";
+import { nameKey } from "../../expr/types.ts";
 import { formatOf, REMOTE_FORMAT } from "../../plan/formats.ts";
 import type { IndexDefinition } from "../../plan/indexes.ts";
 import type { FunctionDefinition, NamedMask, Statement } from "../../plan/statements.ts";
 import type { StoredSchema, TableDefinition } from "../../plan/tables.ts";
 import type { TextOptions } from "../../plan/text-options.ts";
-import { nameKey } from "../../plan/types.ts";
 import { Catalog, type RestrictionUses, type SuppliedTable, type Surroundings } from "./catalog.ts";
 import type { ExprContext } from "./expr/context.ts";
 import type { Scope } from "./scope.ts";

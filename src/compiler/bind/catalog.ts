@@ -2,12 +2,12 @@
 
 import { RowlessError } from "../../common/errors.ts";
 import { clip } from "../../common/source.ts";
+import { nameKey } from "../../expr/types.ts";
 import type { TableFormat } from "../../plan/formats.ts";
 import type { IndexDefinition } from "../../plan/indexes.ts";
 import type { FunctionDefinition, NamedMask, Statement } from "../../plan/statements.ts";
 import type { AsOf, StoredSchema, TableDefinition } from "../../plan/tables.ts";
 import type { TextOptions } from "../../plan/text-options.ts";
-import { nameKey } from "../../plan/types.ts";
 import type { Parameters } from "./expr/parameters.ts";
 
 /** Declarations of one kind. Those beneath show through and are never changed. */

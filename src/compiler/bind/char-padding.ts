@@ -3,13 +3,13 @@
  * column is compared with. All of it becomes plain expressions, so rules, engines and plan text need no case for it.
  */
 
-import { type Column, compare, type Expr, literal, or, twinOf } from "../../plan/expr.ts";
-import { findExpr, sameExpr, transformExpr } from "../../plan/expr-tree.ts";
-import { IN_LIST } from "../../plan/functions/list-membership.ts";
-import { lengthOf, trim } from "../../plan/functions/text.ts";
+import { type Column, compare, type Expr, literal, or, twinOf } from "../../expr/expr.ts";
+import { findExpr, sameExpr, transformExpr } from "../../expr/tree.ts";
+import { type DataType, type Field, INT, STRING } from "../../expr/types.ts";
+import { IN_LIST } from "../../functions/list-membership.ts";
+import { lengthOf, trim } from "../../functions/text.ts";
 import { type Plan, passOn, project, type Scan, type Write } from "../../plan/operators.ts";
 import { mapExprs, mapInputs, operatorsOf, outputOf } from "../../plan/tree.ts";
-import { type DataType, type Field, INT, STRING } from "../../plan/types.ts";
 
 /** The n of a `CHAR(n)`. */
 const widthOfType = (type: DataType | undefined): number | undefined =>

@@ -2,13 +2,13 @@
 
 import { RowlessError } from "../../common/errors.ts";
 import { clip } from "../../common/source.ts";
+import { type Column, type Expr, literal, newColumn } from "../../expr/expr.ts";
+import { type DataType, STRING, sameType } from "../../expr/types.ts";
+import { isComparable } from "../../functions/compare.ts";
 import { doubtOf } from "../../plan/doubt.ts";
-import { type Column, type Expr, literal, newColumn } from "../../plan/expr.ts";
-import { isComparable } from "../../plan/functions/compare.ts";
 import { type Assignment, isPassedOn, type Plan, passOn, project } from "../../plan/operators.ts";
 import { printExpr } from "../../plan/print/expr.ts";
 import { outputOf } from "../../plan/tree.ts";
-import { type DataType, STRING, sameType } from "../../plan/types.ts";
 import { convert, showType } from "./expr/coercion.ts";
 
 export interface NamedExpr {

@@ -3,9 +3,9 @@
 import type * as syntax from "../../../grammar/syntax.ts";
 import { forbidden, RowlessError } from "../../common/errors.ts";
 import { clip } from "../../common/source.ts";
+import { nameKey } from "../../expr/types.ts";
 import { isRemote } from "../../plan/formats.ts";
 import type { TableDefinition } from "../../plan/tables.ts";
-import { nameKey } from "../../plan/types.ts";
 import { type Binder, SchemaNeeded } from "./binder.ts";
 import { inputsOfPredicates, parsePredicate } from "./predicates.ts";
 

@@ -1,12 +1,12 @@
 /** Lowering: the checks and transitions that make a bound plan correct before any rule has run. */
 
+import type { Expr } from "../../expr/expr.ts";
+import { type Mask, setsOf } from "../../expr/masks.ts";
+import { findExpr } from "../../expr/tree.ts";
 import { NATIVE } from "../../optimizer/layout/native.ts";
 import { addTransitions } from "../../optimizer/layout/transitions.ts";
 import { isAddressField } from "../../plan/analysis/addresses.ts";
 import { constraintsOver, withMissingChecks } from "../../plan/analysis/proofs.ts";
-import type { Expr } from "../../plan/expr.ts";
-import { findExpr } from "../../plan/expr-tree.ts";
-import { type Mask, setsOf } from "../../plan/masks.ts";
 import { type Plan, rowInvariantCheck, type Write } from "../../plan/operators.ts";
 import { exprsOf, operatorsOf, outputOf } from "../../plan/tree.ts";
 import { constraintsOf } from "../../plan/writes.ts";

@@ -2,7 +2,7 @@
 
 import { parseExpression } from "../../../grammar/index.ts";
 import type * as syntax from "../../../grammar/syntax.ts";
-import { nameKey } from "../../plan/types.ts";
+import { nameKey } from "../../expr/types.ts";
 
 const MAX_KEPT = 64;
 const MAX_KEPT_LENGTH = 4096;

@@ -1,9 +1,9 @@
 /** The read of a table. */
 import { RowlessError } from "../../common/errors.ts";
-import { type Column, newColumn } from "../../plan/expr.ts";
+import { type Column, newColumn } from "../../expr/expr.ts";
+import { nameKey, UBIGINT } from "../../expr/types.ts";
 import { type Scan, scan } from "../../plan/operators.ts";
 import { ROW_ADDRESS, type TableDefinition } from "../../plan/tables.ts";
-import { nameKey, UBIGINT } from "../../plan/types.ts";
 import type { ScopeEntry } from "./scope.ts";
 
 const ROW_ID = "_rowid";

@@ -1,8 +1,8 @@
 /** The columns that an expression may name. */
 import { didYouMean, RowlessError } from "../../common/errors.ts";
 import { clip } from "../../common/source.ts";
-import type { Column } from "../../plan/expr.ts";
-import { nameKey } from "../../plan/types.ts";
+import type { Column } from "../../expr/expr.ts";
+import { nameKey } from "../../expr/types.ts";
 
 export interface ScopeEntry {
   readonly column: Column;

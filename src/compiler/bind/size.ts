@@ -1,11 +1,11 @@
 /** Holds plans and types to the limits on their size while they grow. */
 import { checkLimit } from "../../common/limits.ts";
+import { memoized } from "../../common/memoized.ts";
+import type { DataType } from "../../expr/types.ts";
 import { weightOf } from "../../plan/analysis/moving.ts";
-import { memoized } from "../../plan/memoized.ts";
 import type { Plan } from "../../plan/operators.ts";
 import type { TableDefinition } from "../../plan/tables.ts";
 import { exprsOf, inputsOf } from "../../plan/tree.ts";
-import type { DataType } from "../../plan/types.ts";
 
 export interface Size {
   readonly operators: number;

@@ -2,14 +2,14 @@
 import { parse } from "node:path";
 import { didYouMean, RowlessError } from "../../common/errors.ts";
 import { clip } from "../../common/source.ts";
+import { type Column, newColumn } from "../../expr/expr.ts";
+import { type Mask, maskAnd } from "../../expr/masks.ts";
+import { nameKey, UBIGINT } from "../../expr/types.ts";
 import { fetchesScannedRows, isAddressField, isOwnAddress } from "../../plan/analysis/addresses.ts";
-import { type Column, newColumn } from "../../plan/expr.ts";
-import { type Mask, maskAnd } from "../../plan/masks.ts";
 import { type MaskFilter, maskFilter, type Plan, passOn, project, type Scan } from "../../plan/operators.ts";
 import type { NamedMask } from "../../plan/statements.ts";
 import { ROW_ADDRESS, type TableDefinition } from "../../plan/tables.ts";
 import { mapInputs } from "../../plan/tree.ts";
-import { nameKey, UBIGINT } from "../../plan/types.ts";
 import type { Binder } from "./binder.ts";
 import type { SuppliedMask } from "./catalog.ts";
 import type { Read } from "./read.ts";

@@ -3,13 +3,13 @@
 import type * as syntax from "../../../grammar/syntax.ts";
 import { forbidden, RowlessError } from "../../common/errors.ts";
 import { clip } from "../../common/source.ts";
+import { STRING, TIMESTAMP } from "../../expr/types.ts";
+import { conversion } from "../../functions/cast.ts";
+import { divideFloor } from "../../functions/numbers.ts";
 import { tablesReadBy } from "../../plan/analysis/uses.ts";
 import { formatOf } from "../../plan/formats.ts";
-import { conversion } from "../../plan/functions/cast.ts";
-import { divideFloor } from "../../plan/functions/numbers.ts";
 import type { Plan } from "../../plan/operators.ts";
 import type { AsOf, TableDefinition } from "../../plan/tables.ts";
-import { STRING, TIMESTAMP } from "../../plan/types.ts";
 import type { Binder } from "./binder.ts";
 import { attachDeltaTable } from "./ddl/attach.ts";
 import { withErrorPosition } from "./ddl/declarations.ts";

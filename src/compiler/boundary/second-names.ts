@@ -2,12 +2,12 @@
 
 import { forbidden } from "../../common/errors.ts";
 import { clip } from "../../common/source.ts";
+import { nameKey } from "../../expr/types.ts";
 import { policyView } from "../../optimizer/policies.ts";
 import type { Rule } from "../../optimizer/rule.ts";
 import { printExpr } from "../../plan/print/expr.ts";
 import type { TableDefinition } from "../../plan/tables.ts";
 import { exprsOf, operatorsOf } from "../../plan/tree.ts";
-import { nameKey } from "../../plan/types.ts";
 import type { Binder } from "../bind/binder.ts";
 import type { SuppliedTable } from "../bind/catalog.ts";
 import { defineTable, retypes, storedSchema } from "../bind/ddl/table.ts";

@@ -1,8 +1,8 @@
 /** Where tables keep their rows, so that two names for the same rows are known as such. */
 
+import { nameKey } from "../../expr/types.ts";
 import type { TableFormat } from "../../plan/formats.ts";
 import { optionsKey, type TextOptions } from "../../plan/text-options.ts";
-import { nameKey } from "../../plan/types.ts";
 import type { ArrowTable } from "../../storage/arrow-types.ts";
 import { formatAt } from "../../storage/location.ts";
 import { type Footprint, footprintOf, overlap, sharesMemory } from "../../storage/overlap.ts";

@@ -1,8 +1,8 @@
 /** The order of joins by their estimated cost. */
 
-import type { Column, Expr } from "../../plan/expr.ts";
-import { compare, equalSidesOf } from "../../plan/expr.ts";
-import { columnsIn } from "../../plan/expr-tree.ts";
+import type { Column, Expr } from "../../expr/expr.ts";
+import { compare, equalSidesOf } from "../../expr/expr.ts";
+import { columnsIn } from "../../expr/tree.ts";
 import type { Plan } from "../../plan/operators.ts";
 import type { Estimator } from "./estimator.ts";
 import type { JoinGraph, JoinTree, Term } from "./join-graph.ts";

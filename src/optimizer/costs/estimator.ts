@@ -1,17 +1,17 @@
 /** The number of rows that each operator is expected to give. It is NaN above a table that has no statistics. */
 
-import type { Column, Expr } from "../../plan/expr.ts";
-import { conjunctsOf, equalSidesOf } from "../../plan/expr.ts";
-import { columnsIn, idsOf, usesOnly } from "../../plan/expr-tree.ts";
+import { memoized } from "../../common/memoized.ts";
+import type { Column, Expr } from "../../expr/expr.ts";
+import { conjunctsOf, equalSidesOf } from "../../expr/expr.ts";
+import type { Mask } from "../../expr/masks.ts";
+import { columnsIn, idsOf, usesOnly } from "../../expr/tree.ts";
+import { isFloating } from "../../expr/types.ts";
 import { givesLeftRowsOnce, JOIN_TYPES } from "../../plan/join-types.ts";
-import type { Mask } from "../../plan/masks.ts";
-import { memoized } from "../../plan/memoized.ts";
 import type { PlanWith } from "../../plan/operator-table.ts";
 import type { Aggregate, GroupingSets, Join, Plan, PlanOf, Scan } from "../../plan/operators.ts";
 import { isEmpty } from "../../plan/operators.ts";
 import type { TableDefinition } from "../../plan/tables.ts";
 import { exprsOf, inputsOf, outputOf } from "../../plan/tree.ts";
-import { isFloating } from "../../plan/types.ts";
 import type { KeySide, Origin } from "./selectivity.ts";
 import { domainSizeOf, selectivityOf } from "./selectivity.ts";
 import type { Statistics, TableStatistics } from "./statistics.ts";

@@ -1,10 +1,10 @@
 /** A tree of inner joins, as the relations that it joins and the terms that it tests. */
 
+import { partition } from "../../common/lists.ts";
+import type { Column, Expr } from "../../expr/expr.ts";
+import { and, conjunctsOf, equalSidesOf } from "../../expr/expr.ts";
+import { columnsIn } from "../../expr/tree.ts";
 import { canFail } from "../../plan/analysis/properties.ts";
-import type { Column, Expr } from "../../plan/expr.ts";
-import { and, conjunctsOf, equalSidesOf } from "../../plan/expr.ts";
-import { columnsIn } from "../../plan/expr-tree.ts";
-import { partition } from "../../plan/lists.ts";
 import { isPassedOn, type Join, join, type Plan } from "../../plan/operators.ts";
 import { selectColumns } from "../../plan/select.ts";
 import { outputOf } from "../../plan/tree.ts";

@@ -1,8 +1,8 @@
 /** The share of rows that pass a predicate. Values are taken to be spread evenly, and columns to be independent. */
 
-import type { Compare, Expr } from "../../plan/expr.ts";
-import { conjunctsOf, MIRRORED } from "../../plan/expr.ts";
-import { isFloating } from "../../plan/types.ts";
+import type { Compare, Expr } from "../../expr/expr.ts";
+import { conjunctsOf, MIRRORED } from "../../expr/expr.ts";
+import { isFloating } from "../../expr/types.ts";
 import type { ColumnStatistics } from "./statistics.ts";
 
 /** The stored column that a plan's column comes from. */

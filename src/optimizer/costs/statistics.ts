@@ -1,5 +1,5 @@
 /** What is known of a plan's tables and masks without reading their rows. */
-import type { MaskSet } from "../../plan/masks.ts";
+import type { MaskSet } from "../../expr/masks.ts";
 import type { TableDefinition } from "../../plan/tables.ts";
 
 /** Whatever is absent is unknown. */

@@ -1,8 +1,8 @@
+import type { Expr } from "../../expr/expr.ts";
+import { and, isVariable, notDistinct, TRUE } from "../../expr/expr.ts";
+import { columnsIn, findExpr } from "../../expr/tree.ts";
 import { canFail } from "../../plan/analysis/properties.ts";
 import { freeVariablesOf } from "../../plan/analysis/variables.ts";
-import type { Expr } from "../../plan/expr.ts";
-import { and, isVariable, notDistinct, TRUE } from "../../plan/expr.ts";
-import { columnsIn, findExpr } from "../../plan/expr-tree.ts";
 import type { Apply, Plan, Scan } from "../../plan/operators.ts";
 
 /** What the query of one `Apply` uses of the row that it runs for. */

@@ -4,16 +4,17 @@
  * columns and works on each binding's rows apart. So every expression meets just the rows that it met before.
  */
 
+import type { Column, Comparison, Expr } from "../../expr/expr.ts";
+import { and, coalesce, compare, conjunctsOf, literal, newColumn, notDistinct, TRUE, twinOf } from "../../expr/expr.ts";
+import { sameExpr } from "../../expr/tree.ts";
+import { INT } from "../../expr/types.ts";
+import { aggregateOf } from "../../functions/aggregate.ts";
+import { isComparable } from "../../functions/compare.ts";
+import { isDistance } from "../../functions/scalar.ts";
 import { canFail, planCanFail } from "../../plan/analysis/properties.ts";
 import { subexpressionsIn } from "../../plan/analysis/uses.ts";
 import { identityKeysOf, substituteVariables } from "../../plan/analysis/variables.ts";
 import { copyPlan } from "../../plan/copy.ts";
-import type { Column, Comparison, Expr } from "../../plan/expr.ts";
-import { and, coalesce, compare, conjunctsOf, literal, newColumn, notDistinct, TRUE, twinOf } from "../../plan/expr.ts";
-import { sameExpr } from "../../plan/expr-tree.ts";
-import { aggregateOf } from "../../plan/functions/aggregate.ts";
-import { isComparable } from "../../plan/functions/compare.ts";
-import { isDistance } from "../../plan/functions/scalar.ts";
 import { withoutGroupingSets } from "../../plan/grouping-sets.ts";
 import type { Side } from "../../plan/join-types.ts";
 import { JOIN_TYPES } from "../../plan/join-types.ts";
@@ -38,7 +39,6 @@ import {
 } from "../../plan/operators.ts";
 import { assignColumns, extend, selectColumns } from "../../plan/select.ts";
 import { mapExprs, mapInputs, outputOf } from "../../plan/tree.ts";
-import { INT } from "../../plan/types.ts";
 import { rankingCall } from "../../plan/windows.ts";
 import { type Correlation, withoutRefine } from "./correlation.ts";
 

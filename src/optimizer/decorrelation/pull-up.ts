@@ -3,10 +3,8 @@
  * all its rows, and not only on those that some outer row asks for, so it must be unable to fail.
  */
 
-import { obstacleToInlining } from "../../plan/analysis/moving.ts";
-import { canFail, planCanFail } from "../../plan/analysis/properties.ts";
-import { substituteVariables } from "../../plan/analysis/variables.ts";
-import type { Column, Expr } from "../../plan/expr.ts";
+import { partition } from "../../common/lists.ts";
+import type { Column, Expr } from "../../expr/expr.ts";
 import {
   and,
   coalesce,
@@ -19,16 +17,18 @@ import {
   onlyIf,
   TRUE,
   twinOf,
-} from "../../plan/expr.ts";
-import { byPosition, columnsIn, idsOf, mapOperands, sameExpr, substitute, userCallIn } from "../../plan/expr-tree.ts";
-import { aggregateOf } from "../../plan/functions/aggregate.ts";
+} from "../../expr/expr.ts";
+import { byPosition, columnsIn, idsOf, mapOperands, sameExpr, substitute, userCallIn } from "../../expr/tree.ts";
+import { BOOLEAN } from "../../expr/types.ts";
+import { aggregateOf } from "../../functions/aggregate.ts";
+import { obstacleToInlining } from "../../plan/analysis/moving.ts";
+import { canFail, planCanFail } from "../../plan/analysis/properties.ts";
+import { substituteVariables } from "../../plan/analysis/variables.ts";
 import { JOIN_TYPES } from "../../plan/join-types.ts";
-import { partition } from "../../plan/lists.ts";
 import type { Assignment } from "../../plan/operators.ts";
 import { type Aggregate, type Apply, aggregate, filter, filterBy, join, type Plan } from "../../plan/operators.ts";
 import { assignColumns, extend } from "../../plan/select.ts";
 import { exprsOf, mapExprs, outputOf } from "../../plan/tree.ts";
-import { BOOLEAN } from "../../plan/types.ts";
 import { allTrue, type Correlation, withoutRefine } from "./correlation.ts";
 
 /** A query in two parts. Its rows for an outer row are those of `plan` that pass `terms`. */

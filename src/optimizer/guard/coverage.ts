@@ -4,10 +4,10 @@
  */
 
 import { clip } from "../../common/source.ts";
-import { conjunctsOf, type Expr } from "../../plan/expr.ts";
-import { columnsIn, findExpr } from "../../plan/expr-tree.ts";
+import { conjunctsOf, type Expr } from "../../expr/expr.ts";
+import { columnsIn, findExpr } from "../../expr/tree.ts";
+import { nameKey } from "../../expr/types.ts";
 import type { TableDefinition } from "../../plan/tables.ts";
-import { nameKey } from "../../plan/types.ts";
 import { type Origin, type ReadPath, type Step, textOf } from "./paths.ts";
 
 /** What hides a part of one table. Fields are given by their `nameKey`. */

@@ -2,12 +2,12 @@
 
 import { RowlessError } from "../../common/errors.ts";
 import { clip } from "../../common/source.ts";
+import { nameKey } from "../../expr/types.ts";
 import { maxCardinality } from "../../plan/analysis/properties.ts";
 import { tablesReadBy } from "../../plan/analysis/uses.ts";
 import { isCheck, type Plan } from "../../plan/operators.ts";
 import type { TableDefinition } from "../../plan/tables.ts";
 import { operatorsOf } from "../../plan/tree.ts";
-import { nameKey } from "../../plan/types.ts";
 import { brokenBy } from "../apply-rule.ts";
 import { capOf, policyView } from "../policies.ts";
 import { type Decline, decline, type Rule } from "../rule.ts";

@@ -1,12 +1,12 @@
 /** Proves that a plan reads no row that a mask from outside keeps out, wherever the rules have moved that mask. */
 
 import { clip } from "../../common/source.ts";
+import { and, type Column, conjunctsOf, type Expr } from "../../expr/expr.ts";
+import { type Mask, type MaskSet, maskNot } from "../../expr/masks.ts";
 import { isAddressField } from "../../plan/analysis/addresses.ts";
 import { canFail } from "../../plan/analysis/properties.ts";
 import { subexpressionsIn } from "../../plan/analysis/uses.ts";
-import { and, type Column, conjunctsOf, type Expr } from "../../plan/expr.ts";
 import { JOIN_TYPES } from "../../plan/join-types.ts";
-import { type Mask, type MaskSet, maskNot } from "../../plan/masks.ts";
 import type { PassThrough } from "../../plan/operator-table.ts";
 import type { Plan, PlanOf } from "../../plan/operators.ts";
 import type { TableDefinition } from "../../plan/tables.ts";

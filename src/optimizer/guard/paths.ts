@@ -3,17 +3,17 @@
  * A column is known by how it is computed and a name by what it defines, so renaming and copying change nothing.
  */
 
+import { memoized } from "../../common/memoized.ts";
+import { type Column, conjunctsOf, type Expr, isVariable, newColumn } from "../../expr/expr.ts";
+import type { Mask } from "../../expr/masks.ts";
+import { columnsIn, findExpr } from "../../expr/tree.ts";
+import { BOOLEAN, nameKey, UBIGINT } from "../../expr/types.ts";
 import { fetchesScannedRows } from "../../plan/analysis/addresses.ts";
 import { canFail, picksByRank } from "../../plan/analysis/properties.ts";
-import { type Column, conjunctsOf, type Expr, isVariable, newColumn } from "../../plan/expr.ts";
-import { columnsIn, findExpr } from "../../plan/expr-tree.ts";
-import type { Mask } from "../../plan/masks.ts";
-import { memoized } from "../../plan/memoized.ts";
 import { isPassedOn, type Plan, type Scan, type Take } from "../../plan/operators.ts";
 import { printExpr } from "../../plan/print/expr.ts";
 import { ROW_ADDRESS, type TableDefinition } from "../../plan/tables.ts";
 import { exprsOf, inputsOf, outputOf } from "../../plan/tree.ts";
-import { BOOLEAN, nameKey, UBIGINT } from "../../plan/types.ts";
 
 /** A field that a value depends on. With no field it depends on which rows there are, and with no table on constants. */
 export interface Origin {

@@ -1,8 +1,8 @@
 /** What a policy hides, as far as the plans before and after it show. */
 
+import { nameKey } from "../../expr/types.ts";
 import type { Scan, Take } from "../../plan/operators.ts";
 import { ROW_ADDRESS, type TableDefinition } from "../../plan/tables.ts";
-import { nameKey } from "../../plan/types.ts";
 import type { Hiding } from "./coverage.ts";
 import type { Outline, ReadPath, Step } from "./paths.ts";
 

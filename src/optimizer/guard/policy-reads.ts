@@ -2,13 +2,14 @@
 
 import { RowlessError } from "../../common/errors.ts";
 import { clip } from "../../common/source.ts";
+import { type Column, compare, newColumn, twinOf } from "../../expr/expr.ts";
+import { type Mask, maskAnd } from "../../expr/masks.ts";
+import { columnsIn, transformExpr } from "../../expr/tree.ts";
+import { INT, nameKey, UBIGINT } from "../../expr/types.ts";
 import { fetchesScannedRows, isAddressField, isOwnAddress } from "../../plan/analysis/addresses.ts";
 import { couldWiden } from "../../plan/analysis/narrowing.ts";
 import { planCanFail } from "../../plan/analysis/properties.ts";
-import { type Column, compare, newColumn, twinOf } from "../../plan/expr.ts";
-import { columnsIn, transformExpr } from "../../plan/expr-tree.ts";
 import { JOIN_TYPES } from "../../plan/join-types.ts";
-import { type Mask, maskAnd } from "../../plan/masks.ts";
 import {
   filter,
   isPassedOn,
@@ -23,7 +24,6 @@ import {
 import { assignColumns, selectColumns } from "../../plan/select.ts";
 import { ROW_ADDRESS, type TableDefinition } from "../../plan/tables.ts";
 import { inputsOf, mapInputs, operatorsOf, outputIdsOf } from "../../plan/tree.ts";
-import { INT, nameKey, UBIGINT } from "../../plan/types.ts";
 import { rankingCall } from "../../plan/windows.ts";
 import { policyView } from "../policies.ts";
 import type { Rule } from "../rule.ts";

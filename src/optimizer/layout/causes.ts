@@ -1,5 +1,5 @@
 /** The operator behind each transition. */
-import { userCallIn } from "../../plan/expr-tree.ts";
+import { userCallIn } from "../../expr/tree.ts";
 import { operatorName } from "../../plan/foreign.ts";
 import type { Plan } from "../../plan/operators.ts";
 import { exprsOf, inputsOf } from "../../plan/tree.ts";

@@ -1,6 +1,6 @@
 /** rowless's own profile. */
 
-import { userCallIn } from "../../plan/expr-tree.ts";
+import { userCallIn } from "../../expr/tree.ts";
 import { traitsOf } from "../../plan/operator-table.ts";
 import type { Plan } from "../../plan/operators.ts";
 import { exprsOf } from "../../plan/tree.ts";

@@ -3,7 +3,7 @@
  * stored reference to some other row, so neither a column's place nor its name says that it is one.
  */
 
-import type { Column, Expr } from "../expr.ts";
+import type { Column, Expr } from "../../expr/expr.ts";
 import { JOIN_TYPES } from "../join-types.ts";
 import type { PassThrough } from "../operator-table.ts";
 import type { Plan, Scan, Take } from "../operators.ts";

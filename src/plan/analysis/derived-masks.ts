@@ -1,8 +1,8 @@
 /** Which tests of a plan name a set of rows, and so can become a mask on a scan. */
 
-import { and, type Column, conjunctsOf, type Expr } from "../expr.ts";
-import { columnsIn, findExpr, substitute, usesOnly } from "../expr-tree.ts";
-import { isListTest } from "../functions/list-membership.ts";
+import { and, type Column, conjunctsOf, type Expr } from "../../expr/expr.ts";
+import { columnsIn, findExpr, substitute, usesOnly } from "../../expr/tree.ts";
+import { isListTest } from "../../functions/list-membership.ts";
 import { JOIN_TYPES, OTHER_SIDE, type Side } from "../join-types.ts";
 import type { Join, Plan, Scan } from "../operators.ts";
 import { outputIdsOf } from "../tree.ts";

@@ -1,6 +1,6 @@
-import type { Expr } from "../expr.ts";
-import { ExprIndex } from "../expr-index.ts";
-import { columnsIn, idsOf, sameExpr, userCallIn } from "../expr-tree.ts";
+import type { Expr } from "../../expr/expr.ts";
+import { ExprIndex } from "../../expr/expr-index.ts";
+import { columnsIn, idsOf, sameExpr, userCallIn } from "../../expr/tree.ts";
 import { rejectsNull } from "./properties.ts";
 
 /**

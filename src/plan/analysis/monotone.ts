@@ -1,10 +1,10 @@
 /** Expressions that rise or fall with a distance, such as `1 - cosine_distance(v, :q)`. */
 
-import type { Call, Expr } from "../expr.ts";
-import { isDistance } from "../functions/scalar.ts";
+import type { Call, Expr } from "../../expr/expr.ts";
+import { isFloating } from "../../expr/types.ts";
+import { isDistance } from "../../functions/scalar.ts";
 import { type Metric, metricOf } from "../indexes.ts";
 import type { SortKey } from "../operators.ts";
-import { isFloating } from "../types.ts";
 import { isConstant } from "./properties.ts";
 
 /** Rounding can give two distances one value, but never reverses them. It is NULL where the distance is. */

@@ -1,12 +1,12 @@
 /** When an expression may be evaluated somewhere other than where it was written. */
 
 import { clip } from "../../common/source.ts";
-import { conjunctsOf, type Expr } from "../expr.ts";
-import { columnsIn, operandsOf, userCallIn } from "../expr-tree.ts";
+import { conjunctsOf, type Expr } from "../../expr/expr.ts";
+import { printName } from "../../expr/print-names.ts";
+import { columnsIn, operandsOf, userCallIn } from "../../expr/tree.ts";
+import type { Value } from "../../expr/types.ts";
 import { type Assignment, isPassedOn } from "../operators.ts";
 import { printExpr } from "../print/expr.ts";
-import { printName } from "../print/names.ts";
-import type { Value } from "../types.ts";
 import { canFail } from "./properties.ts";
 
 /** An expression, short enough for a sentence. */

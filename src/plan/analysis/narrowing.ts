@@ -1,12 +1,12 @@
 /** Whether hiding rows of some tables could make a plan give more rows, as it does to `id NOT IN (SELECT …)`. */
 
-import { type Expr, isVariable } from "../expr.ts";
-import { operandsOf } from "../expr-tree.ts";
+import { type Expr, isVariable } from "../../expr/expr.ts";
+import { operandsOf } from "../../expr/tree.ts";
+import { isNumeric } from "../../expr/types.ts";
 import { JOIN_TYPES } from "../join-types.ts";
 import type { Aggregate, Apply, Join, Plan } from "../operators.ts";
 import type { TableDefinition } from "../tables.ts";
 import { exprsOf, inputsOf, outputOf } from "../tree.ts";
-import { isNumeric } from "../types.ts";
 
 /**
  * How a value or a set of rows may change when rows are hidden, as a union of these bits. A set of rows rises when it

@@ -4,8 +4,10 @@
  */
 
 import { RowlessError } from "../../common/errors.ts";
-import { type Column, conjunctsOf, type Expr } from "../expr.ts";
-import { ExprIndex } from "../expr-index.ts";
+import { partition } from "../../common/lists.ts";
+import { memoized } from "../../common/memoized.ts";
+import { type Column, conjunctsOf, type Expr } from "../../expr/expr.ts";
+import { ExprIndex } from "../../expr/expr-index.ts";
 import {
   byPosition,
   columnsIn,
@@ -15,13 +17,12 @@ import {
   substitute,
   transformExpr,
   usesOnly,
-} from "../expr-tree.ts";
-import { aggregateOf } from "../functions/aggregate.ts";
-import { evaluateConstant } from "../functions/evaluate.ts";
+} from "../../expr/tree.ts";
+import type { DataType, Value } from "../../expr/types.ts";
+import { aggregateOf } from "../../functions/aggregate.ts";
+import { evaluateConstant } from "../../functions/evaluate.ts";
 import type { Side } from "../join-types.ts";
 import { givesOnlyMatches, JOIN_TYPES } from "../join-types.ts";
-import { partition } from "../lists.ts";
-import { memoized } from "../memoized.ts";
 import type { PassThrough } from "../operator-table.ts";
 import {
   type Aggregate,
@@ -36,7 +37,6 @@ import {
 } from "../operators.ts";
 import type { Constraint, TableDefinition } from "../tables.ts";
 import { outputIdsOf, outputOf } from "../tree.ts";
-import type { DataType, Value } from "../types.ts";
 import { constraintsOf } from "../writes.ts";
 import { addressSourcesOf, isAddressField } from "./addresses.ts";
 import { KnownPredicates } from "./known-predicates.ts";

@@ -1,12 +1,12 @@
 /** What rules need to know of an expression or a plan before they may move it. */
 
-import type { Expr } from "../expr.ts";
-import { findExpr, operandsOf } from "../expr-tree.ts";
-import { aggregateOf, isAggregateName } from "../functions/aggregate.ts";
-import { castCanFail } from "../functions/cast.ts";
-import { functionOf } from "../functions/scalar.ts";
+import { memoized } from "../../common/memoized.ts";
+import type { Expr } from "../../expr/expr.ts";
+import { findExpr, operandsOf } from "../../expr/tree.ts";
+import { aggregateOf, isAggregateName } from "../../functions/aggregate.ts";
+import { castCanFail } from "../../functions/cast.ts";
+import { functionOf } from "../../functions/scalar.ts";
 import { givesLeftRowsOnce, JOIN_TYPES } from "../join-types.ts";
-import { memoized } from "../memoized.ts";
 import type { PlanWith } from "../operator-table.ts";
 import { traitsOf } from "../operator-table.ts";
 import { isCheck, type Plan } from "../operators.ts";

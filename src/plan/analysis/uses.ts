@@ -1,7 +1,7 @@
 /** What a plan needs from beyond itself. */
-import { conjunctsOf, type Expr, isVariable } from "../expr.ts";
-import { findExpr } from "../expr-tree.ts";
-import { type Mask, type MaskSet, setsOf } from "../masks.ts";
+import { conjunctsOf, type Expr, isVariable } from "../../expr/expr.ts";
+import { type Mask, type MaskSet, setsOf } from "../../expr/masks.ts";
+import { findExpr } from "../../expr/tree.ts";
 import type { Plan } from "../operators.ts";
 import type { TableDefinition } from "../tables.ts";
 import { exprsOf, operatorsOf } from "../tree.ts";

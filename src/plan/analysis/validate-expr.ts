@@ -1,12 +1,12 @@
 /** The integrity of one node of an expression, for those that a rule built by hand. */
 import { clip } from "../../common/source.ts";
-import type { Call, Expr } from "../expr.ts";
-import { operandsOf } from "../expr-tree.ts";
-import { canCast } from "../functions/coercion.ts";
-import { isHeldAsBigint, rangeOf, within } from "../functions/numbers.ts";
-import { FUNCTIONS } from "../functions/scalar.ts";
-import { printType } from "../print/type.ts";
-import { BOOLEAN, type DataType, sameType } from "../types.ts";
+import type { Call, Expr } from "../../expr/expr.ts";
+import { printType } from "../../expr/print-type.ts";
+import { operandsOf } from "../../expr/tree.ts";
+import { BOOLEAN, type DataType, sameType } from "../../expr/types.ts";
+import { canCast } from "../../functions/coercion.ts";
+import { isHeldAsBigint, rangeOf, within } from "../../functions/numbers.ts";
+import { FUNCTIONS } from "../../functions/scalar.ts";
 
 /** What is wrong, as a sentence. Undefined if nothing is. */
 export type Fault = string | undefined;

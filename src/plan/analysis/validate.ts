@@ -1,16 +1,16 @@
 /** The integrity of a plan. A rule that breaks it is caught here, before a wrong answer can come of it. */
 
 import { limitOf } from "../../common/limits.ts";
-import type { Column, Expr } from "../expr.ts";
-import { findExpr, operandsOf } from "../expr-tree.ts";
-import { aggregateOf, isAggregateName } from "../functions/aggregate.ts";
-import { isDistance } from "../functions/scalar.ts";
+import type { Column, Expr } from "../../expr/expr.ts";
+import { findExpr, operandsOf } from "../../expr/tree.ts";
+import { BOOLEAN, type DataType, nameKey, UBIGINT } from "../../expr/types.ts";
+import { aggregateOf, isAggregateName } from "../../functions/aggregate.ts";
+import { isDistance } from "../../functions/scalar.ts";
 import { isJoinType } from "../join-types.ts";
 import { traitsOf } from "../operator-table.ts";
 import type { Aggregation, Assignment, Plan } from "../operators.ts";
 import { ROW_ADDRESS, type TableDefinition } from "../tables.ts";
 import { exprsOf, inputsOf, outputOf, visibleTo } from "../tree.ts";
-import { BOOLEAN, type DataType, nameKey, UBIGINT } from "../types.ts";
 import { writtenColumns } from "../writes.ts";
 import { isConstant } from "./properties.ts";
 import type { Fault } from "./validate-expr.ts";

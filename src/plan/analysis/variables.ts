@@ -1,11 +1,12 @@
 /** The `$name` variables of a plan, through which a subquery sees the row that it runs for. */
-import { cast, type Expr, isVariable } from "../expr.ts";
-import { findExpr, transformExpr } from "../expr-tree.ts";
-import { canCast } from "../functions/coercion.ts";
-import { memoized } from "../memoized.ts";
+
+import { memoized } from "../../common/memoized.ts";
+import { cast, type Expr, isVariable } from "../../expr/expr.ts";
+import { findExpr, transformExpr } from "../../expr/tree.ts";
+import { containsType, type DataType, isFloating, STRING } from "../../expr/types.ts";
+import { canCast } from "../../functions/coercion.ts";
 import type { Plan } from "../operators.ts";
 import { exprsOf, inputsOf } from "../tree.ts";
-import { containsType, type DataType, isFloating, STRING } from "../types.ts";
 
 /** The variables that a plan uses and does not itself define. */
 export const freeVariablesOf: (node: Plan) => ReadonlySet<string> = memoized((node) => {

@@ -1,9 +1,9 @@
-import type { Expr } from "../expr.ts";
-import { operandsOf } from "../expr-tree.ts";
+import type { Expr } from "../../expr/expr.ts";
+import { printName } from "../../expr/print-names.ts";
+import { printType } from "../../expr/print-type.ts";
+import { operandsOf } from "../../expr/tree.ts";
 import type { Constraint } from "../tables.ts";
 import { type Label, printExpr } from "./expr.ts";
-import { printName } from "./names.ts";
-import { printType } from "./type.ts";
 
 export function printConstraint(constraint: Constraint, label?: Label): string {
   const expr = printExpr(constraint.expr, label);

@@ -1,17 +1,17 @@
 /** Expressions as text that binds back to the same expression. */
 
-import type { Call, Case, Column, Expr, InList } from "../expr.ts";
-import { literal } from "../expr.ts";
-import type { IntervalUnit } from "../functions/calendar.ts";
-import { commonType } from "../functions/coercion.ts";
-import { intervalUnitOf } from "../functions/families/dates.ts";
-import { FUNCTIONS } from "../functions/scalar.ts";
-import { type DataType, isInteger, type StructType, sameType, type Value } from "../types.ts";
+import type { Call, Case, Column, Expr, InList } from "../../expr/expr.ts";
+import { literal } from "../../expr/expr.ts";
+import { printName } from "../../expr/print-names.ts";
+import { printType } from "../../expr/print-type.ts";
+import { type DataType, isInteger, type StructType, sameType, type Value } from "../../expr/types.ts";
+import type { IntervalUnit } from "../../functions/calendar.ts";
+import { commonType } from "../../functions/coercion.ts";
+import { intervalUnitOf } from "../../functions/families/dates.ts";
+import { FUNCTIONS } from "../../functions/scalar.ts";
 import { printInterval } from "./interval.ts";
 import { plainForm, printValue } from "./literal.ts";
 import { MaskNames, printMaskTerm } from "./mask.ts";
-import { printName } from "./names.ts";
-import { printType } from "./type.ts";
 
 export type Label = (column: Column) => string;
 

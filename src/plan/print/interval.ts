@@ -1,4 +1,4 @@
-import { type IntervalUnit, MICROSECONDS_IN } from "../functions/calendar.ts";
+import { type IntervalUnit, MICROSECONDS_IN } from "../../functions/calendar.ts";
 
 /** An interval in the longest unit that divides it. Spark reads the same text. */
 export function printInterval(amount: bigint, unit: IntervalUnit): string {

@@ -1,7 +1,7 @@
 /** Literals, written so that each parses back with its type and its value. */
-import { type Literal, literal } from "../expr.ts";
-import { conversion } from "../functions/cast.ts";
-import { formatValue } from "../functions/format.ts";
+import { type Literal, literal } from "../../expr/expr.ts";
+import { printString } from "../../expr/print-names.ts";
+import { printType } from "../../expr/print-type.ts";
 import {
   BIGINT,
   type DataType,
@@ -13,9 +13,9 @@ import {
   NULL_TYPE,
   sameType,
   type Value,
-} from "../types.ts";
-import { printString } from "./names.ts";
-import { printType } from "./type.ts";
+} from "../../expr/types.ts";
+import { conversion } from "../../functions/cast.ts";
+import { formatValue } from "../../functions/format.ts";
 
 const castTo = (type: DataType, text: string): string => `CAST(${text} AS ${printType(type)})`;
 

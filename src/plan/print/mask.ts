@@ -1,6 +1,6 @@
-import type { Mask, MaskSet } from "../masks.ts";
-import { nameKey } from "../types.ts";
-import { printName } from "./names.ts";
+import type { Mask, MaskSet } from "../../expr/masks.ts";
+import { printName } from "../../expr/print-names.ts";
+import { nameKey } from "../../expr/types.ts";
 
 /** Names the sets that rules made, in the order that they are met. */
 export class MaskNames {

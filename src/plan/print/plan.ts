@@ -1,18 +1,18 @@
 /** Plan text: one operator a line, with its inputs indented under it. It never depends on column ids. */
 
+import { type Column, type Expr, isLiteral } from "../../expr/expr.ts";
+import { printName, printRead } from "../../expr/print-names.ts";
+import { printType } from "../../expr/print-type.ts";
+import { nameKey } from "../../expr/types.ts";
 import { splitRefine } from "../analysis/derived-masks.ts";
 import { maskSetsIn } from "../analysis/uses.ts";
-import { type Column, type Expr, isLiteral } from "../expr.ts";
 import type { Aggregation, Assignment, Plan, Scan, SortKey, Take, Values } from "../operators.ts";
 import { ROW_ADDRESS } from "../tables.ts";
 import { inputsOf, visibleTo } from "../tree.ts";
-import { nameKey } from "../types.ts";
 import { printConstraint } from "./constraint.ts";
 import { byName, type Label, printExpr } from "./expr.ts";
 import { plainForm } from "./literal.ts";
 import { MaskNames, printMask, printMaskTerm } from "./mask.ts";
-import { printName, printRead } from "./names.ts";
-import { printType } from "./type.ts";
 import { printKeys, printOver, printWindowCall } from "./window.ts";
 
 export interface PlanLine {

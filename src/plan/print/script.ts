@@ -1,17 +1,17 @@
 /** A bound script as text that stands alone. */
 
 import { sep } from "node:path";
+import { memoized } from "../../common/memoized.ts";
 import { relative } from "../../common/paths.ts";
+import type { MaskSet } from "../../expr/masks.ts";
+import { printName, printString } from "../../expr/print-names.ts";
+import { printField, printType } from "../../expr/print-type.ts";
+import type { Field } from "../../expr/types.ts";
 import { hasSource, isRemote } from "../formats.ts";
-import type { MaskSet } from "../masks.ts";
-import { memoized } from "../memoized.ts";
 import type { CreateIndex, CreateTable, Statement } from "../statements.ts";
-import type { Field } from "../types.ts";
 import { printConstraint } from "./constraint.ts";
 import { MaskNames } from "./mask.ts";
-import { printName, printString } from "./names.ts";
 import { printPlan } from "./plan.ts";
-import { printField, printType } from "./type.ts";
 
 export interface PrintOptions {
   /** A folder. Paths are written relative to it, and are absolute without it. */

@@ -1,15 +1,15 @@
 /** A CHECK as a Delta table stores it: Spark SQL, with no form to which delta-rs is known to give another meaning. */
 import { RowlessError } from "../../common/errors.ts";
 import { clip, printable } from "../../common/source.ts";
-import type { Expr } from "../expr.ts";
-import { findExpr } from "../expr-tree.ts";
-import { formatValue } from "../functions/format.ts";
-import { isDistance } from "../functions/scalar.ts";
+import type { Expr } from "../../expr/expr.ts";
+import { printType } from "../../expr/print-type.ts";
+import { findExpr } from "../../expr/tree.ts";
+import { containsType, type DataType, isNumeric, type Value } from "../../expr/types.ts";
+import { formatValue } from "../../functions/format.ts";
+import { isDistance } from "../../functions/scalar.ts";
 import type { CheckConstraint } from "../tables.ts";
-import { containsType, type DataType, isNumeric, type Value } from "../types.ts";
 import { printExpr, printExprIn, type Spelling } from "./expr.ts";
 import { printValue } from "./literal.ts";
-import { printType } from "./type.ts";
 
 export const backticked = (name: string): string => `\`${name.replaceAll("`", "``")}\``;
 

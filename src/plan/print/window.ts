@@ -1,5 +1,5 @@
 /** Window calls as SQL. `write` spells an expression, so that other engines' SQL can share the rest. */
-import type { Expr } from "../expr.ts";
+import type { Expr } from "../../expr/expr.ts";
 import type { SortKey } from "../operators.ts";
 import {
   DEFAULT_FRAME,

@@ -1,6 +1,6 @@
 import { allValid, setNull, type Validity } from "../../columnar/validity.ts";
 import { type ColumnVector, type FixedVector, fixedVector, strideOf, wordsOf } from "../../columnar/vector.ts";
-import { BIGINT } from "../../plan/types.ts";
+import { BIGINT } from "../../expr/types.ts";
 import { ensureCapacity } from "../hash/capacity.ts";
 
 /** One aggregation's state for every group. */

@@ -3,7 +3,7 @@ import { concat } from "../../columnar/concat.ts";
 import { gather } from "../../columnar/gather.ts";
 import { vectorOf } from "../../columnar/values.ts";
 import { BATCH_ROWS, type ColumnVector, sizeOf } from "../../columnar/vector.ts";
-import type { DataType } from "../../plan/types.ts";
+import type { DataType } from "../../expr/types.ts";
 import { ensureCapacity } from "../hash/capacity.ts";
 import { type ByteKeys, byteKeysOf } from "../hash/keys.ts";
 import type { Accumulator } from "./accumulator.ts";

@@ -6,7 +6,7 @@ import {
   type FixedVector,
   fixedVector,
 } from "../../columnar/vector.ts";
-import type { DataType } from "../../plan/types.ts";
+import type { DataType } from "../../expr/types.ts";
 import { ensureCapacity } from "../hash/capacity.ts";
 import { orderedWords, plainWords, widthOf } from "../hash/keys.ts";
 import { type Accumulator, validWhereCounted } from "./accumulator.ts";

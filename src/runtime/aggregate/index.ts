@@ -3,9 +3,9 @@
 import { piecesOf } from "../../columnar/gather.ts";
 import { repeatValue } from "../../columnar/values.ts";
 import type { Batch } from "../../columnar/vector.ts";
+import { INT } from "../../expr/types.ts";
 import type { Aggregate, GroupingSets } from "../../plan/operators.ts";
 import { outputOf } from "../../plan/tree.ts";
-import { INT } from "../../plan/types.ts";
 import type { Batches, Execution } from "../execution.ts";
 import { compileProjection } from "../expr/index.ts";
 import { Groups } from "./groups.ts";

@@ -2,7 +2,7 @@
 
 import { vectorOf } from "../../columnar/values.ts";
 import type { ColumnVector, FixedVector } from "../../columnar/vector.ts";
-import { DOUBLE } from "../../plan/types.ts";
+import { DOUBLE } from "../../expr/types.ts";
 import { ensureCapacity } from "../hash/capacity.ts";
 import type { Accumulator } from "./accumulator.ts";
 

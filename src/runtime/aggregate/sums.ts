@@ -3,11 +3,11 @@
 import { vectorOf } from "../../columnar/values.ts";
 import { type ColumnVector, type FixedVector, fixedVector, wordsOf } from "../../columnar/vector.ts";
 import { RowlessError } from "../../common/errors.ts";
-import { divideHalfUp, fitter, pow10, scaleOf } from "../../plan/functions/numbers.ts";
+import { printType } from "../../expr/print-type.ts";
+import type { Value } from "../../expr/types.ts";
+import { BIGINT, type DataType, DOUBLE } from "../../expr/types.ts";
+import { divideHalfUp, fitter, pow10, scaleOf } from "../../functions/numbers.ts";
 import type { Aggregation } from "../../plan/operators.ts";
-import { printType } from "../../plan/print/type.ts";
-import type { Value } from "../../plan/types.ts";
-import { BIGINT, type DataType, DOUBLE } from "../../plan/types.ts";
 import { ensureCapacity } from "../hash/capacity.ts";
 import { plainWords, widthOf } from "../hash/keys.ts";
 import { type Accumulator, addStates, stateOf, validWhereCounted, WORD } from "./accumulator.ts";

@@ -4,7 +4,7 @@ import { firstNull } from "../../columnar/validity.ts";
 import { rowsOf } from "../../columnar/values.ts";
 import type { Batch } from "../../columnar/vector.ts";
 import { RowlessError } from "../../common/errors.ts";
-import type { Column } from "../../plan/expr.ts";
+import type { Column } from "../../expr/expr.ts";
 import type { ColumnarCheck, ColumnarNotNullCheck, RowInvariantCheck } from "../../plan/operators.ts";
 import type { Constraint } from "../../plan/tables.ts";
 import { outputOf } from "../../plan/tree.ts";

@@ -1,7 +1,7 @@
 /** `VARCHAR(n)`, alone or inside arrays and structs. Lengths count code points. */
 import { isValid } from "../../columnar/validity.ts";
 import type { ColumnVector } from "../../columnar/vector.ts";
-import type { DataType, Value } from "../../plan/types.ts";
+import type { DataType, Value } from "../../expr/types.ts";
 import { codePointsIn } from "../expr/text.ts";
 
 function isTooLong(text: string, most: number): boolean {

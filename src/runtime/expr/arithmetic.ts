@@ -2,9 +2,9 @@
 import { isValid, type Validity } from "../../columnar/validity.ts";
 import { type FixedVector, fixedVector, wordsOf } from "../../columnar/vector.ts";
 import type { ArithmeticKernel } from "../../columnar/wasm/kernels.ts";
-import type { Call } from "../../plan/expr.ts";
-import { isHeldAsBigint, scaleOf } from "../../plan/functions/numbers.ts";
-import { type DataType, isFloating, isNumeric } from "../../plan/types.ts";
+import type { Call } from "../../expr/expr.ts";
+import { type DataType, isFloating, isNumeric } from "../../expr/types.ts";
+import { isHeldAsBigint, scaleOf } from "../../functions/numbers.ts";
 import { allWithin, fromDoubles, powerOfTen, scratch, toDoubles } from "./doubles.ts";
 import { type BatchKernel, stepOf, validityOfBoth } from "./kernel.ts";
 import { applyToPairs } from "./simd.ts";

@@ -3,7 +3,7 @@ import { concat } from "../../columnar/concat.ts";
 import { gather } from "../../columnar/gather.ts";
 import { firstNull } from "../../columnar/validity.ts";
 import type { ColumnVector, Selection } from "../../columnar/vector.ts";
-import type { DataType } from "../../plan/types.ts";
+import type { DataType } from "../../expr/types.ts";
 import { spread, type Term, within } from "./frame.ts";
 import { stepOf } from "./kernel.ts";
 import { nullFlags, split } from "./logic.ts";

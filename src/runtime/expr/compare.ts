@@ -9,8 +9,8 @@ import {
   wordsOf,
 } from "../../columnar/vector.ts";
 import type { ComparisonKernel } from "../../columnar/wasm/kernels.ts";
-import type { Comparison } from "../../plan/expr.ts";
-import { BOOLEAN, type DataType } from "../../plan/types.ts";
+import type { Comparison } from "../../expr/expr.ts";
+import { BOOLEAN, type DataType } from "../../expr/types.ts";
 import { toDoubles } from "./doubles.ts";
 import { type BatchKernel, stepOf, validityOfBoth } from "./kernel.ts";
 import { applyToPairs, findAnchored, MAX_ANCHORED_LENGTH } from "./simd.ts";

@@ -14,8 +14,8 @@ import {
   strideOf,
   wordsOf,
 } from "../../columnar/vector.ts";
-import { rangeOf } from "../../plan/functions/numbers.ts";
-import { type DataType, INT, isFloating } from "../../plan/types.ts";
+import { type DataType, INT, isFloating } from "../../expr/types.ts";
+import { rangeOf } from "../../functions/numbers.ts";
 
 const WORD = 2 ** 32;
 const SAFE = Number.MAX_SAFE_INTEGER;

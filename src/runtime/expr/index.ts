@@ -5,12 +5,12 @@
 import { allRows, sliceBatch } from "../../columnar/gather.ts";
 import { vectorOf } from "../../columnar/values.ts";
 import { type Batch, type ColumnVector, type Selection, sizeOf } from "../../columnar/vector.ts";
-import { type Case, type Column, compare, conjunctsOf, type Expr } from "../../plan/expr.ts";
-import { findExpr, operandsOf } from "../../plan/expr-tree.ts";
-import { castCanFail } from "../../plan/functions/cast.ts";
-import { compileExpr } from "../../plan/functions/evaluate.ts";
-import { hasVariableSize } from "../../plan/functions/heap.ts";
-import { isNumeric } from "../../plan/types.ts";
+import { type Case, type Column, compare, conjunctsOf, type Expr } from "../../expr/expr.ts";
+import { findExpr, operandsOf } from "../../expr/tree.ts";
+import { isNumeric } from "../../expr/types.ts";
+import { castCanFail } from "../../functions/cast.ts";
+import { compileExpr } from "../../functions/evaluate.ts";
+import { hasVariableSize } from "../../functions/heap.ts";
 import type { Execution } from "../execution.ts";
 import { longestSuccess } from "../streams.ts";
 import { applier } from "./apply.ts";

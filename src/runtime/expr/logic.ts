@@ -2,7 +2,7 @@
 import { allRows } from "../../columnar/gather.ts";
 import { allValid, bothValid, gatherValidity, isValid, setNull, type Validity } from "../../columnar/validity.ts";
 import { type ColumnVector, type FixedVector, fixedVector, type Selection } from "../../columnar/vector.ts";
-import { BOOLEAN } from "../../plan/types.ts";
+import { BOOLEAN } from "../../expr/types.ts";
 import { type Frame, spread, type Term, within } from "./frame.ts";
 import { close } from "./simd.ts";
 

@@ -2,8 +2,8 @@
 
 import type { Row } from "../../columnar/values.ts";
 import { RowlessError } from "../../common/errors.ts";
-import type { Column, Expr } from "../../plan/expr.ts";
-import { compileExpr, compileExprs, type Evaluator } from "../../plan/functions/evaluate.ts";
+import type { Column, Expr } from "../../expr/expr.ts";
+import { compileExpr, compileExprs, type Evaluator } from "../../functions/evaluate.ts";
 import type { Execution } from "../execution.ts";
 
 const POSITIONS = new WeakMap<readonly Column[], ReadonlyMap<number, number>>();

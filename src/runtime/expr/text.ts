@@ -1,8 +1,8 @@
 /** Kernels on the UTF-8 bytes of strings. */
 import { type BytesVector, fixedVector } from "../../columnar/vector.ts";
-import type { Call } from "../../plan/expr.ts";
-import { literalValue } from "../../plan/functions/function.ts";
-import { BOOLEAN, INT } from "../../plan/types.ts";
+import type { Call } from "../../expr/expr.ts";
+import { BOOLEAN, INT } from "../../expr/types.ts";
+import { literalValue } from "../../functions/function.ts";
 import type { Execution } from "../execution.ts";
 import type { BatchKernel } from "./kernel.ts";
 import { findAnchored, MAX_ANCHORED_LENGTH } from "./simd.ts";

@@ -2,7 +2,7 @@
 import { isValid, type Validity } from "../../columnar/validity.ts";
 import { checkedOffset } from "../../columnar/values.ts";
 import { type ColumnVector, type FixedVector, fixedVector, strideOf, wordsOf } from "../../columnar/vector.ts";
-import { type DataType, DOUBLE, FLOAT } from "../../plan/types.ts";
+import { type DataType, DOUBLE, FLOAT } from "../../expr/types.ts";
 import { ensureCapacity } from "./capacity.ts";
 
 /** Each row is a two's complement integer of `width` words, low first. */

@@ -1,8 +1,8 @@
 /** Finds the terms of a join's condition that a hash table can answer. */
 
+import { conjunctsOf, type Expr, equalSidesOf } from "../../expr/expr.ts";
+import { columnsIn, idsOf, usesOnly } from "../../expr/tree.ts";
 import { canFail } from "../../plan/analysis/properties.ts";
-import { conjunctsOf, type Expr, equalSidesOf } from "../../plan/expr.ts";
-import { columnsIn, idsOf, usesOnly } from "../../plan/expr-tree.ts";
 import type { Plan } from "../../plan/operators.ts";
 import { outputOf } from "../../plan/tree.ts";
 

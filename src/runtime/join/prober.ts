@@ -2,13 +2,13 @@
 import { gather, gatherBatch, gatherOrNull, NO_ROW, sliceBatch } from "../../columnar/gather.ts";
 import { BATCH_ROWS, type Batch, type Selection, sizeOfBatch } from "../../columnar/vector.ts";
 import { RowlessError } from "../../common/errors.ts";
+import { and, type Column, type Expr } from "../../expr/expr.ts";
+import { columnsIn, idsOf } from "../../expr/tree.ts";
+import { containsType, isFloating } from "../../expr/types.ts";
 import { canFail } from "../../plan/analysis/properties.ts";
-import { and, type Column, type Expr } from "../../plan/expr.ts";
-import { columnsIn, idsOf } from "../../plan/expr-tree.ts";
 import type { SideTraits } from "../../plan/join-types.ts";
 import type { Plan } from "../../plan/operators.ts";
 import { outputOf } from "../../plan/tree.ts";
-import { containsType, isFloating } from "../../plan/types.ts";
 import type { Execution } from "../execution.ts";
 import { chosen } from "../expr/frame.ts";
 import { compilePredicate, compileProjection, type Projection } from "../expr/index.ts";

@@ -2,19 +2,19 @@
 
 import { createHash } from "node:crypto";
 import { serialize } from "node:v8";
+import { memoized } from "../../common/memoized.ts";
+import type { Parameter } from "../../expr/expr.ts";
+import type { MaskSet } from "../../expr/masks.ts";
+import { printType } from "../../expr/print-type.ts";
+import type { Value } from "../../expr/types.ts";
 import { splitRefine } from "../../plan/analysis/derived-masks.ts";
 import { maskSetsIn, subexpressionsIn, tablesReadBy } from "../../plan/analysis/uses.ts";
 import { freeVariablesOf } from "../../plan/analysis/variables.ts";
 import { readsOf } from "../../plan/ctes.ts";
-import type { Parameter } from "../../plan/expr.ts";
-import type { MaskSet } from "../../plan/masks.ts";
-import { memoized } from "../../plan/memoized.ts";
 import type { Plan, Scan } from "../../plan/operators.ts";
 import { printPlan } from "../../plan/print/plan.ts";
-import { printType } from "../../plan/print/type.ts";
 import type { TableDefinition } from "../../plan/tables.ts";
 import { operatorsOf } from "../../plan/tree.ts";
-import type { Value } from "../../plan/types.ts";
 import type { Fragment, Snapshot } from "../../storage/table.ts";
 import type { Execution } from "../execution.ts";
 import type { ValueSet } from "../value-set.ts";

@@ -2,7 +2,7 @@
 
 import { countBelow } from "../../columnar/span.ts";
 import type { Selection } from "../../columnar/vector.ts";
-import { conjunctsOf, type Expr } from "../../plan/expr.ts";
+import { conjunctsOf, type Expr } from "../../expr/expr.ts";
 import type { Scan } from "../../plan/operators.ts";
 import type { Fragment, RowGroup } from "../../storage/table.ts";
 import type { Execution } from "../execution.ts";

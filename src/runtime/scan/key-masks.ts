@@ -3,8 +3,8 @@
 import { allRows, gather } from "../../columnar/gather.ts";
 import { isValid } from "../../columnar/validity.ts";
 import { type Batch, type ColumnVector, type FixedVector, type Selection, wordsOf } from "../../columnar/vector.ts";
-import { compare, type Expr, literal } from "../../plan/expr.ts";
-import { columnsIn } from "../../plan/expr-tree.ts";
+import { compare, type Expr, literal } from "../../expr/expr.ts";
+import { columnsIn } from "../../expr/tree.ts";
 import type { Scan } from "../../plan/operators.ts";
 import type { Execution, KeyMask } from "../execution.ts";
 import { compileVector } from "../expr/index.ts";

@@ -1,9 +1,9 @@
 /** A plan's mask formulas, worked out one fragment at a time. */
 import { RowlessError } from "../../common/errors.ts";
+import type { Mask, MaskRange, MaskSet } from "../../expr/masks.ts";
 import { complement, FRAGMENT_ROWS, type Offsets } from "../../mask/address-set.ts";
 import { hasOffset, intersectAll, noOffsets, offsetRange, unionAll } from "../../mask/offsets.ts";
 import { maskSetsIn, negatedMaskSetsIn } from "../../plan/analysis/uses.ts";
-import type { Mask, MaskRange, MaskSet } from "../../plan/masks.ts";
 import type { Plan } from "../../plan/operators.ts";
 import { type LoadedSet, loadSets, type MaskSources } from "./sets.ts";
 

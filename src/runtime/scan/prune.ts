@@ -1,7 +1,6 @@
 /** Ruling out a fragment or a row group by its bounds. Every doubt is settled in favour of reading it. */
 
 import { RowlessError } from "../../common/errors.ts";
-import { failsByItself, isConstant } from "../../plan/analysis/properties.ts";
 import {
   and,
   type Call,
@@ -11,16 +10,17 @@ import {
   type InList,
   type Parameter,
   TRUE,
-} from "../../plan/expr.ts";
-import { findExpr, operandsOf } from "../../plan/expr-tree.ts";
-import { castCanFail, conversion } from "../../plan/functions/cast.ts";
-import { type Comparator, comparator } from "../../plan/functions/compare.ts";
-import { compileExpr, type Environment } from "../../plan/functions/evaluate.ts";
-import { isLikePattern } from "../../plan/functions/like.ts";
-import { IN_LIST, isListTest, withListInlined } from "../../plan/functions/list-membership.ts";
+} from "../../expr/expr.ts";
+import { findExpr, operandsOf } from "../../expr/tree.ts";
+import { type DataType, isFloating, isInteger, type Value } from "../../expr/types.ts";
+import { castCanFail, conversion } from "../../functions/cast.ts";
+import { type Comparator, comparator } from "../../functions/compare.ts";
+import { compileExpr, type Environment } from "../../functions/evaluate.ts";
+import { isLikePattern } from "../../functions/like.ts";
+import { IN_LIST, isListTest, withListInlined } from "../../functions/list-membership.ts";
+import { failsByItself, isConstant } from "../../plan/analysis/properties.ts";
 import type { Scan } from "../../plan/operators.ts";
 import type { TableDefinition } from "../../plan/tables.ts";
-import { type DataType, isFloating, isInteger, type Value } from "../../plan/types.ts";
 import type { Bounded, Bounds } from "../../storage/table.ts";
 import { ADDRESS, fieldOf } from "./reader.ts";
 

@@ -4,9 +4,9 @@ import { concatBatches } from "../../columnar/concat.ts";
 import { gather, gatherBatch, slice } from "../../columnar/gather.ts";
 import { countBelow, lengthOf, type Span, subspan } from "../../columnar/span.ts";
 import { type Batch, type ColumnVector, fixedVector, type Selection, wordsOf } from "../../columnar/vector.ts";
-import type { Column } from "../../plan/expr.ts";
+import type { Column } from "../../expr/expr.ts";
+import { nameKey, UBIGINT } from "../../expr/types.ts";
 import { ROW_ADDRESS, type TableDefinition } from "../../plan/tables.ts";
-import { nameKey, UBIGINT } from "../../plan/types.ts";
 import type { ColumnCursor, RowGroup } from "../../storage/table.ts";
 
 /** Stands for `_rowaddr` among the positions of fields. */

@@ -2,7 +2,7 @@
 
 import type { Span } from "../../columnar/span.ts";
 import type { Batch, ColumnVector, Selection } from "../../columnar/vector.ts";
-import type { Column } from "../../plan/expr.ts";
+import type { Column } from "../../expr/expr.ts";
 import type { Scan } from "../../plan/operators.ts";
 import type { Execution } from "../execution.ts";
 import { candidatesOf } from "./candidates.ts";

@@ -2,8 +2,8 @@
 
 import { asRangeIfDense, joinSpans, lengthOf, type Span } from "../../columnar/span.ts";
 import { BATCH_ROWS, type Selection } from "../../columnar/vector.ts";
+import { and, conjunctsOf, type Expr } from "../../expr/expr.ts";
 import { splitRefine } from "../../plan/analysis/derived-masks.ts";
-import { and, conjunctsOf, type Expr } from "../../plan/expr.ts";
 import type { Scan } from "../../plan/operators.ts";
 import type { Execution } from "../execution.ts";
 import type { Candidate } from "./candidates.ts";

@@ -2,11 +2,11 @@
 import { RowlessError } from "../../common/errors.ts";
 import { clip, grouped, printable } from "../../common/source.ts";
 import { topicOf, type Warn } from "../../common/warnings.ts";
+import type { MaskSet } from "../../expr/masks.ts";
 import { type AddressSet, countOf, FRAGMENT_ROWS, intersect } from "../../mask/address-set.ts";
 import { renumbered } from "../../mask/binding.ts";
 import { countIn, isOpenEnded } from "../../mask/offsets.ts";
 import { type MaskParts, partsOf, RowMask } from "../../mask/row-mask.ts";
-import type { MaskSet } from "../../plan/masks.ts";
 import type { TableDefinition } from "../../plan/tables.ts";
 import { readMaskFile } from "../../storage/mask-file.ts";
 import type { Fragment, Snapshot } from "../../storage/table.ts";

@@ -2,8 +2,8 @@
 import { gather, slice, sliceBatch } from "../../columnar/gather.ts";
 import { rowsAt, type Span, subspan } from "../../columnar/span.ts";
 import type { Batch, ColumnVector, Selection } from "../../columnar/vector.ts";
-import { and, type Column, conjunctsOf, type Expr } from "../../plan/expr.ts";
-import { columnsIn } from "../../plan/expr-tree.ts";
+import { and, type Column, conjunctsOf, type Expr } from "../../expr/expr.ts";
+import { columnsIn } from "../../expr/tree.ts";
 import type { Scan } from "../../plan/operators.ts";
 import type { Execution } from "../execution.ts";
 import { compilePredicate } from "../expr/index.ts";

@@ -2,12 +2,12 @@
 
 import { piecesOf } from "../../columnar/gather.ts";
 import { type Batch, type ColumnVector, fixedVector, listVector, wordsOf } from "../../columnar/vector.ts";
+import type { Call, Column } from "../../expr/expr.ts";
+import { columnsIn } from "../../expr/tree.ts";
+import { nameKey, UBIGINT } from "../../expr/types.ts";
 import { isAddressField } from "../../plan/analysis/addresses.ts";
-import type { Call, Column } from "../../plan/expr.ts";
-import { columnsIn } from "../../plan/expr-tree.ts";
 import { metricOf } from "../../plan/indexes.ts";
 import type { AnnSearch, Scan } from "../../plan/operators.ts";
-import { nameKey, UBIGINT } from "../../plan/types.ts";
 import type { Execution } from "../execution.ts";
 import { fetcher } from "../scan/take.ts";
 import { NULL_RANK } from "./block.ts";

@@ -3,10 +3,10 @@
 import { allValid, setNull } from "../../columnar/validity.ts";
 import { readerOf, repeatValue, vectorOf } from "../../columnar/values.ts";
 import { type ColumnVector, fixedVector } from "../../columnar/vector.ts";
-import type { Call } from "../../plan/expr.ts";
-import type { Kernel } from "../../plan/functions/function.ts";
+import type { Call } from "../../expr/expr.ts";
+import { DOUBLE, sameType, type Value } from "../../expr/types.ts";
+import type { Kernel } from "../../functions/function.ts";
 import { metricOf } from "../../plan/indexes.ts";
-import { DOUBLE, sameType, type Value } from "../../plan/types.ts";
 import { distanceOf } from "./block.ts";
 import { doublesOf, needsDoubles, rankInDoubles } from "./doubles.ts";
 import { checkDimensions, floatsOf, rankColumn, scratchFor, searchFor } from "./rank.ts";

@@ -3,13 +3,13 @@
 import { firstNull, isValid } from "../../columnar/validity.ts";
 import { readerOf } from "../../columnar/values.ts";
 import type { ColumnVector, FixedVector } from "../../columnar/vector.ts";
+import { type Call, type Expr, isVariable } from "../../expr/expr.ts";
+import { findExpr } from "../../expr/tree.ts";
+import { type DataType, isPackedVector, type Value } from "../../expr/types.ts";
+import { elementOf } from "../../functions/coercion.ts";
+import { decimalToDouble } from "../../functions/numbers.ts";
 import { isConstant } from "../../plan/analysis/properties.ts";
-import { type Call, type Expr, isVariable } from "../../plan/expr.ts";
-import { findExpr } from "../../plan/expr-tree.ts";
-import { elementOf } from "../../plan/functions/coercion.ts";
-import { decimalToDouble } from "../../plan/functions/numbers.ts";
 import type { Metric } from "../../plan/indexes.ts";
-import { type DataType, isPackedVector, type Value } from "../../plan/types.ts";
 import { unpacked } from "../../storage/arrow/packed-vectors.ts";
 import { NULL_RANK, type Rank } from "./block.ts";
 

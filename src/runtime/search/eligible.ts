@@ -1,7 +1,7 @@
 /** A scan's mask, deletions and refine, as the rows of an index that a search may give. */
 
 import { allRows } from "../../columnar/gather.ts";
-import type { Mask } from "../../plan/masks.ts";
+import type { Mask } from "../../expr/masks.ts";
 import type { Scan } from "../../plan/operators.ts";
 import type { Execution } from "../execution.ts";
 import { choicesOf, idOf, inputsKeyOf, tableKeyOf } from "../reuse/keys.ts";

@@ -2,8 +2,8 @@
 import { concatBatches } from "../../columnar/concat.ts";
 import { gatherBatch, piecesOf } from "../../columnar/gather.ts";
 import { type Batch, sizeOfBatch } from "../../columnar/vector.ts";
-import type { Call, Column } from "../../plan/expr.ts";
-import { compileExpr } from "../../plan/functions/evaluate.ts";
+import type { Call, Column } from "../../expr/expr.ts";
+import { compileExpr } from "../../functions/evaluate.ts";
 import type { AnnSearch, FlatKnn, Plan } from "../../plan/operators.ts";
 import { outputOf } from "../../plan/tree.ts";
 import type { Execution } from "../execution.ts";

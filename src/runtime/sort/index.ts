@@ -4,7 +4,7 @@ import { concatBatches } from "../../columnar/concat.ts";
 import { gatherBatch, piecesOf } from "../../columnar/gather.ts";
 import { heapOverheadOf } from "../../columnar/heap.ts";
 import { BATCH_ROWS, type Batch, sizeOfBatch } from "../../columnar/vector.ts";
-import type { Expr } from "../../plan/expr.ts";
+import type { Expr } from "../../expr/expr.ts";
 import type { Search, Sort, SortKey, TopK } from "../../plan/operators.ts";
 import { outputOf } from "../../plan/tree.ts";
 import type { Batches, Execution } from "../execution.ts";

@@ -1,6 +1,6 @@
 import { Packer, unpackBatch } from "../../columnar/transfer.ts";
+import { memoized } from "../../common/memoized.ts";
 import { signalOfKept } from "../../common/threads/serve.ts";
-import { memoized } from "../../plan/memoized.ts";
 import type { Plan } from "../../plan/operators.ts";
 import { rowGroupsFrom } from "../../storage/data-file.ts";
 import type { GroupOrigin, RowGroup } from "../../storage/table.ts";

@@ -1,10 +1,10 @@
 import type { Batch } from "../../columnar/vector.ts";
 import { threadCount } from "../../common/threads/pool.ts";
+import { findExpr } from "../../expr/tree.ts";
+import { containsType } from "../../expr/types.ts";
 import { probeSideOf } from "../../plan/analysis/derived-masks.ts";
-import { findExpr } from "../../plan/expr-tree.ts";
 import type { Plan, Scan } from "../../plan/operators.ts";
 import { exprsOf, outputOf } from "../../plan/tree.ts";
-import { containsType } from "../../plan/types.ts";
 import { isMergeable } from "../aggregate/feed.ts";
 import { aggregateBatches } from "../aggregate/index.ts";
 import type { Batches, Execution, Source } from "../execution.ts";

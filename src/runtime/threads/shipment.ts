@@ -1,12 +1,12 @@
 import { type PackedBatch, packBatch } from "../../columnar/transfer.ts";
 import type { Batch, ColumnVector } from "../../columnar/vector.ts";
 import type { Task } from "../../common/threads/protocol.ts";
+import type { Expr, Parameter } from "../../expr/expr.ts";
+import { findExpr } from "../../expr/tree.ts";
+import type { DataType, Value } from "../../expr/types.ts";
 import { probeSideOf } from "../../plan/analysis/derived-masks.ts";
-import type { Expr, Parameter } from "../../plan/expr.ts";
-import { findExpr } from "../../plan/expr-tree.ts";
 import type { Plan, Scan } from "../../plan/operators.ts";
 import { exprsOf, mapInputs, outputOf } from "../../plan/tree.ts";
-import type { DataType, Value } from "../../plan/types.ts";
 import type { GroupOrigin } from "../../storage/table.ts";
 import type { Execution, KeyMask, OperatorMetrics } from "../execution.ts";
 import type { Findings, Work } from "../scan/scanner.ts";

@@ -1,12 +1,12 @@
 /** The rows in each row's frame. */
 
 import { readerOf } from "../../columnar/values.ts";
-import { addToTimestamp, ticksPerDay } from "../../plan/functions/calendar.ts";
-import { castKernel } from "../../plan/functions/cast.ts";
-import { pow10, scaleOf } from "../../plan/functions/numbers.ts";
+import type { DataType, Value } from "../../expr/types.ts";
+import { DOUBLE, isFloating, TIMESTAMP } from "../../expr/types.ts";
+import { addToTimestamp, ticksPerDay } from "../../functions/calendar.ts";
+import { castKernel } from "../../functions/cast.ts";
+import { pow10, scaleOf } from "../../functions/numbers.ts";
 import type { SortKey } from "../../plan/operators.ts";
-import type { DataType, Value } from "../../plan/types.ts";
-import { DOUBLE, isFloating, TIMESTAMP } from "../../plan/types.ts";
 import type { Frame, FrameBound, FrameOffset } from "../../plan/windows.ts";
 import { isOffset } from "../../plan/windows.ts";
 import type { Partitions, Spans } from "./partitions.ts";

@@ -2,7 +2,7 @@
 
 import { isValid } from "../../columnar/validity.ts";
 import type { FixedVector } from "../../columnar/vector.ts";
-import type { Value } from "../../plan/types.ts";
+import type { Value } from "../../expr/types.ts";
 import { medianOf } from "../aggregate/statistics.ts";
 import type { Partitions, Spans } from "./partitions.ts";
 

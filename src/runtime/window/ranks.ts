@@ -1,5 +1,5 @@
 /** The window functions that depend only on a row's place. Each gives its results by row. */
-import type { RankingName } from "../../plan/functions/window.ts";
+import type { RankingName } from "../../functions/window.ts";
 import type { Partitions } from "./partitions.ts";
 import { forEachPosition, peersOf } from "./partitions.ts";
 

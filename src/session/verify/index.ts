@@ -3,10 +3,10 @@
 import type { Row } from "../../columnar/values.ts";
 import { RowlessError } from "../../common/errors.ts";
 import type { Compilation } from "../../compiler/index.ts";
+import type { Value } from "../../expr/types.ts";
 import { subexpressionsIn } from "../../plan/analysis/uses.ts";
 import type { Plan } from "../../plan/operators.ts";
 import { operatorsOf } from "../../plan/tree.ts";
-import type { Value } from "../../plan/types.ts";
 import { constraintsOf } from "../../plan/writes.ts";
 import type { ExecutionContext } from "../../runtime/run.ts";
 import { collect } from "../budget.ts";

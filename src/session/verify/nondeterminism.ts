@@ -1,18 +1,18 @@
 /** What a plan leaves open, and the plans that find out whether it matters on the data at hand. */
 
+import { type Column, type Expr, literal, newColumn } from "../../expr/expr.ts";
+import { INT, isFloating } from "../../expr/types.ts";
+import { aggregateOf, isAggregateName } from "../../functions/aggregate.ts";
 import { call } from "../../optimizer/builders.ts";
 import { NATIVE } from "../../optimizer/layout/native.ts";
 import { addTransitions } from "../../optimizer/layout/transitions.ts";
 import { maxCardinality, picksByRank } from "../../plan/analysis/properties.ts";
-import { type Column, type Expr, literal, newColumn } from "../../plan/expr.ts";
-import { aggregateOf, isAggregateName } from "../../plan/functions/aggregate.ts";
 import type { PassThrough, PlanWith } from "../../plan/operator-table.ts";
 import { traitsOf } from "../../plan/operator-table.ts";
 import type { GroupTopK, PlanOf } from "../../plan/operators.ts";
 import { type Plan, passOn, project, type SortKey, sort, sortKeysOf, windowOver } from "../../plan/operators.ts";
 import { selectColumns } from "../../plan/select.ts";
 import { inputsOf, mapInputs, operatorsOf, outputOf } from "../../plan/tree.ts";
-import { INT, isFloating } from "../../plan/types.ts";
 import { rankingCall } from "../../plan/windows.ts";
 
 /** Whether the order of an operator's rows goes back to a join or an aggregation, which promise none. */

@@ -4,11 +4,11 @@ import type { Row } from "../../columnar/values.ts";
 import type { Batch } from "../../columnar/vector.ts";
 import type { RowlessError } from "../../common/errors.ts";
 import { clip, counted } from "../../common/source.ts";
-import type { Column } from "../../plan/expr.ts";
+import type { Column } from "../../expr/expr.ts";
+import type { DataType } from "../../expr/types.ts";
 import { traitsOf } from "../../plan/operator-table.ts";
 import type { Plan } from "../../plan/operators.ts";
 import { operatorsOf, outputOf } from "../../plan/tree.ts";
-import type { DataType } from "../../plan/types.ts";
 import { objectWriter } from "../json.ts";
 import {
   type Cut,

@@ -2,7 +2,7 @@
 import { piecesOf } from "../../columnar/gather.ts";
 import { type Row, rowsOf } from "../../columnar/values.ts";
 import type { Batch } from "../../columnar/vector.ts";
-import { type DataType, isFloating, type Value } from "../../plan/types.ts";
+import { type DataType, isFloating, type Value } from "../../expr/types.ts";
 import { jsonWriter, type Writer } from "../json.ts";
 
 export function* rowsIn(batches: readonly Batch[]): Generator<Row> {

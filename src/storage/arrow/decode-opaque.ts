@@ -2,8 +2,6 @@
 import * as arrow from "apache-arrow";
 import { heapSizeOfValues } from "../../columnar/heap.ts";
 import { valuesOf, vectorOf } from "../../columnar/values.ts";
-import { formatValue } from "../../plan/functions/format.ts";
-import { checkRowBytes } from "../../plan/functions/heap.ts";
 import {
   BIGINT,
   BINARY,
@@ -14,7 +12,9 @@ import {
   type OpaqueType,
   STRING,
   type Value,
-} from "../../plan/types.ts";
+} from "../../expr/types.ts";
+import { formatValue } from "../../functions/format.ts";
+import { checkRowBytes } from "../../functions/heap.ts";
 import { typeOf } from "../arrow-types.ts";
 import { fromArrow } from "./from.ts";
 import { arrowTypeOf, toArrow } from "./to.ts";

@@ -14,8 +14,8 @@ import {
 } from "../../columnar/vector.ts";
 import { RowlessError } from "../../common/errors.ts";
 import { printable } from "../../common/source.ts";
-import { printType } from "../../plan/print/type.ts";
-import { type ArrayType, type DataType, sameType, type Value, type VectorType } from "../../plan/types.ts";
+import { printType } from "../../expr/print-type.ts";
+import { type ArrayType, type DataType, sameType, type Value, type VectorType } from "../../expr/types.ts";
 import { ID, typeOf } from "../arrow-types.ts";
 import {
   type ArrowData,

@@ -1,6 +1,7 @@
 /** The columns of an Arrow table in memory, whose values are at hand to settle their types. */
-import { elementOf } from "../../plan/functions/coercion.ts";
-import { containsType, type DataType, type Field } from "../../plan/types.ts";
+
+import { containsType, type DataType, type Field } from "../../expr/types.ts";
+import { elementOf } from "../../functions/coercion.ts";
 import { type ArrowTable, fieldsOf } from "../arrow-types.ts";
 import type { ArrowData } from "./data.ts";
 import { fromArrow, NullInVectorError } from "./from.ts";

@@ -1,6 +1,7 @@
 /** Which declared types a stored column can be read as. */
-import { elementOf } from "../../plan/functions/coercion.ts";
-import { type DataType, type Field, isFloating, isInteger, nameKey, sameType } from "../../plan/types.ts";
+
+import { type DataType, type Field, isFloating, isInteger, nameKey, sameType } from "../../expr/types.ts";
+import { elementOf } from "../../functions/coercion.ts";
 import { canReadOpaqueAs, hasNullType, isFixedListOfNulls } from "../arrow-types.ts";
 
 /** The number of digits in the greatest value of each integer type. */

@@ -10,9 +10,9 @@ import {
   wordsOf,
 } from "../../columnar/vector.ts";
 import { RowlessError } from "../../common/errors.ts";
-import { castKernel } from "../../plan/functions/cast.ts";
-import { printType } from "../../plan/print/type.ts";
-import type { DataType, TimestampType } from "../../plan/types.ts";
+import { printType } from "../../expr/print-type.ts";
+import type { DataType, TimestampType } from "../../expr/types.ts";
+import { castKernel } from "../../functions/cast.ts";
 import { ID, typeOf } from "../arrow-types.ts";
 import { bitsOf, type Small, type Span, smallIntegers, typeIn, viewOf, widthOf } from "./data.ts";
 

@@ -3,7 +3,7 @@ import * as arrow from "apache-arrow";
 import { slice } from "../../columnar/gather.ts";
 import { allNull, countNulls, isValid, wordsFor } from "../../columnar/validity.ts";
 import type { Batch, BytesVector, ColumnVector, FixedVector, ListVector } from "../../columnar/vector.ts";
-import type { DataType } from "../../plan/types.ts";
+import type { DataType } from "../../expr/types.ts";
 import { storedTypeOf, typeOf } from "../arrow-types.ts";
 import { bytesIn } from "./data.ts";
 import type { Handle } from "./handle.ts";

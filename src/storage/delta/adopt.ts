@@ -2,7 +2,7 @@
 
 import { join, relative, sep } from "node:path";
 import { unescape as decodePercents } from "node:querystring";
-import { unconstrained } from "../../plan/types.ts";
+import { unconstrained } from "../../expr/types.ts";
 import { openDataFile, rowGroupsOf } from "../data-file.ts";
 import { openFile, storeOf } from "../stores/index.ts";
 import type { Store } from "../stores/store.ts";

@@ -2,7 +2,7 @@
 
 import { vectorOf } from "../../columnar/values.ts";
 import type { Batch } from "../../columnar/vector.ts";
-import { STRING } from "../../plan/types.ts";
+import { STRING } from "../../expr/types.ts";
 import type { Add } from "./actions.ts";
 import type { TableSchema } from "./conflicts.ts";
 import { DataFiles } from "./data-files.ts";

@@ -5,7 +5,7 @@
 
 import { RowlessError } from "../../common/errors.ts";
 import { printable } from "../../common/source.ts";
-import { type DataType, type Field, nameKey } from "../../plan/types.ts";
+import { type DataType, type Field, nameKey } from "../../expr/types.ts";
 import { mapTypeOf } from "../arrow/to.ts";
 import { entryTypesOf } from "../arrow-types.ts";
 import type { OpenFile } from "../data-file.ts";

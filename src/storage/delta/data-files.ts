@@ -6,7 +6,7 @@ import { gatherBatch, piecesOf } from "../../columnar/gather.ts";
 import { readerOf } from "../../columnar/values.ts";
 import type { Batch } from "../../columnar/vector.ts";
 import { join } from "../../common/paths.ts";
-import { type Field, unconstrained } from "../../plan/types.ts";
+import { type Field, unconstrained } from "../../expr/types.ts";
 import { arrowSchemaOf, type NamedType } from "../arrow/to.ts";
 import { ParquetWriter } from "../parquet/write.ts";
 import { storeOf } from "../stores/index.ts";

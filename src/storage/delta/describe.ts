@@ -2,8 +2,8 @@
 
 import { RowlessError } from "../../common/errors.ts";
 import { clip, printable } from "../../common/source.ts";
+import { type DataType, type Field, nameKey, type StringType } from "../../expr/types.ts";
 import type { StoredCheck, StoredSchema } from "../../plan/tables.ts";
-import { type DataType, type Field, nameKey, type StringType } from "../../plan/types.ts";
 import { damaged, isObject, type Metadata, type Protocol } from "./actions.ts";
 import { logFolder } from "./paths.ts";
 import { checkReadable, columnMappingOf, whyUnwritable } from "./protocol.ts";

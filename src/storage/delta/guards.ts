@@ -3,9 +3,9 @@ import { readerOf } from "../../columnar/values.ts";
 import type { Batch, ColumnVector } from "../../columnar/vector.ts";
 import { RowlessError } from "../../common/errors.ts";
 import { printable } from "../../common/source.ts";
-import { printName } from "../../plan/print/names.ts";
+import { printName } from "../../expr/print-names.ts";
+import type { Value } from "../../expr/types.ts";
 import { ERROR_CLASSES, type TableDefinition, turnsEmptyToNull } from "../../plan/tables.ts";
-import type { Value } from "../../plan/types.ts";
 import { type DeltaField, type DeltaType, forbidsNulls, partsOf } from "./types.ts";
 
 /** Whether a value that is not null has a null where its type forbids one. */

@@ -2,8 +2,6 @@
 
 import { valuesOf, vectorOf } from "../../columnar/values.ts";
 import type { ColumnVector } from "../../columnar/vector.ts";
-import { conversion } from "../../plan/functions/cast.ts";
-import { divideFloor } from "../../plan/functions/numbers.ts";
 import {
   BIGINT,
   BOOLEAN,
@@ -12,7 +10,9 @@ import {
   type StructType,
   unconstrained,
   type Value,
-} from "../../plan/types.ts";
+} from "../../expr/types.ts";
+import { conversion } from "../../functions/cast.ts";
+import { divideFloor } from "../../functions/numbers.ts";
 import { openDataFile, rowGroupsOf } from "../data-file.ts";
 import { openFile } from "../stores/index.ts";
 import { type Add, isObject } from "./actions.ts";

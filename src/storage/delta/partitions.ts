@@ -1,10 +1,10 @@
 /** Partition values, which the log holds as text. */
 import { RowlessError } from "../../common/errors.ts";
 import { clip, printable } from "../../common/source.ts";
-import { conversion } from "../../plan/functions/cast.ts";
-import { formatValue } from "../../plan/functions/format.ts";
-import { printType } from "../../plan/print/type.ts";
-import { type DataType, type Field, nameKey, STRING, unconstrained, type Value } from "../../plan/types.ts";
+import { printType } from "../../expr/print-type.ts";
+import { type DataType, type Field, nameKey, STRING, unconstrained, type Value } from "../../expr/types.ts";
+import { conversion } from "../../functions/cast.ts";
+import { formatValue } from "../../functions/format.ts";
 import type { Add } from "./actions.ts";
 import { escaped } from "./paths.ts";
 

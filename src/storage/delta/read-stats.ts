@@ -1,7 +1,7 @@
 /** What a file's statistics in the log prove. A wrong bound is a wrong answer, so whatever is doubtful is unknown. */
 import { parse } from "lossless-json";
-import { conversion } from "../../plan/functions/cast.ts";
-import { type DataType, type Field, isNumeric, STRING, type Value } from "../../plan/types.ts";
+import { type DataType, type Field, isNumeric, STRING, type Value } from "../../expr/types.ts";
+import { conversion } from "../../functions/cast.ts";
 import type { Bounds } from "../table.ts";
 import { isObject } from "./actions.ts";
 

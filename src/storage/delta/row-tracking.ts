@@ -2,7 +2,7 @@
 import { concat } from "../../columnar/concat.ts";
 import { readerOf, repeatValue, vectorOf } from "../../columnar/values.ts";
 import type { ColumnVector } from "../../columnar/vector.ts";
-import { BIGINT, type Field, type Value } from "../../plan/types.ts";
+import { BIGINT, type Field, type Value } from "../../expr/types.ts";
 import { openDataFile, rowGroupsOf } from "../data-file.ts";
 import { openFile } from "../stores/index.ts";
 import { type Action, type Add, damaged } from "./actions.ts";

@@ -2,7 +2,7 @@
 
 import * as arrow from "apache-arrow";
 import { type ColumnVector, fixedVector, listVector, structVector } from "../../columnar/vector.ts";
-import { containsType, type DataType } from "../../plan/types.ts";
+import { containsType, type DataType } from "../../expr/types.ts";
 import type { DeltaField, DeltaType } from "./types.ts";
 import { fieldIdOf, physicalNameOf } from "./types.ts";
 

@@ -2,9 +2,9 @@
 
 import { RowlessError } from "../../common/errors.ts";
 import { clip, printable } from "../../common/source.ts";
+import { printType } from "../../expr/print-type.ts";
+import * as sql from "../../expr/types.ts";
 import { backticked } from "../../plan/print/stored-check.ts";
-import { printType } from "../../plan/print/type.ts";
-import * as sql from "../../plan/types.ts";
 import { ID, typeOf } from "../arrow-types.ts";
 import { damaged, isObject } from "./actions.ts";
 import { logFolder } from "./paths.ts";

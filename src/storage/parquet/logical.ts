@@ -1,8 +1,8 @@
 /** From a column's physical values to the Arrow data that its schema says they are. */
 import * as arrow from "apache-arrow";
 import { RowlessError } from "../../common/errors.ts";
-import { elementOf } from "../../plan/functions/coercion.ts";
-import type { DataType } from "../../plan/types.ts";
+import type { DataType } from "../../expr/types.ts";
+import { elementOf } from "../../functions/coercion.ts";
 import { bytesIn, viewOf } from "../arrow/data.ts";
 import { handleAt } from "../arrow/handle.ts";
 import { dataOf, gatherHandles, ownType } from "../arrow/opaque.ts";

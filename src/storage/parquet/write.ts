@@ -7,7 +7,7 @@ import { type Batch, sizeOfBatch } from "../../columnar/vector.ts";
 import { messageOf, RowlessError } from "../../common/errors.ts";
 import { printable } from "../../common/source.ts";
 import { threadCount } from "../../common/threads/pool.ts";
-import type { DataType } from "../../plan/types.ts";
+import type { DataType } from "../../expr/types.ts";
 import { arrowSchemaOf } from "../arrow/to.ts";
 import { storeOf } from "../stores/index.ts";
 import type { Upload } from "../stores/store.ts";

@@ -1,6 +1,7 @@
 /** What one cell of CSV may be, before the rest of its column is known. */
-import { parseDate, parseTimestamp } from "../../plan/functions/parse.ts";
-import { TIMESTAMP } from "../../plan/types.ts";
+
+import { TIMESTAMP } from "../../expr/types.ts";
+import { parseDate, parseTimestamp } from "../../functions/parse.ts";
 import { isoReadings, MISSING, NOT_FINITE, plainNumber } from "./spellings.ts";
 
 /** As `12`, `1.5`, `1,5`, `1.234`, `1,234` and `NaN`. */

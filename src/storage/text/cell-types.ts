@@ -1,7 +1,7 @@
 /** The type of a column of CSV, and how its cells are spelt. A type is chosen only if it gives every cell's value back. */
 import { clip, printable } from "../../common/source.ts";
+import { BOOLEAN, DATE, type DataType, isNumeric, STRING, TIMESTAMP } from "../../expr/types.ts";
 import type { TextOptions } from "../../plan/text-options.ts";
-import { BOOLEAN, DATE, type DataType, isNumeric, STRING, TIMESTAMP } from "../../plan/types.ts";
 import { type CellKind, classify, DATE_KINDS, isIso, isOnCalendar, NUMBER_KINDS } from "./cell-kinds.ts";
 import { NumberRange } from "./number-range.ts";
 import { compileDateFormat, type DecimalMark, isoReadings, MISSING, plainNumber } from "./spellings.ts";

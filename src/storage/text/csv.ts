@@ -3,9 +3,9 @@
 import { basename } from "node:path";
 import { RowlessError } from "../../common/errors.ts";
 import { counted, printable } from "../../common/source.ts";
+import { type DataType, nameKey } from "../../expr/types.ts";
 import { distinctNames } from "../../plan/distinct-names.ts";
 import type { TextOptions } from "../../plan/text-options.ts";
-import { type DataType, nameKey } from "../../plan/types.ts";
 import { CellTypes, type Conventions, conventionsOf } from "./cell-types.ts";
 import { DELIMITERS, type Layout, layoutOf } from "./csv-layout.ts";
 import { isBlank, type Row, splitRows } from "./csv-rows.ts";

@@ -1,7 +1,7 @@
 /** A JSON object on each line, or one array of objects. */
 import { RowlessError } from "../../common/errors.ts";
+import { type DataType, STRING } from "../../expr/types.ts";
 import type { TextOptions } from "../../plan/text-options.ts";
-import { type DataType, STRING } from "../../plan/types.ts";
 import { parseJson } from "./json-values.ts";
 import { KeyOptions } from "./key-options.ts";
 import { isRecord } from "./nesting.ts";

@@ -1,6 +1,7 @@
 /** What `OPTIONS (…)` says of the top-level keys of JSON. Their strings are then read as cells of CSV are. */
+
+import { type DataType, isNumeric, nameKey } from "../../expr/types.ts";
 import type { TextOptions } from "../../plan/text-options.ts";
-import { type DataType, isNumeric, nameKey } from "../../plan/types.ts";
 import { CellTypes, type Conventions, conventionsOf } from "./cell-types.ts";
 import type { TextColumn } from "./text-file.ts";
 

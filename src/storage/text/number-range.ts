@@ -1,6 +1,6 @@
 /** The narrowest type that gives back each of some numbers. */
 import { isSafeNumber } from "lossless-json";
-import { BIGINT, type DataType, DOUBLE, decimalType } from "../../plan/types.ts";
+import { BIGINT, type DataType, DOUBLE, decimalType } from "../../expr/types.ts";
 import { isPrintedDouble } from "./json-values.ts";
 
 export class NumberRange {

@@ -8,8 +8,8 @@ import { allValid, setNull, type Validity } from "../../columnar/validity.ts";
 import { vectorOf } from "../../columnar/values.ts";
 import { bytesVector, type ColumnVector, fixedVector, wordsOf } from "../../columnar/vector.ts";
 import { instantiate, type Kernels } from "../../columnar/wasm/kernels.ts";
-import { dateOf } from "../../plan/functions/calendar.ts";
-import type { DataType, Value } from "../../plan/types.ts";
+import type { DataType, Value } from "../../expr/types.ts";
+import { dateOf } from "../../functions/calendar.ts";
 import type { CellTypes } from "./cell-types.ts";
 import { converterOf } from "./shapes.ts";
 

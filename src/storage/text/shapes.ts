@@ -1,7 +1,6 @@
 /** The one type that holds some JavaScript values unchanged: those of a caller's objects, or of lines of JSON. */
 import { isDate, isTypedArray } from "node:util/types";
 import { stringify } from "lossless-json";
-import { conversion } from "../../plan/functions/cast.ts";
 import {
   type DataType,
   type Field,
@@ -10,7 +9,8 @@ import {
   STRING,
   type StructType,
   type Value,
-} from "../../plan/types.ts";
+} from "../../expr/types.ts";
+import { conversion } from "../../functions/cast.ts";
 import { KeyDoubt, type Origin } from "./key-doubt.ts";
 import { isRecord, MAX_DEPTH } from "./nesting.ts";
 import { MISSING } from "./spellings.ts";

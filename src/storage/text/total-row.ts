@@ -1,5 +1,5 @@
 /** The row of totals that a spreadsheet puts below its data. */
-import { DOUBLE } from "../../plan/types.ts";
+import { DOUBLE } from "../../expr/types.ts";
 import type { CellTypes } from "./cell-types.ts";
 import type { Row } from "./csv-rows.ts";
 import type { Records } from "./text-file.ts";

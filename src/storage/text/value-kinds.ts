@@ -1,6 +1,6 @@
 /** The kinds of JavaScript value, named as an error would name them, and the types that hold each. */
 import { isDate, isTypedArray } from "node:util/types";
-import { BIGINT, BINARY, BOOLEAN, type DataType, DOUBLE, decimalType, STRING, TIMESTAMP } from "../../plan/types.ts";
+import { BIGINT, BINARY, BOOLEAN, type DataType, DOUBLE, decimalType, STRING, TIMESTAMP } from "../../expr/types.ts";
 import { LongNumber } from "./json-values.ts";
 import { isRecord } from "./nesting.ts";
 import { MISSING, NOT_FINITE } from "./spellings.ts";

@@ -1,8 +1,8 @@
 /** Casts for DuckDB, whose own round to an integer, read '1.5' as one, and match a struct's fields by name. */
 
-import { elementOf } from "../../../plan/functions/coercion.ts";
-import { printType } from "../../../plan/print/type.ts";
-import { type DataType, DOUBLE, INT, isFloating, isInteger, STRING, sameType } from "../../../plan/types.ts";
+import { printType } from "../../../expr/print-type.ts";
+import { type DataType, DOUBLE, INT, isFloating, isInteger, STRING, sameType } from "../../../expr/types.ts";
+import { elementOf } from "../../../functions/coercion.ts";
 import type { Body, Spelling, Variables } from "./spelling.ts";
 import { castTo, fieldOf, fromUtc, inUtc, raise, stringOf, structOf } from "./text.ts";
 

@@ -1,7 +1,7 @@
 /** Decimal arithmetic for DuckDB, which has other result types, and divides decimals as doubles. */
 
-import { MAX_PRECISION } from "../../../plan/functions/numbers.ts";
-import { type DecimalType, decimalType } from "../../../plan/types.ts";
+import { type DecimalType, decimalType } from "../../../expr/types.ts";
+import { MAX_PRECISION } from "../../../functions/numbers.ts";
 import type { Spelling } from "./spelling.ts";
 import { castTo } from "./text.ts";
 

@@ -1,13 +1,13 @@
 import { clip } from "../../../common/source.ts";
-import { type Call, conjunctsOf, type Expr, newColumn } from "../../../plan/expr.ts";
-import { idsOf, operandsOf } from "../../../plan/expr-tree.ts";
-import { asDecimal, MAX_PRECISION, scaleOf } from "../../../plan/functions/numbers.ts";
+import { type Call, conjunctsOf, type Expr, newColumn } from "../../../expr/expr.ts";
+import { idsOf, operandsOf } from "../../../expr/tree.ts";
+import { type DataType, type DecimalType, decimalType } from "../../../expr/types.ts";
+import { asDecimal, MAX_PRECISION, scaleOf } from "../../../functions/numbers.ts";
 import type { JoinType } from "../../../plan/join-types.ts";
 import type { Join } from "../../../plan/operators.ts";
 import { printExpr } from "../../../plan/print/expr.ts";
 import { type Constraint, ERROR_CLASSES, hiddenRowMessage } from "../../../plan/tables.ts";
 import { outputOf } from "../../../plan/tree.ts";
-import { type DataType, type DecimalType, decimalType } from "../../../plan/types.ts";
 import type { WindowCall } from "../../../plan/windows.ts";
 import type { AggregateCall, ExprWriter, SqlDialect } from "../../sql/dialect.ts";
 import { quotientOf } from "./decimals.ts";

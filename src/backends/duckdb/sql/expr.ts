@@ -2,11 +2,11 @@
 
 import { RowlessError } from "../../../common/errors.ts";
 import { clip } from "../../../common/source.ts";
+import type { Call, Cast, Compare, Expr, Junction, Parameter } from "../../../expr/expr.ts";
+import { operandsOf } from "../../../expr/tree.ts";
+import type { StructType, Value } from "../../../expr/types.ts";
+import { isListTest, withListInlined } from "../../../functions/list-membership.ts";
 import { canFail } from "../../../plan/analysis/properties.ts";
-import type { Call, Cast, Compare, Expr, Junction, Parameter } from "../../../plan/expr.ts";
-import { operandsOf } from "../../../plan/expr-tree.ts";
-import { isListTest, withListInlined } from "../../../plan/functions/list-membership.ts";
-import type { StructType, Value } from "../../../plan/types.ts";
 import { balanced } from "../../sql/chain.ts";
 import type { ExprWriter, Names } from "../../sql/dialect.ts";
 import { castSpelling } from "./casts.ts";

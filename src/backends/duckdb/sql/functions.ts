@@ -1,11 +1,6 @@
 /** rowless's functions in DuckDB's SQL. The caller casts each result to the call's type. */
 
-import { canFail } from "../../../plan/analysis/properties.ts";
-import type { Call } from "../../../plan/expr.ts";
-import { dimensionOf } from "../../../plan/functions/families/collections.ts";
-import { literalValue } from "../../../plan/functions/function.ts";
-import { MAX_PRECISION, RANGES, scaleOf } from "../../../plan/functions/numbers.ts";
-import { metricOf } from "../../../plan/indexes.ts";
+import type { Call } from "../../../expr/expr.ts";
 import {
   BIGINT,
   type DataType,
@@ -16,7 +11,12 @@ import {
   isInteger,
   type StructType,
   TIMESTAMP,
-} from "../../../plan/types.ts";
+} from "../../../expr/types.ts";
+import { dimensionOf } from "../../../functions/families/collections.ts";
+import { literalValue } from "../../../functions/function.ts";
+import { MAX_PRECISION, RANGES, scaleOf } from "../../../functions/numbers.ts";
+import { canFail } from "../../../plan/analysis/properties.ts";
+import { metricOf } from "../../../plan/indexes.ts";
 import { needsDoubles } from "../../../runtime/search/doubles.ts";
 import { castSpelling, digitsOf } from "./casts.ts";
 import { haveCommonType, type Operand, productOf, quotientOf, sumOf } from "./decimals.ts";

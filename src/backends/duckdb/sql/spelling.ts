@@ -1,6 +1,6 @@
 /** How a cast or a function is written for DuckDB, and how far that can be trusted. */
 
-import type { Call } from "../../../plan/expr.ts";
+import type { Call } from "../../../expr/expr.ts";
 
 /**
  * SQL for plain DuckDB, which cannot call rowless's kernels. It never gives another value than the kernel does, but it

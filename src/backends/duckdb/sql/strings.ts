@@ -1,9 +1,9 @@
 /** rowless's functions on strings in DuckDB's SQL. */
 
+import { literalValue } from "../../../functions/function.ts";
+import { isLikePattern } from "../../../functions/like.ts";
+import { translatePattern } from "../../../functions/regex/java-syntax.ts";
 import { canFail } from "../../../plan/analysis/properties.ts";
-import { literalValue } from "../../../plan/functions/function.ts";
-import { isLikePattern } from "../../../plan/functions/like.ts";
-import { translatePattern } from "../../../plan/functions/regex/java-syntax.ts";
 import { balanced } from "../../sql/chain.ts";
 import { caseFolded, codePointsOf, inCase } from "./letter-case.ts";
 import { asItIs, each, renamed, type Speller } from "./spelling.ts";

@@ -1,9 +1,9 @@
 import { RowlessError } from "../../../common/errors.ts";
 import { printable } from "../../../common/source.ts";
-import { elementOf } from "../../../plan/functions/coercion.ts";
-import { formatValue } from "../../../plan/functions/format.ts";
-import { printType } from "../../../plan/print/type.ts";
-import type { DataType, Field, StructType, Value } from "../../../plan/types.ts";
+import { printType } from "../../../expr/print-type.ts";
+import type { DataType, Field, StructType, Value } from "../../../expr/types.ts";
+import { elementOf } from "../../../functions/coercion.ts";
+import { formatValue } from "../../../functions/format.ts";
 import { balanced } from "../../sql/chain.ts";
 import { RAISED, type RaisedCode } from "../../sql/raised.ts";
 

@@ -1,13 +1,13 @@
 /** Constraints as conditions that raise an error, with the local checkers' message less its row number. */
 
 import { clip } from "../../../common/source.ts";
-import type { Expr } from "../../../plan/expr.ts";
+import type { Expr } from "../../../expr/expr.ts";
+import { printName } from "../../../expr/print-names.ts";
+import { printType } from "../../../expr/print-type.ts";
+import { containsType, type DataType } from "../../../expr/types.ts";
 import { pathsIn } from "../../../plan/print/constraint.ts";
 import { printExpr } from "../../../plan/print/expr.ts";
-import { printName } from "../../../plan/print/names.ts";
-import { printType } from "../../../plan/print/type.ts";
 import { type Constraint, ERROR_CLASSES, hiddenRowMessage } from "../../../plan/tables.ts";
-import { containsType, type DataType } from "../../../plan/types.ts";
 import type { DeltaType } from "../../../storage/delta/types.ts";
 import { pin, type SparkExprWriter } from "./expr.ts";
 import { quoted, raise, stringOf } from "./text.ts";

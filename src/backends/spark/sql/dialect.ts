@@ -1,8 +1,8 @@
 import { RowlessError } from "../../../common/errors.ts";
-import type { Expr } from "../../../plan/expr.ts";
-import { columnsIn } from "../../../plan/expr-tree.ts";
+import type { Expr } from "../../../expr/expr.ts";
+import { columnsIn } from "../../../expr/tree.ts";
+import { type DataType, isFloating } from "../../../expr/types.ts";
 import { printWindowFunction } from "../../../plan/print/window.ts";
-import { type DataType, isFloating } from "../../../plan/types.ts";
 import type { SqlDialect } from "../../sql/dialect.ts";
 import { passes, refusalOf } from "./checks.ts";
 import { inSubquery, pin, SparkExprWriter } from "./expr.ts";

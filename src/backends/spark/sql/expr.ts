@@ -1,18 +1,18 @@
 /** Expressions in Spark SQL, with the meaning that they have in rowless. */
 
+import type { Call, Expr, InList, Parameter } from "../../../expr/expr.ts";
+import { printType } from "../../../expr/print-type.ts";
+import type { Value } from "../../../expr/types.ts";
+import { containsType, type DataType, isFloating, STRING, type StructType } from "../../../expr/types.ts";
+import { elementOf } from "../../../functions/coercion.ts";
+import { dimensionOf } from "../../../functions/families/collections.ts";
+import { intervalUnitOf } from "../../../functions/families/dates.ts";
+import { partnersOf } from "../../../functions/field-order.ts";
+import { isListTest, withListInlined } from "../../../functions/list-membership.ts";
+import { isDistance } from "../../../functions/scalar.ts";
 import { canFail } from "../../../plan/analysis/properties.ts";
-import type { Call, Expr, InList, Parameter } from "../../../plan/expr.ts";
-import { elementOf } from "../../../plan/functions/coercion.ts";
-import { dimensionOf } from "../../../plan/functions/families/collections.ts";
-import { intervalUnitOf } from "../../../plan/functions/families/dates.ts";
-import { partnersOf } from "../../../plan/functions/field-order.ts";
-import { isListTest, withListInlined } from "../../../plan/functions/list-membership.ts";
-import { isDistance } from "../../../plan/functions/scalar.ts";
 import { metricOf } from "../../../plan/indexes.ts";
 import { printInterval } from "../../../plan/print/interval.ts";
-import { printType } from "../../../plan/print/type.ts";
-import type { Value } from "../../../plan/types.ts";
-import { containsType, type DataType, isFloating, STRING, type StructType } from "../../../plan/types.ts";
 import { needsDoubles } from "../../../runtime/search/doubles.ts";
 import { balanced } from "../../sql/chain.ts";
 import type { ExprWriter, Names } from "../../sql/dialect.ts";

@@ -2,10 +2,10 @@
 
 import { RowlessError } from "../../../common/errors.ts";
 import { printable } from "../../../common/source.ts";
-import { formatValue } from "../../../plan/functions/format.ts";
+import { printType } from "../../../expr/print-type.ts";
+import { type DataType, decimalType, type Value } from "../../../expr/types.ts";
+import { formatValue } from "../../../functions/format.ts";
 import { backticked } from "../../../plan/print/stored-check.ts";
-import { printType } from "../../../plan/print/type.ts";
-import { type DataType, decimalType, type Value } from "../../../plan/types.ts";
 import { RAISED, type RaisedCode } from "../../sql/raised.ts";
 
 export const quoted = backticked;

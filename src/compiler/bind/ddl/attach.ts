@@ -1,6 +1,7 @@
 /** A declaration of a Delta table that exists. What the table says always holds, and the declaration may add to it. */
+
+import { type DataType, type Field, nameKey, type StringType, sameType } from "../../../expr/types.ts";
 import type { StoredSchema } from "../../../plan/tables.ts";
-import { type DataType, type Field, nameKey, type StringType, sameType } from "../../../plan/types.ts";
 
 const isShorter = (a: StringType, b: StringType): boolean => (a.maxLength ?? Infinity) < (b.maxLength ?? Infinity);
 

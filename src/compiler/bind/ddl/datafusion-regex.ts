@@ -2,7 +2,7 @@
 
 import { RowlessError } from "../../../common/errors.ts";
 import { clip } from "../../../common/source.ts";
-import { printString } from "../../../plan/print/names.ts";
+import { printString } from "../../../expr/print-names.ts";
 
 const { raw } = String;
 

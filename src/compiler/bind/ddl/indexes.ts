@@ -5,12 +5,12 @@
 import type * as syntax from "../../../../grammar/syntax.ts";
 import { didYouMean, RowlessError } from "../../../common/errors.ts";
 import { clip } from "../../../common/source.ts";
+import { type DataType, isFloating, isInteger, isPackedVector, nameKey } from "../../../expr/types.ts";
 import { formatOf, isRemote } from "../../../plan/formats.ts";
 import { type IndexDefinition, METRICS, metricOfIndex } from "../../../plan/indexes.ts";
 import type { Plan } from "../../../plan/operators.ts";
 import type { TableDefinition } from "../../../plan/tables.ts";
 import { operatorsOf } from "../../../plan/tree.ts";
-import { type DataType, isFloating, isInteger, isPackedVector, nameKey } from "../../../plan/types.ts";
 import type { Binder } from "../binder.ts";
 import { showType } from "../expr/coercion.ts";
 import { Scope } from "../scope.ts";

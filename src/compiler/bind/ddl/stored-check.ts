@@ -2,9 +2,9 @@
 
 import { parseExpression } from "../../../../grammar/index.ts";
 import type * as syntax from "../../../../grammar/syntax.ts";
-import { printString } from "../../../plan/print/names.ts";
-import * as types from "../../../plan/types.ts";
-import { type Field, nameKey } from "../../../plan/types.ts";
+import { printString } from "../../../expr/print-names.ts";
+import * as types from "../../../expr/types.ts";
+import { type Field, nameKey } from "../../../expr/types.ts";
 import { withRlike } from "./datafusion-regex.ts";
 
 const PART = new RegExp(

@@ -2,12 +2,12 @@
 import type * as syntax from "../../../../grammar/syntax.ts";
 import { forbidden, RowlessError } from "../../../common/errors.ts";
 import { clip, printable } from "../../../common/source.ts";
-import { literal, newColumn } from "../../../plan/expr.ts";
+import { literal, newColumn } from "../../../expr/expr.ts";
+import { printType } from "../../../expr/print-type.ts";
+import { BOOLEAN, STRING } from "../../../expr/types.ts";
 import { TABLE_FORMATS } from "../../../plan/formats.ts";
 import { type Plan, values } from "../../../plan/operators.ts";
-import { printType } from "../../../plan/print/type.ts";
 import { outputOf } from "../../../plan/tree.ts";
-import { BOOLEAN, STRING } from "../../../plan/types.ts";
 import type { Binder } from "../binder.ts";
 import { isMasked } from "../hiding.ts";
 import { bindQuery, bindTopLevel } from "../query/query.ts";

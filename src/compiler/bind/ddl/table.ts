@@ -2,12 +2,13 @@
 
 import type * as syntax from "../../../../grammar/syntax.ts";
 import { RowlessError } from "../../../common/errors.ts";
+import { memoized } from "../../../common/memoized.ts";
 import { clip } from "../../../common/source.ts";
+import { type Expr, newColumn } from "../../../expr/expr.ts";
+import { sameExpr } from "../../../expr/tree.ts";
+import { containsType, type DataType, type Field, nameKey, sameType, unconstrained } from "../../../expr/types.ts";
 import { readTypeOf } from "../../../plan/doubt.ts";
-import { type Expr, newColumn } from "../../../plan/expr.ts";
-import { sameExpr } from "../../../plan/expr-tree.ts";
 import { formatOf } from "../../../plan/formats.ts";
-import { memoized } from "../../../plan/memoized.ts";
 import {
   type CheckConstraint,
   type Constraint,
@@ -15,7 +16,6 @@ import {
   type StoredSchema,
   type TableDefinition,
 } from "../../../plan/tables.ts";
-import { containsType, type DataType, type Field, nameKey, sameType, unconstrained } from "../../../plan/types.ts";
 import { padCheck } from "../char-padding.ts";
 import type { ExprContext } from "../expr/context.ts";
 import { bindCondition } from "../expr/index.ts";

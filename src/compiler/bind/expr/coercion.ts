@@ -2,14 +2,14 @@
 
 import { RowlessError } from "../../../common/errors.ts";
 import { clip } from "../../../common/source.ts";
+import { cast, type Expr, literal } from "../../../expr/expr.ts";
+import { printType } from "../../../expr/print-type.ts";
+import { BOOLEAN, containsType, type DataType, NULL_TYPE, sameType, unconstrained } from "../../../expr/types.ts";
+import { type Conversion, conversion } from "../../../functions/cast.ts";
+import { canCast, commonType, staysDistinct } from "../../../functions/coercion.ts";
+import { comparator, isComparable } from "../../../functions/compare.ts";
+import { dimensionOf } from "../../../functions/families/collections.ts";
 import { doubtOf } from "../../../plan/doubt.ts";
-import { cast, type Expr, literal } from "../../../plan/expr.ts";
-import { type Conversion, conversion } from "../../../plan/functions/cast.ts";
-import { canCast, commonType, staysDistinct } from "../../../plan/functions/coercion.ts";
-import { comparator, isComparable } from "../../../plan/functions/compare.ts";
-import { dimensionOf } from "../../../plan/functions/families/collections.ts";
-import { printType } from "../../../plan/print/type.ts";
-import { BOOLEAN, containsType, type DataType, NULL_TYPE, sameType, unconstrained } from "../../../plan/types.ts";
 import { checkNoDoubt } from "../doubt.ts";
 import { typeOfJsValue } from "./parameters.ts";
 

@@ -2,10 +2,10 @@
 
 import type * as Syntax from "../../../../grammar/syntax.ts";
 import type { Query } from "../../../../grammar/syntax.ts";
-import type { Comparison, Expr } from "../../../plan/expr.ts";
-import type { Mask } from "../../../plan/masks.ts";
+import type { Comparison, Expr } from "../../../expr/expr.ts";
+import type { Mask } from "../../../expr/masks.ts";
+import type { DataType } from "../../../expr/types.ts";
 import type { Aggregation } from "../../../plan/operators.ts";
-import type { DataType } from "../../../plan/types.ts";
 import type { WindowCall, WindowSpec } from "../../../plan/windows.ts";
 import type { Scope } from "../scope.ts";
 import type { Parameters } from "./parameters.ts";

@@ -1,12 +1,12 @@
 /** The frame of a window. */
 
 import type * as Syntax from "../../../../grammar/syntax.ts";
-import type { Expr, Literal } from "../../../plan/expr.ts";
-import { literal } from "../../../plan/expr.ts";
-import { evaluateConstant } from "../../../plan/functions/evaluate.ts";
+import type { Expr, Literal } from "../../../expr/expr.ts";
+import { literal } from "../../../expr/expr.ts";
+import type { DataType } from "../../../expr/types.ts";
+import { BIGINT, isFloating, isInteger, isNumeric } from "../../../expr/types.ts";
+import { evaluateConstant } from "../../../functions/evaluate.ts";
 import type { SortKey } from "../../../plan/operators.ts";
-import type { DataType } from "../../../plan/types.ts";
-import { BIGINT, isFloating, isInteger, isNumeric } from "../../../plan/types.ts";
 import type { Frame, FrameBound, FrameOffset } from "../../../plan/windows.ts";
 import { showType, typeError } from "./coercion.ts";
 

@@ -4,11 +4,8 @@ import type * as Syntax from "../../../../grammar/syntax.ts";
 import { itemsOf } from "../../../../grammar/syntax.ts";
 import { didYouMean, type ErrorCode, RowlessError } from "../../../common/errors.ts";
 import { clip } from "../../../common/source.ts";
-import { and, type Expr, FALSE, isNull, literal, not, OPPOSITE, or, TRUE } from "../../../plan/expr.ts";
-import { CLOCK_FUNCTIONS } from "../../../plan/functions/clock.ts";
-import { canCast, elementOf, isAtomic } from "../../../plan/functions/coercion.ts";
-import { numberType } from "../../../plan/functions/families/arithmetic.ts";
-import { type Mask, maskAnd, maskNot, maskOr, maskRange } from "../../../plan/masks.ts";
+import { and, type Expr, FALSE, isNull, literal, not, OPPOSITE, or, TRUE } from "../../../expr/expr.ts";
+import { type Mask, maskAnd, maskNot, maskOr, maskRange } from "../../../expr/masks.ts";
 import {
   BIGINT,
   BINARY,
@@ -22,7 +19,10 @@ import {
   sameType,
   UBIGINT,
   unconstrained,
-} from "../../../plan/types.ts";
+} from "../../../expr/types.ts";
+import { CLOCK_FUNCTIONS } from "../../../functions/clock.ts";
+import { canCast, elementOf, isAtomic } from "../../../functions/coercion.ts";
+import { numberType } from "../../../functions/families/arithmetic.ts";
 import type { ColumnName } from "../scope.ts";
 import { bindCall, builtIn, extract, operation } from "./calls.ts";
 import {

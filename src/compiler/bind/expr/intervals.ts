@@ -2,10 +2,10 @@
 
 import type * as Syntax from "../../../../grammar/syntax.ts";
 import { RowlessError } from "../../../common/errors.ts";
-import { type Expr, literal } from "../../../plan/expr.ts";
-import { MICROSECONDS_IN } from "../../../plan/functions/calendar.ts";
-import { isCount } from "../../../plan/functions/families/arithmetic.ts";
-import { BIGINT, type DataType, INT, TIMESTAMP } from "../../../plan/types.ts";
+import { type Expr, literal } from "../../../expr/expr.ts";
+import { BIGINT, type DataType, INT, TIMESTAMP } from "../../../expr/types.ts";
+import { MICROSECONDS_IN } from "../../../functions/calendar.ts";
+import { isCount } from "../../../functions/families/arithmetic.ts";
 import { builtIn } from "./calls.ts";
 import { convert, showType, typeError } from "./coercion.ts";
 import type { Bind, ExprContext } from "./context.ts";

@@ -2,10 +2,8 @@
 import type { NumberLiteral, NumberSuffix, TypedLiteral } from "../../../../grammar/syntax.ts";
 import { RowlessError } from "../../../common/errors.ts";
 import { clip } from "../../../common/source.ts";
-import { type Literal, literal } from "../../../plan/expr.ts";
-import { conversion } from "../../../plan/functions/cast.ts";
-import { digitsOf, MAX_PRECISION, parseDecimal, RANGES, within } from "../../../plan/functions/numbers.ts";
-import { printType } from "../../../plan/print/type.ts";
+import { type Literal, literal } from "../../../expr/expr.ts";
+import { printType } from "../../../expr/print-type.ts";
 import {
   BIGINT,
   type DataType,
@@ -16,7 +14,9 @@ import {
   SMALLINT,
   STRING,
   TINYINT,
-} from "../../../plan/types.ts";
+} from "../../../expr/types.ts";
+import { conversion } from "../../../functions/cast.ts";
+import { digitsOf, MAX_PRECISION, parseDecimal, RANGES, within } from "../../../functions/numbers.ts";
 
 const SUFFIXES: Readonly<Partial<Record<NumberSuffix, DataType>>> = {
   Y: TINYINT,

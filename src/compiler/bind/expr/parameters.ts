@@ -2,11 +2,8 @@
 
 import { RowlessError } from "../../../common/errors.ts";
 import { clip } from "../../../common/source.ts";
-import type { Expr, Parameter } from "../../../plan/expr.ts";
-import { castKernel, conversion } from "../../../plan/functions/cast.ts";
-import { canCast, commonType, isAtomic } from "../../../plan/functions/coercion.ts";
-import { comparator } from "../../../plan/functions/compare.ts";
-import { printType } from "../../../plan/print/type.ts";
+import type { Expr, Parameter } from "../../../expr/expr.ts";
+import { printType } from "../../../expr/print-type.ts";
 import {
   BIGINT,
   BINARY,
@@ -23,7 +20,10 @@ import {
   TIMESTAMP,
   UBIGINT,
   type Value,
-} from "../../../plan/types.ts";
+} from "../../../expr/types.ts";
+import { castKernel, conversion } from "../../../functions/cast.ts";
+import { canCast, commonType, isAtomic } from "../../../functions/coercion.ts";
+import { comparator } from "../../../functions/compare.ts";
 
 export interface TypedValue {
   readonly type: DataType;

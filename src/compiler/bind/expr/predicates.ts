@@ -2,14 +2,14 @@
 
 import type { List } from "../../../../grammar/syntax.ts";
 import { RowlessError } from "../../../common/errors.ts";
-import { and, type Comparison, compare, type Expr, newColumn, or } from "../../../plan/expr.ts";
-import { type Conversion, conversion } from "../../../plan/functions/cast.ts";
-import { elementOf, isAtomic } from "../../../plan/functions/coercion.ts";
-import { evaluateConstant } from "../../../plan/functions/evaluate.ts";
-import { IN_LIST } from "../../../plan/functions/list-membership.ts";
-import { fitter, isHeldAsBigint, rangeOf } from "../../../plan/functions/numbers.ts";
-import type { ArrayType } from "../../../plan/types.ts";
-import { BOOLEAN, type DataType, isFloating, isInteger, isPackedVector, type Value } from "../../../plan/types.ts";
+import { and, type Comparison, compare, type Expr, newColumn, or } from "../../../expr/expr.ts";
+import type { ArrayType } from "../../../expr/types.ts";
+import { BOOLEAN, type DataType, isFloating, isInteger, isPackedVector, type Value } from "../../../expr/types.ts";
+import { type Conversion, conversion } from "../../../functions/cast.ts";
+import { elementOf, isAtomic } from "../../../functions/coercion.ts";
+import { evaluateConstant } from "../../../functions/evaluate.ts";
+import { IN_LIST } from "../../../functions/list-membership.ts";
+import { fitter, isHeldAsBigint, rangeOf } from "../../../functions/numbers.ts";
 import { checkNoDoubt } from "../doubt.ts";
 import { comparedType, convert, narrowing, unifyCompared } from "./coercion.ts";
 import type { Parameters } from "./parameters.ts";

@@ -1,4 +1,4 @@
-import { nameKey } from "../../../plan/types.ts";
+import { nameKey } from "../../../expr/types.ts";
 
 /**
  * The built-in functions whose names `CREATE FUNCTION` refuses. The list never grows: a user's function shadows any

@@ -1,7 +1,7 @@
 /** Spark's functions, and forms of functions, that rowless lacks. They are refused by name, and not taken for mistakes. */
 import { RowlessError } from "../../../common/errors.ts";
+import type { Expr } from "../../../expr/expr.ts";
 import { isConstant } from "../../../plan/analysis/properties.ts";
-import type { Expr } from "../../../plan/expr.ts";
 import { AGGREGATES, CASTS, GENERATORS, SCALARS, VARYING } from "./spark-functions.ts";
 
 interface Lack {

@@ -3,10 +3,10 @@
 import type * as syntax from "../../../../grammar/syntax.ts";
 import { RowlessError } from "../../../common/errors.ts";
 import { checkLimit } from "../../../common/limits.ts";
-import { newColumn, twinOf } from "../../../plan/expr.ts";
-import { isRankingName } from "../../../plan/functions/window.ts";
+import { newColumn, twinOf } from "../../../expr/expr.ts";
+import { INT } from "../../../expr/types.ts";
+import { isRankingName } from "../../../functions/window.ts";
 import { aggregate, type GroupTopK, type Plan, type Window, windowOver } from "../../../plan/operators.ts";
-import { INT } from "../../../plan/types.ts";
 import { sameSpec } from "../../../plan/windows.ts";
 import { checkComparable } from "../columns.ts";
 import type { Line } from "./line.ts";

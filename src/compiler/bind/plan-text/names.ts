@@ -3,8 +3,8 @@
 import type * as syntax from "../../../../grammar/syntax.ts";
 import { didYouMean, RowlessError } from "../../../common/errors.ts";
 import { clip } from "../../../common/source.ts";
-import { type Column, type Expr, variable } from "../../../plan/expr.ts";
-import type { DataType } from "../../../plan/types.ts";
+import { type Column, type Expr, variable } from "../../../expr/expr.ts";
+import type { DataType } from "../../../expr/types.ts";
 import { Namespace } from "../catalog.ts";
 
 interface Typed {

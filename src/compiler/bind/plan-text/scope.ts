@@ -1,9 +1,9 @@
 /** The columns that an operator of a typed plan can name. */
-import { type Column, newColumn } from "../../../plan/expr.ts";
+import { type Column, newColumn } from "../../../expr/expr.ts";
+import { nameKey, UBIGINT } from "../../../expr/types.ts";
 import { type Plan, passOn, project } from "../../../plan/operators.ts";
 import { ROW_ADDRESS } from "../../../plan/tables.ts";
 import { outputOf } from "../../../plan/tree.ts";
-import { nameKey, UBIGINT } from "../../../plan/types.ts";
 import { nameOf, Scope, type ScopeEntry } from "../scope.ts";
 
 export interface Bound {

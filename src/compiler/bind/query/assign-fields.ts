@@ -1,10 +1,10 @@
 /** A write assigns a struct's fields by name. A cast goes by position, so the fields are put in order before it. */
 
 import { clip } from "../../../common/source.ts";
-import { type Expr, isNull, literal, not, onlyIf } from "../../../plan/expr.ts";
-import { REORDER_FIELDS } from "../../../plan/functions/families/collections.ts";
-import { partnersOf, reordering } from "../../../plan/functions/field-order.ts";
-import { type DataType, STRING, type StructType } from "../../../plan/types.ts";
+import { type Expr, isNull, literal, not, onlyIf } from "../../../expr/expr.ts";
+import { type DataType, STRING, type StructType } from "../../../expr/types.ts";
+import { REORDER_FIELDS } from "../../../functions/families/collections.ts";
+import { partnersOf, reordering } from "../../../functions/field-order.ts";
 import { typeError } from "../expr/coercion.ts";
 
 const namesIn = ({ fields }: StructType): string => clip(fields.map(({ name }) => name).join(", "));

@@ -16,11 +16,11 @@ import {
   onlyIf,
   or,
   TRUE,
-} from "../../../plan/expr.ts";
+} from "../../../expr/expr.ts";
+import { BOOLEAN, INT, nameKey } from "../../../expr/types.ts";
 import { filter, type Plan, project, type Write } from "../../../plan/operators.ts";
 import { extend } from "../../../plan/select.ts";
 import { ROW_ADDRESS, type TableDefinition } from "../../../plan/tables.ts";
-import { BOOLEAN, INT, nameKey } from "../../../plan/types.ts";
 import { writtenColumns } from "../../../plan/writes.ts";
 import type { Binder } from "../binder.ts";
 import type { ExprContext } from "../expr/context.ts";

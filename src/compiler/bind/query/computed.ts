@@ -1,6 +1,6 @@
-import { and, type Column, type Expr, or } from "../../../plan/expr.ts";
-import { ExprIndex } from "../../../plan/expr-index.ts";
-import { mapOperands, sameExpr } from "../../../plan/expr-tree.ts";
+import { and, type Column, type Expr, or } from "../../../expr/expr.ts";
+import { ExprIndex } from "../../../expr/expr-index.ts";
+import { mapOperands, sameExpr } from "../../../expr/tree.ts";
 import type { Assignment } from "../../../plan/operators.ts";
 
 /** Expressions that already have a column, such as groups. */

@@ -2,8 +2,8 @@
 
 import type * as syntax from "../../../../grammar/syntax.ts";
 import { checkLimit } from "../../../common/limits.ts";
+import type { Expr } from "../../../expr/expr.ts";
 import { copyPlan } from "../../../plan/copy.ts";
-import type { Expr } from "../../../plan/expr.ts";
 import type { Plan } from "../../../plan/operators.ts";
 import { checkOrigins, originsOf } from "../addresses.ts";
 import type { Binder } from "../binder.ts";

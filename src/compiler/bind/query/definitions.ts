@@ -1,12 +1,12 @@
 /** The queries of one statement that run once, and are defined at the top of its plan. */
 
+import { nameKey } from "../../../expr/types.ts";
 import { namesUsedIn } from "../../../plan/analysis/uses.ts";
 import { freeVariablesOf } from "../../../plan/analysis/variables.ts";
 import { copyPlan } from "../../../plan/copy.ts";
 import { inlineReads, readsOf } from "../../../plan/ctes.ts";
 import type { NamedQuery, Plan } from "../../../plan/operators.ts";
 import { cte } from "../../../plan/operators.ts";
-import { nameKey } from "../../../plan/types.ts";
 
 interface Definition {
   readonly kind: "set" | "scalar" | "cte";

@@ -3,10 +3,10 @@
 import type * as syntax from "../../../../grammar/syntax.ts";
 import { RowlessError } from "../../../common/errors.ts";
 import { checkLimit } from "../../../common/limits.ts";
-import type { Column, Expr } from "../../../plan/expr.ts";
-import { literal } from "../../../plan/expr.ts";
-import type { DataType } from "../../../plan/types.ts";
-import { BIGINT, BOOLEAN } from "../../../plan/types.ts";
+import type { Column, Expr } from "../../../expr/expr.ts";
+import { literal } from "../../../expr/expr.ts";
+import type { DataType } from "../../../expr/types.ts";
+import { BIGINT, BOOLEAN } from "../../../expr/types.ts";
 import { convert } from "../expr/coercion.ts";
 
 export type KeySet = readonly number[];

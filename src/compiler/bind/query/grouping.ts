@@ -3,13 +3,13 @@
 import type * as syntax from "../../../../grammar/syntax.ts";
 import { RowlessError } from "../../../common/errors.ts";
 import { clip } from "../../../common/source.ts";
-import { type Column, type Expr, newColumn, twinOf } from "../../../plan/expr.ts";
-import { columnsIn, sameExpr, sameExprs } from "../../../plan/expr-tree.ts";
+import { type Column, type Expr, newColumn, twinOf } from "../../../expr/expr.ts";
+import { columnsIn, sameExpr, sameExprs } from "../../../expr/tree.ts";
+import type { DataType } from "../../../expr/types.ts";
+import { INT } from "../../../expr/types.ts";
 import type { Aggregation, Assignment, Plan } from "../../../plan/operators.ts";
 import { printExpr } from "../../../plan/print/expr.ts";
 import { extend } from "../../../plan/select.ts";
-import type { DataType } from "../../../plan/types.ts";
-import { INT } from "../../../plan/types.ts";
 import { checkComparable, nameFor } from "../columns.ts";
 import type { AggregateCall, ExprContext } from "../expr/context.ts";
 import { bindExpr } from "../expr/index.ts";

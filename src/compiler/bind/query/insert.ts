@@ -3,12 +3,12 @@
 import type * as syntax from "../../../../grammar/syntax.ts";
 import { RowlessError } from "../../../common/errors.ts";
 import { clip, counted } from "../../../common/source.ts";
-import { type Expr, literal, newColumn } from "../../../plan/expr.ts";
+import { type Expr, literal, newColumn } from "../../../expr/expr.ts";
+import { sameType } from "../../../expr/types.ts";
+import { canAssign, canCast } from "../../../functions/coercion.ts";
 import { TABLE_FORMATS } from "../../../plan/formats.ts";
-import { canAssign, canCast } from "../../../plan/functions/coercion.ts";
 import { type Plan, type Write, write } from "../../../plan/operators.ts";
 import { type TableDefinition, turnsEmptyToNull } from "../../../plan/tables.ts";
-import { sameType } from "../../../plan/types.ts";
 import type { Binder } from "../binder.ts";
 import { nullIfEmpty, reproject } from "../columns.ts";
 import { checkedCast, showType } from "../expr/coercion.ts";

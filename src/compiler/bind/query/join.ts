@@ -3,15 +3,15 @@
 import type * as syntax from "../../../../grammar/syntax.ts";
 import { RowlessError } from "../../../common/errors.ts";
 import { clip } from "../../../common/source.ts";
-import { and, conjunctsOf, type Expr, newColumn, TRUE } from "../../../plan/expr.ts";
-import { idsOf, mapOperands, transformExpr, usesOnly } from "../../../plan/expr-tree.ts";
+import { and, conjunctsOf, type Expr, newColumn, TRUE } from "../../../expr/expr.ts";
+import { idsOf, mapOperands, transformExpr, usesOnly } from "../../../expr/tree.ts";
+import { nameKey } from "../../../expr/types.ts";
 import type { JoinType, Side } from "../../../plan/join-types.ts";
 import { JOIN_TYPES } from "../../../plan/join-types.ts";
 import type { Binding, Join } from "../../../plan/operators.ts";
 import { type Assignment, filter, join, type Plan } from "../../../plan/operators.ts";
 import { extend } from "../../../plan/select.ts";
 import { outputOf } from "../../../plan/tree.ts";
-import { nameKey } from "../../../plan/types.ts";
 import { unify } from "../expr/coercion.ts";
 import { bindCondition } from "../expr/index.ts";
 import { comparison } from "../expr/predicates.ts";

@@ -2,12 +2,12 @@
 
 import { RowlessError } from "../../../common/errors.ts";
 import { clip } from "../../../common/source.ts";
+import { type Expr, newColumn } from "../../../expr/expr.ts";
+import { sameExpr } from "../../../expr/tree.ts";
+import { nameKey } from "../../../expr/types.ts";
 import { weightOf } from "../../../plan/analysis/moving.ts";
-import { type Expr, newColumn } from "../../../plan/expr.ts";
-import { sameExpr } from "../../../plan/expr-tree.ts";
 import type { Assignment, Plan } from "../../../plan/operators.ts";
 import { extend } from "../../../plan/select.ts";
-import { nameKey } from "../../../plan/types.ts";
 import type { ExpressionCounter } from "../size.ts";
 import { ambiguousItem, repeated } from "./select-list.ts";
 import { callsUser } from "./user-calls.ts";

@@ -1,8 +1,6 @@
 /** Turns the pending subqueries of each `Filter` and `Project` into `Apply` operators beneath it. */
 
-import { picksByRank } from "../../../plan/analysis/properties.ts";
-import { subexpressionsIn } from "../../../plan/analysis/uses.ts";
-import type { Case, Column, Expr } from "../../../plan/expr.ts";
+import type { Case, Column, Expr } from "../../../expr/expr.ts";
 import {
   and,
   compare,
@@ -15,8 +13,10 @@ import {
   onlyIf,
   or,
   TRUE,
-} from "../../../plan/expr.ts";
-import { findExpr, mapOperands, operandsOf } from "../../../plan/expr-tree.ts";
+} from "../../../expr/expr.ts";
+import { findExpr, mapOperands, operandsOf } from "../../../expr/tree.ts";
+import { picksByRank } from "../../../plan/analysis/properties.ts";
+import { subexpressionsIn } from "../../../plan/analysis/uses.ts";
 import type { Apply, Binding, Filter, Plan } from "../../../plan/operators.ts";
 import { filter, filterBy, project } from "../../../plan/operators.ts";
 import { extend, selectColumns } from "../../../plan/select.ts";

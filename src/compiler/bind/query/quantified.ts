@@ -1,11 +1,11 @@
 /** `x op ANY (query)` in three-valued logic, from aggregates of the query's one column. */
 
-import type { Column, Comparison, Expr } from "../../../plan/expr.ts";
-import { and, compare, FALSE, isNull, newColumn, not, or, TRUE, UNKNOWN } from "../../../plan/expr.ts";
+import type { Column, Comparison, Expr } from "../../../expr/expr.ts";
+import { and, compare, FALSE, isNull, newColumn, not, or, TRUE, UNKNOWN } from "../../../expr/expr.ts";
+import { BOOLEAN } from "../../../expr/types.ts";
 import type { Aggregation, Plan } from "../../../plan/operators.ts";
 import { aggregate } from "../../../plan/operators.ts";
 import { outputOf } from "../../../plan/tree.ts";
-import { BOOLEAN } from "../../../plan/types.ts";
 import { counting, isZero } from "./subqueries.ts";
 
 export interface Summary {

@@ -2,15 +2,15 @@
 
 import { forbidden } from "../../../common/errors.ts";
 import { clip } from "../../../common/source.ts";
+import { and, type Expr, newColumn, twinOf } from "../../../expr/expr.ts";
+import { columnsIn } from "../../../expr/tree.ts";
+import { BOOLEAN, UBIGINT } from "../../../expr/types.ts";
 import { couldWiden } from "../../../plan/analysis/narrowing.ts";
-import { and, type Expr, newColumn, twinOf } from "../../../plan/expr.ts";
-import { columnsIn } from "../../../plan/expr-tree.ts";
 import { formatOf } from "../../../plan/formats.ts";
 import { filter, type Plan, rowInvariantCheck } from "../../../plan/operators.ts";
 import { extend, selectColumns } from "../../../plan/select.ts";
 import { ROW_ADDRESS, type TableDefinition } from "../../../plan/tables.ts";
 import { outputOf } from "../../../plan/tree.ts";
-import { BOOLEAN, UBIGINT } from "../../../plan/types.ts";
 import type { Binder } from "../binder.ts";
 import { nullIfEmpty } from "../columns.ts";
 import { bindCondition } from "../expr/index.ts";

@@ -2,11 +2,11 @@
 
 import type * as syntax from "../../../../grammar/syntax.ts";
 import { RowlessError } from "../../../common/errors.ts";
-import type { Expr } from "../../../plan/expr.ts";
-import { columnsIn, idsOf, usesOnly } from "../../../plan/expr-tree.ts";
+import type { Expr } from "../../../expr/expr.ts";
+import { columnsIn, idsOf, usesOnly } from "../../../expr/tree.ts";
+import { nameKey } from "../../../expr/types.ts";
 import { type Assignment, filter, filterBy, limit, type Plan, passOn, type SortKey } from "../../../plan/operators.ts";
 import { extend } from "../../../plan/select.ts";
-import { nameKey } from "../../../plan/types.ts";
 import { assignmentsOf, checkComparable, type NamedExpr, projectTo } from "../columns.ts";
 import { checkNoDoubt } from "../doubt.ts";
 import type { ExprContext } from "../expr/context.ts";

@@ -1,12 +1,12 @@
 /** `UNION`, `INTERSECT` and `EXCEPT`, over inputs whose types already agree. To them NULL is a value like any other. */
 
 import type * as syntax from "../../../../grammar/syntax.ts";
-import { and, newColumn, notDistinct } from "../../../plan/expr.ts";
+import { and, newColumn, notDistinct } from "../../../expr/expr.ts";
+import { INT } from "../../../expr/types.ts";
 import type { Plan } from "../../../plan/operators.ts";
 import { aggregate, join, passOn, windowOver } from "../../../plan/operators.ts";
 import { selectColumns } from "../../../plan/select.ts";
 import { outputOf } from "../../../plan/tree.ts";
-import { INT } from "../../../plan/types.ts";
 import { rankingCall } from "../../../plan/windows.ts";
 
 export const distinctRows = (input: Plan): Plan => aggregate(input, outputOf(input).map(passOn), []);

@@ -5,15 +5,15 @@
 
 import { RowlessError } from "../../../common/errors.ts";
 import { counted } from "../../../common/source.ts";
+import type { Comparison, Expr, UserCall } from "../../../expr/expr.ts";
+import { compare, literal, newColumn, variable } from "../../../expr/expr.ts";
+import { findExpr, mapOperands, operandsOf, sameExpr } from "../../../expr/tree.ts";
+import { BIGINT, BOOLEAN } from "../../../expr/types.ts";
 import { canFail, isConstant, maxCardinality, planCanFail } from "../../../plan/analysis/properties.ts";
 import { freeVariablesOf } from "../../../plan/analysis/variables.ts";
-import type { Comparison, Expr, UserCall } from "../../../plan/expr.ts";
-import { compare, literal, newColumn, variable } from "../../../plan/expr.ts";
-import { findExpr, mapOperands, operandsOf, sameExpr } from "../../../plan/expr-tree.ts";
 import type { Aggregation, Binding, Plan } from "../../../plan/operators.ts";
 import { aggregate, limit, project } from "../../../plan/operators.ts";
 import { outputOf } from "../../../plan/tree.ts";
-import { BIGINT, BOOLEAN } from "../../../plan/types.ts";
 import { convertColumns } from "../columns.ts";
 import { checkNoDoubt } from "../doubt.ts";
 import type { ExprContext, SubqueryUse } from "../expr/context.ts";

@@ -4,8 +4,8 @@
  * A subquery that is yet to be placed looks like such a call, and is moved the same way.
  */
 
-import { and, type Column, conjunctsOf, type Expr, newColumn } from "../../../plan/expr.ts";
-import { userCallIn } from "../../../plan/expr-tree.ts";
+import { and, type Column, conjunctsOf, type Expr, newColumn } from "../../../expr/expr.ts";
+import { userCallIn } from "../../../expr/tree.ts";
 import {
   type Aggregation,
   type Assignment,

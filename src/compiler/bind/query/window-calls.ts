@@ -1,8 +1,8 @@
 /** The window functions of one `SELECT`. A column stands for each until the `Window` operators are made. */
 
 import { clip } from "../../../common/source.ts";
-import type { Column, Expr } from "../../../plan/expr.ts";
-import { newColumn } from "../../../plan/expr.ts";
+import type { Column, Expr } from "../../../expr/expr.ts";
+import { newColumn } from "../../../expr/expr.ts";
 import type { Assignment, Plan } from "../../../plan/operators.ts";
 import { windowOver } from "../../../plan/operators.ts";
 import type { Label } from "../../../plan/print/expr.ts";

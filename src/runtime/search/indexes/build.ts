@@ -2,9 +2,9 @@
 
 import { isValid } from "../../../columnar/validity.ts";
 import type { ColumnVector } from "../../../columnar/vector.ts";
+import { nameKey } from "../../../expr/types.ts";
 import { type IndexDefinition, metricOfIndex } from "../../../plan/indexes.ts";
 import type { TableDefinition } from "../../../plan/tables.ts";
-import { nameKey } from "../../../plan/types.ts";
 import type { CoveredFile } from "../../../storage/index-file.ts";
 import type { RowGroup, Snapshot } from "../../../storage/table.ts";
 import { calibrate } from "../ivf/calibration.ts";

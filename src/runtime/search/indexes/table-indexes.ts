@@ -2,8 +2,8 @@
 
 import { RowlessError } from "../../../common/errors.ts";
 import { clip, printable } from "../../../common/source.ts";
+import { nameKey } from "../../../expr/types.ts";
 import { isSameVersion } from "../../../mask/identity.ts";
-import { nameKey } from "../../../plan/types.ts";
 import { indexPath, storedIndexes, unusableIndex } from "../../../storage/index-file.ts";
 import { stampOf, storeOf } from "../../../storage/stores/index.ts";
 import type { Fragment, Snapshot } from "../../../storage/table.ts";

@@ -7,7 +7,7 @@ import { allRows } from "../../../columnar/gather.ts";
 import { lengthOf, type Span, subspan } from "../../../columnar/span.ts";
 import { vectorOf } from "../../../columnar/values.ts";
 import type { BytesVector, ColumnVector, Selection } from "../../../columnar/vector.ts";
-import type { DataType } from "../../../plan/types.ts";
+import type { DataType } from "../../../expr/types.ts";
 import { check } from "../../arrow/data.ts";
 import { fromArrow } from "../../arrow/from.ts";
 import type { ColumnCursor } from "../../table.ts";
