@@ -8,7 +8,7 @@ import { nameKey } from "../expr/types.ts";
 import { hasSource } from "../plan/formats.ts";
 import type { IndexDefinition } from "../plan/indexes.ts";
 import { isUri, type StoredSchema } from "../plan/tables.ts";
-import { storedIndexes } from "../storage/index-file.ts";
+import { storedIndexes } from "../search/indexes/head.ts";
 import { formatAt } from "../storage/location.ts";
 import { checkMaskFile } from "../storage/mask-file.ts";
 import { revisedSchemaAt, schemaAsOf, schemaAt, schemaOf } from "../storage/schema.ts";

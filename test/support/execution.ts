@@ -8,8 +8,8 @@ import { filterBatches, projectBatches } from "../../src/runtime/compute.ts";
 import type { Execution } from "../../src/runtime/execution.ts";
 import { MemoryBudget } from "../../src/runtime/memory.ts";
 import { filterRows, projectRows, toBatches, toRows } from "../../src/runtime/rows.ts";
-import { distanceKernel } from "../../src/runtime/search/distance.ts";
 import { userFunctions } from "../../src/runtime/user-functions.ts";
+import { distanceKernel } from "../../src/search/vectors/distance.ts";
 
 export interface Outcome {
   readonly rows: Row[];

@@ -8,16 +8,16 @@ import { nameKey, UBIGINT } from "../../expr/types.ts";
 import { isAddressField } from "../../plan/analysis/addresses.ts";
 import { metricOf } from "../../plan/indexes.ts";
 import type { AnnSearch, Scan } from "../../plan/operators.ts";
+import type { Coverage } from "../../search/indexes/table-indexes.ts";
+import { toleranceFor } from "../../search/ivf/calibration.ts";
+import { positionsOf } from "../../search/ivf/lists.ts";
+import { searchOnAnyThread } from "../../search/ivf/on-threads.ts";
+import type { Found } from "../../search/ivf/search.ts";
+import { NULL_RANK } from "../../search/vectors/block.ts";
 import type { Execution } from "../execution.ts";
 import { fetcher } from "../scan/take.ts";
-import { NULL_RANK } from "./block.ts";
 import { eligibleFor } from "./eligible.ts";
 import { flatKnnBatches, searchOf } from "./flat-knn.ts";
-import type { Coverage } from "./indexes/table-indexes.ts";
-import { toleranceFor } from "./ivf/calibration.ts";
-import { positionsOf } from "./ivf/lists.ts";
-import { searchOnAnyThread } from "./ivf/on-threads.ts";
-import type { Found } from "./ivf/search.ts";
 
 function addressesOf(ordinals: Uint32Array, { covered }: Coverage): ColumnVector {
   const fragments = [...covered.values()];
