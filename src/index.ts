@@ -6,4 +6,4 @@ export { type ErrorCode, RowlessError } from "./common/errors.ts";
 export { RowMask } from "./mask/row-mask.ts";
 export type { Explanation } from "./report/json.ts";
 
-provideArrowCodec(() => import("./storage/mask-arrow.ts"));
+provideArrowCodec(() => import("./mask/files/arrow.ts"));

@@ -1,9 +1,9 @@
 /** A table that the caller supplies: to the constructor, to `attach` or to one call. */
 
+import type { ArrowTable } from "../columnar/arrow/types.ts";
 import { Namespace } from "../compiler/index.ts";
 import { nameKey } from "../expr/types.ts";
 import type { TableDefinition } from "../plan/tables.ts";
-import type { ArrowTable } from "../storage/arrow-types.ts";
 import { deepCopy } from "./copy.ts";
 
 type Stored = string | ArrowTable;

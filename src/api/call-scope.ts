@@ -1,10 +1,10 @@
 /** The tables that one call sees, and which of its declarations outlast it. */
 
+import type { ArrowTable } from "../columnar/arrow/types.ts";
 import { Catalog, type Namespace, type Settings } from "../compiler/index.ts";
 import { nameKey } from "../expr/types.ts";
 import type { TableDefinition } from "../plan/tables.ts";
 import type { Declarations } from "../session/index.ts";
-import type { ArrowTable } from "../storage/arrow-types.ts";
 import { type Attachment, shadowed } from "./attachment.ts";
 import type { Call } from "./call.ts";
 

@@ -1,12 +1,12 @@
 /** The library's options, and the checks that the type checker does not make for a JavaScript caller. */
 
+import { type ArrowTable, isArrowTable } from "../columnar/arrow/types.ts";
 import { describe, didYouMean, RowlessError } from "../common/errors.ts";
 import { printable } from "../common/source.ts";
 import { warningSink } from "../common/warnings.ts";
 import { allRules, type Settings } from "../compiler/index.ts";
 import { RowMask } from "../mask/row-mask.ts";
 import type { Rule } from "../optimizer/rule.ts";
-import { type ArrowTable, isArrowTable } from "../storage/arrow-types.ts";
 import { Attachment } from "./attachment.ts";
 import { type Call, intersected } from "./call.ts";
 import { deepCopy } from "./copy.ts";

@@ -1,13 +1,13 @@
 // biome-ignore-all lint/complexity/noArguments: a rest parameter would make the types accept what is refused
 
 import { SQL_FORMATS } from "../backends/index.ts";
+import type { ResultBatch, ResultTable } from "../columnar/arrow/results.ts";
 import { isObject, refuseSurplus, surplusIn } from "../common/arguments.ts";
 import { asRowlessError } from "../common/errors.ts";
 import type { RowMask } from "../mask/row-mask.ts";
 import { deepFreeze } from "../plan/freeze.ts";
 import type { Plan } from "../plan/operators.ts";
 import { type Explanation, explanationOf } from "../report/json.ts";
-import type { ResultBatch, ResultTable } from "../storage/arrow/results.ts";
 import { Instance, type Request } from "./instance.ts";
 import {
   checkedTable,

@@ -1,7 +1,7 @@
+import type { ArrowTable } from "../columnar/arrow/types.ts";
 import type { Dialect } from "../dialects/index.ts";
 import type { RowMask } from "../mask/row-mask.ts";
 import type { StoredSchema, TableDefinition } from "../plan/tables.ts";
-import type { ArrowTable } from "../storage/arrow-types.ts";
 import type { Snapshot } from "../storage/table.ts";
 import type { Catalog } from "./bind/catalog.ts";
 

@@ -6,7 +6,7 @@ import { checkLimit } from "../common/limits.ts";
 import { type AddressSet, contains, difference, intersection, setOf, sizeOf, union } from "./address-set.ts";
 import { checkedAddress, checkedAddresses } from "./addresses.ts";
 import { aligned, type Binding } from "./binding.ts";
-import { decodeSet, encodeSet } from "./lance-bytes.ts";
+import { decodeSet, encodeSet } from "./files/lance-bytes.ts";
 
 /**
  * What a mask is made of.

@@ -1,7 +1,8 @@
 /** Results as the library gives them. */
+
+import type { ResultBatch, ResultTable } from "../columnar/arrow/results.ts";
+import { arrowSchemaOf, toArrowTable, toRecordBatch } from "../columnar/arrow/to.ts";
 import { batchOf } from "../columnar/values.ts";
-import type { ResultBatch, ResultTable } from "../storage/arrow/results.ts";
-import { arrowSchemaOf, toArrowTable, toRecordBatch } from "../storage/arrow/to.ts";
 import { collect } from "./budget.ts";
 import type { Result } from "./session.ts";
 

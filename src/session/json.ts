@@ -1,9 +1,9 @@
 /** Values as JSON text, with nothing lost: two values have the same text only if they are the same. */
 
+import { decodeOpaque } from "../columnar/arrow/decode-opaque.ts";
 import type { DataType, Value } from "../expr/types.ts";
 import { formatValue } from "../functions/format.ts";
 import { distinctNames } from "../plan/distinct-names.ts";
-import { decodeOpaque } from "../storage/arrow/decode-opaque.ts";
 
 export type Writer = (value: Value) => string;
 

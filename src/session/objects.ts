@@ -1,5 +1,8 @@
 /** Plain objects in and out. */
 
+import { decodeOpaque } from "../columnar/arrow/decode-opaque.ts";
+import { arrowSchemaOf, toArrowTable } from "../columnar/arrow/to.ts";
+import type { ArrowTable } from "../columnar/arrow/types.ts";
 import { batchOf, rowsOf } from "../columnar/values.ts";
 import { BATCH_ROWS, type Batch } from "../columnar/vector.ts";
 import { describe, RowlessError } from "../common/errors.ts";
@@ -9,9 +12,6 @@ import { formatValue } from "../functions/format.ts";
 import { heapSizeOfValue } from "../functions/heap.ts";
 import { distinctNames } from "../plan/distinct-names.ts";
 import { checkHeapHeld } from "../runtime/memory.ts";
-import { decodeOpaque } from "../storage/arrow/decode-opaque.ts";
-import { arrowSchemaOf, toArrowTable } from "../storage/arrow/to.ts";
-import type { ArrowTable } from "../storage/arrow-types.ts";
 import { isRecord } from "../storage/text/nesting.ts";
 import { converterOf, Shape } from "../storage/text/shapes.ts";
 import { jsonWriter } from "./json.ts";

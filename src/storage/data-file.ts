@@ -1,5 +1,7 @@
 /** One Parquet or Arrow file as the row groups of a table. Every fault in it becomes an error that names it. */
 
+import { canReadAs } from "../columnar/arrow/from.ts";
+import { fieldsOf } from "../columnar/arrow/types.ts";
 import { lengthOf } from "../columnar/span.ts";
 import { repeatValue } from "../columnar/values.ts";
 import type { ColumnVector } from "../columnar/vector.ts";
@@ -10,8 +12,6 @@ import { printType } from "../expr/print-type.ts";
 import type { DataType } from "../expr/types.ts";
 import { type Field, nameKey, unconstrained, type Value } from "../expr/types.ts";
 import type { TextOptions } from "../plan/text-options.ts";
-import { canReadAs } from "./arrow/from.ts";
-import { fieldsOf } from "./arrow-types.ts";
 import type { DataFile, StoredColumn, StoredGroup } from "./file-format.ts";
 import { FILE_FORMATS, type FileFormatName, fileErrorOf, withFormat } from "./formats.ts";
 import { openLocalFile } from "./stores/local-file.ts";

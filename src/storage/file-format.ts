@@ -1,7 +1,7 @@
+import type { ArrowField } from "../columnar/arrow/types.ts";
 import type { ColumnVector } from "../columnar/vector.ts";
 import type { DataType } from "../expr/types.ts";
 import type { TextOptions } from "../plan/text-options.ts";
-import type { ArrowField } from "./arrow-types.ts";
 import type { Bounds, PagedColumns } from "./table.ts";
 
 /** The part of `Blob` that readers use. */

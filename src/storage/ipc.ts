@@ -1,11 +1,11 @@
 /** Arrow IPC, in its file form (also called Feather) and its stream form. Each record batch is a row group. */
 import type { Schema } from "apache-arrow";
+import type { ArrowData } from "../columnar/arrow/data.ts";
+import { columnFromArrow } from "../columnar/arrow/from.ts";
+import type { ArrowField } from "../columnar/arrow/types.ts";
 import type { ColumnVector } from "../columnar/vector.ts";
 import { type Dictionaries, readColumns } from "./arrow/body.ts";
-import type { ArrowData } from "./arrow/data.ts";
-import { columnFromArrow } from "./arrow/from.ts";
 import { Messages, type StoredBatch } from "./arrow/messages.ts";
-import type { ArrowField } from "./arrow-types.ts";
 import type { ByteSource, DataFile, FileFormat, StoredColumn, StoredGroup } from "./file-format.ts";
 
 /** A dictionary batch, and the one that it adds to. A stream may replace or extend a dictionary at any point. */

@@ -1,6 +1,9 @@
 /** A table in memory: the Arrow table that it starts from, if any, and then a fragment for each insert. */
 
 import { randomUUID } from "node:crypto";
+import { type ArrowData, fromArrow } from "../columnar/arrow/from.ts";
+import { batchesOf } from "../columnar/arrow/memory-types.ts";
+import type { ArrowTable } from "../columnar/arrow/types.ts";
 import { concat, concatBatches } from "../columnar/concat.ts";
 import { allRows, gatherBatch } from "../columnar/gather.ts";
 import { BATCH_ROWS, type Batch, type ColumnVector, sizeOfBatch } from "../columnar/vector.ts";
@@ -8,9 +11,6 @@ import { RowlessError } from "../common/errors.ts";
 import { clip } from "../common/source.ts";
 import { containsType, type DataType, unconstrained } from "../expr/types.ts";
 import type { TableDefinition } from "../plan/tables.ts";
-import { type ArrowData, fromArrow } from "./arrow/from.ts";
-import { batchesOf } from "./arrow/memory-types.ts";
-import type { ArrowTable } from "./arrow-types.ts";
 import type { Fragment, RowGroup, Table } from "./table.ts";
 
 /** A record batch with fewer rows costs more to visit than to copy, so it is joined to its neighbours. */
@@ -85,7 +85,7 @@ function initialFragment(table: ArrowTable, types: readonly DataType[]): Fragmen
 /** A handle keeps alive the whole column that it came from. */
 async function withOwnHandles(vector: ColumnVector, type: DataType): Promise<ColumnVector> {
   if (!containsType(type, ({ kind }) => kind === "opaque")) return vector;
-  const { arrowTypeOf, toArrow } = await import("./arrow/to.ts");
+  const { arrowTypeOf, toArrow } = await import("../columnar/arrow/to.ts");
   return fromArrow(toArrow(vector, arrowTypeOf(type)), type);
 }
 

@@ -5,11 +5,11 @@ import { rename, rm, stat, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { dirname, extname, join } from "node:path";
 import { getSystemErrorMap } from "node:util";
+import type { NamedType } from "../columnar/arrow/to.ts";
 import type { Batch } from "../columnar/vector.ts";
 import { RowlessError } from "../common/errors.ts";
 import { isObjectPath } from "../common/paths.ts";
 import { printable } from "../common/source.ts";
-import type { NamedType } from "./arrow/to.ts";
 import { storeOf } from "./stores/index.ts";
 
 export interface Rows {

@@ -4,7 +4,7 @@ import { statSync } from "node:fs";
 import { type Footprint, liesIn } from "./footprint.ts";
 import { ifPresent } from "./stores/local.ts";
 
-export { sharesMemory } from "./arrow/shared-memory.ts";
+export { sharesMemory } from "../columnar/arrow/shared-memory.ts";
 export { type Footprint, footprintOf } from "./footprint.ts";
 
 const linkedInodes = new WeakMap<Footprint, ReadonlySet<string>>();

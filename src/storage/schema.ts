@@ -1,14 +1,14 @@
 /** What a stored table says of itself. */
 
+import { memoryFields } from "../columnar/arrow/memory-types.ts";
+import { fieldsWithNullTypesFrom } from "../columnar/arrow/readable.ts";
+import { type ArrowTable, fieldsOf, hasNullType } from "../columnar/arrow/types.ts";
 import { RowlessError } from "../common/errors.ts";
 import { printable } from "../common/source.ts";
 import { type Field, nameKey } from "../expr/types.ts";
 import { hasSource, TABLE_FORMATS, type TableFormat } from "../plan/formats.ts";
 import type { AsOf, StoredSchema } from "../plan/tables.ts";
 import { optionsKey, type TextOptions } from "../plan/text-options.ts";
-import { memoryFields } from "./arrow/memory-types.ts";
-import { fieldsWithNullTypesFrom } from "./arrow/readable.ts";
-import { type ArrowTable, fieldsOf, hasNullType } from "./arrow-types.ts";
 import { partitionFields } from "./folder.ts";
 import { FILE_FORMATS, type FileFormatName, withFormat } from "./formats.ts";
 import { dataFiles, formatOfFiles } from "./location.ts";

@@ -4,7 +4,7 @@ import * as arrow from "apache-arrow";
 import { Table as WasmTable, writeParquet } from "parquet-wasm/node";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import { isArrowTable } from "../../src/storage/arrow-types.ts";
+import { isArrowTable } from "../../src/columnar/arrow/types.ts";
 import { dataFiles, formatAt } from "../../src/storage/location.ts";
 import { schemaAt, schemaOf } from "../../src/storage/schema.ts";
 import { failure } from "../support/failure.ts";

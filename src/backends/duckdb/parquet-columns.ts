@@ -3,10 +3,10 @@
  * pass, so rowless's own reader gets whatever is unusual or new.
  */
 
+import { canReadAs } from "../../columnar/arrow/readable.ts";
+import { fieldsOf } from "../../columnar/arrow/types.ts";
 import { containsType, type DataType, type Field, isInteger, nameKey, sameType } from "../../expr/types.ts";
 import { elementOf } from "../../functions/coercion.ts";
-import { canReadAs } from "../../storage/arrow/readable.ts";
-import { fieldsOf } from "../../storage/arrow-types.ts";
 import { bytesOf } from "../../storage/file-format.ts";
 import { withFormat } from "../../storage/formats.ts";
 import { arrowFieldsOf } from "../../storage/parquet/arrow-hints.ts";

@@ -1,10 +1,10 @@
 /** The tables that only Spark can see: those of its catalog, and those at a URI. */
 
+import { fieldsOf } from "../../columnar/arrow/types.ts";
 import { RowlessError } from "../../common/errors.ts";
 import { REMOTE_FORMAT } from "../../plan/formats.ts";
 import type { StoredSchema } from "../../plan/tables.ts";
 import { isUri } from "../../plan/tables.ts";
-import { fieldsOf } from "../../storage/arrow-types.ts";
 import { inNaturalOrder } from "../../storage/folder.ts";
 import { ipc } from "../../storage/ipc.ts";
 import type { Fragment, Snapshot } from "../../storage/table.ts";

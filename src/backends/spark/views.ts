@@ -1,11 +1,11 @@
 /** The temporary views through which one statement's SQL reads files and what was sent. */
 import { randomUUID } from "node:crypto";
+import type { NamedType } from "../../columnar/arrow/to.ts";
 import { concatBatches } from "../../columnar/concat.ts";
 import { piecesOf } from "../../columnar/gather.ts";
 import { type Batch, sizeOfBatch } from "../../columnar/vector.ts";
 import { RowlessError } from "../../common/errors.ts";
 import type { TableDefinition } from "../../plan/tables.ts";
-import type { NamedType } from "../../storage/arrow/to.ts";
 import { streamBytes } from "../../storage/arrow/write.ts";
 import { relationAt } from "./catalog.ts";
 import type { SparkClient } from "./connect/client.ts";

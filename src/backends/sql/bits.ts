@@ -1,10 +1,11 @@
 /** Sets of addresses as rows of 64-bit words: at most 16 bytes an address, and 2 bits where they are dense. */
+
+import type { NamedType } from "../../columnar/arrow/to.ts";
 import { type Batch, fixedVector, listVector } from "../../columnar/vector.ts";
 import { RowlessError } from "../../common/errors.ts";
 import { BIGINT, type DataType } from "../../expr/types.ts";
 import { FRAGMENT_ROWS, type Offsets } from "../../mask/address-set.ts";
 import { isOpenEnded, rowsIn } from "../../mask/offsets.ts";
-import type { NamedType } from "../../storage/arrow/to.ts";
 import type { Bits } from "./sources.ts";
 
 /** Makes rows into something that SQL can name in a `FROM` clause. */

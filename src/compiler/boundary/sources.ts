@@ -1,9 +1,9 @@
 /** Where tables keep their rows, so that two names for the same rows are known as such. */
 
+import type { ArrowTable } from "../../columnar/arrow/types.ts";
 import { nameKey } from "../../expr/types.ts";
 import type { TableFormat } from "../../plan/formats.ts";
 import { optionsKey, type TextOptions } from "../../plan/text-options.ts";
-import type { ArrowTable } from "../../storage/arrow-types.ts";
 import { formatAt } from "../../storage/location.ts";
 import { type Footprint, footprintOf, overlap, sharesMemory } from "../../storage/overlap.ts";
 import type { Settings } from "../settings.ts";

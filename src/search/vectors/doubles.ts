@@ -1,5 +1,6 @@
 /** Distances in doubles, for elements that float32 would round. They mean what the kernels' distances mean. */
 
+import { unpacked } from "../../columnar/arrow/packed-vectors.ts";
 import { firstNull, isValid } from "../../columnar/validity.ts";
 import { readerOf } from "../../columnar/values.ts";
 import type { ColumnVector, FixedVector } from "../../columnar/vector.ts";
@@ -10,7 +11,6 @@ import { elementOf } from "../../functions/coercion.ts";
 import { decimalToDouble } from "../../functions/numbers.ts";
 import { isConstant } from "../../plan/analysis/properties.ts";
 import type { Metric } from "../../plan/indexes.ts";
-import { unpacked } from "../../storage/arrow/packed-vectors.ts";
 import { NULL_RANK, type Rank } from "./block.ts";
 
 const EXACT_IN_FLOAT32: ReadonlySet<string> = new Set(["float", "tinyint", "smallint", "null"]);

@@ -1,5 +1,6 @@
 /** Ranking a column against one vector. */
 
+import { unpacked } from "../../columnar/arrow/packed-vectors.ts";
 import { firstNull, isValid, type Validity } from "../../columnar/validity.ts";
 import { readerOf } from "../../columnar/values.ts";
 import type { ColumnVector, FixedVector, ListVector, Selection } from "../../columnar/vector.ts";
@@ -7,7 +8,6 @@ import { RowlessError } from "../../common/errors.ts";
 import type { Call } from "../../expr/expr.ts";
 import { type DataType, isPackedVector, type Value } from "../../expr/types.ts";
 import { type Metric, metricOf } from "../../plan/indexes.ts";
-import { unpacked } from "../../storage/arrow/packed-vectors.ts";
 import { NULL_RANK, RUN, VectorBlock } from "./block.ts";
 import { doublesOf, doublesReaderOf, needsDoubles, rankInDoubles } from "./doubles.ts";
 

@@ -1,7 +1,7 @@
 import { writeFile } from "node:fs/promises";
 import { AsyncByteQueue, RecordBatchFileWriter, tableToIPC } from "apache-arrow";
+import { arrowSchemaOf, type NamedType, toArrowTable, toRecordBatch } from "../../columnar/arrow/to.ts";
 import type { Batch } from "../../columnar/vector.ts";
-import { arrowSchemaOf, type NamedType, toArrowTable, toRecordBatch } from "./to.ts";
 
 /** Arrow's writer never waits for its sink, so it is drained after each batch. */
 class Chunks extends AsyncByteQueue {

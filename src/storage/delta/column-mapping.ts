@@ -3,11 +3,11 @@
  * a column that was dropped and added again must not see the old values.
  */
 
+import { mapTypeOf } from "../../columnar/arrow/to.ts";
+import { entryTypesOf } from "../../columnar/arrow/types.ts";
 import { RowlessError } from "../../common/errors.ts";
 import { printable } from "../../common/source.ts";
 import { type DataType, type Field, nameKey } from "../../expr/types.ts";
-import { mapTypeOf } from "../arrow/to.ts";
-import { entryTypesOf } from "../arrow-types.ts";
 import type { OpenFile } from "../data-file.ts";
 import type { DeltaField, DeltaType } from "./types.ts";
 import { fieldIdOf } from "./types.ts";

@@ -2,12 +2,12 @@
 
 import { randomUUID } from "node:crypto";
 import { Schema } from "apache-arrow";
+import { arrowSchemaOf, type NamedType } from "../../columnar/arrow/to.ts";
 import { gatherBatch, piecesOf } from "../../columnar/gather.ts";
 import { readerOf } from "../../columnar/values.ts";
 import type { Batch } from "../../columnar/vector.ts";
 import { join } from "../../common/paths.ts";
 import { type Field, unconstrained } from "../../expr/types.ts";
-import { arrowSchemaOf, type NamedType } from "../arrow/to.ts";
 import { ParquetWriter } from "../parquet/write.ts";
 import { storeOf } from "../stores/index.ts";
 import type { Description } from "./describe.ts";

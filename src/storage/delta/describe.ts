@@ -146,7 +146,7 @@ export async function describe(table: string, protocol: Protocol, metadata: Meta
   if (!isDeltaType(schema) || typeof schema === "string" || schema.type !== "struct")
     throw damaged(logFolder(table), "has a malformed schemaString");
   const hasMap = partsOf(schema).some((part) => typeof part !== "string" && part.type === "map");
-  const reader = new SchemaReader(table, hasMap ? (await import("../arrow/to.ts")).mapTypeOf : undefined);
+  const reader = new SchemaReader(table, hasMap ? (await import("../../columnar/arrow/to.ts")).mapTypeOf : undefined);
   const fields = schema.fields.map((field) => reader.field(field));
   const partitionedBy = partitionsOf(metadata, schema.fields, table);
   const checks = checksOf(metadata).concat(reader.invariants);

@@ -1,12 +1,12 @@
 /** A Delta table's live files as fragments. */
 
+import { canReadAs } from "../../columnar/arrow/readable.ts";
 import { didYouMean, RowlessError } from "../../common/errors.ts";
 import { clip, printable } from "../../common/source.ts";
 import { printType } from "../../expr/print-type.ts";
 import { type Field, nameKey, sameType, type Value } from "../../expr/types.ts";
 import type { Offsets } from "../../mask/address-set.ts";
 import type { TableDefinition } from "../../plan/tables.ts";
-import { canReadAs } from "../arrow/readable.ts";
 import { boundsOfConstant, type OpenFile, openDataFile, rowGroupsOf } from "../data-file.ts";
 import { openFile } from "../stores/index.ts";
 import type { Bounded, Bounds, Fragment, RowGroup } from "../table.ts";

@@ -4,6 +4,11 @@
  */
 
 import { isUtf8 } from "node:buffer";
+import { fromArrow } from "../../columnar/arrow/from.ts";
+import { dataOf } from "../../columnar/arrow/opaque.ts";
+import { canReadAs, positionOf } from "../../columnar/arrow/readable.ts";
+import { arrowTypeOf, toArrow } from "../../columnar/arrow/to.ts";
+import { entryTypesOf, typeOf } from "../../columnar/arrow/types.ts";
 import { isValid } from "../../columnar/validity.ts";
 import { readerOf, vectorOf } from "../../columnar/values.ts";
 import { type BytesVector, type ColumnVector, listVector, structVector } from "../../columnar/vector.ts";
@@ -11,11 +16,6 @@ import { RowlessError } from "../../common/errors.ts";
 import { clip, printable } from "../../common/source.ts";
 import { type DataType, type Field, isInteger, nameKey, sameType, unconstrained } from "../../expr/types.ts";
 import { castKernel } from "../../functions/cast.ts";
-import { fromArrow } from "../arrow/from.ts";
-import { dataOf } from "../arrow/opaque.ts";
-import { canReadAs, positionOf } from "../arrow/readable.ts";
-import { arrowTypeOf, toArrow } from "../arrow/to.ts";
-import { entryTypesOf, typeOf } from "../arrow-types.ts";
 import type { OpenFile } from "../data-file.ts";
 import type { StoredColumn, StoredGroup } from "../file-format.ts";
 

@@ -1,11 +1,11 @@
 /** Delta's types, as `schemaString` spells them, and the SQL types that they stand for. */
 
+import { ID, typeOf } from "../../columnar/arrow/types.ts";
 import { RowlessError } from "../../common/errors.ts";
 import { clip, printable } from "../../common/source.ts";
 import { printType } from "../../expr/print-type.ts";
 import * as sql from "../../expr/types.ts";
 import { backticked } from "../../plan/print/stored-check.ts";
-import { ID, typeOf } from "../arrow-types.ts";
 import { damaged, isObject } from "./actions.ts";
 import { logFolder } from "./paths.ts";
 

@@ -2,9 +2,9 @@
 
 import { basename, dirname } from "node:path";
 import * as arrow from "apache-arrow";
+import { dataOf } from "../../columnar/arrow/opaque.ts";
+import { arrowTypeOf, toArrow } from "../../columnar/arrow/to.ts";
 import { isObjectPath, join } from "../../common/paths.ts";
-import { dataOf } from "../arrow/opaque.ts";
-import { arrowTypeOf, toArrow } from "../arrow/to.ts";
 import { withWasm } from "../parquet/wasm.ts";
 import { storeOf } from "../stores/index.ts";
 import { type Action, type Add, isObject } from "./actions.ts";

@@ -1,11 +1,12 @@
 /** The statistics of a new file. A bound may be rounded outward, and never inward. */
+
+import type { NamedType } from "../../columnar/arrow/to.ts";
 import { countNulls, isValid } from "../../columnar/validity.ts";
 import type { Batch, FixedVector } from "../../columnar/vector.ts";
 import { type DataType, isFloating, type Value } from "../../expr/types.ts";
 import { comparator } from "../../functions/compare.ts";
 import { formatValue } from "../../functions/format.ts";
 import { digitsOf, divideFloor, pow10 } from "../../functions/numbers.ts";
-import type { NamedType } from "../arrow/to.ts";
 import type { Bounds } from "../table.ts";
 import { MAX_EXACT_DIGITS } from "./read-stats.ts";
 

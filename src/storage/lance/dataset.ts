@@ -2,11 +2,11 @@
 
 import { createRequire } from "node:module";
 import { basename, dirname, join } from "node:path";
+import type { ArrowData } from "../../columnar/arrow/from.ts";
+import type { ArrowField } from "../../columnar/arrow/types.ts";
 import { messageOf, RowlessError } from "../../common/errors.ts";
 import { optionalPackage } from "../../common/optional-package.ts";
 import { clip, printable } from "../../common/source.ts";
-import type { ArrowData } from "../arrow/from.ts";
-import type { ArrowField } from "../arrow-types.ts";
 import { exists } from "../stores/index.ts";
 
 export interface LanceResult {

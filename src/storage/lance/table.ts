@@ -2,6 +2,8 @@
 
 import { stat } from "node:fs/promises";
 import { join } from "node:path";
+import { canReadAs, fromArrow } from "../../columnar/arrow/from.ts";
+import { fieldsOf } from "../../columnar/arrow/types.ts";
 import { concat } from "../../columnar/concat.ts";
 import { gatherOrNull, NO_ROW } from "../../columnar/gather.ts";
 import { type ColumnVector, wordsOf } from "../../columnar/vector.ts";
@@ -12,8 +14,6 @@ import { type Field, nameKey } from "../../expr/types.ts";
 import { complement, setOf } from "../../mask/address-set.ts";
 import type { FragmentIdentity } from "../../mask/identity.ts";
 import type { StoredSchema, TableDefinition } from "../../plan/tables.ts";
-import { canReadAs, fromArrow } from "../arrow/from.ts";
-import { fieldsOf } from "../arrow-types.ts";
 import type { Fragment, RowGroup, Snapshot, Table } from "../table.ts";
 import { addressesIn, type Dataset, openDataset, withLanceErrors } from "./dataset.ts";
 import { type Manifest, type ManifestFragment, readManifest } from "./manifest.ts";

@@ -2,8 +2,8 @@
 
 import { isUtf8 } from "node:buffer";
 import { DataType as Arrow } from "apache-arrow";
+import { TIME_UNITS } from "../../columnar/arrow/scalars.ts";
 import { type DataType, isInteger, type Value } from "../../expr/types.ts";
-import { TIME_UNITS } from "../arrow/scalars.ts";
 import type { Bounds } from "../table.ts";
 import { type Calendar, ticksPerDay } from "./calendar.ts";
 import type { Statistics } from "./footer.ts";

@@ -1,11 +1,11 @@
 /** Batches as one row group. It needs nothing of the file that the group goes into. */
 
 import { type Schema, tableToIPC } from "apache-arrow";
+import { toArrowTable } from "../../columnar/arrow/to.ts";
 import { isValid } from "../../columnar/validity.ts";
 import { readerOf } from "../../columnar/values.ts";
 import type { Batch, ColumnVector } from "../../columnar/vector.ts";
 import { onThread, threadCount } from "../../common/threads/pool.ts";
-import { toArrowTable } from "../arrow/to.ts";
 import { ENCODE_TASK, encodeStream } from "./encode-task.ts";
 
 import { decodeFooter, type Footer, footerStart } from "./footer.ts";

@@ -1,14 +1,14 @@
 /** From a column's physical values to the Arrow data that its schema says they are. */
 import * as arrow from "apache-arrow";
+import { bytesIn, viewOf } from "../../columnar/arrow/data.ts";
+import { handleAt } from "../../columnar/arrow/handle.ts";
+import { dataOf, gatherHandles, ownType } from "../../columnar/arrow/opaque.ts";
+import { positionOf } from "../../columnar/arrow/readable.ts";
+import { TIME_UNITS } from "../../columnar/arrow/scalars.ts";
+import type { ArrowType } from "../../columnar/arrow/types.ts";
 import { RowlessError } from "../../common/errors.ts";
 import type { DataType } from "../../expr/types.ts";
 import { elementOf } from "../../functions/coercion.ts";
-import { bytesIn, viewOf } from "../arrow/data.ts";
-import { handleAt } from "../arrow/handle.ts";
-import { dataOf, gatherHandles, ownType } from "../arrow/opaque.ts";
-import { positionOf } from "../arrow/readable.ts";
-import { TIME_UNITS } from "../arrow/scalars.ts";
-import type { ArrowType } from "../arrow-types.ts";
 import { rebaseDays, rebaseTicks } from "./calendar.ts";
 import { PHYSICAL } from "./footer.ts";
 import { INT96_BYTES, int96Ticks } from "./int96.ts";

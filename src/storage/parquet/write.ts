@@ -1,6 +1,7 @@
 /** Writing Parquet: row groups are encoded each by itself, laid end to end, and given one footer. */
 
 import type { Schema } from "apache-arrow";
+import { arrowSchemaOf } from "../../columnar/arrow/to.ts";
 import { concatBatches } from "../../columnar/concat.ts";
 import { sliceBatch } from "../../columnar/gather.ts";
 import { type Batch, sizeOfBatch } from "../../columnar/vector.ts";
@@ -8,7 +9,6 @@ import { messageOf, RowlessError } from "../../common/errors.ts";
 import { printable } from "../../common/source.ts";
 import { threadCount } from "../../common/threads/pool.ts";
 import type { DataType } from "../../expr/types.ts";
-import { arrowSchemaOf } from "../arrow/to.ts";
 import { storeOf } from "../stores/index.ts";
 import type { Upload } from "../stores/store.ts";
 import type { Bounds } from "../table.ts";

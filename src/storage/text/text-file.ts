@@ -3,6 +3,7 @@
  * group is parsed again when it is read, so that memory does not grow with the file.
  */
 
+import { arrowSchemaOf, type NamedType } from "../../columnar/arrow/to.ts";
 import { vectorOf } from "../../columnar/values.ts";
 import type { ColumnVector } from "../../columnar/vector.ts";
 import { RowlessError } from "../../common/errors.ts";
@@ -10,7 +11,6 @@ import { clip, printable } from "../../common/source.ts";
 import { printType } from "../../expr/print-type.ts";
 import type { DataType, Field, Value } from "../../expr/types.ts";
 import { optionsKey, type TextOptions } from "../../plan/text-options.ts";
-import { arrowSchemaOf, type NamedType } from "../arrow/to.ts";
 import { errorInFile } from "../file-errors.ts";
 import type { ByteSource, DataFile, FileFormat, StoredColumn } from "../file-format.ts";
 import { StampedCache } from "../stamped-cache.ts";

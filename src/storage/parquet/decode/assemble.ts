@@ -1,10 +1,10 @@
 /** From the levels and values of a column's leaves to nested Arrow data, in the form that `logicalData` takes. */
 import { isAscii, isUtf8 } from "node:buffer";
 import * as arrow from "apache-arrow";
+import { bytesIn, check, unlessAllValid } from "../../../columnar/arrow/data.ts";
+import { dataOf } from "../../../columnar/arrow/opaque.ts";
 import type { Strings } from "../../../columnar/copy.ts";
 import { allNull, countNulls, isValid, setValid, type Validity } from "../../../columnar/validity.ts";
-import { bytesIn, check, unlessAllValid } from "../../arrow/data.ts";
-import { dataOf } from "../../arrow/opaque.ts";
 import type { Element } from "../elements.ts";
 import { PHYSICAL } from "../footer.ts";
 import { INT96_BYTES } from "../int96.ts";

@@ -1,5 +1,5 @@
+import { check } from "../../../columnar/arrow/data.ts";
 import { dataViewOf } from "../../../columnar/copy.ts";
-import { check } from "../../arrow/data.ts";
 
 /** Reads a page's bytes in order, and throws at their end. */
 export class ByteReader {

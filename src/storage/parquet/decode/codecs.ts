@@ -1,8 +1,8 @@
 /** Decompressing pages. Each codec's package is loaded when a file first needs it. */
 
 import { promisify } from "node:util";
+import { check } from "../../../columnar/arrow/data.ts";
 import { THIS_THREAD } from "../../../common/threads/protocol.ts";
-import { check } from "../../arrow/data.ts";
 import { CODEC } from "../footer.ts";
 import { ByteReader } from "./byte-reader.ts";
 

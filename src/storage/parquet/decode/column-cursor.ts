@@ -1,5 +1,7 @@
 /** Chosen rows of one column of a row group, as vectors. */
 import { DataType as Arrow } from "apache-arrow";
+import { check } from "../../../columnar/arrow/data.ts";
+import { fromArrow } from "../../../columnar/arrow/from.ts";
 import { concat } from "../../../columnar/concat.ts";
 import { gatherFixed } from "../../../columnar/copy.ts";
 import { codedVector, shortDecimalVector } from "../../../columnar/encoded.ts";
@@ -8,8 +10,6 @@ import { lengthOf, type Span, subspan } from "../../../columnar/span.ts";
 import { vectorOf } from "../../../columnar/values.ts";
 import type { BytesVector, ColumnVector, Selection } from "../../../columnar/vector.ts";
 import type { DataType } from "../../../expr/types.ts";
-import { check } from "../../arrow/data.ts";
-import { fromArrow } from "../../arrow/from.ts";
 import type { ColumnCursor } from "../../table.ts";
 import type { Element } from "../elements.ts";
 import { logicalData } from "../logical.ts";

@@ -1,6 +1,7 @@
 /** One data page: its levels, which say where rows start and what is null, and its values. */
+
+import { check } from "../../../columnar/arrow/data.ts";
 import type { Span } from "../../../columnar/span.ts";
-import { check } from "../../arrow/data.ts";
 import type { Element } from "../elements.ts";
 import { ENCODING } from "../footer.ts";
 import { ByteReader } from "./byte-reader.ts";

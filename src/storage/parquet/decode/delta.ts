@@ -1,7 +1,8 @@
 /** The three delta encodings. Each value depends on all before it, so a page is decoded from its start. */
+
+import { check } from "../../../columnar/arrow/data.ts";
 import type { Strings } from "../../../columnar/copy.ts";
 import { checkedOffset } from "../../../columnar/values.ts";
-import { check } from "../../arrow/data.ts";
 import type { ByteReader } from "./byte-reader.ts";
 import { maskOf, paddedView, wordAt } from "./hybrid.ts";
 

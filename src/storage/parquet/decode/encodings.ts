@@ -1,7 +1,8 @@
 /** A page's values, whatever their encoding, in one of three forms from which any of them can be picked. */
+
+import { check } from "../../../columnar/arrow/data.ts";
 import { copyStrings, copyWords, dataViewOf, type Strings } from "../../../columnar/copy.ts";
 import { joinSpans, lengthOf, rowAt, type Span } from "../../../columnar/span.ts";
-import { check } from "../../arrow/data.ts";
 import type { Element } from "../elements.ts";
 import { ENCODING, PHYSICAL } from "../footer.ts";
 import { INT96_BYTES } from "../int96.ts";

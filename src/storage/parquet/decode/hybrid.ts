@@ -1,6 +1,7 @@
 /** Parquet's hybrid of run lengths and bit packing, which holds levels, dictionary codes and booleans. */
+
+import { check } from "../../../columnar/arrow/data.ts";
 import { lengthOf, rowAt, type Span } from "../../../columnar/span.ts";
-import { check } from "../../arrow/data.ts";
 import { ByteReader } from "./byte-reader.ts";
 
 /** Bit positions must fit in 31 bits. */

@@ -1,8 +1,8 @@
 /** Reads chosen rows of one leaf from front to back. It holds only the pages that the rows at hand lie in. */
 
+import { check } from "../../../columnar/arrow/data.ts";
 import { countBelow, lengthOf, rowAt, type Span, subspan } from "../../../columnar/span.ts";
 import type { Selection } from "../../../columnar/vector.ts";
-import { check } from "../../arrow/data.ts";
 import { type Chunk, checkReadable } from "../footer.ts";
 import { readOffsetIndex } from "../page-index.ts";
 import { type Decompress, decompressorOf } from "./codecs.ts";

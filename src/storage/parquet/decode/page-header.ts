@@ -1,5 +1,5 @@
 /** The header that comes before each page. */
-import { check } from "../../arrow/data.ts";
+import { check } from "../../../columnar/arrow/data.ts";
 import { ENCODING } from "../footer.ts";
 import { decodeLeadingStruct, type Struct } from "../thrift.ts";
 

@@ -1,7 +1,8 @@
 /** Finding and fetching the pages of one column chunk: by its offset index, or else by walking their headers. */
+
+import { check } from "../../../columnar/arrow/data.ts";
 import { countBelow } from "../../../columnar/span.ts";
 import { RowlessError } from "../../../common/errors.ts";
-import { check } from "../../arrow/data.ts";
 import type { Chunk } from "../footer.ts";
 import type { PageLocation } from "../page-index.ts";
 import { decodePageHeader, type PageHeader } from "./page-header.ts";

@@ -20,7 +20,7 @@ import {
   STRING,
   TINYINT,
   UBIGINT,
-} from "../expr/types.ts";
+} from "../../expr/types.ts";
 
 export interface ArrowField {
   readonly name: string;

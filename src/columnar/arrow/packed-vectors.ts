@@ -1,6 +1,6 @@
-import { ID } from "../arrow-types.ts";
 import { type ArrowData, typeIn, viewOf } from "./data.ts";
 import { bitAt, type Handle } from "./handle.ts";
+import { ID } from "./types.ts";
 
 function floatOfHalf(bits: number): number {
   const exponent = (bits >>> 10) & 31;

@@ -1,12 +1,12 @@
 /** Writing a mask in the form that the file's extension names. */
-import { RowlessError } from "../common/errors.ts";
-import { checkLimit } from "../common/limits.ts";
-import { printable } from "../common/source.ts";
-import type { AddressSet } from "../mask/address-set.ts";
-import { isOpenEnded } from "../mask/offsets.ts";
-import { partsOf, type RowMask } from "../mask/row-mask.ts";
-import { formOf } from "./mask-file.ts";
-import { storeOf } from "./stores/index.ts";
+import { RowlessError } from "../../common/errors.ts";
+import { checkLimit } from "../../common/limits.ts";
+import { printable } from "../../common/source.ts";
+import { storeOf } from "../../storage/stores/index.ts";
+import type { AddressSet } from "../address-set.ts";
+import { isOpenEnded } from "../offsets.ts";
+import { partsOf, type RowMask } from "../row-mask.ts";
+import { formOf } from "./read.ts";
 
 const LINES_PER_CHUNK = 65_536;
 
@@ -39,7 +39,7 @@ function listOf(set: AddressSet, path: string): Uint8Array {
 async function bytesFor(mask: RowMask, path: string): Promise<Uint8Array> {
   const form = formOf(path);
   const parts = partsOf(mask);
-  if (form === "arrow") return (await import("./mask-arrow.ts")).encodeArrowMask(parts);
+  if (form === "arrow") return (await import("./arrow.ts")).encodeArrowMask(parts);
   if (mask.mode === "block")
     throw new RowlessError("usage", `${printable(path)} cannot hold the mask: it selects all rows but some`, {
       hint: "write a *.arrow file, which records that, or keep the rows to remove in a file and pass it to --block",

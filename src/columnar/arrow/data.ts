@@ -2,9 +2,10 @@
  * The buffers of an Arrow `Data`, from any copy of apache-arrow. A slice has its values and offsets cut already, but
  * not its bits. Arrow's builders and tables leave buffers and children short where the last rows are null.
  */
-import { allNull, allValid, firstNull, setNull, sliceValidity, type Validity } from "../../columnar/validity.ts";
+
 import { RowlessError } from "../../common/errors.ts";
-import { type ArrowType, ID } from "../arrow-types.ts";
+import { allNull, allValid, firstNull, setNull, sliceValidity, type Validity } from "../validity.ts";
+import { type ArrowType, ID } from "./types.ts";
 
 export interface ArrowData {
   readonly type: { readonly typeId: number };

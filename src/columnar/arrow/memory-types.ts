@@ -2,9 +2,9 @@
 
 import { containsType, type DataType, type Field } from "../../expr/types.ts";
 import { elementOf } from "../../functions/coercion.ts";
-import { type ArrowTable, fieldsOf } from "../arrow-types.ts";
 import type { ArrowData } from "./data.ts";
 import { fromArrow, NullInVectorError } from "./from.ts";
+import { type ArrowTable, fieldsOf } from "./types.ts";
 
 /** Each record batch as a struct of its columns. */
 export const batchesOf = (table: ArrowTable): ArrowData[] =>

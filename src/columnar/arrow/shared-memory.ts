@@ -1,8 +1,8 @@
 /** Whether two Arrow tables are views of the same rows. */
 
-import { type ArrowTable, ID } from "../arrow-types.ts";
 import { type ArrowData, bytesIn } from "./data.ts";
 import { batchesOf } from "./memory-types.ts";
+import { type ArrowTable, ID } from "./types.ts";
 
 /** Views of memory by their buffer, each list in the order of their starts. */
 type Extents = Map<ArrayBufferLike, Uint8Array[]>;

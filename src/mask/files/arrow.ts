@@ -3,17 +3,17 @@
  * an absent set. The schema's metadata adds a format version and the binding.
  */
 import { Binary, DataType, Field, RecordBatch, Schema, Table, tableToIPC, vectorFromArray } from "apache-arrow";
-import { readerOf } from "../columnar/values.ts";
-import { RowlessError } from "../common/errors.ts";
-import { clip, printable } from "../common/source.ts";
-import { BINARY } from "../expr/types.ts";
-import { difference } from "../mask/address-set.ts";
-import type { Binding, BoundFragment } from "../mask/binding.ts";
-import { isIdentity } from "../mask/identity.ts";
-import { decodeSet, encodeSet } from "../mask/lance-bytes.ts";
-import type { MaskParts } from "../mask/row-mask.ts";
-import { Messages } from "./arrow/messages.ts";
-import { ipc } from "./ipc.ts";
+import { readerOf } from "../../columnar/values.ts";
+import { RowlessError } from "../../common/errors.ts";
+import { clip, printable } from "../../common/source.ts";
+import { BINARY } from "../../expr/types.ts";
+import { Messages } from "../../storage/arrow/messages.ts";
+import { ipc } from "../../storage/ipc.ts";
+import { difference } from "../address-set.ts";
+import type { Binding, BoundFragment } from "../binding.ts";
+import { isIdentity } from "../identity.ts";
+import type { MaskParts } from "../row-mask.ts";
+import { decodeSet, encodeSet } from "./lance-bytes.ts";
 
 const VERSION = 1;
 const VERSION_KEY = "rowless.mask.version";

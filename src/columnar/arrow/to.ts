@@ -1,15 +1,15 @@
 /** From the executor's columns to Arrow's. Every field is nullable, and buffers are shared wherever the two agree. */
 import * as arrow from "apache-arrow";
-import { slice } from "../../columnar/gather.ts";
-import { allNull, countNulls, isValid, wordsFor } from "../../columnar/validity.ts";
-import type { Batch, BytesVector, ColumnVector, FixedVector, ListVector } from "../../columnar/vector.ts";
 import type { DataType } from "../../expr/types.ts";
-import { storedTypeOf, typeOf } from "../arrow-types.ts";
+import { slice } from "../gather.ts";
+import { allNull, countNulls, isValid, wordsFor } from "../validity.ts";
+import type { Batch, BytesVector, ColumnVector, FixedVector, ListVector } from "../vector.ts";
 import { bytesIn } from "./data.ts";
 import type { Handle } from "./handle.ts";
 import { dataOf, gatherHandles, ownType } from "./opaque.ts";
 import { TIME_UNITS } from "./scalars.ts";
 import { separateBuffers } from "./separate-buffers.ts";
+import { storedTypeOf, typeOf } from "./types.ts";
 
 export interface NamedType {
   readonly name: string;

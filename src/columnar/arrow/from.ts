@@ -1,8 +1,13 @@
 /** From Arrow's columns to the executor's. Buffers are shared wherever the two agree. */
-import { concat } from "../../columnar/concat.ts";
-import { gather } from "../../columnar/gather.ts";
-import { allValid, bothValid, isValid, setNull, type Validity } from "../../columnar/validity.ts";
-import { checkedOffset, repeatValue, vectorOf } from "../../columnar/values.ts";
+
+import { RowlessError } from "../../common/errors.ts";
+import { printable } from "../../common/source.ts";
+import { printType } from "../../expr/print-type.ts";
+import { type ArrayType, type DataType, sameType, type Value, type VectorType } from "../../expr/types.ts";
+import { concat } from "../concat.ts";
+import { gather } from "../gather.ts";
+import { allValid, bothValid, isValid, setNull, type Validity } from "../validity.ts";
+import { checkedOffset, repeatValue, vectorOf } from "../values.ts";
 import {
   bytesVector,
   type ColumnVector,
@@ -11,12 +16,7 @@ import {
   fixedVector,
   listVector,
   structVector,
-} from "../../columnar/vector.ts";
-import { RowlessError } from "../../common/errors.ts";
-import { printable } from "../../common/source.ts";
-import { printType } from "../../expr/print-type.ts";
-import { type ArrayType, type DataType, sameType, type Value, type VectorType } from "../../expr/types.ts";
-import { ID, typeOf } from "../arrow-types.ts";
+} from "../vector.ts";
 import {
   type ArrowData,
   bytesIn,
@@ -36,6 +36,7 @@ import {
 import { handleAt } from "./handle.ts";
 import { canReadAs, positionOf } from "./readable.ts";
 import { readScalars } from "./scalars.ts";
+import { ID, typeOf } from "./types.ts";
 
 export type { ArrowData } from "./data.ts";
 export { canReadAs } from "./readable.ts";

@@ -1,7 +1,5 @@
 /** What an opaque value holds, for showing and comparing it. */
 import * as arrow from "apache-arrow";
-import { heapSizeOfValues } from "../../columnar/heap.ts";
-import { valuesOf, vectorOf } from "../../columnar/values.ts";
 import {
   BIGINT,
   BINARY,
@@ -15,9 +13,11 @@ import {
 } from "../../expr/types.ts";
 import { formatValue } from "../../functions/format.ts";
 import { checkRowBytes } from "../../functions/heap.ts";
-import { typeOf } from "../arrow-types.ts";
+import { heapSizeOfValues } from "../heap.ts";
+import { valuesOf, vectorOf } from "../values.ts";
 import { fromArrow } from "./from.ts";
 import { arrowTypeOf, toArrow } from "./to.ts";
+import { typeOf } from "./types.ts";
 
 export interface DecodedOpaque {
   readonly value: Value;

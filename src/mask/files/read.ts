@@ -1,11 +1,11 @@
 /** Masks in files. The extension tells the form. */
 
 import { extname } from "node:path";
-import { decodeText } from "../common/files.ts";
-import { parseAddressList } from "../mask/address-list.ts";
-import { decodeSet, entriesOf } from "../mask/lance-bytes.ts";
-import { maskOf, partsOf, RowMask } from "../mask/row-mask.ts";
-import { bytesAt } from "./stores/index.ts";
+import { decodeText } from "../../common/files.ts";
+import { bytesAt } from "../../storage/stores/index.ts";
+import { maskOf, partsOf, RowMask } from "../row-mask.ts";
+import { parseAddressList } from "./address-list.ts";
+import { decodeSet, entriesOf } from "./lance-bytes.ts";
 
 export type MaskForm = "arrow" | "list" | "lance";
 
@@ -23,7 +23,7 @@ export async function readMaskFile(path: string): Promise<RowMask> {
   const bytes = await bytesAt(path, "maskFile");
   switch (formOf(path)) {
     case "arrow":
-      return maskOf(await (await import("./mask-arrow.ts")).decodeArrowMask(bytes, path));
+      return maskOf(await (await import("./arrow.ts")).decodeArrowMask(bytes, path));
     case "list":
       return RowMask.allow(listIn(bytes, path));
     case "lance":

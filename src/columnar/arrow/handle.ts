@@ -1,6 +1,7 @@
 /** A value of an opaque type is a reference to the Arrow row that it came from. */
-import { type ArrowType, ID } from "../arrow-types.ts";
+
 import { type ArrowData, damaged, indicesOf, typeIn } from "./data.ts";
+import { type ArrowType, ID } from "./types.ts";
 
 export interface Handle {
   readonly data: ArrowData;

@@ -1,6 +1,11 @@
 /** Arrow's values of fixed width, in the executor's form. */
-import { isValid, type Validity } from "../../columnar/validity.ts";
-import { readerOf, vectorOf } from "../../columnar/values.ts";
+
+import { RowlessError } from "../../common/errors.ts";
+import { printType } from "../../expr/print-type.ts";
+import type { DataType, TimestampType } from "../../expr/types.ts";
+import { castKernel } from "../../functions/cast.ts";
+import { isValid, type Validity } from "../validity.ts";
+import { readerOf, vectorOf } from "../values.ts";
 import {
   arrayTypeOf,
   type ColumnVector,
@@ -8,13 +13,9 @@ import {
   type FixedValues,
   fixedVector,
   wordsOf,
-} from "../../columnar/vector.ts";
-import { RowlessError } from "../../common/errors.ts";
-import { printType } from "../../expr/print-type.ts";
-import type { DataType, TimestampType } from "../../expr/types.ts";
-import { castKernel } from "../../functions/cast.ts";
-import { ID, typeOf } from "../arrow-types.ts";
+} from "../vector.ts";
 import { bitsOf, type Small, type Span, smallIntegers, typeIn, viewOf, widthOf } from "./data.ts";
+import { ID, typeOf } from "./types.ts";
 
 function booleans({ data, start, length }: Span): Uint8Array {
   const bits = bitsOf(data.values, data.offset + start, length);

@@ -1,8 +1,8 @@
 /** Decimal row addresses as people list them. What could be read in two ways is refused, never guessed. */
-import { RowlessError } from "../common/errors.ts";
-import { clip, printable, type Source } from "../common/source.ts";
-import { LAST_ADDRESS } from "../expr/masks.ts";
-import { AddressBuffer } from "./addresses.ts";
+import { RowlessError } from "../../common/errors.ts";
+import { clip, printable, type Source } from "../../common/source.ts";
+import { LAST_ADDRESS } from "../../expr/masks.ts";
+import { AddressBuffer } from "../addresses.ts";
 
 const LINE = /[^\r\n]+/g;
 const CELL = /"[^"]*"|'[^']*'|[^\s,;]+/g;

@@ -2,12 +2,12 @@
  * Lance's serialized row-address tree map. All is little-endian: a u32 count of entries, and for each a u32 fragment id,
  * a u32 length and that many bytes of portable Roaring. A length of 0 means the whole fragment.
  */
-import { RowlessError } from "../common/errors.ts";
-import { checkLimit } from "../common/limits.ts";
-import { printable } from "../common/source.ts";
-import { type AddressSet, FRAGMENT_ROWS, isWhole, type Offsets } from "./address-set.ts";
-import { roaring } from "./bitmap.ts";
-import { isPortableBitmap } from "./portable.ts";
+import { RowlessError } from "../../common/errors.ts";
+import { checkLimit } from "../../common/limits.ts";
+import { printable } from "../../common/source.ts";
+import { type AddressSet, FRAGMENT_ROWS, isWhole, type Offsets } from "../address-set.ts";
+import { roaring } from "../bitmap.ts";
+import { isPortableBitmap } from "../portable.ts";
 
 /** Text has no control bytes but tabs and line ends, while a mask's first four bytes hold a small count. */
 const looksLikeText = (bytes: Uint8Array): boolean =>

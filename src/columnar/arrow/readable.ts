@@ -2,7 +2,7 @@
 
 import { type DataType, type Field, isFloating, isInteger, nameKey, sameType } from "../../expr/types.ts";
 import { elementOf } from "../../functions/coercion.ts";
-import { canReadOpaqueAs, hasNullType, isFixedListOfNulls } from "../arrow-types.ts";
+import { canReadOpaqueAs, hasNullType, isFixedListOfNulls } from "./types.ts";
 
 /** The number of digits in the greatest value of each integer type. */
 const DIGITS: Partial<Record<DataType["kind"], number>> = { tinyint: 3, smallint: 5, int: 10, bigint: 19, ubigint: 20 };
