@@ -1,7 +1,7 @@
 /** Copies of the caller's values, so that a call is not changed by what the caller does after making it. */
 
 import { isDate, isTypedArray } from "node:util/types";
-import { isRecord, MAX_DEPTH } from "../storage/text/nesting.ts";
+import { isRecord, MAX_DEPTH } from "../storage/formats/text/nesting.ts";
 
 /** A value that has no SQL type, holds itself or is nested too deeply is left as it is, to be refused when it is read. */
 export function deepCopy(value: unknown, ancestors: object[] = []): unknown {

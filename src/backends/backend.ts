@@ -6,8 +6,8 @@ import type { Value } from "../expr/types.ts";
 import type { Plan, Write } from "../plan/operators.ts";
 import type { StoredSchema, TableDefinition } from "../plan/tables.ts";
 import type { Masks, resolveMasks } from "../runtime/scan/masks.ts";
-import type { FileWriter } from "../storage/delta/file-writer.ts";
 import type { Snapshot } from "../storage/table.ts";
+import type { FileWriter } from "../storage/tables/delta/file-writer.ts";
 
 /** All that a plan reads, as it was when the plan started. */
 export interface Inputs {

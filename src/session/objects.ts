@@ -12,8 +12,8 @@ import { formatValue } from "../functions/format.ts";
 import { heapSizeOfValue } from "../functions/heap.ts";
 import { distinctNames } from "../plan/distinct-names.ts";
 import { checkHeapHeld } from "../runtime/memory.ts";
-import { isRecord } from "../storage/text/nesting.ts";
-import { converterOf, Shape } from "../storage/text/shapes.ts";
+import { isRecord } from "../storage/formats/text/nesting.ts";
+import { converterOf, Shape } from "../storage/formats/text/shapes.ts";
 import { jsonWriter } from "./json.ts";
 import type { Result } from "./session.ts";
 

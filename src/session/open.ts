@@ -1,8 +1,8 @@
 import type { Settings } from "../compiler/index.ts";
 import type { TableDefinition } from "../plan/tables.ts";
-import { memoryTable } from "../storage/memory.ts";
 import { openTable } from "../storage/open.ts";
 import type { Table } from "../storage/table.ts";
+import { memoryTable } from "../storage/tables/memory.ts";
 
 /** The files at a definition's location, the Arrow table that was given under its name, or a new empty table. */
 export async function tableFor(definition: TableDefinition, { tables = [] }: Settings): Promise<Table> {

@@ -2,9 +2,9 @@ import { RowlessError } from "../common/errors.ts";
 import { printable } from "../common/source.ts";
 import { hasSource } from "../plan/formats.ts";
 import type { TableDefinition } from "../plan/tables.ts";
-import { fileTable } from "./file-table.ts";
-import { LOGGED_FORMATS, loggedFormat } from "./logged-formats.ts";
 import type { Table } from "./table.ts";
+import { fileTable } from "./tables/files/table.ts";
+import { LOGGED_FORMATS, loggedFormat } from "./tables/logged-formats.ts";
 
 /** The table at a definition's location. Nothing is listed until a snapshot is taken. */
 export async function openTable(definition: TableDefinition): Promise<Table> {

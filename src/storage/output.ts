@@ -20,8 +20,8 @@ export interface Rows {
 type Writer = (path: string, columns: Rows["columns"], batches: Rows["batches"]) => Promise<unknown>;
 
 const WRITERS = new Map<string, () => Promise<Writer>>([
-  [".arrow", async () => (await import("./arrow/write.ts")).writeArrow],
-  [".parquet", async () => (await import("./parquet/write.ts")).writeParquet],
+  [".arrow", async () => (await import("./formats/arrow/write.ts")).writeArrow],
+  [".parquet", async () => (await import("./formats/parquet/write.ts")).writeParquet],
 ]);
 
 const cannotWrite = (path: string, reason: string, cause?: unknown): RowlessError =>

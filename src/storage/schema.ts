@@ -9,13 +9,13 @@ import { type Field, nameKey } from "../expr/types.ts";
 import { hasSource, TABLE_FORMATS, type TableFormat } from "../plan/formats.ts";
 import type { AsOf, StoredSchema } from "../plan/tables.ts";
 import { optionsKey, type TextOptions } from "../plan/text-options.ts";
-import { partitionFields } from "./folder.ts";
-import { FILE_FORMATS, type FileFormatName, withFormat } from "./formats.ts";
-import { dataFiles, formatOfFiles } from "./location.ts";
-import { LOGGED_FORMATS, loggedFormat } from "./logged-formats.ts";
-import { StampedCache } from "./stamped-cache.ts";
+import { FILE_FORMATS, type FileFormatName, withFormat } from "./formats/index.ts";
+import type { TextFormat } from "./formats/text/text-file.ts";
 import { entryAt, openFile } from "./stores/index.ts";
-import type { TextFormat } from "./text/text-file.ts";
+import { StampedCache } from "./stores/stamped-cache.ts";
+import { partitionFields } from "./tables/files/folder.ts";
+import { dataFiles, formatOfFiles } from "./tables/files/location.ts";
+import { LOGGED_FORMATS, loggedFormat } from "./tables/logged-formats.ts";
 
 const storedFields = new StampedCache<readonly Field[]>(1024);
 

@@ -5,8 +5,8 @@ import type { ColumnStatistics, TableStatistics } from "../optimizer/costs/stati
 import type { TableDefinition } from "../plan/tables.ts";
 import { optionsKey } from "../plan/text-options.ts";
 import { openTable } from "./open.ts";
-import { StampedCache } from "./stamped-cache.ts";
 import { entryAt } from "./stores/index.ts";
+import { StampedCache } from "./stores/stamped-cache.ts";
 import type { Bounded, Fragment, Snapshot } from "./table.ts";
 
 /** Of a table with more files than this, the footers of an even sample are read. */

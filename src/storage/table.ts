@@ -5,8 +5,8 @@ import type { Batch, ColumnVector, Selection } from "../columnar/vector.ts";
 import type { Field, Value } from "../expr/types.ts";
 import type { Offsets } from "../mask/address-set.ts";
 import type { FragmentIdentity } from "../mask/identity.ts";
-import type { Add } from "./delta/actions.ts";
-import type { FileWriter } from "./delta/file-writer.ts";
+import type { Add } from "./tables/delta/actions.ts";
+import type { FileWriter } from "./tables/delta/file-writer.ts";
 
 export interface Table {
   /** Stores an empty table with these properties if none is there, and checks the definition against one that is. */

@@ -6,7 +6,7 @@ import { setTimeout } from "node:timers/promises";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { Rowless } from "../../src/index.ts";
-import { checkpointPath } from "../../src/storage/delta/paths.ts";
+import { checkpointPath } from "../../src/storage/tables/delta/paths.ts";
 import { deleteRows } from "../support/deletions.ts";
 import {
   actionAt,

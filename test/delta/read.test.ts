@@ -3,9 +3,9 @@ import { join } from "node:path";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { Rowless, RowMask } from "../../src/index.ts";
-import { checkpointPath } from "../../src/storage/delta/paths.ts";
-import { readCheckpoint } from "../../src/storage/delta/read-checkpoint.ts";
-import { writeCheckpoint } from "../../src/storage/delta/write-checkpoint.ts";
+import { checkpointPath } from "../../src/storage/tables/delta/paths.ts";
+import { readCheckpoint } from "../../src/storage/tables/delta/read-checkpoint.ts";
+import { writeCheckpoint } from "../../src/storage/tables/delta/write-checkpoint.ts";
 import { inProcess } from "../support/command.ts";
 import { deleteRows, payloadOf } from "../support/deletions.ts";
 import {

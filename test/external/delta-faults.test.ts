@@ -3,7 +3,7 @@ import { cpSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import { checkpointPath } from "../../src/storage/delta/paths.ts";
+import { checkpointPath } from "../../src/storage/tables/delta/paths.ts";
 import { alter, commitFile, created, newPath, on } from "../support/delta.ts";
 
 const { ROWLESS_CORPUS: corpus, ROWLESS_DELTA_PYTHON: python } = process.env;

@@ -6,7 +6,7 @@ import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { Rowless, RowMask } from "../../src/index.ts";
 import { maskOf, partsOf } from "../../src/mask/row-mask.ts";
-import { footprintOf, overlap } from "../../src/storage/overlap.ts";
+import { footprintOf, overlap } from "../../src/storage/tables/overlap.ts";
 import { folderWith } from "../support/command.ts";
 import { failure } from "../support/failure.ts";
 

@@ -12,9 +12,9 @@ import type { Batch, ColumnVector } from "../../src/columnar/vector.ts";
 import { RowlessError } from "../../src/common/errors.ts";
 import { BIGINT, type DataType, DOUBLE, decimalType, INT, STRING, TIMESTAMP } from "../../src/expr/types.ts";
 import type { TableDefinition } from "../../src/plan/tables.ts";
-import { ipc } from "../../src/storage/ipc.ts";
-import { memoryTable } from "../../src/storage/memory.ts";
+import { ipc } from "../../src/storage/formats/arrow/ipc.ts";
 import { writeOutput } from "../../src/storage/output.ts";
+import { memoryTable } from "../../src/storage/tables/memory.ts";
 import { failure } from "../support/failure.ts";
 import { folderWith } from "../support/temporary-folder.ts";
 

@@ -3,10 +3,10 @@ import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { decompressed } from "../../src/dialects/spark/event-log/codecs.ts";
 import { Rowless } from "../../src/index.ts";
-import { readCheckpoint } from "../../src/storage/delta/read-checkpoint.ts";
-import { decompressLz4Frame } from "../../src/storage/lz4.ts";
-import { decompressorOf } from "../../src/storage/parquet/decode/codecs.ts";
-import { CODEC } from "../../src/storage/parquet/footer.ts";
+import { decompressLz4Frame } from "../../src/storage/formats/lz4.ts";
+import { decompressorOf } from "../../src/storage/formats/parquet/decode/codecs.ts";
+import { CODEC } from "../../src/storage/formats/parquet/footer.ts";
+import { readCheckpoint } from "../../src/storage/tables/delta/read-checkpoint.ts";
 import { failure } from "../support/failure.ts";
 import { fileWith } from "../support/temporary-folder.ts";
 

@@ -18,9 +18,9 @@ import {
   UBIGINT,
 } from "../../src/expr/types.ts";
 import type { TableDefinition } from "../../src/plan/tables.ts";
+import { footerStart } from "../../src/storage/formats/parquet/footer.ts";
+import { writeParquet } from "../../src/storage/formats/parquet/write.ts";
 import { openTable } from "../../src/storage/open.ts";
-import { footerStart } from "../../src/storage/parquet/footer.ts";
-import { writeParquet } from "../../src/storage/parquet/write.ts";
 import { schemaAt } from "../../src/storage/schema.ts";
 import type { Fragment } from "../../src/storage/table.ts";
 import { failure } from "../support/failure.ts";

@@ -5,7 +5,7 @@ import { pathToFileURL } from "node:url";
 import { Table, tableFromArrays, tableFromIPC, tableToIPC, Utf8, vectorFromArray } from "apache-arrow";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import { footprintOf, overlap, sharesMemory } from "../../src/storage/overlap.ts";
+import { footprintOf, overlap, sharesMemory } from "../../src/storage/tables/overlap.ts";
 import { folderWith } from "../support/temporary-folder.ts";
 
 async function shared(a, b, formatOfA = "parquet", formatOfB = formatOfA) {

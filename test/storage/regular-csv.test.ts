@@ -8,9 +8,9 @@ import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { valuesOf } from "../../src/columnar/values.ts";
 import { Rowless } from "../../src/index.ts";
-import { CellTypes } from "../../src/storage/text/cell-types.ts";
-import { RegularRows } from "../../src/storage/text/regular-csv.ts";
-import { converterOf } from "../../src/storage/text/shapes.ts";
+import { CellTypes } from "../../src/storage/formats/text/cell-types.ts";
+import { RegularRows } from "../../src/storage/formats/text/regular-csv.ts";
+import { converterOf } from "../../src/storage/formats/text/shapes.ts";
 import { folderWith } from "../support/command.ts";
 import { failure } from "../support/failure.ts";
 

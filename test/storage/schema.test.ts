@@ -5,8 +5,8 @@ import { Table as WasmTable, writeParquet } from "parquet-wasm/node";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { isArrowTable } from "../../src/columnar/arrow/types.ts";
-import { dataFiles, formatAt } from "../../src/storage/location.ts";
 import { schemaAt, schemaOf } from "../../src/storage/schema.ts";
+import { dataFiles, formatAt } from "../../src/storage/tables/files/location.ts";
 import { failure } from "../support/failure.ts";
 import { fileWith, folderWith } from "../support/temporary-folder.ts";
 

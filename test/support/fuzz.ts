@@ -8,7 +8,7 @@ import { Rowless, RowlessError, RowMask } from "../../src/index.ts";
 import { readMaskFile } from "../../src/mask/files/read.ts";
 import { explanationOf } from "../../src/report/json.ts";
 import { analyze } from "../../src/session/analyze.ts";
-import { checkpointPath } from "../../src/storage/delta/paths.ts";
+import { checkpointPath } from "../../src/storage/tables/delta/paths.ts";
 import { deleteRows } from "./deletions.ts";
 import { commitFile } from "./delta.ts";
 import { Random } from "./proof/random.ts";

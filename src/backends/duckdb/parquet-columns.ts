@@ -7,11 +7,11 @@ import { canReadAs } from "../../columnar/arrow/readable.ts";
 import { fieldsOf } from "../../columnar/arrow/types.ts";
 import { containsType, type DataType, type Field, isInteger, nameKey, sameType } from "../../expr/types.ts";
 import { elementOf } from "../../functions/coercion.ts";
-import { bytesOf } from "../../storage/file-format.ts";
-import { withFormat } from "../../storage/formats.ts";
-import { arrowFieldsOf } from "../../storage/parquet/arrow-hints.ts";
-import { passChecksums } from "../../storage/parquet/decode/checksums.ts";
-import { decodeElements, type Element } from "../../storage/parquet/elements.ts";
+import { bytesOf } from "../../storage/formats/file-format.ts";
+import { withFormat } from "../../storage/formats/index.ts";
+import { arrowFieldsOf } from "../../storage/formats/parquet/arrow-hints.ts";
+import { passChecksums } from "../../storage/formats/parquet/decode/checksums.ts";
+import { decodeElements, type Element } from "../../storage/formats/parquet/elements.ts";
 import {
   type Chunk,
   CODEC,
@@ -23,9 +23,9 @@ import {
   REPETITION,
   statisticsOf,
   TAIL,
-} from "../../storage/parquet/footer.ts";
-import { type SchemaNode, schemaOf } from "../../storage/parquet/schema.ts";
-import type { Struct } from "../../storage/parquet/thrift.ts";
+} from "../../storage/formats/parquet/footer.ts";
+import { type SchemaNode, schemaOf } from "../../storage/formats/parquet/schema.ts";
+import type { Struct } from "../../storage/formats/parquet/thrift.ts";
 import { openFile } from "../../storage/stores/index.ts";
 import type { StoredFile } from "../../storage/stores/store.ts";
 import { castTo, literalOf, quoted } from "./sql/text.ts";

@@ -5,7 +5,7 @@ import { nameKey } from "../../expr/types.ts";
 import type { Plan } from "../../plan/operators.ts";
 import type { TableDefinition } from "../../plan/tables.ts";
 import { outputOf } from "../../plan/tree.ts";
-import { openDataFile } from "../../storage/data-file.ts";
+import { openDataFile } from "../../storage/formats/data-file.ts";
 import { openFile } from "../../storage/stores/index.ts";
 import type { SqlTextOptions } from "../backend.ts";
 import { balanced } from "../sql/chain.ts";

@@ -6,7 +6,7 @@ import { piecesOf } from "../../columnar/gather.ts";
 import { type Batch, sizeOfBatch } from "../../columnar/vector.ts";
 import { RowlessError } from "../../common/errors.ts";
 import type { TableDefinition } from "../../plan/tables.ts";
-import { streamBytes } from "../../storage/arrow/write.ts";
+import { streamBytes } from "../../storage/formats/arrow/write.ts";
 import { relationAt } from "./catalog.ts";
 import type { SparkClient } from "./connect/client.ts";
 import { expressions, type Relation } from "./connect/protocol.ts";

@@ -4,8 +4,8 @@ import type { ArrowTable } from "../../columnar/arrow/types.ts";
 import { nameKey } from "../../expr/types.ts";
 import type { TableFormat } from "../../plan/formats.ts";
 import { optionsKey, type TextOptions } from "../../plan/text-options.ts";
-import { formatAt } from "../../storage/location.ts";
-import { type Footprint, footprintOf, overlap, sharesMemory } from "../../storage/overlap.ts";
+import { formatAt } from "../../storage/tables/files/location.ts";
+import { type Footprint, footprintOf, overlap, sharesMemory } from "../../storage/tables/overlap.ts";
 import type { Settings } from "../settings.ts";
 
 /** A table, or one that is about to be declared. Its format is absent until its schema has been read. */

@@ -2,7 +2,7 @@ import { Packer, unpackBatch } from "../../columnar/transfer.ts";
 import { memoized } from "../../common/memoized.ts";
 import { signalOfKept } from "../../common/threads/serve.ts";
 import type { Plan } from "../../plan/operators.ts";
-import { rowGroupsFrom } from "../../storage/data-file.ts";
+import { rowGroupsFrom } from "../../storage/formats/data-file.ts";
 import type { GroupOrigin, RowGroup } from "../../storage/table.ts";
 import type { OperatorMetrics } from "../execution.ts";
 import { MemoryBudget } from "../memory.ts";

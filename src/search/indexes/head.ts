@@ -11,7 +11,7 @@ import { printable } from "../../common/source.ts";
 import { nameKey } from "../../expr/types.ts";
 import { type FragmentIdentity, isIdentity } from "../../mask/identity.ts";
 import { METRICS, type Metric } from "../../plan/indexes.ts";
-import { bytesOf } from "../../storage/file-format.ts";
+import { bytesOf } from "../../storage/formats/file-format.ts";
 import { entryAt, openFile, stampOf, storeOf } from "../../storage/stores/index.ts";
 import type { StoredFile } from "../../storage/stores/store.ts";
 

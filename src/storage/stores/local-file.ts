@@ -10,7 +10,7 @@ import { ioError } from "../../common/files.ts";
 import { printable } from "../../common/source.ts";
 import { THIS_THREAD } from "../../common/threads/protocol.ts";
 import type { FragmentIdentity } from "../../mask/identity.ts";
-import type { ByteSource } from "../file-format.ts";
+import type { ByteSource } from "../formats/file-format.ts";
 import type { StoredFile } from "./store.ts";
 
 /**

@@ -6,7 +6,7 @@ import { messageOf, RowlessError } from "../../common/errors.ts";
 import type { Limit } from "../../common/limits.ts";
 import { printable } from "../../common/source.ts";
 import type { FragmentIdentity } from "../../mask/identity.ts";
-import type { ByteSource } from "../file-format.ts";
+import type { ByteSource } from "../formats/file-format.ts";
 
 export interface Store {
   /** Undefined if nothing is there. */

@@ -8,7 +8,7 @@ import { containsType, type DataType } from "../../../expr/types.ts";
 import { pathsIn } from "../../../plan/print/constraint.ts";
 import { printExpr } from "../../../plan/print/expr.ts";
 import { type Constraint, ERROR_CLASSES, hiddenRowMessage } from "../../../plan/tables.ts";
-import type { DeltaType } from "../../../storage/delta/types.ts";
+import type { DeltaType } from "../../../storage/tables/delta/types.ts";
 import { pin, type SparkExprWriter } from "./expr.ts";
 import { quoted, raise, stringOf } from "./text.ts";
 

@@ -1,0 +1,204 @@
+/**
+ * One column of a stored batch. Arrow's own reader loads and decompresses every column, and trusts every length, so
+ * that a damaged file gives wrong values and no error.
+ */
+import { CompressionType } from "apache-arrow/fb/compression-type";
+import { decompress as decompressZstd } from "fzstd";
+import { type ArrowData, check, hasLargeOffsets, sized, viewOf, widthOf } from "../../../columnar/arrow/data.ts";
+import { isDense } from "../../../columnar/arrow/handle.ts";
+import { type ArrowField, type ArrowType, ID } from "../../../columnar/arrow/types.ts";
+import { type ByteSource, bytesOf } from "../file-format.ts";
+import { decompressLz4Frame } from "../lz4.ts";
+import { ListView, RunEndEncoded } from "./fields.ts";
+import { expandListView, expandRuns } from "./indirect.ts";
+import type { StoredBatch } from "./messages.ts";
+
+/** A place in a batch's lists of arrays, of buffers, and of the counts of a view's buffers. */
+interface Cursor {
+  node: number;
+  buffer: number;
+  view: number;
+}
+
+export type Dictionaries = (id: number) => Promise<ArrowData["dictionary"]>;
+
+function childrenOf(type: ArrowType): readonly ArrowField[] {
+  if (type instanceof RunEndEncoded) return type.storedChildren;
+  return type.typeId === ID.Dictionary ? [] : (type.children ?? []);
+}
+
+/** Moves past one array, but not its children. */
+function step(type: ArrowType, batch: StoredBatch, cursor: Cursor): void {
+  cursor.node++;
+  if (type instanceof RunEndEncoded) return;
+  switch (type.typeId) {
+    case ID.Null:
+      return;
+    case ID.Struct:
+    case ID.FixedSizeList:
+      cursor.buffer += 1;
+      return;
+    case ID.Union:
+      cursor.buffer += 1 + Number(isDense(type)) + Number(batch.unionsHaveBitmaps);
+      return;
+    case ID.Utf8View:
+    case ID.BinaryView:
+      cursor.buffer += 2 + Number(batch.header.variadicBufferCounts(cursor.view++));
+      return;
+    case ID.Utf8:
+    case ID.LargeUtf8:
+    case ID.Binary:
+    case ID.LargeBinary:
+      cursor.buffer += 3;
+      return;
+    default:
+      cursor.buffer += type instanceof ListView ? 3 : 2;
+  }
+}
+
+function skip(type: ArrowType, batch: StoredBatch, cursor: Cursor): void {
+  step(type, batch, cursor);
+  for (const child of childrenOf(type)) skip(child.type as ArrowType, batch, cursor);
+}
+
+const NOT_COMPRESSED = -1;
+
+function decompressed(stored: Buffer, codec: CompressionType): Uint8Array {
+  const size = Number(stored.readBigInt64LE(0));
+  const frame = stored.subarray(8);
+  if (size === NOT_COMPRESSED || size === 0) return frame.subarray(0, size === 0 ? 0 : undefined);
+  if (codec === CompressionType.ZSTD) {
+    const bytes = decompressZstd(frame);
+    check(bytes.length === size, "a buffer has the wrong size");
+    return bytes;
+  }
+  return decompressLz4Frame(frame, size);
+}
+
+/** The buffers of one column. They lie together, so they take one read. */
+async function buffersIn(
+  file: ByteSource,
+  { header, body }: StoredBatch,
+  from: number,
+  to: number,
+): Promise<Uint8Array[]> {
+  check(from <= to && to <= header.buffersLength(), "a buffer is missing");
+  const regions: { start: number; end: number }[] = [];
+  let first = body.end;
+  let last = body.start;
+  for (let i = from; i < to; i++) {
+    const region = header.buffers(i);
+    const start = body.start + Number(region?.offset());
+    const end = start + Number(region?.length());
+    regions.push({ start, end });
+    if (start === end) continue;
+    check(body.start <= start && start < end && end <= body.end, "a buffer lies outside its batch");
+    [first, last] = [Math.min(first, start), Math.max(last, end)];
+  }
+  const bytes = first < last ? await bytesOf(file, first, last) : Buffer.alloc(0);
+  const codec = header.compression()?.codec();
+  return regions.map(({ start, end }) => {
+    const stored = bytes.subarray(start - first, end - first);
+    return codec === undefined || start === end ? stored : decompressed(stored, codec);
+  });
+}
+
+function offsetsIn(type: ArrowType, buffer: Uint8Array, length: number, limit: number): Int32Array | BigInt64Array {
+  const Offsets = hasLargeOffsets(type) ? BigInt64Array : Int32Array;
+  if (length === 0) return new Offsets(1);
+  check(buffer.length >= (length + 1) * Offsets.BYTES_PER_ELEMENT, "a buffer is too short");
+  const offsets = viewOf<Int32Array | BigInt64Array>(Offsets, buffer, 0, length + 1);
+  let ascending = offsets[0] >= 0 && offsets[length] <= limit;
+  for (let row = 0; ascending && row < length; row++) ascending = offsets[row] <= offsets[row + 1];
+  check(ascending, "offsets are out of order");
+  return offsets;
+}
+
+function unionOf(type: ArrowType, length: number, buffers: Uint8Array[], children: ArrowData[]): Partial<ArrowData> {
+  const typeIds = viewOf(Int8Array, sized(buffers[0], length), 0, length);
+  if (isDense(type)) return { typeIds, valueOffsets: viewOf(Int32Array, sized(buffers[1], 4 * length), 0, length) };
+  checkLengths(children, length);
+  return { typeIds };
+}
+
+function checkLengths(children: readonly ArrowData[], least: number): void {
+  check(
+    children.every(({ length }) => length >= least),
+    "a nested column is too short",
+  );
+}
+
+/** An array's values and offsets. `buffers` are its buffers after the validity bitmap. */
+function contentOf(type: ArrowType, length: number, buffers: Uint8Array[], children: ArrowData[]): Partial<ArrowData> {
+  const width = widthOf(type);
+  if (width !== undefined) return { values: sized(buffers[0], width * length), variadicBuffers: buffers.slice(1) };
+  switch (type.typeId) {
+    case ID.Null:
+      return {};
+    case ID.Bool:
+      return { values: sized(buffers[0], length / 8) };
+    case ID.Union:
+      return unionOf(type, length, buffers, children);
+    case ID.Struct:
+    case ID.FixedSizeList:
+      checkLengths(children, length * (type.listSize ?? 1));
+      return {};
+    default:
+      return {
+        valueOffsets: offsetsIn(type, buffers[0], length, (buffers[1] ?? children[0]).length),
+        values: buffers[1],
+      };
+  }
+}
+
+async function columnAt(
+  file: ByteSource,
+  batch: StoredBatch,
+  root: ArrowType,
+  start: Cursor,
+  dictionaries: Dictionaries,
+): Promise<ArrowData> {
+  const cursor = { ...start };
+  const end = { ...start };
+  skip(root, batch, end);
+  check(end.node <= batch.header.nodesLength(), "a column is missing");
+  const buffers = await buffersIn(file, batch, start.buffer, end.buffer);
+
+  async function load(type: ArrowType): Promise<ArrowData> {
+    const node = batch.header.nodes(cursor.node);
+    const length = Number(node?.length());
+    check(length >= 0 && length < 2 ** 31, "a column has an impossible length");
+    const first = cursor.buffer;
+    step(type, batch, cursor);
+    const own = buffers.slice(first - start.buffer, cursor.buffer - start.buffer);
+    const nullBitmap = type.typeId !== ID.Union || batch.unionsHaveBitmaps ? own.shift() : undefined;
+    if (nullBitmap && (nullBitmap.length > 0 || Number(node?.nullCount()) > 0)) sized(nullBitmap, length / 8);
+    const children: ArrowData[] = [];
+    for (const child of childrenOf(type)) children.push(await load(child.type as ArrowType));
+    const data = { type, length, offset: 0, nullBitmap, children };
+    if (type instanceof RunEndEncoded) return expandRuns(data);
+    if (type instanceof ListView) return expandListView(data, type, own);
+    const dictionary = type.typeId === ID.Dictionary ? await dictionaries(type.id) : undefined;
+    return { ...data, dictionary, ...contentOf(type, length, own, children) };
+  }
+  const column = await load(root);
+  check(column.length === Number(batch.header.length()), "a column is not as long as its batch");
+  return column;
+}
+
+/** Reads some columns of a batch. `types` has the type of every column, and `wanted` has positions among them. */
+export async function readColumns(
+  file: ByteSource,
+  batch: StoredBatch,
+  types: readonly ArrowField["type"][],
+  wanted: readonly number[],
+  dictionaries: Dictionaries,
+): Promise<ArrowData[]> {
+  const cursor = { node: 0, buffer: 0, view: 0 };
+  const starts = types.map((type) => {
+    const start = { ...cursor };
+    skip(type as ArrowType, batch, cursor);
+    return start;
+  });
+  return Promise.all(wanted.map((i) => columnAt(file, batch, types[i] as ArrowType, starts[i], dictionaries)));
+}

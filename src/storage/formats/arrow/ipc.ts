@@ -1,0 +1,81 @@
+/** Arrow IPC, in its file form (also called Feather) and its stream form. Each record batch is a row group. */
+import type { Schema } from "apache-arrow";
+import type { ArrowData } from "../../../columnar/arrow/data.ts";
+import { columnFromArrow } from "../../../columnar/arrow/from.ts";
+import type { ArrowField } from "../../../columnar/arrow/types.ts";
+import type { ColumnVector } from "../../../columnar/vector.ts";
+import type { ByteSource, DataFile, FileFormat, StoredColumn, StoredGroup } from "../file-format.ts";
+import { type Dictionaries, readColumns } from "./body.ts";
+import { Messages, type StoredBatch } from "./messages.ts";
+
+/** A dictionary batch, and the one that it adds to. A stream may replace or extend a dictionary at any point. */
+interface DictionaryVersion {
+  readonly batch: StoredBatch;
+  readonly previous: DictionaryVersion | undefined;
+  /** The dictionaries that its own values may use. */
+  readonly others: Versions;
+}
+
+type Versions = ReadonlyMap<number, DictionaryVersion>;
+
+/** Reads a dictionary when a column first needs it, and keeps only the latest version that was asked for. */
+function dictionaryReader(file: ByteSource, schema: Schema): (versions: Versions) => Dictionaries {
+  const latest = new Map<number, { version: DictionaryVersion; entries: Promise<{ data: ArrowData[] }> }>();
+
+  async function load(id: number, version: DictionaryVersion): Promise<{ data: ArrowData[] }> {
+    const known = latest.get(id);
+    const missing: DictionaryVersion[] = [];
+    let base: DictionaryVersion | undefined = version;
+    for (; base && base !== known?.version; base = base.previous) missing.push(base);
+    const data = base && known ? (await known.entries).data.slice() : [];
+    const type = schema.dictionaries.get(id) as ArrowField["type"];
+    for (const { batch, others } of missing.reverse())
+      data.push((await readColumns(file, batch, [type], [0], reader(others)))[0]);
+    return { data };
+  }
+
+  const reader =
+    (versions: Versions): Dictionaries =>
+    async (id) => {
+      const version = versions.get(id);
+      // A column that is all null needs none.
+      if (!version) return undefined;
+      if (latest.get(id)?.version !== version) latest.set(id, { version, entries: load(id, version) });
+      return latest.get(id)?.entries;
+    };
+  return reader;
+}
+
+async function open(file: ByteSource): Promise<DataFile> {
+  const messages = new Messages(file);
+  const schema = await messages.schema();
+  const types = schema.fields.map(({ type }) => type);
+  const reader = dictionaryReader(file, schema);
+  const groups: StoredGroup[] = [];
+  let versions: Versions = new Map();
+  for await (const batch of messages.batches()) {
+    if (batch.dictionary) {
+      const { id, isDelta } = batch.dictionary;
+      const previous = isDelta ? versions.get(id) : undefined;
+      versions = new Map(versions).set(id, { batch, previous, others: versions });
+      continue;
+    }
+    const length = Number(batch.header.length());
+    // `count(*)` reads no column, so nothing later would notice a damaged length.
+    const isSound = types.length === 0 ? length >= 0 : length === Number(batch.header.nodes(0)?.length());
+    if (!isSound) throw new RangeError("a batch is not as long as its columns");
+    const dictionaries = reader(versions);
+    const read = async (columns: readonly StoredColumn[]): Promise<ColumnVector[]> => {
+      const wanted = columns.map(({ index }) => index);
+      const stored = await readColumns(file, batch, types, wanted, dictionaries);
+      return stored.map((data, i) => columnFromArrow(schema.fields[wanted[i]].name, data, columns[i].type));
+    };
+    if (length > 0) groups.push({ length, read });
+  }
+  return { fields: schema.fields, groups };
+}
+
+export const ipc: FileFormat = {
+  readFields: async (file) => (await new Messages(file).schema()).fields,
+  open,
+};

@@ -1,0 +1,137 @@
+/** One Parquet or Arrow file as the row groups of a table. Every fault in it becomes an error that names it. */
+
+import { canReadAs } from "../../columnar/arrow/from.ts";
+import { fieldsOf } from "../../columnar/arrow/types.ts";
+import { lengthOf } from "../../columnar/span.ts";
+import { repeatValue } from "../../columnar/values.ts";
+import type { ColumnVector } from "../../columnar/vector.ts";
+import { RowlessError } from "../../common/errors.ts";
+import { isObjectPath } from "../../common/paths.ts";
+import { printable } from "../../common/source.ts";
+import { printType } from "../../expr/print-type.ts";
+import type { DataType } from "../../expr/types.ts";
+import { type Field, nameKey, unconstrained, type Value } from "../../expr/types.ts";
+import type { TextOptions } from "../../plan/text-options.ts";
+import { openLocalFile } from "../stores/local-file.ts";
+import type { StoredFile } from "../stores/store.ts";
+import type { Bounds, ColumnCursor, GroupOrigin, PagedColumns, RowGroup } from "../table.ts";
+import type { DataFile, StoredColumn, StoredGroup } from "./file-format.ts";
+import { FILE_FORMATS, type FileFormatName, fileErrorOf, withFormat } from "./index.ts";
+
+export interface OpenFile extends Pick<DataFile, "namesById"> {
+  readonly path: string;
+  readonly stamp: string;
+  readonly format: FileFormatName;
+  readonly fields: readonly Field[];
+  readonly groups: readonly StoredGroup[];
+}
+
+/** The fields, by position in the table, that have one value throughout a file. */
+export type Constants = ReadonlyMap<number, Value>;
+
+export const openDataFile = (
+  file: StoredFile,
+  format: FileFormatName,
+  options?: TextOptions,
+  folder?: readonly StoredFile[],
+): Promise<OpenFile> =>
+  withFormat(file, format, async (reader) => {
+    const opened = await reader.open(file, options, folder);
+    return { ...opened, path: file.path, stamp: file.stamp, format, fields: fieldsOf(opened.fields) };
+  });
+
+export function boundsOfConstant(value: Value): Bounds {
+  if (value === null) return { mayHaveNulls: true, mayHaveValues: false };
+  return { ...(!Number.isNaN(value) && { min: value, max: value }), mayHaveNulls: false, mayHaveValues: true };
+}
+
+const constantCursor = (value: Value, type: DataType): ColumnCursor => ({
+  read: async (rows) => repeatValue(value, type, lengthOf(rows)),
+});
+
+/** For each field, the column that holds it. None does for a constant, or for a field that the file lacks. */
+function columnsFor(
+  file: OpenFile,
+  fields: readonly Field[],
+  constants: Constants,
+  evolves: boolean,
+): (StoredColumn | undefined)[] {
+  const named = new Map<string, number[]>();
+  for (const [index, { name }] of file.fields.entries())
+    named.set(nameKey(name), [...(named.get(nameKey(name)) ?? []), index]);
+  return fields.map(({ name, type }, field) => {
+    const matches = named.get(nameKey(name));
+    if (!matches || constants.has(field)) return undefined;
+    const [index] = matches;
+    if (matches.length > 1)
+      throw new RowlessError("bad-table", printable(`${file.path} has more than one column named ${name}`));
+    const stored = file.fields[index].type;
+    const wanted = unconstrained(type);
+    if (FILE_FORMATS[file.format].isText || canReadAs(stored, wanted, evolves)) return { index, type: wanted };
+    const message = `column ${name} is ${printType(stored)} in ${file.path}, but ${printType(wanted)} in the table`;
+    throw new RowlessError("bad-table", printable(message));
+  });
+}
+
+/** Columns are matched by name, and a field that is neither in the file nor a constant is NULL. With `evolves`, so is a nested one. */
+export function rowGroupsOf(
+  file: OpenFile,
+  fields: readonly Field[],
+  constants: Constants,
+  evolves = false,
+): RowGroup[] {
+  const columns = columnsFor(file, fields, constants, evolves);
+  const constant = (field: number): Value => constants.get(field) ?? null;
+
+  async function read(group: StoredGroup, asked: readonly number[]): Promise<ColumnVector[]> {
+    const stored = [...new Set(asked.flatMap((field) => columns[field] ?? []))].sort((a, b) => a.index - b.index);
+    const vectors = stored.length > 0 ? await group.read(stored) : [];
+    const found = new Map<StoredColumn | undefined, ColumnVector>(stored.map((column, i) => [column, vectors[i]]));
+    return asked.map(
+      (field) =>
+        found.get(columns[field]) ?? repeatValue(constant(field), unconstrained(fields[field].type), group.length),
+    );
+  }
+
+  const fail = (cause: unknown): Promise<never> => Promise.reject(fileErrorOf(file.path, file.format, cause));
+
+  const byField = (paged: PagedColumns<StoredColumn>): PagedColumns<number> => ({
+    cursor(field, rows) {
+      const column = columns[field];
+      if (!column) return constantCursor(constant(field), unconstrained(fields[field].type));
+      const cursor = paged.cursor(column, rows);
+      return { read: (span) => cursor.read(span).catch(fail) };
+    },
+    pageBounds: async (field) => columns[field] && paged.pageBounds(columns[field]).catch(fail),
+    bloomFilter: async (field) => columns[field] && paged.bloomFilter(columns[field]).catch(fail),
+  });
+
+  const { path, stamp } = file;
+  const origin = isObjectPath(path) ? undefined : { path, stamp, fields, constants, evolves };
+  let end = 0;
+  return file.groups.map((group) => {
+    end += group.length;
+    if (end > 2 ** 32) throw new RowlessError("limit", `${printable(file.path)} is over the limit of 2^32 rows`);
+    return {
+      offset: end - group.length,
+      length: group.length,
+      resident: false,
+      bounds(field: number): Bounds | undefined {
+        const column = columns[field];
+        try {
+          return column ? group.bounds?.(column) : boundsOfConstant(constant(field));
+        } catch (cause) {
+          throw fileErrorOf(file.path, file.format, cause);
+        }
+      },
+      read: (asked) => read(group, asked).catch(fail),
+      paged: group.paged && byField(group.paged),
+      origin: group.paged && origin,
+    };
+  });
+}
+
+/** The row groups that another thread found in a file. */
+export async function rowGroupsFrom({ path, stamp, fields, constants, evolves }: GroupOrigin): Promise<RowGroup[]> {
+  return rowGroupsOf(await openDataFile(await openLocalFile(path, stamp), "parquet"), fields, constants, evolves);
+}

@@ -1,0 +1,133 @@
+/** What a chunk's statistics prove. A wrong bound is a wrong answer, so whatever is doubtful is unknown. */
+
+import { isUtf8 } from "node:buffer";
+import { DataType as Arrow } from "apache-arrow";
+import { TIME_UNITS } from "../../../columnar/arrow/scalars.ts";
+import { type DataType, isInteger, type Value } from "../../../expr/types.ts";
+import type { Bounds } from "../../table.ts";
+import { type Calendar, ticksPerDay } from "./calendar.ts";
+import type { Statistics } from "./footer.ts";
+import { type Chunk, type Footer, PHYSICAL } from "./footer.ts";
+
+interface Decoder {
+  /** Whether the deprecated statistics, found by signed comparison, are right for the type. */
+  readonly signed: boolean;
+  decode(bytes: Buffer): Value | undefined;
+}
+
+const WIDTHS: Record<number, number> = { [PHYSICAL.int32]: 4, [PHYSICAL.int64]: 8 };
+
+function integers(physical: number, signed: boolean, convert: (value: bigint) => Value): Decoder | undefined {
+  const width = WIDTHS[physical];
+  if (width === undefined) return undefined;
+  const decode = (bytes: Buffer): Value | undefined => {
+    if (bytes.length !== width) return undefined;
+    const value = width === 4 ? BigInt(bytes.readInt32LE()) : bytes.readBigInt64LE();
+    return convert(signed ? value : BigInt.asUintN(8 * width, value));
+  };
+  return { signed, decode };
+}
+
+const unsigned = (decode: Decoder["decode"]): Decoder => ({ signed: false, decode });
+
+const bigEndian = (bytes: Buffer): bigint | undefined =>
+  bytes.length === 0 ? undefined : BigInt.asIntN(8 * bytes.length, BigInt(`0x${bytes.toString("hex")}`));
+
+function decoderOf(stored: Arrow, type: DataType, { physical }: Chunk, createdBy: string): Decoder | undefined {
+  if (Arrow.isInt(stored) && isInteger(type))
+    return integers(physical, stored.isSigned, type.kind === "bigint" || type.kind === "ubigint" ? BigInt : Number);
+  switch (type.kind) {
+    case "boolean":
+      return physical === PHYSICAL.boolean ? { signed: true, decode: (bytes) => bytes.readUInt8() !== 0 } : undefined;
+    case "date":
+      return Arrow.isDate(stored) && physical === PHYSICAL.int32 ? integers(physical, true, Number) : undefined;
+    case "timestamp": {
+      // Arrow numbers its units from seconds, each a thousandth of the last.
+      const steps = Arrow.isTimestamp(stored) ? TIME_UNITS[type.unit] - stored.unit : -1;
+      return steps < 0 ? undefined : integers(physical, true, (value) => value * 1000n ** BigInt(steps));
+    }
+    case "decimal":
+      if (!Arrow.isDecimal(stored) || stored.scale !== type.scale) return undefined;
+      if (physical !== PHYSICAL.fixed) return integers(physical, true, BigInt);
+      // Until it took Arrow's name, parquet-cpp compared these bytes wrongly (PARQUET-1655).
+      return createdBy.startsWith("parquet-cpp version") ? undefined : unsigned(bigEndian);
+    case "float":
+    case "double":
+      if (physical === PHYSICAL.float) return unsigned((bytes) => bytes.readFloatLE());
+      return physical === PHYSICAL.double && type.kind === "double" ? unsigned((it) => it.readDoubleLE()) : undefined;
+    case "string":
+      return physical === PHYSICAL.bytes ? unsigned((it) => (isUtf8(it) ? it.toString() : undefined)) : undefined;
+    default:
+      return undefined;
+  }
+}
+
+function rangeOf(
+  footer: Footer,
+  chunk: Chunk,
+  found: Statistics,
+  stored: Arrow,
+  type: DataType,
+): Pick<Bounds, "min" | "max"> {
+  const decoder = decoderOf(stored, type, chunk, footer.createdBy);
+  if (!decoder || !(decoder.signed || footer.ordered)) return {};
+  const decode = (bytes: Uint8Array | undefined, deprecated: Uint8Array | undefined): Value | undefined => {
+    const trusted = bytes ?? (decoder.signed ? deprecated : undefined);
+    return trusted && decoder.decode(Buffer.from(trusted));
+  };
+  const min = decode(found.min, found.signedMin);
+  // A prefix of the least value is still a bound. One of the greatest is only if it was rounded up, as parquet-rs does.
+  const max =
+    found.maxIsCut && !footer.createdBy.startsWith("parquet-rs ") ? undefined : decode(found.max, found.signedMax);
+  // A writer that let NaN into one bound may have compared against it for the other.
+  if (Number.isNaN(min) || Number.isNaN(max)) return {};
+  if (typeof min !== "string" && (min as number) > (max as number)) return {};
+  return { min, max };
+}
+
+/** Of some `rows` of a flat column. `stored` is its type in the file, and `type` the one that it is read as. */
+export function boundsOf(
+  footer: Footer,
+  chunk: Chunk,
+  statistics: Statistics,
+  rows: number,
+  stored: Arrow,
+  type: DataType,
+): Bounds | undefined {
+  if (Arrow.isNull(stored)) return undefined;
+  const { nulls } = statistics;
+  const mayHaveValues = nulls !== BigInt(rows);
+  return {
+    ...(mayHaveValues && rangeOf(footer, chunk, statistics, stored, type)),
+    nulls: nulls === undefined ? nulls : Number(nulls),
+    mayHaveNulls: nulls !== 0n,
+    mayHaveValues,
+  };
+}
+
+/** Whether a value of `type` is stored as that very integer. */
+function isStoredAsIs(stored: Arrow, type: DataType): boolean {
+  if (Arrow.isDecimal(stored)) return type.kind === "decimal" && stored.scale === type.scale;
+  if (Arrow.isTimestamp(stored)) return type.kind === "timestamp" && stored.unit === TIME_UNITS[type.unit];
+  return Arrow.isInt(stored) && isInteger(type);
+}
+
+/** Gives the bytes of a value that a Bloom filter hashes. Floats have none, since equal ones may differ in their bits. */
+export function plainEncoderOf(
+  stored: Arrow,
+  type: DataType,
+  { physical }: Chunk,
+): ((value: Value) => Uint8Array) | undefined {
+  if (physical === PHYSICAL.bytes && type.kind === "string") return (value) => Buffer.from(value as string);
+  const width = WIDTHS[physical];
+  const isDay = type.kind === "date" && physical === PHYSICAL.int32;
+  if (width === undefined || !(isDay || isStoredAsIs(stored, type))) return undefined;
+  return (value) => new Uint8Array(BigInt64Array.of(BigInt(value as number | bigint)).buffer, 0, width);
+}
+
+/** Statistics are in the calendar of the stored values, so a range holds only if no value in it is rebased. */
+export function withoutLegacyRange(bounds: Bounds, { firstSafeDay }: Calendar, type: DataType): Bounds {
+  const { min, max: _, ...counts } = bounds;
+  const perDay = type.kind === "timestamp" ? ticksPerDay(TIME_UNITS[type.unit]) : 1n;
+  return min !== undefined && (min as number | bigint) >= BigInt(firstSafeDay) * perDay ? bounds : counts;
+}

@@ -1,0 +1,251 @@
+/** A file's footer, from the numbered fields of parquet.thrift. */
+import { RowlessError } from "../../../common/errors.ts";
+import { decodeStruct, encodeStruct, type Struct } from "./thrift.ts";
+
+export const MAGIC = Buffer.from("PAR1");
+/** A file ends with the length of its footer, and the magic. */
+export const TAIL = 8;
+
+export const PHYSICAL = { boolean: 0, int32: 1, int64: 2, int96: 3, float: 4, double: 5, bytes: 6, fixed: 7 } as const;
+
+export const REPETITION = { required: 0, optional: 1, repeated: 2 } as const;
+
+export const CODEC = { none: 0, snappy: 1, gzip: 2, lzo: 3, brotli: 4, lz4: 5, zstd: 6, lz4Raw: 7 } as const;
+
+export const ENCODING = {
+  plain: 0,
+  plainDictionary: 2,
+  rle: 3,
+  bitPacked: 4,
+  deltaBinaryPacked: 5,
+  deltaLengthByteArray: 6,
+  deltaByteArray: 7,
+  rleDictionary: 8,
+  byteStreamSplit: 9,
+} as const;
+
+export interface ByteRange {
+  readonly start: number;
+  readonly end: number;
+}
+
+export interface Footer {
+  /** The top-level columns. */
+  readonly columns: readonly Column[];
+  readonly groups: readonly Group[];
+  /** Keys and values in Latin-1, which keeps any bytes. */
+  readonly metadata: ReadonlyMap<string, string>;
+  readonly createdBy: string;
+  /** Whether `min` and `max` are said to be in the order of each column's own type. */
+  readonly ordered: boolean;
+}
+
+export interface Column {
+  /** Its part of the schema, depth first. */
+  readonly elements: readonly Struct[];
+  /** The position of each of its leaves among a group's chunks. */
+  readonly leaves: readonly number[];
+  readonly isFlat: boolean;
+  readonly isRequired: boolean;
+}
+
+export interface Group {
+  readonly rows: number;
+  readonly chunks: readonly Chunk[];
+}
+
+/** The pages of one leaf in one row group. */
+export interface Chunk {
+  readonly start: number;
+  readonly size: number;
+  readonly uncompressedSize: number;
+  /** Of values, nulls and empty lists together. */
+  readonly valueCount: number;
+  readonly physical: number;
+  readonly codec: number;
+  readonly offsetIndex: ByteRange | undefined;
+  readonly columnIndex: ByteRange | undefined;
+  /** It ends where it starts if its length is not recorded. */
+  readonly bloomFilter: ByteRange | undefined;
+  readonly metadata: Struct;
+  /** Why its pages cannot be read, though the file is sound. */
+  readonly obstacle?: string;
+}
+
+export interface Statistics {
+  readonly nulls?: bigint;
+  readonly min?: Uint8Array;
+  readonly max?: Uint8Array;
+  /** The deprecated pair, which old writers found by signed comparison whatever the type. */
+  readonly signedMin?: Uint8Array;
+  readonly signedMax?: Uint8Array;
+  readonly maxIsCut: boolean;
+}
+
+const structs = (list: unknown): readonly Struct[] => (list ?? []) as Struct[];
+const textOf = (bytes: unknown): string => Buffer.from((bytes ?? []) as Uint8Array).toString("latin1");
+const bytesOfText = (text: string): Uint8Array => Buffer.from(text, "latin1");
+
+function countOf(value: unknown): number {
+  const count = Number(value);
+  if (Number.isSafeInteger(count) && count >= 0) return count;
+  throw new RangeError("the footer has an impossible size");
+}
+
+/** The width of an integer is the schema's one i8, which decoding does not tell from an i32. */
+function writable(element: Struct): Struct {
+  const integer = (element.field_10 as Struct | undefined)?.field_10 as Struct | undefined;
+  if (!integer) return element;
+  return { ...element, field_10: { field_10: { ...integer, field_1: Int8Array.of(integer.field_1 as number) } } };
+}
+
+function columnsOf(schema: readonly Struct[]): Column[] {
+  const columns: Column[] = [];
+  for (let at = 1, leaf = 0; at < schema.length; ) {
+    const start = at;
+    const leaves: number[] = [];
+    for (let open = 1; open > 0; at++) {
+      const children = countOf(schema[at].field_5 ?? 0);
+      if (children === 0 && schema[at].field_1 !== undefined) leaves.push(leaf++);
+      open += children - 1;
+    }
+    const elements = schema.slice(start, at).map(writable);
+    const repetition = schema[start].field_3;
+    const isFlat = elements.length === 1 && repetition !== REPETITION.repeated;
+    // A group with nothing in it is no column to Arrow.
+    if (leaves.length > 0) columns.push({ elements, leaves, isFlat, isRequired: repetition === REPETITION.required });
+  }
+  return columns;
+}
+
+const LAST_KNOWN_CODEC = CODEC.lz4Raw;
+const LAST_KNOWN_ENCODING = ENCODING.byteStreamSplit;
+
+const encodingsOf = (metadata: Struct): readonly number[] => (metadata.field_2 ?? []) as number[];
+
+function obstacleOf(chunk: Struct): string | undefined {
+  if (chunk.field_8 !== undefined) return "its pages are encrypted";
+  const metadata = chunk.field_3 as Struct;
+  const codec = metadata.field_4 as number;
+  if (codec === CODEC.lzo) return "its pages are compressed with LZO";
+  if (codec > LAST_KNOWN_CODEC) return `its pages are compressed with codec number ${codec}`;
+  const encoding = encodingsOf(metadata).find((it) => it > LAST_KNOWN_ENCODING);
+  return encoding === undefined ? undefined : `its pages have encoding number ${encoding}`;
+}
+
+export function checkReadable({ obstacle }: Chunk): void {
+  if (obstacle) throw new RowlessError("unsupported", `${obstacle}, which rowless cannot read`);
+}
+
+function rangeAt(offset: unknown, length: unknown = 0): ByteRange | undefined {
+  const start = Number(offset);
+  return start > 0 && Number(length) >= 0 ? { start, end: start + Number(length) } : undefined;
+}
+
+function chunkOf(chunk: Struct): Chunk {
+  if (textOf(chunk.field_1) !== "")
+    throw new RowlessError("unsupported", "it is a summary of other Parquet files, and holds no rows of its own");
+  const metadata = chunk.field_3 as Struct;
+  // Some writers give 0 for a page that is not there.
+  const pages = [metadata.field_9, metadata.field_11].filter(Boolean).map(countOf);
+  const start = pages.length > 0 ? Math.min(...pages) : 0;
+  return {
+    start,
+    size: countOf(metadata.field_7),
+    uncompressedSize: Number(metadata.field_6),
+    valueCount: Number(metadata.field_5),
+    physical: metadata.field_1 as number,
+    codec: metadata.field_4 as number,
+    offsetIndex: rangeAt(chunk.field_4, chunk.field_5),
+    columnIndex: rangeAt(chunk.field_6, chunk.field_7),
+    bloomFilter: rangeAt(metadata.field_14, metadata.field_15),
+    metadata,
+    obstacle: obstacleOf(chunk),
+  };
+}
+
+export function statisticsOf({ metadata }: Chunk): Statistics {
+  const found = (metadata.field_12 ?? {}) as Struct;
+  return {
+    signedMax: found.field_1,
+    signedMin: found.field_2,
+    nulls: found.field_3,
+    max: found.field_5,
+    min: found.field_6,
+    maxIsCut: found.field_7 === false,
+  } as Statistics;
+}
+
+/** Where the footer starts in a file of `size` bytes that ends with `end`. */
+export function footerStart(end: Uint8Array, size: number): number {
+  const tail = Buffer.from(end.subarray(-TAIL));
+  const start = size - TAIL - tail.readUInt32LE(0);
+  if (tail.toString("latin1", 4) === "PARE")
+    throw new RowlessError("unsupported", "it is encrypted, which rowless cannot read");
+  if (!MAGIC.equals(tail.subarray(4)) || start < MAGIC.length) throw new RangeError("there is no footer");
+  return start;
+}
+
+/** The result holds views of `bytes`. */
+export function decodeFooter(bytes: Uint8Array): Footer {
+  const file = decodeStruct(bytes);
+  const groups = structs(file.field_4).map((group) => ({
+    rows: countOf(group.field_3),
+    chunks: structs(group.field_1).map(chunkOf),
+  }));
+  // A count of rows is answered from these numbers alone, so they must at least agree. Early parquet-rs left the total 0.
+  const total = countOf(file.field_3);
+  if (total !== 0 && total !== groups.reduce((sum, { rows }) => sum + rows, 0))
+    throw new RangeError("the row groups do not add up");
+  return {
+    columns: columnsOf(structs(file.field_2)),
+    groups,
+    metadata: new Map(structs(file.field_5).map((pair) => [textOf(pair.field_1), textOf(pair.field_2)])),
+    createdBy: textOf(file.field_6),
+    ordered: file.field_7 !== undefined && structs(file.field_7).every((order) => order.field_1 !== undefined),
+  };
+}
+
+/** An encoded chunk leaves out whatever points outside the pages: indexes and Bloom filters. */
+function encodedChunk({ start, metadata }: Chunk): Struct {
+  const { field_1, field_3, field_4, field_5, field_6, field_7, field_12, field_13 } = metadata;
+  // Some writers list no encodings, and an empty list would be written without its type.
+  const field_2 = encodingsOf(metadata).length > 0 ? metadata.field_2 : [ENCODING.plain];
+  const data = metadata.field_9 as bigint;
+  const dictionary = metadata.field_11 as bigint | undefined;
+  const dictionarySize = dictionary && dictionary < data ? data - dictionary : 0n;
+  const pages = { field_9: BigInt(start) + dictionarySize, field_11: dictionarySize ? BigInt(start) : undefined };
+  return {
+    field_2: 0n,
+    field_3: { field_1, field_2, field_3, field_4, field_5, field_6, field_7, ...pages, field_12, field_13 },
+  };
+}
+
+const encodedGroup = ({ rows, chunks }: Group): Struct => ({
+  field_1: chunks.map(encodedChunk),
+  field_2: chunks.reduce((sum, { metadata }) => sum + (metadata.field_6 as bigint), 0n),
+  field_3: BigInt(rows),
+});
+
+/** The chunks as they would lie end to end from `start`. */
+export function laidOut(chunks: readonly Chunk[], start: number): Chunk[] {
+  let end = start;
+  return chunks.map((chunk) => {
+    end += chunk.size;
+    return { ...chunk, start: end - chunk.size };
+  });
+}
+
+/** All that follows the last page of a file. */
+export function encodeFooter({ columns, groups, metadata, createdBy, ordered }: Footer): Buffer {
+  const body = encodeStruct({
+    field_1: 1,
+    field_2: [{ field_4: bytesOfText("schema"), field_5: columns.length }, ...columns.flatMap((it) => it.elements)],
+    field_3: BigInt(groups.reduce((sum, { rows }) => sum + rows, 0)),
+    field_4: groups.map(encodedGroup),
+    field_5: Array.from(metadata, ([key, value]) => ({ field_1: bytesOfText(key), field_2: bytesOfText(value) })),
+    field_6: bytesOfText(createdBy),
+    field_7: ordered ? columns.flatMap(({ leaves }) => leaves.map(() => ({ field_1: {} }))) : undefined,
+  });
+  return Buffer.concat([body, new Uint8Array(Uint32Array.of(body.length).buffer), MAGIC]);
+}

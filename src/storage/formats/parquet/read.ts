@@ -1,0 +1,159 @@
+/** Reading Parquet: a file's fields, and the bounds and columns of each row group. */
+
+import { concat } from "../../../columnar/concat.ts";
+import type { ColumnVector, Selection } from "../../../columnar/vector.ts";
+import { RowlessError } from "../../../common/errors.ts";
+import { printable } from "../../../common/source.ts";
+import type { Bounds, ColumnCursor, PageBounds } from "../../table.ts";
+import {
+  type ByteSource,
+  bytesOf,
+  type DataFile,
+  type FileFormat,
+  type StoredColumn,
+  type StoredGroup,
+} from "../file-format.ts";
+import { arrowFieldsOf } from "./arrow-hints.ts";
+import { boundsOf, plainEncoderOf, withoutLegacyRange } from "./bounds.ts";
+import { ParquetCursor } from "./decode/column-cursor.ts";
+import { RangeReader } from "./decode/ranges.ts";
+import { namesById } from "./elements.ts";
+import {
+  type Chunk,
+  decodeFooter,
+  type Footer,
+  footerStart,
+  type Group,
+  type Statistics,
+  statisticsOf,
+} from "./footer.ts";
+import { readBloomFilter, readColumnIndex, readOffsetIndex } from "./page-index.ts";
+import { type SchemaNode, schemaOf } from "./schema.ts";
+
+interface ParquetFile {
+  readonly reader: RangeReader;
+  readonly footer: Footer;
+  /** One for each of the footer's columns. */
+  readonly schema: readonly SchemaNode[];
+}
+
+/** The last bytes of a file, which are fetched at once in the hope that they hold its whole footer. */
+const LIKELY_FOOTER_BYTES = 2 ** 17;
+
+async function readFooter(source: ByteSource): Promise<Footer> {
+  const end = await bytesOf(source, -LIKELY_FOOTER_BYTES);
+  const length = source.size - footerStart(end, source.size);
+  // The footer keeps views of its bytes, so it is given a copy without the pages before it.
+  return decodeFooter(length <= end.length ? new Uint8Array(end.subarray(-length)) : await bytesOf(source, -length));
+}
+
+async function openParquet(source: ByteSource): Promise<ParquetFile> {
+  const footer = await readFooter(source);
+  return { reader: new RangeReader(source), footer, schema: schemaOf(footer, await arrowFieldsOf(footer)) };
+}
+
+/** A read of every column of a row group fetches about this much ahead, shared among them. */
+const GROUP_READ_AHEAD = 2 ** 26;
+const MIN_READ_AHEAD = 2 ** 18;
+const MAX_READ_AHEAD = 2 ** 22;
+
+function cursorOf(file: ParquetFile, group: Group, { index, type }: StoredColumn, rows: Selection): ColumnCursor {
+  const { reader, footer, schema } = file;
+  const share = Math.floor(GROUP_READ_AHEAD / group.chunks.length);
+  const readAhead = Math.max(MIN_READ_AHEAD, Math.min(MAX_READ_AHEAD, share));
+  const sources = footer.columns[index].leaves.map((leaf) => ({
+    reader,
+    chunk: group.chunks[leaf],
+    rowCount: group.rows,
+    readAhead,
+  }));
+  let cursor: ParquetCursor | undefined;
+  return {
+    async read(span) {
+      try {
+        cursor ??= new ParquetCursor(schema[index], type, sources, rows);
+        return await cursor.read(span);
+      } catch (cause) {
+        if (!(cause instanceof RowlessError)) throw cause;
+        const message = `in column ${printable(schema[index].field.name)}, ${cause.message}`;
+        throw new RowlessError(cause.code, message, { hint: cause.hint, cause });
+      }
+    },
+  };
+}
+
+async function readWhole(file: ParquetFile, group: Group, column: StoredColumn): Promise<ColumnVector> {
+  const cursor = cursorOf(file, group, column, null);
+  const pieces: ColumnVector[] = [];
+  for (let start = 0; start < group.rows; start += pieces[pieces.length - 1].length)
+    pieces.push(await cursor.read({ start, end: group.rows }));
+  return concat(pieces, column.type);
+}
+
+/** A column's one chunk. A nested column has none, since a leaf counts the nulls of every level above it. */
+function flatChunk({ footer }: ParquetFile, group: Group, { index }: StoredColumn): Chunk | undefined {
+  const { isFlat, leaves } = footer.columns[index];
+  return isFlat ? group.chunks[leaves[0]] : undefined;
+}
+
+function boundsFrom(
+  file: ParquetFile,
+  { index, type }: StoredColumn,
+  chunk: Chunk,
+  statistics: Statistics,
+  rows: number,
+): Bounds | undefined {
+  const { type: stored, calendar } = file.schema[index];
+  const known = file.footer.columns[index].isRequired ? { ...statistics, nulls: 0n } : statistics;
+  const bounds = boundsOf(file.footer, chunk, known, rows, stored, type);
+  return bounds && calendar ? withoutLegacyRange(bounds, calendar, type) : bounds;
+}
+
+async function pageBounds(file: ParquetFile, group: Group, column: StoredColumn): Promise<PageBounds[] | undefined> {
+  const chunk = flatChunk(file, group, column);
+  if (!chunk?.columnIndex || chunk.obstacle) return undefined;
+  const [locations, statistics] = await Promise.all([
+    readOffsetIndex(file.reader, chunk, group.rows),
+    readColumnIndex(file.reader, chunk),
+  ]);
+  if (!locations || locations.length !== statistics?.length) return undefined;
+  return locations.map(({ firstRow, endRow }, i) => ({
+    end: endRow,
+    bounds: boundsFrom(file, column, chunk, statistics[i], endRow - firstRow),
+  }));
+}
+
+async function bloomFilter(file: ParquetFile, group: Group, column: StoredColumn): Promise<Bounds["mayHold"]> {
+  const chunk = flatChunk(file, group, column);
+  const { type: stored, calendar } = file.schema[column.index];
+  const encode = chunk && !chunk.obstacle && !calendar ? plainEncoderOf(stored, column.type, chunk) : undefined;
+  const mayHold = chunk && encode && (await readBloomFilter(file.reader, chunk));
+  return encode && mayHold && ((value) => mayHold(encode(value)));
+}
+
+const storedGroup = (file: ParquetFile, group: Group): StoredGroup => ({
+  length: group.rows,
+  bounds(column) {
+    const chunk = flatChunk(file, group, column);
+    return chunk && boundsFrom(file, column, chunk, statisticsOf(chunk), group.rows);
+  },
+  read: (columns) => Promise.all(columns.map((column) => readWhole(file, group, column))),
+  paged: {
+    cursor: (column, rows) => cursorOf(file, group, column, rows),
+    pageBounds: (column) => pageBounds(file, group, column),
+    bloomFilter: (column) => bloomFilter(file, group, column),
+  },
+});
+
+export const parquet: FileFormat = {
+  readFields: async (source) => (await openParquet(source)).schema.map(({ field }) => field),
+
+  async open(source: ByteSource): Promise<DataFile> {
+    const file = await openParquet(source);
+    return {
+      fields: file.schema.map(({ field }) => field),
+      namesById: () => namesById(file.footer.columns),
+      groups: file.footer.groups.filter(({ rows }) => rows > 0).map((group) => storedGroup(file, group)),
+    };
+  },
+};

@@ -1,0 +1,224 @@
+/** The type of a column of CSV, and how its cells are spelt. A type is chosen only if it gives every cell's value back. */
+import { clip, printable } from "../../../common/source.ts";
+import { BOOLEAN, DATE, type DataType, isNumeric, STRING, TIMESTAMP } from "../../../expr/types.ts";
+import type { TextOptions } from "../../../plan/text-options.ts";
+import { type CellKind, classify, DATE_KINDS, isIso, isOnCalendar, NUMBER_KINDS } from "./cell-kinds.ts";
+import { NumberRange } from "./number-range.ts";
+import { compileDateFormat, type DecimalMark, isoReadings, MISSING, plainNumber } from "./spellings.ts";
+
+const SHORT_INTEGER = /^(?:0|-?[1-9]\d{0,14})$/;
+const PLAIN_NUMBER = /^(?:0|-?[1-9]\d*)(?:\.\d+)?$/;
+const LOCAL_TIMESTAMP = { ...TIMESTAMP, zoned: false };
+/** After this many cells of text, a column is only counted, to learn whether most of it is numbers or dates. */
+const MANY_TEXTS = 100;
+
+export interface Conventions {
+  readonly dateFormats?: readonly RegExp[];
+  readonly decimalMark?: DecimalMark;
+  /** Files with semicolons often come from where `1.234` is over a thousand. */
+  readonly mayGroupByPoint?: boolean;
+}
+
+export function conventionsOf({ dateFormat, timestampFormat, decimal }: TextOptions): Conventions {
+  const formats = [dateFormat, timestampFormat].flatMap((format) => format ?? []);
+  return { dateFormats: formats.map(compileDateFormat), decimalMark: decimal };
+}
+
+type Tallied = CellKind | "local" | "zoned";
+
+interface Tally {
+  count: number;
+  /** A clause that names the first such cell. */
+  readonly first: string;
+}
+
+interface Verdict {
+  readonly type: DataType;
+  readonly doubt?: string;
+}
+
+export class CellTypes {
+  readonly #conventions: Conventions;
+  /** In the order in which the kinds were first met. */
+  readonly #tallies = new Map<Tallied, Tally>();
+  readonly #ranges = { ".": new NumberRange(), ",": new NumberRange() };
+  /** The numbers and dates that `addPlain` would not have taken. */
+  #spelt = 0;
+
+  constructor(conventions: Conventions = {}) {
+    this.#conventions = conventions;
+  }
+
+  /** Whether no further cell can change the type. */
+  get isString(): boolean {
+    return (this.#tallies.get("code")?.count ?? 0) >= MANY_TEXTS;
+  }
+
+  /** Whether any cell other than a plain number or day may be counted as text, unread. */
+  get isMostlyText(): boolean {
+    const texts = this.#tallies.get("text")?.count ?? 0;
+    return texts >= MANY_TEXTS && texts > this.#spelt;
+  }
+
+  /** How many kinds of cell have been met. */
+  get kinds(): number {
+    return this.#tallies.size;
+  }
+
+  has(kind: Tallied): boolean {
+    return this.#tallies.has(kind);
+  }
+
+  /** `place` gives the cell's line and file. */
+  add(cell: string, place: () => string = () => "a line"): void {
+    if (cell === "" || this.isString) return;
+    const { dateFormats } = this.#conventions;
+    if (!dateFormats?.length && cell.length <= 15 && PLAIN_NUMBER.test(cell)) {
+      const point = cell.indexOf(".");
+      const scale = point === -1 ? 0 : cell.length - point - 1;
+      this.#tally(scale === 0 ? "integer" : scale === 3 ? classify(cell).kind : "point", cell, place);
+      this.addPlain(point === -1 ? cell.length : point, scale);
+      return;
+    }
+    if (this.isMostlyText && !dateFormats?.length && !isIso(cell)) {
+      this.addMore("text", 1);
+      return;
+    }
+    const { kind, point, comma, time } = classify(cell, dateFormats);
+    this.#tally(kind, cell, place);
+    if (time) this.#tally(time, cell, place);
+    if (time || comma || kind === "lookalike" || kind.endsWith("First")) this.#spelt++;
+    if (point) this.#ranges["."].add(point);
+    if (comma) this.#ranges[","].add(comma);
+    if (kind === "notFinite") for (const range of Object.values(this.#ranges)) range.addNotFinite();
+  }
+
+  /** The size of numbers of up to 15 characters, with no comma or exponent. */
+  addPlain(wholeDigits: number, scale: number): void {
+    this.#ranges["."].addShort(wholeDigits, scale);
+    this.#ranges[","].addShort(scale > 0 ? Math.max(wholeDigits, 6) : wholeDigits, 0);
+  }
+
+  /** Further cells of a kind that `add` has met. */
+  addMore(kind: CellKind, count: number): void {
+    const tally = this.#tallies.get(kind);
+    if (tally) tally.count += count;
+  }
+
+  /** Takes in the same column of a later file. */
+  merge(other: CellTypes): void {
+    for (const [kind, { count, first }] of other.#tallies) {
+      const mine = this.#tallies.get(kind);
+      this.#tallies.set(kind, { count: count + (mine?.count ?? 0), first: mine?.first ?? first });
+    }
+    for (const mark of [".", ","] as const) this.#ranges[mark].merge(other.#ranges[mark]);
+  }
+
+  #tally(kind: Tallied, cell: string, place: () => string): void {
+    const tally = this.#tallies.get(kind);
+    if (tally) tally.count++;
+    // A cell is a slice of the text, and would keep all of it alive.
+    else this.#tallies.set(kind, { count: 1, first: structuredClone(printable(`${place()} has "${clip(cell)}"`)) });
+  }
+
+  #count(kinds: readonly Tallied[]): number {
+    return kinds.reduce((sum, kind) => sum + (this.#tallies.get(kind)?.count ?? 0), 0);
+  }
+
+  #met(kinds: readonly Tallied[]): Tallied[] {
+    return [...this.#tallies.keys()].filter((kind) => kinds.includes(kind));
+  }
+
+  #doubt(kind: Tallied, why = ""): Verdict {
+    return { type: STRING, doubt: `${this.#tallies.get(kind)?.first}${why}` };
+  }
+
+  /** Undefined unless an option or the cells settle it. */
+  get decimalMark(): DecimalMark | undefined {
+    if (this.#conventions.decimalMark) return this.#conventions.decimalMark;
+    return this.has("point") === this.has("comma") ? undefined : this.has("point") ? "." : ",";
+  }
+
+  /** Whether some cells could mean two things, and no other cell says which. */
+  get isUnsettled(): boolean {
+    if (this.has("eitherFirst")) return !this.has("dayFirst") && !this.has("monthFirst");
+    return !this.decimalMark && (this.has("pointOrGroup") || this.has("commaOrGroup"));
+  }
+
+  #numberVerdict(): Verdict {
+    const mark = this.decimalMark;
+    const [first, second] = this.#met(["point", "comma"]);
+    const stray = mark ? this.#met([mark === "." ? "comma" : "point"])[0] : first && second;
+    if (stray) return this.#doubt(stray, ", whose decimal mark is not the column's");
+    const [open] = this.#met(this.#conventions.mayGroupByPoint ? ["commaOrGroup", "pointOrGroup"] : ["commaOrGroup"]);
+    if (!mark && open)
+      return this.#doubt(open, ", which may have decimals or thousands (the option decimal says which)");
+    const { type } = this.#ranges[mark ?? "."];
+    if (type) return { type };
+    // Integers of over 38 digits are identifiers.
+    return mark
+      ? this.#doubt(this.#met(NUMBER_KINDS)[0], ", and no type keeps every digit of the column")
+      : { type: STRING };
+  }
+
+  #dateVerdict(): Verdict {
+    const [order, contrary] = this.#met(["dayFirst", "monthFirst"]);
+    if (contrary) return this.#doubt(contrary, ", whose day and month are not in the column's order");
+    if (!order && this.has("eitherFirst")) {
+      const option = this.has("local") || this.has("zoned") ? "timestampFormat" : "dateFormat";
+      return this.#doubt(
+        "eitherFirst",
+        `, which may have its day or its month first (the option ${option} says which)`,
+      );
+    }
+    if (!this.has("zoned")) return { type: this.has("local") ? LOCAL_TIMESTAMP : DATE };
+    if (this.#count(["zoned"]) === this.#count(DATE_KINDS)) return { type: TIMESTAMP };
+    return this.#doubt("zoned", ", but other cells have no time zone");
+  }
+
+  /** The type, and the reason if it is STRING only for want of certainty. */
+  get verdict(): Verdict {
+    const [numbers, dates] = [this.#count(NUMBER_KINDS), this.#count(DATE_KINDS)];
+    const others = numbers >= dates ? DATE_KINDS : NUMBER_KINDS;
+    const [odd] = this.#met([...others, "boolean", "lookalike", "text"]);
+    const typed = numbers + dates + this.#count(["lookalike"]);
+    if (this.isString) return { type: STRING };
+    if (typed === 0) return { type: this.has("boolean") && !this.has("text") && !this.has("code") ? BOOLEAN : STRING };
+    if (this.has("code") && numbers >= dates && typed === this.#count(["integer"])) return { type: STRING };
+    if (typed < this.#count(["text", "boolean", "code"])) return { type: STRING };
+    if (odd || this.has("code")) return this.#doubt(odd ?? "code");
+    return numbers > 0 ? this.#numberVerdict() : this.#dateVerdict();
+  }
+
+  /** Gives a cell as the text that `CAST` reads as the type, or null. A cell that could mean two things is left as it is. */
+  speller(type: DataType): (cell: string) => string | null {
+    if (type.kind === "string" || type.kind === "binary") return (cell) => cell || null;
+    const respell = isNumeric(type) ? this.#numberSpeller(type) : this.#dateSpeller();
+    return (text) => {
+      const cell = text.trim();
+      return MISSING.test(cell) ? null : (respell(cell) ?? cell);
+    };
+  }
+
+  #numberSpeller(type: DataType): (cell: string) => string | undefined {
+    const mark = this.decimalMark;
+    if (mark) return (cell) => plainNumber(cell, mark);
+    const hasFractions = ["float", "double", "decimal"].includes(type.kind);
+    return (cell) => {
+      if (SHORT_INTEGER.test(cell)) return cell;
+      const { kind, point, comma } = classify(cell);
+      return kind === "commaOrGroup" && hasFractions ? undefined : (point ?? comma);
+    };
+  }
+
+  #dateSpeller(): (cell: string) => string | undefined {
+    const formats = this.#conventions.dateFormats ?? [];
+    const [order, contrary] = this.#met(["dayFirst", "monthFirst"]);
+    return (cell) => {
+      if (formats.length === 0 && isIso(cell)) return cell;
+      const readings = isoReadings(cell, formats);
+      if (order && !contrary) return readings[order === "dayFirst" ? 0 : 1];
+      return classify(cell, formats).kind === "eitherFirst" ? undefined : readings.find(isOnCalendar);
+    };
+  }
+}

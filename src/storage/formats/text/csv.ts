@@ -1,0 +1,210 @@
+/** CSV and TSV, as programs, spreadsheets and people write them. */
+
+import { basename } from "node:path";
+import { RowlessError } from "../../../common/errors.ts";
+import { counted, printable } from "../../../common/source.ts";
+import { type DataType, nameKey } from "../../../expr/types.ts";
+import { distinctNames } from "../../../plan/distinct-names.ts";
+import type { TextOptions } from "../../../plan/text-options.ts";
+import { CellTypes, type Conventions, conventionsOf } from "./cell-types.ts";
+import { DELIMITERS, type Layout, layoutOf } from "./csv-layout.ts";
+import { isBlank, type Row, splitRows } from "./csv-rows.ts";
+import { RegularRows } from "./regular-csv.ts";
+import {
+  badLine,
+  countLines,
+  type Extent,
+  type Records,
+  type TextColumn,
+  type TextParser,
+  textFormat,
+} from "./text-file.ts";
+import { hasSums, isLabelledTotal, mayEndInTotal } from "./total-row.ts";
+
+const QUOTE_HINT = "if quotes are ordinary characters in this file, say OPTIONS (quote '')";
+
+interface Column {
+  /** Empty if the header gives none. */
+  readonly name: string;
+  readonly types: CellTypes;
+  isUsed: boolean;
+}
+
+class CsvParser implements TextParser<Row> {
+  readonly #path: string;
+  readonly #options: TextOptions;
+  readonly #conventions: Conventions;
+  #layout: Layout | undefined;
+  #columns: Column[] = [];
+  /** Of a parser that merges files, by the keys of their names. */
+  readonly #merged = new Map<string, CellTypes>();
+
+  constructor(path: string, options: TextOptions) {
+    this.#path = path;
+    this.#options = options;
+    this.#conventions = conventionsOf(options);
+  }
+
+  #layoutFrom(text: string, isLast: boolean): Layout | undefined {
+    // Each name is a slice of the text, and would keep all of it alive.
+    const layout = structuredClone(layoutOf(text, this.#path, isLast, this.#options));
+    const conventions = { ...this.#conventions, mayGroupByPoint: layout?.delimiter === ";" };
+    this.#columns = (layout?.header ?? []).map((name, i) => ({
+      name: name.trim(),
+      types: new CellTypes(conventions),
+      isUsed: i === 0 || name.trim() !== "" || this.#options.header === false,
+    }));
+    return layout;
+  }
+
+  parse(text: string, firstLine: number, isLast: boolean): Records<Row> {
+    this.#layout ??= this.#layoutFrom(text, isLast);
+    if (!this.#layout) return { records: [], lineOf: () => firstLine, length: 0 };
+    const { delimiter, firstRow, header, isSpaced } = this.#layout;
+    const { data, errors, meta, isSkipped, sourceOf } = splitRows(text, this.#layout, isLast);
+    const lines = [firstLine];
+    const lineAt = (position: number): number => {
+      for (let i = lines.length - 1; i < position; i++) lines.push(lines[i] + 1 + countLines(data[i].join("")));
+      return lines[position];
+    };
+    const error = errors.find(({ row = 0 }) => row < data.length);
+    if (error) throw badLine(lineAt(error.row ?? 0), "has a quote that is not closed, or not doubled", QUOTE_HINT);
+    const { nullValue } = this.#options;
+    const mayJoinRows = this.#mayJoinRows && text.includes('"');
+    const records: Row[] = [];
+    for (let i = firstLine === 1 ? firstRow : 0; i < data.length; i++) {
+      const row = data[i];
+      if (isSkipped(i)) continue;
+      if (mayJoinRows && row.some((cell) => cell.includes("\n")) && areWholeRows(sourceOf(i), header.length))
+        throw badLine(
+          lineAt(i),
+          "has a quote that would join several rows into one",
+          `${QUOTE_HINT}, or else OPTIONS (quote '"')`,
+        );
+      if (row.length !== header.length && (row.length < this.#width || !isBlank(row.slice(header.length)))) {
+        const hint = `its fields were taken to be separated by ${DELIMITERS[delimiter] ?? delimiter}. OPTIONS can name another sep, or skipRows above the header`;
+        throw badLine(
+          lineAt(i),
+          `has ${counted(row.length, "field")}, but the header has ${header.length}`,
+          printable(hint),
+        );
+      }
+      if (isSpaced) data[i] = data[i].map((cell) => cell.trimStart());
+      if (nullValue) data[i] = data[i].map((cell) => (cell.trim() === nullValue.trim() ? "" : cell));
+      records.push(data[i]);
+    }
+    return {
+      records,
+      lineOf: (position) => lineAt(data.indexOf(records[position])),
+      length: isLast ? text.length : meta.cursor,
+    };
+  }
+
+  /** Many programs write TSV with no quoting, so two stray quotes can pass for one field of several lines. */
+  get #mayJoinRows(): boolean {
+    return this.#layout?.delimiter === "\t" && this.#options.quote === undefined;
+  }
+
+  /** A spreadsheet can leave empty columns after the last. */
+  get #width(): number {
+    return this.#columns.findLastIndex(({ isUsed }) => isUsed) + 1;
+  }
+
+  #place(line: number): string {
+    return `line ${line} of ${basename(this.#path)}`;
+  }
+
+  observe(records: readonly Row[], lineOf: (position: number) => number): void {
+    for (const [i, column] of this.#columns.entries()) {
+      let row = 0;
+      const place = (): string => this.#place(lineOf(row));
+      for (; row < records.length; row++) column.types.add(records[row][i] ?? "", place);
+      column.isUsed ||= records.some((record) => record[i]);
+    }
+  }
+
+  observeRegular(bytes: Buffer, firstLine: number): Extent | undefined {
+    const rows = this.#regularRows(bytes);
+    if (!rows?.areRecords || (this.#mayJoinRows && rows.lines > rows.rows)) return undefined;
+    for (const [i, column] of this.#columns.entries())
+      column.isUsed = rows.observe(i, column.types, (above) => this.#place(firstLine + above)) || column.isUsed;
+    return rows;
+  }
+
+  #regularRows(bytes: Buffer): RegularRows | undefined {
+    const layout = this.#layout;
+    if (layout?.newline !== "\n" || layout.isSpaced || this.#options.nullValue) return undefined;
+    if (layout.quote !== '"' || this.#conventions.dateFormats?.length) return undefined;
+    return RegularRows.of(bytes, layout.delimiter, layout.header.length);
+  }
+
+  regular(bytes: Buffer): ReturnType<NonNullable<TextParser<Row>["regular"]>> {
+    const rows = this.#regularRows(bytes);
+    return rows && { vector: (index, type) => rows.vector(index, type, this.#columns[index].types) };
+  }
+
+  async endsInTotal(
+    tail: string,
+    last: () => Promise<Records<Row>>,
+    all: AsyncIterable<Records<Row>>,
+  ): Promise<boolean> {
+    const { totalRow } = this.#options;
+    if (totalRow === false || !mayEndInTotal(tail)) return false;
+    const { records, lineOf } = await last();
+    const row = records[records.length - 1];
+    if (!isLabelledTotal(row)) return false;
+    if (totalRow) return true;
+    if (
+      !(await hasSums(
+        row,
+        all,
+        this.#columns.map(({ types }) => types),
+      ))
+    )
+      return false;
+    throw badLine(
+      lineOf(records.length - 1),
+      "seems to be the total of the rows above it, which would count them twice",
+      "leave it out with OPTIONS (totalRow 'true'), or keep it as data with OPTIONS (totalRow 'false')",
+    );
+  }
+
+  /** A column with no name is called as in Spark. */
+  #names(): string[] {
+    const names = this.#columns.slice(0, this.#width).map(({ name }, i) => name || `_c${i}`);
+    // Names that differ only in case are one name in SQL, so they are numbered as repeats are.
+    const firsts = new Map(names.toReversed().map((name) => [nameKey(name), name]));
+    return distinctNames(names.map((name) => firsts.get(nameKey(name)) ?? name));
+  }
+
+  columns(): TextColumn[] {
+    if (this.#columns.length === 0 && this.#path) throw new RowlessError("bad-table", "it has no header");
+    return this.#names().map((name, i) => ({ name, ...this.#columns[i].types.verdict }));
+  }
+
+  merge(other: this): void {
+    for (const [i, name] of other.#names().entries()) {
+      const known = this.#merged.get(nameKey(name));
+      const types = known ?? new CellTypes({ ...this.#conventions, mayGroupByPoint: other.#layout?.delimiter === ";" });
+      if (!known) this.#columns.push({ name, types, isUsed: true });
+      this.#merged.set(nameKey(name), types);
+      types.merge(other.#columns[i].types);
+    }
+  }
+
+  needsFolder(index: number, type: DataType): boolean {
+    return type.kind !== "string" && this.#columns[index].types.isUnsettled;
+  }
+
+  getter(index: number, type: DataType, folder?: this): (record: Row) => unknown {
+    const merged = folder && this.needsFolder(index, type) && folder.#merged.get(nameKey(this.#names()[index]));
+    const spell = (merged || this.#columns[index].types).speller(type);
+    return (record) => spell(record[index] ?? "");
+  }
+}
+
+/** Whether each line of some TSV would be a row of the width, if its quotes were ordinary characters. */
+const areWholeRows = (source: string, width: number): boolean =>
+  source.split("\n").every((line) => line.trim() === "" || line.split("\t").length === width);
+
+export const csv = textFormat((path, options) => new CsvParser(path, options));

@@ -1,0 +1,277 @@
+/**
+ * What CSV and JSON lines share. A first pass over the file finds the columns' types and cuts it into row groups. Each
+ * group is parsed again when it is read, so that memory does not grow with the file.
+ */
+
+import { arrowSchemaOf, type NamedType } from "../../../columnar/arrow/to.ts";
+import { vectorOf } from "../../../columnar/values.ts";
+import type { ColumnVector } from "../../../columnar/vector.ts";
+import { RowlessError } from "../../../common/errors.ts";
+import { clip, printable } from "../../../common/source.ts";
+import { printType } from "../../../expr/print-type.ts";
+import type { DataType, Field, Value } from "../../../expr/types.ts";
+import { optionsKey, type TextOptions } from "../../../plan/text-options.ts";
+import { errorInFile } from "../../file-errors.ts";
+import { StampedCache } from "../../stores/stamped-cache.ts";
+import type { ByteSource, DataFile, FileFormat, StoredColumn } from "../file-format.ts";
+import { converterOf, Misfit } from "./shapes.ts";
+import { GROUP_BYTES, type TextReader, textReaderOf } from "./text-reader.ts";
+
+export interface Records<Record> {
+  readonly records: readonly Record[];
+  /** The line of the file on which a record starts. */
+  lineOf(position: number): number;
+  /** How many characters the whole records take. The rest belong to one that the text cuts off. */
+  readonly length: number;
+}
+
+/** What the whole records at the start of some bytes take. */
+export interface Extent {
+  readonly rows: number;
+  readonly bytes: number;
+  readonly lines: number;
+}
+
+export type TextColumn = NamedType & Pick<Field, "doubt">;
+
+/** The reading of one file. `parse` may be called again for the same text, and `observe` is called once for each. */
+export interface TextParser<Record> {
+  parse(text: string, firstLine: number, isLast: boolean): Records<Record>;
+  /** Where to cut bytes that more text follows, so that no character is split. By default, after the last line end. */
+  cut?(bytes: Buffer): number;
+  observe(records: readonly Record[], lineOf: (position: number) => number): void;
+  /** A quick way to both parse and observe bytes after the first line. Undefined, with nothing done, if it does not apply. */
+  observeRegular?(bytes: Buffer, firstLine: number): Extent | undefined;
+  /** The quick way to read those same bytes again. */
+  regular?(bytes: Buffer): { vector(index: number, type: DataType): ColumnVector } | undefined;
+  /** Whether the last record is a total, to be left out. It is given the end of the text, the last group and all groups. */
+  endsInTotal?(
+    tail: string,
+    last: () => Promise<Records<Record>>,
+    all: AsyncIterable<Records<Record>>,
+  ): Promise<boolean>;
+  /** Once all records have been observed. */
+  columns(): readonly TextColumn[];
+  /**
+   * Takes in what another file's parser observed, matching columns by name, and leaves that parser unchanged. A new parser
+   * that reads no text is given each file of a folder in order, except blank ones. Its `columns` are then the folder's.
+   */
+  merge(other: this): void;
+  /** Whether the folder's other files could change what a column's cells mean, as they can for `1,234` or `03/04/2024`. */
+  needsFolder?(index: number, type: DataType): boolean;
+  /** Gives a column's value in a record. `folder` has merged all of the table's files, and is given if `needsFolder`. */
+  getter(index: number, type: DataType, folder?: this): (record: Record) => unknown;
+}
+
+export const badLine = (line: number, fault: string, hint?: string): RowlessError =>
+  new RowlessError("bad-table", printable(`line ${line} ${fault}`), { hint });
+
+const MAX_RECORD_BYTES = 2 ** 27;
+const TAIL_BYTES = 2 ** 13;
+
+function decoded(bytes: Buffer): string {
+  try {
+    return new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(bytes);
+  } catch (cause) {
+    throw new RowlessError("encoding", "it is not UTF-8 text", { hint: "save it as UTF-8", cause });
+  }
+}
+
+/** Lines end in LF, or else all in a bare CR. */
+export function countLines(text: string): number {
+  const end = text.includes("\n") ? "\n" : "\r";
+  let count = 0;
+  for (let at = text.indexOf(end); at !== -1; at = text.indexOf(end, at + 1)) count++;
+  return count;
+}
+
+export const afterLastLine = (bytes: Buffer): number => Math.max(bytes.lastIndexOf(10), bytes.lastIndexOf(13, -2)) + 1;
+
+interface Span {
+  readonly isRegular: boolean;
+  readonly start: number;
+  readonly bytes: number;
+  readonly firstLine: number;
+  readonly rows: number;
+}
+
+interface Outline<Record> {
+  readonly parser: TextParser<Record>;
+  /** None if the file is blank. */
+  readonly columns: readonly TextColumn[];
+  readonly spans: readonly Span[];
+}
+
+async function recordsIn<Record>(span: Span, read: TextReader, parser: TextParser<Record>): Promise<Records<Record>> {
+  const parsed = parser.parse(decoded(await read(span.start, span.bytes)), span.firstLine, true);
+  return { ...parsed, records: parsed.records.slice(0, span.rows) };
+}
+
+/** `totalAt` is the start of the span whose last record is left out. */
+async function outlineOf<Record>(
+  file: ByteSource,
+  newParser: () => TextParser<Record>,
+  totalAt?: number,
+): Promise<Outline<Record>> {
+  const parser = newParser();
+  const read = await textReaderOf(file);
+  const spans: Span[] = [];
+  const textStart = byteOrderMarkIn(await read(0, 3));
+  let start = textStart;
+  let firstLine = 1;
+  let tail = "";
+  for (let wanted = GROUP_BYTES, isLast = false; !isLast; ) {
+    const bytes = await read(start, wanted);
+    const tailAt = (end: number): string => bytes.toString("latin1", Math.max(0, end - TAIL_BYTES), end);
+    const regular = firstLine > 1 && start !== totalAt ? parser.observeRegular?.(bytes, firstLine) : undefined;
+    if (regular) {
+      spans.push({ isRegular: true, start, bytes: regular.bytes, firstLine, rows: regular.rows });
+      tail = tailAt(regular.bytes);
+      start += regular.bytes;
+      firstLine += regular.lines;
+      continue;
+    }
+    isLast = bytes.length < wanted;
+    const text = decoded(isLast ? bytes : bytes.subarray(0, parser.cut?.(bytes) ?? afterLastLine(bytes)));
+    if (isLast && start === textStart && text.trim() === "") return { parser, columns: [], spans };
+    const { records: parsed, lineOf, length } = parser.parse(text, firstLine, isLast);
+    const records = start === totalAt ? parsed.slice(0, -1) : parsed;
+    if (length === 0 && wanted >= MAX_RECORD_BYTES)
+      throw badLine(firstLine, "starts a record of over 128 MB", "a quote may be left open");
+    wanted = length === 0 ? 2 * wanted : GROUP_BYTES;
+    parser.observe(records, lineOf);
+    const whole = text.slice(0, length);
+    const size = Buffer.byteLength(whole);
+    if (records.length > 0) spans.push({ isRegular: false, start, bytes: size, firstLine, rows: records.length });
+    if (records.length > 0) tail = tailAt(size);
+    start += size;
+    firstLine += countLines(whole);
+  }
+  async function* groups(): AsyncIterable<Records<Record>> {
+    for (const span of spans) yield recordsIn(span, read, parser);
+  }
+  const last = spans.at(-1);
+  // The total has had a say in the types, so they are found again without it.
+  if (
+    last &&
+    totalAt === undefined &&
+    (await parser.endsInTotal?.(tail, () => recordsIn(last, read, parser), groups()))
+  )
+    return outlineOf(file, newParser, last.start);
+  return { parser, columns: parser.columns(), spans };
+}
+
+/** The length of the byte order mark that a text starts with, if any. */
+const byteOrderMarkIn = (head: Buffer): number => (head.toString() === "\ufeff" ? 3 : 0);
+
+function vectorIn<Record>(
+  { records, lineOf }: Records<Record>,
+  { parser, columns }: Outline<Record>,
+  { index, type }: StoredColumn,
+  folder: TextParser<Record> | undefined,
+): ColumnVector {
+  const get = parser.getter(index, type, folder);
+  const convert = converterOf(type);
+  const values: Value[] = [];
+  try {
+    for (const record of records) values.push(convert(get(record)));
+  } catch (error) {
+    if (!(error instanceof Misfit)) throw error;
+    const value = clip(String(converterOf({ kind: "string" })(get(records[values.length]))));
+    throw badLine(
+      lineOf(values.length),
+      `has ${value} in column ${clip(columns[index].name)}, which is ${printType(type)}`,
+      "declare the column as STRING, or say how to read it with OPTIONS (nullValue, decimal, dateFormat or timestampFormat)",
+    );
+  }
+  return vectorOf(values, type);
+}
+
+/** Undefined if a value does not fit, so that the general way can name its line. */
+function regularVectors<Record>(
+  parser: TextParser<Record>,
+  bytes: Buffer,
+  columns: readonly StoredColumn[],
+): ColumnVector[] | undefined {
+  const rows = parser.regular?.(bytes);
+  try {
+    return rows && columns.map(({ index, type }) => rows.vector(index, type));
+  } catch (error) {
+    if (error instanceof Misfit) return undefined;
+    throw error;
+  }
+}
+
+/** A file without a stamp is not cached. */
+type TextFile = ByteSource & { readonly path?: string; readonly stamp?: string };
+
+export interface TextFormat extends FileFormat {
+  /** `folder` is all of the table's files. They are read only if this file's cells could mean two things. */
+  open(file: TextFile, options?: TextOptions, folder?: readonly TextFile[]): Promise<DataFile>;
+  /** The columns that the files' rows would have in one file. */
+  inferFields(files: readonly TextFile[], options?: TextOptions): Promise<Field[]>;
+}
+
+export function textFormat<Record>(newParser: (path: string, options: TextOptions) => TextParser<Record>): TextFormat {
+  const outlines = new StampedCache<Outline<Record>>(1024);
+  // A table keeps each of its files open, so what a read leaves behind is kept here, for a few files in all.
+  const readers = new StampedCache<TextReader>(8);
+  const folders = new WeakMap<readonly TextFile[], Promise<TextParser<Record>>>();
+  /** A filter's columns and the others are read one after the other, from the same records. */
+  let last: { readonly span: Span; readonly records: Records<Record> } | undefined;
+
+  function cachedOutline(file: TextFile, options: TextOptions): Promise<Outline<Record>> {
+    const { path = "", stamp } = file;
+    const make = (): Promise<Outline<Record>> =>
+      outlineOf(file, () => newParser(path, options)).catch((cause) =>
+        Promise.reject(errorInFile(path, "a text", cause)),
+      );
+    return stamp === undefined ? make() : outlines.get(`${optionsKey(options)}${path}`, stamp, make);
+  }
+
+  async function merged(files: readonly TextFile[], options: TextOptions): Promise<TextParser<Record>> {
+    const whole = newParser("", options);
+    for (const file of files) {
+      const { parser, columns } = await cachedOutline(file, options);
+      if (columns.length > 0) whole.merge(parser);
+    }
+    return whole;
+  }
+
+  async function open(file: TextFile, options: TextOptions = {}, files: readonly TextFile[] = []): Promise<DataFile> {
+    const { path = "", stamp } = file;
+    const outline = await cachedOutline(file, options);
+    const { parser } = outline;
+    const read: TextReader = async (start, length) =>
+      (await (stamp === undefined ? textReaderOf(file) : readers.get(path, stamp, () => textReaderOf(file))))(
+        start,
+        length,
+      );
+    function folderFor(columns: readonly StoredColumn[]): Promise<TextParser<Record>> | undefined {
+      if (files.length < 2 || !columns.some(({ index, type }) => parser.needsFolder?.(index, type))) return undefined;
+      if (!folders.has(files)) folders.set(files, merged(files, options));
+      return folders.get(files);
+    }
+    const groups = outline.spans.map((span) => ({
+      length: span.rows,
+      async read(columns: readonly StoredColumn[]): Promise<ColumnVector[]> {
+        const folder = await folderFor(columns);
+        const regular =
+          span.isRegular && !folder && regularVectors(parser, await read(span.start, span.bytes), columns);
+        if (regular) return regular;
+        const records = last?.span === span ? last.records : await recordsIn(span, read, parser);
+        last = { span, records };
+        return columns.map((column) => vectorIn(records, outline, column, folder));
+      },
+    }));
+    return { fields: arrowSchemaOf(outline.columns).fields, groups };
+  }
+
+  async function inferFields(files: readonly TextFile[], options: TextOptions = {}): Promise<Field[]> {
+    const columns =
+      files.length === 1 ? (await cachedOutline(files[0], options)).columns : (await merged(files, options)).columns();
+    return columns.map((column) => ({ ...column, notNull: false }));
+  }
+
+  return { open, inferFields, readFields: async (file, options) => (await open(file, options)).fields };
+}

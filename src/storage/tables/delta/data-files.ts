@@ -1,0 +1,180 @@
+/** The Parquet files of one write: each of bounded size, each in its partition's folder, in bounded memory. */
+
+import { randomUUID } from "node:crypto";
+import { Schema } from "apache-arrow";
+import { arrowSchemaOf, type NamedType } from "../../../columnar/arrow/to.ts";
+import { gatherBatch, piecesOf } from "../../../columnar/gather.ts";
+import { readerOf } from "../../../columnar/values.ts";
+import type { Batch } from "../../../columnar/vector.ts";
+import { join } from "../../../common/paths.ts";
+import { type Field, unconstrained } from "../../../expr/types.ts";
+import { ParquetWriter } from "../../formats/parquet/write.ts";
+import { storeOf } from "../../stores/index.ts";
+import type { Description } from "./describe.ts";
+import type { NewFile } from "./file-writer.ts";
+import { type InPartition, partitionFolder, rewrittenPartitionText } from "./partitions.ts";
+import { uriOf } from "./paths.ts";
+import { storedField, storedType, storedVector } from "./stored-form.ts";
+import { VARIANT } from "./types.ts";
+import { FileStats } from "./write-stats.ts";
+
+/** The most that waits in memory to be written, over all partitions. */
+const MAX_HELD = 2 ** 27;
+
+interface Partition {
+  readonly texts: readonly (string | null)[];
+  open?: { readonly path: string; readonly writer: ParquetWriter; readonly stats: FileStats } | undefined;
+}
+
+interface Layout {
+  /** The folder in the table that the files go in, if it is not the table's own. */
+  readonly folder?: string;
+  /** Columns that each batch has after the table's. They get no statistics. */
+  readonly extra?: readonly NamedType[];
+}
+
+export class DataFiles {
+  /** The file that the rows now being added come from, if any. They keep its spelling of their partition values. */
+  origin: InPartition | undefined;
+  readonly #table: string;
+  readonly #root: readonly string[];
+  /** How many of the stored columns are the table's. */
+  readonly #ownCount: number;
+  /** Under their physical names. */
+  readonly #fields: readonly Field[];
+  /** Positions among the fields. */
+  readonly #keys: readonly number[];
+  readonly #stored: readonly number[];
+  readonly #columns: readonly NamedType[];
+  readonly #schema: Schema;
+  readonly #fileBytes: number;
+  readonly #id = randomUUID();
+  readonly #partitions = new Map<string, Partition>();
+  readonly #writers: ParquetWriter[] = [];
+  /** The folders that the files are in, and all between them and the table's. */
+  readonly #folders = new Set<string>();
+  readonly #finished: NewFile[] = [];
+
+  /** A file ends with the row group that takes it past `fileBytes`. */
+  constructor(table: string, description: Description, fileBytes: number, { folder, extra = [] }: Layout = {}) {
+    const { fields, partitionedBy, deltaFields, columnMapping, physicalNames } = description;
+    const isMapped = columnMapping !== "none";
+    this.#table = table;
+    this.#root = folder ? [folder] : [];
+    this.#fields = fields.map((field, i) => ({ ...field, name: physicalNames[i] }));
+    this.#keys = partitionedBy.map((name) => fields.findIndex((field) => field.name === name));
+    // A variant can only be NULL in a new row, and a column that a file lacks is NULL.
+    const own = [...fields.keys()].filter((i) => !this.#keys.includes(i) && deltaFields[i].type !== VARIANT);
+    const columns = own.map((i) => ({ name: this.#fields[i].name, type: storedType(unconstrained(fields[i].type)) }));
+    this.#ownCount = own.length;
+    this.#stored = own.concat(extra.map((_, i) => fields.length + i));
+    this.#columns = [...columns, ...extra];
+    this.#schema = new Schema(
+      arrowSchemaOf(this.#columns).fields.map((field, i) =>
+        i < own.length ? storedField(field, deltaFields[own[i]], isMapped ? table : undefined) : field,
+      ),
+    );
+    this.#fileBytes = fileBytes;
+  }
+
+  async add(whole: Batch): Promise<void> {
+    for (const batch of piecesOf(whole)) if (batch.length > 0) await this.#add(batch);
+    await this.#limitMemory();
+  }
+
+  /** Gives the files once they, and their names, are on disk. */
+  async finish(): Promise<NewFile[]> {
+    for (const partition of this.#partitions.values()) await this.#finish(partition);
+    for (const folder of [...this.#folders, this.#table]) await storeOf(folder).sync(folder);
+    return this.#finished;
+  }
+
+  /** Removes what was written, and the folders that this leaves empty. It never throws. */
+  async discard(): Promise<void> {
+    for (const writer of this.#writers) await writer.discard();
+    for (const folder of [...this.#folders].sort().reverse()) await storeOf(folder).pruneFolder(folder);
+  }
+
+  async #add(batch: Batch): Promise<void> {
+    const data = { length: batch.length, columns: this.#stored.map((i) => batch.columns[i]) };
+    for (const [partition, rows] of this.#split(batch)) {
+      const { length, columns } = gatherBatch(data, rows && Uint32Array.from(rows));
+      const part = { length, columns: columns.map(storedVector) };
+      partition.open ??= this.#start(partition);
+      partition.open.stats.add(part);
+      await partition.open.writer.write(part);
+      if (partition.open.writer.bytes >= this.#fileBytes) await this.#finish(partition);
+    }
+  }
+
+  #partition(texts: readonly (string | null)[]): Partition {
+    const key = JSON.stringify(texts);
+    const partition = this.#partitions.get(key) ?? { texts };
+    this.#partitions.set(key, partition);
+    return partition;
+  }
+
+  /** The rows of each partition in a batch. Null stands for all. */
+  #split({ length, columns }: Batch): Map<Partition, number[] | null> {
+    if (this.#keys.length === 0) return new Map([[this.#partition([]), null]]);
+    const readers = this.#keys.map((i) => readerOf(columns[i]));
+    let groups = [Array.from({ length }, (_, row) => row)];
+    for (const read of readers) {
+      groups = groups.flatMap((rows) => {
+        const byValue = new Map<unknown, number[]>();
+        for (const row of rows) {
+          // A map takes -0 for 0, and a partition has no empty string.
+          const value = read(row);
+          const key = value === "" ? null : Object.is(value, -0) ? "-0" : value;
+          const group = byValue.get(key);
+          if (group) group.push(row);
+          else byValue.set(key, [row]);
+        }
+        return [...byValue.values()];
+      });
+    }
+    const textsAt = (row: number): (string | null)[] =>
+      readers.map((read, i) => rewrittenPartitionText(read(row), this.#fields[this.#keys[i]], this.origin));
+    return new Map(groups.map((rows) => [this.#partition(textsAt(rows[0])), rows.length === length ? null : rows]));
+  }
+
+  #start({ texts }: Partition): NonNullable<Partition["open"]> {
+    const folders = this.#root.concat(texts.map((text, i) => partitionFolder(this.#fields[this.#keys[i]].name, text)));
+    const name = `part-${String(this.#writers.length).padStart(5, "0")}-${this.#id}.snappy.parquet`;
+    const path = join(this.#table, ...folders, name);
+    const upload = storeOf(path).upload(path, { makesFolders: folders.length > 0 });
+    const writer = new ParquetWriter(upload, this.#columns, {
+      groupBytes: Math.min(this.#fileBytes, 2 ** 25),
+      schema: this.#schema,
+    });
+    this.#writers.push(writer);
+    for (let depth = 1; depth <= folders.length; depth++)
+      this.#folders.add(join(this.#table, ...folders.slice(0, depth)));
+    return { path: [...folders, name].join("/"), writer, stats: new FileStats(this.#columns.slice(0, this.#ownCount)) };
+  }
+
+  async #finish(partition: Partition): Promise<void> {
+    if (!partition.open) return;
+    const { path, writer, stats } = partition.open;
+    const { bytes } = await writer.close();
+    partition.open = undefined;
+    this.#finished.push({
+      path: uriOf(path),
+      partitionValues: Object.fromEntries(partition.texts.map((text, i) => [this.#fields[this.#keys[i]].name, text])),
+      size: bytes,
+      stats: stats.json((column) => writer.bounds(column)),
+    });
+  }
+
+  /** Ends row groups early, the largest first, if too much waits to be written. */
+  async #limitMemory(): Promise<void> {
+    const writers = [...this.#partitions.values()].flatMap(({ open }) => open?.writer ?? []);
+    let held = writers.reduce((sum, writer) => sum + writer.held, 0);
+    if (held <= MAX_HELD) return;
+    for (const writer of writers.sort((a, b) => b.held - a.held)) {
+      if (held <= MAX_HELD / 2) return;
+      held -= writer.held;
+      await writer.flush();
+    }
+  }
+}

@@ -1,0 +1,86 @@
+/** `OPTIMIZE`: the same live rows in fewer files. It changes no data, so appends never conflict with it. */
+
+import { complement, type Offsets } from "../../../mask/address-set.ts";
+import { noOffsets } from "../../../mask/offsets.ts";
+import type { Fragment, Snapshot } from "../../table.ts";
+import { rowsAt } from "../deletions.ts";
+import type { Add } from "./actions.ts";
+import { removalOf } from "./commit.ts";
+import { checkSameDefinition, conflict, type ReadSnapshot } from "./conflicts.ts";
+import { DataFiles } from "./data-files.ts";
+import type { Description } from "./describe.ts";
+import type { NewFile } from "./file-writer.ts";
+import type { DeltaLog } from "./log.ts";
+import { RowIds } from "./row-tracking.ts";
+import { fileBytesOf } from "./settings.ts";
+import { type PendingWrite, transact } from "./transaction.ts";
+
+/**
+ * The positions of the files that are worth rewriting: those with deleted rows, and small ones that have company. A
+ * file that another writer has clustered keeps its order.
+ */
+function chosenAmong(files: readonly Add[], fileBytes: number): number[] {
+  const partitions = new Map<string, number[]>();
+  for (const [id, { size, deletionVector, partitionValues, clusteringProvider }] of files.entries()) {
+    if (clusteringProvider || (size >= fileBytes / 2 && !deletionVector)) continue;
+    const key = JSON.stringify(Object.entries(partitionValues ?? {}).sort());
+    if (!partitions.has(key)) partitions.set(key, []);
+    partitions.get(key)?.push(id);
+  }
+  return [...partitions.values()].filter((ids) => ids.length > 1 || files[ids[0]].deletionVector).flat();
+}
+
+/** Writes the rows of a fragment that are not among `deleted`, whatever any mask says. */
+export async function copyRows(
+  fragment: Fragment,
+  deleted: Offsets,
+  { fields }: Description,
+  ids: RowIds,
+  files: DataFiles,
+  stopIfAborted: () => void,
+): Promise<void> {
+  for await (const { length, columns, offsets } of rowsAt(fragment, complement(deleted), fields.length)) {
+    stopIfAborted();
+    await files.add({ length, columns: [...columns, ...(await ids.ofCopies(fragment.id, offsets))] });
+  }
+  ids.forget(fragment.id);
+}
+
+export async function compact(
+  log: DeltaLog,
+  rules: ReadSnapshot,
+  { fragments, delta }: Snapshot,
+  stopIfAborted: () => void,
+): Promise<{ removed: number; added: number }> {
+  const { table } = log;
+  const live = delta?.files ?? [];
+  const fileBytes = fileBytesOf(rules.metadata);
+  const chosen = chosenAmong(live, fileBytes);
+  const ids = new RowIds(table, rules, live);
+  const files = new DataFiles(table, rules.description, fileBytes, { extra: ids.fields });
+  let added: NewFile[] = [];
+  const write: PendingWrite = {
+    async prepare() {
+      if (chosen.length === 0) return undefined;
+      for (const id of chosen) {
+        const deleted = (await fragments[id].deleted()) ?? noOffsets();
+        files.origin = live[id];
+        await copyRows(fragments[id], deleted, rules.description, ids, files, stopIfAborted);
+      }
+      added = await files.finish();
+      return {
+        operation: "OPTIMIZE",
+        dataChange: false,
+        added,
+        actions: chosen.map((id) => removalOf(live[id], false)),
+      };
+    },
+    check(state) {
+      checkSameDefinition(table, rules, state);
+      if (!chosen.every((id) => state.isLive(live[id]))) throw conflict(table, "deleted or rewrote rows of");
+    },
+    discard: () => files.discard(),
+  };
+  await transact(log, rules, write, stopIfAborted);
+  return { removed: chosen.length, added: added.length };
+}

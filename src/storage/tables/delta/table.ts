@@ -1,0 +1,231 @@
+/** A Delta table. */
+
+import type { Batch } from "../../../columnar/vector.ts";
+import { RowlessError } from "../../../common/errors.ts";
+import { clip, printable } from "../../../common/source.ts";
+import type { AsOf, StoredSchema, TableDefinition } from "../../../plan/tables.ts";
+import type { Change, Fragment, Reads, Snapshot, Table, Txn } from "../../table.ts";
+import type { Add, Metadata, Protocol } from "./actions.ts";
+import {
+  checkNoConflict,
+  conflict,
+  folderIdOf,
+  type OwnReads,
+  type ReadSnapshot,
+  type TableSchema,
+  VACUUM_APP,
+  vacuumCutoffOf,
+} from "./conflicts.ts";
+import { createTable, createTableWithRows, newTableOf, tableExists } from "./create.ts";
+import { type Description, describe } from "./describe.ts";
+import type { FileWriter } from "./file-writer.ts";
+import { boundsOfFile, fieldMappingOf, fragmentMaker } from "./fragments.ts";
+import { guarded } from "./guards.ts";
+import { versionAtTime } from "./history.ts";
+import { DeltaLog } from "./log.ts";
+import { parseStats } from "./read-stats.ts";
+import type { State } from "./replay.ts";
+import { fileBytesOf } from "./settings.ts";
+import { type PendingWrite, transact } from "./transaction.ts";
+
+const described = new WeakMap<Metadata, { readonly protocol: Protocol; readonly description: Description }>();
+
+async function tableSchemaOf(table: string, { protocol, metadata }: State): Promise<TableSchema> {
+  const known = described.get(metadata);
+  const description = known?.protocol === protocol ? known.description : await describe(table, protocol, metadata);
+  described.set(metadata, { protocol, description });
+  return { protocol, metadata, description };
+}
+
+async function schemaOf(table: string, state: State): Promise<StoredSchema> {
+  const { hasDeletions } = state;
+  return { ...(await tableSchemaOf(table, state)).description, hasDeletions };
+}
+
+export const deltaSchema = async (table: string): Promise<StoredSchema> =>
+  schemaOf(table, await DeltaLog.of(table).existing());
+
+export async function deltaSchemaAsOf(table: string, when: AsOf): Promise<StoredSchema & { readonly version: number }> {
+  const log = DeltaLog.of(table);
+  const version = when.kind === "version" ? when.value : await versionAtTime(log, when.value);
+  return { ...(await schemaOf(table, await log.at(version))), version };
+}
+
+/** Writers owe statistics to a clustered table's keys, and rowless writes none for a nested field. */
+const clustersByNestedField = (state: State): boolean =>
+  Object.values(Object(parseStats(state.domain("delta.clustering")).clusteringColumns)).some(
+    (path) => Array.isArray(path) && path.length > 1,
+  );
+
+export async function deltaSchemaIfAny(table: string): Promise<StoredSchema | undefined> {
+  const state = await DeltaLog.of(table).latest();
+  return state && { ...(await schemaOf(table, state)), isEmpty: state.files.length === 0 };
+}
+
+/** What a table's next commit does besides changing rows. */
+interface NextCommit {
+  readonly txn?: Txn;
+  /** Present if it is that of `CREATE TABLE … AS`. These are the new table's properties. */
+  readonly creates?: ReadonlyMap<string, string>;
+}
+
+export class DeltaTable implements Table {
+  readonly #definition: TableDefinition;
+  readonly #log: DeltaLog;
+  #reader: { readonly description: Description; make(files: readonly Add[]): Fragment[] } | undefined;
+  #last: Snapshot | undefined;
+
+  readonly #next: NextCommit;
+
+  constructor(definition: TableDefinition, location: string, next: NextCommit = {}) {
+    this.#next = next;
+    this.#definition = definition;
+    this.#log = DeltaLog.of(location);
+  }
+
+  async under(txn: Txn): Promise<Table | undefined> {
+    if (txn.app === VACUUM_APP)
+      throw new RowlessError(
+        "bad-argument",
+        `a txn cannot be named ${VACUUM_APP}, under which VACUUM records its cutoff`,
+      );
+    const isDone = (await this.#log.latest())?.hasCommitted(txn);
+    return isDone ? undefined : new DeltaTable(this.#definition, this.#log.table, { ...this.#next, txn });
+  }
+
+  createdByAppend(properties: ReadonlyMap<string, string> = new Map()): Table {
+    return new DeltaTable(this.#definition, this.#log.table, { ...this.#next, creates: properties });
+  }
+
+  async create(properties: ReadonlyMap<string, string> = new Map()): Promise<void> {
+    const { table } = this.#log;
+    if (this.#definition.revision === undefined && !(await this.#log.latest()))
+      await createTable(table, await newTableOf(this.#definition, table), properties);
+    fieldMappingOf(this.#definition, table, (await tableSchemaOf(table, await this.#log.existing())).description);
+  }
+
+  async snapshot(): Promise<Snapshot> {
+    const { table } = this.#log;
+    const { asOf } = this.#definition;
+    if (asOf && this.#last) return this.#last;
+    const state = await (asOf ? this.#log.at(asOf.version) : this.#log.existing());
+    const { files } = state;
+    const { description } = await tableSchemaOf(table, state);
+    if (this.#reader?.description !== description) {
+      const mapping = fieldMappingOf(this.#definition, table, description);
+      this.#reader = { description, make: fragmentMaker(mapping, state.nameOf) };
+      this.#last = undefined;
+    }
+    // No later commit changes an old version, so reading one conflicts with nothing.
+    if (this.#last?.delta?.files !== files)
+      this.#last = { fragments: this.#reader.make(files), ...(!asOf && { delta: { table, files } }) };
+    return this.#last;
+  }
+
+  async append(batches: AsyncIterable<Batch>, beforeCommit?: () => void, read?: Reads): Promise<void> {
+    const { DataFiles } = await import("./data-files.ts");
+    let files: InstanceType<typeof DataFiles> | undefined;
+    const write: FileWriter["write"] = async (description, fileBytes) => {
+      files = new DataFiles(this.#log.table, description, fileBytes);
+      for await (const batch of guarded(batches, this.#definition, description.deltaFields)) await files.add(batch);
+      return files.finish();
+    };
+    await this.appendFiles({ write, discard: async () => files?.discard() }, beforeCommit, read);
+  }
+
+  async change(change: Change, snapshot: Snapshot, beforeCommit: () => void): Promise<void> {
+    const { RowChange } = await import("./change.ts");
+    const { table } = this.#log;
+    const rules = await this.#readSnapshot();
+    const added = guarded(change.added, this.#definition, rules.description.deltaFields);
+    const mapping = fieldMappingOf(this.#definition, table, rules.description);
+    const target = { snapshot, boundsOf: (file: Add) => boundsOfFile(file, mapping) };
+    await transact(
+      this.#log,
+      rules,
+      new RowChange(table, rules, { ...change, added }, target, beforeCommit),
+      beforeCommit,
+    );
+  }
+
+  async optimize(beforeCommit: () => void): Promise<{ removed: number; added: number }> {
+    const { compact } = await import("./optimize.ts");
+    this.#checkWritable(this.#definition.unwritable);
+    return compact(this.#log, await this.#readSnapshot(), await this.snapshot(), beforeCommit);
+  }
+
+  async vacuum(hours: number | null, isDryRun: boolean): Promise<string[]> {
+    return (await import("./vacuum.ts")).vacuum(this.#log, hours, isDryRun);
+  }
+
+  async setProperties(properties: ReadonlyMap<string, string>): Promise<void> {
+    await (await import("./properties.ts")).commitProperties(this.#log, properties);
+  }
+
+  async appendFiles(files: FileWriter, beforeCommit?: () => void, read?: Reads): Promise<void> {
+    const { table } = this.#log;
+    const { creates, txn } = this.#next;
+    // An empty table may be filled, but by one statement only.
+    const checkMayFill = (state: State): void => {
+      if (creates && state.fileCount > 0) throw tableExists(table);
+    };
+    if (creates) {
+      const state = await this.#log.latest();
+      if (!state)
+        return createTableWithRows(this.#log, await newTableOf(this.#definition, table), creates, {
+          files,
+          txn,
+          beforeCommit,
+        });
+      checkMayFill(state);
+    }
+    const snapshot = await this.#readSnapshot();
+    const ownReads = await this.#ownReads(snapshot, read);
+    const write: PendingWrite = {
+      async prepare() {
+        const added = await files.write(snapshot.description, fileBytesOf(snapshot.metadata));
+        const parameters = { mode: "Append", partitionBy: JSON.stringify(snapshot.metadata.partitionColumns ?? []) };
+        const isBlindAppend = !creates && !read?.snapshots.some(({ delta }) => delta);
+        return added.length > 0 ? { operation: "WRITE", parameters, isBlindAppend, added } : undefined;
+      },
+      check(state) {
+        checkMayFill(state);
+        return checkNoConflict(table, snapshot, ownReads, state);
+      },
+      discard: () => files.discard(),
+    };
+    await transact(this.#log, snapshot, write, beforeCommit);
+  }
+
+  #checkWritable(unwritable: string | undefined): void {
+    if (unwritable)
+      throw new RowlessError("unsupported", printable(`cannot write to ${clip(this.#definition.name)}: ${unwritable}`));
+  }
+
+  /** The plan checks the definition's constraints, so those must still be the table's. */
+  async #readSnapshot(): Promise<ReadSnapshot> {
+    const definition = this.#definition;
+    const { table } = this.#log;
+    const folderId = await folderIdOf(table);
+    const state = await this.#log.existing();
+    const vacuumCutoff = vacuumCutoffOf(state);
+    if (clustersByNestedField(state)) this.#checkWritable("its clustering by a nested field is not supported");
+    const rules = await tableSchemaOf(table, state);
+    const { unwritable, revision } = rules.description;
+    this.#checkWritable(unwritable);
+    const expected = definition.revision ?? (await newTableOf(definition, table)).description.revision;
+    if (revision !== expected) throw conflict(table, "changed the columns or constraints of");
+    return { ...rules, folderId, startedAt: Date.now(), vacuumCutoff, txn: this.#next.txn };
+  }
+
+  async #ownReads({ folderId, description }: ReadSnapshot, read: Reads | undefined): Promise<OwnReads> {
+    const snapshots: (readonly Add[])[] = [];
+    // The table may have been read under another name, or by another path.
+    for (const { delta } of read?.snapshots ?? [])
+      if (delta && (await folderIdOf(delta.table)) === folderId) snapshots.push(delta.files);
+    if (!read || snapshots.length === 0) return { snapshots, mayRead: () => false };
+    const mapping = fieldMappingOf(this.#definition, this.#log.table, description);
+    const mayRead = await read.fileTest();
+    return { snapshots, mayRead: (file) => mayRead(boundsOfFile(file, mapping)) };
+  }
+}

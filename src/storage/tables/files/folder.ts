@@ -1,0 +1,145 @@
+/** The files of a table in a folder, and the columns that their paths spell. */
+
+import { dirname, sep } from "node:path";
+import { unescape as decodePercents } from "node:querystring";
+import { RowlessError } from "../../../common/errors.ts";
+import { join, relative } from "../../../common/paths.ts";
+import { printable } from "../../../common/source.ts";
+import { printType } from "../../../expr/print-type.ts";
+import {
+  BIGINT,
+  DATE,
+  type DataType,
+  type Field,
+  INT,
+  nameKey,
+  STRING,
+  unconstrained,
+  type Value,
+} from "../../../expr/types.ts";
+import { castKernel } from "../../../functions/cast.ts";
+import { storeOf } from "../../stores/index.ts";
+import type { Listed } from "../../stores/store.ts";
+import { datasetEntries } from "./hugging-face.ts";
+
+const byCodeUnit = (a: string, b: string): number => (a < b ? -1 : a > b ? 1 : 0);
+
+/** `part-2` before `part-10`. Addresses depend on this order, so it must not depend on a locale. */
+export function inNaturalOrder(names: readonly string[]): string[] {
+  const padded = (name: string): string => name.replace(/\d+/g, (digits) => digits.padStart(255, "0"));
+  return names
+    .map((name) => ({ name, key: padded(name) }))
+    .sort((a, b) => byCodeUnit(a.key, b.key) || byCodeUnit(a.name, b.name))
+    .map(({ name }) => name);
+}
+
+/** Writers keep their bookkeeping under such names: `_SUCCESS`, `.part-0.crc`. `_day=1` is a partition. */
+export const isHidden = (name: string): boolean =>
+  name.startsWith(".") || (name.startsWith("_") && !name.includes("="));
+
+export const DELTA_LOG_FOLDER = "_delta_log";
+
+/**
+ * Every file at any depth that is not hidden, in natural order. A Hugging Face dataset lists its own. A Delta table at
+ * any depth is refused, because its files still hold the rows that its log has removed.
+ */
+export async function filesUnder(root: string): Promise<string[]> {
+  const store = storeOf(root);
+  const found: string[] = [];
+  async function visit(folder: string, listing: readonly Listed[]): Promise<void> {
+    const entries = new Map(listing.map((entry) => [entry.name, entry]));
+    if (entries.has(DELTA_LOG_FOLDER)) {
+      const message = `${root} cannot be read as a folder of files, because ${folder} is a Delta table`;
+      throw new RowlessError("bad-table", printable(message), {
+        hint: "give the Delta table's own folder as the location",
+      });
+    }
+    const names = (await datasetEntries(folder, inNaturalOrder([...entries.keys()]))).filter((name) => !isHidden(name));
+    // Each listing of an object store is a round trip, so the folders inside this one are listed together.
+    const inner = await Promise.all(
+      names.map((name) => (entries.get(name)?.isFolder ? store.list(join(folder, name)) : undefined)),
+    );
+    for (const [i, name] of names.entries()) {
+      if (inner[i]) await visit(join(folder, name), inner[i]);
+      else found.push(join(folder, name));
+    }
+  }
+  await visit(root, await store.list(root));
+  return found;
+}
+
+const NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__";
+
+type Partition = readonly { readonly name: string; readonly value: string }[];
+
+function partitionOf(folder: string, file: string): Partition {
+  return relative(folder, dirname(file))
+    .split(sep)
+    .flatMap((part) => {
+      const equals = part.indexOf("=");
+      if (equals < 1) return [];
+      return { name: decodePercents(part.slice(0, equals)), value: decodePercents(part.slice(equals + 1)) };
+    });
+}
+
+const isIntegerOf = (bits: number, text: string): boolean =>
+  /^-?\d+$/.test(text) && String(BigInt.asIntN(bits, BigInt(text))) === text;
+
+const isDate = (text: string): boolean => /^\d{4}-\d\d-\d\d$/.test(text) && new Date(text).toJSON()?.startsWith(text);
+
+/** A type only if it gives each value back as written: `zip=02134` is a string. */
+function typeOfValues(written: readonly string[]): DataType {
+  const values = [...new Set(written)].filter((value) => value !== NULL_PARTITION && value !== "");
+  if (values.length === 0) return STRING;
+  if (values.every((value) => isIntegerOf(32, value))) return INT;
+  if (values.every((value) => isIntegerOf(64, value))) return BIGINT;
+  return values.every(isDate) ? DATE : STRING;
+}
+
+function partitionsOf(folder: string, files: readonly string[]): Partition[] {
+  const partitions = files.map((file) => partitionOf(folder, file));
+  const keys = partitions.map((partition) => partition.map(({ name }) => nameKey(name)).join("/"));
+  const odd = keys.findIndex((key) => key !== keys[0]);
+  if (odd !== -1) {
+    const pair = `${relative(folder, files[0])} and ${relative(folder, files[odd])}`;
+    throw new RowlessError("bad-table", printable(`in ${folder}, ${pair} have different partition columns`));
+  }
+  return partitions;
+}
+
+/** The columns of the `key=value` folders above the files, outermost first. */
+export function partitionFields(folder: string, files: readonly string[]): Field[] {
+  const partitions = partitionsOf(folder, files);
+  return partitions[0].map(({ name }, i) => ({
+    name,
+    type: typeOfValues(partitions.map((partition) => partition[i].value)),
+    notNull: false,
+  }));
+}
+
+function partitionValue(text: string, { name, type }: Field, file: string): Value {
+  if (text === NULL_PARTITION || (text === "" && type.kind !== "string")) return null;
+  try {
+    return castKernel(STRING, unconstrained(type))(text);
+  } catch (cause) {
+    const message = `${file} is in the partition ${name}=${text}, but the column is ${printType(type)}`;
+    throw new RowlessError("bad-table", printable(message), { cause });
+  }
+}
+
+/** For each file, the values that its folders give to fields, by the fields' positions. */
+export function partitionValues(
+  folder: string,
+  files: readonly string[],
+  fields: readonly Field[],
+): Map<number, Value>[] {
+  const positions = new Map(fields.map(({ name }, position) => [nameKey(name), position]));
+  return partitionsOf(folder, files).map((partition, i) => {
+    const values = new Map<number, Value>();
+    for (const { name, value } of partition) {
+      const position = positions.get(nameKey(name));
+      if (position !== undefined) values.set(position, partitionValue(value, fields[position], files[i]));
+    }
+    return values;
+  });
+}

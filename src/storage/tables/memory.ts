@@ -1,0 +1,146 @@
+/** A table in memory: the Arrow table that it starts from, if any, and then a fragment for each insert. */
+
+import { randomUUID } from "node:crypto";
+import { type ArrowData, fromArrow } from "../../columnar/arrow/from.ts";
+import { batchesOf } from "../../columnar/arrow/memory-types.ts";
+import type { ArrowTable } from "../../columnar/arrow/types.ts";
+import { concat, concatBatches } from "../../columnar/concat.ts";
+import { allRows, gatherBatch } from "../../columnar/gather.ts";
+import { BATCH_ROWS, type Batch, type ColumnVector, sizeOfBatch } from "../../columnar/vector.ts";
+import { RowlessError } from "../../common/errors.ts";
+import { clip } from "../../common/source.ts";
+import { containsType, type DataType, unconstrained } from "../../expr/types.ts";
+import type { TableDefinition } from "../../plan/tables.ts";
+import type { Fragment, RowGroup, Table } from "../table.ts";
+
+/** A record batch with fewer rows costs more to visit than to copy, so it is joined to its neighbours. */
+const FEW_ROWS = 2048;
+/** An insert's batches are joined until a row group has this many rows, or bytes. */
+const GROUP_ROWS = 4 * BATCH_ROWS;
+const GROUP_BYTES = 2 ** 26;
+
+interface Part {
+  readonly length: number;
+  column(field: number): ColumnVector;
+}
+
+function fragmentOf(id: number, version: string, parts: readonly Part[]): Fragment {
+  let end = 0;
+  const groups = parts.map(({ length, column }): RowGroup => {
+    end += length;
+    const read = async (fields: readonly number[]): Promise<ColumnVector[]> => fields.map((field) => column(field));
+    return { offset: end - length, length, resident: true, bounds: () => undefined, read };
+  });
+  return {
+    id,
+    identity: { name: `fragment-${id}`, version },
+    bounds: () => undefined,
+    deleted: async () => null,
+    rowGroups: async () => groups,
+  };
+}
+
+/** Joins small record batches to their neighbours. Each inner list is one row group. */
+function coalesced(batches: readonly ArrowData[]): ArrowData[][] {
+  const groups: ArrowData[][] = [];
+  let room = 0;
+  for (const batch of batches) {
+    if (batch.length === 0) continue;
+    const isSmall = batch.length < FEW_ROWS;
+    if (isSmall && batch.length <= room) groups[groups.length - 1].push(batch);
+    else {
+      groups.push([batch]);
+      room = isSmall ? BATCH_ROWS : 0;
+    }
+    room -= batch.length;
+  }
+  return groups;
+}
+
+function convertedOnUse(batches: readonly ArrowData[], types: readonly DataType[]): Part {
+  const columns: ColumnVector[] = [];
+  return {
+    length: batches.reduce((sum, { length }) => sum + length, 0),
+    column(field: number): ColumnVector {
+      const type = types[field];
+      columns[field] ??= concat(
+        batches.map(({ children }) => fromArrow(children[field], type)),
+        type,
+      );
+      return columns[field];
+    },
+  };
+}
+
+/** A mask that is bound to an Arrow table holds wherever that same table is attached. */
+const versions = new WeakMap<ArrowTable, string>();
+
+function initialFragment(table: ArrowTable, types: readonly DataType[]): Fragment {
+  const version = versions.get(table) ?? randomUUID();
+  versions.set(table, version);
+  const parts = coalesced(batchesOf(table)).map((group) => convertedOnUse(group, types));
+  return fragmentOf(0, version, parts);
+}
+
+/** A handle keeps alive the whole column that it came from. */
+async function withOwnHandles(vector: ColumnVector, type: DataType): Promise<ColumnVector> {
+  if (!containsType(type, ({ kind }) => kind === "opaque")) return vector;
+  const { arrowTypeOf, toArrow } = await import("../../columnar/arrow/to.ts");
+  return fromArrow(toArrow(vector, arrowTypeOf(type)), type);
+}
+
+/**
+ * The batches as one row group. It is always a copy: a batch may be a small slice of something big, or memory that its
+ * owner will change.
+ */
+async function copyOf(batches: readonly Batch[], types: readonly DataType[]): Promise<Part> {
+  const fields = types.map((type) => ({ type }));
+  const { length, columns } =
+    batches.length === 1 ? gatherBatch(batches[0], allRows(batches[0].length)) : concatBatches(batches, fields);
+  const own = await Promise.all(columns.map((column, i) => withOwnHandles(column, types[i])));
+  return { length, column: (field) => own[field] };
+}
+
+async function partsOf(batches: AsyncIterable<Batch>, types: readonly DataType[]): Promise<Part[]> {
+  const parts: Part[] = [];
+  let waiting = { batches: [] as Batch[], rows: 0, bytes: 0 };
+  for await (const batch of batches) {
+    if (batch.length === 0) continue;
+    waiting.batches.push(batch);
+    waiting.rows += batch.length;
+    waiting.bytes += sizeOfBatch(batch);
+    if (waiting.rows < GROUP_ROWS && waiting.bytes < GROUP_BYTES) continue;
+    parts.push(await copyOf(waiting.batches, types));
+    waiting = { batches: [], rows: 0, bytes: 0 };
+  }
+  if (waiting.rows > 0) parts.push(await copyOf(waiting.batches, types));
+  return parts;
+}
+
+/** The columns of `initial` are the definition's fields, by position. */
+export function memoryTable(definition: TableDefinition, initial?: ArrowTable): Table {
+  const types = definition.fields.map(({ type }) => unconstrained(type));
+  const fragments = initial ? [initialFragment(initial, types)] : [];
+  return {
+    snapshot: async () => ({ fragments: fragments.slice() }),
+    async append(batches: AsyncIterable<Batch>): Promise<void> {
+      const parts = await partsOf(batches, types);
+      if (parts.length > 0) fragments.push(fragmentOf(fragments.length, randomUUID(), parts));
+    },
+    async change({ added, removed }, target, beforeCommit): Promise<void> {
+      const parts = await partsOf(added, types);
+      if (parts.length === 0 && removed.size === 0) return;
+      const { withoutRows } = await import("./deletions.ts");
+      const left = await Promise.all(
+        target.fragments.map((fragment) => withoutRows(fragment, removed.get(fragment.id))),
+      );
+      beforeCommit();
+      if (fragments.some((fragment, id) => fragment !== target.fragments[id]))
+        throw new RowlessError("conflict", `another call changed ${clip(definition.name)}; no row was written`, {
+          hint: "run the statement again",
+        });
+      for (const fragment of left) fragments[fragment.id] = fragment;
+      if (parts.length > 0) fragments.push(fragmentOf(fragments.length, randomUUID(), parts));
+    },
+  };
+}
