@@ -1,9 +1,10 @@
 // Runs uvu on each test file under a folder, or on the files given, and judges it by its counts as well as its exit
 // code: uvu exits 0 when a hook throws, when a test throws a string, and when a file never calls `test.run()`.
 import { spawn } from "node:child_process";
-import { readdirSync, statSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readdirSync, rmSync, statSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { join } from "node:path";
+import { bundle, bundled, withSourcePositions } from "./test-bundle.js";
 
 const DEADLINE_MS = 20 * 60_000;
 
@@ -21,9 +22,10 @@ const sum = (output, label) =>
     0,
   );
 
-function runFile(file) {
+function runFile(file, program) {
+  const start = performance.now();
   const env = { ...process.env, NO_COLOR: "1", FORCE_COLOR: undefined };
-  const child = spawn(process.execPath, ["--import", "tsx", file], { env, timeout: DEADLINE_MS, stdio: "pipe" });
+  const child = spawn(process.execPath, [program], { env, timeout: DEADLINE_MS, stdio: "pipe" });
   let output = "";
   for (const stream of [child.stdout, child.stderr]) stream.setEncoding("utf8").on("data", (text) => (output += text));
   child.stdin.end();
@@ -31,7 +33,9 @@ function runFile(file) {
     child.on("close", (status) => {
       const [total, passed] = [sum(output, "Total"), sum(output, "Passed")];
       const sound = status === 0 && total > 0 && passed === total && sum(output, "Skipped") === 0;
-      console.log(sound ? `ok    ${file} (${passed})` : `FAIL  ${file}\n${output || "It ran no test."}`);
+      const seconds = ((performance.now() - start) / 1000).toFixed(1);
+      if (sound) console.log(`ok    ${file} (${passed}) ${seconds} s`);
+      else console.log(`FAIL  ${file}\n${withSourcePositions(output) || "It ran no test."}`);
       resolve({ passed, failed: sound ? 0 : Math.max(1, total - passed) });
     }),
   );
@@ -39,12 +43,20 @@ function runFile(file) {
 
 const given = process.argv.slice(2);
 const needsMore = (file) => file.startsWith(join("test", "external"));
-const queue = given.length > 0 ? given.flatMap(testFiles) : testFiles("test").filter((file) => !needsMore(file));
+const files = given.length > 0 ? given.flatMap(testFiles) : testFiles("test").filter((file) => !needsMore(file));
 
+// The folder is inside the checkout so that the compiled tests find its packages.
+mkdirSync(".test-build", { recursive: true });
+const folder = mkdtempSync(join(".test-build", "run-"));
+process.on("exit", () => rmSync(folder, { recursive: true }));
+await bundle(files, folder);
+
+const queue = [...files.entries()];
 let [passed, failed] = [0, 0];
 async function drain() {
-  for (let file = queue.shift(); file; file = queue.shift()) {
-    const counts = await runFile(file);
+  while (queue.length > 0) {
+    const [index, file] = queue.shift();
+    const counts = await runFile(file, bundled(folder, index));
     passed += counts.passed;
     failed += counts.failed;
   }
