@@ -1,5 +1,6 @@
 /** Which types convert to which, by the rules of Spark's ANSI mode. */
 
+import { doubtOf } from "../expr/doubt.ts";
 import {
   BIGINT,
   type DataType,
@@ -13,7 +14,6 @@ import {
   nameKey,
   sameType,
 } from "../expr/types.ts";
-import { doubtOf } from "../plan/doubt.ts";
 import { isComparable } from "./compare.ts";
 import { asDecimal, MAX_PRECISION, rangeOf } from "./numbers.ts";
 

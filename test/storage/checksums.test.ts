@@ -1,9 +1,9 @@
 /** Damage that a checksum shows is an error. The bytes here come from other writers. */
 import { test } from "uvu";
 import * as assert from "uvu/assert";
+import { decompressLz4Frame } from "../../src/columnar/arrow/ipc/lz4.ts";
 import { decompressed } from "../../src/dialects/spark/event-log/codecs.ts";
 import { Rowless } from "../../src/index.ts";
-import { decompressLz4Frame } from "../../src/storage/formats/lz4.ts";
 import { decompressorOf } from "../../src/storage/formats/parquet/decode/codecs.ts";
 import { CODEC } from "../../src/storage/formats/parquet/footer.ts";
 import { readCheckpoint } from "../../src/storage/tables/delta/read-checkpoint.ts";

@@ -1,11 +1,11 @@
 /** The tables that only Spark can see: those of its catalog, and those at a URI. */
 
+import { ipc } from "../../columnar/arrow/ipc/read.ts";
 import { fieldsOf } from "../../columnar/arrow/types.ts";
 import { RowlessError } from "../../common/errors.ts";
 import { REMOTE_FORMAT } from "../../plan/formats.ts";
 import type { StoredSchema } from "../../plan/tables.ts";
 import { isUri } from "../../plan/tables.ts";
-import { ipc } from "../../storage/formats/arrow/ipc.ts";
 import type { Fragment, Snapshot } from "../../storage/table.ts";
 import { inNaturalOrder } from "../../storage/tables/files/folder.ts";
 import type { SparkClient } from "./connect/client.ts";

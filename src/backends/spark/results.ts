@@ -1,9 +1,10 @@
 /** Spark's Arrow batches as rowless's, and the other way round. */
+
+import { ipc } from "../../columnar/arrow/ipc/read.ts";
 import { valuesOf, vectorOf } from "../../columnar/values.ts";
 import type { Batch, ColumnVector } from "../../columnar/vector.ts";
 import { RowlessError } from "../../common/errors.ts";
 import { containsType, type DataType } from "../../expr/types.ts";
-import { ipc } from "../../storage/formats/arrow/ipc.ts";
 import { storedVector } from "../../storage/tables/delta/stored-form.ts";
 import type { Response } from "./connect/protocol.ts";
 import { sparkType } from "./sql/text.ts";

@@ -2,10 +2,10 @@
 
 import { RowlessError } from "../../common/errors.ts";
 import { clip } from "../../common/source.ts";
+import { doubtOf } from "../../expr/doubt.ts";
 import { type Column, type Expr, literal, newColumn } from "../../expr/expr.ts";
 import { type DataType, STRING, sameType } from "../../expr/types.ts";
 import { isComparable } from "../../functions/compare.ts";
-import { doubtOf } from "../../plan/doubt.ts";
 import { type Assignment, isPassedOn, type Plan, passOn, project } from "../../plan/operators.ts";
 import { printExpr } from "../../plan/print/expr.ts";
 import { outputOf } from "../../plan/tree.ts";

@@ -2,8 +2,8 @@
 
 import { RowlessError } from "../../common/errors.ts";
 import { clip, printable } from "../../common/source.ts";
+import { type Doubt, doubtOf } from "../../expr/doubt.ts";
 import type { Expr } from "../../expr/expr.ts";
-import { type Doubt, doubtOf } from "../../plan/doubt.ts";
 
 /** Its message quotes no cell, since the row may be hidden. */
 export class DoubtError extends RowlessError {

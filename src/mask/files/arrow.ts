@@ -3,12 +3,12 @@
  * an absent set. The schema's metadata adds a format version and the binding.
  */
 import { Binary, DataType, Field, RecordBatch, Schema, Table, tableToIPC, vectorFromArray } from "apache-arrow";
+import { Messages } from "../../columnar/arrow/ipc/messages.ts";
+import { ipc } from "../../columnar/arrow/ipc/read.ts";
 import { readerOf } from "../../columnar/values.ts";
 import { RowlessError } from "../../common/errors.ts";
 import { clip, printable } from "../../common/source.ts";
 import { BINARY } from "../../expr/types.ts";
-import { ipc } from "../../storage/formats/arrow/ipc.ts";
-import { Messages } from "../../storage/formats/arrow/messages.ts";
 import { difference } from "../address-set.ts";
 import type { Binding, BoundFragment } from "../binding.ts";
 import { isIdentity } from "../identity.ts";

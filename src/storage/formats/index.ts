@@ -4,8 +4,8 @@ import { RowlessError } from "../../common/errors.ts";
 import { printable } from "../../common/source.ts";
 import type { FormatWith } from "../../plan/formats.ts";
 import { TABLE_FORMATS } from "../../plan/formats.ts";
-import { errorInFile } from "../file-errors.ts";
 import type { StoredFile } from "../stores/store.ts";
+import { errorInFile } from "./file-errors.ts";
 import type { FileFormat } from "./file-format.ts";
 
 export type FileFormatName = FormatWith<"listing">;
@@ -35,7 +35,7 @@ export const FILE_FORMATS: Record<FileFormatName, FileFormatEntry> = {
     signatures: ["ARROW1", "\xff\xff\xff\xff"],
     isParquet: false,
     isText: false,
-    load: async () => (await import("./arrow/ipc.ts")).ipc,
+    load: async () => (await import("../../columnar/arrow/ipc/read.ts")).ipc,
   },
   csv: {
     extensions: [".csv", ".tsv", ".csv.gz", ".tsv.gz"],

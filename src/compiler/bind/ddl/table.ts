@@ -4,10 +4,10 @@ import type * as syntax from "../../../../grammar/syntax.ts";
 import { RowlessError } from "../../../common/errors.ts";
 import { memoized } from "../../../common/memoized.ts";
 import { clip } from "../../../common/source.ts";
+import { readTypeOf } from "../../../expr/doubt.ts";
 import { type Expr, newColumn } from "../../../expr/expr.ts";
 import { sameExpr } from "../../../expr/tree.ts";
 import { containsType, type DataType, type Field, nameKey, sameType, unconstrained } from "../../../expr/types.ts";
-import { readTypeOf } from "../../../plan/doubt.ts";
 import { formatOf } from "../../../plan/formats.ts";
 import {
   type CheckConstraint,

@@ -2,6 +2,7 @@
 
 import { RowlessError } from "../../../common/errors.ts";
 import { clip } from "../../../common/source.ts";
+import { doubtOf } from "../../../expr/doubt.ts";
 import { cast, type Expr, literal } from "../../../expr/expr.ts";
 import { printType } from "../../../expr/print-type.ts";
 import { BOOLEAN, containsType, type DataType, NULL_TYPE, sameType, unconstrained } from "../../../expr/types.ts";
@@ -9,7 +10,6 @@ import { type Conversion, conversion } from "../../../functions/cast.ts";
 import { canCast, commonType, staysDistinct } from "../../../functions/coercion.ts";
 import { comparator, isComparable } from "../../../functions/compare.ts";
 import { dimensionOf } from "../../../functions/families/collections.ts";
-import { doubtOf } from "../../../plan/doubt.ts";
 import { checkNoDoubt } from "../doubt.ts";
 import { typeOfJsValue } from "./parameters.ts";
 

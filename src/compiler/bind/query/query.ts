@@ -3,13 +3,13 @@
 import type * as syntax from "../../../../grammar/syntax.ts";
 import { RowlessError } from "../../../common/errors.ts";
 import { clip, counted } from "../../../common/source.ts";
+import { doubtOf } from "../../../expr/doubt.ts";
 import { type Expr, literal, newColumn, twinOf } from "../../../expr/expr.ts";
 import { transformExpr } from "../../../expr/tree.ts";
 import { type DataType, isInteger, nameKey, sameType } from "../../../expr/types.ts";
 import { commonType } from "../../../functions/coercion.ts";
 import { evaluateConstant } from "../../../functions/evaluate.ts";
 import { subexpressionsIn } from "../../../plan/analysis/uses.ts";
-import { doubtOf } from "../../../plan/doubt.ts";
 import { cteScan, type Plan, union } from "../../../plan/operators.ts";
 import { outputOf } from "../../../plan/tree.ts";
 import { originsOf } from "../addresses.ts";

@@ -3,7 +3,7 @@
  * size. The file is whole without it, so one that cannot be read gives no hints, and never an error.
  */
 import { DataType as Arrow, Dictionary, type Field, LargeList } from "apache-arrow";
-import { Messages } from "../arrow/messages.ts";
+import { Messages } from "../../../columnar/arrow/ipc/messages.ts";
 import type { Footer } from "./footer.ts";
 
 /** A dictionary is only a way to hold values in memory, so its hint is the type of its values. */

@@ -46,7 +46,9 @@ async function fromZlib(name: "gunzip" | "brotliDecompress"): Promise<Decompress
 
 /** Writers have meant three things by the deprecated codec LZ4: a frame, Hadoop's blocks, and a bare block. */
 async function deprecatedLz4(): Promise<Decompress> {
-  const { decompressHadoopLz4, decompressLz4Block, decompressLz4Frame, isLz4Frame } = await import("../../lz4.ts");
+  const { decompressHadoopLz4, decompressLz4Block, decompressLz4Frame, isLz4Frame } = await import(
+    "../../../../columnar/arrow/ipc/lz4.ts"
+  );
   return (compressed, size) =>
     decompressHadoopLz4(compressed, size) ??
     (isLz4Frame(compressed) ? decompressLz4Frame : decompressLz4Block)(compressed, size);
@@ -59,7 +61,7 @@ const LOADERS: Readonly<Record<number, () => Promise<Decompress>>> = {
   [CODEC.brotli]: () => fromZlib("brotliDecompress"),
   [CODEC.lz4]: deprecatedLz4,
   [CODEC.zstd]: zstd,
-  [CODEC.lz4Raw]: async () => (await import("../../lz4.ts")).decompressLz4Block,
+  [CODEC.lz4Raw]: async () => (await import("../../../../columnar/arrow/ipc/lz4.ts")).decompressLz4Block,
 };
 
 const loaded = new Map<number, Promise<Decompress>>();

@@ -4,13 +4,13 @@
  */
 import { CompressionType } from "apache-arrow/fb/compression-type";
 import { decompress as decompressZstd } from "fzstd";
-import { type ArrowData, check, hasLargeOffsets, sized, viewOf, widthOf } from "../../../columnar/arrow/data.ts";
-import { isDense } from "../../../columnar/arrow/handle.ts";
-import { type ArrowField, type ArrowType, ID } from "../../../columnar/arrow/types.ts";
-import { type ByteSource, bytesOf } from "../file-format.ts";
-import { decompressLz4Frame } from "../lz4.ts";
+import { type ByteSource, bytesOf } from "../../../storage/formats/file-format.ts";
+import { type ArrowData, check, hasLargeOffsets, sized, viewOf, widthOf } from "../data.ts";
+import { isDense } from "../handle.ts";
+import { type ArrowField, type ArrowType, ID } from "../types.ts";
 import { ListView, RunEndEncoded } from "./fields.ts";
 import { expandListView, expandRuns } from "./indirect.ts";
+import { decompressLz4Frame } from "./lz4.ts";
 import type { StoredBatch } from "./messages.ts";
 
 /** A place in a batch's lists of arrays, of buffers, and of the counts of a view's buffers. */

@@ -1,8 +1,8 @@
 /** The ways in which files wrap LZ4 blocks. lz4js reads frames too, but it verifies no checksum and trusts every length. */
 import lz4 from "lz4js";
-import { check } from "../../columnar/arrow/data.ts";
-import { dataViewOf } from "../../columnar/copy.ts";
-import { xxHash32 } from "../../common/xxhash32.ts";
+import { xxHash32 } from "../../../common/xxhash32.ts";
+import { dataViewOf } from "../../copy.ts";
+import { check } from "../data.ts";
 
 /** The greatest factor by which LZ4 can shrink anything. */
 const MAX_RATIO = 256;

@@ -2,18 +2,9 @@
  * Run-end columns and list views as dictionaries and plain lists. No value is copied: each row or item gets an index.
  */
 import { Dictionary, Int32 } from "apache-arrow";
-import {
-  type ArrowData,
-  check,
-  integersOf,
-  sized,
-  typeIn,
-  validityOf,
-  viewOf,
-  wholeOf,
-} from "../../../columnar/arrow/data.ts";
-import { isValid } from "../../../columnar/validity.ts";
-import { checkedOffset } from "../../../columnar/values.ts";
+import { isValid } from "../../validity.ts";
+import { checkedOffset } from "../../values.ts";
+import { type ArrowData, check, integersOf, sized, typeIn, validityOf, viewOf, wholeOf } from "../data.ts";
 import type { ListView } from "./fields.ts";
 
 /** A run-end column as a dictionary. `data` has the two stored children: where each run ends, and its value. */

@@ -1,5 +1,5 @@
-import { RowlessError } from "../common/errors.ts";
-import { printable } from "../common/source.ts";
+import { RowlessError } from "../../common/errors.ts";
+import { printable } from "../../common/source.ts";
 
 /** What a reader threw, as an error that names the file. */
 export function errorInFile(path: string, formatTitle: string, cause: unknown): RowlessError {

@@ -1,10 +1,16 @@
 /** Arrow IPC, in its file form (also called Feather) and its stream form. Each record batch is a row group. */
 import type { Schema } from "apache-arrow";
-import type { ArrowData } from "../../../columnar/arrow/data.ts";
-import { columnFromArrow } from "../../../columnar/arrow/from.ts";
-import type { ArrowField } from "../../../columnar/arrow/types.ts";
-import type { ColumnVector } from "../../../columnar/vector.ts";
-import type { ByteSource, DataFile, FileFormat, StoredColumn, StoredGroup } from "../file-format.ts";
+import type {
+  ByteSource,
+  DataFile,
+  FileFormat,
+  StoredColumn,
+  StoredGroup,
+} from "../../../storage/formats/file-format.ts";
+import type { ColumnVector } from "../../vector.ts";
+import type { ArrowData } from "../data.ts";
+import { columnFromArrow } from "../from.ts";
+import type { ArrowField } from "../types.ts";
 import { type Dictionaries, readColumns } from "./body.ts";
 import { Messages, type StoredBatch } from "./messages.ts";
 

@@ -3,7 +3,7 @@
  * own, told by identity, so the doubt follows its values through a query while no plan or result holds the odd cell.
  */
 
-import { type DataType, type Field, unconstrained } from "../expr/types.ts";
+import { type DataType, type Field, unconstrained } from "./types.ts";
 
 export interface Doubt {
   readonly column: string;

@@ -9,7 +9,7 @@ import { RecordBatch } from "apache-arrow/fb/record-batch";
 import { Schema as SchemaTable } from "apache-arrow/fb/schema";
 import { ByteBuffer } from "flatbuffers";
 import { RowlessError } from "../../../common/errors.ts";
-import { type ByteSource, bytesOf } from "../file-format.ts";
+import { type ByteSource, bytesOf } from "../../../storage/formats/file-format.ts";
 import { decodeSchema } from "./fields.ts";
 
 const MAGIC = "ARROW1";
