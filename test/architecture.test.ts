@@ -27,12 +27,13 @@ const ROWS: readonly (readonly string[])[] = [
 /** The package's entries, each of which counts as part of a folder. */
 const ENTRIES: Record<string, string> = { "src/index.ts": "api", "src/rules.ts": "optimizer" };
 
-const ONLY_USER = {
-  chevrotain: "grammar",
-  roaring: "mask",
-  "@grpc": "backends",
-  "apache-arrow": "storage",
-  "parquet-wasm": "storage",
+/** The folders that may import each big package, in alphabetical order. */
+const USERS = {
+  chevrotain: ["grammar"],
+  roaring: ["mask"],
+  "@grpc": ["backends"],
+  "apache-arrow": ["columnar", "mask", "storage"],
+  "parquet-wasm": ["storage"],
 };
 const HEAVY = ["apache-arrow", "parquet-wasm", "roaring", "jiti", "@grpc", "protobufjs"];
 
@@ -105,10 +106,10 @@ test("plan/, optimizer/ and report/ name no operator of Spark, Delta or Lance", 
   assert.equal(found, []);
 });
 
-test("each of the big packages has one user", () => {
-  for (const [name, part] of Object.entries(ONLY_USER)) {
+test("each big package is imported only by its own folders", () => {
+  for (const [name, parts] of Object.entries(USERS)) {
     const users = imports.filter(({ to }) => to === name).map(({ from }) => partOf(from));
-    assert.equal([...new Set(users)], [part], name);
+    assert.equal([...new Set(users)].sort(), parts, name);
   }
 });
 

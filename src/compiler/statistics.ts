@@ -2,13 +2,13 @@
 
 import { RowlessError } from "../common/errors.ts";
 import type { MaskSet } from "../expr/masks.ts";
-import { readMaskFile } from "../mask/files/read.ts";
 import type { MaskCount, Statistics, TableStatistics } from "../optimizer/costs/statistics.ts";
 import { maskSetsIn, tablesReadBy } from "../plan/analysis/uses.ts";
 import type { Plan } from "../plan/operators.ts";
 import type { NamedMask } from "../plan/statements.ts";
 import type { TableDefinition } from "../plan/tables.ts";
 import { operatorsOf } from "../plan/tree.ts";
+import { readMaskFile } from "../storage/formats/mask.ts";
 import { statisticsAt, statisticsOf } from "../storage/statistics.ts";
 import type { BoundScript } from "./bind/catalog.ts";
 import type { Settings } from "./settings.ts";

@@ -1,7 +1,6 @@
 /** Names and strings, written so that they parse back, stay on one line and do nothing to a terminal. */
 
 import { printable, UNPRINTABLE } from "../common/source.ts";
-import type { TableDefinition } from "../plan/tables.ts";
 
 /** The words that are a name only in quotes. Every other keyword is one only where it is expected. */
 export const RESERVED: ReadonlySet<string> = new Set(
@@ -28,7 +27,3 @@ const ESCAPES: Readonly<Record<string, string>> = { "\\": "\\\\", "'": "\\'", "\
 
 export const printString = (text: string): string =>
   `'${printable(text.replace(/[\\'\n\r\t]/g, (character) => ESCAPES[character]))}'`;
-
-/** A table as a scan names it. */
-export const printRead = ({ name, asOf }: Pick<TableDefinition, "name" | "asOf">): string =>
-  asOf ? `${printName(name)} VERSION AS OF ${asOf.version}` : printName(name);

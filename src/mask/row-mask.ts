@@ -7,18 +7,7 @@ import { type AddressSet, contains, difference, intersection, setOf, sizeOf, uni
 import { checkedAddress, checkedAddresses } from "./addresses.ts";
 import { aligned, type Binding } from "./binding.ts";
 import { decodeSet, encodeSet } from "./files/lance-bytes.ts";
-
-/**
- * What a mask is made of.
- * @internal
- */
-export interface MaskParts {
-  readonly mode: "allow" | "block";
-  readonly set: AddressSet;
-  readonly binding: Binding | null;
-  /** Whether some of the set was read from Lance's format, in which a dataset's stable row ids replace addresses. */
-  readonly isFromLance?: boolean;
-}
+import type { MaskParts } from "./parts.ts";
 
 // These two reach the private fields without adding to the class's public face.
 /** @internal */
@@ -26,20 +15,8 @@ export let partsOf: (mask: RowMask) => MaskParts;
 /** @internal */
 export let maskOf: (parts: MaskParts) => RowMask;
 
-interface ArrowCodec {
-  encodeArrowMask(parts: MaskParts): Uint8Array;
-  decodeArrowMask(bytes: Uint8Array, name: string): Promise<MaskParts>;
-}
-
-let loadArrowCodec: () => Promise<ArrowCodec>;
-
-/**
- * The Arrow form of a mask belongs to `storage`, which imports this module. The library's entry joins the two.
- * @internal
- */
-export function provideArrowCodec(load: typeof loadArrowCodec): void {
-  loadArrowCodec = load;
-}
+/** Apache Arrow is slow to load, so the Arrow form is imported on first use. */
+const loadArrowCodec = () => import("./files/arrow.ts");
 
 /** An immutable choice of rows by address, `fragment << 32 | offset`: those in a set, or all but those. */
 export class RowMask {

@@ -9,7 +9,7 @@ import type { Script } from "../compiler/index.ts";
 import type { MaskSet } from "../expr/masks.ts";
 import { type AddressSet, complement, countOf, intersect } from "../mask/address-set.ts";
 import { isSameVersion } from "../mask/identity.ts";
-import type { MaskParts } from "../mask/row-mask.ts";
+import type { MaskParts } from "../mask/parts.ts";
 import { maskSetsIn } from "../plan/analysis/uses.ts";
 import type { Plan } from "../plan/operators.ts";
 import { isYetToBeCreated, type TableDefinition } from "../plan/tables.ts";

@@ -1,7 +1,7 @@
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { parseAddressList } from "../../src/mask/files/address-list.ts";
-import { checkMaskFile } from "../../src/mask/files/read.ts";
+import { checkMaskFile } from "../../src/storage/formats/mask.ts";
 import { failure } from "../support/failure.ts";
 import { fileWith } from "../support/temporary-folder.ts";
 

@@ -5,7 +5,7 @@ import { Binary, makeTable, Table, tableToIPC, vectorFromArray } from "apache-ar
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { Rowless, RowMask } from "../../src/index.ts";
-import { readMaskFile } from "../../src/mask/files/read.ts";
+import { readMaskFile } from "../../src/storage/formats/mask.ts";
 import { folderWith, inProcess } from "../support/command.ts";
 import { failure } from "../support/failure.ts";
 

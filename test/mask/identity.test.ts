@@ -6,7 +6,7 @@ import { gunzipSync } from "node:zlib";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { Rowless } from "../../src/index.ts";
-import { readMaskFile } from "../../src/mask/files/read.ts";
+import { readMaskFile } from "../../src/storage/formats/mask.ts";
 import { inProcess } from "../support/command.ts";
 import { deleteRows } from "../support/deletions.ts";
 import { created, on } from "../support/delta.ts";

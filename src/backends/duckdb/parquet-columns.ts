@@ -5,9 +5,9 @@
 
 import { canReadAs } from "../../columnar/arrow/readable.ts";
 import { fieldsOf } from "../../columnar/arrow/types.ts";
+import { bytesOf } from "../../common/byte-source.ts";
 import { containsType, type DataType, type Field, isInteger, nameKey, sameType } from "../../expr/types.ts";
 import { elementOf } from "../../functions/coercion.ts";
-import { bytesOf } from "../../storage/formats/file-format.ts";
 import { withFormat } from "../../storage/formats/index.ts";
 import { arrowFieldsOf } from "../../storage/formats/parquet/arrow-hints.ts";
 import { passChecksums } from "../../storage/formats/parquet/decode/checksums.ts";

@@ -12,7 +12,7 @@ import { BINARY } from "../../expr/types.ts";
 import { difference } from "../address-set.ts";
 import type { Binding, BoundFragment } from "../binding.ts";
 import { isIdentity } from "../identity.ts";
-import type { MaskParts } from "../row-mask.ts";
+import type { MaskParts } from "../parts.ts";
 import { decodeSet, encodeSet } from "./lance-bytes.ts";
 
 const VERSION = 1;

@@ -1,8 +1,7 @@
-/** Masks in files. The extension tells the form. */
+/** Decodes the bytes of a mask file, in the form that the file's extension names. */
 
 import { extname } from "node:path";
 import { decodeText } from "../../common/files.ts";
-import { bytesAt } from "../../storage/stores/index.ts";
 import { maskOf, partsOf, RowMask } from "../row-mask.ts";
 import { parseAddressList } from "./address-list.ts";
 import { decodeSet, entriesOf } from "./lance-bytes.ts";
@@ -19,8 +18,7 @@ const listIn = (bytes: Uint8Array, path: string): BigUint64Array =>
   parseAddressList({ text: decodeText(bytes, path, "maskFile"), file: path });
 
 /** The rows that the file selects. Only the Arrow form can hold a block set or a binding. */
-export async function readMaskFile(path: string): Promise<RowMask> {
-  const bytes = await bytesAt(path, "maskFile");
+export async function decodeMaskFile(bytes: Uint8Array, path: string): Promise<RowMask> {
   switch (formOf(path)) {
     case "arrow":
       return maskOf(await (await import("./arrow.ts")).decodeArrowMask(bytes, path));
@@ -32,10 +30,9 @@ export async function readMaskFile(path: string): Promise<RowMask> {
 }
 
 /** Throws unless the file is a whole mask. For a list or Lance's form it builds no bitmap. */
-export async function checkMaskFile(path: string): Promise<{ readonly isBound: boolean }> {
+export async function checkMaskBytes(bytes: Uint8Array, path: string): Promise<{ readonly isBound: boolean }> {
   const form = formOf(path);
-  if (form === "arrow") return { isBound: partsOf(await readMaskFile(path)).binding?.pinned === false };
-  const bytes = await bytesAt(path, "maskFile");
+  if (form === "arrow") return { isBound: partsOf(await decodeMaskFile(bytes, path)).binding?.pinned === false };
   if (form === "list") listIn(bytes, path);
   else entriesOf(bytes, path);
   return { isBound: false };

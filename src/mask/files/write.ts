@@ -1,8 +1,7 @@
-/** Writing a mask in the form that the file's extension names. */
+/** Encodes a mask in the form that the file's extension names. */
 import { RowlessError } from "../../common/errors.ts";
 import { checkLimit } from "../../common/limits.ts";
 import { printable } from "../../common/source.ts";
-import { storeOf } from "../../storage/stores/index.ts";
 import type { AddressSet } from "../address-set.ts";
 import { isOpenEnded } from "../offsets.ts";
 import { partsOf, type RowMask } from "../row-mask.ts";
@@ -36,7 +35,8 @@ function listOf(set: AddressSet, path: string): Uint8Array {
   return Buffer.concat(pieces);
 }
 
-async function bytesFor(mask: RowMask, path: string): Promise<Uint8Array> {
+/** The bytes select the rows that the mask does. Only the Arrow form keeps a binding. */
+export async function encodeMaskFile(mask: RowMask, path: string): Promise<Uint8Array> {
   const form = formOf(path);
   const parts = partsOf(mask);
   if (form === "arrow") return (await import("./arrow.ts")).encodeArrowMask(parts);
@@ -45,11 +45,4 @@ async function bytesFor(mask: RowMask, path: string): Promise<Uint8Array> {
       hint: "write a *.arrow file, which records that, or keep the rows to remove in a file and pass it to --block",
     });
   return form === "list" ? listOf(parts.set, path) : mask.toBytes();
-}
-
-/** The file selects the rows that the mask does. Only the Arrow form keeps a binding. */
-export async function writeMaskFile(path: string, mask: RowMask): Promise<void> {
-  const bytes = await bytesFor(mask, path);
-  checkLimit("maskFile", bytes.length);
-  await storeOf(path).put(path, [bytes]);
 }

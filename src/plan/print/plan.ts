@@ -1,13 +1,13 @@
 /** Plan text: one operator a line, with its inputs indented under it. It never depends on column ids. */
 
 import { type Column, type Expr, isLiteral } from "../../expr/expr.ts";
-import { printName, printRead } from "../../expr/print-names.ts";
+import { printName } from "../../expr/print-names.ts";
 import { printType } from "../../expr/print-type.ts";
 import { nameKey } from "../../expr/types.ts";
 import { splitRefine } from "../analysis/derived-masks.ts";
 import { maskSetsIn } from "../analysis/uses.ts";
 import type { Aggregation, Assignment, Plan, Scan, SortKey, Take, Values } from "../operators.ts";
-import { ROW_ADDRESS } from "../tables.ts";
+import { ROW_ADDRESS, type TableDefinition } from "../tables.ts";
 import { inputsOf, visibleTo } from "../tree.ts";
 import { printConstraint } from "./constraint.ts";
 import { byName, type Label, printExpr } from "./expr.ts";
@@ -245,3 +245,7 @@ export const printPlan = (plan: Plan, masks?: MaskNames): string =>
   planLines(plan, masks)
     .map(({ depth, text }) => "  ".repeat(depth) + text)
     .join("\n");
+
+/** A table as a scan names it. */
+const printRead = ({ name, asOf }: Pick<TableDefinition, "name" | "asOf">): string =>
+  asOf ? `${printName(name)} VERSION AS OF ${asOf.version}` : printName(name);

@@ -5,10 +5,11 @@ import { topicOf, type Warn } from "../../common/warnings.ts";
 import type { MaskSet } from "../../expr/masks.ts";
 import { type AddressSet, countOf, FRAGMENT_ROWS, intersect } from "../../mask/address-set.ts";
 import { renumbered } from "../../mask/binding.ts";
-import { readMaskFile } from "../../mask/files/read.ts";
 import { countIn, isOpenEnded } from "../../mask/offsets.ts";
-import { type MaskParts, partsOf, RowMask } from "../../mask/row-mask.ts";
+import type { MaskParts } from "../../mask/parts.ts";
+import { partsOf, RowMask } from "../../mask/row-mask.ts";
 import type { TableDefinition } from "../../plan/tables.ts";
+import { readMaskFile } from "../../storage/formats/mask.ts";
 import type { Fragment, Snapshot } from "../../storage/table.ts";
 
 export interface MaskSources {

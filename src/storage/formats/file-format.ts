@@ -1,15 +1,9 @@
 import type { ArrowField } from "../../columnar/arrow/types.ts";
 import type { ColumnVector } from "../../columnar/vector.ts";
+import type { ByteSource } from "../../common/byte-source.ts";
 import type { DataType } from "../../expr/types.ts";
 import type { TextOptions } from "../../plan/text-options.ts";
 import type { Bounds, PagedColumns } from "../table.ts";
-
-/** The part of `Blob` that readers use. */
-export interface ByteSource {
-  readonly size: number;
-  slice(start?: number, end?: number): ByteSource;
-  arrayBuffer(): Promise<ArrayBuffer>;
-}
 
 /**
  * A format in which each file is one fragment. Its module is imported only when such a file is read. If the file is
@@ -44,9 +38,6 @@ export interface StoredGroup {
   /** It gives the same values as `read`, so a wrapper that changes those must replace it or leave it out. */
   readonly paged?: PagedColumns<StoredColumn> | undefined;
 }
-
-export const bytesOf = async (file: ByteSource, start: number, end?: number): Promise<Buffer> =>
-  Buffer.from(await file.slice(start, end).arrayBuffer());
 
 /** A reader may drop this mark from a column's name, while a Delta table's schema keeps it. */
 export const withoutByteOrderMark = (name: string): string => name.replace(/^\ufeff/, "");

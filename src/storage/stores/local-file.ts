@@ -5,12 +5,12 @@
 import { createHash } from "node:crypto";
 import { type BigIntStats, closeSync, fstatSync, openSync, readSync, statSync } from "node:fs";
 import { type FileHandle, open } from "node:fs/promises";
+import type { ByteSource } from "../../common/byte-source.ts";
 import { RowlessError } from "../../common/errors.ts";
 import { ioError } from "../../common/files.ts";
 import { printable } from "../../common/source.ts";
 import { THIS_THREAD } from "../../common/threads/protocol.ts";
 import type { FragmentIdentity } from "../../mask/identity.ts";
-import type { ByteSource } from "../formats/file-format.ts";
 import type { StoredFile } from "./store.ts";
 
 /**

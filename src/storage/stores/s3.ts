@@ -1,7 +1,8 @@
 /** S3, and the stores that speak its protocol. A folder is a prefix that some key has. */
+
+import type { ByteSource } from "../../common/byte-source.ts";
 import { RowlessError } from "../../common/errors.ts";
 import { printable } from "../../common/source.ts";
-import type { ByteSource } from "../formats/file-format.ts";
 import { request, statusOf, undefinedIfMissing } from "./s3-client.ts";
 import { download, pagesOf, prefixOf } from "./s3-read.ts";
 import { deleteObject, putIfAbsent, upload } from "./s3-write.ts";

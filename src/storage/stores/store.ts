@@ -2,11 +2,12 @@
  * The one interface behind which files are kept: the local file system, or an object store. Every failure is an `io`
  * error that names the path.
  */
+
+import type { ByteSource } from "../../common/byte-source.ts";
 import { messageOf, RowlessError } from "../../common/errors.ts";
 import type { Limit } from "../../common/limits.ts";
 import { printable } from "../../common/source.ts";
 import type { FragmentIdentity } from "../../mask/identity.ts";
-import type { ByteSource } from "../formats/file-format.ts";
 
 export interface Store {
   /** Undefined if nothing is there. */

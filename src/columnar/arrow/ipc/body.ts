@@ -4,7 +4,7 @@
  */
 import { CompressionType } from "apache-arrow/fb/compression-type";
 import { decompress as decompressZstd } from "fzstd";
-import { type ByteSource, bytesOf } from "../../../storage/formats/file-format.ts";
+import { type ByteSource, bytesOf } from "../../../common/byte-source.ts";
 import { type ArrowData, check, hasLargeOffsets, sized, viewOf, widthOf } from "../data.ts";
 import { isDense } from "../handle.ts";
 import { type ArrowField, type ArrowType, ID } from "../types.ts";

@@ -8,8 +8,8 @@ import { MetadataVersion } from "apache-arrow/fb/metadata-version";
 import { RecordBatch } from "apache-arrow/fb/record-batch";
 import { Schema as SchemaTable } from "apache-arrow/fb/schema";
 import { ByteBuffer } from "flatbuffers";
+import { type ByteSource, bytesOf } from "../../../common/byte-source.ts";
 import { RowlessError } from "../../../common/errors.ts";
-import { type ByteSource, bytesOf } from "../../../storage/formats/file-format.ts";
 import { decodeSchema } from "./fields.ts";
 
 const MAGIC = "ARROW1";

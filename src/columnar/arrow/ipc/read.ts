@@ -1,12 +1,7 @@
 /** Arrow IPC, in its file form (also called Feather) and its stream form. Each record batch is a row group. */
 import type { Schema } from "apache-arrow";
-import type {
-  ByteSource,
-  DataFile,
-  FileFormat,
-  StoredColumn,
-  StoredGroup,
-} from "../../../storage/formats/file-format.ts";
+import type { ByteSource } from "../../../common/byte-source.ts";
+import type { DataType } from "../../../expr/types.ts";
 import type { ColumnVector } from "../../vector.ts";
 import type { ArrowData } from "../data.ts";
 import { columnFromArrow } from "../from.ts";
@@ -52,12 +47,24 @@ function dictionaryReader(file: ByteSource, schema: Schema): (versions: Versions
   return reader;
 }
 
-async function open(file: ByteSource): Promise<DataFile> {
+export interface IpcFile {
+  readonly fields: readonly ArrowField[];
+  /** The record batches that have rows. */
+  readonly groups: readonly IpcBatch[];
+}
+
+export interface IpcBatch {
+  readonly length: number;
+  /** Decodes the fields at these positions, each as the given type. */
+  read(columns: readonly { readonly index: number; readonly type: DataType }[]): Promise<ColumnVector[]>;
+}
+
+async function open(file: ByteSource): Promise<IpcFile> {
   const messages = new Messages(file);
   const schema = await messages.schema();
   const types = schema.fields.map(({ type }) => type);
   const reader = dictionaryReader(file, schema);
-  const groups: StoredGroup[] = [];
+  const groups: IpcBatch[] = [];
   let versions: Versions = new Map();
   for await (const batch of messages.batches()) {
     if (batch.dictionary) {
@@ -71,7 +78,7 @@ async function open(file: ByteSource): Promise<DataFile> {
     const isSound = types.length === 0 ? length >= 0 : length === Number(batch.header.nodes(0)?.length());
     if (!isSound) throw new RangeError("a batch is not as long as its columns");
     const dictionaries = reader(versions);
-    const read = async (columns: readonly StoredColumn[]): Promise<ColumnVector[]> => {
+    const read: IpcBatch["read"] = async (columns) => {
       const wanted = columns.map(({ index }) => index);
       const stored = await readColumns(file, batch, types, wanted, dictionaries);
       return stored.map((data, i) => columnFromArrow(schema.fields[wanted[i]].name, data, columns[i].type));
@@ -81,7 +88,7 @@ async function open(file: ByteSource): Promise<DataFile> {
   return { fields: schema.fields, groups };
 }
 
-export const ipc: FileFormat = {
-  readFields: async (file) => (await new Messages(file).schema()).fields,
+export const ipc = {
+  readFields: async (file: ByteSource): Promise<readonly ArrowField[]> => (await new Messages(file).schema()).fields,
   open,
 };

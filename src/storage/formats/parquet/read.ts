@@ -2,17 +2,11 @@
 
 import { concat } from "../../../columnar/concat.ts";
 import type { ColumnVector, Selection } from "../../../columnar/vector.ts";
+import { type ByteSource, bytesOf } from "../../../common/byte-source.ts";
 import { RowlessError } from "../../../common/errors.ts";
 import { printable } from "../../../common/source.ts";
 import type { Bounds, ColumnCursor, PageBounds } from "../../table.ts";
-import {
-  type ByteSource,
-  bytesOf,
-  type DataFile,
-  type FileFormat,
-  type StoredColumn,
-  type StoredGroup,
-} from "../file-format.ts";
+import type { DataFile, FileFormat, StoredColumn, StoredGroup } from "../file-format.ts";
 import { arrowFieldsOf } from "./arrow-hints.ts";
 import { boundsOf, plainEncoderOf, withoutLegacyRange } from "./bounds.ts";
 import { ParquetCursor } from "./decode/column-cursor.ts";

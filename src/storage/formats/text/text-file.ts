@@ -6,6 +6,7 @@
 import { arrowSchemaOf, type NamedType } from "../../../columnar/arrow/to.ts";
 import { vectorOf } from "../../../columnar/values.ts";
 import type { ColumnVector } from "../../../columnar/vector.ts";
+import type { ByteSource } from "../../../common/byte-source.ts";
 import { RowlessError } from "../../../common/errors.ts";
 import { clip, printable } from "../../../common/source.ts";
 import { printType } from "../../../expr/print-type.ts";
@@ -13,7 +14,7 @@ import type { DataType, Field, Value } from "../../../expr/types.ts";
 import { optionsKey, type TextOptions } from "../../../plan/text-options.ts";
 import { StampedCache } from "../../stores/stamped-cache.ts";
 import { errorInFile } from "../file-errors.ts";
-import type { ByteSource, DataFile, FileFormat, StoredColumn } from "../file-format.ts";
+import type { DataFile, FileFormat, StoredColumn } from "../file-format.ts";
 import { converterOf, Misfit } from "./shapes.ts";
 import { GROUP_BYTES, type TextReader, textReaderOf } from "./text-reader.ts";
 

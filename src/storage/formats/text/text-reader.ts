@@ -2,7 +2,7 @@
 
 import { Readable } from "node:stream";
 import { createGunzip } from "node:zlib";
-import { type ByteSource, bytesOf } from "../file-format.ts";
+import { type ByteSource, bytesOf } from "../../../common/byte-source.ts";
 
 export const GROUP_BYTES = 2 ** 20;
 

@@ -1,6 +1,7 @@
 /** A deletion vector, as the offsets that it blocks. */
 
 import { randomUUID } from "node:crypto";
+import { bytesOf } from "../../../common/byte-source.ts";
 import { crc32 } from "../../../common/crc32.ts";
 import { RowlessError } from "../../../common/errors.ts";
 import { join } from "../../../common/paths.ts";
@@ -8,7 +9,6 @@ import { clip, printable } from "../../../common/source.ts";
 import type { Offsets } from "../../../mask/address-set.ts";
 import { roaring } from "../../../mask/bitmap.ts";
 import { isPortableBitmap } from "../../../mask/portable.ts";
-import { bytesOf } from "../../formats/file-format.ts";
 import { openFile, storeOf } from "../../stores/index.ts";
 import type { DeletionVector } from "./actions.ts";
 import { localPath } from "./paths.ts";

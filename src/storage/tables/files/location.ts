@@ -1,10 +1,10 @@
 /** What is stored at a path: its format, and its files. */
 
 import { extname } from "node:path";
+import { bytesOf } from "../../../common/byte-source.ts";
 import { RowlessError } from "../../../common/errors.ts";
 import { printable } from "../../../common/source.ts";
 import { type FormatWith, hasSource, TABLE_FORMATS } from "../../../plan/formats.ts";
-import { bytesOf } from "../../formats/file-format.ts";
 import { FILE_FORMATS, type FileFormatName } from "../../formats/index.ts";
 import { entryAt, exists, notFound, openFile } from "../../stores/index.ts";
 import { loggedFormat } from "../logged-formats.ts";

@@ -3,7 +3,7 @@
 import { createHash } from "node:crypto";
 import { join, resolve } from "node:path";
 import protobuf from "protobufjs";
-import { bytesOf } from "../../formats/file-format.ts";
+import { bytesOf } from "../../../common/byte-source.ts";
 import { exists, openFile, storeOf } from "../../stores/index.ts";
 import { withLanceErrors } from "./dataset.ts";
 

@@ -1,6 +1,6 @@
 /** Page checksums, for the files that another reader decodes. Neither DuckDB nor hyparquet verifies them. */
 
-import type { ByteSource } from "../../file-format.ts";
+import type { ByteSource } from "../../../../common/byte-source.ts";
 import type { Chunk } from "../footer.ts";
 import { HeaderWalk } from "./page-source.ts";
 import { RangeReader } from "./ranges.ts";

@@ -1,5 +1,5 @@
 /** Ranged reads of one file. Ranges that are asked for together and lie close are fetched as one. */
-import { type ByteSource, bytesOf } from "../../file-format.ts";
+import { type ByteSource, bytesOf } from "../../../../common/byte-source.ts";
 
 /** Reading this many bytes that nobody wants costs less than another request. */
 const MAX_GAP = 2 ** 16;

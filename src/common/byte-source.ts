@@ -1,0 +1,9 @@
+/** The part of `Blob` that readers use. */
+export interface ByteSource {
+  readonly size: number;
+  slice(start?: number, end?: number): ByteSource;
+  arrayBuffer(): Promise<ArrayBuffer>;
+}
+
+export const bytesOf = async (file: ByteSource, start: number, end?: number): Promise<Buffer> =>
+  Buffer.from(await file.slice(start, end).arrayBuffer());
