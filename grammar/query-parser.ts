@@ -1,5 +1,6 @@
 import type { ParserMethod, TokenType } from "chevrotain";
 import { checkLimit } from "../src/common/limits.ts";
+import { optionOrFlag } from "../src/common/option-names.ts";
 import { nameOf, stringOf } from "./base-parser.ts";
 import { GroupingParser } from "./grouping-parser.ts";
 import { CLAUSE_WORDS, unsupported } from "./refusals.ts";
@@ -269,7 +270,7 @@ export abstract class QueryParser extends GroupingParser {
   protected readonly source = this.RULE("source", (): Syntax.Relation => {
     const at = this.offset;
     if (this.sees(T.Text)) {
-      const hint = "declare it with CREATE TABLE t LOCATION '…', or pass --table t=PATH";
+      const hint = `declare it with CREATE TABLE t LOCATION '…', or pass ${optionOrFlag("tables: { t: PATH }", "--table t=PATH")}`;
       throw unsupported("a path in place of a table's name is", at, hint);
     }
     this.refusePrefixedSource();

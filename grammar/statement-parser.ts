@@ -224,7 +224,7 @@ export abstract class StatementParser extends ChangeParser {
     this.CONSUME(K.RETURNS);
     const returns = this.SUBRULE1(this.type);
     if (this.sees(K.AS) || T.wordOf(this.LA(1)) === "return")
-      throw unsupported("a function's body in SQL is", this.offset, "pass it in with --functions");
+      throw unsupported("a function's body in SQL is", this.offset, "write its body in JavaScript");
     return { kind: "CreateFunction", at, name, parameters, returns };
   });
 

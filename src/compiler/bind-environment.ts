@@ -2,6 +2,7 @@
 
 import { dirname } from "node:path";
 import { RowlessError } from "../common/errors.ts";
+import { engineOption } from "../common/option-names.ts";
 import { isObjectPath, resolve } from "../common/paths.ts";
 import { printable, type Source } from "../common/source.ts";
 import { nameKey } from "../expr/types.ts";
@@ -22,7 +23,7 @@ import type { Settings } from "./settings.ts";
 
 async function sparkSchemaAt(location: string, { engine }: Settings): Promise<StoredSchema> {
   if (engine?.connection.schemaAt) return engine.connection.schemaAt(location);
-  const hint = "give --engine sc://host:port, so that Spark reads it";
+  const hint = `give ${engineOption("sc://host:port")}, so that Spark reads it`;
   throw new RowlessError("unsupported", printable(`${location} is not a local file or folder`), { hint });
 }
 

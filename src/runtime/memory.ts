@@ -1,5 +1,6 @@
 import { totalmem } from "node:os";
 import { describe, RowlessError } from "../common/errors.ts";
+import { engineOption } from "../common/option-names.ts";
 import { grouped } from "../common/source.ts";
 import { HEAP_BYTES, HEAP_HINT } from "../functions/heap.ts";
 import type { Plan } from "../plan/operators.ts";
@@ -67,7 +68,7 @@ export class MemoryBudget {
   #refusal(holder: string): RowlessError {
     const budget = grouped(Math.round(this.#limit / MB));
     return new RowlessError("limit", `${holder} outgrew the memory budget of ${budget} MB`, {
-      hint: "run it with --engine duckdb, which spills to disk, or on Spark; filter or limit its input, or raise ROWLESS_MEMORY_MB",
+      hint: `run it with ${engineOption("duckdb")}, which spills to disk, or on Spark; filter or limit its input, or raise ROWLESS_MEMORY_MB`,
     });
   }
 }

@@ -1,5 +1,7 @@
 /** The bodies of the functions that a script declares. */
+
 import { didYouMean, messageOf, RowlessError } from "../common/errors.ts";
+import { optionOrFlag } from "../common/option-names.ts";
 import { clip, printable } from "../common/source.ts";
 import type { UserCall } from "../expr/expr.ts";
 import { printName } from "../expr/print-names.ts";
@@ -34,7 +36,10 @@ export function userFunctions(bodies: Readonly<Record<string, unknown>>): (call:
     const body = name === undefined ? undefined : bodies[name];
     if (typeof body === "function") return kernelOf(call, body as Body);
     const shown = printable(printName(call.name));
-    const how = `give it in the option functions: { ${shown} }, or export it from a module named by --functions`;
+    const how = optionOrFlag(
+      `give it in the option functions: { ${shown} }`,
+      "export it from a module named by --functions",
+    );
     const near = name === undefined ? didYouMean(call.name, names) : undefined;
     throw new RowlessError("unknown-function", `the function ${shown} is declared but has no body`, {
       hint: near ? `${how}; ${printable(near)}` : how,

@@ -1,6 +1,7 @@
 /** What a plan needs from its caller, and has not been given. */
 
 import { didYouMean, RowlessError } from "../common/errors.ts";
+import { optionOrFlag } from "../common/option-names.ts";
 import { clip } from "../common/source.ts";
 import type { Compilation } from "../compiler/compilation.ts";
 import type { Script, Settings } from "../compiler/index.ts";
@@ -24,7 +25,7 @@ export function missingParameter(
     .flatMap((plan) => subexpressionsIn(plan, "Parameter"))
     .find(({ name, isClock, isVariable }) => !isClock && !isVariable && !parameters.has(name))?.name;
   if (name === undefined) return undefined;
-  const hint = `give it with --param ${clip(name)}=JSON, or in the option params`;
+  const hint = optionOrFlag("give it in the option params", `give it with --param ${clip(name)}=JSON`);
   return new RowlessError("parameter", `parameter :${clip(name)} has no value`, { at: missing.get(name), hint });
 }
 
@@ -34,7 +35,8 @@ export function missingBody(plan: Plan, script: Script, settings: Settings): Row
   const keys = new Set(given.map(nameKey));
   const call = subexpressionsIn(plan, "UserCall").find(({ name }) => !keys.has(nameKey(name)));
   if (!call) return undefined;
-  const hint = didYouMean(call.name, given) ?? "give it with --functions MODULE, or in the option functions";
+  const hint =
+    didYouMean(call.name, given) ?? optionOrFlag("give it in the option functions", "give it with --functions MODULE");
   return new RowlessError("unknown-function", `function ${clip(call.name)} has no body`, { hint });
 }
 

@@ -1,4 +1,5 @@
 import { RowlessError } from "../common/errors.ts";
+import { engineOption } from "../common/option-names.ts";
 import { printable } from "../common/source.ts";
 import { hasSource } from "../plan/formats.ts";
 import type { TableDefinition } from "../plan/tables.ts";
@@ -13,7 +14,7 @@ export async function openTable(definition: TableDefinition): Promise<Table> {
     throw new RowlessError("internal", `internal error: table ${printable(name)} has no location`);
   if (hasSource(declared, "remote")) {
     const refusal = new RowlessError("unsupported", `only Spark can read the table ${printable(name)}`, {
-      hint: "a query can, with --engine",
+      hint: `a query can, with ${engineOption()}`,
     });
     return { snapshot: () => Promise.reject(refusal) };
   }

@@ -3,6 +3,7 @@
 import { createRequire } from "node:module";
 import type * as api from "@duckdb/node-api";
 import type * as bindings from "@duckdb/node-bindings";
+import { engineOption } from "../../common/option-names.ts";
 import { optionalPackage } from "../../common/optional-package.ts";
 
 export type Bindings = typeof bindings;
@@ -13,6 +14,6 @@ export interface DuckDb {
 }
 
 export function loadDuckDb(): DuckDb {
-  const require = createRequire(optionalPackage("@duckdb/node-api", "--engine duckdb"));
+  const require = createRequire(optionalPackage("@duckdb/node-api", engineOption("duckdb")));
   return { api: require("@duckdb/node-api"), bindings: require("@duckdb/node-bindings") };
 }

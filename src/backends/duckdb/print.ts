@@ -2,6 +2,7 @@
 
 import { rowsOf } from "../../columnar/values.ts";
 import { RowlessError } from "../../common/errors.ts";
+import { engineOption } from "../../common/option-names.ts";
 import { clip, printable } from "../../common/source.ts";
 import type { Plan } from "../../plan/operators.ts";
 import { printExpr } from "../../plan/print/expr.ts";
@@ -27,7 +28,7 @@ const inline: Upload = async (columns, batches) => {
       length += rows[rows.length - 1].length;
       if (length > MAX_TEXT)
         throw new RowlessError("limit", "a table or a mask is over the limit of 64 MB as DuckDB SQL", {
-          hint: "run it with --engine duckdb",
+          hint: `run it with ${engineOption("duckdb")}`,
         });
     }
   }
@@ -38,7 +39,7 @@ const inline: Upload = async (columns, batches) => {
 
 const unprintable = (what: string): RowlessError =>
   new RowlessError("unsupported", printable(`${what} cannot be written as DuckDB SQL`), {
-    hint: "run it with --engine duckdb",
+    hint: `run it with ${engineOption("duckdb")}`,
   });
 
 export async function duckDbSqlOf(plan: Plan, options: SqlTextOptions): Promise<string> {

@@ -1,6 +1,7 @@
 /** A script as Spark SQL text, for `optimize --format spark-sql`. What a connection would send is written out in it. */
 
 import { rowsOf } from "../../columnar/values.ts";
+import { engineOption } from "../../common/option-names.ts";
 import { nameKey } from "../../expr/types.ts";
 import type { Plan } from "../../plan/operators.ts";
 import type { TableDefinition } from "../../plan/tables.ts";
@@ -63,6 +64,6 @@ export async function sparkSqlOf(plan: Plan, options: SqlTextOptions): Promise<s
   );
   const text = plan.kind === "Write" ? `INSERT INTO ${nameOf(plan.table)}\n${select}` : select;
   // Spark substitutes its settings for `${…}`. A string can escape that, and a name cannot.
-  if (text.includes("${")) throw unsendable("as text, a name with ${ in it", "use --engine");
+  if (text.includes("${")) throw unsendable("as text, a name with ${ in it", `use ${engineOption()}`);
   return `${text};\n`;
 }

@@ -2,6 +2,7 @@
 
 import type { Name } from "../../../grammar/syntax.ts";
 import { didYouMean, RowlessError } from "../../common/errors.ts";
+import { optionOrFlag } from "../../common/option-names.ts";
 import { clip } from "../../common/source.ts";
 import type { Expr } from "../../expr/expr.ts";
 import { operandsOf } from "../../expr/tree.ts";
@@ -153,7 +154,7 @@ export class Binder {
   unknownTable(name: string, at: number | undefined, others: readonly string[] = []): RowlessError {
     const hint =
       didYouMean(name, this.tableNames().concat(others)) ??
-      "declare it with CREATE TABLE, or give it with --table NAME=PATH";
+      `declare it with CREATE TABLE, or give it ${optionOrFlag("in the option tables", "with --table NAME=PATH")}`;
     return new RowlessError("unknown-table", `unknown table ${clip(name)}`, { at, hint });
   }
 

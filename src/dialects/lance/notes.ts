@@ -1,4 +1,5 @@
 /** What is worth saying of a Lance plan as it stands. */
+import { optionOrFlag } from "../../common/option-names.ts";
 import type { Foreign } from "../../plan/foreign.ts";
 import type { Plan } from "../../plan/operators.ts";
 import { INDEX_SEARCHES, splitMetrics } from "./operators.ts";
@@ -14,7 +15,7 @@ const ranks = ({ name, args }: Foreign): boolean =>
 
 export function notesOn(plan: Foreign): string[] {
   const notes: string[] = [];
-  const advice = "as a mask (--allow or --block) the set is not parsed and planned with each query";
+  const advice = `as a mask (${optionOrFlag("the option masks", "--allow or --block")}) the set is not parsed and planned with each query`;
   /** Says whether the rows that the node gives are a search's best. */
   const visit = (node: Plan, listedAbove: boolean): boolean => {
     if (node.kind !== "Foreign") return false;

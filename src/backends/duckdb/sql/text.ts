@@ -1,4 +1,5 @@
 import { RowlessError } from "../../../common/errors.ts";
+import { engineOption } from "../../../common/option-names.ts";
 import { printable } from "../../../common/source.ts";
 import { printType } from "../../../expr/print-type.ts";
 import type { DataType, Field, StructType, Value } from "../../../expr/types.ts";
@@ -20,7 +21,7 @@ export function stringOf(text: string): string {
 }
 
 export const unrunnable = (what: string): RowlessError =>
-  new RowlessError("unsupported", printable(`${what} cannot run on DuckDB`), { hint: "run without --engine" });
+  new RowlessError("unsupported", printable(`${what} cannot run on DuckDB`), { hint: `run without ${engineOption()}` });
 
 export function typeText(type: DataType): string {
   switch (type.kind) {

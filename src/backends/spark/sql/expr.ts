@@ -1,5 +1,6 @@
 /** Expressions in Spark SQL, with the meaning that they have in rowless. */
 
+import { engineOption } from "../../../common/option-names.ts";
 import type { Call, Expr, InList, Parameter } from "../../../expr/expr.ts";
 import { printType } from "../../../expr/print-type.ts";
 import type { Value } from "../../../expr/types.ts";
@@ -73,7 +74,7 @@ export class SparkExprWriter implements ExprWriter {
         return expr.type.kind === "decimal" || expr.type.kind === "timestamp" ? castTo(expr.type, text) : text;
       }
       case "UserCall":
-        throw unsendable(`the JavaScript function ${expr.name}`, "run without --engine");
+        throw unsendable(`the JavaScript function ${expr.name}`, `run without ${engineOption()}`);
     }
   }
 

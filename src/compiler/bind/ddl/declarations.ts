@@ -3,6 +3,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type * as syntax from "../../../../grammar/syntax.ts";
 import { didYouMean, forbidden, RowlessError } from "../../../common/errors.ts";
+import { engineOption } from "../../../common/option-names.ts";
 import { isObjectPath, resolve } from "../../../common/paths.ts";
 import { clip } from "../../../common/source.ts";
 import { nameKey, unconstrained } from "../../../expr/types.ts";
@@ -41,7 +42,7 @@ function pathOf({ value, at }: syntax.StringLiteral, binder: Binder): string {
   if (isUri(value) && !isObjectPath(value)) {
     throw new RowlessError("unsupported", "URLs are not supported", {
       at,
-      hint: "give a local path, or one that starts with s3://; with --engine, Spark reads a Parquet or Delta table at a URI",
+      hint: `give a local path, or one that starts with s3://; with ${engineOption()}, Spark reads a Parquet or Delta table at a URI`,
     });
   }
   return resolve(binder.environment.folder, value);

@@ -1,6 +1,8 @@
 /** `CREATE TABLE … AS`, `DROP TABLE`, `DESCRIBE`, `OPTIMIZE` and `VACUUM`. */
+
 import type * as syntax from "../../../../grammar/syntax.ts";
 import { forbidden, RowlessError } from "../../../common/errors.ts";
+import { optionOrFlag } from "../../../common/option-names.ts";
 import { clip, printable } from "../../../common/source.ts";
 import { literal, newColumn } from "../../../expr/expr.ts";
 import { printType } from "../../../expr/print-type.ts";
@@ -22,7 +24,7 @@ export async function createTableAs(
   const { name, at, ifNotExists } = statement;
   const { format, location } = formatAndLocationOf(statement, binder);
   if (location === null ? format !== null : format === null || !TABLE_FORMATS[format].isWritable) {
-    const hint = "write USING delta LOCATION '…', or neither for a table in memory; --output writes other files";
+    const hint = `write USING delta LOCATION '…', or neither for a table in memory${optionOrFlag("", "; --output writes other files")}`;
     throw new RowlessError("unsupported", "CREATE TABLE … AS makes only Delta tables and tables in memory", {
       at,
       hint,

@@ -1,6 +1,7 @@
 /** The types of `:name` parameters, and their values for the executor. */
 
 import { RowlessError } from "../../../common/errors.ts";
+import { optionOrFlag } from "../../../common/option-names.ts";
 import { clip } from "../../../common/source.ts";
 import type { Expr, Parameter } from "../../../expr/expr.ts";
 import { printType } from "../../../expr/print-type.ts";
@@ -97,7 +98,7 @@ export class Parameters {
    */
   checkTyped(expr: Expr, at: number): void {
     if (expr.kind !== "Parameter" || expr.isVariable || expr.type.kind !== "null" || this.has(expr.name)) return;
-    const hint = "give its value with --param, or write CAST(:name AS type)";
+    const hint = `give its value ${optionOrFlag("in the option params", "with --param")}, or write CAST(:name AS type)`;
     throw new RowlessError("parameter", `nothing here says what type :${clip(expr.name)} has`, { at, hint });
   }
 

@@ -2,6 +2,7 @@
 
 import type * as syntax from "../../../../grammar/syntax.ts";
 import { RowlessError } from "../../../common/errors.ts";
+import { optionOrFlag } from "../../../common/option-names.ts";
 import { clip, counted } from "../../../common/source.ts";
 import { doubtOf } from "../../../expr/doubt.ts";
 import { type Expr, literal, newColumn, twinOf } from "../../../expr/expr.ts";
@@ -192,7 +193,7 @@ function bindCount(written: syntax.Expr, clause: "LIMIT" | "OFFSET", { environme
     parameters.counts.add(part.name);
     if (given) return literal(given.value, given.type);
     const name = clip(part.name);
-    const hint = `give it one, as in --param ${name}=10`;
+    const hint = `give it one, as in ${optionOrFlag(`params: { ${name}: 10 }`, `--param ${name}=10`)}`;
     throw new RowlessError("parameter", `${clause} needs the value of :${name} to make a plan`, { at, hint });
   });
   const value = isInteger(expr.type) ? evaluateConstant(expr) : undefined;
