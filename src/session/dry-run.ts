@@ -11,11 +11,11 @@ import type { TableDefinition } from "../plan/tables.ts";
 import { isYetToBeCreated } from "../plan/tables.ts";
 import type { Batches } from "../runtime/execution.ts";
 import type { ExecutionContext } from "../runtime/run.ts";
-import type { Change, Snapshot } from "../storage/table.ts";
+import type { Change, Snapshot, WritableTable } from "../storage/table.ts";
 import { withoutRows } from "../storage/tables/deletions.ts";
 import { memoryTable } from "../storage/tables/memory.ts";
 import { changeIndex } from "./indexes.ts";
-import { Job, type PlanStep, type RunOptions } from "./job.ts";
+import { Job, type PlanStep, type RunOptions, writable } from "./job.ts";
 import { tableFor } from "./open.ts";
 
 export interface DryRunOptions extends RunOptions {
@@ -57,7 +57,7 @@ export class DryRun extends Job {
   async absorb({ plan, at }: PlanStep, batches: Batches): Promise<void> {
     const isReadLater = plan.kind === "Write" && (this.#lastReads.get(plan.table)?.at ?? at) > at;
     if (plan.kind === "Write" && plan.change) await this.change(plan, batches, await this.table(plan.table).snapshot());
-    else if (isReadLater) await this.table(plan.table).append?.(batches);
+    else if (isReadLater) await writable(this.table(plan.table), plan.table).append(batches);
     else for await (const _ of batches);
   }
 
@@ -73,7 +73,7 @@ export class DryRun extends Job {
     async function* values(): Batches {
       for await (const { length, columns } of rows) yield { length, columns: columns.slice(0, table.columns.length) };
     }
-    await holder.append?.(values());
+    await holder.append(values());
     this.tables.set(scratch, holder);
     try {
       const plan = addTransitions(rowInvariantCheck(scan(scratch, table.columns), table.constraints), NATIVE);
@@ -94,10 +94,10 @@ export class DryRun extends Job {
     const added = memoryTable(definition);
     let first: Promise<Snapshot> | undefined;
     const removals: Change["removed"][] = [];
-    this.tables.set(definition, {
-      append: added.append?.bind(added),
+    const overlay: WritableTable = {
+      append: added.append,
       async change(change): Promise<void> {
-        await added.append?.(change.added);
+        await added.append(change.added);
         removals.push(change.removed);
       },
       async snapshot(): Promise<Snapshot> {
@@ -109,6 +109,7 @@ export class DryRun extends Job {
           all = await Promise.all(all.map((fragment) => withoutRows(fragment, removed.get(fragment.id))));
         return { fragments: all, hasStableRowIds };
       },
-    });
+    };
+    this.tables.set(definition, overlay);
   }
 }

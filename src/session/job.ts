@@ -23,7 +23,17 @@ import { resolveMasks } from "../runtime/scan/masks.ts";
 import { userFunctions } from "../runtime/user-functions.ts";
 import { type Coverage, TableIndexes } from "../search/indexes/table-indexes.ts";
 import { openTable } from "../storage/open.ts";
-import type { Change, Reads, Snapshot, Table, Txn } from "../storage/table.ts";
+import {
+  type Change,
+  isVersioned,
+  isWritable,
+  type Reads,
+  type Snapshot,
+  type Table,
+  type Txn,
+  type WritableTable,
+} from "../storage/table.ts";
+import { acceptsFiles } from "../storage/tables/delta/file-writer.ts";
 import { reserveForIndex } from "./budget.ts";
 import type { Counts } from "./changes.ts";
 import { countsOf, RowChanges, readerTest } from "./changes.ts";
@@ -76,6 +86,11 @@ const readsOf = (plan: Write, { snapshots, parameter }: Inputs): Reads => ({
 
 const hidesRows = (settings: Settings): boolean =>
   Boolean(settings.masks?.length || settings.restrictions?.length || policiesOf(settings).length);
+
+export function writable(table: Table, { format, name }: TableDefinition): WritableTable {
+  if (isWritable(table)) return table;
+  throw new RowlessError("unsupported", `the ${format} table ${clip(name)} cannot be written`);
+}
 
 export class Job {
   /** Whether its statements may change what is on disk. */
@@ -226,7 +241,7 @@ export class Job {
   /** Gives the numbers of rows that were deleted, updated and inserted, as far as they apply. */
   async write(plan: Write, target = this.table(plan.table)): Promise<Counts> {
     const { txn } = this.#options;
-    const table = txn ? await target.under?.(txn) : target;
+    const table = txn && isVersioned(target) ? await target.withTransactionId(txn) : target;
     if (!table) return countsOf(plan, { deleted: 0, updated: 0, inserted: 0 });
     if (!plan.change) return { inserted: await this.#insert(plan, table) };
     const { batches, snapshots, parameter } = await this.start(plan);
@@ -240,31 +255,20 @@ export class Job {
     table = this.table(plan.table),
     mayRead: Change["mayRead"] = () => true,
   ): Promise<Counts> {
-    if (!table.change)
-      throw new RowlessError(
-        "unsupported",
-        `the ${plan.table.format} table ${clip(plan.table.name)} cannot be written`,
-      );
     const changes = new RowChanges(plan, batches, target, mayRead);
-    await table.change(changes, target, () => this.stopIfAborted());
+    await writable(table, plan.table).change(changes, target, () => this.stopIfAborted());
     return changes.counts;
   }
 
   async #insert(plan: Write, table: Table): Promise<number> {
-    const { name, format } = plan.table;
     const { engine, signal } = this.#options;
     const beforeCommit = (): void => this.stopIfAborted();
-    if (engine?.connection.write && table.appendFiles) {
+    if (engine?.connection.write && acceptsFiles(table)) {
       const inputs = await this.inputsOf(plan);
       const read = readsOf(plan, inputs);
-      return engine.connection.write(
-        plan,
-        inputs,
-        async (writer) => table.appendFiles?.(writer, beforeCommit, read),
-        signal,
-      );
+      return engine.connection.write(plan, inputs, (writer) => table.appendFiles(writer, beforeCommit, read), signal);
     }
-    if (!table.append) throw new RowlessError("unsupported", `the ${format} table ${clip(name)} cannot be written`);
+    const target = writable(table, plan.table);
     const { batches, ...inputs } = await this.start(plan);
     let count = 0;
     async function* counted(): AsyncGenerator<Batch> {
@@ -274,7 +278,7 @@ export class Job {
       }
       beforeCommit();
     }
-    await table.append(counted(), beforeCommit, readsOf(plan, inputs));
+    await target.append(counted(), beforeCommit, readsOf(plan, inputs));
     return count;
   }
 

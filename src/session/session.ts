@@ -16,7 +16,7 @@ import { isYetToBeCreated } from "../plan/tables.ts";
 import { outputOf } from "../plan/tree.ts";
 import type { Batches } from "../runtime/execution.ts";
 import { maskFromQuery } from "../runtime/scan/index.ts";
-import type { Snapshot, Table } from "../storage/table.ts";
+import { isVersioned, type Snapshot, type Table } from "../storage/table.ts";
 import { addressedTable } from "./addressed.ts";
 import { newMaskCache } from "./budget.ts";
 import type { Counts } from "./changes.ts";
@@ -127,9 +127,12 @@ export class Session {
       case "Vacuum":
         await maintain(step, job);
         break;
-      case "SetProperties":
-        if (!createTableAsOf(step, job)) await job.table(step.table).setProperties?.(step.properties);
+      case "SetProperties": {
+        if (createTableAsOf(step, job)) break;
+        const table = job.table(step.table);
+        if (isVersioned(table)) await table.setProperties(step.properties);
         break;
+      }
       case "DropTable":
         declarations.drop(step.name);
         break;
@@ -178,7 +181,8 @@ export class Session {
     if (!creation) return job.write(plan);
     const table = await tableFor(creation.table, job.compilation.settings);
     job.tables.set(creation.table, table);
-    const counts = await job.write(plan, table.createdByAppend?.(propertiesOf(creation, job))).catch((error) => {
+    const target = isVersioned(table) ? table.createdByAppend(propertiesOf(creation, job)) : table;
+    const counts = await job.write(plan, target).catch((error) => {
       if (creation.ifNotExists && error instanceof RowlessError && error.code === "duplicate-name")
         return { inserted: 0 };
       throw error;
@@ -189,7 +193,7 @@ export class Session {
 
   async #create(step: CreateTable, job: Job): Promise<Table> {
     const table = await tableFor(step.table, job.compilation.settings);
-    await table.create?.(propertiesOf(step, job));
+    if (isVersioned(table)) await table.create(propertiesOf(step, job));
     return this.#declare(step, table, job);
   }
 

@@ -1,44 +1,51 @@
-/** The one interface behind which every kind of table stands. */
+/** What a table format implements. Every table can be read, and each further ability is an interface of its own. */
 
 import type { Span } from "../columnar/span.ts";
 import type { Batch, ColumnVector, Selection } from "../columnar/vector.ts";
 import type { Field, Value } from "../expr/types.ts";
 import type { Offsets } from "../mask/address-set.ts";
 import type { FragmentIdentity } from "../mask/identity.ts";
-import type { Add } from "./tables/delta/actions.ts";
-import type { FileWriter } from "./tables/delta/file-writer.ts";
 
 export interface Table {
+  /** The table as it is now. Later writes do not show in it. */
+  snapshot(): Promise<Snapshot>;
+}
+
+/**
+ * A write is atomic. It fails with `conflict` if rows of this table that it may have read have changed since.
+ * `beforeCommit` may throw to cancel it.
+ */
+export interface WritableTable extends Table {
+  /** Adds all of the batches or, if the stream throws, none. */
+  append(batches: AsyncIterable<Batch>, beforeCommit?: () => void, read?: Reads): Promise<void>;
+  /** Removes some rows of `target` and adds others. */
+  change(change: Change, target: Snapshot, beforeCommit: () => void): Promise<void>;
+}
+
+/** A table whose log records each commit as a version. */
+export interface VersionedTable extends WritableTable {
   /** Stores an empty table with these properties if none is there, and checks the definition against one that is. */
-  create?(properties?: ReadonlyMap<string, string>): Promise<void>;
+  create(properties?: ReadonlyMap<string, string>): Promise<void>;
   /**
    * The same table, whose next append also stores it, with these properties, in one commit. That append fails with
    * `duplicate-name` if a table with rows is there, or if another writer makes one meanwhile.
    */
-  createdByAppend?(properties?: ReadonlyMap<string, string>): Table;
-  /** The table as it is now. Later appends do not show in it. */
-  snapshot(): Promise<Snapshot>;
-  /**
-   * Adds all of the batches or, if the stream throws, none. Absent if the table cannot be written. `beforeCommit` is
-   * called before a commit that comes long after the last batch, and may throw too. It fails with `conflict` if rows
-   * of this table that the batches may have been computed from have changed since.
-   */
-  append?(batches: AsyncIterable<Batch>, beforeCommit?: () => void, read?: Reads): Promise<void>;
-  /** The same table, whose next commit records `txn`. Undefined if it has that version, or a later one, from that application. */
-  under?(txn: Txn): Promise<Table | undefined>;
-  /**
-   * Removes some rows of `target` and adds others, all at once or not at all. It fails with `conflict` if rows
-   * that it may have read have changed since.
-   */
-  change?(change: Change, target: Snapshot, beforeCommit: () => void): Promise<void>;
-  /** Joins small files, and rewrites those with deleted rows. Gives how many files went, and how many came. */
-  optimize?(beforeCommit: () => void): Promise<{ removed: number; added: number }>;
-  /** Gives the files that no retained version needs, and removes them unless it is a dry run. */
-  vacuum?(hours: number | null, isDryRun: boolean): Promise<string[]>;
-  setProperties?(properties: ReadonlyMap<string, string>): Promise<void>;
-  /** As `append`, of files that another engine writes. */
-  appendFiles?(writer: FileWriter, beforeCommit?: () => void, read?: Reads): Promise<void>;
+  createdByAppend(properties?: ReadonlyMap<string, string>): VersionedTable;
+  /** The same table, whose next commit records `txn`. Undefined if the log has `txn`, or a later one of its application. */
+  withTransactionId(txn: Txn): Promise<VersionedTable | undefined>;
+  setProperties(properties: ReadonlyMap<string, string>): Promise<void>;
 }
+
+export interface MaintainableTable extends Table {
+  /** Compacts small files, and rewrites those with deleted rows. Returns the numbers of files removed and added. */
+  optimize(beforeCommit: () => void): Promise<{ removed: number; added: number }>;
+  /** Returns the files that no retained version needs, and removes them unless it is a dry run. */
+  vacuum(hours: number | null, isDryRun: boolean): Promise<string[]>;
+}
+
+export const isWritable = (table: Table): table is WritableTable => "append" in table;
+export const isVersioned = (table: Table): table is VersionedTable => "withTransactionId" in table;
+export const isMaintainable = (table: Table): table is MaintainableTable => "vacuum" in table;
 
 /** What the rows of an insert are computed from. */
 export interface Reads {
@@ -76,8 +83,6 @@ export interface Snapshot {
   readonly edition?: string;
   /** Whether Lance knows its rows by stable ids, which are not their addresses. */
   readonly hasStableRowIds?: boolean;
-  /** A Delta table's folder and live files. An insert into that table checks them for changes when it commits. */
-  readonly delta?: { readonly table: string; readonly files: readonly Add[] };
 }
 
 /** What is known of a field's values without reading them. Whatever is absent is unknown. */

@@ -114,8 +114,8 @@ test("a memory table joins tiny batches, and an insert is all or nothing", async
   const initial = toArrowTable([batchOf([[1]], NUMBERS), batchOf([[2]], NUMBERS)], arrowSchemaOf(NUMBERS));
   const table = memoryTable({ fields: NUMBERS } as unknown as TableDefinition, initial);
   const before = await table.snapshot();
-  await failure(() => table.append?.(numbers([9], new RowlessError("constraint", "no"))), "constraint");
-  await table.append?.(numbers([3, 4]));
+  await failure(() => table.append(numbers([9], new RowlessError("constraint", "no"))), "constraint");
+  await table.append(numbers([3, 4]));
   const groups = await Promise.all((await table.snapshot()).fragments.map((fragment) => fragment.rowGroups()));
   const columns = await Promise.all(groups.flat().map(async (group) => (await group.read([0]))[0]));
   assert.equal(columns.map(valuesIn).map(String), ["1,2", "3,4"]);

@@ -11,7 +11,7 @@ import { RowlessError } from "../../common/errors.ts";
 import { clip } from "../../common/source.ts";
 import { containsType, type DataType, unconstrained } from "../../expr/types.ts";
 import type { TableDefinition } from "../../plan/tables.ts";
-import type { Fragment, RowGroup, Table } from "../table.ts";
+import type { Fragment, RowGroup, WritableTable } from "../table.ts";
 
 /** A record batch with fewer rows costs more to visit than to copy, so it is joined to its neighbours. */
 const FEW_ROWS = 2048;
@@ -118,7 +118,7 @@ async function partsOf(batches: AsyncIterable<Batch>, types: readonly DataType[]
 }
 
 /** The columns of `initial` are the definition's fields, by position. */
-export function memoryTable(definition: TableDefinition, initial?: ArrowTable): Table {
+export function memoryTable(definition: TableDefinition, initial?: ArrowTable): WritableTable {
   const types = definition.fields.map(({ type }) => unconstrained(type));
   const fragments = initial ? [initialFragment(initial, types)] : [];
   return {

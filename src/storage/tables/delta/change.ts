@@ -8,7 +8,7 @@ import { printable } from "../../../common/source.ts";
 import type { Offsets } from "../../../mask/address-set.ts";
 import { hasOffset, noOffsets } from "../../../mask/offsets.ts";
 import { entryAt, storeOf } from "../../stores/index.ts";
-import type { Bounded, Change, Fragment, NewRows, Snapshot } from "../../table.ts";
+import type { Bounded, Change, Fragment, NewRows } from "../../table.ts";
 import { allDeleted, rowsAt } from "../deletions.ts";
 import type { Add, DeletionVector } from "./actions.ts";
 import { ChangeFeed } from "./change-feed.ts";
@@ -22,6 +22,7 @@ import { parseStats } from "./read-stats.ts";
 import type { State } from "./replay.ts";
 import { assignsRowIds, RowIds } from "./row-tracking.ts";
 import { fileBytesOf, isActive, isOn, propertyAgainstVectors } from "./settings.ts";
+import type { DeltaSnapshot } from "./snapshot.ts";
 import type { PendingWrite } from "./transaction.ts";
 
 interface Touched {
@@ -42,7 +43,7 @@ async function withVector({ file, fragment }: Touched, deletionVector: DeletionV
 }
 
 export interface ChangeTarget {
-  readonly snapshot: Snapshot;
+  readonly snapshot: DeltaSnapshot;
   /** What the log says of the values in a file, whether or not the snapshot has it. */
   boundsOf(file: Add): Bounded;
 }

@@ -1,7 +1,9 @@
 /** What an append needs of whoever writes its data files. */
 
+import type { Reads, Table } from "../../table.ts";
 import type { Add } from "./actions.ts";
 import type { Description } from "./describe.ts";
+
 export type NewFile = Omit<Add, "modificationTime">;
 
 /** What makes the files of an append. */
@@ -11,3 +13,10 @@ export interface FileWriter {
   /** Removes what was written. It never throws. */
   discard(): Promise<void>;
 }
+
+export interface FileAppender extends Table {
+  /** As `WritableTable.append`, but commits data files that the writer makes, as another engine's does. */
+  appendFiles(writer: FileWriter, beforeCommit?: () => void, read?: Reads): Promise<void>;
+}
+
+export const acceptsFiles = (table: Table): table is FileAppender => "appendFiles" in table;

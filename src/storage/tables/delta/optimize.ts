@@ -2,7 +2,7 @@
 
 import { complement, type Offsets } from "../../../mask/address-set.ts";
 import { noOffsets } from "../../../mask/offsets.ts";
-import type { Fragment, Snapshot } from "../../table.ts";
+import type { Fragment } from "../../table.ts";
 import { rowsAt } from "../deletions.ts";
 import type { Add } from "./actions.ts";
 import { removalOf } from "./commit.ts";
@@ -13,6 +13,7 @@ import type { NewFile } from "./file-writer.ts";
 import type { DeltaLog } from "./log.ts";
 import { RowIds } from "./row-tracking.ts";
 import { fileBytesOf } from "./settings.ts";
+import type { DeltaSnapshot } from "./snapshot.ts";
 import { type PendingWrite, transact } from "./transaction.ts";
 
 /**
@@ -49,7 +50,7 @@ export async function copyRows(
 export async function compact(
   log: DeltaLog,
   rules: ReadSnapshot,
-  { fragments, delta }: Snapshot,
+  { fragments, delta }: DeltaSnapshot,
   stopIfAborted: () => void,
 ): Promise<{ removed: number; added: number }> {
   const { table } = log;

@@ -4,7 +4,7 @@ import type { Batch } from "../../../columnar/vector.ts";
 import { RowlessError } from "../../../common/errors.ts";
 import { clip, printable } from "../../../common/source.ts";
 import type { AsOf, StoredSchema, TableDefinition } from "../../../plan/tables.ts";
-import type { Change, Fragment, Reads, Snapshot, Table, Txn } from "../../table.ts";
+import type { Change, Fragment, MaintainableTable, Reads, Snapshot, Txn, VersionedTable } from "../../table.ts";
 import type { Add, Metadata, Protocol } from "./actions.ts";
 import {
   checkNoConflict,
@@ -18,7 +18,7 @@ import {
 } from "./conflicts.ts";
 import { createTable, createTableWithRows, newTableOf, tableExists } from "./create.ts";
 import { type Description, describe } from "./describe.ts";
-import type { FileWriter } from "./file-writer.ts";
+import type { FileAppender, FileWriter } from "./file-writer.ts";
 import { boundsOfFile, fieldMappingOf, fragmentMaker } from "./fragments.ts";
 import { guarded } from "./guards.ts";
 import { versionAtTime } from "./history.ts";
@@ -26,6 +26,7 @@ import { DeltaLog } from "./log.ts";
 import { parseStats } from "./read-stats.ts";
 import type { State } from "./replay.ts";
 import { fileBytesOf } from "./settings.ts";
+import type { DeltaSnapshot } from "./snapshot.ts";
 import { type PendingWrite, transact } from "./transaction.ts";
 
 const described = new WeakMap<Metadata, { readonly protocol: Protocol; readonly description: Description }>();
@@ -69,11 +70,11 @@ interface NextCommit {
   readonly creates?: ReadonlyMap<string, string>;
 }
 
-export class DeltaTable implements Table {
+export class DeltaTable implements VersionedTable, MaintainableTable, FileAppender {
   readonly #definition: TableDefinition;
   readonly #log: DeltaLog;
   #reader: { readonly description: Description; make(files: readonly Add[]): Fragment[] } | undefined;
-  #last: Snapshot | undefined;
+  #last: DeltaSnapshot | undefined;
 
   readonly #next: NextCommit;
 
@@ -83,7 +84,7 @@ export class DeltaTable implements Table {
     this.#log = DeltaLog.of(location);
   }
 
-  async under(txn: Txn): Promise<Table | undefined> {
+  async withTransactionId(txn: Txn): Promise<VersionedTable | undefined> {
     if (txn.app === VACUUM_APP)
       throw new RowlessError(
         "bad-argument",
@@ -93,7 +94,7 @@ export class DeltaTable implements Table {
     return isDone ? undefined : new DeltaTable(this.#definition, this.#log.table, { ...this.#next, txn });
   }
 
-  createdByAppend(properties: ReadonlyMap<string, string> = new Map()): Table {
+  createdByAppend(properties: ReadonlyMap<string, string> = new Map()): VersionedTable {
     return new DeltaTable(this.#definition, this.#log.table, { ...this.#next, creates: properties });
   }
 
@@ -185,7 +186,7 @@ export class DeltaTable implements Table {
       async prepare() {
         const added = await files.write(snapshot.description, fileBytesOf(snapshot.metadata));
         const parameters = { mode: "Append", partitionBy: JSON.stringify(snapshot.metadata.partitionColumns ?? []) };
-        const isBlindAppend = !creates && !read?.snapshots.some(({ delta }) => delta);
+        const isBlindAppend = !creates && !read?.snapshots.some(({ delta }: DeltaSnapshot) => delta);
         return added.length > 0 ? { operation: "WRITE", parameters, isBlindAppend, added } : undefined;
       },
       check(state) {
@@ -221,7 +222,8 @@ export class DeltaTable implements Table {
   async #ownReads({ folderId, description }: ReadSnapshot, read: Reads | undefined): Promise<OwnReads> {
     const snapshots: (readonly Add[])[] = [];
     // The table may have been read under another name, or by another path.
-    for (const { delta } of read?.snapshots ?? [])
+    const sources: readonly DeltaSnapshot[] = read?.snapshots ?? [];
+    for (const { delta } of sources)
       if (delta && (await folderIdOf(delta.table)) === folderId) snapshots.push(delta.files);
     if (!read || snapshots.length === 0) return { snapshots, mayRead: () => false };
     const mapping = fieldMappingOf(this.#definition, this.#log.table, description);
