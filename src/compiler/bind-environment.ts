@@ -9,7 +9,7 @@ import { nameKey } from "../expr/types.ts";
 import { hasSource } from "../plan/formats.ts";
 import type { IndexDefinition } from "../plan/indexes.ts";
 import { isUri, type StoredSchema } from "../plan/tables.ts";
-import { storedIndexes } from "../search/indexes/head.ts";
+import { storedIndexes } from "../search/vector/ivf/header.ts";
 import { checkMaskFile } from "../storage/formats/mask.ts";
 import { revisedSchemaAt, schemaAsOf, schemaAt, schemaOf } from "../storage/schema.ts";
 import { formatAt } from "../storage/tables/files/location.ts";

@@ -8,7 +8,7 @@ import type { Value } from "../expr/types.ts";
 import type { Environment } from "../functions/evaluate.ts";
 import type { Plan } from "../plan/operators.ts";
 import type { TableDefinition } from "../plan/tables.ts";
-import type { Coverage } from "../search/indexes/table-indexes.ts";
+import type { Coverage } from "../search/table-indexes.ts";
 import type { Snapshot } from "../storage/table.ts";
 import type { MemoryBudget } from "./memory.ts";
 import type { MaskCache } from "./reuse/cache.ts";

@@ -10,7 +10,7 @@ import type { Environment } from "../functions/evaluate.ts";
 import type { PlanWith } from "../plan/operator-table.ts";
 import type { CteScan, Plan, Union } from "../plan/operators.ts";
 import type { TableDefinition } from "../plan/tables.ts";
-import { distanceKernel } from "../search/vectors/distance.ts";
+import { distanceKernel } from "../search/vector/distance.ts";
 import type { Snapshot } from "../storage/table.ts";
 import { aggregateBatches } from "./aggregate/index.ts";
 import { applyBatches } from "./apply.ts";

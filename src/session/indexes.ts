@@ -4,8 +4,8 @@ import { setImmediate } from "node:timers/promises";
 import { nameKey } from "../expr/types.ts";
 import type { CreateIndex, DropIndex } from "../plan/statements.ts";
 import type { TableDefinition } from "../plan/tables.ts";
-import { type BuildOptions, buildIndex } from "../search/indexes/build.ts";
-import { storedIndexes } from "../search/indexes/head.ts";
+import { type BuildOptions, buildIndex } from "../search/vector/ivf/build.ts";
+import { storedIndexes } from "../search/vector/ivf/header.ts";
 import { reserveForIndex } from "./budget.ts";
 import type { Job } from "./job.ts";
 

@@ -21,7 +21,7 @@ import type { MaskCache } from "../runtime/reuse/cache.ts";
 import { type ExecutionContext, runPlan } from "../runtime/run.ts";
 import { resolveMasks } from "../runtime/scan/masks.ts";
 import { userFunctions } from "../runtime/user-functions.ts";
-import { type Coverage, TableIndexes } from "../search/indexes/table-indexes.ts";
+import { type Coverage, TableIndexes } from "../search/table-indexes.ts";
 import { openTable } from "../storage/open.ts";
 import {
   type Change,

@@ -10,7 +10,7 @@ import { conjunctsOf, type Expr, newColumn } from "../../src/expr/expr.ts";
 import type { Value } from "../../src/expr/types.ts";
 import { compileExpr, type Evaluator } from "../../src/functions/evaluate.ts";
 import { filter, type Plan, project, values } from "../../src/plan/operators.ts";
-import { distanceKernel } from "../../src/search/vectors/distance.ts";
+import { distanceKernel } from "../../src/search/vector/distance.ts";
 import { described, type Outcome, onRows, outcomeOver } from "../support/execution.ts";
 import { bind, COLUMNS } from "../support/expressions.ts";
 

@@ -6,10 +6,10 @@ import { Field, FixedSizeList, Float32, makeData, makeVector, Table } from "apac
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { Rowless, RowMask } from "../../src/index.ts";
-import { calibrate, toleranceFor } from "../../src/search/ivf/calibration.ts";
-import { buildLists } from "../../src/search/ivf/lists.ts";
-import { eligibleIn, search as searchLists } from "../../src/search/ivf/search.ts";
-import { VectorStore } from "../../src/search/ivf/store.ts";
+import { calibrate, toleranceFor } from "../../src/search/vector/ivf/calibration.ts";
+import { buildLists } from "../../src/search/vector/ivf/lists.ts";
+import { eligibleIn, search as searchLists } from "../../src/search/vector/ivf/search.ts";
+import { VectorStore } from "../../src/search/vector/ivf/store.ts";
 import { folderWith, inProcess } from "../support/command.ts";
 import { deleteRows } from "../support/deletions.ts";
 import { alter } from "../support/delta.ts";

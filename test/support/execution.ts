@@ -9,7 +9,7 @@ import type { Execution } from "../../src/runtime/execution.ts";
 import { MemoryBudget } from "../../src/runtime/memory.ts";
 import { filterRows, projectRows, toBatches, toRows } from "../../src/runtime/rows.ts";
 import { userFunctions } from "../../src/runtime/user-functions.ts";
-import { distanceKernel } from "../../src/search/vectors/distance.ts";
+import { distanceKernel } from "../../src/search/vector/distance.ts";
 
 export interface Outcome {
   readonly rows: Row[];

@@ -14,7 +14,7 @@ import { compileExpr, type Evaluator } from "../../functions/evaluate.ts";
 import { bytesMade, checkRowBytes } from "../../functions/heap.ts";
 import { isListTest, withListInlined } from "../../functions/list-membership.ts";
 import { isDistance } from "../../functions/scalar.ts";
-import { distanceVector } from "../../search/vectors/distance.ts";
+import { distanceVector } from "../../search/vector/distance.ts";
 import type { Execution } from "../execution.ts";
 import { valueSetOfList } from "../value-set.ts";
 import { arithmeticKernel, numberCastKernel } from "./arithmetic.ts";

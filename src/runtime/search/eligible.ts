@@ -3,9 +3,9 @@
 import { allRows } from "../../columnar/gather.ts";
 import type { Mask } from "../../expr/masks.ts";
 import type { Scan } from "../../plan/operators.ts";
-import type { Coverage } from "../../search/indexes/table-indexes.ts";
-import type { Lists } from "../../search/ivf/lists.ts";
-import { type Eligible, eligibleIn } from "../../search/ivf/search.ts";
+import type { Coverage } from "../../search/table-indexes.ts";
+import type { Lists } from "../../search/vector/ivf/lists.ts";
+import { type Eligible, eligibleIn } from "../../search/vector/ivf/search.ts";
 import type { Execution } from "../execution.ts";
 import { choicesOf, idOf, inputsKeyOf, tableKeyOf } from "../reuse/keys.ts";
 import { scanParts } from "../scan/index.ts";

@@ -6,10 +6,10 @@ import type { Call, Column } from "../../expr/expr.ts";
 import { compileExpr } from "../../functions/evaluate.ts";
 import type { AnnSearch, FlatKnn, Plan } from "../../plan/operators.ts";
 import { outputOf } from "../../plan/tree.ts";
-import { NULL_RANK, type Rank } from "../../search/vectors/block.ts";
-import { Nearest } from "../../search/vectors/nearest.ts";
-import { type Receiver, rankColumn, type Search, searchFor } from "../../search/vectors/rank.ts";
-import { rankResident } from "../../search/vectors/resident.ts";
+import { NULL_RANK, type Rank } from "../../search/vector/block.ts";
+import { Nearest } from "../../search/vector/nearest.ts";
+import { type Receiver, rankColumn, type Search, searchFor } from "../../search/vector/rank.ts";
+import { rankResident } from "../../search/vector/resident.ts";
 import type { Execution } from "../execution.ts";
 import { type ScanPart, scanParts } from "../scan/index.ts";
 

@@ -1,6 +1,6 @@
 import { serve } from "../../common/threads/serve.ts";
-import { ASSIGN_TASK } from "../../search/ivf/kmeans.ts";
-import { SEARCH_TASK } from "../../search/ivf/on-threads.ts";
+import { ASSIGN_TASK } from "../../search/vector/ivf/kmeans.ts";
+import { SEARCH_TASK } from "../../search/vector/ivf/parallel-search.ts";
 import { ENCODE_TASK } from "../../storage/formats/parquet/encode-task.ts";
 import { SORT_TASK } from "../sort/large.ts";
 import { GROUP_TASK_BODY } from "./group-task.ts";

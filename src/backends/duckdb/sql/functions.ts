@@ -17,7 +17,7 @@ import { literalValue } from "../../../functions/function.ts";
 import { MAX_PRECISION, RANGES, scaleOf } from "../../../functions/numbers.ts";
 import { canFail } from "../../../plan/analysis/properties.ts";
 import { metricOf } from "../../../plan/indexes.ts";
-import { needsDoubles } from "../../../search/vectors/doubles.ts";
+import { needsDoubles } from "../../../search/vector/doubles.ts";
 import { castSpelling, digitsOf } from "./casts.ts";
 import { haveCommonType, type Operand, productOf, quotientOf, sumOf } from "./decimals.ts";
 import { asItIs, type Body, each, renamed, type Speller, type Variables } from "./spelling.ts";

@@ -14,7 +14,7 @@ import { isDistance } from "../../../functions/scalar.ts";
 import { canFail } from "../../../plan/analysis/properties.ts";
 import { metricOf } from "../../../plan/indexes.ts";
 import { printInterval } from "../../../plan/print/interval.ts";
-import { needsDoubles } from "../../../search/vectors/doubles.ts";
+import { needsDoubles } from "../../../search/vector/doubles.ts";
 import { balanced } from "../../sql/chain.ts";
 import type { ExprWriter, Names } from "../../sql/dialect.ts";
 import { castTo, literalOf, quoted, raise, typeText, unsendable } from "./text.ts";

@@ -1,8 +1,8 @@
 /** Measuring, as an index is built, the recall that each tolerance gives on its own vectors. */
 
-import { allRows } from "../../columnar/gather.ts";
-import { EXACT_ROWS } from "../../plan/indexes.ts";
-import type { IndexHeader } from "../indexes/head.ts";
+import { allRows } from "../../../columnar/gather.ts";
+import { EXACT_ROWS } from "../../../plan/indexes.ts";
+import type { IndexHeader } from "./header.ts";
 import { type Lists, positionsOf } from "./lists.ts";
 import { type Eligible, eligibleIn, Probing, RUNNERS_UP } from "./search.ts";
 

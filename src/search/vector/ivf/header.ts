@@ -5,15 +5,15 @@
 
 import { createHash } from "node:crypto";
 import { basename, dirname } from "node:path";
-import { bytesOf } from "../../common/byte-source.ts";
-import { messageOf } from "../../common/errors.ts";
-import { join } from "../../common/paths.ts";
-import { printable } from "../../common/source.ts";
-import { nameKey } from "../../expr/types.ts";
-import { type FragmentIdentity, isIdentity } from "../../mask/identity.ts";
-import { METRICS, type Metric } from "../../plan/indexes.ts";
-import { entryAt, openFile, stampOf, storeOf } from "../../storage/stores/index.ts";
-import type { StoredFile } from "../../storage/stores/store.ts";
+import { bytesOf } from "../../../common/byte-source.ts";
+import { messageOf } from "../../../common/errors.ts";
+import { join } from "../../../common/paths.ts";
+import { printable } from "../../../common/source.ts";
+import { nameKey } from "../../../expr/types.ts";
+import { type FragmentIdentity, isIdentity } from "../../../mask/identity.ts";
+import { METRICS, type Metric } from "../../../plan/indexes.ts";
+import { entryAt, openFile, stampOf, storeOf } from "../../../storage/stores/index.ts";
+import type { StoredFile } from "../../../storage/stores/store.ts";
 
 export interface CoveredFile extends FragmentIdentity {
   readonly rows: number;

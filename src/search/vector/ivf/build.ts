@@ -1,17 +1,17 @@
 /** Building an index over a snapshot. No mask restricts it, and deleted rows are left to each search to exclude. */
 
-import { isValid } from "../../columnar/validity.ts";
-import type { ColumnVector } from "../../columnar/vector.ts";
-import { nameKey } from "../../expr/types.ts";
-import { type IndexDefinition, metricOfIndex } from "../../plan/indexes.ts";
-import type { TableDefinition } from "../../plan/tables.ts";
-import type { RowGroup, Snapshot } from "../../storage/table.ts";
-import { calibrate } from "../ivf/calibration.ts";
-import { buildLists, trainedCentroidsOf } from "../ivf/lists.ts";
-import { VectorStore } from "../ivf/store.ts";
-import { copierOf } from "../vectors/rank.ts";
+import { isValid } from "../../../columnar/validity.ts";
+import type { ColumnVector } from "../../../columnar/vector.ts";
+import { nameKey } from "../../../expr/types.ts";
+import { type IndexDefinition, metricOfIndex } from "../../../plan/indexes.ts";
+import type { TableDefinition } from "../../../plan/tables.ts";
+import type { RowGroup, Snapshot } from "../../../storage/table.ts";
+import { copierOf } from "../rank.ts";
+import { calibrate } from "./calibration.ts";
 import { type Index, memoryFor, rowsOf } from "./file.ts";
-import type { CoveredFile } from "./head.ts";
+import type { CoveredFile } from "./header.ts";
+import { buildLists, trainedCentroidsOf } from "./lists.ts";
+import { VectorStore } from "./store.ts";
 
 export interface BuildOptions {
   /** Told the bytes that are needed. It may throw to refuse. */

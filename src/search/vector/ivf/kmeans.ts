@@ -1,8 +1,8 @@
 /** k-means by Lloyd's method. Nothing in it is random, so the same vectors give the same centroids. */
 
-import { instantiate } from "../../columnar/wasm/kernels.ts";
-import { forget, onThread, threadCount } from "../../common/threads/pool.ts";
-import type { Task } from "../../common/threads/protocol.ts";
+import { instantiate } from "../../../columnar/wasm/kernels.ts";
+import { forget, onThread, threadCount } from "../../../common/threads/pool.ts";
+import type { Task } from "../../../common/threads/protocol.ts";
 
 /** Vectors to group: `copy` puts the i-th into `target`. */
 export interface Points {

@@ -1,7 +1,7 @@
 /** Searching the lists under a mask. Only eligible rows are ranked, and always by their true distance. */
-import { EXACT_ROWS } from "../../plan/indexes.ts";
-import { NULL_RANK, type Rank, RUN } from "../vectors/block.ts";
-import { Nearest } from "../vectors/nearest.ts";
+import { EXACT_ROWS } from "../../../plan/indexes.ts";
+import { NULL_RANK, type Rank, RUN } from "../block.ts";
+import { Nearest } from "../nearest.ts";
 import { type Lists, positionsOf } from "./lists.ts";
 
 /** A mask in the index's own order, so that each list knows its eligible rows. List i has the entries from `starts[i]`. */

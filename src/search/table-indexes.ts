@@ -1,13 +1,13 @@
 /** The indexes of one table, and what each covers of a snapshot. */
 
-import { RowlessError } from "../../common/errors.ts";
-import { clip, printable } from "../../common/source.ts";
-import { nameKey } from "../../expr/types.ts";
-import { isSameVersion } from "../../mask/identity.ts";
-import { stampOf, storeOf } from "../../storage/stores/index.ts";
-import type { Fragment, Snapshot } from "../../storage/table.ts";
-import { type Index, loadIndex, saveIndex } from "./file.ts";
-import { indexPath, storedIndexes, unusableIndex } from "./head.ts";
+import { RowlessError } from "../common/errors.ts";
+import { clip, printable } from "../common/source.ts";
+import { nameKey } from "../expr/types.ts";
+import { isSameVersion } from "../mask/identity.ts";
+import { stampOf, storeOf } from "../storage/stores/index.ts";
+import type { Fragment, Snapshot } from "../storage/table.ts";
+import { type Index, loadIndex, saveIndex } from "./vector/ivf/file.ts";
+import { indexPath, storedIndexes, unusableIndex } from "./vector/ivf/header.ts";
 
 /** A fragment whose rows are all in the index, with the ordinals from `first` on. */
 export interface Covered {

@@ -1,9 +1,9 @@
 /** Searches that arrive together run on the pool. The threads read the index's vectors where they lie. */
 
 import { setImmediate } from "node:timers/promises";
-import { memoized } from "../../common/memoized.ts";
-import { areThreadsReady, type Owner, onThread, threadCount } from "../../common/threads/pool.ts";
-import type { Task } from "../../common/threads/protocol.ts";
+import { memoized } from "../../../common/memoized.ts";
+import { areThreadsReady, type Owner, onThread, threadCount } from "../../../common/threads/pool.ts";
+import type { Task } from "../../../common/threads/protocol.ts";
 import type { Lists } from "./lists.ts";
 import { type Eligible, type Found, type Stop, search } from "./search.ts";
 import { type SharedStore, VectorStore } from "./store.ts";

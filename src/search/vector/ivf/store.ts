@@ -1,6 +1,6 @@
-import type { Metric } from "../../plan/indexes.ts";
-import { MAX_BLOCK_BYTES, type SharedBlock, sketchBytes, VectorBlock } from "../vectors/block.ts";
-import type { Nearest } from "../vectors/nearest.ts";
+import type { Metric } from "../../../plan/indexes.ts";
+import { MAX_BLOCK_BYTES, type SharedBlock, sketchBytes, VectorBlock } from "../block.ts";
+import type { Nearest } from "../nearest.ts";
 
 /** Any number of vectors by position, in as many blocks as they need. */
 /** A store as plain data, through which another thread sees the same memory. */

@@ -1,5 +1,5 @@
 /** An inverted-file index in memory, and how one is built. Rows are known by ordinal: 0, 1, … in address order. */
-import type { Metric } from "../../plan/indexes.ts";
+import type { Metric } from "../../../plan/indexes.ts";
 import { assign, type Points, train, trainingWork } from "./kmeans.ts";
 import { VectorStore } from "./store.ts";
 

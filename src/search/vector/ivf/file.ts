@@ -2,11 +2,11 @@
 
 import { createHash } from "node:crypto";
 import { dirname } from "node:path";
-import { openFile, storeOf } from "../../storage/stores/index.ts";
-import type { Lists } from "../ivf/lists.ts";
-import { VectorStore } from "../ivf/store.ts";
-import { sketchBytes } from "../vectors/block.ts";
-import { headOf, type IndexHeader, readHead } from "./head.ts";
+import { openFile, storeOf } from "../../../storage/stores/index.ts";
+import { sketchBytes } from "../block.ts";
+import { headOf, type IndexHeader, readHead } from "./header.ts";
+import type { Lists } from "./lists.ts";
+import { VectorStore } from "./store.ts";
 
 export interface Index {
   readonly header: IndexHeader;
