@@ -1,4 +1,4 @@
-/** `rowless/rules`: what a rule author needs. Everything exported here is promised for good. */
+/** `rowless/rules`: what a rule author needs. docs/writing-rules.md documents each export. */
 
 export type {
   Call,
@@ -19,13 +19,12 @@ export type {
   Parameter,
   UserCall,
 } from "./expr/expr.ts";
-export { and, cast, compare, conjunctsOf, isLiteral, isNull, literal, not, or } from "./expr/expr.ts";
+export { and, cast, compare, conjunctsOf, isNull, literal, not, or } from "./expr/expr.ts";
 export type { Mask } from "./expr/masks.ts";
 export {
   byPosition,
   columnsIn,
   findExpr,
-  idsOf,
   sameExpr,
   substitute,
   transformExpr,
@@ -36,21 +35,11 @@ export type { DataType, Value } from "./expr/types.ts";
 export { call, parameter } from "./optimizer/builders.ts";
 export type { Outcome, Rule, RuleContext } from "./optimizer/rule.ts";
 export { decline, defineRule } from "./optimizer/rule.ts";
-export {
-  canFailReason,
-  definitionsOf,
-  describeExpr,
-  INLINING_DECLINES,
-  obstacleToInlining,
-  splitConjuncts,
-  weightOf,
-} from "./plan/analysis/moving.ts";
+export { obstacleToInlining, splitConjuncts } from "./plan/analysis/moving.ts";
 export { canFail, holdsCheck, maxCardinality, picksByRank, rejectsNull } from "./plan/analysis/properties.ts";
-export { namesUsedIn } from "./plan/analysis/uses.ts";
 export { hasUnlikeEquals } from "./plan/analysis/variables.ts";
 export type { Foreign } from "./plan/foreign.ts";
 export { JOIN_TYPES } from "./plan/join-types.ts";
-export { OPERATORS_WITH_EXPRS } from "./plan/operator-table.ts";
 export type {
   Aggregate,
   Aggregation,
@@ -89,10 +78,7 @@ export {
   columnarCheck,
   columnarNotNullCheck,
   filter,
-  filterBy,
   flatKnn,
-  isEmpty,
-  isPassedOn,
   join,
   limit,
   maskFilter,
@@ -106,6 +92,6 @@ export {
   values,
   write,
 } from "./plan/operators.ts";
-export { assignColumns, sameColumns, selectColumns } from "./plan/select.ts";
+export { assignColumns, selectColumns } from "./plan/select.ts";
 export type { Constraint, TableDefinition } from "./plan/tables.ts";
 export { exprsOf, inputsOf, mapExprs, mapInputs, operatorsOf, outputOf } from "./plan/tree.ts";

@@ -77,17 +77,26 @@ async function surface(): Promise<string[]> {
   );
 }
 
-test("the public surface is the one in test/surface.txt, from which no line may ever go", async () => {
+test("the public surface is the one in test/surface.txt", async () => {
   const [pinned, actual] = [readFileSync("test/surface.txt", "utf8").trim().split(/\r?\n/), await surface()];
   assert.equal(
     pinned.filter((line) => !actual.includes(line)),
     [],
-    "these were promised",
+    "these are gone: remove them from the manual and from the list, and give the upgrade step in CHANGELOG.md",
   );
   assert.equal(
     actual.filter((line) => !pinned.includes(line)),
     [],
-    "add these, if they are to be promised for good",
+    "document these, and add them to the list",
+  );
+});
+
+test("every export of rowless/rules is documented", () => {
+  const page = readFileSync("docs/writing-rules.md", "utf8");
+  const names = [...Object.keys(ruleKit), ...typesIn("src/rules.ts")];
+  assert.equal(
+    names.filter((name) => !new RegExp(`\`${name}[\`(]|import \\{.*\\b${name}\\b`).test(page)),
+    [],
   );
 });
 

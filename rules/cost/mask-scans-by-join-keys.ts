@@ -2,9 +2,10 @@ import { clip } from "../../src/common/source.ts";
 import { printName } from "../../src/expr/print-names.ts";
 import { decline, defineRule, type Outcome } from "../../src/optimizer/rule.ts";
 import { maskedKeysOf, probeSideOf } from "../../src/plan/analysis/derived-masks.ts";
+import { describeExpr } from "../../src/plan/analysis/moving.ts";
 import { OTHER_SIDE } from "../../src/plan/join-types.ts";
 import { type Join, join, type Plan } from "../../src/plan/operators.ts";
-import { describeExpr, mapInputs } from "../../src/rules.ts";
+import { mapInputs } from "../../src/rules.ts";
 
 /** A mask that keeps more than this share of the rows costs more to test than it saves. */
 const MAX_KEPT = 0.5;

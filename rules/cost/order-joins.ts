@@ -1,9 +1,10 @@
+import { isLiteral } from "../../src/expr/expr.ts";
 import { cheapestOrder } from "../../src/optimizer/costs/cheapest-order.ts";
 import { connectedOrder } from "../../src/optimizer/costs/connected-order.ts";
 import type { Estimator } from "../../src/optimizer/costs/estimator.ts";
 import { isInnerJoin, JoinGraph } from "../../src/optimizer/costs/join-graph.ts";
 import { MAX_RELATIONS } from "../../src/optimizer/costs/join-search.ts";
-import { defineRule, type Expr, isLiteral, mapInputs, type Plan } from "../../src/rules.ts";
+import { defineRule, type Expr, mapInputs, type Plan } from "../../src/rules.ts";
 
 /** The conditions of the joins whose trees were searched. They outlast the rebuilding of a join by other rules. */
 const searched = new WeakMap<Expr, number>();

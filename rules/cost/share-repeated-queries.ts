@@ -3,10 +3,11 @@ import { twinOf } from "../../src/expr/expr.ts";
 import type { Estimator } from "../../src/optimizer/costs/estimator.ts";
 import { fuse, shapeOf } from "../../src/optimizer/fusion.ts";
 import { planCanFail } from "../../src/plan/analysis/properties.ts";
-import { subexpressionsIn } from "../../src/plan/analysis/uses.ts";
+import { namesUsedIn, subexpressionsIn } from "../../src/plan/analysis/uses.ts";
 import { copyPlan } from "../../src/plan/copy.ts";
 import { readsOf } from "../../src/plan/ctes.ts";
 import { cte, cteScan } from "../../src/plan/operators.ts";
+import { sameColumns } from "../../src/plan/select.ts";
 import type { Outcome } from "../../src/rules.ts";
 import {
   assignColumns,
@@ -16,11 +17,9 @@ import {
   defineRule,
   inputsOf,
   mapInputs,
-  namesUsedIn,
   operatorsOf,
   outputOf,
   type Plan,
-  sameColumns,
   selectColumns,
   substitute,
 } from "../../src/rules.ts";

@@ -1,8 +1,9 @@
 import { partition } from "../../src/common/lists.ts";
 import { decline, defineRule } from "../../src/optimizer/rule.ts";
 import { isDerivable, splitRefine, testsSet } from "../../src/plan/analysis/derived-masks.ts";
+import { canFailReason } from "../../src/plan/analysis/moving.ts";
 import type { Expr } from "../../src/rules.ts";
-import { and, canFailReason, conjunctsOf } from "../../src/rules.ts";
+import { and, conjunctsOf } from "../../src/rules.ts";
 
 /**
  * Scan refine=(lang = 'en' AND id IN SUBQUERY s)  →  Scan derive=(id IN SUBQUERY s) refine=(lang = 'en')

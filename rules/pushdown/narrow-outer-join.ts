@@ -1,4 +1,5 @@
-import { defineRule, idsOf, JOIN_TYPES, outputOf, rejectsNull } from "../../src/rules.ts";
+import { idsOf } from "../../src/expr/tree.ts";
+import { defineRule, JOIN_TYPES, outputOf, rejectsNull } from "../../src/rules.ts";
 
 /**
  * Filter r.k = 1 over Join left  →  Filter r.k = 1 over Join inner

@@ -1,12 +1,12 @@
+import { idsOf } from "../../src/expr/tree.ts";
+import { describeExpr } from "../../src/plan/analysis/moving.ts";
+import { filterBy } from "../../src/plan/operators.ts";
 import {
   and,
   conjunctsOf,
   decline,
   defineRule,
-  describeExpr,
   type Expr,
-  filterBy,
-  idsOf,
   JOIN_TYPES,
   type Join,
   type Outcome,

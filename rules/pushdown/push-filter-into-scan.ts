@@ -1,13 +1,6 @@
-import {
-  and,
-  canFailReason,
-  decline,
-  defineRule,
-  describeExpr,
-  filterBy,
-  splitConjuncts,
-  userCallIn,
-} from "../../src/rules.ts";
+import { canFailReason, describeExpr } from "../../src/plan/analysis/moving.ts";
+import { filterBy } from "../../src/plan/operators.ts";
+import { and, decline, defineRule, splitConjuncts, userCallIn } from "../../src/rules.ts";
 
 /**
  * Filter lang = 'en' over Scan  →  Scan refine=(lang = 'en')

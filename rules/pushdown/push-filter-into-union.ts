@@ -1,14 +1,14 @@
+import { weightOf } from "../../src/plan/analysis/moving.ts";
+import { filterBy } from "../../src/plan/operators.ts";
 import {
   and,
   byPosition,
   defineRule,
   filter,
-  filterBy,
   outputOf,
   splitConjuncts,
   substitute,
   userCallIn,
-  weightOf,
 } from "../../src/rules.ts";
 
 /** Ten thousand terms copied into each of two thousand branches would cost more than they save. */

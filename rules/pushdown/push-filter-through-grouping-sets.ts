@@ -1,15 +1,14 @@
+import { idsOf } from "../../src/expr/tree.ts";
+import { definitionsOf, describeExpr } from "../../src/plan/analysis/moving.ts";
+import { filterBy } from "../../src/plan/operators.ts";
 import {
   assignColumns,
   type Column,
   decline,
   defineRule,
-  definitionsOf,
-  describeExpr,
   type Expr,
-  filterBy,
   type GroupingSets,
   hasUnlikeEquals,
-  idsOf,
   literal,
   type Outcome,
   obstacleToInlining,

@@ -1,9 +1,8 @@
+import { definitionsOf, INLINING_DECLINES } from "../../src/plan/analysis/moving.ts";
+import { filterBy } from "../../src/plan/operators.ts";
 import {
   decline,
   defineRule,
-  definitionsOf,
-  filterBy,
-  INLINING_DECLINES,
   type Outcome,
   obstacleToInlining,
   splitConjuncts,

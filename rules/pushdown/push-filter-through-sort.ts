@@ -1,12 +1,6 @@
-import {
-  canFailReason,
-  decline,
-  defineRule,
-  describeExpr,
-  filterBy,
-  picksByRank,
-  splitConjuncts,
-} from "../../src/rules.ts";
+import { canFailReason, describeExpr } from "../../src/plan/analysis/moving.ts";
+import { filterBy } from "../../src/plan/operators.ts";
+import { decline, defineRule, picksByRank, splitConjuncts } from "../../src/rules.ts";
 
 /**
  * Filter over Sort  →  Sort over Filter

@@ -1,14 +1,7 @@
-import {
-  canFailReason,
-  decline,
-  defineRule,
-  filter,
-  filterBy,
-  idsOf,
-  outputOf,
-  splitConjuncts,
-  usesOnly,
-} from "../../src/rules.ts";
+import { idsOf } from "../../src/expr/tree.ts";
+import { canFailReason } from "../../src/plan/analysis/moving.ts";
+import { filterBy } from "../../src/plan/operators.ts";
+import { decline, defineRule, filter, outputOf, splitConjuncts, usesOnly } from "../../src/rules.ts";
 
 /**
  * Filter a > 0 over Apply  →  Apply over Filter a > 0

@@ -1,14 +1,7 @@
-import {
-  decline,
-  defineRule,
-  describeExpr,
-  filterBy,
-  hasUnlikeEquals,
-  idsOf,
-  outputOf,
-  splitConjuncts,
-  usesOnly,
-} from "../../src/rules.ts";
+import { idsOf } from "../../src/expr/tree.ts";
+import { describeExpr } from "../../src/plan/analysis/moving.ts";
+import { filterBy } from "../../src/plan/operators.ts";
+import { decline, defineRule, hasUnlikeEquals, outputOf, splitConjuncts, usesOnly } from "../../src/rules.ts";
 
 /**
  * Filter g = 1 over Window rank() OVER (PARTITION BY g)  →  Window over Filter g = 1

@@ -1,13 +1,13 @@
+import { isLiteral } from "../../src/expr/expr.ts";
+import { idsOf } from "../../src/expr/tree.ts";
+import { canFailReason } from "../../src/plan/analysis/moving.ts";
+import { filterBy } from "../../src/plan/operators.ts";
 import {
   and,
-  canFailReason,
   decline,
   defineRule,
   type Expr,
-  filterBy,
   findExpr,
-  idsOf,
-  isLiteral,
   JOIN_TYPES,
   outputOf,
   splitConjuncts,

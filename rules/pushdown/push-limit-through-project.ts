@@ -1,13 +1,5 @@
-import {
-  decline,
-  defineRule,
-  definitionsOf,
-  exprsOf,
-  INLINING_DECLINES,
-  mapExprs,
-  obstacleToInlining,
-  substitute,
-} from "../../src/rules.ts";
+import { definitionsOf, INLINING_DECLINES } from "../../src/plan/analysis/moving.ts";
+import { decline, defineRule, exprsOf, mapExprs, obstacleToInlining, substitute } from "../../src/rules.ts";
 
 /**
  * Limit over Project              →  Project over Limit

@@ -16,6 +16,7 @@ import { call } from "../../src/optimizer/builders.ts";
 import { isInnerJoin, JoinGraph } from "../../src/optimizer/costs/join-graph.ts";
 import { type Decline, decline, defineRule, type Outcome, type RuleContext } from "../../src/optimizer/rule.ts";
 import { keySides } from "../../src/plan/analysis/derived-masks.ts";
+import { describeExpr } from "../../src/plan/analysis/moving.ts";
 import { copyPlan } from "../../src/plan/copy.ts";
 import {
   type FlatKnn,
@@ -32,7 +33,6 @@ import { outputIdsOf } from "../../src/plan/tree.ts";
 import {
   canFail,
   columnsIn,
-  describeExpr,
   exprsOf,
   JOIN_TYPES,
   mapInputs,

@@ -1,13 +1,5 @@
-import {
-  type Column,
-  defineRule,
-  type Expr,
-  mapExprs,
-  OPERATORS_WITH_EXPRS,
-  or,
-  transformExpr,
-  type Value,
-} from "../../src/rules.ts";
+import { OPERATORS_WITH_EXPRS } from "../../src/plan/operator-table.ts";
+import { type Column, defineRule, type Expr, mapExprs, or, transformExpr, type Value } from "../../src/rules.ts";
 
 /** Two comparisons are as quick as one lookup. */
 const MIN_LIST_LENGTH = 3;

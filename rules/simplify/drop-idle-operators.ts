@@ -1,14 +1,8 @@
-import {
-  assignColumns,
-  defineRule,
-  idsOf,
-  isLiteral,
-  isPassedOn,
-  maxCardinality,
-  outputOf,
-  sameColumns,
-  selectColumns,
-} from "../../src/rules.ts";
+import { isLiteral } from "../../src/expr/expr.ts";
+import { idsOf } from "../../src/expr/tree.ts";
+import { isPassedOn } from "../../src/plan/operators.ts";
+import { sameColumns } from "../../src/plan/select.ts";
+import { assignColumns, defineRule, maxCardinality, outputOf, selectColumns } from "../../src/rules.ts";
 
 /**
  * Filter TRUE over x  →  x

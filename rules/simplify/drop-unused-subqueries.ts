@@ -1,4 +1,5 @@
-import { defineRule, holdsCheck, namesUsedIn } from "../../src/rules.ts";
+import { namesUsedIn } from "../../src/plan/analysis/uses.ts";
+import { defineRule, holdsCheck } from "../../src/rules.ts";
 
 /**
  * Subquery s over x  →  x, when nothing tests against s

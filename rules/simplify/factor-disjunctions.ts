@@ -1,7 +1,7 @@
+import { canFailReason } from "../../src/plan/analysis/moving.ts";
 import {
   and,
   canFail,
-  canFailReason,
   conjunctsOf,
   decline,
   defineRule,

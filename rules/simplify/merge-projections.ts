@@ -1,11 +1,10 @@
+import { definitionsOf, INLINING_DECLINES } from "../../src/plan/analysis/moving.ts";
+import { isPassedOn } from "../../src/plan/operators.ts";
 import {
   type Assignment,
   decline,
   defineRule,
-  definitionsOf,
   exprsOf,
-  INLINING_DECLINES,
-  isPassedOn,
   type Outcome,
   obstacleToInlining,
   outputOf,

@@ -1,11 +1,11 @@
+import { isLiteral } from "../../src/expr/expr.ts";
+import { idsOf } from "../../src/expr/tree.ts";
+import { isEmpty } from "../../src/plan/operators.ts";
 import {
   assignColumns,
   decline,
   defineRule,
   holdsCheck,
-  idsOf,
-  isEmpty,
-  isLiteral,
   JOIN_TYPES,
   type Join,
   literal,
