@@ -12,6 +12,7 @@ import type { Profile } from "../optimizer/layout/profile.ts";
 import type { Trace } from "../optimizer/trace.ts";
 import type { Plan } from "../plan/operators.ts";
 import { printScript } from "../plan/print/script.ts";
+import type { TableDefinition } from "../plan/tables.ts";
 import { Catalog } from "./bind/catalog.ts";
 import type { Parameters } from "./bind/expr/parameters.ts";
 import { bindScript } from "./bind/script.ts";
@@ -29,6 +30,7 @@ import { warnOfUnboundMasks } from "./mask-warnings.ts";
 import { chosenRules, policiesOf } from "./rule-set.ts";
 import type { Settings } from "./settings.ts";
 import { needsEstimates, statisticsFor } from "./statistics.ts";
+import { checkReadsAreDeclared } from "./undeclared-reads.ts";
 
 type Optimizer = (
   plan: Plan,
@@ -92,12 +94,15 @@ async function compileScript(source: Source, settings: Settings, optimize: Optim
   for (const statement of script.statements)
     if (statement.kind === "Plan" && (settings.estimates || needsEstimates(statement.plan)))
       statisticsOf.set(statement.plan, await statisticsFor(statement.plan, script, settings));
+  const declared = new Set<TableDefinition>();
   const statements = script.statements.map((statement) => {
+    if (statement.kind === "CreateTable") declared.add(statement.table);
     if (statement.kind !== "Plan") return statement;
     try {
       if (hasPolicy) checkPoliciesApply(statement.plan, statement.at);
       const statistics = statisticsOf.get(statement.plan);
       const trace = optimize(statement.plan, NATIVE, { indexes: statement.indexes, hidden, statistics });
+      if (settings.rules?.length) checkReadsAreDeclared(trace, declared);
       plans.push({
         trace,
         profile: NATIVE,
