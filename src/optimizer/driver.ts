@@ -102,10 +102,7 @@ export function rewrite(before: Plan, options: RewriteOptions): Trace {
       return guard.review(rule, place(replaced), place(replacement));
     },
     fired(rule, replaced, replacement, whole) {
-      if (rule.changesRows) {
-        check(rule, replaced, replacement, whole);
-        checkPolicyReads(rule, [replaced, replacement], policies, hidden);
-      }
+      if (rule.changesRows) checkPolicyReads(rule, [replaced, replacement], policies, hidden);
       if (pending.length > 0) for (const text of pending.splice(0)) notes.push({ rule: rule.name, text });
       fired.push({ rule: rule.name, plan: () => complete(whole()) });
     },
@@ -140,7 +137,7 @@ export function rewrite(before: Plan, options: RewriteOptions): Trace {
   }
   for (const policy of policies) {
     const start = detachTransitions(baseline, profile);
-    const result = applyPolicy(policy, start, context, observer);
+    const result = applyPolicy(policy, start, context, observer, check);
     if (result === start) continue;
     guard?.notePolicy(policy, start, result);
     // The policy may have changed what proved a constraint.

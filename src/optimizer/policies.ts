@@ -1,24 +1,48 @@
 /** Policies: the rules that are meant to change a plan's rows. */
 
 import { partition } from "../common/lists.ts";
-import { and, conjunctsOf, newColumn, twinOf } from "../expr/expr.ts";
+import { and, conjunctsOf, type Expr, newColumn, TRUE, twinOf } from "../expr/expr.ts";
 import { canFail, maxCardinality } from "../plan/analysis/properties.ts";
 import { filter, type Plan, scan } from "../plan/operators.ts";
 import type { TableDefinition } from "../plan/tables.ts";
-import { mapInputs } from "../plan/tree.ts";
+import { mapInputs, operatorsOf } from "../plan/tree.ts";
 import { applyRule } from "./apply-rule.ts";
 import { chained, chainOn, unchained } from "./detach-transitions.ts";
 import type { Observer, Place } from "./fixed-point.ts";
 import type { Rule, RuleContext } from "./rule.ts";
 
-/** A policy may AND its test after a filter's own terms, one of which could then fail on a hidden row. */
-function withNewTermsFirst(node: Plan, outcome: Plan): Plan {
-  if (node.kind !== "Filter" || outcome.kind !== "Filter" || !canFail(node.predicate)) return outcome;
-  const old = conjunctsOf(node.predicate);
-  if (outcome.input === node) return filter(filter(node.input, outcome.predicate), node.predicate);
-  if (outcome.predicate?.kind !== "And") return outcome;
-  const [kept, added] = partition(outcome.predicate.terms, (term) => old.includes(term));
-  return { ...outcome, predicate: and([...added, ...kept]) };
+const conditionOf = (node: Plan): Expr | undefined =>
+  node.kind === "Filter" ? node.predicate : node.kind === "Join" ? node.condition : undefined;
+
+/**
+ * Moves the tests that a policy added ahead of the query's own terms that can fail. In `CAST(body AS INT) > 0 AND owner = :me`,
+ * the cast's error would quote a hidden row.
+ */
+function withNewTermsFirst(before: Plan, after: Plan): Plan {
+  const oldNodes = new Set(operatorsOf(before));
+  const oldTerms = new Set([...oldNodes].flatMap((node) => conjunctsOf(conditionOf(node) ?? TRUE)));
+  const fallible = new Set([...oldTerms].filter(canFail));
+  if (fallible.size === 0) return after;
+
+  const reorder = (condition: Expr): Expr => {
+    const terms = conjunctsOf(condition);
+    const first = terms.findIndex((term) => fallible.has(term));
+    if (first < 0) return condition;
+    const [kept, added] = partition(terms.slice(first), (term) => oldTerms.has(term));
+    return added.length === 0 ? condition : and([...terms.slice(0, first), ...added, ...kept]);
+  };
+  const visit = (original: Plan): Plan => {
+    if (oldNodes.has(original)) return original;
+    const node = mapInputs(original, visit);
+    if (node.kind === "Join") return { ...node, condition: reorder(node.condition) };
+    if (node.kind !== "Filter") return node;
+    const { input, predicate } = node;
+    const isNew = !conjunctsOf(predicate).some((term) => oldTerms.has(term));
+    if (isNew && input.kind === "Filter" && conjunctsOf(input.predicate).some((term) => fallible.has(term)))
+      return filter(filter(input.input, predicate), input.predicate);
+    return { ...node, predicate: reorder(predicate) };
+  };
+  return visit(after);
 }
 
 /** The most rows that a plan may give, if all that a policy did was to put a limit on its whole result. */
@@ -27,9 +51,15 @@ export const capOf = (policy: Rule, before: Plan, after: Plan): number | undefin
 
 /**
  * Offers each operator to a policy once, from the leaves up. What the policy builds is not offered to it again, so it
- * need not recognize its own work.
+ * need not recognize its own work. `validate` sees each result before anything walks it.
  */
-export function applyPolicy(policy: Rule, plan: Plan, context: RuleContext, observer: Observer): Plan {
+export function applyPolicy(
+  policy: Rule,
+  plan: Plan,
+  context: RuleContext,
+  observer: Observer,
+  validate?: (policy: Rule, replaced: Plan, replacement: Plan, whole: () => Plan) => void,
+): Plan {
   const visit = (node: Plan, place: Place): Plan => {
     const chain = chainOn(node);
     if (chain) {
@@ -55,6 +85,7 @@ export function applyPolicy(policy: Rule, plan: Plan, context: RuleContext, obse
       observer.declined({ rule: policy.name, code: outcome.code, reason: outcome.reason });
       return node;
     }
+    validate?.(policy, node, outcome, () => place(outcome));
     const result = withNewTermsFirst(node, outcome);
     observer.fired(policy, node, result, () => place(result));
     return result;

@@ -121,4 +121,48 @@ test("db.plan gives the trees before and after", async () => {
   assert.equal(numbers(await db.query("SELECT n FROM notes")), [1, 2, 3, 4]);
 });
 
+const addOwnerTest = (node) => {
+  const key = node.kind === "Join" ? "condition" : "predicate";
+  const { columns } = operatorsOf(node).find(({ kind }) => kind === "Scan");
+  return { ...node, [key]: and([node[key], compare("=", columns[0], literal("7", { kind: "string" }))]) };
+};
+const addEverywhere = (node) =>
+  node.kind === "Filter" || node.kind === "Join"
+    ? addOwnerTest(node)
+    : node.input
+      ? { ...node, input: addEverywhere(node.input) }
+      : node;
+
+test("a policy's test comes before a term that can fail, in a join and from the root", async () => {
+  const filtered = "SELECT n FROM notes WHERE CAST(owner AS INT) > 0";
+  const joins = [
+    "SELECT a.n FROM notes a JOIN notes b ON CAST(a.owner AS BIGINT) = b.n + 3",
+    "SELECT a.n FROM notes a JOIN notes b ON a.n = b.n AND CAST(a.owner AS INT) > 0",
+  ];
+  for (const [on, apply, texts] of [
+    ["root", addEverywhere, [filtered, ...joins]],
+    [["Join"], addOwnerTest, joins],
+  ]) {
+    const db = await withNotes(defineRule({ ...policy, on, apply }));
+    for (const text of texts) assert.equal(numbers(await db.query(text)), [4], text);
+  }
+});
+
+test("a policy that scans a table kept from an earlier call is refused by name", async () => {
+  let grants = null;
+  const apply = (node, { newColumn }) => {
+    if (node.table.name === "grants") {
+      grants = node;
+      return undefined;
+    }
+    const who = newColumn("who", { kind: "string" });
+    const condition = compare("=", node.columns[0], who);
+    return { kind: "Join", type: "semi", left: node, right: { ...grants, columns: [who] }, condition };
+  };
+  const db = await withNotes(defineRule({ ...policy, apply }));
+  await db.query("CREATE TABLE grants (who STRING); INSERT INTO grants VALUES ('bob'); SELECT who FROM grants");
+  await failure(() => db.query("SELECT n FROM notes"), "bad-rule", /own-rows.*grants that this script does not use/);
+  assert.equal(numbers(await db.query("SELECT who FROM grants; SELECT n FROM notes")), [2]);
+});
+
 test.run();
