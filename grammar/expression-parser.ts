@@ -11,7 +11,7 @@ import * as T from "./tokens.ts";
 import { K } from "./tokens.ts";
 
 /** What every test has. */
-interface Tested {
+interface PredicateBase {
   readonly at: number;
   readonly operand: Expr;
   readonly negated: boolean;
@@ -89,7 +89,7 @@ export abstract class ExpressionParser extends OperandParser {
     return test;
   });
 
-  private readonly is = this.RULE("is", (given: Tested): Expr => {
+  private readonly is = this.RULE("is", (given: PredicateBase): Expr => {
     this.CONSUME(K.IS);
     const tested = { ...given, negated: this.accept(K.NOT) };
     return this.OR<Expr>({
@@ -111,7 +111,7 @@ export abstract class ExpressionParser extends OperandParser {
   });
 
   /** Not a rule, and with no `OR`, so that 200 subqueries fit on a cold stack. */
-  private in(tested: Tested): Expr {
+  private in(tested: PredicateBase): Expr {
     this.CONSUME(K.IN);
     this.enter(this.offset);
     let test: Expr;
@@ -130,20 +130,20 @@ export abstract class ExpressionParser extends OperandParser {
     return test;
   }
 
-  private readonly between = this.RULE("between", (tested: Tested): Expr => {
+  private readonly between = this.RULE("between", (tested: PredicateBase): Expr => {
     this.CONSUME(K.BETWEEN);
     const low = this.SUBRULE(this.expr, { ARGS: [Level.comparison] });
     this.CONSUME(K.AND);
     return { kind: "Between", ...tested, low, high: this.SUBRULE1(this.expr, { ARGS: [Level.comparison] }) };
   });
 
-  private readonly rlike = this.RULE("rlike", (tested: Tested): Expr => {
+  private readonly rlike = this.RULE("rlike", (tested: PredicateBase): Expr => {
     this.OR([{ ALT: () => this.CONSUME(K.RLIKE) }, { ALT: () => this.CONSUME(K.REGEXP) }]);
     const pattern = this.SUBRULE(this.expr, { ARGS: [Level.comparison] });
     return { kind: "Like", ...tested, op: "rlike", pattern, escape: null };
   });
 
-  private readonly like = this.RULE("like", (tested: Tested): Expr => {
+  private readonly like = this.RULE("like", (tested: PredicateBase): Expr => {
     const { tokenType } = this.OR([{ ALT: () => this.CONSUME(K.LIKE) }, { ALT: () => this.CONSUME(K.ILIKE) }]);
     return {
       kind: "Like",

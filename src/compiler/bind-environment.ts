@@ -27,7 +27,7 @@ async function sparkSchemaAt(location: string, { engine }: Settings): Promise<St
   throw new RowlessError("unsupported", printable(`${location} is not a local file or folder`), { hint });
 }
 
-function tablesOf(settings: Settings): SuppliedTable[] {
+function suppliedTablesOf(settings: Settings): SuppliedTable[] {
   const names = new Set<string>();
   return Array.from(settings.tables ?? [], ([name, table]) => {
     if (names.has(nameKey(name))) throw new RowlessError("duplicate-name", `table ${printable(name)} is given twice`);
@@ -48,7 +48,7 @@ export function bindEnvironmentOf(
   const checked = new Map<string, { readonly isBound: boolean }>();
   return {
     folder: resolve(settings.folder ?? dirname(file ?? "")),
-    tables: tablesOf(settings),
+    tables: suppliedTablesOf(settings),
     masks: (settings.masks ?? []).map((mask) =>
       "path" in mask
         ? { kind: "file", name: mask.table, mode: mask.mode, path: resolve(mask.path) }

@@ -8,7 +8,7 @@ import type { BoundScript } from "./bind/catalog.ts";
 import type { Settings } from "./settings.ts";
 
 /** The sets that stand for the masks from outside, by table. Undefined if no mask was given. */
-function requiredMasksOf({ restrictions }: BoundScript, { masks = [] }: Settings): RequiredMasks | undefined {
+function requiredMasksOf({ suppliedMasks }: BoundScript, { masks = [] }: Settings): RequiredMasks | undefined {
   if (masks.length === 0) return undefined;
   const masked = new Set(masks.map(({ table }) => nameKey(table)));
   return (table) => {
@@ -21,7 +21,7 @@ function requiredMasksOf({ restrictions }: BoundScript, { masks = [] }: Settings
       mode: "allow",
       source: { kind: "external" },
     };
-    return restrictions.get(table) ?? [undeclared];
+    return suppliedMasks.get(table) ?? [undeclared];
   };
 }
 

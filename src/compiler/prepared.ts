@@ -13,7 +13,7 @@ import type { Settings } from "./settings.ts";
 
 const MAX_SHAPES = 16;
 
-const shapeOf = ({ masks = [], restrictions, sandbox, disable, exact, probes, engine }: Settings): string =>
+const settingsCacheKey = ({ masks = [], restrictions, sandbox, disable, exact, probes, engine }: Settings): string =>
   JSON.stringify([masks.map(({ table }) => table), restrictions, sandbox, disable, exact, probes, !engine]);
 
 /** The new values, if the plan that was compiled for the old ones is the plan for these too. */
@@ -67,7 +67,7 @@ export class PreparedText {
   }
 
   async compile(settings: Settings): Promise<Compilation> {
-    const shape = shapeOf(settings);
+    const shape = settingsCacheKey(settings);
     for (const { shape: known, premises, compilation } of this.#compiled) {
       const { script } = compilation;
       const parameters = known === shape && script && rebound(script.parameters, settings);

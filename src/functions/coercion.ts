@@ -127,7 +127,7 @@ export const canPass = (from: DataType, to: DataType): boolean =>
  * Whether distinct values stay distinct in `common`, a common type of `type` and another. Only then may a comparison be
  * made in `type` instead: 2^53 + 1 equals the double 2^53, but not the bigint.
  */
-export function staysDistinct(type: DataType, common: DataType): boolean {
+export function isInjectiveCast(type: DataType, common: DataType): boolean {
   if (sameType(type, common)) return true;
   if (isDatetime(type) || type.kind === "float") return true;
   if (!isNumeric(type)) return false;

@@ -7,7 +7,7 @@ import type { Value } from "../expr/types.ts";
 import { castKernel } from "./cast.ts";
 import { comparator, memberTest } from "./compare.ts";
 import type { Kernel } from "./function.ts";
-import { counting, hasVariableSize, releasing } from "./heap.ts";
+import { hasVariableSize, trackResultSize, withAllocationScope } from "./heap.ts";
 import { functionOf, isDistance } from "./scalar.ts";
 
 export type Evaluator = (row: readonly Value[]) => Value;
@@ -41,13 +41,13 @@ const allocates = ({ kind, type }: Expr): boolean =>
 
 export function compileExpr(expr: Expr, environment: Environment): Evaluator {
   const evaluate = compileCounted(expr, environment);
-  return allocates(expr) ? releasing(evaluate) : evaluate;
+  return allocates(expr) ? withAllocationScope(evaluate) : evaluate;
 }
 
 /** The expressions of one row, whose values must fit the heap together. */
 export function compileExprs(exprs: readonly Expr[], environment: Environment): (row: readonly Value[]) => Value[] {
   const evaluators = exprs.map((expr) => compileCounted(expr, environment));
-  return releasing((row) => {
+  return withAllocationScope((row) => {
     const values = new Array<Value>(evaluators.length);
     for (let i = 0; i < evaluators.length; i++) values[i] = evaluators[i](row);
     return values;
@@ -56,8 +56,8 @@ export function compileExprs(exprs: readonly Expr[], environment: Environment): 
 
 function compileCounted(expr: Expr, environment: Environment): Evaluator {
   const evaluate = compileNode(expr, environment);
-  if (allocates(expr)) return counting(evaluate);
-  return operandsOf(expr).some(allocates) ? releasing(evaluate) : evaluate;
+  if (allocates(expr)) return trackResultSize(evaluate);
+  return operandsOf(expr).some(allocates) ? withAllocationScope(evaluate) : evaluate;
 }
 
 function compileNode(expr: Expr, environment: Environment): Evaluator {

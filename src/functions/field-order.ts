@@ -15,7 +15,7 @@ export function partnersOf(from: StructType, to: StructType): number[] | undefin
 }
 
 /** A type with its fields in a new order, and the change that this makes to a value. */
-export interface Reordering {
+export interface FieldReordering {
   readonly type: DataType;
   readonly apply: (value: Value) => Value;
 }
@@ -27,15 +27,15 @@ export interface Mismatch {
 }
 
 const ofLists =
-  (change: (items: readonly Value[]) => Value): Reordering["apply"] =>
+  (change: (items: readonly Value[]) => Value): FieldReordering["apply"] =>
   (value) =>
     value === null ? null : change(value as readonly Value[]);
 
 /** Puts the fields in `from` in the order of their partners in `to`. The type is `from` itself if no field moves. */
-export function reordering(from: DataType, to: DataType): Reordering | Mismatch {
-  const unchanged: Reordering = { type: from, apply: (value) => value };
+export function reorderFieldsByName(from: DataType, to: DataType): FieldReordering | Mismatch {
+  const unchanged: FieldReordering = { type: from, apply: (value) => value };
   if (from.kind === "array" && to.kind === "array") {
-    const element = reordering(from.element, to.element);
+    const element = reorderFieldsByName(from.element, to.element);
     if (!("type" in element)) return element;
     if (element.type === from.element) return unchanged;
     return { type: { kind: "array", element: element.type }, apply: ofLists((items) => items.map(element.apply)) };
@@ -44,9 +44,9 @@ export function reordering(from: DataType, to: DataType): Reordering | Mismatch 
   const partners = partnersOf(from, to);
   if (!partners) return { from, to };
   if (partners.length !== to.fields.length) return unchanged;
-  const parts: Reordering[] = [];
+  const parts: FieldReordering[] = [];
   for (const [i, partner] of partners.entries()) {
-    const part = reordering(from.fields[partner].type, to.fields[i].type);
+    const part = reorderFieldsByName(from.fields[partner].type, to.fields[i].type);
     if (!("type" in part)) return part;
     parts.push(part);
   }

@@ -49,7 +49,7 @@ let madeBytes = 0;
 export const bytesMade = (): number => madeBytes;
 
 /** Stops counting the values that `evaluate` made once it returns. */
-export function releasing<Row, Result>(evaluate: (row: Row) => Result): (row: Row) => Result {
+export function withAllocationScope<Row, Result>(evaluate: (row: Row) => Result): (row: Row) => Result {
   return (row) => {
     const before = liveBytes;
     try {
@@ -60,8 +60,8 @@ export function releasing<Row, Result>(evaluate: (row: Row) => Result): (row: Ro
   };
 }
 
-/** Counts the result of `evaluate` in place of its operands, until an enclosing `releasing` returns. */
-export function counting<Row>(evaluate: (row: Row) => Value): (row: Row) => Value {
+/** Counts the result of `evaluate` in place of its operands, until an enclosing `withAllocationScope` returns. */
+export function trackResultSize<Row>(evaluate: (row: Row) => Value): (row: Row) => Value {
   return (row) => {
     const before = liveBytes;
     const value = evaluate(row);

@@ -8,7 +8,7 @@ import { lower, replace, widthAt } from "./text.ts";
 type Piece = string | null;
 
 /** The runs between the `%`, or undefined if an escape comes before anything but `%`, `_` or itself. */
-function runsOf(pattern: string, escapeWith: string): Piece[][] | undefined {
+function splitPatternRuns(pattern: string, escapeWith: string): Piece[][] | undefined {
   // A character may make a run, which is an array and then a copy of it.
   checkRowBytes(2 * VALUE_BYTES * pattern.length);
   let run: Piece[] = [];
@@ -35,7 +35,7 @@ function runsOf(pattern: string, escapeWith: string): Piece[][] | undefined {
 }
 
 export const isLikePattern = (pattern: string, escapeWith: string): boolean =>
-  runsOf(pattern, escapeWith) !== undefined;
+  splitPatternRuns(pattern, escapeWith) !== undefined;
 
 /** Where the run ends if it matches at `start`, or else -1. */
 function matchAt(text: string, start: number, run: readonly Piece[]): number {
@@ -103,7 +103,7 @@ function foldCase(text: string): string {
 }
 
 export function likeMatcher(pattern: string, escapeWith: string, ignoreCase: boolean): (text: string) => boolean {
-  const written = runsOf(pattern, escapeWith);
+  const written = splitPatternRuns(pattern, escapeWith);
   if (written === undefined) {
     const message = `in the pattern '${clip(pattern, 40)}', ${escapeWith} must come before %, _ or itself`;
     throw new RowlessError("bad-argument", message);

@@ -47,7 +47,7 @@ export function trim(text: string, characters: string, sides: "both" | "left" | 
 }
 
 /** No part ends inside a code point. */
-function* partsOf(text: string): Generator<string> {
+function* splitIntoChunks(text: string): Generator<string> {
   for (let start = 0, end = 0; start < text.length; start = end) {
     end = start + SHORT + widthAt(text, start + SHORT - 1) - 1;
     yield text.slice(start, end);
@@ -70,7 +70,7 @@ const MAX_CASE_GROWTH = 3;
 function changeCase(text: string, change: (text: string) => string): string {
   if (MAX_CASE_GROWTH * CHARACTER_BYTES * text.length > MAX_ROW_BYTES) {
     let length = 0;
-    for (const part of partsOf(text)) {
+    for (const part of splitIntoChunks(text)) {
       length += change(part).length;
       checkLength(length);
     }

@@ -15,24 +15,27 @@ export type Chain = readonly Plan[];
 
 type Carrier = Plan & { readonly [ABOVE]?: Chain };
 
-export const chainOn = (node: Carrier): Chain | undefined => node[ABOVE];
+export const transitionChainOn = (node: Carrier): Chain | undefined => node[ABOVE];
 
-export const unchained = (node: Plan): Carrier => ({ ...node, [ABOVE]: undefined });
+export const withoutTransitionChain = (node: Plan): Carrier => ({ ...node, [ABOVE]: undefined });
 
 /** Puts `chain` above any transitions that the node already carries. */
-export const chained = (node: Carrier, chain: Chain): Carrier => ({
+export const withTransitionChain = (node: Carrier, chain: Chain): Carrier => ({
   ...node,
   [ABOVE]: node[ABOVE]?.concat(chain) ?? chain,
 });
 
 export function detachTransitions(plan: Plan, profile: Profile): Plan {
   const visit = (node: Plan): Plan =>
-    isTransition(node, profile) ? chained(visit(inputsOf(node)[0]), [node]) : mapInputs(node, visit);
+    isTransition(node, profile) ? withTransitionChain(visit(inputsOf(node)[0]), [node]) : mapInputs(node, visit);
   return visit(plan);
 }
 
 export function reattachTransitions(node: Plan): Plan {
-  const chain = chainOn(node);
+  const chain = transitionChainOn(node);
   if (!chain) return mapInputs(node, reattachTransitions);
-  return chain.reduce((input, transition) => mapInputs(transition, () => input), reattachTransitions(unchained(node)));
+  return chain.reduce(
+    (input, transition) => mapInputs(transition, () => input),
+    reattachTransitions(withoutTransitionChain(node)),
+  );
 }

@@ -72,7 +72,7 @@ function validateFiring(replaced: Plan, replacement: Plan, whole: () => Plan): s
 }
 
 /** The constraint, if any, that a plan could write past. */
-function leakIn(plan: Plan): string | undefined {
+function unenforcedConstraintIn(plan: Plan): string | undefined {
   const [constraint] = plan.kind === "Write" ? unenforced(plan) : [];
   return constraint && `nothing enforces ${printConstraint(constraint)}`;
 }
@@ -153,8 +153,12 @@ export function rewrite(before: Plan, options: RewriteOptions): Trace {
   }
   after = run(after, after, layout, LAYOUT, LAYOUT);
 
-  const leak = validate && fired.length > 0 && leakIn(after);
-  if (leak) throw brokenBy(fired.find((firing) => leakIn(firing.plan()))?.rule ?? fired[fired.length - 1].rule, leak);
+  const leak = validate && fired.length > 0 && unenforcedConstraintIn(after);
+  if (leak)
+    throw brokenBy(
+      fired.find((firing) => unenforcedConstraintIn(firing.plan()))?.rule ?? fired[fired.length - 1].rule,
+      leak,
+    );
   const trace = { before, baseline, policyFirings, after, fired, declined: [...declined.values()], notes };
   if (validate && hidden.masks) checkMasks(trace, hidden.masks);
   return trace;

@@ -4,7 +4,7 @@ import { RowlessError } from "../common/errors.ts";
 import type { Plan, PlanKind } from "../plan/operators.ts";
 import { inputsOf, mapInputs, operatorsOf } from "../plan/tree.ts";
 import { applyRule } from "./apply-rule.ts";
-import { chained, chainOn, unchained } from "./detach-transitions.ts";
+import { transitionChainOn, withoutTransitionChain, withTransitionChain } from "./detach-transitions.ts";
 import { type Decline, PHASES, type Rule, type RuleContext } from "./rule.ts";
 import type { Declined } from "./trace.ts";
 
@@ -76,12 +76,12 @@ export class FixedPoint {
 
   #offerRoot(plan: Plan): Plan | undefined {
     if (!this.rules.has("root")) return undefined;
-    const chain = chainOn(plan);
+    const chain = transitionChainOn(plan);
     if (!chain) return this.#offer(plan, "root", 0, (root) => root);
-    const bare = unchained(plan);
-    const replacement = this.#offer(bare, "root", 0, (root) => chained(root, chain));
+    const bare = withoutTransitionChain(plan);
+    const replacement = this.#offer(bare, "root", 0, (root) => withTransitionChain(root, chain));
     this.#report(bare);
-    return replacement && chained(replacement, chain);
+    return replacement && withTransitionChain(replacement, chain);
   }
 
   #rewrite(start: Plan, place: Place): Plan {
@@ -91,7 +91,7 @@ export class FixedPoint {
     for (;;) {
       const settledIn = this.#settledIn.get(node) ?? -1;
       if (settledIn === this.#phase) return node;
-      if (chainOn(node)) return this.#rewriteBeneathChain(node, place);
+      if (transitionChainOn(node)) return this.#rewriteBeneathChain(node, place);
       const replacement = this.#offer(node, node.kind, settledIn + 1, place, earlier);
       const next = replacement ?? this.#rewriteInputs(node, place);
       earlier = replacement ? undefined : node;
@@ -102,11 +102,11 @@ export class FixedPoint {
 
   /** The transitions above an operator stay above whatever replaces it. */
   #rewriteBeneathChain(carrier: Plan, place: Place): Plan {
-    const chain = chainOn(carrier) ?? [];
-    const bare = unchained(carrier);
+    const chain = transitionChainOn(carrier) ?? [];
+    const bare = withoutTransitionChain(carrier);
     this.#inherit(bare, carrier);
-    const settled = this.#rewrite(bare, (node) => place(chained(node, chain)));
-    const result = settled === bare ? carrier : chained(settled, chain);
+    const settled = this.#rewrite(bare, (node) => place(withTransitionChain(node, chain)));
+    const result = settled === bare ? carrier : withTransitionChain(settled, chain);
     this.#inherit(result, settled);
     return result;
   }

@@ -7,7 +7,7 @@ import { filter, type Plan, scan } from "../plan/operators.ts";
 import type { TableDefinition } from "../plan/tables.ts";
 import { mapInputs, operatorsOf } from "../plan/tree.ts";
 import { applyRule } from "./apply-rule.ts";
-import { chained, chainOn, unchained } from "./detach-transitions.ts";
+import { transitionChainOn, withoutTransitionChain, withTransitionChain } from "./detach-transitions.ts";
 import type { Observer, Place } from "./fixed-point.ts";
 import type { Rule, RuleContext } from "./rule.ts";
 
@@ -46,7 +46,7 @@ function withNewTermsFirst(before: Plan, after: Plan): Plan {
 }
 
 /** The most rows that a plan may give, if all that a policy did was to put a limit on its whole result. */
-export const capOf = (policy: Rule, before: Plan, after: Plan): number | undefined =>
+export const rowLimitSetBy = (policy: Rule, before: Plan, after: Plan): number | undefined =>
   policy.on === "root" && after.kind === "Limit" && after.input === before ? maxCardinality(after) : undefined;
 
 /**
@@ -61,11 +61,11 @@ export function applyPolicy(
   validate?: (policy: Rule, replaced: Plan, replacement: Plan, whole: () => Plan) => void,
 ): Plan {
   const visit = (node: Plan, place: Place): Plan => {
-    const chain = chainOn(node);
+    const chain = transitionChainOn(node);
     if (chain) {
-      const bare = unchained(node);
-      const visited = visit(bare, (replacement) => place(chained(replacement, chain)));
-      return visited === bare ? node : chained(visited, chain);
+      const bare = withoutTransitionChain(node);
+      const visited = visit(bare, (replacement) => place(withTransitionChain(replacement, chain)));
+      return visited === bare ? node : withTransitionChain(visited, chain);
     }
     if (policy.on === "root") return offer(node, place);
     const visited: Plan[] = [];
@@ -105,7 +105,7 @@ export function policyView(table: TableDefinition, policies: readonly Rule[]): P
   for (const policy of policies) {
     const result = applyPolicy(policy, view, context, UNOBSERVED);
     // A limit on the whole result hides no row of any one table.
-    if (capOf(policy, view, result) === undefined) view = result;
+    if (rowLimitSetBy(policy, view, result) === undefined) view = result;
   }
   return view === read ? undefined : view;
 }

@@ -84,9 +84,9 @@ export class PlainAddresses {
 
   /** Refuses a plan that would apply a caller's plain addresses to other rows. Every plan comes here before it runs. */
   async check(plan: Plan, snapshots: ReadonlyMap<TableDefinition, Snapshot>, masks: Masks): Promise<void> {
-    const { restrictions } = this.#script;
-    if (restrictions.size === 0) return;
-    for (const [table, sets] of restrictions) {
+    const { suppliedMasks } = this.#script;
+    if (suppliedMasks.size === 0) return;
+    for (const [table, sets] of suppliedMasks) {
       if (sets.length === 0) continue;
       const read = snapshots.get(table);
       // A write may reach a masked table that the plan does not read.

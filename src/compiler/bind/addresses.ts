@@ -8,13 +8,13 @@ import type { Plan } from "../../plan/operators.ts";
 import { ROW_ADDRESS } from "../../plan/tables.ts";
 
 /** The tables whose addresses an expression over `node` may hold. Null stands for any other value. */
-export const originsOf = (expr: Expr, node: Plan): (string | null)[] =>
+export const addressTablesOf = (expr: Expr, node: Plan): (string | null)[] =>
   addressSourcesOf(expr, node).flatMap((source) => {
     if (source.kind === "padding") return [];
     return source.kind === "own" ? source.scan.table.name : null;
   });
 
-export function checkOrigins(mask: MaskSet, origins: readonly (string | null)[], at: number): void {
+export function checkAddressTables(mask: MaskSet, origins: readonly (string | null)[], at: number): void {
   const other = origins.find((origin) => origin !== mask.table);
   if (other === undefined) return;
   const found = other === null ? "this is not a row address" : `this is a row address of ${clip(other)}`;

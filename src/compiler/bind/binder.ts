@@ -7,13 +7,14 @@ import { clip } from "../../common/source.ts";
 import type { Expr } from "../../expr/expr.ts";
 import { operandsOf } from "../../expr/tree.ts";
 import { nameKey } from "../../expr/types.ts";
-import { formatOf, REMOTE_FORMAT } from "../../plan/formats.ts";
+import { formatOf, REMOTE_FORMAT, type TableFormat } from "../../plan/formats.ts";
 import type { IndexDefinition } from "../../plan/indexes.ts";
 import type { FunctionDefinition, NamedMask, Statement } from "../../plan/statements.ts";
-import type { StoredSchema, TableDefinition } from "../../plan/tables.ts";
+import type { AsOf, StoredSchema, TableDefinition } from "../../plan/tables.ts";
 import type { TextOptions } from "../../plan/text-options.ts";
-import { Catalog, type RestrictionUses, type SuppliedTable, type Surroundings } from "./catalog.ts";
+import { Catalog, type RestrictionUses, type SuppliedMask, type SuppliedTable } from "./catalog.ts";
 import type { ExprContext } from "./expr/context.ts";
+import type { Parameters } from "./expr/parameters.ts";
 import type { Scope } from "./scope.ts";
 import { ExpressionCounter } from "./size.ts";
 
@@ -47,13 +48,37 @@ export interface Boundary {
   checkScript(binder: Binder): Promise<void>;
 }
 
-export interface BindEnvironment extends Surroundings {
+/** All that the binder takes from beyond the script. It does no I/O itself, and places the errors that these throw. */
+export interface BindEnvironment {
+  /** What the script's relative paths start from. */
+  readonly folder: string;
+  readonly tables: readonly SuppliedTable[];
+  readonly masks: readonly SuppliedMask[];
+  readonly restrictions: readonly (readonly [table: string, predicate: string])[];
+  /** Absent if the call hides no rows. */
   readonly boundary?: Boundary | undefined;
+  readonly sandbox?: readonly string[] | undefined;
+  /** Binding notes in it which parameters were used, and which of those lack a value. */
+  readonly parameters: Parameters;
+  /** Whether a name that nothing declares may be that of a table in an engine's catalog. */
+  readonly hasEngine?: boolean;
+  /** For a table declared without columns. `format` is null when `USING` is left out. */
+  schemaAt(location: string, format: TableFormat | null, options?: TextOptions): Promise<StoredSchema>;
+  /** For a Delta table declared with columns. Undefined if it is yet to be created. */
+  revisedSchemaAt(location: string): Promise<StoredSchema | undefined>;
+  /** For time travel. Undefined if no Delta table is there. */
+  schemaAsOf(location: string, when: AsOf): Promise<(StoredSchema & { readonly version: number }) | undefined>;
+  /** For a table declared with columns and without `USING`. The location need not exist. */
+  formatAt(location: string): Promise<TableFormat>;
+  /** The indexes that are saved with a table. */
+  indexesOn(table: TableDefinition, location: string): Promise<readonly IndexDefinition[]>;
+  /** Throws if the file is not a whole mask. Called for the script's mask files and for those from outside. */
+  checkMaskFile(path: string, table: TableDefinition): Promise<void>;
 }
 
 export class Binder {
   /** What earlier scripts declared. */
-  readonly lasting: Catalog;
+  readonly sessionCatalog: Catalog;
   readonly catalog: Catalog;
   readonly environment: BindEnvironment;
   readonly statements: Statement[] = [];
@@ -61,9 +86,9 @@ export class Binder {
   readonly maskFiles: MaskFile[] = [];
   readonly externalMasks = new Map<NamedMask, string>();
   /** The outside masks of each table that has been read. */
-  readonly restrictions = new Map<TableDefinition, readonly NamedMask[]>();
+  readonly suppliedMasks = new Map<TableDefinition, readonly NamedMask[]>();
   /** The tables whose restrictions are being bound, each with the tables that those have read so far. */
-  readonly restricting = new Map<TableDefinition, Set<TableDefinition>>();
+  readonly restrictionsBeingBound = new Map<TableDefinition, Set<TableDefinition>>();
   readonly restricted = new Map<TableDefinition, RestrictionUses>();
   /** The tables that the text itself names, each with the place of its first use. */
   readonly named = new Map<TableDefinition, number | undefined>();
@@ -83,11 +108,11 @@ export class Binder {
   readonly #inStatements = new Set<object>();
   readonly #reread = new Set<object>();
 
-  constructor(lasting: Catalog, environment: BindEnvironment) {
-    this.catalog = new Catalog(lasting);
+  constructor(sessionCatalog: Catalog, environment: BindEnvironment) {
+    this.catalog = new Catalog(sessionCatalog);
     this.environment = environment;
-    this.lasting = lasting;
-    for (const definition of lasting.functions.all()) this.functions.set(nameKey(definition.name), definition);
+    this.sessionCatalog = sessionCatalog;
+    for (const definition of sessionCatalog.functions.all()) this.functions.set(nameKey(definition.name), definition);
   }
 
   /** A context with parameters, functions and masks. Spread it to add aggregates or subqueries. */
@@ -109,14 +134,14 @@ export class Binder {
         ? new SchemaNeeded(this.#inCatalog(name.text), name.at)
         : this.unknownTable(name.text, name.at);
     this.declareTable(table, true);
-    for (const reads of this.restricting.values()) reads.add(table);
-    if (this.restricting.size === 0 && !this.named.has(table)) this.named.set(table, name.at);
+    for (const reads of this.restrictionsBeingBound.values()) reads.add(table);
+    if (this.restrictionsBeingBound.size === 0 && !this.named.has(table)) this.named.set(table, name.at);
     return table;
   }
 
   findTable(name: string, at?: number): TableDefinition | undefined {
     const table = this.catalog.tables.get(name);
-    const unread = table ? this.#mayHaveChanged(table) : this.outsideTable(name);
+    const unread = table ? this.#mayHaveChanged(table) : this.suppliedTable(name);
     if (unread) throw new SchemaNeeded(unread, at);
     return table;
   }
@@ -136,10 +161,10 @@ export class Binder {
     if (!formatOf(table).hasRevisions || location === null || this.#reread.has(table)) return undefined;
     this.#reread.add(table);
     const schema = (): Promise<StoredSchema> => this.environment.schemaAt(location, format);
-    return this.lasting.tables.get(name) === table ? { name, location, schema } : undefined;
+    return this.sessionCatalog.tables.get(name) === table ? { name, location, schema } : undefined;
   }
 
-  outsideTable(name: string): SuppliedTable | undefined {
+  suppliedTable(name: string): SuppliedTable | undefined {
     const key = nameKey(name);
     if (this.catalog.detached.get(name)) return undefined;
     return this.environment.tables.find((table) => nameKey(table.name) === key);

@@ -3,11 +3,9 @@
 import { RowlessError } from "../../common/errors.ts";
 import { clip } from "../../common/source.ts";
 import { nameKey } from "../../expr/types.ts";
-import type { TableFormat } from "../../plan/formats.ts";
 import type { IndexDefinition } from "../../plan/indexes.ts";
 import type { FunctionDefinition, NamedMask, Statement } from "../../plan/statements.ts";
-import type { AsOf, StoredSchema, TableDefinition } from "../../plan/tables.ts";
-import type { TextOptions } from "../../plan/text-options.ts";
+import type { StoredSchema, TableDefinition } from "../../plan/tables.ts";
 import type { Parameters } from "./expr/parameters.ts";
 
 /** Declarations of one kind. Those beneath show through and are never changed. */
@@ -115,32 +113,6 @@ export type SuppliedMask =
   /** `name` is that of a mask declared `EXTERNAL`, or else a table's. */
   | { readonly kind: "external"; readonly name: string };
 
-/** All that the binder takes from beyond the script. It does no I/O itself, and places the errors that these throw. */
-export interface Surroundings {
-  /** What the script's relative paths start from. */
-  readonly folder: string;
-  readonly tables: readonly SuppliedTable[];
-  readonly masks: readonly SuppliedMask[];
-  readonly restrictions: readonly (readonly [table: string, predicate: string])[];
-  readonly sandbox?: readonly string[] | undefined;
-  /** Binding notes in it which parameters were used, and which of those lack a value. */
-  readonly parameters: Parameters;
-  /** Whether a name that nothing declares may be that of a table in an engine's catalog. */
-  readonly hasEngine?: boolean;
-  /** For a table declared without columns. `format` is null when `USING` is left out. */
-  schemaAt(location: string, format: TableFormat | null, options?: TextOptions): Promise<StoredSchema>;
-  /** For a Delta table declared with columns. Undefined if it is yet to be created. */
-  revisedSchemaAt(location: string): Promise<StoredSchema | undefined>;
-  /** For time travel. Undefined if no Delta table is there. */
-  schemaAsOf(location: string, when: AsOf): Promise<(StoredSchema & { readonly version: number }) | undefined>;
-  /** For a table declared with columns and without `USING`. The location need not exist. */
-  formatAt(location: string): Promise<TableFormat>;
-  /** The indexes that are saved with a table. */
-  indexesOn(table: TableDefinition, location: string): Promise<readonly IndexDefinition[]>;
-  /** Throws if the file is not a whole mask. Called for the script's mask files and for those from outside. */
-  checkMaskFile(path: string, table: TableDefinition): Promise<void>;
-}
-
 /** What a table's restrictions depend on. */
 export interface RestrictionUses {
   /** The table's own fields that they test. */
@@ -165,5 +137,5 @@ export interface BoundScript {
   /** For each restricted table that the script reads or writes. */
   readonly restricted: ReadonlyMap<TableDefinition, RestrictionUses>;
   /** The sets that stand for the outside masks of each table that the script reads. */
-  readonly restrictions: ReadonlyMap<TableDefinition, readonly NamedMask[]>;
+  readonly suppliedMasks: ReadonlyMap<TableDefinition, readonly NamedMask[]>;
 }

@@ -35,7 +35,7 @@ export const tablesNamedByRestrictions = ({ environment, at }: Binder): Readonly
     environment.restrictions.map(([table, text]) => inRestrictionOf(table, at, () => parsePredicate(text))),
   ).tables;
 
-export const bearsOnRestrictions = ({ name }: Named, binder: Binder): boolean =>
+export const isUsedByRestrictions = ({ name }: Named, binder: Binder): boolean =>
   predicatesOn({ name }, binder).length > 0 || tablesNamedByRestrictions(binder).has(nameKey(name));
 
 const isInSandbox = (name: string, { environment }: Binder): boolean =>
@@ -44,14 +44,14 @@ const isInSandbox = (name: string, { environment }: Binder): boolean =>
 /** It comes before the name is looked up, so that the refusal does not tell which other tables exist. */
 export function checkSandbox({ text, at }: syntax.Name, binder: Binder): void {
   const { sandbox } = binder.environment;
-  if (!sandbox || binder.restricting.size > 0 || isInSandbox(text, binder)) return;
+  if (!sandbox || binder.restrictionsBeingBound.size > 0 || isInSandbox(text, binder)) return;
   const hint = sandbox.length > 0 ? `it may read ${clip(sandbox.join(", "), 200)}` : "it may read no table";
   throw forbidden(`the sandbox does not let this query read ${clip(text)}`, { at, hint });
 }
 
 /** An old version still holds the rows that were since redacted, deleted or given to someone else. */
-export function checkMayTravel(table: TableDefinition, at: number, binder: Binder): void {
-  if (binder.restricting.size > 0) return;
+export function checkTimeTravelAllowed(table: TableDefinition, at: number, binder: Binder): void {
+  if (binder.restrictionsBeingBound.size > 0) return;
   if (binder.environment.sandbox) throw forbidden("a sandboxed query cannot read an old version of a table", { at });
   if (predicatesOn(table, binder).length > 0)
     throw forbidden(`a call that restricts ${clip(table.name)} cannot read an old version of it`, { at });
@@ -63,7 +63,7 @@ export function checkCatalogTables(binder: Binder): void {
   if (masks.length === 0 && restrictions.length === 0) return;
   for (const [table, at] of binder.named) {
     if (!isRemote(table) || table.location !== table.name) continue;
-    if (isMasked(table, binder) || isInSandbox(table.name, binder) || bearsOnRestrictions(table, binder)) continue;
+    if (isMasked(table, binder) || isInSandbox(table.name, binder) || isUsedByRestrictions(table, binder)) continue;
     const message = `${clip(table.name)} is in the engine's catalog, where it could be another name for hidden rows`;
     throw forbidden(message, { at, hint: "name it in the sandbox, or restrict it by TRUE" });
   }

@@ -10,7 +10,7 @@ import { constraintsOver, withMissingChecks } from "../../plan/analysis/proofs.t
 import { type Plan, rowInvariantCheck, type Write } from "../../plan/operators.ts";
 import { exprsOf, operatorsOf, outputOf } from "../../plan/tree.ts";
 import { constraintsOf } from "../../plan/writes.ts";
-import { checkOrigins, originsOf } from "./addresses.ts";
+import { addressTablesOf, checkAddressTables } from "./addresses.ts";
 import type { Binder } from "./binder.ts";
 import { withCharPadding } from "./char-padding.ts";
 import { checkWritable } from "./query/insert.ts";
@@ -51,14 +51,15 @@ const checked = (write: Write): Write => ({
 function checkMasks(node: Plan, at: number): void {
   const tablesOf = (address: Expr): string[] => {
     if (node.kind === "Scan") return isAddressField(address) ? [node.table.name] : [];
-    return originsOf(address, "input" in node ? node.input : node).filter((name) => name !== null);
+    return addressTablesOf(address, "input" in node ? node.input : node).filter((name) => name !== null);
   };
   const check = (mask: Mask, address: Expr): void => {
     const origins = tablesOf(address);
-    for (const set of setsOf(mask)) checkOrigins(set, origins, at);
+    for (const set of setsOf(mask)) checkAddressTables(set, origins, at);
   };
   if (node.kind === "MaskFilter") check(node.mask, node.address);
-  if (node.kind === "Scan" && node.mask) for (const set of setsOf(node.mask)) checkOrigins(set, [node.table.name], at);
+  if (node.kind === "Scan" && node.mask)
+    for (const set of setsOf(node.mask)) checkAddressTables(set, [node.table.name], at);
   for (const expr of exprsOf(node)) {
     findExpr(expr, (part) => {
       if (part.kind === "InMask") check(part.mask, part.operand);

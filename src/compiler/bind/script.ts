@@ -25,49 +25,49 @@ import { bindQuery, bindTopLevel } from "./query/query.ts";
 import { placeSuppliedMask } from "./supplied-masks.ts";
 import { readVersion, VersionNeeded } from "./time-travel.ts";
 
-/** Errors carry an offset; the caller locates them. `lasting` is left as it was. */
+/** Errors carry an offset; the caller locates them. `sessionCatalog` is left as it was. */
 export const bindScript = (
   script: syntax.Script,
-  lasting: Catalog,
+  sessionCatalog: Catalog,
   environment: BindEnvironment,
 ): Promise<BoundScript> =>
-  bindStatements(script, lasting, environment).catch((error) =>
+  bindStatements(script, sessionCatalog, environment).catch((error) =>
     Promise.reject(environment.boundary ? withoutCells(error) : error),
   );
 
 async function bindStatements(
   script: syntax.Script,
-  lasting: Catalog,
+  sessionCatalog: Catalog,
   environment: BindEnvironment,
 ): Promise<BoundScript> {
-  const binder = new Binder(lasting, environment);
+  const binder = new Binder(sessionCatalog, environment);
   for (const statement of script)
     if (statement.kind === "CreateMask") binder.maskNames.add(nameKey(statement.name.text));
   for (const statement of script) {
     binder.at = statement.at;
-    await complete(binder, () => bindStatement(statement, binder));
+    await bindWithSchemas(binder, () => bindStatement(statement, binder));
   }
-  for (const mask of environment.masks) await complete(binder, () => placeSuppliedMask(mask, binder));
+  for (const mask of environment.masks) await bindWithSchemas(binder, () => placeSuppliedMask(mask, binder));
   // A misspelt name would leave a table unrestricted.
   for (const [name] of environment.restrictions)
-    if (!binder.catalog.tables.get(name) && !binder.outsideTable(name)) throw binder.unknownTable(name, undefined);
+    if (!binder.catalog.tables.get(name) && !binder.suppliedTable(name)) throw binder.unknownTable(name, undefined);
   checkCatalogTables(binder);
   await environment.boundary?.checkScript(binder);
-  const { statements, catalog, externalMasks, restrictions, restricted, declared } = binder;
+  const { statements, catalog, externalMasks, suppliedMasks, restricted, declared } = binder;
   return {
     hidesRows: environment.boundary !== undefined,
     statements,
     parameters: environment.parameters,
     catalog,
     externalMasks,
-    restrictions,
+    suppliedMasks,
     restricted,
     declared,
   };
 }
 
 /** Takes one step, with the reading that it turns out to need. */
-async function complete(binder: Binder, step: () => Promise<void> | void): Promise<void> {
+async function bindWithSchemas(binder: Binder, step: () => Promise<void> | void): Promise<void> {
   for (;;) {
     try {
       await step();
@@ -131,7 +131,7 @@ function bindStatement(statement: syntax.Statement, binder: Binder): Promise<voi
     case "CreateTable":
       if (!statement.query) return createTable(statement, binder);
       return createTableAs(statement, statement.query, binder).then(
-        (insert) => insert && complete(binder, () => bindStatement(insert, binder)),
+        (insert) => insert && bindWithSchemas(binder, () => bindStatement(insert, binder)),
       );
     case "DropTable":
       return dropTable(statement, binder);

@@ -66,12 +66,12 @@ function restrictScan(node: Scan, masks: readonly Mask[]): Plan {
 }
 
 function masksOn(table: TableDefinition, binder: Binder, at: number): readonly NamedMask[] {
-  let masks = binder.restrictions.get(table);
+  let masks = binder.suppliedMasks.get(table);
   if (!masks) {
     const key = nameKey(table.name);
     const given = binder.environment.masks.filter((mask) => nameKey(mask.name) === key);
     masks = given.map((mask) => declare(mask, table, binder, at));
-    binder.restrictions.set(table, masks);
+    binder.suppliedMasks.set(table, masks);
   }
   return masks;
 }
@@ -115,7 +115,7 @@ function freeName(text: string, { catalog, maskNames }: Binder): string {
 export function placeSuppliedMask(given: SuppliedMask, binder: Binder): void {
   const table = binder.findTable(given.name);
   if (given.kind === "file" && table) {
-    if (!binder.restrictions.has(table)) binder.maskFiles.push({ path: given.path, table, at: undefined });
+    if (!binder.suppliedMasks.has(table)) binder.maskFiles.push({ path: given.path, table, at: undefined });
     return;
   }
   const externals = given.kind === "file" ? [] : binder.catalog.masks.all().filter(isExternal);

@@ -14,7 +14,7 @@ import type { Binder } from "./binder.ts";
 import { attachDeltaTable } from "./ddl/attach.ts";
 import { withErrorPosition } from "./ddl/declarations.ts";
 import { defineTable, storedSchema } from "./ddl/table.ts";
-import { checkMayTravel } from "./hiding.ts";
+import { checkTimeTravelAllowed } from "./hiding.ts";
 
 /** Thrown at the first use of an earlier version. `bindScript` reads its schema and binds the statement again. */
 export class VersionNeeded {
@@ -42,7 +42,7 @@ function momentOf(asOf: syntax.AsOf): AsOf {
 export function tableAsOf(name: syntax.Name, asOf: syntax.AsOf | undefined, binder: Binder): TableDefinition {
   const table = binder.table(name);
   if (!asOf) return table;
-  checkMayTravel(table, asOf.at, binder);
+  checkTimeTravelAllowed(table, asOf.at, binder);
   if (!formatOf(table).hasRevisions)
     throw new RowlessError("unsupported", "time travel is only for Delta tables", { at: asOf.at });
   const when = momentOf(asOf);

@@ -42,7 +42,7 @@ async function grantingTable(
   sources: DataSources,
 ): Promise<string | undefined> {
   for (const name of tablesNamedByRestrictions(binder)) {
-    const read = binder.catalog.tables.get(name) ?? binder.outsideTable(name);
+    const read = binder.catalog.tables.get(name) ?? binder.suppliedTable(name);
     if (read === table || (read && table.location !== null && (await sources.overlap(table, read)))) return read.name;
   }
   return undefined;

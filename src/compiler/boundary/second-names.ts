@@ -52,7 +52,7 @@ export class SecondNames {
     const { masks = [], restrictions = [] } = this.#settings;
     const own = hidingOf(named.name, this.#settings);
     for (const name of new Set([...masks.map(({ table }) => table), ...restrictions.map(([table]) => table)])) {
-      const other = binder.catalog.tables.get(name) ?? binder.outsideTable(name);
+      const other = binder.catalog.tables.get(name) ?? binder.suppliedTable(name);
       if (!other || nameKey(name) === nameKey(named.name)) continue;
       const isAlike =
         this.#sources.areSame(named, other) && hidingOf(name, this.#settings).every((each) => own.includes(each));
@@ -72,7 +72,7 @@ export class SecondNames {
       if (!isSame || (definition && policyTextOf(definition, this.#policies) !== required)) return other;
       // Only a table's first declaration may choose its types. A later one could make a hidden row fail to convert.
       const isKnown =
-        other.name !== named.name || binder.lasting.tables.get(other.name) || binder.outsideTable(other.name);
+        other.name !== named.name || binder.sessionCatalog.tables.get(other.name) || binder.suppliedTable(other.name);
       if (isKnown && definition && binder.declared.has(definition) && retypes(definition.fields, other.fields))
         return other;
     }
@@ -81,9 +81,9 @@ export class SecondNames {
 
   /** Each other definition of any of a table's rows: declared, dropped, supplied, or as its own files state it. */
   async *#definitionsOver(named: DataSource, binder: Binder): AsyncGenerator<TableDefinition> {
-    const { catalog, lasting, environment } = binder;
+    const { catalog, sessionCatalog, environment } = binder;
     const dropped = catalog.detached.all().flatMap(({ was }) => was ?? []);
-    for (const other of new Set([...lasting.tables.all(), ...catalog.tables.all(), ...dropped]))
+    for (const other of new Set([...sessionCatalog.tables.all(), ...catalog.tables.all(), ...dropped]))
       if (other !== named && (await this.#sources.overlap(named, other))) yield other;
 
     const unread: (SuppliedTable & DataSource)[] = environment.tables.filter(({ name }) => !catalog.tables.get(name));

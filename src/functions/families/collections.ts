@@ -18,7 +18,7 @@ import {
 } from "../../expr/types.ts";
 import { commonType, commonTypeOf, elementOf } from "../coercion.ts";
 import { comparator, isComparable } from "../compare.ts";
-import { type Reordering, reordering } from "../field-order.ts";
+import { type FieldReordering, reorderFieldsByName } from "../field-order.ts";
 import { badArgument, define, literalValue, type Signature, type SqlFunction } from "../function.ts";
 import { isCount } from "./arithmetic.ts";
 
@@ -84,13 +84,13 @@ export const REORDER_FIELDS: SqlFunction = define({
   name: "reorder_fields",
   takes: "a value, and one of a type whose structs have the same field names",
   signature: (args) => {
-    const order = args.length === 2 ? reordering(args[0].type, args[1].type) : undefined;
+    const order = args.length === 2 ? reorderFieldsByName(args[0].type, args[1].type) : undefined;
     return order && "type" in order ? { parameters: args.map(({ type }) => type), returns: order.type } : undefined;
   },
   strict: false,
   total: false,
   kernel: ({ args }) => {
-    const { apply } = reordering(args[0].type, args[1].type) as Reordering;
+    const { apply } = reorderFieldsByName(args[0].type, args[1].type) as FieldReordering;
     return ([value]) => apply(value);
   },
 });

@@ -90,7 +90,7 @@ function byDynamicProgramming(leaves: readonly Candidate[], model: JoinModel): C
 }
 
 /** Makes, each time, the join that gives the fewest rows. A cross product is made only when nothing else is left. */
-function greedily(start: readonly Candidate[], model: JoinModel): Candidate {
+function greedyJoinOrder(start: readonly Candidate[], model: JoinModel): Candidate {
   let parts = start;
   while (parts.length > 1) {
     const mustLink = parts.some(({ set }) => neighboursOf(set, model) !== 0);
@@ -112,5 +112,5 @@ function greedily(start: readonly Candidate[], model: JoinModel): Candidate {
 
 export function cheapestJoin(model: JoinModel): Candidate {
   const leaves = model.neighbours.map((_, relation) => leafOf(relation, model));
-  return greedily(byDynamicProgramming(leaves, model) ?? leaves, model);
+  return greedyJoinOrder(byDynamicProgramming(leaves, model) ?? leaves, model);
 }

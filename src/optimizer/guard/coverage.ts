@@ -8,7 +8,7 @@ import { conjunctsOf, type Expr } from "../../expr/expr.ts";
 import { columnsIn, findExpr } from "../../expr/tree.ts";
 import { nameKey } from "../../expr/types.ts";
 import type { TableDefinition } from "../../plan/tables.ts";
-import { type Origin, type ReadPath, type Step, textOf } from "./paths.ts";
+import { exprText, type Origin, type ReadPath, type Step } from "./paths.ts";
 
 /** What hides a part of one table. Fields are given by their `nameKey`. */
 export interface Hiding {
@@ -42,7 +42,7 @@ function isRelated(step: Step, path: ReadPath, hiding: Hiding): boolean {
 }
 
 /** The key of each step, which also says what operators it comes after. */
-function placesOf({ steps }: ReadPath, { adds }: Hiding, places: Map<string, number>): number[] {
+function stepPositions({ steps }: ReadPath, { adds }: Hiding, places: Map<string, number>): number[] {
   let lastOperator = -1;
   return steps.map((step) => {
     // Any change beneath a policy's limit or aggregate changes what that lets through.
@@ -61,7 +61,7 @@ function placesOf({ steps }: ReadPath, { adds }: Hiding, places: Map<string, num
 export function covers(after: ReadPath, before: ReadPath, hiding: Hiding): boolean {
   if (after.read.table !== before.read.table || after.read.kind !== before.read.kind) return false;
   const places = new Map<string, number>();
-  const [now, then] = [placesOf(after, hiding, places), placesOf(before, hiding, places)];
+  const [now, then] = [stepPositions(after, hiding, places), stepPositions(before, hiding, places)];
   if (after.read.kind === "Take" && now[0] !== then[0]) return false;
   const isKept = (step: Step, position: number): boolean => {
     if (!isRelated(step, before, hiding)) return true;
@@ -77,14 +77,14 @@ const relatedSteps = (path: ReadPath, hiding: Hiding): Step[] =>
   path.steps.filter((step) => isRelated(step, path, hiding));
 
 const termsOf = (steps: readonly Step[]): Map<string, Expr> =>
-  new Map(steps.flatMap(({ expr, terms }) => [expr ?? [], terms ?? []].flat()).map((term) => [textOf(term), term]));
+  new Map(steps.flatMap(({ expr, terms }) => [expr ?? [], terms ?? []].flat()).map((term) => [exprText(term), term]));
 
 const namesIn = (term: Expr): string[] => columnsIn(term).map(({ name }) => nameKey(name));
 
 /** A test that is gone with nothing in its place, unless it may be the query's own and implied by one that stays. */
 function lostTest(after: ReadPath, before: ReadPath, hiding: Hiding): string | undefined {
   const [now, then] = [termsOf(relatedSteps(after, hiding)), termsOf(relatedSteps(before, hiding))];
-  const isLost = (term: Expr): boolean => then.has(textOf(term)) && !now.has(textOf(term));
+  const isLost = (term: Expr): boolean => then.has(exprText(term)) && !now.has(exprText(term));
   const isWeaker = (term: Expr): boolean =>
     term.kind === "Or" && term.terms.some((branch) => conjunctsOf(branch).some(isLost));
   if ([...now].some(([text, term]) => !then.has(text) && !isWeaker(term))) return undefined;
@@ -97,13 +97,13 @@ function lostTest(after: ReadPath, before: ReadPath, hiding: Hiding): string | u
 }
 
 /** The steps that would count or report a hidden row, because the first related step has not yet dropped it. */
-function hazardsOf(path: ReadPath, hiding: Hiding): Step[] {
+function stepsSeeingHiddenRows(path: ReadPath, hiding: Hiding): Step[] {
   const first = path.steps.findIndex((step) => isRelated(step, path, hiding));
   return path.steps.slice(0, Math.max(first, 0)).filter((step) => step.canFail || (isOperator(step) && !step.partners));
 }
 
 /** What is plainly wrong with a path that does not cover the one that it replaces. Undefined if it may be sound. */
-export function faultOf(after: ReadPath, before: ReadPath, hiding: Hiding): string | undefined {
+export function describeExposure(after: ReadPath, before: ReadPath, hiding: Hiding): string | undefined {
   const lost = lostTest(after, before, hiding);
   if (lost) return `the test ${clip(lost)} is lost`;
   const [now, then] = [relatedSteps(after, hiding), relatedSteps(before, hiding)];
@@ -111,7 +111,7 @@ export function faultOf(after: ReadPath, before: ReadPath, hiding: Hiding): stri
   const operator = now.length < then.length && then.find((step) => isOperator(step) && hasLostAll(step.kind));
   if (operator) return `its ${operator.text} is lost`;
 
-  const [hazards, old] = [hazardsOf(after, hiding), hazardsOf(before, hiding)];
+  const [hazards, old] = [stepsSeeingHiddenRows(after, hiding), stepsSeeingHiddenRows(before, hiding)];
   if (hazards.length > old.length) return `${clip(hazards[hazards.length - 1].text)} comes before it`;
 
   const exposed = (path: ReadPath): Origin[] =>

@@ -9,10 +9,10 @@ import { isCheck, type Plan } from "../../plan/operators.ts";
 import type { TableDefinition } from "../../plan/tables.ts";
 import { operatorsOf } from "../../plan/tree.ts";
 import { brokenBy } from "../apply-rule.ts";
-import { capOf, policyView } from "../policies.ts";
+import { policyView, rowLimitSetBy } from "../policies.ts";
 import { type Decline, decline, type Rule } from "../rule.ts";
 import type { Trace } from "../trace.ts";
-import { covers, faultOf, type Hiding } from "./coverage.ts";
+import { covers, describeExposure, type Hiding } from "./coverage.ts";
 import { type RequiredMasks, unmaskedReadIn } from "./masks.ts";
 import { type Outline, Outliner, type ReadPath } from "./paths.ts";
 import { isSameRead, policyEffects } from "./policy-effects.ts";
@@ -54,7 +54,7 @@ export class Guard {
   ) {}
 
   notePolicy(policy: Rule, before: Plan, after: Plan): void {
-    const cap = capOf(policy, before, after);
+    const cap = rowLimitSetBy(policy, before, after);
     if (cap === undefined) this.#policyRuns.push([before, after]);
     else this.#cap = Math.min(this.#cap, cap);
   }
@@ -73,7 +73,8 @@ export class Guard {
     for (const table of new Set(now.paths.map(({ read }) => read.table))) {
       const [old, paths] = [then, now].map((outline) => outline.paths.filter(({ read }) => read.table === table));
       for (const hiding of this.#hidingsOf(table, old.length === 0)) {
-        if (!compare(rule, paths, old, hiding)) doubt = unproved(`what may be the ${hiding.by} on ${clip(table.name)}`);
+        if (!provesReadsHidden(rule, paths, old, hiding))
+          doubt = unproved(`what may be the ${hiding.by} on ${clip(table.name)}`);
       }
     }
     if (!isWriteChecked) return doubt;
@@ -102,7 +103,7 @@ export class Guard {
 }
 
 /** Whether the reads of one table are proved to be hidden as they were. Throws if one plainly is not. */
-function compare(rule: Rule, paths: readonly ReadPath[], old: readonly ReadPath[], hiding: Hiding): boolean {
+function provesReadsHidden(rule: Rule, paths: readonly ReadPath[], old: readonly ReadPath[], hiding: Hiding): boolean {
   const { table } = paths[0].read;
   const unmatched = [...old];
   const changed = paths.filter((path) => {
@@ -118,8 +119,8 @@ function compare(rule: Rule, paths: readonly ReadPath[], old: readonly ReadPath[
     const earlier = old.filter(({ read }) => isSameRead(path.read, read));
     const candidates = [earlier, unmatched].find(({ length }) => length > 0) ?? old;
     const models = candidates.filter(({ read }) => read.kind === kind);
-    if (!models.every((before) => faultOf(path, before, hiding))) continue;
-    const detail = models.length > 0 ? `: ${faultOf(path, models[0], hiding)}` : "";
+    if (!models.every((before) => describeExposure(path, before, hiding))) continue;
+    const detail = models.length > 0 ? `: ${describeExposure(path, models[0], hiding)}` : "";
     const fault = `a ${kind} of ${clip(table.name)} does not obey the ${hiding.by} on that table`;
     throw brokenBy(rule.name, fault + detail);
   }

@@ -75,11 +75,11 @@ const MAX_PATHS = 16;
 const ADDRESS = newColumn(ROW_ADDRESS, UBIGINT);
 const INPUTS = new Set(["input", "left", "right", "inputs", "query"]);
 
-export const textOf: (expr: Expr) => string = memoized((expr) => printExpr(expr));
+export const exprText: (expr: Expr) => string = memoized((expr) => printExpr(expr));
 
 const distinct = <Item>(items: readonly Item[]): Item[] => [...new Set(items)];
 const originsOf = (parts: readonly Lineage[]): Origin[] => distinct(parts.flatMap(({ origins }) => origins));
-const rowsOf = (tables: readonly TableDefinition[]): Origin[] =>
+const rowOrigins = (tables: readonly TableDefinition[]): Origin[] =>
   tables.length > 0 ? tables.map((table) => ({ table })) : [{}];
 const followedBy = (paths: readonly ReadPath[], steps: readonly Step[]): ReadPath[] =>
   paths.map((path) => ({ ...path, steps: [...path.steps, ...steps] }));
@@ -140,7 +140,7 @@ export class Outliner {
 
   #exprStep(kind: Step["kind"], expr: Expr, resolve: Resolve, scope: Scope): Step {
     const step = this.#step(kind, [expr], this.#keyOf(expr, resolve, scope), resolve, scope);
-    return { ...step, expr, text: textOf(expr) };
+    return { ...step, expr, text: exprText(expr) };
   }
 
   #finished({ paths, columns }: Outline): ReadPath[] {
@@ -181,7 +181,7 @@ export class Outliner {
         for (const { name, plan } of node.queries) {
           const query = this.#visit(plan, { ...scope, names });
           this.#ended.push(...this.#finished(query));
-          const origins = [...originsOf(query.columns), ...rowsOf(query.tables)];
+          const origins = [...originsOf(query.columns), ...rowOrigins(query.tables)];
           names.set(name, { key: this.#key("query", query.key, query.columns[0]?.key), origins, terms: query.terms });
         }
         return this.#visit(node.input, { ...scope, names });
@@ -205,7 +205,9 @@ export class Outliner {
           const step = { ...this.#exprStep("value", expr, resolve, scope), column };
           steps.push(step);
           if (expr.kind === "Column") return resolve(expr);
-          return columnsIn(expr).length > 0 ? step : { ...step, origins: [...step.origins, ...rowsOf(below.tables)] };
+          return columnsIn(expr).length > 0
+            ? step
+            : { ...step, origins: [...step.origins, ...rowOrigins(below.tables)] };
         });
         return { ...below, columns, paths: followedBy(below.paths, steps) };
       }
@@ -264,7 +266,7 @@ export class Outliner {
       const isRegrouped = node.kind === "Aggregate" || node.kind === "GroupingSets";
       if (given.has(column.id) && !isRegrouped) return resolve(column);
       if (node.kind === "Take") return this.#field(node.table, column, resolve(node.address).key);
-      return { key: this.#key("result", own, position), origins: [...step.origins, ...rowsOf(tables)] };
+      return { key: this.#key("result", own, position), origins: [...step.origins, ...rowOrigins(tables)] };
     };
     const columns = node.kind === "Write" ? below[0].columns : outputOf(node).map(columnAt);
     return { key, columns, tables, terms: distinct([...below.flatMap((input) => input.terms), ...terms]), paths };

@@ -47,16 +47,16 @@ export const canFailReason = (term: Expr): string =>
 const ITEMS_PER_UNIT = 16;
 
 /** Nested items count, or `array(a, a)` over a literal would double at each level and never seem to grow. */
-function lengthOf(value: Value): number {
+function literalLength(value: Value): number {
   if (value === null || (typeof value !== "string" && typeof value !== "object")) return 0;
   let length = value.length;
-  if (Array.isArray(value)) for (const item of value) length += lengthOf(item);
+  if (Array.isArray(value)) for (const item of value) length += literalLength(item);
   return length;
 }
 
 /** Roughly how much text an expression is: its nodes, with more for a long literal or list. */
 export function weightOf(expr: Expr): number {
-  const items = expr.kind === "Literal" ? lengthOf(expr.value) : expr.kind === "InList" ? expr.values.length : 0;
+  const items = expr.kind === "Literal" ? literalLength(expr.value) : expr.kind === "InList" ? expr.values.length : 0;
   let weight = 1 + Math.floor(items / ITEMS_PER_UNIT);
   for (const operand of operandsOf(expr)) weight += weightOf(operand);
   return weight;

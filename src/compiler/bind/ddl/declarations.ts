@@ -14,7 +14,7 @@ import { optionsKey, type TextOptions } from "../../../plan/text-options.ts";
 import type { Binder } from "../binder.ts";
 import type { Namespace, SuppliedTable } from "../catalog.ts";
 import { isReservedFunction } from "../expr/reserved-functions.ts";
-import { bearsOnRestrictions, isMasked } from "../hiding.ts";
+import { isMasked, isUsedByRestrictions } from "../hiding.ts";
 import { attachDeltaTable } from "./attach.ts";
 import { textOptionsOf } from "./options.ts";
 import { setProperties } from "./properties.ts";
@@ -68,7 +68,7 @@ async function checkKeepsHiding(
   replaced: TableDefinition | SuppliedTable,
   binder: Binder,
 ): Promise<void> {
-  const isRestricted = bearsOnRestrictions(replaced, binder);
+  const isRestricted = isUsedByRestrictions(replaced, binder);
   if (!isRestricted && !isMasked(replaced, binder)) return;
   const stored = "schema" in replaced ? await replaced.schema().catch(() => undefined) : replaced;
   if (!stored) return;
@@ -84,7 +84,7 @@ export async function createTable(statement: syntax.CreateTable, binder: Binder)
   const { name, ifNotExists } = statement;
   const { format, location } = formatAndLocationOf(statement, binder);
   const options = textOptionsOf(statement.options, format);
-  const given = binder.outsideTable(name.text);
+  const given = binder.suppliedTable(name.text);
   // Declaring an outside table where it is describes it, as the output of `optimize` does.
   const isElsewhere = given !== undefined && (location === null || given.location !== location);
   const earlier = binder.catalog.tables.get(name.text);

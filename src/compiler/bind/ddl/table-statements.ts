@@ -33,7 +33,7 @@ export async function createTableAs(
   if (location !== null) await binder.environment.boundary?.checkPath(name.text, location, name.at, binder);
   const stored = location !== null && (await withErrorPosition(at, () => binder.environment.revisedSchemaAt(location)));
   const holdsRows = stored && !stored.isEmpty;
-  if (ifNotExists && (holdsRows || binder.catalog.tables.get(name.text) || binder.outsideTable(name.text))) {
+  if (ifNotExists && (holdsRows || binder.catalog.tables.get(name.text) || binder.suppliedTable(name.text))) {
     await createTable({ ...statement, columns: null }, binder);
     return undefined;
   }
@@ -61,7 +61,7 @@ export function dropTable({ name, ifExists, at }: syntax.DropTable, binder: Bind
   // The script could otherwise put a table of its own in the place of one that a restriction reads.
   if (binder.environment.restrictions.length > 0 || isMasked({ name: name.text }, binder))
     throw forbidden(`${clip(name.text)} cannot be dropped by a call that masks it or has restrictions`, { at });
-  if (!ifExists && !binder.catalog.tables.get(name.text) && !binder.outsideTable(name.text))
+  if (!ifExists && !binder.catalog.tables.get(name.text) && !binder.suppliedTable(name.text))
     throw binder.unknownTable(name.text, name.at);
   binder.catalog.drop(name.text);
   binder.statements.push({ kind: "DropTable", at, name: name.text });

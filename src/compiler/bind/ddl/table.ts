@@ -85,7 +85,7 @@ export function defineTable(
   }
   addChecks(checks, name, declared.checks, { scope, clause: CLAUSE, functions: declared.functions }, pad);
 
-  const leaves = fields.flatMap((field, i) => partsOf(field, columns[i]));
+  const leaves = fields.flatMap((field, i) => nestedFieldPaths(field, columns[i]));
   const constraints = (checks as Constraint[]).concat(
     leaves.filter(({ field }) => field.notNull).map(({ expr }) => ({ kind: "NotNull", expr })),
     leaves
@@ -165,10 +165,10 @@ function addChecks(
 }
 
 /** A field and those nested in it through structs, parents first. */
-function partsOf(field: Field, expr: Expr): { readonly field: Field; readonly expr: Expr }[] {
+function nestedFieldPaths(field: Field, expr: Expr): { readonly field: Field; readonly expr: Expr }[] {
   if (field.type.kind !== "struct") return [{ field, expr }];
   const nested = field.type.fields.flatMap((child, index) =>
-    partsOf(child, { kind: "GetField", type: unconstrained(child.type), operand: expr, index }),
+    nestedFieldPaths(child, { kind: "GetField", type: unconstrained(child.type), operand: expr, index }),
   );
   return [{ field, expr }].concat(nested);
 }

@@ -7,7 +7,7 @@ import { cast, type Expr, literal } from "../../../expr/expr.ts";
 import { printType } from "../../../expr/print-type.ts";
 import { BOOLEAN, containsType, type DataType, NULL_TYPE, sameType, unconstrained } from "../../../expr/types.ts";
 import { type Conversion, conversion } from "../../../functions/cast.ts";
-import { canCast, commonType, staysDistinct } from "../../../functions/coercion.ts";
+import { canCast, commonType, isInjectiveCast } from "../../../functions/coercion.ts";
 import { comparator, isComparable } from "../../../functions/compare.ts";
 import { dimensionOf } from "../../../functions/families/collections.ts";
 import { checkNoDoubt } from "../doubt.ts";
@@ -86,9 +86,9 @@ export function comparedType(exprs: readonly Expr[], at: number): DataType {
  * Gives the one value of `type` that equals a value of `common`, or undefined if none does. There is no such function if
  * several may.
  */
-export function narrowing(common: DataType, type: DataType): Conversion | undefined {
+export function exactNarrowing(common: DataType, type: DataType): Conversion | undefined {
   if (sameType(common, type)) return (value) => value;
-  if (!staysDistinct(type, common)) return undefined;
+  if (!isInjectiveCast(type, common)) return undefined;
   const down = conversion(common, type);
   const up = conversion(type, common);
   const compare = comparator(common);
@@ -101,7 +101,7 @@ export function narrowing(common: DataType, type: DataType): Conversion | undefi
 }
 
 function narrowed(exprs: readonly Expr[], anchor: Expr, common: DataType): Expr[] | undefined {
-  const narrow = narrowing(common, anchor.type);
+  const narrow = exactNarrowing(common, anchor.type);
   const result: Expr[] = [];
   for (const expr of exprs) {
     const wide = sameType(expr.type, anchor.type) ? undefined : convert(expr, common);

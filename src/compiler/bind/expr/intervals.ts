@@ -20,19 +20,20 @@ interface Term {
 const negate = (term: Term): Term => ({ ...term, sign: -term.sign });
 
 /** The terms of an expression whose value is an interval. Undefined for any other. */
-function termsOf(syntax: Syntax.Expr): Term[] | undefined {
+function intervalTerms(syntax: Syntax.Expr): Term[] | undefined {
   if (syntax.kind === "Interval") return [{ interval: syntax, sign: 1n, factors: [] }];
-  if (syntax.kind === "Unary") return termsOf(syntax.operand)?.map((term) => (syntax.op === "-" ? negate(term) : term));
+  if (syntax.kind === "Unary")
+    return intervalTerms(syntax.operand)?.map((term) => (syntax.op === "-" ? negate(term) : term));
   if (syntax.kind !== "Binary") return undefined;
-  const right = termsOf(syntax.right);
+  const right = intervalTerms(syntax.right);
   if (syntax.op === "*") {
     const factor = right ? syntax.left : syntax.right;
-    const terms = right ?? termsOf(syntax.left);
+    const terms = right ?? intervalTerms(syntax.left);
     // Each term would need a copy of the factor.
     return terms?.length === 1 ? [{ ...terms[0], factors: [...terms[0].factors, factor] }] : undefined;
   }
   if (!right || (syntax.op !== "+" && syntax.op !== "-")) return undefined;
-  return termsOf(syntax.left)?.concat(syntax.op === "-" ? right.map(negate) : right);
+  return intervalTerms(syntax.left)?.concat(syntax.op === "-" ? right.map(negate) : right);
 }
 
 export const strayInterval = (at: number): RowlessError =>
@@ -61,8 +62,8 @@ export function bindIntervalSum(
   bind: Bind,
 ): Expr | undefined {
   if (op !== "+" && op !== "-") return undefined;
-  const onRight = termsOf(right);
-  const terms = op === "-" ? onRight?.map(negate) : (onRight ?? termsOf(left));
+  const onRight = intervalTerms(right);
+  const terms = op === "-" ? onRight?.map(negate) : (onRight ?? intervalTerms(left));
   if (terms === undefined) return undefined;
   let sum = bind(onRight ? left : right, context);
   if (!["date", "timestamp", "string", "null"].includes(sum.type.kind))

@@ -11,7 +11,7 @@ import { evaluateConstant } from "../../../functions/evaluate.ts";
 import { IN_LIST } from "../../../functions/list-membership.ts";
 import { fitter, isHeldAsBigint, rangeOf } from "../../../functions/numbers.ts";
 import { checkNoDoubt } from "../doubt.ts";
-import { comparedType, convert, narrowing, unifyCompared } from "./coercion.ts";
+import { comparedType, convert, exactNarrowing, unifyCompared } from "./coercion.ts";
 import type { Parameters } from "./parameters.ts";
 import { typeOfJsValue } from "./parameters.ts";
 
@@ -95,7 +95,7 @@ function constantOf(item: Expr): Value | undefined {
   }
 }
 
-function valuesOf(items: readonly Expr[], common: DataType): Value[] | undefined {
+function constantListValues(items: readonly Expr[], common: DataType): Value[] | undefined {
   const values: Value[] = [];
   let last: { type: DataType; toCommon: Conversion } | undefined;
   for (const item of items) {
@@ -112,7 +112,7 @@ function valuesOf(items: readonly Expr[], common: DataType): Value[] | undefined
 export function inItems(operand: Expr, items: readonly Expr[], at: number): Expr {
   const all = [operand].concat(items);
   const common = comparedType(all, at);
-  const values = valuesOf(items, common);
+  const values = constantListValues(items, common);
   if (values === undefined) {
     if (!canCopy(operand)) return comparingCall("in", all, at);
     const [tested, ...candidates] = unifyCompared(all, at);
@@ -120,7 +120,7 @@ export function inItems(operand: Expr, items: readonly Expr[], at: number): Expr
   }
   const present = values.filter((value) => value !== null);
   const hasNull = present.length < values.length;
-  const narrow = narrowing(common, operand.type);
+  const narrow = exactNarrowing(common, operand.type);
   const reachable = narrow ? present.map(narrow).filter((value) => value !== undefined) : [];
   // A list with nothing left in it could not be printed.
   if (reachable.length > 0 || (narrow && hasNull)) return inList(operand, reachable, hasNull);

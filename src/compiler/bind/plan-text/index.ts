@@ -17,7 +17,7 @@ import * as ops from "../../../plan/operators.ts";
 import { isTopLevelNotNull, ROW_ADDRESS, type TableDefinition } from "../../../plan/tables.ts";
 import { outputOf } from "../../../plan/tree.ts";
 import { writtenColumns } from "../../../plan/writes.ts";
-import { originsOf } from "../addresses.ts";
+import { addressTablesOf } from "../addresses.ts";
 import type { Binder } from "../binder.ts";
 import { convertColumns } from "../columns.ts";
 import { checkedCast } from "../expr/coercion.ts";
@@ -28,7 +28,7 @@ import { tableAsOf } from "../time-travel.ts";
 import { groupedOf, groupTopKOf, windowOf } from "./grouped.ts";
 import { Line } from "./line.ts";
 import { DefinedNames } from "./names.ts";
-import { type Bound, closed, hiddenAddress, resultOf, scopeOf, visibleOf } from "./scope.ts";
+import { type Bound, hiddenAddress, scopeOf, visibleOf, withOwnColumns, withoutHiddenAddresses } from "./scope.ts";
 
 type Written<Kind> = Extract<syntax.Operator, { readonly kind: Kind }>;
 
@@ -40,10 +40,10 @@ export const bindPlanText = ({ root }: syntax.Plan, binder: Binder): ops.Plan =>
 
 function bindRoot(root: syntax.Operator, binder: Binder): ops.Plan {
   const plans = new PlanBinder(binder, new DefinedNames());
-  if (root.kind !== "Write") return resultOf(plans.bind(root));
+  if (root.kind !== "Write") return withoutHiddenAddresses(plans.bind(root));
   const table = binder.table(root.table);
   binder.expressions.addOperator(expressionsToWrite(table), root.at);
-  const input = resultOf(plans.bind(root.children[0]));
+  const input = withoutHiddenAddresses(plans.bind(root.children[0]));
   const { change } = root;
   // Plan text can spell any address, and so could change a row that the call may not see.
   if (change && isMasked(table, binder))
@@ -77,11 +77,12 @@ function checkFit(given: readonly Expr[], wanted: readonly Column[], what: strin
 }
 
 /** A table's fields and its row address, for looking names up. */
-const fieldsOf = (table: TableDefinition): Scope => Scope.of([...table.columns, newColumn(ROW_ADDRESS, UBIGINT)]);
+const tableFieldScope = (table: TableDefinition): Scope =>
+  Scope.of([...table.columns, newColumn(ROW_ADDRESS, UBIGINT)]);
 
 /** An address of unknown origin passes: a rule may have put an empty `Values` in the place of the scan. */
-const tablesOf = (address: Column, input: ops.Plan): string[] =>
-  originsOf(address, input).filter((table) => table !== null);
+const tablesAddressedBy = (address: Column, input: ops.Plan): string[] =>
+  addressTablesOf(address, input).filter((table) => table !== null);
 
 class PlanBinder {
   readonly #binder: Binder;
@@ -103,7 +104,7 @@ class PlanBinder {
       case "Union":
         return this.#union(
           node,
-          node.children.map((child) => resultOf(this.bind(child))),
+          node.children.map((child) => withoutHiddenAddresses(this.bind(child))),
         );
       case "Subquery":
         return this.#subquery(node);
@@ -123,7 +124,7 @@ class PlanBinder {
       default: {
         const input = this.bind(node.children[0]);
         const plan = this.#unary(node, input.plan, this.#line(node, input.entries));
-        return traitsOf(plan).keepsColumns ? { plan, entries: input.entries } : closed(plan);
+        return traitsOf(plan).keepsColumns ? { plan, entries: input.entries } : withOwnColumns(plan);
       }
     }
   }
@@ -158,7 +159,7 @@ class PlanBinder {
         return ops.topK(input, node.k, line.keys(node.keys));
       case "MaskFilter": {
         const address = line.address(node.address);
-        return ops.maskFilter(input, address, line.mask(node.mask, tablesOf(address, input)));
+        return ops.maskFilter(input, address, line.mask(node.mask, tablesAddressedBy(address, input)));
       }
       case "FlatKnn":
       case "AnnSearch": {
@@ -194,7 +195,7 @@ class PlanBinder {
 
   #scan(node: Written<"Scan">): Bound {
     const table = tableAsOf(node.table, node.asOf, this.#binder);
-    const fields = fieldsOf(table);
+    const fields = tableFieldScope(table);
     const columns = (node.columns?.map(({ text, at }) => fields.resolve({ name: text, at })) ?? table.columns).map(
       twinOf,
     );
@@ -224,7 +225,7 @@ class PlanBinder {
       checkFit(row, columns, "Values", at);
       return row.map((expr, i) => checkedCast(expr, columns[i].type, items[i].at));
     });
-    return closed(ops.values(columns, rows));
+    return withOwnColumns(ops.values(columns, rows));
   }
 
   #join(node: Written<"Join">, left: Bound, right: Bound): Bound {
@@ -251,7 +252,7 @@ class PlanBinder {
       throw new RowlessError("type", `the inputs of Union have no common type for ${clip(name)}`, { at: node.at });
     });
     const types = columns.map(({ type }) => type);
-    return closed(
+    return withOwnColumns(
       ops.union(
         columns,
         inputs.map((input) => convertColumns(input, types)),
@@ -272,7 +273,9 @@ class PlanBinder {
         });
       }
       (isScalar ? names.variables : names.subqueries).add({ name, type: columns[0].type }, at);
-      return isScalar ? { name, plan: resultOf(query), isScalar } : { name, plan: resultOf(query) };
+      return isScalar
+        ? { name, plan: withoutHiddenAddresses(query), isScalar }
+        : { name, plan: withoutHiddenAddresses(query) };
     });
     const { plan: input, entries } = inner.bind(node.children[0]);
     return { plan: { kind: "Subquery", input, queries }, entries };
@@ -296,7 +299,7 @@ class PlanBinder {
   }
 
   #cte({ name, children }: Written<"Cte">): Bound {
-    const query = resultOf(this.bind(children[1]));
+    const query = withoutHiddenAddresses(this.bind(children[1]));
     const names = new DefinedNames(this.#names);
     names.ctes.add({ name: name.text, columns: outputOf(query) }, name.at);
     const { plan, entries } = new PlanBinder(this.#binder, names).bind(children[0]);
@@ -311,7 +314,7 @@ class PlanBinder {
         at: node.at,
       });
     this.#binder.expressions.addOperator(count, node.at);
-    return closed(
+    return withOwnColumns(
       ops.cteScan(
         name,
         columns.map((column, i) => newColumn(node.columns?.[i].text ?? column.name, column.type)),
@@ -322,12 +325,12 @@ class PlanBinder {
   #take(node: Written<"Take">, input: ops.Plan, line: Line): ops.Plan {
     const table = tableAsOf(node.table, node.asOf, this.#binder);
     const address = line.address(node.address);
-    const other = tablesOf(address, input).find((origin) => origin !== table.name);
+    const other = tablesAddressedBy(address, input).find((origin) => origin !== table.name);
     if (other) {
       const message = `Take fetches from ${clip(table.name)}, but this is a row address of ${clip(other)}`;
       throw new RowlessError("type", message, { at: node.address?.at ?? node.at });
     }
-    const fields = fieldsOf(table);
+    const fields = tableFieldScope(table);
     const given = new Set<Column>();
     for (const { parts, ordinal, at } of node.columns) {
       const name = parts[parts.length - 1].text;

@@ -15,7 +15,7 @@ import { printAggregation } from "../../../plan/print/plan.ts";
 import { printWindowCall } from "../../../plan/print/window.ts";
 import { type Constraint, ROW_ADDRESS } from "../../../plan/tables.ts";
 import type { WindowCall, WindowSpec } from "../../../plan/windows.ts";
-import { checkOrigins } from "../addresses.ts";
+import { checkAddressTables } from "../addresses.ts";
 import type { Binder } from "../binder.ts";
 import { checkComparable, nameFor } from "../columns.ts";
 import type { ExprContext } from "../expr/context.ts";
@@ -112,7 +112,7 @@ export class Line {
   mask(written: syntax.Mask, tables: readonly string[]): Mask {
     return bindMask(written, (name) => {
       const mask = this.#binder.mask(name);
-      checkOrigins(mask, tables, name.at);
+      checkAddressTables(mask, tables, name.at);
       return mask;
     });
   }

@@ -13,7 +13,7 @@ export interface Bound {
 }
 
 /** An operator that lists its own columns. */
-export const closed = (plan: Plan): Bound => ({ plan, entries: outputOf(plan).map((column) => ({ column })) });
+export const withOwnColumns = (plan: Plan): Bound => ({ plan, entries: outputOf(plan).map((column) => ({ column })) });
 
 /** `columns` is the scan's own list, which grows at the first use of the address. */
 export function hiddenAddress(columns: Column[], qualifier: string): ScopeEntry {
@@ -28,7 +28,7 @@ export const visibleOf = ({ entries }: Bound): Column[] =>
   entries.flatMap(({ column, hidden }) => (hidden ? [] : column));
 
 /** The plan without the addresses that it gives but does not list. */
-export function resultOf(bound: Bound): Plan {
+export function withoutHiddenAddresses(bound: Bound): Plan {
   const visible = visibleOf(bound);
   return visible.length === outputOf(bound.plan).length ? bound.plan : project(bound.plan, visible.map(passOn));
 }

@@ -4,7 +4,7 @@ import { clip } from "../../../common/source.ts";
 import { type Expr, isNull, literal, not, onlyIf } from "../../../expr/expr.ts";
 import { type DataType, STRING, type StructType } from "../../../expr/types.ts";
 import { REORDER_FIELDS } from "../../../functions/families/collections.ts";
-import { partnersOf, reordering } from "../../../functions/field-order.ts";
+import { partnersOf, reorderFieldsByName } from "../../../functions/field-order.ts";
 import { typeError } from "../expr/coercion.ts";
 
 const namesIn = ({ fields }: StructType): string => clip(fields.map(({ name }) => name).join(", "));
@@ -13,7 +13,7 @@ const isColumnPart = (expr: Expr): boolean =>
   expr.kind === "GetField" ? isColumnPart(expr.operand) : expr.kind === "Column";
 
 /** An expression for each field, if taking the struct apart evaluates nothing twice and `named_struct` takes each. */
-function fieldsOf(struct: Expr, { fields }: StructType): readonly Expr[] | undefined {
+function structFieldExprs(struct: Expr, { fields }: StructType): readonly Expr[] | undefined {
   if (fields.some(({ type }) => type.kind === "opaque")) return undefined;
   if (struct.kind === "Call" && struct.name === "named_struct") return struct.args.filter((_, i) => i % 2 === 1);
   if (!isColumnPart(struct)) return undefined;
@@ -22,7 +22,7 @@ function fieldsOf(struct: Expr, { fields }: StructType): readonly Expr[] | undef
 
 /** The value with its fields, at any depth, in the order that `wanted` has them. `column` is for the error. */
 export function inFieldOrder(expr: Expr, wanted: DataType, column: string, at: number): Expr {
-  const order = reordering(expr.type, wanted);
+  const order = reorderFieldsByName(expr.type, wanted);
   if (!("type" in order)) {
     const message = `cannot store the fields (${namesIn(order.from)}) in column ${clip(column)}, which has (${namesIn(order.to)})`;
     throw typeError(message, at, "give every field its name in the column, or CAST the value to assign by position");
@@ -32,7 +32,7 @@ export function inFieldOrder(expr: Expr, wanted: DataType, column: string, at: n
   if (expr.kind === "Literal") return literal(apply(expr.value), type);
   if (expr.type.kind === "struct" && wanted.kind === "struct") {
     const { fields } = expr.type;
-    const values = fieldsOf(expr, expr.type);
+    const values = structFieldExprs(expr, expr.type);
     const partners = partnersOf(expr.type, wanted);
     if (values && partners) {
       const args = partners.flatMap((partner, i) => [

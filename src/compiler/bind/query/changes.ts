@@ -31,7 +31,7 @@ import { bindFrom } from "./from.ts";
 import { assign, checkWritable, positionsOf } from "./insert.ts";
 import { type BoundRelation, bindJoin } from "./join.ts";
 import { bindTopLevel } from "./query.ts";
-import { checkedVisible } from "./restrictions.ts";
+import { withRestrictionCheck } from "./restrictions.ts";
 
 interface Target {
   readonly table: TableDefinition;
@@ -63,7 +63,7 @@ function bindChange(
       expr: exprs[i],
     }));
     const changed = project(input, items);
-    return change === "delete" ? changed : checkedVisible(changed, table, queryContext.statement, written.at);
+    return change === "delete" ? changed : withRestrictionCheck(changed, table, queryContext.statement, written.at);
   });
   return { kind: "Write", table, change, input };
 }

@@ -5,7 +5,7 @@ import { checkLimit } from "../../../common/limits.ts";
 import type { Expr } from "../../../expr/expr.ts";
 import { copyPlan } from "../../../plan/copy.ts";
 import type { Plan } from "../../../plan/operators.ts";
-import { checkOrigins, originsOf } from "../addresses.ts";
+import { addressTablesOf, checkAddressTables } from "../addresses.ts";
 import type { Binder } from "../binder.ts";
 import { Namespace } from "../catalog.ts";
 import type { ExprContext, SubqueryUse } from "../expr/context.ts";
@@ -98,7 +98,7 @@ export function contextOver(input: Plan, scope: Scope, clause: string, queryCont
     subquery: (use, context) => queryContext.statement.bindSubquery(use, context, queryContext),
     mask: (text, address, at) => {
       const mask = binder.mask({ text, at });
-      checkOrigins(mask, originsOf(address, input), at);
+      checkAddressTables(mask, addressTablesOf(address, input), at);
       return mask;
     },
   };

@@ -13,15 +13,15 @@ import { restrictRead } from "../supplied-masks.ts";
 import { tableAsOf } from "../time-travel.ts";
 import type { QueryContext } from "./context.ts";
 import type { BoundRelation } from "./join.ts";
-import { bindJoin, crossed } from "./join.ts";
-import { restricted } from "./restrictions.ts";
+import { bindJoin, crossJoin } from "./join.ts";
+import { applyRestrictions } from "./restrictions.ts";
 import { oneRow } from "./user-calls.ts";
 
 export function bindFrom(from: readonly syntax.Relation[], queryContext: QueryContext): BoundRelation {
   if (from.length === 0) return { plan: oneRow(), scope: Scope.EMPTY, star: [] };
   checkLimit("depth", from.length, from[0].at);
   let rows = bindRelation(from[0], queryContext);
-  for (let i = 1; i < from.length; i++) rows = crossed(rows, bindRelation(from[i], queryContext));
+  for (let i = 1; i < from.length; i++) rows = crossJoin(rows, bindRelation(from[i], queryContext));
   return rows;
 }
 
@@ -31,12 +31,19 @@ const rowsOf = (plan: Plan, entries: readonly ScopeEntry[]): BoundRelation => ({
   star: entries.filter((entry) => !entry.hidden),
 });
 
-export function resultOf(plan: Plan, qualifier?: string, names: readonly syntax.Name[] | null = null): BoundRelation {
+export function subqueryRelation(
+  plan: Plan,
+  qualifier?: string,
+  names: readonly syntax.Name[] | null = null,
+): BoundRelation {
   const entries = outputOf(plan).map((column) => ({ column, qualifier }));
-  return rowsOf(plan, renamed(entries, names));
+  return rowsOf(plan, withColumnAliases(entries, names));
 }
 
-export function renamed(entries: readonly ScopeEntry[], names: readonly syntax.Name[] | null): readonly ScopeEntry[] {
+export function withColumnAliases(
+  entries: readonly ScopeEntry[],
+  names: readonly syntax.Name[] | null,
+): readonly ScopeEntry[] {
   if (names === null) return entries;
   const count = entries.filter((entry) => !entry.hidden).length;
   if (names.length !== count) {
@@ -53,7 +60,7 @@ function bindRelation(relation: syntax.Relation, queryContext: QueryContext): Bo
     case "Derived": {
       const plan = queryContext.statement.bindQuery(relation.query, queryContext);
       queryContext.statement.measure(plan, relation.at);
-      return resultOf(plan, relation.alias?.name.text, relation.alias?.columns);
+      return subqueryRelation(plan, relation.alias?.name.text, relation.alias?.columns);
     }
     case "Join": {
       const chain: syntax.Join[] = [];
@@ -73,14 +80,14 @@ function bindTable({ name, alias, asOf, at }: syntax.Table, { statement, tables 
   const qualifier = (alias?.name ?? name).text;
   const common = tables?.get(name.text);
   if (common && asOf) throw new RowlessError("unsupported", "time travel is only for Delta tables", { at: asOf.at });
-  if (common) return resultOf(statement.claim(common.plan, at), qualifier, alias?.columns ?? common.columns);
+  if (common) return subqueryRelation(statement.claim(common.plan, at), qualifier, alias?.columns ?? common.columns);
   checkSandbox(name, binder);
   if (tables && !binder.findTable(name.text, at)) throw binder.unknownTable(name.text, at, tables.names());
   statement.count(1, at);
   const read = readOf(tableAsOf(name, asOf, binder), qualifier);
   binder.expressions.addOperator(read.scan.columns.length, at);
   return rowsOf(
-    restricted(restrictRead(read, binder, at), read, statement, at),
-    renamed(read.entries, alias?.columns ?? null),
+    applyRestrictions(restrictRead(read, binder, at), read, statement, at),
+    withColumnAliases(read.entries, alias?.columns ?? null),
   );
 }

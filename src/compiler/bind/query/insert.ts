@@ -17,15 +17,15 @@ import { expressionsToWrite } from "../size.ts";
 import { inFieldOrder } from "./assign-fields.ts";
 import type { QueryContext } from "./context.ts";
 import { bindQuery, bindRows, bindTopLevel, isBare } from "./query.ts";
-import { checkedVisible } from "./restrictions.ts";
-import { valuesOf } from "./user-calls.ts";
+import { withRestrictionCheck } from "./restrictions.ts";
+import { valuesWithUserCalls } from "./user-calls.ts";
 
 export function bindInsert({ table: name, columns, query }: syntax.Insert, binder: Binder): Write {
   const table = binder.table(name);
   checkWritable(table, name.at);
   const targets = columns ? positionsOf(columns, table) : table.columns.map((_, i) => i);
   const input = bindTopLevel(binder, (queryContext) =>
-    checkedVisible(bindSource(query, table, targets, queryContext), table, queryContext.statement, name.at),
+    withRestrictionCheck(bindSource(query, table, targets, queryContext), table, queryContext.statement, name.at),
   );
   binder.expressions.addOperator(expressionsToWrite(table), name.at);
   return write(input, table);
@@ -73,7 +73,7 @@ function bindSource(
       assign(row, table, targets, body.rows[i], body.rows[i].items),
     );
     const columns = table.columns.map(({ name, type }) => newColumn(name, type));
-    return valuesOf(columns, rows);
+    return valuesWithUserCalls(columns, rows);
   }
   const items = body.kind === "Select" && body.items.every(({ kind }) => kind === "Item") ? body.items : [];
   return reproject(bindQuery(query, queryContext), (columns) => {

@@ -17,7 +17,7 @@ import { bindCondition } from "../expr/index.ts";
 import { comparison } from "../expr/predicates.ts";
 import { nameOf, Scope, type ScopeEntry } from "../scope.ts";
 import { contextOver, type QueryContext, type QueryStatement } from "./context.ts";
-import { bindingFor, hasSubquery, isPending, mayFail } from "./subqueries.ts";
+import { bindOuterValue, hasSubquery, isPending, mayFail } from "./subqueries.ts";
 import { callsUser, hoist, innerJoinOn } from "./user-calls.ts";
 
 export interface BoundRelation {
@@ -27,7 +27,7 @@ export interface BoundRelation {
   readonly star: readonly ScopeEntry[];
 }
 
-export const crossed = (left: BoundRelation, right: BoundRelation): BoundRelation => ({
+export const crossJoin = (left: BoundRelation, right: BoundRelation): BoundRelation => ({
   plan: join("inner", left.plan, right.plan, TRUE),
   scope: left.scope.concat(right.scope),
   star: [...left.star, ...right.star],
@@ -39,7 +39,7 @@ export function bindJoin(
   right: BoundRelation,
   queryContext: QueryContext,
 ): BoundRelation {
-  const pairs = crossed(left, right);
+  const pairs = crossJoin(left, right);
   const shared = using && sharedColumns(using, left.scope, right.scope);
   let condition: Expr = TRUE;
   if (shared) condition = and(shared.map((pair) => comparison("=", pair.left.column, pair.right.column, pair.at)));
@@ -78,7 +78,7 @@ function joinOnSubqueries(written: Join, statement: QueryStatement, at: number):
   const outer = idsOf(outputOf(input));
   const bindings: Binding[] = [];
   const predicate = transformExpr(condition, (part) =>
-    part.kind === "Column" && outer.has(part.id) ? bindingFor(part, bindings, statement) : part,
+    part.kind === "Column" && outer.has(part.id) ? bindOuterValue(part, bindings, statement) : part,
   );
   const query = filter(type === "right" ? left : right, predicate);
   return { kind: "Apply", type: type === "right" ? "left" : type, input, query, bindings, guard: TRUE };

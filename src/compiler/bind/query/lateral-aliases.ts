@@ -9,7 +9,7 @@ import { weightOf } from "../../../plan/analysis/moving.ts";
 import type { Assignment, Plan } from "../../../plan/operators.ts";
 import { extend } from "../../../plan/select.ts";
 import type { ExpressionCounter } from "../size.ts";
-import { ambiguousItem, repeated } from "./select-list.ts";
+import { ambiguousItem, copyItemExpr } from "./select-list.ts";
 import { callsUser } from "./user-calls.ts";
 
 /** A larger expression is computed ahead where it can be, since `a + a AS b, b + b AS c, …` doubles with each copy. */
@@ -56,7 +56,7 @@ export class LateralAliases {
       this.#ahead.push({ column, expr, at });
       item.expr = column;
     } else if (varies) throw cannotComputeAhead(name, at);
-    return repeated(item.expr, this.#counter, at);
+    return copyItemExpr(item.expr, this.#counter, at);
   };
 
   /** The rows, with a column for each alias that is computed ahead. */

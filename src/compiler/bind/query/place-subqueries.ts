@@ -22,9 +22,9 @@ import { filter, filterBy, project } from "../../../plan/operators.ts";
 import { extend, selectColumns } from "../../../plan/select.ts";
 import { mapInputs, operatorsOf, outputOf } from "../../../plan/tree.ts";
 import type { QueryStatement } from "./context.ts";
-import { extremeOf, extremesFor, summaryOf } from "./quantified.ts";
+import { aggregateForAny, extremeOf, extremesFor } from "./quantified.ts";
 import type { PendingSubquery } from "./subqueries.ts";
-import { bindingFor, definedOnce, existenceOf, hasSubquery, isPending, mayFail } from "./subqueries.ts";
+import { bindOuterValue, definedOnce, existsQuery, hasSubquery, isPending, mayFail } from "./subqueries.ts";
 import { callsUser } from "./user-calls.ts";
 
 /** The tests that a row passes on its way to a part of an expression. None is ever NULL. */
@@ -141,7 +141,7 @@ class Placer {
   }
 
   #equals(query: Plan, operand: Expr, bindings: Binding[]): Expr {
-    return compare("=", outputOf(query)[0], bindingFor(operand, bindings, this.#statement));
+    return compare("=", outputOf(query)[0], bindOuterValue(operand, bindings, this.#statement));
   }
 
   /** Gives the query's columns. */
@@ -156,25 +156,25 @@ class Placer {
     if (!isCorrelated && form !== "any" && guard.length === 0) return definedOnce(form, plan, this.#statement);
     const { bindings, operand } = this.#argumentsOf(pending, guard);
     const single = (query: Plan, given = bindings): Column => this.#apply("single", query, given, guard)[0];
-    if (!operand) return single(form === "exists" ? existenceOf(plan) : plan);
+    if (!operand) return single(form === "exists" ? existsQuery(plan) : plan);
 
     if (op !== "=") {
       const extremes = extremesFor(op, outputOf(plan)[0]);
-      const summary = summaryOf(plan, extremes);
+      const summary = aggregateForAny(plan, extremes);
       single(summary.plan);
       return summary.result(operand, or(extremes.map(({ column }) => compare(op, operand, column))));
     }
     const withOperand = bindings.slice();
     if (!isRepeatable(plan)) {
       const hit = extremeOf("max", this.#equals(plan, operand, withOperand));
-      const summary = summaryOf(plan, [hit]);
+      const summary = aggregateForAny(plan, [hit]);
       single(summary.plan, withOperand);
       return summary.result(operand, hit.column);
     }
     // Asked apart, each question is a join on equalities. Asked together, every row would meet its whole group.
     const copy = this.#statement.claim(plan, at);
-    const isHit = single(existenceOf(filter(copy, this.#equals(copy, operand, withOperand))), withOperand);
-    const summary = summaryOf(plan, []);
+    const isHit = single(existsQuery(filter(copy, this.#equals(copy, operand, withOperand))), withOperand);
+    const summary = aggregateForAny(plan, []);
     single(summary.plan);
     return summary.result(operand, isHit);
   }

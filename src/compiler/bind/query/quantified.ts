@@ -6,9 +6,9 @@ import { BOOLEAN } from "../../../expr/types.ts";
 import type { Aggregation, Plan } from "../../../plan/operators.ts";
 import { aggregate } from "../../../plan/operators.ts";
 import { outputOf } from "../../../plan/tree.ts";
-import { counting, isZero } from "./subqueries.ts";
+import { countAggregation, isZero } from "./subqueries.ts";
 
-export interface Summary {
+export interface AnyAggregate {
   /** It gives one row. */
   readonly plan: Plan;
   /** The result, given whether some row compares as true. */
@@ -23,9 +23,9 @@ export const extremeOf = (name: "min" | "max", argument: Expr): Aggregation => (
 });
 
 /** With no hit, the result is NULL if some comparison was, and FALSE otherwise. `more` are computed as well. */
-export function summaryOf(query: Plan, more: readonly Aggregation[]): Summary {
-  const rows = counting("row_count", null);
-  const present = counting("value_count", outputOf(query)[0]);
+export function aggregateForAny(query: Plan, more: readonly Aggregation[]): AnyAggregate {
+  const rows = countAggregation("row_count", null);
+  const present = countAggregation("value_count", outputOf(query)[0]);
   return {
     plan: aggregate(query, [], [rows, present, ...more]),
     result(operand, isHit) {

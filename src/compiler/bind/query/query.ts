@@ -13,19 +13,19 @@ import { evaluateConstant } from "../../../functions/evaluate.ts";
 import { subexpressionsIn } from "../../../plan/analysis/uses.ts";
 import { cteScan, type Plan, union } from "../../../plan/operators.ts";
 import { outputOf } from "../../../plan/tree.ts";
-import { originsOf } from "../addresses.ts";
+import { addressTablesOf } from "../addresses.ts";
 import type { Binder } from "../binder.ts";
 import { checkComparable, convertColumns } from "../columns.ts";
 import { convert, showType } from "../expr/coercion.ts";
 import { bindExpr } from "../expr/index.ts";
 import { Scope } from "../scope.ts";
 import { contextOver, type QueryContext, QueryStatement, withTables } from "./context.ts";
-import { bindFrom, renamed, resultOf } from "./from.ts";
+import { bindFrom, subqueryRelation, withColumnAliases } from "./from.ts";
 import { placeSubqueries } from "./place-subqueries.ts";
 import { bindSelect, type OrderAndLimit } from "./select.ts";
 import { distinctRows, setOperation } from "./set-operations.ts";
 import { bindSubquery } from "./subqueries.ts";
-import { oneRow, valuesOf } from "./user-calls.ts";
+import { oneRow, valuesWithUserCalls } from "./user-calls.ts";
 
 /** Binds the queries of one statement, and puts their subqueries on top. */
 export function bindTopLevel(binder: Binder, bind: (queryContext: QueryContext) => Plan): Plan {
@@ -54,7 +54,10 @@ function bindClauses(query: syntax.Query, around: QueryContext): Plan {
     offset: offset ? bindCount(offset, "OFFSET", binder) : 0,
   };
   if (body.kind === "Select") return bindSelect(body, bindFrom(body.from, queryContext), ending, queryContext);
-  const rows = resultOf(bindBody(body, queryContext), body.kind === "Values" ? body.alias?.name.text : undefined);
+  const rows = subqueryRelation(
+    bindBody(body, queryContext),
+    body.kind === "Values" ? body.alias?.name.text : undefined,
+  );
   const items = [{ kind: "Star", at, qualifier: [] }] as const;
   const all = {
     kind: "Select",
@@ -92,7 +95,7 @@ function bindWith(tables: readonly syntax.CommonTable[], around: QueryContext): 
   const seen = new Set<string>();
   for (const { name, columns, query } of tables) {
     const plan = bindQuery(query, queryContext);
-    if (columns) renamed(Scope.of(outputOf(plan)).entries, columns);
+    if (columns) withColumnAliases(Scope.of(outputOf(plan)).entries, columns);
     // One may shadow a query of an outer WITH, but not one of its own.
     if (!seen.has(nameKey(name.text))) queryContext.tables.remove(name.text);
     seen.add(nameKey(name.text));
@@ -113,7 +116,7 @@ function readOfCommon(name: string, plan: Plan, { binder, definitions }: QuerySt
   const varies = binder.functions.size > 0 && subexpressionsIn(plan, "UserCall").length > 0;
   if (!varies || definitions.isCorrelated(plan)) return plan;
   const columns = outputOf(plan);
-  const givesAddress = columns.some((column) => originsOf(column, plan).some((table) => table !== null));
+  const givesAddress = columns.some((column) => addressTablesOf(column, plan).some((table) => table !== null));
   return givesAddress ? plan : cteScan(definitions.addCte(name, plan), columns);
 }
 
@@ -176,8 +179,8 @@ function bindValues({ rows: written, alias, at }: syntax.Values, queryContext: Q
   }
   for (const row of rows) for (let i = 0; i < row.length; i++) row[i] = convert(row[i], types[i]);
   const numbered = Scope.of(types.map((type, i) => newColumn(`col${i + 1}`, type))).entries;
-  const named = renamed(numbered, alias?.columns ?? null);
-  return valuesOf(
+  const named = withColumnAliases(numbered, alias?.columns ?? null);
+  return valuesWithUserCalls(
     named.map(({ column, name }) => (name === undefined ? column : newColumn(name, column.type))),
     rows,
   );

@@ -53,7 +53,7 @@ function bindPredicates(
   const scope = new Scope(entries.map((entry) => ({ ...entry, qualifier: table.name })));
   const context = contextOver(input, scope, "a restriction", { statement, outer: undefined });
   const reads = new Set<TableDefinition>();
-  binder.restricting.set(current, reads);
+  binder.restrictionsBeingBound.set(current, reads);
   try {
     return inRestrictionOf(table.name, at, () => {
       const predicates = predicatesOn(table, binder).map((text) => bindCondition(parsePredicate(text), context));
@@ -63,21 +63,21 @@ function bindPredicates(
       return predicates;
     });
   } finally {
-    binder.restricting.delete(current);
+    binder.restrictionsBeingBound.delete(current);
   }
 }
 
 const isRestrictedHere = (table: TableDefinition, binder: Binder): boolean =>
-  predicatesOn(table, binder).length > 0 && !binder.restricting.has(table.asOf?.of ?? table);
+  predicatesOn(table, binder).length > 0 && !binder.restrictionsBeingBound.has(table.asOf?.of ?? table);
 
 /** The filters stand beneath all that the query does. */
-export function restricted(input: Plan, { scan, entries }: Read, statement: QueryStatement, at: number): Plan {
+export function applyRestrictions(input: Plan, { scan, entries }: Read, statement: QueryStatement, at: number): Plan {
   if (!isRestrictedHere(scan.table, statement.binder)) return input;
   return bindPredicates(scan.table, input, entries, statement, at).reduce<Plan>(filter, input);
 }
 
 /** Fails at the first row that the table's restriction would hide. `rows` starts with the table's columns. */
-export function checkedVisible(rows: Plan, table: TableDefinition, statement: QueryStatement, at: number): Plan {
+export function withRestrictionCheck(rows: Plan, table: TableDefinition, statement: QueryStatement, at: number): Plan {
   if (!isRestrictedHere(table, statement.binder)) return rows;
   const given = outputOf(rows);
   const stored = table.columns.map((column, i) => {

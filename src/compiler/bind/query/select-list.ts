@@ -92,7 +92,7 @@ function expand({ qualifier, at }: syntax.Star, { scope, star }: BoundRelation, 
 }
 
 /** An item's expression is written out again wherever another clause refers to the item. */
-export function repeated(expr: Expr, counter: ExpressionCounter, at: number): Expr {
+export function copyItemExpr(expr: Expr, counter: ExpressionCounter, at: number): Expr {
   counter.add(weightOf(expr), at);
   return expr;
 }
@@ -106,7 +106,7 @@ export function itemAt(
 ): Expr | undefined {
   if (written.kind !== "Number" || written.suffix !== "" || !/^-?\d+$/.test(written.text)) return undefined;
   const item = items[Number(written.text) - 1];
-  if (item) return repeated(item.expr, counter, written.at);
+  if (item) return copyItemExpr(item.expr, counter, written.at);
   const message = `${clause} ${clip(written.text)} is not a position in a select list of ${counted(items.length, "item")}`;
   throw new RowlessError("unknown-column", message, { at: written.at });
 }
@@ -125,7 +125,7 @@ export function aliasesOf(
   }
   return (name, at) => {
     const found = byName.get(nameKey(name));
-    if (found !== null) return found && repeated(found, counter, at);
+    if (found !== null) return found && copyItemExpr(found, counter, at);
     throw ambiguousItem(name, at);
   };
 }

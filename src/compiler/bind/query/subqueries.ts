@@ -49,7 +49,7 @@ export function mayFail(expr: Expr): boolean {
 }
 
 /** Gives the variable that stands for a value of the outer query. */
-export function bindingFor(expr: Expr, bindings: Binding[], { definitions }: QueryStatement): Expr {
+export function bindOuterValue(expr: Expr, bindings: Binding[], { definitions }: QueryStatement): Expr {
   let binding = bindings.find((other) => sameExpr(other.expr, expr));
   if (!binding) {
     const stem = expr.kind === "Column" && /^\w{1,40}$/.test(expr.name) ? expr.name : "value";
@@ -59,7 +59,7 @@ export function bindingFor(expr: Expr, bindings: Binding[], { definitions }: Que
   return variable(binding.name, expr.type);
 }
 
-export const counting = (name: string, argument: Expr | null): Aggregation => ({
+export const countAggregation = (name: string, argument: Expr | null): Aggregation => ({
   column: newColumn(name, BIGINT),
   name: "count",
   argument,
@@ -69,8 +69,8 @@ export const counting = (name: string, argument: Expr | null): Aggregation => ({
 export const isZero = (count: Expr): Expr => compare("=", count, literal(0n, BIGINT));
 
 /** A query of one row, which says whether `plan` has any. */
-export function existenceOf(plan: Plan): Plan {
-  const count = counting("matches", null);
+export function existsQuery(plan: Plan): Plan {
+  const count = countAggregation("matches", null);
   const found = compare(">", count.column, literal(0n, BIGINT));
   return project(aggregate(plan, [], [count]), [{ column: newColumn("found", BOOLEAN), expr: found }]);
 }
@@ -82,7 +82,7 @@ export function bindSubquery(use: SubqueryUse, context: ExprContext, queryContex
   const captured: Binding[] = [];
   const outer: ExprContext["outer"] = (bind) => {
     const expr = bind(context);
-    return expr && (isConstant(expr) ? expr : bindingFor(expr, captured, statement));
+    return expr && (isConstant(expr) ? expr : bindOuterValue(expr, captured, statement));
   };
   let plan = statement.bindQuery(use.query, { ...queryContext, outer });
   statement.measure(plan, at);
@@ -119,6 +119,6 @@ export function bindSubquery(use: SubqueryUse, context: ExprContext, queryContex
 
 /** The variable that holds the value of a scalar or `EXISTS` subquery which uses no outer column. */
 export function definedOnce(form: SubqueryUse["form"], plan: Plan, { definitions }: QueryStatement): Expr {
-  const query = form === "exists" ? existenceOf(limit(plan, 1)) : plan;
+  const query = form === "exists" ? existsQuery(limit(plan, 1)) : plan;
   return variable(definitions.addSubquery("scalar", query), outputOf(query)[0].type);
 }

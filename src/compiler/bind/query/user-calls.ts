@@ -62,7 +62,7 @@ export function innerJoinOn(left: Plan, right: Plan, condition: Expr): Plan {
 /** What a `SELECT` without `FROM` reads. */
 export const oneRow = (): Plan => values([], [[]]);
 
-export function valuesOf(columns: readonly Column[], rows: Values["rows"]): Plan {
+export function valuesWithUserCalls(columns: readonly Column[], rows: Values["rows"]): Plan {
   if (!rows.some((row) => row.some(callsUser))) return values(columns, rows);
   const fresh = (): Column[] => columns.map(({ name, type }) => newColumn(name, type));
   const parts: Plan[] = [];
