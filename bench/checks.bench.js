@@ -79,9 +79,9 @@ export async function run() {
   }));
 
   const results = [];
-  for (const [label, kind, constraints, target] of [
-    ["14 NOT NULL", "ColumnarNotNullCheck", notNulls, 100],
-    ["4 CHECK and 14 NOT NULL", "ColumnarCheck", [...checks, ...notNulls], 10],
+  for (const [label, kind, constraints] of [
+    ["14 NOT NULL", "ColumnarNotNullCheck", notNulls],
+    ["4 CHECK and 14 NOT NULL", "ColumnarCheck", [...checks, ...notNulls]],
   ]) {
     const onRows = { kind: "RowInvariantCheck", input: { kind: "ColumnarToRow", input: source }, constraints };
     const contenders = {
@@ -98,7 +98,6 @@ export async function run() {
       Columnar: milliseconds(columnar),
       "Rows, with transitions": milliseconds(rows),
       "Times faster": times(rows / columnar),
-      Target: times(target),
     });
   }
   printTable("The check stage, 2,000,000 rows × 14 columns", results);

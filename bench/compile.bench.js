@@ -20,17 +20,10 @@ const join = (i) => `
   WHERE o.status = 'open' AND i.price > ${i}.5
   GROUP BY c.region`;
 
-// A prime stride scatters the values, so that neither side meets a sorted list or a range.
-const inList = (i) => {
-  const ids = Array.from({ length: 100_000 }, (_, n) => (i + n * 7_919_993) % 100_000_007);
-  return `SELECT id, total FROM orders WHERE id IN (${ids.join(", ")})`;
-};
-
 const SHORT = { warmUp: 2000, rounds: 10, callsPerRound: 100 };
 const QUERIES = [
-  { name: "filter", target: 3, input: filter, ...SHORT },
-  { name: "three-way join with aggregation", target: 2, input: join, ...SHORT },
-  { name: "IN list of 100,000 values", target: 20, input: inList, warmUp: 3, rounds: 5, callsPerRound: 1 },
+  { name: "filter", input: filter, ...SHORT },
+  { name: "three-way join with aggregation", input: join, ...SHORT },
 ];
 
 const mapValues = (object, change) =>
@@ -71,7 +64,6 @@ async function besideDuckDb(db) {
       rowless: milliseconds(rowless),
       DuckDB: milliseconds(duckdb),
       "Times faster": times(duckdb / rowless),
-      Target: times(query.target),
     });
   }
   await checkAnswers(connection, declarations);

@@ -7,8 +7,9 @@ import { fileURLToPath } from "node:url";
 import { condaPython, milliseconds, race } from "./harness.js";
 import { checkEligible, idsOf } from "./vectors.js";
 
-/** Each contender's median time and its recall, over the first `count` of a mask's queries, a multiple of 3. */
-export async function measure(contenders, { ids, queries, truths }, count = queries.length) {
+/** Each contender's median time and its recall, over a mask's queries, whose number is a multiple of 3. */
+export async function measure(contenders, { ids, queries, truths }) {
+  const count = queries.length;
   const found = Object.fromEntries(Object.keys(contenders).map((name) => [name, []]));
   const noting = Object.entries(contenders).map(([name, search]) => [
     name,
@@ -43,7 +44,7 @@ export function faissCurves(values, masks, index) {
     }
     writeFileSync(join(folder, "job.json"), JSON.stringify({ ...index, truths: masks.map(({ truths }) => truths) }));
     const script = fileURLToPath(new URL("faiss_peer.py", import.meta.url));
-    const python = condaPython("faiss", "faiss-cpu", "numpy");
+    const python = condaPython("faiss", "faiss-cpu=1.10", "numpy");
     return JSON.parse(execFileSync(python, [script, folder], { stdio: ["ignore", "pipe", "ignore"] }));
   } finally {
     rmSync(folder, { recursive: true });

@@ -1,4 +1,4 @@
-// A mask that is shipped as data beside an IN list, on a local Spark cluster, and what a trip to Spark costs.
+// A masked read on a local Spark cluster beside the same read in this process, and what a trip to Spark costs.
 import { execFileSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -7,7 +7,7 @@ import { fileURLToPath } from "node:url";
 import { Rowless, RowMask } from "../dist/index.js";
 import { startSpark } from "../test/support/spark-server.js";
 import { checkValues } from "./answers.js";
-import { condaPython, milliseconds, printTable, race, times } from "./harness.js";
+import { condaPython, milliseconds, printTable, race } from "./harness.js";
 import { sample, seeded } from "./vectors.js";
 
 const ROWS = 20_000_000;
@@ -50,22 +50,19 @@ export async function run() {
       const input = () => {
         const ids = sample(ROWS, count / ROWS, random);
         const addresses = BigUint64Array.from(ids, (id) => BigInt(Math.floor(id / perFile) * 2 ** 32 + (id % perFile)));
-        return { addresses, sum: BigInt(ids.reduce((sum, id) => sum + id, 0)), list: count === 1e5 ? ids.join() : "" };
+        return { addresses, sum: BigInt(ids.reduce((sum, id) => sum + id, 0)) };
       };
       const checked = async (result, sum) => checkValues("the sum", [(await result).getChildAt(0).get(0)], [sum]);
       const masked =
         (on) =>
         ({ addresses, sum }) =>
           checked(on.query(`SELECT sum(id) FROM ${t}`, { masks: { [t]: RowMask.allow(addresses) } }), sum);
-      const listed = ({ list, sum }) => checked(db.query(`SELECT sum(id) FROM ${t} WHERE id IN (${list})`), sum);
-      const contenders = { mask: masked(db), local: masked(here), ...(count === 1e5 && { list: listed }) };
-      const { mask, list, local } = await race(contenders, { input, warmUp: 2, rounds: 3, callsPerRound: 1 });
+      const contenders = { mask: masked(db), local: masked(here) };
+      const { mask, local } = await race(contenders, { input, warmUp: 2, rounds: 3, callsPerRound: 1 });
       rows.push({
         Addresses: count.toLocaleString("en-US"),
         Files: `${files}`,
         "Mask on Spark": milliseconds(mask),
-        "IN list on Spark": list ? milliseconds(list) : "",
-        "Times faster": list ? times(list / mask) : "",
         "Mask, locally": milliseconds(local),
       });
     }

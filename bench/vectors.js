@@ -30,12 +30,12 @@ export function clusters(count, spread, seed) {
   };
 }
 
-export function vectorTable(values, more = {}, dimension = DIMENSION) {
+export function vectorTable(values, dimension = DIMENSION) {
   const length = values.length / dimension;
   const type = new FixedSizeList(dimension, new Field("item", new Float32(), true));
   const child = makeData({ type: new Float32(), data: values });
   const id = makeVector(makeData({ type: new Int32(), data: new Int32Array(length).map((_, row) => row) }));
-  return new Table({ id, vector: makeVector(makeData({ type, length, child })), ...more });
+  return new Table({ id, vector: makeVector(makeData({ type, length, child })) });
 }
 
 export const sample = (rows, share, random) =>
@@ -67,11 +67,4 @@ export function checkEligible(label, found, ids) {
     (id) => [id],
   );
   checkAnswer(label, { rows: found.map((id) => [id]) }, inAnyOrder({ rows: eligible }));
-}
-
-/** LanceDB reads its thread counts when it loads. */
-export async function oneThreadLance() {
-  for (const name of ["LANCE_CPU_THREADS", "RAYON_NUM_THREADS", "TOKIO_WORKER_THREADS"]) process.env[name] = "1";
-  process.env.LANCEDB_LOG ??= "error";
-  return import("@lancedb/lancedb");
 }

@@ -118,7 +118,7 @@ export async function run() {
     const { dimension, metric } = VECTOR_SETS[name];
     const { values, queries } = holdOut(realVectors(name), dimension);
     const count = values.length / dimension;
-    const db = new Rowless({ tables: { words: vectorTable(values, {}, dimension) } });
+    const db = new Rowless({ tables: { words: vectorTable(values, dimension) } });
     const start = performance.now();
     await db.query(`CREATE INDEX i ON words USING ivf (vector) WITH (metric = '${metric}')`);
     const built = milliseconds(performance.now() - start);
