@@ -64,6 +64,17 @@ for (const page of PAGES) {
   });
 }
 
+test("the README's plan runs as it is printed, before and after its rewrite", () => {
+  const [, before, after] = textOf("README.md").match(/^\$ cat .*?\n(.*?)^\$ rowless optimize .*?\n(.*?)^```/ms);
+  const rows = Array.from({ length: 10 }, (_, id) => `(${id}, 'title ${id}', '${id === 5 ? "de" : "en"}')`);
+  for (const text of [before, after]) {
+    const script = `${text.replace("PLAN\n", `INSERT INTO docs VALUES ${rows};\nPLAN\n`)} SELECT id FROM picks`;
+    const run = spawnSync(process.execPath, [CLI, "run", "-c", script, "--format", "jsonl"], { encoding: "utf8" });
+    assert.is(run.status, 0, run.stderr);
+    assert.equal(run.stdout.match(/"id":\d+/g), ['"id":2', '"id":9']);
+  }
+});
+
 test("every link leads to a file, and to a heading that it has", () => {
   const anchorOf = (heading: string): string =>
     heading
