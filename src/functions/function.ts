@@ -1,9 +1,11 @@
 /** What the table of functions holds for each, and the parts that entries are made from. */
+
 import { RowlessError } from "../common/errors.ts";
 import type { Call, Expr } from "../expr/expr.ts";
 import { printType } from "../expr/print-type.ts";
 import type { DataType, Value } from "../expr/types.ts";
 import { canPass } from "./coercion.ts";
+import type { FunctionName } from "./names.ts";
 
 /** Written as a method so that a kernel may declare the types that its signature guarantees. */
 export type Kernel = { run(args: readonly Value[]): Value }["run"];
@@ -15,7 +17,7 @@ export interface Signature {
 }
 
 export interface SqlFunction {
-  readonly name: string;
+  readonly name: FunctionName;
   readonly aliases?: readonly string[];
   /** What it takes, in words, for the message when `signature` gives nothing. */
   readonly takes: string;

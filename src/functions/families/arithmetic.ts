@@ -1,4 +1,5 @@
 /** The arithmetic operators. */
+
 import { RowlessError } from "../../common/errors.ts";
 import type { Call, Expr } from "../../expr/expr.ts";
 import {
@@ -15,6 +16,7 @@ import {
 } from "../../expr/types.ts";
 import { commonType } from "../coercion.ts";
 import { define, type Kernel, literalValue, overflow, type Signature, type SqlFunction } from "../function.ts";
+import type { FunctionName } from "../names.ts";
 import {
   abs,
   asDecimal,
@@ -76,7 +78,7 @@ export function boundsOf(arg: Expr): Range {
 type Exact = (a: bigint, b: bigint) => bigint;
 
 interface Operator {
-  readonly name: string;
+  readonly name: FunctionName;
   readonly aliases?: readonly string[];
   /** The result's type before it is cut to 38 digits. */
   readonly decimal: (a: DecimalType, b: DecimalType) => DecimalType;
@@ -248,7 +250,7 @@ const OPERATORS: readonly Operator[] = [
   },
 ];
 
-function unary(name: string, exact: (value: bigint) => bigint, floating: (value: number) => number): SqlFunction {
+function unary(name: FunctionName, exact: (value: bigint) => bigint, floating: (value: number) => number): SqlFunction {
   return define({
     name,
     takes: "a number",

@@ -20,6 +20,7 @@ import { commonType, commonTypeOf, elementOf } from "../coercion.ts";
 import { comparator, isComparable } from "../compare.ts";
 import { type FieldReordering, reorderFieldsByName } from "../field-order.ts";
 import { badArgument, define, literalValue, type Signature, type SqlFunction } from "../function.ts";
+import type { FunctionName } from "../names.ts";
 import { isCount } from "./arithmetic.ts";
 
 type List = readonly Value[];
@@ -38,7 +39,7 @@ export function dimensionOf(list: Expr): number | undefined {
 }
 
 /** `offsetOf` turns an index into an offset, which is outside the list if the index is. */
-const indexer = (name: string, offsetOf: (index: number, length: number) => number): SqlFunction =>
+const indexer = (name: FunctionName, offsetOf: (index: number, length: number) => number): SqlFunction =>
   define({
     name,
     takes: "an array and an integer",
@@ -160,12 +161,13 @@ function distanceSignature(args: readonly Expr[]): Signature | undefined {
   return a && b && (m ?? n) === (n ?? m) ? { parameters: [a, b], returns: DOUBLE } : undefined;
 }
 
-export const DISTANCES: readonly SqlFunction[] = ["l2_distance", "cosine_distance", "dot_distance"].map((name) =>
-  define({
-    name,
-    takes: "two vectors, or arrays of numbers, of one dimension",
-    signature: distanceSignature,
-    total: false,
-    canFail: ({ args }) => dimensionOf(args[0]) === undefined || dimensionOf(args[0]) !== dimensionOf(args[1]),
-  }),
+export const DISTANCES: readonly SqlFunction[] = (["l2_distance", "cosine_distance", "dot_distance"] as const).map(
+  (name) =>
+    define({
+      name,
+      takes: "two vectors, or arrays of numbers, of one dimension",
+      signature: distanceSignature,
+      total: false,
+      canFail: ({ args }) => dimensionOf(args[0]) === undefined || dimensionOf(args[0]) !== dimensionOf(args[1]),
+    }),
 );

@@ -1,10 +1,12 @@
 /** Functions that compare their arguments, and `try_cast`. */
+
 import type { Call, Expr } from "../../expr/expr.ts";
 import { BOOLEAN, type DataType, type Value } from "../../expr/types.ts";
 import { castCanFail, castKernel, conversion } from "../cast.ts";
 import { commonTypeOf } from "../coercion.ts";
 import { type Comparator, comparator, isComparable } from "../compare.ts";
 import { define, type Kernel, type SqlFunction } from "../function.ts";
+import type { FunctionName } from "../names.ts";
 
 function comparedIn(args: readonly Expr[]): DataType | undefined {
   const common = args.length >= 2 ? commonTypeOf(args) : undefined;
@@ -12,7 +14,7 @@ function comparedIn(args: readonly Expr[]): DataType | undefined {
 }
 
 const comparing = (
-  name: string,
+  name: FunctionName,
   returns: DataType | "same",
   compute: (args: readonly Value[], compare: Comparator) => Value,
   arity?: number,
@@ -31,7 +33,7 @@ const comparing = (
     },
   });
 
-const extreme = (name: string, sign: 1 | -1): SqlFunction =>
+const extreme = (name: FunctionName, sign: 1 | -1): SqlFunction =>
   comparing(name, "same", (args, compare) =>
     args.reduce((best, value) => (best === null || (value !== null && sign * compare(value, best) > 0) ? value : best)),
   );

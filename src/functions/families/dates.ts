@@ -27,6 +27,7 @@ import {
 } from "../calendar.ts";
 import { canPass } from "../coercion.ts";
 import { always, badArgument, define, literalValue, overflow, type SqlFunction, typed } from "../function.ts";
+import type { FunctionName } from "../names.ts";
 import { divideFloor } from "../numbers.ts";
 
 const dayOfYear = (days: number): number => days - daysOf(civilOf(days).year, 1, 1) + 1;
@@ -34,14 +35,14 @@ const dayOfYear = (days: number): number => days - daysOf(civilOf(days).year, 1,
 /** An ISO week belongs to the year of its Thursday. */
 const weekOfYear = (days: number): number => Math.ceil(dayOfYear(days - weekdayOf(days) + 3) / 7);
 
-const datePart = (name: string, part: (days: number) => number, aliases?: readonly string[]): SqlFunction =>
+const datePart = (name: FunctionName, part: (days: number) => number, aliases?: readonly string[]): SqlFunction =>
   define({ name, aliases, ...typed([DATE], INT), kernel: () => (args) => part(args[0] as number) });
 
 /** A timestamp keeps its own unit. */
 const asTimestamp = (type: DataType): DataType | undefined =>
   type.kind === "timestamp" ? type : canPass(type, TIMESTAMP) ? TIMESTAMP : undefined;
 
-const timePart = (name: string, part: (secondOfDay: number) => number): SqlFunction =>
+const timePart = (name: FunctionName, part: (secondOfDay: number) => number): SqlFunction =>
   define({
     name,
     takes: "(TIMESTAMP)",
@@ -53,7 +54,7 @@ const timePart = (name: string, part: (secondOfDay: number) => number): SqlFunct
   });
 
 const onDays = (
-  name: string,
+  name: FunctionName,
   second: DataType,
   returns: DataType,
   compute: (a: number, b: number) => number,

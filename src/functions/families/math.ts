@@ -1,7 +1,9 @@
 /** Rounding, and the functions on doubles. */
+
 import type { Call, Expr } from "../../expr/expr.ts";
 import { BIGINT, BOOLEAN, type DataType, DOUBLE, decimalType, INT, isFloating, isInteger } from "../../expr/types.ts";
 import { define, type Kernel, literalValue, overflow, type Signature, type SqlFunction, typed } from "../function.ts";
+import type { FunctionName } from "../names.ts";
 import {
   decimalToDouble,
   divideFloor,
@@ -75,7 +77,7 @@ function wholeKernel(type: DataType, sign: 1 | -1): Kernel {
   return ([value]: readonly bigint[]) => exactSign * divideFloor(exactSign * value, unit);
 }
 
-const toWhole = (name: string, sign: 1 | -1, aliases?: readonly string[]): SqlFunction =>
+const toWhole = (name: FunctionName, sign: 1 | -1, aliases?: readonly string[]): SqlFunction =>
   define({
     name,
     aliases,
@@ -84,10 +86,10 @@ const toWhole = (name: string, sign: 1 | -1, aliases?: readonly string[]): SqlFu
     kernel: ({ args }) => wholeKernel(args[0].type, sign),
   });
 
-const onDouble = (name: string, compute: (value: number) => number, aliases?: readonly string[]): SqlFunction =>
+const onDouble = (name: FunctionName, compute: (value: number) => number, aliases?: readonly string[]): SqlFunction =>
   define({ name, aliases, ...typed([DOUBLE], DOUBLE), kernel: () => (args) => compute(args[0] as number) });
 
-const logarithm = (name: string, compute: (value: number) => number): SqlFunction =>
+const logarithm = (name: FunctionName, compute: (value: number) => number): SqlFunction =>
   define({
     name,
     ...typed([DOUBLE], DOUBLE),

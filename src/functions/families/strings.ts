@@ -1,4 +1,5 @@
 /** Functions on strings. Lengths and positions count code points, from 1. */
+
 import type { Call, Expr } from "../../expr/expr.ts";
 import { BINARY, BOOLEAN, type DataType, INT, STRING, type Value } from "../../expr/types.ts";
 import { canPass, commonTypeOf } from "../coercion.ts";
@@ -13,6 +14,7 @@ import {
 } from "../function.ts";
 import { checkRowBytes, VALUE_BYTES } from "../heap.ts";
 import { isLikePattern, likeMatcher } from "../like.ts";
+import type { FunctionName } from "../names.ts";
 import { checkLength, fieldAt, join, lengthOf, lower, replace, reverse, slice, trim, upper } from "../text.ts";
 
 /** The most characters that `repeat`, `lpad` and `rpad` make. */
@@ -29,7 +31,7 @@ function positionOf(text: string, part: string): number {
 }
 
 /** With two arguments, the characters to remove come first. */
-const trimmer = (name: string, sides: "both" | "left" | "right"): SqlFunction =>
+const trimmer = (name: FunctionName, sides: "both" | "left" | "right"): SqlFunction =>
   define({
     name,
     ...typed([STRING, STRING], STRING, 1),
@@ -39,7 +41,7 @@ const trimmer = (name: string, sides: "both" | "left" | "right"): SqlFunction =>
 
 const tooLong = (name: string): never => badArgument(`${name} would make a string of over ${LONGEST} characters`);
 
-const padder = (name: string, attach: (text: string, padding: string) => string): SqlFunction =>
+const padder = (name: FunctionName, attach: (text: string, padding: string) => string): SqlFunction =>
   define({
     name,
     ...typed([STRING, INT, STRING], STRING, 2),
@@ -99,7 +101,7 @@ const DEFAULT_ESCAPE = "\\";
 
 const escapeOf = (args: readonly Expr[]): string => (literalValue(args[2]) ?? DEFAULT_ESCAPE) as string;
 
-function like(name: string, ignoreCase: boolean): SqlFunction {
+function like(name: FunctionName, ignoreCase: boolean): SqlFunction {
   const { signature } = typed([STRING, STRING, STRING], BOOLEAN, 2);
   const isCharacter = (value: Value | undefined): boolean => typeof value === "string" && lengthOf(value) === 1;
   return define({
@@ -117,10 +119,12 @@ function like(name: string, ignoreCase: boolean): SqlFunction {
   });
 }
 
-const plain = (names: string, parameters: readonly DataType[], returns: DataType, kernel: Kernel): SqlFunction => {
-  const [name, ...aliases] = names.split(" ");
-  return define({ name, aliases, ...typed(parameters, returns), kernel: () => kernel });
-};
+const plain = (
+  [name, ...aliases]: readonly [FunctionName, ...string[]],
+  parameters: readonly DataType[],
+  returns: DataType,
+  kernel: Kernel,
+): SqlFunction => define({ name, aliases, ...typed(parameters, returns), kernel: () => kernel });
 
 /** A function whose first argument may also be bytes, which it must not decode. */
 function onBytesToo(entry: SqlFunction, onBytes: Kernel): SqlFunction {
@@ -148,7 +152,7 @@ type TextAndCount = readonly [string, number];
 
 export const STRINGS: readonly SqlFunction[] = [
   onBytesToo(
-    plain("length char_length character_length len", [STRING], INT, ([text]: Texts) => lengthOf(text)),
+    plain(["length", "char_length", "character_length", "len"], [STRING], INT, ([text]: Texts) => lengthOf(text)),
     ([bytes]: readonly Uint8Array[]) => bytes.length,
   ),
   onBytesToo(
@@ -160,16 +164,18 @@ export const STRINGS: readonly SqlFunction[] = [
     }),
     subbytes,
   ),
-  plain("upper ucase", [STRING], STRING, ([text]: Texts) => upper(text)),
-  plain("lower lcase", [STRING], STRING, ([text]: Texts) => lower(text)),
-  plain("left", [STRING, INT], STRING, ([text, count]: TextAndCount) => slice(text, 0, count)),
-  plain("right", [STRING, INT], STRING, ([text, count]: TextAndCount) => slice(text, lengthOf(text) - count, Infinity)),
-  plain("instr", [STRING, STRING], INT, ([text, part]: Texts) => positionOf(text, part)),
-  plain("position locate", [STRING, STRING], INT, ([part, text]: Texts) => positionOf(text, part)),
-  plain("contains", [STRING, STRING], BOOLEAN, ([text, part]: Texts) => text.includes(part)),
-  plain("startswith", [STRING, STRING], BOOLEAN, ([text, part]: Texts) => text.startsWith(part)),
-  plain("endswith", [STRING, STRING], BOOLEAN, ([text, part]: Texts) => text.endsWith(part)),
-  plain("reverse", [STRING], STRING, ([text]: Texts) => reverse(text)),
+  plain(["upper", "ucase"], [STRING], STRING, ([text]: Texts) => upper(text)),
+  plain(["lower", "lcase"], [STRING], STRING, ([text]: Texts) => lower(text)),
+  plain(["left"], [STRING, INT], STRING, ([text, count]: TextAndCount) => slice(text, 0, count)),
+  plain(["right"], [STRING, INT], STRING, ([text, count]: TextAndCount) =>
+    slice(text, lengthOf(text) - count, Infinity),
+  ),
+  plain(["instr"], [STRING, STRING], INT, ([text, part]: Texts) => positionOf(text, part)),
+  plain(["position", "locate"], [STRING, STRING], INT, ([part, text]: Texts) => positionOf(text, part)),
+  plain(["contains"], [STRING, STRING], BOOLEAN, ([text, part]: Texts) => text.includes(part)),
+  plain(["startswith"], [STRING, STRING], BOOLEAN, ([text, part]: Texts) => text.startsWith(part)),
+  plain(["endswith"], [STRING, STRING], BOOLEAN, ([text, part]: Texts) => text.endsWith(part)),
+  plain(["reverse"], [STRING], STRING, ([text]: Texts) => reverse(text)),
   trimmer("trim", "both"),
   trimmer("ltrim", "left"),
   trimmer("rtrim", "right"),
