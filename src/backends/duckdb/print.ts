@@ -9,7 +9,7 @@ import { printExpr } from "../../plan/print/expr.ts";
 import { outputOf } from "../../plan/tree.ts";
 import type { SqlTextOptions } from "../backend.ts";
 import type { Upload } from "../sql/bits.ts";
-import { queryOf, selectFrom } from "../sql/query.ts";
+import { queryOf, selectAs } from "../sql/query.ts";
 import { textInputsOf } from "../sql/text-inputs.ts";
 import { checkRunnable } from "./runnable.ts";
 import { duckDbSql } from "./sql/dialect.ts";
@@ -53,9 +53,9 @@ export async function duckDbSqlOf(plan: Plan, options: SqlTextOptions): Promise<
   const sources = new DuckDbSources(await textInputsOf(plan, options, () => true), inline);
   const query = await queryOf(plan, dialect, sources, true);
   const columns = plan.kind === "Write" ? plan.table.columns : outputOf(plan);
-  const select = selectFrom(
+  const select = selectAs(
     query,
-    query.columns.map((column, i) => `${column} AS ${quoted(columns[i].name)}`),
+    columns.map(({ name }) => quoted(name)),
   );
   if (plan.kind !== "Write") return `${select};\n`;
   const name = quoted(plan.table.name);

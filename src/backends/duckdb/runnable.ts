@@ -1,9 +1,9 @@
 import { clip } from "../../common/source.ts";
 import type { Expr } from "../../expr/expr.ts";
-import { findExpr } from "../../expr/tree.ts";
 import { isRemote } from "../../plan/formats.ts";
 import type { Plan } from "../../plan/operators.ts";
-import { exprsOf, operatorsOf, outputOf } from "../../plan/tree.ts";
+import { operatorsOf } from "../../plan/tree.ts";
+import { checkExprs } from "../sql/expr.ts";
 import { ordersDifferently } from "./sql/functions.ts";
 import { typeText, unrunnable } from "./sql/text.ts";
 
@@ -24,12 +24,6 @@ export function checkRunnable(plan: Plan): void {
     if ("table" in node && isRemote(node.table)) throw unrunnable(`the Spark table ${clip(node.table.name)}`);
     if (orderedBy(node).some((expr) => expr && ordersDifferently(expr.type)))
       throw unrunnable("putting arrays or structs in order");
-    for (const { type } of outputOf(node)) typeText(type);
-    for (const expr of exprsOf(node)) {
-      findExpr(expr, (part) => {
-        if (part.kind === "UserCall") throw unrunnable(`the JavaScript function ${clip(part.name)}`);
-        return !typeText(part.type);
-      });
-    }
+    checkExprs(node, typeText, unrunnable);
   }
 }

@@ -10,7 +10,7 @@ import { openDataFile } from "../../storage/formats/data-file.ts";
 import { openFile } from "../../storage/stores/index.ts";
 import type { SqlTextOptions } from "../backend.ts";
 import { balanced } from "../sql/chain.ts";
-import { queryOf, selectFrom } from "../sql/query.ts";
+import { queryOf, selectAs } from "../sql/query.ts";
 import { textInputsOf } from "../sql/text-inputs.ts";
 import { sparkAccessTo } from "./formats.ts";
 import { checkSendable } from "./sendable.ts";
@@ -58,10 +58,7 @@ export async function sparkSqlOf(plan: Plan, options: SqlTextOptions): Promise<s
   const inputs = await textInputsOf(plan, options, (table) => sparkAccessTo(table).hasParquetFiles);
   const query = await queryOf(plan, SPARK_SQL, new SparkSources(inputs, AS_TEXT), plan.kind !== "Write");
   const names = (plan.kind === "Write" ? plan.table.columns : outputOf(plan)).map(({ name }) => quoted(name));
-  const select = selectFrom(
-    query,
-    query.columns.map((column, i) => `${column} AS ${names[i]}`),
-  );
+  const select = selectAs(query, names);
   const text = plan.kind === "Write" ? `INSERT INTO ${nameOf(plan.table)}\n${select}` : select;
   // Spark substitutes its settings for `${…}`. A string can escape that, and a name cannot.
   if (text.includes("${")) throw unsendable("as text, a name with ${ in it", `use ${engineOption()}`);

@@ -1,25 +1,11 @@
 /** What the query writer asks of an engine's SQL. Every text that it gives can stand as an operand of anything. */
 
-import type { Column, Expr, InMask, InSubquery, Parameter } from "../../expr/expr.ts";
+import type { Expr } from "../../expr/expr.ts";
 import type { DataType, Value } from "../../expr/types.ts";
 import type { Join } from "../../plan/operators.ts";
 import type { Constraint } from "../../plan/tables.ts";
 import type { WindowCall } from "../../plan/windows.ts";
-
-/** The parts of an expression that only the plan around it can spell. */
-export interface Names {
-  column(column: Column): string;
-  parameter(parameter: Parameter): string;
-  /** Undefined if the SQL is printed without the value. */
-  parameterValue(parameter: Parameter): Value | undefined;
-  membership(test: InMask | InSubquery): string;
-}
-
-export interface ExprWriter {
-  write(expr: Expr): string;
-  /** As `write`, but the engine may not move an expression that can fail to where it would see more rows. */
-  pinned(expr: Expr): string;
-}
+import type { ExprWriter, Names } from "./expr.ts";
 
 /** A call of an aggregate function. */
 export interface AggregateCall {

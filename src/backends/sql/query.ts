@@ -187,9 +187,7 @@ class QueryWriter extends StepWriter {
 
   #items(items: readonly ops.Assignment[]): string[] {
     return items.map((item) =>
-      ops.isPassedOn(item)
-        ? this.nameOf(item.column)
-        : `${this.exprs.pinned(item.expr)} AS ${this.nameOf(item.column)}`,
+      ops.isPassedOn(item) ? this.nameOf(item.column) : `${this.pinned(item.expr)} AS ${this.nameOf(item.column)}`,
     );
   }
 
@@ -308,7 +306,7 @@ class QueryWriter extends StepWriter {
       true,
     );
     const own = keys.map((key) => ({ ...key, name: this.fresh("_order"), type: key.expr.type }));
-    const items = own.map(({ expr, name }) => `, ${this.exprs.pinned(expr)} AS ${name}`);
+    const items = own.map(({ expr, name }) => `, ${this.pinned(expr)} AS ${name}`);
     return this.step("sort", `SELECT *${items.join("")} FROM ${name}`, [...own, ...order]);
   }
 
@@ -374,3 +372,10 @@ export async function queryOf(
 
 export const selectFrom = ({ prelude, from, orderBy }: Query, items: readonly string[], where = ""): string =>
   `${prelude}SELECT ${items.join(", ") || "1"} FROM ${from}${where && ` WHERE ${where}`}${orderBy}`;
+
+/** The whole query, with these quoted names for its columns. */
+export const selectAs = (query: Query, names: readonly string[]): string =>
+  selectFrom(
+    query,
+    query.columns.map((column, i) => `${column} AS ${names[i]}`),
+  );

@@ -16,3 +16,16 @@ export const RAISED_CODES = [
 ] as const;
 
 export type RaisedCode = (typeof RAISED_CODES)[number];
+
+/** SQL that raises an error whose message is `text`, followed by the values of the SQL expressions `more`. */
+export type Raise = (code: RaisedCode, text: string, ...more: string[]) => string;
+
+/** `name` is the engine's function that raises an error. */
+export const raiseWith =
+  (name: string, stringOf: (text: string) => string): Raise =>
+  (code, text, ...more) => {
+    const start = stringOf(`${RAISED}${code}: ${text}`);
+    return `${name}(${more.length === 0 ? start : `concat(${[start, ...more].join(", ")})`})`;
+  };
+
+export const TOO_MANY_ROWS = "a subquery that stands for one value gave more than one row";

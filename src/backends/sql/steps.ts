@@ -1,11 +1,13 @@
 /** What every operator's SQL is made of: named steps, names for columns, and conditions that keep their order. */
+
 import { RowlessError } from "../../common/errors.ts";
 import type { Parameter } from "../../expr/expr.ts";
 import { type Column, type Expr, type InMask, type InSubquery, isVariable } from "../../expr/expr.ts";
 import { operandsOf } from "../../expr/tree.ts";
 import { canFail } from "../../plan/analysis/properties.ts";
 import { balanced } from "./chain.ts";
-import type { ExprWriter, Names, SqlDialect } from "./dialect.ts";
+import type { SqlDialect } from "./dialect.ts";
+import type { ExprWriter, Names } from "./expr.ts";
 import { MaskJoins } from "./masks.ts";
 import type { Order } from "./order.ts";
 import type { Sources } from "./sources.ts";
@@ -93,6 +95,12 @@ export class StepWriter {
   protected guarded(input: Relation, exprs: readonly Expr[]): Relation {
     if (!this.sql.needsFences || !exprs.some(canFail)) return input;
     return this.step("fence", this.sql.fence(input.name), input.order);
+  }
+
+  /** An expression's SQL, which the engine may not move to where it could fail on more rows. */
+  protected pinned(expr: Expr): string {
+    const text = this.exprs.write(expr);
+    return canFail(expr) ? this.sql.pin(text) : text;
   }
 
   #inSubquery({ operand, name }: InSubquery, spansJoin: boolean): string {

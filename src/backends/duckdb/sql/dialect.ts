@@ -9,7 +9,8 @@ import { printExpr } from "../../../plan/print/expr.ts";
 import { type Constraint, ERROR_CLASSES, hiddenRowMessage } from "../../../plan/tables.ts";
 import { outputOf } from "../../../plan/tree.ts";
 import type { WindowCall } from "../../../plan/windows.ts";
-import type { AggregateCall, ExprWriter, SqlDialect } from "../../sql/dialect.ts";
+import type { AggregateCall, SqlDialect } from "../../sql/dialect.ts";
+import { TOO_MANY_ROWS } from "../../sql/raised.ts";
 import { quotientOf } from "./decimals.ts";
 import { DuckDbExprWriter, type Fallback } from "./expr.ts";
 import { castTo, literalOf, raise, typeText, unrunnable } from "./text.ts";
@@ -74,7 +75,7 @@ function windowFunction(
 }
 
 /** Only plan text and restrictions put a check beneath another operator. Those at the top of a write run in rowless. */
-function refusalOf(constraint: Constraint, writer: ExprWriter): string {
+function refusalOf(constraint: Constraint, writer: DuckDbExprWriter): string {
   const text = writer.write(constraint.expr);
   const hidden = hiddenRowMessage(constraint);
   if (hidden) return ` WHEN ${text} IS NOT TRUE THEN ${raise("forbidden", hidden)}`;
@@ -108,8 +109,7 @@ export const duckDbSql = (fallback: Fallback): SqlDialect => ({
     `SELECT * FROM (VALUES ${rows.map((row) => `(${row.join(", ")})`).join(", ")}) AS _rows(${names.join(", ")})`,
   limited: (relation, orderBy, count, offset) =>
     `SELECT * FROM ${relation}${orderBy}${count === null ? "" : ` LIMIT ${count}`}${offset > 0 ? ` OFFSET ${offset}` : ""}`,
-  atMostOne: (count) =>
-    `if(${count} > 1, ${raise("too-many-rows", "a subquery that stands for one value gave more than one row")}, TRUE)`,
+  atMostOne: (count) => `if(${count} > 1, ${raise("too-many-rows", TOO_MANY_ROWS)}, TRUE)`,
   aggregate(call) {
     const { name, operand, type, over } = call;
     if (/^(stddev|var)_/.test(name)) return variance(call);

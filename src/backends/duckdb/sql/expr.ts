@@ -1,16 +1,12 @@
-/** Expressions in DuckDB's SQL, with the meaning that they have in rowless. */
+/** The parts of an expression that DuckDB's SQL writes in its own way. */
 
 import { RowlessError } from "../../../common/errors.ts";
-import { clip } from "../../../common/source.ts";
-import type { Call, Cast, Compare, Expr, Junction, Parameter } from "../../../expr/expr.ts";
-import { operandsOf } from "../../../expr/tree.ts";
-import type { StructType, Value } from "../../../expr/types.ts";
-import { isListTest, withListInlined } from "../../../functions/list-membership.ts";
+import type { Call, Cast, Compare, Junction } from "../../../expr/expr.ts";
+import type { FunctionName } from "../../../functions/names.ts";
 import { canFail } from "../../../plan/analysis/properties.ts";
-import { balanced } from "../../sql/chain.ts";
-import type { ExprWriter, Names } from "../../sql/dialect.ts";
+import { ExprWriter, type Names } from "../../sql/expr.ts";
 import { castSpelling } from "./casts.ts";
-import { callSpelling, ordersDifferently } from "./functions.ts";
+import { DUCKDB_FUNCTIONS, ordersDifferently } from "./functions.ts";
 import { type Plain, type Spelling, Variables } from "./spelling.ts";
 import { castTo, fieldOf, literalOf, unrunnable } from "./text.ts";
 
@@ -20,96 +16,49 @@ export type Fallback = (expr: Call | Cast | Compare, operands: readonly string[]
 /** Each level of guarded terms doubles the text. */
 const MAX_TEXT = 2 ** 26;
 
-export class DuckDbExprWriter implements ExprWriter {
-  readonly #names: Names;
+export class DuckDbExprWriter extends ExprWriter {
+  protected readonly literal = literalOf;
+  protected readonly field = fieldOf;
+  protected readonly unsupported = unrunnable;
   readonly #fallback: Fallback;
   readonly #variables = new Variables();
 
   constructor(names: Names, fallback: Fallback) {
-    this.#names = names;
+    super(names);
     this.#fallback = fallback;
   }
 
-  write(expr: Expr): string {
-    switch (expr.kind) {
-      case "Column":
-        return this.#names.column(expr);
-      case "Literal":
-        return literalOf(expr.value, expr.type);
-      case "Parameter":
-        return this.#names.parameter(expr);
-      case "Cast": {
-        const target = { to: expr.type, lenient: false, variables: this.#variables };
-        return this.#spelled(expr, ([operand]) => castSpelling(operand, expr.operand.type, target));
-      }
-      case "Compare":
-        return this.#spelled(expr, ([left, right]) =>
-          ordersDifferently(expr.left.type) && !["=", "<>"].includes(expr.op)
-            ? undefined
-            : `(${left} ${expr.op} ${right})`,
-        );
-      case "And":
-      case "Or":
-        return this.#junction(expr);
-      case "Not":
-        return `(NOT ${this.write(expr.operand)})`;
-      case "IsNull":
-        return `(${this.write(expr.operand)} IS NULL)`;
-      case "InList": {
-        const items = (expr.hasNull ? [...expr.values, null] : expr.values).map((it) =>
-          literalOf(it, expr.operand.type),
-        );
-        const operand = this.write(expr.operand);
-        return items.length === 0 ? `if(${operand} IS NULL, NULL, FALSE)` : `(${operand} IN (${items.join(", ")}))`;
-      }
-      case "InMask":
-      case "InSubquery":
-        return this.#names.membership(expr);
-      case "Case": {
-        const branches = expr.branches.map(
-          ({ when, result }) => ` WHEN ${this.write(when)} THEN ${this.write(result)}`,
-        );
-        const operand = expr.operand ? ` ${this.write(expr.operand)}` : "";
-        return `(CASE${operand}${branches.join("")} ELSE ${this.write(expr.otherwise)} END)`;
-      }
-      case "Coalesce":
-        return `coalesce(${expr.args.map((arg) => this.write(arg)).join(", ")})`;
-      case "GetField":
-        return fieldOf(this.write(expr.operand), (expr.operand.type as StructType).fields[expr.index]);
-      case "Call": {
-        const list = isListTest(expr) ? this.#names.parameterValue(expr.args[1] as Parameter) : undefined;
-        if (list) return this.write(withListInlined(expr, list as Value[]));
-        const text = this.#spelled(expr, (args) => callSpelling(args, expr, this.#variables));
-        return ["boolean", "string"].includes(expr.type.kind) ? `(${text})` : castTo(expr.type, text);
-      }
-      case "UserCall":
-        throw unrunnable(`the JavaScript function ${clip(expr.name)}`);
-    }
+  protected cast(cast: Cast, operand: string): string {
+    const target = { to: cast.type, lenient: false, variables: this.#variables };
+    return this.#exactOrFallback(cast, [operand], castSpelling(operand, cast.operand.type, target));
   }
 
-  /** A fence beneath the expression does this. */
-  pinned(expr: Expr): string {
-    return this.write(expr);
+  protected call(call: Call, args: readonly string[]): string {
+    const spelling = DUCKDB_FUNCTIONS[call.name as FunctionName](args, call, this.#variables);
+    const text = this.#exactOrFallback(call, args, spelling);
+    return ["boolean", "string"].includes(call.type.kind) ? `(${text})` : castTo(call.type, text);
   }
 
-  #spelled(expr: Call | Cast | Compare, spell: (operands: readonly string[]) => Spelling): string {
-    const operands = operandsOf(expr).map((operand) => this.write(operand));
-    const spelling = spell(operands);
-    return checked(typeof spelling === "string" ? spelling : this.#fallback(expr, operands, spelling));
+  protected override compare(expr: Compare, left: string, right: string): string {
+    const differs = ordersDifferently(expr.left.type) && !["=", "<>"].includes(expr.op);
+    return this.#exactOrFallback(expr, [left, right], differs ? undefined : super.compare(expr, left, right));
   }
 
-  /** DuckDB evaluates every term of its own `AND` and `OR`, in any order. */
-  #junction({ kind, terms }: Junction): string {
-    const texts = terms.map((term) => this.write(term));
-    const all = balanced(texts, kind.toUpperCase());
-    const guards = texts.slice(0, Math.max(0, terms.findLastIndex(canFail)));
-    const decided = kind === "And" ? "FALSE" : "TRUE";
+  /** DuckDB evaluates every term of its own `AND` and `OR`, in any order, so a `CASE` guards the terms that can fail. */
+  protected override junction(expr: Junction, terms: readonly string[]): string {
+    const all = super.junction(expr, terms);
+    const guards = terms.slice(0, Math.max(0, expr.terms.findLastIndex(canFail)));
+    const decided = expr.kind === "And" ? "FALSE" : "TRUE";
     const exits = guards.map((text) => ` WHEN ${text} IS ${decided} THEN ${decided}`);
-    return exits.length === 0 ? all : checked(`(CASE${exits.join("")} ELSE ${all} END)`);
+    return exits.length === 0 ? all : checkLength(`(CASE${exits.join("")} ELSE ${all} END)`);
+  }
+
+  #exactOrFallback(expr: Call | Cast | Compare, operands: readonly string[], spelling: Spelling): string {
+    return checkLength(typeof spelling === "string" ? spelling : this.#fallback(expr, operands, spelling));
   }
 }
 
-function checked(text: string): string {
+function checkLength(text: string): string {
   if (text.length <= MAX_TEXT) return text;
   throw new RowlessError("limit", "an expression is over the limit of 64 MB as DuckDB SQL");
 }

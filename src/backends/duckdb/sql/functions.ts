@@ -12,15 +12,16 @@ import {
   type StructType,
   TIMESTAMP,
 } from "../../../expr/types.ts";
-import { dimensionOf } from "../../../functions/families/collections.ts";
 import { literalValue } from "../../../functions/function.ts";
+import type { FunctionName } from "../../../functions/names.ts";
 import { MAX_PRECISION, RANGES, scaleOf } from "../../../functions/numbers.ts";
 import { canFail } from "../../../plan/analysis/properties.ts";
 import { metricOf } from "../../../plan/indexes.ts";
 import { needsDoubles } from "../../../search/vector/doubles.ts";
+import { between, dimensionMismatch, inItems, sameName } from "../../sql/functions.ts";
 import { castSpelling, digitsOf } from "./casts.ts";
 import { haveCommonType, type Operand, productOf, quotientOf, sumOf } from "./decimals.ts";
-import { asItIs, type Body, each, renamed, type Speller, type Variables } from "./spelling.ts";
+import { type Body, renamed, type Speller, type Spellers, spellEach, type Variables } from "./spelling.ts";
 import { STRINGS } from "./strings.ts";
 import { castTo, fromUtc, inUtc, literalOf, raise, structOf } from "./text.ts";
 
@@ -87,8 +88,8 @@ const round: Speller = ([x], { args, type }, variables) => {
   return { plain: variables.bind([castTo(DOUBLE, x)], rounded) };
 };
 
-const NUMBERS: Record<string, Speller> = {
-  ...each("+ -", (args, call) => {
+const NUMBERS = {
+  ...spellEach(["+", "-"], (args, call) => {
     const decimals = decimalsOf(args, call);
     return decimals ? sumOf(call.name, ...decimals, call.type as DecimalType) : `(${args[0]} ${call.name} ${args[1]})`;
   }),
@@ -102,13 +103,13 @@ const NUMBERS: Record<string, Speller> = {
     return dividing(args, call, variables, (a, b) => `(${a} / ${b})`);
   },
   div: (args, call) => (decimalsOf(args, call) ? undefined : `(${args[0]} // ${args[1]})`),
-  ...each("% pmod", remainder),
+  ...spellEach(["%", "pmod"], remainder),
   negative: ([x]) => `(- ${x})`,
-  ...each("abs sqrt exp", asItIs),
-  ...each("floor ceil", whole),
+  ...spellEach(["abs", "sqrt", "exp"], sameName),
+  ...spellEach(["floor", "ceil"], whole),
   round,
   sign: bound((x) => `if(isnan(${x}) OR ${x} = 0, ${x}, sign(${x}))`),
-  ...each("ln log10 log2", (args, { name }, variables) =>
+  ...spellEach(["ln", "log10", "log2"], (args, { name }, variables) =>
     variables.bind(args, (x) => `CASE WHEN ${x} > 0 THEN ${name}(${x}) END`),
   ),
   log: bound((a, b) =>
@@ -118,7 +119,7 @@ const NUMBERS: Record<string, Speller> = {
     plain: variables.bind(args, (x, y) => `if(abs(${x}) = 1 AND NOT isfinite(${y}), 'nan'::DOUBLE, power(${x}, ${y}))`),
   }),
   isnan: ([x]) => `coalesce(isnan(${x}), FALSE)`,
-};
+} satisfies Spellers;
 
 /** Inside an array or a struct, DuckDB takes NULL for the greatest value. */
 export const ordersDifferently = ({ kind }: DataType): boolean => kind === "array" || kind === "struct";
@@ -128,27 +129,27 @@ const ordering =
   (args, call, variables) =>
     ordersDifferently(call.args[0].type) ? undefined : spell(args, call, variables);
 
-const COMPARISONS: Record<string, Speller> = {
-  ...each("greatest least", ordering(asItIs)),
-  between: ordering(([x, low, high]) => `(${x} BETWEEN ${low} AND ${high})`),
+const COMPARISONS = {
+  ...spellEach(["greatest", "least"], ordering(sameName)),
+  between: ordering(between),
   "<=>": ([a, b]) => `(${a} IS NOT DISTINCT FROM ${b})`,
-  in: ([x, ...items]) => `(${x} IN (${items.join(", ")}))`,
+  in: inItems,
   nullif: (args, { args: [a, b] }, variables) => {
     const compared = castSpelling(args[0], a.type, { to: b.type, lenient: false, variables });
     return typeof compared === "string" ? `if(${compared} = ${args[1]}, NULL, ${args[0]})` : undefined;
   },
   try_cast: ([x], { args, type }, variables) => castSpelling(x, args[0].type, { to: type, lenient: true, variables }),
-};
+} satisfies Spellers;
 
 const TRUNCATED_UNITS = /^(year|quarter|month|week|day|hour|minute|second|millisecond|microsecond)$/i;
 
-const DATES: Record<string, Speller> = {
-  ...each("year quarter month day dayofyear weekofyear", asItIs),
-  ...each("hour minute second", ([t], { name, args }) => `${name}(${inUtc(t, args[0].type)})`),
+const DATES = {
+  ...spellEach(["year", "quarter", "month", "day", "dayofyear", "weekofyear"], sameName),
+  ...spellEach(["hour", "minute", "second"], ([t], { name, args }) => `${name}(${inUtc(t, args[0].type)})`),
   dayofweek: ([day]) => `(dayofweek(${day}) + 1)`,
   date_part: ([, t]) => `(CAST(microsecond(${inUtc(t, TIMESTAMP)}) AS DECIMAL(8, 0)) * 0.000001)`,
   date_add: ([day, n]) => `(${day} + ${n})`,
-  ...each("date_sub datediff", ([a, b]) => `(${a} - ${b})`),
+  ...spellEach(["date_sub", "datediff"], ([a, b]) => `(${a} - ${b})`),
   add_months: ([day, n]) => `(${day} + to_months(${n}))`,
   "+ month": ([t, n], { type }) => fromUtc(`(${inUtc(t, type)} + to_months(${n}))`, type),
   "+ microsecond": ([t, n], { type }) => fromUtc(`make_timestamp(epoch_us(${t}) + ${n})`, type),
@@ -157,7 +158,7 @@ const DATES: Record<string, Speller> = {
       ? fromUtc(`CAST(date_trunc(${unit}, ${inUtc(t, type)}) AS TIMESTAMP)`, type)
       : undefined,
   make_date: (args) => ({ plain: `make_date(${args.join(", ")})` }),
-};
+} satisfies Spellers;
 
 const indexed: Speller = (args, { name }, variables) =>
   variables.bind(args, (list, given) => {
@@ -194,18 +195,15 @@ const distance: Speller = (args, call, variables) =>
       dot: `1 - list_inner_product(${lists})`,
       cosine: `1 - ${inDoubles ? cosineOf(x, y, variables) : `list_cosine_similarity(${lists})`}`,
     }[metricOf(call)];
-    // A stored list may be declared a vector, and DuckDB does not check its length as it reads.
-    const isStored = call.args.some((arg) => arg.kind === "Column" && dimensionOf(arg) !== undefined);
-    const message = "a distance is between vectors of dimensions ";
-    const mismatch = raise(isStored ? "bad-table" : "bad-argument", message, `len(${a})`, "' and '", `len(${b})`);
+    const mismatch = dimensionMismatch(call, raise, `len(${a})`, `len(${b})`);
     const isWhole = `list_count(${a}) + list_count(${b}) = 2 * len(${a})`;
     return `CASE WHEN len(${a}) <> len(${b}) THEN ${mismatch} WHEN ${isWhole} THEN nullif(${formula}, 'nan'::DOUBLE) END`;
   });
 
-const COLLECTIONS: Record<string, Speller> = {
+const COLLECTIONS = {
   array: (args) => `[${args.join(", ")}]`,
   size: renamed("len"),
-  ...each("[] element_at", indexed),
+  ...spellEach(["[]", "element_at"], indexed),
   array_contains: bound(contains),
   "in list": bound((value, list) => `if(len(${list}) = 0, FALSE, ${contains(list, value)})`),
   named_struct: (args, { type }) =>
@@ -215,9 +213,13 @@ const COLLECTIONS: Record<string, Speller> = {
     ),
   // DuckDB's cast to the call's type pairs the fields by name.
   reorder_fields: ([value]) => value,
-  ...each("l2_distance cosine_distance dot_distance", distance),
+  ...spellEach(["l2_distance", "cosine_distance", "dot_distance"], distance),
+} satisfies Spellers;
+
+export const DUCKDB_FUNCTIONS: Readonly<Record<FunctionName, Speller>> = {
+  ...NUMBERS,
+  ...COMPARISONS,
+  ...STRINGS,
+  ...DATES,
+  ...COLLECTIONS,
 };
-
-const SPELLERS = new Map(Object.entries({ ...NUMBERS, ...COMPARISONS, ...STRINGS, ...DATES, ...COLLECTIONS }));
-
-export const callSpelling: Speller = (args, call, variables) => SPELLERS.get(call.name)?.(args, call, variables);

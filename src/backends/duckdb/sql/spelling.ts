@@ -1,6 +1,8 @@
 /** How a cast or a function is written for DuckDB, and how far that can be trusted. */
 
 import type { Call } from "../../../expr/expr.ts";
+import type { FunctionName } from "../../../functions/names.ts";
+import { each } from "../../sql/functions.ts";
 
 /**
  * SQL for plain DuckDB, which cannot call rowless's kernels. It never gives another value than the kernel does, but it
@@ -15,15 +17,18 @@ export type Spelling = string | Plain | undefined;
 
 export type Speller = (args: readonly string[], call: Call, variables: Variables) => Spelling;
 
-export const each = (names: string, spell: Speller): Record<string, Speller> =>
-  Object.fromEntries(names.split(" ").map((name) => [name, spell]));
+export type Spellers = Partial<Record<FunctionName, Speller>>;
+
+export const spellEach: <Name extends FunctionName>(names: readonly Name[], spell: Speller) => Record<Name, Speller> =
+  each;
+
+/** The entry of a function that DuckDB has no SQL for. A connection runs rowless's kernel, and printing refuses it. */
+export const noSpelling: Speller = () => undefined;
 
 export const renamed =
   (name: string): Speller =>
   (args) =>
     `${name}(${args.join(", ")})`;
-
-export const asItIs: Speller = (args, { name }) => `${name}(${args.join(", ")})`;
 
 export type Body = (...names: string[]) => string;
 

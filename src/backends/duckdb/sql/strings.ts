@@ -5,14 +5,15 @@ import { isLikePattern } from "../../../functions/like.ts";
 import { translatePattern } from "../../../functions/regex/java-syntax.ts";
 import { canFail } from "../../../plan/analysis/properties.ts";
 import { balanced } from "../../sql/chain.ts";
+import { sameName } from "../../sql/functions.ts";
 import { caseFolded, codePointsOf, inCase } from "./letter-case.ts";
-import { asItIs, each, renamed, type Speller } from "./spelling.ts";
+import { noSpelling, renamed, type Speller, type Spellers, spellEach } from "./spelling.ts";
 import { raise, stringOf } from "./text.ts";
 
 const substring: Speller = (args, call, variables) => {
   if (call.type.kind === "binary") return undefined;
   const [position, length = 0] = call.args.slice(1).map((arg) => literalValue(arg) ?? -1) as number[];
-  if (position > 0 && length >= 0) return asItIs(args, call, variables);
+  if (position > 0 && length >= 0) return sameName(args, call);
   return variables.bind(args, (text, from, count = "2147483647") => {
     const start = `CAST(CASE WHEN ${from} > 0 THEN ${from} - 1 WHEN ${from} < 0 THEN length(${text}) + ${from} ELSE ${from} END AS BIGINT)`;
     const first = `greatest(${start}, 0)`;
@@ -90,18 +91,18 @@ const regex: Speller = ([text], call, variables) => {
   return { plain: `regexp_extract(${text}, ${stringOf(source)}, ${group})` };
 };
 
-export const STRINGS: Record<string, Speller> = {
-  ...each("instr contains concat_ws", asItIs),
+export const STRINGS = {
+  ...spellEach(["instr", "contains", "concat_ws"], sameName),
   upper: ([text], _, variables) => ({ plain: inCase("upper", text, variables) }),
   lower: ([text], _, variables) => ({ plain: inCase("lower", text, variables) }),
-  ...each("lpad rpad", pad),
+  ...spellEach(["lpad", "rpad"], pad),
   repeat,
   split_part: splitPart,
-  ...each("left right", (args, { name }, variables) =>
+  ...spellEach(["left", "right"], (args, { name }, variables) =>
     variables.bind(args, (text, n) => `${name}(${text}, if(${n} < 0, 0, ${n}))`),
   ),
-  ...each("trim ltrim rtrim", ([a, b], { name }) => `${name}(${b ?? a}, ${b ? a : "' '"})`),
-  ...each("like ilike", like),
+  ...spellEach(["trim", "ltrim", "rtrim"], ([a, b], { name }) => `${name}(${b ?? a}, ${b ? a : "' '"})`),
+  ...spellEach(["like", "ilike"], like),
   btrim: ([text, characters = "' '"]) => `trim(${text}, ${characters})`,
   length: ([x], { args }) => `${args[0].type.kind === "binary" ? "octet_length" : "length"}(${x})`,
   substring,
@@ -117,5 +118,9 @@ export const STRINGS: Record<string, Speller> = {
   }),
   replace: ([text, old, fresh = "''"]) => `replace(${text}, ${old}, ${fresh})`,
   concat: (args) => balanced(args, "||"),
-  ...each("rlike regexp_extract", regex),
-};
+  ...spellEach(["rlike", "regexp_extract"], regex),
+  ...spellEach(
+    ["regexp_extract_all", "regexp_replace", "regexp_count", "regexp_instr", "regexp_substr", "split"],
+    noSpelling,
+  ),
+} satisfies Spellers;

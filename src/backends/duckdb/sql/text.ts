@@ -6,7 +6,7 @@ import type { DataType, Field, StructType, Value } from "../../../expr/types.ts"
 import { elementOf } from "../../../functions/coercion.ts";
 import { formatValue } from "../../../functions/format.ts";
 import { balanced } from "../../sql/chain.ts";
-import { RAISED, type RaisedCode } from "../../sql/raised.ts";
+import { raiseWith } from "../../sql/raised.ts";
 
 /** Names, types and literals in DuckDB's SQL. */
 
@@ -90,8 +90,4 @@ export function literalOf(value: Value, type: DataType): string {
   }
 }
 
-/** The message is `text`, and then the values of `more`, which are SQL. */
-export function raise(code: RaisedCode, text: string, ...more: string[]): string {
-  const start = stringOf(`${RAISED}${code}: ${text}`);
-  return `error(${more.length === 0 ? start : `concat(${[start, ...more].join(", ")})`})`;
-}
+export const raise = raiseWith("error", stringOf);

@@ -30,7 +30,7 @@ function overlong(text: string, type: DataType, writer: SparkExprWriter): string
   if (type.kind === "string") return `length(${text}) > ${type.maxLength}`;
   if (type.kind === "struct")
     return any(type.fields.map(({ name, type }) => overlong(`${text}.${quoted(name)}`, type, writer)));
-  const item = writer.variable();
+  const item = writer.variables.fresh();
   return type.kind === "array" ? `exists(${text}, ${item} -> ${overlong(item, type.element, writer)})` : undefined;
 }
 

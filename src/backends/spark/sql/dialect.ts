@@ -4,6 +4,7 @@ import { columnsIn } from "../../../expr/tree.ts";
 import { type DataType, isFloating } from "../../../expr/types.ts";
 import { printWindowFunction } from "../../../plan/print/window.ts";
 import type { SqlDialect } from "../../sql/dialect.ts";
+import { TOO_MANY_ROWS } from "../../sql/raised.ts";
 import { passes, refusalOf } from "./checks.ts";
 import { inSubquery, pin, SparkExprWriter } from "./expr.ts";
 import { castTo, literalOf, raise, typeText } from "./text.ts";
@@ -51,8 +52,7 @@ export const SPARK_SQL: SqlDialect = {
   inlineTable: (rows, names) =>
     `SELECT * FROM VALUES ${rows.map((row) => `(${row.join(", ")})`).join(", ")} AS _rows(${names.join(", ")})`,
   limited,
-  atMostOne: (count) =>
-    passes([[`${count} > 1`, raise("too-many-rows", "a subquery that stands for one value gave more than one row")]]),
+  atMostOne: (count) => passes([[`${count} > 1`, raise("too-many-rows", TOO_MANY_ROWS)]]),
   // Spark's `median` is this `percentile`, but takes no frame.
   aggregate: ({ name, operand, type, over }) =>
     typed(type, (name === "median" ? `percentile(${operand}, 0.5)` : `${name}(${operand})`) + over),

@@ -1,12 +1,13 @@
 /** Names, types and literals in Spark SQL. */
 
 import { RowlessError } from "../../../common/errors.ts";
+import { engineOption } from "../../../common/option-names.ts";
 import { printable } from "../../../common/source.ts";
 import { printType } from "../../../expr/print-type.ts";
 import { type DataType, decimalType, type Value } from "../../../expr/types.ts";
 import { formatValue } from "../../../functions/format.ts";
 import { backticked } from "../../../plan/print/stored-check.ts";
-import { RAISED, type RaisedCode } from "../../sql/raised.ts";
+import { raiseWith } from "../../sql/raised.ts";
 
 export const quoted = backticked;
 
@@ -19,6 +20,8 @@ export const unglobbed = (path: string): string => path.replace(/[\\*?[\]{}]/g, 
 
 export const unsendable = (what: string, hint?: string): RowlessError =>
   new RowlessError("unsupported", printable(`${what} cannot be sent to Spark`), { hint });
+
+export const needsLocalRun = (what: string): RowlessError => unsendable(what, `run without ${engineOption()}`);
 
 /** The type that stands for one of rowless's in Spark. */
 export function sparkType(type: DataType): DataType {
@@ -91,8 +94,4 @@ export function literalOf(value: Value, type: DataType): string {
   }
 }
 
-/** The message is `text`, and then the values of `more`, which are SQL. */
-export function raise(code: RaisedCode, text: string, ...more: string[]): string {
-  const start = stringOf(`${RAISED}${code}: ${text}`);
-  return `raise_error(${more.length === 0 ? start : `concat(${[start, ...more].join(", ")})`})`;
-}
+export const raise = raiseWith("raise_error", stringOf);
