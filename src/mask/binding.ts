@@ -19,7 +19,8 @@ export interface Binding {
   /** Every fragment that the table had, with or without a row in the set. */
   readonly fragments: readonly BoundFragment[];
   /**
-   * Unbound addresses were mixed in. They mean whatever has their id today, so the two agree only while no id shifts.
+   * Whether unbound addresses were mixed in. Those cannot be remapped, so the mask is valid only while no fragment id
+   * shifts.
    */
   readonly pinned: boolean;
 }
@@ -29,7 +30,7 @@ interface BoundSet {
   readonly binding: Binding | null;
 }
 
-/** The set under the ids that its files have in `today`. `refuse` is told why there is no such set. */
+/** Remaps a set to the ids that its files have in `today`. Calls `refuse` with the reason if that is impossible. */
 export function renumbered(
   set: AddressSet,
   { fragments, pinned }: Binding,
@@ -66,9 +67,7 @@ function checkNoneMoved(set: AddressSet, earlier: Binding, later: Binding, refus
   }
 }
 
-/**
- * The fragments of `later`. One that it knows only by an alias, such as size and time, is described as in `earlier`.
- */
+/** The fragments of `later`. A fragment that `later` knows only by an alias keeps its identity from `earlier`. */
 function mergedFragments(earlier: Binding, later: Binding): BoundFragment[] {
   const others = byNameIn(earlier);
   return later.fragments.map((fragment) => {
@@ -77,7 +76,7 @@ function mergedFragments(earlier: Binding, later: Binding): BoundFragment[] {
   });
 }
 
-/** Two sets under one numbering: that of the mask which knows more files, and so was made later. */
+/** Remaps two sets to the same fragment ids: those of the binding with more files, which is the later one. */
 export function aligned(a: BoundSet, b: BoundSet): { ours: AddressSet; theirs: AddressSet; binding: Binding | null } {
   if (!a.binding || !b.binding) {
     const binding = a.binding ?? b.binding;

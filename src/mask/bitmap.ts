@@ -16,7 +16,8 @@ export function roaring(): typeof RoaringBitmap32 {
   try {
     loaded = require("roaring").RoaringBitmap32;
   } catch {
-    // It needs a compiler or a download, and does not build on Node 26. Its author's WebAssembly twin needs neither.
+    // The native module needs a compiler or a download, and does not build on Node 26. The WebAssembly build needs
+    // neither.
     loaded = require("roaring-wasm").RoaringBitmap32;
   }
   return loaded as typeof RoaringBitmap32;

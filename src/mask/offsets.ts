@@ -1,4 +1,4 @@
-/** The rows of one fragment: combining many choices at once, and listing a range of them. */
+/** Operations on the row offsets of one fragment: intersecting or uniting many sets, and listing a range. */
 import { complement, FRAGMENT_ROWS, type Offsets } from "./address-set.ts";
 import { roaring } from "./bitmap.ts";
 

@@ -18,7 +18,7 @@ function bitsIn(word: number): number {
   return Math.imul((nibbles + (nibbles >>> 4)) & 0x0f0f_0f0f, 0x0101_0101) >>> 24;
 }
 
-// Each of the next three gives the number of values in a container, or -1 if they are out of order.
+// `countArray`, `countBitset` and `countRuns` return a container's cardinality, or -1 if its values are out of order.
 
 function countArray(view: DataView, start: number, end: number): number {
   for (let at = start + 2; at < end; at += 2) if (u16(view, at) <= u16(view, at - 2)) return -1;

@@ -23,7 +23,7 @@ export interface Coverage extends Index {
 
 type Warn = (message: string) => void;
 
-/** A file counts only if it is still the very file that was indexed. */
+/** An index covers a data file only if the file is unchanged since it was indexed. */
 function coverageOf(index: Index, { fragments }: Snapshot, warn: Warn): Coverage {
   const present = new Map(fragments.map((fragment) => [fragment.identity.name, fragment]));
   const covered = new Map<number, Covered>();
@@ -107,7 +107,7 @@ export class TableIndexes {
     try {
       return await loading.index;
     } catch (error) {
-      // A refusal for want of memory says nothing of the file.
+      // A refusal for lack of memory does not mean that the file is damaged, so the next search tries again.
       if (error instanceof RowlessError) this.#loaded.delete(path);
       return void warn(unusableIndex(path, error));
     }

@@ -1,4 +1,4 @@
-/** What a stored table says of itself. */
+/** Reads the schema of a stored table. */
 
 import { memoryFields } from "../columnar/arrow/memory-types.ts";
 import { fieldsWithNullTypesFrom } from "../columnar/arrow/readable.ts";
@@ -51,7 +51,7 @@ async function textFields(
 
 const storedSchemas = new StampedCache<StoredSchema>(1024);
 
-/** That of a table in one file is kept until the file changes. */
+/** The schema of the table at a location. For a single file it is cached until the file changes. */
 export async function schemaAt(
   location: string,
   declared: TableFormat | null,

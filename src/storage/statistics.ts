@@ -35,7 +35,9 @@ function columnStatistics(parts: readonly Part[], field: number): ColumnStatisti
   };
 }
 
-/** The first and the last are among them, since those of a sorted table hold its least and greatest keys. */
+/**
+ * An even sample of fragments. It includes the first and the last, which hold a sorted table's least and greatest keys.
+ */
 function sampleOf(fragments: readonly Fragment[]): readonly Fragment[] {
   if (fragments.length <= MAX_OPENED) return fragments;
   return Array.from(
@@ -69,7 +71,7 @@ export async function statisticsOf({ fragments }: Snapshot): Promise<TableStatis
 
 const storedStatistics = new StampedCache<TableStatistics>(256);
 
-/** They are kept until one of the table's files changes. */
+/** A stored table's statistics, cached until one of its files changes. */
 export async function statisticsAt(definition: TableDefinition, location: string): Promise<TableStatistics> {
   const fields = definition.columns.map(({ name, type }) => name + type.kind).join() + optionsKey(definition.options);
   const snapshotOf = async (): Promise<Snapshot> => (await openTable(definition)).snapshot();

@@ -54,7 +54,7 @@ export interface Reads {
   fileTest(): Promise<Change["mayRead"]>;
 }
 
-/** What lets a job that is run again write once. */
+/** A transaction id, which makes a write idempotent: a job that is run again writes once. */
 export interface Txn {
   readonly app: string;
   readonly version: number;
@@ -63,9 +63,9 @@ export interface Txn {
 export interface Change {
   readonly operation: "DELETE" | "UPDATE" | "MERGE";
   readonly added: AsyncIterable<NewRows>;
-  /** The offsets that go, by fragment. It is whole once `added` has been read to its end. */
+  /** The offsets of the removed rows, by fragment. The map is complete once `added` has been read to its end. */
   readonly removed: ReadonlyMap<number, Offsets>;
-  /** Those of them that a new row replaces. */
+  /** The removed rows that a new row replaces. */
   readonly updated: ReadonlyMap<number, Offsets>;
   /** False only if no row of such a file could have changed what the statement does. */
   readonly mayRead: (file: Bounded) => boolean;
@@ -79,7 +79,7 @@ export interface NewRows extends Batch {
 export interface Snapshot {
   /** By ascending id. */
   readonly fragments: readonly Fragment[];
-  /** Present if values can change while their fragment keeps its identity. It then changes whenever they could have. */
+  /** A version of the values, present if they can change while their fragment keeps its identity. */
   readonly edition?: string;
   /** Whether Lance knows its rows by stable ids, which are not their addresses. */
   readonly hasStableRowIds?: boolean;
@@ -120,7 +120,7 @@ export interface Fragment extends Bounded {
   rowCount?(): number | undefined;
   /** The offsets of the rows that were deleted, if any were. */
   deleted(): Promise<Offsets | null>;
-  /** In order. This is the first call that touches the data file. */
+  /** The row groups, in order. This is the first call that touches the data file. */
   rowGroups(): Promise<readonly RowGroup[]>;
 }
 

@@ -20,7 +20,7 @@ export interface ArrowData {
   readonly dictionary?: { readonly data: readonly ArrowData[] };
 }
 
-/** Some consecutive rows. Those past the end of `data` are null. */
+/** A range of rows of an Arrow array. Rows past the end of `data` are null. */
 export interface Span {
   readonly data: ArrowData;
   readonly start: number;
@@ -55,7 +55,7 @@ interface ArrayType<T> {
   readonly BYTES_PER_ELEMENT: number;
 }
 
-/** A buffer's elements as that kind of array. It is a copy only if the buffer is unaligned or short. */
+/** Views a buffer as the given typed array. The buffer is copied only if it is unaligned or short. */
 export function viewOf<T>(Type: ArrayType<T>, buffer: unknown, start: number, length: number): T {
   const width = Type.BYTES_PER_ELEMENT;
   const bytes = bytesIn(buffer).subarray(start * width, (start + length) * width);

@@ -1,4 +1,4 @@
-/** What an opaque value holds, for showing and comparing it. */
+/** Decodes values of opaque Arrow types, so that they can be printed and compared. */
 import * as arrow from "apache-arrow";
 import {
   BIGINT,
@@ -27,7 +27,7 @@ export interface DecodedOpaque {
 function itemsOf(data: arrow.Data): { readonly items: Value[]; readonly element: DataType } {
   const element = typeOf(data.type);
   const vector = fromArrow(data, element);
-  // The check of the whole row counted this value as one handle, whatever it holds.
+  // The row's size check counted this value as one handle, so its decoded size is checked here.
   checkRowBytes(heapSizeOfValues(vector));
   return { items: valuesOf(vector), element };
 }

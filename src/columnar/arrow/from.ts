@@ -1,4 +1,4 @@
-/** From Arrow's columns to the executor's. Buffers are shared wherever the two agree. */
+/** Converts Arrow columns to the executor's vectors. Buffers are shared wherever the two layouts agree. */
 
 import { RowlessError } from "../../common/errors.ts";
 import { printable } from "../../common/source.ts";
@@ -103,7 +103,7 @@ function readList(span: Span, type: ArrayType, validity: Validity): ColumnVector
   return listVector(type, ranges.offsets, read(child, type.element, reachedItems(ranges, validity)), validity);
 }
 
-/** A vector has no place for a null element, and a null vector would be another value. */
+/** Thrown for a null element of a vector. Reading the whole vector as null instead would change the value. */
 export class NullInVectorError extends RowlessError {
   constructor(type: VectorType) {
     const array = printType({ kind: "array", element: { kind: type.element } });

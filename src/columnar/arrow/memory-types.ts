@@ -1,4 +1,4 @@
-/** The columns of an Arrow table in memory, whose values are at hand to settle their types. */
+/** Infers the SQL types of an Arrow table in memory, from its values as well as its schema. */
 
 import { containsType, type DataType, type Field } from "../../expr/types.ts";
 import { elementOf } from "../../functions/coercion.ts";

@@ -1,4 +1,4 @@
-/** Arrow's values of fixed width, in the executor's form. */
+/** Converts Arrow's fixed-width values to the executor's form. */
 
 import { RowlessError } from "../../common/errors.ts";
 import { printType } from "../../expr/print-type.ts";
@@ -24,7 +24,7 @@ function booleans({ data, start, length }: Span): Uint8Array {
   return values;
 }
 
-/** Numbers in an array of that type, which can hold each of them. */
+/** Converts numbers to the given typed array, which must be able to hold each of them. */
 function heldAs(numbers: Small | Float32Array | Float64Array, type: DataType): FixedValues {
   const Values = arrayTypeOf(type) as FixedArrayType;
   if (numbers.constructor === Values) return numbers as FixedValues;

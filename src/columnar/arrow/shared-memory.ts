@@ -18,7 +18,7 @@ function rowBytes({ type, offset, length, values, valueOffsets, children }: Arro
   return [bytesIn(values), ...children.flatMap(rowBytes)];
 }
 
-/** The same, and the memory of whatever is nested in the rows, of which a column can be made without a copy. */
+/** As `rowBytes`, plus the memory of nested values, which another table can use as a column without a copy. */
 const nestedBytes = (data: ArrowData): Uint8Array[] => [...rowBytes(data), ...data.children.flatMap(nestedBytes)];
 
 function extentsOf(views: readonly Uint8Array[]): Extents {

@@ -1,4 +1,7 @@
-/** From the executor's columns to Arrow's. Every field is nullable, and buffers are shared wherever the two agree. */
+/**
+ * Converts the executor's vectors to Arrow columns of nullable fields. Buffers are shared wherever the two layouts
+ * agree.
+ */
 import * as arrow from "apache-arrow";
 import type { DataType } from "../../expr/types.ts";
 import { slice } from "../gather.ts";
@@ -115,7 +118,9 @@ export function toArrow(vector: ColumnVector, type: arrow.DataType): arrow.Data 
 
 const NO_COLUMNS = new arrow.Schema([]);
 
-/** Arrow's constructor merges fields by name, which gives the first of two namesakes the type of the second. */
+/**
+ * Avoids Arrow's constructor, which merges fields by name and so mistypes the first of two columns with the same name.
+ */
 function recordBatchOf(schema: arrow.Schema, length: number, children: arrow.Data[]): arrow.RecordBatch {
   const data = dataOf({ type: new arrow.Struct(schema.fields), length, nullCount: 0, children });
   return Object.assign(new arrow.RecordBatch(NO_COLUMNS, undefined), { schema, data });

@@ -131,7 +131,10 @@ function sqlType(type: ArrowType): DataType | undefined {
   }
 }
 
-/** A result with no value in it still needs its Arrow type, and a name leaves things out, such as a union's fields. */
+/**
+ * Remembers each opaque type's Arrow type. An empty result needs it, and the type's name omits details such as union
+ * fields.
+ */
 const storedTypes = new WeakMap<DataType, ArrowType>();
 
 function isListOfSmallNumbers({ typeId, children, listSize }: ArrowType): boolean {

@@ -1,4 +1,4 @@
-/** Decimal row addresses as people list them. What could be read in two ways is refused, never guessed. */
+/** Parses a text list of decimal row addresses. Ambiguous input is refused, never guessed. */
 import { RowlessError } from "../../common/errors.ts";
 import { clip, printable, type Source } from "../../common/source.ts";
 import { LAST_ADDRESS } from "../../expr/masks.ts";
@@ -49,7 +49,7 @@ const isHeader = (line: string): boolean =>
 interface Shape {
   readonly at: number;
   readonly cells: number;
-  /** Empty cells count too. */
+  /** The number of cells, including empty ones. */
   readonly columns: number;
   /** Whether it ends in a separator. */
   readonly open: boolean;

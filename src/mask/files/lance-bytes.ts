@@ -65,7 +65,8 @@ export function decodeSet(bytes: Uint8Array, file?: string): AddressSet {
 function bodyOf(offsets: Offsets): Uint8Array {
   if (isWhole(offsets)) return new Uint8Array(0);
   if (!offsets.inverted) return offsets.bitmap.serialize("portable");
-  // The format cannot say "all but". As runs the rest is under 1 MB, where a bit for each row would be 512 MB.
+  // Lance's format has no complement, so the remaining rows are listed. As runs they take under 1 MB, and as bits 512
+  // MB.
   const rest = roaring().fromRange(0, FRAGMENT_ROWS).andNotInPlace(offsets.bitmap);
   rest.runOptimize();
   const body = rest.serialize("portable");

@@ -17,7 +17,7 @@ export const distanceOf = (rank: Rank): number | null =>
 /** The most vectors that one call ranks. */
 export const RUN = 4096;
 
-/** Until there is a bound nothing is screened out, so the first runs are this short. */
+/** The length of the first runs. They are short because no vector can be screened out until there is a bound. */
 const FIRST_RUN = 128;
 
 export interface SharedBlock {
@@ -33,9 +33,9 @@ export const sketchBytes = (dimension: number): number => 16 + 16 * Math.ceil(di
 export class VectorBlock {
   readonly dimension: number;
   readonly length: number;
-  /** For the owner to fill, a vector after another. */
+  /** The vectors, one after another. The block's owner fills them in. */
   readonly values: Float32Array;
-  /** What the others are ranked against. */
+  /** The query vector that the block's vectors are ranked against. */
   readonly query: Float32Array;
   readonly #rows: Uint32Array;
   readonly #ranks: Float64Array;
@@ -71,7 +71,9 @@ export class VectorBlock {
     this.#kernels = kernels;
   }
 
-  /** The ranks of up to `RUN` consecutive vectors lead the result, which the next call overwrites. */
+  /**
+   * Ranks up to `RUN` consecutive vectors. The ranks are at the start of the result, which the next call overwrites.
+   */
   rankRun(metric: Metric, start: number, count: number): Float64Array {
     const first = this.values.byteOffset + 4 * start * this.dimension;
     this.#kernels.rankRun(
@@ -85,7 +87,7 @@ export class VectorBlock {
     return this.#ranks;
   }
 
-  /** Likewise, for the vectors at up to `RUN` positions. */
+  /** As `rankRun`, for the vectors at up to `RUN` positions. */
   #rankRows(metric: Metric, rows: Uint32Array): Float64Array {
     this.#rows.set(rows);
     const { byteOffset } = this.values;

@@ -17,7 +17,7 @@ const EXACT_IN_FLOAT32: ReadonlySet<string> = new Set(["float", "tinyint", "smal
 
 const isWide = ({ type }: Expr): boolean => !EXACT_IN_FLOAT32.has(elementOf(type)?.kind ?? "null");
 
-/** A literal or a parameter, or something made of them. */
+/** Whether an argument is built only from literals and parameters. */
 const isQueryVector = (arg: Expr): boolean => isConstant(arg) && !findExpr(arg, isVariable);
 
 /** A query vector takes the precision of the other side, so JavaScript's numbers do not slow a search of float32. */
@@ -80,7 +80,8 @@ function cosine(a: Float64Array, b: Float64Array): number {
     aSquare += a[i] * a[i];
     bSquare += b[i] * b[i];
   }
-  // One root makes a vector's distance to itself exactly 0. Two are needed where the product leaves a double's range.
+  // One square root makes a vector's distance to itself exactly 0. Two are needed if the product leaves a double's
+  // range.
   const square = aSquare * bSquare;
   const norms = square > 1e-300 && square < 1e300 ? Math.sqrt(square) : Math.sqrt(aSquare) * Math.sqrt(bSquare);
   return norms > 0 && Number.isFinite(norms) ? 1 - Math.max(-1, Math.min(1, product / norms)) : Number.NaN;

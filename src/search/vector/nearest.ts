@@ -2,7 +2,7 @@ import type { Rank } from "./block.ts";
 
 /** The k lowest ranks that are offered. Of two that tie, the lower id wins. It is a heap with the worst on top. */
 export class Nearest {
-  /** Recorded with each row that gets in. */
+  /** A logical clock that the caller advances. Each row that enters the heap is stamped with it. */
   time = 0;
   readonly #times: number[] = [];
   readonly #k: number;
@@ -17,7 +17,7 @@ export class Nearest {
     return this.#ids.length;
   }
 
-  /** No rank above this can get in. */
+  /** No rank above this bound can enter the heap. */
   get bound(): Rank {
     return this.size < this.#k ? Number.POSITIVE_INFINITY : (this.#ranks[0] ?? Number.NEGATIVE_INFINITY);
   }
@@ -51,7 +51,7 @@ export class Nearest {
     this.#times[at] = this.time;
   }
 
-  /** How many of the rows got in at that time or later. */
+  /** How many of the heap's rows entered it at `time` or later. */
   countSince(time: number): number {
     let count = 0;
     for (const each of this.#times) if (each >= time) count++;
@@ -72,7 +72,7 @@ export class Nearest {
     return this.#ranks[at] > rank || (this.#ranks[at] === rank && this.#ids[at] > id);
   }
 
-  /** Gives the place that it left. */
+  /** Moves an entry of the heap, and returns the position that it left. */
   #move(from: number, to: number): number {
     this.#ranks[to] = this.#ranks[from];
     this.#ids[to] = this.#ids[from];

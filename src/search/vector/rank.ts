@@ -79,10 +79,10 @@ export const searchFor = (distance: Call, query: NonNullable<Value>, type: DataT
   doubles: needsDoubles(distance) ? doublesOf(query, type) : undefined,
 });
 
-/** Is given ranks that the next run overwrites, how many of them there are, and where in the selection they start. */
+/** Receives a run's ranks, their count, and where they start in the selection. The next run overwrites the ranks. */
 export type Receiver = (ranks: Float64Array, count: number, start: number) => void;
 
-/** The kernels rank whatever lies in a null row's place. */
+/** Gives null rows the null rank, because the kernels rank whatever bytes lie in their place. */
 export function markNulls(
   ranks: Float64Array,
   count: number,

@@ -1,13 +1,13 @@
 /**
- * Ranking a column that will be searched again. It is given a block of its own, and later sketches, each once searches
- * have spent about what it costs. So one search, or a few under sparse masks, pays for neither.
+ * Ranks a column that is searched repeatedly. The column is copied into a block, and later sketched, each once searches
+ * have cost about as much as that step. So one search, or a few under sparse masks, pays for neither.
  */
 import { isValid } from "../../columnar/validity.ts";
 import type { ColumnVector, Selection } from "../../columnar/vector.ts";
 import { MAX_BLOCK_BYTES, type Rank, VectorBlock } from "./block.ts";
 import { copierOf, markNulls, type Receiver, rankColumn, type Search } from "./rank.ts";
 
-/** Below this, copying costs less than a memory of one's own. */
+/** A column smaller than this is cheaper to copy for each search than to give its own WebAssembly memory. */
 const SMALLEST_BLOCK_BYTES = 256 * 1024;
 
 /** Sketching costs about as much as ranking every row this many times. */
@@ -17,7 +17,7 @@ const PASSES_BEFORE_SKETCHING = 8;
 const MIN_SKETCHED = 32;
 
 interface Kept {
-  /** In passes over the column. */
+  /** The cost of the searches so far, in passes over the column. */
   spent: number;
   block?: VectorBlock;
 }
@@ -44,7 +44,7 @@ function blockOf(column: ColumnVector, dimension: number): VectorBlock | undefin
   return block;
 }
 
-/** Counts a search of `rows`, and gives the column's block if it has earned one. */
+/** Adds a search of `rows` to the column's cost, and returns the column's block once that cost justifies one. */
 function blockAfter(column: ColumnVector, dimension: number, rows: Selection): VectorBlock | undefined {
   const state = kept.get(column) ?? { spent: 0 };
   kept.set(column, state);

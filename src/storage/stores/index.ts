@@ -8,7 +8,7 @@ import { localStore } from "./local.ts";
 import { s3Store } from "./s3.ts";
 import type { Entry, Store, StoredFile } from "./store.ts";
 
-/** The binder refuses any other URI. */
+/** The store that holds a path. The binder has already refused URIs of other schemes. */
 export const storeOf = (path: string): Store => (isObjectPath(path) ? s3Store : localStore);
 
 export const openFile = (path: string): Promise<StoredFile> => storeOf(path).open(path);

@@ -50,7 +50,10 @@ async function readInto(path: string, stamp: string, target: NodeJS.ArrayBufferV
   }
 }
 
-/** A thread of the pool has no event loop to keep alive, and saves four hand-overs to Node's own threads. */
+/**
+ * A worker reads synchronously: it has no event loop to keep responsive, and saves four hand-overs to Node's I/O
+ * threads.
+ */
 function readIntoSync(path: string, stamp: string, target: NodeJS.ArrayBufferView, start: number): void {
   let descriptor: number | undefined;
   try {
@@ -125,9 +128,9 @@ function hashOf({ path, stamp, size }: StoredFile): string {
 const LARGE_FILE_BYTES = 4 * 2 ** 20;
 
 /**
- * A file is known by its bytes, so a copy has the same version. They are hashed when the version is first asked for.
- * A large file also has a stamp, which spares the hash, and answers to its size and modification time, which is all
- * that the first release's masks and indexes recorded of it.
+ * A file's version is a hash of its bytes, computed on first use, so a copy has the same version. A large file also has
+ * a stamp, which avoids the hash, and an alias of its size and modification time, by which the first release's masks
+ * and indexes identify it.
  */
 function identityOf(file: StoredFile, name: string, modifiedMs: bigint): FragmentIdentity {
   let version: string | undefined;

@@ -1,7 +1,4 @@
-/**
- * The one interface behind which files are kept: the local file system, or an object store. Every failure is an `io`
- * error that names the path.
- */
+/** The interface to the local file system or an object store. Every failure is an `io` error that names the path. */
 
 import type { ByteSource } from "../../common/byte-source.ts";
 import { messageOf, RowlessError } from "../../common/errors.ts";
@@ -51,7 +48,7 @@ export interface Entry {
   readonly modifiedMs: number;
   /** Differs if anything at all was done to a file, or to the names in a folder. Undefined if the store cannot tell. */
   readonly stamp: string | undefined;
-  /** The same by every path that leads here, and another for a copy. */
+  /** Identifies the file or folder itself: every path to it gives the same id, and a copy has another. */
   readonly id: string;
 }
 
@@ -74,11 +71,14 @@ export interface StoredFile extends ByteSource {
   readonly stamp: string;
   /** Fills `target` with the bytes from `position` on. */
   readInto(target: NodeJS.ArrayBufferView, position: number): Promise<void>;
-  /** How a mask or an index knows this file again. `name` is its name within its table. */
+  /** The identity that a mask or an index records for this file. `name` is its name within its table. */
   identity(name: string): FragmentIdentity;
 }
 
-/** Calls must not overlap. It holds no handle between them, so thousands may be under way. */
+/**
+ * A file that is written part by part. Calls must not overlap. No handle is held between calls, so thousands may be
+ * open.
+ */
 export interface Upload {
   append(parts: readonly Uint8Array[]): Promise<void>;
   /** Appends the last parts. The file's bytes then outlast a crash. */

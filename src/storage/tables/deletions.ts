@@ -1,11 +1,11 @@
-/** Fragments less some of their rows. */
+/** Applies deletions to fragments. */
 import { allRows, gatherBatch } from "../../columnar/gather.ts";
 import type { Batch } from "../../columnar/vector.ts";
 import { countOf, type Offsets } from "../../mask/address-set.ts";
 import { rowsIn, unionAll } from "../../mask/offsets.ts";
 import type { Fragment } from "../table.ts";
 
-/** Those that were deleted before, and `removed`. */
+/** The union of a fragment's earlier deletions and `removed`. */
 export async function allDeleted(fragment: Fragment, removed: Offsets): Promise<Offsets> {
   const earlier = await fragment.deleted();
   return earlier ? unionAll([earlier, removed]) : removed;

@@ -33,7 +33,7 @@ const SAME_STORE = new Map([
   ["wasbs", "wasb"],
 ]);
 
-/** A local path, or the place of what is not local. */
+/** Parses a location into a local path, or the canonical form of a remote one. */
 function parsed(location: string): { readonly path: string } | { readonly place: string } {
   if (isAbsolute(location)) return { path: location };
   const [, written, authority = "", rest = ""] = URI.exec(location) ?? [];

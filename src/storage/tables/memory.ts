@@ -82,7 +82,7 @@ function initialFragment(table: ArrowTable, types: readonly DataType[]): Fragmen
   return fragmentOf(0, version, parts);
 }
 
-/** A handle keeps alive the whole column that it came from. */
+/** Copies opaque values, because a handle keeps alive the whole column that it came from. */
 async function withOwnHandles(vector: ColumnVector, type: DataType): Promise<ColumnVector> {
   if (!containsType(type, ({ kind }) => kind === "opaque")) return vector;
   const { arrowTypeOf, toArrow } = await import("../../columnar/arrow/to.ts");

@@ -1,6 +1,6 @@
 /**
- * One column of a stored batch. Arrow's own reader loads and decompresses every column, and trusts every length, so
- * that a damaged file gives wrong values and no error.
+ * Reads single columns of a record batch. Arrow's own reader decompresses every column and trusts every length, so a
+ * damaged file gives it wrong values and no error.
  */
 import { CompressionType } from "apache-arrow/fb/compression-type";
 import { decompress as decompressZstd } from "fzstd";

@@ -1,4 +1,4 @@
-/** Where things lie in an IPC file. Nothing here reads a message's body. */
+/** Locates the schema and the batches of an IPC file, without reading any message's body. */
 import type { Schema } from "apache-arrow";
 import { DictionaryBatch } from "apache-arrow/fb/dictionary-batch";
 import { Footer } from "apache-arrow/fb/footer";

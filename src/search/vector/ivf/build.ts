@@ -14,9 +14,9 @@ import { buildLists, trainedCentroidsOf } from "./lists.ts";
 import { VectorStore } from "./store.ts";
 
 export interface BuildOptions {
-  /** Told the bytes that are needed. It may throw to refuse. */
+  /** Called with the bytes of memory that the build needs. It may throw to refuse them. */
   readonly reserve: (bytes: number) => void;
-  /** Told the share of the work that is done. It is awaited, and may throw to cancel. */
+  /** Called with the fraction of the work that is done. It is awaited, and may throw to cancel. */
   readonly progress: (share: number) => Promise<void> | undefined;
 }
 

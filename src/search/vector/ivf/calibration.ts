@@ -1,4 +1,7 @@
-/** Measuring, as an index is built, the recall that each tolerance gives on its own vectors. */
+/**
+ * Calibrates the stopping threshold when an index is built, by measuring each tolerance's recall on the index's
+ * vectors.
+ */
 
 import { allRows } from "../../../columnar/gather.ts";
 import { EXACT_ROWS } from "../../../plan/indexes.ts";
@@ -11,19 +14,19 @@ export type Calibration = NonNullable<IndexHeader["calibration"]>;
 const DEFAULT_RECALL = 0.98;
 /** Real queries differ from the sample, so only this share of the misses that a recall allows is planned for. */
 const PLANNED_MISSES = 0.65;
-/** For an index of the first release, which has no calibration. */
+/** The tolerance for an index file that holds no calibration. */
 const CAUTIOUS_TOLERANCE = 0.015;
 
 const K = 10;
 const SAMPLE = 384;
 /** In ascending order, from 0.001 to 10. */
 const TOLERANCES = Array.from({ length: 61 }, (_, step) => Number((10 ** (step / 15 - 3)).toPrecision(3)));
-/** Each measurement is under a mask of this many times fewer rows than the one before. */
+/** Each calibration level uses a mask that is this many times as selective as the one before. */
 const THINNING = 4;
 
 /**
- * For a search among `share` of the index's rows, whose recall is taken to lie between those at the two nearest shares
- * that were measured. It is 0 if only an exact search is known to be good enough.
+ * The tolerance for a search among `share` of the index's rows, interpolated between the two nearest calibration
+ * levels. It is 0 if only an exact search is known to reach the recall.
  */
 export function toleranceFor(calibration: Calibration | undefined, share: number, recall = DEFAULT_RECALL): number {
   if (!calibration) return recall > DEFAULT_RECALL ? 0 : CAUTIOUS_TOLERANCE;
@@ -55,7 +58,7 @@ function missesOf(lists: Lists, eligible: Eligible, ordinal: number): number[] {
   return TOLERANCES.map((_, i) => truth.filter((id) => !(stopped[i] ?? ids).includes(id)).length);
 }
 
-/** About one row in `every`, in no step with the data. */
+/** Samples about one row in `every`, at irregular steps so that the sample follows no pattern in the data. */
 function thinned(lists: Lists, every: number): Eligible {
   const isKept = (ordinal: number): boolean => (Math.imul(ordinal + 1, 0x9e3779b1) >>> 0) * every < 2 ** 32;
   return eligibleIn(lists, [{ first: 0, offsets: allRows(lists.ordinals.length).filter(isKept) }]);
@@ -73,7 +76,7 @@ export async function calibrate(
     const eligible = thinned(lists, every);
     const misses = TOLERANCES.map(() => 0);
     for (let i = 0; i < SAMPLE; i++) {
-      // Positions are in list order, so even steps through them meet each list as often as its size deserves.
+      // Positions are in list order, so even steps through them sample each list in proportion to its size.
       const ordinal = ordinals[Math.floor(((i + 0.5) * placed) / SAMPLE)];
       for (const [at, count] of missesOf(lists, eligible, ordinal).entries()) misses[at] += count;
       await progress(1 - (1 - ((1 - 1 / THINNING) * (i + 1)) / SAMPLE) / every);

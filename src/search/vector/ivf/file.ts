@@ -1,4 +1,4 @@
-/** An index as one file: its head, its arrays, and a digest of both. */
+/** The file format of an IVF index: its header, its arrays, and a digest of both. */
 
 import { createHash } from "node:crypto";
 import { dirname } from "node:path";
@@ -37,7 +37,7 @@ function* partsOf({ header, lists }: Index): Generator<Uint8Array> {
   yield hash.digest();
 }
 
-/** A reader sees the whole file or none. */
+/** Saves an index atomically. */
 export async function saveIndex(path: string, index: Index): Promise<void> {
   const store = storeOf(path);
   await store.makeFolder(dirname(path));
@@ -51,7 +51,10 @@ function isSound({ starts, ordinals }: Lists): boolean {
   return ascends && starts.at(-1) === ordinals.length && !seen.includes(0);
 }
 
-/** If the file is damaged it throws anything. `reserve` is told the bytes that are needed, and may throw to refuse. */
+/**
+ * A damaged file may throw any error. `reserve` is called with the bytes of memory needed, and may throw to refuse
+ * them.
+ */
 export async function loadIndex(path: string, reserve: (bytes: number) => void): Promise<Index> {
   const file = await openFile(path);
   const { header, bytes } = await readHead(file);

@@ -1,6 +1,6 @@
 /**
- * Where a table's indexes are kept, and the head of each file: a magic, a version, and a JSON header with its length.
- * The compiler reads no more than that. `docs/vector-search.md` gives the whole format.
+ * The start of an IVF index file: a magic, a version, and a JSON header with its length. The compiler reads no more
+ * than that. `docs/vector-search.md` gives the whole format.
  */
 
 import { createHash } from "node:crypto";
@@ -94,10 +94,7 @@ const isHeader = (header: Partial<IndexHeader> | null): header is IndexHeader =>
   Array.isArray(header.files) &&
   header.files.every((file) => isIdentity(file) && isCount(file.rows));
 
-/**
- * An index's header, and the bytes up to its end. If the file is damaged it throws anything, with a reason as its
- * message.
- */
+/** Reads an index's header, and the bytes up to its end. A damaged file throws an error whose message is the reason. */
 export async function readHead(file: StoredFile): Promise<{ header: IndexHeader; bytes: Buffer }> {
   if (file.size < PREAMBLE) throw new RangeError("it is cut off");
   const preamble = await bytesOf(file, 0, PREAMBLE);

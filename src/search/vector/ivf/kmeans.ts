@@ -11,7 +11,7 @@ export interface Points {
   copy(index: number, target: Float32Array): void;
 }
 
-/** Told of each stretch of work, in points times centroids. It is awaited, so it can also cancel. */
+/** Called with each amount of work done, in points times centroids. It is awaited, and may throw to cancel. */
 export type OnProgress = (work: number) => Promise<void> | undefined;
 
 const PANEL = 8;
@@ -114,7 +114,9 @@ const sampleSize = (points: number, centroids: number): number => Math.min(point
 export const trainingWork = (points: number, centroids: number): number =>
   ROUNDS * sampleSize(points, centroids) * centroids;
 
-/** One point from each of `count` equal stretches, at a place that varies so as not to fall in step with the data. */
+/**
+ * A stratified sample: one point from each of `count` equal ranges, at varying offsets to avoid patterns in the data.
+ */
 function spread(points: Points, count: number): Float32Array {
   const { length, dimension } = points;
   const chosen = new Float32Array(count * dimension);
@@ -161,7 +163,7 @@ function recentre(centroids: Float32Array, values: Float32Array, nearest: Uint32
 
 const NUDGE = 1 / 64;
 
-/** A centroid that has hardly any points goes to split the largest group, by standing just beside its centre. */
+/** Moves each nearly empty cluster's centroid next to that of the largest cluster, which splits that cluster. */
 function reseed(centroids: Float32Array, sizes: Uint32Array, sample: Points, nearest: Uint32Array): void {
   const { dimension } = sample;
   const least = sample.length / sizes.length / 8;

@@ -5,14 +5,14 @@ import { VectorStore } from "./store.ts";
 
 export interface Lists {
   readonly metric: Metric;
-  /** The last is NaN if its list is that of the strays, which every search probes. */
+  /** The last centroid is NaN if its list holds the outliers, which every search probes. */
   readonly centroids: VectorStore;
   /**
    * List i has the positions from `starts[i]` up to `starts[i + 1]`. After the last centroid's list comes one more, of
    * the rows that are near nothing: null, not finite, or under cosine zero. A null vector is held as NaN.
    */
   readonly starts: Uint32Array;
-  /** By position. */
+  /** The ordinal of the row at each position. */
   readonly ordinals: Uint32Array;
   readonly vectors: VectorStore;
 }
@@ -25,7 +25,7 @@ function normOf(vector: Float32Array): number {
   return Math.sqrt(square);
 }
 
-/** The rows that have a place in space. Under cosine only their direction counts. */
+/** The rows that can be clustered. Under cosine only their direction counts. */
 function pointsOf(vectors: VectorStore, metric: Metric): Points & { readonly ordinals: Uint32Array } {
   const norms = Float64Array.from({ length: vectors.length }, (_, row) => normOf(vectors.at(row)));
   const isPlaced = (row: number): boolean => Number.isFinite(norms[row]) && (metric !== "cosine" || norms[row] > 0);
@@ -37,11 +37,13 @@ function pointsOf(vectors: VectorStore, metric: Metric): Points & { readonly ord
   return { length: ordinals.length, dimension: vectors.dimension, ordinals, copy };
 }
 
-/** A row is a stray if it is this many times as far from its centroid as most rows are, up to a share of them. */
+/** A row is an outlier if it is this many times as far from its centroid as most rows are. Their share is capped. */
 const STRAY_DISTANCE = 1.5;
 const MAX_STRAYS = 0.03;
 
-/** The points that their centroid says little of: outliers, and under dot the long vectors that win most searches. */
+/**
+ * The points that their centroid represents badly: distant ones, and under dot the long vectors that win most searches.
+ */
 function straysOf(points: Points, centroids: Float32Array, assigned: Uint32Array): number[] {
   const { length, dimension } = points;
   const point = new Float32Array(dimension);
@@ -55,7 +57,7 @@ function straysOf(points: Points, centroids: Float32Array, assigned: Uint32Array
   return [...distances.keys()].filter((i) => distances[i] > cut);
 }
 
-/** The centroids that an index was trained to, one after another. That of the strays is none of them. */
+/** An index's trained centroids, one after another, without the outlier list's NaN centroid. */
 export function trainedCentroidsOf({ centroids }: Lists): Float32Array {
   const all = Array.from({ length: centroids.length }, (_, list) => centroids.at(list)).filter(
     ([first]) => !Number.isNaN(first),
@@ -120,7 +122,7 @@ function inverse(permutation: Uint32Array): Uint32Array {
 
 const positions = new WeakMap<Lists, Uint32Array>();
 
-/** By ordinal. */
+/** The position of each row, by its ordinal. */
 export function positionsOf(lists: Lists): Uint32Array {
   const known = positions.get(lists) ?? inverse(lists.ordinals);
   positions.set(lists, known);

@@ -1,4 +1,4 @@
-/** Searches that arrive together run on the pool. The threads read the index's vectors where they lie. */
+/** Runs concurrent searches on the thread pool. The threads read the index's vectors from shared memory. */
 
 import { setImmediate } from "node:timers/promises";
 import { memoized } from "../../../common/memoized.ts";
@@ -38,19 +38,19 @@ export const SEARCH_TASK: Task<[SharedLists, Eligible], Query, Found> = {
   },
 };
 
-/** A search of fewer values takes less time than it does to hand it over. */
+/** A search of fewer values than this takes less time than sending it to a worker. */
 const MIN_VALUES = 2 ** 21;
 
 let searching = 0;
 
-/** As `search`. One that is alone stays on the calling thread. */
+/** As `search`, on a worker if other searches are running, and otherwise on the calling thread. */
 export async function searchOnAnyThread(lists: Lists, eligible: Eligible, given: Query, owner: Owner): Promise<Found> {
   const { query, k, stop } = given;
   if (eligible.ordinals.length * query.length < MIN_VALUES || threadCount() === 1)
     return search(lists, eligible, query, k, stop);
   searching++;
   try {
-    // Requests that are waiting in the event loop get as far as this, and are counted.
+    // Yields once, so that searches that are waiting in the event loop can start and be counted.
     if (searching === 1) await setImmediate();
     if (searching === 1 || !areThreadsReady()) return search(lists, eligible, query, k, stop);
     return await onThread(owner, SEARCH_TASK, { query: query.slice(), k, stop }, shared(lists), eligible).result();

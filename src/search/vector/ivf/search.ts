@@ -42,10 +42,13 @@ export function eligibleIn(lists: Lists, parts: readonly { first: number; offset
   return { starts, positions, ordinals };
 }
 
-/** A search watches this many rows beyond its k, which tell sooner than k alone whether there is more to find. */
+/**
+ * A search tracks this many neighbours beyond its k, because they show sooner whether nearer rows are still being
+ * found.
+ */
 export const RUNNERS_UP = 30;
 
-/** No search stops with less to go by. */
+/** A search by tolerance ranks at least this many rows before it may stop. */
 const MIN_ROWS = 1000;
 const MIN_LISTS_TO_SETTLE = 16;
 
@@ -72,7 +75,9 @@ function nearestLists({ centroids, metric }: Lists, query: Float32Array): Uint32
   return order;
 }
 
-/** How many eligible rows the first lists would have, were those spread evenly, before their true number is judged. */
+/**
+ * The density of eligible rows near a query is judged over lists that should hold this many, were they spread evenly.
+ */
 const EXPECTED_ROWS = 64;
 
 /** Whether the first of some lists hold under half of their share of the eligible rows. */
@@ -88,23 +93,23 @@ function areRare(lists: Lists, { starts, ordinals }: Eligible, order: Uint32Arra
 }
 
 export interface Found {
-  /** Nearest first: min(k, eligible) of them. */
+  /** The min(k, eligible) nearest rows, nearest first. */
   readonly ordinals: Uint32Array;
   readonly ranks: readonly Rank[];
-  /** Null if the search was exact. */
+  /** The number of lists that were probed. Null if the search was exact. */
   readonly probed: number | null;
   readonly ranked: number;
 }
 
 /** One search, a list at a time. It probes the lists that have eligible rows, nearest first. */
 export class Probing {
-  /** Its ids are ordinals. */
+  /** The nearest rows so far, by ordinal. */
   readonly nearest: Nearest;
   probed = 0;
   ranked = 0;
   readonly #lists: Lists;
   readonly #eligible: Eligible;
-  /** The rows that are ranked whatever the query. */
+  /** The number of eligible outliers, which every search ranks. */
   #strays = 0;
   /** Whether eligible rows are much rarer around the query than elsewhere. No calibration covers such a search. */
   isFar = false;
@@ -122,7 +127,7 @@ export class Probing {
     this.ranked += end - start;
   }
 
-  /** Probes lists until `isEnough`, which is asked only once there are as many rows as are watched. */
+  /** Probes lists until `isEnough` returns true. It is called only once `nearest` is full. */
   run(query: Float32Array, isEnough: () => boolean): void {
     const { centroids } = this.#lists;
     const { starts, ordinals } = this.#eligible;
@@ -148,8 +153,8 @@ export class Probing {
   }
 
   /**
-   * How many of the nearest rows came from the later half of the search, and one more, for each list probed. It
-   * estimates what another list would add, and falls as less is left to find.
+   * Estimates how many neighbours another list would add: those found in the later half of the search, plus one,
+   * divided by the number of lists probed.
    */
   get findRate(): number {
     const { time } = this.nearest;
@@ -157,10 +162,13 @@ export class Probing {
   }
 }
 
-/** When a search stops: after so many lists, or once its rate of finds is down to a tolerance. */
+/** When a search stops: after a number of lists, or once its `findRate` falls to a tolerance. */
 export type Stop = { readonly probes: number } | { readonly tolerance: number };
 
-/** It never stops short of k rows. By tolerance it looks further when the mask lies far from the query, or clusters overlap. */
+/**
+ * Finds the k nearest eligible rows. With a tolerance it probes more lists if the mask is far from the query or
+ * clusters overlap.
+ */
 export function search(lists: Lists, eligible: Eligible, query: Float32Array, k: number, stop: Stop): Found {
   const total = eligible.ordinals.length;
   const isExact = total <= Math.max(EXACT_ROWS, k) || ("tolerance" in stop && stop.tolerance === 0);

@@ -2,7 +2,6 @@ import type { Metric } from "../../../plan/indexes.ts";
 import { MAX_BLOCK_BYTES, type SharedBlock, sketchBytes, VectorBlock } from "../block.ts";
 import type { Nearest } from "../nearest.ts";
 
-/** Any number of vectors by position, in as many blocks as they need. */
 /** A store as plain data, through which another thread sees the same memory. */
 export interface SharedStore {
   readonly length: number;
@@ -11,6 +10,7 @@ export interface SharedStore {
   readonly blocks: readonly SharedBlock[];
 }
 
+/** Any number of vectors by position, in as many blocks as they need. */
 export class VectorStore {
   readonly #blockBytes: number;
   readonly length: number;
@@ -39,13 +39,13 @@ export class VectorStore {
     return { length: this.length, dimension: this.dimension, blockBytes: this.#blockBytes, blocks };
   }
 
-  /** A view, to read or to fill. */
+  /** A writable view of the vector at a position. */
   at(position: number): Float32Array {
     const start = (position % this.#perBlock) * this.dimension;
     return this.blocks[Math.floor(position / this.#perBlock)].values.subarray(start, start + this.dimension);
   }
 
-  /** `offer` needs this to have been done since the vectors last changed. */
+  /** Builds the sketches. Call it after the vectors change and before `offer`. */
   sketch(): void {
     for (const block of this.blocks) block.sketch();
   }

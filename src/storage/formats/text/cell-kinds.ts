@@ -1,4 +1,4 @@
-/** What one cell of CSV may be, before the rest of its column is known. */
+/** Classifies one CSV cell, before the rest of its column is known. */
 
 import { TIMESTAMP } from "../../../expr/types.ts";
 import { parseDate, parseTimestamp } from "../../../functions/parse.ts";
@@ -15,7 +15,7 @@ export type CellKind =
 
 export interface Cell {
   readonly kind: CellKind;
-  /** The number that it is if the decimal mark is a point, and if it is a comma. */
+  /** The cell's number if the decimal mark is a point, and if it is a comma. */
   readonly point?: string;
   readonly comma?: string;
   readonly time?: "local" | "zoned";

@@ -15,7 +15,7 @@ const MANY_TEXTS = 100;
 export interface Conventions {
   readonly dateFormats?: readonly RegExp[];
   readonly decimalMark?: DecimalMark;
-  /** Files with semicolons often come from where `1.234` is over a thousand. */
+  /** Whether `1.234` may mean 1234, as it often does in files with semicolons. */
   readonly mayGroupByPoint?: boolean;
 }
 
@@ -42,7 +42,7 @@ export class CellTypes {
   /** In the order in which the kinds were first met. */
   readonly #tallies = new Map<Tallied, Tally>();
   readonly #ranges = { ".": new NumberRange(), ",": new NumberRange() };
-  /** The numbers and dates that `addPlain` would not have taken. */
+  /** The count of numbers and dates that are not in the plain form that `addPlain` takes. */
   #spelt = 0;
 
   constructor(conventions: Conventions = {}) {
@@ -105,7 +105,7 @@ export class CellTypes {
     if (tally) tally.count += count;
   }
 
-  /** Takes in the same column of a later file. */
+  /** Merges the observations of the same column in a later file. */
   merge(other: CellTypes): void {
     for (const [kind, { count, first }] of other.#tallies) {
       const mine = this.#tallies.get(kind);
@@ -133,7 +133,7 @@ export class CellTypes {
     return { type: STRING, doubt: `${this.#tallies.get(kind)?.first}${why}` };
   }
 
-  /** Undefined unless an option or the cells settle it. */
+  /** The column's decimal mark. Undefined unless an option or the cells determine it. */
   get decimalMark(): DecimalMark | undefined {
     if (this.#conventions.decimalMark) return this.#conventions.decimalMark;
     return this.has("point") === this.has("comma") ? undefined : this.has("point") ? "." : ",";
@@ -176,7 +176,7 @@ export class CellTypes {
     return this.#doubt("zoned", ", but other cells have no time zone");
   }
 
-  /** The type, and the reason if it is STRING only for want of certainty. */
+  /** The inferred type, with the reason if it is STRING only because the cells are ambiguous. */
   get verdict(): Verdict {
     const [numbers, dates] = [this.#count(NUMBER_KINDS), this.#count(DATE_KINDS)];
     const others = numbers >= dates ? DATE_KINDS : NUMBER_KINDS;

@@ -157,7 +157,7 @@ const excerpt = (source: string): string => clip(source.trim().replaceAll("\t", 
 const doubt = (message: string, hint: string): RowlessError =>
   new RowlessError("bad-table", printable(message), { hint });
 
-/** Undefined if the text has no row. */
+/** Detects a file's separator, quoting and header. Undefined if the text has no row. */
 export function layoutOf(text: string, path: string, isLast: boolean, options: TextOptions): Layout | undefined {
   // A file that is called TSV may have been saved with another separator.
   const isCalledTsv = /\.tsv(?:\.gz)?$/i.test(path);

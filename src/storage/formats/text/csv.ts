@@ -36,7 +36,7 @@ class CsvParser implements TextParser<Row> {
   readonly #conventions: Conventions;
   #layout: Layout | undefined;
   #columns: Column[] = [];
-  /** Of a parser that merges files, by the keys of their names. */
+  /** The merged columns of several files, by the keys of their names. */
   readonly #merged = new Map<string, CellTypes>();
 
   constructor(path: string, options: TextOptions) {
@@ -169,7 +169,7 @@ class CsvParser implements TextParser<Row> {
     );
   }
 
-  /** A column with no name is called as in Spark. */
+  /** The columns' names. An unnamed column is `_c0`, `_c1` and so on, as in Spark. */
   #names(): string[] {
     const names = this.#columns.slice(0, this.#width).map(({ name }, i) => name || `_c${i}`);
     // Names that differ only in case are one name in SQL, so they are numbered as repeats are.

@@ -78,7 +78,7 @@ class JsonParser implements TextParser<Row> {
     this.#path = path;
   }
 
-  /** An array is often all on one line. */
+  /** Finds where to split the bytes. A line end will not do, because an array is often all on one line. */
   cut(bytes: Buffer): number {
     return Math.max(afterLastLine(bytes), bytes.lastIndexOf(",") + 1);
   }
@@ -93,7 +93,7 @@ class JsonParser implements TextParser<Row> {
     return parsed;
   }
 
-  /** It takes the text up to the end of an item, so the next piece starts at a comma or at the closing bracket. */
+  /** Parses whole items of an array, so the next piece starts at a comma or at the closing bracket. */
   #items(text: string, firstLine: number, isLast: boolean): Records<Row> {
     const records: Row[] = [];
     const lines: number[] = [];

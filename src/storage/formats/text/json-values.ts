@@ -17,7 +17,9 @@ export function isPrintedDouble(text: string): boolean {
   return isSafeNumber(text) || printed(digits.length) === digits || printed(digits.length + 1) === `${digits}5`;
 }
 
-/** Python's words are not JSON, so the parser is given numbers that no program writes in their place. */
+/**
+ * Python writes `NaN` and `Infinity`, which are not JSON. The parser is given these unlikely numbers in their place.
+ */
 const STAND_INS: Readonly<Record<string, string>> = {
   NaN: "0E+000000",
   Infinity: "1E+999999",

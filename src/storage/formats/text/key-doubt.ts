@@ -52,7 +52,7 @@ export class KeyDoubt {
   #firstQuoted: string | undefined;
   #firstLong: string | undefined;
 
-  /** Missing markers and the words for doubles that are not finite have no say, and are not to be added. */
+  /** Observes a value. Callers leave out markers of missing values and the words for non-finite doubles. */
   add(value: unknown, origin: Origin): void {
     if (typeof value === "number") this.#numbers++;
     else if (typeof value === "bigint" || value instanceof LongNumber) {

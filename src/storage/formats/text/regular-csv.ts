@@ -46,7 +46,7 @@ function numberAt(bytes: Uint8Array, start: number, end: number): number {
   return (first > start ? -digits : digits) / POWERS[scale];
 }
 
-/** The days that have been met, by their eight digits, in a table that forgets. */
+/** A fixed-size cache of parsed dates, keyed by their eight digits. */
 const KNOWN_DAYS = { keys: new Int32Array(2 ** 16).fill(-1), days: new Int32Array(2 ** 16) };
 
 /** Undefined unless the text is a day as `2024-02-29`. */
@@ -90,7 +90,7 @@ export class RegularRows {
     this.#fields = new Int32Array(buffer, FIELDS_AT, 2 * rows * width);
   }
 
-  /** Undefined if they are not regular, or if there is none. */
+  /** Splits bytes into rows. Undefined if the rows are not regular, or if there is none. */
   static of(text: Buffer, delimiter: string, width: number): RegularRows | undefined {
     if (text.length > MAX_BYTES || delimiter.length > 1 || delimiter > "\x7f" || delimiter === '"') return undefined;
     workspace ??= instantiate(FIELDS_AT + 8 * MAX_BYTES);
@@ -114,7 +114,7 @@ export class RegularRows {
     return isUtf8(this.#text.subarray(0, this.bytes));
   }
 
-  /** Shows a column's cells to `types`, and gives whether any is filled. */
+  /** Adds a column's cells to `types`, and returns whether any cell is filled. */
   observe(column: number, types: CellTypes, placeOf: (linesAbove: number) => string): boolean {
     const fields = this.#fields;
     const totals = this.#totals;

@@ -1,4 +1,4 @@
-/** The one type that holds some JavaScript values unchanged: those of a caller's objects, or of lines of JSON. */
+/** Infers the one type that holds a set of JavaScript values unchanged: a caller's objects, or lines of JSON. */
 import { isDate, isTypedArray } from "node:util/types";
 import { stringify } from "lossless-json";
 import {
@@ -23,7 +23,7 @@ const MAX_SPARSE_KEYS = 1000;
 
 type OnMixture = (path: string, kinds: readonly string[]) => DataType;
 
-/** What has been seen in one place of many values. */
+/** The kinds of value that have been seen at one path of many objects. */
 export class Shape {
   readonly #kinds = new Set<string>();
   /** By each key as it is spelled. */
@@ -36,7 +36,7 @@ export class Shape {
   #items: Shape | undefined;
   readonly #doubt = new KeyDoubt();
   #count = 0;
-  /** At all depths. */
+  /** The number of keys, at all depths. */
   #keys = 0;
   #hasTooManyKeys = false;
 
@@ -67,7 +67,7 @@ export class Shape {
     this.#limitKeys();
   }
 
-  /** Takes in what another shape has seen, as if its values came next. */
+  /** Merges another shape, as if its values came next. */
   merge(other: Shape): void {
     for (const kind of other.#kinds) this.#kinds.add(kind);
     for (const length of other.#lengths) this.#lengths.add(length);
@@ -121,7 +121,7 @@ export class Shape {
     while (this.#keys > MAX_KEYS) this.#forgetMap();
   }
 
-  /** The map is this object, unless one inside it has more keys than it has itself. */
+  /** Treats this object as a map and drops its keys, or does so to a nested object that has more keys than this one. */
   #forgetMap(): void {
     const inner = [this.#items, ...this.#fields.values()].reduce((a, b) => (a && b && a.#keys >= b.#keys ? a : b));
     if (inner && inner.#keys > this.#fields.size) {

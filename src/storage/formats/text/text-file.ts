@@ -26,7 +26,7 @@ export interface Records<Record> {
   readonly length: number;
 }
 
-/** What the whole records at the start of some bytes take. */
+/** The size of the whole records at the start of some bytes. */
 export interface Extent {
   readonly rows: number;
   readonly bytes: number;
@@ -51,7 +51,7 @@ export interface TextParser<Record> {
     last: () => Promise<Records<Record>>,
     all: AsyncIterable<Records<Record>>,
   ): Promise<boolean>;
-  /** Once all records have been observed. */
+  /** The inferred columns. Call it once all records have been observed. */
   columns(): readonly TextColumn[];
   /**
    * Takes in what another file's parser observed, matching columns by name, and leaves that parser unchanged. A new parser
@@ -152,7 +152,7 @@ async function outlineOf<Record>(
     for (const span of spans) yield recordsIn(span, read, parser);
   }
   const last = spans.at(-1);
-  // The total has had a say in the types, so they are found again without it.
+  // The total row has influenced the inferred types, so they are inferred again without it.
   if (
     last &&
     totalAt === undefined &&

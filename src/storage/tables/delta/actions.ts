@@ -35,7 +35,7 @@ export interface FileAction {
   /** A URI, usually relative to the table. */
   readonly path: string;
   readonly deletionVector?: DeletionVector | null;
-  /** Of a `remove`. */
+  /** When a `remove` action deleted the file. */
   readonly deletionTimestamp?: number | null;
 }
 
@@ -44,7 +44,7 @@ export interface Add extends FileAction {
   readonly size: number;
   readonly modificationTime: number;
   readonly dataChange?: boolean;
-  /** JSON. */
+  /** The file's statistics, as JSON. */
   readonly stats?: string | null;
   /** Under row tracking: the id of its first row, and the version that wrote its rows. */
   readonly baseRowId?: number | null;

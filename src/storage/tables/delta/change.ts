@@ -32,7 +32,7 @@ interface Touched {
   readonly deleted: Offsets;
 }
 
-/** The bounds still hold, but the rows that reached them may be gone. */
+/** The file's `add` action with a new deletion vector. Its bounds still hold, but may no longer be tight. */
 async function withVector({ file, fragment }: Touched, deletionVector: DeletionVector): Promise<Add> {
   const last = (await fragment.rowGroups()).at(-1);
   const numRecords = last ? last.offset + last.length : 0;
@@ -109,7 +109,10 @@ export class RowChange implements PendingWrite {
     return { operation, isBlindAppend: false, added: [...withVectors.filter(needsIds), ...written], actions };
   }
 
-  /** It is serializable: no file that came or went since it read the table can hold a row that it would have read. */
+  /**
+   * Checks serializability: no file added or removed since the snapshot may hold a row that the statement would have
+   * read.
+   */
   check(state: State): void {
     checkSameDefinition(this.#table, this.#rules, state);
     const isOvertaken =
@@ -168,7 +171,10 @@ export class RowChange implements PendingWrite {
     }
   }
 
-  /** A file that has no row left stays too, so that the masks and the index that name it are still valid. */
+  /**
+   * Writes the deletion vectors. A file with no live row stays, so that the masks and indexes that name it remain
+   * valid.
+   */
   async #writeVectors(): Promise<Add[]> {
     if (this.#touched.length === 0) return [];
     const { path, vectors } = await writeDeletions(

@@ -1,4 +1,4 @@
-/** Putting a commit in the log: whole or not at all, on disk before it counts, and never over another. */
+/** Writes a commit to the log atomically and durably, and never over another commit. */
 
 import { randomUUID } from "node:crypto";
 import { storeOf } from "../../stores/index.ts";
@@ -18,11 +18,11 @@ export interface Commit {
   /** False if the table's rows stay the same. */
   readonly dataChange?: boolean;
   readonly added?: readonly NewFile[];
-  /** Those that are the same at whichever version it lands. */
+  /** The actions that do not depend on the version at which the commit lands. */
   readonly actions?: readonly object[];
 }
 
-/** What the next commit builds on. A `State` moves on with its log, and this stays as it is. */
+/** An immutable copy of what the next commit needs from a `State`, which itself advances with its log. */
 export interface Head extends Configured {
   readonly version: number;
   readonly latestTime: number;
@@ -75,7 +75,7 @@ export async function putCommit(
   beforePut?: () => Promise<void>,
 ): Promise<boolean> {
   const { added = [], actions = [], dataChange = true } = commit;
-  // Later than any other file's, whatever the clocks say, so that the fragments that are there keep their ids.
+  // New files get a later time than any other, whatever the clocks say, so that existing fragments keep their ids.
   const modificationTime = Math.max(Date.now(), head.latestTime + 1);
   const adds = added.map((file) => ({ ...file, modificationTime, dataChange }));
   const all = [

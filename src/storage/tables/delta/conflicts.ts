@@ -1,4 +1,4 @@
-/** What other writers can do that keeps a write from committing. */
+/** Detects conflicts between a write and other writers' commits. */
 
 import { isDeepStrictEqual } from "node:util";
 import { RowlessError } from "../../../common/errors.ts";
@@ -11,7 +11,7 @@ import { localPath } from "./paths.ts";
 import type { State } from "./replay.ts";
 import type { Configured } from "./settings.ts";
 
-/** A table's rules at one version. */
+/** A table's protocol, metadata and schema at one version. */
 export interface TableSchema {
   readonly protocol: Protocol;
   readonly metadata: Metadata;
@@ -78,7 +78,7 @@ async function changeOfSchema(
   return (!now || !isDeepStrictEqual(comparable(protocol), comparable(snapshot.protocol))) && "changed the protocol of";
 }
 
-/** The same for every path that leads to a folder, and another for a copy of it. */
+/** A folder's id. Every path to the folder gives the same id, and a copy has another. */
 export const folderIdOf = async (table: string): Promise<string | undefined> => (await entryAt(table))?.id;
 
 export async function checkSameFolder(table: string, snapshot: ReadSnapshot): Promise<void> {

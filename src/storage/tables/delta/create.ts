@@ -96,7 +96,7 @@ async function syncFolders(table: string): Promise<void> {
   for (const folder of [logFolder(table), table, dirname(table)]) await storeOf(table).sync(folder);
 }
 
-/** If another writer makes the table first, theirs stands. */
+/** Creates an empty table. If another writer creates it first, that writer's table is kept. */
 export async function createTable(
   table: string,
   plain: NewTable,

@@ -18,7 +18,7 @@ import { storedField, storedType, storedVector } from "./stored-form.ts";
 import { VARIANT } from "./types.ts";
 import { FileStats } from "./write-stats.ts";
 
-/** The most that waits in memory to be written, over all partitions. */
+/** The most bytes that are buffered in memory, over all partitions. */
 const MAX_HELD = 2 ** 27;
 
 interface Partition {
@@ -40,9 +40,9 @@ export class DataFiles {
   readonly #root: readonly string[];
   /** How many of the stored columns are the table's. */
   readonly #ownCount: number;
-  /** Under their physical names. */
+  /** The table's fields, under their physical names. */
   readonly #fields: readonly Field[];
-  /** Positions among the fields. */
+  /** The positions of the partition columns among the fields. */
   readonly #keys: readonly number[];
   readonly #stored: readonly number[];
   readonly #columns: readonly NamedType[];
@@ -123,7 +123,7 @@ export class DataFiles {
       groups = groups.flatMap((rows) => {
         const byValue = new Map<unknown, number[]>();
         for (const row of rows) {
-          // A map takes -0 for 0, and a partition has no empty string.
+          // A `Map` treats -0 as 0, and a partition value is never an empty string.
           const value = read(row);
           const key = value === "" ? null : Object.is(value, -0) ? "-0" : value;
           const group = byValue.get(key);

@@ -24,7 +24,7 @@ export const CONSTRAINT_PREFIX = "delta.constraints.";
 
 export interface Description extends StoredSchema {
   readonly revision: string;
-  /** One for each of `fields`. */
+  /** The Delta field behind each of `fields`. */
   readonly deltaFields: readonly DeltaField[];
   /** `none`, `name` or `id`. Under the last two, statistics and partition values know columns by physical names. */
   readonly columnMapping: string;
@@ -42,7 +42,7 @@ function parsed(json: unknown, revive?: (key: string, value: unknown) => unknown
 
 const NO_FIELDS = "struct<>";
 
-/** Gives a name to the valid types that have no counterpart here, so that each is refused by it. */
+/** Names the valid Delta types that rowless lacks, so that the error can say which one a table uses. */
 function namingForeignTypes(_: string, value: unknown): unknown {
   if (!isObject(value)) return value;
   if (value.type === "udt" && "sqlType" in value) return `user-defined ${value.class ?? value.pyClass}`;

@@ -24,11 +24,11 @@ import { partsOf, physicalNameOf, VARIANT } from "./types.ts";
 export interface FieldMapping {
   readonly table: string;
   readonly fields: readonly Field[];
-  /** The stored field behind each. */
+  /** The stored field behind each of the definition's fields. */
   readonly stored: readonly Field[];
-  /** The positions of those whose type was widened, so that older statistics are of another type. */
+  /** The positions of the fields whose type was widened, so that older statistics are of another type. */
   readonly widened: readonly number[];
-  /** The positions of those that are partition columns. */
+  /** The positions of the partition columns. */
   readonly partitions: readonly number[];
   /** The file, and the fields under the names that it has for them. */
   readonly adapt: (file: OpenFile) => { readonly file: OpenFile; readonly fields: readonly Field[] };
@@ -66,7 +66,7 @@ export function fieldMappingOf(
   return { table, fields: physical, stored: named(stored), widened, partitions, adapt };
 }
 
-/** A data file never changes, so what is read of it is kept. A failure is not. */
+/** Memoizes a read of a data file, which never changes. A failed read is tried again. */
 function once<T>(read: () => Promise<T>): () => Promise<T> {
   let kept: Promise<T> | undefined;
   return () => {
@@ -137,7 +137,7 @@ class DeltaFile implements Omit<Fragment, "id"> {
 
 export const boundsOfFile = (add: Add, mapping: FieldMapping): Bounded => new DeltaFile(add, mapping);
 
-/** Gives the fragments of each later list of files, and keeps what it knows of those that stay. */
+/** Returns a function from a list of live files to fragments. It reuses the fragments of files that it has seen. */
 export function fragmentMaker(
   mapping: FieldMapping,
   nameOf: (uri: string) => string,

@@ -1,4 +1,4 @@
-/** What Delta demands of rows that is not among a plan's constraints. */
+/** The checks that Delta requires of written rows, beyond the constraints in a plan. */
 import { readerOf } from "../../../columnar/values.ts";
 import type { Batch, ColumnVector } from "../../../columnar/vector.ts";
 import { RowlessError } from "../../../common/errors.ts";

@@ -19,7 +19,7 @@ async function actionsOf(table: string, version: number): Promise<Action[] | und
   return contents && parseCommit(decodeText(contents.bytes, path, "commit"), path);
 }
 
-/** Throws if the log no longer tells. */
+/** Whether a checkpoint hides the commit from readers. Throws if the log no longer shows that either way. */
 async function isHidden(log: DeltaLog, version: number, commit: Commit, startedAt: number): Promise<boolean> {
   if (!(await log.isCheckpointed(version))) return false;
   log.forget();

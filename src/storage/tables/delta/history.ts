@@ -31,7 +31,7 @@ export async function versionAtTime(log: DeltaLog, time: number): Promise<number
       version >= firstTimed
         ? await inCommitTimestampOf(table, version)
         : Math.floor((await entryAt(commitPath(table, version)))?.modifiedMs ?? 0);
-    // Files' times are made to rise. They change when a table is copied, and in-commit timestamps do not.
+    // Modification times are adjusted to increase. In-commit timestamps come first, because copying a table keeps them.
     times.push(version >= firstTimed ? own : Math.max(own, (times.at(-1) ?? -Infinity) + 1));
   }
   const found = times.findLastIndex((each) => each <= time);

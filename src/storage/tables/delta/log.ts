@@ -78,7 +78,7 @@ export class DeltaLog {
 
   readonly table: string;
   #position: Position | undefined;
-  /** The latest reading. Each waits for the one before, since two would apply the same commits twice. */
+  /** The latest read of the log. Each read waits for the one before, since two would apply the same commits twice. */
   #reading: Promise<unknown> = Promise.resolve();
 
   private constructor(table: string) {
@@ -111,7 +111,7 @@ export class DeltaLog {
     throw new RowlessError("bad-table", `there is no Delta table at ${printable(this.table)}`, { hint });
   }
 
-  /** The table at an earlier version. That state never moves on. */
+  /** The table's state at an earlier version. That state never advances. */
   async at(version: number): Promise<State> {
     const newest = (await this.existing()).version;
     const refuse = (why: string): never => {
@@ -136,7 +136,10 @@ export class DeltaLog {
     });
   }
 
-  /** False if commits do not lead from there to the newest version: the log was replaced, or cleaned in any order. */
+  /**
+   * Advances to the newest version. False if no commits lead there, because the log was replaced or cleaned out of
+   * order.
+   */
   async #catchUp(position: Position): Promise<boolean> {
     if ((await stampOf(position.path)) !== position.stamp) return false;
     const stamp = await stampOf(logFolder(this.table));
@@ -188,7 +191,7 @@ export class DeltaLog {
     position.replay.apply(version, actions.flat());
     if (!position.replay.protocol || !position.replay.metadata)
       throw damaged(parts[0], "lacks the protocol or the metaData action");
-    // A checkpoint can outlast the commits after it, so its own commit is the better witness.
+    // A checkpoint can outlive the commits after it, so its own commit file better shows whether the log has changed.
     const path = commitPath(this.table, version);
     const stamp = await stampOf(path);
     return stamp ? { ...position, path, stamp } : position;

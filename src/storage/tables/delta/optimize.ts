@@ -17,7 +17,7 @@ import type { DeltaSnapshot } from "./snapshot.ts";
 import { type PendingWrite, transact } from "./transaction.ts";
 
 /**
- * The positions of the files that are worth rewriting: those with deleted rows, and small ones that have company. A
+ * The positions of the files to compact: those with deleted rows, and small ones that can be merged with another. A
  * file that another writer has clustered keeps its order.
  */
 function chosenAmong(files: readonly Add[], fileBytes: number): number[] {

@@ -19,7 +19,7 @@ import { castKernel } from "../../../functions/cast.ts";
 import type { OpenFile } from "../../formats/data-file.ts";
 import type { StoredColumn, StoredGroup } from "../../formats/file-format.ts";
 
-/** Whether each value of the stored type is either exactly one of the table's type, or plainly none. */
+/** Whether each value of the stored type either converts exactly to the table's type, or is detectably invalid. */
 function standsFor(stored: DataType, wanted: DataType): boolean {
   switch (wanted.kind) {
     case "string":

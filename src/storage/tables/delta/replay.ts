@@ -1,4 +1,4 @@
-/** What a log's actions add up to. */
+/** Replays a log's actions into a table's state. */
 
 import type { Txn } from "../../table.ts";
 import type { Action, Add, DomainMetadata, FileAction, Metadata, Protocol, Transaction } from "./actions.ts";
@@ -130,5 +130,5 @@ export class Replay {
   }
 }
 
-/** A replay that has reached a table. It moves on with its log, so read what you need of it before you next wait. */
+/** A replay that has a protocol and metadata. It advances with its log, so read from it before the next `await`. */
 export type State = Replay & { readonly protocol: Protocol; readonly metadata: Metadata };

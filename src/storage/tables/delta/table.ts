@@ -52,7 +52,7 @@ export async function deltaSchemaAsOf(table: string, when: AsOf): Promise<Stored
   return { ...(await schemaOf(table, await log.at(version))), version };
 }
 
-/** Writers owe statistics to a clustered table's keys, and rowless writes none for a nested field. */
+/** Writers must record statistics for clustering keys, and rowless writes none for a nested field. */
 const clustersByNestedField = (state: State): boolean =>
   Object.values(Object(parseStats(state.domain("delta.clustering")).clusteringColumns)).some(
     (path) => Array.isArray(path) && path.length > 1,

@@ -39,7 +39,10 @@ async function commitAtEnd(
 ): Promise<number> {
   const { table } = log;
   const files = [...(commit.added ?? []), ...(write.others?.() ?? [])];
-  /** The cutoff that the files were last looked at under. Looking at every try would lose each race to a busy writer. */
+  /**
+   * The VACUUM cutoff at which the files were last checked. Checking on every try would lose each race to a busy
+   * writer.
+   */
   let checkedCutoff: number | undefined;
   const checkFiles = async (cutoff: number): Promise<void> => {
     if (cutoff === checkedCutoff) return;
@@ -74,7 +77,7 @@ export async function afterCommit(log: DeltaLog, version: number): Promise<void>
   await Promise.allSettled([checkpointIfDue(log, version)]);
 }
 
-/** `beforeCommit` may throw to stop it. */
+/** Prepares a write and commits it. `beforeCommit` may throw to cancel it. */
 export async function transact(
   log: DeltaLog,
   snapshot: ReadSnapshot,

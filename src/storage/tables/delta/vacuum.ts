@@ -33,7 +33,7 @@ function retainedHours({ metadata }: State, asked: number | null): number {
   );
 }
 
-/** Some file systems ignore case and how a letter is composed. Comparing so can only keep more. */
+/** Some file systems ignore case and Unicode composition. Comparing names without them can only keep more files. */
 const folded = (name: string): string => name.replaceAll(sep, "/").normalize().toLowerCase();
 
 /** The files that are live, or were removed at the cutoff or later. */

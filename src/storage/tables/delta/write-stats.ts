@@ -54,7 +54,7 @@ function extremeOf(groups: readonly (Bounds | undefined)[], type: DataType, side
 }
 
 interface ColumnStats extends NamedType {
-  /** In each row group. */
+  /** The column's bounds in each row group. */
   readonly bounds: readonly (Bounds | undefined)[];
   readonly nulls: number | undefined;
 }
