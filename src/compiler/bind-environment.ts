@@ -11,7 +11,7 @@ import type { IndexDefinition } from "../plan/indexes.ts";
 import { isUri, type StoredSchema } from "../plan/tables.ts";
 import { storedIndexes } from "../search/vector/ivf/header.ts";
 import { checkMaskFile } from "../storage/formats/mask.ts";
-import { revisedSchemaAt, schemaAsOf, schemaAt, schemaOf } from "../storage/schema.ts";
+import { revisedSchemaAt, schemaAsOf, schemaAt, toStoredSchema } from "../storage/schema.ts";
 import { formatAt } from "../storage/tables/files/location.ts";
 import type { BindEnvironment } from "./bind/binder.ts";
 import type { SuppliedTable } from "./bind/catalog.ts";
@@ -32,7 +32,7 @@ function suppliedTablesOf(settings: Settings): SuppliedTable[] {
   return Array.from(settings.tables ?? [], ([name, table]) => {
     if (names.has(nameKey(name))) throw new RowlessError("duplicate-name", `table ${printable(name)} is given twice`);
     names.add(nameKey(name));
-    if (typeof table !== "string") return { name, location: null, schema: async () => schemaOf(table) };
+    if (typeof table !== "string") return { name, location: null, schema: async () => toStoredSchema(table) };
     if (isUri(table) && (settings.engine?.connection.schemaAt || !isObjectPath(table)))
       return { name, location: table, schema: () => sparkSchemaAt(table, settings) };
     const location = resolve(table);

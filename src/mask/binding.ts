@@ -31,7 +31,7 @@ interface BoundSet {
 }
 
 /** Remaps a set to the ids that its files have in `today`. Calls `refuse` with the reason if that is impossible. */
-export function renumbered(
+export function remapFragmentIds(
   set: AddressSet,
   { fragments, pinned }: Binding,
   today: readonly CurrentFragment[],
@@ -51,7 +51,7 @@ export function renumbered(
   return pinned ? set : moved;
 }
 
-const byNameIn = ({ fragments }: Binding): Map<string, BoundFragment> =>
+const fragmentsByName = ({ fragments }: Binding): Map<string, BoundFragment> =>
   new Map(fragments.map((fragment) => [fragment.name, fragment]));
 
 /**
@@ -60,7 +60,7 @@ const byNameIn = ({ fragments }: Binding): Map<string, BoundFragment> =>
  */
 function checkNoneMoved(set: AddressSet, earlier: Binding, later: Binding, refuse: (fault: string) => never): void {
   if (earlier.fragments.length === later.fragments.length) return;
-  const current = byNameIn(later);
+  const current = fragmentsByName(later);
   for (const { id, name, deletions } of earlier.fragments) {
     if (set.has(id) && current.get(name)?.deletions !== deletions)
       refuse(`rows of ${printable(clip(name, 200))} were updated or deleted`);
@@ -69,7 +69,7 @@ function checkNoneMoved(set: AddressSet, earlier: Binding, later: Binding, refus
 
 /** The fragments of `later`. A fragment that `later` knows only by an alias keeps its identity from `earlier`. */
 function mergedFragments(earlier: Binding, later: Binding): BoundFragment[] {
-  const others = byNameIn(earlier);
+  const others = fragmentsByName(earlier);
   return later.fragments.map((fragment) => {
     const other = others.get(fragment.name);
     return other && hasAlias(other, fragment) ? { ...other, id: fragment.id, deletions: fragment.deletions } : fragment;
@@ -77,14 +77,17 @@ function mergedFragments(earlier: Binding, later: Binding): BoundFragment[] {
 }
 
 /** Remaps two sets to the same fragment ids: those of the binding with more files, which is the later one. */
-export function aligned(a: BoundSet, b: BoundSet): { ours: AddressSet; theirs: AddressSet; binding: Binding | null } {
+export function alignFragmentIds(
+  a: BoundSet,
+  b: BoundSet,
+): { ours: AddressSet; theirs: AddressSet; binding: Binding | null } {
   if (!a.binding || !b.binding) {
     const binding = a.binding ?? b.binding;
     const isMixed = (a.binding ? b : a).set.size > 0;
     return { ours: a.set, theirs: b.set, binding: binding && isMixed ? { ...binding, pinned: true } : binding };
   }
   if (a.binding.fragments.length < b.binding.fragments.length) {
-    const { ours, theirs, binding } = aligned(b, a);
+    const { ours, theirs, binding } = alignFragmentIds(b, a);
     return { ours: theirs, theirs: ours, binding };
   }
   const refuse = (fault: string): never => {
@@ -92,7 +95,7 @@ export function aligned(a: BoundSet, b: BoundSet): { ours: AddressSet; theirs: A
     throw new RowlessError("bad-mask", message, { hint: "make both from the table as it is now" });
   };
   const current = a.binding.fragments.map((identity) => ({ id: identity.id, identity }));
-  const theirs = renumbered(b.set, b.binding, current, refuse);
+  const theirs = remapFragmentIds(b.set, b.binding, current, refuse);
   checkNoneMoved(b.set, b.binding, a.binding, refuse);
   const fragments = mergedFragments(b.binding, a.binding);
   const pinned = a.binding.pinned || b.binding.pinned;

@@ -5,7 +5,7 @@ import { describe, RowlessError } from "../common/errors.ts";
 import { checkLimit } from "../common/limits.ts";
 import { type AddressSet, contains, difference, intersection, setOf, sizeOf, union } from "./address-set.ts";
 import { checkedAddress, checkedAddresses } from "./addresses.ts";
-import { aligned, type Binding } from "./binding.ts";
+import { alignFragmentIds, type Binding } from "./binding.ts";
 import { decodeSet, encodeSet } from "./files/lance-bytes.ts";
 import type { MaskParts } from "./parts.ts";
 
@@ -97,7 +97,7 @@ export class RowMask {
   /** The rows that both select. It is a block mask only if both are. */
   and(other: RowMask): RowMask {
     refuseSurplus("mask.and", arguments, 1);
-    const { ours, theirs, binding } = aligned(partsOf(this), partsOf(checkedMask(other)));
+    const { ours, theirs, binding } = alignFragmentIds(partsOf(this), partsOf(checkedMask(other)));
     const combined = (mode: "allow" | "block", set: AddressSet): RowMask =>
       new RowMask(mode, set, binding, this.#isFromLance || other.#isFromLance);
     if (this.#mode === "allow")

@@ -7,7 +7,7 @@ import { isSameVersion } from "../mask/identity.ts";
 import { stampOf, storeOf } from "../storage/stores/index.ts";
 import type { Fragment, Snapshot } from "../storage/table.ts";
 import { type Index, loadIndex, saveIndex } from "./vector/ivf/file.ts";
-import { indexPath, storedIndexes, unusableIndex } from "./vector/ivf/header.ts";
+import { indexPath, storedIndexes, unusableIndexWarning } from "./vector/ivf/header.ts";
 
 /** A fragment whose rows are all in the index, with the ordinals from `first` on. */
 export interface Covered {
@@ -24,7 +24,7 @@ export interface Coverage extends Index {
 type Warn = (message: string) => void;
 
 /** An index covers a data file only if the file is unchanged since it was indexed. */
-function coverageOf(index: Index, { fragments }: Snapshot, warn: Warn): Coverage {
+function computeCoverage(index: Index, { fragments }: Snapshot, warn: Warn): Coverage {
   const present = new Map(fragments.map((fragment) => [fragment.identity.name, fragment]));
   const covered = new Map<number, Covered>();
   const lost: string[] = [];
@@ -95,7 +95,7 @@ export class TableIndexes {
       unsaved === undefined && this.#location !== null
         ? await this.#load(await indexPath(this.#location, name), reserve, warn)
         : unsaved;
-    return index ? coverageOf(index, snapshot, warn) : undefined;
+    return index ? computeCoverage(index, snapshot, warn) : undefined;
   }
 
   async #load(path: string, reserve: (bytes: number) => void, warn: Warn): Promise<Index | undefined> {
@@ -109,7 +109,7 @@ export class TableIndexes {
     } catch (error) {
       // A refusal for lack of memory does not mean that the file is damaged, so the next search tries again.
       if (error instanceof RowlessError) this.#loaded.delete(path);
-      return void warn(unusableIndex(path, error));
+      return void warn(unusableIndexWarning(path, error));
     }
   }
 }

@@ -28,7 +28,7 @@ const cannotWrite = (path: string, reason: string, cause?: unknown): RowlessErro
   new RowlessError("io", printable(`cannot write ${path}: ${reason}`), { cause });
 
 /** A failure of the disk names the user's path, and not the temporary one. Any other passes through. */
-function forUser(error: unknown, path: string, temporary: string): unknown {
+function withUserPath(error: unknown, path: string, temporary: string): unknown {
   if (error instanceof RowlessError && !error.message.includes(printable(temporary))) return error;
   const cause = error instanceof RowlessError ? error.cause : error;
   const reason = getSystemErrorMap().get(Object(cause).errno)?.[1];
@@ -75,6 +75,6 @@ export async function writeOutput(
     await (isRemote ? moveToStore : rename)(temporary, path);
   } catch (error) {
     await Promise.allSettled([rm(temporary)]);
-    throw forUser(error, path, temporary);
+    throw withUserPath(error, path, temporary);
   }
 }

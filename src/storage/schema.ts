@@ -112,7 +112,7 @@ export async function schemaAsOf(
   return format && LOGGED_FORMATS[format].schemaAsOf?.(location, when);
 }
 
-export const schemaOf = (table: ArrowTable): StoredSchema => ({
+export const toStoredSchema = (table: ArrowTable): StoredSchema => ({
   format: "memory",
   fields: memoryFields(table),
   partitionedBy: [],

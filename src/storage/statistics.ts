@@ -38,7 +38,7 @@ function columnStatistics(parts: readonly Part[], field: number): ColumnStatisti
 /**
  * An even sample of fragments. It includes the first and the last, which hold a sorted table's least and greatest keys.
  */
-function sampleOf(fragments: readonly Fragment[]): readonly Fragment[] {
+function sampleFragments(fragments: readonly Fragment[]): readonly Fragment[] {
   if (fragments.length <= MAX_OPENED) return fragments;
   return Array.from(
     { length: MAX_OPENED },
@@ -51,7 +51,7 @@ export async function statisticsOf({ fragments }: Snapshot): Promise<TableStatis
     (fragment): Part => ({ length: fragment.rowCount?.() ?? Number.NaN, bounds: (field) => fragment.bounds(field) }),
   );
   const isLogged = counted.every(({ length }) => length >= 0);
-  const sample = isLogged ? fragments : sampleOf(fragments);
+  const sample = isLogged ? fragments : sampleFragments(fragments);
   const parts: readonly Part[] = isLogged
     ? counted
     : (await Promise.all(sample.map((fragment) => fragment.rowGroups()))).flat();

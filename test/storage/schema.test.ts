@@ -5,7 +5,7 @@ import { Table as WasmTable, writeParquet } from "parquet-wasm/node";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { isArrowTable } from "../../src/columnar/arrow/types.ts";
-import { schemaAt, schemaOf } from "../../src/storage/schema.ts";
+import { schemaAt, toStoredSchema } from "../../src/storage/schema.ts";
 import { dataFiles, formatAt } from "../../src/storage/tables/files/location.ts";
 import { failure } from "../support/failure.ts";
 import { fileWith, folderWith } from "../support/temporary-folder.ts";
@@ -45,7 +45,7 @@ test("maps Arrow's types, from another copy of the package too", () => {
   for (const [type, expected] of cases) {
     const given = new other.Table(new other.Schema([item(type)]));
     assert.ok(isArrowTable(given));
-    assert.equal(schemaOf(given).fields, [{ name: "item", type: expected, notNull: false }]);
+    assert.equal(toStoredSchema(given).fields, [{ name: "item", type: expected, notNull: false }]);
   }
 });
 

@@ -66,7 +66,7 @@ export function viewOf<T>(Type: ArrayType<T>, buffer: unknown, start: number, le
   return new Type(copy.buffer, 0, length);
 }
 
-export function bitsOf(bitmap: unknown, start: number, length: number): Int32Array {
+export function unpackBits(bitmap: unknown, start: number, length: number): Int32Array {
   const shift = start % 8;
   const words = allNull(shift + length);
   const first = (start - shift) / 8;
@@ -81,7 +81,7 @@ export const unlessAllValid = (validity: Validity, length: number): Validity =>
 export function validityOf({ data, start, length }: Span): Validity {
   if (data.type.typeId === ID.Null) return allNull(length);
   const present = Math.max(0, data.length - start);
-  const stored = data.nullBitmap?.length ? bitsOf(data.nullBitmap, data.offset + start, length) : null;
+  const stored = data.nullBitmap?.length ? unpackBits(data.nullBitmap, data.offset + start, length) : null;
   if (present >= length) return unlessAllValid(stored, length);
   const padded = stored ?? allValid(length);
   for (let row = present; row < length; row++) setNull(padded, row);

@@ -24,7 +24,7 @@ export interface DecodedOpaque {
   readonly type: DataType;
 }
 
-function itemsOf(data: arrow.Data): { readonly items: Value[]; readonly element: DataType } {
+function decodeItems(data: arrow.Data): { readonly items: Value[]; readonly element: DataType } {
   const element = typeOf(data.type);
   const vector = fromArrow(data, element);
   // The row's size check counted this value as one handle, so its decoded size is checked here.
@@ -45,11 +45,11 @@ export function decodeOpaque(handle: Value, opaque: OpaqueType): DecodedOpaque {
   const data = toArrow(vectorOf([handle], opaque), arrowTypeOf(opaque));
   const { type, children } = data;
   if (arrow.DataType.isUnion(type)) {
-    const { items, element } = itemsOf(children[type.typeIdToChildIndex[data.typeIds[0]]]);
+    const { items, element } = decodeItems(children[type.typeIdToChildIndex[data.typeIds[0]]]);
     return { value: items[0], type: element };
   }
   if (children.length > 0) {
-    const { items, element } = itemsOf(children[0]);
+    const { items, element } = decodeItems(children[0]);
     return { value: items, type: { kind: "array", element } };
   }
   const value = arrow.makeVector(data).get(0);

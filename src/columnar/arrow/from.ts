@@ -48,7 +48,7 @@ interface Ranges {
   readonly length: number;
 }
 
-function rangesOf({ data, start, length }: Span): Ranges {
+function rebaseOffsets({ data, start, length }: Span): Ranges {
   const { typeId, listSize } = typeIn(data);
   const at = typeId === ID.FixedSizeList ? (row: number) => row * listSize : (row: number) => offsetAt(data, row);
   const first = at(start);
@@ -64,7 +64,7 @@ function rangesOf({ data, start, length }: Span): Ranges {
 }
 
 function readBytes(span: Span, type: DataType, validity: Validity): ColumnVector {
-  const { offsets, start, length } = rangesOf(span);
+  const { offsets, start, length } = rebaseOffsets(span);
   return bytesVector(type, offsets, viewOf(Uint8Array, span.data.values, start, length), validity);
 }
 
@@ -98,7 +98,7 @@ function reachedItems({ offsets, length }: Ranges, validity: Validity): Validity
 }
 
 function readList(span: Span, type: ArrayType, validity: Validity): ColumnVector {
-  const ranges = rangesOf(span);
+  const ranges = rebaseOffsets(span);
   const child = { data: span.data.children[0], start: ranges.start, length: ranges.length };
   return listVector(type, ranges.offsets, read(child, type.element, reachedItems(ranges, validity)), validity);
 }
@@ -130,7 +130,7 @@ function checkVectors(offsets: Int32Array, items: Validity, type: VectorType, va
 }
 
 function readVectors(span: Span, type: VectorType, validity: Validity): ColumnVector {
-  const { offsets, start, length } = rangesOf(span);
+  const { offsets, start, length } = rebaseOffsets(span);
   const items = read({ data: span.data.children[0], start, length }, { kind: type.element }, null) as FixedVector;
   checkVectors(offsets, items.validity, type, validity);
   const { dimension } = type;
@@ -147,7 +147,7 @@ function readVectors(span: Span, type: VectorType, validity: Validity): ColumnVe
 const dictionaries = new WeakMap<object, ColumnVector>();
 
 /** A dictionary's entries, and then a null. */
-function entriesOf({ dictionary = { data: [] } }: ArrowData, type: DataType): ColumnVector {
+function dictionaryEntries({ dictionary = { data: [] } }: ArrowData, type: DataType): ColumnVector {
   const known = dictionaries.get(dictionary);
   if (known && sameType(known.type, type)) return known;
   const chunks = dictionary.data.map((chunk) => read(wholeOf(chunk), type, null));
@@ -159,7 +159,7 @@ function entriesOf({ dictionary = { data: [] } }: ArrowData, type: DataType): Co
 function readDictionary(span: Span, type: DataType, validity: Validity): ColumnVector {
   const { data, length } = span;
   const indices = indicesOf(span);
-  const entries = entriesOf(data, type);
+  const entries = dictionaryEntries(data, type);
   const count = entries.length - 1;
   const rows = new Uint32Array(length).fill(count);
   for (let row = 0; row < length; row++) {

@@ -9,7 +9,9 @@ import { type ArrowField, type ArrowType, ID } from "./types.ts";
 type Handles = readonly (Handle | null)[];
 
 /** `makeData` has an overload for each type, and none for a type that is known only at run time. */
-export const dataOf = arrow.makeData as (props: { type: arrow.DataType } & Record<string, unknown>) => arrow.Data;
+export const makeArrowData = arrow.makeData as (
+  props: { type: arrow.DataType } & Record<string, unknown>,
+) => arrow.Data;
 
 const ownField = ({ name, type }: ArrowField, nullable = true): arrow.Field =>
   new arrow.Field(name, ownType(type as ArrowType), nullable);
@@ -94,7 +96,7 @@ function gatherFixed(handles: Handles, width: number): Uint8Array {
   return gathered;
 }
 
-function offsetsOf(type: arrow.DataType, parts: readonly { length: number }[]): Int32Array | BigInt64Array {
+function gatherOffsets(type: arrow.DataType, parts: readonly { length: number }[]): Int32Array | BigInt64Array {
   const offsets = new Int32Array(parts.length + 1);
   for (let i = 0; i < parts.length; i++) offsets[i + 1] = checkedOffset(offsets[i] + parts[i].length);
   return hasLargeOffsets(type) ? BigInt64Array.from(offsets, BigInt) : offsets;
@@ -130,10 +132,10 @@ function gatherUnion(type: arrow.Union, handles: Handles): arrow.Data {
     members[child][valueOffsets[i]] = handle && handleAt(handle.data.children[child], row);
   }
   const children = type.children.map((field, child) => gatherHandles(field.type, members[child]));
-  return dataOf({ type, length, typeIds, valueOffsets, children });
+  return makeArrowData({ type, length, typeIds, valueOffsets, children });
 }
 
-function buffersOf(type: arrow.DataType, handles: Handles): Record<string, unknown> {
+function gatherBuffers(type: arrow.DataType, handles: Handles): Record<string, unknown> {
   const stored = type as unknown as ArrowType;
   const width = widthOf(stored);
   if (width !== undefined) return { data: gatherFixed(handles, width) };
@@ -149,11 +151,11 @@ function buffersOf(type: arrow.DataType, handles: Handles): Record<string, unkno
     case ID.FixedSizeList:
     case ID.Map: {
       const lists = handles.map((handle) => itemsAt(handle, stored.listSize));
-      return { valueOffsets: offsetsOf(type, lists), child: gatherHandles(type.children[0].type, lists.flat()) };
+      return { valueOffsets: gatherOffsets(type, lists), child: gatherHandles(type.children[0].type, lists.flat()) };
     }
     default: {
       const parts = handles.map(bytesAt);
-      return { valueOffsets: offsetsOf(type, parts), data: Buffer.concat(parts) };
+      return { valueOffsets: gatherOffsets(type, parts), data: Buffer.concat(parts) };
     }
   }
 }
@@ -161,9 +163,9 @@ function buffersOf(type: arrow.DataType, handles: Handles): Record<string, unkno
 /** The handles' values as one Arrow column, which shares no memory with them. `type` is from `ownType`. */
 export function gatherHandles(type: arrow.DataType, handles: Handles): arrow.Data {
   const { length } = handles;
-  if (arrow.DataType.isNull(type)) return dataOf({ type, length });
+  if (arrow.DataType.isNull(type)) return makeArrowData({ type, length });
   if (arrow.DataType.isUnion(type)) return gatherUnion(type, handles);
   const validity = bitsWhere(handles, () => true);
   const nullCount = countNulls(validity, length);
-  return dataOf({ type, length, nullCount, nullBitmap: bytesIn(validity), ...buffersOf(type, handles) });
+  return makeArrowData({ type, length, nullCount, nullBitmap: bytesIn(validity), ...gatherBuffers(type, handles) });
 }

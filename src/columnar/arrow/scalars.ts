@@ -14,18 +14,18 @@ import {
   fixedVector,
   wordsOf,
 } from "../vector.ts";
-import { bitsOf, type Small, type Span, smallIntegers, typeIn, viewOf, widthOf } from "./data.ts";
+import { type Small, type Span, smallIntegers, typeIn, unpackBits, viewOf, widthOf } from "./data.ts";
 import { ID, typeOf } from "./types.ts";
 
 function booleans({ data, start, length }: Span): Uint8Array {
-  const bits = bitsOf(data.values, data.offset + start, length);
+  const bits = unpackBits(data.values, data.offset + start, length);
   const values = new Uint8Array(length);
   for (let row = 0; row < length; row++) values[row] = (bits[row >>> 5] >>> row) & 1;
   return values;
 }
 
 /** Converts numbers to the given typed array, which must be able to hold each of them. */
-function heldAs(numbers: Small | Float32Array | Float64Array, type: DataType): FixedValues {
+function toTypedArray(numbers: Small | Float32Array | Float64Array, type: DataType): FixedValues {
   const Values = arrayTypeOf(type) as FixedArrayType;
   if (numbers.constructor === Values) return numbers as FixedValues;
   const values = new Values(numbers.length);
@@ -93,7 +93,7 @@ function ticks({ data, start, length }: Span, type: TimestampType, validity: Val
   return values;
 }
 
-function valuesOf(span: Span, type: DataType, validity: Validity): FixedValues {
+function readFixedWidthValues(span: Span, type: DataType, validity: Validity): FixedValues {
   const { data, start, length } = span;
   const stored = typeIn(data);
   switch (stored.typeId) {
@@ -107,10 +107,10 @@ function valuesOf(span: Span, type: DataType, validity: Validity): FixedValues {
       return ticks(span, type as TimestampType, validity);
     case ID.Float: {
       const Floats = widthOf(stored) === 4 ? Float32Array : Float64Array;
-      return heldAs(viewOf<Float32Array | Float64Array>(Floats, data.values, start, length), type);
+      return toTypedArray(viewOf<Float32Array | Float64Array>(Floats, data.values, start, length), type);
     }
     default:
-      if (stored.bitWidth < 64) return heldAs(smallIntegers(span, stored), type);
+      if (stored.bitWidth < 64) return toTypedArray(smallIntegers(span, stored), type);
       return viewOf<FixedValues>(stored.isSigned ? BigInt64Array : BigUint64Array, data.values, start, length);
   }
 }
@@ -118,8 +118,8 @@ function valuesOf(span: Span, type: DataType, validity: Validity): FixedValues {
 export function readScalars(span: Span, type: DataType, validity: Validity): ColumnVector {
   const stored = typeOf(span.data.type);
   const rescales = type.kind === "decimal" && (stored.kind !== "decimal" || stored.scale !== type.scale);
-  if (!rescales) return fixedVector(type, valuesOf(span, type, validity), validity);
-  const read = readerOf(fixedVector(stored, valuesOf(span, stored, validity), validity));
+  if (!rescales) return fixedVector(type, readFixedWidthValues(span, type, validity), validity);
+  const read = readerOf(fixedVector(stored, readFixedWidthValues(span, stored, validity), validity));
   const cast = castKernel(stored, type);
   return vectorOf(
     Array.from({ length: span.length }, (_, row) => cast(read(row))),

@@ -48,7 +48,7 @@ interface Memory {
 
 const memories = new WeakMap<ArrowTable, Memory>();
 
-function memoryOf(table: ArrowTable): Memory {
+function tableMemory(table: ArrowTable): Memory {
   const known = memories.get(table);
   if (known) return known;
   const batches = batchesOf(table).filter(({ length }) => length > 0);
@@ -69,4 +69,4 @@ const isViewOf = ({ columns }: Memory, { whole }: Memory): boolean =>
  * memory. Two tables that have only a column of keys in common are different tables.
  */
 export const sharesMemory = (a: ArrowTable, b: ArrowTable): boolean =>
-  a === b || isViewOf(memoryOf(a), memoryOf(b)) || isViewOf(memoryOf(b), memoryOf(a));
+  a === b || isViewOf(tableMemory(a), tableMemory(b)) || isViewOf(tableMemory(b), tableMemory(a));

@@ -9,7 +9,7 @@ import { allNull, countNulls, isValid, wordsFor } from "../validity.ts";
 import type { Batch, BytesVector, ColumnVector, FixedVector, ListVector } from "../vector.ts";
 import { bytesIn } from "./data.ts";
 import type { Handle } from "./handle.ts";
-import { dataOf, gatherHandles, ownType } from "./opaque.ts";
+import { gatherHandles, makeArrowData, ownType } from "./opaque.ts";
 import { TIME_UNITS } from "./scalars.ts";
 import { separateBuffers } from "./separate-buffers.ts";
 import { storedTypeOf, typeOf } from "./types.ts";
@@ -34,7 +34,7 @@ const PLAIN_TYPES = {
   date: arrow.DateDay,
 };
 
-const fieldOf = ({ name, type }: NamedType): arrow.Field => new arrow.Field(name, arrowTypeOf(type), true);
+const nullableField = ({ name, type }: NamedType): arrow.Field => new arrow.Field(name, arrowTypeOf(type), true);
 
 export function arrowTypeOf(type: DataType): arrow.DataType {
   switch (type.kind) {
@@ -43,11 +43,11 @@ export function arrowTypeOf(type: DataType): arrow.DataType {
     case "timestamp":
       return new arrow.Timestamp(TIME_UNITS[type.unit], type.zoned ? "UTC" : null);
     case "struct":
-      return new arrow.Struct(type.fields.map(fieldOf));
+      return new arrow.Struct(type.fields.map(nullableField));
     case "array":
-      return new arrow.List(fieldOf({ name: "item", type: type.element }));
+      return new arrow.List(nullableField({ name: "item", type: type.element }));
     case "vector":
-      return new arrow.FixedSizeList(type.dimension, fieldOf({ name: "item", type: { kind: type.element } }));
+      return new arrow.FixedSizeList(type.dimension, nullableField({ name: "item", type: { kind: type.element } }));
     case "opaque":
       return ownType(storedTypeOf(type));
     default:
@@ -59,26 +59,27 @@ export function arrowTypeOf(type: DataType): arrow.DataType {
 export function mapTypeOf(key: DataType, value: DataType): DataType {
   const pair = new arrow.Struct([
     new arrow.Field("key", arrowTypeOf(key), false),
-    fieldOf({ name: "value", type: value }),
+    nullableField({ name: "value", type: value }),
   ]);
   return typeOf(new arrow.Map_(new arrow.Field("key_value", pair, false)));
 }
 
-export const arrowSchemaOf = (columns: readonly NamedType[]): arrow.Schema => new arrow.Schema(columns.map(fieldOf));
+export const arrowSchemaOf = (columns: readonly NamedType[]): arrow.Schema =>
+  new arrow.Schema(columns.map(nullableField));
 
-function packed(booleans: Uint8Array): Uint8Array {
+function packBits(booleans: Uint8Array): Uint8Array {
   const bits = allNull(booleans.length);
   for (let row = 0; row < booleans.length; row++) bits[row >>> 5] |= (booleans[row] & 1) << row;
   return bytesIn(bits);
 }
 
 function fixedBuffers({ type: { kind }, values }: FixedVector, type: arrow.DataType): Record<string, unknown> {
-  if (kind === "boolean") return { data: packed(values as Uint8Array) };
+  if (kind === "boolean") return { data: packBits(values as Uint8Array) };
   if (kind !== "vector") return { data: values };
-  return { child: dataOf({ type: type.children[0].type, length: values.length, nullCount: 0, data: values }) };
+  return { child: makeArrowData({ type: type.children[0].type, length: values.length, nullCount: 0, data: values }) };
 }
 
-function rebased({ offsets }: BytesVector | ListVector): Int32Array {
+function rebaseOffsets({ offsets }: BytesVector | ListVector): Int32Array {
   const [first] = offsets;
   if (first === 0) return offsets;
   const moved = new Int32Array(offsets.length);
@@ -86,16 +87,19 @@ function rebased({ offsets }: BytesVector | ListVector): Int32Array {
   return moved;
 }
 
-function buffersOf(vector: ColumnVector, type: arrow.DataType): Record<string, unknown> {
+function toArrowBuffers(vector: ColumnVector, type: arrow.DataType): Record<string, unknown> {
   const { length } = vector;
   switch (vector.form) {
     case "fixed":
       return fixedBuffers(vector, type);
     case "bytes":
-      return { valueOffsets: rebased(vector), data: vector.data.subarray(vector.offsets[0], vector.offsets[length]) };
+      return {
+        valueOffsets: rebaseOffsets(vector),
+        data: vector.data.subarray(vector.offsets[0], vector.offsets[length]),
+      };
     case "list": {
       const items = slice(vector.items, vector.offsets[0], vector.offsets[length]);
-      return { valueOffsets: rebased(vector), child: toArrow(items, type.children[0].type) };
+      return { valueOffsets: rebaseOffsets(vector), child: toArrow(items, type.children[0].type) };
     }
     case "struct":
       return { children: vector.fields.map((field, i) => toArrow(field, type.children[i].type)) };
@@ -113,7 +117,7 @@ export function toArrow(vector: ColumnVector, type: arrow.DataType): arrow.Data 
   }
   const nullCount = countNulls(validity, length);
   const nullBitmap = nullCount > 0 ? bytesIn(validity?.subarray(0, wordsFor(length))) : undefined;
-  return dataOf({ type, length, nullCount, nullBitmap, ...buffersOf(vector, type) });
+  return makeArrowData({ type, length, nullCount, nullBitmap, ...toArrowBuffers(vector, type) });
 }
 
 const NO_COLUMNS = new arrow.Schema([]);
@@ -122,7 +126,7 @@ const NO_COLUMNS = new arrow.Schema([]);
  * Avoids Arrow's constructor, which merges fields by name and so mistypes the first of two columns with the same name.
  */
 function recordBatchOf(schema: arrow.Schema, length: number, children: arrow.Data[]): arrow.RecordBatch {
-  const data = dataOf({ type: new arrow.Struct(schema.fields), length, nullCount: 0, children });
+  const data = makeArrowData({ type: new arrow.Struct(schema.fields), length, nullCount: 0, children });
   return Object.assign(new arrow.RecordBatch(NO_COLUMNS, undefined), { schema, data });
 }
 

@@ -22,7 +22,7 @@ const ONE_A_LINE = "list one address a line, with no other column";
 const fault = (message: string, at: number, hint?: string): RowlessError =>
   new RowlessError("bad-mask", message, { at, hint });
 
-function addressIn(cell: string, at: number): bigint {
+function parseAddress(cell: string, at: number): bigint {
   if (ADDRESS.test(cell)) return BigInt(cell);
   const digits = cell.length <= 40 && /^\d+$/.test(cell);
   if (digits && BigInt(cell) <= LAST_ADDRESS) return BigInt(cell);
@@ -46,7 +46,7 @@ const isHeader = (line: string): boolean =>
   line.length <= MAX_HEADER_LENGTH && /^[\s,;"']*[\p{L}_]/u.test(line) && !/[\s,;:="']\d/.test(line);
 
 /** How a line is laid out, to tell a table from a list that wraps. */
-interface Shape {
+interface LineLayout {
   readonly at: number;
   readonly cells: number;
   /** The number of cells, including empty ones. */
@@ -55,7 +55,7 @@ interface Shape {
   readonly open: boolean;
 }
 
-function readLine(line: string, at: number, buffer: AddressBuffer): Shape {
+function readLine(line: string, at: number, buffer: AddressBuffer): LineLayout {
   if (ADDRESS.test(line)) {
     buffer.push(BigInt(line));
     return { at, cells: 1, columns: 1, open: false };
@@ -72,7 +72,7 @@ function readLine(line: string, at: number, buffer: AddressBuffer): Shape {
     const quoted = written.length > 1 && /^["']/.test(written) && written.endsWith(written[0]);
     const cell = quoted ? written.slice(1, -1).trim() : written;
     if (cell === "") continue;
-    buffer.push(addressIn(cell, at + index));
+    buffer.push(parseAddress(cell, at + index));
     cells++;
   }
   let columns = 1;
@@ -86,7 +86,7 @@ interface Line {
 }
 
 /** The lines that are neither blank nor comments. */
-function* linesOf(text: string): Generator<Line, undefined> {
+function* contentLines(text: string): Generator<Line, undefined> {
   for (const { 0: line, index: at } of text.matchAll(LINE)) {
     if (SPREADSHEET_ERROR.test(line))
       throw fault(`${printable(clip(line.trim(), 40))} is a spreadsheet's error, not an address`, at);
@@ -113,7 +113,7 @@ function afterIndex(line: string, { count, separator }: IndexColumns): number {
 
 /** Undefined unless the text starts as a saved data frame does: an unnamed index, and then one column. */
 function indexColumnsOf(text: string): IndexColumns | undefined {
-  const [header, row] = linesOf(text);
+  const [header, row] = contentLines(text);
   const separator = header && header.text.length <= MAX_HEADER_LENGTH ? /[,;\t]/.exec(header.text)?.[0] : undefined;
   if (!separator) return undefined;
   const cells = header.text.split(separator);
@@ -131,7 +131,7 @@ function indexColumnsOf(text: string): IndexColumns | undefined {
 
 function readFrame(text: string, index: IndexColumns): BigUint64Array {
   const buffer = new AddressBuffer();
-  const lines = linesOf(text);
+  const lines = contentLines(text);
   lines.next();
   for (const { text: line, at } of lines) {
     const start = afterIndex(line, index);
@@ -145,13 +145,13 @@ function readFrame(text: string, index: IndexColumns): BigUint64Array {
 function readList(text: string): BigUint64Array {
   const buffer = new AddressBuffer();
   let header: Line | undefined;
-  let first: Shape | undefined;
-  let widest: Shape | undefined;
+  let first: LineLayout | undefined;
+  let widest: LineLayout | undefined;
   let lines = 0;
   let rectangular = true;
   let wrapped = true;
 
-  for (const { text: line, at } of linesOf(text)) {
+  for (const { text: line, at } of contentLines(text)) {
     if (!header && !first && isHeader(line)) {
       header = { text: line.trim(), at };
       if (/[,;\t][\s"']*[^\s,;"']/.test(header.text))

@@ -33,7 +33,7 @@ export function encodeArrowMask({ mode, set, binding, isFromLance }: MaskParts):
 const isFragment = (given: Partial<BoundFragment> | null): boolean =>
   typeof given?.id === "number" && given.id >>> 0 === given.id && isIdentity(given);
 
-function bindingIn(text: string): Binding {
+function parseBinding(text: string): Binding {
   const { table, fragments, pinned }: Binding = JSON.parse(text);
   const differ = (key: "id" | "name"): boolean => new Set(fragments.map((each) => each[key])).size === fragments.length;
   const isWhole = typeof table === "string" && typeof pinned === "boolean" && fragments.every(isFragment);
@@ -42,7 +42,7 @@ function bindingIn(text: string): Binding {
 }
 
 /** Undefined unless the file is one binary column of two rows. Arrow's own reader can hang on a damaged length. */
-async function slotsIn(file: Blob): Promise<(Uint8Array | null)[] | undefined> {
+async function readMaskSlots(file: Blob): Promise<(Uint8Array | null)[] | undefined> {
   const { fields, groups } = await ipc.open(file);
   const isBinary = fields.length === 1 && (DataType.isBinary(fields[0].type) || DataType.isLargeBinary(fields[0].type));
   if (!isBinary || groups.reduce((sum, { length }) => sum + length, 0) !== 2) return undefined;
@@ -75,7 +75,7 @@ export async function decodeArrowMask(bytes: Uint8Array, path: string): Promise<
       "upgrade rowless, or make the mask again",
     );
   const slots =
-    (await orRefuse(() => slotsIn(file), "is damaged")) ??
+    (await orRefuse(() => readMaskSlots(file), "is damaged")) ??
     refuse(
       "is not a mask, which is one binary column of two rows",
       "make one from a table of addresses with rowless mask create -c 'SELECT _rowaddr FROM t WHERE …'",
@@ -86,7 +86,7 @@ export async function decodeArrowMask(bytes: Uint8Array, path: string): Promise<
   if (metadata.has(VERSION_KEY) !== metadata.has(BINDING_KEY)) refuse("is damaged: part of its metadata is missing");
   const written = metadata.get(BINDING_KEY) ?? "null";
   const binding =
-    written === "null" ? null : await orRefuse(() => bindingIn(written), "has a damaged list of data files");
+    written === "null" ? null : await orRefuse(() => parseBinding(written), "has a damaged list of data files");
   const set = allow && block ? difference(allow, block) : (allow ?? block ?? new Map());
   if (binding && !binding.pinned) {
     const ids = new Set(binding.fragments.map(({ id }) => id));

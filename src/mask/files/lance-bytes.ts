@@ -17,7 +17,7 @@ const looksLikeText = (bytes: Uint8Array): boolean =>
  * Each fragment's checked bytes. As in Lance, entries come in any order and the last for a fragment wins. Lance also
  * ignores bytes after the last entry, but they are all that shows a damaged count or two files joined end to end.
  */
-export function entriesOf(bytes: Uint8Array, file?: string): Map<number, Uint8Array> {
+export function readFragmentEntries(bytes: Uint8Array, file?: string): Map<number, Uint8Array> {
   checkLimit("maskFile", bytes.length);
   const subject = file === undefined ? "the mask" : `mask file ${printable(file)}`;
   const refuse = (fault: string): never => {
@@ -53,7 +53,7 @@ export function entriesOf(bytes: Uint8Array, file?: string): Map<number, Uint8Ar
 }
 
 export function decodeSet(bytes: Uint8Array, file?: string): AddressSet {
-  const entries = entriesOf(bytes, file);
+  const entries = readFragmentEntries(bytes, file);
   const Bitmap = roaring();
   const whole: Offsets = { bitmap: new Bitmap(), inverted: true };
   const set = new Map<number, Offsets>();
@@ -62,7 +62,7 @@ export function decodeSet(bytes: Uint8Array, file?: string): AddressSet {
   return set;
 }
 
-function bodyOf(offsets: Offsets): Uint8Array {
+function encodeOffsets(offsets: Offsets): Uint8Array {
   if (isWhole(offsets)) return new Uint8Array(0);
   if (!offsets.inverted) return offsets.bitmap.serialize("portable");
   // Lance's format has no complement, so the remaining rows are listed. As runs they take under 1 MB, and as bits 512
@@ -79,7 +79,7 @@ export function encodeSet(set: AddressSet): Uint8Array {
   const entries = [...set]
     .sort(([a], [b]) => a - b)
     .map(([fragment, offsets]) => {
-      const body = bodyOf(offsets);
+      const body = encodeOffsets(offsets);
       length += 8 + body.length;
       checkLimit("maskFile", length);
       return { fragment, body };

@@ -4,7 +4,7 @@ import { extname } from "node:path";
 import { decodeText } from "../../common/files.ts";
 import { maskOf, partsOf, RowMask } from "../row-mask.ts";
 import { parseAddressList } from "./address-list.ts";
-import { decodeSet, entriesOf } from "./lance-bytes.ts";
+import { decodeSet, readFragmentEntries } from "./lance-bytes.ts";
 
 export type MaskForm = "arrow" | "list" | "lance";
 
@@ -14,7 +14,7 @@ export function formOf(path: string): MaskForm {
   return extension === ".txt" || extension === ".csv" ? "list" : "lance";
 }
 
-const listIn = (bytes: Uint8Array, path: string): BigUint64Array =>
+const decodeAddressList = (bytes: Uint8Array, path: string): BigUint64Array =>
   parseAddressList({ text: decodeText(bytes, path, "maskFile"), file: path });
 
 /** The rows that the file selects. Only the Arrow form can hold a block set or a binding. */
@@ -23,7 +23,7 @@ export async function decodeMaskFile(bytes: Uint8Array, path: string): Promise<R
     case "arrow":
       return maskOf(await (await import("./arrow.ts")).decodeArrowMask(bytes, path));
     case "list":
-      return RowMask.allow(listIn(bytes, path));
+      return RowMask.allow(decodeAddressList(bytes, path));
     case "lance":
       return maskOf({ mode: "allow", set: decodeSet(bytes, path), binding: null, isFromLance: true });
   }
@@ -33,7 +33,7 @@ export async function decodeMaskFile(bytes: Uint8Array, path: string): Promise<R
 export async function checkMaskBytes(bytes: Uint8Array, path: string): Promise<{ readonly isBound: boolean }> {
   const form = formOf(path);
   if (form === "arrow") return { isBound: partsOf(await decodeMaskFile(bytes, path)).binding?.pinned === false };
-  if (form === "list") listIn(bytes, path);
-  else entriesOf(bytes, path);
+  if (form === "list") decodeAddressList(bytes, path);
+  else readFragmentEntries(bytes, path);
   return { isBound: false };
 }

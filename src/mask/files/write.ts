@@ -9,7 +9,7 @@ import { formOf } from "./read.ts";
 
 const LINES_PER_CHUNK = 65_536;
 
-function listOf(set: AddressSet, path: string): Uint8Array {
+function encodeAddressList(set: AddressSet, path: string): Uint8Array {
   const pieces: Buffer[] = [];
   let size = 0;
   for (const [fragment, offsets] of [...set].sort(([a], [b]) => a - b)) {
@@ -44,5 +44,5 @@ export async function encodeMaskFile(mask: RowMask, path: string): Promise<Uint8
     throw new RowlessError("usage", `${printable(path)} cannot hold the mask: it selects all rows but some`, {
       hint: "write a *.arrow file, which records that, or keep the rows to remove in a file and pass it to --block",
     });
-  return form === "list" ? listOf(parts.set, path) : mask.toBytes();
+  return form === "list" ? encodeAddressList(parts.set, path) : mask.toBytes();
 }

@@ -4,7 +4,7 @@ import { clip, grouped, printable } from "../../common/source.ts";
 import { topicOf, type Warn } from "../../common/warnings.ts";
 import type { MaskSet } from "../../expr/masks.ts";
 import { type AddressSet, countOf, FRAGMENT_ROWS, intersect } from "../../mask/address-set.ts";
-import { renumbered } from "../../mask/binding.ts";
+import { remapFragmentIds } from "../../mask/binding.ts";
 import { countIn, isOpenEnded } from "../../mask/offsets.ts";
 import type { MaskParts } from "../../mask/parts.ts";
 import { partsOf, RowMask } from "../../mask/row-mask.ts";
@@ -69,7 +69,7 @@ async function asOfToday(parts: MaskParts, named: MaskSet, snapshot: Snapshot, i
       hint: "make the mask again from the table as it is now",
     });
   };
-  const set = renumbered(parts.set, binding, snapshot.fragments, refuse);
+  const set = remapFragmentIds(parts.set, binding, snapshot.fragments, refuse);
   // An update deletes a row and writes it to a new fragment, where the mask would no longer block it.
   const hasNewFragment = (): boolean => {
     const known = new Set(binding.fragments.map(({ name }) => name));

@@ -8,7 +8,7 @@ import type { AnnSearch, FlatKnn, Plan } from "../../plan/operators.ts";
 import { outputOf } from "../../plan/tree.ts";
 import { NULL_RANK, type Rank } from "../../search/vector/block.ts";
 import { Nearest } from "../../search/vector/nearest.ts";
-import { type Receiver, rankColumn, type Search, searchFor } from "../../search/vector/rank.ts";
+import { type RankConsumer, rankColumn, type Search, searchFor } from "../../search/vector/rank.ts";
 import { rankResident } from "../../search/vector/resident.ts";
 import type { Execution } from "../execution.ts";
 import { type ScanPart, scanParts } from "../scan/index.ts";
@@ -94,7 +94,8 @@ export async function* flatKnnBatches(
         for (let i = 0; i < Math.min(eligible, k); i++) nearest.offer(NULL_RANK, rows ? rows[i] : i);
       } else {
         const column = await part.column(ranked);
-        const receive: Receiver = (ranks, count, start) => nearest.offerAll(ranks, count, start, rows, leaders.bound);
+        const receive: RankConsumer = (ranks, count, start) =>
+          nearest.offerAll(ranks, count, start, rows, leaders.bound);
         if (part.resident) rankResident(search, column, rows, receive, () => Math.min(leaders.bound, nearest.bound));
         else rankColumn(search, column, rows, receive);
         execution.count(node, "distances", eligible);

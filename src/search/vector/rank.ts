@@ -80,7 +80,7 @@ export const searchFor = (distance: Call, query: NonNullable<Value>, type: DataT
 });
 
 /** Receives a run's ranks, their count, and where they start in the selection. The next run overwrites the ranks. */
-export type Receiver = (ranks: Float64Array, count: number, start: number) => void;
+export type RankConsumer = (ranks: Float64Array, count: number, start: number) => void;
 
 /** Gives null rows the null rank, because the kernels rank whatever bytes lie in their place. */
 export function markNulls(
@@ -99,7 +99,7 @@ function rankDoubles(
   query: Float64Array,
   column: ColumnVector,
   rows: Selection,
-  receive: Receiver,
+  receive: RankConsumer,
 ): void {
   const total = rows?.length ?? column.length;
   const read = doublesReaderOf(column);
@@ -120,7 +120,7 @@ export function rankColumn(
   { metric, query, doubles }: Search,
   column: ColumnVector,
   rows: Selection,
-  receive: Receiver,
+  receive: RankConsumer,
 ): void {
   if (doubles) {
     rankDoubles(metric, doubles, column, rows, receive);

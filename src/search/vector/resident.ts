@@ -5,7 +5,7 @@
 import { isValid } from "../../columnar/validity.ts";
 import type { ColumnVector, Selection } from "../../columnar/vector.ts";
 import { MAX_BLOCK_BYTES, type Rank, VectorBlock } from "./block.ts";
-import { copierOf, markNulls, type Receiver, rankColumn, type Search } from "./rank.ts";
+import { copierOf, markNulls, type RankConsumer, rankColumn, type Search } from "./rank.ts";
 
 /** A column smaller than this is cheaper to copy for each search than to give its own WebAssembly memory. */
 const SMALLEST_BLOCK_BYTES = 256 * 1024;
@@ -16,13 +16,13 @@ const PASSES_BEFORE_SKETCHING = 8;
 /** The sketch of a shorter vector is hardly smaller than the vector. */
 const MIN_SKETCHED = 32;
 
-interface Kept {
+interface ResidentColumn {
   /** The cost of the searches so far, in passes over the column. */
   spent: number;
   block?: VectorBlock;
 }
 
-const kept = new WeakMap<ColumnVector, Kept>();
+const kept = new WeakMap<ColumnVector, ResidentColumn>();
 
 /** A list of another length is an error only in a row that is ranked. */
 function hasDimension(column: ColumnVector, dimension: number): boolean {
@@ -35,7 +35,7 @@ function hasDimension(column: ColumnVector, dimension: number): boolean {
   return true;
 }
 
-function blockOf(column: ColumnVector, dimension: number): VectorBlock | undefined {
+function copyToBlock(column: ColumnVector, dimension: number): VectorBlock | undefined {
   const bytes = 4 * dimension * column.length;
   if (bytes < SMALLEST_BLOCK_BYTES || bytes > MAX_BLOCK_BYTES || !hasDimension(column, dimension)) return undefined;
   const copy = copierOf(column, dimension);
@@ -45,12 +45,12 @@ function blockOf(column: ColumnVector, dimension: number): VectorBlock | undefin
 }
 
 /** Adds a search of `rows` to the column's cost, and returns the column's block once that cost justifies one. */
-function blockAfter(column: ColumnVector, dimension: number, rows: Selection): VectorBlock | undefined {
+function chargeSearch(column: ColumnVector, dimension: number, rows: Selection): VectorBlock | undefined {
   const state = kept.get(column) ?? { spent: 0 };
   kept.set(column, state);
   // A row that is read alone costs about as much as four that are read together.
   state.spent += rows ? Math.min(1, (4 * rows.length) / column.length) : 1;
-  if (state.spent > 1) state.block ??= blockOf(column, dimension);
+  if (state.spent > 1) state.block ??= copyToBlock(column, dimension);
   const { block, spent } = state;
   if (block && !block.isSketched && dimension >= MIN_SKETCHED && spent > PASSES_BEFORE_SKETCHING) block.sketch();
   return block;
@@ -61,11 +61,11 @@ export function rankResident(
   search: Search,
   column: ColumnVector,
   rows: Selection,
-  receive: Receiver,
+  receive: RankConsumer,
   bound: () => Rank,
 ): void {
   const { metric, query } = search;
-  const block = search.doubles ? undefined : blockAfter(column, query.length, rows);
+  const block = search.doubles ? undefined : chargeSearch(column, query.length, rows);
   if (block?.dimension !== query.length) {
     rankColumn(search, column, rows, receive);
     return;

@@ -20,7 +20,7 @@ export const stampFrom = ({ ino, size, mtimeNs, ctimeNs }: BigIntStats): string 
   `${ino}-${size}-${mtimeNs}-${ctimeNs}`;
 
 /** A stamp without its change time. Linking a file or changing its mode does no harm to a read. */
-const contentOf = (stamp: string): string => stamp.slice(0, stamp.lastIndexOf("-"));
+const withoutChangeTime = (stamp: string): string => stamp.slice(0, stamp.lastIndexOf("-"));
 
 const changed = (path: string): RowlessError =>
   new RowlessError("bad-table", `${printable(path)} changed while it was being read`);
@@ -41,7 +41,8 @@ async function readInto(path: string, stamp: string, target: NodeJS.ArrayBufferV
       if (bytesRead === 0) break;
       at += bytesRead;
     }
-    if (contentOf(stampFrom(await handle.stat({ bigint: true }))) !== contentOf(stamp)) throw changed(path);
+    if (withoutChangeTime(stampFrom(await handle.stat({ bigint: true }))) !== withoutChangeTime(stamp))
+      throw changed(path);
     if (at < size) throw new Error("it ends early");
   } catch (error) {
     throw failure(path, error);
@@ -59,7 +60,8 @@ function readIntoSync(path: string, stamp: string, target: NodeJS.ArrayBufferVie
   try {
     descriptor = openSync(path, "r");
     const bytesRead = readSync(descriptor, target, 0, target.byteLength, start);
-    if (contentOf(stampFrom(fstatSync(descriptor, { bigint: true }))) !== contentOf(stamp)) throw changed(path);
+    if (withoutChangeTime(stampFrom(fstatSync(descriptor, { bigint: true }))) !== withoutChangeTime(stamp))
+      throw changed(path);
     if (bytesRead < target.byteLength) throw new Error("it ends early");
   } catch (error) {
     throw failure(path, error);
@@ -68,11 +70,12 @@ function readIntoSync(path: string, stamp: string, target: NodeJS.ArrayBufferVie
   }
 }
 
-function rangeOf(path: string, stamp: string, start: number, size: number): ByteSource {
+function localByteRange(path: string, stamp: string, start: number, size: number): ByteSource {
   const within = (at: number): number => (at < 0 ? Math.max(0, size + at) : Math.min(at, size));
   return {
     size,
-    slice: (from = 0, to = size) => rangeOf(path, stamp, start + within(from), Math.max(0, within(to) - within(from))),
+    slice: (from = 0, to = size) =>
+      localByteRange(path, stamp, start + within(from), Math.max(0, within(to) - within(from))),
     async arrayBuffer(): Promise<ArrayBuffer> {
       const bytes = Buffer.allocUnsafeSlow(size);
       if (THIS_THREAD.slot > 0 && size <= MAX_AT_ONCE) readIntoSync(path, stamp, bytes, start);
@@ -82,7 +85,7 @@ function rangeOf(path: string, stamp: string, start: number, size: number): Byte
   };
 }
 
-function statusOf(path: string): BigIntStats {
+function statFile(path: string): BigIntStats {
   try {
     return statSync(path, { bigint: true });
   } catch (error) {
@@ -92,15 +95,15 @@ function statusOf(path: string): BigIntStats {
 
 /** With `expected`, the file must be the one that had that stamp. */
 export async function openLocalFile(path: string, expected?: string): Promise<StoredFile> {
-  const status = statusOf(path);
+  const status = statFile(path);
   const stamp = stampFrom(status);
-  if (expected !== undefined && contentOf(expected) !== contentOf(stamp)) throw changed(path);
+  if (expected !== undefined && withoutChangeTime(expected) !== withoutChangeTime(stamp)) throw changed(path);
   const file: StoredFile = {
-    ...rangeOf(path, stamp, 0, Number(status.size)),
+    ...localByteRange(path, stamp, 0, Number(status.size)),
     path,
     stamp,
     readInto: (target, position) => readInto(path, stamp, target, position),
-    identity: (name) => identityOf(file, name, status.mtimeMs),
+    identity: (name) => localFileIdentity(file, name, status.mtimeMs),
   };
   return file;
 }
@@ -108,7 +111,7 @@ export async function openLocalFile(path: string, expected?: string): Promise<St
 const HASH_CHUNK_BYTES = 2 ** 20;
 
 /** A hash of only the footer would miss a rewrite that put the same rows in another order. */
-function hashOf({ path, stamp, size }: StoredFile): string {
+function hashFile({ path, stamp, size }: StoredFile): string {
   let descriptor: number | undefined;
   try {
     descriptor = openSync(path, "r");
@@ -132,12 +135,12 @@ const LARGE_FILE_BYTES = 4 * 2 ** 20;
  * a stamp, which avoids the hash, and an alias of its size and modification time, by which the first release's masks
  * and indexes identify it.
  */
-function identityOf(file: StoredFile, name: string, modifiedMs: bigint): FragmentIdentity {
+function localFileIdentity(file: StoredFile, name: string, modifiedMs: bigint): FragmentIdentity {
   let version: string | undefined;
   return {
     name,
     get version(): string {
-      version ??= `${file.size}-${hashOf(file)}`;
+      version ??= `${file.size}-${hashFile(file)}`;
       return version;
     },
     ...(file.size > LARGE_FILE_BYTES && { stamp: file.stamp, aliases: [`${file.size}-${modifiedMs}`] }),

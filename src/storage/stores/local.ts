@@ -25,16 +25,16 @@ export function ifPresent<T>(path: string, read: () => T): T | undefined {
   }
 }
 
-const statusOf = (path: string): BigIntStats | undefined =>
+const statIfPresent = (path: string): BigIntStats | undefined =>
   ifPresent(path, () => statSync(path, { bigint: true, throwIfNoEntry: false }));
 
-function listed(folder: string, entry: Dirent): Listed {
+function toListedEntry(folder: string, entry: Dirent): Listed {
   const isLink = entry.isSymbolicLink();
-  const target = isLink ? statusOf(join(folder, entry.name)) : entry;
+  const target = isLink ? statIfPresent(join(folder, entry.name)) : entry;
   return { name: entry.name, isFolder: target?.isDirectory() ?? false, isLink };
 }
 
-async function writing<T>(path: string, work: () => Promise<T>): Promise<T> {
+async function withWriteErrors<T>(path: string, work: () => Promise<T>): Promise<T> {
   try {
     return await work();
   } catch (error) {
@@ -43,7 +43,7 @@ async function writing<T>(path: string, work: () => Promise<T>): Promise<T> {
 }
 
 /** Writes and syncs a temporary file, which `publish` then gives its name. */
-async function viaTemporary<T>(
+async function writeViaTemporaryFile<T>(
   path: string,
   parts: Iterable<Uint8Array>,
   publish: (temporary: string) => Promise<T>,
@@ -105,8 +105,8 @@ function upload(path: string, { makesFolders } = { makesFolders: false }): Uploa
     }
   }
   return {
-    append: (parts) => writing(path, () => write(parts, false)),
-    finish: (parts) => writing(path, () => write(parts, true)),
+    append: (parts) => withWriteErrors(path, () => write(parts, false)),
+    finish: (parts) => withWriteErrors(path, () => write(parts, true)),
     discard: () => rm(path).catch(() => {}),
   };
 }
@@ -122,7 +122,7 @@ async function* stream(path: string, length = Infinity): AsyncIterable<Uint8Arra
 export const localStore: Store = {
   stream,
   async stat(path) {
-    const status = statusOf(path);
+    const status = statIfPresent(path);
     if (!status) return undefined;
     return {
       isFolder: status.isDirectory(),
@@ -136,7 +136,7 @@ export const localStore: Store = {
   open: openLocalFile,
 
   async get(path, limit) {
-    const status = statusOf(path);
+    const status = statIfPresent(path);
     if (!status) return undefined;
     const isSmall = status.isFile() && status.size <= SMALL_FILE_BYTES;
     const bytes = isSmall ? ifPresent(path, () => readFileSync(path)) : await readBytes(path, limit);
@@ -145,14 +145,15 @@ export const localStore: Store = {
 
   async list(folder, first = "") {
     const entries = ifPresent(folder, () => readdirSync(folder, { withFileTypes: true })) ?? [];
-    return entries.filter(({ name }) => name >= first).map((entry) => listed(folder, entry));
+    return entries.filter(({ name }) => name >= first).map((entry) => toListedEntry(folder, entry));
   },
 
-  put: (path, parts) => writing(path, () => viaTemporary(path, parts, (temporary) => rename(temporary, path))),
+  put: (path, parts) =>
+    withWriteErrors(path, () => writeViaTemporaryFile(path, parts, (temporary) => rename(temporary, path))),
 
   putIfAbsent: (path, bytes, beforePut) =>
-    writing(path, () =>
-      viaTemporary(path, [bytes], async (temporary) => {
+    withWriteErrors(path, () =>
+      writeViaTemporaryFile(path, [bytes], async (temporary) => {
         await beforePut?.();
         return linkIfAbsent(temporary, path);
       }),
@@ -160,20 +161,20 @@ export const localStore: Store = {
 
   upload,
 
-  delete: (path) => writing(path, () => rm(path, { force: true })),
+  delete: (path) => withWriteErrors(path, () => rm(path, { force: true })),
 
   resolve: (path) => realpath(path).catch((error) => Promise.reject(ioError(path, error))),
 
   async makeFolder(path) {
-    await writing(path, () => mkdir(path, { recursive: true }));
+    await withWriteErrors(path, () => mkdir(path, { recursive: true }));
   },
 
   pruneFolder: (path) => rmdir(path).catch(() => {}),
 
   async sync(path) {
     // Windows cannot open a folder.
-    if (process.platform === "win32" && statusOf(path)?.isDirectory()) return;
-    await writing(path, async () => {
+    if (process.platform === "win32" && statIfPresent(path)?.isDirectory()) return;
+    await withWriteErrors(path, async () => {
       const handle = await open(path);
       await handle.sync().finally(() => handle.close());
     });

@@ -40,14 +40,14 @@ interface ServiceError {
 }
 
 /** The HTTP status behind a failure of `request`. Undefined if no answer came. */
-export const statusOf = (error: unknown): number | undefined =>
+export const httpStatusOf = (error: unknown): number | undefined =>
   (error as ServiceError).cause?.$metadata?.httpStatusCode;
 
 /** Whether the SDK sent a failed request more than once. The status is then only that of the last attempt. */
 export const wasRetried = (error: unknown): boolean => ((error as ServiceError).cause?.$metadata?.attempts ?? 1) > 1;
 
 const isMissing = (error: unknown): boolean =>
-  statusOf(error) === 404 && (error as ServiceError).cause?.name !== "NoSuchBucket";
+  httpStatusOf(error) === 404 && (error as ServiceError).cause?.name !== "NoSuchBucket";
 
 /** The SDK's error is not kept whole, since a server may quote the request's signature or key in it. */
 function failure(path: string, verb: string, error: unknown): RowlessError {
@@ -71,7 +71,7 @@ export const backOff = (tries: number): Promise<void> => setTimeout(25 * 2 ** tr
  */
 const MAX_IN_FLIGHT = 50;
 let inFlight = 0;
-const queued: (() => void)[] = [];
+const waitingRequests: (() => void)[] = [];
 
 /** `send` must read or destroy the response's body, which holds a socket, and must not call `request` itself. */
 export async function request<T>(
@@ -82,13 +82,13 @@ export async function request<T>(
   client ??= connect();
   const s3 = await client;
   if (inFlight < MAX_IN_FLIGHT) inFlight++;
-  else await new Promise<void>((start) => queued.push(start));
+  else await new Promise<void>((start) => waitingRequests.push(start));
   try {
     return await send(s3, objectAt(path));
   } catch (error) {
     throw error instanceof RowlessError ? error : failure(path, verb, error);
   } finally {
-    const next = queued.shift();
+    const next = waitingRequests.shift();
     if (next) next();
     else inFlight--;
   }

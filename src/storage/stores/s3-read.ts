@@ -5,7 +5,7 @@ import type { GetObjectRequest, ListObjectsV2Output, ListObjectsV2Request } from
 import { RowlessError } from "../../common/errors.ts";
 import { checkLimit, type Limit } from "../../common/limits.ts";
 import { printable } from "../../common/source.ts";
-import { backOff, objectAt, request, statusOf } from "./s3-client.ts";
+import { backOff, httpStatusOf, objectAt, request } from "./s3-client.ts";
 
 interface Download {
   readonly bytes: Uint8Array;
@@ -52,7 +52,7 @@ type ListOptions = Pick<ListObjectsV2Request, "Delimiter" | "MaxKeys" | "StartAf
 const bucketsWithoutStartAfter = new Set<string>();
 
 /** `StartAfter` only saves time, so it is left out for a bucket that refuses it, as a directory bucket does. */
-async function pageOf(folder: string, { StartAfter, ...options }: ListOptions): Promise<ListObjectsV2Output> {
+async function listPage(folder: string, { StartAfter, ...options }: ListOptions): Promise<ListObjectsV2Output> {
   const { Bucket } = objectAt(folder);
   const send = (extra?: ListOptions): Promise<ListObjectsV2Output> =>
     request(folder, "read", (s3) => s3.listObjectsV2({ Bucket, Prefix: prefixOf(folder), ...options, ...extra }));
@@ -60,7 +60,7 @@ async function pageOf(folder: string, { StartAfter, ...options }: ListOptions): 
   try {
     return await send({ StartAfter });
   } catch (error) {
-    if (statusOf(error) !== 400 && statusOf(error) !== 501) throw error;
+    if (httpStatusOf(error) !== 400 && httpStatusOf(error) !== 501) throw error;
     const page = await send();
     bucketsWithoutStartAfter.add(Bucket);
     return page;
@@ -68,16 +68,16 @@ async function pageOf(folder: string, { StartAfter, ...options }: ListOptions): 
 }
 
 /** A page may be empty and still not be the last, as when it covers only delete markers. */
-export async function* pagesOf(folder: string, options: ListOptions): AsyncIterable<ListObjectsV2Output> {
+export async function* listPages(folder: string, options: ListOptions): AsyncIterable<ListObjectsV2Output> {
   const tokens = new Set<string>();
-  let page = await pageOf(folder, options);
+  let page = await listPage(folder, options);
   yield page;
   while (page.IsTruncated ?? page.NextContinuationToken) {
     const ContinuationToken = page.NextContinuationToken;
     if (!ContinuationToken || tokens.has(ContinuationToken))
       throw new RowlessError("io", printable(`cannot read ${folder}: the server's listing ends before its last page`));
     tokens.add(ContinuationToken);
-    page = await pageOf(folder, { ...options, ContinuationToken });
+    page = await listPage(folder, { ...options, ContinuationToken });
     yield page;
   }
 }

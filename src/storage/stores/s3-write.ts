@@ -4,7 +4,7 @@ import { createHash, randomUUID } from "node:crypto";
 import { dirname } from "node:path";
 import { RowlessError } from "../../common/errors.ts";
 import { printable } from "../../common/source.ts";
-import { backOff, objectAt, request, statusOf, undefinedIfMissing, wasRetried } from "./s3-client.ts";
+import { backOff, httpStatusOf, objectAt, request, undefinedIfMissing, wasRetried } from "./s3-client.ts";
 import { download } from "./s3-read.ts";
 import type { Upload } from "./store.ts";
 import { UnconfirmedWrite } from "./store.ts";
@@ -95,7 +95,7 @@ const CONFLICT = 409;
 const MAX_TRIES = 8;
 
 /** S3 answers 412 if the object exists, and some other servers answer 304. */
-const isTaken = (error: unknown): boolean => statusOf(error) === 412 || statusOf(error) === 304;
+const isTaken = (error: unknown): boolean => httpStatusOf(error) === 412 || httpStatusOf(error) === 304;
 
 const putOnce = (path: string, bytes: Uint8Array): Promise<unknown> =>
   request(path, "write", (s3, object) => s3.putObject({ ...object, ...withChecksum(path, bytes), IfNoneMatch: "*" }));
@@ -106,7 +106,7 @@ async function checkHonoursConditions(beside: string): Promise<void> {
   const isRefused = (): Promise<boolean> =>
     putOnce(probe, new Uint8Array(1)).then(
       () => false,
-      (error: unknown) => (isTaken(error) ? true : statusOf(error) === CONFLICT ? false : Promise.reject(error)),
+      (error: unknown) => (isTaken(error) ? true : httpStatusOf(error) === CONFLICT ? false : Promise.reject(error)),
     );
   try {
     for (let tries = 0; tries < MAX_TRIES; tries++) if (await isRefused()) return;
@@ -147,7 +147,7 @@ export async function putIfAbsent(path: string, bytes: Uint8Array, beforePut?: (
       (failure: unknown) => failure,
     );
     if (error === undefined) return true;
-    const status = statusOf(error) ?? 500;
+    const status = httpStatusOf(error) ?? 500;
     mayStillLand ||= status >= 500 || wasRetried(error);
     const writer = await writerOf(path, bytes);
     if (writer === "us" || writer === "another") return writer === "us";

@@ -3,8 +3,8 @@
 import type { ByteSource } from "../../common/byte-source.ts";
 import { RowlessError } from "../../common/errors.ts";
 import { printable } from "../../common/source.ts";
-import { request, statusOf, undefinedIfMissing } from "./s3-client.ts";
-import { download, pagesOf, prefixOf } from "./s3-read.ts";
+import { httpStatusOf, request, undefinedIfMissing } from "./s3-client.ts";
+import { download, listPages, prefixOf } from "./s3-read.ts";
 import { deleteObject, putIfAbsent, upload } from "./s3-write.ts";
 import type { Entry, Listed, Store, StoredFile } from "./store.ts";
 
@@ -14,7 +14,7 @@ const head = (path: string): Promise<{ ContentLength?: number; ETag?: string; La
   request(path, "read", (s3, object) => s3.headObject(object));
 
 async function hasKeysUnder(folder: string): Promise<boolean> {
-  for await (const { Contents } of pagesOf(folder, { MaxKeys: 1 })) if (Contents?.length) return true;
+  for await (const { Contents } of listPages(folder, { MaxKeys: 1 })) if (Contents?.length) return true;
   return false;
 }
 
@@ -36,17 +36,18 @@ async function readRange(path: string, IfMatch: string | undefined, start: numbe
     new RowlessError("bad-table", `${printable(path)} changed while it was being read`);
   const Range = `bytes=${start}-${start + size - 1}`;
   const { bytes } = await download(path, { Range, IfMatch }).catch((error: unknown) =>
-    Promise.reject(statusOf(error) === 412 ? changed() : error),
+    Promise.reject(httpStatusOf(error) === 412 ? changed() : error),
   );
   if (bytes.length !== size) throw changed();
   return bytes;
 }
 
-function rangeOf(path: string, etag: string | undefined, start: number, size: number): ByteSource {
+function objectByteRange(path: string, etag: string | undefined, start: number, size: number): ByteSource {
   const within = (at: number): number => (at < 0 ? Math.max(0, size + at) : Math.min(at, size));
   return {
     size,
-    slice: (from = 0, to = size) => rangeOf(path, etag, start + within(from), Math.max(0, within(to) - within(from))),
+    slice: (from = 0, to = size) =>
+      objectByteRange(path, etag, start + within(from), Math.max(0, within(to) - within(from))),
     arrayBuffer: async () => new Uint8Array(await readRange(path, etag, start, size)).buffer,
   };
 }
@@ -55,7 +56,7 @@ async function open(path: string): Promise<StoredFile> {
   const { ContentLength: size = 0, ETag } = await head(path);
   const stamp = stampOf(ETag, size);
   return {
-    ...rangeOf(path, ETag, 0, size),
+    ...objectByteRange(path, ETag, 0, size),
     path,
     stamp,
     async readInto({ buffer, byteOffset, byteLength }, position) {
@@ -82,7 +83,7 @@ async function list(folder: string, first = ""): Promise<Listed[]> {
     if (name !== "" && name >= first) found.push({ name, isFolder, isLink: false });
   };
   const StartAfter = first === "" ? undefined : prefix + first.slice(0, -1);
-  for await (const page of pagesOf(folder, { Delimiter: "/", StartAfter })) {
+  for await (const page of listPages(folder, { Delimiter: "/", StartAfter })) {
     for (const object of page.Contents ?? []) add(object.Key, false);
     for (const inner of page.CommonPrefixes ?? []) add(inner.Prefix, true);
   }

@@ -34,7 +34,7 @@ const SAME_STORE = new Map([
 ]);
 
 /** Parses a location into a local path, or the canonical form of a remote one. */
-function parsed(location: string): { readonly path: string } | { readonly place: string } {
+function parseLocation(location: string): { readonly path: string } | { readonly place: string } {
   if (isAbsolute(location)) return { path: location };
   const [, written, authority = "", rest = ""] = URI.exec(location) ?? [];
   if (written === undefined) return { path: location };
@@ -85,7 +85,7 @@ class Survey implements Footprint {
 
   /** Adds a file, or a folder with all that it holds and links to. */
   add(location: string): void {
-    const at = parsed(location);
+    const at = parseLocation(location);
     if ("place" in at) {
       if (!liesIn(at.place, this.places)) this.places.add(at.place);
       return;
@@ -119,7 +119,7 @@ export async function footprintOf(location: string, format: TableFormat): Promis
   if (isRemote && !URI.test(location) && !isAbsolute(location))
     return { places: new Set([catalogPlace(location)]), files: new Set(), id: undefined };
   const root = isRemote ? beforePattern(location) : location;
-  const at = parsed(root);
+  const at = parseLocation(root);
   // Only the engine has the keys to what it reads from another machine, so there a log is not opened.
   const logged = hasSource(format, "log") ? format : "path" in at ? await loggedFormat(at.path) : undefined;
   const survey = new Survey(logged ? isLostAndFound : isHidden);

@@ -19,12 +19,12 @@ const FEW_ROWS = 2048;
 const GROUP_ROWS = 4 * BATCH_ROWS;
 const GROUP_BYTES = 2 ** 26;
 
-interface Part {
+interface MemoryRowGroup {
   readonly length: number;
   column(field: number): ColumnVector;
 }
 
-function fragmentOf(id: number, version: string, parts: readonly Part[]): Fragment {
+function memoryFragment(id: number, version: string, parts: readonly MemoryRowGroup[]): Fragment {
   let end = 0;
   const groups = parts.map(({ length, column }): RowGroup => {
     end += length;
@@ -41,7 +41,7 @@ function fragmentOf(id: number, version: string, parts: readonly Part[]): Fragme
 }
 
 /** Joins small record batches to their neighbours. Each inner list is one row group. */
-function coalesced(batches: readonly ArrowData[]): ArrowData[][] {
+function coalesceBatches(batches: readonly ArrowData[]): ArrowData[][] {
   const groups: ArrowData[][] = [];
   let room = 0;
   for (const batch of batches) {
@@ -57,7 +57,7 @@ function coalesced(batches: readonly ArrowData[]): ArrowData[][] {
   return groups;
 }
 
-function convertedOnUse(batches: readonly ArrowData[], types: readonly DataType[]): Part {
+function lazyRowGroup(batches: readonly ArrowData[], types: readonly DataType[]): MemoryRowGroup {
   const columns: ColumnVector[] = [];
   return {
     length: batches.reduce((sum, { length }) => sum + length, 0),
@@ -78,8 +78,8 @@ const versions = new WeakMap<ArrowTable, string>();
 function initialFragment(table: ArrowTable, types: readonly DataType[]): Fragment {
   const version = versions.get(table) ?? randomUUID();
   versions.set(table, version);
-  const parts = coalesced(batchesOf(table)).map((group) => convertedOnUse(group, types));
-  return fragmentOf(0, version, parts);
+  const parts = coalesceBatches(batchesOf(table)).map((group) => lazyRowGroup(group, types));
+  return memoryFragment(0, version, parts);
 }
 
 /** Copies opaque values, because a handle keeps alive the whole column that it came from. */
@@ -93,7 +93,7 @@ async function withOwnHandles(vector: ColumnVector, type: DataType): Promise<Col
  * The batches as one row group. It is always a copy: a batch may be a small slice of something big, or memory that its
  * owner will change.
  */
-async function copyOf(batches: readonly Batch[], types: readonly DataType[]): Promise<Part> {
+async function copyToRowGroup(batches: readonly Batch[], types: readonly DataType[]): Promise<MemoryRowGroup> {
   const fields = types.map((type) => ({ type }));
   const { length, columns } =
     batches.length === 1 ? gatherBatch(batches[0], allRows(batches[0].length)) : concatBatches(batches, fields);
@@ -101,8 +101,8 @@ async function copyOf(batches: readonly Batch[], types: readonly DataType[]): Pr
   return { length, column: (field) => own[field] };
 }
 
-async function partsOf(batches: AsyncIterable<Batch>, types: readonly DataType[]): Promise<Part[]> {
-  const parts: Part[] = [];
+async function collectRowGroups(batches: AsyncIterable<Batch>, types: readonly DataType[]): Promise<MemoryRowGroup[]> {
+  const parts: MemoryRowGroup[] = [];
   let waiting = { batches: [] as Batch[], rows: 0, bytes: 0 };
   for await (const batch of batches) {
     if (batch.length === 0) continue;
@@ -110,10 +110,10 @@ async function partsOf(batches: AsyncIterable<Batch>, types: readonly DataType[]
     waiting.rows += batch.length;
     waiting.bytes += sizeOfBatch(batch);
     if (waiting.rows < GROUP_ROWS && waiting.bytes < GROUP_BYTES) continue;
-    parts.push(await copyOf(waiting.batches, types));
+    parts.push(await copyToRowGroup(waiting.batches, types));
     waiting = { batches: [], rows: 0, bytes: 0 };
   }
-  if (waiting.rows > 0) parts.push(await copyOf(waiting.batches, types));
+  if (waiting.rows > 0) parts.push(await copyToRowGroup(waiting.batches, types));
   return parts;
 }
 
@@ -124,11 +124,11 @@ export function memoryTable(definition: TableDefinition, initial?: ArrowTable): 
   return {
     snapshot: async () => ({ fragments: fragments.slice() }),
     async append(batches: AsyncIterable<Batch>): Promise<void> {
-      const parts = await partsOf(batches, types);
-      if (parts.length > 0) fragments.push(fragmentOf(fragments.length, randomUUID(), parts));
+      const parts = await collectRowGroups(batches, types);
+      if (parts.length > 0) fragments.push(memoryFragment(fragments.length, randomUUID(), parts));
     },
     async change({ added, removed }, target, beforeCommit): Promise<void> {
-      const parts = await partsOf(added, types);
+      const parts = await collectRowGroups(added, types);
       if (parts.length === 0 && removed.size === 0) return;
       const { withoutRows } = await import("./deletions.ts");
       const left = await Promise.all(
@@ -140,7 +140,7 @@ export function memoryTable(definition: TableDefinition, initial?: ArrowTable): 
           hint: "run the statement again",
         });
       for (const fragment of left) fragments[fragment.id] = fragment;
-      if (parts.length > 0) fragments.push(fragmentOf(fragments.length, randomUUID(), parts));
+      if (parts.length > 0) fragments.push(memoryFragment(fragments.length, randomUUID(), parts));
     },
   };
 }

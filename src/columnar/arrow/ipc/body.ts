@@ -22,7 +22,7 @@ interface Cursor {
 
 export type Dictionaries = (id: number) => Promise<ArrowData["dictionary"]>;
 
-function childrenOf(type: ArrowType): readonly ArrowField[] {
+function storedChildTypes(type: ArrowType): readonly ArrowField[] {
   if (type instanceof RunEndEncoded) return type.storedChildren;
   return type.typeId === ID.Dictionary ? [] : (type.children ?? []);
 }
@@ -58,12 +58,12 @@ function step(type: ArrowType, batch: StoredBatch, cursor: Cursor): void {
 
 function skip(type: ArrowType, batch: StoredBatch, cursor: Cursor): void {
   step(type, batch, cursor);
-  for (const child of childrenOf(type)) skip(child.type as ArrowType, batch, cursor);
+  for (const child of storedChildTypes(type)) skip(child.type as ArrowType, batch, cursor);
 }
 
 const NOT_COMPRESSED = -1;
 
-function decompressed(stored: Buffer, codec: CompressionType): Uint8Array {
+function decompressBuffer(stored: Buffer, codec: CompressionType): Uint8Array {
   const size = Number(stored.readBigInt64LE(0));
   const frame = stored.subarray(8);
   if (size === NOT_COMPRESSED || size === 0) return frame.subarray(0, size === 0 ? 0 : undefined);
@@ -99,7 +99,7 @@ async function buffersIn(
   const codec = header.compression()?.codec();
   return regions.map(({ start, end }) => {
     const stored = bytes.subarray(start - first, end - first);
-    return codec === undefined || start === end ? stored : decompressed(stored, codec);
+    return codec === undefined || start === end ? stored : decompressBuffer(stored, codec);
   });
 }
 
@@ -114,7 +114,12 @@ function offsetsIn(type: ArrowType, buffer: Uint8Array, length: number, limit: n
   return offsets;
 }
 
-function unionOf(type: ArrowType, length: number, buffers: Uint8Array[], children: ArrowData[]): Partial<ArrowData> {
+function decodeUnion(
+  type: ArrowType,
+  length: number,
+  buffers: Uint8Array[],
+  children: ArrowData[],
+): Partial<ArrowData> {
   const typeIds = viewOf(Int8Array, sized(buffers[0], length), 0, length);
   if (isDense(type)) return { typeIds, valueOffsets: viewOf(Int32Array, sized(buffers[1], 4 * length), 0, length) };
   checkLengths(children, length);
@@ -129,7 +134,12 @@ function checkLengths(children: readonly ArrowData[], least: number): void {
 }
 
 /** An array's values and offsets. `buffers` are its buffers after the validity bitmap. */
-function contentOf(type: ArrowType, length: number, buffers: Uint8Array[], children: ArrowData[]): Partial<ArrowData> {
+function decodeArrayContent(
+  type: ArrowType,
+  length: number,
+  buffers: Uint8Array[],
+  children: ArrowData[],
+): Partial<ArrowData> {
   const width = widthOf(type);
   if (width !== undefined) return { values: sized(buffers[0], width * length), variadicBuffers: buffers.slice(1) };
   switch (type.typeId) {
@@ -138,7 +148,7 @@ function contentOf(type: ArrowType, length: number, buffers: Uint8Array[], child
     case ID.Bool:
       return { values: sized(buffers[0], length / 8) };
     case ID.Union:
-      return unionOf(type, length, buffers, children);
+      return decodeUnion(type, length, buffers, children);
     case ID.Struct:
     case ID.FixedSizeList:
       checkLengths(children, length * (type.listSize ?? 1));
@@ -174,12 +184,12 @@ async function columnAt(
     const nullBitmap = type.typeId !== ID.Union || batch.unionsHaveBitmaps ? own.shift() : undefined;
     if (nullBitmap && (nullBitmap.length > 0 || Number(node?.nullCount()) > 0)) sized(nullBitmap, length / 8);
     const children: ArrowData[] = [];
-    for (const child of childrenOf(type)) children.push(await load(child.type as ArrowType));
+    for (const child of storedChildTypes(type)) children.push(await load(child.type as ArrowType));
     const data = { type, length, offset: 0, nullBitmap, children };
     if (type instanceof RunEndEncoded) return expandRuns(data);
     if (type instanceof ListView) return expandListView(data, type, own);
     const dictionary = type.typeId === ID.Dictionary ? await dictionaries(type.id) : undefined;
-    return { ...data, dictionary, ...contentOf(type, length, own, children) };
+    return { ...data, dictionary, ...decodeArrayContent(type, length, own, children) };
   }
   const column = await load(root);
   check(column.length === Number(batch.header.length()), "a column is not as long as its batch");

@@ -8,7 +8,7 @@ import type { TableDefinition } from "../../../plan/tables.ts";
 import type { RowGroup, Snapshot } from "../../../storage/table.ts";
 import { copierOf } from "../rank.ts";
 import { calibrate } from "./calibration.ts";
-import { type Index, memoryFor, rowsOf } from "./file.ts";
+import { type Index, indexedRowCount, indexMemoryBytes } from "./file.ts";
 import type { CoveredFile } from "./header.ts";
 import { buildLists, trainedCentroidsOf } from "./lists.ts";
 import { VectorStore } from "./store.ts";
@@ -65,8 +65,8 @@ export async function buildIndex(
   }
   const { name: column, type } = table.fields[field];
   const dimension = ("dimension" in type && type.dimension) || (await dimensionIn(groups, field));
-  const rows = rowsOf({ files });
-  reserve(memoryFor(rows, dimension));
+  const rows = indexedRowCount({ files });
+  reserve(indexMemoryBytes(rows, dimension));
 
   const vectors = new VectorStore(rows, dimension);
   let read = 0;

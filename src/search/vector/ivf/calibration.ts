@@ -7,7 +7,7 @@ import { allRows } from "../../../columnar/gather.ts";
 import { EXACT_ROWS } from "../../../plan/indexes.ts";
 import type { IndexHeader } from "./header.ts";
 import { type Lists, positionsOf } from "./lists.ts";
-import { type Eligible, eligibleIn, Probing, RUNNERS_UP } from "./search.ts";
+import { type Eligible, EXTRA_NEIGHBOURS, eligibleIn, ListProber } from "./search.ts";
 
 export type Calibration = NonNullable<IndexHeader["calibration"]>;
 
@@ -15,7 +15,7 @@ const DEFAULT_RECALL = 0.98;
 /** Real queries differ from the sample, so only this share of the misses that a recall allows is planned for. */
 const PLANNED_MISSES = 0.65;
 /** The tolerance for an index file that holds no calibration. */
-const CAUTIOUS_TOLERANCE = 0.015;
+const UNCALIBRATED_TOLERANCE = 0.015;
 
 const K = 10;
 const SAMPLE = 384;
@@ -29,7 +29,7 @@ const THINNING = 4;
  * levels. It is 0 if only an exact search is known to reach the recall.
  */
 export function toleranceFor(calibration: Calibration | undefined, share: number, recall = DEFAULT_RECALL): number {
-  if (!calibration) return recall > DEFAULT_RECALL ? 0 : CAUTIOUS_TOLERANCE;
+  if (!calibration) return recall > DEFAULT_RECALL ? 0 : UNCALIBRATED_TOLERANCE;
   if (recall === 1 || calibration.length === 0) return 0;
   const wanted = 1 - PLANNED_MISSES * (1 - recall);
   const level = Math.min(calibration.length - 1, Math.log(1 / share) / Math.log(THINNING));
@@ -40,9 +40,9 @@ export function toleranceFor(calibration: Calibration | undefined, share: number
 }
 
 /** For each tolerance, how many of its K nearest other rows a search for a row's own vector would have missed. */
-function missesOf(lists: Lists, eligible: Eligible, ordinal: number): number[] {
+function countMisses(lists: Lists, eligible: Eligible, ordinal: number): number[] {
   const query = lists.vectors.at(positionsOf(lists)[ordinal]).slice();
-  const probing = new Probing(lists, eligible, 1 + K + RUNNERS_UP);
+  const probing = new ListProber(lists, eligible, 1 + K + EXTRA_NEIGHBOURS);
   const { nearest } = probing;
   const stopped: Uint32Array[] = [];
   let unmet = TOLERANCES.length;
@@ -59,7 +59,7 @@ function missesOf(lists: Lists, eligible: Eligible, ordinal: number): number[] {
 }
 
 /** Samples about one row in `every`, at irregular steps so that the sample follows no pattern in the data. */
-function thinned(lists: Lists, every: number): Eligible {
+function sampleRows(lists: Lists, every: number): Eligible {
   const isKept = (ordinal: number): boolean => (Math.imul(ordinal + 1, 0x9e3779b1) >>> 0) * every < 2 ** 32;
   return eligibleIn(lists, [{ first: 0, offsets: allRows(lists.ordinals.length).filter(isKept) }]);
 }
@@ -73,12 +73,12 @@ export async function calibrate(
   const placed = starts[centroids.length];
   const levels: Calibration[number][] = [];
   for (let every = 1; placed / every > EXACT_ROWS; every *= THINNING) {
-    const eligible = thinned(lists, every);
+    const eligible = sampleRows(lists, every);
     const misses = TOLERANCES.map(() => 0);
     for (let i = 0; i < SAMPLE; i++) {
       // Positions are in list order, so even steps through them sample each list in proportion to its size.
       const ordinal = ordinals[Math.floor(((i + 0.5) * placed) / SAMPLE)];
-      for (const [at, count] of missesOf(lists, eligible, ordinal).entries()) misses[at] += count;
+      for (const [at, count] of countMisses(lists, eligible, ordinal).entries()) misses[at] += count;
       await progress(1 - (1 - ((1 - 1 / THINNING) * (i + 1)) / SAMPLE) / every);
     }
     levels.push(TOLERANCES.map((tolerance, at) => [tolerance, 1 - misses[at] / (K * SAMPLE)]));

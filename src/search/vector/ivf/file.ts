@@ -4,7 +4,7 @@ import { createHash } from "node:crypto";
 import { dirname } from "node:path";
 import { openFile, storeOf } from "../../../storage/stores/index.ts";
 import { sketchBytes } from "../block.ts";
-import { headOf, type IndexHeader, readHead } from "./header.ts";
+import { encodeHeader, type IndexHeader, readHeader } from "./header.ts";
 import type { Lists } from "./lists.ts";
 import { VectorStore } from "./store.ts";
 
@@ -16,21 +16,22 @@ export interface Index {
 const DIGEST = "sha1";
 const DIGEST_BYTES = 20;
 
-const arraysOf = ({ starts, ordinals, centroids, vectors }: Lists): (Uint32Array | Float32Array)[] => [
+const storedArrays = ({ starts, ordinals, centroids, vectors }: Lists): (Uint32Array | Float32Array)[] => [
   starts,
   ordinals,
   ...centroids.blocks.concat(vectors.blocks).map((block) => block.values),
 ];
 
-export const rowsOf = ({ files }: Pick<IndexHeader, "files">): number => files.reduce((sum, { rows }) => sum + rows, 0);
+export const indexedRowCount = ({ files }: Pick<IndexHeader, "files">): number =>
+  files.reduce((sum, { rows }) => sum + rows, 0);
 
 /** What an index holds in memory: vectors, sketches, and each row's ordinal and position. */
-export const memoryFor = (rows: number, dimension: number): number =>
+export const indexMemoryBytes = (rows: number, dimension: number): number =>
   rows * (4 * dimension + sketchBytes(dimension) + 8);
 
-function* partsOf({ header, lists }: Index): Generator<Uint8Array> {
+function* encodeIndex({ header, lists }: Index): Generator<Uint8Array> {
   const hash = createHash(DIGEST);
-  for (const array of [headOf(header), ...arraysOf(lists)]) {
+  for (const array of [encodeHeader(header), ...storedArrays(lists)]) {
     hash.update(array);
     yield new Uint8Array(array.buffer, array.byteOffset, array.byteLength);
   }
@@ -41,10 +42,10 @@ function* partsOf({ header, lists }: Index): Generator<Uint8Array> {
 export async function saveIndex(path: string, index: Index): Promise<void> {
   const store = storeOf(path);
   await store.makeFolder(dirname(path));
-  await store.put(path, partsOf(index));
+  await store.put(path, encodeIndex(index));
 }
 
-function isSound({ starts, ordinals }: Lists): boolean {
+function holdsEachRowOnce({ starts, ordinals }: Lists): boolean {
   const seen = new Uint8Array(ordinals.length);
   for (const ordinal of ordinals) seen[ordinal] = 1;
   const ascends = starts.every((start, i) => (i === 0 ? start === 0 : start >= starts[i - 1]));
@@ -57,12 +58,12 @@ function isSound({ starts, ordinals }: Lists): boolean {
  */
 export async function loadIndex(path: string, reserve: (bytes: number) => void): Promise<Index> {
   const file = await openFile(path);
-  const { header, bytes } = await readHead(file);
+  const { header, bytes } = await readHeader(file);
   const { dimension, metric } = header;
-  const rows = rowsOf(header);
+  const rows = indexedRowCount(header);
   const body = 4 * (header.lists + 2 + rows + (header.lists + rows) * dimension);
   if (file.size !== bytes.length + body + DIGEST_BYTES) throw new RangeError("its size is not what its header says");
-  reserve(memoryFor(rows, dimension));
+  reserve(indexMemoryBytes(rows, dimension));
   const lists = {
     metric,
     starts: new Uint32Array(header.lists + 2),
@@ -72,7 +73,7 @@ export async function loadIndex(path: string, reserve: (bytes: number) => void):
   };
   const hash = createHash(DIGEST).update(bytes);
   let position = bytes.length;
-  for (const array of arraysOf(lists)) {
+  for (const array of storedArrays(lists)) {
     await file.readInto(array, position);
     hash.update(array);
     position += array.byteLength;
@@ -80,7 +81,7 @@ export async function loadIndex(path: string, reserve: (bytes: number) => void):
   const digest = Buffer.alloc(DIGEST_BYTES);
   await file.readInto(digest, position);
   if (!digest.equals(hash.digest())) throw new RangeError("its checksum is wrong");
-  if (!isSound(lists)) throw new RangeError("its lists do not hold each row once");
+  if (!holdsEachRowOnce(lists)) throw new RangeError("its lists do not hold each row once");
   lists.vectors.sketch();
   return { header, lists };
 }

@@ -69,7 +69,7 @@ export async function indexPath(location: string, name: string): Promise<string>
   return join(await indexFolder(location), short + EXTENSION);
 }
 
-export function headOf(header: IndexHeader): Buffer {
+export function encodeHeader(header: IndexHeader): Buffer {
   const json = Buffer.from(JSON.stringify(header));
   const preamble = Buffer.alloc(PREAMBLE, MAGIC, "latin1");
   preamble.writeUInt32LE(VERSION, 8);
@@ -95,7 +95,7 @@ const isHeader = (header: Partial<IndexHeader> | null): header is IndexHeader =>
   header.files.every((file) => isIdentity(file) && isCount(file.rows));
 
 /** Reads an index's header, and the bytes up to its end. A damaged file throws an error whose message is the reason. */
-export async function readHead(file: StoredFile): Promise<{ header: IndexHeader; bytes: Buffer }> {
+export async function readHeader(file: StoredFile): Promise<{ header: IndexHeader; bytes: Buffer }> {
   if (file.size < PREAMBLE) throw new RangeError("it is cut off");
   const preamble = await bytesOf(file, 0, PREAMBLE);
   if (preamble.toString("latin1", 0, 8) !== MAGIC) throw new RangeError("it is not an index");
@@ -109,7 +109,7 @@ export async function readHead(file: StoredFile): Promise<{ header: IndexHeader;
   return { header, bytes };
 }
 
-export const unusableIndex = (path: string, cause: unknown): string =>
+export const unusableIndexWarning = (path: string, cause: unknown): string =>
   printable(
     `index ${path} cannot be used, so its table is searched flat until CREATE INDEX replaces it or DROP INDEX IF EXISTS … ON removes it: ${cause instanceof SyntaxError ? "its header is damaged" : messageOf(cause)}`,
   );
@@ -119,11 +119,11 @@ export async function storedIndexes(location: string, warn?: (message: string) =
   const headers: IndexHeader[] = [];
   for (const path of await indexFilesIn(await indexFolder(location))) {
     try {
-      const { header } = await readHead(await openFile(path));
+      const { header } = await readHeader(await openFile(path));
       if ((await indexPath(location, header.name)) !== path) throw new RangeError("its header has another name");
       headers.push(header);
     } catch (cause) {
-      warn?.(unusableIndex(path, cause));
+      warn?.(unusableIndexWarning(path, cause));
     }
   }
   return headers;

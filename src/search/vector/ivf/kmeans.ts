@@ -36,7 +36,7 @@ export const ASSIGN_TASK: Task<
 > = {
   name: "assign",
   async *run({ values, dimension }, centroids) {
-    yield { part: await assignHere(pointsIn(values, dimension), centroids, () => undefined), moved: [] };
+    yield { part: await assignOnThisThread(pointsIn(values, dimension), centroids, () => undefined), moved: [] };
   },
 };
 
@@ -44,7 +44,7 @@ export const ASSIGN_TASK: Task<
 export async function assign(points: Points, given: Float32Array, pace: OnProgress): Promise<Uint32Array> {
   const { length, dimension } = points;
   const threads = threadCount();
-  if (threads === 1 || length * given.length < MIN_WORK_FOR_THREADS) return assignHere(points, given, pace);
+  if (threads === 1 || length * given.length < MIN_WORK_FOR_THREADS) return assignOnThisThread(points, given, pace);
   const centroids = given.slice();
   const perTask = Math.ceil(Math.min(WORK_PER_TASK / centroids.length, MAX_TASK_VALUES / dimension));
   const nearest = new Uint32Array(length);
@@ -70,7 +70,7 @@ export async function assign(points: Points, given: Float32Array, pace: OnProgre
   return nearest;
 }
 
-async function assignHere(points: Points, centroids: Float32Array, pace: OnProgress): Promise<Uint32Array> {
+async function assignOnThisThread(points: Points, centroids: Float32Array, pace: OnProgress): Promise<Uint32Array> {
   const { length, dimension } = points;
   const count = centroids.length / dimension;
   const panels = Math.ceil(count / PANEL);
@@ -117,7 +117,7 @@ export const trainingWork = (points: number, centroids: number): number =>
 /**
  * A stratified sample: one point from each of `count` equal ranges, at varying offsets to avoid patterns in the data.
  */
-function spread(points: Points, count: number): Float32Array {
+function stratifiedSample(points: Points, count: number): Float32Array {
   const { length, dimension } = points;
   const chosen = new Float32Array(count * dimension);
   for (let i = 0; i < count; i++) {
@@ -133,9 +133,9 @@ function spread(points: Points, count: number): Float32Array {
 export async function train(points: Points, count: number, pace: OnProgress): Promise<Float32Array> {
   const { dimension } = points;
   const length = sampleSize(points.length, count);
-  const values = spread(points, length);
+  const values = stratifiedSample(points, length);
   const sample = pointsIn(values, dimension);
-  const centroids = spread(sample, count);
+  const centroids = stratifiedSample(sample, count);
   for (let round = 0; round < ROUNDS; round++) {
     const nearest = await assign(sample, centroids, pace);
     const sizes = recentre(centroids, values, nearest, dimension);

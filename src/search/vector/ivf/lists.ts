@@ -26,7 +26,7 @@ function normOf(vector: Float32Array): number {
 }
 
 /** The rows that can be clustered. Under cosine only their direction counts. */
-function pointsOf(vectors: VectorStore, metric: Metric): Points & { readonly ordinals: Uint32Array } {
+function clusterablePoints(vectors: VectorStore, metric: Metric): Points & { readonly ordinals: Uint32Array } {
   const norms = Float64Array.from({ length: vectors.length }, (_, row) => normOf(vectors.at(row)));
   const isPlaced = (row: number): boolean => Number.isFinite(norms[row]) && (metric !== "cosine" || norms[row] > 0);
   const ordinals = Uint32Array.from(norms.keys()).filter(isPlaced);
@@ -38,13 +38,13 @@ function pointsOf(vectors: VectorStore, metric: Metric): Points & { readonly ord
 }
 
 /** A row is an outlier if it is this many times as far from its centroid as most rows are. Their share is capped. */
-const STRAY_DISTANCE = 1.5;
-const MAX_STRAYS = 0.03;
+const OUTLIER_DISTANCE = 1.5;
+const MAX_OUTLIER_SHARE = 0.03;
 
 /**
  * The points that their centroid represents badly: distant ones, and under dot the long vectors that win most searches.
  */
-function straysOf(points: Points, centroids: Float32Array, assigned: Uint32Array): number[] {
+function findOutliers(points: Points, centroids: Float32Array, assigned: Uint32Array): number[] {
   const { length, dimension } = points;
   const point = new Float32Array(dimension);
   const distances = Float32Array.from(assigned, (list, i) => {
@@ -53,7 +53,7 @@ function straysOf(points: Points, centroids: Float32Array, assigned: Uint32Array
     return normOf(point);
   });
   const sorted = distances.toSorted();
-  const cut = Math.max(STRAY_DISTANCE * sorted[length >> 1], sorted[Math.floor((1 - MAX_STRAYS) * length)]);
+  const cut = Math.max(OUTLIER_DISTANCE * sorted[length >> 1], sorted[Math.floor((1 - MAX_OUTLIER_SHARE) * length)]);
   return [...distances.keys()].filter((i) => distances[i] > cut);
 }
 
@@ -78,7 +78,7 @@ export async function buildLists(
   progress: (share: number) => Promise<void> | undefined,
 ): Promise<Lists> {
   const { length, dimension } = vectors;
-  const points = pointsOf(vectors, metric);
+  const points = clusterablePoints(vectors, metric);
   const isTrained = wanted instanceof Float32Array;
   const clusters = isTrained
     ? wanted.length / dimension
@@ -92,9 +92,9 @@ export async function buildLists(
 
   const trained = isTrained ? wanted : await train(points, clusters, pace);
   const assigned = await assign(points, trained, pace);
-  const strays = straysOf(points, trained, assigned);
-  for (const i of strays) assigned[i] = clusters;
-  const count = clusters + Math.sign(strays.length);
+  const outliers = findOutliers(points, trained, assigned);
+  for (const i of outliers) assigned[i] = clusters;
+  const count = clusters + Math.sign(outliers.length);
   const listOf = new Uint32Array(length).fill(count);
   for (const [i, list] of assigned.entries()) listOf[points.ordinals[i]] = list;
 

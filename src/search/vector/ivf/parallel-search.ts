@@ -17,7 +17,7 @@ const shared = memoized(
   (lists: Lists): SharedLists => ({ ...lists, centroids: lists.centroids.shared, vectors: lists.vectors.shared }),
 );
 
-const opened = memoized(
+const openedLists = memoized(
   (lists: SharedLists): Lists => ({
     ...lists,
     centroids: VectorStore.over(lists.centroids),
@@ -34,7 +34,7 @@ interface Query {
 export const SEARCH_TASK: Task<[SharedLists, Eligible], Query, Found> = {
   name: "search",
   async *run({ query, k, stop }, lists, eligible) {
-    yield { part: search(opened(lists), eligible, query, k, stop), moved: [] };
+    yield { part: search(openedLists(lists), eligible, query, k, stop), moved: [] };
   },
 };
 

@@ -46,7 +46,7 @@ export function eligibleIn(lists: Lists, parts: readonly { first: number; offset
  * A search tracks this many neighbours beyond its k, because they show sooner whether nearer rows are still being
  * found.
  */
-export const RUNNERS_UP = 30;
+export const EXTRA_NEIGHBOURS = 30;
 
 /** A search by tolerance ranks at least this many rows before it may stop. */
 const MIN_ROWS = 1000;
@@ -81,7 +81,7 @@ function nearestLists({ centroids, metric }: Lists, query: Float32Array): Uint32
 const EXPECTED_ROWS = 64;
 
 /** Whether the first of some lists hold under half of their share of the eligible rows. */
-function areRare(lists: Lists, { starts, ordinals }: Eligible, order: Uint32Array): boolean {
+function isMaskSparseNearQuery(lists: Lists, { starts, ordinals }: Eligible, order: Uint32Array): boolean {
   const share = ordinals.length / lists.ordinals.length;
   let expected = 0;
   let found = 0;
@@ -102,7 +102,7 @@ export interface Found {
 }
 
 /** One search, a list at a time. It probes the lists that have eligible rows, nearest first. */
-export class Probing {
+export class ListProber {
   /** The nearest rows so far, by ordinal. */
   readonly nearest: Nearest;
   probed = 0;
@@ -110,19 +110,19 @@ export class Probing {
   readonly #lists: Lists;
   readonly #eligible: Eligible;
   /** The number of eligible outliers, which every search ranks. */
-  #strays = 0;
+  #outliers = 0;
   /** Whether eligible rows are much rarer around the query than elsewhere. No calibration covers such a search. */
   isFar = false;
 
-  constructor(lists: Lists, eligible: Eligible, watched: number) {
-    this.nearest = new Nearest(watched);
+  constructor(lists: Lists, eligible: Eligible, heapSize: number) {
+    this.nearest = new Nearest(heapSize);
     this.#lists = lists;
     this.#eligible = eligible;
   }
 
   rank(start: number, end: number): void {
     const { positions, ordinals } = this.#eligible;
-    this.nearest.time = this.ranked + end - start - this.#strays;
+    this.nearest.time = this.ranked + end - start - this.#outliers;
     this.#lists.vectors.offer(this.nearest, this.#lists.metric, positions, ordinals, start, end);
     this.ranked += end - start;
   }
@@ -132,13 +132,13 @@ export class Probing {
     const { centroids } = this.#lists;
     const { starts, ordinals } = this.#eligible;
     const last = centroids.length - 1;
-    const strays = last >= 0 && Number.isNaN(centroids.at(last)[0]) ? last : -1;
-    this.#strays = strays === -1 ? 0 : starts[strays + 1] - starts[strays];
-    if (strays !== -1) this.rank(starts[strays], starts[strays + 1]);
+    const outliers = last >= 0 && Number.isNaN(centroids.at(last)[0]) ? last : -1;
+    this.#outliers = outliers === -1 ? 0 : starts[outliers + 1] - starts[outliers];
+    if (outliers !== -1) this.rank(starts[outliers], starts[outliers + 1]);
     const order = nearestLists(this.#lists, query);
-    this.isFar = areRare(this.#lists, this.#eligible, order);
+    this.isFar = isMaskSparseNearQuery(this.#lists, this.#eligible, order);
     for (const list of order) {
-      if (list === strays || starts[list] === starts[list + 1]) continue;
+      if (list === outliers || starts[list] === starts[list + 1]) continue;
       if (this.nearest.bound !== NULL_RANK && isEnough()) return;
       this.rank(starts[list], starts[list + 1]);
       this.probed++;
@@ -172,12 +172,12 @@ export type Stop = { readonly probes: number } | { readonly tolerance: number };
 export function search(lists: Lists, eligible: Eligible, query: Float32Array, k: number, stop: Stop): Found {
   const total = eligible.ordinals.length;
   const isExact = total <= Math.max(EXACT_ROWS, k) || ("tolerance" in stop && stop.tolerance === 0);
-  const probing = new Probing(lists, eligible, isExact || "probes" in stop ? k : k + RUNNERS_UP);
+  const prober = new ListProber(lists, eligible, isExact || "probes" in stop ? k : k + EXTRA_NEIGHBOURS);
   lists.vectors.aimAt(query);
-  if (isExact) probing.rank(0, total);
-  else if ("probes" in stop) probing.run(query, () => probing.probed >= stop.probes);
-  else probing.run(query, () => (probing.isFar ? probing.isSettled : probing.findRate <= stop.tolerance));
-  const { nearest, probed, ranked } = probing;
+  if (isExact) prober.rank(0, total);
+  else if ("probes" in stop) prober.run(query, () => prober.probed >= stop.probes);
+  else prober.run(query, () => (prober.isFar ? prober.isSettled : prober.findRate <= stop.tolerance));
+  const { nearest, probed, ranked } = prober;
   const { ids, ranks } = nearest.sorted();
   return { ordinals: ids.subarray(0, k), ranks: ranks.slice(0, k), probed: isExact ? null : probed, ranked };
 }

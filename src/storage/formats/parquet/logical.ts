@@ -2,7 +2,7 @@
 import * as arrow from "apache-arrow";
 import { bytesIn, viewOf } from "../../../columnar/arrow/data.ts";
 import { handleAt } from "../../../columnar/arrow/handle.ts";
-import { dataOf, gatherHandles, ownType } from "../../../columnar/arrow/opaque.ts";
+import { gatherHandles, makeArrowData, ownType } from "../../../columnar/arrow/opaque.ts";
 import { positionOf } from "../../../columnar/arrow/readable.ts";
 import { TIME_UNITS } from "../../../columnar/arrow/scalars.ts";
 import type { ArrowType } from "../../../columnar/arrow/types.ts";
@@ -123,21 +123,22 @@ export function logicalData(
 ): arrow.Data {
   const { type } = node;
   const { length, nullCount, nullBitmap, valueOffsets } = data;
-  if (!wanted || Arrow.isNull(type)) return dataOf({ type: new arrow.Null(), length });
+  if (!wanted || Arrow.isNull(type)) return makeArrowData({ type: new arrow.Null(), length });
   const isPresent: Presence = nullCount === 0 ? isReached : (row) => data.getValid(row) && isReached(row);
   const shared = { length, nullCount, nullBitmap, valueOffsets };
   if (node.leaf) {
     const own = leafType(node, wanted);
-    return dataOf({ ...shared, type: own, data: bytesIn(valuesOf(data, node, own, isPresent)) });
+    return makeArrowData({ ...shared, type: own, data: bytesIn(valuesOf(data, node, own, isPresent)) });
   }
   if (Arrow.isStruct(type)) {
     const types = fieldTypes(node, wanted);
     const children = node.children.map((child, i) => logicalData(data.children[i], child, types[i], isPresent));
-    return dataOf({ ...shared, type, children });
+    return makeArrowData({ ...shared, type, children });
   }
   const items = logicalData(data.children[0], node.children[0], elementOf(wanted) ?? wanted);
-  if (!Arrow.isFixedSizeList(type)) return dataOf({ ...shared, type, child: items });
+  if (!Arrow.isFixedSizeList(type)) return makeArrowData({ ...shared, type, child: items });
   // A vector is read from a plain list as well, and needs no padding.
-  if (wanted.kind !== "opaque") return dataOf({ ...shared, type: new arrow.List(type.valueField), child: items });
-  return dataOf({ ...shared, type, child: paddedItems(data, items, type.listSize, isPresent) });
+  if (wanted.kind !== "opaque")
+    return makeArrowData({ ...shared, type: new arrow.List(type.valueField), child: items });
+  return makeArrowData({ ...shared, type, child: paddedItems(data, items, type.listSize, isPresent) });
 }

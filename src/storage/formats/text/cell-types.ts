@@ -32,7 +32,7 @@ interface Tally {
   readonly first: string;
 }
 
-interface Verdict {
+interface InferredType {
   readonly type: DataType;
   readonly doubt?: string;
 }
@@ -129,7 +129,7 @@ export class CellTypes {
     return [...this.#tallies.keys()].filter((kind) => kinds.includes(kind));
   }
 
-  #doubt(kind: Tallied, why = ""): Verdict {
+  #doubt(kind: Tallied, why = ""): InferredType {
     return { type: STRING, doubt: `${this.#tallies.get(kind)?.first}${why}` };
   }
 
@@ -145,7 +145,7 @@ export class CellTypes {
     return !this.decimalMark && (this.has("pointOrGroup") || this.has("commaOrGroup"));
   }
 
-  #numberVerdict(): Verdict {
+  #numberVerdict(): InferredType {
     const mark = this.decimalMark;
     const [first, second] = this.#met(["point", "comma"]);
     const stray = mark ? this.#met([mark === "." ? "comma" : "point"])[0] : first && second;
@@ -161,7 +161,7 @@ export class CellTypes {
       : { type: STRING };
   }
 
-  #dateVerdict(): Verdict {
+  #dateVerdict(): InferredType {
     const [order, contrary] = this.#met(["dayFirst", "monthFirst"]);
     if (contrary) return this.#doubt(contrary, ", whose day and month are not in the column's order");
     if (!order && this.has("eitherFirst")) {
@@ -177,7 +177,7 @@ export class CellTypes {
   }
 
   /** The inferred type, with the reason if it is STRING only because the cells are ambiguous. */
-  get verdict(): Verdict {
+  get verdict(): InferredType {
     const [numbers, dates] = [this.#count(NUMBER_KINDS), this.#count(DATE_KINDS)];
     const others = numbers >= dates ? DATE_KINDS : NUMBER_KINDS;
     const [odd] = this.#met([...others, "boolean", "lookalike", "text"]);

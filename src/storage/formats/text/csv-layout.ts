@@ -31,7 +31,7 @@ interface Line {
   readonly source: string;
 }
 
-interface Reading {
+interface LayoutCandidate {
   readonly dialect: Dialect;
   /** From the header on. */
   readonly lines: readonly Line[];
@@ -116,7 +116,7 @@ function findHeader(lines: readonly Line[]): { start: number; rival?: Line } {
   return { start: 0, rival: mayBeTitle && !isOneColumn ? lines[start] : undefined };
 }
 
-function readingOf(text: string, dialect: Dialect, isLast: boolean, options: TextOptions): Reading {
+function evaluateLayout(text: string, dialect: Dialect, isLast: boolean, options: TextOptions): LayoutCandidate {
   const skipped = options.skipRows ?? 0;
   const rows = splitRows(text, dialect, isLast, skipped + SAMPLE_ROWS);
   const all = rows.data
@@ -133,7 +133,7 @@ function readingOf(text: string, dialect: Dialect, isLast: boolean, options: Tex
 const STATED = /^sep=(.)[,;]*(?:\r?\n|\r?$)/;
 
 /** Many programs write TSV with no quoting. A misplaced quote shows that, if the lines are regular without it. */
-function quoteOf(text: string, dialect: Dialect, isLast: boolean): string {
+function detectQuote(text: string, dialect: Dialect, isLast: boolean): string {
   if (dialect.delimiter !== "\t" || !text.includes('"')) return '"';
   const { errors, data } = splitRows(text, dialect, isLast);
   if (!errors.some(({ row = 0 }) => row < data.length)) return '"';
@@ -158,18 +158,23 @@ const doubt = (message: string, hint: string): RowlessError =>
   new RowlessError("bad-table", printable(message), { hint });
 
 /** Detects a file's separator, quoting and header. Undefined if the text has no row. */
-export function layoutOf(text: string, path: string, isLast: boolean, options: TextOptions): Layout | undefined {
+export function detectLayout(text: string, path: string, isLast: boolean, options: TextOptions): Layout | undefined {
   // A file that is called TSV may have been saved with another separator.
   const isCalledTsv = /\.tsv(?:\.gz)?$/i.test(path);
   const isTsv = isCalledTsv && (text.includes("\t") || !hasOtherSeparator(text));
   const stated = options.sep ?? STATED.exec(text)?.[1] ?? (isTsv ? "\t" : undefined);
   const unquoted = text.slice(0, 2 ** 20).replace(/"[^"]*(?:"|$)/g, "");
   const newline = unquoted.includes("\r") && !unquoted.includes("\n") ? "\r" : "\n";
-  const read = (delimiter: string): Reading => {
+  const read = (delimiter: string): LayoutCandidate => {
     const dialect = { delimiter, newline, quote: '"' } as const;
-    return readingOf(text, { ...dialect, quote: options.quote ?? quoteOf(text, dialect, isLast) }, isLast, options);
+    return evaluateLayout(
+      text,
+      { ...dialect, quote: options.quote ?? detectQuote(text, dialect, isLast) },
+      isLast,
+      options,
+    );
   };
-  const widthOf = ({ lines, rival }: Reading): number => (rival ?? lines[0])?.cells.length ?? 0;
+  const widthOf = ({ lines, rival }: LayoutCandidate): number => (rival ?? lines[0])?.cells.length ?? 0;
   const outsideQuotes = text.slice(0, 2 ** 16).replace(/(?<=^|[,;|\s])(?:"[^"]*")+/g, "");
   const candidates = Object.keys(DELIMITERS).filter((delimiter) => outsideQuotes.includes(delimiter));
   const [best = read(stated ?? ","), second] = (

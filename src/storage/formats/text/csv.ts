@@ -7,7 +7,7 @@ import { type DataType, nameKey } from "../../../expr/types.ts";
 import { distinctNames } from "../../../plan/distinct-names.ts";
 import type { TextOptions } from "../../../plan/text-options.ts";
 import { CellTypes, type Conventions, conventionsOf } from "./cell-types.ts";
-import { DELIMITERS, type Layout, layoutOf } from "./csv-layout.ts";
+import { DELIMITERS, detectLayout, type Layout } from "./csv-layout.ts";
 import { isBlank, type Row, splitRows } from "./csv-rows.ts";
 import { RegularRows } from "./regular-csv.ts";
 import {
@@ -47,7 +47,7 @@ class CsvParser implements TextParser<Row> {
 
   #layoutFrom(text: string, isLast: boolean): Layout | undefined {
     // Each name is a slice of the text, and would keep all of it alive.
-    const layout = structuredClone(layoutOf(text, this.#path, isLast, this.#options));
+    const layout = structuredClone(detectLayout(text, this.#path, isLast, this.#options));
     const conventions = { ...this.#conventions, mayGroupByPoint: layout?.delimiter === ";" };
     this.#columns = (layout?.header ?? []).map((name, i) => ({
       name: name.trim(),

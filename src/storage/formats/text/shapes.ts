@@ -190,10 +190,10 @@ export class Shape {
 }
 
 /** A value that its column's type does not hold. */
-export class Misfit extends Error {}
+export class TypeMismatch extends Error {}
 
-const misfit = (): never => {
-  throw new Misfit();
+const typeMismatch = (): never => {
+  throw new TypeMismatch();
 };
 
 const textOf = (value: unknown): string => (typeof value === "object" ? (stringify(value) ?? "") : String(value));
@@ -204,7 +204,7 @@ function structConverter({ fields }: StructType): (value: unknown) => Value {
   const exact = new Map(fields.map(({ name }, i) => [name, i]));
   const caseless = new Map(fields.map(({ name }, i) => [nameKey(name), i]));
   return (value) => {
-    if (!isRecord(value)) return misfit();
+    if (!isRecord(value)) return typeMismatch();
     const row = new Array<Value>(fields.length).fill(null);
     for (const name of Object.keys(value)) {
       const own = exact.get(name);
@@ -222,12 +222,14 @@ function presentConverter(type: DataType): (value: unknown) => Value {
     case "array": {
       const item = converterOf(type.element);
       return (value) =>
-        Array.isArray(value) || isTypedArray(value) ? Array.from(value as unknown[], (each) => item(each)) : misfit();
+        Array.isArray(value) || isTypedArray(value)
+          ? Array.from(value as unknown[], (each) => item(each))
+          : typeMismatch();
     }
     case "vector":
       return (value) => {
         const items = value as number[];
-        if (items.length !== type.dimension || !items.every?.((item) => typeof item === "number")) misfit();
+        if (items.length !== type.dimension || !items.every?.((item) => typeof item === "number")) typeMismatch();
         return type.element === "float" ? Float32Array.from(items) : Float64Array.from(items);
       };
     case "string":
@@ -240,13 +242,13 @@ function presentConverter(type: DataType): (value: unknown) => Value {
         if (isDate(value)) return BigInt(value.getTime()) * 1000n;
         if (value instanceof Uint8Array) return value;
         const text = textOf(value);
-        return parse(text) ?? (isNumeric(type) && MISSING.test(text) ? null : misfit());
+        return parse(text) ?? (isNumeric(type) && MISSING.test(text) ? null : typeMismatch());
       };
     }
   }
 }
 
-/** It throws a `Misfit`. A value of any other type is read from its text, as a cast would. */
+/** It throws a `TypeMismatch`. A value of any other type is read from its text, as a cast would. */
 export function converterOf(type: DataType): (value: unknown) => Value {
   const convert = presentConverter(type);
   return (value) => (value === null || value === undefined ? null : convert(value));

@@ -30,9 +30,9 @@ const MONTHS = "january february march april may june july august september octo
 const monthOf = (text: string): number =>
   Number(text) || MONTHS.findIndex((name) => text.length >= 3 && name.startsWith(text.toLowerCase())) + 1;
 
-type Parts = Partial<Record<"y" | "M" | "d" | "H" | "m" | "s" | "S" | "a" | "X", string>>;
+type DateParts = Partial<Record<"y" | "M" | "d" | "H" | "m" | "s" | "S" | "a" | "X", string>>;
 
-function isoOf({ y = "1970", M = "1", d = "1", H, m = "0", s = "0", S, a, X = "" }: Parts): string | undefined {
+function isoOf({ y = "1970", M = "1", d = "1", H, m = "0", s = "0", S, a, X = "" }: DateParts): string | undefined {
   const day = `${y.length === 2 ? `20${y}` : y}-${monthOf(M)}-${d}`;
   if (H === undefined) return day;
   // A timestamp keeps microseconds.

@@ -15,7 +15,7 @@ import { optionsKey, type TextOptions } from "../../../plan/text-options.ts";
 import { StampedCache } from "../../stores/stamped-cache.ts";
 import { errorInFile } from "../file-errors.ts";
 import type { DataFile, FileFormat, StoredColumn } from "../file-format.ts";
-import { converterOf, Misfit } from "./shapes.ts";
+import { converterOf, TypeMismatch } from "./shapes.ts";
 import { GROUP_BYTES, type TextReader, textReaderOf } from "./text-reader.ts";
 
 export interface Records<Record> {
@@ -96,7 +96,7 @@ interface Span {
   readonly rows: number;
 }
 
-interface Outline<Record> {
+interface FileScan<Record> {
   readonly parser: TextParser<Record>;
   /** None if the file is blank. */
   readonly columns: readonly TextColumn[];
@@ -109,11 +109,11 @@ async function recordsIn<Record>(span: Span, read: TextReader, parser: TextParse
 }
 
 /** `totalAt` is the start of the span whose last record is left out. */
-async function outlineOf<Record>(
+async function scanFile<Record>(
   file: ByteSource,
   newParser: () => TextParser<Record>,
   totalAt?: number,
-): Promise<Outline<Record>> {
+): Promise<FileScan<Record>> {
   const parser = newParser();
   const read = await textReaderOf(file);
   const spans: Span[] = [];
@@ -158,7 +158,7 @@ async function outlineOf<Record>(
     totalAt === undefined &&
     (await parser.endsInTotal?.(tail, () => recordsIn(last, read, parser), groups()))
   )
-    return outlineOf(file, newParser, last.start);
+    return scanFile(file, newParser, last.start);
   return { parser, columns: parser.columns(), spans };
 }
 
@@ -167,7 +167,7 @@ const byteOrderMarkIn = (head: Buffer): number => (head.toString() === "\ufeff" 
 
 function vectorIn<Record>(
   { records, lineOf }: Records<Record>,
-  { parser, columns }: Outline<Record>,
+  { parser, columns }: FileScan<Record>,
   { index, type }: StoredColumn,
   folder: TextParser<Record> | undefined,
 ): ColumnVector {
@@ -177,7 +177,7 @@ function vectorIn<Record>(
   try {
     for (const record of records) values.push(convert(get(record)));
   } catch (error) {
-    if (!(error instanceof Misfit)) throw error;
+    if (!(error instanceof TypeMismatch)) throw error;
     const value = clip(String(converterOf({ kind: "string" })(get(records[values.length]))));
     throw badLine(
       lineOf(values.length),
@@ -198,7 +198,7 @@ function regularVectors<Record>(
   try {
     return rows && columns.map(({ index, type }) => rows.vector(index, type));
   } catch (error) {
-    if (error instanceof Misfit) return undefined;
+    if (error instanceof TypeMismatch) return undefined;
     throw error;
   }
 }
@@ -214,17 +214,17 @@ export interface TextFormat extends FileFormat {
 }
 
 export function textFormat<Record>(newParser: (path: string, options: TextOptions) => TextParser<Record>): TextFormat {
-  const outlines = new StampedCache<Outline<Record>>(1024);
+  const outlines = new StampedCache<FileScan<Record>>(1024);
   // A table keeps each of its files open, so what a read leaves behind is kept here, for a few files in all.
   const readers = new StampedCache<TextReader>(8);
   const folders = new WeakMap<readonly TextFile[], Promise<TextParser<Record>>>();
   /** A filter's columns and the others are read one after the other, from the same records. */
   let last: { readonly span: Span; readonly records: Records<Record> } | undefined;
 
-  function cachedOutline(file: TextFile, options: TextOptions): Promise<Outline<Record>> {
+  function cachedOutline(file: TextFile, options: TextOptions): Promise<FileScan<Record>> {
     const { path = "", stamp } = file;
-    const make = (): Promise<Outline<Record>> =>
-      outlineOf(file, () => newParser(path, options)).catch((cause) =>
+    const make = (): Promise<FileScan<Record>> =>
+      scanFile(file, () => newParser(path, options)).catch((cause) =>
         Promise.reject(errorInFile(path, "a text", cause)),
       );
     return stamp === undefined ? make() : outlines.get(`${optionsKey(options)}${path}`, stamp, make);

@@ -12,7 +12,7 @@ import type { Bounded, Change, Fragment, NewRows } from "../../table.ts";
 import { allDeleted, rowsAt } from "../deletions.ts";
 import type { Add, DeletionVector } from "./actions.ts";
 import { ChangeFeed } from "./change-feed.ts";
-import { type Commit, removalOf } from "./commit.ts";
+import { type Commit, removeActionOf } from "./commit.ts";
 import { checkSameDefinition, conflict, type ReadSnapshot } from "./conflicts.ts";
 import { DataFiles } from "./data-files.ts";
 import { writeDeletions } from "./deletion-vector.ts";
@@ -102,7 +102,7 @@ export class RowChange implements PendingWrite {
     // A file from before row tracking is committed as a new one is, which gives it its row ids.
     const needsIds = (file: Add): boolean => assignsRowIds(this.#rules) && file.baseRowId == null;
     const actions = [
-      ...this.#touched.map(({ file }) => removalOf(file)),
+      ...this.#touched.map(({ file }) => removeActionOf(file)),
       ...withVectors.filter((file) => !needsIds(file)).map((add) => ({ add })),
       ...changeFiles.map((cdc) => ({ cdc })),
     ];

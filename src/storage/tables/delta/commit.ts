@@ -34,7 +34,7 @@ export function headOf(state: State): Head {
   return { version, protocol, metadata, latestTime, rowTracking: state.domain(ROW_TRACKING) };
 }
 
-export const removalOf = (file: Add, dataChange = true): object => ({
+export const removeActionOf = (file: Add, dataChange = true): object => ({
   remove: {
     path: file.path,
     deletionTimestamp: Date.now(),
@@ -48,7 +48,11 @@ export const removalOf = (file: Add, dataChange = true): object => ({
   },
 });
 
-async function infoOf(table: string, head: Head, { operation, parameters, isBlindAppend }: Commit): Promise<object> {
+async function commitInfoOf(
+  table: string,
+  head: Head,
+  { operation, parameters, isBlindAppend }: Commit,
+): Promise<object> {
   const timestamp = Date.now();
   return {
     inCommitTimestamp: hasCommitTimestamps(head)
@@ -79,7 +83,7 @@ export async function putCommit(
   const modificationTime = Math.max(Date.now(), head.latestTime + 1);
   const adds = added.map((file) => ({ ...file, modificationTime, dataChange }));
   const all = [
-    { commitInfo: await infoOf(table, head, commit) },
+    { commitInfo: await commitInfoOf(table, head, commit) },
     ...actions,
     ...addActions(table, head, head.version + 1, adds),
   ];

@@ -30,7 +30,7 @@ function decodeZ85(text: string): Buffer {
   return bytes;
 }
 
-function fileOf(table: string, { storageType, pathOrInlineDv: text }: DeletionVector): string {
+function deletionVectorPath(table: string, { storageType, pathOrInlineDv: text }: DeletionVector): string {
   if (storageType === "p") return localPath(table, text);
   if (storageType !== "u") throw new RangeError(`its storageType is ${clip(storageType)}`);
   const hex = decodeZ85(text.slice(-UUID_IN_Z85)).toString("hex");
@@ -40,13 +40,13 @@ function fileOf(table: string, { storageType, pathOrInlineDv: text }: DeletionVe
 
 /** Undefined for a vector that lies in the log itself. */
 export const vectorFileOf = (table: string, vector: DeletionVector): string | undefined =>
-  vector.storageType === "i" ? undefined : fileOf(table, vector);
+  vector.storageType === "i" ? undefined : deletionVectorPath(table, vector);
 
-async function payloadOf(table: string, vector: DeletionVector): Promise<Buffer> {
+async function readVectorBytes(table: string, vector: DeletionVector): Promise<Buffer> {
   const { sizeInBytes: size } = vector;
   if (vector.storageType === "i") return decodeZ85(vector.pathOrInlineDv).subarray(0, size);
   const start = vector.offset ?? 1;
-  const framed = await bytesOf(await openFile(fileOf(table, vector)), start, start + size + 8);
+  const framed = await bytesOf(await openFile(deletionVectorPath(table, vector)), start, start + size + 8);
   if (framed.length < size + 8 || framed.readUInt32BE() !== size)
     throw new RangeError("its size is not that in the log");
   const payload = framed.subarray(4, -4);
@@ -54,7 +54,7 @@ async function payloadOf(table: string, vector: DeletionVector): Promise<Buffer>
   return payload;
 }
 
-function offsetsIn(payload: Buffer, cardinality: number): Offsets | null {
+function decodeDeletedOffsets(payload: Buffer, cardinality: number): Offsets | null {
   if (payload.length < HEADER - 4 || payload.readUInt32LE() !== MAGIC)
     throw new RangeError("its magic number is wrong");
   const buckets = payload.readBigUInt64LE(4);
@@ -100,7 +100,7 @@ export async function writeDeletions(
     end += payload.length + 8;
     return { ...place, offset, sizeInBytes: payload.length, cardinality: bitmap.size };
   });
-  const path = fileOf(table, vectors[0]);
+  const path = deletionVectorPath(table, vectors[0]);
   await storeOf(path).put(path, [Buffer.concat(parts)]);
   return { path, vectors };
 }
@@ -108,7 +108,7 @@ export async function writeDeletions(
 /** The offsets that a deletion vector blocks. `file` is the data file that it belongs to. */
 export async function readDeletions(table: string, file: string, vector: DeletionVector): Promise<Offsets | null> {
   try {
-    return offsetsIn(await payloadOf(table, vector), vector.cardinality);
+    return decodeDeletedOffsets(await readVectorBytes(table, vector), vector.cardinality);
   } catch (cause) {
     if (!(cause instanceof RangeError)) throw cause;
     const message = `the deletion vector of ${join(table, file)} is damaged: ${cause.message}`;

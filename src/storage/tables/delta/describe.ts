@@ -13,7 +13,7 @@ import {
   DIMENSION,
   forbidsNulls,
   isDeltaType,
-  partsOf,
+  nestedDeltaTypes,
   physicalNameOf,
   primitiveOf,
   RAW_TYPE,
@@ -43,7 +43,7 @@ function parsed(json: unknown, revive?: (key: string, value: unknown) => unknown
 const NO_FIELDS = "struct<>";
 
 /** Names the valid Delta types that rowless lacks, so that the error can say which one a table uses. */
-function namingForeignTypes(_: string, value: unknown): unknown {
+function nameUnsupportedTypes(_: string, value: unknown): unknown {
   if (!isObject(value)) return value;
   if (value.type === "udt" && "sqlType" in value) return `user-defined ${value.class ?? value.pyClass}`;
   return value.type === "struct" && Array.isArray(value.fields) && value.fields.length === 0 ? NO_FIELDS : value;
@@ -52,7 +52,7 @@ function namingForeignTypes(_: string, value: unknown): unknown {
 /** Where a string stands in a type as Spark prints it. A field's name is followed by a colon, and so is never one. */
 const STRING_IN_RAW_TYPE = /(?<=^|[:<,] ?)(?:string|(var)?char\((\d+)\))(?=[,>]|$)/gi;
 
-const stringsIn = (type: DeltaType): number => partsOf(type).filter((part) => part === "string").length;
+const stringsIn = (type: DeltaType): number => nestedDeltaTypes(type).filter((part) => part === "string").length;
 
 type MapType = (key: DataType, value: DataType) => DataType;
 
@@ -76,7 +76,8 @@ class SchemaReader {
     if (keys.some((key) => key.startsWith("delta.identity.")))
       this.#refuse(path, "is an identity column (identityColumns)");
     if (keys.includes("delta.invariants")) this.#addInvariant(path, metadata["delta.invariants"]);
-    if (field.type !== VARIANT && partsOf(field.type).includes(VARIANT)) this.#refuse(path, "has a variant inside");
+    if (field.type !== VARIANT && nestedDeltaTypes(field.type).includes(VARIANT))
+      this.#refuse(path, "has a variant inside");
     const inherited = lengths.splice(0, stringsIn(field.type));
     const own = keys.includes(RAW_TYPE) ? this.#lengthsIn(String(metadata[RAW_TYPE]), field.type, path) : inherited;
     return { name: field.name, type: this.#type(field.type, path, own, metadata[DIMENSION]), notNull: !field.nullable };
@@ -125,13 +126,13 @@ class SchemaReader {
   }
 }
 
-function checksOf({ configuration }: Metadata): StoredCheck[] {
+function checkConstraintsOf({ configuration }: Metadata): StoredCheck[] {
   return Object.entries(configuration ?? {})
     .filter(([key]) => key.toLowerCase().startsWith(CONSTRAINT_PREFIX))
     .map(([key, sql]) => ({ name: key.slice(CONSTRAINT_PREFIX.length), sql: sql ?? "" }));
 }
 
-function partitionsOf({ partitionColumns }: Metadata, fields: readonly DeltaField[], table: string): string[] {
+function partitionColumnsOf({ partitionColumns }: Metadata, fields: readonly DeltaField[], table: string): string[] {
   return (partitionColumns ?? []).map((name) => {
     const field = fields.find((each) => nameKey(each.name) === nameKey(name));
     if (typeof field?.type === "string") return field.name;
@@ -141,18 +142,18 @@ function partitionsOf({ partitionColumns }: Metadata, fields: readonly DeltaFiel
 
 export async function describe(table: string, protocol: Protocol, metadata: Metadata): Promise<Description> {
   checkReadable(table, protocol, metadata);
-  const schema = metadata.schemaString ? parsed(metadata.schemaString, namingForeignTypes) : NO_FIELDS;
+  const schema = metadata.schemaString ? parsed(metadata.schemaString, nameUnsupportedTypes) : NO_FIELDS;
   if (schema === NO_FIELDS) throw new RowlessError("unsupported", `${printable(table)} has no columns yet`);
   if (!isDeltaType(schema) || typeof schema === "string" || schema.type !== "struct")
     throw damaged(logFolder(table), "has a malformed schemaString");
-  const hasMap = partsOf(schema).some((part) => typeof part !== "string" && part.type === "map");
+  const hasMap = nestedDeltaTypes(schema).some((part) => typeof part !== "string" && part.type === "map");
   const reader = new SchemaReader(
     table,
     hasMap ? (await import("../../../columnar/arrow/to.ts")).mapTypeOf : undefined,
   );
   const fields = schema.fields.map((field) => reader.field(field));
-  const partitionedBy = partitionsOf(metadata, schema.fields, table);
-  const checks = checksOf(metadata).concat(reader.invariants);
+  const partitionedBy = partitionColumnsOf(metadata, schema.fields, table);
+  const checks = checkConstraintsOf(metadata).concat(reader.invariants);
   const binary = fields.find(({ name, type }) => type.kind === "binary" && partitionedBy.includes(name));
   const columnMapping = columnMappingOf(protocol, metadata);
   const differsFromFiles = columnMapping !== "none" || metadata.schemaString?.includes('"delta.typeChanges"');
@@ -164,11 +165,11 @@ export async function describe(table: string, protocol: Protocol, metadata: Meta
   // A checkpoint may list the properties in another order.
   const sorted = checks.map(({ name, sql }) => `${name} ${sql}`).sort();
   // A list's SQL type does not say whether it may hold a null.
-  const strictLists = partsOf(schema).flatMap((part, i) =>
+  const strictLists = nestedDeltaTypes(schema).flatMap((part, i) =>
     typeof part !== "string" && part.type === "array" && part.containsNull === false ? i : [],
   );
   // A column that is dropped and added again keeps its name and type, and is another column.
-  const physical = partsOf(schema).flatMap((part) =>
+  const physical = nestedDeltaTypes(schema).flatMap((part) =>
     columnMapping !== "none" && typeof part !== "string" && part.type === "struct"
       ? part.fields.map((field) => physicalNameOf(field, table))
       : [],

@@ -18,7 +18,7 @@ import { partitionValueOf } from "./partitions.ts";
 import { decodedPath, localPath, logFolder } from "./paths.ts";
 import { withTableTypes } from "./physical-types.ts";
 import { boundsIn, parseStats, type Stats } from "./read-stats.ts";
-import { partsOf, physicalNameOf, VARIANT } from "./types.ts";
+import { nestedDeltaTypes, physicalNameOf, VARIANT } from "./types.ts";
 
 /** How a definition's fields are found in a table. */
 export interface FieldMapping {
@@ -53,7 +53,7 @@ export function fieldMappingOf(
   const declared = stored.map((field) => description.deltaFields[description.fields.indexOf(field)]);
   const widened = declared.flatMap(({ metadata }, i) => (metadata?.["delta.typeChanges"] ? i : []));
   const variants = new Map(
-    declared.flatMap(({ name, type }, i) => (partsOf(type).includes(VARIANT) ? [[i, name]] : [])),
+    declared.flatMap(({ name, type }, i) => (nestedDeltaTypes(type).includes(VARIANT) ? [[i, name]] : [])),
   );
   const { columnMapping } = description;
   const named = (all: readonly Field[], nameOf: Naming = (field) => physicalNameOf(field, table)): readonly Field[] =>

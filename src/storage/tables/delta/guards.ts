@@ -6,7 +6,7 @@ import { printable } from "../../../common/source.ts";
 import { printName } from "../../../expr/print-names.ts";
 import type { Value } from "../../../expr/types.ts";
 import { ERROR_CLASSES, type TableDefinition, turnsEmptyToNull } from "../../../plan/tables.ts";
-import { type DeltaField, type DeltaType, forbidsNulls, partsOf } from "./types.ts";
+import { type DeltaField, type DeltaType, forbidsNulls, nestedDeltaTypes } from "./types.ts";
 
 /** Whether a value that is not null has a null where its type forbids one. */
 function hasForbiddenNull(value: Value, type: DeltaType): boolean {
@@ -18,15 +18,15 @@ function hasForbiddenNull(value: Value, type: DeltaType): boolean {
   });
 }
 
-const partsOfVector = (vector: ColumnVector): readonly ColumnVector[] =>
+const nestedVectors = (vector: ColumnVector): readonly ColumnVector[] =>
   vector.form === "list" ? [vector.items] : vector.form === "struct" ? vector.fields : [];
 
 const mayHoldNulls = (vector: ColumnVector): boolean =>
-  partsOfVector(vector).some((part) => part.validity !== null || mayHoldNulls(part));
+  nestedVectors(vector).some((part) => part.validity !== null || mayHoldNulls(part));
 
 /** Whether a type has a list that forbids some null in it. */
 export const hasStrictList = (type: DeltaType): boolean =>
-  partsOf(type).some((part) => typeof part !== "string" && part.type === "array" && forbidsNulls(part));
+  nestedDeltaTypes(type).some((part) => typeof part !== "string" && part.type === "array" && forbidsNulls(part));
 
 function firstRow(vector: ColumnVector, test: (value: Value) => boolean): number {
   const read = readerOf(vector);
@@ -64,7 +64,7 @@ const emptyPartitionGuard =
     throw violation(message, `put nullif(${printName(name)}, '') beneath the checks`);
   };
 
-export async function* guarded<Rows extends Batch>(
+export async function* withWriteChecks<Rows extends Batch>(
   batches: AsyncIterable<Rows>,
   definition: TableDefinition,
   stored: readonly DeltaField[],

@@ -13,7 +13,7 @@ import { commitPath } from "./paths.ts";
 import { retentionOf } from "./settings.ts";
 
 /** Undefined if the commit has been cleaned. */
-async function actionsOf(table: string, version: number): Promise<Action[] | undefined> {
+async function readCommitActions(table: string, version: number): Promise<Action[] | undefined> {
   const path = commitPath(table, version);
   const contents = await storeOf(path).get(path, "commit");
   return contents && parseCommit(decodeText(contents.bytes, path, "commit"), path);
@@ -38,7 +38,7 @@ async function isHidden(log: DeltaLog, version: number, commit: Commit, startedA
   // A later commit may have undone this one's work, and a checkpoint may have dropped the tombstone since.
   let laterCommits = 0;
   for (const later of await commitVersionsIn(log.table)) {
-    const actions = later > version && later <= newest && (await actionsOf(log.table, later));
+    const actions = later > version && later <= newest && (await readCommitActions(log.table, later));
     if (!actions) continue;
     laterCommits++;
     const undone = actions.flatMap(({ add, remove }) => (added ? remove : add) ?? []);
@@ -46,7 +46,7 @@ async function isHidden(log: DeltaLog, version: number, commit: Commit, startedA
   }
   if (laterCommits === newest - version) return true;
   const keepsTombstones = retentionOf(metadata, "delta.deletedFileRetentionDuration") > Date.now() - startedAt;
-  if (keepsTombstones && (await actionsOf(log.table, version))) return true;
+  if (keepsTombstones && (await readCommitActions(log.table, version))) return true;
   throw new Error("the log was cleaned before the commit could be confirmed");
 }
 

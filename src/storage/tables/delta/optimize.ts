@@ -5,7 +5,7 @@ import { noOffsets } from "../../../mask/offsets.ts";
 import type { Fragment } from "../../table.ts";
 import { rowsAt } from "../deletions.ts";
 import type { Add } from "./actions.ts";
-import { removalOf } from "./commit.ts";
+import { removeActionOf } from "./commit.ts";
 import { checkSameDefinition, conflict, type ReadSnapshot } from "./conflicts.ts";
 import { DataFiles } from "./data-files.ts";
 import type { Description } from "./describe.ts";
@@ -20,7 +20,7 @@ import { type PendingWrite, transact } from "./transaction.ts";
  * The positions of the files to compact: those with deleted rows, and small ones that can be merged with another. A
  * file that another writer has clustered keeps its order.
  */
-function chosenAmong(files: readonly Add[], fileBytes: number): number[] {
+function chooseFilesToCompact(files: readonly Add[], fileBytes: number): number[] {
   const partitions = new Map<string, number[]>();
   for (const [id, { size, deletionVector, partitionValues, clusteringProvider }] of files.entries()) {
     if (clusteringProvider || (size >= fileBytes / 2 && !deletionVector)) continue;
@@ -56,7 +56,7 @@ export async function compact(
   const { table } = log;
   const live = delta?.files ?? [];
   const fileBytes = fileBytesOf(rules.metadata);
-  const chosen = chosenAmong(live, fileBytes);
+  const chosen = chooseFilesToCompact(live, fileBytes);
   const ids = new RowIds(table, rules, live);
   const files = new DataFiles(table, rules.description, fileBytes, { extra: ids.fields });
   let added: NewFile[] = [];
@@ -73,7 +73,7 @@ export async function compact(
         operation: "OPTIMIZE",
         dataChange: false,
         added,
-        actions: chosen.map((id) => removalOf(live[id], false)),
+        actions: chosen.map((id) => removeActionOf(live[id], false)),
       };
     },
     check(state) {

@@ -2,7 +2,7 @@
 
 import type { Add } from "./actions.ts";
 import { DeltaLog } from "./log.ts";
-import { decodedPath, isRoundabout, pathIfLocal } from "./paths.ts";
+import { decodedPath, needsNormalizing, pathIfLocal } from "./paths.ts";
 
 /** By a state's list of live files, which is the same array until they change. */
 const known = new WeakMap<readonly Add[], readonly string[]>();
@@ -16,7 +16,7 @@ export async function outsideFiles(table: string): Promise<readonly string[]> {
     state
       .actions()
       .flatMap(({ add, remove }) => (add ?? remove)?.path ?? [])
-      .filter((uri) => isRoundabout(decodedPath(uri)))
+      .filter((uri) => needsNormalizing(decodedPath(uri)))
       .map((uri) => pathIfLocal(table, uri) ?? uri);
   known.set(state.files, files);
   return files;

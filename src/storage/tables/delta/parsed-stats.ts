@@ -22,14 +22,14 @@ import { parseStats } from "./read-stats.ts";
 import { boundJson, UNBOUNDED } from "./write-stats.ts";
 
 /** Undefined if a bound cannot be spelt. A typed bound may be cut just as one in JSON may, so it reads back the same. */
-function spelt(value: Value, type: DataType, side: "min" | "max"): string | undefined {
+function boundToJson(value: Value, type: DataType, side: "min" | "max"): string | undefined {
   if (type.kind === "timestamp" && type.unit === "ns")
-    return spelt(divideFloor(value as bigint, 1000n), { ...type, unit: "us" }, side);
+    return boundToJson(divideFloor(value as bigint, 1000n), { ...type, unit: "us" }, side);
   if (type.kind !== "struct") return boundJson(value, type, side);
   const members = type.fields.flatMap(({ name, type: inner }, i) => {
     const part = (value as readonly Value[])[i];
     if (part === null || (inner.kind !== "struct" && UNBOUNDED.includes(inner.kind))) return [];
-    return [[JSON.stringify(name), spelt(part, inner, name === "maxValues" ? "max" : side)]];
+    return [[JSON.stringify(name), boundToJson(part, inner, name === "maxValues" ? "max" : side)]];
   });
   return members.some(([, json]) => json === undefined)
     ? undefined
@@ -38,7 +38,7 @@ function spelt(value: Value, type: DataType, side: "min" | "max"): string | unde
 
 function statsIn(parsed: readonly Value[], type: StructType): string | undefined {
   const withoutBounds = parsed.map((value, i) => (/^m(?:in|ax)Values$/.test(type.fields[i].name) ? null : value));
-  return spelt(parsed, type, "min") ?? spelt(withoutBounds, type, "min");
+  return boundToJson(parsed, type, "min") ?? boundToJson(withoutBounds, type, "min");
 }
 
 /** For each row of a checkpoint, its typed statistics as JSON. */

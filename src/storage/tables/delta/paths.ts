@@ -37,7 +37,7 @@ export function localPath(table: string, uri: string): string {
 }
 
 /** Whether a path is absolute, or has an empty, `.` or `..` segment. */
-export const isRoundabout = (path: string): boolean => /^\/|:\/|\/\/|(?:^|\/)\.\.?\//.test(path);
+export const needsNormalizing = (path: string): boolean => /^\/|:\/|\/\/|(?:^|\/)\.\.?\//.test(path);
 
 /**
  * Gives each file one name, however the log spells its path. A file inside the table is named relative to it.
@@ -47,7 +47,7 @@ export function canonicalNames(table: string, resolved: string): (uri: string) =
   const roots = [resolve(table) + sep, resolved + sep];
   return (uri) => {
     const decoded = decodedPath(uri);
-    const path = isRoundabout(decoded) ? pathIfLocal(table, uri) : undefined;
+    const path = needsNormalizing(decoded) ? pathIfLocal(table, uri) : undefined;
     if (path === undefined) return decoded;
     const root = roots.find((each) => path.startsWith(each)) ?? "";
     return path.slice(root.length).replaceAll(sep, "/");

@@ -5,7 +5,7 @@
 
 import { isUtf8 } from "node:buffer";
 import { fromArrow } from "../../../columnar/arrow/from.ts";
-import { dataOf } from "../../../columnar/arrow/opaque.ts";
+import { makeArrowData } from "../../../columnar/arrow/opaque.ts";
 import { canReadAs, positionOf } from "../../../columnar/arrow/readable.ts";
 import { arrowTypeOf, toArrow } from "../../../columnar/arrow/to.ts";
 import { entryTypesOf, typeOf } from "../../../columnar/arrow/types.ts";
@@ -20,7 +20,7 @@ import type { OpenFile } from "../../formats/data-file.ts";
 import type { StoredColumn, StoredGroup } from "../../formats/file-format.ts";
 
 /** Whether each value of the stored type either converts exactly to the table's type, or is detectably invalid. */
-function standsFor(stored: DataType, wanted: DataType): boolean {
+function isStoredFormOf(stored: DataType, wanted: DataType): boolean {
   switch (wanted.kind) {
     case "string":
       return stored.kind === "binary";
@@ -45,7 +45,7 @@ function typeToRead(stored: DataType, wanted: DataType): DataType {
   if (from && to) return from.every((type, i) => canReadAs(type, typeToRead(type, to[i]), true)) ? stored : wanted;
   if (stored.kind === "array" && wanted.kind === "array")
     return { ...wanted, element: typeToRead(stored.element, wanted.element) };
-  if (stored.kind !== "struct" || wanted.kind !== "struct") return standsFor(stored, wanted) ? stored : wanted;
+  if (stored.kind !== "struct" || wanted.kind !== "struct") return isStoredFormOf(stored, wanted) ? stored : wanted;
   const fields = wanted.fields.map((field, i) => {
     const found = stored.fields[positionOf(stored.fields, wanted.fields, i)];
     return found ? { ...field, type: typeToRead(found.type, field.type) } : field;
@@ -60,7 +60,7 @@ function checkIsText({ offsets, data, validity, length }: BytesVector): void {
 }
 
 /** A map is opaque, so one whose keys or values have changed is taken apart in Arrow and put together again. */
-function convertedMap(vector: ColumnVector, type: DataType, entryTypes: readonly DataType[]): ColumnVector {
+function convertMap(vector: ColumnVector, type: DataType, entryTypes: readonly DataType[]): ColumnVector {
   const {
     length,
     nullCount,
@@ -72,21 +72,21 @@ function convertedMap(vector: ColumnVector, type: DataType, entryTypes: readonly
   const pair = map.children[0].type;
   const children = entries.children.map((data, i) => {
     const read = fromArrow(data, typeToRead(typeOf(data.type), entryTypes[i]));
-    return toArrow(converted(read, entryTypes[i]), pair.children[i].type);
+    return toArrow(convertToTableType(read, entryTypes[i]), pair.children[i].type);
   });
-  const child = dataOf({ type: pair, length: entries.length, nullCount: 0, children });
-  return fromArrow(dataOf({ type: map, length, nullCount, nullBitmap, valueOffsets, child }), type);
+  const child = makeArrowData({ type: pair, length: entries.length, nullCount: 0, children });
+  return fromArrow(makeArrowData({ type: map, length, nullCount, nullBitmap, valueOffsets, child }), type);
 }
 
-function converted(vector: ColumnVector, type: DataType): ColumnVector {
+function convertToTableType(vector: ColumnVector, type: DataType): ColumnVector {
   if (sameType(vector.type, type)) return vector;
   const entryTypes = entryTypesOf(type);
-  if (entryTypes) return convertedMap(vector, type, entryTypes);
+  if (entryTypes) return convertMap(vector, type, entryTypes);
   const { length, validity } = vector;
   if (vector.form === "list" && type.kind === "array")
-    return listVector(type, vector.offsets, converted(vector.items, type.element), validity);
+    return listVector(type, vector.offsets, convertToTableType(vector.items, type.element), validity);
   if (vector.form === "struct" && type.kind === "struct") {
-    const fields = vector.fields.map((field, i) => converted(field, type.fields[i].type));
+    const fields = vector.fields.map((field, i) => convertToTableType(field, type.fields[i].type));
     return structVector(type, length, fields, validity);
   }
   if (vector.form === "bytes" && type.kind === "string") checkIsText(vector);
@@ -130,7 +130,7 @@ export function withTableTypes(
       length: group.length,
       bounds: (column) => (typesToRead.has(column.index) ? undefined : group.bounds?.(column)),
       read: async (columns) =>
-        (await group.read(columns.map(asStored))).map((vector, i) => converted(vector, columns[i].type)),
+        (await group.read(columns.map(asStored))).map((vector, i) => convertToTableType(vector, columns[i].type)),
     }),
   );
   return { ...file, fields, groups };

@@ -44,7 +44,7 @@ function narrow(value: unknown): void {
 }
 
 /** The rest of rowless knows statistics only as JSON. */
-async function spellStats(rows: readonly Record<string, unknown>[], path: string): Promise<void> {
+async function convertParsedStats(rows: readonly Record<string, unknown>[], path: string): Promise<void> {
   const adds = rows.map(({ add }) => add as Record<string, unknown> | null | undefined);
   const isTypedOnly = adds.some((add) => add?.stats_parsed && !add.stats);
   const spelt = isTypedOnly ? await (await import("./parsed-stats.ts")).parsedStatsIn(path) : [];
@@ -62,7 +62,7 @@ async function verifyPages(bytes: ArrayBuffer, path: string): Promise<void> {
   if (!(await passChecksums(file, chunks))) throw damaged(path, "has a page that is malformed or fails its checksum");
 }
 
-async function actionsIn(path: string): Promise<Action[]> {
+async function readCheckpointActions(path: string): Promise<Action[]> {
   if (path.endsWith(".json")) return parseCommit(decodeText(await bytesAt(path, "commit"), path, "commit"), path);
   const bytes = await (await openFile(path)).arrayBuffer();
   try {
@@ -73,7 +73,7 @@ async function actionsIn(path: string): Promise<Action[]> {
     const columns = [...ACTION_NAMES, ...OTHER_ACTIONS].filter((name) => stored.includes(name));
     if (columns.length === 0) throw new RangeError("it has no actions");
     const rows = await parquetReadObjects({ file, metadata, columns, compressors });
-    await spellStats(rows, path);
+    await convertParsedStats(rows, path);
     rows.forEach(narrow);
     return rows.map((row) => checkedAction(row, path));
   } catch (cause) {
@@ -83,13 +83,14 @@ async function actionsIn(path: string): Promise<Action[]> {
 
 /** The actions in one part of a checkpoint. One of the V2 form, which may have a classic name, lists its files in sidecars. */
 export async function readCheckpoint(path: string, logFolder: string): Promise<Action[]> {
-  const actions: (Action & { readonly sidecar?: { readonly path?: unknown } | null })[] = await actionsIn(path);
+  const actions: (Action & { readonly sidecar?: { readonly path?: unknown } | null })[] =
+    await readCheckpointActions(path);
   const all = [actions];
   for (const { sidecar } of actions) {
     if (!sidecar) continue;
     if (typeof sidecar.path !== "string") throw damaged(path, "has a malformed sidecar action");
     // The protocol keeps every sidecar in this one folder, however its path is spelt.
-    all.push(await actionsIn(join(logFolder, "_sidecars", posix.basename(decodedPath(sidecar.path)))));
+    all.push(await readCheckpointActions(join(logFolder, "_sidecars", posix.basename(decodedPath(sidecar.path)))));
   }
   return all.flat();
 }

@@ -20,7 +20,7 @@ import { createTable, createTableWithRows, newTableOf, tableExists } from "./cre
 import { type Description, describe } from "./describe.ts";
 import type { FileAppender, FileWriter } from "./file-writer.ts";
 import { boundsOfFile, fieldMappingOf, fragmentMaker } from "./fragments.ts";
-import { guarded } from "./guards.ts";
+import { withWriteChecks } from "./guards.ts";
 import { versionAtTime } from "./history.ts";
 import { DeltaLog } from "./log.ts";
 import { parseStats } from "./read-stats.ts";
@@ -38,18 +38,18 @@ async function tableSchemaOf(table: string, { protocol, metadata }: State): Prom
   return { protocol, metadata, description };
 }
 
-async function schemaOf(table: string, state: State): Promise<StoredSchema> {
+async function storedSchemaOf(table: string, state: State): Promise<StoredSchema> {
   const { hasDeletions } = state;
   return { ...(await tableSchemaOf(table, state)).description, hasDeletions };
 }
 
 export const deltaSchema = async (table: string): Promise<StoredSchema> =>
-  schemaOf(table, await DeltaLog.of(table).existing());
+  storedSchemaOf(table, await DeltaLog.of(table).existing());
 
 export async function deltaSchemaAsOf(table: string, when: AsOf): Promise<StoredSchema & { readonly version: number }> {
   const log = DeltaLog.of(table);
   const version = when.kind === "version" ? when.value : await versionAtTime(log, when.value);
-  return { ...(await schemaOf(table, await log.at(version))), version };
+  return { ...(await storedSchemaOf(table, await log.at(version))), version };
 }
 
 /** Writers must record statistics for clustering keys, and rowless writes none for a nested field. */
@@ -60,7 +60,7 @@ const clustersByNestedField = (state: State): boolean =>
 
 export async function deltaSchemaIfAny(table: string): Promise<StoredSchema | undefined> {
   const state = await DeltaLog.of(table).latest();
-  return state && { ...(await schemaOf(table, state)), isEmpty: state.files.length === 0 };
+  return state && { ...(await storedSchemaOf(table, state)), isEmpty: state.files.length === 0 };
 }
 
 /** What a table's next commit does besides changing rows. */
@@ -128,7 +128,8 @@ export class DeltaTable implements VersionedTable, MaintainableTable, FileAppend
     let files: InstanceType<typeof DataFiles> | undefined;
     const write: FileWriter["write"] = async (description, fileBytes) => {
       files = new DataFiles(this.#log.table, description, fileBytes);
-      for await (const batch of guarded(batches, this.#definition, description.deltaFields)) await files.add(batch);
+      for await (const batch of withWriteChecks(batches, this.#definition, description.deltaFields))
+        await files.add(batch);
       return files.finish();
     };
     await this.appendFiles({ write, discard: async () => files?.discard() }, beforeCommit, read);
@@ -138,7 +139,7 @@ export class DeltaTable implements VersionedTable, MaintainableTable, FileAppend
     const { RowChange } = await import("./change.ts");
     const { table } = this.#log;
     const rules = await this.#readSnapshot();
-    const added = guarded(change.added, this.#definition, rules.description.deltaFields);
+    const added = withWriteChecks(change.added, this.#definition, rules.description.deltaFields);
     const mapping = fieldMappingOf(this.#definition, table, rules.description);
     const target = { snapshot, boundsOf: (file: Add) => boundsOfFile(file, mapping) };
     await transact(

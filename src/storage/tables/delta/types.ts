@@ -64,15 +64,18 @@ export function isDeltaType(type: unknown, depth = 0): type is DeltaType {
 }
 
 /** A type and all that are nested in it, depth first. */
-export function partsOf(type: DeltaType): DeltaType[] {
+export function nestedDeltaTypes(type: DeltaType): DeltaType[] {
   if (typeof type === "string") return [type];
-  if (type.type === "struct") return [type, ...type.fields.flatMap((field) => partsOf(field.type))];
-  return [type, ...(type.type === "array" ? [type.elementType] : [type.keyType, type.valueType]).flatMap(partsOf)];
+  if (type.type === "struct") return [type, ...type.fields.flatMap((field) => nestedDeltaTypes(field.type))];
+  return [
+    type,
+    ...(type.type === "array" ? [type.elementType] : [type.keyType, type.valueType]).flatMap(nestedDeltaTypes),
+  ];
 }
 
 /** Whether it says of some list, map or field in it that a null is not allowed. */
 export const forbidsNulls = (type: DeltaType): boolean =>
-  partsOf(type).some((part) => {
+  nestedDeltaTypes(type).some((part) => {
     if (typeof part === "string") return false;
     if (part.type === "struct") return part.fields.some(({ nullable }) => !nullable);
     return (part.type === "array" ? part.containsNull : part.valueContainsNull) === false;

@@ -34,7 +34,7 @@ function retainedHours({ metadata }: State, asked: number | null): number {
 }
 
 /** Some file systems ignore case and Unicode composition. Comparing names without them can only keep more files. */
-const folded = (name: string): string => name.replaceAll(sep, "/").normalize().toLowerCase();
+const foldName = (name: string): string => name.replaceAll(sep, "/").normalize().toLowerCase();
 
 /** The files that are live, or were removed at the cutoff or later. */
 function neededNames(table: string, state: State, cutoff: number): Set<string> {
@@ -42,9 +42,9 @@ function neededNames(table: string, state: State, cutoff: number): Set<string> {
   for (const { add, remove } of state.actions()) {
     const file = add ?? ((remove?.deletionTimestamp ?? Infinity) >= cutoff ? remove : undefined);
     if (!file) continue;
-    names.add(folded(state.nameOf(file.path)));
+    names.add(foldName(state.nameOf(file.path)));
     const vector = file.deletionVector && vectorFileOf(table, file.deletionVector);
-    if (vector) names.add(folded(relative(table, vector)));
+    if (vector) names.add(foldName(relative(table, vector)));
   }
   return names;
 }
@@ -52,7 +52,7 @@ function neededNames(table: string, state: State, cutoff: number): Set<string> {
 /** Only what a Delta writer makes is ever removed, so no link is followed and a user's own notes stay. */
 const WRITTEN_BY_DELTA = /\.parquet$|^deletion_vector_.*\.bin$/;
 
-async function* filesIn(table: string, folder: string): AsyncGenerator<string> {
+async function* listRemovableFiles(table: string, folder: string): AsyncGenerator<string> {
   const entries = await storeOf(table).list(join(table, folder));
   // Another table may lie inside this one's folder.
   if (folder !== "" && entries.some(({ name }) => name === "_delta_log")) return;
@@ -60,7 +60,7 @@ async function* filesIn(table: string, folder: string): AsyncGenerator<string> {
     const path = folder === "" ? name : `${folder}/${name}`;
     const isDeltas = isFolder && (path === "_change_data" || name.includes("="));
     if (isLink || (isHidden(name) && !isDeltas) || path === "metadata") continue;
-    if (isFolder) yield* filesIn(table, path);
+    if (isFolder) yield* listRemovableFiles(table, path);
     else if (WRITTEN_BY_DELTA.test(name)) yield path;
   }
 }
@@ -76,7 +76,7 @@ function unneededAmong(names: readonly string[], table: string, state: State, cu
   const neededElsewhere = new Set(
     [...needed].filter((name) => /^\/|^\.\.\/|:\//.test(name)).map((name) => name.split("/").at(-1)),
   );
-  return names.filter((name) => !needed.has(folded(name)) && !neededElsewhere.has(folded(name).split("/").at(-1)));
+  return names.filter((name) => !needed.has(foldName(name)) && !neededElsewhere.has(foldName(name).split("/").at(-1)));
 }
 
 /**
@@ -110,7 +110,7 @@ export async function vacuum(log: DeltaLog, hours: number | null, isDryRun: bool
   const { table } = log;
   const startedAt = Date.now();
   const found: string[] = [];
-  for await (const name of filesIn(table, "")) found.push(name);
+  for await (const name of listRemovableFiles(table, "")) found.push(name);
   // The log is read after the listing, so that a file which was committed meanwhile is known.
   const state = await log.existing();
   checkWritable(table, state);

@@ -2,7 +2,7 @@
 
 import { basename, dirname } from "node:path";
 import * as arrow from "apache-arrow";
-import { dataOf } from "../../../columnar/arrow/opaque.ts";
+import { makeArrowData } from "../../../columnar/arrow/opaque.ts";
 import { arrowTypeOf, toArrow } from "../../../columnar/arrow/to.ts";
 import { isObjectPath, join } from "../../../common/paths.ts";
 import { withWasm } from "../../formats/parquet/wasm.ts";
@@ -62,10 +62,10 @@ const NEVER_NULL = new Set(["partitionValues", "options", "configuration", "part
 function nested(rows: readonly (readonly unknown[])[], type: arrow.DataType): Record<string, unknown> {
   const valueOffsets = new Int32Array(rows.length + 1);
   for (const [i, { length }] of rows.entries()) valueOffsets[i + 1] = valueOffsets[i] + length;
-  return { valueOffsets, child: columnOf(rows.flat(), type.children[0].type) };
+  return { valueOffsets, child: buildArrowColumn(rows.flat(), type.children[0].type) };
 }
 
-function buffersOf(values: readonly unknown[], type: arrow.DataType): Record<string, unknown> {
+function checkpointBuffers(values: readonly unknown[], type: arrow.DataType): Record<string, unknown> {
   if (type === names)
     return nested(
       values.map((list) => (Array.isArray(list) ? list : [])),
@@ -78,11 +78,11 @@ function buffersOf(values: readonly unknown[], type: arrow.DataType): Record<str
     );
   const field = (name: string): unknown[] =>
     values.map((row) => (isObject(row) ? (row[name] ?? (NEVER_NULL.has(name) ? [] : null)) : null));
-  return { children: type.children.map((child) => columnOf(field(child.name), child.type)) };
+  return { children: type.children.map((child) => buildArrowColumn(field(child.name), child.type)) };
 }
 
 /** Arrow's builders for nested types go a value at a time, and take ten times as long. */
-function columnOf(values: readonly unknown[], type: arrow.DataType): arrow.Data {
+function buildArrowColumn(values: readonly unknown[], type: arrow.DataType): arrow.Data {
   if (type === long)
     return arrow.vectorFromArray(
       values.map((value) => (value === null ? null : BigInt(value as number))),
@@ -90,7 +90,7 @@ function columnOf(values: readonly unknown[], type: arrow.DataType): arrow.Data 
     ).data[0];
   if (!type.children) return arrow.vectorFromArray(values, type).data[0];
   const nullBitmap = arrow.util.packBools(values.map((value) => value !== null));
-  return arrow.makeData({ type, length: values.length, nullBitmap, ...buffersOf(values, type) });
+  return arrow.makeData({ type, length: values.length, nullBitmap, ...checkpointBuffers(values, type) });
 }
 
 /** The column of `add` actions, with its statistics in the forms that the table asks for. */
@@ -100,7 +100,7 @@ async function addColumn(
   adds: readonly (Add | null)[],
   type: arrow.DataType,
 ): Promise<arrow.Data> {
-  const plain = columnOf(adds, type);
+  const plain = buildArrowColumn(adds, type);
   const keepsJson = isOn(metadata, "delta.checkpoint.writeStatsAsJson", true);
   if (keepsJson && !isOn(metadata, "delta.checkpoint.writeStatsAsStruct")) return plain;
   const columns = type.children.flatMap(({ name }, i): [string, arrow.Data][] =>
@@ -108,7 +108,7 @@ async function addColumn(
   );
   for (const [name, vector] of parsedColumns(await describe(table, protocol, metadata), adds))
     columns.push([name, toArrow(vector, arrowTypeOf(vector.type))]);
-  return dataOf({
+  return makeArrowData({
     type: struct(Object.fromEntries(columns.map(([name, data]) => [name, data.type]))),
     length: adds.length,
     nullBitmap: plain.nullBitmap,
@@ -133,7 +133,9 @@ export async function writeCheckpoint(
   for (const { name, type } of COLUMNS) {
     const values = actions.map((action) => action[name as keyof Action] ?? null);
     columns[name] =
-      name === "add" ? await addColumn(table, configured, values as (Add | null)[], type) : columnOf(values, type);
+      name === "add"
+        ? await addColumn(table, configured, values as (Add | null)[], type)
+        : buildArrowColumn(values, type);
   }
   const fields = fieldsOf(Object.fromEntries(Object.entries(columns).map(([name, data]) => [name, data.type])));
   const rows = arrow.makeData({

@@ -17,7 +17,7 @@ import { partitionValues } from "./folder.ts";
 import { dataFiles } from "./location.ts";
 
 /** What is kept of a file for as long as it does not change. */
-interface Known {
+interface CachedFile {
   readonly file: StoredFile;
   readonly identity: FragmentIdentity;
   opened?: Promise<OpenFile>;
@@ -36,11 +36,11 @@ function namedByPosition(file: OpenFile, wanted: readonly Field[]): OpenFile {
 }
 
 export function fileTable({ name, fields, options }: TableDefinition, location: string, format: FileFormatName): Table {
-  let known = new Map<string, Known>();
+  let known = new Map<string, CachedFile>();
   /** How one text file is read can depend on the others, as with a decimal comma. */
   let folder: readonly StoredFile[] = [];
 
-  function open(entry: Known): Promise<OpenFile> {
+  function open(entry: CachedFile): Promise<OpenFile> {
     entry.opened ??= openDataFile(entry.file, format, options, folder).catch((error) => {
       entry.opened = undefined;
       throw error;
@@ -49,7 +49,7 @@ export function fileTable({ name, fields, options }: TableDefinition, location: 
   }
 
   /** A field that no file has is a mistake in the declaration, and not a column of nulls. */
-  async function checkStored(wanted: readonly Field[], entries: readonly Known[]): Promise<void> {
+  async function checkStored(wanted: readonly Field[], entries: readonly CachedFile[]): Promise<void> {
     let missing = wanted;
     const stored = new Map<string, string>();
     for (const entry of entries) {
@@ -65,7 +65,7 @@ export function fileTable({ name, fields, options }: TableDefinition, location: 
   async function snapshot(): Promise<Snapshot> {
     const paths = await dataFiles(location);
     const isFile = paths[0] === location;
-    const entries = (await Promise.all(paths.map(openFile))).map((file): Known => {
+    const entries = (await Promise.all(paths.map(openFile))).map((file): CachedFile => {
       const before = known.get(file.path);
       if (before?.file.stamp === file.stamp) return before;
       const fileName = isFile ? basename(location) : relative(location, file.path).replaceAll(sep, "/");

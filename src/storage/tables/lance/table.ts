@@ -47,7 +47,7 @@ function storedNames({ name: table, fields }: TableDefinition, stored: readonly 
 type ReadLive = (fields: readonly number[], start: number, addresses: BigUint64Array) => Promise<ColumnVector[]>;
 
 /** `addresses` are those of a fragment's live rows, the first of which is the `start`-th of the dataset. */
-function groupsOf(addresses: BigUint64Array, start: number, readLive: ReadLive): RowGroup[] {
+function lanceRowGroups(addresses: BigUint64Array, start: number, readLive: ReadLive): RowGroup[] {
   const words = wordsOf(addresses);
   const offsetAt = (i: number): number => words[2 * i] >>> 0;
   const groups: RowGroup[] = [];
@@ -72,13 +72,17 @@ function groupsOf(addresses: BigUint64Array, start: number, readLive: ReadLive):
  * A fragment is known by its data files, because a dataset may use an id again after an overwrite. Columns that are
  * added or dropped bring or take files, and move no row. The first release's masks recorded `born` instead.
  */
-function identityOf({ id, files, physicalRows }: ManifestFragment, liveRows: number, born: string): FragmentIdentity {
+function lanceFragmentIdentity(
+  { id, files, physicalRows }: ManifestFragment,
+  liveRows: number,
+  born: string,
+): FragmentIdentity {
   const [version, ...others] = files.map(({ path }) => path);
   const deletions = physicalRows > liveRows ? physicalRows - liveRows : undefined;
   return { name: `fragment-${id}`, version, aliases: [...others, born], deletions };
 }
 
-async function snapshotOf(
+async function lanceSnapshot(
   dataset: Dataset,
   manifest: Manifest,
   definition: TableDefinition,
@@ -108,7 +112,7 @@ async function snapshotOf(
     const id = words[2 * start + 1] >>> 0;
     while (end < all.length && words[2 * end + 1] >>> 0 === id) end++;
     const addresses = all.subarray(start, end);
-    const groups = groupsOf(addresses, start, readLive);
+    const groups = lanceRowGroups(addresses, start, readLive);
     const listed = manifest.fragments.get(id);
     if (!listed?.files.length) throw new Error(`its manifest lists no data file for fragment ${id}`);
     const isWhole = addresses.length === listed.physicalRows;
@@ -116,7 +120,7 @@ async function snapshotOf(
     const deleted = live ? complement(live) : null;
     fragments.push({
       id,
-      identity: identityOf(listed, addresses.length, born),
+      identity: lanceFragmentIdentity(listed, addresses.length, born),
       bounds: () => undefined,
       deleted: async () => deleted,
       rowGroups: async () => groups,
@@ -140,7 +144,7 @@ export function lanceTable(definition: TableDefinition, location: string): Table
         const born = `${ino}-${birthtimeMs}`;
         const key = `${born}-${manifest.hash}`;
         if (last?.key !== key)
-          last = { key, snapshot: await snapshotOf(dataset, manifest, definition, location, born) };
+          last = { key, snapshot: await lanceSnapshot(dataset, manifest, definition, location, born) };
         return last.snapshot;
       }),
   };

@@ -2,7 +2,7 @@
 import { isAscii, isUtf8 } from "node:buffer";
 import * as arrow from "apache-arrow";
 import { bytesIn, check, unlessAllValid } from "../../../../columnar/arrow/data.ts";
-import { dataOf } from "../../../../columnar/arrow/opaque.ts";
+import { makeArrowData } from "../../../../columnar/arrow/opaque.ts";
 import type { Strings } from "../../../../columnar/copy.ts";
 import { allNull, countNulls, isValid, setValid, type Validity } from "../../../../columnar/validity.ts";
 import type { Element } from "../elements.ts";
@@ -137,7 +137,7 @@ export function leafData(node: SchemaNode, values: PlainValues, slots: Slots): a
   const shared = sharedOf(slots);
   if (values.form === "strings") {
     if (arrow.DataType.isUtf8(node.type)) checkIsText(values);
-    return dataOf({
+    return makeArrowData({
       ...shared,
       type: new arrow.Binary(),
       valueOffsets: spacedOffsets(values.offsets, slots),
@@ -146,7 +146,7 @@ export function leafData(node: SchemaNode, values: PlainValues, slots: Slots): a
   }
   const bytes = spacedBytes(values.bytes, widthOf(element) as number, slots);
   const type = element.physical === PHYSICAL.int96 ? new arrow.FixedSizeBinary(INT96_BYTES) : physicalType(element);
-  return dataOf({ ...shared, type, data: element.physical === PHYSICAL.boolean ? bitsOf(bytes) : bytes });
+  return makeArrowData({ ...shared, type, data: element.physical === PHYSICAL.boolean ? bitsOf(bytes) : bytes });
 }
 
 const sharedOf = ({ length, validity }: Slots): Record<string, unknown> => ({
@@ -175,11 +175,11 @@ export function assemble(column: SchemaNode, leaves: readonly LeafRows[]): arrow
         children.every(({ length }) => length === slots.length),
         "the fields of a struct differ in length",
       );
-      return dataOf({ ...sharedOf(slots), type: node.type, children });
+      return makeArrowData({ ...sharedOf(slots), type: node.type, children });
     }
     const valueOffsets = listOffsets(rows, depth, inner, slots.length);
     const type = new arrow.List(node.children[0].field);
-    return dataOf({ ...sharedOf(slots), type, valueOffsets, child: children[0] });
+    return makeArrowData({ ...sharedOf(slots), type, valueOffsets, child: children[0] });
   }
   return dataAt(column, TOP);
 }
