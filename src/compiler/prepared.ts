@@ -3,7 +3,7 @@
 import { RowlessError } from "../common/errors.ts";
 import { formatOf, isRemote } from "../plan/formats.ts";
 import { isYetToBeCreated } from "../plan/tables.ts";
-import { indexesStamp } from "../search/vector/ivf/header.ts";
+import { indexesStamp } from "../search/index-folder.ts";
 import { revisedSchemaAt } from "../storage/schema.ts";
 import { Parameters } from "./bind/expr/parameters.ts";
 import type { Compilation } from "./compilation.ts";

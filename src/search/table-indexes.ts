@@ -6,8 +6,9 @@ import { nameKey } from "../expr/types.ts";
 import { isSameVersion } from "../mask/identity.ts";
 import { stampOf, storeOf } from "../storage/stores/index.ts";
 import type { Fragment, Snapshot } from "../storage/table.ts";
+import { indexPath } from "./index-folder.ts";
 import { type Index, loadIndex, saveIndex } from "./vector/ivf/file.ts";
-import { indexPath, storedIndexes, unusableIndexWarning } from "./vector/ivf/header.ts";
+import { storedIndexes, unusableIndexWarning } from "./vector/ivf/header.ts";
 
 /** A fragment whose rows are all in the index, with the ordinals from `first` on. */
 export interface Covered {

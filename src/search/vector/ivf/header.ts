@@ -3,17 +3,14 @@
  * than that. `docs/vector-search.md` gives the whole format.
  */
 
-import { createHash } from "node:crypto";
-import { basename, dirname } from "node:path";
 import { bytesOf } from "../../../common/byte-source.ts";
 import { messageOf } from "../../../common/errors.ts";
-import { join } from "../../../common/paths.ts";
 import { printable } from "../../../common/source.ts";
-import { nameKey } from "../../../expr/types.ts";
 import { type FragmentIdentity, isIdentity } from "../../../mask/identity.ts";
 import { METRICS, type Metric } from "../../../plan/indexes.ts";
-import { entryAt, openFile, stampOf, storeOf } from "../../../storage/stores/index.ts";
+import { openFile } from "../../../storage/stores/index.ts";
 import type { StoredFile } from "../../../storage/stores/store.ts";
+import { indexPath, listIndexFiles } from "../../index-folder.ts";
 
 export interface CoveredFile extends FragmentIdentity {
   readonly rows: number;
@@ -38,36 +35,6 @@ export interface IndexHeader {
 const MAGIC = "ROWLSIVF";
 const VERSION = 1;
 const PREAMBLE = 16;
-const EXTENSION = ".ivf";
-const MAX_NAME_LENGTH = 200;
-
-/** A text that differs whenever an index of the table has been made, rebuilt or dropped. */
-export async function indexesStamp(location: string): Promise<string> {
-  const paths = await indexFilesIn(await indexFolder(location));
-  const stamps = await Promise.all(paths.map(stampOf));
-  return JSON.stringify([paths, stamps]);
-}
-
-/** Other engines skip a name that starts with `_`. A table that is one file shares the folder beside it. */
-async function indexFolder(location: string): Promise<string> {
-  const isFile = (await entryAt(location))?.isFolder === false;
-  return isFile ? join(dirname(location), "_rowless", basename(location)) : join(location, "_rowless");
-}
-
-async function indexFilesIn(folder: string): Promise<string[]> {
-  const names = (await storeOf(folder).list(folder)).map(({ name }) => name);
-  return names
-    .filter((name) => name.endsWith(EXTENSION))
-    .sort()
-    .map((name) => join(folder, name));
-}
-
-/** An index's name is a user's text, and must not become a path. */
-export async function indexPath(location: string, name: string): Promise<string> {
-  const safe = nameKey(name).replace(/[^a-z0-9_]/g, (unit) => `%${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
-  const short = safe.length > MAX_NAME_LENGTH ? `-${createHash("sha256").update(safe).digest("hex")}` : safe;
-  return join(await indexFolder(location), short + EXTENSION);
-}
 
 export function encodeHeader(header: IndexHeader): Buffer {
   const json = Buffer.from(JSON.stringify(header));
@@ -117,7 +84,7 @@ export const unusableIndexWarning = (path: string, cause: unknown): string =>
 /** The indexes that are saved with a table, by file name. One that cannot be read is left out, with a warning. */
 export async function storedIndexes(location: string, warn?: (message: string) => void): Promise<IndexHeader[]> {
   const headers: IndexHeader[] = [];
-  for (const path of await indexFilesIn(await indexFolder(location))) {
+  for (const path of await listIndexFiles(location)) {
     try {
       const { header } = await readHeader(await openFile(path));
       if ((await indexPath(location, header.name)) !== path) throw new RangeError("its header has another name");

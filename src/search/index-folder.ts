@@ -1,0 +1,38 @@
+/** Where a table's indexes are stored: one file for each, in a folder named `_rowless`. */
+import { createHash } from "node:crypto";
+import { basename, dirname } from "node:path";
+import { join } from "../common/paths.ts";
+import { nameKey } from "../expr/types.ts";
+import { entryAt, stampOf, storeOf } from "../storage/stores/index.ts";
+
+const EXTENSION = ".ivf";
+const MAX_NAME_LENGTH = 200;
+
+/** A text that differs whenever an index of the table has been made, rebuilt or dropped. */
+export async function indexesStamp(location: string): Promise<string> {
+  const paths = await listIndexFiles(location);
+  const stamps = await Promise.all(paths.map(stampOf));
+  return JSON.stringify([paths, stamps]);
+}
+
+/** Other engines skip a name that starts with `_`. A table that is one file shares the folder beside it. */
+async function indexFolder(location: string): Promise<string> {
+  const isFile = (await entryAt(location))?.isFolder === false;
+  return isFile ? join(dirname(location), "_rowless", basename(location)) : join(location, "_rowless");
+}
+
+export async function listIndexFiles(location: string): Promise<string[]> {
+  const folder = await indexFolder(location);
+  const names = (await storeOf(folder).list(folder)).map(({ name }) => name);
+  return names
+    .filter((name) => name.endsWith(EXTENSION))
+    .sort()
+    .map((name) => join(folder, name));
+}
+
+/** An index's name is a user's text, and must not become a path. */
+export async function indexPath(location: string, name: string): Promise<string> {
+  const safe = nameKey(name).replace(/[^a-z0-9_]/g, (unit) => `%${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
+  const short = safe.length > MAX_NAME_LENGTH ? `-${createHash("sha256").update(safe).digest("hex")}` : safe;
+  return join(await indexFolder(location), short + EXTENSION);
+}
