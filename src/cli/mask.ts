@@ -6,10 +6,10 @@ import { counted, grouped } from "../common/source.ts";
 import { type Compilation, compile } from "../compiler/index.ts";
 import { countOf, FRAGMENT_ROWS, type Offsets } from "../mask/address-set.ts";
 import { parseAddressList } from "../mask/files/address-list.ts";
-import { formOf } from "../mask/files/read.ts";
+import { maskFormOf } from "../mask/files/read.ts";
 import { isOpenEnded } from "../mask/offsets.ts";
 import type { MaskParts } from "../mask/parts.ts";
-import { partsOf, RowMask } from "../mask/row-mask.ts";
+import { maskPartsOf, RowMask } from "../mask/row-mask.ts";
 import { backticked } from "../plan/print/stored-check.ts";
 import { shown } from "../report/screen.ts";
 import { readMaskFile, writeMaskFile } from "../storage/formats/mask.ts";
@@ -36,7 +36,7 @@ function summaryOf({ mode, set }: MaskParts): string {
 
 async function save(mask: RowMask, path: string): Promise<void> {
   await writeMaskFile(path, mask);
-  process.stderr.write(`wrote ${shown(path)}: ${summaryOf(partsOf(mask))}\n`);
+  process.stderr.write(`wrote ${shown(path)}: ${summaryOf(maskPartsOf(mask))}\n`);
 }
 
 async function selectedBy(compilation: Compilation, output: string): Promise<RowMask> {
@@ -73,7 +73,7 @@ function rowsText(offsets: Offsets | undefined): string {
 }
 
 export async function show(path: string): Promise<void> {
-  const parts = partsOf(await readMaskFile(path));
+  const parts = maskPartsOf(await readMaskFile(path));
   const { set, binding } = parts;
   const files = new Map(binding?.fragments.map(({ id, name }) => [id, shown(name)]));
   const ids = [...new Set([...set.keys(), ...files.keys()])].sort((a, b) => a - b);
@@ -95,6 +95,6 @@ export async function combine(how: "and" | "or" | "not", paths: string[], { outp
   if (how === "not") mask = mask.not();
   else for (const path of paths.slice(1)) mask = mask[how](await readMaskFile(path));
   await save(mask, output);
-  if (partsOf(mask).binding && formOf(output) !== "arrow")
+  if (maskPartsOf(mask).binding && maskFormOf(output) !== "arrow")
     warn(`${output} is bound to no table; only a *.arrow file keeps the binding`);
 }

@@ -11,7 +11,7 @@ import type { MaskParts } from "./parts.ts";
 
 // These two reach the private fields without adding to the class's public face.
 /** @internal */
-export let partsOf: (mask: RowMask) => MaskParts;
+export let maskPartsOf: (mask: RowMask) => MaskParts;
 /** @internal */
 export let maskOf: (parts: MaskParts) => RowMask;
 
@@ -26,7 +26,12 @@ export class RowMask {
   readonly #isFromLance: boolean;
 
   static {
-    partsOf = (mask) => ({ mode: mask.#mode, set: mask.#set, binding: mask.#binding, isFromLance: mask.#isFromLance });
+    maskPartsOf = (mask) => ({
+      mode: mask.#mode,
+      set: mask.#set,
+      binding: mask.#binding,
+      isFromLance: mask.#isFromLance,
+    });
     maskOf = ({ mode, set, binding, isFromLance }) => new RowMask(mode, set, binding, isFromLance);
   }
 
@@ -97,7 +102,7 @@ export class RowMask {
   /** The rows that both select. It is a block mask only if both are. */
   and(other: RowMask): RowMask {
     refuseSurplus("mask.and", arguments, 1);
-    const { ours, theirs, binding } = alignFragmentIds(partsOf(this), partsOf(checkedMask(other)));
+    const { ours, theirs, binding } = alignFragmentIds(maskPartsOf(this), maskPartsOf(checkedMask(other)));
     const combined = (mode: "allow" | "block", set: AddressSet): RowMask =>
       new RowMask(mode, set, binding, this.#isFromLance || other.#isFromLance);
     if (this.#mode === "allow")
@@ -131,7 +136,7 @@ export class RowMask {
    */
   async serialize(): Promise<Uint8Array> {
     refuseSurplus("mask.serialize", arguments, 0);
-    const bytes = (await loadArrowCodec()).encodeArrowMask(partsOf(this));
+    const bytes = (await loadArrowCodec()).encodeArrowMask(maskPartsOf(this));
     checkLimit("maskFile", bytes.length);
     return bytes;
   }

@@ -27,7 +27,7 @@ import {
   type Change,
   isVersioned,
   isWritable,
-  type Reads,
+  type ReadSet,
   type Snapshot,
   type Table,
   type Txn,
@@ -79,7 +79,7 @@ interface Overrides extends Partial<Pick<ExecutionContext, "metrics" | "userFunc
   readonly exact?: boolean;
 }
 
-const readsOf = (plan: Write, { snapshots, parameter }: Inputs): Reads => ({
+const readsOf = (plan: Write, { snapshots, parameter }: Inputs): ReadSet => ({
   snapshots: [...snapshots.values()],
   fileTest: () => readerTest(plan, parameter),
 });

@@ -17,7 +17,7 @@ export interface Table {
  */
 export interface WritableTable extends Table {
   /** Adds all of the batches or, if the stream throws, none. */
-  append(batches: AsyncIterable<Batch>, beforeCommit?: () => void, read?: Reads): Promise<void>;
+  append(batches: AsyncIterable<Batch>, beforeCommit?: () => void, read?: ReadSet): Promise<void>;
   /** Removes some rows of `target` and adds others. */
   change(change: Change, target: Snapshot, beforeCommit: () => void): Promise<void>;
 }
@@ -48,7 +48,7 @@ export const isVersioned = (table: Table): table is VersionedTable => "withTrans
 export const isMaintainable = (table: Table): table is MaintainableTable => "vacuum" in table;
 
 /** What the rows of an insert are computed from. */
-export interface Reads {
+export interface ReadSet {
   readonly snapshots: readonly Snapshot[];
   /** Which files of the target the insert would read. It is asked only if one of the snapshots is the target's. */
   fileTest(): Promise<Change["mayRead"]>;

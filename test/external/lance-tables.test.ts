@@ -5,7 +5,7 @@ import { join, resolve } from "node:path";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { Rowless, RowMask } from "../../src/index.ts";
-import { maskOf, partsOf } from "../../src/mask/row-mask.ts";
+import { maskOf, maskPartsOf } from "../../src/mask/row-mask.ts";
 import { footprintOf, overlap } from "../../src/storage/tables/overlap.ts";
 import { folderWith } from "../support/command.ts";
 import { failure } from "../support/failure.ts";
@@ -132,7 +132,7 @@ test("a mask of the first release knows a dataset by its folder", async () => {
   const { path, db } = await datasetOf(1, 2);
   const { ino, birthtimeMs } = statSync(join(path, "_versions"));
   const fragments = [{ id: 0, name: "fragment-0", version: `${ino}-${birthtimeMs}` }];
-  const mask = maskOf({ ...partsOf(RowMask.allow([0])), binding: { table: "t", fragments, pinned: false } });
+  const mask = maskOf({ ...maskPartsOf(RowMask.allow([0])), binding: { table: "t", fragments, pinned: false } });
   assert.equal(await idsUnder(db, mask), [1]);
   rmSync(path, { recursive: true });
   cpSync((await datasetOf(2, 1)).path, path, { recursive: true });

@@ -2,7 +2,7 @@ import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { bitsOf } from "../../src/backends/sql/bits.ts";
 import { rowsOf } from "../../src/columnar/values.ts";
-import { partsOf, RowMask } from "../../src/mask/row-mask.ts";
+import { maskPartsOf, RowMask } from "../../src/mask/row-mask.ts";
 import { inProcess } from "../support/command.ts";
 
 const printed = (text: string, ...flags: string[]) =>
@@ -46,7 +46,7 @@ test("what has no Spark SQL is refused", async () => {
 
 test("the words of a set hold exactly its addresses, and a whole fragment takes none", async () => {
   const addresses = [0n, 31n, 32n, 63n, 64n, 2n ** 24n, 2n ** 32n - 1n, (70n << 32n) | 5n, 2n ** 63n - 1n];
-  const { set } = partsOf(RowMask.allow(addresses));
+  const { set } = maskPartsOf(RowMask.allow(addresses));
   const whole = { bitmap: set.get(70).bitmap.clone(), inverted: true };
   const listed: bigint[] = [];
   const { inverted } = await bitsOf([...set, [2 ** 31 - 2, whole]], async (_, batches) => {

@@ -2,13 +2,13 @@
 
 import { extname } from "node:path";
 import { decodeText } from "../../common/files.ts";
-import { maskOf, partsOf, RowMask } from "../row-mask.ts";
+import { maskOf, maskPartsOf, RowMask } from "../row-mask.ts";
 import { parseAddressList } from "./address-list.ts";
 import { decodeSet, readFragmentEntries } from "./lance-bytes.ts";
 
 export type MaskForm = "arrow" | "list" | "lance";
 
-export function formOf(path: string): MaskForm {
+export function maskFormOf(path: string): MaskForm {
   const extension = extname(path).toLowerCase();
   if (extension === ".arrow") return "arrow";
   return extension === ".txt" || extension === ".csv" ? "list" : "lance";
@@ -19,7 +19,7 @@ const decodeAddressList = (bytes: Uint8Array, path: string): BigUint64Array =>
 
 /** The rows that the file selects. Only the Arrow form can hold a block set or a binding. */
 export async function decodeMaskFile(bytes: Uint8Array, path: string): Promise<RowMask> {
-  switch (formOf(path)) {
+  switch (maskFormOf(path)) {
     case "arrow":
       return maskOf(await (await import("./arrow.ts")).decodeArrowMask(bytes, path));
     case "list":
@@ -31,8 +31,8 @@ export async function decodeMaskFile(bytes: Uint8Array, path: string): Promise<R
 
 /** Throws unless the file is a whole mask. For a list or Lance's form it builds no bitmap. */
 export async function checkMaskBytes(bytes: Uint8Array, path: string): Promise<{ readonly isBound: boolean }> {
-  const form = formOf(path);
-  if (form === "arrow") return { isBound: partsOf(await decodeMaskFile(bytes, path)).binding?.pinned === false };
+  const form = maskFormOf(path);
+  if (form === "arrow") return { isBound: maskPartsOf(await decodeMaskFile(bytes, path)).binding?.pinned === false };
   if (form === "list") decodeAddressList(bytes, path);
   else readFragmentEntries(bytes, path);
   return { isBound: false };

@@ -4,8 +4,8 @@ import { checkLimit } from "../../common/limits.ts";
 import { printable } from "../../common/source.ts";
 import type { AddressSet } from "../address-set.ts";
 import { isOpenEnded } from "../offsets.ts";
-import { partsOf, type RowMask } from "../row-mask.ts";
-import { formOf } from "./read.ts";
+import { maskPartsOf, type RowMask } from "../row-mask.ts";
+import { maskFormOf } from "./read.ts";
 
 const LINES_PER_CHUNK = 65_536;
 
@@ -37,8 +37,8 @@ function encodeAddressList(set: AddressSet, path: string): Uint8Array {
 
 /** The bytes select the rows that the mask does. Only the Arrow form keeps a binding. */
 export async function encodeMaskFile(mask: RowMask, path: string): Promise<Uint8Array> {
-  const form = formOf(path);
-  const parts = partsOf(mask);
+  const form = maskFormOf(path);
+  const parts = maskPartsOf(mask);
   if (form === "arrow") return (await import("./arrow.ts")).encodeArrowMask(parts);
   if (mask.mode === "block")
     throw new RowlessError("usage", `${printable(path)} cannot hold the mask: it selects all rows but some`, {

@@ -7,7 +7,7 @@ import { type AddressSet, countOf, FRAGMENT_ROWS, intersect } from "../../mask/a
 import { remapFragmentIds } from "../../mask/binding.ts";
 import { countIn, isOpenEnded } from "../../mask/offsets.ts";
 import type { MaskParts } from "../../mask/parts.ts";
-import { partsOf, RowMask } from "../../mask/row-mask.ts";
+import { maskPartsOf, RowMask } from "../../mask/row-mask.ts";
 import type { TableDefinition } from "../../plan/tables.ts";
 import { readMaskFile } from "../../storage/formats/mask.ts";
 import type { Fragment, Snapshot } from "../../storage/table.ts";
@@ -157,7 +157,7 @@ export async function loadSets(
   const notes = new Set<string>();
   const topics = new Set<string>();
   for (const set of sets) {
-    const given = partsOf(await maskFor(set, sources, files));
+    const given = maskPartsOf(await maskFor(set, sources, files));
     const versions = [...sources.snapshots].filter(([{ name }]) => name === set.table);
     const snapshots = versions.map(([, snapshot]) => snapshot);
     const [snapshot] = snapshots;

@@ -1,6 +1,6 @@
 /** What an append needs of whoever writes its data files. */
 
-import type { Reads, Table } from "../../table.ts";
+import type { ReadSet, Table } from "../../table.ts";
 import type { Add } from "./actions.ts";
 import type { Description } from "./describe.ts";
 
@@ -16,7 +16,7 @@ export interface FileWriter {
 
 export interface FileAppender extends Table {
   /** As `WritableTable.append`, but commits data files that the writer makes, as another engine's does. */
-  appendFiles(writer: FileWriter, beforeCommit?: () => void, read?: Reads): Promise<void>;
+  appendFiles(writer: FileWriter, beforeCommit?: () => void, read?: ReadSet): Promise<void>;
 }
 
 export const acceptsFiles = (table: Table): table is FileAppender => "appendFiles" in table;

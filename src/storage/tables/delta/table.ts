@@ -4,7 +4,7 @@ import type { Batch } from "../../../columnar/vector.ts";
 import { RowlessError } from "../../../common/errors.ts";
 import { clip, printable } from "../../../common/source.ts";
 import type { AsOf, StoredSchema, TableDefinition } from "../../../plan/tables.ts";
-import type { Change, Fragment, MaintainableTable, Reads, Snapshot, Txn, VersionedTable } from "../../table.ts";
+import type { Change, Fragment, MaintainableTable, ReadSet, Snapshot, Txn, VersionedTable } from "../../table.ts";
 import type { Add, Metadata, Protocol } from "./actions.ts";
 import {
   checkNoConflict,
@@ -123,7 +123,7 @@ export class DeltaTable implements VersionedTable, MaintainableTable, FileAppend
     return this.#last;
   }
 
-  async append(batches: AsyncIterable<Batch>, beforeCommit?: () => void, read?: Reads): Promise<void> {
+  async append(batches: AsyncIterable<Batch>, beforeCommit?: () => void, read?: ReadSet): Promise<void> {
     const { DataFiles } = await import("./data-files.ts");
     let files: InstanceType<typeof DataFiles> | undefined;
     const write: FileWriter["write"] = async (description, fileBytes) => {
@@ -164,7 +164,7 @@ export class DeltaTable implements VersionedTable, MaintainableTable, FileAppend
     await (await import("./properties.ts")).commitProperties(this.#log, properties);
   }
 
-  async appendFiles(files: FileWriter, beforeCommit?: () => void, read?: Reads): Promise<void> {
+  async appendFiles(files: FileWriter, beforeCommit?: () => void, read?: ReadSet): Promise<void> {
     const { table } = this.#log;
     const { creates, txn } = this.#next;
     // An empty table may be filled, but by one statement only.
@@ -220,7 +220,7 @@ export class DeltaTable implements VersionedTable, MaintainableTable, FileAppend
     return { ...rules, folderId, startedAt: Date.now(), vacuumCutoff, txn: this.#next.txn };
   }
 
-  async #ownReads({ folderId, description }: ReadSnapshot, read: Reads | undefined): Promise<OwnReads> {
+  async #ownReads({ folderId, description }: ReadSnapshot, read: ReadSet | undefined): Promise<OwnReads> {
     const snapshots: (readonly Add[])[] = [];
     // The table may have been read under another name, or by another path.
     const sources: readonly DeltaSnapshot[] = read?.snapshots ?? [];
