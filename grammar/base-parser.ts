@@ -47,7 +47,7 @@ export abstract class BaseParser extends EmbeddedActionsParser {
       maxLookahead: 1,
       lookaheadStrategy: new LazyLookahead({ maxLookahead: 1 }),
       skipValidations: !validate,
-      // There is no recovery, so the first fault is thrown from where its message is asked for.
+      // The parser does not recover, so it throws the first error as soon as chevrotain asks for a message.
       errorMessageProvider: {
         buildMismatchTokenMessage: ({ expected }) =>
           this.fail(expected === EOF ? "nothing more" : (expected.LABEL as string), keywordsAmong([expected])),
@@ -55,7 +55,7 @@ export abstract class BaseParser extends EmbeddedActionsParser {
           this.fail(customUserDescription as string, keywordsAmong(expectedPathsPerAlt.flat(2))),
         buildEarlyExitMessage: ({ customUserDescription, expectedIterationPaths }) =>
           this.fail(customUserDescription as string, keywordsAmong(expectedIterationPaths.flat())),
-        // Asked for while a fault unwinds the stack. The entry rules consume EOF themselves.
+        // chevrotain asks for this message while an error unwinds the stack. The entry rules consume EOF themselves.
         buildNotAllInputParsedMessage: () => "",
       },
     });
@@ -93,14 +93,14 @@ export abstract class BaseParser extends EmbeddedActionsParser {
     return T.wordOf(this.LA(ahead)) === word;
   }
 
-  /** Reads these words, if they all come next. */
+  /** Consumes these words if they all come next. */
   protected acceptWords(...words: string[]): boolean {
     if (!words.every((word, i) => this.seesWord(word, i + 1))) return false;
     for (const _ of words) this.SKIP_TOKEN();
     return true;
   }
 
-  /** Goes one level down. `leave` comes back up. */
+  /** Enters one level of nesting, which `leave` ends. */
   protected enter(at: number): void {
     if (!this.RECORDING_PHASE) checkLimit("nesting", ++this.nesting, at);
   }

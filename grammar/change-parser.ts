@@ -8,7 +8,7 @@ import * as T from "./tokens.ts";
 import { K } from "./tokens.ts";
 
 export abstract class ChangeParser extends QueryParser {
-  /** Undefined if another kind of statement comes next. */
+  /** Parses a statement that changes or maintains a table. Returns undefined if another kind comes next. */
   protected changeStatement(): Syntax.Statement | undefined {
     const at = this.offset;
     if (this.acceptWords("delete", "from"))
@@ -37,7 +37,7 @@ export abstract class ChangeParser extends QueryParser {
     return properties;
   }
 
-  /** As in Spark, a key needs no quotes and no `=`. */
+  /** As in Spark, a property's key needs no quotes and no `=`. */
   protected options(): Syntax.Properties {
     const options: Syntax.Properties[number][] = [];
     this.CONSUME(T.Open);

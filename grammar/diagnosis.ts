@@ -1,4 +1,4 @@
-/** Turns the point where reading stopped into one sentence. */
+/** Turns the position of a syntax error into a one-sentence message. */
 import { EOF, type IToken, tokenMatcher } from "chevrotain";
 import { distance } from "fastest-levenshtein";
 import { RowlessError } from "../src/common/errors.ts";
@@ -48,7 +48,7 @@ const CONTINUATIONS =
 
 const letters = (word: string): string => [...word].sort().join("");
 
-/** One slip of the fingers, or two in a long word. */
+/** Whether a word is a likely typo: one edit away, or two for a long word. */
 function isSlip(typed: string, keyword: string): boolean {
   if (typed.length < 3 || Math.abs(typed.length - keyword.length) > 2) return false;
   const slips = distance(typed, keyword);

@@ -10,7 +10,7 @@ import type { Expr } from "./syntax.ts";
 import * as T from "./tokens.ts";
 import { K } from "./tokens.ts";
 
-/** What every test has. */
+/** The fields that every predicate node has. */
 interface PredicateBase {
   readonly at: number;
   readonly operand: Expr;
@@ -110,7 +110,7 @@ export abstract class ExpressionParser extends OperandParser {
     });
   });
 
-  /** Not a rule, and with no `OR`, so that 200 subqueries fit on a cold stack. */
+  /** A plain method with no chevrotain `OR`, so that 200 nested subqueries fit on the stack. */
   private in(tested: PredicateBase): Expr {
     this.CONSUME(K.IN);
     this.enter(this.offset);

@@ -5,7 +5,7 @@ import { createLexer, markLines, tokenize } from "./lexer.ts";
 import { ScriptParser } from "./script-parser.ts";
 import type { Expr, Script } from "./syntax.ts";
 
-// Built at first use: a plan from another engine needs neither.
+// The lexer and the parser are built at first use, because a plan from another engine needs neither.
 let lexer: Lexer | undefined;
 let parser: ScriptParser | undefined;
 

@@ -2,7 +2,7 @@ import { type BaseParser, type IOrAlt, LLkLookaheadStrategy } from "chevrotain";
 
 type Strategy = InstanceType<typeof LLkLookaheadStrategy>;
 
-/** Works out each decision of the grammar when it is first met. A short script meets few, and all take a tenth of its run. */
+/** Computes each lookahead table at first use. A short script needs few, and all of them would take a tenth of its run. */
 export class LazyLookahead extends LLkLookaheadStrategy {
   override buildLookaheadForAlternation(
     options: Parameters<Strategy["buildLookaheadForAlternation"]>[0],

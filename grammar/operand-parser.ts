@@ -1,4 +1,4 @@
-/** What operators stand between: literals, columns, calls, and whatever has its own brackets. */
+/** Operands: literals, columns, calls and bracketed expressions. */
 
 import type { IOrAlt, IToken, ParserMethod } from "chevrotain";
 import { RowlessError } from "../src/common/errors.ts";
@@ -66,7 +66,7 @@ export abstract class OperandParser extends WindowParser {
     if (!this.RECORDING_PHASE) checkLimit("chain", ++this.height, at);
   }
 
-  // Made once, for this is the parser's busiest choice.
+  // The alternatives are built once, because this is the parser's most frequent choice.
   private readonly primaries: IOrAlt<Expr>[] = [
     { ALT: () => numberOf(this.CONSUME(T.Numeral), this.LA(0).startOffset, "") },
     { ALT: () => stringOf(this.CONSUME(T.Text)) },
@@ -96,7 +96,7 @@ export abstract class OperandParser extends WindowParser {
     return operand;
   });
 
-  /** Whatever starts with a name. The token after it says what it is. */
+  /** Parses an operand that starts with a name. The next token decides its kind. */
   private named(): Expr {
     const first = this.LA(1).tokenType;
     const next = this.LA(2).tokenType;

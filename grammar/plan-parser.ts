@@ -115,7 +115,7 @@ export abstract class PlanParser extends StatementParser {
     );
   }
 
-  /** Reads `name=`, if it is next. */
+  /** Consumes `name=` if it comes next. */
   private acceptSetting(name: TokenType): boolean {
     if (!this.accept(name)) return false;
     return this.accept(T.Equals) || this.fail('"="');
@@ -138,7 +138,7 @@ export abstract class PlanParser extends StatementParser {
     const side = this.acceptSetting(K.indexed) ? "indexed" : this.acceptSetting(K.unindexed) && "unindexed";
     const coverage = side ? ({ side, index: this.SUBRULE(this.name) } as const) : null;
     let mask = this.acceptSetting(K.MASK) ? this.SUBRULE(this.mask) : null;
-    // It only shows what every scan of the table does.
+    // This argument is informational: it shows what every scan of the table does anyway.
     if (this.acceptSetting(K.BLOCK)) this.CONSUME(K.deletions);
     const derive = this.acceptSetting(K.derive) ? this.SUBRULE1(this.expr) : null;
     const refine = this.acceptSetting(K.refine) ? this.SUBRULE(this.expr) : null;

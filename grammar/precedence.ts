@@ -74,7 +74,7 @@ export interface Pending {
   readonly left: Expr | null;
   /** The height of `left`. */
   readonly height: number;
-  /** Whether it counts as a level of nesting. */
+  /** Whether the operator counts as a level of nesting. */
   readonly nests: boolean;
 }
 

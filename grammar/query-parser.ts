@@ -118,7 +118,7 @@ export abstract class QueryParser extends GroupingParser {
       }),
   );
 
-  /** Not a rule, and with no `OPTION` around a clause that nests, so that 200 subqueries fit on a cold stack. */
+  /** A plain method with no `OPTION` around nesting clauses, so that 200 nested subqueries fit on the stack. */
   private select(): Syntax.Select {
     const at = this.CONSUME(K.SELECT).startOffset;
     const distinct = this.accept(K.DISTINCT);
@@ -328,7 +328,7 @@ export abstract class QueryParser extends GroupingParser {
     if (startsQuery && this.sees(T.Open, 0)) this.fail("a query");
   }
 
-  /** Time travel, if it comes next. */
+  /** Parses `VERSION AS OF` or `TIMESTAMP AS OF` if one comes next. */
   protected asOf(): { readonly asOf?: Syntax.AsOf } {
     const at = this.offset;
     const accept = (...words: string[]): boolean =>

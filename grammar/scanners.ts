@@ -129,7 +129,7 @@ function endOfDigits(text: string, at: number): number {
   return end;
 }
 
-/** Gives `at` if no number starts there. */
+/** Returns the end of the number at `at`, or `at` itself if no number starts there. */
 function endOfNumber(text: string, at: number): number {
   let end = endOfDigits(text, at);
   if (text.charCodeAt(end) === DOT && (end > at || isDigit(text.charCodeAt(end + 1)))) end = endOfDigits(text, end + 1);
@@ -157,7 +157,7 @@ export function scanNumber(text: string, at: number): Scanned<NumberParts> | nul
   throw new RowlessError("syntax", `${clip(text.slice(at, end), 40)} is not a number`, { at, hint });
 }
 
-/** A shorter list is not worth a form of its own. */
+/** A list shorter than this is parsed token by token, because the bulk form would save nothing. */
 const SHORTEST_BULK = 16;
 
 /** Walks a bracketed list. `item` reads one item and gives its end, or its start if it is not of the kind wanted. */
@@ -185,7 +185,7 @@ function scanIntegers(text: string, at: number): Scanned<List> | null {
     let end = first;
     let value = 0;
     for (let c = text.charCodeAt(end); isDigit(c); c = text.charCodeAt(++end)) value = value * 10 + (c - ZERO);
-    // `007` and `-0` are not how their values are spelt.
+    // `007` and `-0` would not print back as they were written.
     if (end === first || end - first > 15 || (text.charCodeAt(first) === ZERO && end - start > 1)) return start;
     values.push(first === start ? value : -value);
     return end;

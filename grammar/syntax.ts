@@ -639,5 +639,5 @@ export type OperatorLine = { readonly at: number } & (
   | { readonly kind: "Write"; readonly table: Name; readonly change: "delete" | "update" | "merge" | undefined }
 );
 
-/** It has as many children as its kind takes. */
+/** An operator of plan text, with as many children as its kind takes. */
 export type Operator = OperatorLine & { readonly children: readonly Operator[] };

@@ -1,4 +1,4 @@
-/** The vocabulary. */
+/** The token types. */
 import { createToken, type IToken, type ITokenConfig, Lexer, type TokenType } from "chevrotain";
 import { RESERVED } from "../src/expr/print-names.ts";
 import * as scanners from "./scanners.ts";
@@ -47,7 +47,7 @@ export const UnicodeName = scanned({ name: "UnicodeName", categories: Identifier
 export const Text = scanned({ name: "Text", label: "a string" }, "'", scanners.scanString);
 export const Bytes = scanned({ name: "Bytes" }, "xX", scanners.scanBytes);
 export const Numeral = scanned({ name: "Numeral", label: "a number" }, "0123456789.", scanners.scanNumber);
-/** It starts a variable's name. `$1` is another engine's parameter, and is refused with a hint. */
+/** `$` starts a variable's name. `$1` is another engine's parameter, and is refused with a hint. */
 export const Dollar = createToken({ name: "Dollar", label: '"$"', pattern: /\$(?![\d\s])/ });
 export const Ordinal = createToken({ name: "Ordinal", pattern: /#\d+/ });
 
@@ -66,7 +66,7 @@ function symbol(name: string, pattern: string, ...categories: TokenType[]): Toke
   return type;
 }
 
-// Each comes before any that is a prefix of it.
+// Each symbol is listed before any symbol that is a prefix of it.
 export const NullSafeEquals = symbol("NullSafeEquals", "<=>", InfixOperator);
 export const LessOrEqual = symbol("LessOrEqual", "<=", InfixOperator);
 export const GreaterOrEqual = symbol("GreaterOrEqual", ">=", InfixOperator);

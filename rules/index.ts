@@ -93,7 +93,7 @@ export const RULES: readonly Rule[] = [
   // After the late fetch, so that both of its branches are narrow.
   useVectorIndex,
 
-  // First, since what it leaves may be only NOT NULLs.
+  // This runs first, because the checks that it leaves may all be NOT NULLs.
   dropProvenChecks,
   vectorizeNotNullChecks,
   vectorizeConstraintChecks,

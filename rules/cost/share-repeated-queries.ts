@@ -90,14 +90,14 @@ function candidatesIn(root: Plan): Use[][] {
   return [...byShape.values()].filter((uses) => uses.length > 1).reverse();
 }
 
-/** Each subtree of a shape is compared with each other. */
+/** The most subtrees compared for one shape, since comparing them is quadratic. */
 const MAX_COMPARED = 32;
 
 interface Shared {
   readonly query: Plan;
   /** The lowest operator that is above every use. */
   readonly ancestor: Plan;
-  /** Each with the columns of `query` that stand for its own. */
+  /** Each use, with the columns of `query` that replace its own. */
   readonly uses: readonly (Use & { readonly columns: readonly Column[] })[];
 }
 

@@ -19,7 +19,7 @@ const MASK_FILTER = "RowAddrMaskFilter";
 const ROW_SOURCE = "OneShotStream";
 const LIMIT = "GlobalLimitExec";
 
-/** These give no row that their inputs did not. Any other operator may be a source, even one with inputs. */
+/** Operators that add no rows of their own. Any other operator may be a source, even one with inputs. */
 const PASSES_ROWS_ON: ReadonlySet<string> = new Set(
   `AddRowAddrExec AnalyzeExec BooleanQuery BoostQuery CoalesceBatchesExec CoalescePartitionsExec CooperativeExec
   EmptyExec FilterExec GlobalLimitExec LocalLimitExec ProjectionExec AggregateExec RepartitionExec RowAddrMaskFilter

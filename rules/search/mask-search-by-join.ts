@@ -70,7 +70,7 @@ export const maskSearchByJoin = defineRule({
   },
 });
 
-/** Adds the query of the keys that `partners` has, and gives the test that a row has one of them. */
+/** Adds a subquery for the join keys of `partners`, and returns the predicate that a row's key is among them. */
 function keyTest(
   side: Plan,
   partners: Plan,

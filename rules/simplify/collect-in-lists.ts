@@ -1,7 +1,7 @@
 import { OPERATORS_WITH_EXPRS } from "../../src/plan/operator-table.ts";
 import { type Column, defineRule, type Expr, mapExprs, or, transformExpr, type Value } from "../../src/rules.ts";
 
-/** Two comparisons are as quick as one lookup. */
+/** The fewest values worth an `IN` list: two comparisons are as quick as one lookup. */
 const MIN_LIST_LENGTH = 3;
 
 /**

@@ -7,7 +7,7 @@ import { describeExpr, weightOf } from "../../src/plan/analysis/moving.ts";
 import { OPERATORS_WITH_EXPRS } from "../../src/plan/operator-table.ts";
 import { mapExprs } from "../../src/plan/tree.ts";
 
-/** `repeat('x', 1000000)` is shorter as it was written. */
+/** How much folding may grow an expression. `repeat('x', 1000000)` is better left unfolded. */
 const MAX_GROWTH = 16;
 
 /**

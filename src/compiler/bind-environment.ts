@@ -1,4 +1,4 @@
-/** Serves the binder what lies beyond the script: the caller's tables, masks and parameters, and the files. */
+/** Builds the binder's environment: the caller's tables, masks and parameters, and access to files. */
 
 import { dirname } from "node:path";
 import { RowlessError } from "../common/errors.ts";

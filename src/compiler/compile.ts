@@ -135,7 +135,7 @@ async function compileScript(source: Source, settings: Settings, optimize: Optim
   };
 }
 
-/** Compiling needs no values, and one set may serve many scripts. But a spare value beside a missing one is a slip. */
+/** Warns of an unused parameter whose name resembles a missing one. Other unused or missing values are allowed. */
 function warnOfMisspeltParameters({ values, missing }: Parameters, given: string[], { onWarning }: Settings): void {
   if (missing.size === 0) return;
   const used = new Set(Array.from(values.keys(), nameKey));
@@ -145,7 +145,7 @@ function warnOfMisspeltParameters({ values, missing }: Parameters, given: string
   }
 }
 
-/** For offsets that ascend, so that a script of many statements is walked once. */
+/** Maps ascending offsets to line numbers in one pass over the text. */
 function lineCounter(text: string): (at: number) => number {
   let line = 1;
   let end = text.indexOf("\n");

@@ -1,4 +1,4 @@
-/** The parameters and tables on which it depends what restrictions and policies hide. Names are given by `nameKey`. */
+/** The parameters and tables that restrictions and policies depend on, by `nameKey`. */
 
 import type * as syntax from "../../grammar/syntax.ts";
 import { nameKey } from "../expr/types.ts";

@@ -1,4 +1,4 @@
-/** Says how each index search will go, as far as its mask's count is known before it runs. */
+/** Predicts whether each index search will be exact or approximate, from its mask's count. */
 
 import { clip, grouped } from "../common/source.ts";
 import type { Mask, MaskSet } from "../expr/masks.ts";

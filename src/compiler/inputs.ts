@@ -1,4 +1,4 @@
-/** What there is to compile at a path: a text, an event log, or a folder of those. */
+/** Finds the inputs at a path: a text, an event log, or a folder of those. */
 import { decodeText, readBytes } from "../common/files.ts";
 import type { Source } from "../common/source.ts";
 import { HEAD_LENGTH, isEventLog, isNamedAsLog, partsAmong } from "../dialects/spark/event-log/detect.ts";

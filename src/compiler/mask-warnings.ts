@@ -1,4 +1,4 @@
-/** Warnings of a mask that may not select the rows that its giver means. */
+/** Warns when a mask may not select the rows that the caller intends. */
 
 import { clip, printable } from "../common/source.ts";
 import { topicOf, type Warn } from "../common/warnings.ts";

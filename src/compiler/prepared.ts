@@ -50,14 +50,14 @@ const isForOneRun = ({ script }: Compilation): boolean =>
 
 export class PreparedText {
   readonly #text: string;
-  /** The newest first. */
+  /** The cached compilations, newest first. */
   #compiled: { readonly shape: string; readonly premises: string; readonly compilation: Compilation }[] = [];
 
   constructor(text: string) {
     this.#text = text;
   }
 
-  /** Throws the faults that no parameter's value could mend. */
+  /** Throws any error that does not depend on the parameters' values. */
   async check(settings: Settings): Promise<void> {
     try {
       await compile({ text: this.#text }, settings);
@@ -82,7 +82,7 @@ export class PreparedText {
     const compilation = await compile({ text: this.#text }, settings);
     const premises = await premisesOf(compilation, settings);
     if (premises === undefined || isForOneRun(compilation)) return compilation;
-    // Its own settings are left out, so that the first call's masks can be collected.
+    // The cached compilation drops its settings, so that the first call's masks can be garbage collected.
     this.#compiled = [
       { shape, premises, compilation: { ...compilation, settings: {} } },
       ...this.#compiled.slice(0, MAX_SHAPES - 1),

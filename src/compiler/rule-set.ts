@@ -50,7 +50,7 @@ export function allRules(userRules: readonly unknown[] = []): readonly Rule[] {
 export const policiesOf = ({ rules }: Settings): readonly Rule[] =>
   rules?.length ? allRules(rules).filter(({ changesRows }) => changesRows) : [];
 
-/** A policy is never switched off. */
+/** The rules that the settings leave on. A policy is never switched off. */
 export function chosenRules({ rules: userRules, disable: given = [], only, engine }: Settings): readonly Rule[] {
   const rules = allRules(userRules);
   const disable = engine ? [...given, ...engine.backend.unsuitedRules] : given;

@@ -17,7 +17,7 @@ export type FunctionBodies = Readonly<Record<string, (...args: never[]) => unkno
 export interface Settings {
   /** What paths in the text are relative to. By default the folder of the source's file, or else the working folder. */
   readonly folder?: string;
-  /** By default, what the first lines show. */
+  /** The dialect of the text. By default it is detected from the first lines. */
   readonly dialect?: Dialect;
   /** Pairs of a name and a path or an Arrow table. A `Map` will do. */
   readonly tables?: Iterable<readonly [string, string | ArrowTable]>;
@@ -27,9 +27,9 @@ export interface Settings {
   readonly snapshotOf?: ((table: TableDefinition) => Promise<Snapshot> | undefined) | undefined;
   /** Estimate the rows of every plan, and not only of those that estimates could change. */
   readonly estimates?: boolean;
-  /** Only running calls them. */
+  /** The bodies of users' functions. Compiling never calls them. */
   readonly functions?: FunctionBodies;
-  /** Several for one table are ANDed. */
+  /** The supplied masks. Several for one table are ANDed. */
   readonly masks?: readonly SuppliedMask[];
   /** Pairs of a table's name and a predicate that each of its rows must pass to be read. Several for one table are ANDed. */
   readonly restrictions?: readonly (readonly [table: string, predicate: string])[];
@@ -41,7 +41,7 @@ export interface Settings {
   readonly origins?: ReadonlyMap<string, object>;
   /** Pairs of a name, without its colon, and a value. */
   readonly params?: Iterable<readonly [string, unknown]>;
-  /** The user's own rules, as they came: their shape is checked. */
+  /** The user's own rules, not yet validated. */
   readonly rules?: readonly unknown[];
   readonly disable?: readonly string[];
   readonly only?: readonly string[];

@@ -13,7 +13,7 @@ import { statisticsAt, statisticsOf } from "../storage/statistics.ts";
 import type { BoundScript } from "./bind/catalog.ts";
 import type { Settings } from "./settings.ts";
 
-/** Whether an estimate could change the plan. Reading footers is spared otherwise. */
+/** Whether an estimate could change the plan. If not, no footer is read. */
 export const needsEstimates = (plan: Plan): boolean =>
   operatorsOf(plan).some(({ kind }) => kind === "Join" || kind === "Apply");
 
@@ -45,7 +45,7 @@ function unlessUnreadable(error: unknown): undefined {
   throw error;
 }
 
-/** A table with no rows has none either: the script that is being compiled may be about to fill it. */
+/** An empty table has no statistics, because the script that is being compiled may be about to fill it. */
 export async function statisticsFor(plan: Plan, script: BoundScript, settings: Settings): Promise<Statistics> {
   const tables = new Map<TableDefinition, TableStatistics>();
   for (const table of new Set(tablesReadBy(plan))) {

@@ -1,7 +1,7 @@
 import type { Expr } from "./expr.ts";
 import { operandsOf, sameExpr } from "./tree.ts";
 
-/** Equal for expressions that are the same, and seldom for others. */
+/** A hash that is equal for structurally equal expressions. */
 function hashOf(expr: Expr): number {
   let hash = expr.kind === "Column" ? expr.id : expr.kind.length;
   if (expr.kind === "GetField") hash += expr.index;

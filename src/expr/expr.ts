@@ -25,7 +25,7 @@ interface Typed<Kind extends string> {
   readonly type: DataType;
 }
 
-/** A column is its id. The name is for people, and two columns may share one. */
+/** A column is identified by its id. Its name is only for display, and two columns may share one. */
 export interface Column extends Typed<"Column"> {
   readonly id: number;
   readonly name: string;

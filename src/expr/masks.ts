@@ -5,7 +5,7 @@
 
 export type Mask = MaskSet | MaskRange | MaskNot | MaskJunction;
 
-/** What `CREATE MASK` declares. A set is its object: two with equal contents are still two. */
+/** What `CREATE MASK` declares. Sets are compared by identity, so two with equal contents are distinct. */
 export interface MaskSet {
   readonly kind: "MaskSet";
   /** Null for a set that a rule made. It is given a name when it is printed. */

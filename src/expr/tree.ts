@@ -6,7 +6,7 @@ import { sameType, type Value } from "./types.ts";
 
 const NONE: readonly Expr[] = [];
 
-/** In the order of evaluation. */
+/** An expression's operands, in the order of evaluation. */
 export function operandsOf(expr: Expr): readonly Expr[] {
   switch (expr.kind) {
     case "Column":

@@ -4,13 +4,13 @@ import { isComparable } from "./compare.ts";
 import { asDecimal, MAX_PRECISION } from "./numbers.ts";
 
 export interface AggregateFunction {
-  /** What it takes, in words, for the message when `returns` gives nothing. */
+  /** The accepted arguments in words, for the error when `returns` gives undefined. */
   readonly takes: string;
-  /** Its type, or undefined if it does not take such an argument. The argument is null for `*`. */
+  /** The result type, or undefined if the argument is not accepted. The argument is null for `*`. */
   readonly returns: (argument: DataType | null) => DataType | undefined;
   /** Whether it does arithmetic. It then reads text as DOUBLE, and its rounding of floats depends on their order. */
   readonly isArithmetic: boolean;
-  /** What it gives for no rows. For any other input it is not NULL if this is not. */
+  /** The result for empty input. If this is not NULL, the function never returns NULL. */
   readonly ofNoRows: bigint | null;
   /** Set if its argument is converted to DOUBLE. */
   readonly takesDoubles?: true;

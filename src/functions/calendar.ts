@@ -19,7 +19,7 @@ export function civilOf(days: number): CivilDate {
   return { year: date.getUTCFullYear() + eras * ERA_YEARS, month: date.getUTCMonth() + 1, day: date.getUTCDate() };
 }
 
-/** A month or a day past its end carries over. */
+/** The days since 1970 of a date. A month or a day past its end carries over. */
 export function daysOf(year: number, month: number, day: number): number {
   const eras = Math.floor((year - 2000) / ERA_YEARS);
   return Date.UTC(year - eras * ERA_YEARS, month - 1, day) / MS_PER_DAY + eras * ERA_DAYS;
@@ -29,7 +29,7 @@ const daysInMonth = (year: number, month: number): number => daysOf(year, month 
 
 export const fitsDate = (days: number): boolean => (days | 0) === days;
 
-/** Undefined if there is no such day. */
+/** The days since 1970 of a date, or undefined if there is no such date. */
 export function dateOf(year: number, month: number, day: number): number | undefined {
   if (month < 1 || month > 12 || day < 1 || day > daysInMonth(year, month)) return undefined;
   const days = daysOf(year, month, day);
@@ -66,7 +66,7 @@ export function addToTimestamp(ticks: bigint, type: TimestampType, amount: bigin
   return ticks + BigInt(addMonths(days, Number(amount)) - days) * ticksPerDay(type);
 }
 
-/** Monday is 0. */
+/** The day of the week, where Monday is 0. */
 export const weekdayOf = (days: number): number => ((days % 7) + 10) % 7;
 
 export const fractionDigits = ({ unit }: TimestampType): number => (unit === "ns" ? 9 : 6);

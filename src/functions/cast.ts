@@ -137,7 +137,7 @@ function convertPresent(from: DataType, to: DataType): Conversion {
   return isFloating(from) ? fromFloating(to) : fromExact(scaleOf(from), to);
 }
 
-/** For types that `canCast` allows. It gives NULL for NULL, and for nothing else. */
+/** The conversion for a pair of types that `canCast` allows. It returns NULL only for NULL. */
 export function conversion(from: DataType, to: DataType): Conversion {
   if (from.kind === "null" || sameType(from, to)) return (value) => value;
   const convert = convertPresent(from, to);
@@ -179,7 +179,7 @@ export function castCanFail(from: DataType, to: DataType): boolean {
   if (source && target) return (from.kind === "array" && to.kind === "vector") || castCanFail(source, target);
   if (from.kind === "string") return to.kind !== "binary";
   if (isFloating(from)) return !isFloating(to) && to.kind !== "boolean";
-  // What is left keeps order, so it fails for some value only if it fails for an extreme one.
+  // The remaining casts are monotone, so one can fail only if it fails for the least or the greatest value.
   const convert = conversion(from, to);
   return extremesOf(from).some((value) => convert(value) === undefined);
 }

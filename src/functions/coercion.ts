@@ -22,7 +22,7 @@ export const isAtomic = ({ kind }: DataType): boolean =>
 
 const isDatetime = ({ kind }: DataType): boolean => kind === "date" || kind === "timestamp";
 
-/** Of an array or a vector. */
+/** The element type of an array or a vector. */
 export function elementOf(type: DataType): DataType | undefined {
   if (type.kind === "vector") return type.element === "float" ? FLOAT : DOUBLE;
   return type.kind === "array" ? type.element : undefined;

@@ -35,7 +35,7 @@ const strictly =
     return value === null ? null : change(value);
   };
 
-/** Whether its value may be a large one that evaluating it made. */
+/** Whether evaluating the expression may allocate a large value. */
 const allocates = ({ kind, type }: Expr): boolean =>
   hasVariableSize(type) && kind !== "Column" && kind !== "Literal" && kind !== "Parameter";
 
@@ -193,7 +193,7 @@ function application(
 
 const NEEDS_ENVIRONMENT = new Set<Expr["kind"]>(["Column", "Parameter", "UserCall", "InMask", "InSubquery"]);
 
-/** Undefined if it cannot be known while compiling. Throws if evaluating it fails. */
+/** The value of a constant expression, or undefined if it is not known at compile time. Throws if evaluation fails. */
 export function evaluateConstant(expr: Expr): Value | undefined {
   if (expr.kind === "Literal") return expr.value;
   if (findExpr(expr, (part) => NEEDS_ENVIRONMENT.has(part.kind) || isDistance(part))) return undefined;

@@ -19,14 +19,14 @@ export interface Signature {
 export interface SqlFunction {
   readonly name: FunctionName;
   readonly aliases?: readonly string[];
-  /** What it takes, in words, for the message when `signature` gives nothing. */
+  /** The accepted arguments in words, for the error when `signature` gives undefined. */
   readonly takes: string;
   readonly signature: (args: readonly Expr[]) => Signature | undefined;
   /** A null argument gives null. The kernel is then never called with one. */
   readonly strict: boolean;
-  /** Arguments that are not null never give null. */
+  /** Whether the result is never null when no argument is. */
   readonly total: boolean;
-  /** Given that its arguments do not. */
+  /** Whether the call itself can raise an error, apart from errors in its arguments. */
   readonly canFail: (call: Call) => boolean;
   /** Absent for the distances, whose one kernel is the executor's. */
   readonly kernel?: (call: Call) => Kernel;
@@ -61,7 +61,7 @@ export function typed(
   };
 }
 
-/** Undefined if it is not a literal. */
+/** The value of a literal, or undefined for any other expression. */
 export const literalValue = (expr: Expr | undefined): Value | undefined =>
   expr?.kind === "Literal" ? expr.value : undefined;
 

@@ -19,7 +19,7 @@ export const CHARACTER_BYTES = 2;
 /** What any value takes beyond its contents: its header and its place in a list, with room to be turned into text. */
 export const VALUE_BYTES = 48;
 
-/** Call it before making values of that many bytes. */
+/** Throws if one row may not take this many bytes. Call it before allocating them. */
 export function checkRowBytes(bytes: number): void {
   if (bytes <= MAX_ROW_BYTES) return;
   const most = grouped(Math.round(MAX_ROW_BYTES / MB));
@@ -31,7 +31,7 @@ export function checkRowBytes(bytes: number): void {
 export const hasVariableSize = ({ kind }: DataType): boolean =>
   kind === "string" || kind === "binary" || kind === "array" || kind === "struct" || kind === "vector";
 
-/** An estimate that errs high. It stops counting once it is past `MAX_ROW_BYTES`. */
+/** An upper estimate of a value's size on the heap. It stops counting once it is past `MAX_ROW_BYTES`. */
 export function heapSizeOfValue(value: Value): number {
   if (typeof value === "string") return VALUE_BYTES + CHARACTER_BYTES * value.length;
   if (typeof value !== "object" || value === null) return VALUE_BYTES;

@@ -21,7 +21,7 @@ export const RANGES: Readonly<Record<IntegerKind, Range>> = {
   ubigint: [0n, 2n ** 64n - 1n],
 };
 
-/** Of an integer type, or of a decimal's unscaled value. */
+/** The range of an integer type, or of a decimal's unscaled value. */
 export const rangeOf = (type: DataType): Range =>
   type.kind === "decimal" ? [1n - pow10(type.precision), pow10(type.precision) - 1n] : RANGES[type.kind as IntegerKind];
 
@@ -61,7 +61,7 @@ export function divideFloor(dividend: bigint, positiveDivisor: bigint): bigint {
 export const rescale = (value: bigint, from: number, to: number): bigint =>
   to === from ? value : to > from ? value * pow10(to - from) : divideHalfUp(value, pow10(from - to));
 
-/** Through text, which rounds once where a division would round twice. */
+/** Converts by way of text, which rounds once where a division would round twice. */
 export const decimalToDouble = (value: bigint, scale: number): number => Number(`${value}e${-scale}`);
 
 const DECIMAL_TEXT = /^([+-]?)(\d*)(?:\.(\d*))?(?:e([+-]?\d+))?$/i;

@@ -3,7 +3,7 @@ import { CHARACTER_BYTES, checkRowBytes, MAX_ROW_BYTES } from "./heap.ts";
 
 const SURROGATE = /[\ud800-\udfff]/;
 
-/** A longer string is worked on in parts, where the plain way would make an array as long as it. */
+/** A longer string is processed in chunks, to avoid an array as long as the string. */
 const SHORT = 2 ** 16;
 
 export const checkLength = (length: number): void => checkRowBytes(CHARACTER_BYTES * length);
@@ -46,7 +46,7 @@ export function trim(text: string, characters: string, sides: "both" | "left" | 
   return text.slice(start, end);
 }
 
-/** No part ends inside a code point. */
+/** Splits a string into chunks, never inside a code point. */
 function* splitIntoChunks(text: string): Generator<string> {
   for (let start = 0, end = 0; start < text.length; start = end) {
     end = start + SHORT + widthAt(text, start + SHORT - 1) - 1;

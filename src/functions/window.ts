@@ -2,7 +2,7 @@
 import { type DataType, DOUBLE, INT } from "../expr/types.ts";
 
 export interface WindowFunction {
-  /** What it takes, in words. */
+  /** The accepted arguments in words, for error messages. */
   readonly takes: string;
   /** A `"count"` is a constant INT, and a `"default"` has the type of the `"value"`. */
   readonly parameters: readonly ("value" | "count" | "default")[];

@@ -34,7 +34,7 @@ export interface RewriteOptions {
   /** What the rewritten plan must still hide. */
   readonly hidden?: Hidden;
   readonly offload?: Offload;
-  /** Those of the tables that the plan reads. */
+  /** The vector indexes of the tables that the plan reads. */
   readonly indexes?: readonly IndexDefinition[];
   readonly statistics?: Statistics;
   readonly exact?: boolean;
@@ -71,7 +71,7 @@ function validateFiring(replaced: Plan, replacement: Plan, whole: () => Plan): s
   }
 }
 
-/** The constraint, if any, that a plan could write past. */
+/** Describes a constraint that a write does not enforce, if there is one. */
 function unenforcedConstraintIn(plan: Plan): string | undefined {
   const [constraint] = plan.kind === "Write" ? unenforced(plan) : [];
   return constraint && `nothing enforces ${printConstraint(constraint)}`;
@@ -147,7 +147,7 @@ export function rewrite(before: Plan, options: RewriteOptions): Trace {
 
   let after = runLogical(baseline);
   if (after.kind === "Write") {
-    // A typed plan may have owed its safety to a proof that the rewritten query is too changed to show.
+    // Plan text may have omitted a check that was provable, and the rewritten query may no longer prove it.
     const guarded = withMissingChecks(after);
     if (guarded !== after) after = runLogical(complete(guarded));
   }

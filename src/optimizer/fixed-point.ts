@@ -1,4 +1,4 @@
-/** The walk that offers each operator to its rules until none has anything left to do. */
+/** Applies rules to each operator until none fires. */
 
 import { RowlessError } from "../common/errors.ts";
 import type { Plan, PlanKind } from "../plan/operators.ts";
@@ -8,7 +8,7 @@ import { transitionChainOn, withoutTransitionChain, withTransitionChain } from "
 import { type Decline, PHASES, type Rule, type RuleContext } from "./rule.ts";
 import type { Declined } from "./trace.ts";
 
-/** Gives the whole plan with a node put in the place that the walk has reached. */
+/** Returns the whole plan, with `node` at the walk's current position. */
 export type Place = (node: Plan) => Plan;
 
 export interface Observer {
@@ -45,7 +45,7 @@ const RECENT_FIRINGS = 24;
 export class FixedPoint {
   /** For each subtree, the last phase in which it was found to need nothing. Identity says that it has not changed. */
   readonly #settledIn = new Map<Plan, number>();
-  /** Declines are reported only if they are the last word on an operator, and not on a draft of it. */
+  /** The latest declines of each operator. Declines on an operator that is later rewritten are not reported. */
   readonly #declines = new Map<Plan, Declined[]>();
   readonly #recent: string[] = [];
   #firings = 0;

@@ -93,7 +93,7 @@ function fuseUnions(a: Union, b: Union, inputs: readonly Fused[]): Fused {
 
 const asProject = (node: Plan): Project => (node.kind === "Project" ? node : project(node, outputOf(node).map(passOn)));
 
-/** Undefined if they may give other rows. */
+/** Fuses two plans into one, or returns undefined if their rows may differ. */
 export function fuse(first: Plan, second: Plan): Fused | undefined {
   const isProjected = first.kind === "Project" || second.kind === "Project";
   const a = isProjected ? asProject(first) : first;

@@ -57,7 +57,7 @@ export const factsStatedBy: (predicate: Expr) => Facts = memoized((predicate) =>
   return facts;
 });
 
-/** Of one column. Each is looked for among those of the scan that it is copied to. */
+/** The most facts kept for one column, since each is compared with those of the scan that it is copied to. */
 const MAX_FACTS = 16;
 
 /** What is true of every row that a plan gives. Some of it may be about columns that the plan does not give. */

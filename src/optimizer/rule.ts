@@ -16,11 +16,11 @@ export interface Decline {
   readonly reason: string;
 }
 
-/** A replacement with the same columns; a decline; or, when this is not the rule's shape, nothing or the node itself. */
+/** A replacement with the same columns, or a decline. If the rule does not match, undefined or the node itself. */
 export type Outcome = Plan | Decline | undefined;
 
 export interface RuleContext {
-  /** A column that is like no other in the plan. */
+  /** Makes a column with a fresh id. */
   readonly newColumn: (name: string, type: DataType) => Column;
   /** @internal */
   readonly indexes: readonly IndexDefinition[];

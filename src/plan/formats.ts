@@ -1,7 +1,7 @@
 /** The table formats, and what each can do. Code asks for a capability, and never for a format by name. */
 
 export interface FormatCapabilities {
-  /** Its name in a sentence. */
+  /** The format's name, as messages spell it. */
   readonly title: string;
   /**
    * What says which rows the table has: the process's memory, the listing of a folder, a log in that folder, or a

@@ -7,7 +7,7 @@ export type Side = "left" | "right";
 export const OTHER_SIDE: Readonly<Record<Side, Side>> = { left: "right", right: "left" };
 
 export interface SideTraits {
-  /** Whether a row with no partner still gives a row. If so, the condition cannot be used to filter this side. */
+  /** Whether a row with no match is still output. If so, the condition cannot be used to filter this side. */
   readonly keepsUnmatched: boolean;
   /** Whether its columns are NULL in some rows. If so, a filter above the join cannot be moved into this side. */
   readonly isPadded: boolean;
@@ -18,7 +18,7 @@ export interface SideTraits {
 }
 
 interface JoinTraits extends Readonly<Record<Side, SideTraits>> {
-  /** Whether a second partner of a left row is an error, as a second row of a scalar subquery is. */
+  /** Whether a second match for a left row is an error, as a second row of a scalar subquery is. */
   readonly failsOnSecondMatch?: true;
 }
 

@@ -4,7 +4,7 @@ import type { Plan, PlanKind, PlanOf } from "./operators.ts";
 interface OperatorTraits {
   /** `"named"` is one input, and then one for each name that the operator defines. */
   readonly arity: 0 | 1 | 2 | "one or more" | "named";
-  /** What it can run on. `"either"` becomes `"rows"` where it calls a user's function. */
+  /** The layouts that the operator can run on. `"either"` becomes `"rows"` where it calls a user's function. */
   readonly layouts: "batches" | "rows" | "either";
   /** Whether its expressions may call a user's function. */
   readonly callsUserFunctions: boolean;
@@ -35,7 +35,7 @@ export const OPERATORS = {
   Aggregate: { ...ON_BATCHES, ...NEW_ROWS, arity: 1, computes: true, order: "none" },
   Join: { ...ON_BATCHES, ...NEW_ROWS, arity: 2, computes: true, order: "none" },
   GroupingSets: { ...ON_BATCHES, ...NEW_ROWS, arity: 1, computes: true, order: "none" },
-  // Its rows count as new, because each depends on its neighbours.
+  // A window's rows count as new, because each depends on its neighbours.
   Window: { ...ON_BATCHES, ...NEW_ROWS, arity: 1, computes: true, order: "input" },
   GroupTopK: { ...ON_BATCHES, ...TOP_K, order: "input" },
   Apply: { ...ON_BATCHES, ...NEW_ROWS, arity: 2, computes: true, order: "none" },

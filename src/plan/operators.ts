@@ -67,7 +67,7 @@ export interface Scan {
   readonly coverage?: { readonly index: string; readonly side: "indexed" | "unindexed" };
 }
 
-/** With no rows, it is the empty plan. */
+/** Literal rows. With no rows, it is the empty plan. */
 export interface Values {
   readonly kind: "Values";
   readonly columns: readonly Column[];
@@ -165,9 +165,9 @@ export interface Join {
   readonly left: Plan;
   readonly right: Plan;
   readonly condition: Expr;
-  /** The input that is held in a hash table, if it is not the right one. The rows are the same either way. */
+  /** The build side of the hash join, if it is not the right input. The rows are the same either way. */
   readonly build?: "left";
-  /** Whether the keys of the side that is held mask the scans of the other. The rows are the same either way. */
+  /** Whether the build side's keys mask the scans of the probe side. The rows are the same either way. */
   readonly masksByKeys?: true;
 }
 
@@ -177,7 +177,7 @@ export interface SortKey {
   readonly nullsFirst: boolean;
 }
 
-/** Stable. */
+/** A stable sort. */
 export interface Sort extends Unary<"Sort"> {
   readonly keys: readonly SortKey[];
 }

@@ -20,7 +20,7 @@ export type Statement =
 
 interface Placed<Kind extends string> {
   readonly kind: Kind;
-  /** An offset in the script. What came from outside has that of the statement that first used it. */
+  /** The statement's offset in the script. An added declaration has that of the statement that first needed it. */
   readonly at: number;
 }
 
@@ -34,7 +34,7 @@ export interface CreateTable extends Placed<"CreateTable"> {
   readonly asSelect?: { readonly refusal: RowlessError | undefined };
 }
 
-/** It detaches the table, and deletes no file. */
+/** Detaches a table, and deletes no file. */
 export interface DropTable extends Placed<"DropTable"> {
   readonly name: string;
 }
@@ -50,7 +50,7 @@ export interface Optimize extends Placed<"Optimize"> {
 
 export interface Vacuum extends Placed<"Vacuum"> {
   readonly table: TableDefinition;
-  /** Null for the table's own retention. */
+  /** The retention in hours, or null for the table's own. */
   readonly hours: number | null;
   readonly isDryRun: boolean;
 }

@@ -12,7 +12,7 @@ export interface TableDefinition {
   readonly format: TableFormat;
   /** An absolute path or, for a remote table, a URI or a name in the engine's catalog. Null for a table in memory. */
   readonly location: string | null;
-  /** Only for CSV. @internal */
+  /** How the table's text files are read. @internal */
   readonly options?: TextOptions | undefined;
   readonly fields: readonly Field[];
   readonly partitionedBy: readonly string[];
@@ -28,7 +28,7 @@ export interface TableDefinition {
   readonly columns: readonly Column[];
   /** In the order in which a row is checked: CHECKs, then NOT NULLs with parents first, then lengths. */
   readonly constraints: readonly Constraint[];
-  /** Why it can only be read, such as a stored CHECK that is outside the language. */
+  /** The reason why the table is read-only, such as a stored CHECK that rowless cannot evaluate. */
   readonly unwritable?: string;
   /** The revision of the stored schema that it was made from. Absent for a Delta table that is yet to be created. */
   readonly revision?: string;
@@ -49,7 +49,7 @@ export interface StoredSchema extends Pick<TableDefinition, "format" | "fields" 
   /** For a Delta table. It changes whenever the columns or the constraints do. */
   readonly revision?: string;
   readonly hasDeletions?: boolean;
-  /** Whether it has no data file. Only `revisedSchemaAt` tells. */
+  /** Whether the table has no data file. Only `revisedSchemaAt` sets this. */
   readonly isEmpty?: boolean;
   /** Whether a Lance dataset's stable row ids differ from its addresses. */
   readonly hasOwnRowIds?: boolean;

@@ -15,5 +15,5 @@ export interface TextOptions {
   readonly decimal?: "." | ",";
 }
 
-/** Equal for equal options, in whatever order they were written. */
+/** A key that is equal for equal options, in whatever order they were written. */
 export const optionsKey = (options: TextOptions = {}): string => JSON.stringify(options, Object.keys(options).sort());

@@ -13,7 +13,7 @@ export interface WindowSpec {
 
 export interface FrameOffset {
   readonly kind: "preceding" | "following";
-  /** Never negative or NULL. */
+  /** The size of the offset, which is never negative or NULL. */
   readonly amount: Literal;
   /** Set if the amount is an interval. */
   readonly unit?: IntervalUnit;

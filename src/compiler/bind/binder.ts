@@ -1,4 +1,4 @@
-/** Looks up the names of one script, and declares in it whatever it uses from elsewhere. */
+/** Resolves the names of one script, and adds a declaration for each thing that it uses from elsewhere. */
 
 import type { Name } from "../../../grammar/syntax.ts";
 import { didYouMean, RowlessError } from "../../common/errors.ts";
@@ -39,7 +39,7 @@ export interface MaskFile {
   readonly at: number | undefined;
 }
 
-/** The checks on a call that hides rows which need more than the binder knows: files, and the caller's rules. */
+/** Checks for a call that hides rows. They need what the binder lacks: files, and the caller's rules. */
 export interface Boundary {
   isUnderPolicy(table: TableDefinition): boolean;
   /** Called before a path of the text is opened, since even an error in reading it could show its contents. */
@@ -48,9 +48,9 @@ export interface Boundary {
   checkScript(binder: Binder): Promise<void>;
 }
 
-/** All that the binder takes from beyond the script. It does no I/O itself, and places the errors that these throw. */
+/** The binder's inputs from outside the script. The binder does no I/O itself, and locates the errors that these throw. */
 export interface BindEnvironment {
-  /** What the script's relative paths start from. */
+  /** The folder against which the script's relative paths are resolved. */
   readonly folder: string;
   readonly tables: readonly SuppliedTable[];
   readonly masks: readonly SuppliedMask[];
@@ -58,17 +58,17 @@ export interface BindEnvironment {
   /** Absent if the call hides no rows. */
   readonly boundary?: Boundary | undefined;
   readonly sandbox?: readonly string[] | undefined;
-  /** Binding notes in it which parameters were used, and which of those lack a value. */
+  /** The binder records here which parameters were used, and which of those lack a value. */
   readonly parameters: Parameters;
   /** Whether a name that nothing declares may be that of a table in an engine's catalog. */
   readonly hasEngine?: boolean;
-  /** For a table declared without columns. `format` is null when `USING` is left out. */
+  /** Reads the schema of a table declared without columns. `format` is null when `USING` is left out. */
   schemaAt(location: string, format: TableFormat | null, options?: TextOptions): Promise<StoredSchema>;
-  /** For a Delta table declared with columns. Undefined if it is yet to be created. */
+  /** Reads the stored schema of a Delta table declared with columns. Undefined if the table does not exist yet. */
   revisedSchemaAt(location: string): Promise<StoredSchema | undefined>;
-  /** For time travel. Undefined if no Delta table is there. */
+  /** Reads the schema of an earlier version, for time travel. Undefined if no Delta table is there. */
   schemaAsOf(location: string, when: AsOf): Promise<(StoredSchema & { readonly version: number }) | undefined>;
-  /** For a table declared with columns and without `USING`. The location need not exist. */
+  /** Detects the format of a table declared with columns and without `USING`. The location need not exist. */
   formatAt(location: string): Promise<TableFormat>;
   /** The indexes that are saved with a table. */
   indexesOn(table: TableDefinition, location: string): Promise<readonly IndexDefinition[]>;
@@ -85,7 +85,7 @@ export class Binder {
   /** Mask files that are yet to be checked. */
   readonly maskFiles: MaskFile[] = [];
   readonly externalMasks = new Map<NamedMask, string>();
-  /** The outside masks of each table that has been read. */
+  /** The masks that the caller supplied, for each table that has been read. */
   readonly suppliedMasks = new Map<TableDefinition, readonly NamedMask[]>();
   /** The tables whose restrictions are being bound, each with the tables that those have read so far. */
   readonly restrictionsBeingBound = new Map<TableDefinition, Set<TableDefinition>>();
@@ -98,9 +98,9 @@ export class Binder {
   readonly indexes = new Map<TableDefinition, readonly IndexDefinition[]>();
   /** The earlier versions of tables that the script reads. */
   readonly versions = new Map<string, TableDefinition>();
-  /** By `nameKey`. */
+  /** The declared functions, by `nameKey`. */
   readonly functions = new Map<string, FunctionDefinition>();
-  /** The names of the masks that the script declares, further down too. */
+  /** The names of all masks that the script declares, including those in later statements. */
   readonly maskNames = new Set<string>();
   readonly expressions = new ExpressionCounter();
   /** The offset of the statement being bound. */
@@ -193,7 +193,7 @@ export class Binder {
     return mask;
   }
 
-  /** Whether the script's statements hold this table, mask or function yet. */
+  /** Whether the bound statements already declare this table, mask or function. */
   isDeclared(item: object): boolean {
     return this.#inStatements.has(item);
   }
@@ -204,7 +204,7 @@ export class Binder {
     this.statements.push({ kind: "CreateTable", at: this.at, table, ifNotExists });
   }
 
-  /** `at` is where a fault in its file is reported. */
+  /** Declares a mask once. An error in its file is reported at `at`. */
   declareMask(mask: NamedMask, at: number | undefined): void {
     if (this.isDeclared(mask)) return;
     const table = this.table({ text: mask.table, at });

@@ -8,13 +8,13 @@ import type { FunctionDefinition, NamedMask, Statement } from "../../plan/statem
 import type { StoredSchema, TableDefinition } from "../../plan/tables.ts";
 import type { Parameters } from "./expr/parameters.ts";
 
-/** Declarations of one kind. Those beneath show through and are never changed. */
+/** Declarations of one kind, layered over those of a parent, which are visible and never changed. */
 export class Namespace<Item extends { readonly name: string }> {
   /** How often an item has been added or removed. */
   changes = 0;
   readonly #noun: string;
   readonly #beneath: Namespace<Item> | undefined;
-  /** Null hides an item beneath. */
+  /** A null entry hides the parent's item of that name. */
   readonly #items = new Map<string, Item | null>();
 
   constructor(noun: string, beneath?: Namespace<Item>) {
@@ -57,7 +57,7 @@ export class Catalog {
   readonly functions: Namespace<FunctionDefinition>;
   /** The names that `DROP TABLE` has dropped. `was` is the first stored table that had the name. */
   readonly detached: Namespace<{ readonly name: string; readonly was?: TableDefinition | undefined }>;
-  /** Those of the tables in memory. All layers share it, and only running a script changes it. */
+  /** The indexes of in-memory tables. All layers share this map, and only running a script changes it. */
   readonly indexes: WeakMap<TableDefinition, readonly IndexDefinition[]>;
   /** Two layers over one catalog that have the same stamp held the same declarations when they were made. */
   readonly stamp: string;
@@ -121,7 +121,7 @@ export interface RestrictionUses {
   readonly reads: ReadonlySet<TableDefinition>;
 }
 
-/** What `bindScript(syntax, catalog, outside)` in `script.ts` gives. */
+/** The result of `bindScript`. */
 export interface BoundScript {
   /** Whether the call has a mask, a restriction or a policy. */
   readonly hidesRows: boolean;
@@ -134,8 +134,8 @@ export interface BoundScript {
   readonly externalMasks: ReadonlyMap<NamedMask, string>;
   /** The tables, masks and functions that the text itself declares. */
   readonly declared: ReadonlySet<object>;
-  /** For each restricted table that the script reads or writes. */
+  /** What the restrictions depend on, for each restricted table that the script reads or writes. */
   readonly restricted: ReadonlyMap<TableDefinition, RestrictionUses>;
-  /** The sets that stand for the outside masks of each table that the script reads. */
+  /** The masks that the caller supplied, for each table that the script reads. */
   readonly suppliedMasks: ReadonlyMap<TableDefinition, readonly NamedMask[]>;
 }

@@ -19,7 +19,7 @@ const hasChar = (fields: readonly Field[]): boolean => fields.some(({ type }) =>
 
 const call = (name: string, type: DataType, ...args: Expr[]): Expr => ({ kind: "Call", name, type, args });
 
-/** A longer text stays whole, which `rpad` alone would cut. */
+/** Pads a text to a width. A longer text stays whole, whereas `rpad` alone would cut it. */
 function padded(text: Expr, width: number): Expr {
   const n = literal(width, INT);
   const branch = { when: compare("<", call("length", INT, text), n), result: call("rpad", STRING, text, n) };
@@ -31,7 +31,7 @@ function fittedText(text: string, width: number): string {
   return trimmed + " ".repeat(Math.max(0, width - lengthOf(trimmed)));
 }
 
-/** Adds or drops trailing spaces to come as near to the width as it can. */
+/** Adds or drops trailing spaces to bring a text as near to the width as possible. */
 function fitted(text: Expr, width: number): Expr {
   if (text.kind === "Literal")
     return literal(text.value === null ? null : fittedText(text.value as string, width), STRING);
@@ -117,10 +117,10 @@ function padWrite(write: Write): Write {
   return { ...write, input: project(write.input, items) };
 }
 
-/** For a plan that was bound from SQL, in which a scan lists all the fields of its table, in order. */
+/** Adds `CHAR` padding to a plan bound from SQL, in which each scan lists all its table's fields in order. */
 export function withCharPadding(plan: Plan): Plan {
   if (!operatorsOf(plan).some((node) => "table" in node && hasChar(node.table.fields))) return plan;
-  /** By a column's id, or a variable's name. */
+  /** The width of each `CHAR`, by column id or variable name. */
   const widths = new Map<number | string, number | undefined>();
   const widthOf: WidthOf = (expr) => {
     if (expr.kind === "Column") return widths.get(expr.id);

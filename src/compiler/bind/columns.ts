@@ -19,7 +19,7 @@ export interface NamedExpr {
 /** A select item may hold an `IN` list of a million values. */
 const MAX_NAME_LENGTH = 256;
 
-/** What an item with no alias is called. */
+/** The default name of a select item that has no alias. */
 export function nameFor(expr: Expr, label = (column: Column): string => column.name): string {
   if (expr.kind === "Column") return label(expr);
   if (expr.kind === "GetField" && expr.operand.type.kind === "struct") return expr.operand.type.fields[expr.index].name;

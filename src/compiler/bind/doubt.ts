@@ -1,11 +1,11 @@
-/** The uses that text in doubt is refused: as text, the greater of 9 and 120 is 9. */
+/** Refuses to order or convert a text column whose type is in doubt, since as text 9 is greater than 120. */
 
 import { RowlessError } from "../../common/errors.ts";
 import { clip, printable } from "../../common/source.ts";
 import { type Doubt, doubtOf } from "../../expr/doubt.ts";
 import type { Expr } from "../../expr/expr.ts";
 
-/** Its message quotes no cell, since the row may be hidden. */
+/** An error about a column whose type is in doubt. Its message quotes no cell, since the row may be hidden. */
 export class DoubtError extends RowlessError {
   readonly #evidence: string;
   readonly #at: number | undefined;
@@ -20,14 +20,14 @@ export class DoubtError extends RowlessError {
     this.#at = at;
   }
 
-  /** For a call that hides no row. */
+  /** The same error with the offending cell quoted, for a call that hides no rows. */
   withEvidence(statementAt: number): RowlessError {
     const { code, message, hint } = this;
     return new RowlessError(code, `${message}: ${printable(this.#evidence)}`, { at: this.#at ?? statementAt, hint });
   }
 }
 
-/** For a value that is about to be ordered, or converted without a CAST. */
+/** Throws if a value's type is in doubt. Call it before ordering the value, or converting it without a CAST. */
 export function checkNoDoubt({ type }: Pick<Expr, "type">, at?: number): void {
   const doubt = doubtOf(type);
   if (doubt) throw new DoubtError(doubt, at);

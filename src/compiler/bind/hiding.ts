@@ -1,4 +1,4 @@
-/** What a call hides, and the reads that it therefore refuses. Inside a restriction's own predicate none is refused. */
+/** Refuses the reads that would bypass what a call hides. A restriction's own predicate is exempt. */
 
 import type * as syntax from "../../../grammar/syntax.ts";
 import { forbidden, RowlessError } from "../../common/errors.ts";
@@ -17,7 +17,7 @@ export const predicatesOn = ({ name }: Named, { environment }: Binder): string[]
 export const isMasked = ({ name }: Named, { environment }: Binder): boolean =>
   environment.masks.some((mask) => nameKey(mask.name) === nameKey(name));
 
-/** Does some work on a restriction's text. A fault in that is reported at `at`, in the script. */
+/** Runs `work` on a restriction's text, and reports any error at the script's offset `at`. */
 export function inRestrictionOf<Result>(table: string, at: number, work: () => Result): Result {
   try {
     return work();
@@ -29,7 +29,7 @@ export function inRestrictionOf<Result>(table: string, at: number, work: () => R
   }
 }
 
-/** By `nameKey`, those of every restriction, whether or not the script reads the table that it restricts. */
+/** The `nameKey` of each table that any restriction reads, even a restriction on a table that the script never uses. */
 export const tablesNamedByRestrictions = ({ environment, at }: Binder): ReadonlySet<string> =>
   inputsOfPredicates(
     environment.restrictions.map(([table, text]) => inRestrictionOf(table, at, () => parsePredicate(text))),
@@ -41,7 +41,7 @@ export const isUsedByRestrictions = ({ name }: Named, binder: Binder): boolean =
 const isInSandbox = (name: string, { environment }: Binder): boolean =>
   environment.sandbox?.some((allowed) => nameKey(allowed) === nameKey(name)) ?? false;
 
-/** It comes before the name is looked up, so that the refusal does not tell which other tables exist. */
+/** Checks the sandbox before the name is looked up, so that the refusal does not reveal which other tables exist. */
 export function checkSandbox({ text, at }: syntax.Name, binder: Binder): void {
   const { sandbox } = binder.environment;
   if (!sandbox || binder.restrictionsBeingBound.size > 0 || isInSandbox(text, binder)) return;

@@ -23,7 +23,7 @@ export function lowerSql(bound: Plan, at: number): Plan {
   return withTransitions(plan.kind === "Write" && constraintsOf(plan).length > 0 ? checked(plan) : plan, bound, at);
 }
 
-/** What was written is kept, and only what is missing is added. */
+/** Lowers plan text. The checks and transitions that were written are kept, and only missing ones are added. */
 export function lowerTyped(typed: Plan, binder: Binder, at: number): Plan {
   checkSize(typed, at);
   for (const node of operatorsOf(typed)) checkMasks(node, at);

@@ -9,7 +9,7 @@ import type { ScopeEntry } from "./scope.ts";
 const ROW_ID = "_rowid";
 
 export interface Read {
-  /** Its list of columns grows by the address when that is first used, so take its output only after binding. */
+  /** The scan. Its columns gain the row address at first use, so read its output only after binding. */
   readonly scan: Scan;
   /** One for each field, then the hidden `_rowaddr` and `_rowid`. */
   readonly entries: readonly ScopeEntry[];
@@ -22,7 +22,7 @@ function refuseRowId(): never {
   throw new RowlessError("unsupported", message, { hint: `use ${ROW_ADDRESS}` });
 }
 
-/** Outside masks are not its business: `restrictRead` adds them in SQL, and lowering adds them to a typed plan. */
+/** Builds a read with no supplied masks. `restrictRead` adds those in SQL, and lowering adds them to plan text. */
 export function readOf(table: TableDefinition, qualifier: string = table.name): Read {
   const columns = table.columns.map(({ name, type }) => newColumn(name, type));
   const entries: ScopeEntry[] = columns.map((column) => ({ column, qualifier }));

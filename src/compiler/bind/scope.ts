@@ -16,7 +16,7 @@ export interface ScopeEntry {
   readonly hidden?: boolean;
   /** Called each time that a name resolves to it. It may throw to refuse the use. */
   readonly onUse?: (at: number) => void;
-  /** For a column that its scan gives only once it is used: makes the scan give it now. */
+  /** Makes the scan output this column, for one that is read only when it is used. */
   readonly require?: () => void;
 }
 

@@ -1,4 +1,4 @@
-/** Syntax and a catalog to bound and lowered statements. */
+/** Binds and lowers a script's statements against a catalog. */
 
 import type * as syntax from "../../../grammar/syntax.ts";
 import { forbidden } from "../../common/errors.ts";
@@ -66,7 +66,7 @@ async function bindStatements(
   };
 }
 
-/** Takes one step, with the reading that it turns out to need. */
+/** Runs one step of binding, and retries it after reading each schema that it turns out to need. */
 async function bindWithSchemas(binder: Binder, step: () => Promise<void> | void): Promise<void> {
   for (;;) {
     try {

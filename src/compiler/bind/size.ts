@@ -12,7 +12,7 @@ export interface Size {
   readonly depth: number;
 }
 
-/** `known` has the sizes of subtrees that were measured before. */
+/** Checks a plan against the size limits. `known` caches the sizes of subtrees that were measured before. */
 export function checkSize(plan: Plan, at: number, known?: ReadonlyMap<Plan, Size>): Size {
   let operators = 0;
   let depth = 0;

@@ -1,4 +1,4 @@
-/** A mask from outside restricts every read of its table. */
+/** Applies each mask that the caller supplied to every read of its table. */
 import { parse } from "node:path";
 import { didYouMean, RowlessError } from "../../common/errors.ts";
 import { clip } from "../../common/source.ts";

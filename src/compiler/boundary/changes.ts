@@ -56,7 +56,7 @@ export async function checkChanges(binder: Binder, sources: DataSources): Promis
     const hint = "do it in a call of its own";
     if (verb !== "change" && predicatesOn(table, binder).length > 0)
       throw forbidden(`a call that restricts ${clip(table.name)} cannot ${verb} it`, { at, hint });
-    // It would move hidden rows to other addresses, and count their files.
+    // Maintenance would move hidden rows to other addresses, and count their files.
     if (verb === "optimize" && isMasked(table, binder))
       throw forbidden(`a call that masks ${clip(table.name)} cannot optimize it`, { at, hint });
     const granting = await grantingTable(table, binder, sources);

@@ -9,7 +9,7 @@ import { checkChanges } from "./changes.ts";
 import { SecondNames } from "./second-names.ts";
 import { DataSources } from "./sources.ts";
 
-/** Undefined for a call that hides nothing. */
+/** The boundary checks for a call, or undefined if the call hides nothing. */
 export function boundaryOf(settings: Settings, policies: readonly Rule[]): Boundary | undefined {
   if (!settings.masks?.length && !settings.restrictions?.length && policies.length === 0) return undefined;
   const sources = new DataSources(settings);

@@ -1,4 +1,4 @@
-/** Hiding belongs to the data. Another name for hidden rows is hidden alike, or is refused. */
+/** Checks that a second name for the same data hides the same rows as the first, and refuses it otherwise. */
 
 import { forbidden } from "../../common/errors.ts";
 import { clip } from "../../common/source.ts";
@@ -40,7 +40,7 @@ export class SecondNames {
     this.#sources = sources;
   }
 
-  /** For a table that the text names, or a path that it is about to open. */
+  /** Checks a table that the text names, or a path that it is about to open. */
   async check(named: DataSource | TableDefinition, at: number | undefined, binder: Binder): Promise<void> {
     const hidden = (await this.#maskedOrRestricted(named, binder)) ?? (await this.#underPolicy(named, binder));
     if (!hidden) return;

@@ -17,7 +17,7 @@ export interface DataSource {
   readonly startsEmpty?: boolean;
 }
 
-/** It looks at each location once, and so serves one compilation. */
+/** Compares the data of tables. It caches each location, so an instance serves only one compilation. */
 export class DataSources {
   readonly #settings: Settings;
   readonly #footprints = new Map<string, Promise<Footprint>>();

@@ -46,7 +46,7 @@ function decimalOperand(arg: Expr, common: DataType): DecimalType {
   return asDecimal(isNumeric(arg.type) ? arg.type : common);
 }
 
-/** Two of one type, or two decimals that each keep their own. */
+/** The types that the operands are converted to: one common type, or two decimals that each keep their own. */
 function operandTypes(args: readonly Expr[]): readonly [DataType, DataType] | undefined {
   if (args.every((arg) => arg.type.kind === "string")) return undefined;
   const common = commonType(args[0].type, args[1].type);
@@ -55,7 +55,7 @@ function operandTypes(args: readonly Expr[]): readonly [DataType, DataType] | un
   return type && [type, type];
 }
 
-/** Past 38 digits the fraction gives way, down to six places. */
+/** Caps a decimal type at 38 digits by reducing its scale, but not below six places. */
 function bounded({ precision, scale }: DecimalType): DecimalType {
   if (precision <= MAX_PRECISION) return decimalType(precision, scale);
   return decimalType(MAX_PRECISION, Math.max(MAX_PRECISION - (precision - scale), Math.min(scale, 6)));
@@ -82,9 +82,9 @@ interface Operator {
   readonly aliases?: readonly string[];
   /** The result's type before it is cut to 38 digits. */
   readonly decimal: (a: DecimalType, b: DecimalType) => DecimalType;
-  /** On unscaled values, given the scales of the operands and of the result. */
+  /** The operation on unscaled values, given the scales of the operands and of the result. */
   readonly exact: (left: number, right: number, result: number) => Exact;
-  /** Also for integers up to 32 bits, whose results a double holds exactly unless they overflow anyway. */
+  /** The operation on doubles. It also serves integers up to 32 bits, whose results are exact unless they overflow. */
   readonly floating: (a: number, b: number) => number;
   readonly divides?: boolean;
   /** The signatures that it has apart from the usual numeric one. */

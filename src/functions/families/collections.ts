@@ -29,7 +29,7 @@ const arrayOf = (element: DataType): DataType => ({ kind: "array", element });
 
 const listType = ({ type }: Expr): DataType => (type.kind === "null" ? arrayOf(type) : type);
 
-/** How many elements it has, if that is known before it runs. */
+/** The number of elements of an array or a vector, if that is known at compile time. */
 export function dimensionOf(list: Expr): number | undefined {
   if (list.type.kind === "vector" || list.type.kind === "opaque") return list.type.dimension;
   if (list.type.kind !== "array") return undefined;

@@ -80,7 +80,7 @@ export const COMPARISONS: readonly SqlFunction[] = [
   define({
     name: "try_cast",
     takes: "(value AS type)",
-    // Its type is written, not derived, so the binder makes the call itself.
+    // The result type of `try_cast` is written in the query, so the binder builds the call itself.
     signature: () => undefined,
     total: false,
     kernel: ({ args, type }) => {

@@ -11,7 +11,7 @@ let engine: typeof RE2JS | undefined;
 
 const MAX_PATTERN_LENGTH = 100_000;
 
-/** Each search is linear, but `a*b|a` reads to the end of a run of `a` for every one of its matches. */
+/** The time limit for one text. Each search is linear, but `a*b|a` rescans a run of `a` for every match. */
 const MAX_SECONDS_PER_TEXT = 10;
 
 export interface Match {
@@ -21,7 +21,7 @@ export interface Match {
   group(index: number): string;
 }
 
-/** Where a text has `\r`. Only one that has any pays for looking behind. */
+/** Whether and where a text has `\r`. Only a text that has one pays for lookbehind. */
 type CarriageReturns = "none" | "some" | "final-crlf";
 
 interface Compiled extends Translation {

@@ -29,7 +29,7 @@ class EqualColumns {
     return members;
   }
 
-  /** False if they were tied already. */
+  /** Records that two columns are equal. Returns false if that was already known. */
   tie(a: Column, b: Column): boolean {
     const kept = this.classOf(a);
     const merged = this.classOf(b);
@@ -138,7 +138,7 @@ function presentCost(graph: JoinGraph, model: Model): number {
   return visit(graph.written).cost;
 }
 
-/** Undefined if the present order is as good as any that is found. */
+/** The cheapest join order that is found, or undefined if the present order is as good. */
 export function cheapestOrder(graph: JoinGraph, estimator: Estimator): Plan | undefined {
   const model = new Model(graph, estimator);
   const best = cheapestJoin(model);

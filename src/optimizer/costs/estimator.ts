@@ -40,7 +40,7 @@ function storedOrigin({ name, type }: Column, table: TableDefinition, statistics
 export class Estimator {
   readonly #statistics: Statistics;
   readonly #rows = new Map<Plan, number>();
-  /** By column id. An operator's are noted when its rows are estimated. */
+  /** The stored column behind each column id, recorded when its operator's rows are estimated. */
   readonly #origins = new Map<number, Origin>();
   readonly #ctes = new Map<string, Plan>();
 
@@ -52,7 +52,7 @@ export class Estimator {
     return this.#statistics.tables.size > 0;
   }
 
-  /** Ask of a whole plan before any part of it, since a `CteScan` needs its `Cte`. */
+  /** Estimates an operator's rows. Call it on the whole plan first, since a `CteScan` needs its `Cte`. */
   rowsOf(node: Plan): number {
     let rows = this.#rows.get(node);
     if (rows === undefined) {

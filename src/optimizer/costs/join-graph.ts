@@ -27,7 +27,7 @@ export const relationsIn = (tree: JoinTree): number[] =>
 
 export class JoinGraph {
   readonly relations: Plan[] = [];
-  /** In the order in which they were tested. None can fail. */
+  /** The join conditions, in the order in which they were tested. None can fail. */
   readonly #exprs: Expr[] = [];
   #terms: Term[] | undefined;
   /** The order that the plan has now. */

@@ -10,7 +10,7 @@ const MAX_PAIRS = 10_000;
 export interface JoinModel {
   /** For each relation, those that an equality links it to. */
   readonly neighbours: readonly number[];
-  /** The same, in whatever order the set is joined. */
+  /** The estimated rows of a set of relations, which must not depend on the join order. */
   rowsOf(set: number): number;
 }
 
@@ -28,10 +28,10 @@ export const leafOf = (relation: number, model: JoinModel): Candidate => ({
   cost: 0,
 });
 
-/** A join costs the rows that it gives, and those that it holds. */
+/** The cost of a join: its output rows plus the rows of its build side. */
 const costOf = (a: Candidate, b: Candidate, rows: number): number => a.cost + b.cost + rows + Math.min(a.rows, b.rows);
 
-/** The smaller side goes on the right, which is the one that is held. */
+/** Joins two candidates, with the smaller on the right as the build side. */
 export const joinedCandidate = (a: Candidate, b: Candidate, rows: number): Candidate => ({
   set: a.set | b.set,
   tree: a.rows < b.rows ? [b.tree, a.tree] : [a.tree, b.tree],
@@ -89,7 +89,7 @@ function byDynamicProgramming(leaves: readonly Candidate[], model: JoinModel): C
   return [...best.values()].filter(({ set }) => neighboursOf(set, model) === 0);
 }
 
-/** Makes, each time, the join that gives the fewest rows. A cross product is made only when nothing else is left. */
+/** Repeatedly makes the join with the fewest rows. A cross product is made only when no other join is left. */
 function greedyJoinOrder(start: readonly Candidate[], model: JoinModel): Candidate {
   let parts = start;
   while (parts.length > 1) {

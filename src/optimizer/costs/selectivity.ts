@@ -14,7 +14,7 @@ export interface Origin extends ColumnStatistics {
 
 export type OriginOf = (expr: Expr) => Origin | undefined;
 
-/** The guesses for what statistics say nothing of. */
+/** The default selectivities, for predicates that statistics do not cover. */
 const EQUAL = 0.05;
 const RANGE = 1 / 3;
 const OTHER = 0.25;

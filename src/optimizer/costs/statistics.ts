@@ -2,7 +2,7 @@
 import type { MaskSet } from "../../expr/masks.ts";
 import type { TableDefinition } from "../../plan/tables.ts";
 
-/** Whatever is absent is unknown. */
+/** The statistics of one column. An absent field is unknown. */
 export interface ColumnStatistics {
   /** For a number, a date or a timestamp: the least and the greatest value, as it is stored. */
   readonly range?: readonly [number, number] | undefined;

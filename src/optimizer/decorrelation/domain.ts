@@ -188,7 +188,7 @@ class DomainPusher {
     return { plan: finish(rebuilt as Node, domain), domain };
   }
 
-  /** A part that uses no binding ran only if some row reached the subquery. If it can fail, an `Apply` sees to that still. */
+  /** A part that uses no binding runs only if some row reaches the subquery. If it can fail, an `Apply` keeps that so. */
   #gated(node: Plan): Plan {
     if (this.#atAnyPrice || !planCanFail(node)) return node;
     if (node.kind === "Join" && node.type === "inner" && !canFail(node.condition))

@@ -33,7 +33,7 @@ import { allTrue, type Correlation, withoutRefine } from "./correlation.ts";
 
 /** A query in two parts. Its rows for an outer row are those of `plan` that pass `terms`. */
 interface Lifted {
-  /** It uses no binding. */
+  /** The uncorrelated part of the query. */
   readonly plan: Plan;
   readonly terms: readonly Expr[];
   /** The query's columns that `plan` does not give, in terms of those that it does. */
@@ -90,7 +90,7 @@ class Lifter {
         return input && !input.having ? this.#aggregated(input, node) : undefined;
       }
       default:
-        // Any other operator is left to the domain, which has a case for each.
+        // Any other operator is left to the domain join, which handles every kind.
         return undefined;
     }
   }
@@ -155,7 +155,7 @@ function sourceOfRows(node: Plan): Plan {
   return keepsSome ? sourceOfRows(node.input) : node;
 }
 
-/** Undefined if the query does not have a shape that allows it. */
+/** Decorrelates by pulling correlated terms up into a join. Undefined if the query's shape does not allow it. */
 export function pullUp(apply: Apply, correlation: Correlation): Plan | undefined {
   const { type, input, query } = apply;
   const traits = JOIN_TYPES[type];

@@ -41,7 +41,7 @@ function isRelated(step: Step, path: ReadPath, hiding: Hiding): boolean {
   return step.origins.length === 0 || step.origins.some(counts);
 }
 
-/** The key of each step, which also says what operators it comes after. */
+/** A number for each step that identifies both the step and the operators that it comes after. */
 function stepPositions({ steps }: ReadPath, { adds }: Hiding, places: Map<string, number>): number[] {
   let lastOperator = -1;
   return steps.map((step) => {
@@ -102,7 +102,7 @@ function stepsSeeingHiddenRows(path: ReadPath, hiding: Hiding): Step[] {
   return path.steps.slice(0, Math.max(first, 0)).filter((step) => step.canFail || (isOperator(step) && !step.partners));
 }
 
-/** What is plainly wrong with a path that does not cover the one that it replaces. Undefined if it may be sound. */
+/** Describes how a path plainly exposes rows that the old path hid. Undefined if it may be sound. */
 export function describeExposure(after: ReadPath, before: ReadPath, hiding: Hiding): string | undefined {
   const lost = lostTest(after, before, hiding);
   if (lost) return `the test ${clip(lost)} is lost`;

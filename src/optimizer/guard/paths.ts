@@ -23,7 +23,7 @@ export interface Origin {
 
 /** A column, an expression, or what a name stands for. */
 interface Lineage {
-  /** Equal for two that are computed alike. */
+  /** A key that is equal for two values that are computed alike. */
   readonly key: number;
   readonly origins: readonly Origin[];
   /** Set for a column that is a field as it is stored. */
@@ -55,7 +55,7 @@ export interface ReadPath {
 }
 
 export interface Outline {
-  /** Equal for two plans that compute the same in the same way. */
+  /** A key that is equal for two plans that compute the same result in the same way. */
   readonly key: number;
   readonly columns: readonly Lineage[];
   readonly tables: readonly TableDefinition[];

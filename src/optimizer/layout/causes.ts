@@ -58,7 +58,7 @@ function blameBelow({ producer, given }: Edge, profile: Profile): Blame {
 }
 
 function blame({ transition }: Link, edge: Edge, profile: Profile): Blame {
-  // Rows are the exception in a columnar plan, so the side that has them answers for the transition.
+  // Rows are the exception in a columnar plan, so the row-based side is blamed for the transition.
   const found = transition.from === ROWS ? blameBelow(edge, profile) : blameAbove(edge, profile);
   const fellBack = [found.operator, edge.producer].find((node) => node?.kind === "Foreign" && node.reason);
   if (fellBack?.kind !== "Foreign") return found;
@@ -66,7 +66,7 @@ function blame({ transition }: Link, edge: Edge, profile: Profile): Blame {
   return { ...found, reason: `${found.reason}${subject}: ${fellBack.reason}`, fallback: fellBack.reason };
 }
 
-/** One for each transition, in the order printed. */
+/** The cause of each transition, in the order printed. */
 export function causesOf(plan: Plan, profile: Profile): Cause[] {
   const needless = needlessTransitions(plan, profile);
   return edgesOf(plan, profile).flatMap((edge) => {

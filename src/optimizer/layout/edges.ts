@@ -38,12 +38,12 @@ export function chainCost(chain: readonly Link[], given: Layout, wanted: Layout,
 }
 
 export interface Edge {
-  /** Null at the root. */
+  /** The operator that reads the edge, or null at the root. */
   readonly consumer: Plan | null;
   /** The edge from the consumer to its own consumer. */
   readonly above: Edge | null;
   readonly wanted: Layout;
-  /** From the top down. */
+  /** The edge's transitions, from the top down. */
   readonly chain: readonly Link[];
   readonly producer: Plan;
   readonly given: Layout;

@@ -25,7 +25,7 @@ export function needlessTransitions(plan: Plan, profile: Profile): ReadonlySet<P
   return planLayouts(plan, { ...profile, modesOf }).removed;
 }
 
-/** Each place on an edge where one layout is given and another is needed. The finding is on the node that needs. */
+/** Finds each place on an edge where the layout given is not the one needed, and reports it on the consumer. */
 export function gapsOn({ consumer, wanted, chain, producer, given }: Edge, profile: Profile): Finding[] {
   const takers = [{ node: consumer, layout: wanted }].concat(
     chain.map(({ node, transition }) => ({ node, layout: transition.from })),

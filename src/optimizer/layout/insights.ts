@@ -42,14 +42,14 @@ export function rowIslands(plan: Plan, profile: Profile): { operators: Plan[] }[
     .map(({ operators }) => ({ operators }));
 }
 
-/** Each kind of island costs one planning of the whole plan. */
+/** The most kinds of island that are tried, since each costs one planning of the whole plan. */
 const MAX_ISLAND_KINDS = 20;
 
 export interface Saving {
   readonly operator: string;
   readonly twin: string | null;
   readonly occurrences: number;
-  /** The transitions that go if this operator alone is offloaded. */
+  /** The number of transitions saved if this operator alone is offloaded. */
   readonly saves: number;
 }
 

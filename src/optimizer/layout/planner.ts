@@ -28,7 +28,7 @@ interface Choice {
 }
 
 export interface Replanned {
-  /** The plan that was given, if nothing in it could be cheaper. */
+  /** The cheapest plan. It is the input plan itself if nothing could be improved. */
   readonly plan: Plan;
   /** The transitions that were taken off their edges. */
   readonly removed: ReadonlySet<Plan>;

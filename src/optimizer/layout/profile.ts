@@ -12,7 +12,7 @@ export const UNKNOWN_LAYOUT: Layout = "unknown";
 /** One way to run an operator. */
 export interface Mode {
   readonly gives: Layout;
-  /** By input. The last stands for all the inputs after it. */
+  /** The layout taken from each input. The last entry also applies to all later inputs. */
   readonly takes: readonly Layout[];
   readonly cost: number;
   /** What a printed operator is called when it runs this way, if that is not how it was printed. */

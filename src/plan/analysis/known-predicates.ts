@@ -31,7 +31,7 @@ export class KnownPredicates {
     return this.#byExpr.find(term) !== undefined && !userCallIn(term);
   }
 
-  /** Whether one of them could not be true if `expr` were null. */
+  /** Whether some known predicate rejects a null in `expr`. */
   rejectNull(expr: Expr): boolean {
     if (this.#terms.length === 0 || userCallIn(expr)) return false;
     const [column] = columnsIn(expr);

@@ -11,7 +11,7 @@ import { isConstant } from "./properties.ts";
 export interface Monotone {
   readonly distance: Call;
   readonly rises: boolean;
-  /** Bounds of its values. */
+  /** The bounds of the expression's values. */
   readonly least: number;
   readonly most: number;
 }

@@ -86,7 +86,7 @@ class Analysis {
     return this.rows(node) | unknownIfAny(outputOf(node).map((column) => this.#value(column)));
   }
 
-  /** The columns of a plan of at most one row, which are NULL when that row is gone. */
+  /** The columns of a plan of at most one row, which become NULL when that row is hidden. */
   #optional(rows: Change, node: Plan): Change[] {
     const gone = rows & RISES ? UNKNOWN : rows & FALLS ? BECOMES_NULL : SAME;
     return outputOf(node).map((column) => gone | this.#value(column));

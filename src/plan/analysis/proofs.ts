@@ -196,7 +196,7 @@ function holdAboveAggregate(node: Aggregate, goals: readonly Constraint[]): bool
 function holdAboveJoin(join: Join, goals: readonly Constraint[]): boolean {
   const [onLeft, rest] = partition(goals, ({ expr }) => usesOnly(expr, outputIdsOf(join.left)));
   if (!rest.every(({ expr }) => usesOnly(expr, outputIdsOf(join.right)))) return false;
-  // An outer join fills a padded side with nulls, whatever held of it below.
+  // An outer join fills a padded side with nulls, so nothing known of that side carries over.
   const holdOn = (side: Side, own: readonly Constraint[]): boolean =>
     own.length === 0 || (!JOIN_TYPES[join.type][side].isPadded && allHold(join[side], own));
   return holdOn("right", rest) && holdOn("left", onLeft);

@@ -8,7 +8,7 @@ import { canCast } from "../../functions/coercion.ts";
 import { isHeldAsBigint, rangeOf, within } from "../../functions/numbers.ts";
 import { FUNCTIONS } from "../../functions/scalar.ts";
 
-/** What is wrong, as a sentence. Undefined if nothing is. */
+/** A sentence that says what is invalid, or undefined if nothing is. */
 export type Fault = string | undefined;
 
 export function firstFault<T>(items: Iterable<T>, check: (item: T, index: number) => Fault): Fault {

@@ -53,7 +53,7 @@ const NEGATABLE: ReadonlySet<string> = new Set([
   "in list",
 ]);
 
-/** Whether NOT goes inside it, as in `NOT LIKE`. */
+/** Whether NOT is printed inside the expression, as in `NOT LIKE`. */
 const isNegatable = (expr: Expr): boolean => NEGATABLE.has(expr.kind === "Call" ? expr.name : expr.kind);
 
 function levelOf(expr: Expr): number {
@@ -77,7 +77,7 @@ function levelOf(expr: Expr): number {
   }
 }
 
-/** Its type depends on the value that it is given. */
+/** Whether an expression is a parameter whose type depends on the value that the caller gives. */
 const isUsersParameter = (expr: Expr): boolean => expr.kind === "Parameter" && !expr.isVariable;
 
 /** Whether the expression has its type whatever stands beside it. */

@@ -37,6 +37,6 @@ export function printMask(mask: Mask, names: MaskNames): string {
   }
 }
 
-/** In parentheses unless it is one name. */
+/** Prints a mask as an operand: in parentheses, unless it is one name. */
 export const printMaskTerm = (mask: Mask, names: MaskNames): string =>
   mask.kind === "MaskSet" ? printMask(mask, names) : `(${printMask(mask, names)})`;

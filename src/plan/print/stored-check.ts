@@ -33,7 +33,7 @@ const STORED: Spelling = { name: backticked, value: literalOf };
 const isOwnType = (type: DataType): boolean =>
   ["vector", "ubigint", "opaque", "struct"].includes(type.kind) || (type.kind === "timestamp" && type.unit === "ns");
 
-/** What other engines could not evaluate. */
+/** Finds a part of the expression that other engines could not evaluate. */
 function ownPart(expr: Expr): string | undefined {
   if (expr.kind === "UserCall" || (expr.kind === "Call" && isDistance(expr))) return `the function ${expr.name}`;
   const spellsType =

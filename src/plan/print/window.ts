@@ -28,7 +28,7 @@ function printBound(bound: FrameBound, unbounded: string, write: Write): string 
   return `${amount} ${bound.kind.toUpperCase()}`;
 }
 
-/** Empty for the default frame. */
+/** Prints a window's frame, or nothing for the default frame. */
 export const printFrame = (frame: Frame, write: Write): string =>
   isDefaultFrame(frame)
     ? ""
@@ -43,7 +43,7 @@ export function printOver({ partitionBy, orderBy }: WindowSpec, write: Write, fr
   return `OVER (${clauses.filter(Boolean).join(" ")})`;
 }
 
-/** Without its `OVER`. */
+/** Prints a window call without its `OVER`. */
 export function printWindowFunction(
   { name, args, distinct, ignoresNulls }: Omit<WindowCall, "column">,
   write: Write,

@@ -1,4 +1,4 @@
-/** A declaration of a Delta table that exists. What the table says always holds, and the declaration may add to it. */
+/** Merges a declaration with an existing Delta table. The stored schema always holds, and the declaration may add to it. */
 
 import { type DataType, type Field, nameKey, type StringType, sameType } from "../../../expr/types.ts";
 import type { StoredSchema } from "../../../plan/tables.ts";

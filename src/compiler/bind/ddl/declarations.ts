@@ -20,7 +20,7 @@ import { textOptionsOf } from "./options.ts";
 import { setProperties } from "./properties.ts";
 import { declaredFields, defineTable, retypes, storedSchema } from "./table.ts";
 
-/** Waits for the caller's I/O, and places a failure that has no place of its own. */
+/** Awaits I/O, and gives a position in the script to an error that has none. */
 export async function withErrorPosition<Result>(at: number | undefined, work: () => Promise<Result>): Promise<Result> {
   try {
     return await work();
@@ -85,7 +85,7 @@ export async function createTable(statement: syntax.CreateTable, binder: Binder)
   const { format, location } = formatAndLocationOf(statement, binder);
   const options = textOptionsOf(statement.options, format);
   const given = binder.suppliedTable(name.text);
-  // Declaring an outside table where it is describes it, as the output of `optimize` does.
+  // A supplied table may be declared at its own location, as the output of `optimize` does.
   const isElsewhere = given !== undefined && (location === null || given.location !== location);
   const earlier = binder.catalog.tables.get(name.text);
   if (location !== null) await binder.environment.boundary?.checkPath(name.text, location, name.at, binder, options);
@@ -105,7 +105,7 @@ export async function createTable(statement: syntax.CreateTable, binder: Binder)
   binder.catalog.tables.add(declared);
   binder.declared.add(declared);
   binder.declareTable(declared, ifNotExists);
-  // A table that is there keeps the properties that it has.
+  // An existing table keeps its stored properties.
   if (declared.revision === undefined) setProperties(declared, statement.properties, binder);
 }
 

@@ -8,7 +8,7 @@ import type { TextOptions } from "../../../plan/text-options.ts";
 
 interface Option<Value> {
   readonly takes: string;
-  /** Undefined for a text that the option does not take. */
+  /** Parses the option's value. Undefined if the value is invalid. */
   read(text: string): Value | undefined;
 }
 
@@ -40,7 +40,7 @@ const JSON_NAMES: typeof CSV_NAMES = ["nullValue", "dateFormat", "timestampForma
 /** Spark's options, with the value that asks for what rowless always does. */
 const ALWAYS = /^(inferschema=true|multiline=true|mode=failfast|(encoding|charset)=utf-?8|escape=")$/i;
 
-/** Undefined if none is given that changes how files are read. */
+/** Binds the options that change how files are read. Undefined if there are none. */
 export function textOptionsOf(written: syntax.Properties, format: TableFormat | null): TextOptions | undefined {
   const options = new Map<keyof TextOptions, unknown>();
   const names = format === "json" ? JSON_NAMES : CSV_NAMES;

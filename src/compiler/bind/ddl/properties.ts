@@ -1,4 +1,4 @@
-/** `TBLPROPERTIES`. */
+/** Validates and sets `TBLPROPERTIES`. */
 import type * as syntax from "../../../../grammar/syntax.ts";
 import { didYouMean, RowlessError } from "../../../common/errors.ts";
 import { clip } from "../../../common/source.ts";
@@ -14,14 +14,14 @@ interface Form {
 
 const FLAG = { pattern: /^(?:true|false)$/, example: "true or false" };
 const COUNT = { pattern: /^[1-9]\d{0,11}$/, example: "a whole number, 1 or more" };
-/** Spark reads it as a 32-bit integer, and fails every later write if it is larger. */
+/** Spark reads such a count as a 32-bit integer, and fails every later write if it is larger. */
 const INT_COUNT = { ...COUNT, most: 2 ** 31 - 1, example: "a whole number from 1 to 2147483647" };
 const DURATION = {
   pattern: /^interval \d{1,6} (?:second|minute|hour|day|week)s?$/,
   example: "a duration such as 'interval 2 days'",
 };
 
-/** Those of Delta's own that rowless can honour. Any other might promise readers a feature that its writes lack. */
+/** The Delta properties that rowless honours. Any other might promise readers a feature that its writes lack. */
 const DELTA_PROPERTIES: ReadonlyMap<string, Form> = new Map<string, Form>([
   ["delta.enableDeletionVectors", FLAG],
   ["delta.appendOnly", FLAG],

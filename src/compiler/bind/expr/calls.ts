@@ -50,7 +50,7 @@ export function builtIn(name: string, given: readonly Expr[], at: number): Expr 
   if (isConstructor) checkTypeSize(signature.returns, at);
   const converted = args.map((arg, i) => convert(arg, signature.parameters[i]));
   const call: Call = { kind: "Call", type: signature.returns, name: entry.name, args: converted };
-  // A constructor of literals is how a literal of its type is written.
+  // A constructor whose arguments are all literals is folded, since that is how such a literal is written.
   const isLiteral = isConstructor && converted.every((arg) => arg.kind === "Literal");
   return isLiteral ? literal(evaluateConstant(call) ?? null, call.type) : call;
 }
@@ -90,10 +90,10 @@ function coalesce(args: readonly Expr[], name: string, at: number): Expr {
   return unified.length === 1 ? unified[0] : { kind: "Coalesce", type: unified[0].type, args: unified };
 }
 
-/** A function that the plan holds as something else. */
+/** A function that is bound to another kind of expression. */
 interface Shorthand {
   readonly takes: string;
-  /** Undefined if the arguments do not suit. */
+  /** Builds the expression. Undefined if the arguments have the wrong types. */
   readonly expand: (args: readonly Expr[], call: Syntax.Call) => Expr | undefined;
 }
 
@@ -151,7 +151,7 @@ const SHORTHANDS = new Map<string, Shorthand>(
   } satisfies Record<string, Shorthand>),
 );
 
-/** The entries that only an operator reaches. */
+/** Whether a function can be reached only through an operator, and not by name. */
 const isOperator = (name: string): boolean => !/^\w+$/.test(name) || ["between", "in", "try_cast"].includes(name);
 
 export function isBuiltIn(name: string): boolean {
@@ -182,7 +182,7 @@ function userCall({ name, parameters, returns }: DeclaredFunction, args: readonl
   return { kind: "UserCall", type: unconstrained(returns), name, args: converted };
 }
 
-/** Undefined if the call is of a function of one row. */
+/** Binds an aggregate or window call. Undefined if the function is scalar. */
 function bindCallOverRows(name: string, call: Syntax.Call, context: ExprContext, bind: Bind): Expr | undefined {
   const aggregate = aggregateNamed(name);
   if (call.over ? aggregate || windowFunctionNamed(name) : isWindowFunctionName(name))

@@ -1,4 +1,4 @@
-/** Bringing expressions to a type: where the casts go, and when a literal can spare a column one. */
+/** Type coercion: where casts are inserted, and when a literal is converted so that a column need not be. */
 
 import { RowlessError } from "../../../common/errors.ts";
 import { clip } from "../../../common/source.ts";
@@ -34,7 +34,7 @@ function showArgument(arg: Expr): string {
 export const misuse = (name: string, takes: string, args: readonly Expr[], at: number): RowlessError =>
   typeError(`${name} takes ${takes}, not (${clip(args.slice(0, 20).map(showArgument).join(", "), 120)})`, at);
 
-/** A cast that is known to be allowed. That of a literal is made at once, unless it fails: it may never be reached. */
+/** Makes a cast that is known to be allowed. A literal is converted now unless that fails: it may never be reached. */
 export function convert(given: Expr, type: DataType): Expr {
   const expr = resolveUntyped(given, type);
   if (sameType(expr.type, type)) return doubtOf(type) ? { ...expr, type } : expr;
@@ -49,12 +49,12 @@ export function checkedCast(expr: Expr, type: DataType, at: number): Expr {
     throw typeError(`a vector of ${dimension} is not a ${showType(type)}`, at);
   }
   if (!canCast(expr.type, type)) throw typeError(`cannot cast ${showType(expr.type)} to ${showType(type)}`, at);
-  // A cast settles a doubt, even one from STRING to STRING.
+  // An explicit cast clears the doubt about a column's type, even from STRING to STRING.
   const isSettled = !doubtOf(type) && containsType(expr.type, (part) => doubtOf(part) !== undefined);
   return isSettled ? convert({ ...expr, type: unconstrained(expr.type) }, type) : convert(expr, type);
 }
 
-/** `what` starts the sentence "… must be BOOLEAN". */
+/** Requires a BOOLEAN. `what` is the subject of the error "… must be BOOLEAN". */
 export function asCondition(expr: Expr, what: string, at: number): Expr {
   if (expr.type.kind === "boolean" || expr.type.kind === "null") return convert(expr, BOOLEAN);
   throw typeError(`${what} must be BOOLEAN, not ${showType(expr.type)}`, at);
@@ -70,7 +70,7 @@ function commonOf(exprs: readonly Expr[], refuse: (a: DataType, b: DataType) => 
   return exprs.some(isUntyped) ? (commonType(common, typeOfJsValue(common)) ?? common) : common;
 }
 
-/** The results of a CASE, or the arguments of coalesce. */
+/** Brings the results of a CASE, or the arguments of coalesce, to one type. */
 export function unify(exprs: readonly Expr[], what: string, at: number): Expr[] {
   const type = commonOf(exprs, (a, b) => typeError(`${what} cannot mix ${showType(a)} and ${showType(b)}`, at));
   return exprs.map((expr) => convert(expr, type));

@@ -47,16 +47,16 @@ export interface ExprContext {
   readonly aliasesFirst?: boolean;
   /** An earlier alias of the same select list. It comes after `scope`, and ahead of an outer query's columns. */
   readonly lateralAlias?: (name: string, at: number, needsStruct: boolean) => Expr | undefined;
-  /** Gives what stands for the call. Its argument was bound in `scope`, without aliases or aggregates. */
+  /** Returns the expression that replaces an aggregate call, whose argument was bound in `scope` without aliases. */
   readonly aggregate?: (call: AggregateCall) => Expr;
   /** `grouping(…)` or `grouping_id(…)`, as a value of `type`. */
   readonly grouping?: (keys: readonly Expr[], type: DataType, at: number) => Expr;
-  /** Gives what stands for the call. */
+  /** Returns the expression that replaces a window call. */
   readonly window?: (call: BoundWindowCall) => Expr;
-  /** Those of the `WINDOW` clause. */
+  /** The windows that the `WINDOW` clause names. */
   readonly namedWindows?: Syntax.Select["windows"];
   readonly subquery?: (use: SubqueryUse, context: ExprContext) => Expr;
-  /** Inside a subquery: binds something where that subquery stands, and gives what stands for it here. */
+  /** Inside a subquery, binds an expression in the outer query and returns the variable that holds its value. */
   readonly outer?: (bind: (context: ExprContext) => Expr | undefined) => Expr | undefined;
   /** `$name` */
   readonly variable?: (name: string, at: number) => Expr;

@@ -249,7 +249,7 @@ function bindCast({ lenient, type: written, at }: Syntax.Cast, given: Expr): Exp
   return { kind: "Call", type, name: "try_cast", args: [operand] };
 }
 
-/** Without its `NOT`. */
+/** Binds a predicate, ignoring its `NOT`. */
 function bindTest(syntax: Extract<Syntax.Expr, { negated: boolean }>, operand: Expr, context: ExprContext): Expr {
   const { at } = syntax;
   switch (syntax.kind) {

@@ -55,7 +55,7 @@ function addTerm(start: Expr, { interval, sign }: Term, factors: readonly Expr[]
     : builtIn("+ microsecond", [sum, amountOf(microseconds, BIGINT)], at);
 }
 
-/** Undefined if neither side of the operator is an interval. */
+/** Binds a date or timestamp plus or minus an interval. Undefined if neither side is an interval. */
 export function bindIntervalSum(
   { op, left, right, at }: Syntax.Binary,
   context: ExprContext,

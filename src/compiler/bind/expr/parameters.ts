@@ -62,7 +62,7 @@ export class Parameters {
     return given instanceof Uint8Array ? isNumeric(operand) : isList(given);
   }
 
-  /** Undefined if it was given no value. */
+  /** A parameter's value, or undefined if it was given none. */
   get(parameter: Parameter): Value | undefined {
     const { name, type } = parameter;
     const bound = (type.kind === "array" ? this.#lists : this.values).get(name);
@@ -102,7 +102,7 @@ export class Parameters {
     throw new RowlessError("parameter", `nothing here says what type :${clip(expr.name)} has`, { at, hint });
   }
 
-  /** `assumed` is its type if it has no value. */
+  /** Binds one use of a parameter. `assumed` is its type if it has no value. */
   bind(written: string, assumed: DataType, at: number, use: "value" | "list" = "value"): Parameter {
     const key = nameKey(written);
     const name = this.#spellings.get(key) ?? written;
@@ -142,7 +142,7 @@ export function typeOfJsValue(wanted: DataType): DataType {
   }
 }
 
-/** Undefined if the conversion would lose something, as that of '007' to a number does. */
+/** Converts a value to a type. Undefined if that would lose something, as '007' to a number does. */
 function converted({ type, value }: TypedValue, wanted: DataType): Value | undefined {
   if (value === null || sameType(type, wanted)) return value;
   if (!canCast(type, wanted) || !canCast(wanted, type)) return undefined;
@@ -169,7 +169,7 @@ function typedValue(value: unknown): TypedValue | undefined {
   if (value instanceof Date) {
     return Number.isNaN(value.getTime()) ? undefined : { type: TIMESTAMP, value: BigInt(value.getTime()) * 1000n };
   }
-  // A copy, since what is kept for later queries knows a value by its identity, and the caller may fill this one again.
+  // The value is copied, because caches know it by identity and the caller may reuse the array.
   if (value instanceof Uint8Array) return { type: BINARY, value: new Uint8Array(value) };
   return isList(value) ? vectorOf(Array.from(value)) : undefined;
 }
@@ -177,7 +177,7 @@ function typedValue(value: unknown): TypedValue | undefined {
 const isList = (value: unknown): value is ArrayLike<unknown> =>
   Array.isArray(value) || (ArrayBuffer.isView(value) && "length" in value);
 
-/** The usual list, of ids, needs no type for each item. Undefined for any other. */
+/** The fast path for a list of integers, which needs no type for each item. Undefined for any other list. */
 function integersIn(list: ArrayLike<unknown>): bigint[] | undefined {
   const integers: bigint[] = [];
   for (let i = 0; i < list.length; i++) {

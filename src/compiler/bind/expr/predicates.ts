@@ -79,7 +79,7 @@ function plainValues(type: DataType, list: List): readonly Value[] | undefined {
   return isHeldAsBigint(type) ? reachable.map((value) => BigInt(value)) : reachable.map((value) => value | 0);
 }
 
-/** A list that is already in the operand's terms needs no node for each of its values. */
+/** The fast path for an `IN` list whose values already have the operand's type: it makes no node for each value. */
 export function inPlainList(operand: Expr, list: List): Expr | undefined {
   const values = plainValues(operand.type, list);
   return values && values.length > 0 ? inList(operand, values, false) : undefined;

@@ -70,7 +70,7 @@ const LACKED_FORMS: readonly LackedForm[] = [
   { names: "rank dense_rank percent_rank", fits: (args) => args.length > 0, form: "with arguments" },
 ];
 
-/** For arguments that do not suit rowless's function. Undefined if they would not suit Spark's either. */
+/** The refusal of a form that Spark has and rowless lacks. Undefined if Spark would reject the arguments too. */
 export function refusalOfForm(name: string, args: readonly Expr[], at: number): RowlessError | undefined {
   const lack = LACKED_FORMS.find(({ names, fits }) => names.split(" ").includes(name) && fits(args));
   return lack && new RowlessError("unsupported", `${name} ${lack.form} is not supported`, { at, hint: lack.hint });

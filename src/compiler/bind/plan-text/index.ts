@@ -1,4 +1,4 @@
-/** Typed plans. They are checked as strictly as SQL, and lowered by the caller. */
+/** Binds plan text. It is checked as strictly as SQL, and lowered by the caller. */
 
 import type * as syntax from "../../../../grammar/syntax.ts";
 import { forbidden, RowlessError } from "../../../common/errors.ts";

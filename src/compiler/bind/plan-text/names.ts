@@ -1,4 +1,4 @@
-/** What the operators above a line of plan text define for it. */
+/** The subqueries, variables and `Cte`s that enclosing operators define for a line of plan text. */
 
 import type * as syntax from "../../../../grammar/syntax.ts";
 import { didYouMean, RowlessError } from "../../../common/errors.ts";

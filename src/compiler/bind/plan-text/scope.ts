@@ -12,7 +12,7 @@ export interface Bound {
   readonly entries: readonly ScopeEntry[];
 }
 
-/** An operator that lists its own columns. */
+/** The scope of an operator that lists its own columns, and so passes on no hidden address. */
 export const withOwnColumns = (plan: Plan): Bound => ({ plan, entries: outputOf(plan).map((column) => ({ column })) });
 
 /** `columns` is the scan's own list, which grows at the first use of the address. */

@@ -37,7 +37,7 @@ interface Target {
   readonly table: TableDefinition;
   readonly qualifier: string;
   readonly rows: BoundRelation;
-  /** The row's values as they are, and where it is. */
+  /** The columns that hold a row's current values and its address. */
   readonly old: readonly Column[];
   readonly address: Column;
 }
@@ -142,7 +142,7 @@ function valuesAfter(
 const caseOf = (branches: readonly { readonly when: Expr; readonly result: Expr }[], otherwise: Expr): Expr =>
   branches.length === 0 ? otherwise : { kind: "Case", type: otherwise.type, operand: null, branches, otherwise };
 
-/** One join of the target with the source. Each of its rows takes the first clause that is for it, or is dropped. */
+/** Binds `MERGE` as one join of target and source. Each row takes the first clause that applies, or is dropped. */
 export const bindMerge = (
   { target: written, source: relation, on, clauses, at }: syntax.Merge,
   binder: Binder,

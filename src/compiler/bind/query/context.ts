@@ -41,13 +41,13 @@ export class QueryStatement {
     this.bindQuery = bindQuery;
   }
 
-  /** Called before operators are made, so that `WITH` queries that double each other are refused early. */
+  /** Counts expressions before operators are made, so that `WITH` queries which double each other are refused early. */
   count(operators: number, at: number): void {
     this.#operators += operators;
     checkLimit("operators", this.#operators, at);
   }
 
-  /** The plan itself the first time that it is asked for, and a copy after that: no column may have two sources. */
+  /** Returns the plan itself at its first use and a copy after that, because no column may have two sources. */
   claim(plan: Plan, at: number): Plan {
     if (!this.#claimed.has(plan)) {
       this.#claimed.add(plan);

@@ -15,7 +15,7 @@ interface Definition {
 }
 
 export class Definitions {
-  /** Each may use those before it. */
+  /** The definitions in order. Each may use the earlier ones. */
   readonly #all: Definition[] = [];
   readonly #names = new Set<string>();
   readonly #scalars = new Set<string>();

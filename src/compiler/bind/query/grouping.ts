@@ -27,7 +27,7 @@ import { aggregateOn, hoist } from "./user-calls.ts";
 export class Grouping {
   readonly groups: Assignment[] = [];
   readonly aggregations: Aggregation[] = [];
-  /** Undefined for a plain `GROUP BY`. */
+  /** The grouping sets, or undefined for a plain `GROUP BY`. */
   #sets: readonly KeySet[] | undefined;
   readonly #groupingCalls: { readonly column: Column; readonly keys: readonly Expr[]; readonly at: number }[] = [];
   readonly #aliasAt: (at: number) => string | undefined;
@@ -103,7 +103,7 @@ export class Grouping {
     if (hasSets) this.#sets = sets;
   }
 
-  /** The groups, with a column for each call. Call it once all the clauses are bound. */
+  /** Builds the aggregate, with a column for each call. Call it after all the clauses are bound. */
   over(input: Plan): Plan {
     const { groups, aggregations } = this;
     const setColumn = newColumn("grouping_set", INT);

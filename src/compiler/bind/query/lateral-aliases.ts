@@ -12,10 +12,10 @@ import type { ExpressionCounter } from "../size.ts";
 import { ambiguousItem, copyItemExpr } from "./select-list.ts";
 import { callsUser } from "./user-calls.ts";
 
-/** A larger expression is computed ahead where it can be, since `a + a AS b, b + b AS c, …` doubles with each copy. */
+/** A heavier alias gets its own column where possible, since `a + a AS b, b + b AS c, …` doubles with each copy. */
 const MAX_COPIED_WEIGHT = 64;
 
-/** Its expression becomes a column once it is computed ahead. */
+/** A select item with an alias. Its expression is replaced by a column once an earlier `Project` computes it. */
 interface AliasedItem {
   readonly name: string;
   expr: Expr;
@@ -64,7 +64,7 @@ export class LateralAliases {
     return this.#ahead.reduce((below, { column, expr }) => extend(below, [{ column, expr }]), input);
   }
 
-  /** For a select list that turns out to aggregate after an alias was computed ahead. */
+  /** Throws if an alias was precomputed in a select list that turns out to aggregate. */
   checkNoneAhead(): void {
     if (this.#ahead.length > 0) throw cannotComputeAhead(this.#ahead[0].column.name, this.#ahead[0].at);
   }

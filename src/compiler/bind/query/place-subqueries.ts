@@ -171,7 +171,7 @@ class Placer {
       single(summary.plan, withOperand);
       return summary.result(operand, hit.column);
     }
-    // Asked apart, each question is a join on equalities. Asked together, every row would meet its whole group.
+    // Separate subqueries each become an equi-join. A combined one would pair every row with its whole group.
     const copy = this.#statement.claim(plan, at);
     const isHit = single(existsQuery(filter(copy, this.#equals(copy, operand, withOperand))), withOperand);
     const summary = aggregateForAny(plan, []);

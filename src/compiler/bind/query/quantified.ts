@@ -9,7 +9,7 @@ import { outputOf } from "../../../plan/tree.ts";
 import { countAggregation, isZero } from "./subqueries.ts";
 
 export interface AnyAggregate {
-  /** It gives one row. */
+  /** The aggregate of the subquery, which gives one row. */
   readonly plan: Plan;
   /** The result, given whether some row compares as true. */
   readonly result: (operand: Expr, isHit: Expr) => Expr;
@@ -22,7 +22,7 @@ export const extremeOf = (name: "min" | "max", argument: Expr): Aggregation => (
   distinct: false,
 });
 
-/** With no hit, the result is NULL if some comparison was, and FALSE otherwise. `more` are computed as well. */
+/** If no row matches, the result is NULL when some comparison was, and otherwise FALSE. `more` are extra aggregations. */
 export function aggregateForAny(query: Plan, more: readonly Aggregation[]): AnyAggregate {
   const rows = countAggregation("row_count", null);
   const present = countAggregation("value_count", outputOf(query)[0]);
@@ -39,7 +39,7 @@ export function aggregateForAny(query: Plan, more: readonly Aggregation[]): AnyA
   };
 }
 
-/** The extremes of which one compares as true if any value does. */
+/** The aggregates (min, max or both) that suffice to decide whether any value compares as true. */
 export function extremesFor(op: Exclude<Comparison, "=">, column: Column): Aggregation[] {
   if (op === "<>") return [extremeOf("min", column), extremeOf("max", column)];
   return [extremeOf(op.startsWith("<") ? "max" : "min", column)];

@@ -96,7 +96,7 @@ function bindWith(tables: readonly syntax.CommonTable[], around: QueryContext): 
   for (const { name, columns, query } of tables) {
     const plan = bindQuery(query, queryContext);
     if (columns) withColumnAliases(Scope.of(outputOf(plan)).entries, columns);
-    // One may shadow a query of an outer WITH, but not one of its own.
+    // A `WITH` query may shadow one of an outer `WITH`, but not one of the same `WITH`.
     if (!seen.has(nameKey(name.text))) queryContext.tables.remove(name.text);
     seen.add(nameKey(name.text));
     queryContext.statement.measure(plan, name.at);
@@ -186,7 +186,7 @@ function bindValues({ rows: written, alias, at }: syntax.Values, queryContext: Q
   );
 }
 
-/** A count shapes the plan, so a parameter in it must have its value now. */
+/** Binds the count of `LIMIT` or `OFFSET`. It shapes the plan, so a parameter in it must have its value now. */
 function bindCount(written: syntax.Expr, clause: "LIMIT" | "OFFSET", { environment: { parameters } }: Binder): number {
   const { at } = written;
   const bound = bindExpr(written, { scope: Scope.EMPTY, clause, parameters });

@@ -70,7 +70,7 @@ function bindPredicates(
 const isRestrictedHere = (table: TableDefinition, binder: Binder): boolean =>
   predicatesOn(table, binder).length > 0 && !binder.restrictionsBeingBound.has(table.asOf?.of ?? table);
 
-/** The filters stand beneath all that the query does. */
+/** Filters a read by its table's restrictions, beneath every operator of the query. */
 export function applyRestrictions(input: Plan, { scan, entries }: Read, statement: QueryStatement, at: number): Plan {
   if (!isRestrictedHere(scan.table, statement.binder)) return input;
   return bindPredicates(scan.table, input, entries, statement, at).reduce<Plan>(filter, input);

@@ -145,7 +145,7 @@ function filterSelection({ input, items }: Selection, predicate: Expr, varying: 
   };
 }
 
-/** Sorts and cuts beneath the select list, which is then computed only for the rows that are left. */
+/** Puts `ORDER BY` and `LIMIT` beneath the select list, which is then computed only for the remaining rows. */
 function ordered(
   { input, items }: Selection,
   keys: readonly SortKey[],

@@ -38,7 +38,7 @@ export const isPending = (expr: Expr): expr is PendingSubquery => "subquery" in 
 
 export const hasSubquery = (expr: Expr): boolean => findExpr(expr, isPending) !== undefined;
 
-/** Whether evaluating it can fail. To `canFail`, every pending subquery is a user's function, which can. */
+/** Whether an expression can fail. `canFail` would not do, since it takes every pending subquery for a user's function. */
 export function mayFail(expr: Expr): boolean {
   if (isPending(expr)) return expr.subquery.canFail || expr.args.some(mayFail);
   if (!hasSubquery(expr)) return canFail(expr);
@@ -48,7 +48,7 @@ export function mayFail(expr: Expr): boolean {
   );
 }
 
-/** Gives the variable that stands for a value of the outer query. */
+/** Returns the variable through which a subquery reads a value of the outer query. */
 export function bindOuterValue(expr: Expr, bindings: Binding[], { definitions }: QueryStatement): Expr {
   let binding = bindings.find((other) => sameExpr(other.expr, expr));
   if (!binding) {

@@ -32,7 +32,7 @@ export function hoist(expr: Expr, hoisted: Assignment[], as?: Column): Expr {
   return column;
 }
 
-/** It may give more columns than its input. */
+/** Sorts by keys that may call a user's function. The result may have more columns than the input. */
 export function sortOn(input: Plan, keys: readonly SortKey[]): Plan {
   if (keys.length === 0) return input;
   const hoisted: Assignment[] = [];
