@@ -8,6 +8,7 @@ import { type DataType, STRING, sameType } from "../../expr/types.ts";
 import { isComparable } from "../../functions/compare.ts";
 import { type Assignment, isPassedOn, type Plan, passOn, project } from "../../plan/operators.ts";
 import { printExpr } from "../../plan/print/expr.ts";
+import { MAX_NAME_LENGTH } from "../../plan/print/plan.ts";
 import { outputOf } from "../../plan/tree.ts";
 import { convert, showType } from "./expr/coercion.ts";
 
@@ -15,9 +16,6 @@ export interface NamedExpr {
   readonly name: string;
   readonly expr: Expr;
 }
-
-/** A select item may hold an `IN` list of a million values. */
-const MAX_NAME_LENGTH = 256;
 
 /** The default name of a select item that has no alias. */
 export function nameFor(expr: Expr, label = (column: Column): string => column.name): string {

@@ -46,8 +46,8 @@ const words = (...parts: readonly (string | false | null)[]): string => parts.fi
 
 const ownName: Label = (column) => column.name;
 
-/** The longest name that an item takes from its own text. */
-const MAX_NAME_LENGTH = 256;
+/** The longest name that an item takes from its own text, which may hold an `IN` list of a million values. */
+export const MAX_NAME_LENGTH = 256;
 
 /** An item's name is left out where it would get that name anyway. */
 const named = (text: string, { name }: Column, implied: string): string =>
