@@ -63,12 +63,8 @@ export class Instance {
     };
   }
 
-  get onWarning(): Settings["onWarning"] {
-    return this.#shared?.settings.onWarning;
-  }
-
   /** Fixes a call's inputs. Nothing may be awaited between the user's call and this. */
-  request(text: string | PreparedScript, options: QueryOptions): Request {
+  request(text: string | PreparedScript, options: QueryOptions<object>): Request {
     try {
       const shared = this.#open();
       const isPrepared = text instanceof PreparedScript;
@@ -119,7 +115,7 @@ export class Instance {
     });
   }
 
-  async prepare(text: string, options: QueryOptions): Promise<PreparedScript> {
+  async prepare(text: string, options: QueryOptions<object>): Promise<PreparedScript> {
     const request = this.request(text, options);
     const script = new PreparedScript(text, request.call);
     await script.text.check(await this.#settingsFor(request));

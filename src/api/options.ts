@@ -43,9 +43,14 @@ type TypedArray =
 /** An array is the list of an `IN (:list)`. Anywhere else it is a vector. */
 export type ParameterValue = Scalar | TypedArray | readonly Scalar[];
 
-export interface QueryOptions {
+/** Unlike a `Record`, this constraint is met by an interface. */
+export type ParameterValues<P> = object & { readonly [Name in keyof P]: ParameterValue | undefined };
+
+type ParameterRecord = Readonly<Record<string, ParameterValue>>;
+
+export interface QueryOptions<P = ParameterRecord> {
   /** The value of each `:name`. */
-  readonly params?: Readonly<Record<string, ParameterValue>>;
+  readonly params?: P;
   /** By the name of a table, to restrict every read of it, or of a mask declared `EXTERNAL`. */
   readonly masks?: Readonly<Record<string, RowMask>>;
   /** By the name of a table: a predicate, which may have parameters and subqueries, that restricts every read of it. */
@@ -62,14 +67,14 @@ export interface QueryOptions {
   readonly probes?: number;
   /** The share of the true nearest rows that an index search aims for, on average. The default is 0.98. */
   readonly recall?: number;
-  /** A Spark Connect server, `sc://host:port`. */
+  /** Where this call runs: `duckdb`, or a Spark Connect server, `sc://host:port`. */
   readonly engine?: string;
   readonly signal?: AbortSignal;
   /** A write to a Delta table is skipped if the table has this version, or a later one, from this application. */
   readonly txn?: { readonly app: string; readonly version: number };
 }
 
-export interface OptimizeOptions extends QueryOptions {
+export interface OptimizeOptions<P = ParameterRecord> extends QueryOptions<P> {
   /** Gives each query and insert as that engine's SQL, in place of plan text. */
   readonly format?: "spark-sql" | "duckdb-sql";
 }
@@ -157,7 +162,7 @@ function checkedTxn(txn: NonNullable<QueryOptions["txn"]>): Call["txn"] {
 }
 
 /** @internal The result shares nothing with the options that the caller could change, but for Arrow buffers. */
-export function checkedCall(options: QueryOptions): Call {
+export function checkedCall(options: QueryOptions<object>): Call {
   checkNames(options, QUERY_OPTIONS);
   const { params, masks, restrict, sandbox, tables, disable = [], exact, probes, recall, engine, signal } = options;
   if (recall !== undefined && !(typeof recall === "number" && recall > 0 && recall <= 1))

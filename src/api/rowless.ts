@@ -2,7 +2,7 @@
 
 import { SQL_FORMATS } from "../backends/index.ts";
 import type { ResultBatch, ResultTable } from "../columnar/arrow/results.ts";
-import { isObject, refuseSurplus, surplusIn } from "../common/arguments.ts";
+import { refuseSurplus } from "../common/arguments.ts";
 import { asRowlessError } from "../common/errors.ts";
 import type { RowMask } from "../mask/row-mask.ts";
 import { deepFreeze } from "../plan/freeze.ts";
@@ -15,6 +15,7 @@ import {
   INSTANCE_OPTIONS,
   type OptimizeOptions,
   optionError,
+  type ParameterValues,
   QUERY_OPTIONS,
   type QueryOptions,
   type RowlessOptions,
@@ -24,10 +25,13 @@ import type { PreparedScript } from "./prepared-script.ts";
 
 type Text = string | PreparedScript;
 
-/** What `prepare` gives: `query` and `stream`, with their text fixed. */
+/** What `prepare` gives: `query`, `rows` and `stream`, with their text fixed. */
 export interface Prepared {
-  query(options?: QueryOptions): Promise<ResultTable>;
-  stream(options?: QueryOptions): AsyncGenerator<ResultBatch, void, undefined>;
+  query<P extends ParameterValues<P>>(options?: QueryOptions<P>): Promise<ResultTable>;
+  rows<Row extends object = Record<string, unknown>, P extends ParameterValues<P> = object>(
+    options?: QueryOptions<P>,
+  ): Promise<Row[]>;
+  stream<P extends ParameterValues<P>>(options?: QueryOptions<P>): AsyncGenerator<ResultBatch, void, undefined>;
 }
 
 /**
@@ -47,7 +51,7 @@ export class Rowless {
    * The optimized plan, in the dialect that it came in. SQL comes out as plan text, or with `format` as an engine's SQL.
    * @example await db.optimize("SELECT id FROM docs LIMIT 10", { masks: { docs: RowMask.allow([0, 2]) } })
    */
-  async optimize(text: string, options: OptimizeOptions = {}): Promise<string> {
+  async optimize<P extends ParameterValues<P>>(text: string, options: OptimizeOptions<P> = {}): Promise<string> {
     refuseSurplus("optimize", arguments, 2);
     checkNames(options, [...QUERY_OPTIONS, "format"]);
     const { format, ...call } = options;
@@ -66,7 +70,7 @@ export class Rowless {
    * these are the physical plans that Spark makes.
    * @example (await db.explain("SELECT id FROM docs ORDER BY id LIMIT 10")).plans[0].fired
    */
-  async explain(text: string, options: QueryOptions = {}): Promise<Explanation> {
+  async explain<P extends ParameterValues<P>>(text: string, options: QueryOptions<P> = {}): Promise<Explanation> {
     refuseSurplus("explain", arguments, 2);
     return this.#instance.compile(
       this.#instance.request(text, options),
@@ -83,7 +87,10 @@ export class Rowless {
    * The tree of each query, insert or engine's plan, before and after the rules. The nodes are those of `rowless/rules`.
    * @example (await db.plan("SELECT id FROM docs LIMIT 10"))[0].after.kind
    */
-  async plan(text: string, options: QueryOptions = {}): Promise<{ before: Plan; after: Plan }[]> {
+  async plan<P extends ParameterValues<P>>(
+    text: string,
+    options: QueryOptions<P> = {},
+  ): Promise<{ before: Plan; after: Plan }[]> {
     refuseSurplus("plan", arguments, 2);
     return this.#instance.compile(this.#instance.request(text, options), ({ plans }) =>
       plans.map(({ trace }) => ({ before: deepFreeze(trace.before), after: deepFreeze(trace.after) })),
@@ -94,21 +101,22 @@ export class Rowless {
    * Runs a script, and gives the result of its last statement as an Arrow `Table`. What it declares stays for later calls.
    * @example (await db.query("SELECT id FROM docs WHERE lang = :lang", { params: { lang: "en" } })).toArray()
    */
-  async query(text: string, options: QueryOptions = {}): Promise<ResultTable> {
+  async query<P extends ParameterValues<P>>(text: string, options: QueryOptions<P> = {}): Promise<ResultTable> {
     refuseSurplus("query", arguments, 2);
     return this.#query(text, options);
   }
 
   /**
    * As `query`, but the rows are plain objects that `JSON.stringify` accepts. A decimal is a string, and so is an integer
-   * that a number cannot hold.
+   * that a number cannot hold. `Row` is the caller's claim about the rows, and is not checked.
    * @example response.json(await db.rows("SELECT id, title FROM docs LIMIT 10"))
    */
-  async rows(text: string, options: QueryOptions = {}): Promise<Record<string, unknown>[]> {
+  async rows<Row extends object = Record<string, unknown>, P extends ParameterValues<P> = object>(
+    text: string,
+    options: QueryOptions<P> = {},
+  ): Promise<Row[]> {
     refuseSurplus("rows", arguments, 2);
-    return this.#instance.run(this.#instance.request(text, options), async (compilation, session, run) =>
-      (await import("../session/objects.ts")).objectsOf(await session.run(compilation, run)),
-    );
+    return this.#rows<Row>(text, options);
   }
 
   /**
@@ -129,7 +137,10 @@ export class Rowless {
    * As `query`, but a `RecordBatch` at a time. Nothing runs until the first is asked for, and leaving the loop stops it.
    * @example for await (const batch of db.stream("SELECT * FROM docs")) console.log(batch.numRows);
    */
-  stream(text: string, options: QueryOptions = {}): AsyncGenerator<ResultBatch, void, undefined> {
+  stream<P extends ParameterValues<P>>(
+    text: string,
+    options: QueryOptions<P> = {},
+  ): AsyncGenerator<ResultBatch, void, undefined> {
     refuseSurplus("stream", arguments, 2);
     return this.#stream(text, options);
   }
@@ -139,20 +150,20 @@ export class Rowless {
    * The options hold for every run, and their masks are ANDed with a run's.
    * @example await (await db.prepare("SELECT id FROM docs ORDER BY l2_distance(embedding, :q) LIMIT 10")).query({ params: { q } })
    */
-  prepare(text: string, options?: QueryOptions): Promise<Prepared>;
-  /** As a callback: `texts.map(db.prepare, db)`. */
-  prepare(text: string): Promise<Prepared>;
-  async prepare(text: string, options?: QueryOptions): Promise<Prepared> {
+  async prepare<P extends ParameterValues<P>>(text: string, options: QueryOptions<P> = {}): Promise<Prepared> {
     refuseSurplus("prepare", arguments, 2);
-    // A callback's second argument is an index or a key.
-    const script = await this.#instance.prepare(text, isObject(options) ? options : {});
+    const script = await this.#instance.prepare(text, options);
     return {
       query: async (...args) => {
-        refuseSurplus("a prepared query", args, 1);
+        refuseSurplus("prepared.query", args, 1);
         return this.#query(script, args[0]);
       },
+      rows: async (...args) => {
+        refuseSurplus("prepared.rows", args, 1);
+        return this.#rows(script, args[0]);
+      },
       stream: (...args) => {
-        refuseSurplus("a prepared stream", args, 1);
+        refuseSurplus("prepared.stream", args, 1);
         return this.#stream(script, args[0]);
       },
     };
@@ -162,30 +173,34 @@ export class Rowless {
    * The rows whose addresses a query gives, as a mask that is bound to their table.
    * @example await db.mask("SELECT _rowaddr FROM docs WHERE lang = 'en'")
    */
-  async mask(text: string, options: QueryOptions = {}): Promise<RowMask> {
+  async mask<P extends ParameterValues<P>>(text: string, options: QueryOptions<P> = {}): Promise<RowMask> {
     refuseSurplus("mask", arguments, 2);
     return this.#instance.run(this.#instance.request(text, options), (compilation, session, run) =>
       session.mask(compilation, run),
     );
   }
 
-  /** Lets go of the tables, the vectors loaded and the session on Spark, where it stops what is running. Later calls fail. */
+  /** Releases the tables, the cached vectors and the Spark session, whose running queries are cancelled. Later calls fail. */
   async close(): Promise<void> {
-    const { onWarning } = this.#instance;
     await this.#instance.close();
-    // Not an error: as a handler, `close` is passed whatever its event or promise gives.
-    if (surplusIn(arguments, 0)) onWarning?.("close takes no options, and ignored those that it was given");
   }
 
-  #query(text: Text, options: QueryOptions = {}): Promise<ResultTable> {
+  #query(text: Text, options: QueryOptions<object> = {}): Promise<ResultTable> {
     return this.#instance.run(
       this.#instance.request(text, options),
       async (compilation, session, run, { arrowTableOf }) => arrowTableOf(await session.run(compilation, run)),
     );
   }
 
+  async #rows<Row>(text: Text, options: QueryOptions<object> = {}): Promise<Row[]> {
+    const rows = await this.#instance.run(this.#instance.request(text, options), async (compilation, session, run) =>
+      (await import("../session/objects.ts")).objectsOf(await session.run(compilation, run)),
+    );
+    return rows as Row[];
+  }
+
   /** The options are read now. A fault in them is thrown with the first batch, as every other fault is. */
-  #stream(text: Text, options: QueryOptions = {}): AsyncGenerator<ResultBatch, void, undefined> {
+  #stream(text: Text, options: QueryOptions<object> = {}): AsyncGenerator<ResultBatch, void, undefined> {
     const request = (async () => this.#instance.request(text, options))();
     request.catch(() => {});
     return this.#batches(request);
@@ -206,7 +221,10 @@ export class Rowless {
  * Text in, optimized text out. It takes the options of the constructor and those of a call.
  * @example await optimize("CREATE TABLE t (a INT); SELECT a FROM t ORDER BY a LIMIT 3")
  */
-export async function optimize(text: string, options: RowlessOptions & OptimizeOptions = {}): Promise<string> {
+export async function optimize<P extends ParameterValues<P>>(
+  text: string,
+  options: RowlessOptions & OptimizeOptions<P> = {},
+): Promise<string> {
   refuseSurplus("optimize", arguments, 2);
   checkNames(options, [...new Set([...INSTANCE_OPTIONS, ...QUERY_OPTIONS, "format"])]);
   const { tables, functions, rules, onWarning, ...rest } = options;

@@ -1,6 +1,4 @@
-// biome-ignore-all lint/complexity/noArguments: a rest parameter would make the types accept what is refused
 import { types } from "node:util";
-import { refuseSurplus } from "../common/arguments.ts";
 import { describe, RowlessError } from "../common/errors.ts";
 import { checkLimit } from "../common/limits.ts";
 import { type AddressSet, contains, difference, intersection, setOf, sizeOf, union } from "./address-set.ts";
@@ -49,13 +47,11 @@ export class RowMask {
    * @example RowMask.allow([0, 2, (1n << 32n) | 7n])
    */
   static allow(addresses: Iterable<bigint | number>): RowMask {
-    refuseSurplus("RowMask.allow", arguments, 1);
     return new RowMask("allow", setOf(checkedAddresses(addresses)));
   }
 
   /** Every row but these. With no addresses, all rows. */
   static block(addresses: Iterable<bigint | number>): RowMask {
-    refuseSurplus("RowMask.block", arguments, 1);
     return new RowMask("block", setOf(checkedAddresses(addresses)));
   }
 
@@ -64,7 +60,6 @@ export class RowMask {
    * @example RowMask.fromBytes(await readFile("eligible.mask"), "allow")
    */
   static fromBytes(bytes: Uint8Array, mode: "allow" | "block"): RowMask {
-    refuseSurplus("RowMask.fromBytes", arguments, 2);
     checkBytes("RowMask.fromBytes", bytes);
     if (mode !== "allow" && mode !== "block")
       throw new RowlessError("usage", `a mask's mode is "allow" or "block", not ${describe(mode)}`);
@@ -76,7 +71,6 @@ export class RowMask {
    * @example await RowMask.deserialize(await readFile("eligible.arrow"))
    */
   static async deserialize(bytes: Uint8Array): Promise<RowMask> {
-    refuseSurplus("RowMask.deserialize", arguments, 1);
     checkBytes("RowMask.deserialize", bytes);
     checkLimit("maskFile", bytes.length);
     const { decodeArrowMask } = await loadArrowCodec();
@@ -95,13 +89,11 @@ export class RowMask {
 
   /** Whether the mask selects the row. A block mask selects those that are not in its set. */
   has(address: bigint | number): boolean {
-    refuseSurplus("mask.has", arguments, 1);
     return contains(this.#set, checkedAddress(address)) === (this.#mode === "allow");
   }
 
   /** The rows that both select. It is a block mask only if both are. */
   and(other: RowMask): RowMask {
-    refuseSurplus("mask.and", arguments, 1);
     const { ours, theirs, binding } = alignFragmentIds(maskPartsOf(this), maskPartsOf(checkedMask(other)));
     const combined = (mode: "allow" | "block", set: AddressSet): RowMask =>
       new RowMask(mode, set, binding, this.#isFromLance || other.#isFromLance);
@@ -114,19 +106,16 @@ export class RowMask {
 
   /** The rows that either selects. It is an allow mask only if both are. */
   or(other: RowMask): RowMask {
-    refuseSurplus("mask.or", arguments, 1);
     return this.not().and(checkedMask(other).not()).not();
   }
 
   /** The same set in the other mode. */
   not(): RowMask {
-    refuseSurplus("mask.not", arguments, 0);
     return new RowMask(this.#mode === "allow" ? "block" : "allow", this.#set, this.#binding, this.#isFromLance);
   }
 
   /** The set in Lance's format. Keep `mode` beside it. The bytes are bound to no table: `serialize` keeps both. */
   toBytes(): Uint8Array {
-    refuseSurplus("mask.toBytes", arguments, 0);
     return encodeSet(this.#set);
   }
 
@@ -135,7 +124,6 @@ export class RowMask {
    * @example await writeFile("eligible.arrow", await mask.serialize())
    */
   async serialize(): Promise<Uint8Array> {
-    refuseSurplus("mask.serialize", arguments, 0);
     const bytes = (await loadArrowCodec()).encodeArrowMask(maskPartsOf(this));
     checkLimit("maskFile", bytes.length);
     return bytes;

@@ -70,35 +70,28 @@ test("prepare refuses wrong options at once", async () => {
 test("no call ignores options in a place that takes none", async () => {
   const db = open();
   const prepared = await db.prepare(ALL);
-  const mask = RowMask.allow([1]);
-  const options = { masks: { docs: mask } };
+  const options = { masks: { docs: RowMask.allow([1]) } };
   const calls = [
     () => new Rowless({}, options),
     () => optimize(ALL, { tables: { docs } }, options),
     ...["optimize", "explain", "query", "stream", "mask", "prepare"].map((name) => () => db[name](ALL, {}, options)),
     () => prepared.query({}, options),
     () => prepared.stream(undefined, options),
-    () => RowMask.allow([1], options),
-    () => RowMask.block([1], options),
-    () => RowMask.fromBytes(mask.toBytes(), "allow", options),
-    () => RowMask.deserialize(new Uint8Array(), options),
-    () => mask.has(1, options),
-    () => mask.and(mask, mask),
-    () => mask.or(mask, mask),
-    ...["not", "toBytes", "serialize"].map((name) => () => mask[name](options)),
+    () => prepared.rows({}, options),
+    () => db.query(ALL, {}, 1),
+    () => Promise.all([ALL].map(db.prepare, db)),
   ];
   for (const call of calls) await failure(call, "usage", /would ignore/);
 });
 
-test("close warns of options, and still closes", async () => {
-  const warnings = [];
-  const db = new Rowless({ onWarning: (text) => warnings.push(text) });
-  await db.close({ force: true });
-  assert.match(warnings.join(), "close takes no options");
-  await failure(() => db.query("SELECT 1"), "usage", /closed/);
+test("a prepared statement gives rows as objects, under its masks", async () => {
+  const prepared = await open().prepare("SELECT id FROM docs WHERE id > :least", {
+    masks: { docs: RowMask.allow([1, 3]) },
+  });
+  assert.equal(await prepared.rows({ params: { least: 1 } }), [{ id: 3 }]);
 });
 
-test("calls still work as callbacks", async () => {
+test("RowMask's functions work as callbacks", async () => {
   const lists = [[1], [2, 3]];
   const sizes = (masks) => masks.map(({ size }) => size);
   assert.equal(sizes(lists.map(RowMask.allow)), [1n, 2n]);
@@ -109,10 +102,6 @@ test("calls still work as callbacks", async () => {
   assert.equal([...BigUint64Array.of(1n, 2n).filter(mask.has, mask)], [2n]);
   new Set([1, 2]).forEach(mask.has, mask);
   new Set(lists).forEach(RowMask.allow);
-  const db = open();
-  const [all, first] = await Promise.all([ALL, `${ALL} LIMIT 1`].map(db.prepare, db));
-  assert.equal(await ids(all.query()), [0, 1, 2, 3, 4]);
-  assert.equal(await ids(first.query()), [0]);
 });
 
 test.run();
