@@ -114,6 +114,14 @@ test("every command's help has an example", async () => {
     );
 });
 
+test("a command's help leaves out the flags that it does not use, and the command still accepts them", async () => {
+  const help = async (name: string) => (await inProcess([name, "--help"])).stdout;
+  assert.not.match(await help("check"), "--functions");
+  assert.not.match(await help("run"), "--offload");
+  assert.match(await help("run"), "--functions");
+  assert.is((await inProcess(["optimize", "--recall", "0.9", "-c", "SELECT 1"])).status, 0);
+});
+
 function fixture(version: number): string {
   const folder = folderWith({});
   cpSync(join("test", "fixtures", `${version}`), folder, { recursive: true });

@@ -1,7 +1,7 @@
 /** The commands and their help. Each loads its code only when it runs, so that none pays for another's libraries. */
 import { Argument, Command, Option } from "commander";
 import manifest from "../../package.json" with { type: "json" };
-import { rulesFlag, throwing, withSharedFlags } from "./options/flags.ts";
+import { rulesFlag, throwing, withSharedFlags, withSharedFlagsExcept } from "./options/flags.ts";
 
 export const program = throwing(new Command("rowless"))
   .description("Rewrites query plans so that fewer rows are read and the data stays columnar.")
@@ -15,6 +15,9 @@ function examples(lines: readonly string[]): string {
 const command = (name: string, description: string, ...lines: string[]): Command =>
   program.command(name).description(description).addHelpText("after", examples(lines));
 
+/** The flags that matter only to a command that runs plans. */
+const RUN_ONLY = ["functions", "recall"] as const;
+
 const ONE_INPUT = "SQL, plan text or an engine's plan; - or none for standard input";
 const MANY_INPUTS =
   "SQL, plan text, engines' plans, Spark event logs, or folders of those; - or none for standard input";
@@ -27,7 +30,8 @@ const withInput = (reader: Command, files = "[file]"): Command =>
     .argument(files, files === "[file]" ? ONE_INPUT : MANY_INPUTS)
     .option("-c <text>", "take the input from the command line");
 
-withSharedFlags(
+withSharedFlagsExcept(
+  RUN_ONLY,
   withInput(
     command(
       "optimize",
@@ -58,7 +62,8 @@ withSharedFlags(
     .addOption(formatOption("text", "json", "mermaid", "html")),
 ).action(async (files, flags) => (await import("./explain.ts")).explain(files, flags));
 
-withSharedFlags(
+withSharedFlagsExcept(
+  ["offload"],
   withInput(
     command(
       "run",
@@ -80,7 +85,8 @@ withSharedFlags(
     .option("--verify", "run each plan before and after, write nothing, and fail if a rule changed the answer"),
 ).action(async (file, flags) => (await import("./run.ts")).run(file, flags));
 
-withSharedFlags(
+withSharedFlagsExcept(
+  RUN_ONLY,
   withInput(
     command(
       "check",
@@ -95,7 +101,8 @@ withSharedFlags(
     .addOption(formatOption("text", "json", "github", "junit")),
 ).action(async (files, flags) => (await import("./check.ts")).check(files, flags));
 
-withSharedFlags(
+withSharedFlagsExcept(
+  RUN_ONLY,
   withInput(
     command(
       "report",
@@ -107,7 +114,8 @@ withSharedFlags(
   ).addOption(formatOption("text", "json", "markdown", "html")),
 ).action(async (files, flags) => (await import("./report.ts")).report(files, flags));
 
-withSharedFlags(
+withSharedFlagsExcept(
+  RUN_ONLY,
   command(
     "diff",
     "say which plans got better or worse, and fail if any got worse or is gone",
@@ -150,7 +158,8 @@ const maskCommand = (name: keyof typeof MASK_EXAMPLES, description: string): Com
 const maskOutput = (): Option =>
   new Option("--output <file>", "*.arrow, a *.txt or *.csv list, or else Lance's format").makeOptionMandatory();
 
-withSharedFlags(
+withSharedFlagsExcept(
+  ["from", "offload"],
   maskCommand("create", "make a mask from a list of addresses or a query")
     .argument("[file]", "a list of addresses, or a *.sql script; - or none for a list on standard input")
     .option("-c <text>", "a query that selects _rowaddr")

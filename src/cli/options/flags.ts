@@ -47,6 +47,13 @@ export const withSharedFlags = (command: Command): Command =>
     .addOption(rulesFlag())
     .addOption(repeatable("--functions <module>", "take the bodies of functions from a .js or .ts module"));
 
+/** Accepts every shared flag, so that one list of flags suits all commands, but keeps those that have no effect out of the help. */
+export function withSharedFlagsExcept(unused: readonly (keyof Flags)[], command: Command): Command {
+  for (const option of withSharedFlags(command).options)
+    if (unused.some((name) => name === option.name())) option.hideHelp();
+  return command;
+}
+
 /** Makes a command, and those added to it later, throw where they would print an error and exit. */
 export const throwing = (command: Command): Command =>
   command.exitOverride().configureOutput({ outputError: () => {} });

@@ -117,7 +117,10 @@ class Thread {
     let slot = 1;
     while (taken.has(slot)) slot++;
     this.slot = slot;
-    this.worker = new Worker(createRequire(import.meta.url).resolve("#thread"), { workerData: slot, execArgv: [] });
+    this.worker = new Worker(createRequire(import.meta.url).resolve("rowless/internal/thread"), {
+      workerData: slot,
+      execArgv: [],
+    });
     let cause = "it exited";
     this.worker.on("message", (reply: Reply | "ready") => this.#receive(reply));
     this.worker.on("error", (error: Error) => {

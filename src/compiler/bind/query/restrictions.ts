@@ -51,9 +51,9 @@ function bindPredicates(
   const { binder } = statement;
   const current = table.asOf?.of ?? table;
   const scope = new Scope(entries.map((entry) => ({ ...entry, qualifier: table.name })));
-  const context = contextOver(input, scope, "a restriction", { statement, outer: undefined });
   const reads = new Set<TableDefinition>();
   binder.restrictionsBeingBound.set(current, reads);
+  const context = contextOver(input, scope, "a restriction", { statement, outer: undefined });
   try {
     return inRestrictionOf(table.name, at, () => {
       const predicates = predicatesOn(table, binder).map((text) => bindCondition(parsePredicate(text), context));
