@@ -7,7 +7,7 @@ import type { DataType } from "../src/expr/types.ts";
 import { nameOf, stringOf } from "./base-parser.ts";
 import { Level } from "./precedence.ts";
 import { unsupported } from "./refusals.ts";
-import type { Case, Column, Expr, List, Query } from "./syntax.ts";
+import type { Call, Case, Column, Expr, List, Query } from "./syntax.ts";
 import * as T from "./tokens.ts";
 import { K } from "./tokens.ts";
 import { NAMED_TYPES } from "./type-parser.ts";
@@ -104,6 +104,11 @@ export abstract class OperandParser extends WindowParser {
       if (this.seesQuantified()) return this.quantified();
       if (first === K.CAST || first === K.TRY_CAST) return this.SUBRULE(this.cast);
       return first === K.EXTRACT ? this.SUBRULE(this.extract) : this.SUBRULE(this.call);
+    }
+    if (next === T.Dot && T.wordOf(this.LA(1)) === "builtin" && this.sees(T.Open, 4)) {
+      this.SKIP_TOKEN();
+      this.SKIP_TOKEN();
+      return { ...this.SUBRULE1(this.call), isBuiltIn: true };
     }
     if (this.seesInterval()) return this.interval();
     if (next === T.Text) return this.SUBRULE(this.typedLiteral);
@@ -271,7 +276,7 @@ export abstract class OperandParser extends WindowParser {
     return { kind: "Extract", at, field, operand };
   });
 
-  private readonly call = this.RULE("call", (): Expr => {
+  private readonly call = this.RULE("call", (): Call => {
     const word = T.wordOf(this.LA(1));
     if (NOT_FUNCTIONS.has(word)) this.fail("an expression");
     const name = this.SUBRULE(this.name);

@@ -255,6 +255,8 @@ export interface Extract extends Node<"Extract"> {
 /** `count(*)` has `star` and no arguments. `substring(s FROM a FOR b)` and `position(a IN s)` are plain calls. */
 export interface Call extends Node<"Call"> {
   readonly name: Name;
+  /** Written `builtin.name(…)`, which no user's function shadows. */
+  readonly isBuiltIn?: boolean;
   readonly args: readonly Expr[];
   readonly distinct: boolean;
   readonly star: boolean;

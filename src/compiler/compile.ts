@@ -131,7 +131,12 @@ async function compileScript(source: Source, settings: Settings, optimize: Optim
     script: { ...script, ownMasks, lastAt: syntax.at(-1)?.at },
     dialect: "sql",
     plans,
-    print: (options = {}) => printScript(statements, options),
+    print: (options = {}) =>
+      printScript(
+        statements,
+        options,
+        script.catalog.functions.all().map(({ name }) => name),
+      ),
   };
 }
 

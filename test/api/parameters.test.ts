@@ -62,7 +62,6 @@ test("users keep their names: a function shadows a later built-in, and a keyword
     SELECT split('a') || now() || (interval - 1) || rlike || current_date
     FROM VALUES (5, 6, 7) AS v(interval, rlike, current_date)`);
   assert.equal(firstColumn(result), ["mine7467"]);
-  await failure(() => db.query("CREATE FUNCTION upper(STRING) RETURNS STRING"), "duplicate-name");
 });
 
 test.run();

@@ -9,6 +9,7 @@ import type { IntervalUnit } from "../../functions/calendar.ts";
 import { commonType } from "../../functions/coercion.ts";
 import { intervalUnitOf } from "../../functions/families/dates.ts";
 import { FUNCTIONS } from "../../functions/scalar.ts";
+import { printBuiltInName } from "./built-in-names.ts";
 import { printInterval } from "./interval.ts";
 import { plainForm, printValue } from "./literal.ts";
 import { MaskNames, printMaskTerm } from "./mask.ts";
@@ -104,7 +105,8 @@ class Printer {
       case "Literal":
         return this.#spelling.value(expr.value, expr.type);
       case "Parameter":
-        return expr.isClock ? expr.name : `${expr.isVariable ? "$" : ":"}${printName(expr.name)}`;
+        if (expr.isClock) return `${printBuiltInName(expr.name.replace("()", ""))}()`;
+        return `${expr.isVariable ? "$" : ":"}${printName(expr.name)}`;
       case "Cast":
         return `CAST(${this.print(expr.operand)} AS ${printType(expr.type)})`;
       case "Compare":
@@ -129,7 +131,7 @@ class Printer {
         return this.#case(expr);
       case "Coalesce": {
         const anchored = expr.args.some(isAnchor);
-        return `coalesce(${expr.args.map((arg) => this.#merged(arg, anchored)).join(", ")})`;
+        return `${printBuiltInName("coalesce")}(${expr.args.map((arg) => this.#merged(arg, anchored)).join(", ")})`;
       }
       case "GetField": {
         const { name } = (expr.operand.type as StructType).fields[expr.index];
@@ -218,7 +220,9 @@ class Printer {
     if (unit) return `${this.#at(Level.sum, args[0])} + ${this.#interval(args[1], unit)}`;
     if (isSign(call)) return `-${arg(0, Level.operand)}`;
     const level = CALL_LEVELS.get(name);
-    return level === undefined ? `${name}(${from(0)})` : `${arg(0, level)} ${name} ${arg(1, level + 1)}`;
+    return level === undefined
+      ? `${printBuiltInName(name)}(${from(0)})`
+      : `${arg(0, level)} ${name} ${arg(1, level + 1)}`;
   }
 }
 

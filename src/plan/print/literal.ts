@@ -1,4 +1,5 @@
 /** Literals, written so that each parses back with its type and its value. */
+
 import { type Literal, literal } from "../../expr/expr.ts";
 import { printString } from "../../expr/print-names.ts";
 import { printType } from "../../expr/print-type.ts";
@@ -16,6 +17,7 @@ import {
 } from "../../expr/types.ts";
 import { conversion } from "../../functions/cast.ts";
 import { formatValue } from "../../functions/format.ts";
+import { printBuiltInName } from "./built-in-names.ts";
 
 const castTo = (type: DataType, text: string): string => `CAST(${text} AS ${printType(type)})`;
 
@@ -98,7 +100,7 @@ export function printValue(value: Value, type: DataType): string {
       const pairs = type.fields.map(
         ({ name, type }, i) => `${printString(name)}, ${printValue((value as Value[])[i], type)}`,
       );
-      return `named_struct(${pairs.join(", ")})`;
+      return `${printBuiltInName("named_struct")}(${pairs.join(", ")})`;
     }
     default:
       return castTo(type, "NULL");

@@ -9,6 +9,7 @@ import { maskSetsIn } from "../analysis/uses.ts";
 import type { Aggregation, Assignment, Plan, Scan, SortKey, Take, Values } from "../operators.ts";
 import { ROW_ADDRESS, type TableDefinition } from "../tables.ts";
 import { inputsOf, visibleTo } from "../tree.ts";
+import { printBuiltInName } from "./built-in-names.ts";
 import { printConstraint } from "./constraint.ts";
 import { byName, type Label, printExpr } from "./expr.ts";
 import { plainForm } from "./literal.ts";
@@ -57,7 +58,8 @@ export const printAggregation = (
   { name, argument, distinct }: Omit<Aggregation, "column">,
   label: Label = ownName,
   masks?: MaskNames,
-): string => `${name}(${distinct ? "DISTINCT " : ""}${argument ? printExpr(argument, label, masks) : "*"})`;
+): string =>
+  `${printBuiltInName(name)}(${distinct ? "DISTINCT " : ""}${argument ? printExpr(argument, label, masks) : "*"})`;
 
 /** The arguments of one operator. */
 class Arguments {
@@ -97,7 +99,7 @@ class Arguments {
           return named(printWindowCall(call, node, this.#expr), call.column, implied);
         });
       case "GroupTopK":
-        return `k=${node.k} ${node.ranking}() ${printOver(node, this.#expr)}`;
+        return `k=${node.k} ${printBuiltInName(node.ranking)}() ${printOver(node, this.#expr)}`;
       case "Apply":
         return words(
           node.type,

@@ -9,6 +9,7 @@ import { printField, printType } from "../../expr/print-type.ts";
 import type { Field } from "../../expr/types.ts";
 import { hasSource, isRemote } from "../formats.ts";
 import type { CreateIndex, CreateTable, Statement } from "../statements.ts";
+import { withUserFunctions } from "./built-in-names.ts";
 import { printConstraint } from "./constraint.ts";
 import { MaskNames } from "./mask.ts";
 import { printPlan } from "./plan.ts";
@@ -108,7 +109,7 @@ function printStatement(statement: Statement, masks: MaskNames, options: PrintOp
   }
 }
 
-export function printScript(statements: readonly Statement[], options: PrintOptions = {}): string {
+function printStatements(statements: readonly Statement[], options: PrintOptions): string {
   const masks = new MaskNames(
     statements.flatMap((statement) => (statement.kind === "CreateMask" ? statement.mask.name : [])),
   );
@@ -117,3 +118,10 @@ export function printScript(statements: readonly Statement[], options: PrintOpti
   const isPlan = (i: number): boolean => texts[i].startsWith("PLAN");
   return texts.map((text, i) => `${i > 0 && (isPlan(i) || isPlan(i - 1)) ? "\n" : ""}${text};\n`).join("");
 }
+
+/** `functions` are those that the text may be read with, whether or not its statements declare them. */
+export const printScript = (
+  statements: readonly Statement[],
+  options: PrintOptions = {},
+  functions: readonly string[] = [],
+): string => withUserFunctions(functions, () => printStatements(statements, options));

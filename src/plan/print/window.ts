@@ -1,4 +1,5 @@
 /** Window calls as SQL. `write` spells an expression, so that other engines' SQL can share the rest. */
+
 import type { Expr } from "../../expr/expr.ts";
 import type { SortKey } from "../operators.ts";
 import {
@@ -10,6 +11,7 @@ import {
   type WindowCall,
   type WindowSpec,
 } from "../windows.ts";
+import { printBuiltInName } from "./built-in-names.ts";
 import { printInterval } from "./interval.ts";
 
 type Write = (expr: Expr) => string;
@@ -49,7 +51,7 @@ export function printWindowFunction(
   write: Write,
 ): string {
   const list = name === "count" && args.length === 0 ? "*" : args.map((arg) => write(arg)).join(", ");
-  return `${name}(${distinct ? "DISTINCT " : ""}${list})${ignoresNulls ? " IGNORE NULLS" : ""}`;
+  return `${printBuiltInName(name)}(${distinct ? "DISTINCT " : ""}${list})${ignoresNulls ? " IGNORE NULLS" : ""}`;
 }
 
 export const printWindowCall = (call: Omit<WindowCall, "column">, spec: WindowSpec, write: Write): string =>

@@ -13,7 +13,6 @@ import { isUri, type StoredSchema, type TableDefinition } from "../../../plan/ta
 import { optionsKey, type TextOptions } from "../../../plan/text-options.ts";
 import type { Binder } from "../binder.ts";
 import type { Namespace, SuppliedTable } from "../catalog.ts";
-import { isReservedFunction } from "../expr/reserved-functions.ts";
 import { isMasked, isUsedByRestrictions } from "../hiding.ts";
 import { attachDeltaTable } from "./attach.ts";
 import { textOptionsOf } from "./options.ts";
@@ -173,9 +172,6 @@ export async function createMask({ name, table, mode, source }: syntax.CreateMas
 }
 
 export function createFunction({ name, parameters, returns }: syntax.CreateFunction, binder: Binder): void {
-  if (isReservedFunction(name.text)) {
-    throw new RowlessError("duplicate-name", `${clip(name.text)} is a built-in function`, { at: name.at });
-  }
   const written: FunctionDefinition = {
     name: name.text,
     parameters: parameters.map(unconstrained),

@@ -165,6 +165,10 @@ export function isBuiltIn(name: string): boolean {
   );
 }
 
+/** The user's functions that shadow no built-in. A restriction sees only these, so that no script can redefine it. */
+export const withoutShadowing = (functions: ReadonlyMap<string, DeclaredFunction>): Map<string, DeclaredFunction> =>
+  new Map([...functions].filter(([name]) => !(isBuiltIn(name) || aggregateNamed(name) || windowFunctionNamed(name))));
+
 const callableNames = (): string[] =>
   [
     ...FUNCTIONS.keys(),
@@ -202,7 +206,7 @@ function extraIn({ star, distinct, filter, ignoresNulls, over }: Syntax.Call): s
 export function bindCall(call: Syntax.Call, context: ExprContext, bind: Bind): Expr {
   const { at } = call;
   const name = nameKey(call.name.text);
-  const declared = context.functions?.get(name);
+  const declared = call.isBuiltIn ? undefined : context.functions?.get(name);
   const overRows = declared === undefined && bindCallOverRows(name, call, context, bind);
   if (overRows) return overRows;
   if (declared === undefined && !isBuiltIn(name)) {

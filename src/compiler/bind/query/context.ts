@@ -8,6 +8,7 @@ import type { Plan } from "../../../plan/operators.ts";
 import { addressTablesOf, checkAddressTables } from "../addresses.ts";
 import type { Binder } from "../binder.ts";
 import { Namespace } from "../catalog.ts";
+import { withoutShadowing } from "../expr/calls.ts";
 import type { ExprContext, SubqueryUse } from "../expr/context.ts";
 import type { Scope } from "../scope.ts";
 import { checkSize, expressionsIn, type Size } from "../size.ts";
@@ -86,7 +87,7 @@ export function contextOver(input: Plan, scope: Scope, clause: string, queryCont
     outer: queryContext.outer,
     clause,
     parameters: binder.environment.parameters,
-    functions: binder.functions,
+    functions: binder.restrictionsBeingBound.size > 0 ? withoutShadowing(binder.functions) : binder.functions,
     // A spread that only replaces properties is several times faster than one that adds them.
     alias: undefined,
     aliasesFirst: false,
