@@ -1,6 +1,15 @@
 /** The package as a user gets it, in a folder of its own. `ROWLESS_NEWER_NODE` is the prefix of a current Node. */
 import { execFileSync } from "node:child_process";
-import { cpSync, mkdtempSync, readdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import {
+  cpSync,
+  existsSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, dirname, join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
@@ -28,9 +37,32 @@ const CONSUMER = `
   const explanation: Explanation = await db.explain(search, options);
   const found: number = (await db.query(search, options)).numRows;
   const picked: number = (await db.query("SELECT id FROM picks")).numRows;
+  interface Doc { id: number }
+  interface Limits { most: number; note?: string }
+  const params: Limits = { most: 1 };
+  const first = "SELECT id FROM docs ORDER BY id LIMIT :most";
+  const docs: Doc[] = await db.rows<Doc>(first, { params });
+  const again: Doc[] = await (await db.prepare(first, { params })).rows<Doc>({ params });
+  // @ts-expect-error A parameter cannot be a function.
+  await db.query(first, { params: { most: () => 1 } }).catch(() => {});
   // @ts-expect-error The types are real ones.
   const code = await optimize(5).catch((error: unknown) => error instanceof RowlessError && error.code);
-  console.log(JSON.stringify([found, picked, code, explanation.plans.length]));
+  console.log(JSON.stringify([found, picked, code, explanation.plans.length, docs.length, again.length]));
+  await db.close();`;
+
+/** Sums the even numbers below 360,000 until a thread has done a part of the work. A thread's first message only says that it started. */
+const THREADED_APP = `
+  import { Rowless, RowMask } from "rowless";
+
+  let hasThreadWorked = false;
+  process.on("worker", (worker) => worker.once("message", () => worker.once("message", () => { hasThreadWorked = true; })));
+  const db = new Rowless({ tables: { docs: "examples/docs", t: Array.from({ length: 600 }, (_, i) => ({ i })) } });
+  await db.query("CREATE TABLE big USING delta LOCATION 'big' AS SELECT a.i * 600 + b.i AS n FROM t a, t b");
+  let total;
+  for (let runs = 0; runs < 2 || (runs < 200 && !hasThreadWorked); runs++)
+    [{ total }] = await db.rows("SELECT sum(n) AS total FROM big WHERE n % 2 = 0");
+  const masked = await db.rows("SELECT id FROM docs WHERE lang RLIKE '.*'", { masks: { docs: RowMask.allow([0, 1]) } });
+  console.log(JSON.stringify([total, masked.length, hasThreadWorked]));
   await db.close();`;
 
 const TSCONFIG = {
@@ -48,11 +80,16 @@ function installsAndRuns(source: string, prefix?: string): void {
   };
   const shell = (line: string): string =>
     execFileSync("bash", ["-o", "pipefail", "-c", line], { cwd, env, encoding: "utf8", stdio: "pipe" });
-  cpSync("examples", join(cwd, "examples"), { recursive: true, filter: (path) => !path.endsWith("picks") });
   writeFileSync(join(cwd, "package.json"), JSON.stringify({ type: "module", allowScripts: { roaring: true } }));
   writeFileSync(join(cwd, "tsconfig.json"), JSON.stringify(TSCONFIG));
   writeFileSync(join(cwd, "consumer.ts"), CONSUMER);
   shell(`npm install --no-audit '${source}' @types/node@20`);
+  const installed = join(cwd, "node_modules", "rowless");
+  cpSync(join(installed, "examples"), join(cwd, "examples"), { recursive: true });
+  for (const [, link] of readFileSync(join(installed, "README.md"), "utf8").matchAll(
+    /\]\(((?:docs|examples)\/[^)#]*)/g,
+  ))
+    assert.ok(existsSync(join(installed, link)), link);
   // The AWS SDK is not installed, so this reaches no server.
   assert.match(
     shell("npx rowless run --table t=s3://bucket/t -c 'SELECT * FROM t' 2>&1 || true"),
@@ -76,7 +113,14 @@ function installsAndRuns(source: string, prefix?: string): void {
     ),
     '{"n":1}\n',
   );
-  assert.is(shell(`'${resolve("node_modules/.bin/tsc")}' && node consumer.js`), '[2,10,"usage",1]\n');
+  assert.is(shell(`'${resolve("node_modules/.bin/tsc")}' && node consumer.js`), '[2,10,"usage",1,1,1]\n');
+
+  writeFileSync(join(cwd, "app.js"), THREADED_APP);
+  const [documented] = /(?<=npx )esbuild .*/.exec(readFileSync(join(installed, "docs", "bundling.md"), "utf8"));
+  for (const line of [documented, documented.replace(/(--external:\S+ )+/, "--external:rowless ")]) {
+    shell(`rm -rf big && '${resolve("node_modules/.bin")}'/${line}`);
+    assert.is(shell("ROWLESS_THREADS=2 node out/app.mjs"), `[${180_000 * 179_999},2,true]\n`, line);
+  }
 }
 
 /** The files that git tracks, as they are now, in a repository of their own. Packing builds, which would disturb other tests here. */
