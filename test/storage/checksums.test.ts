@@ -1,8 +1,8 @@
 /** Damage that a checksum shows is an error. The bytes here come from other writers. */
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import { decompressLz4Frame } from "../../src/columnar/arrow/ipc/lz4.ts";
-import { decompressed } from "../../src/dialects/spark/event-log/codecs.ts";
+import { lz4Frame } from "../../src/common/codecs/lz4.ts";
+import { decompressLog } from "../../src/dialects/spark/event-log/lines.ts";
 import { Rowless } from "../../src/index.ts";
 import { decompressorOf } from "../../src/storage/formats/parquet/decode/codecs.ts";
 import { CODEC } from "../../src/storage/formats/parquet/footer.ts";
@@ -76,9 +76,9 @@ test("an LZ4 frame is read, and refused if any one byte changes", () => {
     [FRAME, "rowless rowless rowless rowless rowless rowless!!"],
     [STORED_FRAME, "short"],
   ] as const) {
-    assert.is(textOf(decompressLz4Frame(frame, text.length)), text);
+    assert.is(textOf(lz4Frame.decompress(frame, text.length)), text);
     for (const at of frame.keys())
-      assert.throws(() => decompressLz4Frame(withBitFlipped(frame, at), text.length), /LZ4/, `byte ${at}`);
+      assert.throws(() => lz4Frame.decompress(withBitFlipped(frame, at), text.length), /LZ4/, `byte ${at}`);
   }
 });
 
@@ -103,7 +103,7 @@ async function logText(bytes: Buffer): Promise<string> {
     yield bytes;
   }
   let text = "";
-  for await (const chunk of decompressed(chunks())) text += textOf(chunk);
+  for await (const chunk of decompressLog(chunks())) text += textOf(chunk);
   return text;
 }
 
@@ -113,6 +113,27 @@ test("an lz4 block of an event log is verified, compressed or not", async () => 
     const damaged = withBitFlipped(EVENT_LOG, EVENT_LOG.indexOf(text));
     assert.is(await logText(damaged).catch(({ message }) => message), "a block is damaged");
   }
+});
+
+/** From pyarrow: a frame's header, and one compressed block. */
+const ZSTD_FRAME = hex("28b52ffd 2048 750000 40726f776c6573732001009d54b8");
+
+test("a zstd event log may have many frames and end anywhere, but a damaged block is an error", async () => {
+  const text = "rowless ".repeat(9);
+  const [empty, skippable] = [hex("28b52ffd 2000 010000"), hex("502a4d18 02000000 ffff")];
+  const log = Buffer.concat([ZSTD_FRAME, empty, empty, skippable, ZSTD_FRAME]);
+  assert.is(await logText(log), text + text);
+  for (let end = ZSTD_FRAME.length; end < log.length; end++) assert.is(await logText(log.subarray(0, end)), text);
+  const damaged = Buffer.from(ZSTD_FRAME).fill(0xff, 9);
+  for (const frames of [[damaged], [damaged, ZSTD_FRAME], [ZSTD_FRAME, damaged]])
+    assert.is(await logText(Buffer.concat(frames)).catch(({ message }) => message), "a block is damaged");
+});
+
+test("a zstd page must have the size that its header states", async () => {
+  const decompress = await decompressorOf(CODEC.zstd);
+  assert.is(textOf(await decompress(ZSTD_FRAME, 72)), "rowless ".repeat(9));
+  for (const size of [-1, 71, 73, 2 ** 30])
+    assert.match(await (decompress(ZSTD_FRAME, size) as Promise<never>).catch(String), "the wrong size");
 });
 
 test.run();

@@ -3,14 +3,13 @@
  * damaged file gives it wrong values and no error.
  */
 import { CompressionType } from "apache-arrow/fb/compression-type";
-import { decompress as decompressZstd } from "fzstd";
 import { type ByteSource, bytesOf } from "../../../common/byte-source.ts";
+import { type Codec, loadCodec } from "../../../common/codecs/index.ts";
 import { type ArrowData, check, hasLargeOffsets, sized, viewOf, widthOf } from "../data.ts";
 import { isDense } from "../handle.ts";
 import { type ArrowField, type ArrowType, ID } from "../types.ts";
 import { ListView, RunEndEncoded } from "./fields.ts";
 import { expandListView, expandRuns } from "./indirect.ts";
-import { decompressLz4Frame } from "./lz4.ts";
 import type { StoredBatch } from "./messages.ts";
 
 /** A place in a batch's lists of arrays, of buffers, and of the counts of a view's buffers. */
@@ -63,16 +62,11 @@ function skip(type: ArrowType, batch: StoredBatch, cursor: Cursor): void {
 
 const NOT_COMPRESSED = -1;
 
-function decompressBuffer(stored: Buffer, codec: CompressionType): Uint8Array {
+function decompressBuffer(stored: Buffer, codec: Codec): Uint8Array {
   const size = Number(stored.readBigInt64LE(0));
   const frame = stored.subarray(8);
   if (size === NOT_COMPRESSED || size === 0) return frame.subarray(0, size === 0 ? 0 : undefined);
-  if (codec === CompressionType.ZSTD) {
-    const bytes = decompressZstd(frame);
-    check(bytes.length === size, "a buffer has the wrong size");
-    return bytes;
-  }
-  return decompressLz4Frame(frame, size);
+  return codec.decompress(frame, size);
 }
 
 /** The buffers of one column. They lie together, so they take one read. */
@@ -96,10 +90,11 @@ async function buffersIn(
     [first, last] = [Math.min(first, start), Math.max(last, end)];
   }
   const bytes = first < last ? await bytesOf(file, first, last) : Buffer.alloc(0);
-  const codec = header.compression()?.codec();
+  const compression = header.compression();
+  const codec = compression && (await loadCodec(compression.codec() === CompressionType.ZSTD ? "zstd" : "lz4Frame"));
   return regions.map(({ start, end }) => {
     const stored = bytes.subarray(start - first, end - first);
-    return codec === undefined || start === end ? stored : decompressBuffer(stored, codec);
+    return !codec || start === end ? stored : decompressBuffer(stored, codec);
   });
 }
 

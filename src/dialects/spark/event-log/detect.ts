@@ -1,12 +1,12 @@
 /** What gives a file away as one of Spark's event logs, or as a part of one. */
 
-export type Codec = "zstd" | "lz4" | "snappy" | "lzf" | "gzip";
+type LogCodec = "zstd" | "lz4Java" | "snappyJava" | "lzf" | "gzip";
 
 /** How each codec's stream starts, with a character for each byte. */
-const MAGICS: readonly (readonly [Codec, RegExp])[] = [
+const MAGICS: readonly (readonly [LogCodec, RegExp])[] = [
   ["zstd", /^\x28\xb5\x2f\xfd/],
-  ["lz4", /^LZ4Block/],
-  ["snappy", /^\x82SNAPPY/],
+  ["lz4Java", /^LZ4Block/],
+  ["snappyJava", /^\x82SNAPPY/],
   ["lzf", /^ZV[^ -~]/],
   ["gzip", /^[^ -~]\x8b/],
 ];
@@ -16,7 +16,7 @@ export const HEAD_LENGTH = 64;
 
 const headOf = (bytes: Uint8Array): string => Buffer.from(bytes.subarray(0, HEAD_LENGTH)).toString("latin1");
 
-export const codecOf = (bytes: Uint8Array): Codec | undefined =>
+export const detectCodec = (bytes: Uint8Array): LogCodec | undefined =>
   MAGICS.find(([, magic]) => magic.test(headOf(bytes)))?.[0];
 
 export const startsAsEventLog = (text: string): boolean =>
@@ -24,7 +24,7 @@ export const startsAsEventLog = (text: string): boolean =>
 
 /** A compressed file is taken for a log, since no other input is ever compressed. */
 export const isEventLog = (bytes: Uint8Array): boolean =>
-  codecOf(bytes) !== undefined || startsAsEventLog(headOf(bytes));
+  detectCodec(bytes) !== undefined || startsAsEventLog(headOf(bytes));
 
 const ROLLED = /^events_(\d+)_/;
 const DATABRICKS = /^eventlog(?:-\d[\d-]*(?:\.gz)?)?$/;

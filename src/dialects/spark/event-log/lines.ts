@@ -1,8 +1,10 @@
 /** The lines of an event log. Most are never parsed, so each comes as bytes, with the name of its event. */
+
+import { type Chunks, loadCodec } from "../../../common/codecs/index.ts";
 import { messageOf, RowlessError } from "../../../common/errors.ts";
 import { checkLimit } from "../../../common/limits.ts";
 import { printable } from "../../../common/source.ts";
-import { type Chunks, decompressed } from "./codecs.ts";
+import { detectCodec } from "./detect.ts";
 
 /** One file of a log. It can be read more than once. */
 export interface LogPart {
@@ -26,6 +28,19 @@ const LINE_FEED = 10;
 const HEAD_LENGTH = 128;
 const EVENT = /^[^"]{0,8}"Event"\s*:\s*"(?:[\w.]*\.)?(?:SparkListener)?([\w$]*)/;
 
+/** The first chunk must be long enough to show the codec. A log that is still being written may end anywhere. */
+export async function* decompressLog(chunks: Chunks): Chunks {
+  const input = chunks[Symbol.asyncIterator]();
+  const first = await input.next();
+  if (first.done) return;
+  async function* whole(): Chunks {
+    yield first.value;
+    yield* { [Symbol.asyncIterator]: () => input };
+  }
+  const codec = detectCodec(first.value);
+  yield* codec ? (await loadCodec(codec)).decompressStream(whole(), true) : whole();
+}
+
 export async function forEachLine(parts: readonly LogPart[], use: (line: EventLine) => void): Promise<void> {
   let line = 0;
   const emit = (bytes: Buffer, isCut: boolean): void => {
@@ -38,7 +53,7 @@ export async function forEachLine(parts: readonly LogPart[], use: (line: EventLi
     let pieces: Buffer[] = [];
     let length = 0;
     try {
-      for await (const chunk of decompressed(part.read())) {
+      for await (const chunk of decompressLog(part.read())) {
         const bytes = Buffer.from(chunk.buffer, chunk.byteOffset, chunk.length);
         let start = 0;
         for (let end = bytes.indexOf(LINE_FEED); end !== -1; end = bytes.indexOf(LINE_FEED, start)) {

@@ -2,23 +2,23 @@
  * parquet-wasm, through its synchronous calls alone. Damaged bytes can make it panic: such a call then throws, where
  * `ParquetFile` and the streams would end the process from a microtask that nobody can catch.
  */
+import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
+import { dirname } from "node:path";
+import { compileFunction } from "node:vm";
 import type * as ParquetWasm from "parquet-wasm/node";
 
 export type Wasm = typeof ParquetWasm;
 
 let instance: Wasm | undefined;
 
+/** The package makes its instance as it loads, so a new instance takes a new evaluation of the package. */
 function load(): Wasm {
-  const loader = createRequire(import.meta.url);
-  const path = loader.resolve("parquet-wasm/node");
-  // Outside the module cache, the instance is rowless's own, and can be dropped.
-  const shared = loader.cache[path];
-  delete loader.cache[path];
-  const wasm = loader(path);
-  if (shared) loader.cache[path] = shared;
-  else delete loader.cache[path];
-  return wasm;
+  const filename = createRequire(import.meta.url).resolve("parquet-wasm/node");
+  const module = { exports: {} };
+  const scope = { module, exports: module.exports, require: createRequire(filename), __dirname: dirname(filename) };
+  compileFunction(readFileSync(filename, "utf8"), Object.keys(scope), { filename })(...Object.values(scope));
+  return module.exports as Wasm;
 }
 
 /** No object of the module may outlive `use`. Its `into…` methods and `writeParquet` free what they are given. */

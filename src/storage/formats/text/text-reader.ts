@@ -1,8 +1,7 @@
 /** The bytes of a text file, plain or gzipped, by their position in the text. */
 
-import { Readable } from "node:stream";
-import { createGunzip } from "node:zlib";
 import { type ByteSource, bytesOf } from "../../../common/byte-source.ts";
+import { loadCodec } from "../../../common/codecs/index.ts";
 
 export const GROUP_BYTES = 2 ** 20;
 
@@ -14,15 +13,13 @@ async function* chunksOf(file: ByteSource): AsyncGenerator<Buffer> {
 export type TextReader = (start: number, length: number) => Promise<Buffer>;
 
 function gzipReader(file: ByteSource): TextReader {
-  let chunks: AsyncIterator<Buffer> | undefined;
+  let chunks: AsyncIterator<Uint8Array> | undefined;
   let held = Buffer.alloc(0);
   let heldFrom = 0;
   let turn: Promise<unknown> = Promise.resolve();
   const read: TextReader = async (start, length) => {
     if (!chunks || start < heldFrom) {
-      chunks = Readable.from(chunksOf(file), { highWaterMark: 1 })
-        .compose(createGunzip({ chunkSize: GROUP_BYTES }))
-        [Symbol.asyncIterator]();
+      chunks = (await loadCodec("gzip")).decompressStream(chunksOf(file), false)[Symbol.asyncIterator]();
       held = Buffer.alloc(0);
       heldFrom = 0;
     }

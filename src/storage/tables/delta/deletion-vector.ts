@@ -1,8 +1,8 @@
 /** A deletion vector, as the offsets that it blocks. */
 
 import { randomUUID } from "node:crypto";
+import { crc32 } from "node:zlib";
 import { bytesOf } from "../../../common/byte-source.ts";
-import { crc32 } from "../../../common/crc32.ts";
 import { RowlessError } from "../../../common/errors.ts";
 import { join } from "../../../common/paths.ts";
 import { clip, printable } from "../../../common/source.ts";

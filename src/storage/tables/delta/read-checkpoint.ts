@@ -1,22 +1,25 @@
 import { posix } from "node:path";
-import { gunzipSync } from "node:zlib";
-import { decompress } from "fzstd";
-import { type FileMetaData, parquetMetadata, parquetReadObjects, parquetSchema } from "hyparquet";
+import { type Compressors, type FileMetaData, parquetMetadata, parquetReadObjects, parquetSchema } from "hyparquet";
 import { bytesOf } from "../../../common/byte-source.ts";
 import { RowlessError } from "../../../common/errors.ts";
 import { decodeText } from "../../../common/files.ts";
 import { join } from "../../../common/paths.ts";
 import { printable } from "../../../common/source.ts";
 import { passChecksums } from "../../formats/parquet/decode/checksums.ts";
-import { decodeFooter, footerStart, TAIL } from "../../formats/parquet/footer.ts";
-import { withWasm } from "../../formats/parquet/wasm.ts";
+import { loadPageCodec } from "../../formats/parquet/decode/codecs.ts";
+import { CODEC, decodeFooter, footerStart, TAIL } from "../../formats/parquet/footer.ts";
 import { bytesAt, openFile } from "../../stores/index.ts";
 import { ACTION_NAMES, type Action, checkedAction, damaged, isObject, parseCommit } from "./actions.ts";
 import { decodedPath } from "./paths.ts";
 
-const compressors = { GZIP: (bytes: Uint8Array) => gunzipSync(bytes), ZSTD: (bytes: Uint8Array) => decompress(bytes) };
-
-const CODECS = new Set(["UNCOMPRESSED", "SNAPPY", ...Object.keys(compressors)]);
+/** hyparquet's names for the codecs that it lacks. */
+const EXTRA_CODECS = {
+  GZIP: CODEC.gzip,
+  BROTLI: CODEC.brotli,
+  LZ4: CODEC.lz4,
+  ZSTD: CODEC.zstd,
+  LZ4_RAW: CODEC.lz4Raw,
+};
 
 /** A part of a checkpoint may leave out any column for which it has no action, and so have only these. */
 const OTHER_ACTIONS = ["checkpointMetadata", "sidecar"];
@@ -24,13 +27,14 @@ const OTHER_ACTIONS = ["checkpointMetadata", "sidecar"];
 const codecsIn = ({ row_groups: groups }: FileMetaData): string[] =>
   groups.flatMap(({ columns }) => columns.flatMap((chunk) => chunk.meta_data?.codec ?? []));
 
-/** The file in a codec that hyparquet has. parquet-wasm knows the others: Brotli, and LZ4 in each of its framings. */
-function decodable(file: ArrayBuffer, path: string): ArrayBuffer {
-  const codecs = codecsIn(parquetMetadata(file));
-  if (codecs.every((codec) => CODECS.has(codec))) return file;
-  if (codecs.includes("LZO"))
+async function loadCompressors(metadata: FileMetaData, path: string): Promise<Compressors> {
+  const used = codecsIn(metadata);
+  if (used.includes("LZO"))
     throw new RowlessError("unsupported", `${printable(path)} is compressed with LZO, which is not supported`);
-  return withWasm((wasm) => wasm.writeParquet(wasm.readParquet(new Uint8Array(file)))).buffer as ArrayBuffer;
+  const compressors: Record<string, Compressors["GZIP"]> = {};
+  for (const [name, codec] of Object.entries(EXTRA_CODECS))
+    if (used.includes(name)) compressors[name] = (await loadPageCodec(codec)).decompress;
+  return compressors;
 }
 
 /** Sizes and times become numbers, as they are in a commit. */
@@ -64,14 +68,14 @@ async function verifyPages(bytes: ArrayBuffer, path: string): Promise<void> {
 
 async function readCheckpointActions(path: string): Promise<Action[]> {
   if (path.endsWith(".json")) return parseCommit(decodeText(await bytesAt(path, "commit"), path, "commit"), path);
-  const bytes = await (await openFile(path)).arrayBuffer();
+  const file = await (await openFile(path)).arrayBuffer();
   try {
-    await verifyPages(bytes, path);
-    const file = decodable(bytes, path);
+    await verifyPages(file, path);
     const metadata = parquetMetadata(file);
     const stored = parquetSchema(metadata).children.map(({ element }) => element.name);
     const columns = [...ACTION_NAMES, ...OTHER_ACTIONS].filter((name) => stored.includes(name));
     if (columns.length === 0) throw new RangeError("it has no actions");
+    const compressors = await loadCompressors(metadata, path);
     const rows = await parquetReadObjects({ file, metadata, columns, compressors });
     await convertParsedStats(rows, path);
     rows.forEach(narrow);

@@ -27,7 +27,7 @@ let crc32: ((bytes: Uint8Array) => number) | undefined;
 
 async function verified(body: Uint8Array, { checksum }: PageHeader): Promise<Uint8Array> {
   if (checksum === undefined) return body;
-  crc32 ??= (await import("../../../../common/crc32.ts")).crc32;
+  crc32 ??= (await import("node:zlib")).crc32;
   if (crc32(body) !== checksum)
     throw new RowlessError("bad-table", "a page is damaged: it does not match its checksum");
   return body;

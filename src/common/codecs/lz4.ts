@@ -1,8 +1,9 @@
 /** The ways in which files wrap LZ4 blocks. lz4js reads frames too, but it verifies no checksum and trusts every length. */
 import lz4 from "lz4js";
-import { xxHash32 } from "../../../common/xxhash32.ts";
-import { dataViewOf } from "../../copy.ts";
-import { check } from "../data.ts";
+import { type Codec, check, framedCodec, MAX_BLOCK_LENGTH, type StreamCodec } from "./codec.ts";
+import { xxHash32 } from "./xxhash32.ts";
+
+const dataViewOf = (bytes: Uint8Array): DataView => new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
 
 /** The greatest factor by which LZ4 can shrink anything. */
 const MAX_RATIO = 256;
@@ -19,7 +20,7 @@ function outputFor(compressed: Uint8Array, size: number): Uint8Array {
 const appendBlock = (block: Uint8Array, output: Uint8Array, start: number): number =>
   lz4.decompressBlock(block, output, 0, block.length, start);
 
-export function decompressLz4Block(block: Uint8Array, size: number): Uint8Array {
+function decompressLz4Block(block: Uint8Array, size: number): Uint8Array {
   const output = outputFor(block, size);
   check(appendBlock(block, output, 0) === size, WRONG_SIZE);
   return output;
@@ -30,10 +31,10 @@ const FRAME_FLAG = { contentChecksum: 0x04, contentSize: 0x08, blockChecksums: 0
 /** The bit of a block's length that marks it as not compressed. */
 const STORED = 2 ** 31;
 
-export const isLz4Frame = (bytes: Uint8Array): boolean =>
+const isLz4Frame = (bytes: Uint8Array): boolean =>
   bytes.length > 4 && dataViewOf(bytes).getUint32(0, true) === FRAME_MAGIC;
 
-export function decompressLz4Frame(frame: Uint8Array, size: number): Uint8Array {
+function decompressLz4Frame(frame: Uint8Array, size: number): Uint8Array {
   check(isLz4Frame(frame), "an LZ4 frame has the wrong start");
   const output = outputFor(frame, size);
   const flags = frame[4];
@@ -67,7 +68,7 @@ export function decompressLz4Frame(frame: Uint8Array, size: number): Uint8Array 
  * Hadoop writes the size of a run of bytes, and then as many blocks as that run needs, each after its own length.
  * Undefined if the bytes are not laid out so.
  */
-export function decompressHadoopLz4(compressed: Uint8Array, size: number): Uint8Array | undefined {
+function decompressHadoopLz4(compressed: Uint8Array, size: number): Uint8Array | undefined {
   const output = outputFor(compressed, size);
   const view = dataViewOf(compressed);
   let at = 0;
@@ -86,3 +87,31 @@ export function decompressHadoopLz4(compressed: Uint8Array, size: number): Uint8
   }
   return at === compressed.length && end === size ? output : undefined;
 }
+
+export const lz4Block: Codec = { decompress: decompressLz4Block };
+
+export const lz4Frame: Codec = { decompress: decompressLz4Frame };
+
+/** Writers have meant three things by Parquet's deprecated codec LZ4: Hadoop's blocks, a frame, and a bare block. */
+export const lz4Parquet: Codec = {
+  decompress: (input, size) =>
+    decompressHadoopLz4(input, size) ?? (isLz4Frame(input) ? lz4Frame : lz4Block).decompress(input, size),
+};
+
+const JAVA = { headerLength: 21, stored: 0x10, checksumSeed: 0x9747b28c } as const;
+
+/** lz4-java's stream of blocks, which is not the LZ4 frame format. */
+export const lz4Java: StreamCodec = framedCodec({
+  headerLength: JAVA.headerLength,
+  blockLength: (header) => JAVA.headerLength + header.readUInt32LE(9),
+  decode(block) {
+    const size = block.readUInt32LE(13);
+    check(block.toString("latin1", 0, 8) === "LZ4Block" && size <= MAX_BLOCK_LENGTH);
+    const body = block.subarray(JAVA.headerLength);
+    const bytes = (block[8] & 0xf0) === JAVA.stored ? body : decompressLz4Block(body, size);
+    // lz4-java keeps 28 bits of the hash, and writes 0 in the empty block that ends a stream.
+    const checksum = size === 0 ? 0 : xxHash32(bytes, JAVA.checksumSeed) & 0x0fffffff;
+    check(bytes.length === size && checksum === block.readUInt32LE(17));
+    return bytes;
+  },
+});
