@@ -1,4 +1,4 @@
-/** Between the values of a plan and those that a user's function gets and gives. */
+/** Converts a plan's values to JavaScript's, for results and users' functions, and converts what those functions return. */
 import { isDate, isPromise, isUint8Array } from "node:util/types";
 import { describe, RowlessError } from "../common/errors.ts";
 import { printType } from "../expr/print-type.ts";
@@ -7,6 +7,7 @@ import { fitTimestamp, ticksPerSecond } from "../functions/calendar.ts";
 import { type Conversion, conversion } from "../functions/cast.ts";
 import { formatValue } from "../functions/format.ts";
 import { divideFloor, fitter } from "../functions/numbers.ts";
+import { distinctNames } from "../plan/distinct-names.ts";
 
 const DAY_MS = 86_400_000;
 
@@ -16,7 +17,12 @@ function dateAt(milliseconds: number, value: Value, type: DataType): Date {
   throw new RowlessError("overflow", `${formatValue(value, type)} does not fit in a JavaScript Date`);
 }
 
-function presentToNatural(type: DataType): (value: Value) => unknown {
+export type JsConverter = (value: Value) => unknown;
+
+/** Gives a converter to use in place of the default for a type, at any depth. That converter never sees NULL. */
+export type JsOverride = (type: DataType) => JsConverter | undefined;
+
+function defaultConverter(type: DataType, override: JsOverride | undefined): JsConverter {
   switch (type.kind) {
     case "date":
       return (days) => dateAt((days as number) * DAY_MS, days, type);
@@ -31,22 +37,26 @@ function presentToNatural(type: DataType): (value: Value) => unknown {
     case "vector":
       return (vector) => (vector as Float32Array).slice();
     case "array": {
-      const element = toJsValue(type.element);
+      const element = toJsValue(type.element, override);
       return (items) => (items as Value[]).map((item) => element(item));
     }
-    case "struct": {
-      const fields = type.fields.map((field) => toJsValue(field.type));
-      return (values) =>
-        Object.fromEntries(type.fields.map(({ name }, i) => [name, fields[i]((values as Value[])[i])]));
-    }
+    case "struct":
+      return toJsObject(type.fields, override);
     default:
       return (value) => value;
   }
 }
 
-/** What it gives shares no memory with a table, so a function may keep or change it. */
-export function toJsValue(type: DataType): (value: Value) => unknown {
-  const convert = presentToNatural(type);
+/** Converts a row or a struct. */
+export function toJsObject(fields: readonly { name: string; type: DataType }[], override?: JsOverride): JsConverter {
+  const names = distinctNames(fields.map(({ name }) => name));
+  const converters = fields.map(({ type }) => toJsValue(type, override));
+  return (row) => Object.fromEntries(names.map((name, i) => [name, converters[i]((row as readonly Value[])[i])]));
+}
+
+/** The result shares no memory with a table, so the user may keep or change it. */
+export function toJsValue(type: DataType, override?: JsOverride): JsConverter {
+  const convert = override?.(type) ?? defaultConverter(type, override);
   return (value) => (value === null ? null : convert(value));
 }
 
@@ -62,10 +72,10 @@ export class Mismatch extends Error {
   }
 }
 
-/** Undefined if it does not fit. */
+/** Gives undefined for a JavaScript value that does not fit the type. */
 type Acceptor = (given: unknown) => ReturnType<Conversion>;
 
-const timeOf = (given: unknown): number | undefined =>
+const epochMilliseconds = (given: unknown): number | undefined =>
   isDate(given) && !Number.isNaN(given.getTime()) ? given.getTime() : undefined;
 
 function vectorAcceptor({ dimension, element }: VectorType): Acceptor {
@@ -93,7 +103,7 @@ function structAcceptor({ fields }: StructType): Acceptor {
   };
 }
 
-function acceptorOf(type: DataType): Acceptor {
+function acceptorForType(type: DataType): Acceptor {
   switch (type.kind) {
     case "boolean":
       return (given) => (typeof given === "boolean" ? given : undefined);
@@ -121,12 +131,12 @@ function acceptorOf(type: DataType): Acceptor {
       return (given) => (isUint8Array(given) ? new Uint8Array(given) : undefined);
     case "date":
       return (given) => {
-        const time = timeOf(given);
+        const time = epochMilliseconds(given);
         return time === undefined ? undefined : Math.floor(time / DAY_MS);
       };
     case "timestamp":
       return (given) => {
-        const time = timeOf(given);
+        const time = epochMilliseconds(given);
         return time === undefined ? undefined : fitTimestamp((BigInt(time) * ticksPerSecond(type)) / 1000n);
       };
     case "array": {
@@ -144,7 +154,7 @@ function acceptorOf(type: DataType): Acceptor {
 
 /** Undefined is NULL. It throws a `Mismatch` for anything that is not of the type. */
 export function fromJsValue(type: DataType): (given: unknown) => Value {
-  const accept = acceptorOf(type);
+  const accept = acceptorForType(type);
   return (given) => {
     const value = given === null || given === undefined ? null : accept(given);
     if (value === undefined) throw new Mismatch(given, type);

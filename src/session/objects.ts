@@ -8,9 +8,8 @@ import { BATCH_ROWS, type Batch } from "../columnar/vector.ts";
 import { describe, RowlessError } from "../common/errors.ts";
 import { printable } from "../common/source.ts";
 import type { DataType, Value } from "../expr/types.ts";
-import { formatValue } from "../functions/format.ts";
 import { heapSizeOfValue } from "../functions/heap.ts";
-import { distinctNames } from "../plan/distinct-names.ts";
+import { type JsConverter, toJsObject, toJsValue } from "../runtime/js-values.ts";
 import { checkHeapHeld } from "../runtime/memory.ts";
 import { isRecord } from "../storage/formats/text/nesting.ts";
 import { converterOf, Shape } from "../storage/formats/text/shapes.ts";
@@ -38,32 +37,20 @@ export function tableOfObjects(name: string, objects: readonly unknown[]): Arrow
   return toArrowTable(batches, arrowSchemaOf(type.fields));
 }
 
-type Converter = (value: Value) => unknown;
-
-function objectConverter(fields: readonly { readonly name: string; readonly type: DataType }[]): Converter {
-  const names = distinctNames(fields.map(({ name }) => name));
-  const converters = fields.map(({ type }) => plainConverter(type));
-  return (row) => Object.fromEntries(names.map((name, i) => [name, converters[i]((row as readonly Value[])[i])]));
-}
-
-function presentConverter(type: DataType): Converter {
+/** The types whose form in a result differs from the form that a user's function gets, so that a result is valid JSON. */
+function jsonOverride(type: DataType): JsConverter | undefined {
   switch (type.kind) {
     case "bigint":
     case "ubigint":
       return (value) => (Number.isSafeInteger(Number(value)) ? Number(value) : String(value));
-    case "decimal":
-      return (value) => formatValue(value, type);
-    case "array":
     case "vector": {
-      const item = plainConverter(type.kind === "array" ? type.element : { kind: type.element });
+      const item = toJsValue({ kind: type.element }, jsonOverride);
       return (items) => Array.from(items as readonly Value[], item);
     }
-    case "struct":
-      return objectConverter(type.fields);
     case "opaque":
       return (handle) => {
         const decoded = decodeOpaque(handle, type);
-        return plainConverter(decoded.type)(decoded.value);
+        return toJsValue(decoded.type, jsonOverride)(decoded.value);
       };
     case "float":
     case "double":
@@ -74,18 +61,13 @@ function presentConverter(type: DataType): Converter {
       return (value) => JSON.parse(write(value));
     }
     default:
-      return (value) => value;
+      return undefined;
   }
-}
-
-function plainConverter(type: DataType): Converter {
-  const convert = presentConverter(type);
-  return (value) => (value === null ? null : convert(value));
 }
 
 /** Each value has the form that `--format jsonl` gives it, but for the numbers that would lose digits in JavaScript. */
 export async function objectsOf({ columns, batches }: Result): Promise<Record<string, unknown>[]> {
-  const objectOf = objectConverter(columns);
+  const objectOf = toJsObject(columns, jsonOverride);
   const objects: Record<string, unknown>[] = [];
   let bytes = 0;
   for await (const batch of batches) {
