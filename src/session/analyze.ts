@@ -3,7 +3,7 @@ import type { Plan } from "../plan/operators.ts";
 import type { OperatorMetrics } from "../runtime/execution.ts";
 import { newMaskCache } from "./budget.ts";
 import { DryRun } from "./dry-run.ts";
-import type { RunOptions } from "./job.ts";
+import type { RunOptions } from "./run-options.ts";
 
 /** Runs each optimized plan, and writes nothing. Gives the metrics of each plan's operators, in the script's order. */
 export async function analyze(

@@ -1,7 +1,7 @@
 import type { Engine } from "../backends/backend.ts";
 import { type Compilation, compile } from "../compiler/index.ts";
 import { DryRun } from "./dry-run.ts";
-import type { RunOptions } from "./job.ts";
+import type { RunOptions } from "./run-options.ts";
 
 /** The physical plan that an engine makes of each query and insert, read as a pasted plan would be. Nothing runs. */
 export async function physicalPlansOf(

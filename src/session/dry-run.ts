@@ -15,8 +15,11 @@ import type { Change, Snapshot, WritableTable } from "../storage/table.ts";
 import { withoutRows } from "../storage/tables/deletions.ts";
 import { memoryTable } from "../storage/tables/memory.ts";
 import { changeIndex } from "./indexes.ts";
-import { Job, type PlanStep, type RunOptions, writable } from "./job.ts";
+import { Job, type PlanStep } from "./job.ts";
 import { tableFor } from "./open.ts";
+import { checkReady, missingInput } from "./readiness.ts";
+import type { RunOptions } from "./run-options.ts";
+import { applyChanges, writable } from "./writes.ts";
 
 export interface DryRunOptions extends RunOptions {
   /** For golden tests: a table whose location does not exist is empty, and a statement that cannot run is left out. */
@@ -44,19 +47,20 @@ export class DryRun extends Job {
 
   /** The queries and inserts in turn, each once its tables are there. */
   async *plans(): AsyncGenerator<PlanStep> {
-    if (!this.#lenient) this.checkReady();
+    if (!this.#lenient) checkReady(this);
     for (const step of this.steps) {
       if (step.kind === "CreateTable") await this.at(step, () => this.#attach(step.table));
       else if (step.kind === "CreateIndex" || step.kind === "DropIndex")
         await this.at(step, () => changeIndex(step, this));
-      else if (step.kind === "Plan" && !this.missingInput(step)) yield step;
+      else if (step.kind === "Plan" && !missingInput(this, step)) yield step;
     }
   }
 
   /** Reads a statement's rows to their end. An insert's are kept only if a later statement can see them. */
   async absorb({ plan, at }: PlanStep, batches: Batches): Promise<void> {
     const isReadLater = plan.kind === "Write" && (this.#lastReads.get(plan.table)?.at ?? at) > at;
-    if (plan.kind === "Write" && plan.change) await this.change(plan, batches, await this.table(plan.table).snapshot());
+    if (plan.kind === "Write" && plan.change)
+      await applyChanges(this, plan, batches, await this.table(plan.table).snapshot());
     else if (isReadLater) await writable(this.table(plan.table), plan.table).append(batches);
     else for await (const _ of batches);
   }

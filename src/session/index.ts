@@ -2,5 +2,5 @@
 export { arrowTableOf, recordBatchesOf } from "./arrow.ts";
 export { ColumnCache } from "./column-cache.ts";
 export type { Declarations } from "./declarations.ts";
-export type { RunOptions } from "./job.ts";
+export type { RunOptions } from "./run-options.ts";
 export { type Result, Session } from "./session.ts";

@@ -1,68 +1,35 @@
 /** A compiled script, joined to the values, masks, functions and tables that its plans run with. */
 
-import type { Engine, Inputs } from "../backends/backend.ts";
-import type { Batch } from "../columnar/vector.ts";
+import type { Inputs } from "../backends/backend.ts";
 import { asRowlessError, RowlessError, stopIfAborted } from "../common/errors.ts";
 import { withoutCells } from "../common/hidden-cells.ts";
-import { clip } from "../common/source.ts";
 import { topicOf, type Warn } from "../common/warnings.ts";
 import type { Compilation, CompiledPlan, Script, Settings } from "../compiler/index.ts";
 import { policiesOf } from "../compiler/rule-set.ts";
 import { nameKey } from "../expr/types.ts";
 import { clockValue } from "../functions/clock.ts";
 import { maskSetsIn, tablesReadBy, tablesSearchedBy } from "../plan/analysis/uses.ts";
-import { formatOf, isRemote } from "../plan/formats.ts";
-import type { Plan, Write } from "../plan/operators.ts";
+import { isRemote } from "../plan/formats.ts";
+import type { Plan } from "../plan/operators.ts";
 import type { PlanStatement, Statement } from "../plan/statements.ts";
 import type { TableDefinition } from "../plan/tables.ts";
-import type { Batches, OperatorMetrics } from "../runtime/execution.ts";
+import type { Batches } from "../runtime/execution.ts";
 import { budgetInBytes, MemoryBudget } from "../runtime/memory.ts";
-import type { MaskCache } from "../runtime/reuse/cache.ts";
 import { type ExecutionContext, runPlan } from "../runtime/run.ts";
 import { resolveMasks } from "../runtime/scan/masks.ts";
 import { userFunctions } from "../runtime/user-functions.ts";
 import { type Coverage, TableIndexes } from "../search/table-indexes.ts";
 import { openTable } from "../storage/open.ts";
-import {
-  type Change,
-  isVersioned,
-  isWritable,
-  type ReadSet,
-  type Snapshot,
-  type Table,
-  type Txn,
-  type WritableTable,
-} from "../storage/table.ts";
-import { acceptsFiles } from "../storage/tables/delta/file-writer.ts";
+import type { Snapshot, Table } from "../storage/table.ts";
 import { reserveForIndex } from "./budget.ts";
-import type { Counts } from "./changes.ts";
-import { countsOf, RowChanges, readerTest } from "./changes.ts";
-import type { ColumnCache } from "./column-cache.ts";
 import { type Declarations, KEEP_NOTHING } from "./declarations.ts";
-import { externalMask, missingBody, missingMask, missingParameter } from "./missing-input.ts";
+import { externalMask } from "./missing-input.ts";
 import { PlainAddresses } from "./plain-addresses.ts";
+import type { RunOptions } from "./run-options.ts";
 
 export type PlanStep = PlanStatement & { readonly compiled: CompiledPlan };
 
 export type Step = Exclude<Statement, PlanStatement> | PlanStep;
-
-export interface RunOptions {
-  readonly signal?: AbortSignal | undefined;
-  /** Called as each plan starts, with the metrics that fill in while it runs. */
-  readonly watch?: ((metrics: ReadonlyMap<Plan, Readonly<OperatorMetrics>>) => void) | undefined;
-  /** Where searches keep the columns that they read. A run that no other will follow needs none. */
-  readonly columnCache?: ColumnCache | undefined;
-  /** Where scans keep their masks for later queries. */
-  readonly cache?: MaskCache | undefined;
-  /** Where the script's declarations are kept. By default they end with the run. */
-  readonly declarations?: Declarations | undefined;
-  /** Where its plans run, if not here. */
-  readonly engine?: Engine | undefined;
-  /** Recorded by each write, which is skipped if its table has it already. */
-  readonly txn?: Txn | undefined;
-  /** Told how far work other than a plan has got. */
-  readonly report?: ((progress: string) => void) | undefined;
-}
 
 /** A plan that has its snapshots and masks. It starts when it is first read. */
 export interface Started extends Inputs {
@@ -79,18 +46,8 @@ interface Overrides extends Partial<Pick<ExecutionContext, "metrics" | "userFunc
   readonly exact?: boolean;
 }
 
-const readsOf = (plan: Write, { snapshots, parameter }: Inputs): ReadSet => ({
-  snapshots: [...snapshots.values()],
-  fileTest: () => readerTest(plan, parameter),
-});
-
 const hidesRows = (settings: Settings): boolean =>
   Boolean(settings.masks?.length || settings.restrictions?.length || policiesOf(settings).length);
-
-export function writable(table: Table, { format, name }: TableDefinition): WritableTable {
-  if (isWritable(table)) return table;
-  throw new RowlessError("unsupported", `the ${format} table ${clip(name)} cannot be written`);
-}
 
 export class Job {
   /** Whether its statements may change what is on disk. */
@@ -102,8 +59,8 @@ export class Job {
   readonly tables = new Map<TableDefinition, Table>();
   readonly userFunction: ExecutionContext["userFunction"];
   readonly declarations: Declarations;
-  readonly #options: RunOptions;
-  readonly #hasMasks: boolean;
+  readonly options: RunOptions;
+  readonly hasMasks: boolean;
   readonly #addresses: PlainAddresses;
   readonly #warned = new Set<string>();
 
@@ -119,9 +76,9 @@ export class Job {
     this.steps = script.statements.map((each) => (each.kind === "Plan" ? { ...each, compiled: plans[next++] } : each));
     this.userFunction = userFunctions(settings.functions ?? {});
     this.declarations = options.declarations ?? KEEP_NOTHING;
-    this.#options = options;
+    this.options = options;
     this.#addresses = new PlainAddresses(script, this.tables);
-    this.#hasMasks = this.steps.some(({ kind }) => kind === "CreateMask");
+    this.hasMasks = this.steps.some(({ kind }) => kind === "CreateMask");
   }
 
   /** The plan that gives the script's result, unless the script ends with a declaration. */
@@ -130,48 +87,8 @@ export class Job {
     return step?.kind === "Plan" && step.at === this.script.lastAt ? step : undefined;
   }
 
-  /** Refuses a script that could not run to its end, before it changes anything. */
-  checkReady(): void {
-    if (this.#options.txn) this.#checkTakesTxn();
-    for (const step of this.steps) {
-      const missing = this.missingInput(step);
-      if (missing) throw this.located(missing, step);
-      try {
-        if (step.kind === "Plan") this.#options.engine?.connection.check(step.compiled.trace.after);
-      } catch (error) {
-        throw this.located(error, step);
-      }
-    }
-  }
-
-  /** A second write to a table would find the first one's `txn` there, and be skipped. */
-  #checkTakesTxn(): void {
-    const written = new Set<string | null>();
-    for (const step of this.steps) {
-      if (step.kind !== "Plan" || step.plan.kind !== "Write") continue;
-      const { table } = step.plan;
-      if (!formatOf(table).hasRevisions || written.has(table.location))
-        throw this.located(
-          new RowlessError("usage", "with txn, a script may write only to Delta tables, and to each once"),
-          step,
-        );
-      written.add(table.location);
-    }
-  }
-
-  /** Why a statement cannot run, if that is known beforehand. */
-  missingInput(step: Step): RowlessError | undefined {
-    if (step.kind === "CreateTable" && !this.#options.txn) return step.asSelect?.refusal;
-    if (step.kind !== "Plan") return undefined;
-    const { plan } = step;
-    const { script } = this;
-    const { settings } = this.compilation;
-    const missing = missingParameter(step.compiled.trace, this.compilation) ?? missingBody(plan, script, settings);
-    return missing ?? (this.#hasMasks ? missingMask(plan, script, settings) : undefined);
-  }
-
   stopIfAborted(): void {
-    stopIfAborted(this.#options.signal);
+    stopIfAborted(this.options.signal);
   }
 
   located(error: unknown, { at }: Step): RowlessError {
@@ -202,7 +119,7 @@ export class Job {
   }
 
   report(progress: string): void {
-    this.#options.report?.(progress);
+    this.options.report?.(progress);
   }
 
   #coverageIn(snapshots: ReadonlyMap<TableDefinition, Snapshot>): ExecutionContext["coverage"] {
@@ -238,56 +155,12 @@ export class Job {
     return Date.now();
   }
 
-  /** Gives the numbers of rows that were deleted, updated and inserted, as far as they apply. */
-  async write(plan: Write, target = this.table(plan.table)): Promise<Counts> {
-    const { txn } = this.#options;
-    const table = txn && isVersioned(target) ? await target.withTransactionId(txn) : target;
-    if (!table) return countsOf(plan, { deleted: 0, updated: 0, inserted: 0 });
-    if (!plan.change) return { inserted: await this.#insert(plan, table) };
-    const { batches, snapshots, parameter } = await this.start(plan);
-    return this.change(plan, batches, snapshots.get(plan.table) as Snapshot, table, await readerTest(plan, parameter));
-  }
-
-  protected async change(
-    plan: Write,
-    batches: Batches,
-    target: Snapshot,
-    table = this.table(plan.table),
-    mayRead: Change["mayRead"] = () => true,
-  ): Promise<Counts> {
-    const changes = new RowChanges(plan, batches, target, mayRead);
-    await writable(table, plan.table).change(changes, target, () => this.stopIfAborted());
-    return changes.counts;
-  }
-
-  async #insert(plan: Write, table: Table): Promise<number> {
-    const { engine, signal } = this.#options;
-    const beforeCommit = (): void => this.stopIfAborted();
-    if (engine?.connection.write && acceptsFiles(table)) {
-      const inputs = await this.inputsOf(plan);
-      const read = readsOf(plan, inputs);
-      return engine.connection.write(plan, inputs, (writer) => table.appendFiles(writer, beforeCommit, read), signal);
-    }
-    const target = writable(table, plan.table);
-    const { batches, ...inputs } = await this.start(plan);
-    let count = 0;
-    async function* counted(): AsyncGenerator<Batch> {
-      for await (const batch of batches) {
-        count += batch.length;
-        yield batch;
-      }
-      beforeCommit();
-    }
-    await target.append(counted(), beforeCommit, readsOf(plan, inputs));
-    return count;
-  }
-
   /** For a `Write` it gives the checked rows, and appends nothing. */
   async start(plan: Plan, overrides: Overrides = {}): Promise<Started> {
-    const { signal, watch, engine } = this.#options;
+    const { signal, watch, engine } = this.options;
     const inputs = await this.inputsOf(plan);
     const { snapshots, masks } = inputs;
-    // Rows that start and end in memory have no call to travel.
+    // An insert that reads no table runs locally, because a remote engine gains nothing.
     if (engine && (plan.kind !== "Write" || tablesReadBy(plan).length > 0))
       return { batches: engine.connection.batches(plan, inputs, signal), ...inputs };
     const metrics = overrides.metrics ?? (watch && new Map());
@@ -302,7 +175,7 @@ export class Job {
       probes: this.compilation.settings.probes,
       recall: this.compilation.settings.recall,
       hidesRows: hidesRows(this.compilation.settings),
-      cache: this.#options.cache,
+      cache: this.options.cache,
       signal,
       metrics,
     });
@@ -312,13 +185,13 @@ export class Job {
   /** A mask is matched to its table's files even where the plan reads no row of that table. */
   async #snapshotsFor(plan: Plan): Promise<Map<TableDefinition, Snapshot>> {
     const read = tablesReadBy(plan);
-    const unread = this.#hasMasks ? maskSetsIn(plan).filter((set) => !read.some(({ name }) => name === set.table)) : [];
+    const unread = this.hasMasks ? maskSetsIn(plan).filter((set) => !read.some(({ name }) => name === set.table)) : [];
     const masked = unread.flatMap((set) => this.script.catalog.tables.get(set.table) ?? []);
     const target = plan.kind === "Write" && plan.change ? [plan.table] : [];
     const definitions = [...new Set([...read, ...masked, ...target])];
     for (const table of definitions)
       if (table.asOf && !OLD_VERSIONS.has(table)) OLD_VERSIONS.set(table, await openTable(table));
-    const { columnCache, engine, signal } = this.#options;
+    const { columnCache, engine, signal } = this.options;
     const snapshots = await Promise.all(
       definitions.map((table) =>
         engine?.connection.snapshot && isRemote(table)

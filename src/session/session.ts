@@ -21,9 +21,12 @@ import { addressedTable } from "./addressed.ts";
 import { newMaskCache } from "./budget.ts";
 import type { Counts } from "./changes.ts";
 import { changeIndex } from "./indexes.ts";
-import { Job, type PlanStep, type RunOptions, type Step } from "./job.ts";
+import { Job, type PlanStep, type Step } from "./job.ts";
 import { maintain } from "./maintenance.ts";
 import { tableFor } from "./open.ts";
+import { checkReady } from "./readiness.ts";
+import type { RunOptions } from "./run-options.ts";
+import { runWrite } from "./writes.ts";
 
 /** What a script's last statement gives. That of a declaration has no columns. */
 export interface Result {
@@ -113,7 +116,7 @@ export class Session {
   }
 
   async #runBefore(last: Step | undefined, job: Job): Promise<void> {
-    job.checkReady();
+    checkReady(job);
     for (const step of job.steps) if (step !== last) await job.at(step, () => this.#take(step, job));
   }
 
@@ -178,11 +181,11 @@ export class Session {
   /** The insert of `CREATE TABLE … AS` also makes its table, which is declared only once that has succeeded. */
   async #write(step: PlanStep, plan: Write, job: Job): Promise<Counts> {
     const creation = createTableAsOf(step, job);
-    if (!creation) return job.write(plan);
+    if (!creation) return runWrite(job, plan);
     const table = await tableFor(creation.table, job.compilation.settings);
     job.tables.set(creation.table, table);
     const target = isVersioned(table) ? table.createdByAppend(propertiesOf(creation, job)) : table;
-    const counts = await job.write(plan, target).catch((error) => {
+    const counts = await runWrite(job, plan, target).catch((error) => {
       if (creation.ifNotExists && error instanceof RowlessError && error.code === "duplicate-name")
         return { inserted: 0 };
       throw error;
