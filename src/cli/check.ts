@@ -2,7 +2,7 @@ import { RowlessError } from "../common/errors.ts";
 import { clip, counted, printable } from "../common/source.ts";
 import { operatorsOf } from "../plan/tree.ts";
 import { type CheckedPlan, githubAnnotations, junitXml } from "../report/ci-formats.ts";
-import { type Compiled, placeOf, type Unread } from "../report/compiled.ts";
+import { type Compiled, formatPlanLocation, type Unread } from "../report/compiled.ts";
 import { explanationOfAll } from "../report/json.ts";
 import { type Gates, verdictOf } from "../report/verdict.ts";
 import { EXIT } from "./exit.ts";
@@ -62,10 +62,10 @@ export async function check(files: readonly string[], flags: CheckFlags): Promis
     for (const plan of compilation.plans) {
       const isUnfinished = operatorsOf(plan.trace.before).some((node) => node.kind === "Foreign" && node.unfinished);
       if (isUnfinished) warn(`${file}:${plan.line}: ${UNFINISHED}`);
-      const lead = plan.execution ? `${placeOf(plan)}: ` : "";
+      const lead = plan.execution ? `${formatPlanLocation(plan)}: ` : "";
       const faults = verdictOf(plan, gates).map((fault) => ({ ...fault, message: lead + fault.message }));
       const skipped = gates.minNative !== undefined && plan.exemption ? `the plan ${plan.exemption}` : undefined;
-      const outcome = { file, place: placeOf(plan), faults, skipped };
+      const outcome = { file, place: formatPlanLocation(plan), faults, skipped };
       checked.push(outcome);
       if (format === "text") process.stdout.write(findingsText(outcome));
     }

@@ -1,6 +1,6 @@
 import { RowlessError } from "../common/errors.ts";
 import type { Compiled } from "../report/compiled.ts";
-import { reportOf } from "../report/fallbacks/causes.ts";
+import { buildFallbackReport } from "../report/fallbacks/causes.ts";
 import { reportMarkdown, reportText } from "../report/fallbacks/text.ts";
 import { compileEach, type InputFlags } from "./input.ts";
 import { screenFor, writeJson, writeVerbatim } from "./terminal.ts";
@@ -22,10 +22,10 @@ export async function report(paths: readonly string[], flags: ReportFlags): Prom
       process.stdout.write(reportText(all, screenFor(process.stdout)));
       break;
     case "json":
-      writeJson(reportOf(plans));
+      writeJson(buildFallbackReport(plans));
       break;
     case "markdown":
-      process.stdout.write(reportMarkdown(reportOf(plans)));
+      process.stdout.write(reportMarkdown(buildFallbackReport(plans)));
       break;
     case "html":
       writeVerbatim((await import("../report/pictures/index.ts")).htmlOf(all, { unread, opensOnCauses: true }));

@@ -1,6 +1,6 @@
 import { allRules } from "../compiler/index.ts";
 import { PHASES } from "../optimizer/rule.ts";
-import { padded, shown, widthOf, wrapped } from "../report/screen.ts";
+import { padToWidth, shown, widthOf, wrapLine } from "../report/screen.ts";
 import type { Flags } from "./options/flags.ts";
 import { settingsOf } from "./options/settings.ts";
 import { screenFor } from "./terminal.ts";
@@ -14,7 +14,7 @@ export async function rules(flags: Flags): Promise<void> {
     ...all
       .filter((rule) => rule.phase === phase)
       .flatMap(({ name, summary }) =>
-        wrapped(`  ${colors.bold(padded(shown(name), width))}  `, shown(summary), columns, 0),
+        wrapLine(`  ${colors.bold(padToWidth(shown(name), width))}  `, shown(summary), columns, 0),
       ),
   ]);
   process.stdout.write(paragraphs.map((lines) => `${lines.join("\n")}\n`).join("\n"));

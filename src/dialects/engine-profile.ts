@@ -53,7 +53,10 @@ export interface EngineProfile {
   };
 }
 
-export function entryOf(name: string, { graph, operators, byConvention }: EngineProfile): OperatorEntry | undefined {
+export function findOperatorEntry(
+  name: string,
+  { graph, operators, byConvention }: EngineProfile,
+): OperatorEntry | undefined {
   const transition = graph.transitions.get(name);
   if (transition) return { children: 1, gives: transition.to, takes: transition.from };
   const [word] = name.split(" ", 1);
@@ -72,7 +75,7 @@ const SWAP_COST = 2 ** -20;
 function twinOf(operator: Plan, engine: EngineProfile): Mode | undefined {
   if (operator.kind !== "Foreign" || operator.shared || !engine.native) return undefined;
   const { layout, twins } = engine.native;
-  const entry = entryOf(operator.name, engine);
+  const entry = findOperatorEntry(operator.name, engine);
   if (!entry || (operator.gives !== ROWS && !entry.hides)) return undefined;
   const name = twins.get(operator.name) ?? (entry.gives === INHERITED || entry.hides ? operator.name : undefined);
   // Subqueries come first, and go on giving what they gave.
@@ -92,19 +95,19 @@ function nativeParts(engine: EngineProfile): Pick<Profile, "twinOf" | "hiddenIn"
   const { layout, notNullCaveat: caveat } = engine.native;
   return {
     twinOf: (operator) => twinOf(operator, engine),
-    hiddenIn: (operator) => (operator.kind === "Foreign" ? entryOf(operator.name, engine)?.hides : undefined),
+    hiddenIn: (operator) => (operator.kind === "Foreign" ? findOperatorEntry(operator.name, engine)?.hides : undefined),
     notNullCheck: caveat ? { layout, caveat } : undefined,
   };
 }
 
 function handsOn(operator: Plan, engine: EngineProfile): boolean {
   if (operator.kind !== "Foreign" || operator.inputs.length !== 1) return false;
-  const entry = entryOf(operator.name, engine);
+  const entry = findOperatorEntry(operator.name, engine);
   return entry?.gives === INHERITED || (entry?.gives === EITHER && entry.isWrapper === true);
 }
 
 /** `root` is what the plan gives as printed: the text does not show who consumes it. */
-export const profileOf = (engine: EngineProfile, root: Layout): Profile => ({
+export const buildLayoutProfile = (engine: EngineProfile, root: Layout): Profile => ({
   ...nativeParts(engine),
   name: engine.name,
   graph: engine.graph,

@@ -29,11 +29,11 @@ export const DIALECTS: readonly Dialect[] = ["sql", ...ENGINE_DIALECT_NAMES, "ev
 const SCRIPT_START =
   /^(?:(?:select|with|insert|delete|update|merge|alter|optimize|vacuum|create|drop|describe|plan|values)\b|[(;]|\/\*|$)/i;
 
-const uncoloured = (text: string): string => (text.includes("\x1b[") ? stripVTControlCharacters(text) : text);
+const stripColours = (text: string): string => (text.includes("\x1b[") ? stripVTControlCharacters(text) : text);
 
 export function detectDialect(text: string): Dialect {
   if (startsAsEventLog(text)) return "event-log";
-  const content = uncoloured(text.slice(startOfContent(text)));
+  const content = stripColours(text.slice(startOfContent(text)));
   const startsAsScript = SCRIPT_START.test(content);
   const found = ENGINE_DIALECT_NAMES.findLast((name) => {
     const { detect, detectAfterSql } = ENGINE_DIALECTS[name];
@@ -46,7 +46,7 @@ export function detectDialect(text: string): Dialect {
 export function resembledDialect(text: string): EngineDialectName | undefined {
   return ENGINE_DIALECT_NAMES.find((name) => {
     const { resembles, unwrap, detect } = ENGINE_DIALECTS[name];
-    const plain = uncoloured(text);
+    const plain = stripColours(text);
     const unwrapped = unwrap?.(plain) ?? plain;
     return resembles?.(plain) || (unwrapped !== plain && !SCRIPT_START.test(plain) && detect(unwrapped));
   });
@@ -57,7 +57,8 @@ export const takesMasks = (dialect: EngineDialectName): boolean => ENGINE_DIALEC
 export const withoutVolatile = (text: string, dialect: Dialect = "sql"): string =>
   dialect === "sql" || dialect === "event-log" ? text : ENGINE_DIALECTS[dialect].withoutVolatile(text);
 
-const sizeOf = ({ plans }: EnginePlans): number => plans.reduce((sum, { plan }) => sum + operatorsOf(plan).length, 0);
+const countOperators = ({ plans }: EnginePlans): number =>
+  plans.reduce((sum, { plan }) => sum + operatorsOf(plan).length, 0);
 
 /** A text that had to be cleaned is printed as it came, unless a rule changed one of its plans. */
 function readCleaned(source: Source, text: string, dialect: EngineDialect, masks: readonly MaskBytes[]): EnginePlans {
@@ -80,13 +81,13 @@ export function readEnginePlans(
     throw new RowlessError("encoding", "the lines end in a bare carriage return", { hint: "save it with LF or CRLF" });
   const dialect: EngineDialect = ENGINE_DIALECTS[name];
   const read = (text: string): EnginePlans => readCleaned(source, dialect.unwrap?.(text) ?? text, dialect, masks);
-  const plain = read(uncoloured(source.text));
+  const plain = read(stripColours(source.text));
   // Colour codes that are only in the literals of a plan are the user's own text, and stay.
   const at = source.text.indexOf("\x1b[");
   if (at === -1 || !/\w [^\n]*[[(=#]/.test(source.text.slice(lineStart(source.text, at), at).slice(-200))) return plain;
   try {
     const coloured = read(source.text);
-    return sizeOf(coloured) === sizeOf(plain) ? coloured : plain;
+    return countOperators(coloured) === countOperators(plain) ? coloured : plain;
   } catch (error) {
     if (error instanceof RowlessError) return plain;
     throw error;

@@ -7,7 +7,7 @@ import { inputsOf, operatorsOf } from "../plan/tree.ts";
 import type { CompiledPlan, PlanMetrics } from "./compiled.ts";
 import type { Line } from "./lines.ts";
 import { indentOf, plainText } from "./panes.ts";
-import { type Screen, wrapped } from "./screen.ts";
+import { type Screen, wrapLine } from "./screen.ts";
 
 export interface Analysis {
   /** What the operator gave. Rows that are not in batches have no bytes. */
@@ -67,7 +67,7 @@ export function analysisText(
       ([label, count]) => `${label}: ${grouped(count)}`,
     );
     const text = plainText(line) + (own.length > 0 ? colors.dim(`  (${own.join(", ")})`) : "");
-    return wrapped(`${figures(cells[i])}  ${indentOf(line.depth, columns / 2)}`, text, columns);
+    return wrapLine(`${figures(cells[i])}  ${indentOf(line.depth, columns / 2)}`, text, columns);
   });
   if (!analyses) return [colors.underline("estimated rows"), ...body];
   const title = lines[0].op === "Write" ? "analysis (nothing was written)" : "analysis";

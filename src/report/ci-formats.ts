@@ -12,12 +12,12 @@ export interface CheckedPlan {
   readonly skipped: string | undefined;
 }
 
-const percentEncoded = (text: string, special: RegExp): string =>
+const percentEncode = (text: string, special: RegExp): string =>
   printable(text).replace(special, (character) => `%${character.charCodeAt(0).toString(16).toUpperCase()}`);
 
 function annotation(properties: Record<string, string>, message: string): string {
-  const listed = Object.entries(properties).map(([name, value]) => `${name}=${percentEncoded(value, /[%:,]/g)}`);
-  return `::error ${listed.join(",")}::${percentEncoded(message, /%/g)}\n`;
+  const listed = Object.entries(properties).map(([name, value]) => `${name}=${percentEncode(value, /[%:,]/g)}`);
+  return `::error ${listed.join(",")}::${percentEncode(message, /%/g)}\n`;
 }
 
 /** Workflow commands of GitHub Actions, which put each finding on its line. */
@@ -38,7 +38,7 @@ const xml = (text: string): string =>
 const testCase = (file: string, name: string, body: string): string =>
   `    <testcase classname="${xml(file)}" name="${xml(name)}">${body}</testcase>\n`;
 
-function outcomeOf({ file, faults, skipped }: CheckedPlan): string {
+function junitOutcome({ file, faults, skipped }: CheckedPlan): string {
   if (faults.length === 0) return skipped ? `<skipped message="${xml(skipped)}"/>` : "";
   const lines = faults.map(({ line, code, message }) => xml(`${file}:${line}: ${code}: ${message}`));
   return `<failure type="${faults[0].code}" message="${xml(faults[0].message)}">${lines.join("\n")}</failure>`;
@@ -49,7 +49,7 @@ export function junitXml(plans: readonly CheckedPlan[], unread: readonly Unread[
   const skipped = plans.filter((plan) => plan.faults.length === 0 && plan.skipped).length;
   const counts = `tests="${plans.length + unread.length}" failures="${failures}" errors="${unread.length}" skipped="${skipped}"`;
   const cases = [
-    ...plans.map((plan) => testCase(plan.file, `${plan.file}, ${plan.place}`, outcomeOf(plan))),
+    ...plans.map((plan) => testCase(plan.file, `${plan.file}, ${plan.place}`, junitOutcome(plan))),
     ...unread.map(({ file, message }) => testCase(file, file, `<error message="${xml(message)}"/>`)),
   ];
   return `<?xml version="1.0" encoding="UTF-8"?>

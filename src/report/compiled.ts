@@ -53,7 +53,7 @@ export interface Unread {
 export const planAsRun = ({ trace, profile }: CompiledPlan): Plan => (profile.printed ? trace.before : trace.after);
 
 /** What tells a plan from the others of its file. */
-export const placeOf = ({ execution, line }: CompiledPlan): string =>
+export const formatPlanLocation = ({ execution, line }: CompiledPlan): string =>
   execution ? `execution ${execution.id}` : `line ${line}`;
 
 export interface Titled {
@@ -64,7 +64,7 @@ export interface Titled {
 export const titledPlans = (compilations: readonly Compiled[]): Titled[] =>
   compilations.flatMap(({ source, plans }) =>
     plans.map((plan) => ({
-      title: (source.file ?? "input") + (plans.length > 1 || plan.execution ? `, ${placeOf(plan)}` : ""),
+      title: (source.file ?? "input") + (plans.length > 1 || plan.execution ? `, ${formatPlanLocation(plan)}` : ""),
       plan,
     })),
   );

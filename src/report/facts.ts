@@ -35,7 +35,7 @@ export interface Facts {
 const RESULT = "result";
 
 /** Adds up the savings of like operators. */
-export function ranked(savings: readonly Saving[]): Saving[] {
+export function rankSavings(savings: readonly Saving[]): Saving[] {
   const totals = new Map<string, Saving>();
   for (const { operator, twin, occurrences, saves } of savings) {
     const key = `${operator}\n${twin}`;
@@ -68,6 +68,6 @@ export function factsOf(compiled: CompiledPlan): Facts {
     causes,
     hidden: hiddenTransitions(after, profile).map(({ node, reason }) => ({ operator: operatorName(node), reason })),
     islands: rowIslands(after, profile).map(({ operators }) => operators.map(operatorName)),
-    offload: ranked(offloadSavings(after, profile)),
+    offload: rankSavings(offloadSavings(after, profile)),
   };
 }

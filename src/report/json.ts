@@ -4,8 +4,8 @@ import { recordedOf } from "../plan/foreign.ts";
 import type { Plan } from "../plan/operators.ts";
 import { type Analysis, analysesOf, estimatesOf } from "./analysis.ts";
 import type { Compiled, CompiledPlan } from "./compiled.ts";
-import { type Facts, factsOf, ranked, type Saving } from "./facts.ts";
-import { linesOf } from "./lines.ts";
+import { type Facts, factsOf, rankSavings, type Saving } from "./facts.ts";
+import { explainLines } from "./lines.ts";
 import type { Gates } from "./verdict.ts";
 import { verdictOf } from "./verdict.ts";
 
@@ -54,14 +54,14 @@ export interface Explanation {
   offload: Saving[];
 }
 
-function treeOf(
+function toExplainedNode(
   plan: Plan,
   profile: Profile,
   estimates?: ReadonlyMap<Plan, number>,
   analyses?: ReadonlyMap<Plan, Analysis>,
 ): ExplainedNode {
   const path: ExplainedNode[] = [];
-  for (const { node, depth, op, detail, layout } of linesOf(plan, profile)) {
+  for (const { node, depth, op, detail, layout } of explainLines(plan, profile)) {
     const recorded = recordedOf(node);
     path[depth] = {
       op,
@@ -84,8 +84,8 @@ function explainPlan(plan: CompiledPlan, file: string | undefined, gates: Gates)
     ...place,
     line,
     ...(execution && { execution: { id: execution.id } }),
-    before: treeOf(trace.before, profile),
-    after: treeOf(trace.after, profile, estimatesOf(plan), measured && analysesOf(trace.after, measured)),
+    before: toExplainedNode(trace.before, profile),
+    after: toExplainedNode(trace.after, profile, estimatesOf(plan), measured && analysesOf(trace.after, measured)),
     transitions: { before: countTransitions(trace.before, profile), after: countTransitions(trace.after, profile) },
     fired: trace.fired.map(({ rule }) => ({ rule })),
     declined: trace.declined.map(({ rule, code, reason }) => ({ rule, code, reason })),
@@ -98,7 +98,7 @@ function explainPlan(plan: CompiledPlan, file: string | undefined, gates: Gates)
 /** @internal */
 export function explanationOfAll(all: readonly Compiled[], gates: Gates = {}): Explanation {
   const plans = all.flatMap(({ source, plans }) => plans.map((plan) => explainPlan(plan, source.file, gates)));
-  return { plans, offload: ranked(plans.flatMap(({ offload }) => offload)) };
+  return { plans, offload: rankSavings(plans.flatMap(({ offload }) => offload)) };
 }
 
 /** @internal */

@@ -16,7 +16,7 @@ export interface Line {
 }
 
 /** Each operator before its inputs. */
-export function linesOf(plan: Plan, profile: Profile): Line[] {
+export function explainLines(plan: Plan, profile: Profile): Line[] {
   const layouts = layoutsOf(plan, profile);
   return planLines(plan).map(({ node, depth, text }) => {
     const op = operatorName(node);

@@ -2,7 +2,7 @@
 
 import type { Line } from "./lines.ts";
 import { recordedText } from "./recorded.ts";
-import { type Colors, padded, type Screen, shown, shownArguments, widthOf, wrapped } from "./screen.ts";
+import { type Colors, padToWidth, type Screen, shown, shownArguments, widthOf, wrapLine } from "./screen.ts";
 
 const GAP = 4;
 
@@ -28,7 +28,7 @@ export const pane = (title: string, lines: readonly Line[], columns: number, col
   ...lines.flatMap((line) => {
     const recorded = recordedText(line.node);
     const text = paintedText(line, colors) + (recorded && colors.dim(`  (${recorded})`));
-    return wrapped(indentOf(line.depth, columns), text, columns);
+    return wrapLine(indentOf(line.depth, columns), text, columns);
   }),
 ];
 
@@ -52,6 +52,6 @@ export function beforeAndAfter(before: readonly Line[], after: readonly Line[], 
   const left = pane("before", before, width, colors);
   const right = pane("after", after, columns - GAP - width, colors);
   return Array.from({ length: Math.max(left.length, right.length) }, (_, i) =>
-    i < right.length ? padded(left[i] ?? "", width + GAP) + right[i] : left[i],
+    i < right.length ? padToWidth(left[i] ?? "", width + GAP) + right[i] : left[i],
   );
 }

@@ -34,13 +34,14 @@ export const shownArguments = (text: string): string =>
 /** In terminal cells. Splitting into graphemes is slow, and most plans are ASCII. */
 export const widthOf = (text: string): number => (/[^ -~]/.test(text) ? stringWidth(text) : text.length);
 
-export const padded = (text: string, width: number): string => text + " ".repeat(Math.max(0, width - widthOf(text)));
+export const padToWidth = (text: string, width: number): string =>
+  text + " ".repeat(Math.max(0, width - widthOf(text)));
 
 /** Deeper than an input is indented, so that the rest of a long line is not taken for one. */
 const HANG = 4;
 
 /** `text` after `margin`, broken into lines of at most `columns` cells. */
-export function wrapped(margin: string, text: string, columns: number, hang = HANG): string[] {
+export function wrapLine(margin: string, text: string, columns: number, hang = HANG): string[] {
   if (columns === Infinity || widthOf(margin + text) <= columns) return [margin + text];
   const indent = widthOf(margin) + hang;
   return wrapAnsi(text, Math.max(columns - indent, HANG), { hard: true })

@@ -1,9 +1,9 @@
 /** `explain --steps`: what each firing changed. */
 import { diffArrays } from "diff";
 import type { CompiledPlan } from "./compiled.ts";
-import { type Line, linesOf } from "./lines.ts";
+import { explainLines, type Line } from "./lines.ts";
 import { indentOf, plainText } from "./panes.ts";
-import { type Screen, shown, wrapped } from "./screen.ts";
+import { type Screen, shown, wrapLine } from "./screen.ts";
 
 /** Each step prints the whole plan to compare it, so thousands of firings on thousands of operators would not end. */
 const MAX_LINES_COMPARED = 1_000_000;
@@ -18,7 +18,7 @@ const isSame = (a: Line, b: Line): boolean => a.op === b.op && a.detail === b.de
 function difference(before: Line[], after: Line[], { columns, colors }: Screen): string[] {
   const draw = (sign: string, paint: (text: string) => string, lines: readonly Line[]): string[] =>
     lines.flatMap((line) =>
-      wrapped(`  ${paint(sign)} ${indentOf(line.depth, columns)}`, paint(plainText(line)), columns),
+      wrapLine(`  ${paint(sign)} ${indentOf(line.depth, columns)}`, paint(plainText(line)), columns),
     );
   const context = (lines: readonly Line[]): string[] => draw(" ", colors.dim, lines);
   const changes = diffArrays(before, after, { comparator: isSame, maxEditLength: MAX_DIFF_LENGTH });
@@ -35,16 +35,16 @@ function difference(before: Line[], after: Line[], { columns, colors }: Screen):
 }
 
 /** A paragraph for each firing. */
-export function stepsOf({ trace, profile }: CompiledPlan, screen: Screen): string[][] {
+export function formatSteps({ trace, profile }: CompiledPlan, screen: Screen): string[][] {
   const paragraphs: string[][] = [];
-  let previous = linesOf(trace.before, profile);
+  let previous = explainLines(trace.before, profile);
   let compared = 0;
   for (const [i, { rule, plan }] of trace.fired.entries()) {
     if (compared > MAX_LINES_COMPARED) {
       paragraphs.push([`… and ${trace.fired.length - i} more steps; narrow them with --only`]);
       break;
     }
-    const next = linesOf(plan(), profile);
+    const next = explainLines(plan(), profile);
     paragraphs.push([`step ${i + 1}  ${screen.colors.bold(shown(rule))}`].concat(difference(previous, next, screen)));
     compared += next.length;
     previous = next;

@@ -3,14 +3,14 @@
 import { counted } from "../common/source.ts";
 import { analysesOf, analysisText, estimatesOf } from "./analysis.ts";
 import type { Compiled, CompiledPlan } from "./compiled.ts";
-import { placeOf } from "./compiled.ts";
-import { type Facts, factsOf, ranked, type Saving } from "./facts.ts";
-import { locatedReportOf, shareText } from "./fallbacks/causes.ts";
+import { formatPlanLocation } from "./compiled.ts";
+import { type Facts, factsOf, rankSavings, type Saving } from "./facts.ts";
+import { buildLocatedReport, shareText } from "./fallbacks/causes.ts";
 import { causeText } from "./fallbacks/text.ts";
-import { type Line, linesOf } from "./lines.ts";
+import { explainLines, type Line } from "./lines.ts";
 import { beforeAndAfter, pane } from "./panes.ts";
-import { type Colors, type Screen, shown, wrapped } from "./screen.ts";
-import { stepsOf } from "./steps.ts";
+import { type Colors, type Screen, shown, wrapLine } from "./screen.ts";
+import { formatSteps } from "./steps.ts";
 import { verdictOf } from "./verdict.ts";
 
 /** A heading, then each distinct entry once with its count, in the order in which they first came. */
@@ -19,7 +19,7 @@ function section(heading: string, entries: readonly string[], { columns, colors 
   const counts = new Map<string, number>();
   for (const entry of entries) counts.set(entry, (counts.get(entry) ?? 0) + 1);
   const lines = [...counts].flatMap(([entry, count]) =>
-    wrapped("  ", count > 1 ? `${entry} ${colors.dim(`×${count}`)}` : entry, columns),
+    wrapLine("  ", count > 1 ? `${entry} ${colors.dim(`×${count}`)}` : entry, columns),
   );
   return [colors.underline(heading)].concat(lines);
 }
@@ -33,7 +33,7 @@ function transitionCount(before: readonly Line[], after: readonly Line[], { bold
 /** The root causes in an engine's plan. Each reason is as the engine gave it, with its columns. */
 export function fallbackTexts(plan: CompiledPlan): string[] {
   if (!plan.profile.diagnose) return [];
-  return locatedReportOf([plan]).causes.flatMap((cause) => {
+  return buildLocatedReport([plan]).causes.flatMap((cause) => {
     const operators = cause.places.get(0) ?? [];
     const given = new Set(operators.flatMap((node) => (node.kind === "Foreign" && node.reason) || []));
     const reason = given.size > 0 ? [...given].join("; ") : null;
@@ -54,8 +54,8 @@ export function islandText(names: readonly string[]): string {
 function paragraphsOf(plan: CompiledPlan, facts: Facts, screen: Screen, steps: boolean): string[][] {
   const { trace, profile, measured } = plan;
   const { colors } = screen;
-  const before = linesOf(trace.before, profile);
-  const after = linesOf(trace.after, profile);
+  const before = explainLines(trace.before, profile);
+  const after = explainLines(trace.after, profile);
   const fired = trace.fired.map(({ rule }) => shown(rule));
   const declined = trace.declined.map(
     ({ rule, code, reason }) => `${shown(rule)} ${colors.yellow(`[${shown(code)}]`)}: ${shown(reason)}`,
@@ -72,7 +72,7 @@ function paragraphsOf(plan: CompiledPlan, facts: Facts, screen: Screen, steps: b
     .map(({ message }) => shown(message));
   return [
     fired.length > 0 ? beforeAndAfter(before, after, screen) : pane("before and after", before, screen.columns, colors),
-    ...(steps ? stepsOf(plan, screen) : []),
+    ...(steps ? formatSteps(plan, screen) : []),
     analysisText(after, estimatesOf(plan), measured && analysesOf(trace.after, measured), screen),
     [transitionCount(before, after, colors), ...(profile.diagnose ? [colors.bold(shareText(facts.coverage))] : [])],
     section("fallbacks", fallbackTexts(plan), screen),
@@ -92,11 +92,11 @@ export function explanationTextOfAll(all: readonly Compiled[], screen: Screen, {
   if (plans.length === 0) return "The input has no query, insert or plan to explain.\n";
   const paragraphs = plans.flatMap(({ plan, source, facts }, i) => {
     const file = all.length > 1 ? `${shown(source.file ?? "<input>")}, ` : "";
-    const title = screen.colors.inverse(`plan ${i + 1} of ${plans.length}, ${file}${placeOf(plan)}`);
+    const title = screen.colors.inverse(`plan ${i + 1} of ${plans.length}, ${file}${formatPlanLocation(plan)}`);
     return [plans.length > 1 || file || plan.execution ? [title] : []].concat(paragraphsOf(plan, facts, screen, steps));
   });
   if (plans.length > 1) {
-    const savings = ranked(plans.flatMap(({ facts }) => facts.offload)).map(savingText);
+    const savings = rankSavings(plans.flatMap(({ facts }) => facts.offload)).map(savingText);
     paragraphs.push(section(`offloading would save, in all ${plans.length} plans`, savings, screen));
   }
   return paragraphs

@@ -22,7 +22,7 @@ export interface Gates {
 }
 
 /** A plan is judged as its author wrote it. SQL has no transitions of its own, so it answers for those that would run. */
-const judged = ({ trace, profile, written }: CompiledPlan): Plan =>
+const planToCheck = ({ trace, profile, written }: CompiledPlan): Plan =>
   profile.printed ? trace.before : (written ?? trace.after);
 
 export function verdictOf(
@@ -30,7 +30,7 @@ export function verdictOf(
   { maxTransitions: limit = Infinity, minNative }: Gates = {},
 ): Fault[] {
   const { profile, line } = compiled;
-  const plan = judged(compiled);
+  const plan = planToCheck(compiled);
   const faults = findingsOf(plan, profile).map(
     ({ node, code, message }): Fault => ({
       line: node.kind === "Foreign" && !compiled.execution ? node.line : line,

@@ -6,7 +6,7 @@ import { type Browser, chromium, firefox, type Page } from "playwright-core";
 import { suite } from "uvu";
 import * as assert from "uvu/assert";
 import type { Compiled } from "../../src/report/compiled.ts";
-import { linesOf } from "../../src/report/lines.ts";
+import { explainLines } from "../../src/report/lines.ts";
 import { htmlOf } from "../../src/report/pictures/index.ts";
 import { job, logOf, sandwich, stage, started } from "../support/event-log.ts";
 import { AWKWARD, awkwardScript, compiled, roundTrips } from "../support/pictures.ts";
@@ -91,7 +91,7 @@ for (const [name, launch] of Object.entries(BROWSERS)) {
       assert.match(await page.innerText("#step"), rule);
       assert.equal(
         await page.locator("#after .text").allTextContents(),
-        linesOf(i === trace.fired.length - 1 ? trace.after : plan(), profile).map(
+        explainLines(i === trace.fired.length - 1 ? trace.after : plan(), profile).map(
           ({ op, detail }) => `${op} ${detail.trim()}`,
         ),
       );

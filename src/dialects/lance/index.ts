@@ -2,11 +2,11 @@
 import { transitionGraph } from "../../optimizer/layout/profile.ts";
 import type { Plan } from "../../plan/operators.ts";
 import type { EngineDialect, EnginePlans, MaskBytes } from "../dialect.ts";
-import { type EngineProfile, profileOf } from "../engine-profile.ts";
+import { buildLayoutProfile, type EngineProfile } from "../engine-profile.ts";
 import { checkMaskNames, lanceMaskOf, withExternalMask } from "./masks.ts";
 import { notesOn } from "./notes.ts";
 import { LANCE_LAYOUT } from "./operators.ts";
-import { planOf, type TextTree, treesOf } from "./tree.ts";
+import { buildLancePlan, findLanceTrees, type TextTree } from "./tree.ts";
 import { withoutVolatile } from "./volatile.ts";
 
 /** Every operator runs on Arrow batches, so there are no transitions. */
@@ -30,10 +30,10 @@ export const LANCE_DIALECT: EngineDialect = {
 
 function readLancePlans(text: string, given: readonly MaskBytes[]): EnginePlans {
   const masks = given.map(lanceMaskOf);
-  const trees = treesOf(text);
-  const printed = trees.map(planOf);
+  const trees = findLanceTrees(text);
+  const printed = trees.map(buildLancePlan);
   checkMaskNames(trees, masks);
-  const profile = profileOf(LANCE, LANCE_LAYOUT);
+  const profile = buildLayoutProfile(LANCE, LANCE_LAYOUT);
 
   const plans = printed.map((original, i) => {
     const plan = withExternalMask(original, trees[i], masks);
@@ -50,7 +50,7 @@ function readLancePlans(text: string, given: readonly MaskBytes[]): EnginePlans 
     for (const [i, tree] of trees.entries()) {
       if (after[i] === printed[i]) continue;
       const last = tree.lines[tree.lines.length - 1];
-      output += text.slice(copied, tree.lines[0].at) + linesOf(after[i], tree).join(lineBreak + tree.margin);
+      output += text.slice(copied, tree.lines[0].at) + printLanceLines(after[i], tree).join(lineBreak + tree.margin);
       copied = last.at + last.body.length;
     }
     return output + text.slice(copied);
@@ -58,7 +58,7 @@ function readLancePlans(text: string, given: readonly MaskBytes[]): EnginePlans 
   return { plans, print };
 }
 
-function linesOf(plan: Plan, { lines }: TextTree): string[] {
+function printLanceLines(plan: Plan, { lines }: TextTree): string[] {
   const output: string[] = [];
   const visit = (node: Plan, indent: string): void => {
     if (node.kind !== "Foreign") return;

@@ -26,7 +26,7 @@ export function lanceMaskOf({ table, mode, bytes, path }: MaskBytes): LanceMask 
 }
 
 /** The name of the dataset that an operator reads, if any. Its `uri` is the `data` folder inside the dataset's folder. */
-function datasetOf({ name, args }: TextLine): string[] {
+function scannedDataset({ name, args }: TextLine): string[] {
   const start = args.indexOf("uri=");
   const end = args.indexOf(", projection=", start);
   if (!name.startsWith("Lance") || start === -1 || end === -1) return [];
@@ -35,14 +35,14 @@ function datasetOf({ name, args }: TextLine): string[] {
     .split(/[/\\]/)
     .filter(Boolean);
   if (folders.at(-1) === "data") folders.pop();
-  return folders.slice(-1).map((folder) => decoded(folder).replace(/\.lance$/i, ""));
+  return folders.slice(-1).map((folder) => decodeFolderName(folder).replace(/\.lance$/i, ""));
 }
 
 /** An object store's path spells an accent in percent escapes. */
-const decoded = (folder: string): string =>
+const decodeFolderName = (folder: string): string =>
   folder.replace(/(?:%[\da-f]{2}){1,999}/gi, (run) => Buffer.from(run.replaceAll("%", ""), "hex").toString());
 
-const datasetsOf = ({ lines }: TextTree): string[] => [...new Set(lines.flatMap(datasetOf))];
+const scannedDatasets = ({ lines }: TextTree): string[] => [...new Set(lines.flatMap(scannedDataset))];
 
 const appliesTo = (datasets: readonly string[], { table }: LanceMask): boolean =>
   datasets.length === 0 || datasets.some((name) => nameKey(name) === nameKey(table));
@@ -50,7 +50,7 @@ const appliesTo = (datasets: readonly string[], { table }: LanceMask): boolean =
 /** A misspelt name would leave a dataset unrestricted. */
 export function checkMaskNames(trees: readonly TextTree[], masks: readonly LanceMask[]): void {
   if (masks.length === 0) return;
-  const datasets = trees.map(datasetsOf);
+  const datasets = trees.map(scannedDatasets);
   const stray = masks.find((mask) => !datasets.some((names) => appliesTo(names, mask)));
   if (!stray) return;
   const names = [...new Set(datasets.flat())];
@@ -69,7 +69,7 @@ function legacyReadIn({ lines }: TextTree): TextLine | undefined {
 
 export function withExternalMask(plan: Foreign, tree: TextTree, masks: readonly LanceMask[]): Foreign {
   if (masks.length === 0) return plan;
-  const datasets = datasetsOf(tree);
+  const datasets = scannedDatasets(tree);
   const terms = masks.filter((mask) => appliesTo(datasets, mask)).map(({ term }) => term);
   if (terms.length === 0) return plan;
   if (datasets.length > 1)

@@ -52,7 +52,7 @@ const LATE_FIELD = new Map([
 const badTree = (message: string, at: number): RowlessError =>
   new RowlessError("bad-plan", message, { at, hint: "paste the whole plan, with its lines as Lance printed them" });
 
-export function treesOf(text: string): TextTree[] {
+export function findLanceTrees(text: string): TextTree[] {
   const trees: TextTree[] = [];
   let open: TextTree | undefined;
   /** The tree that other text has ended, until a blank line or a fence shows that it was really over. */
@@ -89,21 +89,21 @@ export function treesOf(text: string): TextTree[] {
   return trees;
 }
 
-export function planOf({ lines }: TextTree): Foreign {
+export function buildLancePlan({ lines }: TextTree): Foreign {
   let next = 0;
   const read = (): Foreign => {
     const { name, args, at, line, depth } = lines[next++];
     const inputs: Foreign[] = [];
     while (lines[next]?.depth > depth) inputs.push(read());
     const node = lanceNode(name, args, inputs, line);
-    const missing = missingPartOf(node);
+    const missing = findMissingPart(node);
     if (missing) throw badTree(`the plan is cut off: ${name} lacks ${missing}`, at);
     return node;
   };
   return read();
 }
 
-function missingPartOf(node: Foreign): string | undefined {
+function findMissingPart(node: Foreign): string | undefined {
   const { name, args, inputs } = node;
   const least = SEVERAL_INPUTS.get(name) ?? (NEEDS_INPUT.has(name) || isLateFetch(node) ? 1 : 0);
   if (inputs.length < least) return "an input";

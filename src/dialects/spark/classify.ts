@@ -2,7 +2,7 @@
 
 import { type Layout, ROWS, UNKNOWN_LAYOUT } from "../../optimizer/layout/profile.ts";
 import type { Foreign } from "../../plan/foreign.ts";
-import { EITHER, type EngineProfile, entryOf, INHERITED, type OperatorEntry } from "../engine-profile.ts";
+import { EITHER, type EngineProfile, findOperatorEntry, INHERITED, type OperatorEntry } from "../engine-profile.ts";
 import { readCheckerList } from "./delta-checker.ts";
 import { COLUMNAR } from "./operators.ts";
 import type { TextNode } from "./tree.ts";
@@ -15,7 +15,7 @@ type Stage = "planned" | "pending" | "logical";
 
 const BARRIER: OperatorEntry = { gives: UNKNOWN_LAYOUT };
 
-function stageOf({ name, args, markers }: TextNode, outer: Stage): Stage {
+function planningStage({ name, args, markers }: TextNode, outer: Stage): Stage {
   if (name !== "AdaptiveSparkPlan") return outer;
   // Some forms print no flag, and then only a marker shows that the plan has run.
   const hasRun = markers?.counted.body.includes("Final") && !args.includes("isFinalPlan=false");
@@ -35,7 +35,7 @@ function commonLayout(children: readonly Foreign[], { graph }: EngineProfile): L
 /** In simple mode the arguments end with the line of the exchange that is reused. */
 function reusedLayout({ reuses, args }: TextNode, engine: EngineProfile): Layout {
   const name = reuses?.name ?? /\], (\w{0,40}Exchange)\b/.exec(args)?.[1];
-  const gives = name?.endsWith("Exchange") ? entryOf(name, engine)?.gives : undefined;
+  const gives = name?.endsWith("Exchange") ? findOperatorEntry(name, engine)?.gives : undefined;
   return typeof gives === "string" ? gives : UNKNOWN_LAYOUT;
 }
 
@@ -57,8 +57,8 @@ export function classify(root: TextNode, engine: EngineProfile, origins: Map<For
   /** `wanted` is what the node above takes, which settles the layout of a node that could give either. */
   const visit = (node: TextNode, wanted: Layout, outer: Stage): Foreign => {
     const { name, args, source } = node;
-    const stage = stageOf(node, outer);
-    const entry = (stage === "logical" ? undefined : entryOf(name, engine)) ?? BARRIER;
+    const stage = planningStage(node, outer);
+    const entry = (stage === "logical" ? undefined : findOperatorEntry(name, engine)) ?? BARRIER;
     const stated = statedLayout(node, entry, engine);
     const own = stated === EITHER || stated === INHERITED ? wanted : stated;
     const asked = entry.takes === undefined || entry.takes === EITHER ? own : entry.takes;

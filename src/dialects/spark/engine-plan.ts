@@ -3,7 +3,7 @@ import { clip } from "../../common/source.ts";
 import type { Exemption } from "../../optimizer/layout/coverage.ts";
 import type { Foreign } from "../../plan/foreign.ts";
 import type { EnginePlan } from "../dialect.ts";
-import { type EngineProfile, entryOf, profileOf } from "../engine-profile.ts";
+import { buildLayoutProfile, type EngineProfile, findOperatorEntry } from "../engine-profile.ts";
 import { classify, isInitialOnly } from "./classify.ts";
 import { diagnose } from "./reasons/diagnose.ts";
 import { placeReasons } from "./reasons/place.ts";
@@ -38,7 +38,7 @@ function notesOn(plan: Foreign, origins: Origins, engine: EngineProfile, isLogge
   const notes = new Set<string>();
   const unknown = new Set<string>();
   for (const [node, origin] of origins) {
-    if (node.standing === "fallback" && !entryOf(node.name, engine)) unknown.add(clip(node.name));
+    if (node.standing === "fallback" && !findOperatorEntry(node.name, engine)) unknown.add(clip(node.name));
     if (!node.unfinished) continue;
     const subject = node === plan ? "this" : "a nested";
     const hasStarted = origin.markers && !isInitialOnly(origin);
@@ -66,7 +66,7 @@ export function enginePlanOf(
   const { plan, unplaced } = placeReasons(bare, origins, stated);
   return {
     plan,
-    profile: { ...profileOf(engine, plan.gives), diagnose: (operator) => diagnose(operator, engine) },
+    profile: { ...buildLayoutProfile(engine, plan.gives), diagnose: (operator) => diagnose(operator, engine) },
     line: plan.line,
     notes: [
       ...notesOn(bare, origins, engine, isLogged),

@@ -1,10 +1,10 @@
 /** Formatted mode: a tree of numbered names, a block of details for each number, then the same for each subquery. */
 import { RowlessError } from "../../common/errors.ts";
 import { checkLimit } from "../../common/limits.ts";
-import { type EngineProfile, entryOf } from "../engine-profile.ts";
+import { type EngineProfile, findOperatorEntry } from "../engine-profile.ts";
 import { countLineBreaks, lineEnd, search, startOfContent } from "../text.ts";
 import type { Section } from "./lines.ts";
-import { ambiguous, BLANK_LINE, markerOn, type TreeLine, treeLinesOf, unclosedBrackets } from "./lines.ts";
+import { ambiguous, BLANK_LINE, markerOn, splitTreeLines, type TreeLine, unclosedBrackets } from "./lines.ts";
 import { cutOff, describeLine, engineFor, readTree, type TextNode, type TextTree } from "./tree.ts";
 
 /** Offsets in the source. Each end is before the line break, and before its `\r`. */
@@ -27,7 +27,7 @@ const SUBQUERY = /^[ \t]*Subquery:\d+ Hosting operator id = (\w+) Hosting Expres
 const FIELD = /^[A-Z]?[a-z][\w ]*(?::| \[)/;
 const PARAGRAPH_END = new RegExp(`${BLANK_LINE.source}|\\n[ \\t]*\`\`\``, "g");
 
-export const idOf = ({ body }: TreeLine): string | undefined => ID.exec(body)?.[1];
+export const formattedOperatorId = ({ body }: TreeLine): string | undefined => ID.exec(body)?.[1];
 
 /** A formatted line has an operator's number in place of its arguments, and so no column such as `id#1`. */
 export function isFormatted(text: string, { start }: Section): boolean {
@@ -36,9 +36,9 @@ export function isFormatted(text: string, { start }: Section): boolean {
 }
 
 /** Reads a detail block from the lines of its paragraph. Lines after the last field are other text, such as a log's. */
-function blockOf(lines: readonly string[], start: number, above: number): Block {
-  const endOf = (line: string, at: number): number => at + line.length - (line.endsWith("\r") ? 1 : 0);
-  const headerEnd = endOf(lines[0], start);
+function parseDetailBlock(lines: readonly string[], start: number, above: number): Block {
+  const lineEndOffset = (line: string, at: number): number => at + line.length - (line.endsWith("\r") ? 1 : 0);
+  const headerEnd = lineEndOffset(lines[0], start);
   let end = headerEnd;
   let kept = 1;
   let open = 0;
@@ -47,7 +47,7 @@ function blockOf(lines: readonly string[], start: number, above: number): Block 
     at += lines[i - 1].length + 1;
     const isField = FIELD.test(lines[i].trimStart());
     if (isField || open > 0) {
-      end = endOf(lines[i], at);
+      end = lineEndOffset(lines[i], at);
       kept = i + 1;
     }
     // Open brackets tell the rest of a literal from other text.
@@ -65,7 +65,7 @@ interface Outline {
   readonly details: Details;
 }
 
-function outlineOf(source: string, { start, end }: Section, firstLine: number): Outline {
+function parseOutline(source: string, { start, end }: Section, firstLine: number): Outline {
   const text = source.slice(start, end);
   const trees: Outline["trees"][number][] = [];
   const details = new Map<string, Block[]>();
@@ -74,7 +74,7 @@ function outlineOf(source: string, { start, end }: Section, firstLine: number): 
 
   const addTree = (from: number, to: number, host?: string): void => {
     counted = { at: from, line: counted.line + countLineBreaks(text, counted.at, from) };
-    const lines = treeLinesOf(source, { start: start + from, end: start + to }, counted.line);
+    const lines = splitTreeLines(source, { start: start + from, end: start + to }, counted.line);
     operators += lines.length;
     checkLimit("operators", operators, start + from);
     trees.push({ lines, host });
@@ -87,7 +87,7 @@ function outlineOf(source: string, { start, end }: Section, firstLine: number): 
     const host = SUBQUERY.exec(paragraph)?.[1];
     if (at === 0) addTree(at, to);
     else if (id !== undefined) {
-      const block = blockOf(paragraph.split("\n"), start + at, start + above);
+      const block = parseDetailBlock(paragraph.split("\n"), start + at, start + above);
       const same = details.get(id) ?? [];
       if (same.length > 0 && same[0].fields !== block.fields)
         throw ambiguous(`two operators have id ${id}`, start + at);
@@ -116,8 +116,8 @@ function outlineOf(source: string, { start, end }: Section, firstLine: number): 
 /** Collects the operators that can host a subquery, by id. Those of an initial plan or of a logical plan cannot. */
 function addHosts(node: TextNode, engine: EngineProfile, depth: number, hosts: Map<string, Host>): void {
   checkLimit("depth", depth, node.source.at);
-  const holdsLogicalPlans = entryOf(node.name, engine)?.holdsLogicalPlans;
-  const id = idOf(node.source);
+  const holdsLogicalPlans = findOperatorEntry(node.name, engine)?.holdsLogicalPlans;
+  const id = formattedOperatorId(node.source);
   const canHost = !holdsLogicalPlans && !node.markers && !engine.graph.transitions.has(node.name);
   if (!holdsLogicalPlans) for (const child of node.inner) addHosts(child, engine, depth + 1, hosts);
   for (const child of node.children) addHosts(child, engine, depth + 1, hosts);
@@ -135,7 +135,7 @@ export function readFormatted(
   section: Section,
   firstLine: number,
 ): { trees: TextTree[]; details: Details; engine: EngineProfile } {
-  const { trees: outlines, details } = outlineOf(text, section, firstLine);
+  const { trees: outlines, details } = parseOutline(text, section, firstLine);
   const engine = engineFor(outlines.flatMap(({ lines }) => lines));
   const hosts = new Map<string, Host>();
 

@@ -6,7 +6,7 @@ import { applyEdits } from "../text.ts";
 import { fold, unfold } from "./box.ts";
 import { isTranscript, looksLikeSpark, resemblesSpark } from "./detect.ts";
 import { enginePlanOf } from "./engine-plan.ts";
-import { idOf } from "./formatted.ts";
+import { formattedOperatorId } from "./formatted.ts";
 import { unwrapPaste } from "./paste.ts";
 import { readTextPlans, type TextPlan } from "./read.ts";
 import { statedReasonsIn } from "./reasons/stated.ts";
@@ -18,7 +18,9 @@ const LACKS_DETAILS = "some operators have no detail block, so the text may be c
 
 function lacksDetails({ form, details }: TextPlan, counted: Iterable<TextNode>): boolean {
   if (form !== "formatted") return false;
-  return Array.from(counted, ({ source }) => idOf(source)).some((id) => id && id !== "unknown" && !details.has(id));
+  return Array.from(counted, ({ source }) => formattedOperatorId(source)).some(
+    (id) => id && id !== "unknown" && !details.has(id),
+  );
 }
 
 export const SPARK_DIALECT: EngineDialect = {
@@ -36,10 +38,10 @@ function readSparkPlans(source: string): EnginePlans {
   let row = 0;
   const found = readTextPlans(text, source).map((read, i, all) => {
     const { root } = read.trees[0];
-    const startOf = (at: number): number | undefined => all[at]?.trees[0].root.source.at;
+    const planOffset = (at: number): number | undefined => all[at]?.trees[0].root.source.at;
     // An engine logs its reasons ahead of the plan, and appends others to it.
-    const before = text.slice(startOf(i - 1) ?? 0, root.source.at);
-    const after = text.slice(root.source.at, startOf(i + 1));
+    const before = text.slice(planOffset(i - 1) ?? 0, root.source.at);
+    const after = text.slice(root.source.at, planOffset(i + 1));
     const stated = statedReasonsIn(i + 1 < all.length ? before : `${before}\n${after}`, after, before);
     while (row < rows.length && rows[row].end < root.source.at) row++;
     const box = row < rows.length && rows[row].start <= root.source.at ? rows[row] : undefined;

@@ -75,7 +75,7 @@ function restoreReasonSpaces(lines: TreeLine[]): void {
   }
 }
 
-export function treeLinesOf(source: string, { start, end }: Section, firstLine: number): TreeLine[] {
+export function splitTreeLines(source: string, { start, end }: Section, firstLine: number): TreeLine[] {
   const text = source.slice(start, end);
   const lines: TreeLine[] = [];
   const indentAt = (at: number): string => search(INDENT, text, at)?.[0] ?? "";

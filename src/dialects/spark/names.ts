@@ -1,6 +1,6 @@
 /** The parts of an operator's line. */
-import { entryOf } from "../engine-profile.ts";
-import { engineOf } from "./engines/index.ts";
+import { findOperatorEntry } from "../engine-profile.ts";
+import { detectEngine } from "./engines/index.ts";
 
 /** A stage mark, a mark for a faulty node, and the name, which for a scan or a command has a second word. */
 const HEAD = /^ ?(?:[*^]\(\w+\) |[*^] ?)?[!']?((?:(?:Scan|Execute) (?=\w))?[A-Za-z][\w$]*)/;
@@ -15,7 +15,7 @@ export interface Head {
   readonly reason?: string;
 }
 
-export function headOf(body: string): Head | undefined {
+export function parseOperatorHead(body: string): Head | undefined {
   const head = HEAD.exec(body);
   if (!head) return undefined;
   const rest = body.slice(head[0].length).trimEnd();
@@ -29,5 +29,5 @@ export function headOf(body: string): Head | undefined {
 /** Whether the text starts with an operator of some engine. */
 export function isOperator(text: string): boolean {
   const name = HEAD.exec(text.trimStart())?.[1];
-  return name !== undefined && entryOf(name, engineOf([name])) !== undefined;
+  return name !== undefined && findOperatorEntry(name, detectEngine([name])) !== undefined;
 }

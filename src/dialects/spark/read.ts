@@ -1,10 +1,10 @@
 /** Every plan in a text as trees of printed operators, whichever form it has. */
 import type { EngineProfile } from "../engine-profile.ts";
 import { countLineBreaks } from "../text.ts";
-import { type Details, idOf, isFormatted, readFormatted } from "./formatted.ts";
-import { treeLinesOf } from "./lines.ts";
-import { sectionsOf } from "./sections.ts";
-import { isSimplified, simplifiedTreesOf } from "./simplified.ts";
+import { type Details, formattedOperatorId, isFormatted, readFormatted } from "./formatted.ts";
+import { splitTreeLines } from "./lines.ts";
+import { findPlanSections } from "./sections.ts";
+import { isSimplified, parseSimplifiedTrees } from "./simplified.ts";
 import { engineFor, readTree, type TextNode, type TextTree } from "./tree.ts";
 
 export interface TextPlan {
@@ -24,18 +24,18 @@ function linkReuses({ form, trees, details }: TextPlan): void {
   const nodes = trees.flatMap((tree) => tree.nodes);
   const reusers = nodes.filter(({ name }) => name === "ReusedExchange");
   if (reusers.length === 0) return;
-  const keyOf = ({ source, args }: TextNode): string | undefined =>
-    form === "formatted" ? idOf(source) : EXCHANGE_ID[form].exec(args)?.[1];
+  const exchangeKey = ({ source, args }: TextNode): string | undefined =>
+    form === "formatted" ? formattedOperatorId(source) : EXCHANGE_ID[form].exec(args)?.[1];
   const exchanges = nodes.filter(({ name }) => name.includes("Exchange") && name !== "ReusedExchange");
-  const targets = new Map(exchanges.reverse().map((node) => [keyOf(node), node]));
+  const targets = new Map(exchanges.reverse().map((node) => [exchangeKey(node), node]));
   for (const node of reusers) {
-    const key = form === "formatted" ? details.get(keyOf(node) ?? "")?.[0].reuses : keyOf(node);
+    const key = form === "formatted" ? details.get(exchangeKey(node) ?? "")?.[0].reuses : exchangeKey(node);
     if (key !== undefined) node.reuses = targets.get(key);
   }
 }
 
 function plansIn(text: string, source: string): TextPlan[] {
-  const simplified = isSimplified(text) ? simplifiedTreesOf(text) : [];
+  const simplified = isSimplified(text) ? parseSimplifiedTrees(text) : [];
   if (simplified.length > 0) {
     return simplified.map((tree) => ({
       form: "simplified",
@@ -45,10 +45,10 @@ function plansIn(text: string, source: string): TextPlan[] {
     }));
   }
   let counted = { at: 0, line: 1 };
-  return sectionsOf(text).map((section) => {
+  return findPlanSections(text).map((section) => {
     counted = { at: section.start, line: counted.line + countLineBreaks(source, counted.at, section.start) };
     if (isFormatted(text, section)) return { form: "formatted", ...readFormatted(text, section, counted.line) };
-    const lines = treeLinesOf(text, section, counted.line);
+    const lines = splitTreeLines(text, section, counted.line);
     const engine = engineFor(lines);
     return { form: "simple", engine, trees: [readTree(lines, engine)], details: NO_DETAILS };
   });

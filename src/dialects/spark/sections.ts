@@ -49,7 +49,7 @@ function bareSections(text: string): Section[] {
   return starts.map((start, i) => sectionAt(text, start, starts[i + 1] ?? text.length));
 }
 
-export function sectionsOf(text: string): Section[] {
+export function findPlanSections(text: string): Section[] {
   const sections: Section[] = [];
   let from: number | undefined;
   let logical: number | undefined;

@@ -14,7 +14,7 @@ const SUBQUERY = /^(?:Comet|Columnar|Gpu|Reused)?Subquery/;
 export const isSimplified = (text: string): boolean => MARK.test(text) && !search(CONNECTOR, text, 0);
 
 /** A tree is a line and those right below it that are indented further. Any other line is not part of a plan. */
-function* runsOf(text: string): Generator<TreeLine[]> {
+function* indentedRuns(text: string): Generator<TreeLine[]> {
   let run: TreeLine[] = [];
   for (let at = 0, line = 1; at < text.length; line++) {
     const end = lineEnd(text, at);
@@ -33,7 +33,7 @@ function* runsOf(text: string): Generator<TreeLine[]> {
   if (run.length > 1) yield run;
 }
 
-function treeOf(lines: readonly TreeLine[]): TextTree {
+function parseIndentedTree(lines: readonly TreeLine[]): TextTree {
   const nodes: TextNode[] = [];
   let next = 0;
   const readNode = (depth: number): TextNode => {
@@ -56,4 +56,4 @@ function treeOf(lines: readonly TreeLine[]): TextTree {
   return tree;
 }
 
-export const simplifiedTreesOf = (text: string): TextTree[] => Array.from(runsOf(text), treeOf);
+export const parseSimplifiedTrees = (text: string): TextTree[] => Array.from(indentedRuns(text), parseIndentedTree);

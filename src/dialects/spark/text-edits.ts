@@ -3,16 +3,16 @@ import { operatorName } from "../../plan/foreign.ts";
 import type { Plan } from "../../plan/operators.ts";
 import { inputsOf } from "../../plan/tree.ts";
 import type { Edit } from "../text.ts";
-import { type Block, ID, idOf } from "./formatted.ts";
-import { headOf } from "./names.ts";
+import { type Block, formattedOperatorId, ID } from "./formatted.ts";
+import { parseOperatorHead } from "./names.ts";
 import { type PrintNode, printTree } from "./print.ts";
 import type { TextPlan } from "./read.ts";
 import type { TextNode, TextTree } from "./tree.ts";
 
 /** The `parquet` of `Scan parquet` is part of that name, but an argument of the twin's. */
-function restOf({ name, source }: TextNode, twin: string): string {
+function textAfterName({ name, source }: TextNode, twin: string): string {
   const format = name.startsWith("Scan ") && !twin.includes(" ") ? name.slice("Scan".length) : "";
-  return format + (headOf(source.body)?.rest ?? "");
+  return format + (parseOperatorHead(source.body)?.rest ?? "");
 }
 
 /** The edits that turn the text of `before` into that of `after`. `origins` has the nodes of `before` by line. */
@@ -32,18 +32,18 @@ export function textEditsFor(
   // An initial plan, or a second scan of one cache, can show the same id, and then its block must stay as it is.
   const uses = new Map<string | undefined, number>();
   const count = ({ source }: TextNode, by: number): number => {
-    const id = idOf(source);
+    const id = formattedOperatorId(source);
     uses.set(id, (uses.get(id) ?? 0) + by);
     return uses.get(id) ?? 0;
   };
   if (form === "formatted") for (const { nodes } of trees) for (const node of nodes) count(node, 1);
   let lastId = 0;
   for (const id of [...uses.keys(), ...details.keys()]) lastId = Math.max(lastId, Number(id) || 0);
-  const blocksOf = ({ source }: TextNode): readonly Block[] => details.get(idOf(source) ?? "") ?? [];
+  const detailBlocks = ({ source }: TextNode): readonly Block[] => details.get(formattedOperatorId(source) ?? "") ?? [];
   /** Blocks come in the order that `visit` finishes operators, so a new one goes after the last one seen. */
   let lastBlock: Block | undefined;
 
-  const numbered = (title: string, fields: string): string => {
+  const addDetailBlock = (title: string, fields: string): string => {
     lastId++;
     const block = `${cr}\n${cr}\n${margin}(${lastId}) ${title}${fields}`;
     if (lastBlock) edits.push({ start: lastBlock.end, end: lastBlock.end, text: block });
@@ -52,21 +52,21 @@ export function textEditsFor(
 
   const argumentsField = (args: string): string => args && `${cr}\n${margin}Arguments: ${args}`;
 
-  const added = (name: string, args: string): string =>
-    form === "formatted" ? numbered(name, argumentsField(args)) : `${name} ${args}`.trimEnd();
+  const printNewOperator = (name: string, args: string): string =>
+    form === "formatted" ? addDetailBlock(name, argumentsField(args)) : `${name} ${args}`.trimEnd();
 
-  const renamed = (origin: TextNode, name: string, args: string): string => {
-    const rest = restOf(origin, name);
-    if (form !== "formatted") return args === origin.args ? name + rest : added(name, args);
-    const [block] = blocksOf(origin);
+  const printRenamedOperator = (origin: TextNode, name: string, args: string): string => {
+    const rest = textAfterName(origin, name);
+    if (form !== "formatted") return args === origin.args ? name + rest : printNewOperator(name, args);
+    const [block] = detailBlocks(origin);
     const title = name + rest.slice(0, ID.exec(rest)?.index);
     const fields = args === origin.args && block ? text.slice(block.headerEnd, block.end) : argumentsField(args);
-    if (uses.get(idOf(origin.source)) !== 1) {
+    if (uses.get(formattedOperatorId(origin.source)) !== 1) {
       count(origin, -1);
-      return numbered(title, fields);
+      return addDetailBlock(title, fields);
     }
-    const header = `${margin}(${idOf(origin.source)}) ${origin.name.startsWith("Scan ") ? title : name}`;
-    for (const { start, end } of blocksOf(origin)) edits.push({ start, end, text: header + fields });
+    const header = `${margin}(${formattedOperatorId(origin.source)}) ${origin.name.startsWith("Scan ") ? title : name}`;
+    for (const { start, end } of detailBlocks(origin)) edits.push({ start, end, text: header + fields });
     return name + rest;
   };
 
@@ -85,7 +85,7 @@ export function textEditsFor(
     // A new transition borrows the line of its input.
     const isNew = origin?.name !== name && engine.graph.transitions.has(name);
     if (!origin || isNew || !unclaimed.delete(origin)) {
-      return { source: { body: added(name, args) + cr }, inner: [], children: inputs, markers: null };
+      return { source: { body: printNewOperator(name, args) + cr }, inner: [], children: inputs, markers: null };
     }
 
     const inner: PrintNode[] = [];
@@ -94,16 +94,16 @@ export function textEditsFor(
       if (tree) redraw(tree, inputs[i]);
       else inner.push(inputs[i]);
     }
-    lastBlock = blocksOf(origin)[0] ?? lastBlock;
+    lastBlock = detailBlocks(origin)[0] ?? lastBlock;
     const ending = origin.source.body.endsWith("\r") ? "\r" : "";
-    const source = origin.name === name ? origin.source : { body: renamed(origin, name, args) + ending };
+    const source = origin.name === name ? origin.source : { body: printRenamedOperator(origin, name, args) + ending };
     return { source, inner, children: inputs.slice(origin.inner.length), markers: origin.markers };
   };
 
   redraw(trees[0], visit(after));
   for (const origin of form === "formatted" ? unclaimed : []) {
     if (count(origin, -1) > 0) continue;
-    for (const { above, end } of blocksOf(origin)) edits.push({ start: above, end, text: "" });
+    for (const { above, end } of detailBlocks(origin)) edits.push({ start: above, end, text: "" });
   }
   return edits;
 }

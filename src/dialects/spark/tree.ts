@@ -13,10 +13,10 @@ import { RowlessError } from "../../common/errors.ts";
 import { checkLimit } from "../../common/limits.ts";
 import { clip } from "../../common/source.ts";
 import type { RecordedMetrics } from "../../plan/foreign.ts";
-import { type EngineProfile, entryOf } from "../engine-profile.ts";
-import { engineOf } from "./engines/index.ts";
+import { type EngineProfile, findOperatorEntry } from "../engine-profile.ts";
+import { detectEngine } from "./engines/index.ts";
 import { ambiguous, markerOn, type TreeLine } from "./lines.ts";
-import { headOf } from "./names.ts";
+import { parseOperatorHead } from "./names.ts";
 
 export interface TextNode {
   readonly source: TreeLine;
@@ -58,17 +58,17 @@ export const cutOff = (cause: string, { at }: TreeLine): RowlessError =>
   new RowlessError("bad-plan", `the plan is cut off: ${cause}`, { at });
 
 export function describeLine(line: TreeLine): Pick<TextNode, "name" | "args" | "reason"> {
-  const head = headOf(line.body);
+  const head = parseOperatorHead(line.body);
   if (!head) throw new RowlessError("bad-plan", "expected the name of an operator", { at: line.at });
   return { name: head.name, args: head.rest.trim().replaceAll("\r\n", "\n"), reason: head.reason };
 }
 
 export const engineFor = (lines: readonly TreeLine[]): EngineProfile =>
-  engineOf(new Set(lines.flatMap(({ body }) => headOf(body)?.name ?? [])));
+  detectEngine(new Set(lines.flatMap(({ body }) => parseOperatorHead(body)?.name ?? [])));
 
 /** Refuses an operator with the wrong number of inputs, or with a name that is cut short. */
 function checkShape({ source, name, args, inner, children }: TextNode, engine: EngineProfile): void {
-  const expected = entryOf(name, engine)?.children ?? children.length;
+  const expected = findOperatorEntry(name, engine)?.children ?? children.length;
   const found = children.length;
   if (expected === "some" ? found === 0 : found < expected) {
     throw cutOff(`${clip(name)} lacks ${found === 0 ? "its input" : "an input"}`, source);
@@ -77,7 +77,7 @@ function checkShape({ source, name, args, inner, children }: TextNode, engine: E
   if (engine.graph.transitions.has(name) && (inner.length > 0 || source.body.trimEnd().includes("\n"))) {
     throw ambiguous(`there is more under this ${name} than its input`, source.at);
   }
-  const isStub = found === 0 && args === "" && !entryOf(name, engine);
+  const isStub = found === 0 && args === "" && !findOperatorEntry(name, engine);
   if (isStub && [...engine.operators.keys(), ...engine.graph.transitions.keys()].some((key) => key.startsWith(name))) {
     throw cutOff(`${name} is only the start of an operator's name`, source);
   }
@@ -85,7 +85,7 @@ function checkShape({ source, name, args, inner, children }: TextNode, engine: E
 
 /** Any sentence reads as an unknown operator. As the root it would pass for a plan, or swallow the real root below it. */
 function checkRoot({ source, name, args, inner, children }: TextNode, engine: EngineProfile): void {
-  if (entryOf(name, engine)) return;
+  if (findOperatorEntry(name, engine)) return;
   if (inner.length + children.length === 0 && !args.includes("#")) {
     throw new RowlessError("bad-plan", `expected a Spark plan, but ${clip(name)} is no operator`, { at: source.at });
   }
@@ -152,7 +152,7 @@ export function readTree(lines: readonly TreeLine[], engine: EngineProfile, desc
     const hasInner = promised || startsUnder(rails + GAP);
     const inner = hasInner ? readSiblings(source, rails + (promised ? RAIL : GAP), level + 2, depth + 1) : [];
     // Under nested markers the rails are lost, and a line of the outer tree can fall where a scan's child would be.
-    const hasChildren = hasInner ? promised : entryOf(name, engine)?.children !== 0 && startsUnder(rails);
+    const hasChildren = hasInner ? promised : findOperatorEntry(name, engine)?.children !== 0 && startsUnder(rails);
     const children = hasChildren ? readSiblings(source, rails, level + 1, depth + 1) : [];
     const node = { source, name, args, reason, inner, children, markers: null };
     read.push(node);

@@ -24,7 +24,7 @@ const VOLATILE: Replacements = [
 const EXPRESSION_ID = /PushedFilters: \[[^\]\n]{0,65536}|#(\d+)/g;
 
 /** Ids are renumbered and not blanked, since they alone tell the two sides of a self-join apart. */
-function renumbered(text: string): string {
+function renumberIds(text: string): string {
   const numbers = new Map<string, number>();
   return text.replace(EXPRESSION_ID, (whole, id: string | undefined) => {
     if (id === undefined) return whole;
@@ -33,4 +33,4 @@ function renumbered(text: string): string {
   });
 }
 
-export const withoutVolatile = (text: string): string => renumbered(replaceEach(text, VOLATILE));
+export const withoutVolatile = (text: string): string => renumberIds(replaceEach(text, VOLATILE));

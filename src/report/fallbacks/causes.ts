@@ -55,7 +55,7 @@ export const costText = ({ plans, operators, rows }: Cause): string =>
 
 const MAX_NAMES = 5;
 
-function listed(names: Iterable<string>): string {
+function formatNameList(names: Iterable<string>): string {
   const all = [...names];
   return all.slice(0, MAX_NAMES).join(", ") + (all.length > MAX_NAMES ? ` and ${all.length - MAX_NAMES} more` : "");
 }
@@ -73,23 +73,31 @@ interface Group {
   remedy: string | null;
 }
 
-function headingOf({ exemption }: CompiledPlan, { native }: Coverage, { diagnosis }: RootCause): string | undefined {
+function causeHeading({ exemption }: CompiledPlan, { native }: Coverage, { diagnosis }: RootCause): string | undefined {
   if (diagnosis.cause !== null || diagnosis.udfs.length > 0) return undefined;
   if (exemption) return `a plan that ${exemption}`;
   return native === 0 ? "a plan with no native operator" : undefined;
 }
 
-function functionsOf({ diagnosis: { cause, udfs, calls } }: RootCause): string {
-  if (udfs.length > 0) return ` for the Python UDF ${listed(udfs)}`;
-  return cause === null && calls.length > 0 ? ` with ${listed(calls.map((name) => `${name}()`))}` : "";
+function calledFunctions({ diagnosis: { cause, udfs, calls } }: RootCause): string {
+  if (udfs.length > 0) return ` for the Python UDF ${formatNameList(udfs)}`;
+  return cause === null && calls.length > 0 ? ` with ${formatNameList(calls.map((name) => `${name}()`))}` : "";
 }
 
 function causeOf({ reason, heading, names, functions, places, rows, remedy }: Group): LocatedCause {
   const operators = [...places.values()].reduce((sum, { length }) => sum + length, 0);
-  return { reason, subject: heading ?? listed(names) + functions, plans: places.size, operators, rows, remedy, places };
+  return {
+    reason,
+    subject: heading ?? formatNameList(names) + functions,
+    plans: places.size,
+    operators,
+    rows,
+    remedy,
+    places,
+  };
 }
 
-export function locatedReportOf(plans: readonly CompiledPlan[]): LocatedReport {
+export function buildLocatedReport(plans: readonly CompiledPlan[]): LocatedReport {
   const groups = new Map<string, Group>();
   const total = { native: 0, eligible: 0 };
   for (const [position, compiled] of plans.entries()) {
@@ -99,8 +107,8 @@ export function locatedReportOf(plans: readonly CompiledPlan[]): LocatedReport {
     total.eligible += coverage.eligible;
     for (const root of rootCausesOf(plan, compiled.profile)) {
       const { cause: reason, udfs, remedy } = root.diagnosis;
-      const heading = headingOf(compiled, coverage, root);
-      const functions = heading ? "" : functionsOf(root);
+      const heading = causeHeading(compiled, coverage, root);
+      const functions = heading ? "" : calledFunctions(root);
       const key = JSON.stringify([heading ?? reason ?? operatorName(root.operators[0]), functions, reason === null]);
       const isExempt = heading !== undefined && compiled.exemption !== undefined;
       const group = groups.get(key) ?? {
@@ -126,15 +134,15 @@ export function locatedReportOf(plans: readonly CompiledPlan[]): LocatedReport {
       }
     }
   }
-  const ranked = (isExempt: boolean): LocatedCause[] =>
+  const rankCauses = (isExempt: boolean): LocatedCause[] =>
     [...groups.values()]
       .filter((group) => group.isExempt === isExempt)
       .map(causeOf)
       .sort((a, b) => (b.rows ?? -1) - (a.rows ?? -1) || b.plans - a.plans || b.operators - a.operators);
-  return { plans: plans.length, coverage: total, causes: [...ranked(false), ...ranked(true)] };
+  return { plans: plans.length, coverage: total, causes: [...rankCauses(false), ...rankCauses(true)] };
 }
 
-export function reportOf(plans: readonly CompiledPlan[]): Report {
-  const { causes, ...totals } = locatedReportOf(plans);
+export function buildFallbackReport(plans: readonly CompiledPlan[]): Report {
+  const { causes, ...totals } = buildLocatedReport(plans);
   return { ...totals, causes: causes.map(({ places, ...cause }) => cause) };
 }

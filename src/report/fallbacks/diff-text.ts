@@ -2,7 +2,7 @@
 import { counted } from "../../common/source.ts";
 import type { Unread } from "../compiled.ts";
 import { codeSpan, markdownTable } from "../markdown.ts";
-import { type Screen, shown, wrapped } from "../screen.ts";
+import { type Screen, shown, wrapLine } from "../screen.ts";
 import { isCutShort, type Move, type PlanChange, type PlanSummary, type Verdict } from "./diff.ts";
 
 const WORST_FIRST: readonly Verdict[] = ["worse", "better", "added", "removed", "same"];
@@ -10,7 +10,7 @@ const WORST_FIRST: readonly Verdict[] = ["worse", "better", "added", "removed", 
 const notable = (changes: readonly PlanChange[]): PlanChange[] =>
   WORST_FIRST.slice(0, -1).flatMap((verdict) => changes.filter((change) => change.verdict === verdict));
 
-function summaryOf(changes: readonly PlanChange[], unread: readonly Unread[]): string {
+function formatDiffSummary(changes: readonly PlanChange[], unread: readonly Unread[]): string {
   const counts = WORST_FIRST.map(
     (verdict) => [changes.filter((change) => change.verdict === verdict).length, verdict] as const,
   );
@@ -44,11 +44,11 @@ export function diffText(
     const figures = `native ${nativeCourse(change)}, transitions ${transitionCourse(change)}`;
     return [
       `${paint(verdict)} ${colors.bold(shown(name))}: ${figures}`,
-      ...fellBack.flatMap((move) => wrapped("  ", `now falls back: ${shown(moveText(move))}`, columns)),
-      ...recovered.flatMap((move) => wrapped("  ", `no longer falls back: ${shown(moveText(move))}`, columns)),
+      ...fellBack.flatMap((move) => wrapLine("  ", `now falls back: ${shown(moveText(move))}`, columns)),
+      ...recovered.flatMap((move) => wrapLine("  ", `no longer falls back: ${shown(moveText(move))}`, columns)),
     ];
   });
-  return `${[...lines, colors.bold(summaryOf(changes, unread))].join("\n")}\n`;
+  return `${[...lines, colors.bold(formatDiffSummary(changes, unread))].join("\n")}\n`;
 }
 
 export function diffMarkdown(changes: readonly PlanChange[], unread: readonly Unread[]): string {
@@ -62,5 +62,5 @@ export function diffMarkdown(changes: readonly PlanChange[], unread: readonly Un
     moves(change.recovered),
   ]);
   const headings = ["Plan", "Verdict", "Native", "Transitions", "Now falls back", "No longer falls back"];
-  return `**${summaryOf(changes, unread)}**\n${rows.length > 0 ? `\n${markdownTable(headings, rows)}` : ""}`;
+  return `**${formatDiffSummary(changes, unread)}**\n${rows.length > 0 ? `\n${markdownTable(headings, rows)}` : ""}`;
 }

@@ -36,7 +36,7 @@ export interface PlanChange {
 export const isCutShort = ({ before, after }: Pick<PlanChange, "before" | "after">): boolean =>
   before?.isUnfinished === false && after?.isUnfinished === true;
 
-function summaryOf(compiled: CompiledPlan): PlanSummary {
+function summarizePlan(compiled: CompiledPlan): PlanSummary {
   const { profile } = compiled;
   const plan = planAsRun(compiled);
   const standings = standingsOf(plan, profile);
@@ -64,9 +64,9 @@ function movesBetween(from: PlanSummary, to: PlanSummary): Move[] {
   });
 }
 
-function changeOf(name: string, old: CompiledPlan | undefined, current: CompiledPlan | undefined): PlanChange {
-  const before = old && summaryOf(old);
-  const after = current && summaryOf(current);
+function comparePlans(name: string, old: CompiledPlan | undefined, current: CompiledPlan | undefined): PlanChange {
+  const before = old && summarizePlan(old);
+  const after = current && summarizePlan(current);
   if (!before || !after)
     return { name, verdict: before ? "removed" : "added", before, after, fellBack: [], recovered: [] };
   const notNative = ({ coverage }: PlanSummary): number => coverage.eligible - coverage.native;
@@ -82,7 +82,7 @@ function changeOf(name: string, old: CompiledPlan | undefined, current: Compiled
   };
 }
 
-function nameOf({ name, plans }: PlanFile, position: number): string {
+function planDisplayName({ name, plans }: PlanFile, position: number): string {
   const { execution } = plans[position];
   return name + (execution ? `, execution ${execution.id}` : position > 0 ? `, plan ${position + 1}` : "");
 }
@@ -94,10 +94,12 @@ export function changesBetween(old: readonly PlanFile[], current: readonly PlanF
   const present = current.flatMap((file) => {
     const pairs = pairPlans(files.get(file)?.plans ?? [], file.plans);
     for (const plan of pairs.values()) compared.add(plan);
-    return file.plans.map((plan, i) => changeOf(nameOf(file, i), pairs.get(plan), plan));
+    return file.plans.map((plan, i) => comparePlans(planDisplayName(file, i), pairs.get(plan), plan));
   });
   const removed = old.flatMap((file) =>
-    file.plans.flatMap((plan, i) => (compared.has(plan) ? [] : changeOf(nameOf(file, i), plan, undefined))),
+    file.plans.flatMap((plan, i) =>
+      compared.has(plan) ? [] : comparePlans(planDisplayName(file, i), plan, undefined),
+    ),
   );
   return [...present, ...removed];
 }

@@ -55,10 +55,10 @@ const RUN_SPECIFIC = new RegExp(
 );
 
 /** Masks line numbers and run ids. Other small numbers stay, since they tell `query 7` from `query 8`. */
-const masked = (text: string): string => text.replace(RUN_SPECIFIC, "_");
+const maskRunSpecificText = (text: string): string => text.replace(RUN_SPECIFIC, "_");
 
 const descriptionOf = ({ execution }: CompiledPlan): string => execution?.description ?? "";
-const maskedDescriptionOf = (plan: CompiledPlan): string => masked(descriptionOf(plan));
+const maskedDescriptionOf = (plan: CompiledPlan): string => maskRunSpecificText(descriptionOf(plan));
 
 const applicationOf = ({ plans: [first] }: PlanFile): string | undefined =>
   first?.execution && (first.application ?? "");
@@ -72,20 +72,20 @@ const logKey =
   };
 
 const descriptionsIn = ({ plans }: PlanFile): string[] => [...new Set(plans.map(maskedDescriptionOf))].sort();
-const maskedApplicationOf = logKey(masked);
+const maskedApplicationOf = logKey(maskRunSpecificText);
 
 /** Several jobs may share a name, such as `pyspark-shell`, so their paths and their executions are tried before their order. */
 const FILE_KEYS: readonly KeyOf<PlanFile>[] = [
   logKey((application, { name }) => [application, name]),
   logKey((application, log) => [application, descriptionsIn(log)]),
-  logKey((application, log) => [masked(application), descriptionsIn(log)]),
+  logKey((application, log) => [maskRunSpecificText(application), descriptionsIn(log)]),
   logKey((application) => application),
   maskedApplicationOf,
   ({ name }) => name,
 ];
 
 /** The old log of the same application that shares the most descriptions with `log`, if it shares any. */
-function earlierRunOf(log: PlanFile, old: readonly PlanFile[]): PlanFile | undefined {
+function findEarlierRun(log: PlanFile, old: readonly PlanFile[]): PlanFile | undefined {
   const application = maskedApplicationOf(log);
   if (application === undefined) return undefined;
   const descriptions = new Set(descriptionsIn(log));
@@ -100,14 +100,14 @@ function earlierRunOf(log: PlanFile, old: readonly PlanFile[]): PlanFile | undef
 export function pairFiles(old: readonly PlanFile[], current: readonly PlanFile[]): Map<PlanFile, PlanFile> {
   const pairs = pairedBy(old, current, FILE_KEYS);
   for (const file of current) {
-    const match = pairs.get(file) ?? earlierRunOf(file, old);
+    const match = pairs.get(file) ?? findEarlierRun(file, old);
     if (match) pairs.set(file, match);
   }
   return pairs;
 }
 
 /** The names of the columns in an engine's plan. They stay the same when its operators fall back. */
-const columnsOf = ({ trace }: CompiledPlan): Set<string> =>
+const planColumnNames = ({ trace }: CompiledPlan): Set<string> =>
   new Set(
     operatorsOf(trace.before).flatMap((node) => (node.kind === "Foreign" && node.args.match(/\b\w+(?=#\d)/g)) || []),
   );
@@ -120,7 +120,7 @@ function pairAlike(old: readonly CompiledPlan[], current: readonly CompiledPlan[
   if (exact.size === Math.min(old.length, current.length)) keys.unshift(descriptionOf);
   // By order alone, a plan that was inserted would take the place of the one after it.
   if (old.length !== current.length) {
-    const columnsKey = (plan: CompiledPlan): string => [...columnsOf(plan)].sort().join();
+    const columnsKey = (plan: CompiledPlan): string => [...planColumnNames(plan)].sort().join();
     keys.unshift(...keys.map((keyOf) => (plan: CompiledPlan) => `${columnsKey(plan)} ${keyOf(plan)}`));
   }
   return pairedBy(old, current, keys);
@@ -128,7 +128,7 @@ function pairAlike(old: readonly CompiledPlan[], current: readonly CompiledPlan[
 
 /** Gives a test of whether another plan may be the same query as `plan`, under another description. */
 function resemblanceTo(plan: CompiledPlan): (other: CompiledPlan, otherColumns: Set<string>) => boolean {
-  const columns = [...columnsOf(plan)];
+  const columns = [...planColumnNames(plan)];
   return (other, otherColumns) =>
     (plan.exemption === "reads no data") === (other.exemption === "reads no data") &&
     (columns.length === 0 || otherColumns.size === 0 || columns.some((name) => otherColumns.has(name)));
@@ -146,7 +146,7 @@ export function pairPlans(
     ]),
   );
   const taken = new Set(pairs.values());
-  const unpaired = old.filter((plan) => !taken.has(plan)).map((plan) => [plan, columnsOf(plan)] as const);
+  const unpaired = old.filter((plan) => !taken.has(plan)).map((plan) => [plan, planColumnNames(plan)] as const);
   for (const plan of current.filter((each) => !pairs.has(each))) {
     const resembles = resemblanceTo(plan);
     const at = unpaired.findIndex(([other, columns]) => resembles(other, columns));

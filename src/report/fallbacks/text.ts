@@ -2,15 +2,15 @@
 import { clip, counted, grouped } from "../../common/source.ts";
 import { type Compiled, titledPlans } from "../compiled.ts";
 import { codeSpan, markdownTable } from "../markdown.ts";
-import { type Screen, shown, wrapped } from "../screen.ts";
-import { type Cause, costText, locatedReportOf, type Report, shareText } from "./causes.ts";
+import { type Screen, shown, wrapLine } from "../screen.ts";
+import { buildLocatedReport, type Cause, costText, type Report, shareText } from "./causes.ts";
 
 /** The report fits on two screens, however many plans it covers. */
 const MAX_LINES = 76;
 const MAX_TABLE_ROWS = 50;
 const MAX_EXAMPLES = 3;
 
-const summaryOf = ({ plans, coverage, causes }: Report): string =>
+const formatReportSummary = ({ plans, coverage, causes }: Report): string =>
   `${counted(plans, "plan")}: ${shareText(coverage)}, ${counted(causes.length, "cause")} of fallbacks`;
 
 const leftOut = (count: number): string =>
@@ -22,19 +22,19 @@ export const causeText = ({ subject, reason }: Cause): string =>
 
 export function reportText(all: readonly Compiled[], { columns, colors }: Screen): string {
   const titled = titledPlans(all);
-  const report = locatedReportOf(titled.map(({ plan }) => plan));
-  const lines = [colors.bold(summaryOf(report))];
+  const report = buildLocatedReport(titled.map(({ plan }) => plan));
+  const lines = [colors.bold(formatReportSummary(report))];
   for (const [i, cause] of report.causes.entries()) {
     const examples = [...cause.places.keys()].slice(0, MAX_EXAMPLES).map((at) => shown(clip(titled[at].title)));
     const more = cause.plans > examples.length ? "; …" : "";
     const paragraph = [
       "",
-      ...wrapped(
+      ...wrapLine(
         `${String(i + 1).padStart(2)}. `,
         `${colors.bold(shown(cause.subject))}  (${costText(cause)})`,
         columns,
       ),
-      ...wrapped(
+      ...wrapLine(
         "    ",
         cause.reason === null ? colors.dim("the input gives no reason") : shown(cause.reason),
         columns,
@@ -42,8 +42,8 @@ export function reportText(all: readonly Compiled[], { columns, colors }: Screen
       ),
       ...(cause.remedy === null
         ? []
-        : wrapped("    ", `${colors.green("remedy")}: ${shown(cause.remedy)}`, columns, 0)),
-      ...(titled.length > 1 ? wrapped("    ", colors.dim(`in ${examples.join("; ")}${more}`), columns, 0) : []),
+        : wrapLine("    ", `${colors.green("remedy")}: ${shown(cause.remedy)}`, columns, 0)),
+      ...(titled.length > 1 ? wrapLine("    ", colors.dim(`in ${examples.join("; ")}${more}`), columns, 0) : []),
     ];
     if (i > 0 && lines.length + paragraph.length > MAX_LINES) {
       lines.push("", leftOut(report.causes.length - i));
@@ -56,7 +56,7 @@ export function reportText(all: readonly Compiled[], { columns, colors }: Screen
 
 export function reportMarkdown(report: Report): string {
   const { causes } = report;
-  const summary = `**${summaryOf(report)}**\n`;
+  const summary = `**${formatReportSummary(report)}**\n`;
   if (causes.length === 0) return summary;
   const rows = causes
     .slice(0, MAX_TABLE_ROWS)

@@ -16,7 +16,7 @@ const MODULES = ["dom", "edits", "tree", "plan-view", "overview", "main"];
 const joinedScript = (): string =>
   MODULES.map((name) => asset(`page/${name}.js`).replace(/^import .*\n|^export /gm, "")).join("\n");
 
-const hashOf = (text: string): string => `'sha256-${createHash("sha256").update(text).digest("base64")}'`;
+const cspHash = (text: string): string => `'sha256-${createHash("sha256").update(text).digest("base64")}'`;
 
 export function htmlOf(compilations: readonly Compiled[], options: PageOptions = {}): string {
   const page = pageDataOf(compilations, options);
@@ -24,7 +24,7 @@ export function htmlOf(compilations: readonly Compiled[], options: PageOptions =
   const script = joinedScript();
   // Users' text is only here. Without a `<`, it can neither end the element nor open a comment.
   const data = JSON.stringify(page).replaceAll("<", "\\u003c");
-  const policy = `default-src 'none'; base-uri 'none'; form-action 'none'; style-src ${hashOf(style)}; script-src ${hashOf(script)}`;
+  const policy = `default-src 'none'; base-uri 'none'; form-action 'none'; style-src ${cspHash(style)}; script-src ${cspHash(script)}`;
   const body = `${asset("page/body.html")}
 <script id="data" type="application/json">${data}</script>
 <script type="module">${script}</script>`;

@@ -6,7 +6,7 @@ import type { Plan } from "../../plan/operators.ts";
 import type { Compiled } from "../compiled.ts";
 import { titledPlans } from "../compiled.ts";
 import { shown } from "../screen.ts";
-import { NO_PLANS, reasonsOf, type Shape, shapesOf, type Tone } from "./shapes.ts";
+import { NO_PLANS, type Shape, shapesOf, type Tone, transitionReasons } from "./shapes.ts";
 
 /** Mermaid's `maxTextSize` and `maxEdges`. */
 const MAX_CHARACTERS = 50_000;
@@ -28,7 +28,7 @@ const STYLES: Record<Tone | "folded", string> = {
  * A label is read as Mermaid, Markdown and HTML in turn, so all but plain characters become entities. Mermaid finds
  * `direction TB` even inside quotes.
  */
-const escaped = (text: string): string =>
+const escapeLabel = (text: string): string =>
   clip(text, MAX_LABEL_LENGTH).replace(/[^\p{L}\p{N} ,()]|(?<=direction) /gu, (char) => `#${char.codePointAt(0)};`);
 
 interface Tree {
@@ -38,7 +38,7 @@ interface Tree {
   readonly ranked: readonly number[];
 }
 
-function treeOf(plan: Plan, profile: Profile): Tree {
+function buildDiagramTree(plan: Plan, profile: Profile): Tree {
   const shapes = shapesOf(plan, profile);
   const depths: number[] = [];
   for (const { parent } of shapes) depths.push(parent < 0 ? 0 : depths[parent] + 1);
@@ -46,7 +46,11 @@ function treeOf(plan: Plan, profile: Profile): Tree {
     tone === "transition" ? [i, Math.max(parent, 0), i + 1] : [],
   );
   const shallowFirst = Array.from(shapes.keys()).sort((a, b) => depths[a] - depths[b]);
-  return { shapes, reasons: reasonsOf(plan, profile), ranked: [...new Set([0].concat(crossings, shallowFirst))] };
+  return {
+    shapes,
+    reasons: transitionReasons(plan, profile),
+    ranked: [...new Set([0].concat(crossings, shallowFirst))],
+  };
 }
 
 /** Draws the first `most` of the ranked operators. The rest under each of those become one box. */
@@ -59,8 +63,8 @@ function treeLines(id: string, title: string, { shapes, reasons, ranked }: Tree,
   for (const [i, { node, parent, op, detail, tone }] of shapes.entries()) {
     if (kept.has(i)) {
       boxes.push(`${id}_${i}`);
-      const rest = [detail, reasons.get(node)].map((text) => (text ? `<br>${escaped(text)}` : "")).join("");
-      lines.push(`${boxes[i]}["<b>${escaped(op)}</b>${rest}"]:::${tone}`);
+      const rest = [detail, reasons.get(node)].map((text) => (text ? `<br>${escapeLabel(text)}` : "")).join("");
+      lines.push(`${boxes[i]}["<b>${escapeLabel(op)}</b>${rest}"]:::${tone}`);
       if (parent >= 0) lines.push(`${boxes[i]} --> ${boxes[parent]}`);
     } else {
       boxes.push(kept.has(parent) ? `${boxes[parent]}_more` : boxes[parent]);
@@ -82,9 +86,9 @@ export function mermaidOf(compilations: readonly Compiled[]): string {
   const drawn = all
     .filter((titled) => chosen.has(titled))
     .map(({ title, plan: { trace, profile } }) => ({
-      prefix: all.length > 1 ? `${escaped(shown(title.slice(-MAX_LABEL_LENGTH)))}, ` : "",
-      before: treeOf(trace.before, profile),
-      after: treeOf(trace.after, profile),
+      prefix: all.length > 1 ? `${escapeLabel(shown(title.slice(-MAX_LABEL_LENGTH)))}, ` : "",
+      before: buildDiagramTree(trace.before, profile),
+      after: buildDiagramTree(trace.after, profile),
     }));
   const left = all.length - drawn.length;
 

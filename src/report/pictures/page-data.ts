@@ -9,11 +9,11 @@ import type { Plan } from "../../plan/operators.ts";
 import { analysesOf, estimatesOf } from "../analysis.ts";
 import { type Compiled, type CompiledPlan, planAsRun, type Titled, titledPlans, type Unread } from "../compiled.ts";
 import { factsOf } from "../facts.ts";
-import { costText, locatedReportOf, percentOf, shareText } from "../fallbacks/causes.ts";
+import { buildLocatedReport, costText, percentOf, shareText } from "../fallbacks/causes.ts";
 import { recordedText } from "../recorded.ts";
 import { shown } from "../screen.ts";
 import { fallbackTexts, islandText, savingText } from "../text.ts";
-import { reasonsOf, type Shape, shapesOf, type Tone } from "./shapes.ts";
+import { type Shape, shapesOf, type Tone, transitionReasons } from "./shapes.ts";
 
 /**
  * It has a count of inputs and no depth, or an operator that goes away would change every line under it. `whole` is
@@ -125,7 +125,7 @@ class Labels {
   }
 }
 
-function figuresOf(plan: CompiledPlan, root: Plan): (node: Plan) => string {
+function metricsFormatter(plan: CompiledPlan, root: Plan): (node: Plan) => string {
   const isAfter = root === plan.trace.after;
   const analyses = isAfter && plan.measured ? analysesOf(root, plan.measured) : undefined;
   const estimates = isAfter ? estimatesOf(plan) : undefined;
@@ -145,9 +145,9 @@ function figuresOf(plan: CompiledPlan, root: Plan): (node: Plan) => string {
 
 function remarksOn(shapes: readonly Shape[], plan: CompiledPlan): Record<number, Remark> {
   const root = shapes[0].node;
-  const reasons = reasonsOf(root, plan.profile);
+  const reasons = transitionReasons(root, plan.profile);
   const standings = standingsOf(root, plan.profile);
-  const figures = figuresOf(plan, root);
+  const figures = metricsFormatter(plan, root);
   const remarks: Record<number, Remark> = {};
   for (const [i, { node }] of shapes.entries()) {
     const reason = node.kind === "Foreign" ? node.reason : undefined;
@@ -158,7 +158,7 @@ function remarksOn(shapes: readonly Shape[], plan: CompiledPlan): Record<number,
   return remarks;
 }
 
-function stepsOf(
+function buildPageSteps(
   { trace: { fired }, profile }: CompiledPlan,
   labels: Labels,
   before: number[],
@@ -189,7 +189,7 @@ function pagePlanOf({ title, plan }: Titled): PagePlan {
     engine: profile.name,
     before,
     edits: editsBetween(before, after),
-    steps: stepsOf(plan, labels, before, after),
+    steps: buildPageSteps(plan, labels, before, after),
     labels: labels.all,
     remarks: sides.map((shapes) => remarksOn(shapes, plan)),
     listedSide: profile.printed ? "before" : "after",
@@ -214,7 +214,7 @@ export function pageDataOf(
   { unread = [], opensOnCauses = false }: PageOptions,
 ): PageData {
   const titled = titledPlans(compilations);
-  const report = locatedReportOf(titled.map(({ plan }) => plan));
+  const report = buildLocatedReport(titled.map(({ plan }) => plan));
   const positions = titled.map(
     ({ plan }) => new Map(shapesOf(planAsRun(plan), plan.profile).map(({ node }, i) => [node, i])),
   );

@@ -51,7 +51,7 @@ export function shapesOf(plan: Plan, profile: Profile): Shape[] {
 }
 
 /** Why each transition is there. */
-export const reasonsOf = (plan: Plan, profile: Profile): Map<Plan, string> =>
+export const transitionReasons = (plan: Plan, profile: Profile): Map<Plan, string> =>
   new Map(causesOf(plan, profile).map(({ transition, reason }) => [transition, shown(reason)]));
 
 export const NO_PLANS = "The input has no query, insert or plan to explain.";

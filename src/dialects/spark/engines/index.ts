@@ -24,7 +24,7 @@ const MARKS: readonly (readonly [EngineProfile, ...RegExp[]])[] = [
 
 export const ENGINES: readonly EngineProfile[] = MARKS.map(([engine]) => engine);
 
-export function engineOf(names: Iterable<string>): EngineProfile {
+export function detectEngine(names: Iterable<string>): EngineProfile {
   const words = Array.from(new Set(names), (name) => name.replace(/^Execute /, "").split(" ", 1)[0]);
   return MARKS.find(([, ...marks]) => marks.every((mark) => words.some((word) => mark.test(word))))?.[0] ?? SPARK;
 }

@@ -14,27 +14,29 @@ const MAGICS: readonly (readonly [LogCodec, RegExp])[] = [
 /** Enough of a file to tell what it is. */
 export const HEAD_LENGTH = 64;
 
-const headOf = (bytes: Uint8Array): string => Buffer.from(bytes.subarray(0, HEAD_LENGTH)).toString("latin1");
+const leadingText = (bytes: Uint8Array): string => Buffer.from(bytes.subarray(0, HEAD_LENGTH)).toString("latin1");
 
 export const detectCodec = (bytes: Uint8Array): LogCodec | undefined =>
-  MAGICS.find(([, magic]) => magic.test(headOf(bytes)))?.[0];
+  MAGICS.find(([, magic]) => magic.test(leadingText(bytes)))?.[0];
 
 export const startsAsEventLog = (text: string): boolean =>
   /^(?:\xef\xbb\xbf)?\s*\{\s*"Event"\s*:/.test(text.slice(0, HEAD_LENGTH));
 
 /** A compressed file is taken for a log, since no other input is ever compressed. */
 export const isEventLog = (bytes: Uint8Array): boolean =>
-  detectCodec(bytes) !== undefined || startsAsEventLog(headOf(bytes));
+  detectCodec(bytes) !== undefined || startsAsEventLog(leadingText(bytes));
 
 const ROLLED = /^events_(\d+)_/;
 const DATABRICKS = /^eventlog(?:-\d[\d-]*(?:\.gz)?)?$/;
 
-const numberOf = (name: string): number => Number(ROLLED.exec(name)?.[1]);
+const partNumber = (name: string): number => Number(ROLLED.exec(name)?.[1]);
 
 /** Whether a number is missing among the parts that `partsAmong` gave. They count from 1, or from a compacted part. */
 export function lacksPart(names: readonly string[]): boolean {
   if (!names.every((name) => ROLLED.test(name))) return false;
-  return names.some((name, i) => !name.endsWith(".compact") && numberOf(name) > (i ? numberOf(names[i - 1]) : 0) + 1);
+  return names.some(
+    (name, i) => !name.endsWith(".compact") && partNumber(name) > (i ? partNumber(names[i - 1]) : 0) + 1,
+  );
 }
 
 /** An empty file has only its name to go by. Spark gives a log no extension but that of its codec or its state. */
@@ -43,10 +45,10 @@ export const isNamedAsLog = (name: string): boolean =>
 
 /** The parts of the one log that a folder holds, in order. Empty for any other folder. */
 export function partsAmong(names: readonly string[]): string[] {
-  const rolled = names.filter((name) => ROLLED.test(name)).sort((a, b) => numberOf(a) - numberOf(b));
+  const rolled = names.filter((name) => ROLLED.test(name)).sort((a, b) => partNumber(a) - partNumber(b));
   // A compacted part stands for all parts up to its number.
   const compacted = rolled.findLast((name) => name.endsWith(".compact"));
-  if (compacted) return [compacted, ...rolled.filter((name) => numberOf(name) > numberOf(compacted))];
+  if (compacted) return [compacted, ...rolled.filter((name) => partNumber(name) > partNumber(compacted))];
   if (rolled.length > 0) return rolled;
   const [current, ...closed] = names.filter((name) => DATABRICKS.test(name)).sort();
   if (current === undefined) return [];

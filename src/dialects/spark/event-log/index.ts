@@ -7,7 +7,7 @@ import { enginePlanOf } from "../engine-plan.ts";
 import { readTextPlans } from "../read.ts";
 import { type StatedReason, type StatedReasons, statedReasonsIn } from "../reasons/stated.ts";
 import { lacksPart } from "./detect.ts";
-import { type EventLine, forEachLine, type LogPart, parsed } from "./lines.ts";
+import { type EventLine, forEachLine, type LogPart, parseEvent } from "./lines.ts";
 import { type Accumulable, Metrics } from "./metrics.ts";
 import { engineOfLogged, type LoggedOperator, loggedOperatorOf, type PlanInfo, treeOfLogged } from "./plan-info.ts";
 
@@ -73,7 +73,7 @@ class LogReader {
   }
 
   #parse<Event>(line: EventLine): Event | undefined {
-    const event = parsed<Event>(line);
+    const event = parseEvent<Event>(line);
     if (event === undefined && !line.isCut) this.badLines.push(line.line);
     return event;
   }
@@ -90,7 +90,7 @@ class LogReader {
 
   read(line: EventLine): void {
     if (line.event !== undefined) this.events++;
-    if (line.isCut && parsed(line) === undefined) this.#hasCutLine = true;
+    if (line.isCut && parseEvent(line) === undefined) this.#hasCutLine = true;
     switch (line.event) {
       case "LogStart":
       case "DBCEventLoggingListenerMetadata":
@@ -177,7 +177,7 @@ class LogReader {
   readTask(line: EventLine): void {
     const stage = Number(STAGE_ID.exec(line.head)?.[1]);
     if (line.event !== "TaskEnd" || !this.openStages.has(stage)) return;
-    const task = parsed<{ "Task End Reason"?: { Reason: string }; "Task Info"?: { Accumulables?: Accumulable[] } }>(
+    const task = parseEvent<{ "Task End Reason"?: { Reason: string }; "Task Info"?: { Accumulables?: Accumulable[] } }>(
       line,
     );
     if (task?.["Task End Reason"]?.Reason === "Success")
@@ -185,7 +185,7 @@ class LogReader {
   }
 }
 
-function planOf(
+function buildExecutionPlan(
   id: number,
   { description, reasons, error }: Execution,
   last: LoggedPlan,
@@ -249,7 +249,7 @@ export async function readEventLog(
     .sort(([a], [b]) => a - b)
     .flatMap(([id, execution]) => {
       try {
-        return execution.last ? [planOf(id, execution, execution.last, reader)] : [];
+        return execution.last ? [buildExecutionPlan(id, execution, execution.last, reader)] : [];
       } catch (error) {
         if (!(error instanceof RowlessError)) throw error;
         warn(`${name}: skipped execution ${id}: ${error.message}`);

@@ -78,7 +78,7 @@ export async function forEachLine(parts: readonly LogPart[], use: (line: EventLi
 }
 
 /** Undefined for a line that is not JSON. */
-export function parsed<Event>({ bytes }: Pick<EventLine, "bytes">): Event | undefined {
+export function parseEvent<Event>({ bytes }: Pick<EventLine, "bytes">): Event | undefined {
   try {
     return JSON.parse(new TextDecoder().decode(bytes));
   } catch {

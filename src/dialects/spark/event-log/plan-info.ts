@@ -1,9 +1,9 @@
 /** The `sparkPlanInfo` of an event, as the tree that the same plan's text would give. */
 import { checkLimit } from "../../../common/limits.ts";
 import type { RecordedMetrics } from "../../../plan/foreign.ts";
-import { type EngineProfile, entryOf } from "../../engine-profile.ts";
-import { engineOf } from "../engines/index.ts";
-import { headOf } from "../names.ts";
+import { type EngineProfile, findOperatorEntry } from "../../engine-profile.ts";
+import { detectEngine } from "../engines/index.ts";
+import { parseOperatorHead } from "../names.ts";
 import type { TextNode } from "../tree.ts";
 import { isWanted, type MetricInfo } from "./metrics.ts";
 
@@ -27,7 +27,7 @@ export interface LoggedOperator {
 export function loggedOperatorOf(info: PlanInfo, depth = 1): LoggedOperator {
   checkLimit("depth", depth);
   const { nodeName = "", simpleString = "", metrics = [] } = info;
-  const head = headOf(simpleString) ?? headOf(nodeName) ?? { name: "Unnamed", rest: "" };
+  const head = parseOperatorHead(simpleString) ?? parseOperatorHead(nodeName) ?? { name: "Unnamed", rest: "" };
   const children = (info.children ?? []).map((child) => loggedOperatorOf(child, depth + 1));
   const below = children.find(({ identity }) => identity !== undefined)?.identity;
   return {
@@ -51,7 +51,7 @@ function* operatorsUnder(node: LoggedOperator, entersReuses: boolean): Generator
 }
 
 export const engineOfLogged = (root: LoggedOperator): EngineProfile =>
-  engineOf(Array.from(operatorsUnder(root, true), ({ name }) => name));
+  detectEngine(Array.from(operatorsUnder(root, true), ({ name }) => name));
 
 /** The log holds a reused or cached subtree again in each place that reads it. The tree has it once. */
 export function treeOfLogged(
@@ -64,7 +64,7 @@ export function treeOfLogged(
   const seen = new Map<string | undefined, TextNode | undefined>();
   const isRepeated = ({ identity }: LoggedOperator): boolean => identity !== undefined && seen.has(identity);
   const reuses: [TextNode, string | undefined][] = [];
-  const nodeOf = (name: string, args: string, inner: TextNode[] = [], children: TextNode[] = []): TextNode => ({
+  const textNode = (name: string, args: string, inner: TextNode[] = [], children: TextNode[] = []): TextNode => ({
     source: { prefix: "", body: name, at: 0, line },
     name,
     args,
@@ -76,21 +76,21 @@ export function treeOfLogged(
   const visit = (operator: LoggedOperator): TextNode => {
     const { name, args, children, identity } = operator;
     if (isRepeated(operator) && !isReuse(operator))
-      return nodeOf(isSubquery(operator) ? "ReusedSubquery" : "ReusedExchange", "");
+      return textNode(isSubquery(operator) ? "ReusedSubquery" : "ReusedExchange", "");
     if (isReuse(operator)) {
       const lone = children.filter((child) => !inItsOwnPlace.has(child.identity) && !isRepeated(child));
-      const node = nodeOf(name, args, lone.map(visit));
+      const node = textNode(name, args, lone.map(visit));
       reuses.push([node, children[0]?.identity]);
       return node;
     }
     seen.set(identity, undefined);
-    const arity = entryOf(name, engine)?.children;
+    const arity = findOperatorEntry(name, engine)?.children;
     const real = children.filter((child) => !isSubquery(child)).slice(0, typeof arity === "number" ? arity : undefined);
     const isReal = new Set(real);
     // The inputs go first, so that a subtree that a subquery shares with them stays in the main tree.
     const inputs = real.map(visit);
     const inner = children.filter((child) => !isReal.has(child)).map(visit);
-    const node = { ...nodeOf(name, args, inner, inputs), recorded: recordedOf(operator) };
+    const node = { ...textNode(name, args, inner, inputs), recorded: recordedOf(operator) };
     seen.set(identity, node);
     return node;
   };

@@ -1,7 +1,7 @@
 /** Putting each reason that an engine states apart from the plan on its operator. */
 import { diffArrays } from "diff";
 import type { Foreign } from "../../../plan/foreign.ts";
-import { idOf } from "../formatted.ts";
+import { formattedOperatorId } from "../formatted.ts";
 import type { TextNode } from "../tree.ts";
 import type { StatedReason, StatedReasons } from "./stated.ts";
 
@@ -15,16 +15,16 @@ const ALIASES: ReadonlyMap<string, string> = new Map([
   ["ExecutedCommand", "Execute"],
 ]);
 
-function kindOf(name: string): string {
+function canonicalOperatorName(name: string): string {
   const word = name.trim().split(" ", 1)[0].replace(/Exec$/, "");
   return ALIASES.get(word) ?? word;
 }
 
-const inputsOf = (node: Foreign): readonly Foreign[] => node.inputs as readonly Foreign[];
+const foreignInputs = (node: Foreign): readonly Foreign[] => node.inputs as readonly Foreign[];
 
 function operatorsIn(node: Foreign, order: "top-down" | "bottom-up", found: Foreign[] = []): Foreign[] {
   if (order === "top-down") found.push(node);
-  for (const input of inputsOf(node)) operatorsIn(input, order, found);
+  for (const input of foreignInputs(node)) operatorsIn(input, order, found);
   if (order === "bottom-up") found.push(node);
   return found;
 }
@@ -42,7 +42,8 @@ class Placement {
 
   /** The annotated tree prints a reused exchange in full, so the two trees are matched as a diff matches lines. */
   alignTree(operators: readonly Foreign[], annotated: StatedReasons["annotated"]): void {
-    const kinds = (named: readonly { name: string }[]): string[] => named.map(({ name }) => kindOf(name));
+    const kinds = (named: readonly { name: string }[]): string[] =>
+      named.map(({ name }) => canonicalOperatorName(name));
     const changes = diffArrays(kinds(operators), kinds(annotated), { maxEditLength: MAX_DIFF_LENGTH }) ?? [];
     let ours = 0;
     let theirs = 0;
@@ -60,16 +61,16 @@ class Placement {
 
   #isPinpointed(node: Foreign, { id, excerpt }: StatedReason): boolean {
     const origin = this.#origins.get(node);
-    if (id !== undefined) return origin !== undefined && idOf(origin.source) === id;
+    if (id !== undefined) return origin !== undefined && formattedOperatorId(origin.source) === id;
     return Boolean(excerpt) && node.args.includes(excerpt ?? "");
   }
 
   /** `fallbacks` are in the order in which the engine states its reasons. */
   placeByName(fallbacks: readonly Foreign[], stated: readonly StatedReason[]): void {
-    for (const kind of new Set(stated.flatMap(({ name }) => (name === undefined ? [] : kindOf(name))))) {
-      const candidates = fallbacks.filter((node) => kindOf(node.name) === kind);
+    for (const kind of new Set(stated.flatMap(({ name }) => (name === undefined ? [] : canonicalOperatorName(name))))) {
+      const candidates = fallbacks.filter((node) => canonicalOperatorName(node.name) === kind);
       const left: string[] = [];
-      for (const each of stated.filter(({ name }) => name !== undefined && kindOf(name) === kind)) {
+      for (const each of stated.filter(({ name }) => name !== undefined && canonicalOperatorName(name) === kind)) {
         const matches = candidates.filter((node) => this.#isPinpointed(node, each));
         const match = matches.find((node) => !this.reasons.has(node));
         if (match) this.reasons.set(match, each.reason);
@@ -96,8 +97,8 @@ class Placement {
     const nameless = stated.filter(({ name }) => name === undefined).map(({ reason }) => reason);
     if (nameless.length === 0) return;
     const fellBack = (node: Foreign): boolean =>
-      node.standing === "fallback" || (node.standing === "uncounted" && inputsOf(node).some(fellBack));
-    const lowest = fallbacks.filter((node) => !this.reasons.has(node) && !inputsOf(node).some(fellBack));
+      node.standing === "fallback" || (node.standing === "uncounted" && foreignInputs(node).some(fellBack));
+    const lowest = fallbacks.filter((node) => !this.reasons.has(node) && !foreignInputs(node).some(fellBack));
     if (lowest.length === 1) this.reasons.set(lowest[0], nameless.join("; "));
     else for (const reason of nameless) this.unplaced.add(reason);
   }
@@ -118,7 +119,7 @@ export function placeReasons(
   placement.placeNameless(fallbacks("top-down"), topDown);
   const rebuilt = (node: Foreign): Foreign => ({
     ...node,
-    inputs: inputsOf(node).map(rebuilt),
+    inputs: foreignInputs(node).map(rebuilt),
     reason: node.reason ?? placement.reasons.get(node),
   });
   const placed = new Set(placement.reasons.values());

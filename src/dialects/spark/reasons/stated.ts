@@ -1,5 +1,5 @@
 /** The reasons for fallbacks that engines print apart from the plan, each in its own form. */
-import { headOf } from "../names.ts";
+import { parseOperatorHead } from "../names.ts";
 
 export interface StatedReason {
   readonly reason: string;
@@ -22,7 +22,7 @@ export interface StatedReasons {
 const oneLine = (text: string): string => text.trim().replace(/\s*\n\s*/g, " ");
 
 /** The text under a header, up to the next header. */
-function sectionOf(text: string, header: string): string | undefined {
+function textUnderHeader(text: string, header: string): string | undefined {
   const at = text.lastIndexOf(header);
   if (at === -1) return undefined;
   const rest = text.slice(at + header.length);
@@ -34,7 +34,8 @@ const COMET_WARNING = "Comet cannot execute some parts of this plan natively";
 
 /** Comet prints a tree, or with `spark.comet.explain.format=fallback` a bare list of reasons. */
 function cometReasons(appended: string, logged: string): Pick<StatedReasons, "annotated" | "topDown"> {
-  const section = sectionOf(appended, COMET_HEADER) ?? sectionOf(logged, COMET_WARNING)?.replace(/^.*/, "") ?? "";
+  const section =
+    textUnderHeader(appended, COMET_HEADER) ?? textUnderHeader(logged, COMET_WARNING)?.replace(/^.*/, "") ?? "";
   const lines =
     section.trim() === ""
       ? []
@@ -44,7 +45,10 @@ function cometReasons(appended: string, logged: string): Pick<StatedReasons, "an
           .split("\n");
   const isTree = lines.some((line) => /^[ :]*[+:]- /.test(line) || line.includes(" [COMET: "));
   if (isTree)
-    return { annotated: lines.flatMap((line) => headOf(line.replace(/^[ \t:]*(?:[+:]- )?/, "")) ?? []), topDown: [] };
+    return {
+      annotated: lines.flatMap((line) => parseOperatorHead(line.replace(/^[ \t:]*(?:[+:]- )?/, "")) ?? []),
+      topDown: [],
+    };
   const listed = lines.filter((line) => appended.includes(COMET_HEADER) || /^\s*- /.test(line));
   const reasons = listed
     .map((line) => line.trim().replace(/^- /, ""))
@@ -53,7 +57,7 @@ function cometReasons(appended: string, logged: string): Pick<StatedReasons, "an
 }
 
 function glutenSummary(text: string): StatedReason[] {
-  const entries = (sectionOf(text, "== Fallback Summary ==") ?? "").split(/^(?=[ \t]*\(\d+\) )/m);
+  const entries = (textUnderHeader(text, "== Fallback Summary ==") ?? "").split(/^(?=[ \t]*\(\d+\) )/m);
   return entries.flatMap((entry) => {
     const [, id, name, reason] = /^\s*\((\d+)\) ([^\n]*?):\s(.*)/s.exec(entry) ?? [];
     return id === undefined ? [] : [{ id, name, reason: oneLine(reason) }];
@@ -91,11 +95,11 @@ function rapidsLog(text: string): StatedReason[] {
 }
 
 function photonExplanation(text: string): StatedReason[] {
-  const section = sectionOf(text, "== Photon Explanation ==") ?? "";
+  const section = textUnderHeader(text, "== Photon Explanation ==") ?? "";
   const [body, reference = ""] = section.split(/^\s*reference node:/im);
   const reason = oneLine(body.replace("Photon does not fully support the query because:", ""));
   if (reason === "" || reason.startsWith("The query is fully supported by Photon")) return [];
-  const head = headOf(reference.trim().split("\n", 1)[0]);
+  const head = parseOperatorHead(reference.trim().split("\n", 1)[0]);
   return [{ reason, name: head?.name, excerpt: head?.rest.trim() }];
 }
 
