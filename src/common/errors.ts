@@ -46,7 +46,7 @@ export interface ErrorDetails {
   readonly cause?: unknown;
 }
 
-/** Every failure of rowless. */
+/** The class of every error that rowless reports. */
 export class RowlessError extends Error {
   override readonly name = "RowlessError";
   readonly code: ErrorCode;
@@ -84,7 +84,7 @@ export function stopIfAborted(signal: AbortSignal | undefined): void {
 
 export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
 
-/** Anything but a `RowlessError` is a fault of rowless itself. */
+/** Any error other than a `RowlessError` is a bug in rowless. */
 export const asRowlessError = (error: unknown): RowlessError =>
   error instanceof RowlessError
     ? error
@@ -112,6 +112,6 @@ export function didYouMean(name: string, candidates: Iterable<string>): string |
   return distance(typed, nearest) <= tolerance ? `did you mean ${spellings.get(nearest)}?` : undefined;
 }
 
-/** The refusal of what a call's masks, restrictions, policies or sandbox rule out. */
+/** The error for an action that a call's masks, restrictions, policies or sandbox forbid. */
 export const forbidden = (message: string, details?: ErrorDetails): RowlessError =>
   new RowlessError("forbidden", message, details);

@@ -1,4 +1,4 @@
-/** Files as bytes and as text. */
+/** Reads files as bytes or as text. */
 import { createReadStream } from "node:fs";
 import { stat } from "node:fs/promises";
 import { buffer } from "node:stream/consumers";

@@ -1,6 +1,6 @@
 import { RowlessError } from "./errors.ts";
 
-/** For a call that hides rows. A reader's error that names a line of a text file may quote a hidden row, so it is replaced. */
+/** When a call hides rows, replaces any error that names a line of a text file, since it may quote a hidden row. */
 export function withoutCells(error: unknown): unknown {
   if (!(error instanceof RowlessError) || error.code !== "bad-table" || !/\blines? \d/.test(error.message))
     return error;

@@ -1,4 +1,4 @@
-/** Computes once for each key. Plans and types are readonly, so what follows from one stays true while it lives. */
+/** Caches a function's result for each key. Plans and types are readonly, so a cached result never goes stale. */
 export function memoized<Key extends object, Result>(compute: (key: Key) => Result): (key: Key) => Result {
   const results = new WeakMap<Key, Result>();
   return (key) => {

@@ -18,7 +18,7 @@ export function resolve(first: string, second?: string): string {
     : local.resolve(first, second);
 }
 
-/** An object's path stays whole unless it starts from a folder of the same store. */
+/** The path of an object in a store is made relative only to a folder of the same store. */
 export function relative(from: string, to: string): string {
   if (!isObjectPath(to)) return local.relative(from, to);
   return isObjectPath(from) ? local.posix.relative(from.slice(SCHEME.length), to.slice(SCHEME.length)) : to;

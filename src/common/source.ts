@@ -35,7 +35,7 @@ export function excerptAt({ text }: Source, at: number): string {
 /** Control characters, line separators, and the marks that reorder text on a screen. */
 export const UNPRINTABLE = /[\p{Cc}\p{Cs}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu;
 
-/** Spells out what a terminal would act on, so that a user's text stays text and stays on one line. */
+/** Escapes the characters that a terminal would act on, so that a user's text prints literally, on one line. */
 export const printable = (text: string): string =>
   text.replace(UNPRINTABLE, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`);
 

@@ -18,7 +18,7 @@ export interface EnginePlan {
   readonly line: number;
   /** Caveats and advice that come from reading the plan. */
   readonly notes?: readonly string[];
-  /** Present if the plan's native share says nothing about the engine. */
+  /** Why the plan's native share is not a measure of the engine, if it is not. */
   readonly exemption?: Exemption | undefined;
   readonly execution?: SqlExecution;
   /** The name of the application, if the plan is from an event log that gives it. */

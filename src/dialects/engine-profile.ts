@@ -9,25 +9,25 @@ import {
 } from "../optimizer/layout/profile.ts";
 import type { Plan } from "../plan/operators.ts";
 
-/** The text does not say which layout it is, so the node on the other side of the edge is believed. */
+/** The text does not give the layout, so it is taken from the node on the other side of the edge. */
 export const EITHER = "either";
-/** The operator hands on whatever its children give. */
+/** The operator outputs the same layout as its children. */
 export const INHERITED = "inherited";
 
 export interface OperatorEntry {
-  /** How many children it has, not counting inner ones. Absent if that varies. */
+  /** The operator's number of children, not counting inner ones. Absent if that varies. */
   readonly children?: number | "some";
   /** A layout, `EITHER` or `INHERITED`; or how to read one of those from the arguments. */
   readonly gives: Layout | ((args: string) => Layout);
   /** A layout or `EITHER`. Absent for an operator that takes what it gives. */
   readonly takes?: Layout;
-  /** What it takes from a child of a given name, in place of `takes`. */
+  /** The layout that the operator takes from a child of a given name, in place of `takes`. */
   readonly takesFrom?: Readonly<Record<string, Layout>>;
-  /** The conversion that it does itself, worded to follow its name. */
+  /** The conversion that the operator does internally, worded to follow its name. */
   readonly hides?: string;
-  /** Its inner children are logical plans, which have no layout. */
+  /** The operator's inner children are logical plans, which have no layout. */
   readonly holdsLogicalPlans?: boolean;
-  /** It marks a stage or stands for a subtree, and does no work of its own, so it is neither native nor a fallback. */
+  /** The operator only marks a stage or stands for a subtree, so it is neither native nor a fallback. */
   readonly isWrapper?: boolean;
 }
 
@@ -78,7 +78,7 @@ function twinOf(operator: Plan, engine: EngineProfile): Mode | undefined {
   const entry = findOperatorEntry(operator.name, engine);
   if (!entry || (operator.gives !== ROWS && !entry.hides)) return undefined;
   const name = twins.get(operator.name) ?? (entry.gives === INHERITED || entry.hides ? operator.name : undefined);
-  // Subqueries come first, and go on giving what they gave.
+  // Subqueries are the first inputs, and keep their output layout.
   const inner = typeof entry.children === "number" ? operator.takes.length - entry.children : 0;
   // An adaptive plan that has not run has row operators right on batches, and no transitions to save.
   if (!name || operator.takes.slice(inner).some((taken) => taken !== ROWS && !entry.hides)) return undefined;
@@ -106,7 +106,7 @@ function handsOn(operator: Plan, engine: EngineProfile): boolean {
   return entry?.gives === INHERITED || (entry?.gives === EITHER && entry.isWrapper === true);
 }
 
-/** `root` is what the plan gives as printed: the text does not show who consumes it. */
+/** `root` is the plan's output layout as printed, because the text does not show the plan's consumer. */
 export const buildLayoutProfile = (engine: EngineProfile, root: Layout): Profile => ({
   ...nativeParts(engine),
   name: engine.name,

@@ -1,4 +1,4 @@
-/** Other engines' plan text, to plans and back. */
+/** Parses other engines' plan text into plans, and prints those plans back. */
 
 import { stripVTControlCharacters } from "node:util";
 import { RowlessError } from "../common/errors.ts";
@@ -11,7 +11,7 @@ import { startsAsEventLog } from "./spark/event-log/detect.ts";
 import { SPARK_DIALECT } from "./spark/index.ts";
 import { lineStart, startOfContent } from "./text.ts";
 
-/** Detection tries the dialects from the last to the first, so a narrower one goes further down. */
+/** Detection tries the dialects from the last to the first, so a more specific dialect is listed later. */
 const ENGINE_DIALECTS = {
   spark: SPARK_DIALECT,
   lance: LANCE_DIALECT,

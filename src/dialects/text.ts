@@ -1,4 +1,4 @@
-/** Moving through pasted text by offsets. A text can be 64 MB of line breaks, so it is never split into lines. */
+/** Scans pasted text by offsets. A text can be 64 MB of line breaks, so it is never split into lines. */
 
 export function lineEnd(text: string, at: number): number {
   const end = text.indexOf("\n", at);

@@ -10,10 +10,10 @@ import { indentOf, plainText } from "./panes.ts";
 import { type Screen, wrapLine } from "./screen.ts";
 
 export interface Analysis {
-  /** What the operator gave. Rows that are not in batches have no bytes. */
+  /** The operator's output. Bytes are counted only for batches. */
   rows: number;
   bytes: number;
-  /** Its own time, without that of its inputs. */
+  /** The operator's own time, without that of its inputs. */
   milliseconds: number;
   /** By label, such as `row groups skipped`. */
   counts: Record<string, number>;

@@ -5,10 +5,10 @@ import type { Fault } from "./verdict.ts";
 
 export interface CheckedPlan {
   readonly file: string;
-  /** Its line or its execution. */
+  /** The plan's line number or execution id. */
   readonly place: string;
   readonly faults: readonly Fault[];
-  /** Why `--min-native` did not judge it. */
+  /** Why `--min-native` skipped the plan. */
   readonly skipped: string | undefined;
 }
 

@@ -22,22 +22,22 @@ export interface CompiledPlan {
   readonly trace: Trace;
   readonly profile: Profile;
   readonly line: number;
-  /** What the dialect has to say of the plan, then the assumptions and caveats of its rewrites. */
+  /** The dialect's notes on the plan, then the assumptions and caveats of its rewrites. */
   readonly notes: readonly string[];
   /** A typed plan as it was written, before the transitions and checks that it lacks were added. */
   readonly written?: Plan;
   readonly statistics?: Statistics | undefined;
-  /** Present if the plan's native share says nothing about the engine. */
+  /** Why the plan's native share is not a measure of the engine, if it is not. */
   readonly exemption?: Exemption | undefined;
   /** Present if the plan is from an event log. */
   readonly execution?: SqlExecution;
   /** The name of the application, if the plan is from an event log that gives it. */
   readonly application?: string | undefined;
-  /** Of the plan after, if it was run. */
+  /** Measurements of the rewritten plan, if it was run. */
   readonly measured?: PlanMetrics;
 }
 
-/** As much of a compilation as there is to explain. */
+/** The parts of a compilation that `explain` needs. */
 export interface Compiled {
   readonly source: Source;
   readonly plans: readonly CompiledPlan[];
@@ -52,7 +52,7 @@ export interface Unread {
 /** The plan whose native share counts: an engine's as it ran, and rowless's own as it would run. */
 export const planAsRun = ({ trace, profile }: CompiledPlan): Plan => (profile.printed ? trace.before : trace.after);
 
-/** What tells a plan from the others of its file. */
+/** The line or execution that distinguishes a plan from the others in its file. */
 export const formatPlanLocation = ({ execution, line }: CompiledPlan): string =>
   execution ? `execution ${execution.id}` : `line ${line}`;
 

@@ -1,4 +1,4 @@
-/** What `explain` says of a plan besides its trees, in every format. */
+/** The facts about a plan that `explain` reports besides its trees, in every format. */
 
 import { causesOf } from "../optimizer/layout/causes.ts";
 import { type Coverage, coverageOf, fallbacksIn, standingsOf } from "../optimizer/layout/coverage.ts";
@@ -17,7 +17,7 @@ export interface Saving {
 }
 
 export interface Facts {
-  /** The engine's own operators, of all but transitions and wrappers. An engine's plan is counted as it came. */
+  /** The share of operators that are native, transitions and wrappers aside. An engine's plan is counted before any rewrite. */
   coverage: Coverage;
   /** Each counted operator that is not native, with the engine's own reason. */
   fallbacks: { operator: string; reason: string | null }[];

@@ -1,4 +1,4 @@
-/** Users' text inside Markdown. */
+/** Escapes users' text for Markdown. */
 import { shown } from "./screen.ts";
 
 /** A code span, in which nothing is markup, a link or a mention. It can stand in a table's cell. */

@@ -1,4 +1,4 @@
-/** Drawing plans: one operator, one tree, and two trees beside or above each other. */
+/** Draws plans as text: one operator, one tree, and two trees beside or above each other. */
 
 import type { Line } from "./lines.ts";
 import { recordedText } from "./recorded.ts";

@@ -1,4 +1,4 @@
-/** Fitting text to where it is shown. */
+/** Clips and wraps text to the width of the terminal. */
 import type picocolors from "picocolors";
 import stringWidth from "string-width";
 import wrapAnsi from "wrap-ansi";
@@ -27,7 +27,7 @@ function firstColumns(list: string): string {
   return holdsExpressions || items.length < 5 ? list : `${items.slice(0, 3).join(",")}, … ${items.length - 3} more`;
 }
 
-/** As `shown`, for an operator's arguments. Lists of columns give way first, so that a filter after one is still seen. */
+/** As `shown`, for an operator's arguments. Lists of columns are shortened first, so that a filter after one is still seen. */
 export const shownArguments = (text: string): string =>
   shown(text.length > MAX_TEXT_LENGTH ? text.replace(COLUMN_LIST, firstColumns) : text);
 

@@ -1,4 +1,4 @@
-/** `explain` for people. */
+/** The text output of `rowless explain`. */
 
 import { counted } from "../common/source.ts";
 import { analysesOf, analysisText, estimatesOf } from "./analysis.ts";
@@ -45,7 +45,7 @@ export function fallbackTexts(plan: CompiledPlan): string[] {
 export const savingText = ({ operator, twin, occurrences, saves }: Saving): string =>
   `${shown(operator)}${twin ? ` → ${shown(twin)}` : ""}: ${counted(saves, "transition")}, in ${counted(occurrences, "place")}`;
 
-/** An island of a thousand operators has only a few kinds. */
+/** Names are listed once each, since a group of a thousand row operators has only a few kinds. */
 export function islandText(names: readonly string[]): string {
   const kinds = shown([...new Set(names)].join(", "));
   return names.length > 1 ? `${names.length} operators: ${kinds}` : kinds;

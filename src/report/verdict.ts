@@ -1,4 +1,4 @@
-/** What `check` holds against a plan. */
+/** The findings that make `check` fail a plan. */
 
 import { counted } from "../common/source.ts";
 import { coverageOf, standingsOf } from "../optimizer/layout/coverage.ts";
@@ -21,7 +21,7 @@ export interface Gates {
   readonly minNative?: number | undefined;
 }
 
-/** A plan is judged as its author wrote it. SQL has no transitions of its own, so it answers for those that would run. */
+/** Plan text is checked as written. SQL has no transitions of its own, so the plan that would run is checked. */
 const planToCheck = ({ trace, profile, written }: CompiledPlan): Plan =>
   profile.printed ? trace.before : (written ?? trace.after);
 

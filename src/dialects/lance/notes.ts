@@ -1,4 +1,4 @@
-/** What is worth saying of a Lance plan as it stands. */
+/** Notes and advice about a Lance plan before it is rewritten. */
 import { optionOrFlag } from "../../common/option-names.ts";
 import type { Foreign } from "../../plan/foreign.ts";
 import type { Plan } from "../../plan/operators.ts";
@@ -16,7 +16,7 @@ const ranks = ({ name, args }: Foreign): boolean =>
 export function notesOn(plan: Foreign): string[] {
   const notes: string[] = [];
   const advice = `as a mask (${optionOrFlag("the option masks", "--allow or --block")}) the set is not parsed and planned with each query`;
-  /** Says whether the rows that the node gives are a search's best. */
+  /** Says whether the node's output is the top results of a search. */
   const visit = (node: Plan, listedAbove: boolean): boolean => {
     if (node.kind !== "Foreign") return false;
     const { name, args, line } = node;

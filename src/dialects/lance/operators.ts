@@ -1,4 +1,4 @@
-/** The fields of Lance's printed operators, as far as a mask bears on them. */
+/** Reads and edits the fields of Lance's printed operators that a mask affects. */
 import type { Foreign } from "../../plan/foreign.ts";
 import type { Plan } from "../../plan/operators.ts";
 
@@ -9,10 +9,10 @@ export const EXTERNAL_MASK = "ExternalMask";
 
 export const NO_FILTER = "--";
 
-/** These search an index, and any input that they read rows from is their prefilter. */
+/** The operators that search an index. Any input that they read rows from is their prefilter. */
 export const INDEX_SEARCHES: ReadonlySet<string> = new Set(["ANNSubIndex", "MatchQuery", "PhraseQuery"]);
 
-/** These score every row of their input. */
+/** The operators that score every row of their input. */
 export const FLAT_SEARCHES: ReadonlySet<string> = new Set(["KNNVectorDistance", "FlatMatchQuery"]);
 
 export function lanceNode(name: string, args: string, inputs: readonly Plan[], line: number): Foreign {
@@ -22,7 +22,7 @@ export function lanceNode(name: string, args: string, inputs: readonly Plan[], l
 /** An operator's own fields, and what analyze output puts after them. */
 export function splitMetrics(args: string): [fields: string, metrics: string] {
   const at = args.lastIndexOf(", metrics=[");
-  // A quote after it means that the words were in a filter's literal.
+  // A quote after the match means that the words were in a filter's literal.
   return at === -1 || args.includes('"', at) ? [args, ""] : [args.slice(0, at), args.slice(at)];
 }
 
@@ -45,7 +45,7 @@ const RANGES = /, range_before=(?:None|Some\((\d+)\.\.(\d+)\)), range_after=(?:N
 const FILTER = ", full_filter=";
 const REFINE = ", refine_filter=";
 
-/** Nothing if a field is absent, or if a literal makes it unclear where the filter ends. */
+/** Gives nothing if a field is absent, or if a literal makes it unclear where the filter ends. */
 export function readFields(args: string): ReadFields | undefined {
   const [fields, metrics] = splitMetrics(args);
   const at = fields.indexOf(FILTER);

@@ -1,4 +1,4 @@
-/** Inferring the layouts of a printed tree, from names and flags first and then from the transitions that it shows. */
+/** Infers the layouts of a printed tree, from names and flags first and then from the transitions that it shows. */
 
 import { type Layout, ROWS, UNKNOWN_LAYOUT } from "../../optimizer/layout/profile.ts";
 import type { Foreign } from "../../plan/foreign.ts";

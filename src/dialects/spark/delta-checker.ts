@@ -1,4 +1,4 @@
-/** Reading the list that Delta's `DeltaInvariantChecker` prints. */
+/** Parses the list that Delta's `DeltaInvariantChecker` prints. */
 import type { PrintedConstraints } from "../../plan/foreign.ts";
 
 /** NOT NULL on a top-level column. The column's path is a `Seq`, which prints under the name of its concrete class. */

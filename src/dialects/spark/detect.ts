@@ -1,4 +1,4 @@
-/** What gives a text away as Spark's, before it is read. */
+/** Detects Spark's plan text without parsing it. */
 import { lineEnd, search } from "../text.ts";
 import { isSimplified } from "./simplified.ts";
 

@@ -1,4 +1,4 @@
-/** One plan of Spark's, from text or from an event log, with its reasons in place and what there is to say of it. */
+/** One plan of Spark's, from text or from an event log, with its fallback reasons attached, and its notes. */
 import { clip } from "../../common/source.ts";
 import type { Exemption } from "../../optimizer/layout/coverage.ts";
 import type { Foreign } from "../../plan/foreign.ts";

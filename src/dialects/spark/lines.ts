@@ -1,4 +1,4 @@
-/** Cutting a section into the lines of a tree. Spark does not quote literals, so one such line can span several. */
+/** Splits a section into the lines of a tree. Spark does not quote literals, so one such line can span several. */
 import { RowlessError } from "../../common/errors.ts";
 import { checkLimit } from "../../common/limits.ts";
 import { countLineBreaks, lineEnd, search } from "../text.ts";

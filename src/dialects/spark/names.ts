@@ -5,7 +5,7 @@ import { detectEngine } from "./engines/index.ts";
 /** A stage mark, a mark for a faulty node, and the name, which for a scan or a command has a second word. */
 const HEAD = /^ ?(?:[*^]\(\w+\) |[*^] ?)?[!']?((?:(?:Scan|Execute) (?=\w))?[A-Za-z][\w$]*)/;
 const REASON = " [COMET: ";
-/** A remark on an operator that may well be native. */
+/** An informational remark, which does not mean that the operator fell back. */
 const REMARK = " [COMET-INFO: ";
 
 export interface Head {

@@ -5,14 +5,14 @@ import { EITHER, type EngineProfile, INHERITED, type OperatorEntry } from "../en
 /** Spark's `ColumnarBatch`. */
 export const COLUMNAR: Layout = "columnar";
 
-/** A scan with no flag, or with a second one forged by a literal, says nothing. */
+/** A scan's layout is unknown if it has no `Batched` flag, or a second one inside a literal. */
 function batchedFlag(args: string): Layout {
   const batched = args.includes("Batched: true");
   if (batched === args.includes("Batched: false")) return EITHER;
   return batched ? COLUMNAR : ROWS;
 }
 
-/** Entries, each with the names that share it. */
+/** Operator entries, each with the operator names that share it. */
 type Groups = readonly (readonly [OperatorEntry, string])[];
 
 export const operatorTable = (
@@ -21,7 +21,7 @@ export const operatorTable = (
 ): EngineProfile["operators"] =>
   new Map([...base, ...groups.flatMap(([entry, names]) => names.split(/\s+/).map((name) => [name, entry] as const))]);
 
-/** A name that tells of a conversion, a command or a subquery may take one layout and give another, so it stays a barrier. */
+/** An operator named as a conversion, a command or a subquery may take one layout and give another, so it stays a barrier. */
 export function byPrefix(prefix: string, gives: Layout): EngineProfile["byConvention"] {
   const entry = { gives };
   const doubtful = /ToRow|RowTo|ToColumnar|ToCpu|ToHost|Write|Command|Subquery/;

@@ -1,4 +1,4 @@
-/** Taking off what a plan picks up on its way through a log, a test runner, a mail or a web page. Lines keep their numbers. */
+/** Strips the prefixes and escapes that a log, a test runner, a mail or a web page adds to a plan. Lines keep their numbers. */
 import { applyEdits, type Edit, lineEnd, lineStart } from "../text.ts";
 import { isOperator } from "./names.ts";
 
@@ -11,7 +11,7 @@ const MAX_KINDS_OF_PREFIX = 4;
 const lineAbove = (text: string, start: number): string =>
   start === 0 ? "" : text.slice(lineStart(text, start - 1), start - 1);
 
-/** The first sign of each line that has one, with the text ahead of it. */
+/** The first connector or plan header on each line that has one, with the text ahead of it. */
 function* marginsIn(text: string): Generator<{ start: number; end: number; margin: string; isHeader: boolean }> {
   const signs = new RegExp(SIGN);
   for (let sign = signs.exec(text); sign; sign = signs.exec(text)) {

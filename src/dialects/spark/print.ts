@@ -1,9 +1,9 @@
-/** PrintNode a rewritten tree as Spark would. Each operator keeps the text that it came with; only prefixes are new. */
+/** Prints a rewritten tree as Spark would. Each operator keeps the text that it came with; only prefixes are new. */
 import type { TextPlan } from "./read.ts";
 import { STEP } from "./simplified.ts";
 import { GAP, LAST, NOT_LAST, RAIL, type TextNode } from "./tree.ts";
 
-/** All that drawing needs of a node. A `TextNode` is one, which is how an initial plan is drawn. */
+/** The fields that printing needs from a node. `TextNode` has them, so an initial plan can be printed too. */
 export interface PrintNode {
   readonly source: { readonly body: string };
   readonly inner: readonly PrintNode[];

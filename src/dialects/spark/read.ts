@@ -17,7 +17,7 @@ export interface TextPlan {
 
 const NO_DETAILS: Details = new Map();
 
-/** What a `ReusedExchange` and its target both end with. An id that a test has masked as `x` says nothing. */
+/** What a `ReusedExchange` and its target both end with. An id that a test has masked as `x` is ignored. */
 const EXCHANGE_ID = { simple: /\[(?:plan_id=|id=#)(\d+)\]$/, simplified: /(?:^| )#(\d+)$/ };
 
 function linkReuses({ form, trees, details }: TextPlan): void {

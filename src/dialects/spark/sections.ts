@@ -1,4 +1,4 @@
-/** Finding the physical plans in a text. */
+/** Finds the physical plans in a text. */
 
 import { RowlessError } from "../../common/errors.ts";
 import { lineEnd, lineStart, search, startOfContent } from "../text.ts";

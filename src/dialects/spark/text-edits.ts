@@ -1,4 +1,4 @@
-/** The text of each operator of a rewritten plan. One that was read keeps its own; in formatted mode, its id too. */
+/** Prints each operator of a rewritten plan. An operator from the input keeps its text and, in formatted mode, its id. */
 import { operatorName } from "../../plan/foreign.ts";
 import type { Plan } from "../../plan/operators.ts";
 import { inputsOf } from "../../plan/tree.ts";
@@ -9,7 +9,7 @@ import { type PrintNode, printTree } from "./print.ts";
 import type { TextPlan } from "./read.ts";
 import type { TextNode, TextTree } from "./tree.ts";
 
-/** The `parquet` of `Scan parquet` is part of that name, but an argument of the twin's. */
+/** The `parquet` of `Scan parquet` is part of that name, but an argument of its columnar equivalent. */
 function textAfterName({ name, source }: TextNode, twin: string): string {
   const format = name.startsWith("Scan ") && !twin.includes(" ") ? name.slice("Scan".length) : "";
   return format + (parseOperatorHead(source.body)?.rest ?? "");

@@ -1,5 +1,5 @@
 /**
- * Reading the tree that the connectors draw. Each line must have exactly the prefix that Spark would print for it:
+ * Parses the tree that the connectors draw. Each line must have exactly the prefix that Spark would print for it:
  *
  *     Filter                      an inner child is two levels in, and comes before the real ones
  *     :  +- Subquery              the rail promises that a real child follows
@@ -24,7 +24,7 @@ export interface TextNode {
   readonly args: string;
   /** Subqueries, cached plans and the bodies of commands. */
   readonly inner: TextNode[];
-  /** For an adaptive plan with markers, the one tree that counts. */
+  /** For an adaptive plan with markers, the tree that is analysed. */
   readonly children: readonly TextNode[];
   readonly markers: Markers | null;
   /** Why Comet left the operator to Spark. */
@@ -83,7 +83,7 @@ function checkShape({ source, name, args, inner, children }: TextNode, engine: E
   }
 }
 
-/** Any sentence reads as an unknown operator. As the root it would pass for a plan, or swallow the real root below it. */
+/** Any line of prose parses as an unknown operator. As the root, it would be taken for a plan or hide the real root. */
 function checkRoot({ source, name, args, inner, children }: TextNode, engine: EngineProfile): void {
   if (findOperatorEntry(name, engine)) return;
   if (inner.length + children.length === 0 && !args.includes("#")) {
@@ -161,7 +161,7 @@ export function readTree(lines: readonly TreeLine[], engine: EngineProfile, desc
 
   const root = readNode(lines[0].prefix, 0, 1);
   if (next < lines.length) throw misfit();
-  // Last, because a line out of place also leaves an operator short of inputs, and is the better thing to point at.
+  // Inputs are counted last, because a misplaced line also leaves an operator short of inputs and is the clearer error.
   const tree = { root, nodes: read, lines };
   checkTree(tree, engine);
   return tree;

@@ -17,7 +17,7 @@ export interface Cause {
   /** The operators at fault, and the functions that they call. */
   subject: string;
   plans: number;
-  /** Those at fault, and those that followed them. */
+  /** The operators at fault, and the operators that fell back because of them. */
   operators: number;
   /** The rows that the transitions around those operators converted, where a log says. */
   rows: number | null;
@@ -64,7 +64,7 @@ interface Group {
   readonly reason: string | null;
   /** Stands in for the subject where no operator is at fault. */
   readonly heading: string | undefined;
-  /** No engine could have run these natively, or none has had its turn. */
+  /** Fallbacks that no engine could run natively, or that the engine has not planned yet. */
   readonly isExempt: boolean;
   readonly names: Set<string>;
   readonly functions: string;

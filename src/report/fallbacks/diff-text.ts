@@ -1,4 +1,4 @@
-/** `rowless diff` for people. */
+/** The text output of `rowless diff`. */
 import { counted } from "../../common/source.ts";
 import type { Unread } from "../compiled.ts";
 import { codeSpan, markdownTable } from "../markdown.ts";

@@ -16,7 +16,7 @@ export interface PlanSummary {
   readonly fallbacks: ReadonlyMap<string, readonly (string | null)[]>;
 }
 
-/** Operators of one name that changed sides. The reasons are those for which they fall back, or did. */
+/** Operators of one name that became native or fell back. The reasons are those for which they fall back, or did. */
 export interface Move {
   readonly operator: string;
   readonly count: number;

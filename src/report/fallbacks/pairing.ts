@@ -24,7 +24,7 @@ function groupedBy<Item>(items: Iterable<Item>, keyOf: KeyOf<Item>): Map<string,
   return groups;
 }
 
-/** Each key pairs what the keys before it left over. Gives the old item of each new one that was paired. */
+/** Each key function pairs the items that earlier ones left unpaired. Gives the old item of each new one that was paired. */
 function pairedBy<Item>(old: readonly Item[], current: readonly Item[], keys: readonly KeyOf<Item>[]): Map<Item, Item> {
   const pairs = new Map<Item, Item>();
   const unpaired = new Set(old);

@@ -1,4 +1,4 @@
-/** `rowless report` for people. */
+/** The text output of `rowless report`. */
 import { clip, counted, grouped } from "../../common/source.ts";
 import { type Compiled, titledPlans } from "../compiled.ts";
 import { codeSpan, markdownTable } from "../markdown.ts";

@@ -1,4 +1,4 @@
-/** What the page's script is given. A plan is stored once, and each step as its edits. */
+/** The data that the HTML page's script receives. A plan is stored once, and each step as its edits. */
 
 import { diffArrays } from "diff";
 import { clip, counted, grouped, printable } from "../../common/source.ts";
@@ -26,7 +26,7 @@ type Edit = readonly [at: number, removed: number, added: readonly number[]];
 
 type Tally = readonly (readonly [text: string, count: number])[];
 
-/** What is said beside an operator: why a transition is there, why an operator fell back, and what it did. */
+/** The annotations beside an operator: why a transition is there, why an operator fell back, and what it did. */
 interface Remark {
   readonly cause?: string | undefined;
   readonly fallback?: string | undefined;
@@ -39,7 +39,7 @@ interface PagePlan {
   readonly labels: readonly Label[];
   /** Positions in `labels`, each operator before its inputs. */
   readonly before: readonly number[];
-  /** From before to after at once. */
+  /** The edits that turn the original plan into the final plan in one step. */
   readonly edits: readonly Edit[];
   readonly steps: readonly { readonly rules: Tally; readonly edits: readonly Edit[] }[];
   /** For before and for after, by the operator's position. */
@@ -48,7 +48,7 @@ interface PagePlan {
   readonly listedSide: "before" | "after";
   readonly transitions: readonly number[];
   readonly share: string;
-  /** Lower is worse. */
+  /** A rank for sorting plans. A lower rank is a worse plan. */
   readonly standing: number;
   readonly sections: readonly (readonly [heading: string, entries: Tally])[];
 }

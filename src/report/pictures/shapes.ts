@@ -1,4 +1,4 @@
-/** What both pictures draw. */
+/** The operator shapes that both the HTML page and the Mermaid diagram draw. */
 
 import { causesOf } from "../../optimizer/layout/causes.ts";
 import { type Profile, ROWS, UNKNOWN_LAYOUT } from "../../optimizer/layout/profile.ts";

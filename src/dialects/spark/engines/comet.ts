@@ -4,7 +4,7 @@ import { EITHER, type EngineProfile, type OperatorEntry } from "../../engine-pro
 import { byPrefix, COLUMNAR, operatorTable, SPARK, SPARK_CONVERSIONS, twinTable } from "../operators.ts";
 
 const NATIVE: Layout = "comet";
-/** What the JVM shuffle reads. It makes its own batches, so none need be made for it. */
+/** The input layout of the JVM shuffle. The shuffle makes its own batches, so it needs no transition. */
 const SHUFFLE_INPUT: Layout = "shuffle-input";
 
 const JVM_SHUFFLE: OperatorEntry = {

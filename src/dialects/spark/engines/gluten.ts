@@ -100,5 +100,5 @@ export const CLICKHOUSE = gluten("gluten-clickhouse", "clickhouse", [
   { name: "CHColumnarToCarrierRow", from: "clickhouse", to: CARRIER, cost: 0 },
 ]);
 
-/** For a plan in which no name shows the backend. */
+/** The profile for a plan whose operator names do not show Gluten's backend. */
 export const GLUTEN = gluten("gluten", "gluten", []);

@@ -1,4 +1,4 @@
-/** Telling the engine from the names in a plan. */
+/** Detects the engine from the operator names in a plan. */
 
 import { didYouMean, RowlessError } from "../../../common/errors.ts";
 import { clip } from "../../../common/source.ts";
@@ -10,7 +10,7 @@ import { CLICKHOUSE, EARLY_ARROW_VELOX, EARLY_VELOX, GLUTEN, VELOX } from "./glu
 import { PHOTON } from "./photon.ts";
 import { RAPIDS } from "./rapids.ts";
 
-/** The first whose every pattern matches some name wins. In a plan of two engines, the other's operators are barriers. */
+/** The first engine whose patterns all match some name is chosen. Any other engine's operators are barriers. */
 const MARKS: readonly (readonly [EngineProfile, ...RegExp[]])[] = [
   [EARLY_ARROW_VELOX, /^VeloxColumnarToRowExec$/, /^(?:Load|Offload)ArrowData$/],
   [EARLY_VELOX, /^VeloxColumnarToRowExec$/],

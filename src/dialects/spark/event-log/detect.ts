@@ -1,4 +1,4 @@
-/** What gives a file away as one of Spark's event logs, or as a part of one. */
+/** Detects whether a file is one of Spark's event logs, or a part of one. */
 
 type LogCodec = "zstd" | "lz4Java" | "snappyJava" | "lzf" | "gzip";
 
@@ -11,7 +11,7 @@ const MAGICS: readonly (readonly [LogCodec, RegExp])[] = [
   ["gzip", /^[^ -~]\x8b/],
 ];
 
-/** Enough of a file to tell what it is. */
+/** The number of leading bytes that identify a file's format. */
 export const HEAD_LENGTH = 64;
 
 const leadingText = (bytes: Uint8Array): string => Buffer.from(bytes.subarray(0, HEAD_LENGTH)).toString("latin1");
@@ -39,7 +39,7 @@ export function lacksPart(names: readonly string[]): boolean {
   );
 }
 
-/** An empty file has only its name to go by. Spark gives a log no extension but that of its codec or its state. */
+/** An empty file can be recognized only by its name. Spark gives a log no extension but that of its codec or its state. */
 export const isNamedAsLog = (name: string): boolean =>
   /^[^.]*$|\.(?:inprogress|zstd?|lz4|snappy|lzf|gz|jsonl?)$/i.test(name);
 

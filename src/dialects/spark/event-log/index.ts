@@ -30,7 +30,7 @@ interface LoggedPlan {
 interface Execution {
   description: string;
   last?: LoggedPlan;
-  /** Updates that have not been parsed. Only the last sound one counts, so the earlier ones never are. */
+  /** Plan updates that have not been parsed. Only the last valid update counts, so earlier ones are never parsed. */
   updates: EventLine[];
   /** From Gluten's events. */
   readonly reasons: StatedReason[];
@@ -41,7 +41,7 @@ const EXECUTION_ID = /"executionId"\s*:\s*(\d+)/;
 const STAGE_ID = /"Stage ID"\s*:\s*(\d+)/;
 
 function loggedPlanOf({ physicalPlanDescription: text = "", sparkPlanInfo }: PlanEvent, line: number): LoggedPlan {
-  // The copy lets go of the description, of which each reason is a slice.
+  // Each reason is a slice of the description, so copying it lets the description be garbage collected.
   const stated = structuredClone(statedReasonsIn("", text, ""));
   return { line, plan: sparkPlanInfo ? loggedOperatorOf(sparkPlanInfo) : text, stated };
 }
@@ -60,7 +60,7 @@ class LogReader {
   #applicationState: "unknown" | "running" | "ended" = "unknown";
   readonly #runningExecutions = new Set<number>();
 
-  /** A log that was trimmed to its SQL events has no end to show, so only what it shows to have started must end. */
+  /** A log that was trimmed to its SQL events has no end event, so an end is required only for what the log starts. */
   get isCutOff(): boolean {
     if (this.events === 0 || this.#hasCutLine || this.#applicationState === "running") return true;
     return this.#applicationState === "unknown" && this.#hasHeader && this.#runningExecutions.size > 0;

@@ -14,13 +14,13 @@ export interface PlanInfo {
   readonly metrics?: readonly MetricInfo[];
 }
 
-/** As much of a `PlanInfo` as is worth holding until the log ends. */
+/** The fields of a `PlanInfo` that are kept in memory until the log ends. */
 export interface LoggedOperator {
   readonly name: string;
   readonly args: string;
   readonly children: readonly LoggedOperator[];
   readonly metrics: readonly MetricInfo[];
-  /** The same wherever the log repeats this operator. Undefined if nothing under it has a metric. */
+  /** A key that is equal wherever the log repeats this operator. Undefined if nothing under it has a metric. */
   readonly identity: string | undefined;
 }
 

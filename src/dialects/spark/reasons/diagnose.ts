@@ -1,10 +1,10 @@
-/** What a fallback has in common with others of its kind, and what can be done about it. */
+/** Normalizes the reason for a fallback, so that like fallbacks can be grouped, and finds advice for it. */
 import type { Diagnosis } from "../../../optimizer/layout/profile.ts";
 import type { Plan } from "../../../plan/operators.ts";
 import type { EngineProfile } from "../../engine-profile.ts";
 import { type Replacements, replaceEach } from "../../text.ts";
 
-/** A reason is kept to its start before it is compared: the rest is an expression's text, or a schema. */
+/** A reason is truncated before it is compared: the rest is an expression's text, or a schema. */
 const MAX_REASON_LENGTH = 2000;
 
 const PARTICULARS: Replacements = [
@@ -19,7 +19,7 @@ const PARTICULARS: Replacements = [
   [/\b_(?:, ?_\b)+/g, "_"],
 ];
 
-/** What engines say of an operator that has no fault of its own. */
+/** The reasons that engines give for an operator that fell back only because of another. */
 const BLAMES_ITS_INPUT =
   /because (?:the following|not all|its) child|child(?:ren| plan)? (?:is|are|was|were) not (?:native|a Comet)|without columnar children/;
 

@@ -1,4 +1,4 @@
-/** Putting each reason that an engine states apart from the plan on its operator. */
+/** Attaches each fallback reason that an engine prints outside the plan to its operator. */
 import { diffArrays } from "diff";
 import type { Foreign } from "../../../plan/foreign.ts";
 import { formattedOperatorId } from "../formatted.ts";
