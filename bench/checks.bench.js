@@ -20,7 +20,7 @@ const INTERNALS = `
   export { checkBatches, checkRows } from "./src/runtime/check/index.ts";
   export { toBatches, toRows } from "./src/runtime/rows.ts";
   export { MemoryBudget } from "./src/runtime/memory.ts";
-  export { newColumn } from "./src/plan/expr.ts";
+  export { newColumn } from "./src/expr/expr.ts";
 `;
 
 /** No public call runs one stage alone. The bundle goes under node_modules, from where its imports resolve. */
