@@ -78,7 +78,7 @@ test("a result of another type, a throw and a missing body each name the functio
   );
   assert.throws(
     () => userFunctions({ tidi: thrower })(callOf(INT)),
-    failing(/no body.*--functions.*did you mean tidi/),
+    failing(/no body.*option functions.*did you mean tidi/),
   );
 });
 
