@@ -4,13 +4,13 @@ import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { RULES } from "../rules/index.ts";
 import { findInputs } from "../src/cli/golden/find.ts";
-import { headerOf } from "../src/cli/golden/header.ts";
+import { parseHeader } from "../src/cli/golden/header.ts";
 import { failureText } from "../src/cli/golden/report.ts";
 import { runGolden } from "../src/cli/golden/run.ts";
 import { readText } from "../src/common/files.ts";
 
 const inputs = await findInputs(["golden", join("examples", "rule")]);
-const cases = await Promise.all(inputs.map(async (file) => ({ file, ...headerOf({ text: await readText(file) }) })));
+const cases = await Promise.all(inputs.map(async (file) => ({ file, ...parseHeader({ text: await readText(file) }) })));
 
 for (const input of inputs)
   test(input, async () => {

@@ -54,7 +54,7 @@ export class Attachment {
 }
 
 /** The tables of both lists, with those of `over` in place of any in `beneath` that have their names. */
-export function shadowed(beneath: readonly Attachment[], over: readonly Attachment[]): readonly Attachment[] {
+export function overlayAttachments(beneath: readonly Attachment[], over: readonly Attachment[]): readonly Attachment[] {
   if (over.length === 0) return beneath;
   const keys = new Set(over.map(({ key }) => key));
   return beneath.filter(({ key }) => !keys.has(key)).concat(over);

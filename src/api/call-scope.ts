@@ -5,7 +5,7 @@ import { Catalog, type Namespace, type Settings } from "../compiler/index.ts";
 import { nameKey } from "../expr/types.ts";
 import type { TableDefinition } from "../plan/tables.ts";
 import type { Declarations } from "../session/index.ts";
-import { type Attachment, shadowed } from "./attachment.ts";
+import { type Attachment, overlayAttachments } from "./attachment.ts";
 import type { Call } from "./call.ts";
 
 /** What the calls on one `Rowless` share of their tables. */
@@ -29,7 +29,7 @@ export class CallScope implements Declarations {
   constructor(instance: InstanceTables, { tables, masks, restrictions, sandbox }: Call) {
     this.#instance = instance;
     this.#own = tables;
-    this.#attachments = shadowed(instance.attachments, tables);
+    this.#attachments = overlayAttachments(instance.attachments, tables);
     this.#isConfined = masks.length > 0 || restrictions.length > 0 || sandbox !== undefined;
   }
 

@@ -3,7 +3,7 @@
 import { nameKey } from "../expr/types.ts";
 import type { RowMask } from "../mask/row-mask.ts";
 import type { Txn } from "../storage/table.ts";
-import { type Attachment, shadowed } from "./attachment.ts";
+import { type Attachment, overlayAttachments } from "./attachment.ts";
 
 export interface NamedRowMask {
   readonly table: string;
@@ -27,7 +27,7 @@ export interface Call {
 }
 
 /** One mask for each name, which selects the rows that all of that name do. Names ignore case. */
-export function intersected(masks: readonly NamedRowMask[]): NamedRowMask[] {
+export function intersectMasks(masks: readonly NamedRowMask[]): NamedRowMask[] {
   const byName = new Map<string, NamedRowMask>();
   for (const given of masks) {
     const earlier = byName.get(nameKey(given.table));
@@ -40,16 +40,16 @@ const commonNames = (a: Call["sandbox"], b: Call["sandbox"]): Call["sandbox"] =>
   a && b ? a.filter((name) => b.some((other) => nameKey(other) === nameKey(name))) : (a ?? b);
 
 /** A run can narrow what the prepared masks select, and never widen it. */
-export function joined(prepared: Call, run: Call): Call {
+export function mergeCalls(prepared: Call, run: Call): Call {
   const params = run.params.filter(([, value]) => value !== undefined);
   const replaced = new Set(params.map(([name]) => nameKey(name)));
   const { signal } = prepared;
   return {
     params: prepared.params.filter(([name]) => !replaced.has(nameKey(name))).concat(params),
-    masks: intersected(prepared.masks.concat(run.masks)),
+    masks: intersectMasks(prepared.masks.concat(run.masks)),
     restrictions: [...prepared.restrictions, ...run.restrictions],
     sandbox: commonNames(prepared.sandbox, run.sandbox),
-    tables: shadowed(prepared.tables, run.tables),
+    tables: overlayAttachments(prepared.tables, run.tables),
     disable: prepared.disable.concat(run.disable),
     exact: run.exact ?? prepared.exact,
     probes: run.probes ?? (run.recall === undefined ? prepared.probes : undefined),

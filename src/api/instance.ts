@@ -7,7 +7,7 @@ import { asRowlessError, RowlessError, stopIfAborted } from "../common/errors.ts
 import { Catalog, type Compilation, compile, type Settings } from "../compiler/index.ts";
 import { printName } from "../expr/print-names.ts";
 import type * as Runtime from "../session/index.ts";
-import { type Attachment, shadowed } from "./attachment.ts";
+import { type Attachment, overlayAttachments } from "./attachment.ts";
 import type { Call } from "./call.ts";
 import { CallScope, type InstanceTables } from "./call-scope.ts";
 import {
@@ -135,7 +135,7 @@ export class Instance {
       if (shared.engine === undefined)
         await compile({ text: `DESCRIBE ${printName(name)}` }, { tables: [[name, table]] });
       await setImmediate();
-      shared.attachments = shadowed(shared.attachments, [attachment]);
+      shared.attachments = overlayAttachments(shared.attachments, [attachment]);
       shared.catalog.dropMasksOn(name);
     });
     this.#lastAttach = attached.catch(() => {});

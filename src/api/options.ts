@@ -8,7 +8,7 @@ import { allRules, type Settings } from "../compiler/index.ts";
 import { RowMask } from "../mask/row-mask.ts";
 import type { Rule } from "../optimizer/rule.ts";
 import { Attachment } from "./attachment.ts";
-import { type Call, intersected } from "./call.ts";
+import { type Call, intersectMasks } from "./call.ts";
 import { deepCopy } from "./copy.ts";
 
 /** The path or `s3://` URI of a file or a folder, an Arrow table, or an array of objects. */
@@ -100,7 +100,7 @@ export function optionError(what: string, expected: string, given: unknown): nev
 }
 
 /** A `Map`, a promise or a `RowMask` has no entries of its own, and would pass for an empty object. */
-function entriesOf(given: unknown, what: string): [string, unknown][] {
+function checkedEntries(given: unknown, what: string): [string, unknown][] {
   if (given === undefined) return [];
   const prototype = typeof given === "object" && given !== null ? Object.getPrototypeOf(given) : undefined;
   const isPlain = prototype === null || (prototype && Object.getPrototypeOf(prototype) === null);
@@ -109,7 +109,7 @@ function entriesOf(given: unknown, what: string): [string, unknown][] {
 
 /** An unknown option is refused: a misspelt `masks` would otherwise leave every row readable. */
 export function checkNames(options: unknown, known: readonly string[]): void {
-  for (const [name] of entriesOf(options, "the options")) {
+  for (const [name] of checkedEntries(options, "the options")) {
     if (known.includes(name)) continue;
     const hint = didYouMean(name, known) ?? `the options here are ${known.join(", ")}`;
     throw new RowlessError("usage", `unknown option ${printable(name)}`, { hint });
@@ -129,7 +129,7 @@ export const checkedTable = (name: string, table: unknown, what: string): Attach
 
 /** @internal */
 export const checkedTables = (tables: unknown): Attachment[] =>
-  entriesOf(tables, "tables").map(([name, table]) => checkedTable(name, table, `tables.${name}`));
+  checkedEntries(tables, "tables").map(([name, table]) => checkedTable(name, table, `tables.${name}`));
 
 function checkedNames(option: string, noun: string, names: unknown): string[] {
   if (!Array.isArray(names)) optionError(option, `an array of ${noun} names`, names);
@@ -140,7 +140,7 @@ function checkedNames(option: string, noun: string, names: unknown): string[] {
 
 /** @internal */
 export function instanceSettings({ functions, rules = [], onWarning }: RowlessOptions): Settings {
-  for (const [name, body] of entriesOf(functions, "functions"))
+  for (const [name, body] of checkedEntries(functions, "functions"))
     if (typeof body !== "function") optionError(`functions.${name}`, "a function", body);
   if (!Array.isArray(rules)) optionError("rules", "an array", rules);
   allRules(rules);
@@ -172,13 +172,13 @@ export function checkedCall(options: QueryOptions<object>): Call {
   if (probes !== undefined && !(Number.isSafeInteger(probes) && probes > 0))
     optionError("probes", "a whole number, 1 or more", probes);
   if (signal !== undefined && typeof signal?.aborted !== "boolean") optionError("signal", "an AbortSignal", signal);
-  const named = entriesOf(masks, "masks").map(([table, mask]) =>
+  const named = checkedEntries(masks, "masks").map(([table, mask]) =>
     mask instanceof RowMask ? { table, mask } : optionError(`masks.${table}`, "a RowMask", mask),
   );
   return {
-    params: entriesOf(params, "params").map(([name, value]) => [name, deepCopy(value)]),
-    masks: intersected(named),
-    restrictions: entriesOf(restrict, "restrict").map(([table, predicate]) =>
+    params: checkedEntries(params, "params").map(([name, value]) => [name, deepCopy(value)]),
+    masks: intersectMasks(named),
+    restrictions: checkedEntries(restrict, "restrict").map(([table, predicate]) =>
       typeof predicate === "string"
         ? [table, predicate]
         : optionError(`restrict.${table}`, "a predicate in a string", predicate),

@@ -5,7 +5,7 @@ import { RowlessError } from "../common/errors.ts";
 import { clip } from "../common/source.ts";
 import { type Compilation, inputsOfRestrictions, PreparedText, parametersOfPolicies } from "../compiler/index.ts";
 import { nameKey } from "../expr/types.ts";
-import { type Call, joined } from "./call.ts";
+import { type Call, mergeCalls } from "./call.ts";
 
 const replacedInput = (input: string, user: string): RowlessError =>
   new RowlessError("forbidden", `a run cannot replace ${input}, which was fixed by prepare and which ${user} uses`, {
@@ -34,7 +34,7 @@ export class PreparedScript {
       throw new RowlessError("forbidden", `a run cannot replace ${clip(table.name)}, which its restriction reads`, {
         hint: "give the table to prepare, or give the restriction to the run",
       });
-    return joined(this.call, run);
+    return mergeCalls(this.call, run);
   }
 
   /** Which parameters a policy uses is known only once the script is compiled. */

@@ -59,8 +59,8 @@ export class Rowless {
     if (format === undefined) return this.#instance.compile(request, (compilation) => compilation.print());
     if (!Object.hasOwn(SQL_FORMATS, format)) optionError("format", Object.keys(SQL_FORMATS).join(" or "), format);
     const backend = SQL_FORMATS[format];
-    const { sqlTextOf } = await import("../session/sql-text.ts");
-    return this.#instance.compile(request, (compilation) => sqlTextOf(compilation, backend), {
+    const { printEngineSql } = await import("../session/sql-text.ts");
+    return this.#instance.compile(request, (compilation) => printEngineSql(compilation, backend), {
       engine: { backend, connection: {} },
     });
   }
@@ -76,8 +76,8 @@ export class Rowless {
       this.#instance.request(text, options),
       async (compilation, { engine, signal }) => {
         if (!engine || !compilation.script) return explanationOf(compilation);
-        const { physicalPlansOf } = await import("../session/backend-plans.ts");
-        return explanationOf(await physicalPlansOf(compilation, engine, { signal }));
+        const { explainOnEngine } = await import("../session/backend-plans.ts");
+        return explanationOf(await explainOnEngine(compilation, engine, { signal }));
       },
       { estimates: true },
     );
@@ -194,7 +194,7 @@ export class Rowless {
 
   async #rows<Row>(text: Text, options: QueryOptions<object> = {}): Promise<Row[]> {
     const rows = await this.#instance.run(this.#instance.request(text, options), async (compilation, session, run) =>
-      (await import("../session/objects.ts")).objectsOf(await session.run(compilation, run)),
+      (await import("../session/objects.ts")).resultToObjects(await session.run(compilation, run)),
     );
     return rows as Row[];
   }
@@ -208,8 +208,8 @@ export class Rowless {
 
   async *#batches(request: Promise<Request>): AsyncGenerator<ResultBatch, void, undefined> {
     try {
-      yield* await this.#instance.run(await request, async (compilation, session, run, { recordBatchesOf }) =>
-        recordBatchesOf(await session.run(compilation, run)),
+      yield* await this.#instance.run(await request, async (compilation, session, run, { toRecordBatches }) =>
+        toRecordBatches(await session.run(compilation, run)),
       );
     } catch (error) {
       throw asRowlessError(error);

@@ -19,7 +19,7 @@ const UNFINISHED =
   "this adaptive plan has not finished, so it may lack the transitions that it will run with; " +
   "run the query, then explain the same DataFrame";
 
-function gatesOf({ maxTransitions, minNative }: CheckFlags): Gates {
+function parseGates({ maxTransitions, minNative }: CheckFlags): Gates {
   if (maxTransitions !== undefined && !/^\d+$/.test(maxTransitions))
     throw new RowlessError("usage", `--max-transitions takes a whole number, 0 or more, not '${clip(maxTransitions)}'`);
   if (minNative !== undefined && !(/^\d+(?:\.\d+)?%?$/.test(minNative) && Number.parseFloat(minNative) <= 100))
@@ -29,7 +29,7 @@ function gatesOf({ maxTransitions, minNative }: CheckFlags): Gates {
   return { maxTransitions: numberOf(maxTransitions), minNative: numberOf(minNative) };
 }
 
-function summaryOf(plans: readonly CheckedPlan[], unread: readonly Unread[]): string {
+function checkSummary(plans: readonly CheckedPlan[], unread: readonly Unread[]): string {
   const { green, red } = colorsFor(process.stdout);
   const failed = plans.filter(({ faults }) => faults.length > 0).length;
   const skipped = plans.filter((plan) => plan.faults.length === 0 && plan.skipped).length;
@@ -49,7 +49,7 @@ function findingsText({ file, faults }: CheckedPlan): string {
 }
 
 export async function check(files: readonly string[], flags: CheckFlags): Promise<void> {
-  const gates = gatesOf(flags);
+  const gates = parseGates(flags);
   const { format } = flags;
   const kept: Compiled[] = [];
   const checked: CheckedPlan[] = [];
@@ -75,7 +75,7 @@ export async function check(files: readonly string[], flags: CheckFlags): Promis
   if (format === "github") process.stdout.write(githubAnnotations(checked, unread));
   if (inputs === 0) return;
   if (format === "json") writeJson(explanationOfAll(kept, gates));
-  else if (format !== "junit") process.stdout.write(summaryOf(checked, unread));
+  else if (format !== "junit") process.stdout.write(checkSummary(checked, unread));
   if (unread.length > 0) return;
   if (checked.length === 0) throw new RowlessError("usage", "nothing was checked: the input holds no plan");
   if (checked.every(({ skipped }) => skipped))

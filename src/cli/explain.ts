@@ -15,7 +15,7 @@ interface ExplainFlags extends InputFlags, EngineFlags {
   readonly analyze?: boolean;
 }
 
-async function analyzed(compilation: Compilation): Promise<Compiled> {
+async function withMetrics(compilation: Compilation): Promise<Compiled> {
   // An event log is the record of a run already.
   if (compilation.dialect === "event-log") return compilation;
   const { analyze } = await import("../session/analyze.ts");
@@ -24,8 +24,8 @@ async function analyzed(compilation: Compilation): Promise<Compiled> {
 }
 
 async function onEngine(compilation: Compilation, engine: Engine): Promise<Compiled> {
-  const { physicalPlansOf } = await import("../session/backend-plans.ts");
-  return withProgress((attendant) => physicalPlansOf(compilation, engine, attendant));
+  const { explainOnEngine } = await import("../session/backend-plans.ts");
+  return withProgress((attendant) => explainOnEngine(compilation, engine, attendant));
 }
 
 export async function explain(files: readonly string[], flags: ExplainFlags): Promise<void> {
@@ -38,7 +38,7 @@ export async function explain(files: readonly string[], flags: ExplainFlags): Pr
   const all: Compiled[] = [];
   const unread = await withEngine(flags, async (engine) => {
     const add = async (compilation: Compilation): Promise<void> => {
-      all.push(engine ? await onEngine(compilation, engine) : analyze ? await analyzed(compilation) : compilation);
+      all.push(engine ? await onEngine(compilation, engine) : analyze ? await withMetrics(compilation) : compilation);
     };
     return compileEach(files, flags, add, { engine, estimates: true });
   });

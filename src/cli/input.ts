@@ -8,7 +8,7 @@ import type { FoundInput, Input } from "../compiler/inputs.ts";
 import { inputOfBytes, inputsAt, readInput } from "../compiler/inputs.ts";
 import type { Unread } from "../report/compiled.ts";
 import type { Flags } from "./options/flags.ts";
-import { settingsOf } from "./options/settings.ts";
+import { settingsFromFlags } from "./options/settings.ts";
 import { fail, warn } from "./terminal.ts";
 
 export interface InputFlags extends Flags {
@@ -30,7 +30,7 @@ async function readStandardInput(limit: Limit): Promise<Uint8Array> {
   return Buffer.concat(chunks);
 }
 
-export async function sourceOf(
+export async function readSource(
   file: string | undefined,
   text: string | undefined,
   limit: Limit = "text",
@@ -44,10 +44,10 @@ export async function sourceOf(
   return { text: decodeText(await readStandardInput(limit), "standard input", limit) };
 }
 
-/** As `sourceOf`, but the input may also be an event log. */
-async function inputOf(found: FoundInput | undefined, { c, from }: InputFlags): Promise<Input> {
+/** As `readSource`, but the input may also be an event log. */
+async function readSourceOrLog(found: FoundInput | undefined, { c, from }: InputFlags): Promise<Input> {
   const isLog = from && from === "event-log";
-  if (c !== undefined || (found === undefined && process.stdin.isTTY)) return sourceOf(found?.path, c);
+  if (c !== undefined || (found === undefined && process.stdin.isTTY)) return readSource(found?.path, c);
   if (found && found.path !== "-") return readInput(found, isLog);
   return inputOfBytes(await readStandardInput("text"), undefined, isLog);
 }
@@ -58,9 +58,9 @@ export async function compileInput(
   flags: InputFlags,
   engine?: Settings["engine"],
 ): Promise<Compilation> {
-  const settings = await settingsOf(flags);
+  const settings = await settingsFromFlags(flags);
   const found = file === undefined ? undefined : { path: file, name: file };
-  return compile(await inputOf(found, flags), { ...settings, engine, onWarning: warn });
+  return compile(await readSourceOrLog(found, flags), { ...settings, engine, onWarning: warn });
 }
 
 /** Among several inputs, one that cannot be read is reported and does not stop the others. Gives those. */
@@ -70,7 +70,7 @@ export async function compileEach(
   use: (compilation: Compilation, name: string) => Promise<void> | void,
   more?: Settings,
 ): Promise<Unread[]> {
-  const settings = { ...(await settingsOf(flags)), ...more, onWarning: warn };
+  const settings = { ...(await settingsFromFlags(flags)), ...more, onWarning: warn };
   const inputs: (FoundInput | undefined)[] = paths.length === 0 ? [undefined] : [];
   for (const path of paths) {
     const found = await inputsAt(path);
@@ -80,7 +80,7 @@ export async function compileEach(
   const unread: Unread[] = [];
   for (const input of inputs) {
     try {
-      await use(await compile(await inputOf(input, flags), settings), input?.name ?? "<input>");
+      await use(await compile(await readSourceOrLog(input, flags), settings), input?.name ?? "<input>");
     } catch (error) {
       const isAlone = inputs.length < 2 || flags.c !== undefined;
       if (!(error instanceof RowlessError) || error.code === "aborted" || !input || isAlone) throw error;

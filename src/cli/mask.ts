@@ -13,8 +13,8 @@ import { maskPartsOf, RowMask } from "../mask/row-mask.ts";
 import { backticked } from "../plan/print/stored-check.ts";
 import { shown } from "../report/screen.ts";
 import { readMaskFile, writeMaskFile } from "../storage/formats/mask.ts";
-import { compileInput, type InputFlags, sourceOf } from "./input.ts";
-import { settingsOf } from "./options/settings.ts";
+import { compileInput, type InputFlags, readSource } from "./input.ts";
+import { settingsFromFlags } from "./options/settings.ts";
 import { checkNotAnInput } from "./output-path.ts";
 import { withProgress } from "./progress.ts";
 import { warn } from "./terminal.ts";
@@ -23,7 +23,7 @@ interface OutputFlags {
   readonly output: string;
 }
 
-function summaryOf({ mode, set }: MaskParts): string {
+function maskSummary({ mode, set }: MaskParts): string {
   let rows = 0;
   let whole = 0;
   for (const offsets of set.values()) {
@@ -36,7 +36,7 @@ function summaryOf({ mode, set }: MaskParts): string {
 
 async function save(mask: RowMask, path: string): Promise<void> {
   await writeMaskFile(path, mask);
-  process.stderr.write(`wrote ${shown(path)}: ${summaryOf(maskPartsOf(mask))}\n`);
+  process.stderr.write(`wrote ${shown(path)}: ${maskSummary(maskPartsOf(mask))}\n`);
 }
 
 async function selectedBy(compilation: Compilation, output: string): Promise<RowMask> {
@@ -46,12 +46,12 @@ async function selectedBy(compilation: Compilation, output: string): Promise<Row
 }
 
 /** With a table, the list goes through a scan of it, which binds the mask and drops the addresses of no row. */
-async function listed(file: string | undefined, flags: InputFlags & OutputFlags): Promise<RowMask> {
-  const settings = await settingsOf(flags);
+async function maskFromList(file: string | undefined, flags: InputFlags & OutputFlags): Promise<RowMask> {
+  const settings = await settingsFromFlags(flags);
   const tables = Array.from(settings.tables ?? [], ([name]) => name);
   if (tables.length > 1 || (tables.length === 0 && (flags.allow || flags.block)))
     throw new RowlessError("usage", "a list holds the addresses of one table", { hint: "give one --table NAME=PATH" });
-  const mask = RowMask.allow(parseAddressList(await sourceOf(file, undefined, "maskFile")));
+  const mask = RowMask.allow(parseAddressList(await readSource(file, undefined, "maskFile")));
   if (tables.length === 0) return mask;
   const text = `SELECT _rowaddr FROM ${backticked(tables[0])}`;
   const masks = [...(settings.masks ?? []), { table: tables[0], mask }];
@@ -61,7 +61,7 @@ async function listed(file: string | undefined, flags: InputFlags & OutputFlags)
 export async function create(file: string | undefined, flags: InputFlags & OutputFlags): Promise<void> {
   const isQuery = flags.c !== undefined || extname(file ?? "").toLowerCase() === ".sql";
   await save(
-    isQuery ? await selectedBy(await compileInput(file, flags), flags.output) : await listed(file, flags),
+    isQuery ? await selectedBy(await compileInput(file, flags), flags.output) : await maskFromList(file, flags),
     flags.output,
   );
 }
@@ -81,7 +81,7 @@ export async function show(path: string): Promise<void> {
   const table = rows.length === 0 ? [] : [["fragment", "rows", binding ? "file" : ""], ...rows];
   const [first, second] = [0, 1].map((i) => table.reduce((widest, row) => Math.max(widest, row[i].length), 0));
   const lines = [
-    `mask: ${summaryOf(parts)}`,
+    `mask: ${maskSummary(parts)}`,
     binding ? `bound to: ${shown(binding.table)}, ${counted(files.size, "file")}` : "bound to: no table",
     ...table.map(([id, count, file]) => `${id.padStart(first)}  ${count.padStart(second)}  ${file}`.trimEnd()),
   ];

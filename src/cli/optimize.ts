@@ -12,7 +12,7 @@ export async function optimize(file: string | undefined, flags: OptimizeFlags): 
   const disable = [...(flags.disable ?? []), ...(backend?.unsuitedRules ?? [])];
   const compilation = await compileInput(file, { ...flags, disable });
   writeVerbatim(
-    backend ? await (await import("../session/sql-text.ts")).sqlTextOf(compilation, backend) : compilation.print(),
+    backend ? await (await import("../session/sql-text.ts")).printEngineSql(compilation, backend) : compilation.print(),
   );
   // What a rewrite assumes cannot be seen in its text.
   for (const text of new Set(compilation.plans.flatMap(({ trace }) => trace.notes.map(({ text }) => text)))) warn(text);

@@ -36,7 +36,7 @@ function checkEscapes(row: Row): void {
   visit(row);
 }
 
-async function* runsOf({ batches }: Result): AsyncGenerator<Row[]> {
+async function* chunkRows({ batches }: Result): AsyncGenerator<Row[]> {
   for await (const batch of batches) {
     for (const piece of rowPiecesOf(batch, RUN)) {
       const rows = rowsOf(piece);
@@ -50,7 +50,7 @@ async function* runsOf({ batches }: Result): AsyncGenerator<Row[]> {
 /** The escapes of `printable` are JSON's own, so a line reads back the same. */
 export async function* jsonLines(result: Result): AsyncGenerator<string> {
   const write = objectWriter(result.columns);
-  for await (const rows of runsOf(result)) yield rows.map((row) => `${printable(write(row))}\n`).join("");
+  for await (const rows of chunkRows(result)) yield rows.map((row) => `${printable(write(row))}\n`).join("");
 }
 
 function cellWriter(type: DataType): Writer {
@@ -96,7 +96,7 @@ export async function* csvLines(result: Result, isTerminal = false): AsyncGenera
     const text = row.map((value, i) => writers[i](value)).join(",");
     return text.length < columns.length ? `""${text}\n` : `${text}\n`;
   };
-  for await (const rows of runsOf(result)) yield rows.map(line).join("");
+  for await (const rows of chunkRows(result)) yield rows.map(line).join("");
 }
 
 /**
@@ -142,7 +142,7 @@ export async function* tableLines(result: Result, { bold, dim }: Colors, isClipp
       })
       .join("  ");
 
-  for await (const rows of withFullFirst(runsOf(result))) {
+  for await (const rows of withFullFirst(chunkRows(result))) {
     const cells = rows.map((row) => row.map((value, i) => (value === null ? "NULL" : shown(writers[i](value)))));
     if (!widths) {
       const names = columns.map(({ name }) => shown(name));

@@ -23,7 +23,7 @@ interface RunFlags extends InputFlags, EngineFlags {
   readonly txn?: string;
 }
 
-function txnOf({ txn }: RunFlags): Txn | undefined {
+function parseTxn({ txn }: RunFlags): Txn | undefined {
   if (txn === undefined) return undefined;
   const [, app, version] = /^(.+)=(\d{1,15})$/s.exec(txn) ?? [];
   if (app !== undefined) return { app, version: Number(version) };
@@ -106,7 +106,7 @@ async function verifyAll(compilation: Compilation, flags: RunFlags, attendant: P
 
 export async function run(file: string | undefined, flags: RunFlags): Promise<void> {
   checkFlags(flags);
-  const txn = txnOf(flags);
+  const txn = parseTxn(flags);
   await withEngine(flags, async (engine) => {
     const compilation = await compileInput(file, flags.optimize ? flags : { ...flags, only: [] }, engine);
     await withProgress(async (watcher) => {

@@ -4,12 +4,12 @@ import { findInputs } from "./golden/find.ts";
 import { failureText } from "./golden/report.ts";
 import { runGolden } from "./golden/run.ts";
 import type { Flags } from "./options/flags.ts";
-import { settingsOf } from "./options/settings.ts";
+import { settingsFromFlags } from "./options/settings.ts";
 import { colorsFor } from "./terminal.ts";
 
 export async function test(paths: readonly string[], flags: Flags & { readonly update?: boolean }): Promise<void> {
   const colors = colorsFor(process.stdout);
-  const settings = await settingsOf(flags);
+  const settings = await settingsFromFlags(flags);
   const inputs = await findInputs(paths, settings);
   let failed = 0;
   let updated = 0;

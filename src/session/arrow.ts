@@ -10,7 +10,7 @@ export const arrowTableOf = async ({ columns, batches }: Result): Promise<Result
   toArrowTable(await collect(batches, "read it with stream"), arrowSchemaOf(columns));
 
 /** A query with no rows gives one empty batch, which carries its schema. */
-export async function* recordBatchesOf({ columns, batches }: Result): AsyncGenerator<ResultBatch> {
+export async function* toRecordBatches({ columns, batches }: Result): AsyncGenerator<ResultBatch> {
   const schema = arrowSchemaOf(columns);
   let isEmpty = true;
   for await (const batch of batches) {

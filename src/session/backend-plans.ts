@@ -4,7 +4,7 @@ import { DryRun } from "./dry-run.ts";
 import type { RunOptions } from "./run-options.ts";
 
 /** The physical plan that an engine makes of each query and insert, read as a pasted plan would be. Nothing runs. */
-export async function physicalPlansOf(
+export async function explainOnEngine(
   compilation: Compilation,
   engine: Engine,
   options: RunOptions,

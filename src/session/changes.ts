@@ -23,13 +23,13 @@ import type { Change, NewRows, Snapshot } from "../storage/table.ts";
 export type Counts = Readonly<Record<string, number>>;
 
 /** Those that apply to the statement. */
-export function countsOf({ change }: Write, all: Record<"deleted" | "updated" | "inserted", number>): Counts {
+export function reportedCounts({ change }: Write, all: Record<"deleted" | "updated" | "inserted", number>): Counts {
   const { deleted, updated, inserted } = all;
   return { insert: { inserted }, delete: { deleted }, update: { updated }, merge: all }[change ?? "insert"];
 }
 
 /** Whether a plan would read a file of its target. One that also reads the target under another name may read any. */
-export async function readerTest(plan: Write, parameter: Inputs["parameter"]): Promise<Change["mayRead"]> {
+export async function fileReadPredicate(plan: Write, parameter: Inputs["parameter"]): Promise<Change["mayRead"]> {
   const { table } = plan;
   const idOf = async ({ location }: TableDefinition): Promise<string | undefined> =>
     location === null ? undefined : (await entryAt(location))?.id;
@@ -71,7 +71,7 @@ export class RowChanges implements Change {
 
   /** Once `added` has been read. */
   get counts(): Counts {
-    return countsOf(this.#plan, this.#counts);
+    return reportedCounts(this.#plan, this.#counts);
   }
 
   /** False if the row is gone already. Several source rows may delete one row, since their order cannot matter. */

@@ -13,7 +13,7 @@ interface Named {
 }
 
 /** JSON has no NaN or infinity, and null would pass for a missing value. */
-function floating(type: DataType): Writer {
+function floatToJson(type: DataType): Writer {
   return (value) => {
     if (!Number.isFinite(value)) return `"${value}"`;
     if (value === 0) return Object.is(value, 0) ? "0" : "-0.0";
@@ -30,7 +30,7 @@ function presentWriter(type: DataType): Writer {
   switch (type.kind) {
     case "float":
     case "double":
-      return floating(type);
+      return floatToJson(type);
     case "decimal":
       return (value) => formatValue(value, type);
     case "string":

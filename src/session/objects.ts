@@ -66,7 +66,7 @@ function jsonOverride(type: DataType): JsConverter | undefined {
 }
 
 /** Each value has the form that `--format jsonl` gives it, but for the numbers that would lose digits in JavaScript. */
-export async function objectsOf({ columns, batches }: Result): Promise<Record<string, unknown>[]> {
+export async function resultToObjects({ columns, batches }: Result): Promise<Record<string, unknown>[]> {
   const objectOf = toJsObject(columns, jsonOverride);
   const objects: Record<string, unknown>[] = [];
   let bytes = 0;

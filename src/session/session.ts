@@ -63,7 +63,7 @@ const createTableAsOf = ({ at }: Step, { steps }: Job): CreateTable | undefined 
   );
 
 /** A new table's properties follow it as a statement of their own, and belong in its first commit. */
-function propertiesOf(step: CreateTable, { steps }: Job): ReadonlyMap<string, string> | undefined {
+function initialProperties(step: CreateTable, { steps }: Job): ReadonlyMap<string, string> | undefined {
   const next = steps[steps.indexOf(step) + 1];
   return next?.kind === "SetProperties" && next.table === step.table ? next.properties : undefined;
 }
@@ -184,7 +184,7 @@ export class Session {
     if (!creation) return runWrite(job, plan);
     const table = await tableFor(creation.table, job.compilation.settings);
     job.tables.set(creation.table, table);
-    const target = isVersioned(table) ? table.createdByAppend(propertiesOf(creation, job)) : table;
+    const target = isVersioned(table) ? table.createdByAppend(initialProperties(creation, job)) : table;
     const counts = await runWrite(job, plan, target).catch((error) => {
       if (creation.ifNotExists && error instanceof RowlessError && error.code === "duplicate-name")
         return { inserted: 0 };
@@ -196,7 +196,7 @@ export class Session {
 
   async #create(step: CreateTable, job: Job): Promise<Table> {
     const table = await tableFor(step.table, job.compilation.settings);
-    if (isVersioned(table)) await table.create(propertiesOf(step, job));
+    if (isVersioned(table)) await table.create(initialProperties(step, job));
     return this.#declare(step, table, job);
   }
 

@@ -7,7 +7,7 @@ import type { MaskSet } from "../expr/masks.ts";
 import type { TableDefinition } from "../plan/tables.ts";
 import { externalMask } from "./missing-input.ts";
 
-export async function sqlTextOf(
+export async function printEngineSql(
   { script, plans, source, dialect, settings }: Compilation,
   backend: Backend,
 ): Promise<string> {

@@ -18,12 +18,12 @@ import {
 } from "../storage/table.ts";
 import { acceptsFiles } from "../storage/tables/delta/file-writer.ts";
 import type { Counts } from "./changes.ts";
-import { countsOf, RowChanges, readerTest } from "./changes.ts";
+import { fileReadPredicate, RowChanges, reportedCounts } from "./changes.ts";
 import type { Job } from "./job.ts";
 
-const readsOf = (plan: Write, { snapshots, parameter }: Inputs): ReadSet => ({
+const readSet = (plan: Write, { snapshots, parameter }: Inputs): ReadSet => ({
   snapshots: [...snapshots.values()],
-  fileTest: () => readerTest(plan, parameter),
+  fileTest: () => fileReadPredicate(plan, parameter),
 });
 
 export function writable(table: Table, { format, name }: TableDefinition): WritableTable {
@@ -35,7 +35,7 @@ export function writable(table: Table, { format, name }: TableDefinition): Writa
 export async function runWrite(job: Job, plan: Write, target = job.table(plan.table)): Promise<Counts> {
   const { txn } = job.options;
   const table = txn && isVersioned(target) ? await target.withTransactionId(txn) : target;
-  if (!table) return countsOf(plan, { deleted: 0, updated: 0, inserted: 0 });
+  if (!table) return reportedCounts(plan, { deleted: 0, updated: 0, inserted: 0 });
   if (!plan.change) return { inserted: await insertRows(job, plan, table) };
   const { batches, snapshots, parameter } = await job.start(plan);
   return applyChanges(
@@ -44,7 +44,7 @@ export async function runWrite(job: Job, plan: Write, target = job.table(plan.ta
     batches,
     snapshots.get(plan.table) as Snapshot,
     table,
-    await readerTest(plan, parameter),
+    await fileReadPredicate(plan, parameter),
   );
 }
 
@@ -67,7 +67,7 @@ async function insertRows(job: Job, plan: Write, table: Table): Promise<number> 
   const beforeCommit = (): void => job.stopIfAborted();
   if (engine?.connection.write && acceptsFiles(table)) {
     const inputs = await job.inputsOf(plan);
-    const read = readsOf(plan, inputs);
+    const read = readSet(plan, inputs);
     return engine.connection.write(plan, inputs, (writer) => table.appendFiles(writer, beforeCommit, read), signal);
   }
   const target = writable(table, plan.table);
@@ -80,6 +80,6 @@ async function insertRows(job: Job, plan: Write, table: Table): Promise<number> 
     }
     beforeCommit();
   }
-  await target.append(countRows(), beforeCommit, readsOf(plan, inputs));
+  await target.append(countRows(), beforeCommit, readSet(plan, inputs));
   return count;
 }

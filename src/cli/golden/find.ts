@@ -5,7 +5,7 @@ import { RowlessError } from "../../common/errors.ts";
 import { ioError, readText } from "../../common/files.ts";
 import type { Settings } from "../../compiler/index.ts";
 import { maskFilesOf } from "../options/settings.ts";
-import { headerOf } from "./header.ts";
+import { parseHeader } from "./header.ts";
 
 const INPUT = /\.(sql|plan|txt)$/i;
 
@@ -34,7 +34,7 @@ async function masksUsedBy(file: string): Promise<string[]> {
   try {
     const text = await readText(file);
     const declared = Array.from(text.matchAll(MASK_FILE), ([, path]) => path);
-    const given = maskFilesOf(headerOf({ text, file }).flags).map(({ path }) => path);
+    const given = maskFilesOf(parseHeader({ text, file }).flags).map(({ path }) => path);
     return declared.concat(given).map((path) => resolve(dirname(file), path));
   } catch (error) {
     // Running the test reports it.

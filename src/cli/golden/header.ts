@@ -30,7 +30,7 @@ function endOfComments(text: string): number {
 const badHeader = (message: string, at: number, hint?: string): RowlessError =>
   new RowlessError("usage", message, { at, hint });
 
-function wordsOf(options: string, at: number): string[] {
+function splitShellWords(options: string, at: number): string[] {
   try {
     return split(options);
   } catch (error) {
@@ -38,7 +38,7 @@ function wordsOf(options: string, at: number): string[] {
   }
 }
 
-export function headerOf(source: Source): Header {
+export function parseHeader(source: Source): Header {
   const end = endOfComments(source.text);
   const fires: Header["fires"][number][] = [];
   const declines: Header["declines"][number][] = [];
@@ -55,7 +55,7 @@ export function headerOf(source: Source): Header {
       switch (key) {
         case "options":
           flagsAt ??= at;
-          words.push(wordsOf(value, at));
+          words.push(splitShellWords(value, at));
           break;
         case "fires":
           if (names.length === 0) throw badHeader("-- fires: takes the names of rules", at);

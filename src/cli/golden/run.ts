@@ -11,10 +11,10 @@ import { allRules, type Compilation, compile, type Settings } from "../../compil
 import type { Dialect } from "../../dialects/index.ts";
 import { withoutVolatile } from "../../dialects/index.ts";
 import { errorText } from "../../report/error.ts";
-import { settingsOf } from "../options/settings.ts";
+import { settingsFromFlags } from "../options/settings.ts";
 import { checkRuleNames, differences, failedAssertions, failedRoundTrips } from "./checks.ts";
 import { failedExecutions } from "./execute.ts";
-import { type Header, headerOf } from "./header.ts";
+import { type Header, parseHeader } from "./header.ts";
 import type { Failure } from "./report.ts";
 
 export interface GoldenOptions {
@@ -39,7 +39,7 @@ interface Outcome extends GoldenResult {
 const nameOf = (rule: unknown): unknown => Object(rule).name;
 
 /** A test's own table, parameter or rule replaces a shared one of the same name. */
-function merged(shared: Settings, own: Settings): Settings {
+function mergeSettings(shared: Settings, own: Settings): Settings {
   const ownRules = own.rules ?? [];
   return {
     dialect: own.dialect ?? shared.dialect,
@@ -58,8 +58,8 @@ function merged(shared: Settings, own: Settings): Settings {
 }
 
 /** An engine's plan has no comments, so the header is blanked. Its lines stay, to keep errors' line numbers true. */
-async function optimized(source: Source, header: Header, shared: Settings, folder: string): Promise<Outcome> {
-  const settings = { ...merged(shared, await settingsOf(header.flags, folder)), folder, validate: true };
+async function optimizeInput(source: Source, header: Header, shared: Settings, folder: string): Promise<Outcome> {
+  const settings = { ...mergeSettings(shared, await settingsFromFlags(header.flags, folder)), folder, validate: true };
   checkRuleNames(source, header, allRules(settings.rules));
   const blanks = source.text.slice(0, header.end).replace(/[^\n]+/g, "");
   const compilation = await compile({ ...source, text: blanks + source.text.slice(header.end) }, settings);
@@ -78,14 +78,14 @@ function portableText(error: RowlessError, input: string, folder: string): strin
   return errorText(error, picocolors.createColors(false)).replaceAll(folder + sep, "");
 }
 
-async function outcomeOf(input: string, shared: Settings): Promise<Outcome> {
+async function goldenOutcome(input: string, shared: Settings): Promise<Outcome> {
   const source = { text: await readText(input), file: input };
   const folder = dirname(resolve(input));
-  const header = headerOf(source);
-  if (!header.fails) return optimized(source, header, shared, folder);
+  const header = parseHeader(source);
+  if (!header.fails) return optimizeInput(source, header, shared, folder);
   const expected = `expected error[${header.fails.code}]`;
   try {
-    await optimized(source, header, shared, folder);
+    await optimizeInput(source, header, shared, folder);
     return { failures: [{ message: `${expected}, but the input was accepted` }] };
   } catch (error) {
     if (!(error instanceof RowlessError)) throw error;
@@ -111,7 +111,7 @@ async function write(golden: string, text: string): Promise<void> {
 export async function runGolden(input: string, { settings = {}, update }: GoldenOptions = {}): Promise<GoldenResult> {
   const golden = `${input}.golden`;
   try {
-    const { text, failures, compilation } = await outcomeOf(input, settings);
+    const { text, failures, compilation } = await goldenOutcome(input, settings);
     const stale = text === undefined ? [] : await mismatches(golden, text, compilation?.dialect);
     if (text === undefined || stale.length === 0 || !update) return { failures: failures.concat(stale), compilation };
     await write(golden, text);

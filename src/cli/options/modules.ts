@@ -7,7 +7,7 @@ import { clip } from "../../common/source.ts";
 import type { FunctionBodies } from "../../compiler/settings.ts";
 import * as ruleKit from "../../rules.ts";
 
-async function exportsOf(path: string, code: ErrorCode): Promise<unknown> {
+async function importModule(path: string, code: ErrorCode): Promise<unknown> {
   const text = await readText(path);
   const filename = resolve(path);
   // The module gets this very copy of rowless, whatever is or is not installed beside it.
@@ -26,7 +26,7 @@ async function exportsOf(path: string, code: ErrorCode): Promise<unknown> {
 
 /** The compiler checks each item's shape. */
 export async function loadRules(path: string): Promise<readonly unknown[]> {
-  const exported = await exportsOf(path, "bad-rule");
+  const exported = await importModule(path, "bad-rule");
   const rules = Array.isArray(exported) ? exported : Object(exported).default;
   if (Array.isArray(rules)) return rules;
   const hint = "end it with: export default [myRule];";
@@ -35,7 +35,7 @@ export async function loadRules(path: string): Promise<readonly unknown[]> {
 
 /** Its named exports and the members of its default export. Whatever is not a function is left out. */
 export async function loadFunctions(path: string): Promise<FunctionBodies> {
-  const { default: members, ...named } = Object(await exportsOf(path, "usage"));
+  const { default: members, ...named } = Object(await importModule(path, "usage"));
   const bodies = Object.entries({ ...members, ...named }).filter(([, body]) => typeof body === "function");
   if (bodies.length > 0) return Object.fromEntries(bodies) as FunctionBodies;
   const hint = "export each by the name that CREATE FUNCTION gives it: export function shout(text) { … }";

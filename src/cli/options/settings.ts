@@ -14,7 +14,7 @@ const FORMS = {
   param: { form: "NAME=JSON or NAME=@FILE", example: "k=10" },
 } as const;
 
-function pairsOf(flags: Flags, flag: keyof typeof FORMS): [name: string, value: string][] {
+function parseNamedValues(flags: Flags, flag: keyof typeof FORMS): [name: string, value: string][] {
   return (flags[flag] ?? []).map((pair) => {
     const at = pair.indexOf("=");
     if (at > 0 && at < pair.length - 1) return [pair.slice(0, at), pair.slice(at + 1)];
@@ -29,69 +29,75 @@ function pairsOf(flags: Flags, flag: keyof typeof FORMS): [name: string, value: 
 export const namesIn = (lists: readonly string[]): string[] => lists.flatMap((list) => list.match(/[^\s,]+/g) ?? []);
 
 /** Not normalized, so that what was typed can be found again in a message. */
-const under = (folder: string | undefined, path: string): string =>
+const resolveFrom = (folder: string | undefined, path: string): string =>
   folder === undefined || isAbsolute(path) || path.includes("://") ? path : folder + sep + path;
 
 export const maskFilesOf = (flags: Flags, folder?: string): Extract<SuppliedMask, { path: string }>[] =>
   (["allow", "block"] as const).flatMap((mode) =>
-    pairsOf(flags, mode).map(([table, path]) => ({ table, mode, path: under(folder, path) })),
+    parseNamedValues(flags, mode).map(([table, path]) => ({ table, mode, path: resolveFrom(folder, path) })),
   );
 
-async function parametersOf(flags: Flags, folder: string | undefined): Promise<Map<string, unknown>> {
+async function readParameters(flags: Flags, folder: string | undefined): Promise<Map<string, unknown>> {
   const values = new Map<string, unknown>();
-  for (const [typed, text] of pairsOf(flags, "param")) {
+  for (const [typed, text] of parseNamedValues(flags, "param")) {
     const name = typed.replace(/^:/, "");
     if (values.has(name)) throw new RowlessError("usage", `--param ${clip(name)} is given twice`);
     const isFile = text.startsWith("@");
-    values.set(name, isFile ? await parameterFromFile(under(folder, text.slice(1))) : parameterFromText(name, text));
+    values.set(
+      name,
+      isFile ? await parameterFromFile(resolveFrom(folder, text.slice(1))) : parameterFromText(name, text),
+    );
   }
   return values;
 }
 
-async function rulesOf({ rules: paths = [] }: Flags, folder: string | undefined): Promise<unknown[]> {
+async function loadRuleModules({ rules: paths = [] }: Flags, folder: string | undefined): Promise<unknown[]> {
   if (paths.length === 0) return [];
   const { loadRules } = await import("./modules.ts");
   const modules = [];
-  for (const path of paths) modules.push(await loadRules(under(folder, path)));
+  for (const path of paths) modules.push(await loadRules(resolveFrom(folder, path)));
   return modules.flat();
 }
 
-async function functionsOf({ functions: paths = [] }: Flags, folder: string | undefined): Promise<FunctionBodies> {
+async function loadFunctionModules(
+  { functions: paths = [] }: Flags,
+  folder: string | undefined,
+): Promise<FunctionBodies> {
   let bodies: FunctionBodies = {};
   for (const path of paths)
-    bodies = { ...bodies, ...(await (await import("./modules.ts")).loadFunctions(under(folder, path))) };
+    bodies = { ...bodies, ...(await (await import("./modules.ts")).loadFunctions(resolveFrom(folder, path))) };
   return bodies;
 }
 
-function recallOf({ recall, probes }: Flags): number | undefined {
+function parseRecall({ recall, probes }: Flags): number | undefined {
   if (recall === undefined) return undefined;
   if (probes !== undefined) throw new RowlessError("usage", "give --recall or --probes, not both");
   if (Number(recall) > 0 && Number(recall) <= 1) return Number(recall);
   throw new RowlessError("usage", `--recall takes a number above 0 and at most 1, such as 0.99, not '${clip(recall)}'`);
 }
 
-function probesOf({ probes }: Flags): number | undefined {
+function parseProbes({ probes }: Flags): number | undefined {
   if (probes === undefined) return undefined;
   if (/^[1-9]\d{0,8}$/.test(probes)) return Number(probes);
   throw new RowlessError("usage", `--probes takes a whole number, 1 or more, not '${clip(probes)}'`);
 }
 
 /** Paths are relative to `folder`, or else to the working folder. */
-export async function settingsOf(flags: Flags, folder?: string): Promise<Settings> {
+export async function settingsFromFlags(flags: Flags, folder?: string): Promise<Settings> {
   return {
     dialect: flags.from,
-    tables: pairsOf(flags, "table").map(([name, path]) => [name, under(folder, path)]),
+    tables: parseNamedValues(flags, "table").map(([name, path]) => [name, resolveFrom(folder, path)]),
     masks: maskFilesOf(flags, folder),
-    restrictions: pairsOf(flags, "restrict"),
+    restrictions: parseNamedValues(flags, "restrict"),
     sandbox: flags.sandbox && namesIn(flags.sandbox),
-    params: await parametersOf(flags, folder),
-    rules: await rulesOf(flags, folder),
-    functions: await functionsOf(flags, folder),
+    params: await readParameters(flags, folder),
+    rules: await loadRuleModules(flags, folder),
+    functions: await loadFunctionModules(flags, folder),
     disable: namesIn(flags.disable ?? []),
     offload: flags.offload && namesIn(flags.offload),
     exact: flags.exact,
-    probes: probesOf(flags),
-    recall: recallOf(flags),
+    probes: parseProbes(flags),
+    recall: parseRecall(flags),
     only: flags.only && namesIn(flags.only),
   };
 }

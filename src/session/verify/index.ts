@@ -83,7 +83,7 @@ function runner(dryRun: DryRun, userFunction: UserFunction, exact = true): (plan
 }
 
 /** The share of the exact answer's rows that the index search gave too. */
-function recallOf(found: Outcome, exact: Outcome, plan: Plan): string {
+function measureRecall(found: Outcome, exact: Outcome, plan: Plan): string {
   const equality = new RowEquality(
     resultColumns(plan).map(({ type }) => type),
     "identical",
@@ -118,7 +118,7 @@ async function compare(
     const outcome = await runner(dryRun, dryRun.userFunction, false)(trace.after);
     const violation = violationIn(outcome);
     if (violation) return { ...violation, outcome };
-    return { ...verdict, detail: `${verdict.detail}; ${recallOf(outcome, after, trace.after)}`, outcome };
+    return { ...verdict, detail: `${verdict.detail}; ${measureRecall(outcome, after, trace.after)}`, outcome };
   }
 
   if (subexpressionsIn(trace.baseline, "UserCall").length > 0) {

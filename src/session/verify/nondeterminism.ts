@@ -31,7 +31,7 @@ export type Cut = Exclude<PlanWith<{ rows: "ranked" }>, GroupTopK>;
 const isCut = (node: Plan): node is Cut =>
   picksByRank(node) && node.kind !== "GroupTopK" && hasUnspecifiedOrder(inputsOf(node)[0]);
 
-/** Those in the query of an `Apply` are left out, since they cannot run alone. `reordered` tries them. */
+/** Those in the query of an `Apply` are left out, since they cannot run alone. `withTiesReordered` tries them. */
 export const cutsIn = (node: Plan): Cut[] =>
   (isCut(node) ? [node] : []).concat((node.kind === "Apply" ? [node.input] : inputsOf(node)).flatMap(cutsIn));
 
@@ -54,7 +54,7 @@ interface Keyed {
 }
 
 /** The plan without `cut`, also giving the keys that its rows are sorted by. With no keys, all rows tie. */
-function keyed(node: Plan, cut: Cut | undefined): Keyed {
+function withSortKeys(node: Plan, cut: Cut | undefined): Keyed {
   switch (node.kind) {
     case "Scan":
     case "Values":
@@ -79,7 +79,7 @@ function keyed(node: Plan, cut: Cut | undefined): Keyed {
       };
     }
     default: {
-      const { plan: input, keys } = keyed(
+      const { plan: input, keys } = withSortKeys(
         (node satisfies PassThrough | PlanOf<"Project" | "Take" | "Window" | "Write">).input,
         cut,
       );
@@ -95,7 +95,7 @@ function keyed(node: Plan, cut: Cut | undefined): Keyed {
 
 /** The columns of `part`, then its sort keys, for the rows that it would give without `cut`. It is a part of `whole`. */
 export function rankingOf(part: Plan, cut: Cut | undefined, whole: Plan): { plan: Plan; width: number } {
-  const { plan, keys } = keyed(part, cut);
+  const { plan, keys } = withSortKeys(part, cut);
   const complete = withDefinitions(project(plan, outputOf(plan).map(passOn)), part, whole);
   return { plan: addTransitions(complete, NATIVE), width: outputOf(plan).length - keys.length };
 }
@@ -128,9 +128,9 @@ const floatSums = (plan: Plan): Plan[] => operatorsOf(plan).filter((node) => flo
 export const rounds = (plan: Plan): boolean => floatSums(plan).length > 0;
 
 /** The plan with each sum of floats taken in other orders: by value, from the smallest and from the largest. */
-export function* resummed(plan: Plan): Generator<Plan> {
+export function* withFloatSumsReordered(plan: Plan): Generator<Plan> {
   for (const target of floatSums(plan)) {
-    // Sorting a window's input would reorder its output. `reordered` tries those whose input has no fixed order.
+    // Sorting a window's input would reorder its output. `withTiesReordered` tries those whose input has no fixed order.
     if (target.kind === "Window") continue;
     for (const term of floatTerms(target)) {
       const size = ascending({ kind: "Call", type: term.type, name: "abs", args: [term] });
@@ -148,10 +148,10 @@ function withInputChanged(plan: Plan, target: Plan, change: (input: Plan) => Pla
 }
 
 /** The rows of a plan in another order that its promise allows: whatever came from a join or an aggregation is shuffled. */
-function shuffled(node: Plan, keyOf: (number: Column) => Expr): Plan {
+function shuffleRows(node: Plan, keyOf: (number: Column) => Expr): Plan {
   if (!hasUnspecifiedOrder(node)) return node;
   if (traitsOf(node).order !== "none" && node.kind !== "CteScan")
-    return mapInputs(node, (input) => shuffled(input, keyOf));
+    return mapInputs(node, (input) => shuffleRows(input, keyOf));
   const number = newColumn("number", INT);
   const numbered = windowOver(node, { partitionBy: [], orderBy: [] }, [rankingCall(number, "row_number")]);
   return selectColumns(sort(numbered, [ascending(keyOf(number))]), outputOf(node));
@@ -163,10 +163,10 @@ const SHUFFLES: readonly ((number: Column) => Expr)[] = [
 ];
 
 /** The plan with other orders for the ties that a window function sees, or that a limit in a subquery cuts through. */
-export function* reordered(plan: Plan): Generator<Plan> {
+export function* withTiesReordered(plan: Plan): Generator<Plan> {
   const alone = new Set<Plan>(cutsIn(plan));
   const seesTies = (node: Plan): boolean => node.kind === "Window" || (picksByRank(node) && !alone.has(node));
   for (const target of operatorsOf(plan))
     if (seesTies(target) && hasUnspecifiedOrder(inputsOf(target)[0]))
-      for (const keyOf of SHUFFLES) yield withInputChanged(plan, target, (input) => shuffled(input, keyOf));
+      for (const keyOf of SHUFFLES) yield withInputChanged(plan, target, (input) => shuffleRows(input, keyOf));
 }

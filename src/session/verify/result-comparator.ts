@@ -16,10 +16,10 @@ import {
   hasUnspecifiedOrder,
   rangeOf,
   rankingOf,
-  reordered,
-  resummed,
   rounds,
   topCut,
+  withFloatSumsReordered,
+  withTiesReordered,
 } from "./nondeterminism.ts";
 import { countOf, firstDifference, RowEquality, rowsIn, type Strictness, type Tie, tiesIn } from "./rows.ts";
 
@@ -81,8 +81,8 @@ export class ResultComparator {
     if (verdict.kind !== "different") return verdict;
     const top = topCut(this.#plan);
     for (const cut of cutsIn(this.#plan)) if (cut !== top && (await this.#splitsTie(cut))) return inconclusive(CUT);
-    if (await this.#differsIn(reordered(this.#plan))) return inconclusive(TIES);
-    return (await this.#differsIn(resummed(this.#plan))) ? inconclusive(ROUNDING) : verdict;
+    if (await this.#differsIn(withTiesReordered(this.#plan))) return inconclusive(TIES);
+    return (await this.#differsIn(withFloatSumsReordered(this.#plan))) ? inconclusive(ROUNDING) : verdict;
   }
 
   async #ofErrors({ error: now }: Outcome): Promise<Verdict> {
