@@ -21,7 +21,7 @@ export class Attachment {
   readonly key: string;
   /** The caller's own object, by which one array under two names is recognized. Undefined for a path. */
   readonly origin: object | undefined;
-  /** Holds the table's definition once a call has used it. Its inserted rows, indexes and caches go by that. */
+  /** Holds the table's definition once a call has used it. Inserted rows, indexes and caches are keyed by that definition. */
   readonly definitions = new Namespace<TableDefinition>("table");
   isDropped = false;
   readonly #id = nextId++;

@@ -12,7 +12,7 @@ export interface NamedRowMask {
 
 export interface Call {
   readonly params: readonly (readonly [string, unknown])[];
-  /** No two have one name. */
+  /** There is at most one mask for each name. */
   readonly masks: readonly NamedRowMask[];
   readonly restrictions: readonly (readonly [table: string, predicate: string])[];
   readonly sandbox: readonly string[] | undefined;
@@ -26,7 +26,7 @@ export interface Call {
   readonly txn: Txn | undefined;
 }
 
-/** One mask for each name, which selects the rows that all of that name do. Names ignore case. */
+/** Intersects the masks that have the same name. Names ignore case. */
 export function intersectMasks(masks: readonly NamedRowMask[]): NamedRowMask[] {
   const byName = new Map<string, NamedRowMask>();
   for (const given of masks) {

@@ -1,2 +1,2 @@
-/** `failed`: a constraint, golden, check or verification did. `error`: bad input or usage, or an error in running. */
+/** Exit codes. `failed`: a constraint, golden test, check or verification failed. `error`: bad input or usage, or a run-time error. */
 export const EXIT = { failed: 1, error: 2 } as const;

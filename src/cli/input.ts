@@ -63,7 +63,7 @@ export async function compileInput(
   return compile(await readSourceOrLog(found, flags), { ...settings, engine, onWarning: warn });
 }
 
-/** Among several inputs, one that cannot be read is reported and does not stop the others. Gives those. */
+/** Among several inputs, one that cannot be read is reported and does not stop the others. Returns the unreadable ones. */
 export async function compileEach(
   paths: readonly string[],
   flags: InputFlags,

@@ -14,6 +14,6 @@ export async function optimize(file: string | undefined, flags: OptimizeFlags): 
   writeVerbatim(
     backend ? await (await import("../session/sql-text.ts")).printEngineSql(compilation, backend) : compilation.print(),
   );
-  // What a rewrite assumes cannot be seen in its text.
+  // The plan's text does not show what a rewrite assumed, so each assumption is printed as a warning.
   for (const text of new Set(compilation.plans.flatMap(({ trace }) => trace.notes.map(({ text }) => text)))) warn(text);
 }

@@ -4,7 +4,7 @@ import { RowlessError } from "../common/errors.ts";
 import { isObjectPath, join, resolve } from "../common/paths.ts";
 import type { Compilation } from "../compiler/index.ts";
 
-/** With links followed, as far as the path exists. */
+/** Resolves symbolic links in the part of the path that exists. */
 function real(path: string): string {
   if (isObjectPath(path)) return path;
   if (existsSync(path)) return realpathSync.native(path);

@@ -11,10 +11,10 @@ import { type Colors, widthOf } from "../report/screen.ts";
 import type { Result } from "../session/index.ts";
 import { jsonWriter, objectWriter, type Writer } from "../session/json.ts";
 
-/** The rows that are printed at once. A table's columns are as wide as the first so many need. */
+/** How many rows are printed at once. The first chunk sets the widths of a table's columns. */
 const RUN = 1000;
 
-/** On a terminal. One long cell would otherwise push every other column off the screen. */
+/** The widest cell on a terminal. One long cell would otherwise push every other column off the screen. */
 const MAX_CELL_WIDTH = 60;
 
 /** Measuring is slow, and a cell of more characters than this is wider than any column. */
@@ -40,7 +40,7 @@ async function* chunkRows({ batches }: Result): AsyncGenerator<Row[]> {
   for await (const batch of batches) {
     for (const piece of rowPiecesOf(batch, RUN)) {
       const rows = rowsOf(piece);
-      // A large row comes alone.
+      // A large row is printed in a chunk of its own.
       if (rows.length === 1) checkEscapes(rows[0]);
       yield rows;
     }
@@ -100,7 +100,7 @@ export async function* csvLines(result: Result, isTerminal = false): AsyncGenera
 }
 
 /**
- * The first run is a whole one, however small the batches are, unless its rows are large.
+ * The first chunk is full, however small the batches are, unless its rows are large.
  * Rows ahead of an error are still given.
  */
 async function* withFullFirst(runs: AsyncIterable<Row[]>): AsyncGenerator<Row[]> {

@@ -10,7 +10,7 @@ import { MaskCache } from "../runtime/reuse/cache.ts";
 
 const MB = 1024 * 1024;
 
-/** All of a stream at once. `instead` is what to do if that is too much. */
+/** Collects a stream in memory. `instead` is the error's hint if the stream exceeds the budget. */
 export async function collect(batches: Batches, instead: string): Promise<Batch[]> {
   const all: Batch[] = [];
   const budget = budgetInBytes();

@@ -1,4 +1,4 @@
-/** The rows that the plan of a delete, an update or a merge gives, sorted into those that go and those that come. */
+/** The rows that the plan of a delete, an update or a merge gives, split into the addresses to delete and the rows to add. */
 
 import type { Inputs } from "../backends/backend.ts";
 import { gatherBatch } from "../columnar/gather.ts";
@@ -22,7 +22,7 @@ import type { Change, NewRows, Snapshot } from "../storage/table.ts";
 
 export type Counts = Readonly<Record<string, number>>;
 
-/** Those that apply to the statement. */
+/** The counts that this kind of statement reports. */
 export function reportedCounts({ change }: Write, all: Record<"deleted" | "updated" | "inserted", number>): Counts {
   const { deleted, updated, inserted } = all;
   return { insert: { inserted }, delete: { deleted }, update: { updated }, merge: all }[change ?? "insert"];
@@ -69,7 +69,7 @@ export class RowChanges implements Change {
     this.added = this.#sort(batches, target);
   }
 
-  /** Once `added` has been read. */
+  /** The counts are complete only once `added` has been read. */
   get counts(): Counts {
     return reportedCounts(this.#plan, this.#counts);
   }
@@ -113,7 +113,7 @@ export class RowChanges implements Change {
     return new RowlessError("bad-plan", `the plan gives an address that no row of ${clip(this.#plan.table.name)} has`);
   }
 
-  /** Only plan text can give any other address. */
+  /** Checks that an address is in the target. Only hand-written plan text can give one that is not. */
   async #checkRowsExist({ fragments }: Snapshot): Promise<void> {
     const byId = new Map(fragments.map((fragment) => [fragment.id, fragment]));
     for (const [id, offsets] of this.removed) {

@@ -10,11 +10,11 @@ const MAX_KEPT = 2 ** 30;
 const costOf = (vector: ColumnVector): number => Math.ceil(2.5 * sizeOf(vector));
 
 export class ColumnCache {
-  /** The least recently used first. */
+  /** The cached columns, with the least recently used first. */
   readonly #vectors = new Map<string, ColumnVector>();
   #bytes = 0;
 
-  /** The same snapshot, read through this store. `table` tells its table from every other, and its fields too. */
+  /** Wraps a snapshot so that it is read through this cache. `table` is a key that identifies the table and its fields. */
   over({ fragments, ...rest }: Snapshot, table: string): Snapshot {
     const kept = (fragment: Fragment): Fragment => ({
       id: fragment.id,

@@ -7,10 +7,10 @@ import type { TableDefinition } from "../plan/tables.ts";
 export interface Declarations {
   /** `isExplicit` says that the text declares the table, and does not merely use it. */
   tablesFor(name: string, isExplicit: boolean): Namespace<TableDefinition> | undefined;
-  /** For a function, or for a mask on that table. */
+  /** The catalog that keeps a declared function, or a mask declared on `table`. */
   catalogFor(table?: string): Catalog | undefined;
   drop(name: string): void;
 }
 
-/** For a script that no other follows. */
+/** Keeps no declaration. It is for a script that no other follows. */
 export const KEEP_NOTHING: Declarations = { tablesFor: () => undefined, catalogFor: () => undefined, drop() {} };

@@ -40,7 +40,7 @@ export class DryRun extends Job {
       if (step.kind === "Plan") for (const table of tablesReadBy(step.plan)) this.#lastReads.set(table, step);
   }
 
-  /** The clock stands still, so that the plans before and after a rewrite can be compared. */
+  /** `now()` is fixed for the whole run, so that the plans before and after a rewrite can be compared. */
   protected override now(): number {
     return this.#startedAt;
   }
@@ -88,7 +88,7 @@ export class DryRun extends Job {
     }
   }
 
-  /** What is stored is listed once, so that every run of a plan reads the same rows. */
+  /** A stored table's files are listed once, so that every run of a plan reads the same rows. */
   async #attach(definition: TableDefinition): Promise<void> {
     const { location } = definition;
     const isEmpty = formatOf(definition).hasRevisions

@@ -36,7 +36,7 @@ export async function refreshIndexes(table: TableDefinition, job: Job): Promise<
   }
 }
 
-/** Gives whether it changed anything. */
+/** Returns whether any index was changed. */
 export async function changeIndex(step: CreateIndex | DropIndex, job: Job): Promise<boolean> {
   const owner = step.kind === "CreateIndex" ? step.index.table : step.table;
   const table = owner === null ? undefined : job.script.catalog.tables.get(owner);

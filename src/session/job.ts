@@ -39,7 +39,7 @@ export interface Started extends Inputs {
 /** The earlier versions of tables that have been opened. No statement declares them. */
 const OLD_VERSIONS = new WeakMap<TableDefinition, Table>();
 
-/** They last as long as the table's object does. */
+/** Each table's indexes, which last as long as the table's object does. */
 const INDEXES = new WeakMap<Table, TableIndexes>();
 
 interface Overrides extends Partial<Pick<ExecutionContext, "metrics" | "userFunction">> {
@@ -55,7 +55,7 @@ export class Job {
   readonly compilation: Compilation;
   readonly script: Script;
   readonly steps: readonly Step[];
-  /** Each is put here by its `CreateTable` step, which comes before any use. */
+  /** Each table is put here by its `CreateTable` step, which comes before any use. */
   readonly tables = new Map<TableDefinition, Table>();
   readonly userFunction: ExecutionContext["userFunction"];
   readonly declarations: Declarations;
@@ -95,7 +95,7 @@ export class Job {
     return asRowlessError(this.script.hidesRows ? withoutCells(error) : error).locate(this.compilation.source, at);
   }
 
-  /** Does a statement's work, and places its failure there. */
+  /** Runs a statement's work, and gives any error the statement's location. */
   async at<T>(step: Step, work: () => Promise<T>): Promise<T> {
     try {
       this.stopIfAborted();
@@ -155,7 +155,7 @@ export class Job {
     return Date.now();
   }
 
-  /** For a `Write` it gives the checked rows, and appends nothing. */
+  /** Starts a plan. For a `Write` it gives the checked rows, and appends nothing. */
   async start(plan: Plan, overrides: Overrides = {}): Promise<Started> {
     const { signal, watch, engine } = this.options;
     const inputs = await this.inputsOf(plan);

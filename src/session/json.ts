@@ -62,7 +62,7 @@ export function jsonWriter(type: DataType): Writer {
   return (value) => (value === null ? "null" : write(value));
 }
 
-/** For a row or a struct. */
+/** Writes a row or a struct as a JSON object. */
 export function objectWriter(fields: readonly Named[]): Writer {
   const keys = distinctNames(fields.map(({ name }) => name)).map(
     (name, i) => `${i > 0 ? "," : ""}${JSON.stringify(name)}:`,

@@ -1,4 +1,4 @@
-/** Plain objects in and out. */
+/** Converts arrays of plain objects to tables, and results to plain objects. */
 
 import { decodeOpaque } from "../columnar/arrow/decode-opaque.ts";
 import { arrowSchemaOf, toArrowTable } from "../columnar/arrow/to.ts";

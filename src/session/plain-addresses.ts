@@ -70,7 +70,7 @@ function refusal({ name, asOf }: TableDefinition): RowlessError {
   return forbidden(printable(message), { hint });
 }
 
-/** What one call's masked tables were when it started. */
+/** The snapshots that a call's masked tables had when the call started. */
 export class PlainAddresses {
   readonly #script: Script;
   readonly #tables: ReadonlyMap<TableDefinition, Table>;
@@ -100,7 +100,7 @@ export class PlainAddresses {
     }
   }
 
-  /** Undefined while the table is not declared, or not stored. */
+  /** Returns undefined while the table is not declared, or not stored. */
   async #startOf(table: TableDefinition, read: ReadonlyMap<TableDefinition, Snapshot>): Promise<Snapshot | undefined> {
     const isNewest = ({ name, location }: TableDefinition): boolean =>
       name === table.name && location === table.location;

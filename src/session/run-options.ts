@@ -18,10 +18,10 @@ export interface RunOptions {
   readonly cache?: MaskCache | undefined;
   /** Where the script's declarations are kept. By default they end with the run. */
   readonly declarations?: Declarations | undefined;
-  /** Where its plans run, if not here. */
+  /** The engine that runs the plans. Without one they run locally. */
   readonly engine?: Engine | undefined;
   /** Recorded by each write, which is skipped if its table has it already. */
   readonly txn?: Txn | undefined;
-  /** Told how far work other than a plan has got. */
+  /** Receives the progress of work other than a plan, such as an index build. */
   readonly report?: ((progress: string) => void) | undefined;
 }

@@ -28,10 +28,10 @@ import { checkReady } from "./readiness.ts";
 import type { RunOptions } from "./run-options.ts";
 import { runWrite } from "./writes.ts";
 
-/** What a script's last statement gives. That of a declaration has no columns. */
+/** The result of a script's last statement. The result of a declaration has no columns. */
 export interface Result {
   readonly columns: readonly { readonly name: string; readonly type: DataType }[];
-  /** To be read once. A query runs as they are read, and stops when the reader does. */
+  /** The batches can be read once. A query runs as they are read, and stops when the reader does. */
   readonly batches: Batches;
 }
 
@@ -82,7 +82,7 @@ export class Session {
     return this.#tables.get(table)?.snapshot();
   }
 
-  /** When this returns, every statement has run but a last one that is a query. */
+  /** When this returns, every statement has run, except a final query, which runs as its result is read. */
   async run(compilation: Compilation, options: RunOptions = {}): Promise<Result> {
     const job = new Job(compilation, { cache: this.#cache, ...options });
     const { last } = job;
@@ -165,7 +165,7 @@ export class Session {
     }
   }
 
-  /** An index on disk needs no note, since each compilation finds it there. */
+  /** An index on disk is not recorded in the catalog, because each compilation finds it on disk. */
   #noteIndex(step: CreateIndex | DropIndex, job: Job): void {
     const { name, table: owner } = step.kind === "CreateIndex" ? step.index : step;
     const { catalog } = job.script;

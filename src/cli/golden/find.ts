@@ -37,7 +37,7 @@ async function masksUsedBy(file: string): Promise<string[]> {
     const given = maskFilesOf(parseHeader({ text, file }).flags).map(({ path }) => path);
     return declared.concat(given).map((path) => resolve(dirname(file), path));
   } catch (error) {
-    // Running the test reports it.
+    // The error is reported when the test runs.
     if (error instanceof RowlessError) return [];
     throw error;
   }

@@ -24,14 +24,14 @@ export interface GoldenOptions {
 }
 
 export interface GoldenResult {
-  /** None if the test passed. */
+  /** Empty if the test passed. */
   readonly failures: readonly Failure[];
   /** The golden file, if `update` changed it. */
   readonly written?: string;
   readonly compilation?: Compilation;
 }
 
-/** With no `text`, there is nothing that a golden could rightly hold. */
+/** `text` is absent when the outcome must not be written to a golden file. */
 interface Outcome extends GoldenResult {
   readonly text?: string;
 }

@@ -5,7 +5,7 @@ import { RowlessError } from "../../common/errors.ts";
 import type { Dialect } from "../../dialects/index.ts";
 import { DIALECTS } from "../../dialects/index.ts";
 
-/** As they were typed. Each list has an entry for each use of its flag. */
+/** The flags as they were typed. Each list has an entry for each use of its flag. */
 export interface Flags {
   readonly from?: Dialect;
   readonly table?: readonly string[];

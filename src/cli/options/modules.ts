@@ -33,7 +33,7 @@ export async function loadRules(path: string): Promise<readonly unknown[]> {
   throw new RowlessError("bad-rule", `the default export of ${path} is not a list of rules`, { hint });
 }
 
-/** Its named exports and the members of its default export. Whatever is not a function is left out. */
+/** Loads a module's named exports and the members of its default export. Whatever is not a function is left out. */
 export async function loadFunctions(path: string): Promise<FunctionBodies> {
   const { default: members, ...named } = Object(await importModule(path, "usage"));
   const bodies = Object.entries({ ...members, ...named }).filter(([, body]) => typeof body === "function");

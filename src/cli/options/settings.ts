@@ -1,4 +1,4 @@
-/** From flags as typed to what the compiler takes. */
+/** Converts the command's flags to the compiler's settings. */
 import { isAbsolute, sep } from "node:path";
 import { RowlessError } from "../../common/errors.ts";
 import { clip } from "../../common/source.ts";
@@ -28,7 +28,7 @@ function parseNamedValues(flags: Flags, flag: keyof typeof FORMS): [name: string
 /** The names in lists such as `a,b` and `a, b`. */
 export const namesIn = (lists: readonly string[]): string[] => lists.flatMap((list) => list.match(/[^\s,]+/g) ?? []);
 
-/** Not normalized, so that what was typed can be found again in a message. */
+/** The path is not normalized, so that an error message shows it as it was typed. */
 const resolveFrom = (folder: string | undefined, path: string): string =>
   folder === undefined || isAbsolute(path) || path.includes("://") ? path : folder + sep + path;
 

@@ -38,7 +38,7 @@ export interface Verification extends Verdict {
 
 type UserFunction = ExecutionContext["userFunction"];
 
-/** Gives each function one value for each list of arguments, so that what still differs is not their doing. */
+/** Memoizes users' functions, so that a nondeterministic function cannot be the cause of a difference. */
 function memoizedCalls(userFunction: UserFunction): UserFunction {
   const values = new Map<string, Value>();
   return (call) => {
@@ -52,7 +52,7 @@ function memoizedCalls(userFunction: UserFunction): UserFunction {
   };
 }
 
-/** These say nothing of a plan. */
+/** Errors with these codes are no evidence that a plan is right or wrong. */
 const FATAL: readonly string[] = ["aborted", "internal", "usage", "io", "bad-table", "bad-mask"];
 
 function asFailure(error: unknown): RowlessError {
@@ -133,7 +133,7 @@ async function compare(
       };
   }
   if (expected.violation) return { ...verdict, precedesRules: true, outcome: expected };
-  // One by one, since a later firing may hide an earlier one's fault and so mislead a bisection.
+  // The firings are tried in order, since a later firing may hide an earlier one's fault and so mislead a bisection.
   for (const [i, { rule, plan }] of trace.fired.entries()) {
     if (i < trace.policyFirings) continue;
     const isLast = i === trace.fired.length - 1;
@@ -143,7 +143,7 @@ async function compare(
   return { ...verdict, outcome: before };
 }
 
-/** One for each query and insert that runs. A statement that fails inserts nothing, and the next still runs. */
+/** Gives a verification for each query and insert that runs. A statement that fails inserts nothing, and the next still runs. */
 export async function* verify(compilation: Compilation, options: DryRunOptions = {}): AsyncGenerator<Verification> {
   const dryRun = new DryRun(compilation, options);
   for await (const step of dryRun.plans()) {

@@ -1,4 +1,4 @@
-/** What a plan leaves open, and the plans that find out whether it matters on the data at hand. */
+/** Finds where a plan's result is nondeterministic, and builds variants that test whether that affects the given data. */
 
 import { type Column, type Expr, literal, newColumn } from "../../expr/expr.ts";
 import { INT, isFloating } from "../../expr/types.ts";
@@ -31,11 +31,11 @@ export type Cut = Exclude<PlanWith<{ rows: "ranked" }>, GroupTopK>;
 const isCut = (node: Plan): node is Cut =>
   picksByRank(node) && node.kind !== "GroupTopK" && hasUnspecifiedOrder(inputsOf(node)[0]);
 
-/** Those in the query of an `Apply` are left out, since they cannot run alone. `withTiesReordered` tries them. */
+/** Cuts in the query of an `Apply` are left out, since they cannot run alone. `withTiesReordered` tries them. */
 export const cutsIn = (node: Plan): Cut[] =>
   (isCut(node) ? [node] : []).concat((node.kind === "Apply" ? [node.input] : inputsOf(node)).flatMap(cutsIn));
 
-/** The ranks that it keeps, from `start` up to `end`. */
+/** The ranks that a cut keeps, from `start` up to `end`. */
 export const rangeOf = (cut: Cut): { start: number; end: number } =>
   cut.kind === "Limit" ? { start: cut.offset, end: cut.offset + (cut.count ?? Infinity) } : { start: 0, end: cut.k };
 

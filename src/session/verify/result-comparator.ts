@@ -42,7 +42,7 @@ const noted = (detail: string): Verdict => ({ kind: "noted", detail });
 const different = (detail: string): Verdict => ({ kind: "different", detail });
 export const inconclusive = (detail: string): Verdict => ({ kind: "inconclusive", detail });
 
-/** No freedom of order excuses a violating row, and neither does a second plan that writes the same row. */
+/** A row that violates a constraint is a failure whatever the order of rows, and even if both plans write it. */
 export const violationIn = ({ violation }: Outcome): Verdict | undefined =>
   violation && different(`a row would be written past a constraint: ${violation.message}`);
 

@@ -33,7 +33,7 @@ export class RowEquality {
     );
   }
 
-  /** Rows that are alike have one key. */
+  /** Rows that compare as equal have the same key. */
   keyOf(row: Row): string {
     return this.#writers.map((write, i) => write(row[i])).join();
   }
@@ -62,7 +62,7 @@ export class RowEquality {
     });
   }
 
-  /** So that a row's match is at the end of its bucket, and not anywhere in it. */
+  /** Sorting puts a row's match at the end of its bucket, which avoids a search of the bucket. */
   #sorted(rows: readonly Row[]): Row[] {
     if (this.#rounded.length === 0) return rows.slice();
     const rank = (value: Value): number => (Number.isNaN(value ?? Number.NaN) ? Infinity : (value as number));
