@@ -202,6 +202,56 @@ test("a violation on Spark names the constraint, commits nothing and leaves no f
   assert.equal([await onSpark(strict, "INSERT INTO t SELECT [1] WHERE false"), listing(strict).length], [[[0n]], 2]);
 });
 
+test("an insert pairs the fields of structs by name, at any depth", async () => {
+  const table = await created("id INT, s STRUCT<a: INT, l: ARRAY<STRUCT<x: INT, y: STRING>>>");
+  const struct = "named_struct('l', [named_struct('y', 'why', 'x', n), NULL], 'a', 10 * n)";
+  await onSpark(table, `INSERT INTO t SELECT n, CASE WHEN n = 1 THEN ${struct} END FROM VALUES (1), (2) AS v(n)`);
+  assert.equal(await on(table, "SELECT s.a, s.l[0].x, s.l[0].y, s.l[1] IS NULL, s IS NULL FROM t ORDER BY id"), [
+    [10, 1, "why", true, false],
+    [null, null, null, true, true],
+  ]);
+});
+
+test("a distance between lists of doubles keeps their digits and their range", async () => {
+  const table = await created("a ARRAY<DOUBLE>, b ARRAY<DOUBLE>");
+  await on(table, "INSERT INTO t VALUES ([16777217D, 0D], [16777216D, 0D]), ([1e100, 0D], [0D, 1e100])");
+  const [near, far] = await onSpark(
+    table,
+    "SELECT l2_distance(a, b), cosine_distance(a, b), dot_distance(a, b) FROM t",
+  );
+  assert.equal(near, [1, 0, 1 - 16777217 * 16777216]);
+  assert.equal([textOf(far[0] / 1e100), far[1], far[2]], ["1.4142", 1, 1]);
+});
+
+test("semi and anti joins keep the order of their left side", async () => {
+  const table = await created("id INT");
+  await on(table, "INSERT INTO t VALUES (5), (2), (9); INSERT INTO t VALUES (1), (8), (4)");
+  const hasNext = "EXISTS (SELECT 1 FROM t u WHERE u.id = t.id + 1)";
+  assert.equal((await onSpark(table, `SELECT id FROM t WHERE ${hasNext}`)).flat(), [1, 8, 4]);
+  assert.equal((await onSpark(table, `SELECT id FROM t WHERE NOT ${hasNext} LIMIT 2`)).flat(), [5, 2]);
+});
+
+test("a row that a restriction would hide is not written", async () => {
+  const table = await created("id INT");
+  await on(table, "INSERT INTO t VALUES (1)");
+  for (const condition of ["id < 3", "id IN (SELECT n FROM VALUES (1), (2) AS v(n))"]) {
+    const options = { restrict: { t: condition } };
+    for (const rows of ["(2), (3)", "(NULL)"])
+      await failure(() => onSpark(table, `INSERT INTO t VALUES ${rows}`, options), "forbidden", /would hide a row/);
+    await onSpark(table, "INSERT INTO t VALUES (2)", options);
+  }
+  assert.equal((await on(table, "SELECT id FROM t")).flat(), [1, 2, 2]);
+});
+
+test("a CHAR(n) is written padded, and compares as if the other side were padded too", async () => {
+  const table = await created("id INT, c CHAR(4)");
+  await onSpark(table, "INSERT INTO t VALUES (1, 'ab'), (2, 'wxyz  '), (3, NULL)");
+  assert.equal((await on(table, "SELECT c FROM t ORDER BY id")).flat(), ["ab  ", "wxyz", null]);
+  for (const condition of ["c = 'ab'", "c = 'ab      '", "c IN ('ab', 'abcdefg')", "c <= 'a' || 'b'"])
+    assert.equal(await onSpark(table, `SELECT id, c FROM t WHERE ${condition}`), [[1, "ab  "]], condition);
+  await failure(() => onSpark(table, "INSERT INTO t VALUES (4, 'abcde')"), "constraint", /EXCEED_CHAR/);
+});
+
 test("a batch that is larger than a chunk arrives whole", async () => {
   const db = new Rowless({ engine });
   const table = await db.query("SELECT repeat('ab', n) FROM VALUES (6000000), (1) AS v(n)");
