@@ -4,7 +4,7 @@ import { status } from "@grpc/grpc-js";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { parseAddress } from "../../src/backends/spark/connect/address.ts";
-import { errorOfStatus } from "../../src/backends/spark/connect/faults.ts";
+import { errorOfStatus } from "../../src/backends/spark/connect/errors.ts";
 import { Rowless, RowMask } from "../../src/index.ts";
 import { inProcess } from "../support/command.ts";
 import { created, listing } from "../support/delta.ts";

@@ -1,6 +1,6 @@
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import { bitsOf } from "../../src/backends/sql/bits.ts";
+import { bitsOf } from "../../src/backends/sql/bitmaps.ts";
 import { rowsOf } from "../../src/columnar/values.ts";
 import { maskPartsOf, RowMask } from "../../src/mask/row-mask.ts";
 import { inProcess } from "../support/command.ts";

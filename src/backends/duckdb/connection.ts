@@ -15,15 +15,15 @@ import { outputOf } from "../../plan/tree.ts";
 import type { Batches } from "../../runtime/execution.ts";
 import { budgetInBytes } from "../../runtime/memory.ts";
 import type { Connection, Inputs } from "../backend.ts";
-import type { Upload } from "../sql/bits.ts";
+import type { Upload } from "../sql/bitmaps.ts";
 import { queryOf, selectFrom } from "../sql/query.ts";
 import { checkedLocally } from "./checks.ts";
-import { faultOf } from "./faults.ts";
+import { faultOf } from "./errors.ts";
 import { Kernels } from "./kernels.ts";
 import { loadDuckDb } from "./package.ts";
-import { checkRunnable } from "./runnable.ts";
 import { duckDbSql } from "./sql/dialect.ts";
 import { castTo, typeText } from "./sql/text.ts";
+import { checkRunnable } from "./supported.ts";
 import { DuckDbSources } from "./tables.ts";
 import { Vectors } from "./vectors.ts";
 

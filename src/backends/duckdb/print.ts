@@ -8,12 +8,12 @@ import type { Plan } from "../../plan/operators.ts";
 import { printExpr } from "../../plan/print/expr.ts";
 import { outputOf } from "../../plan/tree.ts";
 import type { SqlTextOptions } from "../backend.ts";
-import type { Upload } from "../sql/bits.ts";
+import type { Upload } from "../sql/bitmaps.ts";
 import { queryOf, selectAs } from "../sql/query.ts";
 import { textInputsOf } from "../sql/text-inputs.ts";
-import { checkRunnable } from "./runnable.ts";
 import { duckDbSql } from "./sql/dialect.ts";
 import { literalOf, quoted, typeText } from "./sql/text.ts";
+import { checkRunnable } from "./supported.ts";
 import { DuckDbSources } from "./tables.ts";
 
 const MAX_TEXT = 2 ** 26;

@@ -5,7 +5,7 @@ import type { Parameter } from "../../expr/expr.ts";
 import { TIMESTAMP, unconstrained } from "../../expr/types.ts";
 import type { TableDefinition } from "../../plan/tables.ts";
 import type { Fragment } from "../../storage/table.ts";
-import { balanced } from "../sql/chain.ts";
+import { balanced } from "../sql/balanced.ts";
 import type { AddressNeed, Source } from "../sql/sources.ts";
 import { TableSources } from "../sql/tables.ts";
 import { castTo, fromUtc, inUtc, literalOf, quoted, stringOf } from "./sql/text.ts";

@@ -4,7 +4,7 @@ import { batchOf } from "../../columnar/values.ts";
 import { BIGINT, STRING, unconstrained } from "../../expr/types.ts";
 import type { TableDefinition } from "../../plan/tables.ts";
 import type { Fragment } from "../../storage/table.ts";
-import type { Upload } from "../sql/bits.ts";
+import type { Upload } from "../sql/bitmaps.ts";
 import { raise } from "./sql/text.ts";
 
 export const LOCATED = ["_metadata.file_path AS _path", "_metadata.row_index AS _offset"];

@@ -9,13 +9,13 @@ import { outputOf } from "../../plan/tree.ts";
 import { openDataFile } from "../../storage/formats/data-file.ts";
 import { openFile } from "../../storage/stores/index.ts";
 import type { SqlTextOptions } from "../backend.ts";
-import { balanced } from "../sql/chain.ts";
+import { balanced } from "../sql/balanced.ts";
 import { queryOf, selectAs } from "../sql/query.ts";
 import { textInputsOf } from "../sql/text-inputs.ts";
 import { sparkAccessTo } from "./formats.ts";
-import { checkSendable } from "./sendable.ts";
 import { SPARK_SQL } from "./sql/dialect.ts";
 import { castTo, literalOf, quoted, unglobbed, unsendable } from "./sql/text.ts";
+import { checkSendable } from "./supported.ts";
 import { SparkSources, type Transport } from "./tables.ts";
 
 function nameOf(table: TableDefinition): string {

@@ -18,7 +18,7 @@ import type { DataType, Field, StructType, Value } from "../../expr/types.ts";
 import { isListTest, withListInlined } from "../../functions/list-membership.ts";
 import type { Plan } from "../../plan/operators.ts";
 import { exprsOf, outputOf } from "../../plan/tree.ts";
-import { balanced } from "./chain.ts";
+import { balanced } from "./balanced.ts";
 
 /** The parts of an expression that only the plan around it can spell. */
 export interface Names {

@@ -3,7 +3,7 @@
 import type { Call } from "../../expr/expr.ts";
 import { dimensionOf } from "../../functions/families/collections.ts";
 import type { FunctionName } from "../../functions/names.ts";
-import type { Raise } from "./raised.ts";
+import type { Raise } from "./errors.ts";
 
 /** Table entries that give several functions one spelling. */
 export const each = <Name extends FunctionName, Entry>(names: readonly Name[], entry: Entry): Record<Name, Entry> =>

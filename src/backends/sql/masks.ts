@@ -1,7 +1,7 @@
 /** Testing addresses against masks. Each set is joined as a broadcast table of 64-bit words, and is never a list. */
 
 import type { Mask } from "../../expr/masks.ts";
-import { balanced } from "./chain.ts";
+import { balanced } from "./balanced.ts";
 import type { SqlDialect } from "./dialect.ts";
 import type { Bits, Sources } from "./sources.ts";
 

@@ -13,7 +13,7 @@ import { extend } from "../../plan/select.ts";
 import { ROW_ADDRESS } from "../../plan/tables.ts";
 import { mapExprs, outputOf } from "../../plan/tree.ts";
 import { rankingCall } from "../../plan/windows.ts";
-import { balanced } from "./chain.ts";
+import { balanced } from "./balanced.ts";
 import type { SqlDialect } from "./dialect.ts";
 import { type Order, orderBy, sharedKeys } from "./order.ts";
 import type { Sources } from "./sources.ts";

@@ -5,7 +5,7 @@ import type { Parameter } from "../../expr/expr.ts";
 import { type Column, type Expr, type InMask, type InSubquery, isVariable } from "../../expr/expr.ts";
 import { operandsOf } from "../../expr/tree.ts";
 import { canFail } from "../../plan/analysis/properties.ts";
-import { balanced } from "./chain.ts";
+import { balanced } from "./balanced.ts";
 import type { SqlDialect } from "./dialect.ts";
 import type { ExprWriter, Names } from "./expr.ts";
 import { MaskJoins } from "./masks.ts";

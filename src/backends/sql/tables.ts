@@ -12,7 +12,7 @@ import type { TableDefinition } from "../../plan/tables.ts";
 import { mayPassBeforeRun } from "../../runtime/scan/prune.ts";
 import type { Fragment } from "../../storage/table.ts";
 import type { Inputs } from "../backend.ts";
-import { bitsOf, type Upload } from "./bits.ts";
+import { bitsOf, type Upload } from "./bitmaps.ts";
 import type { AddressNeed, Bits, Source, Sources } from "./sources.ts";
 
 async function* rowsWithAddresses(fragments: readonly Fragment[], fields: readonly number[]): AsyncGenerator<Batch> {

@@ -10,7 +10,7 @@ import { type Constraint, ERROR_CLASSES, hiddenRowMessage } from "../../../plan/
 import { outputOf } from "../../../plan/tree.ts";
 import type { WindowCall } from "../../../plan/windows.ts";
 import type { AggregateCall, SqlDialect } from "../../sql/dialect.ts";
-import { TOO_MANY_ROWS } from "../../sql/raised.ts";
+import { TOO_MANY_ROWS } from "../../sql/errors.ts";
 import { quotientOf } from "./decimals.ts";
 import { DuckDbExprWriter, type Fallback } from "./expr.ts";
 import { castTo, literalOf, raise, typeText, unrunnable } from "./text.ts";

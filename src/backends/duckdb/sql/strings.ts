@@ -4,7 +4,7 @@ import { literalValue } from "../../../functions/function.ts";
 import { isLikePattern } from "../../../functions/like.ts";
 import { translatePattern } from "../../../functions/regex/java-syntax.ts";
 import { canFail } from "../../../plan/analysis/properties.ts";
-import { balanced } from "../../sql/chain.ts";
+import { balanced } from "../../sql/balanced.ts";
 import { sameName } from "../../sql/functions.ts";
 import { caseFolded, codePointsOf, inCase } from "./letter-case.ts";
 import { noSpelling, renamed, type Speller, type Spellers, spellEach } from "./spelling.ts";

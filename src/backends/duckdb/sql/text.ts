@@ -5,8 +5,8 @@ import { printType } from "../../../expr/print-type.ts";
 import type { DataType, Field, StructType, Value } from "../../../expr/types.ts";
 import { elementOf } from "../../../functions/coercion.ts";
 import { formatValue } from "../../../functions/format.ts";
-import { balanced } from "../../sql/chain.ts";
-import { raiseWith } from "../../sql/raised.ts";
+import { balanced } from "../../sql/balanced.ts";
+import { raiseWith } from "../../sql/errors.ts";
 
 /** Names, types and literals in DuckDB's SQL. */
 

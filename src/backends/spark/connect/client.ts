@@ -6,7 +6,7 @@ import { RowlessError, stopIfAborted } from "../../../common/errors.ts";
 import { clip, printable } from "../../../common/source.ts";
 import type { Address } from "./address.ts";
 import { Channel } from "./channel.ts";
-import { errorOfStatus } from "./faults.ts";
+import { errorOfStatus } from "./errors.ts";
 import { errorIdIn, type Method, type Response } from "./protocol.ts";
 import { type Operation, responsesOf } from "./reattach.ts";
 import { hasClass, isServiceError, isTransient, retried } from "./retries.ts";

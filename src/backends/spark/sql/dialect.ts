@@ -4,7 +4,7 @@ import { columnsIn } from "../../../expr/tree.ts";
 import { type DataType, isFloating } from "../../../expr/types.ts";
 import { printWindowFunction } from "../../../plan/print/window.ts";
 import type { SqlDialect } from "../../sql/dialect.ts";
-import { TOO_MANY_ROWS } from "../../sql/raised.ts";
+import { TOO_MANY_ROWS } from "../../sql/errors.ts";
 import { passes, refusalOf } from "./checks.ts";
 import { inSubquery, pin, SparkExprWriter } from "./expr.ts";
 import { castTo, literalOf, raise, typeText } from "./text.ts";

@@ -7,7 +7,7 @@ import { printType } from "../../../expr/print-type.ts";
 import { type DataType, decimalType, type Value } from "../../../expr/types.ts";
 import { formatValue } from "../../../functions/format.ts";
 import { backticked } from "../../../plan/print/stored-check.ts";
-import { raiseWith } from "../../sql/raised.ts";
+import { raiseWith } from "../../sql/errors.ts";
 
 export const quoted = backticked;
 

@@ -1,6 +1,6 @@
 import { type ErrorCode, RowlessError } from "../../common/errors.ts";
 import { clip, printable } from "../../common/source.ts";
-import { RAISED, RAISED_CODES } from "../sql/raised.ts";
+import { RAISED, RAISED_CODES } from "../sql/errors.ts";
 
 /** DuckDB's errors, under the codes that the same faults have locally. */
 

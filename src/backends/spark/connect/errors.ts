@@ -2,7 +2,7 @@
 
 import { type ErrorCode, RowlessError } from "../../../common/errors.ts";
 import { clip, printable } from "../../../common/source.ts";
-import { RAISED, RAISED_CODES } from "../../sql/raised.ts";
+import { RAISED, RAISED_CODES } from "../../sql/errors.ts";
 
 const CODES: readonly (readonly [RegExp, ErrorCode])[] = [
   [/^(DIVIDE|REMAINDER)_BY_ZERO/, "division-by-zero"],
