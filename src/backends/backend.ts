@@ -9,7 +9,7 @@ import type { Masks, resolveMasks } from "../runtime/scan/masks.ts";
 import type { Snapshot } from "../storage/table.ts";
 import type { FileWriter } from "../storage/tables/delta/file-writer.ts";
 
-/** All that a plan reads, as it was when the plan started. */
+/** The snapshots, masks and parameter values that a plan reads, fixed when it starts. */
 export interface Inputs {
   /** A table with no snapshot is read by name, and has addresses only if it has a column of them. */
   readonly snapshots: ReadonlyMap<TableDefinition, Snapshot>;
@@ -19,9 +19,9 @@ export interface Inputs {
 }
 
 export interface Connection {
-  /** Throws for a plan that the engine could not run. It sends nothing. */
+  /** Throws if the engine cannot run the plan. Nothing is sent to the engine. */
   check(plan: Plan): void;
-  /** The schema of a table that only the engine can see. This and `snapshot` are absent if it can see no others. */
+  /** The schema of a table in the engine's own catalog. An engine without one omits this method and `snapshot`. */
   schemaAt?(location: string): Promise<StoredSchema>;
   /** The files of a table that only the engine can see. Undefined if its rows have no addresses. */
   snapshot?(table: TableDefinition, signal?: AbortSignal): Promise<Snapshot | undefined>;
@@ -48,9 +48,9 @@ export interface SqlTextOptions {
   readonly onWarning?: ((message: string) => void) | undefined;
 }
 
-/** A kind of engine. Its code loads when `connect` or `sqlOf` is first called. */
+/** A kind of engine. A back end's modules load when `connect` or `sqlOf` is first called. */
 export interface Backend {
-  /** As a message names it. */
+  /** The engine's name in messages. */
   readonly title: string;
   /** The dialect that reads the text which `Connection.explain` gives. */
   readonly planDialect?: "spark";
@@ -58,7 +58,7 @@ export interface Backend {
   readonly unsuitedRules: readonly string[];
   /** `address` is the value of `--engine`. Nothing is sent until the connection is used. */
   connect(address: string): Promise<Connection>;
-  /** A plan as a statement that needs no connection. */
+  /** Prints a plan as SQL text, without connecting to the engine. */
   sqlOf(plan: Plan, options: SqlTextOptions): Promise<string>;
 }
 

@@ -9,14 +9,14 @@ const SPARK: Backend = {
   planDialect: "spark",
   unsuitedRules,
   connect: async (address) => new (await import("./spark/connection.ts")).SparkConnection(address),
-  sqlOf: async (plan, options) => (await import("./spark/print.ts")).sparkSqlOf(plan, options),
+  sqlOf: async (plan, options) => (await import("./spark/print.ts")).printSparkSql(plan, options),
 };
 
 const DUCKDB: Backend = {
   title: "DuckDB",
   unsuitedRules,
   connect: async () => new (await import("./duckdb/connection.ts")).DuckDbConnection(),
-  sqlOf: async (plan, options) => (await import("./duckdb/print.ts")).duckDbSqlOf(plan, options),
+  sqlOf: async (plan, options) => (await import("./duckdb/print.ts")).printDuckDbSql(plan, options),
 };
 
 export const SQL_FORMATS = { "spark-sql": SPARK, "duckdb-sql": DUCKDB } as const satisfies Record<string, Backend>;

@@ -11,7 +11,7 @@ import * as assert from "uvu/assert";
 import { parseAddress } from "../../src/backends/spark/connect/address.ts";
 import { SparkClient } from "../../src/backends/spark/connect/client.ts";
 import { sqlRelation } from "../../src/backends/spark/connect/protocol.ts";
-import { batchesIn } from "../../src/backends/spark/results.ts";
+import { readSparkBatches } from "../../src/backends/spark/results.ts";
 import { rowsOf } from "../../src/columnar/values.ts";
 import { Rowless, RowMask } from "../../src/index.ts";
 import { folderWith, inProcess } from "../support/command.ts";
@@ -34,7 +34,7 @@ async function rawly(sql: string, ...kinds: string[]): Promise<unknown[][]> {
   const client = new SparkClient(parseAddress(engine), { "spark.sql.ansi.enabled": "true" });
   await client.configure();
   const rows = [];
-  for await (const batch of batchesIn(
+  for await (const batch of readSparkBatches(
     client.execute({ root: sqlRelation(sql) }),
     kinds.map((kind) => ({ kind })),
   ))

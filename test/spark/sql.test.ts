@@ -1,6 +1,6 @@
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import { bitsOf } from "../../src/backends/sql/bitmaps.ts";
+import { uploadBitmap } from "../../src/backends/sql/bitmaps.ts";
 import { rowsOf } from "../../src/columnar/values.ts";
 import { maskPartsOf, RowMask } from "../../src/mask/row-mask.ts";
 import { inProcess } from "../support/command.ts";
@@ -49,7 +49,7 @@ test("the words of a set hold exactly its addresses, and a whole fragment takes 
   const { set } = maskPartsOf(RowMask.allow(addresses));
   const whole = { bitmap: set.get(70).bitmap.clone(), inverted: true };
   const listed: bigint[] = [];
-  const { inverted } = await bitsOf([...set, [2 ** 31 - 2, whole]], async (_, batches) => {
+  const { inverted } = await uploadBitmap([...set, [2 ** 31 - 2, whole]], async (_, batches) => {
     for await (const batch of batches)
       for (const [block, bits] of rowsOf(batch).flatMap(([blocks, words]) =>
         blocks.map((block, i) => [block, words[i]]),

@@ -20,7 +20,7 @@ const PASSING_KINDS = [
 const passesRowsOn = (node: Plan): node is Extract<Plan, { kind: (typeof PASSING_KINDS)[number] }> =>
   PASSING_KINDS.some((kind) => kind === node.kind);
 
-export function checkedLocally(
+export function runChecksLocally(
   { input }: Write,
   batchesOf: (query: Plan) => Batches,
   { snapshots, masks, parameter }: Inputs,

@@ -1,4 +1,4 @@
-/** DuckDB in this process, as the place where plans run. Each statement has a connection of its own. */
+/** Runs plans on DuckDB, in this process. Each statement has a DuckDB connection of its own. */
 
 import { randomUUID } from "node:crypto";
 import { tmpdir } from "node:os";
@@ -16,21 +16,21 @@ import type { Batches } from "../../runtime/execution.ts";
 import { budgetInBytes } from "../../runtime/memory.ts";
 import type { Connection, Inputs } from "../backend.ts";
 import type { Upload } from "../sql/bitmaps.ts";
-import { queryOf, selectFrom } from "../sql/query.ts";
-import { checkedLocally } from "./checks.ts";
-import { faultOf } from "./errors.ts";
+import { planToQuery, selectFrom } from "../sql/query.ts";
+import { runChecksLocally } from "./checks.ts";
+import { fromDuckDbError } from "./errors.ts";
 import { Kernels } from "./kernels.ts";
 import { loadDuckDb } from "./package.ts";
 import { duckDbSql } from "./sql/dialect.ts";
 import { castTo, typeText } from "./sql/text.ts";
-import { checkRunnable } from "./supported.ts";
+import { checkDuckDbSupports } from "./supported.ts";
 import { DuckDbSources } from "./tables.ts";
 import { Vectors } from "./vectors.ts";
 
-/** With less for each thread, DuckDB cannot spill. */
+/** The least memory that DuckDB needs for each thread in order to spill. */
 const MIN_BYTES_A_THREAD = 2 ** 27;
 
-/** DuckDB forgets an interrupt that comes just before a query starts. */
+/** The interval between repeated interrupts. DuckDB ignores one that comes just before a query starts. */
 const INTERRUPT_MS = 20;
 
 const settings = (): Record<string, string> => ({
@@ -52,12 +52,12 @@ export class DuckDbConnection implements Connection {
   #instance: Promise<DuckDBInstance> | undefined;
 
   check(plan: Plan): void {
-    checkRunnable(plan);
+    checkDuckDbSupports(plan);
   }
 
   async *batches(plan: Plan, inputs: Inputs, signal?: AbortSignal): AsyncGenerator<Batch> {
     const batchesOf = (query: Plan): Batches => this.#query(query, inputs, signal);
-    yield* plan.kind === "Write" ? checkedLocally(plan, batchesOf, inputs, signal) : batchesOf(plan);
+    yield* plan.kind === "Write" ? runChecksLocally(plan, batchesOf, inputs, signal) : batchesOf(plan);
   }
 
   async *#query(plan: Plan, inputs: Inputs, signal: AbortSignal | undefined): AsyncGenerator<Batch> {
@@ -71,7 +71,7 @@ export class DuckDbConnection implements Connection {
     let result: DuckDBResult | undefined;
     try {
       const sources = new DuckDbSources(inputs, this.#uploadTo(connection, signal));
-      const query = await queryOf(plan, duckDbSql(kernels.fallback), sources, true);
+      const query = await planToQuery(plan, duckDbSql(kernels.fallback), sources, true);
       await kernels.register(connection);
       const types = outputOf(plan).map(({ type }) => type);
       result = await connection.stream(
@@ -84,7 +84,7 @@ export class DuckDbConnection implements Connection {
       stopIfAborted(signal);
     } catch (error) {
       stopIfAborted(signal);
-      throw faultOf(thrown ?? error);
+      throw fromDuckDbError(thrown ?? error);
     } finally {
       clearInterval(watch);
       result?.closeSync();

@@ -1,4 +1,6 @@
-/** What DuckDB has no exact SQL for, it hands back to rowless's own kernels, through a function for each result type. */
+/**
+ * Expressions with no exact DuckDB SQL call rowless's own kernels, through one scalar function for each result type.
+ */
 
 import type { DuckDBConnection } from "@duckdb/node-api";
 import type { DataChunk, Vector } from "@duckdb/node-bindings";
@@ -28,7 +30,7 @@ export interface KernelUse {
   release(): void;
 }
 
-/** The kernels of one database. It cannot drop a function, so a call's first argument says which kernel is meant. */
+/** The kernels of one database. DuckDB cannot drop a function, so a call's first argument selects the kernel. */
 export class Kernels {
   readonly #duckdb: DuckDb;
   readonly #vectors: Vectors;

@@ -1,4 +1,4 @@
-/** The optional package, and the bindings beneath it through which whole buffers are read. */
+/** Loads the optional DuckDB package, and its low-level bindings, through which whole buffers are read. */
 
 import { createRequire } from "node:module";
 import type * as api from "@duckdb/node-api";

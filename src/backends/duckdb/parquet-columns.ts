@@ -28,7 +28,7 @@ import { type SchemaNode, schemaOf } from "../../storage/formats/parquet/schema.
 import type { Struct } from "../../storage/formats/parquet/thrift.ts";
 import { openFile } from "../../storage/stores/index.ts";
 import type { StoredFile } from "../../storage/stores/store.ts";
-import { castTo, literalOf, quoted } from "./sql/text.ts";
+import { castTo, literalSql, quoted } from "./sql/text.ts";
 
 export interface ParquetColumns {
   /** DuckDB casts every file of a `read_parquet` to the first one's types, so only files with equal keys may share one. */
@@ -137,7 +137,7 @@ async function describe(file: StoredFile): Promise<{ footer: Footer; nodes: Sche
   });
 }
 
-/** Undefined if DuckDB must not open the file at all. */
+/** Returns undefined if DuckDB must not open the file at all. */
 export async function parquetColumnsOf(path: string): Promise<ParquetColumns | undefined> {
   const file = await openFile(path);
   const { footer, nodes } = await describe(file);
@@ -152,7 +152,7 @@ export async function parquetColumnsOf(path: string): Promise<ParquetColumns | u
     schemaKey: JSON.stringify([elements, annotations], (_, value) => (typeof value === "bigint" ? `${value}` : value)),
     sqlOf({ name, type }) {
       const index = positions.get(nameKey(name));
-      if (index === undefined || fields[index].type.kind === "null") return literalOf(null, type);
+      if (index === undefined || fields[index].type.kind === "null") return literalSql(null, type);
       const stored = fields[index];
       const isPlain =
         footer.columns[index].elements.every(hasPlainAnnotation) &&

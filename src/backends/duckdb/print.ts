@@ -9,11 +9,11 @@ import { printExpr } from "../../plan/print/expr.ts";
 import { outputOf } from "../../plan/tree.ts";
 import type { SqlTextOptions } from "../backend.ts";
 import type { Upload } from "../sql/bitmaps.ts";
-import { queryOf, selectAs } from "../sql/query.ts";
-import { textInputsOf } from "../sql/text-inputs.ts";
+import { planToQuery, selectAs } from "../sql/query.ts";
+import { inputsForSqlText } from "../sql/text-inputs.ts";
 import { duckDbSql } from "./sql/dialect.ts";
-import { literalOf, quoted, typeText } from "./sql/text.ts";
-import { checkRunnable } from "./supported.ts";
+import { literalSql, quoted, typeText } from "./sql/text.ts";
+import { checkDuckDbSupports } from "./supported.ts";
 import { DuckDbSources } from "./tables.ts";
 
 const MAX_TEXT = 2 ** 26;
@@ -24,7 +24,7 @@ const inline: Upload = async (columns, batches) => {
   let length = 0;
   for await (const batch of batches) {
     for (const row of rowsOf(batch)) {
-      rows.push(`(${row.map((value, i) => literalOf(value, columns[i].type)).join(", ")})`);
+      rows.push(`(${row.map((value, i) => literalSql(value, columns[i].type)).join(", ")})`);
       length += rows[rows.length - 1].length;
       if (length > MAX_TEXT)
         throw new RowlessError("limit", "a table or a mask is over the limit of 64 MB as DuckDB SQL", {
@@ -32,7 +32,7 @@ const inline: Upload = async (columns, batches) => {
         });
     }
   }
-  const nulls = `(${columns.map(({ type }) => literalOf(null, type)).join(", ")})`;
+  const nulls = `(${columns.map(({ type }) => literalSql(null, type)).join(", ")})`;
   const names = columns.map(({ name }) => name).join(", ");
   return `(SELECT * FROM (VALUES ${rows.join(", ") || nulls}) AS _rows(${names})${rows.length > 0 ? "" : " WHERE FALSE"})`;
 };
@@ -42,16 +42,16 @@ const unprintable = (what: string): RowlessError =>
     hint: `run it with ${engineOption("duckdb")}`,
   });
 
-export async function duckDbSqlOf(plan: Plan, options: SqlTextOptions): Promise<string> {
-  checkRunnable(plan);
+export async function printDuckDbSql(plan: Plan, options: SqlTextOptions): Promise<string> {
+  checkDuckDbSupports(plan);
   if (plan.kind === "Write" && (plan.change || plan.table.location !== null))
     throw unprintable(plan.change?.toUpperCase() ?? `an insert into the stored table ${clip(plan.table.name)}`);
   const dialect = duckDbSql((expr, _, spelling) => {
     if (spelling) return spelling.plain;
     throw unprintable(expr.kind === "Call" ? expr.name : clip(printExpr(expr), 60));
   });
-  const sources = new DuckDbSources(await textInputsOf(plan, options, () => true), inline);
-  const query = await queryOf(plan, dialect, sources, true);
+  const sources = new DuckDbSources(await inputsForSqlText(plan, options, () => true), inline);
+  const query = await planToQuery(plan, dialect, sources, true);
   const columns = plan.kind === "Write" ? plan.table.columns : outputOf(plan);
   const select = selectAs(
     query,

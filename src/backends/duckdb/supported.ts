@@ -5,7 +5,7 @@ import type { Plan } from "../../plan/operators.ts";
 import { operatorsOf } from "../../plan/tree.ts";
 import { checkExprs } from "../sql/expr.ts";
 import { ordersDifferently } from "./sql/functions.ts";
-import { typeText, unrunnable } from "./sql/text.ts";
+import { typeText, unsupportedOnDuckDb } from "./sql/text.ts";
 
 /** The expressions whose values an operator puts in order. */
 function orderedBy(node: Plan): readonly (Expr | null)[] {
@@ -18,12 +18,12 @@ function orderedBy(node: Plan): readonly (Expr | null)[] {
   ];
 }
 
-/** Refuses by name what DuckDB could not run, without loading it. */
-export function checkRunnable(plan: Plan): void {
+/** Throws an error that names the first part of the plan that DuckDB cannot run. DuckDB is not loaded. */
+export function checkDuckDbSupports(plan: Plan): void {
   for (const node of operatorsOf(plan)) {
-    if ("table" in node && isRemote(node.table)) throw unrunnable(`the Spark table ${clip(node.table.name)}`);
+    if ("table" in node && isRemote(node.table)) throw unsupportedOnDuckDb(`the Spark table ${clip(node.table.name)}`);
     if (orderedBy(node).some((expr) => expr && ordersDifferently(expr.type)))
-      throw unrunnable("putting arrays or structs in order");
-    checkExprs(node, typeText, unrunnable);
+      throw unsupportedOnDuckDb("putting arrays or structs in order");
+    checkExprs(node, typeText, unsupportedOnDuckDb);
   }
 }

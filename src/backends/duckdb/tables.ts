@@ -8,12 +8,12 @@ import type { Fragment } from "../../storage/table.ts";
 import { balanced } from "../sql/balanced.ts";
 import type { AddressNeed, Source } from "../sql/sources.ts";
 import { TableSources } from "../sql/tables.ts";
-import { castTo, fromUtc, inUtc, literalOf, quoted, stringOf } from "./sql/text.ts";
+import { castTo, fromUtc, inUtc, literalSql, quoted, stringSql } from "./sql/text.ts";
 
-/** DuckDB reads every path as a pattern. */
-const unglobbed = (path: string): string => path.replace(/[*?[]/g, "[$&]");
+/** Escapes glob characters, because DuckDB reads every path as a pattern. */
+const escapeGlob = (path: string): string => path.replace(/[*?[]/g, "[$&]");
 
-/** Folders are no partitions to DuckDB, and a float may be NaN whatever its statistics say. */
+/** DuckDB must not read folder names as partitions, nor trust float statistics that leave NaN out. */
 const OPTIONS = "hive_partitioning = false, can_have_nan = true";
 
 /** Files that one `read_parquet` can read, and each field's SQL in them, which is null for a constant. */
@@ -58,7 +58,7 @@ export class DuckDbSources extends TableSources {
 
   parameter(parameter: Parameter): string {
     const value = this.parameterValue(parameter);
-    if (value !== undefined) return literalOf(value, parameter.type);
+    if (value !== undefined) return literalSql(value, parameter.type);
     if (!parameter.isClock) return castTo(parameter.type, `$${quoted(parameter.name)}`);
     return fromUtc(`CAST(${inUtc("now()", TIMESTAMP)} AS ${parameter.type.kind.toUpperCase()})`, parameter.type);
   }
@@ -80,11 +80,11 @@ export class DuckDbSources extends TableSources {
     if (!groups) return undefined;
     const selects = groups.map(({ items, files }) => {
       const constant = (field: number): string =>
-        byFile(files.map(({ file }) => literalOf(file?.constants().get(field) ?? null, table.fields[field].type)));
+        byFile(files.map(({ file }) => literalSql(file?.constants().get(field) ?? null, table.fields[field].type)));
       const list = fields.map((field, i) => `${items[i] ?? constant(field)} AS _f${field}`);
       if (isAddressed)
         list.push(`${byFile(files.map(({ id }) => `${BigInt(id) << 32n}`))} + file_row_number AS _address`);
-      const paths = files.map(({ file }) => stringOf(unglobbed(file?.path ?? "")));
+      const paths = files.map(({ file }) => stringSql(escapeGlob(file?.path ?? "")));
       return `SELECT ${list.join(", ") || "1"} FROM read_parquet([${paths.join(", ")}], ${OPTIONS})`;
     });
     return { sql: balanced(selects, "UNION ALL"), isAddressed };

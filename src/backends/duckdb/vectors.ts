@@ -40,7 +40,7 @@ export class Vectors {
     this.#duckdb = bindings;
   }
 
-  /** A copy, since DuckDB uses its memory again. */
+  /** Copies the data, because DuckDB reuses its buffers. */
   #data(vector: Vector, bytes: number): ArrayBuffer {
     return bytes === 0 ? new ArrayBuffer(0) : new Uint8Array(this.#duckdb.vector_get_data(vector, bytes)).buffer;
   }
@@ -130,7 +130,7 @@ export class Vectors {
       );
   }
 
-  /** DuckDB wants the fields of a null struct to be null too, which `parent` brings about. */
+  /** DuckDB requires the fields of a null struct to be null too, so `parent` passes the struct's validity down. */
   write(target: Vector, source: ColumnVector, parent: Validity = null): void {
     const { type, length } = source;
     const validity = source.form === "boxed" ? allNull(length) : bothValid(source.validity, parent, length);

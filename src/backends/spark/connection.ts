@@ -1,4 +1,4 @@
-/** A Spark cluster, as the place where plans run. gRPC loads with this module. */
+/** A connection that runs plans on a Spark cluster. Importing this module loads gRPC. */
 
 import type { Batch } from "../../columnar/vector.ts";
 import type { Plan, Write } from "../../plan/operators.ts";
@@ -7,20 +7,20 @@ import { outputOf } from "../../plan/tree.ts";
 import type { Snapshot } from "../../storage/table.ts";
 import type { FileWriter } from "../../storage/tables/delta/file-writer.ts";
 import type { Connection, Inputs } from "../backend.ts";
-import { queryOf, selectFrom } from "../sql/query.ts";
-import { relationAt, schemaOf, snapshotOf } from "./catalog.ts";
+import { planToQuery, selectFrom } from "../sql/query.ts";
+import { relationAt, remoteSchema, remoteSnapshot } from "./catalog.ts";
 import { type Address, parseAddress } from "./connect/address.ts";
 import { SparkClient } from "./connect/client.ts";
 import { sqlRelation } from "./connect/protocol.ts";
 import { shadowsMetadata } from "./files.ts";
-import { batchesIn } from "./results.ts";
+import { readSparkBatches } from "./results.ts";
 import { SPARK_SQL } from "./sql/dialect.ts";
-import { checkSendable } from "./supported.ts";
+import { checkSparkSupports } from "./supported.ts";
 import { SparkSources } from "./tables.ts";
 import { Views } from "./views.ts";
 import { SparkWriter } from "./write.ts";
 
-/** What the SQL that is sent assumes, whatever the cluster's defaults. */
+/** The session settings that the generated SQL relies on. They override the cluster's defaults. */
 const SETTINGS = {
   "spark.sql.ansi.enabled": "true",
   "spark.sql.session.timeZone": "UTC",
@@ -30,7 +30,7 @@ const SETTINGS = {
   "spark.sql.parser.escapedStringLiterals": "false",
   "spark.sql.decimalOperations.allowPrecisionLoss": "true",
   "spark.sql.analyzer.maxIterations": "10000",
-  // It would copy a test that can fail to the other side of an equality, where more rows reach it.
+  // Spark would copy a test that can fail to the other side of an equality, where more rows reach the test.
   "spark.sql.constraintPropagation.enabled": "false",
   "spark.sql.crossJoin.enabled": "true",
   "spark.sql.files.ignoreCorruptFiles": "false",
@@ -52,26 +52,26 @@ export class SparkConnection implements Connection {
   }
 
   check(plan: Plan): void {
-    checkSendable(plan);
+    checkSparkSupports(plan);
   }
 
   /** `location` is a URI, or a name in Spark's catalog. */
   async schemaAt(location: string): Promise<StoredSchema> {
     await this.#client.configure();
-    return schemaOf(this.#client, await relationAt(this.#client, location));
+    return remoteSchema(this.#client, await relationAt(this.#client, location));
   }
 
   async snapshot(table: TableDefinition, signal?: AbortSignal): Promise<Snapshot | undefined> {
     if (shadowsMetadata(table)) return undefined;
     await this.#client.configure(signal);
-    return snapshotOf(this.#client, await relationAt(this.#client, table.location as string, signal), signal);
+    return remoteSnapshot(this.#client, await relationAt(this.#client, table.location as string, signal), signal);
   }
 
   async *batches(plan: Plan, inputs: Inputs, signal?: AbortSignal): AsyncGenerator<Batch> {
     const views = new Views(this.#client, signal);
     try {
       await this.#client.configure(signal);
-      const query = await queryOf(plan, SPARK_SQL, new SparkSources(inputs, views), true);
+      const query = await planToQuery(plan, SPARK_SQL, new SparkSources(inputs, views), true);
       const root = sqlRelation(
         selectFrom(
           query,
@@ -79,7 +79,7 @@ export class SparkConnection implements Connection {
         ),
       );
       const types = outputOf(plan.kind === "Write" ? plan.input : plan).map(({ type }) => type);
-      yield* batchesIn(this.#client.execute({ root }, signal), types);
+      yield* readSparkBatches(this.#client.execute({ root }, signal), types);
     } finally {
       await views.drop();
     }
@@ -97,7 +97,7 @@ export class SparkConnection implements Connection {
       const writer = new SparkWriter(
         this.#client,
         plan.table,
-        await queryOf(plan, SPARK_SQL, new SparkSources(inputs, views), false),
+        await planToQuery(plan, SPARK_SQL, new SparkSources(inputs, views), false),
         signal,
       );
       await commit(writer);
@@ -112,7 +112,7 @@ export class SparkConnection implements Connection {
     const client = new SparkClient(this.#address, { ...SETTINGS, "spark.sql.adaptive.enabled": "false" });
     try {
       await client.configure(signal);
-      const query = await queryOf(
+      const query = await planToQuery(
         plan,
         SPARK_SQL,
         new SparkSources(inputs, new Views(client, signal)),

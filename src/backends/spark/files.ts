@@ -1,4 +1,4 @@
-/** Giving the rows of Parquet files their addresses and partition values, by a join on the file's path. */
+/** Adds row addresses and partition values to the rows of Parquet files, by a join on the file's path. */
 import { basename } from "node:path";
 import { batchOf } from "../../columnar/values.ts";
 import { BIGINT, STRING, unconstrained } from "../../expr/types.ts";
@@ -7,22 +7,22 @@ import type { Fragment } from "../../storage/table.ts";
 import type { Upload } from "../sql/bitmaps.ts";
 import { raise } from "./sql/text.ts";
 
-export const LOCATED = ["_metadata.file_path AS _path", "_metadata.row_index AS _offset"];
+export const FILE_POSITION_COLUMNS = ["_metadata.file_path AS _path", "_metadata.row_index AS _offset"];
 
-/** A column of such a name would be read in the place of Spark's own. */
+/** Whether a column of the table has the name of one of Spark's metadata columns, and so hides it. */
 export const shadowsMetadata = ({ fields }: TableDefinition): boolean =>
   fields.some(({ name }) => /^(_metadata|_tmp_metadata_row_index)$/i.test(name));
 
-/** Spark passes over a file that looks like bookkeeping without a word, and Hadoop takes a colon for a scheme's. */
+/** Spark silently skips files with names like `_SUCCESS`, and Hadoop reads a colon as the end of a URI scheme. */
 export const isReadable = ({ file }: Fragment): boolean =>
   file !== undefined && !/^[_.]|:|\._COPYING_$/.test(basename(file.path));
 
-/** As `java.net.URI` quotes a path. */
+/** Percent-encodes a path as `java.net.URI` does. */
 const javaUri = (path: string): string =>
   `file://${path.replace(/[^\w\-!.~'()*,;:$&+=/@\u0080-\u{10ffff}]|[\p{Cc}\p{Z}]/gu, encodeURIComponent)}`;
 
-/** Spark gives a local file one slash or three, by where it is asked. */
-export function spellingsOf({ file, identity }: Fragment): string[] {
+/** The URIs that Spark may report for a file. A local one starts with `file:/` or `file:///`, depending on the API. */
+export function fileUris({ file, identity }: Fragment): string[] {
   const uri = file ? javaUri(file.path) : identity.name;
   return uri.startsWith("file:/") ? ["file:/", "file:///"].map((start) => uri.replace(/^file:\/+/, start)) : [uri];
 }
@@ -31,13 +31,13 @@ export function spellingsOf({ file, identity }: Fragment): string[] {
 export const constantFields = (fields: readonly number[], [first]: readonly Fragment[]): number[] =>
   fields.filter((field) => first.file?.constants().has(field));
 
-/** `read` has `LOCATED`, and a column for each field that is not among `constants`. */
-export async function addressed(
+/** `read` has `FILE_POSITION_COLUMNS`, and a column for each field that is not among `constants`. */
+export async function withAddresses(
   read: string,
   table: TableDefinition,
   fragments: readonly Fragment[],
   constants: readonly number[],
-  ship: Upload,
+  upload: Upload,
 ): Promise<string> {
   const columns = [
     { name: "path", type: STRING },
@@ -46,9 +46,9 @@ export async function addressed(
   ];
   const rows = fragments.flatMap((fragment) => {
     const values = constants.map((field) => fragment.file?.constants().get(field) ?? null);
-    return spellingsOf(fragment).map((path) => [path, BigInt(fragment.id) << 32n, ...values]);
+    return fileUris(fragment).map((path) => [path, BigInt(fragment.id) << 32n, ...values]);
   });
-  const files = await ship(columns, [batchOf(rows, columns)]);
+  const files = await upload(columns, [batchOf(rows, columns)]);
   const known = (value: string): string =>
     `if(_files.path IS NULL, ${raise("bad-table", "Spark read a file that was not listed: ", "_path")}, ${value})`;
   const items = constants.map((field) => `, ${known(`_files._f${field}`)} AS _f${field}`).join("");

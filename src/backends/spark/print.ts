@@ -10,12 +10,12 @@ import { openDataFile } from "../../storage/formats/data-file.ts";
 import { openFile } from "../../storage/stores/index.ts";
 import type { SqlTextOptions } from "../backend.ts";
 import { balanced } from "../sql/balanced.ts";
-import { queryOf, selectAs } from "../sql/query.ts";
-import { textInputsOf } from "../sql/text-inputs.ts";
+import { planToQuery, selectAs } from "../sql/query.ts";
+import { inputsForSqlText } from "../sql/text-inputs.ts";
 import { sparkAccessTo } from "./formats.ts";
 import { SPARK_SQL } from "./sql/dialect.ts";
-import { castTo, literalOf, quoted, unglobbed, unsendable } from "./sql/text.ts";
-import { checkSendable } from "./supported.ts";
+import { castTo, escapeGlob, literalSql, quoted, unsupportedOnSpark } from "./sql/text.ts";
+import { checkSparkSupports } from "./supported.ts";
 import { SparkSources, type Transport } from "./tables.ts";
 
 function nameOf(table: TableDefinition): string {
@@ -24,12 +24,12 @@ function nameOf(table: TableDefinition): string {
 }
 
 const AS_TEXT: Transport = {
-  mostApart: Number.POSITIVE_INFINITY,
-  async ship(columns, batches) {
+  maxSeparateFiles: Number.POSITIVE_INFINITY,
+  async upload(columns, batches) {
     const rows: string[] = [];
     for await (const batch of batches)
       for (const row of rowsOf(batch))
-        rows.push(`(${row.map((value, i) => literalOf(value, columns[i].type)).join(", ")})`);
+        rows.push(`(${row.map((value, i) => literalSql(value, columns[i].type)).join(", ")})`);
     return `(SELECT * FROM VALUES ${rows.join(", ")} AS _rows(${columns.map(({ name }) => name).join(", ")}))`;
   },
   async open(table, paths, fields, more) {
@@ -47,20 +47,20 @@ const AS_TEXT: Transport = {
       const stored = new Set(
         (await openDataFile(await openFile(path), "parquet")).fields.map(({ name }) => nameKey(name)),
       );
-      selects.push(select(`parquet.${quoted(unglobbed(path))}`, (name) => stored.has(nameKey(name))));
+      selects.push(select(`parquet.${quoted(escapeGlob(path))}`, (name) => stored.has(nameKey(name))));
     }
     return `(${balanced(selects, "UNION ALL")})`;
   },
 };
 
-export async function sparkSqlOf(plan: Plan, options: SqlTextOptions): Promise<string> {
-  checkSendable(plan);
-  const inputs = await textInputsOf(plan, options, (table) => sparkAccessTo(table).hasParquetFiles);
-  const query = await queryOf(plan, SPARK_SQL, new SparkSources(inputs, AS_TEXT), plan.kind !== "Write");
+export async function printSparkSql(plan: Plan, options: SqlTextOptions): Promise<string> {
+  checkSparkSupports(plan);
+  const inputs = await inputsForSqlText(plan, options, (table) => sparkAccessTo(table).hasParquetFiles);
+  const query = await planToQuery(plan, SPARK_SQL, new SparkSources(inputs, AS_TEXT), plan.kind !== "Write");
   const names = (plan.kind === "Write" ? plan.table.columns : outputOf(plan)).map(({ name }) => quoted(name));
   const select = selectAs(query, names);
   const text = plan.kind === "Write" ? `INSERT INTO ${nameOf(plan.table)}\n${select}` : select;
   // Spark substitutes its settings for `${…}`. A string can escape that, and a name cannot.
-  if (text.includes("${")) throw unsendable("as text, a name with ${ in it", `use ${engineOption()}`);
+  if (text.includes("${")) throw unsupportedOnSpark("as text, a name with ${ in it", `use ${engineOption()}`);
   return `${text};\n`;
 }

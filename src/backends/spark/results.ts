@@ -14,7 +14,7 @@ const hasUnsigned = (type: DataType): boolean => containsType(type, ({ kind }) =
 /** A decimal with no fraction and an unsigned integer are one value in JavaScript. */
 const retyped = (vector: ColumnVector, type: DataType): ColumnVector => vectorOf(valuesOf(vector), type);
 
-export function forSpark(vector: ColumnVector): ColumnVector {
+export function toSparkVector(vector: ColumnVector): ColumnVector {
   const plain = storedVector(vector);
   return hasUnsigned(plain.type) ? retyped(plain, sparkType(plain.type)) : plain;
 }
@@ -22,7 +22,9 @@ export function forSpark(vector: ColumnVector): ColumnVector {
 const malformed = (): RowlessError => new RowlessError("engine", "Spark sent a batch that is incomplete or malformed");
 
 /** Each whole Arrow stream among the responses, with the number of rows that Spark says it has. */
-export async function* streamsIn(responses: AsyncIterable<Response>): AsyncGenerator<{ stream: Blob; rows: number }> {
+export async function* readArrowStreams(
+  responses: AsyncIterable<Response>,
+): AsyncGenerator<{ stream: Blob; rows: number }> {
   let chunks: Uint8Array[] = [];
   for await (const { arrowBatch } of responses) {
     if (!arrowBatch) continue;
@@ -36,12 +38,12 @@ export async function* streamsIn(responses: AsyncIterable<Response>): AsyncGener
   if (chunks.length > 0) throw malformed();
 }
 
-export async function* batchesIn(
+export async function* readSparkBatches(
   responses: AsyncIterable<Response>,
   types: readonly DataType[],
 ): AsyncGenerator<Batch> {
   const columns = types.map((type, index) => ({ index, type: hasUnsigned(type) ? sparkType(type) : type }));
-  for await (const { stream, rows } of streamsIn(responses)) {
+  for await (const { stream, rows } of readArrowStreams(responses)) {
     const { groups } = await ipc.open(stream).catch(() => Promise.reject(malformed()));
     if (groups.reduce((sum, { length }) => sum + length, 0) !== rows) throw malformed();
     for (const { length, read } of groups) {

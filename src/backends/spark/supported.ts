@@ -6,13 +6,13 @@ import { checkExprs } from "../sql/expr.ts";
 import { sparkAccessTo } from "./formats.ts";
 import { needsLocalRun, typeText } from "./sql/text.ts";
 
-/** Refuses by name what Spark could not run, and needs no connection to do so. */
-export function checkSendable(plan: Plan): void {
+/** Throws an error that names the first part of the plan that Spark cannot run. No connection is needed. */
+export function checkSparkSupports(plan: Plan): void {
   for (const node of operatorsOf(plan)) {
     if ("table" in node && node.table.differsFromFiles)
       throw needsLocalRun(`the table ${clip(node.table.name)}, whose columns are mapped or widened,`);
     if (node.kind === "Write" && node.change) throw needsLocalRun(node.change.toUpperCase());
-    if ("table" in node && !sparkAccessTo(node.table).isSendable)
+    if ("table" in node && !sparkAccessTo(node.table).isSupported)
       throw needsLocalRun(`the ${formatOf(node.table).title} table ${clip(node.table.name)}`);
     checkExprs(node, typeText, needsLocalRun);
   }

@@ -11,14 +11,21 @@ import { balanced } from "../sql/balanced.ts";
 import type { Upload } from "../sql/bitmaps.ts";
 import type { AddressNeed, Source } from "../sql/sources.ts";
 import { TableSources } from "../sql/tables.ts";
-import { addressed, constantFields, isReadable, LOCATED, shadowsMetadata, spellingsOf } from "./files.ts";
-import { castTo, literalOf, quoted, stringOf } from "./sql/text.ts";
+import {
+  constantFields,
+  FILE_POSITION_COLUMNS,
+  fileUris,
+  isReadable,
+  shadowsMetadata,
+  withAddresses,
+} from "./files.ts";
+import { castTo, literalSql, quoted, stringSql } from "./sql/text.ts";
 
 /** How data gets to Spark: over a connection, or as text. */
 export interface Transport {
-  readonly ship: Upload;
-  /** Up to this many files are each opened alone, which spares a join on the path of every row. */
-  readonly mostApart: number;
+  readonly upload: Upload;
+  /** A scan of at most this many files opens each separately, which avoids a join on the path of every row. */
+  readonly maxSeparateFiles: number;
   /** A relation over the table's files at `paths`, or over all of it, with a column `_fN` for each field and then the items. */
   open(
     table: TableDefinition,
@@ -33,13 +40,13 @@ export class SparkSources extends TableSources {
   readonly #transport: Transport;
 
   constructor(inputs: Inputs, transport: Transport) {
-    super(inputs, transport.ship);
+    super(inputs, transport.upload);
     this.#transport = transport;
   }
 
   parameter(parameter: Parameter): string {
     const value = this.parameterValue(parameter);
-    if (value !== undefined) return literalOf(value, parameter.type);
+    if (value !== undefined) return literalSql(value, parameter.type);
     return parameter.isClock ? parameter.name : castTo(parameter.type, `:${quoted(parameter.name)}`);
   }
 
@@ -62,11 +69,11 @@ export class SparkSources extends TableSources {
     fragments: readonly Fragment[],
     isPart: boolean,
   ): Promise<Source> {
-    const whole = await this.#transport.open(table, null, fields, LOCATED);
+    const whole = await this.#transport.open(table, null, fields, FILE_POSITION_COLUMNS);
     const read = isPart
-      ? `(SELECT * FROM ${whole} WHERE _path IN (${fragments.flatMap(spellingsOf).map(stringOf).join(", ")}))`
+      ? `(SELECT * FROM ${whole} WHERE _path IN (${fragments.flatMap(fileUris).map(stringSql).join(", ")}))`
       : whole;
-    return { sql: await addressed(read, table, fragments, [], this.#transport.ship), isAddressed: true };
+    return { sql: await withAddresses(read, table, fragments, [], this.#transport.upload), isAddressed: true };
   }
 
   protected async files(
@@ -83,26 +90,26 @@ export class SparkSources extends TableSources {
         fragments.length < (this.inputs.snapshots.get(table)?.fragments.length ?? 0),
       );
     if (!fragments.every(isReadable) || shadowsMetadata(table)) return undefined;
-    const { open, ship } = this.#transport;
+    const { open, upload } = this.#transport;
     const constants = constantFields(fields, fragments);
     const stored = fields.filter((field) => !constants.includes(field));
     const isAddressed = needsAddresses || constants.length > 0;
-    if (isAddressed && fragments.length <= this.#transport.mostApart) {
-      const apart = fragments.map(({ id, file }) => {
+    if (isAddressed && fragments.length <= this.#transport.maxSeparateFiles) {
+      const separate = fragments.map(({ id, file }) => {
         const values = constants.map(
-          (i) => `${literalOf(file?.constants().get(i) ?? null, table.fields[i].type)} AS _f${i}`,
+          (i) => `${literalSql(file?.constants().get(i) ?? null, table.fields[i].type)} AS _f${i}`,
         );
         return open(table, [file?.path ?? ""], stored, [
           ...values,
           `${BigInt(id) << 32n}L + _metadata.row_index AS _address`,
         ]);
       });
-      const selects = (await Promise.all(apart)).map((relation) => `SELECT * FROM ${relation}`);
+      const selects = (await Promise.all(separate)).map((relation) => `SELECT * FROM ${relation}`);
       return { sql: balanced(selects, "UNION ALL"), isAddressed };
     }
     const paths = fragments.map(({ file }) => file?.path ?? "");
-    const read = await open(table, paths, stored, isAddressed ? LOCATED : []);
+    const read = await open(table, paths, stored, isAddressed ? FILE_POSITION_COLUMNS : []);
     if (!isAddressed) return { sql: `SELECT * FROM ${read}`, isAddressed };
-    return { sql: await addressed(read, table, fragments, constants, ship), isAddressed };
+    return { sql: await withAddresses(read, table, fragments, constants, upload), isAddressed };
   }
 }

@@ -10,20 +10,20 @@ import { streamBytes } from "../../storage/formats/arrow/write.ts";
 import { relationAt } from "./catalog.ts";
 import type { SparkClient } from "./connect/client.ts";
 import { expressions, type Relation } from "./connect/protocol.ts";
-import { forSpark } from "./results.ts";
-import { quoted, sparkType, typeText, unglobbed } from "./sql/text.ts";
+import { toSparkVector } from "./results.ts";
+import { escapeGlob, quoted, sparkType, typeText } from "./sql/text.ts";
 import type { Transport } from "./tables.ts";
 
 /** Well under the 128 MB that Spark takes in one message. */
 const PIECE_BYTES = 2 ** 24;
-/** The driver holds it all. */
+/** The limit on one statement's uploads, all of which Spark's driver holds in memory. */
 const MAX_SENT = 2 ** 29;
 
 /** The folders above a file are not to be read as partitions. */
 const FILES_ONLY = { recursiveFileLookup: "true" };
 
 export class Views implements Transport {
-  readonly mostApart = 8;
+  readonly maxSeparateFiles = 8;
   readonly #client: SparkClient;
   readonly #signal: AbortSignal | undefined;
   readonly #names: string[] = [];
@@ -56,7 +56,7 @@ export class Views implements Transport {
               format: "parquet",
               schema,
               options: FILES_ONLY,
-              paths: paths.map((path) => `file:${unglobbed(path)}`),
+              paths: paths.map((path) => `file:${escapeGlob(path)}`),
             },
           },
         }
@@ -65,7 +65,7 @@ export class Views implements Transport {
     return this.#create({ project: { input, expressions: expressions(items.length > 0 ? items : ["1"]) } });
   };
 
-  readonly ship = async (
+  readonly upload = async (
     columns: readonly NamedType[],
     batches: Iterable<Batch> | AsyncIterable<Batch>,
   ): Promise<string> => {
@@ -87,7 +87,7 @@ export class Views implements Transport {
     };
     for await (const batch of batches) {
       for (const { length, columns } of piecesOf(batch, Math.ceil((batch.length * PIECE_BYTES) / sizeOfBatch(batch)))) {
-        const piece = { length, columns: columns.map(forSpark) };
+        const piece = { length, columns: columns.map(toSparkVector) };
         held.batches.push(piece);
         held.bytes += sizeOfBatch(piece);
         if (held.bytes >= PIECE_BYTES) await send();
@@ -97,7 +97,7 @@ export class Views implements Transport {
     return views.length === 1 ? views[0] : `(${views.map((view) => `SELECT * FROM ${view}`).join(" UNION ALL ")})`;
   };
 
-  /** It never throws. What it cannot drop goes with the session. */
+  /** Drops the views, and never throws. Spark removes any that remain when the session ends. */
   async drop(): Promise<void> {
     const drop = async (viewName: string): Promise<void> => {
       const signal = AbortSignal.timeout(3000);

@@ -15,14 +15,14 @@ import { hasStrictList } from "../../storage/tables/delta/guards.ts";
 import { type Query, selectFrom } from "../sql/query.ts";
 import type { SparkClient } from "./connect/client.ts";
 import { expressions, sqlRelation } from "./connect/protocol.ts";
-import { forbiddenNull, passes, type Refusal } from "./sql/checks.ts";
+import { enforceChecks, forbiddenNull, type RowCheck } from "./sql/checks.ts";
 import { quoted, raise } from "./sql/text.ts";
 
 const OPTIONS = { compression: "snappy", maxRecordsPerFile: "4000000" };
 
-/** Those of `guards.ts`. */
-function guardsFor(definition: TableDefinition, { deltaFields }: Description, columns: readonly string[]): Refusal[] {
-  return deltaFields.flatMap(({ name, type }, i): Refusal[] => {
+/** The checks of Delta's `guards.ts`, as SQL: empty partition values, and NULLs in lists that forbid them. */
+function guardsFor(definition: TableDefinition, { deltaFields }: Description, columns: readonly string[]): RowCheck[] {
+  return deltaFields.flatMap(({ name, type }, i): RowCheck[] => {
     if (turnsEmptyToNull(definition, i))
       return [
         [
@@ -58,7 +58,7 @@ export class SparkWriter implements FileWriter {
     const { fields, partitionedBy } = description;
     const { columns } = this.#query;
     const keys = partitionedBy.map((name) => fields.findIndex((field) => field.name === name));
-    // A folder is named after the value behind a `v`, which no value can then be taken for Hive's word for NULL.
+    // Each partition value is prefixed with `v`, so that none can be mistaken for Hive's folder name for NULL.
     const names = keys.map((_, i) => `p${i}-${this.#folder.slice(6, 14)}`);
     const items = fields
       .flatMap(({ name }, i) => (keys.includes(i) ? [] : `${columns[i]} AS ${quoted(name)}`))
@@ -66,7 +66,7 @@ export class SparkWriter implements FileWriter {
         keys.map((field, i) => `concat('v', coalesce(CAST(${columns[field]} AS STRING), '')) AS ${quoted(names[i])}`),
       );
     const guards = guardsFor(this.#definition, description, columns);
-    const rows = sqlRelation(selectFrom(this.#query, items, guards.length > 0 ? passes(guards) : ""));
+    const rows = sqlRelation(selectFrom(this.#query, items, guards.length > 0 ? enforceChecks(guards) : ""));
     const path = join(this.#table, this.#folder);
     const writeOperation = {
       input: { collectMetrics: { input: rows, name: this.#folder, metrics: expressions(["count(1)"]) } },
@@ -92,7 +92,7 @@ export class SparkWriter implements FileWriter {
     });
   }
 
-  /** Tasks that are being killed may still make a file, so the folder must stay away for a moment. */
+  /** Removes the folder repeatedly until it stays away, because tasks that are being killed may still write to it. */
   async discard(): Promise<void> {
     const path = join(this.#table, this.#folder);
     for (let tries = 0; tries === 0 || (tries < 10 && existsSync(path)); tries++) {

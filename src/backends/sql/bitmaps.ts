@@ -6,9 +6,9 @@ import { RowlessError } from "../../common/errors.ts";
 import { BIGINT, type DataType } from "../../expr/types.ts";
 import { FRAGMENT_ROWS, type Offsets } from "../../mask/address-set.ts";
 import { isOpenEnded, rowsIn } from "../../mask/offsets.ts";
-import type { Bits } from "./sources.ts";
+import type { AddressBitmap } from "./sources.ts";
 
-/** Makes rows into something that SQL can name in a `FROM` clause. */
+/** Sends rows to the engine, and returns the SQL that reads them in a `FROM` clause. */
 export type Upload = (
   columns: readonly NamedType[],
   batches: Iterable<Batch> | AsyncIterable<Batch>,
@@ -21,12 +21,12 @@ const COLUMNS = [
   { name: "bits", type: WORDS },
 ];
 
-/** So many offsets are listed at a time. */
+/** How many row offsets are encoded in one uploaded row. */
 const SPAN = 2 ** 24;
 /** Spark broadcasts no more than 8 GB, and a word takes some 50 bytes there. */
 const MAX_WORDS = 2 ** 25;
 
-function wordsOf(fragment: number, start: number, rows: Uint32Array | null): { count: number; row: Batch } {
+function encodeWords(fragment: number, start: number, rows: Uint32Array | null): { count: number; row: Batch } {
   const count = rows?.length ?? SPAN;
   const [blocks, bits] = [0, 1].map(() => new Int32Array(2 * Math.min(count, SPAN / 64)));
   let length = 0;
@@ -46,7 +46,11 @@ function wordsOf(fragment: number, start: number, rows: Uint32Array | null): { c
 }
 
 /** `unnested` is the select list that turns the lists `block` and `bits` into a row for each word. */
-export async function bitsOf(set: Iterable<readonly [number, Offsets]>, ship: Upload, unnested: string): Promise<Bits> {
+export async function uploadBitmap(
+  set: Iterable<readonly [number, Offsets]>,
+  upload: Upload,
+  unnested: string,
+): Promise<AddressBitmap> {
   const inverted: number[] = [];
   const batches: Batch[] = [];
   let words = 0;
@@ -56,7 +60,7 @@ export async function bitsOf(set: Iterable<readonly [number, Offsets]>, ship: Up
     const listed = { bitmap: offsets.bitmap, inverted: offsets.inverted !== isInverted };
     const end = listed.inverted ? FRAGMENT_ROWS : listed.bitmap.isEmpty ? 0 : listed.bitmap.maximum() + 1;
     for (let start = 0; start < end; start += SPAN) {
-      const { count, row } = wordsOf(fragment, start, rowsIn(listed, start, start + SPAN));
+      const { count, row } = encodeWords(fragment, start, rowsIn(listed, start, start + SPAN));
       if (count > 0) batches.push(row);
       words += count;
       if (words > MAX_WORDS)
@@ -64,7 +68,7 @@ export async function bitsOf(set: Iterable<readonly [number, Offsets]>, ship: Up
     }
   }
   return {
-    relation: words === 0 ? null : `(SELECT ${unnested} FROM ${await ship(COLUMNS, batches)})`,
+    relation: words === 0 ? null : `(SELECT ${unnested} FROM ${await upload(COLUMNS, batches)})`,
     inverted,
   };
 }

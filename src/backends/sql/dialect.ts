@@ -1,11 +1,11 @@
-/** What the query writer asks of an engine's SQL. Every text that it gives can stand as an operand of anything. */
+/** What the query writer needs from an engine's SQL. No expression that a method returns needs parentheses. */
 
 import type { Expr } from "../../expr/expr.ts";
 import type { DataType, Value } from "../../expr/types.ts";
 import type { Join } from "../../plan/operators.ts";
 import type { Constraint } from "../../plan/tables.ts";
 import type { WindowCall } from "../../plan/windows.ts";
-import type { ExprWriter, Names } from "./expr.ts";
+import type { ExprWriter, NameResolver } from "./expr.ts";
 
 /** A call of an aggregate function. */
 export interface AggregateCall {
@@ -19,10 +19,10 @@ export interface AggregateCall {
 }
 
 export interface SqlDialect {
-  /** As a message names it: "Spark SQL". */
+  /** The dialect's name in messages, such as "Spark SQL". */
   readonly name: string;
-  exprWriter(names: Names): ExprWriter;
-  /** The hint, with a space after it, that these small relations are to be sent to every worker. */
+  exprWriter(names: NameResolver): ExprWriter;
+  /** A hint to broadcast these small relations, followed by a space. */
   broadcastHint(aliases: readonly string[]): string;
   readonly shiftRight: (value: string, bits: string) => string;
   typeText(type: DataType): string;
@@ -34,7 +34,7 @@ export interface SqlDialect {
   pin(text: string): string;
   /** A query of the relation's rows, into which the engine's optimizer moves no condition. */
   fence(relation: string): string;
-  /** Whether `pin` holds nothing in place, so that whatever can fail must read from a fence. */
+  /** Whether `pin` has no effect on this engine, so that an expression that can fail must read from a fence. */
   readonly needsFences: boolean;
   /** What follows `FROM` for a join of two relations, up to its `ON`. */
   join(node: Join, left: string, right: string): string;
@@ -48,14 +48,14 @@ export interface SqlDialect {
   limited(relation: string, orderBy: string, count: number | null, offset: number): string;
   /** A condition that raises `too-many-rows` where `count` is over 1, and is true elsewhere. */
   atMostOne(count: string): string;
-  /** It has the call's type. */
+  /** An aggregate call, cast where needed to the type that rowless gives it. */
   aggregate(call: AggregateCall): string;
-  /** A call of a function that only a window has, of the call's type. `over` is as an aggregate's. */
+  /** A call of a window function, cast where needed to rowless's type. `over` is as in `AggregateCall`. */
   windowFunction(call: WindowCall, write: (expr: Expr) => string, over: string): string;
   /** Whether the engine can read one common table expression in several places, whatever it holds. */
   readonly sharesQueries: boolean;
   /** A number that differs from row to row of one query. */
   readonly uniqueId: string;
   /** A condition that is true of a row that meets the constraints, and raises the first violation of any other. */
-  enforces(constraints: readonly Constraint[], names: Names): string;
+  enforces(constraints: readonly Constraint[], names: NameResolver): string;
 }

@@ -1,7 +1,7 @@
-/** The errors that rowless has an engine raise. */
+/** The errors that generated SQL raises on an engine. */
 
-/** What starts the message of such an error. Its code follows. */
-export const RAISED = "rowless/";
+/** The start of a raised error's message. The error's code follows it. */
+export const RAISED_ERROR_PREFIX = "rowless/";
 
 export const RAISED_CODES = [
   "constraint",
@@ -22,9 +22,9 @@ export type Raise = (code: RaisedCode, text: string, ...more: string[]) => strin
 
 /** `name` is the engine's function that raises an error. */
 export const raiseWith =
-  (name: string, stringOf: (text: string) => string): Raise =>
+  (name: string, stringSql: (text: string) => string): Raise =>
   (code, text, ...more) => {
-    const start = stringOf(`${RAISED}${code}: ${text}`);
+    const start = stringSql(`${RAISED_ERROR_PREFIX}${code}: ${text}`);
     return `${name}(${more.length === 0 ? start : `concat(${[start, ...more].join(", ")})`})`;
   };
 

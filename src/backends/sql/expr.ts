@@ -20,19 +20,19 @@ import type { Plan } from "../../plan/operators.ts";
 import { exprsOf, outputOf } from "../../plan/tree.ts";
 import { balanced } from "./balanced.ts";
 
-/** The parts of an expression that only the plan around it can spell. */
-export interface Names {
+/** Writes the parts of an expression that depend on the plan around it. */
+export interface NameResolver {
   column(column: Column): string;
   parameter(parameter: Parameter): string;
-  /** Undefined if the SQL is printed without the value. */
+  /** Returns undefined if the SQL is printed without a value for the parameter. */
   parameterValue(parameter: Parameter): Value | undefined;
   membership(test: InMask | InSubquery): string;
 }
 
 export abstract class ExprWriter {
-  readonly #names: Names;
+  readonly #names: NameResolver;
 
-  constructor(names: Names) {
+  constructor(names: NameResolver) {
     this.#names = names;
   }
 

@@ -1,9 +1,9 @@
-/** Testing addresses against masks. Each set is joined as a broadcast table of 64-bit words, and is never a list. */
+/** Mask tests in SQL. Each address set is joined as a broadcast table of 64-bit words, never written as an IN list. */
 
 import type { Mask } from "../../expr/masks.ts";
 import { balanced } from "./balanced.ts";
 import type { SqlDialect } from "./dialect.ts";
-import type { Bits, Sources } from "./sources.ts";
+import type { AddressBitmap, Sources } from "./sources.ts";
 
 const LAST_BIGINT = 2n ** 63n - 1n;
 
@@ -33,7 +33,7 @@ export class MaskJoins {
   }
 
   /** `address` is a BIGINT that is not null. */
-  has({ relation, inverted }: Bits, address: string): string {
+  has({ relation, inverted }: AddressBitmap, address: string): string {
     const { shiftRight } = this.#sql;
     const isInverted = inverted.length === 0 ? "FALSE" : `(${shiftRight(address, "32")} IN (${inverted.join(", ")}))`;
     if (relation === null) return isInverted;

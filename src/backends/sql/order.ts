@@ -28,14 +28,14 @@ export const orderBy = (order: Order): string =>
 export function sharedKeys(
   orders: readonly Order[],
   dialect: SqlDialect,
-): { key: OrderKey; fillers: Map<number, string> }[] {
-  const shared = new Map<string, { position: number; key: OrderKey; fillers: Map<number, string> }>();
+): { key: OrderKey; columnByBranch: Map<number, string> }[] {
+  const shared = new Map<string, { position: number; key: OrderKey; columnByBranch: Map<number, string> }>();
   for (const [branch, order] of orders.entries()) {
     for (const [position, key] of order.entries()) {
       const kind = `${position} ${dialect.typeText(key.type)} ${directionOf(key)}`;
-      const slot = shared.get(kind) ?? { position, key, fillers: new Map() };
+      const slot = shared.get(kind) ?? { position, key, columnByBranch: new Map() };
       shared.set(kind, slot);
-      slot.fillers.set(branch, key.name);
+      slot.columnByBranch.set(branch, key.name);
     }
   }
   return [...shared.values()].sort((a, b) => a.position - b.position);

@@ -29,44 +29,44 @@ export interface Query {
   readonly orderBy: string;
 }
 
-/** SQL has no row without a column. */
-const listOf = (items: readonly string[]): string => [...new Set(items)].join(", ") || "1 AS _one";
+/** A select list without duplicates. SQL has no empty select list, so a constant stands in for one. */
+const selectList = (items: readonly string[]): string => [...new Set(items)].join(", ") || "1 AS _one";
 
 const namesIn = (order: Order): string[] => order.map(({ name }) => name);
 
 class QueryWriter extends StepWriter {
-  /** Each writes its query when it is first read. */
+  /** For each CTE, a function that writes its query when a `CteScan` first reads it. */
   readonly #ctes = new Map<string, (isOrdered: boolean) => Promise<Relation & { columns: readonly string[] }>>();
 
   async #inputFor(input: ops.Plan, exprs: readonly Expr[], isOrdered: boolean): Promise<Relation> {
-    return this.withMemberships(await this.relationOf(input, isOrdered), membershipsIn(exprs));
+    return this.withMemberships(await this.writeRelation(input, isOrdered), membershipsIn(exprs));
   }
 
-  /** `isOrdered` says whether the order of its rows can matter. */
-  async relationOf(node: ops.Plan, isOrdered: boolean): Promise<Relation> {
+  /** `isOrdered` says whether the order of the operator's rows can affect the result. */
+  async writeRelation(node: ops.Plan, isOrdered: boolean): Promise<Relation> {
     switch (node.kind) {
       case "Scan":
         return this.filter(await this.#scan(node, isOrdered), node.refine ? conjunctsOf(node.refine) : []);
       case "Values":
         return this.#values(node);
       case "Filter":
-        return this.filter(await this.relationOf(node.input, isOrdered), conjunctsOf(node.predicate));
+        return this.filter(await this.writeRelation(node.input, isOrdered), conjunctsOf(node.predicate));
       case "MaskFilter": {
         const test: InMask = { kind: "InMask", type: BOOLEAN, operand: node.address, mask: node.mask };
-        return this.filter(await this.relationOf(node.input, isOrdered), [test]);
+        return this.filter(await this.writeRelation(node.input, isOrdered), [test]);
       }
       case "Project":
         return this.#project(node.input, node.items, node.items, isOrdered);
       case "Aggregate":
         return this.#aggregate(node);
       case "GroupingSets":
-        return this.relationOf(withoutGroupingSets(node), isOrdered);
+        return this.writeRelation(withoutGroupingSets(node), isOrdered);
       case "Window":
         return this.#window(node, isOrdered);
       case "GroupTopK": {
         const rank = newColumn("rank", INT);
         const ranked = ops.windowOver(node.input, node, [rankingCall(rank, node.ranking)]);
-        return this.relationOf(
+        return this.writeRelation(
           ops.filter(ranked, compare("<=", rank, literal(Math.min(node.k, 2 ** 31 - 1), INT))),
           isOrdered,
         );
@@ -75,11 +75,11 @@ class QueryWriter extends StepWriter {
         const joined = decorrelate(node, { newName: (stem) => this.fresh(`_${stem}`), atAnyPrice: true });
         return joined.kind === "Decline"
           ? this.refuse(`an Apply (${joined.reason})`)
-          : this.relationOf(joined, isOrdered);
+          : this.writeRelation(joined, isOrdered);
       }
       case "Cte":
         this.#defineCte(node);
-        return this.relationOf(node.input, isOrdered);
+        return this.writeRelation(node.input, isOrdered);
       case "CteScan":
         return this.#cteScan(node, isOrdered);
       case "Join":
@@ -87,7 +87,7 @@ class QueryWriter extends StepWriter {
       case "Sort":
         return this.#sort(node.input, node.keys);
       case "Limit":
-        return this.#limit(await this.relationOf(node.input, true), node.count, node.offset);
+        return this.#limit(await this.writeRelation(node.input, true), node.count, node.offset);
       case "TopK":
         return this.#limit(await this.#sort(node.input, node.keys), node.k, 0);
       case "FlatKnn":
@@ -97,19 +97,19 @@ class QueryWriter extends StepWriter {
         return this.#union(node, isOrdered);
       case "Subquery":
         for (const { name, plan, isScalar } of node.queries) {
-          const from = (await this.relationOf(plan, false)).name;
+          const from = (await this.writeRelation(plan, false)).name;
           (isScalar ? this.scalars : this.subqueries).set(
             name,
             this.step("subquery", `SELECT ${this.nameOf(outputOf(plan)[0])} AS value FROM ${from}`).name,
           );
         }
-        return this.relationOf(node.input, isOrdered);
+        return this.writeRelation(node.input, isOrdered);
       case "Take":
         return this.#take(node, isOrdered);
       case "RowInvariantCheck":
       case "ColumnarNotNullCheck":
       case "ColumnarCheck": {
-        const input = await this.relationOf(node.input, isOrdered);
+        const input = await this.writeRelation(node.input, isOrdered);
         if (node.constraints.length === 0) return input;
         const { name, order } = this.sql.needsFences
           ? this.step("fence", this.sql.fence(input.name), input.order)
@@ -119,14 +119,14 @@ class QueryWriter extends StepWriter {
       }
       case "ColumnarToRow":
       case "RowToColumnar":
-        return this.relationOf(node.input, isOrdered);
+        return this.writeRelation(node.input, isOrdered);
       case "Write":
       case "Foreign":
         return this.refuse(node.kind);
     }
   }
 
-  /** `tested` are the items that a condition higher up can read. */
+  /** `tested` are the items that a filter above this projection could be pushed beneath. */
   async #project(
     input: ops.Plan,
     items: readonly ops.Assignment[],
@@ -142,13 +142,13 @@ class QueryWriter extends StepWriter {
       from,
       tested.map(({ expr }) => expr),
     );
-    return this.step("project", `SELECT ${listOf([...this.#items(items), ...namesIn(order)])} FROM ${name}`, order);
+    return this.step("project", `SELECT ${selectList([...this.#items(items), ...namesIn(order)])} FROM ${name}`, order);
   }
 
   #defineCte({ name, query }: ops.Cte): void {
     const written = new Map<boolean, Promise<Relation>>();
     this.#ctes.set(name, async (isOrdered) => {
-      const relation = written.get(isOrdered) ?? this.relationOf(query, isOrdered);
+      const relation = written.get(isOrdered) ?? this.writeRelation(query, isOrdered);
       if (this.sql.sharesQueries) written.set(isOrdered, relation);
       return { ...(await relation), columns: this.names(outputOf(query)) };
     });
@@ -159,7 +159,7 @@ class QueryWriter extends StepWriter {
     const order = source.order.map((key) => ({ ...key, name: this.fresh("_order") }));
     const from = [...source.columns, ...namesIn(source.order)];
     const items = [...this.names(columns), ...namesIn(order)].map((own, i) => `${from[i]} AS ${own}`);
-    return this.step("read", `SELECT ${listOf(items)} FROM ${source.name}`, order);
+    return this.step("read", `SELECT ${selectList(items)} FROM ${source.name}`, order);
   }
 
   async #window(node: ops.Window, isOrdered: boolean): Promise<Relation> {
@@ -171,7 +171,7 @@ class QueryWriter extends StepWriter {
       return column;
     }) as ops.Window;
     const seesTies = plain.calls.some((call) => breaksTies(call, plain));
-    const { name, order } = await this.relationOf(extend(plain.input, operands), isOrdered || seesTies);
+    const { name, order } = await this.writeRelation(extend(plain.input, operands), isOrdered || seesTies);
     const items = plain.calls.map((call, i) => {
       // An offset, or a number of tiles, must be a literal.
       const args = call.args.map((arg, j) =>
@@ -193,7 +193,7 @@ class QueryWriter extends StepWriter {
 
   #empty(columns: readonly Column[]): Relation {
     const items = columns.map((column) => `${this.sql.literal(null, column.type)} AS ${this.nameOf(column)}`);
-    return this.step("empty", `SELECT ${listOf(items)} WHERE FALSE`);
+    return this.step("empty", `SELECT ${selectList(items)} WHERE FALSE`);
   }
 
   async #scan(scan: ops.Scan, isOrdered: boolean): Promise<Relation> {
@@ -203,7 +203,7 @@ class QueryWriter extends StepWriter {
     ];
     const fields = columns.map(({ name }) => table.fields.findIndex((field) => nameKey(field.name) === nameKey(name)));
     const need = mask || fields.includes(-1) ? "needed" : isOrdered ? "wanted" : "unused";
-    // An engine searches exactly, so an index covers nothing.
+    // An engine has no vector index, so the indexed side of a search is empty and the other side reads every row.
     const source =
       scan.coverage?.side !== "indexed" &&
       (await this.sources.read(
@@ -226,7 +226,7 @@ class QueryWriter extends StepWriter {
       .concat(order.map(({ name }) => `_address AS ${name}`));
     const where = tests.length === 0 ? "" : ` WHERE ${tests.join(" AND ")}`;
     const from = this.step("table", source.sql).name;
-    return this.step("scan", `SELECT ${joins.hint}${listOf(items)} FROM ${from}${joins.clauses}${where}`, order);
+    return this.step("scan", `SELECT ${joins.hint}${selectList(items)} FROM ${from}${joins.clauses}${where}`, order);
   }
 
   #values({ columns, rows }: ops.Values): Relation {
@@ -278,13 +278,13 @@ class QueryWriter extends StepWriter {
     const sides: Relation[] = [];
     for (const [i, side] of [node.left, node.right].entries()) {
       const tests = membershipsIn(on).filter((test) => usesOnly(test, idsOf(outputOf(side))));
-      const rows = await this.withMemberships(await this.relationOf(side, keepsOrder && i === 0), tests);
+      const rows = await this.withMemberships(await this.writeRelation(side, keepsOrder && i === 0), tests);
       sides.push(on.some(canFail) ? this.step("fence", this.sql.fence(rows.name), rows.order) : rows);
     }
     const [left, right] = sides.map(({ name }) => name);
     const order = keepsOrder ? sides[0].order : [];
     const condition = this.condition(on, (text) => text);
-    const columns = listOf([...this.names(outputOf(node)), ...namesIn(order)]);
+    const columns = selectList([...this.names(outputOf(node)), ...namesIn(order)]);
     if (JOIN_TYPES[node.type].failsOnSecondMatch) {
       const id = this.fresh("_row");
       const numbered = this.step("numbered", `SELECT *, ${this.sql.uniqueId} AS ${id} FROM ${left}`).name;
@@ -316,7 +316,7 @@ class QueryWriter extends StepWriter {
 
   async #union({ columns, inputs }: ops.Union, isOrdered: boolean): Promise<Relation> {
     const branches: Relation[] = [];
-    for (const input of inputs) branches.push(await this.relationOf(input, isOrdered));
+    for (const input of inputs) branches.push(await this.writeRelation(input, isOrdered));
     const keys = isOrdered
       ? sharedKeys(
           branches.map(({ order }) => order),
@@ -329,30 +329,32 @@ class QueryWriter extends StepWriter {
     }));
     const names = [...this.names(columns), ...namesIn(order)];
     const selects = branches.map(({ name }, branch) => {
-      const ordering = keys.map(({ key, fillers }) => fillers.get(branch) ?? this.sql.literal(null, key.type));
+      const ordering = keys.map(
+        ({ key, columnByBranch }) => columnByBranch.get(branch) ?? this.sql.literal(null, key.type),
+      );
       const values = [...this.names(outputOf(inputs[branch])), ...(isOrdered ? [`${branch}`, ...ordering] : [])];
-      return `SELECT ${listOf(values.map((value, i) => `${value} AS ${names[i]}`))} FROM ${name}`;
+      return `SELECT ${selectList(values.map((value, i) => `${value} AS ${names[i]}`))} FROM ${name}`;
     });
     return this.step("union", balanced(selects, "UNION ALL"), order);
   }
 
   async #take({ input, table, address, columns }: ops.Take, isOrdered: boolean): Promise<Relation> {
-    const { name, order } = await this.relationOf(input, isOrdered);
+    const { name, order } = await this.writeRelation(input, isOrdered);
     const held = idsOf(outputOf(input));
     const key = newColumn(ROW_ADDRESS, UBIGINT);
-    // The input may have a column of the same id, which only its refine used.
+    // Fetched columns get new ids, because a scan below may have used the same id for a column of its refine.
     const lacking = new Map(
       columns.filter(({ id }) => !held.has(id)).map(({ id, name, type }) => [id, newColumn(name, type)]),
     );
     const fetched = await this.#scan(ops.scan(table, [key, ...lacking.values()]), false);
     const items = columns.map((column) => `${this.nameOf(lacking.get(column.id) ?? column)} AS ${this.nameOf(column)}`);
     const join = `${name} LEFT JOIN ${fetched.name} ON ${this.nameOf(address)} = ${this.nameOf(key)}`;
-    return this.step("take", `SELECT ${listOf([...items, ...namesIn(order)])} FROM ${join}`, order);
+    return this.step("take", `SELECT ${selectList([...items, ...namesIn(order)])} FROM ${join}`, order);
   }
 }
 
 /** For a `Write`, the query gives the checked rows. */
-export async function queryOf(
+export async function planToQuery(
   plan: ops.Plan,
   dialect: SqlDialect,
   sources: Sources,
@@ -360,7 +362,7 @@ export async function queryOf(
 ): Promise<Query> {
   const root = plan.kind === "Write" ? plan.input : plan;
   const writer = new QueryWriter(dialect, sources);
-  const { name, order } = await writer.relationOf(root, isOrdered);
+  const { name, order } = await writer.writeRelation(root, isOrdered);
   const columns = outputOf(root).map((column) => writer.nameOf(column));
   return {
     prelude: `WITH ${writer.steps.join(",\n  ")}\n`,

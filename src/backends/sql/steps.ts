@@ -1,4 +1,4 @@
-/** What every operator's SQL is made of: named steps, names for columns, and conditions that keep their order. */
+/** The base of the query writer: common table expressions, column names, and conditions evaluated in order. */
 
 import { RowlessError } from "../../common/errors.ts";
 import type { Parameter } from "../../expr/expr.ts";
@@ -7,21 +7,21 @@ import { operandsOf } from "../../expr/tree.ts";
 import { canFail } from "../../plan/analysis/properties.ts";
 import { balanced } from "./balanced.ts";
 import type { SqlDialect } from "./dialect.ts";
-import type { ExprWriter, Names } from "./expr.ts";
+import type { ExprWriter, NameResolver } from "./expr.ts";
 import { MaskJoins } from "./masks.ts";
 import type { Order } from "./order.ts";
 import type { Sources } from "./sources.ts";
 
-/** A common table expression. It has a column for each of its operator's and each key of its order, and maybe others. */
+/** A common table expression. It has at least the operator's output columns and the sort keys in `order`. */
 export interface Relation {
   readonly name: string;
   readonly order: Order;
 }
 
-/** What an engine computes by a join or a subquery: a test of membership, or the variable of a scalar subquery. */
+/** An expression that an engine computes with a join or a subquery: an `IN` test, or a scalar subquery. */
 type Membership = InMask | InSubquery | Parameter;
 
-/** A test that is in the operand of another comes before it. */
+/** Lists the memberships in the expressions, with inner ones before those that contain them. */
 export function membershipsIn(exprs: readonly Expr[]): Membership[] {
   const found: Membership[] = [];
   const visit = (expr: Expr): void => {
@@ -40,7 +40,7 @@ export class StepWriter {
   protected readonly scalars = new Map<string, string>();
   readonly #memberships = new Map<Membership, string>();
   protected readonly sql: SqlDialect;
-  protected readonly exprNames: Names;
+  protected readonly exprNames: NameResolver;
   protected readonly exprs: ExprWriter;
   #count = 0;
 
@@ -91,7 +91,7 @@ export class StepWriter {
     return new MaskJoins(this.sql, this.sources, () => this.fresh("_bits"));
   }
 
-  /** The same rows, and no others can reach those of the expressions that can fail. */
+  /** Puts a fence over the input, if the dialect needs one to keep other rows from an expression that can fail. */
   protected guarded(input: Relation, exprs: readonly Expr[]): Relation {
     if (!this.sql.needsFences || !exprs.some(canFail)) return input;
     return this.step("fence", this.sql.fence(input.name), input.order);
@@ -112,7 +112,7 @@ export class StepWriter {
     return `(SELECT value FROM ${this.scalars.get(name) ?? this.refuse(`$${name}`)})`;
   }
 
-  /** Adds a column for each test. To an engine they are joins, which cannot stand wherever an expression can. */
+  /** Computes each test as an extra column, because an engine plans it as a join, which not every clause allows. */
   protected async withMemberships(input: Relation, tests: readonly Membership[]): Promise<Relation> {
     let { name: from } = input;
     for (const test of tests) {

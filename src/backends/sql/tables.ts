@@ -12,8 +12,8 @@ import type { TableDefinition } from "../../plan/tables.ts";
 import { mayPassBeforeRun } from "../../runtime/scan/prune.ts";
 import type { Fragment } from "../../storage/table.ts";
 import type { Inputs } from "../backend.ts";
-import { bitsOf, type Upload } from "./bitmaps.ts";
-import type { AddressNeed, Bits, Source, Sources } from "./sources.ts";
+import { type Upload, uploadBitmap } from "./bitmaps.ts";
+import type { AddressBitmap, AddressNeed, Source, Sources } from "./sources.ts";
 
 async function* rowsWithAddresses(fragments: readonly Fragment[], fields: readonly number[]): AsyncGenerator<Batch> {
   for (const fragment of fragments) {
@@ -28,24 +28,24 @@ async function* rowsWithAddresses(fragments: readonly Fragment[], fields: readon
 
 export abstract class TableSources implements Sources {
   protected readonly inputs: Inputs;
-  readonly #ship: Upload;
+  readonly #upload: Upload;
   readonly #read = new Map<string, Source>();
-  readonly #sets = new Map<MaskSet, Bits & { readonly selects: boolean }>();
+  readonly #sets = new Map<MaskSet, AddressBitmap & { readonly selects: boolean }>();
 
-  constructor(inputs: Inputs, ship: Upload) {
+  constructor(inputs: Inputs, upload: Upload) {
     this.inputs = inputs;
-    this.#ship = ship;
+    this.#upload = upload;
   }
 
-  /** As `bitsOf` takes it. */
+  /** The select list that turns the lists `block` and `bits` into a row for each word. */
   protected abstract readonly unnested: string;
 
   abstract parameter(parameter: Parameter): string;
 
-  /** A table that has no snapshot, and that the engine knows by name. */
+  /** Reads a table that has no snapshot by its name in the engine. */
   protected abstract named(table: TableDefinition, fields: readonly number[], need: AddressNeed): Promise<Source>;
 
-  /** Undefined if the engine cannot read these fragments itself. Their rows are then sent. */
+  /** Returns undefined if the engine cannot read the fragments' files. rowless then uploads their rows. */
   protected abstract files(
     table: TableDefinition,
     fields: readonly number[],
@@ -57,10 +57,10 @@ export abstract class TableSources implements Sources {
     return this.inputs.parameter(parameter);
   }
 
-  async bits(named: MaskSet): Promise<Bits & { readonly selects: boolean }> {
+  async bits(named: MaskSet): Promise<AddressBitmap & { readonly selects: boolean }> {
     const { mode, set } = this.inputs.masks.partsOf(named);
     const bits = this.#sets.get(named) ?? {
-      ...(await bitsOf(set, this.#ship, this.unnested)),
+      ...(await uploadBitmap(set, this.#upload, this.unnested)),
       selects: mode === "allow",
     };
     this.#sets.set(named, bits);
@@ -101,12 +101,14 @@ export abstract class TableSources implements Sources {
     const source =
       (await this.files(table, fields, fragments, need !== "unused" || deletions.length > 0)) ??
       (await this.#rows(table, fields, fragments));
-    return deletions.length === 0 ? source : { ...source, deleted: await bitsOf(deletions, this.#ship, this.unnested) };
+    return deletions.length === 0
+      ? source
+      : { ...source, deleted: await uploadBitmap(deletions, this.#upload, this.unnested) };
   }
 
   async #rows(table: TableDefinition, fields: readonly number[], fragments: readonly Fragment[]): Promise<Source> {
     const columns = fields.map((field) => ({ name: `_f${field}`, type: unconstrained(table.fields[field].type) }));
-    const relation = await this.#ship(
+    const relation = await this.#upload(
       [...columns, { name: "_address", type: BIGINT }],
       rowsWithAddresses(fragments, fields),
     );

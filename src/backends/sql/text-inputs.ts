@@ -9,8 +9,8 @@ import { openTable } from "../../storage/open.ts";
 import type { Snapshot } from "../../storage/table.ts";
 import type { Inputs, SqlTextOptions } from "../backend.ts";
 
-/** It has snapshots of the wanted tables whose files are here to be listed, and will not have changed when the text runs. */
-export async function textInputsOf(
+/** Takes a snapshot of each wanted table whose files are local and which no earlier statement writes. */
+export async function inputsForSqlText(
   plan: Plan,
   { written, parameter, external, onWarning }: SqlTextOptions,
   isWanted: (table: TableDefinition) => boolean,

@@ -1,10 +1,10 @@
-/** Casts for DuckDB, whose own round to an integer, read '1.5' as one, and match a struct's fields by name. */
+/** Casts in DuckDB's SQL. DuckDB's casts round to an integer, accept '1.5' as one, and match struct fields by name. */
 
 import { printType } from "../../../expr/print-type.ts";
 import { type DataType, DOUBLE, INT, isFloating, isInteger, STRING, sameType } from "../../../expr/types.ts";
 import { elementOf } from "../../../functions/coercion.ts";
 import type { Body, Spelling, Variables } from "./spelling.ts";
-import { castTo, fieldOf, fromUtc, inUtc, raise, stringOf, structOf } from "./text.ts";
+import { castTo, fieldSql, fromUtc, inUtc, raise, stringSql, structSql } from "./text.ts";
 
 interface Target {
   readonly to: DataType;
@@ -16,7 +16,7 @@ interface Target {
 const converted = (text: string, { to, lenient }: Target): string => `${lenient ? "TRY_" : ""}${castTo(to, text)}`;
 
 const badCast = ({ to, lenient }: Target, ...shown: string[]): string =>
-  lenient ? "NULL" : raise("bad-cast", "cannot cast ", ...shown, stringOf(` to ${printType(to)}`));
+  lenient ? "NULL" : raise("bad-cast", "cannot cast ", ...shown, stringSql(` to ${printType(to)}`));
 
 type Parser = (text: string, target: Target) => string;
 
@@ -55,7 +55,7 @@ const dateText = (day: string): string =>
   `CASE WHEN year(${day}) < 0 THEN '-' WHEN year(${day}) > 9999 THEN '+' ELSE '' END || printf('%04d-%02d-%02d', abs(year(${day})), month(${day}), day(${day}))`;
 
 /** The shortest digits that read back as a finite double. They have no exponent, with which DuckDB may round wrongly. */
-export function digitsOf(double: string, variables: Variables): string {
+export function shortestDigits(double: string, variables: Variables): string {
   return variables.bind([castTo(STRING, double)], (text) => {
     const digits = `regexp_replace(${text}, '[-.]|e.*', '', 'g')`;
     const exponent = `CAST(split_part(${text}, 'e', 2) AS INT)`;
@@ -82,7 +82,7 @@ function fromFloating(text: string, target: Target): Spelling {
   const unlessNaN = (change: Body): string =>
     variables.bind([text], (x) => `if(isnan(${x}), ${badCast(target, "'NaN'")}, ${converted(change(x), target)})`);
   if (isInteger(to)) return unlessNaN((x) => `trunc(${x})`);
-  return to.kind === "decimal" ? { plain: unlessNaN((x) => digitsOf(castTo(DOUBLE, x), variables)) } : undefined;
+  return to.kind === "decimal" ? { plain: unlessNaN((x) => shortestDigits(castTo(DOUBLE, x), variables)) } : undefined;
 }
 
 /** DuckDB rounds a decimal of more digits twice on its way to a double, but reads text exactly. */
@@ -108,8 +108,8 @@ function fromNested(text: string, from: DataType, target: Target): Spelling {
   };
   const sql = variables.bind([text], (value) => {
     if (from.kind === "struct" && to.kind === "struct") {
-      const fields = from.fields.map((field, i) => part(fieldOf(value, field), field.type, to.fields[i].type));
-      return `CASE WHEN ${value} IS NOT NULL THEN ${structOf(to, fields)} END`;
+      const fields = from.fields.map((field, i) => part(fieldSql(value, field), field.type, to.fields[i].type));
+      return `CASE WHEN ${value} IS NOT NULL THEN ${structSql(to, fields)} END`;
     }
     const list = variables.map(value, (item) => part(item, elementOf(from) as DataType, elementOf(to) as DataType));
     if (to.kind !== "vector") return list;

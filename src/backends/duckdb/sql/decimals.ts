@@ -15,22 +15,22 @@ const unscaled = (text: string): string => `CAST(replace(CAST(${text} AS VARCHAR
 
 const powerOfTen = (digits: number): string => `CAST('1${"0".repeat(digits)}' AS HUGEINT)`;
 
-export function sumOf(operator: string, [a, left]: Operand, [b, right]: Operand, type: DecimalType): Spelling {
+export function decimalSum(operator: string, [a, left]: Operand, [b, right]: Operand, type: DecimalType): Spelling {
   const scale = Math.max(left.scale, right.scale);
   if (scale === type.scale) return `(${castTo(type, a)} ${operator} ${castTo(type, b)})`;
   const wide = decimalType(MAX_PRECISION, scale);
   return { plain: `(${castTo(wide, a)} ${operator} ${castTo(wide, b)})` };
 }
 
-export function productOf([a, left]: Operand, [b, right]: Operand, type: DecimalType): Spelling {
+export function decimalProduct([a, left]: Operand, [b, right]: Operand, type: DecimalType): Spelling {
   if (left.scale + right.scale > MAX_PRECISION) return undefined;
   const needsRoom = left.precision + right.precision > SHORT_DIGITS && left.precision <= SHORT_DIGITS;
   const text = `(${needsRoom ? castTo(decimalType(SHORT_DIGITS + 1, left.scale), a) : a} * ${b})`;
   return left.scale + right.scale === type.scale ? text : { plain: text };
 }
 
-/** It divides integers to one more place than the type has, which a cast to the type then rounds. */
-export function quotientOf([a, left]: Operand, [b, right]: Operand, type: DecimalType): Spelling {
+/** Divides the unscaled integers to one more place than the type has. The cast to the type then rounds. */
+export function decimalQuotient([a, left]: Operand, [b, right]: Operand, type: DecimalType): Spelling {
   const places = type.scale + 1;
   const shift = places + right.scale - left.scale;
   if (places > MAX_PRECISION || Math.abs(shift) > MAX_PRECISION) return undefined;

@@ -11,9 +11,9 @@ import { outputOf } from "../../../plan/tree.ts";
 import type { WindowCall } from "../../../plan/windows.ts";
 import type { AggregateCall, SqlDialect } from "../../sql/dialect.ts";
 import { TOO_MANY_ROWS } from "../../sql/errors.ts";
-import { quotientOf } from "./decimals.ts";
+import { decimalQuotient } from "./decimals.ts";
 import { DuckDbExprWriter, type Fallback } from "./expr.ts";
-import { castTo, literalOf, raise, typeText, unrunnable } from "./text.ts";
+import { castTo, literalSql, raise, typeText, unsupportedOnDuckDb } from "./text.ts";
 
 /** DuckDB builds on the right side, so a join that builds on its left is written the other way round. */
 const MIRRORED_JOINS: Readonly<Record<JoinType, string | null>> = {
@@ -45,12 +45,12 @@ function join(node: Join, left: string, right: string): string {
   return mirrored ? `${right} ${mirrored} ${left}` : `${left} ${type.toUpperCase()} JOIN ${right}`;
 }
 
-/** DuckDB's own mean of decimals is a double. */
+/** The mean of decimals, as a decimal. DuckDB's `avg` would give a double. */
 function mean({ operand, operandType, type, over }: AggregateCall, fallback: Fallback): string {
   const [sum, count] = [decimalType(MAX_PRECISION, scaleOf(operandType as DataType)), decimalType(19, 0)];
   const operands = [castTo(sum, `sum(${operand})${over}`), castTo(count, `count(${operand})${over}`)];
-  const spelling = quotientOf([operands[0], sum], [operands[1], count], type as DecimalType);
-  // A sum of such values has the digits to spare, on any number of rows that a machine could hold.
+  const spelling = decimalQuotient([operands[0], sum], [operands[1], count], type as DecimalType);
+  // A sum of decimals of up to 20 digits cannot overflow on any number of rows that a machine could hold.
   const hasRoom = asDecimal(operandType as DataType).precision <= 20;
   if (typeof spelling === "string" || (hasRoom && spelling))
     return typeof spelling === "string" ? spelling : spelling.plain;
@@ -58,7 +58,7 @@ function mean({ operand, operandType, type, over }: AggregateCall, fallback: Fal
   return fallback(call, operands, spelling);
 }
 
-/** DuckDB's own gives 0 for a single NaN, and fails on several. The covariance of a value with itself does neither. */
+/** A variance as a value's covariance with itself. DuckDB's variance gives 0 for one NaN, and fails on several. */
 function variance({ name, operand, over }: AggregateCall): string {
   const [statistic, kind] = name.split("_");
   const text = `covar_${kind}(${operand}, ${operand.replace(/^DISTINCT /, "")})${over}`;
@@ -75,7 +75,7 @@ function windowFunction(
 }
 
 /** Only plan text and restrictions put a check beneath another operator. Those at the top of a write run in rowless. */
-function refusalOf(constraint: Constraint, writer: DuckDbExprWriter): string {
+function constraintCheckSql(constraint: Constraint, writer: DuckDbExprWriter): string {
   const text = writer.write(constraint.expr);
   const hidden = hiddenRowMessage(constraint);
   if (hidden) return ` WHEN ${text} IS NOT TRUE THEN ${raise("forbidden", hidden)}`;
@@ -85,7 +85,8 @@ function refusalOf(constraint: Constraint, writer: DuckDbExprWriter): string {
   );
   if (constraint.kind !== "Length")
     return ` WHEN ${text} IS ${constraint.kind === "Check" ? "NOT TRUE" : "NULL"} THEN ${error}`;
-  if (constraint.type.kind !== "string") throw unrunnable("a check of the lengths inside an array or a struct");
+  if (constraint.type.kind !== "string")
+    throw unsupportedOnDuckDb("a check of the lengths inside an array or a struct");
   return ` WHEN length(${text}) > ${constraint.type.maxLength} THEN ${error}`;
 }
 
@@ -95,7 +96,7 @@ export const duckDbSql = (fallback: Fallback): SqlDialect => ({
   shiftRight: (value, bits) => `(${value} >> ${bits})`,
   broadcastHint: () => "",
   typeText,
-  literal: literalOf,
+  literal: literalSql,
   cast: castTo,
   isTrue: (text) => `(${text} IS TRUE)`,
   // DuckDB pushes down even a volatile condition, but nothing through an OFFSET.
@@ -123,6 +124,6 @@ export const duckDbSql = (fallback: Fallback): SqlDialect => ({
   uniqueId: "row_number() OVER ()",
   enforces(constraints, names) {
     const writer = new DuckDbExprWriter(names, fallback);
-    return `CASE${constraints.map((constraint) => refusalOf(constraint, writer)).join("")} ELSE TRUE END`;
+    return `CASE${constraints.map((constraint) => constraintCheckSql(constraint, writer)).join("")} ELSE TRUE END`;
   },
 });

@@ -4,26 +4,30 @@ import { RowlessError } from "../../../common/errors.ts";
 import type { Call, Cast, Compare, Junction } from "../../../expr/expr.ts";
 import type { FunctionName } from "../../../functions/names.ts";
 import { canFail } from "../../../plan/analysis/properties.ts";
-import { ExprWriter, type Names } from "../../sql/expr.ts";
+import { ExprWriter, type NameResolver } from "../../sql/expr.ts";
 import { castSpelling } from "./casts.ts";
 import { DUCKDB_FUNCTIONS, ordersDifferently } from "./functions.ts";
-import { type Plain, type Spelling, Variables } from "./spelling.ts";
-import { castTo, fieldOf, literalOf, unrunnable } from "./text.ts";
+import { type PortableSql, type Spelling, Variables } from "./spelling.ts";
+import { castTo, fieldSql, literalSql, unsupportedOnDuckDb } from "./text.ts";
 
-/** Writes what has no exact spelling. `operands` are the texts of the expression's. */
-export type Fallback = (expr: Call | Cast | Compare, operands: readonly string[], plain: Plain | undefined) => string;
+/** Writes an expression that has no exact DuckDB SQL. `operands` are its operands as SQL. */
+export type Fallback = (
+  expr: Call | Cast | Compare,
+  operands: readonly string[],
+  plain: PortableSql | undefined,
+) => string;
 
-/** Each level of guarded terms doubles the text. */
+/** The limit on an expression's SQL, which doubles in length with each nested `AND` or `OR` that needs a guard. */
 const MAX_TEXT = 2 ** 26;
 
 export class DuckDbExprWriter extends ExprWriter {
-  protected readonly literal = literalOf;
-  protected readonly field = fieldOf;
-  protected readonly unsupported = unrunnable;
+  protected readonly literal = literalSql;
+  protected readonly field = fieldSql;
+  protected readonly unsupported = unsupportedOnDuckDb;
   readonly #fallback: Fallback;
   readonly #variables = new Variables();
 
-  constructor(names: Names, fallback: Fallback) {
+  constructor(names: NameResolver, fallback: Fallback) {
     super(names);
     this.#fallback = fallback;
   }

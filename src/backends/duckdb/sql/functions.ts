@@ -19,19 +19,19 @@ import { canFail } from "../../../plan/analysis/properties.ts";
 import { metricOf } from "../../../plan/indexes.ts";
 import { needsDoubles } from "../../../search/vector/doubles.ts";
 import { between, dimensionMismatch, inItems, sameName } from "../../sql/functions.ts";
-import { castSpelling, digitsOf } from "./casts.ts";
-import { haveCommonType, type Operand, productOf, quotientOf, sumOf } from "./decimals.ts";
+import { castSpelling, shortestDigits } from "./casts.ts";
+import { decimalProduct, decimalQuotient, decimalSum, haveCommonType, type Operand } from "./decimals.ts";
 import { type Body, renamed, type Speller, type Spellers, spellEach, type Variables } from "./spelling.ts";
 import { STRINGS } from "./strings.ts";
-import { castTo, fromUtc, inUtc, literalOf, raise, structOf } from "./text.ts";
+import { castTo, fromUtc, inUtc, literalSql, raise, structSql } from "./text.ts";
 
-/** For a body that uses an argument more than once. */
-const bound =
+/** Spells a function whose SQL uses an argument more than once. */
+const withBoundArgs =
   (body: Body): Speller =>
   (args, _, variables) =>
     variables.bind(args, body);
 
-function decimalsOf(args: readonly string[], call: Call): [Operand, Operand] | undefined {
+function decimalOperands(args: readonly string[], call: Call): [Operand, Operand] | undefined {
   const [left, right] = call.args.map(({ type }) => type);
   if (left.kind !== "decimal" || right.kind !== "decimal") return undefined;
   return [
@@ -43,15 +43,15 @@ function decimalsOf(args: readonly string[], call: Call): [Operand, Operand] | u
 const BY_ZERO = raise("division-by-zero", "division by zero");
 
 /** DuckDB divides a float by zero without an error. */
-const dividing = (args: readonly string[], call: Call, variables: Variables, body: Body): string =>
+const withZeroCheck = (args: readonly string[], call: Call, variables: Variables, body: Body): string =>
   canFail(call) && isFloating(call.type)
     ? variables.bind(args, (a, b) => `if(${b} = 0 AND ${a} IS NOT NULL, ${BY_ZERO}, ${body(a, b)})`)
     : variables.bind(args, body);
 
 const remainder: Speller = (args, call, variables) => {
-  const decimals = decimalsOf(args, call);
+  const decimals = decimalOperands(args, call);
   if (decimals && (call.name === "pmod" || !haveCommonType(decimals[0][1], decimals[1][1]))) return undefined;
-  return dividing(args, call, variables, (a, b) => {
+  return withZeroCheck(args, call, variables, (a, b) => {
     // The least integer overflows when DuckDB divides it by -1.
     const rest = isInteger(call.type) ? `(${a} % if(${b} = -1, -${b}, ${b}))` : `(${a} % ${b})`;
     const wide = isInteger(call.type) ? `CAST(${rest} AS HUGEINT)` : rest;
@@ -61,13 +61,13 @@ const remainder: Speller = (args, call, variables) => {
 
 const whole: Speller = ([x], { name, args }, variables) => {
   if (!isFloating(args[0].type)) return isInteger(args[0].type) ? x : `${name}(${x})`;
-  const [least, most] = RANGES.bigint.map((limit) => literalOf(limit, BIGINT));
+  const [least, most] = RANGES.bigint.map((limit) => literalSql(limit, BIGINT));
   const beyond = (value: string): string =>
     `CASE WHEN isnan(${value}) THEN 0 WHEN ${value} < 0 THEN ${least} WHEN ${value} > 0 THEN ${most} END`;
   return variables.bind([x], (value) => `coalesce(TRY_CAST(${name}(${value}) AS BIGINT), ${beyond(value)})`);
 };
 
-/** A double with more digits before its point has none after it. */
+/** A double with more than this many digits before its point has no fraction. */
 const MAX_WHOLE_DIGITS = 16;
 
 const round: Speller = ([x], { args, type }, variables) => {
@@ -82,7 +82,7 @@ const round: Speller = ([x], { args, type }, variables) => {
   if (places < 0 || MAX_WHOLE_DIGITS + places >= MAX_PRECISION) return undefined;
   // The digits that print are rounded, where DuckDB's own rounds the binary value.
   const rounded = (value: string): string => {
-    const decimal = castTo(decimalType(MAX_PRECISION, places), digitsOf(value, variables));
+    const decimal = castTo(decimalType(MAX_PRECISION, places), shortestDigits(value, variables));
     return `if(abs(${value}) < 1e${MAX_WHOLE_DIGITS}, CAST(CAST(${decimal} AS VARCHAR) AS DOUBLE), ${value})`;
   };
   return { plain: variables.bind([castTo(DOUBLE, x)], rounded) };
@@ -90,29 +90,31 @@ const round: Speller = ([x], { args, type }, variables) => {
 
 const NUMBERS = {
   ...spellEach(["+", "-"], (args, call) => {
-    const decimals = decimalsOf(args, call);
-    return decimals ? sumOf(call.name, ...decimals, call.type as DecimalType) : `(${args[0]} ${call.name} ${args[1]})`;
+    const decimals = decimalOperands(args, call);
+    return decimals
+      ? decimalSum(call.name, ...decimals, call.type as DecimalType)
+      : `(${args[0]} ${call.name} ${args[1]})`;
   }),
   "*": (args, call) => {
-    const decimals = decimalsOf(args, call);
-    return decimals ? productOf(...decimals, call.type as DecimalType) : `(${args[0]} * ${args[1]})`;
+    const decimals = decimalOperands(args, call);
+    return decimals ? decimalProduct(...decimals, call.type as DecimalType) : `(${args[0]} * ${args[1]})`;
   },
   "/": (args, call, variables) => {
-    const decimals = decimalsOf(args, call);
-    if (decimals) return quotientOf(...decimals, call.type as DecimalType);
-    return dividing(args, call, variables, (a, b) => `(${a} / ${b})`);
+    const decimals = decimalOperands(args, call);
+    if (decimals) return decimalQuotient(...decimals, call.type as DecimalType);
+    return withZeroCheck(args, call, variables, (a, b) => `(${a} / ${b})`);
   },
-  div: (args, call) => (decimalsOf(args, call) ? undefined : `(${args[0]} // ${args[1]})`),
+  div: (args, call) => (decimalOperands(args, call) ? undefined : `(${args[0]} // ${args[1]})`),
   ...spellEach(["%", "pmod"], remainder),
   negative: ([x]) => `(- ${x})`,
   ...spellEach(["abs", "sqrt", "exp"], sameName),
   ...spellEach(["floor", "ceil"], whole),
   round,
-  sign: bound((x) => `if(isnan(${x}) OR ${x} = 0, ${x}, sign(${x}))`),
+  sign: withBoundArgs((x) => `if(isnan(${x}) OR ${x} = 0, ${x}, sign(${x}))`),
   ...spellEach(["ln", "log10", "log2"], (args, { name }, variables) =>
     variables.bind(args, (x) => `CASE WHEN ${x} > 0 THEN ${name}(${x}) END`),
   ),
-  log: bound((a, b) =>
+  log: withBoundArgs((a, b) =>
     b ? `CASE WHEN ${a} > 0 AND ${b} > 0 THEN ln(${b}) / ln(${a}) END` : `CASE WHEN ${a} > 0 THEN ln(${a}) END`,
   ),
   power: (args, _, variables) => ({
@@ -124,14 +126,14 @@ const NUMBERS = {
 /** Inside an array or a struct, DuckDB takes NULL for the greatest value. */
 export const ordersDifferently = ({ kind }: DataType): boolean => kind === "array" || kind === "struct";
 
-const ordering =
+const unlessNested =
   (spell: Speller): Speller =>
   (args, call, variables) =>
     ordersDifferently(call.args[0].type) ? undefined : spell(args, call, variables);
 
 const COMPARISONS = {
-  ...spellEach(["greatest", "least"], ordering(sameName)),
-  between: ordering(between),
+  ...spellEach(["greatest", "least"], unlessNested(sameName)),
+  between: unlessNested(between),
   "<=>": ([a, b]) => `(${a} IS NOT DISTINCT FROM ${b})`,
   in: inItems,
   nullif: (args, { args: [a, b] }, variables) => {
@@ -160,7 +162,7 @@ const DATES = {
   make_date: (args) => ({ plain: `make_date(${args.join(", ")})` }),
 } satisfies Spellers;
 
-const indexed: Speller = (args, { name }, variables) =>
+const elementAt: Speller = (args, { name }, variables) =>
   variables.bind(args, (list, given) => {
     const index = `CAST(${given} AS BIGINT)`;
     const position = name === "[]" ? `${index} + 1` : `if(${index} < 0, len(${list}) + ${index} + 1, ${index})`;
@@ -171,8 +173,8 @@ const indexed: Speller = (args, { name }, variables) =>
 const contains = (list: string, value: string): string =>
   `CASE WHEN list_contains(${list}, ${value}) THEN TRUE WHEN ${value} IS NOT NULL AND list_count(${list}) = len(${list}) THEN FALSE END`;
 
-/** DuckDB's own multiplies the two squared norms, which for doubles may leave a double's range. */
-function cosineOf(a: string, b: string, variables: Variables): string {
+/** Cosine similarity. DuckDB's function multiplies the two squared norms, which can overflow or underflow a double. */
+function cosineSimilarity(a: string, b: string, variables: Variables): string {
   const dot = (x: string, y: string): string => `list_inner_product(${x}, ${y})`;
   return variables.bind([dot(a, b), dot(a, a), dot(b, b)], (product, aSquare, bSquare) => {
     const square = `${aSquare} * ${bSquare}`;
@@ -181,7 +183,9 @@ function cosineOf(a: string, b: string, variables: Variables): string {
   });
 }
 
-/** In doubles. The elements are first rounded to float wherever the local kernels round them. NaN is NULL. */
+/**
+ * A distance, computed in doubles. Elements are first rounded to float where the local kernels do so. NaN gives NULL.
+ */
 const distance: Speller = (args, call, variables) =>
   variables.bind(args, (a, b) => {
     const inDoubles = needsDoubles(call);
@@ -193,7 +197,7 @@ const distance: Speller = (args, call, variables) =>
     const formula = {
       l2: `list_distance(${lists})`,
       dot: `1 - list_inner_product(${lists})`,
-      cosine: `1 - ${inDoubles ? cosineOf(x, y, variables) : `list_cosine_similarity(${lists})`}`,
+      cosine: `1 - ${inDoubles ? cosineSimilarity(x, y, variables) : `list_cosine_similarity(${lists})`}`,
     }[metricOf(call)];
     const mismatch = dimensionMismatch(call, raise, `len(${a})`, `len(${b})`);
     const isWhole = `list_count(${a}) + list_count(${b}) = 2 * len(${a})`;
@@ -203,11 +207,11 @@ const distance: Speller = (args, call, variables) =>
 const COLLECTIONS = {
   array: (args) => `[${args.join(", ")}]`,
   size: renamed("len"),
-  ...spellEach(["[]", "element_at"], indexed),
-  array_contains: bound(contains),
-  "in list": bound((value, list) => `if(len(${list}) = 0, FALSE, ${contains(list, value)})`),
+  ...spellEach(["[]", "element_at"], elementAt),
+  array_contains: withBoundArgs(contains),
+  "in list": withBoundArgs((value, list) => `if(len(${list}) = 0, FALSE, ${contains(list, value)})`),
   named_struct: (args, { type }) =>
-    structOf(
+    structSql(
       type as StructType,
       args.filter((_, i) => i % 2 === 1),
     ),

@@ -1,11 +1,11 @@
 /** Unicode's full case mappings, from DuckDB's `upper` and `lower`, which map one code point to one. */
 
 import type { Variables } from "./spelling.ts";
-import { stringOf } from "./text.ts";
+import { stringSql } from "./text.ts";
 
 type Ranges = readonly (readonly [first: number, last: number])[];
 
-/** These hold every letter whose other case is several letters. */
+/** Ranges of code points that include every letter whose other case is several letters. */
 const EXPANDING: Ranges = [
   [0xdf, 0x587],
   [0x1e96, 0x1ffc],
@@ -36,7 +36,7 @@ function byCodePoint(name: "upper" | "lower", text: string, variables: Variables
     ...lettersIn(EXPANDING).filter((letter) => change(letter).length > 1),
     ...lettersIn(RECENT).filter((letter) => change(letter) !== letter),
   ];
-  const [from, to] = [special.join(""), special.map(change).join(" ")].map(stringOf);
+  const [from, to] = [special.join(""), special.map(change).join(" ")].map(stringSql);
   const changed = (letter: string): string =>
     `coalesce(string_split(${to}, ' ')[nullif(instr(${from}, ${letter}), 0)], ${name}(${letter}))`;
   return `array_to_string(${variables.map(codePointsOf(text), changed)}, '')`;
@@ -49,11 +49,11 @@ const FINAL_SIGMA = `([${CASED}][${IGNORED}]*)Σ([${IGNORED}]*(?:[^${CASED}${IGN
 
 export function inCase(name: "upper" | "lower", text: string, variables: Variables): string {
   return variables.bind([text], (value) => {
-    const source = name === "upper" ? value : `regexp_replace(${value}, ${stringOf(FINAL_SIGMA)}, '\\1ς\\2', 'g')`;
+    const source = name === "upper" ? value : `regexp_replace(${value}, ${stringSql(FINAL_SIGMA)}, '\\1ς\\2', 'g')`;
     return `if(strlen(${value}) > length(${value}), ${byCodePoint(name, source, variables)}, ${name}(${value}))`;
   });
 }
 
-/** As `ILIKE` compares text. */
+/** Folds the case of text as `ILIKE` does. */
 export const caseFolded = (text: string, variables: Variables): string =>
   `replace(${inCase("lower", text, variables)}, 'ς', 'σ')`;

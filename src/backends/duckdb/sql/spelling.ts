@@ -8,12 +8,12 @@ import { each } from "../../sql/functions.ts";
  * SQL for plain DuckDB, which cannot call rowless's kernels. It never gives another value than the kernel does, but it
  * may be slower, fail with another code, or overflow sooner.
  */
-export interface Plain {
+export interface PortableSql {
   readonly plain: string;
 }
 
-/** A string is exact. Undefined is for what DuckDB has no SQL with the same values for. */
-export type Spelling = string | Plain | undefined;
+/** A string is exact SQL. Undefined means that DuckDB has no SQL that gives the same values. */
+export type Spelling = string | PortableSql | undefined;
 
 export type Speller = (args: readonly string[], call: Call, variables: Variables) => Spelling;
 
@@ -32,7 +32,7 @@ export const renamed =
 
 export type Body = (...names: string[]) => string;
 
-/** An operand this short is simply written again. */
+/** An operand of at most this many characters is repeated, and not bound to a variable. */
 const MAX_REPEATED = 120;
 
 /** The variables of one query's lambdas. */
@@ -43,7 +43,7 @@ export class Variables {
     return `_${++this.#count}`;
   }
 
-  /** Gives `body` a name for each value, so that a long text is not repeated at each level of a nest. */
+  /** Binds long values to a lambda variable, so that nested calls do not repeat their text at every level. */
   bind(texts: readonly string[], body: Body): string {
     if (texts.every(({ length }) => length <= MAX_REPEATED)) return body(...texts);
     const name = this.fresh();

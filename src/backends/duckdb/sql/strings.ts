@@ -8,7 +8,7 @@ import { balanced } from "../../sql/balanced.ts";
 import { sameName } from "../../sql/functions.ts";
 import { caseFolded, codePointsOf, inCase } from "./letter-case.ts";
 import { noSpelling, renamed, type Speller, type Spellers, spellEach } from "./spelling.ts";
-import { raise, stringOf } from "./text.ts";
+import { raise, stringSql } from "./text.ts";
 
 const substring: Speller = (args, call, variables) => {
   if (call.type.kind === "binary") return undefined;
@@ -42,7 +42,7 @@ const like: Speller = ([text, pattern, given], call, variables) => {
 const unlessTooLong = (name: string, length: string, text: string): string =>
   `if(${length} > ${2 ** 26}, ${raise("bad-argument", `${name} would make a string of over ${2 ** 26} characters`)}, ${text})`;
 
-/** DuckDB's own refuse an empty filler. */
+/** `lpad` and `rpad`. DuckDB's functions fail on an empty filler. */
 const pad: Speller = (args, { name }, variables) => ({
   plain: variables.bind(args, (text, length, fill = "' '") => {
     const missing = `CAST(${length} AS BIGINT) - length(${text})`;
@@ -80,15 +80,15 @@ const regex: Speller = ([text], call, variables) => {
     // Only looking behind keeps a multiline `$` out of a `\r\n`, and RE2 cannot.
     if (translatePattern(pattern, false, true).source !== source) return undefined;
     const forCrlf = translatePattern(pattern, true).source;
-    const test = (value: string, translated: string): string => `regexp_matches(${value}, ${stringOf(translated)})`;
+    const test = (value: string, translated: string): string => `regexp_matches(${value}, ${stringSql(translated)})`;
     const byEnding = (value: string): string =>
-      `if(ends_with(${value}, ${stringOf("\r\n")}), ${test(value, forCrlf)}, ${test(value, source)})`;
+      `if(ends_with(${value}, ${stringSql("\r\n")}), ${test(value, forCrlf)}, ${test(value, source)})`;
     return { plain: forCrlf === source ? test(text, source) : variables.bind([text], byEnding) };
   }
   // A translated `$` takes the last line's end into the match.
   const group = groups[Number(literalValue(call.args[2]) ?? 1)];
   if (endAnchors.length > 0 || group > MAX_GROUP) return undefined;
-  return { plain: `regexp_extract(${text}, ${stringOf(source)}, ${group})` };
+  return { plain: `regexp_extract(${text}, ${stringSql(source)}, ${group})` };
 };
 
 export const STRINGS = {
@@ -109,7 +109,7 @@ export const STRINGS = {
   position: ([part, text]) => `instr(${text}, ${part})`,
   startswith: renamed("starts_with"),
   endswith: renamed("ends_with"),
-  // DuckDB's own keeps a combining mark after its letter.
+  // DuckDB's `reverse` keeps a combining mark after its letter, and rowless reverses code points.
   reverse: (args, _, variables) => ({
     plain: variables.bind(
       args,

@@ -13,14 +13,14 @@ import { raiseWith } from "../../sql/errors.ts";
 export const quoted = (name: string): string => `"${(name || "_").replaceAll('"', '""')}"`;
 
 /** DuckDB has no escapes in a string, so a control character is a call of `chr`. */
-export function stringOf(text: string): string {
+export function stringSql(text: string): string {
   const parts = text
     .split(/([\p{Cc}\p{Cf}\p{Zl}\p{Zp}])/u)
     .map((part, i) => (i % 2 === 1 ? `chr(${part.codePointAt(0)})` : `'${part.replaceAll("'", "''")}'`));
   return balanced(parts, "||");
 }
 
-export const unrunnable = (what: string): RowlessError =>
+export const unsupportedOnDuckDb = (what: string): RowlessError =>
   new RowlessError("unsupported", printable(`${what} cannot run on DuckDB`), { hint: `run without ${engineOption()}` });
 
 export function typeText(type: DataType): string {
@@ -39,7 +39,7 @@ export function typeText(type: DataType): string {
       return `STRUCT(${type.fields.map(({ name, type }) => `${quoted(name)} ${typeText(type)}`).join(", ")})`;
     default:
       if (type.kind === "opaque" || (type.kind === "timestamp" && type.unit === "ns"))
-        throw unrunnable(`a value of type ${printType(type)}`);
+        throw unsupportedOnDuckDb(`a value of type ${printType(type)}`);
       return type.kind === "timestamp" ? (type.zoned ? "TIMESTAMPTZ" : "TIMESTAMP") : printType(type);
   }
 }
@@ -54,19 +54,19 @@ export const inUtc = (text: string, type: DataType): string =>
 export const fromUtc = (text: string, type: DataType): string =>
   type.kind === "timestamp" && type.zoned ? `make_timestamptz(epoch_us(${text}))` : text;
 
-export const structOf = ({ fields }: StructType, values: readonly string[]): string =>
+export const structSql = ({ fields }: StructType, values: readonly string[]): string =>
   `struct_pack(${fields.map(({ name }, i) => `${quoted(name)} := ${values[i]}`).join(", ")})`;
 
-export const fieldOf = (text: string, { name }: Field): string => `struct_extract(${text}, ${stringOf(name || "_")})`;
+export const fieldSql = (text: string, { name }: Field): string => `struct_extract(${text}, ${stringSql(name || "_")})`;
 
-/** Each has exactly its type. */
-export function literalOf(value: Value, type: DataType): string {
+/** A literal of exactly this type. */
+export function literalSql(value: Value, type: DataType): string {
   if (value === null) return castTo(type, "NULL");
   switch (type.kind) {
     case "boolean":
       return value ? "TRUE" : "FALSE";
     case "string":
-      return stringOf(value as string);
+      return stringSql(value as string);
     case "binary":
       return `from_hex('${Buffer.from(value as Uint8Array).toString("hex")}')`;
     case "date": {
@@ -78,16 +78,16 @@ export function literalOf(value: Value, type: DataType): string {
     case "array":
     case "vector": {
       const element = elementOf(type) as DataType;
-      return castTo(type, `[${Array.from(value as Value[], (item) => literalOf(item, element)).join(", ")}]`);
+      return castTo(type, `[${Array.from(value as Value[], (item) => literalSql(item, element)).join(", ")}]`);
     }
     case "struct":
-      return structOf(
+      return structSql(
         type,
-        type.fields.map((field, i) => literalOf((value as Value[])[i], field.type)),
+        type.fields.map((field, i) => literalSql((value as Value[])[i], field.type)),
       );
     default:
       return type.kind === "int" && (value as number) >= 0 ? `${value}` : castTo(type, `'${formatValue(value, type)}'`);
   }
 }
 
-export const raise = raiseWith("error", stringOf);
+export const raise = raiseWith("error", stringSql);

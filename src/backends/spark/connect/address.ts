@@ -9,7 +9,7 @@ export interface Address {
   readonly isSecure: boolean;
   readonly token: string | undefined;
   readonly user: string;
-  /** What the server is told that this client is. */
+  /** The user agent that is sent to the server. */
   readonly userAgent: string;
   /** Options of the gRPC channel, by gRPC's names for them. */
   readonly channel: Readonly<Record<string, number>>;
@@ -35,7 +35,7 @@ const CHANNEL_SETTINGS = new Map([
 ]);
 
 /** Takes the `grpc_` parameters out of the others. One that only another client knows has no effect. */
-function channelOf(parameters: Map<string, string>): Record<string, number> {
+function takeChannelOptions(parameters: Map<string, string>): Record<string, number> {
   const options: Record<string, number> = {};
   for (const [name, value] of parameters) {
     if (!name.startsWith("grpc_")) continue;
@@ -68,10 +68,10 @@ export function parseAddress(text: string): Address {
       return value;
     },
   );
-  const channel = channelOf(headers);
+  const channel = takeChannelOptions(headers);
   if (ssl !== undefined && !/^(true|false)$/i.test(ssl)) refuse("has a use_ssl that is neither true nor false");
   if (headers.has("session_id")) refuse("names a session, but rowless changes settings and so needs its own");
-  // A token never leaves the machine in the clear.
+  // A token is sent to another host only over TLS.
   const isLoopback = /^(localhost|127(\.\d+){3}|\[::1\])$/i.test(host);
   const isSecure = ssl?.toLowerCase() === "true" || (token !== undefined && !isLoopback);
   return { target: `${host}:${port}`, isSecure, token, user, userAgent, channel, headers };

@@ -1,7 +1,7 @@
 /** The gRPC channel to a Spark Connect server, and single calls on it. */
 import { Client, credentials, Metadata } from "@grpc/grpc-js";
 import type { Address } from "./address.ts";
-import { codecOf, type Method, type Response } from "./protocol.ts";
+import { type Method, methodCodec, type Response } from "./protocol.ts";
 
 /** Spark's own limit on a message. From 4.1 it sends a large batch in chunks, and before that whole. */
 const MAX_MESSAGE_BYTES = 2 ** 27;
@@ -41,7 +41,7 @@ export class Channel {
       const cancel = (): void => call.cancel();
       const options = { deadline: Date.now() + milliseconds };
       const call = this.#grpc.makeUnaryRequest(
-        ...codecOf(method),
+        ...methodCodec(method),
         this.#withUser(request),
         this.#headers(),
         options,
@@ -55,10 +55,10 @@ export class Channel {
     });
   }
 
-  /** The responses come as they are read. */
+  /** Streams the responses of one call, as the caller reads them. */
   async *stream(method: Method, request: object, signal: AbortSignal): AsyncGenerator<Response> {
     signal.throwIfAborted();
-    const call = this.#grpc.makeServerStreamRequest(...codecOf(method), this.#withUser(request), this.#headers());
+    const call = this.#grpc.makeServerStreamRequest(...methodCodec(method), this.#withUser(request), this.#headers());
     const cancel = (): void => call.cancel();
     // A call that is cancelled fails, also when nobody is reading it.
     call.on("error", () => {});

@@ -9,16 +9,16 @@ import { Channel } from "./channel.ts";
 import { errorOfStatus } from "./errors.ts";
 import { errorIdIn, type Method, type Response } from "./protocol.ts";
 import { type Operation, responsesOf } from "./reattach.ts";
-import { hasClass, isServiceError, isTransient, retried } from "./retries.ts";
+import { hasClass, isServiceError, isTransient, withRetries } from "./retries.ts";
 
-/** A server that takes longer to answer a trivial call is taken for dead. */
-const PATIENCE_MS = 20_000;
+/** A server that takes longer than this to answer a trivial call is considered dead. */
+const RESPONSE_TIMEOUT_MS = 20_000;
 /** How long a call that only cleans up may take. */
-const BRIEF_MS = 3000;
-/** gRPC's own pings would be refused: Spark allows one in five minutes. */
+const CLEANUP_TIMEOUT_MS = 3000;
+/** The interval between heartbeat calls. gRPC's own pings cannot be used: Spark allows one in five minutes. */
 const HEARTBEAT_MS = 5000;
 
-/** A server that has never answered is more likely misspelt than restarting. */
+/** How long to retry a server that has never answered. It is short, because the address is probably mistyped. */
 const FIRST_CONTACT_MS = 500;
 
 const PADDING = /^No connection established. Last error: (Error: )?|\.? Resolution note:.*/gs;
@@ -42,15 +42,15 @@ export class SparkClient {
     this.#channel = new Channel(address);
   }
 
-  /** Call it before each statement. It starts another session if the server has ended an idle one. */
+  /** Must be called before each statement. Starts a new session if the server has ended an idle one. */
   async configure(signal?: AbortSignal): Promise<void> {
     const pairs = Object.entries(this.#settings).map(([key, value]) => ({ key, value }));
     const set = async (): Promise<void> => {
       const { id } = this.#session;
-      const { serverSideSessionId } = await this.#retried(
+      const { serverSideSessionId } = await this.#withRetries(
         "Config",
         { operation: { set: { pairs } } },
-        PATIENCE_MS,
+        RESPONSE_TIMEOUT_MS,
         signal,
       );
       this.#hasAnswered = true;
@@ -71,7 +71,10 @@ export class SparkClient {
     const watch = this.#watch(signal);
     const session = this.#session;
     try {
-      return fromSession(await this.#retried("AnalyzePlan", request, Number.POSITIVE_INFINITY, watch.signal), session);
+      return fromSession(
+        await this.#withRetries("AnalyzePlan", request, Number.POSITIVE_INFINITY, watch.signal),
+        session,
+      );
     } catch (error) {
       return await this.#fail(watch.fault() ?? error, signal);
     } finally {
@@ -79,7 +82,7 @@ export class SparkClient {
     }
   }
 
-  /** The responses come as they are read. Leaving early, or losing the server, stops the work there. */
+  /** Streams a plan's responses. Leaving the loop early, or losing the server, cancels the work on the server. */
   async *execute(plan: object, signal?: AbortSignal): AsyncGenerator<Response> {
     stopIfAborted(signal);
     const session = this.#session;
@@ -91,7 +94,7 @@ export class SparkClient {
     const watch = this.#watch(signal);
     let [isOver, isLost] = [false, false];
     try {
-      for await (const response of responsesOf(this.#channel, operation, plan, this.#patience(), watch.signal))
+      for await (const response of responsesOf(this.#channel, operation, plan, this.#timeoutMs(), watch.signal))
         yield fromSession(response, session);
       isOver = true;
     } catch (error) {
@@ -100,7 +103,7 @@ export class SparkClient {
     } finally {
       watch.end();
       if (!isOver) await this.#interrupt(operation, isLost);
-      this.#channel.unary("ReleaseExecute", { ...operation, releaseAll: {} }, BRIEF_MS).catch(() => {});
+      this.#channel.unary("ReleaseExecute", { ...operation, releaseAll: {} }, CLEANUP_TIMEOUT_MS).catch(() => {});
     }
   }
 
@@ -108,18 +111,20 @@ export class SparkClient {
   async #interrupt(operation: Operation, isLost: boolean): Promise<void> {
     const channel = isLost ? new Channel(this.#address) : this.#channel;
     const request = { ...operation, interruptType: "INTERRUPT_TYPE_OPERATION_ID" };
-    await Promise.allSettled([retried(() => channel.unary("Interrupt", request, BRIEF_MS), BRIEF_MS)]);
+    await Promise.allSettled([
+      withRetries(() => channel.unary("Interrupt", request, CLEANUP_TIMEOUT_MS), CLEANUP_TIMEOUT_MS),
+    ]);
     if (isLost) channel.close();
   }
 
   /** Frees all that the session holds on the server. It never throws: the server ends an idle session by itself. */
   async close(): Promise<void> {
-    if (this.#hasAnswered) await Promise.allSettled([this.#unary("ReleaseSession", {}, BRIEF_MS)]);
+    if (this.#hasAnswered) await Promise.allSettled([this.#unary("ReleaseSession", {}, CLEANUP_TIMEOUT_MS)]);
     this.#channel.close();
   }
 
-  #patience(): number {
-    return this.#hasAnswered ? PATIENCE_MS : FIRST_CONTACT_MS;
+  #timeoutMs(): number {
+    return this.#hasAnswered ? RESPONSE_TIMEOUT_MS : FIRST_CONTACT_MS;
   }
 
   /** A signal that also fires when the server stops answering. */
@@ -128,7 +133,7 @@ export class SparkClient {
     const stop = (): void => controller.abort();
     let fault: unknown;
     const beat = (): Promise<unknown> =>
-      this.#unary("AnalyzePlan", { sparkVersion: {} }, PATIENCE_MS).catch((error: ServiceError) => {
+      this.#unary("AnalyzePlan", { sparkVersion: {} }, RESPONSE_TIMEOUT_MS).catch((error: ServiceError) => {
         if (error.code !== status.DEADLINE_EXCEEDED) return;
         fault = error;
         stop();
@@ -147,8 +152,8 @@ export class SparkClient {
     return this.#channel.unary(method, { ...request, sessionId: this.#session.id }, milliseconds, signal);
   }
 
-  #retried(method: Method, request: object, milliseconds: number, signal?: AbortSignal): Promise<Response> {
-    return retried(() => this.#unary(method, request, milliseconds, signal), this.#patience(), signal);
+  #withRetries(method: Method, request: object, milliseconds: number, signal?: AbortSignal): Promise<Response> {
+    return withRetries(() => this.#unary(method, request, milliseconds, signal), this.#timeoutMs(), signal);
   }
 
   /** The error has no `cause`, since gRPC's may hold the headers. */
@@ -165,7 +170,7 @@ export class SparkClient {
     if (details) throw errorOfStatus((await this.#chainOf(details as Buffer, error.details)).map(hidden));
     switch (error.code) {
       case status.DEADLINE_EXCEEDED:
-        return fail(`gave no answer in ${PATIENCE_MS / 1000} seconds`);
+        return fail(`gave no answer in ${RESPONSE_TIMEOUT_MS / 1000} seconds`);
       case status.UNAUTHENTICATED:
       case status.PERMISSION_DENIED:
         return fail(`refused the credentials: ${reason}`, "give a token: sc://host:port/;token=TOKEN");
@@ -182,7 +187,11 @@ export class SparkClient {
   /** A status holds only the outermost message, and that cut short. A failed write hides its reason in a cause. */
   async #chainOf(details: Buffer, outermost: string): Promise<string[]> {
     try {
-      const { errors = [] } = await this.#unary("FetchErrorDetails", { errorId: errorIdIn(details) }, PATIENCE_MS);
+      const { errors = [] } = await this.#unary(
+        "FetchErrorDetails",
+        { errorId: errorIdIn(details) },
+        RESPONSE_TIMEOUT_MS,
+      );
       return [outermost, ...errors.map(({ message = "" }) => message)];
     } catch {
       return [outermost];

@@ -2,7 +2,7 @@
 
 import { type ErrorCode, RowlessError } from "../../../common/errors.ts";
 import { clip, printable } from "../../../common/source.ts";
-import { RAISED, RAISED_CODES } from "../../sql/errors.ts";
+import { RAISED_CODES, RAISED_ERROR_PREFIX } from "../../sql/errors.ts";
 
 const CODES: readonly (readonly [RegExp, ErrorCode])[] = [
   [/^(DIVIDE|REMAINDER)_BY_ZERO/, "division-by-zero"],
@@ -15,7 +15,10 @@ const CODES: readonly (readonly [RegExp, ErrorCode])[] = [
 ];
 
 const CLASSED = /^\[([A-Z_.\d]+)\] /;
-const OWN = new RegExp(`^\\[USER_RAISED_EXCEPTION\\] ${RAISED}(${RAISED_CODES.join("|")}): (.*) SQLSTATE: `, "s");
+const OWN = new RegExp(
+  `^\\[USER_RAISED_EXCEPTION\\] ${RAISED_ERROR_PREFIX}(${RAISED_CODES.join("|")}): (.*) SQLSTATE: `,
+  "s",
+);
 
 /** `chain` has the message of an exception, and then those of its causes. */
 export function errorOfStatus(chain: readonly string[]): RowlessError {

@@ -149,7 +149,7 @@ export const sqlRelation = (query: string): Relation => ({ sql: { query } });
 export const expressions = (texts: readonly string[]): object[] =>
   texts.map((expression) => ({ expressionString: { expression } }));
 
-export function codecOf(method: Method): [path: string, (request: object) => Buffer, (bytes: Buffer) => Response] {
+export function methodCodec(method: Method): [path: string, (request: object) => Buffer, (bytes: Buffer) => Response] {
   const request = MESSAGES.lookupType(`${method}Request`);
   const response = MESSAGES.lookupType(`${method === "ReattachExecute" ? "ExecutePlan" : method}Response`);
   return [

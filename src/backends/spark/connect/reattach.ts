@@ -20,21 +20,21 @@ export interface Operation {
   readonly operationId: string;
 }
 
-/** Each response once and in order. The plan is sent again only if the server has never heard of it. */
+/** Yields each response once and in order. The plan is sent again only if the server never received it. */
 export async function* responsesOf(
   channel: Channel,
   operation: Operation,
   plan: object,
-  patience: number,
+  timeoutMs: number,
   signal: AbortSignal,
 ): AsyncGenerator<Response> {
-  const backoff = new Backoff(patience);
+  const backoff = new Backoff(timeoutMs);
   let lastResponseId: string | undefined;
   let [isSent, hasAnswered, isReleasing] = [false, false, false];
   async function release(responseId: string): Promise<void> {
     isReleasing = true;
     await Promise.allSettled([
-      channel.unary("ReleaseExecute", { ...operation, releaseUntil: { responseId } }, patience),
+      channel.unary("ReleaseExecute", { ...operation, releaseUntil: { responseId } }, timeoutMs),
     ]);
     isReleasing = false;
   }
@@ -61,8 +61,8 @@ export async function* responsesOf(
       fault = error;
       if (!hasAnswered && hasClass(error, "INVALID_HANDLE.OPERATION_NOT_FOUND")) isSent = false;
       else if (!isTransient(error) && !hasClass(error, "INVALID_HANDLE.OPERATION_ALREADY_EXISTS")) throw error;
-      // A query may be silent for longer than the patience, on a stream that a proxy then takes for idle.
-      if (performance.now() - started > patience) backoff.succeeded();
+      // A long query may send nothing for longer than the retry timeout, and a proxy may then close its stream as idle.
+      if (performance.now() - started > timeoutMs) backoff.succeeded();
     }
     if (fault) await backoff.after(fault, signal);
   }

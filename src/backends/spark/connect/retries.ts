@@ -21,13 +21,13 @@ const LONGEST_WAIT_MS = 2000;
 
 /** The waits between the tries of one call. */
 export class Backoff {
-  readonly #patience: number;
+  readonly #timeoutMs: number;
   #wait = FIRST_WAIT_MS;
   #firstFailure: number | undefined;
 
-  /** It gives up after so many milliseconds of failures. */
-  constructor(patience: number) {
-    this.#patience = patience;
+  /** Retries stop after this many milliseconds of failures. */
+  constructor(timeoutMs: number) {
+    this.#timeoutMs = timeoutMs;
   }
 
   succeeded(): void {
@@ -38,14 +38,14 @@ export class Backoff {
   /** Throws `error` if it is time to give up. */
   async after(error: unknown, signal: AbortSignal | undefined): Promise<void> {
     this.#firstFailure ??= performance.now();
-    if (performance.now() + this.#wait - this.#firstFailure > this.#patience) throw error;
+    if (performance.now() + this.#wait - this.#firstFailure > this.#timeoutMs) throw error;
     await setTimeout(this.#wait * (0.75 + Math.random() / 4), undefined, { signal });
     this.#wait = Math.min(4 * this.#wait, LONGEST_WAIT_MS);
   }
 }
 
-export async function retried<T>(call: () => Promise<T>, patience: number, signal?: AbortSignal): Promise<T> {
-  for (const backoff = new Backoff(patience); ; ) {
+export async function withRetries<T>(call: () => Promise<T>, timeoutMs: number, signal?: AbortSignal): Promise<T> {
+  for (const backoff = new Backoff(timeoutMs); ; ) {
     try {
       return await call();
     } catch (error) {

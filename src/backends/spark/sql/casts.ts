@@ -4,7 +4,7 @@ import { printType } from "../../../expr/print-type.ts";
 import { containsType, type DataType, isFloating, STRING } from "../../../expr/types.ts";
 import { elementOf } from "../../../functions/coercion.ts";
 import { partnersOf } from "../../../functions/field-order.ts";
-import { castTo, literalOf, quoted, raise, typeText } from "./text.ts";
+import { castTo, literalSql, quoted, raise, typeText } from "./text.ts";
 import type { Variables } from "./variables.ts";
 
 const isLimited = ({ kind }: DataType): boolean => kind === "vector" || kind === "ubigint";
@@ -69,7 +69,7 @@ export function reorderFields(text: string, from: DataType, to: DataType, variab
   return variables.bind(text, (struct) => {
     const fields = to.fields.map(({ name, type }, i) => {
       const source = from.fields[partners[i]];
-      return `${literalOf(name, STRING)}, ${reorderFields(`${struct}.${quoted(source.name)}`, source.type, type, variables)}`;
+      return `${literalSql(name, STRING)}, ${reorderFields(`${struct}.${quoted(source.name)}`, source.type, type, variables)}`;
     });
     return `if(${struct} IS NULL, NULL, named_struct(${fields.join(", ")}))`;
   });

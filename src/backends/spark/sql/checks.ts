@@ -1,4 +1,4 @@
-/** Constraints as conditions that raise an error, with the local checkers' message less its row number. */
+/** Constraints as conditions that raise an error. The messages are those of a local run, without the row number. */
 
 import { clip } from "../../../common/source.ts";
 import type { Expr } from "../../../expr/expr.ts";
@@ -10,14 +10,14 @@ import { printExpr } from "../../../plan/print/expr.ts";
 import { type Constraint, ERROR_CLASSES, hiddenRowMessage } from "../../../plan/tables.ts";
 import type { DeltaType } from "../../../storage/tables/delta/types.ts";
 import { pin, type SparkExprWriter } from "./expr.ts";
-import { quoted, raise, stringOf } from "./text.ts";
+import { quoted, raise, stringSql } from "./text.ts";
 
 /** A condition under which a row is refused, and the error that it then raises. */
-export type Refusal = readonly [condition: string, error: string];
+export type RowCheck = readonly [condition: string, error: string];
 
 const MAX_VALUES = 20;
 
-function shown(path: Expr, writer: SparkExprWriter): string {
+function valueForMessage(path: Expr, writer: SparkExprWriter): string {
   const text = `left(CAST(${writer.write(path)} AS STRING), 80)`;
   return `coalesce(${path.type.kind === "string" ? `concat('\\'', ${text}, '\\'')` : text}, 'NULL')`;
 }
@@ -25,16 +25,16 @@ function shown(path: Expr, writer: SparkExprWriter): string {
 const any = (conditions: readonly (string | undefined)[]): string | undefined =>
   conditions.filter(Boolean).join(" OR ") || undefined;
 
-function overlong(text: string, type: DataType, writer: SparkExprWriter): string | undefined {
+function exceedsLength(text: string, type: DataType, writer: SparkExprWriter): string | undefined {
   if (!containsType(type, (part) => part.kind === "string" && part.maxLength !== undefined)) return undefined;
   if (type.kind === "string") return `length(${text}) > ${type.maxLength}`;
   if (type.kind === "struct")
-    return any(type.fields.map(({ name, type }) => overlong(`${text}.${quoted(name)}`, type, writer)));
+    return any(type.fields.map(({ name, type }) => exceedsLength(`${text}.${quoted(name)}`, type, writer)));
   const item = writer.variables.fresh();
-  return type.kind === "array" ? `exists(${text}, ${item} -> ${overlong(item, type.element, writer)})` : undefined;
+  return type.kind === "array" ? `exists(${text}, ${item} -> ${exceedsLength(item, type.element, writer)})` : undefined;
 }
 
-export function refusalOf(constraint: Constraint, writer: SparkExprWriter): Refusal {
+export function constraintCheckSql(constraint: Constraint, writer: SparkExprWriter): RowCheck {
   const { expr } = constraint;
   const text = writer.write(expr);
   const hidden = hiddenRowMessage(constraint);
@@ -48,13 +48,19 @@ export function refusalOf(constraint: Constraint, writer: SparkExprWriter): Refu
     case "Check": {
       const values = pathsIn(expr)
         .slice(0, MAX_VALUES)
-        .flatMap(([name, read], i) => [stringOf(`${i === 0 ? " with" : ","} ${name} = `), shown(read, writer)]);
+        .flatMap(([name, read], i) => [
+          stringSql(`${i === 0 ? " with" : ","} ${name} = `),
+          valueForMessage(read, writer),
+        ]);
       const check = `CHECK constraint ${printName(constraint.name)} (${clip(path, 200)})`;
       return [`NOT (${text} <=> TRUE)`, violation(`${check} violated by a row`, ...values)];
     }
     case "Length": {
       const message = `length limit of ${path} ${printType(constraint.type)} exceeded by a row with `;
-      return [overlong(text, constraint.type, writer) ?? "FALSE", violation(message, shown(expr, writer))];
+      return [
+        exceedsLength(text, constraint.type, writer) ?? "FALSE",
+        violation(message, valueForMessage(expr, writer)),
+      ];
     }
   }
 }
@@ -72,6 +78,6 @@ export function forbiddenNull(text: string, type: DeltaType, depth = 0): string 
   return inItem && `exists(${text}, _item${depth} -> ${inItem})`;
 }
 
-/** True of a row that none of them refuses. */
-export const passes = (refusals: readonly Refusal[]): string =>
-  pin(`CASE${refusals.map(([condition, error]) => ` WHEN ${condition} THEN ${error}`).join("")} ELSE TRUE END`);
+/** A condition that raises the error of the first check that a row fails, and is otherwise true. */
+export const enforceChecks = (checks: readonly RowCheck[]): string =>
+  pin(`CASE${checks.map(([condition, error]) => ` WHEN ${condition} THEN ${error}`).join("")} ELSE TRUE END`);

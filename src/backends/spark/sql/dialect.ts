@@ -5,13 +5,13 @@ import { type DataType, isFloating } from "../../../expr/types.ts";
 import { printWindowFunction } from "../../../plan/print/window.ts";
 import type { SqlDialect } from "../../sql/dialect.ts";
 import { TOO_MANY_ROWS } from "../../sql/errors.ts";
-import { passes, refusalOf } from "./checks.ts";
+import { constraintCheckSql, enforceChecks } from "./checks.ts";
 import { inSubquery, pin, SparkExprWriter } from "./expr.ts";
-import { castTo, literalOf, raise, typeText } from "./text.ts";
+import { castTo, literalSql, raise, typeText } from "./text.ts";
 
 const MAX_LIMIT = 2 ** 31 - 1;
 
-/** A limit larger than Spark takes cuts nothing off unless the relation has more rows still, which is then an error. */
+/** Spark takes no LIMIT past 2^31 - 1. A larger one is left out, and the query fails if it would have cut rows off. */
 function limited(relation: string, orderBy: string, count: number | null, offset: number): string {
   if (offset > MAX_LIMIT) throw new RowlessError("limit", "Spark takes no OFFSET past 2^31 - 1");
   const skip = offset > 0 ? ` OFFSET ${offset}` : "";
@@ -19,7 +19,7 @@ function limited(relation: string, orderBy: string, count: number | null, offset
   if (count + offset <= MAX_LIMIT) return `SELECT * FROM ${relation}${orderBy} LIMIT ${count}${skip}`;
   const hasMore = `(SELECT count(*) FROM ${relation}) > ${BigInt(count) + BigInt(offset)}`;
   const error = raise("limit", "Spark cannot cut rows off at a LIMIT that ends past 2^31 - 1");
-  return `SELECT * FROM ${relation} WHERE ${passes([[hasMore, error]])}${orderBy}${skip}`;
+  return `SELECT * FROM ${relation} WHERE ${enforceChecks([[hasMore, error]])}${orderBy}${skip}`;
 }
 
 /**
@@ -40,7 +40,7 @@ export const SPARK_SQL: SqlDialect = {
   shiftRight: (value, bits) => `shiftright(${value}, ${bits})`,
   broadcastHint: (aliases) => `/*+ BROADCAST(${aliases.join(", ")}) */ `,
   typeText,
-  literal: literalOf,
+  literal: literalSql,
   cast: castTo,
   isTrue: (text) => `(${text} <=> TRUE)`,
   pin,
@@ -52,16 +52,16 @@ export const SPARK_SQL: SqlDialect = {
   inlineTable: (rows, names) =>
     `SELECT * FROM VALUES ${rows.map((row) => `(${row.join(", ")})`).join(", ")} AS _rows(${names.join(", ")})`,
   limited,
-  atMostOne: (count) => passes([[`${count} > 1`, raise("too-many-rows", TOO_MANY_ROWS)]]),
+  atMostOne: (count) => enforceChecks([[`${count} > 1`, raise("too-many-rows", TOO_MANY_ROWS)]]),
   // Spark's `median` is this `percentile`, but takes no frame.
   aggregate: ({ name, operand, type, over }) =>
     typed(type, (name === "median" ? `percentile(${operand}, 0.5)` : `${name}(${operand})`) + over),
   windowFunction: (call, write, over) => typed(call.column.type, printWindowFunction(call, write) + over),
-  // Spark 4.1 fails to plan some that are read twice and hold a pinned expression. It inlines all the others anyway.
+  // Spark 4.1 cannot plan some CTEs that are read twice and hold a pinned expression, and it inlines the rest.
   sharesQueries: false,
   uniqueId: "monotonically_increasing_id()",
   enforces(constraints, names) {
     const writer = new SparkExprWriter(names);
-    return passes(constraints.map((constraint) => refusalOf(constraint, writer)));
+    return enforceChecks(constraints.map((constraint) => constraintCheckSql(constraint, writer)));
   },
 };

@@ -6,12 +6,12 @@ import type { FunctionName } from "../../../functions/names.ts";
 import { ExprWriter } from "../../sql/expr.ts";
 import { castSql } from "./casts.ts";
 import { SPARK_FUNCTIONS } from "./functions.ts";
-import { castTo, literalOf, needsLocalRun, quoted } from "./text.ts";
+import { castTo, literalSql, needsLocalRun, quoted } from "./text.ts";
 import { Variables } from "./variables.ts";
 
 export class SparkExprWriter extends ExprWriter {
   readonly variables = new Variables();
-  protected readonly literal = literalOf;
+  protected readonly literal = literalSql;
   protected readonly unsupported = needsLocalRun;
 
   protected field(struct: string, { name }: Field): string {
@@ -32,11 +32,11 @@ export class SparkExprWriter extends ExprWriter {
   protected override inList(operand: string, values: readonly Value[], type: DataType): string {
     if (!isFloating(type)) return super.inList(operand, values, type);
     const normalized = values.map((value) => (value === null ? null : (value as number) + 0));
-    return super.inList(`(${operand} + ${literalOf(0, type)})`, normalized, type);
+    return super.inList(`(${operand} + ${literalSql(0, type)})`, normalized, type);
   }
 }
 
-/** Spark neither moves nor folds what is not deterministic. */
+/** Makes an expression nondeterministic, so that Spark neither moves nor folds it. */
 export const pin = (text: string): string => `if(spark_partition_id() >= 0, ${text}, NULL)`;
 
 /**

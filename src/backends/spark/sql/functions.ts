@@ -17,7 +17,9 @@ const infix: Speller = ([left, right], { name }) => `(${left} ${name} ${right})`
 const like: Speller = ([text, pattern, mark], { name }) =>
   `(${text} ${name.toUpperCase()} ${pattern}${mark ? ` ESCAPE ${mark}` : ""})`;
 
-/** In doubles. The elements are first rounded to float wherever the local kernels round them. NaN is NULL. */
+/**
+ * A distance, computed in doubles. Elements are first rounded to float where the local kernels do so. NaN gives NULL.
+ */
 function distanceFormula(call: Call, a: string, b: string, variables: Variables): string {
   const x = variables.fresh();
   const y = variables.fresh();

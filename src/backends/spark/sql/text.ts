@@ -12,16 +12,16 @@ import { raiseWith } from "../../sql/errors.ts";
 export const quoted = backticked;
 
 /** `$` is escaped too, or Spark would put its own settings in the place of `${…}`. */
-export const stringOf = (text: string): string =>
+export const stringSql = (text: string): string =>
   `'${printable(text.replace(/['\\]/g, "\\$&")).replaceAll("${", "\\u0024{")}'`;
 
-/** Spark reads every path as a pattern. */
-export const unglobbed = (path: string): string => path.replace(/[\\*?[\]{}]/g, "\\$&");
+/** Escapes glob characters, because Spark reads every path as a pattern. */
+export const escapeGlob = (path: string): string => path.replace(/[\\*?[\]{}]/g, "\\$&");
 
-export const unsendable = (what: string, hint?: string): RowlessError =>
+export const unsupportedOnSpark = (what: string, hint?: string): RowlessError =>
   new RowlessError("unsupported", printable(`${what} cannot be sent to Spark`), { hint });
 
-export const needsLocalRun = (what: string): RowlessError => unsendable(what, `run without ${engineOption()}`);
+export const needsLocalRun = (what: string): RowlessError => unsupportedOnSpark(what, `run without ${engineOption()}`);
 
 /** The type that stands for one of rowless's in Spark. */
 export function sparkType(type: DataType): DataType {
@@ -41,7 +41,7 @@ export function sparkType(type: DataType): DataType {
       };
     default:
       if (type.kind === "opaque" || (type.kind === "timestamp" && type.unit === "ns"))
-        throw unsendable(`a value of type ${printType(type)}`);
+        throw unsupportedOnSpark(`a value of type ${printType(type)}`);
       return type;
   }
 }
@@ -57,15 +57,15 @@ export const castTo = (type: DataType, text: string): string => `CAST(${text} AS
 
 const SUFFIXES: Partial<Record<DataType["kind"], string>> = { tinyint: "Y", smallint: "S", int: "", bigint: "L" };
 
-/** Each has exactly its type. A negative number is in parentheses, so that no `-` before it can start a comment. */
-export function literalOf(value: Value, type: DataType): string {
+/** A literal of exactly this type. A negative number is in parentheses, so that a `-` before it starts no comment. */
+export function literalSql(value: Value, type: DataType): string {
   if (value === null) return type.kind === "null" ? "NULL" : castTo(type, "NULL");
   const number = (text: string): string => (text.startsWith("-") ? `(${text})` : text);
   switch (type.kind) {
     case "boolean":
       return value ? "TRUE" : "FALSE";
     case "string":
-      return stringOf(value as string);
+      return stringSql(value as string);
     case "binary":
       return `X'${Buffer.from(value as Uint8Array).toString("hex")}'`;
     case "float":
@@ -84,14 +84,14 @@ export function literalOf(value: Value, type: DataType): string {
     case "array":
     case "vector": {
       const element = type.kind === "array" ? type.element : { kind: type.element };
-      const list = `array(${Array.from(value as Value[], (item) => literalOf(item, element)).join(", ")})`;
+      const list = `array(${Array.from(value as Value[], (item) => literalSql(item, element)).join(", ")})`;
       return (value as Value[]).length > 0 ? list : castTo(type, list);
     }
     case "struct":
-      return `named_struct(${type.fields.map(({ name, type }, i) => `${stringOf(name)}, ${literalOf((value as Value[])[i], type)}`).join(", ")})`;
+      return `named_struct(${type.fields.map(({ name, type }, i) => `${stringSql(name)}, ${literalSql((value as Value[])[i], type)}`).join(", ")})`;
     default:
       return number(`${value}${SUFFIXES[type.kind]}`);
   }
 }
 
-export const raise = raiseWith("raise_error", stringOf);
+export const raise = raiseWith("raise_error", stringSql);

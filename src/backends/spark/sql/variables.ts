@@ -6,7 +6,7 @@ export class Variables {
     return `_${++this.#count}`;
   }
 
-  /** Gives `body` a name for a value, so that its text is not repeated at each level of a nest. */
+  /** Binds a value to a lambda variable, so that nested calls do not repeat its text at every level. */
   bind(text: string, body: (name: string) => string): string {
     if (/^\w+$/.test(text)) return body(text);
     const name = this.fresh();
