@@ -26,11 +26,11 @@ function nameOf(table: TableDefinition): string {
 const AS_TEXT: Transport = {
   maxSeparateFiles: Number.POSITIVE_INFINITY,
   async upload(columns, batches) {
-    const rows: string[] = [];
+    const rows: string[][] = [];
     for await (const batch of batches)
-      for (const row of rowsOf(batch))
-        rows.push(`(${row.map((value, i) => literalSql(value, columns[i].type)).join(", ")})`);
-    return `(SELECT * FROM VALUES ${rows.join(", ")} AS _rows(${columns.map(({ name }) => name).join(", ")}))`;
+      for (const row of rowsOf(batch)) rows.push(row.map((value, i) => literalSql(value, columns[i].type)));
+    const names = columns.map(({ name }) => name);
+    return `(${SPARK_SQL.inlineTable(rows, names)})`;
   },
   async open(table, paths, fields, more) {
     const select = (from: string, isStored: (name: string) => boolean): string => {

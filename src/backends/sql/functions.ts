@@ -27,3 +27,12 @@ export function dimensionMismatch({ args }: Call, raise: Raise, left: string, ri
     right,
   );
 }
+
+/** Unique names for the variables of one query's lambdas. */
+export class LambdaNames {
+  #count = 0;
+
+  fresh(): string {
+    return `_${++this.#count}`;
+  }
+}

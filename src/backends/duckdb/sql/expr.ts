@@ -2,7 +2,7 @@
 
 import { RowlessError } from "../../../common/errors.ts";
 import type { Call, Cast, Compare, Junction } from "../../../expr/expr.ts";
-import type { FunctionName } from "../../../functions/names.ts";
+import { functionOf } from "../../../functions/scalar.ts";
 import { canFail } from "../../../plan/analysis/properties.ts";
 import { ExprWriter, type NameResolver } from "../../sql/expr.ts";
 import { castSpelling } from "./casts.ts";
@@ -38,7 +38,7 @@ export class DuckDbExprWriter extends ExprWriter {
   }
 
   protected call(call: Call, args: readonly string[]): string {
-    const spelling = DUCKDB_FUNCTIONS[call.name as FunctionName](args, call, this.#variables);
+    const spelling = DUCKDB_FUNCTIONS[functionOf(call).name](args, call, this.#variables);
     const text = this.#exactOrFallback(call, args, spelling);
     return ["boolean", "string"].includes(call.type.kind) ? `(${text})` : castTo(call.type, text);
   }

@@ -2,7 +2,7 @@
 
 import type { Call } from "../../../expr/expr.ts";
 import type { FunctionName } from "../../../functions/names.ts";
-import { each } from "../../sql/functions.ts";
+import { each, LambdaNames } from "../../sql/functions.ts";
 
 /**
  * SQL for plain DuckDB, which cannot call rowless's kernels. It never gives another value than the kernel does, but it
@@ -36,13 +36,7 @@ export type Body = (...names: string[]) => string;
 const MAX_REPEATED = 120;
 
 /** The variables of one query's lambdas. */
-export class Variables {
-  #count = 0;
-
-  fresh(): string {
-    return `_${++this.#count}`;
-  }
-
+export class Variables extends LambdaNames {
   /** Binds long values to a lambda variable, so that nested calls do not repeat their text at every level. */
   bind(texts: readonly string[], body: Body): string {
     if (texts.every(({ length }) => length <= MAX_REPEATED)) return body(...texts);

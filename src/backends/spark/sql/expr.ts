@@ -2,7 +2,7 @@
 
 import type { Call, Cast } from "../../../expr/expr.ts";
 import { type DataType, type Field, isFloating, type Value } from "../../../expr/types.ts";
-import type { FunctionName } from "../../../functions/names.ts";
+import { functionOf } from "../../../functions/scalar.ts";
 import { ExprWriter } from "../../sql/expr.ts";
 import { castSql } from "./casts.ts";
 import { SPARK_FUNCTIONS } from "./functions.ts";
@@ -23,7 +23,7 @@ export class SparkExprWriter extends ExprWriter {
   }
 
   protected call(call: Call, args: readonly string[]): string {
-    const text = SPARK_FUNCTIONS[call.name as FunctionName](args, call, this.variables);
+    const text = SPARK_FUNCTIONS[functionOf(call).name](args, call, this.variables);
     // Spark's rules for these types differ in places, so the result is given the type that rowless found.
     return call.type.kind === "decimal" || call.type.kind === "timestamp" ? castTo(call.type, text) : text;
   }
