@@ -20,7 +20,7 @@ export function memberAt({ data, row }: Handle): { child: number; row: number } 
   return { child, row: isDense(type) ? (data.valueOffsets as Int32Array)[row] : row };
 }
 
-function entryAt({ data, row }: Handle): Handle | null {
+function dictionaryEntryAt({ data, row }: Handle): Handle | null {
   let [index] = Array.from<number | bigint, number>(indicesOf({ data, start: row, length: 1 }), Number);
   for (const chunk of data.dictionary?.data ?? []) {
     if (index >= 0 && index < chunk.length) return handleAt(chunk, index);
@@ -35,7 +35,7 @@ export function handleAt(data: ArrowData, row: number): Handle | null {
   if (row >= data.length || type.typeId === ID.Null) return null;
   if (nullBitmap?.length && !bitAt(nullBitmap, data.offset + row)) return null;
   const handle = { data, row };
-  if (type.typeId === ID.Dictionary) return entryAt(handle);
+  if (type.typeId === ID.Dictionary) return dictionaryEntryAt(handle);
   if (type.typeId !== ID.Union) return handle;
   const member = memberAt(handle);
   return handleAt(data.children[member.child], member.row) && handle;

@@ -102,7 +102,7 @@ function gatherOffsets(type: arrow.DataType, parts: readonly { length: number }[
   return hasLargeOffsets(type) ? BigInt64Array.from(offsets, BigInt) : offsets;
 }
 
-function bytesAt(handle: Handle | null): Uint8Array {
+function handleBytes(handle: Handle | null): Uint8Array {
   if (!handle) return bytesIn(undefined);
   const { data, row } = handle;
   if (data.type.typeId === ID.Utf8View || data.type.typeId === ID.BinaryView) return viewedBytes(data, row);
@@ -154,7 +154,7 @@ function gatherBuffers(type: arrow.DataType, handles: Handles): Record<string, u
       return { valueOffsets: gatherOffsets(type, lists), child: gatherHandles(type.children[0].type, lists.flat()) };
     }
     default: {
-      const parts = handles.map(bytesAt);
+      const parts = handles.map(handleBytes);
       return { valueOffsets: gatherOffsets(type, parts), data: Buffer.concat(parts) };
     }
   }

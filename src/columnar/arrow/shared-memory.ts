@@ -31,7 +31,7 @@ function extentsOf(views: readonly Uint8Array[]): Extents {
   return extents;
 }
 
-function intersect(a: readonly Uint8Array[], b: readonly Uint8Array[] = []): boolean {
+function extentsOverlap(a: readonly Uint8Array[], b: readonly Uint8Array[] = []): boolean {
   for (let i = 0, j = 0; i < a.length && j < b.length; ) {
     if (a[i].byteOffset + a[i].length <= b[j].byteOffset) i++;
     else if (b[j].byteOffset + b[j].length <= a[i].byteOffset) j++;
@@ -62,7 +62,7 @@ function tableMemory(table: ArrowTable): Memory {
 
 const isViewOf = ({ columns }: Memory, { whole }: Memory): boolean =>
   columns.length > 0 &&
-  columns.every((column) => [...column].some(([buffer, views]) => intersect(views, whole.get(buffer))));
+  columns.every((column) => [...column].some(([buffer, views]) => extentsOverlap(views, whole.get(buffer))));
 
 /**
  * Whether one table is the other, or a slice, selection or rebatching of it: every column of one has rows in the other's

@@ -79,7 +79,7 @@ function fixedBuffers({ type: { kind }, values }: FixedVector, type: arrow.DataT
   return { child: makeArrowData({ type: type.children[0].type, length: values.length, nullCount: 0, data: values }) };
 }
 
-function rebaseOffsets({ offsets }: BytesVector | ListVector): Int32Array {
+function zeroBasedOffsets({ offsets }: BytesVector | ListVector): Int32Array {
   const [first] = offsets;
   if (first === 0) return offsets;
   const moved = new Int32Array(offsets.length);
@@ -94,12 +94,12 @@ function toArrowBuffers(vector: ColumnVector, type: arrow.DataType): Record<stri
       return fixedBuffers(vector, type);
     case "bytes":
       return {
-        valueOffsets: rebaseOffsets(vector),
+        valueOffsets: zeroBasedOffsets(vector),
         data: vector.data.subarray(vector.offsets[0], vector.offsets[length]),
       };
     case "list": {
       const items = slice(vector.items, vector.offsets[0], vector.offsets[length]);
-      return { valueOffsets: rebaseOffsets(vector), child: toArrow(items, type.children[0].type) };
+      return { valueOffsets: zeroBasedOffsets(vector), child: toArrow(items, type.children[0].type) };
     }
     case "struct":
       return { children: vector.fields.map((field, i) => toArrow(field, type.children[i].type)) };

@@ -37,7 +37,7 @@ function parseBinding(text: string): Binding {
   const { table, fragments, pinned }: Binding = JSON.parse(text);
   const differ = (key: "id" | "name"): boolean => new Set(fragments.map((each) => each[key])).size === fragments.length;
   const isWhole = typeof table === "string" && typeof pinned === "boolean" && fragments.every(isFragment);
-  if (!isWhole || !differ("id") || !differ("name")) throw new TypeError("the binding has another shape");
+  if (!isWhole || !differ("id") || !differ("name")) throw new TypeError("the binding is malformed");
   return { table, fragments, pinned };
 }
 

@@ -25,7 +25,7 @@ const withoutChangeTime = (stamp: string): string => stamp.slice(0, stamp.lastIn
 const changed = (path: string): RowlessError =>
   new RowlessError("bad-table", `${printable(path)} changed while it was being read`);
 
-const failure = (path: string, error: unknown): RowlessError =>
+const asIoError = (path: string, error: unknown): RowlessError =>
   error instanceof RowlessError ? error : ioError(path, error);
 
 const MAX_AT_ONCE = 2 ** 30;
@@ -45,7 +45,7 @@ async function readInto(path: string, stamp: string, target: NodeJS.ArrayBufferV
       throw changed(path);
     if (at < size) throw new Error("it ends early");
   } catch (error) {
-    throw failure(path, error);
+    throw asIoError(path, error);
   } finally {
     await handle?.close();
   }
@@ -64,7 +64,7 @@ function readIntoSync(path: string, stamp: string, target: NodeJS.ArrayBufferVie
       throw changed(path);
     if (bytesRead < target.byteLength) throw new Error("it ends early");
   } catch (error) {
-    throw failure(path, error);
+    throw asIoError(path, error);
   } finally {
     if (descriptor !== undefined) closeSync(descriptor);
   }
@@ -122,7 +122,7 @@ function hashFile({ path, stamp, size }: StoredFile): string {
     if (stampFrom(fstatSync(descriptor, { bigint: true })) !== stamp) throw changed(path);
     return hash.digest("hex").slice(0, 32);
   } catch (error) {
-    throw failure(path, error);
+    throw asIoError(path, error);
   } finally {
     if (descriptor !== undefined) closeSync(descriptor);
   }

@@ -50,7 +50,7 @@ const isMissing = (error: unknown): boolean =>
   httpStatusOf(error) === 404 && (error as ServiceError).cause?.name !== "NoSuchBucket";
 
 /** The SDK's error is not kept whole, since a server may quote the request's signature or key in it. */
-function failure(path: string, verb: string, error: unknown): RowlessError {
+function s3Error(path: string, verb: string, error: unknown): RowlessError {
   const { name, $metadata } = error as ServiceError;
   const status = $metadata?.httpStatusCode;
   const reason =
@@ -86,7 +86,7 @@ export async function request<T>(
   try {
     return await send(s3, objectAt(path));
   } catch (error) {
-    throw error instanceof RowlessError ? error : failure(path, verb, error);
+    throw error instanceof RowlessError ? error : s3Error(path, verb, error);
   } finally {
     const next = waitingRequests.shift();
     if (next) next();

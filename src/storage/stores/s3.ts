@@ -8,7 +8,7 @@ import { download, listPages, prefixOf } from "./s3-read.ts";
 import { deleteObject, putIfAbsent, upload } from "./s3-write.ts";
 import type { Entry, Listed, Store, StoredFile } from "./store.ts";
 
-const stampOf = (etag: string | undefined, size: number): string => `${size}-${etag?.replaceAll('"', "")}`;
+const objectStamp = (etag: string | undefined, size: number): string => `${size}-${etag?.replaceAll('"', "")}`;
 
 const head = (path: string): Promise<{ ContentLength?: number; ETag?: string; LastModified?: Date }> =>
   request(path, "read", (s3, object) => s3.headObject(object));
@@ -26,7 +26,13 @@ async function stat(path: string): Promise<Entry | undefined> {
   if (size === 0 && (await hasKeysUnder(path)))
     return { isFolder: true, size, modifiedMs: 0, stamp: undefined, id: path };
   return (
-    file && { isFolder: false, size, modifiedMs: Number(file.LastModified), stamp: stampOf(file.ETag, size), id: path }
+    file && {
+      isFolder: false,
+      size,
+      modifiedMs: Number(file.LastModified),
+      stamp: objectStamp(file.ETag, size),
+      id: path,
+    }
   );
 }
 
@@ -54,7 +60,7 @@ function objectByteRange(path: string, etag: string | undefined, start: number, 
 
 async function open(path: string): Promise<StoredFile> {
   const { ContentLength: size = 0, ETag } = await head(path);
-  const stamp = stampOf(ETag, size);
+  const stamp = objectStamp(ETag, size);
   return {
     ...objectByteRange(path, ETag, 0, size),
     path,
@@ -99,7 +105,7 @@ export const s3Store: Store = {
   list,
   get: (path, limit) =>
     download(path, {}, limit).then(
-      ({ bytes, etag }) => ({ bytes, stamp: stampOf(etag, bytes.length) }),
+      ({ bytes, etag }) => ({ bytes, stamp: objectStamp(etag, bytes.length) }),
       undefinedIfMissing,
     ),
   async put(path, parts) {

@@ -46,7 +46,7 @@ export function encodeHeader(header: IndexHeader): Buffer {
 
 const isCount = (value: unknown): boolean => Number.isSafeInteger(value) && (value as number) >= 0;
 
-const isHeader = (header: Partial<IndexHeader> | null): header is IndexHeader =>
+const isIndexHeader = (header: Partial<IndexHeader> | null): header is IndexHeader =>
   typeof header?.name === "string" &&
   typeof header.column === "string" &&
   METRICS.some((metric) => metric === header.metric) &&
@@ -72,7 +72,7 @@ export async function readHeader(file: StoredFile): Promise<{ header: IndexHeade
   if (size > file.size) throw new RangeError("it is cut off");
   const bytes = await bytesOf(file, 0, size);
   const header = JSON.parse(bytes.toString("utf8", PREAMBLE));
-  if (!isHeader(header)) throw new RangeError("its header is damaged");
+  if (!isIndexHeader(header)) throw new RangeError("its header is damaged");
   return { header, bytes };
 }
 
@@ -87,7 +87,8 @@ export async function storedIndexes(location: string, warn?: (message: string) =
   for (const path of await listIndexFiles(location)) {
     try {
       const { header } = await readHeader(await openFile(path));
-      if ((await indexPath(location, header.name)) !== path) throw new RangeError("its header has another name");
+      if ((await indexPath(location, header.name)) !== path)
+        throw new RangeError("its header names a different index than its file name");
       headers.push(header);
     } catch (cause) {
       warn?.(unusableIndexWarning(path, cause));

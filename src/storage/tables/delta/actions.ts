@@ -82,9 +82,10 @@ const isCount = (value: unknown): boolean => Number.isSafeInteger(value) && (val
 export const isObject = (value: unknown): value is Readonly<Record<string, unknown>> =>
   typeof value === "object" && value !== null && !Array.isArray(value);
 
-const isText = (value: unknown): boolean => value == null || typeof value === "string";
+const isOptionalString = (value: unknown): boolean => value == null || typeof value === "string";
 
-const isStrings = (value: unknown): boolean => value == null || (isObject(value) && Object.values(value).every(isText));
+const isStrings = (value: unknown): boolean =>
+  value == null || (isObject(value) && Object.values(value).every(isOptionalString));
 
 const NAMES = P.optional(P.union(null, P.array(P.string)));
 
@@ -104,14 +105,14 @@ const SHAPES: Readonly<Record<keyof Action, (action: never) => boolean>> = {
   }),
   metaData: (action: Metadata) =>
     isMatching({ id: P.string, format: { provider: P.string }, partitionColumns: NAMES })(action as unknown) &&
-    isText(action.schemaString) &&
+    isOptionalString(action.schemaString) &&
     isStrings(action.configuration),
   add: (action: Add) =>
     isFileAction(action) &&
     isCount(action.size) &&
     Number.isSafeInteger(action.modificationTime) &&
     isStrings(action.partitionValues) &&
-    isText(action.stats),
+    isOptionalString(action.stats),
   remove: isFileAction,
   txn: isMatching({ appId: P.string, version: P.union(P.number.int(), P.bigint) }),
   domainMetadata: isMatching({ domain: P.string, configuration: P.string }),

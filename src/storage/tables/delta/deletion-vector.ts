@@ -48,7 +48,7 @@ async function readVectorBytes(table: string, vector: DeletionVector): Promise<B
   const start = vector.offset ?? 1;
   const framed = await bytesOf(await openFile(deletionVectorPath(table, vector)), start, start + size + 8);
   if (framed.length < size + 8 || framed.readUInt32BE() !== size)
-    throw new RangeError("its size is not that in the log");
+    throw new RangeError("its size differs from the size in the log");
   const payload = framed.subarray(4, -4);
   if (crc32(payload) !== framed.readUInt32BE(4 + size)) throw new RangeError("its checksum is wrong");
   return payload;
@@ -64,7 +64,7 @@ function decodeDeletedOffsets(payload: Buffer, cardinality: number): Offsets | n
   if (buckets !== 1n || !isPortableBitmap(bytes) || payload.readUInt32LE(HEADER - 4) !== 0)
     throw new RangeError("its bitmap is malformed");
   const bitmap = roaring().deserialize(bytes, "portable");
-  if (bitmap.size !== cardinality) throw new RangeError("its cardinality is not that in the log");
+  if (bitmap.size !== cardinality) throw new RangeError("its cardinality differs from the count in the log");
   return { bitmap, inverted: false };
 }
 

@@ -136,7 +136,7 @@ function partitionColumnsOf({ partitionColumns }: Metadata, fields: readonly Del
   return (partitionColumns ?? []).map((name) => {
     const field = fields.find((each) => nameKey(each.name) === nameKey(name));
     if (typeof field?.type === "string") return field.name;
-    throw damaged(logFolder(table), `partitions by ${clip(name)}, which is no plain column`);
+    throw damaged(logFolder(table), `partitions by ${clip(name)}, which is not a plain column`);
   });
 }
 

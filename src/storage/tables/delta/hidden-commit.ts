@@ -20,7 +20,12 @@ async function readCommitActions(table: string, version: number): Promise<Action
 }
 
 /** Whether a checkpoint hides the commit from readers. Throws if the log no longer shows that either way. */
-async function isHidden(log: DeltaLog, version: number, commit: Commit, startedAt: number): Promise<boolean> {
+async function isHiddenByCheckpoint(
+  log: DeltaLog,
+  version: number,
+  commit: Commit,
+  startedAt: number,
+): Promise<boolean> {
   if (!(await log.isCheckpointed(version))) return false;
   log.forget();
   const state = await log.existing();
@@ -59,7 +64,7 @@ export async function withdrawIfHidden(
 ): Promise<boolean> {
   const path = commitPath(log.table, version);
   try {
-    if (!(await isHidden(log, version, commit, startedAt))) return false;
+    if (!(await isHiddenByCheckpoint(log, version, commit, startedAt))) return false;
     await storeOf(path).delete(path);
     log.forget();
     return true;

@@ -13,10 +13,10 @@ import { parsedColumns } from "./parsed-stats.ts";
 import { checkpointPath, logFolder } from "./paths.ts";
 import { type Configured, isOn } from "./settings.ts";
 
-const fieldsOf = (types: Record<string, arrow.DataType>): arrow.Field[] =>
+const nullableFields = (types: Record<string, arrow.DataType>): arrow.Field[] =>
   Object.entries(types).map(([name, type]) => new arrow.Field(name, type, true));
 
-const struct = (types: Record<string, arrow.DataType>): arrow.DataType => new arrow.Struct(fieldsOf(types));
+const struct = (types: Record<string, arrow.DataType>): arrow.DataType => new arrow.Struct(nullableFields(types));
 
 const text = new arrow.Utf8();
 const int = new arrow.Int32();
@@ -37,7 +37,7 @@ const FILE = {
   defaultRowCommitVersion: long,
 };
 
-const COLUMNS = fieldsOf({
+const COLUMNS = nullableFields({
   domainMetadata: struct({ domain: text, configuration: text, removed: flag }),
   txn: struct({ appId: text, version: long, lastUpdated: long }),
   add: struct({ ...FILE, modificationTime: long, stats: text, clusteringProvider: text }),
@@ -137,7 +137,7 @@ export async function writeCheckpoint(
         ? await addColumn(table, configured, values as (Add | null)[], type)
         : buildArrowColumn(values, type);
   }
-  const fields = fieldsOf(Object.fromEntries(Object.entries(columns).map(([name, data]) => [name, data.type])));
+  const fields = nullableFields(Object.fromEntries(Object.entries(columns).map(([name, data]) => [name, data.type])));
   const rows = arrow.makeData({
     type: new arrow.Struct(fields),
     length: actions.length,

@@ -24,7 +24,7 @@ interface Manifest {
 
 const badTable = (message: string): RowlessError => new RowlessError("bad-table", printable(message));
 
-async function readManifest(path: string): Promise<Manifest> {
+async function readDatasetManifest(path: string): Promise<Manifest> {
   const text = decodeText(await bytesAt(path, "text"), path);
   try {
     return Object(JSON.parse(text));
@@ -41,7 +41,7 @@ function checkedNames(listed: unknown, manifest: string, names: readonly string[
 }
 
 async function savedFiles(path: string, names: readonly string[]): Promise<string[]> {
-  const { _data_files: files, _indices_data_files: indices } = await readManifest(path);
+  const { _data_files: files, _indices_data_files: indices } = await readDatasetManifest(path);
   const entries = Array.isArray(files) ? files : undefined;
   // Releases before 2.0 could save whole files along with a choice of their rows.
   const isSliced = entries?.some((file) => file?.skip > 0 || (file?.take ?? -1) >= 0);
@@ -61,14 +61,14 @@ async function savedFiles(path: string, names: readonly string[]): Promise<strin
 export async function datasetEntries(folder: string, names: readonly string[]): Promise<readonly string[]> {
   if (names.includes(SPLITS)) {
     const path = join(folder, SPLITS);
-    const splits = checkedNames((await readManifest(path)).splits, path, names);
+    const splits = checkedNames((await readDatasetManifest(path)).splits, path, names);
     return names.filter((name) => splits.includes(name));
   }
   const hasInfo = names.includes(INFO);
   if (names.includes(STATE)) {
     const path = join(folder, STATE);
     // Other programs write a state.json too.
-    const isSaved = hasInfo || (await readManifest(path).catch(() => undefined))?._data_files !== undefined;
+    const isSaved = hasInfo || (await readDatasetManifest(path).catch(() => undefined))?._data_files !== undefined;
     if (isSaved) return savedFiles(path, names);
   }
   return hasInfo ? names.filter((name) => !CACHE_FILE.test(name)) : names;

@@ -22,7 +22,7 @@ const BY_EXTENSION = new Map<string, StoredFormat>([
 const namedFormat = (path: string): StoredFormat | undefined =>
   BY_EXTENSION.get(/\.\w+(?:\.gz)?$/.exec(path.toLowerCase())?.[0] ?? "");
 
-function isText(path: string): boolean {
+function isTextFile(path: string): boolean {
   const format = namedFormat(path) ?? null;
   return hasSource(format, "listing") && FILE_FORMATS[format].isText;
 }
@@ -34,10 +34,10 @@ export async function dataFiles(location: string): Promise<string[]> {
   if (!entry.isFolder) return [location];
   const files = await filesUnder(location);
   // A CSV or a JSON file beside Parquet or Arrow files is a stray, or their metadata.
-  const named = files.filter((file) => namedFormat(file) && !isText(file));
+  const named = files.filter((file) => namedFormat(file) && !isTextFile(file));
   if (named.length === 0) {
     const bare = files.filter((file) => extname(file) === "");
-    const texts = files.filter(isText);
+    const texts = files.filter(isTextFile);
     return texts.length > 0 && (await Promise.all(bare.map(signedFormat))).every((format) => !format) ? texts : bare;
   }
   // Among named files, one of another name may be a LICENSE, or data that must not be left out.
