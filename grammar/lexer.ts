@@ -59,7 +59,7 @@ export function tokenize(lexer: Lexer, text: string): IToken[] {
   return tokens;
 }
 
-export const endOf = (token: IToken): number => token.startOffset + token.image.length;
+const endOf = (token: IToken): number => token.startOffset + token.image.length;
 
 /** `VALUES (1)` is a query, and `Values [a INT] (1)` is an operator. */
 const startsTree = (first: IToken, second: IToken | undefined): boolean =>

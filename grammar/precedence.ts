@@ -37,7 +37,7 @@ const nullSafeEquals: Infix = {
   build: (at, operand, other) => ({ kind: "Distinct", at, operand, negated: true, other, isOperator: true }),
 };
 
-export const INFIX: ReadonlyMap<TokenType, Infix> = new Map([
+const INFIX: ReadonlyMap<TokenType, Infix> = new Map([
   [K.OR, junction("Or", Level.or)],
   [K.AND, junction("And", Level.and)],
   [T.Equals, compare("=")],

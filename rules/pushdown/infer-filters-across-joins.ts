@@ -43,7 +43,7 @@ export const inferFiltersAcrossJoins = defineRule({
   },
 });
 
-/** The pairs of equal expressions, each listed in both orders. */
+/** The pairs of columns that a condition equates, each listed in both orders. */
 function equalColumnsIn(condition: Expr): [Column, Column][] {
   const pairs: [Column, Column][] = [];
   for (const term of conjunctsOf(condition)) {

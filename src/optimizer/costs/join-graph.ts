@@ -22,9 +22,6 @@ export interface Term {
 
 export const isInnerJoin = (node: Plan): node is Join => node.kind === "Join" && node.type === "inner";
 
-export const relationsIn = (tree: JoinTree): number[] =>
-  typeof tree === "number" ? [tree] : tree.flatMap(relationsIn);
-
 export class JoinGraph {
   readonly relations: Plan[] = [];
   /** The join conditions, in the order in which they were tested. None can fail. */

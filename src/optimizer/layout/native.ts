@@ -6,7 +6,7 @@ import type { Plan } from "../../plan/operators.ts";
 import { exprsOf } from "../../plan/tree.ts";
 import { type Layout, type Mode, type Profile, ROWS, transitionGraph } from "./profile.ts";
 
-export const ARROW: Layout = "arrow";
+const ARROW: Layout = "arrow";
 
 /** More than a plan can have operators, so the fewest transitions win and an operator's own cost only breaks ties. */
 const TRANSITION_COST = 1_000_000;
