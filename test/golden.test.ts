@@ -8,13 +8,14 @@ import { parseHeader } from "../src/cli/golden/header.ts";
 import { failureText } from "../src/cli/golden/report.ts";
 import { runGolden } from "../src/cli/golden/run.ts";
 import { readText } from "../src/common/files.ts";
+import { withFlagNames } from "../src/common/option-names.ts";
 
 const inputs = await findInputs(["golden", join("examples", "rule")]);
 const cases = await Promise.all(inputs.map(async (file) => ({ file, ...parseHeader({ text: await readText(file) }) })));
 
 for (const input of inputs)
   test(input, async () => {
-    const { failures, compilation } = await runGolden(input);
+    const { failures, compilation } = await withFlagNames(() => runGolden(input));
     assert.is(failures.length, 0, failureText(input, failures, picocolors.createColors(false)));
     for (const { rule, code } of compilation?.plans.flatMap(({ trace }) => trace.declined) ?? []) {
       const builtIn = RULES.find(({ name }) => name === rule);
