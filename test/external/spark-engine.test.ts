@@ -220,7 +220,7 @@ test("a distance between lists of doubles keeps their digits and their range", a
     "SELECT l2_distance(a, b), cosine_distance(a, b), dot_distance(a, b) FROM t",
   );
   assert.equal(near, [1, 0, 1 - 16777217 * 16777216]);
-  assert.equal([textOf(far[0] / 1e100), far[1], far[2]], ["1.4142", 1, 1]);
+  assert.equal([(far[0] / 1e100).toFixed(4), far[1], far[2]], ["1.4142", 1, 1]);
 });
 
 test("semi and anti joins keep the order of their left side", async () => {
