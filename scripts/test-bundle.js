@@ -1,5 +1,5 @@
 // Compiles test files in one build, so that a test's process loads a few chunks and not hundreds of TypeScript modules.
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { SourceMap } from "node:module";
 import { dirname, join, resolve } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
@@ -22,11 +22,13 @@ const sourceUrls = {
     })),
 };
 
-/** The compiled form of the test file at `index` among those given to `bundle`. */
-export const bundled = (folder, index) => join(folder, `${index}.mjs`);
-
-export const bundle = (files, folder) =>
-  build({
+/** Gives the path of each file's compiled form, which lasts until this process exits. */
+export async function bundle(files) {
+  // The folder is inside the checkout so that the compiled tests find its packages.
+  mkdirSync(".test-build", { recursive: true });
+  const folder = mkdtempSync(resolve(".test-build", "run-"));
+  process.on("exit", () => rmSync(folder, { recursive: true }));
+  await build({
     entryPoints: files.map((file, index) => ({ in: resolve(file), out: `${index}` })),
     outdir: folder,
     outExtension: { ".js": ".mjs" },
@@ -41,6 +43,8 @@ export const bundle = (files, folder) =>
     plugins: [sourceUrls],
     logLevel: "error",
   });
+  return files.map((_, index) => join(folder, `${index}.mjs`));
+}
 
 /** Points stack frames at the source. Node's `--enable-source-maps` would parse every map in every process. */
 export const withSourcePositions = (output) =>

@@ -1,12 +1,15 @@
 // Runs uvu on each test file under a folder, or on the files given, and judges it by its counts as well as its exit
 // code: uvu exits 0 when a hook throws, when a test throws a string, and when a file never calls `test.run()`.
 import { spawn } from "node:child_process";
-import { mkdirSync, mkdtempSync, readdirSync, rmSync, statSync } from "node:fs";
+import { readdirSync, statSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { join } from "node:path";
-import { bundle, bundled, withSourcePositions } from "./test-bundle.js";
+import { bundle, withSourcePositions } from "./test-bundle.js";
 
 const DEADLINE_MS = 20 * 60_000;
+
+/** These start first, so that no core is idle while the last of them ends. */
+const SLOW = ["delta/commits", "docs", "duckdb/", "limits", "proof/", "runtime/threads"];
 
 const testFiles = (path) =>
   statSync(path).isDirectory()
@@ -45,18 +48,16 @@ const given = process.argv.slice(2);
 const needsMore = (file) => file.startsWith(join("test", "external"));
 const files = given.length > 0 ? given.flatMap(testFiles) : testFiles("test").filter((file) => !needsMore(file));
 
-// The folder is inside the checkout so that the compiled tests find its packages.
-mkdirSync(".test-build", { recursive: true });
-const folder = mkdtempSync(join(".test-build", "run-"));
-process.on("exit", () => rmSync(folder, { recursive: true }));
-await bundle(files, folder);
+const startsFirst = (file) => SLOW.some((start) => file.startsWith(join("test", start)));
+files.sort((a, b) => startsFirst(b) - startsFirst(a));
+const programs = await bundle(files);
 
 const queue = [...files.entries()];
 let [passed, failed] = [0, 0];
 async function drain() {
   while (queue.length > 0) {
     const [index, file] = queue.shift();
-    const counts = await runFile(file, bundled(folder, index));
+    const counts = await runFile(file, programs[index]);
     passed += counts.passed;
     failed += counts.failed;
   }
