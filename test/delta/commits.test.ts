@@ -5,9 +5,10 @@ import { pathToFileURL } from "node:url";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { Rowless } from "../../src/index.ts";
-import { CLI } from "../support/command.ts";
+import { CLI, inProcess } from "../support/command.ts";
 import { actionAt, alter, commit, commitCount, created, listing, newPath, numbers, on } from "../support/delta.ts";
 import { failure } from "../support/failure.ts";
+import { withFault } from "../support/faulty-disk.js";
 
 const node = (args: string[], env = {}) =>
   new Promise<{ status: number | string; stderr: string }>((done) =>
@@ -53,8 +54,10 @@ async function atEachStep(
   for (let step = 1; ; step++) {
     const table = newPath();
     cpSync(model, table, { recursive: true });
-    const args = ["--import", preload, CLI, "run", "--table", `t=${table}`, "-c", write];
-    const ran = await node(args, { FAULT: fault, FAULT_AT: String(step) });
+    const args = ["run", "--table", `t=${table}`, "-c", write];
+    const ran = await (fault === "SIGKILL"
+      ? node(["--import", preload, CLI, ...args], { FAULT: fault, FAULT_AT: String(step) })
+      : withFault(fault, step, () => inProcess(args)));
     if (!ran.stderr.includes("fault at")) break;
     const rows = await count(table);
     assert.ok(rows === 1 || rows === 3, `step ${step} left ${rows} rows`);
@@ -72,15 +75,13 @@ const MERGE = `MERGE INTO t USING (VALUES (1), (2), (3)) s(a) ON t.a = s.a
 test("a merge that is killed, or fills the disk, at any step makes all of its changes or none", async () => {
   const properties = "'delta.enableDeletionVectors' = 'true', 'delta.enableChangeDataFeed' = 'true'";
   const setUp = `ALTER TABLE t SET TBLPROPERTIES (${properties})`;
-  await Promise.all([
-    atEachStep("SIGKILL", ({ status }) => assert.is(status, "SIGKILL"), MERGE, setUp),
-    atEachStep(
-      "ENOSPC",
-      ({ status, step, committed, untouched }) => assert.ok(committed || (status === 2 && untouched), `step ${step}`),
-      MERGE,
-      setUp,
-    ),
-  ]);
+  await atEachStep("SIGKILL", ({ status }) => assert.is(status, "SIGKILL"), MERGE, setUp);
+  await atEachStep(
+    "ENOSPC",
+    ({ status, step, committed, untouched }) => assert.ok(committed || (status === 2 && untouched), `step ${step}`),
+    MERGE,
+    setUp,
+  );
 });
 
 test("of processes that race to update one row, each that is acknowledged counts once", async () => {

@@ -1,16 +1,27 @@
-// Preloaded into the command. At its FAULT_AT-th change to the disk, FAULT strikes: a signal, or an error code.
+// Makes a fault, which is a signal or an error code, strike at one change to the disk.
+// Preloaded into the command, it takes the fault from FAULT and the number of the change from FAULT_AT.
 import fs from "node:fs/promises";
 import { syncBuiltinESMExports } from "node:module";
 import { constants } from "node:os";
 import { setTimeout } from "node:timers/promises";
 
-const { FAULT: fault, FAULT_AT: at } = process.env;
-let steps = 0;
+let fault = process.env.FAULT;
+let stepsLeft = Number(process.env.FAULT_AT);
+
+/** Runs `work` in this process, with the fault `name` at its `step`-th change. */
+export async function withFault(name, step, work) {
+  [fault, stepsLeft] = [name, step];
+  try {
+    return await work();
+  } finally {
+    fault = undefined;
+  }
+}
 
 function intercept(owner, name, changes = () => true) {
   const original = owner[name];
   owner[name] = async function (...args) {
-    if (changes(...args) && ++steps === Number(at)) {
+    if (fault && changes(...args) && --stepsLeft === 0) {
       process.stderr.write(`fault at ${name}\n`);
       if (!fault.startsWith("SIG"))
         throw Object.assign(new Error(fault), { code: fault, errno: -constants.errno[fault] });
@@ -26,5 +37,5 @@ for (const name of ["write", "writeFile", "sync"]) intercept(Object.getPrototype
 await handle.close();
 for (const name of ["link", "rename", "mkdir", "writeFile"]) intercept(fs, name);
 intercept(fs, "open", (_, flags) => flags !== undefined);
-if (fault === "SIGKILL") intercept(fs, "rm");
+intercept(fs, "rm", () => fault === "SIGKILL");
 syncBuiltinESMExports();
