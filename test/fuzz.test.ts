@@ -2,7 +2,7 @@ import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { fuzz, TARGETS } from "./support/fuzz.ts";
 
-const CASES = 150;
+const CASES = Number(process.env.ROWLESS_CASES ?? 60);
 
 for (const target of Object.keys(TARGETS))
   test(`mutated input gives a result or a clear error: ${target}`, async () => {

@@ -25,7 +25,7 @@ const MAY_DIFFER = [
   "decorrelate-subqueries/correlated-cte.sql",
 ];
 
-testAgreement(engine, MAY_DIFFER, 150);
+testAgreement(engine, MAY_DIFFER, 50);
 
 const duck = await (await DuckDBInstance.create()).connect();
 

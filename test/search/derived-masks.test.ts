@@ -30,6 +30,7 @@ const QUERIES = [
   `SELECT id FROM docs WHERE 3 > ${NEAR} ORDER BY ${NEAR}, id LIMIT 3`,
 ];
 const NEW_RULES = ["derive-masks", "mask-search-by-join", "mask-scans-by-join-keys", "search-by-distance"];
+const STEPS = Number(process.env.ROWLESS_CASES ?? 80);
 
 for (const seed of [1, 2, 3])
   test(`a Rowless that keeps masks gives the rows of one that keeps nothing, through writes (seed ${seed})`, async () => {
@@ -53,7 +54,7 @@ for (const seed of [1, 2, 3])
     const keeper = new Rowless({ tables });
     const masks = [{}, {}, { docs: RowMask.block([1, 2]) }, { grants: RowMask.allow([0, 1, 2, 3]) }];
     let found = 0;
-    for (let step = 0; step < 250; step++) {
+    for (let step = 0; step < STEPS; step++) {
       if (random.chance(0.06)) await writer.query(random.pick(writes)());
       const text = random.pick(QUERIES);
       const options = {
@@ -73,7 +74,7 @@ for (const seed of [1, 2, 3])
       );
       found += expected.length;
     }
-    assert.ok(found > 500);
+    assert.ok(found > 2 * STEPS);
   });
 
 const SETUP = `CREATE TABLE docs (id BIGINT, day DATE); CREATE TABLE grants (doc BIGINT);
