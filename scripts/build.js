@@ -45,7 +45,7 @@ await build({
 });
 await build({
   ...common,
-  entryPoints: ["src/runtime/threads/main.ts"],
+  entryPoints: ["src/runtime/worker.ts"],
   outfile: "dist/thread.cjs",
   format: "cjs",
   define: { "import.meta.url": "__filename" },

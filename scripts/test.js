@@ -27,7 +27,7 @@ const sum = (output, label) =>
 
 function runFile(file, program) {
   const start = performance.now();
-  const env = { ...process.env, NO_COLOR: "1", FORCE_COLOR: undefined };
+  const env = { ...process.env, NO_COLOR: "1", FORCE_COLOR: undefined, ROWLESS_POISON_MEMORY: "1" };
   const child = spawn(process.execPath, [program], { env, timeout: DEADLINE_MS, stdio: "pipe" });
   let output = "";
   for (const stream of [child.stdout, child.stderr]) stream.setEncoding("utf8").on("data", (text) => (output += text));

@@ -1,5 +1,7 @@
-/** Joining vectors end to end. */
+/** Copying vectors, and joining them end to end. */
 
+import type { ArrayType } from "../common/memory/region.ts";
+import { allocate, bytesOfArray } from "../common/memory/scratch.ts";
 import type { DataType } from "../expr/types.ts";
 import { codedVector, shortDecimalVector } from "./encoded.ts";
 import { slice } from "./gather.ts";
@@ -13,7 +15,6 @@ import {
   boxedVector,
   bytesVector,
   type ColumnVector,
-  type FixedArrayType,
   type FixedVector,
   fixedVector,
   type ListVector,
@@ -26,72 +27,92 @@ const totalLength = (parts: readonly { length: number }[]): number =>
   parts.reduce((sum, { length }) => sum + length, 0);
 
 function concatOffsets(parts: readonly (BytesVector | ListVector)[]): Int32Array {
-  const joined = new Int32Array(totalLength(parts) + 1);
+  const joined = allocate(Int32Array, totalLength(parts) + 1);
+  joined[0] = 0;
   let row = 0;
   for (const { offsets, length } of parts) {
     const shift = joined[row] - offsets[0];
     checkedOffset(shift + offsets[length]);
-    for (let i = 1; i <= length; i++) joined[row + i] = shift + offsets[i];
+    if (shift === 0) joined.set(offsets.subarray(0, length + 1), row);
+    else for (let i = 1; i <= length; i++) joined[row + i] = shift + offsets[i];
     row += length;
   }
   return joined;
 }
 
-const concatBytes = (views: readonly ArrayBufferView[]): Uint8Array => {
-  const joined = new Uint8Array(views.reduce((sum, { byteLength }) => sum + byteLength, 0));
-  let at = 0;
-  for (const { buffer, byteOffset, byteLength } of views) {
-    joined.set(new Uint8Array(buffer, byteOffset, byteLength), at);
-    at += byteLength;
-  }
-  return joined;
-};
-
-/** The parts' dictionaries end to end, with each part's codes moved to its own. */
-function concatCoded(parts: readonly Coded[], type: DataType): Coded {
-  const firstCodes = new Map<BytesVector, number>();
-  const codes = new Uint32Array(totalLength(parts.map((part) => part.codes)));
-  let entries = 0;
+function concatArrays<Values extends ArrayBufferView & { length: number }>(
+  Type: ArrayType<Values>,
+  parts: readonly Values[],
+): Values {
+  const joined = allocate(Type, totalLength(parts));
+  const bytes = bytesOfArray(joined);
   let at = 0;
   for (const part of parts) {
-    if (!firstCodes.has(part.dictionary)) {
-      firstCodes.set(part.dictionary, entries);
-      entries += part.dictionary.length;
-    }
-    const first = firstCodes.get(part.dictionary) as number;
-    for (let i = 0; i < part.codes.length; i++) codes[at++] = first + part.codes[i];
+    bytes.set(bytesOfArray(part), at);
+    at += part.byteLength;
   }
-  return { codes, dictionary: concat([...firstCodes.keys()], type) as BytesVector };
+  return joined;
 }
 
-/** The parts all have `type`, and so one form. */
-export function concat(parts: readonly ColumnVector[], type: DataType): ColumnVector {
-  if (parts.length <= 1) return parts[0] ?? vectorOf([], type);
+/** The parts' dictionaries end to end, with each part's codes moved to its own. Undefined if the rows are fewer. */
+function concatCoded(parts: readonly Coded[], type: DataType): Coded | undefined {
+  const firstCodes = new Map<BytesVector, number>();
+  let entries = 0;
+  for (const { dictionary } of parts) {
+    if (firstCodes.has(dictionary)) continue;
+    firstCodes.set(dictionary, entries);
+    entries += dictionary.length;
+  }
+  if (totalLength(parts.map((part) => part.codes)) < entries) return undefined;
+  const codes = concatArrays(
+    Uint32Array,
+    parts.map((part) => part.codes),
+  );
+  let at = 0;
+  for (const part of parts) {
+    const first = firstCodes.get(part.dictionary) as number;
+    if (first > 0) for (let i = at, end = at + part.codes.length; i < end; i++) codes[i] += first;
+    at += part.codes.length;
+  }
+  return { codes, dictionary: copyOf([...firstCodes.keys()], type) as BytesVector };
+}
+
+/** The parts all have `type`, and so one form. A single part is not copied. */
+export const concat = (parts: readonly ColumnVector[], type: DataType): ColumnVector =>
+  parts.length <= 1 ? (parts[0] ?? vectorOf([], type)) : copyOf(parts, type);
+
+/** One or more parts as a vector that shares no array with them. This is how a column outlives its region. */
+export function copyOf(parts: readonly ColumnVector[], type: DataType = parts[0].type): ColumnVector {
   const [first] = parts;
   const validity = concatValidity(parts, totalLength(parts));
   switch (first.form) {
     case "fixed": {
       const unscaled = (parts as FixedVector[]).map((part) => part.unscaled);
       if (unscaled.every((part) => part !== undefined))
-        return shortDecimalVector(type, new Float64Array(concatBytes(unscaled).buffer), validity);
-      const { buffer } = concatBytes((parts as FixedVector[]).map(({ values }) => values));
-      return fixedVector(type, new (first.values.constructor as FixedArrayType)(buffer), validity);
+        return shortDecimalVector(type, concatArrays(Float64Array, unscaled), validity);
+      const values = (parts as FixedVector[]).map((part) => part.values);
+      return fixedVector(
+        type,
+        concatArrays(first.values.constructor as ArrayType<FixedVector["values"]>, values),
+        validity,
+      );
     }
     case "bytes": {
       const texts = parts as BytesVector[];
       const coded = texts.map((part) => part.coded);
-      if (coded.every((part) => part !== undefined)) return codedVector(type, concatCoded(coded, type), validity);
+      const joined = coded.every((part) => part !== undefined) && concatCoded(coded, type);
+      if (joined) return codedVector(type, joined, validity);
       const used = texts.map(({ data, offsets, length }) => data.subarray(offsets[0], offsets[length]));
-      return bytesVector(type, concatOffsets(texts), concatBytes(used), validity);
+      return bytesVector(type, concatOffsets(texts), concatArrays(Uint8Array, used), validity);
     }
     case "list": {
       const lists = parts as ListVector[];
       const used = lists.map(({ items, offsets, length }) => slice(items, offsets[0], offsets[length]));
-      return listVector(type, concatOffsets(lists), concat(used, first.items.type), validity);
+      return listVector(type, concatOffsets(lists), copyOf(used, first.items.type), validity);
     }
     case "struct": {
       const column = (i: number): ColumnVector[] => (parts as StructVector[]).map(({ fields }) => fields[i]);
-      const fields = first.fields.map((field, i) => concat(column(i), field.type));
+      const fields = first.fields.map((field, i) => copyOf(column(i), field.type));
       return structVector(type, totalLength(parts), fields, validity);
     }
     case "boxed": {
@@ -105,3 +126,9 @@ export function concatBatches(batches: readonly Batch[], columns: readonly { rea
   const column = (i: number): ColumnVector[] => batches.map((batch) => batch.columns[i]);
   return { length: totalLength(batches), columns: columns.map(({ type }, i) => concat(column(i), type)) };
 }
+
+/** As `copyOf`, for one or more batches. */
+export const copyOfBatches = (batches: readonly Batch[]): Batch => ({
+  length: totalLength(batches),
+  columns: batches[0].columns.map((_, i) => copyOf(batches.map(({ columns }) => columns[i]))),
+});

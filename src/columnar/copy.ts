@@ -1,6 +1,10 @@
 /** The loops that copy chosen values from one buffer to another. */
+import { isInSharedMemory } from "../common/memory/pages.ts";
+import type { ArrayType } from "../common/memory/region.ts";
+import { addressOf, allocate, currentRegion } from "../common/memory/scratch.ts";
 import { checkedOffset } from "./values.ts";
-import { type FixedArrayType, type FixedValues, wordsOf } from "./vector.ts";
+import { type FixedValues, wordsOf } from "./vector.ts";
+import { gatherKernels } from "./wasm/generated/gather.ts";
 
 /** Past this many words, one bulk copy beats a loop. */
 const BULK_WORDS = 32;
@@ -40,8 +44,26 @@ export function copyWords(from: Int32Array, width: number, rows: Uint32Array, ba
   }
 }
 
-export function gatherFixed<Values extends FixedValues>(values: Values, stride: number, rows: Uint32Array): Values {
-  const gathered = new (values.constructor as FixedArrayType)(stride * rows.length) as Values;
+/** Whether a kernel can copy from these arrays to where new ones go. */
+const suitsKernel = (...arrays: ArrayBufferView[]): boolean =>
+  currentRegion() !== undefined && arrays.every(isInSharedMemory);
+
+export function gatherFixed<Values extends FixedValues | Uint32Array>(
+  values: Values,
+  stride: number,
+  rows: Uint32Array,
+): Values {
+  const gathered = allocate(values.constructor as ArrayType<Values>, stride * rows.length);
+  if (suitsKernel(values)) {
+    gatherKernels().gatherFixed(
+      values.byteOffset,
+      stride * values.BYTES_PER_ELEMENT,
+      addressOf(rows),
+      rows.length,
+      gathered.byteOffset,
+    );
+    return gathered;
+  }
   const width = (stride * values.BYTES_PER_ELEMENT) / 4;
   if (width === 2 && values instanceof Float64Array) copyDoubles(values, rows, gathered as Float64Array);
   else if (width >= 1) copyWords(wordsOf(values), width, rows, 0, wordsOf(gathered));
@@ -50,8 +72,13 @@ export function gatherFixed<Values extends FixedValues>(values: Values, stride: 
 }
 
 export function gatherOffsets(offsets: Int32Array, rows: Uint32Array): Int32Array {
-  const gathered = new Int32Array(rows.length + 1);
+  const gathered = allocate(Int32Array, rows.length + 1);
+  if (suitsKernel(offsets)) {
+    checkedOffset(gatherKernels().gatherOffsets(offsets.byteOffset, addressOf(rows), rows.length, gathered.byteOffset));
+    return gathered;
+  }
   let end = 0;
+  gathered[0] = 0;
   for (let i = 0; i < rows.length; i++) {
     end += offsets[rows[i] + 1] - offsets[rows[i]];
     gathered[i + 1] = end;
@@ -100,7 +127,15 @@ export interface Strings {
 
 export function gatherStrings(strings: Strings, rows: Uint32Array): Strings {
   const offsets = gatherOffsets(strings.offsets, rows);
-  const data = new Uint8Array(offsets[rows.length]);
-  copyStrings(strings.data, strings.offsets, rows, 0, offsets, data);
+  const data = allocate(Uint8Array, offsets[rows.length]);
+  if (suitsKernel(strings.offsets, strings.data))
+    gatherKernels().gatherBytes(
+      strings.offsets.byteOffset,
+      strings.data.byteOffset,
+      addressOf(rows),
+      rows.length,
+      data.byteOffset,
+    );
+  else copyStrings(strings.data, strings.offsets, rows, 0, offsets, data);
   return { offsets, data };
 }

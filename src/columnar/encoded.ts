@@ -2,6 +2,11 @@
  * Vectors in a compact encoding: strings as dictionary codes, and decimals as doubles. Kernels that know an encoding use
  * it. All others read the plain buffers, which are made when they are first asked for.
  */
+
+import { isInSharedMemory } from "../common/memory/pages.ts";
+import type { Region } from "../common/memory/region.ts";
+import { allocate, currentRegion } from "../common/memory/scratch.ts";
+import { shareClass } from "../common/threads/sharing.ts";
 import type { DataType } from "../expr/types.ts";
 import { gatherStrings, type Strings } from "./copy.ts";
 import { isValid, type Validity } from "./validity.ts";
@@ -39,31 +44,52 @@ export function shortDecimalVector(type: DataType, unscaled: Float64Array, valid
   };
 }
 
-/** Rows that are fewer than the dictionary's entries gain nothing from it and would keep it alive, so they are copied. */
-export function codedVector(type: DataType, coded: Coded, validity: Validity): BytesVector {
-  const { codes, dictionary } = coded;
-  if (codes.length < dictionary.length) {
-    const { offsets, data } = gatherStrings(dictionary, codes);
-    return bytesVector(type, offsets, data, validity);
+/** Strings as codes. They are decoded at first need, and again if the region that they were decoded into has moved on. */
+class CodedVector implements BytesVector {
+  readonly form = "bytes";
+  readonly type: DataType;
+  readonly length: number;
+  readonly validity: Validity;
+  readonly coded: Coded;
+
+  constructor(type: DataType, coded: Coded, validity: Validity) {
+    this.type = type;
+    this.length = coded.codes.length;
+    this.validity = validity;
+    this.coded = coded;
   }
-  let strings: Strings | undefined;
-  const decoded = (): Strings => {
-    strings ??= gatherStrings(dictionary, codes);
-    return strings;
-  };
-  return {
-    form: "bytes",
-    type,
-    length: codes.length,
-    validity,
-    coded,
-    get offsets(): Int32Array {
-      return decoded().offsets;
-    },
-    get data(): Uint8Array {
-      return decoded().data;
-    },
-  };
+
+  get offsets(): Int32Array {
+    return decoded(this.coded).offsets;
+  }
+
+  get data(): Uint8Array {
+    return decoded(this.coded).data;
+  }
+}
+
+shareClass("coded", CodedVector);
+
+const DECODED = new WeakMap<
+  Coded,
+  Strings & { readonly region: Region | undefined; readonly generation?: number | undefined }
+>();
+
+function decoded(coded: Coded): Strings {
+  const region = currentRegion();
+  const known = DECODED.get(coded);
+  if (known && (!known.region || (known.region === region && known.generation === region.generation))) return known;
+  const strings = { ...gatherStrings(coded.dictionary, coded.codes), region, generation: region?.generation };
+  DECODED.set(coded, strings);
+  return strings;
+}
+
+/** Outside a region, rows that are fewer than the entries are decoded, since they would keep the dictionary alive. */
+export function codedVector(type: DataType, coded: Coded, validity: Validity): BytesVector {
+  if (currentRegion() || coded.codes.length >= coded.dictionary.length || isInSharedMemory(coded.codes))
+    return new CodedVector(type, coded, validity);
+  const { offsets, data } = gatherStrings(coded.dictionary, coded.codes);
+  return bytesVector(type, offsets, data, validity);
 }
 
 /** Spreading an encoded vector into a new object would decode it. This does not. */
@@ -79,7 +105,8 @@ export function codedOf(vector: ColumnVector): Coded | undefined {
   if (vector.form !== "bytes" || !vector.coded) return undefined;
   const { validity, coded } = vector;
   if (validity === null) return coded;
-  const codes = coded.codes.slice();
+  const codes = allocate(Uint32Array, coded.codes.length);
+  codes.set(coded.codes);
   const nullCode = coded.dictionary.length - 1;
   for (let row = 0; row < codes.length; row++) if (!isValid(validity, row)) codes[row] = nullCode;
   return { codes, dictionary: coded.dictionary };

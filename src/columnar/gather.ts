@@ -1,10 +1,10 @@
 /** Choosing rows: a range, which copies no values, or any list of positions. */
 
+import { allocate, currentRegion } from "../common/memory/scratch.ts";
 import { gatherFixed, gatherOffsets, gatherStrings } from "./copy.ts";
 import { codedVector, shortDecimalVector, withValidity } from "./encoded.ts";
 import { allValid, bothValid, gatherValidity, setNull, sliceValidity } from "./validity.ts";
 import { repeatValue } from "./values.ts";
-import type { Coded } from "./vector.ts";
 import {
   BATCH_ROWS,
   type Batch,
@@ -17,6 +17,7 @@ import {
   strideOf,
   structVector,
 } from "./vector.ts";
+import { gatherKernels } from "./wasm/generated/gather.ts";
 
 export function slice(vector: ColumnVector, start: number, end: number): ColumnVector {
   if (start === 0 && end === vector.length) return vector;
@@ -54,17 +55,11 @@ export function* piecesOf(batch: Batch, size = BATCH_ROWS): Generator<Batch> {
 }
 
 function itemsOfRows(offsets: Int32Array, rows: Uint32Array, total: number): Uint32Array {
-  const items = new Uint32Array(total);
+  const items = allocate(Uint32Array, total);
   for (let i = 0, at = 0; i < rows.length; i++) {
     for (let item = offsets[rows[i]]; item < offsets[rows[i] + 1]; item++) items[at++] = item;
   }
   return items;
-}
-
-function gatherCodes({ codes, dictionary }: Coded, rows: Uint32Array): Coded {
-  const gathered = new Uint32Array(rows.length);
-  for (let i = 0; i < rows.length; i++) gathered[i] = codes[rows[i]];
-  return { codes: gathered, dictionary };
 }
 
 /** The rows at those positions, in that order. Unless `rows` is null, the result shares only a dictionary with the vector. */
@@ -77,7 +72,12 @@ export function gather(vector: ColumnVector, rows: Selection): ColumnVector {
       if (vector.unscaled) return shortDecimalVector(type, gatherFixed(vector.unscaled, 1, rows), validity);
       return fixedVector(type, gatherFixed(vector.values, strideOf(type), rows), validity);
     case "bytes": {
-      if (vector.coded) return codedVector(type, gatherCodes(vector.coded, rows), validity);
+      if (vector.coded)
+        return codedVector(
+          type,
+          { codes: gatherFixed(vector.coded.codes, 1, rows), dictionary: vector.coded.dictionary },
+          validity,
+        );
       const { offsets, data } = gatherStrings(vector, rows);
       return bytesVector(type, offsets, data, validity);
     }
@@ -121,7 +121,8 @@ export function gatherOrNull({ length, columns }: Batch, rows: Uint32Array): Bat
 
 /** The positions from 0 up to `length`. */
 export function allRows(length: number): Uint32Array {
-  const rows = new Uint32Array(length);
-  for (let i = 0; i < length; i++) rows[i] = i;
+  const rows = allocate(Uint32Array, length);
+  if (currentRegion()) gatherKernels().countFrom(0, length, rows.byteOffset);
+  else for (let i = 0; i < length; i++) rows[i] = i;
   return rows;
 }

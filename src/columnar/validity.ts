@@ -1,3 +1,8 @@
+/** Which rows of a column are not null. */
+import { isInSharedMemory } from "../common/memory/pages.ts";
+import { addressOf, allocate, allocateZeroed, currentRegion } from "../common/memory/scratch.ts";
+import { gatherKernels } from "./wasm/generated/gather.ts";
+
 /**
  * Bit i is set if row i is not null. Null means that no row is. The bits past the last row are arbitrary. It is held as
  * 32-bit words, which on a little-endian machine are Arrow's bytes.
@@ -10,10 +15,10 @@ export const isValid = (validity: Validity, row: number): boolean =>
   validity === null || ((validity[row >>> 5] >>> row) & 1) === 1;
 
 /** A bitmap to fill in with `setValid`. */
-export const allNull = (length: number): Int32Array => new Int32Array(wordsFor(length));
+export const allNull = (length: number): Int32Array => allocateZeroed(Int32Array, wordsFor(length));
 
 /** A bitmap to fill in with `setNull`. */
-export const allValid = (length: number): Int32Array => allNull(length).fill(-1);
+export const allValid = (length: number): Int32Array => allocate(Int32Array, wordsFor(length)).fill(-1);
 
 export function setValid(validity: Int32Array, row: number): void {
   validity[row >>> 5] |= 1 << row;
@@ -70,6 +75,11 @@ export function sliceValidity(validity: Validity, start: number, end: number): V
 
 export function gatherValidity(validity: Validity, rows: Uint32Array): Validity {
   if (validity === null) return null;
+  if (currentRegion() && isInSharedMemory(validity)) {
+    const bits = allocate(Int32Array, wordsFor(rows.length));
+    gatherKernels().gatherBits(validity.byteOffset, addressOf(rows), rows.length, bits.byteOffset);
+    return bits;
+  }
   const gathered = allNull(rows.length);
   for (let i = 0; i < rows.length; i++) gathered[i >>> 5] |= ((validity[rows[i] >>> 5] >>> rows[i]) & 1) << i;
   return gathered;
@@ -80,7 +90,13 @@ export function concatValidity(parts: readonly { validity: Validity; length: num
   const joined = allValid(total);
   let start = 0;
   for (const { validity, length } of parts) {
-    if (validity !== null) for (let i = 0; i < length; i++) if (!isValid(validity, i)) setNull(joined, start + i);
+    for (let word = 0, words = validity ? wordsFor(length) : 0; word < words; word++) {
+      const rest = length - 32 * word;
+      const nulls = ~(validity as Int32Array)[word] & (rest < 32 ? (1 << rest) - 1 : -1);
+      const [at, shift] = [(start >>> 5) + word, start & 31];
+      joined[at] &= ~(nulls << shift);
+      if (shift > 0 && nulls >>> (32 - shift)) joined[at + 1] &= ~(nulls >>> (32 - shift));
+    }
     start += length;
   }
   return joined;

@@ -155,7 +155,7 @@ export const boxedVector = (type: DataType, items: readonly Value[], validity: V
 });
 
 /** Values of four bytes or more as 32-bit words, low first. It lets a loop compare or move 64-bit values with no bigint. */
-export const wordsOf = (values: FixedValues): Int32Array =>
+export const wordsOf = (values: FixedValues | Uint32Array): Int32Array =>
   new Int32Array(values.buffer, values.byteOffset, values.byteLength / 4);
 
 const BOXED_BYTES = 48;

@@ -1,14 +1,15 @@
 /** Values, Filter and Project on batches. */
-import { gatherBatch } from "../columnar/gather.ts";
+
 import { batchOf, type Row } from "../columnar/values.ts";
 import { BATCH_ROWS } from "../columnar/vector.ts";
-import type { Expr } from "../expr/expr.ts";
+import type { Column, Expr } from "../expr/expr.ts";
 import { compileExprs } from "../functions/evaluate.ts";
-import type { Filter, Project, Values } from "../plan/operators.ts";
+import type { Filter, Plan, Values } from "../plan/operators.ts";
 import { outputOf } from "../plan/tree.ts";
-import type { Batches, Execution } from "./execution.ts";
-import { compilePredicate, compileProjection } from "./expr/index.ts";
-import { mapBatches, mapRows } from "./streams.ts";
+import type { Batches, Execution, Operator, Step, StepKind } from "./execution.ts";
+import { step } from "./execution.ts";
+import { framePredicate, frameProjection } from "./expr/index.ts";
+import { longestSuccess, mapRows } from "./streams.ts";
 
 export async function* valuesBatches({ columns, rows }: Values, { environment }: Execution): Batches {
   const evaluate = (row: readonly Expr[]): Row =>
@@ -19,13 +20,44 @@ export async function* valuesBatches({ columns, rows }: Values, { environment }:
   }
 }
 
-export function filterBatches({ input, predicate }: Filter, execution: Execution): Batches {
-  const passing = compilePredicate(predicate, outputOf(input), execution);
-  return mapBatches(execution.batches(input), (batch) => gatherBatch(batch, passing(batch)));
+interface OverColumns {
+  readonly columns: readonly Column[];
 }
 
-export async function* projectBatches({ input, items }: Project, execution: Execution): Batches {
-  const exprs = items.map(({ expr }) => expr);
-  const project = compileProjection(exprs, outputOf(input), execution);
-  for await (const batch of execution.batches(input)) for (const { output } of project(batch)) yield output;
+export const FILTER: StepKind<OverColumns & { readonly predicate: Expr }, Operator> = {
+  name: "filter",
+  start({ predicate, columns }, { execution }) {
+    const passing = framePredicate(predicate, columns, execution);
+    return {
+      *process(frame) {
+        const { result, failure } = longestSuccess(frame.length, (count) => {
+          const rows = count === frame.length ? frame : frame.slice(0, count);
+          return rows.narrow(passing(rows));
+        });
+        if (result && result.length > 0) yield result;
+        if (failure) throw failure;
+      },
+    };
+  },
+};
+
+export function filterStep(node: Filter, execution: Execution): Step<Operator> {
+  const { predicate } = node;
+  return step(FILTER, { predicate, columns: outputOf(node.input) }, execution, { exprs: [predicate], node });
 }
+
+export const PROJECT: StepKind<OverColumns & { readonly exprs: readonly Expr[] }, Operator> = {
+  name: "project",
+  start({ exprs, columns }, { execution }) {
+    const project = frameProjection(exprs, columns, execution);
+    return {
+      *process(frame) {
+        for (const { output } of project(frame)) yield output;
+      },
+    };
+  },
+};
+
+/** Gives the values of `exprs` over the rows of `input`. `node` is the `Project` that it stands for, if any. */
+export const projectStep = (exprs: readonly Expr[], input: Plan, execution: Execution, node?: Plan): Step<Operator> =>
+  step(PROJECT, { exprs, columns: outputOf(input) }, execution, { exprs, node });

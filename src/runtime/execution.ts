@@ -1,7 +1,15 @@
-/** What an operator is given to run with. */
+/**
+ * What operators are made of, and what they run with.
+ *
+ * A pipeline is a source, operators and a sink. The source is cut into pieces. One thread takes a piece through all the
+ * operators, a frame at a time, and the sink makes parts of what comes out. The parts are read in the order of the
+ * pieces, so rows, their order and the first error do not depend on the number of threads.
+ */
 
+import type { Frame } from "../columnar/frame.ts";
 import type { Row } from "../columnar/values.ts";
 import type { Batch, ColumnVector } from "../columnar/vector.ts";
+import type { Region } from "../common/memory/region.ts";
 import type { Owner } from "../common/threads/pool.ts";
 import type { Expr } from "../expr/expr.ts";
 import type { Value } from "../expr/types.ts";
@@ -34,6 +42,8 @@ export interface OperatorMetrics {
   readonly counts: Map<string, number>;
 }
 
+export const newMetrics = (): OperatorMetrics => ({ rows: 0, bytes: 0, milliseconds: 0, counts: new Map() });
+
 /** Gives an operator's batches in place of its usual implementation. */
 export type Source = (execution: Execution) => Batches;
 
@@ -51,8 +61,7 @@ export interface Definitions {
   readonly variables?: ReadonlyMap<string, Value>;
   readonly subqueries?: ReadonlyMap<string, ValueSet>;
   readonly keyMasks?: ReadonlyMap<Plan, readonly KeyMask[]>;
-  /** The operators of a pipeline that has been planned. Null for one that runs as usual. */
-  readonly sources?: ReadonlyMap<Plan, Source | null>;
+  readonly sources?: ReadonlyMap<Plan, Source>;
   /** Each gives the rows of a `Cte`. */
   readonly ctes?: ReadonlyMap<string, () => Promise<readonly Batch[]>>;
 }
@@ -60,10 +69,10 @@ export interface Definitions {
 export interface Execution {
   /** The same run, in which these names are defined too. */
   within(definitions: Definitions): Execution;
-  /** Runs an operator that gives batches. */
-  batches(node: Plan): Batches;
-  /** As `batches`, for an operator whose output is measured elsewhere. */
-  unwatched(node: Plan): Batches;
+  /** Runs an operator that gives batches. `wanted` is how many rows the caller expects to read, if it may stop early. */
+  batches(node: Plan, wanted?: number): Batches;
+  /** The same rows as a pipeline, for the caller to add operators and a sink to. */
+  pipeline(node: Plan): Pipeline;
   /** Runs an operator that gives rows. */
   rows(node: Plan): Rows;
   /** As the table was when the statement started. */
@@ -86,6 +95,8 @@ export interface Execution {
   /** The results of the `Subquery` operators that have run, by name. */
   readonly subqueries: ReadonlyMap<string, ValueSet>;
   readonly memory: MemoryBudget;
+  /** Whether operators' rows and time are wanted. */
+  readonly isMeasured: boolean;
   /** Adds to one of an operator's counts. Use `rows` for an input that was fused into its consumer. */
   count(node: Plan, label: string, amount: number): void;
   /** Adds what another thread measured of an operator. */
@@ -94,4 +105,94 @@ export interface Execution {
   readonly owner: Owner;
   /** Throws if the run was cancelled, and now and then lets the event loop turn. Await it in any long loop. */
   pause(): Promise<void> | undefined;
+}
+
+/** What each thread gives the sources, operators and sinks that it starts. */
+export interface Context {
+  /** On another thread it has only the parameters, variables and subqueries that the step's expressions use. */
+  readonly execution: Execution;
+  /** A region that is freed when this thread is done with the pipeline, if it has not been before. */
+  region(holder: string): Region;
+  /** The same, for a few megabytes at most, which the budget never refuses. */
+  scratch(): Region;
+}
+
+export interface SourceReader<Input, Findings> {
+  /** Frames of any length but 0, each valid until the next is asked for. What it returns goes to `Piece.finish`. */
+  read(input: Input): AsyncGenerator<Frame, Findings>;
+}
+
+/** It runs in the thread's scratch region, which is rewound after each frame. What it keeps must lie elsewhere. */
+export interface Operator {
+  /**
+   * Frames of 1 to `FRAME_ROWS` rows. One that is given must not be used again, since what later operators copied into
+   * it is gone. If a row fails, it first gives the rows ahead of that one, and only then throws.
+   */
+  process(frame: Frame): Iterable<Frame>;
+}
+
+/** Like an operator, it runs in the scratch region and must copy what it keeps. */
+export interface Sink<Part> {
+  add(frame: Frame): void;
+  /** Whether a part should be taken before the piece ends. It must not depend on time or on other threads. */
+  readonly isFull: boolean;
+  /**
+   * All that was added since the last part. It is called outside any region, also when a later row has failed. A part
+   * may hold blocks of the shared memory, for its reader to free, and ordinary arrays that nothing else uses.
+   */
+  take(): Part | undefined;
+}
+
+/** How to start a source, an operator or a sink from plain data. `pipeline/steps.ts` lists those that other threads know. */
+export interface StepKind<Spec, Started> {
+  readonly name: string;
+  start(spec: Spec, context: Context): Started;
+}
+
+/** A source, an operator or a sink that is yet to be started. */
+export interface Step<Started> {
+  readonly kind: StepKind<never, Started>;
+  /** Plain data, arrays in the shared memory, and instances of shared classes. */
+  readonly spec: unknown;
+  /** What a worker gets in place of `spec`, if that holds more than it needs. */
+  readonly specForWorker?: unknown;
+  /** The run as it is at this step's place in the plan. */
+  readonly execution: Execution;
+  /** All that it evaluates. */
+  readonly exprs: readonly Expr[];
+  /** The operator of the plan whose rows it gives, for `explain --analyze`. */
+  readonly node?: Plan | undefined;
+  readonly mustRunOnMainThread?: boolean | undefined;
+}
+
+export const step = <Spec, Started>(
+  kind: StepKind<Spec, Started>,
+  spec: NoInfer<Spec>,
+  execution: Execution,
+  more: Partial<Pick<Step<Started>, "exprs" | "node" | "specForWorker" | "mustRunOnMainThread">> = {},
+): Step<Started> => ({ kind, spec, execution, exprs: [], ...more });
+
+export interface Piece<Input = unknown, Findings = unknown> {
+  /** What the source's reader is given on the main thread. */
+  readonly input: Input;
+  /** About how many rows' worth of work it is. Little work in all stays on the main thread. */
+  readonly rows: number;
+  /** The same as plain data, for another thread. Absent if only the main thread can read it. */
+  readonly forWorker?: (() => Input | Promise<Input>) | undefined;
+  /** Called on the main thread, in order, once the piece has been read to its end. */
+  finish?(findings: Findings): void;
+}
+
+/** A source with the operators above it. A union has several, and so has a join that ends with its unmatched rows. */
+export interface Segment {
+  readonly source: Step<SourceReader<never, unknown>>;
+  readonly pieces: AsyncIterable<Piece> | Iterable<Piece>;
+  readonly operators: readonly Step<Operator>[];
+}
+
+/** Each segment is run to its end before the next is asked for, so a generator can free what its segments used. */
+export type Pipeline = AsyncIterable<Segment>;
+
+export async function* through(pipeline: Pipeline, operator: Step<Operator>): AsyncGenerator<Segment> {
+  for await (const segment of pipeline) yield { ...segment, operators: [...segment.operators, operator] };
 }

@@ -1,6 +1,8 @@
 import { totalmem } from "node:os";
 import { describe, RowlessError } from "../common/errors.ts";
-import { engineOption } from "../common/option-names.ts";
+import { type Account, overBudget } from "../common/memory/account.ts";
+import { freeAccount, newAccountId } from "../common/memory/pages.ts";
+import { Region } from "../common/memory/region.ts";
 import { grouped } from "../common/source.ts";
 import { HEAP_BYTES, HEAP_HINT } from "../functions/heap.ts";
 import type { Plan } from "../plan/operators.ts";
@@ -24,6 +26,11 @@ export function checkHeapHeld(holder: string, bytes: number): void {
   throw new RowlessError("limit", `${holder} outgrew half of the heap of ${heap} MB`, { hint: HEAP_HINT });
 }
 
+export type SharedBudget = Pick<Account, "id" | "limit">;
+
+/** A stream that is dropped before its end never releases its budget. */
+const ABANDONED = new FinalizationRegistry(freeAccount);
+
 /** What the operators that hold their input (sorts, joins, aggregations) and the values of expressions share. */
 export class MemoryBudget {
   readonly #limit: number;
@@ -31,8 +38,42 @@ export class MemoryBudget {
   #total = 0;
   #heapTotal = 0;
 
-  constructor(limit: number) {
+  #account: number | undefined;
+
+  /** A worker gives the account of the statement that it works for. */
+  constructor(limit: number, account?: number) {
     this.#limit = limit;
+    this.#account = account;
+  }
+
+  get shared(): SharedBudget {
+    if (this.#account === undefined) {
+      this.#account = newAccountId();
+      ABANDONED.register(this, this.#account, this);
+    }
+    return { id: this.#account, limit: this.#limit };
+  }
+
+  /** For blocks and regions that an operator frees itself. Any that it does not are freed when the statement ends. */
+  account(holder: string): Account {
+    return { ...this.shared, holder };
+  }
+
+  region(holder: string): Region {
+    return new Region(this.account(holder));
+  }
+
+  /** For the values of one frame, which are bounded in other ways. */
+  scratch(): Region {
+    return new Region({ ...this.account("a batch"), limit: Number.POSITIVE_INFINITY });
+  }
+
+  /** Frees all that the statement still holds of the shared memory. */
+  release(): void {
+    if (this.#account === undefined) return;
+    freeAccount(this.#account);
+    ABANDONED.unregister(this);
+    this.#account = undefined;
   }
 
   get limit(): number {
@@ -66,9 +107,6 @@ export class MemoryBudget {
   }
 
   #refusal(holder: string): RowlessError {
-    const budget = grouped(Math.round(this.#limit / MB));
-    return new RowlessError("limit", `${holder} outgrew the memory budget of ${budget} MB`, {
-      hint: `run it with ${engineOption("duckdb")}, which spills to disk, or on Spark; filter or limit its input, or raise ROWLESS_MEMORY_MB`,
-    });
+    return overBudget({ holder, limit: this.#limit });
   }
 }

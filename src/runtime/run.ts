@@ -8,29 +8,39 @@ import { RowlessError, stopIfAborted } from "../common/errors.ts";
 import type { Owner } from "../common/threads/pool.ts";
 import type { Environment } from "../functions/evaluate.ts";
 import type { PlanWith } from "../plan/operator-table.ts";
-import type { CteScan, Plan, Union } from "../plan/operators.ts";
+import type { CteScan, Plan, PlanOf, Union } from "../plan/operators.ts";
 import type { TableDefinition } from "../plan/tables.ts";
+import { outputOf } from "../plan/tree.ts";
 import { distanceKernel } from "../search/vector/distance.ts";
 import type { Snapshot } from "../storage/table.ts";
 import { aggregateBatches } from "./aggregate/index.ts";
 import { applyBatches } from "./apply.ts";
 import { checkBatches, checkRows } from "./check/index.ts";
-import { filterBatches, projectBatches, valuesBatches } from "./compute.ts";
-import type { Batches, Definitions, Execution, OperatorMetrics, Rows } from "./execution.ts";
+import { filterStep, projectStep, valuesBatches } from "./compute.ts";
+import {
+  type Batches,
+  type Definitions,
+  type Execution,
+  newMetrics,
+  type OperatorMetrics,
+  type Pipeline,
+  type Rows,
+  type Segment,
+  through,
+} from "./execution.ts";
 import { joinBatches } from "./join/index.ts";
 import { limited } from "./limit.ts";
 import type { MemoryBudget } from "./memory.ts";
+import { collected, streamSegment } from "./pipeline/batches.ts";
 import type { MaskCache } from "./reuse/cache.ts";
 import { filterRows, projectRows, toBatches, toRows } from "./rows.ts";
-import { maskFilterBatches, scanBatches, takeBatches } from "./scan/index.ts";
+import { maskFilterBatches, scanSegment, takeBatches } from "./scan/index.ts";
 import type { Masks } from "./scan/masks.ts";
 import { annSearchBatches } from "./search/ann-search.ts";
 import { flatKnnBatches } from "./search/flat-knn.ts";
 import { searchBatches } from "./search/ordered.ts";
 import { sortBatches, topKBatches } from "./sort/index.ts";
 import { afterSubqueries, withCte } from "./subquery.ts";
-import { pipelineBatches } from "./threads/exchange.ts";
-import { pipelineAt } from "./threads/pipeline.ts";
 import type { ValueSet } from "./value-set.ts";
 import { groupTopKBatches, windowBatches } from "./window/index.ts";
 
@@ -89,6 +99,13 @@ class Pace implements Owner {
   }
 }
 
+/** The operators that are sources or steps of pipelines. The others take and give streams of batches. */
+const PIPELINED = ["Scan", "Filter", "Project", "Union", "Subquery", "Cte"] as const;
+
+type Pipelined = PlanOf<(typeof PIPELINED)[number]>;
+
+const isPipelined = (node: Plan): node is Pipelined => (PIPELINED as readonly string[]).includes(node.kind);
+
 export class Run implements Execution {
   readonly environment: Execution["environment"];
   readonly masks: Masks;
@@ -140,13 +157,53 @@ export class Run implements Execution {
     return new Run(this.#context, defined, this.owner);
   }
 
-  batches(node: Plan): Batches {
-    const pipeline = this.#defined.sources.has(node) ? undefined : pipelineAt(node);
-    return pipeline ? pipelineBatches(pipeline, this) : this.#watch(node, () => this.unwatched(node), sizeOfBatch);
+  get isMeasured(): boolean {
+    return this.#context.metrics !== undefined;
   }
 
-  unwatched(node: Plan): Batches {
-    return this.#defined.sources.get(node)?.(this) ?? this.#batchesOf(node);
+  batches(node: Plan, wanted?: number): Batches {
+    const source = this.#defined.sources.get(node);
+    if (source) return source(this);
+    if (isPipelined(node)) return collected(this.pipeline(node), this, wanted);
+    return this.#watch(node, () => this.#batchesOf(node, wanted), sizeOfBatch);
+  }
+
+  /** The `await` keeps a deep plan off the call stack. */
+  async *pipeline(node: Plan): AsyncGenerator<Segment> {
+    await this.pause();
+    this.#metricsOf(node);
+    const isOwn = isPipelined(node) && !this.#defined.sources.has(node);
+    yield* isOwn ? this.#pipelineOf(node) : [streamSegment(this.batches(node), this)];
+  }
+
+  #pipelineOf(node: Pipelined): Pipeline | Iterable<Segment> {
+    switch (node.kind) {
+      case "Scan":
+        return [scanSegment(node, this)];
+      case "Filter":
+        return through(this.pipeline(node.input), filterStep(node, this));
+      case "Project": {
+        const exprs = node.items.map(({ expr }) => expr);
+        return through(this.pipeline(node.input), projectStep(exprs, node.input, this, node));
+      }
+      case "Union":
+        return this.#counted(node, this.#union(node));
+      case "Subquery":
+        return this.#counted(
+          node,
+          afterSubqueries(node, this, (inner) => inner.pipeline(node.input)),
+        );
+      case "Cte":
+        return this.#counted(
+          node,
+          withCte(node, this, (inner) => inner.pipeline(node.input)),
+        );
+    }
+  }
+
+  /** For an operator that has no step of its own. */
+  #counted(node: Plan, pipeline: Pipeline): Pipeline {
+    return this.isMeasured ? through(pipeline, projectStep(outputOf(node), node, this, node)) : pipeline;
   }
 
   rows(node: Plan): Rows {
@@ -176,20 +233,14 @@ export class Run implements Execution {
     return this.owner.pause();
   }
 
-  #batchesOf(node: Plan): Batches {
+  #batchesOf(node: Exclude<Plan, Pipelined>, wanted?: number): Batches {
     switch (node.kind) {
-      case "Scan":
-        return scanBatches(node, this);
       case "Take":
         return takeBatches(node, this);
       case "MaskFilter":
         return maskFilterBatches(node, this);
       case "Values":
         return valuesBatches(node, this);
-      case "Filter":
-        return filterBatches(node, this);
-      case "Project":
-        return projectBatches(node, this);
       case "Aggregate":
       case "GroupingSets":
         return aggregateBatches(node, this);
@@ -199,8 +250,6 @@ export class Run implements Execution {
         return groupTopKBatches(node, this);
       case "Apply":
         return applyBatches(node, this);
-      case "Cte":
-        return withCte(node, this, (inner) => inner.batches(node.input));
       case "CteScan":
         return this.#cteScan(node);
       case "Join":
@@ -213,12 +262,14 @@ export class Run implements Execution {
         return searchBatches(node, flatKnnBatches, this);
       case "AnnSearch":
         return searchBatches(node, annSearchBatches, this);
-      case "Limit":
-        return limited(node, this.batches(node.input), sliceBatch);
-      case "Union":
-        return this.#union(node);
-      case "Subquery":
-        return afterSubqueries(node, this, (inner) => inner.batches(node.input));
+      case "Limit": {
+        const count = Math.min(node.count ?? Number.POSITIVE_INFINITY, wanted ?? Number.POSITIVE_INFINITY);
+        return limited(
+          node,
+          this.batches(node.input, Number.isFinite(count) ? node.offset + count : undefined),
+          sliceBatch,
+        );
+      }
       case "ColumnarNotNullCheck":
       case "ColumnarCheck":
         return checkBatches(node, this);
@@ -253,8 +304,8 @@ export class Run implements Execution {
     }
   }
 
-  async *#union({ inputs }: Union): AsyncGenerator<Batch> {
-    for (const input of inputs) yield* this.batches(input);
+  async *#union({ inputs }: Union): AsyncGenerator<Segment> {
+    for (const input of inputs) yield* this.pipeline(input);
   }
 
   async *#cteScan({ name }: CteScan): AsyncGenerator<Batch> {
@@ -285,7 +336,7 @@ export class Run implements Execution {
 
   #metricsOf(node: Plan): OperatorMetrics | undefined {
     const { metrics } = this.#context;
-    if (metrics && !metrics.has(node)) metrics.set(node, { rows: 0, bytes: 0, milliseconds: 0, counts: new Map() });
+    if (metrics && !metrics.has(node)) metrics.set(node, newMetrics());
     return metrics?.get(node);
   }
 }
@@ -296,5 +347,10 @@ function known<T>(found: T | undefined, what: string): T {
 }
 
 /** The batches of a query or, for a `Write`, the checked batches that are to be appended. */
-export const runPlan = (plan: Plan, context: ExecutionContext): Batches =>
-  new Run(context).batches(plan.kind === "Write" ? plan.input : plan);
+export async function* runPlan(plan: Plan, context: ExecutionContext): AsyncGenerator<Batch> {
+  try {
+    yield* new Run(context).batches(plan.kind === "Write" ? plan.input : plan);
+  } finally {
+    context.memory.release();
+  }
+}

@@ -3,13 +3,12 @@ import { type Row, rowsOf } from "../../src/columnar/values.ts";
 import type { Batch } from "../../src/columnar/vector.ts";
 import { RowlessError } from "../../src/common/errors.ts";
 import type { Plan } from "../../src/plan/operators.ts";
-import { checkBatches, checkRows } from "../../src/runtime/check/index.ts";
-import { filterBatches, projectBatches } from "../../src/runtime/compute.ts";
+import { operatorsOf } from "../../src/plan/tree.ts";
 import type { Execution } from "../../src/runtime/execution.ts";
 import { MemoryBudget } from "../../src/runtime/memory.ts";
-import { filterRows, projectRows, toBatches, toRows } from "../../src/runtime/rows.ts";
+import { Run } from "../../src/runtime/run.ts";
+import { Masks } from "../../src/runtime/scan/masks.ts";
 import { userFunctions } from "../../src/runtime/user-functions.ts";
-import { distanceKernel } from "../../src/search/vector/distance.ts";
 
 export interface Outcome {
   readonly rows: Row[];
@@ -27,31 +26,31 @@ export const onRows = (input: Plan, operator: (input: Plan) => Plan): Plan => ({
   input: operator({ kind: "ColumnarToRow", input }),
 });
 
+/** A run in which each of some operators gives the batches that are listed for it. */
+export function executionOver(
+  inputs: Iterable<readonly [Plan, readonly Batch[]]>,
+  memory = new MemoryBudget(Number.POSITIVE_INFINITY),
+  bodies = {},
+): Execution {
+  const sourceOf = (batches: readonly Batch[]) =>
+    async function* () {
+      yield* batches;
+    };
+  const sources = new Map(Array.from(inputs, ([node, batches]) => [node, sourceOf(batches)]));
+  const context = { snapshots: new Map(), masks: new Masks(new Map()), parameter: () => null, memory };
+  return new Run({ ...context, userFunction: userFunctions(bodies) }).within({ sources });
+}
+
 /** The plan's leaf gives `batches`. */
 export async function outcomeOver(plan: Plan, batches: readonly Batch[], bodies = {}): Promise<Outcome> {
-  const execution = {
-    environment: { distance: distanceKernel, userFunction: userFunctions(bodies) },
-    memory: new MemoryBudget(Number.POSITIVE_INFINITY),
-    async *batches(node: Plan) {
-      if (node.kind === "Filter") yield* filterBatches(node, execution);
-      else if (node.kind === "Project") yield* projectBatches(node, execution);
-      else if (node.kind === "RowToColumnar") yield* toBatches(node, execution);
-      else if (node.kind === "ColumnarCheck" || node.kind === "ColumnarNotNullCheck")
-        yield* checkBatches(node, execution);
-      else yield* batches;
-    },
-    async *rows(node: Plan) {
-      if (node.kind === "Filter") yield* filterRows(node, execution);
-      else if (node.kind === "Project") yield* projectRows(node, execution);
-      else if (node.kind === "RowInvariantCheck") yield* checkRows(node, execution);
-      else if (node.kind === "ColumnarToRow") yield* toRows(node, execution);
-    },
-  } as unknown as Execution;
+  const execution = executionOver([[operatorsOf(plan).at(-1), batches]], undefined, bodies);
   const rows: Row[] = [];
   try {
     for await (const batch of execution.batches(plan)) for (const row of rowsOf(batch)) rows.push(row);
     return { rows };
   } catch (error) {
     return { rows, error: described(error) };
+  } finally {
+    execution.memory.release();
   }
 }

@@ -3,7 +3,9 @@ import { createRequire } from "node:module";
 import { availableParallelism } from "node:os";
 import { Worker } from "node:worker_threads";
 import { describe, RowlessError } from "../errors.ts";
+import { sharedMemory } from "../memory/pages.ts";
 import { MAX_THREADS, type Reply, type Request, type Task } from "./protocol.ts";
+import { packed, unpacked } from "./sharing.ts";
 
 /** With 1, all work is done on the calling thread. */
 export function threadCount(): number {
@@ -34,7 +36,7 @@ export class Call<Part> implements AsyncIterable<Part> {
   received = 0;
   skipped = 0;
   readonly #replies: Reply[] = [];
-  #wake: (() => void) | undefined;
+  readonly #waiting: (() => void)[] = [];
 
   constructor(owner: Owner, request: Call<Part>["request"]) {
     this.owner = owner;
@@ -49,18 +51,22 @@ export class Call<Part> implements AsyncIterable<Part> {
     }
     if (reply.kind === "part") this.skipped = ++this.received;
     this.#replies.push(reply);
-    this.#wake?.();
+    for (const wake of this.#waiting.splice(0)) wake();
   }
 
   /** The timer is also what keeps the process alive, for just as long as something waits. */
+  async #nextEvent(): Promise<void> {
+    let timer: NodeJS.Timeout | undefined;
+    await new Promise<void>((resolve) => {
+      this.#waiting.push(resolve);
+      timer = setTimeout(resolve, POLL_MS);
+    });
+    clearTimeout(timer);
+  }
+
   async #next(): Promise<Reply> {
     while (this.#replies.length === 0) {
-      let timer: NodeJS.Timeout | undefined;
-      await new Promise<void>((resolve) => {
-        this.#wake = resolve;
-        timer = setTimeout(resolve, POLL_MS);
-      });
-      clearTimeout(timer);
+      await this.#nextEvent();
       await this.owner.pause();
     }
     return this.#replies.shift() as Reply;
@@ -71,10 +77,10 @@ export class Call<Part> implements AsyncIterable<Part> {
       for (let reply = await this.#next(); reply.kind !== "done"; reply = await this.#next()) {
         if (reply.kind === "failed") throw new RowlessError(reply.code, reply.message, { hint: reply.hint });
         if (reply.bytes > 0) this.thread?.send({ kind: "taken", call: this.id, bytes: reply.bytes });
-        yield reply.part as Part;
+        yield unpacked<Part>(reply.part);
       }
     } finally {
-      this.stop();
+      void this.stop();
     }
   }
 
@@ -85,9 +91,12 @@ export class Call<Part> implements AsyncIterable<Part> {
     return parts[0];
   }
 
-  stop(): void {
-    this.thread?.send({ kind: "stop", call: this.id });
-    this.thread?.release(this);
+  /** It settles once the task has ended, after which no thread reads what it was given. */
+  async stop(): Promise<void> {
+    while (this.thread) {
+      this.thread.send({ kind: "stop", call: this.id });
+      await this.#nextEvent();
+    }
   }
 }
 
@@ -118,7 +127,7 @@ class Thread {
     while (taken.has(slot)) slot++;
     this.slot = slot;
     this.worker = new Worker(createRequire(import.meta.url).resolve("rowless/internal/thread"), {
-      workerData: slot,
+      workerData: { slot, memory: sharedMemory() },
       execArgv: [],
     });
     let cause = "it exited";
@@ -140,11 +149,11 @@ class Thread {
       const id = keptIds.get(value) ?? ++lastId;
       if (!keptIds.has(value)) collected.register(value, id);
       keptIds.set(value, id);
-      if (!this.kept.has(id)) this.send({ kind: "keep", id, value });
+      if (!this.kept.has(id)) this.send({ kind: "keep", id, value: packed(value) as object });
       this.kept.add(id);
       return id;
     });
-    this.send({ ...call.request, kind: "start", call: call.id, kept });
+    this.send({ ...call.request, input: packed(call.request.input), kind: "start", call: call.id, kept });
     call.thread = this;
     this.calls.set(call.id, call);
   }

@@ -6,13 +6,8 @@ export interface Task<Kept extends readonly object[], Input, Part> {
   readonly name: string;
   /** Never set. It lets a caller that has only the name know the types. */
   readonly types?: { readonly kept: Kept; readonly input: Input; readonly part: Part };
-  run(input: Input, ...kept: Kept): AsyncIterable<Sent<Part>>;
-}
-
-export interface Sent<Part> {
-  readonly part: Part;
-  /** The buffers of `part` that the thread gives up, which are then not copied. */
-  readonly moved: readonly ArrayBuffer[];
+  /** A part's ordinary arrays are moved to the caller, so nothing else may use them. */
+  run(input: Input, ...kept: Kept): AsyncIterable<Part>;
 }
 
 export interface StartRequest {

@@ -1,7 +1,9 @@
 /** The side of the pool that runs in each thread. */
 import { type MessagePort, parentPort, workerData } from "node:worker_threads";
 import { asRowlessError } from "../errors.ts";
+import { adoptMemory } from "../memory/pages.ts";
 import { type Reply, type Request, type StartRequest, type Task, THIS_THREAD } from "./protocol.ts";
+import { packed, unpacked } from "./sharing.ts";
 
 /** A task waits once it has sent this much that has not been read. */
 const MAX_BYTES_AHEAD = 2 ** 24;
@@ -25,7 +27,10 @@ export function serve(tasks: readonly AnyTask[]): void {
     running.set(call, state);
     try {
       const values = ids.map((id) => kept.get(id) as object);
-      for await (const { part, moved } of (tasks.find(({ name }) => name === task) as AnyTask).run(input, ...values)) {
+      for await (const made of (tasks.find(({ name }) => name === task) as AnyTask).run(unpacked(input), ...values)) {
+        const buffers = new Set<ArrayBuffer>();
+        const part = packed(made, buffers);
+        const moved = [...buffers];
         const bytes = moved.reduce((sum, { byteLength }) => sum + byteLength, 0);
         reply({ kind: "part", call, part, bytes }, moved);
         state.bytesAhead += bytes;
@@ -33,7 +38,7 @@ export function serve(tasks: readonly AnyTask[]): void {
           await new Promise<void>((resolve) => {
             state.wake = resolve;
           });
-        if (state.isStopped) return;
+        if (state.isStopped) break;
       }
       reply({ kind: "done", call });
     } catch (error) {
@@ -44,12 +49,13 @@ export function serve(tasks: readonly AnyTask[]): void {
     }
   }
 
-  THIS_THREAD.slot = workerData;
+  THIS_THREAD.slot = workerData.slot;
+  adoptMemory(workerData.memory);
   port.on("message", (request: Request) => {
     if (request.kind === "start") void run(request);
-    else if (request.kind === "keep") kept.set(request.id, request.value);
+    else if (request.kind === "keep") kept.set(request.id, unpacked(request.value));
     else if (request.kind === "forget") {
-      FORGOTTEN.get(kept.get(request.id) ?? {})?.abort();
+      FORGOTTEN.get(kept.get(request.id) ?? {})?.();
       kept.delete(request.id);
     } else {
       const state = running.get(request.call);
@@ -62,11 +68,9 @@ export function serve(tasks: readonly AnyTask[]): void {
   port.postMessage("ready");
 }
 
-const FORGOTTEN = new WeakMap<object, AbortController>();
+const FORGOTTEN = new WeakMap<object, () => void>();
 
-/** Aborts when the pool forgets a kept value, which tells the tasks that use it to stop. */
-export function signalOfKept(value: object): AbortSignal {
-  const controller = FORGOTTEN.get(value) ?? new AbortController();
-  FORGOTTEN.set(value, controller);
-  return controller.signal;
+/** Calls `release` when the pool forgets a kept value. */
+export function onForgotten(value: object, release: () => void): void {
+  FORGOTTEN.set(value, release);
 }

@@ -6,6 +6,7 @@ import { heapSizeOfRows } from "../../columnar/heap.ts";
 import { bothValid, isValid } from "../../columnar/validity.ts";
 import { readerOf, repeatValue, vectorOf } from "../../columnar/values.ts";
 import type { ColumnVector, StructVector } from "../../columnar/vector.ts";
+import { inRegion } from "../../common/memory/scratch.ts";
 import { type Call, type Expr, newColumn } from "../../expr/expr.ts";
 import { mapOperands } from "../../expr/tree.ts";
 import type { Value } from "../../expr/types.ts";
@@ -38,7 +39,9 @@ const distanceOf =
 function listKernel(call: Call, execution: Execution): BatchKernel {
   let kernel: BatchKernel | undefined;
   return (operands, length) => {
-    kernel ??= kernelOf(withListInlined(call, readerOf(operands[1])(0) as Value[]), execution);
+    kernel ??= inRegion(undefined, () =>
+      kernelOf(withListInlined(call, readerOf(operands[1])(0) as Value[]), execution),
+    );
     return kernel ? kernel(operands, length) : repeatValue(false, BOOLEAN, length);
   };
 }

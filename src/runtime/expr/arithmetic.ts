@@ -1,12 +1,12 @@
 /** Arithmetic, and casts between numbers. */
 import { isValid, type Validity } from "../../columnar/validity.ts";
 import { type FixedVector, fixedVector, wordsOf } from "../../columnar/vector.ts";
-import type { ArithmeticKernel } from "../../columnar/wasm/kernels.ts";
 import type { Call } from "../../expr/expr.ts";
 import { type DataType, isFloating, isNumeric } from "../../expr/types.ts";
 import { isHeldAsBigint, scaleOf } from "../../functions/numbers.ts";
 import { allWithin, fromDoubles, powerOfTen, scratch, toDoubles } from "./doubles.ts";
 import { type BatchKernel, stepOf, validityOfBoth } from "./kernel.ts";
+import type { ArithmeticKernel } from "./simd.ts";
 import { applyToPairs } from "./simd.ts";
 
 type Loop = (a: Float64Array, b: Float64Array, out: Float64Array) => void;

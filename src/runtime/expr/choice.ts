@@ -1,10 +1,11 @@
 /** CASE and coalesce. A branch is evaluated for the rows that take it, and the results are put back in row order. */
 import { concat } from "../../columnar/concat.ts";
+import { within } from "../../columnar/frame.ts";
 import { gather } from "../../columnar/gather.ts";
 import { firstNull } from "../../columnar/validity.ts";
 import type { ColumnVector, Selection } from "../../columnar/vector.ts";
 import type { DataType } from "../../expr/types.ts";
-import { spread, type Term, within } from "./frame.ts";
+import { spread, type Term } from "./frame.ts";
 import { stepOf } from "./kernel.ts";
 import { nullFlags, split } from "./logic.ts";
 

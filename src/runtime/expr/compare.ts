@@ -8,11 +8,11 @@ import {
   fixedVector,
   wordsOf,
 } from "../../columnar/vector.ts";
-import type { ComparisonKernel } from "../../columnar/wasm/kernels.ts";
 import type { Comparison } from "../../expr/expr.ts";
 import { BOOLEAN, type DataType } from "../../expr/types.ts";
 import { toDoubles } from "./doubles.ts";
 import { type BatchKernel, stepOf, validityOfBoth } from "./kernel.ts";
+import type { ComparisonKernel } from "./simd.ts";
 import { applyToPairs, findAnchored, MAX_ANCHORED_LENGTH } from "./simd.ts";
 
 const HOLDS: Readonly<Record<Comparison, number>> = {

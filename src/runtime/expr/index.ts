@@ -2,9 +2,12 @@
  * Expressions on batches. They give what `compileExpr` gives for each row, and fail if it fails for any. When several
  * rows would fail the error may be any one's: `longestSuccess` finds the first.
  */
-import { allRows, sliceBatch } from "../../columnar/gather.ts";
+
+import { Frame, within } from "../../columnar/frame.ts";
+import { allRows } from "../../columnar/gather.ts";
 import { vectorOf } from "../../columnar/values.ts";
 import { type Batch, type ColumnVector, type Selection, sizeOf } from "../../columnar/vector.ts";
+import { inRegion } from "../../common/memory/scratch.ts";
 import { type Case, type Column, compare, conjunctsOf, type Expr } from "../../expr/expr.ts";
 import { findExpr, operandsOf } from "../../expr/tree.ts";
 import { isNumeric } from "../../expr/types.ts";
@@ -15,7 +18,7 @@ import type { Execution } from "../execution.ts";
 import { longestSuccess } from "../streams.ts";
 import { applier } from "./apply.ts";
 import { choice, firstPresent } from "./choice.ts";
-import { Frame, spread, type Term, within } from "./frame.ts";
+import { spread, type Term } from "./frame.ts";
 import { type Condition, junction, passing } from "./logic.ts";
 import { positionIn } from "./row.ts";
 import { Workspace } from "./workspace.ts";
@@ -119,7 +122,7 @@ class Compiler {
     let vector: ColumnVector | undefined;
     return () => {
       if (vector) return vector;
-      const made = vectorOf([compileExpr(expr, this.#execution.environment)([])], expr.type);
+      const made = inRegion(undefined, () => vectorOf([compileExpr(expr, this.#execution.environment)([])], expr.type));
       if (hasVariableSize(expr.type)) this.#execution.memory.holdConstant(sizeOf(made));
       vector = made;
       return vector;
@@ -136,38 +139,69 @@ class Compiler {
   }
 }
 
-export interface Projected {
-  /** Some rows of the batch. */
-  readonly input: Batch;
+export interface Projected<Rows = Batch> {
+  /** Some of the rows that were given. */
+  readonly input: Rows;
   /** The expressions' values for those rows. */
-  readonly output: Batch;
+  readonly output: Rows;
 }
 
-export type Projection = (batch: Batch) => Iterable<Projected>;
-
-/** Evaluates a batch in pieces whose values fit in memory. It throws after the rows ahead of the first that fails. */
-export function compileProjection(
+/** Evaluates a frame in pieces whose values fit in memory. It throws after the rows ahead of the first that fails. */
+export function frameProjection(
   exprs: readonly Expr[],
   columns: readonly Column[],
   execution: Execution,
-): Projection {
+): (frame: Frame) => Iterable<Projected<Frame>> {
   const compiler = new Compiler(columns, execution);
   const { workspace } = compiler;
-  const terms = exprs.map((expr) => compiler.spreadable(expr));
-  const project = (input: Batch): Projected => {
-    const { length } = input;
-    const frame = new Frame(input, null);
+  const terms = exprs.map((expr) => (expr.kind === "Column" ? positionIn(columns, expr) : compiler.spreadable(expr)));
+  const project = (input: Frame): Projected<Frame> => {
     workspace.used = 0;
-    return { input, output: { length, columns: terms.map((term) => spread(term(frame), length)) } };
+    const values = terms.map((term) => (typeof term === "number" ? term : spread(term(input), input.length)));
+    return { input, output: input.withColumns(values) };
   };
-  return function* (batch) {
-    const attempts = workspace.inPieces(batch.length, (start, end) =>
-      longestSuccess(end - start, (count) => project(sliceBatch(batch, start, start + count))),
+  return function* (frame) {
+    const attempts = workspace.inPieces(frame.length, (start, end) =>
+      longestSuccess(end - start, (count) => project(frame.slice(start, start + count))),
     );
     for (const { result, failure } of attempts) {
       if (result) yield result;
       if (failure) throw failure;
     }
+  };
+}
+
+/** Gives the rows that pass, as a Filter decides. Null only if all do. If a row fails, it throws some row's error. */
+export function framePredicate(
+  predicate: Expr,
+  columns: readonly Column[],
+  execution: Execution,
+): (frame: Frame) => Selection {
+  const compiler = new Compiler(columns, execution);
+  const { workspace } = compiler;
+  const conditions = compiler.conditions(conjunctsOf(predicate));
+  return (frame) => {
+    const pieces = workspace.inPieces(frame.length, (start, end) => {
+      workspace.used = 0;
+      if (end - start === frame.length) return passing(conditions, frame);
+      return (passing(conditions, frame.slice(start, end)) ?? allRows(end - start)).map((row) => start + row);
+    });
+    const parts = Array.from(pieces);
+    return parts.length === 1 ? parts[0] : Uint32Array.from(parts.flatMap((part) => Array.from(part as Uint32Array)));
+  };
+}
+
+export type Projection = (batch: Batch) => Iterable<Projected>;
+
+/** As `frameProjection`, for code outside a pipeline. */
+export function compileProjection(
+  exprs: readonly Expr[],
+  columns: readonly Column[],
+  execution: Execution,
+): Projection {
+  const project = frameProjection(exprs, columns, execution);
+  return function* (batch) {
+    for (const { input, output } of project(Frame.of(batch))) yield { input: input.batch(), output: output.batch() };
   };
 }
 
@@ -178,31 +212,15 @@ export function compileVector(
   execution: Execution,
 ): (batch: Batch) => ColumnVector {
   const term = new Compiler(columns, execution).term(expr);
-  return (batch) => (batch.length === 0 ? vectorOf([], expr.type) : spread(term(new Frame(batch, null)), batch.length));
+  return (batch) => (batch.length === 0 ? vectorOf([], expr.type) : spread(term(Frame.of(batch)), batch.length));
 }
 
-/** Gives those of `rows` that pass, as a Filter decides. Null only if all of the batch's rows do. */
+/** As `framePredicate`, for code outside a pipeline. It gives those of `rows` that pass. */
 export function compilePredicate(
   predicate: Expr,
   columns: readonly Column[],
   execution: Execution,
 ): (batch: Batch, rows?: Selection) => Selection {
-  const compiler = new Compiler(columns, execution);
-  const { workspace } = compiler;
-  const conditions = compiler.conditions(conjunctsOf(predicate));
-  const passingOf = (batch: Batch, rows: Selection): Selection => {
-    workspace.used = 0;
-    return within(rows, passing(conditions, new Frame(batch, rows)));
-  };
-  return (batch, rows = null) => {
-    const { length } = rows ?? batch;
-    const pieces = workspace.inPieces(length, (start, end) => {
-      if (end - start === length) return passingOf(batch, rows);
-      if (rows) return passingOf(batch, rows.subarray(start, end));
-      return (passingOf(sliceBatch(batch, start, end), null) ?? allRows(end - start)).map((row) => start + row);
-    });
-    const parts = Array.from(pieces);
-    if (parts.length === 1) return parts[0];
-    return length === 0 ? rows : Uint32Array.from(parts.flatMap((part) => Array.from(part as Uint32Array)));
-  };
+  const passingOf = framePredicate(predicate, columns, execution);
+  return (batch, rows = null) => ((rows ?? batch).length === 0 ? rows : within(rows, passingOf(Frame.of(batch, rows))));
 }

@@ -1,9 +1,11 @@
 /** AND, OR and a Filter's terms. Each term sees only the rows that those before it left undecided. */
+
+import { type Frame, within } from "../../columnar/frame.ts";
 import { allRows } from "../../columnar/gather.ts";
 import { allValid, bothValid, gatherValidity, isValid, setNull, type Validity } from "../../columnar/validity.ts";
 import { type ColumnVector, type FixedVector, fixedVector, type Selection } from "../../columnar/vector.ts";
 import { BOOLEAN } from "../../expr/types.ts";
-import { type Frame, spread, type Term, within } from "./frame.ts";
+import { spread, type Term } from "./frame.ts";
 import { close } from "./simd.ts";
 
 export interface Condition {

@@ -1,7 +1,14 @@
 /** Columns through the kernels of `kernels/columns.ts`. They are copied in and out in runs that stay in the cache. */
 import { type Validity, wordsFor } from "../../columnar/validity.ts";
 import type { BytesVector, FixedArrayType, FixedValues } from "../../columnar/vector.ts";
-import { instantiate, type PairKernel } from "../../columnar/wasm/kernels.ts";
+import { columnsKernels } from "../../columnar/wasm/generated/columns.ts";
+import { newMemory } from "../../columnar/wasm/kernels.ts";
+
+export type ComparisonKernel = "compareInt32s" | "compareInt64s" | "compareUint64s" | "compareDoubles";
+
+export type ArithmeticKernel = "add" | "subtract" | "multiply" | "divide" | "quotient" | "remainder";
+
+type PairKernel = ComparisonKernel | ArithmeticKernel;
 
 const RUN = 8192;
 const FIRST_AT = 0;
@@ -10,7 +17,8 @@ const THIRD_AT = 16 * RUN;
 const TEXT_AT = 24 * RUN;
 const TEXT_BYTES = 16 * RUN;
 
-const { buffer, kernels } = instantiate(TEXT_AT + TEXT_BYTES + 16);
+const memory = newMemory(TEXT_AT + TEXT_BYTES + 16, true);
+const [{ buffer }, kernels] = [memory, columnsKernels.on(memory)];
 
 /** An array's type does not matter to the copying, and TypeScript cannot tie those of two arrays together. */
 const slotOf = (type: FixedArrayType, at: number): Float64Array => new type(buffer, at, RUN) as Float64Array;

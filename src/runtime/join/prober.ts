@@ -1,4 +1,6 @@
 /** Joins batches of the probe side to the build side, by one split of the condition. */
+
+import { gatherFixed } from "../../columnar/copy.ts";
 import { gather, gatherBatch, gatherOrNull, NO_ROW, sliceBatch } from "../../columnar/gather.ts";
 import { BATCH_ROWS, type Batch, type Selection, sizeOfBatch } from "../../columnar/vector.ts";
 import { RowlessError } from "../../common/errors.ts";
@@ -10,7 +12,6 @@ import type { SideTraits } from "../../plan/join-types.ts";
 import type { Plan } from "../../plan/operators.ts";
 import { outputOf } from "../../plan/tree.ts";
 import type { Execution } from "../execution.ts";
-import { chosen } from "../expr/frame.ts";
 import { compilePredicate, compileProjection, type Projection } from "../expr/index.ts";
 import { MISSING } from "../hash/dictionary.ts";
 import { longestSuccess } from "../streams.ts";
@@ -224,7 +225,7 @@ export class Prober {
       const tested = firstPairs(count);
       const choice = test(batch, tested.probe, tested.build);
       if (choice === null) return tested;
-      return { ...tested, probe: chosen(tested.probe, choice), build: chosen(tested.build, choice) };
+      return { ...tested, probe: gatherFixed(tested.probe, 1, choice), build: gatherFixed(tested.build, 1, choice) };
     });
     return [result ?? firstPairs(0), failure];
   }

@@ -1,4 +1,5 @@
 export { maskFromQuery } from "./from-query.ts";
 export { maskFilterBatches } from "./mask-filter.ts";
-export { type ScanPart, scanBatches, scanParts } from "./scan.ts";
+export { type ScanPart, scanParts } from "./scan.ts";
+export { scanSegment } from "./source.ts";
 export { takeBatches } from "./take.ts";

@@ -8,8 +8,6 @@ import type { Execution } from "../execution.ts";
 import { candidatesOf } from "./candidates.ts";
 import type { RecalledWork } from "./kept-masks.ts";
 import { KeptMasks } from "./kept-masks.ts";
-import type { GroupStream } from "./read-ahead.ts";
-import { withReadAhead } from "./read-ahead.ts";
 import { fieldOf, GroupReader } from "./reader.ts";
 import { Scanner, selectionOf } from "./scanner.ts";
 
@@ -36,19 +34,6 @@ export async function* workOf(scan: Scan, scanner: Scanner, execution: Execution
     kept ??= new KeptMasks(scan, execution);
     yield await kept.recall(candidate);
   }
-}
-
-export async function* scanBatches(scan: Scan, execution: Execution): AsyncGenerator<Batch> {
-  const scanner = new Scanner(scan, execution);
-  async function* batchesOf(work: RecalledWork): AsyncGenerator<Batch> {
-    for await (const { batch } of scanner.read(work, scanner.fields)) yield batch;
-    work.keep();
-  }
-  async function* streams(): AsyncGenerator<GroupStream> {
-    for await (const work of workOf(scan, scanner, execution))
-      yield { batches: batchesOf(work), waits: work.group.paged !== undefined };
-  }
-  yield* withReadAhead(streams());
 }
 
 async function refinedRows(scanner: Scanner, work: RecalledWork): Promise<Selection> {

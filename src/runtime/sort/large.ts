@@ -1,6 +1,5 @@
 import { concatBatches } from "../../columnar/concat.ts";
 import { gatherBatch } from "../../columnar/gather.ts";
-import { type PackedBatch, packBatch, unpackBatch } from "../../columnar/transfer.ts";
 import type { Batch } from "../../columnar/vector.ts";
 import type { Call } from "../../common/threads/pool.ts";
 import { type Owner, onThread, threadCount } from "../../common/threads/pool.ts";
@@ -63,12 +62,11 @@ async function* rangesOf(parts: Batch[], keys: KeyPlaces, most: number, owner: O
   else for (let side = sides.shift(); side; side = sides.shift()) yield* rangesOf(side, keys, most, owner);
 }
 
-export const SORT_TASK: Task<[], { readonly rows: PackedBatch; readonly keys: KeyPlaces }, Uint32Array> = {
+export const SORT_TASK: Task<[], { readonly rows: Batch; readonly keys: KeyPlaces }, Uint32Array> = {
   name: "sort",
   async *run({ rows, keys }) {
     const owner = { pause: () => undefined };
-    const part = await sortedRows(digitsIn(unpackBatch(rows), keys), rows.length, rows.length, owner);
-    yield { part, moved: [part.buffer as ArrayBuffer] };
+    yield await sortedRows(digitsIn(rows, keys), rows.length, rows.length, owner);
   },
 };
 
@@ -95,13 +93,13 @@ export async function* sortedRanges(
       await owner.pause();
       if (threads === 1 || !travels) yield [all, await sortedRows(digitsIn(all, keys), length, length, owner)];
       else {
-        const rows = packBatch({ length, columns: keys.map(({ place }) => all.columns[place]) });
+        const rows = { length, columns: keys.map(({ place }) => all.columns[place]) };
         started.push([all, onThread(owner, SORT_TASK, { rows, keys: keys.map((key, place) => ({ ...key, place })) })]);
         yield* finish(threads);
       }
     }
     yield* finish(0);
   } finally {
-    for (const [, call] of started) call.stop();
+    for (const [, call] of started) void call.stop();
   }
 }

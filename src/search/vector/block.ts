@@ -1,6 +1,8 @@
 /** Vectors in WebAssembly memory, and the kernels that rank them. */
 
-import { type Kernels, kernelsOn, type Memory, newMemory } from "../../columnar/wasm/kernels.ts";
+import { type DistanceKernels, distanceKernels } from "../../columnar/wasm/generated/distance.ts";
+import { newMemory } from "../../columnar/wasm/kernels.ts";
+import type { Memory } from "../../common/memory/webassembly.ts";
 import { MAX_THREADS, THIS_THREAD } from "../../common/threads/protocol.ts";
 import type { Metric } from "../../plan/indexes.ts";
 
@@ -39,7 +41,7 @@ export class VectorBlock {
   readonly query: Float32Array;
   readonly #rows: Uint32Array;
   readonly #ranks: Float64Array;
-  readonly #kernels: Kernels;
+  readonly #kernels: DistanceKernels;
 
   readonly #querySketchAt: number;
   readonly #sketchesAt: number;
@@ -61,7 +63,7 @@ export class VectorBlock {
     this.memory = existing?.memory ?? newMemory(bytes, sharing !== undefined);
     this.#isSketched = existing?.isSketched ?? false;
     const { buffer } = this.memory;
-    const kernels = kernelsOn(this.memory);
+    const kernels = distanceKernels.on(this.memory);
     this.dimension = dimension;
     this.length = length;
     this.values = new Float32Array(buffer, valuesAt, length * dimension);

@@ -1,6 +1,7 @@
 /** k-means by Lloyd's method. Nothing in it is random, so the same vectors give the same centroids. */
 
-import { instantiate } from "../../../columnar/wasm/kernels.ts";
+import { assignKernels } from "../../../columnar/wasm/generated/assign.ts";
+import { newMemory } from "../../../columnar/wasm/kernels.ts";
 import { forget, onThread, threadCount } from "../../../common/threads/pool.ts";
 import type { Task } from "../../../common/threads/protocol.ts";
 
@@ -36,7 +37,7 @@ export const ASSIGN_TASK: Task<
 > = {
   name: "assign",
   async *run({ values, dimension }, centroids) {
-    yield { part: await assignOnThisThread(pointsIn(values, dimension), centroids, () => undefined), moved: [] };
+    yield await assignOnThisThread(pointsIn(values, dimension), centroids, () => undefined);
   },
 };
 
@@ -76,7 +77,8 @@ async function assignOnThisThread(points: Points, centroids: Float32Array, pace:
   const panels = Math.ceil(count / PANEL);
   const panelsAt = WORK_BYTES + 4 * POINTS_PER_CALL;
   const pointsAt = panelsAt + 4 * panels * PANEL * (dimension + 1);
-  const { buffer, kernels } = instantiate(pointsAt + 4 * POINTS_PER_CALL * dimension);
+  const memory = newMemory(pointsAt + 4 * POINTS_PER_CALL * dimension, false);
+  const [{ buffer }, kernels] = [memory, assignKernels.on(memory)];
 
   const packed = new Float32Array(buffer, panelsAt);
   for (let centroid = 0; centroid < panels * PANEL; centroid++) {

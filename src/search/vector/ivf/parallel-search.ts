@@ -34,7 +34,7 @@ interface Query {
 export const SEARCH_TASK: Task<[SharedLists, Eligible], Query, Found> = {
   name: "search",
   async *run({ query, k, stop }, lists, eligible) {
-    yield { part: search(openedLists(lists), eligible, query, k, stop), moved: [] };
+    yield search(openedLists(lists), eligible, query, k, stop);
   },
 };
 

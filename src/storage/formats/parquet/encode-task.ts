@@ -24,7 +24,6 @@ export const encodeStream = ({ stream, rows, repeating }: Unencoded): Uint8Array
 export const ENCODE_TASK: Task<[], Unencoded, Uint8Array> = {
   name: "encode",
   async *run(input) {
-    const part = encodeStream(input);
-    yield { part, moved: [part.buffer as ArrayBuffer] };
+    yield encodeStream(input);
   },
 };

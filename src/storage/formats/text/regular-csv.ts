@@ -7,7 +7,8 @@ import { isUtf8 } from "node:buffer";
 import { allValid, setNull, type Validity } from "../../../columnar/validity.ts";
 import { vectorOf } from "../../../columnar/values.ts";
 import { bytesVector, type ColumnVector, fixedVector, wordsOf } from "../../../columnar/vector.ts";
-import { instantiate, type Kernels } from "../../../columnar/wasm/kernels.ts";
+import { type CsvKernels, csvKernels } from "../../../columnar/wasm/generated/csv.ts";
+import { newMemory } from "../../../columnar/wasm/kernels.ts";
 import type { DataType, Value } from "../../../expr/types.ts";
 import { dateOf } from "../../../functions/calendar.ts";
 import type { CellTypes } from "./cell-types.ts";
@@ -16,7 +17,17 @@ import { converterOf } from "./shapes.ts";
 const MAX_BYTES = 2 ** 20;
 const TEXT_AT = 32;
 const FIELDS_AT = TEXT_AT + MAX_BYTES + 64;
-let workspace: ReturnType<typeof instantiate> | undefined;
+interface Workspace {
+  readonly buffer: ArrayBuffer;
+  readonly kernels: CsvKernels;
+}
+
+function newWorkspace(): Workspace {
+  const memory = newMemory(FIELDS_AT + 8 * MAX_BYTES, true);
+  return { buffer: memory.buffer, kernels: csvKernels.on(memory) };
+}
+
+let workspace: Workspace | undefined;
 
 /** In the order of the bits that `passPlainCells` takes. */
 const PLAIN_KINDS = ["integer", "point", "pointOrGroup", "date"] as const;
@@ -77,10 +88,10 @@ export class RegularRows {
   /** The start and the end of each field. */
   readonly #fields: Int32Array;
 
-  readonly #kernels: Kernels;
+  readonly #kernels: CsvKernels;
   readonly #totals: Int32Array;
 
-  private constructor(text: Buffer, width: number, rows: number, { buffer, kernels }: ReturnType<typeof instantiate>) {
+  private constructor(text: Buffer, width: number, rows: number, { buffer, kernels }: Workspace) {
     this.#kernels = kernels;
     this.#totals = new Int32Array(buffer, 0, 5);
     [this.bytes, this.lines] = this.#totals;
@@ -93,7 +104,7 @@ export class RegularRows {
   /** Splits bytes into rows. Undefined if the rows are not regular, or if there is none. */
   static of(text: Buffer, delimiter: string, width: number): RegularRows | undefined {
     if (text.length > MAX_BYTES || delimiter.length > 1 || delimiter > "\x7f" || delimiter === '"') return undefined;
-    workspace ??= instantiate(FIELDS_AT + 8 * MAX_BYTES);
+    workspace ??= newWorkspace();
     const { buffer, kernels } = workspace;
     new Uint8Array(buffer).set(text, TEXT_AT);
     const rows = kernels.splitCsv(TEXT_AT, text.length, delimiter.charCodeAt(0), width, FIELDS_AT, 0);

@@ -1,0 +1,64 @@
+// Copying the values at chosen positions. `rows` is the address of `count` positions of 32 bits.
+
+@inline function gather<T>(values: usize, rows: usize, count: i32, out: usize): void {
+  for (const end = rows + (<usize>count << 2); rows < end; rows += 16, out += 4 * sizeof<T>()) {
+    if (end - rows < 16) {
+      for (; rows < end; rows += 4, out += sizeof<T>()) store<T>(out, load<T>(values + load<u32>(rows) * sizeof<T>()));
+      return;
+    }
+    store<T>(out, load<T>(values + load<u32>(rows) * sizeof<T>()));
+    store<T>(out, load<T>(values + load<u32>(rows, 4) * sizeof<T>()), sizeof<T>());
+    store<T>(out, load<T>(values + load<u32>(rows, 8) * sizeof<T>()), 2 * sizeof<T>());
+    store<T>(out, load<T>(values + load<u32>(rows, 12) * sizeof<T>()), 3 * sizeof<T>());
+  }
+}
+
+export function gatherFixed(values: usize, width: usize, rows: usize, count: i32, out: usize): void {
+  if (width == 8) gather<u64>(values, rows, count, out);
+  else if (width == 4) gather<u32>(values, rows, count, out);
+  else if (width == 1) gather<u8>(values, rows, count, out);
+  else if (width == 2) gather<u16>(values, rows, count, out);
+  else if (width == 16) gather<v128>(values, rows, count, out);
+  else for (let i: usize = 0; i < <usize>count; i++) memory.copy(out + i * width, values + <usize>load<u32>(rows + 4 * i) * width, width);
+}
+
+export function gatherBits(bits: usize, rows: usize, count: i32, out: usize): void {
+  for (let start = 0; start < count; start += 32, out += 4) {
+    let word: u32 = 0;
+    for (let i = 0, size = min(32, count - start); i < size; i++, rows += 4) {
+      const row = load<u32>(rows);
+      word |= ((<u32>load<u8>(bits + (row >> 3)) >> (row & 7)) & 1) << i;
+    }
+    store<u32>(out, word);
+  }
+}
+
+/** Writes `count + 1` offsets from 0, and gives the last, which may be too large for one. */
+export function gatherOffsets(offsets: usize, rows: usize, count: i32, out: usize): f64 {
+  let end: u64 = 0;
+  store<u32>(out, 0);
+  for (const last = rows + (<usize>count << 2); rows < last; rows += 4, out += 4) {
+    const at = offsets + (load<u32>(rows) << 2);
+    end += load<u32>(at, 4) - load<u32>(at);
+    store<u32>(out, <u32>end, 4);
+  }
+  return <f64>end;
+}
+
+export function gatherBytes(offsets: usize, data: usize, rows: usize, count: i32, out: usize): void {
+  for (const last = rows + (<usize>count << 2); rows < last; rows += 4) {
+    const at = offsets + (load<u32>(rows) << 2);
+    const from = data + load<u32>(at);
+    const size = load<u32>(at, 4) - load<u32>(at);
+    v128.store(out, v128.load(from));
+    v128.store(out, v128.load(from, 16), 16);
+    if (size > 256) memory.copy(out, from, size);
+    else for (let i: usize = 32; i < size; i += 16) v128.store(out + i, v128.load(from + i));
+    out += size;
+  }
+}
+
+export function countFrom(first: u32, count: i32, out: usize): void {
+  let numbers = i32x4.add(i32x4.splat(first), i32x4(0, 1, 2, 3));
+  for (const end = out + (<usize>count << 2); out < end; out += 16, numbers = i32x4.add(numbers, i32x4.splat(4))) v128.store(out, numbers);
+}

@@ -1,0 +1,138 @@
+/**
+ * The one WebAssembly memory of the process, which all threads share, and its table of pages. Each page in use names
+ * the account that holds it, so all that a statement took can be freed however it ended. No lock is taken, and so a
+ * thread that dies blocks no other.
+ */
+import { THIS_THREAD } from "../threads/protocol.ts";
+import { type Memory, PAGE_BYTES, WebAssembly } from "./webassembly.ts";
+
+/** The last page is left out, so that a kernel that reads past the end of an array stays below 4 GB. */
+const MAX_PAGES = 65_535;
+/** A page costs nothing until it is touched, so the memory grows in large steps. */
+const GROWTH_PAGES = 1024;
+
+/** The memory starts with the table of pages, and then these counters. */
+const TABLE_PAGES = 5;
+const [PAGES_IN_USE, LAST_ACCOUNT, FIRST_UNUSED_PAGE] = [MAX_PAGES, MAX_PAGES + 1, MAX_PAGES + 2];
+
+const FREE = 0;
+
+let memory: Memory | undefined;
+let table: Int32Array;
+/** Each growth gives a new buffer. Views of the earlier ones stay valid. */
+let buffer: ArrayBuffer;
+const buffers = new WeakSet<ArrayBufferLike>();
+
+/** Called by a thread of the pool before it does anything else. */
+export function adoptMemory(shared: Memory): void {
+  memory = shared;
+  refresh();
+  table = new Int32Array(buffer, 0, FIRST_UNUSED_PAGE + 1);
+}
+
+export function sharedMemory(): Memory {
+  if (!memory) adoptMemory(new WebAssembly.Memory({ initial: GROWTH_PAGES, maximum: MAX_PAGES + 1, shared: true }));
+  return memory as Memory;
+}
+
+/** Growing by nothing makes this thread, and its kernels, see how far others have grown the memory. */
+function refresh(): void {
+  const shared = memory as Memory;
+  shared.grow(0);
+  buffer = shared.buffer;
+  buffers.add(buffer);
+}
+
+/** Call it before using an address that another thread allocated. */
+export function catchUpWithGrowth(): void {
+  if (memory && Atomics.load(table, FIRST_UNUSED_PAGE) * PAGE_BYTES > buffer.byteLength) refresh();
+}
+
+/** A buffer of the shared memory that reaches at least to `end`. */
+export function bufferUpTo(end: number): ArrayBuffer {
+  if (end > buffer.byteLength) refresh();
+  return buffer;
+}
+
+export const isInSharedMemory = (array: ArrayBufferView): boolean =>
+  array.buffer === buffer || buffers.has(array.buffer);
+
+export function newAccountId(): number {
+  sharedMemory();
+  return Atomics.add(table, LAST_ACCOUNT, 1) + 1;
+}
+
+export const pagesFor = (bytes: number): number => Math.ceil(bytes / PAGE_BYTES);
+
+export const bytesInUse = (): number => (memory ? Atomics.load(table, PAGES_IN_USE) * PAGE_BYTES : 0);
+
+/** Takes a run of pages, unless another thread takes one of them first. Gives how many were free. */
+function claim(first: number, count: number, account: number): number {
+  let taken = 0;
+  while (taken < count && table[first + taken] === FREE) taken++;
+  if (taken < count) return taken;
+  for (taken = 0; taken < count; taken++)
+    if (Atomics.compareExchange(table, first + taken, FREE, account) !== FREE) break;
+  if (taken < count) for (let page = first; page < first + taken; page++) Atomics.store(table, page, FREE);
+  return taken;
+}
+
+function growTo(pages: number): void {
+  if (pages * PAGE_BYTES > buffer.byteLength) refresh();
+  const size = buffer.byteLength / PAGE_BYTES;
+  if (pages > size) {
+    try {
+      sharedMemory().grow(Math.min(MAX_PAGES + 1 - size, pages - size + GROWTH_PAGES));
+    } catch {
+      // Another thread grew it meanwhile, or the system has no more. The caller looks at the size.
+    }
+    refresh();
+  }
+  for (let seen = 0; seen < pages; ) {
+    const before = Atomics.compareExchange(table, FIRST_UNUSED_PAGE, seen, pages);
+    seen = before === seen ? pages : before;
+  }
+}
+
+/** The address of the lowest free run, whose pages are the likeliest to be in RAM already. Undefined if none is free. */
+export function allocatePages(bytes: number, account: number): number | undefined {
+  const count = pagesFor(bytes);
+  for (let first = table.indexOf(FREE, TABLE_PAGES); first !== -1 && first + count <= MAX_PAGES; ) {
+    const taken = claim(first, count, account);
+    if (taken < count) {
+      first = table.indexOf(FREE, first + taken + 1);
+      continue;
+    }
+    Atomics.add(table, PAGES_IN_USE, count);
+    // One more page is there, for kernels that read past the end of an array.
+    growTo(first + count + 1);
+    if ((first + count + 1) * PAGE_BYTES <= buffer.byteLength) return first * PAGE_BYTES;
+    freePages(first * PAGE_BYTES, bytes, account);
+    break;
+  }
+  return undefined;
+}
+
+/** In tests, memory that is taken back is overwritten, so that a use after its end gives wrong rows at once. */
+export const POISONS = process.env.ROWLESS_POISON_MEMORY === "1";
+
+export function poison(address: number, end: number): void {
+  Buffer.from(bufferUpTo(end), address, end - address).fill(0xcd);
+}
+
+/** Any thread may free a page. One that the account no longer holds is left alone. */
+export function freePages(address: number, bytes: number, account: number): void {
+  let freed = 0;
+  for (let page = address / PAGE_BYTES, end = page + pagesFor(bytes); page < end; page++) {
+    if (table[page] !== account) continue;
+    if (POISONS && THIS_THREAD.slot === 0) poison(page * PAGE_BYTES, (page + 1) * PAGE_BYTES);
+    if (Atomics.compareExchange(table, page, account, FREE) === account) freed++;
+  }
+  Atomics.sub(table, PAGES_IN_USE, freed);
+}
+
+export function freeAccount(account: number): void {
+  const used = table.subarray(0, Math.min(MAX_PAGES, Atomics.load(table, FIRST_UNUSED_PAGE)));
+  const first = used.indexOf(account);
+  if (first !== -1) freePages(first * PAGE_BYTES, (used.length - first) * PAGE_BYTES, account);
+}

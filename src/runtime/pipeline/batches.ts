@@ -1,0 +1,96 @@
+/** Between pipelines and streams of batches, which results, writes and the operators that run in order all take. */
+import { copyOfBatches } from "../../columnar/concat.ts";
+import { FRAME_ROWS, Frame } from "../../columnar/frame.ts";
+import { BATCH_ROWS, type Batch, sizeOfBatch } from "../../columnar/vector.ts";
+import type { Region } from "../../common/memory/region.ts";
+import { inRegion } from "../../common/memory/scratch.ts";
+import type { Column } from "../../expr/expr.ts";
+import type { Batches, Execution } from "../execution.ts";
+import {
+  type Piece,
+  type Pipeline,
+  type Segment,
+  type Sink,
+  type SourceReader,
+  type StepKind,
+  step,
+} from "../execution.ts";
+import { runPipeline } from "./scheduler.ts";
+
+type SomeBatches = Batches | Iterable<Batch>;
+
+export const BATCHES: StepKind<null, SourceReader<SomeBatches, void>> = {
+  name: "batches",
+  start: () => ({
+    async *read(batches) {
+      for await (const batch of batches) yield Frame.of(batch);
+    },
+  }),
+};
+
+/** A stream is one piece, which the main thread reads. */
+export const streamSegment = (batches: SomeBatches, execution: Execution): Segment => ({
+  source: step(BATCHES, null, execution),
+  pieces: [{ input: batches, rows: 0 }],
+  operators: [],
+});
+
+/** The rows of a piece of batches that are already there. */
+const PIECE_ROWS = 2 ** 16;
+
+/** For batches in the shared memory, which any thread can read where they lie. They must outlast the segment. */
+export function residentSegment(batches: readonly Batch[], columns: readonly Column[], execution: Execution): Segment {
+  const pieces: Piece[] = [];
+  for (let start = 0, end = 0, rows = 0; start < batches.length; start = end, rows = 0) {
+    while (end < batches.length && rows < PIECE_ROWS) rows += batches[end++].length;
+    const input = batches.slice(start, end);
+    pieces.push({ input, rows, forWorker: () => input });
+  }
+  return { source: step(BATCHES, null, execution, { exprs: columns }), pieces, operators: [] };
+}
+
+const MAX_BATCH_BYTES = 2 ** 23;
+
+/** Gathers frames into batches of ordinary arrays, which their reader may keep. */
+class Collector implements Sink<Batch> {
+  readonly #maxRows: number;
+  readonly #region: Region;
+  #held: Batch[] = [];
+  #rows = 0;
+  #bytes = 0;
+
+  constructor(maxRows: number, region: Region) {
+    this.#maxRows = maxRows;
+    this.#region = region;
+  }
+
+  get isFull(): boolean {
+    return this.#rows >= this.#maxRows || this.#bytes >= MAX_BATCH_BYTES;
+  }
+
+  add(frame: Frame): void {
+    const batch = frame.batch();
+    this.#held.push(inRegion(this.#region, () => copyOfBatches([batch])));
+    this.#rows += batch.length;
+    this.#bytes += sizeOfBatch(batch);
+  }
+
+  take(): Batch | undefined {
+    if (this.#rows === 0) return undefined;
+    const batch = copyOfBatches(this.#held);
+    [this.#held, this.#rows, this.#bytes] = [[], 0, 0];
+    this.#region.rewind();
+    return batch;
+  }
+}
+
+export const COLLECT: StepKind<number, Sink<Batch>> = {
+  name: "collect",
+  start: (maxRows, context) => new Collector(maxRows, context.scratch()),
+};
+
+/** A pipeline's rows as a stream. `wanted` is how many the caller expects to read, if it may stop before the end. */
+export function collected(pipeline: Pipeline, execution: Execution, wanted?: number): Batches {
+  const sink = step(COLLECT, Math.max(1, Math.min(BATCH_ROWS - FRAME_ROWS + 1, wanted ?? BATCH_ROWS)), execution);
+  return runPipeline(pipeline, sink, wanted !== undefined);
+}

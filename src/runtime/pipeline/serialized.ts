@@ -1,0 +1,72 @@
+/** A pipeline as plain data, with all that its expressions read of the run around them. */
+import type { ColumnVector } from "../../columnar/vector.ts";
+import type { Task } from "../../common/threads/protocol.ts";
+import type { Expr, Parameter } from "../../expr/expr.ts";
+import { findExpr } from "../../expr/tree.ts";
+import { containsType, type DataType, type Value } from "../../expr/types.ts";
+import type { OperatorMetrics, Step } from "../execution.ts";
+import type { SharedBudget } from "../memory.ts";
+import type { ValueSet } from "../value-set.ts";
+import type { Output, Steps } from "./driver.ts";
+
+export interface SerializedStep {
+  readonly name: string;
+  readonly spec: unknown;
+  readonly parameters: ReadonlyMap<string, Value>;
+  readonly variables: ReadonlyMap<string, Value>;
+  readonly subqueries: ReadonlyMap<string, { readonly type: DataType; readonly members: readonly ColumnVector[] }>;
+}
+
+export interface SerializedPipeline {
+  /** The source, the operators and the sink. */
+  readonly steps: readonly SerializedStep[];
+  readonly budget: SharedBudget;
+  readonly isMeasured: boolean;
+  readonly hidesRows: boolean;
+  /** Its one element is set once no more output is wanted. */
+  readonly cancelled: Int32Array;
+}
+
+/** What a worker measured of each step comes last. */
+export type WorkerOutput = Output<unknown> | { readonly metrics: readonly (readonly OperatorMetrics[])[] };
+
+export type PipelineTask = Task<[SerializedPipeline], unknown, WorkerOutput>;
+
+export const PIPELINE_TASK: Pick<PipelineTask, "name" | "types"> = { name: "pipeline" };
+
+export const allSteps = ({ source, operators, sink }: Steps<unknown>): Step<unknown>[] => [source, ...operators, sink];
+
+/** Users' functions, masks and opaque values exist only on the main thread. */
+const needsMainThread = ({ kind, type }: Expr): boolean =>
+  kind === "UserCall" || kind === "InMask" || containsType(type, (part) => part.kind === "opaque");
+
+export const canRunOnWorker = (steps: Steps<unknown>): boolean =>
+  allSteps(steps).every(
+    ({ exprs, mustRunOnMainThread }) => !mustRunOnMainThread && !exprs.some((expr) => findExpr(expr, needsMainThread)),
+  );
+
+/** One name can be read as several types. */
+export const parameterKey = ({ name, type }: Parameter): string => `${name} ${JSON.stringify(type)}`;
+
+function serializedStep({ kind, spec, specForWorker = spec, exprs, execution }: Step<unknown>): SerializedStep {
+  const parameters = new Map<string, Value>();
+  const variables = new Map<string, Value>();
+  const subqueries = new Map<string, { type: DataType; members: readonly ColumnVector[] }>();
+  const note = (expr: Expr): boolean => {
+    if (expr.kind === "Parameter" && expr.isVariable) variables.set(expr.name, execution.environment.parameter(expr));
+    else if (expr.kind === "Parameter") parameters.set(parameterKey(expr), execution.environment.parameter(expr));
+    else if (expr.kind === "InSubquery") {
+      const { members } = execution.subqueries.get(expr.name) as ValueSet;
+      subqueries.set(expr.name, { type: members[0]?.type ?? expr.operand.type, members });
+    }
+    return false;
+  };
+  for (const expr of exprs) findExpr(expr, note);
+  return { name: kind.name, spec: specForWorker, parameters, variables, subqueries };
+}
+
+export function serialized(steps: Steps<unknown>): SerializedPipeline {
+  const { memory, isMeasured, hidesRows } = steps.source.execution;
+  const cancelled = new Int32Array(new SharedArrayBuffer(4));
+  return { steps: allSteps(steps).map(serializedStep), budget: memory.shared, isMeasured, hidesRows, cancelled };
+}

@@ -1,0 +1,15 @@
+/** The sources, operators and sinks that a worker can start. */
+import { FILTER, PROJECT } from "../compute.ts";
+import type { StepKind } from "../execution.ts";
+import { SCAN } from "../scan/source.ts";
+import { BATCHES, COLLECT } from "./batches.ts";
+
+export const STEP_KINDS: readonly StepKind<never, unknown>[] = [
+  BATCHES,
+  SCAN,
+  // Operators.
+  FILTER,
+  PROJECT,
+  // Sinks.
+  COLLECT,
+];
