@@ -2,6 +2,7 @@
 
 import type { Span } from "../columnar/span.ts";
 import type { Batch, ColumnVector, Selection } from "../columnar/vector.ts";
+import type { Region } from "../common/memory/region.ts";
 import type { Field, Value } from "../expr/types.ts";
 import type { Offsets } from "../mask/address-set.ts";
 import type { FragmentIdentity } from "../mask/identity.ts";
@@ -150,8 +151,11 @@ export interface GroupOrigin {
 
 /** The columns of a row group that is stored in pages. Rows count from the start of the group. */
 export interface PagedColumns<Column> {
-  /** `rows` are all that the cursor may be asked for, which tells it what to fetch ahead. */
-  cursor(column: Column, rows: Selection): ColumnCursor;
+  /**
+   * `rows` are all that the cursor may be asked for, which tells it what to fetch. It keeps its pages and its dictionary
+   * in `region`, which must not be rewound while the cursor or a vector that it gave is in use.
+   */
+  cursor(column: Column, rows: Selection, region?: Region): ColumnCursor;
   /** The bounds of each page, in order. Undefined if they are not recorded. */
   pageBounds(column: Column): Promise<readonly PageBounds[] | undefined>;
   bloomFilter(column: Column): Promise<Bounds["mayHold"]>;
@@ -167,7 +171,8 @@ export interface PageBounds {
 export interface ColumnCursor {
   /**
    * The values of the first of `rows`: of all if they fit in a few megabytes, and always of one at least. The rows come
-   * after those that earlier calls gave.
+   * after those that earlier calls gave. The vector lies in `out` or is a view of the cursor's page, and is valid until
+   * the next read. With no regions it is made of ordinary arrays. It is a promise only if bytes or code must be fetched.
    */
-  read(rows: Span): Promise<ColumnVector>;
+  read(rows: Span, out?: Region): ColumnVector | Promise<ColumnVector>;
 }

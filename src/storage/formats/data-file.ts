@@ -6,6 +6,7 @@ import { lengthOf } from "../../columnar/span.ts";
 import { repeatValue } from "../../columnar/values.ts";
 import type { ColumnVector } from "../../columnar/vector.ts";
 import { RowlessError } from "../../common/errors.ts";
+import { inRegion } from "../../common/memory/scratch.ts";
 import { isObjectPath } from "../../common/paths.ts";
 import { printable } from "../../common/source.ts";
 import { printType } from "../../expr/print-type.ts";
@@ -46,7 +47,7 @@ export function boundsOfConstant(value: Value): Bounds {
 }
 
 const constantCursor = (value: Value, type: DataType): ColumnCursor => ({
-  read: async (rows) => repeatValue(value, type, lengthOf(rows)),
+  read: (rows, out) => inRegion(out, () => repeatValue(value, type, lengthOf(rows))),
 });
 
 /** For each field, the column that holds it. None does for a constant, or for a field that the file lacks. */
@@ -93,14 +94,25 @@ export function rowGroupsOf(
     );
   }
 
-  const fail = (cause: unknown): Promise<never> => Promise.reject(fileErrorOf(file.path, file.format, cause));
+  function fail(cause: unknown): never {
+    throw fileErrorOf(file.path, file.format, cause);
+  }
 
   const byField = (paged: PagedColumns<StoredColumn>): PagedColumns<number> => ({
-    cursor(field, rows) {
+    cursor(field, rows, region) {
       const column = columns[field];
       if (!column) return constantCursor(constant(field), unconstrained(fields[field].type));
-      const cursor = paged.cursor(column, rows);
-      return { read: (span) => cursor.read(span).catch(fail) };
+      const cursor = paged.cursor(column, rows, region);
+      return {
+        read(span, out) {
+          try {
+            const vector = cursor.read(span, out);
+            return vector instanceof Promise ? vector.catch(fail) : vector;
+          } catch (cause) {
+            return fail(cause);
+          }
+        },
+      };
     },
     pageBounds: async (field) => columns[field] && paged.pageBounds(columns[field]).catch(fail),
     bloomFilter: async (field) => columns[field] && paged.bloomFilter(columns[field]).catch(fail),
