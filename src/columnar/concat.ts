@@ -3,7 +3,7 @@
 import type { ArrayType } from "../common/memory/region.ts";
 import { allocate, bytesOfArray } from "../common/memory/scratch.ts";
 import type { DataType } from "../expr/types.ts";
-import { codedVector, shortDecimalVector } from "./encoded.ts";
+import { codedVector } from "./encoded.ts";
 import { slice } from "./gather.ts";
 import { concatValidity } from "./validity.ts";
 import { checkedOffset, vectorOf } from "./values.ts";
@@ -87,9 +87,6 @@ export function copyOf(parts: readonly ColumnVector[], type: DataType = parts[0]
   const validity = concatValidity(parts, totalLength(parts));
   switch (first.form) {
     case "fixed": {
-      const unscaled = (parts as FixedVector[]).map((part) => part.unscaled);
-      if (unscaled.every((part) => part !== undefined))
-        return shortDecimalVector(type, concatArrays(Float64Array, unscaled), validity);
       const values = (parts as FixedVector[]).map((part) => part.values);
       return fixedVector(
         type,

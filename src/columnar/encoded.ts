@@ -1,6 +1,6 @@
 /**
- * Vectors in a compact encoding: strings as dictionary codes, and decimals as doubles. Kernels that know an encoding use
- * it. All others read the plain buffers, which are made when they are first asked for.
+ * Strings as dictionary codes. Kernels that know the encoding use it. All others read the plain buffers, which are made
+ * when they are first asked for.
  */
 
 import { isInSharedMemory } from "../common/memory/pages.ts";
@@ -10,39 +10,7 @@ import { shareClass } from "../common/threads/sharing.ts";
 import type { DataType } from "../expr/types.ts";
 import { gatherStrings, type Strings } from "./copy.ts";
 import { isValid, type Validity } from "./validity.ts";
-import { type BytesVector, bytesVector, type Coded, type ColumnVector, type FixedVector, wordsOf } from "./vector.ts";
-
-const WORD = 2 ** 32;
-
-/** Writes integers as two's complement, in `width` words each, which is 2 or 4. */
-export function writeWords(doubles: Float64Array, words: Int32Array, width: number): void {
-  for (let i = 0, at = 0; i < doubles.length; i++, at += width) {
-    const high = Math.floor(doubles[i] / WORD);
-    words[at] = doubles[i] - high * WORD;
-    words[at + 1] = high;
-    if (width === 2) continue;
-    words[at + 2] = high >> 31;
-    words[at + 3] = high >> 31;
-  }
-}
-
-export function shortDecimalVector(type: DataType, unscaled: Float64Array, validity: Validity): FixedVector {
-  let values: BigInt64Array | undefined;
-  return {
-    form: "fixed",
-    type,
-    length: unscaled.length,
-    validity,
-    unscaled,
-    get values(): BigInt64Array {
-      if (!values) {
-        values = new BigInt64Array(2 * unscaled.length);
-        writeWords(unscaled, wordsOf(values), 4);
-      }
-      return values;
-    },
-  };
-}
+import { type BytesVector, bytesVector, type Coded, type ColumnVector } from "./vector.ts";
 
 /** Strings as codes. They are decoded at first need, and again if the region that they were decoded into has moved on. */
 class CodedVector implements BytesVector {
@@ -95,7 +63,6 @@ export function codedVector(type: DataType, coded: Coded, validity: Validity): B
 /** Spreading an encoded vector into a new object would decode it. This does not. */
 export function withValidity(vector: ColumnVector, validity: Validity): ColumnVector {
   if (validity === vector.validity) return vector;
-  if (vector.form === "fixed" && vector.unscaled) return shortDecimalVector(vector.type, vector.unscaled, validity);
   if (vector.form === "bytes" && vector.coded) return codedVector(vector.type, vector.coded, validity);
   return { ...vector, validity };
 }

@@ -2,7 +2,7 @@
 
 import { allocate, currentRegion } from "../common/memory/scratch.ts";
 import { gatherFixed, gatherOffsets, gatherStrings } from "./copy.ts";
-import { codedVector, shortDecimalVector, withValidity } from "./encoded.ts";
+import { codedVector, withValidity } from "./encoded.ts";
 import { allValid, bothValid, gatherValidity, setNull, sliceValidity } from "./validity.ts";
 import { repeatValue } from "./values.ts";
 import {
@@ -25,7 +25,6 @@ export function slice(vector: ColumnVector, start: number, end: number): ColumnV
   const validity = sliceValidity(vector.validity, start, end);
   switch (vector.form) {
     case "fixed":
-      if (vector.unscaled) return shortDecimalVector(type, vector.unscaled.subarray(start, end), validity);
       return fixedVector(type, vector.values.subarray(start * strideOf(type), end * strideOf(type)), validity);
     case "bytes":
       if (vector.coded)
@@ -69,7 +68,6 @@ export function gather(vector: ColumnVector, rows: Selection): ColumnVector {
   const validity = gatherValidity(vector.validity, rows);
   switch (vector.form) {
     case "fixed":
-      if (vector.unscaled) return shortDecimalVector(type, gatherFixed(vector.unscaled, 1, rows), validity);
       return fixedVector(type, gatherFixed(vector.values, strideOf(type), rows), validity);
     case "bytes": {
       if (vector.coded)

@@ -13,6 +13,7 @@ import {
   type FixedValues,
   type FixedVector,
   fixedVector,
+  isWideDecimal,
   listVector,
   strideOf,
   structVector,
@@ -30,6 +31,7 @@ function fixedReader({ type, values }: FixedVector): Reader {
       return (row) => values[row] === 1;
     case "decimal": {
       const words = values as BigInt64Array;
+      if (!isWideDecimal(type)) return (row) => words[row];
       return (row) => (words[2 * row + 1] << 64n) | BigInt.asUintN(64, words[2 * row]);
     }
     case "vector":
@@ -122,7 +124,7 @@ function fixedValuesOf(values: readonly Value[], type: DataType, ArrayType: Fixe
     const value = values[i];
     if (value === null) continue;
     if (type.kind === "vector") (array as Float32Array).set(value as Float32Array, i * type.dimension);
-    else if (type.kind === "decimal") {
+    else if (isWideDecimal(type)) {
       array[2 * i] = value as bigint;
       array[2 * i + 1] = (value as bigint) >> 64n;
     } else array[i] = value as number;

@@ -19,13 +19,16 @@ export type FixedValues =
   Uint8Array | Int8Array | Int16Array | Int32Array | BigInt64Array | BigUint64Array | Float32Array | Float64Array;
 
 /**
- * Exactly `strideOf(type)` values a row. A boolean is a byte of 0 or 1, and a decimal is two 64-bit words, low first.
- * A vector has no null elements.
+ * Exactly `strideOf(type)` values a row. A boolean is a byte of 0 or 1. A decimal is unscaled: one 64-bit word if its
+ * type has up to 18 digits, and otherwise two, low first. A vector has no null elements.
  */
 export interface FixedVector extends Shaped<"fixed"> {
   readonly values: FixedValues;
-  /** The same decimals without their point, if each that is not null is below 2^53. See `encoded.ts`. */
-  readonly unscaled?: Float64Array;
+  /**
+   * For decimals of two words, a hint that the high word of every row that is not null only repeats the sign of the low
+   * one. A kernel may then read the low words alone. Arithmetic sets it, and copying may drop it.
+   */
+  readonly fitsWord?: boolean;
 }
 
 /** Strings in UTF-8, or binary. Row i is `data` from `offsets[i]` to `offsets[i + 1]`; the first need not be 0. */
@@ -94,8 +97,13 @@ const ARRAYS: Partial<Record<DataType["kind"], FixedArrayType>> = {
 export const arrayTypeOf = (type: DataType): FixedArrayType | undefined =>
   ARRAYS[type.kind === "vector" ? type.element : type.kind];
 
+/** The most digits of a decimal that is held in one 64-bit word. */
+export const WORD_DIGITS = 18;
+
+export const isWideDecimal = (type: DataType): boolean => type.kind === "decimal" && type.precision > WORD_DIGITS;
+
 export const strideOf = (type: DataType): number =>
-  type.kind === "vector" ? type.dimension : type.kind === "decimal" ? 2 : 1;
+  type.kind === "vector" ? type.dimension : isWideDecimal(type) ? 2 : 1;
 
 export const fixedVector = (type: DataType, values: FixedValues, validity: Validity): FixedVector => ({
   form: "fixed",
@@ -160,14 +168,12 @@ export const wordsOf = (values: FixedValues | Uint32Array): Int32Array =>
 
 const BOXED_BYTES = 48;
 
-const DECIMAL_BYTES = 16;
-
 /** The bytes that a vector's rows take in plain buffers. A slice counts only its own part. For codes it is an estimate. */
 export function sizeOf(vector: ColumnVector): number {
   const { length } = vector;
   switch (vector.form) {
     case "fixed":
-      return vector.unscaled ? DECIMAL_BYTES * length : vector.values.byteLength;
+      return vector.values.byteLength;
     case "bytes":
       if (vector.coded) return Math.ceil((length * sizeOf(vector.coded.dictionary)) / vector.coded.dictionary.length);
       return 4 * length + vector.offsets[length] - vector.offsets[0];

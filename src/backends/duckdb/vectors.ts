@@ -11,6 +11,7 @@ import {
   type FixedArrayType,
   fixedVector,
   listVector,
+  strideOf,
   structVector,
   wordsOf,
 } from "../../columnar/vector.ts";
@@ -64,11 +65,12 @@ export class Vectors {
       case "decimal": {
         const [Items, width] = decimalLayout(type);
         const items = new Items(this.#data(vector, length * width * Items.BYTES_PER_ELEMENT));
-        const words = new Int32Array(4 * length);
+        const size = 2 * strideOf(type);
+        const words = new Int32Array(size * length);
         for (let row = 0; row < length; row++) {
           if (!isValid(validity, row)) continue;
-          for (let i = 0; i < 4; i++)
-            words[4 * row + i] = i < width ? items[width * row + i] : words[4 * row + i - 1] >> 31;
+          for (let i = 0; i < size; i++)
+            words[size * row + i] = i < width ? items[width * row + i] : words[size * row + i - 1] >> 31;
         }
         return fixedVector(type, new BigInt64Array(words.buffer), validity);
       }
@@ -157,7 +159,7 @@ export class Vectors {
       const [Items, width] = decimalLayout(type);
       const [items, words] = [new Items(width * length), wordsOf(source.values)];
       for (let row = 0; row < length; row++)
-        for (let i = 0; i < width; i++) items[width * row + i] = words[4 * row + i];
+        for (let i = 0; i < width; i++) items[width * row + i] = words[2 * strideOf(type) * row + i];
       this.#copy(target, items);
     } else if (source.form === "fixed") this.#copy(target, source.values);
   }

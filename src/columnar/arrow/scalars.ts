@@ -12,6 +12,7 @@ import {
   type FixedArrayType,
   type FixedValues,
   fixedVector,
+  strideOf,
   wordsOf,
 } from "../vector.ts";
 import { type Small, type Span, smallIntegers, typeIn, unpackBits, viewOf, widthOf } from "./data.ts";
@@ -39,15 +40,20 @@ function toTypedArray(numbers: Small | Float32Array | Float64Array, type: DataTy
   return values;
 }
 
-/** Decimals of any width as 128 bits, which 38 digits fit in. */
-function decimals({ data, start, length }: Span): BigInt64Array {
+/** Decimals of any width, in as many words as `type` takes. */
+function decimals({ data, start, length }: Span, type: DataType, validity: Validity): BigInt64Array {
   const width = (widthOf(typeIn(data)) as number) / 4;
-  if (width === 4) return viewOf(BigInt64Array, data.values, 2 * start, 2 * length);
+  const stride = strideOf(type);
+  const wanted = 2 * stride;
+  if (width === wanted) return viewOf(BigInt64Array, data.values, stride * start, stride * length);
   const stored = viewOf(Int32Array, data.values, width * start, width * length);
-  const words = new Int32Array(4 * length);
-  for (let row = 0; row < length; row++) {
-    const sign = stored[width * row + width - 1] >> 31;
-    for (let word = 0; word < 4; word++) words[4 * row + word] = word < width ? stored[width * row + word] : sign;
+  const words = new Int32Array(wanted * length);
+  const kept = Math.min(width, wanted);
+  for (let row = 0, from = 0, to = 0; row < length; row++, from += width, to += wanted) {
+    const sign = stored[from + kept - 1] >> 31;
+    for (let word = 0; word < wanted; word++) words[to + word] = word < kept ? stored[from + word] : sign;
+    for (let word = kept; word < width; word++)
+      if (stored[from + word] !== sign && isValid(validity, row)) throw outOfRange(type);
   }
   return new BigInt64Array(words.buffer);
 }
@@ -100,7 +106,7 @@ function readFixedWidthValues(span: Span, type: DataType, validity: Validity): F
     case ID.Bool:
       return booleans(span);
     case ID.Decimal:
-      return decimals(span);
+      return decimals(span, type, validity);
     case ID.Date:
       return days(span, type, validity);
     case ID.Timestamp:

@@ -102,10 +102,6 @@ export class ExactSum implements Accumulator {
   add(groups: Int32Array, values: FixedVector): void {
     if (this.#uncarried > ROWS_BETWEEN_CARRIES) this.#carry();
     this.#uncarried += groups.length;
-    if (values.unscaled) {
-      addShortDecimals(this.#cells, groups, values.unscaled);
-      return;
-    }
     const words = plainWords(values);
     if (this.#width === 1) addWords(this.#cells, groups, words);
     else if (this.#width === 4) addQuads(this.#cells, groups, words);
@@ -175,10 +171,6 @@ export class ExactSum implements Accumulator {
     const results = Array.from(counts, (count, i) => {
       if (count === 0) return null;
       const first = (start + i) * this.#stride + 1;
-      const cells = this.#cells;
-      const isShort =
-        cells[first + 1] < 2 ** 21 && cells[first + 2] === 0 && cells[first + 3] === 0 && cells[first + 4] === 0;
-      if (isShort) return resultOf(BigInt(cells[first + 1] * WORD + cells[first]), count);
       let total = 0n;
       for (let limb = first + this.#width; limb >= first; limb--) total = (total << 32n) + BigInt(this.#cells[limb]);
       return resultOf(total, count);
@@ -203,16 +195,6 @@ function addPairs(cells: Float64Array, groups: Int32Array, words: Int32Array, wr
     cells[at]++;
     cells[at + 1] += words[2 * row] >>> 0;
     cells[at + 2] += high + (high >>> 31) * wrap;
-  }
-}
-
-function addShortDecimals(cells: Float64Array, groups: Int32Array, unscaled: Float64Array): void {
-  for (let row = 0; row < groups.length; row++) {
-    const at = 6 * groups[row];
-    const high = Math.floor(unscaled[row] / WORD);
-    cells[at]++;
-    cells[at + 1] += unscaled[row] - high * WORD;
-    cells[at + 2] += high;
   }
 }
 

@@ -6,11 +6,11 @@ import {
   type FixedArrayType,
   type FixedVector,
   fixedVector,
+  isWideDecimal,
   wordsOf,
 } from "../../columnar/vector.ts";
 import type { Comparison } from "../../expr/expr.ts";
 import { BOOLEAN, type DataType } from "../../expr/types.ts";
-import { toDoubles } from "./doubles.ts";
 import { type BatchKernel, stepOf, validityOfBoth } from "./kernel.ts";
 import type { ComparisonKernel } from "./simd.ts";
 import { applyToPairs, findAnchored, MAX_ANCHORED_LENGTH } from "./simd.ts";
@@ -56,18 +56,8 @@ const compareLongDecimals: Loop = (left, right, holds, out) => {
   }
 };
 
-/** Undefined if the decimals are held as words, unless they are a constant that a double holds. */
-function shortDecimalsOf(vector: ColumnVector, slot: number): Float64Array | undefined {
-  const constant = vector.length === 1 ? toDoubles(vector, slot) : undefined;
-  return (vector as FixedVector).unscaled ?? (Number.isNaN(constant?.[0]) ? undefined : constant);
-}
-
-const compareDecimals: Loop = (left, right, holds, out) => {
-  const a = shortDecimalsOf(left, 0);
-  const b = shortDecimalsOf(right, 1);
-  if (a && b) applyToPairs("compareDoubles", Float64Array, [a, b], out, holds);
-  else compareLongDecimals(left, right, holds, out);
-};
+const compareDecimals: Loop = (left, right, holds, out) =>
+  (isWideDecimal(left.type) ? compareLongDecimals : compareInt64s)(left, right, holds, out);
 
 const compareBytes: Loop = (left, right, holds, out) => {
   const { offsets: offsetsA, data: a } = left as BytesVector;

@@ -2,7 +2,6 @@
  * Numbers of every type as doubles, and back. A double holds each integer below 2^53 exactly, which is nearly all real
  * data, so one loop does the arithmetic of all types with no bigint. NaN marks an integer or decimal that is beyond it.
  */
-import { shortDecimalVector, writeWords } from "../../columnar/encoded.ts";
 import { isValid, type Validity } from "../../columnar/validity.ts";
 import {
   arrayTypeOf,
@@ -47,12 +46,10 @@ function readDecimals(words: Int32Array, out: Float64Array): void {
 
 /** A decimal is given unscaled, and with `shift` more places. */
 export function toDoubles(vector: ColumnVector, slot: number, shift = 0): Float64Array {
-  const { unscaled, type, length } = vector as FixedVector;
-  const values = unscaled ?? (vector as FixedVector).values;
-  if (!unscaled && values instanceof Float64Array) return values;
+  const { values, type, length } = vector as FixedVector;
+  if (values instanceof Float64Array) return values;
   const out = scratch(slot, length);
-  if (unscaled) out.set(unscaled);
-  else if (type.kind === "decimal") readDecimals(wordsOf(values), out);
+  if (strideOf(type) === 2) readDecimals(wordsOf(values), out);
   else if (values.BYTES_PER_ELEMENT === 8) readInt64s(wordsOf(values), type.kind === "ubigint" ? 0 : -SAFE, out);
   else out.set(values as Int32Array);
   if (shift === 0) return out;
@@ -71,6 +68,15 @@ export function allWithin(doubles: Float64Array, validity: Validity, least: numb
   return true;
 }
 
+function writeWords(doubles: Float64Array, words: Int32Array, width: number): void {
+  for (let i = 0, at = 0; i < doubles.length; i++, at += width) {
+    const high = Math.floor(doubles[i] / WORD);
+    words[at] = doubles[i] - high * WORD;
+    words[at + 1] = high;
+    if (width === 4) words.fill(high >> 31, at + 2, at + 4);
+  }
+}
+
 /** Makes vectors of a numeric type or of dates. It gives undefined if a value does not fit, or may not be exact. */
 export function fromDoubles(type: DataType): (doubles: Float64Array, validity: Validity) => ColumnVector | undefined {
   const ArrayType = arrayTypeOf(type) as FixedArrayType;
@@ -78,7 +84,6 @@ export function fromDoubles(type: DataType): (doubles: Float64Array, validity: V
   const range = isFloating(type) ? undefined : rangeOf(type.kind === "date" ? INT : type).map(Number);
   return (doubles, validity) => {
     if (range && !allWithin(doubles, validity, Math.max(range[0], -SAFE), Math.min(range[1], SAFE))) return undefined;
-    if (type.kind === "decimal" && validity === null) return shortDecimalVector(type, doubles.slice(), null);
     const values = new ArrayType(stride * doubles.length);
     if (range && values.BYTES_PER_ELEMENT === 8) writeWords(doubles, wordsOf(values), 2 * stride);
     else (values as Int32Array).set(doubles);

@@ -3,11 +3,12 @@
  * rows would fail the error may be any one's: `longestSuccess` finds the first.
  */
 
+import { copyOf } from "../../columnar/concat.ts";
 import { Frame, within } from "../../columnar/frame.ts";
 import { allRows } from "../../columnar/gather.ts";
 import { vectorOf } from "../../columnar/values.ts";
 import { type Batch, type ColumnVector, type Selection, sizeOf } from "../../columnar/vector.ts";
-import { inRegion } from "../../common/memory/scratch.ts";
+import { inRegion, withKernels } from "../../common/memory/scratch.ts";
 import { type Case, type Column, compare, conjunctsOf, type Expr } from "../../expr/expr.ts";
 import { findExpr, operandsOf } from "../../expr/tree.ts";
 import { isNumeric } from "../../expr/types.ts";
@@ -157,7 +158,10 @@ export function frameProjection(
   const terms = exprs.map((expr) => (expr.kind === "Column" ? positionIn(columns, expr) : compiler.spreadable(expr)));
   const project = (input: Frame): Projected<Frame> => {
     workspace.used = 0;
-    const values = terms.map((term) => (typeof term === "number" ? term : spread(term(input), input.length)));
+    const values = withKernels(
+      () => terms.map((term) => (typeof term === "number" ? term : spread(term(input), input.length))),
+      (made) => made.map((value) => (typeof value === "number" ? value : copyOf([value]))),
+    );
     return { input, output: input.withColumns(values) };
   };
   return function* (frame) {
@@ -212,7 +216,13 @@ export function compileVector(
   execution: Execution,
 ): (batch: Batch) => ColumnVector {
   const term = new Compiler(columns, execution).term(expr);
-  return (batch) => (batch.length === 0 ? vectorOf([], expr.type) : spread(term(Frame.of(batch)), batch.length));
+  return (batch) =>
+    batch.length === 0
+      ? vectorOf([], expr.type)
+      : withKernels(
+          () => spread(term(Frame.of(batch)), batch.length),
+          (made) => copyOf([made]),
+        );
 }
 
 /** As `framePredicate`, for code outside a pipeline. It gives those of `rows` that pass. */
@@ -222,5 +232,14 @@ export function compilePredicate(
   execution: Execution,
 ): (batch: Batch, rows?: Selection) => Selection {
   const passingOf = framePredicate(predicate, columns, execution);
-  return (batch, rows = null) => ((rows ?? batch).length === 0 ? rows : within(rows, passingOf(Frame.of(batch, rows))));
+  return (batch, rows = null) =>
+    (rows ?? batch).length === 0
+      ? rows
+      : within(
+          rows,
+          withKernels(
+            () => passingOf(Frame.of(batch, rows)),
+            (kept) => kept?.slice() ?? null,
+          ),
+        );
 }

@@ -26,8 +26,8 @@ export type Keys = WordKeys | ByteKeys;
 export const SIGN = 1 << 31;
 
 /** The words in one key of the type, or 0 if its keys are bytes. */
-export function widthOf({ kind }: DataType): number {
-  switch (kind) {
+export function widthOf(type: DataType): number {
+  switch (type.kind) {
     case "string":
     case "binary":
     case "array":
@@ -35,7 +35,7 @@ export function widthOf({ kind }: DataType): number {
     case "vector":
       return 0;
     case "decimal":
-      return 4;
+      return 2 * strideOf(type);
     case "bigint":
     case "ubigint":
     case "timestamp":

@@ -1,10 +1,7 @@
-/** Chosen rows of one column of a row group, as vectors. */
-import { DataType as Arrow } from "apache-arrow";
 import { check } from "../../../../columnar/arrow/data.ts";
 import { fromArrow } from "../../../../columnar/arrow/from.ts";
 import { concat } from "../../../../columnar/concat.ts";
-import { gatherFixed } from "../../../../columnar/copy.ts";
-import { codedVector, shortDecimalVector } from "../../../../columnar/encoded.ts";
+import { codedVector } from "../../../../columnar/encoded.ts";
 import { allRows } from "../../../../columnar/gather.ts";
 import { lengthOf, type Span, subspan } from "../../../../columnar/span.ts";
 import { vectorOf } from "../../../../columnar/values.ts";
@@ -14,10 +11,9 @@ import type { ColumnCursor } from "../../../table.ts";
 import type { Element } from "../elements.ts";
 import { logicalData } from "../logical.ts";
 import type { SchemaNode } from "../schema.ts";
-import { assemble, flatValidityOf, leafData, leavesOf, plainValuesOf, spaced } from "./assemble.ts";
+import { assemble, flatValidityOf, leafData, leavesOf, spaced } from "./assemble.ts";
 import { type ChunkSource, LeafCursor } from "./leaf-cursor.ts";
 import { type CodedValues, type LeafRows, lookUp, type PlainValues } from "./leaf-rows.ts";
-import { shortDecimals } from "./short-decimals.ts";
 
 /** The size of a coded vector is estimated from its dictionary, which is near enough only if no entry is long. */
 const MAX_CODED_BYTES = 256;
@@ -28,7 +24,6 @@ export class ParquetCursor implements ColumnCursor {
   readonly #leaves: readonly LeafCursor[];
   /** The chunk's dictionary in the executor's form, once a read has had enough rows to pay for it. */
   #strings: BytesVector | undefined;
-  #decimals: { readonly unscaled: Float64Array | undefined } | undefined;
 
   /** There is a source for each leaf. `rows` are all that the cursor may be asked for. */
   constructor(node: SchemaNode, type: DataType, sources: readonly ChunkSource[], rows: Selection) {
@@ -50,14 +45,8 @@ export class ParquetCursor implements ColumnCursor {
 
   /** A flat column in one of the executor's compact encodings, if one suits. */
   #encoded(rows: LeafRows, element: Element): ColumnVector | undefined {
-    const stored = this.#node.type;
     const type = this.#type;
     const { values, levelCount: length } = rows;
-    if (type.kind === "decimal" && Arrow.isDecimal(stored) && stored.scale === type.scale) {
-      const unscaled = this.#unscaled(rows, element);
-      const validity = flatValidityOf(rows);
-      return unscaled && shortDecimalVector(type, spaced(unscaled, 1, { length, validity }), validity);
-    }
     if ((type.kind !== "string" && type.kind !== "binary") || values.form !== "coded") return undefined;
     if (values.dictionary.longest > MAX_CODED_BYTES || values.dictionary.count >= length) return undefined;
     this.#strings ??= this.#dictionaryVector(entriesOf(values, element));
@@ -73,17 +62,6 @@ export class ParquetCursor implements ColumnCursor {
     const data = leafData(this.#node, entries, { length: entries.count, validity: null });
     const vector = fromArrow(logicalData(data, this.#node, this.#type), this.#type);
     return concat([vector, vectorOf([null], this.#type)], this.#type) as BytesVector;
-  }
-
-  #unscaled(rows: LeafRows, element: Element): Float64Array | undefined {
-    const convert = (values: PlainValues): Float64Array | undefined =>
-      values.form === "fixed" ? shortDecimals(values.bytes, values.count, element) : undefined;
-    const { values } = rows;
-    if (values.form === "coded") {
-      if (values.dictionary.count <= values.count) this.#decimals ??= { unscaled: convert(entriesOf(values, element)) };
-      if (this.#decimals?.unscaled) return gatherFixed(this.#decimals.unscaled, 1, values.codes);
-    }
-    return convert(plainValuesOf(rows, element));
   }
 }
 
