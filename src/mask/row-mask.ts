@@ -93,7 +93,9 @@ export class RowMask {
   }
 
   /** The rows that both select. It is a block mask only if both are. */
-  and(other: RowMask): RowMask {
+  and(other: RowMask): RowMask;
+  and(other: RowMask, surplus?: unknown): RowMask {
+    refuseSecondMask(surplus);
     const { ours, theirs, binding } = alignFragmentIds(maskPartsOf(this), maskPartsOf(checkedMask(other)));
     const combined = (mode: "allow" | "block", set: AddressSet): RowMask =>
       new RowMask(mode, set, binding, this.#isFromLance || other.#isFromLance);
@@ -105,7 +107,9 @@ export class RowMask {
   }
 
   /** The rows that either selects. It is an allow mask only if both are. */
-  or(other: RowMask): RowMask {
+  or(other: RowMask): RowMask;
+  or(other: RowMask, surplus?: unknown): RowMask {
+    refuseSecondMask(surplus);
     return this.not().and(checkedMask(other).not()).not();
   }
 
@@ -137,4 +141,10 @@ function checkBytes(call: string, given: unknown): void {
 function checkedMask(given: unknown): RowMask {
   if (given instanceof RowMask) return given;
   throw new RowlessError("usage", `a mask combines with another RowMask, not ${describe(given)}`);
+}
+
+/** Any other surplus argument is ignored. Ignoring a mask would show rows that the caller meant to hide. */
+function refuseSecondMask(surplus: unknown): void {
+  if (surplus instanceof RowMask)
+    throw new RowlessError("usage", "masks combine two at a time", { hint: "write a.and(b).and(c)" });
 }

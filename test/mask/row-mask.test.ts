@@ -128,4 +128,11 @@ test("a changed byte is refused, or gives a set that agrees with itself", () => 
   fc.assert(property, { seed: 2, numRuns: 1500 });
 });
 
+test("a surplus argument is ignored, unless it is a mask", async () => {
+  const [a, b] = [[1, 2], [2]].map(RowMask.allow);
+  assert.is([b].map(a.and, a)[0].size, 1n);
+  assert.throws(() => a.and(a, b), /two at a time/);
+  assert.throws(() => a.or(a, b), /two at a time/);
+});
+
 test.run();
