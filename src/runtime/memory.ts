@@ -1,11 +1,10 @@
 import { totalmem } from "node:os";
 import { describe, RowlessError } from "../common/errors.ts";
-import { type Account, overBudget } from "../common/memory/account.ts";
-import { freeAccount, newAccountId } from "../common/memory/pages.ts";
+import { type Account, overBudget, roomIn } from "../common/memory/account.ts";
+import { countOutside, freeAccount, newAccountId } from "../common/memory/pages.ts";
 import { Region } from "../common/memory/region.ts";
 import { grouped } from "../common/source.ts";
 import { HEAP_BYTES, HEAP_HINT } from "../functions/heap.ts";
-import type { Plan } from "../plan/operators.ts";
 
 const MB = 1024 * 1024;
 
@@ -28,30 +27,39 @@ export function checkHeapHeld(holder: string, bytes: number): void {
 
 export type SharedBudget = Pick<Account, "id" | "limit">;
 
-/** A stream that is dropped before its end never releases its budget. */
-const ABANDONED = new FinalizationRegistry(freeAccount);
+interface Holdings {
+  account: number | undefined;
+  /** The bytes of ordinary memory. */
+  outside: number;
+}
 
-/** What the operators that hold their input (sorts, joins, aggregations) and the values of expressions share. */
+function giveBack(holdings: Holdings): void {
+  if (holdings.account !== undefined) freeAccount(holdings.account);
+  countOutside(holdings.outside, 0);
+  Object.assign(holdings, { account: undefined, outside: 0 });
+}
+
+/** A stream that is dropped before its end never releases what it holds. */
+const ABANDONED = new FinalizationRegistry(giveBack);
+
+/** One statement's part of the budget that the whole process shares, as one thread sees it. */
 export class MemoryBudget {
   readonly #limit: number;
-  readonly #held = new Map<Plan, { readonly bytes: number; readonly heapBytes: number }>();
-  #total = 0;
+  /** On a worker, the account that the main thread opened and will free. */
+  readonly #borrowedAccount: number | undefined;
+  readonly #holdings: Holdings = { account: undefined, outside: 0 };
+  readonly #held = new Map<object, { readonly bytes: number; readonly heapBytes: number }>();
   #heapTotal = 0;
 
-  #account: number | undefined;
-
-  /** A worker gives the account of the statement that it works for. */
   constructor(limit: number, account?: number) {
     this.#limit = limit;
-    this.#account = account;
+    this.#borrowedAccount = account;
+    ABANDONED.register(this, this.#holdings);
   }
 
   get shared(): SharedBudget {
-    if (this.#account === undefined) {
-      this.#account = newAccountId();
-      ABANDONED.register(this, this.#account, this);
-    }
-    return { id: this.#account, limit: this.#limit };
+    this.#holdings.account ??= this.#borrowedAccount === undefined ? newAccountId() : undefined;
+    return { id: (this.#borrowedAccount ?? this.#holdings.account) as number, limit: this.#limit };
   }
 
   /** For blocks and regions that an operator frees itself. Any that it does not are freed when the statement ends. */
@@ -68,12 +76,11 @@ export class MemoryBudget {
     return new Region({ ...this.account("a batch"), limit: Number.POSITIVE_INFINITY });
   }
 
-  /** Frees all that the statement still holds of the shared memory. */
+  /** Gives back all that is still held. The budget can be used again afterwards. */
   release(): void {
-    if (this.#account === undefined) return;
-    freeAccount(this.#account);
-    ABANDONED.unregister(this);
-    this.#account = undefined;
+    giveBack(this.#holdings);
+    this.#held.clear();
+    this.#heapTotal = 0;
   }
 
   get limit(): number {
@@ -81,32 +88,33 @@ export class MemoryBudget {
   }
 
   get available(): number {
-    return this.#limit - this.#total;
+    return roomIn(this.#limit);
   }
 
-  /** Records that an operator now holds this many bytes in all, and this many on the heap. It says 0 when it is done. */
-  hold(node: Plan, bytes: number, heapBytes = 0): void {
-    const before = this.#held.get(node);
-    this.#total += bytes - (before?.bytes ?? 0);
+  /** Records that an operator now holds this much ordinary memory, and this much of the heap. It says 0 when it is done. */
+  hold(holder: { readonly kind: string }, bytes: number, heapBytes = 0): void {
+    const before = this.#held.get(holder);
+    this.#count(bytes - (before?.bytes ?? 0));
     this.#heapTotal += heapBytes - (before?.heapBytes ?? 0);
-    this.#held.set(node, { bytes, heapBytes });
+    this.#held.set(holder, { bytes, heapBytes });
     if (bytes === 0) return;
-    if (this.available < 0) throw this.#refusal(node.kind);
-    checkHeapHeld(node.kind, this.#heapTotal);
+    if (this.available < 0) throw overBudget({ holder: holder.kind, limit: this.#limit });
+    checkHeapHeld(holder.kind, this.#heapTotal);
   }
 
   /** Throws unless an expression's values of this many bytes fit beside all that is held. */
   checkValues(bytes: number): void {
-    if (bytes > this.available) throw this.#refusal("an expression's values");
+    if (bytes > this.available) throw overBudget({ holder: "an expression's values", limit: this.#limit });
   }
 
   /** Records a constant, which is held until the statement ends. */
   holdConstant(bytes: number): void {
     this.checkValues(bytes);
-    this.#total += bytes;
+    this.#count(bytes);
   }
 
-  #refusal(holder: string): RowlessError {
-    return overBudget({ holder, limit: this.#limit });
+  #count(change: number): void {
+    countOutside(this.#holdings.outside, this.#holdings.outside + change);
+    this.#holdings.outside += change;
   }
 }

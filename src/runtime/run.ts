@@ -7,12 +7,14 @@ import { type Batch, sizeOfBatch } from "../columnar/vector.ts";
 import { RowlessError, stopIfAborted } from "../common/errors.ts";
 import type { Owner } from "../common/threads/pool.ts";
 import type { Environment } from "../functions/evaluate.ts";
+import { subexpressionsIn } from "../plan/analysis/uses.ts";
 import type { PlanWith } from "../plan/operator-table.ts";
 import type { CteScan, Plan, PlanOf, Union } from "../plan/operators.ts";
 import type { TableDefinition } from "../plan/tables.ts";
 import { outputOf } from "../plan/tree.ts";
 import { distanceKernel } from "../search/vector/distance.ts";
 import type { Snapshot } from "../storage/table.ts";
+import { withinSharedBudget } from "./admission.ts";
 import { aggregateBatches } from "./aggregate/index.ts";
 import { applyBatches } from "./apply.ts";
 import { checkBatches, checkRows } from "./check/index.ts";
@@ -347,10 +349,15 @@ function known<T>(found: T | undefined, what: string): T {
 }
 
 /** The batches of a query or, for a `Write`, the checked batches that are to be appended. */
-export async function* runPlan(plan: Plan, context: ExecutionContext): AsyncGenerator<Batch> {
-  try {
-    yield* new Run(context).batches(plan.kind === "Write" ? plan.input : plan);
-  } finally {
-    context.memory.release();
+export function runPlan(plan: Plan, context: ExecutionContext): Batches {
+  async function* attempt(): AsyncGenerator<Batch> {
+    context.metrics?.clear();
+    try {
+      yield* new Run(context).batches(plan.kind === "Write" ? plan.input : plan);
+    } finally {
+      context.memory.release();
+    }
   }
+  // A user's function may have effects, and so must not meet a row twice.
+  return withinSharedBudget(attempt, () => subexpressionsIn(plan, "UserCall").length === 0, context.signal);
 }

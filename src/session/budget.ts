@@ -3,6 +3,8 @@
 import { heapOverheadOf } from "../columnar/heap.ts";
 import { type Batch, sizeOfBatch } from "../columnar/vector.ts";
 import { RowlessError } from "../common/errors.ts";
+import { overBudget, roomIn } from "../common/memory/account.ts";
+import { countOutside } from "../common/memory/pages.ts";
 import { grouped } from "../common/source.ts";
 import type { Batches } from "../runtime/execution.ts";
 import { budgetInBytes, checkHeapHeld } from "../runtime/memory.ts";
@@ -16,16 +18,22 @@ export async function collect(batches: Batches, instead: string): Promise<Batch[
   const budget = budgetInBytes();
   let size = 0;
   let heapBytes = 0;
-  for await (const batch of batches) {
-    all.push(batch);
-    size += sizeOfBatch(batch);
-    heapBytes += heapOverheadOf(batch.columns);
-    checkHeapHeld("the result", heapBytes);
-    if (size <= budget) continue;
-    const message = `the result outgrew the memory budget of ${grouped(Math.round(budget / MB))} MB`;
-    throw new RowlessError("limit", message, { hint: `${instead}, or raise ROWLESS_MEMORY_MB` });
+  try {
+    for await (const batch of batches) {
+      all.push(batch);
+      const before = size;
+      size += sizeOfBatch(batch);
+      countOutside(before, size);
+      heapBytes += heapOverheadOf(batch.columns);
+      checkHeapHeld("the result", heapBytes);
+      if (roomIn(budget) >= 0) continue;
+      const { message } = overBudget({ holder: "the result", limit: budget });
+      throw new RowlessError("limit", message, { hint: `${instead}, or raise ROWLESS_MEMORY_MB` });
+    }
+    return all;
+  } finally {
+    countOutside(size, 0);
   }
-  return all;
 }
 
 /** An index is searched in memory, so one that the budget cannot hold is of no use. */

@@ -7,6 +7,7 @@ import { piecesOf } from "../../src/columnar/gather.ts";
 import { batchOf, type Row, rowsOf, vectorOf } from "../../src/columnar/values.ts";
 import { BATCH_ROWS, type Batch } from "../../src/columnar/vector.ts";
 import { RowlessError } from "../../src/common/errors.ts";
+import { roomIn } from "../../src/common/memory/account.ts";
 import {
   and,
   type Column,
@@ -376,7 +377,7 @@ test("each operator stops at the memory budget and gives back what it held", asy
     1000,
   );
   const keys = [{ expr: x, descending: true, nullsFirst: false }];
-  const memory = new MemoryBudget(64_000);
+  const memory = new MemoryBudget(64_000 - roomIn(0));
   const execution = executionWith(memory);
   for (const batches of [
     sortBatches(sort(input, keys), execution),

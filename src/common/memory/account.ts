@@ -2,7 +2,7 @@
 import { RowlessError } from "../errors.ts";
 import { engineOption } from "../option-names.ts";
 import { grouped } from "../source.ts";
-import { allocatePages, bytesInUse, freePages, pagesFor } from "./pages.ts";
+import { allocatePages, bytesHeldOutside, bytesInUse, freePages, pagesFor } from "./pages.ts";
 import { PAGE_BYTES } from "./webassembly.ts";
 
 /** Who holds some memory, and what for. It is plain data, so any thread can allocate in its name. */
@@ -29,9 +29,16 @@ export const overBudget = ({ holder, limit }: Omit<Account, "id">): RowlessError
     hint: hint(),
   });
 
+/** It goes by the message, since the error may have come from another thread. */
+export const isOverBudget = (error: unknown): boolean =>
+  error instanceof RowlessError && error.code === "limit" && / outgrew the (?:memory budget|4 GB)/.test(error.message);
+
+/** What is left of a budget, beside all that the process's statements and results hold. It may be negative. */
+export const roomIn = (limit: number): number => limit - bytesInUse() - bytesHeldOutside();
+
 export function allocateBlock(wanted: number, account: Account): Block {
   const bytes = pagesFor(wanted) * PAGE_BYTES;
-  if (bytesInUse() + bytes > account.limit) throw overBudget(account);
+  if (bytes > roomIn(account.limit)) throw overBudget(account);
   const address = allocatePages(bytes, account.id);
   if (address !== undefined) return { address, bytes, account: account.id };
   throw new RowlessError("limit", `${account.holder} outgrew the 4 GB of WebAssembly memory`, { hint: hint() });

@@ -13,7 +13,11 @@ const GROWTH_PAGES = 1024;
 
 /** The memory starts with the table of pages, and then these counters. */
 const TABLE_PAGES = 5;
-const [PAGES_IN_USE, LAST_ACCOUNT, FIRST_UNUSED_PAGE] = [MAX_PAGES, MAX_PAGES + 1, MAX_PAGES + 2];
+const PAGES_IN_USE = MAX_PAGES;
+const CACHED_PAGES = MAX_PAGES + 1;
+const OUTSIDE_KILOBYTES = MAX_PAGES + 2;
+const LAST_ACCOUNT = MAX_PAGES + 3;
+const FIRST_UNUSED_PAGE = MAX_PAGES + 4;
 
 const FREE = 0;
 
@@ -62,9 +66,28 @@ export function newAccountId(): number {
   return Atomics.add(table, LAST_ACCOUNT, 1) + 1;
 }
 
+/** For memory that is kept only to save work. No statement is refused on its account: the cache gives way instead. */
+export const newCacheAccountId = (): number => -newAccountId();
+
+const counterOf = (account: number): number => (account < 0 ? CACHED_PAGES : PAGES_IN_USE);
+
 export const pagesFor = (bytes: number): number => Math.ceil(bytes / PAGE_BYTES);
 
+export const bytesCached = (): number => (memory ? Atomics.load(table, CACHED_PAGES) * PAGE_BYTES : 0);
+
+/** Apart from those that are cached. */
 export const bytesInUse = (): number => (memory ? Atomics.load(table, PAGES_IN_USE) * PAGE_BYTES : 0);
+
+/** What all threads hold of ordinary memory, as far as the budget counts it. */
+export const bytesHeldOutside = (): number => (memory ? Atomics.load(table, OUTSIDE_KILOBYTES) * 1024 : 0);
+
+/** Records that something held `before` bytes of ordinary memory, and now holds `after`. */
+export function countOutside(before: number, after: number): void {
+  const change = Math.ceil(after / 1024) - Math.ceil(before / 1024);
+  if (change === 0) return;
+  sharedMemory();
+  Atomics.add(table, OUTSIDE_KILOBYTES, change);
+}
 
 /** Takes a run of pages, unless another thread takes one of them first. Gives how many were free. */
 function claim(first: number, count: number, account: number): number {
@@ -103,7 +126,7 @@ export function allocatePages(bytes: number, account: number): number | undefine
       first = table.indexOf(FREE, first + taken + 1);
       continue;
     }
-    Atomics.add(table, PAGES_IN_USE, count);
+    Atomics.add(table, counterOf(account), count);
     // One more page is there, for kernels that read past the end of an array.
     growTo(first + count + 1);
     if ((first + count + 1) * PAGE_BYTES <= buffer.byteLength) return first * PAGE_BYTES;
@@ -128,7 +151,7 @@ export function freePages(address: number, bytes: number, account: number): void
     if (POISONS && THIS_THREAD.slot === 0) poison(page * PAGE_BYTES, (page + 1) * PAGE_BYTES);
     if (Atomics.compareExchange(table, page, account, FREE) === account) freed++;
   }
-  Atomics.sub(table, PAGES_IN_USE, freed);
+  Atomics.sub(table, counterOf(account), freed);
 }
 
 export function freeAccount(account: number): void {

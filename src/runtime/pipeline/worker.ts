@@ -44,7 +44,10 @@ class WorkerPipeline {
     const [source, ...operators] = pipeline.steps.map((each) => this.#step(each));
     const sink = operators.pop();
     this.#driver = new Driver({ source, operators, sink } as Steps<unknown>);
-    onForgotten(pipeline, () => this.#driver.close());
+    onForgotten(pipeline, () => {
+      this.#driver.close();
+      this.#memory.release();
+    });
   }
 
   async *run(input: unknown): AsyncGenerator<WorkerOutput> {

@@ -1,0 +1,74 @@
+/** Statements share one budget. One that does not fit beside the others gives its memory back, and runs after them. */
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Batch } from "../columnar/vector.ts";
+import { stopIfAborted } from "../common/errors.ts";
+import { isOverBudget } from "../common/memory/account.ts";
+import type { Batches } from "./execution.ts";
+
+const MAX_ATTEMPTS = 4;
+const POLL_MS = 5;
+/** A stream whose reader has not come back for this long is not waited for, since that reader may be waiting too. */
+const STALLED_MS = 1000;
+
+interface Attempt {
+  /** Whether another statement ran at any time beside it. */
+  hadCompany: boolean;
+  /** When it gave the batch that its reader is still busy with. */
+  suspendedAt: number | undefined;
+}
+
+const running = new Set<Attempt>();
+const waiting: object[] = [];
+
+function begin(): Attempt {
+  const attempt = { hadCompany: running.size > 0, suspendedAt: undefined };
+  for (const other of running) other.hadCompany = true;
+  running.add(attempt);
+  return attempt;
+}
+
+const isUnderWay = (attempt: Attempt): boolean =>
+  running.has(attempt) && performance.now() - (attempt.suspendedAt ?? Number.POSITIVE_INFINITY) < STALLED_MS;
+
+/** It waits for those that waited first, and then for those that are running by then. Later ones do not hold it up. */
+async function beginInTurn(signal: AbortSignal | undefined): Promise<Attempt> {
+  const ticket = {};
+  waiting.push(ticket);
+  try {
+    let earlier: Attempt[] | undefined;
+    do {
+      await sleep(POLL_MS);
+      stopIfAborted(signal);
+      if (waiting[0] === ticket) earlier ??= [...running];
+    } while (!earlier || earlier.some(isUnderWay));
+    return begin();
+  } finally {
+    waiting.splice(waiting.indexOf(ticket), 1);
+  }
+}
+
+/** The batches of `start`, which is called again only if it has given none and `mayRepeat` agrees. */
+export async function* withinSharedBudget(
+  start: () => Batches,
+  mayRepeat: () => boolean,
+  signal: AbortSignal | undefined,
+): AsyncGenerator<Batch> {
+  for (let count = 1; ; count++) {
+    const attempt = count === 1 ? begin() : await beginInTurn(signal);
+    let hasGivenRows = false;
+    try {
+      for await (const batch of start()) {
+        hasGivenRows = true;
+        attempt.suspendedAt = performance.now();
+        yield batch;
+        attempt.suspendedAt = undefined;
+      }
+      return;
+    } catch (error) {
+      const mayFitAlone = isOverBudget(error) && attempt.hadCompany && count < MAX_ATTEMPTS;
+      if (!mayFitAlone || hasGivenRows || !mayRepeat()) throw error;
+    } finally {
+      running.delete(attempt);
+    }
+  }
+}
