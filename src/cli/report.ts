@@ -1,6 +1,6 @@
 import { RowlessError } from "../common/errors.ts";
 import type { Compiled } from "../report/compiled.ts";
-import { buildFallbackReport } from "../report/fallbacks/causes.ts";
+import { buildFallbackReport } from "../report/fallbacks/report.ts";
 import { reportMarkdown, reportText } from "../report/fallbacks/text.ts";
 import { compileEach, type InputFlags } from "./input.ts";
 import { screenFor, writeJson, writeVerbatim } from "./terminal.ts";
@@ -19,13 +19,13 @@ export async function report(paths: readonly string[], flags: ReportFlags): Prom
   if (plans.length === 0) throw new RowlessError("usage", "there is nothing to report on: the input holds no plan");
   switch (flags.format) {
     case "text":
-      process.stdout.write(reportText(all, screenFor(process.stdout)));
+      process.stdout.write(reportText(buildFallbackReport(all), screenFor(process.stdout)));
       break;
     case "json":
-      writeJson(buildFallbackReport(plans));
+      writeJson(buildFallbackReport(all));
       break;
     case "markdown":
-      process.stdout.write(reportMarkdown(buildFallbackReport(plans)));
+      process.stdout.write(reportMarkdown(buildFallbackReport(all)));
       break;
     case "html":
       writeVerbatim((await import("../report/pictures/index.ts")).htmlOf(all, { unread, opensOnCauses: true }));

@@ -18,6 +18,8 @@ export interface EnginePlan {
   readonly line: number;
   /** Caveats and advice that come from reading the plan. */
   readonly notes?: readonly string[];
+  /** The notes that bear on a report of many plans. */
+  readonly reportNotes?: readonly string[] | undefined;
   /** Why the plan's native share is not a measure of the engine, if it is not. */
   readonly exemption?: Exemption | undefined;
   readonly execution?: SqlExecution;

@@ -6,10 +6,18 @@ export type PrintedConstraints =
   | { readonly kind: "cut-off" }
   | { readonly kind: "other"; readonly from: string };
 
+/** A stage of a Spark job, and the time that its tasks ran, added up. @internal */
+export interface StageTime {
+  readonly id: number;
+  readonly milliseconds: number;
+}
+
 /** What an event log says that an operator did. A metric that the log lacks is absent, and not zero. @internal */
 export interface RecordedMetrics {
   readonly rows?: number;
   readonly time?: { readonly milliseconds: number; readonly metric: string };
+  /** The stages that it ran in. The other operators of a stage have the same entry. */
+  readonly stages?: readonly StageTime[] | undefined;
 }
 
 /**
@@ -50,6 +58,8 @@ export const operatorName = (node: Plan): string => (node.kind === "Foreign" ? n
 export interface SqlExecution {
   readonly id: number;
   readonly description: string;
+  /** The time that the tasks of all its stages ran, if the log says. */
+  readonly taskMilliseconds?: number | undefined;
 }
 
 /** @internal */

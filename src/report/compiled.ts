@@ -27,6 +27,8 @@ export interface CompiledPlan {
   /** A typed plan as it was written, before the transitions and checks that it lacks were added. */
   readonly written?: Plan;
   readonly statistics?: Statistics | undefined;
+  /** The notes that bear on a report of many plans. */
+  readonly reportNotes?: readonly string[] | undefined;
   /** Why the plan's native share is not a measure of the engine, if it is not. */
   readonly exemption?: Exemption | undefined;
   /** Present if the plan is from an event log. */

@@ -1,11 +1,12 @@
 /** The text output of `rowless explain`. */
 
-import { counted } from "../common/source.ts";
+import { counted, printable } from "../common/source.ts";
 import { analysesOf, analysisText, estimatesOf } from "./analysis.ts";
 import type { Compiled, CompiledPlan } from "./compiled.ts";
 import { formatPlanLocation } from "./compiled.ts";
 import { type Facts, factsOf, rankSavings, type Saving } from "./facts.ts";
-import { buildLocatedReport, shareText } from "./fallbacks/causes.ts";
+import { causesInPlan, shareText } from "./fallbacks/causes.ts";
+import { byCost } from "./fallbacks/cost.ts";
 import { causeText } from "./fallbacks/text.ts";
 import { explainLines, type Line } from "./lines.ts";
 import { beforeAndAfter, pane } from "./panes.ts";
@@ -33,13 +34,14 @@ function transitionCount(before: readonly Line[], after: readonly Line[], { bold
 /** The root causes in an engine's plan. Each reason is as the engine gave it, with its columns. */
 export function fallbackTexts(plan: CompiledPlan): string[] {
   if (!plan.profile.diagnose) return [];
-  return buildLocatedReport([plan]).causes.flatMap((cause) => {
-    const operators = cause.places.get(0) ?? [];
-    const given = new Set(operators.flatMap((node) => (node.kind === "Foreign" && node.reason) || []));
-    const reason = given.size > 0 ? [...given].join("; ") : null;
-    const size = cause.operators > 1 ? ` (${counted(cause.operators, "operator")})` : "";
-    return [causeText({ ...cause, reason }) + size + (cause.remedy === null ? "" : `; remedy: ${shown(cause.remedy)}`)];
-  });
+  return causesInPlan(plan)
+    .sort((a, b) => byCost(a, b) || b.operators.length - a.operators.length)
+    .map(({ subject, operators, remedy }) => {
+      const given = new Set(operators.flatMap((node) => (node.kind === "Foreign" && node.reason) || []));
+      const reason = given.size > 0 ? [...given].join("; ") : null;
+      const size = operators.length > 1 ? ` (${counted(operators.length, "operator")})` : "";
+      return causeText({ subject, reason }) + size + (remedy === null ? "" : `; remedy: ${printable(remedy)}`);
+    });
 }
 
 export const savingText = ({ operator, twin, occurrences, saves }: Saving): string =>

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { folderWith, inProcess } from "../support/command.ts";
-import { job, logOf, operator, sandwich, stage, started } from "../support/event-log.ts";
+import { job, logOf, operator, sandwich, stage, started, task } from "../support/event-log.ts";
 
 const chain = (...operators: string[]): string =>
   `${operators.map((text, i) => (i === 0 ? text : `${"   ".repeat(i - 1)}+- ${text}`)).join("\n")}\n`;
@@ -32,7 +32,7 @@ test("fallbacks are grouped by root cause, whatever their columns, with the oper
   );
 });
 
-test("a log's causes are ranked by the rows converted, and commands come last", async () => {
+test("a log's causes are ranked by the rows converted, and commands are no cause", async () => {
   const log = logOf(
     ...[0, 1, 2].map((id) => started(id, operator("Execute SetCommand"))),
     ...[started(3, sandwich(1)), started(4, sandwich(3)), started(5, sandwich(5, "whisper(name#1)"))],
@@ -44,9 +44,81 @@ test("a log's causes are ranked by the rows converted, and commands come last", 
     [
       ["Project with whisper()", 1, 100],
       ["Project with shout()", 2, 20],
-      ["a plan that reads no data", 3, null],
     ],
   );
+});
+
+const timed = (id: number, milliseconds: number, totals: Record<number, number>) => {
+  const event = stage(id, totals);
+  event["Stage Info"].Accumulables.push({
+    ID: 900 + id,
+    Name: "internal.metrics.executorRunTime",
+    Value: `${milliseconds}`,
+  });
+  return event;
+};
+
+test("task time outranks rows, and a cause has the time of its own stages only", async () => {
+  const exchange = operator("ColumnarExchange", 20, sandwich(3, "whisper(name#1)"));
+  const cwd = folderWith({
+    app: logOf(
+      { Event: "SparkListenerApplicationStart", "App Name": "rides" },
+      ...[started(0, sandwich(1)), job(0, 0), timed(0, 2000, { 1: 900, 2: 900 })],
+      ...[started(1, operator("SortExecTransformer", 21, exchange)), job(1, 1, 2)],
+      ...[timed(1, 5000, { 3: 1, 4: 1, 20: 1 }), timed(2, 60_000, { 20: 1, 21: 1 })],
+      ...[started(2, operator("FileScanTransformer t", 30)), job(2, 1, 3), timed(3, 99_000, { 30: 5 })],
+      ...[started(3, sandwich(40)), job(3, 4), { ...task(4, 40, 7), "Task Metrics": { "Executor Run Time": 500 } }],
+      started(4, operator("Execute SetCommand")),
+      { Event: "SparkListenerApplicationEnd" },
+    ),
+  });
+  const report = async (format: string) => (await inProcess(["report", "app", "--format", format], { cwd })).stdout;
+  const { causes, jobs, setAside } = JSON.parse(await report("json"));
+  assert.equal(
+    causes.map(({ subject, taskMilliseconds, rows }) => [subject, taskMilliseconds, rows]),
+    [
+      ["Project with whisper()", 5000, 2],
+      ["Project with shout()", 2500, 1807],
+    ],
+  );
+  assert.equal(causes[0].places, [
+    { file: "app", line: 5, application: "rides", execution: 1, description: "query 1" },
+  ]);
+  assert.equal(
+    jobs.map((each) => [each.execution, each.taskMilliseconds, each.fallbackMilliseconds]),
+    [
+      [1, 65_000, 5000],
+      [0, 2000, 2000],
+      [3, 500, 500],
+      [2, 99_000, 0],
+    ],
+  );
+  assert.equal(setAside, { noData: 1, noNativeOperator: 0, unfinished: 0 });
+  for (const format of ["text", "markdown"]) {
+    assert.match(await report(format), /whisper.*rides \(app\), execution 1: query 1.*worst first.*65\.0 s/s);
+    assert.match(await report(format), "Not counted as causes: 1 plan that reads no data");
+  }
+});
+
+test("a transition with no count of rows has its input's, unless that input may drop rows", async () => {
+  const converted = (input: object) => operator("GpuSort", undefined, operator("GpuRowToColumnar", undefined, input));
+  const scan = (id: number) => operator("FileScan text t[a#1] Batched: false", id);
+  const rowsOf = async (input: object) => {
+    const log = logOf(started(0, converted(input)), job(0, 0), stage(0, { 1: 50 }));
+    return (await json("report", folderWith({ app: log }))).causes[0].rows;
+  };
+  assert.is(await rowsOf(operator("Project [a#1]", undefined, scan(1))), 50);
+  assert.is(await rowsOf(operator("Filter (a#1 > 0)", undefined, scan(1))), null);
+});
+
+test("a plan with no native operator is no cause, and its unknown operators are named", async () => {
+  const folder = folderWith({ "a.txt": chain("TurboProject [a#1]", "TurboScan t[a#1]"), "b.txt": fellBack("x") });
+  const { causes, setAside, jobs } = await json("report", folder);
+  assert.equal([causes.length, setAside.noNativeOperator, jobs], [1, 1, []]);
+  assert.equal(causes[0].places, [
+    { file: join(folder, "b.txt"), line: 2, application: null, execution: null, description: null },
+  ]);
+  assert.match((await inProcess(["report", folder])).stdout, "no profile knows TurboProject, TurboScan");
 });
 
 test("the text for 100 plans fits in 80 lines", async () => {

@@ -34,11 +34,9 @@ function exemptionOf(plan: Foreign, origins: Origins): Exemption | undefined {
   return isUnfinished(plan) ? "has not finished" : undefined;
 }
 
-function notesOn(plan: Foreign, origins: Origins, engine: EngineProfile, isLogged: boolean): string[] {
+function unfinishedNotes(plan: Foreign, origins: Origins, isLogged: boolean): string[] {
   const notes = new Set<string>();
-  const unknown = new Set<string>();
   for (const [node, origin] of origins) {
-    if (node.standing === "fallback" && !findOperatorEntry(node.name, engine)) unknown.add(clip(node.name));
     if (!node.unfinished) continue;
     const subject = node === plan ? "this" : "a nested";
     const hasStarted = origin.markers && !isInitialOnly(origin);
@@ -46,12 +44,16 @@ function notesOn(plan: Foreign, origins: Origins, engine: EngineProfile, isLogge
     if (isLogged) notes.add(`the log ends before ${subject} adaptive plan was final, so it may lack transitions`);
     else notes.add(`${subject} adaptive plan has ${state}; to get the final plan, ${HOW_TO_RUN}`);
   }
-  if (unknown.size === 0) return [...notes];
-  const names = [...unknown].reverse().join(", ");
-  return [
-    ...notes,
-    `no profile knows ${names}: what is unknown counts as not native, and any transition among it is missed`,
-  ];
+  return [...notes];
+}
+
+function unknownOperatorNotes(origins: Origins, engine: EngineProfile): string[] {
+  const unknown = [...origins.keys()].filter(
+    ({ name, standing }) => standing === "fallback" && !findOperatorEntry(name, engine),
+  );
+  if (unknown.length === 0) return [];
+  const names = [...new Set(unknown.map(({ name }) => clip(name)))].reverse().join(", ");
+  return [`no profile knows ${names}: what is unknown counts as not native, and any transition among it is missed`];
 }
 
 /** Its `origins` have the text of each operator, by line. */
@@ -64,14 +66,16 @@ export function enginePlanOf(
   const origins = new Map<Foreign, TextNode>();
   const bare = classify(root, engine, origins);
   const { plan, unplaced } = placeReasons(bare, origins, stated);
+  const reportNotes = [
+    ...unknownOperatorNotes(origins, engine),
+    ...unplaced.map((reason) => `the engine gives a reason that fits no one operator: ${reason}`),
+  ];
   return {
     plan,
     profile: { ...buildLayoutProfile(engine, plan.gives), diagnose: (operator) => diagnose(operator, engine) },
     line: plan.line,
-    notes: [
-      ...notesOn(bare, origins, engine, isLogged),
-      ...unplaced.map((reason) => `the engine gives a reason that fits no one operator: ${reason}`),
-    ],
+    notes: [...unfinishedNotes(bare, origins, isLogged), ...reportNotes],
+    reportNotes,
     exemption: exemptionOf(bare, origins),
     origins: new Map(Array.from(origins.values(), (origin) => [origin.source.line, origin])),
   };

@@ -57,11 +57,12 @@ function readSparkPlans(source: string): EnginePlans {
     return applyEdits(source, edits);
   };
 
-  const plans = found.map(({ read, origins, plan, profile, line, notes = [], exemption }) => ({
+  const plans = found.map(({ read, origins, plan, profile, line, notes = [], reportNotes, exemption }) => ({
     plan,
     profile,
     line,
     notes: lacksDetails(read, origins.values()) ? [...notes, LACKS_DETAILS] : notes,
+    reportNotes,
     exemption,
   }));
   return { plans, print };

@@ -9,7 +9,8 @@ import type { Plan } from "../../plan/operators.ts";
 import { analysesOf, estimatesOf } from "../analysis.ts";
 import { type Compiled, type CompiledPlan, planAsRun, type Titled, titledPlans, type Unread } from "../compiled.ts";
 import { factsOf } from "../facts.ts";
-import { buildLocatedReport, costText, percentOf, shareText } from "../fallbacks/causes.ts";
+import { percentOf, shareText } from "../fallbacks/causes.ts";
+import { buildLocatedReport, costText } from "../fallbacks/report.ts";
 import { recordedText } from "../recorded.ts";
 import { shown } from "../screen.ts";
 import { fallbackTexts, islandText, savingText } from "../text.ts";
@@ -214,7 +215,7 @@ export function pageDataOf(
   { unread = [], opensOnCauses = false }: PageOptions,
 ): PageData {
   const titled = titledPlans(compilations);
-  const report = buildLocatedReport(titled.map(({ plan }) => plan));
+  const report = buildLocatedReport(compilations);
   const positions = titled.map(
     ({ plan }) => new Map(shapesOf(planAsRun(plan), plan.profile).map(({ node }, i) => [node, i])),
   );
@@ -224,9 +225,12 @@ export function pageDataOf(
     causes: report.causes.map((cause) => ({
       subject: shown(cause.subject),
       reason: cause.reason && printable(cause.reason),
-      remedy: cause.remedy && shown(cause.remedy),
+      remedy: cause.remedy && printable(cause.remedy),
       cost: costText(cause),
-      places: Array.from(cause.places, ([plan, nodes]) => [plan, nodes.map((node) => positions[plan].get(node) ?? 0)]),
+      places: Array.from(cause.operatorsByPlan, ([plan, nodes]) => [
+        plan,
+        nodes.map((node) => positions[plan].get(node) ?? 0),
+      ]),
     })),
     unread: unread.map(({ file, message }) => shown(`${file}: ${message}`)),
     hasOverview: opensOnCauses || titled.length > 1,

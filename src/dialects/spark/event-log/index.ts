@@ -10,6 +10,7 @@ import { lacksPart } from "./detect.ts";
 import { type EventLine, forEachLine, type LogPart, parseEvent } from "./lines.ts";
 import { type Accumulable, Metrics } from "./metrics.ts";
 import { engineOfLogged, type LoggedOperator, loggedOperatorOf, type PlanInfo, treeOfLogged } from "./plan-info.ts";
+import { stagesByOperator } from "./task-time.ts";
 
 export type { LogPart } from "./lines.ts";
 
@@ -39,6 +40,13 @@ interface Execution {
 
 const EXECUTION_ID = /"executionId"\s*:\s*(\d+)/;
 const STAGE_ID = /"Stage ID"\s*:\s*(\d+)/;
+
+/** Reads a task's run time without parsing its event. */
+function runTimeOf({ bytes }: EventLine): number | undefined {
+  const at = bytes.lastIndexOf('"Executor Run Time"');
+  const digits = at === -1 ? undefined : /:\s*(\d+)/.exec(bytes.toString("latin1", at, at + 48))?.[1];
+  return digits === undefined ? undefined : Number(digits);
+}
 
 function loggedPlanOf({ physicalPlanDescription: text = "", sparkPlanInfo }: PlanEvent, line: number): LoggedPlan {
   // Each reason is a slice of the description, so copying it lets the description be garbage collected.
@@ -109,6 +117,8 @@ class LogReader {
       case "TaskEnd": {
         const stage = Number(STAGE_ID.exec(line.head)?.[1]);
         if (stage >= 0 && !this.#closedStages.has(stage)) this.openStages.add(stage);
+        const runTime = runTimeOf(line);
+        if (stage >= 0 && runTime !== undefined) this.metrics.addTaskTime(stage, runTime);
         break;
       }
       case "StageCompleted":
@@ -193,15 +203,19 @@ function buildExecutionPlan(
 ): EnginePlan {
   const { plan, line } = last;
   const stated = { ...last.stated, bottomUp: reasons };
+  const stages = metrics.timedStages(id);
+  const taskMilliseconds = stages.length > 0 ? stages.reduce((sum, stage) => sum + stage.milliseconds, 0) : undefined;
   let read: EnginePlan;
   if (typeof plan === "string") {
     const [{ trees, engine }] = readTextPlans(plan, plan);
     read = enginePlanOf(trees[0].root, engine, stated, true);
   } else {
     const engine = engineOfLogged(plan);
-    const tree = treeOfLogged(plan, engine, line, (operator) =>
-      metrics.recorded(id, operator.metrics, engine.graph.transitions.has(operator.name)),
-    );
+    const stagesOf = stagesByOperator(plan, stages);
+    const tree = treeOfLogged(plan, engine, line, (operator) => ({
+      ...metrics.recorded(id, operator.metrics, engine.graph.transitions.has(operator.name)),
+      stages: stagesOf.get(operator),
+    }));
     read = enginePlanOf(tree, engine, stated, true);
   }
   const notes = [...(read.notes ?? []), ...(error ? [`the execution failed: ${error}`] : [])];
@@ -211,7 +225,8 @@ function buildExecutionPlan(
     exemption: read.exemption,
     line,
     notes,
-    execution: { id, description },
+    reportNotes: read.reportNotes,
+    execution: { id, description, taskMilliseconds },
     application,
   };
 }

@@ -1,5 +1,6 @@
 /** The values of SQL metrics, each credited to the execution whose job produced it. */
 import type { RecordedMetrics } from "../../../plan/foreign.ts";
+import type { TimedStage } from "./task-time.ts";
 
 export interface MetricInfo {
   readonly name: string;
@@ -42,6 +43,16 @@ const WANTED = new Set([...TRANSITION_ROW_METRICS, ...TIME_METRICS]);
 
 export const isWanted = (name: string | undefined): boolean => name === undefined || WANTED.has(name);
 
+const RUN_TIME = "internal.metrics.executorRunTime";
+
+interface StageRecord {
+  readonly accumulators: Set<number>;
+  /** Task time, as the stage's attempts reported it. */
+  reported?: number;
+  /** Task time, as its tasks reported it. */
+  summed?: number;
+}
+
 /** Stands for the execution of a stage whose job is not in the log. */
 const ANY_EXECUTION = -1;
 
@@ -50,9 +61,35 @@ export class Metrics {
   /** The running total of each accumulator, over all executions. A cached plan's are shared by all that scan it. */
   readonly #totals = new Map<number, number>();
   readonly #values = new Map<number, Map<number, number>>();
+  readonly #stages = new Map<number, StageRecord>();
+  /** The stages that ran for each execution. A later job lists a stage again if it reuses the stage's output. */
+  readonly #stagesOfExecution = new Map<number, Map<number, StageRecord>>();
 
   addJob(execution: number, stages: readonly number[]): void {
     for (const stage of stages) this.#executionOfStage.set(stage, execution);
+  }
+
+  #stage(id: number): StageRecord {
+    const known = this.#stages.get(id);
+    if (known) return known;
+    const stage: StageRecord = { accumulators: new Set() };
+    const execution = this.#executionOfStage.get(id) ?? ANY_EXECUTION;
+    this.#stages.set(id, stage);
+    this.#stagesOfExecution.set(execution, (this.#stagesOfExecution.get(execution) ?? new Map()).set(id, stage));
+    return stage;
+  }
+
+  addTaskTime(id: number, milliseconds: number): void {
+    const stage = this.#stage(id);
+    stage.summed = (stage.summed ?? 0) + milliseconds;
+  }
+
+  /** The stages of an execution whose task time is in the log. */
+  timedStages(execution: number): TimedStage[] {
+    return [...(this.#stagesOfExecution.get(execution) ?? [])].flatMap(([id, { accumulators, reported, summed }]) => {
+      const milliseconds = reported ?? summed;
+      return milliseconds === undefined ? [] : [{ id, milliseconds, accumulators }];
+    });
   }
 
   #valuesOf(execution: number): Map<number, number> {
@@ -64,12 +101,14 @@ export class Metrics {
   #add(stage: number, id: number, amount: number): void {
     const values = this.#valuesOf(this.#executionOfStage.get(stage) ?? ANY_EXECUTION);
     values.set(id, (values.get(id) ?? 0) + amount);
+    this.#stage(stage).accumulators.add(id);
   }
 
   /** A stage reports running totals, so its share is what they have grown by. */
   addStage(stage: number, accumulables: readonly Accumulable[]): void {
     for (const { ID, Name, Value } of accumulables) {
       const total = Number(Value);
+      if (Name === RUN_TIME && total >= 0) this.#stage(stage).reported = (this.#stage(stage).reported ?? 0) + total;
       if (!isWanted(Name) || !(total >= 0)) continue;
       const earlier = this.#totals.get(ID) ?? 0;
       this.#totals.set(ID, Math.max(total, earlier));

@@ -1,0 +1,131 @@
+/** The fallbacks of many plans, grouped by root cause and ranked, and the jobs that have them. */
+import { counted } from "../../common/source.ts";
+import { type Coverage, coverageOf, standingsOf } from "../../optimizer/layout/coverage.ts";
+import type { Plan } from "../../plan/operators.ts";
+import { type Compiled, type CompiledPlan, planAsRun } from "../compiled.ts";
+import { causesInPlan, type PlanCause, subjectOf } from "./causes.ts";
+import { byCost, type Cost, costParts, sumKnown } from "./cost.ts";
+import { type Job, jobOf, worstFirst } from "./jobs.ts";
+import { type Place, placedPlans } from "./places.ts";
+
+export interface Cause extends Cost {
+  /** The engine's own words, with column names and ids masked. */
+  reason: string | null;
+  /** The operators at fault, and the functions that they call. */
+  subject: string;
+  plans: number;
+  /** The operators at fault, and the operators that fell back because of them. */
+  operators: number;
+  remedy: string | null;
+  /** One for each plan, the most costly first. In plan text, the line is that of the operator at fault. */
+  places: Place[];
+}
+
+/** The numbers of plans whose fallbacks say nothing about an engine. */
+export interface SetAside {
+  noData: number;
+  noNativeOperator: number;
+  unfinished: number;
+}
+
+/** What `rowless report --format json` prints. */
+export interface Report {
+  plans: number;
+  coverage: Coverage;
+  causes: Cause[];
+  /** The executions of event logs that read data, the worst first. */
+  jobs: Job[];
+  setAside: SetAside;
+  /** Caveats that come from reading the plans. */
+  notes: string[];
+}
+
+export interface LocatedCause extends Cause {
+  /** The operators of the cause, by the position of their plan, in the order of `places`. */
+  readonly operatorsByPlan: ReadonlyMap<number, readonly Plan[]>;
+}
+
+export interface LocatedReport extends Report {
+  causes: LocatedCause[];
+  /** The position of each job's plan. */
+  readonly jobPlans: readonly number[];
+}
+
+export const costText = (cause: Cause): string =>
+  [...costParts(cause), counted(cause.plans, "plan"), counted(cause.operators, "operator")].join(", ");
+
+interface Occurrence extends PlanCause {
+  readonly position: number;
+  readonly place: Place;
+}
+
+function mergedCause(occurrences: readonly Occurrence[]): LocatedCause {
+  const [{ reason, functions }] = occurrences;
+  const ranked = occurrences.toSorted(byCost);
+  return {
+    reason,
+    subject: subjectOf(
+      occurrences.flatMap(({ names }) => names),
+      functions,
+    ),
+    plans: occurrences.length,
+    operators: occurrences.reduce((sum, { operators }) => sum + operators.length, 0),
+    taskMilliseconds: sumKnown(occurrences.map(({ taskMilliseconds }) => taskMilliseconds)),
+    rows: sumKnown(occurrences.map(({ rows }) => rows)),
+    remedy: ranked.find(({ remedy }) => remedy !== null)?.remedy ?? null,
+    places: ranked.map(({ place }) => place),
+    operatorsByPlan: new Map(ranked.map(({ position, operators }) => [position, operators])),
+  };
+}
+
+function whySetAside({ exemption }: CompiledPlan, { native, eligible }: Coverage): keyof SetAside | undefined {
+  if (exemption) return exemption === "reads no data" ? "noData" : "unfinished";
+  return native === 0 && eligible > 0 ? "noNativeOperator" : undefined;
+}
+
+/** A plan that is set aside keeps only the causes that have a reason, and a plan that reads no data keeps none. */
+function reportedCauses(plan: CompiledPlan, aside: keyof SetAside | undefined): PlanCause[] {
+  if (aside === "noData") return [];
+  return causesInPlan(plan).filter(({ reason }) => !aside || reason !== null);
+}
+
+export function buildLocatedReport(compilations: readonly Compiled[]): LocatedReport {
+  const placed = placedPlans(compilations);
+  const groups = new Map<string, Occurrence[]>();
+  const total = { native: 0, eligible: 0 };
+  const setAside = { noData: 0, noNativeOperator: 0, unfinished: 0 };
+  const jobs: { job: Job; position: number }[] = [];
+  for (const [position, { plan, place }] of placed.entries()) {
+    const coverage = coverageOf(standingsOf(planAsRun(plan), plan.profile));
+    total.native += coverage.native;
+    total.eligible += coverage.eligible;
+    const aside = whySetAside(plan, coverage);
+    const causes = reportedCauses(plan, aside);
+    if (aside && causes.length === 0) setAside[aside]++;
+    if (plan.execution && aside !== "noData") jobs.push({ job: jobOf({ plan, place }, causes), position });
+    for (const cause of causes) {
+      const [atFault] = cause.operators;
+      const line = atFault.kind === "Foreign" && !plan.execution ? atFault.line : place.line;
+      const group = groups.get(cause.key) ?? [];
+      group.push({ ...cause, position, place: { ...place, line } });
+      groups.set(cause.key, group);
+    }
+  }
+  jobs.sort((a, b) => worstFirst(a.job, b.job));
+  return {
+    plans: placed.length,
+    coverage: total,
+    causes: Array.from(groups.values(), mergedCause).sort(
+      (a, b) => byCost(a, b) || b.plans - a.plans || b.operators - a.operators,
+    ),
+    jobs: jobs.map(({ job }) => job),
+    jobPlans: jobs.map(({ position }) => position),
+    setAside,
+    notes: [...new Set(placed.flatMap(({ plan }) => plan.reportNotes ?? []))],
+  };
+}
+
+export function buildFallbackReport(compilations: readonly Compiled[]): Report {
+  const { jobPlans, ...report } = buildLocatedReport(compilations);
+  return { ...report, causes: report.causes.map(({ operatorsByPlan, ...cause }) => cause) };
+}
