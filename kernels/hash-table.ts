@@ -1,0 +1,197 @@
+// Numbering keys. `keys` holds the known keys in the order of their ids, and `ids` gets the id of each row of `input`
+// from `from` up to `to`, or -1. A function that may add keys gives their new number. The caller has made room.
+import { copyBytes, firstDifference, hashBytes, isPresent, mix } from "./lib/keys";
+
+/** In place of a width. The input is then offsets into `text`, and a known key is an address and a length. */
+const STRINGS: usize = 0;
+
+/** The rows whose slots are fetched together, ahead of their use. */
+const BLOCK_ROWS: usize = 256;
+/** With a shift below this, the slots are too many for the nearest caches. */
+const CACHED_SHIFT: u32 = 17;
+
+let text: usize = 0;
+/** Where the next new string goes. */
+let arena: usize = 0;
+/** WebAssembly has no prefetch, so loads that are made only to fill the cache end here. */
+let fetched: u32 = 0;
+
+@inline function hashOf(width: usize, input: usize, row: usize): u32 {
+  let hash: u64 = 0;
+  if (width == STRINGS) {
+    const start = load<u32>(input + 4 * row);
+    hash = hashBytes(text + start, load<u32>(input + 4 * row, 4) - start);
+  } else {
+    const key = input + row * width;
+    hash = mix(0, load<u64>(key));
+    if (width > 8) hash = mix(hash, load<u64>(key, 8));
+    if (width > 16) for (let at: usize = 16; at < width; at += 8) hash = mix(hash, load<u64>(key + at));
+  }
+  return <u32>((hash * 0xd6e8feb86659fd93) >> 32);
+}
+
+@inline function isSame(width: usize, keys: usize, id: usize, input: usize, row: usize): bool {
+  if (width == 8) return load<u64>(keys + 8 * id) == load<u64>(input + 8 * row);
+  if (width != STRINGS) return firstDifference(keys + id * width, input + row * width, width) >= width;
+  const start = load<u32>(input + 4 * row);
+  const size = load<u32>(input + 4 * row, 4) - start;
+  return size == load<u32>(keys + 8 * id, 4) && firstDifference(load<u32>(keys + 8 * id), text + start, size) >= size;
+}
+
+@inline function keep(width: usize, keys: usize, id: usize, input: usize, row: usize): void {
+  if (width == 8) store<u64>(keys + 8 * id, load<u64>(input + 8 * row));
+  else if (width != STRINGS) copyBytes(keys + id * width, input + row * width, width);
+  else {
+    const start = load<u32>(input + 4 * row);
+    const size = load<u32>(input + 4 * row, 4) - start;
+    copyBytes(arena, text + start, size);
+    store<u32>(keys + 8 * id, arena);
+    store<u32>(keys + 8 * id, size, 4);
+    arena += size;
+  }
+}
+
+/** No branch depends on these loads, so their cache misses overlap. */
+function fetch(slots: usize, shift: u32, keys: usize, keyBytes: u32, hashes: usize, end: usize): void {
+  let sum: u32 = 0;
+  for (let at = hashes; at < end; at += 4) sum += load<u32>(slots + 8 * (load<u32>(at) >> shift));
+  for (let at = hashes; at < end; at += 4) {
+    const slot = slots + 8 * (load<u32>(at) >> shift);
+    const place = load<u32>(slot, 4);
+    sum += load<u32>(keys + ((place - <u32>(place != 0)) & -<u32>(load<u32>(slot) == load<u32>(at))) * keyBytes);
+  }
+  fetched += sum;
+}
+
+/** A slot is a hash and its key's id plus one, which is 0 if the slot is free. A hash's top bits choose its slot. */
+@inline function probe(
+  width: usize, slots: usize, shift: u32, keys: usize, size: u32, nullId: i32,
+  input: usize, validity: usize, from: usize, to: usize, ids: usize, adding: bool,
+): u32 {
+  const mask = u32.MAX_VALUE >> shift;
+  for (; from < to; from += BLOCK_ROWS) {
+    const end = min(to, from + BLOCK_ROWS);
+    for (let row = from; row < end; row++) store<u32>(ids + 4 * row, hashOf(width, input, row));
+    if (shift < CACHED_SHIFT) fetch(slots, shift, keys, width == STRINGS ? 8 : <u32>width, ids + 4 * from, ids + 4 * end);
+    for (let row = from; row < end; row++) {
+      let id = nullId;
+      if (isPresent(validity, row)) {
+        const hash = load<u32>(ids + 4 * row);
+        for (let at = hash >> shift; ; at = (at + 1) & mask) {
+          const slot = slots + 8 * at;
+          id = load<i32>(slot, 4) - 1;
+          if (id >= 0) {
+            if (load<u32>(slot) == hash && isSame(width, keys, id, input, row)) break;
+            continue;
+          }
+          if (adding) {
+            id = size++;
+            store<u32>(slot, hash);
+            store<u32>(slot, size, 4);
+            keep(width, keys, id, input, row);
+          }
+          break;
+        }
+      }
+      store<i32>(ids + 4 * row, id);
+    }
+  }
+  return size;
+}
+
+/** `width` is the bytes in a key, a multiple of 8. */
+export function probeWords(
+  width: usize, slots: usize, shift: u32, keys: usize, size: u32, nullId: i32,
+  input: usize, validity: usize, from: usize, to: usize, ids: usize, adding: bool,
+): u32 {
+  if (width == 8) return probe(8, slots, shift, keys, size, nullId, input, validity, from, to, ids, adding);
+  if (width == 16) return probe(16, slots, shift, keys, size, nullId, input, validity, from, to, ids, adding);
+  return probe(width, slots, shift, keys, size, nullId, input, validity, from, to, ids, adding);
+}
+
+/** Says where the next input's offsets count from, and where new strings go. */
+export function useStrings(data: usize, free: usize): void {
+  text = data;
+  arena = free;
+}
+
+export function probeStrings(
+  slots: usize, shift: u32, keys: usize, size: u32, nullId: i32,
+  offsets: usize, validity: usize, from: usize, to: usize, ids: usize, adding: bool,
+): u32 {
+  return probe(STRINGS, slots, shift, keys, size, nullId, offsets, validity, from, to, ids, adding);
+}
+
+/** Where the strings that the last call added end. */
+export function arenaEnd(): usize {
+  return arena;
+}
+
+@inline function place(slots: usize, shift: u32, slot: u64): void {
+  let at = <u32>slot >> shift;
+  while (load<u32>(slots + 8 * at, 4) != 0) at = (at + 1) & (u32.MAX_VALUE >> shift);
+  store<u64>(slots + 8 * at, slot);
+}
+
+/** Slots are nearly in the order of their hashes, so both tables are passed through once. */
+export function moveSlots(old: usize, count: usize, slots: usize, shift: u32): void {
+  for (const end = old + 8 * count; old < end; old += 8) if (load<u32>(old, 4) != 0) place(slots, shift, load<u64>(old));
+}
+
+export function fillSlots(width: usize, slots: usize, shift: u32, keys: usize, size: i32, nullId: i32): void {
+  for (let id = 0; id < size; id++) if (id != nullId) place(slots, shift, (<u64>(id + 1) << 32) | hashOf(width, keys, id));
+}
+
+/** Writes the least and the greatest of some 64-bit integers as doubles. */
+export function rangeOf(input: usize, validity: usize, from: usize, to: usize, out: usize): void {
+  let least = i64.MAX_VALUE;
+  let most = i64.MIN_VALUE;
+  for (let row = from; row < to; row++) {
+    if (!isPresent(validity, row)) continue;
+    least = min(least, load<i64>(input + 8 * row));
+    most = max(most, load<i64>(input + 8 * row));
+  }
+  store<f64>(out, <f64>least);
+  store<f64>(out, <f64>most, 8);
+}
+
+// A direct index has the id plus one of each of the `span` integers from `first` on, and then a 0.
+
+export function fillIndex(index: usize, first: f64, keys: usize, size: i32, nullId: i32): void {
+  const base = <i64>first;
+  for (let id = 0; id < size; id++) if (id != nullId) store<i32>(index + 4 * <usize>(load<i64>(keys + 8 * id) - base), id + 1);
+}
+
+/** Every key must lie within the index. */
+export function addDirect(
+  index: usize, first: f64, keys: usize, size: u32, nullId: i32,
+  input: usize, validity: usize, from: usize, to: usize, ids: usize,
+): u32 {
+  const base = <i64>first;
+  for (let row = from; row < to; row++) {
+    let id = nullId;
+    if (isPresent(validity, row)) {
+      const key = load<i64>(input + 8 * row);
+      const at = index + 4 * <usize>(key - base);
+      id = load<i32>(at) - 1;
+      if (id < 0) {
+        id = size++;
+        store<u32>(at, size);
+        store<i64>(keys + 8 * id, key);
+      }
+    }
+    store<i32>(ids + 4 * row, id);
+  }
+  return size;
+}
+
+export function findDirect(
+  index: usize, first: f64, span: u32, nullId: i32, input: usize, validity: usize, from: usize, to: usize, ids: usize,
+): void {
+  const base = <i64>first;
+  for (let row = from; row < to; row++) {
+    const at = min(<u64>(load<i64>(input + 8 * row) - base), <u64>span);
+    store<i32>(ids + 4 * row, load<i32>(index + 4 * <usize>at) - 1);
+  }
+  if (validity != 0) for (let row = from; row < to; row++) if (!isPresent(validity, row)) store<i32>(ids + 4 * row, nullId);
+}

@@ -1,0 +1,111 @@
+// Between columns and rows of fields. `rows` is the address of a field in the first row, and `stride` a row's bytes.
+import { copyBytes, hashBytes, isPresent, mix } from "./lib/keys";
+
+@inline function copyEach<T>(from: usize, fromStride: usize, to: usize, toStride: usize, count: i32): void {
+  for (; count > 0; count--, from += fromStride, to += toStride) store<T>(to, load<T>(from));
+}
+
+export function copyFields(from: usize, fromStride: usize, to: usize, toStride: usize, width: usize, count: i32): void {
+  if (width == 8) copyEach<u64>(from, fromStride, to, toStride, count);
+  else if (width == 4) copyEach<u32>(from, fromStride, to, toStride, count);
+  else if (width == 1) copyEach<u8>(from, fromStride, to, toStride, count);
+  else if (width == 2) copyEach<u16>(from, fromStride, to, toStride, count);
+  else if (width == 16) copyEach<v128>(from, fromStride, to, toStride, count);
+  else for (; count > 0; count--, from += fromStride, to += toStride) memory.copy(to, from, width);
+}
+
+@inline function widenEach<T>(values: usize, count: usize, out: usize): void {
+  for (let i: usize = 0; i < count; i++) store<i64>(out + 8 * i, <i64>load<T>(values + i * sizeof<T>()));
+}
+
+/** Signed integers of 1, 2 or 4 bytes as 64 bits. */
+export function widen(values: usize, width: usize, count: usize, out: usize): void {
+  if (width == 4) widenEach<i32>(values, count, out);
+  else if (width == 2) widenEach<i16>(values, count, out);
+  else widenEach<i8>(values, count, out);
+}
+
+/** Gives both zeros the same bits, and all NaNs. */
+export function canonicalFloats(values: usize, width: usize, count: usize, out: usize): void {
+  for (let at: usize = 0; at < count * width; at += width) {
+    if (width == 8) {
+      const value = load<f64>(values + at);
+      store<i64>(out + at, value == 0 ? 0 : value != value ? i64.MAX_VALUE : reinterpret<i64>(value));
+    } else {
+      const value = load<f32>(values + at);
+      store<i32>(out + at, value == 0 ? 0 : value != value ? i32.MAX_VALUE : reinterpret<i32>(value));
+    }
+  }
+}
+
+/** Clears the field of each null row, and sets the byte at `flags` in that row. */
+export function markNulls(validity: usize, count: usize, rows: usize, width: usize, flags: usize, stride: usize): void {
+  for (let row: usize = 0; row < count; row++) {
+    if (isPresent(validity, row)) continue;
+    for (let at: usize = 0; at < width; at++) store<u8>(rows + row * stride + at, 0);
+    store<u8>(flags + row * stride, 1);
+  }
+}
+
+/** The validity in which a row is null if its byte at `flags` is set. */
+export function validityOfFlags(flags: usize, stride: usize, count: usize, out: usize): void {
+  memory.fill(out, 0xff, (count + 7) >> 3);
+  for (let row: usize = 0; row < count; row++)
+    if (load<u8>(flags + row * stride)) store<u8>(out + (row >> 3), load<u8>(out + (row >> 3)) & ~(1 << <u8>(row & 7)));
+}
+
+// A stored string is an address and a length. `ids` chooses among them.
+
+/** Writes `count + 1` offsets from 0, and gives the last, which may be too large for one. */
+export function storedOffsets(stored: usize, stride: usize, ids: usize, count: usize, out: usize): f64 {
+  let end: u64 = 0;
+  store<u32>(out, 0);
+  for (let i: usize = 0; i < count; i++) {
+    end += load<u32>(stored + stride * load<u32>(ids + 4 * i), 4);
+    store<u32>(out + 4 * i, <u32>end, 4);
+  }
+  return <f64>end;
+}
+
+export function storedBytes(stored: usize, stride: usize, ids: usize, count: usize, out: usize): void {
+  for (let i: usize = 0; i < count; i++) {
+    const at = stored + stride * load<u32>(ids + 4 * i);
+    copyBytes(out, load<u32>(at), load<u32>(at, 4));
+    out += load<u32>(at, 4);
+  }
+}
+
+// Partitioning. Each column is mixed into a hash of 64 bits for each row.
+
+/** With `offsets`, the values are strings. */
+export function mixColumn(values: usize, width: usize, offsets: usize, validity: usize, count: usize, hashes: usize): void {
+  for (let row: usize = 0; row < count; row++) {
+    let word: u64 = 0;
+    if (!isPresent(validity, row)) word = 1;
+    else if (offsets != 0) {
+      const start = load<u32>(offsets + 4 * row);
+      word = hashBytes(values + start, load<u32>(offsets + 4 * row, 4) - start);
+    } else if (width == 8) word = load<u64>(values + 8 * row);
+    else word = hashBytes(values + row * width, width);
+    store<u64>(hashes + 8 * row, mix(load<u64>(hashes + 8 * row), word));
+  }
+}
+
+/** It shares no bits with a table's hash, or the keys of one partition would crowd into a few slots. */
+@inline function partitionOf(hash: u64, partitions: u32): usize {
+  return <usize>((((hash * 0xa0761d6478bd642f) >> 32) * partitions) >> 32);
+}
+
+/** Sorts the rows by partition, stably. `starts` is `partitions + 1` zeros, and gets where each partition starts. */
+export function sortByPartition(hashes: usize, count: usize, partitions: u32, starts: usize, rows: usize): void {
+  for (let row: usize = 0; row < count; row++) {
+    const at = starts + 4 * partitionOf(load<u64>(hashes + 8 * row), partitions);
+    store<u32>(at, load<u32>(at) + 1);
+  }
+  for (let at = starts; at < starts + 4 * partitions; at += 4) store<u32>(at, load<u32>(at, 4) + load<u32>(at), 4);
+  for (let row = count; row-- > 0; ) {
+    const at = starts + 4 * partitionOf(load<u64>(hashes + 8 * row), partitions);
+    store<u32>(at, load<u32>(at) - 1);
+    store<u32>(rows + 4 * load<u32>(at), row);
+  }
+}

@@ -1,0 +1,86 @@
+/** Growing space in the shared memory. It is plain data, so whatever is built of it can move between threads. */
+import { keyRowsKernels } from "../../columnar/wasm/generated/key-rows.ts";
+import { type Account, allocateBlock, type Block, freeBlocks } from "../../common/memory/account.ts";
+import { PADDING_BYTES, viewAt } from "../../common/memory/region.ts";
+import { shareClass } from "../../common/threads/sharing.ts";
+
+/** One run of bytes, which moves when it grows. */
+export class GrowingBuffer {
+  private readonly account: Account;
+  private block: Block | undefined;
+  /** The bytes that have been asked for. */
+  private used = 0;
+
+  constructor(account: Account) {
+    this.account = account;
+  }
+
+  get address(): number {
+    return this.block?.address ?? 0;
+  }
+
+  get bytes(): number {
+    return this.block?.bytes ?? 0;
+  }
+
+  /** Makes it at least this long. The new bytes are arbitrary. */
+  reserve(bytes: number): void {
+    const old = this.block;
+    if (bytes + PADDING_BYTES > this.bytes) {
+      this.block = allocateBlock(Math.max(bytes + PADDING_BYTES, 2 * this.bytes), this.account);
+      if (old) {
+        keyRowsKernels().copyFields(old.address, 0, this.address, 0, this.used, 1);
+        freeBlocks([old]);
+      }
+    }
+    this.used = Math.max(this.used, bytes);
+  }
+
+  reserveZeroed(bytes: number): void {
+    const { used } = this;
+    this.reserve(bytes);
+    if (bytes > used) viewAt(Uint8Array, this.address + used, bytes - used).fill(0);
+  }
+
+  /** It is then empty, and can be used again. */
+  free(): void {
+    if (this.block) freeBlocks([this.block]);
+    this.block = undefined;
+    this.used = 0;
+  }
+}
+
+shareClass("growing buffer", GrowingBuffer);
+
+const MAX_SPARE_BYTES = 2 ** 22;
+
+/** Space for strings, which never move. A kernel writes from `next` on, and its caller then advances `next`. */
+export class Arena {
+  next = 0;
+  end = 0;
+  bytes = 0;
+  private readonly account: Account;
+  private blocks: Block[] = [];
+
+  constructor(account: Account) {
+    this.account = account;
+  }
+
+  /** Makes room for this many bytes after `next`. */
+  reserve(bytes: number): void {
+    if (this.next + bytes < this.end) return;
+    const spare = Math.min(MAX_SPARE_BYTES, Math.max(bytes, this.bytes));
+    const block = allocateBlock(bytes + spare + PADDING_BYTES, this.account);
+    this.blocks.push(block);
+    this.bytes += block.bytes;
+    this.next = block.address;
+    this.end = block.address + block.bytes - PADDING_BYTES;
+  }
+
+  free(): void {
+    freeBlocks(this.blocks);
+    [this.blocks, this.next, this.end, this.bytes] = [[], 0, 0, 0];
+  }
+}
+
+shareClass("arena", Arena);

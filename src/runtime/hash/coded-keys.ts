@@ -1,0 +1,90 @@
+/** Keys that are dictionary codes are looked up once for each combination of codes, and not for each row. */
+import { codedOf } from "../../columnar/encoded.ts";
+import type { BytesVector, Coded, ColumnVector } from "../../columnar/vector.ts";
+import { allocate } from "../../common/memory/scratch.ts";
+
+/** Several dictionaries are taken together only if they have no more combinations than this. */
+const MAX_COMBINATIONS = 2 ** 14;
+
+/** A memo holds ids plus this, so that a new one, which is zeros, knows nothing, and a miss is 1. */
+const BIAS = 2;
+
+interface Memo {
+  readonly dictionaries: readonly BytesVector[];
+  readonly ids: Int32Array;
+  /** The size that the table had when the memo last noted a miss. */
+  missedAt: number | undefined;
+}
+
+interface Table {
+  readonly size: number;
+}
+
+/** Each thread has its own, so a table that they share is not written to. */
+const MEMOS = new WeakMap<Table, Memo>();
+
+function memoOf(table: Table, coded: readonly Coded[], combinations: number, adding: boolean): Memo {
+  const known = MEMOS.get(table);
+  const isCurrent = known?.missedAt === undefined || (!adding && known.missedAt === table.size);
+  if (known && isCurrent && coded.every(({ dictionary }, i) => dictionary === known.dictionaries[i])) return known;
+  const dictionaries = coded.map(({ dictionary }) => dictionary);
+  const memo = { dictionaries, ids: new Int32Array(combinations), missedAt: undefined };
+  MEMOS.set(table, memo);
+  return memo;
+}
+
+function combine(high: Uint32Array, { codes, dictionary }: Coded): Uint32Array {
+  const combined = allocate(Uint32Array, codes.length);
+  const radix = dictionary.length;
+  for (let row = 0; row < combined.length; row++) combined[row] = Math.imul(high[row], radix) + codes[row];
+  return combined;
+}
+
+/** Gives whether the memo knew every code. */
+function recall(memo: Int32Array, codes: Uint32Array, ids: Int32Array): boolean {
+  let signs = 0;
+  for (let row = 0; row < ids.length; row++) {
+    const known = memo[codes[row]];
+    signs |= known - 1;
+    ids[row] = known - BIAS;
+  }
+  return signs >= 0;
+}
+
+/** The first row of each code that the memo does not know. */
+function unknownRows(memo: Int32Array, codes: Uint32Array): Uint32Array {
+  const rows = allocate(Uint32Array, codes.length);
+  let count = 0;
+  for (let row = 0; row < codes.length; row++) {
+    if (memo[codes[row]] !== 0) continue;
+    memo[codes[row]] = -1;
+    rows[count++] = row;
+  }
+  return rows.subarray(0, count);
+}
+
+/** The ids of the rows in `table`, or undefined if the columns do not suit. `lookUp` gives the ids of a few of them. */
+export function idsByCodes(
+  table: Table,
+  columns: readonly ColumnVector[],
+  adding: boolean,
+  lookUp: (rows: Uint32Array) => Int32Array,
+): Int32Array | undefined {
+  let combinations = 1;
+  for (const column of columns) {
+    if (column.form !== "bytes" || !column.coded) return undefined;
+    combinations *= column.coded.dictionary.length;
+  }
+  if (columns.length > 1 && combinations > MAX_COMBINATIONS) return undefined;
+  const coded = columns.map(codedOf) as Coded[];
+  const memo = memoOf(table, coded, combinations, adding);
+  const codes = coded.slice(1).reduce(combine, coded[0].codes);
+  const ids = allocate(Int32Array, codes.length);
+  if (recall(memo.ids, codes, ids)) return ids;
+  const rows = unknownRows(memo.ids, codes);
+  const found = lookUp(rows);
+  for (let i = 0; i < rows.length; i++) memo.ids[codes[rows[i]]] = found[i] + BIAS;
+  if (!adding) memo.missedAt = table.size;
+  recall(memo.ids, codes, ids);
+  return ids;
+}

@@ -1,0 +1,232 @@
+/** The two hash tables under a `KeyHashTable`: one of fixed-width keys, and one of strings. They run in a region. */
+import { FRAME_ROWS } from "../../columnar/frame.ts";
+import { allValid, firstNull, setNull, type Validity } from "../../columnar/validity.ts";
+import { checkedOffset } from "../../columnar/values.ts";
+import { type BytesVector, bytesVector } from "../../columnar/vector.ts";
+import { hashTableKernels } from "../../columnar/wasm/generated/hash-table.ts";
+import { keyRowsKernels } from "../../columnar/wasm/generated/key-rows.ts";
+import type { Account } from "../../common/memory/account.ts";
+import { viewAt } from "../../common/memory/region.ts";
+import { addressOf, allocate } from "../../common/memory/scratch.ts";
+import { shareClass } from "../../common/threads/sharing.ts";
+import type { DataType } from "../../expr/types.ts";
+import { Arena, GrowingBuffer } from "./buffers.ts";
+import { dataAddressOf } from "./key-columns.ts";
+
+/** The id of a key that is not in the table. */
+export const MISSING = -1;
+
+const SLOT_BYTES = 8;
+
+/** Open addressing, at most half full. The keys lie apart from the slots, in the order of their ids. */
+abstract class Numbering {
+  size = 0;
+  nullId = MISSING;
+  /** The bytes of each entry of `keys`. */
+  width: number;
+  keys: GrowingBuffer;
+  protected readonly account: Account;
+  protected readonly expected: number;
+  protected slots: GrowingBuffer;
+  protected slotCount = 0;
+
+  constructor(width: number, account: Account, expected: number) {
+    this.width = width;
+    this.account = account;
+    this.expected = expected;
+    this.keys = new GrowingBuffer(account);
+    this.slots = new GrowingBuffer(account);
+  }
+
+  get bytes(): number {
+    return this.keys.bytes + this.slots.bytes;
+  }
+
+  free(): void {
+    this.keys.free();
+    this.slots.free();
+  }
+
+  /** Which of some ids are not that of NULL. */
+  validityOf(ids: Int32Array | Uint32Array): Validity {
+    const first = this.nullId === MISSING ? -1 : ids.indexOf(this.nullId);
+    if (first < 0) return null;
+    const validity = allValid(ids.length);
+    for (let row = first; row < ids.length; row++) if (ids[row] === this.nullId) setNull(validity, row);
+    return validity;
+  }
+
+  protected get shift(): number {
+    return Math.clz32(this.slotCount) + 1;
+  }
+
+  /** Has `probe` number the rows, a range at a time. NULL gets its id here, between two ranges. */
+  protected idsBy(
+    length: number,
+    validity: Validity,
+    adding: boolean,
+    probe: (from: number, to: number, ids: number) => void,
+  ): Int32Array {
+    const ids = allocate(Int32Array, length);
+    if (!adding && this.size === 0) return ids.fill(MISSING);
+    const newNull = adding && this.nullId === MISSING ? firstNull(validity, length) : -1;
+    for (let from = 0, to = 0; from < length; from = to) {
+      to = Math.min(from + FRAME_ROWS, from < newNull ? newNull : length);
+      if (adding) this.keys.reserve(this.width * Math.max(this.expected, this.size + to - from));
+      if (from === newNull) {
+        this.nullId = this.size++;
+        viewAt(Uint8Array, this.keys.address + this.nullId * this.width, this.width).fill(0);
+      }
+      probe(from, to, ids.byteOffset);
+    }
+    return ids;
+  }
+
+  protected growSlots(keyCount: number): void {
+    const [old, oldCount] = [this.slots, this.slotCount];
+    if (oldCount === 0) old.free();
+    this.slotCount = 2 ** Math.ceil(Math.log2(2 * Math.max(keyCount, this.expected)));
+    this.slots = new GrowingBuffer(this.account);
+    this.slots.reserveZeroed(SLOT_BYTES * this.slotCount);
+    hashTableKernels().moveSlots(old.address, oldCount, this.slots.address, this.shift);
+    old.free();
+  }
+}
+
+/** How long a direct index may be. It beats hashing even when it is sparse, until it outgrows the caches. */
+const maxSpanFor = (keyCount: number): number => Math.max(8 * keyCount, Math.min(64 * keyCount, 2 ** 23));
+
+/** A double holds integers up to this exactly, with room for the margins of an index. */
+const MAX_DIRECT_KEY = 2 ** 52;
+
+/** Keys of one word that lie close together index an array, in place of the slots. */
+export class WordNumbering extends Numbering {
+  private least = Number.POSITIVE_INFINITY;
+  private most = Number.NEGATIVE_INFINITY;
+  /** The keys that the direct index covers. The span is 0 if there is none. */
+  private first = 0;
+  private span = 0;
+
+  get isDirect(): boolean {
+    return this.span > 0;
+  }
+
+  /** `input` is the address of `length` keys. */
+  idsOf(input: number, validity: Validity, length: number, adding: boolean): Int32Array {
+    const kernels = hashTableKernels();
+    const present = addressOf(validity);
+    return this.idsBy(length, validity, adding, (from, to, ids) => {
+      if (adding) this.makeRoom(input, present, from, to);
+      const { width, shift, size, nullId, first, span } = this;
+      const [slots, keys] = [this.slots.address, this.keys.address];
+      if (span === 0)
+        this.size = kernels.probeWords(width, slots, shift, keys, size, nullId, input, present, from, to, ids, +adding);
+      else if (adding) this.size = kernels.addDirect(slots, first, keys, size, nullId, input, present, from, to, ids);
+      else kernels.findDirect(slots, first, span, nullId, input, present, from, to, ids);
+    });
+  }
+
+  /** Pads every key with zeros. */
+  widen(width: number): void {
+    if (width === this.width) return;
+    const old = this.keys;
+    this.keys = new GrowingBuffer(this.account);
+    this.keys.reserveZeroed(width * this.size);
+    keyRowsKernels().copyFields(old.address, this.width, this.keys.address, width, this.width, this.size);
+    old.free();
+    this.width = width;
+    this.hashAll(this.size + 1);
+  }
+
+  private makeRoom(input: number, validity: number, from: number, to: number): void {
+    const keyCount = this.size + to - from;
+    const isNarrow = (): boolean => this.width === 8 && this.least > -MAX_DIRECT_KEY && this.most < MAX_DIRECT_KEY;
+    if (isNarrow() && !(this.most - this.least > 2 ** 32)) {
+      const range = allocate(Float64Array, 2);
+      hashTableKernels().rangeOf(input, validity, from, to, range.byteOffset);
+      this.least = Math.min(this.least, range[0]);
+      this.most = Math.max(this.most, range[1]);
+    }
+    const { least, most, first, span } = this;
+    if (span > 0 ? least >= first && most < first + span : 2 * keyCount <= this.slotCount) return;
+    if (isNarrow() && least <= most && most - least < maxSpanFor(Math.max(keyCount, this.expected))) this.indexAll();
+    else if (this.slotCount > 0) this.growSlots(keyCount);
+    else this.hashAll(keyCount);
+  }
+
+  private hashAll(keyCount: number): void {
+    [this.span, this.slotCount] = [0, 0];
+    this.growSlots(keyCount);
+    hashTableKernels().fillSlots(this.width, this.slots.address, this.shift, this.keys.address, this.size, this.nullId);
+  }
+
+  /** It leaves room on both sides, and most on the side where the keys have outgrown it. */
+  private indexAll(): void {
+    const { least, most, first, span } = this;
+    const margin = (isOutgrown: boolean): number => Math.ceil((most - least + 1) / (span > 0 && isOutgrown ? 1.5 : 16));
+    this.first = least - margin(least < first);
+    this.span = most + 1 + margin(most >= first + span) - this.first;
+    this.slotCount = 0;
+    this.slots.free();
+    this.slots.reserveZeroed(4 * (this.span + 1));
+    hashTableKernels().fillIndex(this.slots.address, this.first, this.keys.address, this.size, this.nullId);
+  }
+}
+
+shareClass("word numbering", WordNumbering);
+
+/** The strings at some positions of a list of addresses and lengths, whose entries are `stride` bytes apart. */
+export function storedStrings(
+  type: DataType,
+  stored: number,
+  stride: number,
+  positions: Int32Array | Uint32Array,
+  validity: Validity,
+): BytesVector {
+  const kernels = keyRowsKernels();
+  const [at, { length }] = [addressOf(positions), positions];
+  const offsets = allocate(Int32Array, length + 1);
+  const bytes = checkedOffset(kernels.storedOffsets(stored, stride, at, length, offsets.byteOffset));
+  const data = allocate(Uint8Array, bytes);
+  kernels.storedBytes(stored, stride, at, length, data.byteOffset);
+  return bytesVector(type, offsets, data, validity);
+}
+
+export class StringNumbering extends Numbering {
+  private readonly arena: Arena;
+
+  constructor(account: Account, expected: number) {
+    super(8, account, expected);
+    this.arena = new Arena(account);
+  }
+
+  override get bytes(): number {
+    return super.bytes + this.arena.bytes;
+  }
+
+  override free(): void {
+    super.free();
+    this.arena.free();
+  }
+
+  idsOf(strings: BytesVector, adding: boolean): Int32Array {
+    const kernels = hashTableKernels();
+    const { offsets, validity, length } = strings;
+    const [data, input, present] = [dataAddressOf(strings), addressOf(offsets), addressOf(validity)];
+    return this.idsBy(length, validity, adding, (from, to, ids) => {
+      if (adding) this.arena.reserve(offsets[to] - offsets[from]);
+      if (adding && 2 * (this.size + to - from) > this.slotCount) this.growSlots(this.size + to - from);
+      const { shift, size, nullId } = this;
+      const [slots, keys] = [this.slots.address, this.keys.address];
+      kernels.useStrings(data, this.arena.next);
+      this.size = kernels.probeStrings(slots, shift, keys, size, nullId, input, present, from, to, ids, +adding);
+      this.arena.next = kernels.arenaEnd() >>> 0;
+    });
+  }
+
+  strings(type: DataType, ids: Int32Array | Uint32Array): BytesVector {
+    return storedStrings(type, this.keys.address, this.width, ids, this.validityOf(ids));
+  }
+}
+
+shareClass("string numbering", StringNumbering);
