@@ -27,14 +27,6 @@ export function countBelow(span: Span, row: number): number {
   return low;
 }
 
-/** The rows at those positions of a span. */
-export function rowsAt(span: Span, positions: Uint32Array): Uint32Array {
-  const rows = new Uint32Array(positions.length);
-  if (span instanceof Uint32Array) for (let i = 0; i < rows.length; i++) rows[i] = span[positions[i]];
-  else for (let i = 0, { start } = span; i < rows.length; i++) rows[i] = start + positions[i];
-  return rows;
-}
-
 /** The same rows, as a range if they have no gap. */
 export function asRangeIfDense(rows: Uint32Array): Span {
   const isDense = rows.length > 0 && rows[rows.length - 1] - rows[0] === rows.length - 1;

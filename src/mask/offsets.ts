@@ -1,6 +1,6 @@
 /** Operations on the row offsets of one fragment: intersecting or uniting many sets, and listing a range. */
 import { complement, FRAGMENT_ROWS, type Offsets } from "./address-set.ts";
-import { roaring } from "./bitmap.ts";
+import { type Bitmap, roaring } from "./bitmap.ts";
 
 let none: Offsets | undefined;
 
@@ -39,6 +39,14 @@ export function countIn({ bitmap, inverted }: Offsets, start: number, end: numbe
   return inverted ? end - start - listed : listed;
 }
 
+/** A new bitmap of the chosen offsets from `start` up to `end`. */
+export function offsetsBetween({ bitmap, inverted }: Offsets, start: number, end: number): Bitmap {
+  const range = roaring().fromRange(start, end);
+  if (inverted) range.andNotInPlace(bitmap);
+  else range.andInPlace(bitmap);
+  return range;
+}
+
 /** The chosen rows from `start` up to `end`, ascending and counted from `start`. Null if all of them are chosen. */
 export function rowsIn(offsets: Offsets, start: number, end: number): Uint32Array | null {
   const count = countIn(offsets, start, end);
@@ -48,9 +56,7 @@ export function rowsIn(offsets: Offsets, start: number, end: number): Uint32Arra
   const { bitmap, inverted } = offsets;
   if (!inverted && count === bitmap.size) bitmap.toUint32Array(rows);
   else {
-    const range = roaring().fromRange(start, end);
-    if (inverted) range.andNotInPlace(bitmap);
-    else range.andInPlace(bitmap);
+    const range = offsetsBetween(offsets, start, end);
     range.toUint32Array(rows);
     range.clear();
   }

@@ -6,7 +6,7 @@
 const COOKIE = 12346;
 const COOKIE_WITH_RUNS = 12347;
 const MAX_IN_ARRAY = 4096;
-const BITSET_BYTES = 8192;
+export const BITSET_BYTES = 8192;
 /** A bitmap with runs and fewer containers than this has no table of their positions. */
 const MIN_WITH_POSITIONS = 4;
 
@@ -43,10 +43,18 @@ function countRuns(view: DataView, start: number, end: number): number {
   return count;
 }
 
-/** Whether the bytes are exactly one well-formed bitmap. */
-export function isPortableBitmap(bytes: Uint8Array): boolean {
-  if (bytes.length < 8) return false;
-  const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+/** The values that share their high 16 bits, `key`. Their low bits are stored in the bytes `from` up to `to`. */
+export interface Container {
+  readonly key: number;
+  readonly kind: "array" | "bitset" | "runs";
+  readonly cardinality: number;
+  readonly from: number;
+  readonly to: number;
+}
+
+/** The containers that the header names. It returns whether they lie where it says, and end where the bytes do. */
+export function* containersOf(view: DataView): Generator<Container, boolean> {
+  if (view.byteLength < 8) return false;
   const hasRuns = u16(view, 0) === COOKIE_WITH_RUNS;
   if (!hasRuns && view.getUint32(0, true) !== COOKIE) return false;
   const containers = hasRuns ? u16(view, 2) + 1 : view.getUint32(4, true);
@@ -54,18 +62,32 @@ export function isPortableBitmap(bytes: Uint8Array): boolean {
   const positions = keys + 4 * containers;
   const hasPositions = !hasRuns || containers >= MIN_WITH_POSITIONS;
 
-  let at = hasPositions ? positions + 4 * containers : positions;
+  let from = hasPositions ? positions + 4 * containers : positions;
   for (let i = 0; i < containers; i++) {
-    if (at + 2 > bytes.length) return false;
-    if (i > 0 && u16(view, keys + 4 * i) <= u16(view, keys + 4 * i - 4)) return false;
-    if (hasPositions && view.getUint32(positions + 4 * i, true) !== at) return false;
-    const claimed = u16(view, keys + 4 * i + 2) + 1;
-    const isRuns = hasRuns && (bytes[4 + (i >>> 3)] & (1 << (i & 7))) !== 0;
-    const isArray = claimed <= MAX_IN_ARRAY;
-    const end = at + (isRuns ? 2 + 4 * u16(view, at) : isArray ? 2 * claimed : BITSET_BYTES);
-    const count = isRuns ? countRuns : isArray ? countArray : countBitset;
-    if (end > bytes.length || count(view, at, end) !== claimed) return false;
-    at = end;
+    if (from + 2 > view.byteLength) return false;
+    if (hasPositions && view.getUint32(positions + 4 * i, true) !== from) return false;
+    const cardinality = u16(view, keys + 4 * i + 2) + 1;
+    const isRuns = hasRuns && (view.getUint8(4 + (i >>> 3)) & (1 << (i & 7))) !== 0;
+    const kind = isRuns ? "runs" : cardinality <= MAX_IN_ARRAY ? "array" : "bitset";
+    const to = from + (isRuns ? 2 + 4 * u16(view, from) : kind === "array" ? 2 * cardinality : BITSET_BYTES);
+    if (to > view.byteLength) return false;
+    yield { key: u16(view, keys + 4 * i), kind, cardinality, from, to };
+    from = to;
   }
-  return at === bytes.length;
+  return from === view.byteLength;
+}
+
+const COUNTERS = { array: countArray, bitset: countBitset, runs: countRuns };
+
+/** Whether the bytes are exactly one well-formed bitmap. */
+export function isPortableBitmap(bytes: Uint8Array): boolean {
+  const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+  const containers = containersOf(view);
+  for (let lastKey = -1; ; ) {
+    const next = containers.next();
+    if (next.done) return next.value;
+    const { key, kind, cardinality, from, to } = next.value;
+    if (key <= lastKey || COUNTERS[kind](view, from, to) !== cardinality) return false;
+    lastKey = key;
+  }
 }

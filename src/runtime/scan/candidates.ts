@@ -1,10 +1,10 @@
 /** The row groups that a scan must read, and their rows that the mask and the deletions leave. No data is read. */
-import type { Selection } from "../../columnar/vector.ts";
 import { complement, countOf, type Offsets } from "../../mask/address-set.ts";
-import { intersectAll, rowsIn } from "../../mask/offsets.ts";
+import { intersectAll } from "../../mask/offsets.ts";
 import type { Scan } from "../../plan/operators.ts";
 import type { Fragment, RowGroup } from "../../storage/table.ts";
 import type { Execution } from "../execution.ts";
+import { countOfRows, type PackedRows, packedRowsIn } from "./packed-rows.ts";
 import type { MayMatch } from "./prune.ts";
 
 export interface Candidate {
@@ -12,8 +12,8 @@ export interface Candidate {
   /** The id of `source`. */
   readonly fragment: number;
   readonly group: RowGroup;
-  /** Ascending, and never empty. */
-  readonly rows: Selection;
+  /** Never empty. */
+  readonly rows: PackedRows;
 }
 
 /** Null for every row, so that a scan with no mask and no deletions builds no bitmap. */
@@ -44,8 +44,9 @@ export async function* candidatesOf(
       continue;
     }
     for (const group of await fragment.rowGroups()) {
-      const rows = eligible && rowsIn(eligible, group.offset, group.offset + group.length);
-      if ((rows ?? group).length > 0 && mayPass(group)) yield { source: fragment, fragment: fragment.id, group, rows };
+      const rows = eligible && packedRowsIn(eligible, group.offset, group.length);
+      if (countOfRows(rows, group.length) > 0 && mayPass(group))
+        yield { source: fragment, fragment: fragment.id, group, rows };
       else count("row groups skipped", 1);
     }
   }

@@ -1,7 +1,6 @@
 /** The rows of each row group that passed a scan's refine, or its derived part, in an earlier query. */
 
 import { countBelow } from "../../columnar/span.ts";
-import type { Selection } from "../../columnar/vector.ts";
 import { conjunctsOf, type Expr } from "../../expr/expr.ts";
 import type { Scan } from "../../plan/operators.ts";
 import type { Fragment, RowGroup } from "../../storage/table.ts";
@@ -9,18 +8,19 @@ import type { Execution } from "../execution.ts";
 import { choicesOf, fragmentKeyOf, inputsKeyOf } from "../reuse/keys.ts";
 import type { Candidate } from "./candidates.ts";
 import { rowsByKey } from "./key-map.ts";
+import { bytesOfRows, includesRow, type PackedRows } from "./packed-rows.ts";
 import type { Findings, Work } from "./scanner.ts";
 
 export interface RecalledWork extends Work {
   /** Keeps the findings, once the row group has been read. */
-  keep(): void;
+  keep(findings: Findings): void;
 }
 
 /** Those of a fragment's ascending offsets that lie in a row group and are among its eligible rows. */
-function within(offsets: Uint32Array, { offset, length }: RowGroup, eligible: Selection): Uint32Array {
+function within(offsets: Uint32Array, { offset, length }: RowGroup, eligible: PackedRows): Uint32Array {
   const inGroup = offsets.subarray(countBelow(offsets, offset), countBelow(offsets, offset + length));
   const rows = inGroup.map((row) => row - offset);
-  return eligible ? rows.filter((row) => eligible[countBelow(eligible, row)] === row) : rows;
+  return eligible ? rows.filter((row) => includesRow(eligible, row)) : rows;
 }
 
 export class KeptMasks {
@@ -47,35 +47,35 @@ export class KeptMasks {
     const execution = this.#execution;
     const { cache } = execution;
     const scan = this.#scan;
-    const fresh: RecalledWork = { ...candidate, tested: "nothing", keep: () => {} };
+    const fresh: RecalledWork = { ...candidate, tested: "nothing", shouldCache: false, keep: () => {} };
     if (!cache || !(this.#keys.all ?? this.#derived)) return fresh;
     if (this.#last?.fragment !== fragment)
       this.#last = { fragment, version: await fragmentKeyOf(scan.table, execution.snapshot(scan.table), fragment) };
     const last = this.#last;
     const keyOf = (part: keyof Findings): string | undefined =>
       this.#keys[part] && `rows ${this.#keys[part]} ${last.version} ${group.offset}`;
-    const findings: Findings = {};
-    const keep = (): void => {
+    const keep = (findings: Findings): void => {
       for (const part of ["derived", "all"] as const) {
         const key = keyOf(part);
         const rows = findings[part];
-        if (key && rows !== undefined) cache.set(key, rows, rows?.byteLength ?? 0);
+        if (key && rows !== undefined) cache.set(key, rows, bytesOfRows(rows));
       }
     };
+    const shouldCache = (this.#keys.all ?? this.#keys.derived) !== undefined;
     for (const tested of ["all", "derived"] as const) {
       const key = keyOf(tested);
-      const rows = key ? cache.get<Selection>(key) : undefined;
+      const rows = key ? cache.get<PackedRows>(key) : undefined;
       if (rows === undefined) continue;
       execution.count(scan, "mask hits", 1);
-      return { ...candidate, rows, tested, findings, keep };
+      return { ...candidate, rows, tested, shouldCache, keep };
     }
     execution.count(scan, "mask misses", 1);
     const [first, ...others] = this.#derived ? conjunctsOf(this.#derived) : [];
     if (first && last.byKey === undefined)
       last.byKey = (await rowsByKey(first, scan, fragment, last.version, execution)) ?? null;
-    if (!last.byKey) return { ...fresh, findings, keep };
+    if (!last.byKey) return { ...fresh, shouldCache, keep };
     const rows = within(last.byKey, group, candidate.rows);
-    if (others.length === 0) findings.derived = rows;
-    return { ...candidate, rows, tested: others.length === 0 ? "derived" : "nothing", findings, keep };
+    if (others.length === 0) keep({ derived: rows });
+    return { ...candidate, rows, tested: others.length === 0 ? "derived" : "nothing", shouldCache, keep };
   }
 }

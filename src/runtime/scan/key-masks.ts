@@ -1,8 +1,9 @@
 /** The keys that a join holds, as a test of the rows of a scan on its other side. */
 
+import type { Frame } from "../../columnar/frame.ts";
 import { allRows, gather } from "../../columnar/gather.ts";
 import { isValid } from "../../columnar/validity.ts";
-import { type Batch, type ColumnVector, type FixedVector, type Selection, wordsOf } from "../../columnar/vector.ts";
+import { type ColumnVector, type FixedVector, type Selection, wordsOf } from "../../columnar/vector.ts";
 import { compare, type Expr, literal } from "../../expr/expr.ts";
 import { columnsIn } from "../../expr/tree.ts";
 import type { Scan } from "../../plan/operators.ts";
@@ -107,8 +108,8 @@ export function keyStage(mask: KeyMask, { table }: Scan, execution: Execution): 
   const columns = columnsIn(mask.operand);
   const keysOf = compileVector(mask.operand, columns, execution);
   const list = listerOf(mask);
-  const passing = (batch: Batch): Selection => {
-    const vector = keysOf(batch);
+  const passing = (frame: Frame): Selection => {
+    const vector = keysOf(frame.batch());
     const { length, validity } = vector;
     if (scratch.length <= length) scratch = new Uint32Array(length + 1);
     const count = list(vector, scratch);

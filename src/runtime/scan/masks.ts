@@ -2,7 +2,8 @@
 import { RowlessError } from "../../common/errors.ts";
 import type { Mask, MaskRange, MaskSet } from "../../expr/masks.ts";
 import { complement, FRAGMENT_ROWS, type Offsets } from "../../mask/address-set.ts";
-import { hasOffset, intersectAll, noOffsets, offsetRange, unionAll } from "../../mask/offsets.ts";
+import { intersectAll, noOffsets, offsetRange, unionAll } from "../../mask/offsets.ts";
+import { offsetTest } from "../../mask/row-bits.ts";
 import { maskSetsIn, negatedMaskSetsIn } from "../../plan/analysis/uses.ts";
 import type { Plan } from "../../plan/operators.ts";
 import { type LoadedSet, loadSets, type MaskSources } from "./sets.ts";
@@ -33,10 +34,15 @@ export class Masks {
 
   /** Whether the mask selects an address, given as its two halves. Quickest when the fragment seldom changes. */
   testHalves(mask: Mask): (fragment: number, offset: number) => boolean {
-    let last: { fragment: number; offsets: Offsets } | undefined;
+    const tests = new Map<number, (offset: number) => boolean>();
+    let [last, selects] = [-1, (_offset: number): boolean => false];
     return (fragment, offset) => {
-      if (last?.fragment !== fragment) last = { fragment, offsets: this.offsets(mask, fragment) };
-      return hasOffset(last.offsets, offset);
+      if (fragment !== last) {
+        if (tests.size >= MAX_KEPT) tests.clear();
+        [last, selects] = [fragment, tests.get(fragment) ?? offsetTest(this.offsets(mask, fragment))];
+        tests.set(fragment, selects);
+      }
+      return selects(offset);
     };
   }
 

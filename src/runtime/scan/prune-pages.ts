@@ -1,8 +1,7 @@
 /** Ruling out rows of a row group by its Bloom filters and the bounds of its pages. */
 import { countBelow, joinSpans, type RowRange, type Span, subspan } from "../../columnar/span.ts";
 import type { Selection } from "../../columnar/vector.ts";
-import type { PageBounds } from "../../storage/table.ts";
-import type { Candidate } from "./candidates.ts";
+import type { PageBounds, RowGroup } from "../../storage/table.ts";
 import type { MayMatch, Pruner } from "./prune.ts";
 
 async function byField<T>(
@@ -15,7 +14,7 @@ async function byField<T>(
 
 /** The ranges of rows that may match. Each lies within one page of every field. */
 function matchingRanges(
-  { group }: Pick<Candidate, "group">,
+  group: RowGroup,
   pages: ReadonlyMap<number, readonly PageBounds[]>,
   mayPass: MayMatch,
 ): RowRange[] {
@@ -34,12 +33,8 @@ function matchingRanges(
   return ranges;
 }
 
-/** Those of a candidate's rows that may still match. */
-export async function rowsInMatchingPages(
-  candidate: Pick<Candidate, "group" | "rows">,
-  pruner: Pruner,
-): Promise<Selection> {
-  const { group, rows } = candidate;
+/** Those of a row group's rows that may still match. */
+export async function rowsInMatchingPages(group: RowGroup, rows: Selection, pruner: Pruner): Promise<Selection> {
   const { paged } = group;
   if (!paged || pruner.fields.size === 0) return rows;
   const filters = await byField(pruner.equatedFields, paged.bloomFilter);
@@ -51,7 +46,7 @@ export async function rowsInMatchingPages(
 
   const pages = await byField(pruner.fields, paged.pageBounds);
   if (pages.size === 0) return rows;
-  const ranges = matchingRanges(candidate, pages, pruner.mayPass);
+  const ranges = matchingRanges(group, pages, pruner.mayPass);
   if (ranges.reduce((sum, { start, end }) => sum + end - start, 0) === group.length) return rows;
   const within = (range: RowRange): Span =>
     rows ? subspan(rows, countBelow(rows, range.start), countBelow(rows, range.end)) : range;

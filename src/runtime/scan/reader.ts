@@ -1,13 +1,18 @@
 /** Chosen rows of one row group: from its pages if it has any, and else from whole columns that are read once. */
 
-import { concatBatches } from "../../columnar/concat.ts";
+import { concatBatches, copyOf } from "../../columnar/concat.ts";
+import { codedVector } from "../../columnar/encoded.ts";
 import { gather, gatherBatch, slice } from "../../columnar/gather.ts";
 import { countBelow, lengthOf, type Span, subspan } from "../../columnar/span.ts";
+import { concatValidity } from "../../columnar/validity.ts";
 import { type Batch, type ColumnVector, fixedVector, type Selection, wordsOf } from "../../columnar/vector.ts";
+import type { Region } from "../../common/memory/region.ts";
+import { allocate, inRegion } from "../../common/memory/scratch.ts";
 import type { Column } from "../../expr/expr.ts";
 import { nameKey, UBIGINT } from "../../expr/types.ts";
 import { ROW_ADDRESS, type TableDefinition } from "../../plan/tables.ts";
 import type { ColumnCursor, RowGroup } from "../../storage/table.ts";
+import { allInOrder } from "./waiting.ts";
 
 /** Stands for `_rowaddr` among the positions of fields. */
 export const ADDRESS = -1;
@@ -18,95 +23,169 @@ export function fieldOf({ columns }: TableDefinition, { name }: Column): number 
   return exact >= 0 ? exact : columns.findIndex((column) => nameKey(column.name) === nameKey(name));
 }
 
-const rowsOf = (vector: ColumnVector, span: Span): ColumnVector =>
+export const rowsOf = (vector: ColumnVector, span: Span): ColumnVector =>
   span instanceof Uint32Array ? gather(vector, span) : slice(vector, span.start, span.end);
 
-/** Like `Promise.all`, but of several failures it gives the first in the list, and not the first in time. */
-async function allInOrder<T>(promises: readonly (T | Promise<T>)[]): Promise<T[]> {
-  return (await Promise.allSettled(promises)).map((result) => {
-    if (result.status === "rejected") throw result.reason;
-    return result.value;
-  });
+/** As `copyOf`, for what one cursor gave. Its dictionary lasts as long as it does, and so is not copied. */
+export function copyOfValues(parts: readonly ColumnVector[]): ColumnVector {
+  const coded = parts.flatMap((part) => (part.form === "bytes" && part.coded) || []);
+  if (coded.length < parts.length || coded.some(({ dictionary }) => dictionary !== coded[0].dictionary))
+    return copyOf(parts);
+  const length = parts.reduce((sum, part) => sum + part.length, 0);
+  const codes = allocate(Uint32Array, length);
+  for (let i = 0, at = 0; i < coded.length; at += coded[i++].codes.length) codes.set(coded[i].codes, at);
+  return codedVector(parts[0].type, { codes, dictionary: coded[0].dictionary }, concatValidity(parts, length));
 }
 
+/** The whole columns that have been read of a row group, by field. */
+export type WholeColumns = Map<number, ColumnVector>;
+
 export class GroupReader {
-  readonly group: RowGroup;
-  readonly fragment: number;
+  readonly length: number;
+  readonly #group: RowGroup;
+  readonly #fragment: number;
   readonly #eligible: Selection;
-  readonly #whole = new Map<number, ColumnVector>();
+  readonly #region: Region | undefined;
+  readonly #whole: WholeColumns;
   readonly #cursors = new Map<number, ColumnCursor>();
 
-  /** `eligible` are all the rows that `read` may be asked for. */
-  constructor(fragment: number, group: RowGroup, eligible: Selection) {
-    this.group = group;
-    this.fragment = fragment;
+  /** `eligible` are all the rows that it may be asked for. Pages are kept in `region`. */
+  constructor(
+    fragment: number,
+    group: RowGroup,
+    eligible: Selection,
+    region?: Region,
+    whole: WholeColumns = new Map(),
+  ) {
+    this.length = group.length;
+    this.#group = group;
+    this.#fragment = fragment;
     this.#eligible = eligible;
+    this.#region = region;
+    this.#whole = whole;
   }
 
   /** Reads the fields for every row, and keeps them for later calls. */
   async load(fields: readonly number[]): Promise<void> {
-    const unread = [...new Set(fields)].filter((field) => field !== ADDRESS && !this.#whole.has(field));
+    const unread = [...new Set(fields)].filter((field) => this.#isUnread(field));
     if (unread.length === 0) return;
-    for (const [i, vector] of (await this.group.read(unread)).entries()) this.#whole.set(unread[i], vector);
+    for (const [i, vector] of (await this.#group.read(unread)).entries()) this.#whole.set(unread[i], vector);
+  }
+
+  /** Loads the fields if they cannot be read in parts. Undefined if `next` can be called at once. */
+  prepare(fields: readonly number[]): Promise<void> | undefined {
+    return !this.#group.paged && fields.some((field) => this.#isUnread(field)) ? this.load(fields) : undefined;
   }
 
   /** A field's values in every row. */
   async whole(field: number): Promise<ColumnVector> {
     await this.load([field]);
-    return this.#next(field, { start: 0, end: this.group.length });
+    return this.next(field, { start: 0, end: this.length });
   }
 
   /** The rows in one batch or, if their values are large, in several. For each field, they follow those of earlier calls. */
   async *read(fields: readonly number[], span: Span): AsyncGenerator<Batch> {
-    if (!this.group.paged) await this.load(fields);
     const distinct = [...new Set(fields)];
-    const places = fields.map((field) => distinct.indexOf(field));
-    // What each column has read beyond the last batch.
-    let ahead: readonly (ColumnVector | undefined)[] = [];
+    const aligned = new AlignedColumns(distinct);
     for (let done = 0; done < lengthOf(span); ) {
-      const rest = subspan(span, done);
-      const vectors = await allInOrder(distinct.map((field, i) => ahead[i] ?? this.#next(field, rest)));
-      const length = vectors.reduce((least, vector) => Math.min(least, vector.length), lengthOf(rest));
-      ahead = vectors.map((vector) => (vector.length > length ? slice(vector, length, vector.length) : undefined));
+      const { length, columns } = await aligned.next(this, subspan(span, done));
       done += length;
-      yield { length, columns: places.map((place) => slice(vectors[place], 0, length)) };
+      yield { length, columns: fields.map((field) => columns[distinct.indexOf(field)]) };
     }
   }
 
   /** As `read`, in one batch, of rows that may repeat and come in any order. There is at least one. */
   async fetch(fields: readonly number[], rows: Uint32Array): Promise<Batch> {
-    const needsOrder = this.group.paged && fields.some((field) => field !== ADDRESS && !this.#whole.has(field));
+    const needsOrder = this.#group.paged && fields.some((field) => this.#isUnread(field));
     const { ascending, positions } = needsOrder ? inOrder(rows) : { ascending: rows, positions: null };
     const pieces: Batch[] = [];
     for await (const piece of this.read(fields, ascending)) pieces.push(piece);
     return gatherBatch(concatBatches(pieces, pieces[0].columns), positions);
   }
 
-  /** The values of the first of the rows. */
-  #next(field: number, rows: Span): ColumnVector | Promise<ColumnVector> {
-    if (field === ADDRESS) return this.#addresses(rows);
+  /** As `ColumnCursor.read`. */
+  next(field: number, rows: Span, out?: Region): ColumnVector | Promise<ColumnVector> {
+    if (field === ADDRESS) return inRegion(out, () => this.#addresses(rows));
     const whole = this.#whole.get(field);
-    if (whole) return rowsOf(whole, rows);
-    const cursor = this.#cursors.get(field) ?? (this.group.paged?.cursor(field, this.#eligible) as ColumnCursor);
-    this.#cursors.set(field, cursor);
-    return cursor.read(rows);
+    if (whole) return inRegion(out, () => rowsOf(whole, rows));
+    let cursor = this.#cursors.get(field);
+    if (!cursor) {
+      cursor = this.#group.paged?.cursor(field, this.#eligible, this.#region) as ColumnCursor;
+      this.#cursors.set(field, cursor);
+    }
+    return cursor.read(rows, out);
+  }
+
+  #isUnread(field: number): boolean {
+    return field !== ADDRESS && !this.#whole.has(field);
   }
 
   #addresses(span: Span): ColumnVector {
     const length = lengthOf(span);
-    const addresses = new BigUint64Array(length);
-    const words = wordsOf(addresses);
-    const { offset } = this.group;
-    if (this.fragment !== 0) words.fill(this.fragment);
+    const addresses = allocate(BigUint64Array, length);
+    const words = wordsOf(addresses).fill(this.#fragment);
+    const { offset } = this.#group;
     if (span instanceof Uint32Array) for (let i = 0; i < length; i++) words[2 * i] = offset + span[i];
     else for (let i = 0, first = offset + span.start; i < length; i++) words[2 * i] = first + i;
     return fixedVector(UBIGINT, addresses, null);
   }
 }
 
+/** Reads distinct fields side by side, though a column of large values gives fewer rows at a time than the others. */
+export class AlignedColumns {
+  readonly #fields: readonly number[];
+  /** One for each field, which holds its last values. With none, the values are ordinary arrays. */
+  readonly #regions: readonly (Region | undefined)[];
+  /** What each column has read beyond the last batch. */
+  readonly #ahead: (ColumnVector | undefined)[];
+
+  constructor(fields: readonly number[], newRegion?: () => Region) {
+    this.#fields = fields;
+    this.#regions = fields.map(() => newRegion?.());
+    this.#ahead = fields.map(() => undefined);
+  }
+
+  /** Call it before another row group is read. */
+  reset(): void {
+    this.#ahead.fill(undefined);
+  }
+
+  /** The first of the rows, valid until the next call. That must ask for the rest of them, if any are left. */
+  next(reader: GroupReader, rows: Span): Batch | Promise<Batch> {
+    const loading = reader.prepare(this.#fields);
+    if (loading) return loading.then(() => this.next(reader, rows));
+    const vectors: (ColumnVector | Promise<ColumnVector>)[] = [];
+    let mustWait = false;
+    try {
+      for (let i = 0; i < this.#fields.length; i++) {
+        if (!this.#ahead[i]) this.#regions[i]?.rewind();
+        vectors.push(this.#ahead[i] ?? reader.next(this.#fields[i], rows, this.#regions[i]));
+        mustWait ||= vectors[i] instanceof Promise;
+      }
+    } catch (error) {
+      if (!mustWait) throw error;
+      vectors.push(Promise.reject(error));
+    }
+    if (mustWait) return allInOrder(vectors).then((read) => this.#aligned(read, rows));
+    return this.#aligned(vectors as ColumnVector[], rows);
+  }
+
+  #aligned(columns: ColumnVector[], rows: Span): Batch {
+    const length = columns.reduce((least, vector) => Math.min(least, vector.length), lengthOf(rows));
+    for (let i = 0; i < columns.length; i++) {
+      const vector = columns[i];
+      this.#ahead[i] = vector.length > length ? slice(vector, length, vector.length) : undefined;
+      columns[i] = slice(vector, 0, length);
+    }
+    return { length, columns };
+  }
+}
+
 /** The distinct rows in order, and the position among them of each of `rows`. */
 export function inOrder(rows: Uint32Array): { readonly ascending: Uint32Array; readonly positions: Selection } {
-  if (rows.every((row, i) => i === 0 || rows[i - 1] < row)) return { ascending: rows, positions: null };
+  let ordered = 1;
+  while (ordered < rows.length && rows[ordered - 1] < rows[ordered]) ordered++;
+  if (ordered >= rows.length) return { ascending: rows, positions: null };
   const ascending = rows.toSorted().filter((row, i, sorted) => i === 0 || sorted[i - 1] < row);
   return { ascending, positions: rows.map((row) => countBelow(ascending, row)) };
 }

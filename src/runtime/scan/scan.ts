@@ -1,7 +1,7 @@
 /** Reading a table in address order. */
 
-import type { Span } from "../../columnar/span.ts";
 import type { Batch, ColumnVector, Selection } from "../../columnar/vector.ts";
+import type { Region } from "../../common/memory/region.ts";
 import type { Column } from "../../expr/expr.ts";
 import type { Scan } from "../../plan/operators.ts";
 import type { Execution } from "../execution.ts";
@@ -9,7 +9,8 @@ import { candidatesOf } from "./candidates.ts";
 import type { RecalledWork } from "./kept-masks.ts";
 import { KeptMasks } from "./kept-masks.ts";
 import { fieldOf, GroupReader } from "./reader.ts";
-import { Scanner, selectionOf } from "./scanner.ts";
+import { type Findings, Scanner, statisticsTest } from "./scanner.ts";
+import { resultOf } from "./waiting.ts";
 
 /** A row group with at least one eligible row, for an operator that reads a scan's columns where they lie. */
 export interface ScanPart {
@@ -28,40 +29,39 @@ export interface ScanPart {
 }
 
 /** The row groups that a scan must read, with what earlier queries found out about each. */
-export async function* workOf(scan: Scan, scanner: Scanner, execution: Execution): AsyncGenerator<RecalledWork> {
+export async function* workOf(scan: Scan, execution: Execution): AsyncGenerator<RecalledWork> {
   let kept: KeptMasks | undefined;
-  for await (const candidate of candidatesOf(scan, scanner.mayPass, execution)) {
+  for await (const candidate of candidatesOf(scan, statisticsTest(scan, execution), execution)) {
     kept ??= new KeptMasks(scan, execution);
     yield await kept.recall(candidate);
   }
 }
 
-async function refinedRows(scanner: Scanner, work: RecalledWork): Promise<Selection> {
-  const spans: Span[] = [];
-  for await (const { rows } of scanner.read(work, [])) spans.push(rows);
-  work.keep();
-  return selectionOf(spans, work.group.length);
-}
-
 /** For an operator that takes in the whole scan before it gives a row: a refine that fails throws at once. */
 export async function* scanParts(scan: Scan, execution: Execution): AsyncGenerator<ScanPart> {
-  const scanner = new Scanner(scan, execution);
-  for await (const work of workOf(scan, scanner, execution)) {
-    const { fragment, group } = work;
-    const isSettled = !scan.refine || work.tested === "all";
-    if (isSettled) execution.count(scan, "row groups read", 1);
-    const rows = isSettled ? work.rows : await refinedRows(scanner, work);
-    if (rows?.length === 0) continue;
-    const reader = new GroupReader(fragment, group, rows);
-    yield {
-      fragment,
-      offset: group.offset,
-      length: group.length,
-      rows,
-      resident: group.resident,
-      column: (column) => reader.whole(fieldOf(scan.table, column)),
-      pick: (picked) => reader.fetch(scanner.fields, picked),
-    };
-    await execution.pause();
+  const fields = scan.columns.map((column) => fieldOf(scan.table, column));
+  const regions: Region[] = [];
+  const scanner = new Scanner(scan, [], execution, () => regions[regions.push(execution.memory.scratch()) - 1]);
+  try {
+    for await (const work of workOf(scan, execution)) {
+      const { fragment, group } = work;
+      const findings: Findings = {};
+      const rows = await resultOf(scanner.rows(work, findings));
+      work.keep(findings);
+      if (rows?.length === 0) continue;
+      const reader = new GroupReader(fragment, group, rows);
+      yield {
+        fragment,
+        offset: group.offset,
+        length: group.length,
+        rows,
+        resident: group.resident,
+        column: (column) => reader.whole(fieldOf(scan.table, column)),
+        pick: (picked) => reader.fetch(fields, picked),
+      };
+      await execution.pause();
+    }
+  } finally {
+    for (const region of regions) region.free();
   }
 }

@@ -1,109 +1,150 @@
 /** Reading one row group of a scan: the derived mask first, then bounds, the refine and a join's keys, and only then the rest. */
 
-import { asRangeIfDense, joinSpans, lengthOf, type Span } from "../../columnar/span.ts";
-import { BATCH_ROWS, type Selection } from "../../columnar/vector.ts";
+import type { Frame } from "../../columnar/frame.ts";
+import type { Selection } from "../../columnar/vector.ts";
+import type { Region } from "../../common/memory/region.ts";
 import { and, conjunctsOf, type Expr } from "../../expr/expr.ts";
 import { splitRefine } from "../../plan/analysis/derived-masks.ts";
 import type { Scan } from "../../plan/operators.ts";
 import type { Execution } from "../execution.ts";
 import type { Candidate } from "./candidates.ts";
+import { FrameMaker } from "./frames.ts";
 import { boundsOfKeys, keyStage } from "./key-masks.ts";
+import { countOfRows, listed, type PackedRows, RowRecorder } from "./packed-rows.ts";
 import { type MayMatch, type Pruner, prunerOf, termsBeforeFailure } from "./prune.ts";
 import { rowsInMatchingPages } from "./prune-pages.ts";
-import { fieldOf, GroupReader } from "./reader.ts";
-import { type Passed, refineStages, type Stage, throughStages } from "./stages.ts";
+import { GroupReader, type WholeColumns } from "./reader.ts";
+import { refineStages, type Stage, StagedFilter } from "./stages.ts";
+import { settled, type Waiting } from "./waiting.ts";
 
 /** How much of a scan's refine some rows are known to pass. */
 export type Tested = "nothing" | "derived" | "all";
 
-/** What reading a row group found out, for a later query. */
-export type Findings = { [Part in "derived" | "all"]?: Selection };
+/** The rows that passed each part of the refine, for a later query. */
+export type Findings = { [Part in "derived" | "all"]?: PackedRows };
 
 export interface Work extends Pick<Candidate, "fragment" | "group" | "rows"> {
   readonly tested: Tested;
-  /** Filled in by the reading, if it is there. */
-  readonly findings?: Findings | undefined;
+  /** Whether the rows that pass are wanted for a later query. */
+  readonly shouldCache: boolean;
 }
 
-/** Cut by the number of eligible rows, so that a sparse mask still fills its batches. */
-function* spansOf(rows: Selection, groupLength: number): Generator<Span> {
-  const length = rows?.length ?? groupLength;
-  for (let start = 0; start < length; start += BATCH_ROWS) {
-    const end = Math.min(start + BATCH_ROWS, length);
-    yield rows ? asRangeIfDense(rows.subarray(start, end)) : { start, end };
-  }
+type Part = "derived" | "refine" | "keys";
+
+function prunerFor({ table }: Scan, predicate: Expr | null, bounds: readonly Expr[], execution: Execution): Pruner {
+  const { environment, hidesRows } = execution;
+  const all = predicate ? [...conjunctsOf(predicate), ...bounds] : bounds;
+  const terms = hidesRows ? termsBeforeFailure(all, environment) : all;
+  return prunerOf(terms.length > 0 ? and(terms) : null, table, environment);
 }
 
-export const selectionOf = (spans: readonly Span[], groupLength: number): Selection =>
-  spans.reduce((sum, span) => sum + lengthOf(span), 0) === groupLength ? null : joinSpans(spans);
+const boundsOfJoins = (scan: Scan, { keyMasks }: Execution): Expr[] => (keyMasks.get(scan) ?? []).flatMap(boundsOfKeys);
 
-/** One run of a scan. */
+/** Whether statistics leave it open that some rows pass the refine and the joins' keys. */
+export const statisticsTest = (scan: Scan, execution: Execution): MayMatch =>
+  prunerFor(scan, scan.refine, boundsOfJoins(scan, execution), execution).mayPass;
+
+interface Pass {
+  readonly pruner: Pruner;
+  readonly filter: StagedFilter;
+  readonly maker: FrameMaker;
+}
+
+/** One thread's part in one run of a scan. It reads one row group at a time. */
 export class Scanner {
-  readonly fields: readonly number[];
-  readonly mayPass: MayMatch;
   readonly #scan: Scan;
+  readonly #output: readonly number[];
   readonly #execution: Execution;
+  readonly #newRegion: () => Region;
+  /** The row group's pages and its lists of rows. */
+  readonly #region: Region;
   readonly #parts: ReturnType<typeof splitRefine>;
-  readonly #bounds: readonly Expr[];
   readonly #keyStages: readonly Stage[];
-  readonly #compiled = new Map<string, { readonly pruner: Pruner; readonly stages: readonly Stage[] }>();
+  readonly #passes = new Map<string, Pass>();
 
-  constructor(scan: Scan, execution: Execution) {
-    const keyMasks = execution.keyMasks.get(scan) ?? [];
-    this.fields = scan.columns.map((column) => fieldOf(scan.table, column));
+  constructor(scan: Scan, output: readonly number[], execution: Execution, newRegion: () => Region) {
     this.#scan = scan;
+    this.#output = output;
     this.#execution = execution;
+    this.#newRegion = newRegion;
+    this.#region = newRegion();
     this.#parts = splitRefine(scan);
-    this.#bounds = keyMasks.flatMap(boundsOfKeys);
-    this.#keyStages = keyMasks.map((mask) => keyStage(mask, scan, execution));
-    this.mayPass = this.#prunerOf(scan.refine, this.#bounds).mayPass;
+    this.#keyStages = (execution.keyMasks.get(scan) ?? []).map((mask) => keyStage(mask, scan, execution));
   }
 
-  #prunerOf(predicate: Expr | null, bounds: readonly Expr[]): Pruner {
-    const { environment, hidesRows } = this.#execution;
-    const all = predicate ? [...conjunctsOf(predicate), ...bounds] : bounds;
-    const terms = hidesRows ? termsBeforeFailure(all, environment) : all;
-    return prunerOf(terms.length > 0 ? and(terms) : null, this.#scan.table, environment);
+  /** The output fields of the rows that pass. */
+  *frames(work: Work): Waiting<Frame, Findings> {
+    const whole: WholeColumns = new Map();
+    const findings: Findings = {};
+    const { part, rows, reader, pass } = yield* this.#lastPass(work, whole, findings);
+    const isNew = work.shouldCache && part === "refine" && this.#parts.refine && this.#keyStages.length === 0;
+    const recorder = isNew ? new RowRecorder(reader.length, this.#region) : undefined;
+    yield* pass.maker.frames(reader, rows, recorder);
+    if (recorder) findings.all = recorder.packed(this.#region);
+    return findings;
   }
 
-  async *#pass(work: Work, part: "derived" | "refine" | "keys", output: readonly number[]): AsyncGenerator<Passed> {
-    const { fragment, group } = work;
-    const execution = this.#execution;
-    const isPaged = group.paged !== undefined;
-    const isLast = part !== "derived";
-    let compiled = this.#compiled.get(part + isPaged);
-    if (!compiled) {
-      const refine = part === "keys" ? null : this.#parts[part];
-      const stages = refineStages({ ...this.#scan, refine }, isPaged, execution).concat(isLast ? this.#keyStages : []);
-      compiled = { pruner: this.#prunerOf(refine, isLast ? this.#bounds : []), stages };
-      this.#compiled.set(part + isPaged, compiled);
-    }
-    const rows = work.rows?.length === 0 ? work.rows : await rowsInMatchingPages(work, compiled.pruner);
-    if (isLast) execution.count(this.#scan, rows?.length === 0 ? "row groups skipped" : "row groups read", 1);
-    const reader = new GroupReader(fragment, group, rows);
-    for (const span of spansOf(rows, group.length)) {
-      yield* throughStages(reader, compiled.stages, output, span);
-      await execution.pause();
-    }
+  /** The rows that pass, in an ordinary array. */
+  *rows(work: Work, findings: Findings): Waiting<never, Selection> {
+    const { part, rows, reader, pass } = yield* this.#lastPass(work, new Map(), findings);
+    if (!pass.filter.hasStages) return rows?.slice() ?? null;
+    const passed = yield* this.#recorded(pass, reader, rows);
+    if (part === "refine" && this.#keyStages.length === 0) findings.all = passed;
+    return listed(passed, this.#region)?.slice() ?? null;
   }
 
-  /** The `output` fields of the rows that pass. */
-  async *read(work: Work, output: readonly number[]): AsyncGenerator<Passed> {
-    const { group, tested, findings } = work;
-    let { rows } = work;
-    if (this.#parts.derived && tested === "nothing") {
-      const spans: Span[] = [];
-      for await (const passed of this.#pass(work, "derived", [])) spans.push(passed.rows);
-      rows = selectionOf(spans, group.length);
-      if (findings) findings.derived = rows;
+  /** Applies the derived mask, and prepares what is left to do. */
+  *#lastPass(work: Work, whole: WholeColumns, findings: Findings): Waiting<never, Started & { readonly part: Part }> {
+    let eligible = work.rows;
+    if (this.#parts.derived && work.tested === "nothing") {
+      const { pass, reader, rows } = yield* this.#start("derived", work, eligible, whole);
+      eligible = yield* this.#recorded(pass, reader, rows);
+      if (work.shouldCache) findings.derived = eligible;
     }
-    const part = tested === "all" ? "keys" : "refine";
-    const isNews = findings && part === "refine" && this.#parts.refine && this.#keyStages.length === 0;
-    const spans: Span[] = [];
-    for await (const passed of this.#pass({ ...work, rows }, part, output)) {
-      if (isNews) spans.push(passed.rows);
-      yield passed;
-    }
-    if (isNews) findings.all = selectionOf(spans, group.length);
+    const part = work.tested === "all" ? "keys" : "refine";
+    const started = yield* this.#start(part, work, eligible, whole);
+    this.#execution.count(this.#scan, started.rows?.length === 0 ? "row groups skipped" : "row groups read", 1);
+    return { ...started, part };
   }
+
+  *#start(part: Part, { fragment, group }: Work, eligible: PackedRows, whole: WholeColumns): Waiting<never, Started> {
+    const pass = this.#pass(part, group.paged !== undefined);
+    this.#region.rewind();
+    let rows = listed(eligible, this.#region);
+    if (group.paged && pass.pruner.fields.size > 0 && countOfRows(rows, group.length) > 0) {
+      const left = yield* settled(rowsInMatchingPages(group, rows, pass.pruner));
+      if (left !== rows) rows = listed(left, this.#region);
+    }
+    return { pass, rows, reader: new GroupReader(fragment, group, rows, this.#region, whole) };
+  }
+
+  *#recorded({ filter }: Pass, reader: GroupReader, rows: Selection): Waiting<never, PackedRows> {
+    const recorder = new RowRecorder(reader.length, this.#region);
+    for (const passed of filter.passing(reader, rows)) {
+      if (passed instanceof Promise) yield passed;
+      else recorder.add(passed.rows);
+    }
+    return recorder.packed(this.#region);
+  }
+
+  #pass(part: Part, isPaged: boolean): Pass {
+    const known = this.#passes.get(part + isPaged);
+    if (known) return known;
+    const [scan, execution, isLast] = [this.#scan, this.#execution, part !== "derived"];
+    const refine = part === "keys" ? null : this.#parts[part];
+    const stages = refineStages({ ...scan, refine }, isPaged, execution).concat(isLast ? this.#keyStages : []);
+    const output = isLast ? this.#output : [];
+    const filter = new StagedFilter(stages, output, execution, this.#newRegion);
+    const pruner = prunerFor(scan, refine, isLast ? boundsOfJoins(scan, execution) : [], execution);
+    const pass = { pruner, filter, maker: new FrameMaker(filter, output, this.#newRegion) };
+    this.#passes.set(part + isPaged, pass);
+    return pass;
+  }
+}
+
+/** A pass over one row group, with the rows that its statistics leave. */
+interface Started {
+  readonly pass: Pass;
+  readonly rows: Selection;
+  readonly reader: GroupReader;
 }

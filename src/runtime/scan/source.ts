@@ -1,11 +1,11 @@
 /** A scan as the source of a pipeline. Each row group is a piece. */
-import { Frame } from "../../columnar/frame.ts";
 import type { Scan } from "../../plan/operators.ts";
 import { exprsOf } from "../../plan/tree.ts";
 import { rowGroupsFrom } from "../../storage/formats/data-file.ts";
 import type { GroupOrigin, RowGroup } from "../../storage/table.ts";
 import type { Execution, KeyMask } from "../execution.ts";
 import { type Piece, type Segment, type SourceReader, type StepKind, step } from "../execution.ts";
+import { fieldOf } from "./reader.ts";
 import { workOf } from "./scan.ts";
 import { type Findings, Scanner, type Work } from "./scanner.ts";
 
@@ -16,10 +16,11 @@ interface ScanSpec {
 
 type ScanInput = Work | (Omit<Work, "group"> & { readonly origin: GroupOrigin; readonly offset: number });
 
-export const SCAN: StepKind<ScanSpec, SourceReader<ScanInput, Findings | undefined>> = {
+export const SCAN: StepKind<ScanSpec, SourceReader<ScanInput, Findings>> = {
   name: "scan",
-  start({ scan, keyMasks }, { execution }) {
-    const scanner = new Scanner(scan, execution.within({ keyMasks: new Map([[scan, keyMasks]]) }));
+  start({ scan, keyMasks }, { execution, scratch }) {
+    const fields = scan.columns.map((column) => fieldOf(scan.table, column));
+    const scanner = new Scanner(scan, fields, execution.within({ keyMasks: new Map([[scan, keyMasks]]) }), scratch);
     let open: { readonly path: string; readonly groups: Promise<RowGroup[]> } | undefined;
     async function groupOf(input: ScanInput): Promise<RowGroup> {
       if ("group" in input) return input.group;
@@ -28,27 +29,24 @@ export const SCAN: StepKind<ScanSpec, SourceReader<ScanInput, Findings | undefin
     }
     return {
       async *read(input) {
-        const work = { ...input, group: await groupOf(input) };
-        for await (const { batch } of scanner.read(work, scanner.fields)) yield Frame.of(batch);
-        return work.findings;
+        const frames = scanner.frames({ ...input, group: await groupOf(input) });
+        for (;;) {
+          const { done, value } = frames.next();
+          if (done) return value;
+          if (value instanceof Promise) await value;
+          else yield value;
+        }
       },
     };
   },
 };
 
-async function* piecesOfScan(scan: Scan, execution: Execution): AsyncGenerator<Piece<ScanInput, Findings | undefined>> {
-  for await (const work of workOf(scan, new Scanner(scan, execution), execution)) {
-    const { fragment, group, rows, tested, findings } = work;
+async function* piecesOfScan(scan: Scan, execution: Execution): AsyncGenerator<Piece<ScanInput, Findings>> {
+  for await (const work of workOf(scan, execution)) {
+    const { fragment, group, rows, tested, shouldCache, keep } = work;
     const { origin, offset } = group;
-    yield {
-      input: work,
-      rows: group.length,
-      forWorker: origin && (() => ({ fragment, origin, offset, rows, tested, findings })),
-      finish(found) {
-        Object.assign(findings ?? {}, found);
-        work.keep();
-      },
-    };
+    const forWorker = origin && (() => ({ fragment, origin, offset, rows, tested, shouldCache }));
+    yield { input: work, rows: group.length, forWorker, finish: keep };
   }
 }
 

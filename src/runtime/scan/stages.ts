@@ -1,22 +1,30 @@
 /** Filtering a row group in stages. Each reads its own columns, and only for the rows that those before it passed. */
-import { gather, slice, sliceBatch } from "../../columnar/gather.ts";
-import { rowsAt, type Span, subspan } from "../../columnar/span.ts";
-import type { Batch, ColumnVector, Selection } from "../../columnar/vector.ts";
+import { FRAME_ROWS, Frame, within } from "../../columnar/frame.ts";
+import { asRangeIfDense, lengthOf, type Span, subspan } from "../../columnar/span.ts";
+import type { Selection } from "../../columnar/vector.ts";
+import { rowsKernels } from "../../columnar/wasm/generated/rows.ts";
+import type { Region } from "../../common/memory/region.ts";
+import { addressOf, allocate, inRegion } from "../../common/memory/scratch.ts";
 import { and, type Column, conjunctsOf, type Expr } from "../../expr/expr.ts";
 import { columnsIn } from "../../expr/tree.ts";
 import type { Scan } from "../../plan/operators.ts";
 import type { Execution } from "../execution.ts";
-import { compilePredicate } from "../expr/index.ts";
+import { framePredicate } from "../expr/index.ts";
 import { longestSuccess } from "../streams.ts";
-import { fieldOf, type GroupReader } from "./reader.ts";
+import { AlignedColumns, fieldOf, type GroupReader } from "./reader.ts";
+import { settled, type Waiting } from "./waiting.ts";
 
 export interface Stage {
-  /** The columns of the batch that `passing` is given. */
+  /** The columns of the frame that `passing` is given. */
   readonly fields: readonly number[];
-  passing(batch: Batch): Selection;
+  /** It is called in a region, with at most `FRAME_ROWS` rows. */
+  passing(frame: Frame): Selection;
 }
 
 const distinctColumnsIn = (expr: Expr): Column[] => [...new Map(columnsIn(expr).map((it) => [it.id, it])).values()];
+
+/** Each stage narrows the selection vectors of the columns that are carried through it. */
+const MAX_STAGES = 8;
 
 /** A term that needs no new column stays with those before it. */
 function groupedByColumns(terms: readonly Expr[]): Expr[][] {
@@ -31,60 +39,109 @@ function groupedByColumns(terms: readonly Expr[]): Expr[][] {
   return groups;
 }
 
-/** Each stage copies the columns that are carried through it. */
-const MAX_STAGES = 8;
-
 /** Whole columns cost the same however few rows are wanted, so for them the refine is one stage. */
 export function refineStages({ refine, table }: Scan, isPaged: boolean, execution: Execution): Stage[] {
   if (!refine) return [];
   return (isPaged ? groupedByColumns(conjunctsOf(refine)).map(and) : [refine]).map((predicate) => {
     const columns = distinctColumnsIn(predicate);
-    const passing = compilePredicate(predicate, columns, execution);
+    const passing = framePredicate(predicate, columns, execution);
     return { fields: columns.map((column) => fieldOf(table, column)), passing };
   });
 }
 
+/** Some rows of a row group, and columns for them. */
 export interface Passed {
   readonly rows: Span;
-  readonly batch: Batch;
+  readonly frame: Frame;
 }
 
-type Vectors = ReadonlyMap<number, ColumnVector>;
+export const noColumns = (length: number): Frame => Frame.of({ length, columns: [] });
 
-/** The `output` fields of the rows that pass every stage, in parts that are not empty. It throws after those ahead of a failure. */
-export async function* throughStages(
-  reader: GroupReader,
-  stages: readonly Stage[],
-  output: readonly number[],
-  span: Span,
-  carried: Vectors = new Map(),
-): AsyncGenerator<Passed> {
-  const [stage, ...later] = stages;
-  const fields = stage?.fields ?? output;
-  const unread = fields.filter((field) => !carried.has(field));
-  let start = 0;
-  for await (const { length, columns } of reader.read(unread, span)) {
-    const rows = subspan(span, start, start + length);
-    const vectors = new Map(unread.map((field, i) => [field, columns[i]]));
-    for (const [field, vector] of carried) vectors.set(field, slice(vector, start, start + length));
-    start += length;
-    const batch = { length, columns: fields.map((field) => vectors.get(field) as ColumnVector) };
-    if (!stage) {
-      yield { rows, batch };
-      continue;
+/** Cut by the number of eligible rows, so that a sparse mask still fills its frames. */
+export function spanAt(rows: Selection, start: number, count: number): Span {
+  const end = Math.min(start + FRAME_ROWS, count);
+  return rows ? asRangeIfDense(rows.subarray(start, end)) : { start, end };
+}
+
+/** The rows at those positions of a span. */
+function rowsAt(span: Span, positions: Selection): Span {
+  if (positions === null) return span;
+  if (span instanceof Uint32Array) return within(span, positions) as Uint32Array;
+  const rows = allocate(Uint32Array, positions.length);
+  rowsKernels().addToEach(addressOf(positions), positions.length, span.start, rows.byteOffset);
+  return rows;
+}
+
+interface Level {
+  readonly stage: Stage;
+  /** The stage's fields that no earlier one has read. */
+  readonly unread: AlignedColumns;
+  /** Where its fields, and those that are needed after it, are among the carried ones and the unread ones. */
+  readonly own: readonly number[];
+  readonly kept: readonly number[];
+  readonly region: Region;
+}
+
+export class StagedFilter {
+  /** The fields of the frames that it gives: those of the output that some stage reads. */
+  readonly carried: readonly number[];
+  readonly #levels: readonly Level[];
+  readonly #execution: Execution;
+
+  constructor(stages: readonly Stage[], output: readonly number[], execution: Execution, newRegion: () => Region) {
+    let carried: number[] = [];
+    this.#levels = stages.map((stage, position) => {
+      const unread = [...new Set(stage.fields)].filter((field) => !carried.includes(field));
+      const all = [...carried, ...unread];
+      const later = stages.slice(position + 1).flatMap(({ fields }) => fields);
+      carried = all.filter((field) => output.includes(field) || later.includes(field));
+      const [own, kept] = [stage.fields, carried].map((fields) => fields.map((field) => all.indexOf(field)));
+      return { stage, unread: new AlignedColumns(unread, newRegion), own, kept, region: newRegion() };
+    });
+    this.carried = carried;
+    this.#execution = execution;
+  }
+
+  get hasStages(): boolean {
+    return this.#levels.length > 0;
+  }
+
+  /** The rows that pass every stage, in parts that are not empty. It throws after those ahead of a failure. */
+  *passing(reader: GroupReader, eligible: Selection): Waiting<Passed> {
+    const count = eligible?.length ?? reader.length;
+    for (const { unread } of this.#levels) unread.reset();
+    for (let start = 0; start < count; start += FRAME_ROWS) {
+      const rows = spanAt(eligible, start, count);
+      yield* this.#from(0, reader, rows, noColumns(lengthOf(rows)));
+      const turn = this.#execution.pause();
+      if (turn) yield* settled(turn);
     }
-    const { result, failure } = longestSuccess(length, (count) => ({
-      count,
-      positions: stage.passing(sliceBatch(batch, 0, count)),
-    }));
-    if (result && result.positions?.length !== 0) {
-      const { count, positions } = result;
-      const kept = new Map<number, ColumnVector>();
-      for (const [field, vector] of vectors)
-        if (output.includes(field) || later.some((next) => next.fields.includes(field)))
-          kept.set(field, positions ? gather(vector, positions) : slice(vector, 0, count));
-      yield* throughStages(reader, later, output, positions ? rowsAt(rows, positions) : subspan(rows, 0, count), kept);
+  }
+
+  *#from(position: number, reader: GroupReader, span: Span, carried: Frame): Waiting<Passed> {
+    const level = this.#levels.at(position);
+    if (!level) return yield { rows: span, frame: carried };
+    const { stage, unread, own, kept, region } = level;
+    for (let done = 0; done < carried.length; ) {
+      const rest = done === 0 ? span : subspan(span, done);
+      const read = unread.next(reader, rest);
+      const batch = read instanceof Promise ? yield* settled(read) : read;
+      region.rewind();
+      const { result, failure } = inRegion(region, () => {
+        const before = batch.length === carried.length ? carried : carried.slice(done, done + batch.length);
+        const all = before.beside(Frame.of(batch));
+        return longestSuccess(batch.length, (count): Passed | undefined => {
+          const frame = count === all.length ? all : all.slice(0, count);
+          const passing = stage.passing(frame.withColumns(own));
+          if (passing?.length === 0) return undefined;
+          const positions = passing?.length === count ? null : passing;
+          const rows = rowsAt(count === lengthOf(rest) ? rest : subspan(rest, 0, count), positions);
+          return { rows, frame: frame.withColumns(kept).narrow(positions) };
+        });
+      });
+      if (result) yield* this.#from(position + 1, reader, result.rows, result.frame);
+      if (failure) throw failure;
+      done += batch.length;
     }
-    if (failure) throw failure;
   }
 }

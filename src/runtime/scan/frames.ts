@@ -1,0 +1,118 @@
+/**
+ * A scan's output for the rows that passed its stages. Those rows are gathered until they fill a frame, so operators
+ * get full frames however few pass, and the same frames whether the rows were just tested or were known already.
+ */
+import { FRAME_ROWS, Frame } from "../../columnar/frame.ts";
+import { slice } from "../../columnar/gather.ts";
+import { asRangeIfDense, lengthOf, type Span, subspan } from "../../columnar/span.ts";
+import { type ColumnVector, type Selection, sizeOf } from "../../columnar/vector.ts";
+import type { Region } from "../../common/memory/region.ts";
+import { inRegion } from "../../common/memory/scratch.ts";
+import { type RowRecorder, writeRows } from "./packed-rows.ts";
+import { AlignedColumns, copyOfValues, type GroupReader } from "./reader.ts";
+import { type Passed, type StagedFilter, spanAt } from "./stages.ts";
+import { settled, type Waiting } from "./waiting.ts";
+
+/** A frame is given before it is full once the columns that wait for it are this large. */
+const MAX_HELD_BYTES = 2 ** 23;
+
+export class FrameMaker {
+  readonly #filter: StagedFilter;
+  readonly #unread: AlignedColumns;
+  /** Where each output field is among the carried ones and the unread ones. */
+  readonly #places: readonly number[];
+  readonly #own: Region;
+  readonly #holding: Region;
+  readonly #joined: Region;
+  /** The rows that wait for a frame, and their values in each carried column. */
+  #rows: Uint32Array | undefined;
+  #count = 0;
+  #held: ColumnVector[][] = [];
+  #heldBytes = 0;
+
+  constructor(filter: StagedFilter, output: readonly number[], newRegion: () => Region) {
+    const unread = [...new Set(output)].filter((field) => !filter.carried.includes(field));
+    const all = [...filter.carried, ...unread];
+    this.#filter = filter;
+    this.#unread = new AlignedColumns(unread, newRegion);
+    this.#places = output.map((field) => all.indexOf(field));
+    [this.#own, this.#holding, this.#joined] = [newRegion(), newRegion(), newRegion()];
+  }
+
+  /** It throws after the rows ahead of a failure. */
+  *frames(reader: GroupReader, eligible: Selection, recorder?: RowRecorder): Waiting<Frame> {
+    this.#unread.reset();
+    if (!this.#filter.hasStages) {
+      const count = eligible?.length ?? reader.length;
+      for (let start = 0; start < count; start += FRAME_ROWS)
+        yield* this.#completed(reader, spanAt(eligible, start, count), []);
+      return;
+    }
+    this.#clear();
+    const parts = this.#filter.passing(reader, eligible);
+    for (;;) {
+      let next: IteratorResult<Passed | Promise<void>>;
+      try {
+        next = parts.next();
+      } catch (error) {
+        yield* this.#flush(reader);
+        throw error;
+      }
+      if (next.done) return yield* this.#flush(reader);
+      if (next.value instanceof Promise) yield next.value;
+      else {
+        recorder?.add(next.value.rows);
+        yield* this.#add(reader, next.value);
+      }
+    }
+  }
+
+  #clear(): void {
+    this.#holding.rewind();
+    [this.#count, this.#heldBytes, this.#held] = [0, 0, this.#filter.carried.map(() => [])];
+  }
+
+  *#add(reader: GroupReader, { rows, frame }: Passed): Waiting<Frame> {
+    this.#joined.rewind();
+    const { columns, length } = inRegion(this.#joined, () => frame.batch());
+    if (this.#count === 0 && length === FRAME_ROWS) return yield* this.#completed(reader, rows, columns);
+    const fitting = Math.min(length, FRAME_ROWS - this.#count);
+    this.#hold(rows, columns, 0, fitting);
+    if (this.#count === FRAME_ROWS || this.#heldBytes > MAX_HELD_BYTES) yield* this.#flush(reader);
+    if (fitting < length) this.#hold(rows, columns, fitting, length);
+  }
+
+  #hold(rows: Span, columns: readonly ColumnVector[], start: number, end: number): void {
+    this.#rows ??= this.#own.array(Uint32Array, FRAME_ROWS);
+    writeRows(subspan(rows, start, end), this.#rows, this.#count);
+    this.#count += end - start;
+    for (let i = 0; i < columns.length; i++) {
+      const copy = inRegion(this.#holding, () => copyOfValues([slice(columns[i], start, end)]));
+      this.#held[i].push(copy);
+      this.#heldBytes += sizeOf(copy);
+    }
+  }
+
+  *#flush(reader: GroupReader): Waiting<Frame> {
+    if (this.#count === 0) return;
+    const rows = asRangeIfDense((this.#rows as Uint32Array).subarray(0, this.#count));
+    const joined = (parts: ColumnVector[]): ColumnVector => (parts.length === 1 ? parts[0] : copyOfValues(parts));
+    yield* this.#completed(
+      reader,
+      rows,
+      inRegion(this.#holding, () => this.#held.map(joined)),
+    );
+    this.#clear();
+  }
+
+  /** Reads the columns that no stage did. It gives one frame, unless their values are large. */
+  *#completed(reader: GroupReader, rows: Span, carried: readonly ColumnVector[]): Waiting<Frame> {
+    for (let done = 0; done < lengthOf(rows); ) {
+      const read = this.#unread.next(reader, done === 0 ? rows : subspan(rows, done));
+      const { length, columns } = read instanceof Promise ? yield* settled(read) : read;
+      const all = [...carried.map((vector) => slice(vector, done, done + length)), ...columns];
+      yield Frame.of({ length, columns: this.#places.map((place) => all[place]) });
+      done += length;
+    }
+  }
+}

@@ -1,0 +1,30 @@
+/** Work that seldom waits. It is a plain generator that yields a promise when it must, so it costs none otherwise. */
+
+/** The promises never reject. Whoever runs the generator awaits each before it goes on. */
+export type Waiting<Item, Result = void> = Generator<Item | Promise<void>, Result>;
+
+/** `yield* settled(promise)` is `await promise`. */
+export function* settled<Value>(promise: Promise<Value>): Waiting<never, Value> {
+  let outcome: PromiseSettledResult<Value> | undefined;
+  yield Promise.allSettled([promise]).then((outcomes) => {
+    [outcome] = outcomes;
+  });
+  if (outcome?.status === "fulfilled") return outcome.value;
+  throw outcome?.reason;
+}
+
+export async function resultOf<Result>(work: Waiting<unknown, Result>): Promise<Result> {
+  for (;;) {
+    const { done, value } = work.next();
+    if (done) return value;
+    if (value instanceof Promise) await value;
+  }
+}
+
+/** Like `Promise.all`, but it waits for all, and of several failures gives the first in the list. */
+export async function allInOrder<T>(promises: readonly (T | Promise<T>)[]): Promise<T[]> {
+  return (await Promise.allSettled(promises)).map((result) => {
+    if (result.status === "rejected") throw result.reason;
+    return result.value;
+  });
+}
