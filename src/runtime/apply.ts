@@ -15,7 +15,7 @@ import type { Execution } from "./execution.ts";
 import type { Projection } from "./expr/index.ts";
 import { compilePredicate, compileProjection } from "./expr/index.ts";
 import { KeyTable } from "./hash/table.ts";
-import { beside, tooManyRows } from "./join/prober.ts";
+import { tooManyRows } from "./join/probe.ts";
 import { collectBatches } from "./materialize.ts";
 
 /** The run of a row that fails the guard. It gives no rows. */
@@ -99,10 +99,8 @@ class QueryRuns {
     let own: number[] = [];
     let partners: number[] = [];
     const flush = (): Batch => {
-      const pairs = beside(
-        gatherBatch(batch, Uint32Array.from(own)),
-        gatherOrNull(results, Uint32Array.from(partners)),
-      );
+      const sides = [gatherBatch(batch, Uint32Array.from(own)), gatherOrNull(results, Uint32Array.from(partners))];
+      const pairs = { length: own.length, columns: sides.flatMap(({ columns }) => columns) };
       own = [];
       partners = [];
       return pairs;

@@ -6,9 +6,9 @@
  * pieces, so rows, their order and the first error do not depend on the number of threads.
  */
 
-import type { Frame } from "../columnar/frame.ts";
+import { Frame } from "../columnar/frame.ts";
 import type { Row } from "../columnar/values.ts";
-import type { Batch, ColumnVector } from "../columnar/vector.ts";
+import type { Batch } from "../columnar/vector.ts";
 import type { Region } from "../common/memory/region.ts";
 import type { Owner } from "../common/threads/pool.ts";
 import type { Expr } from "../expr/expr.ts";
@@ -18,6 +18,7 @@ import type { Plan } from "../plan/operators.ts";
 import type { TableDefinition } from "../plan/tables.ts";
 import type { Coverage } from "../search/table-indexes.ts";
 import type { Snapshot } from "../storage/table.ts";
+import type { KeySet } from "./join/key-set.ts";
 import type { MemoryBudget } from "./memory.ts";
 import type { MaskCache } from "./reuse/cache.ts";
 import type { Masks } from "./scan/masks.ts";
@@ -47,13 +48,12 @@ export const newMetrics = (): OperatorMetrics => ({ rows: 0, bytes: 0, milliseco
 /** Gives an operator's batches in place of its usual implementation. */
 export type Source = (execution: Execution) => Batches;
 
-/** The keys that a join holds, as a test of a scan's rows. It is plain data, so that it can be sent to another thread. */
+/** The keys that a join holds, as a test of a scan's rows. It lies in the shared memory while the join runs. */
 export interface KeyMask {
   readonly operand: Expr;
   /** Whether the rows with these keys are those that go. */
   readonly blocks: boolean;
-  /** Integers that lie close together are a bit each, from `least` on. */
-  readonly keys: { readonly least: number; readonly most: number; readonly bits: Int32Array } | readonly ColumnVector[];
+  readonly keys: KeySet;
 }
 
 /** What an operator defines for the plan beneath it. */
@@ -122,10 +122,13 @@ export interface SourceReader<Input, Findings> {
   read(input: Input): AsyncGenerator<Frame, Findings>;
 }
 
+/** No empty frame goes further. This one lets the thread pause, so an operator gives it now and then in a long search. */
+export const NO_ROWS = Frame.of({ length: 0, columns: [] });
+
 /** It runs in the thread's scratch region, which is rewound after each frame. What it keeps must lie elsewhere. */
 export interface Operator {
   /**
-   * Frames of 1 to `FRAME_ROWS` rows. One that is given must not be used again, since what later operators copied into
+   * Frames of at most `FRAME_ROWS` rows. One that is given must not be used again, since what later operators copied into
    * it is gone. If a row fails, it first gives the rows ahead of that one, and only then throws.
    */
   process(frame: Frame): Iterable<Frame>;

@@ -30,10 +30,10 @@ import {
   type Segment,
   through,
 } from "./execution.ts";
-import { joinBatches } from "./join/index.ts";
+import { joinPipeline } from "./join/index.ts";
 import { limited } from "./limit.ts";
 import type { MemoryBudget } from "./memory.ts";
-import { collected, streamSegment } from "./pipeline/batches.ts";
+import { collected, residentSegment, streamSegment } from "./pipeline/batches.ts";
 import type { MaskCache } from "./reuse/cache.ts";
 import { filterRows, projectRows, toBatches, toRows } from "./rows.ts";
 import { maskFilterBatches, scanSegment, takeBatches } from "./scan/index.ts";
@@ -102,7 +102,7 @@ class Pace implements Owner {
 }
 
 /** The operators that are sources or steps of pipelines. The others take and give streams of batches. */
-const PIPELINED = ["Scan", "Filter", "Project", "Union", "Subquery", "Cte"] as const;
+const PIPELINED = ["Scan", "Filter", "Project", "Join", "CteScan", "Union", "Subquery", "Cte"] as const;
 
 type Pipelined = PlanOf<(typeof PIPELINED)[number]>;
 
@@ -188,6 +188,10 @@ export class Run implements Execution {
         const exprs = node.items.map(({ expr }) => expr);
         return through(this.pipeline(node.input), projectStep(exprs, node.input, this, node));
       }
+      case "Join":
+        return joinPipeline(node, this);
+      case "CteScan":
+        return this.#counted(node, this.#cteScan(node));
       case "Union":
         return this.#counted(node, this.#union(node));
       case "Subquery":
@@ -252,10 +256,6 @@ export class Run implements Execution {
         return groupTopKBatches(node, this);
       case "Apply":
         return applyBatches(node, this);
-      case "CteScan":
-        return this.#cteScan(node);
-      case "Join":
-        return joinBatches(node, this);
       case "Sort":
         return sortBatches(node, this);
       case "TopK":
@@ -310,8 +310,8 @@ export class Run implements Execution {
     for (const input of inputs) yield* this.pipeline(input);
   }
 
-  async *#cteScan({ name }: CteScan): AsyncGenerator<Batch> {
-    yield* await known(this.#defined.ctes.get(name), `Cte ${name}`)();
+  async *#cteScan(node: CteScan): AsyncGenerator<Segment> {
+    yield residentSegment(await known(this.#defined.ctes.get(node.name), `Cte ${node.name}`)(), outputOf(node), this);
   }
 
   /** An operator is not started until it is first read. Each `await` here also keeps a deep plan off the call stack. */

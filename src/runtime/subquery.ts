@@ -7,8 +7,8 @@ import type { Value } from "../expr/types.ts";
 import type { Cte, Plan, Subquery } from "../plan/operators.ts";
 import { outputOf } from "../plan/tree.ts";
 import type { Execution } from "./execution.ts";
-import { tooManyRows } from "./join/prober.ts";
-import { collectBatches } from "./materialize.ts";
+import { tooManyRows } from "./join/probe.ts";
+import { Resident } from "./resident.ts";
 import { planKeyOf, SUBQUERY_KEYS } from "./reuse/keys.ts";
 import type { ValueSet } from "./value-set.ts";
 import { Members } from "./value-set.ts";
@@ -65,14 +65,15 @@ export async function* afterSubqueries<Part>(
 }
 
 export async function* withCte<Part>(node: Cte, execution: Execution, start: Start<Part>): AsyncGenerator<Part> {
+  const resident = new Resident(node, execution);
   let batches: Promise<Batch[]> | undefined;
   const read = (): Promise<Batch[]> => {
-    batches ??= collectBatches(node.query, node, execution);
+    batches ??= resident.batches(execution.pipeline(node.query), outputOf(node.query));
     return batches;
   };
   try {
     yield* start(execution.within({ ctes: new Map([[node.name, read]]) }));
   } finally {
-    execution.memory.hold(node, 0);
+    resident.free();
   }
 }

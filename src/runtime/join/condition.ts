@@ -1,10 +1,17 @@
-/** Finds the terms of a join's condition that a hash table can answer. */
+/** Finds the terms of a join's condition that an index can answer. */
 
-import { conjunctsOf, type Expr, equalSidesOf } from "../../expr/expr.ts";
-import { columnsIn, idsOf, usesOnly } from "../../expr/tree.ts";
+import { conjunctsOf, type Expr, equalSidesOf, MIRRORED } from "../../expr/expr.ts";
+import { columnsIn, sameExpr, usesOnly } from "../../expr/tree.ts";
+import { sameType } from "../../expr/types.ts";
 import { canFail } from "../../plan/analysis/properties.ts";
-import type { Plan } from "../../plan/operators.ts";
-import { outputOf } from "../../plan/tree.ts";
+import { type Inequality, isSortable } from "./sorted-column.ts";
+
+/** The ids of each side's columns, and whether a term that can fail, such as `l.day + 1 = r.day`, may be a key. */
+export interface Sides {
+  readonly probe: ReadonlySet<number>;
+  readonly build: ReadonlySet<number>;
+  readonly withFallibleKeys: boolean;
+}
 
 export interface JoinKey {
   readonly probe: Expr;
@@ -19,33 +26,72 @@ export interface Split {
   readonly rest: readonly Expr[];
 }
 
-/**
- * An equality that cannot fail is always a key. With `withFallibleKeys`, so is one that can, such as `l.day + 1 = r.day`, unless
- * an earlier term that can fail would then see fewer pairs. On rows where no key fails, the two splits then give the
- * same pairs and the same errors.
- */
-export function splitCondition(probe: Plan, build: Plan, condition: Expr, withFallibleKeys: boolean): Split {
-  const probeIds = idsOf(outputOf(probe));
-  const buildIds = idsOf(outputOf(build));
-  const isOver = (expr: Expr, ids: ReadonlySet<number>): boolean => usesOnly(expr, ids) && columnsIn(expr).length > 0;
-  const keyOf = (term: Expr): JoinKey | undefined => {
-    const sides = equalSidesOf(term);
-    const probed = sides?.find((side) => isOver(side, probeIds));
-    const built = sides?.find((side) => isOver(side, buildIds));
-    return probed && built && { probe: probed, build: built, matchesNull: term.kind === "Call" };
-  };
+function bySide(operands: readonly Expr[] | undefined, sides: Sides): { probe: Expr; build: Expr } | undefined {
+  const [probe, build] = [sides.probe, sides.build].map((ids) =>
+    operands?.find((operand) => usesOnly(operand, ids) && columnsIn(operand).length > 0),
+  );
+  return probe && build && { probe, build };
+}
 
+/**
+ * An equality that cannot fail is always a key. With `withFallibleKeys`, so is one that can, unless an earlier term that
+ * can fail would then see fewer pairs. On rows where no key fails, the two splits then give the same pairs and errors.
+ */
+export function splitCondition(condition: Expr, sides: Sides): Split {
   const keys: JoinKey[] = [];
   const rest: Expr[] = [];
-  let mayUseFallibleKey = withFallibleKeys;
+  let mayUseFallibleKey = sides.withFallibleKeys;
   for (const term of conjunctsOf(condition)) {
-    const key = keyOf(term);
+    const key = bySide(equalSidesOf(term), sides);
     const fails = canFail(term);
-    if (key && (mayUseFallibleKey || !fails)) keys.push(key);
+    if (key && (mayUseFallibleKey || !fails)) keys.push({ ...key, matchesNull: term.kind === "Call" });
     else {
       rest.push(term);
       mayUseFallibleKey &&= !fails;
     }
   }
   return { keys, rest };
+}
+
+/** The inequalities on one expression of the build side. */
+export interface Range {
+  readonly build: Expr;
+  readonly bounds: { readonly op: Inequality; readonly probe: Expr; readonly term: Expr }[];
+}
+
+/**
+ * At most two ranges, of which an index answers all of the first and one bound of the second. It takes no term after
+ * one that can fail and is tested on pairs, since that one would then see fewer.
+ */
+export function splitRanges(terms: readonly Expr[], sides: Sides): { ranges: Range[]; rest: Expr[] } {
+  const ranges: Range[] = [];
+  const take = (term: Expr): boolean => {
+    if (term.kind !== "Compare" || term.op === "=" || term.op === "<>") return false;
+    if (canFail(term) && !sides.withFallibleKeys) return false;
+    const { probe, build } = bySide([term.left, term.right], sides) ?? {};
+    if (!probe || !build || !isSortable(build.type) || !sameType(build.type, probe.type)) return false;
+    const bound = { op: (build === term.left ? term.op : MIRRORED[term.op]) as Inequality, probe, term };
+    const known = ranges.find((range) => sameExpr(range.build, build));
+    if (!known && ranges.length === 2) return false;
+    if (known) known.bounds.push(bound);
+    else ranges.push({ build, bounds: [bound] });
+    return true;
+  };
+  for (const term of terms) if (!take(term) && canFail(term)) break;
+  ranges.sort((a, b) => b.bounds.length - a.bounds.length);
+  const answered = ranges.flatMap(({ bounds }, i) => (i === 0 ? bounds : [bounds[0]]).map(({ term }) => term));
+  return { ranges, rest: terms.filter((term) => !answered.includes(term)) };
+}
+
+/** The keys of each branch of an `OR`, if all have some. As with ranges, it follows no term that can fail. */
+export function splitBranches(terms: readonly Expr[], sides: Sides): { branches: Split[]; rest: Expr[] } | undefined {
+  for (const term of terms) {
+    const branches = term.kind === "Or" ? term.terms.map((branch) => splitCondition(branch, sides)) : [];
+    if (branches.length > 0 && branches.every(({ keys, rest }) => keys.length > 0 && !rest.some(canFail))) {
+      const isExact = branches.every(({ rest }) => rest.length === 0);
+      return { branches, rest: terms.filter((other) => other !== term || !isExact) };
+    }
+    if (canFail(term)) break;
+  }
+  return undefined;
 }

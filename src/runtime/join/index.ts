@@ -1,154 +1,100 @@
-/** Hash join. It holds the build side and streams the probe side, in that side's order. With no keys, every pair matches. */
+/** A join holds and indexes its build side, and then is an operator of the probe side's pipeline, in that side's order. */
 
-import { gatherBatch, piecesOf, sliceBatch } from "../../columnar/gather.ts";
-import { repeatValue } from "../../columnar/values.ts";
-import { BATCH_ROWS, type Batch, sizeOfBatch } from "../../columnar/vector.ts";
-import { RowlessError } from "../../common/errors.ts";
+import { Frame } from "../../columnar/frame.ts";
+import { piecesOf, sliceBatch } from "../../columnar/gather.ts";
+import { vectorOf } from "../../columnar/values.ts";
+import { type Batch, type FixedVector, fixedVector } from "../../columnar/vector.ts";
+import { allocateZeroed } from "../../common/memory/scratch.ts";
+import type { Column } from "../../expr/expr.ts";
+import { idsOf } from "../../expr/tree.ts";
+import { BOOLEAN, containsType, isFloating, sameType } from "../../expr/types.ts";
 import { maskedKeysOf, probeSideOf } from "../../plan/analysis/derived-masks.ts";
-import { JOIN_TYPES, type Side } from "../../plan/join-types.ts";
+import { JOIN_TYPES, OTHER_SIDE, type Side } from "../../plan/join-types.ts";
 import type { Join } from "../../plan/operators.ts";
 import { outputOf } from "../../plan/tree.ts";
-import type { Execution } from "../execution.ts";
-import { compileProjection, compileVector, type Projected } from "../expr/index.ts";
-import { materialize } from "../materialize.ts";
-import { keyMaskOf } from "../scan/key-masks.ts";
-import { splitCondition } from "./condition.ts";
-import { type BuildSide, beside, flagged, type JoinInput, Prober } from "./prober.ts";
-
-/** The pieces ahead of the first row that fails. */
-function* untilFailure(pieces: Iterable<Projected>): Generator<Projected> {
-  try {
-    yield* pieces;
-  } catch (error) {
-    if (!(error instanceof RowlessError)) throw error;
-  }
-}
+import { type Execution, newMetrics, type Operator, type Segment, type StepKind, step, through } from "../execution.ts";
+import { residentSegment } from "../pipeline/batches.ts";
+import { Resident } from "../resident.ts";
+import { BuildSide } from "./build.ts";
+import { STEP_ROWS } from "./building.ts";
+import { type JoinKey, splitCondition } from "./condition.ts";
+import { rowsWithFlag } from "./matches.ts";
+import { type JoinInput, PROBE } from "./probe.ts";
 
 function inputOf(node: Join, side: Side): JoinInput {
   const traits = JOIN_TYPES[node.type];
-  return { ...traits[side], plan: node[side], isSingle: side === "left" && traits.failsOnSecondMatch === true };
+  const isSingle = side === "left" && traits.failsOnSecondMatch === true;
+  return { ...traits[side], columns: outputOf(node[side]), isSingle };
 }
 
-/** The build rows that can only be given once the whole probe side has been seen. */
-function* remainingRows(probe: JoinInput, { rows, matched, keepsUnmatched }: BuildSide): Generator<Batch> {
-  if (!matched) return;
-  const positions = flagged(matched, keepsUnmatched ? 0 : 1);
-  const padding = probe.isGiven ? outputOf(probe.plan) : [];
-  for (let start = 0; start < positions.length; start += BATCH_ROWS) {
-    const batch = gatherBatch(rows, positions.subarray(start, start + BATCH_ROWS));
-    const { length } = batch;
-    yield beside({ length, columns: padding.map(({ type }) => repeatValue(null, type, length)) }, batch);
-  }
+/** The probe column that has a build column's value in every pair, or else itself. Equal floats can differ, as -0 and 0 do. */
+function equalColumnOf(column: Column, keys: readonly JoinKey[]): Column {
+  const equal = keys.find(({ build }) => build.kind === "Column" && build.id === column.id)?.probe;
+  const mayDiffer = containsType(column.type, (part) => isFloating(part) || part.kind === "vector");
+  return equal?.kind === "Column" && sameType(equal.type, column.type) && !mayDiffer ? equal : column;
 }
 
-export const buildSideOf = (node: Join): Side => node.build ?? "right";
+interface RemainingSpec {
+  /** One null for each column of the probe side. */
+  readonly nulls: Batch;
+  readonly givesMatched: boolean;
+  readonly output: readonly number[];
+}
 
-/** Whether each probe row's output depends on that row alone, so that the probe side can be joined in any pieces. */
-export const isStreaming = (node: Join): boolean =>
-  !inputOf(node, buildSideOf(node)).keepsUnmatched &&
-  !inputOf(node, buildSideOf(node)).isSingle &&
-  inputOf(node, probeSideOf(node)).isGiven;
+/** Gives the build rows that had to wait for the whole probe side. Its frames have their flags as a last column. */
+export const REMAINING: StepKind<RemainingSpec, Operator> = {
+  name: "remaining rows",
+  start: ({ nulls, givesMatched, output }) => ({
+    *process(frame) {
+      const rows = rowsWithFlag((frame.column(frame.width - 1) as FixedVector).values as Uint8Array, givesMatched);
+      yield Frame.of(nulls, allocateZeroed(Uint32Array, rows.length)).beside(frame.narrow(rows)).withColumns(output);
+    },
+  }),
+};
 
-/** A join whose build side has been read. If it is streaming, it can be probed any number of times. */
-export class HashJoin {
-  readonly #node: Join;
-  readonly #probe: JoinInput;
-  readonly #build: BuildSide;
-  readonly #probers = new Map<boolean, Promise<Prober | undefined>>();
-  #keyMasks: Promise<Execution["keyMasks"]> | undefined;
-  #held: number;
-
-  constructor(node: Join, rows: Batch) {
-    const held = inputOf(node, buildSideOf(node));
-    this.#node = node;
-    this.#probe = inputOf(node, probeSideOf(node));
-    const matched = held.keepsUnmatched || !this.#probe.isGiven ? new Uint8Array(rows.length) : null;
-    this.#build = { ...held, rows, matched };
-    this.#held = sizeOfBatch(rows);
-  }
-
-  /** The run's key masks, and those that the build side's keys put on the scans of the probe side. */
-  async #addKeyMasks(execution: Execution): Promise<Execution["keyMasks"]> {
-    const { plan, rows } = this.#build;
-    const keyMasks = new Map(execution.keyMasks);
-    for (const { scan, operand, built, blocks } of this.#node.masksByKeys ? maskedKeysOf(this.#node) : []) {
-      const keysOf = compileVector(built, outputOf(plan), execution);
-      const mask = keyMaskOf(operand, blocks, Array.from(piecesOf(rows), keysOf));
-      keyMasks.set(scan, [...(keyMasks.get(scan) ?? []), mask]);
-      await execution.pause();
-    }
-    return keyMasks;
-  }
-
-  /** Undefined if a fallible key fails on a build row. */
-  async #newProber(withFallibleKeys: boolean, execution: Execution): Promise<Prober | undefined> {
-    const build = this.#build;
-    const split = splitCondition(this.#probe.plan, build.plan, this.#node.condition, withFallibleKeys);
-    const prober = new Prober(this.#probe, build, split, execution);
-    const exprs = split.keys.map((key) => key.build);
-    const keysOf = compileProjection(exprs, outputOf(build.plan), execution);
-    for (const piece of piecesOf(build.rows)) {
-      let added = 0;
-      for (const { output } of withFallibleKeys ? untilFailure(keysOf(piece)) : keysOf(piece)) {
-        prober.matches.add(output);
-        added += output.length;
-        execution.memory.hold(this.#node, this.#held + prober.matches.bytes);
-        await execution.pause();
-      }
-      if (added < piece.length) return undefined;
-    }
-    prober.matches.seal();
-    this.#held += prober.matches.bytes;
-    execution.memory.hold(this.#node, this.#held);
-    return prober;
-  }
-
-  #prober(withFallibleKeys: boolean, execution: Execution): Promise<Prober | undefined> {
-    const prober = this.#probers.get(withFallibleKeys) ?? this.#newProber(withFallibleKeys, execution);
-    this.#probers.set(withFallibleKeys, prober);
-    return prober;
-  }
-
-  /**
-   * A key that fails on some row is not yet an error, for no pair may reach its term. Such rows are joined by the keys
-   * that cannot fail, with that term tested on each pair in its turn.
-   */
-  async *#probeAll(execution: Execution): AsyncGenerator<Batch> {
-    const withFallibleKeys = await this.#prober(true, execution);
-    this.#keyMasks ??= this.#addKeyMasks(execution);
-    for await (const whole of execution.within({ keyMasks: await this.#keyMasks }).batches(this.#probe.plan)) {
-      for (const batch of piecesOf(whole)) {
-        let joined = 0;
-        if (withFallibleKeys) {
-          for (const { input, output } of untilFailure(withFallibleKeys.keysOf(batch))) {
-            yield* withFallibleKeys.join(input, output);
-            joined += input.length;
-          }
-        }
-        if (joined === batch.length) continue;
-        const withSafeKeys = (await this.#prober(false, execution)) as Prober;
-        const rest = sliceBatch(batch, joined, batch.length);
-        for (const { input, output } of withSafeKeys.keysOf(rest)) yield* withSafeKeys.join(input, output);
-      }
-    }
-    yield* remainingRows(this.#probe, this.#build);
-  }
-
-  async *batches(execution: Execution): AsyncGenerator<Batch> {
-    // Where the left side is held, its columns come last and must be brought to the front.
-    const rotation = buildSideOf(this.#node) === "left" && this.#probe.isGiven ? outputOf(this.#probe.plan).length : 0;
-    for await (const batch of this.#probeAll(execution)) {
-      const { length, columns } = batch;
-      yield rotation === 0 ? batch : { length, columns: columns.slice(rotation).concat(columns.slice(0, rotation)) };
-    }
-  }
+/** The run's key masks, and those that the build side's keys put on the scans of the probe side. */
+async function keyMasksOf(node: Join, build: BuildSide, execution: Execution): Promise<Execution["keyMasks"]> {
+  const keyMasks = new Map(execution.keyMasks);
+  for (const { scan, operand, built, blocks } of node.masksByKeys ? maskedKeysOf(node) : [])
+    keyMasks.set(scan, [...(keyMasks.get(scan) ?? []), { operand, blocks, keys: await build.keySet(built) }]);
+  return keyMasks;
 }
 
 /** Both inputs are read even if one is empty: were an error in the other skipped, a rewrite could bring it back. */
-export async function* joinBatches(node: Join, execution: Execution): AsyncGenerator<Batch> {
+export async function* joinPipeline(node: Join, execution: Execution): AsyncGenerator<Segment> {
+  const [probeSide, buildSide] = [probeSideOf(node), OTHER_SIDE[probeSideOf(node)]];
+  const [probe, build] = [inputOf(node, probeSide), inputOf(node, buildSide)];
+  const columns = [...probe.columns, ...build.columns];
+  const positionOf = ({ id }: Column): number => columns.findIndex((column) => column.id === id);
+  const sides = { probe: idsOf(probe.columns), build: idsOf(build.columns) };
+  const padsProbe = probe.keepsUnmatched && build.isGiven;
+  const resident = new Resident(node, execution);
   try {
-    yield* new HashJoin(node, await materialize(node[buildSideOf(node)], node, execution)).batches(execution);
+    const start = performance.now();
+    const rows = await resident.batch(execution.pipeline(node[buildSide]), build.columns, padsProbe);
+    const ownRows = padsProbe ? sliceBatch(rows, 0, rows.length - 1) : rows;
+    const held = new BuildSide(node[buildSide], ownRows, resident, execution);
+    const lookups = await held.lookups(node.condition, sides);
+    const keyMasks = await keyMasksOf(node, held, execution);
+    execution.record(node, { ...newMetrics(), milliseconds: performance.now() - start });
+
+    const hasRemaining = build.keepsUnmatched || !probe.isGiven;
+    const matched = hasRemaining ? resident.region.array(Uint8Array, ownRows.length).fill(0) : null;
+    const keys = padsProbe ? [] : splitCondition(node.condition, { ...sides, withFallibleKeys: false }).keys;
+    const output = outputOf(node).map((column) => positionOf(equalColumnOf(column, keys)));
+    const exprs = [node.condition, ...build.columns];
+    // Which row is a second partner depends on the order of the probe side.
+    const more = { exprs, node, mustRunOnMainThread: build.isSingle };
+    const probing = step(PROBE, { probe, build, rows, matched, lookups, output }, execution, more);
+    yield* through(execution.within({ keyMasks }).pipeline(node[probeSide]), probing);
+    if (!matched) return;
+
+    const nulls = { length: 1, columns: probe.columns.map(({ type }) => vectorOf([null], type)) };
+    const spec = { nulls, givesMatched: !build.keepsUnmatched, output: outputOf(node).map(positionOf) };
+    const flagged = { length: matched.length, columns: [...ownRows.columns, fixedVector(BOOLEAN, matched, null)] };
+    const segment = residentSegment([...piecesOf(flagged, STEP_ROWS)], build.columns, execution);
+    yield { ...segment, operators: [step(REMAINING, spec, execution, { exprs: outputOf(node), node })] };
   } finally {
-    execution.memory.hold(node, 0);
+    resident.free();
   }
 }

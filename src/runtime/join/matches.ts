@@ -1,11 +1,39 @@
-/** The build side's rows by key, and the pairs that a batch of the probe side makes with them. */
-import { bothValid, isValid, type Validity } from "../../columnar/validity.ts";
+/** The build rows that an index finds for some probe rows, and the pairs that they make. All of it runs in a region. */
+import { gatherFixed } from "../../columnar/copy.ts";
 import type { Batch } from "../../columnar/vector.ts";
-import { MISSING } from "../hash/dictionary.ts";
-import { KeyTable } from "../hash/table.ts";
-import type { JoinKey } from "./condition.ts";
+import { joinKernels } from "../../columnar/wasm/generated/join.ts";
+import type { Region } from "../../common/memory/region.ts";
+import { addressOf, allocate, currentRegion } from "../../common/memory/scratch.ts";
 
-/** Positions in the probe batch and in the build side, ordered by the first and then by the second. */
+/** The build rows of each id. */
+export interface RowLists {
+  /** The rows of id `i` are `rows` from `starts[i]` to `ends[i]`, and are at least one. Null if each id has just one. */
+  readonly spans: { readonly starts: Uint32Array; readonly ends: Uint32Array } | null;
+  /** Null if each id is the position of its row. */
+  readonly rows: Uint32Array | null;
+}
+
+export interface Matches extends RowLists {
+  /** One for each probe row, which is -1 if it has no match. Its reader may change them. */
+  readonly ids: Int32Array;
+}
+
+/**
+ * What a join needs of an index: `all` the matches of each probe row, those `ordered` as the build side is, whether
+ * there is `any`, or only those that are `new`, which no probe row has had before. An index may always give more.
+ */
+export type Need = "all" | "ordered" | "any" | "new";
+
+/** Gives the matches of consecutive runs of the probe rows. Each is valid until the next is asked for. */
+export type Matcher = (keys: Batch) => Iterable<Matches>;
+
+/** It is built once, lies in the shared memory, and is read by all threads. */
+export interface JoinIndex {
+  /** For one thread, which keeps any state of its own in `region`. */
+  matcher(need: Need, region: Region): Matcher;
+}
+
+/** Positions in the probe frame and in the build side, ordered by the first. */
 export interface Pairs {
   readonly probe: Uint32Array;
   readonly build: Uint32Array;
@@ -13,7 +41,7 @@ export interface Pairs {
   readonly finished: number;
 }
 
-/** Which of each key's rows to pair, counted from 0. */
+/** Which of each id's rows to pair, counted from 0. */
 export interface Ranks {
   readonly from: number;
   readonly to: number;
@@ -21,123 +49,90 @@ export interface Ranks {
 
 export const ALL_RANKS: Ranks = { from: 0, to: 2 ** 30 };
 
-interface Cursor {
-  row: number;
-  /** The rank of that row's next pair. */
-  rank: number;
+/** The rows that have an id, or those that have none. */
+export function rowsWithId(ids: Int32Array, hasId: boolean): Uint32Array {
+  const rows = allocate(Uint32Array, ids.length);
+  return rows.subarray(0, joinKernels().listFound(addressOf(ids), ids.length, hasId ? 0 : 1, rows.byteOffset));
 }
 
-function fillUnique(ids: Int32Array, cursor: Cursor, probe: Uint32Array, build: Uint32Array): number {
-  let count = 0;
-  let { row } = cursor;
-  for (; row < ids.length && count < probe.length; row++) {
-    if (ids[row] === MISSING) continue;
-    probe[count] = row;
-    build[count++] = ids[row];
-  }
-  cursor.row = row;
-  return count;
+export function rowsWithFlag(flags: Uint8Array, isSet: boolean): Uint32Array {
+  const rows = allocate(Uint32Array, flags.length);
+  return rows.subarray(0, joinKernels().listFlagged(addressOf(flags), flags.length, isSet ? 1 : 0, rows.byteOffset));
 }
 
-export class Matches {
-  readonly #keys: readonly JoinKey[];
-  readonly #table: KeyTable;
-  /** Until `seal`, each build row's key id. */
-  #ids: Int32Array;
-  #added = 0;
-  /** The rows of key `id` are `#rows` from `#starts[id + 1]` to `#starts[id + 2]`, which is none for `MISSING`. */
-  #starts = new Int32Array(0);
-  #rows = new Uint32Array(0);
-  /** Whether every build row has a key of its own, whose id is then the row's position. */
-  #isUnique = false;
+/** `flags` must lie in the shared memory. */
+export const setFlags = (flags: Uint8Array, rows: Uint32Array): void =>
+  joinKernels().setFlags(addressOf(rows), rows.length, flags.byteOffset);
 
-  constructor(keys: readonly JoinKey[], length: number) {
-    this.#keys = keys;
-    this.#table = new KeyTable(keys.length);
-    this.#ids = new Int32Array(length);
-  }
+export const matchCount = ({ spans }: RowLists, id: number): number =>
+  id < 0 ? 0 : spans ? spans.ends[id] - spans.starts[id] : 1;
 
-  get bytes(): number {
-    return this.#table.bytes + this.#ids.byteLength + this.#starts.byteLength + this.#rows.byteLength;
-  }
+function* uniquePairs({ ids, rows }: Matches, limit: number): Generator<Pairs> {
+  const probe = rowsWithId(ids, true);
+  const all = new Uint32Array(ids.buffer, ids.byteOffset, ids.length);
+  const found = probe.length === ids.length ? all : gatherFixed(all, 1, probe);
+  const build = rows ? gatherFixed(rows, 1, found) : found;
+  if (probe.length <= limit) return yield { probe, build, finished: ids.length };
+  for (let start = 0, end = limit; start < probe.length; start = end, end += limit)
+    yield { probe: probe.subarray(start, end), build: build.subarray(start, end), finished: probe[end] ?? ids.length };
+}
 
-  /** The keys of the next build rows. A row with a null under `=` is listed nowhere, so a null finds nothing. */
-  add(keys: Batch): void {
-    const ids = this.#table.add(keys);
-    const present = keys.columns.reduce<Validity>(
-      (both, { validity }, i) => (this.#keys[i].matchesNull ? both : bothValid(both, validity, keys.length)),
-      null,
+/** At most `limit` pairs at a time, however many one id has. What is allocated for one lot is taken back for the next. */
+export function* pairsOf(matches: Matches, limit: number, { from, to }: Ranks = ALL_RANKS): Generator<Pairs> {
+  const { ids, spans, rows } = matches;
+  if (!spans) return yield* uniquePairs(matches, limit);
+  const [probe, build, cursor] = [limit, limit, 2].map((length) => allocate(Uint32Array, length));
+  const lists = [addressOf(ids), ids.length, addressOf(spans.starts), addressOf(spans.ends), addressOf(rows)] as const;
+  const region = currentRegion() as Region;
+  const mark = region.mark();
+  for (cursor.set([0, from]); cursor[0] < ids.length; region.rewind(mark)) {
+    const count = joinKernels().listPairs(
+      ...lists,
+      from,
+      to,
+      cursor.byteOffset,
+      limit,
+      probe.byteOffset,
+      build.byteOffset,
     );
-    if (present !== null) for (let row = 0; row < ids.length; row++) if (!isValid(present, row)) ids[row] = MISSING;
-    this.#ids.set(ids, this.#added);
-    this.#added += ids.length;
+    yield { probe: probe.subarray(0, count), build: build.subarray(0, count), finished: cursor[0] };
   }
+}
 
-  seal(): void {
-    const ids = this.#ids;
-    const starts = new Int32Array(this.#table.size + 2);
-    for (let row = 0; row < ids.length; row++) if (ids[row] !== MISSING) starts[ids[row] + 1]++;
-    for (let i = 1; i < starts.length; i++) starts[i] += starts[i - 1];
-    const rows = new Uint32Array(starts[starts.length - 1]);
-    for (let row = ids.length - 1; row >= 0; row--) if (ids[row] !== MISSING) rows[--starts[ids[row] + 1]] = row;
-    this.#isUnique = rows.length === ids.length && this.#table.size === ids.length;
-    this.#starts = starts;
-    this.#rows = rows;
-    this.#ids = new Int32Array(0);
-  }
+/** Adds a pair with the build row `padding` for each finished probe row, from `first` on, that has none. */
+export function padded({ probe, build, finished }: Pairs, first: number, padding: number): Pairs {
+  const capacity = probe.length + Math.max(0, finished - first);
+  const [probes, builds] = [allocate(Uint32Array, capacity), allocate(Uint32Array, capacity)];
+  const pairs = [addressOf(probe), addressOf(build), probe.length] as const;
+  const count = joinKernels().padPairs(...pairs, first, finished, padding, probes.byteOffset, builds.byteOffset);
+  return { probe: probes.subarray(0, count), build: builds.subarray(0, count), finished };
+}
 
-  /** The id of each probe row's key, or `MISSING`. */
-  find(keys: Batch): Int32Array {
-    return this.#table.find(keys);
-  }
+/** A run of probe rows ends once it has this many matches. */
+const LISTED_PAIRS = 2 ** 15;
 
-  /** The number of build rows with a key. */
-  count(id: number): number {
-    return this.#starts[id + 2] - this.#starts[id + 1];
-  }
+/** Writes a probe row's matches to `out` from `first` on, and gives their end. */
+type Lister = (row: number, out: Uint32Array, first: number) => number;
 
-  /** Sets the flag of each build row that has one of the keys. A key's rows are all flagged at once, and only once. */
-  flagRows(ids: Int32Array, flags: Uint8Array): void {
-    const starts = this.#starts;
-    const rows = this.#rows;
-    for (const id of ids) {
-      const end = starts[id + 2];
-      if (end === starts[id + 1] || flags[rows[end - 1]]) continue;
-      for (let at = starts[id + 1]; at < end; at++) flags[rows[at]] = 1;
-    }
-  }
-
-  /** At most `limit` pairs at a time, however many one key has. Each lot is overwritten by the next. */
-  *pairs(ids: Int32Array, limit: number, ranks = ALL_RANKS): Generator<Pairs> {
-    const size = Math.min(limit, ids.length * this.#rows.length + 1);
-    const probe = new Uint32Array(size);
-    const build = new Uint32Array(size);
-    const cursor = { row: 0, rank: ranks.from };
-    const isUnique = this.#isUnique && ranks.from === 0;
-    while (cursor.row < ids.length) {
-      const count = isUnique ? fillUnique(ids, cursor, probe, build) : this.#fill(ids, cursor, ranks, probe, build);
-      yield { probe: probe.subarray(0, count), build: build.subarray(0, count), finished: cursor.row };
-    }
-  }
-
-  #fill(ids: Int32Array, cursor: Cursor, { from, to }: Ranks, probe: Uint32Array, build: Uint32Array): number {
-    const starts = this.#starts;
-    const rows = this.#rows;
-    let count = 0;
-    for (let { row, rank } = cursor; row < ids.length; row++, rank = from) {
-      const start = starts[ids[row] + 1];
-      const end = start + Math.min(starts[ids[row] + 2] - start, to);
-      for (let at = start + rank; at < end; at++) {
-        if (count === probe.length) {
-          cursor.row = row;
-          cursor.rank = at - start;
-          return count;
-        }
-        probe[count] = row;
-        build[count++] = rows[at];
+/** For an index whose matches lie in no run. One row writes at most `most` of them, and a row with the id -1 has none. */
+export function listedMatches(most: number, region: Region): (ids: Int32Array, list: Lister) => Iterable<Matches> {
+  const rows = region.array(Uint32Array, most + LISTED_PAIRS);
+  return function* (ids, list) {
+    const spans = { starts: allocate(Uint32Array, ids.length), ends: allocate(Uint32Array, ids.length) };
+    const fill = (first: number): number => {
+      let row = first;
+      for (let end = 0; row < ids.length && end < LISTED_PAIRS; row++) {
+        if (ids[row] < 0) continue;
+        spans.starts[row] = end;
+        end = list(row, rows, end);
+        spans.ends[row] = end;
+        ids[row] = end > spans.starts[row] ? row : -1;
       }
+      return row;
+    };
+    for (let first = 0, next = 0; first < ids.length; first = next) {
+      next = fill(first);
+      yield { ids: ids.subarray(first, next), spans, rows };
     }
-    cursor.row = ids.length;
-    return count;
-  }
+  };
 }

@@ -3,7 +3,7 @@ import { FRAME_ROWS, type Frame } from "../../columnar/frame.ts";
 import type { Region } from "../../common/memory/region.ts";
 import { inRegion } from "../../common/memory/scratch.ts";
 import type { Operator, Segment, Sink, SourceReader, Step } from "../execution.ts";
-import { type Execution, newMetrics, type OperatorMetrics } from "../execution.ts";
+import { type Execution, NO_ROWS, newMetrics, type OperatorMetrics } from "../execution.ts";
 
 export interface Steps<Part> extends Pick<Segment, "source" | "operators"> {
   readonly sink: Step<Sink<Part>>;
@@ -97,9 +97,9 @@ export class Driver<Part> {
     for (const output of this.#operators[position].process(frame)) {
       this.#measure(position + 1, start, output);
       const mark = this.#scratch.mark();
-      yield* this.#push(position + 1, output);
+      if (output.length > 0) yield* this.#push(position + 1, output);
       this.#scratch.rewind(mark);
-      if (output.length === FRAME_ROWS || this.#sink.isFull) yield;
+      if (output === NO_ROWS || output.length === FRAME_ROWS || this.#sink.isFull) yield;
       start = this.#now();
     }
     this.#measure(position + 1, start);
@@ -114,7 +114,7 @@ export class Driver<Part> {
     if (!metrics) return;
     metrics.milliseconds += performance.now() - start;
     metrics.rows += output?.length ?? 0;
-    metrics.bytes += output?.estimatedBytes() ?? 0;
+    metrics.bytes += output?.length ? output.estimatedBytes() : 0;
   }
 
   /** An operator's time includes that of the steps before it. */

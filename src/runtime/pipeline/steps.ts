@@ -1,6 +1,9 @@
 /** The sources, operators and sinks that a worker can start. */
 import { FILTER, PROJECT } from "../compute.ts";
 import type { StepKind } from "../execution.ts";
+import { REMAINING } from "../join/index.ts";
+import { PROBE } from "../join/probe.ts";
+import { KEEP } from "../resident.ts";
 import { SCAN } from "../scan/source.ts";
 import { BATCHES, COLLECT } from "./batches.ts";
 
@@ -10,6 +13,9 @@ export const STEP_KINDS: readonly StepKind<never, unknown>[] = [
   // Operators.
   FILTER,
   PROJECT,
+  PROBE,
+  REMAINING,
   // Sinks.
   COLLECT,
+  KEEP,
 ];

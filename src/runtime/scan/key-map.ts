@@ -15,7 +15,7 @@ import { printExpr } from "../../plan/print/expr.ts";
 import type { Fragment } from "../../storage/table.ts";
 import type { Execution } from "../execution.ts";
 import { compileVector } from "../expr/index.ts";
-import { Matches } from "../join/matches.ts";
+import { Matches } from "./key-rows.ts";
 import { fieldOf, GroupReader, inOrder } from "./reader.ts";
 
 /** A map costs about as much to make as this many passes over its column. */

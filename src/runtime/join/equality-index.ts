@@ -1,0 +1,51 @@
+/** The build rows by the values of some keys. With no keys, every row matches. */
+import { joinKernels } from "../../columnar/wasm/generated/join.ts";
+import type { Region } from "../../common/memory/region.ts";
+import { addressOf } from "../../common/memory/scratch.ts";
+import { shareClass } from "../../common/threads/sharing.ts";
+import { type BuildContext, inSteps } from "./building.ts";
+import type { KeySet } from "./key-set.ts";
+import type { JoinIndex, Matcher, Need, RowLists } from "./matches.ts";
+
+export class EqualityIndex implements JoinIndex {
+  constructor(
+    readonly keys: KeySet,
+    readonly lists: RowLists,
+  ) {}
+
+  /** `ids` has each row's id in `keys`. A counting sort by them keeps each id's rows in their own order. */
+  static async of(keys: KeySet, ids: Int32Array, { region, owner }: BuildContext): Promise<EqualityIndex> {
+    const kernels = joinKernels();
+    const { length, byteOffset: address } = ids;
+    const { size } = keys;
+    if (size === length && kernels.isIdentity(address, length))
+      return new EqualityIndex(keys, { spans: null, rows: null });
+    const starts = region.array(Uint32Array, size + 1).fill(0);
+    const ends = starts.subarray(1);
+    await inSteps(length, owner, (from, to) => kernels.countIds(address, from, to, ends.byteOffset));
+    const rows = region.array(Uint32Array, kernels.sumCounts(ends.byteOffset, size));
+    await inSteps(length, owner, (from, to) => kernels.placeRows(address, from, to, ends.byteOffset, rows.byteOffset));
+    return new EqualityIndex(keys, { spans: rows.length === size ? null : { starts, ends }, rows });
+  }
+
+  /** Whether some key has more than that many rows, which must be at least 1. */
+  hasListOver(count: number): boolean {
+    const { spans } = this.lists;
+    if (spans)
+      for (let id = 0; id < spans.ends.length; id++) if (spans.ends[id] - spans.starts[id] > count) return true;
+    return false;
+  }
+
+  matcher(need: Need, region: Region): Matcher {
+    const seen = need === "new" && this.lists.spans ? region.array(Uint8Array, this.keys.size).fill(0) : undefined;
+    return (keys) => {
+      const ids = this.keys.find(keys);
+      // The key of no columns is found even among no rows.
+      if (this.lists.rows?.length === 0) ids.fill(-1);
+      if (seen) joinKernels().dropSeen(addressOf(ids), ids.length, seen.byteOffset);
+      return [{ ids, ...this.lists }];
+    };
+  }
+}
+
+shareClass("equality index", EqualityIndex);

@@ -1,0 +1,143 @@
+/** The distinct keys of a build side, numbered from 0. Any thread may read them, in a region. */
+import { sliceBatch } from "../../columnar/gather.ts";
+import type { Batch, ColumnVector, FixedVector } from "../../columnar/vector.ts";
+import { denseKeysKernels } from "../../columnar/wasm/generated/dense-keys.ts";
+import { joinKernels } from "../../columnar/wasm/generated/join.ts";
+import { addressOf, allocate, inRegion } from "../../common/memory/scratch.ts";
+import { shareClass } from "../../common/threads/sharing.ts";
+import type { DataType } from "../../expr/types.ts";
+import { KeyHashTable } from "../hash/key-hash-table.ts";
+import { type BuildContext, inSteps, STEP_ROWS } from "./building.ts";
+import { rowsWithId } from "./matches.ts";
+
+/** Makes the id of each null row `MISSING`. */
+export function dropNulls(ids: Int32Array, { validity }: ColumnVector): void {
+  if (validity) joinKernels().dropNulls(ids.byteOffset, addressOf(validity), ids.length);
+}
+
+const INTEGER_KINDS: readonly DataType["kind"][] = ["int", "date", "bigint", "timestamp"];
+
+const wordsAt = (vector: ColumnVector): [address: number, width: number] => {
+  const { values } = vector as FixedVector;
+  return [addressOf(values), values.BYTES_PER_ELEMENT];
+};
+
+/** At two bits for each integer, a bitmap this long is smaller than a hash table, or fits in the caches. */
+const maxSpanFor = (rows: number): number => Math.min(2 ** 30, Math.max(128 * rows, Math.min(2 ** 23, 2 ** 14 * rows)));
+
+/** Calls `work` on each step's rows in the build's region, and takes back what it allocated. */
+const overSteps = (
+  keys: Batch,
+  { region, owner }: BuildContext,
+  work: (keys: Batch, from: number) => void,
+): Promise<void> =>
+  inSteps(keys.length, owner, (from, to) => {
+    const mark = region.mark();
+    inRegion(region, () => work(sliceBatch(keys, from, to), from));
+    region.rewind(mark);
+  });
+
+/** Integers that lie close together, as a bitmap. A key's id is the number of bits before its own. */
+class DenseKeys {
+  size = 0;
+
+  constructor(
+    readonly least: bigint,
+    readonly span: number,
+    readonly cells: Int32Array,
+  ) {}
+
+  static async of(keys: Batch, context: BuildContext): Promise<DenseKeys | undefined> {
+    const kernels = denseKeysKernels();
+    const bounds = context.region.array(BigInt64Array, 2);
+    bounds.set([2n ** 63n - 1n, -(2n ** 63n)]);
+    await overSteps(keys, context, ({ length, columns: [column] }) =>
+      kernels.widenBounds(...wordsAt(column), addressOf(column.validity), length, bounds.byteOffset),
+    );
+    const [least, span] = [bounds[0], Number(bounds[1] - bounds[0]) + 1];
+    if (span < 1 || span > maxSpanFor(keys.length)) return undefined;
+    const cells = context.region.array(Int32Array, 2 * ((span >>> 5) + 1)).fill(0);
+    await overSteps(keys, context, ({ length, columns: [column] }) =>
+      kernels.insert(...wordsAt(column), addressOf(column.validity), length, least, cells.byteOffset),
+    );
+    const dense = new DenseKeys(least, span, cells);
+    dense.size = kernels.countKeys(cells.byteOffset, cells.length / 2);
+    return dense;
+  }
+
+  find({ length, columns: [column] }: Batch): Int32Array {
+    const ids = allocate(Int32Array, length);
+    denseKeysKernels().findRanks(
+      ...wordsAt(column),
+      length,
+      this.least,
+      this.span,
+      this.cells.byteOffset,
+      ids.byteOffset,
+    );
+    return ids;
+  }
+
+  members(column: ColumnVector, isMember: boolean): Uint32Array {
+    const rows = allocate(Uint32Array, column.length);
+    const set = [this.least, this.span, this.cells.byteOffset] as const;
+    const count = denseKeysKernels().listMembers(...wordsAt(column), rows.length, ...set, +!isMember, rows.byteOffset);
+    return rows.subarray(0, count);
+  }
+}
+
+export class KeySet {
+  constructor(
+    private readonly table: DenseKeys | KeyHashTable,
+    /** For each column, whether a null finds a null, as under `<=>`. */
+    readonly matchesNull: readonly boolean[],
+  ) {}
+
+  /** It writes each row's id to `ids`, if that is given. A row with a null may have none. */
+  static async of(
+    keys: Batch,
+    matchesNull: readonly boolean[],
+    context: BuildContext,
+    ids?: Int32Array,
+  ): Promise<KeySet> {
+    const types = keys.columns.map(({ type }) => type);
+    const isInteger = types.length === 1 && !matchesNull[0] && INTEGER_KINDS.includes(types[0].kind);
+    const dense = isInteger ? await DenseKeys.of(keys, context) : undefined;
+    if (dense) {
+      const set = new KeySet(dense, matchesNull);
+      if (ids) await overSteps(keys, context, (some, from) => ids.set(set.find(some), from));
+      return set;
+    }
+    const table = context.own(new KeyHashTable(types, context.region.account, Math.min(keys.length, 16 * STEP_ROWS)));
+    await overSteps(keys, context, (some, from) => {
+      const added = table.add(some);
+      ids?.set(added, from);
+    });
+    return new KeySet(table, matchesNull);
+  }
+
+  get size(): number {
+    return this.table.size;
+  }
+
+  /** The least and the greatest key, if the keys are a bitmap. */
+  get bounds(): readonly [bigint, bigint] | undefined {
+    const { table } = this;
+    return table instanceof DenseKeys ? [table.least, table.least + BigInt(table.span - 1)] : undefined;
+  }
+
+  find(keys: Batch): Int32Array {
+    const ids = this.table.find(keys);
+    for (const [i, column] of keys.columns.entries()) if (!this.matchesNull[i]) dropNulls(ids, column);
+    return ids;
+  }
+
+  /** For a set of one column, the rows whose value is in it, or those whose value is not. */
+  members(column: ColumnVector, isMember: boolean): Uint32Array {
+    if (this.table instanceof DenseKeys && !column.validity) return this.table.members(column, isMember);
+    return rowsWithId(this.find({ length: column.length, columns: [column] }), isMember);
+  }
+}
+
+shareClass("dense keys", DenseKeys);
+shareClass("key set", KeySet);

@@ -1,0 +1,253 @@
+/** The probe of a join. It copies no column: its frames hold selection vectors into both sides. */
+
+import { gatherFixed } from "../../columnar/copy.ts";
+import { FRAME_ROWS, Frame } from "../../columnar/frame.ts";
+import { type Batch, type Selection, sizeOfBatch } from "../../columnar/vector.ts";
+import { RowlessError } from "../../common/errors.ts";
+import type { Region } from "../../common/memory/region.ts";
+import { allocate, allocateZeroed, currentRegion } from "../../common/memory/scratch.ts";
+import { and, type Column, type Expr } from "../../expr/expr.ts";
+import { canFail } from "../../plan/analysis/properties.ts";
+import type { SideTraits } from "../../plan/join-types.ts";
+import { type Context, NO_ROWS, type Operator, type StepKind } from "../execution.ts";
+import { framePredicate, frameProjection, type Projected } from "../expr/index.ts";
+import { longestSuccess } from "../streams.ts";
+import {
+  ALL_RANKS,
+  type JoinIndex,
+  type Matcher,
+  type Matches,
+  matchCount,
+  type Need,
+  type Pairs,
+  padded,
+  pairsOf,
+  rowsWithFlag,
+  rowsWithId,
+  setFlags,
+} from "./matches.ts";
+
+export interface JoinInput extends SideTraits {
+  readonly columns: readonly Column[];
+  /** Whether a second partner of one of its rows is an error. */
+  readonly isSingle: boolean;
+}
+
+/** One way to find the pairs that pass a join's condition. */
+export interface Lookup {
+  readonly index: JoinIndex;
+  /** What the index is given of each probe row. */
+  readonly keys: readonly Expr[];
+  /** To be tested, in order, on the pairs that the index finds. */
+  readonly rest: readonly Expr[];
+}
+
+export interface ProbeSpec {
+  readonly probe: JoinInput;
+  readonly build: JoinInput;
+  /** Where probe rows are padded, the last of these is the row of nulls, which no index has. */
+  readonly rows: Batch;
+  /** A flag for each build row that has found a partner. Null where the join does not need to know. */
+  readonly matched: Uint8Array | null;
+  /**
+   * A key that fails on some row is not yet an error, for no pair may reach its term. Such rows are joined by the last
+   * lookup, whose keys cannot fail, and which tests that term on each pair in its turn.
+   */
+  readonly lookups: readonly Lookup[];
+  /** The join's columns, as positions among those of the probe side and then the build side. */
+  readonly output: readonly number[];
+}
+
+/** Wide rows go in shorter frames, since a join may repeat one row all through a frame. */
+const FRAME_BYTES = 16 * 1024 * 1024;
+
+/** A semi or anti join tries this many of each row's candidates, then this many times more for the rows still open. */
+const ROUND_GROWTH = 8;
+
+export const tooManyRows = (): RowlessError =>
+  new RowlessError("too-many-rows", "a subquery that stands for one value gave more than one row");
+
+/** The pieces ahead of the first row that fails. */
+function* untilFailure<Piece>(pieces: Iterable<Piece>): Generator<Piece> {
+  try {
+    yield* pieces;
+  } catch (error) {
+    if (!(error instanceof RowlessError)) throw error;
+  }
+}
+
+/** Which pair fails first must not depend on the index. */
+function needOf({ probe, build }: ProbeSpec, rest: readonly Expr[]): Need {
+  if (rest.length > 0) return rest.some(canFail) ? "ordered" : "all";
+  return !build.isGiven ? "any" : probe.isGiven ? "all" : "new";
+}
+
+class Prober {
+  readonly keysOf: (frame: Frame) => Iterable<Projected<Frame>>;
+  readonly #spec: ProbeSpec;
+  readonly #matcher: Matcher;
+  /** Null if the index answers the whole condition. */
+  readonly #test: ((pairs: Frame) => Selection) | null;
+  readonly #testCanFail: boolean;
+  readonly #buildRowBytes: number;
+
+  constructor(spec: ProbeSpec, { index, keys, rest }: Lookup, { execution, region }: Context) {
+    const { probe, build, rows } = spec;
+    this.keysOf = frameProjection(keys, probe.columns, execution);
+    this.#spec = spec;
+    this.#matcher = index.matcher(needOf(spec, rest), region("Join"));
+    this.#test = rest.length === 0 ? null : framePredicate(and(rest), [...probe.columns, ...build.columns], execution);
+    this.#testCanFail = rest.some(canFail);
+    this.#buildRowBytes = sizeOfBatch(rows) / (rows.length || 1);
+  }
+
+  *join({ input, output: keys }: Projected<Frame>): Generator<Frame> {
+    const { probe, build } = this.#spec;
+    const rowBytes = input.estimatedBytes() / input.length + this.#buildRowBytes;
+    const limit = Math.min(FRAME_ROWS, Math.ceil(FRAME_BYTES / rowBytes));
+    const scratch = currentRegion() as Region;
+    let start = 0;
+    for (const matches of this.#matcher(keys.batch())) {
+      const { length } = matches.ids;
+      const mark = scratch.mark();
+      const frame = length === input.length ? input : input.slice(start, start + length);
+      start += length;
+      if (!build.isGiven) yield* this.#filter(frame, matches, limit);
+      else if (!probe.isGiven) yield* this.#flag(frame, matches, limit);
+      else if (probe.isSingle) yield* this.#single(frame, matches, limit);
+      else yield* this.#pair(frame, matches, limit);
+      scratch.rewind(mark);
+      if (start < input.length) yield NO_ROWS;
+    }
+  }
+
+  /** The probe rows need no selection when each has exactly one match, as under a foreign key. */
+  #joined(frame: Frame, probe: Selection, build: Uint32Array): Frame {
+    return frame.pick(probe).beside(Frame.of(this.#spec.rows, build)).withColumns(this.#spec.output);
+  }
+
+  *#pair(frame: Frame, matches: Matches, limit: number): Generator<Frame> {
+    const { probe, build, rows, matched } = this.#spec;
+    // The first probe row that has not been given yet, with a match or without.
+    let unseen = 0;
+    for (const candidates of pairsOf(matches, limit)) {
+      const [passed, failure] = this.#passing(frame, candidates);
+      if (matched && build.isSingle) flagOnce(matched, passed.build);
+      else if (matched) setFlags(matched, passed.build);
+      const pairs = probe.keepsUnmatched ? padded(passed, unseen, rows.length - 1) : passed;
+      const { length } = pairs.probe;
+      if (length > 0) unseen = pairs.probe[length - 1] + 1;
+      if (!matches.spans && length === frame.length && length <= limit) yield this.#joined(frame, null, pairs.build);
+      else
+        for (let start = 0, end = limit; start < length; start = end, end += limit)
+          yield this.#joined(frame, pairs.probe.subarray(start, end), pairs.build.subarray(start, end));
+      if (failure) throw failure;
+      if (pairs.finished < frame.length) yield NO_ROWS;
+    }
+  }
+
+  /** A row is given only once it is known to have no second partner. */
+  *#single(frame: Frame, matches: Matches, limit: number): Generator<Frame> {
+    const padding = this.#spec.rows.length - 1;
+    const partners = allocate(Uint32Array, frame.length).fill(padding);
+    let [end, error]: [number, RowlessError?] = [frame.length];
+    for (const candidates of pairsOf(matches, limit)) {
+      const [{ probe, build, finished }, failure] = this.#passing(frame, candidates);
+      let i = 0;
+      for (; i < probe.length && partners[probe[i]] === padding; i++) partners[probe[i]] = build[i];
+      if (i < probe.length) [end, error] = [probe[i], tooManyRows()];
+      else if (failure) [end, error] = [finished, failure];
+      if (error) break;
+      if (finished < frame.length) yield NO_ROWS;
+    }
+    for (let start = 0; start < end; start += limit) {
+      const stop = Math.min(end, start + limit);
+      yield this.#joined(frame.slice(start, stop), null, partners.subarray(start, stop));
+    }
+    if (error) throw error;
+  }
+
+  /**
+   * A semi or anti join that streams its left side. A row's other candidates are skipped once one has passed, unless
+   * the test can fail: an error must not depend on the order of the right side's rows.
+   */
+  *#filter(frame: Frame, matches: Matches, limit: number): Generator<Frame> {
+    const { ids } = matches;
+    const keepsMatched = !this.#spec.probe.keepsUnmatched;
+    if (!this.#test) return yield frame.narrow(rowsWithId(ids, keepsMatched));
+    const matched = allocateZeroed(Uint8Array, frame.length);
+    let ranks = this.#testCanFail ? ALL_RANKS : { from: 0, to: ROUND_GROWTH };
+    for (let isOpen = true; isOpen; ranks = { from: ranks.to, to: Math.min(ALL_RANKS.to, ranks.to * ROUND_GROWTH) }) {
+      for (const candidates of pairsOf(matches, limit, ranks)) {
+        const [passed, failure] = this.#passing(frame, candidates);
+        setFlags(matched, passed.probe);
+        if (failure && this.#testCanFail)
+          yield frame.narrow(rowsWithFlag(matched.subarray(0, passed.finished), keepsMatched));
+        if (failure) throw failure;
+        if (passed.finished < frame.length) yield NO_ROWS;
+      }
+      isOpen = false;
+      for (let row = 0; row < ids.length; row++) {
+        if (matched[row] || matchCount(matches, ids[row]) <= ranks.to) ids[row] = -1;
+        else isOpen = true;
+      }
+    }
+    yield frame.narrow(rowsWithFlag(matched, keepsMatched));
+  }
+
+  /** A semi or anti join that holds its left side, whose rows are given at the end. */
+  *#flag(frame: Frame, matches: Matches, limit: number): Generator<Frame> {
+    for (const candidates of pairsOf(matches, limit)) {
+      const [passed, failure] = this.#passing(frame, candidates);
+      if (failure) throw failure;
+      setFlags(this.#spec.matched as Uint8Array, passed.build);
+      if (passed.finished < frame.length) yield NO_ROWS;
+    }
+  }
+
+  /** The pairs that pass the rest of the condition, up to the first on which it fails. */
+  #passing(frame: Frame, pairs: Pairs): [Pairs, RowlessError | undefined] {
+    const test = this.#test;
+    const { length } = pairs.probe;
+    if (!test || length === 0) return [pairs, undefined];
+    const firstPairs = (count: number): Pairs => ({
+      probe: pairs.probe.subarray(0, count),
+      build: pairs.build.subarray(0, count),
+      finished: count < length ? pairs.probe[count] : pairs.finished,
+    });
+    const { result, failure } = longestSuccess(length, (count): Pairs => {
+      const { probe, build, finished } = firstPairs(count);
+      const choice = test(frame.pick(probe).beside(Frame.of(this.#spec.rows, build)));
+      if (choice === null) return { probe, build, finished };
+      return { probe: gatherFixed(probe, 1, choice), build: gatherFixed(build, 1, choice), finished };
+    });
+    return [result ?? firstPairs(0), failure];
+  }
+}
+
+function flagOnce(flags: Uint8Array, rows: Uint32Array): void {
+  for (let i = 0; i < rows.length; i++) {
+    if (flags[rows[i]]) throw tooManyRows();
+    flags[rows[i]] = 1;
+  }
+}
+
+export const PROBE: StepKind<ProbeSpec, Operator> = {
+  name: "probe",
+  start(spec, context) {
+    const probers = spec.lookups.map((lookup) => new Prober(spec, lookup, context));
+    return {
+      *process(frame) {
+        let joined = 0;
+        for (const prober of probers) {
+          const pieces = prober.keysOf(joined === 0 ? frame : frame.slice(joined, frame.length));
+          for (const piece of prober === probers.at(-1) ? pieces : untilFailure(pieces)) {
+            joined += piece.input.length;
+            yield* prober.join(piece);
+          }
+          if (joined === frame.length) return;
+        }
+      },
+    };
+  },
+};

@@ -1,0 +1,116 @@
+/**
+ * The build rows by inequalities, within the groups of any equal keys. The rows are sorted by one column, so that the
+ * bounds on it leave a run of them. A bound on a second column, such as the other end of an interval, is answered by a
+ * tree over that order, which skips the rows that do not meet it.
+ */
+import type { Batch, ColumnVector } from "../../columnar/vector.ts";
+import { joinKernels } from "../../columnar/wasm/generated/join.ts";
+import type { Region } from "../../common/memory/region.ts";
+import { allocate, allocateZeroed, inRegion } from "../../common/memory/scratch.ts";
+import { shareClass } from "../../common/threads/sharing.ts";
+import { type BuildContext, inSteps } from "./building.ts";
+import { dropNulls, type KeySet } from "./key-set.ts";
+import { type JoinIndex, listedMatches, type Matcher, type Matches, type Need } from "./matches.ts";
+import { fillNodes, firstOver, leavesOf, remove, treeSizeFor } from "./max-tree.ts";
+import { type Inequality, SortedColumn } from "./sorted-column.ts";
+
+/** A column of the build side, and how it must compare with each of some values of the probe side. */
+export interface Bounded<Column> {
+  readonly column: Column;
+  readonly ops: readonly Inequality[];
+}
+
+/** A probe row's keys are its equal keys, then the bounds on the first column, and then those on the second. */
+export class RangeIndex implements JoinIndex {
+  constructor(
+    readonly groups: KeySet,
+    /** The rows of group `i` are those from `starts[i]` to `starts[i + 1]`. */
+    readonly starts: Uint32Array,
+    readonly rows: Uint32Array,
+    readonly first: Bounded<SortedColumn>,
+    /** Only its first bound is answered. */
+    readonly second: Bounded<SortedColumn> | undefined,
+    /** For each of `rows`, its rank from 1 by the second column, in the direction in which greater ranks pass. */
+    readonly tree: Uint32Array,
+  ) {}
+
+  /** `ids` has each row's id in `groups`, and is overwritten. */
+  static async of(
+    groups: KeySet,
+    ids: Int32Array,
+    columns: readonly Bounded<ColumnVector>[],
+    context: BuildContext,
+  ): Promise<RangeIndex> {
+    const { region, owner } = context;
+    const kernels = joinKernels();
+    for (const { column } of columns) inRegion(region, () => dropNulls(ids, column));
+    const starts = region.array(Uint32Array, groups.size + 1).fill(0);
+    await inSteps(ids.length, owner, (from, to) => kernels.countIds(ids.byteOffset, from, to, starts.byteOffset));
+    const rows = region.array(Uint32Array, kernels.sumCounts(starts.byteOffset, starts.length));
+    const first = { ...columns[0], column: await SortedColumn.of(columns[0].column, ids, context) };
+    for (let place = 0; place < rows.length; place++) rows[place] = first.column.rowAt(place);
+    const tree = region.array(Uint32Array, treeSizeFor(rows.length)).fill(0);
+    const leaves = leavesOf(tree).fill(1, 0, rows.length);
+    let second: Bounded<SortedColumn> | undefined;
+    if (columns.length > 1) {
+      second = { ...columns[1], column: await SortedColumn.of(columns[1].column, ids, context) };
+      const [ranks, isRising] = [ids, second.ops[0][0] === ">"];
+      for (let place = 0; place < rows.length; place++)
+        ranks[second.column.rowAt(place)] = isRising ? place + 1 : rows.length - place;
+      await owner.pause();
+      for (let place = 0; place < rows.length; place++) leaves[place] = ranks[rows[place]];
+    }
+    fillNodes(tree);
+    return new RangeIndex(groups, starts, rows, first, second, tree);
+  }
+
+  matcher(need: Need, region: Region): Matcher {
+    const { rows, second } = this;
+    if (!second && (need === "all" || need === "any")) return (keys) => [this.runsOf(keys)];
+    const tree = need === "new" ? region.array(Uint32Array, this.tree.length) : this.tree;
+    if (need === "new") tree.set(this.tree);
+    const listed = listedMatches(rows.length, region);
+    return (keys) => {
+      const { ids, spans, thresholds } = this.runsOf(keys);
+      return listed(ids, (row, out, first) => {
+        const [end, threshold] = [spans.ends[row], thresholds[row]];
+        let next = first;
+        for (let at = firstOver(tree, spans.starts[row], end, threshold); at < end; ) {
+          out[next++] = rows[at];
+          if (need === "any") break;
+          if (need === "new") remove(tree, at);
+          at = firstOver(tree, at + 1, end, threshold);
+        }
+        if (need === "ordered" && next > first + 1) out.subarray(first, next).sort();
+        return next;
+      });
+    };
+  }
+
+  /** Each probe row's run by the first column, and the rank by the second that a row must be over. */
+  private runsOf({ length, columns }: Batch): Matches & { spans: object; thresholds: Uint32Array } {
+    const { first, second, rows } = this;
+    const width = this.groups.matchesNull.length;
+    const bounds = columns.slice(width);
+    const ids = this.groups.find({ length, columns: columns.slice(0, width) });
+    for (const bound of bounds) dropNulls(ids, bound);
+    const groupRuns = (): [Uint32Array, Uint32Array] => {
+      const [starts, ends] = [allocate(Uint32Array, length), allocate(Uint32Array, length)];
+      joinKernels().findRuns(ids.byteOffset, length, this.starts.byteOffset, starts.byteOffset, ends.byteOffset);
+      return [starts, ends];
+    };
+    const [starts, ends] = groupRuns();
+    for (const [i, op] of first.ops.entries()) first.column.narrow(op, bounds[i], starts, ends);
+    const thresholds = allocateZeroed(Uint32Array, length);
+    if (second) {
+      const [low, high] = groupRuns();
+      second.column.narrow(second.ops[0], bounds[first.ops.length], low, high);
+      if (second.ops[0][0] === ">") thresholds.set(low);
+      else for (let row = 0; row < length; row++) thresholds[row] = rows.length - high[row];
+    }
+    joinKernels().numberRuns(starts.byteOffset, ends.byteOffset, length, ids.byteOffset);
+    return { ids, spans: { starts, ends }, rows, thresholds };
+  }
+}
+
+shareClass("range index", RangeIndex);
