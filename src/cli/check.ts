@@ -2,7 +2,8 @@ import { RowlessError } from "../common/errors.ts";
 import { clip, counted, printable } from "../common/source.ts";
 import { operatorsOf } from "../plan/tree.ts";
 import { type CheckedPlan, githubAnnotations, junitXml } from "../report/ci-formats.ts";
-import { type Compiled, formatPlanLocation, type Unread } from "../report/compiled.ts";
+import { type Compiled, formatPlanLocation, planAsRun, type Unread } from "../report/compiled.ts";
+import { predictedText } from "../report/fallbacks/text.ts";
 import { explanationOfAll } from "../report/json.ts";
 import { type Gates, verdictOf } from "../report/verdict.ts";
 import { EXIT } from "./exit.ts";
@@ -29,7 +30,7 @@ function parseGates({ maxTransitions, minNative }: CheckFlags): Gates {
   return { maxTransitions: numberOf(maxTransitions), minNative: numberOf(minNative) };
 }
 
-function checkSummary(plans: readonly CheckedPlan[], unread: readonly Unread[]): string {
+function checkSummary(plans: readonly CheckedPlan[], unread: readonly Unread[], prediction?: string): string {
   const { green, red } = colorsFor(process.stdout);
   const failed = plans.filter(({ faults }) => faults.length > 0).length;
   const skipped = plans.filter((plan) => plan.faults.length === 0 && plan.skipped).length;
@@ -38,7 +39,7 @@ function checkSummary(plans: readonly CheckedPlan[], unread: readonly Unread[]):
     ...(skipped > 0 ? [`${skipped} skipped`] : []),
     ...(unread.length > 0 ? [`${counted(unread.length, "file")} not read`] : []),
   ];
-  return `${(failed + unread.length > 0 ? red : green)(parts.join(", "))}\n`;
+  return `${(failed + unread.length > 0 ? red : green)(parts.join(", ") + predictedText(prediction))}\n`;
 }
 
 function findingsText({ file, faults }: CheckedPlan): string {
@@ -54,16 +55,21 @@ export async function check(files: readonly string[], flags: CheckFlags): Promis
   const kept: Compiled[] = [];
   const checked: CheckedPlan[] = [];
   let inputs = 0;
+  let prediction: string | undefined;
   const unread = await compileEach(files, flags, (compilation) => {
     const file = compilation.source.file ?? "<input>";
     inputs++;
+    prediction ??= compilation.plans[0]?.prediction;
     if (compilation.plans.length === 0) warn(`${file}: there is no query, insert or plan to check`);
     if (format === "json") kept.push(compilation);
     for (const plan of compilation.plans) {
-      const isUnfinished = operatorsOf(plan.trace.before).some((node) => node.kind === "Foreign" && node.unfinished);
+      const isUnfinished = operatorsOf(planAsRun(plan)).some((node) => node.kind === "Foreign" && node.unfinished);
       if (isUnfinished) warn(`${file}:${plan.line}: ${UNFINISHED}`);
       const lead = plan.execution ? `${formatPlanLocation(plan)}: ` : "";
-      const faults = verdictOf(plan, gates).map((fault) => ({ ...fault, message: lead + fault.message }));
+      const faults = verdictOf(plan, gates).map((fault) => ({
+        ...fault,
+        message: lead + fault.message + predictedText(plan.prediction),
+      }));
       const skipped = gates.minNative !== undefined && plan.exemption ? `the plan ${plan.exemption}` : undefined;
       const outcome = { file, place: formatPlanLocation(plan), faults, skipped };
       checked.push(outcome);
@@ -75,7 +81,7 @@ export async function check(files: readonly string[], flags: CheckFlags): Promis
   if (format === "github") process.stdout.write(githubAnnotations(checked, unread));
   if (inputs === 0) return;
   if (format === "json") writeJson(explanationOfAll(kept, gates));
-  else if (format !== "junit") process.stdout.write(checkSummary(checked, unread));
+  else if (format !== "junit") process.stdout.write(checkSummary(checked, unread, prediction));
   if (unread.length > 0) return;
   if (checked.length === 0) throw new RowlessError("usage", "nothing was checked: the input holds no plan");
   if (checked.every(({ skipped }) => skipped))

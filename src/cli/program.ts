@@ -1,7 +1,7 @@
 /** The commands and their help. Each loads its code only when it runs, so that none pays for another's libraries. */
 import { Argument, Command, Option } from "commander";
 import manifest from "../../package.json" with { type: "json" };
-import { rulesFlag, throwing, withSharedFlags, withSharedFlagsExcept } from "./options/flags.ts";
+import { rulesFlag, targetFlag, throwing, withSharedFlags, withSharedFlagsExcept } from "./options/flags.ts";
 
 export const program = throwing(new Command("rowless"))
   .description("Rewrites query plans so that fewer rows are read and the data stays columnar.")
@@ -56,6 +56,7 @@ withSharedFlags(
     ),
     "[file...]",
   )
+    .addOption(targetFlag())
     .option("--steps", "show what each firing changed")
     .option("--engine <sc://host:port>", "explain the physical plan that this Spark cluster makes of each query")
     .option("--analyze", "run each plan, writing nothing, and show each operator's rows, bytes and time")
@@ -96,6 +97,7 @@ withSharedFlagsExcept(
     ),
     "[file...]",
   )
+    .addOption(targetFlag())
     .option("--max-transitions <n>", "fail a plan that has more transitions than this")
     .option("--min-native <percent>", "fail a plan in which a smaller share of the operators is native")
     .addOption(formatOption("text", "json", "github", "junit")),
@@ -108,10 +110,13 @@ withSharedFlagsExcept(
       "report",
       "rank the causes of fallbacks over many plans",
       "rowless report spark-events/",
+      "rowless report spark-events/ --target comet",
       "rowless report plans/ --format html > fallbacks.html",
     ),
     "[file...]",
-  ).addOption(formatOption("text", "json", "markdown", "html")),
+  )
+    .addOption(targetFlag())
+    .addOption(formatOption("text", "json", "markdown", "html")),
 ).action(async (files, flags) => (await import("./report.ts")).report(files, flags));
 
 withSharedFlagsExcept(

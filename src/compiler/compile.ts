@@ -21,7 +21,7 @@ import { bindEnvironmentOf } from "./bind-environment.ts";
 import { checkText } from "./boundary/text.ts";
 import type { Compilation, CompiledPlan } from "./compilation.ts";
 import { notesOf } from "./compilation.ts";
-import { compileEnginePlans, compileEventLog } from "./engine-plans.ts";
+import { compileEnginePlans, compileEventLog, needsSparkPlan } from "./engine-plans.ts";
 import { hiddenBy } from "./hidden.ts";
 import { counterFor, indexChoices } from "./index-choice.ts";
 import type { Input } from "./inputs.ts";
@@ -56,13 +56,16 @@ export async function compile(given: Input, settings: Settings = {}): Promise<Co
       throw forbidden("a restriction or a sandbox cannot be applied to another engine's plan");
     if (dialect === "event-log") return await compileEventLog(source, settings, optimize);
     if (dialect !== "sql") return await compileEnginePlans(source, dialect, settings, optimize);
-    return await compileScript(source, settings, optimize).catch((error: unknown) => {
+    const compiled = await compileScript(source, settings, optimize).catch((error: unknown) => {
       const isMistaken =
         settings.dialect === undefined && !isConfined && ["syntax", "unsupported"].includes(asRowlessError(error).code);
       const resembled = isMistaken ? resembledDialect(source.text) : undefined;
       if (!resembled) throw error;
       return compileEnginePlans(source, resembled, settings, optimize);
     });
+    // With an engine, the prediction is made later, from the physical plans that the engine gives.
+    if (settings.target && compiled.script && !settings.engine) throw needsSparkPlan("SQL");
+    return compiled;
   } catch (error) {
     throw asRowlessError(error).locate(source);
   }

@@ -5,6 +5,8 @@ import { resolve } from "../common/paths.ts";
 import type { Source } from "../common/source.ts";
 import type { EnginePlan, MaskBytes } from "../dialects/dialect.ts";
 import { type EngineDialectName, readEnginePlans, takesMasks } from "../dialects/index.ts";
+import { SPARK } from "../dialects/spark/operators.ts";
+import type { TargetName } from "../dialects/spark/prediction/names.ts";
 import type { Profile } from "../optimizer/layout/profile.ts";
 import type { Trace } from "../optimizer/trace.ts";
 import type { Plan } from "../plan/operators.ts";
@@ -24,18 +26,55 @@ async function bytesOf(given: SuppliedMask): Promise<MaskBytes> {
 
 type Optimizer = (plan: Plan, profile: Profile) => Trace;
 
-const optimized = (plans: readonly EnginePlan[], optimize: Optimizer): CompiledPlan[] =>
-  plans.map(({ plan, notes = [], ...rest }) => {
+const OFFLOAD_NEEDS_ENGINE =
+  "--offload changes nothing in a plain Spark plan; to predict an engine's plan, use --target comet, gluten or rapids with explain, report or check";
+
+export const needsSparkPlan = (input: string): RowlessError =>
+  new RowlessError("usage", `--target predicts from a plain Spark plan or event log, and this is ${input}`, {
+    hint: 'give the output of df.explain("formatted")',
+  });
+
+/** No rule runs on a prediction, because the engine would not run it either. */
+async function predicted(plans: readonly EnginePlan[], target: TargetName): Promise<CompiledPlan[]> {
+  const { predict } = await import("../dialects/spark/prediction/index.ts");
+  return plans.map((given) => {
+    const { release, plain, predicted: after, profile, notes } = predict(given, target);
+    const { line, execution, application, exemption } = given;
+    const fired = [{ rule: `predict-${target}`, plan: () => after }];
+    return {
+      trace: { before: plain, baseline: plain, policyFirings: 0, after, fired, declined: [], notes: [] },
+      profile,
+      line,
+      execution,
+      application,
+      exemption: exemption === "has not finished" ? undefined : exemption,
+      prediction: release,
+      notes,
+      reportNotes: notes,
+    };
+  });
+}
+
+async function rewritten(
+  plans: readonly EnginePlan[],
+  settings: Settings,
+  optimize: Optimizer,
+): Promise<CompiledPlan[]> {
+  if (settings.target) return predicted(plans, settings.target);
+  if (settings.offload && plans.length > 0 && plans.every(({ profile }) => profile.name === SPARK.name))
+    settings.onWarning?.(OFFLOAD_NEEDS_ENGINE);
+  return plans.map(({ plan, initial, notes = [], ...rest }) => {
     const trace = optimize(plan, rest.profile);
     return { ...rest, trace, notes: [...notes, ...notesOf(trace)] };
   });
+}
 
 export async function compileEventLog(source: Input, settings: Settings, optimize: Optimizer): Promise<Compilation> {
   if (settings.masks?.length) throw new RowlessError("unsupported", "a mask cannot be applied to an event log");
   const { readEventLog } = await import("../dialects/spark/event-log/index.ts");
   const name = source.file ?? "the input";
   const parts = source.logParts ?? [partInMemory(name, Buffer.from(source.text))];
-  const plans = optimized(await readEventLog(parts, name, settings.onWarning), optimize);
+  const plans = await rewritten(await readEventLog(parts, name, settings.onWarning), settings, optimize);
   const print = (): never => {
     throw new RowlessError("unsupported", "an event log cannot be rewritten", {
       hint: "give it to explain, report, check or diff",
@@ -51,12 +90,13 @@ export async function compileEnginePlans(
   optimize: Optimizer,
 ): Promise<Compilation> {
   const { masks = [] } = settings;
+  if (settings.target && dialect !== "spark") throw needsSparkPlan(`a ${dialect} plan`);
   // To go on without the mask would print a plan that reads the rows that it was meant to keep out.
   if (masks.length > 0 && !takesMasks(dialect))
     throw new RowlessError("unsupported", `a mask cannot be applied to the text of a ${dialect} plan`);
   const maskBytes: MaskBytes[] = [];
   for (const mask of masks) maskBytes.push(await bytesOf(mask));
   const read = readEnginePlans(source, dialect, maskBytes);
-  const plans = optimized(read.plans, optimize);
+  const plans = await rewritten(read.plans, settings, optimize);
   return { source, settings, dialect, plans, print: () => read.print(plans.map(({ trace }) => trace.after)) };
 }

@@ -1,5 +1,6 @@
 import type { ArrowTable } from "../columnar/arrow/types.ts";
 import type { Dialect } from "../dialects/index.ts";
+import type { TargetName } from "../dialects/spark/prediction/names.ts";
 import type { RowMask } from "../mask/row-mask.ts";
 import type { StoredSchema, TableDefinition } from "../plan/tables.ts";
 import type { Snapshot } from "../storage/table.ts";
@@ -47,6 +48,8 @@ export interface Settings {
   readonly only?: readonly string[];
   /** The row operators of a Spark plan to assume a columnar twin for, or `all`. */
   readonly offload?: readonly string[];
+  /** The engine for which to predict plain Spark plans, in place of optimizing them. */
+  readonly target?: TargetName | undefined;
   /** Ignore vector indexes. */
   readonly exact?: boolean;
   /** How many lists an index search probes. */

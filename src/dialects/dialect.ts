@@ -22,6 +22,8 @@ export interface EnginePlan {
   readonly reportNotes?: readonly string[] | undefined;
   /** Why the plan's native share is not a measure of the engine, if it is not. */
   readonly exemption?: Exemption | undefined;
+  /** Reads the initial plan, where the text shows one beside the final plan. */
+  readonly initial?: (() => Plan) | undefined;
   readonly execution?: SqlExecution;
   /** The name of the application, if the plan is from an event log that gives it. */
   readonly application?: string | undefined;

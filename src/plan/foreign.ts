@@ -34,6 +34,8 @@ export interface Foreign {
   readonly line: number;
   /** Whether operators elsewhere may read its output too, so that its layout cannot be changed for one of them. */
   readonly shared?: boolean;
+  /** The same number on an exchange and on each operator that the text shows to reuse it. @internal */
+  readonly reuseKey?: number | undefined;
   readonly gives: string;
   /** The layout that it takes from each input. */
   readonly takes: readonly string[];

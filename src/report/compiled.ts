@@ -35,6 +35,8 @@ export interface CompiledPlan {
   readonly execution?: SqlExecution;
   /** The name of the application, if the plan is from an event log that gives it. */
   readonly application?: string | undefined;
+  /** The engine and release for which the plan after is a prediction, if it is one. */
+  readonly prediction?: string;
   /** Measurements of the rewritten plan, if it was run. */
   readonly measured?: PlanMetrics;
 }
@@ -51,8 +53,9 @@ export interface Unread {
   readonly message: string;
 }
 
-/** The plan whose native share counts: an engine's as it ran, and rowless's own as it would run. */
-export const planAsRun = ({ trace, profile }: CompiledPlan): Plan => (profile.printed ? trace.before : trace.after);
+/** The plan whose native share counts: an engine's as it ran, and a prediction or rowless's own as it would run. */
+export const planAsRun = ({ trace, profile, prediction }: CompiledPlan): Plan =>
+  profile.printed && !prediction ? trace.before : trace.after;
 
 /** The line or execution that distinguishes a plan from the others in its file. */
 export const formatPlanLocation = ({ execution, line }: CompiledPlan): string =>

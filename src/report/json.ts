@@ -29,6 +29,8 @@ export interface ExplainedPlan extends Facts {
   line: number;
   /** Only from an event log. */
   execution?: { id: number };
+  /** Only with `--target`: the engine and release for which `after`, `coverage` and `fallbacks` are predicted. */
+  prediction?: string;
   before: ExplainedNode;
   after: ExplainedNode;
   /** Transition operators, those of subqueries included. */
@@ -84,6 +86,7 @@ function explainPlan(plan: CompiledPlan, file: string | undefined, gates: Gates)
     ...place,
     line,
     ...(execution && { execution: { id: execution.id } }),
+    ...(plan.prediction && { prediction: plan.prediction }),
     before: toExplainedNode(trace.before, profile),
     after: toExplainedNode(trace.after, profile, estimatesOf(plan), measured && analysesOf(trace.after, measured)),
     transitions: { before: countTransitions(trace.before, profile), after: countTransitions(trace.after, profile) },

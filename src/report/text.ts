@@ -7,7 +7,7 @@ import { formatPlanLocation } from "./compiled.ts";
 import { type Facts, factsOf, rankSavings, type Saving } from "./facts.ts";
 import { causesInPlan, shareText } from "./fallbacks/causes.ts";
 import { byCost } from "./fallbacks/cost.ts";
-import { causeText } from "./fallbacks/text.ts";
+import { causeText, predictedText } from "./fallbacks/text.ts";
 import { explainLines, type Line } from "./lines.ts";
 import { beforeAndAfter, pane } from "./panes.ts";
 import { type Colors, type Screen, shown, wrapLine } from "./screen.ts";
@@ -76,7 +76,10 @@ function paragraphsOf(plan: CompiledPlan, facts: Facts, screen: Screen, steps: b
     fired.length > 0 ? beforeAndAfter(before, after, screen) : pane("before and after", before, screen.columns, colors),
     ...(steps ? formatSteps(plan, screen) : []),
     analysisText(after, estimatesOf(plan), measured && analysesOf(trace.after, measured), screen),
-    [transitionCount(before, after, colors), ...(profile.diagnose ? [colors.bold(shareText(facts.coverage))] : [])],
+    [
+      transitionCount(before, after, colors),
+      ...(profile.diagnose ? [colors.bold(shareText(facts.coverage) + predictedText(plan.prediction))] : []),
+    ],
     section("fallbacks", fallbackTexts(plan), screen),
     section("transitions missing before", missing, screen),
     section("transitions left", causes, screen),

@@ -22,8 +22,7 @@ export interface Gates {
 }
 
 /** Plan text is checked as written. SQL has no transitions of its own, so the plan that would run is checked. */
-const planToCheck = ({ trace, profile, written }: CompiledPlan): Plan =>
-  profile.printed ? trace.before : (written ?? trace.after);
+const planToCheck = (compiled: CompiledPlan): Plan => compiled.written ?? planAsRun(compiled);
 
 export function verdictOf(
   compiled: CompiledPlan,

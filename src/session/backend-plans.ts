@@ -19,7 +19,7 @@ export async function explainOnEngine(
     texts.push(await dryRun.at(step, explain));
   }
   if (texts.length === 0) return compilation;
-  const { offload, onWarning } = compilation.settings;
+  const { offload, target, onWarning } = compilation.settings;
   const { title, planDialect } = engine.backend;
-  return compile({ text: texts.join("\n"), file: `<${title}>` }, { dialect: planDialect, offload, onWarning });
+  return compile({ text: texts.join("\n"), file: `<${title}>` }, { dialect: planDialect, offload, target, onWarning });
 }

@@ -4,6 +4,7 @@ import { Command, CommanderError, Option } from "commander";
 import { RowlessError } from "../../common/errors.ts";
 import type { Dialect } from "../../dialects/index.ts";
 import { DIALECTS } from "../../dialects/index.ts";
+import { TARGET_NAMES, type TargetName } from "../../dialects/spark/prediction/names.ts";
 
 /** The flags as they were typed. Each list has an entry for each use of its flag. */
 export interface Flags {
@@ -17,6 +18,7 @@ export interface Flags {
   readonly disable?: readonly string[];
   readonly only?: readonly string[];
   readonly offload?: readonly string[];
+  readonly target?: TargetName;
   readonly exact?: boolean;
   readonly probes?: string;
   readonly recall?: string;
@@ -28,6 +30,11 @@ const repeatable = (flag: string, description: string): Option =>
   new Option(flag, description).argParser((value, earlier: string[] = []) => [...earlier, value]);
 
 export const rulesFlag = (): Option => repeatable("--rules <module>", "add the rules that a .js or .ts module exports");
+
+export const targetFlag = (): Option =>
+  new Option("--target <engine>", "predict what this engine would run of a plain Spark plan")
+    .choices(TARGET_NAMES)
+    .conflicts("offload");
 
 export const withSharedFlags = (command: Command): Command =>
   command

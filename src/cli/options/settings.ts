@@ -95,6 +95,7 @@ export async function settingsFromFlags(flags: Flags, folder?: string): Promise<
     functions: await loadFunctionModules(flags, folder),
     disable: namesIn(flags.disable ?? []),
     offload: flags.offload && namesIn(flags.offload),
+    target: flags.target,
     exact: flags.exact,
     probes: parseProbes(flags),
     recall: parseRecall(flags),

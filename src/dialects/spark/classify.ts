@@ -54,6 +54,7 @@ function reusedIn(node: TextNode, found = new Set<TextNode | undefined>()): Set<
 /** `origins` is filled with the text of each node. */
 export function classify(root: TextNode, engine: EngineProfile, origins: Map<Foreign, TextNode>): Foreign {
   const reused = reusedIn(root);
+  const reuseKeys = new Map([...reused].filter(Boolean).map((exchange, key) => [exchange, key]));
   /** `wanted` is what the node above takes, which settles the layout of a node that could give either. */
   const visit = (node: TextNode, wanted: Layout, outer: Stage): Foreign => {
     const { name, args, source } = node;
@@ -84,6 +85,7 @@ export function classify(root: TextNode, engine: EngineProfile, origins: Map<For
       inputs,
       line: source.line,
       shared,
+      reuseKey: reuseKeys.get(node.reuses ?? node),
       gives,
       takes,
       reason: node.reason,

@@ -4,9 +4,11 @@ import type { Plan } from "../../plan/operators.ts";
 import type { EngineDialect, EnginePlans } from "../dialect.ts";
 import { applyEdits } from "../text.ts";
 import { fold, unfold } from "./box.ts";
+import { classify } from "./classify.ts";
 import { isTranscript, looksLikeSpark, resemblesSpark } from "./detect.ts";
 import { enginePlanOf } from "./engine-plan.ts";
 import { formattedOperatorId } from "./formatted.ts";
+import { SPARK } from "./operators.ts";
 import { unwrapPaste } from "./paste.ts";
 import { readTextPlans, type TextPlan } from "./read.ts";
 import { statedReasonsIn } from "./reasons/stated.ts";
@@ -32,6 +34,11 @@ export const SPARK_DIALECT: EngineDialect = {
   takesMasks: false,
   withoutVolatile,
 };
+
+function initialPlanOf({ trees }: TextPlan): (() => Plan) | undefined {
+  const root = trees[0].root.markers?.initial?.root;
+  return root && (() => classify(root, SPARK, new Map()));
+}
 
 function readSparkPlans(source: string): EnginePlans {
   const { text, rows } = unfold(source);
@@ -63,6 +70,7 @@ function readSparkPlans(source: string): EnginePlans {
     line,
     notes: lacksDetails(read, origins.values()) ? [...notes, LACKS_DETAILS] : notes,
     reportNotes,
+    initial: initialPlanOf(read),
     exemption,
   }));
   return { plans, print };

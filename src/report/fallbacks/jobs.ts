@@ -11,6 +11,8 @@ export interface Job extends Place {
   taskMilliseconds: number | null;
   /** The task time of the stages that ran an operator that is not native. */
   fallbackMilliseconds: number | null;
+  /** Only in a prediction: the share of the task time, from 0 to 1, in stages that would be wholly native. */
+  nativeShare?: number | null;
   /** The rows converted around its causes. */
   rows: number | null;
   /** The subject of its most costly cause. */
@@ -20,11 +22,14 @@ export interface Job extends Place {
 export function jobOf({ plan, place }: PlacedPlan, causes: readonly PlanCause[]): Job {
   const standings = standingsOf(planAsRun(plan), plan.profile);
   const taskMilliseconds = plan.execution?.taskMilliseconds ?? null;
+  const fallbackMilliseconds = taskMilliseconds === null ? null : (taskTimeOf(fallbacksIn(standings)) ?? 0);
+  const nativeShare = taskMilliseconds ? 1 - (fallbackMilliseconds ?? 0) / taskMilliseconds : null;
   return {
     ...place,
     coverage: coverageOf(standings),
     taskMilliseconds,
-    fallbackMilliseconds: taskMilliseconds === null ? null : (taskTimeOf(fallbacksIn(standings)) ?? 0),
+    fallbackMilliseconds,
+    ...(plan.prediction && { nativeShare }),
     rows: sumKnown(causes.map(({ rows }) => rows)),
     cause: causes.toSorted(byCost)[0]?.subject ?? null,
   };
@@ -37,3 +42,7 @@ export const worstFirst = (a: Job, b: Job): number =>
   Math.sign(fallbackCount(b)) - Math.sign(fallbackCount(a)) ||
   byCost({ ...a, taskMilliseconds: a.fallbackMilliseconds }, { ...b, taskMilliseconds: b.fallbackMilliseconds }) ||
   fallbackCount(b) - fallbackCount(a);
+
+/** Sorts first the job that would gain most from an engine: by its native share of task time, and then by that time. */
+export const mostNativeFirst = (a: Job, b: Job): number =>
+  (b.nativeShare ?? -1) - (a.nativeShare ?? -1) || byCost(a, b);

@@ -5,7 +5,7 @@ import type { Plan } from "../../plan/operators.ts";
 import { type Compiled, type CompiledPlan, planAsRun } from "../compiled.ts";
 import { causesInPlan, type PlanCause, subjectOf } from "./causes.ts";
 import { byCost, type Cost, costParts, sumKnown } from "./cost.ts";
-import { type Job, jobOf, worstFirst } from "./jobs.ts";
+import { type Job, jobOf, mostNativeFirst, worstFirst } from "./jobs.ts";
 import { type Place, placedPlans } from "./places.ts";
 
 export interface Cause extends Cost {
@@ -30,10 +30,12 @@ export interface SetAside {
 
 /** What `rowless report --format json` prints. */
 export interface Report {
+  /** Only with `--target`: the engine and release for which the report is a prediction. */
+  prediction?: string;
   plans: number;
   coverage: Coverage;
   causes: Cause[];
-  /** The executions of event logs that read data, the worst first. */
+  /** The executions of event logs that read data, the worst first. A prediction has the most native first. */
   jobs: Job[];
   setAside: SetAside;
   /** Caveats that come from reading the plans. */
@@ -111,8 +113,11 @@ export function buildLocatedReport(compilations: readonly Compiled[]): LocatedRe
       groups.set(cause.key, group);
     }
   }
-  jobs.sort((a, b) => worstFirst(a.job, b.job));
+  const prediction = placed[0]?.plan.prediction;
+  const order = prediction ? mostNativeFirst : worstFirst;
+  jobs.sort((a, b) => order(a.job, b.job));
   return {
+    ...(prediction && { prediction }),
     plans: placed.length,
     coverage: total,
     causes: Array.from(groups.values(), mergedCause).sort(

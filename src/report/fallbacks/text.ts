@@ -15,8 +15,11 @@ const MAX_PLACES = 3;
 const MAX_JOBS = 10;
 const MAX_NOTES = 4;
 
-const formatReportSummary = ({ plans, coverage, causes }: Report): string =>
-  `${counted(plans, "plan")}: ${shareText(coverage)}, ${counted(causes.length, "cause")} of fallbacks`;
+/** What follows a figure that is a prediction, and nothing for one that is not. */
+export const predictedText = (release: string | undefined): string => (release ? `, predicted for ${release}` : "");
+
+const formatReportSummary = ({ plans, coverage, causes, prediction }: Report): string =>
+  `${counted(plans, "plan")}: ${shareText(coverage)}, ${counted(causes.length, "cause")} of fallbacks${predictedText(prediction)}`;
 
 /** Empty if no plan was set aside. */
 export function setAsideText({ setAside: { noData, noNativeOperator, unfinished } }: Report): string {
@@ -38,29 +41,38 @@ const leftOut = (count: number, noun: string): string =>
 export const causeText = ({ subject, reason }: Pick<Cause, "subject" | "reason">): string =>
   shown(reason === null ? subject : `${subject}: ${reason}`);
 
-const JOB_HEADINGS = ["Task time", "With fallbacks", "Rows converted", "Native"];
+/** A prediction has converted no rows, so its jobs show their native share of task time in that column. */
+const jobHeadings = ({ prediction }: Report): string[] => [
+  "Task time",
+  "With fallbacks",
+  prediction ? "Native time" : "Rows converted",
+  "Native",
+];
 
-/** A job's cells under `JOB_HEADINGS`. */
-const jobFigures = ({ taskMilliseconds, fallbackMilliseconds, rows, coverage }: Job): string[] => [
+const jobOrder = ({ prediction }: Report): string => (prediction ? "most native first" : "worst first");
+
+/** A job's cells under `jobHeadings`. */
+const jobFigures = ({ taskMilliseconds, fallbackMilliseconds, nativeShare, rows, coverage }: Job): string[] => [
   taskMilliseconds === null ? "" : durationText(taskMilliseconds),
   fallbackMilliseconds === null ? "" : durationText(fallbackMilliseconds),
-  rows === null ? "" : grouped(rows),
+  typeof nativeShare === "number" ? `${Math.floor(100 * nativeShare)}%` : rows === null ? "" : grouped(rows),
   `${grouped(coverage.native)}/${grouped(coverage.eligible)}`,
 ];
 
-function jobLines({ jobs }: Report, { columns, colors }: Screen): string[] {
+function jobLines(report: Report, { columns, colors }: Screen): string[] {
+  const { jobs } = report;
   if (jobs.length === 0) return [];
   const listed = jobs.slice(0, MAX_JOBS);
   const cells = listed.map(jobFigures);
-  const widths = JOB_HEADINGS.map((heading, i) =>
+  const widths = jobHeadings(report).map((heading, i) =>
     cells.some((row) => row[i] !== "") ? Math.max(heading.length, ...cells.map((row) => row[i].length)) : 0,
   );
   const figures = (row: readonly string[]): string =>
     row.map((cell, i) => (widths[i] === 0 ? "" : `${cell.padStart(widths[i])}  `)).join("");
   return [
     "",
-    colors.bold("Jobs, worst first"),
-    colors.dim(`${figures(JOB_HEADINGS)}Job`),
+    colors.bold(`Jobs, ${jobOrder(report)}`),
+    colors.dim(`${figures(jobHeadings(report))}Job`),
     ...listed.flatMap((job, i) => wrapLine(figures(cells[i]), shown(placeText(job)), columns, 0)),
     ...(jobs.length > listed.length ? [leftOut(jobs.length - listed.length, "job")] : []),
   ];
@@ -131,7 +143,7 @@ export function reportMarkdown(report: Report): string {
     `**${formatReportSummary(report)}**\n`,
     ...(aside ? [`${aside}\n`] : []),
     ...cappedTable(causeHeadings, report.causes.map(causeCells), "cause"),
-    ...cappedTable(["Job, worst first", ...JOB_HEADINGS, "First cause"], jobRows, "job"),
+    ...cappedTable([`Job, ${jobOrder(report)}`, ...jobHeadings(report), "First cause"], jobRows, "job"),
     ...report.notes.slice(0, MAX_TABLE_ROWS).map((note) => `Note: ${codeSpan(note)}\n`),
   ].join("\n");
 }

@@ -184,7 +184,9 @@ function pagePlanOf({ title, plan }: Titled): PagePlan {
   const sides = [trace.before, trace.after].map((root) => shapesOf(root, profile));
   const [before, after] = sides.map((shapes) => labels.numbered(shapes));
   const facts = factsOf(plan);
-  const missing = findingsOf(trace.before, profile).filter(({ code }) => code === "missing");
+  const missing = findingsOf(plan.prediction ? trace.after : trace.before, profile).filter(
+    ({ code }) => code === "missing",
+  );
   return {
     title: shown(title),
     engine: profile.name,
@@ -193,7 +195,7 @@ function pagePlanOf({ title, plan }: Titled): PagePlan {
     steps: buildPageSteps(plan, labels, before, after),
     labels: labels.all,
     remarks: sides.map((shapes) => remarksOn(shapes, plan)),
-    listedSide: profile.printed ? "before" : "after",
+    listedSide: profile.printed && !plan.prediction ? "before" : "after",
     transitions: [countTransitions(trace.before, profile), countTransitions(trace.after, profile)],
     share: plan.exemption ? `the plan ${plan.exemption}` : shareText(facts.coverage),
     standing: plan.exemption ? 101 : percentOf(facts.coverage),
