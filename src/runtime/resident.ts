@@ -14,16 +14,16 @@ import { type Execution, type Pipeline, type Segment, type Sink, type StepKind, 
 import { runPipeline } from "./pipeline/scheduler.ts";
 
 /** Past this much of the shared memory, rows go elsewhere, and the rest is left to what kernels must reach. */
-const MAX_BYTES_IN_USE = 2 ** 31;
+export const MAX_BYTES_IN_USE = 2 ** 31;
 
 /** A part smaller than this would waste much of its pages, so it leaves the sink as ordinary arrays. */
-const MIN_PART_BYTES = 2 ** 18;
+export const MIN_PART_BYTES = 2 ** 18;
 const MAX_PART_BYTES = 2 ** 24;
 
 const isRoomFor = (bytes: number): boolean => bytesInUse() + bytes <= MAX_BYTES_IN_USE;
 
 /** A copy of a vector, or of a part of one, whose arrays are SharedArrayBuffers. */
-function inSharedBuffers<Part>(part: Part): Part {
+export function inSharedBuffers<Part>(part: Part): Part {
   if (typeof part !== "object" || part === null) return part;
   if (ArrayBuffer.isView(part)) {
     const bytes = new Uint8Array(new SharedArrayBuffer(part.byteLength));

@@ -41,7 +41,7 @@ import type { Masks } from "./scan/masks.ts";
 import { annSearchBatches } from "./search/ann-search.ts";
 import { flatKnnBatches } from "./search/flat-knn.ts";
 import { searchBatches } from "./search/ordered.ts";
-import { sortBatches, topKBatches } from "./sort/index.ts";
+import { sortPipeline } from "./sort/index.ts";
 import { afterSubqueries, withCte } from "./subquery.ts";
 import type { ValueSet } from "./value-set.ts";
 import { groupTopKBatches, windowBatches } from "./window/index.ts";
@@ -102,7 +102,7 @@ class Pace implements Owner {
 }
 
 /** The operators that are sources or steps of pipelines. The others take and give streams of batches. */
-const PIPELINED = ["Scan", "Filter", "Project", "Join", "CteScan", "Union", "Subquery", "Cte"] as const;
+const PIPELINED = ["Scan", "Filter", "Project", "Sort", "TopK", "Join", "CteScan", "Union", "Subquery", "Cte"] as const;
 
 type Pipelined = PlanOf<(typeof PIPELINED)[number]>;
 
@@ -192,6 +192,9 @@ export class Run implements Execution {
         return joinPipeline(node, this);
       case "CteScan":
         return this.#counted(node, this.#cteScan(node));
+      case "Sort":
+      case "TopK":
+        return sortPipeline(node, this);
       case "Union":
         return this.#counted(node, this.#union(node));
       case "Subquery":
@@ -256,10 +259,6 @@ export class Run implements Execution {
         return groupTopKBatches(node, this);
       case "Apply":
         return applyBatches(node, this);
-      case "Sort":
-        return sortBatches(node, this);
-      case "TopK":
-        return topKBatches(node, this);
       case "FlatKnn":
         return searchBatches(node, flatKnnBatches, this);
       case "AnnSearch":

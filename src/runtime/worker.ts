@@ -4,6 +4,5 @@ import { ASSIGN_TASK } from "../search/vector/ivf/kmeans.ts";
 import { SEARCH_TASK } from "../search/vector/ivf/parallel-search.ts";
 import { ENCODE_TASK } from "../storage/formats/parquet/encode-task.ts";
 import { PIPELINE_TASK_BODY } from "./pipeline/worker.ts";
-import { SORT_TASK } from "./sort/large.ts";
 
-serve([PIPELINE_TASK_BODY, SORT_TASK, ASSIGN_TASK, SEARCH_TASK, ENCODE_TASK]);
+serve([PIPELINE_TASK_BODY, ASSIGN_TASK, SEARCH_TASK, ENCODE_TASK]);

@@ -40,7 +40,7 @@ import { aggregateBatches } from "../../src/runtime/aggregate/index.ts";
 import type { Batches, Execution } from "../../src/runtime/execution.ts";
 import { KeyTable } from "../../src/runtime/hash/table.ts";
 import { MemoryBudget } from "../../src/runtime/memory.ts";
-import { sortBatches, topKBatches } from "../../src/runtime/sort/index.ts";
+import { SORT_LIMITS } from "../../src/runtime/sort/chunks.ts";
 import { valueSetOfList } from "../../src/runtime/value-set.ts";
 import { failure } from "../support/failure.ts";
 import { runOver } from "../support/run-over.ts";
@@ -104,6 +104,8 @@ function executionWith(memory = new MemoryBudget(2 ** 30)): Execution {
   return execution as unknown as Execution;
 }
 
+const over = (input: Plan, memory?: MemoryBudget): Execution => runOver([[input, inputs.get(input) ?? []]], memory);
+
 async function collect(batches: Batches, rows: Row[] = []): Promise<Row[]> {
   for await (const batch of batches) {
     assert.ok(batch.length > 0 && batch.length <= BATCH_ROWS);
@@ -131,37 +133,43 @@ test("Sort is stable in the comparator's order, and TopK is its first rows", asy
   const direction = fc.record({ descending: fc.boolean(), nullsFirst: fc.boolean() });
   const k = fc.constantFrom(0, 1, 7, 60, Number.MAX_SAFE_INTEGER);
   const copies = fc.constantFrom(1, 1, 1, 20);
-  await fc.assert(
-    fc.asyncProperty(
-      table(2, 150),
-      direction,
-      direction,
-      k,
-      copies,
-      async ([types, some], first, second, k, copies) => {
-        const rows = Array.from({ length: copies }, () => some)
-          .flat()
-          .map((row, i) => [...row, i]);
-        const [input, a, b] = source([...types, T.INT], rows, 300);
-        const keys = [
-          { expr: a, ...first },
-          { expr: b, ...second },
-        ];
-        const [byA, byB] = keys.map(({ expr, descending, nullsFirst }, i) => {
-          const order = comparator(expr.type);
-          return (x: Row, y: Row): number =>
-            x[i] === null || y[i] === null
-              ? (Number(x[i] === null) - Number(y[i] === null)) * (nullsFirst ? -1 : 1)
-              : order(x[i], y[i]) * (descending ? -1 : 1);
-        });
-        const places = (found: Row[]): T.Value[] => found.map((row) => row[2]);
-        const expected = places(rows.toSorted((x, y) => byA(x, y) || byB(x, y)));
-        assert.equal(places(await collect(sortBatches(sort(input, keys), executionWith()))), expected);
-        assert.equal(places(await collect(topKBatches(topK(input, k, keys), executionWith()))), expected.slice(0, k));
-      },
-    ),
-    RUNS,
-  );
+  const usual = { ...SORT_LIMITS };
+  const limits = fc.constantFrom(usual, { ...usual, rows: 60 }, { ...usual, rows: 200, sharedBytes: 0 });
+  await fc
+    .assert(
+      fc.asyncProperty(
+        table(2, 150),
+        direction,
+        direction,
+        k,
+        copies,
+        limits,
+        async ([types, some], first, second, k, copies, limits) => {
+          Object.assign(SORT_LIMITS, limits);
+          const rows = Array.from({ length: copies }, () => some)
+            .flat()
+            .map((row, i) => [...row, i]);
+          const [input, a, b] = source([...types, T.INT], rows, 300);
+          const keys = [
+            { expr: a, ...first },
+            { expr: b, ...second },
+          ];
+          const [byA, byB] = keys.map(({ expr, descending, nullsFirst }, i) => {
+            const order = comparator(expr.type);
+            return (x: Row, y: Row): number =>
+              x[i] === null || y[i] === null
+                ? (Number(x[i] === null) - Number(y[i] === null)) * (nullsFirst ? -1 : 1)
+                : order(x[i], y[i]) * (descending ? -1 : 1);
+          });
+          const places = (found: Row[]): T.Value[] => found.map((row) => row[2]);
+          const expected = places(rows.toSorted((x, y) => byA(x, y) || byB(x, y)));
+          assert.equal(places(await collect(over(input).batches(sort(input, keys)))), expected);
+          assert.equal(places(await collect(over(input).batches(topK(input, k, keys)))), expected.slice(0, k));
+        },
+      ),
+      RUNS,
+    )
+    .finally(() => Object.assign(SORT_LIMITS, usual));
 });
 
 function naiveResult({ name, distinct, column }: Aggregation, type: T.DataType, all: T.Value[]): T.Value {
@@ -396,20 +404,20 @@ test("ids stay dense as the table grows, for keys of every width", () => {
 test("each operator stops at the memory budget and gives back what it held", async () => {
   const [input, x] = source(
     [T.INT],
-    Array.from({ length: 20_000 }, (_, i) => [i]),
+    Array.from({ length: 400_000 }, (_, i) => [i]),
     1000,
   );
   const keys = [{ expr: x, descending: true, nullsFirst: false }];
-  const memory = new MemoryBudget(64_000 - roomIn(0));
+  const memory = new MemoryBudget(1_500_000 - roomIn(0));
   const execution = executionWith(memory);
   for (const batches of [
-    sortBatches(sort(input, keys), execution),
+    over(input, memory).batches(sort(input, keys)),
     aggregateBatches(aggregate(input, [passOn(x)], []), execution),
     joinBatches(join("inner", source([T.INT], [])[0], input, TRUE), memory),
   ]) {
     await failure(() => collect(batches), "limit", /memory budget/);
   }
-  assert.equal(await collect(topKBatches(topK(input, 2, keys), execution)), [[19_999], [19_998]]);
+  assert.equal(await collect(over(input, memory).batches(topK(input, 2, keys))), [[399_999], [399_998]]);
   assert.not.throws(() => memory.hold(input, 63_000));
 });
 

@@ -5,11 +5,17 @@ import { REMAINING } from "../join/index.ts";
 import { PROBE } from "../join/probe.ts";
 import { KEEP } from "../resident.ts";
 import { SCAN } from "../scan/source.ts";
+import { CHUNKS } from "../sort/chunks.ts";
+import { SORTED } from "../sort/index.ts";
+import { SPLIT } from "../sort/ranges.ts";
+import { TOP_K } from "../sort/top-k.ts";
 import { BATCHES, COLLECT } from "./batches.ts";
 
 export const STEP_KINDS: readonly StepKind<never, unknown>[] = [
   BATCHES,
   SCAN,
+  SPLIT,
+  SORTED,
   // Operators.
   FILTER,
   PROJECT,
@@ -17,5 +23,7 @@ export const STEP_KINDS: readonly StepKind<never, unknown>[] = [
   REMAINING,
   // Sinks.
   COLLECT,
+  CHUNKS,
+  TOP_K,
   KEEP,
 ];

@@ -7,8 +7,9 @@ import { subexpressionsIn } from "../../plan/analysis/uses.ts";
 import type { Search } from "../../plan/operators.ts";
 import { sortKeysOf } from "../../plan/operators.ts";
 import { outputOf } from "../../plan/tree.ts";
-import type { Batches, Execution } from "../execution.ts";
+import type { Batches, Execution, Pipeline, Segment } from "../execution.ts";
 import { compileVector } from "../expr/index.ts";
+import { collected, streamSegment } from "../pipeline/batches.ts";
 import { firstInOrder } from "../sort/index.ts";
 
 type Searcher<Node> = (node: Node, k: number, execution: Execution) => Batches;
@@ -36,6 +37,8 @@ function holdsFirst(
 
 async function* inOwnOrder<Node extends Search>(node: Node, search: Searcher<Node>, execution: Execution): Batches {
   const { input, k } = node;
+  const sorted = (rows: Pipeline | Segment[]): Batches =>
+    collected(firstInOrder(node, sortKeysOf(node), k, rows, execution), execution);
   // A second try reads the input again, and so would call a user's function twice for a row.
   const tries = k === 0 || subexpressionsIn(input, "UserCall").length > 0 ? [] : SURPLUS;
   for (const surplus of tries) {
@@ -43,10 +46,10 @@ async function* inOwnOrder<Node extends Search>(node: Node, search: Searcher<Nod
     for await (const batch of search(node, k + surplus, execution)) parts.push(batch);
     const found = concatBatches(parts, outputOf(node));
     if (holdsFirst(node, found, found.length < k + surplus, execution))
-      return yield* firstInOrder(node, sortKeysOf(node), k, parts, execution);
+      return yield* sorted([streamSegment(parts, execution)]);
   }
   execution.count(node, "sorted for ties", 1);
-  yield* firstInOrder(node, sortKeysOf(node), k, execution.batches(input), execution);
+  yield* sorted(execution.pipeline(input));
 }
 
 export const searchBatches = <Node extends Search>(

@@ -1,94 +1,154 @@
-/** `Sort` and `TopK`. */
-
-import { concatBatches } from "../../columnar/concat.ts";
-import { gatherBatch, piecesOf } from "../../columnar/gather.ts";
-import { heapOverheadOf } from "../../columnar/heap.ts";
-import { BATCH_ROWS, type Batch, sizeOfBatch } from "../../columnar/vector.ts";
-import type { Expr } from "../../expr/expr.ts";
-import type { Search, Sort, SortKey, TopK } from "../../plan/operators.ts";
+/** `Sort` and `TopK`: a sink holds the rows, threads split them into ranges, and a source sorts each range. */
+import { Frame } from "../../columnar/frame.ts";
+import { type Batch, sizeOfBatch } from "../../columnar/vector.ts";
+import { inRegion } from "../../common/memory/scratch.ts";
+import { type Expr, TRUE } from "../../expr/expr.ts";
+import type { Plan, Search, Sort, SortKey, TopK } from "../../plan/operators.ts";
 import { outputOf } from "../../plan/tree.ts";
-import type { Batches, Execution } from "../execution.ts";
-import { compileProjection } from "../expr/index.ts";
-import type { Digits } from "./digits.ts";
-import { digitsIn, MIN_LARGE_SORT, sortedRanges } from "./large.ts";
-import { rowsBefore, SORT_BYTES_PER_ROW, sortedRows } from "./order.ts";
+import { projectStep } from "../compute.ts";
+import {
+  type Execution,
+  newMetrics,
+  type Piece,
+  type Pipeline,
+  type Segment,
+  type SourceReader,
+  type StepKind,
+  step,
+} from "../execution.ts";
+import { runPipeline } from "../pipeline/scheduler.ts";
+import { batchesIn, type Chunk, ChunkStore, groupsOf, type Holder, rowsIn } from "./chunks.ts";
+import { type KeyColumn, keyColumns } from "./keys.ts";
+import { sorting, withPauses } from "./order.ts";
+import { joined, pieceOf, rangeCount, rowsOfRange, splitIntoRanges, workspace } from "./ranges.ts";
+import { MIN_SURPLUS, newThreshold, TOP_K, tightenThreshold } from "./top-k.ts";
 
-/** Fewer rows than this are not worth sorting just to drop some. */
-const MIN_SURPLUS = 1024;
+/** Stands in for the keys of a sort that has none. */
+const ALL_TIE: SortKey = { expr: TRUE, descending: false, nullsFirst: false };
 
-/** Unless they take this much. */
-const MIN_SURPLUS_BYTES = 8 * 1024 * 1024;
+interface SortSpec {
+  readonly keys: readonly KeyColumn[];
+  /** How many of the columns are given. Computed keys come after them. */
+  readonly width: number;
+  readonly holder: Holder;
+}
 
-/**
- * The first `k` rows in order. Whenever it holds twice that many it keeps the best `k`, and from then on lets in only
- * rows that beat the last of them. A row that ties with it came later, and so loses.
- */
-export async function* firstInOrder(
-  node: Sort | TopK | Search,
-  keys: readonly SortKey[],
-  k: number,
-  source: Batches | readonly Batch[],
+type Range = { readonly batches: readonly Batch[]; readonly wanted: number };
+
+export const SORTED: StepKind<SortSpec, SourceReader<Range, void>> = {
+  name: "sorted",
+  start({ keys, width, holder }, context) {
+    const regionFor = workspace(holder, context);
+    return {
+      async *read({ batches, wanted }) {
+        const region = regionFor(batches);
+        const all = inRegion(region, () => joined(batches));
+        const { rows } = await withPauses(sorting(all, { keys, wanted }), region, context.execution);
+        yield Frame.of({ length: all.length, columns: all.columns.slice(0, width) }, rows);
+      },
+    };
+  },
+};
+
+/** The rows of `source` with the values of `carried`, which start with the columns of `input`. */
+export async function* carrying(
+  source: Pipeline | Iterable<Segment>,
+  carried: readonly Expr[],
+  input: Plan,
   execution: Execution,
-): AsyncGenerator<Batch> {
-  if (k === 0) return;
-  const input = outputOf(node.input);
-  // A computed key is carried as one more column.
-  const carried: Expr[] = [...input];
-  const places = keys.map(({ expr, ...order }) => {
-    const place = expr.kind === "Column" ? input.findIndex(({ id }) => id === expr.id) : -1;
-    return { ...order, place: place >= 0 ? place : carried.push(expr) - 1 };
-  });
-  const project = compileProjection(carried, input, execution);
-  function* withKeys(whole: Batch): Generator<Batch> {
-    for (const piece of piecesOf(whole)) for (const { output } of project(piece)) yield output;
-  }
-  const keysIn = (batch: Batch): Digits[] => digitsIn(batch, places);
+): AsyncGenerator<Segment> {
+  const added = carried.length > outputOf(input).length ? [projectStep(carried, input, execution)] : [];
+  for await (const segment of source) yield { ...segment, operators: [...segment.operators, ...added] };
+}
 
-  let parts: Batch[] = [];
-  let rows = 0;
-  let bytes = 0;
-  let heapBytes = 0;
-  let bound: Digits[] | undefined;
-  const hold = (batch: Batch): void => {
-    parts.push(batch);
-    rows += batch.length;
-    bytes += sizeOfBatch(batch) + SORT_BYTES_PER_ROW * batch.length;
-    heapBytes += heapOverheadOf(batch.columns);
-    execution.memory.hold(node, bytes, heapBytes);
-  };
-  const sortHeld = async (): Promise<[Batch, Uint32Array]> => {
-    const all = concatBatches(parts, carried);
-    [parts, rows, bytes, heapBytes] = [[], 0, 0, 0];
-    return [all, await sortedRows(keysIn(all), all.length, k, execution)];
-  };
-
+/** Gives the one segment of an operator that holds its input, and frees its chunks once that has been read. */
+export async function* holding(
+  node: Plan,
+  execution: Execution,
+  build: (store: ChunkStore) => Promise<Segment>,
+): AsyncGenerator<Segment> {
+  const store = new ChunkStore(node, execution);
   try {
-    for await (const whole of source) {
-      for (const batch of withKeys(whole)) {
-        const entering = bound ? rowsBefore(keysIn(batch), batch.length, bound, k - 1) : null;
-        if (entering?.length === 0) continue;
-        hold(gatherBatch(batch, entering));
-        if (rows < 2 * k || (rows < k + MIN_SURPLUS && bytes < MIN_SURPLUS_BYTES)) continue;
-        const best = gatherBatch(...(await sortHeld()));
-        hold(best);
-        bound = keysIn(best);
-      }
-    }
-    if (rows === 0) return;
-    const isLarge = rows >= MIN_LARGE_SORT && rows <= k;
-    const ranges = isLarge ? sortedRanges(parts, places, execution.owner) : [await sortHeld()];
-    for await (const [{ length, columns }, order] of ranges) {
-      const output = { length, columns: columns.slice(0, input.length) };
-      for (let start = 0; start < order.length; start += BATCH_ROWS)
-        yield gatherBatch(output, order.subarray(start, start + BATCH_ROWS));
-    }
+    const start = performance.now();
+    const segment = await build(store);
+    execution.record(node, { ...newMetrics(), milliseconds: performance.now() - start });
+    yield segment;
   } finally {
-    execution.memory.hold(node, 0);
+    store.free();
   }
 }
 
-export const sortBatches = (node: Sort, execution: Execution): Batches =>
-  firstInOrder(node, node.keys, Number.POSITIVE_INFINITY, execution.batches(node.input), execution);
+/** The first `k` rows of some chunks, in order, and the chunks that now hold them. */
+async function sorted(
+  chunks: readonly Chunk[],
+  k: number,
+  spec: SortSpec,
+  carried: readonly Expr[],
+  store: ChunkStore,
+): Promise<{ readonly segment: Segment; readonly held: readonly Chunk[] }> {
+  const ranges = rangeCount(batchesIn(chunks), store.holder);
+  const splitting = { keys: spec.keys, places: [...carried.keys()], isForWindow: false };
+  const split =
+    ranges > 1 ? await splitIntoRanges(groupsOf(chunks, store.holder), ranges, splitting, carried, store) : undefined;
+  function* pieces(): Generator<Piece> {
+    for (let range = 0, wanted = k; range < ranges && wanted > 0; range++) {
+      const batches = split ? rowsOfRange(split, range) : batchesIn(chunks);
+      if (batches.length > 0) yield pieceOf({ batches, wanted }, rowsIn(batches));
+      wanted -= rowsIn(batches);
+    }
+  }
+  const source = step(SORTED, spec, store.execution, { exprs: carried });
+  return { segment: { source, pieces: pieces(), operators: [] }, held: split?.map(({ chunk }) => chunk) ?? chunks };
+}
 
-export const topKBatches = (node: TopK, execution: Execution): Batches =>
-  firstInOrder(node, node.keys, node.k, execution.batches(node.input), execution);
+/** Chunks that hold the first `k` rows. Whenever they hold twice that many, the others are dropped. */
+async function bestChunks(
+  input: Pipeline,
+  k: number,
+  keys: readonly KeyColumn[],
+  carried: readonly Expr[],
+  store: ChunkStore,
+): Promise<Chunk[]> {
+  const { holder, execution } = store;
+  const threshold = newThreshold(keys[0]);
+  const sink = step(TOP_K, { keys, k, threshold, holder }, execution, { exprs: carried });
+  let chunks: Chunk[] = [];
+  let [rows, bytes] = [0, 0];
+  for await (const chunk of runPipeline(input, sink)) {
+    chunks.push(store.add(chunk));
+    rows += chunk.batch.length;
+    bytes += sizeOfBatch(chunk.batch);
+    if (rows < 2 * k || (rows < k + MIN_SURPLUS && bytes < holder.bytes)) continue;
+    const { segment, held } = await sorted(chunks, k, { keys, width: carried.length, holder }, carried, store);
+    chunks = await store.addAll([segment], carried);
+    store.free(held);
+    [rows, bytes] = [k, 0];
+    const last = chunks[chunks.length - 1].batch;
+    tightenThreshold(threshold, last.columns[keys[0].place], last.length - 1);
+  }
+  return chunks;
+}
+
+/** The first `k` rows of `source` in order. They have the columns of the node's input. */
+export function firstInOrder(
+  node: Sort | TopK | Search,
+  sortKeys: readonly SortKey[],
+  k: number,
+  source: Pipeline | Iterable<Segment>,
+  execution: Execution,
+): AsyncGenerator<Segment> {
+  const carried: Expr[] = [...outputOf(node.input)];
+  const width = carried.length;
+  const keys = keyColumns(sortKeys.length > 0 ? sortKeys : [ALL_TIE], carried);
+  const input = carrying(k === 0 ? [] : source, carried, node.input, execution);
+  return holding(node, execution, async (store) => {
+    const chunks = await (k === Infinity ? store.addAll(input, carried) : bestChunks(input, k, keys, carried, store));
+    const { segment } = await sorted(chunks, k, { keys, width, holder: store.holder }, carried, store);
+    // A search counts its own rows.
+    const isCounted = node.kind === "Sort" || node.kind === "TopK";
+    return isCounted ? { ...segment, source: { ...segment.source, node } } : segment;
+  });
+}
+
+export const sortPipeline = (node: Sort | TopK, execution: Execution): Pipeline =>
+  firstInOrder(node, node.keys, node.kind === "TopK" ? node.k : Infinity, execution.pipeline(node.input), execution);

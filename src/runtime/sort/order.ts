@@ -1,162 +1,74 @@
-/** A stable radix sort: by the first digit, then each run of ties by the next. */
-
+/** The order of one batch's rows, found on one thread. */
 import { allRows } from "../../columnar/gather.ts";
-import { BATCH_ROWS } from "../../columnar/vector.ts";
+import type { Batch } from "../../columnar/vector.ts";
+import { sortKernels } from "../../columnar/wasm/generated/sort.ts";
+import type { Region } from "../../common/memory/region.ts";
+import { allocateZeroed, currentRegion, inRegion } from "../../common/memory/scratch.ts";
 import type { Owner } from "../../common/threads/pool.ts";
-import { type Digits, LONG_TIE } from "./digits.ts";
+import { describeKeys, type KeyColumn } from "./keys.ts";
 
-/** Up to this many rows, insertion beats counting. */
-const FEW = 40;
+/** How a row differs from the one before it in the order. The first row starts a partition. */
+export const [TIE, NEW_VALUE, NEW_PARTITION] = [0, 1, 2];
 
-const MAX_BITS = 11;
+export interface Order {
+  /** The row at each position. Rows that tie keep their order. */
+  readonly rows: Uint32Array;
+  /** `TIE`, `NEW_VALUE` or `NEW_PARTITION` for each position. */
+  readonly breaks: Uint8Array;
+}
+
+export interface Ordering {
+  readonly keys: readonly KeyColumn[];
+  /** How many of the first keys make up the partition. */
+  readonly partitionKeys?: number;
+  /** How many rows are wanted, if not all. */
+  readonly wanted?: number;
+}
 
 /** What sorting takes beyond the rows themselves. */
-export const SORT_BYTES_PER_ROW = 16;
+export const SORT_BYTES_PER_ROW = 37;
 
-class Sorter {
-  readonly rows: Uint32Array;
-  readonly digits: Int32Array;
-  readonly #spareRows: Uint32Array;
-  readonly #spareDigits: Int32Array;
-  readonly #counts = new Int32Array(1 << MAX_BITS);
+const ENTRY_BYTES = 12;
+/** The counts of buckets at every level of the radix sort fit in this many for each row, up to 1,024 rows. */
+const COUNTS_PER_ROW = 32;
+const ROWS_BETWEEN_PAUSES = 2 ** 16;
 
-  constructor(length: number) {
-    this.rows = allRows(length);
-    this.digits = new Int32Array(length);
-    this.#spareRows = new Uint32Array(length);
-    this.#spareDigits = new Int32Array(length);
+/** Work in a region that yields wherever the thread may stop for a while. */
+export type Pausable<Result> = Generator<void, Result>;
+
+export function* sorting(batch: Batch, { keys, partitionKeys = 0, wanted = Infinity }: Ordering): Pausable<Order> {
+  const { length } = batch;
+  const count = Math.min(wanted, length);
+  const rows = allRows(length);
+  const breaks = allocateZeroed(Uint8Array, length);
+  breaks[0] = NEW_PARTITION;
+  if (keys.length > 0 && length > 1 && count > 0) {
+    const region = currentRegion() as Region;
+    const mark = region.mark();
+    const described = describeKeys(batch, keys);
+    const [entries, spare] = [region.take(ENTRY_BYTES * length), region.take(ENTRY_BYTES * length)];
+    const counts = region.take(4 * COUNTS_PER_ROW * Math.min(length, 1024));
+    // A run takes four words, and has two rows at least.
+    const stack = region.array(Uint32Array, 2 * length);
+    stack.set([0, length, 0, 0]);
+    const order = [described, keys.length, partitionKeys, rows.byteOffset, breaks.byteOffset, count] as const;
+    for (let runs = 1; runs > 0; yield)
+      runs = sortKernels().sortRuns(...order, entries, spare, counts, stack.byteOffset, runs, ROWS_BETWEEN_PAUSES);
+    region.rewind(mark);
   }
-
-  /** Sorts a range of the rows, and their digits with them. */
-  sort(start: number, end: number): void {
-    if (end - start <= FEW) this.#byInsertion(start, end);
-    else this.#byCounting(start, end);
-  }
-
-  #byInsertion(start: number, end: number): void {
-    const { rows, digits } = this;
-    for (let next = start + 1; next < end; next++) {
-      const row = rows[next];
-      const digit = digits[next];
-      let at = next;
-      for (; at > start && digits[at - 1] > digit; at--) {
-        rows[at] = rows[at - 1];
-        digits[at] = digits[at - 1];
-      }
-      rows[at] = row;
-      digits[at] = digit;
-    }
-  }
-
-  /** Only the bits in which the digits differ from the least of them cost a pass. */
-  #byCounting(start: number, end: number): void {
-    let { rows, digits } = this;
-    let least = digits[start];
-    let most = least;
-    let isSorted = true;
-    for (let i = start + 1; i < end; i++) {
-      if (digits[i] >= most) most = digits[i];
-      else {
-        isSorted = false;
-        if (digits[i] < least) least = digits[i];
-      }
-    }
-    if (isSorted) return;
-    const span = 32 - Math.clz32(most - least);
-    const bits = Math.ceil(span / Math.ceil(span / Math.min(MAX_BITS, 32 - Math.clz32(end - start))));
-    const mask = (1 << bits) - 1;
-    const counts = this.#counts;
-    let toRows = this.#spareRows;
-    let toDigits = this.#spareDigits;
-    for (let shift = 0; shift < span; shift += bits) {
-      counts.fill(0, 0, mask + 1);
-      for (let i = start; i < end; i++) counts[((digits[i] - least) >>> shift) & mask]++;
-      for (let bucket = 0, at = start; bucket <= mask; bucket++) {
-        at += counts[bucket];
-        counts[bucket] = at - counts[bucket];
-      }
-      for (let i = start; i < end; i++) {
-        const at = counts[((digits[i] - least) >>> shift) & mask]++;
-        toRows[at] = rows[i];
-        toDigits[at] = digits[i];
-      }
-      [rows, toRows, digits, toDigits] = [toRows, rows, toDigits, digits];
-    }
-    if (rows === this.rows) return;
-    this.rows.set(rows.subarray(start, end), start);
-    this.digits.set(digits.subarray(start, end), start);
-  }
+  return { rows: rows.subarray(0, count), breaks };
 }
 
-/** The positions of the first `wanted` of `length` rows, in order. */
-export async function sortedRows(
-  keys: readonly Digits[],
-  length: number,
-  wanted: number,
-  owner: Owner,
-): Promise<Uint32Array> {
-  const sorter = new Sorter(length);
-  const { rows, digits } = sorter;
-  // Ranges still to sort, four numbers each: start, end, key and depth.
-  const pending = keys.length > 0 && length > 1 ? [0, length, 0, 0] : [];
+/** For a batch that is small enough to sort without a pause, in the current region. */
+export function sortedRows(batch: Batch, ordering: Ordering): Uint32Array {
+  const work = sorting(batch, ordering);
+  for (let next = work.next(); ; next = work.next()) if (next.done) return next.value.rows;
+}
 
-  const sortNext = (): number => {
-    let depth = pending.pop() as number;
-    const key = pending.pop() as number;
-    const end = pending.pop() as number;
-    const start = pending.pop() as number;
-    if (depth > 0 && depth % LONG_TIE === 0) depth = keys[key].skipTies(rows.subarray(start, end), depth);
-    keys[key].read(rows, start, end, depth, digits);
-    sorter.sort(start, end);
-    for (let from = start, to = start; from < end && from < wanted; from = to) {
-      while (to < end && digits[to] === digits[from]) to++;
-      if (to - from === 1) continue;
-      if (!keys[key].isLast(depth, digits[from])) pending.push(from, to, key, depth + 1);
-      else if (key + 1 < keys.length) pending.push(from, to, key + 1, 0);
-    }
-    return end - start;
-  };
-
-  while (pending.length > 0) {
-    for (let work = 0; work < BATCH_ROWS && pending.length > 0; ) work += sortNext();
+export async function withPauses<Result>(work: Pausable<Result>, region: Region, owner: Owner): Promise<Result> {
+  for (;;) {
+    const next = inRegion(region, () => work.next());
+    if (next.done) return next.value;
     await owner.pause();
   }
-  return rows.subarray(0, Math.min(wanted, length));
-}
-
-/** The rows that come strictly before one row of other vectors, or tie with it for long, in their own order. */
-export function rowsBefore(
-  keys: readonly Digits[],
-  length: number,
-  bound: readonly Digits[],
-  row: number,
-): Uint32Array {
-  const tied = allRows(length);
-  const digits = new Int32Array(length);
-  const isBefore = new Uint8Array(length);
-  const boundRow = Uint32Array.of(row);
-  const boundDigit = new Int32Array(1);
-  let count = length;
-  for (let key = 0, depth = 0; key < keys.length && count > 0; depth++) {
-    if (depth === LONG_TIE) {
-      for (let i = 0; i < count; i++) isBefore[tied[i]] = 1;
-      break;
-    }
-    bound[key].read(boundRow, 0, 1, depth, boundDigit);
-    keys[key].read(tied, 0, count, depth, digits);
-    count = keepTies(tied, count, digits, boundDigit[0], isBefore);
-    if (bound[key].isLast(depth, boundDigit[0])) [key, depth] = [key + 1, -1];
-  }
-  let found = 0;
-  for (let at = isBefore.indexOf(1); at >= 0; at = isBefore.indexOf(1, at + 1)) tied[found++] = at;
-  return tied.subarray(0, found);
-}
-
-function keepTies(rows: Uint32Array, count: number, digits: Int32Array, bound: number, isBefore: Uint8Array): number {
-  let kept = 0;
-  for (let i = 0; i < count; i++) {
-    if (digits[i] === bound) rows[kept++] = rows[i];
-    else if (digits[i] < bound) isBefore[rows[i]] = 1;
-  }
-  return kept;
 }

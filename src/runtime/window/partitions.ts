@@ -11,7 +11,7 @@ import type { Execution } from "../execution.ts";
 import { keysOf } from "../hash/keys.ts";
 import { KeyTable } from "../hash/table.ts";
 import { digitsOf } from "../sort/digits.ts";
-import { sortedRows } from "../sort/order.ts";
+import { sortedRows } from "../sort/old-order.ts";
 
 export interface Partitions {
   /** The row at each position. */

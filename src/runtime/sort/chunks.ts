@@ -1,0 +1,152 @@
+/** The rows that a sort or a window holds, in chunks that any thread can read. */
+import { copyOfBatches } from "../../columnar/concat.ts";
+import type { Frame } from "../../columnar/frame.ts";
+import { heapOverheadOf } from "../../columnar/heap.ts";
+import { type Batch, sizeOfBatch } from "../../columnar/vector.ts";
+import { type Block, freeBlocks } from "../../common/memory/account.ts";
+import { bytesInUse } from "../../common/memory/pages.ts";
+import type { Region } from "../../common/memory/region.ts";
+import { inRegion } from "../../common/memory/scratch.ts";
+import type { Expr } from "../../expr/expr.ts";
+import type { Plan } from "../../plan/operators.ts";
+import { type Execution, type Pipeline, type Segment, type Sink, type StepKind, step } from "../execution.ts";
+import { runPipeline } from "../pipeline/scheduler.ts";
+import { inSharedBuffers, MAX_BYTES_IN_USE, MIN_PART_BYTES } from "../resident.ts";
+
+/** Tests lower these, to take the paths of large inputs with small ones. */
+export const SORT_LIMITS = {
+  /** The rows of a chunk or of a range, which a thread sorts in a few milliseconds and mostly in its cache. */
+  rows: 2 ** 17,
+  bytes: 2 ** 23,
+  /** Once this much of the shared memory is in use, chunks go to buffers of their own. */
+  sharedBytes: MAX_BYTES_IN_USE,
+};
+
+/** Who holds chunks, as plain data. */
+export interface Holder extends Readonly<typeof SORT_LIMITS> {
+  readonly name: string;
+}
+
+export interface Chunk {
+  /** It has no rows once the chunk is freed, so that no stale list keeps its buffers from the collector. */
+  batch: Batch;
+  /** Empty if the batch lies outside the shared memory. */
+  readonly blocks: readonly Block[];
+}
+
+/** Copies batches into one chunk. */
+export function chunkOf(batches: readonly Batch[], holder: Holder, { memory }: Execution): Chunk {
+  const bytes = bytesIn(batches);
+  const copyTo = (region?: Region): Batch => inRegion(region, () => copyOfBatches(batches));
+  if (bytes < MIN_PART_BYTES && bytesInUse() < holder.sharedBytes) return { batch: copyTo(), blocks: [] };
+  if (bytesInUse() + bytes > holder.sharedBytes) return { batch: inSharedBuffers(copyTo()), blocks: [] };
+  const region = memory.region(holder.name);
+  return { batch: copyTo(region), blocks: region.handOver() };
+}
+
+export class ChunkSink implements Sink<Chunk> {
+  protected held: Batch[] = [];
+  protected rows = 0;
+  protected bytes = 0;
+  protected region: Region;
+  readonly #holder: Holder;
+  readonly #execution: Execution;
+
+  constructor(holder: Holder, region: Region, execution: Execution) {
+    this.#holder = holder;
+    this.region = region;
+    this.#execution = execution;
+  }
+
+  get isFull(): boolean {
+    return this.rows >= this.#holder.rows || this.bytes >= this.#holder.bytes;
+  }
+
+  add(frame: Frame): void {
+    const batch = frame.batch();
+    this.held.push(inRegion(this.region, () => copyOfBatches([batch])));
+    this.rows += batch.length;
+    this.bytes += sizeOfBatch(batch);
+  }
+
+  take(): Chunk | undefined {
+    const { held } = this;
+    if (held.length === 0) return undefined;
+    [this.held, this.rows, this.bytes] = [[], 0, 0];
+    const chunk = chunkOf(held, this.#holder, this.#execution);
+    this.region.rewind();
+    return chunk;
+  }
+}
+
+export const CHUNKS: StepKind<Holder, Sink<Chunk>> = {
+  name: "chunks",
+  start: (holder, context) => new ChunkSink(holder, context.scratch(), context.execution),
+};
+
+/** The chunks of one operator. Those outside the shared memory, which counts its own pages, are counted here. */
+export class ChunkStore {
+  readonly holder: Holder;
+  readonly execution: Execution;
+  readonly kind: string;
+  readonly #chunks = new Set<Chunk>();
+  #bytes = 0;
+  #heapBytes = 0;
+
+  constructor(node: Plan, execution: Execution) {
+    this.holder = { ...SORT_LIMITS, name: node.kind };
+    this.execution = execution;
+    this.kind = node.kind;
+  }
+
+  add(chunk: Chunk): Chunk {
+    this.#chunks.add(chunk);
+    this.#count(chunk, 1);
+    return chunk;
+  }
+
+  /** `exprs` are those whose values the pipeline gives. */
+  async addAll(pipeline: Pipeline | Iterable<Segment>, exprs: readonly Expr[]): Promise<Chunk[]> {
+    const chunks: Chunk[] = [];
+    for await (const chunk of runPipeline(pipeline, step(CHUNKS, this.holder, this.execution, { exprs })))
+      chunks.push(this.add(chunk));
+    return chunks;
+  }
+
+  /** Frees those chunks, or all. No thread may be reading them. */
+  free(chunks?: readonly Chunk[]): void {
+    for (const chunk of chunks ?? this.#chunks) {
+      if (!this.#chunks.delete(chunk)) continue;
+      freeBlocks(chunk.blocks);
+      if (chunks) this.#count(chunk, -1);
+      chunk.batch = { length: 0, columns: [] };
+    }
+    if (!chunks) this.execution.memory.hold(this, 0);
+  }
+
+  #count({ batch, blocks }: Chunk, sign: 1 | -1): void {
+    const overhead = heapOverheadOf(batch.columns);
+    this.#bytes += sign * (overhead + (blocks.length === 0 ? sizeOfBatch(batch) : 0));
+    this.#heapBytes += sign * overhead;
+    this.execution.memory.hold(this, this.#bytes, this.#heapBytes);
+  }
+}
+
+export const rowsIn = (batches: readonly Batch[]): number => batches.reduce((sum, { length }) => sum + length, 0);
+
+export const bytesIn = (batches: readonly Batch[]): number =>
+  batches.reduce((sum, batch) => sum + sizeOfBatch(batch), 0);
+
+export const batchesIn = (chunks: readonly Chunk[]): Batch[] => chunks.map(({ batch }) => batch);
+
+/** Neighbouring chunks, in groups that are each worth a piece. */
+export function groupsOf(chunks: readonly Chunk[], holder: Holder): Chunk[][] {
+  const groups: Chunk[][] = [];
+  let share = 1;
+  for (const chunk of chunks) {
+    if (share >= 0.9) [groups[groups.length], share] = [[], 0];
+    groups[groups.length - 1].push(chunk);
+    share += Math.max(chunk.batch.length / holder.rows, sizeOfBatch(chunk.batch) / holder.bytes);
+  }
+  return groups;
+}

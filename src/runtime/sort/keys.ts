@@ -1,0 +1,60 @@
+/** Sort keys as the kernels read them. `kernels/lib/sort-keys.ts` has the layout. */
+import { type Batch, type ColumnVector, isWideDecimal } from "../../columnar/vector.ts";
+import { addressOf, allocate } from "../../common/memory/scratch.ts";
+import type { Expr } from "../../expr/expr.ts";
+import { sameExpr } from "../../expr/tree.ts";
+import type { SortKey } from "../../plan/operators.ts";
+import { byteKeysOf } from "../hash/keys.ts";
+
+/** Which column of a batch is a key, and how it is ordered. */
+export interface KeyColumn extends Omit<SortKey, "expr"> {
+  readonly place: number;
+}
+
+export const ascending = (place: number): KeyColumn => ({ place, descending: false, nullsFirst: false });
+
+/** The position of an expression among those that rows carry. It is added if it is not there. */
+export function placeIn(carried: Expr[], expr: Expr): number {
+  const place = carried.findIndex((other) => sameExpr(other, expr));
+  return place >= 0 ? place : carried.push(expr) - 1;
+}
+
+export const keyColumns = (keys: readonly SortKey[], carried: Expr[]): KeyColumn[] =>
+  keys.map(({ expr, descending, nullsFirst }) => ({ place: placeIn(carried, expr), descending, nullsFirst }));
+
+const KIND_OF_ARRAY: Readonly<Record<string, number>> = {
+  Uint8Array: 0,
+  Int8Array: 0,
+  Int16Array: 1,
+  Int32Array: 2,
+  BigInt64Array: 3,
+  BigUint64Array: 4,
+  Float32Array: 5,
+  Float64Array: 6,
+};
+const [WIDE_DECIMAL, BYTES, CONSTANT] = [7, 8, 9];
+
+const WORDS_PER_KEY = 7;
+
+/** A key's kind, and then its validity, values, offsets and codes. */
+function layoutOf(vector: ColumnVector): [number, ...(ArrayBufferView | null)[]] {
+  const { type, validity } = vector;
+  if (vector.form === "boxed") return [CONSTANT, null];
+  if (vector.form === "fixed" && type.kind !== "vector") {
+    const { values } = vector;
+    return [isWideDecimal(type) ? WIDE_DECIMAL : KIND_OF_ARRAY[values[Symbol.toStringTag]], validity, values];
+  }
+  const coded = vector.form === "bytes" ? vector.coded : undefined;
+  const { data, offsets } = coded?.dictionary ?? byteKeysOf(vector);
+  return [BYTES, validity, data, offsets, coded?.codes ?? null];
+}
+
+/** Describes a batch's keys in the current region, and gives the address of the description. */
+export function describeKeys({ columns }: Batch, keys: readonly KeyColumn[]): number {
+  const words = allocate(Int32Array, WORDS_PER_KEY * keys.length);
+  for (const [i, { place, descending, nullsFirst }] of keys.entries()) {
+    const [kind, ...arrays] = layoutOf(columns[place]);
+    words.set([kind, descending ? -1 : 0, nullsFirst ? 0 : -1, ...arrays.map(addressOf)], WORDS_PER_KEY * i);
+  }
+  return words.byteOffset;
+}
