@@ -5,10 +5,10 @@ import { checkRowBytes, VALUE_BYTES } from "./heap.ts";
 import { lower, replace, widthAt } from "./text.ts";
 
 /** Text to find, or null for a `_`. */
-type Piece = string | null;
+export type Piece = string | null;
 
 /** The runs between the `%`, or undefined if an escape comes before anything but `%`, `_` or itself. */
-function splitPatternRuns(pattern: string, escapeWith: string): Piece[][] | undefined {
+export function splitPatternRuns(pattern: string, escapeWith: string): Piece[][] | undefined {
   // A character may make a run, which is an array and then a copy of it.
   checkRowBytes(2 * VALUE_BYTES * pattern.length);
   let run: Piece[] = [];

@@ -109,24 +109,32 @@ const toMicroseconds =
     return divideFloor(ticks, step) * step;
   };
 
-const UNITS: readonly (readonly [names: string, Truncation])[] = [
-  ["year yyyy yy", toMonths(12)],
-  ["quarter", toMonths(3)],
-  ["month mon mm", toMonths(1)],
-  ["week", toDay((days) => days - weekdayOf(days))],
-  ["day dd", toDay((days) => days)],
-  ["hour", toMicroseconds(3_600_000_000n)],
-  ["minute", toMicroseconds(60_000_000n)],
-  ["second", toMicroseconds(1_000_000n)],
-  ["millisecond", toMicroseconds(1000n)],
-  ["microsecond", toMicroseconds(1n)],
-];
+const TRUNCATIONS = {
+  year: toMonths(12),
+  quarter: toMonths(3),
+  month: toMonths(1),
+  week: toDay((days) => days - weekdayOf(days)),
+  day: toDay((days) => days),
+  hour: toMicroseconds(3_600_000_000n),
+  minute: toMicroseconds(60_000_000n),
+  second: toMicroseconds(1_000_000n),
+  millisecond: toMicroseconds(1000n),
+  microsecond: toMicroseconds(1n),
+};
 
-const TRUNCATIONS = new Map(UNITS.flatMap(([names, truncate]) => names.split(" ").map((name) => [name, truncate])));
+type TruncationUnit = keyof typeof TRUNCATIONS;
 
-function truncate(call: Call, unit: string, ticks: bigint): bigint | null {
-  const truncation = TRUNCATIONS.get(unit.toLowerCase());
-  return truncation ? (fitTimestamp(truncation(ticks, call.type as TimestampType)) ?? overflow(call)) : null;
+const UNIT_ALIASES = new Map(Object.entries({ yyyy: "year", yy: "year", mon: "month", mm: "month", dd: "day" }));
+
+/** The unit that a name stands for in `date_trunc`, if any. */
+export function truncationUnitOf(name: string): TruncationUnit | undefined {
+  const unit = UNIT_ALIASES.get(name.toLowerCase()) ?? name.toLowerCase();
+  return Object.hasOwn(TRUNCATIONS, unit) ? (unit as TruncationUnit) : undefined;
+}
+
+function truncate(call: Call, name: string, ticks: bigint): bigint | null {
+  const unit = truncationUnitOf(name);
+  return unit ? (fitTimestamp(TRUNCATIONS[unit](ticks, call.type as TimestampType)) ?? overflow(call)) : null;
 }
 
 const MINUTE = 60_000_000n;

@@ -22,7 +22,7 @@ import { boundsOf, numberType } from "./arithmetic.ts";
 /** No double has a digit this far from its point. */
 const MAX_PLACES = 400;
 
-const placesOf = (args: readonly Expr[]): number =>
+export const placesOf = (args: readonly Expr[]): number =>
   Math.max(-MAX_PLACES, Math.min(MAX_PLACES, Number(literalValue(args[1]) ?? 0)));
 
 function roundSignature(args: readonly Expr[]): Signature | undefined {

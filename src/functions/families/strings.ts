@@ -99,7 +99,7 @@ function concatKernel({ type }: Call): Kernel {
 
 const DEFAULT_ESCAPE = "\\";
 
-const escapeOf = (args: readonly Expr[]): string => (literalValue(args[2]) ?? DEFAULT_ESCAPE) as string;
+export const escapeOf = (args: readonly Expr[]): string => (literalValue(args[2]) ?? DEFAULT_ESCAPE) as string;
 
 function like(name: FunctionName, ignoreCase: boolean): SqlFunction {
   const { signature } = typed([STRING, STRING, STRING], BOOLEAN, 2);

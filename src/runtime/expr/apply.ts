@@ -1,72 +1,48 @@
 /** The expressions that evaluate all of their operands: a kernel on batches if there is one, or else the scalar one. */
 
-import { codedOf, withValidity } from "../../columnar/encoded.ts";
-import { gather } from "../../columnar/gather.ts";
+import { withValidity } from "../../columnar/encoded.ts";
 import { heapSizeOfRows } from "../../columnar/heap.ts";
-import { bothValid, isValid } from "../../columnar/validity.ts";
-import { readerOf, repeatValue, vectorOf } from "../../columnar/values.ts";
+import { bothValid } from "../../columnar/validity.ts";
+import { readerOf, vectorOf } from "../../columnar/values.ts";
 import type { ColumnVector, StructVector } from "../../columnar/vector.ts";
 import { inRegion } from "../../common/memory/scratch.ts";
-import { type Call, type Expr, newColumn } from "../../expr/expr.ts";
+import { type Expr, newColumn } from "../../expr/expr.ts";
 import { mapOperands } from "../../expr/tree.ts";
 import type { Value } from "../../expr/types.ts";
-import { BOOLEAN } from "../../expr/types.ts";
 import { compileExpr, type Evaluator } from "../../functions/evaluate.ts";
 import { bytesMade, checkRowBytes } from "../../functions/heap.ts";
-import { isListTest, withListInlined } from "../../functions/list-membership.ts";
-import { isDistance } from "../../functions/scalar.ts";
-import { distanceVector } from "../../search/vector/distance.ts";
+import { functionOf } from "../../functions/scalar.ts";
 import type { Execution } from "../execution.ts";
-import { valueSetOfList } from "../value-set.ts";
-import { arithmeticKernel, numberCastKernel } from "./arithmetic.ts";
 import { comparisonKernel } from "./compare.ts";
-import { spread } from "./frame.ts";
-import type { BatchKernel } from "./kernel.ts";
+import { castKernelOf } from "./functions/casts.ts";
+import { VECTOR_FORMS } from "./functions/index.ts";
+import { listKernel } from "./functions/membership.ts";
+import type { BatchKernel, KernelContext } from "./kernel.ts";
 import { negated, nullFlags } from "./logic.ts";
-import { textKernel } from "./text.ts";
 import type { Workspace } from "./workspace.ts";
 
 function fieldOf({ fields, validity, length }: StructVector, index: number): ColumnVector {
   return withValidity(fields[index], bothValid(fields[index].validity, validity, length));
 }
 
-const distanceOf =
-  (call: Call): BatchKernel =>
-  ([left, right], length) =>
-    distanceVector(call, spread(left, length), right.length === length ? right : readerOf(right)(0));
-
-/** The list is converted when the first row comes, since that can fail. */
-function listKernel(call: Call, execution: Execution): BatchKernel {
-  let kernel: BatchKernel | undefined;
-  return (operands, length) => {
-    kernel ??= inRegion(undefined, () =>
-      kernelOf(withListInlined(call, readerOf(operands[1])(0) as Value[]), execution),
-    );
-    return kernel ? kernel(operands, length) : repeatValue(false, BOOLEAN, length);
-  };
-}
-
-function kernelOf(expr: Expr, execution: Execution): BatchKernel | undefined {
+function kernelOf(expr: Expr, context: KernelContext): BatchKernel | undefined {
   switch (expr.kind) {
     case "Compare":
-      return comparisonKernel(expr.op, expr.left.type);
+      return comparisonKernel(expr, context);
     case "Not":
       return ([operand]) => negated(operand);
     case "IsNull":
       return ([operand]) => nullFlags(operand);
     case "GetField":
       return ([operand]) => fieldOf(operand as StructVector, expr.index);
-    case "InList": {
-      const members = valueSetOfList(expr.values, expr.hasNull, expr.operand.type);
-      return ([operand]) => members.testVector(operand);
-    }
+    case "InList":
+      return listKernel(expr, context);
     case "InSubquery":
-      return ([operand]) => execution.subqueries.get(expr.name)?.testVector(operand);
+      return ([operand]) => context.execution.subqueries.get(expr.name)?.testVector(operand);
     case "Call":
-      if (isListTest(expr)) return listKernel(expr, execution);
-      return isDistance(expr) ? distanceOf(expr) : (arithmeticKernel(expr) ?? textKernel(expr, execution.environment));
+      return VECTOR_FORMS[functionOf(expr).name](expr, context);
     case "Cast":
-      return numberCastKernel(expr.operand.type, expr.type);
+      return castKernelOf(expr.operand, expr.type, context);
     default:
       return undefined;
   }
@@ -104,36 +80,16 @@ function valueByValue(
   return values;
 }
 
-/** A test of dictionary codes against constants is made once for each entry, and then looked up. */
-function onDictionary(
-  kernel: BatchKernel,
-  [first, ...others]: readonly ColumnVector[],
-  length: number,
-): ColumnVector | undefined {
-  const coded = first.length === length && others.every((other) => other.length === 1) ? codedOf(first) : undefined;
-  if (!coded || 2 * coded.dictionary.length > length) return undefined;
-  const results = kernel([coded.dictionary, ...others], coded.dictionary.length);
-  if (results?.form !== "fixed") return undefined;
-  // The dictionary ends with a NULL, which no row may need.
-  const isNullFree = first.validity === null && allValidBefore(results, coded.dictionary.length - 1);
-  return gather(isNullFree ? withValidity(results, null) : results, coded.codes);
-}
-
-function allValidBefore({ validity }: ColumnVector, end: number): boolean {
-  for (let row = 0; row < end; row++) if (!isValid(validity, row)) return false;
-  return true;
-}
-
 /** Gives the expression's values from those of `operandsOf(expr)`. */
 export function applier(
   expr: Expr,
-  execution: Execution,
-  workspace: Workspace,
+  context: KernelContext,
 ): (operands: readonly ColumnVector[], length: number) => ColumnVector {
-  const kernel = kernelOf(expr, execution);
+  const { execution, workspace } = context;
+  const kernel = inRegion(undefined, () => kernelOf(expr, context));
   let scalar: Evaluator | undefined;
   return (operands, length) => {
-    const result = kernel && (onDictionary(kernel, operands, length) ?? kernel(operands, length));
+    const result = kernel?.(operands, length);
     if (result) return result;
     scalar ??= scalarOf(expr, execution);
     return vectorOf(valueByValue(scalar, operands, length, workspace), expr.type);

@@ -4,9 +4,10 @@ import { within } from "../../columnar/frame.ts";
 import { gather } from "../../columnar/gather.ts";
 import { firstNull } from "../../columnar/validity.ts";
 import type { ColumnVector, Selection } from "../../columnar/vector.ts";
+import { flagsKernels } from "../../columnar/wasm/generated/flags.ts";
+import { addressOf, allocate } from "../../common/memory/scratch.ts";
 import type { DataType } from "../../expr/types.ts";
 import { spread, type Term } from "./frame.ts";
-import { stepOf } from "./kernel.ts";
 import { nullFlags, split } from "./logic.ts";
 
 /** A result that is filled in part by part. A later part overwrites an earlier one. */
@@ -16,15 +17,13 @@ class Patchwork {
   #total = 0;
 
   constructor(length: number) {
-    this.#sources = new Uint32Array(length);
+    this.#sources = allocate(Uint32Array, length);
   }
 
   put(rows: Selection, part: ColumnVector): void {
     const sources = this.#sources;
-    const start = this.#total;
-    const step = stepOf(part);
-    if (rows === null) for (let i = 0; i < sources.length; i++) sources[i] = start + (i & step);
-    else for (let i = 0; i < rows.length; i++) sources[rows[i]] = start + (i & step);
+    const step = part.length === 1 ? 0 : 1;
+    flagsKernels().scatterCounting(this.#total, step, addressOf(rows), (rows ?? sources).length, sources.byteOffset);
     this.#parts.push(part);
     this.#total += part.length;
   }
@@ -51,7 +50,7 @@ export function choice(operand: Term | null, branches: readonly Branch[], otherw
     let wanted = operand && spread(operand(frame), frame.length);
     for (const { when, equals, result } of branches) {
       const value = when(frame);
-      const [taken, rest] = split(
+      const { taken, rest } = split(
         wanted && equals ? equals([wanted, value], frame.length) : spread(value, frame.length),
       );
       if (taken.length === 0) continue;
@@ -75,7 +74,7 @@ export function firstPresent(args: readonly Term[], type: DataType): Term {
         patchwork.put(rows, value);
         break;
       }
-      const [missing, present] = split(nullFlags(spread(value, frame.length)));
+      const { taken: missing, rest: present } = split(nullFlags(spread(value, frame.length)));
       if (present.length === 0 && arg !== args.at(-1)) continue;
       patchwork.put(rows, value);
       [frame, rows] = [frame.narrow(missing), within(rows, missing)];

@@ -1,18 +1,51 @@
-/** What the kernels on batches share. */
+/** What the kernels on batches share. They run inside a region, and their results go there. */
 import { allNull, bothValid, isValid, type Validity } from "../../columnar/validity.ts";
-import type { ColumnVector } from "../../columnar/vector.ts";
+import type { BytesVector, ColumnVector, FixedVector } from "../../columnar/vector.ts";
+import { addressOf } from "../../common/memory/scratch.ts";
+import type { Call, Expr } from "../../expr/expr.ts";
+import type { Value } from "../../expr/types.ts";
+import type { Execution } from "../execution.ts";
+import type { Workspace } from "./workspace.ts";
 
 /**
  * An operand has `length` rows, or one if it is a constant. A kernel raises no error of its own: where a row would fail
- * or is beyond it, it gives undefined, and the scalar kernel decides.
+ * or is beyond it, it gives undefined, and the scalar definition decides.
  */
 export type BatchKernel = (operands: readonly ColumnVector[], length: number) => ColumnVector | undefined;
 
-/** Row `i` of an operand is at `i & stepOf(operand)`, so one loop serves both a column and a constant. */
-export const stepOf = (operand: { readonly length: number }): number => (operand.length === 1 ? 0 : -1);
+export interface KernelContext {
+  readonly execution: Execution;
+  /** A kernel whose result may be far larger than its operands charges for it here before it makes it. */
+  readonly workspace: Workspace;
+  /** The value of a literal or a parameter. Undefined for any other expression, and for NULL. */
+  constantOf(expr: Expr | undefined): NonNullable<Value> | undefined;
+  /** The kernel of a simpler expression, which `rewrite` builds from stand-ins for the values of `operands`. */
+  rewritten(operands: readonly Expr[], rewrite: (operands: readonly Expr[]) => Expr): BatchKernel;
+}
 
-const validityOver = ({ validity, length }: ColumnVector, rows: number): Validity =>
+/**
+ * Makes the kernel of one call, outside any region. Undefined leaves the call to the scalar definition. A kernel need
+ * not look for dictionaries: an expression of one coded column is given the dictionary in place of the column.
+ */
+export type VectorForm = (call: Call, context: KernelContext) => BatchKernel | undefined;
+
+/** The form of a function that has no kernel on batches, and so boxes each row for its scalar definition. */
+export const ROW_BY_ROW: VectorForm = () => undefined;
+
+/** The bytes from one row's value to the next, which are none for a constant. */
+export const stepOf = ({ values, length }: FixedVector): number => (length === 1 ? 0 : values.byteLength / length);
+
+/** The address that the offsets of strings count from. Of data outside the shared memory, only their part is copied. */
+export const dataAddressOf = ({ offsets, data, length }: BytesVector): number =>
+  addressOf(data.subarray(offsets[0], offsets[length])) - offsets[0];
+
+/** An operand's validity for all of the rows, even if it is a constant. */
+export const validityOver = ({ validity, length }: ColumnVector, rows: number): Validity =>
   length === rows ? validity : isValid(validity, 0) ? null : allNull(rows);
 
-export const validityOfBoth = (a: ColumnVector, b: ColumnVector, length: number): Validity =>
-  bothValid(validityOver(a, length), validityOver(b, length), length);
+/** The rows in which no operand is null. */
+export function validityOfAll(operands: readonly ColumnVector[], length: number): Validity {
+  let validity: Validity = null;
+  for (const operand of operands) validity = bothValid(validity, validityOver(operand, length), length);
+  return validity;
+}

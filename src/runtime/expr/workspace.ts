@@ -1,4 +1,5 @@
 /** Bounds the memory of expressions on batches, by evaluating fewer rows at a time when their values are large. */
+import type { Frame } from "../../columnar/frame.ts";
 import type { MemoryBudget } from "../memory.ts";
 
 const MB = 1024 * 1024;
@@ -7,8 +8,14 @@ const MB = 1024 * 1024;
 const MAX_PIECE_BYTES = 32 * MB;
 const MIN_PIECE_BYTES = MB;
 
+/** A region keeps the results of all terms until a piece is done. They take about this much for each row. */
+const TERM_BYTES = 16;
+
+/** However many terms there are, pieces smaller than this would spend their time in calls. */
+const MIN_ROWS_FOR_TERMS = 256;
+
 /** Abandons a piece. It is no `RowlessError`, so that nothing takes it for the failure of a row. */
-class PieceTooLarge extends Error {}
+export class PieceTooLarge extends Error {}
 
 export class Workspace {
   /** The bytes of the values that are alive. A term sets it back when its operands are done with. */
@@ -18,9 +25,14 @@ export class Workspace {
   #peak = 0;
   #rows = 0;
   #maxRows = Number.POSITIVE_INFINITY;
+  #terms = 0;
 
   constructor(memory: MemoryBudget) {
     this.#memory = memory;
+  }
+
+  addTerms(count: number): void {
+    this.#terms += count;
   }
 
   /** Counts values that were just made, or are about to be. */
@@ -32,24 +44,44 @@ export class Workspace {
     this.#memory.checkValues(this.used);
   }
 
+  /** Does `work` on a whole frame. Undefined if that is too much for one piece, or if the frame is empty. */
+  inOnePiece<T>(frame: Frame, work: (frame: Frame) => T): T | undefined {
+    return frame.length > 0 && frame.length <= this.#rowsInPiece()
+      ? this.#attempt(frame.length, work, frame)
+      : undefined;
+  }
+
   /** Does `work` on ranges that cover `length` rows, in order. It must be pure, since it may be abandoned. */
-  *inPieces<T>(length: number, work: (start: number, end: number) => T): Generator<T> {
+  *inPieces<T extends object>(length: number, work: (start: number, end: number) => T): Generator<T> {
     for (let start = 0; start < length; ) {
-      const rows = Math.min(this.#maxRows, length - start);
-      this.#room = Math.max(MIN_PIECE_BYTES, Math.min(MAX_PIECE_BYTES, this.#memory.available));
-      this.#rows = rows;
-      this.#peak = 0;
-      let result: T;
-      try {
-        result = work(start, start + rows);
-      } catch (error) {
-        if (!(error instanceof PieceTooLarge)) throw error;
-        this.#maxRows = Math.ceil(rows / 8);
-        continue;
-      }
-      if (rows === this.#maxRows && this.#peak < this.#room / 4) this.#maxRows *= 2;
-      start += rows;
+      const end = Math.min(start + this.#rowsInPiece(), length);
+      const result = this.#attempt(end - start, (first) => work(first, end), start);
+      if (result === undefined) continue;
+      start = end;
       yield result;
+    }
+  }
+
+  #rowsInPiece(): number {
+    return Math.min(
+      this.#maxRows,
+      Math.max(MIN_ROWS_FOR_TERMS, Math.floor(MAX_PIECE_BYTES / TERM_BYTES / this.#terms)),
+    );
+  }
+
+  /** Undefined if the piece was abandoned. */
+  #attempt<Given, T>(rows: number, work: (given: Given) => T, given: Given): T | undefined {
+    this.#room = Math.max(MIN_PIECE_BYTES, Math.min(MAX_PIECE_BYTES, this.#memory.available));
+    this.#rows = rows;
+    this.#peak = 0;
+    try {
+      const result = work(given);
+      if (rows === this.#maxRows && this.#peak < this.#room / 4) this.#maxRows *= 2;
+      return result;
+    } catch (error) {
+      if (!(error instanceof PieceTooLarge)) throw error;
+      this.#maxRows = Math.ceil(rows / 8);
+      return undefined;
     }
   }
 }

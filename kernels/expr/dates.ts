@@ -1,0 +1,102 @@
+// The proleptic Gregorian calendar, on days since 1970. Inside, a year starts in March, so that a leap day comes last.
+import { isValid } from "../lib/operands";
+
+/** The calendar repeats every 400 years. This many of those eras are added to make every number positive. */
+const ERAS: i64 = 6_000_000;
+const ERA_DAYS: i64 = 146_097;
+const EPOCH: i64 = 719_468 + ERAS * ERA_DAYS;
+
+/** What `split` found. */
+let year: i64 = 0;
+let month: u32 = 0;
+let day: u32 = 0;
+
+@inline function split(days: i64): void {
+  const quarterDays = <u64>(4 * (days + EPOCH) + 3);
+  const century = quarterDays / <u64>ERA_DAYS;
+  const inCentury = <u32>(quarterDays - century * ERA_DAYS) | 3;
+  const dayOfYear = (inCentury % 1461) >> 2;
+  const sinceMarch = (5 * dayOfYear + 2) / 153;
+  const isNextYear = <u32>(sinceMarch >= 10);
+  year = 100 * <i64>century + inCentury / 1461 + isNextYear - 400 * ERAS;
+  month = sinceMarch + 3 - 12 * isNextYear;
+  day = dayOfYear - (153 * sinceMarch + 2) / 5 + 1;
+}
+
+/** The first day of a month, which is from 1 to 13. */
+@inline function firstOf(ofYear: i64, ofMonth: u32): i64 {
+  const isEarly = <u32>(ofMonth < 3);
+  const years = <u64>(ofYear + 400 * ERAS - isEarly);
+  const centuries = years / 100;
+  const inYear = (153 * (ofMonth + 12 * isEarly - 3) + 2) / 5;
+  return <i64>(365 * years + (years >> 2) - centuries + (centuries >> 2) + inYear) - EPOCH;
+}
+
+/** Monday is 0. */
+@inline function weekdayOf(days: i64): i64 {
+  return <i64>(<u64>(days + 3 + 7 * ERAS * ERA_DAYS) % 7);
+}
+
+// In the order of PARTS in src/runtime/expr/functions/dates.ts.
+const YEAR: i32 = 0;
+const QUARTER: i32 = 1;
+const MONTH: i32 = 2;
+const DAY: i32 = 3;
+const DAY_OF_WEEK: i32 = 4;
+const DAY_OF_YEAR: i32 = 5;
+const WEEK_OF_YEAR: i32 = 6;
+const START_OF_YEAR: i32 = 7;
+const START_OF_QUARTER: i32 = 8;
+const START_OF_MONTH: i32 = 9;
+const START_OF_WEEK: i32 = 10;
+
+@inline function partOf(part: i32, days: i64): i64 {
+  if (part == DAY_OF_WEEK) return weekdayOf(days + 1) + 1;
+  if (part == START_OF_WEEK) return days - weekdayOf(days);
+  // An ISO week belongs to the year of its Thursday.
+  if (part == WEEK_OF_YEAR) days += 3 - weekdayOf(days);
+  split(days);
+  if (part == YEAR) return year;
+  if (part == MONTH) return month;
+  if (part == DAY) return day;
+  if (part == QUARTER) return (month + 2) / 3;
+  if (part == START_OF_MONTH) return days - day + 1;
+  if (part == START_OF_QUARTER) return firstOf(year, month - ((month - 1) % 3));
+  const first = firstOf(year, 1);
+  if (part == START_OF_YEAR) return first;
+  return part == DAY_OF_YEAR ? days - first + 1 : <u32>(days - first) / 7 + 1;
+}
+
+/** The starts are for the days of timestamps, which are far from the ends of the range of dates. */
+export function extract(part: i32, dates: usize, count: i32, out: usize): void {
+  for (const end = out + 4 * count; out < end; out += 4, dates += 4)
+    store<i32>(out, <i32>partOf(part, load<i32>(dates)));
+}
+
+/** A day that the new month lacks becomes that month's last. Gives whether all results are dates. */
+export function addMonths(
+  dates: usize, dateStep: usize, months: usize, monthStep: usize, validity: usize, count: i32, out: usize,
+): i32 {
+  for (let row = 0; row < count; row++, dates += dateStep, months += monthStep, out += 4) {
+    split(load<i32>(dates));
+    const total = <u64>(12 * (year + 400 * ERAS) + month - 1 + load<i32>(months));
+    const newYear = <i64>(total / 12) - 400 * ERAS, newMonth = <u32>(total % 12) + 1;
+    let days = firstOf(newYear, newMonth) + day - 1;
+    if (day > 28) days = min(days, firstOf(newYear, newMonth + 1) - 1);
+    if (days != <i32>days && isValid(validity, row)) return 0;
+    store<i32>(out, <i32>days);
+  }
+  return 1;
+}
+
+/** Gives whether all rows are dates. */
+export function makeDates(years: usize, months: usize, days: usize, validity: usize, count: i32, out: usize): i32 {
+  for (let row = 0; row < count; row++) {
+    const ofYear = load<i32>(years + 4 * row), ofMonth = load<u32>(months + 4 * row), ofDay = load<i32>(days + 4 * row);
+    const date = firstOf(ofYear, ofMonth) + ofDay - 1;
+    const exists = ofMonth - 1 < 12 && ofDay >= 1 && (ofDay <= 28 || date < firstOf(ofYear, ofMonth + 1));
+    if ((!exists || date != <i32>date) && isValid(validity, row)) return 0;
+    store<i32>(out + 4 * row, <i32>date);
+  }
+  return 1;
+}

@@ -1,0 +1,134 @@
+// Arithmetic on doubles, and conversions to and from them. A kernel that gives 0 has met a row that is beyond it.
+import { highAt, isValid, lowAt } from "../lib/operands";
+
+// In the order of OPERATIONS in src/runtime/expr/doubles.ts.
+const ADD: i32 = 0;
+const SUBTRACT: i32 = 1;
+const MULTIPLY: i32 = 2;
+const DIVIDE: i32 = 3;
+const NEGATIVE: i32 = 4;
+const ABS: i32 = 5;
+const SQRT: i32 = 6;
+const SIGN: i32 = 7;
+
+@inline function resultOf(operation: i32, x: v128, y: v128): v128 {
+  if (operation == ADD) return f64x2.add(x, y);
+  if (operation == SUBTRACT) return f64x2.sub(x, y);
+  if (operation == MULTIPLY) return f64x2.mul(x, y);
+  if (operation == DIVIDE) return f64x2.div(x, y);
+  if (operation == NEGATIVE) return f64x2.neg(x);
+  if (operation == ABS) return f64x2.abs(x);
+  if (operation == SQRT) return f64x2.sqrt(x);
+  const unit = v128.bitselect(x, f64x2.splat(1), f64x2.splat(-0.0));
+  return v128.bitselect(unit, x, f64x2.gt(f64x2.abs(x), f64x2.splat(0)));
+}
+
+@inline function each(operation: i32, a: usize, stepA: usize, b: usize, stepB: usize, count: i32, out: usize): void {
+  for (const end = out + 8 * count; out < end; out += 32, a += 4 * stepA, b += 4 * stepB) {
+    v128.store(out, resultOf(operation, v128.load(a), v128.load(b)));
+    v128.store(out, resultOf(operation, v128.load(a, 16), v128.load(b, 16)), 16);
+  }
+}
+
+/** A constant must be there four times. */
+export function compute(operation: i32, a: usize, stepA: usize, b: usize, stepB: usize, count: i32, out: usize): void {
+  if (operation == ADD) each(ADD, a, stepA, b, stepB, count, out);
+  else if (operation == SUBTRACT) each(SUBTRACT, a, stepA, b, stepB, count, out);
+  else if (operation == MULTIPLY) each(MULTIPLY, a, stepA, b, stepB, count, out);
+  else if (operation == DIVIDE) each(DIVIDE, a, stepA, b, stepB, count, out);
+  else each(operation, a, stepA, b, stepB, count, out);
+}
+
+/** The exact remainder. Below 2^53, that of two whole numbers needs no loop over their bits. */
+@inline function remainderOf(x: f64, y: f64): f64 {
+  const areWhole = floor(x) == x && floor(y) == y && max(abs(x), abs(y)) < 9007199254740992.0;
+  return areWhole ? copysign(x - trunc(x / y) * y, x) : x % y;
+}
+
+/** With `isPositive`, a negative remainder is moved up by the divisor, as `pmod` does. */
+export function remainders(
+  isPositive: i32, a: usize, stepA: usize, b: usize, stepB: usize, count: i32, out: usize,
+): void {
+  for (const end = out + 8 * count; out < end; out += 8, a += stepA, b += stepB) {
+    const y = load<f64>(b), rest = remainderOf(load<f64>(a), y);
+    store<f64>(out, isPositive && rest < 0 ? remainderOf(rest + y, y) : rest);
+  }
+}
+
+export function hasZero(a: usize, step: usize, validity: usize, count: i32): i32 {
+  if (step == 0 && load<f64>(a) != 0) return 0;
+  for (let row = 0; row < count; row++, a += step) if (load<u64>(a) << 1 == 0 && isValid(validity, row)) return 1;
+  return 0;
+}
+
+export function fromFloats(a: usize, count: i32, out: usize): void {
+  for (const end = a + 4 * count; a < end; a += 8, out += 16)
+    v128.store(out, f64x2.promote_low_f32x4(v128.load64_zero(a)));
+}
+
+export function toFloats(a: usize, count: i32, out: usize): void {
+  for (const end = a + 8 * count; a < end; a += 16, out += 8) v128.store(out, f32x4.demote_f64x2_zero(v128.load(a)));
+}
+
+/** Divides exact numbers by a power of ten. Up to 2^53 both are exact as doubles, so the result is rounded once. */
+export function fromExact(a: usize, step: usize, bits: i32, unit: f64, validity: usize, count: i32, out: usize): i32 {
+  for (let row = 0; row < count; row++, a += step, out += 8) {
+    const value = lowAt(a, bits);
+    const isWord = bits <= 64 || highAt(a, bits) == value >> 63;
+    if ((!isWord || (<u64>(value + (1 << 53)) > 1 << 54 && unit != 1)) && isValid(validity, row)) return 0;
+    store<f64>(out, unit == 1 ? <f64>value : <f64>value / unit);
+  }
+  return 1;
+}
+
+/** Multiplies by `factor`, and drops the fraction. */
+export function truncate(a: usize, factor: f64, validity: usize, count: i32, out: usize): i32 {
+  for (let row = 0; row < count; row++, a += 8, out += 8) {
+    const value = load<f64>(a) * factor;
+    if (!(abs(value) < 9223372036854775808.0) && isValid(validity, row)) return 0;
+    store<i64>(out, <i64>value);
+  }
+  return 1;
+}
+
+/** The floor if `sign` is 1, and the ceiling if it is -1, as the nearest word. NaN gives 0. */
+export function toWhole(a: usize, sign: f64, count: i32, out: usize): void {
+  for (const end = a + 8 * count; a < end; a += 8, out += 8) store<i64>(out, <i64>(sign * floor(sign * load<f64>(a))));
+}
+
+/** Below this many units, a tie has at most 15 digits, and so is what the double nearest to it prints as. */
+const MAX_UNITS: f64 = 1e14;
+
+/** A double prints at most 17 digits, so from this many units it has none to round away. */
+const MIN_UNROUNDED: f64 = 1e17;
+
+/**
+ * How many units of `down / up` the printed digits of a magnitude round to. One of the two is 1, and the other an exact
+ * power of ten. Printing keeps the order of doubles, so comparing with the double nearest to the tie decides.
+ */
+@inline function unitsIn(size: f64, up: f64, down: f64): f64 {
+  const whole = floor(down == 1 ? size * up : size / down);
+  return whole + <f64>(size >= ((whole + 0.5) * down) / up);
+}
+
+export function round(a: usize, up: f64, down: f64, validity: usize, count: i32, out: usize): i32 {
+  for (let row = 0; row < count; row++, a += 8, out += 8) {
+    const value = load<f64>(a);
+    const units = unitsIn(abs(value), up, down);
+    if (units < MAX_UNITS) store<f64>(out, copysign((units * down) / up, value) + 0.0);
+    else if (units < MIN_UNROUNDED && (down != 1 || floor(value) != value) && isValid(validity, row)) return 0;
+    else store<f64>(out, value);
+  }
+  return 1;
+}
+
+/** Writes the unscaled words of decimals whose unit is `1 / up`. With `mustBeExact`, no digit may be rounded away. */
+export function toUnscaled(a: usize, up: f64, mustBeExact: i32, validity: usize, count: i32, out: usize): i32 {
+  for (let row = 0; row < count; row++, a += 8, out += 8) {
+    const value = load<f64>(a);
+    const units = unitsIn(abs(value), up, 1);
+    if ((!(units < MAX_UNITS) || (mustBeExact && units / up != abs(value))) && isValid(validity, row)) return 0;
+    store<i64>(out, <i64>copysign(units, value));
+  }
+  return 1;
+}

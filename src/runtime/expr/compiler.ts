@@ -1,0 +1,214 @@
+/** Turns expressions into terms. One compiler serves all those of a step, so that what they share is computed once. */
+
+import { Frame } from "../../columnar/frame.ts";
+import { vectorOf } from "../../columnar/values.ts";
+import { type ColumnVector, sizeOf } from "../../columnar/vector.ts";
+import { inRegion } from "../../common/memory/scratch.ts";
+import { type Case, type Column, compare, type Expr, newColumn } from "../../expr/expr.ts";
+import { ExprIndex } from "../../expr/expr-index.ts";
+import { findExpr, operandsOf } from "../../expr/tree.ts";
+import { isNumeric, type Value } from "../../expr/types.ts";
+import { castCanFail } from "../../functions/cast.ts";
+import { compileExpr } from "../../functions/evaluate.ts";
+import { literalValue } from "../../functions/function.ts";
+import { hasVariableSize } from "../../functions/heap.ts";
+import type { Execution } from "../execution.ts";
+import { applier } from "./apply.ts";
+import { choice, firstPresent } from "./choice.ts";
+import { withRangesMerged } from "./compare.ts";
+import { onDictionary } from "./dictionary.ts";
+import { spread, type Term } from "./frame.ts";
+import type { BatchKernel, KernelContext } from "./kernel.ts";
+import { type Condition, junction } from "./logic.ts";
+import { positionIn } from "./row.ts";
+import type { Workspace } from "./workspace.ts";
+
+/** What an expression's value depends on. With a call of a user's function, it may differ each time. */
+type Inputs = "nothing" | Column | "columns" | "user call";
+
+function bothInputs(a: Inputs, b: Inputs): Inputs {
+  if (a === "nothing" || b === "user call") return b;
+  if (b === "nothing" || a === "user call") return a;
+  return a !== "columns" && b !== "columns" && a.id === b.id ? a : "columns";
+}
+
+const isCostly = (part: Expr): boolean =>
+  part.kind === "Cast"
+    ? !isNumeric(part.type) || castCanFail(part.operand.type, part.type)
+    : (part.kind === "Call" && part.name !== "between") || part.kind === "UserCall";
+
+interface Subexpression {
+  readonly expr: Expr;
+  readonly term: Term;
+  /** Whether it occurs more than once. */
+  isCommon: boolean;
+}
+
+export class Compiler implements KernelContext {
+  readonly execution: Execution;
+  readonly workspace: Workspace;
+  readonly #columns: readonly Column[];
+  readonly #inputs = new Map<Expr, Inputs>();
+  readonly #subexpressions = new ExprIndex<Subexpression>();
+  /** Whether the expression being compiled is a part of one that is evaluated on dictionaries. */
+  #isOnDictionary = false;
+
+  constructor(columns: readonly Column[], execution: Execution, workspace: Workspace) {
+    this.execution = execution;
+    this.workspace = workspace;
+    this.#columns = columns;
+  }
+
+  term(expr: Expr): Term {
+    const inputs = this.#inputsOf(expr);
+    if (inputs === "nothing") return this.#constant(expr);
+    if (inputs === "user call" || expr.kind === "Column") return this.#compile(expr);
+    const mayBeCoded = inputs !== "columns" && (inputs.type.kind === "string" || inputs.type.kind === "binary");
+    if (!mayBeCoded || this.#isOnDictionary) return this.#shared(expr);
+    this.#isOnDictionary = true;
+    const term = this.#shared(expr);
+    this.#isOnDictionary = false;
+    return onDictionary(term, positionIn(this.#columns, inputs), this.workspace);
+  }
+
+  conditions(kind: "And" | "Or", terms: readonly Expr[]): Condition[] {
+    return (kind === "And" ? withRangesMerged(terms, this) : terms).map((expr) => ({
+      term: this.#released(this.term(expr)),
+      harmless: !findExpr(expr, isCostly),
+    }));
+  }
+
+  /** For a term whose result is copied to every row if it is a constant. */
+  spreadable(expr: Expr): Term {
+    const term = this.term(expr);
+    return (frame) => {
+      const vector = term(frame);
+      if (vector.length < frame.length) this.workspace.charge(sizeOf(vector) * frame.length);
+      return vector;
+    };
+  }
+
+  constantOf(expr: Expr | undefined): NonNullable<Value> | undefined {
+    return (expr?.kind === "Parameter" ? this.execution.environment.parameter(expr) : literalValue(expr)) ?? undefined;
+  }
+
+  rewritten(operands: readonly Expr[], rewrite: (operands: readonly Expr[]) => Expr): BatchKernel {
+    const varying = [...operands.keys()].filter((i) => this.#inputsOf(operands[i]) !== "nothing");
+    const columns = varying.map((i) => newColumn("", operands[i].type));
+    const standIns = [...operands];
+    for (const [k, i] of varying.entries()) standIns[i] = columns[k];
+    const term = new Compiler(columns, this.execution, this.workspace).spreadable(rewrite(standIns));
+    return (values, length) => {
+      for (const i of varying) if (values[i].length < length) this.workspace.charge(sizeOf(values[i]) * length);
+      return spread(term(Frame.of({ length, columns: varying.map((i) => spread(values[i], length)) })), length);
+    };
+  }
+
+  #inputsOf(expr: Expr): Inputs {
+    let inputs = expr.kind === "Column" ? expr : this.#inputs.get(expr);
+    if (inputs) return inputs;
+    inputs = expr.kind === "UserCall" ? "user call" : "nothing";
+    for (const operand of operandsOf(expr)) inputs = bothInputs(inputs, this.#inputsOf(operand));
+    this.#inputs.set(expr, inputs);
+    return inputs;
+  }
+
+  /** A result serves again only for the same frame. A CASE or an AND gives what it guards a narrower one. */
+  #shared(expr: Expr): Term {
+    const known = this.#subexpressions.find(expr);
+    if (known) {
+      known.isCommon = true;
+      return known.term;
+    }
+    const compute = this.#compile(expr);
+    let lastFrame: Frame | undefined;
+    let lastResult: ColumnVector;
+    const term: Term = (frame) => {
+      if (!subexpression.isCommon) return compute(frame);
+      if (frame !== lastFrame) {
+        lastResult = compute(frame);
+        lastFrame = frame;
+      }
+      return lastResult;
+    };
+    const subexpression: Subexpression = { expr, term, isCommon: false };
+    this.#subexpressions.add(subexpression);
+    return term;
+  }
+
+  #compile(expr: Expr): Term {
+    if (expr.kind === "Column") {
+      const position = positionIn(this.#columns, expr);
+      return (frame) => frame.column(position);
+    }
+    this.workspace.addTerms(1);
+    switch (expr.kind) {
+      case "And":
+      case "Or":
+        return junction(expr.kind, this.conditions(expr.kind, expr.terms));
+      case "Case":
+        return this.#charged(this.#case(expr));
+      case "Coalesce": {
+        const args = expr.args.map((arg) => this.spreadable(arg));
+        return this.#charged(firstPresent(args, expr.type));
+      }
+      default: {
+        const operands: Term[] = [];
+        for (const operand of operandsOf(expr)) operands.push(this.term(operand));
+        const apply = applier(expr, this);
+        const term: Term = (frame) => {
+          const values: ColumnVector[] = [];
+          for (const operand of operands) values.push(operand(frame));
+          return apply(values, frame.length);
+        };
+        // A field is a part of its struct, and takes no memory of its own.
+        return expr.kind === "GetField" ? term : this.#charged(term);
+      }
+    }
+  }
+
+  /** Counts a term's result in place of the values that went into it. */
+  #charged(term: Term): Term {
+    const { workspace } = this;
+    return (frame) => {
+      const before = workspace.used;
+      const vector = term(frame);
+      workspace.used = before;
+      workspace.charge(sizeOf(vector));
+      return vector;
+    };
+  }
+
+  /** For a condition, whose result is dropped before the next is evaluated. */
+  #released(term: Term): Term {
+    const { workspace } = this;
+    return (frame) => {
+      const before = workspace.used;
+      const vector = term(frame);
+      workspace.used = before;
+      return vector;
+    };
+  }
+
+  /** It may fail, so it waits for a row to reach it. */
+  #constant(expr: Expr): Term {
+    let vector: ColumnVector | undefined;
+    return () => {
+      if (vector) return vector;
+      const made = inRegion(undefined, () => vectorOf([compileExpr(expr, this.execution.environment)([])], expr.type));
+      if (hasVariableSize(expr.type)) this.execution.memory.holdConstant(sizeOf(made));
+      vector = made;
+      return vector;
+    };
+  }
+
+  #case({ operand, branches, otherwise, type }: Case): Term {
+    this.workspace.addTerms(branches.length);
+    const compiled = branches.map(({ when, result }) => ({
+      when: this.#released(this.term(when)),
+      equals: operand && applier(compare("=", operand, when), this),
+      result: this.spreadable(result),
+    }));
+    return choice(operand && this.spreadable(operand), compiled, this.spreadable(otherwise), type);
+  }
+}

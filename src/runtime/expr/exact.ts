@@ -1,0 +1,91 @@
+/** Checked arithmetic on the types that are held as integers. A decimal is its unscaled value here. */
+import { vectorOf } from "../../columnar/values.ts";
+import {
+  arrayTypeOf,
+  type ColumnVector,
+  type FixedArrayType,
+  type FixedVector,
+  fixedVector,
+  strideOf,
+} from "../../columnar/vector.ts";
+import { exactKernels } from "../../columnar/wasm/generated/exact.ts";
+import { addressOf, allocate } from "../../common/memory/scratch.ts";
+import { BIGINT, type DataType, decimalType, isInteger } from "../../expr/types.ts";
+import { MAX_PRECISION, RANGES, type Range, rangeOf, within } from "../../functions/numbers.ts";
+import { stepOf, validityOfAll } from "./kernel.ts";
+
+/** In the order of kernels/expr/exact.ts. `abs` ignores its second operand. `floor` and `ceiling` divide by a positive. */
+const OPERATIONS = ["+", "-", "*", "abs", "half up", "div", "floor", "ceiling", "%", "pmod"] as const;
+
+export type ExactOperation = (typeof OPERATIONS)[number];
+
+/** The type of a result on the way to another. */
+export const WIDE = decimalType(MAX_PRECISION, 0);
+
+export const isExact = (type: DataType): boolean =>
+  isInteger(type) || ["decimal", "date", "timestamp", "boolean"].includes(type.kind);
+
+/** The bits of a fixed type's value. A UBIGINT counts one more, for the sign that it lacks. */
+export const bitsOf = (type: DataType): number =>
+  type.kind === "ubigint" ? 65 : 8 * (arrayTypeOf(type) as FixedArrayType).BYTES_PER_ELEMENT * strideOf(type);
+
+export function exactRangeOf(type: DataType): Range {
+  if (type.kind === "boolean") return [0n, 1n];
+  return type.kind === "date" ? RANGES.int : type.kind === "timestamp" ? RANGES.bigint : rangeOf(type);
+}
+
+export const exactConstant = (value: bigint): ColumnVector =>
+  vectorOf([value], within(value, RANGES.bigint) ? BIGINT : WIDE);
+
+/** Undefined stands for a result that could not be had, so that steps can be chained without a test after each. */
+export type Result = ColumnVector | undefined;
+
+export type UnaryStep = (operand: Result) => Result;
+
+export type BinaryStep = (left: Result, right: Result) => Result;
+
+const fitsWords = (vector: FixedVector, address: number, bits: number): boolean =>
+  bits <= 64 ||
+  vector.fitsWord === true ||
+  exactKernels().fitWords(address, stepOf(vector), bits, addressOf(vector.validity), vector.length) === 1;
+
+/** An operation whose results must fit `type`. It works in single words where it can, and otherwise in 128 bits. */
+export function exactStep(operation: ExactOperation, type: DataType): BinaryStep {
+  const code = OPERATIONS.indexOf(operation);
+  const [Values, stride, width] = [arrayTypeOf(type) as FixedArrayType, strideOf(type), bitsOf(type) >> 3];
+  const range = exactRangeOf(type);
+  const least = within(range[0], RANGES.bigint) ? range[0] : RANGES.bigint[0];
+  const span = (within(range[1], RANGES.bigint) ? range[1] : RANGES.bigint[1]) - least;
+  return (first, second) => {
+    if (!first || !second) return undefined;
+    const left = first as FixedVector;
+    const right = second as FixedVector;
+    const length = Math.max(left.length, right.length);
+    const validity = validityOfAll([left, right], length);
+    const values = allocate(Values, stride * length);
+    const a = addressOf(left.values);
+    const b = addressOf(right.values);
+    const bitsA = bitsOf(left.type);
+    const bitsB = bitsOf(right.type);
+    const valid = addressOf(validity);
+    const out = values.byteOffset;
+    const { computeWords, computeWide } = exactKernels();
+    if (
+      fitsWords(left, a, bitsA) &&
+      fitsWords(right, b, bitsB) &&
+      computeWords(code, a, stepOf(left), bitsA, b, stepOf(right), bitsB, valid, length, out, width, least, span)
+    )
+      return stride === 1
+        ? fixedVector(type, values, validity)
+        : { form: "fixed", type, length, validity, values, fitsWord: true };
+    const ends = addressOf((vectorOf(range, WIDE) as FixedVector).values);
+    const fits = computeWide(code, a, stepOf(left), bitsA, b, stepOf(right), bitsB, valid, length, out, width, ends);
+    return fits ? fixedVector(type, values, validity) : undefined;
+  };
+}
+
+/** An operation whose second operand is `constant`, which has at most 127 bits. */
+export function withConstant(operation: ExactOperation, constant: bigint, type: DataType): UnaryStep {
+  const [step, right] = [exactStep(operation, type), exactConstant(constant)];
+  return (operand) => step(operand, right);
+}

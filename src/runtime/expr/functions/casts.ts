@@ -1,0 +1,101 @@
+/** Casts on batches, among numbers, booleans, dates and timestamps. */
+import { type FixedVector, fixedVector } from "../../../columnar/vector.ts";
+import { doublesKernels } from "../../../columnar/wasm/generated/doubles.ts";
+import { addressOf, allocate } from "../../../common/memory/scratch.ts";
+import { compare, type Expr, literal } from "../../../expr/expr.ts";
+import { BIGINT, type DataType, isFloating, sameType, type TimestampType } from "../../../expr/types.ts";
+import { fractionDigits, ticksPerDay } from "../../../functions/calendar.ts";
+import { pow10, scaleOf, within } from "../../../functions/numbers.ts";
+import { asDoubles, floatingVector, MAX_EXACT_POWER, powerOfTen } from "../doubles.ts";
+import { bitsOf, exactRangeOf, isExact, type UnaryStep, withConstant } from "../exact.ts";
+import { type BatchKernel, type KernelContext, stepOf } from "../kernel.ts";
+
+/** As a number, a timestamp is its seconds since 1970. */
+const placesIn = (type: DataType): number => (type.kind === "timestamp" ? fractionDigits(type) : scaleOf(type));
+
+function betweenExact(from: DataType, to: DataType): UnaryStep {
+  if (from.kind === "date") return withConstant("*", ticksPerDay(to as TimestampType), to);
+  if (to.kind === "date") return withConstant("floor", ticksPerDay(from as TimestampType), to);
+  const shift = placesIn(to) - placesIn(from);
+  if (shift < 0) {
+    const rounding = to.kind === "decimal" ? "half up" : from.kind === "timestamp" ? "floor" : "div";
+    return withConstant(rounding, pow10(-shift), to);
+  }
+  const holdsAll = exactRangeOf(from).every((end) => within(end, exactRangeOf(to)));
+  const keepsBits = shift === 0 && holdsAll && bitsOf(from) === bitsOf(to) && from.kind !== "boolean";
+  return keepsBits ? (vector) => vector && { ...vector, type: to } : withConstant("*", pow10(shift), to);
+}
+
+function exactToFloating(from: DataType, to: DataType): UnaryStep | undefined {
+  if (placesIn(from) > MAX_EXACT_POWER) return undefined;
+  const [unit, bits] = [powerOfTen(placesIn(from)), bitsOf(from)];
+  return (operand) => {
+    const vector = operand as FixedVector;
+    const { values, validity, length } = vector;
+    const out = allocate(Float64Array, length);
+    const isDone = doublesKernels().fromExact(
+      addressOf(values),
+      stepOf(vector),
+      bits,
+      unit,
+      addressOf(validity),
+      length,
+      out.byteOffset,
+    );
+    return isDone ? floatingVector(to, out, validity) : undefined;
+  };
+}
+
+/** The places at which doubles are tried as short decimals, when their digits at the type's own scale are too many. */
+const SHORT_PLACES = [2, 6, 10];
+
+function floatingToDecimal(to: DataType): UnaryStep {
+  const scale = scaleOf(to);
+  const attempts = [scale, ...SHORT_PLACES.filter((places) => places < scale)]
+    .filter((places) => places <= MAX_EXACT_POWER)
+    .map((places) => ({ places, up: powerOfTen(places), finish: withConstant("*", pow10(scale - places), to) }));
+  return (operand) => {
+    const { values, validity, length } = asDoubles(operand as FixedVector);
+    const words = allocate(BigInt64Array, length);
+    const [doubles, valid] = [addressOf(values), addressOf(validity)];
+    for (const { places, up, finish } of attempts) {
+      if (doublesKernels().toUnscaled(doubles, up, +(places < scale), valid, length, words.byteOffset))
+        return finish(fixedVector(BIGINT, words, validity));
+    }
+    return undefined;
+  };
+}
+
+function truncation(to: DataType): UnaryStep {
+  const [factor, finish] = [powerOfTen(placesIn(to)), betweenExact(to.kind === "timestamp" ? to : BIGINT, to)];
+  return (operand) => {
+    const { values, validity, length } = asDoubles(operand as FixedVector);
+    const words = allocate(BigInt64Array, length);
+    const fits = doublesKernels().truncate(addressOf(values), factor, addressOf(validity), length, words.byteOffset);
+    return fits ? finish(fixedVector(BIGINT, words, validity)) : undefined;
+  };
+}
+
+function stepBetween(from: DataType, to: DataType): UnaryStep | undefined {
+  if (isExact(from)) return isFloating(to) ? exactToFloating(from, to) : betweenExact(from, to);
+  if (!isFloating(to)) return to.kind === "decimal" ? floatingToDecimal(to) : truncation(to);
+  return (operand) => {
+    const { values, validity } = asDoubles(operand as FixedVector);
+    return floatingVector(to, values as Float64Array, validity);
+  };
+}
+
+const isHeldAsNumber = (type: DataType): boolean => isExact(type) || isFloating(type);
+
+/** It serves `try_cast` too, since a kernel gives up on a batch in which a value does not convert. */
+export function castKernelOf(operand: Expr, to: DataType, context: KernelContext): BatchKernel | undefined {
+  const from = operand.type;
+  if (sameType(from, to)) return (operands) => operands[0];
+  if (!isHeldAsNumber(from) || !isHeldAsNumber(to)) return undefined;
+  if (to.kind === "boolean") {
+    const zero = literal(isExact(from) && bitsOf(from) >= 64 ? 0n : 0, from);
+    return context.rewritten([operand], ([value]) => compare("<>", value, zero));
+  }
+  const step = stepBetween(from, to);
+  return step && ((operands) => step(operands[0]));
+}

@@ -1,0 +1,70 @@
+/**
+ * The form on batches of each built-in function. The scalar definitions in src/functions/ say what a function means,
+ * and test/runtime/vector-forms.test.ts holds every form to its definition.
+ */
+import { readerOf } from "../../../columnar/values.ts";
+import type { FunctionName } from "../../../functions/names.ts";
+import { distanceVector } from "../../../search/vector/distance.ts";
+import { spread } from "../frame.ts";
+import { ROW_BY_ROW, type VectorForm } from "../kernel.ts";
+import { lengths } from "../text.ts";
+import { ARITHMETIC_FORMS } from "./arithmetic.ts";
+import { COMPARISON_FORMS } from "./comparisons.ts";
+import { DATE_FORMS } from "./dates.ts";
+import { LIKE_FORMS } from "./like.ts";
+import { MATH_FORMS } from "./math.ts";
+import { inList } from "./membership.ts";
+import { substring } from "./substring.ts";
+
+const distance: VectorForm =
+  (call) =>
+  ([left, right], length) =>
+    distanceVector(call, spread(left, length), right.length === length ? right : readerOf(right)(0));
+
+export const VECTOR_FORMS: Readonly<Record<FunctionName, VectorForm>> = {
+  ...ARITHMETIC_FORMS,
+  ...MATH_FORMS,
+  ...DATE_FORMS,
+  ...COMPARISON_FORMS,
+  ...LIKE_FORMS,
+  "in list": inList,
+  l2_distance: distance,
+  cosine_distance: distance,
+  dot_distance: distance,
+  length: lengths,
+  substring,
+  upper: ROW_BY_ROW,
+  lower: ROW_BY_ROW,
+  reverse: ROW_BY_ROW,
+  replace: ROW_BY_ROW,
+  repeat: ROW_BY_ROW,
+  concat: ROW_BY_ROW,
+  concat_ws: ROW_BY_ROW,
+  left: ROW_BY_ROW,
+  right: ROW_BY_ROW,
+  split_part: ROW_BY_ROW,
+  trim: ROW_BY_ROW,
+  ltrim: ROW_BY_ROW,
+  rtrim: ROW_BY_ROW,
+  btrim: ROW_BY_ROW,
+  lpad: ROW_BY_ROW,
+  rpad: ROW_BY_ROW,
+  instr: ROW_BY_ROW,
+  position: ROW_BY_ROW,
+  ilike: ROW_BY_ROW,
+  rlike: ROW_BY_ROW,
+  regexp_count: ROW_BY_ROW,
+  regexp_instr: ROW_BY_ROW,
+  regexp_substr: ROW_BY_ROW,
+  regexp_extract: ROW_BY_ROW,
+  regexp_extract_all: ROW_BY_ROW,
+  regexp_replace: ROW_BY_ROW,
+  split: ROW_BY_ROW,
+  array: ROW_BY_ROW,
+  size: ROW_BY_ROW,
+  "[]": ROW_BY_ROW,
+  element_at: ROW_BY_ROW,
+  array_contains: ROW_BY_ROW,
+  named_struct: ROW_BY_ROW,
+  reorder_fields: ROW_BY_ROW,
+};

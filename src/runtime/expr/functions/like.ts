@@ -1,0 +1,64 @@
+/** LIKE with a constant pattern, and the functions that are such a pattern, on UTF-8 bytes. */
+import { type BytesVector, fixedVector } from "../../../columnar/vector.ts";
+import { likeKernels } from "../../../columnar/wasm/generated/like.ts";
+import { addressOf, allocate } from "../../../common/memory/scratch.ts";
+import { BOOLEAN } from "../../../expr/types.ts";
+import { escapeOf } from "../../../functions/families/strings.ts";
+import { type Piece, splitPatternRuns } from "../../../functions/like.ts";
+import { lengthOf } from "../../../functions/text.ts";
+import { type BatchKernel, dataAddressOf, type VectorForm } from "../kernel.ts";
+
+/** Past this many bytes, trying a run at every position could take the product of the two lengths. */
+const MAX_SEARCHED_BYTES = 64;
+
+const MAX_PATTERN_LENGTH = 2 ** 14;
+
+const HEADER_BYTES = 8;
+
+/** A byte that UTF-8 never has. */
+const WILD = Uint8Array.of(0xff);
+
+/** A run as kernels/expr/like.ts reads it. */
+function encodeRun(run: readonly Piece[]): Buffer {
+  const bytes = Buffer.concat([
+    Buffer.alloc(HEADER_BYTES),
+    ...run.map((piece) => (piece === null ? WILD : Buffer.from(piece))),
+  ]);
+  bytes.writeInt32LE(bytes.length - HEADER_BYTES);
+  if (run.includes(null)) bytes.writeInt32LE(lengthOf(run.map((piece) => piece ?? "_").join("")), 4);
+  return bytes;
+}
+
+function matching(runs: readonly (readonly Piece[])[]): BatchKernel | undefined {
+  const encoded = runs.map(encodeRun);
+  if (encoded.slice(1, -1).some((run) => run.length > HEADER_BYTES + MAX_SEARCHED_BYTES)) return undefined;
+  const pattern = Buffer.concat(encoded);
+  return (operands, length) => {
+    const strings = operands[0] as BytesVector;
+    const out = allocate(Uint8Array, length);
+    likeKernels().flagMatches(
+      addressOf(strings.offsets),
+      dataAddressOf(strings),
+      length,
+      addressOf(pattern),
+      runs.length,
+      out.byteOffset,
+    );
+    return fixedVector(BOOLEAN, out, strings.validity);
+  };
+}
+
+const withPattern =
+  (runsOf: (text: string, escapeWith: string) => Piece[][] | undefined): VectorForm =>
+  ({ args }, context) => {
+    const text = context.constantOf(args[1]);
+    const runs = typeof text === "string" && text.length <= MAX_PATTERN_LENGTH && runsOf(text, escapeOf(args));
+    return runs ? matching(runs) : undefined;
+  };
+
+export const LIKE_FORMS = {
+  like: withPattern(splitPatternRuns),
+  startswith: withPattern((text) => [[text], []]),
+  endswith: withPattern((text) => [[], [text]]),
+  contains: withPattern((text) => (text === "" ? [[], []] : [[], [text], []])),
+};

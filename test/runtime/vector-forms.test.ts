@@ -1,0 +1,151 @@
+// Holds the form on batches of every function and cast to its scalar definition. A new function is tested unasked.
+import { deepStrictEqual } from "node:assert";
+import { test } from "uvu";
+import * as assert from "uvu/assert";
+import { slice } from "../../src/columnar/gather.ts";
+import { valuesOf, vectorOf } from "../../src/columnar/values.ts";
+import { RowlessError } from "../../src/common/errors.ts";
+import { withKernels } from "../../src/common/memory/scratch.ts";
+import { builtIn } from "../../src/compiler/bind/expr/calls.ts";
+import { type Call, type Cast, type Expr, literal, newColumn } from "../../src/expr/expr.ts";
+import { printType } from "../../src/expr/print-type.ts";
+import { operandsOf } from "../../src/expr/tree.ts";
+import { type DataType, decimalType, NULL_TYPE, STRING, type Value } from "../../src/expr/types.ts";
+import { canCast } from "../../src/functions/coercion.ts";
+import { compileExpr } from "../../src/functions/evaluate.ts";
+import type { FunctionName } from "../../src/functions/names.ts";
+import { FUNCTIONS } from "../../src/functions/scalar.ts";
+import { Compiler } from "../../src/runtime/expr/compiler.ts";
+import { castKernelOf } from "../../src/runtime/expr/functions/casts.ts";
+import { VECTOR_FORMS } from "../../src/runtime/expr/functions/index.ts";
+import { type BatchKernel, ROW_BY_ROW } from "../../src/runtime/expr/kernel.ts";
+import { Workspace } from "../../src/runtime/expr/workspace.ts";
+import { Draws, UNITS } from "../support/draws.ts";
+import { executionOver } from "../support/execution.ts";
+import { TYPES } from "../support/expressions.ts";
+
+const ALL = [
+  ...Object.values(TYPES).filter(({ kind }) => kind !== "opaque"),
+  ...[decimalType(18, 0), decimalType(18, 18), decimalType(19, 4), decimalType(38, 38), NULL_TYPE],
+  { kind: "array", element: STRING } as const,
+];
+
+const EXECUTION = executionOver([]);
+const contextOf = () => new Compiler([], EXECUTION, new Workspace(EXECUTION.memory));
+
+const FAILS = Symbol("fails");
+
+function attempt<T>(action: () => T): T | typeof FAILS {
+  try {
+    return action();
+  } catch (error) {
+    if (error instanceof RowlessError) return FAILS;
+    throw error;
+  }
+}
+
+/** A slice at an odd offset, with other values under its nulls. */
+function columnOf(values: Value[], type: DataType, draws: Draws) {
+  const padded = [null, null, null, ...values];
+  const filled = vectorOf(
+    padded.map((value) => value ?? draws.value(type, true)),
+    type,
+  );
+  return slice({ ...filled, validity: vectorOf(padded, type).validity }, 3, padded.length);
+}
+
+/** Runs a kernel on everyday rows together, and on rows at the edges in pairs. Gives how many everyday rows it took. */
+function check(expr: Call | Cast, kernel: BatchKernel, draws: Draws): number {
+  const operands = operandsOf(expr);
+  const evaluate = compileExpr(expr, { position: (column) => operands.indexOf(column) });
+  const run = (rows: Value[][]): boolean => {
+    const vectors = operands.map((operand, i) =>
+      operand.kind === "Literal"
+        ? vectorOf([operand.value], operand.type)
+        : columnOf(
+            rows.map((row) => row[i]),
+            operand.type,
+            draws,
+          ),
+    );
+    const read = () => {
+      const result = kernel(vectors, rows.length);
+      return result && structuredClone({ type: result.type, values: valuesOf(result).map(detached) });
+    };
+    const actual = attempt(() => withKernels(read, (result) => result));
+    if (actual === undefined) return false;
+    const values = rows.map((row) => attempt(() => evaluate(row)));
+    const expected = values.includes(FAILS) ? FAILS : { type: expr.type, values };
+    const label = { types: operands.map(({ type }) => printType(type)), name: (expr as Call).name, rows };
+    deepStrictEqual({ label, result: actual }, { label, result: expected });
+    return true;
+  };
+  const rowsOf = (count: number, atEdges: boolean) =>
+    Array.from({ length: count }, () =>
+      operands.map((operand) =>
+        operand.kind === "Literal" ? operand.value : draws.below(9) === 0 ? null : draws.value(operand.type, atEdges),
+      ),
+    );
+  for (let i = 0; i < EDGE_RUNS; i++) run(rowsOf(1 + (i % 2), true));
+  const everyday = rowsOf(70, false).filter((row) => attempt(() => evaluate(row)) !== FAILS);
+  return everyday.length > 0 && run(everyday) ? 1 : 0;
+}
+
+/** A value that is no view of a region. */
+const detached = (value: Value): Value =>
+  ArrayBuffer.isView(value) ? value.slice() : Array.isArray(value) ? value.map(detached) : value;
+
+const EDGE_RUNS = Number(process.env.ROWLESS_CASES ?? 12);
+const CALLS = 24;
+
+/** Calls whose arguments are columns or literals of the very types that the function takes. */
+function* callsOf(name: FunctionName, draws: Draws): Generator<Call> {
+  for (let tries = 0, found = 0; tries < 40_000 && found < CALLS; tries++) {
+    const given = Array.from({ length: 1 + draws.below(4) }, (): Expr => {
+      const type = draws.pick(ALL);
+      return draws.below(3) === 0 ? literal(draws.value(type, draws.below(3) === 0), type) : newColumn("c", type);
+    });
+    if (name === "date_part") given[0] = literal("second", STRING);
+    if (name === "date_trunc") given[0] = literal(UNITS[found % UNITS.length], STRING);
+    if (FUNCTIONS.get(name)?.signature(given) === undefined) continue;
+    const call = attempt(() => builtIn(name, given, 0));
+    if (call === FAILS || call.kind !== "Call" || call.args.every(({ kind }) => kind === "Literal")) continue;
+    found++;
+    yield { ...call, args: call.args.map((arg) => (arg.kind === "Literal" ? arg : newColumn("c", arg.type))) };
+  }
+}
+
+/** The binder makes these calls itself. `try_cast` is tested with the casts. */
+const MADE_BY_BINDER = ["try_cast", "in list", "reorder_fields"];
+
+for (const [name, form] of Object.entries(VECTOR_FORMS)) {
+  if (form === ROW_BY_ROW || MADE_BY_BINDER.includes(name) || !FUNCTIONS.get(name)?.kernel) continue;
+  test(`${name} gives on batches what it gives row by row`, () => {
+    const draws = new Draws(name.length);
+    let taken = 0;
+    for (const call of callsOf(name as FunctionName, draws)) {
+      const kernel = form(call, contextOf());
+      if (kernel) taken += check(call, kernel, draws);
+    }
+    assert.ok(taken > 0, "its kernel left every batch to the scalar definition");
+  });
+}
+
+test("each cast gives on batches what it gives row by row", () => {
+  const draws = new Draws(1);
+  let taken = 0;
+  for (const from of ALL) {
+    for (const type of ALL.filter((to) => canCast(from, to))) {
+      const operand = newColumn("c", from);
+      const kernel = castKernelOf(operand, type, contextOf());
+      if (!kernel) continue;
+      taken += check({ kind: "Cast", type, operand }, kernel, draws);
+      const tried: Call = { kind: "Call", name: "try_cast", type, args: [operand] };
+      const tryKernel = VECTOR_FORMS.try_cast(tried, contextOf());
+      if (tryKernel) check(tried, tryKernel, draws);
+    }
+  }
+  assert.ok(taken > 200, `only ${taken} casts took everyday rows`);
+});
+
+test.run();

@@ -1,0 +1,100 @@
+/** Seeded values of every type: everyday ones, and ones at the edges where kernels change their ways. */
+import type { DataType, Value } from "../../src/expr/types.ts";
+import { isHeldAsBigint, RANGES, type Range, rangeOf, within } from "../../src/functions/numbers.ts";
+
+export const UNITS = "year quarter MONTH week day hour minute second millisecond microsecond yy".split(" ");
+const PIECES = ["a", "b", "ab", "A", " ", "%", "%", "_", "1", "-2", ".", ","];
+const RARE_PIECES = ["é", "😀", "ß", "Σ", "\\", "\uffff", "\0", "abcdefghijklmnopq"];
+const DOUBLES = [
+  0,
+  -0,
+  Number.NaN,
+  Infinity,
+  1e308,
+  5e-324,
+  2 ** 31,
+  2 ** 53,
+  2 ** 63,
+  2 ** 64,
+  1.005,
+  0.49999999999999994,
+];
+
+export class Draws {
+  #state: number;
+
+  constructor(seed: number) {
+    this.#state = seed + Number(process.env.ROWLESS_SEED ?? 0);
+  }
+
+  below(limit: number): number {
+    this.#state = (Math.imul(this.#state, 1_664_525) + 1_013_904_223) >>> 0;
+    const mixed = Math.imul(this.#state ^ (this.#state >>> 15), 0x2c1b3c6d) >>> 0;
+    return Math.floor((mixed / 2 ** 32) * limit);
+  }
+
+  pick<T>(items: readonly T[]): T {
+    return items[this.below(items.length)];
+  }
+
+  /** Null only for the null type. */
+  value(type: DataType, atEdges: boolean): Value {
+    const isEdge = atEdges && this.below(4) > 0;
+    const several = <T>(most: number, draw: () => T): T[] => Array.from({ length: this.below(most + 1) }, draw);
+    const orNull = (inner: DataType): Value => (this.below(5) === 0 ? null : this.value(inner, atEdges));
+    switch (type.kind) {
+      case "null":
+      case "opaque":
+        return null;
+      case "boolean":
+        return this.below(2) === 0;
+      case "float":
+        return Math.fround(this.#double(isEdge));
+      case "double":
+        return this.#double(isEdge);
+      case "string":
+        if (this.below(3) === 0) return this.pick(UNITS);
+        return several(6, () => this.pick(isEdge && this.below(2) ? RARE_PIECES : PIECES)).join("");
+      case "binary":
+        return Uint8Array.from(several(isEdge ? 40 : 3, () => this.pick([0, 1, 128, 255])));
+      case "date":
+        return isEdge ? Number(this.#edge(RANGES.int)) : this.below(60_000) - 30_000;
+      case "timestamp":
+        return isEdge ? this.#edge(RANGES.bigint) : BigInt(this.below(2 ** 32) - 2 ** 31) * 1_000_003n;
+      case "vector":
+        return Float32Array.from({ length: type.dimension }, () => this.#double(false));
+      case "array":
+        return several(3, () => orNull(type.element));
+      case "struct":
+        return type.fields.map((field) => orNull(field.type));
+      default: {
+        const small = BigInt(type.kind === "decimal" ? this.below(200_000) - 50_000 : this.below(36) - 5);
+        const value =
+          isEdge || (!within(small, rangeOf(type)) && type.kind !== "ubigint")
+            ? this.#edge(rangeOf(type))
+            : type.kind === "ubigint"
+              ? small + 5n
+              : small;
+        return isHeldAsBigint(type) ? value : Number(value);
+      }
+    }
+  }
+
+  #double(isEdge: boolean): number {
+    if (!isEdge) return (this.below(200_000) - 50_000) / this.pick([1, 8, 1000]);
+    const digits = this.pick([`${this.below(1000)}5`, `${this.below(2 ** 26)}${this.below(2 ** 30)}`]);
+    const size = this.below(3) ? Number(`${digits}e${this.below(30) - 24}`) : this.pick(DOUBLES);
+    return size * this.pick([1, 1, -1, -1, 1 + 2 ** -52, 1 - 2 ** -53]);
+  }
+
+  /** Near an end of the range, near a power of two or of ten, or of any number of bits. */
+  #edge(range: Range): bigint {
+    for (;;) {
+      const bits = BigInt(this.pick([this.below(range[1].toString(2).length + 1), 31, 32, 63, 64]));
+      const any = [0, 1, 2, 3].reduce((sum) => (sum << 32n) | BigInt(this.below(2 ** 32)), 0n) % (1n << bits);
+      const near = this.pick([...range, 0n, 1n << bits, any, any, any, this.pick([1n, 5n]) * 10n ** (bits / 3n)]);
+      const value = this.pick([near, -near]) + BigInt(this.below(3) - 1);
+      if (within(value, range)) return value;
+    }
+  }
+}
