@@ -36,7 +36,6 @@ interface Shared extends InstanceTables {
   /** By connection string. */
   readonly engines: Map<string, Engine>;
   session?: Runtime.Session;
-  columnCache?: Runtime.ColumnCache;
 }
 
 /** A call's inputs, as they were when it was made. */
@@ -109,9 +108,8 @@ export class Instance {
     const shared = this.#open();
     return this.compile(request, async (compilation, run) => {
       const loaded = await loadRuntime();
-      shared.session ??= new loaded.Session();
-      shared.columnCache ??= new loaded.ColumnCache();
-      return use(compilation, shared.session, { ...run, columnCache: shared.columnCache }, loaded);
+      shared.session ??= new loaded.Session({ keepsColumns: true });
+      return use(compilation, shared.session, run, loaded);
     });
   }
 
@@ -144,6 +142,7 @@ export class Instance {
 
   async close(): Promise<void> {
     const engines = [...(this.#shared?.engines.values() ?? [])];
+    this.#shared?.session?.close();
     this.#shared = undefined;
     await Promise.all(engines.map((engine) => engine.connection.close()));
   }

@@ -180,7 +180,7 @@ export class Rowless {
     );
   }
 
-  /** Releases the tables, the cached vectors and the Spark session, whose running queries are cancelled. Later calls fail. */
+  /** Releases the tables, the cache and the Spark session, whose running queries are cancelled. Later calls fail. */
   async close(): Promise<void> {
     await this.#instance.close();
   }

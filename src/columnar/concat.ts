@@ -119,6 +119,17 @@ export function copyOf(parts: readonly ColumnVector[], type: DataType = parts[0]
   }
 }
 
+/** As `copyOf`, but a dictionary that all the parts share is not copied, and so must outlast the result. */
+export function copyOfValues(parts: readonly ColumnVector[]): ColumnVector {
+  const coded = parts.flatMap((part) => (part.form === "bytes" && part.coded) || []);
+  if (coded.length < parts.length || coded.some(({ dictionary }) => dictionary !== coded[0].dictionary))
+    return copyOf(parts);
+  const length = parts.reduce((sum, part) => sum + part.length, 0);
+  const codes = allocate(Uint32Array, length);
+  for (let i = 0, at = 0; i < coded.length; at += coded[i++].codes.length) codes.set(coded[i].codes, at);
+  return codedVector(parts[0].type, { codes, dictionary: coded[0].dictionary }, concatValidity(parts, length));
+}
+
 export function concatBatches(batches: readonly Batch[], columns: readonly { readonly type: DataType }[]): Batch {
   const column = (i: number): ColumnVector[] => batches.map((batch) => batch.columns[i]);
   return { length: totalLength(batches), columns: columns.map(({ type }, i) => concat(column(i), type)) };

@@ -20,7 +20,7 @@ import type { Coverage } from "../search/table-indexes.ts";
 import type { Snapshot } from "../storage/table.ts";
 import type { KeySet } from "./join/key-set.ts";
 import type { MemoryBudget } from "./memory.ts";
-import type { MaskCache } from "./reuse/cache.ts";
+import type { Cache } from "./reuse/cache.ts";
 import type { Masks } from "./scan/masks.ts";
 import type { ValueSet } from "./value-set.ts";
 
@@ -86,7 +86,7 @@ export interface Execution {
   /** Whether the call has masks, restrictions or policies, so that statistics may tell of rows that it must not see. */
   readonly hidesRows: boolean;
   /** Undefined where nothing is kept for later queries. */
-  readonly cache: MaskCache | undefined;
+  readonly cache: Cache | undefined;
   /** What the joins above a scan have put on it. */
   readonly keyMasks: ReadonlyMap<Plan, readonly KeyMask[]>;
   /** All that an expression needs, apart from the positions of its columns. */

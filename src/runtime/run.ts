@@ -34,7 +34,7 @@ import { joinPipeline } from "./join/index.ts";
 import { limited } from "./limit.ts";
 import type { MemoryBudget } from "./memory.ts";
 import { collected, residentSegment, streamSegment } from "./pipeline/batches.ts";
-import type { MaskCache } from "./reuse/cache.ts";
+import type { Cache } from "./reuse/cache.ts";
 import { filterRows, projectRows, toBatches, toRows } from "./rows.ts";
 import { maskFilterBatches, scanSegment, takeBatches } from "./scan/index.ts";
 import type { Masks } from "./scan/masks.ts";
@@ -58,7 +58,7 @@ export interface ExecutionContext {
   readonly probes?: number | undefined;
   readonly recall?: number | undefined;
   readonly hidesRows?: boolean;
-  readonly cache?: MaskCache | undefined;
+  readonly cache?: Cache | undefined;
   readonly signal?: AbortSignal | undefined;
   /** Filled in as the plan runs, if it is given. */
   readonly metrics?: Map<Plan, OperatorMetrics> | undefined;
@@ -116,7 +116,7 @@ export class Run implements Execution {
   readonly probes: number | undefined;
   readonly recall: number | undefined;
   readonly hidesRows: boolean;
-  readonly cache: MaskCache | undefined;
+  readonly cache: Cache | undefined;
   readonly keyMasks: Execution["keyMasks"];
   readonly subqueries: ReadonlyMap<string, ValueSet>;
   readonly #defined: Required<Definitions>;

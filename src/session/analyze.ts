@@ -1,7 +1,7 @@
 import type { Compilation } from "../compiler/index.ts";
 import type { Plan } from "../plan/operators.ts";
 import type { OperatorMetrics } from "../runtime/execution.ts";
-import { newMaskCache } from "./budget.ts";
+import { Cache } from "../runtime/reuse/cache.ts";
 import { DryRun } from "./dry-run.ts";
 import type { RunOptions } from "./run-options.ts";
 
@@ -10,7 +10,7 @@ export async function analyze(
   compilation: Compilation,
   options: RunOptions = {},
 ): Promise<Map<Plan, OperatorMetrics>[]> {
-  const dryRun = new DryRun(compilation, { cache: newMaskCache(), ...options });
+  const dryRun = new DryRun(compilation, { cache: new Cache(), ...options });
   const all: Map<Plan, OperatorMetrics>[] = [];
   for await (const step of dryRun.plans()) {
     const metrics = new Map<Plan, OperatorMetrics>();

@@ -8,7 +8,6 @@ import { countOutside } from "../common/memory/pages.ts";
 import { grouped } from "../common/source.ts";
 import type { Batches } from "../runtime/execution.ts";
 import { budgetInBytes, checkHeapHeld } from "../runtime/memory.ts";
-import { MaskCache } from "../runtime/reuse/cache.ts";
 
 const MB = 1024 * 1024;
 
@@ -44,7 +43,3 @@ export function reserveForIndex(bytes: number): void {
     hint: "raise ROWLESS_MEMORY_MB",
   });
 }
-
-const MAX_KEPT_MASKS = 256 * MB;
-
-export const newMaskCache = (): MaskCache => new MaskCache(() => Math.min(MAX_KEPT_MASKS, budgetInBytes() / 8));

@@ -26,6 +26,7 @@ import { type Declarations, KEEP_NOTHING } from "./declarations.ts";
 import { externalMask } from "./missing-input.ts";
 import { PlainAddresses } from "./plain-addresses.ts";
 import type { RunOptions } from "./run-options.ts";
+import { withCachedColumns } from "./searched-columns.ts";
 
 export type PlanStep = PlanStatement & { readonly compiled: CompiledPlan };
 
@@ -191,7 +192,7 @@ export class Job {
     const definitions = [...new Set([...read, ...masked, ...target])];
     for (const table of definitions)
       if (table.asOf && !OLD_VERSIONS.has(table)) OLD_VERSIONS.set(table, await openTable(table));
-    const { columnCache, engine, signal } = this.options;
+    const { cache, engine, signal } = this.options;
     const snapshots = await Promise.all(
       definitions.map((table) =>
         engine?.connection.snapshot && isRemote(table)
@@ -199,11 +200,11 @@ export class Job {
           : this.table(table).snapshot(),
       ),
     );
-    const searched = columnCache && !engine && target.length === 0 ? tablesSearchedBy(plan) : [];
+    const searched = cache?.keepsColumns && !engine && target.length === 0 ? tablesSearchedBy(plan) : [];
     const seen = (table: TableDefinition, snapshot: Snapshot): Snapshot =>
       // No two definitions share a column's id.
-      columnCache && table.location !== null && searched.includes(table)
-        ? columnCache.over(snapshot, `${table.columns[0].id}`)
+      cache && table.location !== null && searched.includes(table)
+        ? withCachedColumns(snapshot, `${table.columns[0].id}`, cache)
         : snapshot;
     return new Map(
       snapshots.flatMap((snapshot, i) => (snapshot ? [[definitions[i], seen(definitions[i], snapshot)]] : [])),

@@ -3,19 +3,16 @@
 import type { Engine } from "../backends/backend.ts";
 import type { Plan } from "../plan/operators.ts";
 import type { OperatorMetrics } from "../runtime/execution.ts";
-import type { MaskCache } from "../runtime/reuse/cache.ts";
+import type { Cache } from "../runtime/reuse/cache.ts";
 import type { Txn } from "../storage/table.ts";
-import type { ColumnCache } from "./column-cache.ts";
 import type { Declarations } from "./declarations.ts";
 
 export interface RunOptions {
   readonly signal?: AbortSignal | undefined;
   /** Called as each plan starts, with the metrics that fill in while it runs. */
   readonly watch?: ((metrics: ReadonlyMap<Plan, Readonly<OperatorMetrics>>) => void) | undefined;
-  /** Where searches keep the columns that they read. A run that no other will follow needs none. */
-  readonly columnCache?: ColumnCache | undefined;
-  /** Where scans keep their masks for later queries. */
-  readonly cache?: MaskCache | undefined;
+  /** Where statements keep masks and columns for later ones. */
+  readonly cache?: Cache | undefined;
   /** Where the script's declarations are kept. By default they end with the run. */
   readonly declarations?: Declarations | undefined;
   /** The engine that runs the plans. Without one they run locally. */

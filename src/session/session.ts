@@ -15,10 +15,10 @@ import type { TableDefinition } from "../plan/tables.ts";
 import { isYetToBeCreated } from "../plan/tables.ts";
 import { outputOf } from "../plan/tree.ts";
 import type { Batches } from "../runtime/execution.ts";
+import { Cache } from "../runtime/reuse/cache.ts";
 import { maskFromQuery } from "../runtime/scan/index.ts";
 import { isVersioned, type Snapshot, type Table } from "../storage/table.ts";
 import { addressedTable } from "./addressed.ts";
-import { newMaskCache } from "./budget.ts";
 import type { Counts } from "./changes.ts";
 import { changeIndex } from "./indexes.ts";
 import { Job, type PlanStep, type Step } from "./job.ts";
@@ -76,7 +76,17 @@ const declaredMeanwhile = (noun: string, name: string): RowlessError =>
 export class Session {
   readonly #tables = new WeakMap<TableDefinition, Table>();
 
-  readonly #cache = newMaskCache();
+  readonly #cache: Cache;
+
+  /** With `keepsColumns`, for a session that will run many scripts, columns that are read repeatedly stay decoded. */
+  constructor({ keepsColumns = false } = {}) {
+    this.#cache = new Cache({ keepsColumns });
+  }
+
+  /** Frees what is cached. Statements that are under way finish. */
+  close(): void {
+    this.#cache.close();
+  }
 
   snapshotOf(table: TableDefinition): Promise<Snapshot> | undefined {
     return this.#tables.get(table)?.snapshot();

@@ -154,6 +154,11 @@ export function freePages(address: number, bytes: number, account: number): void
   Atomics.sub(table, counterOf(account), freed);
 }
 
+/** Gives pages that one cache account holds to another. */
+export function movePages(address: number, bytes: number, account: number): void {
+  table.fill(account, address / PAGE_BYTES, address / PAGE_BYTES + pagesFor(bytes));
+}
+
 export function freeAccount(account: number): void {
   const used = table.subarray(0, Math.min(MAX_PAGES, Atomics.load(table, FIRST_UNUSED_PAGE)));
   const first = used.indexOf(account);

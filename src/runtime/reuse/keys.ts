@@ -15,7 +15,7 @@ import type { Plan, Scan } from "../../plan/operators.ts";
 import { printPlan } from "../../plan/print/plan.ts";
 import type { TableDefinition } from "../../plan/tables.ts";
 import { operatorsOf } from "../../plan/tree.ts";
-import type { Fragment, Snapshot } from "../../storage/table.ts";
+import type { Fragment, GroupOrigin, RowGroup, Snapshot } from "../../storage/table.ts";
 import type { Execution } from "../execution.ts";
 import type { ValueSet } from "../value-set.ts";
 
@@ -108,6 +108,12 @@ export async function fragmentKeyOf(
   const version = [table.columns[0]?.id, edition, id, identity.name, cacheKey ?? identity.version];
   return JSON.stringify([...version, deleted && idOf(deleted.bitmap)]);
 }
+
+export const originKeyOf = memoized((origin: GroupOrigin): string => digestOf(serialize(origin)));
+
+/** A table gives the very same row group only for as long as its values stay the same. */
+export const groupKeyOf = (group: RowGroup): string =>
+  group.origin ? `${originKeyOf(group.origin)} ${group.offset} ${group.length}` : `${idOf(group)}`;
 
 const TABLE_KEYS = new WeakMap<Snapshot, string>();
 

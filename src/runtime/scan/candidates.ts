@@ -4,6 +4,7 @@ import { intersectAll } from "../../mask/offsets.ts";
 import type { Scan } from "../../plan/operators.ts";
 import type { Fragment, RowGroup } from "../../storage/table.ts";
 import type { Execution } from "../execution.ts";
+import { canBeCut, isVeryLarge, partsOfGroup } from "./cut.ts";
 import { countOfRows, type PackedRows, packedRowsIn } from "./packed-rows.ts";
 import type { MayMatch } from "./prune.ts";
 
@@ -25,12 +26,14 @@ async function liveRows(fragment: Fragment, selected: Offsets | null): Promise<O
 
 const isNone = (offsets: Offsets | null): boolean => offsets !== null && countOf(offsets) === 0;
 
+/** With `cutBy`, a field that will be read, very large row groups are given in parts where its pages allow. */
 export async function* candidatesOf(
   scan: Scan,
   mayPass: MayMatch,
   execution: Execution,
-  count = (label: string, amount: number): void => execution.count(scan, label, amount),
+  cutBy?: number,
 ): AsyncGenerator<Candidate> {
+  const count = (label: string, amount: number): void => execution.count(scan, label, amount);
   for (const label of ["row groups read", "row groups skipped", "fragments skipped"]) count(label, 0);
   const coverage = scan.coverage && (await execution.coverage(scan.table, scan.coverage.index));
   for (const fragment of execution.snapshot(scan.table).fragments) {
@@ -43,11 +46,14 @@ export async function* candidatesOf(
       count("fragments skipped", 1);
       continue;
     }
-    for (const group of await fragment.rowGroups()) {
-      const rows = eligible && packedRowsIn(eligible, group.offset, group.length);
-      if (countOfRows(rows, group.length) > 0 && mayPass(group))
-        yield { source: fragment, fragment: fragment.id, group, rows };
-      else count("row groups skipped", 1);
+    for (const stored of await fragment.rowGroups()) {
+      const isCut = cutBy !== undefined && isVeryLarge(stored) && mayPass(stored) && (await canBeCut(stored, cutBy));
+      for (const group of isCut ? partsOfGroup(stored) : [stored]) {
+        const rows = eligible && packedRowsIn(eligible, group.offset, group.length);
+        if (countOfRows(rows, group.length) > 0 && mayPass(stored))
+          yield { source: fragment, fragment: fragment.id, group, rows };
+        else count("row groups skipped", 1);
+      }
     }
   }
 }

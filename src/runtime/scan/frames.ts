@@ -2,6 +2,7 @@
  * A scan's output for the rows that passed its stages. Those rows are gathered until they fill a frame, so operators
  * get full frames however few pass, and the same frames whether the rows were just tested or were known already.
  */
+import { copyOfValues } from "../../columnar/concat.ts";
 import { FRAME_ROWS, Frame } from "../../columnar/frame.ts";
 import { slice } from "../../columnar/gather.ts";
 import { asRangeIfDense, lengthOf, type Span, subspan } from "../../columnar/span.ts";
@@ -9,7 +10,7 @@ import { type ColumnVector, type Selection, sizeOf } from "../../columnar/vector
 import type { Region } from "../../common/memory/region.ts";
 import { inRegion } from "../../common/memory/scratch.ts";
 import { type RowRecorder, writeRows } from "./packed-rows.ts";
-import { AlignedColumns, copyOfValues, type GroupReader } from "./reader.ts";
+import { AlignedColumns, type GroupReader } from "./reader.ts";
 import { type Passed, type StagedFilter, spanAt } from "./stages.ts";
 import { settled, type Waiting } from "./waiting.ts";
 

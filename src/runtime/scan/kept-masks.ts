@@ -53,7 +53,7 @@ export class KeptMasks {
       this.#last = { fragment, version: await fragmentKeyOf(scan.table, execution.snapshot(scan.table), fragment) };
     const last = this.#last;
     const keyOf = (part: keyof Findings): string | undefined =>
-      this.#keys[part] && `rows ${this.#keys[part]} ${last.version} ${group.offset}`;
+      this.#keys[part] && `rows ${this.#keys[part]} ${last.version} ${group.offset} ${group.length}`;
     const keep = (findings: Findings): void => {
       for (const part of ["derived", "all"] as const) {
         const key = keyOf(part);

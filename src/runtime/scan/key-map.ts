@@ -15,6 +15,7 @@ import { printExpr } from "../../plan/print/expr.ts";
 import type { Fragment } from "../../storage/table.ts";
 import type { Execution } from "../execution.ts";
 import { compileVector } from "../expr/index.ts";
+import { cacheCapacity } from "../reuse/cache.ts";
 import { Matches } from "./key-rows.ts";
 import { fieldOf, GroupReader, inOrder } from "./reader.ts";
 
@@ -74,7 +75,7 @@ export async function rowsByKey(
   if (typeof map === "number") {
     const last = (await fragment.rowGroups()).at(-1);
     const rows = last ? last.offset + last.length : 0;
-    if (map + 1 < LOOKUPS_BEFORE_MAPPING || 2 * BYTES_PER_ROW * rows > cache.budget())
+    if (map + 1 < LOOKUPS_BEFORE_MAPPING || 2 * BYTES_PER_ROW * rows > cacheCapacity())
       return void cache.set(key, map + 1, 0);
     map = await mapOf(operand, scan, fragment, rows, execution);
     cache.set(key, map, map.bytes);

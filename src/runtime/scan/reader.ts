@@ -1,10 +1,8 @@
 /** Chosen rows of one row group: from its pages if it has any, and else from whole columns that are read once. */
 
-import { concatBatches, copyOf } from "../../columnar/concat.ts";
-import { codedVector } from "../../columnar/encoded.ts";
-import { gather, gatherBatch, slice } from "../../columnar/gather.ts";
+import { concatBatches } from "../../columnar/concat.ts";
+import { gatherBatch, slice } from "../../columnar/gather.ts";
 import { countBelow, lengthOf, type Span, subspan } from "../../columnar/span.ts";
-import { concatValidity } from "../../columnar/validity.ts";
 import { type Batch, type ColumnVector, fixedVector, type Selection, wordsOf } from "../../columnar/vector.ts";
 import type { Region } from "../../common/memory/region.ts";
 import { allocate, inRegion } from "../../common/memory/scratch.ts";
@@ -13,6 +11,7 @@ import { nameKey, UBIGINT } from "../../expr/types.ts";
 import { ROW_ADDRESS, type TableDefinition } from "../../plan/tables.ts";
 import type { ColumnCursor, RowGroup } from "../../storage/table.ts";
 import { allInOrder } from "./waiting.ts";
+import { WholeColumns } from "./whole-columns.ts";
 
 /** Stands for `_rowaddr` among the positions of fields. */
 export const ADDRESS = -1;
@@ -23,22 +22,8 @@ export function fieldOf({ columns }: TableDefinition, { name }: Column): number 
   return exact >= 0 ? exact : columns.findIndex((column) => nameKey(column.name) === nameKey(name));
 }
 
-export const rowsOf = (vector: ColumnVector, span: Span): ColumnVector =>
-  span instanceof Uint32Array ? gather(vector, span) : slice(vector, span.start, span.end);
-
-/** As `copyOf`, for what one cursor gave. Its dictionary lasts as long as it does, and so is not copied. */
-export function copyOfValues(parts: readonly ColumnVector[]): ColumnVector {
-  const coded = parts.flatMap((part) => (part.form === "bytes" && part.coded) || []);
-  if (coded.length < parts.length || coded.some(({ dictionary }) => dictionary !== coded[0].dictionary))
-    return copyOf(parts);
-  const length = parts.reduce((sum, part) => sum + part.length, 0);
-  const codes = allocate(Uint32Array, length);
-  for (let i = 0, at = 0; i < coded.length; at += coded[i++].codes.length) codes.set(coded[i].codes, at);
-  return codedVector(parts[0].type, { codes, dictionary: coded[0].dictionary }, concatValidity(parts, length));
-}
-
-/** The whole columns that have been read of a row group, by field. */
-export type WholeColumns = Map<number, ColumnVector>;
+export const storedAmong = (fields: readonly number[]): number[] =>
+  [...new Set(fields)].filter((field) => field !== ADDRESS);
 
 export class GroupReader {
   readonly length: number;
@@ -55,7 +40,7 @@ export class GroupReader {
     group: RowGroup,
     eligible: Selection,
     region?: Region,
-    whole: WholeColumns = new Map(),
+    whole = new WholeColumns(group),
   ) {
     this.length = group.length;
     this.#group = group;
@@ -66,15 +51,14 @@ export class GroupReader {
   }
 
   /** Reads the fields for every row, and keeps them for later calls. */
-  async load(fields: readonly number[]): Promise<void> {
-    const unread = [...new Set(fields)].filter((field) => this.#isUnread(field));
-    if (unread.length === 0) return;
-    for (const [i, vector] of (await this.#group.read(unread)).entries()) this.#whole.set(unread[i], vector);
+  load(fields: readonly number[]): Promise<void> {
+    return this.#whole.load(storedAmong(fields));
   }
 
-  /** Loads the fields if they cannot be read in parts. Undefined if `next` can be called at once. */
+  /** Loads those of the fields that are not to be read in parts. Undefined if `next` can be called at once. */
   prepare(fields: readonly number[]): Promise<void> | undefined {
-    return !this.#group.paged && fields.some((field) => this.#isUnread(field)) ? this.load(fields) : undefined;
+    const isDue = fields.some((field) => field !== ADDRESS && this.#whole.isDue(field));
+    return isDue ? this.#whole.loadDue(storedAmong(fields)) : undefined;
   }
 
   /** A field's values in every row. */
@@ -106,8 +90,7 @@ export class GroupReader {
   /** As `ColumnCursor.read`. */
   next(field: number, rows: Span, out?: Region): ColumnVector | Promise<ColumnVector> {
     if (field === ADDRESS) return inRegion(out, () => this.#addresses(rows));
-    const whole = this.#whole.get(field);
-    if (whole) return inRegion(out, () => rowsOf(whole, rows));
+    if (this.#whole.has(field)) return inRegion(out, () => this.#whole.rows(field, rows));
     let cursor = this.#cursors.get(field);
     if (!cursor) {
       cursor = this.#group.paged?.cursor(field, this.#eligible, this.#region) as ColumnCursor;

@@ -28,10 +28,10 @@ export interface ScanPart {
   pick(rows: Uint32Array): Promise<Batch>;
 }
 
-/** The row groups that a scan must read, with what earlier queries found out about each. */
-export async function* workOf(scan: Scan, execution: Execution): AsyncGenerator<RecalledWork> {
+/** The row groups that a scan must read, with what earlier queries found out about each. See `candidatesOf` for `cutBy`. */
+export async function* workOf(scan: Scan, execution: Execution, cutBy?: number): AsyncGenerator<RecalledWork> {
   let kept: KeptMasks | undefined;
-  for await (const candidate of candidatesOf(scan, statisticsTest(scan, execution), execution)) {
+  for await (const candidate of candidatesOf(scan, statisticsTest(scan, execution), execution, cutBy)) {
     kept ??= new KeptMasks(scan, execution);
     yield await kept.recall(candidate);
   }

@@ -13,9 +13,10 @@ import { boundsOfKeys, keyStage } from "./key-masks.ts";
 import { countOfRows, listed, type PackedRows, RowRecorder } from "./packed-rows.ts";
 import { type MayMatch, type Pruner, prunerOf, termsBeforeFailure } from "./prune.ts";
 import { rowsInMatchingPages } from "./prune-pages.ts";
-import { GroupReader, type WholeColumns } from "./reader.ts";
+import { GroupReader } from "./reader.ts";
 import { refineStages, type Stage, StagedFilter } from "./stages.ts";
 import { settled, type Waiting } from "./waiting.ts";
+import { WholeColumns } from "./whole-columns.ts";
 
 /** How much of a scan's refine some rows are known to pass. */
 export type Tested = "nothing" | "derived" | "all";
@@ -73,8 +74,7 @@ export class Scanner {
   }
 
   /** The output fields of the rows that pass. */
-  *frames(work: Work): Waiting<Frame, Findings> {
-    const whole: WholeColumns = new Map();
+  *frames(work: Work, whole: WholeColumns): Waiting<Frame, Findings> {
     const findings: Findings = {};
     const { part, rows, reader, pass } = yield* this.#lastPass(work, whole, findings);
     const isNew = work.shouldCache && part === "refine" && this.#parts.refine && this.#keyStages.length === 0;
@@ -86,7 +86,7 @@ export class Scanner {
 
   /** The rows that pass, in an ordinary array. */
   *rows(work: Work, findings: Findings): Waiting<never, Selection> {
-    const { part, rows, reader, pass } = yield* this.#lastPass(work, new Map(), findings);
+    const { part, rows, reader, pass } = yield* this.#lastPass(work, new WholeColumns(work.group), findings);
     if (!pass.filter.hasStages) return rows?.slice() ?? null;
     const passed = yield* this.#recorded(pass, reader, rows);
     if (part === "refine" && this.#keyStages.length === 0) findings.all = passed;

@@ -4,7 +4,7 @@ import { asRangeIfDense, lengthOf, type Span, subspan } from "../../columnar/spa
 import type { Selection } from "../../columnar/vector.ts";
 import { rowsKernels } from "../../columnar/wasm/generated/rows.ts";
 import type { Region } from "../../common/memory/region.ts";
-import { addressOf, allocate, inRegion } from "../../common/memory/scratch.ts";
+import { addressOf, allocate, currentRegion, inRegion } from "../../common/memory/scratch.ts";
 import { and, type Column, conjunctsOf, type Expr } from "../../expr/expr.ts";
 import { columnsIn } from "../../expr/tree.ts";
 import type { Scan } from "../../plan/operators.ts";
@@ -64,9 +64,10 @@ export function spanAt(rows: Selection, start: number, count: number): Span {
 }
 
 /** The rows at those positions of a span. */
-function rowsAt(span: Span, positions: Selection): Span {
+export function rowsAt(span: Span, positions: Selection): Span {
   if (positions === null) return span;
   if (span instanceof Uint32Array) return within(span, positions) as Uint32Array;
+  if (!currentRegion()) return positions.map((position) => span.start + position);
   const rows = allocate(Uint32Array, positions.length);
   rowsKernels().addToEach(addressOf(positions), positions.length, span.start, rows.byteOffset);
   return rows;

@@ -5,18 +5,21 @@ import { gatherBatch, gatherOrNull, NO_ROW } from "../../columnar/gather.ts";
 import { isValid } from "../../columnar/validity.ts";
 import { type Batch, type ColumnVector, type FixedVector, wordsOf } from "../../columnar/vector.ts";
 import type { Column } from "../../expr/expr.ts";
-import { hasOffset } from "../../mask/offsets.ts";
+import { offsetTest } from "../../mask/row-bits.ts";
 import type { Plan, Take } from "../../plan/operators.ts";
 import type { TableDefinition } from "../../plan/tables.ts";
 import { outputOf } from "../../plan/tree.ts";
 import type { Fragment, RowGroup } from "../../storage/table.ts";
 import type { Execution } from "../execution.ts";
-import { fieldOf, GroupReader, inOrder } from "./reader.ts";
+import { ColumnLease } from "../reuse/columns.ts";
+import { fieldOf, GroupReader, inOrder, storedAmong } from "./reader.ts";
+import { WholeColumns } from "./whole-columns.ts";
 
 /** What one row group is asked for: its `rows`, for those `positions` of the input. */
 interface Request {
   readonly fragment: number;
   readonly group: RowGroup;
+  readonly isDeleted: ((offset: number) => boolean) | null;
   readonly rows: number[];
   readonly positions: number[];
 }
@@ -32,38 +35,33 @@ function groupAt(groups: readonly RowGroup[], offset: number): RowGroup | undefi
   return groups[low];
 }
 
-function entryOf<Key, Entry>(map: Map<Key, Entry>, key: Key, make: () => Entry): Entry {
-  let entry = map.get(key);
-  if (entry === undefined) {
-    entry = make();
-    map.set(key, entry);
-  }
-  return entry;
-}
-
 async function requestsFor(addresses: ColumnVector, fragments: ReadonlyMap<number, Fragment>): Promise<Request[]> {
   const words = wordsOf((addresses as FixedVector).values);
-  const byFragment = new Map<number, number[]>();
-  const noPositions = (): number[] => [];
-  for (let i = 0; i < addresses.length; i++)
-    if (isValid(addresses.validity, i)) entryOf(byFragment, words[2 * i + 1] >>> 0, noPositions).push(i);
-
+  const opened = new Map<number, Pick<Request, "isDeleted"> & { readonly groups: readonly RowGroup[] }>();
   const requests = new Map<RowGroup, Request>();
-  for (const [id, positions] of byFragment) {
-    const fragment = fragments.get(id);
-    if (!fragment) continue;
-    const groups = await fragment.rowGroups();
-    const deleted = await fragment.deleted();
-    for (const position of positions) {
-      const offset = words[2 * position] >>> 0;
-      const group = groupAt(groups, offset);
-      if (!group || (deleted && hasOffset(deleted, offset))) continue;
-      const request = entryOf(requests, group, () => ({ fragment: id, group, rows: [], positions: [] }));
-      request.rows.push(offset - group.offset);
-      request.positions.push(position);
+  let request: Request | undefined;
+  for (let position = 0; position < addresses.length; position++) {
+    if (!isValid(addresses.validity, position)) continue;
+    const [offset, id] = [words[2 * position] >>> 0, words[2 * position + 1] >>> 0];
+    if (request?.fragment !== id || (offset - request.group.offset) >>> 0 >= request.group.length) {
+      let file = opened.get(id);
+      if (!file) {
+        const fragment = fragments.get(id);
+        if (!fragment) continue;
+        const [groups, deleted] = [await fragment.rowGroups(), await fragment.deleted()];
+        file = { groups, isDeleted: deleted && offsetTest(deleted) };
+        opened.set(id, file);
+      }
+      const group = groupAt(file.groups, offset);
+      if (!group) continue;
+      request = requests.get(group) ?? { fragment: id, group, isDeleted: file.isDeleted, rows: [], positions: [] };
+      if (request.rows.length === 0) requests.set(group, request);
     }
+    if (request.isDeleted?.(offset)) continue;
+    request.rows.push(offset - request.group.offset);
+    request.positions.push(position);
   }
-  return [...requests.values()];
+  return [...requests.values()].filter(({ rows }) => rows.length > 0);
 }
 
 /**
@@ -72,14 +70,17 @@ async function requestsFor(addresses: ColumnVector, fragments: ReadonlyMap<numbe
  */
 class GroupFetcher {
   #reader: GroupReader | undefined;
-  #requests = 0;
+  requests = 0;
   #lastRow = -1;
 
-  async fetch({ fragment, group, rows }: Request, fields: readonly number[]): Promise<Batch> {
+  async fetch({ fragment, group, rows }: Request, fields: readonly number[], whole?: WholeColumns): Promise<Batch> {
     const wanted = Uint32Array.from(rows);
-    this.#requests++;
-    if (group.paged && this.#requests === 1)
-      return new GroupReader(fragment, group, inOrder(wanted).ascending).fetch(fields, wanted);
+    this.requests++;
+    if (whole || (group.paged && this.requests === 1)) {
+      const isAtHand = whole && storedAmong(fields).every((field) => whole.has(field));
+      const eligible = isAtHand ? null : inOrder(wanted).ascending;
+      return new GroupReader(fragment, group, eligible, undefined, whole).fetch(fields, wanted);
+    }
     this.#reader ??= new GroupReader(fragment, group, null);
     if (rows.some((row) => row <= this.#lastRow)) await this.#reader.load(fields);
     this.#lastRow = rows.reduce((last, row) => Math.max(last, row), this.#lastRow);
@@ -97,6 +98,23 @@ export function fetcher(
   const fields = columns.map((column) => fieldOf(table, column));
   const fragments = new Map(execution.snapshot(table).fragments.map((fragment) => [fragment.id, fragment]));
   let last: { readonly group: RowGroup; readonly fetcher: GroupFetcher } | undefined;
+  const stored = storedAmong(fields);
+  const lease = new ColumnLease(node, table, execution);
+  async function fetchThroughCache(groupFetcher: GroupFetcher, request: Request): Promise<Batch> {
+    if (request.group.resident) return groupFetcher.fetch(request, fields);
+    try {
+      const { plan, finish } = lease.borrow(request.group, stored);
+      const whole = new WholeColumns(request.group, plan, execution.owner);
+      const isCached = plan.cached.size + plan.toCache.length === stored.length;
+      const batch = await groupFetcher.fetch(request, fields, isCached ? whole : undefined);
+      if (!isCached && plan.toCache.length > 0) await whole.loadDue(plan.toCache);
+      // Going on through a row group is not another read of it.
+      if (groupFetcher.requests === 1 || whole.decoded.length > 0) finish(whole.decoded);
+      return batch;
+    } finally {
+      lease.release();
+    }
+  }
   return async (addresses) => {
     const pieces: Batch[] = [];
     const order = new Uint32Array(addresses.length).fill(NO_ROW);
@@ -107,7 +125,7 @@ export function fetcher(
         last = { group, fetcher: new GroupFetcher() };
         execution.count(node, "row groups read", 1);
       }
-      pieces.push(await last.fetcher.fetch(request, fields));
+      pieces.push(await fetchThroughCache(last.fetcher, request));
       for (const position of positions) order[position] = found++;
       await execution.pause();
     }

@@ -48,6 +48,8 @@ export function fileTable({ name, fields, options }: TableDefinition, location: 
     return entry.opened;
   }
 
+  const groupsOf = new WeakMap<OpenFile, RowGroup[]>();
+
   /** A field that no file has is a mistake in the declaration, and not a column of nulls. */
   async function checkStored(wanted: readonly Field[], entries: readonly CachedFile[]): Promise<void> {
     let missing = wanted;
@@ -94,11 +96,16 @@ export function fileTable({ name, fields, options }: TableDefinition, location: 
         async rowGroups(): Promise<RowGroup[]> {
           const file = await open(entry);
           const wanted = fields.filter((_, field) => !constants.has(field));
-          if (options?.header === false) return rowGroupsOf(namedByPosition(file, wanted), fields, constants);
-          // Starting from this file, which is usually enough, leaves those that a mask rules out unopened.
-          checked ??= checkStored(wanted, [entry, ...entries]);
-          await checked;
-          return rowGroupsOf(file, fields, constants);
+          const hasHeader = options?.header !== false;
+          if (hasHeader) {
+            // Starting from this file, which is usually enough, leaves those that a mask rules out unopened.
+            checked ??= checkStored(wanted, [entry, ...entries]);
+            await checked;
+          }
+          const groups =
+            groupsOf.get(file) ?? rowGroupsOf(hasHeader ? file : namedByPosition(file, wanted), fields, constants);
+          groupsOf.set(file, groups);
+          return groups;
         },
       };
     });

@@ -1,0 +1,37 @@
+/** The columns that searches have read from files, kept for the next search. */
+
+import { type ColumnVector, sizeOf } from "../columnar/vector.ts";
+import type { Cache } from "../runtime/reuse/cache.ts";
+import type { Fragment, RowGroup, Snapshot } from "../storage/table.ts";
+
+/** A vector column that is searched again is also copied into WebAssembly memory, and sketched there. */
+const costOf = (vector: ColumnVector): number => Math.ceil(2.5 * sizeOf(vector));
+
+function residentGroup(group: RowGroup, key: string, cache: Cache): RowGroup {
+  const read = async (fields: readonly number[]): Promise<ColumnVector[]> => {
+    const known = fields.map((field) => cache.get<ColumnVector>(key + field));
+    const lacking = fields.filter((_, i) => !known[i]);
+    const fresh = lacking.length > 0 ? await group.read(lacking) : [];
+    for (const [i, vector] of fresh.entries()) cache.set(key + lacking[i], vector, costOf(vector));
+    return fields.map((field, i) => known[i] ?? fresh[lacking.indexOf(field)]);
+  };
+  return { offset: group.offset, length: group.length, resident: true, bounds: (field) => group.bounds(field), read };
+}
+
+/** Wraps a snapshot so that it is read through the cache. `table` is a key that identifies the table and its fields. */
+export function withCachedColumns({ fragments, ...rest }: Snapshot, table: string, cache: Cache): Snapshot {
+  const kept = (fragment: Fragment): Fragment => ({
+    id: fragment.id,
+    identity: fragment.identity,
+    bounds: (field) => fragment.bounds(field),
+    deleted: () => fragment.deleted(),
+    rowGroups: async () => {
+      const { name } = fragment.identity;
+      const version = fragment.cacheKey ?? fragment.identity.version;
+      return (await fragment.rowGroups()).map((group) =>
+        residentGroup(group, `searched ${JSON.stringify([table, rest.edition, name, version, group.offset])}`, cache),
+      );
+    },
+  });
+  return { ...rest, fragments: fragments.map(kept) };
+}
