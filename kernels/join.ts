@@ -143,3 +143,14 @@ export function findRuns(ids: usize, count: u32, places: usize, starts: usize, e
 export function numberRuns(starts: usize, ends: usize, count: u32, ids: usize): void {
   for (let row: u32 = 0; row < count; row++) put(ids, row, select<u32>(row, -1, get(starts, row) < get(ends, row)));
 }
+
+/** Writes whether each row has an id, both as a byte and as a bit. */
+export function flagFound(ids: usize, count: u32, flags: usize, bits: usize): void {
+  for (let row: u32 = 0; row < count; row += 16, ids += 64) {
+    const low = i16x8.narrow_i32x4_s(v128.load(ids), v128.load(ids, 16));
+    const high = i16x8.narrow_i32x4_s(v128.load(ids, 32), v128.load(ids, 48));
+    const found = i8x16.ge_s(i8x16.narrow_i16x8_s(low, high), i8x16.splat(0));
+    v128.store(flags + row, i8x16.neg(found));
+    store<u16>(bits + (row >> 3), <u16>i8x16.bitmask(found));
+  }
+}

@@ -14,7 +14,7 @@ import { outputOf } from "../plan/tree.ts";
 import type { Execution } from "./execution.ts";
 import type { Projection } from "./expr/index.ts";
 import { compilePredicate, compileProjection } from "./expr/index.ts";
-import { KeyTable } from "./hash/table.ts";
+import { KeyHashTable } from "./hash/key-hash-table.ts";
 import { tooManyRows } from "./join/probe.ts";
 import { collectBatches } from "./materialize.ts";
 
@@ -30,7 +30,7 @@ class QueryRuns {
   /** Gives the bindings, and then the keys that tell them apart. */
   readonly #project: Projection;
   /** Null if a binding cannot be compared, and then no run is shared. */
-  readonly #table: KeyTable | null;
+  readonly #table: KeyHashTable | null;
   /** The rows of run n are those from `#starts[n]` to `#starts[n + 1]`. */
   readonly #starts = [0, 0];
   #parts: Batch[] = [];
@@ -45,7 +45,12 @@ class QueryRuns {
     this.#execution = execution;
     this.#passing = compilePredicate(node.guard, columns, execution);
     this.#project = compileProjection(exprs.concat(keys), columns, execution);
-    this.#table = exprs.every(({ type }) => isComparable(type)) ? new KeyTable(keys.length) : null;
+    this.#table = exprs.every(({ type }) => isComparable(type))
+      ? new KeyHashTable(
+          keys.map(({ type }) => type),
+          execution.memory.account(node.kind),
+        )
+      : null;
   }
 
   /** The number of each row's run. Those that are new have been made when it returns. */
@@ -118,6 +123,7 @@ class QueryRuns {
   }
 
   release(): void {
+    this.#table?.free();
     this.#execution.memory.hold(this.#holder, 0);
   }
 }

@@ -143,7 +143,10 @@ export class Run implements Execution {
       userFunction,
       distance: distanceKernel,
       mask: (mask) => masks.test(mask),
-      subquery: (name) => known(this.subqueries.get(name), `subquery ${name}`).test,
+      subquery: (name) => {
+        const set = known(this.subqueries.get(name), `subquery ${name}`);
+        return (value) => set.test(value);
+      },
     };
   }
 

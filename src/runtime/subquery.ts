@@ -1,8 +1,7 @@
 /** `Subquery` and `Cte`, which define names for the plan beneath them. */
 
-import { piecesOf } from "../columnar/gather.ts";
 import { readerOf } from "../columnar/values.ts";
-import type { Batch } from "../columnar/vector.ts";
+import { type Batch, type ColumnVector, sizeOfBatch } from "../columnar/vector.ts";
 import type { Value } from "../expr/types.ts";
 import type { Cte, Plan, Subquery } from "../plan/operators.ts";
 import { outputOf } from "../plan/tree.ts";
@@ -10,28 +9,29 @@ import type { Execution } from "./execution.ts";
 import { tooManyRows } from "./join/probe.ts";
 import { Resident } from "./resident.ts";
 import { planKeyOf, SUBQUERY_KEYS } from "./reuse/keys.ts";
-import type { ValueSet } from "./value-set.ts";
-import { Members } from "./value-set.ts";
+import { ValueSet } from "./value-set.ts";
 
 /** Starts an operator's input, on batches or on rows. */
 type Start<Part> = (execution: Execution) => AsyncIterable<Part>;
 
-async function valueSetOf(plan: Plan, holder: Plan, execution: Execution): Promise<ValueSet> {
+/** Listing more values than this for the cache would hold the event loop. */
+const MAX_KEPT_VALUES = 2 ** 22;
+
+/** Fills a set with a plan's values. A later query gets them from the cache, and need not run the plan. */
+async function fill(set: ValueSet, plan: Plan, execution: Execution): Promise<void> {
   const { cache } = execution;
   const key = cache && (await planKeyOf(plan, execution));
-  const kept = key ? cache.get<Members>(`subquery ${key}`) : undefined;
+  const kept = key ? cache.get<readonly ColumnVector[]>(`subquery ${key}`) : undefined;
   if (key) execution.count(plan, kept ? "result hits" : "result misses", 1);
-  if (kept) return kept;
-  const members = new Members(outputOf(plan)[0].type);
-  for await (const batch of execution.batches(plan)) {
-    for (const { columns } of piecesOf(batch)) members.add(columns[0]);
-    execution.memory.hold(holder, members.bytes);
+  if (!kept) for await (const { columns } of execution.batches(plan)) set.add(columns[0]);
+  for (const vector of kept ?? []) {
+    set.add(vector);
+    await execution.pause();
   }
-  if (key) {
-    SUBQUERY_KEYS.set(members, key);
-    cache.set(`subquery ${key}`, members, members.bytes);
-  }
-  return members;
+  if (!key) return;
+  SUBQUERY_KEYS.set(set, key);
+  if (kept || set.table.size > MAX_KEPT_VALUES) return;
+  cache.set(`subquery ${key}`, set.members, sizeOfBatch({ length: set.table.size, columns: set.members }));
 }
 
 async function scalarOf(plan: Plan, execution: Execution): Promise<Value> {
@@ -48,19 +48,22 @@ export async function* afterSubqueries<Part>(
   execution: Execution,
   start: Start<Part>,
 ): AsyncGenerator<Part> {
-  const holders = node.queries.map(() => ({ ...node }));
+  const sets: ValueSet[] = [];
   try {
     let inner = execution;
-    for (const [i, { name, plan, isScalar }] of node.queries.entries()) {
-      inner = inner.within(
-        isScalar
-          ? { variables: new Map([[name, await scalarOf(plan, inner)]]) }
-          : { subqueries: new Map([[name, await valueSetOf(plan, holders[i], inner)]]) },
-      );
+    for (const { name, plan, isScalar } of node.queries) {
+      if (isScalar) {
+        inner = inner.within({ variables: new Map([[name, await scalarOf(plan, inner)]]) });
+        continue;
+      }
+      const set = new ValueSet(outputOf(plan)[0].type, execution.memory.account(node.kind));
+      sets.push(set);
+      await fill(set, plan, inner);
+      inner = inner.within({ subqueries: new Map([[name, set]]) });
     }
     yield* start(inner);
   } finally {
-    for (const holder of holders) execution.memory.hold(holder, 0);
+    for (const set of sets) set.free();
   }
 }
 

@@ -1,21 +1,21 @@
 /** The right side of `IN`, under SQL's three-valued logic. */
-import { gather } from "../columnar/gather.ts";
+
+import { copyOf } from "../columnar/concat.ts";
+import { FRAME_ROWS } from "../columnar/frame.ts";
+import { piecesOf } from "../columnar/gather.ts";
 import { heapSizeOfValues } from "../columnar/heap.ts";
-import { allNull, bothValid, firstNull } from "../columnar/validity.ts";
+import { bothValid, firstNull, wordsFor } from "../columnar/validity.ts";
 import { valuesOf, vectorOf } from "../columnar/values.ts";
-import { type ColumnVector, fixedVector, sizeOf } from "../columnar/vector.ts";
+import { BATCH_ROWS, type ColumnVector, fixedVector } from "../columnar/vector.ts";
+import { joinKernels } from "../columnar/wasm/generated/join.ts";
+import { memoized } from "../common/memoized.ts";
+import type { Account } from "../common/memory/account.ts";
+import { addressOf, allocate, inRegion, withKernels } from "../common/memory/scratch.ts";
+import { shareClass } from "../common/threads/sharing.ts";
 import { BOOLEAN, type DataType, type Value } from "../expr/types.ts";
 import { HEAP_BYTES } from "../functions/heap.ts";
-import { MISSING } from "./hash/dictionary.ts";
-import { firstRows, KeyTable } from "./hash/table.ts";
-
-/** Nothing is in an empty set, not even NULL. Otherwise NULL gives NULL, as does a miss in a set that holds one. */
-export interface ValueSet {
-  /** Each value once, in pieces. */
-  readonly members: readonly ColumnVector[];
-  readonly test: (value: Value) => boolean | null;
-  readonly testVector: (vector: ColumnVector) => ColumnVector;
-}
+import { KeyHashTable, MISSING } from "./hash/key-hash-table.ts";
+import type { MemoryBudget } from "./memory.ts";
 
 /** The most that a JavaScript `Set` holds. */
 const MAX_IN_SET = 2 ** 24;
@@ -23,68 +23,96 @@ const MAX_IN_SET = 2 ** 24;
 /** The most of the heap that one `Set` may take. */
 const MAX_SET_BYTES = HEAP_BYTES / 16;
 
-export class Members implements ValueSet {
-  readonly #type: DataType;
-  readonly #table = new KeyTable(1);
-  readonly #parts: ColumnVector[] = [];
-  #partBytes = 0;
-  #setBytes = 0;
-  #hasNull = false;
-  #values: Set<Value> | undefined;
+/**
+ * Nothing is in an empty set, not even NULL. Otherwise NULL gives NULL, as does a miss in a set that holds one. It lies
+ * in the shared memory, and once it is filled any thread may read it.
+ */
+export class ValueSet {
+  readonly table: KeyHashTable;
+  private hasNull = false;
 
-  constructor(type: DataType) {
-    this.#type = type;
+  constructor(type: DataType, account: Account) {
+    this.table = new KeyHashTable([type], account);
   }
 
+  /** Each value once, in pieces that outlast the set. */
   get members(): readonly ColumnVector[] {
-    return this.#parts;
-  }
-
-  get bytes(): number {
-    return this.#table.bytes + this.#partBytes;
+    return membersOf(this);
   }
 
   add(vector: ColumnVector): void {
-    const before = this.#table.size;
-    const ids = this.#table.add({ length: vector.length, columns: [vector] });
-    if (this.#table.size === before) return;
-    const added = gather(vector, firstRows(ids, before, this.#table.size));
-    this.#parts.push(added);
-    this.#partBytes += sizeOf(added);
-    this.#setBytes += heapSizeOfValues(added);
-    this.#hasNull ||= firstNull(added.validity, added.length) >= 0;
+    for (const piece of piecesOf({ length: vector.length, columns: [vector] }, FRAME_ROWS)) this.table.add(piece);
+    this.hasNull ||= firstNull(vector.validity, vector.length) >= 0;
   }
 
-  readonly test = (value: Value): boolean | null => {
-    if (this.#table.size === 0) return false;
+  test(value: Value): boolean | null {
+    const { table } = this;
+    if (table.size === 0) return false;
     if (value === null) return null;
-    return this.#has(value) || (this.#hasNull ? null : false);
-  };
+    const has =
+      (typeof value === "object" ? undefined : primitivesOf(this)?.has(value)) ??
+      table.find({ length: 1, columns: [vectorOf([value], table.types[0])] })[0] !== MISSING;
+    return has || (this.hasNull ? null : false);
+  }
 
-  readonly testVector = (vector: ColumnVector): ColumnVector => {
+  testVector(vector: ColumnVector): ColumnVector {
     const { length } = vector;
-    const found = new Uint8Array(length);
-    if (this.#table.size === 0) return fixedVector(BOOLEAN, found, null);
-    const ids = this.#table.find({ length, columns: [vector] });
-    for (let row = 0; row < length; row++) found[row] = 1 + (ids[row] >> 31);
-    if (!this.#hasNull) return fixedVector(BOOLEAN, found, vector.validity);
-    const known = allNull(length);
-    for (let row = 0; row < length; row++) known[row >>> 5] |= found[row] << row;
-    return fixedVector(BOOLEAN, found, bothValid(known, vector.validity, length));
-  };
+    const tested = (): ColumnVector => {
+      const ids = addressOf(this.table.find({ length, columns: [vector] }));
+      const [flags, bits] = [allocate(Uint8Array, length), allocate(Int32Array, wordsFor(length))];
+      joinKernels().flagFound(ids, length, flags.byteOffset, bits.byteOffset);
+      const known = this.hasNull ? bothValid(bits, vector.validity, length) : vector.validity;
+      return fixedVector(BOOLEAN, flags, this.table.size === 0 ? null : known);
+    };
+    return withKernels(tested, (flags) => copyOf([flags]));
+  }
 
-  /** For one primitive value a `Set` is quicker than making a vector, and it agrees with SQL on NaN and on -0. */
-  #has(value: Value): boolean {
-    if (typeof value === "object" || this.#table.size > MAX_IN_SET || this.#setBytes > MAX_SET_BYTES) {
-      return this.#table.find({ length: 1, columns: [vectorOf([value], this.#type)] })[0] !== MISSING;
-    }
-    this.#values ??= new Set(this.#parts.flatMap(valuesOf));
-    return this.#values.has(value);
+  free(): void {
+    this.table.free();
   }
 }
 
-export function valueSetOfList(values: readonly Value[], hasNull: boolean, type: DataType): ValueSet {
-  const members = new Members(type);
-  members.add(vectorOf(hasNull ? [...values, null] : values, type));
-  return members;
+shareClass("value set", ValueSet);
+
+const membersOf = memoized(({ table }: ValueSet): ColumnVector[] =>
+  Array.from({ length: Math.ceil(table.size / BATCH_ROWS) }, (_, i) => {
+    const [start, end] = [i * BATCH_ROWS, Math.min(table.size, (i + 1) * BATCH_ROWS)];
+    return inRegion(undefined, () => table.keys(start, end).columns[0]);
+  }),
+);
+
+/** For one primitive value a `Set` is quicker than making a vector, and it agrees with SQL on NaN and on -0. */
+const primitivesOf = memoized((set: ValueSet): Set<Value> | null => {
+  if (set.table.size > MAX_IN_SET) return null;
+  const { members } = set;
+  const bytes = members.reduce((sum, vector) => sum + heapSizeOfValues(vector), 0);
+  return bytes > MAX_SET_BYTES ? null : new Set(members.flatMap(valuesOf));
+});
+
+/** Nothing tells when an expression is done with, so a thread keeps the sets of only this many of a statement's lists. */
+const MAX_LIST_SETS = 32;
+
+const listSetsOf = memoized((_: MemoryBudget) => new Map<object, { account: number; set: ValueSet }>());
+
+/** Tests vectors against a list. Its set is made at first need, and again if it had to make way for others. */
+export function listTest(
+  values: readonly Value[],
+  hasNull: boolean,
+  type: DataType,
+  memory: MemoryBudget,
+): (vector: ColumnVector) => ColumnVector {
+  const [sets, key] = [listSetsOf(memory), {}];
+  return (vector) => {
+    const known = sets.get(key);
+    if (known?.account === memory.shared.id) return known.set.testVector(vector);
+    for (const [oldKey, old] of sets) {
+      if (sets.size < MAX_LIST_SETS) break;
+      old.set.free();
+      sets.delete(oldKey);
+    }
+    const set = new ValueSet(type, { ...memory.account("a list"), limit: Number.POSITIVE_INFINITY });
+    inRegion(undefined, () => set.add(vectorOf(hasNull ? [...values, null] : values, type)));
+    sets.set(key, { account: memory.shared.id, set });
+    return set.testVector(vector);
+  };
 }

@@ -41,7 +41,7 @@ import type { Batches, Execution } from "../../src/runtime/execution.ts";
 import { KeyTable } from "../../src/runtime/hash/table.ts";
 import { MemoryBudget } from "../../src/runtime/memory.ts";
 import { SORT_LIMITS } from "../../src/runtime/sort/chunks.ts";
-import { valueSetOfList } from "../../src/runtime/value-set.ts";
+import { ValueSet } from "../../src/runtime/value-set.ts";
 import { failure } from "../support/failure.ts";
 import { runOver } from "../support/run-over.ts";
 
@@ -359,19 +359,20 @@ test("IN is three-valued, on values and on vectors", () => {
     fc.property(table(1, 14), fc.nat(5), ([[type], rows], cut) => {
       const all = rows.map(([value]) => value);
       const members = all.slice(0, cut);
-      const set = valueSetOfList(
-        members.filter((value) => value !== null),
-        members.includes(null),
-        type,
-      );
+      const set = new ValueSet(type, new MemoryBudget(2 ** 30).account("a set"));
+      set.add(vectorOf(members, type));
       const expected = all.map((value) => {
         const equalities = members.map((member) =>
           member === null || value === null ? null : same(type, value, member),
         );
         return equalities.includes(true) || (equalities.includes(null) ? null : false);
       });
-      assert.equal(all.map(set.test), expected);
+      assert.equal(
+        all.map((value) => set.test(value)),
+        expected,
+      );
       assert.equal(rowsOf({ length: all.length, columns: [set.testVector(vectorOf(all, type))] }).flat(), expected);
+      set.free();
     }),
     RUNS,
   );

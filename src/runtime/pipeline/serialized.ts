@@ -1,9 +1,8 @@
 /** A pipeline as plain data, with all that its expressions read of the run around them. */
-import type { ColumnVector } from "../../columnar/vector.ts";
 import type { Task } from "../../common/threads/protocol.ts";
 import type { Expr, Parameter } from "../../expr/expr.ts";
 import { findExpr } from "../../expr/tree.ts";
-import { containsType, type DataType, type Value } from "../../expr/types.ts";
+import { containsType, type Value } from "../../expr/types.ts";
 import type { OperatorMetrics, Step } from "../execution.ts";
 import type { SharedBudget } from "../memory.ts";
 import type { ValueSet } from "../value-set.ts";
@@ -14,7 +13,7 @@ export interface SerializedStep {
   readonly spec: unknown;
   readonly parameters: ReadonlyMap<string, Value>;
   readonly variables: ReadonlyMap<string, Value>;
-  readonly subqueries: ReadonlyMap<string, { readonly type: DataType; readonly members: readonly ColumnVector[] }>;
+  readonly subqueries: ReadonlyMap<string, ValueSet>;
 }
 
 export interface SerializedPipeline {
@@ -51,14 +50,11 @@ export const parameterKey = ({ name, type }: Parameter): string => `${name} ${JS
 function serializedStep({ kind, spec, specForWorker = spec, exprs, execution }: Step<unknown>): SerializedStep {
   const parameters = new Map<string, Value>();
   const variables = new Map<string, Value>();
-  const subqueries = new Map<string, { type: DataType; members: readonly ColumnVector[] }>();
+  const subqueries = new Map<string, ValueSet>();
   const note = (expr: Expr): boolean => {
     if (expr.kind === "Parameter" && expr.isVariable) variables.set(expr.name, execution.environment.parameter(expr));
     else if (expr.kind === "Parameter") parameters.set(parameterKey(expr), execution.environment.parameter(expr));
-    else if (expr.kind === "InSubquery") {
-      const { members } = execution.subqueries.get(expr.name) as ValueSet;
-      subqueries.set(expr.name, { type: members[0]?.type ?? expr.operand.type, members });
-    }
+    else if (expr.kind === "InSubquery") subqueries.set(expr.name, execution.subqueries.get(expr.name) as ValueSet);
     return false;
   };
   for (const expr of exprs) findExpr(expr, note);

@@ -9,7 +9,6 @@ import { MemoryBudget } from "../memory.ts";
 import { Run } from "../run.ts";
 import { Masks } from "../scan/masks.ts";
 import { userFunctions } from "../user-functions.ts";
-import { Members, type ValueSet } from "../value-set.ts";
 import { Driver, type Steps } from "./driver.ts";
 import {
   PIPELINE_TASK,
@@ -67,13 +66,7 @@ class WorkerPipeline {
     }
   }
 
-  #step({ name, spec, parameters, variables, subqueries: sets }: SerializedStep): Step<unknown> {
-    const subqueries = new Map<string, ValueSet>();
-    for (const [setName, { type, members }] of sets) {
-      const set = new Members(type);
-      for (const vector of members) set.add(vector);
-      subqueries.set(setName, set);
-    }
+  #step({ name, spec, parameters, variables, subqueries }: SerializedStep): Step<unknown> {
     const metrics = new Map<Plan, OperatorMetrics>();
     this.#metrics.push(metrics);
     const run = new Run(

@@ -4,7 +4,7 @@ import { inRegion } from "../../../common/memory/scratch.ts";
 import { type InList, literal } from "../../../expr/expr.ts";
 import { BOOLEAN, isFloating, type Value } from "../../../expr/types.ts";
 import { withListInlined } from "../../../functions/list-membership.ts";
-import { valueSetOfList } from "../../value-set.ts";
+import { listTest } from "../../value-set.ts";
 import { isExact } from "../exact.ts";
 import type { BatchKernel, KernelContext, VectorForm } from "../kernel.ts";
 import { equalsAny } from "./comparisons.ts";
@@ -21,8 +21,8 @@ export function listKernel({ operand, values, hasNull }: InList, context: Kernel
     const items = (hasNull ? [...values, null] : values).map((value) => literal(value, type));
     return context.rewritten([operand], ([value]) => equalsAny(value, items));
   }
-  const members = valueSetOfList(values, hasNull, type);
-  return (operands) => members.testVector(operands[0]);
+  const test = listTest(values, hasNull, type, context.execution.memory);
+  return (operands) => test(operands[0]);
 }
 
 /** The list is a parameter. It is converted when the first row comes, since that can fail. */
