@@ -37,6 +37,14 @@ const vectorize = ({ input, constraints }: PlanOf<"RowInvariantCheck">): Outcome
 const convert = (input: Plan, from: Layout, to: Layout, { graph, newTransition }: Profile): Plan =>
   (graph.route(from, to)?.steps ?? []).reduce((below, step) => newTransition(step, below), input);
 
+/** A checker's input, if it comes from the engine's batches. A wrapper such as `AdaptiveSparkPlan` passes batches on. */
+function asBatches(input: Plan, layout: Layout, profile: Profile): Plan | undefined {
+  if (input.kind !== "Foreign") return undefined;
+  if (input.gives === layout) return convert(input, ROWS, layout, profile);
+  const below = profile.isWrapper?.(input) && !input.unfinished && asBatches(input.inputs[0], layout, profile);
+  return below ? { ...input, inputs: [below], gives: layout, takes: [layout] } : undefined;
+}
+
 /** The driver adds no transitions to an engine's plan, so the columnar check comes with its own, and takes and gives rows. */
 function vectorizePrinted(node: Foreign, { profile, note }: RuleContext): Outcome {
   const list = node.constraints;
@@ -48,12 +56,10 @@ function vectorizePrinted(node: Foreign, { profile, note }: RuleContext): Outcom
   if (list.kind === "other") {
     return decline("not-top-level-not-null", `${checker} has more than top-level NOT NULL: ${clip(list.from)}`);
   }
-  const [input] = node.inputs;
-  if (input.kind !== "Foreign" || input.gives !== layout) {
-    return decline("row-input", `the input of ${checker} is not ${layout} batches`);
-  }
+  const input = asBatches(node.inputs[0], layout, profile);
+  if (!input) return decline("row-input", `the input of ${checker} is not ${layout} batches`);
   note(caveat);
-  const inputs = [convert(input, ROWS, layout, profile)];
+  const inputs = [input];
   return convert(
     { ...node, name: "ColumnarNotNullCheck", inputs, gives: layout, takes: [layout], constraints: undefined },
     layout,

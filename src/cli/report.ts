@@ -11,9 +11,14 @@ interface ReportFlags extends InputFlags {
 
 export async function report(paths: readonly string[], flags: ReportFlags): Promise<void> {
   const all: Compiled[] = [];
-  const unread = await compileEach(paths, flags, ({ source, plans }) => {
-    all.push({ source: { ...source, text: "" }, plans });
-  });
+  const unread = await compileEach(
+    paths,
+    flags,
+    ({ source, plans }) => {
+      all.push({ source: { ...source, text: "" }, plans });
+    },
+    { reasonsAlone: true },
+  );
   if (all.length === 0) return;
   const plans = all.flatMap((compiled) => compiled.plans);
   if (plans.length === 0) throw new RowlessError("usage", "there is nothing to report on: the input holds no plan");

@@ -27,6 +27,7 @@ const LIMITS = {
   maskFile: { most: 512 * MB, refusal: "the mask file is over the limit of 512 MB" },
   commit: { most: 500 * MB, refusal: "a commit of the Delta log is over the limit of 500 MB" },
   event: { most: 256 * MB, refusal: "a line of the event log is over the limit of 256 MB" },
+  zip: { most: 1024 * MB, refusal: "the zip file is over the limit of 1 GB, so unzip it first" },
   maskFragments: { most: 1_000_000, refusal: "the mask is over the limit of 1,000,000 fragments" },
 } as const;
 

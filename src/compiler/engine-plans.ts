@@ -12,6 +12,7 @@ import type { Trace } from "../optimizer/trace.ts";
 import type { Plan } from "../plan/operators.ts";
 import { checkMaskFile } from "../storage/formats/mask.ts";
 import { bytesAt } from "../storage/stores/index.ts";
+import { withTableConstraints } from "./checked-table.ts";
 import type { CompiledPlan } from "./compilation.ts";
 import { type Compilation, notesOf } from "./compilation.ts";
 import type { Input } from "./inputs.ts";
@@ -63,7 +64,7 @@ async function rewritten(
   if (settings.target) return predicted(plans, settings.target);
   if (settings.offload && plans.length > 0 && plans.every(({ profile }) => profile.name === SPARK.name))
     settings.onWarning?.(OFFLOAD_NEEDS_ENGINE);
-  return plans.map(({ plan, initial, notes = [], ...rest }) => {
+  return (await withTableConstraints(plans, settings)).map(({ plan, initial, notes = [], ...rest }) => {
     const trace = optimize(plan, rest.profile);
     return { ...rest, trace, notes: [...notes, ...notesOf(trace)] };
   });
@@ -97,6 +98,11 @@ export async function compileEnginePlans(
   const maskBytes: MaskBytes[] = [];
   for (const mask of masks) maskBytes.push(await bytesOf(mask));
   const read = readEnginePlans(source, dialect, maskBytes);
+  const lacksPlan = read.plans.some(({ exemption }) => exemption === "is only a list of reasons");
+  if (lacksPlan && (!settings.reasonsAlone || settings.target))
+    throw new RowlessError("bad-plan", "the text has an engine's reasons for fallbacks, and no plan", {
+      hint: "rowless report ranks the reasons; for anything else, put the plan after them in the same file",
+    });
   const plans = await rewritten(read.plans, settings, optimize);
   return { source, settings, dialect, plans, print: () => read.print(plans.map(({ trace }) => trace.after)) };
 }

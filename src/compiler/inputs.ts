@@ -1,7 +1,7 @@
 /** Finds the inputs at a path: a text, an event log, or a folder of those. */
 import { decodeText, readBytes } from "../common/files.ts";
 import type { Source } from "../common/source.ts";
-import { HEAD_LENGTH, isEventLog, isNamedAsLog, partsAmong } from "../dialects/spark/event-log/detect.ts";
+import { HEAD_LENGTH, isEventLog, isNamedAsLog, isZip, partsAmong } from "../dialects/spark/event-log/detect.ts";
 import type { LogPart } from "../dialects/spark/event-log/index.ts";
 import { bytesAt, entryAt, storeOf } from "../storage/stores/index.ts";
 
@@ -32,8 +32,10 @@ export function inputOfBytes(bytes: Uint8Array, file: string | undefined, isLog 
   return isLog ? { text: "", file, logParts: [partInMemory(name, bytes)] } : { text: decodeText(bytes, name), file };
 }
 
-async function startsAsLog(path: string): Promise<boolean> {
-  for await (const chunk of storeOf(path).stream(path, HEAD_LENGTH)) return isEventLog(chunk);
+/** Jars and spreadsheets are zip files too, so a search of a folder takes only those that are named as one. */
+async function startsAsLog(path: string, takesZip = true): Promise<boolean> {
+  for await (const chunk of storeOf(path).stream(path, HEAD_LENGTH))
+    return isEventLog(chunk) && (takesZip || !isZip(chunk));
   return false;
 }
 
@@ -61,7 +63,8 @@ async function inputsUnder(folder: string, name: string): Promise<FoundInput[]> 
     const inner = { path: within(entry.name), name: name ? `${name}/${entry.name}` : entry.name };
     if (partsAmong([entry.name]).length > 0 && !entry.isFolder) continue;
     if (entry.isFolder) found.push(entry.isLink ? [] : await inputsUnder(inner.path, inner.name));
-    else if (PLAN_FILE.test(entry.name) || (await startsAsLog(inner.path))) found.push([inner]);
+    else if (PLAN_FILE.test(entry.name) || (await startsAsLog(inner.path, /\.zip$/i.test(entry.name))))
+      found.push([inner]);
     else if (isNamedAsLog(entry.name) && (await entryAt(inner.path))?.size === 0)
       found.push([{ ...inner, parts: [inner.path] }]);
   }

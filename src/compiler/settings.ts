@@ -50,6 +50,8 @@ export interface Settings {
   readonly offload?: readonly string[];
   /** The engine for which to predict plain Spark plans, in place of optimizing them. */
   readonly target?: TargetName | undefined;
+  /** Accept a driver's log that has an engine's reasons and no plan. */
+  readonly reasonsAlone?: boolean;
   /** Ignore vector indexes. */
   readonly exact?: boolean;
   /** How many lists an index search probes. */

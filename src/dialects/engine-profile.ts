@@ -31,6 +31,18 @@ export interface OperatorEntry {
   readonly isWrapper?: boolean;
 }
 
+/** What an engine's own manual says about fallbacks. */
+export interface Manual {
+  /** How to make the engine print its reasons. */
+  readonly toGetReasons: string;
+  /** Where to look when a reason has no remedy. */
+  readonly supportTables: string;
+  /** The first that matches is taken. The subject is the operator's name and arguments, a line break, and the reason. */
+  readonly remedies: readonly (readonly [subject: RegExp, remedy: string])[];
+  /** What the engine can do about Delta's row checker. */
+  readonly deltaChecker?: string;
+}
+
 export interface EngineProfile {
   readonly name: string;
   readonly graph: TransitionGraph;
@@ -40,8 +52,9 @@ export interface EngineProfile {
   readonly byConvention?: (name: string) => OperatorEntry | undefined;
   /** Whether an operator is the engine's own. `gives` is the layout that was inferred for it. */
   readonly owns?: (name: string, gives: Layout) => boolean;
-  /** What the engine's manual advises for a fallback. The subject is the operator's name and arguments, then the reason. */
-  readonly remedies?: readonly (readonly [subject: RegExp, remedy: string])[];
+  /** What the engine prints ahead of the name of each operator that it runs. */
+  readonly mark?: string;
+  readonly manual?: Manual | undefined;
   /** A layout that row operators accept in place of rows, as Gluten's writers accept carrier rows. */
   readonly passesForRows?: Layout;
   readonly native?: {
@@ -74,7 +87,9 @@ const SWAP_COST = 2 ** -20;
 
 function twinOf(operator: Plan, engine: EngineProfile): Mode | undefined {
   if (operator.kind !== "Foreign" || operator.shared || !engine.native) return undefined;
-  const { layout, twins } = engine.native;
+  const { layout, twins, notNullCaveat } = engine.native;
+  // An engine that checks NOT NULL on its batches has no twin for a checker of anything else.
+  if (notNullCaveat && operator.constraints && operator.constraints.kind !== "not-null") return undefined;
   const entry = findOperatorEntry(operator.name, engine);
   if (!entry || (operator.gives !== ROWS && !entry.hides)) return undefined;
   const name = twins.get(operator.name) ?? (entry.gives === INHERITED || entry.hides ? operator.name : undefined);

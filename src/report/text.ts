@@ -36,9 +36,9 @@ export function fallbackTexts(plan: CompiledPlan): string[] {
   if (!plan.profile.diagnose) return [];
   return causesInPlan(plan)
     .sort((a, b) => byCost(a, b) || b.operators.length - a.operators.length)
-    .map(({ subject, operators, remedy }) => {
+    .map(({ subject, operators, remedy, reason: cause }) => {
       const given = new Set(operators.flatMap((node) => (node.kind === "Foreign" && node.reason) || []));
-      const reason = given.size > 0 ? [...given].join("; ") : null;
+      const reason = given.size > 0 ? [...given].join("; ") : cause;
       const size = operators.length > 1 ? ` (${counted(operators.length, "operator")})` : "";
       return causeText({ subject, reason }) + size + (remedy === null ? "" : `; remedy: ${printable(remedy)}`);
     });

@@ -16,7 +16,8 @@ const LANCE: EngineProfile = {
   operators: new Map(),
 };
 
-const ROOT = /^(?:[A-Z]\w{0,60}Exec(?::|,| verbose=)|(?:Lance[A-Z]\w{0,60}|Take|KNNVectorDistance|ANN[A-Z]\w{0,60}): )/;
+const ROOT =
+  /^(?:[A-Z]\w{0,60}Exec(?::|,| verbose=)|(?:Lance[A-Z]\w{0,60}|Take|\w{0,40}MergeInsert|KNNVectorDistance|ANN[A-Z]\w{0,60}): )/;
 
 /** Every Lance plan has one of these sources, so a plan is found after log lines too. */
 const SOURCE = /^[ \t]*(?:Lance(?:Read|Scan|PushdownScan)|ANNSubIndex|(?:Match|Phrase)Query|MaterializeIndex): \w+=/m;

@@ -22,7 +22,7 @@ export interface TextTree {
 
 /** Prose may start with `Take: `, but it has no fields. */
 const ROOT =
-  /^(?:[A-Z]\w{0,80}Exec(?::|,| verbose=|\s*$)|RowAddrMaskFilter\b|(?:Lance[A-Z]\w{0,80}|Take|KNNVectorDistance|ANN\w{1,80}|\w{1,80}Query|MaterializeIndex|ExternalMask): \w{1,80}=)/;
+  /^(?:[A-Z]\w{0,80}Exec(?::|,| verbose=|\s*$)|RowAddrMaskFilter\b|(?:Lance[A-Z]\w{0,80}|Take|KNNVectorDistance|ANN\w{1,80}|\w{1,80}Query|MaterializeIndex|ExternalMask|\w{0,40}MergeInsert): \w{1,80}=)/;
 const OPERATOR = /^([A-Z]\w{0,200})(?:: ?|, | (?=\w{1,80}=)|$)/;
 
 export const NEEDS_INPUT: ReadonlySet<string> = new Set(

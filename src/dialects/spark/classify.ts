@@ -44,6 +44,13 @@ function statedLayout(node: TextNode, { gives }: OperatorEntry, engine: EnginePr
   return typeof gives === "function" ? gives(node.args) : gives;
 }
 
+/** An unknown operator that has the engine's mark runs in one of the engine's stages, on its batches. */
+function markedEntry({ name, source }: TextNode, engine: EngineProfile): OperatorEntry | undefined {
+  const { mark, native } = engine;
+  if (!mark || !native || !source.body.startsWith(mark) || findOperatorEntry(name, engine)) return undefined;
+  return { gives: native.layout };
+}
+
 /** The target of each `ReusedExchange`: undefined where the text does not say which it is. */
 function reusedIn(node: TextNode, found = new Set<TextNode | undefined>()): Set<TextNode | undefined> {
   if (node.name === "ReusedExchange") found.add(node.reuses);
@@ -52,14 +59,20 @@ function reusedIn(node: TextNode, found = new Set<TextNode | undefined>()): Set<
 }
 
 /** `origins` is filled with the text of each node. */
-export function classify(root: TextNode, engine: EngineProfile, origins: Map<Foreign, TextNode>): Foreign {
+export function classify(
+  root: TextNode,
+  engine: EngineProfile,
+  origins: Map<Foreign, TextNode>,
+  rootStage: Stage = "planned",
+): Foreign {
   const reused = reusedIn(root);
   const reuseKeys = new Map([...reused].filter(Boolean).map((exchange, key) => [exchange, key]));
   /** `wanted` is what the node above takes, which settles the layout of a node that could give either. */
   const visit = (node: TextNode, wanted: Layout, outer: Stage): Foreign => {
     const { name, args, source } = node;
     const stage = planningStage(node, outer);
-    const entry = (stage === "logical" ? undefined : findOperatorEntry(name, engine)) ?? BARRIER;
+    const marked = markedEntry(node, engine);
+    const entry = (stage === "logical" ? undefined : (marked ?? findOperatorEntry(name, engine))) ?? BARRIER;
     const stated = statedLayout(node, entry, engine);
     const own = stated === EITHER || stated === INHERITED ? wanted : stated;
     const asked = entry.takes === undefined || entry.takes === EITHER ? own : entry.takes;
@@ -89,7 +102,7 @@ export function classify(root: TextNode, engine: EngineProfile, origins: Map<For
       gives,
       takes,
       reason: node.reason,
-      standing: !isCounted ? "uncounted" : engine.owns?.(name, gives) ? "native" : "fallback",
+      standing: !isCounted ? "uncounted" : marked || engine.owns?.(name, gives) ? "native" : "fallback",
       innerCount: node.inner.length,
       recorded: node.recorded,
       unfinished: name === "AdaptiveSparkPlan" && (args.includes("isFinalPlan=false") || isInitialOnly(node)),
@@ -98,5 +111,5 @@ export function classify(root: TextNode, engine: EngineProfile, origins: Map<For
     origins.set(classified, node);
     return classified;
   };
-  return visit(root, ROWS, "planned");
+  return visit(root, ROWS, rootStage);
 }

@@ -1,5 +1,7 @@
-/** Parses the list that Delta's `DeltaInvariantChecker` prints. */
-import type { PrintedConstraints } from "../../plan/foreign.ts";
+/** Delta's `DeltaInvariantChecker`: the list that it prints, and its place in a logged plan. */
+import { operatorName, type PrintedConstraints } from "../../plan/foreign.ts";
+import type { Plan } from "../../plan/operators.ts";
+import { operatorsOf } from "../../plan/tree.ts";
 
 /** NOT NULL on a top-level column. The column's path is a `Seq`, which prints under the name of its concrete class. */
 const NOT_NULL = String.raw`NotNull\(\w+\(([^(),]+)\)\)`;
@@ -21,4 +23,24 @@ export function readCheckerList(args: string): PrintedConstraints {
     columns.push(item[1] ?? item[2]);
   }
   return columns.length > 0 ? { kind: "not-null", columns } : { kind: "cut-off" };
+}
+
+/** A logged plan with the checker that Delta put on top of it. The checker runs in the same stages as the plan's root. */
+export function underChecker(plan: Plan): Plan {
+  if (plan.kind !== "Foreign" || operatorsOf(plan).some((node) => operatorName(node).includes("InvariantChecker")))
+    return plan;
+  const { line, gives, recorded } = plan;
+  return {
+    kind: "Foreign",
+    name: "DeltaInvariantChecker",
+    args: "",
+    inputs: [plan],
+    line,
+    gives,
+    takes: [gives],
+    standing: "fallback",
+    innerCount: 0,
+    recorded: { stages: recorded?.stages },
+    constraints: { kind: "cut-off" },
+  };
 }

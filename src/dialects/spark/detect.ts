@@ -1,5 +1,6 @@
 /** Detects Spark's plan text without parsing it. */
 import { lineEnd, search } from "../text.ts";
+import { hasLoggedReason } from "./reasons/stated.ts";
 import { isSimplified } from "./simplified.ts";
 
 const HEADER =
@@ -13,7 +14,7 @@ const ROOT = /^(?:[*^]\(\d+\) |(?:AdaptiveSparkPlan|FileScan|BatchScan|LocalTabl
 const CHILD = /\n[ \t:]*[+:]- (?:[*^]\(\d+\) |[*^] ?| )?[!']?(?:[A-Z]|== )/;
 
 export const looksLikeSpark = (content: string): boolean =>
-  [ROOT, HEADER, OTHER, CHILD].some((sign) => sign.test(content)) || isSimplified(content);
+  [ROOT, HEADER, OTHER, CHILD].some((sign) => sign.test(content)) || isSimplified(content) || hasLoggedReason(content);
 
 const withQuotes = (sign: string): RegExp => new RegExp(`['"\`]|--|/\\*|${sign}`, "gm");
 const HEADER_OR_QUOTE = withQuotes(HEADER.source);

@@ -6,6 +6,7 @@ import type { EnginePlan } from "../dialect.ts";
 import { buildLayoutProfile, type EngineProfile, findOperatorEntry } from "../engine-profile.ts";
 import { classify, isInitialOnly } from "./classify.ts";
 import { diagnose } from "./reasons/diagnose.ts";
+import { COMET_MANUAL } from "./reasons/manuals.ts";
 import { placeReasons } from "./reasons/place.ts";
 import type { StatedReasons } from "./reasons/stated.ts";
 import type { TextNode } from "./tree.ts";
@@ -64,15 +65,20 @@ export function enginePlanOf(
   isLogged = false,
 ): EnginePlan & { readonly origins: ReadonlyMap<number, TextNode> } {
   const origins = new Map<Foreign, TextNode>();
-  const bare = classify(root, engine, origins);
+  const bare = classify(root, engine, origins, stated.precedesTransitions ? "pending" : "planned");
   const { plan, unplaced } = placeReasons(bare, origins, stated);
+  const isAnnotated = [...origins.keys()].some(({ reason }) => reason !== undefined);
+  const advised = { ...engine, manual: engine.manual ?? stated.manual ?? (isAnnotated ? COMET_MANUAL : undefined) };
   const reportNotes = [
     ...unknownOperatorNotes(origins, engine),
     ...unplaced.map((reason) => `the engine gives a reason that fits no one operator: ${reason}`),
   ];
   return {
     plan,
-    profile: { ...buildLayoutProfile(engine, plan.gives), diagnose: (operator) => diagnose(operator, engine) },
+    profile: {
+      ...buildLayoutProfile(engine, plan.gives),
+      diagnose: (operator, consumers) => diagnose(operator, advised, consumers),
+    },
     line: plan.line,
     notes: [...unfinishedNotes(bare, origins, isLogged), ...reportNotes],
     reportNotes,

@@ -21,7 +21,7 @@ export interface Block {
 /** By operator id. A cached plan that is scanned twice can have its blocks printed twice. */
 export type Details = ReadonlyMap<string, readonly Block[]>;
 
-export const ID = / \((\d+|unknown)\)(?=\s*$|, Statistics\(| \(columnarIn=)/;
+export const ID = / \((\d+|unknown)\)(?=\s*$|, Statistics\(|, (?:coalesced|skewed|local)\b| \(columnarIn=)/;
 const BLOCK = /^[ \t]*\((\d+)\) [A-Za-z]/;
 const SUBQUERY = /^[ \t]*Subquery:\d+ Hosting operator id = (\w+) Hosting Expression = /;
 const FIELD = /^[A-Z]?[a-z][\w ]*(?::| \[)/;

@@ -11,6 +11,7 @@ import { formattedOperatorId } from "./formatted.ts";
 import { SPARK } from "./operators.ts";
 import { unwrapPaste } from "./paste.ts";
 import { readTextPlans, type TextPlan } from "./read.ts";
+import { reasonsAloneIn } from "./reasons/alone.ts";
 import { statedReasonsIn } from "./reasons/stated.ts";
 import { textEditsFor } from "./text-edits.ts";
 import type { TextNode } from "./tree.ts";
@@ -41,6 +42,8 @@ function initialPlanOf({ trees }: TextPlan): (() => Plan) | undefined {
 }
 
 function readSparkPlans(source: string): EnginePlans {
+  const reasons = reasonsAloneIn(source);
+  if (reasons) return { plans: [reasons], print: () => source };
   const { text, rows } = unfold(source);
   let row = 0;
   const found = readTextPlans(text, source).map((read, i, all) => {

@@ -57,7 +57,7 @@ const GROUPS: Groups = [
      FlatMapGroupsInPandas FlatMapGroupsInArrow AggregateInPandas WindowInPandas ArrowAggregatePython ArrowWindowPython
      DeserializeToObject SerializeFromObject MapPartitions MapElements MapGroups AppendColumns ScriptTransformation
      WriteFiles DeltaInvariantChecker
-     AppendData OverwriteByExpression OverwritePartitionsDynamic ReplaceData WriteDelta MergeRows
+     AppendData OverwriteByExpression OverwritePartitionsDynamic ReplaceData WriteDelta MergeRows MergeRowsExec
      WriteToDataSourceV2 WriteToContinuousDataSource
      EventTimeWatermark StateStoreRestore StateStoreSave SessionWindowStateStoreRestore SessionWindowStateStoreSave
      MergingSessions UpdatingSessions StreamingDeduplicate StreamingDeduplicateWithinWatermark

@@ -5,6 +5,7 @@ import { lineEnd, lineStart, search, startOfContent } from "../text.ts";
 import type { Section } from "./lines.ts";
 import { BLANK_LINE, CONNECTOR } from "./lines.ts";
 import { isOperator } from "./names.ts";
+import { COMET_WARNING } from "./reasons/stated.ts";
 
 /** A logger or a box may put its own text in front. */
 const HEADER = /== (Physical|(?:Parsed|Analyzed|Optimized) Logical) Plan ==[ \t]*\r?$/gm;
@@ -49,6 +50,15 @@ function bareSections(text: string): Section[] {
   return starts.map((start, i) => sectionAt(text, start, starts[i + 1] ?? text.length));
 }
 
+/** The trees under Comet's warnings in a driver's log. Each ends before the first line that has no connector. */
+function warnedSections(text: string): Section[] {
+  const trees = new RegExp(`${COMET_WARNING}.*\\r?\\n(.*(?:\\r?\\n[ \\t:]*[+:]- .*)+)`, "g");
+  return Array.from(text.matchAll(trees), ({ 0: whole, 1: tree, index }) => ({
+    start: index + whole.length - tree.length,
+    end: index + whole.length,
+  }));
+}
+
 export function findPlanSections(text: string): Section[] {
   const sections: Section[] = [];
   let from: number | undefined;
@@ -81,6 +91,8 @@ export function findPlanSections(text: string): Section[] {
     );
   }
   const codegen = text.search(CODEGEN);
+  const warned = warnedSections(text);
+  if (warned.length > 1) return warned;
   if (codegen === -1) return bareSections(text);
   throw new RowlessError("bad-plan", "there is no whole physical plan: codegen mode prints only the compiled stages", {
     at: codegen,

@@ -1,7 +1,7 @@
 /** The share of a plan that runs natively, and the root causes of the rest. */
 import type { Plan } from "../../plan/operators.ts";
 import { inputsOf, operatorsOf } from "../../plan/tree.ts";
-import { type Diagnosis, type Profile, ROWS } from "./profile.ts";
+import { type Diagnosis, type Profile, ROWS, UNEXPLAINED } from "./profile.ts";
 import { isTransition, layoutsOf, transitionOf } from "./transitions.ts";
 
 export interface Coverage {
@@ -38,8 +38,6 @@ export interface RootCause {
   readonly transitions: Plan[];
 }
 
-const UNEXPLAINED: Diagnosis = { cause: null, udfs: [], calls: [], remedy: null };
-
 const isExplained = ({ cause, udfs }: Diagnosis): boolean => cause !== null || udfs.length > 0;
 
 /** Connected operators of which none has a reason make one cause, since none of them can be told from the others. */
@@ -50,22 +48,28 @@ export function rootCausesOf(plan: Plan, profile: Profile): RootCause[] {
   /** What reaches a consumer from one input: the rows of a fallback, or rows that a transition made from batches. */
   type Arrival = { readonly cause?: RootCause | undefined; readonly transition?: Plan };
 
+  const consumers: Plan[] = [];
+
+  const merge = (cause: RootCause, other: RootCause): void => {
+    for (const operator of other.operators) cause.operators.push(operator);
+    for (const transition of other.transitions) cause.transitions.push(transition);
+    causes.delete(other);
+  };
+
   const causeFor = (node: Plan, below: readonly RootCause[]): RootCause => {
-    const diagnosis = profile.diagnose?.(node) ?? UNEXPLAINED;
+    const diagnosis = profile.diagnose?.(node, consumers) ?? UNEXPLAINED;
     if (isExplained(diagnosis) || below.length === 0) return { diagnosis, operators: [], transitions: [] };
     const explained = below.find((cause) => isExplained(cause.diagnosis));
     if (explained) return explained;
-    for (const other of below.slice(1)) {
-      for (const operator of other.operators) below[0].operators.push(operator);
-      for (const transition of other.transitions) below[0].transitions.push(transition);
-      causes.delete(other);
-    }
+    for (const other of below.slice(1)) merge(below[0], other);
     return below[0];
   };
 
   const visit = (node: Plan): Arrival => {
     const innerCount = node.kind === "Foreign" ? (node.innerCount ?? 0) : 0;
+    consumers.push(node);
     const arrivals = inputsOf(node).map(visit).slice(innerCount);
+    consumers.pop();
     const transition = transitionOf(node, profile);
     if (transition) {
       arrivals[0]?.cause?.transitions.push(node);
@@ -73,12 +77,15 @@ export function rootCausesOf(plan: Plan, profile: Profile): RootCause[] {
     }
     if (!standings.has(node)) return arrivals[0] ?? {};
     if (standings.get(node)) return {};
+    const below = arrivals.flatMap((arrival) => arrival.cause ?? []);
+    const followers = below.filter(({ diagnosis, operators }) => diagnosis.followsConsumer && operators.length === 1);
     const cause = causeFor(
       node,
-      arrivals.flatMap((arrival) => arrival.cause ?? []),
+      below.filter((other) => !followers.includes(other)),
     );
     causes.add(cause);
     cause.operators.push(node);
+    for (const follower of followers) merge(cause, follower);
     for (const arrival of arrivals) if (arrival.transition) cause.transitions.push(arrival.transition);
     return { cause };
   };
@@ -88,4 +95,4 @@ export function rootCausesOf(plan: Plan, profile: Profile): RootCause[] {
 }
 
 /** Why a plan's native share says nothing about its engine. */
-export type Exemption = "reads no data" | "has not finished";
+export type Exemption = "reads no data" | "has not finished" | "is only a list of reasons";

@@ -49,8 +49,16 @@ export interface Diagnosis {
   readonly udfs: readonly string[];
   /** The other functions that it calls, leaving out those that every engine has. */
   readonly calls: readonly string[];
+  /** What to call the operator, if that is more than its name. */
+  readonly name?: string;
   readonly remedy: string | null;
+  /** What to do next, where there is no remedy or it rests on a guess. */
+  readonly next: string | null;
+  /** Whether the operator is native only if its consumer is. */
+  readonly followsConsumer?: boolean;
 }
+
+export const UNEXPLAINED: Diagnosis = { cause: null, udfs: [], calls: [], remedy: null, next: null };
 
 export interface Profile {
   readonly name: string;
@@ -68,7 +76,8 @@ export interface Profile {
   readonly twinOf?: (operator: Plan) => Mode | undefined;
   /** What an operator does that amounts to a transition, worded to follow its name. */
   readonly hiddenIn?: (operator: Plan) => string | undefined;
-  readonly diagnose?: (operator: Plan) => Diagnosis;
+  /** `consumers` are the operators above it, from the root down. */
+  readonly diagnose?: (operator: Plan, consumers?: readonly Plan[]) => Diagnosis;
   /** The batches on which the engine can check NOT NULL, and what a user must know of that. */
   readonly notNullCheck?: { readonly layout: Layout; readonly caveat: string };
 }

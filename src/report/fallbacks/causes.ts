@@ -16,6 +16,7 @@ export interface PlanCause extends Cost {
   readonly functions: string;
   readonly subject: string;
   readonly remedy: string | null;
+  readonly next: string | null;
   /** The one at fault comes first. */
   readonly operators: readonly Plan[];
 }
@@ -41,10 +42,11 @@ function calledFunctions({ diagnosis: { cause, udfs, calls } }: RootCause): stri
 }
 
 function planCauseOf(roots: readonly RootCause[], key: string): PlanCause {
-  const { cause: reason, udfs } = roots[0].diagnosis;
+  const { cause: reason, udfs, remedy, next } = roots[0].diagnosis;
   const operators = roots.flatMap((root) => root.operators);
-  const atFault = reason === null && udfs.length === 0 ? operators : roots.map((root) => root.operators[0]);
-  const names = [...new Set(atFault.map(operatorName))];
+  const lowest = roots.map(({ diagnosis, operators: [first] }) => diagnosis.name ?? operatorName(first));
+  const above = reason === null && udfs.length === 0 ? roots.flatMap((root) => root.operators.slice(1)) : [];
+  const names = [...new Set([...lowest, ...above.map(operatorName)])];
   const functions = calledFunctions(roots[0]);
   return {
     key,
@@ -52,7 +54,8 @@ function planCauseOf(roots: readonly RootCause[], key: string): PlanCause {
     names,
     functions,
     subject: subjectOf(names, functions),
-    remedy: roots.find(({ diagnosis }) => diagnosis.remedy !== null)?.diagnosis.remedy ?? null,
+    remedy,
+    next,
     operators,
     taskMilliseconds: taskTimeOf(operators),
     rows: sumKnown(roots.flatMap(({ transitions }) => transitions.map(rowsThrough))),
@@ -62,8 +65,8 @@ function planCauseOf(roots: readonly RootCause[], key: string): PlanCause {
 export function causesInPlan(compiled: CompiledPlan): PlanCause[] {
   const groups = new Map<string, RootCause[]>();
   for (const root of rootCausesOf(planAsRun(compiled), compiled.profile)) {
-    const { cause } = root.diagnosis;
-    const key = JSON.stringify([cause ?? operatorName(root.operators[0]), calledFunctions(root), cause === null]);
+    const { cause, name = operatorName(root.operators[0]), remedy, next } = root.diagnosis;
+    const key = JSON.stringify([cause ?? name, calledFunctions(root), cause === null, remedy, next]);
     const group = groups.get(key) ?? [];
     group.push(root);
     groups.set(key, group);

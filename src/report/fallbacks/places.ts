@@ -36,8 +36,15 @@ const MAX_PATH_LENGTH = 60;
 export const pathEnd = (path: string): string =>
   path.length > MAX_PATH_LENGTH ? `…${path.slice(1 - MAX_PATH_LENGTH).replace(/^\p{Cs}/u, "")}` : path;
 
-/** A description may be a whole query, or the several lines that name a streaming batch. */
-export const descriptionText = (description: string): string => clip(description.trim().replace(/\s+/g, " "), 60);
+/** A description may be a whole query. That of a streaming batch has two long ids ahead of its number. */
+export const descriptionText = (description: string): string =>
+  clip(
+    description
+      .replace(/\b(?:runI|i)d = [\da-f-]{36}/g, "")
+      .trim()
+      .replace(/\s+/g, " "),
+    60,
+  );
 
 export function placeText({ file, line, application, execution, description }: Place): string {
   const path = pathEnd(file ?? "input");

@@ -16,7 +16,10 @@ export interface Cause extends Cost {
   plans: number;
   /** The operators at fault, and the operators that fell back because of them. */
   operators: number;
+  /** What the engine's manual, or the reason itself, says to change. */
   remedy: string | null;
+  /** What to do next, where there is no remedy or the input gives no reason. */
+  next: string | null;
   /** One for each plan, the most costly first. In plan text, the line is that of the operator at fault. */
   places: Place[];
 }
@@ -54,15 +57,20 @@ export interface LocatedReport extends Report {
 }
 
 export const costText = (cause: Cause): string =>
-  [...costParts(cause), counted(cause.plans, "plan"), counted(cause.operators, "operator")].join(", ");
+  [
+    ...costParts(cause),
+    ...(cause.plans > 0 ? [counted(cause.plans, "plan")] : []),
+    counted(cause.operators, "operator"),
+  ].join(", ");
 
 interface Occurrence extends PlanCause {
   readonly position: number;
   readonly place: Place;
+  readonly isInPlan: boolean;
 }
 
 function mergedCause(occurrences: readonly Occurrence[]): LocatedCause {
-  const [{ reason, functions }] = occurrences;
+  const [{ reason, functions, remedy, next }] = occurrences;
   const ranked = occurrences.toSorted(byCost);
   return {
     reason,
@@ -70,15 +78,18 @@ function mergedCause(occurrences: readonly Occurrence[]): LocatedCause {
       occurrences.flatMap(({ names }) => names),
       functions,
     ),
-    plans: occurrences.length,
+    plans: occurrences.filter(({ isInPlan }) => isInPlan).length,
     operators: occurrences.reduce((sum, { operators }) => sum + operators.length, 0),
     taskMilliseconds: sumKnown(occurrences.map(({ taskMilliseconds }) => taskMilliseconds)),
     rows: sumKnown(occurrences.map(({ rows }) => rows)),
-    remedy: ranked.find(({ remedy }) => remedy !== null)?.remedy ?? null,
+    remedy,
+    next,
     places: ranked.map(({ place }) => place),
     operatorsByPlan: new Map(ranked.map(({ position, operators }) => [position, operators])),
   };
 }
+
+const isPlan = ({ exemption }: CompiledPlan): boolean => exemption !== "is only a list of reasons";
 
 function whySetAside({ exemption }: CompiledPlan, { native, eligible }: Coverage): keyof SetAside | undefined {
   if (exemption) return exemption === "reads no data" ? "noData" : "unfinished";
@@ -99,8 +110,10 @@ export function buildLocatedReport(compilations: readonly Compiled[]): LocatedRe
   const jobs: { job: Job; position: number }[] = [];
   for (const [position, { plan, place }] of placed.entries()) {
     const coverage = coverageOf(standingsOf(planAsRun(plan), plan.profile));
-    total.native += coverage.native;
-    total.eligible += coverage.eligible;
+    if (isPlan(plan)) {
+      total.native += coverage.native;
+      total.eligible += coverage.eligible;
+    }
     const aside = whySetAside(plan, coverage);
     const causes = reportedCauses(plan, aside);
     if (aside && causes.length === 0) setAside[aside]++;
@@ -109,7 +122,7 @@ export function buildLocatedReport(compilations: readonly Compiled[]): LocatedRe
       const [atFault] = cause.operators;
       const line = atFault.kind === "Foreign" && !plan.execution ? atFault.line : place.line;
       const group = groups.get(cause.key) ?? [];
-      group.push({ ...cause, position, place: { ...place, line } });
+      group.push({ ...cause, position, isInPlan: isPlan(plan), place: { ...place, line } });
       groups.set(cause.key, group);
     }
   }
@@ -118,7 +131,7 @@ export function buildLocatedReport(compilations: readonly Compiled[]): LocatedRe
   jobs.sort((a, b) => order(a.job, b.job));
   return {
     ...(prediction && { prediction }),
-    plans: placed.length,
+    plans: placed.filter(({ plan }) => isPlan(plan)).length,
     coverage: total,
     causes: Array.from(groups.values(), mergedCause).sort(
       (a, b) => byCost(a, b) || b.plans - a.plans || b.operators - a.operators,

@@ -19,7 +19,7 @@ const MAX_NOTES = 4;
 export const predictedText = (release: string | undefined): string => (release ? `, predicted for ${release}` : "");
 
 const formatReportSummary = ({ plans, coverage, causes, prediction }: Report): string =>
-  `${counted(plans, "plan")}: ${shareText(coverage)}, ${counted(causes.length, "cause")} of fallbacks${predictedText(prediction)}`;
+  `${plans === 0 ? "Reasons with no plan" : `${counted(plans, "plan")}: ${shareText(coverage)}`}, ${counted(causes.length, "cause")} of fallbacks${predictedText(prediction)}`;
 
 /** Empty if no plan was set aside. */
 export function setAsideText({ setAside: { noData, noNativeOperator, unfinished } }: Report): string {
@@ -78,9 +78,11 @@ function jobLines(report: Report, { columns, colors }: Screen): string[] {
   ];
 }
 
-function causeLines(cause: Cause, rank: number, { columns, colors }: Screen): string[] {
+function causeLines(cause: Cause, rank: number, all: readonly Cause[], { columns, colors }: Screen): string[] {
   const indented = (text: string): string[] => wrapLine("    ", text, columns, 0);
   const places = cause.places.slice(0, MAX_PLACES).map((place) => `in ${shown(placeText(place))}`);
+  const first = all.findIndex(({ next }) => next === cause.next) + 1;
+  const next = first < rank ? `as for cause ${first}` : printable(cause.next ?? "");
   const rest = cause.places.length - places.length;
   if (rest > 0) places[places.length - 1] += `, and ${grouped(rest)} more`;
   return [
@@ -88,6 +90,7 @@ function causeLines(cause: Cause, rank: number, { columns, colors }: Screen): st
     ...wrapLine(`${String(rank).padStart(2)}. `, `${colors.bold(shown(cause.subject))}  (${costText(cause)})`, columns),
     ...indented(cause.reason === null ? colors.dim("the input gives no reason") : shown(cause.reason)),
     ...(cause.remedy === null ? [] : indented(`${colors.green("remedy")}: ${printable(cause.remedy)}`)),
+    ...(cause.next === null ? [] : indented(`${colors.green("next")}: ${next}`)),
     ...places.flatMap((place) => indented(colors.dim(place))),
   ];
 }
@@ -100,7 +103,7 @@ export function reportText(report: Report, screen: Screen): string {
   const ending = [...jobLines(report, screen), ...(notes.length > 0 ? ["", ...notes] : [])];
   const lines = [colors.bold(formatReportSummary(report)), ...(aside ? wrapLine("", aside, columns) : [])];
   for (const [i, cause] of report.causes.entries()) {
-    const paragraph = causeLines(cause, i + 1, screen);
+    const paragraph = causeLines(cause, i + 1, report.causes, screen);
     if (i >= 3 && lines.length + paragraph.length + ending.length > MAX_LINES) {
       lines.push("", leftOut(report.causes.length - i, "cause"));
       break;
@@ -117,14 +120,24 @@ function cappedTable(headings: readonly string[], rows: readonly (readonly strin
   return [markdownTable(headings, rows.slice(0, MAX_TABLE_ROWS)), ...(rest > 0 ? [`${leftOut(rest, noun)}\n`] : [])];
 }
 
-const causeCells = ({ subject, reason, taskMilliseconds, rows, plans, operators, remedy, places }: Cause): string[] => [
+const causeCells = ({
+  subject,
+  reason,
+  taskMilliseconds,
+  rows,
+  plans,
+  operators,
+  remedy,
+  next,
+  places,
+}: Cause): string[] => [
   codeSpan(subject),
   reason === null ? "none given" : codeSpan(reason),
   taskMilliseconds === null ? "" : durationText(taskMilliseconds),
   rows === null ? "" : grouped(rows),
   grouped(plans),
   grouped(operators),
-  remedy === null ? "" : wholeCodeSpan(remedy),
+  [remedy && wholeCodeSpan(remedy), next && `Next: ${wholeCodeSpan(next)}`].filter(Boolean).join(" "),
   places
     .slice(0, MAX_PLACES)
     .map((place) => codeSpan(placeText(place)))

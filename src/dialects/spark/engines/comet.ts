@@ -2,6 +2,7 @@
 import { type Layout, ROWS, transitionGraph } from "../../../optimizer/layout/profile.ts";
 import { EITHER, type EngineProfile, type OperatorEntry } from "../../engine-profile.ts";
 import { byPrefix, COLUMNAR, operatorTable, SPARK, SPARK_CONVERSIONS, twinTable } from "../operators.ts";
+import { COMET_MANUAL } from "../reasons/manuals.ts";
 
 const NATIVE: Layout = "comet";
 /** The input layout of the JVM shuffle. The shuffle makes its own batches, so it needs no transition. */
@@ -14,9 +15,6 @@ const JVM_SHUFFLE: OperatorEntry = {
   takesFrom: { RowToColumnar: SHUFFLE_INPUT },
   hides: "takes rows and gives batches",
 };
-
-const converts = (format: string): string =>
-  `set spark.comet.convert.${format}.enabled=true: the scan stays in Spark, and the operators above it can be native`;
 
 export const COMET: EngineProfile = {
   name: "comet",
@@ -50,11 +48,7 @@ export const COMET: EngineProfile = {
   ),
   byConvention: byPrefix("Comet", NATIVE),
   owns: (name) => name.startsWith("Comet"),
-  // From the page "Supported Spark Data Sources" of Comet's user guide.
-  remedies: [
-    [/^(?:File)?Scan json[^\n]*\n(?:$|.*Unsupported file format)/i, converts("json")],
-    [/^(?:File)?Scan csv[^\n]*\n(?:$|.*Unsupported file format)/i, converts("csv")],
-  ],
+  manual: COMET_MANUAL,
   native: {
     layout: NATIVE,
     twins: twinTable((name) => `Comet${name}`, {

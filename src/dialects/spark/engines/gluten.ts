@@ -2,6 +2,7 @@
 import { type Conversion, type Layout, ROWS, transitionGraph } from "../../../optimizer/layout/profile.ts";
 import { EITHER, type EngineProfile, type OperatorEntry } from "../../engine-profile.ts";
 import { COLUMNAR, operatorTable, SPARK, SPARK_CONVERSIONS, twinTable } from "../operators.ts";
+import { GLUTEN_MANUAL } from "../reasons/manuals.ts";
 
 /** One real row that holds a whole batch. It is no substitute for rows, so no conversion leads from it. */
 const CARRIER: Layout = "carrier";
@@ -25,7 +26,8 @@ const TWINS = twinTable((name) => `${name}ExecTransformer`, {
 /** A native scan can print under Spark's name and with Spark's flag, so only `Batched: false` settles anything. */
 const nativeOrNot = (args: string): Layout => (/\bBatched: false/.test(args) ? ROWS : EITHER);
 
-const OWN_NAME = /Transformer$|^(?:Execute )?(?:Columnar|Velox|CH[A-Z]|Gluten|Native\w*Scan|GpuResize|Arrow\w+Scan)/;
+const OWN_NAME =
+  /Transformer$|^(?:Execute )?(?:Columnar(?!Partial)|NoopFilter|Velox|CH[A-Z]|Gluten|Native\w*Scan|GpuResize|Arrow\w+Scan)/;
 
 function gluten(name: string, native: Layout, conversions: readonly Conversion[]): EngineProfile {
   const operator: OperatorEntry = { gives: native };
@@ -36,7 +38,11 @@ function gluten(name: string, native: Layout, conversions: readonly Conversion[]
       [
         { children: 1, gives: native },
         `ColumnarExchange ColumnarBroadcastExchange ColumnarCoalesce ColumnarCollectLimit ColumnarCollectTail
-         VeloxResizeBatches VeloxAppendBatches GpuResizeBufferColumnarBatch ColumnarNotNullCheck GlutenDeltaInvariantChecker`,
+         NoopFilter VeloxResizeBatches VeloxAppendBatches GpuResizeBufferColumnarBatch ColumnarNotNullCheck GlutenDeltaInvariantChecker`,
+      ],
+      [
+        { children: 1, gives: native, hides: "hands some of its columns to the JVM" },
+        "ColumnarPartialProject ColumnarPartialGenerate",
       ],
       [{ children: "some", gives: native }, "ColumnarUnion"],
       [{ children: 1, gives: ARROW_JAVA, takes: EITHER }, "ColumnarArrowEvalPython"],
@@ -54,8 +60,8 @@ function gluten(name: string, native: Layout, conversions: readonly Conversion[]
     operators,
     byConvention: (printed) => (printed.endsWith("Transformer") ? operator : undefined),
     owns: (printed, gives) => OWN_NAME.test(printed) || (gives === native && /^(?:File)?Scan\b/.test(printed)),
-    // From the section on pandas UDFs in docs/developers/VeloxUDF.md.
-    remedies: [[/^BatchEvalPython /, "make it a pandas UDF, which Gluten's Velox backend feeds with Arrow batches"]],
+    mark: "^",
+    manual: GLUTEN_MANUAL,
     passesForRows: CARRIER,
     native: {
       layout: native,

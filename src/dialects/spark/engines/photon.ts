@@ -2,6 +2,7 @@
 import { type Layout, ROWS, transitionGraph } from "../../../optimizer/layout/profile.ts";
 import { EITHER, type EngineProfile } from "../../engine-profile.ts";
 import { byPrefix, COLUMNAR, operatorTable, SPARK, SPARK_CONVERSIONS } from "../operators.ts";
+import { PHOTON_MANUAL } from "../reasons/manuals.ts";
 
 const NATIVE: Layout = "photon";
 
@@ -24,5 +25,6 @@ export const PHOTON: EngineProfile = {
     SPARK.operators,
   ),
   byConvention: byPrefix("Photon", NATIVE),
+  manual: PHOTON_MANUAL,
   owns: (name) => name.startsWith("Photon"),
 };

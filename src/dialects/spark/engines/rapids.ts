@@ -2,6 +2,7 @@
 import { type Layout, ROWS, transitionGraph } from "../../../optimizer/layout/profile.ts";
 import { EITHER, type EngineProfile } from "../../engine-profile.ts";
 import { byPrefix, COLUMNAR, operatorTable, SPARK, SPARK_CONVERSIONS, twinTable } from "../operators.ts";
+import { RAPIDS_MANUAL } from "../reasons/manuals.ts";
 
 const GPU: Layout = "gpu";
 
@@ -24,6 +25,7 @@ export const RAPIDS: EngineProfile = {
     SPARK.operators,
   ),
   byConvention: byPrefix("Gpu", GPU),
+  manual: RAPIDS_MANUAL,
   owns: (name) => /^(?:Execute )?Gpu/.test(name),
   native: {
     layout: GPU,

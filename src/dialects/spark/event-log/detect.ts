@@ -22,9 +22,11 @@ export const detectCodec = (bytes: Uint8Array): LogCodec | undefined =>
 export const startsAsEventLog = (text: string): boolean =>
   /^(?:\xef\xbb\xbf)?\s*\{\s*"Event"\s*:/.test(text.slice(0, HEAD_LENGTH));
 
+export const isZip = (bytes: Uint8Array): boolean => leadingText(bytes).startsWith("PK\x03\x04");
+
 /** A compressed file is taken for a log, since no other input is ever compressed. */
 export const isEventLog = (bytes: Uint8Array): boolean =>
-  detectCodec(bytes) !== undefined || startsAsEventLog(leadingText(bytes));
+  detectCodec(bytes) !== undefined || isZip(bytes) || startsAsEventLog(leadingText(bytes));
 
 const ROLLED = /^events_(\d+)_/;
 const DATABRICKS = /^eventlog(?:-\d[\d-]*(?:\.gz)?)?$/;

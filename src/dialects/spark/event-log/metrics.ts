@@ -1,6 +1,5 @@
 /** The values of SQL metrics, each credited to the execution whose job produced it. */
-import type { RecordedMetrics } from "../../../plan/foreign.ts";
-import type { TimedStage } from "./task-time.ts";
+import type { RecordedMetrics, StageTime } from "../../../plan/foreign.ts";
 
 export interface MetricInfo {
   readonly name: string;
@@ -13,6 +12,11 @@ export interface Accumulable {
   readonly Name?: string;
   readonly Value?: string | number;
   readonly Update?: string | number;
+}
+
+export interface TimedStage extends StageTime {
+  /** The SQL metrics that the stage's tasks updated. */
+  readonly accumulators: ReadonlySet<number>;
 }
 
 const ROW_METRICS = ["number of output rows", "output rows"];
@@ -82,6 +86,14 @@ export class Metrics {
   addTaskTime(id: number, milliseconds: number): void {
     const stage = this.#stage(id);
     stage.summed = (stage.summed ?? 0) + milliseconds;
+  }
+
+  executionOf(stage: number): number | undefined {
+    return this.#executionOfStage.get(stage);
+  }
+
+  hasStages(execution: number): boolean {
+    return this.#stagesOfExecution.has(execution);
   }
 
   /** The stages of an execution whose task time is in the log. */

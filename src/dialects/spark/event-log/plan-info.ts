@@ -39,6 +39,13 @@ export function loggedOperatorOf(info: PlanInfo, depth = 1): LoggedOperator {
   };
 }
 
+/** Whether two trees print alike, whatever their metrics. */
+export const isSameTree = (a: LoggedOperator, b: LoggedOperator): boolean =>
+  a.name === b.name &&
+  a.args === b.args &&
+  a.children.length === b.children.length &&
+  a.children.every((child, i) => isSameTree(child, b.children[i]));
+
 const isReuse = ({ name }: LoggedOperator): boolean => name === "ReusedExchange" || name === "ReusedSubquery";
 const isSubquery = ({ name }: LoggedOperator): boolean => name.includes("Subquery");
 

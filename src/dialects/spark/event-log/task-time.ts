@@ -1,11 +1,7 @@
 /** Ties the stages of an execution, and the time that their tasks took, to the operators that ran in them. */
 import type { StageTime } from "../../../plan/foreign.ts";
+import type { TimedStage } from "./metrics.ts";
 import type { LoggedOperator } from "./plan-info.ts";
-
-export interface TimedStage extends StageTime {
-  /** The SQL metrics that the stage's tasks updated. */
-  readonly accumulators: ReadonlySet<number>;
-}
 
 /** An exchange runs with its input, and its consumer runs in a later stage. So does the consumer of a subquery. */
 const endsStage = ({ name }: LoggedOperator): boolean => /Exchange|Subquery/.test(name);
