@@ -1,37 +1,32 @@
 /** `Subquery` and `Cte`, which define names for the plan beneath them. */
 
 import { readerOf } from "../columnar/values.ts";
-import { type Batch, type ColumnVector, sizeOfBatch } from "../columnar/vector.ts";
+import type { Batch } from "../columnar/vector.ts";
 import type { Value } from "../expr/types.ts";
 import type { Cte, Plan, Subquery } from "../plan/operators.ts";
 import { outputOf } from "../plan/tree.ts";
 import type { Execution } from "./execution.ts";
 import { tooManyRows } from "./join/probe.ts";
 import { Resident } from "./resident.ts";
+import { buildToKeep, type Lease, leaseFrom } from "./reuse/kept-tables.ts";
 import { planKeyOf, SUBQUERY_KEYS } from "./reuse/keys.ts";
 import { ValueSet } from "./value-set.ts";
 
 /** Starts an operator's input, on batches or on rows. */
 type Start<Part> = (execution: Execution) => AsyncIterable<Part>;
 
-/** Listing more values than this for the cache would hold the event loop. */
-const MAX_KEPT_VALUES = 2 ** 22;
-
-/** Fills a set with a plan's values. A later query gets them from the cache, and need not run the plan. */
-async function fill(set: ValueSet, plan: Plan, execution: Execution): Promise<void> {
+async function valueSetOf(plan: Plan, execution: Execution): Promise<Lease<ValueSet>> {
   const { cache } = execution;
   const key = cache && (await planKeyOf(plan, execution));
-  const kept = key ? cache.get<readonly ColumnVector[]>(`subquery ${key}`) : undefined;
+  const kept = key ? leaseFrom<ValueSet>(cache, `subquery ${key}`) : undefined;
   if (key) execution.count(plan, kept ? "result hits" : "result misses", 1);
-  if (!kept) for await (const { columns } of execution.batches(plan)) set.add(columns[0]);
-  for (const vector of kept ?? []) {
-    set.add(vector);
-    await execution.pause();
-  }
-  if (!key) return;
-  SUBQUERY_KEYS.set(set, key);
-  if (kept || set.table.size > MAX_KEPT_VALUES) return;
-  cache.set(`subquery ${key}`, set.members, sizeOfBatch({ length: set.table.size, columns: set.members }));
+  if (kept) return kept;
+  return buildToKeep("Subquery", key && `subquery ${key}`, execution, async (account) => {
+    const set = new ValueSet(outputOf(plan)[0].type, account);
+    for await (const { columns } of execution.batches(plan)) set.add(columns[0]);
+    if (key) SUBQUERY_KEYS.set(set, key);
+    return set;
+  });
 }
 
 async function scalarOf(plan: Plan, execution: Execution): Promise<Value> {
@@ -48,7 +43,7 @@ export async function* afterSubqueries<Part>(
   execution: Execution,
   start: Start<Part>,
 ): AsyncGenerator<Part> {
-  const sets: ValueSet[] = [];
+  const sets: Lease<ValueSet>[] = [];
   try {
     let inner = execution;
     for (const { name, plan, isScalar } of node.queries) {
@@ -56,14 +51,13 @@ export async function* afterSubqueries<Part>(
         inner = inner.within({ variables: new Map([[name, await scalarOf(plan, inner)]]) });
         continue;
       }
-      const set = new ValueSet(outputOf(plan)[0].type, execution.memory.account(node.kind));
+      const set = await valueSetOf(plan, inner);
       sets.push(set);
-      await fill(set, plan, inner);
-      inner = inner.within({ subqueries: new Map([[name, set]]) });
+      inner = inner.within({ subqueries: new Map([[name, set.value]]) });
     }
     yield* start(inner);
   } finally {
-    for (const set of sets) set.free();
+    for (const set of sets) set.release();
   }
 }
 

@@ -35,6 +35,10 @@ export class ValueSet {
     this.table = new KeyHashTable([type], account);
   }
 
+  get bytes(): number {
+    return this.table.bytes;
+  }
+
   /** Each value once, in pieces that outlast the set. */
   get members(): readonly ColumnVector[] {
     return membersOf(this);

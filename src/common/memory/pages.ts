@@ -159,6 +159,20 @@ export function movePages(address: number, bytes: number, account: number): void
   table.fill(account, address / PAGE_BYTES, address / PAGE_BYTES + pagesFor(bytes));
 }
 
+/** Gives all that a statement's account holds to a new cache account, and lists it in runs. */
+export function pagesToCache(account: number): { address: number; bytes: number; account: number }[] {
+  const used = table.subarray(0, Math.min(MAX_PAGES, Atomics.load(table, FIRST_UNUSED_PAGE)));
+  const cached = newCacheAccountId();
+  const runs = [];
+  for (let first = used.indexOf(account), end = first; first !== -1; first = end = used.indexOf(account, end)) {
+    while (used[end] === account) used[end++] = cached;
+    Atomics.sub(table, PAGES_IN_USE, end - first);
+    Atomics.add(table, CACHED_PAGES, end - first);
+    runs.push({ address: first * PAGE_BYTES, bytes: (end - first) * PAGE_BYTES, account: cached });
+  }
+  return runs;
+}
+
 export function freeAccount(account: number): void {
   const used = table.subarray(0, Math.min(MAX_PAGES, Atomics.load(table, FIRST_UNUSED_PAGE)));
   const first = used.indexOf(account);

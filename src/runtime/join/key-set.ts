@@ -120,6 +120,10 @@ export class KeySet {
     return this.table.size;
   }
 
+  get bytesOutsideRegion(): number {
+    return this.table instanceof DenseKeys ? 0 : this.table.bytes;
+  }
+
   /** The least and the greatest key, if the keys are a bitmap. */
   get bounds(): readonly [bigint, bigint] | undefined {
     const { table } = this;

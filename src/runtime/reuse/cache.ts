@@ -106,12 +106,17 @@ export class Cache {
    * `usedBefore` would have to go. The blocks, which must be a cache account's, become the cache's to free.
    */
   set(key: string, value: unknown, size: number, blocks: readonly Block[] = [], usedBefore?: number): boolean {
+    this.#forget(key);
+    const hasRoom = this.makeRoom(size + ENTRY_BYTES, usedBefore);
+    if (hasRoom) this.insert(key, value, size, blocks);
+    else freeBlocks(blocks);
+    return hasRoom;
+  }
+
+  /** As `set`, for a caller that has made room. */
+  insert(key: string, value: unknown, size: number, blocks: readonly Block[]): void {
     const bytes = size + ENTRY_BYTES;
     this.#forget(key);
-    if (!this.makeRoom(bytes, usedBefore)) {
-      freeBlocks(blocks);
-      return false;
-    }
     const holdings = this.#registered();
     const own = blocks.map((block) => {
       holdings.account ??= newCacheAccountId();
@@ -121,7 +126,6 @@ export class Cache {
     this.#entries.set(key, { value, bytes, blocks: own, lastUsed: nextTick(), pins: 0, isForgotten: false });
     holdings.bytes += bytes;
     totalBytes += bytes;
-    return true;
   }
 
   /** Whether `set` would keep that many bytes. It evicts what it must. */

@@ -1,10 +1,15 @@
 /** Finding the rows that have some keys in a time that follows the number of keys, and not of rows. */
 
+import { concat } from "../../columnar/concat.ts";
+import { FRAME_ROWS } from "../../columnar/frame.ts";
 import { piecesOf } from "../../columnar/gather.ts";
 import { joinSpans } from "../../columnar/span.ts";
 import { vectorOf } from "../../columnar/values.ts";
-import type { ColumnVector } from "../../columnar/vector.ts";
+import type { Batch, ColumnVector } from "../../columnar/vector.ts";
 import { BATCH_ROWS } from "../../columnar/vector.ts";
+import type { Account } from "../../common/memory/account.ts";
+import { Region } from "../../common/memory/region.ts";
+import { withKernels } from "../../common/memory/scratch.ts";
 import type { Expr } from "../../expr/expr.ts";
 import { columnsIn, operandsOf } from "../../expr/tree.ts";
 import type { Value } from "../../expr/types.ts";
@@ -15,8 +20,12 @@ import { printExpr } from "../../plan/print/expr.ts";
 import type { Fragment } from "../../storage/table.ts";
 import type { Execution } from "../execution.ts";
 import { compileVector } from "../expr/index.ts";
+import type { BuildContext } from "../join/building.ts";
+import { EqualityIndex } from "../join/equality-index.ts";
+import { KeySet } from "../join/key-set.ts";
+import { pairsOf } from "../join/matches.ts";
 import { cacheCapacity } from "../reuse/cache.ts";
-import { Matches } from "./key-rows.ts";
+import { buildToKeep, leaseFrom } from "../reuse/kept-tables.ts";
 import { fieldOf, GroupReader, inOrder } from "./reader.ts";
 
 /** A map costs about as much to make as this many passes over its column. */
@@ -32,27 +41,50 @@ function wantedBy(term: Expr, { subqueries, environment }: Execution): readonly 
   return test.kind === "InList" ? [vectorOf(test.values, test.operand.type)] : [];
 }
 
+interface KeyMap {
+  readonly index: EqualityIndex;
+  readonly bytes: number;
+}
+
 async function mapOf(
   operand: Expr,
   scan: Scan,
   fragment: Fragment,
-  rows: number,
+  account: Account,
   execution: Execution,
-): Promise<Matches> {
+): Promise<KeyMap> {
   const columns = columnsIn(operand);
   const fields = columns.map((column) => fieldOf(scan.table, column));
   const keysOf = compileVector(operand, columns, execution);
-  const map = new Matches([{ probe: operand, build: operand, matchesNull: false }], rows);
+  const parts: ColumnVector[] = [];
   for (const group of await fragment.rowGroups()) {
     const reader = new GroupReader(fragment.id, group, null);
     for (let start = 0; start < group.length; start += BATCH_ROWS) {
       for await (const batch of reader.read(fields, { start, end: Math.min(group.length, start + BATCH_ROWS) }))
-        map.add({ length: batch.length, columns: [keysOf(batch)] });
+        parts.push(keysOf(batch));
       await execution.pause();
     }
   }
-  map.seal();
-  return map;
+  const keys = concat(parts, operand.type);
+  const [region, temporary] = [new Region(account), new Region(account)];
+  const context: BuildContext = { region, owner: execution.owner, own: (held) => held };
+  const ids = temporary.array(Int32Array, keys.length);
+  const set = await KeySet.of({ length: keys.length, columns: [keys] }, [false], context, ids);
+  const index = await EqualityIndex.of(set, ids, context);
+  temporary.free();
+  return { index, bytes: region.bytes + set.bytesOutsideRegion };
+}
+
+/** The rows that have each of the keys, in ordinary arrays. */
+function rowsWith(keys: ColumnVector, { keys: set, lists }: EqualityIndex): Uint32Array[] {
+  const found = (piece: Batch): Uint32Array[] =>
+    Array.from(pairsOf({ ids: set.find(piece), ...lists }, FRAME_ROWS), ({ build }) => build.slice());
+  return [...piecesOf({ length: keys.length, columns: [keys] })].flatMap((piece) =>
+    withKernels(
+      () => found(piece),
+      (rows) => rows,
+    ),
+  );
 }
 
 /**
@@ -71,19 +103,23 @@ export async function rowsByKey(
   const isPlain = (operand?.kind === "Cast" ? operand.operand : operand)?.kind === "Column";
   if (!cache || !isPlain || (term.kind !== "InSubquery" && !isListTest(term))) return undefined;
   const key = `map ${version} ${printExpr(operand)}`;
-  let map = cache.get<Matches | number>(key) ?? 0;
-  if (typeof map === "number") {
+  let map = leaseFrom<KeyMap>(cache, key);
+  if (!map) {
+    const lookups = (cache.get<number>(`lookups ${key}`) ?? 0) + 1;
     const last = (await fragment.rowGroups()).at(-1);
     const rows = last ? last.offset + last.length : 0;
-    if (map + 1 < LOOKUPS_BEFORE_MAPPING || 2 * BYTES_PER_ROW * rows > cacheCapacity())
-      return void cache.set(key, map + 1, 0);
-    map = await mapOf(operand, scan, fragment, rows, execution);
-    cache.set(key, map, map.bytes);
+    const isDue = lookups >= LOOKUPS_BEFORE_MAPPING && 2 * BYTES_PER_ROW * rows <= cacheCapacity();
+    cache.set(`lookups ${key}`, isDue ? 0 : lookups, 0);
+    if (!isDue) return undefined;
+    map = await buildToKeep("Scan", key, execution, (account) => mapOf(operand, scan, fragment, account, execution));
   }
-  const found: Uint32Array[] = [];
-  for (const keys of wantedBy(term, execution) ?? [])
-    for (const piece of piecesOf({ length: keys.length, columns: [keys] }))
-      for (const { build } of map.pairs(map.find(piece), BATCH_ROWS)) found.push(build.slice());
+  const { index } = map.value;
+  let found: Uint32Array[];
+  try {
+    found = (wantedBy(term, execution) ?? []).flatMap((keys) => rowsWith(keys, index));
+  } finally {
+    map.release();
+  }
   execution.count(scan, "key maps used", 1);
   // A list may name a key twice.
   return inOrder(joinSpans(found)).ascending;

@@ -1,0 +1,40 @@
+/** Hash tables that a statement builds in the shared memory, and that the cache then keeps where they lie. */
+import type { Account } from "../../common/memory/account.ts";
+import { pagesToCache } from "../../common/memory/pages.ts";
+import type { Execution } from "../execution.ts";
+import { MemoryBudget } from "../memory.ts";
+import type { Cache } from "./cache.ts";
+
+/** A value that stays valid until it is released. */
+export interface Lease<Value> {
+  readonly value: Value;
+  release(): void;
+}
+
+export function leaseFrom<Value>(cache: Cache, key: string): Lease<Value> | undefined {
+  const entry = cache.pin<Value>(key);
+  return entry && { value: entry.value, release: () => cache.unpin(entry) };
+}
+
+/**
+ * Builds a value in an account of its own, which counts toward the budget. If there is a `key`, and the cache has room
+ * for the value's `bytes`, all the account's pages then become the cache's.
+ */
+export async function buildToKeep<Value extends { readonly bytes: number }>(
+  holder: string,
+  key: string | undefined,
+  { cache, memory }: Execution,
+  build: (account: Account) => Promise<Value>,
+): Promise<Lease<Value>> {
+  const own = new MemoryBudget(memory.limit);
+  try {
+    const value = await build(own.account(holder));
+    if (!key || !cache?.makeRoom(value.bytes)) return { value, release: () => own.release() };
+    cache.insert(key, value, value.bytes, pagesToCache(own.shared.id));
+    own.release();
+    return leaseFrom<Value>(cache, key) as Lease<Value>;
+  } catch (error) {
+    own.release();
+    throw error;
+  }
+}
