@@ -19,6 +19,9 @@ export function gatherFixed(values: usize, width: usize, rows: usize, count: i32
   else if (width == 1) gather<u8>(values, rows, count, out);
   else if (width == 2) gather<u16>(values, rows, count, out);
   else if (width == 16) gather<v128>(values, rows, count, out);
+  else if (width < 16)
+    for (let i: usize = 0; i < <usize>count; i++)
+      v128.store(out + i * width, v128.load(values + <usize>load<u32>(rows + 4 * i) * width));
   else for (let i: usize = 0; i < <usize>count; i++) memory.copy(out + i * width, values + <usize>load<u32>(rows + 4 * i) * width, width);
 }
 

@@ -3,6 +3,8 @@ export interface ByteSource {
   readonly size: number;
   slice(start?: number, end?: number): ByteSource;
   arrayBuffer(): Promise<ArrayBuffer>;
+  /** Fills `target` with the bytes from `position` on. Only a whole local file has it. */
+  readonly readSync?: (target: NodeJS.ArrayBufferView, position: number) => void;
 }
 
 export const bytesOf = async (file: ByteSource, start: number, end?: number): Promise<Buffer> =>

@@ -1,10 +1,11 @@
 /** Damage that a checksum shows is an error. The bytes here come from other writers. */
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import { lz4Frame } from "../../src/common/codecs/lz4.ts";
+import { decompress } from "../../src/columnar/codecs/codec.ts";
+import { lz4Frame } from "../../src/columnar/codecs/lz4.ts";
 import { decompressLog } from "../../src/dialects/spark/event-log/lines.ts";
 import { Rowless } from "../../src/index.ts";
-import { decompressorOf } from "../../src/storage/formats/parquet/decode/codecs.ts";
+import { loadPageCodec } from "../../src/storage/formats/parquet/decode/codecs.ts";
 import { CODEC } from "../../src/storage/formats/parquet/footer.ts";
 import { readCheckpoint } from "../../src/storage/tables/delta/read-checkpoint.ts";
 import { failure } from "../support/failure.ts";
@@ -76,19 +77,19 @@ test("an LZ4 frame is read, and refused if any one byte changes", () => {
     [FRAME, "rowless rowless rowless rowless rowless rowless!!"],
     [STORED_FRAME, "short"],
   ] as const) {
-    assert.is(textOf(lz4Frame.decompress(frame, text.length)), text);
+    assert.is(textOf(decompress(lz4Frame, frame, text.length)), text);
     for (const at of frame.keys())
-      assert.throws(() => lz4Frame.decompress(withBitFlipped(frame, at), text.length), /LZ4/, `byte ${at}`);
+      assert.throws(() => decompress(lz4Frame, withBitFlipped(frame, at), text.length), /LZ4/, `byte ${at}`);
   }
 });
 
 test("a Parquet page in the deprecated LZ4 codec may have runs of several blocks", async () => {
-  const decompress = await decompressorOf(CODEC.lz4);
+  const codec = await loadPageCodec(CODEC.lz4);
   // Each block is a token that counts its literals, and then those. The first run is "abc" and "de", and the second "f".
   const hadoop = hex("00000005 00000004 30616263 00000003 206465 00000001 00000002 1066");
-  assert.is(textOf(await decompress(hadoop, 6)), "abcdef");
-  assert.is(textOf(await decompress(hex("30616263"), 3)), "abc");
-  assert.is(textOf(await decompress(STORED_FRAME, 5)), "short");
+  assert.is(textOf(decompress(codec, hadoop, 6)), "abcdef");
+  assert.is(textOf(decompress(codec, hex("30616263"), 3)), "abc");
+  assert.is(textOf(decompress(codec, STORED_FRAME, 5)), "short");
 });
 
 /** From lz4-java, as Spark uses it: a compressed block, a stored block, and the empty one that ends a stream. */
@@ -130,10 +131,9 @@ test("a zstd event log may have many frames and end anywhere, but a damaged bloc
 });
 
 test("a zstd page must have the size that its header states", async () => {
-  const decompress = await decompressorOf(CODEC.zstd);
-  assert.is(textOf(await decompress(ZSTD_FRAME, 72)), "rowless ".repeat(9));
-  for (const size of [-1, 71, 73, 2 ** 30])
-    assert.match(await (decompress(ZSTD_FRAME, size) as Promise<never>).catch(String), "the wrong size");
+  const codec = await loadPageCodec(CODEC.zstd);
+  assert.is(textOf(decompress(codec, ZSTD_FRAME, 72)), "rowless ".repeat(9));
+  for (const size of [-1, 71, 73, 2 ** 30]) assert.throws(() => decompress(codec, ZSTD_FRAME, size), /the wrong size/);
 });
 
 test.run();

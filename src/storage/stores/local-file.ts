@@ -1,5 +1,5 @@
 /**
- * A local file as it was when it was opened. It holds no handle between reads, and unlike a `Blob` it may pass 4 GB.
+ * A local file as it was when it was opened. It holds nothing that must be closed, and unlike a `Blob` it may pass 4 GB.
  */
 
 import { createHash } from "node:crypto";
@@ -51,22 +51,38 @@ async function readInto(path: string, stamp: string, target: NodeJS.ArrayBufferV
   }
 }
 
-/**
- * A worker reads synchronously: it has no event loop to keep responsive, and saves four hand-overs to Node's I/O
- * threads.
- */
+/** The descriptors that this thread has read from since its event loop last turned, by stamp and path. */
+const descriptors = new Map<string, number>();
+const MAX_DESCRIPTORS = 8;
+
+function closeDescriptors(): void {
+  for (const descriptor of descriptors.values()) closeSync(descriptor);
+  descriptors.clear();
+}
+
+function descriptorOf(path: string, stamp: string): number {
+  const known = descriptors.get(stamp + path);
+  if (known !== undefined) return known;
+  if (descriptors.size === 0) setImmediate(closeDescriptors);
+  if (descriptors.size === MAX_DESCRIPTORS) closeDescriptors();
+  const descriptor = openSync(path, "r");
+  descriptors.set(stamp + path, descriptor);
+  return descriptor;
+}
+
 function readIntoSync(path: string, stamp: string, target: NodeJS.ArrayBufferView, start: number): void {
-  let descriptor: number | undefined;
   try {
-    descriptor = openSync(path, "r");
-    const bytesRead = readSync(descriptor, target, 0, target.byteLength, start);
+    const descriptor = descriptorOf(path, stamp);
+    const size = target.byteLength;
+    let at = 0;
+    for (let bytesRead = -1; at < size && bytesRead !== 0; at += bytesRead)
+      bytesRead = readSync(descriptor, target, at, Math.min(size - at, MAX_AT_ONCE), start + at);
     if (withoutChangeTime(stampFrom(fstatSync(descriptor, { bigint: true }))) !== withoutChangeTime(stamp))
       throw changed(path);
-    if (bytesRead < target.byteLength) throw new Error("it ends early");
+    if (at < size) throw new Error("it ends early");
   } catch (error) {
+    closeDescriptors();
     throw asIoError(path, error);
-  } finally {
-    if (descriptor !== undefined) closeSync(descriptor);
   }
 }
 
@@ -78,7 +94,8 @@ function localByteRange(path: string, stamp: string, start: number, size: number
       localByteRange(path, stamp, start + within(from), Math.max(0, within(to) - within(from))),
     async arrayBuffer(): Promise<ArrayBuffer> {
       const bytes = Buffer.allocUnsafeSlow(size);
-      if (THIS_THREAD.slot > 0 && size <= MAX_AT_ONCE) readIntoSync(path, stamp, bytes, start);
+      // A worker has no event loop to keep responsive, and saves four hand-overs to Node's I/O threads.
+      if (THIS_THREAD.slot > 0) readIntoSync(path, stamp, bytes, start);
       else await readInto(path, stamp, bytes, start);
       return bytes.buffer;
     },
@@ -103,6 +120,7 @@ export async function openLocalFile(path: string, expected?: string): Promise<St
     path,
     stamp,
     readInto: (target, position) => readInto(path, stamp, target, position),
+    readSync: (target, position) => readIntoSync(path, stamp, target, position),
     identity: (name) => localFileIdentity(file, name, status.mtimeMs),
   };
   return file;

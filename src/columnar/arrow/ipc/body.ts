@@ -4,7 +4,7 @@
  */
 import { CompressionType } from "apache-arrow/fb/compression-type";
 import { type ByteSource, bytesOf } from "../../../common/byte-source.ts";
-import { type Codec, loadCodec } from "../../../common/codecs/index.ts";
+import { type Codec, decompress, loadCodec } from "../../codecs/index.ts";
 import { type ArrowData, check, hasLargeOffsets, sized, viewOf, widthOf } from "../data.ts";
 import { isDense } from "../handle.ts";
 import { type ArrowField, type ArrowType, ID } from "../types.ts";
@@ -66,7 +66,7 @@ function decompressBuffer(stored: Buffer, codec: Codec): Uint8Array {
   const size = Number(stored.readBigInt64LE(0));
   const frame = stored.subarray(8);
   if (size === NOT_COMPRESSED || size === 0) return frame.subarray(0, size === 0 ? 0 : undefined);
-  return codec.decompress(frame, size);
+  return decompress(codec, frame, size);
 }
 
 /** The buffers of one column. They lie together, so they take one read. */

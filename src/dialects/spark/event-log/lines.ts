@@ -1,6 +1,6 @@
 /** The lines of an event log. Most are never parsed, so each comes as bytes, with the name of its event. */
 
-import { type Chunks, loadCodec } from "../../../common/codecs/index.ts";
+import { type Chunks, loadCodec } from "../../../columnar/codecs/index.ts";
 import { messageOf, RowlessError } from "../../../common/errors.ts";
 import { checkLimit } from "../../../common/limits.ts";
 import { printable } from "../../../common/source.ts";

@@ -3,6 +3,7 @@ import { readBloomFilter as decodeBloomFilter, sbbfContains } from "hyparquet/sr
 import { xxhash64 } from "hyparquet/src/xxhash.js";
 import { dataViewOf } from "../../../columnar/copy.ts";
 import type { RangeReader } from "./decode/ranges.ts";
+import type { Waiting } from "./decode/waiting.ts";
 import type { ByteRange, Chunk, Statistics } from "./footer.ts";
 import { decodeLeadingStruct, decodeStruct, type Struct } from "./thrift.ts";
 
@@ -12,13 +13,13 @@ export interface PageLocation extends ByteRange {
 }
 
 /** A chunk is whole without its indexes, so one that cannot be decoded is left unused. */
-async function readIndex<Index>(
+function* readIndex<Index>(
   reader: RangeReader,
   range: ByteRange | undefined,
   decode: (bytes: Uint8Array) => Index | undefined,
-): Promise<Index | undefined> {
+): Waiting<Index | undefined> {
   if (!range || range.end > reader.size) return undefined;
-  const bytes = await reader.read(range.start, range.end);
+  const bytes = yield* reader.read(range.start, range.end);
   try {
     return decode(bytes);
   } catch {
@@ -31,7 +32,7 @@ export const readOffsetIndex = (
   reader: RangeReader,
   chunk: Chunk,
   rowCount: number,
-): Promise<PageLocation[] | undefined> =>
+): Waiting<PageLocation[] | undefined> =>
   readIndex(reader, chunk.offsetIndex, (bytes) => {
     const stored = decodeStruct(bytes).field_1 as readonly Struct[];
     const pages = stored.map(({ field_1: start, field_2: size, field_3: firstRow }, i) => ({
@@ -48,7 +49,7 @@ export const readOffsetIndex = (
   });
 
 /** The statistics of each page. */
-export const readColumnIndex = (reader: RangeReader, chunk: Chunk): Promise<Statistics[] | undefined> =>
+export const readColumnIndex = (reader: RangeReader, chunk: Chunk): Waiting<Statistics[] | undefined> =>
   readIndex(reader, chunk.columnIndex, (bytes) => {
     const index = decodeStruct(bytes);
     return (index.field_1 as readonly boolean[]).map((isAllNull, i) => {
@@ -70,19 +71,19 @@ export const readColumnIndex = (reader: RangeReader, chunk: Chunk): Promise<Stat
 const MAX_BLOOM_HEADER_BYTES = 64;
 
 /** Older writers do not record a filter's length, which its header then gives. */
-const bloomRange = (reader: RangeReader, start: number): Promise<ByteRange | undefined> =>
+const bloomRange = (reader: RangeReader, start: number): Waiting<ByteRange | undefined> =>
   readIndex(reader, { start, end: Math.min(reader.size, start + MAX_BLOOM_HEADER_BYTES) }, (bytes) => {
     const { struct, size } = decodeLeadingStruct(bytes);
     return (struct.field_1 as number) > 0 ? { start, end: start + size + Number(struct.field_1) } : undefined;
   });
 
 /** Gives a test of a value's bytes in PLAIN encoding, without their length. */
-export async function readBloomFilter(
+export function* readBloomFilter(
   reader: RangeReader,
   { bloomFilter }: Chunk,
-): Promise<((plain: Uint8Array) => boolean) | undefined> {
+): Waiting<((plain: Uint8Array) => boolean) | undefined> {
   if (!bloomFilter || bloomFilter.start >= reader.size) return undefined;
-  const range = bloomFilter.end > bloomFilter.start ? bloomFilter : await bloomRange(reader, bloomFilter.start);
-  const filter = await readIndex(reader, range, (bytes) => decodeBloomFilter({ view: dataViewOf(bytes), offset: 0 }));
+  const range = bloomFilter.end > bloomFilter.start ? bloomFilter : yield* bloomRange(reader, bloomFilter.start);
+  const filter = yield* readIndex(reader, range, (bytes) => decodeBloomFilter({ view: dataViewOf(bytes), offset: 0 }));
   return filter && ((plain) => sbbfContains(filter.blocks, xxhash64(plain)));
 }

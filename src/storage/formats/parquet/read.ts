@@ -1,9 +1,11 @@
 /** Reading Parquet: a file's fields, and the bounds and columns of each row group. */
 
+import { setImmediate } from "node:timers/promises";
 import { concat } from "../../../columnar/concat.ts";
 import type { ColumnVector, Selection } from "../../../columnar/vector.ts";
 import { type ByteSource, bytesOf } from "../../../common/byte-source.ts";
 import { RowlessError } from "../../../common/errors.ts";
+import type { Region } from "../../../common/memory/region.ts";
 import { printable } from "../../../common/source.ts";
 import type { Bounds, ColumnCursor, PageBounds } from "../../table.ts";
 import type { DataFile, FileFormat, StoredColumn, StoredGroup } from "../file-format.ts";
@@ -11,6 +13,7 @@ import { arrowFieldsOf } from "./arrow-hints.ts";
 import { boundsOf, plainEncoderOf, withoutLegacyRange } from "./bounds.ts";
 import { ParquetCursor } from "./decode/column-cursor.ts";
 import { RangeReader } from "./decode/ranges.ts";
+import { complete } from "./decode/waiting.ts";
 import { namesById } from "./elements.ts";
 import {
   type Chunk,
@@ -51,7 +54,13 @@ const GROUP_READ_AHEAD = 2 ** 26;
 const MIN_READ_AHEAD = 2 ** 18;
 const MAX_READ_AHEAD = 2 ** 22;
 
-function cursorOf(file: ParquetFile, group: Group, { index, type }: StoredColumn, rows: Selection): ColumnCursor {
+function cursorOf(
+  file: ParquetFile,
+  group: Group,
+  { index, type }: StoredColumn,
+  rows: Selection,
+  region?: Region,
+): ColumnCursor {
   const { reader, footer, schema } = file;
   const share = Math.floor(GROUP_READ_AHEAD / group.chunks.length);
   const readAhead = Math.max(MIN_READ_AHEAD, Math.min(MAX_READ_AHEAD, share));
@@ -62,15 +71,19 @@ function cursorOf(file: ParquetFile, group: Group, { index, type }: StoredColumn
     readAhead,
   }));
   let cursor: ParquetCursor | undefined;
+  function fail(cause: unknown): never {
+    if (!(cause instanceof RowlessError)) throw cause;
+    const message = `in column ${printable(schema[index].field.name)}, ${cause.message}`;
+    throw new RowlessError(cause.code, message, { hint: cause.hint, cause });
+  }
   return {
-    async read(span) {
+    read(span, out) {
       try {
-        cursor ??= new ParquetCursor(schema[index], type, sources, rows);
-        return await cursor.read(span);
+        cursor ??= new ParquetCursor(schema[index], type, sources, rows, region);
+        const vector = cursor.read(span, out);
+        return vector instanceof Promise ? vector.catch(fail) : vector;
       } catch (cause) {
-        if (!(cause instanceof RowlessError)) throw cause;
-        const message = `in column ${printable(schema[index].field.name)}, ${cause.message}`;
-        throw new RowlessError(cause.code, message, { hint: cause.hint, cause });
+        return fail(cause);
       }
     },
   };
@@ -79,8 +92,11 @@ function cursorOf(file: ParquetFile, group: Group, { index, type }: StoredColumn
 async function readWhole(file: ParquetFile, group: Group, column: StoredColumn): Promise<ColumnVector> {
   const cursor = cursorOf(file, group, column, null);
   const pieces: ColumnVector[] = [];
-  for (let start = 0; start < group.rows; start += pieces[pieces.length - 1].length)
+  for (let start = 0; start < group.rows; start += pieces[pieces.length - 1].length) {
+    // A local file is read without waiting, so nothing else lets the event loop turn.
+    await setImmediate();
     pieces.push(await cursor.read({ start, end: group.rows }));
+  }
   return concat(pieces, column.type);
 }
 
@@ -107,8 +123,8 @@ async function pageBounds(file: ParquetFile, group: Group, column: StoredColumn)
   const chunk = flatChunk(file, group, column);
   if (!chunk?.columnIndex || chunk.obstacle) return undefined;
   const [locations, statistics] = await Promise.all([
-    readOffsetIndex(file.reader, chunk, group.rows),
-    readColumnIndex(file.reader, chunk),
+    complete(readOffsetIndex(file.reader, chunk, group.rows)),
+    complete(readColumnIndex(file.reader, chunk)),
   ]);
   if (!locations || locations.length !== statistics?.length) return undefined;
   return locations.map(({ firstRow, endRow }, i) => ({
@@ -121,7 +137,7 @@ async function bloomFilter(file: ParquetFile, group: Group, column: StoredColumn
   const chunk = flatChunk(file, group, column);
   const { type: stored, calendar } = file.schema[column.index];
   const encode = chunk && !chunk.obstacle && !calendar ? plainEncoderOf(stored, column.type, chunk) : undefined;
-  const mayHold = chunk && encode && (await readBloomFilter(file.reader, chunk));
+  const mayHold = chunk && encode && (await complete(readBloomFilter(file.reader, chunk)));
   return encode && mayHold && ((value) => mayHold(encode(value)));
 }
 
@@ -131,9 +147,15 @@ const storedGroup = (file: ParquetFile, group: Group): StoredGroup => ({
     const chunk = flatChunk(file, group, column);
     return chunk && boundsFrom(file, column, chunk, statisticsOf(chunk), group.rows);
   },
-  read: (columns) => Promise.all(columns.map((column) => readWhole(file, group, column))),
+  async read(columns) {
+    if (!file.reader.isLocal) return Promise.all(columns.map((column) => readWhole(file, group, column)));
+    // One at a time, so that each column reuses the memory of the last.
+    const vectors: ColumnVector[] = [];
+    for (const column of columns) vectors.push(await readWhole(file, group, column));
+    return vectors;
+  },
   paged: {
-    cursor: (column, rows) => cursorOf(file, group, column, rows),
+    cursor: (column, rows, region) => cursorOf(file, group, column, rows, region),
     pageBounds: (column) => pageBounds(file, group, column),
     bloomFilter: (column) => bloomFilter(file, group, column),
   },

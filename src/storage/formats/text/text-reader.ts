@@ -1,7 +1,7 @@
 /** The bytes of a text file, plain or gzipped, by their position in the text. */
 
+import { loadCodec } from "../../../columnar/codecs/index.ts";
 import { type ByteSource, bytesOf } from "../../../common/byte-source.ts";
-import { loadCodec } from "../../../common/codecs/index.ts";
 
 export const GROUP_BYTES = 2 ** 20;
 

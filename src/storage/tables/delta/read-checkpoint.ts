@@ -1,5 +1,6 @@
 import { posix } from "node:path";
 import { type Compressors, type FileMetaData, parquetMetadata, parquetReadObjects, parquetSchema } from "hyparquet";
+import { decompress } from "../../../columnar/codecs/codec.ts";
 import { bytesOf } from "../../../common/byte-source.ts";
 import { RowlessError } from "../../../common/errors.ts";
 import { decodeText } from "../../../common/files.ts";
@@ -33,7 +34,7 @@ async function loadCompressors(metadata: FileMetaData, path: string): Promise<Co
     throw new RowlessError("unsupported", `${printable(path)} is compressed with LZO, which is not supported`);
   const compressors: Record<string, Compressors["GZIP"]> = {};
   for (const [name, codec] of Object.entries(EXTRA_CODECS))
-    if (used.includes(name)) compressors[name] = (await loadPageCodec(codec)).decompress;
+    if (used.includes(name)) compressors[name] = decompress.bind(undefined, await loadPageCodec(codec));
   return compressors;
 }
 

@@ -1,17 +1,14 @@
-/** From the levels and values of a column's leaves to nested Arrow data, in the form that `logicalData` takes. */
+/** From the levels of a column's leaves to its nesting: which slots are null, and where lists end. */
 import { isAscii, isUtf8 } from "node:buffer";
-import * as arrow from "apache-arrow";
-import { bytesIn, check, unlessAllValid } from "../../../../columnar/arrow/data.ts";
-import { makeArrowData } from "../../../../columnar/arrow/opaque.ts";
-import type { Strings } from "../../../../columnar/copy.ts";
-import { allNull, countNulls, isValid, setValid, type Validity } from "../../../../columnar/validity.ts";
-import type { Element } from "../elements.ts";
-import { PHYSICAL } from "../footer.ts";
-import { INT96_BYTES } from "../int96.ts";
-import { physicalType, type SchemaNode } from "../schema.ts";
+import { check, unlessAllValid } from "../../../../columnar/arrow/data.ts";
+import { ID } from "../../../../columnar/arrow/types.ts";
+import { type Validity, wordsFor } from "../../../../columnar/validity.ts";
+import { parquetLevelsKernels } from "../../../../columnar/wasm/generated/parquet-levels.ts";
+import { parquetValuesKernels } from "../../../../columnar/wasm/generated/parquet-values.ts";
+import { addressOf, allocate } from "../../../../common/memory/scratch.ts";
+import type { SchemaNode } from "../schema.ts";
 import type { Leaf } from "./data-page.ts";
-import { widthOf } from "./encodings.ts";
-import { type LeafRows, lookUp, type PlainValues } from "./leaf-rows.ts";
+import type { LeafRows, StringValues } from "./leaf-rows.ts";
 
 /** Where a node lies among the levels. It has a slot for each level that repeats no deeper, and is defined as far. */
 interface Depth {
@@ -27,11 +24,11 @@ const presentAt = ({ field }: SchemaNode, depth: Depth): number => depth.parentD
 
 function depthOfChildren(node: SchemaNode, depth: Depth): Depth {
   const present = presentAt(node, depth);
-  if (arrow.DataType.isStruct(node.type)) return { ...depth, parentDefinition: present };
+  if (node.type.typeId === ID.Struct) return { ...depth, parentDefinition: present };
   return { repetition: depth.repetition + 1, slotDefinition: present + 1, parentDefinition: present + 1 };
 }
 
-const MAX_LEVEL = 255;
+const MAX_LEVEL = 254;
 
 /** Depth first, which is the order of their chunks. */
 export function leavesOf(node: SchemaNode, depth = TOP): Leaf[] {
@@ -41,36 +38,36 @@ export function leavesOf(node: SchemaNode, depth = TOP): Leaf[] {
   return node.children.flatMap((child) => leavesOf(child, depthOfChildren(node, depth)));
 }
 
-interface Slots {
+export interface Slots {
   readonly length: number;
+  /** A slot under a null struct is null. */
   readonly validity: Validity;
 }
 
-function slotsOf(
-  { levelCount, repetitions, definitions }: LeafRows,
-  depth: Depth,
-  present: number,
-  isLeaf: boolean,
-): Slots {
-  if (definitions === null && (repetitions === null || isLeaf)) return { length: levelCount, validity: null };
-  const { repetition, slotDefinition } = depth;
-  const validity = allNull(levelCount);
-  let length = 0;
-  for (let i = 0; i < levelCount; i++) {
-    if (repetitions !== null && repetitions[i] > repetition) {
-      check(!isLeaf, "a level is too deep");
-      continue;
-    }
-    const definition = definitions === null ? MAX_LEVEL : definitions[i];
-    if (definition < slotDefinition) continue;
-    validity[length >>> 5] |= +(definition >= present) << length;
-    length++;
-  }
-  return { length, validity: unlessAllValid(validity, length) };
+/** The rows of one node of the schema. */
+export interface Assembled extends Slots {
+  readonly node: SchemaNode;
+  readonly children: readonly Assembled[];
+  /** Of a list or a map. */
+  readonly offsets: Int32Array | undefined;
+  /** Of a leaf. */
+  readonly values: LeafRows["values"] | undefined;
 }
 
-/** The validity of a column that is one leaf. */
-export const flatValidityOf = (rows: LeafRows): Validity => slotsOf(rows, TOP, 1, true).validity;
+function slotsOf({ levelCount, repetitions, definitions }: LeafRows, node: SchemaNode, depth: Depth): Slots {
+  if (definitions === null && (repetitions === null || node.leaf)) return { length: levelCount, validity: null };
+  const validity = allocate(Int32Array, wordsFor(levelCount));
+  const length = parquetLevelsKernels().findSlots(
+    addressOf(repetitions),
+    addressOf(definitions),
+    levelCount,
+    depth.repetition,
+    depth.slotDefinition,
+    presentAt(node, depth),
+    validity.byteOffset,
+  );
+  return { length, validity: unlessAllValid(validity.subarray(0, wordsFor(length)), length) };
+}
 
 function listOffsets(
   { levelCount, repetitions, definitions }: LeafRows,
@@ -78,108 +75,63 @@ function listOffsets(
   item: Depth,
   length: number,
 ): Int32Array {
-  const offsets = new Int32Array(length + 1);
-  let slot = 0;
-  let items = 0;
-  for (let i = 0; i < levelCount; i++) {
-    const repetition = repetitions === null ? 0 : repetitions[i];
-    const definition = definitions === null ? MAX_LEVEL : definitions[i];
-    if (repetition <= list.repetition && definition >= list.slotDefinition) offsets[slot++] = items;
-    if (repetition <= item.repetition && definition >= item.slotDefinition) items++;
-  }
-  offsets[length] = items;
+  const offsets = allocate(Int32Array, length + 1);
+  parquetLevelsKernels().findOffsets(
+    addressOf(repetitions),
+    addressOf(definitions),
+    levelCount,
+    list.repetition,
+    list.slotDefinition,
+    item.slotDefinition,
+    offsets.byteOffset,
+  );
+  check(offsets[0] === 0, "an item lies in no list");
   return offsets;
 }
 
-/** Moves values apart, to leave a place for each null. */
-export function spaced<Values extends Uint8Array | Uint32Array | Float64Array>(
-  values: Values,
-  width: number,
-  { length, validity }: Slots,
-): Values {
-  if (validity === null) return values;
-  const out = new (values.constructor as new (length: number) => Values)(width * length);
-  for (let row = 0, from = 0; row < length; row++)
-    if (isValid(validity, row)) for (let at = width * row, end = at + width; at < end; at++) out[at] = values[from++];
-  return out;
-}
+const NO_CHILDREN: readonly Assembled[] = [];
 
-function spacedBytes(bytes: Uint8Array, width: number, slots: Slots): Uint8Array {
-  if (slots.validity === null || width % 4 !== 0) return spaced(bytes, width, slots);
-  return bytesIn(spaced(new Uint32Array(bytes.buffer, bytes.byteOffset, bytes.length / 4), width / 4, slots));
-}
-
-function spacedOffsets(offsets: Int32Array, { length, validity }: Slots): Int32Array {
-  if (validity === null) return offsets;
-  const out = new Int32Array(length + 1);
-  for (let row = 0, taken = 0; row < length; row++) {
-    taken += +isValid(validity, row);
-    out[row + 1] = offsets[taken];
+/** `leaves` has an entry for each of `leavesOf(column)`. Any leaf under a node tells where the node's slots are. */
+export function assemble(column: SchemaNode, leaves: readonly LeafRows[]): Assembled {
+  let nextLeaf = 0;
+  function rowsAt(node: SchemaNode, depth: Depth): Assembled {
+    const rows = leaves[nextLeaf];
+    const { length, validity } = slotsOf(rows, node, depth);
+    if (node.leaf) {
+      nextLeaf++;
+      return { node, length, validity, children: NO_CHILDREN, offsets: undefined, values: rows.values };
+    }
+    const inner = depthOfChildren(node, depth);
+    const children = node.children.map((child) => rowsAt(child, inner));
+    const offsets = node.type.typeId === ID.Struct ? undefined : listOffsets(rows, depth, inner, length);
+    check(
+      children.every((child) => child.length === (offsets ? offsets[length] : length)),
+      "the fields of a struct differ in length",
+    );
+    return { node, length, validity, children, offsets, values: undefined };
   }
+  return rowsAt(column, TOP);
+}
+
+/** Moves values of `width` bytes apart, to leave zeros for each null. */
+export function spaced(values: Uint8Array, width: number, { length, validity }: Slots): Uint8Array {
+  if (validity === null) return values;
+  const out = allocate(Uint8Array, width * length);
+  parquetLevelsKernels().spreadValues(values.byteOffset, width, validity.byteOffset, length, out.byteOffset);
   return out;
 }
 
-function bitsOf(flags: Uint8Array): Uint8Array {
-  const bits = allNull(flags.length);
-  for (let i = 0; i < flags.length; i++) if (flags[i] !== 0) setValid(bits, i);
-  return bytesIn(bits);
+export function spacedOffsets(offsets: Int32Array, { length, validity }: Slots): Int32Array {
+  if (validity === null) return offsets;
+  const out = allocate(Int32Array, length + 1);
+  parquetLevelsKernels().spreadOffsets(offsets.byteOffset, validity.byteOffset, length, out.byteOffset);
+  return out;
 }
 
 /** The whole is UTF-8, and no string starts inside a character. */
-function checkIsText({ offsets, data }: Strings): void {
+export function checkIsText({ offsets, data, count }: StringValues): void {
   if (isAscii(data)) return;
-  const isText = isUtf8(data) && offsets.every((offset) => offset === data.length || (data[offset] & 0xc0) !== 0x80);
+  const isText =
+    isUtf8(data) && parquetValuesKernels().startAtCharacters(data.byteOffset, offsets.byteOffset, count) !== 0;
   check(isText, "a string is not UTF-8");
-}
-
-export function leafData(node: SchemaNode, values: PlainValues, slots: Slots): arrow.Data {
-  const element = node.leaf as Element;
-  const shared = sharedOf(slots);
-  if (values.form === "strings") {
-    if (arrow.DataType.isUtf8(node.type)) checkIsText(values);
-    return makeArrowData({
-      ...shared,
-      type: new arrow.Binary(),
-      valueOffsets: spacedOffsets(values.offsets, slots),
-      data: values.data,
-    });
-  }
-  const bytes = spacedBytes(values.bytes, widthOf(element) as number, slots);
-  const type = element.physical === PHYSICAL.int96 ? new arrow.FixedSizeBinary(INT96_BYTES) : physicalType(element);
-  return makeArrowData({ ...shared, type, data: element.physical === PHYSICAL.boolean ? bitsOf(bytes) : bytes });
-}
-
-const sharedOf = ({ length, validity }: Slots): Record<string, unknown> => ({
-  length,
-  nullCount: countNulls(validity, length),
-  nullBitmap: validity ? bytesIn(validity) : undefined,
-});
-
-export const plainValuesOf = ({ values }: LeafRows, element: Element): PlainValues =>
-  values.form === "coded" ? lookUp(values.dictionary, values.codes, element) : values;
-
-/** `leaves` has an entry for each of `leavesOf(column)`. Any leaf under a node tells where the node's slots are. */
-export function assemble(column: SchemaNode, leaves: readonly LeafRows[]): arrow.Data {
-  let nextLeaf = 0;
-  function dataAt(node: SchemaNode, depth: Depth): arrow.Data {
-    const rows = leaves[nextLeaf];
-    const slots = slotsOf(rows, depth, presentAt(node, depth), node.leaf !== undefined);
-    if (node.leaf) {
-      nextLeaf++;
-      return leafData(node, plainValuesOf(rows, node.leaf), slots);
-    }
-    const inner = depthOfChildren(node, depth);
-    const children = node.children.map((child) => dataAt(child, inner));
-    if (arrow.DataType.isStruct(node.type)) {
-      check(
-        children.every(({ length }) => length === slots.length),
-        "the fields of a struct differ in length",
-      );
-      return makeArrowData({ ...sharedOf(slots), type: node.type, children });
-    }
-    const valueOffsets = listOffsets(rows, depth, inner, slots.length);
-    const type = new arrow.List(node.children[0].field);
-    return makeArrowData({ ...sharedOf(slots), type, valueOffsets, child: children[0] });
-  }
-  return dataAt(column, TOP);
 }

@@ -1,10 +1,13 @@
-/** Which codec each of Parquet's codec numbers stands for. */
+/** Decompressing the pages of a chunk. */
 
-import { type Codec, loadCodec } from "../../../../common/codecs/index.ts";
+import { type Codec, checkRatio, type Decompressor } from "../../../../columnar/codecs/codec.ts";
+import { loadCodec } from "../../../../columnar/codecs/index.ts";
+import type { Region } from "../../../../common/memory/region.ts";
+import { inRegion } from "../../../../common/memory/scratch.ts";
+import { THIS_THREAD } from "../../../../common/threads/protocol.ts";
 import { CODEC } from "../footer.ts";
-
-/** The result has `size` bytes, and starts a buffer that nothing else uses. */
-export type Decompress = (compressed: Uint8Array, size: number) => Uint8Array | Promise<Uint8Array>;
+import { PageBytes, ReusedSpace } from "./page-bytes.ts";
+import { type Waiting, waitFor } from "./waiting.ts";
 
 const CODEC_NAMES = {
   [CODEC.snappy]: "snappy",
@@ -15,11 +18,42 @@ const CODEC_NAMES = {
   [CODEC.lz4Raw]: "lz4Block",
 } as const;
 
-export const loadPageCodec = (codec: number): Promise<Codec> =>
-  loadCodec(CODEC_NAMES[codec as keyof typeof CODEC_NAMES]);
+const loaded = new Map<number, Codec>();
 
-export async function decompressorOf(codec: number): Promise<Decompress> {
-  if (codec === CODEC.none) return (bytes) => bytes.slice();
-  const { decompress, decompressAsync = decompress } = await loadPageCodec(codec);
-  return async (compressed, size) => (size === 0 ? new Uint8Array(0) : decompressAsync(compressed, size));
+export async function loadPageCodec(codec: number): Promise<Codec> {
+  loaded.set(codec, await loadCodec(CODEC_NAMES[codec as keyof typeof CODEC_NAMES]));
+  return loaded.get(codec) as Codec;
+}
+
+/** A larger page of a codec that cannot stop halfway would hold the event loop for too long. */
+const MAX_SYNC_BYTES = 2 ** 21;
+
+/** The space for one page at a time, as it is stored and as it is read. */
+export class PageBuffer {
+  readonly stored: ReusedSpace;
+  readonly #plain: ReusedSpace;
+  readonly #region: Region;
+  readonly #codec: number;
+  #decompressor: Decompressor | undefined;
+
+  constructor(codec: number, region: Region) {
+    this.stored = new ReusedSpace(region);
+    this.#plain = new ReusedSpace(region);
+    this.#region = region;
+    this.#codec = codec;
+  }
+
+  *open(stored: Uint8Array, size: number): Waiting<PageBytes> {
+    if (this.#codec === CODEC.none) return new PageBytes(stored);
+    if (size === 0) return new PageBytes(stored.subarray(0, 0));
+    const codec = loaded.get(this.#codec) ?? (yield* waitFor(loadPageCodec(this.#codec)));
+    checkRatio(codec, stored, size);
+    const output = this.#plain.bytes(size);
+    if (codec.decompressAsync && size > MAX_SYNC_BYTES && THIS_THREAD.slot === 0) {
+      output.set(yield* waitFor(codec.decompressAsync(stored, size)));
+      return new PageBytes(output);
+    }
+    this.#decompressor ??= inRegion(this.#region, () => codec.decompressor());
+    return new PageBytes(output, this.#decompressor(stored, output));
+  }
 }

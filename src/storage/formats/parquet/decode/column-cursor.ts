@@ -1,69 +1,97 @@
+/** Chosen rows of one column of a row group, as vectors. */
 import { check } from "../../../../columnar/arrow/data.ts";
-import { fromArrow } from "../../../../columnar/arrow/from.ts";
-import { concat } from "../../../../columnar/concat.ts";
-import { codedVector } from "../../../../columnar/encoded.ts";
-import { allRows } from "../../../../columnar/gather.ts";
-import { lengthOf, type Span, subspan } from "../../../../columnar/span.ts";
-import { vectorOf } from "../../../../columnar/values.ts";
-import type { BytesVector, ColumnVector, Selection } from "../../../../columnar/vector.ts";
+import { copyOf } from "../../../../columnar/concat.ts";
+import { lengthOf, rowAt, type Span, subspan } from "../../../../columnar/span.ts";
+import type { ColumnVector, Selection } from "../../../../columnar/vector.ts";
+import type { Account } from "../../../../common/memory/account.ts";
+import { newAccountId } from "../../../../common/memory/pages.ts";
+import { Region } from "../../../../common/memory/region.ts";
+import { inRegion } from "../../../../common/memory/scratch.ts";
 import type { DataType } from "../../../../expr/types.ts";
 import type { ColumnCursor } from "../../../table.ts";
-import type { Element } from "../elements.ts";
-import { logicalData } from "../logical.ts";
 import type { SchemaNode } from "../schema.ts";
-import { assemble, flatValidityOf, leafData, leavesOf, spaced } from "./assemble.ts";
+import { assemble, leavesOf } from "./assemble.ts";
 import { type ChunkSource, LeafCursor } from "./leaf-cursor.ts";
-import { type CodedValues, type LeafRows, lookUp, type PlainValues } from "./leaf-rows.ts";
+import type { LeafRows } from "./leaf-rows.ts";
+import { type VectorMaker, vectorMaker } from "./vectors.ts";
+import { complete, type Waiting } from "./waiting.ts";
 
-/** The size of a coded vector is estimated from its dictionary, which is near enough only if no entry is long. */
-const MAX_CODED_BYTES = 256;
+let account: Account | undefined;
+
+function ownRegion(): Region {
+  account ??= { id: newAccountId(), limit: Number.POSITIVE_INFINITY, holder: "a Parquet column" };
+  return new Region(account);
+}
+
+/** Frees the pages of a cursor that was given no region, and was dropped before its last row. */
+const abandoned = new FinalizationRegistry((region: Region) => region.free());
 
 export class ParquetCursor implements ColumnCursor {
   readonly #node: SchemaNode;
-  readonly #type: DataType;
   readonly #leaves: readonly LeafCursor[];
-  /** The chunk's dictionary in the executor's form, once a read has had enough rows to pay for it. */
-  #strings: BytesVector | undefined;
+  readonly #makeVector: VectorMaker;
+  readonly #ownRegion: Region | undefined;
+  readonly #lastRow: number;
 
   /** There is a source for each leaf. `rows` are all that the cursor may be asked for. */
-  constructor(node: SchemaNode, type: DataType, sources: readonly ChunkSource[], rows: Selection) {
+  constructor(node: SchemaNode, type: DataType, sources: readonly ChunkSource[], rows: Selection, given?: Region) {
+    const region = given ?? ownRegion();
+    const { rowCount } = sources[0];
+    if (!given) {
+      this.#ownRegion = region;
+      abandoned.register(this, region);
+    }
     this.#node = node;
-    this.#type = type;
-    this.#leaves = leavesOf(node).map((leaf, i) => new LeafCursor(leaf, sources[i], rows));
+    this.#leaves = leavesOf(node).map((leaf, i) => new LeafCursor(leaf, sources[i], rows, region));
+    this.#makeVector = vectorMaker(node, type, { region, rowCount: rows?.length ?? rowCount });
+    this.#lastRow = rows?.at(-1) ?? rowCount - 1;
   }
 
-  async read(wanted: Span): Promise<ColumnVector> {
-    const counts = await Promise.all(this.#leaves.map((leaf) => leaf.load(wanted)));
-    const rows = subspan(wanted, 0, Math.min(...counts));
-    const leaves = this.#leaves.map((leaf) => leaf.take(rows));
-    const vector =
-      (this.#node.leaf && this.#encoded(leaves[0], this.#node.leaf)) ??
-      fromArrow(logicalData(assemble(this.#node, leaves), this.#node, this.#type), this.#type);
-    check(vector.length === lengthOf(rows), "a column has the wrong number of rows");
-    return vector;
-  }
-
-  /** A flat column in one of the executor's compact encodings, if one suits. */
-  #encoded(rows: LeafRows, element: Element): ColumnVector | undefined {
-    const type = this.#type;
-    const { values, levelCount: length } = rows;
-    if ((type.kind !== "string" && type.kind !== "binary") || values.form !== "coded") return undefined;
-    if (values.dictionary.longest > MAX_CODED_BYTES || values.dictionary.count >= length) return undefined;
-    this.#strings ??= this.#dictionaryVector(entriesOf(values, element));
-    const validity = flatValidityOf(rows);
-    return codedVector(
-      type,
-      { codes: spaced(values.codes, 1, { length, validity }), dictionary: this.#strings },
-      validity,
+  read(rows: Span, out?: Region): ColumnVector | Promise<ColumnVector> {
+    if (!out || this.#ownRegion) return this.#readCopy(rows, out);
+    if (!this.#leaves.every((leaf) => leaf.holds(rows))) return complete(this.#readPages(rows, out));
+    return inRegion(out, () =>
+      this.#vectorOf(
+        this.#leaves.map((leaf) => leaf.take(rows)),
+        lengthOf(rows),
+      ),
     );
   }
 
-  #dictionaryVector(entries: PlainValues): BytesVector {
-    const data = leafData(this.#node, entries, { length: entries.count, validity: null });
-    const vector = fromArrow(logicalData(data, this.#node, this.#type), this.#type);
-    return concat([vector, vectorOf([null], this.#type)], this.#type) as BytesVector;
+  *#readPages(wanted: Span, out: Region): Waiting<ColumnVector> {
+    let count = lengthOf(wanted);
+    // The leaves of a struct must all give the same rows, so their number is settled first.
+    const isAlone = this.#leaves.length === 1;
+    for (const leaf of isAlone ? [] : this.#leaves) {
+      yield* leaf.seek(rowAt(wanted, 0));
+      count = Math.min(count, leaf.maxRows);
+    }
+    const leaves: LeafRows[] = [];
+    for (const leaf of this.#leaves) {
+      const read = yield* leaf.read(subspan(wanted, 0, count), out, isAlone);
+      count = read.count;
+      leaves.push(read.rows);
+    }
+    return inRegion(out, () => this.#vectorOf(leaves, count));
+  }
+
+  #vectorOf(leaves: readonly LeafRows[], count: number): ColumnVector {
+    const rows = assemble(this.#node, leaves);
+    check(rows.length === count, "a column has the wrong number of rows");
+    return this.#makeVector(rows);
+  }
+
+  /** The vector shares nothing with the cursor, whose own pages are freed after its last row or an error. */
+  async #readCopy(rows: Span, out: Region | undefined): Promise<ColumnVector> {
+    const scratch = ownRegion();
+    let isDone = true;
+    try {
+      const vector = await complete(this.#readPages(rows, scratch));
+      isDone = rowAt(rows, vector.length - 1) === this.#lastRow;
+      return inRegion(out, () => copyOf([vector]));
+    } finally {
+      scratch.free();
+      if (isDone) this.#ownRegion?.free();
+    }
   }
 }
-
-const entriesOf = ({ dictionary }: CodedValues, element: Element): PlainValues =>
-  lookUp(dictionary, allRows(dictionary.count), element);

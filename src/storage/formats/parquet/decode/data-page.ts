@@ -2,13 +2,19 @@
 
 import { check } from "../../../../columnar/arrow/data.ts";
 import type { Span } from "../../../../columnar/span.ts";
+import { parquetLevelsKernels } from "../../../../columnar/wasm/generated/parquet-levels.ts";
+import { type Region, viewAt } from "../../../../common/memory/region.ts";
+import { allocate } from "../../../../common/memory/scratch.ts";
 import type { Element } from "../elements.ts";
 import { ENCODING } from "../footer.ts";
-import { ByteReader } from "./byte-reader.ts";
-import type { Decompress } from "./codecs.ts";
-import { type PageValues, pageValues } from "./encodings.ts";
+import { PageBuffer } from "./codecs.ts";
+import { copyFixed, type PageValues, pageValues } from "./encodings.ts";
 import { HybridDecoder } from "./hybrid.ts";
+import { type Dictionary, type LeafRows, readValues } from "./leaf-rows.ts";
+import { PageBytes, ReusedSpace } from "./page-bytes.ts";
 import type { DataHeader } from "./page-header.ts";
+import { type Positions, positionsOf, rangeOf } from "./positions.ts";
+import type { Waiting } from "./waiting.ts";
 
 /** A leaf of the schema, with the greatest of its levels. */
 export interface Leaf {
@@ -17,112 +23,95 @@ export interface Leaf {
   readonly maxRepetition: number;
 }
 
-const bitsFor = (max: number): number => 32 - Math.clz32(max);
+/** All the space that one page at a time needs. */
+export class PageSpaces {
+  readonly buffer: PageBuffer;
+  readonly repetitions: ReusedSpace;
+  readonly definitions: ReusedSpace;
+  readonly rowStarts: ReusedSpace;
+  readonly valueIndex: ReusedSpace;
+  readonly offsets: ReusedSpace;
+  readonly values: ReusedSpace;
 
-/** Null if every level is `usual`. */
-function hybridLevels(bytes: Uint8Array, max: number, usual: number, count: number): Uint8Array | null {
-  if (max === 0 || new HybridDecoder(bytes, bitsFor(max)).repeats(usual, count)) return null;
-  const levels = new Uint8Array(count);
-  new HybridDecoder(bytes, bitsFor(max)).read({ start: 0, end: count }, 0, levels);
-  return levels;
+  constructor(codec: number, region: Region) {
+    this.buffer = new PageBuffer(codec, region);
+    this.repetitions = new ReusedSpace(region);
+    this.definitions = new ReusedSpace(region);
+    this.rowStarts = new ReusedSpace(region);
+    this.valueIndex = new ReusedSpace(region);
+    this.offsets = new ReusedSpace(region);
+    this.values = new ReusedSpace(region);
+  }
 }
 
+const bitsFor = (max: number): number => 32 - Math.clz32(max);
+
 /** The deprecated BIT_PACKED, which starts at the most significant bit. */
-function packedLevels(reader: ByteReader, width: number, count: number): Uint8Array {
-  const bytes = reader.take(Math.ceil((count * width) / 8));
-  const levels = new Uint8Array(count);
-  for (let i = 0, bit = 0; i < count; i++)
+function packedLevels(bytes: Uint8Array, width: number, levels: Uint8Array): Uint8Array {
+  levels.fill(0);
+  for (let i = 0, bit = 0; i < levels.length; i++)
     for (const end = bit + width; bit < end; bit++)
       levels[i] = (levels[i] << 1) | ((bytes[bit >>> 3] >>> (~bit & 7)) & 1);
   return levels;
 }
 
-function version1Levels(
-  reader: ByteReader,
-  encoding: number,
+type LevelKind = "repetitions" | "definitions";
+
+/** Takes levels off the front of the bytes. Null if all repetitions are 0, or all definitions the greatest. */
+function takeLevels(
+  bytes: PageBytes,
+  header: DataHeader,
+  kind: LevelKind,
   max: number,
-  usual: number,
-  count: number,
+  spaces: PageSpaces,
 ): Uint8Array | null {
-  if (max === 0) return null;
-  if (encoding === ENCODING.bitPacked) return packedLevels(reader, bitsFor(max), count);
-  check(encoding === ENCODING.rle, "levels have an unknown encoding");
-  return hybridLevels(reader.counted(), max, usual, count);
+  const { levels: layout, count } = header;
+  const isDefinition = kind === "definitions";
+  const width = bitsFor(max);
+  let stored: Uint8Array;
+  if (layout.version === 2) stored = bytes.take(isDefinition ? layout.definitionSize : layout.repetitionSize);
+  else if (max === 0) return null;
+  else {
+    const encoding = isDefinition ? layout.definitionEncoding : layout.repetitionEncoding;
+    if (encoding === ENCODING.bitPacked)
+      return packedLevels(bytes.take(Math.ceil((count * width) / 8)), width, spaces[kind].bytes(count));
+    check(encoding === ENCODING.rle, "levels have an unknown encoding");
+    stored = bytes.takeCounted();
+  }
+  if (max === 0 || new HybridDecoder(stored, width, spaces.offsets).repeats(isDefinition ? max : 0, count)) return null;
+  const levels = spaces[kind].bytes(count);
+  new HybridDecoder(stored, width, spaces.offsets).readBytes(rangeOf(0, count), levels.byteOffset);
+  return levels;
 }
 
-export interface Sections {
+interface Sections {
   /** Null if all are 0. */
   readonly repetitions: Uint8Array | null;
   /** Null if all are the greatest. */
   readonly definitions: Uint8Array | null;
-  readonly values: Uint8Array;
+  readonly values: PageBytes;
 }
 
-export async function sectionsOf(
-  header: DataHeader,
-  body: Uint8Array,
-  leaf: Leaf,
-  decompress: Decompress,
-): Promise<Sections> {
-  const { levels, count, uncompressedSize } = header;
-  const { maxDefinition, maxRepetition } = leaf;
-  if (levels.version === 1) {
-    const reader = new ByteReader(await decompress(body, uncompressedSize));
-    return {
-      repetitions: version1Levels(reader, levels.repetitionEncoding, maxRepetition, 0, count),
-      definitions: version1Levels(reader, levels.definitionEncoding, maxDefinition, maxDefinition, count),
-      values: reader.rest(),
-    };
-  }
-  const reader = new ByteReader(body);
+export function* sectionsOf(header: DataHeader, body: Uint8Array, leaf: Leaf, spaces: PageSpaces): Waiting<Sections> {
+  const { levels, uncompressedSize } = header;
+  const bytes = levels.version === 1 ? yield* spaces.buffer.open(body, uncompressedSize) : new PageBytes(body);
+  const repetitions = takeLevels(bytes, header, "repetitions", leaf.maxRepetition, spaces);
+  const definitions = takeLevels(bytes, header, "definitions", leaf.maxDefinition, spaces);
+  if (levels.version === 1 || !header.isCompressed) return { repetitions, definitions, values: bytes };
   const size = uncompressedSize - levels.repetitionSize - levels.definitionSize;
   check(size >= 0, "a page has the wrong size");
-  return {
-    repetitions: hybridLevels(reader.take(levels.repetitionSize), maxRepetition, 0, count),
-    definitions: hybridLevels(reader.take(levels.definitionSize), maxDefinition, maxDefinition, count),
-    values: header.isCompressed ? await decompress(reader.rest(), size) : reader.rest().slice(),
-  };
+  return { repetitions, definitions, values: yield* spaces.buffer.open(bytes.take(bytes.size), size) };
 }
 
-/** Where the levels of each row start, and then where the last end. The first row may have begun in an earlier page. */
-function rowStartsOf(repetitions: Uint8Array): Uint32Array {
-  let rows = 1;
-  for (let i = 1; i < repetitions.length; i++) rows += +(repetitions[i] === 0);
-  const starts = new Uint32Array(rows + 1);
-  for (let i = 1, row = 1; i < repetitions.length; i++) if (repetitions[i] === 0) starts[row++] = i;
-  starts[rows] = repetitions.length;
-  return starts;
+function checkLevels(levels: Uint8Array, max: number): void {
+  check(parquetLevelsKernels().countFrom(levels.byteOffset, levels.length, max + 1) === 0, "a level is too deep");
 }
 
-/** How many values come before each level, and then how many there are. */
-function ranksOf(definitions: Uint8Array, max: number): Uint32Array {
-  const ranks = new Uint32Array(definitions.length + 1);
-  for (let i = 0, rank = 0; i < definitions.length; i++) {
-    check(definitions[i] <= max, "a level is too deep");
-    rank += +(definitions[i] === max);
-    ranks[i + 1] = rank;
-  }
-  return ranks;
-}
-
-/** Positions in a page, which count from `base`. */
-export interface Positions {
-  readonly span: Span;
-  readonly base: number;
-}
-
-/** Each position `p` becomes those from `starts[p]` up to `starts[p + 1]`. */
-function expanded({ span, base }: Positions, starts: Uint32Array | null): Positions {
-  if (!starts) return { span, base };
-  if (!(span instanceof Uint32Array))
-    return { span: { start: starts[span.start - base], end: starts[span.end - base] }, base: 0 };
-  let total = 0;
-  for (let i = 0; i < span.length; i++) total += starts[span[i] - base + 1] - starts[span[i] - base];
-  const positions = new Uint32Array(total);
-  for (let i = 0, at = 0; i < span.length; i++)
-    for (let next = starts[span[i] - base], end = starts[span[i] - base + 1]; next < end; next++)
-      positions[at++] = next;
-  return { span: positions, base: 0 };
+function pickLevels(levels: Uint8Array | null, positions: Positions): Uint8Array | null {
+  if (!levels) return null;
+  const picked = allocate(Uint8Array, positions.count);
+  copyFixed(levels.byteOffset, 1, positions, picked.byteOffset);
+  return picked;
 }
 
 export class DataPage {
@@ -130,58 +119,90 @@ export class DataPage {
   readonly firstRow: number;
   readonly endRow: number;
   readonly levelCount: number;
-  readonly repetitions: Uint8Array | null;
-  readonly definitions: Uint8Array | null;
   readonly #header: DataHeader;
   readonly #leaf: Leaf;
   readonly #sections: Sections;
-  readonly #rowStarts: Uint32Array | null;
-  #ranks: Uint32Array | null = null;
+  readonly #spaces: PageSpaces;
+  /** Where the levels of each row start, and then where the last end. The first row may have begun in an earlier page. */
+  readonly #rowStarts: Uint32Array | undefined;
+  /** The address of what tells each level's position among the values, or 0 if every level has a value. */
+  #valueIndex = 0;
   #values: PageValues | undefined;
 
   /** `rowsBefore` rows began in earlier pages. */
-  constructor(header: DataHeader, sections: Sections, leaf: Leaf, rowsBefore: number) {
+  constructor(header: DataHeader, sections: Sections, leaf: Leaf, spaces: PageSpaces, rowsBefore: number) {
+    const { repetitions } = sections;
+    const { count } = header;
     this.#header = header;
     this.#leaf = leaf;
     this.#sections = sections;
-    this.levelCount = header.count;
-    this.repetitions = this.#sections.repetitions;
-    this.definitions = this.#sections.definitions;
-    this.#rowStarts = this.repetitions && rowStartsOf(this.repetitions);
-    this.firstRow = this.repetitions && this.repetitions[0] > 0 ? rowsBefore - 1 : rowsBefore;
-    this.endRow = this.firstRow + (this.#rowStarts ? this.#rowStarts.length - 1 : header.count);
+    this.#spaces = spaces;
+    this.levelCount = count;
+    if (repetitions) {
+      checkLevels(repetitions, leaf.maxRepetition);
+      const kernels = parquetLevelsKernels();
+      const starts = spaces.rowStarts.take(4 * (count - kernels.countFrom(repetitions.byteOffset, count, 1) + 2));
+      this.#rowStarts = viewAt(Uint32Array, starts, kernels.findRows(repetitions.byteOffset, count, starts) + 1);
+    }
+    this.firstRow = repetitions && repetitions[0] > 0 ? rowsBefore - 1 : rowsBefore;
+    this.endRow = this.firstRow + (this.#rowStarts ? this.#rowStarts.length - 1 : count);
     check(this.firstRow >= 0, "a column starts inside a row");
   }
 
   /** A page that is only passed over has no need of them. */
   get values(): PageValues {
-    if (!this.#values) {
-      const { maxDefinition, element } = this.#leaf;
-      this.#ranks = this.definitions && ranksOf(this.definitions, maxDefinition);
-      const count = this.#ranks ? this.#ranks[this.levelCount] : this.levelCount;
-      this.#values = pageValues(this.#sections.values, this.#header.encoding, element, count);
+    if (this.#values) return this.#values;
+    const { maxDefinition, element } = this.#leaf;
+    const { definitions, values } = this.#sections;
+    let count = this.levelCount;
+    if (definitions) {
+      checkLevels(definitions, maxDefinition);
+      this.#valueIndex = this.#spaces.valueIndex.take(8 * ((count >>> 5) + 1));
+      count = parquetLevelsKernels().indexValues(definitions.byteOffset, count, maxDefinition, this.#valueIndex);
     }
+    this.#values = pageValues(values, this.#header.encoding, element, count, this.#spaces);
     return this.#values;
   }
 
-  /** About how much memory the page takes, and would take as a vector, apart from its dictionary. */
-  get byteLength(): number {
-    const { values } = this;
-    return (values.form === "strings" ? values.byteLength : this.#header.uncompressedSize) + 4 * this.levelCount;
+  /** About how much memory a row takes once it is read. A small page of codes can stand for gigabytes of strings. */
+  rowBytes(dictionary: Dictionary | undefined): number {
+    const { values, levelCount } = this;
+    const width = values.form === "fixed" ? values.width : (dictionary?.longest ?? 0);
+    const bytes = values.form === "strings" ? values.byteLength : width * levelCount;
+    return (bytes + 4 * levelCount) / (this.endRow - this.firstRow);
   }
 
-  /** What belongs to some of the page's rows. */
-  select(rows: Span): PageSelection {
-    const { values } = this;
-    const levels = expanded({ span: rows, base: this.firstRow }, this.#rowStarts);
-    return { page: this, values, levels, positions: expanded(levels, this.#ranks) };
+  #levelsOf(rows: Positions): Positions {
+    const starts = this.#rowStarts;
+    if (!starts) return rows;
+    const { listed, base, count, end } = rows;
+    if (listed === 0) return rangeOf(starts[end - count], starts[end]);
+    const kernels = parquetLevelsKernels();
+    const levels = allocate(Uint32Array, kernels.countBetween(starts.byteOffset - 4 * base, listed, count));
+    kernels.listBetween(starts.byteOffset - 4 * base, listed, count, levels.byteOffset);
+    return positionsOf(levels);
   }
-}
 
-export interface PageSelection {
-  readonly page: DataPage;
-  readonly values: PageValues;
-  readonly levels: Positions;
-  /** Among the values. */
-  readonly positions: Positions;
+  #valuesOf(levels: Positions): Positions {
+    const index = this.#valueIndex;
+    if (index === 0) return levels;
+    const kernels = parquetLevelsKernels();
+    const { listed, base, count, end } = levels;
+    if (listed === 0) return rangeOf(kernels.valuesBefore(index, end - count), kernels.valuesBefore(index, end));
+    const values = allocate(Uint32Array, count);
+    return positionsOf(values.subarray(0, kernels.listValues(index, listed, base, count, values.byteOffset)));
+  }
+
+  /** Copies what belongs to some of the page's rows to the current region. */
+  read(rows: Span, dictionary: Dictionary | undefined): LeafRows {
+    const { values } = this;
+    const levels = this.#levelsOf(positionsOf(rows, this.firstRow));
+    const positions = this.#valuesOf(levels);
+    return {
+      levelCount: levels.count,
+      repetitions: pickLevels(this.#sections.repetitions, levels),
+      definitions: positions.count < levels.count ? pickLevels(this.#sections.definitions, levels) : null,
+      values: readValues(values, positions, dictionary),
+    };
+  }
 }

@@ -1,17 +1,21 @@
-/** Reads chosen rows of one leaf from front to back. It holds only the pages that the rows at hand lie in. */
+/** Reads chosen rows of one leaf from front to back. It holds one page at a time, and the dictionary. */
 
 import { check } from "../../../../columnar/arrow/data.ts";
 import { countBelow, lengthOf, rowAt, type Span, subspan } from "../../../../columnar/span.ts";
 import type { Selection } from "../../../../columnar/vector.ts";
-import { type Chunk, checkReadable } from "../footer.ts";
+import type { Region } from "../../../../common/memory/region.ts";
+import { inRegion } from "../../../../common/memory/scratch.ts";
+import { type Chunk, checkReadable, ENCODING } from "../footer.ts";
 import { readOffsetIndex } from "../page-index.ts";
-import { type Decompress, decompressorOf } from "./codecs.ts";
-import { DataPage, type Leaf, sectionsOf } from "./data-page.ts";
-import { type Dictionary, dictionaryOf, type LeafRows, leafRowsOf } from "./leaf-rows.ts";
+import { DataPage, type Leaf, PageSpaces, sectionsOf } from "./data-page.ts";
+import { type FixedPage, pageValues } from "./encodings.ts";
+import { type Dictionary, joinLeafRows, type LeafRows } from "./leaf-rows.ts";
 import { HeaderWalk, IndexedPages, type PageSource, type StoredPage } from "./page-source.ts";
 import type { RangeReader } from "./ranges.ts";
+import type { StringPage } from "./string-page.ts";
+import type { Waiting } from "./waiting.ts";
 
-/** One read takes no further page once it has this many bytes. */
+/** One read takes about this many bytes at most. */
 const MAX_READ_BYTES = 2 ** 23;
 
 /** A page that says it is larger is believed only if the footer agrees, so that one damaged number allocates little. */
@@ -21,7 +25,7 @@ export interface ChunkSource {
   readonly reader: RangeReader;
   readonly chunk: Chunk;
   readonly rowCount: number;
-  /** How many bytes to fetch at a time. */
+  /** How many bytes to fetch at a time from an object store. */
   readonly readAhead: number;
 }
 
@@ -29,66 +33,78 @@ export class LeafCursor {
   readonly #leaf: Leaf;
   readonly #source: ChunkSource;
   readonly #rows: Selection;
-  #opened: { readonly pages: PageSource; readonly decompress: Decompress } | undefined;
+  readonly #region: Region;
+  readonly #spaces: PageSpaces;
+  #pages: PageSource | undefined;
   #dictionary: Dictionary | undefined;
-  #loaded: DataPage[] = [];
+  #page: DataPage | undefined;
+  #rowBytes = 0;
   /** The rows that began in the pages that have been met, and those of them that are sure to have ended. */
   #rowsBegun = 0;
   #rowsEnded = 0;
 
   /** `rows` are all that it may be asked for. */
-  constructor(leaf: Leaf, source: ChunkSource, rows: Selection) {
+  constructor(leaf: Leaf, source: ChunkSource, rows: Selection, region: Region) {
+    checkReadable(source.chunk);
     this.#leaf = leaf;
     this.#source = source;
     this.#rows = rows;
+    this.#region = region;
+    this.#spaces = new PageSpaces(source.chunk.codec, region);
   }
 
-  async #pageSource(): Promise<PageSource> {
+  /** How many rows one read should take, if they are like those of the current page or of the whole chunk. */
+  get maxRows(): number {
+    const { chunk, rowCount } = this.#source;
+    return Math.ceil(MAX_READ_BYTES / Math.max(this.#rowBytes, chunk.uncompressedSize / rowCount || 0));
+  }
+
+  /** Whether one read can take all of the rows from the current page. */
+  holds(rows: Span): boolean {
+    const count = lengthOf(rows);
+    return rowAt(rows, count - 1) < this.#rowsEnded && count * this.#rowBytes <= MAX_READ_BYTES;
+  }
+
+  /** Copies rows of the current page to the current region. */
+  take(rows: Span): LeafRows {
+    return (this.#page as DataPage).read(rows, this.#dictionary);
+  }
+
+  /** Moves on to the page in which the row starts. */
+  *seek(row: number): Waiting<void> {
+    while (!this.#page || this.#page.endRow <= row) yield* this.#turnPage(row);
+  }
+
+  /** Reads all of the rows or, with `mayStop`, the first few megabytes. Gives them with their number. */
+  *read(rows: Span, out: Region, mayStop: boolean): Waiting<{ readonly count: number; readonly rows: LeafRows }> {
+    const parts: LeafRows[] = [];
+    let total = lengthOf(rows);
+    for (let done = 0, begun = 0, bytes = 0; done < total; ) {
+      const page = this.#page;
+      if (page) {
+        const first = countBelow(rows, page.firstRow);
+        if (mayStop) {
+          const affordable = Math.floor((MAX_READ_BYTES - bytes) / this.#rowBytes);
+          const most = Math.max(1, begun, first + affordable);
+          if (most < countBelow(rows, page.endRow)) total = Math.min(total, most);
+        }
+        begun = Math.min(total, countBelow(rows, page.endRow));
+        if (first < begun) parts.push(inRegion(out, () => this.take(subspan(rows, first, begun))));
+        bytes += (begun - first) * this.#rowBytes;
+      }
+      done = countBelow(rows, this.#rowsEnded);
+      if (done < total) yield* this.#turnPage(rowAt(rows, done));
+    }
+    return { count: total, rows: inRegion(out, () => joinLeafRows(parts, this.#leaf.maxDefinition)) };
+  }
+
+  *#openPages(): Waiting<PageSource> {
     const { reader, chunk, rowCount, readAhead } = this.#source;
     const rows = this.#rows;
-    const locations = rows && (await readOffsetIndex(reader, chunk, rowCount));
+    const locations = rows && (yield* readOffsetIndex(reader, chunk, rowCount));
     return rows && locations
       ? new IndexedPages(reader, chunk, locations, rows, readAhead)
       : new HeaderWalk(reader, chunk, readAhead);
-  }
-
-  /** Loads the pages of the first of `rows`, and gives how many of those `take` can now be asked for. */
-  async load(rows: Span): Promise<number> {
-    if (!this.#opened) {
-      checkReadable(this.#source.chunk);
-      this.#opened = { decompress: await decompressorOf(this.#source.chunk.codec), pages: await this.#pageSource() };
-    }
-    const { pages, decompress } = this.#opened;
-    this.#loaded = this.#loaded.filter(({ endRow }) => endRow > rowAt(rows, 0));
-    let bytes = this.#loaded.reduce((sum, { byteLength }) => sum + byteLength, 0);
-    for (;;) {
-      const count = countBelow(rows, this.#rowsEnded);
-      if (count === lengthOf(rows) || (count > 0 && bytes >= MAX_READ_BYTES))
-        return Math.min(count, this.#maxRowsFromDictionary());
-      const page = await this.#nextPage(pages, decompress, rowAt(rows, count));
-      if (!page) continue;
-      if (page.values.form === "coded") this.#dictionary ??= await this.#readDictionary(pages, decompress);
-      this.#loaded.push(page);
-      bytes += page.byteLength;
-    }
-  }
-
-  /** The rows have been loaded. */
-  take(rows: Span): LeafRows {
-    const selections = this.#loaded.flatMap((page) => {
-      const inPage = subspan(rows, countBelow(rows, page.firstRow), countBelow(rows, page.endRow));
-      return lengthOf(inPage) > 0 ? page.select(inPage) : [];
-    });
-    return leafRowsOf(selections, this.#leaf, this.#dictionary);
-  }
-
-  /** A small page of codes can stand for gigabytes of strings. */
-  #maxRowsFromDictionary(): number {
-    let maxRowBytes = 0;
-    for (const { values, levelCount, firstRow, endRow } of this.#loaded)
-      if (values.form === "coded")
-        maxRowBytes = Math.max(maxRowBytes, ((this.#dictionary?.longest ?? 0) * levelCount) / (endRow - firstRow));
-    return Math.ceil(MAX_READ_BYTES / maxRowBytes);
   }
 
   #checkSize({ header }: StoredPage): void {
@@ -96,18 +112,31 @@ export class LeafCursor {
     check(header.uncompressedSize <= max, "a page is larger than its column");
   }
 
-  async #readDictionary(pages: PageSource, decompress: Decompress): Promise<Dictionary> {
-    const page = await pages.first();
+  *#readDictionary(pages: PageSource): Waiting<Dictionary> {
+    const spaces = new PageSpaces(this.#source.chunk.codec, this.#region);
+    const page = yield* pages.first(spaces.buffer.stored);
     check(page?.header.kind === "dictionary", "a dictionary is missing");
     this.#checkSize(page);
     const { uncompressedSize, count } = page.header;
-    return dictionaryOf(await decompress(await page.body(), uncompressedSize), this.#leaf.element, count);
+    const bytes = yield* spaces.buffer.open(yield* page.body(spaces.buffer.stored), uncompressedSize);
+    const values = pageValues(bytes, ENCODING.plain, this.#leaf.element, count, spaces) as FixedPage | StringPage;
+    return { values, count, longest: values.form === "fixed" ? values.width : values.longest() };
   }
 
-  /** Moves on by a page, and gives it unless it ends before `row`. */
-  async #nextPage(pages: PageSource, decompress: Decompress, row: number): Promise<DataPage | undefined> {
+  /** Moves on by a page. There is then no current page if that one ends before `row`. */
+  *#turnPage(row: number): Waiting<void> {
+    this.#pages ??= yield* this.#openPages();
+    this.#page = undefined;
+    const page = yield* this.#nextPage(this.#pages, row);
+    if (!page) return;
+    if (page.values.form === "coded") this.#dictionary ??= yield* this.#readDictionary(this.#pages);
+    this.#page = page;
+    this.#rowBytes = page.rowBytes(this.#dictionary);
+  }
+
+  *#nextPage(pages: PageSource, row: number): Waiting<DataPage | undefined> {
     const { rowCount, chunk } = this.#source;
-    const stored = await pages.next(row);
+    const stored = yield* pages.next(row, this.#spaces.buffer.stored);
     if (!stored) {
       check(this.#rowsEnded < rowCount && this.#rowsBegun === rowCount, "a column has too few rows");
       this.#rowsEnded = rowCount;
@@ -124,8 +153,9 @@ export class LeafCursor {
       return undefined;
     }
     this.#checkSize(stored);
-    const sections = await sectionsOf(header, await stored.body(), this.#leaf, decompress);
-    const page = new DataPage(header, sections, this.#leaf, rowsBefore);
+    const spaces = this.#spaces;
+    const sections = yield* sectionsOf(header, yield* stored.body(spaces.buffer.stored), this.#leaf, spaces);
+    const page = new DataPage(header, sections, this.#leaf, spaces, rowsBefore);
     check(page.endRow <= rowCount, "a column has too many rows");
     if (location)
       check(page.firstRow === location.firstRow && page.endRow === location.endRow, "a page disagrees with its index");

@@ -1,13 +1,13 @@
-/** Copying what was selected in some pages of a leaf into buffers of its own. */
+/** What has been read from the pages of a leaf. It lies in the current region. */
+import { check } from "../../../../columnar/arrow/data.ts";
 import type { Strings } from "../../../../columnar/copy.ts";
-import { allRows } from "../../../../columnar/gather.ts";
-import { lengthOf } from "../../../../columnar/span.ts";
 import { checkedOffset } from "../../../../columnar/values.ts";
-import { BATCH_ROWS } from "../../../../columnar/vector.ts";
-import type { Element } from "../elements.ts";
-import { ENCODING } from "../footer.ts";
-import type { Leaf, PageSelection, Positions } from "./data-page.ts";
-import { type CodedPage, type FixedPage, pageValues, type StringPage, widthOf } from "./encodings.ts";
+import { parquetHybridKernels } from "../../../../columnar/wasm/generated/parquet-hybrid.ts";
+import { parquetValuesKernels } from "../../../../columnar/wasm/generated/parquet-values.ts";
+import { allocate } from "../../../../common/memory/scratch.ts";
+import type { FixedPage, PageValues } from "./encodings.ts";
+import type { Positions } from "./positions.ts";
+import type { StringPage } from "./string-page.ts";
 
 export interface Dictionary {
   readonly values: FixedPage | StringPage;
@@ -16,18 +16,21 @@ export interface Dictionary {
   readonly longest: number;
 }
 
-export function dictionaryOf(bytes: Uint8Array, element: Element, count: number): Dictionary {
-  const values = pageValues(bytes, ENCODING.plain, element, count) as FixedPage | StringPage;
-  if (values.form === "fixed") return { values, count, longest: widthOf(element) as number };
-  values.find(count);
-  return { values, count, longest: values.longest() };
+export interface FixedValues {
+  readonly form: "fixed";
+  readonly count: number;
+  readonly bytes: Uint8Array;
 }
 
-/** Values without the nulls between them. Those of a fixed width lie side by side. */
-export type PlainValues =
-  | { readonly form: "fixed"; readonly count: number; readonly bytes: Uint8Array }
-  | ({ readonly form: "strings"; readonly count: number } & Strings);
+export interface StringValues extends Strings {
+  readonly form: "strings";
+  readonly count: number;
+}
 
+/** Values without the nulls between them. */
+export type PlainValues = FixedValues | StringValues;
+
+/** Only strings stay coded. */
 export interface CodedValues {
   readonly form: "coded";
   readonly count: number;
@@ -44,128 +47,87 @@ export interface LeafRows {
   readonly values: PlainValues | CodedValues;
 }
 
-const totalOf = (positions: readonly Positions[]): number =>
-  positions.reduce((sum, { span }) => sum + lengthOf(span), 0);
-
-function levelsOf(
-  selections: readonly PageSelection[],
-  kind: "repetitions" | "definitions",
-  usual: number,
-  count: number,
-): Uint8Array | null {
-  if (selections.every(({ page }) => page[kind] === null)) return null;
-  const out = new Uint8Array(count);
-  let at = 0;
-  for (const { page, levels } of selections) {
-    const { span, base } = levels;
-    const stored = page[kind];
-    if (stored === null) out.fill(usual, at, at + lengthOf(span));
-    else if (span instanceof Uint32Array) for (let i = 0; i < span.length; i++) out[at + i] = stored[span[i] - base];
-    else out.set(stored.subarray(span.start - base, span.end - base), at);
-    at += lengthOf(span);
+export function readPlain(page: FixedPage | StringPage, positions: Positions): PlainValues {
+  const { count } = positions;
+  if (page.form === "strings") {
+    const { offsets, data } = page.read(positions);
+    return { form: "strings", count, offsets, data };
   }
-  return out;
-}
-
-function readCodes({ codes }: CodedPage, { span, base }: Positions, { count }: Dictionary, out: Uint32Array): void {
-  codes.read(span, base, out);
-  for (let i = 0; i < out.length; i++) if (out[i] >= count) throw new RangeError("a code is not in its dictionary");
-}
-
-/** Some values of a page or of a dictionary. */
-interface Pick<Values> extends Positions {
-  readonly values: Values;
-}
-
-function fixedValues(picks: readonly Pick<FixedPage>[], width: number): PlainValues {
-  const count = totalOf(picks);
-  const [{ values, span, base }] = picks;
-  // A view keeps its page alive, so it must be a good part of it.
-  if (
-    picks.length === 1 &&
-    values.plain &&
-    !(span instanceof Uint32Array) &&
-    8 * width * count >= values.plain.length
-  ) {
-    const bytes = values.plain.subarray(width * (span.start - base), width * (span.end - base));
-    return { form: "fixed", count, bytes };
-  }
-  const bytes = new Uint8Array(width * count);
-  let at = 0;
-  for (const { values, span, base } of picks) {
-    values.read(span, base, bytes.subarray(at));
-    at += width * lengthOf(span);
-  }
+  const bytes = allocate(Uint8Array, page.width * count);
+  page.read(positions, bytes.byteOffset);
   return { form: "fixed", count, bytes };
 }
 
-const FIRST_POSITIONS = allRows(BATCH_ROWS);
+const lookUp = ({ values }: Dictionary, codes: Uint32Array, end: number): PlainValues =>
+  readPlain(values, { listed: codes.byteOffset, base: 0, count: codes.length, end });
 
-/** A range becomes the positions from 0, with another base. */
-function asList({ span, base }: Positions): { readonly list: Uint32Array; readonly base: number } {
-  if (span instanceof Uint32Array) return { list: span, base };
-  const length = lengthOf(span);
-  return {
-    list: length <= BATCH_ROWS ? FIRST_POSITIONS.subarray(0, length) : allRows(length),
-    base: base - span.start,
-  };
+export const plainValuesOf = (values: LeafRows["values"]): PlainValues =>
+  values.form === "coded" ? lookUp(values.dictionary, values.codes, values.dictionary.count) : values;
+
+/** There is a dictionary if the page holds codes. */
+export function readValues(page: PageValues, positions: Positions, known?: Dictionary): LeafRows["values"] {
+  if (page.form !== "coded") return readPlain(page, positions);
+  const dictionary = known as Dictionary;
+  const { count } = positions;
+  const codes = page.codes.readWords(positions);
+  const end = count === 0 ? 0 : parquetHybridKernels().greatestWord(codes.byteOffset, count) + 1;
+  check(end <= dictionary.count, "a code is not in its dictionary");
+  return dictionary.values.form === "strings"
+    ? { form: "coded", count, codes, dictionary }
+    : lookUp(dictionary, codes, end);
 }
 
-function stringValues(picks: readonly Pick<StringPage>[]): PlainValues {
-  const count = totalOf(picks);
-  const offsets = new Int32Array(count + 1);
-  let at = 0;
-  const copies = picks.map((pick) => {
-    const { list, base } = asList(pick);
-    const own = offsets.subarray(at);
-    at += list.length;
-    if (list.length > 0) pick.values.find(list[list.length - 1] - base + 1);
-    checkedOffset(pick.values.measure(list, base, own));
-    return (data: Uint8Array) => pick.values.copy(list, base, own, data);
-  });
-  const data = new Uint8Array(offsets[count]);
-  for (const copy of copies) copy(data);
+function joinBytes(parts: readonly ArrayBufferView[]): Uint8Array {
+  const joined = allocate(Uint8Array, checkedOffset(parts.reduce((sum, { byteLength }) => sum + byteLength, 0)));
+  let at = joined.byteOffset;
+  for (const { byteOffset, byteLength } of parts) {
+    parquetValuesKernels().copy(at, byteOffset, byteLength);
+    at += byteLength;
+  }
+  return joined;
+}
+
+function joinStrings(parts: readonly StringValues[], count: number): StringValues {
+  const data = joinBytes(parts.map((part) => part.data));
+  const offsets = allocate(Int32Array, count + 1);
+  offsets[0] = 0;
+  let row = 0;
+  for (const part of parts) {
+    parquetValuesKernels().shiftOffsets(
+      part.offsets.byteOffset,
+      part.count,
+      offsets[row],
+      offsets.byteOffset + 4 * row,
+    );
+    row += part.count;
+  }
   return { form: "strings", count, offsets, data };
 }
 
-function plainValues(picks: readonly Pick<FixedPage | StringPage>[], element: Element): PlainValues {
-  const width = widthOf(element);
-  return width === undefined
-    ? stringValues(picks as Pick<StringPage>[])
-    : fixedValues(picks as Pick<FixedPage>[], width);
-}
-
-/** The entries that the codes stand for. */
-export const lookUp = (dictionary: Dictionary, codes: Uint32Array, element: Element): PlainValues =>
-  plainValues([{ values: dictionary.values, span: codes, base: 0 }], element);
-
-function valuesOf(selections: readonly PageSelection[], element: Element, dictionary?: Dictionary): LeafRows["values"] {
-  if (dictionary && selections.every(({ values }) => values.form === "coded")) {
-    const codes = new Uint32Array(totalOf(selections.map(({ positions }) => positions)));
-    let at = 0;
-    for (const { values, positions } of selections) {
-      const end = at + lengthOf(positions.span);
-      readCodes(values as CodedPage, positions, dictionary, codes.subarray(at, end));
-      at = end;
-    }
-    return { form: "coded", count: codes.length, codes, dictionary };
+function joinValues(all: readonly LeafRows["values"][]): LeafRows["values"] {
+  const parts = all.filter(({ count }) => count > 0);
+  if (parts.length <= 1) return parts[0] ?? all[0];
+  const count = parts.reduce((sum, part) => sum + part.count, 0);
+  if (parts.every((part) => part.form === "coded")) {
+    const { buffer, byteOffset } = joinBytes(parts.map(({ codes }) => codes));
+    return { form: "coded", count, codes: new Uint32Array(buffer, byteOffset, count), dictionary: parts[0].dictionary };
   }
-  const picks = selections.map(({ values, positions }): Pick<FixedPage | StringPage> => {
-    if (values.form !== "coded") return { values, ...positions };
-    const codes = new Uint32Array(lengthOf(positions.span));
-    readCodes(values, positions, dictionary as Dictionary, codes);
-    return { values: (dictionary as Dictionary).values, span: codes, base: 0 };
-  });
-  return plainValues(picks, element);
+  if (parts.every((part) => part.form === "fixed"))
+    return { form: "fixed", count, bytes: joinBytes(parts.map(({ bytes }) => bytes)) };
+  return joinStrings(parts.map(plainValuesOf) as StringValues[], count);
 }
 
-/** There is a dictionary if any page holds codes. */
-export function leafRowsOf(selections: readonly PageSelection[], leaf: Leaf, dictionary?: Dictionary): LeafRows {
-  const levelCount = totalOf(selections.map(({ levels }) => levels));
+/** What was read from several pages, end to end. */
+export function joinLeafRows(parts: readonly LeafRows[], maxDefinition: number): LeafRows {
+  if (parts.length === 1) return parts[0];
+  const levels = (kind: "repetitions" | "definitions", usual: number): Uint8Array | null =>
+    parts.every((part) => part[kind] === null)
+      ? null
+      : joinBytes(parts.map((part) => part[kind] ?? allocate(Uint8Array, part.levelCount).fill(usual)));
   return {
-    levelCount,
-    repetitions: levelsOf(selections, "repetitions", 0, levelCount),
-    definitions: levelsOf(selections, "definitions", leaf.maxDefinition, levelCount),
-    values: valuesOf(selections, leaf.element, dictionary),
+    levelCount: parts.reduce((sum, { levelCount }) => sum + levelCount, 0),
+    repetitions: levels("repetitions", 0),
+    definitions: levels("definitions", maxDefinition),
+    values: joinValues(parts.map(({ values }) => values)),
   };
 }

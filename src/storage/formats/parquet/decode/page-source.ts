@@ -3,34 +3,45 @@
 import { check } from "../../../../columnar/arrow/data.ts";
 import { countBelow } from "../../../../columnar/span.ts";
 import { RowlessError } from "../../../../common/errors.ts";
+import { isInSharedMemory } from "../../../../common/memory/pages.ts";
 import type { Chunk } from "../footer.ts";
 import type { PageLocation } from "../page-index.ts";
+import type { ReusedSpace } from "./page-bytes.ts";
 import { decodePageHeader, type PageHeader } from "./page-header.ts";
 import type { RangeReader } from "./ranges.ts";
+import { type Waiting, waitFor } from "./waiting.ts";
 
 export interface StoredPage {
   readonly header: PageHeader;
-  body(): Promise<Uint8Array>;
+  /** It is put in `space`, if there is one. */
+  body(space?: ReusedSpace): Waiting<Uint8Array>;
   /** Its rows, if an index gives them. */
   readonly location?: PageLocation;
 }
 
+/** A page may be read at once into `space`, which is the one that its body will be asked for in. */
 export interface PageSource {
   /** The next page, or undefined after the last. It may pass over data pages that end before `row`. */
-  next(row: number): Promise<StoredPage | undefined>;
+  next(row: number, space: ReusedSpace): Waiting<StoredPage | undefined>;
   /** The page that starts the chunk, which is the dictionary if there is one. */
-  first(): Promise<StoredPage | undefined>;
+  first(space: ReusedSpace): Waiting<StoredPage | undefined>;
 }
 
 /** Loaded at the first page that has a checksum, so that other files do not wait for zlib. */
 let crc32: ((bytes: Uint8Array) => number) | undefined;
 
-async function verified(body: Uint8Array, { checksum }: PageHeader): Promise<Uint8Array> {
-  if (checksum === undefined) return body;
-  crc32 ??= (await import("node:zlib")).crc32;
-  if (crc32(body) !== checksum)
-    throw new RowlessError("bad-table", "a page is damaged: it does not match its checksum");
-  return body;
+function* verified(body: Uint8Array, { checksum }: PageHeader, space: ReusedSpace | undefined): Waiting<Uint8Array> {
+  if (checksum !== undefined) {
+    crc32 ??= (yield* waitFor(import("node:zlib"))).crc32;
+    if (crc32(body) !== checksum)
+      throw new RowlessError("bad-table", "a page is damaged: it does not match its checksum");
+  }
+  if (!space || isInSharedMemory(body)) return body;
+  // A copy to the shared memory is slow unless both sides are aligned alike.
+  const shift = body.byteOffset % 8;
+  const copy = space.bytes(shift + body.length).subarray(shift);
+  copy.set(body);
+  return copy;
 }
 
 /** Most headers take a few dozen bytes, but their statistics may hold long strings. */
@@ -51,21 +62,25 @@ export class HeaderWalk implements PageSource {
     this.#reader = reader;
     this.#position = start;
     this.#end = start + size;
-    this.#readAhead = readAhead;
+    this.#readAhead = reader.isLocal ? 0 : readAhead;
+  }
+
+  #holds(start: number, end: number): boolean {
+    return start >= this.#windowStart && end <= this.#windowStart + this.#window.length;
   }
 
   /** At least `length` bytes from `start`, unless the chunk ends sooner. */
-  async #bytesFrom(start: number, length: number): Promise<Uint8Array> {
-    if (start < this.#windowStart || Math.min(start + length, this.#end) > this.#windowStart + this.#window.length) {
-      this.#window = await this.#reader.read(start, Math.min(this.#end, start + Math.max(length, this.#readAhead)));
+  *#bytesFrom(start: number, length: number): Waiting<Uint8Array> {
+    if (!this.#holds(start, Math.min(start + length, this.#end))) {
+      this.#window = yield* this.#reader.read(start, Math.min(this.#end, start + Math.max(length, this.#readAhead)));
       this.#windowStart = start;
     }
     return this.#window.subarray(start - this.#windowStart);
   }
 
-  async #header(): Promise<PageHeader> {
+  *#header(): Waiting<PageHeader> {
     for (let length = USUAL_HEADER_BYTES; ; ) {
-      const bytes = await this.#bytesFrom(this.#position, length);
+      const bytes = yield* this.#bytesFrom(this.#position, length);
       try {
         return decodePageHeader(bytes);
       } catch (error) {
@@ -75,22 +90,31 @@ export class HeaderWalk implements PageSource {
     }
   }
 
-  async next(): Promise<StoredPage | undefined> {
+  *next(): Waiting<StoredPage | undefined> {
     if (this.#position >= this.#end) return undefined;
-    const header = await this.#header();
+    const header = yield* this.#header();
     const start = this.#position + header.headerSize;
     this.#position = start + header.storedSize;
     check(this.#position <= this.#end, "a page lies outside its column");
-    const body = async (): Promise<Uint8Array> =>
-      verified((await this.#bytesFrom(start, header.storedSize)).subarray(0, header.storedSize), header);
-    if (header.kind !== "dictionary") return { header, body };
+    const end = this.#position;
+    const page: StoredPage = { header, body: (space) => this.#body(start, end, header, space) };
+    if (header.kind !== "dictionary") return page;
     // The dictionary is wanted later, when the window may have moved on.
-    const bytes = await body();
-    this.#first ??= { header, body: async () => bytes };
+    const bytes = this.#reader.isLocal
+      ? undefined
+      : (yield* this.#bytesFrom(start, end - start)).subarray(0, end - start);
+    this.#first ??= bytes ? { header, body: (space) => verified(bytes, header, space) } : page;
     return this.#first;
   }
 
-  async first(): Promise<StoredPage | undefined> {
+  *#body(start: number, end: number, header: PageHeader, space: ReusedSpace | undefined): Waiting<Uint8Array> {
+    const isDirect = this.#reader.isLocal && !this.#holds(start, end);
+    const bytes = yield* isDirect ? this.#reader.read(start, end, space) : this.#bytesFrom(start, end - start);
+    return yield* verified(bytes.subarray(0, end - start), header, space);
+  }
+
+  // biome-ignore lint/correctness/useYield: the page was met on the way, so there is nothing to wait for
+  *first(): Waiting<StoredPage | undefined> {
     return this.#first;
   }
 }
@@ -99,7 +123,7 @@ function wholePage(bytes: Uint8Array, location?: PageLocation): StoredPage {
   const header = decodePageHeader(bytes);
   const body = bytes.subarray(header.headerSize, header.headerSize + header.storedSize);
   check(body.length === header.storedSize, "a page is longer than its index says");
-  return { header, body: () => verified(body, header), location };
+  return { header, body: (space) => verified(body, header, space), location };
 }
 
 /** Fetches only the pages that hold one of `rows`, up to `readAhead` bytes of them at a time. */
@@ -130,21 +154,22 @@ export class IndexedPages implements PageSource {
       pages.push(this.#wanted[i]);
       bytes += this.#wanted[i].end - this.#wanted[i].start;
     }
-    const fetched = await Promise.all(pages.map(({ start, end }) => this.#reader.read(start, end)));
+    const fetched = await Promise.all(pages.map(({ start, end }) => this.#reader.fetch(start, end)));
     this.#fetched = new Map(pages.map((page, i) => [page, fetched[i]]));
   }
 
-  async next(row: number): Promise<StoredPage | undefined> {
+  *next(row: number, space: ReusedSpace): Waiting<StoredPage | undefined> {
     while (this.#next < this.#wanted.length && this.#wanted[this.#next].endRow <= row) this.#next++;
     const location = this.#wanted.at(this.#next);
     if (!location) return undefined;
-    if (!this.#fetched.has(location)) await this.#fetchAhead();
+    if (!this.#reader.isLocal && !this.#fetched.has(location)) yield this.#fetchAhead();
     this.#next++;
-    return wholePage(this.#fetched.get(location) as Uint8Array, location);
+    const bytes = this.#fetched.get(location) ?? (yield* this.#reader.read(location.start, location.end, space));
+    return wholePage(bytes, location);
   }
 
-  async first(): Promise<StoredPage | undefined> {
+  *first(space: ReusedSpace): Waiting<StoredPage | undefined> {
     const { start, end } = this.#dictionary;
-    return start < end ? wholePage(await this.#reader.read(start, end)) : undefined;
+    return start < end ? wholePage(yield* this.#reader.read(start, end, space)) : undefined;
   }
 }

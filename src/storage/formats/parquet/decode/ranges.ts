@@ -1,5 +1,7 @@
 /** Ranged reads of one file. Ranges that are asked for together and lie close are fetched as one. */
 import { type ByteSource, bytesOf } from "../../../../common/byte-source.ts";
+import type { ReusedSpace } from "./page-bytes.ts";
+import { type Waiting, waitFor } from "./waiting.ts";
 
 /** Reading this many bytes that nobody wants costs less than another request. */
 const MAX_GAP = 2 ** 16;
@@ -46,9 +48,28 @@ export class RangeReader {
     return this.#source.size;
   }
 
-  /** The result may share memory with that of another call, so it must not be changed. */
-  async read(start: number, end: number): Promise<Uint8Array> {
+  /** Whether reads never wait, so that nothing is gained by fetching ahead. */
+  get isLocal(): boolean {
+    return this.#source.readSync !== undefined;
+  }
+
+  #checkRange(start: number, end: number): void {
     if (!(start >= 0 && start <= end && end <= this.#source.size)) throw new RangeError("a range is not in the file");
+  }
+
+  /** A local file's bytes go straight to `space`, if there is one. */
+  *read(start: number, end: number, space?: ReusedSpace): Waiting<Uint8Array> {
+    const { readSync } = this.#source;
+    if (!readSync) return yield* waitFor(this.fetch(start, end));
+    this.#checkRange(start, end);
+    const bytes = space ? space.bytes(end - start) : Buffer.allocUnsafe(end - start);
+    readSync(bytes, start);
+    return bytes;
+  }
+
+  /** The result may share memory with that of another call, so it must not be changed. */
+  async fetch(start: number, end: number): Promise<Uint8Array> {
+    this.#checkRange(start, end);
     // The next tick comes after all pending promises, by when every column of a batch has made its request.
     if (this.#requests.length === 0) process.nextTick(() => this.#flush());
     return new Promise((resolve, reject) => this.#requests.push({ start, end, resolve, reject }));

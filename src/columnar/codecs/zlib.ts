@@ -1,15 +1,18 @@
 import { Readable } from "node:stream";
 import { promisify } from "node:util";
 import zlib from "node:zlib";
-import { type Codec, checkSize, type StreamCodec } from "./codec.ts";
+import { type Codec, checkSize, filled, type StreamCodec } from "./codec.ts";
 
 function zlibCodec(name: "gunzip" | "brotliDecompress"): Codec {
   const inPool = promisify<Uint8Array, object, Buffer>(zlib[name]);
   const options = (size: number): object => ({ maxOutputLength: Math.max(size, 1), chunkSize: 2 ** 18 });
-  // zlib's result may be a slice of a shared buffer, so it is copied.
   return {
-    decompress: (input, size) => checkSize(new Uint8Array(zlib[`${name}Sync`](input, options(size))), size),
-    decompressAsync: async (input, size) => checkSize(new Uint8Array(await inPool(input, options(size))), size),
+    maxRatio: Number.POSITIVE_INFINITY,
+    decompressor: () => (input, output) => {
+      output.set(checkSize(zlib[`${name}Sync`](input, options(output.length)), output.length));
+      return filled(output);
+    },
+    decompressAsync: async (input, size) => checkSize(await inPool(input, options(size)), size),
   };
 }
 

@@ -9,7 +9,7 @@ const rotateLeft = (word: number, bits: number): number => (word << bits) | (wor
 const round = (lane: number, word: number): number =>
   Math.imul(rotateLeft((lane + Math.imul(word, PRIME_2)) | 0, 13), PRIME_1);
 
-/** LZ4's checksum, unsigned. lz4js has one too, but it allocates an array for every 16 bytes. */
+/** LZ4's checksum, unsigned. */
 export function xxHash32(bytes: Uint8Array, seed = 0): number {
   const { length } = bytes;
   const view = new DataView(bytes.buffer, bytes.byteOffset, length);

@@ -1,30 +1,21 @@
-/** The ways in which files wrap LZ4 blocks. lz4js reads frames too, but it verifies no checksum and trusts every length. */
-import lz4 from "lz4js";
-import { type Codec, check, framedCodec, MAX_BLOCK_LENGTH, type StreamCodec } from "./codec.ts";
+/** The ways in which files wrap LZ4 blocks. */
+import {
+  type Codec,
+  check,
+  type Decompression,
+  decompress,
+  filled,
+  framedCodec,
+  MAX_BLOCK_LENGTH,
+  type StreamCodec,
+} from "./codec.ts";
+import { Lz77Block, MAX_RATIO } from "./lz77.ts";
 import { xxHash32 } from "./xxhash32.ts";
 
 const dataViewOf = (bytes: Uint8Array): DataView => new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
 
-/** The greatest factor by which LZ4 can shrink anything. */
-const MAX_RATIO = 256;
-
 const WRONG_SIZE = "LZ4 data has the wrong size";
 const WRONG_CHECKSUM = "LZ4 data does not match its checksum";
-
-function outputFor(compressed: Uint8Array, size: number): Uint8Array {
-  check(size <= MAX_RATIO * compressed.length, WRONG_SIZE);
-  return new Uint8Array(size);
-}
-
-/** Gives the position in `output` at which the block's bytes end. */
-const appendBlock = (block: Uint8Array, output: Uint8Array, start: number): number =>
-  lz4.decompressBlock(block, output, 0, block.length, start);
-
-function decompressLz4Block(block: Uint8Array, size: number): Uint8Array {
-  const output = outputFor(block, size);
-  check(appendBlock(block, output, 0) === size, WRONG_SIZE);
-  return output;
-}
 
 const FRAME_MAGIC = 0x184d2204;
 const FRAME_FLAG = { contentChecksum: 0x04, contentSize: 0x08, blockChecksums: 0x10 } as const;
@@ -34,9 +25,9 @@ const STORED = 2 ** 31;
 const isLz4Frame = (bytes: Uint8Array): boolean =>
   bytes.length > 4 && dataViewOf(bytes).getUint32(0, true) === FRAME_MAGIC;
 
-function decompressLz4Frame(frame: Uint8Array, size: number): Uint8Array {
+function decompressFrame(lz4: Lz77Block, frame: Uint8Array, output: Uint8Array): Decompression {
   check(isLz4Frame(frame), "an LZ4 frame has the wrong start");
-  const output = outputFor(frame, size);
+  const size = output.length;
   const flags = frame[4];
   let at = 4;
   const take = (length: number): Uint8Array => {
@@ -52,8 +43,10 @@ function decompressLz4Frame(frame: Uint8Array, size: number): Uint8Array {
   for (let length = takeWord(); length !== 0; length = takeWord()) {
     const block = take(length % STORED);
     if (flags & FRAME_FLAG.blockChecksums) check(takeWord() === xxHash32(block), WRONG_CHECKSUM);
-    if (length < STORED) end = appendBlock(block, output, end);
-    else {
+    if (length < STORED) {
+      end = lz4.begin(block, output, end).finish();
+      check(end >= 0, WRONG_SIZE);
+    } else {
       check(end + block.length <= size, WRONG_SIZE);
       output.set(block, end);
       end += block.length;
@@ -61,15 +54,15 @@ function decompressLz4Frame(frame: Uint8Array, size: number): Uint8Array {
   }
   check(end === size, WRONG_SIZE);
   if (flags & FRAME_FLAG.contentChecksum) check(takeWord() === xxHash32(output), WRONG_CHECKSUM);
-  return output;
+  return filled(output);
 }
 
 /**
  * Hadoop writes the size of a run of bytes, and then as many blocks as that run needs, each after its own length.
  * Undefined if the bytes are not laid out so.
  */
-function decompressHadoopLz4(compressed: Uint8Array, size: number): Uint8Array | undefined {
-  const output = outputFor(compressed, size);
+function decompressHadoop(lz4: Lz77Block, compressed: Uint8Array, output: Uint8Array): Decompression | undefined {
+  const size = output.length;
   const view = dataViewOf(compressed);
   let at = 0;
   let end = 0;
@@ -80,23 +73,32 @@ function decompressHadoopLz4(compressed: Uint8Array, size: number): Uint8Array |
     if (end === runEnd) runEnd += length;
     else {
       if (at + length > compressed.length) return undefined;
-      end = appendBlock(compressed.subarray(at, at + length), output, end);
+      end = lz4.begin(compressed.subarray(at, at + length), output, end).finish();
       at += length;
     }
-    if (end > runEnd || runEnd > size) return undefined;
+    if (end < 0 || end > runEnd || runEnd > size) return undefined;
   }
-  return at === compressed.length && end === size ? output : undefined;
+  return at === compressed.length && end === size ? filled(output) : undefined;
 }
 
-export const lz4Block: Codec = { decompress: decompressLz4Block };
+const codecOf = (begin: (lz4: Lz77Block, input: Uint8Array, output: Uint8Array) => Decompression): Codec => ({
+  maxRatio: MAX_RATIO,
+  decompressor() {
+    const lz4 = new Lz77Block("lz4");
+    return (input, output) => begin(lz4, input, output);
+  },
+});
 
-export const lz4Frame: Codec = { decompress: decompressLz4Frame };
+export const lz4Block: Codec = codecOf((lz4, input, output) => lz4.begin(input, output));
+
+export const lz4Frame: Codec = codecOf(decompressFrame);
 
 /** Writers have meant three things by Parquet's deprecated codec LZ4: Hadoop's blocks, a frame, and a bare block. */
-export const lz4Parquet: Codec = {
-  decompress: (input, size) =>
-    decompressHadoopLz4(input, size) ?? (isLz4Frame(input) ? lz4Frame : lz4Block).decompress(input, size),
-};
+export const lz4Parquet: Codec = codecOf(
+  (lz4, input, output) =>
+    decompressHadoop(lz4, input, output) ??
+    (isLz4Frame(input) ? decompressFrame(lz4, input, output) : lz4.begin(input, output)),
+);
 
 const JAVA = { headerLength: 21, stored: 0x10, checksumSeed: 0x9747b28c } as const;
 
@@ -108,7 +110,7 @@ export const lz4Java: StreamCodec = framedCodec({
     const size = block.readUInt32LE(13);
     check(block.toString("latin1", 0, 8) === "LZ4Block" && size <= MAX_BLOCK_LENGTH);
     const body = block.subarray(JAVA.headerLength);
-    const bytes = (block[8] & 0xf0) === JAVA.stored ? body : decompressLz4Block(body, size);
+    const bytes = (block[8] & 0xf0) === JAVA.stored ? body : decompress(lz4Block, body, size);
     // lz4-java keeps 28 bits of the hash, and writes 0 in the empty block that ends a stream.
     const checksum = size === 0 ? 0 : xxHash32(bytes, JAVA.checksumSeed) & 0x0fffffff;
     check(bytes.length === size && checksum === block.readUInt32LE(17));

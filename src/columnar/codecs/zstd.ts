@@ -1,6 +1,6 @@
 /** Zstandard, as RFC 8878 lays it out. */
 import { ZSTDDecoder } from "zstddec/stream";
-import { type Chunks, type Codec, check, checkSize, framedCodec, type StreamCodec, WRONG_SIZE } from "./codec.ts";
+import { type Chunks, type Codec, check, checkSize, filled, framedCodec, type StreamCodec } from "./codec.ts";
 
 const FRAME_MAGIC = 0xfd2fb528;
 const SKIPPABLE_MAGIC = 0x184d2a50;
@@ -61,10 +61,11 @@ export async function loadZstd(): Promise<Codec & StreamCodec> {
   const decoder = new ZSTDDecoder();
   await decoder.init();
   return {
-    decompress(input, size) {
-      // zstddec allocates `size` unchecked. The densest block holds MAX_BLOCK_SIZE bytes in four.
-      check(size >= 0 && size < 2 ** 31 && size <= (MAX_BLOCK_SIZE / 4) * input.length, WRONG_SIZE);
-      return size === 0 ? new Uint8Array(0) : checkSize(decoder.decode(input, size), size);
+    // The densest block holds MAX_BLOCK_SIZE bytes in four.
+    maxRatio: MAX_BLOCK_SIZE / 4,
+    decompressor: () => (input, output) => {
+      if (output.length > 0) output.set(checkSize(decoder.decode(input, output.length), output.length));
+      return filled(output);
     },
     decompressStream: (chunks, mayBeTruncated) => decompressStream(decoder, chunks, mayBeTruncated),
   };

@@ -1,7 +1,7 @@
 /** The table of codecs. Each is loaded when a file first needs it, and reports damage by throwing. */
 import type { Codec, StreamCodec } from "./codec.ts";
 
-export type { Chunks, Codec } from "./codec.ts";
+export { type Chunks, type Codec, decompress } from "./codec.ts";
 
 const LOADERS = {
   brotli: async () => (await import("./zlib.ts")).brotli,
@@ -11,7 +11,7 @@ const LOADERS = {
   lz4Java: async () => (await import("./lz4.ts")).lz4Java,
   lz4Parquet: async () => (await import("./lz4.ts")).lz4Parquet,
   lzf: async () => (await import("./lzf.ts")).lzf,
-  snappy: async () => (await import("./snappy.ts")).loadSnappy(),
+  snappy: async () => (await import("./snappy.ts")).snappy,
   snappyJava: async () => (await import("./snappy.ts")).snappyJava,
   zstd: async () => (await import("./zstd.ts")).loadZstd(),
 } satisfies Record<string, () => Promise<Codec | StreamCodec>>;

@@ -1,0 +1,97 @@
+/** From a leaf's stored values of fixed width to those of a vector. */
+import { TIME_UNITS } from "../../../../columnar/arrow/scalars.ts";
+import { type ArrowType, ID } from "../../../../columnar/arrow/types.ts";
+import { strideOf } from "../../../../columnar/vector.ts";
+import { parquetValuesKernels } from "../../../../columnar/wasm/generated/parquet-values.ts";
+import { type ArrayType, viewAt } from "../../../../common/memory/region.ts";
+import { allocate, bytesOfArray } from "../../../../common/memory/scratch.ts";
+import type { DataType, TimestampType } from "../../../../expr/types.ts";
+import type { Element } from "../elements.ts";
+import { PHYSICAL } from "../footer.ts";
+import type { SchemaNode } from "../schema.ts";
+import { widthOf } from "./encodings.ts";
+import type { FixedValues } from "./leaf-rows.ts";
+
+/** Gives undefined if some value needs more care than it takes, as one that does not fit. */
+export type Conversion = (values: FixedValues) => Uint8Array | undefined;
+
+const unchanged: Conversion = ({ bytes }) => bytes;
+
+/** `kernel` gives 0 if it fails. */
+const byKernel =
+  (outWidth: number, kernel: (values: number, count: number, out: number) => unknown): Conversion =>
+  ({ bytes, count }) => {
+    const out = allocate(Uint8Array, outWidth * count);
+    return kernel(bytes.byteOffset, count, out.byteOffset) === 0 ? undefined : out;
+  };
+
+const widened = (width: number, outWidth: number): Conversion =>
+  width === outWidth
+    ? unchanged
+    : byKernel(outWidth, (values, count, out) => parquetValuesKernels().widen(values, width, count, out, outWidth));
+
+const narrowed =
+  (Type: ArrayType<Int8Array | Int16Array>): Conversion =>
+  ({ bytes, count }) => {
+    const out = allocate(Type, count);
+    const words = viewAt(Int32Array, bytes.byteOffset, count);
+    for (let i = 0; i < count; i++) out[i] = words[i];
+    return bytesOfArray(out);
+  };
+
+function integers({ bitWidth, isSigned }: ArrowType, { kind }: DataType): Conversion | undefined {
+  if (!isSigned) return bitWidth === 64 && kind === "ubigint" ? unchanged : undefined;
+  if (kind === "bigint" && bitWidth >= 32) return widened(bitWidth / 8, 8);
+  if (kind === "int" && bitWidth === 32) return unchanged;
+  if (kind === "smallint" && bitWidth === 16) return narrowed(Int16Array);
+  return kind === "tinyint" && bitWidth === 8 ? narrowed(Int8Array) : undefined;
+}
+
+function decimals(element: Element, outWidth: number): Conversion | undefined {
+  const width = widthOf(element) ?? 0;
+  if (width < 1 || width > 16) return undefined;
+  if (element.physical !== PHYSICAL.fixed) return widened(width, outWidth);
+  return byKernel(outWidth, (values, count, out) =>
+    parquetValuesKernels().fromBigEndian(values, width, count, out, outWidth),
+  );
+}
+
+function timestamps(
+  { leaf, calendar }: SchemaNode,
+  stored: ArrowType,
+  { unit }: TimestampType,
+): Conversion | undefined {
+  if (leaf?.physical === PHYSICAL.int96) {
+    const firstDay = calendar?.firstSafeDay ?? -(2 ** 31);
+    return byKernel(8, (values, count, out) =>
+      parquetValuesKernels().fromInt96(values, count, Number(unit === "us"), firstDay, out),
+    );
+  }
+  const steps = TIME_UNITS[unit] - stored.unit;
+  if (calendar || steps < 0) return undefined;
+  if (steps === 0) return unchanged;
+  return byKernel(8, (values, count, out) => parquetValuesKernels().multiply(values, count, 1000 ** steps, out));
+}
+
+/** Undefined if the leaf has no direct reading as the type. */
+export function conversionOf(node: SchemaNode, type: DataType): Conversion | undefined {
+  const element = node.leaf as Element;
+  const stored = node.type as unknown as ArrowType;
+  const { kind } = type;
+  switch (stored.typeId) {
+    case ID.Bool:
+      return kind === "boolean" ? unchanged : undefined;
+    case ID.Int:
+      return integers(stored, type);
+    case ID.Float:
+      return (kind === "float" || kind === "double") && element.physical === PHYSICAL[kind] ? unchanged : undefined;
+    case ID.Date:
+      return kind === "date" && element.physical === PHYSICAL.int32 && !node.calendar ? unchanged : undefined;
+    case ID.Timestamp:
+      return kind === "timestamp" ? timestamps(node, stored, type) : undefined;
+    case ID.Decimal:
+      return kind === "decimal" && type.scale === stored.scale ? decimals(element, 8 * strideOf(type)) : undefined;
+    default:
+      return undefined;
+  }
+}
