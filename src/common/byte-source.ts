@@ -3,8 +3,10 @@ export interface ByteSource {
   readonly size: number;
   slice(start?: number, end?: number): ByteSource;
   arrayBuffer(): Promise<ArrayBuffer>;
-  /** Fills `target` with the bytes from `position` on. Only a whole local file has it. */
+  /** Fills `target` with the bytes from `position` on. Only a whole file that is at hand has it. */
   readonly readSync?: (target: NodeJS.ArrayBufferView, position: number) => void;
+  /** The length of its footer, if that is known before it is opened. */
+  readonly footerBytes?: number;
 }
 
 export const bytesOf = async (file: ByteSource, start: number, end?: number): Promise<Buffer> =>

@@ -136,11 +136,11 @@ export interface RowGroup extends Bounded {
   read(fields: readonly number[]): Promise<ColumnVector[]>;
   /** Present if some rows can be read for less than the cost of all. */
   readonly paged?: PagedColumns<number> | undefined;
-  /** Present if another thread can read it. */
+  /** Present if another thread can read it, from its file or from bytes that were fetched ahead. */
   readonly origin?: GroupOrigin | undefined;
 }
 
-/** A local Parquet file, and how its columns become a table's. It is plain data, which all its row groups share. */
+/** A Parquet file, and how its columns become a table's. It is plain data, which all its row groups share. */
 export interface GroupOrigin {
   readonly path: string;
   readonly stamp: string;
@@ -159,6 +159,22 @@ export interface PagedColumns<Column> {
   /** The bounds of each page, in order. Undefined if they are not recorded. */
   pageBounds(column: Column): Promise<readonly PageBounds[] | undefined>;
   bloomFilter(column: Column): Promise<Bounds["mayHold"]>;
+  /** All the bytes that such a read can need, the footer first. Undefined if they are better fetched as they are needed. */
+  fetchAhead?(request: FetchRequest<Column>): Promise<FetchedRange[]> | undefined;
+}
+
+export interface FetchRequest<Column> {
+  readonly read: readonly Column[];
+  /** The columns whose page bounds and Bloom filters may be asked for. */
+  readonly filtered: readonly Column[];
+  /** Whether so few rows are wanted that many pages may hold none. */
+  readonly isSparse: boolean;
+  readonly maxBytes: number;
+}
+
+export interface FetchedRange {
+  readonly start: number;
+  readonly bytes: Uint8Array;
 }
 
 export interface PageBounds {

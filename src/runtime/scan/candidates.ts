@@ -1,4 +1,5 @@
 /** The row groups that a scan must read, and their rows that the mask and the deletions leave. No data is read. */
+import { isObjectPath } from "../../common/paths.ts";
 import { complement, countOf, type Offsets } from "../../mask/address-set.ts";
 import { intersectAll } from "../../mask/offsets.ts";
 import type { Scan } from "../../plan/operators.ts";
@@ -24,6 +25,9 @@ async function liveRows(fragment: Fragment, selected: Offsets | null): Promise<O
   return selected ? intersectAll([selected, complement(deleted)]) : complement(deleted);
 }
 
+/** Remote files are opened ahead of their turn: as many as have been read, up to this. */
+const MAX_OPENED_AHEAD = 16;
+
 const isNone = (offsets: Offsets | null): boolean => offsets !== null && countOf(offsets) === 0;
 
 /** With `cutBy`, a field that will be read, very large row groups are given in parts where its pages allow. */
@@ -36,16 +40,29 @@ export async function* candidatesOf(
   const count = (label: string, amount: number): void => execution.count(scan, label, amount);
   for (const label of ["row groups read", "row groups skipped", "fragments skipped"]) count(label, 0);
   const coverage = scan.coverage && (await execution.coverage(scan.table, scan.coverage.index));
-  for (const fragment of execution.snapshot(scan.table).fragments) {
-    if (scan.coverage && (scan.coverage.side === "indexed") !== Boolean(coverage?.covered.has(fragment.id))) continue;
+  const fragments = execution
+    .snapshot(scan.table)
+    .fragments.filter(
+      ({ id }) => !scan.coverage || (scan.coverage.side === "indexed") === Boolean(coverage?.covered.has(id)),
+    );
+  const selectedIn = ({ id }: Fragment): Offsets | null => scan.mask && execution.masks.offsets(scan.mask, id);
+  const isRuledOut = (fragment: Fragment): boolean => isNone(selectedIn(fragment)) || !mayPass(fragment);
+  const isRemote = isObjectPath(scan.table.location ?? "");
+  let [opened, openedAhead] = [0, 0];
+  const openAhead = async (fragment: Fragment): Promise<unknown> =>
+    isRuledOut(fragment) || Promise.all([fragment.deleted(), fragment.rowGroups()]);
+  for (const [position, fragment] of fragments.entries()) {
     await execution.pause();
-    const selected = scan.mask && execution.masks.offsets(scan.mask, fragment.id);
-    const ruledOut = isNone(selected) || !mayPass(fragment);
-    const eligible = ruledOut ? null : await liveRows(fragment, selected);
+    const ruledOut = isRuledOut(fragment);
+    const eligible = ruledOut ? null : await liveRows(fragment, selectedIn(fragment));
     if (ruledOut || isNone(eligible)) {
       count("fragments skipped", 1);
       continue;
     }
+    const ahead = isRemote ? Math.min(fragments.length, position + 1 + Math.min(MAX_OPENED_AHEAD, opened++)) : 0;
+    // A file that fails to open is tried again in its turn.
+    for (openedAhead = Math.max(openedAhead, position + 1); openedAhead < ahead; openedAhead++)
+      openAhead(fragments[openedAhead]).catch(() => {});
     for (const stored of await fragment.rowGroups()) {
       const isCut = cutBy !== undefined && isVeryLarge(stored) && mayPass(stored) && (await canBeCut(stored, cutBy));
       for (const group of isCut ? partsOfGroup(stored) : [stored]) {

@@ -1,49 +1,49 @@
 /** The pieces of a scan. Where one ends depends neither on the number of threads nor on what is cached. */
-import { copyOf } from "../../columnar/concat.ts";
-import type { ColumnVector } from "../../columnar/vector.ts";
-import { asRowlessError, type RowlessError } from "../../common/errors.ts";
 import type { Region } from "../../common/memory/region.ts";
-import { inRegion } from "../../common/memory/scratch.ts";
+import type { Column } from "../../expr/expr.ts";
 import { columnsIn } from "../../expr/tree.ts";
 import type { Scan } from "../../plan/operators.ts";
-import type { GroupOrigin } from "../../storage/table.ts";
+import type { FetchedRange } from "../../storage/table.ts";
 import type { Execution, Piece } from "../execution.ts";
 import { ColumnLease, type ColumnPlan, type DecodedColumn } from "../reuse/columns.ts";
-import { originKeyOf } from "../reuse/keys.ts";
 import type { RecalledWork } from "./kept-masks.ts";
 import { countOfRows } from "./packed-rows.ts";
 import { fieldOf, storedAmong } from "./reader.ts";
 import { workOf } from "./scan.ts";
 import type { Findings, Work } from "./scanner.ts";
-
-/** A row group as another thread finds it: in its file or, if it has no origin, in columns that come with it. */
-export interface SerializedGroup {
-  readonly offset: number;
-  readonly length: number;
-  readonly origin?: GroupOrigin & { readonly key: string };
-  readonly columns?: ReadonlyMap<number, ColumnVector>;
-  /** Why those columns could not be read. It is thrown in its turn. */
-  readonly failure?: Pick<RowlessError, "code" | "message" | "hint">;
-}
+import { isInLocalFile, type SerializedGroup, serializedGroup } from "./serialized-group.ts";
 
 export interface GroupTask extends Omit<Work, "group"> {
-  readonly group: Work["group"] | SerializedGroup;
+  readonly group: Work["group"] | SerializedGroup | Promise<SerializedGroup>;
   readonly plan: ColumnPlan;
 }
 
 export interface GroupFindings {
+  /** How many rows it gave. */
+  readonly count: number;
   readonly rows: Findings;
   readonly decoded: readonly DecodedColumn[];
 }
 
 /** A task as the main thread has it. */
-type Task = Work & Pick<GroupTask, "plan">;
+interface Task extends Work {
+  readonly plan: ColumnPlan;
+  readonly fetched?: Promise<FetchedRange[]> | undefined;
+}
 
 type ScanPiece = Piece<readonly GroupTask[], readonly GroupFindings[]>;
 
 /** Small row groups are joined until a piece has this many rows, or groups. */
 const PIECE_ROWS = 2 ** 16;
 const PIECE_GROUPS = 64;
+
+/** How many pieces of a remote table are fetched beyond those that have been asked for. */
+const PIECES_AHEAD = 3;
+/** The most that is fetched ahead of one row group, in bytes and as a share of the budget. */
+const MAX_FETCHED_BYTES = 2 ** 26;
+const MAX_FETCHED_SHARE = 1 / 64;
+/** With a smaller share of its rows wanted, many of a row group's pages may not be. */
+const SPARSE_SHARE = 1 / 128;
 
 /** The first pieces are smaller, so that a scan that stops early has opened few files. */
 async function* inPieces(works: AsyncIterable<RecalledWork>): AsyncGenerator<RecalledWork[]> {
@@ -73,17 +73,26 @@ export class ScanPieces implements AsyncIterableIterator<ScanPiece> {
   readonly #allFields: readonly number[];
   readonly #unrefinedFields: readonly number[];
   readonly #isFiltered: boolean;
+  readonly #filteredFields: readonly number[];
+  /** A failure to make a piece waits for its turn among them. */
+  readonly #ahead: Promise<ScanPiece | undefined>[] = [];
+  /** Whether the last piece that was read gave enough of its rows to make fetching whole columns worth it. */
+  #shouldFetchAhead = false;
+  #isFetching = false;
+  #isClosed = false;
   readonly #copies = new Set<Region>();
   /** Columns are read for other threads in order, as a compressed text needs. */
   #lastCopy: Promise<unknown> = Promise.resolve();
 
   constructor(scan: Scan, execution: Execution) {
     const keyMasks = execution.keyMasks.get(scan) ?? [];
-    const unrefined = [...scan.columns, ...keyMasks.flatMap(({ operand }) => columnsIn(operand))];
-    [this.#unrefinedFields, this.#allFields] = [
-      unrefined,
-      unrefined.concat(scan.refine ? columnsIn(scan.refine) : []),
-    ].map((columns) => storedAmong(columns.map((column) => fieldOf(scan.table, column))));
+    const fieldsOf = (columns: readonly Column[]): number[] =>
+      storedAmong(columns.map((it) => fieldOf(scan.table, it)));
+    const keys = keyMasks.flatMap(({ operand }) => columnsIn(operand));
+    const filtered = keys.concat(scan.refine ? columnsIn(scan.refine) : []);
+    this.#allFields = fieldsOf([...scan.columns, ...filtered]);
+    this.#unrefinedFields = fieldsOf([...scan.columns, ...keys]);
+    this.#filteredFields = fieldsOf(filtered);
     this.#execution = execution;
     this.#isFiltered = scan.refine !== null || keyMasks.length > 0;
     this.#works = inPieces(workOf(scan, execution, this.#allFields[0]));
@@ -95,11 +104,17 @@ export class ScanPieces implements AsyncIterableIterator<ScanPiece> {
   }
 
   async next(): Promise<IteratorResult<ScanPiece>> {
-    const next = await this.#works.next();
-    return next.done ? next : { value: this.#pieceOf(next.value) };
+    const value = await (this.#ahead.shift() ?? this.#nextPiece());
+    while (value && this.#isFetching && this.#ahead.length < PIECES_AHEAD) {
+      const piece = this.#nextPiece();
+      piece.catch(() => {});
+      this.#ahead.push(piece);
+    }
+    return value ? { value } : { done: true, value };
   }
 
   async return(): Promise<IteratorResult<ScanPiece>> {
+    this.#isClosed = true;
     await this.#lastCopy;
     this.#lease.release();
     for (const region of this.#copies) region.free();
@@ -107,16 +122,18 @@ export class ScanPieces implements AsyncIterableIterator<ScanPiece> {
     return { done: true, value: undefined };
   }
 
+  async #nextPiece(): Promise<ScanPiece | undefined> {
+    const next = await this.#works.next();
+    return next.done || this.#isClosed ? undefined : this.#pieceOf(next.value);
+  }
+
   #pieceOf(works: readonly RecalledWork[]): ScanPiece {
     const loans = works.map((work) => this.#lease.borrow(work.group, this.#fieldsOf(work)));
-    const tasks = works.map(({ fragment, group, rows, tested, shouldCache }, i) => ({
-      fragment,
-      group,
-      rows,
-      tested,
-      shouldCache,
-      plan: loans[i].plan,
-    }));
+    const tasks = works.map(({ fragment, group, rows, tested, shouldCache }, i): Task => {
+      const task = { fragment, group, rows, tested, shouldCache, plan: loans[i].plan };
+      return { ...task, fetched: this.#fetchAhead(task) };
+    });
+    this.#isFetching = tasks.some(({ fetched }) => fetched);
     let copies: Region | undefined;
     const forWorker = (): Promise<GroupTask[]> => {
       copies = this.#execution.memory.scratch();
@@ -126,7 +143,9 @@ export class ScanPieces implements AsyncIterableIterator<ScanPiece> {
       return serialized;
     };
     return {
-      input: tasks,
+      input: tasks.map((task) =>
+        task.fetched ? { ...task, group: serializedGroup(task.group, [], task.fetched, undefined) } : task,
+      ),
       rows: tasks.reduce((sum, task) => sum + this.#costOf(task), 0),
       forWorker: tasks.every((task) => this.#canRunOnWorker(task)) ? forWorker : undefined,
       finish: (findings) => {
@@ -134,9 +153,23 @@ export class ScanPieces implements AsyncIterableIterator<ScanPiece> {
           works[i].keep(rows);
           loans[i].finish(decoded);
         }
+        const eligible = tasks.reduce((sum, { rows, group }) => sum + countOfRows(rows, group.length), 0);
+        this.#shouldFetchAhead = findings.reduce((sum, { count }) => sum + count, 0) >= SPARSE_SHARE * eligible;
         if (copies && this.#copies.delete(copies)) copies.free();
       },
     };
+  }
+
+  /** The first piece is never fetched ahead, since a limit may end the scan there. */
+  #fetchAhead(task: Task): Promise<FetchedRange[]> | undefined {
+    const { group, rows, plan } = task;
+    if (!this.#shouldFetchAhead || !group.origin || isInLocalFile(group)) return undefined;
+    return group.paged?.fetchAhead?.({
+      read: this.#uncached(task),
+      filtered: this.#filteredFields,
+      isSparse: plan.toCache.length === 0 && countOfRows(rows, group.length) < SPARSE_SHARE * group.length,
+      maxBytes: Math.min(MAX_FETCHED_BYTES, MAX_FETCHED_SHARE * this.#execution.memory.limit),
+    });
   }
 
   #fieldsOf({ tested }: Pick<Work, "tested">): readonly number[] {
@@ -156,7 +189,7 @@ export class ScanPieces implements AsyncIterableIterator<ScanPiece> {
   /** Columns that only this thread can read are copied for another if most of their rows are wanted. */
   #canRunOnWorker(task: Task): boolean {
     const { group, rows } = task;
-    if (group.origin) return true;
+    if (task.fetched || isInLocalFile(group)) return true;
     const isCached = this.#uncached(task).length === 0;
     // The bounds of pages decide which rows a filter meets, and so which errors.
     if (group.paged) return isCached && !this.#isFiltered;
@@ -165,21 +198,8 @@ export class ScanPieces implements AsyncIterableIterator<ScanPiece> {
 
   async #serialized(tasks: readonly Task[], copies: Region): Promise<GroupTask[]> {
     const serialized: GroupTask[] = [];
-    for (const task of tasks) {
-      const { offset, length, origin } = task.group;
-      if (origin) {
-        serialized.push({ ...task, group: { offset, length, origin: { ...origin, key: originKeyOf(origin) } } });
-        continue;
-      }
-      const fields = this.#uncached(task);
-      try {
-        const vectors = fields.length > 0 ? await task.group.read(fields) : [];
-        const columns = new Map(fields.map((field, i) => [field, inRegion(copies, () => copyOf([vectors[i]]))]));
-        serialized.push({ ...task, group: { offset, length, columns } });
-      } catch (error) {
-        const { code, message, hint } = asRowlessError(error);
-        return [...serialized, { ...task, group: { offset, length, failure: { code, message, hint } } }];
-      }
+    for (const { fetched, ...task } of tasks) {
+      serialized.push({ ...task, group: await serializedGroup(task.group, this.#uncached(task), fetched, copies) });
       await this.#execution.pause();
     }
     return serialized;

@@ -1,38 +1,17 @@
 /** A scan as the source of a pipeline. */
-import type { ColumnVector } from "../../columnar/vector.ts";
-import { RowlessError } from "../../common/errors.ts";
 import type { Scan } from "../../plan/operators.ts";
 import { exprsOf } from "../../plan/tree.ts";
-import { rowGroupsFrom } from "../../storage/formats/data-file.ts";
-import { StampedCache } from "../../storage/stores/stamped-cache.ts";
-import type { RowGroup } from "../../storage/table.ts";
 import type { Execution, KeyMask } from "../execution.ts";
 import { type Segment, type SourceReader, type StepKind, step } from "../execution.ts";
-import { partsOfGroup } from "./cut.ts";
-import { type GroupFindings, type GroupTask, ScanPieces, type SerializedGroup } from "./pieces.ts";
+import { type GroupFindings, type GroupTask, ScanPieces } from "./pieces.ts";
 import { fieldOf } from "./reader.ts";
 import { Scanner } from "./scanner.ts";
+import { deserializedGroup } from "./serialized-group.ts";
 import { WholeColumns } from "./whole-columns.ts";
 
 interface ScanSpec {
   readonly scan: Scan;
   readonly keyMasks: readonly KeyMask[];
-}
-
-/** The files that this worker has read, so that it parses each footer once. A worker that is idle ends, and these go. */
-const OPEN_FILES = new StampedCache<RowGroup[]>(1024);
-
-async function deserialized({ offset, length, origin, columns, failure }: SerializedGroup): Promise<RowGroup> {
-  if (origin) {
-    const groups = await OPEN_FILES.get(origin.path, origin.key, () => rowGroupsFrom(origin));
-    const group = groups.findLast((each) => each.offset <= offset) as RowGroup;
-    return group.length === length ? group : (partsOfGroup(group).find((part) => part.offset === offset) as RowGroup);
-  }
-  const read: RowGroup["read"] = async (fields) => {
-    if (failure) throw new RowlessError(failure.code, failure.message, { hint: failure.hint });
-    return fields.map((field) => columns?.get(field) as ColumnVector);
-  };
-  return { offset, length, resident: true, bounds: () => undefined, read };
 }
 
 export const SCAN: StepKind<ScanSpec, SourceReader<readonly GroupTask[], GroupFindings[]>> = {
@@ -43,16 +22,25 @@ export const SCAN: StepKind<ScanSpec, SourceReader<readonly GroupTask[], GroupFi
     return {
       async *read(tasks) {
         const findings: GroupFindings[] = [];
-        for (const task of tasks) {
-          const group = "read" in task.group ? task.group : await deserialized(task.group);
-          const whole = new WholeColumns(group, task.plan, execution.owner);
-          const frames = scanner.frames({ ...task, group }, whole);
-          let next = frames.next();
-          for (; !next.done; next = frames.next()) {
-            if (next.value instanceof Promise) await next.value;
-            else yield next.value;
+        const releases: (() => void)[] = [];
+        try {
+          for (const task of tasks) {
+            const given = await task.group;
+            const group = "read" in given ? given : await deserializedGroup(given, releases);
+            const whole = new WholeColumns(group, task.plan, execution.owner);
+            const frames = scanner.frames({ ...task, group }, whole);
+            let [next, count] = [frames.next(), 0];
+            for (; !next.done; next = frames.next()) {
+              if (next.value instanceof Promise) await next.value;
+              else {
+                count += next.value.length;
+                yield next.value;
+              }
+            }
+            findings.push({ count, rows: next.value, decoded: whole.decoded });
           }
-          findings.push({ rows: next.value, decoded: whole.decoded });
+        } finally {
+          for (const release of releases) release();
         }
         return findings;
       },

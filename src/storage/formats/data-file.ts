@@ -5,9 +5,9 @@ import { fieldsOf } from "../../columnar/arrow/types.ts";
 import { lengthOf } from "../../columnar/span.ts";
 import { repeatValue } from "../../columnar/values.ts";
 import type { ColumnVector } from "../../columnar/vector.ts";
+import type { ByteSource } from "../../common/byte-source.ts";
 import { RowlessError } from "../../common/errors.ts";
 import { inRegion } from "../../common/memory/scratch.ts";
-import { isObjectPath } from "../../common/paths.ts";
 import { printable } from "../../common/source.ts";
 import { printType } from "../../expr/print-type.ts";
 import type { DataType } from "../../expr/types.ts";
@@ -17,7 +17,7 @@ import { openLocalFile } from "../stores/local-file.ts";
 import type { StoredFile } from "../stores/store.ts";
 import type { Bounds, ColumnCursor, GroupOrigin, PagedColumns, RowGroup } from "../table.ts";
 import type { DataFile, StoredColumn, StoredGroup } from "./file-format.ts";
-import { FILE_FORMATS, type FileFormatName, fileErrorOf, withFormat } from "./index.ts";
+import { FILE_FORMATS, type FileFormatName, fileErrorOf, type NamedSource, withFormat } from "./index.ts";
 
 export interface OpenFile extends Pick<DataFile, "namesById"> {
   readonly path: string;
@@ -31,7 +31,7 @@ export interface OpenFile extends Pick<DataFile, "namesById"> {
 export type Constants = ReadonlyMap<number, Value>;
 
 export const openDataFile = (
-  file: StoredFile,
+  file: NamedSource,
   format: FileFormatName,
   options?: TextOptions,
   folder?: readonly StoredFile[],
@@ -116,10 +116,16 @@ export function rowGroupsOf(
     },
     pageBounds: async (field) => columns[field] && paged.pageBounds(columns[field]).catch(fail),
     bloomFilter: async (field) => columns[field] && paged.bloomFilter(columns[field]).catch(fail),
+    fetchAhead(request) {
+      const [read, filtered] = [request.read, request.filtered].map((some) =>
+        some.flatMap((field) => columns[field] ?? []),
+      );
+      return paged.fetchAhead?.({ ...request, read, filtered })?.catch(fail);
+    },
   });
 
   const { path, stamp } = file;
-  const origin = isObjectPath(path) ? undefined : { path, stamp, fields, constants, evolves };
+  const origin = { path, stamp, fields, constants, evolves };
   let end = 0;
   return file.groups.map((group) => {
     end += group.length;
@@ -143,7 +149,9 @@ export function rowGroupsOf(
   });
 }
 
-/** The row groups that another thread found in a file. */
-export async function rowGroupsFrom({ path, stamp, fields, constants, evolves }: GroupOrigin): Promise<RowGroup[]> {
-  return rowGroupsOf(await openDataFile(await openLocalFile(path, stamp), "parquet"), fields, constants, evolves);
+/** The row groups that another thread found in a file. `fetched` stands for one that is not local. */
+export async function rowGroupsFrom(origin: GroupOrigin, fetched?: ByteSource): Promise<RowGroup[]> {
+  const { path, stamp, fields, constants, evolves } = origin;
+  const file = fetched ? Object.assign(fetched, { path, stamp }) : await openLocalFile(path, stamp);
+  return rowGroupsOf(await openDataFile(file, "parquet"), fields, constants, evolves);
 }

@@ -1,5 +1,6 @@
 /** The readers of data files, each loaded when it is first needed, and what their failures mean. */
 
+import type { ByteSource } from "../../common/byte-source.ts";
 import { RowlessError } from "../../common/errors.ts";
 import { printable } from "../../common/source.ts";
 import type { FormatWith } from "../../plan/formats.ts";
@@ -56,8 +57,10 @@ export const FILE_FORMATS: Record<FileFormatName, FileFormatEntry> = {
 export const fileErrorOf = (path: string, format: FileFormatName, cause: unknown): RowlessError =>
   errorInFile(path, TABLE_FORMATS[format].title, cause);
 
+export type NamedSource = ByteSource & Pick<StoredFile, "path" | "stamp">;
+
 export async function withFormat<T>(
-  file: StoredFile,
+  file: NamedSource,
   format: FileFormatName,
   use: (reader: FileFormat) => Promise<T>,
 ): Promise<T> {

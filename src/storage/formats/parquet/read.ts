@@ -15,6 +15,7 @@ import { ParquetCursor } from "./decode/column-cursor.ts";
 import { RangeReader } from "./decode/ranges.ts";
 import { complete } from "./decode/waiting.ts";
 import { namesById } from "./elements.ts";
+import { fetchAhead } from "./fetch-ahead.ts";
 import {
   type Chunk,
   decodeFooter,
@@ -30,6 +31,7 @@ import { type SchemaNode, schemaOf } from "./schema.ts";
 interface ParquetFile {
   readonly reader: RangeReader;
   readonly footer: Footer;
+  readonly footerBytes: Uint8Array;
   /** One for each of the footer's columns. */
   readonly schema: readonly SchemaNode[];
 }
@@ -37,16 +39,22 @@ interface ParquetFile {
 /** The last bytes of a file, which are fetched at once in the hope that they hold its whole footer. */
 const LIKELY_FOOTER_BYTES = 2 ** 17;
 
-async function readFooter(source: ByteSource): Promise<Footer> {
-  const end = await bytesOf(source, -LIKELY_FOOTER_BYTES);
+async function readFooter(source: ByteSource): Promise<Uint8Array> {
+  const end = await bytesOf(source, -(source.footerBytes ?? LIKELY_FOOTER_BYTES));
   const length = source.size - footerStart(end, source.size);
   // The footer keeps views of its bytes, so it is given a copy without the pages before it.
-  return decodeFooter(length <= end.length ? new Uint8Array(end.subarray(-length)) : await bytesOf(source, -length));
+  return length <= end.length ? new Uint8Array(end.subarray(-length)) : bytesOf(source, -length);
 }
 
 async function openParquet(source: ByteSource): Promise<ParquetFile> {
-  const footer = await readFooter(source);
-  return { reader: new RangeReader(source), footer, schema: schemaOf(footer, await arrowFieldsOf(footer)) };
+  const footerBytes = await readFooter(source);
+  const footer = decodeFooter(footerBytes);
+  return {
+    reader: new RangeReader(source),
+    footer,
+    footerBytes,
+    schema: schemaOf(footer, await arrowFieldsOf(footer)),
+  };
 }
 
 /** A read of every column of a row group fetches about this much ahead, shared among them. */
@@ -158,6 +166,7 @@ const storedGroup = (file: ParquetFile, group: Group): StoredGroup => ({
     cursor: (column, rows, region) => cursorOf(file, group, column, rows, region),
     pageBounds: (column) => pageBounds(file, group, column),
     bloomFilter: (column) => bloomFilter(file, group, column),
+    fetchAhead: (request) => fetchAhead(file.reader, file.footer, file.footerBytes, group, request),
   },
 });
 

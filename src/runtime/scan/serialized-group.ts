@@ -1,0 +1,79 @@
+/** A row group as plain data, from which any thread can read it. */
+import { copyOf } from "../../columnar/concat.ts";
+import type { ColumnVector } from "../../columnar/vector.ts";
+import { asRowlessError, RowlessError } from "../../common/errors.ts";
+import type { Region } from "../../common/memory/region.ts";
+import { inRegion } from "../../common/memory/scratch.ts";
+import { isObjectPath } from "../../common/paths.ts";
+import { rowGroupsFrom } from "../../storage/formats/data-file.ts";
+import { FetchedFile } from "../../storage/stores/fetched-file.ts";
+import { StampedCache } from "../../storage/stores/stamped-cache.ts";
+import type { FetchedRange, GroupOrigin, RowGroup } from "../../storage/table.ts";
+import { originKeyOf } from "../reuse/keys.ts";
+import { partsOfGroup } from "./cut.ts";
+
+type Contents =
+  /** A Parquet file, with the ranges of it that were fetched if it is remote. */
+  | { readonly origin: GroupOrigin; readonly key: string; readonly ranges?: readonly FetchedRange[] }
+  | { readonly columns: ReadonlyMap<number, ColumnVector> }
+  /** Why it could not be fetched or read. That is thrown in its turn. */
+  | { readonly failure: Pick<RowlessError, "code" | "message" | "hint"> };
+
+export type SerializedGroup = Pick<RowGroup, "offset" | "length"> & Contents;
+
+export const isInLocalFile = ({ origin }: RowGroup): boolean => origin !== undefined && !isObjectPath(origin.path);
+
+/** Unless it is in a local file or was `fetched`, the fields are read here. What is copied goes to `copies`. */
+export async function serializedGroup(
+  group: RowGroup,
+  fields: readonly number[],
+  fetched: Promise<FetchedRange[]> | undefined,
+  copies: Region | undefined,
+): Promise<SerializedGroup> {
+  const { offset, length, origin } = group;
+  try {
+    if (origin && !fetched && isInLocalFile(group)) return { offset, length, origin, key: originKeyOf(origin) };
+    if (origin && fetched) {
+      const ranges = (await fetched).map(({ start, bytes }) => {
+        const copy = copies?.array(Uint8Array, bytes.length);
+        copy?.set(bytes);
+        return { start, bytes: copy ?? bytes };
+      });
+      return { offset, length, origin, key: originKeyOf(origin), ranges };
+    }
+    const vectors = fields.length > 0 ? await group.read(fields) : [];
+    const columns = new Map(fields.map((field, i) => [field, inRegion(copies, () => copyOf([vectors[i]]))]));
+    return { offset, length, columns };
+  } catch (error) {
+    const { code, message, hint } = asRowlessError(error);
+    return { offset, length, failure: { code, message, hint } };
+  }
+}
+
+/** The files that this thread has read, so that it parses each footer once. A worker that is idle ends, and these go. */
+const LOCAL_FILES = new StampedCache<RowGroup[]>(1024);
+const REMOTE_FILES = new StampedCache<{ readonly file: FetchedFile; groups?: Promise<RowGroup[]> }>(16);
+
+function groupAmong(groups: readonly RowGroup[], { offset, length }: SerializedGroup): RowGroup {
+  const group = groups.findLast((each) => each.offset <= offset) as RowGroup;
+  return group.length === length ? group : (partsOfGroup(group).find((part) => part.offset === offset) as RowGroup);
+}
+
+/** The group can be read until the functions that are added to `releases` are called. */
+export async function deserializedGroup(serialized: SerializedGroup, releases: (() => void)[]): Promise<RowGroup> {
+  if ("failure" in serialized) {
+    const { code, message, hint } = serialized.failure;
+    throw new RowlessError(code, message, { hint });
+  }
+  if ("columns" in serialized) {
+    const { offset, length, columns } = serialized;
+    const read: RowGroup["read"] = async (fields) => fields.map((field) => columns.get(field) as ColumnVector);
+    return { offset, length, resident: true, bounds: () => undefined, read };
+  }
+  const { origin, key, ranges } = serialized;
+  if (!ranges) return groupAmong(await LOCAL_FILES.get(origin.path, key, () => rowGroupsFrom(origin)), serialized);
+  const open = await REMOTE_FILES.get(origin.path, key, async () => ({ file: new FetchedFile(ranges[0]) }));
+  releases.push(open.file.hold(ranges));
+  open.groups ??= rowGroupsFrom(origin, open.file);
+  return groupAmong(await open.groups, serialized);
+}
