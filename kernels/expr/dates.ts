@@ -11,14 +11,19 @@ let year: i64 = 0;
 let month: u32 = 0;
 let day: u32 = 0;
 
+/** Days within this many eras of 1970 are split in 32 bits. Others are first moved there. */
+const NEAR_ERAS: i64 = 3000;
+
 @inline function split(days: i64): void {
-  const quarterDays = <u64>(4 * (days + EPOCH) + 3);
-  const century = quarterDays / <u64>ERA_DAYS;
-  const inCentury = <u32>(quarterDays - century * ERA_DAYS) | 3;
-  const dayOfYear = (inCentury % 1461) >> 2;
-  const sinceMarch = (5 * dayOfYear + 2) / 153;
-  const isNextYear = <u32>(sinceMarch >= 10);
-  year = 100 * <i64>century + inCentury / 1461 + isNextYear - 400 * ERAS;
+  const eras = abs(days) < NEAR_ERAS * ERA_DAYS ? 0 : days / ERA_DAYS;
+  const quarterDays: u32 = 4 * <u32>(days + EPOCH - (ERAS - NEAR_ERAS + eras) * ERA_DAYS) + 3;
+  const century = quarterDays / <u32>ERA_DAYS;
+  const inCentury = (quarterDays - century * <u32>ERA_DAYS) | 3;
+  const years = inCentury / 1461;
+  const dayOfYear = (inCentury - 1461 * years) >> 2;
+  const sinceMarch: u32 = (5 * dayOfYear + 2) / 153;
+  const isNextYear = <u32>(dayOfYear >= 306);
+  year = <i64>(100 * century + years + isNextYear) + 400 * (eras - NEAR_ERAS);
   month = sinceMarch + 3 - 12 * isNextYear;
   day = dayOfYear - (153 * sinceMarch + 2) / 5 + 1;
 }
@@ -67,10 +72,51 @@ const START_OF_WEEK: i32 = 10;
   return part == DAY_OF_YEAR ? days - first + 1 : <u32>(days - first) / 7 + 1;
 }
 
+/** For this many days from March of the year 0, floats divide exactly enough to split four dates at once. */
+const LANE_DAYS: i32 = 1 << 20;
+
+@inline function quotients(numbers: v128, divisor: f32): v128 {
+  return i32x4.trunc_sat_f32x4_s(f32x4.div(f32x4.convert_i32x4_s(numbers), f32x4.splat(divisor)));
+}
+
+@inline function scaled(numbers: v128, factor: i32, addend: i32): v128 {
+  return i32x4.add(i32x4.mul(numbers, i32x4.splat(factor)), i32x4.splat(addend));
+}
+
+/** As `partOf`, for the parts up to DAY and for START_OF_MONTH. */
+@inline function partOfFour(part: i32, days: v128, sinceZero: v128): v128 {
+  const three = i32x4.splat(3);
+  const quarterDays = v128.or(i32x4.shl(sinceZero, 2), three);
+  const centuries = quotients(quarterDays, <f32>ERA_DAYS);
+  const inCentury = v128.or(i32x4.sub(quarterDays, scaled(centuries, <i32>ERA_DAYS, 0)), three);
+  const years = quotients(inCentury, 1461);
+  const dayOfYear = i32x4.shr_u(i32x4.sub(inCentury, scaled(years, 1461, 0)), 2);
+  const isNextYear = i32x4.gt_s(dayOfYear, i32x4.splat(305));
+  if (part == YEAR) return i32x4.sub(i32x4.add(scaled(centuries, 100, 0), years), isNextYear);
+  // March is 3 and February 14. The shifts stand for the divisions by 153 and by 5 in `split`.
+  const lateMonths = i32x4.shr_u(scaled(dayOfYear, 2141, 197_913), 16);
+  const months = i32x4.sub(lateMonths, v128.and(isNextYear, i32x4.splat(12)));
+  if (part == MONTH) return months;
+  if (part == QUARTER) return i32x4.shr_u(scaled(months, 11, 22), 5);
+  const inMonth = i32x4.sub(dayOfYear, i32x4.shr_u(scaled(lateMonths, 979, -2919), 5));
+  return part == DAY ? i32x4.add(inMonth, i32x4.splat(1)) : i32x4.sub(days, inMonth);
+}
+
+/** Gives how many rows it took, which are all of them unless it met a date too far away. */
+@inline function extractNear(part: i32, dates: usize, count: i32, out: usize): i32 {
+  for (let row = 0; row < count; row += 4) {
+    const days = v128.load(dates + 4 * row);
+    const sinceZero = i32x4.add(days, i32x4.splat(<i32>(EPOCH - ERAS * ERA_DAYS)));
+    if (v128.any_true(v128.and(sinceZero, i32x4.splat(-LANE_DAYS)))) return row;
+    v128.store(out + 4 * row, partOfFour(part, days, sinceZero));
+  }
+  return count;
+}
+
 /** The starts are for the days of timestamps, which are far from the ends of the range of dates. */
 export function extract(part: i32, dates: usize, count: i32, out: usize): void {
-  for (const end = out + 4 * count; out < end; out += 4, dates += 4)
-    store<i32>(out, <i32>partOf(part, load<i32>(dates)));
+  for (let row = part <= DAY || part == START_OF_MONTH ? extractNear(part, dates, count, out) : 0; row < count; row++)
+    store<i32>(out + 4 * row, <i32>partOf(part, load<i32>(dates + 4 * row)));
 }
 
 /** A day that the new month lacks becomes that month's last. Gives whether all results are dates. */

@@ -1,5 +1,6 @@
 // Arithmetic on doubles, and conversions to and from them. A kernel that gives 0 has met a row that is beyond it.
 import { highAt, isValid, lowAt } from "../lib/operands";
+import { divide, high, low, restLow, setSigned } from "../lib/uint128";
 
 // In the order of OPERATIONS in src/runtime/expr/doubles.ts.
 const ADD: i32 = 0;
@@ -70,15 +71,30 @@ export function toFloats(a: usize, count: i32, out: usize): void {
   for (const end = a + 8 * count; a < end; a += 16, out += 8) v128.store(out, f32x4.demote_f64x2_zero(v128.load(a)));
 }
 
-/** Divides exact numbers by a power of ten. Up to 2^53 both are exact as doubles, so the result is rounded once. */
-export function fromExact(a: usize, step: usize, bits: i32, unit: f64, validity: usize, count: i32, out: usize): i32 {
-  for (let row = 0; row < count; row++, a += step, out += 8) {
-    const value = lowAt(a, bits);
-    const isWord = bits <= 64 || highAt(a, bits) == value >> 63;
-    if ((!isWord || (<u64>(value + (1 << 53)) > 1 << 54 && unit != 1)) && isValid(validity, row)) return 0;
-    store<f64>(out, unit == 1 ? <f64>value : <f64>value / unit);
+/** The double nearest to a magnitude that is not 0, over `2^scale * fives`. */
+function nearestQuotient(lowWord: u64, highWord: u64, fives: u64, scale: i32): f64 {
+  const shift = max(<i64>(highWord ? clz(highWord) : 64 + clz(lowWord)) - 1, 0);
+  if (shift >= 64) divide(0, lowWord << (shift - 64), fives, 0);
+  else divide(lowWord << shift, (highWord << shift) | ((lowWord >> 1) >> (63 - shift)), fives, 0);
+  // The quotient has over 64 bits. Of those past the first 64, rounding needs only whether any is set.
+  const free = clz(high);
+  const top = free ? (high << free) | (low >> (64 - free)) : high;
+  const exponent = 64 - <i64>free - shift - scale;
+  return <f64>(top | <u64>(((low << free) | restLow) != 0)) * reinterpret<f64>((1023 + exponent) << 52);
+}
+
+/** Divides exact numbers by `unit`, which is 10 to the power of `scale` and exact. Each result is rounded once. */
+export function fromExact(a: usize, step: usize, bits: i32, unit: f64, scale: i32, count: i32, out: usize): void {
+  const fives = <u64>(unit / <f64>(<u64>1 << scale));
+  for (const end = out + 8 * count; out < end; a += step, out += 8) {
+    const value = lowAt(a, bits), highWord = bits <= 64 ? value >> 63 : highAt(a, bits);
+    if (highWord == value >> 63 && scale == 0) store<f64>(out, <f64>value);
+    else if (highWord == value >> 63 && <u64>(value + (1 << 53)) <= 1 << 54) store<f64>(out, <f64>value / unit);
+    else {
+      setSigned(value, highWord, highWord < 0);
+      store<f64>(out, copysign(nearestQuotient(low, high, fives, scale), <f64>highWord));
+    }
   }
-  return 1;
 }
 
 /** Multiplies by `factor`, and drops the fraction. */

@@ -17,6 +17,14 @@ const PMOD: i32 = 9;
 
 /** Whether every row that is not null fits in one signed word. */
 export function fitWords(a: usize, step: usize, bits: i32, validity: usize, count: i32): i32 {
+  if (bits == 128) {
+    let differs = i64x2.splat(0);
+    for (let at = a, end = a + 16 * count; at < end; at += 16) {
+      const signs = i32x4.shr_s(v128.load(at), 31);
+      differs = v128.or(differs, v128.xor(v128.load(at), i32x4.shuffle(signs, signs, 1, 1, 1, 1)));
+    }
+    if (i64x2.extract_lane(differs, 1) == 0) return 1;
+  }
   for (let row = 0; row < count; row++, a += step)
     if (highAt(a, bits) != load<i64>(a) >> 63 && isValid(validity, row)) return 0;
   return 1;
@@ -50,7 +58,7 @@ export function fitWords(a: usize, step: usize, bits: i32, validity: usize, coun
       isExact = ((x ^ y) & (x ^ result)) >= 0;
     } else if (kind == MULTIPLY) {
       result = x * y;
-      isExact = <u64>((x + 0x80000000) | (y + 0x80000000)) >> 32 == 0 || clz(x ^ (x >> 63)) + clz(y ^ (y >> 63)) > 65;
+      isExact = clz(x ^ (x >> 63)) + clz(y ^ (y >> 63)) > 65;
     } else if (kind == ABS) {
       result = abs(x);
       isExact = result >= 0;
@@ -65,26 +73,17 @@ export function fitWords(a: usize, step: usize, bits: i32, validity: usize, coun
   return 1;
 }
 
-@inline function onEitherWidth(
-  kind: i32, a: usize, stepA: usize, bitsA: i32, b: usize, stepB: usize, bitsB: i32,
-  validity: usize, count: i32, out: usize, width: usize, least: i64, span: u64,
-): i32 {
-  return min(bitsA, bitsB) >= 64
-    ? onWords(kind, kind, a, stepA, 64, b, stepB, 64, validity, count, out, width, least, span)
-    : onWords(kind, kind, a, stepA, bitsA, b, stepB, bitsB, validity, count, out, width, least, span);
-}
-
 /** For operands that fit in words. It also gives up on a result that is near the end of a word's range. */
 export function computeWords(
   operation: i32, a: usize, stepA: usize, bitsA: i32, b: usize, stepB: usize, bitsB: i32,
   validity: usize, count: i32, out: usize, width: usize, least: i64, span: u64,
 ): i32 {
   if (operation == ADD)
-    return onEitherWidth(ADD, a, stepA, bitsA, b, stepB, bitsB, validity, count, out, width, least, span);
+    return onWords(ADD, ADD, a, stepA, bitsA, b, stepB, bitsB, validity, count, out, width, least, span);
   if (operation == SUBTRACT)
-    return onEitherWidth(SUBTRACT, a, stepA, bitsA, b, stepB, bitsB, validity, count, out, width, least, span);
+    return onWords(SUBTRACT, SUBTRACT, a, stepA, bitsA, b, stepB, bitsB, validity, count, out, width, least, span);
   if (operation == MULTIPLY)
-    return onEitherWidth(MULTIPLY, a, stepA, bitsA, b, stepB, bitsB, validity, count, out, width, least, span);
+    return onWords(MULTIPLY, MULTIPLY, a, stepA, bitsA, b, stepB, bitsB, validity, count, out, width, least, span);
   if (operation == ABS)
     return onWords(ABS, ABS, a, stepA, bitsA, b, stepB, bitsB, validity, count, out, width, least, span);
   return onWords(DIVIDE_HALF_UP, operation, a, stepA, bitsA, b, stepB, bitsB, validity, count, out, width, least, span);

@@ -76,6 +76,14 @@ export function nullWhereFlagged(flags: usize, count: i32, out: usize): void {
   for (let row: usize = 0; row < <usize>count; row += 16) store<u16>(out + (row >> 3), ~bitsOf(v128.load(flags + row)));
 }
 
+/** Takes each value, of up to 16 bytes, from `a` where the flag is set and otherwise from `b`. */
+export function blend(
+  flags: usize, a: usize, stepA: usize, b: usize, stepB: usize, count: i32, out: usize, width: usize,
+): void {
+  for (const end = flags + count; flags < end; flags++, a += stepA, b += stepB, out += width)
+    v128.store(out, v128.load(b ^ ((a ^ b) & (0 - <usize>load<u8>(flags)))));
+}
+
 export function scatterFlags(flags: usize, rows: usize, count: i32, out: usize): void {
   for (const end = flags + count; flags < end; flags++, rows += 4) store<u8>(out + load<u32>(rows), load<u8>(flags));
 }

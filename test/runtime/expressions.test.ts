@@ -2,12 +2,13 @@ import { deepStrictEqual } from "node:assert";
 import fc from "fast-check";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
+import { codedVector } from "../../src/columnar/encoded.ts";
 import { sliceBatch } from "../../src/columnar/gather.ts";
-import { batchOf, type Row } from "../../src/columnar/values.ts";
-import type { Batch } from "../../src/columnar/vector.ts";
+import { batchOf, type Row, vectorOf } from "../../src/columnar/values.ts";
+import type { Batch, BytesVector } from "../../src/columnar/vector.ts";
 import { RowlessError } from "../../src/common/errors.ts";
 import { conjunctsOf, type Expr, newColumn } from "../../src/expr/expr.ts";
-import type { Value } from "../../src/expr/types.ts";
+import { STRING, type Value } from "../../src/expr/types.ts";
 import { compileExpr, type Evaluator } from "../../src/functions/evaluate.ts";
 import { filter, type Plan, project, values } from "../../src/plan/operators.ts";
 import { distanceKernel } from "../../src/search/vector/distance.ts";
@@ -90,11 +91,13 @@ const FORMS = {
   N: `N + N; N - N; N * N; N / N; N % N; N div N; -N; length(S); length(bytes); xs[N]; l2_distance(v, [1, 1]);
     CAST(N AS TINYINT); CAST(N AS INT); CAST(N AS BIGINT); CAST(N AS UBIGINT); CAST(N AS FLOAT); CAST(N AS DOUBLE);
     CAST(N AS DECIMAL(12, 3)); CAST(S AS INT); coalesce(N, N, N); CASE WHEN B THEN N WHEN B THEN N END;
-    CASE N WHEN N THEN N WHEN N THEN N ELSE N END; year(d + N)`,
+    CASE N WHEN N THEN N WHEN N THEN N ELSE N END; year(d + N); coalesce(N, N); CASE WHEN B THEN i ELSE 2 END;
+    CASE WHEN B THEN wide END; CASE WHEN i <> 0 THEN N / i + N / i END`,
   B: `N = N; N <> N; N < N; N <= N; N > N; N >= N; S = S; S <> S; S < S; S >= S; B AND B AND B; B OR B OR B; B AND B;
     NOT B; N IS NULL; B IS NULL; B < B; N IN (1, 2, 7); N IN (0, NULL); S IN ('a', '12'); S LIKE 'a%'; S LIKE '%a';
     S LIKE '%b%'; S LIKE 'ab'; S LIKE '%'; S LIKE '_a'; S LIKE S; contains(S, 'é'); startswith(S, ''); endswith(S, '2');
-    ts < nanos; ts > d; bytes > X'01'; xs < [2, 2]; coalesce(B, B)`,
+    ts < nanos; ts > d; bytes > X'01'; xs < [2, 2]; coalesce(B, B); N BETWEEN N AND N; i > 1 AND i <= 1000;
+    l < 7 AND l >= -1; y > 127 AND y < 3; price >= 0.07 AND price < 1`,
   S: `upper(S); S || S; CAST(N AS STRING); coalesce(S, S); CASE S WHEN S THEN S ELSE S END; CASE WHEN B THEN S END`,
 };
 const LEAVES = { N: NUMBERS.split(" "), B: ["ok", "ok", "TRUE", "NULL"], S: ["s", "s", "'ab'", "'😀'", "''"] };
@@ -223,7 +226,7 @@ test("each operator agrees on every pair of edge values", async () => {
   }
 });
 
-test("a batch that the kernels take in several runs gives the same, to its last row", async () => {
+test("a batch of several frames gives the same, to its last row", async () => {
   const drawn = sample(rowOf(true, true), 101);
   const rows = Array.from({ length: 2 * 8192 + 21 }, (_, n) => drawn[n % drawn.length]);
   const table = { rows, batch: batchOf(rows, COLUMNS) };
@@ -245,6 +248,27 @@ test("a string is matched at either end or whole, however long it and the part a
     for (const form of ["s LIKE 'P%'", "s LIKE '%P'", "s LIKE 'P'", "s = 'P'", "s <> 'P'"]) {
       await assertAgrees(`${form} at ${size}`, bind(form.replace("P", part)), [table]);
     }
+  }
+});
+
+test("a column of codes gives what its strings give, and an entry that no row has raises nothing", async () => {
+  const position = COLUMNS.findIndex(({ name }) => name === "s");
+  const coded = (entries: Value[], given: Row[]): Batch => {
+    const plain = batchOf(given, COLUMNS);
+    const dictionary = vectorOf([...entries, null], STRING) as BytesVector;
+    const codes = Uint32Array.from(given, (row) => Math.max(0, entries.indexOf(row[position])));
+    const column = codedVector(STRING, { codes, dictionary }, plain.columns[position].validity);
+    return { ...plain, columns: plain.columns.with(position, column) };
+  };
+  const { rows } = TABLES[1];
+  const [first, second] = [coded(["x", "1", "12", "-3"], rows), coded(["-3", "12", "1"], rows)];
+  const batches = [sliceBatch(first, 0, 2), sliceBatch(first, 2, 70), second, first];
+  const texts =
+    "s LIKE '1%'; s IS NULL; CAST(s AS INT); 1 / (CAST(s AS INT) - 12); nullif(s, '1'); coalesce(s, 'none')";
+  for (const text of [...texts.split("; "), "substring(s, 2)", "substring(s, 2) = s OR i > 1", "s IN ('1', NULL)"]) {
+    const expr = bind(text);
+    const expected = rowByRow([...rows, ...rows, ...rows], (row) => [[scalar(expr)(row)]]);
+    deepStrictEqual({ text, ...(await outcomeOver(projection(expr)(SOURCE), batches)) }, { text, ...expected });
   }
 });
 

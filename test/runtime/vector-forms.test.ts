@@ -4,6 +4,7 @@ import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { slice } from "../../src/columnar/gather.ts";
 import { valuesOf, vectorOf } from "../../src/columnar/values.ts";
+import { fixedVector } from "../../src/columnar/vector.ts";
 import { RowlessError } from "../../src/common/errors.ts";
 import { withKernels } from "../../src/common/memory/scratch.ts";
 import { builtIn } from "../../src/compiler/bind/expr/calls.ts";
@@ -54,7 +55,7 @@ function columnOf(values: Value[], type: DataType, draws: Draws) {
   return slice({ ...filled, validity: vectorOf(padded, type).validity }, 3, padded.length);
 }
 
-/** Runs a kernel on everyday rows together, and on rows at the edges in pairs. Gives how many everyday rows it took. */
+/** Runs a kernel on everyday rows together, and on one row at an edge at a time. Gives how many everyday rows it took. */
 function check(expr: Call | Cast, kernel: BatchKernel, draws: Draws): number {
   const operands = operandsOf(expr);
   const evaluate = compileExpr(expr, { position: (column) => operands.indexOf(column) });
@@ -86,7 +87,11 @@ function check(expr: Call | Cast, kernel: BatchKernel, draws: Draws): number {
         operand.kind === "Literal" ? operand.value : draws.below(9) === 0 ? null : draws.value(operand.type, atEdges),
       ),
     );
-  for (let i = 0; i < EDGE_RUNS; i++) run(rowsOf(1 + (i % 2), true));
+  for (let i = 0; i < EDGE_RUNS; i++) {
+    const [edge] = rowsOf(1, true);
+    const rows = i % 3 === 0 ? rowsOf(1 + draws.below(20), false) : new Array(i % 3 === 1 ? 1 : 9).fill(edge);
+    run(rows.with(draws.below(rows.length), edge));
+  }
   const everyday = rowsOf(70, false).filter((row) => attempt(() => evaluate(row)) !== FAILS);
   return everyday.length > 0 && run(everyday) ? 1 : 0;
 }
@@ -146,6 +151,31 @@ test("each cast gives on batches what it gives row by row", () => {
     }
   }
   assert.ok(taken > 200, `only ${taken} casts took everyday rows`);
+});
+
+test("every day of a thousand years has the year, quarter, month and day that Date gives it", () => {
+  // One span starts before the year 0 and one ends after 2870, between which four dates are split at once.
+  const starts = [-720_000, -719_468, -50_000, 183_500];
+  const parts = {
+    year: (date: Date) => date.getUTCFullYear(),
+    quarter: (date: Date) => Math.floor(date.getUTCMonth() / 3) + 1,
+    month: (date: Date) => date.getUTCMonth() + 1,
+    day: (date: Date) => date.getUTCDate(),
+  };
+  for (const [name, partOf] of Object.entries(parts)) {
+    const kernel = VECTOR_FORMS[name](builtIn(name, [newColumn("d", TYPES.d)], 0), contextOf());
+    for (const start of starts) {
+      const days = Int32Array.from({ length: start < -719_000 ? 40_000 : 146_097 }, (_, i) => start + i);
+      const actual = withKernels(
+        () => kernel([fixedVector(TYPES.d, days, null)], days.length).values,
+        (made) => made.slice(),
+      );
+      deepStrictEqual(
+        actual,
+        days.map((day) => partOf(new Date(day * 86_400_000))),
+      );
+    }
+  }
 });
 
 test.run();

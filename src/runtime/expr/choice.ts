@@ -2,13 +2,22 @@
 import { concat } from "../../columnar/concat.ts";
 import { within } from "../../columnar/frame.ts";
 import { gather } from "../../columnar/gather.ts";
-import { firstNull } from "../../columnar/validity.ts";
-import type { ColumnVector, Selection } from "../../columnar/vector.ts";
+import { firstNull, type Validity } from "../../columnar/validity.ts";
+import {
+  type ColumnVector,
+  type FixedValues,
+  type FixedVector,
+  fixedVector,
+  type Selection,
+  strideOf,
+} from "../../columnar/vector.ts";
 import { flagsKernels } from "../../columnar/wasm/generated/flags.ts";
+import type { ArrayType } from "../../common/memory/region.ts";
 import { addressOf, allocate } from "../../common/memory/scratch.ts";
 import type { DataType } from "../../expr/types.ts";
 import { spread, type Term } from "./frame.ts";
-import { nullFlags, split } from "./logic.ts";
+import { stepOf, validityOver } from "./kernel.ts";
+import { nullFlags, nullWhereFlagged, split, trueFlags } from "./logic.ts";
 
 /** A result that is filled in part by part. A later part overwrites an earlier one. */
 class Patchwork {
@@ -33,6 +42,53 @@ class Patchwork {
     const sources = this.#sources;
     return parts.length === 1 ? spread(parts[0], sources.length) : gather(concat(parts, type), sources);
   }
+}
+
+/** Each row of `a` where its flag is set, and otherwise of `b`. Both are of one fixed type, which is no vector. */
+function blended(flags: Uint8Array, a: FixedVector, b: FixedVector, validity: Validity): ColumnVector {
+  const values = allocate(a.values.constructor as ArrayType<FixedValues>, flags.length * strideOf(a.type));
+  const width = a.values.byteLength / a.length;
+  flagsKernels().blend(
+    addressOf(flags),
+    addressOf(a.values),
+    stepOf(a),
+    addressOf(b.values),
+    stepOf(b),
+    flags.length,
+    values.byteOffset,
+    width,
+  );
+  return fixedVector(a.type, values, validity);
+}
+
+/** The validity of `a` in the flagged rows, and of `b` in the others. */
+function blendedValidity(flags: Uint8Array, a: Validity, b: Validity): Validity {
+  if (a === null && b === null) return null;
+  const bits = nullWhereFlagged(flags) as Int32Array;
+  for (let i = 0; i < bits.length; i++) bits[i] = (~bits[i] & (a ? a[i] : -1)) | (bits[i] & (b ? b[i] : -1));
+  return bits;
+}
+
+/** A CASE of one branch whose results are columns or literals that `blended` takes, and so need no guarding. */
+export function either(when: Term, result: Term, otherwise: Term): Term {
+  return (frame) => {
+    const { length } = frame;
+    const flags = trueFlags(spread(when(frame), length));
+    const a = result(frame) as FixedVector;
+    const b = otherwise(frame) as FixedVector;
+    return blended(flags, a, b, blendedValidity(flags, validityOver(a, length), validityOver(b, length)));
+  };
+}
+
+/** A `coalesce` of two, whose second is a column or a literal that `blended` takes. */
+export function orElse(first: Term, second: Term): Term {
+  return (frame) => {
+    const a = spread(first(frame), frame.length) as FixedVector;
+    if (a.validity === null) return a;
+    const b = second(frame) as FixedVector;
+    const flags = trueFlags(nullFlags(a));
+    return blended(flags, b, a, blendedValidity(flags, validityOver(b, frame.length), null));
+  };
 }
 
 export interface Branch {

@@ -7,16 +7,17 @@ import { inRegion } from "../../common/memory/scratch.ts";
 import { type Case, type Column, compare, type Expr, newColumn } from "../../expr/expr.ts";
 import { ExprIndex } from "../../expr/expr-index.ts";
 import { findExpr, operandsOf } from "../../expr/tree.ts";
-import { isNumeric, type Value } from "../../expr/types.ts";
+import { isFloating, isNumeric, type Value } from "../../expr/types.ts";
 import { castCanFail } from "../../functions/cast.ts";
 import { compileExpr } from "../../functions/evaluate.ts";
 import { literalValue } from "../../functions/function.ts";
 import { hasVariableSize } from "../../functions/heap.ts";
 import type { Execution } from "../execution.ts";
 import { applier } from "./apply.ts";
-import { choice, firstPresent } from "./choice.ts";
+import { choice, either, firstPresent, orElse } from "./choice.ts";
 import { withRangesMerged } from "./compare.ts";
 import { onDictionary } from "./dictionary.ts";
+import { isExact } from "./exact.ts";
 import { spread, type Term } from "./frame.ts";
 import type { BatchKernel, KernelContext } from "./kernel.ts";
 import { type Condition, junction } from "./logic.ts";
@@ -36,6 +37,10 @@ const isCostly = (part: Expr): boolean =>
   part.kind === "Cast"
     ? !isNumeric(part.type) || castCanFail(part.operand.type, part.type)
     : (part.kind === "Call" && part.name !== "between") || part.kind === "UserCall";
+
+/** Whether a choice may as well have the value for every row, and blend it with another. */
+const isBlendable = ({ kind, type }: Expr): boolean =>
+  (kind === "Column" || kind === "Literal" || kind === "Parameter") && (isExact(type) || isFloating(type));
 
 interface Subexpression {
   readonly expr: Expr;
@@ -150,7 +155,8 @@ export class Compiler implements KernelContext {
         return this.#charged(this.#case(expr));
       case "Coalesce": {
         const args = expr.args.map((arg) => this.spreadable(arg));
-        return this.#charged(firstPresent(args, expr.type));
+        const blends = args.length === 2 && isBlendable(expr.args[1]);
+        return this.#charged(blends ? orElse(args[0], args[1]) : firstPresent(args, expr.type));
       }
       default: {
         const operands: Term[] = [];
@@ -204,6 +210,8 @@ export class Compiler implements KernelContext {
 
   #case({ operand, branches, otherwise, type }: Case): Term {
     this.workspace.addTerms(branches.length);
+    if (!operand && branches.length === 1 && isBlendable(branches[0].result) && isBlendable(otherwise))
+      return either(this.#released(this.term(branches[0].when)), this.term(branches[0].result), this.term(otherwise));
     const compiled = branches.map(({ when, result }) => ({
       when: this.#released(this.term(when)),
       equals: operand && applier(compare("=", operand, when), this),

@@ -9,6 +9,7 @@ import {
   strideOf,
 } from "../../columnar/vector.ts";
 import { exactKernels } from "../../columnar/wasm/generated/exact.ts";
+import { smallNumbersKernels } from "../../columnar/wasm/generated/small-numbers.ts";
 import { addressOf, allocate } from "../../common/memory/scratch.ts";
 import { BIGINT, type DataType, decimalType, isInteger } from "../../expr/types.ts";
 import { MAX_PRECISION, RANGES, type Range, rangeOf, within } from "../../functions/numbers.ts";
@@ -49,13 +50,23 @@ const fitsWords = (vector: FixedVector, address: number, bits: number): boolean 
   vector.fitsWord === true ||
   exactKernels().fitWords(address, stepOf(vector), bits, addressOf(vector.validity), vector.length) === 1;
 
-/** An operation whose results must fit `type`. It works in single words where it can, and otherwise in 128 bits. */
+const MIN_ROWS_FOR_LANES = 8;
+
+/** Whether `computeSmall` can read or write values that are this many bytes apart. */
+const suitsLanes = (step: number): boolean => step % 4 === 0;
+
+/**
+ * An operation whose results must fit `type`. It tries three loops in turn: one for numbers that are far from any
+ * limit, one that checks each row in single words, and one in 128 bits.
+ */
 export function exactStep(operation: ExactOperation, type: DataType): BinaryStep {
   const code = OPERATIONS.indexOf(operation);
   const [Values, stride, width] = [arrayTypeOf(type) as FixedArrayType, strideOf(type), bitsOf(type) >> 3];
   const range = exactRangeOf(type);
   const least = within(range[0], RANGES.bigint) ? range[0] : RANGES.bigint[0];
   const span = (within(range[1], RANGES.bigint) ? range[1] : RANGES.bigint[1]) - least;
+  const hasLanes = (operation === "+" || operation === "-" || operation === "*") && least < 0n && suitsLanes(width);
+  const safePower = (least + span).toString(2).length - 1;
   return (first, second) => {
     if (!first || !second) return undefined;
     const left = first as FixedVector;
@@ -69,17 +80,22 @@ export function exactStep(operation: ExactOperation, type: DataType): BinaryStep
     const bitsB = bitsOf(right.type);
     const valid = addressOf(validity);
     const out = values.byteOffset;
-    const { computeWords, computeWide } = exactKernels();
-    if (
-      fitsWords(left, a, bitsA) &&
-      fitsWords(right, b, bitsB) &&
-      computeWords(code, a, stepOf(left), bitsA, b, stepOf(right), bitsB, valid, length, out, width, least, span)
-    )
-      return stride === 1
-        ? fixedVector(type, values, validity)
-        : { form: "fixed", type, length, validity, values, fitsWord: true };
+    const stepA = stepOf(left);
+    const stepB = stepOf(right);
+    if (fitsWords(left, a, bitsA) && fitsWords(right, b, bitsB)) {
+      const mayBeSmall = hasLanes && length >= MIN_ROWS_FOR_LANES && suitsLanes(stepA) && suitsLanes(stepB);
+      if (
+        (mayBeSmall &&
+          smallNumbersKernels().computeSmall(code, a, stepA, bitsA, b, stepB, bitsB, length, out, width) <=
+            safePower) ||
+        exactKernels().computeWords(code, a, stepA, bitsA, b, stepB, bitsB, valid, length, out, width, least, span)
+      )
+        return stride === 1
+          ? fixedVector(type, values, validity)
+          : { form: "fixed", type, length, validity, values, fitsWord: true };
+    }
     const ends = addressOf((vectorOf(range, WIDE) as FixedVector).values);
-    const fits = computeWide(code, a, stepOf(left), bitsA, b, stepOf(right), bitsB, valid, length, out, width, ends);
+    const fits = exactKernels().computeWide(code, a, stepA, bitsA, b, stepB, bitsB, valid, length, out, width, ends);
     return fits ? fixedVector(type, values, validity) : undefined;
   };
 }

@@ -121,6 +121,14 @@ export function nullFlags({ validity, length }: ColumnVector): ColumnVector {
   return fixedVector(BOOLEAN, flags, null);
 }
 
+/** Flags the rows where a condition is true. */
+export function trueFlags(condition: ColumnVector): Uint8Array {
+  if (condition.validity === null) return (condition as FixedVector).values as Uint8Array;
+  const flags = allOpen(condition.length);
+  close(flags, condition, 0, 0);
+  return flags;
+}
+
 /** The positions where a condition is true, and the rest. */
 export function split(condition: ColumnVector): { readonly taken: Uint32Array; readonly rest: Uint32Array } {
   const flags = allOpen(condition.length);

@@ -28,21 +28,13 @@ function betweenExact(from: DataType, to: DataType): UnaryStep {
 
 function exactToFloating(from: DataType, to: DataType): UnaryStep | undefined {
   if (placesIn(from) > MAX_EXACT_POWER) return undefined;
-  const [unit, bits] = [powerOfTen(placesIn(from)), bitsOf(from)];
+  const [scale, unit, bits] = [placesIn(from), powerOfTen(placesIn(from)), bitsOf(from)];
   return (operand) => {
     const vector = operand as FixedVector;
     const { values, validity, length } = vector;
     const out = allocate(Float64Array, length);
-    const isDone = doublesKernels().fromExact(
-      addressOf(values),
-      stepOf(vector),
-      bits,
-      unit,
-      addressOf(validity),
-      length,
-      out.byteOffset,
-    );
-    return isDone ? floatingVector(to, out, validity) : undefined;
+    doublesKernels().fromExact(addressOf(values), stepOf(vector), bits, unit, scale, length, out.byteOffset);
+    return floatingVector(to, out, validity);
   };
 }
 
