@@ -82,8 +82,11 @@ test("row groups on S3 are fetched together, but not for a limit", async () => {
 test("a fetch that is refused fails the query", async () => {
   for (const threads of [1, 2]) {
     await useThreads(threads);
-    let reads = 0;
-    s3.fault = ({ method }) => (method === "GET" && ++reads > 3 ? refusal(403, "AccessDenied") : undefined);
+    const middle = s3.objects.get("b/t.parquet").length / 2;
+    s3.fault = ({ headers }) => {
+      const [, first, last] = /(\d+)-(\d+)/.exec(headers.range ?? "") ?? [];
+      return Number(first) <= middle && middle <= Number(last) ? refusal(403, "AccessDenied") : undefined;
+    };
     await failure(
       () => new Rowless({ tables: { t: "s3://b/t.parquet" } }).query("SELECT id FROM t"),
       "io",
