@@ -186,13 +186,30 @@ export function footerStart(end: Uint8Array, size: number): number {
   return start;
 }
 
+/** A query reads few of a wide file's chunks, so each is decoded when it is first asked for. */
+function chunksAt(bytes: Uint8Array, positions: readonly number[]): readonly Chunk[] {
+  return new Proxy<(Chunk | number)[]>([...positions], {
+    get(chunks, key) {
+      const found = Reflect.get(chunks, key);
+      if (typeof found !== "number" || key === "length") return found;
+      chunks[Number(key)] = chunkOf(decodeStruct(bytes.subarray(found)));
+      return chunks[Number(key)];
+    },
+  }) as Chunk[];
+}
+
+/** The fields that lead from a footer to its chunks. */
+const PATH_TO_CHUNKS = [4, 1];
+
 /** The result holds views of `bytes`. */
 export function decodeFooter(bytes: Uint8Array): Footer {
-  const file = decodeStruct(bytes);
+  const file = decodeStruct(bytes, PATH_TO_CHUNKS);
   const groups = structs(file.field_4).map((group) => ({
     rows: countOf(group.field_3),
-    chunks: structs(group.field_1).map(chunkOf),
+    chunks: chunksAt(bytes, (group.field_1 ?? []) as number[]),
   }));
+  // A summary file must be refused even by a query that reads no column, and any one chunk shows it to be one.
+  groups[0]?.chunks.at(0);
   // A count of rows is answered from these numbers alone, so they must at least agree. Early parquet-rs left the total 0.
   const total = countOf(file.field_3);
   if (total !== 0 && total !== groups.reduce((sum, { rows }) => sum + rows, 0))

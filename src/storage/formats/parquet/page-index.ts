@@ -1,7 +1,5 @@
 /** The optional indexes of a chunk: where its pages are, their statistics, and its Bloom filter. */
-import { readBloomFilter as decodeBloomFilter, sbbfContains } from "hyparquet/src/bloom.js";
-import { xxhash64 } from "hyparquet/src/xxhash.js";
-import { dataViewOf } from "../../../columnar/copy.ts";
+import { decodeBloomFilter } from "./bloom-filter.ts";
 import type { RangeReader } from "./decode/ranges.ts";
 import type { Waiting } from "./decode/waiting.ts";
 import type { ByteRange, Chunk, Statistics } from "./footer.ts";
@@ -84,6 +82,5 @@ export function* readBloomFilter(
 ): Waiting<((plain: Uint8Array) => boolean) | undefined> {
   if (!bloomFilter || bloomFilter.start >= reader.size) return undefined;
   const range = bloomFilter.end > bloomFilter.start ? bloomFilter : yield* bloomRange(reader, bloomFilter.start);
-  const filter = yield* readIndex(reader, range, (bytes) => decodeBloomFilter({ view: dataViewOf(bytes), offset: 0 }));
-  return filter && ((plain) => sbbfContains(filter.blocks, xxhash64(plain)));
+  return yield* readIndex(reader, range, decodeBloomFilter);
 }

@@ -12,6 +12,7 @@ import type { DataFile, FileFormat, StoredColumn, StoredGroup } from "../file-fo
 import { arrowFieldsOf } from "./arrow-hints.ts";
 import { boundsOf, plainEncoderOf, withoutLegacyRange } from "./bounds.ts";
 import { ParquetCursor } from "./decode/column-cursor.ts";
+import type { ChunkSource } from "./decode/leaf-cursor.ts";
 import { RangeReader } from "./decode/ranges.ts";
 import { complete } from "./decode/waiting.ts";
 import { namesById } from "./elements.ts";
@@ -72,12 +73,12 @@ function cursorOf(
   const { reader, footer, schema } = file;
   const share = Math.floor(GROUP_READ_AHEAD / group.chunks.length);
   const readAhead = Math.max(MIN_READ_AHEAD, Math.min(MAX_READ_AHEAD, share));
-  const sources = footer.columns[index].leaves.map((leaf) => ({
+  const sourceOf = (leaf: number): ChunkSource => ({
     reader,
     chunk: group.chunks[leaf],
     rowCount: group.rows,
     readAhead,
-  }));
+  });
   let cursor: ParquetCursor | undefined;
   function fail(cause: unknown): never {
     if (!(cause instanceof RowlessError)) throw cause;
@@ -87,7 +88,7 @@ function cursorOf(
   return {
     read(span, out) {
       try {
-        cursor ??= new ParquetCursor(schema[index], type, sources, rows, region);
+        cursor ??= new ParquetCursor(schema[index], type, footer.columns[index].leaves.map(sourceOf), rows, region);
         const vector = cursor.read(span, out);
         return vector instanceof Promise ? vector.catch(fail) : vector;
       } catch (cause) {

@@ -1,21 +1,7 @@
-/** Thrift's compact protocol, in which a footer is written. hyparquet reads it but does not write it. */
-import { deserializeTCompactProtocol } from "hyparquet/src/thrift.js";
+/** Writing Thrift's compact protocol. */
+import { type Struct, TAG, type Thrift } from "./thrift-reader.ts";
 
-/** A number is an i32, a bigint an i64, and an `Int8Array` of one element an i8. */
-type Thrift = boolean | number | bigint | Int8Array | Uint8Array | readonly Thrift[] | Struct;
-
-export type Struct = { readonly [field: `field_${number}`]: Thrift | undefined };
-
-/** The struct that the bytes start with, and how many it takes. */
-export function decodeLeadingStruct({ buffer, byteOffset, length }: Uint8Array): { struct: Struct; size: number } {
-  const reader = { view: new DataView(buffer, byteOffset, length), offset: 0 };
-  const struct = deserializeTCompactProtocol(reader);
-  return { struct, size: reader.offset };
-}
-
-export const decodeStruct = (bytes: Uint8Array): Struct => decodeLeadingStruct(bytes).struct;
-
-const TAG = { true: 1, false: 2, i8: 3, i32: 5, i64: 6, binary: 8, list: 9, struct: 12 } as const;
+export { decodeLeadingStruct, decodeStruct, type Struct } from "./thrift-reader.ts";
 
 function tagOf(value: Thrift): number {
   if (typeof value === "boolean") return value ? TAG.true : TAG.false;

@@ -1,0 +1,144 @@
+/** Reading Thrift's compact protocol, in which footers, page headers and indexes are written. */
+
+/** A number is an i32, a bigint an i64, and an `Int8Array` of one element an i8. An i8 is read as a number. */
+export type Thrift = boolean | number | bigint | Int8Array | Uint8Array | readonly Thrift[] | Struct;
+
+export type Struct = { readonly [field: `field_${number}`]: Thrift | undefined };
+
+export const TAG = {
+  true: 1,
+  false: 2,
+  i8: 3,
+  i16: 4,
+  i32: 5,
+  i64: 6,
+  double: 7,
+  binary: 8,
+  list: 9,
+  set: 10,
+  map: 11,
+  struct: 12,
+  uuid: 13,
+} as const;
+
+const FIELD_NAMES = Array.from({ length: 32 }, (_, id) => `field_${id}`);
+
+class ThriftReader {
+  readonly bytes: Uint8Array;
+  position = 0;
+
+  constructor(bytes: Uint8Array) {
+    this.bytes = bytes;
+  }
+
+  byte(): number {
+    if (this.position >= this.bytes.length) throw new RangeError("a Thrift value ends early");
+    return this.bytes[this.position++];
+  }
+
+  /** Passes over bytes, and gives where they start. */
+  advance(length: number): number {
+    if (length > this.bytes.length - this.position) throw new RangeError("a Thrift value ends early");
+    this.position += length;
+    return this.position - length;
+  }
+
+  /** It is exact below 2^53. */
+  varint(): number {
+    let value = 0;
+    for (let factor = 1; factor < 2 ** 70; factor *= 128) {
+      const byte = this.byte();
+      value += (byte & 127) * factor;
+      if (byte < 128) return value;
+    }
+    throw new RangeError("a Thrift integer is too long");
+  }
+
+  int32(): number {
+    const stored = this.varint();
+    return (stored >>> 1) ^ -(stored & 1);
+  }
+
+  int64(): bigint {
+    const start = this.position;
+    const near = this.varint();
+    if (near < 2 ** 53) return BigInt(near % 2 === 0 ? near / 2 : -(near + 1) / 2);
+    const stored = this.bytes
+      .subarray(start, this.position)
+      .reduceRight((sum, it) => (sum << 7n) | BigInt(it & 127), 0n);
+    return (stored >> 1n) ^ -(stored & 1n);
+  }
+
+  /** A boolean here is an item of a list. Sets, maps and what else Parquet has no use for are passed over. */
+  value(tag: number, deferred?: readonly number[]): Thrift | undefined {
+    switch (tag) {
+      case TAG.true:
+      case TAG.false:
+        return this.byte() === TAG.true;
+      case TAG.i8:
+        return (this.byte() << 24) >> 24;
+      case TAG.i16:
+      case TAG.i32:
+        return this.int32();
+      case TAG.i64:
+        return this.int64();
+      case TAG.binary:
+        return this.bytes.subarray(this.advance(this.varint()), this.position);
+      case TAG.list: {
+        const header = this.byte();
+        const items: Thrift[] = [];
+        for (let left = header >> 4 === 15 ? this.varint() : header >> 4; left > 0; left--)
+          items.push(this.value(header & 15, deferred) as Thrift);
+        return items;
+      }
+      case TAG.struct:
+        return deferred?.length === 0 ? this.skip(tag) : this.struct(deferred);
+      default:
+        this.skip(tag);
+        return undefined;
+    }
+  }
+
+  struct(deferred?: readonly number[]): Struct {
+    const struct: Record<string, Thrift | undefined> = {};
+    for (let id = 0, header = this.byte(); (header & 15) !== 0; header = this.byte()) {
+      const tag = header & 15;
+      id = header < 16 ? this.int32() : id + (header >> 4);
+      struct[FIELD_NAMES[id] ?? `field_${id}`] =
+        tag <= TAG.false ? tag === TAG.true : this.value(tag, deferred?.[0] === id ? deferred.slice(1) : undefined);
+    }
+    return struct;
+  }
+
+  /** Passes over a value, and gives where it starts. */
+  skip(tag: number): number {
+    const start = this.position;
+    if (tag >= TAG.i16 && tag <= TAG.i64) while (this.byte() > 127);
+    else if (tag === TAG.binary) this.advance(this.varint());
+    else if (tag === TAG.struct) {
+      for (let header = this.byte(); (header & 15) !== 0; header = this.byte()) {
+        if (header < 16) this.varint();
+        if ((header & 15) > TAG.false) this.skip(header & 15);
+      }
+    } else if (tag === TAG.list || tag === TAG.set) {
+      const header = this.byte();
+      for (let left = header >> 4 === 15 ? this.varint() : header >> 4; left > 0; left--) this.skip(header & 15);
+    } else if (tag === TAG.map) {
+      const size = this.varint();
+      const tags = size > 0 ? this.byte() : 0;
+      for (let left = 2 * size; left > 0; left--) this.skip(left % 2 === 0 ? tags >> 4 : tags & 15);
+    } else if (tag === 0 || tag > TAG.uuid) throw new RangeError("a Thrift value has an unknown type");
+    else this.advance(tag === TAG.uuid ? 16 : tag === TAG.double ? 8 : 1);
+    return start;
+  }
+}
+
+/** The struct that the bytes start with, and how many it takes. It holds views of them. */
+export function decodeLeadingStruct(bytes: Uint8Array): { struct: Struct; size: number } {
+  const reader = new ThriftReader(bytes);
+  return { struct: reader.struct(), size: reader.position };
+}
+
+/** `deferred` is a path of field ids. Each struct at its end is not decoded, but given as its position in the bytes. */
+export const decodeStruct = (bytes: Uint8Array, deferred?: readonly number[]): Struct =>
+  new ThriftReader(bytes).struct(deferred);
