@@ -72,17 +72,22 @@ export async function compileEach(
 ): Promise<Unread[]> {
   const settings = { ...(await settingsFromFlags(flags)), ...more, onWarning: warn };
   const inputs: (FoundInput | undefined)[] = paths.length === 0 ? [undefined] : [];
+  const unread: Unread[] = [];
   for (const path of paths) {
     const found = await inputsAt(path);
-    if (found.length === 0) throw new RowlessError("usage", `${printable(path)} holds no plan file and no event log`);
+    if (found.length === 0) {
+      const error = new RowlessError("usage", `${printable(path)} holds no plan file and no event log`);
+      if (paths.length === 1) throw error;
+      unread.push({ file: path, message: "the folder holds no plan file and no event log" });
+      fail(error);
+    }
     for (const input of found) inputs.push(input);
   }
-  const unread: Unread[] = [];
   for (const input of inputs) {
     try {
       await use(await compile(await readSourceOrLog(input, flags), settings), input?.name ?? "<input>");
     } catch (error) {
-      const isAlone = inputs.length < 2 || flags.c !== undefined;
+      const isAlone = (inputs.length < 2 && paths.length < 2) || flags.c !== undefined;
       if (!(error instanceof RowlessError) || error.code === "aborted" || !input || isAlone) throw error;
       unread.push({ file: input.path, message: error.message });
       if (!error.location && !error.message.includes(input.path)) error.message = `${input.path}: ${error.message}`;

@@ -21,9 +21,15 @@ export const shown = (text: string): string => printable(clip(text, MAX_TEXT_LEN
 /** A list of names, or of names with their types, in square or angle brackets. */
 const COLUMN_LIST = /(?<=\[)[^[\]]{80,}(?=\])|(?<=struct<)[^<>]{80,}(?=>)/g;
 
-function firstColumns(list: string): string {
+/** Spark ends each column with its id, whatever its name holds. */
+const SPARK_COLUMNS = /^[^#]+#\d+L?(?:,[^#]+#\d+L?)*$/;
+
+function firstColumns(list: string, at: number, text: string): string {
   const items = list.split(",");
-  const holdsExpressions = /[=<>']|\w\([^\d]/.test(list);
+  const lead = text.slice(Math.max(0, at - 12), at);
+  const isOutput = SPARK_COLUMNS.test(list) && !/ AS |[=<>] /.test(list);
+  const isNames = isOutput || /(?:struct<|projection=\[)$/.test(lead);
+  const holdsExpressions = !isNames && /[=<>']|\w\([^\d]/.test(list.replace(/`[^`]*`|"[^"]*"/g, ""));
   return holdsExpressions || items.length < 5 ? list : `${items.slice(0, 3).join(",")}, … ${items.length - 3} more`;
 }
 

@@ -1,9 +1,9 @@
 /** The text output of `rowless explain`. */
 
 import { counted, printable } from "../common/source.ts";
+import { coverageOf, standingsOf } from "../optimizer/layout/coverage.ts";
 import { analysesOf, analysisText, estimatesOf } from "./analysis.ts";
-import type { Compiled, CompiledPlan } from "./compiled.ts";
-import { formatPlanLocation } from "./compiled.ts";
+import { type Compiled, type CompiledPlan, formatPlanLocation, planAsRun } from "./compiled.ts";
 import { type Facts, factsOf, rankSavings, type Saving } from "./facts.ts";
 import { causesInPlan, shareText } from "./fallbacks/causes.ts";
 import { byCost } from "./fallbacks/cost.ts";
@@ -34,14 +34,21 @@ function transitionCount(before: readonly Line[], after: readonly Line[], { bold
 /** The root causes in an engine's plan. Each reason is as the engine gave it, with its columns. */
 export function fallbackTexts(plan: CompiledPlan): string[] {
   if (!plan.profile.diagnose) return [];
-  return causesInPlan(plan)
+  const all = causesInPlan(plan);
+  const { native } = coverageOf(standingsOf(planAsRun(plan), plan.profile));
+  const kind = plan.exemption ? `that ${plan.exemption}` : native === 0 ? "with no native operator" : undefined;
+  const listed = all.filter(({ isExplained }) => isExplained || !kind);
+  const rest = all.reduce((sum, cause) => sum + (cause.isExplained || !kind ? 0 : cause.operators.length), 0);
+  const summary = rest > 0 ? [`a plan ${kind}${rest > 1 ? ` (${counted(rest, "operator")})` : ""}`] : [];
+  return listed
     .sort((a, b) => byCost(a, b) || b.operators.length - a.operators.length)
     .map(({ subject, operators, remedy, reason: cause }) => {
       const given = new Set(operators.flatMap((node) => (node.kind === "Foreign" && node.reason) || []));
       const reason = given.size > 0 ? [...given].join("; ") : cause;
       const size = operators.length > 1 ? ` (${counted(operators.length, "operator")})` : "";
       return causeText({ subject, reason }) + size + (remedy === null ? "" : `; remedy: ${printable(remedy)}`);
-    });
+    })
+    .concat(summary);
 }
 
 export const savingText = ({ operator, twin, occurrences, saves }: Saving): string =>

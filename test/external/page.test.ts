@@ -8,7 +8,7 @@ import * as assert from "uvu/assert";
 import type { Compiled } from "../../src/report/compiled.ts";
 import { explainLines } from "../../src/report/lines.ts";
 import { htmlOf } from "../../src/report/pictures/index.ts";
-import { job, logOf, sandwich, stage, started } from "../support/event-log.ts";
+import { job, logOf, operator, sandwich, stage, started } from "../support/event-log.ts";
 import { AWKWARD, awkwardScript, compiled, roundTrips } from "../support/pictures.ts";
 import { fileWith } from "../support/temporary-folder.ts";
 
@@ -143,6 +143,62 @@ for (const [name, launch] of Object.entries(BROWSERS)) {
     await page.evaluate("history.back()");
     await page.waitForFunction(() => document.querySelector("h1").textContent.endsWith("execution 1"));
     assert.match(await page.inputValue("#plans"), "execution 1");
+  });
+
+  /** Waits until the marked row is wholly in the viewport, and clear of the bar of steps. */
+  const targetInSight = (text: string) =>
+    page.waitForFunction((wanted) => {
+      const row = document.querySelector(".target");
+      const { top, bottom } = row.getBoundingClientRect();
+      const bar = document.querySelector("nav").getBoundingClientRect().bottom;
+      return row.textContent.includes(wanted) && top >= bar && bottom <= innerHeight;
+    }, text);
+
+  test("on a phone, a search and the list scroll to their row, and the keyboard stays in the list", async () => {
+    await page.setViewportSize({ width: 390, height: 700 });
+    await open(await compiled(roundTrips(40)));
+    await page.fill("#search", "id#33]");
+    await targetInSight("id#33]");
+    await page.keyboard.press("Enter");
+    await page.waitForSelector("#after .target");
+    await targetInSight("id#33]");
+    await page.locator("#landmark-list a").nth(3).focus();
+    await page.keyboard.press("Enter");
+    await targetInSight("id#0]");
+    for (const key of ["Tab", "Tab", "Tab", "Enter"]) await page.keyboard.press(key);
+    await targetInSight("id#1]");
+    assert.ok(await page.evaluate("document.documentElement.scrollWidth <= innerWidth"));
+    await page.setViewportSize({ width: 1280, height: 720 });
+  });
+
+  test("the count of finds follows the step and the plan", async () => {
+    await open(await compiled("CREATE TABLE t (a INT); SELECT a FROM t WHERE a > 40 + 2; SELECT a FROM t"));
+    await page.selectOption("#plans", { index: 0 });
+    await page.fill("#search", "40 + 2");
+    assert.is(await page.innerText("#found"), "1 of 1");
+    await page.fill("#slider", await page.getAttribute("#slider", "max"));
+    assert.is(await page.innerText("#found"), "no match");
+    await page.fill("#slider", "0");
+    assert.is(await page.innerText("#found"), "1 of 1");
+    await page.selectOption("#plans", { index: 1 });
+    assert.is(await page.innerText("#found"), "no match");
+  });
+
+  test("an execution is titled by its description, and each fallback says its cause or what it follows", async () => {
+    const sorted = operator("Sort [s#9]", undefined, operator("Project [shout(a#1) AS s#9]", 1, sandwich(2)));
+    const plan = operator("VeloxColumnarToRow", undefined, operator("RowToVeloxColumnar", undefined, sorted));
+    await open(await compiled(logOf(started(4, plan, { description: "nightly" })), `${"deep/".repeat(40)}app-7`), {
+      opensOnCauses: true,
+    });
+    await page.locator("#ranking a").press("Enter");
+    assert.match(await page.innerText("h1"), /^nightly · ….{50,60}app-7, execution 4$/);
+    const listed = await page.locator("#landmark-list li:not(.transition)").allTextContents();
+    assert.equal(listed.slice(0, 2), [
+      "Sort follows Project with shout()",
+      "Project fell back with shout(), and the input gives no reason",
+    ]);
+    await page.locator("#home").press("Enter");
+    assert.match(await focused(), /^nightly/);
   });
 
   test("literals are text in each plan of the chooser", async () => {

@@ -207,4 +207,21 @@ test("a filter after a long list of columns is still shown", async () => {
   assert.match(stdout, /Scan wide \[.*… 37 more\] refine=\(a_long_column_name_3 = 42\)/);
 });
 
+test("a column whose name looks like a call does not hide the filter", async () => {
+  const names = ["price(usd)", ...Array.from({ length: 40 }, (_, i) => `a_long_column_name_${i}`)];
+  const sql = `CREATE TABLE wide (${names.map((name) => `\`${name}\` INT`)}); SELECT * FROM wide WHERE a_long_column_name_3 = 42`;
+  const spark = `FileScan parquet wide[${names.map((name, i) => `${name}#${i}`)}] Batched: false, DataFilters: [(b#3 = 42)]`;
+  for (const text of [sql, spark]) assert.match((await inProcess(["explain", "-c", text])).stdout, /38 more\].*= 42/);
+});
+
+test("an empty folder among the inputs is named, and the rest are still drawn", async () => {
+  const inputs = [folderWith({}), folderWith({ "a.txt": fellBack("no shout") })];
+  for (const command of ["explain", "report"]) {
+    const { status, stdout, stderr } = await inProcess([command, ...inputs, "--format", "html"]);
+    assert.is(status, 2);
+    assert.match(stderr, `${inputs[0]} holds no plan file`);
+    for (const text of ["no shout", `${inputs[0]}: the folder holds no plan`]) assert.match(stdout, text);
+  }
+});
+
 test.run();

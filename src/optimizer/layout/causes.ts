@@ -17,15 +17,16 @@ export interface Cause {
   readonly fallback?: string;
 }
 
-type Blame = Omit<Cause, "transition">;
+export type Blame = Omit<Cause, "transition">;
 
 const hasSeveralModes = (node: Plan, profile: Profile): boolean =>
   !isTransition(node, profile) && profile.modesOf(node).length > 1;
 
 /** A printed plan shows how an operator ran, and not that it had to: Spark's `Union` takes rows or batches. */
-const hasFixedLayout = (node: Plan, profile: Profile): boolean => !profile.printed && !hasSeveralModes(node, profile);
+export const hasFixedLayout = (node: Plan, profile: Profile): boolean =>
+  !profile.printed && !hasSeveralModes(node, profile);
 
-function rowsOnly(operator: Plan): Blame {
+export function rowsOnly(operator: Plan): Blame {
   const name = operatorName(operator);
   const call = exprsOf(operator).map(userCallIn).find(Boolean);
   const subject = call?.kind === "UserCall" ? `${name} calls ${call.name}, which` : name;

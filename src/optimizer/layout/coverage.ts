@@ -38,7 +38,7 @@ export interface RootCause {
   readonly transitions: Plan[];
 }
 
-const isExplained = ({ cause, udfs }: Diagnosis): boolean => cause !== null || udfs.length > 0;
+export const isExplained = ({ cause, udfs }: Diagnosis): boolean => cause !== null || udfs.length > 0;
 
 /** Connected operators of which none has a reason make one cause, since none of them can be told from the others. */
 export function rootCausesOf(plan: Plan, profile: Profile): RootCause[] {

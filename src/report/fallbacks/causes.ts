@@ -1,6 +1,6 @@
 /** The root causes of one plan's fallbacks, each with its name and its cost. */
 import { counted, grouped } from "../../common/source.ts";
-import { type Coverage, type RootCause, rootCausesOf } from "../../optimizer/layout/coverage.ts";
+import { type Coverage, isExplained, type RootCause, rootCausesOf } from "../../optimizer/layout/coverage.ts";
 import { operatorName } from "../../plan/foreign.ts";
 import type { Plan } from "../../plan/operators.ts";
 import { type CompiledPlan, planAsRun } from "../compiled.ts";
@@ -10,6 +10,8 @@ export interface PlanCause extends Cost {
   /** Equal for the causes that a report counts as one. */
   readonly key: string;
   readonly reason: string | null;
+  /** Whether it has a reason, or calls a Python UDF. */
+  readonly isExplained: boolean;
   /** The names of the operators at fault. */
   readonly names: readonly string[];
   /** What those operators call, worded to follow their names. */
@@ -36,21 +38,22 @@ function formatNameList(names: Iterable<string>): string {
 
 export const subjectOf = (names: Iterable<string>, functions: string): string => formatNameList(names) + functions;
 
-function calledFunctions({ diagnosis: { cause, udfs, calls } }: RootCause): string {
+export function calledFunctions({ diagnosis: { cause, udfs, calls } }: RootCause): string {
   if (udfs.length > 0) return ` for the Python UDF ${formatNameList(udfs)}`;
   return cause === null && calls.length > 0 ? ` with ${formatNameList(calls.map((name) => `${name}()`))}` : "";
 }
 
 function planCauseOf(roots: readonly RootCause[], key: string): PlanCause {
-  const { cause: reason, udfs, remedy, next } = roots[0].diagnosis;
+  const { cause: reason, remedy, next } = roots[0].diagnosis;
   const operators = roots.flatMap((root) => root.operators);
   const lowest = roots.map(({ diagnosis, operators: [first] }) => diagnosis.name ?? operatorName(first));
-  const above = reason === null && udfs.length === 0 ? roots.flatMap((root) => root.operators.slice(1)) : [];
+  const above = isExplained(roots[0].diagnosis) ? [] : roots.flatMap((root) => root.operators.slice(1));
   const names = [...new Set([...lowest, ...above.map(operatorName)])];
   const functions = calledFunctions(roots[0]);
   return {
     key,
     reason,
+    isExplained: isExplained(roots[0].diagnosis),
     names,
     functions,
     subject: subjectOf(names, functions),

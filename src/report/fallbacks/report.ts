@@ -96,11 +96,9 @@ function whySetAside({ exemption }: CompiledPlan, { native, eligible }: Coverage
   return native === 0 && eligible > 0 ? "noNativeOperator" : undefined;
 }
 
-/** A plan that is set aside keeps only the causes that have a reason, and a plan that reads no data keeps none. */
-function reportedCauses(plan: CompiledPlan, aside: keyof SetAside | undefined): PlanCause[] {
-  if (aside === "noData") return [];
-  return causesInPlan(plan).filter(({ reason }) => !aside || reason !== null);
-}
+const NO_ENGINE_NOTE =
+  "to predict what an engine would run of a plain Spark plan, use --target. If an engine was on, give its driver's log too, with " +
+  "spark.comet.explain.fallback.enabled=true, spark.gluten.sql.columnar.fallbackReporter=true or spark.rapids.sql.explain=NOT_ON_GPU";
 
 export function buildLocatedReport(compilations: readonly Compiled[]): LocatedReport {
   const placed = placedPlans(compilations);
@@ -115,9 +113,11 @@ export function buildLocatedReport(compilations: readonly Compiled[]): LocatedRe
       total.eligible += coverage.eligible;
     }
     const aside = whySetAside(plan, coverage);
-    const causes = reportedCauses(plan, aside);
+    const all = aside === "noData" ? [] : causesInPlan(plan);
+    // A plan that is set aside keeps only the causes that have a reason.
+    const causes = all.filter(({ reason }) => !aside || reason !== null);
     if (aside && causes.length === 0) setAside[aside]++;
-    if (plan.execution && aside !== "noData") jobs.push({ job: jobOf({ plan, place }, causes), position });
+    if (plan.execution && aside !== "noData") jobs.push({ job: jobOf({ plan, place }, all), position });
     for (const cause of causes) {
       const [atFault] = cause.operators;
       const line = atFault.kind === "Foreign" && !plan.execution ? atFault.line : place.line;
@@ -128,6 +128,7 @@ export function buildLocatedReport(compilations: readonly Compiled[]): LocatedRe
   }
   const prediction = placed[0]?.plan.prediction;
   const order = prediction ? mostNativeFirst : worstFirst;
+  const needsEngine = !prediction && groups.size === 0 && setAside.noNativeOperator > 0;
   jobs.sort((a, b) => order(a.job, b.job));
   return {
     ...(prediction && { prediction }),
@@ -139,7 +140,7 @@ export function buildLocatedReport(compilations: readonly Compiled[]): LocatedRe
     jobs: jobs.map(({ job }) => job),
     jobPlans: jobs.map(({ position }) => position),
     setAside,
-    notes: [...new Set(placed.flatMap(({ plan }) => plan.reportNotes ?? []))],
+    notes: [...new Set(placed.flatMap(({ plan }) => plan.reportNotes ?? [])), ...(needsEngine ? [NO_ENGINE_NOTE] : [])],
   };
 }
 

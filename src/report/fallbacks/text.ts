@@ -49,7 +49,7 @@ const jobHeadings = ({ prediction }: Report): string[] => [
   "Native",
 ];
 
-const jobOrder = ({ prediction }: Report): string => (prediction ? "most native first" : "worst first");
+export const jobOrder = ({ prediction }: Report): string => (prediction ? "most native first" : "worst first");
 
 /** A job's cells under `jobHeadings`. */
 const jobFigures = ({ taskMilliseconds, fallbackMilliseconds, nativeShare, rows, coverage }: Job): string[] => [

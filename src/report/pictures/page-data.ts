@@ -7,14 +7,15 @@ import { findingsOf } from "../../optimizer/layout/findings.ts";
 import { countTransitions } from "../../optimizer/layout/transitions.ts";
 import type { Plan } from "../../plan/operators.ts";
 import { analysesOf, estimatesOf } from "../analysis.ts";
-import { type Compiled, type CompiledPlan, planAsRun, type Titled, titledPlans, type Unread } from "../compiled.ts";
+import { type Compiled, type CompiledPlan, formatPlanLocation, type Unread } from "../compiled.ts";
 import { factsOf } from "../facts.ts";
 import { percentOf, shareText } from "../fallbacks/causes.ts";
-import { buildLocatedReport, costText } from "../fallbacks/report.ts";
+import { descriptionText, pathEnd } from "../fallbacks/places.ts";
 import { recordedText } from "../recorded.ts";
 import { shown } from "../screen.ts";
 import { fallbackTexts, islandText, savingText } from "../text.ts";
-import { type Shape, shapesOf, type Tone, transitionReasons } from "./shapes.ts";
+import { type OverviewData, overviewDataOf } from "./overview-data.ts";
+import { fallbackCauses, type Shape, shapesOf, type Tone, transitionReasons } from "./shapes.ts";
 
 /**
  * It has a count of inputs and no depth, or an operator that goes away would change every line under it. `whole` is
@@ -31,6 +32,8 @@ type Tally = readonly (readonly [text: string, count: number])[];
 interface Remark {
   readonly cause?: string | undefined;
   readonly fallback?: string | undefined;
+  /** For the list of fallbacks: the operator's cause, or the operator that it follows. */
+  readonly listed?: string | undefined;
   readonly figures?: string | undefined;
 }
 
@@ -54,24 +57,13 @@ interface PagePlan {
   readonly sections: readonly (readonly [heading: string, entries: Tally])[];
 }
 
-interface PageCause {
-  readonly subject: string;
-  readonly reason: string | null;
-  readonly remedy: string | null;
-  readonly cost: string;
-  /** Each plan's position, and those of the cause's operators in it. */
-  readonly places: readonly (readonly [plan: number, operators: readonly number[]])[];
-}
-
 export interface PageOptions {
   readonly unread?: readonly Unread[];
   readonly opensOnCauses?: boolean;
 }
 
-export interface PageData {
+export interface PageData extends OverviewData {
   readonly plans: readonly PagePlan[];
-  readonly summary: string;
-  readonly causes: readonly PageCause[];
   readonly unread: readonly string[];
   readonly hasOverview: boolean;
 }
@@ -148,12 +140,18 @@ function remarksOn(shapes: readonly Shape[], plan: CompiledPlan): Record<number,
   const root = shapes[0].node;
   const reasons = transitionReasons(root, plan.profile);
   const standings = standingsOf(root, plan.profile);
+  const causes = fallbackCauses(root, plan.profile);
   const figures = metricsFormatter(plan, root);
   const remarks: Record<number, Remark> = {};
   for (const [i, { node }] of shapes.entries()) {
     const reason = node.kind === "Foreign" ? node.reason : undefined;
     const fallback = standings.get(node) === false ? printable(clip(reason ?? "", 2000)) : undefined;
-    const remark = { cause: reasons.get(node), fallback, figures: figures(node) || undefined };
+    const remark = {
+      cause: reasons.get(node),
+      fallback,
+      listed: causes.get(node),
+      figures: figures(node) || undefined,
+    };
     if (Object.values(remark).some((value) => value !== undefined)) remarks[i] = remark;
   }
   return remarks;
@@ -178,7 +176,16 @@ function buildPageSteps(
   return steps;
 }
 
-function pagePlanOf({ title, plan }: Titled): PagePlan {
+/** An execution is titled by its description, and a long path by its end. */
+function titleOf({ source, plans }: Compiled, plan: CompiledPlan): string {
+  const { execution, application } = plan;
+  const path = pathEnd(source.file ?? "input");
+  if (!execution) return plans.length > 1 ? `${path}, ${formatPlanLocation(plan)}` : path;
+  const place = `${path}, ${formatPlanLocation(plan)}`;
+  return [descriptionText(execution.description), clip(application ?? "", 40), place].filter(Boolean).join(" · ");
+}
+
+function pagePlanOf(title: string, plan: CompiledPlan): PagePlan {
   const { trace, profile } = plan;
   const labels = new Labels();
   const sides = [trace.before, trace.after].map((root) => shapesOf(root, profile));
@@ -216,25 +223,11 @@ export function pageDataOf(
   compilations: readonly Compiled[],
   { unread = [], opensOnCauses = false }: PageOptions,
 ): PageData {
-  const titled = titledPlans(compilations);
-  const report = buildLocatedReport(compilations);
-  const positions = titled.map(
-    ({ plan }) => new Map(shapesOf(planAsRun(plan), plan.profile).map(({ node }, i) => [node, i])),
-  );
+  const plans = compilations.flatMap((each) => each.plans);
   return {
-    plans: titled.map(pagePlanOf),
-    summary: `${counted(titled.length, "plan")}: ${shareText(report.coverage)}`,
-    causes: report.causes.map((cause) => ({
-      subject: shown(cause.subject),
-      reason: cause.reason && printable(cause.reason),
-      remedy: cause.remedy && printable(cause.remedy),
-      cost: costText(cause),
-      places: Array.from(cause.operatorsByPlan, ([plan, nodes]) => [
-        plan,
-        nodes.map((node) => positions[plan].get(node) ?? 0),
-      ]),
-    })),
+    ...overviewDataOf(compilations, plans),
+    plans: compilations.flatMap((each) => each.plans.map((plan) => pagePlanOf(titleOf(each, plan), plan))),
     unread: unread.map(({ file, message }) => shown(`${file}: ${message}`)),
-    hasOverview: opensOnCauses || titled.length > 1,
+    hasOverview: opensOnCauses || plans.length > 1,
   };
 }

@@ -1,5 +1,5 @@
 /** The reason and the remedy for Delta's row checker, for which no engine prints a reason. */
-import { clip, counted } from "../../../common/source.ts";
+import { clip } from "../../../common/source.ts";
 import { ROWS } from "../../../optimizer/layout/profile.ts";
 import type { Foreign, PrintedConstraints } from "../../../plan/foreign.ts";
 import type { Plan } from "../../../plan/operators.ts";
@@ -55,6 +55,7 @@ export function adviceOnChecker(
       next: "Gluten has no native form of that constraint, so the checker stays while the table has it",
     };
   const transitions = transitionsAround(checker, consumer, engine);
-  const saving = `Saving${isUnknown || constraints.kind === "other" ? ", if the constraints allow it" : ""}: ${counted(transitions, "transition")}`;
+  const saved = transitions === 2 ? "2 transitions" : "the conversion of these rows, once the writer is native too";
+  const saving = `Saving${isUnknown || constraints.kind === "other" ? ", if the constraints allow it" : ""}: ${saved}`;
   return { cause, remedy: transitions > 0 ? `${advice}. ${saving}` : advice, next };
 }

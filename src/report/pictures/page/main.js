@@ -5,6 +5,8 @@ import { PlanView } from "./plan-view.js";
 
 /** Undefined while the overview is shown. */
 let view;
+/** The link by which the overview was last left, where the keyboard returns. */
+let overviewLink;
 
 function showOverview() {
   view = undefined;
@@ -33,6 +35,7 @@ function render() {
   // A tree that is drawn again keeps the focus itself.
   const isLost = document.activeElement === document.body || !document.activeElement.checkVisibility();
   if (hadFocus && isLost) byId("title").focus();
+  if (moves && position < 0) overviewLink?.focus({ preventScroll: true });
   if (address.has("operator")) view?.showOperator(Number(address.get("operator")));
 }
 
@@ -75,6 +78,7 @@ document.addEventListener("click", (event) => {
   const address = event.target.closest("a")?.hash;
   if (!address || event.ctrlKey || event.metaKey || event.shiftKey) return;
   event.preventDefault();
+  if (byId("overview").contains(event.target)) overviewLink = event.target.closest("a");
   goTo(address);
 });
 addEventListener("popstate", render);

@@ -12,7 +12,7 @@ function placeItem([plan, operators]) {
   return element("li", "", link(addressOf(plan, { operator: operators[0] }), title), ":", ...links, rest);
 }
 
-function causeItem({ subject, reason, remedy, cost, places }, rank) {
+function causeItem({ subject, reason, remedy, next, cost, places }, rank) {
   const list = element("ul", "");
   fill(list, places.map(placeItem));
   const details = element("details", "", element("summary", "", `in ${plural(places.length, "plan")}`), list);
@@ -23,23 +23,35 @@ function causeItem({ subject, reason, remedy, cost, places }, rank) {
     element("p", "", element("b", "", subject), " ", element("span", "figures", cost)),
     element("p", reason ? "reason" : "figures", reason ?? "The input gives no reason."),
     remedy ? element("p", "remedy", `Remedy: ${remedy}`) : "",
+    next ? element("p", "", `Next: ${next}`) : "",
     details,
   );
 }
 
 export function drawOverview() {
   const causes = data.causes.map(causeItem);
-  fill(byId("causes"), causes.length > 0 ? causes : [element("li", "", "Nothing fell back.")]);
-  const worstFirst = [...data.plans.entries()].sort(
-    ([, a], [, b]) => a.standing - b.standing || b.transitions[0] - a.transitions[0],
+  fill(byId("causes"), causes.length > 0 ? causes : [element("li", "", "No cause of fallbacks was found.")]);
+  fill(
+    byId("caveats"),
+    data.caveats.map((text) => element("li", "figures", text)),
   );
+  byId("ranking-title").textContent = data.rankingTitle;
+  const jobs = new Map(data.jobs);
+  const others = [...data.plans.entries()]
+    .filter(([position]) => !jobs.has(position))
+    .sort(([, a], [, b]) => a.standing - b.standing || b.transitions[0] - a.transitions[0]);
+  const worstFirst = data.jobs.map(([position]) => [position, data.plans[position]]).concat(others);
   const items = worstFirst.map(([position, { title, share, transitions }]) =>
     element(
       "li",
       "",
       link(addressOf(position), title),
       " ",
-      element("span", "figures", `${share}, ${plural(transitions[0], "transition")}`),
+      element(
+        "span",
+        "figures",
+        [...(jobs.get(position) ?? []), share, plural(transitions[0], "transition")].join(", "),
+      ),
     ),
   );
   fill(byId("ranking"), items);

@@ -9,7 +9,8 @@ export class PlanView {
   step = -1;
   #folded = { before: new Set(), after: new Set() };
   #trees = {};
-  #matchesSeen = 0;
+  /** The position of the current match, and -1 until a search has gone to one in this drawing. */
+  #match = -1;
 
   constructor(position) {
     this.position = position;
@@ -43,14 +44,12 @@ export class PlanView {
   #listLandmarks() {
     const { labels, before, edits, remarks, listedSide } = this.plan;
     const lines = listedSide === "before" ? before : edited(before, edits).lines;
-    const items = Object.entries(remarks[listedSide === "before" ? 0 : 1]).flatMap(
-      ([operator, { cause, fallback }]) => {
-        if (cause === undefined && fallback === undefined) return [];
-        const [op, , , tone] = labels[lines[operator]];
-        const name = link(addressOf(this.position, { operator }), element("b", "op", op));
-        return [element("li", tone, name, " ", cause ?? fallback)];
-      },
-    );
+    const items = Object.entries(remarks[listedSide === "before" ? 0 : 1]).flatMap(([operator, { cause, listed }]) => {
+      if (cause === undefined && listed === undefined) return [];
+      const [op, , , tone] = labels[lines[operator]];
+      const name = link(addressOf(this.position, { operator }), element("b", "op", op));
+      return [element("li", tone, name, " ", cause ?? listed)];
+    });
     fill(byId("landmark-list"), items);
     byId("landmarks").hidden = items.length === 0;
   }
@@ -87,23 +86,32 @@ export class PlanView {
       if (step === 0) tree.container.scrollTop = 0;
       else tree.showChange();
     }
+    this.#match = -1;
+    this.#countMatches(byId("search").value, 0);
   }
 
   showOperator(position) {
     const tree = this.#trees[this.plan.listedSide] ?? this.#trees.before;
-    if (position in tree.rows) tree.reveal(position).focus({ preventScroll: true });
+    if (!(position in tree.rows)) return;
+    const row = tree.reveal(position);
+    // The keyboard stays in the list, so that Tab goes on to the next entry.
+    if (!byId("landmark-list").contains(document.activeElement)) row.focus({ preventScroll: true });
+  }
+
+  /** Shows how many lines of this drawing hold the text, and returns the match at `position`, counted round. */
+  #countMatches(text, position) {
+    const trees = text === "" ? [] : Object.values(this.#trees);
+    const matches = trees.flatMap((tree) => tree.matching(text.toLowerCase()).map((i) => [tree, i]));
+    const at = position % matches.length;
+    byId("found").textContent = text === "" ? "" : matches.length === 0 ? "no match" : `${at + 1} of ${matches.length}`;
+    return matches[at];
   }
 
   /** Goes to the next operator that holds the text. */
   find(text, isNew) {
-    const matches = Object.values(this.#trees).flatMap((tree) =>
-      tree.matching(text.toLowerCase()).map((i) => [tree, i]),
-    );
-    this.#matchesSeen = isNew ? 0 : this.#matchesSeen + 1;
-    const at = this.#matchesSeen % matches.length;
-    byId("found").textContent = text === "" ? "" : matches.length === 0 ? "no match" : `${at + 1} of ${matches.length}`;
-    if (text === "" || matches.length === 0) return;
-    const [tree, i] = matches[at];
+    this.#match = isNew ? 0 : this.#match + 1;
+    const [tree, i] = this.#countMatches(text, this.#match) ?? [];
+    if (!tree) return;
     const row = tree.reveal(i);
     if (!row.textContent.toLowerCase().includes(text.toLowerCase())) row.querySelector(".opener")?.click();
   }

@@ -1,6 +1,13 @@
 import { element, fill, plural } from "./dom.js";
 import { identitiesOf, outline } from "./edits.js";
 
+/** Scrolls the page, if need be, to put a row below the bar of steps. Stacked panes can be off the screen. */
+function bringIntoViewport(row) {
+  const bar = document.querySelector("nav").offsetHeight;
+  const { top, bottom } = row.getBoundingClientRect();
+  if (top < bar || bottom > innerHeight) scrollBy(0, top - bar - Math.max(0, innerHeight - bar - (bottom - top)) / 3);
+}
+
 /** One drawn plan. `folded` holds the identities of the folded lines, and outlives the drawing. */
 export class Tree {
   constructor(container, { labels, lines, changed, change, remarks, folded }) {
@@ -88,10 +95,11 @@ export class Tree {
   }
 
   /** Rows that are out of sight have only an estimated height, so the first scroll can miss. */
-  #scrollTo(i) {
+  #scrollTo(i, movesPage = false) {
     const scroll = () => {
       const offset = this.rows[i].getBoundingClientRect().top - this.container.getBoundingClientRect().top;
       this.container.scrollTop += offset - this.container.clientHeight / 3;
+      if (movesPage) bringIntoViewport(this.rows[i]);
     };
     scroll();
     requestAnimationFrame(() => requestAnimationFrame(() => this.rows[i].isConnected && scroll()));
@@ -110,7 +118,7 @@ export class Tree {
     this.#unfoldTo(i);
     for (const marked of document.querySelectorAll(".target")) marked.classList.remove("target");
     this.rows[i].classList.add("target");
-    this.#scrollTo(i);
+    this.#scrollTo(i, true);
     return this.rows[i];
   }
 
@@ -118,10 +126,8 @@ export class Tree {
   matching(text) {
     return [...this.lines.keys()].filter((i) => {
       const [op, detail, , , , whole] = this.labels[this.lines[i]];
-      return [`${op} ${whole ?? detail}`, ...Object.values(this.remarks[i] ?? {})]
-        .join("\n")
-        .toLowerCase()
-        .includes(text);
+      const { cause, fallback, figures } = this.remarks[i] ?? {};
+      return [`${op} ${whole ?? detail}`, cause, fallback, figures].join("\n").toLowerCase().includes(text);
     });
   }
 }
