@@ -1,6 +1,5 @@
 // Arithmetic on doubles, and conversions to and from them. A kernel that gives 0 has met a row that is beyond it.
-import { highAt, isValid, lowAt } from "../lib/operands";
-import { divide, high, low, restLow, setSigned } from "../lib/uint128";
+import { isValid } from "../lib/operands";
 
 // In the order of OPERATIONS in src/runtime/expr/doubles.ts.
 const ADD: i32 = 0;
@@ -71,32 +70,6 @@ export function toFloats(a: usize, count: i32, out: usize): void {
   for (const end = a + 8 * count; a < end; a += 16, out += 8) v128.store(out, f32x4.demote_f64x2_zero(v128.load(a)));
 }
 
-/** The double nearest to a magnitude that is not 0, over `2^scale * fives`. */
-function nearestQuotient(lowWord: u64, highWord: u64, fives: u64, scale: i32): f64 {
-  const shift = max(<i64>(highWord ? clz(highWord) : 64 + clz(lowWord)) - 1, 0);
-  if (shift >= 64) divide(0, lowWord << (shift - 64), fives, 0);
-  else divide(lowWord << shift, (highWord << shift) | ((lowWord >> 1) >> (63 - shift)), fives, 0);
-  // The quotient has over 64 bits. Of those past the first 64, rounding needs only whether any is set.
-  const free = clz(high);
-  const top = free ? (high << free) | (low >> (64 - free)) : high;
-  const exponent = 64 - <i64>free - shift - scale;
-  return <f64>(top | <u64>(((low << free) | restLow) != 0)) * reinterpret<f64>((1023 + exponent) << 52);
-}
-
-/** Divides exact numbers by `unit`, which is 10 to the power of `scale` and exact. Each result is rounded once. */
-export function fromExact(a: usize, step: usize, bits: i32, unit: f64, scale: i32, count: i32, out: usize): void {
-  const fives = <u64>(unit / <f64>(<u64>1 << scale));
-  for (const end = out + 8 * count; out < end; a += step, out += 8) {
-    const value = lowAt(a, bits), highWord = bits <= 64 ? value >> 63 : highAt(a, bits);
-    if (highWord == value >> 63 && scale == 0) store<f64>(out, <f64>value);
-    else if (highWord == value >> 63 && <u64>(value + (1 << 53)) <= 1 << 54) store<f64>(out, <f64>value / unit);
-    else {
-      setSigned(value, highWord, highWord < 0);
-      store<f64>(out, copysign(nearestQuotient(low, high, fives, scale), <f64>highWord));
-    }
-  }
-}
-
 /** Multiplies by `factor`, and drops the fraction. */
 export function truncate(a: usize, factor: f64, validity: usize, count: i32, out: usize): i32 {
   for (let row = 0; row < count; row++, a += 8, out += 8) {
@@ -110,41 +83,4 @@ export function truncate(a: usize, factor: f64, validity: usize, count: i32, out
 /** The floor if `sign` is 1, and the ceiling if it is -1, as the nearest word. NaN gives 0. */
 export function toWhole(a: usize, sign: f64, count: i32, out: usize): void {
   for (const end = a + 8 * count; a < end; a += 8, out += 8) store<i64>(out, <i64>(sign * floor(sign * load<f64>(a))));
-}
-
-/** Below this many units, a tie has at most 15 digits, and so is what the double nearest to it prints as. */
-const MAX_UNITS: f64 = 1e14;
-
-/** A double prints at most 17 digits, so from this many units it has none to round away. */
-const MIN_UNROUNDED: f64 = 1e17;
-
-/**
- * How many units of `down / up` the printed digits of a magnitude round to. One of the two is 1, and the other an exact
- * power of ten. Printing keeps the order of doubles, so comparing with the double nearest to the tie decides.
- */
-@inline function unitsIn(size: f64, up: f64, down: f64): f64 {
-  const whole = floor(down == 1 ? size * up : size / down);
-  return whole + <f64>(size >= ((whole + 0.5) * down) / up);
-}
-
-export function round(a: usize, up: f64, down: f64, validity: usize, count: i32, out: usize): i32 {
-  for (let row = 0; row < count; row++, a += 8, out += 8) {
-    const value = load<f64>(a);
-    const units = unitsIn(abs(value), up, down);
-    if (units < MAX_UNITS) store<f64>(out, copysign((units * down) / up, value) + 0.0);
-    else if (units < MIN_UNROUNDED && (down != 1 || floor(value) != value) && isValid(validity, row)) return 0;
-    else store<f64>(out, value);
-  }
-  return 1;
-}
-
-/** Writes the unscaled words of decimals whose unit is `1 / up`. With `mustBeExact`, no digit may be rounded away. */
-export function toUnscaled(a: usize, up: f64, mustBeExact: i32, validity: usize, count: i32, out: usize): i32 {
-  for (let row = 0; row < count; row++, a += 8, out += 8) {
-    const value = load<f64>(a);
-    const units = unitsIn(abs(value), up, 1);
-    if ((!(units < MAX_UNITS) || (mustBeExact && units / up != abs(value))) && isValid(validity, row)) return 0;
-    store<i64>(out, <i64>copysign(units, value));
-  }
-  return 1;
 }

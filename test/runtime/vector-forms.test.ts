@@ -178,4 +178,31 @@ test("every day of a thousand years has the year, quarter, month and day that Da
   }
 });
 
+test("doubles of 17 digits are rounded and cast by the digits that they print as", () => {
+  const draws = new Draws(2);
+  const operand = newColumn("x", TYPES.x);
+  const doubles = Array.from({ length: 50 * EDGE_RUNS }, (_, i) => {
+    const whole = 2 ** 52 + draws.below(2 ** 26) * 2 ** 26 + draws.below(2 ** 26);
+    const sizes = [whole / 2 ** draws.below(70), 2 ** (draws.below(70) - 17), Number(`${whole}e-${draws.below(21)}`)];
+    const nearTen = Number(`1e${draws.below(20) - 5}`) * (1 + (draws.below(9) - 4) * 2 ** -53);
+    return [...sizes, nearTen].map((size) => (i % 2 ? size : -size));
+  }).flat();
+  for (const places of [0, 1, 2, 6, 10, 13, 16, 18, 22]) {
+    const rounded = builtIn("round", [operand, literal(places, TYPES.i)], 0) as Call;
+    const type = decimalType(38, places);
+    const pairs = [
+      [rounded, VECTOR_FORMS.round(rounded, contextOf())],
+      [{ kind: "Cast", type, operand }, castKernelOf(operand, type, contextOf())],
+    ] as const;
+    for (const [expr, kernel] of pairs) {
+      const evaluate = compileExpr(expr, { position: () => 0 });
+      const run = () => valuesOf(kernel([vectorOf(doubles, TYPES.x)], doubles.length));
+      deepStrictEqual(
+        withKernels(run, (values) => values),
+        doubles.map((value) => evaluate([value])),
+      );
+    }
+  }
+});
+
 test.run();

@@ -1,5 +1,6 @@
 /** Casts on batches, among numbers, booleans, dates and timestamps. */
 import { type FixedVector, fixedVector } from "../../../columnar/vector.ts";
+import { digitsKernels } from "../../../columnar/wasm/generated/digits.ts";
 import { doublesKernels } from "../../../columnar/wasm/generated/doubles.ts";
 import { addressOf, allocate } from "../../../common/memory/scratch.ts";
 import { compare, type Expr, literal } from "../../../expr/expr.ts";
@@ -7,7 +8,7 @@ import { BIGINT, type DataType, isFloating, sameType, type TimestampType } from 
 import { fractionDigits, ticksPerDay } from "../../../functions/calendar.ts";
 import { pow10, scaleOf, within } from "../../../functions/numbers.ts";
 import { asDoubles, floatingVector, MAX_EXACT_POWER, powerOfTen } from "../doubles.ts";
-import { bitsOf, exactRangeOf, isExact, type UnaryStep, withConstant } from "../exact.ts";
+import { bitsOf, exactRangeOf, isExact, type UnaryStep, WIDE, withConstant } from "../exact.ts";
 import { type BatchKernel, type KernelContext, stepOf } from "../kernel.ts";
 
 /** As a number, a timestamp is its seconds since 1970. */
@@ -33,28 +34,27 @@ function exactToFloating(from: DataType, to: DataType): UnaryStep | undefined {
     const vector = operand as FixedVector;
     const { values, validity, length } = vector;
     const out = allocate(Float64Array, length);
-    doublesKernels().fromExact(addressOf(values), stepOf(vector), bits, unit, scale, length, out.byteOffset);
+    digitsKernels().fromExact(addressOf(values), stepOf(vector), bits, unit, scale, length, out.byteOffset);
     return floatingVector(to, out, validity);
   };
 }
 
-/** The places at which doubles are tried as short decimals, when their digits at the type's own scale are too many. */
-const SHORT_PLACES = [2, 6, 10];
-
-function floatingToDecimal(to: DataType): UnaryStep {
+function floatingToDecimal(to: DataType): UnaryStep | undefined {
   const scale = scaleOf(to);
-  const attempts = [scale, ...SHORT_PLACES.filter((places) => places < scale)]
-    .filter((places) => places <= MAX_EXACT_POWER)
-    .map((places) => ({ places, up: powerOfTen(places), finish: withConstant("*", pow10(scale - places), to) }));
+  if (scale > MAX_EXACT_POWER) return undefined;
+  const [up, finish] = [powerOfTen(scale), withConstant("*", 1n, to)];
   return (operand) => {
     const { values, validity, length } = asDoubles(operand as FixedVector);
-    const words = allocate(BigInt64Array, length);
-    const [doubles, valid] = [addressOf(values), addressOf(validity)];
-    for (const { places, up, finish } of attempts) {
-      if (doublesKernels().toUnscaled(doubles, up, +(places < scale), valid, length, words.byteOffset))
-        return finish(fixedVector(BIGINT, words, validity));
-    }
-    return undefined;
+    const words = allocate(BigInt64Array, 2 * length);
+    const isDone = digitsKernels().toUnscaled(
+      addressOf(values),
+      scale,
+      up,
+      addressOf(validity),
+      length,
+      words.byteOffset,
+    );
+    return isDone ? finish(fixedVector(WIDE, words, validity)) : undefined;
   };
 }
 

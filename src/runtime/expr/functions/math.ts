@@ -1,6 +1,7 @@
 /** Rounding, and the functions on doubles, on batches. */
 import { bothValid } from "../../../columnar/validity.ts";
 import { type FixedVector, fixedVector } from "../../../columnar/vector.ts";
+import { digitsKernels } from "../../../columnar/wasm/generated/digits.ts";
 import { doublesKernels } from "../../../columnar/wasm/generated/doubles.ts";
 import { addressOf, allocate } from "../../../common/memory/scratch.ts";
 import { coalesce, compare, FALSE, literal } from "../../../expr/expr.ts";
@@ -19,7 +20,15 @@ function roundFloating(places: number, type: DataType): BatchKernel | undefined 
   return (operands, length) => {
     const { values, validity } = asDoubles(operands[0]);
     const out = allocate(Float64Array, length);
-    const isDone = doublesKernels().round(addressOf(values), up, down, addressOf(validity), length, out.byteOffset);
+    const isDone = digitsKernels().round(
+      addressOf(values),
+      places,
+      up,
+      down,
+      addressOf(validity),
+      length,
+      out.byteOffset,
+    );
     return isDone ? floatingVector(type, out, validity) : undefined;
   };
 }
