@@ -6,6 +6,7 @@ import type { Region } from "../common/memory/region.ts";
 import type { Field, Value } from "../expr/types.ts";
 import type { Offsets } from "../mask/address-set.ts";
 import type { FragmentIdentity } from "../mask/identity.ts";
+import type { FormatWith } from "../plan/formats.ts";
 
 export interface Table {
   /** The table as it is now. Later writes do not show in it. */
@@ -140,10 +141,13 @@ export interface RowGroup extends Bounded {
   readonly origin?: GroupOrigin | undefined;
 }
 
-/** A Parquet file, and how its columns become a table's. It is plain data, which all its row groups share. */
+/** A data file, and how its columns become a table's. It is plain data, which all its row groups share. */
 export interface GroupOrigin {
   readonly path: string;
   readonly stamp: string;
+  readonly format: FormatWith<"listing">;
+  /** What the format needs to open it again. */
+  readonly saved: unknown;
   readonly fields: readonly Field[];
   readonly constants: ReadonlyMap<number, Value>;
   readonly evolves: boolean;

@@ -57,6 +57,29 @@ test("one large batch in memory", () => checkRows(tableFromArrays({ id: upTo(ROW
 
 test("a CSV file", () => checkRows(fileWith("t.csv", `id\n${upTo(ROWS).join("\n")}\n`), ROWS));
 
+test("an Arrow file", () => {
+  const batches = [0, 1, 2].map((part) =>
+    tableFromArrays({ id: upTo(ROWS).slice(part * 200_000, (part + 1) * 200_000) }),
+  );
+  return checkRows(fileWith("t.arrow", tableToIPC(batches[0].concat(...batches.slice(1)), "file")), ROWS);
+});
+
+/** Only the first row says that days come first, and that the comma is a decimal mark. */
+test("a thread reads text by what the whole file showed, and names the line of a fault", async () => {
+  const rest = upTo(300_000).subarray(1);
+  const csv = `id;day;price\n0;25/01/2024;1,5\n${Array.from(rest, (id) => `${id};01/02/2024;1,250\n`).join("")}`;
+  const json = `{"id":0,"day":"2024-01-25","price":1.5}\n${Array.from(rest, (id) => `{"id":${id},"DAY":"2024-02-01","price":1.25}\n`).join("")}`;
+  await useThreads(2);
+  for (const t of [fileWith("days.csv", csv), fileWith("days.jsonl", json)]) {
+    const query = "SELECT CAST(max(day) AS STRING) AS day, count(day) AS n, CAST(sum(price) AS DOUBLE) AS price FROM t";
+    const [{ day, n, price }] = await new Rowless({ tables: { t } }).rows(query);
+    assert.equal([day, n, price], ["2024-02-01", 300_000, 1.5 + 299_999 * 1.25]);
+  }
+  const path = fileWith("fault.csv", `id\n${rest.join("\n")}\nseven\n`);
+  const script = `CREATE TABLE t (id INT) USING csv LOCATION '${path}'; SELECT max(id) FROM t`;
+  await failure(() => new Rowless().query(script), "bad-table", /line 300001 has seven/);
+});
+
 test("a file on S3", () => checkRows("s3://b/t.parquet", ROWS));
 
 test("one very large row group with a page index", async () => {

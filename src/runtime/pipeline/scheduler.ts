@@ -103,7 +103,7 @@ class Scheduler<Part> {
       else this.#record(output);
     }
     const { node, execution } = this.#steps.source;
-    if (call && node) execution.count(node, "row groups on threads", 1);
+    if (call && node) execution.count(node, "pieces on threads", 1);
   }
 
   #record({ metrics }: Extract<WorkerOutput, { metrics: unknown }>): void {

@@ -13,7 +13,7 @@ import { originKeyOf } from "../reuse/keys.ts";
 import { partsOfGroup } from "./cut.ts";
 
 type Contents =
-  /** A Parquet file, with the ranges of it that were fetched if it is remote. */
+  /** A data file, with the ranges of it that were fetched if it is remote. */
   | { readonly origin: GroupOrigin; readonly key: string; readonly ranges?: readonly FetchedRange[] }
   | { readonly columns: ReadonlyMap<number, ColumnVector> }
   /** Why it could not be fetched or read. That is thrown in its turn. */

@@ -25,6 +25,8 @@ export interface OpenFile extends Pick<DataFile, "namesById"> {
   readonly format: FileFormatName;
   readonly fields: readonly Field[];
   readonly groups: readonly StoredGroup[];
+  /** How another thread opens it. A wrapper that changes its fields or values must leave this out. */
+  readonly source: Pick<GroupOrigin, "path" | "stamp" | "format" | "saved"> | undefined;
 }
 
 /** The fields, by position in the table, that have one value throughout a file. */
@@ -37,8 +39,10 @@ export const openDataFile = (
   folder?: readonly StoredFile[],
 ): Promise<OpenFile> =>
   withFormat(file, format, async (reader) => {
-    const opened = await reader.open(file, options, folder);
-    return { ...opened, path: file.path, stamp: file.stamp, format, fields: fieldsOf(opened.fields) };
+    const { saved, ...opened } = await reader.open(file, options, folder);
+    const { path, stamp } = file;
+    const source = reader.reopen && !saved ? undefined : { path, stamp, format, saved };
+    return { ...opened, path, stamp, format, fields: fieldsOf(opened.fields), source };
   });
 
 export function boundsOfConstant(value: Value): Bounds {
@@ -124,8 +128,7 @@ export function rowGroupsOf(
     },
   });
 
-  const { path, stamp } = file;
-  const origin = { path, stamp, fields, constants, evolves };
+  const origin = file.source && { ...file.source, fields, constants, evolves };
   let end = 0;
   return file.groups.map((group) => {
     end += group.length;
@@ -144,14 +147,16 @@ export function rowGroupsOf(
       },
       read: (asked) => read(group, asked).catch(fail),
       paged: group.paged && byField(group.paged),
-      origin: group.paged && origin,
+      origin,
     };
   });
 }
 
 /** The row groups that another thread found in a file. `fetched` stands for one that is not local. */
 export async function rowGroupsFrom(origin: GroupOrigin, fetched?: ByteSource): Promise<RowGroup[]> {
-  const { path, stamp, fields, constants, evolves } = origin;
+  const { path, stamp, format, saved, fields, constants, evolves } = origin;
   const file = fetched ? Object.assign(fetched, { path, stamp }) : await openLocalFile(path, stamp);
-  return rowGroupsOf(await openDataFile(file, "parquet"), fields, constants, evolves);
+  const opened = await withFormat(file, format, (reader) => reader.reopen?.(file, saved as never) ?? reader.open(file));
+  const open = { ...opened, path, stamp, format, fields: fieldsOf(opened.fields), source: undefined };
+  return rowGroupsOf(open, fields, constants, evolves);
 }

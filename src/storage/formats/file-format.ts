@@ -14,6 +14,8 @@ export interface FileFormat {
   readFields(file: ByteSource, options?: TextOptions): Promise<readonly ArrowField[]>;
   /** Reads no more than it takes to count the rows of each group. The result holds nothing that must be closed. */
   open(file: ByteSource, options?: TextOptions, folder?: readonly ByteSource[]): Promise<DataFile>;
+  /** Opens a file on another thread from `DataFile.saved`. A format whose `open` is quick has no need of it. */
+  reopen?(file: ByteSource, saved: never): Promise<DataFile>;
 }
 
 export interface DataFile {
@@ -21,6 +23,8 @@ export interface DataFile {
   /** The names of the fields that have ids, at any depth. */
   readonly namesById?: () => ReadonlyMap<number, string>;
   readonly groups: readonly StoredGroup[];
+  /** What `open` found out, as plain data. A format with `reopen` leaves it out if no other thread can read the file. */
+  readonly saved?: unknown;
 }
 
 /** One of the file's fields, and a type that it can be read as. */

@@ -32,6 +32,8 @@ interface Tally {
   readonly first: string;
 }
 
+export type Tallies = ReadonlyMap<Tallied, Tally>;
+
 interface InferredType {
   readonly type: DataType;
   readonly doubt?: string;
@@ -47,6 +49,17 @@ export class CellTypes {
 
   constructor(conventions: Conventions = {}) {
     this.#conventions = conventions;
+  }
+
+  /** All that `speller` goes by, apart from the conventions. */
+  get tallies(): Tallies {
+    return this.#tallies;
+  }
+
+  /** Takes over what another thread observed of the column. */
+  restore(tallies: Tallies): this {
+    for (const [kind, tally] of tallies) this.#tallies.set(kind, tally);
+    return this;
   }
 
   /** Whether no further cell can change the type. */

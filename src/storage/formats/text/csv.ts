@@ -6,7 +6,7 @@ import { counted, printable } from "../../../common/source.ts";
 import { type DataType, nameKey } from "../../../expr/types.ts";
 import { distinctNames } from "../../../plan/distinct-names.ts";
 import type { TextOptions } from "../../../plan/text-options.ts";
-import { CellTypes, type Conventions, conventionsOf } from "./cell-types.ts";
+import { CellTypes, type Conventions, conventionsOf, type Tallies } from "./cell-types.ts";
 import { DELIMITERS, detectLayout, type Layout } from "./csv-layout.ts";
 import { isBlank, type Row, splitRows } from "./csv-rows.ts";
 import { RegularRows } from "./regular-csv.ts";
@@ -30,6 +30,11 @@ interface Column {
   isUsed: boolean;
 }
 
+interface SavedCsv {
+  readonly layout: Layout | undefined;
+  readonly columns: readonly (Omit<Column, "types"> & { readonly tallies: Tallies })[];
+}
+
 class CsvParser implements TextParser<Row> {
   readonly #path: string;
   readonly #options: TextOptions;
@@ -45,13 +50,16 @@ class CsvParser implements TextParser<Row> {
     this.#conventions = conventionsOf(options);
   }
 
+  #newTypes(layout: Layout | undefined): CellTypes {
+    return new CellTypes({ ...this.#conventions, mayGroupByPoint: layout?.delimiter === ";" });
+  }
+
   #layoutFrom(text: string, isLast: boolean): Layout | undefined {
     // Each name is a slice of the text, and would keep all of it alive.
     const layout = structuredClone(detectLayout(text, this.#path, isLast, this.#options));
-    const conventions = { ...this.#conventions, mayGroupByPoint: layout?.delimiter === ";" };
     this.#columns = (layout?.header ?? []).map((name, i) => ({
       name: name.trim(),
-      types: new CellTypes(conventions),
+      types: this.#newTypes(layout),
       isUsed: i === 0 || name.trim() !== "" || this.#options.header === false,
     }));
     return layout;
@@ -185,7 +193,7 @@ class CsvParser implements TextParser<Row> {
   merge(other: this): void {
     for (const [i, name] of other.#names().entries()) {
       const known = this.#merged.get(nameKey(name));
-      const types = known ?? new CellTypes({ ...this.#conventions, mayGroupByPoint: other.#layout?.delimiter === ";" });
+      const types = known ?? this.#newTypes(other.#layout);
       if (!known) this.#columns.push({ name, types, isUsed: true });
       this.#merged.set(nameKey(name), types);
       types.merge(other.#columns[i].types);
@@ -200,6 +208,19 @@ class CsvParser implements TextParser<Row> {
     const merged = folder && this.needsFolder(index, type) && folder.#merged.get(nameKey(this.#names()[index]));
     const spell = (merged || this.#columns[index].types).speller(type);
     return (record) => spell(record[index] ?? "");
+  }
+
+  saved(): SavedCsv {
+    const columns = this.#columns.map(({ types, ...column }) => ({ ...column, tallies: types.tallies }));
+    return { layout: this.#layout, columns };
+  }
+
+  restore({ layout, columns }: SavedCsv): void {
+    this.#layout = layout;
+    this.#columns = columns.map(({ tallies, ...column }) => ({
+      ...column,
+      types: this.#newTypes(layout).restore(tallies),
+    }));
   }
 }
 

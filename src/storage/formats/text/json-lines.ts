@@ -64,6 +64,13 @@ function endOfObject(text: string, start: number): number | undefined {
 /** The mark before an item of an array, or the one that closes it. */
 const MARK = /\s*(?:\[\s*(?=\])|(?=\])|(?<before>[[,])\s*)?/y;
 
+interface SavedJson {
+  readonly isArray: boolean | undefined;
+  readonly columns: readonly TextColumn[];
+  readonly spellings: readonly (readonly string[])[];
+  readonly options: ReturnType<KeyOptions["saved"]>;
+}
+
 class JsonParser implements TextParser<Row> {
   readonly #path: string;
   readonly #options: KeyOptions;
@@ -72,6 +79,8 @@ class JsonParser implements TextParser<Row> {
   /** Whether the array's last bracket is still to come. */
   #isOpen = false;
   #columns: readonly TextColumn[] = [];
+  /** The keys that stand for each column. */
+  #spellings: SavedJson["spellings"] = [];
 
   constructor(path: string, options: TextOptions) {
     this.#options = new KeyOptions(options);
@@ -140,11 +149,26 @@ class JsonParser implements TextParser<Row> {
       return STRING;
     });
     this.#columns = type.kind === "struct" ? type.fields.map((field) => this.#options.settle(field)) : [];
+    this.#spellings = this.#columns.map(({ name }) => this.#shape.spellingsOf(name));
     return this.#columns;
   }
 
+  saved(): SavedJson {
+    return {
+      isArray: this.#isArray,
+      columns: this.#columns,
+      spellings: this.#spellings,
+      options: this.#options.saved(),
+    };
+  }
+
+  restore({ isArray, columns, spellings, options }: SavedJson): void {
+    [this.#isArray, this.#columns, this.#spellings] = [isArray, columns, spellings];
+    this.#options.restore(options);
+  }
+
   getter(index: number, type: DataType): (record: Row) => unknown {
-    const spellings = this.#shape.spellingsOf(this.#columns[index].name);
+    const spellings = this.#spellings[index];
     const respell = this.#options.speller(this.#columns[index].name, type);
     return (record) => {
       for (const name of spellings) {

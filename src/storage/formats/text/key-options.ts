@@ -2,7 +2,7 @@
 
 import { type DataType, isNumeric, nameKey } from "../../../expr/types.ts";
 import type { TextOptions } from "../../../plan/text-options.ts";
-import { CellTypes, type Conventions, conventionsOf } from "./cell-types.ts";
+import { CellTypes, type Conventions, conventionsOf, type Tallies } from "./cell-types.ts";
 import type { TextColumn } from "./text-file.ts";
 
 const isTime = ({ kind }: DataType): boolean => kind === "date" || kind === "timestamp";
@@ -43,6 +43,14 @@ export class KeyOptions {
 
   merge(other: KeyOptions): void {
     for (const [key, types] of other.#types) this.#typesOf(key).merge(types);
+  }
+
+  saved(): Map<string, Tallies> {
+    return new Map(Array.from(this.#types, ([key, types]) => [key, types.tallies]));
+  }
+
+  restore(saved: ReadonlyMap<string, Tallies>): void {
+    for (const [key, tallies] of saved) this.#typesOf(key).restore(tallies);
   }
 
   /** A key of text becomes dates if a format is given, and numbers if a decimal mark is. */

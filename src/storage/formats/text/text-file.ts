@@ -6,16 +6,17 @@
 import { arrowSchemaOf, type NamedType } from "../../../columnar/arrow/to.ts";
 import { vectorOf } from "../../../columnar/values.ts";
 import type { ColumnVector } from "../../../columnar/vector.ts";
-import type { ByteSource } from "../../../common/byte-source.ts";
+import { type ByteSource, bytesOf } from "../../../common/byte-source.ts";
 import { RowlessError } from "../../../common/errors.ts";
 import { clip, printable } from "../../../common/source.ts";
 import { printType } from "../../../expr/print-type.ts";
-import type { DataType, Field, Value } from "../../../expr/types.ts";
+import { type DataType, DOUBLE, type Field, type Value } from "../../../expr/types.ts";
 import { optionsKey, type TextOptions } from "../../../plan/text-options.ts";
 import { StampedCache } from "../../stores/stamped-cache.ts";
 import { errorInFile } from "../file-errors.ts";
-import type { DataFile, FileFormat, StoredColumn } from "../file-format.ts";
+import type { DataFile, FileFormat, StoredColumn, StoredGroup } from "../file-format.ts";
 import { converterOf, TypeMismatch } from "./shapes.ts";
+import { packedSpans, type Span, unpackedSpans } from "./spans.ts";
 import { GROUP_BYTES, type TextReader, textReaderOf } from "./text-reader.ts";
 
 export interface Records<Record> {
@@ -62,6 +63,9 @@ export interface TextParser<Record> {
   needsFolder?(index: number, type: DataType): boolean;
   /** Gives a column's value in a record. `folder` has merged all of the table's files, and is given if `needsFolder`. */
   getter(index: number, type: DataType, folder?: this): (record: Record) => unknown;
+  /** What it has observed, as plain data. After `restore`, a new parser reads the file's records as this one does. */
+  saved(): unknown;
+  restore(saved: never): void;
 }
 
 export const badLine = (line: number, fault: string, hint?: string): RowlessError =>
@@ -88,19 +92,20 @@ export function countLines(text: string): number {
 
 export const afterLastLine = (bytes: Buffer): number => Math.max(bytes.lastIndexOf(10), bytes.lastIndexOf(13, -2)) + 1;
 
-interface Span {
-  readonly isRegular: boolean;
-  readonly start: number;
-  readonly bytes: number;
-  readonly firstLine: number;
-  readonly rows: number;
-}
-
 interface FileScan<Record> {
   readonly parser: TextParser<Record>;
   /** None if the file is blank. */
   readonly columns: readonly TextColumn[];
   readonly spans: readonly Span[];
+  readonly isGzipped: boolean;
+}
+
+/** The outcome of the first pass, for another thread. */
+interface SavedScan {
+  readonly options: TextOptions;
+  readonly parser: unknown;
+  readonly columns: readonly TextColumn[];
+  readonly spans: Float64Array;
 }
 
 async function recordsIn<Record>(span: Span, read: TextReader, parser: TextParser<Record>): Promise<Records<Record>> {
@@ -116,6 +121,7 @@ async function scanFile<Record>(
 ): Promise<FileScan<Record>> {
   const parser = newParser();
   const read = await textReaderOf(file);
+  const { isGzipped = false } = read;
   const spans: Span[] = [];
   const textStart = byteOrderMarkIn(await read(0, 3));
   let start = textStart;
@@ -134,7 +140,7 @@ async function scanFile<Record>(
     }
     isLast = bytes.length < wanted;
     const text = decoded(isLast ? bytes : bytes.subarray(0, parser.cut?.(bytes) ?? afterLastLine(bytes)));
-    if (isLast && start === textStart && text.trim() === "") return { parser, columns: [], spans };
+    if (isLast && start === textStart && text.trim() === "") return { parser, columns: [], spans, isGzipped };
     const { records: parsed, lineOf, length } = parser.parse(text, firstLine, isLast);
     const records = start === totalAt ? parsed.slice(0, -1) : parsed;
     if (length === 0 && wanted >= MAX_RECORD_BYTES)
@@ -159,7 +165,7 @@ async function scanFile<Record>(
     (await parser.endsInTotal?.(tail, () => recordsIn(last, read, parser), groups()))
   )
     return scanFile(file, newParser, last.start);
-  return { parser, columns: parser.columns(), spans };
+  return { parser, columns: parser.columns(), spans, isGzipped };
 }
 
 /** The length of the byte order mark that a text starts with, if any. */
@@ -253,7 +259,28 @@ export function textFormat<Record>(newParser: (path: string, options: TextOption
       if (!folders.has(files)) folders.set(files, merged(files, options));
       return folders.get(files);
     }
-    const groups = outline.spans.map((span) => ({
+    const needsFolder = files.length > 1 && outline.columns.some((_, index) => parser.needsFolder?.(index, DOUBLE));
+    const { columns, spans, isGzipped } = outline;
+    const saved: SavedScan | undefined =
+      needsFolder || isGzipped ? undefined : { options, parser: parser.saved(), columns, spans: packedSpans(spans) };
+    return { fields: arrowSchemaOf(columns).fields, groups: groupsOf(outline, read, folderFor), saved };
+  }
+
+  async function reopen(file: TextFile, { options, columns, ...saved }: SavedScan): Promise<DataFile> {
+    const parser = newParser(file.path ?? "", options);
+    parser.restore(saved.parser as never);
+    const outline = { parser, columns, spans: unpackedSpans(saved.spans), isGzipped: false };
+    const read: TextReader = (start, length) => bytesOf(file, start, start + length);
+    return { fields: arrowSchemaOf(columns).fields, groups: groupsOf(outline, read, () => undefined) };
+  }
+
+  function groupsOf(
+    outline: FileScan<Record>,
+    read: TextReader,
+    folderFor: (columns: readonly StoredColumn[]) => Promise<TextParser<Record>> | undefined,
+  ): StoredGroup[] {
+    const { parser } = outline;
+    return outline.spans.map((span) => ({
       length: span.rows,
       async read(columns: readonly StoredColumn[]): Promise<ColumnVector[]> {
         const folder = await folderFor(columns);
@@ -265,7 +292,6 @@ export function textFormat<Record>(newParser: (path: string, options: TextOption
         return columns.map((column) => vectorIn(records, outline, column, folder));
       },
     }));
-    return { fields: arrowSchemaOf(outline.columns).fields, groups };
   }
 
   async function inferFields(files: readonly TextFile[], options: TextOptions = {}): Promise<Field[]> {
@@ -274,5 +300,5 @@ export function textFormat<Record>(newParser: (path: string, options: TextOption
     return columns.map((column) => ({ ...column, notNull: false }));
   }
 
-  return { open, inferFields, readFields: async (file, options) => (await open(file, options)).fields };
+  return { open, reopen, inferFields, readFields: async (file, options) => (await open(file, options)).fields };
 }

@@ -10,7 +10,10 @@ async function* chunksOf(file: ByteSource): AsyncGenerator<Buffer> {
 }
 
 /** Gives up to `length` bytes of the text from `start`. Gzip is quick only while each read starts within the one before, or after it. */
-export type TextReader = (start: number, length: number) => Promise<Buffer>;
+export interface TextReader {
+  (start: number, length: number): Promise<Buffer>;
+  readonly isGzipped?: boolean;
+}
 
 function gzipReader(file: ByteSource): TextReader {
   let chunks: AsyncIterator<Uint8Array> | undefined;
@@ -63,5 +66,7 @@ function plainReader(file: ByteSource): TextReader {
 
 export async function textReaderOf(file: ByteSource): Promise<TextReader> {
   const head = await bytesOf(file, 0, 2);
-  return head[0] === 0x1f && head[1] === 0x8b ? gzipReader(file) : plainReader(file);
+  return head[0] === 0x1f && head[1] === 0x8b
+    ? Object.assign(gzipReader(file), { isGzipped: true })
+    : plainReader(file);
 }

@@ -133,5 +133,5 @@ export function withTableTypes(
         (await group.read(columns.map(asStored))).map((vector, i) => convertToTableType(vector, columns[i].type)),
     }),
   );
-  return { ...file, fields, groups };
+  return { ...file, fields, groups, source: undefined };
 }

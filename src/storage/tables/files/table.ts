@@ -32,7 +32,7 @@ function namedByPosition(file: OpenFile, wanted: readonly Field[]): OpenFile {
       hint: "declare each column in order, or set the option sep",
     });
   }
-  return { ...file, fields: file.fields.map((field, i) => ({ ...field, name: wanted[i].name })) };
+  return { ...file, source: undefined, fields: file.fields.map((field, i) => ({ ...field, name: wanted[i].name })) };
 }
 
 export function fileTable({ name, fields, options }: TableDefinition, location: string, format: FileFormatName): Table {
