@@ -31,6 +31,7 @@ import {
   through,
 } from "./execution.ts";
 import { joinPipeline } from "./join/index.ts";
+import { asRunningAggregate, runningAggregatePipeline } from "./join/running-aggregate.ts";
 import { limited } from "./limit.ts";
 import type { MemoryBudget } from "./memory.ts";
 import { collected, residentSegment, streamSegment } from "./pipeline/batches.ts";
@@ -255,7 +256,7 @@ export class Run implements Execution {
         return valuesBatches(node, this);
       case "Aggregate":
       case "GroupingSets":
-        return aggregateBatches(node, this);
+        return this.#aggregate(node);
       case "Window":
         return windowBatches(node, this);
       case "GroupTopK":
@@ -306,6 +307,14 @@ export class Run implements Execution {
       default:
         throw new RowlessError("internal", `${(node satisfies PlanWith<{ layouts: "batches" }>).kind} gives no rows`);
     }
+  }
+
+  #aggregate(node: PlanOf<"Aggregate" | "GroupingSets">): Batches {
+    const running = asRunningAggregate(node);
+    async function* byPairs(execution: Execution): Pipeline {
+      yield streamSegment(aggregateBatches(node, execution), execution);
+    }
+    return running ? collected(runningAggregatePipeline(running, this, byPairs), this) : aggregateBatches(node, this);
   }
 
   async *#union({ inputs }: Union): AsyncGenerator<Segment> {

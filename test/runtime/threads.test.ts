@@ -44,6 +44,10 @@ const QUERIES = [
   "SELECT name, count(DISTINCT tag) AS n, max(id) AS m FROM t JOIN d ON t.k = d.k GROUP BY name ORDER BY name",
   "SELECT count(*) AS n, count(name) AS named FROM t LEFT JOIN d ON t.k = d.k",
   "SELECT count(*) AS n FROM t WHERE k NOT IN (SELECT k FROM d) AND price > (SELECT max(k) FROM d) / 10",
+  "SELECT count(*) AS n, count(a.id) AS l, max(b.tag) AS m FROM t a FULL JOIN t b ON a.text = b.text AND a.k < 500",
+  "SELECT count(*) AS n, max(name) AS m FROM t JOIN d ON t.id >= d.k * 1000 AND t.id < d.k * 1000 + 4000",
+  "SELECT count(*) AS n, count(name) AS named FROM t LEFT JOIN d ON t.k = d.k OR t.id = d.k",
+  "SELECT count(*) AS n FROM d WHERE NOT EXISTS (SELECT 1 FROM t WHERE t.k < d.k AND t.id > 599990)",
   "SELECT id, text FROM t ORDER BY k DESC, text LIMIT 7",
   `SELECT id FROM t ORDER BY tag NULLS LAST, price DESC, text LIMIT 50 OFFSET ${ROWS - 70_000}`,
 ];

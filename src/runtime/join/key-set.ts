@@ -1,12 +1,12 @@
 /** The distinct keys of a build side, numbered from 0. Any thread may read them, in a region. */
-import { sliceBatch } from "../../columnar/gather.ts";
+import { gatherBatch, sliceBatch } from "../../columnar/gather.ts";
 import type { Batch, ColumnVector, FixedVector } from "../../columnar/vector.ts";
 import { denseKeysKernels } from "../../columnar/wasm/generated/dense-keys.ts";
 import { joinKernels } from "../../columnar/wasm/generated/join.ts";
 import { addressOf, allocate, inRegion } from "../../common/memory/scratch.ts";
 import { shareClass } from "../../common/threads/sharing.ts";
 import type { DataType } from "../../expr/types.ts";
-import { KeyHashTable } from "../hash/key-hash-table.ts";
+import { KeyHashTable, MISSING } from "../hash/key-hash-table.ts";
 import { type BuildContext, inSteps, STEP_ROWS } from "./building.ts";
 import { rowsWithId } from "./matches.ts";
 
@@ -86,11 +86,36 @@ class DenseKeys {
   }
 }
 
+const isInteger = ({ type }: ColumnVector, matchesNull: boolean): boolean =>
+  !matchesNull && INTEGER_KINDS.includes(type.kind);
+
+/** The bitmap of one of several key columns. It turns most misses away before they are hashed. */
+interface Screen {
+  readonly position: number;
+  readonly keys: DenseKeys;
+}
+
+/** The sparsest bitmap, if any has under half of its bits set. */
+async function screenOf(
+  { length, columns }: Batch,
+  matchesNull: readonly boolean[],
+  context: BuildContext,
+): Promise<Screen | undefined> {
+  let [best, leastShare]: [Screen | undefined, number] = [undefined, 0.5];
+  for (const [position, column] of columns.entries()) {
+    const keys =
+      isInteger(column, matchesNull[position]) && (await DenseKeys.of({ length, columns: [column] }, context));
+    if (keys && keys.size / keys.span < leastShare) [best, leastShare] = [{ position, keys }, keys.size / keys.span];
+  }
+  return best;
+}
+
 export class KeySet {
   constructor(
     private readonly table: DenseKeys | KeyHashTable,
     /** For each column, whether a null finds a null, as under `<=>`. */
     readonly matchesNull: readonly boolean[],
+    private readonly screen?: Screen,
   ) {}
 
   /** It writes each row's id to `ids`, if that is given. A row with a null may have none. */
@@ -101,8 +126,8 @@ export class KeySet {
     ids?: Int32Array,
   ): Promise<KeySet> {
     const types = keys.columns.map(({ type }) => type);
-    const isInteger = types.length === 1 && !matchesNull[0] && INTEGER_KINDS.includes(types[0].kind);
-    const dense = isInteger ? await DenseKeys.of(keys, context) : undefined;
+    const dense =
+      types.length === 1 && isInteger(keys.columns[0], matchesNull[0]) ? await DenseKeys.of(keys, context) : undefined;
     if (dense) {
       const set = new KeySet(dense, matchesNull);
       if (ids) await overSteps(keys, context, (some, from) => ids.set(set.find(some), from));
@@ -113,7 +138,7 @@ export class KeySet {
       const added = table.add(some);
       ids?.set(added, from);
     });
-    return new KeySet(table, matchesNull);
+    return new KeySet(table, matchesNull, types.length > 1 ? await screenOf(keys, matchesNull, context) : undefined);
   }
 
   get size(): number {
@@ -131,7 +156,8 @@ export class KeySet {
   }
 
   find(keys: Batch): Int32Array {
-    const ids = this.table.find(keys);
+    const rows = this.screen?.keys.members(keys.columns[this.screen.position], true);
+    const ids = rows && 2 * rows.length < keys.length ? this.findAmong(keys, rows) : this.table.find(keys);
     for (const [i, column] of keys.columns.entries()) if (!this.matchesNull[i]) dropNulls(ids, column);
     return ids;
   }
@@ -140,6 +166,13 @@ export class KeySet {
   members(column: ColumnVector, isMember: boolean): Uint32Array {
     if (this.table instanceof DenseKeys && !column.validity) return this.table.members(column, isMember);
     return rowsWithId(this.find({ length: column.length, columns: [column] }), isMember);
+  }
+
+  private findAmong(keys: Batch, rows: Uint32Array): Int32Array {
+    const found = this.table.find(gatherBatch(keys, rows));
+    const ids = allocate(Int32Array, keys.length).fill(MISSING);
+    for (let i = 0; i < rows.length; i++) ids[rows[i]] = found[i];
+    return ids;
   }
 }
 
