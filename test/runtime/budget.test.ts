@@ -26,7 +26,7 @@ test.before(() => {
 test("sorts that do not fit together take turns, and give all their memory back", async () => {
   const db = new Rowless({ tables: { t } });
   let peak = 0;
-  const watch = setInterval(() => (peak = Math.max(peak, held())), 1);
+  const watch = setInterval(() => (peak = Math.max(peak, held())), 1).unref();
   const before = held();
   await Promise.all(Array.from({ length: 8 }, () => checkSorted(db.stream(SORT))));
   clearInterval(watch);
