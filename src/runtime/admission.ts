@@ -1,5 +1,6 @@
 /** Statements share one budget. One that does not fit beside the others gives its memory back, and runs after them. */
 import { setTimeout as sleep } from "node:timers/promises";
+import { sliceBatch } from "../columnar/gather.ts";
 import type { Batch } from "../columnar/vector.ts";
 import { stopIfAborted } from "../common/errors.ts";
 import { isOverBudget } from "../common/memory/account.ts";
@@ -47,26 +48,33 @@ async function beginInTurn(signal: AbortSignal | undefined): Promise<Attempt> {
   }
 }
 
-/** The batches of `start`, which is called again only if it has given none and `mayRepeat` agrees. */
+/**
+ * The batches of `start`, which is called again if `mayRepeat` agrees. A plan gives the same rows in the same order each
+ * time that it runs on its snapshots, so a later attempt skips those that were given already.
+ */
 export async function* withinSharedBudget(
   start: () => Batches,
   mayRepeat: () => boolean,
   signal: AbortSignal | undefined,
 ): AsyncGenerator<Batch> {
+  let given = 0;
   for (let count = 1; ; count++) {
     const attempt = count === 1 ? begin() : await beginInTurn(signal);
-    let hasGivenRows = false;
+    let seen = 0;
     try {
       for await (const batch of start()) {
-        hasGivenRows = true;
+        const repeated = given - seen;
+        seen += batch.length;
+        if (seen <= given) continue;
+        given = seen;
         attempt.suspendedAt = performance.now();
-        yield batch;
+        yield repeated > 0 ? sliceBatch(batch, repeated, batch.length) : batch;
         attempt.suspendedAt = undefined;
       }
       return;
     } catch (error) {
       const mayFitAlone = isOverBudget(error) && attempt.hadCompany && count < MAX_ATTEMPTS;
-      if (!mayFitAlone || hasGivenRows || !mayRepeat()) throw error;
+      if (!mayFitAlone || !mayRepeat()) throw error;
     } finally {
       running.delete(attempt);
     }

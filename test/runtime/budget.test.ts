@@ -15,7 +15,8 @@ const held = () => bytesInUse() + bytesHeldOutside();
 
 async function checkSorted(batches): Promise<void> {
   let next = 0;
-  for await (const batch of batches) for (const x of batch.getChildAt(0).toArray()) if (x === next) next++;
+  for await (const batch of batches)
+    for (const x of batch.getChildAt(0).toArray()) next = x === next ? next + 1 : Number.NaN;
   assert.is(next, ROWS);
 }
 
