@@ -13,6 +13,15 @@
   }
 }
 
+/** Values of 17 to 32 bytes, by two moves that may overlap. */
+@inline function gatherInTwo(values: usize, width: usize, rows: usize, count: i32, out: usize): void {
+  for (const end = rows + (<usize>count << 2); rows < end; rows += 4, out += width) {
+    const from = values + <usize>load<u32>(rows) * width;
+    v128.store(out, v128.load(from));
+    v128.store(out + width - 16, v128.load(from + width - 16));
+  }
+}
+
 export function gatherFixed(values: usize, width: usize, rows: usize, count: i32, out: usize): void {
   if (width == 8) gather<u64>(values, rows, count, out);
   else if (width == 4) gather<u32>(values, rows, count, out);
@@ -22,6 +31,7 @@ export function gatherFixed(values: usize, width: usize, rows: usize, count: i32
   else if (width < 16)
     for (let i: usize = 0; i < <usize>count; i++)
       v128.store(out + i * width, v128.load(values + <usize>load<u32>(rows + 4 * i) * width));
+  else if (width > 16 && width <= 32) gatherInTwo(values, width, rows, count, out);
   else for (let i: usize = 0; i < <usize>count; i++) memory.copy(out + i * width, values + <usize>load<u32>(rows + 4 * i) * width, width);
 }
 

@@ -15,7 +15,7 @@ import { outputOf } from "../plan/tree.ts";
 import { distanceKernel } from "../search/vector/distance.ts";
 import type { Snapshot } from "../storage/table.ts";
 import { withinSharedBudget } from "./admission.ts";
-import { aggregateBatches } from "./aggregate/index.ts";
+import { aggregatePipeline } from "./aggregate/index.ts";
 import { applyBatches } from "./apply.ts";
 import { checkBatches, checkRows } from "./check/index.ts";
 import { filterStep, projectStep, valuesBatches } from "./compute.ts";
@@ -103,7 +103,20 @@ class Pace implements Owner {
 }
 
 /** The operators that are sources or steps of pipelines. The others take and give streams of batches. */
-const PIPELINED = ["Scan", "Filter", "Project", "Sort", "TopK", "Join", "CteScan", "Union", "Subquery", "Cte"] as const;
+const PIPELINED = [
+  "Scan",
+  "Filter",
+  "Project",
+  "Sort",
+  "TopK",
+  "Join",
+  "CteScan",
+  "Aggregate",
+  "GroupingSets",
+  "Union",
+  "Subquery",
+  "Cte",
+] as const;
 
 type Pipelined = PlanOf<(typeof PIPELINED)[number]>;
 
@@ -199,6 +212,9 @@ export class Run implements Execution {
       case "Sort":
       case "TopK":
         return sortPipeline(node, this);
+      case "Aggregate":
+      case "GroupingSets":
+        return this.#counted(node, this.#aggregate(node));
       case "Union":
         return this.#counted(node, this.#union(node));
       case "Subquery":
@@ -254,9 +270,6 @@ export class Run implements Execution {
         return maskFilterBatches(node, this);
       case "Values":
         return valuesBatches(node, this);
-      case "Aggregate":
-      case "GroupingSets":
-        return this.#aggregate(node);
       case "Window":
         return windowBatches(node, this);
       case "GroupTopK":
@@ -309,12 +322,10 @@ export class Run implements Execution {
     }
   }
 
-  #aggregate(node: PlanOf<"Aggregate" | "GroupingSets">): Batches {
+  #aggregate(node: PlanOf<"Aggregate" | "GroupingSets">): Pipeline {
     const running = asRunningAggregate(node);
-    async function* byPairs(execution: Execution): Pipeline {
-      yield streamSegment(aggregateBatches(node, execution), execution);
-    }
-    return running ? collected(runningAggregatePipeline(running, this, byPairs), this) : aggregateBatches(node, this);
+    const byPairs = (execution: Execution): Pipeline => aggregatePipeline(node, execution);
+    return running ? runningAggregatePipeline(running, this, byPairs) : byPairs(this);
   }
 
   async *#union({ inputs }: Union): AsyncGenerator<Segment> {

@@ -36,7 +36,6 @@ import {
   topK,
   values,
 } from "../../src/plan/operators.ts";
-import { aggregateBatches } from "../../src/runtime/aggregate/index.ts";
 import type { Batches, Execution } from "../../src/runtime/execution.ts";
 import { KeyTable } from "../../src/runtime/hash/table.ts";
 import { MemoryBudget } from "../../src/runtime/memory.ts";
@@ -96,15 +95,8 @@ function source(types: readonly T.DataType[], rows: readonly Row[], size = BATCH
   return [plan, ...columns];
 }
 
-function executionWith(memory = new MemoryBudget(2 ** 30)): Execution {
-  async function* batches(node: Plan): Batches {
-    yield* inputs.get(node) ?? [];
-  }
-  const execution = { batches, memory, environment: {}, pause: () => undefined, within: () => execution };
-  return execution as unknown as Execution;
-}
-
 const over = (input: Plan, memory?: MemoryBudget): Execution => runOver([[input, inputs.get(input) ?? []]], memory);
+const aggregated = (node, memory?): Batches => over(node.input, memory).batches(node);
 
 async function collect(batches: Batches, rows: Row[] = []): Promise<Row[]> {
   for await (const batch of batches) {
@@ -230,7 +222,7 @@ test("aggregations agree with a naive one, with groups in order of first appeara
           BigInt(group.length),
         ];
         const node = aggregate(input, columns.slice(0, width).map(passOn), [aggregation, star]);
-        const actual = await outcome((found) => collect(aggregateBatches(node, executionWith()), found));
+        const actual = await outcome((found) => collect(aggregated(node), found));
         deepStrictEqual(actual, await outcome((found) => found.push(...groups.map(resultOf))));
       },
     ),
@@ -239,7 +231,7 @@ test("aggregations agree with a naive one, with groups in order of first appeara
 });
 
 test("no groups and no aggregations give one row from nothing", async () => {
-  assert.equal(await collect(aggregateBatches(aggregate(source([T.INT], [])[0], [], []), executionWith())), [[]]);
+  assert.equal(await collect(aggregated(aggregate(source([T.INT], [])[0], [], []))), [[]]);
 });
 
 test("a sum stays exact over millions of rows whose partial sums overflow", async () => {
@@ -247,7 +239,7 @@ test("a sum stays exact over millions of rows whose partial sums overflow", asyn
   const run = (value: bigint): Batch[] => new Array(80).fill(batchOf(new Array(BATCH_ROWS).fill([value]), [x]));
   inputs.set(input, [...run(2n ** 63n - 1n), ...run(2n - 2n ** 63n)]);
   const node = aggregate(input, [], [{ column: newColumn("s", T.BIGINT), name: "sum", argument: x, distinct: false }]);
-  assert.equal(await collect(aggregateBatches(node, executionWith())), [[BigInt(80 * BATCH_ROWS)]]);
+  assert.equal(await collect(aggregated(node)), [[BigInt(80 * BATCH_ROWS)]]);
 });
 
 const joinBatches = (node: Join, memory?: MemoryBudget): Batches =>
@@ -410,10 +402,9 @@ test("each operator stops at the memory budget and gives back what it held", asy
   );
   const keys = [{ expr: x, descending: true, nullsFirst: false }];
   const memory = new MemoryBudget(1_500_000 - roomIn(0));
-  const execution = executionWith(memory);
   for (const batches of [
     over(input, memory).batches(sort(input, keys)),
-    aggregateBatches(aggregate(input, [passOn(x)], []), execution),
+    aggregated(aggregate(input, [passOn(x)], []), memory),
     joinBatches(join("inner", source([T.INT], [])[0], input, TRUE), memory),
   ]) {
     await failure(() => collect(batches), "limit", /memory budget/);

@@ -1,79 +1,83 @@
-import { allValid, setNull, type Validity } from "../../columnar/validity.ts";
-import { type ColumnVector, type FixedVector, fixedVector, strideOf, wordsOf } from "../../columnar/vector.ts";
-import { BIGINT } from "../../expr/types.ts";
-import { ensureCapacity } from "../hash/capacity.ts";
+/** The state of an aggregate function for every group. It lies in the shared memory, and can move between threads. */
+import { type Validity, wordsFor } from "../../columnar/validity.ts";
+import { type ColumnVector, fixedVector } from "../../columnar/vector.ts";
+import { sumsKernels } from "../../columnar/wasm/generated/sums.ts";
+import type { Account } from "../../common/memory/account.ts";
+import { type ArrayType, viewAt } from "../../common/memory/region.ts";
+import { allocate } from "../../common/memory/scratch.ts";
+import type { DataType } from "../../expr/types.ts";
+import type { AggregateName } from "../../functions/aggregate.ts";
+import { GrowingBuffer } from "../hash/buffers.ts";
 
-/** One aggregation's state for every group. */
+/** A result to give. One accumulator may serve several, as of `sum` and `avg`. */
+export interface Wanted {
+  readonly name: AggregateName;
+  readonly type: DataType;
+}
+
+/** The methods that take or give columns run in a region. */
 export interface Accumulator {
   readonly bytes: number;
   /** Makes room for this many groups in all. */
   reserve(groupCount: number): void;
-  /** Row i belongs to group `groups[i]`. There are at most `BATCH_ROWS`, and none is null. */
-  add(groups: Int32Array, values: ColumnVector): void;
-  /** The results of a range of groups. */
-  finish(start: number, end: number): ColumnVector;
-  /** The state of a range of groups, for `merge`. Absent where the results themselves can be added, as of `min`. */
-  state?(start: number, end: number): ColumnVector;
-  /** Takes in the states that another accumulator reached on later rows. */
-  merge?(groups: Int32Array, states: FixedVector): void;
+  /** Row i belongs to group `ids[i]`. No value is null. */
+  add(ids: Int32Array, values: ColumnVector): void;
+  /** Takes in the states that another accumulator reached on later rows. None is null. */
+  merge(ids: Int32Array, states: ColumnVector): void;
+  /** Work to do once all rows are in, before states are read. It yields wherever the thread may pause. */
+  seal?(): Iterable<void>;
+  /** The same before results are read. States cannot be read afterwards. */
+  finish?(): Iterable<void>;
+  /** A state that is null stands for no values. The column may be a view of the accumulator. */
+  states(start: number, end: number): ColumnVector;
+  results(wanted: Wanted, start: number, end: number): ColumnVector;
+  free(): void;
 }
 
-export const WORD = 2 ** 32;
+/** The base of the accumulators that have a cell of fixed size for each group, which starts out as zeros. */
+export class Cells {
+  protected readonly argument: DataType;
+  protected readonly cellBytes: number;
+  protected readonly cells: GrowingBuffer;
+  protected groupCount = 0;
 
-/** A group that met no value gives NULL. */
-export function validWhereCounted(counts: Float64Array | Uint8Array): Validity {
-  if (!counts.includes(0)) return null;
-  const validity = allValid(counts.length);
-  for (let i = 0; i < counts.length; i++) if (counts[i] === 0) setNull(validity, i);
-  return validity;
-}
-
-/** Cells of state as a column, `stride` to a group. */
-export const stateOf = (cells: Float64Array, stride: number, start: number, end: number): ColumnVector =>
-  fixedVector(
-    { kind: "vector", element: "double", dimension: stride },
-    cells.slice(stride * start, stride * end),
-    null,
-  );
-
-export function addStates(cells: Float64Array, groups: Int32Array, { values, type }: FixedVector): void {
-  const stride = strideOf(type);
-  for (let row = 0; row < groups.length; row++)
-    for (let i = 0; i < stride; i++) cells[groups[row] * stride + i] += values[row * stride + i] as number;
-}
-
-export class Count implements Accumulator {
-  #counts = new Float64Array(0);
+  constructor(cellBytes: number, argument: DataType, account: Account) {
+    this.argument = argument;
+    this.cellBytes = cellBytes;
+    this.cells = new GrowingBuffer(account);
+  }
 
   get bytes(): number {
-    return this.#counts.byteLength;
+    return this.cells.bytes;
   }
 
   reserve(groupCount: number): void {
-    this.#counts = ensureCapacity(this.#counts, groupCount);
+    this.groupCount = groupCount;
+    this.cells.reserveZeroed(this.cellBytes * groupCount);
   }
 
-  add(groups: Int32Array): void {
-    const counts = this.#counts;
-    if (counts.length === 1) counts[0] += groups.length;
-    else for (let row = 0; row < groups.length; row++) counts[groups[row]]++;
+  /** The cells as they are, in a column of a type that has their size. */
+  states(start: number, end: number): ColumnVector {
+    const type: DataType = { kind: "vector", element: "double", dimension: this.cellBytes / 8 };
+    return fixedVector(type, this.view(Float64Array, start, end), null);
   }
 
-  state(start: number, end: number): ColumnVector {
-    return stateOf(this.#counts, 1, start, end);
+  free(): void {
+    this.cells.free();
   }
 
-  merge(groups: Int32Array, states: FixedVector): void {
-    addStates(this.#counts, groups, states);
+  protected addressOfCell(group: number): number {
+    return this.cells.address + this.cellBytes * group;
   }
 
-  finish(start: number, end: number): ColumnVector {
-    const values = new BigInt64Array(end - start);
-    const words = wordsOf(values);
-    for (let i = 0; i < values.length; i++) {
-      words[2 * i] = this.#counts[start + i];
-      words[2 * i + 1] = this.#counts[start + i] / WORD;
-    }
-    return fixedVector(BIGINT, values, null);
+  protected view<Values>(Type: ArrayType<Values>, start: number, end: number): Values {
+    return viewAt(Type, this.addressOfCell(start), ((end - start) * this.cellBytes) / Type.BYTES_PER_ELEMENT);
+  }
+
+  /** A group that met no value gives NULL. Its cell still starts with a word of zeros. */
+  protected validity(start: number, end: number): Validity {
+    const bits = allocate(Int32Array, wordsFor(end - start));
+    const cells = this.addressOfCell(start);
+    return sumsKernels().validWhereCounted(cells, this.cellBytes, end - start, bits.byteOffset) ? bits : null;
   }
 }

@@ -1,76 +1,178 @@
-/** `min` and `max`. Of values that compare equal, such as 0.0 and -0.0, the first is kept. */
+/** `min` and `max`. Of values that compare equal, such as 0.0 and -0.0, the first is kept. A state is a result. */
+import { concat, copyOf } from "../../columnar/concat.ts";
+import { gather } from "../../columnar/gather.ts";
+import { vectorOf } from "../../columnar/values.ts";
 import {
   arrayTypeOf,
+  type BytesVector,
+  bytesVector,
   type ColumnVector,
-  type FixedArrayType,
+  type FixedValues,
   type FixedVector,
   fixedVector,
+  sizeOf,
+  strideOf,
 } from "../../columnar/vector.ts";
-import type { DataType } from "../../expr/types.ts";
-import { ensureCapacity } from "../hash/capacity.ts";
-import { orderedWords, plainWords, widthOf } from "../hash/keys.ts";
-import { type Accumulator, validWhereCounted } from "./accumulator.ts";
-import { ByteExtreme } from "./byte-extreme.ts";
+import { extremesKernels } from "../../columnar/wasm/generated/extremes.ts";
+import { keyRowsKernels } from "../../columnar/wasm/generated/key-rows.ts";
+import type { Account } from "../../common/memory/account.ts";
+import type { ArrayType } from "../../common/memory/region.ts";
+import { addressOf, allocate, inRegion } from "../../common/memory/scratch.ts";
+import { shareClass } from "../../common/threads/sharing.ts";
+import { BINARY, type DataType, isFloating } from "../../expr/types.ts";
+import { Arena } from "../hash/buffers.ts";
+import { byteWidthOf, dataAddressOf } from "../hash/key-columns.ts";
+import { idsFrom } from "../hash/key-hash-table.ts";
+import { byteKeysOf } from "../hash/keys.ts";
+import { storedStrings } from "../hash/numbering.ts";
+import { type Accumulator, Cells, type Wanted } from "./accumulator.ts";
 
-export const extreme = (type: DataType, greatest: boolean): Accumulator =>
-  widthOf(type) > 0 && arrayTypeOf(type) ? new WordExtreme(type, greatest) : new ByteExtreme(type, greatest);
+export function extreme(type: DataType, account: Account, greatest: boolean): Accumulator {
+  if (type.kind === "string" || type.kind === "binary") return new StringExtreme(type, account, greatest);
+  if (arrayTypeOf(type) && type.kind !== "vector") return new FixedExtreme(type, account, greatest);
+  return new NestedExtreme(type, account, greatest);
+}
 
-class WordExtreme implements Accumulator {
-  readonly #type: DataType;
-  readonly #width: number;
-  /** Inverting every bit reverses the order, which makes a `max` a `min`. */
-  readonly #flip: number;
-  #seen = new Uint8Array(0);
-  #keys = new Int32Array(0);
-  #values = new Int32Array(0);
+abstract class Extreme extends Cells implements Accumulator {
+  protected readonly greatest: number;
 
-  constructor(type: DataType, greatest: boolean) {
-    this.#type = type;
-    this.#width = widthOf(type);
-    this.#flip = greatest ? -1 : 0;
+  constructor(cellBytes: number, type: DataType, account: Account, greatest: boolean) {
+    super(cellBytes, type, account);
+    this.greatest = +greatest;
   }
 
-  get bytes(): number {
-    return this.#seen.byteLength + this.#keys.byteLength + this.#values.byteLength;
+  abstract add(ids: Int32Array, values: ColumnVector): void;
+
+  merge(ids: Int32Array, states: ColumnVector): void {
+    this.add(ids, states);
   }
 
-  reserve(groupCount: number): void {
-    this.#seen = ensureCapacity(this.#seen, groupCount);
-    this.#keys = ensureCapacity(this.#keys, groupCount * this.#width);
-    this.#values = ensureCapacity(this.#values, groupCount * this.#width);
-  }
-
-  add(groups: Int32Array, vector: FixedVector): void {
-    const keys = orderedWords(vector);
-    const values = plainWords(vector);
-    const seen = this.#seen;
-    const best = this.#keys;
-    const width = this.#width;
-    const flip = this.#flip;
-    for (let row = 0; row < groups.length; row++) {
-      const group = groups[row];
-      const from = row * width;
-      const to = group * width;
-      if (seen[group] === 1) {
-        let i = width - 1;
-        while (i > 0 && (keys[from + i] ^ flip) === best[to + i]) i--;
-        const word = keys[from + i] ^ flip;
-        if (i === width - 1 ? word >= best[to + i] : word >>> 0 >= best[to + i] >>> 0) continue;
-      }
-      seen[group] = 1;
-      for (let i = 0; i < width; i++) {
-        best[to + i] = keys[from + i] ^ flip;
-        this.#values[to + i] = values[from + i];
-      }
-    }
-  }
-
-  finish(start: number, end: number): ColumnVector {
-    const ArrayType = arrayTypeOf(this.#type) as FixedArrayType;
-    const words = this.#values.slice(start * this.#width, end * this.#width);
-    const isNarrow = ArrayType.BYTES_PER_ELEMENT < 4;
-    const values = isNarrow ? new ArrayType(words.length) : new ArrayType(words.buffer);
-    if (isNarrow) (values as Int16Array).set(words);
-    return fixedVector(this.#type, values, validWhereCounted(this.#seen.subarray(start, end)));
+  results(_: Wanted, start: number, end: number): ColumnVector {
+    return this.states(start, end);
   }
 }
+
+class FixedExtreme extends Extreme {
+  constructor(type: DataType, account: Account, greatest: boolean) {
+    super(8 + Math.max(8, byteWidthOf(type)), type, account, greatest);
+  }
+
+  add(ids: Int32Array, { values, type, length }: FixedVector): void {
+    const [cells, groups, at, width] = [this.cells.address, addressOf(ids), addressOf(values), byteWidthOf(type)];
+    if (isFloating(type)) extremesKernels().keepFloats(cells, groups, at, width, length, this.greatest);
+    else extremesKernels().keepIntegers(cells, groups, at, width, +(type.kind !== "ubigint"), length, this.greatest);
+  }
+
+  override states(start: number, end: number): ColumnVector {
+    const [type, length, width] = [this.argument, end - start, byteWidthOf(this.argument)];
+    const values = allocate(arrayTypeOf(type) as ArrayType<FixedValues>, length * strideOf(type));
+    keyRowsKernels().copyFields(this.addressOfCell(start) + 8, this.cellBytes, values.byteOffset, width, width, length);
+    return fixedVector(type, values, this.validity(start, end));
+  }
+}
+
+shareClass("fixed extreme", FixedExtreme);
+
+/** A string's cell as 32-bit words, of which the last is the row that the string came from. */
+const CELL_WORDS = 6;
+
+class StringExtreme extends Extreme {
+  private readonly arena: Arena;
+
+  constructor(type: DataType, account: Account, greatest: boolean) {
+    super(4 * CELL_WORDS, type, account, greatest);
+    this.arena = new Arena(account);
+  }
+
+  override get bytes(): number {
+    return super.bytes + this.arena.bytes;
+  }
+
+  add(ids: Int32Array, values: ColumnVector): void {
+    this.keep(ids, values as BytesVector, 0);
+  }
+
+  override states(start: number, end: number): ColumnVector {
+    const groups = idsFrom(start, end - start);
+    return storedStrings(this.argument, this.cells.address, this.cellBytes, groups, this.validity(start, end));
+  }
+
+  override free(): void {
+    super.free();
+    this.arena.free();
+  }
+
+  protected keep(ids: Int32Array, strings: BytesVector, firstRow: number): void {
+    const kernels = extremesKernels();
+    const { arena, greatest } = this;
+    const { offsets, length } = strings;
+    const [cells, groups, at, data] = [this.cells.address, addressOf(ids), addressOf(offsets), dataAddressOf(strings)];
+    for (let row = 0; row < length; ) {
+      row = kernels.keepStrings(cells, groups, at, data, row, length, greatest, firstRow, arena.next, arena.end);
+      arena.next = kernels.arenaEnd() >>> 0;
+      if (row < length) arena.reserve(Math.ceil(1.5 * (offsets[row + 1] - offsets[row])) + 16);
+    }
+  }
+}
+
+shareClass("string extreme", StringExtreme);
+
+/** Less garbage than this is not worth a compaction. */
+const MIN_GARBAGE_BYTES = 2 ** 20;
+/** What a vector takes beyond its contents. */
+const VECTOR_BYTES = 1024;
+
+const nullOf = (type: DataType): ColumnVector => inRegion(undefined, () => vectorOf([null], type));
+
+/** Lists and structs are compared as bytes of the same order. Each value that led its group when it came is kept. */
+class NestedExtreme extends StringExtreme {
+  /** A cell's row counts through these. The first is NULL, for the groups that have met no value. */
+  private leaders: ColumnVector[] = [nullOf(this.argument)];
+  private leaderCount = 1;
+  private leaderBytes = 0;
+  private compactedBytes = 0;
+
+  override get bytes(): number {
+    return super.bytes + this.leaderBytes;
+  }
+
+  override add(ids: Int32Array, values: ColumnVector): void {
+    const { offsets, data } = byteKeysOf(values);
+    const first = this.leaderCount;
+    this.keep(ids, bytesVector(BINARY, offsets, data, null), first);
+    const cells = this.view(Uint32Array, 0, this.groupCount);
+    const rowOf = (group: number): number => CELL_WORDS * (group + 1) - 1;
+    const rows = idsFrom(0, ids.length).filter((row) => cells[rowOf(ids[row])] === first + row);
+    if (rows.length === 0) return;
+    for (const row of rows) cells[rowOf(ids[row])] = this.leaderCount++;
+    this.store(gather(values, rows));
+    if (this.leaderBytes > 2 * this.compactedBytes + MIN_GARBAGE_BYTES) this.compact();
+  }
+
+  *seal(): Generator<void> {
+    if (this.leaders.length > 1) this.leaders = [inRegion(undefined, () => copyOf(this.leaders))];
+    yield;
+  }
+
+  override states(start: number, end: number): ColumnVector {
+    const rows = this.view(Uint32Array, start, end).filter((_, word) => word % CELL_WORDS === CELL_WORDS - 1);
+    return gather(concat(this.leaders, this.argument), rows);
+  }
+
+  private store(values: ColumnVector): void {
+    this.leaders.push(inRegion(undefined, () => copyOf([values])));
+    this.leaderBytes += VECTOR_BYTES + sizeOf(values);
+  }
+
+  /** Drops the values that were beaten. */
+  private compact(): void {
+    const best = inRegion(undefined, () => this.states(0, this.groupCount));
+    const cells = this.view(Uint32Array, 0, this.groupCount);
+    for (let group = 1; group <= this.groupCount; group++) cells[CELL_WORDS * group - 1] = group;
+    this.leaders = [nullOf(this.argument), best];
+    this.leaderCount = 1 + this.groupCount;
+    this.compactedBytes = this.leaderBytes = sizeOf(best) + 4 * this.groupCount;
+  }
+}
+
+shareClass("nested extreme", NestedExtreme);

@@ -1,81 +1,109 @@
-/** `Aggregate` and `GroupingSets`, by hashing. The input is read once, however many sets there are. */
-
-import { piecesOf } from "../../columnar/gather.ts";
-import { repeatValue } from "../../columnar/values.ts";
-import type { Batch } from "../../columnar/vector.ts";
-import { INT } from "../../expr/types.ts";
+/**
+ * `Aggregate` and `GroupingSets`, by hashing: the sink of one pipeline, and the source of the next. The input is read
+ * once, however many sets there are.
+ */
+import type { Account } from "../../common/memory/account.ts";
+import type { Region } from "../../common/memory/region.ts";
 import type { Aggregate, GroupingSets } from "../../plan/operators.ts";
-import { outputOf } from "../../plan/tree.ts";
-import type { Batches, Execution } from "../execution.ts";
-import { compileProjection } from "../expr/index.ts";
-import { Groups } from "./groups.ts";
+import { projectStep } from "../compute.ts";
+import { type Execution, newMetrics, type Pipeline, type Segment, step, through } from "../execution.ts";
+import { runPipeline } from "../pipeline/scheduler.ts";
+import { Calls } from "./calls.ts";
+import { type GroupTable, inSteps } from "./group-table.ts";
+import { Merger } from "./merger.ts";
+import { GROUP, type Grouping } from "./sink.ts";
+import { groupsSegment } from "./source.ts";
 
-/** Puts NULL in the place of each key that the set lacks, and adds the set's position. */
-function padded({ groups, sets }: GroupingSets, position: number, { length, columns }: Batch): Batch {
-  const set = sets[position];
-  const keys = groups.map(({ column }, i) => columns[set.indexOf(i)] ?? repeatValue(null, column.type, length));
-  return { length, columns: [...keys, ...columns.slice(set.length), repeatValue(position, INT, length)] };
-}
+type KeySet = readonly number[];
 
-/** Every group is finished before any is given, or a LIMIT would meet an overflow or not by the order of the groups. */
-async function finished(table: Groups, isPartial: boolean, execution: Execution): Promise<Batch[]> {
-  const results: Batch[] = [];
-  for (const batch of table.results(isPartial)) {
-    results.push(batch);
-    await execution.pause();
+type Target = readonly [grouping: Grouping, merger: Merger];
+
+const groupCountOf = (tables: readonly GroupTable[]): number => tables.reduce((sum, { size }) => sum + size, 0);
+
+class Aggregator {
+  readonly #node: Aggregate | GroupingSets;
+  readonly #execution: Execution;
+  readonly #account: Account;
+  readonly #scratch: Region;
+  readonly #calls: Calls;
+  readonly #sets: readonly KeySet[];
+  readonly #mergers: readonly Merger[];
+
+  constructor(node: Aggregate | GroupingSets, scratch: Region, execution: Execution) {
+    const keys = node.groups.map(({ expr }) => expr);
+    this.#node = node;
+    this.#execution = execution;
+    this.#account = execution.memory.account(node.kind);
+    this.#scratch = scratch;
+    this.#calls = new Calls(keys, node.aggregations);
+    this.#sets = node.kind === "Aggregate" ? [[...keys.keys()]] : node.sets;
+    this.#mergers = this.#sets.map((set) => new Merger(this.#calls.layoutOf(set), this.#account, scratch, execution));
   }
-  return results;
-}
 
-/** The aggregate of a whole input, from the partial ones of its pieces, in order. */
-export async function* mergedBatches(node: Aggregate, partials: Batches, execution: Execution): AsyncGenerator<Batch> {
-  const table = new Groups(node.groups.length, node.aggregations);
-  try {
-    for await (const batch of partials) {
-      table.merge(batch);
-      execution.memory.hold(node, table.bytes, table.heapBytes);
-      await execution.pause();
+  /** The tables of each set. All are finished first, or a LIMIT would meet an overflow or not by the groups' order. */
+  async tables(): Promise<(readonly GroupTable[])[]> {
+    const sets = this.#sets;
+    const finestFirst = [...sets.keys()].sort((a, b) => sets[b].length - sets[a].length);
+    const finerThan = (position: number): number[] =>
+      finestFirst
+        .slice(0, this.#calls.distinctArguments.length > 0 ? 0 : finestFirst.indexOf(position))
+        .filter((other) => sets[position].every((key) => sets[other].includes(key)));
+    await this.#readInput(finestFirst.filter((position) => finerThan(position).length === 0));
+    const tables: (readonly GroupTable[])[] = [];
+    for (const position of finestFirst) {
+      // A set is rolled up from the smallest that has all of its keys.
+      const [finer] = finerThan(position).sort((a, b) => groupCountOf(tables[a]) - groupCountOf(tables[b]));
+      if (finer !== undefined) {
+        const states = groupsSegment(tables[finer], { gives: "states" }, this.#execution);
+        await this.#group([states], [[this.#calls.ofStates(sets[position], sets[finer]), this.#mergers[position]]]);
+      }
+      tables[position] = await this.#mergers[position].tables();
     }
-    yield* await finished(table, false, execution);
-  } finally {
-    execution.memory.hold(node, 0);
+    for (const table of tables.flat()) await inSteps(table.finish(), this.#scratch, this.#execution);
+    return tables;
+  }
+
+  /** A DISTINCT call is fed in a second pass, over the distinct rows of its keys and its argument. */
+  async #readInput(positions: readonly number[]): Promise<void> {
+    const [calls, execution, { input }] = [this.#calls, this.#execution, this.#node];
+    const plain = calls.areAllDistinct
+      ? []
+      : positions.map((i): Target => [calls.ofRows(this.#sets[i]), this.#mergers[i]]);
+    const distinct = positions.flatMap((position) =>
+      calls.distinctArguments.map((argument) => {
+        const grouping = calls.distinctRows(this.#sets[position], argument);
+        const merger = new Merger(grouping.layout, this.#account, this.#scratch, execution);
+        return { position, argument, grouping, merger };
+      }),
+    );
+    const rows = through(execution.pipeline(input), projectStep(calls.exprs, input, execution));
+    await this.#group(rows, [...plain, ...distinct.map(({ grouping, merger }): Target => [grouping, merger])]);
+    for (const { position, argument, merger } of distinct) {
+      const found = groupsSegment(await merger.tables(), { gives: "states" }, execution);
+      await this.#group([found], [[calls.ofDistinctRows(this.#sets[position], argument), this.#mergers[position]]]);
+      merger.free();
+    }
+  }
+
+  async #group(rows: Pipeline | Iterable<Segment>, targets: readonly Target[]): Promise<void> {
+    const sink = step(GROUP, { groupings: targets.map(([each]) => each), account: this.#account }, this.#execution);
+    for await (const part of runPipeline(rows, sink))
+      for (const [i, [, merger]] of targets.entries()) await merger.add(part[i]);
   }
 }
 
-/** A partial aggregate gives each group's state in place of its result. */
-export async function* aggregateBatches(
-  node: Aggregate | GroupingSets,
-  execution: Execution,
-  isPartial = false,
-): AsyncGenerator<Batch> {
-  const exprs = node.groups.map(({ expr }) => expr);
-  const sets = node.kind === "Aggregate" ? [exprs.map((_, position) => position)] : node.sets;
-  const places = node.aggregations.map(({ argument }) => (argument ? exprs.push(argument) - 1 : -1));
-  const project = compileProjection(exprs, outputOf(node.input), execution);
-  const tables = sets.map((set) => new Groups(set.length, node.aggregations));
-
-  const add = async ({ length, columns }: Batch): Promise<void> => {
-    const args = places.map((place) => columns[place]);
-    let bytes = 0;
-    let heapBytes = 0;
-    for (const [i, table] of tables.entries()) {
-      table.add({ length, columns: sets[i].map((position) => columns[position]) }, args);
-      bytes += table.bytes;
-      heapBytes += table.heapBytes;
-      await execution.pause();
-    }
-    execution.memory.hold(node, bytes, heapBytes);
-  };
-
+export async function* aggregatePipeline(node: Aggregate | GroupingSets, execution: Execution): Pipeline {
+  const start = performance.now();
+  const scratch = execution.memory.scratch();
+  const tables = await new Aggregator(node, scratch, execution).tables().finally(() => scratch.free());
+  if (execution.isMeasured) execution.record(node, { ...newMetrics(), milliseconds: performance.now() - start });
+  const allKeys = node.groups.map(({ column }) => column.type);
   try {
-    for await (const batch of execution.batches(node.input))
-      for (const piece of piecesOf(batch)) for (const { output } of project(piece)) await add(output);
-    const results: Batch[] = [];
-    for (const [position, table] of tables.splice(0).entries())
-      for (const batch of await finished(table, isPartial, execution))
-        results.push(node.kind === "Aggregate" ? batch : padded(node, position, batch));
-    yield* results;
+    for (const [position, each] of tables.entries()) {
+      const set = node.kind === "Aggregate" ? undefined : { allKeys, keys: node.sets[position], position };
+      yield groupsSegment(each, { gives: "results", set }, execution);
+    }
   } finally {
-    execution.memory.hold(node, 0);
+    for (const table of tables.flat()) table.free();
   }
 }

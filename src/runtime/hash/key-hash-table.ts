@@ -68,7 +68,7 @@ export class KeyHashTable {
   private keyBytes = 0;
 
   /** Every batch of keys must have these types. Room for `expected` keys is made when the first is added. */
-  constructor(types: readonly DataType[], account: Account, expected = 0) {
+  constructor(types: readonly DataType[], account: Account, expected = 0, mayBeDirect = true) {
     this.types = types;
     this.size = types.length === 0 ? 1 : 0;
     const leafTypes = types.flatMap(leafTypesOf);
@@ -79,6 +79,7 @@ export class KeyHashTable {
       this.keyBytes += width;
     }
     this.words = new WordNumbering(wholeWords(this.keyBytes), account, expected);
+    if (!mayBeDirect) this.words.alwaysHash();
     this.originals = types.map((type) => (isLossy(type) ? { parts: [], ends: [] } : undefined));
   }
 

@@ -66,12 +66,13 @@ abstract class Numbering {
     validity: Validity,
     adding: boolean,
     probe: (from: number, to: number, ids: number) => void,
+    rangeRows = FRAME_ROWS,
   ): Int32Array {
     const ids = allocate(Int32Array, length);
     if (!adding && this.size === 0) return ids.fill(MISSING);
     const newNull = adding && this.nullId === MISSING ? firstNull(validity, length) : -1;
     for (let from = 0, to = 0; from < length; from = to) {
-      to = Math.min(from + FRAME_ROWS, from < newNull ? newNull : length);
+      to = Math.min(from + rangeRows, from < newNull ? newNull : length);
       if (adding) this.keys.reserve(this.width * Math.max(this.expected, this.size + to - from));
       if (from === newNull) {
         this.nullId = this.size++;
@@ -109,6 +110,10 @@ export class WordNumbering extends Numbering {
 
   get isDirect(): boolean {
     return this.span > 0;
+  }
+
+  alwaysHash(): void {
+    [this.least, this.most] = [-MAX_DIRECT_KEY, MAX_DIRECT_KEY];
   }
 
   /** `input` is the address of `length` keys. */
@@ -192,6 +197,9 @@ export function storedStrings(
   return bytesVector(type, offsets, data, validity);
 }
 
+/** Room is made as if every string were new, so long ones are added a few at a time. */
+const RANGE_BYTES = 2 ** 17;
+
 export class StringNumbering extends Numbering {
   private readonly arena: Arena;
 
@@ -213,7 +221,7 @@ export class StringNumbering extends Numbering {
     const kernels = hashTableKernels();
     const { offsets, validity, length } = strings;
     const [data, input, present] = [dataAddressOf(strings), addressOf(offsets), addressOf(validity)];
-    return this.idsBy(length, validity, adding, (from, to, ids) => {
+    const probe = (from: number, to: number, ids: number): void => {
       if (adding) this.arena.reserve(offsets[to] - offsets[from]);
       if (adding && 2 * (this.size + to - from) > this.slotCount) this.growSlots(this.size + to - from);
       const { shift, size, nullId } = this;
@@ -221,7 +229,9 @@ export class StringNumbering extends Numbering {
       kernels.useStrings(data, this.arena.next);
       this.size = kernels.probeStrings(slots, shift, keys, size, nullId, input, present, from, to, ids, +adding);
       this.arena.next = kernels.arenaEnd() >>> 0;
-    });
+    };
+    const rangeRows = Math.ceil((RANGE_BYTES * length) / (offsets[length] - offsets[0] + 1));
+    return this.idsBy(length, validity, adding, probe, Math.min(FRAME_ROWS, rangeRows));
   }
 
   strings(type: DataType, ids: Int32Array | Uint32Array): BytesVector {

@@ -90,7 +90,7 @@ export const COLLECT: StepKind<number, Sink<Batch>> = {
 };
 
 /** A pipeline's rows as a stream. `wanted` is how many the caller expects to read, if it may stop before the end. */
-export function collected(pipeline: Pipeline, execution: Execution, wanted?: number): Batches {
+export function collected(pipeline: Pipeline | Iterable<Segment>, execution: Execution, wanted?: number): Batches {
   const sink = step(COLLECT, Math.max(1, Math.min(BATCH_ROWS - FRAME_ROWS + 1, wanted ?? BATCH_ROWS)), execution);
   return runPipeline(pipeline, sink, wanted !== undefined);
 }

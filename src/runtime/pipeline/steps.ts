@@ -1,4 +1,7 @@
 /** The sources, operators and sinks that a worker can start. */
+import { MERGE_PARTITION } from "../aggregate/partitions.ts";
+import { GROUP } from "../aggregate/sink.ts";
+import { GROUPS } from "../aggregate/source.ts";
 import { FILTER, PROJECT } from "../compute.ts";
 import type { StepKind } from "../execution.ts";
 import { REMAINING } from "../join/index.ts";
@@ -16,6 +19,8 @@ export const STEP_KINDS: readonly StepKind<never, unknown>[] = [
   SCAN,
   SPLIT,
   SORTED,
+  GROUPS,
+  MERGE_PARTITION,
   // Operators.
   FILTER,
   PROJECT,
@@ -25,5 +30,6 @@ export const STEP_KINDS: readonly StepKind<never, unknown>[] = [
   COLLECT,
   CHUNKS,
   TOP_K,
+  GROUP,
   KEEP,
 ];

@@ -1,15 +1,16 @@
 /** Aggregate functions over a window. */
 
-import { gather, slice } from "../../columnar/gather.ts";
+import { gather } from "../../columnar/gather.ts";
 import { isValid } from "../../columnar/validity.ts";
 import { readerOf, vectorOf } from "../../columnar/values.ts";
 import type { ColumnVector, FixedVector } from "../../columnar/vector.ts";
-import { BATCH_ROWS, fixedVector } from "../../columnar/vector.ts";
+import { fixedVector } from "../../columnar/vector.ts";
+import type { Account } from "../../common/memory/account.ts";
 import type { Value } from "../../expr/types.ts";
 import { BIGINT, DOUBLE, isFloating } from "../../expr/types.ts";
 import { comparator } from "../../functions/compare.ts";
 import type { Aggregation } from "../../plan/operators.ts";
-import { Feed } from "../aggregate/feed.ts";
+import { aggregateByGroup } from "../aggregate/by-group.ts";
 import { varianceOf } from "../aggregate/statistics.ts";
 import { exactResult } from "../aggregate/sums.ts";
 import type { Fold } from "./folds.ts";
@@ -23,14 +24,10 @@ export function overPartitions(
   aggregation: Aggregation,
   values: ColumnVector | undefined,
   { ids, starts }: Partitions,
+  account: Account,
 ): ColumnVector {
-  const feed = new Feed(aggregation, true);
-  feed.accumulator.reserve(starts.length - 1);
-  for (let start = 0; start < ids.length; start += BATCH_ROWS) {
-    const end = Math.min(ids.length, start + BATCH_ROWS);
-    feed.add(ids.subarray(start, end), values && slice(values, start, end));
-  }
-  return gather(feed.accumulator.finish(0, starts.length - 1), new Uint32Array(ids.buffer, ids.byteOffset, ids.length));
+  const results = aggregateByGroup(aggregation, values, ids, starts.length - 1, account);
+  return gather(results, new Uint32Array(ids.buffer, ids.byteOffset, ids.length));
 }
 
 type Moments = readonly [count: number, mean: number, squares: number];
@@ -86,7 +83,7 @@ export function overFrames(
         );
       return folded<bigint>(
         { stateOf: present((value) => BigInt(value as bigint)), combine: (a, b) => a + b },
-        exactResult(aggregation, values.type),
+        exactResult({ name, type: column.type }, values.type),
       );
     case "median":
       return vectorOf(movingMedians(values as FixedVector, partitions, frames), DOUBLE);

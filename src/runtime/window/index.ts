@@ -5,6 +5,7 @@ import { allRows, gatherBatch, piecesOf } from "../../columnar/gather.ts";
 import { heapOverheadOf } from "../../columnar/heap.ts";
 import type { Batch, ColumnVector } from "../../columnar/vector.ts";
 import { BATCH_ROWS, fixedVector, sizeOfBatch } from "../../columnar/vector.ts";
+import type { Account } from "../../common/memory/account.ts";
 import type { Column, Expr } from "../../expr/expr.ts";
 import { sameExpr } from "../../expr/tree.ts";
 import { DOUBLE, INT } from "../../expr/types.ts";
@@ -99,6 +100,7 @@ function resultsOf(
   node: Window,
   args: readonly ColumnVector[],
   partitions: Partitions,
+  account: Account,
 ): ColumnVector {
   const { name, column, distinct, frame } = call;
   const [values] = args;
@@ -124,7 +126,7 @@ function resultsOf(
       return nthInFrame(values, name === "last_value" ? -1 : count(1), partitions, frames(), counted());
     default: {
       const aggregation = { column, name, distinct, argument: call.args[0] ?? null };
-      if (isWholePartition(frame, node)) return overPartitions(aggregation, values, partitions);
+      if (isWholePartition(frame, node)) return overPartitions(aggregation, values, partitions, account);
       checkHeapHeld(node.kind, HEAP_BYTES_PER_ROW * partitions.rows.length);
       return overFrames(aggregation, values, partitions, frames());
     }
@@ -146,6 +148,7 @@ export async function* windowBatches(node: Window, execution: Execution): AsyncG
           node,
           call.args.map((arg) => held.valuesOf(arg, all)),
           partitions,
+          execution.memory.account(node.kind),
         ),
       );
       await execution.pause();

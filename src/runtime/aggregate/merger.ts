@@ -1,0 +1,107 @@
+/** The second phase of an aggregation: what the pieces made is merged, in their order. */
+import { sliceBatch } from "../../columnar/gather.ts";
+import { type Account, freeBlocks } from "../../common/memory/account.ts";
+import type { Region } from "../../common/memory/region.ts";
+import { type Execution, type Piece, step } from "../execution.ts";
+import { collected } from "../pipeline/batches.ts";
+import { GroupTable, inSteps, type Layout } from "./group-table.ts";
+import {
+  CHUNK_ROWS,
+  type Chunk,
+  MERGE_PARTITION,
+  PARTITIONS,
+  type PartitionWork,
+  partitionTable,
+} from "./partitions.ts";
+import type { Grouped } from "./sink.ts";
+
+/** Chunks are merged whenever they take this much, or this share of the budget, so that memory stays level. */
+const MAX_WAVE_BYTES = 2 ** 26;
+const WAVE_SHARE = 1 / 8;
+
+/** Merging a row is as much work as reading this many. */
+const ROW_WEIGHT = 4;
+
+/** Tables are merged on the main thread, and chunks by partition on all threads. */
+export class Merger {
+  readonly layout: Layout;
+  readonly #account: Account;
+  readonly #scratch: Region;
+  readonly #execution: Execution;
+  /** The tables that came since the last chunk. */
+  #recent: GroupTable | undefined;
+  #chunks: Chunk[] = [];
+  readonly #partitions: GroupTable[] = [];
+
+  constructor(layout: Layout, account: Account, scratch: Region, execution: Execution) {
+    this.layout = layout;
+    this.#account = account;
+    this.#scratch = scratch;
+    this.#execution = execution;
+  }
+
+  async add(grouped: Grouped): Promise<void> {
+    if (grouped instanceof GroupTable) {
+      if (this.#recent) await this.#run(this.#recent.merge(grouped));
+      else this.#recent = grouped;
+      if (this.#recent.size >= CHUNK_ROWS && !this.#recent.isDirect) await this.#partitionRecent();
+    } else if (grouped.length > 0) {
+      await this.#partitionRecent();
+      this.#chunks.push(...grouped);
+    }
+    const bytes = this.#chunks.flatMap(({ blocks }) => blocks).reduce((sum, block) => sum + block.bytes, 0);
+    if (bytes >= Math.min(MAX_WAVE_BYTES, WAVE_SHARE * this.#account.limit)) await this.#mergeChunks();
+  }
+
+  /** The sealed tables, which have each group once. Nothing can be added afterwards. */
+  async tables(): Promise<readonly GroupTable[]> {
+    if (this.#chunks.length > 0 || this.#partitions.length > 0) {
+      await this.#partitionRecent();
+      await this.#mergeChunks();
+    } else this.#recent ??= new GroupTable(this.layout, this.#account);
+    const tables = this.#recent ? [this.#recent] : this.#partitions;
+    for (const table of tables) await this.#run(table.seal());
+    return tables;
+  }
+
+  /** Only for when all went well. After a failure its copies of the tables may be stale, and the statement frees them. */
+  free(): void {
+    this.#recent?.free();
+    for (const table of this.#partitions.splice(0)) table.free();
+    this.#recent = undefined;
+  }
+
+  #run(work: Iterator<void>): Promise<void> {
+    return inSteps(work, this.#scratch, this.#execution);
+  }
+
+  async #partitionRecent(): Promise<void> {
+    if (this.#recent) await this.#run(partitionTable(this.#recent, this.#account, this.#chunks));
+    this.#recent = undefined;
+  }
+
+  async #mergeChunks(): Promise<void> {
+    const chunks = this.#chunks;
+    if (chunks.length === 0) return;
+    this.#chunks = [];
+    const started = new Int32Array(new SharedArrayBuffer(4 * PARTITIONS));
+    const pieces = Array.from({ length: PARTITIONS }, (_, i): Piece<PartitionWork, GroupTable> => {
+      const slices = chunks.map(({ rows, starts, feed }) => ({
+        rows: sliceBatch(rows, starts[i], starts[i + 1]),
+        feed,
+      }));
+      const input = { table: this.#partitions[i], slices, started: started.subarray(i, i + 1) };
+      return {
+        input,
+        rows: ROW_WEIGHT * slices.reduce((sum, { rows }) => sum + rows.length, 0),
+        forWorker: () => input,
+        finish: (table) => {
+          this.#partitions[i] = table;
+        },
+      };
+    });
+    const source = step(MERGE_PARTITION, { layout: this.layout, account: this.#account }, this.#execution);
+    for await (const _ of collected([{ source, pieces, operators: [] }], this.#execution));
+    freeBlocks(chunks.flatMap(({ blocks }) => blocks));
+  }
+}

@@ -1,0 +1,85 @@
+/** Rows and groups that are cut into partitions by their keys, so that threads can merge them apart. */
+import { copyOfBatches } from "../../columnar/concat.ts";
+import { gatherBatch, sliceBatch } from "../../columnar/gather.ts";
+import type { Batch } from "../../columnar/vector.ts";
+import { RowlessError } from "../../common/errors.ts";
+import type { Account, Block } from "../../common/memory/account.ts";
+import { Region } from "../../common/memory/region.ts";
+import { inRegion } from "../../common/memory/scratch.ts";
+import type { SourceReader, StepKind } from "../execution.ts";
+import { partitionRows } from "../hash/key-columns.ts";
+import { type Feed, feedOfStates, GroupTable, inSteps, type Layout, rangesOf } from "./group-table.ts";
+
+/** The order of the groups depends on it, so it is the same for any number of threads. */
+export const PARTITIONS = 32;
+
+/** The most rows that are partitioned at once. */
+export const CHUNK_ROWS = 2 ** 17;
+
+export interface Chunk {
+  /** In the order of the partitions. */
+  readonly rows: Batch;
+  /** Where each partition starts, and then the number of rows. */
+  readonly starts: readonly number[];
+  readonly feed: Feed;
+  /** What the rows lie in, for their reader to free. */
+  readonly blocks: readonly Block[];
+}
+
+/** It runs in a region, and the chunk lies in another of its own. */
+export function chunkOf(batch: Batch, keyCount: number, feed: Feed, account: Account): Chunk {
+  const { rows, starts } = partitionRows({ ...batch, columns: batch.columns.slice(0, keyCount) }, PARTITIONS);
+  const region = new Region(account);
+  // A gathered column would share its dictionary with the batch.
+  const mayBeCoded = batch.columns.some((each) => each.form !== "fixed" && (each.form !== "bytes" || each.coded));
+  const gathered = mayBeCoded ? gatherBatch(batch, rows) : undefined;
+  const sorted = inRegion(region, () => (gathered ? copyOfBatches([gathered]) : gatherBatch(batch, rows)));
+  return { rows: sorted, starts: Array.from(starts), feed, blocks: region.handOver() };
+}
+
+/** Adds a table's groups to a list of chunks, and frees the table. */
+export function* partitionTable(table: GroupTable, account: Account, chunks: Chunk[]): Generator<void> {
+  const { layout } = table;
+  yield* table.seal();
+  for (const [start, end] of rangesOf(table.size, CHUNK_ROWS)) {
+    chunks.push(chunkOf(table.states(start, end), layout.keys.length, feedOfStates(layout), account));
+    yield;
+  }
+  table.free();
+}
+
+/** What is to be added to one partition's table. */
+export interface PartitionWork {
+  readonly table: GroupTable | undefined;
+  readonly slices: readonly Pick<Chunk, "rows" | "feed">[];
+  /** Its one element is set when the work starts. */
+  readonly started: Int32Array;
+}
+
+export interface MergeSpec {
+  readonly layout: Layout;
+  readonly account: Account;
+}
+
+/** A source of no rows. Each piece is a partition, and its finding is that partition's table. */
+export const MERGE_PARTITION: StepKind<MergeSpec, SourceReader<PartitionWork, GroupTable>> = {
+  name: "merge partition",
+  start({ layout, account }, context) {
+    const scratch = context.scratch();
+    function* addAll(table: GroupTable, { slices }: PartitionWork): Generator<void> {
+      for (const { rows, feed } of slices)
+        for (const [start, end] of rangesOf(rows.length)) yield table.add(sliceBatch(rows, start, end), feed);
+    }
+    return {
+      // biome-ignore lint/correctness/useYield: it gives no rows
+      async *read(work) {
+        // The pool tries a piece again if its thread dies, which would count some rows twice.
+        if (Atomics.exchange(work.started, 0, 1) === 1)
+          throw new RowlessError("internal", "a thread died while merging groups");
+        const table = work.table ?? new GroupTable(layout, account, true);
+        await inSteps(addAll(table, work), scratch, context.execution);
+        return table;
+      },
+    };
+  },
+};
