@@ -94,15 +94,20 @@ export class Tree {
     this.#applyFolds();
   }
 
-  /** Rows that are out of sight have only an estimated height, so the first scroll can miss. */
+  /** Rows that are out of sight have only an estimated height, so it scrolls again each frame until the row has come to rest. */
   #scrollTo(i, movesPage = false) {
-    const scroll = () => {
-      const offset = this.rows[i].getBoundingClientRect().top - this.container.getBoundingClientRect().top;
-      this.container.scrollTop += offset - this.container.clientHeight / 3;
-      if (movesPage) bringIntoViewport(this.rows[i]);
+    const row = this.rows[i];
+    cancelAnimationFrame(this.nextScroll);
+    const scroll = (frames, framesAtRest, lastTop) => {
+      if (!row.isConnected || (movesPage && !row.classList.contains("target"))) return;
+      const { top } = row.getBoundingClientRect();
+      this.container.scrollTop += top - this.container.getBoundingClientRect().top - this.container.clientHeight / 3;
+      if (movesPage) bringIntoViewport(row);
+      const atRest = Math.abs(top - lastTop) < 2 ? framesAtRest + 1 : 0;
+      const now = row.getBoundingClientRect().top;
+      if (atRest < 3 && frames < 30) this.nextScroll = requestAnimationFrame(() => scroll(frames + 1, atRest, now));
     };
-    scroll();
-    requestAnimationFrame(() => requestAnimationFrame(() => this.rows[i].isConnected && scroll()));
+    scroll(0, 0, Infinity);
   }
 
   /** Scrolls to the first change, or to the fold that hides it. */
