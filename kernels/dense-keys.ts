@@ -64,7 +64,9 @@ export function countKeys(cells: usize, count: usize): i32 {
 }
 
 /** Writes each key's rank in the set, or -1. */
-export function findRanks(keys: usize, width: i32, count: usize, least: i64, span: u32, cells: usize, out: usize): void {
+export function findRanks(
+  keys: usize, width: i32, count: usize, least: i64, span: u32, cells: usize, out: usize,
+): void {
   if (width == 4) rank<i32>(keys, count, least, span, cells, out);
   else rank<i64>(keys, count, least, span, cells, out);
 }

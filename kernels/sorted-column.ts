@@ -92,25 +92,36 @@ export function mergeRuns(
 }
 
 /**
- * For each probe value, finds the first entry from `starts[row]` to `ends[row]` that is greater or, unless `skipsEqual`,
- * equal. It writes that place to `out`, which may be either of the two.
+ * For each probe value, finds the first entry from `starts[row]` to `ends[row]` that is greater or, unless
+ * `skipsEqual`, equal. It writes that place to `out`, which may be either of the two. All the searches take each step
+ * together, so that none waits for its loads. Each has 16 bytes in `searches`: its prefix, and the start and size of
+ * what is left.
  */
 export function search(
   form: i32, values: usize, offsets: usize, entries: usize, probes: usize, probeOffsets: usize, count: usize,
-  skipsEqual: i32, starts: usize, ends: usize, out: usize,
+  skipsEqual: i32, starts: usize, ends: usize, searches: usize, out: usize,
 ): void {
-  for (let row: usize = 0; row < count; row++) {
-    const prefix = prefixOf(form, probes, probeOffsets, row);
-    let start = load<u32>(starts + (row << 2));
-    for (let size = load<u32>(ends + (row << 2)) - start; size > 0; ) {
+  let sizes: u32 = 0;
+  for (let row: usize = 0, at = searches; row < count; row++, at += 16) {
+    const start = load<u32>(starts + (row << 2));
+    const size = load<u32>(ends + (row << 2)) - start;
+    store<i64>(at, prefixOf(form, probes, probeOffsets, row));
+    store<u32>(at, start, 8);
+    store<u32>(at, size, 12);
+    sizes |= size;
+  }
+  for (; sizes != 0; sizes >>= 1) {
+    for (let row: usize = 0, at = searches; row < count; row++, at += 16) {
+      const prefix = load<i64>(at), start = load<u32>(at, 8), size = load<u32>(at, 12);
+      if (size == 0) continue;
       const half = size >> 1;
       const entry = entries + ((start + half) << 4);
       let order = <i32>(load<i64>(entry) > prefix) - <i32>(load<i64>(entry) < prefix);
       if (form >= INT128 && order == 0)
         order = compareInFull(form, values, offsets, load<u32>(entry, 12), probes, probeOffsets, row);
-      start += (size - half) & -<u32>(order < skipsEqual);
-      size = half;
+      store<u32>(at, start + ((size - half) & -<u32>(order < skipsEqual)), 8);
+      store<u32>(at, half, 12);
     }
-    store<u32>(out + (row << 2), start);
   }
+  for (let row: usize = 0; row < count; row++) store<u32>(out + (row << 2), load<u32>(searches + (row << 4), 8));
 }

@@ -3,8 +3,7 @@
  * children of node `i` are `2i` and `2i + 1`, and the second half is the leaves.
  */
 
-/** There is always a spare leaf, so that a search may start just past the last number. */
-export const treeSizeFor = (length: number): number => 2 ** (33 - Math.clz32(length));
+export const treeSizeFor = (length: number): number => 2 ** (33 - Math.clz32(Math.max(1, length - 1)));
 
 export const leavesOf = (tree: Uint32Array): Uint32Array => tree.subarray(tree.length / 2);
 
@@ -14,6 +13,7 @@ export function fillNodes(tree: Uint32Array): void {
 
 /** The first place from `start` on whose number is over `threshold`. It is `end` or more if none before `end` is. */
 export function firstOver(tree: Uint32Array, start: number, end: number, threshold: number): number {
+  if (start >= end) return end;
   const leaves = tree.length >> 1;
   let node = leaves + start;
   for (let height = 0; tree[node] <= threshold; ) {

@@ -20,6 +20,17 @@ export interface Bounded<Column> {
   readonly ops: readonly Inequality[];
 }
 
+/** The ranks of one group are consecutive. */
+function fillFirstPlaces(firstPlaces: Uint32Array, ranks: Uint32Array, sorted: SortedColumn): void {
+  const { length } = sorted;
+  for (let place = 0; place < length; place++) firstPlaces[ranks[place] - 1] = place;
+  firstPlaces[length] = length;
+  for (let rank = length - 2; rank >= 0; rank--) {
+    const [own, later] = [firstPlaces[rank], firstPlaces[rank + 1]];
+    if (later < own && sorted.groupAt(later) === sorted.groupAt(own)) firstPlaces[rank] = later;
+  }
+}
+
 /** A probe row's keys are its equal keys, then the bounds on the first column, and then those on the second. */
 export class RangeIndex implements JoinIndex {
   constructor(
@@ -32,6 +43,8 @@ export class RangeIndex implements JoinIndex {
     readonly second: Bounded<SortedColumn> | undefined,
     /** For each of `rows`, its rank from 1 by the second column, in the direction in which greater ranks pass. */
     readonly tree: Uint32Array,
+    /** For each rank, the first place in its group that has a greater one. Short intervals then need no search. */
+    readonly firstPlaces: Uint32Array,
   ) {}
 
   /** `ids` has each row's id in `groups`, and is overwritten. */
@@ -51,6 +64,7 @@ export class RangeIndex implements JoinIndex {
     for (let place = 0; place < rows.length; place++) rows[place] = first.column.rowAt(place);
     const tree = region.array(Uint32Array, treeSizeFor(rows.length)).fill(0);
     const leaves = leavesOf(tree).fill(1, 0, rows.length);
+    const firstPlaces = region.array(Uint32Array, rows.length + 1).fill(0);
     let second: Bounded<SortedColumn> | undefined;
     if (columns.length > 1) {
       second = { ...columns[1], column: await SortedColumn.of(columns[1].column, ids, context) };
@@ -59,13 +73,15 @@ export class RangeIndex implements JoinIndex {
         ranks[second.column.rowAt(place)] = isRising ? place + 1 : rows.length - place;
       await owner.pause();
       for (let place = 0; place < rows.length; place++) leaves[place] = ranks[rows[place]];
+      await owner.pause();
+      fillFirstPlaces(firstPlaces, leaves, first.column);
     }
     fillNodes(tree);
-    return new RangeIndex(groups, starts, rows, first, second, tree);
+    return new RangeIndex(groups, starts, rows, first, second, tree, firstPlaces);
   }
 
   matcher(need: Need, region: Region): Matcher {
-    const { rows, second } = this;
+    const { rows, second, firstPlaces } = this;
     if (!second && (need === "all" || need === "any")) return (keys) => [this.runsOf(keys)];
     const tree = need === "new" ? region.array(Uint32Array, this.tree.length) : this.tree;
     if (need === "new") tree.set(this.tree);
@@ -73,9 +89,13 @@ export class RangeIndex implements JoinIndex {
     return (keys) => {
       const { ids, spans, thresholds } = this.runsOf(keys);
       return listed(ids, (row, out, first) => {
-        const [end, threshold] = [spans.ends[row], thresholds[row]];
+        const end = spans.ends[row];
+        const threshold = thresholds[row];
         let next = first;
-        for (let at = firstOver(tree, spans.starts[row], end, threshold); at < end; ) {
+        for (
+          let at = firstOver(tree, Math.max(spans.starts[row], firstPlaces[threshold]), end, threshold);
+          at < end;
+        ) {
           out[next++] = rows[at];
           if (need === "any") break;
           if (need === "new") remove(tree, at);

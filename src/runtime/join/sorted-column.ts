@@ -2,7 +2,7 @@
 import { arrayTypeOf, type ColumnVector, type FixedVector, strideOf } from "../../columnar/vector.ts";
 import { sortedColumnKernels } from "../../columnar/wasm/generated/sorted-column.ts";
 import { viewAt } from "../../common/memory/region.ts";
-import { addressOf, inRegion } from "../../common/memory/scratch.ts";
+import { addressOf, allocate, inRegion } from "../../common/memory/scratch.ts";
 import { shareClass } from "../../common/threads/sharing.ts";
 import type { DataType } from "../../expr/types.ts";
 import { type BuildContext, inSteps, STEP_ROWS } from "./building.ts";
@@ -28,7 +28,7 @@ const addressesOf = (vector: ColumnVector): [values: number, offsets: number] =>
     : [addressOf((vector as FixedVector).values), 0];
 
 /** An entry is a prefix of two words, a group and a row. */
-const [ENTRY_WORDS, ROW_WORD] = [4, 3];
+const [ENTRY_WORDS, GROUP_WORD, ROW_WORD] = [4, 2, 3];
 
 export class SortedColumn {
   constructor(
@@ -57,6 +57,10 @@ export class SortedColumn {
     return this.entries.length / ENTRY_WORDS;
   }
 
+  groupAt(place: number): number {
+    return this.entries[ENTRY_WORDS * place + GROUP_WORD];
+  }
+
   rowAt(place: number): number {
     return this.entries[ENTRY_WORDS * place + ROW_WORD];
   }
@@ -71,6 +75,7 @@ export class SortedColumn {
       op === ">" || op === "<=" ? 1 : 0,
       starts.byteOffset,
       ends.byteOffset,
+      allocate(Uint8Array, 16 * probes.length).byteOffset,
       (op[0] === ">" ? starts : ends).byteOffset,
     );
   }

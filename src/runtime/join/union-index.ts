@@ -12,7 +12,8 @@ function merge({ spans, rows }: Matches, id: number, out: Uint32Array, first: nu
   const count = stop - start;
   // The rows that are there move up by `count`, so that writing from `first` never overtakes reading them.
   for (let at = end - 1; at >= first; at--) out[at + count] = out[at];
-  let [old, next] = [first + count, first];
+  let old = first + count;
+  let next = first;
   for (let at = start; at < stop; at++) {
     const row = rows ? rows[at] : at;
     for (; old < end + count && out[old] <= row; old++) if (out[old] < row) out[next++] = out[old];
