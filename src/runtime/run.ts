@@ -45,7 +45,7 @@ import { searchBatches } from "./search/ordered.ts";
 import { sortPipeline } from "./sort/index.ts";
 import { afterSubqueries, withCte } from "./subquery.ts";
 import type { ValueSet } from "./value-set.ts";
-import { groupTopKBatches, windowBatches } from "./window/index.ts";
+import { groupTopKPipeline, windowPipeline } from "./window/index.ts";
 
 /** All that a plan needs from beyond itself. */
 export interface ExecutionContext {
@@ -109,6 +109,8 @@ const PIPELINED = [
   "Project",
   "Sort",
   "TopK",
+  "Window",
+  "GroupTopK",
   "Join",
   "CteScan",
   "Aggregate",
@@ -215,6 +217,10 @@ export class Run implements Execution {
       case "Aggregate":
       case "GroupingSets":
         return this.#counted(node, this.#aggregate(node));
+      case "Window":
+        return windowPipeline(node, this);
+      case "GroupTopK":
+        return groupTopKPipeline(node, this);
       case "Union":
         return this.#counted(node, this.#union(node));
       case "Subquery":
@@ -270,10 +276,6 @@ export class Run implements Execution {
         return maskFilterBatches(node, this);
       case "Values":
         return valuesBatches(node, this);
-      case "Window":
-        return windowBatches(node, this);
-      case "GroupTopK":
-        return groupTopKBatches(node, this);
       case "Apply":
         return applyBatches(node, this);
       case "FlatKnn":

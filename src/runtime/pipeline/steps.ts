@@ -12,6 +12,8 @@ import { CHUNKS } from "../sort/chunks.ts";
 import { SORTED } from "../sort/index.ts";
 import { SPLIT } from "../sort/ranges.ts";
 import { TOP_K } from "../sort/top-k.ts";
+import { WINDOW_CALLS } from "../window/calls.ts";
+import { WINDOW_ROWS, WITHIN_RANK } from "../window/index.ts";
 import { BATCHES, COLLECT } from "./batches.ts";
 
 export const STEP_KINDS: readonly StepKind<never, unknown>[] = [
@@ -21,9 +23,12 @@ export const STEP_KINDS: readonly StepKind<never, unknown>[] = [
   SORTED,
   GROUPS,
   MERGE_PARTITION,
+  WINDOW_CALLS,
+  WINDOW_ROWS,
   // Operators.
   FILTER,
   PROJECT,
+  WITHIN_RANK,
   PROBE,
   REMAINING,
   // Sinks.

@@ -1,9 +1,10 @@
 /** Sort keys as the kernels read them. `kernels/lib/sort-keys.ts` has the layout. */
-import { type Batch, type ColumnVector, isWideDecimal } from "../../columnar/vector.ts";
+import { type Batch, bytesVector, type ColumnVector, isWideDecimal } from "../../columnar/vector.ts";
 import { addressOf, allocate } from "../../common/memory/scratch.ts";
 import type { Expr } from "../../expr/expr.ts";
 import { sameExpr } from "../../expr/tree.ts";
 import type { SortKey } from "../../plan/operators.ts";
+import { dataAddressOf } from "../hash/key-columns.ts";
 import { byteKeysOf } from "../hash/keys.ts";
 
 /** Which column of a batch is a key, and how it is ordered. */
@@ -36,25 +37,31 @@ const [WIDE_DECIMAL, BYTES, CONSTANT] = [7, 8, 9];
 
 const WORDS_PER_KEY = 7;
 
-/** A key's kind, and then its validity, values, offsets and codes. */
-function layoutOf(vector: ColumnVector): [number, ...(ArrayBufferView | null)[]] {
-  const { type, validity } = vector;
-  if (vector.form === "boxed") return [CONSTANT, null];
+/** A key's kind, and then the addresses of its validity, values, offsets and codes. */
+function layoutOf(vector: ColumnVector): number[] {
+  const { type } = vector;
+  const validity = addressOf(vector.validity);
+  if (vector.form === "boxed") return [CONSTANT, 0];
   if (vector.form === "fixed" && type.kind !== "vector") {
     const { values } = vector;
-    return [isWideDecimal(type) ? WIDE_DECIMAL : KIND_OF_ARRAY[values[Symbol.toStringTag]], validity, values];
+    return [
+      isWideDecimal(type) ? WIDE_DECIMAL : KIND_OF_ARRAY[values[Symbol.toStringTag]],
+      validity,
+      addressOf(values),
+    ];
   }
   const coded = vector.form === "bytes" ? vector.coded : undefined;
   const { data, offsets } = coded?.dictionary ?? byteKeysOf(vector);
-  return [BYTES, validity, data, offsets, coded?.codes ?? null];
+  const bytes = dataAddressOf(bytesVector(type, offsets, data, null));
+  return [BYTES, validity, bytes, addressOf(offsets), addressOf(coded?.codes ?? null)];
 }
 
 /** Describes a batch's keys in the current region, and gives the address of the description. */
 export function describeKeys({ columns }: Batch, keys: readonly KeyColumn[]): number {
   const words = allocate(Int32Array, WORDS_PER_KEY * keys.length);
   for (const [i, { place, descending, nullsFirst }] of keys.entries()) {
-    const [kind, ...arrays] = layoutOf(columns[place]);
-    words.set([kind, descending ? -1 : 0, nullsFirst ? 0 : -1, ...arrays.map(addressOf)], WORDS_PER_KEY * i);
+    const [kind, ...addresses] = layoutOf(columns[place]);
+    words.set([kind, descending ? -1 : 0, nullsFirst ? 0 : -1, ...addresses], WORDS_PER_KEY * i);
   }
   return words.byteOffset;
 }

@@ -1,99 +1,86 @@
-/** Aggregate functions over a window. */
-
+/** Aggregate functions over a window. Their results come from the accumulators of `Aggregate` wherever they can. */
 import { gather } from "../../columnar/gather.ts";
-import { isValid } from "../../columnar/validity.ts";
-import { readerOf, vectorOf } from "../../columnar/values.ts";
-import type { ColumnVector, FixedVector } from "../../columnar/vector.ts";
-import { fixedVector } from "../../columnar/vector.ts";
+import { type ColumnVector, type FixedVector, fixedVector, strideOf, wordsOf } from "../../columnar/vector.ts";
+import { windowFramesKernels } from "../../columnar/wasm/generated/window-frames.ts";
 import type { Account } from "../../common/memory/account.ts";
-import type { Value } from "../../expr/types.ts";
-import { BIGINT, DOUBLE, isFloating } from "../../expr/types.ts";
-import { comparator } from "../../functions/compare.ts";
+import { addressOf, allocate, allocateZeroed } from "../../common/memory/scratch.ts";
+import { BIGINT, isFloating } from "../../expr/types.ts";
 import type { Aggregation } from "../../plan/operators.ts";
 import { aggregateByGroup } from "../aggregate/by-group.ts";
-import { varianceOf } from "../aggregate/statistics.ts";
-import { exactResult } from "../aggregate/sums.ts";
-import type { Fold } from "./folds.ts";
-import { foldFrames } from "./folds.ts";
+import { ACCUMULATOR_KINDS, newAccumulator } from "../aggregate/functions.ts";
+import { describeKeys } from "../sort/keys.ts";
+import type { Pausable } from "../sort/order.ts";
 import { movingMedians } from "./moving-median.ts";
-import { countedRows } from "./neighbours.ts";
-import type { Partitions, Spans } from "./partitions.ts";
+import { countedRows, valuesAt } from "./neighbours.ts";
+import { type Partitions, partitionIds, type Spans } from "./partitions.ts";
 
-/** Where each frame is its whole partition, the accumulators of `Aggregate` do the work. */
+/** For frames that are whole partitions. */
 export function overPartitions(
   aggregation: Aggregation,
   values: ColumnVector | undefined,
-  { ids, starts }: Partitions,
+  partitions: Partitions,
   account: Account,
 ): ColumnVector {
-  const results = aggregateByGroup(aggregation, values, ids, starts.length - 1, account);
+  const ids = partitionIds(partitions);
+  const results = aggregateByGroup(aggregation, values, ids, partitions.starts.length - 1, account);
   return gather(results, new Uint32Array(ids.buffer, ids.byteOffset, ids.length));
 }
 
-type Moments = readonly [count: number, mean: number, squares: number];
-
-/** Chan's formula for the moments of two sets of values together. */
-function mergeMoments([countA, meanA, squaresA]: Moments, [countB, meanB, squaresB]: Moments): Moments {
-  const count = countA + countB;
-  const distance = meanB - meanA;
-  const step = distance / count;
-  return [count, meanA + step * countB, squaresA + squaresB + distance * step * countA * countB];
-}
-
-export function overFrames(
-  aggregation: Aggregation,
-  values: ColumnVector | undefined,
-  partitions: Partitions,
-  frames: Spans,
-): ColumnVector {
-  const { name, column } = aggregation;
+function counts(values: ColumnVector | undefined, partitions: Partitions, { from, to }: Spans): ColumnVector {
   const { rows } = partitions;
   const { before } = countedRows(partitions, values?.validity ?? null);
-  const countAt = (position: number): number => before[frames.to[position]] - before[frames.from[position]];
-  if (name === "count" || !values) {
-    const counts = new BigInt64Array(rows.length);
-    for (let position = 0; position < rows.length; position++) counts[rows[position]] = BigInt(countAt(position));
-    return fixedVector(BIGINT, counts, null);
-  }
-  const read = readerOf(values);
-  const folded = <State>(fold: Fold<State>, finish: (state: State, count: number) => Value): ColumnVector => {
-    const results = new Array<Value>(rows.length).fill(null);
-    foldFrames(partitions, frames, fold, (position, state) => {
-      if (state !== null) results[rows[position]] = finish(state, countAt(position));
-    });
-    return vectorOf(results, column.type);
-  };
-  const present =
-    <State>(stateOf: (value: Value) => State) =>
-    (row: number): State | null =>
-      isValid(values.validity, row) ? stateOf(read(row)) : null;
+  const results = allocateZeroed(BigInt64Array, rows.length);
+  const words = wordsOf(results);
+  for (let position = 0; position < rows.length; position++)
+    words[2 * rows[position]] = before[to[position]] - before[from[position]];
+  return fixedVector(BIGINT, results, null);
+}
 
-  switch (name) {
-    case "min":
-    case "max": {
-      const order = comparator(values.type);
-      const sign = name === "min" ? 1 : -1;
-      return folded<Value>({ stateOf: read, combine: (a, b) => (sign * order(a, b) <= 0 ? a : b) }, (value) => value);
+/** The room that a kernel needs to fold these frames. */
+function foldStates({ from, to }: Spans): number {
+  let longest = 0;
+  for (let position = 0; position < from.length; position++) longest = Math.max(longest, to[position] - from[position]);
+  return allocate(Float64Array, 3 * (longest + 3)).byteOffset;
+}
+
+export function* overFrames(
+  { name, column }: Aggregation,
+  argument: ColumnVector | undefined,
+  partitions: Partitions,
+  frames: Spans,
+  account: Account,
+): Pausable<ColumnVector> {
+  const kind = ACCUMULATOR_KINDS[name];
+  if (kind === "count" || !argument) return counts(argument, partitions, frames);
+  if (kind === "median") return yield* movingMedians(argument as FixedVector, partitions, frames);
+  const { length, type } = argument;
+  const kernels = windowFramesKernels();
+  const spans = [partitions.rows.byteOffset, frames.from.byteOffset, frames.to.byteOffset, length] as const;
+  if (kind === "min" || kind === "max") {
+    const key = describeKeys({ length, columns: [argument] }, [
+      { place: 0, descending: kind === "max", nullsFirst: false },
+    ]);
+    const sources = allocate(Uint32Array, length);
+    kernels.firstRows(key, ...spans, foldStates(frames), sources.byteOffset);
+    return valuesAt(argument, sources);
+  }
+  // Each row is a group of the accumulator, whose cell a kernel fills.
+  const accumulator = newAccumulator(kind, type, account);
+  try {
+    accumulator.reserve(length);
+    const cells = (accumulator.states(0, length) as FixedVector).values.byteOffset;
+    const array = (argument as FixedVector).values;
+    const [values, validity] = [addressOf(array), addressOf(argument.validity)];
+    const width = array.BYTES_PER_ELEMENT * strideOf(type);
+    if (kind === "moments") kernels.moments(values, validity, ...spans, foldStates(frames), cells);
+    else if (isFloating(type)) kernels.floatSums(values, width, validity, ...spans, foldStates(frames), cells);
+    else {
+      const total = allocateZeroed(BigInt64Array, 4).byteOffset;
+      kernels.exactSums(values, width, Number(type.kind !== "ubigint"), validity, ...spans, total, cells);
     }
-    case "sum":
-    case "avg":
-      if (isFloating(values.type))
-        return folded<number>({ stateOf: present(Number), combine: (a, b) => a + b }, (sum, count) =>
-          name === "avg" ? sum / count : sum,
-        );
-      return folded<bigint>(
-        { stateOf: present((value) => BigInt(value as bigint)), combine: (a, b) => a + b },
-        exactResult({ name, type: column.type }, values.type),
-      );
-    case "median":
-      return vectorOf(movingMedians(values as FixedVector, partitions, frames), DOUBLE);
-    case "stddev_samp":
-    case "stddev_pop":
-    case "var_samp":
-    case "var_pop": {
-      // Multiplying by 0 gives NaN for an infinity or a NaN, as the variance of one must be.
-      const stateOf = present((value): Moments => [1, value as number, Math.abs(0 * (value as number))]);
-      return folded({ stateOf, combine: mergeMoments }, ([count, , squares]) => varianceOf(name, count, squares));
-    }
+    yield;
+    return accumulator.results({ name, type: column.type }, 0, length);
+  } finally {
+    accumulator.free();
   }
 }

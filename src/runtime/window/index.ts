@@ -1,188 +1,201 @@
-/** `Window` and `GroupTopK`. Both give their rows in the order in which they came. */
-
-import { concatBatches } from "../../columnar/concat.ts";
-import { allRows, gatherBatch, piecesOf } from "../../columnar/gather.ts";
-import { heapOverheadOf } from "../../columnar/heap.ts";
-import type { Batch, ColumnVector } from "../../columnar/vector.ts";
-import { BATCH_ROWS, fixedVector, sizeOfBatch } from "../../columnar/vector.ts";
-import type { Account } from "../../common/memory/account.ts";
-import type { Column, Expr } from "../../expr/expr.ts";
-import { sameExpr } from "../../expr/tree.ts";
-import { DOUBLE, INT } from "../../expr/types.ts";
-import { literalValue } from "../../functions/function.ts";
+/**
+ * `Window` and `GroupTopK`. Keys and arguments are split into ranges of whole partitions, threads compute the calls of
+ * each range, and the results go back beside the rows, which stay in the order in which they came.
+ */
+import { Frame } from "../../columnar/frame.ts";
+import { sliceBatch } from "../../columnar/gather.ts";
+import { type Batch, type FixedVector, sizeOfBatch } from "../../columnar/vector.ts";
+import { allocate, inRegion } from "../../common/memory/scratch.ts";
+import { type Expr, newColumn } from "../../expr/expr.ts";
+import { INT } from "../../expr/types.ts";
 import type { GroupTopK, Window } from "../../plan/operators.ts";
-import { exprsOf, outputOf } from "../../plan/tree.ts";
-import type { WindowCall } from "../../plan/windows.ts";
-import { isWholePartition } from "../../plan/windows.ts";
-import type { Execution } from "../execution.ts";
-import { compileProjection } from "../expr/index.ts";
-import { checkHeapHeld } from "../memory.ts";
-import { overFrames, overPartitions } from "./aggregates.ts";
-import { framesOf } from "./frames.ts";
-import type { Counted } from "./neighbours.ts";
-import { countedRows, nthInFrame, shifted } from "./neighbours.ts";
-import type { Partitions, Spans } from "./partitions.ts";
-import { partitionsOf } from "./partitions.ts";
-import { ranksOf, sharesOf, tilesOf } from "./ranks.ts";
+import { outputOf } from "../../plan/tree.ts";
+import { isWholePartition, rankingCall } from "../../plan/windows.ts";
+import {
+  type Execution,
+  type Operator,
+  type Piece,
+  type Pipeline,
+  type Segment,
+  type SourceReader,
+  type StepKind,
+  step,
+} from "../execution.ts";
+import { runPipeline } from "../pipeline/scheduler.ts";
+import { batchesIn, CHUNKS, type Chunk, type ChunkStore, groupsOf, type Holder, rowsIn } from "../sort/chunks.ts";
+import { carrying, holding } from "../sort/index.ts";
+import { ascending, keyColumns, placeIn } from "../sort/keys.ts";
+import {
+  columnsAt,
+  joined,
+  pieceOf,
+  rangeCount,
+  rowsOfRange,
+  runPieces,
+  splitIntoRanges,
+  workspace,
+} from "../sort/ranges.ts";
+import { type CallsSpec, WINDOW_CALLS } from "./calls.ts";
 
-/** What arranging the rows and finding their frames takes, beyond the rows. */
-const BYTES_PER_ROW = 48;
-
-/** What a call that works on JavaScript values takes of the heap. */
-const HEAP_BYTES_PER_ROW = 64;
-
-/** An operator's input, with a column after its own for each of the operator's expressions. */
-class HeldRows {
-  rows = 0;
-  bytes = 0;
-  readonly #node: Window | GroupTopK;
-  readonly #execution: Execution;
-  readonly #exprs: readonly Expr[];
-  readonly #width: number;
-  #parts: Batch[] = [];
-  #heapBytes = 0;
-
-  constructor(node: Window | GroupTopK, execution: Execution) {
-    const input = outputOf(node.input);
-    this.#node = node;
-    this.#execution = execution;
-    this.#width = input.length;
-    this.#exprs = [...input, ...exprsOf(node).filter((expr) => !this.#isInput(expr, input))];
-  }
-
-  #isInput(expr: Expr, input: readonly Column[]): boolean {
-    return expr.kind === "Column" && input.some(({ id }) => id === expr.id);
-  }
-
-  async *incoming(): AsyncGenerator<Batch> {
-    const { input } = this.#node;
-    const project = compileProjection(this.#exprs, outputOf(input), this.#execution);
-    for await (const batch of this.#execution.batches(input))
-      for (const piece of piecesOf(batch)) for (const { output } of project(piece)) yield output;
-  }
-
-  add(batch: Batch): void {
-    this.#parts.push(batch);
-    this.rows += batch.length;
-    this.bytes += sizeOfBatch(batch) + BYTES_PER_ROW * batch.length;
-    this.#heapBytes += heapOverheadOf(batch.columns);
-    this.#execution.memory.hold(this.#node, this.bytes, this.#heapBytes);
-  }
-
-  /** Gives all the rows as one batch, and holds them no longer. */
-  take(): Batch {
-    const all = concatBatches(this.#parts, this.#exprs);
-    this.#parts = [];
-    this.rows = 0;
-    this.bytes = 0;
-    this.#heapBytes = 0;
-    return all;
-  }
-
-  valuesOf(expr: Expr, { columns }: Batch): ColumnVector {
-    return columns[this.#exprs.findIndex((other) => sameExpr(other, expr))];
-  }
-
-  partitionsIn(all: Batch): Promise<Partitions> {
-    const { partitionBy, orderBy } = this.#node;
-    const columns = partitionBy.map((expr) => this.valuesOf(expr, all));
-    const keys = orderBy.map(({ expr }) => this.valuesOf(expr, all));
-    return partitionsOf({ length: all.length, columns }, keys, orderBy, this.#execution);
-  }
-
-  inputIn({ length, columns }: Batch): Batch {
-    return { length, columns: columns.slice(0, this.#width) };
-  }
+/** A group of held chunks with its results. `destinations` says where each row's are, unless they are in order. */
+interface Answered {
+  readonly batches: readonly Batch[];
+  readonly results: readonly Batch[];
+  readonly destinations: Batch | undefined;
 }
 
-function resultsOf(
-  call: WindowCall,
-  node: Window,
-  args: readonly ColumnVector[],
-  partitions: Partitions,
-  account: Account,
-): ColumnVector {
-  const { name, column, distinct, frame } = call;
-  const [values] = args;
-  const count = (position: number): number => (literalValue(call.args[position]) as number | undefined) ?? 1;
-  const counted = (): Counted => countedRows(partitions, call.ignoresNulls ? values.validity : null);
-  const frames = (): Spans => framesOf(partitions, frame, node.orderBy);
-  switch (name) {
-    case "row_number":
-    case "rank":
-    case "dense_rank":
-      return fixedVector(INT, ranksOf(name, partitions), null);
-    case "percent_rank":
-    case "cume_dist":
-      return fixedVector(DOUBLE, sharesOf(name, partitions), null);
-    case "ntile":
-      return fixedVector(INT, tilesOf(count(0), partitions), null);
-    case "lag":
-    case "lead":
-      return shifted(values, args[2], name === "lag" ? -count(1) : count(1), partitions, counted());
-    case "first_value":
-    case "last_value":
-    case "nth_value":
-      return nthInFrame(values, name === "last_value" ? -1 : count(1), partitions, frames(), counted());
-    default: {
-      const aggregation = { column, name, distinct, argument: call.args[0] ?? null };
-      if (isWholePartition(frame, node)) return overPartitions(aggregation, values, partitions, account);
-      checkHeapHeld(node.kind, HEAP_BYTES_PER_ROW * partitions.rows.length);
-      return overFrames(aggregation, values, partitions, frames());
+export const WINDOW_ROWS: StepKind<Holder, SourceReader<Answered, void>> = {
+  name: "window rows",
+  start(holder, context) {
+    const regionFor = workspace(holder, context);
+    return {
+      async *read({ batches, results, destinations }) {
+        const all = inRegion(regionFor(results), () => joined(results));
+        const places = (destinations?.columns[0] as FixedVector | undefined)?.values;
+        const answers = Frame.of(all, places ? new Uint32Array(places.buffer, places.byteOffset, places.length) : null);
+        let start = 0;
+        for (const batch of batches) {
+          yield Frame.of(batch).beside(answers.slice(start, start + batch.length));
+          start += batch.length;
+        }
+      },
+    };
+  },
+};
+
+/** Keeps the rows whose last column, a rank, is at most `k`, with their first `width` columns. */
+export const WITHIN_RANK: StepKind<{ readonly k: number; readonly width: number }, Operator> = {
+  name: "within rank",
+  start({ k, width }) {
+    const kept = Array.from({ length: width }, (_, place) => place);
+    return {
+      *process(frame) {
+        const ranks = (frame.column(frame.width - 1) as FixedVector).values as Int32Array;
+        const rows = allocate(Uint32Array, frame.length);
+        let count = 0;
+        for (let row = 0; row < ranks.length; row++) if (ranks[row] <= k) rows[count++] = row;
+        if (count > 0) yield frame.withColumns(kept).narrow(rows.subarray(0, count));
+      },
+    };
+  },
+};
+
+/** Where a window finds its keys and arguments. */
+interface Layout extends Omit<CallsSpec, "holder"> {
+  /** What the held rows carry: the input's columns, and then any other keys and arguments. */
+  readonly carried: readonly Expr[];
+  /** Those of them that the calls need. The places of keys and arguments count among these. */
+  readonly needed: readonly number[];
+}
+
+function layoutOf(node: Window | GroupTopK): Layout {
+  const used: Expr[] = [];
+  const partitionBy = node.partitionBy.map((expr) => ascending(placeIn(used, expr)));
+  const keys = [...partitionBy, ...keyColumns(node.orderBy, used)];
+  const calls = (node.kind === "Window" ? node.calls : [rankingCall(newColumn("rank", INT), node.ranking)]).map(
+    (call) => ({
+      call,
+      places: call.args.map((arg) => placeIn(used, arg)),
+      isOverPartition: isWholePartition(call.frame, node),
+    }),
+  );
+  const carried: Expr[] = [...outputOf(node.input)];
+  return {
+    keys,
+    partitionKeys: partitionBy.length,
+    calls,
+    carried,
+    needed: used.map((expr) => placeIn(carried, expr)),
+  };
+}
+
+/** The first `width` columns of the chunks and then the calls' results, and the other chunks that this reads. */
+async function answered(
+  chunks: readonly Chunk[],
+  width: number,
+  { carried, needed, ...calls }: Layout,
+  store: ChunkStore,
+): Promise<{ readonly segment: Segment; readonly held: readonly Chunk[] }> {
+  const { holder, execution } = store;
+  const groups = groupsOf(chunks, holder);
+  const inputs = batchesIn(chunks).map((batch) => columnsAt(batch, needed));
+  const ranges = Math.min(rangeCount(inputs, holder), calls.partitionKeys === 0 ? 1 : Infinity);
+  const keys = calls.keys.slice(0, calls.partitionKeys).map(({ place }) => ascending(needed[place]));
+  const splitting = { keys, places: needed, isForWindow: true };
+  const split = ranges > 1 ? await splitIntoRanges(groups, ranges, splitting, carried, store) : undefined;
+
+  const results: Chunk[] = [];
+  function* rangePieces(): Generator<Piece<readonly Batch[], Chunk>> {
+    for (let range = 0; range < ranges; range++) {
+      const batches = split ? rowsOfRange(split, range) : inputs;
+      const finish = (chunk: Chunk): void => {
+        results[range] = store.add(chunk);
+      };
+      if (batches.length > 0) yield { ...pieceOf(batches, rowsIn(batches)), finish };
     }
   }
-}
+  await runPieces(step(WINDOW_CALLS, { ...calls, holder }, execution, { exprs: carried }), rangePieces());
+  store.free(split?.map(({ chunk }) => chunk) ?? []);
 
-export async function* windowBatches(node: Window, execution: Execution): AsyncGenerator<Batch> {
-  const held = new HeldRows(node, execution);
-  try {
-    for await (const batch of held.incoming()) held.add(batch);
-    if (held.rows === 0) return;
-    const all = held.take();
-    const partitions = await held.partitionsIn(all);
-    const columns = held.inputIn(all).columns.slice();
-    for (const call of node.calls) {
-      columns.push(
-        resultsOf(
-          call,
-          node,
-          call.args.map((arg) => held.valuesOf(arg, all)),
-          partitions,
-          execution.memory.account(node.kind),
-        ),
-      );
-      await execution.pause();
+  function* groupPieces(): Generator<Piece<Answered>> {
+    const taken = new Array<number>(ranges).fill(0);
+    const given = [...carried.keys()].slice(0, width);
+    for (const [i, group] of groups.entries()) {
+      const batches = batchesIn(group).map((batch) => columnsAt(batch, given));
+      const ends = split?.[i].ends ?? [rowsIn(batches)];
+      const own = ends.flatMap((end, range) => {
+        const start = taken[range];
+        taken[range] += end - (range === 0 ? 0 : ends[range - 1]);
+        return taken[range] > start ? [sliceBatch(results[range].batch, start, taken[range])] : [];
+      });
+      const input = { batches, results: own, destinations: split?.[i].destinations?.batch };
+      yield { input, rows: rowsIn(batches), forWorker: () => input };
     }
-    yield* piecesOf({ length: all.length, columns });
-  } finally {
-    execution.memory.hold(node, 0);
   }
+  const source = step(WINDOW_ROWS, holder, execution, { exprs: carried });
+  const held = [...Object.values(results), ...(split ?? []).flatMap(({ destinations }) => destinations ?? [])];
+  return { segment: { source, pieces: groupPieces(), operators: [] }, held };
 }
 
-/** Fewer rows than this are not worth ranking just to drop some. */
-const MIN_SURPLUS = 4 * BATCH_ROWS;
+export function windowPipeline(node: Window, execution: Execution): Pipeline {
+  const layout = layoutOf(node);
+  const input = carrying(execution.pipeline(node.input), layout.carried, node.input, execution);
+  return holding(node, execution, async (store) => {
+    const chunks = await store.addAll(input, layout.carried);
+    const { segment } = await answered(chunks, outputOf(node.input).length, layout, store);
+    return { ...segment, source: { ...segment.source, node } };
+  });
+}
+
+/** Fewer chunks' worth of rows than this are not worth ranking just to drop some, unless the budget is small. */
+const MIN_SURPLUS_CHUNKS = 16;
+const SURPLUS_SHARE_OF_BUDGET = 1 / 16;
 
 /** A row's rank can only grow as more rows come, so whenever the rows held have doubled, those past `k` are dropped. */
-export async function* groupTopKBatches(node: GroupTopK, execution: Execution): AsyncGenerator<Batch> {
-  const held = new HeldRows(node, execution);
-  const best = async (): Promise<Batch> => {
-    const all = held.take();
-    const ranks = ranksOf(node.ranking, await held.partitionsIn(all));
-    return gatherBatch(
-      all,
-      allRows(all.length).filter((row) => ranks[row] <= node.k),
-    );
-  };
-  try {
-    let kept = 0;
-    for await (const batch of held.incoming()) {
-      held.add(batch);
-      if (held.rows < 2 * kept + MIN_SURPLUS) continue;
-      held.add(await best());
-      kept = held.rows;
+export function groupTopKPipeline(node: GroupTopK, execution: Execution): Pipeline {
+  const layout = layoutOf(node);
+  const { carried } = layout;
+  const input = carrying(execution.pipeline(node.input), carried, node.input, execution);
+  const withinRank = (segment: Segment, width: number, counted?: GroupTopK): Segment => ({
+    ...segment,
+    operators: [step(WITHIN_RANK, { k: node.k, width }, execution, { node: counted })],
+  });
+  return holding(node, execution, async (store) => {
+    const { holder } = store;
+    const surplusBytes = Math.min(MIN_SURPLUS_CHUNKS * holder.bytes, SURPLUS_SHARE_OF_BUDGET * execution.memory.limit);
+    let chunks: Chunk[] = [];
+    let [kept, rows, bytes] = [0, 0, 0];
+    for await (const chunk of runPipeline(input, step(CHUNKS, holder, execution, { exprs: carried }))) {
+      chunks.push(store.add(chunk));
+      rows += chunk.batch.length;
+      bytes += sizeOfBatch(chunk.batch);
+      if (rows < kept || (rows < MIN_SURPLUS_CHUNKS * holder.rows && bytes < surplusBytes)) continue;
+      const { segment, held } = await answered(chunks, carried.length, layout, store);
+      const best = await store.addAll([withinRank(segment, carried.length)], carried);
+      store.free([...chunks, ...held]);
+      [chunks, kept, rows, bytes] = [best, rowsIn(batchesIn(best)), 0, 0];
     }
-    if (held.rows > 0) yield* piecesOf(held.inputIn(await best()));
-  } finally {
-    execution.memory.hold(node, 0);
-  }
+    const width = outputOf(node.input).length;
+    return withinRank((await answered(chunks, width, layout, store)).segment, width, node);
+  });
 }

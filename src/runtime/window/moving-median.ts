@@ -1,66 +1,99 @@
-/** The median of each row's frame. A Fenwick tree counts the frame's values by their rank in the partition. */
-
-import { isValid } from "../../columnar/validity.ts";
-import type { FixedVector } from "../../columnar/vector.ts";
-import type { Value } from "../../expr/types.ts";
+/** The median of each row's frame. The frame's values are kept as a set of their ranks among all the values. */
+import { allValid, isValid, setNull } from "../../columnar/validity.ts";
+import { type FixedVector, fixedVector } from "../../columnar/vector.ts";
+import { allocate, allocateZeroed } from "../../common/memory/scratch.ts";
+import { DOUBLE } from "../../expr/types.ts";
 import { medianOf } from "../aggregate/statistics.ts";
+import { ascending } from "../sort/keys.ts";
+import { type Pausable, sorting } from "../sort/order.ts";
 import type { Partitions, Spans } from "./partitions.ts";
 
-export function movingMedians(
-  { values, validity }: FixedVector,
-  { rows, starts }: Partitions,
-  { from, to }: Spans,
-): Value[] {
-  const medians = new Array<Value>(rows.length).fill(null);
-  for (let i = 1; i < starts.length; i++) {
-    const start = starts[i - 1];
-    const present = rows.subarray(start, starts[i]).filter((row) => isValid(validity, row));
-    const sorted = Float64Array.from(present, (row) => values[row] as number).sort();
-    const counts = new RankCounts(sorted);
-    const change = (position: number, by: 1 | -1): void => {
-      if (isValid(validity, rows[position])) counts.add(values[rows[position]] as number, by);
-    };
-    for (let position = start, low = start, high = start; position < starts[i]; position++) {
+const lowestBit = (bits: number): number => 31 - Math.clz32(bits & -bits);
+
+/** A tree of bitmaps, in which bit b of word w says whether word 32w + b has any member. A cursor walks the members. */
+class RankSet {
+  size = 0;
+  readonly #words: Int32Array;
+  /** The number of the bit for rank 0. The root is word 1. */
+  readonly #firstLeaf: number;
+  #cursor = 0;
+  /** How many members are below the cursor. */
+  #below = 0;
+
+  constructor(ranks: number) {
+    this.#firstLeaf = 32;
+    while (this.#firstLeaf < ranks) this.#firstLeaf *= 32;
+    this.#words = allocateZeroed(Int32Array, ((this.#firstLeaf + ranks) >>> 5) + 1);
+  }
+
+  /** Adds a rank that is absent, or removes one that is present. */
+  toggle(rank: number, change: 1 | -1): void {
+    const words = this.#words;
+    for (let bit = this.#firstLeaf + rank; bit > 1; bit >>>= 5) {
+      const before = words[bit >>> 5];
+      words[bit >>> 5] = before ^ (1 << bit);
+      if ((before & ~(1 << bit)) !== 0) break;
+    }
+    this.size += change;
+    if (rank < this.#cursor) this.#below += change;
+  }
+
+  /** The member that has `index` members below it. It takes a step for each member that it passes. */
+  at(index: number): number {
+    for (; this.#below > index; this.#below--) this.#cursor = this.#before(this.#cursor);
+    this.#cursor = this.#from(this.#cursor);
+    for (; this.#below < index; this.#below++) this.#cursor = this.#from(this.#cursor + 1);
+    return this.#cursor;
+  }
+
+  #from(rank: number): number {
+    const words = this.#words;
+    let bit = this.#firstLeaf + rank;
+    let bits = words[bit >>> 5] & (-1 << bit);
+    for (; bits === 0; bits = words[bit >>> 5] & (-2 << bit)) bit >>>= 5;
+    for (bit = (bit & ~31) | lowestBit(bits); bit < this.#firstLeaf; ) bit = (bit << 5) | lowestBit(words[bit]);
+    return bit - this.#firstLeaf;
+  }
+
+  #before(rank: number): number {
+    const words = this.#words;
+    let bit = this.#firstLeaf + rank;
+    let bits = words[bit >>> 5] & ~(-1 << bit);
+    for (; bits === 0; bits = words[bit >>> 5] & ~(-1 << bit)) bit >>>= 5;
+    for (bit = (bit & ~31) | (31 - Math.clz32(bits)); bit < this.#firstLeaf; )
+      bit = (bit << 5) | (31 - Math.clz32(words[bit]));
+    return bit - this.#firstLeaf;
+  }
+}
+
+const ROWS_BETWEEN_PAUSES = 2 ** 16;
+
+export function* movingMedians(vector: FixedVector, { rows }: Partitions, { from, to }: Spans): Pausable<FixedVector> {
+  const { length, validity } = vector;
+  const values = vector.values as Float64Array;
+  const byValue = (yield* sorting({ length, columns: [vector] }, { keys: [ascending(0)] })).rows;
+  const ranks = allocate(Uint32Array, length);
+  for (let rank = 0; rank < length; rank++) ranks[byValue[rank]] = rank;
+  const frame = new RankSet(length);
+  const [medians, found] = [allocate(Float64Array, length), allValid(length)];
+  const change = (position: number, by: 1 | -1): void => {
+    if (isValid(validity, rows[position])) frame.toggle(ranks[rows[position]], by);
+  };
+  const valueAt = (index: number): number => values[byValue[frame.at(index)]];
+  let [low, high] = [0, 0];
+  const slide = (start: number, end: number): void => {
+    for (let position = start; position < end; position++) {
       while (high < to[position]) change(high++, 1);
       while (low > from[position]) change(--low, 1);
       while (high > to[position]) change(--high, -1);
       while (low < from[position]) change(low++, -1);
-      medians[rows[position]] = medianOf(counts.total, (rank) => counts.valueAt(rank));
+      if (frame.size === 0) setNull(found, rows[position]);
+      else medians[rows[position]] = medianOf(frame.size, valueAt) as number;
     }
+  };
+  for (let start = 0; start < length; start += ROWS_BETWEEN_PAUSES) {
+    slide(start, Math.min(length, start + ROWS_BETWEEN_PAUSES));
+    yield;
   }
-  return medians;
-}
-
-class RankCounts {
-  total = 0;
-  readonly #sorted: Float64Array;
-  readonly #tree: Int32Array;
-
-  constructor(sorted: Float64Array) {
-    this.#sorted = sorted;
-    this.#tree = new Int32Array(sorted.length + 1);
-  }
-
-  add(value: number, by: 1 | -1): void {
-    const sorted = this.#sorted;
-    let low = 0;
-    for (let high = sorted.length - 1; low < high; ) {
-      const middle = (low + high) >>> 1;
-      if (sorted[middle] < value || Number.isNaN(value)) low = middle + 1;
-      else high = middle;
-    }
-    for (let node = low + 1; node <= sorted.length; node += node & -node) this.#tree[node] += by;
-    this.total += by;
-  }
-
-  valueAt(rank: number): number {
-    let node = 0;
-    let remaining = rank;
-    for (let step = 2 ** (31 - Math.clz32(this.#sorted.length)); step >= 1; step /= 2) {
-      if (node + step >= this.#tree.length || this.#tree[node + step] > remaining) continue;
-      node += step;
-      remaining -= this.#tree[node];
-    }
-    return this.#sorted[node];
-  }
+  return fixedVector(DOUBLE, medians, found);
 }

@@ -1,12 +1,13 @@
 /** The window functions that give another row's value. */
 
 import { concat } from "../../columnar/concat.ts";
-import { gatherOrNull, NO_ROW } from "../../columnar/gather.ts";
+import { allRows, gatherOrNull, NO_ROW } from "../../columnar/gather.ts";
 import type { Validity } from "../../columnar/validity.ts";
 import { isValid } from "../../columnar/validity.ts";
 import type { ColumnVector } from "../../columnar/vector.ts";
+import { allocate } from "../../common/memory/scratch.ts";
 import type { Partitions, Spans } from "./partitions.ts";
-import { forEachPosition } from "./partitions.ts";
+import { forEachPartition } from "./partitions.ts";
 
 /** The rows that a function counts: all of them, or under `IGNORE NULLS` those with a value. */
 export interface Counted {
@@ -17,10 +18,15 @@ export interface Counted {
 }
 
 export function countedRows({ rows }: Partitions, validity: Validity): Counted {
-  const before = new Uint32Array(rows.length + 1);
-  for (let position = 0; position < rows.length; position++)
-    before[position + 1] = before[position] + (isValid(validity, rows[position]) ? 1 : 0);
-  return { rows: validity === null ? rows : rows.filter((row) => isValid(validity, row)), before };
+  if (validity === null) return { rows, before: allRows(rows.length + 1) };
+  const [present, before] = [allocate(Uint32Array, rows.length), allocate(Uint32Array, rows.length + 1)];
+  let count = 0;
+  for (let position = 0; position < rows.length; position++) {
+    before[position] = count;
+    if (isValid(validity, rows[position])) present[count++] = rows[position];
+  }
+  before[rows.length] = count;
+  return { rows: present.subarray(0, count), before };
 }
 
 /** The values at those rows, which may be `NO_ROW`. */
@@ -36,12 +42,14 @@ export function shifted(
   { rows, before }: Counted,
 ): ColumnVector {
   if (offset === 0) return values;
-  const sources = new Uint32Array(values.length);
-  forEachPosition(partitions, (position, start, end) => {
-    const row = partitions.rows[position];
-    const index = offset < 0 ? before[position] + offset : before[position + 1] + offset - 1;
-    if (index >= before[start] && index < before[end]) sources[row] = rows[index];
-    else sources[row] = defaults ? values.length + row : NO_ROW;
+  const sources = allocate(Uint32Array, values.length);
+  forEachPartition(partitions, (start, end) => {
+    for (let position = start; position < end; position++) {
+      const row = partitions.rows[position];
+      const index = offset < 0 ? before[position] + offset : before[position + 1] + offset - 1;
+      if (index >= before[start] && index < before[end]) sources[row] = rows[index];
+      else sources[row] = defaults ? values.length + row : NO_ROW;
+    }
   });
   return valuesAt(defaults ? concat([values, defaults], values.type) : values, sources);
 }
@@ -54,7 +62,7 @@ export function nthInFrame(
   { from, to }: Spans,
   { rows, before }: Counted,
 ): ColumnVector {
-  const sources = new Uint32Array(values.length);
+  const sources = allocate(Uint32Array, values.length);
   for (let position = 0; position < sources.length; position++) {
     const first = before[from[position]];
     const end = before[to[position]];

@@ -1,40 +1,44 @@
 /** The window functions that depend only on a row's place. Each gives its results by row. */
+import { allocate } from "../../common/memory/scratch.ts";
 import type { RankingName } from "../../functions/window.ts";
-import type { Partitions } from "./partitions.ts";
-import { forEachPosition, peersOf } from "./partitions.ts";
+import { NEW_PARTITION, NEW_VALUE } from "../sort/order.ts";
+import { forEachPartition, type Partitions, peerEdges } from "./partitions.ts";
 
-export function ranksOf(name: RankingName, partitions: Partitions): Int32Array {
-  const { rows } = partitions;
-  const peers = name === "row_number" ? undefined : peersOf(partitions).from;
-  const ranks = new Int32Array(rows.length);
-  let rank = 0;
-  forEachPosition(partitions, (position, start) => {
-    if (position === start) rank = 1;
-    else if (!peers || peers[position] === position) rank = name === "dense_rank" ? rank + 1 : position - start + 1;
+export function ranksOf(name: RankingName, { rows, breaks }: Partitions): Int32Array {
+  const ranks = allocate(Int32Array, rows.length);
+  const [breaksTies, isDense] = [name === "row_number", name === "dense_rank"];
+  for (let position = 0, start = 0, rank = 0; position < rows.length; position++) {
+    if (breaks[position] === NEW_PARTITION) {
+      start = position;
+      rank = 1;
+    } else if (breaksTies || breaks[position] === NEW_VALUE) rank = isDense ? rank + 1 : position - start + 1;
     ranks[rows[position]] = rank;
-  });
+  }
   return ranks;
 }
 
 export function sharesOf(name: "percent_rank" | "cume_dist", partitions: Partitions): Float64Array {
-  const { from, to } = peersOf(partitions);
-  const shares = new Float64Array(from.length);
-  forEachPosition(partitions, (position, start, end) => {
-    shares[partitions.rows[position]] =
-      name === "cume_dist" ? (to[position] - start) / (end - start) : (from[position] - start) / (end - start - 1 || 1);
+  const { rows } = partitions;
+  const edges = peerEdges(partitions, name === "cume_dist" ? "to" : "from");
+  const shares = allocate(Float64Array, rows.length);
+  forEachPartition(partitions, (start, end) => {
+    const whole = name === "cume_dist" ? end - start : end - start - 1 || 1;
+    for (let position = start; position < end; position++) shares[rows[position]] = (edges[position] - start) / whole;
   });
   return shares;
 }
 
 /** Where the rows do not divide evenly, the first tiles each take one more. */
 export function tilesOf(count: number, partitions: Partitions): Int32Array {
-  const tiles = new Int32Array(partitions.rows.length);
-  forEachPosition(partitions, (position, start, end) => {
+  const { rows } = partitions;
+  const tiles = allocate(Int32Array, rows.length);
+  forEachPartition(partitions, (start, end) => {
     const size = Math.floor((end - start) / count);
     const larger = (end - start) % count;
-    const index = position - start;
-    const tile = index < larger * (size + 1) ? index / (size + 1) : (index - larger) / size;
-    tiles[partitions.rows[position]] = 1 + Math.floor(tile);
+    for (let index = 0; index < end - start; index++) {
+      const tile = index < larger * (size + 1) ? index / (size + 1) : (index - larger) / size;
+      tiles[rows[start + index]] = 1 + Math.floor(tile);
+    }
   });
   return tiles;
 }

@@ -1,0 +1,95 @@
+/** The source that computes a window's calls for a range of whole partitions. */
+import { type Batch, type ColumnVector, fixedVector } from "../../columnar/vector.ts";
+import type { Account } from "../../common/memory/account.ts";
+import { DOUBLE, INT } from "../../expr/types.ts";
+import { literalValue } from "../../functions/function.ts";
+import type { WindowCall } from "../../plan/windows.ts";
+import type { Execution, SourceReader, StepKind } from "../execution.ts";
+import { type Chunk, chunkOf, type Holder } from "../sort/chunks.ts";
+import type { KeyColumn } from "../sort/keys.ts";
+import { type Pausable, sorting, withPauses } from "../sort/order.ts";
+import { computing, joined, workspace } from "../sort/ranges.ts";
+import { overFrames, overPartitions } from "./aggregates.ts";
+import { framesOf, type RangeKey } from "./frames.ts";
+import { type Counted, countedRows, nthInFrame, shifted } from "./neighbours.ts";
+import { type Partitions, partitionsOf, type Spans } from "./partitions.ts";
+import { ranksOf, sharesOf, tilesOf } from "./ranks.ts";
+
+export interface PlacedCall {
+  readonly call: WindowCall;
+  /** The columns that hold its arguments. */
+  readonly places: readonly number[];
+  readonly isOverPartition: boolean;
+}
+
+export interface CallsSpec {
+  /** Those of the PARTITION BY, and then those of the ORDER BY. */
+  readonly keys: readonly KeyColumn[];
+  readonly partitionKeys: number;
+  readonly calls: readonly PlacedCall[];
+  readonly holder: Holder;
+}
+
+function* resultsOf(
+  { call, places, isOverPartition }: PlacedCall,
+  { columns }: Batch,
+  partitions: Partitions,
+  rangeKey: RangeKey | undefined,
+  account: Account,
+): Pausable<ColumnVector> {
+  const { name, column, distinct, frame } = call;
+  const [values, , defaults] = places.map((place) => columns[place]);
+  const count = (position: number): number => (literalValue(call.args[position]) as number | undefined) ?? 1;
+  const counted = (): Counted => countedRows(partitions, call.ignoresNulls ? values.validity : null);
+  const frames = (): Spans => framesOf(partitions, frame, rangeKey);
+  switch (name) {
+    case "row_number":
+    case "rank":
+    case "dense_rank":
+      return fixedVector(INT, ranksOf(name, partitions), null);
+    case "percent_rank":
+    case "cume_dist":
+      return fixedVector(DOUBLE, sharesOf(name, partitions), null);
+    case "ntile":
+      return fixedVector(INT, tilesOf(count(0), partitions), null);
+    case "lag":
+    case "lead":
+      return shifted(values, defaults, name === "lag" ? -count(1) : count(1), partitions, counted());
+    case "first_value":
+    case "last_value":
+    case "nth_value":
+      return nthInFrame(values, name === "last_value" ? -1 : count(1), partitions, frames(), counted());
+    default: {
+      const aggregation = { column, name, distinct, argument: call.args[0] ?? null };
+      if (isOverPartition) return overPartitions(aggregation, values, partitions, account);
+      const spans = frames();
+      yield;
+      return yield* overFrames(aggregation, values, partitions, spans, account);
+    }
+  }
+}
+
+function* resultsOfRange(spec: CallsSpec, batches: readonly Batch[], execution: Execution): Pausable<Chunk> {
+  const { keys, partitionKeys, calls, holder } = spec;
+  const batch = joined(batches);
+  yield;
+  const partitions = partitionsOf(yield* sorting(batch, spec));
+  const key = keys.at(partitionKeys);
+  const rangeKey = key && { values: batch.columns[key.place], descending: key.descending };
+  const columns: ColumnVector[] = [];
+  for (const call of calls) {
+    columns.push(yield* resultsOf(call, batch, partitions, rangeKey, execution.memory.account(holder.name)));
+    yield;
+  }
+  return chunkOf([{ length: batch.length, columns }], holder, execution);
+}
+
+/** It finds a column for each call, whose rows are in the order of the range's own. */
+export const WINDOW_CALLS: StepKind<CallsSpec, SourceReader<readonly Batch[], Chunk>> = {
+  name: "window calls",
+  start(spec, context) {
+    const { execution } = context;
+    const regionFor = workspace(spec.holder, context);
+    return computing((batches) => withPauses(resultsOfRange(spec, batches, execution), regionFor(batches), execution));
+  },
+};
