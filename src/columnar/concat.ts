@@ -26,17 +26,20 @@ import {
 const totalLength = (parts: readonly { length: number }[]): number =>
   parts.reduce((sum, { length }) => sum + length, 0);
 
+/** Continues offsets that end at `row` with those of a part, and gives the row at which they then end. */
+export function appendOffsets(joined: Int32Array, row: number, { offsets, length }: BytesVector | ListVector): number {
+  const shift = joined[row] - offsets[0];
+  checkedOffset(shift + offsets[length]);
+  if (shift === 0) joined.set(offsets.subarray(0, length + 1), row);
+  else for (let i = 1; i <= length; i++) joined[row + i] = shift + offsets[i];
+  return row + length;
+}
+
 function concatOffsets(parts: readonly (BytesVector | ListVector)[]): Int32Array {
   const joined = allocate(Int32Array, totalLength(parts) + 1);
   joined[0] = 0;
   let row = 0;
-  for (const { offsets, length } of parts) {
-    const shift = joined[row] - offsets[0];
-    checkedOffset(shift + offsets[length]);
-    if (shift === 0) joined.set(offsets.subarray(0, length + 1), row);
-    else for (let i = 1; i <= length; i++) joined[row + i] = shift + offsets[i];
-    row += length;
-  }
+  for (const part of parts) row = appendOffsets(joined, row, part);
   return joined;
 }
 

@@ -1,14 +1,26 @@
 /** Rows that an operator keeps where all threads can read them. */
-import { copyOf, copyOfBatches } from "../columnar/concat.ts";
+import { appendOffsets, copyOf, copyOfBatches } from "../columnar/concat.ts";
 import type { Frame } from "../columnar/frame.ts";
 import { heapOverheadOf } from "../columnar/heap.ts";
+import { concatValidity, type Validity } from "../columnar/validity.ts";
 import { vectorOf } from "../columnar/values.ts";
-import { type Batch, type ColumnVector, sizeOf, sizeOfBatch } from "../columnar/vector.ts";
+import {
+  arrayTypeOf,
+  type Batch,
+  bytesVector,
+  type ColumnVector,
+  type FixedValues,
+  fixedVector,
+  sizeOf,
+  sizeOfBatch,
+  strideOf,
+} from "../columnar/vector.ts";
 import { type Block, freeBlocks } from "../common/memory/account.ts";
 import { bytesInUse } from "../common/memory/pages.ts";
 import type { ArrayType, Region } from "../common/memory/region.ts";
 import { bytesOfArray, inRegion } from "../common/memory/scratch.ts";
 import type { Expr } from "../expr/expr.ts";
+import type { DataType } from "../expr/types.ts";
 import type { Plan } from "../plan/operators.ts";
 import { type Execution, type Pipeline, type Segment, type Sink, type StepKind, step } from "./execution.ts";
 import { runPipeline } from "./pipeline/scheduler.ts";
@@ -22,13 +34,16 @@ const MAX_PART_BYTES = 2 ** 24;
 
 const isRoomFor = (bytes: number): boolean => bytesInUse() + bytes <= MAX_BYTES_IN_USE;
 
+const sharedArray = <Values>(Type: ArrayType<Values>, length: number): Values =>
+  new Type(new SharedArrayBuffer(length * Type.BYTES_PER_ELEMENT) as unknown as ArrayBuffer);
+
 /** A copy of a vector, or of a part of one, whose arrays are SharedArrayBuffers. */
 export function inSharedBuffers<Part>(part: Part): Part {
   if (typeof part !== "object" || part === null) return part;
   if (ArrayBuffer.isView(part)) {
-    const bytes = new Uint8Array(new SharedArrayBuffer(part.byteLength));
+    const bytes = sharedArray(Uint8Array, part.byteLength);
     bytes.set(bytesOfArray(part));
-    return new (part.constructor as ArrayType<Part>)(bytes.buffer as unknown as ArrayBuffer);
+    return new (part.constructor as ArrayType<Part>)(bytes.buffer as ArrayBuffer);
   }
   if (Array.isArray(part)) return part.map(inSharedBuffers) as Part;
   const copy = Object.create(Object.getPrototypeOf(part));
@@ -110,12 +125,7 @@ export class Resident {
     for (const [i, { type }] of columns.entries()) {
       const vectors = batches.map((batch) => batch.columns[i]);
       if (endsWithNulls || length === 0) vectors.push(vectorOf(endsWithNulls ? [null] : [], type));
-      const bytes = vectors.reduce((sum, vector) => sum + sizeOf(vector), 0);
-      if (isRoomFor(bytes)) joined.push(inRegion(this.region, () => copyOf(vectors, type)));
-      else {
-        this.#hold(bytes, 0);
-        joined.push(inSharedBuffers(copyOf(vectors, type)));
-      }
+      joined.push(await this.#joined(vectors, type, length));
       await this.#execution.pause();
     }
     this.#free(parts.flatMap(({ blocks }) => blocks));
@@ -133,6 +143,48 @@ export class Resident {
     for (const held of [this.region, ...this.#owned.splice(0)]) held.free();
     this.#free([...this.#blocks]);
     this.#execution.memory.hold(this.#holder, 0);
+  }
+
+  /** The forms that take the most room are copied a part at a time, with pauses. */
+  async #joined(parts: readonly ColumnVector[], type: DataType, length: number): Promise<ColumnVector> {
+    const bytes = parts.reduce((sum, vector) => sum + sizeOf(vector), 0);
+    const hasRoom = isRoomFor(bytes);
+    if (!hasRoom) this.#hold(bytes, 0);
+    const kept = <Made>(make: () => Made): Made => (hasRoom ? inRegion(this.region, make) : inSharedBuffers(make()));
+    const array = <Values>(Type: ArrayType<Values>, count: number): Values =>
+      hasRoom ? this.region.array(Type, count) : sharedArray(Type, count);
+    const validity = (): Validity => kept(() => concatValidity(parts, length));
+    if (parts.every((part) => part.form === "fixed")) {
+      const values = array(arrayTypeOf(type) as ArrayType<FixedValues>, length * strideOf(type));
+      await this.#fill(
+        values,
+        parts.map((part) => part.values),
+      );
+      return fixedVector(type, values, validity());
+    }
+    if (!parts.every((part) => part.form === "bytes") || parts.every((part) => part.coded))
+      return kept(() => copyOf(parts, type));
+    const offsets = array(Int32Array, length + 1).fill(0, 0, 1);
+    const texts: Uint8Array[] = [];
+    let row = 0;
+    for (const part of parts) {
+      row = appendOffsets(offsets, row, part);
+      texts.push(part.data.subarray(part.offsets[0], part.offsets[part.length]));
+      await this.#execution.pause();
+    }
+    const data = array(Uint8Array, offsets[length]);
+    await this.#fill(data, texts);
+    return bytesVector(type, offsets, data, validity());
+  }
+
+  async #fill(whole: ArrayBufferView, parts: readonly ArrayBufferView[]): Promise<void> {
+    const bytes = bytesOfArray(whole);
+    let at = 0;
+    for (const part of parts) {
+      bytes.set(bytesOfArray(part), at);
+      at += part.byteLength;
+      await this.#execution.pause();
+    }
   }
 
   async #parts(pipeline: Pipeline | Iterable<Segment>, columns: readonly Expr[]): Promise<Part[]> {
