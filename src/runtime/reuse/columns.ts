@@ -54,6 +54,15 @@ interface Read {
 /** The oldest first. */
 const readsOf = memoized((_: Cache) => new Map<string, Read>());
 
+/** The keys are kept, since making and hashing one costs as much as reading a few rows. */
+const columnKeysOf = memoized((group: RowGroup): ((field: number) => string) => {
+  const [prefix, keys] = [`column ${groupKeyOf(group)} `, [] as string[]];
+  return (field) => {
+    keys[field] ??= prefix + field;
+    return keys[field];
+  };
+});
+
 const MAX_READS = 2 ** 16;
 /** A statement that reads a column this often has it admitted for its own sake. */
 const READS_IN_ONE_STATEMENT = 3;
@@ -102,16 +111,16 @@ export class ColumnLease {
     const { cache, owner } = this.#execution;
     if (!cache?.keepsColumns || (group.resident && group.length < MIN_RESIDENT_ROWS)) return NO_LOAN;
     const borrowed = this.#borrowedFrom(cache);
-    const [reads, statement, prefix] = [readsOf(cache), idOf(owner), `column ${groupKeyOf(group)} `];
+    const [reads, statement, keyOf] = [readsOf(cache), idOf(owner), columnKeysOf(group)];
     const cached = new Map<number, CompactColumn>();
     const entries: Entry[] = [];
     const missed = new Map<number, Read | undefined>();
     for (const field of fields) {
-      const entry = cache.pin<CompactColumn>(prefix + field);
+      const entry = cache.pin<CompactColumn>(keyOf(field));
       if (entry) {
         entries.push(entry);
         cached.set(field, entry.value);
-      } else if (isCacheable(this.#table.fields[field].type)) missed.set(field, reads.get(prefix + field));
+      } else if (isCacheable(this.#table.fields[field].type)) missed.set(field, reads.get(keyOf(field)));
     }
     borrowed.pinned.add(entries);
     const toCache: number[] = [];
@@ -123,7 +132,7 @@ export class ColumnLease {
       this.#reserved += bytes;
       toCache.push(field);
       // A statement that stops early keeps nothing, and so its like must not try again.
-      reads.delete(prefix + field);
+      reads.delete(keyOf(field));
     }
     const reserved = this.#reserved - reservedBefore;
     if (toCache.length > 0) borrowed.account ??= newCacheAccountId();
@@ -132,7 +141,7 @@ export class ColumnLease {
     const finish = (decoded: readonly DecodedColumn[]): void => {
       this.#reserved -= reserved;
       for (const [field, read] of missed) {
-        const key = prefix + field;
+        const key = keyOf(field);
         const made = decoded.find((each) => each.field === field);
         reads.delete(key);
         if (made?.column && cache.set(key, made.column, made.bytes, made.blocks, read?.tick)) continue;

@@ -16,6 +16,8 @@ export interface Candidate {
   readonly group: RowGroup;
   /** Never empty. */
   readonly rows: PackedRows;
+  /** How many those are. Unlike `rows`, it is not narrowed by what earlier queries found. */
+  readonly eligible: number;
 }
 
 /** Null for every row, so that a scan with no mask and no deletions builds no bitmap. */
@@ -67,8 +69,9 @@ export async function* candidatesOf(
       const isCut = cutBy !== undefined && isVeryLarge(stored) && mayPass(stored) && (await canBeCut(stored, cutBy));
       for (const group of isCut ? partsOfGroup(stored) : [stored]) {
         const rows = eligible && packedRowsIn(eligible, group.offset, group.length);
-        if (countOfRows(rows, group.length) > 0 && mayPass(stored))
-          yield { source: fragment, fragment: fragment.id, group, rows };
+        const size = countOfRows(rows, group.length);
+        if (size > 0 && mayPass(stored))
+          yield { source: fragment, fragment: fragment.id, group, rows, eligible: size };
         else count("row groups skipped", 1);
       }
     }

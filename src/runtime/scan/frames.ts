@@ -46,7 +46,7 @@ export class FrameMaker {
     if (!this.#filter.hasStages) {
       const count = eligible?.length ?? reader.length;
       for (let start = 0; start < count; start += FRAME_ROWS)
-        yield* this.#completed(reader, spanAt(eligible, start, count), []);
+        yield* this.#completed(reader, spanAt(eligible, start, Math.min(count, start + FRAME_ROWS)), []);
       return;
     }
     this.#clear();
@@ -76,19 +76,21 @@ export class FrameMaker {
   *#add(reader: GroupReader, { rows, frame }: Passed): Waiting<Frame> {
     this.#joined.rewind();
     const { columns, length } = inRegion(this.#joined, () => frame.batch());
-    if (this.#count === 0 && length === FRAME_ROWS) return yield* this.#completed(reader, rows, columns);
-    const fitting = Math.min(length, FRAME_ROWS - this.#count);
-    this.#hold(rows, columns, 0, fitting);
-    if (this.#count === FRAME_ROWS || this.#heldBytes > MAX_HELD_BYTES) yield* this.#flush(reader);
-    if (fitting < length) this.#hold(rows, columns, fitting, length);
+    for (let start = 0, end = 0; start < length; start = end) {
+      end = Math.min(length, start + FRAME_ROWS - this.#count);
+      const [span, values] = [subspan(rows, start, end), columns.map((vector) => slice(vector, start, end))];
+      if (end - start === FRAME_ROWS) yield* this.#completed(reader, span, values);
+      else this.#hold(span, values);
+      if (this.#count === FRAME_ROWS || this.#heldBytes > MAX_HELD_BYTES) yield* this.#flush(reader);
+    }
   }
 
-  #hold(rows: Span, columns: readonly ColumnVector[], start: number, end: number): void {
+  #hold(rows: Span, columns: readonly ColumnVector[]): void {
     this.#rows ??= this.#own.array(Uint32Array, FRAME_ROWS);
-    writeRows(subspan(rows, start, end), this.#rows, this.#count);
-    this.#count += end - start;
+    writeRows(rows, this.#rows, this.#count);
+    this.#count += lengthOf(rows);
     for (let i = 0; i < columns.length; i++) {
-      const copy = inRegion(this.#holding, () => copyOfValues([slice(columns[i], start, end)]));
+      const copy = inRegion(this.#holding, () => copyOfValues([columns[i]]));
       this.#held[i].push(copy);
       this.#heldBytes += sizeOf(copy);
     }

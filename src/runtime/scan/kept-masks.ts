@@ -38,7 +38,8 @@ export class KeptMasks {
       choices?.derived && (choices.derived === choices.all ? all : inputsKeyOf(choices.derived, execution));
     this.#scan = scan;
     this.#execution = execution;
-    this.#keys = { all, derived };
+    // A join's keys let whole frames pass, so the rows that they leave depend on the refine having been applied first.
+    this.#keys = { all: execution.keyMasks.get(scan)?.length ? undefined : all, derived };
     this.#derived = choices?.derived?.refine ?? null;
   }
 

@@ -36,6 +36,8 @@ type ScanPiece = Piece<readonly GroupTask[], readonly GroupFindings[]>;
 /** Small row groups are joined until a piece has this many rows, or groups. */
 const PIECE_ROWS = 2 ** 16;
 const PIECE_GROUPS = 64;
+/** What a row counts for at the least, though a mask leaves it out: its page may have to be decompressed. */
+const MASKED_ROW_COST = 1 / 4;
 
 /** How many pieces of a remote table are fetched beyond those that have been asked for. */
 const PIECES_AHEAD = 3;
@@ -52,7 +54,7 @@ async function* inPieces(works: AsyncIterable<RecalledWork>): AsyncGenerator<Rec
   try {
     for await (const work of works) {
       piece.push(work);
-      rows += work.group.length;
+      rows += Math.max(work.eligible, MASKED_ROW_COST * work.group.length);
       if (rows < Math.min(PIECE_ROWS, rowsBefore) && piece.length < PIECE_GROUPS) continue;
       yield piece.splice(0);
       [rows, rowsBefore] = [0, rowsBefore + rows];

@@ -14,10 +14,13 @@ import { longestSuccess } from "../streams.ts";
 import { AlignedColumns, fieldOf, type GroupReader } from "./reader.ts";
 import { settled, type Waiting } from "./waiting.ts";
 
+/** Stages take more rows than a frame holds, since the later ones would otherwise get too few to repay their calls. */
+const STAGE_ROWS = 4 * FRAME_ROWS;
+
 export interface Stage {
   /** The columns of the frame that `passing` is given. */
   readonly fields: readonly number[];
-  /** It is called in a region, with at most `FRAME_ROWS` rows. */
+  /** It is called in a region, with at most `STAGE_ROWS` rows. */
   passing(frame: Frame): Selection;
 }
 
@@ -58,8 +61,7 @@ export interface Passed {
 export const noColumns = (length: number): Frame => Frame.of({ length, columns: [] });
 
 /** Cut by the number of eligible rows, so that a sparse mask still fills its frames. */
-export function spanAt(rows: Selection, start: number, count: number): Span {
-  const end = Math.min(start + FRAME_ROWS, count);
+export function spanAt(rows: Selection, start: number, end: number): Span {
   return rows ? asRangeIfDense(rows.subarray(start, end)) : { start, end };
 }
 
@@ -111,8 +113,8 @@ export class StagedFilter {
   *passing(reader: GroupReader, eligible: Selection): Waiting<Passed> {
     const count = eligible?.length ?? reader.length;
     for (const { unread } of this.#levels) unread.reset();
-    for (let start = 0; start < count; start += FRAME_ROWS) {
-      const rows = spanAt(eligible, start, count);
+    for (let start = 0; start < count; start += STAGE_ROWS) {
+      const rows = spanAt(eligible, start, Math.min(count, start + STAGE_ROWS));
       yield* this.#from(0, reader, rows, noColumns(lengthOf(rows)));
       const turn = this.#execution.pause();
       if (turn) yield* settled(turn);
