@@ -1,6 +1,6 @@
 /** A whole column in little space, of which any row can be read directly. It is plain data, so any thread can read it. */
 import type { ArrayType } from "../common/memory/region.ts";
-import { addressOf, allocate, allocateZeroed } from "../common/memory/scratch.ts";
+import { addressOf, allocate, allocateZeroed, copyInto } from "../common/memory/scratch.ts";
 import type { DataType } from "../expr/types.ts";
 import { copyOf } from "./concat.ts";
 import { codedVector } from "./encoded.ts";
@@ -102,7 +102,7 @@ export function sizeOfCompact(column: CompactColumn): number {
 export function copyOfCompact(column: CompactColumn): CompactColumn {
   if (column.form !== "narrow") return copyOf([column]);
   const distances = allocate(Uint8Array, column.distances.length);
-  distances.set(column.distances);
+  copyInto(distances, column.distances);
   const dictionary = column.dictionary && (copyOf([column.dictionary]) as BytesVector);
   return { ...column, distances, dictionary, validity: concatValidity([column], column.length) };
 }

@@ -1,7 +1,7 @@
 /** Copying vectors, and joining them end to end. */
 
 import type { ArrayType } from "../common/memory/region.ts";
-import { allocate, bytesOfArray } from "../common/memory/scratch.ts";
+import { allocate, copyInto } from "../common/memory/scratch.ts";
 import type { DataType } from "../expr/types.ts";
 import { codedVector } from "./encoded.ts";
 import { slice } from "./gather.ts";
@@ -48,10 +48,9 @@ function concatArrays<Values extends ArrayBufferView & { length: number }>(
   parts: readonly Values[],
 ): Values {
   const joined = allocate(Type, totalLength(parts));
-  const bytes = bytesOfArray(joined);
   let at = 0;
   for (const part of parts) {
-    bytes.set(bytesOfArray(part), at);
+    copyInto(joined, part, at);
     at += part.byteLength;
   }
   return joined;
@@ -128,8 +127,10 @@ export function copyOfValues(parts: readonly ColumnVector[]): ColumnVector {
   if (coded.length < parts.length || coded.some(({ dictionary }) => dictionary !== coded[0].dictionary))
     return copyOf(parts);
   const length = parts.reduce((sum, part) => sum + part.length, 0);
-  const codes = allocate(Uint32Array, length);
-  for (let i = 0, at = 0; i < coded.length; at += coded[i++].codes.length) codes.set(coded[i].codes, at);
+  const codes = concatArrays(
+    Uint32Array,
+    coded.map((part) => part.codes),
+  );
   return codedVector(parts[0].type, { codes, dictionary: coded[0].dictionary }, concatValidity(parts, length));
 }
 

@@ -28,19 +28,34 @@ export function allocateZeroed<Values>(Type: ArrayType<Values>, length: number):
   if (!current) return new Type(length);
   const bytes = length * Type.BYTES_PER_ELEMENT;
   const address = current.take(bytes);
-  viewAt(Uint8Array, address, bytes).fill(0);
+  // V8 fills shared memory an element at a time, so wide ones are quickest. The padding takes the surplus.
+  viewAt(Float64Array, address, Math.ceil(bytes / 8)).fill(0);
   return viewAt(Type, address, length);
 }
 
 export const bytesOfArray = ({ buffer, byteOffset, byteLength }: ArrayBufferView): Uint8Array =>
   new Uint8Array(buffer, byteOffset, byteLength);
 
+/** Below this, a call into Node costs more than it saves. */
+const MIN_NATIVE_COPY_BYTES = 512;
+
+/**
+ * Copies all of `source` to a byte offset in `target`. `set` copies shared memory a byte at a time unless both sides are
+ * aligned alike, which is twenty times slower than `Buffer.fill` with a pattern as long as its target.
+ */
+export function copyInto(target: ArrayBufferView, source: ArrayBufferView, byteOffset = 0): void {
+  const bytes = bytesOfArray(source);
+  if (bytes.length < MIN_NATIVE_COPY_BYTES) bytesOfArray(target).set(bytes, byteOffset);
+  else
+    Buffer.from(target.buffer, target.byteOffset, target.byteLength).fill(bytes, byteOffset, byteOffset + bytes.length);
+}
+
 /** The address at which a kernel finds an array. One that lies elsewhere is copied to the current region. Null is 0. */
 export function addressOf(array: ArrayBufferView | null): number {
   if (array === null) return 0;
   if (isInSharedMemory(array)) return array.byteOffset;
   const copy = (current as Region).array(Uint8Array, array.byteLength);
-  copy.set(bytesOfArray(array));
+  copyInto(copy, array);
   return copy.byteOffset;
 }
 

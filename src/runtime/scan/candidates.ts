@@ -70,8 +70,7 @@ export async function* candidatesOf(
       for (const group of isCut ? partsOfGroup(stored) : [stored]) {
         const rows = eligible && packedRowsIn(eligible, group.offset, group.length);
         const size = countOfRows(rows, group.length);
-        if (size > 0 && mayPass(stored))
-          yield { source: fragment, fragment: fragment.id, group, rows, eligible: size };
+        if (size > 0 && mayPass(stored)) yield { source: fragment, fragment: fragment.id, group, rows, eligible: size };
         else count("row groups skipped", 1);
       }
     }

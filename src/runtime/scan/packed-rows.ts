@@ -4,7 +4,7 @@ import type { Selection } from "../../columnar/vector.ts";
 import { gatherKernels } from "../../columnar/wasm/generated/gather.ts";
 import { rowsKernels } from "../../columnar/wasm/generated/rows.ts";
 import type { Region } from "../../common/memory/region.ts";
-import { addressOf, allocateZeroed, inRegion } from "../../common/memory/scratch.ts";
+import { addressOf, allocateZeroed, copyInto, inRegion } from "../../common/memory/scratch.ts";
 import type { Offsets } from "../../mask/address-set.ts";
 import { countIn, rowsIn } from "../../mask/offsets.ts";
 import { bitsIn, type RowBits, setRange } from "../../mask/row-bits.ts";
@@ -38,13 +38,13 @@ export function listed(rows: PackedRows, region: Region): Selection {
   if (isBits(rows)) {
     const words = inRegion(region, () => addressOf(rows.words));
     rowsKernels().listBits(words, rows.words.length / 2, rows.base, list.byteOffset);
-  } else list.set(rows);
+  } else copyInto(list, rows);
   return list;
 }
 
 /** Writes the rows of a span at that position of a list in the shared memory. It may overwrite three more. */
 export function writeRows(span: Span, list: Uint32Array, position: number): void {
-  if (span instanceof Uint32Array) list.set(span, position);
+  if (span instanceof Uint32Array) copyInto(list, span, 4 * position);
   else gatherKernels().countFrom(span.start, lengthOf(span), list.byteOffset + 4 * position);
 }
 

@@ -3,7 +3,7 @@ import { copyOf } from "../../columnar/concat.ts";
 import type { ColumnVector } from "../../columnar/vector.ts";
 import { asRowlessError, RowlessError } from "../../common/errors.ts";
 import type { Region } from "../../common/memory/region.ts";
-import { inRegion } from "../../common/memory/scratch.ts";
+import { copyInto, inRegion } from "../../common/memory/scratch.ts";
 import { isObjectPath } from "../../common/paths.ts";
 import { rowGroupsFrom } from "../../storage/formats/data-file.ts";
 import { FetchedFile } from "../../storage/stores/fetched-file.ts";
@@ -36,7 +36,7 @@ export async function serializedGroup(
     if (origin && fetched) {
       const ranges = (await fetched).map(({ start, bytes }) => {
         const copy = copies?.array(Uint8Array, bytes.length);
-        copy?.set(bytes);
+        if (copy) copyInto(copy, bytes);
         return { start, bytes: copy ?? bytes };
       });
       return { offset, length, origin, key: originKeyOf(origin), ranges };

@@ -1,6 +1,7 @@
 /** A remote file, as a thread has it that may not fetch: the ranges that were fetched ahead for it. */
 import type { ByteSource } from "../../common/byte-source.ts";
 import { RowlessError } from "../../common/errors.ts";
+import { copyInto } from "../../common/memory/scratch.ts";
 import type { FetchedRange } from "../table.ts";
 
 export class FetchedFile implements ByteSource {
@@ -25,8 +26,7 @@ export class FetchedFile implements ByteSource {
     for (const ranges of this.#held) {
       const range = ranges.find(covers);
       if (!range) continue;
-      const bytes = range.bytes.subarray(position - range.start, end - range.start);
-      new Uint8Array(target.buffer, target.byteOffset, target.byteLength).set(bytes);
+      copyInto(target, range.bytes.subarray(position - range.start, end - range.start));
       return;
     }
     if (end > position) throw new RowlessError("internal", `bytes ${position} to ${end} were not fetched`);
