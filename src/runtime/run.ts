@@ -35,7 +35,7 @@ import { asRunningAggregate, runningAggregatePipeline } from "./join/running-agg
 import { limited } from "./limit.ts";
 import type { MemoryBudget } from "./memory.ts";
 import { collected, residentSegment, streamSegment } from "./pipeline/batches.ts";
-import type { Cache } from "./reuse/cache.ts";
+import { type Cache, trimCaches } from "./reuse/cache.ts";
 import { filterRows, projectRows, toBatches, toRows } from "./rows.ts";
 import { maskFilterBatches, scanSegment, takeBatches } from "./scan/index.ts";
 import type { Masks } from "./scan/masks.ts";
@@ -96,6 +96,7 @@ class Pace implements Owner {
   }
 
   async #turn(): Promise<void> {
+    trimCaches();
     await setImmediate();
     this.#lastTurn = performance.now();
     stopIfAborted(this.#signal);

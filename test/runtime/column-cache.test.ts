@@ -11,8 +11,9 @@ import * as assert from "uvu/assert";
 import { bytesCached } from "../../src/common/memory/pages.ts";
 import { areThreadsReady } from "../../src/common/threads/pool.ts";
 import { Rowless, RowMask } from "../../src/index.ts";
-import { bytesInCaches, Cache } from "../../src/runtime/reuse/cache.ts";
-import { folderWith } from "../support/temporary-folder.ts";
+import { budgetInBytes, MemoryBudget } from "../../src/runtime/memory.ts";
+import { bytesInCaches, Cache, trimCaches } from "../../src/runtime/reuse/cache.ts";
+import { fileWith, folderWith } from "../support/temporary-folder.ts";
 
 const ROWS = 300_000;
 const MB = 2 ** 20;
@@ -113,6 +114,29 @@ test("one pass keeps nothing, a second keeps a byte a row, and a changed file is
     for (let run = 0; run < 3; run++) assert.is(await sum(), 275_000);
   });
   assert.equal([bytesInCaches(), bytesCached()], [0, pages]);
+});
+
+test("the values of hidden rows are cached too, but no expression meets them", async () => {
+  const code = Array.from({ length: 50_000 }, (_, i) => (i % 2 ? "secret" : `${i % 10}`));
+  const masks = { t: RowMask.allow(Uint32Array.from({ length: 25_000 }, (_, i) => 2 * i)) };
+  const t = fileWith("codes.csv", `code\n${code.join("\n")}\n`);
+  await using({ t }, async (db) => {
+    for (let run = 0; run < 3; run++)
+      assert.is(Number((await db.rows("SELECT sum(CAST(code AS INT)) AS s FROM t", { masks }))[0].s), 100_000);
+    assert.ok(bytesInCaches() > 0);
+  });
+});
+
+test("the cache gives way to what statements hold", async () => {
+  await using({ t: path("large.parquet") }, async (db) => {
+    for (let run = 0; run < 2; run++) await db.query("SELECT max(a), max(b) FROM t");
+    assert.ok(bytesInCaches() > 4 * MB);
+    const statement = new MemoryBudget(budgetInBytes());
+    statement.hold({ kind: "Sort" }, statement.available - 2 * MB);
+    trimCaches();
+    statement.release();
+    assert.ok(bytesInCaches() > MB && bytesInCaches() <= 2 * MB);
+  });
 });
 
 test("a stream outlasts the eviction of what it reads, and the closing of its Rowless", async () => {

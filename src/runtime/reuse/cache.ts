@@ -3,12 +3,14 @@
  * Each `Rowless` has entries of its own, and all of them share one size.
  */
 import { type Block, freeBlocks, roomIn } from "../../common/memory/account.ts";
-import { freeAccount, movePages, newCacheAccountId } from "../../common/memory/pages.ts";
+import { bytesInUse, freeAccount, movePages, newCacheAccountId } from "../../common/memory/pages.ts";
 import { budgetInBytes } from "../memory.ts";
 
 /** An entry's key and its place in the map. */
 const ENTRY_BYTES = 300;
 const MAX_BYTES = 2 ** 31;
+/** Statements and caches together stay this far within the 4 GB of the shared memory. */
+const MAX_SHARED_BYTES = 3 * 2 ** 30;
 
 export interface Entry<Value = unknown> {
   readonly value: Value;
@@ -46,7 +48,12 @@ export const bytesInCaches = (): number => totalBytes;
 /** A quarter of the budget, or what statements leave of it. */
 export function cacheCapacity(): number {
   const budget = budgetInBytes();
-  return Math.max(0, Math.min(MAX_BYTES, budget / 4, roomIn(budget)));
+  return Math.max(0, Math.min(MAX_BYTES, budget / 4, roomIn(budget), MAX_SHARED_BYTES - bytesInUse()));
+}
+
+/** Makes the caches give way to what statements have taken since they were filled. */
+export function trimCaches(): void {
+  if (totalBytes > 0) Cache.shrink(totalBytes - cacheCapacity());
 }
 
 export class Cache {

@@ -11,7 +11,7 @@ import { rowsByKey } from "./key-map.ts";
 import { bytesOfRows, includesRow, type PackedRows } from "./packed-rows.ts";
 import type { Findings, Work } from "./scanner.ts";
 
-export interface RecalledWork extends Work {
+export interface RecalledWork extends Work, Pick<Candidate, "eligible"> {
   /** Keeps the findings, once the row group has been read. */
   keep(findings: Findings): void;
 }
