@@ -1,6 +1,7 @@
 // Decompressing Snappy and LZ4 blocks. Each call goes on from where the last one stopped, which a workspace records.
 // Whatever the input, nothing is written more than 128 bytes past the end of the output.
 import { copyBytes } from "./lib/copy-bytes";
+import { copyMatch, PATTERN_BYTES, preparePatterns } from "./lib/matches";
 
 // The workspace.
 const FROM: usize = 0;
@@ -8,11 +9,12 @@ const INPUT_END: usize = 4;
 const TO: usize = 8;
 const OUTPUT: usize = 12;
 const OUTPUT_END: usize = 16;
-/** For each distance below 16, the shuffle that repeats so many bytes, and the greatest multiple of it up to 16. */
-const PATTERNS: usize = 32;
-const STEPS: usize = PATTERNS + 256;
+/** The start of what has been written, which is past that of the output if some was passed over. */
+const FLOOR: usize = 20;
+const SCRATCH: usize = 32;
+const PATTERNS: usize = 64;
 /** For each of Snappy's tags: its length, which bits after it are its distance, and what is added to those. */
-const LENGTHS: usize = STEPS + 16;
+const LENGTHS: usize = PATTERNS + PATTERN_BYTES;
 const MASKS: usize = LENGTHS + 1024;
 const DISTANCES: usize = MASKS + 1024;
 
@@ -20,11 +22,7 @@ const DAMAGED: i32 = -1;
 
 /** Fills in the tables of a workspace of 4,096 bytes. */
 export function prepare(work: usize): void {
-  for (let distance: u32 = 1; distance < 16; distance++) {
-    for (let i: u32 = 0, byte: u32 = 0; i < 16; i++, byte = select<u32>(0, byte + 1, byte + 1 == distance))
-      store<u8>(work + 16 * distance + i, byte, PATTERNS);
-    store<u8>(work + distance, 16 - (16 % distance), STEPS);
-  }
+  preparePatterns(work + PATTERNS);
   for (let tag: u32 = 0; tag < 256; tag++) {
     const kind = tag & 3;
     const length = kind == 1 ? ((tag >> 2) & 7) + 4 : (tag >> 2) + 1;
@@ -42,6 +40,7 @@ export function begin(work: usize, input: usize, inputSize: usize, output: usize
   store<usize>(work, input + inputSize, INPUT_END);
   store<usize>(work, output + filled, TO);
   store<usize>(work, output, OUTPUT);
+  store<usize>(work, output, FLOOR);
   store<usize>(work, output + size, OUTPUT_END);
 }
 
@@ -61,28 +60,11 @@ export function inputLeft(work: usize): i32 {
   else copyBytes(to, from, length);
 }
 
-@inline function copyMatch(work: usize, to: usize, distance: usize, length: usize): void {
-  if (distance >= 16) {
-    copyBytes(to, to - distance, length);
-    return;
-  }
-  const pattern = i8x16.swizzle(v128.load(to - distance), v128.load(work + 16 * distance, PATTERNS));
-  const step = <usize>load<u8>(work + distance, STEPS);
-  const end = to + length;
-  do {
-    v128.store(to, pattern);
-    v128.store(to + step, pattern);
-    v128.store(to + 2 * step, pattern);
-    v128.store(to + 3 * step, pattern);
-    to += 4 * step;
-  } while (to < end);
-}
-
 /** Goes on until the output has `wanted` bytes or the input ends, and gives how many it has. */
 export function snappy(work: usize, wanted: usize): i32 {
   const end = load<usize>(work, INPUT_END);
-  const output = load<usize>(work, OUTPUT);
-  const stop = output + wanted;
+  const floor = load<usize>(work, FLOOR);
+  const stop = load<usize>(work, OUTPUT) + wanted;
   let from = load<usize>(work, FROM);
   let to = load<usize>(work, TO);
   while (from < end && to < stop) {
@@ -91,7 +73,7 @@ export function snappy(work: usize, wanted: usize): i32 {
     const entry = work + 4 * tag;
     let length = <usize>load<u32>(entry, LENGTHS);
     let distance = <usize>((load<u32>(from, 1) & load<u32>(entry, MASKS)) + load<u32>(entry, DISTANCES));
-    if (distance >= length && distance <= to - output) {
+    if (distance >= length && distance <= to - floor) {
       // Short literals and short matches alternate at random, so they share a path with no branch.
       v128.store(to, v128.load(select<usize>(to - distance, from + 1, kind)));
       from = select<usize>(from + 1 + kind, from + 2 + (tag >> 2), kind);
@@ -108,13 +90,84 @@ export function snappy(work: usize, wanted: usize): i32 {
       from += length;
     } else {
       distance = kind == 3 ? load<usize>(from, 1) : distance & 0xffff;
-      if (distance - 1 >= to - output) return DAMAGED;
-      copyMatch(work, to, distance, length);
+      if (distance - 1 >= to - floor) return DAMAGED;
+      copyMatch(work + PATTERNS, to, distance, length);
       from += kind == 3 ? 5 : kind + 1;
     }
     to += length;
   }
   return stopAt(work, from, to);
+}
+
+/**
+ * Passes over Snappy's elements without writing them, if one of them ends exactly `target` bytes into the output.
+ * Gives whether it did. A later match that reaches back past that point then counts as damage.
+ */
+export function skipSnappy(work: usize, target: usize): bool {
+  const end = load<usize>(work, INPUT_END);
+  const stop = load<usize>(work, OUTPUT) + target;
+  let to = load<usize>(work, TO);
+  // The next element is `entry` bytes after `from`, which moves in steps of 16 so that no step waits for the last.
+  let from = load<usize>(work, FROM);
+  let entry: usize = 0;
+  while (to < stop) {
+    if (from >= end) return false;
+    if (entry < 16) {
+      measureSixteen(from, work + SCRATCH);
+      const length = <usize>load<u8>(work + entry, SCRATCH + 16);
+      if (length < 255 && length <= stop - to) {
+        to += length;
+        entry = load<u8>(work + entry, SCRATCH);
+      } else {
+        while (entry < 16 && to < stop) {
+          const tag = <u32>load<u8>(from + entry++);
+          const kind = tag & 3;
+          let size = <usize>load<u32>(work + 4 * tag, LENGTHS);
+          if (kind == 0 && size > 60) {
+            const lengthBytes = <u32>size - 60;
+            size = <usize>(load<u32>(from + entry) & (u32.MAX_VALUE >> (32 - 8 * lengthBytes))) + 1;
+            entry += lengthBytes;
+          }
+          if (size - 1 >= stop - to || (kind == 0 && size > end - from)) return false;
+          entry += kind == 0 ? size : <usize>(1 << (kind - 1));
+          to += size;
+        }
+        from += entry;
+        entry = 0;
+        continue;
+      }
+    }
+    from += 16;
+    entry -= 16;
+  }
+  if (from + entry > end) return false;
+  store<usize>(work, from + entry, FROM);
+  store<usize>(work, to, TO);
+  store<usize>(work, to, FLOOR);
+  return true;
+}
+
+/**
+ * Supposes that an element starts at each of 16 bytes, and follows all 16 chains at once until they leave those bytes.
+ * Writes where each chain leaves, and then how much output it stands for, or 255 if that needs a closer look.
+ */
+@inline function measureSixteen(from: usize, out: usize): void {
+  const tags = v128.load(from);
+  const kinds = v128.and(tags, i8x16.splat(3));
+  const high = v128.and(i16x8.shr_u(tags, 2), i8x16.splat(63));
+  const literalSizes = v128.and(high, i8x16.eq(kinds, i8x16.splat(0)));
+  const lengthBits = v128.and(high, i8x16.swizzle(i32x4.splat(0x3f3f073f), kinds));
+  let lengths = i8x16.add(lengthBits, i8x16.swizzle(i32x4.splat(0x01010401), kinds));
+  lengths = v128.or(lengths, i8x16.gt_s(literalSizes, i8x16.splat(59)));
+  let next = i8x16.add(literalSizes, i8x16.swizzle(i32x4.splat(0x05030202), kinds));
+  next = i8x16.add(next, i8x16(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15));
+  // An element takes two bytes or more, so three doublings cover the eight that a chain can have.
+  lengths = i8x16.add_sat_u(lengths, i8x16.swizzle(lengths, next));
+  next = i8x16.max_u(next, i8x16.swizzle(next, next));
+  lengths = i8x16.add_sat_u(lengths, i8x16.swizzle(lengths, next));
+  next = i8x16.max_u(next, i8x16.swizzle(next, next));
+  v128.store(out, i8x16.max_u(next, i8x16.swizzle(next, next)));
+  v128.store(out, i8x16.add_sat_u(lengths, i8x16.swizzle(lengths, next)), 16);
 }
 
 /** As `snappy`. */
@@ -154,7 +207,7 @@ export function lz4(work: usize, wanted: usize): i32 {
         } while (load<u8>(from++) == 255);
       }
       if (length > limit - to) return DAMAGED;
-      copyMatch(work, to, distance, length);
+      copyMatch(work + PATTERNS, to, distance, length);
     }
     to += length;
   }

@@ -27,6 +27,13 @@ export function begin(state: usize, bytes: usize, size: usize, width: u32): void
   const width = load<u32>(state, WIDTH);
   while (load<u32>(state, RUN_END) <= position) {
     let next = load<usize>(state, NEXT);
+    if (width - 1 < 8) {
+      // Runs of one byte with a header of one byte are passed over at once.
+      let passed = load<u32>(state, RUN_END);
+      for (; next + 2 <= end && !(load<u8>(next) & 0x81) && passed + (load<u8>(next) >> 1) <= position; next += 2)
+        passed += load<u8>(next) >> 1;
+      store<u32>(state, passed, RUN_END);
+    }
     let header: u64 = 0;
     let shift: u64 = 0;
     do {
@@ -106,8 +113,37 @@ export function begin(state: usize, bytes: usize, size: usize, width: u32): void
   }
 }
 
+/** Reads whole runs of up to 16 repeats of one byte, which some writers make of everything. Gives how many values. */
+@inline function readShortRuns<T>(state: usize, most: u32, out: usize): u32 {
+  const end = load<usize>(state, END);
+  let next = load<usize>(state, NEXT);
+  let done: u32 = 0;
+  for (; next + 2 <= end; next += 2) {
+    const length = rotr<u32>(load<u8>(next), 1);
+    if (length > min<u32>(16, most - done)) break;
+    const value = v128.splat<T>(<T>load<u8>(next, 1));
+    const at = out + done * sizeof<T>();
+    v128.store(at, value);
+    if (sizeof<T>() == 4) {
+      v128.store(at, value, 16);
+      v128.store(at, value, 32);
+      v128.store(at, value, 48);
+    }
+    done += length;
+  }
+  store<usize>(state, next, NEXT);
+  store<u32>(state, load<u32>(state, RUN_END) + done, RUN_END);
+  return done;
+}
+
 @inline function readRange<T>(state: usize, position: u32, count: u32, out: usize): bool {
   for (const last = position + count; position < last; ) {
+    if (position == load<u32>(state, RUN_END) && load<u32>(state, WIDTH) - 1 < 8) {
+      const repeated = readShortRuns<T>(state, last - position, out);
+      position += repeated;
+      out += repeated * sizeof<T>();
+      if (position == last) break;
+    }
     if (!seek(state, position)) return false;
     const taken = min(last, load<u32>(state, RUN_END)) - position;
     const end = out + taken * sizeof<T>();

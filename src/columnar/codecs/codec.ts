@@ -9,6 +9,8 @@ export type Chunks = AsyncIterable<Uint8Array>;
 export interface Decompression {
   /** Fills at least that many bytes of the output, and gives how many are filled. It throws if the block is damaged. */
   fill(wanted: number): number;
+  /** Tells it that the bytes before `start` will not be read any more, so that it need not fill them. */
+  skipTo?(start: number): void;
 }
 
 /** Both arrays lie in the shared memory. The output has the block's exact size, and any other size is an error. */

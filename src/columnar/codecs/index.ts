@@ -13,7 +13,8 @@ const LOADERS = {
   lzf: async () => (await import("./lzf.ts")).lzf,
   snappy: async () => (await import("./snappy.ts")).snappy,
   snappyJava: async () => (await import("./snappy.ts")).snappyJava,
-  zstd: async () => (await import("./zstd.ts")).loadZstd(),
+  zstd: async () => (await import("./zstd.ts")).zstd,
+  zstdStream: async () => (await import("./zstd-stream.ts")).loadZstdStream(),
 } satisfies Record<string, () => Promise<Codec | StreamCodec>>;
 
 type CodecName = keyof typeof LOADERS;

@@ -26,6 +26,11 @@ export class Lz77Block implements Decompression {
     return this;
   }
 
+  /** Passes over Snappy's elements as far as `end` in the output, if one ends there. Gives whether it did. */
+  skipSnappy(end: number): boolean {
+    return this.#kernels.skipSnappy(this.#work, end) !== 0;
+  }
+
   fill(wanted: number): number {
     const end = this.#resume(this.#work, wanted);
     check(end >= 0);

@@ -1,4 +1,13 @@
-import { type Codec, check, decompress, framedCodec, MAX_BLOCK_LENGTH, type StreamCodec, WRONG_SIZE } from "./codec.ts";
+import {
+  type Codec,
+  check,
+  type Decompression,
+  decompress,
+  framedCodec,
+  MAX_BLOCK_LENGTH,
+  type StreamCodec,
+  WRONG_SIZE,
+} from "./codec.ts";
 import { Lz77Block, MAX_RATIO } from "./lz77.ts";
 
 /** A block starts with its uncompressed size, as a varint. */
@@ -12,6 +21,45 @@ function preambleOf(block: Uint8Array): { readonly size: number; readonly length
   return { size, length };
 }
 
+/** The usual compressors work on this many bytes at a time, and never refer to earlier ones. Others may. */
+const FRAGMENT_BYTES = 2 ** 16;
+
+/** It passes over fragments that are not wanted, and starts again without doing so if they prove to be needed. */
+class SnappyBlock implements Decompression {
+  readonly #block: Lz77Block;
+  readonly #input: Uint8Array;
+  readonly #output: Uint8Array;
+  #filled = 0;
+  #maySkip = true;
+  #hasSkipped = false;
+
+  constructor(block: Lz77Block, input: Uint8Array, output: Uint8Array) {
+    this.#block = block.begin(input, output);
+    this.#input = input;
+    this.#output = output;
+  }
+
+  skipTo(start: number): void {
+    const target = start - (start % FRAGMENT_BYTES);
+    while (this.#maySkip && this.#filled < target) {
+      const end = this.#filled - (this.#filled % FRAGMENT_BYTES) + FRAGMENT_BYTES;
+      this.#maySkip = this.#block.skipSnappy(end);
+      if (this.#maySkip) [this.#filled, this.#hasSkipped] = [end, true];
+    }
+  }
+
+  fill(wanted: number): number {
+    try {
+      this.#filled = this.#block.fill(wanted);
+    } catch (error) {
+      if (!this.#hasSkipped) throw error;
+      [this.#maySkip, this.#hasSkipped] = [false, false];
+      this.#filled = this.#block.begin(this.#input, this.#output).fill(wanted);
+    }
+    return this.#filled;
+  }
+}
+
 export const snappy: Codec = {
   maxRatio: MAX_RATIO,
   decompressor() {
@@ -19,7 +67,7 @@ export const snappy: Codec = {
     return (input, output) => {
       const { size, length } = preambleOf(input);
       check(size === output.length, WRONG_SIZE);
-      return block.begin(input.subarray(length), output);
+      return new SnappyBlock(block, input.subarray(length), output);
     };
   },
 };

@@ -1,10 +1,10 @@
 /** Detects whether a file is one of Spark's event logs, or a part of one. */
 
-type LogCodec = "zstd" | "lz4Java" | "snappyJava" | "lzf" | "gzip";
+type LogCodec = "zstdStream" | "lz4Java" | "snappyJava" | "lzf" | "gzip";
 
 /** How each codec's stream starts, with a character for each byte. */
 const MAGICS: readonly (readonly [LogCodec, RegExp])[] = [
-  ["zstd", /^\x28\xb5\x2f\xfd/],
+  ["zstdStream", /^\x28\xb5\x2f\xfd/],
   ["lz4Java", /^LZ4Block/],
   ["snappyJava", /^\x82SNAPPY/],
   ["lzf", /^ZV[^ -~]/],

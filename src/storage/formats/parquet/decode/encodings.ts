@@ -1,6 +1,7 @@
 /** A page's values, whatever their encoding, in one of three forms from which any of them can be picked. */
 
 import { check } from "../../../../columnar/arrow/data.ts";
+import { countBelow } from "../../../../columnar/span.ts";
 import { gatherKernels } from "../../../../columnar/wasm/generated/gather.ts";
 import { parquetLevelsKernels } from "../../../../columnar/wasm/generated/parquet-levels.ts";
 import { parquetValuesKernels } from "../../../../columnar/wasm/generated/parquet-values.ts";
@@ -21,6 +22,8 @@ export interface FixedPage {
   readonly width: number;
   /** Copies values side by side to that address. */
   read(positions: Positions, out: number): void;
+  /** Called before a read of positions that ascend, as those of a dictionary do not, to pass over what lies between. */
+  seek?(positions: Positions): void;
 }
 
 export interface CodedPage {
@@ -46,13 +49,29 @@ export function copyFixed(values: number, width: number, { listed, base, count }
   else gatherKernels().gatherFixed(values - width * base, width, listed, count, out);
 }
 
+const NEAR_BYTES = 2 ** 13;
+
 function plainFixed(bytes: PageBytes, width: number, count: number): FixedPage {
   check(width >= 0 && width * count <= bytes.size, "a page ends early");
   const read: FixedPage["read"] = (positions, out) => {
     bytes.need(width * positions.end);
     copyFixed(bytes.address, width, positions, out);
   };
-  return { form: "fixed", width, read };
+  function seek({ listed, base, count, end }: Positions): void {
+    if (listed === 0 || width === 0) {
+      bytes.skip(width * (end - count));
+      return;
+    }
+    const list = viewAt(Uint32Array, listed, count);
+    for (let i = 0; i < count; ) {
+      bytes.skip(width * (list[i] - base));
+      const ready = bytes.need(width * (list[i] - base + 1));
+      // The positions that come soon after are decompressed together.
+      i = countBelow(list, base + (ready + NEAR_BYTES) / width);
+      bytes.need(width * (list[i - 1] - base + 1));
+    }
+  }
+  return { form: "fixed", width, read, seek };
 }
 
 function plainBooleans(bits: PageBytes, total: number): FixedPage {

@@ -1,12 +1,17 @@
 /** Parquet's hybrid of run lengths and bit packing, which holds levels, dictionary codes and booleans. */
 
 import { check } from "../../../../columnar/arrow/data.ts";
+import { gatherKernels } from "../../../../columnar/wasm/generated/gather.ts";
 import { parquetHybridKernels } from "../../../../columnar/wasm/generated/parquet-hybrid.ts";
+import { viewAt } from "../../../../common/memory/region.ts";
 import { allocate } from "../../../../common/memory/scratch.ts";
 import type { ReusedSpace } from "./page-bytes.ts";
-import type { Positions } from "./positions.ts";
+import { type Positions, rangeOf } from "./positions.ts";
 
 const STATE_BYTES = 32;
+
+/** Where positions lie closer than this, it is quicker to unpack all the values between them too. */
+const DENSE_SPACING = 6;
 
 /** Reads values by ascending position. It passes over a run that is not wanted by its header alone. */
 export class HybridDecoder {
@@ -28,8 +33,14 @@ export class HybridDecoder {
     check(this.#kernels.readBytes(this.#state, listed, base, count, out) !== 0, "a page ends early");
   }
 
-  readWords({ listed, base, count }: Positions): Uint32Array {
+  readWords({ listed, base, count, end }: Positions): Uint32Array {
     const words = allocate(Uint32Array, count);
+    const first = listed === 0 ? 0 : viewAt(Uint32Array, listed, 1)[0] - base;
+    if (listed !== 0 && end - first < DENSE_SPACING * count) {
+      const all = this.readWords(rangeOf(first, end));
+      gatherKernels().gatherFixed(all.byteOffset - 4 * (base + first), 4, listed, count, words.byteOffset);
+      return words;
+    }
     check(this.#kernels.readWords(this.#state, listed, base, count, words.byteOffset) !== 0, "a page ends early");
     return words;
   }

@@ -66,6 +66,7 @@ export const plainValuesOf = (values: LeafRows["values"]): PlainValues =>
 
 /** There is a dictionary if the page holds codes. */
 export function readValues(page: PageValues, positions: Positions, known?: Dictionary): LeafRows["values"] {
+  if (page.form === "fixed") page.seek?.(positions);
   if (page.form !== "coded") return readPlain(page, positions);
   const dictionary = known as Dictionary;
   const { count } = positions;

@@ -61,6 +61,14 @@ export class PageBytes {
     return this.#filled - this.#start;
   }
 
+  /** Tells it that the first `length` bytes will not be read any more. */
+  skip(length: number): void {
+    const start = this.#start + length;
+    if (start <= this.#filled || !this.#decompression?.skipTo) return;
+    this.#decompression.skipTo(start);
+    this.#filled = this.#decompression.fill(this.#filled);
+  }
+
   /** Takes bytes off the front. */
   take(length: number): Uint8Array {
     check(length >= 0, "a page is malformed");
