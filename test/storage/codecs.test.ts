@@ -200,7 +200,16 @@ for (const options of ["snappy", "lz4", "zstd", "zstd, COMPRESSION_LEVEL 12", "z
 test("Zstandard stays inside its output whatever the damage", async () => {
   const page = new Uint8Array(readFileSync(await writtenByDuckDb("COMPRESSION zstd")).subarray(4));
   const { headerSize, storedSize, uncompressedSize } = decodePageHeader(page);
-  assert.ok(fuzz(zstd, page.subarray(headerSize, headerSize + storedSize), uncompressedSize, 1000) > 400);
+  assert.ok(fuzz(zstd, page.subarray(headerSize, headerSize + storedSize), uncompressedSize, 1000) > 100);
+});
+
+test("a Zstandard frame's checksum is verified", () => {
+  // From the zstd command.
+  const frame = Buffer.from("28b52ffd045885000050726f776c657373202121010056162e96cfb6f4", "hex");
+  const text = "rowless rowless rowless rowless rowless rowless!!";
+  assert.is(Buffer.from(decompress(zstd, frame, text.length)).toString(), text);
+  frame[frame.indexOf("less")] ^= 1;
+  assert.throws(() => decompress(zstd, frame, text.length), /checksum/);
 });
 
 test.run();
