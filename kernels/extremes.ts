@@ -22,7 +22,9 @@ import { copyBytes, firstDifference } from "./lib/keys";
   }
 }
 
-export function keepIntegers(cells: usize, ids: usize, values: usize, width: usize, signed: bool, count: usize, greatest: bool): void {
+export function keepIntegers(
+  cells: usize, ids: usize, values: usize, width: usize, signed: bool, count: usize, greatest: bool,
+): void {
   if (!signed) keepEach<u64>(cells, ids, values, count, greatest);
   else if (width == 8) keepEach<i64>(cells, ids, values, count, greatest);
   else if (width == 4) keepEach<i32>(cells, ids, values, count, greatest);
@@ -45,7 +47,8 @@ export function arenaEnd(): usize {
 
 /** The first eight bytes as a number of the same order. */
 @inline function prefixOf(at: usize, size: usize): u64 {
-  const reversed = i64x2.extract_lane(i8x16.swizzle(v128.load64_zero(at), i8x16(7, 6, 5, 4, 3, 2, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0)), 0);
+  const backwards = i8x16(7, 6, 5, 4, 3, 2, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0);
+  const reversed = i64x2.extract_lane(i8x16.swizzle(v128.load64_zero(at), backwards), 0);
   return size >= 8 ? reversed : reversed & ~(u64.MAX_VALUE >> (<u64>size << 3));
 }
 
@@ -57,7 +60,7 @@ export function arenaEnd(): usize {
 
 /**
  * A cell is a string's address and length, its prefix, the room at that address, and the row that it came from, which
- * counts from `firstRow`. New room comes from between `free` and `end`. Gives the row for which that ran out, or `count`.
+ * counts from `firstRow`. New room lies between `free` and `end`. Gives the row for which that ran out, or `count`.
  */
 export function keepStrings(
   cells: usize, ids: usize, offsets: usize, data: usize, from: usize, count: usize, greatest: bool,
@@ -96,7 +99,8 @@ export function keepStrings(
 /** Writes each list's id once for each of its items. */
 export function repeatIds(ids: usize, offsets: usize, count: usize, out: usize): void {
   for (const end = ids + 4 * count; ids < end; ids += 4, offsets += 4)
-    for (let left = load<u32>(offsets, 4) - load<u32>(offsets); left > 0; left--, out += 4) store<u32>(out, load<u32>(ids));
+    for (let left = load<u32>(offsets, 4) - load<u32>(offsets); left > 0; left--, out += 4)
+      store<u32>(out, load<u32>(ids));
 }
 
 export function tally(ids: usize, count: usize, tallies: usize): void {
@@ -135,7 +139,8 @@ function partition(from: usize, to: usize, most: i64): usize {
 /** Writes the two middle ones of some doubles, by quickselect. The values are overwritten. */
 export function selectMiddle(values: usize, count: usize, out: usize): void {
   const end = values + 8 * count;
-  for (let at = values; at < end; at += 8) store<i64>(at, isNaN(load<f64>(at)) ? i64.MAX_VALUE : ordered(load<i64>(at)));
+  for (let at = values; at < end; at += 8)
+    store<i64>(at, isNaN(load<f64>(at)) ? i64.MAX_VALUE : ordered(load<i64>(at)));
   const middle = values + 8 * ((count - 1) >> 1);
   for (let from = values, to = end, random: u32 = 1; to - from > 8; ) {
     random = random * 1664525 + 1013904223;

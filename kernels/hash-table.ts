@@ -72,7 +72,8 @@ function fetch(slots: usize, shift: u32, keys: usize, keyBytes: u32, hashes: usi
   for (; from < to; from += BLOCK_ROWS) {
     const end = min(to, from + BLOCK_ROWS);
     for (let row = from; row < end; row++) store<u32>(ids + 4 * row, hashOf(width, input, row));
-    if (shift < CACHED_SHIFT) fetch(slots, shift, keys, width == STRINGS ? 8 : <u32>width, ids + 4 * from, ids + 4 * end);
+    if (shift < CACHED_SHIFT)
+      fetch(slots, shift, keys, width == STRINGS ? 8 : <u32>width, ids + 4 * from, ids + 4 * end);
     for (let row = from; row < end; row++) {
       let id = nullId;
       if (isPresent(validity, row)) {
@@ -135,11 +136,13 @@ export function arenaEnd(): usize {
 
 /** Slots are nearly in the order of their hashes, so both tables are passed through once. */
 export function moveSlots(old: usize, count: usize, slots: usize, shift: u32): void {
-  for (const end = old + 8 * count; old < end; old += 8) if (load<u32>(old, 4) != 0) place(slots, shift, load<u64>(old));
+  for (const end = old + 8 * count; old < end; old += 8)
+    if (load<u32>(old, 4) != 0) place(slots, shift, load<u64>(old));
 }
 
 export function fillSlots(width: usize, slots: usize, shift: u32, keys: usize, size: i32, nullId: i32): void {
-  for (let id = 0; id < size; id++) if (id != nullId) place(slots, shift, (<u64>(id + 1) << 32) | hashOf(width, keys, id));
+  for (let id = 0; id < size; id++)
+    if (id != nullId) place(slots, shift, (<u64>(id + 1) << 32) | hashOf(width, keys, id));
 }
 
 /** Writes the least and the greatest of some 64-bit integers as doubles. */
@@ -159,7 +162,8 @@ export function rangeOf(input: usize, validity: usize, from: usize, to: usize, o
 
 export function fillIndex(index: usize, first: f64, keys: usize, size: i32, nullId: i32): void {
   const base = <i64>first;
-  for (let id = 0; id < size; id++) if (id != nullId) store<i32>(index + 4 * <usize>(load<i64>(keys + 8 * id) - base), id + 1);
+  for (let id = 0; id < size; id++)
+    if (id != nullId) store<i32>(index + 4 * <usize>(load<i64>(keys + 8 * id) - base), id + 1);
 }
 
 /** Every key must lie within the index. */
@@ -193,5 +197,6 @@ export function findDirect(
     const at = min(<u64>(load<i64>(input + 8 * row) - base), <u64>span);
     store<i32>(ids + 4 * row, load<i32>(index + 4 * <usize>at) - 1);
   }
-  if (validity != 0) for (let row = from; row < to; row++) if (!isPresent(validity, row)) store<i32>(ids + 4 * row, nullId);
+  if (validity != 0)
+    for (let row = from; row < to; row++) if (!isPresent(validity, row)) store<i32>(ids + 4 * row, nullId);
 }

@@ -1,6 +1,16 @@
 // Between columns and rows of fields. `rows` is the address of a field in the first row, and `stride` a row's bytes.
 import { copyBytes, hashBytes, isPresent, mix } from "./lib/keys";
 
+// JavaScript fills and copies shared memory an element at a time, which is many times slower than these.
+
+export function clear(at: usize, bytes: usize): void {
+  memory.fill(at, 0, bytes);
+}
+
+export function copy(from: usize, to: usize, bytes: usize): void {
+  memory.copy(to, from, bytes);
+}
+
 @inline function copyEach<T>(from: usize, fromStride: usize, to: usize, toStride: usize, count: i32): void {
   for (; count > 0; count--, from += fromStride, to += toStride) store<T>(to, load<T>(from));
 }
@@ -54,6 +64,27 @@ export function validityOfFlags(flags: usize, stride: usize, count: usize, out: 
     if (load<u8>(flags + row * stride)) store<u8>(out + (row >> 3), load<u8>(out + (row >> 3)) & ~(1 << <u8>(row & 7)));
 }
 
+/** Writes `high * radix + low` for each row. */
+export function combineCodes(high: usize, radix: u32, low: usize, count: usize, out: usize): void {
+  for (let at: usize = 0; at < 4 * count; at += 16)
+    v128.store(out + at, i32x4.add(i32x4.mul(v128.load(high + at), i32x4.splat(radix)), v128.load(low + at)));
+}
+
+/** Takes `bias` from each number, and gives whether none was 0. */
+export function unbias(numbers: usize, count: usize, bias: i32): bool {
+  const end = numbers + 4 * count;
+  let least = i32x4.splat(1);
+  for (; numbers + 16 <= end; numbers += 16) {
+    least = i32x4.min_u(least, v128.load(numbers));
+    v128.store(numbers, i32x4.sub(v128.load(numbers), i32x4.splat(bias)));
+  }
+  for (; numbers < end; numbers += 4) {
+    least = i32x4.min_u(least, v128.load32_splat(numbers));
+    store<i32>(numbers, load<i32>(numbers) - bias);
+  }
+  return i32x4.all_true(least);
+}
+
 // A stored string is an address and a length. `ids` chooses among them.
 
 /** Writes `count + 1` offsets from 0, and gives the last, which may be too large for one. */
@@ -78,7 +109,9 @@ export function storedBytes(stored: usize, stride: usize, ids: usize, count: usi
 // Partitioning. Each column is mixed into a hash of 64 bits for each row.
 
 /** With `offsets`, the values are strings. */
-export function mixColumn(values: usize, width: usize, offsets: usize, validity: usize, count: usize, hashes: usize): void {
+export function mixColumn(
+  values: usize, width: usize, offsets: usize, validity: usize, count: usize, hashes: usize,
+): void {
   for (let row: usize = 0; row < count; row++) {
     let word: u64 = 0;
     if (!isPresent(validity, row)) word = 1;

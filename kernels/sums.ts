@@ -50,7 +50,16 @@ const EXACT: usize = 32;
   }
 }
 
-@inline function sumEach<T>(cells: usize, ids: usize, values: usize, count: usize): void {
+/** The rows that are summed apart where groups are few, so that no row waits for the store of the one before. */
+const LANES: usize = 4;
+
+@inline function addRow<T>(cells: usize, ids: usize, values: usize, row: usize): void {
+  const cell = cellOf(cells, EXACT, ids, row);
+  store<i64>(cell, load<i64>(cell) + 1);
+  store<i64>(cell, plusRow<T>(cell, load<i64>(cell, 8), values, row), 8);
+}
+
+@inline function sumEach<T>(cells: usize, laneBytes: usize, ids: usize, values: usize, count: usize): void {
   if (ids == 0) {
     let low = load<i64>(cells, 8);
     for (let row: usize = 0; row < count; row++) low = plusRow<T>(cells, low, values, row);
@@ -58,21 +67,26 @@ const EXACT: usize = 32;
     increase<i64>(cells, count);
     return;
   }
-  for (let row: usize = 0; row < count; row++) {
-    const cell = cellOf(cells, EXACT, ids, row);
-    store<i64>(cell, load<i64>(cell) + 1);
-    store<i64>(cell, plusRow<T>(cell, load<i64>(cell, 8), values, row), 8);
+  let row: usize = 0;
+  for (; row + LANES <= count; row += LANES) {
+    addRow<T>(cells, ids, values, row);
+    addRow<T>(cells + laneBytes, ids, values, row + 1);
+    addRow<T>(cells + 2 * laneBytes, ids, values, row + 2);
+    addRow<T>(cells + 3 * laneBytes, ids, values, row + 3);
   }
+  for (; row < count; row++) addRow<T>(cells, ids, values, row);
 }
 
-/** With no `ids`, all rows are of the first group. */
-export function sumExactly(cells: usize, ids: usize, values: usize, width: usize, signed: bool, count: usize): void {
-  if (!signed) sumEach<u64>(cells, ids, values, count);
-  else if (width == 8) sumEach<i64>(cells, ids, values, count);
-  else if (width == 16) sumEach<v128>(cells, ids, values, count);
-  else if (width == 4) sumEach<i32>(cells, ids, values, count);
-  else if (width == 2) sumEach<i16>(cells, ids, values, count);
-  else sumEach<i8>(cells, ids, values, count);
+/** With no `ids`, all rows are of the first group. Each lane has cells of its own, unless `laneBytes` is 0. */
+export function sumExactly(
+  cells: usize, laneBytes: usize, ids: usize, values: usize, width: usize, signed: bool, count: usize,
+): void {
+  if (!signed) sumEach<u64>(cells, laneBytes, ids, values, count);
+  else if (width == 8) sumEach<i64>(cells, laneBytes, ids, values, count);
+  else if (width == 16) sumEach<v128>(cells, laneBytes, ids, values, count);
+  else if (width == 4) sumEach<i32>(cells, laneBytes, ids, values, count);
+  else if (width == 2) sumEach<i16>(cells, laneBytes, ids, values, count);
+  else sumEach<i8>(cells, laneBytes, ids, values, count);
 }
 
 export function mergeExactSums(cells: usize, ids: usize, states: usize, count: usize): void {
@@ -96,7 +110,9 @@ export function mergeExactSums(cells: usize, ids: usize, states: usize, count: u
 }
 
 /** `most` bounds a total of one word, and `mostUpper` the `upper` of a longer one. */
-export function exactSums(cells: usize, from: usize, count: usize, most: i64, mostUpper: i64, out: usize, width: usize): usize {
+export function exactSums(
+  cells: usize, from: usize, count: usize, most: i64, mostUpper: i64, out: usize, width: usize,
+): usize {
   for (; from < count; from++) {
     const cell = cells + EXACT * from;
     const low = load<i64>(cell, 8);
@@ -107,8 +123,10 @@ export function exactSums(cells: usize, from: usize, count: usize, most: i64, mo
   return from;
 }
 
-/** A total is multiplied by `factor`, and the quotient is rounded half away from zero. With no factor it is a double. */
-export function exactAverages(cells: usize, from: usize, count: usize, most: i64, factor: i64, out: usize, width: usize): usize {
+/** A total is multiplied by `factor`, and the quotient rounded half away from zero. With no factor it is a double. */
+export function exactAverages(
+  cells: usize, from: usize, count: usize, most: i64, factor: i64, out: usize, width: usize,
+): usize {
   const mostTotal = factor == 0 ? i64.MAX_VALUE : i64.MAX_VALUE / 2 / factor;
   for (; from < count; from++) {
     const cell = cells + EXACT * from;
@@ -185,7 +203,8 @@ export function validWhereCounted(cells: usize, bytes: usize, count: usize, out:
   let valid: usize = 0;
   for (let start: usize = 0; start < count; start += 32, out += 4) {
     let word: u32 = 0;
-    for (let i: u32 = 0, size = <u32>min(32, count - start); i < size; i++, cells += bytes) word |= <u32>(load<u64>(cells) != 0) << i;
+    for (let i: u32 = 0, size = <u32>min(32, count - start); i < size; i++, cells += bytes)
+      word |= <u32>(load<u64>(cells) != 0) << i;
     store<u32>(out, word);
     valid += popcnt(word);
   }

@@ -54,10 +54,10 @@ export class GroupTable {
   private readonly accumulators: readonly Accumulator[];
   private isSealed = false;
 
-  /** The keys of a partition are a sample of their range, so they never lie close together. */
-  constructor(layout: Layout, account: Account, isPartition = false) {
+  /** A partition says how many groups it expects. Its keys are a sample of their range, so they are always hashed. */
+  constructor(layout: Layout, account: Account, partitionGroups?: number) {
     this.layout = layout;
-    this.keys = new KeyHashTable(layout.keys, account, 0, !isPartition);
+    this.keys = new KeyHashTable(layout.keys, account, partitionGroups, partitionGroups === undefined);
     this.accumulators = layout.accumulators.map(({ kind, argument }) => newAccumulator(kind, argument, account));
     if (this.size > 0) this.reserve();
   }

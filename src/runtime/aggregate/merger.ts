@@ -12,6 +12,7 @@ import {
   PARTITIONS,
   type PartitionWork,
   partitionTable,
+  rowsIn,
 } from "./partitions.ts";
 import type { Grouped } from "./sink.ts";
 
@@ -93,7 +94,7 @@ export class Merger {
       const input = { table: this.#partitions[i], slices, started: started.subarray(i, i + 1) };
       return {
         input,
-        rows: ROW_WEIGHT * slices.reduce((sum, { rows }) => sum + rows.length, 0),
+        rows: ROW_WEIGHT * rowsIn(input),
         forWorker: () => input,
         finish: (table) => {
           this.#partitions[i] = table;

@@ -56,6 +56,11 @@ export interface PartitionWork {
   readonly started: Int32Array;
 }
 
+export const rowsIn = ({ slices }: PartitionWork): number => slices.reduce((sum, { rows }) => sum + rows.length, 0);
+
+/** A new table makes room for half of its first rows, up to this many. */
+const MAX_EXPECTED_GROUPS = 2 ** 16;
+
 export interface MergeSpec {
   readonly layout: Layout;
   readonly account: Account;
@@ -76,7 +81,7 @@ export const MERGE_PARTITION: StepKind<MergeSpec, SourceReader<PartitionWork, Gr
         // The pool tries a piece again if its thread dies, which would count some rows twice.
         if (Atomics.exchange(work.started, 0, 1) === 1)
           throw new RowlessError("internal", "a thread died while merging groups");
-        const table = work.table ?? new GroupTable(layout, account, true);
+        const table = work.table ?? new GroupTable(layout, account, Math.min(MAX_EXPECTED_GROUPS, rowsIn(work) >> 1));
         await inSteps(addAll(table, work), scratch, context.execution);
         return table;
       },

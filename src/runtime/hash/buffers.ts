@@ -1,7 +1,7 @@
 /** Growing space in the shared memory. It is plain data, so whatever is built of it can move between threads. */
 import { keyRowsKernels } from "../../columnar/wasm/generated/key-rows.ts";
 import { type Account, allocateBlock, type Block, freeBlocks } from "../../common/memory/account.ts";
-import { PADDING_BYTES, viewAt } from "../../common/memory/region.ts";
+import { PADDING_BYTES } from "../../common/memory/region.ts";
 import { shareClass } from "../../common/threads/sharing.ts";
 
 /** One run of bytes, which moves when it grows. */
@@ -29,7 +29,7 @@ export class GrowingBuffer {
     if (bytes + PADDING_BYTES > this.bytes) {
       this.block = allocateBlock(Math.max(bytes + PADDING_BYTES, 2 * this.bytes), this.account);
       if (old) {
-        keyRowsKernels().copyFields(old.address, 0, this.address, 0, this.used, 1);
+        keyRowsKernels().copy(old.address, this.address, this.used);
         freeBlocks([old]);
       }
     }
@@ -39,7 +39,7 @@ export class GrowingBuffer {
   reserveZeroed(bytes: number): void {
     const { used } = this;
     this.reserve(bytes);
-    if (bytes > used) viewAt(Uint8Array, this.address + used, bytes - used).fill(0);
+    if (bytes > used) keyRowsKernels().clear(this.address + used, bytes - used);
   }
 
   /** It is then empty, and can be used again. */

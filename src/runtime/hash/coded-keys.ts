@@ -1,7 +1,11 @@
 /** Keys that are dictionary codes are looked up once for each combination of codes, and not for each row. */
+
+import { gatherFixed } from "../../columnar/copy.ts";
 import { codedOf } from "../../columnar/encoded.ts";
 import type { BytesVector, Coded, ColumnVector } from "../../columnar/vector.ts";
-import { allocate } from "../../common/memory/scratch.ts";
+import { keyRowsKernels } from "../../columnar/wasm/generated/key-rows.ts";
+import { viewAt } from "../../common/memory/region.ts";
+import { addressOf, allocate } from "../../common/memory/scratch.ts";
 
 /** Several dictionaries are taken together only if they have no more combinations than this. */
 const MAX_COMBINATIONS = 2 ** 14;
@@ -35,20 +39,21 @@ function memoOf(table: Table, coded: readonly Coded[], combinations: number, add
 
 function combine(high: Uint32Array, { codes, dictionary }: Coded): Uint32Array {
   const combined = allocate(Uint32Array, codes.length);
-  const radix = dictionary.length;
-  for (let row = 0; row < combined.length; row++) combined[row] = Math.imul(high[row], radix) + codes[row];
+  keyRowsKernels().combineCodes(
+    addressOf(high),
+    dictionary.length,
+    addressOf(codes),
+    codes.length,
+    combined.byteOffset,
+  );
   return combined;
 }
 
-/** Gives whether the memo knew every code. */
-function recall(memo: Int32Array, codes: Uint32Array, ids: Int32Array): boolean {
-  let signs = 0;
-  for (let row = 0; row < ids.length; row++) {
-    const known = memo[codes[row]];
-    signs |= known - 1;
-    ids[row] = known - BIAS;
-  }
-  return signs >= 0;
+/** The id of each code, if the memo knows them all. A short memo is worth copying to where a kernel can read it. */
+function recall(memo: Int32Array, codes: Uint32Array): Int32Array | undefined {
+  const source = memo.length <= codes.length ? viewAt(Int32Array, addressOf(memo), memo.length) : memo;
+  const ids = gatherFixed(source, 1, codes);
+  return keyRowsKernels().unbias(ids.byteOffset, ids.length, BIAS) ? ids : undefined;
 }
 
 /** The first row of each code that the memo does not know. */
@@ -79,12 +84,11 @@ export function idsByCodes(
   const coded = columns.map(codedOf) as Coded[];
   const memo = memoOf(table, coded, combinations, adding);
   const codes = coded.slice(1).reduce(combine, coded[0].codes);
-  const ids = allocate(Int32Array, codes.length);
-  if (recall(memo.ids, codes, ids)) return ids;
+  const ids = recall(memo.ids, codes);
+  if (ids) return ids;
   const rows = unknownRows(memo.ids, codes);
   const found = lookUp(rows);
   for (let i = 0; i < rows.length; i++) memo.ids[codes[rows[i]]] = found[i] + BIAS;
   if (!adding) memo.missedAt = table.size;
-  recall(memo.ids, codes, ids);
-  return ids;
+  return recall(memo.ids, codes);
 }

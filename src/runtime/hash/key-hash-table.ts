@@ -1,6 +1,6 @@
 /** Numbers the distinct rows of some key columns, for grouping, DISTINCT, joins and IN. */
-import { concat, copyOf } from "../../columnar/concat.ts";
-import { gather, slice } from "../../columnar/gather.ts";
+import { copyOf } from "../../columnar/concat.ts";
+import { gather } from "../../columnar/gather.ts";
 import { bothValid, firstNull, type Validity, wordsFor } from "../../columnar/validity.ts";
 import { repeatValue } from "../../columnar/values.ts";
 import {
@@ -11,7 +11,6 @@ import {
   type FixedValues,
   type FixedVector,
   fixedVector,
-  sizeOf,
   strideOf,
   structVector,
 } from "../../columnar/vector.ts";
@@ -20,12 +19,13 @@ import { keyRowsKernels } from "../../columnar/wasm/generated/key-rows.ts";
 import { RowlessError } from "../../common/errors.ts";
 import type { Account } from "../../common/memory/account.ts";
 import type { ArrayType } from "../../common/memory/region.ts";
-import { addressOf, allocate, allocateZeroed, inRegion, withKernels } from "../../common/memory/scratch.ts";
+import { addressOf, allocate, allocateZeroed, withKernels } from "../../common/memory/scratch.ts";
 import { shareClass } from "../../common/threads/sharing.ts";
-import { containsType, type DataType, INT, isFloating } from "../../expr/types.ts";
+import { type DataType, INT } from "../../expr/types.ts";
 import { idsByCodes } from "./coded-keys.ts";
 import { byteWidthOf, type Leaf, leafTypesOf, leavesOf } from "./key-columns.ts";
 import { MISSING, StringNumbering, WordNumbering } from "./numbering.ts";
+import { type Originals, originalsFor } from "./originals.ts";
 
 export { MISSING };
 
@@ -38,17 +38,6 @@ interface Field {
   /** The offset of the byte that is set where the leaf is null. It gets one when the first null is added. */
   flag: number | undefined;
 }
-
-/** The values of one column as they first came, in parts. */
-interface Originals {
-  readonly parts: ColumnVector[];
-  /** The id after each part's last. */
-  readonly ends: number[];
-}
-
-/** Whether a value cannot be rebuilt from its leaves, as -0.0 and lists cannot. */
-const isLossy = (type: DataType): boolean =>
-  containsType(type, (part) => isFloating(part) || part.kind === "array" || part.kind === "vector");
 
 const wholeWords = (bytes: number): number => 8 * Math.ceil(bytes / 8);
 
@@ -63,7 +52,6 @@ export class KeyHashTable {
   private readonly fields: Field[] = [];
   private readonly words: WordNumbering;
   private readonly originals: (Originals | undefined)[];
-  private originalBytes = 0;
   /** The bytes of a packed key, without its padding. */
   private keyBytes = 0;
 
@@ -80,11 +68,12 @@ export class KeyHashTable {
     }
     this.words = new WordNumbering(wholeWords(this.keyBytes), account, expected);
     if (!mayBeDirect) this.words.alwaysHash();
-    this.originals = types.map((type) => (isLossy(type) ? { parts: [], ends: [] } : undefined));
+    this.originals = types.map((type) => originalsFor(type, account));
   }
 
   get bytes(): number {
-    return this.fields.reduce((sum, { strings }) => sum + (strings?.bytes ?? 0), this.words.bytes + this.originalBytes);
+    const held = [...this.fields.map(({ strings }) => strings), ...this.originals];
+    return held.reduce((sum, each) => sum + (each?.bytes ?? 0), this.words.bytes);
   }
 
   /** Whether the keys lie so close together that they index an array, and nothing is hashed. */
@@ -123,8 +112,9 @@ export class KeyHashTable {
       return this.types.map((type, i) => {
         const originals = this.originals[i];
         if (!originals) return column(type);
+        const field = this.fields[next];
         next += leafTypesOf(type).length;
-        return concat(partsBetween(originals, start, end), type);
+        return originals.between(start, end, () => this.leaf(field, start, length).validity);
       });
     };
     return { length, columns: withKernels(rebuilt, (columns) => columns.map((column) => copyOf([column]))) };
@@ -133,6 +123,7 @@ export class KeyHashTable {
   /** Any one thread may free it, once no other reads it. */
   free(): void {
     this.words.free();
+    for (const originals of this.originals) originals?.free();
     for (const { strings } of this.fields) strings?.free();
   }
 
@@ -181,13 +172,7 @@ export class KeyHashTable {
   }
 
   private keep({ columns }: Batch, rows: Uint32Array): void {
-    for (const [i, originals] of this.originals.entries()) {
-      if (!originals) continue;
-      const added = gather(columns[i], rows);
-      originals.parts.push(inRegion(undefined, () => copyOf([added])));
-      originals.ends.push(this.size);
-      this.originalBytes += sizeOf(added);
-    }
+    for (const [i, originals] of this.originals.entries()) originals?.append(gather(columns[i], rows));
   }
 
   private leaf({ type, offset, width, strings, flag }: Field, start: number, length: number): Leaf {
@@ -236,15 +221,6 @@ function asWords({ type, values, length }: FixedVector): number {
 const stringIds = (table: StringNumbering, strings: BytesVector, adding: boolean): Int32Array =>
   idsByCodes(table, [strings], adding, (rows) => table.idsOf(gather(strings, rows) as BytesVector, adding)) ??
   table.idsOf(strings, adding);
-
-function partsBetween({ parts, ends }: Originals, start: number, end: number): ColumnVector[] {
-  const found: ColumnVector[] = [];
-  for (let i = ends.findIndex((each) => each > start); start < end; start = ends[i++]) {
-    const first = ends[i] - parts[i].length;
-    found.push(slice(parts[i], start - first, Math.min(end, ends[i]) - first));
-  }
-  return found;
-}
 
 /** The rows at which `add` took a table's size from `before` to `after`. */
 export function firstRows(ids: Int32Array, before: number, after: number): Uint32Array {
