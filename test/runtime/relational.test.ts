@@ -37,7 +37,6 @@ import {
   values,
 } from "../../src/plan/operators.ts";
 import type { Batches, Execution } from "../../src/runtime/execution.ts";
-import { KeyTable } from "../../src/runtime/hash/table.ts";
 import { MemoryBudget } from "../../src/runtime/memory.ts";
 import { SORT_LIMITS } from "../../src/runtime/sort/chunks.ts";
 import { ValueSet } from "../../src/runtime/value-set.ts";
@@ -368,30 +367,6 @@ test("IN is three-valued, on values and on vectors", () => {
     }),
     RUNS,
   );
-});
-
-test("ids stay dense as the table grows, for keys of every width", () => {
-  const length = 5000;
-  const makers: [T.DataType, (i: number) => T.Value][] = [
-    [T.INT, (i) => i << 16],
-    [T.UBIGINT, (i) => (BigInt(i >> 3) << 32n) | BigInt(i & 7)],
-    [T.decimalType(38, 0), (i) => BigInt(i) << 90n],
-    [T.STRING, (i) => `key ${i}`],
-  ];
-  for (const [type, make] of makers) {
-    const keys = (first: number): Batch =>
-      batchOf(
-        Array.from({ length }, (_, i) => [i === 127 ? null : make(first + i)]),
-        [{ type }],
-      );
-    const [ids, expected] = [new KeyTable(1), Int32Array.from({ length }, (_, i) => i)];
-    assert.equal(ids.add(keys(0)), expected);
-    assert.equal(ids.find(keys(0)), expected);
-    assert.equal(
-      ids.find(keys(length)),
-      expected.map((i) => (i === 127 ? i : -1)),
-    );
-  }
 });
 
 test("each operator stops at the memory budget and gives back what it held", async () => {

@@ -41,6 +41,7 @@ const asText = (rows: unknown): string =>
 const QUERIES = [
   "SELECT id, tag, list FROM t WHERE text LIKE 'ab%' ORDER BY id",
   "SELECT tag, count(*) AS n, CAST(sum(price) AS STRING) AS s, min(text) AS m FROM t GROUP BY tag ORDER BY tag NULLS FIRST",
+  "SELECT count(*) AS n, max(c) AS c, max(m) AS m FROM (SELECT count(*) AS c, min(id) AS m FROM t GROUP BY text, k)",
   "SELECT name, count(DISTINCT tag) AS n, max(id) AS m FROM t JOIN d ON t.k = d.k GROUP BY name ORDER BY name",
   "SELECT count(*) AS n, count(name) AS named FROM t LEFT JOIN d ON t.k = d.k",
   "SELECT count(*) AS n FROM t WHERE k NOT IN (SELECT k FROM d) AND price > (SELECT max(k) FROM d) / 10",

@@ -23,8 +23,8 @@ import { BINARY, type DataType, isFloating } from "../../expr/types.ts";
 import { Arena } from "../hash/buffers.ts";
 import { byteWidthOf, dataAddressOf } from "../hash/key-columns.ts";
 import { idsFrom } from "../hash/key-hash-table.ts";
-import { byteKeysOf } from "../hash/keys.ts";
 import { storedStrings } from "../hash/numbering.ts";
+import { byteKeysOf } from "../hash/ordered-bytes.ts";
 import { type Accumulator, Cells, type Wanted } from "./accumulator.ts";
 
 export function extreme(type: DataType, account: Account, greatest: boolean): Accumulator {

@@ -16,7 +16,7 @@ import { keyRowsKernels } from "../../columnar/wasm/generated/key-rows.ts";
 import type { ArrayType } from "../../common/memory/region.ts";
 import { addressOf, allocate, allocateZeroed } from "../../common/memory/scratch.ts";
 import { BINARY, BOOLEAN, type DataType, isFloating } from "../../expr/types.ts";
-import { byteKeysOf } from "./keys.ts";
+import { byteKeysOf } from "./ordered-bytes.ts";
 
 export type Leaf = FixedVector | BytesVector;
 

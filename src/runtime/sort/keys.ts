@@ -5,7 +5,7 @@ import type { Expr } from "../../expr/expr.ts";
 import { sameExpr } from "../../expr/tree.ts";
 import type { SortKey } from "../../plan/operators.ts";
 import { dataAddressOf } from "../hash/key-columns.ts";
-import { byteKeysOf } from "../hash/keys.ts";
+import { byteKeysOf } from "../hash/ordered-bytes.ts";
 
 /** Which column of a batch is a key, and how it is ordered. */
 export interface KeyColumn extends Omit<SortKey, "expr"> {

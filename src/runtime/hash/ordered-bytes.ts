@@ -1,53 +1,20 @@
-/** A column in a form whose equality and order are `comparator`'s, so that hashing and sorting need know no types. */
+/** Lists and structs as strings of bytes, whose equality and order are `comparator`'s. */
 import { isValid, type Validity } from "../../columnar/validity.ts";
 import { checkedOffset } from "../../columnar/values.ts";
 import { type ColumnVector, type FixedVector, fixedVector, strideOf, wordsOf } from "../../columnar/vector.ts";
-import { type DataType, DOUBLE, FLOAT } from "../../expr/types.ts";
-import { ensureCapacity } from "./capacity.ts";
-
-/** Each row is a two's complement integer of `width` words, low first. */
-export interface WordKeys {
-  readonly form: "words";
-  readonly width: number;
-  readonly words: Int32Array;
-  readonly validity: Validity;
-}
+import { DOUBLE, FLOAT } from "../../expr/types.ts";
 
 /** Rows are in the order of their bytes. */
 export interface ByteKeys {
-  readonly form: "bytes";
   readonly offsets: Int32Array;
   readonly data: Uint8Array;
   readonly validity: Validity;
 }
 
-export type Keys = WordKeys | ByteKeys;
-
-export const SIGN = 1 << 31;
-
-/** The words in one key of the type, or 0 if its keys are bytes. */
-export function widthOf(type: DataType): number {
-  switch (type.kind) {
-    case "string":
-    case "binary":
-    case "array":
-    case "struct":
-    case "vector":
-      return 0;
-    case "decimal":
-      return 2 * strideOf(type);
-    case "bigint":
-    case "ubigint":
-    case "timestamp":
-    case "double":
-      return 2;
-    default:
-      return 1;
-  }
-}
+const SIGN = 1 << 31;
 
 /** The values as they are stored, with those narrower than a word widened to one. */
-export const plainWords = ({ values }: FixedVector): Int32Array =>
+const plainWords = ({ values }: FixedVector): Int32Array =>
   values.BYTES_PER_ELEMENT < 4 ? new Int32Array(values as Int16Array) : wordsOf(values);
 
 // A float is a sign and a magnitude, so inverting a negative one's magnitude makes an integer of the same order.
@@ -75,7 +42,8 @@ function doubleWords(values: Float64Array): Int32Array {
   return words;
 }
 
-export function orderedWords(vector: FixedVector): Int32Array {
+/** Each row as a two's complement integer of the same order, low word first. */
+function orderedWords(vector: FixedVector): Int32Array {
   switch (vector.type.kind) {
     case "float":
       return floatWords(vector.values as Float32Array);
@@ -96,7 +64,11 @@ class ByteSink {
   length = 0;
 
   put(byte: number): void {
-    if (this.length === this.data.length) this.data = ensureCapacity(this.data, checkedOffset(this.length + 1));
+    if (this.length === this.data.length) {
+      const grown = new Uint8Array(2 * checkedOffset(this.length));
+      grown.set(this.data);
+      this.data = grown;
+    }
     this.data[this.length++] = byte;
   }
 }
@@ -110,7 +82,7 @@ const PRESENT = 2;
 
 function wordWriter(vector: FixedVector, sink: ByteSink): Writer {
   const words = orderedWords(vector);
-  const width = widthOf(vector.type);
+  const width = words.length / vector.length;
   return (row) => {
     for (let i = width - 1; i >= 0; i--) {
       const word = words[row * width + i] ^ (i === width - 1 ? SIGN : 0);
@@ -177,12 +149,5 @@ export function byteKeysOf(vector: ColumnVector): ByteKeys {
     write(row);
     offsets[row + 1] = checkedOffset(sink.length);
   }
-  return { form: "bytes", offsets, data: sink.data, validity: vector.validity };
-}
-
-export function keysOf(vector: ColumnVector): Keys {
-  const width = widthOf(vector.type);
-  if (width === 0) return byteKeysOf(vector);
-  const words = vector.form === "fixed" ? orderedWords(vector) : new Int32Array(vector.length);
-  return { form: "words", width, words, validity: vector.validity };
+  return { offsets, data: sink.data, validity: vector.validity };
 }
