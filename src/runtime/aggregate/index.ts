@@ -27,7 +27,8 @@ class Aggregator {
   readonly #scratch: Region;
   readonly #calls: Calls;
   readonly #sets: readonly KeySet[];
-  readonly #mergers: readonly Merger[];
+  /** One for each set, and then those of distinct rows. */
+  readonly #mergers: Merger[];
 
   constructor(node: Aggregate | GroupingSets, scratch: Region, execution: Execution) {
     const keys = node.groups.map(({ expr }) => expr);
@@ -63,6 +64,10 @@ class Aggregator {
     return tables;
   }
 
+  free(): void {
+    for (const merger of this.#mergers) merger.free();
+  }
+
   /** A DISTINCT call is fed in a second pass, over the distinct rows of its keys and its argument. */
   async #readInput(positions: readonly number[]): Promise<void> {
     const [calls, execution, { input }] = [this.#calls, this.#execution, this.#node];
@@ -73,6 +78,7 @@ class Aggregator {
       calls.distinctArguments.map((argument) => {
         const grouping = calls.distinctRows(this.#sets[position], argument);
         const merger = new Merger(grouping.layout, this.#account, this.#scratch, execution);
+        this.#mergers.push(merger);
         return { position, argument, grouping, merger };
       }),
     );
@@ -95,15 +101,16 @@ class Aggregator {
 export async function* aggregatePipeline(node: Aggregate | GroupingSets, execution: Execution): Pipeline {
   const start = performance.now();
   const scratch = execution.memory.scratch();
-  const tables = await new Aggregator(node, scratch, execution).tables().finally(() => scratch.free());
-  if (execution.isMeasured) execution.record(node, { ...newMetrics(), milliseconds: performance.now() - start });
+  const aggregator = new Aggregator(node, scratch, execution);
   const allKeys = node.groups.map(({ column }) => column.type);
   try {
+    const tables = await aggregator.tables().finally(() => scratch.free());
+    if (execution.isMeasured) execution.record(node, { ...newMetrics(), milliseconds: performance.now() - start });
     for (const [position, each] of tables.entries()) {
       const set = node.kind === "Aggregate" ? undefined : { allKeys, keys: node.sets[position], position };
       yield groupsSegment(each, { gives: "results", set }, execution);
     }
   } finally {
-    for (const table of tables.flat()) table.free();
+    aggregator.free();
   }
 }

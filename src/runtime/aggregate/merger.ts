@@ -65,8 +65,8 @@ export class Merger {
     return tables;
   }
 
-  /** Only for when all went well. After a failure its copies of the tables may be stale, and the statement frees them. */
   free(): void {
+    freeBlocks(this.#chunks.splice(0).flatMap(({ blocks }) => blocks));
     this.#recent?.free();
     for (const table of this.#partitions.splice(0)) table.free();
     this.#recent = undefined;
@@ -84,14 +84,15 @@ export class Merger {
   async #mergeChunks(): Promise<void> {
     const chunks = this.#chunks;
     if (chunks.length === 0) return;
-    this.#chunks = [];
+    // These copies go stale once other threads add to the tables. If that fails, the statement's end frees them.
+    const tables = this.#partitions.splice(0);
     const started = new Int32Array(new SharedArrayBuffer(4 * PARTITIONS));
     const pieces = Array.from({ length: PARTITIONS }, (_, i): Piece<PartitionWork, GroupTable> => {
       const slices = chunks.map(({ rows, starts, feed }) => ({
         rows: sliceBatch(rows, starts[i], starts[i + 1]),
         feed,
       }));
-      const input = { table: this.#partitions[i], slices, started: started.subarray(i, i + 1) };
+      const input = { table: tables[i], slices, started: started.subarray(i, i + 1) };
       return {
         input,
         rows: ROW_WEIGHT * rowsIn(input),
@@ -103,6 +104,6 @@ export class Merger {
     });
     const source = step(MERGE_PARTITION, { layout: this.layout, account: this.#account }, this.#execution);
     for await (const _ of collected([{ source, pieces, operators: [] }], this.#execution));
-    freeBlocks(chunks.flatMap(({ blocks }) => blocks));
+    freeBlocks(chunks.splice(0).flatMap(({ blocks }) => blocks));
   }
 }

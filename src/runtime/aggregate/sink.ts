@@ -84,6 +84,10 @@ class PieceGrouper {
       this.#groupedRows >= SAMPLE_ROWS && this.#table.size > NEARLY_ALL * this.#groupedRows && !this.#table.isDirect;
   }
 
+  free(): void {
+    this.#table?.free();
+  }
+
   /** It runs in a region. What it learned of one piece is forgotten at its end, since any thread may get the next. */
   take(endsPiece: boolean): Grouped {
     const { layout, feed } = this.#grouping;
@@ -128,6 +132,7 @@ class GroupSink implements Sink<readonly Grouped[]> {
       for (const grouper of this.#groupers) grouper.add(frame);
     } catch (error) {
       this.#hasFailed = true;
+      for (const grouper of this.#groupers) grouper.free();
       throw error;
     }
     this.isFull = this.#groupers.some(({ size, bytes }) => size >= CHUNK_ROWS || bytes >= MAX_PART_BYTES);

@@ -87,8 +87,9 @@ abstract class Numbering {
     const [old, oldCount] = [this.slots, this.slotCount];
     if (oldCount === 0) old.free();
     this.slotCount = 2 ** Math.ceil(Math.log2(2 * Math.max(keyCount, this.expected)));
-    this.slots = new GrowingBuffer(this.account);
-    this.slots.reserveZeroed(SLOT_BYTES * this.slotCount);
+    const slots = new GrowingBuffer(this.account);
+    slots.reserveZeroed(SLOT_BYTES * this.slotCount);
+    this.slots = slots;
     hashTableKernels().moveSlots(old.address, oldCount, this.slots.address, this.shift);
     old.free();
   }
