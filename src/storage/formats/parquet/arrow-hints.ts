@@ -2,8 +2,8 @@
  * The Arrow schema that Arrow's writers keep in a footer. It tells what Parquet's types cannot, such as a list's fixed
  * size. The file is whole without it, so one that cannot be read gives no hints, and never an error.
  */
-import { DataType as Arrow, Dictionary, type Field, LargeList } from "apache-arrow";
-import { Messages } from "../../../columnar/arrow/ipc/messages.ts";
+import type { Field } from "apache-arrow";
+import { DataType as Arrow, Dictionary, LargeList } from "apache-arrow/type";
 import type { Footer } from "./footer.ts";
 
 /** A dictionary is only a way to hold values in memory, so its hint is the type of its values. */
@@ -25,6 +25,7 @@ export function inLayoutOf(hint: Arrow, type: Arrow): Arrow {
 export async function arrowFieldsOf({ columns, metadata }: Footer): Promise<readonly Field[]> {
   const encoded = metadata.get("ARROW:schema");
   if (!encoded) return [];
+  const { Messages } = await import("../../../columnar/arrow/ipc/messages.ts");
   const schema = await new Messages(new Blob([Buffer.from(encoded, "base64")])).schema().catch(() => undefined);
   return schema?.fields.length === columns.length ? schema.fields : [];
 }

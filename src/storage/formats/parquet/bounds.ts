@@ -1,7 +1,7 @@
 /** What a chunk's statistics prove. A wrong bound is a wrong answer, so whatever is doubtful is unknown. */
 
 import { isUtf8 } from "node:buffer";
-import { DataType as Arrow } from "apache-arrow";
+import { DataType as Arrow } from "apache-arrow/type";
 import { TIME_UNITS } from "../../../columnar/arrow/scalars.ts";
 import { type DataType, isInteger, type Value } from "../../../expr/types.ts";
 import type { Bounds } from "../../table.ts";

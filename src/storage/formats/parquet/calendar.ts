@@ -2,7 +2,7 @@
  * Spark's legacy calendar. Spark 2, and later versions in `LEGACY` rebase mode, count the days before 1582-10-15 in the
  * Julian calendar. They also give instants before 1900 the offsets of `java.util.TimeZone`, which has no local mean time.
  */
-import { TimeUnit } from "apache-arrow";
+import { TimeUnit } from "apache-arrow/enum";
 import { RowlessError } from "../../../common/errors.ts";
 import { printable } from "../../../common/source.ts";
 import type { Element } from "./elements.ts";

@@ -1,5 +1,5 @@
 /** The elements of a footer's schema as a tree, with the old `converted_type` and the newer logical types as one. */
-import { TimeUnit } from "apache-arrow";
+import { TimeUnit } from "apache-arrow/enum";
 import { type Column, REPETITION } from "./footer.ts";
 import type { Struct } from "./thrift.ts";
 

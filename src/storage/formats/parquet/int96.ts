@@ -1,5 +1,5 @@
 /** INT96 timestamps hold nanoseconds of any year, and 64 bits hold either those of 1677 to 2262 or microseconds. */
-import { TimeUnit } from "apache-arrow";
+import { TimeUnit } from "apache-arrow/enum";
 import { RowlessError } from "../../../common/errors.ts";
 import { type Calendar, ticksPerDay } from "./calendar.ts";
 

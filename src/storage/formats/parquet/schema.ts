@@ -1,5 +1,8 @@
 /** What a file's columns mean, as Arrow fields. It follows LogicalTypes.md of parquet-format, old forms included. */
-import * as arrow from "apache-arrow";
+// Arrow's types load in a small part of the time that the whole package takes.
+import { DateUnit, IntervalUnit, TimeUnit } from "apache-arrow/enum";
+import { Field } from "apache-arrow/schema";
+import * as arrow from "apache-arrow/type";
 import { withoutByteOrderMark } from "../file-format.ts";
 import { hintOf, inLayoutOf, isText } from "./arrow-hints.ts";
 import { type Calendar, calendarsOf, isFromSpark } from "./calendar.ts";
@@ -9,7 +12,7 @@ import { type Footer, PHYSICAL, REPETITION } from "./footer.ts";
 /** A nullable field adds a definition level. A list or a map adds one more, and a repetition level. */
 export interface SchemaNode {
   /** The field as a table shows it, in the layout that the writer had in memory. */
-  readonly field: arrow.Field;
+  readonly field: Field;
   /** The field's type in the layout that is read: no dictionary, no view, and offsets of 32 bits. */
   readonly type: arrow.DataType;
   /** One for each child of the field's type. */
@@ -21,11 +24,11 @@ export interface SchemaNode {
 }
 
 /** The field that the writer had in memory, if the footer records it. */
-type Hint = arrow.Field | undefined;
+type Hint = Field | undefined;
 
 const childHint = (hint: Hint, position: number): Hint => hintOf(hint)?.children?.[position];
 
-const { DataType: Arrow, TimeUnit } = arrow;
+const { DataType: Arrow } = arrow;
 const MAX_DECIMAL128_DIGITS = 38;
 const MAX_DECIMAL256_DIGITS = 76;
 
@@ -68,7 +71,7 @@ function annotatedType({ physical, bytes, annotation }: Element): arrow.DataType
     case "float16":
       return storedAs(PHYSICAL.fixed, new arrow.Float16(), 2);
     case "interval":
-      return storedAs(PHYSICAL.fixed, new arrow.Interval(arrow.IntervalUnit.MONTH_DAY_NANO), 12);
+      return storedAs(PHYSICAL.fixed, new arrow.Interval(IntervalUnit.MONTH_DAY_NANO), 12);
     case "integer": {
       const { bits, signed } = annotation;
       if (![8, 16, 32, 64].includes(bits)) return undefined;
@@ -101,7 +104,7 @@ function refines(hint: arrow.DataType, type: arrow.DataType, { physical }: Eleme
   if (Arrow.isBinary(type)) return isText(hint);
   if (!Arrow.isInt(type) || !type.isSigned) return false;
   if (Arrow.isTime(hint)) return hint.bitWidth === type.bitWidth;
-  const isDate64 = Arrow.isDate(hint) && hint.unit === arrow.DateUnit.MILLISECOND;
+  const isDate64 = Arrow.isDate(hint) && hint.unit === DateUnit.MILLISECOND;
   return type.bitWidth === 64 && (Arrow.isTimestamp(hint) || Arrow.isDuration(hint) || isDate64);
 }
 
@@ -116,7 +119,7 @@ function leafType(element: Element, hint: arrow.DataType | undefined, footer: Fo
 
 function nodeOf(element: Element, hint: Hint, type: arrow.DataType, children: readonly SchemaNode[]): SchemaNode {
   const shown = hint ? inLayoutOf(hint.type, type) : type;
-  return { field: new arrow.Field(element.name, shown, element.repetition === REPETITION.optional), type, children };
+  return { field: new Field(element.name, shown, element.repetition === REPETITION.optional), type, children };
 }
 
 function listOf(element: Element, item: SchemaNode, hint: Hint): SchemaNode {
@@ -140,7 +143,7 @@ const withoutByteOrderMarks = (columns: readonly Element[]): Element[] =>
   columns.map((column) => ({ ...column, name: withoutByteOrderMark(column.name) }));
 
 /** One node for each of the footer's columns. */
-export function schemaOf(footer: Footer, arrowFields: readonly arrow.Field[]): SchemaNode[] {
+export function schemaOf(footer: Footer, arrowFields: readonly Field[]): SchemaNode[] {
   const calendarOf = calendarsOf(footer);
 
   function struct(element: Element, hint: Hint): SchemaNode {

@@ -13,8 +13,8 @@ import type { SchemaNode } from "../schema.ts";
 import { assemble, leavesOf } from "./assemble.ts";
 import { type ChunkSource, LeafCursor } from "./leaf-cursor.ts";
 import type { LeafRows } from "./leaf-rows.ts";
-import { type VectorMaker, vectorMaker } from "./vectors.ts";
-import { complete, type Waiting } from "./waiting.ts";
+import { type ColumnMaker, columnMaker } from "./vectors.ts";
+import { complete, type Waiting, waitFor } from "./waiting.ts";
 
 let account: Account | undefined;
 
@@ -29,7 +29,7 @@ const abandoned = new FinalizationRegistry((region: Region) => region.free());
 export class ParquetCursor implements ColumnCursor {
   readonly #node: SchemaNode;
   readonly #leaves: readonly LeafCursor[];
-  readonly #makeVector: VectorMaker;
+  readonly #makeVector: ColumnMaker;
   readonly #ownRegion: Region | undefined;
   readonly #lastRow: number;
 
@@ -43,19 +43,15 @@ export class ParquetCursor implements ColumnCursor {
     }
     this.#node = node;
     this.#leaves = leavesOf(node).map((leaf, i) => new LeafCursor(leaf, sources[i], rows, region));
-    this.#makeVector = vectorMaker(node, type, { region, rowCount: rows?.length ?? rowCount });
+    this.#makeVector = columnMaker(node, type, { region, rowCount: rows?.length ?? rowCount });
     this.#lastRow = rows?.at(-1) ?? rowCount - 1;
   }
 
   read(rows: Span, out?: Region): ColumnVector | Promise<ColumnVector> {
     if (!out || this.#ownRegion) return this.#readCopy(rows, out);
     if (!this.#leaves.every((leaf) => leaf.holds(rows))) return complete(this.#readPages(rows, out));
-    return inRegion(out, () =>
-      this.#vectorOf(
-        this.#leaves.map((leaf) => leaf.take(rows)),
-        lengthOf(rows),
-      ),
-    );
+    const leaves = inRegion(out, () => this.#leaves.map((leaf) => leaf.take(rows)));
+    return this.#vectorOf(leaves, lengthOf(rows), out);
   }
 
   *#readPages(wanted: Span, out: Region): Waiting<ColumnVector> {
@@ -72,13 +68,14 @@ export class ParquetCursor implements ColumnCursor {
       count = read.count;
       leaves.push(read.rows);
     }
-    return inRegion(out, () => this.#vectorOf(leaves, count));
+    const vector = this.#vectorOf(leaves, count, out);
+    return vector instanceof Promise ? yield* waitFor(vector) : vector;
   }
 
-  #vectorOf(leaves: readonly LeafRows[], count: number): ColumnVector {
-    const rows = assemble(this.#node, leaves);
+  #vectorOf(leaves: readonly LeafRows[], count: number, out: Region): ColumnVector | Promise<ColumnVector> {
+    const rows = inRegion(out, () => assemble(this.#node, leaves));
     check(rows.length === count, "a column has the wrong number of rows");
-    return this.#makeVector(rows);
+    return this.#makeVector(rows, out);
   }
 
   /** The vector shares nothing with the cursor, whose own pages are freed after its last row or an error. */

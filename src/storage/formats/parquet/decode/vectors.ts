@@ -31,9 +31,8 @@ import {
   type StringValues,
 } from "./leaf-rows.ts";
 import { rangeOf } from "./positions.ts";
-import { readThroughArrow } from "./through-arrow.ts";
 
-export type VectorMaker = (rows: Assembled) => ColumnVector;
+type VectorMaker = (rows: Assembled) => ColumnVector;
 
 /** What a cursor knows of all its reads. */
 export interface Reading {
@@ -133,7 +132,33 @@ function directMaker(node: SchemaNode, type: DataType, reading: Reading): Direct
   return ({ offsets, children, validity }) => listVector(type, offsets as Int32Array, makeItems(children[0]), validity);
 }
 
-export function vectorMaker(node: SchemaNode, type: DataType, reading: Reading): VectorMaker {
+let readThroughArrow: ((rows: Assembled, type: DataType) => ColumnVector) | undefined;
+
+class ArrowIsNotLoaded extends Error {}
+
+function vectorMaker(node: SchemaNode, type: DataType, reading: Reading): VectorMaker {
   const direct = directMaker(node, type, reading);
-  return (rows) => direct?.(rows) ?? readThroughArrow(rows, type);
+  return (rows) => {
+    const vector = direct?.(rows) ?? readThroughArrow?.(rows, type);
+    if (!vector) throw new ArrowIsNotLoaded();
+    return vector;
+  };
+}
+
+/** Its vectors go to `out`. It gives a promise the first time that a thread needs Arrow. */
+export type ColumnMaker = (rows: Assembled, out: Region) => ColumnVector | Promise<ColumnVector>;
+
+export function columnMaker(node: SchemaNode, type: DataType, reading: Reading): ColumnMaker {
+  const make = vectorMaker(node, type, reading);
+  return (rows, out) => {
+    try {
+      return inRegion(out, () => make(rows));
+    } catch (error) {
+      if (!(error instanceof ArrowIsNotLoaded)) throw error;
+      return import("./through-arrow.ts").then((loaded) => {
+        readThroughArrow = loaded.readThroughArrow;
+        return inRegion(out, () => make(rows));
+      });
+    }
+  };
 }
