@@ -165,7 +165,8 @@ export class ScanPieces implements AsyncIterableIterator<ScanPiece> {
   /** The first piece is never fetched ahead, since a limit may end the scan there. */
   #fetchAhead(task: Task): Promise<FetchedRange[]> | undefined {
     const { group, rows, plan } = task;
-    if (!this.#shouldFetchAhead || !group.origin || isInLocalFile(group)) return undefined;
+    if (!this.#shouldFetchAhead || !group.origin || isInLocalFile(group) || this.#needsOnlyCache(task))
+      return undefined;
     return group.paged?.fetchAhead?.({
       read: this.#uncached(task),
       filtered: this.#filteredFields,
@@ -188,20 +189,26 @@ export class ScanPieces implements AsyncIterableIterator<ScanPiece> {
     return group.resident || this.#uncached(task).length === 0 ? countOfRows(rows, group.length) : group.length;
   }
 
+  /** A filter needs the bounds of pages too, which decide the rows that it meets, and so the errors. */
+  #needsOnlyCache(task: Task): boolean {
+    return !(task.group.paged && this.#isFiltered) && this.#uncached(task).length === 0;
+  }
+
   /** Columns that only this thread can read are copied for another if most of their rows are wanted. */
   #canRunOnWorker(task: Task): boolean {
     const { group, rows } = task;
-    if (task.fetched || isInLocalFile(group)) return true;
-    const isCached = this.#uncached(task).length === 0;
-    // The bounds of pages decide which rows a filter meets, and so which errors.
-    if (group.paged) return isCached && !this.#isFiltered;
-    return isCached || (!this.#isFiltered && 2 * countOfRows(rows, group.length) >= group.length);
+    if (task.fetched || isInLocalFile(group) || this.#needsOnlyCache(task)) return true;
+    return !group.paged && !this.#isFiltered && 2 * countOfRows(rows, group.length) >= group.length;
   }
 
   async #serialized(tasks: readonly Task[], copies: Region): Promise<GroupTask[]> {
     const serialized: GroupTask[] = [];
     for (const { fetched, ...task } of tasks) {
-      serialized.push({ ...task, group: await serializedGroup(task.group, this.#uncached(task), fetched, copies) });
+      const { offset, length } = task.group;
+      const group = this.#needsOnlyCache(task)
+        ? { offset, length, columns: new Map() }
+        : await serializedGroup(task.group, this.#uncached(task), fetched, copies);
+      serialized.push({ ...task, group });
       await this.#execution.pause();
     }
     return serialized;
