@@ -119,6 +119,7 @@ export function mixColumn(
       const start = load<u32>(offsets + 4 * row);
       word = hashBytes(values + start, load<u32>(offsets + 4 * row, 4) - start);
     } else if (width == 8) word = load<u64>(values + 8 * row);
+    else if (width == 4) word = load<u32>(values + 4 * row);
     else word = hashBytes(values + row * width, width);
     store<u64>(hashes + 8 * row, mix(load<u64>(hashes + 8 * row), word));
   }

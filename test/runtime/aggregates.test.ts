@@ -7,6 +7,7 @@ import { newColumn } from "../../src/expr/expr.ts";
 import * as T from "../../src/expr/types.ts";
 import { aggregateOf } from "../../src/functions/aggregate.ts";
 import { aggregate, passOn, union, values } from "../../src/plan/operators.ts";
+import { Calls } from "../../src/runtime/aggregate/calls.ts";
 import { MemoryBudget } from "../../src/runtime/memory.ts";
 import { failure } from "../support/failure.ts";
 import { runOver } from "../support/run-over.ts";
@@ -147,6 +148,17 @@ test("overflow is judged on the total of all pieces", async () => {
   ]);
   assert.equal(await run([T.INT, T.BIGINT], [up, up, down, [[1, -most]]], 1, [["sum", 1]]), [[1, most]]);
   await failure(() => run([T.INT, T.BIGINT], [[[1, most]], [[1, 1n]]], 1, [["sum", 1]]), "overflow", /sum/);
+});
+
+test("equal arguments are computed once, but a user's function may give another value each time", () => {
+  const x = newColumn("x", T.INT);
+  const computed = (argument) =>
+    new Calls(
+      [],
+      ["sum", "avg", "max"].map((name) => ({ name, argument, distinct: false, column: x })),
+    ).exprs.length;
+  assert.is(computed(x), 1);
+  assert.is(computed({ kind: "UserCall", type: T.INT, name: "next", args: [x] }), 3);
 });
 
 test.run();

@@ -1,6 +1,6 @@
 /** From the aggregations of a plan to the accumulators that they need, and the groupings that fill those. */
 import type { Expr } from "../../expr/expr.ts";
-import { sameExpr } from "../../expr/tree.ts";
+import { sameExpr, userCallIn } from "../../expr/tree.ts";
 import { BOOLEAN } from "../../expr/types.ts";
 import type { Aggregation } from "../../plan/operators.ts";
 import { ACCUMULATOR_KINDS, type AccumulatorKind } from "./functions.ts";
@@ -25,7 +25,7 @@ const valuesAt = (position: number): Input => ({ values: position });
 
 /** A set of keys is a list of positions in `exprs`. */
 export class Calls {
-  /** What is computed for each row: the keys, and then each argument once. */
+  /** What is computed for each row: the keys, and then each argument once, unless it calls a user's function. */
   readonly exprs: Expr[];
   /** The arguments that some call takes with DISTINCT. */
   readonly distinctArguments: readonly number[];
@@ -36,7 +36,9 @@ export class Calls {
     this.exprs = [...keys];
     this.#results = aggregations.map(({ name, column, argument: expr, distinct: isWritten }) => {
       const kind = ACCUMULATOR_KINDS[name];
-      const argument = expr ? placeIn(this.exprs, expr, (other) => sameExpr(other, expr)) : undefined;
+      const argument = expr
+        ? placeIn(this.exprs, expr, (other) => sameExpr(other, expr) && !userCallIn(expr))
+        : undefined;
       const distinct = isWritten && kind !== "min" && kind !== "max";
       const isSame = (other: Call): boolean =>
         other.kind === kind && other.argument === argument && other.distinct === distinct;
