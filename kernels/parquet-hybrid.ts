@@ -174,7 +174,7 @@ export function begin(state: usize, bytes: usize, size: usize, width: u32): void
   return true;
 }
 
-/** Reads the values at `positions` less `base` or, with no positions, those from `-base` on. False if bytes are missing. */
+/** Reads the values at `positions` less `base` or, with none, those from `-base` on. False if bytes are missing. */
 export function readWords(state: usize, positions: usize, base: u32, count: u32, out: usize): bool {
   return positions ? readListed<u32>(state, positions, base, count, out) : readRange<u32>(state, -base, count, out);
 }
@@ -196,7 +196,8 @@ export function repeats(state: usize, value: u32, count: u32): bool {
 export function greatestWord(words: usize, count: u32): f64 {
   const end = words + 4 * count;
   let lanes = i32x4.splat(0);
-  for (; words + 32 <= end; words += 32) lanes = i32x4.max_u(lanes, i32x4.max_u(v128.load(words), v128.load(words, 16)));
+  for (; words + 32 <= end; words += 32)
+    lanes = i32x4.max_u(lanes, i32x4.max_u(v128.load(words), v128.load(words, 16)));
   lanes = i32x4.max_u(lanes, i32x4.shuffle(lanes, lanes, 2, 3, 0, 1));
   let greatest = max<u32>(i32x4.extract_lane(lanes, 0), i32x4.extract_lane(lanes, 1));
   for (; words < end; words += 4) greatest = max(greatest, load<u32>(words));

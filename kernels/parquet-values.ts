@@ -17,9 +17,12 @@ export function readBits(bits: usize, listed: usize, base: u32, count: u32, out:
 }
 
 /** BYTE_STREAM_SPLIT: the first byte of each of `total` values, then the second of each, and so on. */
-export function joinStreams(bytes: usize, width: u32, total: u32, listed: usize, base: u32, count: u32, out: usize): void {
+export function joinStreams(
+  bytes: usize, width: u32, total: u32, listed: usize, base: u32, count: u32, out: usize,
+): void {
   for (let byte: u32 = 0; byte < width; byte++, bytes += total)
-    for (let i: u32 = 0; i < count; i++) store<u8>(out + i * width + byte, load<u8>(bytes + positionAt(listed, base, i)));
+    for (let i: u32 = 0; i < count; i++)
+      store<u8>(out + i * width + byte, load<u8>(bytes + positionAt(listed, base, i)));
 }
 
 /**
@@ -75,7 +78,8 @@ export function copyStrings(
 
 /** Writes the offsets after the first, each greater by `shift`. */
 export function shiftOffsets(offsets: usize, count: u32, shift: u32, out: usize): void {
-  for (let i: u32 = 0; i < 4 * count; i += 16) v128.store(out + i, i32x4.add(v128.load(offsets + i, 4), i32x4.splat(shift)), 4);
+  for (let i: u32 = 0; i < 4 * count; i += 16)
+    v128.store(out + i, i32x4.add(v128.load(offsets + i, 4), i32x4.splat(shift)), 4);
 }
 
 /** Whether no string starts inside a character of UTF-8. */
@@ -95,6 +99,11 @@ export function startAtCharacters(bytes: usize, offsets: usize, count: u32): boo
 export function widen(values: usize, width: usize, count: u32, out: usize, outWidth: usize): void {
   for (const end = values + width * count; values < end; values += width, out += outWidth)
     storeInteger(out, outWidth, width == 4 ? <i64>load<i32>(values) : load<i64>(values));
+}
+
+/** From unsigned integers of 4 bytes to those of 8. */
+export function widenUnsigned(values: usize, count: u32, out: usize): void {
+  for (const end = values + 4 * count; values < end; values += 8, out += 16) v128.store(out, v128.load32x2_u(values));
 }
 
 /** From big-endian integers of up to 16 bytes to little-endian ones of 8 or 16. False if one does not fit. */

@@ -73,7 +73,7 @@ function readLiterals(work: usize, from: usize, size: i32): i32 {
   return isSound ? used : DAMAGED;
 }
 
-/** Makes the table for one kind of code: the default, one symbol, a described one or the last. Gives the bytes taken. */
+/** Makes a code's table: the default, one symbol, a described one or the last. Gives the bytes that it took. */
 function readTable(work: usize, kind: i32, mode: i32, from: usize, size: i32): i32 {
   const meanings = work + <usize>kind * CODE_BYTES;
   const table = work + TABLES + <usize>kind * TABLE_BYTES;

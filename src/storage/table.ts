@@ -190,7 +190,7 @@ export interface PageBounds {
 /** Reads one column from front to back. */
 export interface ColumnCursor {
   /**
-   * The values of the first of `rows`: of all if they fit in a few megabytes, and always of one at least. The rows come
+   * The values of the first of `rows`: of all if their pages take a few megabytes, and always of one at least. The rows come
    * after those that earlier calls gave. The vector lies in `out` or is a view of the cursor's page, and is valid until
    * the next read. With no regions it is made of ordinary arrays. It is a promise only if bytes or code must be fetched.
    */

@@ -80,13 +80,17 @@ function cursorOf(
     readAhead,
   });
   let cursor: ParquetCursor | undefined;
+  /** A cursor that has failed may have freed its pages, so every later read fails too. */
+  let failure: unknown;
   function fail(cause: unknown): never {
+    failure = cause;
     if (!(cause instanceof RowlessError)) throw cause;
     const message = `in column ${printable(schema[index].field.name)}, ${cause.message}`;
     throw new RowlessError(cause.code, message, { hint: cause.hint, cause });
   }
   return {
     read(span, out) {
+      if (failure) fail(failure);
       try {
         cursor ??= new ParquetCursor(schema[index], type, footer.columns[index].leaves.map(sourceOf), rows, region);
         const vector = cursor.read(span, out);

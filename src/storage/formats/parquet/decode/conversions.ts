@@ -30,6 +30,8 @@ const widened = (width: number, outWidth: number): Conversion =>
     ? unchanged
     : byKernel(outWidth, (values, count, out) => parquetValuesKernels().widen(values, width, count, out, outWidth));
 
+const zeroExtended = byKernel(8, (values, count, out) => parquetValuesKernels().widenUnsigned(values, count, out));
+
 const narrowed =
   (Type: ArrayType<Int8Array | Int16Array>): Conversion =>
   ({ bytes, count }) => {
@@ -40,11 +42,12 @@ const narrowed =
   };
 
 function integers({ bitWidth, isSigned }: ArrowType, { kind }: DataType): Conversion | undefined {
-  if (!isSigned) return bitWidth === 64 && kind === "ubigint" ? unchanged : undefined;
-  if (kind === "bigint" && bitWidth >= 32) return widened(bitWidth / 8, 8);
-  if (kind === "int" && bitWidth === 32) return unchanged;
-  if (kind === "smallint" && bitWidth === 16) return narrowed(Int16Array);
-  return kind === "tinyint" && bitWidth === 8 ? narrowed(Int8Array) : undefined;
+  if (bitWidth === 64) return kind === (isSigned ? "bigint" : "ubigint") ? unchanged : undefined;
+  const signedBits = isSigned ? bitWidth : bitWidth + 1;
+  if (kind === "bigint") return signedBits <= 32 ? widened(4, 8) : zeroExtended;
+  if (kind === "int" && signedBits <= 32) return unchanged;
+  if (kind === "smallint" && signedBits <= 16) return narrowed(Int16Array);
+  return kind === "tinyint" && signedBits <= 8 ? narrowed(Int8Array) : undefined;
 }
 
 function decimals(element: Element, outWidth: number): Conversion | undefined {

@@ -149,6 +149,10 @@ export class DataPage {
     check(this.firstRow >= 0, "a column starts inside a row");
   }
 
+  get byteLength(): number {
+    return this.#header.uncompressedSize;
+  }
+
   /** A page that is only passed over has no need of them. */
   get values(): PageValues {
     if (this.#values) return this.#values;

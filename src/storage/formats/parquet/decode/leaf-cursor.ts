@@ -90,7 +90,8 @@ export class LeafCursor {
         }
         begun = Math.min(total, countBelow(rows, page.endRow));
         if (first < begun) parts.push(inRegion(out, () => this.take(subspan(rows, first, begun))));
-        bytes += (begun - first) * this.#rowBytes;
+        // A few rows from each of many pages are little to hold, but long to decompress.
+        bytes += Math.max((begun - first) * this.#rowBytes, page.byteLength / 2);
       }
       done = countBelow(rows, this.#rowsEnded);
       if (done < total) yield* this.#turnPage(rowAt(rows, done));
