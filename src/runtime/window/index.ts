@@ -63,6 +63,16 @@ export const WINDOW_ROWS: StepKind<Holder, SourceReader<Answered, void>> = {
   },
 };
 
+function rowsWithinRank(ranks: Int32Array, k: number): Uint32Array {
+  const rows = allocate(Uint32Array, ranks.length);
+  let count = 0;
+  for (let row = 0; row < ranks.length; row++) {
+    rows[count] = row;
+    count += Number(ranks[row] <= k);
+  }
+  return rows.subarray(0, count);
+}
+
 /** Keeps the rows whose last column, a rank, is at most `k`, with their first `width` columns. */
 export const WITHIN_RANK: StepKind<{ readonly k: number; readonly width: number }, Operator> = {
   name: "within rank",
@@ -71,10 +81,8 @@ export const WITHIN_RANK: StepKind<{ readonly k: number; readonly width: number 
     return {
       *process(frame) {
         const ranks = (frame.column(frame.width - 1) as FixedVector).values as Int32Array;
-        const rows = allocate(Uint32Array, frame.length);
-        let count = 0;
-        for (let row = 0; row < ranks.length; row++) if (ranks[row] <= k) rows[count++] = row;
-        if (count > 0) yield frame.withColumns(kept).narrow(rows.subarray(0, count));
+        const rows = rowsWithinRank(ranks, k);
+        if (rows.length > 0) yield frame.withColumns(kept).narrow(rows);
       },
     };
   },
