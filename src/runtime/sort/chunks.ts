@@ -84,6 +84,9 @@ export const CHUNKS: StepKind<Holder, Sink<Chunk>> = {
   start: (holder, context) => new ChunkSink(holder, context.scratch(), context.execution),
 };
 
+/** Under a small budget chunks are smaller, since each thread works on copies of one. */
+const CHUNKS_IN_BUDGET = 32;
+
 /** The chunks of one operator. Those outside the shared memory, which counts its own pages, are counted here. */
 export class ChunkStore {
   readonly holder: Holder;
@@ -94,7 +97,8 @@ export class ChunkStore {
   #heapBytes = 0;
 
   constructor(node: Plan, execution: Execution) {
-    this.holder = { ...SORT_LIMITS, name: node.kind };
+    const bytes = Math.min(SORT_LIMITS.bytes, Math.max(MIN_PART_BYTES, execution.memory.limit / CHUNKS_IN_BUDGET));
+    this.holder = { ...SORT_LIMITS, bytes, name: node.kind };
     this.execution = execution;
     this.kind = node.kind;
   }

@@ -10,6 +10,7 @@ import type { Context, Sink, StepKind } from "../execution.ts";
 import { type Chunk, ChunkSink, type Holder } from "./chunks.ts";
 import { describeKeys, type KeyColumn } from "./keys.ts";
 import { sortedRows } from "./order.ts";
+import { joined } from "./ranges.ts";
 
 /**
  * What all threads know of the k-th best row so far: one word that summarizes its first key. A row whose word is greater
@@ -89,9 +90,15 @@ class TopKSink extends ChunkSink {
   override add(frame: Frame): void {
     const { keys, k, threshold } = this.#spec;
     const columns: ColumnVector[] = [];
-    for (const { place } of keys) columns[place] = frame.column(place);
-    const rows = rowsEntering({ length: frame.length, columns }, keys, threshold, this.#bound);
-    if (rows.length > 0) super.add(frame.narrow(rows));
+    const { length } = frame;
+    for (const { place } of keys) [columns[place]] = joined([{ length, columns: [frame.column(place)] }]).columns;
+    const batch = { length, columns };
+    const rows = rowsEntering(batch, keys, threshold, this.#bound);
+    // Of many rows that enter at once, only the frame's own best are worth copying.
+    const isCrowd = rows.length > 2 * k && 4 * rows.length > frame.length;
+    if (isCrowd) super.add(frame.pick(sortedRows(batch, { keys, wanted: k })));
+    else if (rows.length > 0) super.add(frame.narrow(rows));
+    if (isCrowd && !this.#bound && frame.length >= MIN_SURPLUS) this.#keepBest();
     if (this.rows >= Math.max(2 * k, k + MIN_SURPLUS) || (this.rows >= 2 * k && this.isFull)) this.#keepBest();
   }
 
