@@ -60,6 +60,10 @@ export function inputLeft(work: usize): i32 {
   else copyBytes(to, from, length);
 }
 
+@inline function distanceAt(work: usize, from: usize, tag: u32): usize {
+  return (load<usize>(from, 1) & load<usize>(work + 4 * tag, MASKS)) + load<usize>(work + 4 * tag, DISTANCES);
+}
+
 /** Goes on until the output has `wanted` bytes or the input ends, and gives how many it has. */
 export function snappy(work: usize, wanted: usize): i32 {
   const end = load<usize>(work, INPUT_END);
@@ -68,16 +72,23 @@ export function snappy(work: usize, wanted: usize): i32 {
   let from = load<usize>(work, FROM);
   let to = load<usize>(work, TO);
   while (from < end && to < stop) {
-    const tag = <u32>load<u8>(from);
-    const kind = tag & 3;
-    const entry = work + 4 * tag;
-    let length = <usize>load<u32>(entry, LENGTHS);
-    let distance = <usize>((load<u32>(from, 1) & load<u32>(entry, MASKS)) + load<u32>(entry, DISTANCES));
-    if (distance >= length && distance <= to - floor) {
-      // Short literals and short matches alternate at random, so they share a path with no branch.
+    let tag = <u32>load<u8>(from);
+    // Short literals and short matches alternate at random, so they share a path with no branch. It has a loop to
+    // itself, which makes no call and so keeps all in registers.
+    do {
+      const distance = distanceAt(work, from, tag);
+      const length = load<usize>(work + 4 * tag, LENGTHS);
+      if (distance < length || distance > to - floor) break;
+      const kind = tag & 3;
       v128.store(to, v128.load(select<usize>(to - distance, from + 1, kind)));
+      to += length;
       from = select<usize>(from + 1 + kind, from + 2 + (tag >> 2), kind);
-    } else if (kind == 0) {
+      tag = load<u8>(from);
+    } while (from < end && to < stop);
+    if (from >= end || to >= stop) break;
+    const kind = tag & 3;
+    let length = load<usize>(work + 4 * tag, LENGTHS);
+    if (kind == 0) {
       from++;
       if (length > 60) {
         const lengthBytes = <u32>length - 60;
@@ -89,7 +100,7 @@ export function snappy(work: usize, wanted: usize): i32 {
       copyLiteral(to, from, length);
       from += length;
     } else {
-      distance = kind == 3 ? load<usize>(from, 1) : distance & 0xffff;
+      const distance = kind == 3 ? load<usize>(from, 1) : distanceAt(work, from, tag) & 0xffff;
       if (distance - 1 >= to - floor) return DAMAGED;
       copyMatch(work + PATTERNS, to, distance, length);
       from += kind == 3 ? 5 : kind + 1;
