@@ -18,7 +18,7 @@ export function condaPython(name, ...packages) {
   return python;
 }
 
-const median = (times) => times.toSorted((a, b) => a - b)[times.length >> 1];
+export const median = (times) => times.toSorted((a, b) => a - b)[times.length >> 1];
 
 /**
  * Gives each contender's median milliseconds for one call, by name.

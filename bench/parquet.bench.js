@@ -2,9 +2,10 @@
 // SCALE sets the scale factor, and FIELDS the columns that are read.
 import { execFileSync } from "node:child_process";
 import { existsSync, renameSync } from "node:fs";
-import { Rowless, RowMask } from "../dist/index.js";
+import { RowMask } from "../dist/index.js";
 import { checkAgainstDuckDb } from "./answers.js";
-import { cached, condaPython, milliseconds, printTable, race, times } from "./harness.js";
+import { coldQuery, printColdAndWarm, warmedUp } from "./cold-and-warm.js";
+import { cached, condaPython, race } from "./harness.js";
 import { duckDbOver, sqlString, tpcSuite } from "./tpc.js";
 import { sample, seeded } from "./vectors.js";
 
@@ -56,30 +57,30 @@ export async function run() {
   const duck = await duckDbOver({ lineitem });
   const [[count]] = (await duck.runAndReadAll("SELECT count(*)::INT FROM lineitem")).getRows();
 
-  const rows = [];
-  for (const [name, ids] of Object.entries(rowSets(count))) {
-    await storeRowNumbers(duck, ids);
-    const masks = { lineitem: RowMask.allow(ids) };
-    for (const [writer, path] of Object.entries(files)) {
+  await duck.run(`CREATE TABLE loaded AS SELECT ${COLUMNS} FROM lineitem`);
+
+  const text = `${SELECT} FROM lineitem`;
+  const results = [];
+  for (const [writer, path] of Object.entries(files)) {
+    const tables = { lineitem: path };
+    const db = await warmedUp(tables, { lineitem: COLUMNS });
+    for (const [eligible, ids] of Object.entries(rowSets(count))) {
+      await storeRowNumbers(duck, ids);
       const contenders = {
-        // A new Rowless has nothing in its caches.
-        async rowless() {
-          const db = new Rowless({ tables: { lineitem: path } });
-          return db.query(`${SELECT} FROM lineitem`, { masks }).finally(() => db.close());
-        },
+        cold: (masks) => coldQuery(tables, text, { masks }),
+        warm: (masks) => db.query(text, { masks }),
         duckdb: () => duck.runAndReadAll(selectStored(path)),
+        loaded: () => duck.runAndReadAll(`${SELECT} FROM loaded WHERE rowid IN (SELECT r FROM ids)`),
       };
-      await checkAgainstDuckDb(`${name} of ${writer} file`, await contenders.rowless(), duck, selectStored(path));
-      const { rowless, duckdb } = await race(contenders, { input: () => null, warmUp: 1, rounds: 5, callsPerRound: 1 });
-      rows.push({
-        Eligible: name,
-        File: writer,
-        rowless: milliseconds(rowless),
-        DuckDB: milliseconds(duckdb),
-        "Times DuckDB's": times(rowless / duckdb),
-      });
+      // Each call gets a mask that no Rowless has seen.
+      const input = () => ({ lineitem: RowMask.allow(ids) });
+      const name = `${eligible}, ${writer} file`;
+      for (const state of ["cold", "warm"])
+        await checkAgainstDuckDb(`${name}, ${state}`, await contenders[state](input()), duck, selectStored(path));
+      results.push({ name, ...(await race(contenders, { input, warmUp: 1, rounds: 5, callsPerRound: 1 })) });
     }
+    await db.close();
   }
   duck.closeSync();
-  printTable(`A masked read of lineitem at scale ${SCALE}: ${COLUMNS.join(", ")}`, rows);
+  printColdAndWarm(`A masked read of lineitem at scale ${SCALE}: ${COLUMNS.join(", ")}`, results);
 }

@@ -1,40 +1,53 @@
-// TPC-H from Parquet, beside DuckDB. SCALE sets the scale factor, and QUERIES picks some, as in "q1,q6".
-import { Rowless, RowlessError } from "../dist/index.js";
+// TPC-H from Parquet, beside DuckDB. SCALE sets the scale factor, QUERIES picks some, as in "q1,q6", and SUITE=tpcds
+// runs TPC-DS.
+import { Rowless } from "../dist/index.js";
 import { checkAgainstDuckDb } from "./answers.js";
-import { geometricMean, milliseconds, printTable, race, times } from "./harness.js";
+import { coldQuery, printColdAndWarm, warmedUp } from "./cold-and-warm.js";
+import { median, race } from "./harness.js";
 import { duckDbOver, tpcSuite } from "./tpc.js";
 
-const SCALE = Number(process.env.SCALE ?? 1);
-const DEADLINE_MS = 30_000 * Math.max(1, SCALE);
+const { SUITE = "tpch", SCALE = 1, ROUNDS = 3, QUERIES } = process.env;
+
+/** The columns of each table that a query names. */
+async function columnsNamedIn(text, tables) {
+  const db = new Rowless({ tables });
+  const words = new Set(text.toLowerCase().match(/\w+/g));
+  const columns = {};
+  for (const table of Object.keys(tables).filter((name) => words.has(name)))
+    columns[table] = (await db.rows(`DESCRIBE ${table}`)).map((it) => it.col_name).filter((name) => words.has(name));
+  return columns;
+}
 
 export async function run() {
-  const { tables, queries } = tpcSuite("tpch", SCALE);
-  const duck = await duckDbOver(tables);
-  const contenders = {
-    // A new Rowless has nothing in its caches.
-    async rowless(text) {
-      const db = new Rowless({ tables });
-      return db.query(text, { signal: AbortSignal.timeout(DEADLINE_MS) }).finally(() => db.close());
-    },
-    duckdb: (text) => duck.run(text),
-  };
+  const { tables, queries } = tpcSuite(SUITE, Number(SCALE));
+  const [duck, loaded] = [await duckDbOver(tables), await duckDbOver(tables)];
+  for (const name of Object.keys(tables))
+    await loaded.run(`CREATE TABLE copy AS FROM ${name}; DROP VIEW ${name}; ALTER TABLE copy RENAME TO ${name}`);
 
-  const rows = [];
-  const ratios = [];
-  for (const name of process.env.QUERIES?.split(",") ?? Object.keys(queries)) {
-    try {
-      await checkAgainstDuckDb(name, await contenders.rowless(queries[name]), duck, queries[name]);
-      const options = { input: () => queries[name], warmUp: 1, rounds: 3, callsPerRound: 1 };
-      const { rowless, duckdb } = await race(contenders, options);
-      ratios.push(rowless / duckdb);
-      const ratio = times(rowless / duckdb);
-      rows.push({ Query: name, rowless: milliseconds(rowless), DuckDB: milliseconds(duckdb), "Times DuckDB's": ratio });
-    } catch (error) {
-      if (!(error instanceof RowlessError)) throw error;
-      rows.push({ Query: name, rowless: error.code, DuckDB: "", "Times DuckDB's": "" });
+  const results = [];
+  for (const name of QUERIES?.split(",") ?? Object.keys(queries)) {
+    const text = queries[name];
+    const columns = await columnsNamedIn(text, tables);
+    await checkAgainstDuckDb(`${name}, cold`, await coldQuery(tables, text), duck, text);
+    const contenders = {
+      cold: () => coldQuery(tables, text),
+      duckdb: () => duck.run(text),
+      loaded: () => loaded.run(text),
+    };
+    const options = { input: () => null, warmUp: 1, rounds: Number(ROUNDS), callsPerRound: 1 };
+    const measured = await race(contenders, options);
+    // Each warm run has a Rowless of its own, since a second run would find the query's masks in the cache.
+    const warmTimes = [];
+    for (let round = 0; round < options.rounds; round++) {
+      const db = await warmedUp(tables, columns);
+      const start = performance.now();
+      const result = await db.query(text);
+      warmTimes.push(performance.now() - start);
+      if (round === 0) await checkAgainstDuckDb(`${name}, warm`, result, duck, text);
+      await db.close();
     }
+    results.push({ name, ...measured, warm: median(warmTimes) });
   }
-  duck.closeSync();
-  const summary = `${ratios.length} queries ran, at a geometric mean of ${times(geometricMean(ratios))} DuckDB's time`;
-  printTable(`TPC-H at scale ${SCALE}: ${summary}`, rows);
+  for (const connection of [duck, loaded]) connection.closeSync();
+  printColdAndWarm(`${SUITE} at scale ${SCALE}`, results);
 }
