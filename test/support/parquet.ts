@@ -1,8 +1,9 @@
 /** Parquet files for tests, and the same pages under the footers that other writers would give them. */
 import * as arrow from "apache-arrow";
 import * as wasm from "parquet-wasm/node";
-import { decodeFooter, encodeFooter, type Footer, footerStart } from "../../src/storage/formats/parquet/footer.ts";
+import { decodeFooter, type Footer, footerStart } from "../../src/storage/formats/parquet/footer.ts";
 import type { Struct } from "../../src/storage/formats/parquet/thrift.ts";
+import { encodeFooter } from "./parquet-footer.ts";
 import { fileWith } from "./temporary-folder.ts";
 
 export const parquetOf = (table: arrow.Table): Uint8Array =>

@@ -7,7 +7,9 @@ import { type DataType, isInteger, type Value } from "../../../expr/types.ts";
 import type { Bounds } from "../../table.ts";
 import { type Calendar, ticksPerDay } from "./calendar.ts";
 import type { Statistics } from "./footer.ts";
-import { type Chunk, type Footer, PHYSICAL } from "./footer.ts";
+import { type Chunk, type Footer, PHYSICAL, WRITER_NAME } from "./footer.ts";
+
+type Writer = Pick<Footer, "createdBy" | "ordered">;
 
 interface Decoder {
   /** Whether the deprecated statistics, found by signed comparison, are right for the type. */
@@ -33,7 +35,12 @@ const unsigned = (decode: Decoder["decode"]): Decoder => ({ signed: false, decod
 const bigEndian = (bytes: Buffer): bigint | undefined =>
   bytes.length === 0 ? undefined : BigInt.asIntN(8 * bytes.length, BigInt(`0x${bytes.toString("hex")}`));
 
-function decoderOf(stored: Arrow, type: DataType, { physical }: Chunk, createdBy: string): Decoder | undefined {
+function decoderOf(
+  stored: Arrow,
+  type: DataType,
+  { physical }: Pick<Chunk, "physical">,
+  createdBy: string,
+): Decoder | undefined {
   if (Arrow.isInt(stored) && isInteger(type))
     return integers(physical, stored.isSigned, type.kind === "bigint" || type.kind === "ubigint" ? BigInt : Number);
   switch (type.kind) {
@@ -63,8 +70,8 @@ function decoderOf(stored: Arrow, type: DataType, { physical }: Chunk, createdBy
 }
 
 function rangeOf(
-  footer: Footer,
-  chunk: Chunk,
+  footer: Writer,
+  chunk: Pick<Chunk, "physical">,
   found: Statistics,
   stored: Arrow,
   type: DataType,
@@ -76,9 +83,9 @@ function rangeOf(
     return trusted && decoder.decode(Buffer.from(trusted));
   };
   const min = decode(found.min, found.signedMin);
-  // A prefix of the least value is still a bound. One of the greatest is only if it was rounded up, as parquet-rs does.
-  const max =
-    found.maxIsCut && !footer.createdBy.startsWith("parquet-rs ") ? undefined : decode(found.max, found.signedMax);
+  // A prefix of the least value is still a bound. One of the greatest is only if it was rounded up.
+  const roundsUp = footer.createdBy === WRITER_NAME || footer.createdBy.startsWith("parquet-rs ");
+  const max = found.maxIsCut && !roundsUp ? undefined : decode(found.max, found.signedMax);
   // A writer that let NaN into one bound may have compared against it for the other.
   if (Number.isNaN(min) || Number.isNaN(max)) return {};
   if (typeof min !== "string" && (min as number) > (max as number)) return {};
@@ -87,8 +94,8 @@ function rangeOf(
 
 /** Of some `rows` of a flat column. `stored` is its type in the file, and `type` the one that it is read as. */
 export function boundsOf(
-  footer: Footer,
-  chunk: Chunk,
+  footer: Writer,
+  chunk: Pick<Chunk, "physical">,
   statistics: Statistics,
   rows: number,
   stored: Arrow,

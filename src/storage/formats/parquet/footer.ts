@@ -1,10 +1,13 @@
 /** A file's footer, from the numbered fields of parquet.thrift. */
 import { RowlessError } from "../../../common/errors.ts";
-import { decodeStruct, encodeStruct, type Struct } from "./thrift.ts";
+import { decodeStruct, type Struct } from "./thrift.ts";
 
 export const MAGIC = Buffer.from("PAR1");
 /** A file ends with the length of its footer, and the magic. */
 export const TAIL = 8;
+
+/** The `created_by` of the files that rowless writes. */
+export const WRITER_NAME = "rowless";
 
 export const PHYSICAL = { boolean: 0, int32: 1, int64: 2, int96: 3, float: 4, double: 5, bytes: 6, fixed: 7 } as const;
 
@@ -84,7 +87,6 @@ export interface Statistics {
 
 const structs = (list: unknown): readonly Struct[] => (list ?? []) as Struct[];
 const textOf = (bytes: unknown): string => Buffer.from((bytes ?? []) as Uint8Array).toString("latin1");
-const bytesOfText = (text: string): Uint8Array => Buffer.from(text, "latin1");
 
 function countOf(value: unknown): number {
   const count = Number(value);
@@ -221,48 +223,4 @@ export function decodeFooter(bytes: Uint8Array): Footer {
     createdBy: textOf(file.field_6),
     ordered: file.field_7 !== undefined && structs(file.field_7).every((order) => order.field_1 !== undefined),
   };
-}
-
-/** An encoded chunk leaves out whatever points outside the pages: indexes and Bloom filters. */
-function encodedChunk({ start, metadata }: Chunk): Struct {
-  const { field_1, field_3, field_4, field_5, field_6, field_7, field_12, field_13 } = metadata;
-  // Some writers list no encodings, and an empty list would be written without its type.
-  const field_2 = encodingsOf(metadata).length > 0 ? metadata.field_2 : [ENCODING.plain];
-  const data = metadata.field_9 as bigint;
-  const dictionary = metadata.field_11 as bigint | undefined;
-  const dictionarySize = dictionary && dictionary < data ? data - dictionary : 0n;
-  const pages = { field_9: BigInt(start) + dictionarySize, field_11: dictionarySize ? BigInt(start) : undefined };
-  return {
-    field_2: 0n,
-    field_3: { field_1, field_2, field_3, field_4, field_5, field_6, field_7, ...pages, field_12, field_13 },
-  };
-}
-
-const encodedGroup = ({ rows, chunks }: Group): Struct => ({
-  field_1: chunks.map(encodedChunk),
-  field_2: chunks.reduce((sum, { metadata }) => sum + (metadata.field_6 as bigint), 0n),
-  field_3: BigInt(rows),
-});
-
-/** The chunks as they would lie end to end from `start`. */
-export function laidOut(chunks: readonly Chunk[], start: number): Chunk[] {
-  let end = start;
-  return chunks.map((chunk) => {
-    end += chunk.size;
-    return { ...chunk, start: end - chunk.size };
-  });
-}
-
-/** All that follows the last page of a file. */
-export function encodeFooter({ columns, groups, metadata, createdBy, ordered }: Footer): Buffer {
-  const body = encodeStruct({
-    field_1: 1,
-    field_2: [{ field_4: bytesOfText("schema"), field_5: columns.length }, ...columns.flatMap((it) => it.elements)],
-    field_3: BigInt(groups.reduce((sum, { rows }) => sum + rows, 0)),
-    field_4: groups.map(encodedGroup),
-    field_5: Array.from(metadata, ([key, value]) => ({ field_1: bytesOfText(key), field_2: bytesOfText(value) })),
-    field_6: bytesOfText(createdBy),
-    field_7: ordered ? columns.flatMap(({ leaves }) => leaves.map(() => ({ field_1: {} }))) : undefined,
-  });
-  return Buffer.concat([body, new Uint8Array(Uint32Array.of(body.length).buffer), MAGIC]);
 }

@@ -19,7 +19,7 @@ function putVarint(out: number[], value: bigint): void {
 }
 
 function putList(out: number[], items: readonly Thrift[]): void {
-  out.push((Math.min(items.length, 15) << 4) | tagOf(items[0] ?? {}));
+  out.push((Math.min(items.length, 15) << 4) | (typeof items[0] === "boolean" ? TAG.true : tagOf(items[0] ?? {})));
   if (items.length >= 15) putVarint(out, BigInt(items.length));
   for (const item of items) put(out, item);
 }

@@ -2,20 +2,19 @@
 
 import type { Schema } from "apache-arrow";
 import { arrowSchemaOf } from "../../../columnar/arrow/to.ts";
-import { concatBatches } from "../../../columnar/concat.ts";
 import { sliceBatch } from "../../../columnar/gather.ts";
 import { type Batch, sizeOfBatch } from "../../../columnar/vector.ts";
-import { messageOf, RowlessError } from "../../../common/errors.ts";
-import { printable } from "../../../common/source.ts";
 import { threadCount } from "../../../common/threads/pool.ts";
 import type { DataType } from "../../../expr/types.ts";
 import { storeOf } from "../../stores/index.ts";
 import type { Upload } from "../../stores/store.ts";
 import type { Bounds } from "../../table.ts";
 import { boundsOf } from "./bounds.ts";
-import { type Encoded, encodeGroup, WORTH_A_THREAD } from "./encode.ts";
-
-import { encodeFooter, type Footer, type Group, laidOut, MAGIC, statisticsOf } from "./footer.ts";
+import type { EncodedChunk } from "./encode/chunk.ts";
+import { encodeFooter, type WrittenGroup } from "./encode/footer.ts";
+import { encodeGroup, WORTH_A_THREAD } from "./encode/group.ts";
+import { type Layout, layoutOf } from "./encode/layout.ts";
+import { MAGIC, WRITER_NAME } from "./footer.ts";
 
 type Columns = readonly { readonly name: string; readonly type: DataType }[];
 
@@ -34,25 +33,23 @@ export interface Written {
 
 /** What a column of a batch takes in memory besides its values. */
 const VECTOR_BYTES = 400;
-/** Batches of fewer rows on average are joined first, as each costs the encoder more than a copy does. */
-const FEW_ROWS = 1024;
+/** Each holds a row group in memory. */
+const MAX_ENCODERS = 4;
 
 /**
  * One file. Calls must not overlap, and the last is `close` or, after any failure, `discard`. It holds no handle
  * between calls, so thousands may be under way.
  */
-/** Each holds a row group in memory. */
-const MAX_ENCODERS = 4;
-
 export class ParquetWriter {
   readonly #upload: Upload;
   readonly #schema: Schema;
   readonly #limits: { readonly groupRows: number; readonly groupBytes: number };
-  readonly #groups: Group[] = [];
+  readonly #groups: WrittenGroup[] = [];
+  readonly #layout: Layout;
   readonly #columns: Columns;
   /** The row groups that are being encoded, in order. */
-  readonly #pending: { readonly encoded: Promise<Encoded>; readonly bytes: number }[] = [];
-  #footer: Footer | undefined;
+  readonly #pending: { readonly encoded: Promise<EncodedChunk[]>; readonly rows: number; readonly bytes: number }[] =
+    [];
   #held = { batches: [] as Batch[], rows: 0, bytes: 0 };
   #bytes = 0;
 
@@ -64,6 +61,7 @@ export class ParquetWriter {
     this.#upload = upload;
     this.#columns = columns;
     this.#schema = schema ?? arrowSchemaOf(columns);
+    this.#layout = layoutOf(this.#schema);
     this.#limits = { groupRows, groupBytes };
   }
 
@@ -80,21 +78,13 @@ export class ParquetWriter {
 
   /** A column's bounds in each row group so far. */
   bounds(column: number): (Bounds | undefined)[] {
-    const footer = this.#footer as Footer;
-    const stored = this.#schema.fields[column].type;
-    const { type } = this.#columns[column];
-    const { isFlat, isRequired, leaves } = footer.columns[column];
+    const leaf = this.#layout.leaves.findIndex(({ steps, path }) => steps[0] === column && path.length === 1);
+    const writer = { createdBy: WRITER_NAME, ordered: true };
+    const [stored, { type }] = [this.#schema.fields[column].type, this.#columns[column]];
     return this.#groups.map(({ chunks, rows }) => {
-      if (!isFlat) return undefined;
-      const statistics = statisticsOf(chunks[leaves[0]]);
-      return boundsOf(
-        footer,
-        chunks[leaves[0]],
-        isRequired ? { ...statistics, nulls: 0n } : statistics,
-        rows,
-        stored,
-        type,
-      );
+      if (leaf < 0) return undefined;
+      const statistics = { maxIsCut: false, ...chunks[leaf].range, nulls: BigInt(chunks[leaf].nulls) };
+      return boundsOf(writer, this.#layout.leaves[leaf], statistics, rows, stored, type);
     });
   }
 
@@ -116,10 +106,9 @@ export class ParquetWriter {
   }
 
   async close(): Promise<Written> {
-    // With no rows at all, an empty group still gives the schema.
-    if (!this.#footer && this.#pending.length === 0) this.#endGroup();
     await this.flush();
-    await this.#put([encodeFooter({ ...(this.#footer as Footer), groups: this.#groups })], true);
+    const footer = encodeFooter(this.#schema, this.#layout, this.#groups, this.#bytes || MAGIC.length);
+    await this.#put([footer], true);
     return { rows: this.#groups.reduce((sum, { rows }) => sum + rows, 0), bytes: this.#bytes };
   }
 
@@ -136,40 +125,32 @@ export class ParquetWriter {
 
   #endGroup(): void {
     const { batches, rows, bytes } = this.#held;
-    const isFine = batches.length > 1 && rows < FEW_ROWS * batches.length;
-    const encoded = this.#encode(isFine ? [concatBatches(batches, this.#columns)] : batches);
+    const encoded = encodeGroup(batches, bytes, this.#layout.leaves);
     // Its failure is seen when its turn comes, or never if the file is discarded first.
     encoded.catch(() => {});
-    this.#pending.push({ encoded, bytes });
+    this.#pending.push({ encoded, rows, bytes });
     this.#held = { batches: [], rows: 0, bytes: 0 };
   }
 
   /** Writes encoded row groups until only so many are pending. */
   async #drain(left: number): Promise<void> {
-    for (const { encoded } of this.#pending.splice(0, Math.max(0, this.#pending.length - left))) {
-      const { bytes, footer } = await encoded;
-      const parts: Uint8Array[] = this.#bytes === 0 ? [MAGIC] : [];
-      for (const { rows, chunks } of footer.groups) {
-        this.#groups.push({ rows, chunks: laidOut(chunks, this.#bytes || MAGIC.length) });
-        const size = chunks.reduce((sum, chunk) => sum + chunk.size, 0);
-        parts.push(bytes.subarray(chunks[0].start, chunks[0].start + size));
-      }
-      await this.#put(parts, false);
-      this.#footer = footer;
+    for (const { encoded, rows } of this.#pending.splice(0, Math.max(0, this.#pending.length - left))) {
+      const chunks = await encoded;
+      let end = this.#bytes || MAGIC.length;
+      const placed = chunks.map(({ summary }) => {
+        end += summary.size;
+        return { ...summary, start: end - summary.size };
+      });
+      this.#groups.push({ rows, chunks: placed });
+      await this.#put(
+        chunks.map(({ bytes }) => bytes),
+        false,
+      );
     }
   }
 
-  async #encode(batches: readonly Batch[]): Promise<Encoded> {
-    try {
-      return await encodeGroup(batches, this.#schema);
-    } catch (cause) {
-      if (cause instanceof RowlessError) throw cause;
-      const message = printable(`these columns cannot be written as Parquet: ${messageOf(cause)}`);
-      throw new RowlessError("unsupported", message, { cause });
-    }
-  }
-
-  async #put(parts: readonly Uint8Array[], isLast: boolean): Promise<void> {
+  async #put(next: readonly Uint8Array[], isLast: boolean): Promise<void> {
+    const parts = this.#bytes === 0 ? [MAGIC, ...next] : next;
     await (isLast ? this.#upload.finish(parts) : this.#upload.append(parts));
     for (const { length } of parts) this.#bytes += length;
   }

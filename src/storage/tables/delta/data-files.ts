@@ -14,7 +14,7 @@ import type { Description } from "./describe.ts";
 import type { NewFile } from "./file-writer.ts";
 import { type InPartition, partitionFolder, rewrittenPartitionText } from "./partitions.ts";
 import { uriOf } from "./paths.ts";
-import { storedField, storedType, storedVector } from "./stored-form.ts";
+import { storedField, storedType } from "./stored-form.ts";
 import { VARIANT } from "./types.ts";
 import { FileStats } from "./write-stats.ts";
 
@@ -98,8 +98,7 @@ export class DataFiles {
   async #add(batch: Batch): Promise<void> {
     const data = { length: batch.length, columns: this.#stored.map((i) => batch.columns[i]) };
     for (const [partition, rows] of this.#split(batch)) {
-      const { length, columns } = gatherBatch(data, rows && Uint32Array.from(rows));
-      const part = { length, columns: columns.map(storedVector) };
+      const part = gatherBatch(data, rows && Uint32Array.from(rows));
       partition.open ??= this.#start(partition);
       partition.open.stats.add(part);
       await partition.open.writer.write(part);

@@ -1,9 +1,9 @@
 /** The statistics of a new file. A bound may be rounded outward, and never inward. */
 
 import type { NamedType } from "../../../columnar/arrow/to.ts";
-import { countNulls, isValid } from "../../../columnar/validity.ts";
-import type { Batch, FixedVector } from "../../../columnar/vector.ts";
-import { type DataType, isFloating, type Value } from "../../../expr/types.ts";
+import { countNulls } from "../../../columnar/validity.ts";
+import type { Batch } from "../../../columnar/vector.ts";
+import type { DataType, Value } from "../../../expr/types.ts";
 import { comparator } from "../../../functions/compare.ts";
 import { formatValue } from "../../../functions/format.ts";
 import { digitsOf, divideFloor, pow10 } from "../../../functions/numbers.ts";
@@ -11,12 +11,6 @@ import type { Bounds } from "../../table.ts";
 import { MAX_EXACT_DIGITS } from "./read-stats.ts";
 
 export const UNBOUNDED: readonly DataType["kind"][] = ["binary", "array", "vector", "struct", "opaque"];
-
-function hasNaN({ values, validity }: FixedVector): boolean {
-  const numbers = values as Float64Array;
-  for (let row = 0; row < numbers.length; row++) if (Number.isNaN(numbers[row]) && isValid(validity, row)) return true;
-  return false;
-}
 
 export function boundJson(value: Value, type: DataType, side: "min" | "max"): string | undefined {
   switch (type.kind) {
@@ -76,19 +70,17 @@ export function statsJson(rows: number, columns: readonly ColumnStats[]): string
 }
 
 export class FileStats {
-  readonly #columns: readonly (NamedType & { nulls: number; hasNaN: boolean })[];
+  readonly #columns: readonly (NamedType & { nulls: number })[];
   #rows = 0;
 
   constructor(columns: readonly NamedType[]) {
-    this.#columns = columns.map((column) => ({ ...column, nulls: 0, hasNaN: false }));
+    this.#columns = columns.map((column) => ({ ...column, nulls: 0 }));
   }
 
   add({ length, columns }: Batch): void {
     this.#rows += length;
     for (const [i, seen] of this.#columns.entries()) {
       seen.nulls += countNulls(columns[i].validity, length);
-      // Parquet's bounds leave NaN out, and to Spark it is the greatest value.
-      if (isFloating(seen.type)) seen.hasNaN ||= hasNaN(columns[i] as FixedVector);
     }
   }
 
@@ -96,7 +88,7 @@ export class FileStats {
   json(boundsOf: (column: number) => readonly (Bounds | undefined)[]): string {
     const columns = this.#columns.map((column, i) => ({
       ...column,
-      bounds: column.hasNaN ? [undefined] : boundsOf(i),
+      bounds: boundsOf(i),
     }));
     return statsJson(this.#rows, columns);
   }
