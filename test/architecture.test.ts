@@ -33,7 +33,6 @@ const USERS = {
   roaring: ["mask"],
   "@grpc": ["backends"],
   "apache-arrow": ["columnar", "mask", "storage"],
-  "parquet-wasm": ["storage"],
 };
 const HEAVY = ["apache-arrow", "parquet-wasm", "roaring", "jiti", "@grpc", "protobufjs"];
 

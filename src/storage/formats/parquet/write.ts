@@ -172,3 +172,14 @@ export async function writeParquet(
     throw error;
   }
 }
+
+/** A whole file in memory, in parts. Where `schema` has a map, the batch may have the list of its entries. */
+export async function parquetBytes(schema: Schema, batch: Batch): Promise<Uint8Array[]> {
+  const parts: Uint8Array[] = [];
+  const append = async (more: readonly Uint8Array[]): Promise<void> => void parts.push(...more);
+  const columns = schema.fields.map(({ name }, i) => ({ name, type: batch.columns[i].type }));
+  const writer = new ParquetWriter({ append, finish: append, discard: async () => {} }, columns, { schema });
+  await writer.write(batch);
+  await writer.close();
+  return parts;
+}

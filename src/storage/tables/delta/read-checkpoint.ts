@@ -1,89 +1,116 @@
 import { posix } from "node:path";
-import { type Compressors, type FileMetaData, parquetMetadata, parquetReadObjects, parquetSchema } from "hyparquet";
-import { decompress } from "../../../columnar/codecs/codec.ts";
-import { bytesOf } from "../../../common/byte-source.ts";
+import { type ArrowField, type ArrowType, ID, typeOf } from "../../../columnar/arrow/types.ts";
+import { isValid } from "../../../columnar/validity.ts";
+import { readerOf } from "../../../columnar/values.ts";
+import type { ColumnVector } from "../../../columnar/vector.ts";
 import { RowlessError } from "../../../common/errors.ts";
 import { decodeText } from "../../../common/files.ts";
 import { join } from "../../../common/paths.ts";
 import { printable } from "../../../common/source.ts";
-import { passChecksums } from "../../formats/parquet/decode/checksums.ts";
-import { loadPageCodec } from "../../formats/parquet/decode/codecs.ts";
-import { CODEC, decodeFooter, footerStart, TAIL } from "../../formats/parquet/footer.ts";
+import type { DataType } from "../../../expr/types.ts";
+import { openVector } from "../../formats/parquet/encode/open-vector.ts";
+import { parquet } from "../../formats/parquet/read.ts";
 import { bytesAt, openFile } from "../../stores/index.ts";
-import { ACTION_NAMES, type Action, checkedAction, damaged, isObject, parseCommit } from "./actions.ts";
+import { ACTION_NAMES, type Action, checkedAction, damaged, parseCommit } from "./actions.ts";
 import { decodedPath } from "./paths.ts";
-
-/** hyparquet's names for the codecs that it lacks. */
-const EXTRA_CODECS = {
-  GZIP: CODEC.gzip,
-  BROTLI: CODEC.brotli,
-  LZ4: CODEC.lz4,
-  ZSTD: CODEC.zstd,
-  LZ4_RAW: CODEC.lz4Raw,
-};
 
 /** A part of a checkpoint may leave out any column for which it has no action, and so have only these. */
 const OTHER_ACTIONS = ["checkpointMetadata", "sidecar"];
 
-const codecsIn = ({ row_groups: groups }: FileMetaData): string[] =>
-  groups.flatMap(({ columns }) => columns.flatMap((chunk) => chunk.meta_data?.codec ?? []));
+/** These repeat `stats` and `partitionValues` in the table's own types. */
+const PARSED = ["stats_parsed", "partitionValues_parsed"];
 
-async function loadCompressors(metadata: FileMetaData, path: string): Promise<Compressors> {
-  const used = codecsIn(metadata);
-  if (used.includes("LZO"))
-    throw new RowlessError("unsupported", `${printable(path)} is compressed with LZO, which is not supported`);
-  const compressors: Record<string, Compressors["GZIP"]> = {};
-  for (const [name, codec] of Object.entries(EXTRA_CODECS))
-    if (used.includes(name)) compressors[name] = decompress.bind(undefined, await loadPageCodec(codec));
-  return compressors;
+const childrenOf = ({ type }: ArrowField): readonly ArrowField[] => (type as ArrowType).children ?? [];
+
+const plainChildrenOf = (field: ArrowField): ArrowField[] =>
+  childrenOf(field).filter(({ name }) => !PARSED.includes(name));
+
+function plainTypeOf({ type: stored }: ArrowField): DataType {
+  const type = typeOf(stored);
+  return type.kind === "struct" ? { ...type, fields: type.fields.filter(({ name }) => !PARSED.includes(name)) } : type;
 }
 
-/** Sizes and times become numbers, as they are in a commit. */
-function narrow(value: unknown): void {
-  if (!isObject(value)) return;
-  for (const name in value) {
-    const field = value[name];
-    if (typeof field === "bigint" && Number.isSafeInteger(Number(field))) Reflect.set(value, name, Number(field));
-    else narrow(field);
+type JsonReader = (row: number) => unknown;
+
+/** Of the rows that are not null. */
+function presentJsonReader(vector: ColumnVector, field: ArrowField): JsonReader {
+  if (vector.form === "struct") {
+    const names = plainChildrenOf(field).map(({ name }) => name);
+    const readers = plainChildrenOf(field).map((child, i) => jsonReader(vector.fields[i], child));
+    return (row) => {
+      const object: Record<string, unknown> = {};
+      for (let i = 0; i < names.length; i++) if (names[i] !== "__proto__") object[names[i]] = readers[i](row);
+      return object;
+    };
   }
+  if (vector.form === "list") {
+    const { offsets, items } = vector;
+    const [item] = childrenOf(field);
+    const listOf = <Item>(row: number, read: (at: number) => Item): Item[] => {
+      const list: Item[] = [];
+      for (let at = offsets[row]; at < offsets[row + 1]; at++) list.push(read(at));
+      return list;
+    };
+    if (field.type.typeId !== ID.Map || items.form !== "struct") {
+      const read = jsonReader(items, item);
+      return (row) => listOf(row, read);
+    }
+    const [key, value] = childrenOf(item).map((child, i) => jsonReader(items.fields[i], child));
+    return (row) => Object.fromEntries(listOf(row, (at) => [key(at), value(at)]));
+  }
+  const read = readerOf(vector);
+  if (vector.type.kind !== "bigint") return read;
+  // Sizes and times become numbers, as they are in a commit.
+  return (row) => {
+    const value = read(row);
+    return Number.isSafeInteger(Number(value)) ? Number(value) : value;
+  };
+}
+
+function jsonReader(vector: ColumnVector, field: ArrowField): JsonReader {
+  const read = presentJsonReader(vector, field);
+  return (row) => (isValid(vector.validity, row) ? read(row) : null);
 }
 
 /** The rest of rowless knows statistics only as JSON. */
-async function convertParsedStats(rows: readonly Record<string, unknown>[], path: string): Promise<void> {
-  const adds = rows.map(({ add }) => add as Record<string, unknown> | null | undefined);
-  const isTypedOnly = adds.some((add) => add?.stats_parsed && !add.stats);
-  const spelt = isTypedOnly ? await (await import("./parsed-stats.ts")).parsedStatsIn(path) : [];
-  for (const [i, add] of adds.entries()) {
-    if (!add || !("stats_parsed" in add || "partitionValues_parsed" in add)) continue;
-    const { stats_parsed: _stats, partitionValues_parsed: _values, ...rest } = add;
-    rows[i].add = { ...rest, stats: add.stats ?? spelt[i] };
-  }
+async function addParsedStats(rows: readonly Record<string, unknown>[], path: string): Promise<void> {
+  const adds = rows.map(({ add }) => add as Record<string, unknown> | undefined);
+  if (adds.every((add) => !add || add.stats)) return;
+  const spelt = await (await import("./parsed-stats.ts")).parsedStatsIn(path);
+  for (const [i, add] of adds.entries()) if (add) add.stats ??= spelt[i];
 }
 
-async function verifyPages(bytes: ArrayBuffer, path: string): Promise<void> {
-  const file = new Blob([bytes]);
-  const { groups } = decodeFooter(await bytesOf(file, footerStart(await bytesOf(file, -TAIL), file.size)));
-  const chunks = groups.flatMap((group) => (group.rows > 0 ? group.chunks : []));
-  if (!(await passChecksums(file, chunks))) throw damaged(path, "has a page that is malformed or fails its checksum");
+async function readRows(path: string, bytes: ArrayBuffer): Promise<Record<string, unknown>[]> {
+  const { fields, groups } = await parquet.open(new Blob([bytes]));
+  const wanted: readonly string[] = [...ACTION_NAMES, ...OTHER_ACTIONS];
+  const columns = fields.flatMap((field, index) =>
+    wanted.includes(field.name) ? { index, type: plainTypeOf(field) } : [],
+  );
+  if (columns.length === 0) throw new RangeError("it has no actions");
+  const rows: Record<string, unknown>[] = [];
+  for (const group of groups) {
+    const first = rows.length;
+    for (let row = 0; row < group.length; row++) rows.push({});
+    for (const [i, vector] of (await group.read(columns)).entries()) {
+      const field = fields[columns[i].index];
+      const read = presentJsonReader(openVector(vector), field);
+      for (let row = 0; row < group.length; row++)
+        if (isValid(vector.validity, row)) rows[first + row][field.name] = read(row);
+    }
+  }
+  const addFields = fields.flatMap((field) => (field.name === "add" ? childrenOf(field) : []));
+  if (addFields.some(({ name }) => name === "stats_parsed")) await addParsedStats(rows, path);
+  return rows;
 }
 
 async function readCheckpointActions(path: string): Promise<Action[]> {
   if (path.endsWith(".json")) return parseCommit(decodeText(await bytesAt(path, "commit"), path, "commit"), path);
-  const file = await (await openFile(path)).arrayBuffer();
-  try {
-    await verifyPages(file, path);
-    const metadata = parquetMetadata(file);
-    const stored = parquetSchema(metadata).children.map(({ element }) => element.name);
-    const columns = [...ACTION_NAMES, ...OTHER_ACTIONS].filter((name) => stored.includes(name));
-    if (columns.length === 0) throw new RangeError("it has no actions");
-    const compressors = await loadCompressors(metadata, path);
-    const rows = await parquetReadObjects({ file, metadata, columns, compressors });
-    await convertParsedStats(rows, path);
-    rows.forEach(narrow);
-    return rows.map((row) => checkedAction(row, path));
-  } catch (cause) {
-    throw cause instanceof RowlessError ? cause : damaged(path, "is cut off, or is not a checkpoint", cause);
-  }
+  const rows = await readRows(path, await (await openFile(path)).arrayBuffer()).catch((cause) => {
+    if (cause instanceof RowlessError && cause.code === "unsupported")
+      throw new RowlessError("unsupported", `${printable(path)}: ${cause.message}`, { cause });
+    throw damaged(path, "is cut off, has a page that fails its checksum, or is not a checkpoint", cause);
+  });
+  return rows.map((row) => checkedAction(row, path));
 }
 
 /** The actions in one part of a checkpoint. One of the V2 form, which may have a classic name, lists its files in sidecars. */

@@ -2,12 +2,15 @@
 
 import { basename, dirname } from "node:path";
 import * as arrow from "apache-arrow";
-import { makeArrowData } from "../../../columnar/arrow/opaque.ts";
-import { arrowTypeOf, toArrow } from "../../../columnar/arrow/to.ts";
+import { arrowTypeOf } from "../../../columnar/arrow/to.ts";
+import { typeOf } from "../../../columnar/arrow/types.ts";
+import { vectorOf } from "../../../columnar/values.ts";
+import { type ColumnVector, type StructVector, structVector } from "../../../columnar/vector.ts";
 import { isObjectPath, join } from "../../../common/paths.ts";
-import { withWasm } from "../../formats/parquet/wasm.ts";
+import type { DataType, Value } from "../../../expr/types.ts";
+import { parquetBytes } from "../../formats/parquet/write.ts";
 import { storeOf } from "../../stores/index.ts";
-import { type Action, type Add, isObject } from "./actions.ts";
+import { type Action, isObject } from "./actions.ts";
 import { describe } from "./describe.ts";
 import { parsedColumns } from "./parsed-stats.ts";
 import { checkpointPath, logFolder } from "./paths.ts";
@@ -58,69 +61,60 @@ const COLUMNS = nullableFields({
 /** Readers take these fields to be present, though a commit may leave out an empty one. */
 const NEVER_NULL = new Set(["partitionValues", "options", "configuration", "partitionColumns"]);
 
-/** Each row's entries, end to end. */
-function nested(rows: readonly (readonly unknown[])[], type: arrow.DataType): Record<string, unknown> {
-  const valueOffsets = new Int32Array(rows.length + 1);
-  for (const [i, { length }] of rows.entries()) valueOffsets[i + 1] = valueOffsets[i] + length;
-  return { valueOffsets, child: buildArrowColumn(rows.flat(), type.children[0].type) };
+/** The writer takes a map as the list of its entries. */
+function heldTypeOf(type: arrow.DataType): DataType {
+  if (type === strings) return { kind: "array", element: typeOf(pair) };
+  if (!arrow.DataType.isStruct(type)) return typeOf(type);
+  const fields = type.children.map((child) => ({ name: child.name, type: heldTypeOf(child.type), notNull: false }));
+  return { kind: "struct", fields };
 }
 
-function checkpointBuffers(values: readonly unknown[], type: arrow.DataType): Record<string, unknown> {
-  if (type === names)
-    return nested(
-      values.map((list) => (Array.isArray(list) ? list : [])),
-      type,
-    );
-  if (type === strings)
-    return nested(
-      values.map((map) => Object.entries(map ?? {}).map(([key, value]) => ({ key, value }))),
-      type,
-    );
-  const field = (name: string): unknown[] =>
-    values.map((row) => (isObject(row) ? (row[name] ?? (NEVER_NULL.has(name) ? [] : null)) : null));
-  return { children: type.children.map((child) => buildArrowColumn(field(child.name), child.type)) };
+function valueFromJson(json: unknown, type: arrow.DataType): Value {
+  if (json === null || json === undefined) return null;
+  if (type === long) return BigInt(json as number);
+  if (type === strings) return Object.entries(json).map(([key, value]) => [key, value ?? null]);
+  if (type === names) return Array.isArray(json) ? json : [];
+  if (!type.children) return json as Value;
+  const row = isObject(json) ? json : {};
+  return type.children.map(({ name, type }) => valueFromJson(row[name] ?? (NEVER_NULL.has(name) ? [] : null), type));
 }
 
-/** Arrow's builders for nested types go a value at a time, and take ten times as long. */
-function buildArrowColumn(values: readonly unknown[], type: arrow.DataType): arrow.Data {
-  if (type === long)
-    return arrow.vectorFromArray(
-      values.map((value) => (value === null ? null : BigInt(value as number))),
-      type,
-    ).data[0];
-  if (!type.children) return arrow.vectorFromArray(values, type).data[0];
-  const nullBitmap = arrow.util.packBools(values.map((value) => value !== null));
-  return arrow.makeData({ type, length: values.length, nullBitmap, ...checkpointBuffers(values, type) });
+interface CheckpointColumn {
+  readonly field: arrow.Field;
+  readonly vector: ColumnVector;
 }
 
 /** The column of `add` actions, with its statistics in the forms that the table asks for. */
-async function addColumn(
+async function withStatistics(
+  plain: CheckpointColumn,
   table: string,
   { protocol, metadata }: Configured,
-  adds: readonly (Add | null)[],
-  type: arrow.DataType,
-): Promise<arrow.Data> {
-  const plain = buildArrowColumn(adds, type);
+  actions: readonly Action[],
+): Promise<CheckpointColumn> {
   const keepsJson = isOn(metadata, "delta.checkpoint.writeStatsAsJson", true);
   if (keepsJson && !isOn(metadata, "delta.checkpoint.writeStatsAsStruct")) return plain;
-  const columns = type.children.flatMap(({ name }, i): [string, arrow.Data][] =>
-    name !== "stats" || keepsJson ? [[name, plain.children[i]]] : [],
-  );
+  const { fields, length, validity } = plain.vector as StructVector;
+  const parts = (plain.field.type as arrow.Struct).children
+    .map((field, i): CheckpointColumn => ({ field, vector: fields[i] }))
+    .filter(({ field }) => keepsJson || field.name !== "stats");
+  const adds = actions.map(({ add }) => add ?? null);
   for (const [name, vector] of parsedColumns(await describe(table, protocol, metadata), adds))
-    columns.push([name, toArrow(vector, arrowTypeOf(vector.type))]);
-  return makeArrowData({
-    type: struct(Object.fromEntries(columns.map(([name, data]) => [name, data.type]))),
-    length: adds.length,
-    nullBitmap: plain.nullBitmap,
-    children: columns.map(([, data]) => data),
-  });
+    parts.push({ field: new arrow.Field(name, arrowTypeOf(vector.type), true), vector });
+  const type = new arrow.Struct(parts.map(({ field }) => field));
+  const vector = structVector(
+    heldTypeOf(type),
+    length,
+    parts.map(({ vector }) => vector),
+    validity,
+  );
+  return { field: new arrow.Field("add", type, true), vector };
 }
 
 /** On a local disk Hadoop keeps a checksum beside each file that Spark writes, and refuses a file that no longer fits it. */
-async function replaceFile(path: string, bytes: Uint8Array): Promise<void> {
+async function replaceFile(path: string, parts: readonly Uint8Array[]): Promise<void> {
   const store = storeOf(path);
   if (!isObjectPath(path)) await store.delete(join(dirname(path), `.${basename(path)}.crc`));
-  await store.put(path, [bytes]);
+  await store.put(path, parts);
 }
 
 export async function writeCheckpoint(
@@ -129,26 +123,15 @@ export async function writeCheckpoint(
   configured: Configured,
   actions: readonly Action[],
 ): Promise<void> {
-  const columns: Record<string, arrow.Data> = {};
-  for (const { name, type } of COLUMNS) {
-    const values = actions.map((action) => action[name as keyof Action] ?? null);
-    columns[name] =
-      name === "add"
-        ? await addColumn(table, configured, values as (Add | null)[], type)
-        : buildArrowColumn(values, type);
+  const columns: CheckpointColumn[] = [];
+  for (const field of COLUMNS) {
+    const values = actions.map((action) => valueFromJson(action[field.name as keyof Action], field.type));
+    const plain = { field, vector: vectorOf(values, heldTypeOf(field.type)) };
+    columns.push(field.name === "add" ? await withStatistics(plain, table, configured, actions) : plain);
   }
-  const fields = nullableFields(Object.fromEntries(Object.entries(columns).map(([name, data]) => [name, data.type])));
-  const rows = arrow.makeData({
-    type: new arrow.Struct(fields),
-    length: actions.length,
-    children: Object.values(columns),
-  });
-  const stream = arrow.tableToIPC(new arrow.Table(new arrow.RecordBatch(new arrow.Schema(fields), rows)), "stream");
-  const bytes = withWasm((wasm) => {
-    const properties = new wasm.WriterPropertiesBuilder().setCompression(wasm.Compression.SNAPPY);
-    return wasm.writeParquet(wasm.Table.fromIPCStream(stream), properties.setDictionaryEnabled(false).build());
-  });
+  const schema = new arrow.Schema(columns.map(({ field }) => field));
+  const bytes = await parquetBytes(schema, { length: actions.length, columns: columns.map(({ vector }) => vector) });
   await replaceFile(checkpointPath(table, version), bytes);
   const pointer = JSON.stringify({ version, size: actions.length });
-  await replaceFile(join(logFolder(table), "_last_checkpoint"), Buffer.from(pointer));
+  await replaceFile(join(logFolder(table), "_last_checkpoint"), [Buffer.from(pointer)]);
 }
