@@ -27,7 +27,7 @@ import {
   statisticsOf,
 } from "./footer.ts";
 import { readBloomFilter, readColumnIndex, readOffsetIndex } from "./page-index.ts";
-import { type SchemaNode, schemaOf } from "./schema.ts";
+import { type SchemaNode, schemaOf, withMapsAsLists } from "./schema.ts";
 
 interface ParquetFile {
   readonly reader: RangeReader;
@@ -175,15 +175,20 @@ const storedGroup = (file: ParquetFile, group: Group): StoredGroup => ({
   },
 });
 
+const dataFileOf = (file: ParquetFile): DataFile => ({
+  fields: file.schema.map(({ field }) => field),
+  namesById: () => namesById(file.footer.columns),
+  groups: file.footer.groups.filter(({ rows }) => rows > 0).map((group) => storedGroup(file, group)),
+});
+
 export const parquet: FileFormat = {
   readFields: async (source) => (await openParquet(source)).schema.map(({ field }) => field),
-
-  async open(source: ByteSource): Promise<DataFile> {
-    const file = await openParquet(source);
-    return {
-      fields: file.schema.map(({ field }) => field),
-      namesById: () => namesById(file.footer.columns),
-      groups: file.footer.groups.filter(({ rows }) => rows > 0).map((group) => storedGroup(file, group)),
-    };
-  },
+  open: async (source) => dataFileOf(await openParquet(source)),
 };
+
+/** Maps are read as lists of key-value structs, and not as opaque values. `declared` tells which lists are maps. */
+export async function openWithMapsAsLists(source: ByteSource): Promise<DataFile & { declared: DataFile["fields"] }> {
+  const file = await openParquet(source);
+  const lists = dataFileOf({ ...file, schema: file.schema.map(withMapsAsLists) });
+  return { ...lists, declared: file.schema.map(({ field }) => field) };
+}

@@ -179,3 +179,12 @@ export function schemaOf(footer: Footer, arrowFields: readonly Field[]): SchemaN
   const columns = withoutByteOrderMarks(footer.columns.map(decodeElements));
   return columns.map((column, i) => field(column, arrowFields[i]));
 }
+
+/** A map is stored as the list of its entries, and can be read as one. */
+export function withMapsAsLists(node: SchemaNode): SchemaNode {
+  if (node.leaf) return node;
+  const children = node.children.map(withMapsAsLists);
+  const fields = children.map(({ field }) => field);
+  const type = Arrow.isStruct(node.type) ? new arrow.Struct(fields) : new arrow.List(fields[0]);
+  return { field: new Field(node.field.name, type, node.field.nullable), type, children };
+}

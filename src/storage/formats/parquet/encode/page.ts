@@ -3,7 +3,7 @@ import { crc32 } from "node:zlib";
 import { dataViewOf } from "../../../../columnar/copy.ts";
 import { parquetPackKernels } from "../../../../columnar/wasm/generated/parquet-pack.ts";
 import { snappyCompressKernels } from "../../../../columnar/wasm/generated/snappy-compress.ts";
-import { addressOf, allocate } from "../../../../common/memory/scratch.ts";
+import { addressOf, allocate, copyInto } from "../../../../common/memory/scratch.ts";
 import { PHYSICAL } from "../footer.ts";
 import { encodeStruct, type Struct } from "../thrift.ts";
 import type { Leaf, LeafValues } from "./leaf.ts";
@@ -66,7 +66,7 @@ export class PageBody {
       this.#size += putStrings(addressOf(vector.offsets) + 4 * start, addressOf(vector.data), end - start, this.#end);
     else if (physical === PHYSICAL.boolean) this.#size += packBooleans(addressOf(bytes), bytes.length, this.#end);
     else {
-      this.#bytes.set(bytes, this.#size);
+      copyInto(this.#bytes, bytes, this.#size);
       this.#size += bytes.length;
     }
   }
@@ -81,6 +81,9 @@ export class PageBody {
       field_4: crc32(body) | 0,
       ...details,
     });
-    return { bytes: Buffer.concat([header, body]), uncompressedSize: header.length + this.#size };
+    const bytes = Buffer.allocUnsafe(header.length + body.length);
+    bytes.set(header);
+    copyInto(bytes, body, header.length);
+    return { bytes, uncompressedSize: header.length + this.#size };
   }
 }
