@@ -12,7 +12,6 @@ const BUNDLED = new Set([
   "commander",
   "diff",
   "fastest-levenshtein",
-  "hyparquet",
   "lossless-json",
   "picocolors",
   "shlex",

@@ -1,4 +1,4 @@
-/** Page checksums, for the files that another reader decodes. Neither DuckDB nor hyparquet verifies them. */
+/** Page checksums, for the files that another reader decodes. DuckDB does not verify them. */
 
 import type { ByteSource } from "../../../../common/byte-source.ts";
 import type { Chunk } from "../footer.ts";
