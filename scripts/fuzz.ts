@@ -2,9 +2,9 @@
 // its process is reported by its seed, and the run goes on from the next.
 import { fork } from "node:child_process";
 import { once } from "node:events";
+import { Random } from "../src/fuzz/generator/random.ts";
 import { fuzz, type Outcome, TARGETS } from "../test/support/fuzz.ts";
 import { judgePlan } from "../test/support/proof/plan-judge.ts";
-import { Random } from "../test/support/proof/random.ts";
 
 const PATIENCE_MS = 20_000;
 const [seconds = "60", first = "1000", ...chosen] = process.argv.slice(2);

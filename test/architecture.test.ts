@@ -11,6 +11,7 @@ import { OPERATOR_KINDS } from "../src/plan/operator-table.ts";
 /** The folders, from the top row down. Each imports only from rows below its own. */
 const ROWS: readonly (readonly string[])[] = [
   ["cli", "api"],
+  ["fuzz"],
   ["session"],
   ["compiler", "backends"],
   ["rules", "runtime"],

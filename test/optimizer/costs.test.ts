@@ -1,11 +1,11 @@
 import { tableFromArrays } from "apache-arrow";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
+import { Random } from "../../src/fuzz/generator/random.ts";
 import { Rowless, RowMask } from "../../src/index.ts";
 import { cheapestJoin } from "../../src/optimizer/costs/join-search.ts";
 import { operatorsOf } from "../../src/rules.ts";
 import { inProcess } from "../support/command.ts";
-import { Random } from "../support/proof/random.ts";
 
 const keyed = (rows: number) => tableFromArrays({ k: Int32Array.from({ length: rows }, (_, i) => i) });
 

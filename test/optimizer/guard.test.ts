@@ -1,11 +1,11 @@
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { RULES } from "../../rules/index.ts";
+import { Queries } from "../../src/fuzz/generator/queries.ts";
+import { Random } from "../../src/fuzz/generator/random.ts";
 import { Rowless, RowMask } from "../../src/index.ts";
 import * as r from "../../src/rules.ts";
 import { failure } from "../support/failure.ts";
-import { Queries } from "../support/proof/queries.ts";
-import { Random } from "../support/proof/random.ts";
 import { worldOf } from "../support/proof/world.ts";
 
 const tables = {

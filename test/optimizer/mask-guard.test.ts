@@ -2,11 +2,11 @@ import { tableFromArrays } from "apache-arrow";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { RULES } from "../../rules/index.ts";
+import { Queries } from "../../src/fuzz/generator/queries.ts";
+import { Random } from "../../src/fuzz/generator/random.ts";
 import { Rowless, RowMask } from "../../src/index.ts";
 import { defineRule } from "../../src/rules.ts";
 import { failure } from "../support/failure.ts";
-import { Queries } from "../support/proof/queries.ts";
-import { Random } from "../support/proof/random.ts";
 import { worldOf } from "../support/proof/world.ts";
 
 const docs = tableFromArrays({ id: Int32Array.of(0, 1, 2), ref: BigUint64Array.of(1n, 2n, 0n) });

@@ -1,9 +1,9 @@
 /** `ROWLESS_CASES=5000` runs more cases, and `ROWLESS_SEED` says which is the first. */
 import { test } from "uvu";
 import * as assert from "uvu/assert";
+import { OPERATORS } from "../../src/fuzz/generator/plan-operators.ts";
+import { Random } from "../../src/fuzz/generator/random.ts";
 import { judgePlan } from "../support/proof/plan-judge.ts";
-import { OPERATORS } from "../support/proof/plan-operators.ts";
-import { Random } from "../support/proof/random.ts";
 
 const CASES = Number(process.env.ROWLESS_CASES ?? 200);
 const FIRST_SEED = Number(process.env.ROWLESS_SEED ?? 0);

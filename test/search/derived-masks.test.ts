@@ -3,10 +3,10 @@ import * as arrow from "apache-arrow";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { compile } from "../../src/compiler/index.ts";
+import { Random } from "../../src/fuzz/generator/random.ts";
 import { Rowless, RowMask } from "../../src/index.ts";
 import { analyze } from "../../src/session/analyze.ts";
 import { failure } from "../support/failure.ts";
-import { Random } from "../support/proof/random.ts";
 import { folderWith } from "../support/temporary-folder.ts";
 
 const NEAR = "l2_distance(v, :q)";

@@ -9,11 +9,11 @@ import { Table, tableFromIPC, tableToIPC } from "apache-arrow";
 import * as arrowRs from "parquet-wasm/node";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
+import { Random } from "../../src/fuzz/generator/random.ts";
 import { Rowless } from "../../src/index.ts";
 import { folderWith, inProcess } from "../support/command.ts";
 import { addsAt, commitCount, newPath } from "../support/delta.ts";
 import { fakeSpark, stopAll } from "../support/fake-spark.ts";
-import { Random } from "../support/proof/random.ts";
 
 const duck = await (await DuckDBInstance.create(":memory:", { threads: "1" })).connect();
 const newFile = (name: string): string => join(folderWith({}), name);

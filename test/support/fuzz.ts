@@ -4,6 +4,7 @@ import { cpSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, extname, join } from "node:path";
 import { findInputs } from "../../src/cli/golden/find.ts";
 import { compile } from "../../src/compiler/index.ts";
+import { Random } from "../../src/fuzz/generator/random.ts";
 import { Rowless, RowlessError, RowMask } from "../../src/index.ts";
 import { explanationOf } from "../../src/report/json.ts";
 import { analyze } from "../../src/session/analyze.ts";
@@ -11,7 +12,6 @@ import { readMaskFile } from "../../src/storage/formats/mask.ts";
 import { checkpointPath } from "../../src/storage/tables/delta/paths.ts";
 import { deleteRows } from "./deletions.ts";
 import { commitFile } from "./delta.ts";
-import { Random } from "./proof/random.ts";
 import { folderWith } from "./temporary-folder.ts";
 
 const below = (random: Random, count: number): number => random.below(Math.max(1, count));

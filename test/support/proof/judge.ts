@@ -2,10 +2,10 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Table } from "apache-arrow";
 import { RULES } from "../../../rules/index.ts";
+import { Queries, type Query } from "../../../src/fuzz/generator/queries.ts";
+import { Random } from "../../../src/fuzz/generator/random.ts";
+import { type Kind, sql, TYPES } from "../../../src/fuzz/generator/sql.ts";
 import { type QueryOptions, RowlessError } from "../../../src/index.ts";
-import { Queries, type Query } from "./queries.ts";
-import { Random } from "./random.ts";
-import { type Kind, sql, TYPES } from "./sql.ts";
 import type { World } from "./world.ts";
 
 export interface Verdict {

@@ -5,7 +5,6 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Table } from "apache-arrow";
 import { RULES } from "../../../rules/index.ts";
-import { Rowless, RowlessError, RowMask } from "../../../src/index.ts";
 import {
   ADDRESSES,
   anyInt,
@@ -18,9 +17,10 @@ import {
   rowText,
   STORED_FIELDS,
   testOf,
-} from "./plan-model.ts";
-import { anyRelation, type Context, over, projected } from "./plan-operators.ts";
-import type { Random } from "./random.ts";
+} from "../../../src/fuzz/generator/plan-model.ts";
+import { anyRelation, type Context, over, projected } from "../../../src/fuzz/generator/plan-operators.ts";
+import type { Random } from "../../../src/fuzz/generator/random.ts";
+import { Rowless, RowlessError, RowMask } from "../../../src/index.ts";
 
 export interface PlanVerdict {
   /** A script that reproduces the case, with its masks from outside in a comment. */

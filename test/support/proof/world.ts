@@ -1,19 +1,17 @@
 /** The same generated tables in rowless and in DuckDB, where `_rowaddr` is a stored column. */
 import { join } from "node:path";
 import { type DuckDBConnection, DuckDBInstance } from "@duckdb/node-api";
+import { TABLES, type TableName } from "../../../src/fuzz/generator/queries.ts";
+import { Random } from "../../../src/fuzz/generator/random.ts";
+import { KINDS, LITERALS, nullOf, TYPES } from "../../../src/fuzz/generator/sql.ts";
 import { Rowless } from "../../../src/index.ts";
 import type { Rule } from "../../../src/rules.ts";
 import { folderWith } from "../temporary-folder.ts";
-import { Random } from "./random.ts";
-import { KINDS, LITERALS, nullOf, TYPES } from "./sql.ts";
-
-/** `t` is in memory, with a fragment for each insert. `u` is a folder of Parquet files that DuckDB wrote. */
-export const TABLES = ["t", "u"] as const;
-export type TableName = (typeof TABLES)[number];
 
 /** No two are near a tie in any metric, unless they tie exactly. The zero vector has no cosine. */
 const VECTORS = ["[1, 2, 3]", "[7, -1, 2]", "[-4, 5, 1]", "[0, 0, 0]", "[2, 9, -6]", "[3, 1, 11]", "NULL"];
 
+/** `t` is in memory, with a fragment for each insert. `u` is a folder of Parquet files that DuckDB wrote. */
 export interface World {
   readonly db: Rowless;
   readonly duck: DuckDBConnection;

@@ -1,7 +1,7 @@
 /** Runs one seed's scripts in its three worlds, and holds the outcomes against each other. */
 import { RULES } from "../../../rules/index.ts";
+import { Random } from "../../../src/fuzz/generator/random.ts";
 import { type QueryOptions, RowlessError } from "../../../src/index.ts";
-import { Random } from "../proof/random.ts";
 import { IS_HIDDEN } from "./hiding.ts";
 import { SECRET } from "./rows.ts";
 import { GENERATORS, type Script, type ScriptKind } from "./scripts.ts";

@@ -1,6 +1,6 @@
 /** The rows of the worlds, as SQL. No operation of a probe fails on a visible row, and each fails on a poisoned one. */
-import type { Random } from "../proof/random.ts";
-import { KINDS, type Kind, LITERALS, nullOf, TYPES } from "../proof/sql.ts";
+import type { Random } from "../../../src/fuzz/generator/random.ts";
+import { KINDS, type Kind, LITERALS, nullOf, TYPES } from "../../../src/fuzz/generator/sql.ts";
 
 /** Only hidden rows hold this text. */
 export const SECRET = "SECRET";

@@ -2,9 +2,9 @@
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import type { Table } from "apache-arrow";
+import { Queries } from "../../../src/fuzz/generator/queries.ts";
+import type { Random } from "../../../src/fuzz/generator/random.ts";
 import { type QueryOptions, RowMask } from "../../../src/index.ts";
-import { Queries } from "../proof/queries.ts";
-import type { Random } from "../proof/random.ts";
 import { addresses, FIRST_HIDDEN_ID, IS_HIDDEN } from "./hiding.ts";
 import { harmlessRow } from "./rows.ts";
 import { dataFileIn, type Setting, type World } from "./worlds.ts";

@@ -81,7 +81,7 @@ export const mayAddress = (table: TableName) => (each: Field) =>
 /** The tests are few, so that what a plan filters by is often what its target demands. */
 export function testOf(random: Random, fields: readonly Field[], at: number): Predicate {
   const name = label(fields, at);
-  const notNull: [string, (cell: Cell) => boolean] = ["IS NOT NULL", () => true];
+  const notNull: [string, (cell: number | bigint) => boolean] = ["IS NOT NULL", () => true];
   const [text, test] = random.pick<typeof notNull>(
     fields[at].type === "INT"
       ? [notNull, ["> 0", (cell) => cell > 0], ["> 0", (cell) => cell > 0], ["> 0", (cell) => cell > 0]]

@@ -1,10 +1,11 @@
 /** Random plan text. Each operator has one entry, which writes its line and works out its rows. */
-import type { PlanKind } from "../../../src/plan/operators.ts";
+import type { PlanKind } from "../../plan/operators.ts";
 import {
   ADDRESS,
   ADDRESSES,
   anyInt,
   anyReference,
+  type Cell,
   compareCells,
   type Field,
   FRAGMENTS,
@@ -39,15 +40,15 @@ type Entry = (context: Context, input: () => Relation) => Relation | undefined;
 
 const MAX_ROWS = 200;
 
-export const over = (line: string, ...inputs: Relation[]): string[] => [
+export const over = (line: string, ...inputs: Pick<Relation, "lines">[]): string[] => [
   line,
   ...inputs.flatMap(({ lines }) => lines.map((each) => `  ${each}`)),
 ];
 
 const anyTable = (random: Random): TableName => random.pick(["t", "t", "u"]);
 
-const isPermitted = ({ permitted }: Context, table: TableName, address): boolean =>
-  permitted[table]?.includes(address) ?? true;
+const isPermitted = ({ permitted }: Context, table: TableName, address: Cell): boolean =>
+  permitted[table]?.includes(address as bigint) ?? true;
 
 function maskOn(context: Context, table: TableName): MaskFormula {
   const { random } = context;
@@ -68,7 +69,11 @@ function maskTest(context: Context, fields: readonly Field[]) {
   const candidates = positionsOf(fields, mayAddress(table));
   if (candidates.length === 0) return undefined;
   const [at, mask] = [context.random.pick(candidates), maskOn(context, table)];
-  return { address: label(fields, at), mask: mask.text, holds: (row) => row[at] !== null && mask.selects(row[at]) };
+  return {
+    address: label(fields, at),
+    mask: mask.text,
+    holds: (row: Row) => row[at] !== null && mask.selects(row[at] as bigint),
+  };
 }
 
 function predicate(context: Context, fields: readonly Field[]): Predicate {
@@ -93,7 +98,11 @@ function someOf(random: Random, fields: readonly Field[]): number[] {
 
 const pickFrom = <T>(items: readonly T[], positions: readonly number[]): T[] => positions.map((at) => items[at]);
 
-export function projected(input: Relation, positions: readonly number[], names: readonly string[] = []): Relation {
+export function projected(
+  input: Relation,
+  positions: readonly number[],
+  names: readonly (string | undefined)[] = [],
+): Relation {
   const items = positions.map((at, i) => label(input.fields, at) + (names[i] ? ` AS ${names[i]}` : ""));
   return {
     lines: over(`Project ${items.join(", ")}`, input),
@@ -264,7 +273,7 @@ export const OPERATORS: Record<Exclude<PlanKind, "Write" | "Foreign">, Entry> = 
         `GroupingSets [${label(input.fields, at)} AS key] sets=((1), ()) AS which count(${label(input.fields, at)}) AS n`,
         input,
       ),
-    } as Relation;
+    };
     return {
       lines: over("Project key, CAST(n AS INT) AS n, which", grouped),
       fields: [{ ...input.fields[at], name: "key" }, field("n", "INT"), field("which", "INT")],
@@ -449,7 +458,7 @@ const BRANCHES = Object.keys(OPERATORS)
 
 export function anyRelation(context: Context, depth: number): Relation {
   for (;;) {
-    const entry = OPERATORS[context.random.pick(depth === 0 ? LEAVES : BRANCHES)];
+    const entry = OPERATORS[context.random.pick(depth === 0 ? LEAVES : BRANCHES) as keyof typeof OPERATORS];
     const relation = entry(context, () => anyRelation(context, depth - 1));
     if (relation && relation.rows.length <= MAX_ROWS) return relation;
   }

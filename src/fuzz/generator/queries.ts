@@ -2,13 +2,20 @@
  * Generates queries. DuckDB promises no order, so its spelling of each has one more column, `pos`, which numbers the
  * rows in the order that rowless promises: by address from a scan, and stable through a sort.
  */
-import { RowMask } from "../../../src/index.ts";
+
+import { RowMask } from "../../mask/row-mask.ts";
 import { Expressions, type Scope } from "./expressions.ts";
 import type { Random } from "./random.ts";
 import { either, KINDS, type Kind, list, type Sql, sql, type Typed } from "./sql.ts";
 import { Subqueries } from "./subqueries.ts";
 import { windowCall } from "./windows.ts";
-import { TABLES, type TableName, type World } from "./world.ts";
+
+export const TABLES = ["t", "u"] as const;
+export type TableName = (typeof TABLES)[number];
+
+interface World {
+  readonly addresses: Readonly<Record<TableName, readonly bigint[]>>;
+}
 
 export interface Query {
   readonly sql: Sql;
@@ -32,12 +39,12 @@ export class Queries {
   readonly declarations = ["CREATE FUNCTION shout(STRING) RETURNS STRING"];
   readonly expressions: Expressions;
   readonly #random: Random;
-  readonly #world: Pick<World, "addresses">;
+  readonly #world: World;
   readonly #subqueries: Subqueries;
   readonly #visible: Record<string, string> = {};
   #names = 0;
 
-  constructor(random: Random, world: Pick<World, "addresses">, reckless: boolean) {
+  constructor(random: Random, world: World, reckless: boolean) {
     this.#random = random;
     this.#world = world;
     this.expressions = new Expressions(random, reckless);
