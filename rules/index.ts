@@ -4,6 +4,7 @@ import { vectorizeConstraintChecks } from "./constraints/vectorize-constraint-ch
 import { vectorizeNotNullChecks } from "./constraints/vectorize-not-null-checks.ts";
 import { chooseBuildSides } from "./cost/choose-build-sides.ts";
 import { maskScansByJoinKeys } from "./cost/mask-scans-by-join-keys.ts";
+import { orderFilterTerms } from "./cost/order-filter-terms.ts";
 import { orderJoins } from "./cost/order-joins.ts";
 import { shareRepeatedQueries } from "./cost/share-repeated-queries.ts";
 import { eliminateTransitions } from "./layout/eliminate-transitions.ts";
@@ -30,6 +31,7 @@ import { pushFilterThroughWindow } from "./pushdown/push-filter-through-window.t
 import { pushJoinCondition } from "./pushdown/push-join-condition.ts";
 import { pushLimitIntoUnion } from "./pushdown/push-limit-into-union.ts";
 import { pushLimitThroughProject } from "./pushdown/push-limit-through-project.ts";
+import { pushSafeCopies } from "./pushdown/push-safe-copies.ts";
 import { fetchColumnsLate } from "./search/fetch-columns-late.ts";
 import { liftDistanceThreshold } from "./search/lift-distance-threshold.ts";
 import { maskSearchByJoin } from "./search/mask-search-by-join.ts";
@@ -44,8 +46,12 @@ import { inlineCtes } from "./simplify/inline-ctes.ts";
 import { mergeFilters } from "./simplify/merge-filters.ts";
 import { mergeLimits } from "./simplify/merge-limits.ts";
 import { mergeProjections } from "./simplify/merge-projections.ts";
+import { mergeRanges } from "./simplify/merge-ranges.ts";
+import { propagateConstants } from "./simplify/propagate-constants.ts";
 import { pruneEmptyPlans } from "./simplify/prune-empty-plans.ts";
+import { simplifyExpressions } from "./simplify/simplify-expressions.ts";
 import { simplifyLogic } from "./simplify/simplify-logic.ts";
+import { unwrapComparisons } from "./simplify/unwrap-comparisons.ts";
 
 /** The built-in rules, by phase. An operator is offered to its rules in this order. */
 export const RULES: readonly Rule[] = [
@@ -53,6 +59,10 @@ export const RULES: readonly Rule[] = [
   simplifyLogic,
   factorDisjunctions,
   collectInLists,
+  simplifyExpressions,
+  unwrapComparisons,
+  mergeRanges,
+  propagateConstants,
   pruneEmptyPlans,
   dropIdleOperators,
   dropUnusedSubqueries,
@@ -75,6 +85,7 @@ export const RULES: readonly Rule[] = [
   pushJoinCondition,
   inferFiltersFromDisjunctions,
   inferFiltersAcrossJoins,
+  pushSafeCopies,
   decorrelateSubqueries,
   fuseTopK,
   pushLimitThroughProject,
@@ -102,6 +113,7 @@ export const RULES: readonly Rule[] = [
   shareRepeatedQueries,
   chooseBuildSides,
   maskScansByJoinKeys,
+  orderFilterTerms,
 
   eliminateTransitions,
 ];

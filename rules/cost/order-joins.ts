@@ -4,6 +4,7 @@ import { connectedOrder } from "../../src/optimizer/costs/connected-order.ts";
 import type { Estimator } from "../../src/optimizer/costs/estimator.ts";
 import { isInnerJoin, JoinGraph } from "../../src/optimizer/costs/join-graph.ts";
 import { MAX_RELATIONS } from "../../src/optimizer/costs/join-search.ts";
+import { CROSS_JOIN_DECLINES, whyCrossJoinsStay } from "../../src/optimizer/cross-joins.ts";
 import { defineRule, type Expr, mapInputs, type Plan } from "../../src/rules.ts";
 
 /** The conditions of the joins whose trees were searched. They outlast the rebuilding of a join by other rules. */
@@ -20,6 +21,7 @@ export const orderJoins = defineRule({
   summary: "Reorder inner joins by their estimated cost, or else so that each has an equality to join on.",
   phase: "cost",
   on: "root",
+  declines: CROSS_JOIN_DECLINES,
   apply(root, { estimator }) {
     if (estimator.hasStatistics) estimator.rowsOf(root);
     const visit = (node: Plan): Plan => {
@@ -30,7 +32,8 @@ export const orderJoins = defineRule({
       const within = (part: Plan): Plan => (relations.has(part) ? visit(part) : mapInputs(part, within));
       return within(reordered ?? node);
     };
-    return visit(root);
+    const ordered = visit(root);
+    return ordered === root ? whyCrossJoinsStay(root) : ordered;
   },
 });
 

@@ -12,6 +12,7 @@ import { byPosition, columnsIn, findExpr, idsOf, sameExpr, substitute, usesOnly 
 import { isAddressField } from "../plan/analysis/addresses.ts";
 import { weightOf } from "../plan/analysis/moving.ts";
 import { canFail } from "../plan/analysis/properties.ts";
+import { followsFromRanges } from "../plan/analysis/ranges.ts";
 import { hasUnlikeEquals } from "../plan/analysis/variables.ts";
 import type { Side } from "../plan/join-types.ts";
 import { JOIN_TYPES } from "../plan/join-types.ts";
@@ -112,6 +113,7 @@ const MAX_CASES = 200;
 function follows(goal: Expr, known: readonly Expr[], splits = 2): boolean {
   const mirrored = goal.kind === "Compare" ? compare(MIRRORED[goal.op], goal.right, goal.left) : goal;
   if (known.some((term) => sameExpr(term, goal) || sameExpr(term, mirrored))) return true;
+  if (followsFromRanges(goal, known)) return true;
   if (goal.kind === "And") return goal.terms.every((term) => follows(term, known, splits));
   if (goal.kind !== "Or") return false;
   if (goal.terms.some((term) => follows(term, known, splits - 1))) return true;

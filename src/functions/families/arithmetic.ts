@@ -128,9 +128,16 @@ function kernelOf(operator: Operator, call: Call): Kernel {
   };
 }
 
-/** A sum, a product, and a quotient by a literal are extreme where their operands are. */
+/** Whether it is `nullif(x, 0)`. */
+const isNeverZero = (arg: Expr): boolean =>
+  arg.kind === "Call" && arg.name === "nullif" && Number(literalValue(arg.args[1]) ?? 1) === 0;
+
+/** A sum, a product, and a quotient by a literal are extreme where their operands are. Other quotients are at ±1. */
 function canOverflow(operator: Operator, call: Call): boolean {
-  const [left, right] = call.args.map((arg) => (arg.type.kind === "date" ? rangeOf(INT) : boundsOf(arg)));
+  const [left, right] = call.args.map((arg, i): Range => {
+    if (operator.divides && i === 1 && arg.kind !== "Literal") return [-1n, 1n];
+    return arg.type.kind === "date" && arg.kind !== "Literal" ? rangeOf(INT) : boundsOf(arg);
+  });
   const exact = exactOf(operator, call);
   const range = rangeOf(storedAs(call.type));
   return left.some((a) => right.some((b) => !within(exact(a, b), range)));
@@ -138,7 +145,7 @@ function canOverflow(operator: Operator, call: Call): boolean {
 
 function canFail(operator: Operator, call: Call): boolean {
   if (call.args.some((arg) => literalValue(arg) === null)) return false;
-  if (operator.divides) {
+  if (operator.divides && !isNeverZero(call.args[1])) {
     const divisor = literalValue(call.args[1]);
     if (divisor === undefined || divisor === 0 || divisor === 0n) return true;
   }

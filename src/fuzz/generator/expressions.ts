@@ -104,6 +104,7 @@ export class Expressions {
       () => sql`(${operand()} ${not}BETWEEN ${this.literal(kind)} AND ${operand()})`,
       () => sql`(${operand("string")} ${not}LIKE ${random.pick(["'a%'", "'_'", "'%b'", "'%2%'", "'%'", "'a_'"])})`,
       () => this.value("boolean", scope, 0),
+      () => this.#rangeTest(scope),
       () => {
         const column = this.column(kind, scope);
         const [sign, junction] = not ? ["<>", " AND "] : ["=", " OR "];
@@ -116,6 +117,22 @@ export class Expressions {
         const known = sql`coalesce(${guard}, FALSE)`;
         return not ? sql`(NOT ${known} OR ${risky} > 1)` : sql`(${known} AND ${risky} > 1)`;
       },
+    );
+  }
+
+  /** A test that leaves one column a range of values. */
+  #rangeTest(scope: Scope): Sql {
+    const random = this.#random;
+    const compared = (left: Sql, right: Sql | number): Sql => sql`(${left} ${random.pick(COMPARISONS)} ${right})`;
+    const kind = this.kindIn(scope);
+    const [column, number] = [this.column(kind, scope), this.column("small", scope)];
+    return random.oneOf(
+      () => sql`(${compared(column, this.literal(kind))} AND ${compared(column, this.literal(kind))})`,
+      () => sql`(${column} = ${this.literal(kind)} AND ${compared(this.column(kind, scope), column)})`,
+      () => compared(sql`(${random.pick([0, 3])} - ${number} * ${random.pick([1, 2])})`, this.literal("small")),
+      () => compared(sql`year(${this.column("date", scope)})`, sql`year(${this.literal("date")})`),
+      () => compared(sql`left(${this.column("string", scope)}, 1)`, this.literal("string")),
+      () => compared(sql`CASE WHEN ${this.predicate(scope, 0)} THEN 1 ELSE 2 END`, 1 + random.below(2)),
     );
   }
 

@@ -2,6 +2,7 @@ import type { Expr } from "../../expr/expr.ts";
 import { ExprIndex } from "../../expr/expr-index.ts";
 import { columnsIn, idsOf, sameExpr, userCallIn } from "../../expr/tree.ts";
 import { rejectsNull } from "./properties.ts";
+import { followsFromRanges, rangeTestOf } from "./ranges.ts";
 
 /**
  * Predicates that are true of a row, indexed so that a question about one does not visit the others.
@@ -29,6 +30,13 @@ export class KnownPredicates {
 
   includes(term: Expr): boolean {
     return this.#byExpr.find(term) !== undefined && !userCallIn(term);
+  }
+
+  /** Whether the range that they leave a column lies within the one that the term asks for. */
+  bound(term: Expr): boolean {
+    const test = this.#terms.length > 0 ? rangeTestOf(term) : null;
+    const known = test && this.#byColumn.get(test.column.id);
+    return known ? followsFromRanges(term, known, (column) => this.rejectNull(column)) : false;
   }
 
   /** Whether some known predicate rejects a null in `expr`. */

@@ -41,7 +41,7 @@ import { constraintsOf } from "../writes.ts";
 import { addressSourcesOf, isAddressField } from "./addresses.ts";
 import { KnownPredicates } from "./known-predicates.ts";
 import { definitionsOf, weightOf } from "./moving.ts";
-import { isStrict, isTotal } from "./properties.ts";
+import { canFail, isStrict, isTotal } from "./properties.ts";
 
 /** A proof gives up on a goal that has grown past this, as `x + x AS x` makes it do. */
 const MAX_GOAL_WEIGHT = 500;
@@ -74,13 +74,21 @@ function isNeverNull(expr: Expr, truths: KnownPredicates): boolean {
   return isTotal(expr) && operandsOf(expr).every(neverNull);
 }
 
+function isTrue(term: Expr, truths: KnownPredicates): boolean {
+  if (truths.includes(term) || constantValue(term) === true || truths.bound(term)) return true;
+  if (term.kind === "Not" && term.operand.kind === "IsNull")
+    return !canFail(term) && isNeverNull(term.operand.operand, truths);
+  if (term.kind === "And") return term.terms.every((part) => isTrue(part, truths));
+  return term.kind === "Or" && !canFail(term) && term.terms.some((branch) => isTrue(branch, truths));
+}
+
 /** Whether a goal holds of any row for which all of `truths` are true. */
 function follows(goal: Constraint, truths: KnownPredicates): boolean {
   switch (goal.kind) {
     case "NotNull":
       return isNeverNull(goal.expr, truths);
     case "Check":
-      return conjunctsOf(goal.expr).every((term) => truths.includes(term) || constantValue(term) === true);
+      return conjunctsOf(goal.expr).every((term) => isTrue(term, truths));
     case "Length": {
       if (goal.expr.kind !== "Literal") return false;
       const { value } = goal.expr;
@@ -103,12 +111,14 @@ const isSameConstraint = (a: Constraint, b: Constraint): boolean =>
   sameExpr(a.expr, b.expr) &&
   (a.kind !== "Length" || (b.kind === "Length" && sameLimits(a.type, b.type)));
 
-/** `a + b NOT NULL` is `a NOT NULL` and `b NOT NULL`, which may be proved in different places. */
+/** `a + b NOT NULL` is `a NOT NULL` and `b NOT NULL`, which may be proved in different places. So may the terms of an `AND`. */
 function simplest(goals: readonly Constraint[]): Constraint[] {
-  const parts = (goal: Constraint): Constraint[] =>
-    goal.kind === "NotNull" && isStrict(goal.expr) && isTotal(goal.expr)
+  const parts = (goal: Constraint): Constraint[] => {
+    if (goal.kind === "Check") return conjunctsOf(goal.expr).map((expr) => ({ ...goal, expr }));
+    return goal.kind === "NotNull" && isStrict(goal.expr) && isTotal(goal.expr)
       ? operandsOf(goal.expr).map(notNull).flatMap(parts)
       : [goal];
+  };
   const all = goals.flatMap(parts);
   return all.filter((goal, i) => all.findIndex((other) => isSameConstraint(goal, other)) === i);
 }

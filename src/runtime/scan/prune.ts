@@ -12,12 +12,12 @@ import {
   TRUE,
 } from "../../expr/expr.ts";
 import { findExpr, operandsOf } from "../../expr/tree.ts";
-import { type DataType, isFloating, isInteger, type Value } from "../../expr/types.ts";
-import { castCanFail, conversion } from "../../functions/cast.ts";
+import { isFloating, type Value } from "../../expr/types.ts";
 import { type Comparator, comparator } from "../../functions/compare.ts";
 import { compileExpr, type Environment } from "../../functions/evaluate.ts";
 import { isLikePattern } from "../../functions/like.ts";
 import { IN_LIST, isListTest, withListInlined } from "../../functions/list-membership.ts";
+import { columnFunctionOf, evaluatorOf } from "../../plan/analysis/column-functions.ts";
 import { failsByItself, isConstant } from "../../plan/analysis/properties.ts";
 import type { Scan } from "../../plan/operators.ts";
 import type { TableDefinition } from "../../plan/tables.ts";
@@ -45,33 +45,20 @@ interface Scope {
 const MAYBE: MayMatch = () => true;
 const NEVER: MayMatch = () => false;
 
-const isExact = (type: DataType): boolean => isInteger(type) || type.kind === "decimal";
-
-/** Whether the cast of a bound is a bound of the casts. As text, 10 is less than 9. */
-function keepsOrder(from: DataType, to: DataType): boolean {
-  if (from.kind === "date") return to.kind === "timestamp";
-  if (to.kind === "double") return isInteger(from) || from.kind === "float";
-  if (to.kind === "float") return from.kind === "tinyint" || from.kind === "smallint";
-  const alike = (isExact(from) && isExact(to)) || (from.kind === "timestamp" && to.kind === "timestamp");
-  return alike && !castCanFail(from, to);
-}
-
 function boundsOf(expr: Expr, scope: Scope): ((part: Bounded) => Bounds | undefined) | undefined {
-  if (expr.kind === "Column") {
-    const field = fieldOf(scope.table, expr);
-    if (field === ADDRESS) return undefined;
-    scope.fields.add(field);
-    return (part) => part.bounds(field);
-  }
-  if (expr.kind !== "Cast" || !keepsOrder(expr.operand.type, expr.type)) return undefined;
-  const inner = boundsOf(expr.operand, scope);
-  const convert = conversion(expr.operand.type, expr.type);
-  if (!inner) return undefined;
+  const fn = columnFunctionOf(expr, (operand) => constantOf(operand, scope));
+  if (!fn) return undefined;
+  const field = fieldOf(scope.table, fn.column);
+  if (field === ADDRESS) return undefined;
+  scope.fields.add(field);
+  if (expr === fn.column) return (part) => part.bounds(field);
+  const evaluate = evaluatorOf(fn, scope.environment);
   return (part) => {
-    const bounds = inner(part);
-    return (
-      bounds && { ...bounds, min: convert(bounds.min ?? null), max: convert(bounds.max ?? null), mayHold: undefined }
-    );
+    const bounds = part.bounds(field);
+    if (!bounds) return undefined;
+    const ends = [evaluate(bounds.min ?? null), evaluate(bounds.max ?? null)];
+    const [min, max] = fn.rises ? ends : ends.reverse();
+    return min === undefined || max === undefined ? undefined : { ...bounds, min, max, mayHold: undefined };
   };
 }
 

@@ -1,0 +1,9 @@
+-- fires: merge-ranges
+-- As a value, a contradiction is NULL where x is.
+CREATE TABLE t (x INT, y BIGINT, d DATE, ts TIMESTAMP, s STRING, f DOUBLE);
+INSERT INTO t VALUES (100, 5, DATE '1995-01-01', TIMESTAMP '1995-03-31 23:59:59', 'PROMO x', 0D), (7, 3, DATE '1996-01-01', TIMESTAMP '1995-04-01 00:00:00', 'green', -0D),
+  (0, 9007199254740993, DATE '1995-12-31', TIMESTAMP '1995-03-01 00:00:00', 'PROMP', 1D), (NULL, NULL, NULL, NULL, NULL, NULL);
+SELECT x FROM t WHERE x > 100 AND x < 50;
+SELECT x FROM t WHERE s = 'F' AND s = 'O';
+SELECT x FROM t WHERE (x > 6 AND x < 7) OR y = 3;
+SELECT x > 100 AND x < 50 AS never FROM t;

@@ -1,0 +1,10 @@
+-- fires: unwrap-comparisons
+-- The last pattern is no range.
+CREATE TABLE t (x INT, y BIGINT, d DATE, ts TIMESTAMP, s STRING, f DOUBLE);
+INSERT INTO t VALUES (100, 5, DATE '1995-01-01', TIMESTAMP '1995-03-31 23:59:59', 'PROMO x', 0D), (7, 3, DATE '1996-01-01', TIMESTAMP '1995-04-01 00:00:00', 'green', -0D),
+  (0, 9007199254740993, DATE '1995-12-31', TIMESTAMP '1995-03-01 00:00:00', 'PROMP', 1D), (NULL, NULL, NULL, NULL, NULL, NULL);
+SELECT x FROM t WHERE s LIKE 'green' OR s LIKE 'PROMO%';
+SELECT x FROM t WHERE substring(s, 1, 5) = 'PROMO';
+SELECT x FROM t WHERE left(s, 9) = 'green';
+SELECT x FROM t WHERE left(s, 2) > 'PRO';
+SELECT x FROM t WHERE s LIKE 'P_O%';

@@ -1,0 +1,62 @@
+import { and, type Expr } from "../../src/expr/expr.ts";
+import { mapOperands } from "../../src/expr/tree.ts";
+import { defineRule } from "../../src/optimizer/rule.ts";
+import {
+  allowedByAll,
+  followsFromRanges,
+  predicateFor,
+  type RangeTest,
+  rangeTestOf,
+} from "../../src/plan/analysis/ranges.ts";
+import { listOf } from "../../src/plan/analysis/value-sets.ts";
+import { mapExprs } from "../../src/plan/tree.ts";
+
+/** Each term is compared with all the others on its column, so more than this are left as they are. */
+const MAX_TERMS = 32;
+
+/**
+ * x > 5 AND x > 10  →  x > 10;   x IN (1, 2) AND x IN (2, 3)  →  x = 2;   x > 100 AND x < 50  →  FALSE
+ *
+ * A contradiction is NULL when x is, so nothing is merged under a NOT. What is left stands where the first term stood,
+ * or the division in `x > 0 AND 10 / x > y AND x > 5` would lose its guard.
+ */
+export const mergeRanges = defineRule({
+  name: "merge-ranges",
+  summary: "Keep only the tightest bounds on a column, and find those that no value meets.",
+  phase: "simplify",
+  ignoresInputs: true,
+  on: ["Filter", "Scan", "Join"],
+  apply: (node) => mapExprs(node, merge),
+});
+
+function merge(given: Expr): Expr {
+  if (given.kind !== "And" && given.kind !== "Or") return given;
+  const expr = mapOperands(given, merge);
+  if (expr.kind !== "And") return expr;
+  const byColumn = new Map<number, Map<Expr, RangeTest>>();
+  for (const term of expr.terms) {
+    const test = rangeTestOf(term);
+    if (!test || test.fallible.length > 0) continue;
+    byColumn.set(test.column.id, (byColumn.get(test.column.id) ?? new Map()).set(term, test));
+  }
+  for (const tests of byColumn.values()) {
+    const fewer = tests.size > 1 && tests.size <= MAX_TERMS ? fewestTerms(tests) : undefined;
+    if (!fewer || fewer.length === tests.size) continue;
+    const first = expr.terms.findIndex((term) => tests.has(term));
+    return merge(and(expr.terms.flatMap((term, i) => (i === first ? fewer : tests.has(term) ? [] : term))));
+  }
+  return expr;
+}
+
+function fewestTerms(tests: ReadonlyMap<Expr, RangeTest>): readonly Expr[] {
+  const [{ column }] = tests.values();
+  const allowed = allowedByAll([...tests.values()]);
+  const list = listOf(allowed, column.type) && predicateFor(column, allowed);
+  if (list) return [list];
+  let kept = [...tests.keys()];
+  for (const term of kept.toReversed()) {
+    const others = kept.filter((other) => other !== term);
+    if (followsFromRanges(term, others)) kept = others;
+  }
+  return kept;
+}

@@ -1,0 +1,33 @@
+import type { Expr } from "../../src/expr/expr.ts";
+import { mapOperands, operandsOf } from "../../src/expr/tree.ts";
+import { defineRule } from "../../src/optimizer/rule.ts";
+import { predicateFor, rangeTestOf } from "../../src/plan/analysis/ranges.ts";
+import { mapExprs } from "../../src/plan/tree.ts";
+
+/**
+ * year(d) = 1995  →  d >= DATE '1995-01-01' AND d < DATE '1996-01-01';   x + 1 = 101  →  x = 100
+ *
+ * Statistics can rule out a range of a column, and its test cannot fail. The constant is not simply moved across:
+ * `CAST(x AS DOUBLE) = 9007199254740992` holds of two values of x, and `x * 2 = 7` of none.
+ */
+export const unwrapComparisons = defineRule({
+  name: "unwrap-comparisons",
+  summary: "Turn a test of a monotone function or a prefix of a column into a range of the column.",
+  phase: "simplify",
+  ignoresInputs: true,
+  on: ["Filter", "Scan", "Join"],
+  apply: (node) => mapExprs(node, unwrap),
+});
+
+const isComputed = ({ kind }: Expr): boolean => kind === "Call" || kind === "Cast";
+
+function isWrapped(term: Expr): boolean {
+  if (term.kind === "Not") return term.operand.kind === "InList" && isWrapped(term.operand);
+  return term.kind === "Call" || operandsOf(term).some(isComputed);
+}
+
+function unwrap(term: Expr): Expr {
+  if (term.kind === "And" || term.kind === "Or") return mapOperands(term, unwrap);
+  const test = isWrapped(term) ? rangeTestOf(term) : null;
+  return (test && predicateFor(test.column, test.set)) ?? term;
+}

@@ -1,0 +1,134 @@
+import assert from "node:assert/strict";
+import { test } from "uvu";
+import { RowlessError } from "../../src/common/errors.ts";
+import { cast, compare, literal, newColumn } from "../../src/expr/expr.ts";
+import { BIGINT, DATE, DOUBLE, decimalType, INT, STRING, TINYINT } from "../../src/expr/types.ts";
+import { compileExpr } from "../../src/functions/evaluate.ts";
+import { functionOf } from "../../src/functions/scalar.ts";
+import { followsFromRanges, predicateFor, rangeTestOf } from "../../src/plan/analysis/ranges.ts";
+import { safeFormOf } from "../../src/plan/analysis/safe-forms.ts";
+import { prunerOf } from "../../src/runtime/scan/prune.ts";
+
+const OPS = ["=", "<>", "<", "<=", ">", ">="];
+const FAILS = Symbol("fails");
+
+function call(name, ...given) {
+  const { parameters, returns } = functionOf({ name }).signature(given);
+  const args = given.map((arg, i) => {
+    const converted = cast(arg, parameters[i]);
+    return arg.kind === "Literal" ? literal(compileExpr(converted, {})([]), parameters[i]) : converted;
+  });
+  return { kind: "Call", type: returns, name, args };
+}
+
+function outcomesOf(expr, rows, columns) {
+  const evaluate = compileExpr(expr, { position: (column) => columns.indexOf(column) });
+  return rows.map((row) => {
+    try {
+      return evaluate(row);
+    } catch (error) {
+      if (error instanceof RowlessError) return FAILS;
+      throw error;
+    }
+  });
+}
+
+const x = newColumn("x", TINYINT);
+const tiny = (value) => literal(value, TINYINT);
+const TINY_ROWS = Array.from({ length: 256 }, (_, i) => [i - 128]);
+const FUNCTIONS = [
+  x,
+  call("+", x, tiny(100)),
+  call("-", tiny(20), call("*", x, tiny(3))),
+  call("*", x, tiny(-2)),
+  call("negative", x),
+  call("div", x, tiny(-7)),
+  call("floor", call("/", x, tiny(4))),
+  call("*", x, literal(15n, decimalType(2, 1))),
+  cast(x, DOUBLE),
+];
+
+/** Asserts that the range of each term keeps the rows that the term does, and gives the number that had a range. */
+function checkRanges(terms, column, rows) {
+  const rewritten = terms.flatMap((term) => {
+    const found = rangeTestOf(term);
+    return found ? [[term, predicateFor(column, found.set)]] : [];
+  });
+  for (const [term, predicate] of rewritten) {
+    const actual = outcomesOf(predicate, rows, [column]);
+    for (const [i, expected] of outcomesOf(term, rows, [column]).entries())
+      if (expected !== FAILS) assert.equal(actual[i] === true, expected === true, `at ${rows[i]}`);
+  }
+  return rewritten.length;
+}
+
+const comparisonsOf = (fn, values) =>
+  values.flatMap((value) => OPS.map((op) => compare(op, fn, literal(value, fn.type))));
+
+const someValuesOf = (fn) =>
+  outcomesOf(fn, [[-128], [-30], [-1], [0], [13], [27], [127]], [x]).filter((value) => value !== FAILS);
+
+test("a range keeps the same rows as the function that it replaces, for every TINYINT", () => {
+  for (const fn of FUNCTIONS)
+    assert.ok(checkRanges(comparisonsOf(fn, someValuesOf(fn)), x, [...TINY_ROWS, [null]]) >= 12);
+});
+
+test("a range keeps the same strings as the prefix that it replaces", () => {
+  const s = newColumn("s", STRING);
+  const texts = ["", "a", "ab", "abc", "ab😀", "ac", "a😀", "a😀b", "a\uffff", "b", "é", "éa"];
+  const terms = [1, 2, 3].flatMap((n) => comparisonsOf(call("left", s, literal(n, INT)), texts));
+  assert.ok(
+    checkRanges(
+      terms,
+      s,
+      [...texts, null].map((text) => [text]),
+    ) > 150,
+  );
+});
+
+test("a range proves a term only if the term is true, and does not fail, all through it", () => {
+  let proved = 0;
+  for (const known of comparisonsOf(x, [-30, 0, 27])) {
+    const rows = TINY_ROWS.filter((row) => outcomesOf(known, [row], [x])[0]);
+    for (const goal of FUNCTIONS.flatMap((fn) => comparisonsOf(fn, someValuesOf(fn)))) {
+      if (!followsFromRanges(goal, [known])) continue;
+      proved++;
+      assert.deepEqual(new Set(outcomesOf(goal, rows, [x])), new Set([true]));
+    }
+  }
+  assert.ok(proved > 500);
+});
+
+test("a safe form is NULL where its expression fails, and equal to it elsewhere", () => {
+  const cases = [
+    [INT, INT, [-(2 ** 31), -1, 0, 7, 2 ** 31 - 1], ["+", "-", "*", "/", "%", "div", "pmod"]],
+    [BIGINT, BIGINT, [-(2n ** 63n), -1n, 0n, 7n, 2n ** 63n - 1n], ["+", "-", "*", "%"]],
+    [DATE, INT, [-(2 ** 31), -1, 0, 7, 2 ** 31 - 1], ["+", "-", "date_add", "date_sub"]],
+  ];
+  for (const [left, right, values, names] of cases) {
+    const columns = [newColumn("a", left), newColumn("b", right)];
+    const rows = [...values, null].flatMap((a) => [...values, null].map((b) => [a, b]));
+    for (const expr of names.map((name) => call(name, ...columns))) {
+      const expected = outcomesOf(expr, rows, columns).map((value) => (value === FAILS ? null : value));
+      assert.deepEqual(outcomesOf(safeFormOf(expr), rows, columns), expected, expr.name);
+    }
+  }
+});
+
+test("a scan skips by the function of its bounds, where a parameter keeps the function in the plan", () => {
+  const d = newColumn("d", DATE);
+  const table = { name: "t", fields: [{ name: "d", type: DATE, notNull: false }], columns: [d] };
+  const days = (text) => Date.parse(text) / 86_400_000;
+  const years = [1994, 1995, 1996].map((year) => ({
+    bounds: () => ({ min: days(`${year}-01-01`), max: days(`${year}-12-31`), mayHaveValues: true }),
+  }));
+  const read = (op, fn, value) => {
+    const refine = compare(op, fn, { kind: "Parameter", type: INT, name: "p" });
+    return years.map(prunerOf(refine, table, { parameter: () => value }).mayPass);
+  };
+  assert.deepEqual(read("=", call("year", d), 1995), [false, true, false]);
+  assert.deepEqual(read("<", call("datediff", literal(days("1997-01-01"), DATE), d), 30), [false, false, true]);
+  assert.deepEqual(read("=", call("month", d), 6), [true, true, true]);
+});
+
+test.run();
