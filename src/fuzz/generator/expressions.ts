@@ -128,7 +128,6 @@ export class Expressions {
     const [column, number] = [this.column(kind, scope), this.column("small", scope)];
     return random.oneOf(
       () => sql`(${compared(column, this.literal(kind))} AND ${compared(column, this.literal(kind))})`,
-      () => sql`(${column} = ${this.literal(kind)} AND ${compared(this.column(kind, scope), column)})`,
       () => compared(sql`(${random.pick([0, 3])} - ${number} * ${random.pick([1, 2])})`, this.literal("small")),
       () => compared(sql`year(${this.column("date", scope)})`, sql`year(${this.literal("date")})`),
       () => compared(sql`left(${this.column("string", scope)}, 1)`, this.literal("string")),

@@ -196,6 +196,10 @@ export class Queries {
   #where(scope: Scope): Sql {
     const random = this.#random;
     if (random.chance(0.33)) return NOTHING;
+    if (random.chance(0.04)) {
+      const [fixed, other] = [this.expressions.column("small", scope), this.expressions.column("wide", scope)];
+      return sql` WHERE ${fixed} = ${this.expressions.literal("small")} AND ${other} >= ${fixed}`;
+    }
     if (random.chance(0.85)) return sql` WHERE ${this.expressions.predicate(scope, 2)}`;
     const { guard, risky } = this.expressions.guarded(scope);
     return sql` WHERE ${guard} AND ${risky} <> 3`;
