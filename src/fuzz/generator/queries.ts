@@ -198,7 +198,8 @@ export class Queries {
     if (random.chance(0.33)) return NOTHING;
     if (random.chance(0.04)) {
       const [fixed, other] = [this.expressions.column("small", scope), this.expressions.column("wide", scope)];
-      return sql` WHERE ${fixed} = ${this.expressions.literal("small")} AND ${other} >= ${fixed}`;
+      const search = random.chance(0.4) ? sql`${this.expressions.column("string", scope)} NOT LIKE '%b' AND ` : "";
+      return sql` WHERE ${search}${fixed} = ${this.expressions.literal("small")} AND ${other} >= ${fixed}`;
     }
     if (random.chance(0.85)) return sql` WHERE ${this.expressions.predicate(scope, 2)}`;
     const { guard, risky } = this.expressions.guarded(scope);
@@ -325,9 +326,10 @@ export class Queries {
       if (random.chance(0.3)) limit += ` OFFSET ${random.below(4)}`;
     }
     const numbered = sql`row_number() OVER (ORDER BY ${list([...keys, "pos"])})`;
+    const picked = sql`${body}${keys.length > 0 ? sql` ORDER BY ${list(keys)}` : ""}${limit}`;
     return {
       sql: either(
-        sql`${body}${keys.length > 0 ? sql` ORDER BY ${list(keys)}` : ""}${limit}`,
+        limit !== "" && random.chance(0.05) ? sql`SELECT * FROM (${picked}) LIMIT 1000` : picked,
         sql`SELECT ${list(names)}, ${numbered} AS pos FROM (${body}) ORDER BY ${names.length + 1}${limit}`,
       ),
       columns,
