@@ -201,6 +201,18 @@ export class Queries {
       const search = random.chance(0.4) ? sql`${this.expressions.column("string", scope)} NOT LIKE '%b' AND ` : "";
       return sql` WHERE ${search}${fixed} = ${this.expressions.literal("small")} AND ${other} >= ${fixed}`;
     }
+    if (scope.columns.length > 1 && random.chance(0.04)) {
+      // In a join, the first and the last column belong to different tables.
+      const ends = [scope.columns[0], scope.columns[scope.columns.length - 1]];
+      const branch = (op: string): Sql =>
+        list(
+          ends.map((column) => sql`${column.sql} ${op} ${this.expressions.literal(column.kind)}`),
+          " AND ",
+        );
+      return sql` WHERE (${branch("<=")}) OR (${branch(">")})`;
+    }
+    if (scope.subquery && random.chance(0.04))
+      return sql` WHERE ${this.expressions.column("small", scope)} IN (${scope.subquery("small")})`;
     if (random.chance(0.85)) return sql` WHERE ${this.expressions.predicate(scope, 2)}`;
     const { guard, risky } = this.expressions.guarded(scope);
     return sql` WHERE ${guard} AND ${risky} <> 3`;
@@ -326,10 +338,12 @@ export class Queries {
       if (random.chance(0.3)) limit += ` OFFSET ${random.below(4)}`;
     }
     const numbered = sql`row_number() OVER (ORDER BY ${list([...keys, "pos"])})`;
-    const picked = sql`${body}${keys.length > 0 ? sql` ORDER BY ${list(keys)}` : ""}${limit}`;
+    const sorted = sql`${body}${keys.length > 0 ? sql` ORDER BY ${list(keys)}` : ""}`;
     return {
       sql: either(
-        limit !== "" && random.chance(0.05) ? sql`SELECT * FROM (${picked}) LIMIT 1000` : picked,
+        limit !== "" && random.chance(0.05)
+          ? sql`SELECT * FROM (${sorted} LIMIT 2000)${limit}`
+          : sql`${sorted}${limit}`,
         sql`SELECT ${list(names)}, ${numbered} AS pos FROM (${body}) ORDER BY ${names.length + 1}${limit}`,
       ),
       columns,
