@@ -8,6 +8,7 @@ import { type World, worldOf } from "../support/proof/world.ts";
 const CASES = Number(process.env.ROWLESS_CASES ?? 120);
 const FIRST_SEED = Number(process.env.ROWLESS_SEED ?? 0);
 const CASES_PER_WORLD = 50;
+const MAX_EXTRA_CASES = 1000;
 
 const fired = new Set<string>();
 
@@ -15,11 +16,12 @@ const fired = new Set<string>();
 async function judgeAll(
   count: number,
   judge: (world: World, seed: number) => Promise<Verdict>,
+  first = FIRST_SEED,
 ): Promise<Record<Verdict["outcome"], number>> {
   const shares = { rows: 0, empty: 0, error: 0, violation: 0 };
   const faults: string[] = [];
   let world: World | undefined;
-  for (let seed = FIRST_SEED; seed < FIRST_SEED + count; seed++) {
+  for (let seed = first; seed < first + count; seed++) {
     if (!world || seed % CASES_PER_WORLD === 0) {
       world?.duck.closeSync();
       world = await worldOf(Math.floor(seed / CASES_PER_WORLD));
@@ -44,15 +46,19 @@ test("an insert stores DuckDB's rows, or nothing and the first violation, under 
   assert.ok(shares.rows > 0.25 && shares.violation > 0.1, JSON.stringify(shares));
 });
 
-test("those cases fire every rule that applies to SQL and promises the same rows", () => {
-  const idle = RULES.map(({ name }) => name).filter((name) => !fired.has(name));
+test("those cases fire every rule that applies to SQL and promises the same rows", async () => {
+  const idle = (): string[] => RULES.map(({ name }) => name).filter((name) => !fired.has(name));
   // The generator writes no join or threshold beside a search. Those are compared in test/search.
-  assert.equal(idle, [
+  const unreached = [
     "push-mask-into-lance-sources",
     "mask-search-by-join",
     "lift-distance-threshold",
     "use-vector-index",
-  ]);
+  ];
+  // Any change to the generator deals other cases, so more are judged until the rarer rules have fired.
+  for (let done = CASES; idle().length > unreached.length && done < CASES + MAX_EXTRA_CASES; done += CASES_PER_WORLD)
+    await judgeAll(CASES_PER_WORLD, judgeQuery, FIRST_SEED + done);
+  assert.equal(idle(), unreached);
 });
 
 test.run();
