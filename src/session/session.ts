@@ -26,6 +26,7 @@ import { maintain } from "./maintenance.ts";
 import { tableFor } from "./open.ts";
 import { checkReady } from "./readiness.ts";
 import type { RunOptions } from "./run-options.ts";
+import { WriteQueue } from "./write-queue.ts";
 import { runWrite } from "./writes.ts";
 
 /** The result of a script's last statement. The result of a declaration has no columns. */
@@ -77,6 +78,7 @@ export class Session {
   readonly #tables = new WeakMap<TableDefinition, Table>();
 
   readonly #cache: Cache;
+  readonly #writes = new WriteQueue();
 
   /** With `keepsColumns`, for a session that will run many scripts, columns that are read repeatedly stay decoded. */
   constructor({ keepsColumns = false } = {}) {
@@ -99,7 +101,9 @@ export class Session {
     const final = job.steps.at(-1);
     if (final?.kind === "Optimize" || final?.kind === "Vacuum") {
       await this.#runBefore(final, job);
-      const { columns, batches } = await job.at(final, () => maintain(final, job));
+      const { columns, batches } = await job.at(final, () =>
+        this.#inTurn(final.table, job, () => maintain(final, job)),
+      );
       return { columns, batches: streamOf(batches) };
     }
     await this.#runBefore(last, job);
@@ -138,7 +142,7 @@ export class Session {
         break;
       case "Optimize":
       case "Vacuum":
-        await maintain(step, job);
+        await this.#inTurn(step.table, job, () => maintain(step, job));
         break;
       case "SetProperties": {
         if (createTableAsOf(step, job)) break;
@@ -191,7 +195,7 @@ export class Session {
   /** The insert of `CREATE TABLE … AS` also makes its table, which is declared only once that has succeeded. */
   async #write(step: PlanStep, plan: Write, job: Job): Promise<Counts> {
     const creation = createTableAsOf(step, job);
-    if (!creation) return runWrite(job, plan);
+    if (!creation) return this.#inTurn(plan.table, job, () => runWrite(job, plan));
     const table = await tableFor(creation.table, job.compilation.settings);
     job.tables.set(creation.table, table);
     const target = isVersioned(table) ? table.createdByAppend(initialProperties(creation, job)) : table;
@@ -202,6 +206,10 @@ export class Session {
     });
     job.tables.set(creation.table, this.#declare(creation, table, job));
     return counts;
+  }
+
+  #inTurn<Result>(table: TableDefinition, job: Job, write: () => Promise<Result>): Promise<Result> {
+    return this.#writes.run(table.location ?? job.table(table), write, job.options.signal);
   }
 
   async #create(step: CreateTable, job: Job): Promise<Table> {

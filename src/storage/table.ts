@@ -2,6 +2,7 @@
 
 import type { Span } from "../columnar/span.ts";
 import type { Batch, ColumnVector, Selection } from "../columnar/vector.ts";
+import { RowlessError } from "../common/errors.ts";
 import type { Region } from "../common/memory/region.ts";
 import type { Field, Value } from "../expr/types.ts";
 import type { Offsets } from "../mask/address-set.ts";
@@ -195,4 +196,11 @@ export interface ColumnCursor {
    * the next read. With no regions it is made of ordinary arrays. It is a promise only if bytes or code must be fetched.
    */
   read(rows: Span, out?: Region): ColumnVector | Promise<ColumnVector>;
+}
+
+/** The conflict of a write whose rows another writer changed first. Nothing was committed, and it can run again. */
+export class StaleRead extends RowlessError {
+  constructor(message: string, hint: string) {
+    super("conflict", message, { hint });
+  }
 }

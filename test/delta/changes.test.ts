@@ -79,11 +79,10 @@ for (const [name, storage] of Object.entries(STORAGES)) {
     await failure(() => idsIn(db, { masks: { t: blocked } }), "bad-mask");
   });
 
-  test(`of two changes at once, one commits and the other conflicts, with ${name}`, async () => {
+  test(`of two changes at once, one runs after the other, with ${name}`, async () => {
     const { db } = await tableIn(storage);
-    const outcomes = await Promise.allSettled([1, 2].map(() => db.query("UPDATE t SET id = id + 10")));
-    assert.equal(outcomes.map((outcome) => outcome.reason?.code ?? "done").sort(), ["conflict", "done"]);
-    assert.equal(await idsIn(db), [11, 12, 13]);
+    await Promise.all([1, 2].map(() => db.query("UPDATE t SET id = id + 10")));
+    assert.equal(await idsIn(db), [21, 22, 23]);
   });
 }
 

@@ -162,14 +162,14 @@ test("an insert conflicts with the removal of its new files", async () => {
 
 const removeOne = (table: string) => commit(table, 3, { remove: addsAt(table, 1)[0] });
 
-test("an insert that reads its own table, under any name, conflicts with a delete", async () => {
+test("an insert that reads its own table, under any name, runs again after a delete", async () => {
   for (const source of ["t", "linked", "(SELECT a FROM t WHERE a IN (SELECT a FROM t)) s"]) {
     const t = await withOneAndTwo();
     const linked = newPath();
     symlinkSync(t, linked);
     const insert = () => racing({ t, linked }, `INSERT INTO t SELECT f(a) FROM ${source}`, () => removeOne(t));
-    await failure(insert, "conflict", /deleted or rewrote rows/);
-    assert.equal([await values(t), dataFiles(t).length], [[2], 2]);
+    await insert();
+    assert.equal([await values(t), dataFiles(t).length], [[2, 2], 3]);
   }
 });
 
@@ -179,8 +179,8 @@ test("a new deletion vector is a delete", async () => {
   const t = foreignTable([field("a", "integer")], { protocol });
   await on(t, "INSERT INTO t VALUES (1), (2)");
   const insert = () => racing({ t }, "INSERT INTO t SELECT f(a) FROM t", () => deleteRows(t, 1, [0]));
-  await failure(insert, "conflict", /deleted or rewrote rows/);
-  assert.equal(await values(t), [2]);
+  await insert();
+  assert.equal(await values(t), [2, 2]);
 });
 
 test("a delete fails no insert that reads another table, or none", async () => {
@@ -194,17 +194,17 @@ test("a delete fails no insert that reads another table, or none", async () => {
   }
 });
 
-test("an insert that reads its own table conflicts with appends, even those whose commits were cleaned", async () => {
+test("an insert that reads its own table runs again after appends, even those whose commits were cleaned", async () => {
   const t = await withOneAndTwo();
   const others = await othersWork(t);
-  await failure(() => racing({ t }, "INSERT INTO t SELECT f(a) + 100 FROM t", others), "conflict", /added rows/);
-  assert.equal(await values(t), OTHERS_ROWS);
+  await racing({ t }, "INSERT INTO t SELECT f(a) + 100 FROM t", others);
+  assert.equal(await values(t), [...OTHERS_ROWS, ...OTHERS_ROWS.map((a) => a + 100)]);
 });
 
-test("an insert-if-absent conflicts only with an append that it would have read, even in an empty table", async () => {
+test("an insert-if-absent that loses a race inserts only what is still absent, even in an empty table", async () => {
   const insert = "INSERT INTO t SELECT 7 WHERE NOT EXISTS (SELECT 1 FROM t WHERE a = 7)";
   const t = await created("a INT");
-  await failure(() => racingAt("link", t, insert, () => on(t, insert)), "conflict", /added rows/);
+  await racingAt("link", t, insert, () => on(t, insert));
   assert.equal(await values(t), [7]);
   const u = await created("a INT");
   await racingAt("link", u, insert, () => on(u, "INSERT INTO t VALUES (8)"));

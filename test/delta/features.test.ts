@@ -33,7 +33,6 @@ const featuring = (writerFeatures: string[], readerFeatures: string[] = []) => (
   readerFeatures,
   writerFeatures: [...writerFeatures, ...readerFeatures],
 });
-const rowsOf = (table: string, sql: string) => new Rowless({ tables: { t: table } }).rows(sql);
 
 function withSchema(table: string, ...fields: object[]): void {
   const metaData = { ...actionAt(table, 0, "metaData"), schemaString: JSON.stringify(struct(...fields)) };
@@ -216,40 +215,38 @@ test("DataFusion's ~ in a stored CHECK has the meaning of Rust's patterns", asyn
   await failure(() => on(table, "INSERT INTO t VALUES ('x')"), "unsupported", /\\b in a pattern/);
 });
 
-test("a change conflicts with another writer's commit only if it could have read those rows", async () => {
-  const conflicts = async (theirs: string): Promise<boolean> => {
+test("a change runs again after another writer's commit only if it could have read those rows", async () => {
+  const race = async (theirs: string) => {
     const table = await created("id INT, p STRING", "PARTITIONED BY (p)");
     await on(table, "INSERT INTO t VALUES (1, 'a'), (2, 'b')");
     await on(table, theirs);
     // Their commit is put back once the update has read the table.
     const winner = actionsAt(table, 2);
     rmSync(commitFile(table, 2));
+    let hasRaced = false;
     const f = (id: number): number => {
-      commit(table, 2, ...winner);
+      if (!hasRaced) commit(table, 2, ...winner);
+      hasRaced = true;
+      seen.push(id);
       return id + 10;
     };
+    const seen: number[] = [];
     const db = new Rowless({ tables: { t: table }, functions: { f } });
-    const ran = db.query("CREATE FUNCTION f(INT) RETURNS INT; UPDATE t SET id = f(id) WHERE p = 'a' AND id < 50");
-    const code = await ran.then(
-      () => undefined,
-      (error) => error.code,
-    );
-    assert.is((await rowsOf(table, "SELECT id FROM t WHERE id = 11")).length, code ? 0 : 1);
-    assert.ok(code === undefined || code === "conflict", code);
-    return code !== undefined;
+    await db.query("CREATE FUNCTION f(INT) RETURNS INT; UPDATE t SET id = f(id) WHERE p = 'a' AND id < 50");
+    return [seen.sort(), (await on(table, "SELECT id FROM t WHERE p = 'a' AND id < 50 ORDER BY id")).flat()];
   };
   for (const theirs of [
     "INSERT INTO t VALUES (3, 'b')",
     "INSERT INTO t VALUES (99, 'a')",
     "DELETE FROM t WHERE p = 'b'",
   ])
-    assert.is(await conflicts(theirs), false, theirs);
-  for (const theirs of [
-    "INSERT INTO t VALUES (3, 'a')",
-    "DELETE FROM t WHERE id = 1",
-    "ALTER TABLE t SET TBLPROPERTIES ('a' = 'b')",
-  ])
-    assert.is(await conflicts(theirs), true, theirs);
+    assert.equal(await race(theirs), [[1], [11]], theirs);
+  assert.equal(await race("INSERT INTO t VALUES (3, 'a')"), [
+    [1, 1, 3],
+    [11, 13],
+  ]);
+  assert.equal(await race("DELETE FROM t WHERE id = 1"), [[1], []]);
+  await failure(() => race("ALTER TABLE t SET TBLPROPERTIES ('a' = 'b')"), "conflict");
 });
 
 test("OPTIMIZE carries the index over to the new files, and takes in new rows", async () => {

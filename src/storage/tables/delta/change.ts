@@ -13,7 +13,7 @@ import { allDeleted, rowsAt } from "../deletions.ts";
 import type { Add, DeletionVector } from "./actions.ts";
 import { ChangeFeed } from "./change-feed.ts";
 import { type Commit, removeActionOf } from "./commit.ts";
-import { checkSameDefinition, conflict, type ReadSnapshot } from "./conflicts.ts";
+import { checkSameDefinition, type ReadSnapshot, staleRead } from "./conflicts.ts";
 import { DataFiles } from "./data-files.ts";
 import { writeDeletions } from "./deletion-vector.ts";
 import { copyRows } from "./optimize.ts";
@@ -118,7 +118,7 @@ export class RowChange implements PendingWrite {
     const isOvertaken =
       this.#touched.some(({ file }) => !state.isLive(file)) ||
       state.changesSince(this.#read).some((file) => this.#change.mayRead(this.#target.boundsOf(file)));
-    if (isOvertaken) throw conflict(this.#table, "changed the rows of");
+    if (isOvertaken) throw staleRead(this.#table, "changed the rows of");
   }
 
   others(): readonly Pick<Add, "path" | "size">[] {

@@ -4,7 +4,7 @@ import { isDeepStrictEqual } from "node:util";
 import { RowlessError } from "../../../common/errors.ts";
 import { clip, printable } from "../../../common/source.ts";
 import { entryAt } from "../../stores/index.ts";
-import type { Txn } from "../../table.ts";
+import { StaleRead, type Txn } from "../../table.ts";
 import type { Add, Metadata, Protocol } from "./actions.ts";
 import { type Description, describe } from "./describe.ts";
 import { localPath } from "./paths.ts";
@@ -42,7 +42,7 @@ export const txnAction = ({ app, version }: Txn): object => ({ txn: { appId: app
 
 /** The action that records the write's `txn`, if it has one. It throws if another run of the job has got there first. */
 export function txnActions(table: string, { txn }: ReadSnapshot, state: State): object[] {
-  if (txn && state.hasCommitted(txn)) throw conflict(table, `committed this version of ${clip(txn.app)} to`);
+  if (txn && state.hasCommitted(txn)) throw staleRead(table, `committed this version of ${clip(txn.app)} to`);
   return txn ? [txnAction(txn)] : [];
 }
 
@@ -128,6 +128,12 @@ export async function checkNoConflict(
   const lost = changed.filter((file) => !state.isLive(file));
   const change = await changeOfSchema(snapshot, table, state.protocol, state.metadata);
   if (change) throw conflict(table, change);
-  if (lost.some(reads.mayRead)) throw conflict(table, "deleted or rewrote rows that the insert read from");
-  if (changed.some(reads.mayRead)) throw conflict(table, "added rows, which the insert would have read, to");
+  if (lost.some(reads.mayRead)) throw staleRead(table, "deleted or rewrote rows that the insert read from");
+  if (changed.some(reads.mayRead)) throw staleRead(table, "added rows, which the insert would have read, to");
+}
+
+/** A conflict that running the statement again can mend, as against a change to the table's definition. */
+export function staleRead(table: string, change: string): StaleRead {
+  const { message, hint = "" } = conflict(table, change);
+  return new StaleRead(message, hint);
 }

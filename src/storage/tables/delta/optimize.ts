@@ -6,7 +6,7 @@ import type { Fragment } from "../../table.ts";
 import { rowsAt } from "../deletions.ts";
 import type { Add } from "./actions.ts";
 import { removeActionOf } from "./commit.ts";
-import { checkSameDefinition, conflict, type ReadSnapshot } from "./conflicts.ts";
+import { checkSameDefinition, type ReadSnapshot, staleRead } from "./conflicts.ts";
 import { DataFiles } from "./data-files.ts";
 import type { Description } from "./describe.ts";
 import type { NewFile } from "./file-writer.ts";
@@ -78,7 +78,7 @@ export async function compact(
     },
     check(state) {
       checkSameDefinition(table, rules, state);
-      if (!chosen.every((id) => state.isLive(live[id]))) throw conflict(table, "deleted or rewrote rows of");
+      if (!chosen.every((id) => state.isLive(live[id]))) throw staleRead(table, "deleted or rewrote rows of");
     },
     discard: () => files.discard(),
   };
