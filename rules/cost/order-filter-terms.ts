@@ -4,6 +4,7 @@ import { findExpr } from "../../src/expr/tree.ts";
 import { PATTERNS } from "../../src/functions/families/patterns.ts";
 import { isDistance } from "../../src/functions/scalar.ts";
 import { defineRule } from "../../src/optimizer/rule.ts";
+import { testsSet } from "../../src/plan/analysis/derived-masks.ts";
 import { canFail } from "../../src/plan/analysis/properties.ts";
 import { mapExprs } from "../../src/plan/tree.ts";
 
@@ -24,7 +25,9 @@ export const orderFilterTerms = defineRule({
   apply: (node) => mapExprs(node, cheapFirst),
 });
 
+/** A test of a set is left in its place, because `derive-masks` puts it first. */
 const isCostly = (term: Expr): boolean =>
+  !testsSet(term) &&
   findExpr(term, (part) => part.kind === "Call" && (TEXT_SEARCHES.has(part.name) || isDistance(part))) !== undefined;
 
 function cheapFirst(predicate: Expr): Expr {
