@@ -50,7 +50,7 @@ export abstract class PlanParser extends StatementParser {
         after(K.Scan, () => this.SUBRULE(this.scan, { ARGS })),
         after(K.VALUES, () => this.SUBRULE(this.rows, { ARGS })),
         after(K.Filter, () => ({ kind: "Filter", at, predicate: this.SUBRULE(this.expr) })),
-        after(K.Project, () => ({ kind: "Project", at, items: this.SUBRULE(this.items) })),
+        after(K.Project, () => this.ACTION(() => this.project(at))),
         after(K.Aggregate, () => this.SUBRULE(this.aggregate, { ARGS })),
         after(K.GroupingSets, () => this.SUBRULE(this.groupingSets, { ARGS })),
         after(K.Window, () => ({ kind: "Window", at, calls: this.SUBRULE1(this.items) })),
@@ -98,6 +98,27 @@ export abstract class PlanParser extends StatementParser {
       ],
     });
   });
+
+  private project(at: number): Line {
+    const isBracketed = this.seesBracketsToEndOfLine();
+    if (isBracketed) this.CONSUME(T.OpenBracket);
+    const items = this.SUBRULE(this.items);
+    if (isBracketed) this.CONSUME(T.CloseBracket);
+    return { kind: "Project", at, items, ...(isBracketed && { isBracketed }) };
+  }
+
+  /** Whether one pair of square brackets holds all the rest of the line. */
+  private seesBracketsToEndOfLine(): boolean {
+    if (!this.sees(T.OpenBracket)) return false;
+    let depth = 1;
+    for (let i = 2; ; i++) {
+      const { tokenType } = this.LA(i);
+      const isEnd = tokenType === T.Line || tokenType === T.Semicolon || tokenType === EOF;
+      if (isEnd || depth === 0) return isEnd && depth === 0;
+      if (tokenType === T.OpenBracket) depth++;
+      if (tokenType === T.CloseBracket) depth--;
+    }
+  }
 
   private change(): "delete" | "update" | "merge" | undefined {
     return (["delete", "update", "merge"] as const).find((word) => this.acceptWords(word));

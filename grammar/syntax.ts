@@ -585,7 +585,7 @@ export type OperatorLine = { readonly at: number } & (
     }
   | { readonly kind: "Values"; readonly columns: readonly ColumnDefinition[]; readonly rows: readonly Row[] }
   | { readonly kind: "Filter"; readonly predicate: Expr }
-  | { readonly kind: "Project"; readonly items: readonly Item[] }
+  | { readonly kind: "Project"; readonly items: readonly Item[]; readonly isBracketed?: true }
   | { readonly kind: "Aggregate"; readonly groups: readonly Item[]; readonly aggregations: readonly Item[] }
   | {
       readonly kind: "Join";

@@ -6,6 +6,7 @@ import type { Foreign } from "../../src/plan/foreign.ts";
 import { columnarNotNullCheck, type Plan, type PlanOf } from "../../src/plan/operators.ts";
 import { printConstraint } from "../../src/plan/print/constraint.ts";
 import { isTopLevelNotNull } from "../../src/plan/tables.ts";
+import { operatorsOf } from "../../src/plan/tree.ts";
 
 /**
  * RowInvariantCheck [a NOT NULL, b NOT NULL]  →  ColumnarNotNullCheck [a, b]
@@ -23,8 +24,15 @@ export const vectorizeNotNullChecks = defineRule({
     "cut-off-list": "The text of a DeltaInvariantChecker does not show its whole list.",
     "row-input": "The input of a DeltaInvariantChecker does not come from the engine's batches.",
   },
+  quiet: { "not-top-level-not-null": checksOnBatches },
   apply: (node, context) => (node.kind === "Foreign" ? vectorizePrinted(node, context) : vectorize(node)),
 });
+
+/** Whether another rule has moved every check to batches. */
+function checksOnBatches(plan: Plan): boolean {
+  const kinds = operatorsOf(plan).map(({ kind }) => kind);
+  return kinds.includes("ColumnarCheck") && !kinds.includes("RowInvariantCheck");
+}
 
 const vectorize = ({ input, constraints }: PlanOf<"RowInvariantCheck">): Outcome =>
   match(constraints.find((constraint): boolean => !isTopLevelNotNull(constraint)))

@@ -22,6 +22,7 @@ export const maskScansByJoinKeys = defineRule({
   phase: "cost",
   on: "root",
   declines: { "keeps-most": "Most rows of the scan are expected to have a partner." },
+  quiet: { "keeps-most": true },
   apply(root, { estimator }) {
     if (!estimator.hasStatistics) return undefined;
     estimator.rowsOf(root);

@@ -48,6 +48,7 @@ export const shareRepeatedQueries = defineRule({
     "too-large": "The query is expected to give too many rows to hold, or more than it reads.",
     "can-fail": "The query can fail, and a limit now spares one of its uses some rows.",
   },
+  quiet: { "too-large": true },
   apply(root, { estimator, newName }) {
     let refusal: Outcome;
     let plan = root;

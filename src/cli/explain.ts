@@ -1,6 +1,7 @@
 import type { Engine } from "../backends/backend.ts";
 import { RowlessError } from "../common/errors.ts";
 import type { Compilation } from "../compiler/index.ts";
+import { allRules, ruleNamed } from "../compiler/rule-set.ts";
 import type { Compiled } from "../report/compiled.ts";
 import { explanationOfAll } from "../report/json.ts";
 import { explanationTextOfAll } from "../report/text.ts";
@@ -12,6 +13,7 @@ import { screenFor, writeJson, writeVerbatim } from "./terminal.ts";
 interface ExplainFlags extends InputFlags, EngineFlags {
   readonly format: "text" | "json" | "mermaid" | "html";
   readonly steps?: boolean;
+  readonly stepsOf?: string;
   readonly analyze?: boolean;
 }
 
@@ -30,7 +32,9 @@ async function onEngine(compilation: Compilation, engine: Engine): Promise<Compi
 
 export async function explain(files: readonly string[], flags: ExplainFlags): Promise<void> {
   const { format, steps, analyze } = flags;
-  if (steps && format !== "text") throw new RowlessError("usage", "--steps goes only with --format text");
+  let { stepsOf } = flags;
+  if ((steps || stepsOf !== undefined) && format !== "text")
+    throw new RowlessError("usage", `${steps ? "--steps" : "--steps-of"} goes only with --format text`);
   if (analyze && format === "mermaid")
     throw new RowlessError("usage", "--analyze goes only with --format text, json or html");
   if (analyze && flags.engine !== undefined)
@@ -38,6 +42,7 @@ export async function explain(files: readonly string[], flags: ExplainFlags): Pr
   const all: Compiled[] = [];
   const unread = await withEngine(flags, async (engine) => {
     const add = async (compilation: Compilation): Promise<void> => {
+      if (stepsOf !== undefined) stepsOf = ruleNamed(stepsOf, allRules(compilation.settings.rules));
       all.push(engine ? await onEngine(compilation, engine) : analyze ? await withMetrics(compilation) : compilation);
     };
     return compileEach(files, flags, add, { engine, estimates: true });
@@ -45,7 +50,7 @@ export async function explain(files: readonly string[], flags: ExplainFlags): Pr
   if (all.length === 0) return;
   switch (format) {
     case "text":
-      process.stdout.write(explanationTextOfAll(all, screenFor(process.stdout), { steps }));
+      process.stdout.write(explanationTextOfAll(all, screenFor(process.stdout), { steps, stepsOf }));
       break;
     case "json":
       writeJson(explanationOfAll(all));

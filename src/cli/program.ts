@@ -57,7 +57,8 @@ withSharedFlags(
     "[file...]",
   )
     .addOption(targetFlag())
-    .option("--steps", "show what each firing changed")
+    .option("--steps", "show what each run of firings of one rule changed")
+    .option("--steps-of <rule>", "show what each firing of this rule changed")
     .option("--engine <sc://host:port>", "explain the physical plan that this Spark cluster makes of each query")
     .option("--analyze", "run each plan, writing nothing, and show each operator's rows, bytes and time")
     .addOption(formatOption("text", "json", "mermaid", "html")),

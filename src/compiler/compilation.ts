@@ -30,5 +30,11 @@ export interface Compilation {
   print(options?: { readonly relativeTo?: string }): string;
 }
 
-/** The distinct assumptions and caveats of a plan's rewrites. */
-export const notesOf = ({ notes }: Trace): string[] => [...new Set(notes.map(({ text }) => text))];
+/** The distinct assumptions and caveats of a plan's rewrites, then the user's rules that had nothing to look at. */
+export const notesOf = ({ notes, unoffered = [] }: Trace): string[] => [
+  ...new Set(notes.map(({ text }) => text)),
+  ...unoffered.map(
+    ({ name, on }) =>
+      `${name} was never offered an operator: the plan had no ${[on].flat().join(" or ")} when its turn came`,
+  ),
+];

@@ -15,6 +15,7 @@ import { printScript } from "../plan/print/script.ts";
 import type { TableDefinition } from "../plan/tables.ts";
 import { Catalog } from "./bind/catalog.ts";
 import type { Parameters } from "./bind/expr/parameters.ts";
+import { withPlanHint } from "./bind/plan-text/hints.ts";
 import { bindScript } from "./bind/script.ts";
 import { checkPoliciesApply } from "./bind/time-travel.ts";
 import { bindEnvironmentOf } from "./bind-environment.ts";
@@ -49,7 +50,16 @@ export async function compile(given: Input, settings: Settings = {}): Promise<Co
     const validate = settings.validate || Boolean(settings.rules?.length);
     const offload = offloadOf(settings.offload);
     const optimize: Optimizer = (plan, profile, given) =>
-      rewrite(plan, { rules, profile, validate, offload, ...given, exact: settings.exact, probes: settings.probes });
+      rewrite(plan, {
+        rules,
+        watched: settings.rules,
+        profile,
+        validate,
+        offload,
+        ...given,
+        exact: settings.exact,
+        probes: settings.probes,
+      });
     const dialect = source.logParts ? "event-log" : (settings.dialect ?? detectDialect(source.text));
     const isConfined = Boolean(settings.restrictions?.length || settings.sandbox);
     if (dialect !== "sql" && isConfined)
@@ -67,7 +77,7 @@ export async function compile(given: Input, settings: Settings = {}): Promise<Co
     if (settings.target && compiled.script && !settings.engine) throw needsSparkPlan("SQL");
     return compiled;
   } catch (error) {
-    throw asRowlessError(error).locate(source);
+    throw withPlanHint(asRowlessError(error).locate(source), source.text);
   }
 }
 

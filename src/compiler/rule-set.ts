@@ -50,18 +50,22 @@ export function allRules(userRules: readonly unknown[] = []): readonly Rule[] {
 export const policiesOf = ({ rules }: Settings): readonly Rule[] =>
   rules?.length ? allRules(rules).filter(({ changesRows }) => changesRows) : [];
 
+/** The name of the rule that the user means, in whatever case it was typed. */
+export function ruleNamed(given: string, rules: readonly Rule[]): string {
+  const names = rules.map((rule) => rule.name);
+  const name = names.includes(given) ? given : names.find((name) => name.toLowerCase() === given.toLowerCase());
+  if (name !== undefined) return name;
+  const hint = didYouMean(given, names) ?? "rowless rules lists them";
+  throw new RowlessError("unknown-rule", `unknown rule ${shown(given)}`, { hint });
+}
+
 /** The rules that the settings leave on. A policy is never switched off. */
 export function chosenRules({ rules: userRules, disable: given = [], only, engine }: Settings): readonly Rule[] {
   const rules = allRules(userRules);
   const disable = engine ? [...given, ...engine.backend.unsuitedRules] : given;
   if (disable.length === 0 && !only) return rules;
   const names = rules.map((rule) => rule.name);
-  const known = (given: string): string => {
-    const name = names.includes(given) ? given : names.find((name) => name.toLowerCase() === given.toLowerCase());
-    if (name !== undefined) return name;
-    const hint = didYouMean(given, names) ?? "rowless rules lists them";
-    throw new RowlessError("unknown-rule", `unknown rule ${shown(given)}`, { hint });
-  };
+  const known = (given: string): string => ruleNamed(given, rules);
   const off = new Set(disable.map(known));
   const on = new Set(only ? only.map(known) : names);
   return rules.filter(({ name, changesRows }) => changesRows || (on.has(name) && !off.has(name)));

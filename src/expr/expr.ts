@@ -1,4 +1,5 @@
 /** Expressions. Every one is typed, and every conversion is a `Cast`: the operands of a node already agree. */
+import { setTableAlias, tableAliasOf } from "./aliases.ts";
 import type { Mask } from "./masks.ts";
 import { BOOLEAN, type DataType, sameType, type Value } from "./types.ts";
 
@@ -144,7 +145,8 @@ export const newColumn = (name: string, type: DataType): Column => ({ kind: "Col
 export const literal = (value: Value, type: DataType): Literal => ({ kind: "Literal", type, value });
 
 /** A column like this one, with an id of its own. */
-export const twinOf = ({ name, type }: Column): Column => newColumn(name, type);
+export const twinOf = (column: Column): Column =>
+  setTableAlias(newColumn(column.name, column.type), tableAliasOf(column));
 
 export const variable = (name: string, type: DataType): Parameter => ({
   kind: "Parameter",

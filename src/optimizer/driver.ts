@@ -28,6 +28,8 @@ import type { Declined, Firing, Note, Trace } from "./trace.ts";
 
 export interface RewriteOptions {
   readonly rules: readonly Rule[];
+  /** Rules that the trace lists if they are on and are never offered an operator. */
+  readonly watched?: readonly unknown[];
   readonly profile: Profile;
   /** Check the plan after every firing, and name the rule that broke it. */
   readonly validate?: boolean;
@@ -77,6 +79,12 @@ function unenforcedConstraintIn(plan: Plan): string | undefined {
   return constraint && `nothing enforces ${printConstraint(constraint)}`;
 }
 
+function markedIfQuiet(declined: Declined, rules: readonly Rule[], after: Plan): Declined {
+  const { quiet = {} } = rules.find(({ name }) => name === declined.rule) ?? {};
+  const when = Object.hasOwn(quiet, declined.code) && quiet[declined.code];
+  return (typeof when === "function" ? when(after) : when) ? { ...declined, isQuiet: true } : declined;
+}
+
 /** Rewrites a lowered plan by the rules, phase by phase. */
 export function rewrite(before: Plan, options: RewriteOptions): Trace {
   const { rules, profile, validate = false, offload = null, indexes = [], exact = false, probes = null } = options;
@@ -111,7 +119,10 @@ export function rewrite(before: Plan, options: RewriteOptions): Trace {
     },
   };
   const estimator = new Estimator(options.statistics ?? NO_STATISTICS);
+  const { watched } = options;
+  const unoffered = watched?.length ? new Set(rules.filter((rule) => watched.includes(rule))) : undefined;
   const context: RuleContext = {
+    unoffered,
     newColumn,
     newName: cteNamer(before),
     estimator,
@@ -159,7 +170,16 @@ export function rewrite(before: Plan, options: RewriteOptions): Trace {
       fired.find((firing) => unenforcedConstraintIn(firing.plan()))?.rule ?? fired[fired.length - 1].rule,
       leak,
     );
-  const trace = { before, baseline, policyFirings, after, fired, declined: [...declined.values()], notes };
+  const trace = {
+    before,
+    baseline,
+    policyFirings,
+    after,
+    fired,
+    declined: Array.from(declined.values(), (each) => markedIfQuiet(each, rules, after)),
+    notes,
+    ...(unoffered?.size && { unoffered: [...unoffered] }),
+  };
   if (validate && hidden.masks) checkMasks(trace, hidden.masks);
   return trace;
 }

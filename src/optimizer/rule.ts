@@ -38,6 +38,8 @@ export interface RuleContext {
   readonly profile: Profile;
   /** @internal */
   readonly offload: Offload;
+  /** @internal The watched rules that have not yet been offered an operator. */
+  readonly unoffered?: Set<Rule>;
   /** @internal Records an assumption or a caveat of the rewrite that the rule is about to return. */
   readonly note: (text: string) => void;
 }
@@ -50,6 +52,8 @@ export interface Rule {
   readonly on: readonly PlanKind[] | "root";
   /** The codes that it may decline with, each with what it means. */
   readonly declines?: Readonly<Record<string, string>>;
+  /** The codes that `explain` leaves out because nobody can act on them: always, or if the finished plan passes a test. */
+  readonly quiet?: Readonly<Record<string, true | ((after: Plan) => boolean)>>;
   /**
    * Makes the rule a policy, which is meant to change the answer. It is offered each operator once, before any other
    * rule runs, and nothing switches it off.

@@ -1,4 +1,5 @@
 import type { Plan } from "../plan/operators.ts";
+import type { Rule } from "./rule.ts";
 
 export interface Firing {
   readonly rule: string;
@@ -10,6 +11,8 @@ export interface Declined {
   readonly rule: string;
   readonly code: string;
   readonly reason: string;
+  /** Set if the rule holds that nobody can act on it. */
+  readonly isQuiet?: true;
 }
 
 /** An assumption or a caveat of a firing. */
@@ -29,4 +32,8 @@ export interface Trace {
   readonly fired: readonly Firing[];
   readonly declined: readonly Declined[];
   readonly notes: readonly Note[];
+  /** The user's rules that met no operator of their kinds. */
+  readonly unoffered?: readonly Pick<Rule, "name" | "on">[];
 }
+
+export const shownDeclines = ({ declined }: Trace): Declined[] => declined.filter(({ isQuiet }) => !isQuiet);

@@ -1,4 +1,4 @@
-import { type Column, type Expr, newColumn } from "../expr/expr.ts";
+import { type Column, type Expr, twinOf } from "../expr/expr.ts";
 import { transformExpr } from "../expr/tree.ts";
 import type { PassThrough } from "./operator-table.ts";
 import type { Plan, PlanOf } from "./operators.ts";
@@ -9,7 +9,7 @@ export function copyPlan(plan: Plan, as: readonly Column[] = []): Plan {
   const given = as.length > 0 ? outputOf(plan) : [];
   const copies = new Map(given.flatMap(({ id, name }, i) => (name === as[i].name ? [[id, as[i]] as const] : [])));
   const fresh = (column: Column): Column => {
-    const copy = copies.get(column.id) ?? newColumn(column.name, column.type);
+    const copy = copies.get(column.id) ?? twinOf(column);
     copies.set(column.id, copy);
     return copy;
   };

@@ -6,7 +6,7 @@ import type { Plan } from "../plan/operators.ts";
 import { inputsOf, operatorsOf } from "../plan/tree.ts";
 import type { CompiledPlan, PlanMetrics } from "./compiled.ts";
 import type { Line } from "./lines.ts";
-import { indentOf, plainText } from "./panes.ts";
+import { indentOf, paintedText } from "./panes.ts";
 import { type Screen, wrapLine } from "./screen.ts";
 
 export interface Analysis {
@@ -41,8 +41,33 @@ export function estimatesOf({ trace, statistics }: CompiledPlan): Map<Plan, numb
   return new Map(all.filter(([, rows]) => Number.isFinite(rows)));
 }
 
+/** An estimate within this factor of the rows is too good to point out. */
+const TOLERATED_ERROR = 2;
+
+/** @internal Labels for the operator that took the most time, and for the one whose estimate is off by the largest factor. */
+export function marksOf(
+  estimates: ReadonlyMap<Plan, number> | undefined,
+  analyses: ReadonlyMap<Plan, Analysis> | undefined,
+): Map<Plan, string> {
+  let slowest: { node: Plan; milliseconds: number } | undefined;
+  let worst: { node: Plan; factor: number; side: string } | undefined;
+  for (const [node, { rows, milliseconds }] of analyses ?? []) {
+    if (milliseconds > (slowest?.milliseconds ?? 0)) slowest = { node, milliseconds };
+    const estimate = estimates?.get(node);
+    if (estimate === undefined) continue;
+    const factor = Math.max(estimate, rows, 1) / Math.max(Math.min(estimate, rows), 1);
+    // A tie goes to the lower operator, since those above it only inherit its error.
+    if (factor >= (worst?.factor ?? TOLERATED_ERROR)) worst = { node, factor, side: estimate > rows ? "high" : "low" };
+  }
+  const marks = new Map<Plan, string>(slowest && [[slowest.node, "slowest"]]);
+  if (!worst) return marks;
+  const label = `worst estimate, ${grouped(Math.round(worst.factor))}× too ${worst.side}`;
+  return marks.set(worst.node, marks.has(worst.node) ? `slowest, and ${label}` : label);
+}
+
 /** @internal A plan's lines, each after its estimate and what it did. Empty if there is neither. */
 export function analysisText(
+  name: string,
   lines: readonly Line[],
   estimates: ReadonlyMap<Plan, number>,
   analyses: ReadonlyMap<Plan, Analysis> | undefined,
@@ -62,14 +87,16 @@ export function analysisText(
     cells.reduce((most, row) => Math.max(most, row[i].length), heading.length),
   );
   const figures = (row: readonly string[]): string => row.map((cell, i) => `  ${cell.padStart(widths[i])}`).join("");
+  const marks = marksOf(estimates, analyses);
   const body = lines.flatMap((line, i) => {
     const own = Object.entries(analyses?.get(line.node)?.counts ?? {}).map(
       ([label, count]) => `${label}: ${grouped(count)}`,
     );
-    const text = plainText(line) + (own.length > 0 ? colors.dim(`  (${own.join(", ")})`) : "");
+    const mark = marks.has(line.node) ? colors.bold(colors.magenta(`  ◀ ${marks.get(line.node)}`)) : "";
+    const text = paintedText(line, colors) + (own.length > 0 ? colors.dim(`  (${own.join(", ")})`) : "") + mark;
     return wrapLine(`${figures(cells[i])}  ${indentOf(line.depth, columns / 2)}`, text, columns);
   });
-  if (!analyses) return [colors.underline("estimated rows"), ...body];
+  if (!analyses) return [colors.underline(`${name}, with estimated rows`), ...body];
   const title = lines[0].op === "Write" ? "analysis (nothing was written)" : "analysis";
-  return [colors.underline(title), colors.dim(figures(headings))].concat(body);
+  return [colors.underline(`${name}, with ${title}`), colors.dim(figures(headings))].concat(body);
 }

@@ -3,7 +3,7 @@ import type { Profile } from "../optimizer/layout/profile.ts";
 import { isTransition, layoutsOf } from "../optimizer/layout/transitions.ts";
 import { operatorName } from "../plan/foreign.ts";
 import type { Plan } from "../plan/operators.ts";
-import { planLines } from "../plan/print/plan.ts";
+import { type Naming, planLines } from "../plan/print/plan.ts";
 
 export interface Line {
   readonly node: Plan;
@@ -16,9 +16,9 @@ export interface Line {
 }
 
 /** Each operator before its inputs. */
-export function explainLines(plan: Plan, profile: Profile): Line[] {
+export function explainLines(plan: Plan, profile: Profile, naming?: Naming): Line[] {
   const layouts = layoutsOf(plan, profile);
-  return planLines(plan).map(({ node, depth, text }) => {
+  return planLines(plan, undefined, naming).map(({ node, depth, text }) => {
     const op = operatorName(node);
     return {
       node,

@@ -11,7 +11,7 @@ const WIDE = 140;
 
 export const plainText = ({ op, detail }: Line): string => shown(op) + shownArguments(detail);
 
-function paintedText({ op, detail, layout, transition }: Line, { bold, red, yellow }: Colors): string {
+export function paintedText({ op, detail, layout, transition }: Line, { bold, red, yellow }: Colors): string {
   const name = bold(shown(op));
   if (transition) return red(name + shownArguments(detail));
   return (layout === "rows" ? yellow(name) : name) + shownArguments(detail);

@@ -1,5 +1,6 @@
 /** `explain --steps`: what each firing changed. */
 import { diffArrays } from "diff";
+import type { Firing } from "../optimizer/trace.ts";
 import type { CompiledPlan } from "./compiled.ts";
 import { explainLines, type Line } from "./lines.ts";
 import { indentOf, plainText } from "./panes.ts";
@@ -34,18 +35,47 @@ function difference(before: Line[], after: Line[], { columns, colors }: Screen):
   });
 }
 
-/** A paragraph for each firing. */
-export function formatSteps({ trace, profile }: CompiledPlan, screen: Screen): string[][] {
+interface Run {
+  readonly rule: string;
+  /** Positions among the firings, both included. */
+  readonly first: number;
+  last: number;
+}
+
+function runsOf(fired: readonly Firing[]): Run[] {
+  const runs: Run[] = [];
+  for (const [i, { rule }] of fired.entries()) {
+    const open = runs.at(-1);
+    if (open?.rule === rule) open.last = i;
+    else runs.push({ rule, first: i, last: i });
+  }
+  return runs;
+}
+
+/** A paragraph for each run of firings of one rule or, with `only`, for each firing of that rule. */
+export function formatSteps({ trace, profile }: CompiledPlan, screen: Screen, only?: string): string[][] {
+  const { fired } = trace;
+  const runs =
+    only === undefined
+      ? runsOf(fired)
+      : fired.flatMap(({ rule }, i) => (rule === only ? { rule, first: i, last: i } : []));
+  if (only !== undefined && runs.length === 0) return [[`${shown(only)} did not fire`]];
+  const linesAfter = (firing: number): Line[] =>
+    explainLines(firing < 0 ? trace.before : fired[firing].plan(), profile, "aliases");
   const paragraphs: string[][] = [];
-  let previous = explainLines(trace.before, profile);
+  let previous: Line[] = [];
   let compared = 0;
-  for (const [i, { rule, plan }] of trace.fired.entries()) {
+  for (const [i, { rule, first, last }] of runs.entries()) {
     if (compared > MAX_LINES_COMPARED) {
-      paragraphs.push([`… and ${trace.fired.length - i} more steps; narrow them with --only`]);
+      paragraphs.push([`… and ${runs.length - i} more steps; narrow them with --steps-of or --only`]);
       break;
     }
-    const next = explainLines(plan(), profile);
-    paragraphs.push([`step ${i + 1}  ${screen.colors.bold(shown(rule))}`].concat(difference(previous, next, screen)));
+    if (runs[i - 1]?.last !== first - 1) previous = linesAfter(first - 1);
+    const next = linesAfter(last);
+    const name = screen.colors.bold(shown(rule));
+    const title =
+      first === last ? `step ${first + 1}  ${name}` : `steps ${first + 1}–${last + 1}  ${name} ×${last - first + 1}`;
+    paragraphs.push([title].concat(difference(previous, next, screen)));
     compared += next.length;
     previous = next;
   }

@@ -2,6 +2,7 @@
 
 import { counted, printable } from "../common/source.ts";
 import { coverageOf, standingsOf } from "../optimizer/layout/coverage.ts";
+import { shownDeclines } from "../optimizer/trace.ts";
 import { analysesOf, analysisText, estimatesOf } from "./analysis.ts";
 import { type Compiled, type CompiledPlan, formatPlanLocation, planAsRun } from "./compiled.ts";
 import { type Facts, factsOf, rankSavings, type Saving } from "./facts.ts";
@@ -60,13 +61,30 @@ export function islandText(names: readonly string[]): string {
   return names.length > 1 ? `${names.length} operators: ${kinds}` : kinds;
 }
 
-function paragraphsOf(plan: CompiledPlan, facts: Facts, screen: Screen, steps: boolean): string[][] {
-  const { trace, profile, measured } = plan;
+interface TextOptions {
+  readonly steps?: boolean;
+  /** The one rule whose steps are shown. */
+  readonly stepsOf?: string;
+}
+
+/** The plans before and after, each once. The plan after has its estimates and measurements, if there are any. */
+function planParagraphs(plan: CompiledPlan, before: Line[], after: Line[], screen: Screen): string[][] {
+  const { trace, measured } = plan;
+  const isChanged = trace.fired.length > 0;
+  const name = isChanged ? "after" : "before and after";
+  const figures = analysisText(name, after, estimatesOf(plan), measured && analysesOf(trace.after, measured), screen);
+  if (!isChanged) return [figures.length > 0 ? figures : pane(name, before, screen.columns, screen.colors)];
+  if (figures.length === 0) return [beforeAndAfter(before, after, screen)];
+  return [pane("before", before, screen.columns, screen.colors), figures];
+}
+
+function paragraphsOf(plan: CompiledPlan, facts: Facts, screen: Screen, { steps, stepsOf }: TextOptions): string[][] {
+  const { trace, profile } = plan;
   const { colors } = screen;
-  const before = explainLines(trace.before, profile);
-  const after = explainLines(trace.after, profile);
+  const before = explainLines(trace.before, profile, "aliases");
+  const after = explainLines(trace.after, profile, "aliases");
   const fired = trace.fired.map(({ rule }) => shown(rule));
-  const declined = trace.declined.map(
+  const declined = shownDeclines(trace).map(
     ({ rule, code, reason }) => `${shown(rule)} ${colors.yellow(`[${shown(code)}]`)}: ${shown(reason)}`,
   );
   const causes = facts.causes.map(({ transition, reason, fallback, rows }) => {
@@ -80,9 +98,8 @@ function paragraphsOf(plan: CompiledPlan, facts: Facts, screen: Screen, steps: b
     .filter(({ code }) => code === "missing")
     .map(({ message }) => shown(message));
   return [
-    fired.length > 0 ? beforeAndAfter(before, after, screen) : pane("before and after", before, screen.columns, colors),
-    ...(steps ? formatSteps(plan, screen) : []),
-    analysisText(after, estimatesOf(plan), measured && analysesOf(trace.after, measured), screen),
+    ...planParagraphs(plan, before, after, screen),
+    ...(steps || stepsOf !== undefined ? formatSteps(plan, screen, stepsOf) : []),
     [
       transitionCount(before, after, colors),
       ...(profile.diagnose ? [colors.bold(shareText(facts.coverage) + predictedText(plan.prediction))] : []),
@@ -99,13 +116,15 @@ function paragraphsOf(plan: CompiledPlan, facts: Facts, screen: Screen, steps: b
   ];
 }
 
-export function explanationTextOfAll(all: readonly Compiled[], screen: Screen, { steps = false } = {}): string {
+export function explanationTextOfAll(all: readonly Compiled[], screen: Screen, options: TextOptions = {}): string {
   const plans = all.flatMap(({ source, plans }) => plans.map((plan) => ({ plan, source, facts: factsOf(plan) })));
   if (plans.length === 0) return "The input has no query, insert or plan to explain.\n";
   const paragraphs = plans.flatMap(({ plan, source, facts }, i) => {
     const file = all.length > 1 ? `${shown(source.file ?? "<input>")}, ` : "";
     const title = screen.colors.inverse(`plan ${i + 1} of ${plans.length}, ${file}${formatPlanLocation(plan)}`);
-    return [plans.length > 1 || file || plan.execution ? [title] : []].concat(paragraphsOf(plan, facts, screen, steps));
+    return [plans.length > 1 || file || plan.execution ? [title] : []].concat(
+      paragraphsOf(plan, facts, screen, options),
+    );
   });
   if (plans.length > 1) {
     const savings = rankSavings(plans.flatMap(({ facts }) => facts.offload)).map(savingText);

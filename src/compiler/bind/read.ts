@@ -1,5 +1,6 @@
 /** The read of a table. */
 import { RowlessError } from "../../common/errors.ts";
+import { setTableAlias } from "../../expr/aliases.ts";
 import { type Column, newColumn } from "../../expr/expr.ts";
 import { nameKey, UBIGINT } from "../../expr/types.ts";
 import { type Scan, scan } from "../../plan/operators.ts";
@@ -24,7 +25,8 @@ function refuseRowId(): never {
 
 /** Builds a read with no supplied masks. `restrictRead` adds those in SQL, and lowering adds them to plan text. */
 export function readOf(table: TableDefinition, qualifier: string = table.name): Read {
-  const columns = table.columns.map(({ name, type }) => newColumn(name, type));
+  const alias = nameKey(qualifier) === nameKey(table.name) ? undefined : qualifier;
+  const columns = table.columns.map(({ name, type }) => setTableAlias(newColumn(name, type), alias));
   const entries: ScopeEntry[] = columns.map((column) => ({ column, qualifier }));
   const column = newColumn(ROW_ADDRESS, UBIGINT);
   const address = (): Column => {

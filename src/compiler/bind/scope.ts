@@ -46,7 +46,11 @@ export class Scope {
   readonly entries: readonly ScopeEntry[];
   #byName: Map<string, ScopeEntry[]> | undefined;
 
-  constructor(entries: readonly ScopeEntry[]) {
+  /** Whether namesakes can be told apart as `name#n`, as in plan text. */
+  readonly #takesSuffixes: boolean;
+
+  constructor(entries: readonly ScopeEntry[], { takesSuffixes = false } = {}) {
+    this.#takesSuffixes = takesSuffixes;
     this.entries = entries;
   }
 
@@ -80,7 +84,8 @@ export class Scope {
     if (found.length > 1 && found.some((entry) => !entry.hidden)) found = found.filter((entry) => !entry.hidden);
     if (found.length === 0) return undefined;
     const { column, onUse } = found[0];
-    if (found.some((entry) => entry.column.id !== column.id)) throw ambiguity(wanted, found);
+    if (found.some((entry) => entry.column.id !== column.id))
+      throw ambiguity(wanted, found, this.#takesSuffixes ? this.#named(wanted.name) : undefined);
     onUse?.(wanted.at);
     return column;
   }
@@ -120,8 +125,13 @@ export class Scope {
   }
 }
 
-function ambiguity(wanted: ColumnName, found: readonly ScopeEntry[]): RowlessError {
+/** `numbered` holds every entry of the name, where a suffix can pick one. */
+function ambiguity(wanted: ColumnName, found: readonly ScopeEntry[], numbered?: readonly ScopeEntry[]): RowlessError {
   const choices = new Set(found.map((entry) => spell({ ...entry, name: nameOf(entry) })));
-  const hint = choices.size === found.length ? `write one of ${list([...choices])}` : "give each its own name with AS";
+  const suffixed = numbered?.flatMap((entry, i) =>
+    found.includes(entry) ? spell({ name: wanted.name, suffix: i + 1 }) : [],
+  );
+  const spellings = choices.size === found.length ? [...choices] : suffixed;
+  const hint = spellings ? `write one of ${list(spellings)}` : "give each its own name with AS";
   return new RowlessError("ambiguous-name", `column ${spell(wanted)} is ambiguous`, { at: wanted.at, hint });
 }

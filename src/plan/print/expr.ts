@@ -81,6 +81,12 @@ function levelOf(expr: Expr): number {
 /** Whether an expression is a parameter whose type depends on the value that the caller gives. */
 const isUsersParameter = (expr: Expr): boolean => expr.kind === "Parameter" && !expr.isVariable;
 
+/** Whether a bare parameter of this type, as a rule may make, would be read back with another type. */
+const needsCast = (type: DataType): boolean =>
+  type.kind === "decimal"
+    ? type.precision !== 38 || type.scale !== 0
+    : ["tinyint", "smallint", "int", "float", "date", "timestamp"].includes(type.kind);
+
 /** Whether the expression has its type whatever stands beside it. */
 const isAnchor = (expr: Expr): boolean => expr.kind !== "Literal" && !isUsersParameter(expr);
 
@@ -106,7 +112,10 @@ class Printer {
         return this.#spelling.value(expr.value, expr.type);
       case "Parameter":
         if (expr.isClock) return `${printBuiltInName(expr.name.replace("()", ""))}()`;
-        return `${expr.isVariable ? "$" : ":"}${printName(expr.name)}`;
+        if (expr.isVariable) return `$${printName(expr.name)}`;
+        return needsCast(expr.type)
+          ? `CAST(:${printName(expr.name)} AS ${printType(expr.type)})`
+          : `:${printName(expr.name)}`;
       case "Cast":
         return `CAST(${this.print(expr.operand)} AS ${printType(expr.type)})`;
       case "Compare":

@@ -1,5 +1,6 @@
 /** Plan text: one operator a line, with its inputs indented under it. It never depends on column ids. */
 
+import { aliasesOf, tableAliasOf } from "../../expr/aliases.ts";
 import { type Column, type Expr, isLiteral } from "../../expr/expr.ts";
 import { printName } from "../../expr/print-names.ts";
 import { printType } from "../../expr/print-type.ts";
@@ -22,8 +23,19 @@ export interface PlanLine {
   readonly text: string;
 }
 
+/** `aliases` names tables and columns as the SQL did. It is for people to read, and does not parse. */
+export type Naming = "plan text" | "aliases";
+
+/** The alias to write before a column: one that none of its namesakes has. */
+function qualifierOf(column: Column, namesakes: readonly Column[]): string | undefined {
+  if (namesakes.length <= 1) return tableAliasOf(column);
+  return aliasesOf(column).find((alias) =>
+    namesakes.every((other) => other === column || !aliasesOf(other).includes(alias)),
+  );
+}
+
 /** `name#2` is the second of several visible columns of one name. */
-function labelsFor(visible: readonly Column[]): Label {
+function labelsFor(visible: readonly Column[], naming: Naming): Label {
   const namesakes = new Map<string, Column[]>();
   const byId = new Map<number, Column>();
   for (const column of visible) {
@@ -36,6 +48,8 @@ function labelsFor(visible: readonly Column[]): Label {
   return (used) => {
     const column = byId.get(used.id) ?? used;
     const group = namesakes.get(nameKey(column.name)) ?? [];
+    const qualifier = naming === "aliases" ? qualifierOf(column, group) : undefined;
+    if (qualifier !== undefined) return `${printName(qualifier)}.${byName(column)}`;
     return group.length > 1 ? `${byName(column)}#${group.indexOf(column) + 1}` : byName(column);
   };
 }
@@ -65,9 +79,11 @@ export const printAggregation = (
 class Arguments {
   readonly #visible: readonly Column[];
   readonly #masks: MaskNames;
+  readonly #naming: Naming;
   #labels: Label | undefined;
 
-  constructor(visible: readonly Column[], masks: MaskNames) {
+  constructor(visible: readonly Column[], masks: MaskNames, naming: Naming) {
+    this.#naming = naming;
     this.#visible = visible;
     this.#masks = masks;
   }
@@ -156,7 +172,7 @@ class Arguments {
   }
 
   readonly #label: Label = (column) => {
-    this.#labels ??= labelsFor(this.#visible);
+    this.#labels ??= labelsFor(this.#visible, this.#naming);
     return this.#labels(column);
   };
 
@@ -171,8 +187,11 @@ class Arguments {
   #scan(scan: Scan): string {
     const { table, columns, mask, coverage } = scan;
     const { derived, refine } = splitRefine(scan);
+    const alias = this.#naming === "aliases" && columns.length > 0 && tableAliasOf(columns[0]);
     return words(
-      `${printRead(table)} [${list(columns, byName)}]`,
+      printRead(table),
+      alias ? `AS ${printName(alias)}` : null,
+      `[${list(columns, byName)}]`,
       coverage ? `${coverage.side}=${printName(coverage.index)}` : null,
       mask && `mask=${printMaskTerm(mask, this.#masks)}`,
       table.hasDeletions === true && "block=deletions",
@@ -231,11 +250,18 @@ class Arguments {
 const maskNamesIn = (plan: Plan): string[] => maskSetsIn(plan).flatMap(({ name }) => name ?? []);
 
 /** Each operator before its inputs. */
-export function planLines(plan: Plan, masks: MaskNames = new MaskNames(maskNamesIn(plan))): PlanLine[] {
+export function planLines(
+  plan: Plan,
+  masks: MaskNames = new MaskNames(maskNamesIn(plan)),
+  naming: Naming = "plan text",
+): PlanLine[] {
   const lines: PlanLine[] = [];
   const visit = (node: Plan, depth: number): void => {
     const inputs = inputsOf(node);
-    const text = words(node.kind === "Foreign" ? node.name : node.kind, new Arguments(visibleTo(node), masks).of(node));
+    const text = words(
+      node.kind === "Foreign" ? node.name : node.kind,
+      new Arguments(visibleTo(node), masks, naming).of(node),
+    );
     lines.push({ node, depth, text });
     for (const input of inputs) visit(input, depth + 1);
   };

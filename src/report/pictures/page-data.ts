@@ -5,8 +5,9 @@ import { clip, counted, grouped, printable } from "../../common/source.ts";
 import { standingsOf } from "../../optimizer/layout/coverage.ts";
 import { findingsOf } from "../../optimizer/layout/findings.ts";
 import { countTransitions } from "../../optimizer/layout/transitions.ts";
+import { shownDeclines } from "../../optimizer/trace.ts";
 import type { Plan } from "../../plan/operators.ts";
-import { analysesOf, estimatesOf } from "../analysis.ts";
+import { analysesOf, estimatesOf, marksOf } from "../analysis.ts";
 import { type Compiled, type CompiledPlan, formatPlanLocation, type Unread } from "../compiled.ts";
 import { factsOf } from "../facts.ts";
 import { percentOf, shareText } from "../fallbacks/causes.ts";
@@ -122,11 +123,13 @@ function metricsFormatter(plan: CompiledPlan, root: Plan): (node: Plan) => strin
   const isAfter = root === plan.trace.after;
   const analyses = isAfter && plan.measured ? analysesOf(root, plan.measured) : undefined;
   const estimates = isAfter ? estimatesOf(plan) : undefined;
+  const marks = marksOf(estimates, analyses);
   return (node) => {
     const analysis = analyses?.get(node);
     const estimate = estimates?.get(node);
     const counts = Object.entries(analysis?.counts ?? {}).map(([label, count]) => `${label}: ${grouped(count)}`);
     const parts = [
+      marks.has(node) && `◀ ${marks.get(node)}`,
       recordedText(node),
       analysis && `${counted(analysis.rows, "row")}, ${analysis.milliseconds.toFixed(2)} ms`,
       estimate !== undefined && `estimated ${grouped(estimate)}`,
@@ -214,7 +217,7 @@ function pagePlanOf(title: string, plan: CompiledPlan): PagePlan {
       ["Notes", tally(plan.notes)],
       ["Transitions missing before", tally(missing.map(({ message }) => message))],
       ["Rules fired", tally(trace.fired.map(({ rule }) => rule))],
-      ["Rules declined", tally(trace.declined.map(({ rule, code, reason }) => `${rule} [${code}]: ${reason}`))],
+      ["Rules declined", tally(shownDeclines(trace).map(({ rule, code, reason }) => `${rule} [${code}]: ${reason}`))],
     ],
   };
 }

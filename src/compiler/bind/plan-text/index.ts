@@ -145,7 +145,7 @@ class PlanBinder {
       case "Filter":
         return ops.filter(input, line.predicate(node.predicate));
       case "Project":
-        return ops.project(input, line.items(node.items));
+        return ops.project(input, node.isBracketed ? line.bracketedItems(node.items) : line.items(node.items));
       case "Aggregate":
       case "GroupingSets":
         return groupedOf(node, input, line);

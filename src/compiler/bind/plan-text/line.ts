@@ -6,7 +6,7 @@ import { clip } from "../../../common/source.ts";
 import { type Column, type Expr, newColumn } from "../../../expr/expr.ts";
 import type { Mask } from "../../../expr/masks.ts";
 import { printType } from "../../../expr/print-type.ts";
-import { userCallIn } from "../../../expr/tree.ts";
+import { findExpr, userCallIn } from "../../../expr/tree.ts";
 import { containsType, sameType } from "../../../expr/types.ts";
 import { OPERATORS } from "../../../plan/operator-table.ts";
 import { type Aggregation, type Assignment, passOn, type SortKey } from "../../../plan/operators.ts";
@@ -70,6 +70,18 @@ export class Line {
       passed.add(expr.id);
       return passOn(expr);
     });
+  }
+
+  /** `[a, b]` is a list of items. `[1, 2]` names no column and is one array, because that is how an array is printed. */
+  bracketedItems(written: readonly syntax.Item[]): Assignment[] {
+    const items = this.items(written);
+    if (written.some(({ alias }) => alias) || items.some(({ expr }) => findExpr(expr, ({ kind }) => kind === "Column")))
+      return items;
+    const { at } = written[0] ?? this.#operator;
+    const exprs = written.map(({ expr }) => expr);
+    return this.items([
+      { kind: "Item", at, alias: null, expr: { kind: "Array", at, items: { kind: "Exprs", items: exprs } } },
+    ]);
   }
 
   aggregation({ expr, alias, at }: syntax.Item): Aggregation {

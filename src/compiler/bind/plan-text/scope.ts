@@ -45,5 +45,6 @@ export function scopeOf(entries: readonly ScopeEntry[]): Scope {
     ordered.map((entry) =>
       entry.qualifier !== undefined && names.has(nameKey(entry.qualifier)) ? { ...entry, qualifier: undefined } : entry,
     ),
+    { takesSuffixes: true },
   );
 }

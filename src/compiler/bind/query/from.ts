@@ -4,6 +4,7 @@ import type * as syntax from "../../../../grammar/syntax.ts";
 import { RowlessError } from "../../../common/errors.ts";
 import { checkLimit } from "../../../common/limits.ts";
 import { counted } from "../../../common/source.ts";
+import { addQueryAlias } from "../../../expr/aliases.ts";
 import type { Plan } from "../../../plan/operators.ts";
 import { outputOf } from "../../../plan/tree.ts";
 import { checkSandbox } from "../hiding.ts";
@@ -37,6 +38,7 @@ export function subqueryRelation(
   names: readonly syntax.Name[] | null = null,
 ): BoundRelation {
   const entries = outputOf(plan).map((column) => ({ column, qualifier }));
+  if (qualifier !== undefined) for (const { column } of entries) addQueryAlias(column, qualifier);
   return rowsOf(plan, withColumnAliases(entries, names));
 }
 
