@@ -30,6 +30,7 @@ import { pushFilterThroughSubquery } from "./pushdown/push-filter-through-subque
 import { pushFilterThroughWindow } from "./pushdown/push-filter-through-window.ts";
 import { pushJoinCondition } from "./pushdown/push-join-condition.ts";
 import { pushLimitIntoUnion } from "./pushdown/push-limit-into-union.ts";
+import { pushLimitThroughOuterJoin } from "./pushdown/push-limit-through-outer-join.ts";
 import { pushLimitThroughProject } from "./pushdown/push-limit-through-project.ts";
 import { pushSafeCopies } from "./pushdown/push-safe-copies.ts";
 import { fetchColumnsLate } from "./search/fetch-columns-late.ts";
@@ -90,6 +91,7 @@ export const RULES: readonly Rule[] = [
   fuseTopK,
   pushLimitThroughProject,
   pushLimitIntoUnion,
+  pushLimitThroughOuterJoin,
   pruneColumns,
 
   pushMaskIntoScan,

@@ -2,27 +2,38 @@ import { columnsIn, idsOf } from "../../src/expr/tree.ts";
 import { UBIGINT } from "../../src/expr/types.ts";
 import { defineRule } from "../../src/optimizer/rule.ts";
 import { isAddressField } from "../../src/plan/analysis/addresses.ts";
+import { formatOf } from "../../src/plan/formats.ts";
 import { take } from "../../src/plan/operators.ts";
 import { ROW_ADDRESS } from "../../src/plan/tables.ts";
 import { exprsOf } from "../../src/rules.ts";
 
+/** A top-k of more rows has some in most pages, and one of fewer other columns saves less than a second visit costs. */
+const MAX_FETCHED_ROWS = 50;
+const MIN_FETCHED_COLUMNS = 3;
+
 /**
  * FlatKnn over Scan [id, title, embedding]  →  Take [id, title, embedding] over FlatKnn over Scan [embedding, _rowaddr]
  *
- * The search needs the vector alone, so the other columns are read for its k rows and not for every candidate.
+ * The search needs the vector alone, so the other columns are read for its k rows and not for every candidate. The same
+ * goes for a small top-k of a table whose pages can be read singly.
  */
 export const fetchColumnsLate = defineRule({
   name: "fetch-columns-late",
-  summary: "Read a search's other columns only for the rows that it finds.",
+  summary: "Read the other columns of a search or a small top-k only for the rows that it finds.",
   phase: "search",
-  on: ["FlatKnn"],
+  on: ["FlatKnn", "TopK"],
   apply(search, { newColumn }) {
     const scan = search.input;
     if (scan.kind !== "Scan" || scan.coverage) return undefined;
     const ranked = idsOf(exprsOf(search).flatMap((expr) => columnsIn(expr)));
-    if (scan.columns.every((column) => ranked.has(column.id) || isAddressField(column))) return undefined;
+    const others = scan.columns.filter((column) => !ranked.has(column.id) && !isAddressField(column)).length;
+    const pays =
+      search.kind === "FlatKnn"
+        ? others > 0
+        : others >= MIN_FETCHED_COLUMNS && search.k <= MAX_FETCHED_ROWS && formatOf(scan.table).hasPages;
+    if (!pays) return undefined;
     const address = scan.columns.find(isAddressField) ?? newColumn(ROW_ADDRESS, UBIGINT);
-    const columns = [...scan.columns.filter(({ id }) => ranked.has(id)), address];
+    const columns = [...scan.columns.filter(({ id }) => ranked.has(id) && id !== address.id), address];
     return take({ ...search, input: { ...scan, columns } }, scan.table, address, scan.columns);
   },
 });

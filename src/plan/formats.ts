@@ -11,6 +11,8 @@ export interface FormatCapabilities {
   /** Whether rowless can add and change rows. */
   readonly isWritable: boolean;
   readonly isIndexable: boolean;
+  /** Whether a few rows can be read for much less than the cost of all. */
+  readonly hasPages: boolean;
   /**
    * Whether `CREATE TABLE` stores a schema that other writers can change. A definition then has the `revision` of that
    * schema, or none while the table is yet to be created.
@@ -29,6 +31,7 @@ export interface FormatCapabilities {
 const NO_CAPABILITIES = {
   isWritable: false,
   isIndexable: false,
+  hasPages: false,
   hasRevisions: false,
   shiftsAddresses: false,
   mayHaveRowIds: false,
@@ -38,7 +41,14 @@ const NO_CAPABILITIES = {
 
 export const TABLE_FORMATS = {
   memory: { ...NO_CAPABILITIES, title: "memory", source: "memory", isWritable: true, isIndexable: true },
-  parquet: { ...NO_CAPABILITIES, title: "Parquet", source: "listing", isIndexable: true, isRemoteAtUri: true },
+  parquet: {
+    ...NO_CAPABILITIES,
+    title: "Parquet",
+    source: "listing",
+    isIndexable: true,
+    hasPages: true,
+    isRemoteAtUri: true,
+  },
   arrow: { ...NO_CAPABILITIES, title: "Arrow", source: "listing", isIndexable: true },
   csv: { ...NO_CAPABILITIES, title: "CSV", source: "listing", isIndexable: true },
   json: { ...NO_CAPABILITIES, title: "JSON lines", source: "listing", isIndexable: true },
@@ -48,6 +58,7 @@ export const TABLE_FORMATS = {
     source: "log",
     isWritable: true,
     isIndexable: true,
+    hasPages: true,
     hasRevisions: true,
     shiftsAddresses: true,
     nullsEmptyPartitions: true,

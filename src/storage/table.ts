@@ -93,6 +93,8 @@ export interface Bounds {
   /** No value is less. NaN is left out of both bounds, so a float may be NaN whatever they say. */
   readonly min?: Value;
   readonly max?: Value;
+  /** Whether some row has each of `min` and `max`, and no row has NaN. */
+  readonly isExact?: boolean;
   readonly nulls?: number | undefined;
   readonly mayHaveNulls: boolean;
   readonly mayHaveValues: boolean;

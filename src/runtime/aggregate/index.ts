@@ -7,8 +7,10 @@ import type { Region } from "../../common/memory/region.ts";
 import type { Aggregate, GroupingSets } from "../../plan/operators.ts";
 import { projectStep } from "../compute.ts";
 import { type Execution, newMetrics, type Pipeline, type Segment, step, through } from "../execution.ts";
+import { streamSegment } from "../pipeline/batches.ts";
 import { runPipeline } from "../pipeline/scheduler.ts";
 import { Calls } from "./calls.ts";
+import { resultFromFooters } from "./from-footers.ts";
 import { type GroupTable, inSteps } from "./group-table.ts";
 import { Merger } from "./merger.ts";
 import { GROUP, type Grouping } from "./sink.ts";
@@ -99,6 +101,8 @@ class Aggregator {
 }
 
 export async function* aggregatePipeline(node: Aggregate | GroupingSets, execution: Execution): Pipeline {
+  const known = node.kind === "Aggregate" && (await resultFromFooters(node, execution));
+  if (known) return yield streamSegment([known], execution);
   const start = performance.now();
   const scratch = execution.memory.scratch();
   const aggregator = new Aggregator(node, scratch, execution);

@@ -8,6 +8,7 @@ import type { Execution, Piece } from "../execution.ts";
 import { ColumnLease, type ColumnPlan, type DecodedColumn } from "../reuse/columns.ts";
 import type { RecalledWork } from "./kept-masks.ts";
 import { countOfRows } from "./packed-rows.ts";
+import type { MayMatch } from "./prune.ts";
 import { fieldOf, storedAmong } from "./reader.ts";
 import { workOf } from "./scan.ts";
 import type { Findings, Work } from "./scanner.ts";
@@ -86,7 +87,7 @@ export class ScanPieces implements AsyncIterableIterator<ScanPiece> {
   /** Columns are read for other threads in order, as a compressed text needs. */
   #lastCopy: Promise<unknown> = Promise.resolve();
 
-  constructor(scan: Scan, execution: Execution) {
+  constructor(scan: Scan, execution: Execution, isWanted?: MayMatch) {
     const keyMasks = execution.keyMasks.get(scan) ?? [];
     const fieldsOf = (columns: readonly Column[]): number[] =>
       storedAmong(columns.map((it) => fieldOf(scan.table, it)));
@@ -97,7 +98,7 @@ export class ScanPieces implements AsyncIterableIterator<ScanPiece> {
     this.#filteredFields = fieldsOf(filtered);
     this.#execution = execution;
     this.#isFiltered = scan.refine !== null || keyMasks.length > 0;
-    this.#works = inPieces(workOf(scan, execution, this.#allFields[0]));
+    this.#works = inPieces(workOf(scan, execution, this.#allFields[0], isWanted));
     this.#lease = new ColumnLease(scan, scan.table, execution);
   }
 

@@ -8,6 +8,7 @@ import type { Execution } from "../execution.ts";
 import { candidatesOf } from "./candidates.ts";
 import type { RecalledWork } from "./kept-masks.ts";
 import { KeptMasks } from "./kept-masks.ts";
+import type { MayMatch } from "./prune.ts";
 import { fieldOf, GroupReader } from "./reader.ts";
 import { type Findings, Scanner, statisticsTest } from "./scanner.ts";
 import { resultOf } from "./waiting.ts";
@@ -28,10 +29,20 @@ export interface ScanPart {
   pick(rows: Uint32Array): Promise<Batch>;
 }
 
-/** The row groups that a scan must read, with what earlier queries found out about each. See `candidatesOf` for `cutBy`. */
-export async function* workOf(scan: Scan, execution: Execution, cutBy?: number): AsyncGenerator<RecalledWork> {
+/**
+ * The row groups that a scan must read, with what earlier queries found out about each. See `candidatesOf` for `cutBy`.
+ * `isWanted` rules out more of them.
+ */
+export async function* workOf(
+  scan: Scan,
+  execution: Execution,
+  cutBy?: number,
+  isWanted?: MayMatch,
+): AsyncGenerator<RecalledWork> {
+  const mayPass = statisticsTest(scan, execution);
+  const isRead: MayMatch = isWanted ? (part) => isWanted(part) && mayPass(part) : mayPass;
   let kept: KeptMasks | undefined;
-  for await (const candidate of candidatesOf(scan, statisticsTest(scan, execution), execution, cutBy)) {
+  for await (const candidate of candidatesOf(scan, isRead, execution, cutBy)) {
     kept ??= new KeptMasks(scan, execution);
     yield await kept.recall(candidate);
   }

@@ -4,6 +4,7 @@ import { exprsOf } from "../../plan/tree.ts";
 import type { Execution, KeyMask } from "../execution.ts";
 import { type Segment, type SourceReader, type StepKind, step } from "../execution.ts";
 import { type GroupFindings, type GroupTask, ScanPieces } from "./pieces.ts";
+import type { MayMatch } from "./prune.ts";
 import { fieldOf } from "./reader.ts";
 import { Scanner } from "./scanner.ts";
 import { deserializedGroup } from "./serialized-group.ts";
@@ -48,11 +49,12 @@ export const SCAN: StepKind<ScanSpec, SourceReader<readonly GroupTask[], GroupFi
   },
 };
 
-export function scanSegment(scan: Scan, execution: Execution): Segment {
+/** The files and row groups of which `isWanted` is false are skipped. */
+export function scanSegment(scan: Scan, execution: Execution, isWanted?: MayMatch): Segment {
   const keyMasks = execution.keyMasks.get(scan) ?? [];
   const exprs = [...scan.columns, ...exprsOf(scan), ...keyMasks.map(({ operand }) => operand)];
   // The mask has already chosen the rows of each piece.
   const specForWorker = { scan: { ...scan, mask: null }, keyMasks };
   const source = step(SCAN, { scan, keyMasks }, execution, { exprs, node: scan, specForWorker });
-  return { source, pieces: new ScanPieces(scan, execution), operators: [] };
+  return { source, pieces: new ScanPieces(scan, execution, isWanted), operators: [] };
 }

@@ -17,6 +17,8 @@ import {
   step,
 } from "../execution.ts";
 import { runPipeline } from "../pipeline/scheduler.ts";
+import { scanSegment } from "../scan/source.ts";
+import { thresholdTest } from "../scan/top-k-pruning.ts";
 import { batchesIn, type Chunk, ChunkStore, groupsOf, type Holder, rowsIn } from "./chunks.ts";
 import { type KeyColumn, keyColumns } from "./keys.ts";
 import { sorting, withPauses } from "./order.ts";
@@ -150,5 +152,13 @@ export function firstInOrder(
   });
 }
 
-export const sortPipeline = (node: Sort | TopK, execution: Execution): Pipeline =>
-  firstInOrder(node, node.keys, node.kind === "TopK" ? node.k : Infinity, execution.pipeline(node.input), execution);
+export async function* sortPipeline(node: Sort | TopK, execution: Execution): Pipeline {
+  const ranked = (sort: Sort | TopK, source: Pipeline | Iterable<Segment>): Pipeline =>
+    firstInOrder(sort, sort.keys, sort.kind === "TopK" ? sort.k : Infinity, source, execution);
+  const { input } = node;
+  if (node.kind === "TopK" && input.kind === "Scan") {
+    const isWanted = await thresholdTest(node, input, ranked, execution);
+    if (isWanted) return yield* ranked(node, [scanSegment(input, execution, isWanted)]);
+  }
+  yield* ranked(node, execution.pipeline(input));
+}

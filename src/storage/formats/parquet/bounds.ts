@@ -3,7 +3,8 @@
 import { isUtf8 } from "node:buffer";
 import { DataType as Arrow } from "apache-arrow/type";
 import { TIME_UNITS } from "../../../columnar/arrow/scalars.ts";
-import { type DataType, isInteger, type Value } from "../../../expr/types.ts";
+import { typeOf } from "../../../columnar/arrow/types.ts";
+import { type DataType, isFloating, isInteger, sameType, type Value } from "../../../expr/types.ts";
 import type { Bounds } from "../../table.ts";
 import { type Calendar, ticksPerDay } from "./calendar.ts";
 import type { Statistics } from "./footer.ts";
@@ -75,7 +76,7 @@ function rangeOf(
   found: Statistics,
   stored: Arrow,
   type: DataType,
-): Pick<Bounds, "min" | "max"> {
+): Pick<Bounds, "min" | "max" | "isExact"> {
   const decoder = decoderOf(stored, type, chunk, footer.createdBy);
   if (!decoder || !(decoder.signed || footer.ordered)) return {};
   const decode = (bytes: Uint8Array | undefined, deprecated: Uint8Array | undefined): Value | undefined => {
@@ -89,7 +90,9 @@ function rangeOf(
   // A writer that let NaN into one bound may have compared against it for the other.
   if (Number.isNaN(min) || Number.isNaN(max)) return {};
   if (typeof min !== "string" && (min as number) > (max as number)) return {};
-  return { min, max };
+  // Writers shorten strings without saying so, and leave NaN and the sign of zero out of a float's bounds.
+  const isWhole = type.kind !== "string" && !isFloating(type) && !found.minIsCut && !found.maxIsCut;
+  return { min, max, isExact: isWhole && sameType(typeOf(stored), type) };
 }
 
 /** Of some `rows` of a flat column. `stored` is its type in the file, and `type` the one that it is read as. */

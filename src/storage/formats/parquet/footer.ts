@@ -83,6 +83,7 @@ export interface Statistics {
   readonly signedMin?: Uint8Array;
   readonly signedMax?: Uint8Array;
   readonly maxIsCut: boolean;
+  readonly minIsCut?: boolean;
 }
 
 const structs = (list: unknown): readonly Struct[] => (list ?? []) as Struct[];
@@ -175,6 +176,7 @@ export function statisticsOf({ metadata }: Chunk): Statistics {
     max: found.field_5,
     min: found.field_6,
     maxIsCut: found.field_7 === false,
+    minIsCut: found.field_8 === false,
   } as Statistics;
 }
 

@@ -1,0 +1,5 @@
+-- fires: fetch-columns-late
+CREATE TABLE t (id BIGINT, price INT, a STRING, b STRING) USING parquet LOCATION 'none/t';
+SELECT * FROM t WHERE id > 5 ORDER BY price DESC LIMIT 10;
+SELECT * FROM t ORDER BY price DESC LIMIT 1000;
+SELECT a FROM t ORDER BY price DESC LIMIT 10;

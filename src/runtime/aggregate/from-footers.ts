@@ -1,0 +1,64 @@
+/** `min`, `max` and `count` of a whole table, from the statistics of its row groups. */
+import { batchOf } from "../../columnar/values.ts";
+import type { Batch } from "../../columnar/vector.ts";
+import type { DataType, Value } from "../../expr/types.ts";
+import { comparator } from "../../functions/compare.ts";
+import type { Aggregate, Aggregation, Scan } from "../../plan/operators.ts";
+import { outputOf } from "../../plan/tree.ts";
+import type { RowGroup } from "../../storage/table.ts";
+import type { Execution } from "../execution.ts";
+import { candidatesOf } from "../scan/candidates.ts";
+import { ADDRESS, fieldOf } from "../scan/reader.ts";
+
+/** Takes in one more row group. It gives undefined if the group's statistics do not settle the result. */
+type Fold = (result: Value, group: RowGroup) => Value | undefined;
+
+const countOfValues =
+  (field: number): Fold =>
+  (count, group) => {
+    const nulls = group.bounds(field)?.nulls;
+    return nulls === undefined ? undefined : (count as bigint) + BigInt(group.length - nulls);
+  };
+
+function extreme(name: "min" | "max", field: number, type: DataType): Fold {
+  const compare = comparator(type);
+  const sign = name === "min" ? 1 : -1;
+  return (best, group) => {
+    const bounds = group.bounds(field);
+    if (bounds?.mayHaveValues === false) return best;
+    const value = bounds?.isExact ? bounds[name] : undefined;
+    return value === undefined || best === null || sign * compare(value, best) < 0 ? value : best;
+  };
+}
+
+function foldOf({ name, argument, distinct }: Aggregation, { table }: Scan): Fold | undefined {
+  if (argument === null)
+    return name === "count" ? (count, { length }) => (count as bigint) + BigInt(length) : undefined;
+  const field = argument.kind === "Column" ? fieldOf(table, argument) : ADDRESS;
+  if (field === ADDRESS) return undefined;
+  if (name === "min" || name === "max") return extreme(name, field, argument.type);
+  return name === "count" && !distinct ? countOfValues(field) : undefined;
+}
+
+/** The aggregate's one row, or undefined if rows must be read. Statistics count hidden and deleted rows too. */
+export async function resultFromFooters(node: Aggregate, execution: Execution): Promise<Batch | undefined> {
+  const { input: scan, groups, aggregations } = node;
+  if (groups.length > 0 || scan.kind !== "Scan" || scan.table.location === null) return undefined;
+  if (scan.mask || scan.refine || scan.coverage || execution.keyMasks.has(scan)) return undefined;
+  const folds = aggregations.flatMap((call) => foldOf(call, scan) ?? []);
+  if (folds.length < aggregations.length) return undefined;
+  const row = aggregations.map(({ name }): Value => (name === "count" ? 0n : null));
+  let settled = 0;
+  // The copy of the scan keeps this pass out of the scan's own counts.
+  for await (const { group, eligible } of candidatesOf({ ...scan }, () => true, execution)) {
+    if (eligible < group.length) return undefined;
+    for (const [i, fold] of folds.entries()) {
+      const result = fold(row[i], group);
+      if (result === undefined) return undefined;
+      row[i] = result;
+    }
+    settled++;
+  }
+  execution.count(scan, "row groups answered by statistics", settled);
+  return batchOf([row], outputOf(node));
+}

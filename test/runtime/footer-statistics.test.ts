@@ -1,0 +1,56 @@
+import assert from "node:assert/strict";
+import { join } from "node:path";
+import { test } from "node:test";
+import { DuckDBInstance } from "@duckdb/node-api";
+import { compile } from "../../src/compiler/index.ts";
+import { Rowless } from "../../src/index.ts";
+import { analyze } from "../../src/session/analyze.ts";
+import { folderWith } from "../support/temporary-folder.ts";
+
+const path = join(folderWith({}), "t.parquet");
+const db = new Rowless({ tables: { t: path } });
+
+// Sixteen row groups. `tied` repeats across their edges, `gaps` has NULL in one group, and `f` has NaN in another.
+const duck = await (await DuckDBInstance.create(":memory:", { autoinstall_known_extensions: "false" })).connect();
+await duck.run(`COPY (SELECT i::INT AS id, (i // 3000)::INT AS tied, (i * 7919 % 32771)::INT AS mixed,
+      CASE WHEN i NOT BETWEEN 9000 AND 9003 THEN i::INT END AS gaps, CASE WHEN i = 7000 THEN 'NaN'::DOUBLE ELSE i END AS f,
+      lpad(i::VARCHAR, 6, '0') || repeat('x', 300) AS s FROM range(32768) r(i)) TO '${path}' (ROW_GROUP_SIZE 2048)`);
+await duck.run(`CREATE VIEW t AS FROM '${path}'`);
+
+const rowsOf = async (text) => (await db.query(text)).toArray().map((row) => [...row.toArray()].map(String));
+const expected = async (text) => (await duck.runAndReadAll(text)).getRows().map((row) => row.map(String));
+async function countsOf(text) {
+  const script = `CREATE TABLE t USING parquet LOCATION '${path}'; ${text}`;
+  const [metrics] = await analyze(await compile({ text: script }));
+  return [...metrics].findLast(([node]) => node.kind === "Scan")[1].counts;
+}
+
+test("a top-k that skips row groups gives the first rows of a stable sort", async () => {
+  for (const key of ["id", "tied", "mixed", "gaps", "f", "s"])
+    for (const order of ["ASC NULLS FIRST", "ASC NULLS LAST", "DESC NULLS FIRST", "DESC NULLS LAST"])
+      for (const [where, k] of [
+        ["true", 10],
+        ["true", 2500],
+        ["mixed < 100", 10],
+      ]) {
+        const query = `SELECT id, tied, mixed, gaps FROM t WHERE ${where} ORDER BY ${key} ${order}`;
+        assert.deepEqual(await rowsOf(`${query} LIMIT ${k}`), await expected(`${query}, id LIMIT ${k}`), query);
+      }
+});
+
+test("a top-k of a sorted column reads one row group", async () => {
+  assert.equal((await countsOf("SELECT id FROM t ORDER BY id DESC LIMIT 10")).get("row groups skipped"), 15);
+});
+
+test("min, max and count come from footers only where those are exact", async () => {
+  for (const [query, isAnswered] of [
+    ["SELECT min(mixed), max(gaps), count(gaps), count(*) FROM t", true],
+    ["SELECT max(f) FROM t", false],
+    ["SELECT min(s), max(s) FROM t", false],
+    ["SELECT count(DISTINCT tied) FROM t", false],
+    ["SELECT max(id) FROM t WHERE mixed < 100", false],
+  ]) {
+    assert.deepEqual(await rowsOf(query), await expected(query), query);
+    assert.equal((await countsOf(query)).has("row groups answered by statistics"), isAnswered, query);
+  }
+});
