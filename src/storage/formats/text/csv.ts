@@ -15,6 +15,7 @@ import {
   countLines,
   type Extent,
   type Records,
+  type RegularColumns,
   type TextColumn,
   type TextParser,
   textFormat,
@@ -146,7 +147,7 @@ class CsvParser implements TextParser<Row> {
     return RegularRows.of(bytes, layout.delimiter, layout.header.length);
   }
 
-  regular(bytes: Buffer): ReturnType<NonNullable<TextParser<Row>["regular"]>> {
+  regular(bytes: Buffer): RegularColumns | undefined {
     const rows = this.#regularRows(bytes);
     return rows && { vector: (index, type) => rows.vector(index, type, this.#columns[index].types) };
   }

@@ -1,16 +1,20 @@
 /** A JSON object on each line, or one array of objects. */
+import { isUtf8 } from "node:buffer";
 import { RowlessError } from "../../../common/errors.ts";
 import { type DataType, STRING } from "../../../expr/types.ts";
 import type { TextOptions } from "../../../plan/text-options.ts";
 import { parseJson } from "./json-values.ts";
 import { KeyOptions } from "./key-options.ts";
 import { isRecord } from "./nesting.ts";
-import { Shape } from "./shapes.ts";
+import { RegularObjects } from "./regular-json.ts";
+import { converterOf, Shape } from "./shapes.ts";
 import {
   afterLastLine,
   badLine,
   countLines,
+  type Extent,
   type Records,
+  type RegularColumns,
   type TextColumn,
   type TextParser,
   textFormat,
@@ -72,6 +76,8 @@ interface SavedJson {
 }
 
 class JsonParser implements TextParser<Row> {
+  /** Enough to meet the keys of most files, after which the lines are regular. */
+  readonly openingBytes = 2 ** 15;
   readonly #path: string;
   readonly #options: KeyOptions;
   readonly #shape = new Shape();
@@ -135,6 +141,31 @@ class JsonParser implements TextParser<Row> {
     for (const [i, record] of records.entries()) this.#shape.add(record, { path: this.#path, line: lineOf(i) });
     if (this.#shape.hasTooManyKeys) throw tooManyKeys();
     this.#options.observe(records);
+  }
+
+  observeRegular(bytes: Buffer, firstLine: number): Extent | undefined {
+    if (this.#isArray !== false || this.#options.areGiven) return undefined;
+    const objects = RegularObjects.of(bytes, this.#shape.plainKeys);
+    if (!objects || !isUtf8(bytes.subarray(0, objects.bytes))) return undefined;
+    if (!objects.observe(this.#shape, this.#path, firstLine)) return undefined;
+    if (this.#shape.hasTooManyKeys) throw tooManyKeys();
+    return objects;
+  }
+
+  regular(bytes: Buffer): RegularColumns | undefined {
+    const objects = RegularObjects.of(bytes, this.#spellings.flat());
+    return (
+      objects && {
+        vector: (index, type) => {
+          const [key, ...others] = this.#spellings[index];
+          if (others.length > 0) return undefined;
+          const [get, convert] = [this.getter(index, type), converterOf(type)];
+          return objects.vector(key, type, (value) =>
+            convert(typeof value === "string" ? get({ [key]: value }) : value),
+          );
+        },
+      }
+    );
   }
 
   merge(other: this): void {

@@ -10,6 +10,7 @@ const digitsOf = (number: string): string => number.replace(/e.*|\D/gi, "").repl
 
 /** Whether the text is a double, printed with any number of digits: `9.1999999999999993` is 9.2. */
 export function isPrintedDouble(text: string): boolean {
+  if (String(Number(text)) === text) return true;
   const digits = digitsOf(text);
   if (digits.length === 0 || digits.length >= 100) return isSafeNumber(text);
   const printed = (length: number): string => digitsOf(Number(text).toPrecision(length));
@@ -28,7 +29,7 @@ const STAND_INS: Readonly<Record<string, string>> = {
 const STOOD_FOR = new Map(Object.entries(STAND_INS).map(([word, standIn]) => [standIn, Number(word)]));
 const STRING_OR_WORD = /"[^"\\]*(?:\\.[^"\\]*)*"?|NaN|-?Infinity/g;
 
-function exactNumber(text: string): unknown {
+export function exactNumber(text: string): unknown {
   if (isInteger(text)) return isSafeNumber(text) ? Number(text) : BigInt(text);
   return STOOD_FOR.get(text) ?? (isPrintedDouble(text) ? Number(text) : new LongNumber(text));
 }

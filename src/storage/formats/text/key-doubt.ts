@@ -38,6 +38,9 @@ function shown(value: unknown): string {
 const clause = (value: unknown, { path, line }: Origin): string =>
   printable(`line ${line} of ${path} has ${shown(value)}`);
 
+/** Timestamps count among the `others` too. */
+export type ValueCounts = Partial<Record<"numbers" | "quotedNumbers" | "others" | "times", number>>;
+
 export class KeyDoubt {
   #numbers = 0;
   #quotedNumbers = 0;
@@ -70,6 +73,19 @@ export class KeyDoubt {
       this.#areOthersDates &&= isUnsortedDate(value);
       this.#firstOther ??= clause(value, origin);
     }
+  }
+
+  /** Further values, each of a kind and a form that `add` has met. */
+  addMore({ numbers = 0, quotedNumbers = 0, others = 0, times = 0 }: ValueCounts): void {
+    this.#numbers += numbers;
+    this.#quotedNumbers += quotedNumbers;
+    this.#others += others;
+    this.#times += times;
+  }
+
+  /** Whether it no longer matters if a string is a date. */
+  get hasPlainText(): boolean {
+    return !this.#areOthersDates;
   }
 
   #isNewForm(form: string): boolean {

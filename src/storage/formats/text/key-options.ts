@@ -18,6 +18,11 @@ export class KeyOptions {
     this.#conventions = conventionsOf(options);
   }
 
+  get areGiven(): boolean {
+    const { dateFormats, decimalMark } = this.#conventions;
+    return this.#nullValue !== undefined || Boolean(dateFormats?.length || decimalMark);
+  }
+
   #typesOf(name: string): CellTypes {
     const types = this.#types.get(nameKey(name)) ?? new CellTypes(this.#conventions);
     this.#types.set(nameKey(name), types);

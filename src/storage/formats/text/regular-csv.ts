@@ -4,79 +4,24 @@
  */
 
 import { isUtf8 } from "node:buffer";
-import { allValid, setNull, type Validity } from "../../../columnar/validity.ts";
-import { vectorOf } from "../../../columnar/values.ts";
-import { bytesVector, type ColumnVector, fixedVector, wordsOf } from "../../../columnar/vector.ts";
-import { type CsvKernels, csvKernels } from "../../../columnar/wasm/generated/csv.ts";
-import { newMemory } from "../../../columnar/wasm/kernels.ts";
-import type { DataType, Value } from "../../../expr/types.ts";
-import { dateOf } from "../../../functions/calendar.ts";
+import type { ColumnVector } from "../../../columnar/vector.ts";
+import { csvKernels } from "../../../columnar/wasm/generated/csv.ts";
+import type { DataType } from "../../../expr/types.ts";
 import type { CellTypes } from "./cell-types.ts";
 import { converterOf } from "./shapes.ts";
-
-const MAX_BYTES = 2 ** 20;
-const TEXT_AT = 32;
-const FIELDS_AT = TEXT_AT + MAX_BYTES + 64;
-interface Workspace {
-  readonly buffer: ArrayBuffer;
-  readonly kernels: CsvKernels;
-}
-
-function newWorkspace(): Workspace {
-  const memory = newMemory(FIELDS_AT + 8 * MAX_BYTES, true);
-  return { buffer: memory.buffer, kernels: csvKernels.on(memory) };
-}
-
-let workspace: Workspace | undefined;
+import {
+  FIELDS_AT,
+  MAX_BYTES,
+  onWorkspace,
+  putInWorkspace,
+  SplitText,
+  TEXT_AT,
+  TOTALS_AT,
+  workspaceView,
+} from "./split-text.ts";
 
 /** In the order of the bits that `passPlainCells` takes. */
 const PLAIN_KINDS = ["integer", "point", "pointOrGroup", "date"] as const;
-
-const [QUOTE, MINUS, POINT, ZERO] = Buffer.from('"-.0');
-/** A number of this many characters is exact as a double. */
-const MAX_NUMBER_LENGTH = 15;
-const POWERS = Float64Array.from({ length: MAX_NUMBER_LENGTH }, (_, power) => Number(`1e${power}`));
-
-/** The digits after the point in what `numberAt` last read. */
-let scale = 0;
-
-/** NaN unless the text is a short decimal number with no leading zero, plus or exponent, and is not a minus zero. */
-function numberAt(bytes: Uint8Array, start: number, end: number): number {
-  const first = bytes[start] === MINUS ? start + 1 : start;
-  if (end - start > MAX_NUMBER_LENGTH || first >= end) return Number.NaN;
-  let digits = 0;
-  let point = end;
-  for (let at = first; at < end; at++) {
-    const digit = bytes[at] - ZERO;
-    if (digit >= 0 && digit <= 9) digits = 10 * digits + digit;
-    else if (bytes[at] === POINT && point === end && at > first && at < end - 1) point = at;
-    else return Number.NaN;
-  }
-  if ((bytes[first] === ZERO && point > first + 1) || (digits === 0 && first > start)) return Number.NaN;
-  scale = point === end ? 0 : end - point - 1;
-  return (first > start ? -digits : digits) / POWERS[scale];
-}
-
-/** A fixed-size cache of parsed dates, keyed by their eight digits. */
-const KNOWN_DAYS = { keys: new Int32Array(2 ** 16).fill(-1), days: new Int32Array(2 ** 16) };
-
-/** Undefined unless the text is a day as `2024-02-29`. */
-function dayAt(bytes: Uint8Array, start: number, end: number): number | undefined {
-  if (end - start !== 10 || bytes[start + 4] !== MINUS || bytes[start + 7] !== MINUS) return undefined;
-  let key = 0;
-  for (let i = 0; i < 10; i++) {
-    const digit = bytes[start + i] - ZERO;
-    if (digit >= 0 && digit <= 9) key = 10 * key + digit;
-    else if (i !== 4 && i !== 7) return undefined;
-  }
-  const slot = Math.imul(key, 0x9e3779b1) >>> 16;
-  if (KNOWN_DAYS.keys[slot] === key) return KNOWN_DAYS.days[slot];
-  const days = dateOf(Math.floor(key / 10_000), Math.floor(key / 100) % 100, key % 100);
-  if (days === undefined) return undefined;
-  KNOWN_DAYS.keys[slot] = key;
-  KNOWN_DAYS.days[slot] = days;
-  return days;
-}
 
 /** The whole rows at the start of some bytes. It is valid only until the next is made. */
 export class RegularRows {
@@ -88,27 +33,25 @@ export class RegularRows {
   /** The start and the end of each field. */
   readonly #fields: Int32Array;
 
-  readonly #kernels: CsvKernels;
-  readonly #totals: Int32Array;
+  readonly #split: SplitText;
+  readonly #totals = workspaceView(Int32Array, TOTALS_AT, 5);
 
-  private constructor(text: Buffer, width: number, rows: number, { buffer, kernels }: Workspace) {
-    this.#kernels = kernels;
-    this.#totals = new Int32Array(buffer, 0, 5);
+  private constructor(text: Buffer, width: number, rows: number) {
     [this.bytes, this.lines] = this.#totals;
     this.rows = rows;
     this.#text = text;
     this.#width = width;
-    this.#fields = new Int32Array(buffer, FIELDS_AT, 2 * rows * width);
+    this.#split = new SplitText(rows, width);
+    this.#fields = this.#split.fields;
   }
 
   /** Splits bytes into rows. Undefined if the rows are not regular, or if there is none. */
   static of(text: Buffer, delimiter: string, width: number): RegularRows | undefined {
     if (text.length > MAX_BYTES || delimiter.length > 1 || delimiter > "\x7f" || delimiter === '"') return undefined;
-    workspace ??= newWorkspace();
-    const { buffer, kernels } = workspace;
-    new Uint8Array(buffer).set(text, TEXT_AT);
-    const rows = kernels.splitCsv(TEXT_AT, text.length, delimiter.charCodeAt(0), width, FIELDS_AT, 0);
-    return rows > 0 ? new RegularRows(text, width, rows, workspace) : undefined;
+    putInWorkspace(TEXT_AT, text);
+    const { splitCsv } = onWorkspace(csvKernels);
+    const rows = splitCsv(TEXT_AT, text.length, delimiter.charCodeAt(0), width, FIELDS_AT, TOTALS_AT);
+    return rows > 0 ? new RegularRows(text, width, rows) : undefined;
   }
 
   /** Whether they are UTF-8, and every row has some text. */
@@ -129,6 +72,7 @@ export class RegularRows {
   observe(column: number, types: CellTypes, placeOf: (linesAbove: number) => string): boolean {
     const fields = this.#fields;
     const totals = this.#totals;
+    const { passPlainCells } = onWorkspace(csvKernels);
     const step = 2 * this.#width;
     let row = 0;
     const place = (): string => placeOf(this.#linesAbove(row));
@@ -139,7 +83,7 @@ export class RegularRows {
       kinds = types.kinds;
       const allowed = types.isMostlyText ? met | (1 << PLAIN_KINDS.length) : met;
       const first = FIELDS_AT + 4 * (row * step + 2 * column);
-      row += this.#kernels.passPlainCells(TEXT_AT, first, 4 * step, this.rows - row, allowed, 0);
+      row += passPlainCells(TEXT_AT, first, 4 * step, this.rows - row, allowed, TOTALS_AT);
       if (totals[2] > 0) {
         types.addPlain(totals[0], totals[1]);
         types.addMore(PLAIN_KINDS.find((kind) => types.has(kind)) ?? "integer", totals[2]);
@@ -152,64 +96,13 @@ export class RegularRows {
     return false;
   }
 
-  /** It throws a `Misfit` for a value that is not of the type. */
+  /** It throws a `TypeMismatch` for a value that is not of the type. */
   vector(column: number, type: DataType, types: CellTypes): ColumnVector {
-    if (type.kind === "string") return this.#strings(column, type);
-    const { rows } = this;
-    const fields = this.#fields;
     const [spell, parse] = [types.speller(type), converterOf(type)];
-    const convert = (cell: string): Value => parse(spell(cell));
-    const takesFractions = type.kind !== "bigint" && types.decimalMark !== ",";
-    const placeOf = (row: number): number => 2 * (row * this.#width + column);
-    if (type.kind !== "double" && type.kind !== "bigint" && type.kind !== "date")
-      return vectorOf(
-        Array.from({ length: rows }, (_, row) => convert(this.#cell(placeOf(row)))),
-        type,
-      );
-    const values = new { double: Float64Array, bigint: BigInt64Array, date: Int32Array }[type.kind](rows);
-    const words = wordsOf(values);
-    let validity: Validity = null;
-    for (let row = 0; row < rows; row++) {
-      const at = placeOf(row);
-      const start = fields[at];
-      const end = fields[at + 1];
-      const quick = start < 0 ? undefined : (type.kind === "date" ? dayAt : numberAt)(this.#text, start, end);
-      if (quick === undefined || Number.isNaN(quick) || (!takesFractions && type.kind !== "date" && scale > 0)) {
-        const value = start === end ? null : convert(this.#cell(at));
-        if (value !== null) values[row] = value as never;
-        else {
-          validity ??= allValid(rows);
-          setNull(validity, row);
-        }
-      } else if (type.kind !== "bigint") values[row] = quick as never;
-      else {
-        words[2 * row] = quick;
-        words[2 * row + 1] = Math.floor(quick / 2 ** 32);
-      }
-    }
-    return fixedVector(type, values, validity);
-  }
-
-  #strings(column: number, type: DataType): ColumnVector {
-    const fields = this.#fields;
-    const text = this.#text;
-    const step = 2 * this.#width;
-    let size = 0;
-    for (let at = 2 * column; at < fields.length; at += step)
-      size += fields[at + 1] - Math.max(fields[at], ~fields[at]);
-    const data = new Uint8Array(size);
-    const offsets = new Int32Array(this.rows + 1);
-    let validity: Validity = null;
-    for (let row = 0, at = 2 * column, filled = 0; row < this.rows; row++, at += step) {
-      const start = Math.max(fields[at], ~fields[at]);
-      const end = fields[at + 1];
-      for (let from = start; from < end; from += text[from] === QUOTE ? 2 : 1) data[filled++] = text[from];
-      offsets[row + 1] = filled;
-      if (start < end) continue;
-      validity ??= allValid(this.rows);
-      setNull(validity, row);
-    }
-    return bytesVector(type, offsets, data, validity);
+    return this.#split.vector(column, type, {
+      hasDecimalComma: types.decimalMark === ",",
+      valueAt: (at) => parse(spell(this.#cell(at))),
+    });
   }
 
   #linesAbove(row: number): number {

@@ -11,7 +11,7 @@ import {
   type Value,
 } from "../../../expr/types.ts";
 import { conversion } from "../../../functions/cast.ts";
-import { KeyDoubt, type Origin } from "./key-doubt.ts";
+import { KeyDoubt, type Origin, type ValueCounts } from "./key-doubt.ts";
 import { isRecord, MAX_DEPTH } from "./nesting.ts";
 import { MISSING } from "./spellings.ts";
 import { kindOf, kindOfWord, SCALARS } from "./value-kinds.ts";
@@ -65,6 +65,23 @@ export class Shape {
       else this.#items.add(0.5);
     }
     this.#limitKeys();
+  }
+
+  /** Further values, here or under a key, each of a kind and a form that `add` has met there. */
+  addMore(counts: ValueCounts, key?: string): void {
+    const shape = key === undefined ? this : this.#fields.get(key);
+    if (!shape) return;
+    shape.#count += (counts.numbers ?? 0) + (counts.quotedNumbers ?? 0) + (counts.others ?? 0);
+    shape.#doubt.addMore(counts);
+  }
+
+  /** The keys that have been met in one letter case only. */
+  get plainKeys(): string[] {
+    return [...this.#spellings.values()].flatMap((names) => (names.length === 1 ? names : []));
+  }
+
+  hasPlainText(key: string): boolean {
+    return this.#field(key).#doubt.hasPlainText;
   }
 
   /** Merges another shape, as if its values came next. */

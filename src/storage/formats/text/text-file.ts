@@ -34,10 +34,17 @@ export interface Extent {
   readonly lines: number;
 }
 
+export interface RegularColumns {
+  /** Undefined if the column must be read in the general way. It throws a `TypeMismatch` for a value that does not fit. */
+  vector(index: number, type: DataType): ColumnVector | undefined;
+}
+
 export type TextColumn = NamedType & Pick<Field, "doubt">;
 
 /** The reading of one file. `parse` may be called again for the same text, and `observe` is called once for each. */
 export interface TextParser<Record> {
+  /** How much of the file to parse first, in the general way. By default, a whole row group. */
+  readonly openingBytes?: number;
   parse(text: string, firstLine: number, isLast: boolean): Records<Record>;
   /** Where to cut bytes that more text follows, so that no character is split. By default, after the last line end. */
   cut?(bytes: Buffer): number;
@@ -45,7 +52,7 @@ export interface TextParser<Record> {
   /** A quick way to both parse and observe bytes after the first line. Undefined, with nothing done, if it does not apply. */
   observeRegular?(bytes: Buffer, firstLine: number): Extent | undefined;
   /** The quick way to read those same bytes again. */
-  regular?(bytes: Buffer): { vector(index: number, type: DataType): ColumnVector } | undefined;
+  regular?(bytes: Buffer): RegularColumns | undefined;
   /** Whether the last record is a total, to be left out. It is given the end of the text, the last group and all groups. */
   endsInTotal?(
     tail: string,
@@ -127,7 +134,7 @@ async function scanFile<Record>(
   let start = textStart;
   let firstLine = 1;
   let tail = "";
-  for (let wanted = GROUP_BYTES, isLast = false; !isLast; ) {
+  for (let wanted = parser.openingBytes ?? GROUP_BYTES, isLast = false; !isLast; ) {
     const bytes = await read(start, wanted);
     const tailAt = (end: number): string => bytes.toString("latin1", Math.max(0, end - TAIL_BYTES), end);
     const regular = firstLine > 1 && start !== totalAt ? parser.observeRegular?.(bytes, firstLine) : undefined;
@@ -136,6 +143,7 @@ async function scanFile<Record>(
       tail = tailAt(regular.bytes);
       start += regular.bytes;
       firstLine += regular.lines;
+      wanted = GROUP_BYTES;
       continue;
     }
     isLast = bytes.length < wanted;
@@ -202,7 +210,8 @@ function regularVectors<Record>(
 ): ColumnVector[] | undefined {
   const rows = parser.regular?.(bytes);
   try {
-    return rows && columns.map(({ index, type }) => rows.vector(index, type));
+    const vectors = columns.map(({ index, type }) => rows?.vector(index, type));
+    return vectors.every((vector) => vector !== undefined) ? vectors : undefined;
   } catch (error) {
     if (error instanceof TypeMismatch) return undefined;
     throw error;

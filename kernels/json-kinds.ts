@@ -1,0 +1,125 @@
+// Counting the values of one key of JSON lines that can tell nothing new of its type.
+
+import { afterDigits, afterMantissa, isDigit, QUOTE, unescape } from "./lib/json-text";
+
+const UNKNOWN = -1;
+const INTEGER = 0;
+const FRACTION = 1;
+const BOOLEAN = 2;
+const TEXT = 3;
+const TIME = 4;
+const QUOTED_NUMBER = 5;
+
+/** What tells two timestamps' forms apart, or two quoted numbers' widths. `kindOfString` sets it. */
+let form: u64 = 0;
+
+@inline function kindOfNumber(at: usize, end: usize): i32 {
+  if (load<u8>(at) === 45) at++;
+  const point = afterDigits(at);
+  // Sixteen digits are below 2^53 unless the first is a nine.
+  if (point === end) return end - at < 16 || (end - at === 16 && load<u8>(at) < 57) ? INTEGER : UNKNOWN;
+  if (end - at > 15 || load<u8>(point) !== 46 || afterDigits(point + 1) !== end) return UNKNOWN;
+  while (load<u8>(end - 1) === 48) end--;
+  return end - 1 === point ? INTEGER : FRACTION;
+}
+
+/** Whether a string starts as one of the words for a missing or a non-finite number does. */
+@inline function mayBeWord(at: usize, size: usize): bool {
+  if (size > 9) return false;
+  const first = load<u8>(at);
+  if (first === 43 || first === 45) return (load<u8>(at, 1) | 32) === 105;
+  if (size === 0 || first === 35 || first === 60 || first === 92) return true;
+  return (first | 32) === 110 ? size <= 4 : (load<u16>(at) | 0x2020) === 0x6e69 && (load<u8>(at, 2) | 32) === 102;
+}
+
+/** The string starts as `2024-01-31T10:00` does, with digits in the same places. */
+@inline function kindOfTime(start: usize, end: usize): i32 {
+  const separator = load<u8>(start, 10);
+  if (load<u8>(start, 4) !== 45 || load<u8>(start, 7) !== 45 || load<u8>(start, 13) !== 58) return TEXT;
+  if (separator !== 84 && separator !== 32) return UNKNOWN;
+  let zone = start + 16;
+  while (isDigit(zone) || load<u8>(zone) === 58 || load<u8>(zone) === 46) zone++;
+  const size = end - zone;
+  const sign = load<u8>(zone);
+  form = separator;
+  if (size === 0) return TIME;
+  if (size === 1 && sign === 90) {
+    form |= (<u64>sign << 8) | (<u64>(end - start) << 16);
+    return TIME;
+  }
+  if (size < 2 || size > 7 || (sign !== 43 && sign !== 45)) return UNKNOWN;
+  for (let at = zone + 1; at < end; at++) if (!isDigit(at) && load<u8>(at) !== 58) return UNKNOWN;
+  form |= (load<u64>(zone) & ((<u64>1 << (8 * size)) - 1)) << 8;
+  return TIME;
+}
+
+/** A quote must follow the string. */
+@inline function kindOfString(at: usize, end: usize): i32 {
+  const size = end - at;
+  if (mayBeWord(at, size) || load<u8>(at) === 32) return UNKNOWN;
+  if (load<u8>(at) > 57) return TEXT;
+  const digits = i8x16.bitmask(i8x16.le_u(i8x16.sub(v128.load(at), i8x16.splat(48)), i8x16.splat(9)));
+  if (size >= 16 && digits === 0xdb6f) return kindOfTime(at, end);
+  let rest = afterMantissa(at);
+  if (rest === 0) return TEXT;
+  if (rest === end) {
+    form = afterDigits(at) === end ? size : 0;
+    return size < 64 ? QUOTED_NUMBER : UNKNOWN;
+  }
+  if ((load<u8>(rest) | 32) === 101) rest = afterDigits(rest + (load<u8>(rest, 1) === 43 || load<u8>(rest, 1) === 45 ? 2 : 1));
+  while (load<u8>(rest) === 32) rest++;
+  return rest === end ? UNKNOWN : TEXT;
+}
+
+/**
+ * Goes through `count` fields that are `step` bytes apart. The first value of each kind and form, and any value of no
+ * plain kind, is left to the caller: its row is written to `left`, and their number is returned. The others are counted
+ * by kind in `totals`. Unless `countsText`, all text is left, since it may be dates. `spare` has room for any string.
+ */
+export function countPlainValues(
+  text: usize,
+  fields: usize,
+  step: usize,
+  count: i32,
+  countsText: bool,
+  spare: usize,
+  left: usize,
+  totals: usize,
+): i32 {
+  let leftCount = 0;
+  let kinds = 0;
+  let widths: u64 = 0;
+  let timeForm: u64 = 0;
+  for (let kind = 0; kind <= QUOTED_NUMBER; kind++) store<i32>(totals + 4 * kind, 0);
+  for (let row = 0; row < count; row++, fields += step) {
+    const start = load<i32>(fields);
+    let at = text + max(start, ~start);
+    let end = text + load<i32>(fields, 4);
+    if (at === end) continue;
+    const first = load<u8>(at);
+    let kind = UNKNOWN;
+    if (first === QUOTE) {
+      at++;
+      end--;
+      if (start < 0) {
+        end = unescape(at, end, spare);
+        at = spare;
+        store<u8>(end, QUOTE);
+      }
+      kind = kindOfString(at, end);
+    } else if (first <= 57) kind = kindOfNumber(at, end);
+    else if (first === 116 || first === 102) kind = BOOLEAN;
+    let isNew = kind === UNKNOWN || (kind === TEXT && !countsText) || !(kinds & (1 << kind));
+    if (kind !== UNKNOWN) kinds |= 1 << kind;
+    if (kind === TIME) {
+      isNew = form !== timeForm;
+      timeForm = form;
+    } else if (kind === QUOTED_NUMBER) {
+      isNew = !(widths & (<u64>1 << form));
+      widths |= <u64>1 << form;
+    }
+    if (isNew) store<i32>(left + 4 * leftCount++, row);
+    else store<i32>(totals + 4 * kind, load<i32>(totals + 4 * kind) + 1);
+  }
+  return leftCount;
+}

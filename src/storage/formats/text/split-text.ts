@@ -1,0 +1,117 @@
+/** A megabyte of CSV or JSON lines that a kernel has split into fields, and the columns that are made of them. */
+
+import { allValid, setNull, type Validity, wordsFor } from "../../../columnar/validity.ts";
+import { vectorOf } from "../../../columnar/values.ts";
+import { arrayTypeOf, bytesVector, type ColumnVector, fixedVector } from "../../../columnar/vector.ts";
+import { textColumnsKernels } from "../../../columnar/wasm/generated/text-columns.ts";
+import { type KernelModule, newMemory } from "../../../columnar/wasm/kernels.ts";
+import type { ArrayType } from "../../../common/memory/region.ts";
+import { copyInto } from "../../../common/memory/scratch.ts";
+import type { Memory } from "../../../common/memory/webassembly.ts";
+import type { DataType, Value } from "../../../expr/types.ts";
+
+export const MAX_BYTES = 2 ** 20;
+export const MAX_FIELDS = MAX_BYTES;
+const PADDING_BYTES = 128;
+
+// Each thread has one workspace, laid out as follows. Pages that are never touched cost nothing.
+export const TOTALS_AT = 0;
+export const TEXT_AT = 64;
+export const KEYS_AT = TEXT_AT + MAX_BYTES + PADDING_BYTES;
+export const FIELDS_AT = KEYS_AT + MAX_BYTES + PADDING_BYTES;
+export const VALUES_AT = FIELDS_AT + 8 * MAX_FIELDS + PADDING_BYTES;
+/** Row numbers, offsets or a bitmap. */
+export const ROWS_AT = VALUES_AT + 8 * MAX_FIELDS + PADDING_BYTES;
+
+let memory: Memory | undefined;
+const instances = new Map<unknown, unknown>();
+
+function workspace(): Memory {
+  memory ??= newMemory(ROWS_AT + 4 * MAX_FIELDS + PADDING_BYTES, true);
+  return memory;
+}
+
+export function onWorkspace<Kernels>(module: KernelModule<Kernels>): Kernels {
+  if (!instances.has(module)) instances.set(module, module.on(workspace()));
+  return instances.get(module) as Kernels;
+}
+
+export const workspaceView = <Values>(Type: ArrayType<Values>, address: number, length: number): Values =>
+  new Type(workspace().buffer, address, length);
+
+export const putInWorkspace = (address: number, bytes: ArrayBufferView): void =>
+  copyInto(workspaceView(Uint8Array, address, bytes.byteLength), bytes);
+
+function copiedOut<Values extends ArrayBufferView>(Type: ArrayType<Values>, address: number, length: number): Values {
+  const copy = new Type(length);
+  copyInto(copy, workspaceView(Type, address, length));
+  return copy;
+}
+
+/** The `kind` that `parseFixed` takes for a type. */
+const FIXED_KINDS: Partial<Record<DataType["kind"], number>> = { bigint: 0, double: 1, date: 3, boolean: 4 };
+const WHOLE_DOUBLE = 2;
+
+export interface ColumnSpelling {
+  readonly isJson?: boolean;
+  readonly hasDecimalComma?: boolean;
+  /** The value of a field that is not empty, and that the kernels leave. It is given the field's place in `fields`. */
+  valueAt(at: number): Value;
+}
+
+/** It is valid only until the next text is put in the workspace. */
+export class SplitText {
+  readonly rows: number;
+  readonly width: number;
+  /** The start and the end of each field, row by row. The start of a field with escapes is inverted. */
+  readonly fields: Int32Array;
+
+  constructor(rows: number, width: number) {
+    this.rows = rows;
+    this.width = width;
+    this.fields = workspaceView(Int32Array, FIELDS_AT, 2 * rows * width);
+  }
+
+  /** The arguments by which a kernel finds a column's fields: the first, the step and the count. */
+  columnAt(column: number): [number, number, number] {
+    return [FIELDS_AT + 8 * column, 8 * this.width, this.rows];
+  }
+
+  vector(column: number, type: DataType, { isJson = false, hasDecimalComma, valueAt }: ColumnSpelling): ColumnVector {
+    const { rows, width, fields } = this;
+    const kernels = onWorkspace(textColumnsKernels);
+    const place = this.columnAt(column);
+    const valueIn = (row: number): Value => {
+      const at = 2 * (row * width + column);
+      return fields[at] === fields[at + 1] ? null : valueAt(at);
+    };
+    let validity: Validity =
+      kernels.markFilled(...place, ROWS_AT) > 0 ? copiedOut(Int32Array, ROWS_AT, wordsFor(rows)) : null;
+    const size = type.kind === "string" ? kernels.copyStrings(TEXT_AT, ...place, +isJson, ROWS_AT, VALUES_AT) : -1;
+    if (size >= 0)
+      return bytesVector(
+        type,
+        copiedOut(Int32Array, ROWS_AT, rows + 1),
+        copiedOut(Uint8Array, VALUES_AT, size),
+        validity,
+      );
+    const kind = type.kind === "double" && hasDecimalComma ? WHOLE_DOUBLE : FIXED_KINDS[type.kind];
+    const Type = arrayTypeOf(type);
+    if (kind === undefined || !Type)
+      return vectorOf(
+        Array.from({ length: rows }, (_, row) => valueIn(row)),
+        type,
+      );
+    const left = kernels.parseFixed(TEXT_AT, ...place, kind, VALUES_AT, ROWS_AT);
+    const values = copiedOut(Type, VALUES_AT, rows);
+    for (const row of workspaceView(Int32Array, ROWS_AT, left)) {
+      const value = valueIn(row);
+      if (value !== null) values[row] = value as never;
+      else {
+        validity ??= allValid(rows);
+        setNull(validity, row);
+      }
+    }
+    return fixedVector(type, values, validity);
+  }
+}

@@ -1,0 +1,117 @@
+/** The quick way of reading JSON lines gives what the general parser gives. */
+
+import { deepStrictEqual } from "node:assert";
+import { join } from "node:path";
+import fc from "fast-check";
+import { test } from "uvu";
+import * as assert from "uvu/assert";
+import { valuesOf, vectorOf } from "../../src/columnar/values.ts";
+import { STRING } from "../../src/expr/types.ts";
+import { Rowless } from "../../src/index.ts";
+import { parseJson } from "../../src/storage/formats/text/json-values.ts";
+import { RegularObjects } from "../../src/storage/formats/text/regular-json.ts";
+import { converterOf, Shape } from "../../src/storage/formats/text/shapes.ts";
+import { folderWith } from "../support/command.ts";
+import { failure } from "../support/failure.ts";
+
+const oneOf = (list: string) => fc.constantFrom(...list.split("|"));
+const quoted = (texts) => texts.map((text) => `"${text}"`);
+const KINDS = [
+  fc.integer().map(String),
+  fc.bigInt(-(10n ** 20n), 10n ** 20n).map(String),
+  fc.tuple(fc.integer(), fc.nat(999_999)).map((parts) => parts.join(".")),
+  fc.double({ min: 1, max: 1e30, noNaN: true }).map(String),
+  oneOf("0|-0|-0.0|1.0|10.00|1e3|1.5E-7|8999999999999999|9007199254740993|0.1234567890123456789|9.1999999999999993"),
+  oneOf("true|false"),
+  quoted(oneOf(String.raw`|NA|n/a|N\/A|#N/A|<NA>|null|\\N|nan|-Inf|+infinity|Infinity|\u004eA|no|info`)),
+  quoted(oneOf(String.raw`12|34|567|-1|1.5|007|1e5|1e+5|1.5e5| 12|12 |\u00312|1.|-|12a`)),
+  quoted(oneOf("12|34|56")),
+  quoted(oneOf("31/12/2023|1 Jan 2024|2024-01-31")),
+  quoted(
+    fc
+      .tuple(
+        oneOf("2024-01-31T|2024-01-31T|2024-01-31 |2024-01-31t"),
+        oneOf("10:00|10:00:00.5"),
+        oneOf("|Z|+02:00|+01| UTC|x|+"),
+      )
+      .map((parts) => parts.join("")),
+  ),
+  quoted(fc.string({ unit: oneOf(String.raw`x|é|😀| |}|,|\"|\\|\n|\t|\b|\f|\r|\u00E9|\u20ac|\ud83d|\ude00|\u0000`) })),
+  oneOf(String.raw`[]|[1, 2.5]|[12345678901234567891]|["]\""]|[NaN]`),
+  oneOf('{}|{"a":1}|{"b":{"c":"}"}}'),
+];
+const KEYS = ["a", "ab", "a key of more than sixteen bytes, é"];
+const ROWS = 12;
+const column = fc
+  .subarray(KINDS, { minLength: 1, maxLength: 3 })
+  .chain((kinds) => fc.array(fc.oneof(oneOf("|null"), ...kinds, ...kinds), { minLength: ROWS, maxLength: ROWS }));
+const linesOf = (columns: string[][], space: string) =>
+  Array.from({ length: ROWS }, (_, row) => {
+    const pairs = KEYS.flatMap((key, i) => (columns[i][row] ? `"${key}"${space}:${space}${columns[i][row]}` : []));
+    return `{${space}${(row % 3 ? pairs : pairs.reverse()).join(`${space},${space}`)}}${space}`;
+  });
+const lines = fc
+  .tuple(fc.tuple(column, column, column), oneOf("| |\t\r"))
+  .map(([columns, space]) => linesOf(columns, space));
+
+test("types, doubts and values are the same", () => {
+  const check = (lines: string[], opening: number) => {
+    const records = lines.map(parseJson);
+    const [quick, general] = [new Shape(), new Shape()];
+    for (const shape of [quick, general]) shape.add(Object.fromEntries(KEYS.map((key) => [key, null])));
+    for (const [line, record] of records.entries())
+      for (const shape of line < opening ? [quick, general] : [general]) shape.add(record, { path: "f", line });
+    const objects = RegularObjects.of(Buffer.from(`${lines.slice(opening).join("\n")}\n{"a":`), KEYS);
+    assert.ok(objects.observe(quick, "f", opening));
+    const type = general.type(() => STRING);
+    deepStrictEqual(
+      quick.type(() => STRING),
+      type,
+    );
+    for (const field of type.fields) {
+      const convert = converterOf(field.type);
+      const values = records.slice(opening).map((record) => convert(record[field.name]));
+      deepStrictEqual(
+        valuesOf(objects.vector(field.name, field.type, convert)),
+        valuesOf(vectorOf(values, field.type)),
+      );
+    }
+  };
+  fc.assert(fc.property(lines, fc.nat(3), check), { seed: 1, numRuns: 2000 });
+});
+
+test("a damaged line is regular only if it is still JSON", () => {
+  const check = ([line]: string[], place: number, character: string, removed: number) => {
+    const at = place % line.length;
+    const text = Buffer.from(`${line.slice(0, at)}${character}${line.slice(at + removed)}\n`);
+    if (RegularObjects.of(text, KEYS)?.observe(new Shape(), "f", 1)) assert.type(parseJson(`${text}`), "object");
+  };
+  fc.assert(fc.property(lines, fc.nat(), oneOf('|"|\\|,|:|{|}|[|]|0|.|e|-|u|\t|\n| '), fc.nat(1), check), {
+    seed: 1,
+    numRuns: 2000,
+  });
+});
+
+test("irregular lines are left to the general parser", () => {
+  for (const line of ['{"b":1}', '{"a":1,"a":2}', "", '{"a":NaN}', '{"a":1e-400}', '{"a":[1e-400]}', '{"a":1,}', "[]"])
+    assert.is(RegularObjects.of(Buffer.from(`{"a":1}\n${line}\n`), KEYS), undefined, line);
+});
+
+test("a long file keeps its rows, late keys and line numbers, through regular and irregular stretches", async () => {
+  const stretch = Array.from({ length: 50_000 }, (_, i) => `{"n":${i},"s":"enough text for several groups"}\n`).join(
+    "",
+  );
+  const text = `${stretch}\n{"S":"a","late":true}\n${stretch}{"n":1.5}\n${stretch}{"n":7}`;
+  const folder = folderWith({ "t.jsonl": text, "bad.jsonl": `${stretch}{"n":[1,]}\n${stretch}` });
+  const path = join(folder, "t.jsonl");
+  const db = new Rowless({ tables: { t: path } });
+  assert.equal(await db.rows("SELECT count(*) AS c, sum(n) AS n, min(s) AS s, count(late) AS l FROM t"), [
+    { c: 150_003, n: 3_749_925_008.5, s: "a", l: 1 },
+  ]);
+  const declared = `CREATE TABLE d (n BIGINT) USING json LOCATION '${path}'; SELECT sum(n) FROM d`;
+  await failure(() => db.query(declared), "bad-table", /line 100003 has 1.5 in column n/);
+  const bad = new Rowless({ tables: { t: join(folder, "bad.jsonl") } });
+  await failure(() => bad.query("SELECT * FROM t"), "bad-table", /line 50001 is not JSON/);
+});
+
+test.run();
