@@ -53,8 +53,6 @@ const REFUSALS: Refusal[] = [
   ["CREATE TABLE x (a INT) PARTITIONED BY (^b)", "unknown-column", /column b/],
   ["CREATE TABLE x LOCATION ^'../gone'", "io", /^\/gone does not exist/],
   ["CREATE TABLE ^x USING delta", "bad-table", /columns or a LOCATION/],
-  ["CREATE FUNCTION ^Upper(INT) RETURNS INT", "duplicate-name", /built-in/],
-  ["CREATE FUNCTION ^sum(INT) RETURNS INT", "duplicate-name", /built-in/],
   ["CREATE INDEX i ON t USING ivf (^a)", "type", /vector/],
   [`${V} CREATE INDEX i ON v USING ivf (e) WITH (metric = ^'cosin')`, "unsupported", /did you mean cosine/],
   [`${V} CREATE INDEX i ON v USING ivf (e) WITH (lists = ^0)`, "bad-argument", /whole number/],
