@@ -1,6 +1,7 @@
 // LIKE on UTF-8. A pattern is its runs between the `%`, end to end. A run is its size, how many characters it has if
 // one is a `_` and otherwise 0, and then its bytes, in which WILD stands for `_`. Each run takes its first match.
 import { afterCharacter, commonBytes, startsCharacter } from "../lib/operands";
+import { find, NOT_FOUND } from "../lib/text";
 
 const HEADER_BYTES: usize = 8;
 const WILD: u8 = 0xff;
@@ -36,7 +37,7 @@ function matchWildAt(at: usize, end: usize, run: usize): usize {
   return select<usize>(at + size, NO_MATCH, min(same, end - at) >= size);
 }
 
-/** Where the first match ends. It tries only the places that have the run's first and last bytes. */
+/** Where the first match ends. */
 function matchFrom(at: usize, end: usize, run: usize): usize {
   if (wildLengthOf(run)) {
     for (; at < end; at = afterCharacter(at, end)) {
@@ -45,17 +46,8 @@ function matchFrom(at: usize, end: usize, run: usize): usize {
     }
     return NO_MATCH;
   }
-  const size = sizeOf(run);
-  const first = v128.load8_splat(run + HEADER_BYTES), last = v128.load8_splat(after(run) - 1);
-  for (; at + size <= end; at += 16) {
-    let places = i8x16.bitmask(v128.and(i8x16.eq(v128.load(at), first), i8x16.eq(v128.load(at + size - 1), last)));
-    for (; places; places &= places - 1) {
-      const start = at + ctz(places);
-      if (start + size > end) return NO_MATCH;
-      if (<usize>commonBytes(start, run + HEADER_BYTES, <i32>size) >= size) return start + size;
-    }
-  }
-  return NO_MATCH;
+  const start = find(at, end, run + HEADER_BYTES, sizeOf(run));
+  return start == NOT_FOUND ? NO_MATCH : start + sizeOf(run);
 }
 
 @inline function matchesEnd(at: usize, end: usize, run: usize): bool {

@@ -97,7 +97,7 @@ function matchesEnd(text: string, from: number, run: readonly Piece[]): boolean 
 }
 
 /** Σ lowers to ς at the end of a word, and the end of a run need not be one. */
-function foldCase(text: string): string {
+export function foldCase(text: string): string {
   const lowered = lower(text);
   return lowered.includes("ς") ? replace(lowered, "ς", "σ") : lowered;
 }

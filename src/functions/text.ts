@@ -65,7 +65,7 @@ export function reverse(text: string): string {
 }
 
 /** The upper case of ΐ is three characters, and none is more. */
-const MAX_CASE_GROWTH = 3;
+export const MAX_CASE_GROWTH = 3;
 
 function changeCase(text: string, change: (text: string) => string): string {
   if (MAX_CASE_GROWTH * CHARACTER_BYTES * text.length > MAX_ROW_BYTES) {

@@ -2,7 +2,6 @@
 import { isValid } from "../../columnar/validity.ts";
 import type { ColumnVector } from "../../columnar/vector.ts";
 import type { DataType, Value } from "../../expr/types.ts";
-import { codePointsIn } from "../expr/text.ts";
 
 function isTooLong(text: string, most: number): boolean {
   return text.length > most && (text.length > 2 * most || Array.from(text).length > most);
@@ -44,4 +43,11 @@ export function firstOverlong(vector: ColumnVector, type: DataType, start: numbe
     }
   }
   return end;
+}
+
+/** Every byte starts one, but for those of the form 10xxxxxx. */
+function codePointsIn(data: Uint8Array, start: number, end: number): number {
+  let count = 0;
+  for (let at = start; at < end; at++) count += +((data[at] & 0xc0) !== 0x80);
+  return count;
 }

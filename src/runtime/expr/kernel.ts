@@ -4,6 +4,7 @@ import type { BytesVector, ColumnVector, FixedVector } from "../../columnar/vect
 import { addressOf } from "../../common/memory/scratch.ts";
 import type { Call, Expr } from "../../expr/expr.ts";
 import type { Value } from "../../expr/types.ts";
+import { CHARACTER_BYTES, MAX_ROW_BYTES } from "../../functions/heap.ts";
 import type { Execution } from "../execution.ts";
 import type { Workspace } from "./workspace.ts";
 
@@ -31,6 +32,12 @@ export type VectorForm = (call: Call, context: KernelContext) => BatchKernel | u
 
 /** The form of a function that has no kernel on batches, and so boxes each row for its scalar definition. */
 export const ROW_BY_ROW: VectorForm = () => undefined;
+
+/** Past this many bytes, trying a text at every position could take the product of the two lengths. */
+export const MAX_SEARCHED_BYTES = 64;
+
+/** A kernel makes at most this much text at once, so that the scalar definition decides which value is too long. */
+export const MAX_TEXT_BYTES = Math.min(2 ** 26, MAX_ROW_BYTES / CHARACTER_BYTES);
 
 /** The bytes from one row's value to the next, which are none for a constant. */
 export const stepOf = ({ values, length }: FixedVector): number => (length === 1 ? 0 : values.byteLength / length);

@@ -7,13 +7,13 @@ import type { FunctionName } from "../../../functions/names.ts";
 import { distanceVector } from "../../../search/vector/distance.ts";
 import { spread } from "../frame.ts";
 import { ROW_BY_ROW, type VectorForm } from "../kernel.ts";
-import { lengths } from "../text.ts";
 import { ARITHMETIC_FORMS } from "./arithmetic.ts";
 import { COMPARISON_FORMS } from "./comparisons.ts";
 import { DATE_FORMS } from "./dates.ts";
 import { LIKE_FORMS } from "./like.ts";
 import { MATH_FORMS } from "./math.ts";
 import { inList } from "./membership.ts";
+import { STRING_FORMS } from "./strings.ts";
 import { substring } from "./substring.ts";
 
 const distance: VectorForm =
@@ -27,31 +27,12 @@ export const VECTOR_FORMS: Readonly<Record<FunctionName, VectorForm>> = {
   ...DATE_FORMS,
   ...COMPARISON_FORMS,
   ...LIKE_FORMS,
+  ...STRING_FORMS,
   "in list": inList,
   l2_distance: distance,
   cosine_distance: distance,
   dot_distance: distance,
-  length: lengths,
   substring,
-  upper: ROW_BY_ROW,
-  lower: ROW_BY_ROW,
-  reverse: ROW_BY_ROW,
-  replace: ROW_BY_ROW,
-  repeat: ROW_BY_ROW,
-  concat: ROW_BY_ROW,
-  concat_ws: ROW_BY_ROW,
-  left: ROW_BY_ROW,
-  right: ROW_BY_ROW,
-  split_part: ROW_BY_ROW,
-  trim: ROW_BY_ROW,
-  ltrim: ROW_BY_ROW,
-  rtrim: ROW_BY_ROW,
-  btrim: ROW_BY_ROW,
-  lpad: ROW_BY_ROW,
-  rpad: ROW_BY_ROW,
-  instr: ROW_BY_ROW,
-  position: ROW_BY_ROW,
-  ilike: ROW_BY_ROW,
   rlike: ROW_BY_ROW,
   regexp_count: ROW_BY_ROW,
   regexp_instr: ROW_BY_ROW,

@@ -4,12 +4,10 @@ import { likeKernels } from "../../../columnar/wasm/generated/like.ts";
 import { addressOf, allocate } from "../../../common/memory/scratch.ts";
 import { BOOLEAN } from "../../../expr/types.ts";
 import { escapeOf } from "../../../functions/families/strings.ts";
-import { type Piece, splitPatternRuns } from "../../../functions/like.ts";
+import { foldCase, type Piece, splitPatternRuns } from "../../../functions/like.ts";
 import { lengthOf } from "../../../functions/text.ts";
-import { type BatchKernel, dataAddressOf, type VectorForm } from "../kernel.ts";
-
-/** Past this many bytes, trying a run at every position could take the product of the two lengths. */
-const MAX_SEARCHED_BYTES = 64;
+import { type BatchKernel, dataAddressOf, MAX_SEARCHED_BYTES, type VectorForm } from "../kernel.ts";
+import { caseFolded } from "./letter-case.ts";
 
 const MAX_PATTERN_LENGTH = 2 ** 14;
 
@@ -56,7 +54,21 @@ const withPattern =
     return runs ? matching(runs) : undefined;
   };
 
+const foldedLike = withPattern((text, escapeWith) =>
+  splitPatternRuns(text, escapeWith)?.map((run) => run.map((piece) => piece && foldCase(piece))),
+);
+
+const ilike: VectorForm = (call, context) => {
+  const kernel = foldedLike(call, context);
+  if (!kernel) return undefined;
+  return ([strings], length) => {
+    const folded = caseFolded(strings as BytesVector);
+    return folded && kernel([folded], length);
+  };
+};
+
 export const LIKE_FORMS = {
+  ilike,
   like: withPattern(splitPatternRuns),
   startswith: withPattern((text) => [[text], []]),
   endswith: withPattern((text) => [[], [text]]),

@@ -1,0 +1,66 @@
+/** Changes of case on UTF-8 bytes. What a character past ASCII becomes is learned from the scalar definition. */
+import { type BytesVector, bytesVector } from "../../../columnar/vector.ts";
+import { letterCaseKernels } from "../../../columnar/wasm/generated/letter-case.ts";
+import { substringKernels } from "../../../columnar/wasm/generated/substring.ts";
+import { addressOf, allocate } from "../../../common/memory/scratch.ts";
+import { foldCase } from "../../../functions/like.ts";
+import { lower, MAX_CASE_GROWTH, upper } from "../../../functions/text.ts";
+import { dataAddressOf, MAX_TEXT_BYTES } from "../kernel.ts";
+
+const TABLE_POINTS = 2 ** 16;
+const BLOCK_POINTS = 128;
+const MAX_ENTRY_BYTES = 3;
+
+/** Fills the block around a code point, but for characters that grow too long or that depend on those before them. */
+function learnBlock(table: Uint32Array, point: number, change: (text: string) => string): void {
+  const start = point - (point % BLOCK_POINTS);
+  for (let each = start; each < start + BLOCK_POINTS; each++) {
+    const character = String.fromCharCode(each);
+    const changed = change(character);
+    const bytes = Buffer.from(changed);
+    if (bytes.length > MAX_ENTRY_BYTES || change(`a${character}`).slice(1) !== changed) continue;
+    table[each] = (bytes.length << 24) | bytes.readUIntLE(0, bytes.length);
+  }
+}
+
+function caseChanger(change: (text: string) => string): (strings: BytesVector) => BytesVector | undefined {
+  const firstLetter = (change("a") === "a" ? "A" : "a").charCodeAt(0);
+  let table: Uint32Array | undefined;
+  return (strings) => {
+    const { type, length, validity, offsets: given } = strings;
+    const size = given[length] - given[0];
+    if (MAX_CASE_GROWTH * size > MAX_TEXT_BYTES) return undefined;
+    const from = dataAddressOf(strings);
+    const { changeAscii, changeByTable } = letterCaseKernels();
+    const offsets = allocate(Int32Array, length + 1);
+    if (substringKernels().isAscii(from + given[0], size)) {
+      const data = allocate(Uint8Array, size);
+      changeAscii(from + given[0], size, firstLetter, data.byteOffset);
+      for (let i = 0; i <= length; i++) offsets[i] = given[i] - given[0];
+      return bytesVector(type, offsets, data, validity);
+    }
+    table ??= new Uint32Array(TABLE_POINTS);
+    const data = allocate(Uint8Array, MAX_CASE_GROWTH * size);
+    const entries = allocate(Uint32Array, TABLE_POINTS);
+    const starts = addressOf(given);
+    for (;;) {
+      entries.set(table);
+      const point = changeByTable(
+        starts,
+        from,
+        length,
+        firstLetter,
+        entries.byteOffset,
+        offsets.byteOffset,
+        data.byteOffset,
+      );
+      if (point === 0) return bytesVector(type, offsets, data.subarray(0, offsets[length]), validity);
+      if (point < TABLE_POINTS) learnBlock(table, point, change);
+      if (!table[point]) return undefined;
+    }
+  };
+}
+
+export const upperCased = caseChanger(upper);
+export const lowerCased = caseChanger(lower);
+export const caseFolded = caseChanger(foldCase);
