@@ -2,7 +2,9 @@
  * Reads the tokens that a regular expression cannot: those that nest, or that may be so long as to overflow its stack.
  * Each scanner takes the offset of the token's first character.
  */
+
 import { RowlessError } from "../src/common/errors.ts";
+import { bytesOfHex } from "../src/common/hex.ts";
 import { checkLimit } from "../src/common/limits.ts";
 import { clip } from "../src/common/source.ts";
 import type { List, NumberSuffix } from "./syntax.ts";
@@ -100,7 +102,7 @@ export function scanBytes(text: string, at: number): Scanned<Uint8Array> | null 
   if (text.charCodeAt(at + 1) !== QUOTE) return null;
   const { end, payload } = scanString(text, at + 1);
   if (/[^\da-f]/i.test(payload)) throw new RowlessError("syntax", "X'…' takes only hexadecimal digits", { at });
-  return { end, payload: new Uint8Array(Buffer.from(payload.length % 2 ? `0${payload}` : payload, "hex")) };
+  return { end, payload: bytesOfHex(payload.length % 2 ? `0${payload}` : payload) };
 }
 
 export function scanQuotedName(text: string, at: number): Scanned<string> {

@@ -1,4 +1,4 @@
-// Bundles the two library entries and the command into dist/, and writes the type declarations.
+// Bundles the library entries and the command into dist/, and writes the type declarations.
 import { execFileSync } from "node:child_process";
 import { chmodSync, copyFileSync, cpSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { build } from "esbuild";
@@ -16,6 +16,7 @@ const BUNDLED = new Set([
   "picocolors",
   "shlex",
   "string-width",
+  "strip-ansi",
   "ts-pattern",
   "wrap-ansi",
 ]);
@@ -30,10 +31,12 @@ const common = {
   logLevel: "warning",
 };
 
+const portable = { bundle: true, platform: "browser", target: "es2023", logLevel: "warning" };
+
 rmSync("dist", { recursive: true, force: true });
 await build({
   ...common,
-  entryPoints: { index: "src/index.ts", rules: "src/rules.ts" },
+  entryPoints: { index: "src/index.ts", rules: "src/rules.ts", compiler: "src/compiler.ts" },
   outdir: "dist",
   splitting: true,
   format: "esm",
@@ -48,6 +51,14 @@ await build({
   outfile: "dist/thread.cjs",
   format: "cjs",
   define: { "import.meta.url": "__filename" },
+});
+// The two entries share their code, so that a rule from either one numbers its columns as the compiler does.
+await build({
+  ...portable,
+  entryPoints: { rules: "src/rules.ts", compiler: "src/compiler.ts" },
+  outdir: "dist/portable",
+  splitting: true,
+  format: "esm",
 });
 // `--format html` reads these from beside its own module.
 cpSync("src/report/pictures/page", "dist/page", { recursive: true });

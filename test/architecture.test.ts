@@ -26,7 +26,11 @@ const ROWS: readonly (readonly string[])[] = [
 ];
 
 /** The package's entries, each of which counts as part of a folder. */
-const ENTRIES: Record<string, string> = { "src/index.ts": "api", "src/rules.ts": "optimizer" };
+const ENTRIES: Record<string, string> = {
+  "src/index.ts": "api",
+  "src/compiler.ts": "api",
+  "src/rules.ts": "optimizer",
+};
 
 /** The folders that may import each big package, in alphabetical order. */
 const USERS = {

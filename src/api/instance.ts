@@ -10,12 +10,12 @@ import type * as Runtime from "../session/index.ts";
 import { type Attachment, overlayAttachments } from "./attachment.ts";
 import type { Call } from "./call.ts";
 import { CallScope, type InstanceTables } from "./call-scope.ts";
+import { optionError } from "./checks.ts";
 import {
   checkedCall,
   checkedEngine,
   checkedTables,
   instanceSettings,
-  optionError,
   type QueryOptions,
   type RowlessOptions,
 } from "./options.ts";

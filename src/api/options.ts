@@ -1,14 +1,14 @@
 /** The library's options, and the checks that the type checker does not make for a JavaScript caller. */
 
 import { type ArrowTable, isArrowTable } from "../columnar/arrow/types.ts";
-import { describe, didYouMean, RowlessError } from "../common/errors.ts";
-import { printable } from "../common/source.ts";
+import { RowlessError } from "../common/errors.ts";
 import { warningSink } from "../common/warnings.ts";
-import { allRules, type Settings } from "../compiler/index.ts";
+import type { Settings } from "../compiler/index.ts";
 import { RowMask } from "../mask/row-mask.ts";
 import type { Rule } from "../optimizer/rule.ts";
 import { Attachment } from "./attachment.ts";
 import { type Call, intersectMasks } from "./call.ts";
+import { checkedEntries, checkedNames, checkedRestrictions, checkedRules, checkNames, optionError } from "./checks.ts";
 import { deepCopy } from "./copy.ts";
 
 /** The path or `s3://` URI of a file or a folder, an Arrow table, or an array of objects. */
@@ -95,27 +95,6 @@ export const QUERY_OPTIONS = [
   "txn",
 ] as const;
 
-export function optionError(what: string, expected: string, given: unknown): never {
-  throw new RowlessError("usage", `${printable(what)} must be ${expected}, not ${describe(given)}`);
-}
-
-/** A `Map`, a promise or a `RowMask` has no entries of its own, and would pass for an empty object. */
-function checkedEntries(given: unknown, what: string): [string, unknown][] {
-  if (given === undefined) return [];
-  const prototype = typeof given === "object" && given !== null ? Object.getPrototypeOf(given) : undefined;
-  const isPlain = prototype === null || (prototype && Object.getPrototypeOf(prototype) === null);
-  return isPlain ? Object.entries(given as object) : optionError(what, "a plain object", given);
-}
-
-/** An unknown option is refused: a misspelt `masks` would otherwise leave every row readable. */
-export function checkNames(options: unknown, known: readonly string[]): void {
-  for (const [name] of checkedEntries(options, "the options")) {
-    if (known.includes(name)) continue;
-    const hint = didYouMean(name, known) ?? `the options here are ${known.join(", ")}`;
-    throw new RowlessError("usage", `unknown option ${printable(name)}`, { hint });
-  }
-}
-
 export const checkedEngine = (engine: unknown): string | undefined =>
   engine === undefined || typeof engine === "string"
     ? engine
@@ -131,23 +110,14 @@ export const checkedTable = (name: string, table: unknown, what: string): Attach
 export const checkedTables = (tables: unknown): Attachment[] =>
   checkedEntries(tables, "tables").map(([name, table]) => checkedTable(name, table, `tables.${name}`));
 
-function checkedNames(option: string, noun: string, names: unknown): string[] {
-  if (!Array.isArray(names)) optionError(option, `an array of ${noun} names`, names);
-  return Array.from(names, (name) =>
-    typeof name === "string" ? name : optionError(`each item of ${option}`, `a ${noun}'s name`, name),
-  );
-}
-
 /** @internal */
 export function instanceSettings({ functions, rules = [], onWarning }: RowlessOptions): Settings {
   for (const [name, body] of checkedEntries(functions, "functions"))
     if (typeof body !== "function") optionError(`functions.${name}`, "a function", body);
-  if (!Array.isArray(rules)) optionError("rules", "an array", rules);
-  allRules(rules);
   if (onWarning !== undefined && typeof onWarning !== "function") optionError("onWarning", "a function", onWarning);
   return {
     functions: { ...functions },
-    rules: [...rules],
+    rules: checkedRules(rules),
     onWarning: warningSink(onWarning),
   };
 }
@@ -178,11 +148,7 @@ export function checkedCall(options: QueryOptions<object>): Call {
   return {
     params: checkedEntries(params, "params").map(([name, value]) => [name, deepCopy(value)]),
     masks: intersectMasks(named),
-    restrictions: checkedEntries(restrict, "restrict").map(([table, predicate]) =>
-      typeof predicate === "string"
-        ? [table, predicate]
-        : optionError(`restrict.${table}`, "a predicate in a string", predicate),
-    ),
+    restrictions: checkedRestrictions(restrict),
     sandbox: sandbox === undefined ? undefined : checkedNames("sandbox", "table", sandbox),
     tables: checkedTables(tables),
     disable: checkedNames("disable", "rule", disable),

@@ -8,13 +8,12 @@ import type { RowMask } from "../mask/row-mask.ts";
 import { deepFreeze } from "../plan/freeze.ts";
 import type { Plan } from "../plan/operators.ts";
 import { type Explanation, explanationOf } from "../report/json.ts";
+import { checkNames, optionError } from "./checks.ts";
 import { Instance, type Request } from "./instance.ts";
 import {
   checkedTable,
-  checkNames,
   INSTANCE_OPTIONS,
   type OptimizeOptions,
-  optionError,
   type ParameterValues,
   QUERY_OPTIONS,
   type QueryOptions,

@@ -1,11 +1,11 @@
-import { getHeapStatistics } from "node:v8";
+import { HEAP_BYTES } from "#platform";
 import { RowlessError } from "./errors.ts";
 
 const MB = 1024 * 1024;
 
-/** A limit on what compiling keeps in Node's heap. Running out of heap aborts the process, and cannot be caught. */
+/** A limit on what compiling keeps in the heap. Running out of heap aborts the process, and cannot be caught. */
 function heapLimit(what: string, perMegabyte: number): { readonly most: number; readonly refusal: string } {
-  const megabytes = Math.floor(getHeapStatistics().heap_size_limit / MB);
+  const megabytes = Math.floor(HEAP_BYTES / MB);
   const most = megabytes * perMegabyte;
   const refusal = `the script is over the limit of ${most} ${what} for a heap of ${megabytes} MB (see --max-old-space-size)`;
   return { most, refusal };

@@ -1,9 +1,8 @@
 /** Paths of the local file system and of an object store, whose `s3://` Node's own functions would fold into `s3:/`. */
 import * as local from "node:path";
+import { isObjectPath, OBJECT_SCHEME as SCHEME } from "./path-names.ts";
 
-const SCHEME = "s3://";
-
-export const isObjectPath = (path: string): boolean => path.startsWith(SCHEME);
+export { isObjectPath };
 
 export const join = (folder: string, ...names: string[]): string =>
   isObjectPath(folder)

@@ -1,22 +1,18 @@
 /** Builds the binder's environment: the caller's tables, masks and parameters, and access to files. */
 
-import { dirname } from "node:path";
 import { RowlessError } from "../common/errors.ts";
 import { engineOption } from "../common/option-names.ts";
-import { isObjectPath, resolve } from "../common/paths.ts";
+import { isObjectPath } from "../common/path-names.ts";
 import { printable, type Source } from "../common/source.ts";
 import { nameKey } from "../expr/types.ts";
 import { hasSource } from "../plan/formats.ts";
 import type { IndexDefinition } from "../plan/indexes.ts";
 import { isUri, type StoredSchema } from "../plan/tables.ts";
-import { storedIndexes } from "../search/vector/ivf/header.ts";
-import { checkMaskFile } from "../storage/formats/mask.ts";
-import { revisedSchemaAt, schemaAsOf, schemaAt, toStoredSchema } from "../storage/schema.ts";
-import { formatAt } from "../storage/tables/files/location.ts";
 import type { BindEnvironment } from "./bind/binder.ts";
 import type { SuppliedTable } from "./bind/catalog.ts";
 import { Parameters } from "./bind/expr/parameters.ts";
 import { boundaryOf } from "./boundary/index.ts";
+import { type Host, hostOf } from "./host.ts";
 import { warnOfAddresses } from "./mask-warnings.ts";
 import { policiesOf } from "./rule-set.ts";
 import type { Settings } from "./settings.ts";
@@ -32,6 +28,7 @@ function suppliedTablesOf(settings: Settings): SuppliedTable[] {
   return Array.from(settings.tables ?? [], ([name, table]) => {
     if (names.has(nameKey(name))) throw new RowlessError("duplicate-name", `table ${printable(name)} is given twice`);
     names.add(nameKey(name));
+    const { toStoredSchema, resolve, schemaAt } = hostOf(settings, name);
     if (typeof table !== "string") return { name, location: null, schema: async () => toStoredSchema(table) };
     if (isUri(table) && (settings.engine?.connection.schemaAt || !isObjectPath(table)))
       return { name, location: table, schema: () => sparkSchemaAt(table, settings) };
@@ -45,13 +42,17 @@ export function bindEnvironmentOf(
   params: Record<string, unknown>,
   settings: Settings,
 ): BindEnvironment {
+  const hostFor = (path: string): Host => hostOf(settings, path);
   const checked = new Map<string, { readonly isBound: boolean }>();
   return {
-    folder: resolve(settings.folder ?? dirname(file ?? "")),
+    resolve(path: string): string {
+      const { resolve, dirname } = hostFor(path);
+      return resolve(resolve(settings.folder ?? dirname(file ?? "")), path);
+    },
     tables: suppliedTablesOf(settings),
     masks: (settings.masks ?? []).map((mask) =>
       "path" in mask
-        ? { kind: "file", name: mask.table, mode: mask.mode, path: resolve(mask.path) }
+        ? { kind: "file", name: mask.table, mode: mask.mode, path: hostFor(mask.path).resolve(mask.path) }
         : { kind: "external", name: mask.table },
     ),
     restrictions: settings.restrictions ?? [],
@@ -60,12 +61,14 @@ export function bindEnvironmentOf(
     parameters: new Parameters(params),
     hasEngine: settings.engine?.connection.schemaAt !== undefined,
     schemaAt: (location, format, options) =>
-      hasSource(format, "remote") ? sparkSchemaAt(location, settings) : schemaAt(location, format, options),
-    revisedSchemaAt,
-    schemaAsOf,
-    formatAt,
+      hasSource(format, "remote")
+        ? sparkSchemaAt(location, settings)
+        : hostFor(location).schemaAt(location, format, options),
+    revisedSchemaAt: (location, ...rest) => hostFor(location).revisedSchemaAt(location, ...rest),
+    schemaAsOf: (location, ...rest) => hostFor(location).schemaAsOf(location, ...rest),
+    formatAt: (location, ...rest) => hostFor(location).formatAt(location, ...rest),
     async indexesOn(table, location): Promise<IndexDefinition[]> {
-      const stored = await storedIndexes(location, settings.onWarning);
+      const stored = await hostFor(location).storedIndexes(location, settings.onWarning);
       return stored.map(({ name, column, metric, lists, probes }) => ({
         name,
         table: table.name,
@@ -76,7 +79,7 @@ export function bindEnvironmentOf(
       }));
     },
     async checkMaskFile(path, table): Promise<void> {
-      const file = checked.get(path) ?? (await checkMaskFile(path));
+      const file = checked.get(path) ?? (await hostFor(path).checkMaskFile(path));
       checked.set(path, file);
       warnOfAddresses(`mask file ${path}`, file.isBound, table, settings);
     },

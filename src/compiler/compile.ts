@@ -24,6 +24,7 @@ import type { Compilation, CompiledPlan } from "./compilation.ts";
 import { notesOf } from "./compilation.ts";
 import { compileEnginePlans, compileEventLog, needsSparkPlan } from "./engine-plans.ts";
 import { hiddenBy } from "./hidden.ts";
+import { hostOf } from "./host.ts";
 import { counterFor, indexChoices } from "./index-choice.ts";
 import type { Input } from "./inputs.ts";
 import { maskOriginsOf } from "./mask-origins.ts";
@@ -40,12 +41,12 @@ type Optimizer = (
 ) => Trace;
 
 /** Every failure is a `RowlessError`, located in the source if it has a place there. */
-export async function compile(given: Input, settings: Settings = {}): Promise<Compilation> {
+export async function compileOnHost(given: Input, settings: Settings): Promise<Compilation> {
   // `readFileSync(path, "utf8")` keeps a byte order mark.
   const source = given.text.startsWith("\ufeff") ? { ...given, text: given.text.slice(1) } : given;
   try {
     // A character is at most three bytes, so most texts need no counting.
-    if (3 * source.text.length > limitOf("text")) checkLimit("text", Buffer.byteLength(source.text));
+    if (3 * source.text.length > limitOf("text")) checkLimit("text", new TextEncoder().encode(source.text).length);
     const rules = chosenRules(settings);
     const validate = settings.validate || Boolean(settings.rules?.length);
     const offload = offloadOf(settings.offload);
@@ -144,10 +145,10 @@ async function compileScript(source: Source, settings: Settings, optimize: Optim
     script: { ...script, ownMasks, lastAt: syntax.at(-1)?.at },
     dialect: "sql",
     plans,
-    print: (options = {}) =>
+    print: ({ relativeTo } = {}) =>
       printScript(
         statements,
-        options,
+        relativeTo === undefined ? {} : { pathText: (path) => hostOf(settings, path).relativePath(relativeTo, path) },
         script.catalog.functions.all().map(({ name }) => name),
       ),
   };

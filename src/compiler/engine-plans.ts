@@ -1,29 +1,20 @@
 /** Compiling another engine's plans, which are read and rewritten but never bound. */
 
 import { RowlessError } from "../common/errors.ts";
-import { resolve } from "../common/paths.ts";
 import type { Source } from "../common/source.ts";
-import type { EnginePlan, MaskBytes } from "../dialects/dialect.ts";
+import type { EnginePlan, MaskDigest } from "../dialects/dialect.ts";
 import { type EngineDialectName, readEnginePlans, takesMasks } from "../dialects/index.ts";
 import { SPARK } from "../dialects/spark/operators.ts";
 import type { TargetName } from "../dialects/spark/prediction/names.ts";
 import type { Profile } from "../optimizer/layout/profile.ts";
 import type { Trace } from "../optimizer/trace.ts";
 import type { Plan } from "../plan/operators.ts";
-import { checkMaskFile } from "../storage/formats/mask.ts";
-import { bytesAt } from "../storage/stores/index.ts";
 import { withTableConstraints } from "./checked-table.ts";
 import type { CompiledPlan } from "./compilation.ts";
 import { type Compilation, notesOf } from "./compilation.ts";
+import { hostOf } from "./host.ts";
 import type { Input } from "./inputs.ts";
-import { partInMemory } from "./inputs.ts";
-import type { Settings, SuppliedMask } from "./settings.ts";
-
-async function bytesOf(given: SuppliedMask): Promise<MaskBytes> {
-  if (!("path" in given)) return { table: given.table, mode: given.mask.mode, bytes: given.mask.toBytes() };
-  await checkMaskFile(resolve(given.path));
-  return { ...given, bytes: await bytesAt(given.path, "maskFile") };
-}
+import type { Settings } from "./settings.ts";
 
 type Optimizer = (plan: Plan, profile: Profile) => Trace;
 
@@ -72,10 +63,8 @@ async function rewritten(
 
 export async function compileEventLog(source: Input, settings: Settings, optimize: Optimizer): Promise<Compilation> {
   if (settings.masks?.length) throw new RowlessError("unsupported", "a mask cannot be applied to an event log");
-  const { readEventLog } = await import("../dialects/spark/event-log/index.ts");
-  const name = source.file ?? "the input";
-  const parts = source.logParts ?? [partInMemory(name, Buffer.from(source.text))];
-  const plans = await rewritten(await readEventLog(parts, name, settings.onWarning), settings, optimize);
+  const logged = await hostOf(settings, "an event log").plansOfEventLog(source, settings.onWarning);
+  const plans = await rewritten(logged, settings, optimize);
   const print = (): never => {
     throw new RowlessError("unsupported", "an event log cannot be rewritten", {
       hint: "give it to explain, report, check or diff",
@@ -95,9 +84,9 @@ export async function compileEnginePlans(
   // To go on without the mask would print a plan that reads the rows that it was meant to keep out.
   if (masks.length > 0 && !takesMasks(dialect))
     throw new RowlessError("unsupported", `a mask cannot be applied to the text of a ${dialect} plan`);
-  const maskBytes: MaskBytes[] = [];
-  for (const mask of masks) maskBytes.push(await bytesOf(mask));
-  const read = readEnginePlans(source, dialect, maskBytes);
+  const digests: MaskDigest[] = [];
+  for (const mask of masks) digests.push(await hostOf(settings, "a mask").digestOfMask(mask));
+  const read = readEnginePlans(source, dialect, digests);
   const lacksPlan = read.plans.some(({ exemption }) => exemption === "is only a list of reasons");
   if (lacksPlan && (!settings.reasonsAlone || settings.target))
     throw new RowlessError("bad-plan", "the text has an engine's reasons for fallbacks, and no plan", {

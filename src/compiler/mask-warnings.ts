@@ -2,10 +2,10 @@
 
 import { clip, printable } from "../common/source.ts";
 import { topicOf, type Warn } from "../common/warnings.ts";
-import { maskPartsOf } from "../mask/row-mask.ts";
 import { formatOf } from "../plan/formats.ts";
 import type { TableDefinition } from "../plan/tables.ts";
 import type { BoundScript } from "./bind/catalog.ts";
+import { hostOf } from "./host.ts";
 import type { Settings } from "./settings.ts";
 
 /** `label` names a mask file, or a mask from the library. */
@@ -31,8 +31,7 @@ export function warnOfAddresses(
 export function warnOfUnboundMasks({ externalMasks, catalog }: BoundScript, settings: Settings): void {
   for (const given of settings.masks ?? []) {
     if (!("mask" in given)) continue;
-    const { set, binding } = maskPartsOf(given.mask);
-    if (set.size === 0 || binding?.pinned === false) continue;
+    if (!hostOf(settings, "a mask").holdsPlainAddresses(given.mask)) continue;
     const sets = [...externalMasks].filter(([, name]) => name === given.table);
     for (const table of new Set(sets.flatMap(([{ table }]) => catalog.tables.get(table) ?? [])))
       warnOfAddresses(`masks.${clip(given.table)}`, false, table, settings);

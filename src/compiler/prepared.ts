@@ -7,8 +7,8 @@ import { indexesStamp } from "../search/index-folder.ts";
 import { revisedSchemaAt } from "../storage/schema.ts";
 import { Parameters } from "./bind/expr/parameters.ts";
 import type { Compilation } from "./compilation.ts";
-import { compile } from "./compile.ts";
 import { warnOfUnboundMasks } from "./mask-warnings.ts";
+import { compile } from "./node-host.ts";
 import type { Settings } from "./settings.ts";
 
 const MAX_SHAPES = 16;

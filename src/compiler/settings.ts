@@ -1,21 +1,20 @@
 import type { ArrowTable } from "../columnar/arrow/types.ts";
 import type { Dialect } from "../dialects/index.ts";
 import type { TargetName } from "../dialects/spark/prediction/names.ts";
-import type { RowMask } from "../mask/row-mask.ts";
 import type { StoredSchema, TableDefinition } from "../plan/tables.ts";
 import type { Snapshot } from "../storage/table.ts";
 import type { Catalog } from "./bind/catalog.ts";
+import type { Host, SuppliedMask } from "./host.ts";
 
-/** A mask that restricts every read of a table: a file, or one from the library. */
-export type SuppliedMask =
-  | { readonly table: string; readonly mode: "allow" | "block"; readonly path: string }
-  | { readonly table: string; readonly mask: RowMask };
+export type { SuppliedMask };
 
 /** The bodies of the functions that `CREATE FUNCTION` declares, by name. */
 export type FunctionBodies = Readonly<Record<string, (...args: never[]) => unknown>>;
 
 /** All that a compilation takes apart from its text. Paths here are relative to the working folder. */
 export interface Settings {
+  /** Reads files and stores. Without it, a text that names one is refused. */
+  readonly host?: Host;
   /** What paths in the text are relative to. By default the folder of the source's file, or else the working folder. */
   readonly folder?: string;
   /** The dialect of the text. By default it is detected from the first lines. */

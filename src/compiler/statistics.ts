@@ -8,8 +8,6 @@ import type { Plan } from "../plan/operators.ts";
 import type { NamedMask } from "../plan/statements.ts";
 import type { TableDefinition } from "../plan/tables.ts";
 import { operatorsOf } from "../plan/tree.ts";
-import { readMaskFile } from "../storage/formats/mask.ts";
-import { statisticsAt, statisticsOf } from "../storage/statistics.ts";
 import type { BoundScript } from "./bind/catalog.ts";
 import type { Settings } from "./settings.ts";
 
@@ -18,9 +16,9 @@ export const needsEstimates = (plan: Plan): boolean =>
   operatorsOf(plan).some(({ kind }) => kind === "Join" || kind === "Apply");
 
 async function tableStatistics(table: TableDefinition, settings: Settings): Promise<TableStatistics | undefined> {
-  if (table.location !== null) return statisticsAt(table, table.location);
+  if (table.location !== null) return settings.host?.statisticsAt(table, table.location);
   const snapshot = await settings.snapshotOf?.(table);
-  if (snapshot) return statisticsOf(snapshot);
+  if (snapshot) return settings.host?.statisticsOf(snapshot);
   const given = Array.from(settings.tables ?? []).find(([name]) => name === table.name)?.[1];
   return typeof given === "object" ? { rows: given.numRows, column: () => ({}) } : undefined;
 }
@@ -28,12 +26,13 @@ async function tableStatistics(table: TableDefinition, settings: Settings): Prom
 export async function maskCount(
   set: MaskSet,
   { externalMasks }: BoundScript,
-  { masks = [] }: Settings,
+  { masks = [], host }: Settings,
 ): Promise<MaskCount | undefined> {
   const { source, mode } = set;
   if (source.kind === "values") return { listed: source.addresses.length, selects: mode === "allow" };
   const passed = masks.find((each) => "mask" in each && each.table === externalMasks.get(set as NamedMask));
-  const given = source.kind === "file" ? await readMaskFile(source.path) : passed && "mask" in passed && passed.mask;
+  const given =
+    source.kind === "file" ? await host?.readMaskFile(source.path) : passed && "mask" in passed && passed.mask;
   return given
     ? { listed: Number(given.size), selects: given.mode === (source.kind === "file" ? mode : "allow") }
     : undefined;

@@ -5,10 +5,11 @@ import type { SqlExecution } from "../plan/foreign.ts";
 import type { Plan } from "../plan/operators.ts";
 
 /** A mask from outside, as a file or as the library gave it. */
-export interface MaskBytes {
+export interface MaskDigest {
   readonly table: string;
   readonly mode: "allow" | "block";
-  readonly bytes: Uint8Array;
+  /** The SHA-256 of the mask's bytes, in hexadecimal. */
+  readonly digest: string;
   readonly path?: string;
 }
 
@@ -44,7 +45,7 @@ export interface EngineDialect {
   readonly resembles?: (text: string) => boolean;
   /** The text without what a log or a mail added to its lines, which keep their numbers. */
   readonly unwrap?: (text: string) => string;
-  readonly read: (text: string, masks: readonly MaskBytes[]) => EnginePlans;
+  readonly read: (text: string, masks: readonly MaskDigest[]) => EnginePlans;
   /** Whether the engine's plans can show a mask. */
   readonly takesMasks: boolean;
   /** Masks what differs between two plannings of one query. Masking twice is the same as masking once. */

@@ -1,11 +1,11 @@
 /** Parses other engines' plan text into plans, and prints those plans back. */
 
-import { stripVTControlCharacters } from "node:util";
+import stripAnsi from "strip-ansi";
 import { RowlessError } from "../common/errors.ts";
 import type { Source } from "../common/source.ts";
 import type { Plan } from "../plan/operators.ts";
 import { operatorsOf } from "../plan/tree.ts";
-import type { EngineDialect, EnginePlans, MaskBytes } from "./dialect.ts";
+import type { EngineDialect, EnginePlans, MaskDigest } from "./dialect.ts";
 import { LANCE_DIALECT } from "./lance/index.ts";
 import { startsAsEventLog } from "./spark/event-log/detect.ts";
 import { SPARK_DIALECT } from "./spark/index.ts";
@@ -29,7 +29,7 @@ export const DIALECTS: readonly Dialect[] = ["sql", ...ENGINE_DIALECT_NAMES, "ev
 const SCRIPT_START =
   /^(?:(?:select|with|insert|delete|update|merge|alter|optimize|vacuum|create|drop|describe|plan|values)\b|[(;]|\/\*|$)/i;
 
-const stripColours = (text: string): string => (text.includes("\x1b[") ? stripVTControlCharacters(text) : text);
+const stripColours = (text: string): string => (text.includes("\x1b[") ? stripAnsi(text) : text);
 
 export function detectDialect(text: string): Dialect {
   if (startsAsEventLog(text)) return "event-log";
@@ -61,7 +61,7 @@ const countOperators = ({ plans }: EnginePlans): number =>
   plans.reduce((sum, { plan }) => sum + operatorsOf(plan).length, 0);
 
 /** A text that had to be cleaned is printed as it came, unless a rule changed one of its plans. */
-function readCleaned(source: Source, text: string, dialect: EngineDialect, masks: readonly MaskBytes[]): EnginePlans {
+function readCleaned(source: Source, text: string, dialect: EngineDialect, masks: readonly MaskDigest[]): EnginePlans {
   try {
     const { plans, print } = dialect.read(text, masks);
     const isUnchanged = (after: readonly Plan[]): boolean =>
@@ -75,7 +75,7 @@ function readCleaned(source: Source, text: string, dialect: EngineDialect, masks
 export function readEnginePlans(
   source: Source,
   name: EngineDialectName,
-  masks: readonly MaskBytes[] = [],
+  masks: readonly MaskDigest[] = [],
 ): EnginePlans {
   if (!source.text.includes("\n") && /\r\s*\S/.test(source.text))
     throw new RowlessError("encoding", "the lines end in a bare carriage return", { hint: "save it with LF or CRLF" });

@@ -1,12 +1,12 @@
 /** Keeps JavaScript values within the heap. V8 ends the process when its heap is full, so the refusal must come first. */
-import { getHeapStatistics } from "node:v8";
+import { HEAP_BYTES as PLATFORM_HEAP_BYTES } from "#platform";
 import { RowlessError } from "../common/errors.ts";
 import { grouped } from "../common/source.ts";
 import type { DataType, Value } from "../expr/types.ts";
 
 const MB = 1024 * 1024;
 
-export const HEAP_BYTES = getHeapStatistics().heap_size_limit;
+export const HEAP_BYTES: number = PLATFORM_HEAP_BYTES;
 
 export const HEAP_HINT = "raise the heap's limit with NODE_OPTIONS=--max-old-space-size=<megabytes>";
 

@@ -61,7 +61,7 @@ export function reverse(text: string): string {
     width = widthAt(text, at);
     for (let i = 0; i < width; i++) units[text.length - at - width + i] = text.charCodeAt(at + i);
   }
-  return Buffer.from(units.buffer).toString("utf16le");
+  return new TextDecoder("utf-16le", { ignoreBOM: true }).decode(units);
 }
 
 /** The upper case of ΐ is three characters, and none is more. */

@@ -2,7 +2,7 @@
 import { readFileSync } from "node:fs";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import { compile } from "../../src/compiler/compile.ts";
+import { compile } from "../../src/compiler/index.ts";
 import { bind } from "../support/bind.ts";
 import { failure } from "../support/failure.ts";
 

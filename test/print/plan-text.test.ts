@@ -1,6 +1,6 @@
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import { compile } from "../../src/compiler/compile.ts";
+import { compile } from "../../src/compiler/index.ts";
 import { printPlan } from "../../src/plan/print/plan.ts";
 import { failure } from "../support/failure.ts";
 

@@ -1,4 +1,4 @@
-import { compile } from "../../src/compiler/compile.ts";
+import { compile } from "../../src/compiler/index.ts";
 import type { Compiled } from "../../src/report/compiled.ts";
 
 export const compiled = (text: string, file = "plan.txt"): Promise<Compiled> => compile({ text, file });

@@ -50,8 +50,8 @@ export interface Boundary {
 
 /** The binder's inputs from outside the script. The binder does no I/O itself, and locates the errors that these throw. */
 export interface BindEnvironment {
-  /** The folder against which the script's relative paths are resolved. */
-  readonly folder: string;
+  /** The absolute form of a path in the text. */
+  resolve(path: string): string;
   readonly tables: readonly SuppliedTable[];
   readonly masks: readonly SuppliedMask[];
   readonly restrictions: readonly (readonly [table: string, predicate: string])[];

@@ -1,6 +1,7 @@
 /** Applies each mask that the caller supplied to every read of its table. */
-import { parse } from "node:path";
+
 import { didYouMean, RowlessError } from "../../common/errors.ts";
+import { fileStemOf } from "../../common/path-names.ts";
 import { clip } from "../../common/source.ts";
 import { type Column, newColumn } from "../../expr/expr.ts";
 import { type Mask, maskAnd } from "../../expr/masks.ts";
@@ -83,7 +84,7 @@ function declare(given: SuppliedMask, table: TableDefinition, binder: Binder, at
     const isFile = given.kind === "file";
     mask = {
       kind: "MaskSet",
-      name: freeName(isFile ? parse(given.path).name : `${table.name}_mask`, binder),
+      name: freeName(isFile ? fileStemOf(given.path) : `${table.name}_mask`, binder),
       table: table.name,
       mode: isFile ? given.mode : "allow",
       source: isFile ? { kind: "file", path: given.path } : { kind: "external" },

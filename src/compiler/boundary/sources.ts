@@ -4,8 +4,8 @@ import type { ArrowTable } from "../../columnar/arrow/types.ts";
 import { nameKey } from "../../expr/types.ts";
 import type { TableFormat } from "../../plan/formats.ts";
 import { optionsKey, type TextOptions } from "../../plan/text-options.ts";
-import { formatAt } from "../../storage/tables/files/location.ts";
-import { type Footprint, footprintOf, overlap, sharesMemory } from "../../storage/tables/overlap.ts";
+import type { Footprint } from "../../storage/tables/overlap.ts";
+import { hostOf } from "../host.ts";
 import type { Settings } from "../settings.ts";
 
 /** A table, or one that is about to be declared. Its format is absent until its schema has been read. */
@@ -30,9 +30,16 @@ export class DataSources {
   async overlap(a: DataSource, b: DataSource): Promise<boolean> {
     if (this.areSame(a, b)) return true;
     if (a.location !== null && b.location !== null)
-      return overlap(await this.#footprint(a.location, a.format), await this.#footprint(b.location, b.format));
+      return hostOf(this.#settings, a.location).overlap(
+        await this.#footprint(a.location, a.format),
+        await this.#footprint(b.location, b.format),
+      );
     const [ours, theirs] = [this.#supplied(a), this.#supplied(b)];
-    return typeof ours === "object" && typeof theirs === "object" && sharesMemory(ours, theirs);
+    return (
+      typeof ours === "object" &&
+      typeof theirs === "object" &&
+      hostOf(this.#settings, a.name).sharesMemory(ours, theirs)
+    );
   }
 
   /** Whether both have the same rows at the same addresses. */
@@ -54,6 +61,7 @@ export class DataSources {
   }
 
   #footprint(location: string, format: TableFormat | undefined): Promise<Footprint> {
+    const { footprintOf, formatAt } = hostOf(this.#settings, location);
     const key = `${format} ${location}`;
     const found = async (): Promise<Footprint> =>
       footprintOf(location, format ?? (await formatAt(location).catch((): TableFormat => "parquet")));

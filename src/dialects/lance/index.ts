@@ -1,7 +1,7 @@
 /** Lance's explain and analyze text. */
 import { transitionGraph } from "../../optimizer/layout/profile.ts";
 import type { Plan } from "../../plan/operators.ts";
-import type { EngineDialect, EnginePlans, MaskBytes } from "../dialect.ts";
+import type { EngineDialect, EnginePlans, MaskDigest } from "../dialect.ts";
 import { buildLayoutProfile, type EngineProfile } from "../engine-profile.ts";
 import { checkMaskNames, lanceMaskOf, withExternalMask } from "./masks.ts";
 import { notesOn } from "./notes.ts";
@@ -29,7 +29,7 @@ export const LANCE_DIALECT: EngineDialect = {
   withoutVolatile,
 };
 
-function readLancePlans(text: string, given: readonly MaskBytes[]): EnginePlans {
+function readLancePlans(text: string, given: readonly MaskDigest[]): EnginePlans {
   const masks = given.map(lanceMaskOf);
   const trees = findLanceTrees(text);
   const printed = trees.map(buildLancePlan);

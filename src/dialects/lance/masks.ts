@@ -1,11 +1,12 @@
 /** Gives each Lance plan the outside masks that name its dataset. */
-import { createHash } from "node:crypto";
-import { basename } from "node:path";
+
 import { didYouMean, RowlessError } from "../../common/errors.ts";
+import { bytesOfHex } from "../../common/hex.ts";
+import { fileNameOf } from "../../common/path-names.ts";
 import { clip, printable } from "../../common/source.ts";
 import { nameKey } from "../../expr/types.ts";
 import type { Foreign } from "../../plan/foreign.ts";
-import type { MaskBytes } from "../dialect.ts";
+import type { MaskDigest } from "../dialect.ts";
 import { EXTERNAL_MASK, FLAT_SEARCHES, lanceNode, withMask } from "./operators.ts";
 import type { TextLine, TextTree } from "./tree.ts";
 
@@ -18,10 +19,10 @@ export interface LanceMask {
 }
 
 /** The term has a digest, to tell a mask that a plan already shows from another file of the same name. */
-export function lanceMaskOf({ table, mode, bytes, path }: MaskBytes): LanceMask {
-  const digest = createHash("sha256").update(bytes).digest("hex").slice(0, 8);
+export function lanceMaskOf({ table, mode, digest: whole, path }: MaskDigest): LanceMask {
+  const digest = whole.slice(0, 8);
   if (path === undefined) return { table, option: `masks.${clip(table)}`, term: `${mode}(#${digest})` };
-  const name = basename(path).replace(/[^\p{L}\p{M}\p{N}.-]/gu, "_");
+  const name = fileNameOf(path).replace(/[^\p{L}\p{M}\p{N}.-]/gu, "_");
   return { table, option: `--${mode} ${clip(table)}`, term: `${mode}(${name}#${digest})` };
 }
 
@@ -40,7 +41,7 @@ function scannedDataset({ name, args }: TextLine): string[] {
 
 /** An object store's path spells an accent in percent escapes. */
 const decodeFolderName = (folder: string): string =>
-  folder.replace(/(?:%[\da-f]{2}){1,999}/gi, (run) => Buffer.from(run.replaceAll("%", ""), "hex").toString());
+  folder.replace(/(?:%[\da-f]{2}){1,999}/gi, (run) => new TextDecoder().decode(bytesOfHex(run.replaceAll("%", ""))));
 
 const scannedDatasets = ({ lines }: TextTree): string[] => [...new Set(lines.flatMap(scannedDataset))];
 

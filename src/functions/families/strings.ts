@@ -84,7 +84,13 @@ const totalLength = (parts: readonly ArrayLike<unknown>[]): number =>
 
 function concatBytes(parts: readonly Uint8Array[]): Uint8Array {
   checkRowBytes(totalLength(parts));
-  return new Uint8Array(Buffer.concat(parts));
+  const joined = new Uint8Array(totalLength(parts));
+  let at = 0;
+  for (const part of parts) {
+    joined.set(part, at);
+    at += part.length;
+  }
+  return joined;
 }
 
 function concatArrays(parts: readonly Value[][]): Value[] {

@@ -1,12 +1,12 @@
 /** Regular expressions with Java's meaning, matched by RE2JS in time linear in the text. */
-import { createRequire } from "node:module";
+
 import type { RE2JS } from "re2js";
+import { loadRegexEngine } from "#platform";
 import { messageOf, RowlessError } from "../../common/errors.ts";
 import { clip } from "../../common/source.ts";
 import { widthAt } from "../text.ts";
 import { invalidPattern, type Translation, translatePattern } from "./java-syntax.ts";
 
-/** Loaded at first use, since most scripts have no pattern. */
 let engine: typeof RE2JS | undefined;
 
 const MAX_PATTERN_LENGTH = 100_000;
@@ -30,7 +30,7 @@ interface Compiled extends Translation {
 
 function compiled(pattern: string, returns: CarriageReturns): Compiled {
   const translation = translatePattern(pattern, returns === "final-crlf", returns !== "none");
-  engine ??= createRequire(import.meta.url)("re2js").RE2JS as typeof RE2JS;
+  engine ??= loadRegexEngine();
   try {
     return { ...translation, program: engine.compile(translation.source, returns === "none" ? 0 : engine.LOOKBEHINDS) };
   } catch (error) {

@@ -30,7 +30,7 @@ export async function decodeMaskFile(bytes: Uint8Array, path: string): Promise<R
 }
 
 /** Throws unless the file is a whole mask. For a list or Lance's form it builds no bitmap. */
-export async function checkMaskBytes(bytes: Uint8Array, path: string): Promise<{ readonly isBound: boolean }> {
+export async function checkMaskDigest(bytes: Uint8Array, path: string): Promise<{ readonly isBound: boolean }> {
   const form = maskFormOf(path);
   if (form === "arrow") return { isBound: maskPartsOf(await decodeMaskFile(bytes, path)).binding?.pinned === false };
   if (form === "list") decodeAddressList(bytes, path);

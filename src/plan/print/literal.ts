@@ -1,5 +1,6 @@
 /** Literals, written so that each parses back with its type and its value. */
 
+import { hexOfBytes } from "../../common/hex.ts";
 import { type Literal, literal } from "../../expr/expr.ts";
 import { printString } from "../../expr/print-names.ts";
 import { printType } from "../../expr/print-type.ts";
@@ -86,7 +87,7 @@ export function printValue(value: Value, type: DataType): string {
       return type.scale === 0 && text.replace("-", "").length === type.precision ? `${text}BD` : castTo(type, text);
     }
     case "binary":
-      return `X'${Buffer.from(value as Uint8Array).toString("hex")}'`;
+      return `X'${hexOfBytes(value as Uint8Array)}'`;
     case "date":
     case "timestamp": {
       const text = `'${formatValue(value, type)}'`;

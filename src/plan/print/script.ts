@@ -1,8 +1,6 @@
 /** A bound script as text that stands alone. */
 
-import { sep } from "node:path";
 import { memoized } from "../../common/memoized.ts";
-import { relative } from "../../common/paths.ts";
 import type { MaskSet } from "../../expr/masks.ts";
 import { printName, printString } from "../../expr/print-names.ts";
 import { printField, printType } from "../../expr/print-type.ts";
@@ -15,15 +13,14 @@ import { MaskNames } from "./mask.ts";
 import { printPlan } from "./plan.ts";
 
 export interface PrintOptions {
-  /** A folder. Paths are written relative to it, and are absolute without it. */
-  readonly relativeTo?: string;
+  /** How a path is written. By default it is absolute. */
+  readonly pathText?: (path: string) => string;
 }
 
 /** A longer list of columns gets a line for each. */
 const MAX_LIST_WIDTH = 72;
 
-const printPath = (path: string, { relativeTo }: PrintOptions): string =>
-  printString(relativeTo === undefined ? path : relative(relativeTo, path).replaceAll(sep, "/") || ".");
+const printPath = (path: string, { pathText }: PrintOptions): string => printString(pathText?.(path) ?? path);
 
 /** A file's fields are the same list in each compilation, until the file changes. */
 const textsOfFields = memoized((fields: readonly Field[]) => fields.map((field) => printField(field)));

@@ -1,6 +1,6 @@
 /** Reads and writes mask files in a store. `mask/files/` has their formats. */
 import { checkLimit } from "../../common/limits.ts";
-import { checkMaskBytes, decodeMaskFile } from "../../mask/files/read.ts";
+import { checkMaskDigest, decodeMaskFile } from "../../mask/files/read.ts";
 import { encodeMaskFile } from "../../mask/files/write.ts";
 import type { RowMask } from "../../mask/row-mask.ts";
 import { bytesAt, storeOf } from "../stores/index.ts";
@@ -9,7 +9,7 @@ export const readMaskFile = async (path: string): Promise<RowMask> =>
   decodeMaskFile(await bytesAt(path, "maskFile"), path);
 
 export const checkMaskFile = async (path: string): Promise<{ readonly isBound: boolean }> =>
-  checkMaskBytes(await bytesAt(path, "maskFile"), path);
+  checkMaskDigest(await bytesAt(path, "maskFile"), path);
 
 export async function writeMaskFile(path: string, mask: RowMask): Promise<void> {
   const bytes = await encodeMaskFile(mask, path);

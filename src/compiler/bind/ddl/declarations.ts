@@ -1,10 +1,10 @@
 /** The declarations of tables, masks and functions. */
 
-import { isDeepStrictEqual } from "node:util";
 import type * as syntax from "../../../../grammar/syntax.ts";
 import { didYouMean, forbidden, RowlessError } from "../../../common/errors.ts";
 import { engineOption } from "../../../common/option-names.ts";
-import { isObjectPath, resolve } from "../../../common/paths.ts";
+import { isObjectPath } from "../../../common/path-names.ts";
+import { isSameData } from "../../../common/same-data.ts";
 import { clip } from "../../../common/source.ts";
 import { nameKey, unconstrained } from "../../../expr/types.ts";
 import { hasSource, NAMED_FORMATS, REMOTE_FORMAT, TABLE_FORMATS, type TableFormat } from "../../../plan/formats.ts";
@@ -44,7 +44,7 @@ function pathOf({ value, at }: syntax.StringLiteral, binder: Binder): string {
       hint: `give a local path, or one that starts with s3://; with ${engineOption()}, Spark reads a Parquet or Delta table at a URI`,
     });
   }
-  return resolve(binder.environment.folder, value);
+  return binder.environment.resolve(value);
 }
 
 /** With an engine, whatever is at a URI is for Spark to read. */
@@ -140,7 +140,7 @@ function addOnce<Item extends { readonly name: string }>(
   at: number,
 ): Item {
   const earlier = to.get(item.name);
-  if (earlier && !binder.isDeclared(earlier) && isDeepStrictEqual(earlier, item)) return earlier;
+  if (earlier && !binder.isDeclared(earlier) && isSameData(earlier, item)) return earlier;
   to.add(item, at);
   return item;
 }
@@ -159,7 +159,7 @@ export async function createMask({ name, table, mode, source }: syntax.CreateMas
   if (mask.source.kind === "file")
     await binder.environment.boundary?.checkPath(`mask ${name.text}`, mask.source.path, at, binder);
   // Two printed plans may each call a mask of their own by one name, and both must run.
-  if (earlier && !binder.isDeclared(earlier) && !isDeepStrictEqual(earlier, mask)) {
+  if (earlier && !binder.isDeclared(earlier) && !isSameData(earlier, mask)) {
     if (binder.environment.restrictions.length > 0)
       throw forbidden(`a restriction could depend on the mask ${clip(name.text)}, so this call cannot replace it`, {
         at: name.at,

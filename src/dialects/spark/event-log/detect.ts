@@ -14,7 +14,7 @@ const MAGICS: readonly (readonly [LogCodec, RegExp])[] = [
 /** The number of leading bytes that identify a file's format. */
 export const HEAD_LENGTH = 64;
 
-const leadingText = (bytes: Uint8Array): string => Buffer.from(bytes.subarray(0, HEAD_LENGTH)).toString("latin1");
+const leadingText = (bytes: Uint8Array): string => String.fromCharCode(...bytes.subarray(0, HEAD_LENGTH));
 
 export const detectCodec = (bytes: Uint8Array): LogCodec | undefined =>
   MAGICS.find(([, magic]) => magic.test(leadingText(bytes)))?.[0];
