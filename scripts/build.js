@@ -62,6 +62,12 @@ await build({
 });
 // `--format html` reads these from beside its own module.
 cpSync("src/report/pictures/page", "dist/page", { recursive: true });
+await build({
+  ...portable,
+  entryPoints: ["src/api/playground-worker.ts"],
+  outfile: "dist/page/compiler.js",
+  minify: true,
+});
 
 // The command is one function, which the launcher compiles and calls. Each part of it still starts when first imported.
 await build({

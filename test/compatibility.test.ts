@@ -1,4 +1,5 @@
 /** The two promises: a program written against a release keeps working, and what a release stored keeps opening. */
+
 import { cpSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "uvu";
@@ -7,6 +8,7 @@ import { RULES } from "../rules/index.ts";
 import { INSTANCE_OPTIONS, QUERY_OPTIONS } from "../src/api/options.ts";
 import { findInputs } from "../src/cli/golden/find.ts";
 import { program } from "../src/cli/program.ts";
+import * as compiler from "../src/compiler.ts";
 import * as library from "../src/index.ts";
 import * as ruleKit from "../src/rules.ts";
 import { folderWith, inProcess } from "./support/command.ts";
@@ -57,6 +59,10 @@ async function surface(): Promise<string[]> {
     export: Object.keys(library),
     "export type": typesIn("src/index.ts"),
     "export of rowless/rules": [...Object.keys(ruleKit), ...typesIn("src/rules.ts")],
+    "export of rowless/compiler": [
+      ...Object.keys(compiler).filter((name) => !(name in ruleKit)),
+      ...typesIn("src/compiler.ts"),
+    ],
     Rowless: membersOf(library.Rowless.prototype),
     RowMask: [...membersOf(library.RowMask), ...membersOf(library.RowMask.prototype)],
     "constructor option": INSTANCE_OPTIONS,

@@ -182,6 +182,14 @@ maskCommand("combine", "write the rows that all, any or none of the masks select
   .addOption(maskOutput())
   .action(async (how, files, flags) => (await import("./mask.ts")).combine(how, files, flags));
 
+command(
+  "playground",
+  "write an offline page that optimizes plans as you type",
+  "rowless playground --output playground.html",
+)
+  .option("--output <file>", "the page to write", "playground.html")
+  .action(async (flags) => (await import("./playground.ts")).playground(flags));
+
 command("rules", "list the rules by phase", "rowless rules", "rowless rules --rules my-rules.ts")
   .addOption(rulesFlag())
   .action(async (flags) => (await import("./rules.ts")).rules(flags));

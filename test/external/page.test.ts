@@ -1,35 +1,16 @@
 /** The page of `--format html`, in the Chromium and the Firefox that are on PATH. */
-import { existsSync } from "node:fs";
-import { delimiter, join } from "node:path";
+
 import { pathToFileURL } from "node:url";
-import { type Browser, chromium, firefox, type Page } from "playwright-core";
+import type { Browser, Page } from "playwright-core";
 import { suite } from "uvu";
 import * as assert from "uvu/assert";
 import type { Compiled } from "../../src/report/compiled.ts";
 import { explainLines } from "../../src/report/lines.ts";
 import { htmlOf } from "../../src/report/pictures/index.ts";
+import { BROWSERS } from "../support/browsers.ts";
 import { job, logOf, operator, sandwich, stage, started } from "../support/event-log.ts";
 import { AWKWARD, awkwardScript, compiled, roundTrips } from "../support/pictures.ts";
 import { fileWith } from "../support/temporary-folder.ts";
-
-function onPath(program: string): string {
-  const path = (process.env.PATH ?? "")
-    .split(delimiter)
-    .map((folder) => join(folder, program))
-    .find(existsSync);
-  assert.ok(path, `${program} is not on PATH`);
-  return path;
-}
-
-const BROWSERS: Record<string, () => Promise<Browser>> = {
-  Chromium: () => chromium.launch({ executablePath: onPath("chromium"), args: ["--disable-gpu", "--disable-quic"] }),
-  Firefox: () =>
-    firefox.launch({
-      channel: "moz-firefox",
-      executablePath: onPath("firefox-esr"),
-      firefoxUserPrefs: { "network.dns.disabled": true },
-    }),
-};
 
 for (const [name, launch] of Object.entries(BROWSERS)) {
   const test = suite(name);

@@ -1,2 +1,2 @@
-export { htmlOf } from "./html.ts";
+export { htmlOf, playgroundHtml } from "./html.ts";
 export { mermaidOf } from "./mermaid.ts";

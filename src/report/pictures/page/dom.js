@@ -2,7 +2,11 @@
 export const byId = (id) => document.getElementById(id);
 
 /** What page-data.ts describes. */
-export const data = JSON.parse(byId("data").textContent);
+export let data;
+
+export function setData(page) {
+  data = page;
+}
 
 export function element(tag, className, ...children) {
   const made = Object.assign(document.createElement(tag), { className });
