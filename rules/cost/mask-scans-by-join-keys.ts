@@ -1,10 +1,10 @@
 import { clip } from "../../src/common/source.ts";
 import { printName } from "../../src/expr/print-names.ts";
+import { shareKeptByKeys } from "../../src/optimizer/costs/key-masks.ts";
 import { decline, defineRule, type Outcome } from "../../src/optimizer/rule.ts";
-import { maskedKeysOf, probeSideOf } from "../../src/plan/analysis/derived-masks.ts";
+import { maskedKeysOf } from "../../src/plan/analysis/derived-masks.ts";
 import { describeExpr } from "../../src/plan/analysis/moving.ts";
-import { OTHER_SIDE } from "../../src/plan/join-types.ts";
-import { type Join, join, type Plan } from "../../src/plan/operators.ts";
+import type { Join, Plan } from "../../src/plan/operators.ts";
 import { mapInputs } from "../../src/rules.ts";
 
 /** A mask that keeps more than this share of the rows costs more to test than it saves. */
@@ -30,9 +30,7 @@ export const maskScansByJoinKeys = defineRule({
     const pays = (node: Join): boolean => {
       const [key] = maskedKeysOf(node);
       if (!key) return false;
-      const side = probeSideOf(node);
-      const kept = join(key.blocks ? "anti" : "semi", node[side], node[OTHER_SIDE[side]], node.condition);
-      const share = estimator.rowsOf(kept) / estimator.rowsOf(node[side]);
+      const share = shareKeptByKeys(node, key.blocks, estimator);
       if (share > MAX_KEPT) {
         const table = clip(printName(key.scan.table.name));
         refusal ??= decline("keeps-most", `a mask from ${describeExpr(node.condition)} would keep most of ${table}`);

@@ -106,7 +106,7 @@ async function compileScript(source: Source, settings: Settings, optimize: Optim
   const lineAt = lineCounter(source.text);
   const statisticsOf = new Map<Plan, Statistics>();
   for (const statement of script.statements)
-    if (statement.kind === "Plan" && (settings.estimates || needsEstimates(statement.plan)))
+    if (statement.kind === "Plan" && (settings.estimates || settings.rules?.length || needsEstimates(statement.plan)))
       statisticsOf.set(statement.plan, await statisticsFor(statement.plan, script, settings));
   const declared = new Set<TableDefinition>();
   const statements = script.statements.map((statement) => {

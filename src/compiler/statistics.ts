@@ -50,6 +50,7 @@ export async function statisticsFor(plan: Plan, script: BoundScript, settings: S
   for (const table of new Set(tablesReadBy(plan))) {
     const statistics = await tableStatistics(table, settings).catch(unlessUnreadable);
     if (statistics && statistics.rows > 0) tables.set(table, statistics);
+    else if (table.statedRows !== undefined) tables.set(table, { rows: table.statedRows, column: () => ({}) });
   }
   const masks = new Map<MaskSet, MaskCount>();
   for (const set of tables.size > 0 ? new Set(maskSetsIn(plan)) : []) {

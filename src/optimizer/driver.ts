@@ -126,6 +126,12 @@ export function rewrite(before: Plan, options: RewriteOptions): Trace {
     newColumn,
     newName: cteNamer(before),
     estimator,
+    estimateRows(node) {
+      // The whole plan goes first, because it defines the queries that `node` may read by name.
+      estimator.rowsOf(before);
+      const rows = estimator.rowsOf(node);
+      return Number.isNaN(rows) ? undefined : rows;
+    },
     profile,
     offload,
     note,

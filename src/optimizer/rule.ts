@@ -22,6 +22,8 @@ export type Outcome = Plan | Decline | undefined;
 export interface RuleContext {
   /** Makes a column with a fresh id. */
   readonly newColumn: (name: string, type: DataType) => Column;
+  /** The rows that an operator is expected to give, or undefined above a table that has no statistics. */
+  readonly estimateRows: (node: Plan) => number | undefined;
   /** @internal */
   readonly indexes: readonly IndexDefinition[];
   /** @internal A name that no `Cte` of the plan has. */

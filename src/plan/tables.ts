@@ -16,6 +16,8 @@ export interface TableDefinition {
   readonly options?: TextOptions | undefined;
   readonly fields: readonly Field[];
   readonly partitionedBy: readonly string[];
+  /** The number of rows that its declaration states. Estimates use it where the table has no rows to count. @internal */
+  readonly statedRows?: number;
   /** Whether its row ids differ from its addresses, or may: a Lance table that was declared and not read. @internal */
   readonly hasOwnRowIds?: boolean;
   /** Whether its files may hold its columns under other names or in narrower types. @internal */
@@ -87,6 +89,9 @@ export interface LengthConstraint {
 /** Whether running its `CREATE TABLE` will store a new table. */
 export const isYetToBeCreated = (table: TableDefinition): boolean =>
   formatOf(table).hasRevisions && table.revision === undefined;
+
+/** Spark's name for the table property that states a number of rows. */
+export const NUM_ROWS = "spark.sql.statistics.numRows";
 
 /** The hidden column of every table. No stored column may have this name. */
 export const ROW_ADDRESS = "_rowaddr";

@@ -2,6 +2,7 @@
 
 import { grouped } from "../common/source.ts";
 import { Estimator } from "../optimizer/costs/estimator.ts";
+import { rowsAfterKeyMasks } from "../optimizer/costs/key-masks.ts";
 import type { Plan } from "../plan/operators.ts";
 import { inputsOf, operatorsOf } from "../plan/tree.ts";
 import type { CompiledPlan, PlanMetrics } from "./compiled.ts";
@@ -37,7 +38,10 @@ export function analysesOf(plan: Plan, measured: PlanMetrics): Map<Plan, Analysi
 export function estimatesOf({ trace, statistics }: CompiledPlan): Map<Plan, number> {
   if (!statistics || statistics.tables.size === 0) return new Map();
   const estimator = new Estimator(statistics);
-  const all = operatorsOf(trace.after).map((node) => [node, Math.round(estimator.rowsOf(node))] as const);
+  const all = Array.from(
+    rowsAfterKeyMasks(trace.after, estimator),
+    ([node, rows]) => [node, Math.round(rows)] as const,
+  );
   return new Map(all.filter(([, rows]) => Number.isFinite(rows)));
 }
 

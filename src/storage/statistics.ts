@@ -19,11 +19,14 @@ function columnStatistics(parts: readonly Part[], field: number): ColumnStatisti
   let most = -Infinity;
   let nulls = 0;
   let rows = 0;
+  let richest = { distinct: 0, length: 0 };
   for (const part of parts) {
     const bounds = part.bounds(field);
     rows += part.length;
     nulls += bounds?.nulls ?? (bounds?.mayHaveNulls === false ? 0 : Number.NaN);
     if (bounds?.mayHaveValues === false) continue;
+    if (bounds?.distinct && bounds.distinct > richest.distinct)
+      richest = { distinct: bounds.distinct, length: part.length };
     const asNumber = (value: unknown): number =>
       typeof value === "number" || typeof value === "bigint" ? Number(value) : Number.NaN;
     least = Math.min(least, asNumber(bounds?.min));
@@ -31,6 +34,11 @@ function columnStatistics(parts: readonly Part[], field: number): ColumnStatisti
   }
   return {
     range: Number.isFinite(most - least) && least <= most ? [least, most] : undefined,
+    // The fewer repeats that a row group has, the more new values the others are taken to bring.
+    distinct:
+      richest.distinct > 0
+        ? richest.distinct * (rows / richest.length) ** (richest.distinct / richest.length)
+        : undefined,
     nullShare: Number.isFinite(nulls / rows) ? nulls / rows : undefined,
   };
 }

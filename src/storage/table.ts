@@ -95,6 +95,8 @@ export interface Bounds {
   readonly max?: Value;
   /** Whether some row has each of `min` and `max`, and no row has NaN. */
   readonly isExact?: boolean;
+  /** The number of distinct values as the writer counted them. It is only for estimates. */
+  readonly distinct?: number;
   readonly nulls?: number | undefined;
   readonly mayHaveNulls: boolean;
   readonly mayHaveValues: boolean;

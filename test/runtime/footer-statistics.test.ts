@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
-import { test } from "node:test";
 import { DuckDBInstance } from "@duckdb/node-api";
+import { test } from "uvu";
 import { compile } from "../../src/compiler/index.ts";
 import { Rowless } from "../../src/index.ts";
 import { analyze } from "../../src/session/analyze.ts";
@@ -54,3 +54,5 @@ test("min, max and count come from footers only where those are exact", async ()
     assert.equal((await countsOf(query)).has("row groups answered by statistics"), isAnswered, query);
   }
 });
+
+test.run();

@@ -12,6 +12,7 @@ import type { Aggregate, GroupingSets, Join, Plan, PlanOf, Scan } from "../../pl
 import { isEmpty } from "../../plan/operators.ts";
 import type { TableDefinition } from "../../plan/tables.ts";
 import { exprsOf, inputsOf, outputOf } from "../../plan/tree.ts";
+import { distinctOf } from "./distinct.ts";
 import type { KeySide, Origin } from "./selectivity.ts";
 import { domainSizeOf, selectivityOf } from "./selectivity.ts";
 import type { Statistics, TableStatistics } from "./statistics.ts";
@@ -29,9 +30,12 @@ function storedOrigin({ name, type }: Column, table: TableDefinition, statistics
   if (!origin) {
     const tableRows = Math.max(1, statistics.rows);
     const field = table.fields.findIndex((each) => each.name === name);
-    const { range, nullShare } = field >= 0 ? statistics.column(field) : {};
+    const { range, nullShare, distinct } = field >= 0 ? statistics.column(field) : {};
     const width = range && !isFloating(type) ? range[1] - range[0] + 1 : Infinity;
-    origin = { range, nullShare, tableRows, distinct: Math.min(tableRows, type.kind === "boolean" ? 2 : width) };
+    const most = Math.min(type.kind === "boolean" ? 2 : width, distinct ?? Infinity);
+    // A decimal's range has many more steps than it is likely to have values.
+    const isCounted = distinct !== undefined || (most < Infinity && type.kind !== "decimal");
+    origin = { range, nullShare, tableRows, distinct: Math.min(tableRows, most), isCounted, width };
     originsIn(statistics).set(name, origin);
   }
   return origin;
@@ -42,6 +46,7 @@ export class Estimator {
   readonly #rows = new Map<Plan, number>();
   /** The stored column behind each column id, recorded when its operator's rows are estimated. */
   readonly #origins = new Map<number, Origin>();
+  readonly #subqueries = new Map<string, Plan>();
   readonly #ctes = new Map<string, Plan>();
 
   constructor(statistics: Statistics) {
@@ -57,6 +62,7 @@ export class Estimator {
     let rows = this.#rows.get(node);
     if (rows === undefined) {
       if (node.kind === "Cte") this.#ctes.set(node.name, node.query);
+      if (node.kind === "Subquery") for (const { name, plan } of node.queries) this.#subqueries.set(name, plan);
       const inputs = inputsOf(node).map((input) => this.rowsOf(input));
       rows = isEmpty(node) ? 0 : Math.max(1, this.#estimate(node, inputs));
       this.#rows.set(node, rows);
@@ -64,12 +70,24 @@ export class Estimator {
     return rows;
   }
 
+  queryOf(cte: string): Plan | undefined {
+    return this.#ctes.get(cte);
+  }
+
   /** A conversion between types is taken to keep a column's values apart, but not their range. */
   readonly originOf = (expr: Expr): Origin | undefined => {
     if (expr.kind === "Column") return this.#origins.get(expr.id);
+    if (expr.kind === "InSubquery") return this.#setOf(expr.name);
     const origin = expr.kind === "Cast" ? this.originOf(expr.operand) : undefined;
     return origin && { ...origin, range: undefined };
   };
+
+  #setOf(subquery: string): Origin | undefined {
+    const plan = this.#subqueries.get(subquery);
+    const rows = plan ? this.rowsOf(plan) : Number.NaN;
+    if (!plan || Number.isNaN(rows)) return undefined;
+    return { tableRows: rows, distinct: distinctOf(outputOf(plan), plan, this), isCounted: true, width: Infinity };
+  }
 
   #inherit(columns: readonly Column[], sources: readonly Expr[]): void {
     for (const [i, { id }] of columns.entries()) {
@@ -100,7 +118,7 @@ export class Estimator {
         return input;
       case "Aggregate":
       case "GroupingSets":
-        return this.#groups(node, input);
+        return this.#groups(node);
       case "Join":
         return this.#join(node, input, inputs[1]);
       case "Apply":
@@ -116,7 +134,7 @@ export class Estimator {
       case "AnnSearch":
         return Math.min(input, node.k);
       case "GroupTopK":
-        return Math.min(input, node.k * this.#distinct(node.partitionBy, input));
+        return Math.min(input, node.k * distinctOf(node.partitionBy, node.input, this));
       case "Foreign":
         return Number.NaN;
       default:
@@ -159,27 +177,18 @@ export class Estimator {
     }
   }
 
-  /** The distinct values of some keys among so many rows. A key that nothing is known of has as many as their square root. */
-  #distinct(keys: readonly Expr[], rows: number): number {
-    const counts = keys.map((key) => {
-      const origin = this.originOf(key);
-      return origin?.range || key.type.kind === "boolean"
-        ? (origin?.distinct ?? 2)
-        : Math.sqrt(origin?.tableRows ?? rows);
-    });
-    return keys.length === 0
-      ? 1
-      : Math.min(
-          rows,
-          counts.reduce((product, count) => product * count),
-        );
-  }
-
-  #groups(node: Aggregate | GroupingSets, input: number): number {
+  #groups(node: Aggregate | GroupingSets): number {
     const keys = node.groups.map(({ expr }) => expr);
     this.#inherit(outputOf(node), keys);
     const sets = node.kind === "Aggregate" ? [keys] : node.sets.map((set) => set.map((position) => keys[position]));
-    return sets.reduce((sum, set) => sum + this.#distinct(set, input), 0);
+    return sets.reduce((sum, set) => sum + distinctOf(set, node.input, this), 0);
+  }
+
+  /** Tables beneath an aggregate do not count, since their rows are gone. */
+  #largestTableIn(node: Plan): number {
+    if (node.kind === "Scan") return this.#statistics.tables.get(node.table)?.rows ?? 0;
+    if (node.kind !== "Join" && node.kind !== "Project" && node.kind !== "Filter") return this.rowsOf(node);
+    return Math.max(...inputsOf(node).map((input) => this.#largestTableIn(input)));
   }
 
   #join(node: Join, left: number, right: number): number {
@@ -191,9 +200,11 @@ export class Estimator {
     let domain = 1;
     let largestKey = 0;
     let share = 1;
+    const rightKeys: Expr[] = [];
     for (const term of conjunctsOf(node.condition)) {
       const keys = equalSidesOf(term);
       if (keys && usesOnly(keys[0], rightIds) !== usesOnly(keys[1], rightIds)) {
+        rightKeys.push(usesOnly(keys[0], rightIds) ? keys[0] : keys[1]);
         const sides = keys.map(sideOf);
         const size = domainSizeOf(sides);
         domain *= size;
@@ -205,10 +216,17 @@ export class Estimator {
       } else share *= selectivityOf(term, this.originOf);
     }
     // The columns of a compound key are not independent: together they have no more values than their table has rows.
+    // That table may be one that links them, as partsupp links a part and a supplier.
+    if (rightKeys.length > 1)
+      largestKey = Math.max(largestKey, Math.min(this.#largestTableIn(node.left), this.#largestTableIn(node.right)));
     const pairs = (left * right * share) / Math.min(domain, largestKey || 1);
     const traits = JOIN_TYPES[node.type];
-    if (!traits.right.isGiven)
-      return traits.left.keepsUnmatched ? Math.max(left - pairs, LEAST_UNMATCHED * left) : Math.min(left, pairs);
+    if (!traits.right.isGiven) {
+      // A key that the right side repeats matches no more rows of the left.
+      const repeats = rightKeys.length > 0 && share === 1 ? right / distinctOf(rightKeys, node.right, this) : 1;
+      const matched = Math.min(left, pairs / (repeats || 1));
+      return traits.left.keepsUnmatched ? Math.max(left - matched, LEAST_UNMATCHED * left) : matched;
+    }
     if (traits.failsOnSecondMatch) return left;
     return Math.max(pairs, traits.left.keepsUnmatched ? left : 0, traits.right.keepsUnmatched ? right : 0);
   }

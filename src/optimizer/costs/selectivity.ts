@@ -2,6 +2,7 @@
 
 import type { Compare, Expr } from "../../expr/expr.ts";
 import { conjunctsOf, MIRRORED } from "../../expr/expr.ts";
+import { sameExpr } from "../../expr/tree.ts";
 import { isFloating } from "../../expr/types.ts";
 import type { ColumnStatistics } from "./statistics.ts";
 
@@ -10,20 +11,29 @@ export interface Origin extends ColumnStatistics {
   readonly tableRows: number;
   /** The most distinct values that it can have. */
   readonly distinct: number;
+  /** Whether `distinct` comes of its values, and not only of the number of rows. */
+  readonly isCounted: boolean;
+  /** The number of integers in its range. Infinite if it has none. */
+  readonly width: number;
 }
 
+/** Of `x IN SUBQUERY s`, it describes the values of `s`. */
 export type OriginOf = (expr: Expr) => Origin | undefined;
 
 /** The default selectivities, for predicates that statistics do not cover. */
 const EQUAL = 0.05;
 const RANGE = 1 / 3;
 const OTHER = 0.25;
+/** However large a subquery is, `NOT IN` is taken to leave some rows. */
+const MOST_IN_SET = 0.9;
+/** A column that has no NULL in its table may have gained some from an outer join. */
+const LEAST_NULL = 0.05;
 
 const clamped = (share: number): number => Math.min(1, Math.max(0, share));
 
 function equalShare(origin: Origin | undefined): number {
   if (!origin) return EQUAL;
-  return origin.range ? 1 / origin.distinct : Math.max(EQUAL, 1 / origin.distinct);
+  return origin.isCounted ? 1 / origin.distinct : Math.max(EQUAL, 1 / origin.distinct);
 }
 
 /** For a column compared with a literal: the shares of its rows that lie below the first value which passes, and the last. */
@@ -46,16 +56,25 @@ function spanOf(
     : { id: column.id, from: clamped(below), to: 1 };
 }
 
+/** Whether two terms are `x >= a` and `x < b`, or the like, as BETWEEN and a prefix give. Such a range is mostly narrow. */
+const closesRange = (upper: Expr, lower: Expr | undefined): boolean =>
+  upper.kind === "Compare" &&
+  lower?.kind === "Compare" &&
+  (upper.op === "<" || upper.op === "<=") &&
+  lower.op.startsWith(">") &&
+  sameExpr(upper.left, lower.left);
+
 /** Two bounds on one column are one range, and not two independent tests. */
 function shareOfAll(terms: readonly Expr[], originOf: OriginOf): number {
   const spans = new Map<number, { from: number; to: number }>();
   let share = 1;
-  for (const term of terms) {
+  for (const [i, term] of terms.entries()) {
     const span = term.kind === "Compare" ? spanOf(term, originOf) : undefined;
     if (span) {
       const { from, to } = spans.get(span.id) ?? span;
       spans.set(span.id, { from: Math.max(from, span.from), to: Math.min(to, span.to) });
-    } else share *= shareOfTerm(term, originOf);
+    } else if (closesRange(term, terms[i - 1])) share *= EQUAL / RANGE;
+    else share *= shareOfTerm(term, originOf);
   }
   for (const { from, to } of spans.values()) share *= clamped(to - from);
   return share;
@@ -70,7 +89,11 @@ function shareOfTerm(term: Expr, originOf: OriginOf): number {
     case "Not":
       return 1 - selectivityOf(term.operand, originOf);
     case "IsNull":
-      return originOf(term.operand)?.nullShare ?? EQUAL;
+      return originOf(term.operand)?.nullShare || LEAST_NULL;
+    case "InSubquery": {
+      const [set, operand] = [originOf(term), originOf(term.operand)];
+      return set && operand ? Math.min(MOST_IN_SET, set.distinct / operand.distinct) : OTHER;
+    }
     case "InList":
       return clamped(term.values.length * equalShare(originOf(term.operand)));
     case "Compare": {
@@ -96,8 +119,14 @@ export interface KeySide {
 /**
  * The number of values that equal keys share, so that one pair in so many matches. The side with the fewest distinct
  * values has them all in common with the others, unless the smallest table, whose key it is likely to be, has more.
+ * A column with as many integers in its range as its table has rows is a key, whatever the size of that table.
  */
 export function domainSizeOf(sides: readonly KeySide[]): number {
+  const key = sides.find(({ origin }) => origin && origin.width === origin.tableRows);
+  if (key?.origin) {
+    const referenced = Math.min(...sides.map(({ origin }) => origin?.width ?? Infinity));
+    return Math.max(1, referenced, Math.min(key.origin.width, key.rows));
+  }
   const known = sides.map(({ origin, rows }) => ({
     rows,
     tableRows: origin?.tableRows ?? rows,

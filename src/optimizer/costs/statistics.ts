@@ -6,6 +6,8 @@ import type { TableDefinition } from "../../plan/tables.ts";
 export interface ColumnStatistics {
   /** For a number, a date or a timestamp: the least and the greatest value, as it is stored. */
   readonly range?: readonly [number, number] | undefined;
+  /** About how many distinct values it has, if its writer counted them. */
+  readonly distinct?: number | undefined;
   readonly nullShare?: number | undefined;
 }
 

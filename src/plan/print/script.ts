@@ -7,6 +7,7 @@ import { printField, printType } from "../../expr/print-type.ts";
 import type { Field } from "../../expr/types.ts";
 import { hasSource, isRemote } from "../formats.ts";
 import type { CreateIndex, CreateTable, Statement } from "../statements.ts";
+import { NUM_ROWS } from "../tables.ts";
 import { withUserFunctions } from "./built-in-names.ts";
 import { printConstraint } from "./constraint.ts";
 import { MaskNames } from "./mask.ts";
@@ -38,6 +39,7 @@ function createTable({ table, ifNotExists }: CreateTable, options: PrintOptions)
     pairs.length === 0 ? "" : ` OPTIONS (${pairs.join(", ")})`,
     partitionedBy.length === 0 ? "" : ` PARTITIONED BY (${partitionedBy.map(printName).join(", ")})`,
     location === null ? "" : ` LOCATION ${printPath(location, isRemote(table) ? {} : options)}`,
+    table.statedRows === undefined ? "" : ` TBLPROPERTIES ('${NUM_ROWS}' = '${table.statedRows}')`,
   ].join("");
 }
 

@@ -16,7 +16,7 @@ import type { Namespace, SuppliedTable } from "../catalog.ts";
 import { isMasked, isUsedByRestrictions } from "../hiding.ts";
 import { attachDeltaTable } from "./attach.ts";
 import { textOptionsOf } from "./options.ts";
-import { setProperties } from "./properties.ts";
+import { setProperties, splitStatedRows } from "./properties.ts";
 import { declaredFields, defineTable, retypes, storedSchema } from "./table.ts";
 
 /** Awaits I/O, and gives a position in the script to an error that has none. */
@@ -99,13 +99,14 @@ export async function createTable(statement: syntax.CreateTable, binder: Binder)
     throw new RowlessError("duplicate-name", `table ${clip(name.text)} already exists`, { at: name.at, hint });
   }
   const schema = await schemaOf(statement, format, location, options, binder);
-  const table = defineTable(name, location, schema, { ...statement, functions: binder.functions });
+  const [stated, properties] = splitStatedRows(statement.properties);
+  const table = { ...defineTable(name, location, schema, { ...statement, functions: binder.functions }), ...stated };
   const declared = location === null ? { ...table, startsEmpty: true } : { ...table, ...(options && { options }) };
   binder.catalog.tables.add(declared);
   binder.declared.add(declared);
   binder.declareTable(declared, ifNotExists);
   // An existing table keeps its stored properties.
-  if (declared.revision === undefined) setProperties(declared, statement.properties, binder);
+  if (declared.revision === undefined) setProperties(declared, properties, binder);
 }
 
 async function schemaOf(

@@ -3,7 +3,7 @@ import type * as syntax from "../../../../grammar/syntax.ts";
 import { didYouMean, RowlessError } from "../../../common/errors.ts";
 import { clip } from "../../../common/source.ts";
 import { formatOf } from "../../../plan/formats.ts";
-import type { TableDefinition } from "../../../plan/tables.ts";
+import { NUM_ROWS, type TableDefinition } from "../../../plan/tables.ts";
 import type { Binder } from "../binder.ts";
 
 interface Form {
@@ -44,6 +44,17 @@ function checked({ key: { value: key, at }, value }: syntax.Properties[number]):
   if (form.pattern.test(value.toLowerCase()) && (form.most === undefined || Number(value) <= form.most))
     return [name, value.toLowerCase()];
   throw new RowlessError("bad-argument", `${name} takes ${form.example}`, { at });
+}
+
+/** Takes the stated number of rows out of a `CREATE TABLE`'s properties. It belongs to the declaration, and is not stored. */
+export function splitStatedRows(written: syntax.Properties): [Pick<TableDefinition, "statedRows">, syntax.Properties] {
+  const stated = written.findLast(({ key }) => key.value === NUM_ROWS);
+  if (!stated) return [{}, written];
+  if (!/^\d{1,15}$/.test(stated.value))
+    throw new RowlessError("bad-argument", `${NUM_ROWS} takes a whole number of up to 15 digits`, {
+      at: stated.key.at,
+    });
+  return [{ statedRows: Number(stated.value) }, written.filter(({ key }) => key.value !== NUM_ROWS)];
 }
 
 export function setProperties(table: TableDefinition, written: syntax.Properties, binder: Binder): void {

@@ -105,10 +105,11 @@ export function boundsOf(
   type: DataType,
 ): Bounds | undefined {
   if (Arrow.isNull(stored)) return undefined;
-  const { nulls } = statistics;
+  const { nulls, distinct } = statistics;
   const mayHaveValues = nulls !== BigInt(rows);
   return {
     ...(mayHaveValues && rangeOf(footer, chunk, statistics, stored, type)),
+    ...(distinct ? { distinct: Number(distinct) } : {}),
     nulls: nulls === undefined ? nulls : Number(nulls),
     mayHaveNulls: nulls !== 0n,
     mayHaveValues,

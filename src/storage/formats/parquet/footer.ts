@@ -77,6 +77,7 @@ export interface Chunk {
 
 export interface Statistics {
   readonly nulls?: bigint;
+  readonly distinct?: bigint;
   readonly min?: Uint8Array;
   readonly max?: Uint8Array;
   /** The deprecated pair, which old writers found by signed comparison whatever the type. */
@@ -173,6 +174,7 @@ export function statisticsOf({ metadata }: Chunk): Statistics {
     signedMax: found.field_1,
     signedMin: found.field_2,
     nulls: found.field_3,
+    distinct: found.field_4,
     max: found.field_5,
     min: found.field_6,
     maxIsCut: found.field_7 === false,
