@@ -205,4 +205,32 @@ test("doubles of 17 digits are rounded and cast by the digits that they print as
   }
 });
 
+test("values print and read back on batches as they do row by row, even with a character changed", () => {
+  const draws = new Draws(3);
+  const agree = (expr: Call | Cast, kernel: BatchKernel, values: Value[]) => {
+    const evaluate = compileExpr(expr, { position: () => 0 });
+    const run = () => valuesOf(kernel([vectorOf(values, operandsOf(expr)[0].type)], values.length));
+    const actual = withKernels(run, (result) => result);
+    for (const [i, value] of values.entries()) deepStrictEqual([value, actual[i]], [value, evaluate([value])]);
+    return actual as string[];
+  };
+  const mistyped = (text: string) => {
+    const at = draws.below(text.length + 1);
+    return text.slice(0, at) + draws.pick(["", ..."0123459 -+.:eTZdx"]) + text.slice(at + draws.below(2));
+  };
+  for (const type of ALL.filter(({ kind }) =>
+    /^(tinyint|smallint|int|bigint|decimal|double|date|timestamp)$/.test(kind),
+  )) {
+    const values = Array.from({ length: 50 * EDGE_RUNS }, (_, i) =>
+      type.kind === "double" && i % 4 > 1
+        ? draws.below(2 ** 32) / draws.pick([7, 1000, 3e6, 7e11, 2 ** draws.below(42)])
+        : draws.value(type, i % 4 === 0),
+    );
+    const operand = newColumn("c", type);
+    const texts = agree({ kind: "Cast", type: STRING, operand }, castKernelOf(operand, STRING, contextOf()), values);
+    const tried: Call = { kind: "Call", name: "try_cast", type, args: [newColumn("s", STRING)] };
+    agree(tried, VECTOR_FORMS.try_cast(tried, contextOf()), [...texts, ...texts.map(mistyped)]);
+  }
+});
+
 test.run();

@@ -1,4 +1,5 @@
 /** Checked arithmetic on the types that are held as integers. A decimal is its unscaled value here. */
+
 import { vectorOf } from "../../columnar/values.ts";
 import {
   arrayTypeOf,
@@ -12,7 +13,8 @@ import { exactKernels } from "../../columnar/wasm/generated/exact.ts";
 import { smallNumbersKernels } from "../../columnar/wasm/generated/small-numbers.ts";
 import { addressOf, allocate } from "../../common/memory/scratch.ts";
 import { BIGINT, type DataType, decimalType, isInteger } from "../../expr/types.ts";
-import { MAX_PRECISION, RANGES, type Range, rangeOf, within } from "../../functions/numbers.ts";
+import { fractionDigits } from "../../functions/calendar.ts";
+import { MAX_PRECISION, RANGES, type Range, rangeOf, scaleOf, within } from "../../functions/numbers.ts";
 import { stepOf, validityOfAll } from "./kernel.ts";
 
 /** In the order of kernels/expr/exact.ts. `abs` ignores its second operand. `floor` and `ceiling` divide by a positive. */
@@ -105,3 +107,6 @@ export function withConstant(operation: ExactOperation, constant: bigint, type: 
   const [step, right] = [exactStep(operation, type), exactConstant(constant)];
   return (operand) => step(operand, right);
 }
+
+/** As a number, a timestamp is its seconds since 1970. */
+export const placesIn = (type: DataType): number => (type.kind === "timestamp" ? fractionDigits(type) : scaleOf(type));

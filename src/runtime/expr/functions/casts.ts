@@ -1,18 +1,16 @@
-/** Casts on batches, among numbers, booleans, dates and timestamps. */
+/** Casts on batches, among numbers, booleans, dates, timestamps and text. */
 import { type FixedVector, fixedVector } from "../../../columnar/vector.ts";
 import { digitsKernels } from "../../../columnar/wasm/generated/digits.ts";
 import { doublesKernels } from "../../../columnar/wasm/generated/doubles.ts";
 import { addressOf, allocate } from "../../../common/memory/scratch.ts";
 import { compare, type Expr, literal } from "../../../expr/expr.ts";
 import { BIGINT, type DataType, isFloating, sameType, type TimestampType } from "../../../expr/types.ts";
-import { fractionDigits, ticksPerDay } from "../../../functions/calendar.ts";
+import { ticksPerDay } from "../../../functions/calendar.ts";
 import { pow10, scaleOf, within } from "../../../functions/numbers.ts";
 import { asDoubles, floatingVector, MAX_EXACT_POWER, powerOfTen } from "../doubles.ts";
-import { bitsOf, exactRangeOf, isExact, type UnaryStep, WIDE, withConstant } from "../exact.ts";
+import { bitsOf, exactRangeOf, isExact, placesIn, type UnaryStep, WIDE, withConstant } from "../exact.ts";
 import { type BatchKernel, type KernelContext, stepOf } from "../kernel.ts";
-
-/** As a number, a timestamp is its seconds since 1970. */
-const placesIn = (type: DataType): number => (type.kind === "timestamp" ? fractionDigits(type) : scaleOf(type));
+import { parsing, printing } from "./text-casts.ts";
 
 function betweenExact(from: DataType, to: DataType): UnaryStep {
   if (from.kind === "date") return withConstant("*", ticksPerDay(to as TimestampType), to);
@@ -79,10 +77,17 @@ function stepBetween(from: DataType, to: DataType): UnaryStep | undefined {
 
 const isHeldAsNumber = (type: DataType): boolean => isExact(type) || isFloating(type);
 
-/** It serves `try_cast` too, since a kernel gives up on a batch in which a value does not convert. */
-export function castKernelOf(operand: Expr, to: DataType, context: KernelContext): BatchKernel | undefined {
+/** A kernel gives up on a batch in which a value does not convert, but `isTry` makes text that does not convert NULL. */
+export function castKernelOf(
+  operand: Expr,
+  to: DataType,
+  context: KernelContext,
+  isTry = false,
+): BatchKernel | undefined {
   const from = operand.type;
   if (sameType(from, to)) return (operands) => operands[0];
+  if (from.kind === "string") return parsing(to, isTry);
+  if (to.kind === "string") return printing(from);
   if (!isHeldAsNumber(from) || !isHeldAsNumber(to)) return undefined;
   if (to.kind === "boolean") {
     const zero = literal(isExact(from) && bitsOf(from) >= 64 ? 0n : 0, from);

@@ -66,5 +66,5 @@ export const COMPARISON_FORMS = {
       const isSame = compare("=", cast(a, b.type), b);
       return choose(and([not(isNull(b)), isSame]), literal(null, type), a);
     }),
-  try_cast: ({ args, type }, context) => castKernelOf(args[0], type, context),
+  try_cast: ({ args, type }, context) => castKernelOf(args[0], type, context, true),
 } satisfies Record<string, VectorForm>;

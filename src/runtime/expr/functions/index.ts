@@ -8,6 +8,7 @@ import { distanceVector } from "../../../search/vector/distance.ts";
 import { spread } from "../frame.ts";
 import { ROW_BY_ROW, type VectorForm } from "../kernel.ts";
 import { ARITHMETIC_FORMS } from "./arithmetic.ts";
+import { COLLECTION_FORMS } from "./collections.ts";
 import { COMPARISON_FORMS } from "./comparisons.ts";
 import { DATE_FORMS } from "./dates.ts";
 import { LIKE_FORMS } from "./like.ts";
@@ -27,6 +28,7 @@ export const VECTOR_FORMS: Readonly<Record<FunctionName, VectorForm>> = {
   ...DATE_FORMS,
   ...COMPARISON_FORMS,
   ...LIKE_FORMS,
+  ...COLLECTION_FORMS,
   ...STRING_FORMS,
   "in list": inList,
   l2_distance: distance,
@@ -41,11 +43,5 @@ export const VECTOR_FORMS: Readonly<Record<FunctionName, VectorForm>> = {
   regexp_extract_all: ROW_BY_ROW,
   regexp_replace: ROW_BY_ROW,
   split: ROW_BY_ROW,
-  array: ROW_BY_ROW,
-  size: ROW_BY_ROW,
-  "[]": ROW_BY_ROW,
-  element_at: ROW_BY_ROW,
-  array_contains: ROW_BY_ROW,
-  named_struct: ROW_BY_ROW,
   reorder_fields: ROW_BY_ROW,
 };

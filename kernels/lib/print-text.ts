@@ -1,0 +1,82 @@
+// Writes values as text at `to`. Each printer gives where its text ends, or UNPRINTED for a value that is beyond it.
+
+export const UNPRINTED: usize = 0;
+
+/** Writes the last `count` digits of a value. */
+@inline function printDigits(to: usize, value: u64, count: i32): usize {
+  let at = to + count;
+  for (; at > to && value >> 32; value /= 10) store<u8>(--at, 0x30 + <u32>(value % 10));
+  for (let rest = <u32>value; at > to; ) {
+    const tenth = <u32>((<u64>rest * 0xcccccccd) >> 35);
+    store<u8>(--at, 0x30 + rest - 10 * tenth);
+    rest = tenth;
+  }
+  return to + count;
+}
+
+@inline function printByte(to: usize, byte: u32): usize {
+  store<u8>(to, byte);
+  return to + 1;
+}
+
+/** An integer, or a decimal that is unscaled. */
+export function printExact(to: usize, value: i64, scale: i32): usize {
+  if (value < 0) to = printByte(to, 0x2d);
+  const size = <u64>abs(value);
+  let count = 1;
+  for (let power: u64 = 10; power <= size; power *= 10) count++;
+  const end = printDigits(to, size, max(count, scale + 1));
+  if (scale == 0) return end;
+  for (let at = end; at > end - scale; at--) store<u8>(at, load<u8>(at - 1));
+  store<u8>(end - scale, 0x2e);
+  return end + 1;
+}
+
+/** The fewest digits that read back as the value, for the sizes that are written without an exponent. */
+export function printDouble(to: usize, value: f64): usize {
+  const size = abs(value), bits = reinterpret<u64>(size);
+  if (size != 0 && !(size >= 1e-3 && size < 1e7)) return UNPRINTED;
+  if (reinterpret<i64>(value) < 0) to = printByte(to, 0x2d);
+  to = printByte(printExact(to, <i64>size, 0), 0x2e);
+  if (size == floor(size)) return printByte(to, 0x30);
+  // The fraction is `rest` / 2^shift, and whatever is within `margin` of it reads back as the value.
+  let shift = 1076 - (bits >> 52), margin: u64 = 1;
+  let rest = (((bits & 0xfffffffffffff) | 0x10000000000000) << 1) & (((<u64>1) << shift) - 1);
+  while (true) {
+    const one = (<u64>1) << --shift;
+    margin *= 5;
+    const digit = <u32>((rest * 5) >> shift);
+    rest = (rest * 5) & (one - 1);
+    const mayStay = rest < margin, mayRise = rest + margin > one;
+    const rises = mayRise && (!mayStay || 2 * rest + (digit & 1) > one);
+    to = printByte(to, 0x30 + digit + <u32>rises);
+    if (mayStay || mayRise) return to;
+  }
+}
+
+/** For the years from 1 to 9999. */
+export function printDate(to: usize, days: i64): usize {
+  if (days < -719_162 || days > 2_932_896) return UNPRINTED;
+  // Counted from March, a year ends with its leap day.
+  const quarters = 4 * <u32>(days + 719_468) + 3, ofCentury = (quarters % 146_097) | 3;
+  const fifths = 5 * ((ofCentury % 1461) / 4) + 2, months = fifths / 153;
+  const year = 100 * (quarters / 146_097) + ofCentury / 1461 + <u32>(months >= 10);
+  to = printByte(printDigits(to, year, 4), 0x2d);
+  to = printByte(printDigits(to, ((months + 2) % 12) + 1, 2), 0x2d);
+  return printDigits(to, (fifths % 153) / 5 + 1, 2);
+}
+
+/** A second has `unit` ticks, which is 10 to the power of `scale`. */
+export function printTimestamp(to: usize, ticks: i64, unit: i64, scale: i32): usize {
+  const perDay = 86_400 * unit, days = ticks / perDay - <i64>(ticks % perDay < 0);
+  const ofDay = ticks - days * perDay, second = <u32>(ofDay / unit), fraction = ofDay - second * unit;
+  to = printDate(to, days);
+  if (to == UNPRINTED) return UNPRINTED;
+  to = printDigits(printByte(to, 0x20), second / 3600, 2);
+  to = printDigits(printByte(to, 0x3a), (second / 60) % 60, 2);
+  to = printDigits(printByte(to, 0x3a), second % 60, 2);
+  if (fraction == 0) return to;
+  to = printDigits(printByte(to, 0x2e), fraction, scale);
+  while (load<u8>(to - 1) == 0x30) to--;
+  return to;
+}
