@@ -1,5 +1,6 @@
 /** The host that Node gives the compiler: local files, S3, and tables and masks in memory. */
 
+import { createHash } from "node:crypto";
 import { dirname, sep } from "node:path";
 import { relative, resolve } from "../common/paths.ts";
 import type { EnginePlan, MaskDigest } from "../dialects/dialect.ts";
@@ -18,7 +19,6 @@ import { type Input, partInMemory } from "./inputs.ts";
 import type { Settings, SuppliedMask } from "./settings.ts";
 
 async function digestOfMask(given: SuppliedMask): Promise<MaskDigest> {
-  const { createHash } = await import("node:crypto");
   const digestOf = (bytes: Uint8Array): string => createHash("sha256").update(bytes).digest("hex");
   if (!("path" in given)) return { table: given.table, mode: given.mask.mode, digest: digestOf(given.mask.toBytes()) };
   await checkMaskFile(resolve(given.path));

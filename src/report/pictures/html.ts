@@ -4,7 +4,6 @@ import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import type { Rule } from "../../optimizer/rule.ts";
 import type { Compiled } from "../compiled.ts";
-import { EXAMPLES } from "./examples.ts";
 import type { PageOptions } from "./page-data.ts";
 import { pageDataOf } from "./page-data.ts";
 import { NO_PLANS } from "./shapes.ts";
@@ -37,14 +36,19 @@ export function htmlOf(compilations: readonly Compiled[], options: PageOptions =
   return documentOf({ ...content, data, styles: ["style"] });
 }
 
+export interface Example {
+  readonly title: string;
+  readonly text: string;
+}
+
 /** The build bundles the compiler into page/compiler.js. */
-export const playgroundHtml = (rules: readonly Rule[]): string =>
+export const playgroundHtml = (rules: readonly Rule[], examples: readonly Example[]): string =>
   documentOf({
     markup: `${asset("page/playground.html")}<div id="result" hidden>\n${asset("page/body.html")}</div>`,
     data: {
       compiler: asset("page/compiler.js"),
       rules: rules.map(({ name, summary }) => ({ name, summary })),
-      examples: EXAMPLES,
+      examples,
     },
     modules: ["editor", "playground"],
     styles: ["style", "playground"],

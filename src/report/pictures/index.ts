@@ -1,2 +1,2 @@
-export { htmlOf, playgroundHtml } from "./html.ts";
+export { type Example, htmlOf, playgroundHtml } from "./html.ts";
 export { mermaidOf } from "./mermaid.ts";

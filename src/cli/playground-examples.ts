@@ -1,9 +1,11 @@
 /** The playground's examples. The first, on which it opens, shows all three rewrites. */
 
+import type { Example } from "../report/pictures/index.ts";
+
 const DOCS = "CREATE TABLE docs (id BIGINT, title STRING, lang STRING);";
 const PICKS = "CREATE TABLE picks (id BIGINT NOT NULL, title STRING NOT NULL);";
 
-export const EXAMPLES: readonly { readonly title: string; readonly text: string }[] = [
+export const EXAMPLES: readonly Example[] = [
   {
     title: "All three rewrites",
     text: `-- The IN list becomes a mask, NOT NULL is checked on columns, and the transitions go.
