@@ -111,7 +111,9 @@ function* callsOf(name: FunctionName, draws: Draws): Generator<Call> {
       return draws.below(3) === 0 ? literal(draws.value(type, draws.below(3) === 0), type) : newColumn("c", type);
     });
     if (name === "date_part") given[0] = literal("second", STRING);
+    if (/^regexp_extract/.test(name)) given[1] = literal("(a|b)+", STRING);
     if (name === "date_trunc") given[0] = literal(UNITS[found % UNITS.length], STRING);
+    if (name === "regexp_replace") given.splice(1, 2, literal("(a)+", STRING), literal("$1.", STRING));
     if (FUNCTIONS.get(name)?.signature(given) === undefined) continue;
     const call = attempt(() => builtIn(name, given, 0));
     if (call === FAILS || call.kind !== "Call" || call.args.every(({ kind }) => kind === "Literal")) continue;
@@ -231,6 +233,37 @@ test("values print and read back on batches as they do row by row, even with a c
     const tried: Call = { kind: "Call", name: "try_cast", type, args: [newColumn("s", STRING)] };
     agree(tried, VECTOR_FORMS.try_cast(tried, contextOf()), [...texts, ...texts.map(mistyped)]);
   }
+});
+
+test("random patterns match on bytes as they do on strings", () => {
+  const draws = new Draws(4);
+  const some = (most: number, make: () => string) => Array.from({ length: draws.below(most) }, make).join("");
+  const atoms = ["a", "b", "é", ".", "[^a]", "\\w", "\\s", "😀", "(?i:A)"];
+  const term = (depth: number): string =>
+    draws.below(5) === 0
+      ? draws.pick(["^", "$", "\\b", "\\B", "(?m:^)", "|"])
+      : (depth > 0 && draws.below(3) === 0 ? `(${some(4, () => term(depth - 1))})` : draws.pick(atoms)) +
+        draws.pick(["", "", "", "*", "+", "?", "*?", "{1,2}"]);
+  let taken = 0;
+  for (let i = 0; i < 20 * EDGE_RUNS; i++) {
+    const pattern = `${some(3, () => term(2))}(${some(3, () => term(1))})${draws.pick(["", "", "$"])}`;
+    const texts = Array.from({ length: 12 }, () => some(8, () => draws.pick([..."aaabA é😀\n"])));
+    for (const [name, ...rest] of [["rlike"], ["split"], ["regexp_extract_all"], ["regexp_replace", "<$0|$1>"]]) {
+      const args = [newColumn("s", STRING), ...[pattern, ...rest].map((text) => literal(text, STRING))];
+      const call = builtIn(name, args, 0) as Call;
+      const kernel = VECTOR_FORMS[name](call, contextOf());
+      if (!kernel) continue;
+      const evaluate = compileExpr(call, { position: () => 0 });
+      const actual = withKernels(
+        () => valuesOf(kernel([vectorOf(texts, STRING)], texts.length)),
+        (values) => values,
+      );
+      for (const [row, text] of texts.entries())
+        deepStrictEqual([name, pattern, text, actual[row]], [name, pattern, text, evaluate([text])]);
+      taken++;
+    }
+  }
+  assert.ok(taken > 60 * EDGE_RUNS);
 });
 
 test.run();

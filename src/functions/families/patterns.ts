@@ -57,7 +57,7 @@ function split(text: string, regex: Regex, limit = -1): string[] {
 }
 
 /** Java's replacement string as text and numbers of groups. `$12` is group 1 and a 2, unless there are 12 groups. */
-function parseReplacement(replacement: string, regex: Regex): (string | number)[] {
+export function parseReplacement(replacement: string, regex: Regex): (string | number)[] {
   const refuse = (why: string): never => badArgument(`in the replacement '${clip(replacement, 40)}', ${why}`);
   const tokens = replacement.matchAll(/\\(.)|\$(\d+)|\$\{(\w+)\}|([^\\$]+)|./gs);
   return Array.from(tokens).flatMap(([token, escaped, digits, name, plain]): (string | number)[] => {

@@ -21,6 +21,21 @@ export interface Match {
   group(index: number): string;
 }
 
+export interface Instruction {
+  readonly op: number;
+  readonly out: number;
+  readonly arg: number;
+  matchRune(point: number): boolean;
+}
+
+/** A pattern as RE2JS compiles it. */
+export interface Program {
+  readonly inst: readonly Instruction[];
+  readonly start: number;
+  /** Twice the number of groups. */
+  readonly numCap: number;
+}
+
 /** Whether and where a text has `\r`. Only a text that has one pays for lookbehind. */
 type CarriageReturns = "none" | "some" | "final-crlf";
 
@@ -58,6 +73,15 @@ export class Regex {
     const returns = text.endsWith("\r\n") ? "final-crlf" : "some";
     this.#variants[returns] ??= compiled(this.pattern, returns);
     return this.#variants[returns];
+  }
+
+  /** For a text with no carriage return, as is `program`. */
+  get translation(): Translation {
+    return this.#plain;
+  }
+
+  get program(): Program {
+    return (this.#plain.program.re2() as unknown as { prog: Program }).prog;
   }
 
   get groupCount(): number {

@@ -14,6 +14,7 @@ import { DATE_FORMS } from "./dates.ts";
 import { LIKE_FORMS } from "./like.ts";
 import { MATH_FORMS } from "./math.ts";
 import { inList } from "./membership.ts";
+import { PATTERN_FORMS } from "./patterns.ts";
 import { STRING_FORMS } from "./strings.ts";
 import { substring } from "./substring.ts";
 
@@ -28,6 +29,7 @@ export const VECTOR_FORMS: Readonly<Record<FunctionName, VectorForm>> = {
   ...DATE_FORMS,
   ...COMPARISON_FORMS,
   ...LIKE_FORMS,
+  ...PATTERN_FORMS,
   ...COLLECTION_FORMS,
   ...STRING_FORMS,
   "in list": inList,
@@ -35,13 +37,7 @@ export const VECTOR_FORMS: Readonly<Record<FunctionName, VectorForm>> = {
   cosine_distance: distance,
   dot_distance: distance,
   substring,
-  rlike: ROW_BY_ROW,
-  regexp_count: ROW_BY_ROW,
   regexp_instr: ROW_BY_ROW,
   regexp_substr: ROW_BY_ROW,
-  regexp_extract: ROW_BY_ROW,
-  regexp_extract_all: ROW_BY_ROW,
-  regexp_replace: ROW_BY_ROW,
-  split: ROW_BY_ROW,
   reorder_fields: ROW_BY_ROW,
 };

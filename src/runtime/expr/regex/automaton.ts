@@ -1,0 +1,98 @@
+/** Tells whether a text has a match, by a deterministic automaton whose states are made as the texts need them. */
+import type { Program } from "../../../functions/regex/regex.ts";
+import {
+  assertionsBetween,
+  EDGE,
+  isWordCharacter,
+  MATCH,
+  NEWLINE,
+  pointAt,
+  reachable,
+  takes,
+  widthOf,
+} from "./program.ts";
+
+const MAX_STATES = 1024;
+const MAX_WIDE_MOVES = 2 ** 16;
+
+/** A state has a move for each ASCII character, and one for the end of the text. */
+const END = 128;
+const MOVES = END + 1;
+
+/** A move gives where the moves of the next state start, or one of these. */
+const UNKNOWN = 0;
+const MATCHED = -1;
+const FAILED = -2;
+const TOO_LARGE = -3;
+
+export class Automaton {
+  readonly #program: Program;
+  /** The first state is unused, so that no move is `UNKNOWN`. A text starts in the second. */
+  readonly #states: { before: number; threads: number[] }[] = [0, EDGE].map((before) => ({ before, threads: [] }));
+  readonly #byKey = new Map<string, number>();
+  readonly #wideMoves = new Map<number, number>();
+  #moves = new Int32Array(16 * MOVES);
+
+  constructor(program: Program) {
+    this.#program = program;
+  }
+
+  /** Undefined if the pattern needs too many states. */
+  test(data: Uint8Array, start: number, end: number): boolean | undefined {
+    let state = MOVES;
+    for (let at = start; state > 0; ) {
+      const moves = this.#moves;
+      for (; at < end && data[at] < END; at++) {
+        const next = moves[state + data[at]];
+        if (next <= 0) break;
+        state = next;
+      }
+      if (at >= end) state = moves[state + END] || this.#learn(state, EDGE);
+      else {
+        const point = pointAt(data, at);
+        state =
+          (point < END ? moves[state + point] : this.#wideMoves.get(point * MAX_STATES + state / MOVES)) ||
+          this.#learn(state, point);
+        at += widthOf(data[at]);
+      }
+    }
+    return state === TOO_LARGE ? undefined : state === MATCHED;
+  }
+
+  #learn(state: number, point: number): number {
+    const next = this.#follow(state, point);
+    if (point < END) this.#moves[state + (point === EDGE ? END : point)] = next;
+    else if (this.#wideMoves.size < MAX_WIDE_MOVES) this.#wideMoves.set(point * MAX_STATES + state / MOVES, next);
+    return next;
+  }
+
+  #follow(state: number, point: number): number {
+    const { inst, start } = this.#program;
+    const { before, threads } = this.#states[state / MOVES];
+    const reached = reachable(inst, [start, ...threads], assertionsBetween(before, point));
+    if (reached.some(({ op }) => op === MATCH)) return MATCHED;
+    if (point === EDGE) return FAILED;
+    const moved = new Set(reached.filter((each) => takes(each, point)).map(({ out }) => out));
+    // Assertions tell only three kinds of character apart.
+    const kind = point === NEWLINE ? NEWLINE : (isWordCharacter(point) ? "a" : " ").charCodeAt(0);
+    return this.#stateOf(
+      kind,
+      [...moved].sort((a, b) => a - b),
+    );
+  }
+
+  #stateOf(before: number, threads: number[]): number {
+    const key = `${before} ${threads}`;
+    let state = this.#byKey.get(key) ?? UNKNOWN;
+    if (state !== UNKNOWN) return state;
+    if (this.#states.length === MAX_STATES) return TOO_LARGE;
+    state = MOVES * (this.#states.push({ before, threads }) - 1);
+    this.#byKey.set(key, state);
+    if (state === this.#moves.length) {
+      const known = this.#moves;
+      this.#moves = new Int32Array(2 * state);
+      this.#moves.set(known);
+    }
+    return state;
+  }
+}
