@@ -14,6 +14,7 @@ const BUNDLED = new Set([
   "fastest-levenshtein",
   "lossless-json",
   "picocolors",
+  "pure-rand",
   "shlex",
   "string-width",
   "strip-ansi",

@@ -1,6 +1,7 @@
 import { existsSync, realpathSync } from "node:fs";
+import { writeFile } from "node:fs/promises";
 import { basename, dirname, sep } from "node:path";
-import { RowlessError } from "../common/errors.ts";
+import { messageOf, RowlessError } from "../common/errors.ts";
 import { isObjectPath, join, resolve } from "../common/paths.ts";
 import type { Compilation } from "../compiler/index.ts";
 
@@ -28,5 +29,13 @@ export function checkNotAnInput(output: string, { script, settings, source }: Co
     if (target !== input && !target.startsWith(input + sep)) continue;
     const message = `--output ${output} would write ${target === input ? "over" : "into the folder of"} ${what}`;
     throw new RowlessError("usage", message, { hint: "choose another path" });
+  }
+}
+
+export async function writeText(path: string, text: string): Promise<void> {
+  try {
+    await writeFile(path, text);
+  } catch (cause) {
+    throw new RowlessError("io", `cannot write ${path}: ${messageOf(cause)}`, { cause });
   }
 }

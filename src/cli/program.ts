@@ -144,6 +144,24 @@ withSharedFlags(
     .option("--update", "write the golden files"),
 ).action(async (paths, flags) => (await import("./test.ts")).test(paths, flags));
 
+withSharedFlagsExcept(
+  ["from", "offload", "probes", "recall"],
+  command(
+    "fuzz",
+    "search for a small case on which a rule changes the answer",
+    "rowless fuzz --rules my-rules.ts --output counter-example.sql",
+    "rowless fuzz queries/ --rules my-rules.ts --seconds 120",
+  )
+    .argument(
+      "[file...]",
+      "statements to generate data for, or folders of them; by default statements are generated too",
+    )
+    .option("-c <text>", "take the statements from the command line")
+    .option("--seconds <n>", "how long to search", "30")
+    .option("--seed <n>", "the same seed gives the same cases", "1")
+    .option("--output <file>", "write the counter-example to this file"),
+).action(async (files, flags) => (await import("./fuzz.ts")).fuzz(files, flags));
+
 const MASK_EXAMPLES = {
   create: [
     `rowless mask create --table docs=data/ -c "SELECT _rowaddr FROM docs WHERE lang = 'en'" --output en.arrow`,

@@ -1,16 +1,24 @@
-import fc from "fast-check";
+import { uniformInt } from "pure-rand/distribution/uniformInt";
+import { xorshift128plus } from "pure-rand/generator/xorshift128plus";
 
 /** A seeded stream of choices. A case is reproduced from its seed alone. */
 export class Random {
-  readonly #numbers: Iterator<number>;
+  /** The numbers behind the choices so far. A stream that replays them, with a few changed, makes a similar case. */
+  readonly drawn: number[] = [];
+  readonly #generator: ReturnType<typeof xorshift128plus>;
+  readonly #replayed: readonly number[];
 
-  constructor(seed: number) {
-    const draws = fc.noBias(fc.infiniteStream(fc.noBias(fc.nat()), { noHistory: true }));
-    this.#numbers = (fc.sample(draws, { seed, numRuns: 1 })[0] as Iterable<number>)[Symbol.iterator]();
+  constructor(seed: number, replayed: readonly number[] = []) {
+    this.#generator = xorshift128plus(seed);
+    // The first numbers of neighbouring seeds are alike.
+    this.#generator.jump();
+    this.#replayed = replayed;
   }
 
   below(bound: number): number {
-    return this.#numbers.next().value % bound;
+    const number = this.#replayed[this.drawn.length] ?? uniformInt(this.#generator, 0, 2 ** 31 - 1);
+    this.drawn.push(number);
+    return number % bound;
   }
 
   chance(probability: number): boolean {
