@@ -1,4 +1,5 @@
 // Planning TPC-H, TPC-DS and joins of many tables over Parquet, beside DuckDB's prepare; and how running time grows with rows.
+import { execFileSync } from "node:child_process";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -8,8 +9,13 @@ import { checkAgainstDuckDb } from "./answers.js";
 import { geometricMean, milliseconds, printTable, race, times } from "./harness.js";
 import { duckDbOver, sqlString, tpcSuite } from "./tpc.js";
 
-/** The geometric means, over the queries, of each planner's time. `checked` are those whose plans are also run. */
-async function planning(tables, texts, checked) {
+const REPORTED_PASSES = [2, 20];
+
+/**
+ * The geometric means, over the queries, of each planner's time in some passes over them all. `checked` are those whose
+ * plans are also run.
+ */
+export async function planning(tables, texts, checked) {
   const db = new Rowless({ tables });
   const duck = await duckDbOver(tables);
   const contenders = {
@@ -19,15 +25,33 @@ async function planning(tables, texts, checked) {
       return () => statement.destroySync();
     },
   };
-  for (let i = 0; i < 2000; i++) await db.optimize(texts[i % texts.length]);
-  const all = [];
-  for (const text of texts)
-    all.push(await race(contenders, { input: () => text, warmUp: 2, rounds: 3, callsPerRound: 3 }));
+  const row = {};
+  for (let pass = 1; pass <= Math.max(...REPORTED_PASSES); pass++) {
+    const spent = { rowless: [], duckdb: [] };
+    for (const text of texts)
+      for (const [name, plan] of Object.entries(contenders)) {
+        const start = performance.now();
+        const result = await plan(text);
+        spent[name].push(performance.now() - start);
+        if (name === "duckdb") result();
+      }
+    if (!REPORTED_PASSES.includes(pass)) continue;
+    const [rowless, duckdb] = [spent.rowless, spent.duckdb].map((each) => geometricMean(each));
+    row[`Pass ${pass}`] = milliseconds(rowless);
+    row[`DuckDB's pass ${pass}`] = milliseconds(duckdb);
+    row[`Times faster in pass ${pass}`] = times(duckdb / rowless);
+  }
   for (const text of checked) await checkAgainstDuckDb(text, await db.query(text), duck, text);
   duck.closeSync();
-  const rowless = geometricMean(all.map((each) => each.rowless));
-  const duckdb = geometricMean(all.map((each) => each.duckdb));
-  return { rowless: milliseconds(rowless), DuckDB: milliseconds(duckdb), "Times faster": times(duckdb / rowless) };
+  return row;
+}
+
+/** In a new process, so that no earlier work has warmed the JIT. */
+function planningAfresh(...given) {
+  const script = `const { planning } = await import(${JSON.stringify(import.meta.url)});
+    console.log(JSON.stringify(await planning(...JSON.parse(fs.readFileSync(0, "utf8")))));`;
+  const flags = ["--input-type=module", "-e", `import fs from "node:fs"; ${script}`];
+  return JSON.parse(execFileSync(process.execPath, flags, { input: JSON.stringify(given) }));
 }
 
 const SHAPES = {
@@ -54,7 +78,7 @@ async function manyTables(folder) {
       const positions = Array.from({ length: count }, (_, i) => i);
       return `SELECT count(*) FROM ${positions.map((i) => `t${i}`)} WHERE ${positions.slice(1).map(link).join(" AND ")}`;
     });
-    rows.push({ Queries: `10 to 17 tables, ${shape}`, ...(await planning(tables, texts, texts)) });
+    rows.push({ Queries: `10 to 17 tables, ${shape}`, ...planningAfresh(tables, texts, texts) });
   }
   return rows;
 }
@@ -105,7 +129,7 @@ export async function run() {
     // DuckDB 2.0 reserves the word that q90 has as an alias.
     const texts = Object.values(queries).map((text) => text.replace(/\) AT,/, ') "at",'));
     // test/external/tpc.test.ts checks the answers to all of them.
-    rows.push({ Queries: name, ...(await planning(tables, texts, texts.slice(2, 3))) });
+    rows.push({ Queries: name, ...planningAfresh(tables, texts, texts.slice(2, 3)) });
   }
   const folder = mkdtempSync(join(tmpdir(), "rowless-"));
   try {

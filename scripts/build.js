@@ -89,13 +89,14 @@ writeFileSync("dist/command.cjs", readFileSync("dist/command.cjs", "utf8").repla
 copyFileSync("scripts/launcher.cjs", "dist/cli.cjs");
 chmodSync("dist/cli.cjs", 0o755);
 
-// The cache holds the functions that have been called, so it is taken after a typical run.
+// The cache holds the functions that have been called, so it is taken after two typical runs.
 const WARM_UP = `
   const { script, start } = require("./dist/cli.cjs");
-  process.argv.splice(1, Infinity, "rowless", "optimize", "scripts/warm-up.sql");
+  const run = (...args) => (process.argv.splice(1, Infinity, "rowless", ...args), start());
   process.on("exit", () => require("node:fs").writeFileSync("dist/command.cjs.cache", script.createCachedData()));
   delete process._eval; process.execArgv = [];
-  start();`;
+  process.once("beforeExit", () => run("explain", "scripts/warm-up-explain.sql"));
+  run("optimize", "scripts/warm-up.sql");`;
 writeFileSync("dist/command.cjs.cache", "");
 execFileSync(process.execPath, ["-e", WARM_UP], { stdio: ["ignore", "ignore", "inherit"] });
 

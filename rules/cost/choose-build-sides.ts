@@ -1,4 +1,4 @@
-import { defineRule, mapInputs, type Plan } from "../../src/rules.ts";
+import { defineRule, inputsOf, mapInputs, type Plan } from "../../src/rules.ts";
 
 /**
  * Join over (small, large)  →  Join build=left over (small, large)
@@ -10,6 +10,7 @@ export const chooseBuildSides = defineRule({
   summary: "Hold the smaller side of each join in its hash table.",
   phase: "cost",
   on: "root",
+  onlyAnnotates: true,
   apply(root, { estimator }) {
     if (!estimator.hasStatistics) return undefined;
     estimator.rowsOf(root);
@@ -17,8 +18,7 @@ export const chooseBuildSides = defineRule({
       const node = mapInputs(original, visit);
       if (node.kind !== "Join") return node;
       const { build, ...plain } = node;
-      const left = estimator.rowsOf(node.left);
-      const right = estimator.rowsOf(node.right);
+      const [left, right] = inputsOf(original).map((input) => estimator.rowsOf(input));
       if (build === "left") return right < left ? plain : node;
       return left < right ? { ...node, build: "left" } : node;
     };

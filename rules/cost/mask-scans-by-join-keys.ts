@@ -21,6 +21,7 @@ export const maskScansByJoinKeys = defineRule({
   summary: "Mask the scans that a join streams by the keys that it holds.",
   phase: "cost",
   on: "root",
+  onlyAnnotates: true,
   declines: { "keeps-most": "Most rows of the scan are expected to have a partner." },
   quiet: { "keeps-most": true },
   apply(root, { estimator }) {
@@ -39,9 +40,9 @@ export const maskScansByJoinKeys = defineRule({
     };
     const visit = (original: Plan): Plan => {
       const node = mapInputs(original, visit);
-      if (node.kind !== "Join") return node;
+      if (node.kind !== "Join" || original.kind !== "Join") return node;
       const { masksByKeys = false, ...plain } = node;
-      if (pays(node) === masksByKeys) return node;
+      if (pays(original) === masksByKeys) return node;
       return masksByKeys ? plain : { ...node, masksByKeys: true };
     };
     const plan = visit(root);

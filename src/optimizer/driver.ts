@@ -104,6 +104,7 @@ export function rewrite(before: Plan, options: RewriteOptions): Trace {
   };
 
   const observer: Observer = {
+    hasUserRules: hidden.userRules.length > 0,
     review(rule, replaced, replacement, place) {
       if (validate) check(rule, replaced, replacement, () => place(replacement));
       if (!guard || !hidden.userRules.includes(rule)) return undefined;

@@ -12,6 +12,8 @@ import type { Declined } from "./trace.ts";
 export type Place = (node: Plan) => Plan;
 
 export interface Observer {
+  /** A user's rule may look at anything, so it is offered every operator that changes. */
+  readonly hasUserRules?: boolean;
   /** Sees a firing before it is taken, and may turn it into a decline. */
   review?(rule: Rule, replaced: Plan, replacement: Plan, place: Place): Decline | undefined;
   fired(rule: Rule, replaced: Plan, replacement: Plan, whole: () => Plan): void;
@@ -38,6 +40,8 @@ export function ruleTable(rules: readonly Rule[]): RuleTable {
   return table;
 }
 
+const NO_ENTRIES: readonly Entry[] = [];
+
 const SPARE_FIRINGS = 500;
 const FIRINGS_PER_OPERATOR = 50;
 const RECENT_FIRINGS = 24;
@@ -47,6 +51,8 @@ export class FixedPoint {
   readonly #settledIn = new Map<Plan, number>();
   /** The latest declines of each operator. Declines on an operator that is later rewritten are not reported. */
   readonly #declines = new Map<Plan, Declined[]>();
+  /** For a plan that has only been annotated since, the root rules that it has yet to pass. */
+  readonly #rootRulesLeft = new Map<Plan, readonly Entry[]>();
   readonly #recent: string[] = [];
   #firings = 0;
   #cap = SPARE_FIRINGS;
@@ -129,7 +135,9 @@ export class FixedPoint {
   }
 
   #offer(node: Plan, key: PlanKind | "root", fromPhase: number, place: Place, earlier?: Plan): Plan | undefined {
-    for (const { rule, phase } of this.rules.get(key) ?? []) {
+    const entries = (key === "root" && this.#rootRulesLeft.get(node)) || this.rules.get(key) || NO_ENTRIES;
+    for (let i = 0; i < entries.length; i++) {
+      const { rule, phase } = entries[i];
       if (phase < fromPhase) continue;
       if (phase > this.#phase) break;
       if (earlier && rule.ignoresInputs) {
@@ -149,9 +157,22 @@ export class FixedPoint {
       // An operator that keeps its kind is offered to the same rules again, and they will say what still holds.
       if (outcome.kind !== node.kind || key === "root") this.#report(node);
       this.observer.fired(rule, node, outcome, () => place(outcome));
+      if (rule.onlyAnnotates && !this.observer.hasUserRules) {
+        this.#rootRulesLeft.set(outcome, entries.slice(i));
+        this.#inheritThroughout(outcome, node);
+      }
       return outcome;
     }
     return undefined;
+  }
+
+  /** The two plans have the same shape, and differ only in annotations. */
+  #inheritThroughout(copy: Plan, original: Plan): void {
+    if (copy === original) return;
+    this.#inherit(copy, original);
+    this.context.estimator.inheritRows(copy, original);
+    const originals = inputsOf(original);
+    for (const [i, input] of inputsOf(copy).entries()) this.#inheritThroughout(input, originals[i]);
   }
 
   #report(node: Plan): void {

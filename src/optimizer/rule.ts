@@ -63,6 +63,11 @@ export interface Rule {
   readonly changesRows?: boolean;
   /** @internal It looks at nothing beneath its operator, so it is not offered that again when only the inputs change. */
   readonly ignoresInputs?: boolean;
+  /**
+   * @internal A root rule that only sets how operators run, which no earlier built-in rule looks at. The plan keeps its shape,
+   * so those rules are not offered it again.
+   */
+  readonly onlyAnnotates?: boolean;
   apply(node: Plan, context: RuleContext): Outcome;
 }
 

@@ -70,6 +70,12 @@ export class Estimator {
     return rows;
   }
 
+  /** Spares estimating an operator that gives the same rows as another. */
+  inheritRows(copy: Plan, original: Plan): void {
+    const rows = this.#rows.get(original);
+    if (rows !== undefined) this.#rows.set(copy, rows);
+  }
+
   queryOf(cte: string): Plan | undefined {
     return this.#ctes.get(cte);
   }
