@@ -18,6 +18,11 @@ function addressesOf(list: Syntax.List): bigint[] {
   throw new RowlessError("syntax", "a row address is a number, with no quotes", { at });
 }
 
+interface TableConstraints {
+  readonly checks: Syntax.CheckDefinition[];
+  readonly keys: Syntax.KeyDefinition[];
+}
+
 export abstract class StatementParser extends ChangeParser {
   protected readonly insert = this.RULE("insert", (): Syntax.Insert => {
     const at = this.CONSUME(K.INSERT).startOffset;
@@ -54,7 +59,8 @@ export abstract class StatementParser extends ChangeParser {
     const ifNotExists = this.SUBRULE(this.ifNotExists);
     const name = this.SUBRULE(this.tableName);
     const checks: Syntax.CheckDefinition[] = [];
-    const columns = this.OPTION(() => this.SUBRULE(this.tableElements, { ARGS: [checks] })) ?? null;
+    const keys: Syntax.KeyDefinition[] = [];
+    const columns = this.OPTION(() => this.SUBRULE(this.tableElements, { ARGS: [{ checks, keys }] })) ?? null;
     let format: Syntax.Name | null = null;
     let partitionedBy: Syntax.Name[] = [];
     let location: Syntax.StringLiteral | null = null;
@@ -113,6 +119,7 @@ export abstract class StatementParser extends ChangeParser {
       ifNotExists,
       columns,
       checks,
+      keys,
       format,
       partitionedBy,
       location,
@@ -122,18 +129,26 @@ export abstract class StatementParser extends ChangeParser {
     };
   });
 
-  private readonly tableElements = this.RULE("tableElements", (checks: Syntax.CheckDefinition[]) => {
+  private readonly tableElements = this.RULE("tableElements", (constraints: TableConstraints) => {
     const columns: Syntax.ColumnDefinition[] = [];
-    const addCheck = (check: Syntax.CheckDefinition): unknown => this.ACTION(() => checks.push(check));
+    const addCheck = (check: Syntax.CheckDefinition): unknown => this.ACTION(() => constraints.checks.push(check));
     this.CONSUME(T.Open);
     if (this.accept(T.Close)) return columns;
     do {
+      if (this.seesKey(true)) {
+        constraints.keys.push(this.key());
+        continue;
+      }
       if (this.seesCheck()) {
         addCheck(this.SUBRULE(this.check));
         continue;
       }
       let column = this.SUBRULE(this.columnDefinition);
-      this.MANY(() =>
+      const acceptKeys = (): void => {
+        while (this.seesKey(false)) constraints.keys.push(this.key(column.name));
+      };
+      acceptKeys();
+      this.MANY(() => {
         this.OR([
           { ALT: () => addCheck(this.SUBRULE(this.check)) },
           { GATE: () => !column.notNull, ALT: () => this.CONSUME(K.NULL) },
@@ -144,14 +159,35 @@ export abstract class StatementParser extends ChangeParser {
               column = { ...column, notNull: true };
             },
           },
-        ]),
-      );
+        ]);
+        acceptKeys();
+      });
       columns.push(column);
     } while (this.accept(T.Comma));
     if (this.sees(T.Word)) this.fail('"," or ")"', ["NOT", "CHECK", "CONSTRAINT"]);
     this.CONSUME(T.Close);
     return columns;
   });
+
+  /** PRIMARY and UNIQUE may also be columns, where a key of the table could start. */
+  private seesKey(isOfTable: boolean): boolean {
+    const first = this.sees(K.CONSTRAINT) ? 3 : 1;
+    const [word, next] = [T.wordOf(this.LA(first)), T.wordOf(this.LA(first + 1))];
+    return word === "primary" ? next === "key" : word === "unique" && (!isOfTable || this.sees(T.Open, first + 1));
+  }
+
+  /** A key of the table, or one that is written beside `column`. */
+  private key(column?: Syntax.Name): Syntax.KeyDefinition {
+    const at = this.offset;
+    const name = this.accept(K.CONSTRAINT) ? this.SUBRULE(this.name) : null;
+    const isPrimary = this.acceptWords("primary", "key");
+    if (!isPrimary) this.SKIP_TOKEN();
+    const columns = column ? [column] : this.SUBRULE(this.nameList);
+    const acceptRely = (): boolean => !this.acceptWords("norely") && this.acceptWords("rely");
+    const reliesFirst = acceptRely();
+    const isEnforced = this.acceptWords("enforced") || !this.acceptWords("not", "enforced");
+    return { at, name, columns, isPrimary, isEnforced, isReliedOn: reliesFirst || acceptRely() };
+  }
 
   /** CHECK and CONSTRAINT may also be columns. */
   protected seesCheck(): boolean {

@@ -501,6 +501,15 @@ export interface CheckDefinition {
   readonly expr: Expr;
 }
 
+export interface KeyDefinition {
+  readonly at: number;
+  readonly name: Name | null;
+  readonly columns: readonly Name[];
+  readonly isPrimary: boolean;
+  readonly isEnforced: boolean;
+  readonly isReliedOn: boolean;
+}
+
 export interface CreateTable extends Node<"CreateTable"> {
   readonly name: Name;
   readonly ifNotExists: boolean;
@@ -508,6 +517,7 @@ export interface CreateTable extends Node<"CreateTable"> {
   readonly columns: readonly ColumnDefinition[] | null;
   /** Those beside a column and those of the table, in the order written. */
   readonly checks: readonly CheckDefinition[];
+  readonly keys: readonly KeyDefinition[];
   /** The word after `USING`, not yet checked. */
   readonly format: Name | null;
   readonly partitionedBy: readonly Name[];

@@ -7,12 +7,16 @@ import { maskScansByJoinKeys } from "./cost/mask-scans-by-join-keys.ts";
 import { orderFilterTerms } from "./cost/order-filter-terms.ts";
 import { orderJoins } from "./cost/order-joins.ts";
 import { shareRepeatedQueries } from "./cost/share-repeated-queries.ts";
+import { turnJoinsIntoSemiJoins } from "./cost/turn-joins-into-semi-joins.ts";
 import { eliminateTransitions } from "./layout/eliminate-transitions.ts";
 import { deriveMasks } from "./mask/derive-masks.ts";
 import { pushMaskIntoLanceSources } from "./mask/push-mask-into-lance-sources.ts";
 import { pushMaskIntoScan } from "./mask/push-mask-into-scan.ts";
 import { turnAddressesIntoMask } from "./mask/turn-addresses-into-mask.ts";
 import { decorrelateSubqueries } from "./pushdown/decorrelate-subqueries.ts";
+import { dropNeedlessDistincts } from "./pushdown/drop-needless-distincts.ts";
+import { dropUnobservedSorts } from "./pushdown/drop-unobserved-sorts.ts";
+import { dropUnusedJoins } from "./pushdown/drop-unused-joins.ts";
 import { fuseTopK } from "./pushdown/fuse-top-k.ts";
 import { inferFiltersAcrossJoins } from "./pushdown/infer-filters-across-joins.ts";
 import { inferFiltersFromDisjunctions } from "./pushdown/infer-filters-from-disjunctions.ts";
@@ -33,6 +37,9 @@ import { pushLimitIntoUnion } from "./pushdown/push-limit-into-union.ts";
 import { pushLimitThroughOuterJoin } from "./pushdown/push-limit-through-outer-join.ts";
 import { pushLimitThroughProject } from "./pushdown/push-limit-through-project.ts";
 import { pushSafeCopies } from "./pushdown/push-safe-copies.ts";
+import { reduceGroupKeys } from "./pushdown/reduce-group-keys.ts";
+import { reduceSortKeys } from "./pushdown/reduce-sort-keys.ts";
+import { turnOuterJoinsIntoAntiJoins } from "./pushdown/turn-outer-joins-into-anti-joins.ts";
 import { fetchColumnsLate } from "./search/fetch-columns-late.ts";
 import { liftDistanceThreshold } from "./search/lift-distance-threshold.ts";
 import { maskSearchByJoin } from "./search/mask-search-by-join.ts";
@@ -92,6 +99,12 @@ export const RULES: readonly Rule[] = [
   pushLimitThroughProject,
   pushLimitIntoUnion,
   pushLimitThroughOuterJoin,
+  turnOuterJoinsIntoAntiJoins,
+  dropUnusedJoins,
+  dropNeedlessDistincts,
+  dropUnobservedSorts,
+  reduceSortKeys,
+  reduceGroupKeys,
   pruneColumns,
 
   pushMaskIntoScan,
@@ -111,6 +124,7 @@ export const RULES: readonly Rule[] = [
   vectorizeNotNullChecks,
   vectorizeConstraintChecks,
 
+  turnJoinsIntoSemiJoins,
   orderJoins,
   shareRepeatedQueries,
   chooseBuildSides,

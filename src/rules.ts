@@ -32,9 +32,10 @@ export {
   usesOnly,
 } from "./expr/tree.ts";
 export type { DataType, Value } from "./expr/types.ts";
-export { call, parameter } from "./optimizer/builders.ts";
+export { aggregation, call, parameter } from "./optimizer/builders.ts";
 export type { Outcome, Rule, RuleContext } from "./optimizer/rule.ts";
 export { decline, defineRule } from "./optimizer/rule.ts";
+export { determines, isUniqueOn, type UniqueKey, uniqueKeysOf } from "./plan/analysis/keys.ts";
 export { obstacleToInlining, splitConjuncts } from "./plan/analysis/moving.ts";
 export { canFail, holdsCheck, maxCardinality, picksByRank, rejectsNull } from "./plan/analysis/properties.ts";
 export { hasUnlikeEquals } from "./plan/analysis/variables.ts";

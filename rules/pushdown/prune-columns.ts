@@ -1,7 +1,8 @@
 import { withSame } from "../../src/common/lists.ts";
 import type { Column } from "../../src/expr/expr.ts";
-import { columnsIn } from "../../src/expr/tree.ts";
+import { columnsIn, idsOf } from "../../src/expr/tree.ts";
 import { defineRule } from "../../src/optimizer/rule.ts";
+import { JOIN_TYPES } from "../../src/plan/join-types.ts";
 import type { PassThrough } from "../../src/plan/operator-table.ts";
 import type { Plan, PlanOf } from "../../src/plan/operators.ts";
 import { selectColumns } from "../../src/plan/select.ts";
@@ -10,15 +11,20 @@ import { exprsOf, mapInputs, outputOf } from "../../src/plan/tree.ts";
 /**
  * Project a over Filter b > 0 over Scan [a, b, c]  →  Project a over Filter b > 0 over Scan [a, b]
  *
- * It starts at each operator that chooses its own columns, and so hides the rest from all above. Group keys are never
- * dropped, used or not: they decide how many rows there are.
+ * It starts at each operator that chooses its own columns, and so hides the rest from all above, as a semi join
+ * hides its right side. Group keys are never dropped, used or not: they decide how many rows there are.
  */
 export const pruneColumns = defineRule({
   name: "prune-columns",
   summary: "Stop reading and computing columns that nothing uses.",
   phase: "pushdown",
-  on: ["Project", "Aggregate", "GroupingSets", "Take"],
-  apply: (node) => narrowInputs(node, new Set()),
+  on: ["Project", "Aggregate", "GroupingSets", "Take", "Join", "Apply"],
+  apply(node) {
+    if (node.kind !== "Join" && node.kind !== "Apply") return narrowInputs(node, new Set());
+    if (JOIN_TYPES[node.type].right.isGiven) return undefined;
+    if (node.kind === "Apply") return withSame(node, "query", narrow(node.query, new Set()));
+    return withSame(node, "right", narrow(node.right, idsOf(columnsIn(node.condition))));
+  },
 });
 
 /** `needed` gathers ids on the way down. An id has one source, so those of other branches do no harm. */

@@ -30,12 +30,24 @@ export interface TableDefinition {
   readonly columns: readonly Column[];
   /** In the order in which a row is checked: CHECKs, then NOT NULLs with parents first, then lengths. */
   readonly constraints: readonly Constraint[];
+  /** Its `PRIMARY KEY` and `UNIQUE` constraints. They belong to the declaration, and are not stored with the table. */
+  readonly keys?: readonly DeclaredKey[];
   /** The reason why the table is read-only, such as a stored CHECK that rowless cannot evaluate. */
   readonly unwritable?: string;
   /** The revision of the stored schema that it was made from. Absent for a Delta table that is yet to be created. */
   readonly revision?: string;
   /** Whether its files had deletion vectors when it was read. It is for the plan to show: a scan always obeys them. */
   readonly hasDeletions?: boolean;
+}
+
+export interface DeclaredKey {
+  readonly name: string | null;
+  readonly fields: readonly string[];
+  readonly isPrimary: boolean;
+  /** Whether it lacks `NOT ENFORCED`. rowless checks no key, so such a table is read-only. */
+  readonly isEnforced: boolean;
+  /** Whether it has `RELY`, which lets a rewrite assume that it holds. */
+  readonly isReliedOn: boolean;
 }
 
 /** A version of a table by its number, or by a time in milliseconds. */

@@ -103,10 +103,7 @@ function installsAndRuns(source: string, prefix?: string): void {
   const job = "examples/job.sql --allow docs=examples/eligible.mask --param q=@examples/query.json";
   assert.match(shell(`npx rowless explain ${job}`), "transitions 2 → 0");
   assert.is(shell(`npx rowless run ${job} --format jsonl`), '{"inserted":10}\n');
-  assert.match(
-    shell("npx rowless test examples/rule --rules examples/rule/remove-sort-below-count.ts 2>&1"),
-    "3 passed",
-  );
+  assert.match(shell("npx rowless test examples/rule --rules examples/rule/flip-negated-sort.ts 2>&1"), "3 passed");
   assert.is(
     shell(
       "node_modules/.bin/rowless run --table d=examples/docs --format jsonl -c 'SELECT 1 AS n FROM d a, d b, d c, d e' 2>&1 | head -1",

@@ -7,7 +7,7 @@ import { printField, printType } from "../../expr/print-type.ts";
 import type { Field } from "../../expr/types.ts";
 import { hasSource, isRemote } from "../formats.ts";
 import type { CreateIndex, CreateTable, Statement } from "../statements.ts";
-import { NUM_ROWS } from "../tables.ts";
+import { type DeclaredKey, NUM_ROWS } from "../tables.ts";
 import { withUserFunctions } from "./built-in-names.ts";
 import { printConstraint } from "./constraint.ts";
 import { MaskNames } from "./mask.ts";
@@ -26,10 +26,16 @@ const printPath = (path: string, { pathText }: PrintOptions): string => printStr
 /** A file's fields are the same list in each compilation, until the file changes. */
 const textsOfFields = memoized((fields: readonly Field[]) => fields.map((field) => printField(field)));
 
+function printKey({ name, fields, isPrimary, isEnforced, isReliedOn }: DeclaredKey): string {
+  const key = `${isPrimary ? "PRIMARY KEY" : "UNIQUE"} (${fields.map(printName).join(", ")})`;
+  const named = name === null ? key : `CONSTRAINT ${printName(name)} ${key}`;
+  return `${named}${isEnforced ? "" : " NOT ENFORCED"}${isReliedOn ? " RELY" : ""}`;
+}
+
 function createTable({ table, ifNotExists }: CreateTable, options: PrintOptions): string {
   const { name, fields, constraints, format, partitionedBy, location } = table;
   const checks = constraints.filter(({ kind }) => kind === "Check").map((check) => printConstraint(check));
-  const elements = [...textsOfFields(fields), ...checks];
+  const elements = [...textsOfFields(fields), ...checks, ...(table.keys ?? []).map(printKey)];
   const pairs = Object.entries(table.options ?? {}).map(([key, value]) => `${key} ${printString(String(value))}`);
   const line = elements.join(", ");
   return [

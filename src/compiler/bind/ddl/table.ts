@@ -20,6 +20,7 @@ import { padCheck } from "../char-padding.ts";
 import type { ExprContext } from "../expr/context.ts";
 import { bindCondition } from "../expr/index.ts";
 import { Scope } from "../scope.ts";
+import { declaredKeys } from "./keys.ts";
 import { parseStoredCheck } from "./stored-check.ts";
 
 const CLAUSE = "a CHECK constraint";
@@ -57,14 +58,14 @@ function enforceable({ name, type, notNull, doubt }: Field, inArray: boolean): F
 }
 
 /** What a script adds to a schema. */
-export type Declared = Pick<syntax.CreateTable, "columns" | "checks" | "partitionedBy"> &
+export type Declared = Pick<syntax.CreateTable, "columns" | "checks" | "keys" | "partitionedBy"> &
   Pick<ExprContext, "functions">;
 
 export function defineTable(
   { text: name, at }: { readonly text: string; readonly at?: number },
   location: string | null,
   schema: StoredSchema,
-  declared: Declared = { columns: null, checks: [], partitionedBy: [] },
+  declared: Declared = { columns: null, checks: [], keys: [], partitionedBy: [] },
 ): TableDefinition {
   const { format, fields, revision, hasDeletions } = schema;
   checkNames(name, fields, (i) => declared.columns?.[i].name.at ?? at);
@@ -96,6 +97,9 @@ export function defineTable(
     declared.partitionedBy.length > 0 ? partitions(declared.partitionedBy, scope) : schema.partitionedBy;
   if (revision !== undefined && partitionedBy.join("\0") !== schema.partitionedBy.join("\0"))
     unwritable ??= "its PARTITIONED BY is not that of the stored table";
+  const keys = declaredKeys(declared.keys, scope);
+  if (keys.some(({ isEnforced }) => isEnforced))
+    unwritable ??= "rowless enforces no PRIMARY KEY or UNIQUE, so each must be declared NOT ENFORCED";
   const hasOwnRowIds = formatOf(schema).mayHaveRowIds && schema.hasOwnRowIds !== false;
   return {
     name,
@@ -107,6 +111,7 @@ export function defineTable(
     partitionedBy,
     columns,
     constraints,
+    keys,
     unwritable,
     revision,
     hasDeletions,

@@ -1,0 +1,188 @@
+/** The unique keys and functional dependencies of a plan's rows. Values count as equal where `GROUP BY` would join them. */
+
+import { memoized } from "../../common/memoized.ts";
+import { type Column, conjunctsOf, type Expr, equalSidesOf } from "../../expr/expr.ts";
+import { columnsIn, idsOf, userCallIn, usesOnly } from "../../expr/tree.ts";
+import { givesLeftRowsOnce, JOIN_TYPES, OTHER_SIDE, type Side } from "../join-types.ts";
+import type { PlanWith } from "../operator-table.ts";
+import type { Assignment, Join, Plan, Scan } from "../operators.ts";
+import { ROW_ADDRESS } from "../tables.ts";
+import { outputIdsOf, outputOf } from "../tree.ts";
+import { maxCardinality } from "./properties.ts";
+import { hasUnlikeEquals } from "./variables.ts";
+
+/** No two rows agree on all of these columns. A key of no columns means at most one row. */
+export interface UniqueKey {
+  readonly columns: readonly Column[];
+  /** Whether rows with a NULL in the key may repeat, as under SQL's `UNIQUE`. */
+  readonly repeatsNulls: boolean;
+}
+
+/** Rows that agree on `from` agree on `to`. */
+interface Dependency {
+  readonly from: readonly Column[];
+  readonly to: readonly Column[];
+}
+
+interface KeyFacts {
+  readonly keys: readonly UniqueKey[];
+  readonly dependencies: readonly Dependency[];
+}
+
+const NO_FACTS: KeyFacts = { keys: [], dependencies: [] };
+
+const strictKey = (columns: readonly Column[]): UniqueKey => ({ columns, repeatsNulls: false });
+
+const allIn = (columns: readonly Column[], ids: ReadonlySet<number>): boolean => columns.every(({ id }) => ids.has(id));
+
+const plainColumns = (exprs: readonly Expr[]): Column[] => exprs.filter((expr) => expr.kind === "Column");
+
+/** Whether equal columns give equal results. 0.0 equals -0.0, yet their texts differ. */
+export const followsFromColumns = (expr: Expr): boolean =>
+  !userCallIn(expr) && !columnsIn(expr).some(({ type }) => hasUnlikeEquals(type));
+
+function dependenciesOfPredicate(predicate: Expr): Dependency[] {
+  const found: Dependency[] = [];
+  for (const term of conjunctsOf(predicate)) {
+    const sides = equalSidesOf(term);
+    sides?.forEach((side, i) => {
+      const other = sides[1 - i];
+      if (side.kind === "Column" && followsFromColumns(other)) found.push({ from: columnsIn(other), to: [side] });
+    });
+  }
+  return found;
+}
+
+function closure(columns: readonly Column[], dependencies: readonly Dependency[]): Set<number> {
+  const ids = idsOf(columns);
+  for (let size = -1; size !== ids.size; ) {
+    size = ids.size;
+    for (const { from, to } of dependencies) if (allIn(from, ids)) for (const { id } of to) ids.add(id);
+  }
+  return ids;
+}
+
+function factsOfScan({ table, columns, refine }: Scan): KeyFacts {
+  const keys = columns.filter(({ name }) => name === ROW_ADDRESS).map((address) => strictKey([address]));
+  const readable = refine && table.keys?.length ? [...columns, ...columnsIn(refine)] : columns;
+  for (const { fields, isPrimary, isReliedOn } of table.keys ?? []) {
+    const read = fields.flatMap((field) => readable.find(({ name }) => name === field) ?? []);
+    if (isReliedOn && read.length === fields.length) keys.push({ columns: read, repeatsNulls: !isPrimary });
+  }
+  return { keys, dependencies: refine ? dependenciesOfPredicate(refine) : [] };
+}
+
+/** The facts of `input` in terms of the columns that `items` give. Facts about columns that are left out are lost. */
+function factsThrough(input: Plan, items: readonly Assignment[]): KeyFacts {
+  const facts = factsOf(input);
+  const constants = closure([], facts.dependencies);
+  const given = new Map<number, Column>();
+  for (const { column, expr } of items) if (expr.kind === "Column" && !given.has(expr.id)) given.set(expr.id, column);
+  const renamed = (columns: readonly Column[]): Column[] => columns.flatMap(({ id }) => given.get(id) ?? []);
+  const survive = (columns: readonly Column[]): boolean =>
+    columns.every(({ id }) => given.has(id) || constants.has(id));
+  const keys = facts.keys
+    .filter(({ columns, repeatsNulls }) => (repeatsNulls ? columns.every(({ id }) => given.has(id)) : survive(columns)))
+    .map((key) => ({ ...key, columns: renamed(key.columns) }));
+  const dependencies = facts.dependencies
+    .filter(({ from }) => survive(from))
+    .map(({ from, to }) => ({ from: renamed(from), to: renamed(to) }));
+  for (const { column, expr } of items) {
+    if (expr.kind === "Column" && given.get(expr.id) === column) continue;
+    const from = columnsIn(expr);
+    if (survive(from) && followsFromColumns(expr)) dependencies.push({ from: renamed(from), to: [column] });
+  }
+  return { keys, dependencies };
+}
+
+function factsOfJoin(join: Join): KeyFacts {
+  if (givesLeftRowsOnce(join.type)) return factsOf(join.left);
+  const traits = JOIN_TYPES[join.type];
+  const keys: UniqueKey[] = [];
+  const dependencies = join.type === "inner" ? dependenciesOfPredicate(join.condition) : [];
+  for (const side of ["left", "right"] as const) {
+    // Padding adds rows of NULLs, which may repeat each other and disagree with a stored row of NULLs.
+    if (traits[side].isPadded) continue;
+    const facts = factsOf(join[side]);
+    dependencies.push(...facts.dependencies);
+    if (facts.keys.length > 0 && matchesAtMostOnce(join, OTHER_SIDE[side])) keys.push(...facts.keys);
+    else
+      for (const { columns, repeatsNulls } of facts.keys)
+        if (!repeatsNulls) dependencies.push({ from: columns, to: outputOf(join[side]) });
+  }
+  if (keys.length > 0 || (traits.left.isPadded && traits.right.isPadded)) return { keys, dependencies };
+  const [left, right] = [join.left, join.right].map((side) => factsOf(side).keys.find((key) => !key.repeatsNulls));
+  return { keys: left && right ? [strictKey([...left.columns, ...right.columns])] : [], dependencies };
+}
+
+function deriveFacts(node: Plan): KeyFacts {
+  switch (node.kind) {
+    case "Scan":
+      return factsOfScan(node);
+    case "Filter": {
+      const { keys, dependencies } = factsOf(node.input);
+      return { keys, dependencies: [...dependencies, ...dependenciesOfPredicate(node.predicate)] };
+    }
+    case "Project":
+      return factsThrough(node.input, node.items);
+    case "Aggregate": {
+      const { keys, dependencies } = factsThrough(node.input, node.groups);
+      return { keys: [strictKey(node.groups.map(({ column }) => column)), ...keys], dependencies };
+    }
+    case "Join":
+      return factsOfJoin(node);
+    case "Apply":
+      return givesLeftRowsOnce(node.type) ? factsOf(node.input) : NO_FACTS;
+    case "Window":
+      return factsOf(node.input);
+    case "Values":
+    case "Union":
+    case "GroupingSets":
+    case "CteScan":
+    case "Take":
+    case "Write":
+    case "Foreign":
+      return NO_FACTS;
+    default:
+      return factsOf((node satisfies PlanWith<{ keepsColumns: true }>).input);
+  }
+}
+
+const factsOf: (node: Plan) => KeyFacts = memoized((node) =>
+  maxCardinality(node) <= 1 ? { keys: [strictKey([])], dependencies: [] } : deriveFacts(node),
+);
+
+/** The keys among a plan's columns that the query proves, or that a table declares with `RELY`. */
+export const uniqueKeysOf = (plan: Plan): readonly UniqueKey[] =>
+  factsOf(plan).keys.filter(({ columns }) => allIn(columns, outputIdsOf(plan)));
+
+/** Whether no two rows of a plan agree on all of `exprs`. */
+export function isUniqueOn(plan: Plan, exprs: readonly Expr[]): boolean {
+  const { keys, dependencies } = factsOf(plan);
+  if (keys.length === 0) return false;
+  const fixed = closure(plainColumns(exprs), dependencies);
+  return keys.some(({ columns, repeatsNulls }) => !repeatsNulls && allIn(columns, fixed));
+}
+
+/** Whether rows of a plan that agree on all of `exprs` also agree on `dependent`. */
+export const determines = (plan: Plan, exprs: readonly Expr[], dependent: Expr): boolean =>
+  isUniqueOn(plan, exprs) ||
+  (followsFromColumns(dependent) && usesOnly(dependent, closure(plainColumns(exprs), factsOf(plan).dependencies)));
+
+/** Whether each row of the other side matches at most one row of `side`. */
+export function matchesAtMostOnce(join: Join, side: Side): boolean {
+  const { keys } = factsOf(join[side]);
+  if (keys.length === 0) return false;
+  const others = outputIdsOf(join[OTHER_SIDE[side]]);
+  const equated: Column[] = [];
+  const notNull = new Set<number>();
+  for (const term of conjunctsOf(join.condition)) {
+    const sides = equalSidesOf(term);
+    sides?.forEach((operand, i) => {
+      if (operand.kind !== "Column" || others.has(operand.id) || !usesOnly(sides[1 - i], others)) return;
+      equated.push(operand);
+      if (term.kind === "Compare") notNull.add(operand.id);
+    });
+  }
+  return isUniqueOn(join[side], equated) || keys.some(({ columns }) => allIn(columns, notNull));
+}
