@@ -136,19 +136,21 @@ export abstract class OperandParser extends WindowParser {
     const at = this.CONSUME(T.Open).startOffset;
     this.enter(at);
     const inner = this.withTrailingUnit(this.SUBRULE(this.expr));
-    if (this.sees(T.Comma) || (this.sees(K.AS) && this.sees(T.Comma, 3))) this.refuseList(at);
+    if (this.sees(K.AS) && this.sees(T.Comma, 3)) throw unsupported("row values with names are", at);
+    if (this.sees(T.Comma)) this.refuseLambda(at);
+    const items = [inner];
+    while (this.accept(T.Comma)) items.push(this.SUBRULE(this.expr));
     this.CONSUME(T.Close);
     this.leave();
-    return inner;
+    return items.length === 1 ? inner : { kind: "Row", at, items };
   }
 
   /** At the first comma in parentheses, which hold a lambda's parameters or a row value. */
-  private refuseList(at: number): never {
+  private refuseLambda(at: number): void {
     let ahead = 1;
     while (this.sees(T.Comma, ahead) && this.sees(T.Identifier, ahead + 1)) ahead += 2;
     if (this.sees(T.Close, ahead) && this.sees(T.Minus, ahead + 1) && this.sees(T.Greater, ahead + 2))
       throw unsupported("lambda functions are", at);
-    throw unsupported("row values such as (a, b) are", at, "compare one column at a time");
   }
 
   protected readonly column = this.RULE("column", (): Column => {

@@ -274,6 +274,10 @@ export abstract class QueryParser extends GroupingParser {
       throw unsupported("a path in place of a table's name is", at, hint);
     }
     this.refusePrefixedSource();
+    if (this.seesWord("lateral") && this.sees(T.Open, 2)) {
+      this.SKIP_TOKEN();
+      return { kind: "Derived", at, isLateral: true, query: this.subquery(), alias: this.SUBRULE(this.alias) };
+    }
     return this.OR<Syntax.Relation>({
       ERR_MSG: "a table's name",
       DEF: [
@@ -291,10 +295,7 @@ export abstract class QueryParser extends GroupingParser {
         {
           ALT: () => {
             const name = this.SUBRULE(this.tableName);
-            if (this.sees(T.Open)) {
-              if (T.wordOf(this.LA(0)) === "lateral") this.fail("a table's name");
-              throw unsupported("table functions are", at);
-            }
+            if (this.sees(T.Open)) throw unsupported("table functions are", at);
             return { kind: "Table", at, name, ...this.asOf(), alias: this.SUBRULE1(this.alias) };
           },
         },

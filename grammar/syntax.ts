@@ -36,6 +36,7 @@ export type Expr =
   | GetField
   | Subscript
   | ArrayLiteral
+  | RowValue
   | Unary
   | Binary
   | Compare
@@ -133,6 +134,11 @@ export interface Subscript extends Node<"Subscript"> {
 }
 
 /** `[1, 2]`. `array(1, 2)` is a `Call`. */
+/** `(a, b)`, which belongs on either side of `IN`. */
+export interface RowValue extends Node<"Row"> {
+  readonly items: readonly Expr[];
+}
+
 export interface ArrayLiteral extends Node<"Array"> {
   readonly items: List;
 }
@@ -394,6 +400,8 @@ export interface Table extends Node<"Table"> {
 }
 
 export interface Derived extends Node<"Derived"> {
+  /** Whether it may use the columns of the relations to its left. */
+  readonly isLateral?: true;
   readonly query: Query;
   readonly alias: Alias | null;
 }

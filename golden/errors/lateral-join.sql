@@ -1,3 +1,3 @@
 -- fails: unsupported
 CREATE TABLE docs (id BIGINT, title STRING, embedding VECTOR(3));
-SELECT id FROM docs, LATERAL (SELECT 1) one;
+SELECT id FROM docs, LATERAL explode(array(1)) one;

@@ -114,7 +114,7 @@ test("SQL outside the subset is refused by name", () => {
   for (const [text, name] of [
     ["SELECT 1 FROM t NATURAL JOIN u", "NATURAL"],
     ["SELECT 1 FROM t RIGHT SEMI JOIN u ON a", "RIGHT SEMI"],
-    ["SELECT 1 FROM t, LATERAL (SELECT 1)", "LATERAL"],
+    ["SELECT 1 FROM t, LATERAL explode(a)", "LATERAL"],
     ["SELECT 1 WHERE a = ANY (1, 2)", "ANY"],
     ["SELECT * EXCEPT (a) FROM t", "columns of *"],
     ["SELECT sum(a) OVER (ORDER BY b GROUPS BETWEEN 1 PRECEDING AND CURRENT ROW) FROM t", "GROUPS"],

@@ -5,6 +5,7 @@
 
 import { RowMask } from "../../mask/row-mask.ts";
 import { Expressions, type Scope } from "./expressions.ts";
+import { keyedJoin } from "./keyed-joins.ts";
 import type { Random } from "./random.ts";
 import { either, KINDS, type Kind, list, type Sql, sql, type Typed } from "./sql.ts";
 import { Subqueries } from "./subqueries.ts";
@@ -74,6 +75,7 @@ export class Queries {
       return { ...body, sql: sql`WITH ${name} AS (${shared.sql}) ${body.sql}` };
     }
     if (depth > 0 && random.chance(0.06)) return this.#select(this.#star(), 0, kinds);
+    if (!kinds && random.chance(0.07)) return this.#keyed();
     let source = this.#source(depth);
     for (let joins = depth > 0 ? random.pick([0, 0, 0, 0, 1, 1, 2]) : 0; joins > 0; joins--)
       source = this.#join(source, this.#source(depth - 1));
@@ -191,6 +193,18 @@ export class Queries {
       columns: [first, second, hub].flatMap(({ columns }) => columns),
       addressTests: [first, second, hub].flatMap(({ addressTests }) => addressTests),
     };
+  }
+
+  #keyed(): Query {
+    const random = this.#random;
+    const [left, right] = [random.pick(TABLES), random.pick(TABLES)].map((table) => {
+      const alias = this.#name("r");
+      return { from: sql`${either(table, this.#visible[table] ?? table)} AS ${alias}`, key: sql`${alias}.a_small` };
+    });
+    const name = this.#name("c");
+    const item = sql`${random.pick(["", "DISTINCT "])}${left.key} AS ${name}${either("", ", 0 AS pos")}`;
+    const body = sql`SELECT ${item} ${keyedJoin(random, left, right, this.#name("r"))}`;
+    return this.#sorted({ sql: body, columns: [{ name, kind: "small" }], ordered: false });
   }
 
   #where(scope: Scope): Sql {

@@ -27,9 +27,16 @@ export interface BoundWindowCall extends Omit<WindowCall, "column"> {
   readonly at: number;
 }
 
+/** Counts only the rows of a query that equal `values` or, with `orUnknown`, that a NULL keeps from differing. */
+export interface RowMatch {
+  readonly values: readonly Expr[];
+  readonly orUnknown: boolean;
+}
+
 /** `x IN (…)` is `x = ANY (…)`, and `x > ALL (…)` is `NOT x <= ANY (…)`. */
 export type SubqueryUse = { readonly query: Query; readonly at: number } & (
-  | { readonly form: "scalar" | "exists" }
+  | { readonly form: "scalar" }
+  | { readonly form: "exists"; readonly matching?: RowMatch }
   | { readonly form: "any"; readonly op: Comparison; readonly operand: Expr }
 );
 

@@ -49,6 +49,7 @@ import {
   inPlainList,
   refuseVectorEquality,
 } from "./predicates.ts";
+import { bindRowIn } from "./row-values.ts";
 import { refusalOf } from "./unsupported.ts";
 
 export type { ExprContext };
@@ -80,6 +81,11 @@ export function bindExpr(syntax: Syntax.Expr, context: ExprContext): Expr {
       return bindSubquery({ form: "exists", query: syntax.query, at }, context);
     case "Quantifier":
       throw new RowlessError("syntax", "ANY, SOME and ALL stand only on the right of a comparison", { at });
+    case "Row":
+      throw new RowlessError("unsupported", "row values such as (a, b) are not supported except beside IN", {
+        at,
+        hint: "compare one column at a time",
+      });
     case "Column":
       return bindColumn(syntax, context);
     case "GetField":
@@ -115,7 +121,15 @@ export function bindExpr(syntax: Syntax.Expr, context: ExprContext): Expr {
     case "Call":
       return bindCall(syntax, context, bindExpr);
     default: {
-      const test = bindTest(syntax, bindExpr(syntax.operand, context), context);
+      const test =
+        syntax.operand.kind === "Row" && (syntax.kind === "InList" || syntax.kind === "InQuery")
+          ? bindRowIn(
+              syntax,
+              syntax.operand,
+              (item) => bindExpr(item, context),
+              (use) => bindSubquery(use, context),
+            )
+          : bindTest(syntax, bindExpr(syntax.operand, context), context);
       // The plan has only the opposite of IS DISTINCT FROM.
       return syntax.negated === (syntax.kind === "Distinct") ? test : not(test);
     }

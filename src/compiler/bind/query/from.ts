@@ -5,24 +5,25 @@ import { RowlessError } from "../../../common/errors.ts";
 import { checkLimit } from "../../../common/limits.ts";
 import { counted } from "../../../common/source.ts";
 import { addQueryAlias } from "../../../expr/aliases.ts";
-import type { Plan } from "../../../plan/operators.ts";
+import type { Binding, Plan } from "../../../plan/operators.ts";
 import { outputOf } from "../../../plan/tree.ts";
 import { checkSandbox } from "../hiding.ts";
 import { readOf } from "../read.ts";
 import { Scope, type ScopeEntry } from "../scope.ts";
 import { restrictRead } from "../supplied-masks.ts";
 import { tableAsOf } from "../time-travel.ts";
-import type { QueryContext } from "./context.ts";
+import { contextOver, type QueryContext } from "./context.ts";
 import type { BoundRelation } from "./join.ts";
 import { bindJoin, crossJoin } from "./join.ts";
 import { applyRestrictions } from "./restrictions.ts";
+import { bindInnerQuery } from "./subqueries.ts";
 import { oneRow } from "./user-calls.ts";
 
 export function bindFrom(from: readonly syntax.Relation[], queryContext: QueryContext): BoundRelation {
   if (from.length === 0) return { plan: oneRow(), scope: Scope.EMPTY, star: [] };
   checkLimit("depth", from.length, from[0].at);
   let rows = bindRelation(from[0], queryContext);
-  for (let i = 1; i < from.length; i++) rows = crossJoin(rows, bindRelation(from[i], queryContext));
+  for (let i = 1; i < from.length; i++) rows = crossJoin(rows, bindBeside(rows, from[i], queryContext));
   return rows;
 }
 
@@ -55,6 +56,16 @@ export function withColumnAliases(
   return entries.map((entry, i) => (entry.hidden ? entry : { ...entry, name: names[i].text }));
 }
 
+/** Binds the relation to the right of `left`, whose columns it may use if it is `LATERAL`. */
+function bindBeside(left: BoundRelation, relation: syntax.Relation, queryContext: QueryContext): BoundRelation {
+  if (relation.kind !== "Derived" || !relation.isLateral) return bindRelation(relation, queryContext);
+  const captured: Binding[] = [];
+  const around = contextOver(left.plan, left.scope, "FROM", queryContext);
+  const plan = bindInnerQuery(relation.query, relation.at, around, captured, queryContext);
+  const rows = subqueryRelation(plan, relation.alias?.name.text, relation.alias?.columns);
+  return captured.length === 0 ? rows : { ...rows, bindings: captured };
+}
+
 function bindRelation(relation: syntax.Relation, queryContext: QueryContext): BoundRelation {
   switch (relation.kind) {
     case "Table":
@@ -71,7 +82,7 @@ function bindRelation(relation: syntax.Relation, queryContext: QueryContext): Bo
       checkLimit("depth", chain.length, relation.at);
       let rows = bindRelation(first, queryContext);
       for (const link of chain.reverse())
-        rows = bindJoin(link, rows, bindRelation(link.right, queryContext), queryContext);
+        rows = bindJoin(link, rows, bindBeside(rows, link.right, queryContext), queryContext);
       return rows;
     }
   }

@@ -8,8 +8,8 @@ import { idsOf, mapOperands, transformExpr, usesOnly } from "../../../expr/tree.
 import { nameKey } from "../../../expr/types.ts";
 import type { JoinType, Side } from "../../../plan/join-types.ts";
 import { JOIN_TYPES } from "../../../plan/join-types.ts";
-import type { Binding, Join } from "../../../plan/operators.ts";
-import { type Assignment, filter, join, type Plan } from "../../../plan/operators.ts";
+import type { Apply, Binding, Join } from "../../../plan/operators.ts";
+import { type Assignment, filterBy, join, type Plan } from "../../../plan/operators.ts";
 import { extend } from "../../../plan/select.ts";
 import { outputOf } from "../../../plan/tree.ts";
 import { unify } from "../expr/coercion.ts";
@@ -25,10 +25,23 @@ export interface BoundRelation {
   readonly scope: Scope;
   /** What `*` stands for. After `USING` that is not in the order of the scope. */
   readonly star: readonly ScopeEntry[];
+  /** For a `LATERAL` subquery, the values that it takes from the relation to its left. */
+  readonly bindings?: readonly Binding[];
 }
 
+const applyOn = (type: Apply["type"], input: Plan, query: Plan, bindings: readonly Binding[]): Apply => ({
+  kind: "Apply",
+  type,
+  input,
+  query,
+  bindings,
+  guard: TRUE,
+});
+
 export const crossJoin = (left: BoundRelation, right: BoundRelation): BoundRelation => ({
-  plan: join("inner", left.plan, right.plan, TRUE),
+  plan: right.bindings
+    ? applyOn("inner", left.plan, right.plan, right.bindings)
+    : join("inner", left.plan, right.plan, TRUE),
   scope: left.scope.concat(right.scope),
   star: [...left.star, ...right.star],
 });
@@ -47,9 +60,17 @@ export function bindJoin(
   const needsPlacing = type !== "inner" && hasSubquery(condition);
   // A projection will fix the sides' columns, so a row address must be asked for before it.
   if (needsPlacing) for (const { require } of pairs.scope.entries) require?.();
-  const plan = needsPlacing
-    ? joinOnSubqueries(join(type, left.plan, right.plan, condition), queryContext.statement, on?.at ?? at)
-    : joinOn(type, left.plan, right.plan, condition, on?.at ?? at);
+  const { statement } = queryContext;
+  let plan: Plan;
+  if (right.bindings) {
+    if (type === "right" || type === "full") {
+      const message = `a LATERAL subquery that uses the left side of a ${type.toUpperCase()} JOIN is not supported`;
+      throw new RowlessError("unsupported", message, { at });
+    }
+    plan = correlatedJoin(type, left.plan, right.plan, condition, [...right.bindings], statement);
+  } else if (needsPlacing)
+    plan = joinOnSubqueries(join(type, left.plan, right.plan, condition), statement, on?.at ?? at);
+  else plan = joinOn(type, left.plan, right.plan, condition, on?.at ?? at);
   if (!JOIN_TYPES[type].right.isGiven) return { ...left, plan };
   return shared ? mergeShared({ ...pairs, plan }, shared, type) : { ...pairs, plan };
 }
@@ -74,14 +95,25 @@ function joinOnSubqueries(written: Join, statement: QueryStatement, at: number):
     const message = "a subquery that uses both sides is not supported in the ON of a FULL JOIN";
     throw new RowlessError("unsupported", message, { at });
   }
-  const input = type === "right" ? right : left;
+  return type === "right"
+    ? correlatedJoin("left", right, left, condition, [], statement)
+    : correlatedJoin(type, left, right, condition, [], statement);
+}
+
+/** A join that runs `query` for each row of `input`, and tests the condition within that run. */
+function correlatedJoin(
+  type: Apply["type"],
+  input: Plan,
+  query: Plan,
+  condition: Expr,
+  bindings: Binding[],
+  statement: QueryStatement,
+): Plan {
   const outer = idsOf(outputOf(input));
-  const bindings: Binding[] = [];
   const predicate = transformExpr(condition, (part) =>
     part.kind === "Column" && outer.has(part.id) ? bindOuterValue(part, bindings, statement) : part,
   );
-  const query = filter(type === "right" ? left : right, predicate);
-  return { kind: "Apply", type: type === "right" ? "left" : type, input, query, bindings, guard: TRUE };
+  return applyOn(type, input, filterBy(query, conjunctsOf(predicate)), bindings);
 }
 
 function joinOn(type: JoinType, left: Plan, right: Plan, condition: Expr, at: number): Plan {

@@ -13,6 +13,7 @@ import {
   onlyIf,
   or,
   TRUE,
+  UNKNOWN,
 } from "../../../expr/expr.ts";
 import { findExpr, mapOperands, operandsOf } from "../../../expr/tree.ts";
 import { picksByRank } from "../../../plan/analysis/properties.ts";
@@ -40,6 +41,13 @@ const isRepeatable = (plan: Plan): boolean =>
   subexpressionsIn(plan, "UserCall").length === 0 &&
   !operatorsOf(plan).some((node) => picksByRank(node) || node.kind === "Window");
 
+/** To a filter, `x OR (NULL AND y)` is `x`. `(a, b) IN (SELECT …)` is bound in this form. */
+function withoutUnknownBranch(term: Expr): Expr {
+  if (term.kind !== "Or" || term.terms.length !== 2) return term;
+  const [first, second] = term.terms;
+  return second.kind === "And" && second.terms[0] === UNKNOWN ? first : term;
+}
+
 class Placer {
   /** The operator's input, which grows by an `Apply` for each subquery. */
   input: Plan;
@@ -51,7 +59,8 @@ class Placer {
   }
 
   /** Adds one term of a filter. `EXISTS`, `NOT EXISTS` and `IN` are then semi and anti joins. */
-  filterBy(term: Expr): void {
+  filterBy(written: Expr): void {
+    const term = withoutUnknownBranch(written);
     const tested = term.kind === "Not" ? term.operand : term;
     if (isPending(tested) && tested.subquery.isCorrelated) {
       const { form, op, at } = tested.subquery;

@@ -3,21 +3,24 @@
  * held as a call whose arguments are what it needs, until `placeSubqueries` puts an `Apply` beneath its operator.
  */
 
+import type { Query } from "../../../../grammar/syntax.ts";
 import { RowlessError } from "../../../common/errors.ts";
 import { counted } from "../../../common/source.ts";
 import type { Comparison, Expr, UserCall } from "../../../expr/expr.ts";
-import { compare, literal, newColumn, variable } from "../../../expr/expr.ts";
+import { compare, FALSE, literal, newColumn, not, notDistinct, variable } from "../../../expr/expr.ts";
 import { findExpr, mapOperands, operandsOf, sameExpr } from "../../../expr/tree.ts";
 import { BIGINT, BOOLEAN } from "../../../expr/types.ts";
 import { canFail, isConstant, maxCardinality, planCanFail } from "../../../plan/analysis/properties.ts";
+import { subexpressionsIn } from "../../../plan/analysis/uses.ts";
 import { freeVariablesOf } from "../../../plan/analysis/variables.ts";
 import type { Aggregation, Binding, Plan } from "../../../plan/operators.ts";
-import { aggregate, limit, project } from "../../../plan/operators.ts";
+import { aggregate, filter, limit, project } from "../../../plan/operators.ts";
 import { outputOf } from "../../../plan/tree.ts";
 import { convertColumns } from "../columns.ts";
 import { checkNoDoubt } from "../doubt.ts";
 import type { ExprContext, SubqueryUse } from "../expr/context.ts";
 import { againstColumn } from "../expr/predicates.ts";
+import { refuseCallInRow, rowsEqual } from "../expr/row-values.ts";
 import type { QueryContext, QueryStatement } from "./context.ts";
 
 export interface PendingSubquery extends UserCall {
@@ -75,21 +78,43 @@ export function existsQuery(plan: Plan): Plan {
   return project(aggregate(plan, [], [count]), [{ column: newColumn("found", BOOLEAN), expr: found }]);
 }
 
+const capture = (expr: Expr, captured: Binding[], statement: QueryStatement): Expr =>
+  isConstant(expr) ? expr : bindOuterValue(expr, captured, statement);
+
+/** Binds a query that may use the columns of `around`, and adds those that it does use to `captured`. */
+export function bindInnerQuery(
+  query: Query,
+  at: number,
+  around: ExprContext,
+  captured: Binding[],
+  queryContext: QueryContext,
+): Plan {
+  const { statement } = queryContext;
+  const outer: ExprContext["outer"] = (bind) => {
+    const expr = bind(around);
+    return expr && capture(expr, captured, statement);
+  };
+  const plan = statement.bindQuery(query, { ...queryContext, outer });
+  statement.measure(plan, at);
+  return plan;
+}
+
 export function bindSubquery(use: SubqueryUse, context: ExprContext, queryContext: QueryContext): Expr {
   const { statement } = queryContext;
   const { definitions } = statement;
   const { form, at } = use;
   const captured: Binding[] = [];
-  const outer: ExprContext["outer"] = (bind) => {
-    const expr = bind(context);
-    return expr && (isConstant(expr) ? expr : bindOuterValue(expr, captured, statement));
-  };
-  let plan = statement.bindQuery(use.query, { ...queryContext, outer });
-  statement.measure(plan, at);
+  let plan = bindInnerQuery(use.query, at, context, captured, queryContext);
   const columns = outputOf(plan);
   if (form !== "exists" && columns.length !== 1) {
     const subject = form === "scalar" ? "a subquery that stands for one value" : "a query after IN, ANY or ALL";
     throw new RowlessError("type", `${subject} must give 1 column, not ${counted(columns.length, "column")}`, { at });
+  }
+  if (use.form === "exists" && use.matching) {
+    if (subexpressionsIn(plan, "UserCall").some((call) => !isPending(call))) refuseCallInRow(at);
+    const values = use.matching.values.map((value) => capture(value, captured, statement));
+    const isEqual = rowsEqual(values, columns, at);
+    plan = filter(plan, use.matching.orUnknown ? not(notDistinct(isEqual, FALSE)) : isEqual);
   }
   // EXISTS does not compute its select list.
   if (form === "exists" && plan.kind === "Project") plan = plan.input;
