@@ -56,6 +56,8 @@ const NODE_HOST: Host = {
   plansOfEventLog,
 };
 
+export const withNodeHost = (settings: Settings): Settings => ({ ...settings, host: NODE_HOST });
+
 /** Every failure is a `RowlessError`, located in the source if it has a place there. */
 export const compile = (given: Input, settings: Settings = {}): Promise<Compilation> =>
-  compileOnHost(given, { ...settings, host: NODE_HOST });
+  compileOnHost(given, withNodeHost(settings));

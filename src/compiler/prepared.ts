@@ -8,7 +8,7 @@ import { revisedSchemaAt } from "../storage/schema.ts";
 import { Parameters } from "./bind/expr/parameters.ts";
 import type { Compilation } from "./compilation.ts";
 import { warnOfUnboundMasks } from "./mask-warnings.ts";
-import { compile } from "./node-host.ts";
+import { compile, withNodeHost } from "./node-host.ts";
 import type { Settings } from "./settings.ts";
 
 const MAX_SHAPES = 16;
@@ -73,7 +73,7 @@ export class PreparedText {
       const parameters = known === shape && script && rebound(script.parameters, settings);
       if (!parameters) continue;
       if (premises === (await premisesOf(compilation, settings))) {
-        warnOfUnboundMasks(script, settings);
+        warnOfUnboundMasks(script, withNodeHost(settings));
         return { ...compilation, settings, script: { ...script, parameters } };
       }
       this.#compiled = [];

@@ -55,13 +55,9 @@ function* splitIntoChunks(text: string): Generator<string> {
 }
 
 export function reverse(text: string): string {
-  if (text.length <= SHORT) return Array.from(text).reverse().join("");
-  const units = new Uint16Array(text.length);
-  for (let at = 0, width = 0; at < text.length; at += width) {
-    width = widthAt(text, at);
-    for (let i = 0; i < width; i++) units[text.length - at - width + i] = text.charCodeAt(at + i);
-  }
-  return new TextDecoder("utf-16le", { ignoreBOM: true }).decode(units);
+  const reversed = (part: string): string => Array.from(part).reverse().join("");
+  if (text.length <= SHORT) return reversed(text);
+  return Array.from(splitIntoChunks(text), reversed).reverse().join("");
 }
 
 /** The upper case of ΐ is three characters, and none is more. */
