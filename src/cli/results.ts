@@ -2,6 +2,7 @@
 
 import { RUN_BYTES, rowPiecesOf } from "../columnar/heap.ts";
 import { type Row, rowsOf } from "../columnar/values.ts";
+import type { Batch } from "../columnar/vector.ts";
 import { clip, counted, printable, UNPRINTABLE } from "../common/source.ts";
 import { type DataType, isNumeric, type Value } from "../expr/types.ts";
 import { formatValue } from "../functions/format.ts";
@@ -9,7 +10,11 @@ import { checkRowBytes, heapSizeOfValue, VALUE_BYTES } from "../functions/heap.t
 import { distinctNames } from "../plan/distinct-names.ts";
 import { type Colors, widthOf } from "../report/screen.ts";
 import type { Result } from "../session/index.ts";
-import { jsonWriter, objectWriter, type Writer } from "../session/json.ts";
+import { jsonWriter, keysOf, objectWriter, type Writer } from "../session/json.ts";
+import type { LineLayout } from "./join-lines.ts";
+
+/** Bytes are UTF-8. */
+type Text = string | Uint8Array;
 
 /** How many rows are printed at once. The first chunk sets the widths of a table's columns. */
 const RUN = 1000;
@@ -36,21 +41,40 @@ function checkEscapes(row: Row): void {
   visit(row);
 }
 
+function checkedRowsOf(piece: Batch): Row[] {
+  const rows = rowsOf(piece);
+  // A large row is printed in a chunk of its own.
+  if (rows.length === 1) checkEscapes(rows[0]);
+  return rows;
+}
+
 async function* chunkRows({ batches }: Result): AsyncGenerator<Row[]> {
-  for await (const batch of batches) {
-    for (const piece of rowPiecesOf(batch, RUN)) {
-      const rows = rowsOf(piece);
-      // A large row is printed in a chunk of its own.
-      if (rows.length === 1) checkEscapes(rows[0]);
-      yield rows;
+  for await (const batch of batches) for (const piece of rowPiecesOf(batch, RUN)) yield checkedRowsOf(piece);
+}
+
+/** Fewer rows are written sooner than the kernels are loaded. */
+const MIN_JOINED_ROWS = 100;
+const MAX_JOINED_ROWS = 8192;
+
+/** `line` defines the format. `joinLines` writes the same bytes from columns, if there is a `layout`. */
+async function* linesOf({ batches }: Result, line: (row: Row) => string, layout?: LineLayout): AsyncGenerator<Text> {
+  for await (const batch of batches)
+    for (const piece of rowPiecesOf(batch, layout ? MAX_JOINED_ROWS : RUN)) {
+      const suitsKernel = layout && piece.length >= MIN_JOINED_ROWS && piece.columns.length > 0;
+      const joined = suitsKernel && (await import("./join-lines.ts")).joinLines(piece, layout);
+      yield joined || checkedRowsOf(piece).map(line).join("");
     }
-  }
 }
 
 /** The escapes of `printable` are JSON's own, so a line reads back the same. */
-export async function* jsonLines(result: Result): AsyncGenerator<string> {
+export function jsonLines(result: Result): AsyncGenerator<Text> {
   const write = objectWriter(result.columns);
-  for await (const rows of chunkRows(result)) yield rows.map((row) => `${printable(write(row))}\n`).join("");
+  const columns = keysOf(result.columns).map((key, i) => {
+    const { type } = result.columns[i];
+    const writeCell = jsonWriter(type);
+    return { type, prefix: printable(i === 0 ? `{${key}` : key), write: (value: Value) => printable(writeCell(value)) };
+  });
+  return linesOf(result, (row) => `${printable(write(row))}\n`, { isJson: true, columns });
 }
 
 function cellWriter(type: DataType): Writer {
@@ -79,7 +103,7 @@ function csvField(text: string, mayBeFormula: boolean): string {
 const ODD_NAME = /^[^\p{L}_]|^(?:true$|false$|sep=)|\d{4}/iu;
 
 /** NULL is an empty field, and an empty string is `""`. A row of NULLs starts with `""`, since a reader skips blank rows. For a terminal, control characters are spelt out. */
-export async function* csvLines(result: Result, isTerminal = false): AsyncGenerator<string> {
+export async function* csvLines(result: Result, isTerminal = false): AsyncGenerator<Text> {
   const { columns } = result;
   if (columns.length === 0) return;
   const field = (text: string, mayBeFormula: boolean): string =>
@@ -96,7 +120,8 @@ export async function* csvLines(result: Result, isTerminal = false): AsyncGenera
     const text = row.map((value, i) => writers[i](value)).join(",");
     return text.length < columns.length ? `""${text}\n` : `${text}\n`;
   };
-  for await (const rows of chunkRows(result)) yield rows.map(line).join("");
+  const cells = columns.map(({ type }, i) => ({ type, prefix: i > 0 ? "," : "", write: writers[i] }));
+  yield* linesOf(result, line, isTerminal ? undefined : { isJson: false, columns: cells });
 }
 
 /**

@@ -62,11 +62,13 @@ export function jsonWriter(type: DataType): Writer {
   return (value) => (value === null ? "null" : write(value));
 }
 
+/** What comes before each field's value in an object, after its opening brace. */
+export const keysOf = (fields: readonly Named[]): string[] =>
+  distinctNames(fields.map(({ name }) => name)).map((name, i) => `${i > 0 ? "," : ""}${JSON.stringify(name)}:`);
+
 /** Writes a row or a struct as a JSON object. */
 export function objectWriter(fields: readonly Named[]): Writer {
-  const keys = distinctNames(fields.map(({ name }) => name)).map(
-    (name, i) => `${i > 0 ? "," : ""}${JSON.stringify(name)}:`,
-  );
+  const keys = keysOf(fields);
   const writers = fields.map(({ type }) => jsonWriter(type));
   return (row) => {
     let text = "{";

@@ -3,13 +3,17 @@
 import { decodeOpaque } from "../columnar/arrow/decode-opaque.ts";
 import { arrowSchemaOf, toArrowTable } from "../columnar/arrow/to.ts";
 import type { ArrowTable } from "../columnar/arrow/types.ts";
-import { batchOf, rowsOf } from "../columnar/values.ts";
+import { piecesOf } from "../columnar/gather.ts";
+import { heapSizeOfRows } from "../columnar/heap.ts";
+import { isValid } from "../columnar/validity.ts";
+import { batchOf, readerOf } from "../columnar/values.ts";
 import { BATCH_ROWS, type Batch } from "../columnar/vector.ts";
 import { describe, RowlessError } from "../common/errors.ts";
 import { printable } from "../common/source.ts";
 import type { DataType, Value } from "../expr/types.ts";
-import { heapSizeOfValue } from "../functions/heap.ts";
-import { type JsConverter, toJsObject, toJsValue } from "../runtime/js-values.ts";
+import { VALUE_BYTES } from "../functions/heap.ts";
+import { distinctNames } from "../plan/distinct-names.ts";
+import { type JsConverter, toJsValue } from "../runtime/js-values.ts";
 import { checkHeapHeld } from "../runtime/memory.ts";
 import { isRecord } from "../storage/formats/text/nesting.ts";
 import { converterOf, Shape } from "../storage/formats/text/shapes.ts";
@@ -52,8 +56,9 @@ function jsonOverride(type: DataType): JsConverter | undefined {
         const decoded = decodeOpaque(handle, type);
         return toJsValue(decoded.type, jsonOverride)(decoded.value);
       };
-    case "float":
     case "double":
+      return (value) => (Number.isFinite(value) ? value : String(value));
+    case "float":
     case "binary":
     case "date":
     case "timestamp": {
@@ -65,16 +70,31 @@ function jsonOverride(type: DataType): JsConverter | undefined {
   }
 }
 
+/** Fewer rows are converted sooner than the kernels that print them are loaded. */
+const MIN_PRINTED_ROWS = 100;
+const PIECE_ROWS = 4096;
+
 /** Each value has the form that `--format jsonl` gives it, but for the numbers that would lose digits in JavaScript. */
 export async function resultToObjects({ columns, batches }: Result): Promise<Record<string, unknown>[]> {
-  const objectOf = toJsObject(columns, jsonOverride);
+  const names = distinctNames(columns.map(({ name }) => name));
+  const converters = columns.map(({ type }) => toJsValue(type, jsonOverride));
+  // A copy of it has every key as its own, even `__proto__`.
+  const blank: Record<string, unknown> = Object.fromEntries(names.map((name) => [name, null]));
   const objects: Record<string, unknown>[] = [];
   let bytes = 0;
-  for await (const batch of batches) {
-    const rows = rowsOf(batch);
-    bytes += heapSizeOfValue(rows);
-    checkHeapHeld("the result", bytes);
-    for (const row of rows) objects.push(objectOf(row) as Record<string, unknown>);
-  }
+  for await (const batch of batches)
+    for (const piece of piecesOf(batch, PIECE_ROWS)) {
+      bytes += VALUE_BYTES * piece.length + heapSizeOfRows(piece.columns);
+      checkHeapHeld("the result", bytes);
+      const quick = piece.length < MIN_PRINTED_ROWS ? undefined : await import("./quick-values.ts");
+      const first = objects.length;
+      for (let row = 0; row < piece.length; row++) objects.push({ ...blank });
+      for (const [i, vector] of piece.columns.entries()) {
+        const [name, convert, read] = [names[i], converters[i], readerOf(vector)];
+        const valueIn = quick?.quickReaderOf(vector, columns[i].type) ?? ((row: number) => convert(read(row)));
+        for (let row = 0; row < piece.length; row++)
+          if (isValid(vector.validity, row)) objects[first + row][name] = valueIn(row);
+      }
+    }
   return objects;
 }

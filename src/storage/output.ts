@@ -55,7 +55,7 @@ async function moveToStore(temporary: string, path: string): Promise<void> {
 export async function writeOutput(
   path: string,
   start: () => Promise<Rows>,
-  asText?: (rows: Rows) => AsyncIterable<string>,
+  asText?: (rows: Rows) => AsyncIterable<string | Uint8Array>,
 ): Promise<void> {
   const write: Writer | undefined = asText
     ? (file, columns, batches) => writeFile(file, asText({ columns, batches }))
