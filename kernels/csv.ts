@@ -1,6 +1,6 @@
 // Finding the fields of regular CSV.
 
-import { digitAt, isDay, MINUS, POINT } from "./lib/plain-cells";
+import { booleanIn, digitAt, endsInZ, isDay, isTime, MINUS, POINT } from "./lib/plain-cells";
 
 const QUOTE: u8 = 34;
 const LF: u8 = 10;
@@ -80,13 +80,16 @@ const DECIMAL = 2;
 /** As `1.234`, whose point may separate thousands. */
 const DECIMAL_OR_GROUPED = 4;
 const DAY = 8;
-const OTHER = 16;
+const LOCAL_TIME = 16;
+const ZONED_TIME = 32;
+const BOOLEAN = 64;
+const OTHER = 128;
 
 /**
  * Passes over the cells of one column that are empty or of an `allowed` kind. A number has up to 15 characters, with no
  * leading zero, plus or exponent. It gives how many it passed, of `count` that are `step` bytes apart in `fields`. To
  * `totals` it writes the most characters before a point (with the sign, for an integer), the most after one, and how
- * many numbers, days and other cells there were.
+ * many numbers, days, other cells, local times, zoned times and booleans there were.
  */
 export function passPlainCells(text: usize, fields: usize, step: usize, count: i32, allowed: i32, totals: usize): i32 {
   let whole = 0;
@@ -95,12 +98,14 @@ export function passPlainCells(text: usize, fields: usize, step: usize, count: i
   let days = 0;
   let texts = 0;
   let passed = 0;
+  store<i64>(totals, 0, 20);
+  store<i32>(totals, 0, 28);
   for (; passed < count; passed++, fields += step) {
     const start = load<i32>(fields);
     const length = load<i32>(fields, 4) - start;
     if (length === 0) continue;
     if (start >= 0 && length <= 15 && load<u8>(text + start) <= 57) {
-      if (length === 10 && isDay(text + start)) {
+      if (isDay(text + start, text + start + length)) {
         if (!(allowed & DAY)) break;
         days++;
         continue;
@@ -122,7 +127,18 @@ export function passPlainCells(text: usize, fields: usize, step: usize, count: i
         continue;
       }
     }
-    if (!(allowed & OTHER)) break;
+    const end = text + start + length;
+    if (start >= 0 && isTime(text + start, end)) {
+      if (!(allowed & DAY) || !(allowed & (endsInZ(end) ? ZONED_TIME : LOCAL_TIME))) break;
+      const total = totals + (endsInZ(end) ? 24 : 20);
+      store<i32>(total, load<i32>(total) + 1);
+      continue;
+    }
+    if (!(allowed & OTHER)) {
+      if (!(allowed & BOOLEAN) || start < 0 || booleanIn(text + start, end) < 0) break;
+      store<i32>(totals, load<i32>(totals, 28) + 1, 28);
+      continue;
+    }
     texts++;
   }
   store<i32>(totals, whole);

@@ -3,12 +3,14 @@
 
 import { copyBytes } from "./lib/copy-bytes";
 import { QUOTE, unescape } from "./lib/json-text";
-import { digitAt, isDay, MINUS, POINT } from "./lib/plain-cells";
+import { parsed } from "./lib/parse-text";
+import { booleanIn, digitAt, isDay, isTime, MINUS, POINT } from "./lib/plain-cells";
 
 const BIGINT = 0;
 const DOUBLE = 1;
 const WHOLE_DOUBLE = 2;
-const DATE = 3;
+const TIMESTAMP = 3;
+const DATE = 4;
 
 /** Takes a number with no leading zero, plus or exponent, that is not a minus zero and needs no rounding but one division. */
 @inline function parseNumber(at: usize, end: usize, kind: i32, to: usize): bool {
@@ -30,20 +32,16 @@ const DATE = 3;
   return true;
 }
 
-@inline function parseDay(at: usize, end: usize, to: usize): bool {
-  if (end - at !== 10 || !isDay(at)) return false;
-  const month = 10 * digitAt(at + 5) + digitAt(at + 6);
-  // Years are counted from March of the year -400, so that a leap day comes last and nothing is negative.
-  const year = 400 + 1000 * digitAt(at) + 100 * digitAt(at + 1) + 10 * digitAt(at + 2) + digitAt(at + 3) - <u32>(month < 3);
-  const dayOfYear = (153 * ((month + 9) % 12) + 2) / 5 + 10 * digitAt(at + 8) + digitAt(at + 9) - 1;
-  store<i32>(to, 365 * year + year / 4 - year / 100 + year / 400 + dayOfYear - 865565);
+@inline function parseDayOrTime(at: usize, end: usize, kind: i32, to: usize): bool {
+  if (!(kind === DATE ? isDay(at, end) : isTime(at, end))) return false;
+  store<i64>(to, parsed);
   return true;
 }
 
 @inline function parseBoolean(at: usize, end: usize, to: usize): bool {
-  const isTrue = end - at === 4 && load<u32>(at) === 0x65757274;
-  store<u8>(to, isTrue);
-  return isTrue || (end - at === 5 && load<u8>(at) === 102 && load<u32>(at, 1) === 0x65736c61);
+  const value = booleanIn(at, end);
+  store<u8>(to, max(value, 0));
+  return value >= 0;
 }
 
 /** Writes the validity bitmap, and gives the number of NULLs. */
@@ -61,7 +59,7 @@ export function markFilled(fields: usize, step: usize, count: i32, validity: usi
 
 /** Parses the plainly spelt values. It writes the rows of the others to `left`, and gives their number. */
 export function parseFixed(text: usize, fields: usize, step: usize, count: i32, kind: i32, to: usize, left: usize): i32 {
-  const size = kind <= WHOLE_DOUBLE ? 8 : kind === DATE ? 4 : 1;
+  const size = kind <= TIMESTAMP ? 8 : kind === DATE ? 4 : 1;
   let leftCount = 0;
   for (let row = 0; row < count; row++, fields += step, to += size) {
     const start = load<i32>(fields);
@@ -69,9 +67,10 @@ export function parseFixed(text: usize, fields: usize, step: usize, count: i32, 
     const end = text + load<i32>(fields, 4);
     store<i64>(to, 0);
     if (at === end) continue;
-    const isParsed =
-      start >= 0 &&
-      (size === 8 ? parseNumber(at, end, kind, to) : size === 4 ? parseDay(at, end, to) : parseBoolean(at, end, to));
+    let isParsed: bool;
+    if (start < 0) isParsed = false;
+    else if (kind < TIMESTAMP) isParsed = parseNumber(at, end, kind, to);
+    else isParsed = kind <= DATE ? parseDayOrTime(at, end, kind, to) : parseBoolean(at, end, to);
     if (!isParsed) store<i32>(left + 4 * leftCount++, row);
   }
   return leftCount;

@@ -1,5 +1,7 @@
 // What the plainest cells of a text file are made of.
 
+import { parseDate, parseTimestamp, Reading } from "./parse-text";
+
 export const MINUS: u8 = 45;
 export const POINT: u8 = 46;
 
@@ -7,12 +9,24 @@ export const POINT: u8 = 46;
   return <u32>load<u8>(at) - 48;
 }
 
-/** Whether ten bytes are a day as `2024-02-28`. The 29th of February is left to the caller. */
-@inline export function isDay(at: usize): bool {
-  const bytes = i8x16.sub(v128.load(at), i8x16.splat(48));
-  if ((i8x16.bitmask(i8x16.le_u(bytes, i8x16.splat(9))) & 0x3ff) !== 0x36f) return false;
-  const month: u32 = 10 * digitAt(at + 5) + digitAt(at + 6);
-  const day: u32 = 10 * digitAt(at + 8) + digitAt(at + 9);
-  const days: u32 = month === 2 ? 28 : 30 + ((month + (month >> 3)) & 1);
-  return load<u8>(at + 4) === MINUS && load<u8>(at + 7) === MINUS && month - 1 < 12 && day - 1 < days;
+/** Whether a cell is a day as `2024-02-29`. It leaves the days since 1970 in `parsed`. */
+@inline export function isDay(at: usize, end: usize): bool {
+  return end - at === 10 && parseDate(at, end) === Reading.Done;
+}
+
+@inline export function endsInZ(end: usize): bool {
+  return load<u8>(end - 1) === 90;
+}
+
+/** Whether a cell is as `2024-02-29 10:00:00`, with up to six decimals and a `Z`. It leaves microseconds in `parsed`. */
+@inline export function isTime(at: usize, end: usize): bool {
+  const size = end - at - <usize>endsInZ(end);
+  return (size === 19 || size - 21 <= 5) && parseTimestamp(at, end, 6) === Reading.Done;
+}
+
+/** 1 for `true` and 0 for `false`, in any case, and otherwise -1. */
+@inline export function booleanIn(at: usize, end: usize): i32 {
+  const start = load<u32>(at) | 0x20202020;
+  if (end - at === 4 && start === 0x65757274) return 1;
+  return end - at === 5 && start === 0x736c6166 && (load<u8>(at, 4) | 32) === 101 ? 0 : -1;
 }

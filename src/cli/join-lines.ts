@@ -55,7 +55,10 @@ function cellsOf(vector: ColumnVector, { type, write }: LineColumn, isJson: bool
 }
 
 /** Undefined if a string is not UTF-8, since decoding it would replace some bytes. */
-export function joinLines({ length, columns: vectors }: Batch, { isJson, columns }: LineLayout): Uint8Array | undefined {
+export function joinLines(
+  { length, columns: vectors }: Batch,
+  { isJson, columns }: LineLayout,
+): Uint8Array | undefined {
   function join(): Uint8Array {
     let most = MAX_ADDED_BYTES * length;
     const table = columns.flatMap((column, i) => {

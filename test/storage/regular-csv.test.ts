@@ -45,6 +45,14 @@ const KINDS = [
     "true",
     "2024-01-01 10:00:00",
   ),
+  fc.double({ min: -1e9, max: 1e9, noNaN: true }).map(String),
+  fc.constantFrom("true", "false", "TRUE", "False"),
+  fc
+    .tuple(
+      fc.constantFrom("2024-02-29 23:59:59", "1969-12-31T00:00:01", "0001-01-01 00:00:00", "2024-01-01 24:00:00"),
+      fc.constantFrom("", "", "", ".5", ".123456", ".1234567", ".", "Z", ".25Z", "+02:00"),
+    )
+    .map((parts) => parts.join("")),
   fc.string({ unit: fc.constantFrom('"', ",", "\n", "é", "x", " ", "\r\n"), maxLength: 20 }),
 ];
 const column = fc

@@ -2,7 +2,7 @@
 
 import { TIMESTAMP } from "../../../expr/types.ts";
 import { parseDate, parseTimestamp } from "../../../functions/parse.ts";
-import { isoReadings, MISSING, NOT_FINITE, plainNumber } from "./spellings.ts";
+import { isoReadings, LONG_FRACTION, MISSING, NOT_FINITE, plainNumber } from "./spellings.ts";
 
 /** As `12`, `1.5`, `1,5`, `1.234`, `1,234` and `NaN`. */
 export const NUMBER_KINDS = ["integer", "point", "comma", "pointOrGroup", "commaOrGroup", "notFinite"] as const;
@@ -56,6 +56,7 @@ function numberCell(cell: string): Cell | undefined {
 export function classify(text: string, formats: readonly RegExp[] = []): Cell {
   const iso = formats.length === 0 && SURELY_ON_CALENDAR.exec(text);
   if (iso) return { kind: "date", time: iso[2] ? "zoned" : iso[1] ? "local" : undefined };
+  if (formats.length === 0 && LONG_FRACTION.test(text)) return { kind: "point", point: text };
   const cell = text.trim();
   if (cell.length > MAX_LENGTH) return { kind: "text" };
   if (!/\p{Nd}/u.test(cell)) {

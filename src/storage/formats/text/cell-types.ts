@@ -113,9 +113,15 @@ export class CellTypes {
   }
 
   /** Further cells of a kind that `add` has met. */
-  addMore(kind: CellKind, count: number): void {
+  addMore(kind: Tallied, count: number): void {
     const tally = this.#tallies.get(kind);
     if (tally) tally.count += count;
+  }
+
+  addMoreTimes(time: "local" | "zoned", count: number): void {
+    this.addMore("date", count);
+    this.addMore(time, count);
+    this.#spelt += count;
   }
 
   /** Merges the observations of the same column in a later file. */

@@ -24,6 +24,8 @@ import { hasSums, isLabelledTotal, mayEndInTotal } from "./total-row.ts";
 
 const QUOTE_HINT = "if quotes are ordinary characters in this file, say OPTIONS (quote '')";
 
+const OPENING_LENGTH = 2 ** 15;
+
 interface Column {
   /** Empty if the header gives none. */
   readonly name: string;
@@ -67,10 +69,17 @@ class CsvParser implements TextParser<Row> {
   }
 
   parse(text: string, firstLine: number, isLast: boolean): Records<Row> {
+    const isOpening = !this.#layout && !isLast;
     this.#layout ??= this.#layoutFrom(text, isLast);
     if (!this.#layout) return { records: [], lineOf: () => firstLine, length: 0 };
-    const { delimiter, firstRow, header, isSpaced } = this.#layout;
-    const { data, errors, meta, isSkipped, sourceOf } = splitRows(text, this.#layout, isLast);
+    // All of the text has a say in the layout, but most of its rows are left to be read as regular ones.
+    const opening = isOpening && this.#recordsIn(text.slice(0, OPENING_LENGTH), this.#layout, firstLine, false);
+    return opening && opening.records.length > 0 ? opening : this.#recordsIn(text, this.#layout, firstLine, isLast);
+  }
+
+  #recordsIn(text: string, layout: Layout, firstLine: number, isLast: boolean): Records<Row> {
+    const { delimiter, firstRow, header, isSpaced } = layout;
+    const { data, errors, meta, isSkipped, sourceOf } = splitRows(text, layout, isLast);
     const lines = [firstLine];
     const lineAt = (position: number): number => {
       for (let i = lines.length - 1; i < position; i++) lines.push(lines[i] + 1 + countLines(data[i].join("")));

@@ -9,6 +9,7 @@ import { csvKernels } from "../../../columnar/wasm/generated/csv.ts";
 import type { DataType } from "../../../expr/types.ts";
 import type { CellTypes } from "./cell-types.ts";
 import { converterOf } from "./shapes.ts";
+import { LONG_FRACTION } from "./spellings.ts";
 import {
   FIELDS_AT,
   MAX_BYTES,
@@ -21,7 +22,7 @@ import {
 } from "./split-text.ts";
 
 /** In the order of the bits that `passPlainCells` takes. */
-const PLAIN_KINDS = ["integer", "point", "pointOrGroup", "date"] as const;
+const PLAIN_KINDS = ["integer", "point", "pointOrGroup", "date", "local", "zoned", "boolean"] as const;
 
 /** The whole rows at the start of some bytes. It is valid only until the next is made. */
 export class RegularRows {
@@ -34,7 +35,7 @@ export class RegularRows {
   readonly #fields: Int32Array;
 
   readonly #split: SplitText;
-  readonly #totals = workspaceView(Int32Array, TOTALS_AT, 5);
+  readonly #totals = workspaceView(Int32Array, TOTALS_AT, 8);
 
   private constructor(text: Buffer, width: number, rows: number) {
     [this.bytes, this.lines] = this.#totals;
@@ -90,6 +91,9 @@ export class RegularRows {
       }
       if (totals[3] > 0) types.addMore("date", totals[3]);
       if (totals[4] > 0) types.addMore("text", totals[4]);
+      if (totals[5] > 0) types.addMoreTimes("local", totals[5]);
+      if (totals[6] > 0) types.addMoreTimes("zoned", totals[6]);
+      if (totals[7] > 0) types.addMore("boolean", totals[7]);
       if (row < this.rows) types.add(this.#cell(row * step + 2 * column), place);
     }
     for (let at = 2 * column; at < fields.length; at += step) if (fields[at] !== fields[at + 1]) return true;
@@ -99,9 +103,14 @@ export class RegularRows {
   /** It throws a `TypeMismatch` for a value that is not of the type. */
   vector(column: number, type: DataType, types: CellTypes): ColumnVector {
     const [spell, parse] = [types.speller(type), converterOf(type)];
+    const hasDecimalComma = types.decimalMark === ",";
+    const isDouble = type.kind === "double" && !hasDecimalComma;
     return this.#split.vector(column, type, {
-      hasDecimalComma: types.decimalMark === ",",
-      valueAt: (at) => parse(spell(this.#cell(at))),
+      hasDecimalComma,
+      valueAt: (at) => {
+        const cell = this.#cell(at);
+        return isDouble && LONG_FRACTION.test(cell) ? Number(cell) : parse(spell(cell));
+      },
     });
   }
 

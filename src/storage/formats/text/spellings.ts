@@ -7,6 +7,8 @@ export type DecimalMark = "." | ",";
 
 export const MISSING = /^(?:#?N\/A|<?NA>?|NULL|\\N|)$/i;
 export const NOT_FINITE = /^(?:nan|[+-]?inf(?:inity)?)$/i;
+/** A double as programs print it. With four decimals or more, its point cannot separate thousands. */
+export const LONG_FRACTION = /^-?(?:0|[1-9]\d{0,20})\.\d{4,30}$/;
 
 const numberPattern = (mark: string, group: string): RegExp =>
   new RegExp(

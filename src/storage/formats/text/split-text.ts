@@ -49,7 +49,13 @@ function copiedOut<Values extends ArrayBufferView>(Type: ArrayType<Values>, addr
 }
 
 /** The `kind` that `parseFixed` takes for a type. */
-const FIXED_KINDS: Partial<Record<DataType["kind"], number>> = { bigint: 0, double: 1, date: 3, boolean: 4 };
+const FIXED_KINDS: Partial<Record<DataType["kind"], number>> = {
+  bigint: 0,
+  double: 1,
+  timestamp: 3,
+  date: 4,
+  boolean: 5,
+};
 const WHOLE_DOUBLE = 2;
 
 export interface ColumnSpelling {
@@ -97,7 +103,7 @@ export class SplitText {
       );
     const kind = type.kind === "double" && hasDecimalComma ? WHOLE_DOUBLE : FIXED_KINDS[type.kind];
     const Type = arrayTypeOf(type);
-    if (kind === undefined || !Type)
+    if (kind === undefined || !Type || (type.kind === "timestamp" && type.unit === "ns"))
       return vectorOf(
         Array.from({ length: rows }, (_, row) => valueIn(row)),
         type,
