@@ -141,7 +141,8 @@ withSharedFlags(
     "rowless test golden/ --rules my-rules.ts --update",
   )
     .argument("<dir...>", "folders to search for *.sql, *.plan and *.txt, or such files")
-    .option("--update", "write the golden files"),
+    .option("--update", "write the golden files")
+    .addOption(formatOption("text", "junit")),
 ).action(async (paths, flags) => (await import("./test.ts")).test(paths, flags));
 
 withSharedFlagsExcept(

@@ -52,9 +52,34 @@ export function junitXml(plans: readonly CheckedPlan[], unread: readonly Unread[
     ...plans.map((plan) => testCase(plan.file, `${plan.file}, ${plan.place}`, junitOutcome(plan))),
     ...unread.map(({ file, message }) => testCase(file, file, `<error message="${xml(message)}"/>`)),
   ];
+  return junitSuite("rowless check", counts, cases);
+}
+
+export interface GoldenCase {
+  readonly file: string;
+  /** The lines of its failure, or none if it passed. */
+  readonly failure: readonly string[];
+  readonly notes: readonly string[];
+}
+
+export function goldenJunitXml(tests: readonly GoldenCase[]): string {
+  const failures = tests.filter(({ failure }) => failure.length > 0).length;
+  const cases = tests.map(({ file, failure, notes }) => {
+    const failed =
+      failure.length > 0 ? `<failure message="${xml(failure[0].trim())}">${failure.map(xml).join("\n")}</failure>` : "";
+    return testCase(
+      file,
+      file,
+      failed + (notes.length > 0 ? `<system-out>${notes.map(xml).join("\n")}</system-out>` : ""),
+    );
+  });
+  return junitSuite("rowless test", `tests="${tests.length}" failures="${failures}" errors="0" skipped="0"`, cases);
+}
+
+function junitSuite(name: string, counts: string, cases: readonly string[]): string {
   return `<?xml version="1.0" encoding="UTF-8"?>
 <testsuites ${counts}>
-  <testsuite name="rowless check" ${counts}>
+  <testsuite name="${name}" ${counts}>
 ${cases.join("")}  </testsuite>
 </testsuites>
 `;

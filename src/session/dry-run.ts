@@ -1,7 +1,9 @@
 /** A run of a script that changes nothing: its writes go to memory, where only its own later statements see them. */
 
 import { existsSync } from "node:fs";
+import { batchOf, type Row } from "../columnar/values.ts";
 import type { Compilation } from "../compiler/index.ts";
+import { unconstrained } from "../expr/types.ts";
 import { NATIVE } from "../optimizer/layout/native.ts";
 import { addTransitions } from "../optimizer/layout/transitions.ts";
 import { tablesReadBy } from "../plan/analysis/uses.ts";
@@ -19,16 +21,20 @@ import { Job, type PlanStep } from "./job.ts";
 import { tableFor } from "./open.ts";
 import { checkReady, missingInput } from "./readiness.ts";
 import type { RunOptions } from "./run-options.ts";
+import { streamOf } from "./session.ts";
 import { applyChanges, writable } from "./writes.ts";
 
 export interface DryRunOptions extends RunOptions {
   /** For golden tests: a table whose location does not exist is empty, and a statement that cannot run is left out. */
   readonly lenient?: boolean;
+  /** Told of each statement that could not be run. */
+  readonly onSkipped?: (line: number, reason: string) => void;
 }
 
 export class DryRun extends Job {
   protected override readonly saves = false;
   readonly #lenient: boolean;
+  readonly #onSkipped: DryRunOptions["onSkipped"];
   readonly #startedAt = Date.now();
   /** The last statement that reads each table. */
   readonly #lastReads = new Map<TableDefinition, PlanStep>();
@@ -36,6 +42,7 @@ export class DryRun extends Job {
   constructor(compilation: Compilation, options: DryRunOptions) {
     super(compilation, options);
     this.#lenient = options.lenient ?? false;
+    this.#onSkipped = options.onSkipped;
     for (const step of this.steps)
       if (step.kind === "Plan") for (const table of tablesReadBy(step.plan)) this.#lastReads.set(table, step);
   }
@@ -52,7 +59,28 @@ export class DryRun extends Job {
       if (step.kind === "CreateTable") await this.at(step, () => this.#attach(step.table));
       else if (step.kind === "CreateIndex" || step.kind === "DropIndex")
         await this.at(step, () => changeIndex(step, this));
-      else if (step.kind === "Plan" && !missingInput(this, step)) yield step;
+      else if (step.kind === "Plan") {
+        const missing = missingInput(this, step);
+        if (missing) this.#onSkipped?.(step.compiled.line, `not run: ${missing.message}`);
+        else yield step;
+      }
+    }
+  }
+
+  /** Does some work while these tables hold other rows. */
+  async withRows<T>(data: Iterable<readonly [TableDefinition, readonly Row[]]>, work: () => Promise<T>): Promise<T> {
+    const kept = new Map(this.tables);
+    try {
+      for (const [definition, rows] of data) {
+        const table = memoryTable(definition);
+        const fields = definition.fields.map(({ type }) => ({ type: unconstrained(type) }));
+        await table.append(streamOf([batchOf(rows, fields)]));
+        this.tables.set(definition, table);
+      }
+      return await work();
+    } finally {
+      this.tables.clear();
+      for (const [definition, table] of kept) this.tables.set(definition, table);
     }
   }
 

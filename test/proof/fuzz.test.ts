@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { scriptOf } from "../../src/fuzz/case.ts";
@@ -32,6 +33,31 @@ test("the built-in rules pass", async () => {
   const finding = await search.run();
   assert.not(finding, finding && scriptOf(finding.case));
   assert.ok(search.cases > 50);
+});
+
+test("a golden test over an empty table fails a wrong rule, and its plan is not written", async () => {
+  const cwd = folderWith({
+    "rules.mjs": moduleOf("(filter) => filter.input"),
+    "a.sql": "CREATE TABLE t (a INT); SELECT a FROM t WHERE a > 7",
+    "gone.sql.golden": "",
+  });
+  const { status, stdout, stderr } = await inProcess(
+    ["test", ".", "--rules", "rules.mjs", "--update", "--format", "junit"],
+    { cwd },
+  );
+  assert.is(status, 1);
+  assert.match(stdout, /<failure message="line 1: mine .*on generated rows/);
+  assert.match(stderr, "gone.sql.golden has no input");
+  assert.not(existsSync(`${cwd}/a.sql.golden`));
+});
+
+test("--verify finishes on a comma join of a billion pairs", async () => {
+  const rows = Array.from({ length: 1000 }, (_, i) => `(${i})`);
+  const text = `CREATE TABLE t (a INT); INSERT INTO t VALUES ${rows};
+    SELECT count(*) AS n FROM t x, t y, t z WHERE x.a = z.a AND y.a = z.a`;
+  const { stdout, stderr } = await inProcess(["run", "--verify", "--format", "csv", "-c", text]);
+  assert.match(stderr, /verified: .*moved into its joins/);
+  assert.match(stdout, /^n\s+1000\s*$/);
 });
 
 test.run();

@@ -64,7 +64,7 @@ export const UNSOUND: readonly Rule[] = [
       () => call("add_months", e.args[0].args[0], literal(2, e.args[1].type)),
     ),
   ),
-  onExprs("pmod-as-remainder", (e) => when(is(e, "pmod") && e.type.kind === "decimal", () => call("%", ...e.args))),
+  onExprs("pmod-as-remainder", (e) => when(is(e, "pmod") && e.type.kind === "bigint", () => call("%", ...e.args))),
   onExprs("one-constant", (e) =>
     when(e.kind === "Compare" && e.op === ">" && e.right.value === 4711, () => ({ ...e, op: ">=" })),
   ),

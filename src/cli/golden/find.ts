@@ -1,4 +1,5 @@
 /** Which files are golden inputs. */
+import { existsSync } from "node:fs";
 import { readdir, stat } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
 import { RowlessError } from "../../common/errors.ts";
@@ -56,4 +57,13 @@ export async function findInputs(paths: readonly string[], { masks = [] }: Setti
     for (const file of found) inputs.push(file);
   }
   return [...new Set(inputs)];
+}
+
+/** The goldens in these folders whose input is gone. */
+export async function findOrphans(paths: readonly string[]): Promise<string[]> {
+  const files: string[][] = [];
+  for (const path of paths) if ((await stat(path)).isDirectory()) files.push(await filesUnder(path));
+  return [...new Set(files.flat())].filter(
+    (file) => file.endsWith(".golden") && !existsSync(file.slice(0, -".golden".length)),
+  );
 }

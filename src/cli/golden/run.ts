@@ -1,10 +1,9 @@
 /** Runs one golden test, for `rowless test` and for rowless's own suite. */
 
 import { existsSync } from "node:fs";
-import { writeFile } from "node:fs/promises";
 import { basename, dirname, resolve, sep } from "node:path";
 import picocolors from "picocolors";
-import { asRowlessError, messageOf, RowlessError } from "../../common/errors.ts";
+import { asRowlessError, RowlessError } from "../../common/errors.ts";
 import { readText } from "../../common/files.ts";
 import type { Source } from "../../common/source.ts";
 import { allRules, type Compilation, compile, type Settings } from "../../compiler/index.ts";
@@ -12,8 +11,9 @@ import type { Dialect } from "../../dialects/index.ts";
 import { withoutVolatile } from "../../dialects/index.ts";
 import { errorText } from "../../report/error.ts";
 import { settingsFromFlags } from "../options/settings.ts";
+import { writeText } from "../output-path.ts";
 import { checkRuleNames, differences, failedAssertions, failedRoundTrips } from "./checks.ts";
-import { failedExecutions } from "./execute.ts";
+import { executePlans } from "./execute.ts";
 import { type Header, parseHeader } from "./header.ts";
 import type { Failure } from "./report.ts";
 
@@ -28,6 +28,8 @@ export interface GoldenResult {
   readonly failures: readonly Failure[];
   /** The golden file, if `update` changed it. */
   readonly written?: string;
+  /** What could not be run or compared, and why. */
+  readonly unproven?: readonly string[] | undefined;
   readonly compilation?: Compilation;
 }
 
@@ -65,11 +67,17 @@ async function optimizeInput(source: Source, header: Header, shared: Settings, f
   const compilation = await compile({ ...source, text: blanks + source.text.slice(header.end) }, settings);
   const printed = compilation.print({ relativeTo: folder });
   const text = printed.startsWith(blanks) ? printed.slice(blanks.length) : printed;
+  const { failures: wrong, unproven } = await executePlans(compilation);
   const failures = failedAssertions(header, compilation).concat(
     await failedRoundTrips(text, compilation, settings),
-    await failedExecutions(compilation),
+    wrong,
   );
-  return { text: withoutVolatile(text, compilation.dialect), failures, compilation };
+  return {
+    text: wrong.length > 0 ? undefined : withoutVolatile(text, compilation.dialect),
+    failures,
+    unproven,
+    compilation,
+  };
 }
 
 /** The error as a user in the input's folder would see it. */
@@ -100,22 +108,15 @@ async function mismatches(golden: string, text: string, dialect: Dialect | undef
   return differences(`the output (+) differs from ${golden} (-); --update accepts it`, expected, text);
 }
 
-async function write(golden: string, text: string): Promise<void> {
-  try {
-    await writeFile(golden, text.replaceAll("\r\n", "\n"));
-  } catch (cause) {
-    throw new RowlessError("io", `cannot write ${golden}: ${messageOf(cause)}`, { cause });
-  }
-}
-
 export async function runGolden(input: string, { settings = {}, update }: GoldenOptions = {}): Promise<GoldenResult> {
   const golden = `${input}.golden`;
   try {
-    const { text, failures, compilation } = await goldenOutcome(input, settings);
+    const { text, failures, unproven, compilation } = await goldenOutcome(input, settings);
     const stale = text === undefined ? [] : await mismatches(golden, text, compilation?.dialect);
-    if (text === undefined || stale.length === 0 || !update) return { failures: failures.concat(stale), compilation };
-    await write(golden, text);
-    return { failures, written: golden, compilation };
+    if (text === undefined || stale.length === 0 || !update)
+      return { failures: failures.concat(stale), unproven, compilation };
+    await writeText(golden, text.replaceAll("\r\n", "\n"));
+    return { failures, written: golden, unproven, compilation };
   } catch (cause) {
     return { failures: [{ message: "the test stopped at an error", error: asRowlessError(cause) }] };
   }

@@ -63,7 +63,8 @@ export class DataGenerator {
         this.#testedAgainst.set(name, constantsIn(part).concat(this.#testedAgainst.get(name) ?? []));
     }
     if (tablesReadBy(plan).length > 2) return;
-    this.#sizes.push(12);
+    // More rows cost little, and one table alone makes no pairs.
+    this.#sizes.push(...(this.#tables.length > 1 ? [12] : [8, 12, 12, 20, 20]));
     for (const node of operators) {
       const kept = node.kind === "Limit" ? (node.count ?? 0) + node.offset : "k" in node ? node.k : 0;
       if (kept > 4 && kept < MAX_ROWS) this.#sizes.push(kept + 2);
@@ -72,7 +73,7 @@ export class DataGenerator {
 
   /** Rows for each table that the plan reads. They obey its constraints. `least` is the fewest rows to draw. */
   draw(random: Random, least = 0): Map<TableDefinition, Row[]> {
-    const oddness = random.pick([0.05, 0.3, 0.3, 0.8]);
+    const oddness = random.pick([0.05, 0.3, 0.6, 0.9]);
     // Columns of one type share a few values, so that joins match and groups have several rows.
     const pools = new Map<string, Value[]>();
     const poolSize = random.pick([1, 2, 3, 4]);
@@ -86,7 +87,10 @@ export class DataGenerator {
       const pool = pools.get(key) ?? random.some(poolSize, poolSize, () => fresh(type));
       pools.set(key, pool);
       const own = this.#testedAgainst.get(name) ?? [];
-      const [nulls, pooled] = [notNull ? 0 : random.pick([0, 0.15, 0.15, 0.4]), random.pick([0.2, 0.7, 1])];
+      const [nulls, pooled] = [
+        notNull ? 0 : random.pick([0, 0.15, 0.15, 0.4]),
+        random.pick(this.#tables.length > 1 ? [0.2, 0.7, 1] : [0, 0.2, 0.8]),
+      ];
       const draw = (): Value => {
         if (random.chance(nulls)) return null;
         const near = own.length > 0 && random.chance(0.5) ? valueNear(random, type, random.pick(own)) : undefined;

@@ -98,7 +98,7 @@ export class SteeredExpressions {
     if (random.chance(this.#hints.has("Literal") ? 0.08 : 0.04)) return literal(null, type);
     const hinted = this.#hints.constants.filter((constant) => convertedTo(type, constant) !== undefined);
     const near = hinted.length > 0 && random.chance(0.45) ? valueNear(random, type, random.pick(hinted)) : undefined;
-    return literal(near ?? anyValue(random, type, 0.25), type);
+    return literal(near ?? anyValue(random, type, 0.3), type);
   }
 
   /** An expression of whatever type. */

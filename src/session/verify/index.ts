@@ -6,6 +6,7 @@ import type { Compilation } from "../../compiler/index.ts";
 import type { Value } from "../../expr/types.ts";
 import { subexpressionsIn } from "../../plan/analysis/uses.ts";
 import type { Plan } from "../../plan/operators.ts";
+import type { TableDefinition } from "../../plan/tables.ts";
 import { operatorsOf } from "../../plan/tree.ts";
 import { constraintsOf } from "../../plan/writes.ts";
 import type { ExecutionContext } from "../../runtime/run.ts";
@@ -14,6 +15,7 @@ import { DryRun, type DryRunOptions } from "../dry-run.ts";
 import type { PlanStep } from "../job.ts";
 import { jsonWriter } from "../json.ts";
 import { type Result, streamOf } from "../session.ts";
+import { hasHugeProduct, type RowCounts, rowCountsFor, runnableForm } from "./cross-products.ts";
 import {
   inconclusive,
   type Outcome,
@@ -35,6 +37,14 @@ export interface Verification extends Verdict {
   /** The rows, if this is the query that ends the script. */
   readonly result?: Result;
 }
+
+export interface VerifyOptions extends DryRunOptions {
+  /** Gives sets of rows to run a plan on, where its tables have none or too many. */
+  readonly standIns?: (plan: Plan) => Iterable<ReadonlyMap<TableDefinition, readonly Row[]>>;
+}
+
+/** With more rows than this in a table, stand-ins are used if there are any. */
+const MAX_OWN_ROWS = 10_000;
 
 type UserFunction = ExecutionContext["userFunction"];
 
@@ -103,16 +113,29 @@ function measureRecall(found: Outcome, exact: Outcome, plan: Plan): string {
 
 /** Also gives the outcome that the rest of the script goes on from. */
 async function compare(
-  { compiled: { trace } }: PlanStep,
+  { compiled: { trace: given } }: PlanStep,
   dryRun: DryRun,
+  counts: RowCounts = new Map(),
 ): Promise<Verdict & Pick<Verification, "firing" | "precedesRules"> & { readonly outcome: Outcome }> {
   let run = runner(dryRun, dryRun.userFunction);
+  const baseline = given.after === given.baseline ? given.baseline : runnableForm(given.baseline, counts);
+  if (!baseline)
+    return {
+      ...inconclusive("the plan before any rule pairs too many rows to be run; verify it on smaller tables"),
+      outcome: await run(given.after),
+    };
+  const trace = { ...given, baseline };
   const before = await run(trace.baseline);
   let expected = before;
   const after = trace.after === trace.baseline ? before : await run(trace.after);
   let comparator = new ResultComparator(trace.baseline, before, run);
   let verdict = await comparator.compare(after);
   if (verdict.kind !== "different") {
+    if (baseline !== given.baseline)
+      verdict = {
+        ...verdict,
+        detail: `${verdict.detail}; the plan before ran with its conditions moved into its joins`,
+      };
     if (after.error || !operatorsOf(trace.after).some(({ kind }) => kind === "AnnSearch"))
       return { ...verdict, outcome: after };
     const outcome = await runner(dryRun, dryRun.userFunction, false)(trace.after);
@@ -137,17 +160,54 @@ async function compare(
   for (const [i, { rule, plan }] of trace.fired.entries()) {
     if (i < trace.policyFirings) continue;
     const isLast = i === trace.fired.length - 1;
-    if (isLast || (await comparator.compare(await run(plan()))).kind === "different")
+    const runnable = isLast ? undefined : runnableForm(plan(), counts);
+    if (isLast || (runnable && (await comparator.compare(await run(runnable))).kind === "different"))
       return { ...verdict, firing: { rule, step: i + 1 }, outcome: before };
   }
   return { ...verdict, outcome: before };
 }
 
+/** Compares a statement on generated rows, which replace the empty tables, or all if `isLarge`. Undefined if it was not run. */
+async function compareOnStandIns(
+  step: PlanStep,
+  dryRun: DryRun,
+  counts: RowCounts,
+  isLarge: boolean,
+  { standIns, onSkipped }: VerifyOptions,
+): Promise<Verification | undefined> {
+  const { trace, line } = step.compiled;
+  if (!standIns || !(isLarge || [...counts.values()].includes(0))) return undefined;
+  let found: Verification | undefined;
+  try {
+    for (const data of standIns(trace.baseline)) {
+      const replaced = [...data].filter(([table]) => isLarge || counts.get(table) === 0);
+      const { outcome: _, ...verdict } = await dryRun.withRows(replaced, () => compare(step, dryRun));
+      if (found?.kind !== "same" || verdict.kind === "different")
+        found = { ...verdict, detail: `${verdict.detail}, on generated rows`, line };
+      if (verdict.kind === "different") break;
+    }
+  } catch (error) {
+    if (!(error instanceof RowlessError) || error.code === "aborted" || error.code === "internal") throw error;
+    onSkipped?.(line, `not run on generated rows: ${error.message}`);
+  }
+  return found;
+}
+
 /** Gives a verification for each query and insert that runs. A statement that fails inserts nothing, and the next still runs. */
-export async function* verify(compilation: Compilation, options: DryRunOptions = {}): AsyncGenerator<Verification> {
+export async function* verify(compilation: Compilation, options: VerifyOptions = {}): AsyncGenerator<Verification> {
   const dryRun = new DryRun(compilation, options);
   for await (const step of dryRun.plans()) {
-    const { outcome, ...verdict } = await dryRun.at(step, () => compare(step, dryRun));
+    const { baseline } = step.compiled.trace;
+    const counts = await dryRun.at(step, () =>
+      rowCountsFor(baseline, dryRun).catch((error) => asFailure(error) && new Map()),
+    );
+    const isLarge = [...counts.values()].some((count) => count > MAX_OWN_ROWS) || hasHugeProduct(baseline, counts);
+    const generated = await dryRun.at(step, () => compareOnStandIns(step, dryRun, counts, isLarge, options));
+    if (generated && (isLarge || generated.kind === "different")) {
+      yield generated;
+      continue;
+    }
+    const { outcome, ...verdict } = await dryRun.at(step, () => compare(step, dryRun, counts));
     const { batches, error } = outcome;
     await dryRun.at(step, () => dryRun.absorb(step, streamOf(batches)));
     const isSound = verdict.kind !== "different";
