@@ -12,7 +12,7 @@ import type { Plan } from "../plan/operators.ts";
 import { withTableConstraints } from "./checked-table.ts";
 import type { CompiledPlan } from "./compilation.ts";
 import { type Compilation, notesOf } from "./compilation.ts";
-import { hostOf } from "./host.ts";
+import { type Host, hostOf } from "./host.ts";
 import type { Input } from "./inputs.ts";
 import type { Settings } from "./settings.ts";
 
@@ -27,8 +27,8 @@ export const needsSparkPlan = (input: string): RowlessError =>
   });
 
 /** No rule runs on a prediction, because the engine would not run it either. */
-async function predicted(plans: readonly EnginePlan[], target: TargetName): Promise<CompiledPlan[]> {
-  const { predict } = await import("../dialects/spark/prediction/index.ts");
+async function predicted(plans: readonly EnginePlan[], target: TargetName, host: Host): Promise<CompiledPlan[]> {
+  const { predict } = await host.loadPredictor();
   return plans.map((given) => {
     const { release, plain, predicted: after, profile, notes } = predict(given, target);
     const { line, execution, application, exemption } = given;
@@ -52,7 +52,7 @@ async function rewritten(
   settings: Settings,
   optimize: Optimizer,
 ): Promise<CompiledPlan[]> {
-  if (settings.target) return predicted(plans, settings.target);
+  if (settings.target) return predicted(plans, settings.target, hostOf(settings, "a target's tables"));
   if (settings.offload && plans.length > 0 && plans.every(({ profile }) => profile.name === SPARK.name))
     settings.onWarning?.(OFFLOAD_NEEDS_ENGINE);
   return (await withTableConstraints(plans, settings)).map(({ plan, initial, notes = [], ...rest }) => {

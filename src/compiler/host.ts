@@ -3,6 +3,7 @@
 import { RowlessError } from "../common/errors.ts";
 import { clip, printable, type Source } from "../common/source.ts";
 import type { EnginePlan, MaskDigest } from "../dialects/dialect.ts";
+import type * as prediction from "../dialects/spark/prediction/index.ts";
 import type * as masks from "../mask/row-mask.ts";
 import type * as indexes from "../search/vector/ivf/header.ts";
 import type * as maskFiles from "../storage/formats/mask.ts";
@@ -29,6 +30,8 @@ export interface Host
   relativePath(from: string, to: string): string;
   holdsPlainAddresses(mask: masks.RowMask): boolean;
   digestOfMask(mask: SuppliedMask): Promise<MaskDigest>;
+  /** The tables of what each engine supports are large, and only the command predicts. */
+  loadPredictor(): Promise<Pick<typeof prediction, "predict">>;
   plansOfEventLog(source: Source, onWarning?: (message: string) => void): Promise<readonly EnginePlan[]>;
 }
 

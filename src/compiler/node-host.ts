@@ -54,6 +54,7 @@ const NODE_HOST: Host = {
   },
   digestOfMask,
   plansOfEventLog,
+  loadPredictor: () => import("../dialects/spark/prediction/index.ts"),
 };
 
 export const withNodeHost = (settings: Settings): Settings => ({ ...settings, host: NODE_HOST });
