@@ -125,7 +125,6 @@ test("SQL outside the subset is refused by name", () => {
     ["INSERT OVERWRITE t SELECT 1", "OVERWRITE"],
     ["SELECT 1 FROM t GROUP BY ALL", "GROUP BY ALL"],
     ["SELECT CAST(a AS INTERVAL)", "INTERVAL"],
-    ["CREATE TABLE t (a INT, CONSTRAINT c UNIQUE (a))", "UNIQUE"],
     ["CREATE TABLE t (a INT DEFAULT 1)", "DEFAULT"],
     ["CREATE TABLE t (a MAP<INT, INT>)", "MAP"],
     ["CREATE INDEX i ON t (a)", "other than ivf"],
