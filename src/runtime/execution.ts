@@ -180,7 +180,9 @@ export interface Piece<Input = unknown, Findings = unknown> {
   readonly input: Input;
   /** About how many rows' worth of work it is. Little work in all stays on the main thread. */
   readonly rows: number;
-  /** The same as plain data, for another thread. Absent if only the main thread can read it. */
+  /** Whether it has steps that are too long for the event loop to wait for. It then goes to a worker, even alone. */
+  readonly mustLeaveMainThread?: boolean;
+  /** The input as plain data, for another thread. Absent if only the main thread can read it. */
   readonly forWorker?: (() => Input | Promise<Input>) | undefined;
   /** Called on the main thread, in order, once the piece has been read to its end. */
   finish?(findings: Findings): void;

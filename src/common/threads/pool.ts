@@ -15,6 +15,9 @@ export function threadCount(): number {
   throw new RowlessError("usage", `ROWLESS_THREADS must be a number from 1 to ${MAX_THREADS}, not ${describe(typed)}`);
 }
 
+/** A machine with one core still has a use for a thread, which keeps the event loop free. */
+export const areThreadsForbidden = (): boolean => process.env.ROWLESS_THREADS === "1";
+
 /** A thread's heap never shrinks, so one that has been idle for this long is ended. */
 const IDLE_MS = 10_000;
 /** How often a caller that waits for a thread looks whether it was cancelled. */

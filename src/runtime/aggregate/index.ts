@@ -11,7 +11,7 @@ import { streamSegment } from "../pipeline/batches.ts";
 import { runPipeline } from "../pipeline/scheduler.ts";
 import { Calls } from "./calls.ts";
 import { resultFromFooters } from "./from-footers.ts";
-import { type GroupTable, inSteps } from "./group-table.ts";
+import type { GroupTable } from "./group-table.ts";
 import { Merger } from "./merger.ts";
 import { GROUP, type Grouping } from "./sink.ts";
 import { groupsSegment } from "./source.ts";
@@ -62,7 +62,7 @@ class Aggregator {
       }
       tables[position] = await this.#mergers[position].tables();
     }
-    for (const table of tables.flat()) await inSteps(table.finish(), this.#scratch, this.#execution);
+    for (const position of sets.keys()) tables[position] = await this.#mergers[position].finished();
     return tables;
   }
 

@@ -3,7 +3,7 @@ import { sliceBatch } from "../../columnar/gather.ts";
 import { type Account, freeBlocks } from "../../common/memory/account.ts";
 import type { Region } from "../../common/memory/region.ts";
 import { type Execution, type Piece, step } from "../execution.ts";
-import { collected } from "../pipeline/batches.ts";
+import { runPieces } from "../pipeline/computing.ts";
 import { GroupTable, inSteps, type Layout } from "./group-table.ts";
 import {
   CHUNK_ROWS,
@@ -22,6 +22,9 @@ const WAVE_SHARE = 1 / 8;
 
 /** Merging a row is as much work as reading this many. */
 const ROW_WEIGHT = 4;
+
+/** A median cannot pause within a group, so a worker finds those of a table that is larger than this. */
+const MAX_MEDIAN_BYTES_ON_MAIN_THREAD = 2 ** 23;
 
 /** Tables are merged on the main thread, and chunks by partition on all threads. */
 export class Merger {
@@ -65,6 +68,19 @@ export class Merger {
     return tables;
   }
 
+  /** The same tables, ready to give their results. It follows `tables`, whose own are no longer valid. */
+  async finished(): Promise<readonly GroupTable[]> {
+    const tables = this.#recent ? [this.#recent] : this.#partitions;
+    const hasMedian = this.layout.accumulators.some(({ kind }) => kind === "median");
+    if (hasMedian && tables.some(({ bytes }) => bytes > MAX_MEDIAN_BYTES_ON_MAIN_THREAD)) {
+      const work = tables.map((table) => ({ table, slices: [], finishes: true }));
+      await this.#replaceTables(work);
+      return this.#partitions;
+    }
+    for (const table of tables) await this.#run(table.finish());
+    return tables;
+  }
+
   free(): void {
     freeBlocks(this.#chunks.splice(0).flatMap(({ blocks }) => blocks));
     this.#recent?.free();
@@ -84,26 +100,32 @@ export class Merger {
   async #mergeChunks(): Promise<void> {
     const chunks = this.#chunks;
     if (chunks.length === 0) return;
-    // These copies go stale once other threads add to the tables. If that fails, the statement's end frees them.
-    const tables = this.#partitions.splice(0);
-    const started = new Int32Array(new SharedArrayBuffer(4 * PARTITIONS));
-    const pieces = Array.from({ length: PARTITIONS }, (_, i): Piece<PartitionWork, GroupTable> => {
-      const slices = chunks.map(({ rows, starts, feed }) => ({
-        rows: sliceBatch(rows, starts[i], starts[i + 1]),
-        feed,
-      }));
-      const input = { table: tables[i], slices, started: started.subarray(i, i + 1) };
+    const work = Array.from({ length: PARTITIONS }, (_, i) => ({
+      table: this.#partitions.at(i),
+      slices: chunks.map(({ rows, starts, feed }) => ({ rows: sliceBatch(rows, starts[i], starts[i + 1]), feed })),
+    }));
+    await this.#replaceTables(work);
+    freeBlocks(chunks.splice(0).flatMap(({ blocks }) => blocks));
+  }
+
+  /** `work` has all the tables, and any thread may do each one's. */
+  async #replaceTables(work: readonly Omit<PartitionWork, "started">[]): Promise<void> {
+    // These copies go stale once other threads change the tables. If that fails, the statement's end frees them.
+    this.#partitions.length = 0;
+    this.#recent = undefined;
+    const started = new Int32Array(new SharedArrayBuffer(4 * work.length));
+    const pieces = work.map((each, i): Piece<PartitionWork, GroupTable> => {
+      const input = { ...each, started: started.subarray(i, i + 1) };
       return {
         input,
         rows: ROW_WEIGHT * rowsIn(input),
+        mustLeaveMainThread: each.finishes ?? false,
         forWorker: () => input,
         finish: (table) => {
           this.#partitions[i] = table;
         },
       };
     });
-    const source = step(MERGE_PARTITION, { layout: this.layout, account: this.#account }, this.#execution);
-    for await (const _ of collected([{ source, pieces, operators: [] }], this.#execution));
-    freeBlocks(chunks.splice(0).flatMap(({ blocks }) => blocks));
+    await runPieces(step(MERGE_PARTITION, { layout: this.layout, account: this.#account }, this.#execution), pieces);
   }
 }

@@ -52,6 +52,8 @@ export function* partitionTable(table: GroupTable, account: Account, chunks: Chu
 export interface PartitionWork {
   readonly table: GroupTable | undefined;
   readonly slices: readonly Pick<Chunk, "rows" | "feed">[];
+  /** Whether the table is then made ready to give its results. */
+  readonly finishes?: boolean;
   /** Its one element is set when the work starts. */
   readonly started: Int32Array;
 }
@@ -71,9 +73,10 @@ export const MERGE_PARTITION: StepKind<MergeSpec, SourceReader<PartitionWork, Gr
   name: "merge partition",
   start({ layout, account }, context) {
     const scratch = context.scratch();
-    function* addAll(table: GroupTable, { slices }: PartitionWork): Generator<void> {
+    function* addAll(table: GroupTable, { slices, finishes }: PartitionWork): Generator<void> {
       for (const { rows, feed } of slices)
         for (const [start, end] of rangesOf(rows.length)) yield table.add(sliceBatch(rows, start, end), feed);
+      if (finishes) yield* table.finish();
     }
     return {
       // biome-ignore lint/correctness/useYield: it gives no rows

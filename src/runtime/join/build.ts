@@ -41,7 +41,7 @@ export class BuildSide {
     this.#rows = rows;
     this.#resident = resident;
     this.#execution = execution;
-    this.#context = { region: resident.region, owner: execution.owner, own: (held) => resident.own(held) };
+    this.#context = { region: resident.region, owner: execution, own: (held) => resident.own(held) };
   }
 
   /** The lookups of `ProbeSpec`: one by keys that can fail, if none does on a build row, and one by those that cannot. */

@@ -1,11 +1,12 @@
 /** Building an index on the main thread without holding the event loop. */
 import type { Region } from "../../common/memory/region.ts";
 import type { Owner } from "../../common/threads/pool.ts";
+import type { Execution } from "../execution.ts";
 
 export interface BuildContext {
   /** Where the index lies. It is freed when the join ends. */
   readonly region: Region;
-  readonly owner: Owner;
+  readonly owner: Execution;
   /** Has something else freed along with the region. */
   own<Held extends { free(): void }>(held: Held): Held;
 }

@@ -1,5 +1,12 @@
 /** Running a pipeline: its pieces go to the pool's threads in order, and are read back in order, failures included. */
-import { areThreadsReady, type Call, forget, onThread, threadCount } from "../../common/threads/pool.ts";
+import {
+  areThreadsForbidden,
+  areThreadsReady,
+  type Call,
+  forget,
+  onThread,
+  threadCount,
+} from "../../common/threads/pool.ts";
 import type { Piece, Pipeline, Segment, Sink, Step } from "../execution.ts";
 import { Driver, type Steps } from "./driver.ts";
 import {
@@ -46,6 +53,7 @@ class Scheduler<Part> {
         if (this.#queue.length === 0) await this.#takePiece();
         if (this.#queue.length === 0) break;
         if (!(isFirst && mayStopEarly)) await this.#workAhead();
+        if (this.#queue[0].piece.mustLeaveMainThread) this.#sendAlone(this.#queue[0]);
         yield* this.#partsOf(this.#queue[0]);
         this.#queue.shift();
       }
@@ -88,6 +96,12 @@ class Scheduler<Part> {
       // A failure waits for its turn.
       queued.call.catch(() => {});
     }
+  }
+
+  #sendAlone(queued: Queued): void {
+    const { forWorker } = queued.piece;
+    this.#canShare ??= canRunOnWorker(this.#steps);
+    if (forWorker && this.#canShare && !areThreadsForbidden()) queued.call ??= this.#send(forWorker);
   }
 
   async #send(forWorker: () => unknown): Promise<Call<WorkerOutput>> {

@@ -5,6 +5,7 @@ import { GROUPS } from "../aggregate/source.ts";
 import { FILTER, PROJECT } from "../compute.ts";
 import type { StepKind } from "../execution.ts";
 import { REMAINING } from "../join/index.ts";
+import { HASH_KEYS } from "../join/key-set.ts";
 import { PROBE } from "../join/probe.ts";
 import { KEEP } from "../resident.ts";
 import { SCAN } from "../scan/source.ts";
@@ -23,6 +24,7 @@ export const STEP_KINDS: readonly StepKind<never, unknown>[] = [
   SORTED,
   GROUPS,
   MERGE_PARTITION,
+  HASH_KEYS,
   WINDOW_CALLS,
   WINDOW_ROWS,
   // Operators.

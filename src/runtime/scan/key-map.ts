@@ -67,7 +67,7 @@ async function mapOf(
   }
   const keys = concat(parts, operand.type);
   const [region, temporary] = [new Region(account), new Region(account)];
-  const context: BuildContext = { region, owner: execution.owner, own: (held) => held };
+  const context: BuildContext = { region, owner: execution, own: (held) => held };
   const ids = temporary.array(Int32Array, keys.length);
   const set = await KeySet.of({ length: keys.length, columns: [keys] }, [false], context, ids);
   const index = await EqualityIndex.of(set, ids, context);

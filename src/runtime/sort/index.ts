@@ -16,13 +16,14 @@ import {
   type StepKind,
   step,
 } from "../execution.ts";
+import { pieceOf } from "../pipeline/computing.ts";
 import { runPipeline } from "../pipeline/scheduler.ts";
 import { scanSegment } from "../scan/source.ts";
 import { thresholdTest } from "../scan/top-k-pruning.ts";
 import { batchesIn, type Chunk, ChunkStore, groupsOf, type Holder, rowsIn } from "./chunks.ts";
 import { type KeyColumn, keyColumns } from "./keys.ts";
 import { sorting, withPauses } from "./order.ts";
-import { joined, pieceOf, rangeCount, rowsOfRange, splitIntoRanges, workspace } from "./ranges.ts";
+import { joined, rangeCount, rowsOfRange, splitIntoRanges, workspace } from "./ranges.ts";
 import { MIN_SURPLUS, newThreshold, TOP_K, tightenThreshold } from "./top-k.ts";
 
 /** Stands in for the keys of a sort that has none. */

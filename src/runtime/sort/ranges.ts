@@ -8,36 +8,11 @@ import type { Region } from "../../common/memory/region.ts";
 import { addressOf, allocate, allocateZeroed, inRegion } from "../../common/memory/scratch.ts";
 import type { Expr } from "../../expr/expr.ts";
 import { INT } from "../../expr/types.ts";
-import { type Context, type Piece, type SourceReader, type Step, type StepKind, step } from "../execution.ts";
-import { COLLECT } from "../pipeline/batches.ts";
-import { runPipeline } from "../pipeline/scheduler.ts";
+import { type Context, type Piece, type SourceReader, type StepKind, step } from "../execution.ts";
+import { computing, pieceOf, runPieces } from "../pipeline/computing.ts";
 import { batchesIn, bytesIn, type Chunk, type ChunkStore, chunkOf, type Holder, rowsIn } from "./chunks.ts";
 import { describeKeys, type KeyColumn } from "./keys.ts";
 import { SORT_BYTES_PER_ROW, sortedRows } from "./order.ts";
-
-/** Sorting a row is about this many times the work of scanning one. */
-const WORK_PER_ROW = 2;
-
-export const pieceOf = <Input>(input: Input, rows: number): Piece<Input> => ({
-  input,
-  rows: WORK_PER_ROW * rows,
-  forWorker: () => input,
-});
-
-/** Runs a source that gives no rows, for what it finds out about each piece. */
-export async function runPieces(source: Step<SourceReader<never, unknown>>, pieces: Iterable<Piece>): Promise<void> {
-  await runPipeline([{ source, pieces, operators: [] }], step(COLLECT, 1, source.execution)).next();
-}
-
-/** A source that turns each piece into one result. */
-export const computing = <Input, Result>(
-  compute: (input: Input) => Result | Promise<Result>,
-): SourceReader<Input, Result> => ({
-  // biome-ignore lint/correctness/useYield: it gives no frames
-  async *read(input) {
-    return await compute(input);
-  },
-});
 
 const MAX_SCRATCH_BYTES = 2 ** 22;
 

@@ -21,20 +21,12 @@ import {
   type StepKind,
   step,
 } from "../execution.ts";
+import { pieceOf, runPieces } from "../pipeline/computing.ts";
 import { runPipeline } from "../pipeline/scheduler.ts";
 import { batchesIn, CHUNKS, type Chunk, type ChunkStore, groupsOf, type Holder, rowsIn } from "../sort/chunks.ts";
 import { carrying, holding } from "../sort/index.ts";
 import { ascending, keyColumns, placeIn } from "../sort/keys.ts";
-import {
-  columnsAt,
-  joined,
-  pieceOf,
-  rangeCount,
-  rowsOfRange,
-  runPieces,
-  splitIntoRanges,
-  workspace,
-} from "../sort/ranges.ts";
+import { columnsAt, joined, rangeCount, rowsOfRange, splitIntoRanges, workspace } from "../sort/ranges.ts";
 import { type CallsSpec, WINDOW_CALLS } from "./calls.ts";
 
 /** A group of held chunks with its results. `destinations` says where each row's are, unless they are in order. */
@@ -142,7 +134,8 @@ async function answered(
       if (batches.length > 0) yield { ...pieceOf(batches, rowsIn(batches)), finish };
     }
   }
-  await runPieces(step(WINDOW_CALLS, { ...calls, holder }, execution, { exprs: carried }), rangePieces());
+  const exprs = needed.map((place) => carried[place]);
+  await runPieces(step(WINDOW_CALLS, { ...calls, holder }, execution, { exprs }), rangePieces());
   store.free(split?.map(({ chunk }) => chunk) ?? []);
 
   function* groupPieces(): Generator<Piece<Answered>> {
