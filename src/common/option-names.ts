@@ -12,8 +12,10 @@ export async function withFlagNames<T>(run: () => Promise<T>): Promise<T> {
   }
 }
 
+export const namesFlags = (): boolean => runningCommands > 0;
+
 /** Call it as the message is made, and not as a module loads. */
-export const optionOrFlag = (option: string, flag: string): string => (runningCommands > 0 ? flag : option);
+export const optionOrFlag = (option: string, flag: string): string => (namesFlags() ? flag : option);
 
 export const engineOption = (value?: string): string =>
   value === undefined

@@ -4,6 +4,7 @@ import { type Account, overBudget, roomIn } from "../common/memory/account.ts";
 import { countOutside, freeAccount, newAccountId } from "../common/memory/pages.ts";
 import { Region } from "../common/memory/region.ts";
 import { grouped } from "../common/source.ts";
+import { type Owner, stopCallsOf } from "../common/threads/pool.ts";
 import { HEAP_BYTES, HEAP_HINT } from "../functions/heap.ts";
 
 const MB = 1024 * 1024;
@@ -31,6 +32,8 @@ interface Holdings {
   account: number | undefined;
   /** The bytes of ordinary memory. */
   outside: number;
+  /** Whose calls on other threads may be using the account's pages. */
+  owner?: Owner;
 }
 
 function giveBack(holdings: Holdings): void {
@@ -40,7 +43,10 @@ function giveBack(holdings: Holdings): void {
 }
 
 /** A stream that is dropped before its end never releases what it holds. */
-const ABANDONED = new FinalizationRegistry(giveBack);
+const ABANDONED = new FinalizationRegistry(async (holdings: Holdings) => {
+  if (holdings.owner && holdings.account !== undefined) await stopCallsOf(holdings.owner);
+  giveBack(holdings);
+});
 
 /** One statement's part of the budget that the whole process shares, as one thread sees it. */
 export class MemoryBudget {
@@ -74,6 +80,11 @@ export class MemoryBudget {
   /** For the values of one frame, which are bounded in other ways. */
   scratch(): Region {
     return new Region({ ...this.account("a batch"), limit: Number.POSITIVE_INFINITY });
+  }
+
+  /** If the budget is abandoned, its pages are freed only once that owner's calls on other threads have stopped. */
+  shareWith(owner: Owner): void {
+    this.#holdings.owner = owner;
   }
 
   /** Gives back all that is still held. The budget can be used again afterwards. */

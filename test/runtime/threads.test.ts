@@ -3,10 +3,13 @@ import { spawnSync } from "node:child_process";
 import { join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { pathToFileURL } from "node:url";
+import { setFlagsFromString } from "node:v8";
+import { runInNewContext } from "node:vm";
 import type { Worker } from "node:worker_threads";
 import { DuckDBInstance } from "@duckdb/node-api";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
+import { bytesHeldOutside, bytesInUse } from "../../src/common/memory/pages.ts";
 import { areThreadsReady } from "../../src/common/threads/pool.ts";
 import { Rowless, RowMask } from "../../src/index.ts";
 import { folderWith, rowless } from "../support/command.ts";
@@ -111,6 +114,66 @@ test("a thread that dies fails its query, and the next one runs", async () => {
 test("a signal stops a query that is on the threads", async () => {
   await useThreads(2);
   await failure(() => new Rowless({ tables }).query(SLOW, { signal: AbortSignal.timeout(15) }), "aborted");
+});
+
+test("a statement's memory is all free when it ends, however it ends", async () => {
+  setFlagsFromString("--expose-gc");
+  const collectGarbage = runInNewContext("gc");
+  const db = new Rowless({ tables });
+  const joined = (item: string): string =>
+    `SELECT ${item} AS v, a.text || b.text AS w FROM t a JOIN t b ON a.text = b.text WHERE a.k IN (SELECT k FROM t)`;
+  const stream = (options = {}) => db.stream(joined("a.id"), options);
+  const endings = {
+    "a limit": () => db.query(`${joined("a.id")} LIMIT 70000`),
+    "an error": () => failure(() => db.query(joined("CAST(IF(a.id > 200000, b.text, '1') AS INT)")), "bad-cast"),
+    "a signal": () => {
+      const controller = new AbortController();
+      return failure(async () => {
+        for await (const _ of stream({ signal: controller.signal })) controller.abort();
+      }, "aborted");
+    },
+    "a break": async () => {
+      for await (const _ of stream()) break;
+    },
+    "a thread's death": () =>
+      failure(async () => {
+        for await (const _ of stream()) await Promise.all(Array.from(workers, (worker) => worker.terminate()));
+      }, "internal"),
+    "a dropped stream": async () => {
+      await (async () => void (await stream().next()))();
+      assert.ok(bytesInUse() > 0);
+      for (let tries = 0; tries < 100 && bytesInUse() > 0; tries++) await sleep(20, collectGarbage());
+    },
+  };
+  for (const [name, end] of Object.entries(endings)) {
+    await useThreads(2);
+    await end();
+    assert.is(bytesInUse(), 0, name);
+    // A worker that was still running would take new pages.
+    await sleep(50);
+    assert.is(bytesInUse(), 0, `soon after ${name}`);
+  }
+  for (let tries = 0; tries < 100 && bytesHeldOutside() > 0; tries++) await sleep(20, collectGarbage());
+  assert.is(bytesHeldOutside(), 0);
+});
+
+test("a worker's refusal names the command's flag", () => {
+  const query = "SELECT max(r) FROM (SELECT rank() OVER (ORDER BY id) AS r FROM t)";
+  const { stderr } = rowless(["run", "--table", `t=${tables.t}`, "-c", query], { env: { ROWLESS_MEMORY_MB: "16" } });
+  assert.match(stderr, /Window outgrew the memory budget.*--engine duckdb/s);
+});
+
+test("a window of one partition, a large hash join and a large median give DuckDB's rows", async () => {
+  await useThreads(2);
+  for (const query of [
+    "SELECT CAST(sum(r * k) AS STRING) AS s FROM (SELECT k, rank() OVER (ORDER BY text) AS r FROM t)",
+    "SELECT count(*) AS n, max(b.id - a.id) AS m FROM t a JOIN t b ON a.text = b.text AND a.k = b.k",
+    "SELECT median(id * 7 % 1001) AS a, median(id) AS b, median(k) AS c FROM t GROUP BY k % 2 ORDER BY c",
+  ])
+    assert.is(
+      asText(await new Rowless({ tables }).rows(query)),
+      asText((await duck.runAndReadAll(query)).getRowObjectsJS()),
+    );
 });
 
 test("a program waits for its threads, and then ends without closing anything", () => {

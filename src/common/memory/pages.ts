@@ -3,7 +3,7 @@
  * the account that holds it, so all that a statement took can be freed however it ended. No lock is taken, and so a
  * thread that dies blocks no other.
  */
-import { THIS_THREAD } from "../threads/protocol.ts";
+import { THIS_THREAD, type ThreadIdentity } from "../threads/protocol.ts";
 import { type Memory, PAGE_BYTES, WebAssembly } from "./webassembly.ts";
 
 /** The last page is left out, so that a kernel that reads past the end of an array stays below 4 GB. */
@@ -69,6 +69,12 @@ export function newAccountId(): number {
 /** For memory that is kept only to save work. No statement is refused on its account: the cache gives way instead. */
 export const newCacheAccountId = (): number => -newAccountId();
 
+/** For pages that only this thread uses, and that it keeps between tasks. */
+export function threadAccountId(): number {
+  THIS_THREAD.account ??= newCacheAccountId();
+  return THIS_THREAD.account;
+}
+
 const counterOf = (account: number): number => (account < 0 ? CACHED_PAGES : PAGES_IN_USE);
 
 export const pagesFor = (bytes: number): number => Math.ceil(bytes / PAGE_BYTES);
@@ -87,6 +93,7 @@ export function countOutside(before: number, after: number): void {
   if (change === 0) return;
   sharedMemory();
   Atomics.add(table, OUTSIDE_KILOBYTES, change);
+  if (THIS_THREAD.heldOutside) THIS_THREAD.heldOutside[0] += change;
 }
 
 /** Takes a run of pages, unless another thread takes one of them first. Gives how many were free. */
@@ -177,4 +184,10 @@ export function freeAccount(account: number): void {
   const used = table.subarray(0, Math.min(MAX_PAGES, Atomics.load(table, FIRST_UNUSED_PAGE)));
   const first = used.indexOf(account);
   if (first !== -1) freePages(first * PAGE_BYTES, (used.length - first) * PAGE_BYTES, account);
+}
+
+/** Gives back what a thread that has ended held in its own name. */
+export function freeThread({ account, heldOutside }: Required<ThreadIdentity>): void {
+  freeAccount(account);
+  Atomics.sub(table, OUTSIDE_KILOBYTES, heldOutside[0]);
 }

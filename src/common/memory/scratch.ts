@@ -2,7 +2,7 @@
  * Where new columns go. Inside `inRegion` they lie in that region, and last only as long as it does. Anywhere else they
  * are ordinary arrays, which the collector frees. So code that makes columns need not know how long they are needed.
  */
-import { isInSharedMemory, newCacheAccountId } from "./pages.ts";
+import { isInSharedMemory, threadAccountId } from "./pages.ts";
 import { type ArrayType, Region, viewAt } from "./region.ts";
 
 let current: Region | undefined;
@@ -71,7 +71,7 @@ let depth = 0;
  */
 export function withKernels<Result>(work: () => Result, keep: (result: Result) => Result): Result {
   if (current) return work();
-  spare ??= new Region({ id: newCacheAccountId(), limit: Number.POSITIVE_INFINITY, holder: "a batch" });
+  spare ??= new Region({ id: threadAccountId(), limit: Number.POSITIVE_INFINITY, holder: "a batch" });
   const region = spare;
   const mark = region.mark();
   depth++;

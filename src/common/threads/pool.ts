@@ -3,7 +3,8 @@ import { createRequire } from "node:module";
 import { availableParallelism } from "node:os";
 import { Worker } from "node:worker_threads";
 import { describe, RowlessError } from "../errors.ts";
-import { sharedMemory } from "../memory/pages.ts";
+import { freeThread, newCacheAccountId, sharedMemory } from "../memory/pages.ts";
+import { namesFlags } from "../option-names.ts";
 import { MAX_THREADS, type Reply, type Request, type Task } from "./protocol.ts";
 import { packed, unpacked } from "./sharing.ts";
 
@@ -129,8 +130,9 @@ class Thread {
     let slot = 1;
     while (taken.has(slot)) slot++;
     this.slot = slot;
+    const identity = { slot, account: newCacheAccountId(), heldOutside: new Int32Array(new SharedArrayBuffer(4)) };
     this.worker = new Worker(createRequire(import.meta.url).resolve("rowless/internal/thread"), {
-      workerData: { slot, memory: sharedMemory() },
+      workerData: { identity, memory: sharedMemory() },
       execArgv: [],
     });
     let cause = "it exited";
@@ -138,7 +140,10 @@ class Thread {
     this.worker.on("error", (error: Error) => {
       cause = error.message;
     });
-    this.worker.on("exit", () => this.#died(cause));
+    this.worker.on("exit", () => {
+      freeThread(identity);
+      this.#died(cause);
+    });
     this.worker.unref();
     threads.add(this);
   }
@@ -156,7 +161,8 @@ class Thread {
       this.kept.add(id);
       return id;
     });
-    this.send({ ...call.request, input: packed(call.request.input), kind: "start", call: call.id, kept });
+    const input = packed(call.request.input);
+    this.send({ ...call.request, input, kind: "start", call: call.id, kept, namesFlags: namesFlags() });
     call.thread = this;
     this.calls.set(call.id, call);
   }
@@ -201,6 +207,12 @@ class Thread {
       }
     }
   }
+}
+
+/** It settles once no thread works for that owner any more. */
+export async function stopCallsOf(owner: Owner): Promise<void> {
+  const calls = [...threads].flatMap((thread) => [...thread.calls.values()]);
+  await Promise.all(calls.filter((call) => call.owner === owner).map((call) => call.stop()));
 }
 
 /** Starts the threads, and tells whether one can take work at once. Until then a caller does best to work by itself. */

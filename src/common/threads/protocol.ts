@@ -16,6 +16,8 @@ export interface StartRequest {
   readonly task: string;
   readonly input: unknown;
   readonly kept: readonly number[];
+  /** Whether the task's messages name the command's flags in place of the library's options. */
+  readonly namesFlags: boolean;
 }
 
 export type Request =
@@ -39,5 +41,13 @@ export type Reply =
 /** The most threads in the pool. */
 export const MAX_THREADS = 64;
 
-/** Which of the pool's threads this is, from 1, or 0 on the calling thread. Shared memory has a scratch area for each. */
-export const THIS_THREAD = { slot: 0 };
+export interface ThreadIdentity {
+  /** Which of the pool's threads it is, from 1, or 0 for the calling thread. Shared memory has a scratch area for each. */
+  readonly slot: number;
+  /** The account of the pages that it keeps between tasks. The pool frees them when the thread ends. */
+  account?: number;
+  /** Its one element is the thread's part of `bytesHeldOutside`, in kilobytes, which the pool then takes off. */
+  readonly heldOutside?: Int32Array;
+}
+
+export const THIS_THREAD: ThreadIdentity = { slot: 0 };

@@ -2,6 +2,7 @@
 import { type MessagePort, parentPort, workerData } from "node:worker_threads";
 import { asRowlessError } from "../errors.ts";
 import { adoptMemory } from "../memory/pages.ts";
+import { withFlagNames } from "../option-names.ts";
 import { type Reply, type Request, type StartRequest, type Task, THIS_THREAD } from "./protocol.ts";
 import { packed, unpacked } from "./sharing.ts";
 
@@ -49,10 +50,10 @@ export function serve(tasks: readonly AnyTask[]): void {
     }
   }
 
-  THIS_THREAD.slot = workerData.slot;
+  Object.assign(THIS_THREAD, workerData.identity);
   adoptMemory(workerData.memory);
   port.on("message", (request: Request) => {
-    if (request.kind === "start") void run(request);
+    if (request.kind === "start") void (request.namesFlags ? withFlagNames(() => run(request)) : run(request));
     else if (request.kind === "keep") kept.set(request.id, unpacked(request.value));
     else if (request.kind === "forget") {
       FORGOTTEN.get(kept.get(request.id) ?? {})?.();

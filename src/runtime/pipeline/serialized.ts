@@ -62,7 +62,8 @@ function serializedStep({ kind, spec, specForWorker = spec, exprs, execution }: 
 }
 
 export function serialized(steps: Steps<unknown>): SerializedPipeline {
-  const { memory, isMeasured, hidesRows } = steps.source.execution;
+  const { memory, owner, isMeasured, hidesRows } = steps.source.execution;
+  memory.shareWith(owner);
   const cancelled = new Int32Array(new SharedArrayBuffer(4));
   return { steps: allSteps(steps).map(serializedStep), budget: memory.shared, isMeasured, hidesRows, cancelled };
 }
