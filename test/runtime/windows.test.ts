@@ -110,6 +110,21 @@ test("the first rows of each partition", async () => {
   }
 });
 
+test("rows that others beat on the first key are dropped, whatever the keys' types", async () => {
+  const windows = [
+    "PARTITION BY tag ORDER BY x DESC NULLS FIRST, id",
+    "PARTITION BY g, tag ORDER BY text, id",
+    "PARTITION BY g ORDER BY tag DESC NULLS LAST",
+    "PARTITION BY day ORDER BY wide",
+    "PARTITION BY x > 0 ORDER BY g % 3 DESC",
+  ];
+  for (const window of windows)
+    for (const name of window.endsWith("id") ? ["row_number"] : ["rank", "dense_rank"]) {
+      const query = ranked("t", `${name}() OVER (${window})`);
+      await assertSame(query, `${query} ORDER BY id`, [{}, { sharedBytes: 0 }]);
+    }
+});
+
 test("on threads", async () => {
   process.env.ROWLESS_THREADS = "2";
   while (!areThreadsReady()) await sleep(10);

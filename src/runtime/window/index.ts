@@ -28,6 +28,7 @@ import { carrying, holding } from "../sort/index.ts";
 import { ascending, keyColumns, placeIn } from "../sort/keys.ts";
 import { columnsAt, joined, rangeCount, rowsOfRange, splitIntoRanges, workspace } from "../sort/ranges.ts";
 import { type CallsSpec, WINDOW_CALLS } from "./calls.ts";
+import { contendersOf } from "./contenders.ts";
 
 /** A group of held chunks with its results. `destinations` says where each row's are, unless they are in order. */
 interface Answered {
@@ -175,7 +176,12 @@ const SURPLUS_SHARE_OF_BUDGET = 1 / 16;
 /** A row's rank can only grow as more rows come, so whenever the rows held have doubled, those past `k` are dropped. */
 export function groupTopKPipeline(node: GroupTopK, execution: Execution): Pipeline {
   const layout = layoutOf(node);
-  const { carried } = layout;
+  const { carried, needed, partitionKeys } = layout;
+  const keys = layout.keys.map((key) => ({ ...key, place: needed[key.place] }));
+  const ranked = {
+    partitionBy: keys.slice(0, partitionKeys).map(({ place }) => place),
+    firstKey: keys.at(partitionKeys),
+  };
   const input = carrying(execution.pipeline(node.input), carried, node.input, execution);
   const withinRank = (segment: Segment, width: number, counted?: GroupTopK): Segment => ({
     ...segment,
@@ -191,12 +197,14 @@ export function groupTopKPipeline(node: GroupTopK, execution: Execution): Pipeli
       rows += chunk.batch.length;
       bytes += sizeOfBatch(chunk.batch);
       if (rows < kept || (rows < MIN_SURPLUS_CHUNKS * holder.rows && bytes < surplusBytes)) continue;
-      const { segment, held } = await answered(chunks, carried.length, layout, store);
+      const contenders = await contendersOf(chunks, node, ranked, store);
+      const { segment, held } = await answered(contenders, carried.length, layout, store);
       const best = await store.addAll([withinRank(segment, carried.length)], carried);
-      store.free([...chunks, ...held]);
+      store.free([...contenders, ...held]);
       [chunks, kept, rows, bytes] = [best, rowsIn(batchesIn(best)), 0, 0];
     }
     const width = outputOf(node.input).length;
-    return withinRank((await answered(chunks, width, layout, store)).segment, width, node);
+    const contenders = await contendersOf(chunks, node, ranked, store);
+    return withinRank((await answered(contenders, width, layout, store)).segment, width, node);
   });
 }
