@@ -7,7 +7,6 @@ import type { StepKind } from "../execution.ts";
 import { REMAINING } from "../join/index.ts";
 import { HASH_KEYS } from "../join/key-set.ts";
 import { PROBE } from "../join/probe.ts";
-import { KEEP } from "../resident.ts";
 import { SCAN } from "../scan/source.ts";
 import { CHUNKS } from "../sort/chunks.ts";
 import { SORTED } from "../sort/index.ts";
@@ -38,5 +37,4 @@ export const STEP_KINDS: readonly StepKind<never, unknown>[] = [
   CHUNKS,
   TOP_K,
   GROUP,
-  KEEP,
 ];

@@ -1,4 +1,4 @@
-/** The rows that a sort or a window holds, in chunks that any thread can read. */
+/** The rows that a sort, a window or a join holds, in chunks that any thread can read. */
 import { copyOfBatches } from "../../columnar/concat.ts";
 import type { Frame } from "../../columnar/frame.ts";
 import { heapOverheadOf } from "../../columnar/heap.ts";
@@ -11,15 +11,18 @@ import type { Expr } from "../../expr/expr.ts";
 import type { Plan } from "../../plan/operators.ts";
 import { type Execution, type Pipeline, type Segment, type Sink, type StepKind, step } from "../execution.ts";
 import { runPipeline } from "../pipeline/scheduler.ts";
-import { inSharedBuffers, MAX_BYTES_IN_USE, MIN_PART_BYTES } from "../resident.ts";
+import { inSharedBuffers } from "../shared-buffers.ts";
+
+/** A chunk smaller than this would waste much of its pages, so it has ordinary arrays. */
+const MIN_PART_BYTES = 2 ** 18;
 
 /** Tests lower these, to take the paths of large inputs with small ones. */
 export const SORT_LIMITS = {
   /** The rows of a chunk or of a range, which a thread sorts in a few milliseconds and mostly in its cache. */
   rows: 2 ** 17,
   bytes: 2 ** 23,
-  /** Once this much of the shared memory is in use, chunks go to buffers of their own. */
-  sharedBytes: MAX_BYTES_IN_USE,
+  /** Once this much of the shared memory is in use, chunks go to buffers of their own, and leave the rest to kernels. */
+  sharedBytes: 2 ** 31,
 };
 
 /** Who holds chunks, as plain data. */
