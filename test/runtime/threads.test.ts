@@ -192,7 +192,7 @@ test("a program waits for its threads, and then ends without closing anything", 
 });
 
 test("ROWLESS_THREADS is a number of threads", () => {
-  const input = `CREATE TABLE t LOCATION '${tables.t}'; SELECT max(id) FROM t`;
+  const input = `CREATE TABLE t LOCATION '${tables.t}'; SELECT sum(id) FROM t`;
   const { stderr, status } = rowless(["run", "-"], { input, env: { ROWLESS_THREADS: "many" } });
   assert.is(status, 2);
   assert.match(stderr, /ROWLESS_THREADS must be a number from 1 to 64/);

@@ -7,6 +7,7 @@ import type { CompactColumn } from "../../columnar/compact.ts";
 import { memoized } from "../../common/memoized.ts";
 import type { Block } from "../../common/memory/account.ts";
 import { freeAccount, newCacheAccountId } from "../../common/memory/pages.ts";
+import { type Owner, stopCallsOf } from "../../common/threads/pool.ts";
 import { containsType, type DataType } from "../../expr/types.ts";
 import type { Plan } from "../../plan/operators.ts";
 import type { TableDefinition } from "../../plan/tables.ts";
@@ -76,6 +77,8 @@ const isCacheable = (type: DataType): boolean =>
 
 interface Borrowed {
   readonly cache: Cache;
+  /** Whose calls on other threads may be using the columns. */
+  readonly owner: Owner;
   readonly pinned: Set<readonly Entry[]>;
   account: number | undefined;
 }
@@ -87,7 +90,10 @@ function giveBack({ cache, pinned, account }: Borrowed): void {
 }
 
 /** A stream that is dropped before its end never releases its lease. */
-const ABANDONED = new FinalizationRegistry(giveBack);
+const ABANDONED = new FinalizationRegistry(async (borrowed: Borrowed) => {
+  await stopCallsOf(borrowed.owner);
+  giveBack(borrowed);
+});
 
 const NO_LOAN: ColumnLoan = { plan: NO_COLUMNS, finish: () => {} };
 
@@ -163,7 +169,7 @@ export class ColumnLease {
 
   #borrowedFrom(cache: Cache): Borrowed {
     if (!this.#borrowed) {
-      this.#borrowed = { cache, pinned: new Set(), account: undefined };
+      this.#borrowed = { cache, owner: this.#execution.owner, pinned: new Set(), account: undefined };
       ABANDONED.register(this, this.#borrowed, this);
     }
     return this.#borrowed;
