@@ -11,7 +11,7 @@ import { clockValue } from "../functions/clock.ts";
 import { maskSetsIn, tablesReadBy, tablesSearchedBy } from "../plan/analysis/uses.ts";
 import { isRemote } from "../plan/formats.ts";
 import type { Plan } from "../plan/operators.ts";
-import type { PlanStatement, Statement } from "../plan/statements.ts";
+import type { CreateTable, PlanStatement, Statement } from "../plan/statements.ts";
 import type { TableDefinition } from "../plan/tables.ts";
 import type { Batches } from "../runtime/execution.ts";
 import { budgetInBytes, MemoryBudget } from "../runtime/memory.ts";
@@ -56,6 +56,8 @@ export class Job {
   readonly compilation: Compilation;
   readonly script: Script;
   readonly steps: readonly Step[];
+  /** Each `CREATE TABLE … AS`, by its position in the script. */
+  readonly #creations = new Map<Step["at"], CreateTable>();
   /** Each table is put here by its `CreateTable` step, which comes before any use. */
   readonly tables = new Map<TableDefinition, Table>();
   readonly userFunction: ExecutionContext["userFunction"];
@@ -79,7 +81,13 @@ export class Job {
     this.declarations = options.declarations ?? KEEP_NOTHING;
     this.options = options;
     this.#addresses = new PlainAddresses(script, this.tables);
+    for (const step of this.steps) if (step.kind === "CreateTable" && step.asSelect) this.#creations.set(step.at, step);
     this.hasMasks = this.steps.some(({ kind }) => kind === "CreateMask");
+  }
+
+  /** The `CREATE TABLE … AS` that a step is a part of, if any. */
+  createTableAsOf({ at }: Step): CreateTable | undefined {
+    return this.#creations.get(at);
   }
 
   /** The plan that gives the script's result, unless the script ends with a declaration. */

@@ -57,12 +57,6 @@ function changesStorage(step: Step, { script }: Job): boolean {
   return Boolean(owner && script.catalog.tables.get(owner)?.location);
 }
 
-/** The `CREATE TABLE … AS` that a step is a part of, if any. */
-const createTableAsOf = ({ at }: Step, { steps }: Job): CreateTable | undefined =>
-  steps.find(
-    (step): step is CreateTable => step.at === at && step.kind === "CreateTable" && step.asSelect !== undefined,
-  );
-
 /** A new table's properties follow it as a statement of their own, and belong in its first commit. */
 function initialProperties(step: CreateTable, { steps }: Job): ReadonlyMap<string, string> | undefined {
   const next = steps[steps.indexOf(step) + 1];
@@ -145,7 +139,7 @@ export class Session {
         await this.#inTurn(step.table, job, () => maintain(step, job));
         break;
       case "SetProperties": {
-        if (createTableAsOf(step, job)) break;
+        if (job.createTableAsOf(step)) break;
         const table = job.table(step.table);
         if (isVersioned(table)) await table.setProperties(step.properties);
         break;
@@ -194,7 +188,7 @@ export class Session {
 
   /** The insert of `CREATE TABLE … AS` also makes its table, which is declared only once that has succeeded. */
   async #write(step: PlanStep, plan: Write, job: Job): Promise<Counts> {
-    const creation = createTableAsOf(step, job);
+    const creation = job.createTableAsOf(step);
     if (!creation) return this.#inTurn(plan.table, job, () => runWrite(job, plan));
     const table = await tableFor(creation.table, job.compilation.settings);
     job.tables.set(creation.table, table);

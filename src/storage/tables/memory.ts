@@ -6,12 +6,15 @@ import { batchesOf } from "../../columnar/arrow/memory-types.ts";
 import type { ArrowTable } from "../../columnar/arrow/types.ts";
 import { concat, concatBatches } from "../../columnar/concat.ts";
 import { allRows, gatherBatch } from "../../columnar/gather.ts";
+import { valuesOf } from "../../columnar/values.ts";
 import { BATCH_ROWS, type Batch, type ColumnVector, sizeOfBatch } from "../../columnar/vector.ts";
 import { RowlessError } from "../../common/errors.ts";
 import { clip } from "../../common/source.ts";
 import { containsType, type DataType, unconstrained } from "../../expr/types.ts";
+import { comparator } from "../../functions/compare.ts";
+import type { Offsets } from "../../mask/address-set.ts";
 import type { TableDefinition } from "../../plan/tables.ts";
-import type { Fragment, RowGroup, WritableTable } from "../table.ts";
+import type { Bounded, Bounds, Fragment, RowGroup, WritableTable } from "../table.ts";
 
 /** A record batch with fewer rows costs more to visit than to copy, so it is joined to its neighbours. */
 const FEW_ROWS = 2048;
@@ -117,6 +120,45 @@ async function collectRowGroups(batches: AsyncIterable<Batch>, types: readonly D
   return parts;
 }
 
+/** Up to this many rows, finding a fragment's bounds costs less than one visit to it. */
+const MAX_BOUNDED_ROWS = 256;
+
+/** Each `UPDATE` of a few rows leaves a small fragment. Its bounds spare most later statements from reading it. */
+function boundsIfSmall(parts: readonly MemoryRowGroup[], types: readonly DataType[]): Bounded | undefined {
+  if (parts.length > 1 || parts[0].length > MAX_BOUNDED_ROWS) return undefined;
+  const known: Bounds[] = [];
+  function boundsOf(field: number): Bounds {
+    const values = valuesOf(parts[0].column(field));
+    const sorted = values.filter((value) => value !== null).sort(comparator(types[field]));
+    const mayHaveNulls = sorted.length < values.length;
+    return { min: sorted.at(0), max: sorted.at(-1), mayHaveNulls, mayHaveValues: sorted.length > 0 };
+  }
+  return {
+    bounds(field: number): Bounds | undefined {
+      if (BOUNDED_KINDS.includes(types[field].kind)) known[field] ??= boundsOf(field);
+      return known[field];
+    },
+  };
+}
+
+const BOUNDED_KINDS = ["tinyint", "smallint", "int", "bigint", "decimal", "date", "timestamp", "string"];
+
+const NO_ROWS: Bounds = { mayHaveNulls: false, mayHaveValues: false };
+
+/** A fragment whose rows are all deleted frees their memory. It stays in the table, since a mask may be bound to it. */
+async function releasedIfEmpty(fragment: Fragment): Promise<Fragment> {
+  const rows = (await fragment.rowGroups()).reduce((sum, { length }) => sum + length, 0);
+  return rows > (fragment.identity.deletions ?? 0) ? fragment : emptyFragment(fragment, await fragment.deleted());
+}
+
+const emptyFragment = ({ id, identity }: Fragment, deleted: Offsets | null): Fragment => ({
+  id,
+  identity,
+  bounds: () => NO_ROWS,
+  deleted: async () => deleted,
+  rowGroups: async () => [],
+});
+
 /** The columns of `initial` are the definition's fields, by position. */
 export function memoryTable(definition: TableDefinition, initial?: ArrowTable): WritableTable {
   const types = definition.fields.map(({ type }) => unconstrained(type));
@@ -131,16 +173,18 @@ export function memoryTable(definition: TableDefinition, initial?: ArrowTable): 
       const parts = await collectRowGroups(added, types);
       if (parts.length === 0 && removed.size === 0) return;
       const { withoutRows } = await import("./deletions.ts");
-      const left = await Promise.all(
-        target.fragments.map((fragment) => withoutRows(fragment, removed.get(fragment.id))),
-      );
+      const left: Fragment[] = [];
+      for (const fragment of target.fragments)
+        if (removed.has(fragment.id))
+          left.push(await releasedIfEmpty(await withoutRows(fragment, removed.get(fragment.id))));
       beforeCommit();
       if (fragments.some((fragment, id) => fragment !== target.fragments[id]))
         throw new RowlessError("conflict", `another call changed ${clip(definition.name)}; no row was written`, {
           hint: "run the statement again",
         });
       for (const fragment of left) fragments[fragment.id] = fragment;
-      if (parts.length > 0) fragments.push(memoryFragment(fragments.length, randomUUID(), parts));
+      if (parts.length === 0) return;
+      fragments.push({ ...memoryFragment(fragments.length, randomUUID(), parts), ...boundsIfSmall(parts, types) });
     },
   };
 }

@@ -52,8 +52,9 @@ export async function createTableAs(
   await createTable({ ...statement, columns }, binder).catch((error) => Promise.reject(refusal ?? error));
   const table = binder.catalog.tables.get(name.text);
   if (refusal && table?.unwritable) throw refusal;
-  for (const [i, each] of binder.statements.entries())
-    if (each.kind === "CreateTable" && each.table === table) binder.statements[i] = { ...each, asSelect: { refusal } };
+  const position = binder.statements.findLastIndex((each) => each.kind === "CreateTable" && each.table === table);
+  const creation = binder.statements[position];
+  if (creation?.kind === "CreateTable") binder.statements[position] = { ...creation, asSelect: { refusal } };
   return { kind: "Insert", at, table: name, columns: null, query };
 }
 

@@ -1,0 +1,31 @@
+/** A table in memory that is changed again and again. */
+
+import { test } from "uvu";
+import * as assert from "uvu/assert";
+import { Rowless } from "../../src/index.ts";
+
+test("filters find the rows that earlier updates left, NULLs included", async () => {
+  const db = new Rowless();
+  await db.query(
+    "CREATE TABLE t (id INT, s STRING, n BIGINT); INSERT INTO t VALUES (1, 'a', 0), (2, 'é', 0), (3, NULL, 0)",
+  );
+  for (const where of ["id = 1", "id = 1", "s IS NULL", "s > 'b'", "id >= 2", "s IS NOT NULL", "n = 2", "true"])
+    await db.query(`UPDATE t SET n = n + 1 WHERE ${where}`);
+  assert.equal(await db.rows("SELECT id, n FROM t ORDER BY id"), [
+    { id: 1, n: 4 },
+    { id: 2, n: 4 },
+    { id: 3, n: 4 },
+  ]);
+  assert.equal(await db.rows("SELECT count(*) AS c, min(id) AS least FROM t"), [{ c: 3, least: 1 }]);
+  assert.equal(await db.rows("SELECT id FROM t ORDER BY id DESC LIMIT 1"), [{ id: 3 }]);
+});
+
+test("a mask stays valid after every row of an insert is deleted", async () => {
+  const db = new Rowless();
+  await db.query("CREATE TABLE t (id INT); INSERT INTO t VALUES (1), (2); INSERT INTO t VALUES (3), (4)");
+  const mask = await db.mask("SELECT _rowaddr FROM t WHERE id IN (1, 3)");
+  await db.query("DELETE FROM t WHERE id <= 2");
+  assert.equal(await db.rows("SELECT id FROM t", { masks: { t: mask } }), [{ id: 3 }]);
+});
+
+test.run();
