@@ -21,6 +21,10 @@ export function setTableAlias<Given extends Column>(column: Given, alias: string
   return column;
 }
 
-export function addQueryAlias(column: Column, alias: string): void {
-  queryAliases.set(column, [...(queryAliases.get(column) ?? []), alias]);
+/** Nobody reads a plan that is wider, and its aliases could take more of the heap than its columns. */
+const MAX_ALIASED_COLUMNS = 1000;
+
+export function addQueryAlias(columns: readonly Column[], alias: string): void {
+  if (columns.length > MAX_ALIASED_COLUMNS) return;
+  for (const column of new Set(columns)) queryAliases.set(column, [...(queryAliases.get(column) ?? []), alias]);
 }

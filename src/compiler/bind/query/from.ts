@@ -39,7 +39,7 @@ export function subqueryRelation(
   names: readonly syntax.Name[] | null = null,
 ): BoundRelation {
   const entries = outputOf(plan).map((column) => ({ column, qualifier }));
-  if (qualifier !== undefined) for (const { column } of entries) addQueryAlias(column, qualifier);
+  if (qualifier !== undefined) addQueryAlias(outputOf(plan), qualifier);
   return rowsOf(plan, withColumnAliases(entries, names));
 }
 
