@@ -29,6 +29,7 @@ export function draftsIn({ script, plans, source }: Compilation): GivenDraft[] {
         if (each.kind !== "CreateTable") return each.kind === "CreateFunction" ? each : [];
         const table = {
           ...each.table,
+          keys: each.table.keys?.map((key) => ({ ...key, isEnforced: false })),
           format: "memory",
           location: null,
           options: undefined,

@@ -133,6 +133,8 @@ function* withShorterDeclarations(given: Case): Generator<Case> {
 }
 
 function* withPlainerValues(given: Case): Generator<Case> {
+  // Other values could repeat a key that the rules rely on.
+  if (given.declarations.some((text) => /\bRELY\b/.test(text))) return;
   for (const [at, insert] of given.inserts.entries())
     for (const [i, row] of insert.rows.entries())
       for (const column of row.keys())

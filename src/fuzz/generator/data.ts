@@ -3,7 +3,7 @@ import type { Row } from "../../columnar/values.ts";
 import { RowlessError } from "../../common/errors.ts";
 import { type Expr, type Literal, literal } from "../../expr/expr.ts";
 import { columnsIn, findExpr } from "../../expr/tree.ts";
-import { type DataType, type Field, unconstrained, type Value } from "../../expr/types.ts";
+import { type DataType, type Field, nameKey, unconstrained, type Value } from "../../expr/types.ts";
 import { compileExpr } from "../../functions/evaluate.ts";
 import { tablesReadBy } from "../../plan/analysis/uses.ts";
 import type { Plan } from "../../plan/operators.ts";
@@ -44,6 +44,16 @@ function obeysConstraints({ constraints, columns }: TableDefinition): (row: Row)
   };
 }
 
+/** Whether a row can join the others with no key repeated, and no NULL in a primary key. */
+function keepsKeys({ keys = [], fields }: TableDefinition, row: Row, others: readonly Row[]): boolean {
+  return keys.every((key) => {
+    const positions = key.fields.map((name) => fields.findIndex((field) => nameKey(field.name) === nameKey(name)));
+    if (positions.some((at) => row[at] === null)) return !key.isPrimary;
+    // As text, NaN equals NaN and -0.0 equals 0.0, as they do in SQL.
+    return !others.some((other) => positions.every((at) => String(other[at]) === String(row[at])));
+  });
+}
+
 export class DataGenerator {
   readonly #tables: readonly TableDefinition[];
   readonly #constants: Literal[];
@@ -71,7 +81,7 @@ export class DataGenerator {
     }
   }
 
-  /** Rows for each table that the plan reads. They obey its constraints. `least` is the fewest rows to draw. */
+  /** Rows for each table that the plan reads. They obey its constraints and keys. `least` is the fewest rows to draw. */
   draw(random: Random, least = 0): Map<TableDefinition, Row[]> {
     const oddness = random.pick([0.05, 0.3, 0.6, 0.9]);
     // Columns of one type share a few values, so that joins match and groups have several rows.
@@ -109,7 +119,7 @@ export class DataGenerator {
         const rows: Row[] = [];
         for (let tries = 0; rows.length < size && tries < 10 * size; tries++) {
           const row = rows.length > 0 && random.chance(0.1) ? random.pick(rows) : cells.map((cell) => cell());
-          if (obeys(row)) rows.push(row);
+          if (obeys(row) && keepsKeys(table, row, rows)) rows.push(row);
         }
         return [table, rows];
       }),

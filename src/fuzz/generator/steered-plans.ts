@@ -94,6 +94,8 @@ export class SteeredPlans {
       const texts = fields.map(
         ({ name, type }) => `${name} ${printType(type)}${this.#wants("notNull", 0.05) ? " NOT NULL" : ""}`,
       );
+      if (SCALAR_TYPES.includes(fields[0].type) && random.chance(0.12))
+        texts.push(`${random.pick(["PRIMARY KEY", "UNIQUE"])} (${fields[0].name}) NOT ENFORCED RELY`);
       this.#tables.set(table, fields);
       this.#declarations.push(`CREATE TABLE ${table} (${texts.join(", ")})`);
     }
