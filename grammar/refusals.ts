@@ -63,7 +63,6 @@ const REFUSALS: readonly (readonly [phrases: string, subject: string, hint?: str
   ["default", "DEFAULT is"],
   ["generated", "generated columns are"],
   ["comment #", "COMMENT is"],
-  ["map <|map (", "MAP types are"],
   ["time #", "the type TIME is"],
   ["timestamp with|timestamp without", "TIMESTAMP WITH or WITHOUT TIME ZONE is", "write TIMESTAMP or TIMESTAMP_NTZ"],
   ["r '", "raw strings are", "leave out the r, and double each backslash"],

@@ -101,7 +101,7 @@ const WORDS = [
   "PARTITIONED", "PLAN", "RETURNS", "SELECT", "SUBQUERY", "TABLE", "THEN", "TO", "TRUE", "TRY_CAST", "UNION", "UNKNOWN",
   "USING", "VALUES", "WHEN", "WHERE", "WITH",
   "ANTI", "DESCRIBE", "FULL", "REGEXP", "RIGHT", "RLIKE", "SEMI",
-  "ARRAY", "STRUCT", "OPAQUE", "VECTOR",
+  "ARRAY", "MAP", "STRUCT", "OPAQUE", "VECTOR",
   "Aggregate", "AnnSearch", "ColumnarCheck", "ColumnarNotNullCheck", "ColumnarToRow", "Filter", "FlatKnn", "MaskFilter", "Project",
   "RowInvariantCheck", "RowToColumnar", "Scan", "Sort", "Take", "TopK", "Write",
   "Apply", "Cte", "CteScan", "GroupingSets", "GroupTopK", "Window",

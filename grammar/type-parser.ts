@@ -2,6 +2,7 @@ import { didYouMean, RowlessError } from "../src/common/errors.ts";
 import { clip } from "../src/common/source.ts";
 import * as types from "../src/expr/types.ts";
 import { BaseParser, nameOf } from "./base-parser.ts";
+import { opaqueTypeNamed } from "./opaque-names.ts";
 import { refusalAt, unsupported } from "./refusals.ts";
 import type { ColumnDefinition } from "./syntax.ts";
 import * as T from "./tokens.ts";
@@ -43,6 +44,7 @@ export abstract class TypeParser extends BaseParser {
         ERR_MSG: "a type",
         DEF: [
           { ALT: () => this.SUBRULE(this.arrayType) },
+          { ALT: () => this.SUBRULE(this.mapType) },
           { ALT: () => this.SUBRULE(this.structType) },
           { ALT: () => this.SUBRULE(this.vectorType) },
           { ALT: () => this.SUBRULE(this.opaqueType) },
@@ -97,12 +99,23 @@ export abstract class TypeParser extends BaseParser {
     return { kind: "vector", dimension, element: element ?? "float" };
   });
 
+  private readonly mapType = this.RULE("mapType", (): types.DataType => {
+    this.enter(this.CONSUME(K.MAP).startOffset);
+    this.CONSUME(T.Less);
+    const key = this.SUBRULE(this.type);
+    this.CONSUME(T.Comma);
+    const value = this.SUBRULE1(this.type);
+    this.CONSUME(T.Greater);
+    this.leave();
+    return types.mapType(key, value);
+  });
+
   private readonly opaqueType = this.RULE("opaqueType", (): types.DataType => {
     this.CONSUME(K.OPAQUE);
     this.CONSUME(T.Open);
     const name: string = this.CONSUME(T.Text).payload;
     this.CONSUME(T.Close);
-    return { kind: "opaque", name };
+    return this.ACTION(() => opaqueTypeNamed(name));
   });
 
   private readonly namedType = this.RULE("namedType", (): types.DataType => {

@@ -18,7 +18,7 @@ export const doubtOf = (type: DataType): Doubt | undefined => doubts.get(type);
 /** The type of what is read from a field: without its constraints, and with its doubts. */
 export function readTypeOf({ name, type, doubt }: Field): DataType {
   if (type.kind === "array")
-    return { kind: "array", element: readTypeOf({ name, type: type.element, notNull: false, doubt }) };
+    return { ...type, element: readTypeOf({ name, type: type.element, notNull: false, doubt }) };
   if (type.kind === "struct") {
     const fields = type.fields.map((field) => ({ name: field.name, type: readTypeOf(field), notNull: false }));
     return { kind: "struct", fields };

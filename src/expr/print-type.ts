@@ -1,5 +1,5 @@
 import { printName, printString } from "./print-names.ts";
-import type { DataType, Field } from "./types.ts";
+import { type DataType, entryTypesOf, type Field, isMap } from "./types.ts";
 
 export function printType(type: DataType): string {
   switch (type.kind) {
@@ -14,6 +14,7 @@ export function printType(type: DataType): string {
     case "struct":
       return `STRUCT<${type.fields.map((field) => printField(field, ": ")).join(", ")}>`;
     case "array":
+      if (isMap(type)) return `MAP<${entryTypesOf(type).map(printType).join(", ")}>`;
       return `ARRAY<${printType(type.element)}>`;
     case "vector":
       return `VECTOR(${type.dimension}${type.element === "double" ? ", DOUBLE" : ""})`;

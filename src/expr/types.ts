@@ -41,7 +41,27 @@ export interface StructType {
 export interface ArrayType {
   readonly kind: "array";
   readonly element: DataType;
+  /** Set for a `MAP<K, V>`, which is held as the array of its entries: structs of a `key` and a `value`. */
+  readonly isMap?: true;
 }
+
+export interface MapType extends ArrayType {
+  readonly element: StructType;
+  readonly isMap: true;
+}
+
+export function mapType(key: DataType, value: DataType): MapType {
+  const fields = [
+    { name: "key", type: key, notNull: false },
+    { name: "value", type: value, notNull: false },
+  ];
+  return { kind: "array", element: { kind: "struct", fields }, isMap: true };
+}
+
+export const isMap = (type: DataType): type is MapType => type.kind === "array" && type.isMap === true;
+
+/** The types of a map's keys and of its values. */
+export const entryTypesOf = ({ element }: MapType): DataType[] => element.fields.map(({ type }) => type);
 
 export interface VectorType {
   readonly kind: "vector";
@@ -82,6 +102,7 @@ export interface Field {
  * | timestamp | bigint of its unit since 1970 |
  * | binary | Uint8Array |
  * | struct, array | array, a struct's by position |
+ * | map | array of `[key, value]` |
  * | vector | Float32Array or Float64Array |
  */
 export type Value =
@@ -129,7 +150,7 @@ export function sameType(a: DataType, b: DataType): boolean {
         a.fields.every(({ name, type }, i) => name === b.fields[i].name && sameType(type, b.fields[i].type))
       );
     case "array":
-      return b.kind === a.kind && sameType(a.element, b.element);
+      return b.kind === a.kind && a.isMap === b.isMap && sameType(a.element, b.element);
     case "vector":
       return b.kind === a.kind && a.dimension === b.dimension && a.element === b.element;
     case "opaque":
@@ -145,7 +166,7 @@ export function unconstrained(type: DataType): DataType {
     case "string":
       return STRING;
     case "array":
-      return { kind: "array", element: unconstrained(type.element) };
+      return { ...type, element: unconstrained(type.element) };
     case "struct":
       return {
         kind: "struct",

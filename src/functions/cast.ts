@@ -12,7 +12,7 @@ import {
   type VectorType,
 } from "../expr/types.ts";
 import { fitTimestamp, fractionDigits, splitTimestamp, ticksPerDay, ticksPerSecond } from "./calendar.ts";
-import { elementOf } from "./coercion.ts";
+import { isAtomic, itemTypesOf } from "./coercion.ts";
 import { formatValue } from "./format.ts";
 import { decimalToDouble, divideFloor, fitter, parseDecimal, pow10, rangeOf, rescale, scaleOf } from "./numbers.ts";
 import { parseBoolean, parseDate, parseDouble, parseInteger, parseTimestamp, trimBlanks } from "./parse.ts";
@@ -124,8 +124,7 @@ function convertPresent(from: DataType, to: DataType): Conversion {
     const fields = from.fields.map((field, i) => conversion(field.type, to.fields[i].type));
     return eachItem((i) => fields[i]);
   }
-  const source = elementOf(from);
-  const target = elementOf(to);
+  const [source, target] = itemTypesOf(from, to) ?? [];
   if (source && target) {
     const element = conversion(source, target);
     const items = eachItem(() => element);
@@ -155,7 +154,7 @@ export function castKernel(from: DataType, to: DataType): (value: Value) => Valu
 
 function castError(value: Value, from: DataType, to: DataType): RowlessError {
   const text = clip(formatValue(value, from), 40);
-  if (from.kind === "string" || elementOf(from) || from.kind === "struct" || Number.isNaN(value)) {
+  if (from.kind === "string" || !isAtomic(from) || Number.isNaN(value)) {
     const shown = from.kind === "string" ? `'${text}'` : text;
     return new RowlessError("bad-cast", `cannot cast ${shown} to ${printType(to)}`);
   }
@@ -174,8 +173,7 @@ export function castCanFail(from: DataType, to: DataType): boolean {
   if (from.kind === "struct" && to.kind === "struct") {
     return from.fields.some((field, i) => castCanFail(field.type, to.fields[i].type));
   }
-  const source = elementOf(from);
-  const target = elementOf(to);
+  const [source, target] = itemTypesOf(from, to) ?? [];
   if (source && target) return (from.kind === "array" && to.kind === "vector") || castCanFail(source, target);
   if (from.kind === "string") return to.kind !== "binary";
   if (isFloating(from)) return !isFloating(to) && to.kind !== "boolean";

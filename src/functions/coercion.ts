@@ -10,6 +10,7 @@ import {
   FLOAT,
   isFloating,
   isInteger,
+  isMap,
   isNumeric,
   nameKey,
   sameType,
@@ -25,7 +26,15 @@ const isDatetime = ({ kind }: DataType): boolean => kind === "date" || kind === 
 /** The element type of an array or a vector. */
 export function elementOf(type: DataType): DataType | undefined {
   if (type.kind === "vector") return type.element === "float" ? FLOAT : DOUBLE;
-  return type.kind === "array" ? type.element : undefined;
+  return type.kind === "array" && !type.isMap ? type.element : undefined;
+}
+
+/** The entry types of two maps, or the element types of two arrays or vectors. Undefined for any other pair. */
+export function itemTypesOf(a: DataType, b: DataType): readonly [DataType, DataType] | undefined {
+  if (isMap(a) && isMap(b)) return [a.element, b.element];
+  const x = elementOf(a);
+  const y = elementOf(b);
+  return x && y && [x, y];
 }
 
 function commonNumeric(a: DataType, b: DataType): DataType {
@@ -73,10 +82,9 @@ export function commonType(a: DataType, b: DataType): DataType | undefined {
   if (a.kind === "vector" && b.kind === "vector") {
     return a.dimension === b.dimension ? { ...a, element: "double" } : undefined;
   }
-  const x = elementOf(a);
-  const y = elementOf(b);
-  const element = x && y && commonType(x, y);
-  return element && { kind: "array", element };
+  const items = itemTypesOf(a, b);
+  const element = items && commonType(...items);
+  return element && { kind: "array", element, ...(isMap(a) && { isMap: true }) };
 }
 
 export function commonTypeOf(typed: readonly { readonly type: DataType }[]): DataType | undefined {
@@ -95,8 +103,7 @@ function convertible(from: DataType, to: DataType, test: (from: DataType, to: Da
     );
   }
   if (from.kind === "vector" && to.kind === "vector") return from.dimension === to.dimension;
-  const source = elementOf(from);
-  const target = elementOf(to);
+  const [source, target] = itemTypesOf(from, to) ?? [];
   if (source && target) return convertible(source, target, test);
   return isAtomic(to) && to.kind !== "null" && test(from, to);
 }

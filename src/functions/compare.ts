@@ -1,9 +1,10 @@
 /** The order of each type's values. */
-import { containsType, type DataType, type Value } from "../expr/types.ts";
+import { containsType, type DataType, isMap, type Value } from "../expr/types.ts";
 
 export type Comparator = (a: Value, b: Value) => number;
 
-export const isComparable = (type: DataType): boolean => !containsType(type, ({ kind }) => kind === "opaque");
+export const isComparable = (type: DataType): boolean =>
+  !containsType(type, (part) => part.kind === "opaque" || isMap(part));
 
 const comparePlain: Comparator = (a, b) => ((a as number) < (b as number) ? -1 : a === b ? 0 : 1);
 

@@ -38,7 +38,7 @@ export function reorderFieldsByName(from: DataType, to: DataType): FieldReorderi
     const element = reorderFieldsByName(from.element, to.element);
     if (!("type" in element)) return element;
     if (element.type === from.element) return unchanged;
-    return { type: { kind: "array", element: element.type }, apply: ofLists((items) => items.map(element.apply)) };
+    return { type: { ...from, element: element.type }, apply: ofLists((items) => items.map(element.apply)) };
   }
   if (from.kind !== "struct" || to.kind !== "struct") return unchanged;
   const partners = partnersOf(from, to);

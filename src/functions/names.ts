@@ -12,7 +12,9 @@ type RegexParts = "regexp_extract" | "regexp_extract_all" | "regexp_replace" | "
 type DatePart = "year" | "quarter" | "month" | "day" | "dayofweek" | "dayofyear" | "weekofyear";
 type Time = "hour" | "minute" | "second" | "date_part" | "date_trunc" | "make_date";
 type DateArithmetic = "date_add" | "date_sub" | "datediff" | "add_months" | "+ month" | "+ microsecond";
-type Collection = "array" | "size" | "[]" | "element_at" | "array_contains" | "named_struct" | "reorder_fields";
+type Collection =
+  "array" | "size" | "[]" | "element_at" | "array_contains" | "arrays_overlap" | "named_struct" | "reorder_fields";
+type OfMaps = "map" | "map_keys" | "map_values";
 type Comparison = "greatest" | "least" | "<=>" | "between" | "in" | "in list" | "nullif" | "try_cast";
 type Distance = "l2_distance" | "cosine_distance" | "dot_distance";
 
@@ -20,4 +22,4 @@ type Numeric = Arithmetic | Rounding | Exponential;
 type Textual = Text | Substring | Padding | TextSearch | RegexMatch | RegexParts;
 type Temporal = DatePart | Time | DateArithmetic;
 
-export type FunctionName = Numeric | Textual | Temporal | Collection | Comparison | Distance;
+export type FunctionName = Numeric | Textual | Temporal | Collection | OfMaps | Comparison | Distance;

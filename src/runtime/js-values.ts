@@ -1,10 +1,22 @@
 /** Converts a plan's values to JavaScript's, for results and users' functions, and converts what those functions return. */
-import { isDate, isPromise, isUint8Array } from "node:util/types";
+
+import { isDate, isMap as isJsMap, isPromise, isUint8Array } from "node:util/types";
 import { describe, RowlessError } from "../common/errors.ts";
 import { printType } from "../expr/print-type.ts";
-import { type DataType, nameKey, STRING, type StructType, type Value, type VectorType } from "../expr/types.ts";
+import {
+  type DataType,
+  entryTypesOf,
+  isMap,
+  type MapType,
+  nameKey,
+  STRING,
+  type StructType,
+  type Value,
+  type VectorType,
+} from "../expr/types.ts";
 import { fitTimestamp, ticksPerSecond } from "../functions/calendar.ts";
 import { type Conversion, conversion } from "../functions/cast.ts";
+import { type Entries, faultInKeys } from "../functions/families/maps.ts";
 import { formatValue } from "../functions/format.ts";
 import { divideFloor, fitter } from "../functions/numbers.ts";
 import { distinctNames } from "../plan/distinct-names.ts";
@@ -87,19 +99,33 @@ function vectorAcceptor({ dimension, element }: VectorType): Acceptor {
   };
 }
 
+const isPlainObject = (given: unknown): given is object => Object.prototype.toString.call(given) === "[object Object]";
+
 /** A missing field is NULL, but an unknown one is refused: it is most often a misspelt one. */
 function structAcceptor({ fields }: StructType): Acceptor {
   const positions = new Map(fields.map(({ name }, i) => [nameKey(name), i]));
   const converters = fields.map((field) => fromJsValue(field.type));
   return (given) => {
-    if (Object.prototype.toString.call(given) !== "[object Object]") return undefined;
+    if (!isPlainObject(given)) return undefined;
     const values = new Array<Value>(fields.length).fill(null);
-    for (const [name, value] of Object.entries(given as object)) {
+    for (const [name, value] of Object.entries(given)) {
       const position = positions.get(nameKey(name));
       if (position === undefined) return undefined;
       values[position] = converters[position](value);
     }
     return values;
+  };
+}
+
+/** A map is given as a `Map`, as a plain object, or as the array of `{ key, value }` that a function is passed. */
+function mapAcceptor(type: MapType): Acceptor {
+  const entryOf = structAcceptor(type.element);
+  const [keyType] = entryTypesOf(type);
+  return (given) => {
+    const pairs = isJsMap(given) ? [...given] : isPlainObject(given) ? Object.entries(given) : undefined;
+    const items = pairs?.map(([key, value]) => ({ key, value })) ?? given;
+    const entries = Array.isArray(items) ? Array.from(items, (item) => entryOf(item)) : [undefined];
+    return entries.includes(undefined) || faultInKeys(entries as Entries, keyType) ? undefined : (entries as Entries);
   };
 }
 
@@ -140,6 +166,7 @@ function acceptorForType(type: DataType): Acceptor {
         return time === undefined ? undefined : fitTimestamp((BigInt(time) * ticksPerSecond(type)) / 1000n);
       };
     case "array": {
+      if (isMap(type)) return mapAcceptor(type);
       const element = fromJsValue(type.element);
       return (given) => (Array.isArray(given) ? Array.from(given, (item) => element(item)) : undefined);
     }

@@ -126,7 +126,6 @@ test("SQL outside the subset is refused by name", () => {
     ["SELECT 1 FROM t GROUP BY ALL", "GROUP BY ALL"],
     ["SELECT CAST(a AS INTERVAL)", "INTERVAL"],
     ["CREATE TABLE t (a INT DEFAULT 1)", "DEFAULT"],
-    ["CREATE TABLE t (a MAP<INT, INT>)", "MAP"],
     ["CREATE INDEX i ON t (a)", "other than ivf"],
     ["SELECT DISTINCT ON (a) a FROM t", "DISTINCT ON"],
     ["SELECT a ISNULL FROM t", "ISNULL"],

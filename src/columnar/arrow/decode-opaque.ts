@@ -38,7 +38,7 @@ function timeOfDay(ticks: bigint, unit: arrow.TimeUnit): string {
 }
 
 /**
- * An opaque value as the nearest SQL type: a map is an array of its entries, a time is text, and a duration is a count
+ * An opaque value as the nearest SQL type: a fixed-size list is an array, a time is text, and a duration is a count
  * of its unit.
  */
 export function decodeOpaque(handle: Value, opaque: OpaqueType): DecodedOpaque {

@@ -3,7 +3,16 @@
 import { RowlessError } from "../../common/errors.ts";
 import { printable } from "../../common/source.ts";
 import { printType } from "../../expr/print-type.ts";
-import { type ArrayType, type DataType, sameType, type Value, type VectorType } from "../../expr/types.ts";
+import {
+  type ArrayType,
+  type DataType,
+  entryTypesOf,
+  isMap,
+  type MapType,
+  sameType,
+  type Value,
+  type VectorType,
+} from "../../expr/types.ts";
 import { concat } from "../concat.ts";
 import { gather } from "../gather.ts";
 import { allValid, bothValid, isValid, setNull, type Validity } from "../validity.ts";
@@ -103,6 +112,19 @@ function readList(span: Span, type: ArrayType, validity: Validity): ColumnVector
   return listVector(type, ranges.offsets, read(child, type.element, reachedItems(ranges, validity)), validity);
 }
 
+/** Writers name an entry's two fields as they like, so those are read by position. Arrow allows no null entry. */
+function readMap(span: Span, type: MapType, validity: Validity): ColumnVector {
+  const ranges = rebaseOffsets(span);
+  const { offsets, start, length } = ranges;
+  const [keys, values] = span.data.children[0].children;
+  const [key, value] = entryTypesOf(type);
+  const fields = [
+    read({ data: keys, start, length }, key, null),
+    read({ data: values, start, length }, value, reachedItems(ranges, validity)),
+  ];
+  return listVector(type, offsets, structVector(type.element, length, fields, null), validity);
+}
+
 /** Thrown for a null element of a vector. Reading the whole vector as null instead would change the value. */
 export class NullInVectorError extends RowlessError {
   constructor(type: VectorType) {
@@ -191,7 +213,7 @@ function read(span: Span, type: DataType, reached: Validity): ColumnVector {
       return (isView ? readViews : readBytes)(span, type, validity);
     }
     case "array":
-      return readList(span, type, validity);
+      return isMap(type) ? readMap(span, type, validity) : readList(span, type, validity);
     case "vector":
       return readVectors(span, type, validity);
     case "struct": {

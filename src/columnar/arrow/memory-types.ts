@@ -1,6 +1,6 @@
 /** Infers the SQL types of an Arrow table in memory, from its values as well as its schema. */
 
-import { containsType, type DataType, type Field } from "../../expr/types.ts";
+import { containsType, type DataType, type Field, isMap } from "../../expr/types.ts";
 import { elementOf } from "../../functions/coercion.ts";
 import type { ArrowData } from "./data.ts";
 import { fromArrow, NullInVectorError } from "./from.ts";
@@ -26,6 +26,7 @@ function hasNullInVector(data: ArrowData, type: DataType): boolean {
 function vectorsAsArrays(type: DataType): DataType {
   if (type.kind === "struct")
     return { ...type, fields: type.fields.map((field) => ({ ...field, type: vectorsAsArrays(field.type) })) };
+  if (isMap(type)) return { kind: "array", element: vectorsAsArrays(type.element), isMap: true };
   const element = elementOf(type);
   return element ? { kind: "array", element: vectorsAsArrays(element) } : type;
 }

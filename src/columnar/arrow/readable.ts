@@ -1,7 +1,7 @@
 /** Which declared types a stored column can be read as. */
 
 import { type DataType, type Field, isFloating, isInteger, nameKey, sameType } from "../../expr/types.ts";
-import { elementOf } from "../../functions/coercion.ts";
+import { elementOf, itemTypesOf } from "../../functions/coercion.ts";
 import { canReadOpaqueAs, hasNullType, isFixedListOfNulls } from "./types.ts";
 
 /** The number of digits in the greatest value of each integer type. */
@@ -46,7 +46,7 @@ export function canReadAs(stored: DataType, declared: DataType, evolves = false)
         })
       );
     case "array": {
-      const element = elementOf(stored);
+      const [element] = itemTypesOf(stored, declared) ?? [];
       return element !== undefined && canReadAs(element, declared.element, evolves);
     }
     case "vector":
@@ -67,7 +67,7 @@ function withNullTypesFrom(type: DataType, other: DataType): DataType {
     case "opaque":
       return canReadAs(type, other) ? other : type;
     case "array": {
-      const element = elementOf(other);
+      const [, element] = itemTypesOf(type, other) ?? [];
       return element ? { ...type, element: withNullTypesFrom(type.element, element) } : type;
     }
     case "struct":

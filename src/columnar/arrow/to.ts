@@ -3,7 +3,7 @@
  * agree.
  */
 import * as arrow from "apache-arrow";
-import type { DataType } from "../../expr/types.ts";
+import { type DataType, entryTypesOf, isMap, type MapType } from "../../expr/types.ts";
 import { slice } from "../gather.ts";
 import { allNull, countNulls, isValid, wordsFor } from "../validity.ts";
 import {
@@ -20,7 +20,7 @@ import type { Handle } from "./handle.ts";
 import { gatherHandles, makeArrowData, ownType } from "./opaque.ts";
 import { TIME_UNITS } from "./scalars.ts";
 import { separateBuffers } from "./separate-buffers.ts";
-import { storedTypeOf, typeOf } from "./types.ts";
+import { storedTypeOf } from "./types.ts";
 
 export interface NamedType {
   readonly name: string;
@@ -53,6 +53,7 @@ export function arrowTypeOf(type: DataType): arrow.DataType {
     case "struct":
       return new arrow.Struct(type.fields.map(nullableField));
     case "array":
+      if (isMap(type)) return arrowMapOf(type);
       return new arrow.List(nullableField({ name: "item", type: type.element }));
     case "vector":
       return new arrow.FixedSizeList(type.dimension, nullableField({ name: "item", type: { kind: type.element } }));
@@ -63,13 +64,10 @@ export function arrowTypeOf(type: DataType): arrow.DataType {
   }
 }
 
-/** The opaque type that a Parquet reader gives a map. */
-export function mapTypeOf(key: DataType, value: DataType): DataType {
-  const pair = new arrow.Struct([
-    new arrow.Field("key", arrowTypeOf(key), false),
-    nullableField({ name: "value", type: value }),
-  ]);
-  return typeOf(new arrow.Map_(new arrow.Field("key_value", pair, false)));
+function arrowMapOf(type: MapType): arrow.DataType {
+  const [key, value] = entryTypesOf(type).map(arrowTypeOf);
+  const entry = new arrow.Struct([new arrow.Field("key", key, false), new arrow.Field("value", value, true)]);
+  return new arrow.Map_(new arrow.Field("key_value", entry, false));
 }
 
 export const arrowSchemaOf = (columns: readonly NamedType[]): arrow.Schema =>

@@ -14,6 +14,7 @@ import {
   type Field,
   FLOAT,
   INT,
+  mapType,
   NULL_TYPE,
   type OpaqueType,
   SMALLINT,
@@ -121,6 +122,10 @@ function sqlType(type: ArrowType): DataType | undefined {
     case ID.List:
     case ID.LargeList:
       return { kind: "array", element: typeOf(type.children[0].type) };
+    case ID.Map: {
+      const [key, value] = (type.children[0].type as ArrowType).children;
+      return mapType(typeOf(key.type), typeOf(value.type));
+    }
     case ID.FixedSizeList: {
       const { kind: element } = typeOf(type.children[0].type);
       const isVector = (element === "float" || element === "double") && type.listSize > 0;
@@ -163,13 +168,6 @@ export function storedTypeOf(type: OpaqueType): ArrowType {
   return stored;
 }
 
-/** The types of a map's keys and values. Undefined for any other type. */
-export function entryTypesOf(type: DataType): DataType[] | undefined {
-  const stored = storedTypes.get(type);
-  if (stored?.typeId !== ID.Map) return undefined;
-  return (stored.children[0].type as ArrowType).children.map((child) => typeOf(child.type));
-}
-
 /** The types whose one child has a name that means nothing. */
 const COLLECTIONS: readonly number[] = [ID.List, ID.LargeList, ID.FixedSizeList, ID.Map];
 
@@ -189,7 +187,7 @@ function agreesBesideNulls(stored: ArrowType, wanted: ArrowType): boolean {
 }
 
 /**
- * Whether one opaque type can be read as another, as a map whose values are all null can as any map with those keys.
+ * Whether one opaque type can be read as another, as a fixed-size list of nulls can as any other of its size.
  */
 export function canReadOpaqueAs(stored: OpaqueType, wanted: OpaqueType): boolean {
   const from = storedTypes.get(stored);

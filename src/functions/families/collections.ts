@@ -9,6 +9,7 @@ import {
   INT,
   isFloating,
   isInteger,
+  isMap,
   isNumeric,
   isPackedVector,
   NULL_TYPE,
@@ -16,12 +17,13 @@ import {
   sameType,
   type Value,
 } from "../../expr/types.ts";
-import { commonType, commonTypeOf, elementOf } from "../coercion.ts";
-import { comparator, isComparable } from "../compare.ts";
+import { commonType, commonTypeOf, elementOf, itemTypesOf } from "../coercion.ts";
+import { comparator, isComparable, memberTest } from "../compare.ts";
 import { type FieldReordering, reorderFieldsByName } from "../field-order.ts";
 import { badArgument, define, literalValue, type Signature, type SqlFunction } from "../function.ts";
 import type { FunctionName } from "../names.ts";
 import { isCount } from "./arithmetic.ts";
+import { lookupKernel, lookupSignature, MAPS } from "./maps.ts";
 
 type List = readonly Value[];
 
@@ -42,24 +44,27 @@ export function dimensionOf(list: Expr): number | undefined {
 const indexer = (name: FunctionName, offsetOf: (index: number, length: number) => number): SqlFunction =>
   define({
     name,
-    takes: "an array and an integer",
+    takes: "an array and an integer, or a map and a key",
     signature: (args) => {
+      if (args.length === 2 && isMap(args[0].type)) return lookupSignature(args[0].type, args[1].type);
       const element = args.length === 2 && isCount(args[1]) ? elementOf(listType(args[0])) : undefined;
       return element && { parameters: [listType(args[0]), INT], returns: element };
     },
     total: false,
     canFail: ({ args }) => {
+      if (isMap(args[0].type)) return false;
       const length = dimensionOf(args[0]);
       const index = literalValue(args[1]);
       if (length === undefined || typeof index !== "number") return index !== null;
       return offsetOf(index, length) < 0 || offsetOf(index, length) >= length;
     },
-    kernel:
-      () =>
-      ([list, index]: readonly [List, number]) => {
-        const item: Value | undefined = list[offsetOf(index, list.length)];
-        return item !== undefined ? item : badArgument(`index ${index} is outside an array of ${list.length}`);
-      },
+    kernel: ({ args }) =>
+      isMap(args[0].type)
+        ? lookupKernel(args[1].type)
+        : ([list, index]: readonly [List, number]) => {
+            const item: Value | undefined = list[offsetOf(index, list.length)];
+            return item !== undefined ? item : badArgument(`index ${index} is outside an array of ${list.length}`);
+          },
   });
 
 function containsSignature(args: readonly Expr[]): Signature | undefined {
@@ -110,9 +115,11 @@ export const COLLECTIONS: readonly SqlFunction[] = [
   define({
     name: "size",
     aliases: ["array_size", "cardinality"],
-    takes: "an array",
+    takes: "an array or a map",
     signature: (args) =>
-      args.length === 1 && elementOf(listType(args[0])) ? { parameters: [listType(args[0])], returns: INT } : undefined,
+      args.length === 1 && (isMap(args[0].type) || elementOf(listType(args[0])))
+        ? { parameters: [listType(args[0])], returns: INT }
+        : undefined,
     kernel: () => (args) => (args[0] as List).length,
   }),
   indexer("[]", (index) => index),
@@ -135,7 +142,30 @@ export const COLLECTIONS: readonly SqlFunction[] = [
     strict: false,
     kernel: () => (args) => args.filter((_, i) => i % 2 === 1),
   }),
+  define({
+    name: "arrays_overlap",
+    takes: "two arrays whose elements can be compared",
+    signature: (args) => {
+      const items = args.length === 2 ? itemTypesOf(listType(args[0]), listType(args[1])) : undefined;
+      const common = items && commonType(...items);
+      if (!common || !isComparable(common)) return undefined;
+      return { parameters: [arrayOf(common), arrayOf(common)], returns: BOOLEAN };
+    },
+    total: false,
+    kernel: ({ args }) => {
+      const element = elementOf(args[0].type) as DataType;
+      return ([left, right]: readonly [List, List]) => {
+        const isInRight = memberTest(
+          right.filter((item) => item !== null),
+          element,
+        );
+        if (left.some((item) => item !== null && isInRight(item))) return true;
+        return left.length > 0 && right.length > 0 && (left.includes(null) || right.includes(null)) ? null : false;
+      };
+    },
+  }),
   REORDER_FIELDS,
+  ...MAPS,
 ];
 
 /** A list of literals becomes a vector, as precise as the other side. Other operands are left bare where they can be. */

@@ -76,7 +76,9 @@ function concatSignature(args: readonly Expr[]): Signature | undefined {
   if (args.length === 0) return undefined;
   if (args.every(({ type }) => type.kind === "binary")) return allAs(args, BINARY);
   const common = commonTypeOf(args);
-  return common?.kind === "array" ? { parameters: args.map(() => common), returns: common } : allAs(args, STRING);
+  return common?.kind === "array" && !common.isMap
+    ? { parameters: args.map(() => common), returns: common }
+    : allAs(args, STRING);
 }
 
 const totalLength = (parts: readonly ArrayLike<unknown>[]): number =>

@@ -9,9 +9,12 @@ import {
   type DataType,
   DOUBLE,
   decimalType,
+  entryTypesOf,
   FLOAT,
   INT,
+  isMap,
   isNumeric,
+  type MapType,
   NULL_TYPE,
   sameType,
   type Value,
@@ -59,6 +62,12 @@ function printList(items: readonly Value[], element: DataType): string {
   return items.length > 0 || element.kind === "null" ? list : castTo({ kind: "array", element }, list);
 }
 
+function printMap(entries: readonly Value[][], type: MapType): string {
+  const types = entryTypesOf(type);
+  const map = `map(${entries.flatMap((entry) => entry.map((part, i) => printValue(part, types[i]))).join(", ")})`;
+  return entries.length > 0 || types.every(({ kind }) => kind === "null") ? map : castTo(type, map);
+}
+
 export function printValue(value: Value, type: DataType): string {
   if (value === null) return type.kind === "null" ? "NULL" : castTo(type, "NULL");
   switch (type.kind) {
@@ -94,7 +103,7 @@ export function printValue(value: Value, type: DataType): string {
       return type.kind === "timestamp" && type.unit === "ns" ? castTo(type, text) : `${printType(type)} ${text}`;
     }
     case "array":
-      return printList(value as Value[], type.element);
+      return isMap(type) ? printMap(value as Value[][], type) : printList(value as Value[], type.element);
     case "vector":
       return castTo(type, printList(Array.from(value as Float32Array), type.element === "float" ? FLOAT : DOUBLE));
     case "struct": {

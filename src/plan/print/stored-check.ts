@@ -21,7 +21,7 @@ function stringOf(text: string): string {
 
 function literalOf(value: Value, type: DataType): string {
   if (typeof value === "string") return stringOf(value);
-  if (type.kind === "array" && Array.isArray(value) && value.length > 0)
+  if (type.kind === "array" && !type.isMap && Array.isArray(value) && value.length > 0)
     return `array(${value.map((item) => literalOf(item, type.element)).join(", ")})`;
   const text = printValue(value, type);
   const hasSuffix = isNumeric(type) && /\d[A-Z]+$/.test(text);

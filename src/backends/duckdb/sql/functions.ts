@@ -23,7 +23,7 @@ import { castSpelling, shortestDigits } from "./casts.ts";
 import { decimalProduct, decimalQuotient, decimalSum, haveCommonType, type Operand } from "./decimals.ts";
 import { type Body, renamed, type Speller, type Spellers, spellEach, type Variables } from "./spelling.ts";
 import { STRINGS } from "./strings.ts";
-import { castTo, fromUtc, inUtc, literalSql, raise, structSql } from "./text.ts";
+import { castTo, fromUtc, inUtc, literalSql, raise, structSql, unsupportedOnDuckDb } from "./text.ts";
 
 /** Spells a function whose SQL uses an argument more than once. */
 const withBoundArgs =
@@ -204,11 +204,21 @@ const distance: Speller = (args, call, variables) =>
     return `CASE WHEN len(${a}) <> len(${b}) THEN ${mismatch} WHEN ${isWhole} THEN nullif(${formula}, 'nan'::DOUBLE) END`;
   });
 
+/** With nothing in common, the answer is NULL if neither list is empty and one has a NULL. */
+function overlap(a: string, b: string): string {
+  const hasNoNull = `list_count(${a}) + list_count(${b}) = len(${a}) + len(${b})`;
+  return `CASE WHEN list_has_any(${a}, ${b}) THEN TRUE WHEN len(${a}) * len(${b}) = 0 OR ${hasNoNull} THEN FALSE END`;
+}
+
 const COLLECTIONS = {
   array: (args) => `[${args.join(", ")}]`,
   size: renamed("len"),
   ...spellEach(["[]", "element_at"], elementAt),
   array_contains: withBoundArgs(contains),
+  arrays_overlap: withBoundArgs(overlap),
+  ...spellEach(["map", "map_keys", "map_values"], (_, { name }) => {
+    throw unsupportedOnDuckDb(`the function ${name}`);
+  }),
   "in list": withBoundArgs((value, list) => `if(len(${list}) = 0, FALSE, ${contains(list, value)})`),
   named_struct: (args, { type }) =>
     structSql(

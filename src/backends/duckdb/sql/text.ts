@@ -34,6 +34,7 @@ export function typeText(type: DataType): string {
     case "vector":
       return `${type.element.toUpperCase()}[]`;
     case "array":
+      if (type.isMap) throw unsupportedOnDuckDb(`a value of type ${printType(type)}`);
       return `${typeText(type.element)}[]`;
     case "struct":
       return `STRUCT(${type.fields.map(({ name, type }) => `${quoted(name)} ${typeText(type)}`).join(", ")})`;

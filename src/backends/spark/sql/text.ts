@@ -33,6 +33,7 @@ export function sparkType(type: DataType): DataType {
     case "vector":
       return { kind: "array", element: { kind: type.element } };
     case "array":
+      if (type.isMap) throw unsupportedOnSpark(`a value of type ${printType(type)}`);
       return { kind: "array", element: sparkType(type.element) };
     case "struct":
       return {

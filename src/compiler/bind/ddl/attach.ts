@@ -21,9 +21,9 @@ function mergedType(declared: DataType, stored: DataType): DataType | undefined 
     const fields = mergedFields(declared.fields, stored.fields);
     return fields && { kind: "struct", fields };
   }
-  if (declared.kind === "array" && stored.kind === "array") {
+  if (declared.kind === "array" && stored.kind === "array" && declared.isMap === stored.isMap) {
     const element = mergedType(declared.element, stored.element);
-    return element && { kind: "array", element };
+    return element && { ...stored, element };
   }
   // A declaration may lower the limit, but only the table says whether its values are padded.
   if (declared.kind === "string" && stored.kind === "string")

@@ -7,7 +7,15 @@ import { clip } from "../../../common/source.ts";
 import { readTypeOf } from "../../../expr/doubt.ts";
 import { type Expr, newColumn } from "../../../expr/expr.ts";
 import { sameExpr } from "../../../expr/tree.ts";
-import { containsType, type DataType, type Field, nameKey, sameType, unconstrained } from "../../../expr/types.ts";
+import {
+  containsType,
+  type DataType,
+  type Field,
+  isMap,
+  nameKey,
+  sameType,
+  unconstrained,
+} from "../../../expr/types.ts";
 import { formatOf } from "../../../plan/formats.ts";
 import {
   type CheckConstraint,
@@ -28,7 +36,7 @@ const CLAUSE = "a CHECK constraint";
 export function declaredFields(columns: readonly syntax.ColumnDefinition[]): Field[] {
   return columns.map(({ name: { text, at }, type, notNull }) => {
     if (containsType(type, (part) => part.kind === "array" && containsType(part.element, hasNotNullField))) {
-      throw new RowlessError("unsupported", "NOT NULL inside an array is not supported", { at });
+      throw new RowlessError("unsupported", "NOT NULL inside an array or a map is not supported", { at });
     }
     return { name: text, type, notNull };
   });
@@ -187,7 +195,11 @@ function partitions(names: readonly syntax.Name[], scope: Scope): string[] {
     const { name, type } = scope.resolve({ name: text, at });
     if (found.has(name)) throw new RowlessError("duplicate-name", `column ${clip(name)} is listed twice`, { at });
     if (["struct", "array", "vector", "opaque"].includes(type.kind)) {
-      throw new RowlessError("type", `cannot partition by the ${type.kind} column ${clip(name)}`, { at });
+      throw new RowlessError(
+        "type",
+        `cannot partition by the ${isMap(type) ? "map" : type.kind} column ${clip(name)}`,
+        { at },
+      );
     }
     found.add(name);
   }

@@ -35,13 +35,23 @@ const SPELLINGS: Readonly<Record<string, string>> = { negative: "-", "[]": "a su
 
 const ORDERING = new Set(["greatest", "least"]);
 
+/** A map with a bad key stays a call, which fails only if a row evaluates it. */
+function folded(call: Call): Expr {
+  try {
+    return literal(evaluateConstant(call) ?? null, call.type);
+  } catch (error) {
+    if (error instanceof RowlessError && error.code === "bad-argument") return call;
+    throw error;
+  }
+}
+
 export function builtIn(name: string, given: readonly Expr[], at: number): Expr {
   const entry = functionOf({ name });
   if (given[0]?.type.kind === "binary") refuseBytewise(name, given, at);
   if (ORDERING.has(name)) for (const arg of given) checkNoDoubt(arg, at);
   const guess = given.some(isUntyped) ? entry.signature(given) : undefined;
   const args = guess ? given.map((arg, i) => resolveUntyped(arg, guess.parameters[i])) : given;
-  const isConstructor = name === "array" || name === "named_struct";
+  const isConstructor = name === "array" || name === "named_struct" || name === "map";
   const isUnreadable = ({ type }: Expr): boolean =>
     type.kind === "opaque" && !(isPackedVector(type) && DISTANCES.includes(entry));
   const signature = args.some(isUnreadable) ? undefined : entry.signature(args);
@@ -52,7 +62,7 @@ export function builtIn(name: string, given: readonly Expr[], at: number): Expr 
   const call: Call = { kind: "Call", type: signature.returns, name: entry.name, args: converted };
   // A constructor whose arguments are all literals is folded, since that is how such a literal is written.
   const isLiteral = isConstructor && converted.every((arg) => arg.kind === "Literal");
-  return isLiteral ? literal(evaluateConstant(call) ?? null, call.type) : call;
+  return isLiteral ? folded(call) : call;
 }
 
 /** A chain of `||` is one call: printed as nested calls, a long one would be past the limit on nesting. */

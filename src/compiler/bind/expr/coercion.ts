@@ -27,7 +27,7 @@ export const typeError = (message: string, at: number, hint?: string): RowlessEr
   new RowlessError("type", message, { at, hint });
 
 function showArgument(arg: Expr): string {
-  const dimension = arg.type.kind === "array" ? dimensionOf(arg) : undefined;
+  const dimension = arg.type.kind === "array" && !arg.type.isMap ? dimensionOf(arg) : undefined;
   return showType(arg.type) + (dimension === undefined ? "" : ` of ${dimension}`);
 }
 

@@ -203,7 +203,7 @@ function bindColumn(syntax: Syntax.Column, context: ExprContext): Expr {
 
 function getField(operand: Expr, { text, at }: Syntax.Name): Expr {
   const { type } = operand;
-  if (type.kind === "array" && type.element.kind === "struct")
+  if (elementOf(type)?.kind === "struct")
     throw new RowlessError("unsupported", "taking a field from each struct of an array is not supported", { at });
   if (type.kind !== "struct")
     throw typeError(`${showType(type)} is not a struct, so it has no field ${clip(text)}`, at);

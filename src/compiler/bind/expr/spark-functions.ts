@@ -18,7 +18,7 @@ export const CASTS = `boolean tinyint smallint int bigint float double decimal d
 
 export const SCALARS = `acos acosh aes_decrypt aes_encrypt aggregate approx_top_k_estimate array_append array_compact array_distinct
   array_except array_insert array_intersect array_join array_max array_min array_position array_prepend
-  array_remove array_repeat array_sort array_union arrays_overlap arrays_zip ascii asin asinh assert_true atan
+  array_remove array_repeat array_sort array_union arrays_zip ascii asin asinh assert_true atan
   atan2 atanh base64 bin bit_count bit_get bit_length bitmap_bit_position bitmap_bucket_number bitmap_count bround
   cbrt char chr collate collation conv convert_timezone cos cosh cot crc32 csc current_catalog current_database
   current_schema current_time current_timezone date_diff date_format date_from_unix_date dateadd datepart dayname
@@ -31,8 +31,8 @@ export const SCALARS = `acos acosh aes_decrypt aes_encrypt aggregate approx_top_
   kll_sketch_get_rank_bigint kll_sketch_get_rank_double kll_sketch_get_rank_float kll_sketch_merge_bigint
   kll_sketch_merge_double kll_sketch_merge_float kll_sketch_to_string_bigint kll_sketch_to_string_double
   kll_sketch_to_string_float last_day levenshtein log1p luhn_check make_dt_interval make_interval make_time
-  make_timestamp make_timestamp_ltz make_timestamp_ntz make_valid_utf8 make_ym_interval map map_concat
-  map_contains_key map_entries map_filter map_from_arrays map_from_entries map_keys map_values map_zip_with mask
+  make_timestamp make_timestamp_ltz make_timestamp_ntz make_valid_utf8 make_ym_interval map_concat
+  map_contains_key map_entries map_filter map_from_arrays map_from_entries map_zip_with mask
   md5 monthname months_between nanvl next_day nullifzero nvl2 octet_length overlay parse_json parse_url pi
   positive printf quote radians raise_error reduce reflect rint schema_of_avro schema_of_csv schema_of_json
   schema_of_variant schema_of_xml sec sentences sequence session_window sha sha1 sha2 shiftleft shiftright

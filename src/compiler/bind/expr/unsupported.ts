@@ -52,7 +52,7 @@ interface LackedForm {
 }
 
 const isMoment = ({ type }: Expr): boolean => type.kind === "date" || type.kind === "timestamp";
-const isArray = ({ type }: Expr): boolean => type.kind === "array";
+const isArray = ({ type }: Expr): boolean => type.kind === "array" && !type.isMap;
 const isComputedConstant = (arg: Expr): boolean => arg.kind !== "Literal" && isConstant(arg);
 
 // biome-ignore format: an entry reads best on one line

@@ -13,7 +13,7 @@ import {
 } from "../../../columnar/vector.ts";
 import { allocate, allocateZeroed } from "../../../common/memory/scratch.ts";
 import { compare, newColumn } from "../../../expr/expr.ts";
-import { BOOLEAN, INT } from "../../../expr/types.ts";
+import { BOOLEAN, INT, isMap } from "../../../expr/types.ts";
 import { comparisonKernel } from "../compare.ts";
 import { spread } from "../frame.ts";
 import { type VectorForm, validityOfAll } from "../kernel.ts";
@@ -29,6 +29,12 @@ const onArrays =
   (form: VectorForm): VectorForm =>
   (call, context) =>
     call.args[0].type.kind === "array" ? form(call, context) : undefined;
+
+/** A map's key is looked up row by row. */
+const exceptOnMaps =
+  (form: VectorForm): VectorForm =>
+  (call, context) =>
+    isMap(call.args[0].type) ? undefined : form(call, context);
 
 const size: VectorForm = () => (operands, length) => {
   const { offsets, validity } = operands[0] as ListVector;
@@ -117,8 +123,8 @@ const struct: VectorForm =
 export const COLLECTION_FORMS = {
   array,
   size: onArrays(size),
-  "[]": onArrays(indexing(0)),
-  element_at: onArrays(indexing(1)),
+  "[]": onArrays(exceptOnMaps(indexing(0))),
+  element_at: onArrays(exceptOnMaps(indexing(1))),
   array_contains: onArrays(contains),
   named_struct: struct,
 };

@@ -7,7 +7,7 @@ import { positionOf } from "../../../columnar/arrow/readable.ts";
 import { TIME_UNITS } from "../../../columnar/arrow/scalars.ts";
 import type { ArrowType } from "../../../columnar/arrow/types.ts";
 import { RowlessError } from "../../../common/errors.ts";
-import type { DataType } from "../../../expr/types.ts";
+import { type DataType, isMap } from "../../../expr/types.ts";
 import { elementOf } from "../../../functions/coercion.ts";
 import { rebaseDays, rebaseTicks } from "./calendar.ts";
 import { PHYSICAL } from "./footer.ts";
@@ -135,7 +135,11 @@ export function logicalData(
     const children = node.children.map((child, i) => logicalData(data.children[i], child, types[i], isPresent));
     return makeArrowData({ ...shared, type, children });
   }
-  const items = logicalData(data.children[0], node.children[0], elementOf(wanted) ?? wanted);
+  const items = logicalData(
+    data.children[0],
+    node.children[0],
+    isMap(wanted) ? wanted.element : (elementOf(wanted) ?? wanted),
+  );
   if (!Arrow.isFixedSizeList(type)) return makeArrowData({ ...shared, type, child: items });
   // A vector is read from a plain list as well, and needs no padding.
   if (wanted.kind !== "opaque")

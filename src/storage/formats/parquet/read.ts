@@ -27,7 +27,7 @@ import {
   statisticsOf,
 } from "./footer.ts";
 import { readBloomFilter, readColumnIndex, readOffsetIndex } from "./page-index.ts";
-import { type SchemaNode, schemaOf, withMapsAsLists } from "./schema.ts";
+import { type SchemaNode, schemaOf } from "./schema.ts";
 
 interface ParquetFile {
   readonly reader: RangeReader;
@@ -185,10 +185,3 @@ export const parquet: FileFormat = {
   readFields: async (source) => (await openParquet(source)).schema.map(({ field }) => field),
   open: async (source) => dataFileOf(await openParquet(source)),
 };
-
-/** Maps are read as lists of key-value structs, and not as opaque values. `declared` tells which lists are maps. */
-export async function openWithMapsAsLists(source: ByteSource): Promise<DataFile & { declared: DataFile["fields"] }> {
-  const file = await openParquet(source);
-  const lists = dataFileOf({ ...file, schema: file.schema.map(withMapsAsLists) });
-  return { ...lists, declared: file.schema.map(({ field }) => field) };
-}

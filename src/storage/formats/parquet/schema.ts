@@ -163,7 +163,8 @@ export function schemaOf(footer: Footer, arrowFields: readonly Field[]): SchemaN
     if (!isCollection || (kind !== "list" && kind !== "map")) return struct(element, hint);
     const itemHint = childHint(hint, 0);
     if (kind === "map" && repeated.children.length === 2) {
-      const entries = struct(repeated, itemHint);
+      const children = repeated.children.map((child, i) => ({ ...child, name: i === 0 ? "key" : "value" }));
+      const entries = struct({ ...repeated, children }, itemHint);
       return nodeOf(element, hint, new arrow.Map_(entries.field), [entries]);
     }
     // A map with no values is the list of its keys.
@@ -178,13 +179,4 @@ export function schemaOf(footer: Footer, arrowFields: readonly Field[]): SchemaN
 
   const columns = withoutByteOrderMarks(footer.columns.map(decodeElements));
   return columns.map((column, i) => field(column, arrowFields[i]));
-}
-
-/** A map is stored as the list of its entries, and can be read as one. */
-export function withMapsAsLists(node: SchemaNode): SchemaNode {
-  if (node.leaf) return node;
-  const children = node.children.map(withMapsAsLists);
-  const fields = children.map(({ field }) => field);
-  const type = Arrow.isStruct(node.type) ? new arrow.Struct(fields) : new arrow.List(fields[0]);
-  return { field: new Field(node.field.name, type, node.field.nullable), type, children };
 }

@@ -1,16 +1,21 @@
 /** Infers the one type that holds a set of JavaScript values unchanged: a caller's objects, or lines of JSON. */
+
 import { isDate, isTypedArray } from "node:util/types";
 import { stringify } from "lossless-json";
 import {
   type DataType,
+  entryTypesOf,
   type Field,
+  isMap,
   isNumeric,
+  type MapType,
   nameKey,
   STRING,
   type StructType,
   type Value,
 } from "../../../expr/types.ts";
 import { conversion } from "../../../functions/cast.ts";
+import { type Entries, faultInKeys } from "../../../functions/families/maps.ts";
 import { KeyDoubt, type Origin, type ValueCounts } from "./key-doubt.ts";
 import { isRecord, MAX_DEPTH } from "./nesting.ts";
 import { MISSING } from "./spellings.ts";
@@ -232,11 +237,23 @@ function structConverter({ fields }: StructType): (value: unknown) => Value {
   };
 }
 
+/** A map is an object, or the array of `{ key, value }` that rowless writes. */
+function mapConverter(type: MapType): (value: unknown) => Value {
+  const entryOf = structConverter(type.element);
+  const [keyType] = entryTypesOf(type);
+  return (given) => {
+    const items = isRecord(given) ? Object.entries(given).map(([key, value]) => ({ key, value })) : given;
+    const entries = Array.isArray(items) ? (items.map(entryOf) as Entries) : typeMismatch();
+    return faultInKeys(entries, keyType) ? typeMismatch() : entries;
+  };
+}
+
 function presentConverter(type: DataType): (value: unknown) => Value {
   switch (type.kind) {
     case "struct":
       return structConverter(type);
     case "array": {
+      if (isMap(type)) return mapConverter(type);
       const item = converterOf(type.element);
       return (value) =>
         Array.isArray(value) || isTypedArray(value)

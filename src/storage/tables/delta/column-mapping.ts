@@ -3,11 +3,9 @@
  * a column that was dropped and added again must not see the old values.
  */
 
-import { mapTypeOf } from "../../../columnar/arrow/to.ts";
-import { entryTypesOf } from "../../../columnar/arrow/types.ts";
 import { RowlessError } from "../../../common/errors.ts";
 import { printable } from "../../../common/source.ts";
-import { type DataType, type Field, nameKey } from "../../../expr/types.ts";
+import { type DataType, entryTypesOf, type Field, isMap, mapType, nameKey } from "../../../expr/types.ts";
 import type { OpenFile } from "../../formats/data-file.ts";
 import type { DeltaField, DeltaType } from "./types.ts";
 import { fieldIdOf } from "./types.ts";
@@ -16,10 +14,9 @@ export type Naming = (field: DeltaField) => string;
 
 function renamedType(type: DataType, stored: DeltaType, nameOf: Naming): DataType {
   if (typeof stored === "string") return type;
-  if (stored.type === "map" && type.kind === "opaque") {
-    const [key, value] = entryTypesOf(type) ?? [];
-    if (key && value)
-      return mapTypeOf(renamedType(key, stored.keyType, nameOf), renamedType(value, stored.valueType, nameOf));
+  if (stored.type === "map" && isMap(type)) {
+    const [key, value] = entryTypesOf(type);
+    return mapType(renamedType(key, stored.keyType, nameOf), renamedType(value, stored.valueType, nameOf));
   }
   if (type.kind === "array" && stored.type === "array")
     return { ...type, element: renamedType(type.element, stored.elementType, nameOf) };

@@ -2,7 +2,7 @@
 
 import { RowlessError } from "../../../common/errors.ts";
 import { clip, printable } from "../../../common/source.ts";
-import { type DataType, type Field, nameKey, type StringType } from "../../../expr/types.ts";
+import { type DataType, type Field, mapType, nameKey, type StringType } from "../../../expr/types.ts";
 import type { StoredCheck, StoredSchema } from "../../../plan/tables.ts";
 import { damaged, isObject, type Metadata, type Protocol } from "./actions.ts";
 import { logFolder } from "./paths.ts";
@@ -54,17 +54,13 @@ const STRING_IN_RAW_TYPE = /(?<=^|[:<,] ?)(?:string|(var)?char\((\d+)\))(?=[,>]|
 
 const stringsIn = (type: DeltaType): number => nestedDeltaTypes(type).filter((part) => part === "string").length;
 
-type MapType = (key: DataType, value: DataType) => DataType;
-
 class SchemaReader {
   readonly invariants: StoredCheck[] = [];
   unwritable: string | undefined;
   readonly #table: string;
-  readonly #mapType: MapType | undefined;
 
-  constructor(table: string, mapType: MapType | undefined) {
+  constructor(table: string) {
     this.#table = table;
-    this.#mapType = mapType;
   }
 
   /** `lengths` has the type with a limit, if any, of each string that is yet to come in the column. */
@@ -114,9 +110,8 @@ class SchemaReader {
     if (type.type === "struct")
       return { kind: "struct", fields: type.fields.map((field) => this.field(field, `${path}.`, lengths)) };
     if (type.type === "map") {
-      if (lengths.splice(0, stringsIn(type)).some(Boolean) || forbidsNulls(type))
-        this.#refuse(path, "is a map with a NOT NULL or a length limit inside");
-      return (this.#mapType as MapType)(this.#type(type.keyType, path, []), this.#type(type.valueType, path, []));
+      if (forbidsNulls(type)) this.#refuse(path, "is a map with a NOT NULL inside");
+      return mapType(this.#type(type.keyType, path, lengths), this.#type(type.valueType, path, lengths));
     }
     const element = this.#type(type.elementType, path, lengths, dimension);
     const isVector = Number.isInteger(dimension) && (dimension as number) > 0 && (dimension as number) < 2 ** 24;
@@ -146,11 +141,7 @@ export async function describe(table: string, protocol: Protocol, metadata: Meta
   if (schema === NO_FIELDS) throw new RowlessError("unsupported", `${printable(table)} has no columns yet`);
   if (!isDeltaType(schema) || typeof schema === "string" || schema.type !== "struct")
     throw damaged(logFolder(table), "has a malformed schemaString");
-  const hasMap = nestedDeltaTypes(schema).some((part) => typeof part !== "string" && part.type === "map");
-  const reader = new SchemaReader(
-    table,
-    hasMap ? (await import("../../../columnar/arrow/to.ts")).mapTypeOf : undefined,
-  );
+  const reader = new SchemaReader(table);
   const fields = schema.fields.map((field) => reader.field(field));
   const partitionedBy = partitionColumnsOf(metadata, schema.fields, table);
   const checks = checkConstraintsOf(metadata).concat(reader.invariants);

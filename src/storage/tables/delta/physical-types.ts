@@ -4,11 +4,7 @@
  */
 
 import { isUtf8 } from "node:buffer";
-import { fromArrow } from "../../../columnar/arrow/from.ts";
-import { makeArrowData } from "../../../columnar/arrow/opaque.ts";
 import { canReadAs, positionOf } from "../../../columnar/arrow/readable.ts";
-import { arrowTypeOf, toArrow } from "../../../columnar/arrow/to.ts";
-import { entryTypesOf, typeOf } from "../../../columnar/arrow/types.ts";
 import { isValid } from "../../../columnar/validity.ts";
 import { readerOf, vectorOf } from "../../../columnar/values.ts";
 import { type BytesVector, type ColumnVector, listVector, structVector } from "../../../columnar/vector.ts";
@@ -41,8 +37,6 @@ function isStoredFormOf(stored: DataType, wanted: DataType): boolean {
 /** The wanted type, with the stored type in place of each part that the file's reader cannot give. */
 function typeToRead(stored: DataType, wanted: DataType): DataType {
   if (canReadAs(stored, wanted, true)) return wanted;
-  const [from, to] = [stored, wanted].map(entryTypesOf);
-  if (from && to) return from.every((type, i) => canReadAs(type, typeToRead(type, to[i]), true)) ? stored : wanted;
   if (stored.kind === "array" && wanted.kind === "array")
     return { ...wanted, element: typeToRead(stored.element, wanted.element) };
   if (stored.kind !== "struct" || wanted.kind !== "struct") return isStoredFormOf(stored, wanted) ? stored : wanted;
@@ -59,29 +53,8 @@ function checkIsText({ offsets, data, validity, length }: BytesVector): void {
       throw new RowlessError("bad-table", "a column that is a STRING in the table holds bytes that are not UTF-8");
 }
 
-/** A map is opaque, so one whose keys or values have changed is taken apart in Arrow and put together again. */
-function convertMap(vector: ColumnVector, type: DataType, entryTypes: readonly DataType[]): ColumnVector {
-  const {
-    length,
-    nullCount,
-    nullBitmap,
-    valueOffsets,
-    children: [entries],
-  } = toArrow(vector, arrowTypeOf(vector.type));
-  const map = arrowTypeOf(type);
-  const pair = map.children[0].type;
-  const children = entries.children.map((data, i) => {
-    const read = fromArrow(data, typeToRead(typeOf(data.type), entryTypes[i]));
-    return toArrow(convertToTableType(read, entryTypes[i]), pair.children[i].type);
-  });
-  const child = makeArrowData({ type: pair, length: entries.length, nullCount: 0, children });
-  return fromArrow(makeArrowData({ type: map, length, nullCount, nullBitmap, valueOffsets, child }), type);
-}
-
 function convertToTableType(vector: ColumnVector, type: DataType): ColumnVector {
   if (sameType(vector.type, type)) return vector;
-  const entryTypes = entryTypesOf(type);
-  if (entryTypes) return convertMap(vector, type, entryTypes);
   const { length, validity } = vector;
   if (vector.form === "list" && type.kind === "array")
     return listVector(type, vector.offsets, convertToTableType(vector.items, type.element), validity);

@@ -8,7 +8,7 @@ import { decodeText } from "../../../common/files.ts";
 import { join } from "../../../common/paths.ts";
 import { printable } from "../../../common/source.ts";
 import type { DataType } from "../../../expr/types.ts";
-import { openWithMapsAsLists } from "../../formats/parquet/read.ts";
+import { parquet } from "../../formats/parquet/read.ts";
 import { bytesAt, openFile } from "../../stores/index.ts";
 import { ACTION_NAMES, type Action, checkedAction, damaged, parseCommit } from "./actions.ts";
 import { decodedPath } from "./paths.ts";
@@ -80,7 +80,7 @@ async function addParsedStats(rows: readonly Record<string, unknown>[], path: st
 }
 
 async function readRows(path: string, bytes: ArrayBuffer): Promise<Record<string, unknown>[]> {
-  const { fields, declared, groups } = await openWithMapsAsLists(new Blob([bytes]));
+  const { fields, groups } = await parquet.open(new Blob([bytes]));
   const wanted: readonly string[] = [...ACTION_NAMES, ...OTHER_ACTIONS];
   const columns = fields.flatMap((field, index) =>
     wanted.includes(field.name) ? { index, type: plainTypeOf(field) } : [],
@@ -91,7 +91,7 @@ async function readRows(path: string, bytes: ArrayBuffer): Promise<Record<string
     const first = rows.length;
     for (let row = 0; row < group.length; row++) rows.push({});
     for (const [i, vector] of (await group.read(columns)).entries()) {
-      const field = declared[columns[i].index];
+      const field = fields[columns[i].index];
       const read = presentJsonReader(vector, field);
       for (let row = 0; row < group.length; row++)
         if (isValid(vector.validity, row)) rows[first + row][field.name] = read(row);

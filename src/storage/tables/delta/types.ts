@@ -98,6 +98,10 @@ function deltaTypeOf(type: sql.DataType, column: string): DeltaType {
       if (type.fields.length === 0) break;
       return { type: "struct", fields: type.fields.map((field) => nestedField(field, column)) };
     case "array":
+      if (sql.isMap(type)) {
+        const [keyType, valueType] = sql.entryTypesOf(type).map((part) => deltaTypeOf(part, column));
+        return { type: "map", keyType, valueType, valueContainsNull: true };
+      }
       return { type: "array", elementType: deltaTypeOf(type.element, column), containsNull: true };
     case "vector":
       return { type: "array", elementType: type.element, containsNull: true };
@@ -117,6 +121,7 @@ function nestedField({ name, type, notNull }: sql.Field, column: string): DeltaF
 
 function rawTypeOf(type: sql.DataType): string {
   if (type.kind === "vector") return `array<${type.element}>`;
+  if (sql.isMap(type)) return `map<${sql.entryTypesOf(type).map(rawTypeOf).join(",")}>`;
   if (type.kind === "array") return `array<${rawTypeOf(type.element)}>`;
   if (type.kind !== "struct") return printType(type).toLowerCase().replace(" ", "");
   const nameOf = (name: string): string => (/^\w+$/.test(name) ? name : backticked(name));

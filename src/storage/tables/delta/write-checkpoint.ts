@@ -7,7 +7,7 @@ import { typeOf } from "../../../columnar/arrow/types.ts";
 import { vectorOf } from "../../../columnar/values.ts";
 import { type ColumnVector, type StructVector, structVector } from "../../../columnar/vector.ts";
 import { isObjectPath, join } from "../../../common/paths.ts";
-import type { DataType, Value } from "../../../expr/types.ts";
+import type { Value } from "../../../expr/types.ts";
 import { parquetBytes } from "../../formats/parquet/write.ts";
 import { storeOf } from "../../stores/index.ts";
 import { type Action, isObject } from "./actions.ts";
@@ -61,14 +61,6 @@ const COLUMNS = nullableFields({
 /** Readers take these fields to be present, though a commit may leave out an empty one. */
 const NEVER_NULL = new Set(["partitionValues", "options", "configuration", "partitionColumns"]);
 
-/** The writer takes a map as the list of its entries. */
-function heldTypeOf(type: arrow.DataType): DataType {
-  if (type === strings) return { kind: "array", element: typeOf(pair) };
-  if (!arrow.DataType.isStruct(type)) return typeOf(type);
-  const fields = type.children.map((child) => ({ name: child.name, type: heldTypeOf(child.type), notNull: false }));
-  return { kind: "struct", fields };
-}
-
 function valueFromJson(json: unknown, type: arrow.DataType): Value {
   if (json === null || json === undefined) return null;
   if (type === long) return BigInt(json as number);
@@ -102,7 +94,7 @@ async function withStatistics(
     parts.push({ field: new arrow.Field(name, arrowTypeOf(vector.type), true), vector });
   const type = new arrow.Struct(parts.map(({ field }) => field));
   const vector = structVector(
-    heldTypeOf(type),
+    typeOf(type),
     length,
     parts.map(({ vector }) => vector),
     validity,
@@ -126,7 +118,7 @@ export async function writeCheckpoint(
   const columns: CheckpointColumn[] = [];
   for (const field of COLUMNS) {
     const values = actions.map((action) => valueFromJson(action[field.name as keyof Action], field.type));
-    const plain = { field, vector: vectorOf(values, heldTypeOf(field.type)) };
+    const plain = { field, vector: vectorOf(values, typeOf(field.type)) };
     columns.push(field.name === "add" ? await withStatistics(plain, table, configured, actions) : plain);
   }
   const schema = new arrow.Schema(columns.map(({ field }) => field));

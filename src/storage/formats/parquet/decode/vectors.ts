@@ -125,7 +125,6 @@ function directMaker(node: SchemaNode, type: DataType, reading: Reading): Direct
   if (typeId === ID.Binary) return type.kind === "binary" ? strings(type, reading) : undefined;
   if (node.leaf) return scalars(node, type);
   if (typeId === ID.Struct) return type.kind === "struct" ? structs(node, type, reading) : undefined;
-  if (typeId === ID.Map) return undefined;
   if (type.kind === "vector") return embeddings(node.children[0], type, reading);
   if (type.kind !== "array") return undefined;
   const makeItems = vectorMaker(node.children[0], type.element, reading);

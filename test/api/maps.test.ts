@@ -1,0 +1,90 @@
+import assert from "node:assert/strict";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import * as arrow from "apache-arrow";
+import { test } from "uvu";
+import { optimize, Rowless } from "../../src/index.ts";
+
+const folder = mkdtempSync(join(tmpdir(), "rowless-maps-"));
+test.after(() => rmSync(folder, { recursive: true }));
+
+const entries = (object) => Object.entries(object).map(([key, value]) => ({ key, value }));
+
+for (const [kind, where] of [
+  ["memory", ""],
+  ["Delta", `USING delta LOCATION '${join(folder, "t")}'`],
+])
+  test(`a ${kind} table holds maps`, async () => {
+    const db = new Rowless();
+    await db.query(`CREATE TABLE t (id INT, m MAP<VARCHAR(3), BIGINT>) ${where};
+      INSERT INTO t VALUES (1, map('a', 1, 'b', NULL)), (2, map()), (3, NULL); UPDATE t SET id = 4 WHERE id = 3`);
+    assert.deepEqual(
+      await db.rows(
+        "SELECT m, m['a'] a, element_at(m, 'z') z, size(m) n, map_keys(m) k, map_values(m) v FROM t ORDER BY id",
+      ),
+      [
+        { m: entries({ a: 1, b: null }), a: 1, z: null, n: 2, k: ["a", "b"], v: [1, null] },
+        { m: [], a: null, z: null, n: 0, k: [], v: [] },
+        { m: null, a: null, z: null, n: null, k: null, v: null },
+      ],
+    );
+    await assert.rejects(db.query("INSERT INTO t VALUES (5, map('long', 1))"), { code: "constraint" });
+    const result = await db.query("SELECT m FROM t WHERE id = 1");
+    assert.deepEqual(result.getChild("m").get(0).toJSON(), { a: 1n, b: null });
+  });
+
+test("a map is not compared, is no array, and has distinct keys that are not NULL", async () => {
+  const db = new Rowless();
+  const from = "FROM (SELECT map('a', 1) m, 'a' k)";
+  for (const text of [
+    "m = m",
+    "max(m)",
+    "array_contains(m, 1)",
+    "coalesce(m, [named_struct('key', 'a', 'value', 1)])",
+    "m.key",
+    "concat(m, m)",
+  ])
+    await assert.rejects(db.query(`SELECT ${text} ${from}`), { code: "type" }, text);
+  await assert.rejects(db.query(`SELECT DISTINCT m ${from}`), { code: "type" });
+  for (const text of ["map(k, 1, 'a', 2)", "map('a', 1, 'a', 2)", "map(NULL, 1)"])
+    await assert.rejects(db.query(`SELECT ${text} ${from}`), { code: "bad-argument" }, text);
+  assert.deepEqual(await db.rows("SELECT CASE WHEN map > 1 THEN map(1, 1, 1, 2)[1] END x FROM (SELECT 1 AS map)"), [
+    { x: null },
+  ]);
+});
+
+test("the fields of an Arrow map's entries may have any names", async () => {
+  const entry = new arrow.Struct([
+    new arrow.Field("k", new arrow.Utf8()),
+    new arrow.Field("v", new arrow.Int32(), true),
+  ]);
+  const m = arrow.vectorFromArray(
+    [new Map([["a", 1]]), null, new Map([["b", 2]])],
+    new arrow.Map_(new arrow.Field("e", entry)),
+  );
+  const db = new Rowless({ tables: { t: new arrow.Table({ m }).slice(1) } });
+  assert.deepEqual(await db.rows("SELECT m['b'] b FROM t"), [{ b: null }, { b: 2 }]);
+});
+
+test("a JSON object is read as a declared map", async () => {
+  const path = join(folder, "m.jsonl");
+  writeFileSync(path, '{"m": {"a": 1}}\n{"m": [{"key": "a", "value": 2}]}\n');
+  const rows = await new Rowless().rows(
+    `CREATE TABLE j (m MAP<STRING, INT>) LOCATION '${path}'; SELECT m['a'] a FROM j`,
+  );
+  assert.deepEqual(rows, [{ a: 1 }, { a: 2 }]);
+});
+
+test("plan text that names a map as OPAQUE opens as that map", async () => {
+  const name = "Map<{key:LargeUtf8, value:Struct<{a:List<Decimal[10e+2]>, t:Timestamp<MICROSECOND, UTC>}>}>";
+  const [{ data_type }] = await new Rowless().rows(`CREATE TABLE t (m OPAQUE('${name}')); DESCRIBE t`);
+  assert.equal(data_type, "MAP<STRING, STRUCT<a: ARRAY<DECIMAL(10, 2)>, t: TIMESTAMP>>");
+});
+
+test("a printed plan with maps runs", async () => {
+  const text = await optimize("SELECT map('a', 1, 'b', NULL) m, CAST(map() AS MAP<INT, DATE>) e");
+  assert.deepEqual(await new Rowless().rows(text), [{ m: entries({ a: 1, b: null }), e: [] }]);
+});
+
+test.run();
