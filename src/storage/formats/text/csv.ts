@@ -10,16 +10,15 @@ import { CellTypes, type Conventions, conventionsOf, type Tallies } from "./cell
 import { DELIMITERS, detectLayout, type Layout } from "./csv-layout.ts";
 import { isBlank, type Row, splitRows } from "./csv-rows.ts";
 import { RegularRows } from "./regular-csv.ts";
+import { countLines, textFormat } from "./text-file.ts";
 import {
   badLine,
-  countLines,
   type Extent,
   type Records,
   type RegularColumns,
   type TextColumn,
   type TextParser,
-  textFormat,
-} from "./text-file.ts";
+} from "./text-parser.ts";
 import { hasSums, isLabelledTotal, mayEndInTotal } from "./total-row.ts";
 
 const QUOTE_HINT = "if quotes are ordinary characters in this file, say OPTIONS (quote '')";

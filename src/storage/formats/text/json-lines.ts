@@ -8,17 +8,15 @@ import { KeyOptions } from "./key-options.ts";
 import { isRecord } from "./nesting.ts";
 import { RegularObjects } from "./regular-json.ts";
 import { converterOf, Shape } from "./shapes.ts";
+import { afterLastLine, countLines, textFormat } from "./text-file.ts";
 import {
-  afterLastLine,
   badLine,
-  countLines,
   type Extent,
   type Records,
   type RegularColumns,
   type TextColumn,
   type TextParser,
-  textFormat,
-} from "./text-file.ts";
+} from "./text-parser.ts";
 
 type Row = Record<string, unknown>;
 

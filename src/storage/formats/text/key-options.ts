@@ -3,7 +3,7 @@
 import { type DataType, isNumeric, nameKey } from "../../../expr/types.ts";
 import type { TextOptions } from "../../../plan/text-options.ts";
 import { CellTypes, type Conventions, conventionsOf, type Tallies } from "./cell-types.ts";
-import type { TextColumn } from "./text-file.ts";
+import type { TextColumn } from "./text-parser.ts";
 
 const isTime = ({ kind }: DataType): boolean => kind === "date" || kind === "timestamp";
 

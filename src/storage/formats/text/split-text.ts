@@ -5,6 +5,7 @@ import { vectorOf } from "../../../columnar/values.ts";
 import { arrayTypeOf, bytesVector, type ColumnVector, fixedVector } from "../../../columnar/vector.ts";
 import { textColumnsKernels } from "../../../columnar/wasm/generated/text-columns.ts";
 import { type KernelModule, newMemory } from "../../../columnar/wasm/kernels.ts";
+import type { ByteSource } from "../../../common/byte-source.ts";
 import type { ArrayType } from "../../../common/memory/region.ts";
 import { copyInto } from "../../../common/memory/scratch.ts";
 import type { Memory } from "../../../common/memory/webassembly.ts";
@@ -39,8 +40,20 @@ export function onWorkspace<Kernels>(module: KernelModule<Kernels>): Kernels {
 export const workspaceView = <Values>(Type: ArrayType<Values>, address: number, length: number): Values =>
   new Type(workspace().buffer, address, length);
 
-export const putInWorkspace = (address: number, bytes: ArrayBufferView): void =>
-  copyInto(workspaceView(Uint8Array, address, bytes.byteLength), bytes);
+export function putInWorkspace(address: number, bytes: ArrayBufferView): void {
+  if (bytes.buffer !== workspace().buffer) copyInto(workspaceView(Uint8Array, address, bytes.byteLength), bytes);
+}
+
+/**
+ * Reads text of a local file straight to where the kernels take it, which spares a buffer and a copy. The bytes are valid
+ * only until the next `await`. Undefined if the file cannot be read without waiting, or the text does not fit.
+ */
+export function readToWorkspace({ readSync, size }: ByteSource, start: number, length: number): Buffer | undefined {
+  if (!readSync || length > MAX_BYTES) return undefined;
+  const bytes = Buffer.from(workspace().buffer, TEXT_AT, Math.min(length, size - start));
+  readSync(bytes, start);
+  return bytes;
+}
 
 function copiedOut<Values extends ArrayBufferView>(Type: ArrayType<Values>, address: number, length: number): Values {
   const copy = new Type(length);

@@ -3,80 +3,24 @@
  * group is parsed again when it is read, so that memory does not grow with the file.
  */
 
-import { arrowSchemaOf, type NamedType } from "../../../columnar/arrow/to.ts";
+import { setImmediate } from "node:timers/promises";
+import { arrowSchemaOf } from "../../../columnar/arrow/to.ts";
 import { vectorOf } from "../../../columnar/values.ts";
 import type { ColumnVector } from "../../../columnar/vector.ts";
 import { type ByteSource, bytesOf } from "../../../common/byte-source.ts";
 import { RowlessError } from "../../../common/errors.ts";
-import { clip, printable } from "../../../common/source.ts";
+import { clip } from "../../../common/source.ts";
 import { printType } from "../../../expr/print-type.ts";
-import { type DataType, DOUBLE, type Field, type Value } from "../../../expr/types.ts";
+import { DOUBLE, type Field, type Value } from "../../../expr/types.ts";
 import { optionsKey, type TextOptions } from "../../../plan/text-options.ts";
 import { StampedCache } from "../../stores/stamped-cache.ts";
 import { errorInFile } from "../file-errors.ts";
 import type { DataFile, FileFormat, StoredColumn, StoredGroup } from "../file-format.ts";
 import { converterOf, TypeMismatch } from "./shapes.ts";
 import { packedSpans, type Span, unpackedSpans } from "./spans.ts";
+import { readToWorkspace } from "./split-text.ts";
+import { badLine, type Records, type TextColumn, type TextParser } from "./text-parser.ts";
 import { GROUP_BYTES, type TextReader, textReaderOf } from "./text-reader.ts";
-
-export interface Records<Record> {
-  readonly records: readonly Record[];
-  /** The line of the file on which a record starts. */
-  lineOf(position: number): number;
-  /** How many characters the whole records take. The rest belong to one that the text cuts off. */
-  readonly length: number;
-}
-
-/** The size of the whole records at the start of some bytes. */
-export interface Extent {
-  readonly rows: number;
-  readonly bytes: number;
-  readonly lines: number;
-}
-
-export interface RegularColumns {
-  /** Undefined if the column must be read in the general way. It throws a `TypeMismatch` for a value that does not fit. */
-  vector(index: number, type: DataType): ColumnVector | undefined;
-}
-
-export type TextColumn = NamedType & Pick<Field, "doubt">;
-
-/** The reading of one file. `parse` may be called again for the same text, and `observe` is called once for each. */
-export interface TextParser<Record> {
-  /** How much of the file to parse first, in the general way. By default, a whole row group. */
-  readonly openingBytes?: number;
-  parse(text: string, firstLine: number, isLast: boolean): Records<Record>;
-  /** Where to cut bytes that more text follows, so that no character is split. By default, after the last line end. */
-  cut?(bytes: Buffer): number;
-  observe(records: readonly Record[], lineOf: (position: number) => number): void;
-  /** A quick way to both parse and observe bytes after the first line. Undefined, with nothing done, if it does not apply. */
-  observeRegular?(bytes: Buffer, firstLine: number): Extent | undefined;
-  /** The quick way to read those same bytes again. */
-  regular?(bytes: Buffer): RegularColumns | undefined;
-  /** Whether the last record is a total, to be left out. It is given the end of the text, the last group and all groups. */
-  endsInTotal?(
-    tail: string,
-    last: () => Promise<Records<Record>>,
-    all: AsyncIterable<Records<Record>>,
-  ): Promise<boolean>;
-  /** The inferred columns. Call it once all records have been observed. */
-  columns(): readonly TextColumn[];
-  /**
-   * Takes in what another file's parser observed, matching columns by name, and leaves that parser unchanged. A new parser
-   * that reads no text is given each file of a folder in order, except blank ones. Its `columns` are then the folder's.
-   */
-  merge(other: this): void;
-  /** Whether the folder's other files could change what a column's cells mean, as they can for `1,234` or `03/04/2024`. */
-  needsFolder?(index: number, type: DataType): boolean;
-  /** Gives a column's value in a record. `folder` has merged all of the table's files, and is given if `needsFolder`. */
-  getter(index: number, type: DataType, folder?: this): (record: Record) => unknown;
-  /** What it has observed, as plain data. After `restore`, a new parser reads the file's records as this one does. */
-  saved(): unknown;
-  restore(saved: never): void;
-}
-
-export const badLine = (line: number, fault: string, hint?: string): RowlessError =>
-  new RowlessError("bad-table", printable(`line ${line} ${fault}`), { hint });
 
 const MAX_RECORD_BYTES = 2 ** 27;
 const TAIL_BYTES = 2 ** 13;
@@ -135,7 +79,10 @@ async function scanFile<Record>(
   let firstLine = 1;
   let tail = "";
   for (let wanted = parser.openingBytes ?? GROUP_BYTES, isLast = false; !isLast; ) {
-    const bytes = await read(start, wanted);
+    const isDirect = firstLine > 1 && !isGzipped && file.readSync !== undefined;
+    // A direct read does not wait, so nothing else would let timers and signals in.
+    if (isDirect) await setImmediate();
+    const bytes = (isDirect && readToWorkspace(file, start, wanted)) || (await read(start, wanted));
     const tailAt = (end: number): string => bytes.toString("latin1", Math.max(0, end - TAIL_BYTES), end);
     const regular = firstLine > 1 && start !== totalAt ? parser.observeRegular?.(bytes, firstLine) : undefined;
     if (regular) {
@@ -272,7 +219,7 @@ export function textFormat<Record>(newParser: (path: string, options: TextOption
     const { columns, spans, isGzipped } = outline;
     const saved: SavedScan | undefined =
       needsFolder || isGzipped ? undefined : { options, parser: parser.saved(), columns, spans: packedSpans(spans) };
-    return { fields: arrowSchemaOf(columns).fields, groups: groupsOf(outline, read, folderFor), saved };
+    return { fields: arrowSchemaOf(columns).fields, groups: groupsOf(file, outline, read, folderFor), saved };
   }
 
   async function reopen(file: TextFile, { options, columns, ...saved }: SavedScan): Promise<DataFile> {
@@ -280,22 +227,26 @@ export function textFormat<Record>(newParser: (path: string, options: TextOption
     parser.restore(saved.parser as never);
     const outline = { parser, columns, spans: unpackedSpans(saved.spans), isGzipped: false };
     const read: TextReader = (start, length) => bytesOf(file, start, start + length);
-    return { fields: arrowSchemaOf(columns).fields, groups: groupsOf(outline, read, () => undefined) };
+    return { fields: arrowSchemaOf(columns).fields, groups: groupsOf(file, outline, read, () => undefined) };
   }
 
   function groupsOf(
+    file: ByteSource,
     outline: FileScan<Record>,
     read: TextReader,
     folderFor: (columns: readonly StoredColumn[]) => Promise<TextParser<Record>> | undefined,
   ): StoredGroup[] {
-    const { parser } = outline;
+    const { parser, isGzipped } = outline;
     return outline.spans.map((span) => ({
       length: span.rows,
       async read(columns: readonly StoredColumn[]): Promise<ColumnVector[]> {
         const folder = await folderFor(columns);
-        const regular =
-          span.isRegular && !folder && regularVectors(parser, await read(span.start, span.bytes), columns);
-        if (regular) return regular;
+        if (span.isRegular && !folder) {
+          const { start, bytes } = span;
+          const text = (!isGzipped && readToWorkspace(file, start, bytes)) || (await read(start, bytes));
+          const regular = regularVectors(parser, text, columns);
+          if (regular) return regular;
+        }
         const records = last?.span === span ? last.records : await recordsIn(span, read, parser);
         last = { span, records };
         return columns.map((column) => vectorIn(records, outline, column, folder));

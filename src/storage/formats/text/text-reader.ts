@@ -44,7 +44,7 @@ function gzipReader(file: ByteSource): TextReader {
 
 const BLOCK_BYTES = 4 * GROUP_BYTES;
 
-/** It fetches the block after the one that is being parsed. */
+/** Of a remote file, it fetches the block after the one that is being parsed. */
 function plainReader(file: ByteSource): TextReader {
   const blocks = new Map<number, Promise<Buffer>>();
   const blockAt = (number: number): Promise<Buffer> => {
@@ -56,7 +56,7 @@ function plainReader(file: ByteSource): TextReader {
   return async (start, length) => {
     const first = Math.floor(start / BLOCK_BYTES);
     const from = start % BLOCK_BYTES;
-    if (length > BLOCK_BYTES || file.size <= BLOCK_BYTES) return bytesOf(file, start, start + length);
+    if (file.readSync || length > BLOCK_BYTES || file.size <= BLOCK_BYTES) return bytesOf(file, start, start + length);
     for (const number of blocks.keys()) if (number < first || number > first + 1) blocks.delete(number);
     const [block, next] = [blockAt(first), blockAt(first + 1)];
     const bytes = (await block).subarray(from, from + length);

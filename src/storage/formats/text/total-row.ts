@@ -2,7 +2,7 @@
 import { DOUBLE } from "../../../expr/types.ts";
 import type { CellTypes } from "./cell-types.ts";
 import type { Row } from "./csv-rows.ts";
-import type { Records } from "./text-file.ts";
+import type { Records } from "./text-parser.ts";
 
 const LABEL = /^(?:(?:grand )?totals?|sum):?$/i;
 
