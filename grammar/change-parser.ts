@@ -20,9 +20,22 @@ export abstract class ChangeParser extends QueryParser {
     if (this.acceptWords("vacuum")) return this.vacuum(at);
     if (!this.acceptWords("alter", "table")) return undefined;
     const name = this.SUBRULE(this.tableName);
+    if (this.acceptWords("add", "column") || this.acceptWords("add", "columns"))
+      return { kind: "AddColumns", at, name, columns: this.addedColumns() };
     if (!this.acceptWords("set", "tblproperties"))
-      throw unsupported("ALTER TABLE other than SET TBLPROPERTIES is", this.offset);
+      throw unsupported("ALTER TABLE other than ADD COLUMN and SET TBLPROPERTIES is", this.offset);
     return { kind: "AlterTable", at, name, properties: this.properties() };
+  }
+
+  private addedColumns(): Syntax.ColumnDefinition[] {
+    const columns: Syntax.ColumnDefinition[] = [];
+    const isEnclosed = this.accept(T.Open);
+    do {
+      columns.push(this.SUBRULE(this.columnDefinition));
+      if (this.seesWord("first") || this.seesWord("after")) throw unsupported("FIRST and AFTER are", this.offset);
+    } while (this.accept(T.Comma));
+    if (isEnclosed) this.CONSUME(T.Close);
+    return columns;
   }
 
   protected properties(): Syntax.Properties {

@@ -46,7 +46,6 @@ const REFUSALS: readonly (readonly [phrases: string, subject: string, hint?: str
   ["tablesample|using sample", "TABLESAMPLE is"],
   ["version as of|timestamp as of", "time travel here is", "it goes right after the name of a table that is read"],
   ["for update", "FOR UPDATE is"],
-  ["insert overwrite", "INSERT OVERWRITE is"],
   ["on conflict|insert or", "resolving conflicts in an INSERT is"],
   ["returning", "RETURNING is"],
   ["partition (", "PARTITION (…) is", "give the partition's columns like any other"],

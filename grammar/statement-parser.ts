@@ -26,11 +26,19 @@ interface TableConstraints {
 export abstract class StatementParser extends ChangeParser {
   protected readonly insert = this.RULE("insert", (): Syntax.Insert => {
     const at = this.CONSUME(K.INSERT).startOffset;
-    this.CONSUME(K.INTO);
+    const overwrites = this.acceptWords("overwrite");
+    if (!overwrites) this.CONSUME(K.INTO);
     if (this.sees(K.TABLE) && this.sees(T.Identifier, 2) && !this.seesQuery(2)) this.SKIP_TOKEN();
     const table = this.SUBRULE(this.tableName);
     const columns = this.OPTION({ GATE: () => !this.seesQueryInParentheses(), DEF: () => this.SUBRULE(this.nameList) });
-    return { kind: "Insert", at, table, columns: columns ?? null, query: this.SUBRULE(this.query) };
+    return {
+      kind: "Insert",
+      at,
+      table,
+      ...(overwrites && { overwrites }),
+      columns: columns ?? null,
+      query: this.SUBRULE(this.query),
+    };
   });
 
   protected readonly create = this.RULE("create", (): Syntax.Statement => {

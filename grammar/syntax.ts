@@ -426,6 +426,7 @@ export type Statement =
   | Optimize
   | Vacuum
   | AlterTable
+  | AddColumns
   | CreateTable
   | DropTable
   | Describe
@@ -438,6 +439,7 @@ export type Statement =
 export type Script = readonly Statement[];
 
 export interface Insert extends Node<"Insert"> {
+  readonly overwrites?: true;
   readonly table: Name;
   readonly columns: readonly Name[] | null;
   readonly query: Query;
@@ -494,6 +496,11 @@ export type Properties = readonly { readonly key: StringLiteral; readonly value:
 export interface AlterTable extends Node<"AlterTable"> {
   readonly name: Name;
   readonly properties: Properties;
+}
+
+export interface AddColumns extends Node<"AddColumns"> {
+  readonly name: Name;
+  readonly columns: readonly ColumnDefinition[];
 }
 
 /** A type needs no catalog, so the parser gives the finished `DataType`. */

@@ -40,8 +40,13 @@ type TypedArray =
   | Float32Array
   | Float64Array;
 
-/** An array is the list of an `IN (:list)`. Anywhere else it is a vector. */
-export type ParameterValue = Scalar | TypedArray | readonly Scalar[];
+/** An array of numbers is a vector, except as the list of an `IN (:list)`. An object is a struct, and a `Map` is a map. */
+export type ParameterValue =
+  | Scalar
+  | TypedArray
+  | readonly ParameterValue[]
+  | ReadonlyMap<Scalar, ParameterValue>
+  | { readonly [field: string]: ParameterValue | undefined };
 
 /** Unlike a `Record`, this constraint is met by an interface. */
 export type ParameterValues<P> = object & { readonly [Name in keyof P]: ParameterValue | undefined };

@@ -2,9 +2,9 @@
 
 import { RowlessError } from "../common/errors.ts";
 import { formatOf, isRemote } from "../plan/formats.ts";
-import { isYetToBeCreated } from "../plan/tables.ts";
+import { isYetToBeCreated, type StoredSchema, type TableDefinition } from "../plan/tables.ts";
 import { indexesStamp } from "../search/index-folder.ts";
-import { revisedSchemaAt } from "../storage/schema.ts";
+import { revisedSchemaAt, schemaAt } from "../storage/schema.ts";
 import { Parameters } from "./bind/expr/parameters.ts";
 import type { Compilation } from "./compilation.ts";
 import { warnOfUnboundMasks } from "./mask-warnings.ts";
@@ -22,6 +22,13 @@ function rebound(old: Parameters, { params = [] }: Settings): Parameters | undef
   return parameters.bindLike(old) ? parameters : undefined;
 }
 
+/** The stored schema of a table whose definition follows it. */
+function currentSchemaOf(table: TableDefinition): Promise<StoredSchema | undefined> | undefined {
+  if (table.location === null) return undefined;
+  if (formatOf(table).hasRevisions) return revisedSchemaAt(table.location);
+  return table.revision === undefined ? undefined : schemaAt(table.location, table.format);
+}
+
 /** What a compilation took from beyond its text, as that is now. Undefined if it is known to have changed. */
 async function premisesOf({ script }: Compilation, { catalog }: Settings): Promise<string | undefined> {
   const premises: unknown[] = [catalog?.stamp];
@@ -30,7 +37,7 @@ async function premisesOf({ script }: Compilation, { catalog }: Settings): Promi
     const { table } = statement;
     if (isRemote(table)) continue;
     premises.push(table.location === null ? catalog?.indexesOn(table) : await indexesStamp(table.location));
-    const stored = formatOf(table).hasRevisions && table.location !== null && (await revisedSchemaAt(table.location));
+    const stored = await currentSchemaOf(table);
     if (stored && stored.revision !== table.revision) return undefined;
   }
   return JSON.stringify(premises);
@@ -43,7 +50,7 @@ async function premisesOf({ script }: Compilation, { catalog }: Settings): Promi
 const isForOneRun = ({ script }: Compilation): boolean =>
   script?.statements.some(
     (each) =>
-      ["CreateIndex", "DropIndex", "DropTable"].includes(each.kind) ||
+      ["CreateIndex", "DropIndex", "DropTable", "AddColumns"].includes(each.kind) ||
       (each.kind === "CreateTable" &&
         (isYetToBeCreated(each.table) || (each.table.location === null && script.declared.has(each.table)))),
   ) ?? false;

@@ -10,6 +10,7 @@ export type Statement =
   | CreateTable
   | DropTable
   | SetProperties
+  | AddColumns
   | Optimize
   | Vacuum
   | CreateMask
@@ -42,6 +43,12 @@ export interface DropTable extends Placed<"DropTable"> {
 export interface SetProperties extends Placed<"SetProperties"> {
   readonly table: TableDefinition;
   readonly properties: ReadonlyMap<string, string>;
+}
+
+export interface AddColumns extends Placed<"AddColumns"> {
+  readonly table: TableDefinition;
+  /** The table as later statements know it. The new fields come after the old. */
+  readonly altered: TableDefinition;
 }
 
 export interface Optimize extends Placed<"Optimize"> {

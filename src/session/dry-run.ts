@@ -9,11 +9,13 @@ import { addTransitions } from "../optimizer/layout/transitions.ts";
 import { tablesReadBy } from "../plan/analysis/uses.ts";
 import { formatOf, isRemote } from "../plan/formats.ts";
 import { rowInvariantCheck, scan } from "../plan/operators.ts";
+import type { AddColumns } from "../plan/statements.ts";
 import type { TableDefinition } from "../plan/tables.ts";
 import { isYetToBeCreated } from "../plan/tables.ts";
 import type { Batches } from "../runtime/execution.ts";
 import type { ExecutionContext } from "../runtime/run.ts";
-import type { Change, Snapshot, WritableTable } from "../storage/table.ts";
+import type { Change, Snapshot, Table, WritableTable } from "../storage/table.ts";
+import { withAddedColumns } from "../storage/tables/added-columns.ts";
 import { withoutRows } from "../storage/tables/deletions.ts";
 import { memoryTable } from "../storage/tables/memory.ts";
 import { changeIndex } from "./indexes.ts";
@@ -45,6 +47,10 @@ export class DryRun extends Job {
     this.#onSkipped = options.onSkipped;
     for (const step of this.steps)
       if (step.kind === "Plan") for (const table of tablesReadBy(step.plan)) this.#lastReads.set(table, step);
+    for (const step of this.steps.toReversed()) {
+      const later = step.kind === "AddColumns" && this.#lastReads.get(step.altered);
+      if (later) this.#lastReads.set(step.table, later);
+    }
   }
 
   /** `now()` is fixed for the whole run, so that the plans before and after a rewrite can be compared. */
@@ -57,6 +63,7 @@ export class DryRun extends Job {
     if (!this.#lenient) checkReady(this);
     for (const step of this.steps) {
       if (step.kind === "CreateTable") await this.at(step, () => this.#attach(step.table));
+      else if (step.kind === "AddColumns") this.#addColumns(step);
       else if (step.kind === "CreateIndex" || step.kind === "DropIndex")
         await this.at(step, () => changeIndex(step, this));
       else if (step.kind === "Plan") {
@@ -123,10 +130,27 @@ export class DryRun extends Job {
       ? isYetToBeCreated(definition)
       : this.#lenient && !isRemote(definition) && location && !existsSync(location);
     const stored = isEmpty ? memoryTable(definition) : await tableFor(definition, this.compilation.settings);
+    this.tables.set(definition, this.#overlay(definition, stored));
+  }
+
+  #addColumns({ table, altered }: AddColumns): void {
+    const types = altered.columns.map(({ type }) => type);
+    const snapshot = async (): Promise<Snapshot> => {
+      const { fragments, hasStableRowIds } = await this.table(table).snapshot();
+      return {
+        fragments: fragments.map((each) => withAddedColumns(each, table.fields.length, types)),
+        hasStableRowIds,
+      };
+    };
+    this.replaceTable(table, altered, this.#overlay(altered, { snapshot }));
+  }
+
+  /** The stored table, with the script's writes kept in memory on top of it. */
+  #overlay(definition: TableDefinition, stored: Table): WritableTable {
     const added = memoryTable(definition);
     let first: Promise<Snapshot> | undefined;
     const removals: Change["removed"][] = [];
-    const overlay: WritableTable = {
+    return {
       append: added.append,
       async change(change): Promise<void> {
         await added.append(change.added);
@@ -142,6 +166,5 @@ export class DryRun extends Job {
         return { fragments: all, hasStableRowIds };
       },
     };
-    this.tables.set(definition, overlay);
   }
 }

@@ -39,7 +39,7 @@ export async function refreshIndexes(table: TableDefinition, job: Job): Promise<
 /** Returns whether any index was changed. */
 export async function changeIndex(step: CreateIndex | DropIndex, job: Job): Promise<boolean> {
   const owner = step.kind === "CreateIndex" ? step.index.table : step.table;
-  const table = owner === null ? undefined : job.script.catalog.tables.get(owner);
+  const table = owner === null ? undefined : job.tableNamed(owner);
   if (!table) return false;
   const indexes = job.indexesOf(table);
   if (step.kind === "DropIndex") {

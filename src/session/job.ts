@@ -120,6 +120,20 @@ export class Job {
     return table;
   }
 
+  /** The definition that a name has so far: one with added columns counts only once they are there. */
+  tableNamed(name: string): TableDefinition | undefined {
+    let table = this.script.catalog.tables.get(name);
+    for (const step of this.steps.toReversed())
+      if (step.kind === "AddColumns" && step.altered === table && !this.tables.has(table)) table = step.table;
+    return table;
+  }
+
+  /** Opens the definition that `ADD COLUMN` made of another. The rows stay where they are, and so keep their indexes. */
+  replaceTable(earlier: TableDefinition, altered: TableDefinition, table: Table): void {
+    INDEXES.set(table, this.indexesOf(earlier));
+    this.tables.set(altered, table);
+  }
+
   indexesOf(definition: TableDefinition): TableIndexes {
     const table = this.table(definition);
     const indexes = INDEXES.get(table) ?? new TableIndexes(definition.location, this.saves);
@@ -195,7 +209,7 @@ export class Job {
   async #snapshotsFor(plan: Plan): Promise<Map<TableDefinition, Snapshot>> {
     const read = tablesReadBy(plan);
     const unread = this.hasMasks ? maskSetsIn(plan).filter((set) => !read.some(({ name }) => name === set.table)) : [];
-    const masked = unread.flatMap((set) => this.script.catalog.tables.get(set.table) ?? []);
+    const masked = unread.flatMap((set) => this.tableNamed(set.table) ?? []);
     const target = plan.kind === "Write" && plan.change ? [plan.table] : [];
     const definitions = [...new Set([...read, ...masked, ...target])];
     for (const table of definitions)

@@ -25,6 +25,7 @@ export function tableOfObjects(name: string, objects: readonly unknown[]): Arrow
   const refuse = (message: string): never => {
     throw new RowlessError("bad-table", printable(`table ${name}: ${message}`));
   };
+  if (objects.length === 0) return toArrowTable([], arrowSchemaOf([]));
   const shape = new Shape();
   for (const [i, object] of objects.entries()) {
     if (!isRecord(object)) refuse(`item ${i} is ${describe(object)}, and not a plain object`);

@@ -10,14 +10,14 @@ import { BIGINT, type DataType, nameKey } from "../expr/types.ts";
 import type { RowMask } from "../mask/row-mask.ts";
 import type { Write } from "../plan/operators.ts";
 import { printScript } from "../plan/print/script.ts";
-import type { CreateIndex, CreateTable, DropIndex } from "../plan/statements.ts";
+import type { AddColumns, CreateIndex, CreateTable, DropIndex } from "../plan/statements.ts";
 import type { TableDefinition } from "../plan/tables.ts";
 import { isYetToBeCreated } from "../plan/tables.ts";
 import { outputOf } from "../plan/tree.ts";
 import type { Batches } from "../runtime/execution.ts";
 import { Cache } from "../runtime/reuse/cache.ts";
 import { maskFromQuery } from "../runtime/scan/index.ts";
-import { isVersioned, type Snapshot, type Table } from "../storage/table.ts";
+import { isAlterable, isVersioned, type Snapshot, type Table } from "../storage/table.ts";
 import { addressedTable } from "./addressed.ts";
 import type { Counts } from "./changes.ts";
 import { changeIndex } from "./indexes.ts";
@@ -52,6 +52,7 @@ const isSame = (a: TableDefinition, b: TableDefinition): boolean =>
 function changesStorage(step: Step, { script }: Job): boolean {
   if (step.kind === "CreateTable") return isYetToBeCreated(step.table);
   if (step.kind === "SetProperties" || step.kind === "Optimize" || step.kind === "Vacuum") return true;
+  if (step.kind === "AddColumns") return step.table.location !== null;
   if (step.kind === "Plan") return step.plan.kind === "Write" && step.plan.table.location !== null;
   const owner = step.kind === "CreateIndex" ? step.index.table : step.kind === "DropIndex" && step.table;
   return Boolean(owner && script.catalog.tables.get(owner)?.location);
@@ -144,6 +145,9 @@ export class Session {
         if (isVersioned(table)) await table.setProperties(step.properties);
         break;
       }
+      case "AddColumns":
+        await this.#inTurn(step.table, job, () => this.#addColumns(step, job));
+        break;
       case "DropTable":
         declarations.drop(step.name);
         break;
@@ -173,11 +177,26 @@ export class Session {
     }
   }
 
+  /** A later script finds a stored table's new columns in its log, so only a table in memory is declared again. */
+  async #addColumns({ table: definition, altered }: AddColumns, job: Job): Promise<void> {
+    const table = job.table(definition);
+    if (!isAlterable(table)) throw new RowlessError("unsupported", `${clip(definition.name)} cannot be altered`);
+    job.replaceTable(definition, altered, await table.addColumns(altered));
+    const tables = definition.location === null ? job.declarations.tablesFor(definition.name, false) : undefined;
+    const declared = tables?.get(definition.name);
+    if (!tables || !declared || this.#tables.get(declared) !== table) return;
+    const { indexes } = job.script.catalog;
+    indexes.set(altered, indexes.get(declared) ?? []);
+    tables.remove(declared.name);
+    tables.add(altered);
+    this.#tables.set(altered, job.table(altered));
+  }
+
   /** An index on disk is not recorded in the catalog, because each compilation finds it on disk. */
   #noteIndex(step: CreateIndex | DropIndex, job: Job): void {
     const { name, table: owner } = step.kind === "CreateIndex" ? step.index : step;
     const { catalog } = job.script;
-    const indexed = catalog.tables.get(owner ?? "");
+    const indexed = job.tableNamed(owner ?? "");
     if (indexed?.location !== null) return;
     // Later calls may know the same rows by the definition of another call, which declared them first.
     const table = job.declarations.tablesFor(indexed.name, false)?.get(indexed.name);

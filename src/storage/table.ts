@@ -8,6 +8,7 @@ import type { Field, Value } from "../expr/types.ts";
 import type { Offsets } from "../mask/address-set.ts";
 import type { FragmentIdentity } from "../mask/identity.ts";
 import type { FormatWith } from "../plan/formats.ts";
+import type { TableDefinition } from "../plan/tables.ts";
 
 export interface Table {
   /** The table as it is now. Later writes do not show in it. */
@@ -23,6 +24,11 @@ export interface WritableTable extends Table {
   append(batches: AsyncIterable<Batch>, beforeCommit?: () => void, read?: ReadSet): Promise<void>;
   /** Removes some rows of `target` and adds others. */
   change(change: Change, target: Snapshot, beforeCommit: () => void): Promise<void>;
+}
+
+export interface AlterableTable extends Table {
+  /** Stores the fields that `altered` has after the table's own, and gives the table of that definition. */
+  addColumns(altered: TableDefinition): Promise<Table>;
 }
 
 /** A table whose log records each commit as a version. */
@@ -47,6 +53,7 @@ export interface MaintainableTable extends Table {
 }
 
 export const isWritable = (table: Table): table is WritableTable => "append" in table;
+export const isAlterable = (table: Table): table is AlterableTable => "addColumns" in table;
 export const isVersioned = (table: Table): table is VersionedTable => "withTransactionId" in table;
 export const isMaintainable = (table: Table): table is MaintainableTable => "vacuum" in table;
 

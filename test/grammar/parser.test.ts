@@ -122,7 +122,6 @@ test("SQL outside the subset is refused by name", () => {
     ["WITH RECURSIVE w AS (SELECT 1) SELECT 1", "recursive WITH"],
     ...["GRANT", "TRUNCATE", "ALTER", "DROP MASK"].map((word) => [`SELECT 1; ${word} t`, word]),
     ["CREATE TABLE t LIKE u", "LIKE"],
-    ["INSERT OVERWRITE t SELECT 1", "OVERWRITE"],
     ["SELECT 1 FROM t GROUP BY ALL", "GROUP BY ALL"],
     ["SELECT CAST(a AS INTERVAL)", "INTERVAL"],
     ["CREATE TABLE t (a INT DEFAULT 1)", "DEFAULT"],

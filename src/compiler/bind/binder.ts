@@ -158,7 +158,8 @@ export class Binder {
 
   #mayHaveChanged(table: TableDefinition): SuppliedTable | undefined {
     const { name, format, location } = table;
-    if (!formatOf(table).hasRevisions || location === null || this.#reread.has(table)) return undefined;
+    const followsStorage = formatOf(table).hasRevisions || table.revision !== undefined;
+    if (!followsStorage || location === null || this.#reread.has(table)) return undefined;
     this.#reread.add(table);
     const schema = (): Promise<StoredSchema> => this.environment.schemaAt(location, format);
     return this.sessionCatalog.tables.get(name) === table ? { name, location, schema } : undefined;
@@ -202,6 +203,16 @@ export class Binder {
     if (!this.#isNew(table)) return;
     if (this.functions.size > 0) this.declareFunctionsIn(table.constraints.map(({ expr }) => expr));
     this.statements.push({ kind: "CreateTable", at: this.at, table, ifNotExists });
+  }
+
+  /** Gives a declared table another definition, which needs no declaration of its own. */
+  replaceTable(table: TableDefinition, altered: TableDefinition): void {
+    this.catalog.tables.remove(table.name);
+    this.catalog.tables.add(altered);
+    this.#inStatements.add(altered);
+    this.catalog.indexes.set(altered, this.catalog.indexesOn(table));
+    const indexes = this.indexes.get(table);
+    if (indexes) this.indexes.set(altered, indexes);
   }
 
   /** Declares a mask once. An error in its file is reported at `at`. */

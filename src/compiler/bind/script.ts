@@ -4,12 +4,13 @@ import type * as syntax from "../../../grammar/syntax.ts";
 import { forbidden } from "../../common/errors.ts";
 import { withoutCells } from "../../common/hidden-cells.ts";
 import { clip } from "../../common/source.ts";
-import { nameKey } from "../../expr/types.ts";
+import { type Field, nameKey, unconstrained } from "../../expr/types.ts";
 import { tablesReadBy } from "../../plan/analysis/uses.ts";
 import type { Plan } from "../../plan/operators.ts";
 import { exprsOf, operatorsOf } from "../../plan/tree.ts";
 import { type BindEnvironment, Binder, SchemaNeeded } from "./binder.ts";
 import type { BoundScript, Catalog } from "./catalog.ts";
+import { addColumns } from "./ddl/add-columns.ts";
 import { createFunction, createMask, createTable, withErrorPosition } from "./ddl/declarations.ts";
 import { createIndex, dropIndex, indexesFor } from "./ddl/indexes.ts";
 import { setProperties } from "./ddl/properties.ts";
@@ -21,6 +22,7 @@ import { lowerSql, lowerTyped } from "./lower.ts";
 import { bindPlanText } from "./plan-text/index.ts";
 import { bindDelete, bindMerge, bindUpdate } from "./query/changes.ts";
 import { bindInsert } from "./query/insert.ts";
+import { bindOverwrite } from "./query/overwrite.ts";
 import { bindQuery, bindTopLevel } from "./query/query.ts";
 import { placeSuppliedMask } from "./supplied-masks.ts";
 import { readVersion, VersionNeeded } from "./time-travel.ts";
@@ -45,7 +47,7 @@ async function bindStatements(
     if (statement.kind === "CreateMask") binder.maskNames.add(nameKey(statement.name.text));
   for (const statement of script) {
     binder.at = statement.at;
-    await bindWithSchemas(binder, () => bindStatement(statement, binder));
+    await bindWithSchemas(binder, () => bindStatement(statement, binder), statement);
   }
   for (const mask of environment.masks) await bindWithSchemas(binder, () => placeSuppliedMask(mask, binder));
   // A misspelt name would leave a table unrestricted.
@@ -67,7 +69,11 @@ async function bindStatements(
 }
 
 /** Runs one step of binding, and retries it after reading each schema that it turns out to need. */
-async function bindWithSchemas(binder: Binder, step: () => Promise<void> | void): Promise<void> {
+async function bindWithSchemas(
+  binder: Binder,
+  step: () => Promise<void> | void,
+  statement?: syntax.Statement,
+): Promise<void> {
   for (;;) {
     try {
       await step();
@@ -80,7 +86,9 @@ async function bindWithSchemas(binder: Binder, step: () => Promise<void> | void)
       }
       if (!(thrown instanceof SchemaNeeded)) throw thrown;
       const { table, at } = thrown;
-      const schema = storedSchema(await withErrorPosition(at, () => table.schema()));
+      const found = storedSchema(await withErrorPosition(at, () => table.schema()));
+      const isEmptyBatch = table.location === null && found.fields.length === 0;
+      const schema = isEmptyBatch ? { ...found, fields: fieldsOfEmptyBatch(statement, binder) } : found;
       const { tables } = binder.catalog;
       const earlier = tables.get(table.name);
       const { revision, hasDeletions } = schema;
@@ -97,6 +105,17 @@ async function bindWithSchemas(binder: Binder, step: () => Promise<void> | void)
   }
 }
 
+/** An empty array has no keys to make columns of, so it takes the columns that its statement writes. */
+function fieldsOfEmptyBatch(statement: syntax.Statement | undefined, { catalog }: Binder): Field[] {
+  const name =
+    statement?.kind === "Insert" ? statement.table : statement && "target" in statement && statement.target.name;
+  const fields = (name ? catalog.tables.get(name.text)?.fields : undefined) ?? [];
+  const listed = statement?.kind === "Insert" ? statement.columns : null;
+  const written =
+    listed?.flatMap(({ text }) => fields.filter((field) => nameKey(field.name) === nameKey(text))) ?? fields;
+  return written.map(({ name, type }) => ({ name, type: unconstrained(type), notNull: false }));
+}
+
 function bindStatement(statement: syntax.Statement, binder: Binder): Promise<void> | void {
   const { at } = statement;
   switch (statement.kind) {
@@ -105,7 +124,7 @@ function bindStatement(statement: syntax.Statement, binder: Binder): Promise<voi
       return addPlan(lowerSql(plan, at), binder);
     }
     case "Insert":
-      return addPlan(lowerSql(bindInsert(statement, binder), at), binder);
+      return addPlan(lowerSql((statement.overwrites ? bindOverwrite : bindInsert)(statement, binder), at), binder);
     case "Delete":
       return addPlan(lowerSql(bindDelete(statement, binder), at), binder);
     case "Update":
@@ -115,6 +134,8 @@ function bindStatement(statement: syntax.Statement, binder: Binder): Promise<voi
     case "Optimize":
     case "Vacuum":
       return maintainTable(statement, binder);
+    case "AddColumns":
+      return addColumns(statement, binder);
     case "AlterTable":
       return setProperties(binder.table(statement.name), statement.properties, binder);
     case "Plan": {

@@ -18,6 +18,7 @@ function changeBy(statement: Statement, { catalog }: Binder): TableChange | unde
     case "Plan":
       return statement.plan.kind === "Write" ? { verb: "change", table: statement.plan.table } : undefined;
     case "SetProperties":
+    case "AddColumns":
       return { verb: "alter", table: statement.table };
     case "Optimize":
       return { verb: "optimize", table: statement.table };

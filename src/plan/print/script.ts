@@ -79,6 +79,10 @@ function printStatement(statement: Statement, masks: MaskNames, options: PrintOp
       const pairs = Array.from(statement.properties, ([key, value]) => `${printString(key)} = ${printString(value)}`);
       return [`ALTER TABLE ${printName(statement.table.name)} SET TBLPROPERTIES (${pairs.join(", ")})`];
     }
+    case "AddColumns": {
+      const added = statement.altered.fields.slice(statement.table.fields.length).map((field) => printField(field));
+      return [`ALTER TABLE ${printName(statement.table.name)} ADD COLUMNS (${added.join(", ")})`];
+    }
     case "Optimize":
       return [`OPTIMIZE ${printName(statement.table.name)}`];
     case "Vacuum": {

@@ -14,7 +14,8 @@ import { containsType, type DataType, unconstrained } from "../../expr/types.ts"
 import { comparator } from "../../functions/compare.ts";
 import type { Offsets } from "../../mask/address-set.ts";
 import type { TableDefinition } from "../../plan/tables.ts";
-import type { Bounded, Bounds, Fragment, RowGroup, WritableTable } from "../table.ts";
+import type { AlterableTable, Bounded, Bounds, Fragment, RowGroup, WritableTable } from "../table.ts";
+import { withAddedColumns } from "./added-columns.ts";
 
 /** A record batch with fewer rows costs more to visit than to copy, so it is joined to its neighbours. */
 const FEW_ROWS = 2048;
@@ -159,15 +160,43 @@ const emptyFragment = ({ id, identity }: Fragment, deleted: Offsets | null): Fra
   rowGroups: async () => [],
 });
 
+/** What all the definitions of one table share. The fragments have every column that was ever added. */
+interface MemoryRows {
+  readonly fragments: Fragment[];
+  types: readonly DataType[];
+}
+
+const fieldTypesOf = ({ fields }: TableDefinition): DataType[] => fields.map(({ type }) => unconstrained(type));
+
 /** The columns of `initial` are the definition's fields, by position. */
 export function memoryTable(definition: TableDefinition, initial?: ArrowTable): WritableTable {
-  const types = definition.fields.map(({ type }) => unconstrained(type));
-  const fragments = initial ? [initialFragment(initial, types)] : [];
+  const types = fieldTypesOf(definition);
+  return tableOver({ fragments: initial ? [initialFragment(initial, types)] : [], types }, definition);
+}
+
+function tableOver(rows: MemoryRows, definition: TableDefinition): WritableTable & AlterableTable {
+  const { fragments } = rows;
+  const types = fieldTypesOf(definition);
+  const isOutdated = (): boolean => types.length < rows.types.length;
+  const conflict = (outcome: string): RowlessError =>
+    new RowlessError("conflict", `another call changed ${clip(definition.name)}; ${outcome}`, {
+      hint: "run the statement again",
+    });
+  const add = (parts: readonly MemoryRowGroup[]): void => {
+    if (parts.length === 0) return;
+    fragments.push(withAddedColumns(memoryFragment(fragments.length, randomUUID(), parts), types.length, rows.types));
+  };
   return {
     snapshot: async () => ({ fragments: fragments.slice() }),
     async append(batches: AsyncIterable<Batch>): Promise<void> {
-      const parts = await collectRowGroups(batches, types);
-      if (parts.length > 0) fragments.push(memoryFragment(fragments.length, randomUUID(), parts));
+      add(await collectRowGroups(batches, types));
+    },
+    async addColumns(altered): Promise<WritableTable> {
+      if (isOutdated()) throw conflict("no column was added");
+      rows.types = fieldTypesOf(altered);
+      for (const [id, fragment] of fragments.entries())
+        fragments[id] = withAddedColumns(fragment, types.length, rows.types);
+      return tableOver(rows, altered);
     },
     async change({ added, removed }, target, beforeCommit): Promise<void> {
       const parts = await collectRowGroups(added, types);
@@ -178,10 +207,8 @@ export function memoryTable(definition: TableDefinition, initial?: ArrowTable): 
         if (removed.has(fragment.id))
           left.push(await releasedIfEmpty(await withoutRows(fragment, removed.get(fragment.id))));
       beforeCommit();
-      if (fragments.some((fragment, id) => fragment !== target.fragments[id]))
-        throw new RowlessError("conflict", `another call changed ${clip(definition.name)}; no row was written`, {
-          hint: "run the statement again",
-        });
+      if (isOutdated() || fragments.some((fragment, id) => fragment !== target.fragments[id]))
+        throw conflict("no row was written");
       for (const fragment of left) fragments[fragment.id] = fragment;
       if (parts.length === 0) return;
       fragments.push({ ...memoryFragment(fragments.length, randomUUID(), parts), ...boundsIfSmall(parts, types) });

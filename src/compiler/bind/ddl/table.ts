@@ -126,7 +126,11 @@ export function defineTable(
   };
 }
 
-function checkNames(table: string, fields: readonly Field[], at: (position: number) => number | undefined): void {
+export function checkNames(
+  table: string,
+  fields: readonly Field[],
+  at: (position: number) => number | undefined,
+): void {
   const seen = new Set<string>();
   fields.forEach(({ name }, i) => {
     const key = nameKey(name);

@@ -6,14 +6,17 @@ import { clip } from "../../../common/source.ts";
 import type { Expr, Parameter } from "../../../expr/expr.ts";
 import { printType } from "../../../expr/print-type.ts";
 import {
+  type ArrayType,
   BIGINT,
   BINARY,
   BOOLEAN,
   type DataType,
   DOUBLE,
   decimalType,
+  type Field,
   isInteger,
   isNumeric,
+  mapType,
   NULL_TYPE,
   nameKey,
   STRING,
@@ -24,7 +27,8 @@ import {
 } from "../../../expr/types.ts";
 import { castKernel, conversion } from "../../../functions/cast.ts";
 import { canCast, commonType, isAtomic } from "../../../functions/coercion.ts";
-import { comparator } from "../../../functions/compare.ts";
+import { comparator, isComparable } from "../../../functions/compare.ts";
+import { faultInKeys } from "../../../functions/families/maps.ts";
 
 export interface TypedValue {
   readonly type: DataType;
@@ -65,8 +69,8 @@ export class Parameters {
   /** A parameter's value, or undefined if it was given none. */
   get(parameter: Parameter): Value | undefined {
     const { name, type } = parameter;
-    const bound = (type.kind === "array" ? this.#lists : this.values).get(name);
-    if (bound && sameType(bound.type, type)) return bound.value;
+    const bound = [this.values.get(name), this.#lists.get(name)].find((each) => each && sameType(each.type, type));
+    if (bound) return bound.value;
     return this.has(name) ? this.#convertedFor(parameter) : undefined;
   }
 
@@ -118,7 +122,7 @@ export class Parameters {
       const hint =
         use === "list"
           ? "give a list of numbers, strings, booleans, Dates or Uint8Arrays, all of one kind apart from nulls"
-          : "give a number, bigint, string, boolean, null, Date, Uint8Array, or a list of finite numbers";
+          : "give a number, bigint, string, boolean, null, Date, Uint8Array, or an array, object or Map of these; the items of an array must be of one type";
       throw new RowlessError("parameter", `the value of :${clip(name)} has no SQL type`, { at, hint });
     }
     known.set(name, typed);
@@ -152,7 +156,7 @@ function converted({ type, value }: TypedValue, wanted: DataType): Value | undef
   return back !== undefined && comparator(type)(back, value) === 0 ? result : undefined;
 }
 
-function typedValue(value: unknown): TypedValue | undefined {
+function scalarOf(value: unknown): TypedValue | undefined {
   if (value === null) return { type: NULL_TYPE, value };
   switch (typeof value) {
     case "boolean":
@@ -170,8 +174,43 @@ function typedValue(value: unknown): TypedValue | undefined {
     return Number.isNaN(value.getTime()) ? undefined : { type: TIMESTAMP, value: BigInt(value.getTime()) * 1000n };
   }
   // The value is copied, because caches know it by identity and the caller may reuse the array.
-  if (value instanceof Uint8Array) return { type: BINARY, value: new Uint8Array(value) };
-  return isList(value) ? vectorOf(Array.from(value)) : undefined;
+  return value instanceof Uint8Array ? { type: BINARY, value: new Uint8Array(value) } : undefined;
+}
+
+/** A list of numbers is a vector, unless it is inside another value. */
+function typedValue(value: unknown): TypedValue | undefined {
+  const items = isList(value) && !(value instanceof Uint8Array) ? Array.from(value) : [];
+  return items.length > 0 && items.every((item) => typeof item === "number") ? vectorOf(items) : nestedValue(value, 0);
+}
+
+/** It also stops a value that holds itself. */
+const MAX_DEPTH = 32;
+
+function nestedValue(value: unknown, depth: number): TypedValue | undefined {
+  const scalar = scalarOf(value);
+  if (scalar || typeof value !== "object" || value === null || depth > MAX_DEPTH) return scalar;
+  if (isList(value)) return arrayOf(value, depth);
+  if (value instanceof Map) return mapOf(value, depth);
+  if (![Object.prototype, null].includes(Object.getPrototypeOf(value))) return undefined;
+  const fields: Field[] = [];
+  const values: Value[] = [];
+  for (const [name, given] of Object.entries(value)) {
+    const field = nestedValue(given ?? null, depth + 1);
+    if (!field) return undefined;
+    fields.push({ name, type: field.type, notNull: false });
+    values.push(field.value);
+  }
+  const hasDistinctNames = new Set(fields.map(({ name }) => nameKey(name))).size === fields.length;
+  return fields.length > 0 && hasDistinctNames ? { type: { kind: "struct", fields }, value: values } : undefined;
+}
+
+function mapOf(map: ReadonlyMap<unknown, unknown>, depth: number): TypedValue | undefined {
+  const keys = arrayOf([...map.keys()], depth);
+  const values = keys && arrayOf([...map.values()], depth);
+  if (!values || !isComparable(keys.type)) return undefined;
+  const entries = keys.value.map((key, i) => [key, values.value[i]]);
+  if (faultInKeys(entries, keys.type.element)) return undefined;
+  return { type: mapType(keys.type.element, values.type.element), value: entries };
 }
 
 const isList = (value: unknown): value is ArrayLike<unknown> =>
@@ -187,18 +226,31 @@ function integersIn(list: ArrayLike<unknown>): bigint[] | undefined {
   return integers.length > 0 ? integers : undefined;
 }
 
-/** An array of the items' common type. Only numbers mix, so that no string is read as a number by accident. */
+/** Only numbers mix, so that no string is read as a number by accident. */
+function canMix(a: DataType, b: DataType): boolean {
+  if (a.kind === "null" || b.kind === "null" || (isNumeric(a) && isNumeric(b))) return true;
+  if (a.kind === "array" && b.kind === "array") return canMix(a.element, b.element);
+  if (a.kind !== "struct" || b.kind !== "struct") return a.kind === b.kind;
+  return a.fields.every(({ type }, i) => i < b.fields.length && canMix(type, b.fields[i].type));
+}
+
+/** The list of an `IN (:list)`. */
 function listOf(given: unknown): TypedValue | undefined {
-  if (!isList(given)) return undefined;
+  const list = isList(given) ? arrayOf(given, 0) : undefined;
+  return list && isAtomic(list.type.element) ? list : undefined;
+}
+
+/** An array of the items' common type. */
+function arrayOf(given: ArrayLike<unknown>, depth: number): { type: ArrayType; value: readonly Value[] } | undefined {
   const ids = integersIn(given);
   if (ids) return { type: { kind: "array", element: BIGINT }, value: ids };
   const items: TypedValue[] = [];
   let element = NULL_TYPE;
-  for (const item of Array.from(given, typedValue)) {
-    if (item === undefined || !isAtomic(item.type)) return undefined;
-    const mixes = item.value !== null && element !== NULL_TYPE && item.type.kind !== element.kind;
-    if (mixes && !(isNumeric(item.type) && isNumeric(element))) return undefined;
-    element = commonType(element, item.type) as DataType;
+  for (let i = 0; i < given.length; i++) {
+    const item = nestedValue(given[i], depth + 1);
+    const common = item && canMix(element, item.type) ? commonType(element, item.type) : undefined;
+    if (!item || !common) return undefined;
+    element = common;
     items.push(item);
   }
   const convert = ({ type, value }: TypedValue): Value =>

@@ -20,15 +20,26 @@ import { bindQuery, bindRows, bindTopLevel, isBare } from "./query.ts";
 import { withRestrictionCheck } from "./restrictions.ts";
 import { valuesWithUserCalls } from "./user-calls.ts";
 
-export function bindInsert({ table: name, columns, query }: syntax.Insert, binder: Binder): Write {
-  const table = binder.table(name);
-  checkWritable(table, name.at);
-  const targets = columns ? positionsOf(columns, table) : table.columns.map((_, i) => i);
-  const input = bindTopLevel(binder, (queryContext) =>
-    withRestrictionCheck(bindSource(query, table, targets, queryContext), table, queryContext.statement, name.at),
+export function bindInsert(insert: syntax.Insert, binder: Binder): Write {
+  const table = binder.table(insert.table);
+  checkWritable(table, insert.table.at);
+  return write(
+    bindTopLevel(binder, (queryContext) => bindNewRows(insert, table, queryContext)),
+    table,
   );
-  binder.expressions.addOperator(expressionsToWrite(table), name.at);
-  return write(input, table);
+}
+
+/** The rows that an insert adds, as the table's columns. */
+export function bindNewRows(
+  { table: { at }, columns, query }: syntax.Insert,
+  table: TableDefinition,
+  queryContext: QueryContext,
+): Plan {
+  const { statement } = queryContext;
+  const targets = columns ? positionsOf(columns, table) : table.columns.map((_, i) => i);
+  const rows = withRestrictionCheck(bindSource(query, table, targets, queryContext), table, statement, at);
+  statement.binder.expressions.addOperator(expressionsToWrite(table), at);
+  return rows;
 }
 
 export function checkWritable({ name, format, unwritable }: TableDefinition, at: number): void {

@@ -25,7 +25,7 @@ const FEATURES: ReadonlyMap<string, { readonly name: string; readonly bindsReade
 ]);
 
 /** A protocol that lists its features must list all that its old number implied. */
-function withFeature(protocol: Protocol, name: string, bindsReaders: boolean): Protocol {
+export function withFeature(protocol: Protocol, name: string, bindsReaders: boolean): Protocol {
   const { minReaderVersion, minWriterVersion } = protocol;
   const writers =
     minWriterVersion >= 7 ? (protocol.writerFeatures ?? []) : IMPLIED.slice(0, minWriterVersion - 1).flat();

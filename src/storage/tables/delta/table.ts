@@ -4,7 +4,16 @@ import type { Batch } from "../../../columnar/vector.ts";
 import { RowlessError } from "../../../common/errors.ts";
 import { clip, printable } from "../../../common/source.ts";
 import type { AsOf, StoredSchema, TableDefinition } from "../../../plan/tables.ts";
-import type { Change, Fragment, MaintainableTable, ReadSet, Snapshot, Txn, VersionedTable } from "../../table.ts";
+import type {
+  AlterableTable,
+  Change,
+  Fragment,
+  MaintainableTable,
+  ReadSet,
+  Snapshot,
+  Txn,
+  VersionedTable,
+} from "../../table.ts";
 import type { Add, Metadata, Protocol } from "./actions.ts";
 import {
   checkNoConflict,
@@ -70,7 +79,7 @@ interface NextCommit {
   readonly creates?: ReadonlyMap<string, string>;
 }
 
-export class DeltaTable implements VersionedTable, MaintainableTable, FileAppender {
+export class DeltaTable implements VersionedTable, AlterableTable, MaintainableTable, FileAppender {
   readonly #definition: TableDefinition;
   readonly #log: DeltaLog;
   #reader: { readonly description: Description; make(files: readonly Add[]): Fragment[] } | undefined;
@@ -162,6 +171,14 @@ export class DeltaTable implements VersionedTable, MaintainableTable, FileAppend
 
   async setProperties(properties: ReadonlyMap<string, string>): Promise<void> {
     await (await import("./properties.ts")).commitProperties(this.#log, properties);
+  }
+
+  async addColumns(altered: TableDefinition): Promise<DeltaTable> {
+    const { commitColumns } = await import("./add-columns.ts");
+    const { description } = await this.#readSnapshot();
+    const added = altered.fields.slice(this.#definition.fields.length);
+    const revision = await commitColumns(this.#log, description.revision, added);
+    return new DeltaTable({ ...altered, revision }, this.#log.table);
   }
 
   async appendFiles(files: FileWriter, beforeCommit?: () => void, read?: ReadSet): Promise<void> {

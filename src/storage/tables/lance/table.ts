@@ -22,13 +22,12 @@ const GROUP_ROWS = 16_384;
 
 export async function lanceSchema(location: string): Promise<StoredSchema> {
   const dataset = await openDataset(location);
-  return withLanceErrors(location, async () => ({
-    format: "lance",
-    fields: fieldsOf((await dataset.schema()).fields),
-    partitionedBy: [],
-    checks: [],
-    hasOwnRowIds: (await readManifest(location, await dataset.version())).hasStableRowIds,
-  }));
+  return withLanceErrors(location, async () => {
+    const fields = fieldsOf((await dataset.schema()).fields);
+    const { hasStableRowIds } = await readManifest(location, await dataset.version());
+    const revision = JSON.stringify(fields);
+    return { format: "lance", fields, partitionedBy: [], checks: [], hasOwnRowIds: hasStableRowIds, revision };
+  });
 }
 
 /** The dataset's own spelling of each field. */
