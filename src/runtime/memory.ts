@@ -56,21 +56,20 @@ export class MemoryBudget {
   readonly #holdings: Holdings = { account: undefined, outside: 0 };
   readonly #held = new Map<object, { readonly bytes: number; readonly heapBytes: number }>();
   #heapTotal = 0;
+  #isWatched = false;
 
   constructor(limit: number, account?: number) {
     this.#limit = limit;
     this.#borrowedAccount = account;
-    ABANDONED.register(this, this.#holdings);
   }
 
   get shared(): SharedBudget {
-    this.#holdings.account ??= this.#borrowedAccount === undefined ? newAccountId() : undefined;
-    return { id: (this.#borrowedAccount ?? this.#holdings.account) as number, limit: this.#limit };
+    return { id: this.#accountId(), limit: this.#limit };
   }
 
   /** For blocks and regions that an operator frees itself. Any that it does not are freed when the statement ends. */
   account(holder: string): Account {
-    return { ...this.shared, holder };
+    return { id: this.#accountId(), limit: this.#limit, holder };
   }
 
   region(holder: string): Region {
@@ -79,7 +78,7 @@ export class MemoryBudget {
 
   /** For the values of one frame, which are bounded in other ways. */
   scratch(): Region {
-    return new Region({ ...this.account("a batch"), limit: Number.POSITIVE_INFINITY });
+    return new Region({ id: this.#accountId(), limit: Number.POSITIVE_INFINITY, holder: "a batch" });
   }
 
   /** If the budget is abandoned, its pages are freed only once that owner's calls on other threads have stopped. */
@@ -90,6 +89,8 @@ export class MemoryBudget {
   /** Gives back all that is still held. The budget can be used again afterwards. */
   release(): void {
     giveBack(this.#holdings);
+    if (this.#isWatched) ABANDONED.unregister(this.#holdings);
+    this.#isWatched = false;
     this.#held.clear();
     this.#heapTotal = 0;
   }
@@ -124,7 +125,21 @@ export class MemoryBudget {
     this.#count(bytes);
   }
 
+  #accountId(): number {
+    if (this.#borrowedAccount !== undefined) return this.#borrowedAccount;
+    this.#watch();
+    this.#holdings.account ??= newAccountId();
+    return this.#holdings.account;
+  }
+
+  /** It is watched only while it holds something, since what a registry watches outlives every minor collection. */
+  #watch(): void {
+    if (!this.#isWatched) ABANDONED.register(this, this.#holdings, this.#holdings);
+    this.#isWatched = true;
+  }
+
   #count(change: number): void {
+    if (change > 0) this.#watch();
     countOutside(this.#holdings.outside, this.#holdings.outside + change);
     this.#holdings.outside += change;
   }

@@ -8,10 +8,14 @@ import { namesFlags } from "../option-names.ts";
 import { MAX_THREADS, type Reply, type Request, type Task } from "./protocol.ts";
 import { packed, unpacked } from "./sharing.ts";
 
+/** Asking the system takes as long as reading a small piece does. */
+let cores: number | undefined;
+
 /** With 1, all work is done on the calling thread. */
 export function threadCount(): number {
   const typed = process.env.ROWLESS_THREADS;
-  if (!typed) return Math.min(MAX_THREADS, availableParallelism());
+  cores ??= availableParallelism();
+  if (!typed) return Math.min(MAX_THREADS, cores);
   if (/^[1-9]\d*$/.test(typed) && Number(typed) <= MAX_THREADS) return Number(typed);
   throw new RowlessError("usage", `ROWLESS_THREADS must be a number from 1 to ${MAX_THREADS}, not ${describe(typed)}`);
 }

@@ -52,7 +52,8 @@ export class Driver<Part> {
         }
         if (sink.isFull) yield* this.#parts();
       }
-      yield* this.#parts();
+      const part = sink.take();
+      if (part !== undefined) yield { part };
       this.#report();
       yield { findings: next.value };
     } catch (error) {

@@ -9,7 +9,7 @@ import { choicesOf, fragmentKeyOf, inputsKeyOf } from "../reuse/keys.ts";
 import type { Candidate } from "./candidates.ts";
 import { rowsByKey } from "./key-map.ts";
 import { bytesOfRows, includesRow, type PackedRows } from "./packed-rows.ts";
-import type { Findings, Work } from "./scanner.ts";
+import type { Findings, Tested, Work } from "./scanner.ts";
 
 export interface RecalledWork extends Work, Pick<Candidate, "eligible"> {
   /** Keeps the findings, once the row group has been read. */
@@ -44,12 +44,25 @@ export class KeptMasks {
   }
 
   async recall(candidate: Candidate): Promise<RecalledWork> {
-    const { source: fragment, group } = candidate;
+    const { source: fragment, group, eligible } = candidate;
+    const work = (
+      rows: PackedRows,
+      tested: Tested,
+      shouldCache: boolean,
+      keep: RecalledWork["keep"],
+    ): RecalledWork => ({
+      fragment: candidate.fragment,
+      group,
+      eligible,
+      rows,
+      tested,
+      shouldCache,
+      keep,
+    });
     const execution = this.#execution;
     const { cache } = execution;
     const scan = this.#scan;
-    const fresh: RecalledWork = { ...candidate, tested: "nothing", shouldCache: false, keep: () => {} };
-    if (!cache || !(this.#keys.all ?? this.#derived)) return fresh;
+    if (!cache || !(this.#keys.all ?? this.#derived)) return work(candidate.rows, "nothing", false, () => {});
     if (this.#last?.fragment !== fragment)
       this.#last = { fragment, version: await fragmentKeyOf(scan.table, execution.snapshot(scan.table), fragment) };
     const last = this.#last;
@@ -68,15 +81,15 @@ export class KeptMasks {
       const rows = key ? cache.get<PackedRows>(key) : undefined;
       if (rows === undefined) continue;
       execution.count(scan, "mask hits", 1);
-      return { ...candidate, rows, tested, shouldCache, keep };
+      return work(rows, tested, shouldCache, keep);
     }
     execution.count(scan, "mask misses", 1);
     const [first, ...others] = this.#derived ? conjunctsOf(this.#derived) : [];
     if (first && last.byKey === undefined)
       last.byKey = (await rowsByKey(first, scan, fragment, last.version, execution)) ?? null;
-    if (!last.byKey) return { ...fresh, shouldCache, keep };
+    if (!last.byKey) return work(candidate.rows, "nothing", shouldCache, keep);
     const rows = within(last.byKey, group, candidate.rows);
     if (others.length === 0) keep({ derived: rows });
-    return { ...candidate, rows, tested: others.length === 0 ? "derived" : "nothing", shouldCache, keep };
+    return work(rows, others.length === 0 ? "derived" : "nothing", shouldCache, keep);
   }
 }

@@ -133,8 +133,9 @@ export class ScanPieces implements AsyncIterableIterator<ScanPiece> {
   #pieceOf(works: readonly RecalledWork[]): ScanPiece {
     const loans = works.map((work) => this.#lease.borrow(work.group, this.#fieldsOf(work)));
     const tasks = works.map(({ fragment, group, rows, tested, shouldCache }, i): Task => {
-      const task = { fragment, group, rows, tested, shouldCache, plan: loans[i].plan };
-      return { ...task, fetched: this.#fetchAhead(task) };
+      const task: Task = { fragment, group, rows, tested, shouldCache, plan: loans[i].plan };
+      const fetched = this.#fetchAhead(task);
+      return fetched ? { ...task, fetched } : task;
     });
     this.#isFetching = tasks.some(({ fetched }) => fetched);
     let copies: Region | undefined;
