@@ -60,4 +60,8 @@ export const PROJECT: StepKind<OverColumns & { readonly exprs: readonly Expr[] }
 
 /** Gives the values of `exprs` over the rows of `input`. `node` is the `Project` that it stands for, if any. */
 export const projectStep = (exprs: readonly Expr[], input: Plan, execution: Execution, node?: Plan): Step<Operator> =>
-  step(PROJECT, { exprs, columns: outputOf(input) }, execution, { exprs, node });
+  step(PROJECT, { exprs, columns: outputOf(input) }, execution, {
+    exprs,
+    node,
+    onlyCopies: exprs.every(({ kind }) => kind === "Column"),
+  });

@@ -166,13 +166,15 @@ export interface Step<Started> {
   /** The operator of the plan whose rows it gives, for `explain --analyze`. */
   readonly node?: Plan | undefined;
   readonly mustRunOnMainThread?: boolean | undefined;
+  /** Whether it computes nothing, but only passes columns on or copies them. */
+  readonly onlyCopies?: boolean | undefined;
 }
 
 export const step = <Spec, Started>(
   kind: StepKind<Spec, Started>,
   spec: NoInfer<Spec>,
   execution: Execution,
-  more: Partial<Pick<Step<Started>, "exprs" | "node" | "specForWorker" | "mustRunOnMainThread">> = {},
+  more: Partial<Pick<Step<Started>, "exprs" | "node" | "specForWorker" | "mustRunOnMainThread" | "onlyCopies">> = {},
 ): Step<Started> => ({ kind, spec, execution, exprs: [], ...more });
 
 export interface Piece<Input = unknown, Findings = unknown> {
@@ -180,6 +182,8 @@ export interface Piece<Input = unknown, Findings = unknown> {
   readonly input: Input;
   /** About how many rows' worth of work it is. Little work in all stays on the main thread. */
   readonly rows: number;
+  /** Whether its rows are arrays of the main thread, ready to read, which a worker would have to be sent a copy of. */
+  readonly isInMainMemory?: boolean;
   /** Whether it has steps that are too long for the event loop to wait for. It then goes to a worker, even alone. */
   readonly mustLeaveMainThread?: boolean;
   /** The input as plain data, for another thread. Absent if only the main thread can read it. */

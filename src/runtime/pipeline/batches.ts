@@ -1,7 +1,8 @@
 /** Between pipelines and streams of batches, which results, writes and the operators that run in order all take. */
-import { copyOfBatches } from "../../columnar/concat.ts";
+import { copyOf, copyOfBatches } from "../../columnar/concat.ts";
 import { FRAME_ROWS, Frame } from "../../columnar/frame.ts";
-import { BATCH_ROWS, type Batch, sizeOfBatch } from "../../columnar/vector.ts";
+import { BATCH_ROWS, type Batch, type ColumnVector, sizeOfBatch } from "../../columnar/vector.ts";
+import { isInSharedMemory } from "../../common/memory/pages.ts";
 import type { Region } from "../../common/memory/region.ts";
 import { inRegion } from "../../common/memory/scratch.ts";
 import type { Column } from "../../expr/expr.ts";
@@ -51,6 +52,13 @@ export function residentSegment(batches: readonly Batch[], columns: readonly Col
 
 const MAX_BATCH_BYTES = 2 ** 23;
 
+/** Only the shared memory is used again. A table in memory and a parsed text give ordinary arrays. */
+function outlivesFrame(vector: ColumnVector): boolean {
+  if (vector.validity && isInSharedMemory(vector.validity)) return false;
+  if (vector.form === "fixed") return !isInSharedMemory(vector.values);
+  return vector.form === "bytes" && !vector.coded && ![vector.offsets, vector.data].some(isInSharedMemory);
+}
+
 /** Gathers frames into batches of ordinary arrays, which their reader may keep. */
 class Collector implements Sink<Batch> {
   readonly #maxRows: number;
@@ -70,7 +78,10 @@ class Collector implements Sink<Batch> {
 
   add(frame: Frame): void {
     const batch = frame.batch();
-    this.#held.push(inRegion(this.#region, () => copyOfBatches([batch])));
+    const columns = inRegion(this.#region, () =>
+      batch.columns.map((each) => (outlivesFrame(each) ? each : copyOf([each]))),
+    );
+    this.#held.push({ length: batch.length, columns });
     this.#rows += batch.length;
     this.#bytes += sizeOfBatch(batch);
   }
@@ -91,6 +102,7 @@ export const COLLECT: StepKind<number, Sink<Batch>> = {
 
 /** A pipeline's rows as a stream. `wanted` is how many the caller expects to read, if it may stop before the end. */
 export function collected(pipeline: Pipeline | Iterable<Segment>, execution: Execution, wanted?: number): Batches {
-  const sink = step(COLLECT, Math.max(1, Math.min(BATCH_ROWS - FRAME_ROWS + 1, wanted ?? BATCH_ROWS)), execution);
+  const maxRows = Math.max(1, Math.min(BATCH_ROWS - FRAME_ROWS + 1, wanted ?? BATCH_ROWS));
+  const sink = step(COLLECT, maxRows, execution, { onlyCopies: true });
   return runPipeline(pipeline, sink, wanted !== undefined);
 }

@@ -83,6 +83,8 @@ class Scheduler<Part> {
   /** Until a thread has started, the main thread does the work. */
   async #workAhead(): Promise<void> {
     if (!this.#queue[0].piece.forWorker || threadCount() === 1 || this.#canShare === false) return;
+    const { operators, sink } = this.#steps;
+    if (this.#queue[0].piece.isInMainMemory && sink.onlyCopies && operators.every((each) => each.onlyCopies)) return;
     const isLarge = (): boolean => this.#shareablePieces > 1 && this.#shareableRows >= MIN_PARALLEL_ROWS;
     while (!this.#end && !isLarge() && this.#queue[this.#queue.length - 1].piece.forWorker) await this.#takePiece();
     if (!isLarge()) return;

@@ -151,6 +151,7 @@ export class ScanPieces implements AsyncIterableIterator<ScanPiece> {
         task.fetched ? { ...task, group: serializedGroup(task.group, [], task.fetched, undefined) } : task,
       ),
       rows: tasks.reduce((sum, task) => sum + this.#costOf(task), 0),
+      isInMainMemory: !this.#isFiltered && tasks.every(({ group }) => group.resident),
       forWorker: tasks.every((task) => this.#canRunOnWorker(task)) ? forWorker : undefined,
       finish: (findings) => {
         for (const [i, { rows, decoded }] of findings.entries()) {
