@@ -120,12 +120,11 @@ test("a statement's memory is all free when it ends, however it ends", async () 
   setFlagsFromString("--expose-gc");
   const collectGarbage = runInNewContext("gc");
   const db = new Rowless({ tables });
-  const joined = (item: string): string =>
-    `SELECT ${item} AS v, a.text || b.text AS w FROM t a JOIN t b ON a.text = b.text WHERE a.k IN (SELECT k FROM t)`;
+  const joined = (item: string): string => `SELECT ${item} AS v, b.name AS w FROM t a LEFT JOIN d b ON a.k = b.k`;
   const stream = (options = {}) => db.stream(joined("a.id"), options);
   const endings = {
     "a limit": () => db.query(`${joined("a.id")} LIMIT 70000`),
-    "an error": () => failure(() => db.query(joined("CAST(IF(a.id > 200000, b.text, '1') AS INT)")), "bad-cast"),
+    "an error": () => failure(() => db.query(joined("CAST(IF(a.id > 200000, a.text, '1') AS INT)")), "bad-cast"),
     "a signal": () => {
       const controller = new AbortController();
       return failure(async () => {

@@ -15,6 +15,7 @@ import type { Resident } from "../resident.ts";
 import { type BuildContext, STEP_ROWS } from "./building.ts";
 import { type JoinKey, type Sides, splitBranches, splitCondition, splitRanges } from "./condition.ts";
 import { EqualityIndex } from "./equality-index.ts";
+import { hashTableOf } from "./hashing.ts";
 import { KeySet } from "./key-set.ts";
 import type { Lookup } from "./probe.ts";
 import { RangeIndex } from "./range-index.ts";
@@ -41,7 +42,12 @@ export class BuildSide {
     this.#rows = rows;
     this.#resident = resident;
     this.#execution = execution;
-    this.#context = { region: resident.region, owner: execution, own: (held) => resident.own(held) };
+    const { region } = resident;
+    this.#context = {
+      region,
+      owner: execution.owner,
+      hashTableOf: async (keys, ids) => resident.own(await hashTableOf(keys, ids, region, execution)),
+    };
   }
 
   /** The lookups of `ProbeSpec`: one by keys that can fail, if none does on a build row, and one by those that cannot. */

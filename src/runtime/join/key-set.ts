@@ -1,17 +1,13 @@
 /** The distinct keys of a build side, numbered from 0. Any thread may read them, in a region. */
-import { gatherBatch, sliceBatch } from "../../columnar/gather.ts";
+import { gatherBatch } from "../../columnar/gather.ts";
 import type { Batch, ColumnVector, FixedVector } from "../../columnar/vector.ts";
 import { denseKeysKernels } from "../../columnar/wasm/generated/dense-keys.ts";
 import { joinKernels } from "../../columnar/wasm/generated/join.ts";
-import type { Account } from "../../common/memory/account.ts";
-import { addressOf, allocate, inRegion } from "../../common/memory/scratch.ts";
+import { addressOf, allocate } from "../../common/memory/scratch.ts";
 import { shareClass } from "../../common/threads/sharing.ts";
-import { newColumn } from "../../expr/expr.ts";
 import type { DataType } from "../../expr/types.ts";
-import { type SourceReader, type StepKind, step } from "../execution.ts";
-import { KeyHashTable, MISSING } from "../hash/key-hash-table.ts";
-import { computing, pieceOf, runPieces } from "../pipeline/computing.ts";
-import { type BuildContext, inSteps } from "./building.ts";
+import { type KeyHashTable, MISSING } from "../hash/key-hash-table.ts";
+import { type BuildContext, overSteps } from "./building.ts";
 import { rowsWithId } from "./matches.ts";
 
 /** Makes the id of each null row `MISSING`. */
@@ -28,18 +24,6 @@ const wordsAt = (vector: ColumnVector): [address: number, width: number] => {
 
 /** At two bits for each integer, a bitmap this long is smaller than a hash table, or fits in the caches. */
 const maxSpanFor = (rows: number): number => Math.min(2 ** 30, Math.max(128 * rows, Math.min(2 ** 23, 2 ** 14 * rows)));
-
-/** Calls `work` on each step's rows in the build's region, and takes back what it allocated. */
-const overSteps = (
-  keys: Batch,
-  { region, owner }: Pick<BuildContext, "region" | "owner">,
-  work: (keys: Batch, from: number) => void,
-): Promise<void> =>
-  inSteps(keys.length, owner, (from, to) => {
-    const mark = region.mark();
-    inRegion(region, () => work(sliceBatch(keys, from, to), from));
-    region.rewind(mark);
-  });
 
 /** Integers that lie close together, as a bitmap. A key's id is the number of bits before its own. */
 class DenseKeys {
@@ -114,45 +98,6 @@ async function screenOf(
   return best;
 }
 
-interface Hashing {
-  readonly keys: Batch;
-  /** Where each row's id goes. */
-  readonly ids: Int32Array | undefined;
-  readonly account: Account;
-}
-
-/** A table starts with room for no more keys than this, since many rows may share one. */
-const MAX_EXPECTED_KEYS = 2 ** 20;
-
-async function hashed(
-  { keys, ids, account }: Hashing,
-  context: Pick<BuildContext, "region" | "owner">,
-): Promise<KeyHashTable> {
-  const types = keys.columns.map(({ type }) => type);
-  const table = new KeyHashTable(types, account, Math.min(keys.length, MAX_EXPECTED_KEYS));
-  await overSteps(keys, context, (some, from) => {
-    const added = table.add(some);
-    ids?.set(added, from);
-  });
-  return table;
-}
-
-export const HASH_KEYS: StepKind<null, SourceReader<Hashing, KeyHashTable>> = {
-  name: "hash keys",
-  start: (_, { scratch, execution }) => computing((work) => hashed(work, { region: scratch(), owner: execution })),
-};
-
-/** A table cannot pause while it grows, so a worker fills a large one. */
-async function hashTableOf(work: Hashing, context: BuildContext): Promise<KeyHashTable> {
-  const piece = pieceOf(work, work.keys.length);
-  if (!piece.mustLeaveMainThread) return hashed(work, context);
-  const exprs = work.keys.columns.map(({ type }) => newColumn("key", type));
-  const found: KeyHashTable[] = [];
-  const finish = (table: KeyHashTable): number => found.push(table);
-  await runPieces(step(HASH_KEYS, null, context.owner, { exprs }), [{ ...piece, finish }]);
-  return found[0];
-}
-
 export class KeySet {
   constructor(
     private readonly table: DenseKeys | KeyHashTable,
@@ -176,7 +121,7 @@ export class KeySet {
       if (ids) await overSteps(keys, context, (some, from) => ids.set(set.find(some), from));
       return set;
     }
-    const table = context.own(await hashTableOf({ keys, ids, account: context.region.account }, context));
+    const table = await context.hashTableOf(keys, ids);
     return new KeySet(table, matchesNull, types.length > 1 ? await screenOf(keys, matchesNull, context) : undefined);
   }
 

@@ -22,6 +22,7 @@ import type { Execution } from "../execution.ts";
 import { compileVector } from "../expr/index.ts";
 import type { BuildContext } from "../join/building.ts";
 import { EqualityIndex } from "../join/equality-index.ts";
+import { hashTableOf } from "../join/hashing.ts";
 import { KeySet } from "../join/key-set.ts";
 import { pairsOf } from "../join/matches.ts";
 import { cacheCapacity } from "../reuse/cache.ts";
@@ -67,7 +68,11 @@ async function mapOf(
   }
   const keys = concat(parts, operand.type);
   const [region, temporary] = [new Region(account), new Region(account)];
-  const context: BuildContext = { region, owner: execution, own: (held) => held };
+  const context: BuildContext = {
+    region,
+    owner: execution.owner,
+    hashTableOf: (all, ids) => hashTableOf(all, ids, region, execution),
+  };
   const ids = temporary.array(Int32Array, keys.length);
   const set = await KeySet.of({ length: keys.length, columns: [keys] }, [false], context, ids);
   const index = await EqualityIndex.of(set, ids, context);
