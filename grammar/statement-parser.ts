@@ -278,6 +278,8 @@ export abstract class StatementParser extends ChangeParser {
     const name = this.SUBRULE(this.name);
     this.CONSUME(K.ON);
     const table = this.SUBRULE(this.tableName);
+    if (this.sees(K.USING) && T.wordOf(this.LA(2)) === "fts")
+      throw unsupported("an fts index is", this.offset, "bm25(column, text) searches without an index");
     if (this.sees(T.Open) || (this.sees(K.USING) && T.wordOf(this.LA(2)) !== "ivf"))
       throw unsupported("indexes other than ivf are", this.offset, "write USING ivf (column)");
     this.CONSUME(K.USING);

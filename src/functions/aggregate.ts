@@ -70,6 +70,13 @@ export const AGGREGATES = {
   median: STATISTIC,
   min: EXTREME,
   max: EXTREME,
+  bm25_totals: {
+    takes: "an ARRAY<DOUBLE>",
+    returns: (argument) => (argument?.kind === "array" && argument.element.kind === "double" ? argument : undefined),
+    isArithmetic: true,
+    ofNoRows: null,
+    canFail: () => false,
+  },
 } satisfies Record<string, AggregateFunction>;
 
 export type AggregateName = keyof typeof AGGREGATES;

@@ -17,9 +17,10 @@ type Collection =
 type OfMaps = "map" | "map_keys" | "map_values";
 type Comparison = "greatest" | "least" | "<=>" | "between" | "in" | "in list" | "nullif" | "try_cast";
 type Distance = "l2_distance" | "cosine_distance" | "dot_distance";
+type Keyword = "bm25_counts" | "bm25_score";
 
 type Numeric = Arithmetic | Rounding | Exponential;
 type Textual = Text | Substring | Padding | TextSearch | RegexMatch | RegexParts;
 type Temporal = DatePart | Time | DateArithmetic;
 
-export type FunctionName = Numeric | Textual | Temporal | Collection | OfMaps | Comparison | Distance;
+export type FunctionName = Numeric | Textual | Temporal | Collection | OfMaps | Comparison | Distance | Keyword;

@@ -68,10 +68,10 @@ function overloadsOf({ name, signature }: SqlFunction): Overload[] {
 
 let overloads: Overload[] | undefined;
 
-/** `in list` takes a parameter, and no text spells `reorder_fields`. */
+/** `in list` takes a parameter, no text spells `reorder_fields`, and no engine runs the parts of `bm25`. */
 export function allOverloads(): readonly Overload[] {
   overloads ??= [...new Set(FUNCTIONS.values())]
-    .filter(({ name }) => name !== "in list" && name !== "reorder_fields")
+    .filter(({ name }) => name !== "in list" && name !== "reorder_fields" && !name.startsWith("bm25_"))
     .flatMap(overloadsOf);
   return overloads;
 }

@@ -170,7 +170,7 @@ export class SteeredPlans {
       const filter = !window && random.chance(0.1) ? ` FILTER (WHERE ${print(exprs.predicate(1))})` : "";
       return named(`${name}(${distinct}${print(argument)})${filter}${window}`, returns(argument.type) ?? DOUBLE);
     };
-    const aggregateNames = Object.keys(AGGREGATES) as AggregateName[];
+    const aggregateNames = Object.keys(AGGREGATES).filter((name) => name !== "bm25_totals") as AggregateName[];
     const aggregates = (least: number): string =>
       random.some(least, 2, () => aggregate(hints.favour(random, aggregateNames))).join(", ");
     const windowCall = (spec: string): string => {

@@ -11,6 +11,7 @@ import { addressOf, allocate } from "../../common/memory/scratch.ts";
 import { type DataType, isFloating } from "../../expr/types.ts";
 import type { AggregateName } from "../../functions/aggregate.ts";
 import type { Accumulator } from "./accumulator.ts";
+import { ArraySum } from "./array-sum.ts";
 import { extreme } from "./extremes.ts";
 import { Median, Moments } from "./statistics.ts";
 import { Count, ExactSum, FloatSum } from "./sums.ts";
@@ -22,6 +23,7 @@ const ACCUMULATORS = {
   median: (type, account) => new Median(type, account),
   min: (type, account) => extreme(type, account, false),
   max: (type, account) => extreme(type, account, true),
+  arraySum: (type, account) => new ArraySum(type, account),
 } satisfies Record<string, (argument: DataType, account: Account) => Accumulator>;
 
 export type AccumulatorKind = keyof typeof ACCUMULATORS;
@@ -38,6 +40,7 @@ export const ACCUMULATOR_KINDS: Readonly<Record<AggregateName, AccumulatorKind>>
   median: "median",
   min: "min",
   max: "max",
+  bm25_totals: "arraySum",
 };
 
 export const newAccumulator = (kind: AccumulatorKind, argument: DataType, account: Account): Accumulator =>

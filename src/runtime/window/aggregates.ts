@@ -2,6 +2,7 @@
 import { gather } from "../../columnar/gather.ts";
 import { type ColumnVector, type FixedVector, fixedVector, strideOf, wordsOf } from "../../columnar/vector.ts";
 import { windowFramesKernels } from "../../columnar/wasm/generated/window-frames.ts";
+import { RowlessError } from "../../common/errors.ts";
 import type { Account } from "../../common/memory/account.ts";
 import { addressOf, allocate, allocateZeroed } from "../../common/memory/scratch.ts";
 import { BIGINT, isFloating } from "../../expr/types.ts";
@@ -53,6 +54,7 @@ export function* overFrames(
   const kind = ACCUMULATOR_KINDS[name];
   if (kind === "count" || !argument) return counts(argument, partitions, frames);
   if (kind === "median") return yield* movingMedians(argument as FixedVector, partitions, frames);
+  if (kind === "arraySum") throw new RowlessError("unsupported", `${name} over a moving frame is not supported`);
   const { length, type } = argument;
   const kernels = windowFramesKernels();
   const spans = [partitions.rows.byteOffset, frames.from.byteOffset, frames.to.byteOffset, length] as const;

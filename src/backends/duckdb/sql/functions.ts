@@ -236,4 +236,7 @@ export const DUCKDB_FUNCTIONS: Readonly<Record<FunctionName, Speller>> = {
   ...STRINGS,
   ...DATES,
   ...COLLECTIONS,
+  ...spellEach(["bm25_counts", "bm25_score"], () => {
+    throw unsupportedOnDuckDb("bm25");
+  }),
 };

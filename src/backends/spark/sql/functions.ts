@@ -7,7 +7,7 @@ import { printInterval } from "../../../plan/print/interval.ts";
 import { needsDoubles } from "../../../search/vector/doubles.ts";
 import { between, dimensionMismatch, each, inItems, sameName } from "../../sql/functions.ts";
 import { castSql, reorderFields } from "./casts.ts";
-import { raise } from "./text.ts";
+import { needsLocalRun, raise } from "./text.ts";
 import type { Variables } from "./variables.ts";
 
 type Speller = (args: readonly string[], call: Call, variables: Variables) => string;
@@ -63,6 +63,9 @@ export const SPARK_FUNCTIONS: Readonly<Record<FunctionName, Speller>> = {
   ...each(["+", "-", "*", "/", "%", "div", "<=>"], infix),
   ...each(["like", "ilike"], like),
   ...each(["l2_distance", "cosine_distance", "dot_distance"], distance),
+  ...each(["bm25_counts", "bm25_score"], () => {
+    throw needsLocalRun("bm25");
+  }),
   "+ month": ([at, n]) => `(${at} + ${n} * ${printInterval(1n, "month")})`,
   "+ microsecond": ([at, n]) => `(${at} + ${n} * ${printInterval(1n, "microsecond")})`,
   between,

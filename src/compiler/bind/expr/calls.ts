@@ -104,7 +104,7 @@ function coalesce(args: readonly Expr[], name: string, at: number): Expr {
 interface Shorthand {
   readonly takes: string;
   /** Builds the expression. Undefined if the arguments have the wrong types. */
-  readonly expand: (args: readonly Expr[], call: Syntax.Call) => Expr | undefined;
+  readonly expand: (args: readonly Expr[], call: Syntax.Call, context: ExprContext) => Expr | undefined;
 }
 
 const firstOfTwo: Shorthand = {
@@ -140,6 +140,16 @@ const SHORTHANDS = new Map<string, Shorthand>(
         const when = asCondition(args[0], "the condition of if", at);
         const [result, otherwise] = unify(args.slice(1), "if", at);
         return { kind: "Case", type: result.type, operand: null, branches: [{ when, result }], otherwise };
+      },
+    },
+    bm25: {
+      takes: "a STRING column and the text to search for",
+      expand: (args, { at }, { bm25Totals, clause }) => {
+        if (!bm25Totals) throw new RowlessError("unsupported", `bm25 is not allowed in ${clause}`, { at });
+        if (args.length !== 2 || args[0].type.kind !== "string") return undefined;
+        const text = resolveUntyped(args[1], STRING);
+        if (!canPass(text.type, STRING)) return undefined;
+        return builtIn("bm25_score", [args[0], text, bm25Totals(args[0], text, at)], at);
       },
     },
     to_date: castTo(DATE),
@@ -243,7 +253,7 @@ export function bindCall(call: Syntax.Call, context: ExprContext, bind: Bind): E
   }
   const shorthand = SHORTHANDS.get(name);
   if (shorthand === undefined) return builtIn(name, args, at);
-  const expanded = shorthand.expand(args, call);
+  const expanded = shorthand.expand(args, call, context);
   if (expanded === undefined) throw refusalOfForm(name, args, at) ?? misuse(name, shorthand.takes, args, at);
   return expanded;
 }

@@ -63,6 +63,8 @@ export interface ExprContext {
   /** The windows that the `WINDOW` clause names. */
   readonly namedWindows?: Syntax.Select["windows"];
   readonly subquery?: (use: SubqueryUse, context: ExprContext) => Expr;
+  /** Returns the statistics with which `bm25` scores a column. */
+  readonly bm25Totals?: (column: Expr, text: Expr, at: number) => Expr;
   /** Inside a subquery, binds an expression in the outer query and returns the variable that holds its value. */
   readonly outer?: (bind: (context: ExprContext) => Expr | undefined) => Expr | undefined;
   /** `$name` */

@@ -5,6 +5,7 @@ import { checkLimit } from "../../../common/limits.ts";
 import type { Expr } from "../../../expr/expr.ts";
 import { copyPlan } from "../../../plan/copy.ts";
 import type { Plan } from "../../../plan/operators.ts";
+import type { TableDefinition } from "../../../plan/tables.ts";
 import { addressTablesOf, checkAddressTables } from "../addresses.ts";
 import type { Binder } from "../binder.ts";
 import { Namespace } from "../catalog.ts";
@@ -27,6 +28,9 @@ export class QueryStatement {
   readonly binder: Binder;
   readonly bindQuery: (query: syntax.Query, queryContext: QueryContext) => Plan;
   readonly bindSubquery: (use: SubqueryUse, context: ExprContext, queryContext: QueryContext) => Expr;
+  readonly bindBm25Totals: (column: Expr, text: Expr, input: Plan, statement: QueryStatement, at: number) => Expr;
+  /** The variable that holds the statistics of each keyword search bound so far. */
+  readonly bm25Totals: { table: TableDefinition; name: string; text: Expr; totals: Expr }[] = [];
   readonly definitions = new Definitions();
   /** Whether some subquery has been bound that `placeSubqueries` must see. */
   hasPendingSubqueries = false;
@@ -36,7 +40,13 @@ export class QueryStatement {
   readonly #claimed = new Set<Plan>();
   #operators = 0;
 
-  constructor(binder: Binder, bindQuery: QueryStatement["bindQuery"], bindSubquery: QueryStatement["bindSubquery"]) {
+  constructor(
+    binder: Binder,
+    bindQuery: QueryStatement["bindQuery"],
+    bindSubquery: QueryStatement["bindSubquery"],
+    bindBm25Totals: QueryStatement["bindBm25Totals"],
+  ) {
+    this.bindBm25Totals = bindBm25Totals;
     this.bindSubquery = bindSubquery;
     this.binder = binder;
     this.bindQuery = bindQuery;
@@ -97,6 +107,8 @@ export function contextOver(input: Plan, scope: Scope, clause: string, queryCont
     window: undefined,
     namedWindows: undefined,
     subquery: (use, context) => queryContext.statement.bindSubquery(use, context, queryContext),
+    bm25Totals: (column, text, at) =>
+      queryContext.statement.bindBm25Totals(column, text, input, queryContext.statement, at),
     mask: (text, address, at) => {
       const mask = binder.mask({ text, at });
       checkAddressTables(mask, addressTablesOf(address, input), at);

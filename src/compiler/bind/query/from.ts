@@ -8,11 +8,11 @@ import { addQueryAlias } from "../../../expr/aliases.ts";
 import type { Binding, Plan } from "../../../plan/operators.ts";
 import { outputOf } from "../../../plan/tree.ts";
 import { checkSandbox } from "../hiding.ts";
-import { readOf } from "../read.ts";
+import { type Read, readOf } from "../read.ts";
 import { Scope, type ScopeEntry } from "../scope.ts";
 import { restrictRead } from "../supplied-masks.ts";
 import { tableAsOf } from "../time-travel.ts";
-import { contextOver, type QueryContext } from "./context.ts";
+import { contextOver, type QueryContext, type QueryStatement } from "./context.ts";
 import type { BoundRelation } from "./join.ts";
 import { bindJoin, crossJoin } from "./join.ts";
 import { applyRestrictions } from "./restrictions.ts";
@@ -88,6 +88,13 @@ function bindRelation(relation: syntax.Relation, queryContext: QueryContext): Bo
   }
 }
 
+/** The rows of a read that the caller's masks and restrictions leave. */
+export function visibleRows(read: Read, statement: QueryStatement, at: number): Plan {
+  statement.count(1, at);
+  statement.binder.expressions.addOperator(read.scan.columns.length, at);
+  return applyRestrictions(restrictRead(read, statement.binder, at), read, statement, at);
+}
+
 function bindTable({ name, alias, asOf, at }: syntax.Table, { statement, tables }: QueryContext): BoundRelation {
   const { binder } = statement;
   const qualifier = (alias?.name ?? name).text;
@@ -96,11 +103,6 @@ function bindTable({ name, alias, asOf, at }: syntax.Table, { statement, tables 
   if (common) return subqueryRelation(statement.claim(common.plan, at), qualifier, alias?.columns ?? common.columns);
   checkSandbox(name, binder);
   if (tables && !binder.findTable(name.text, at)) throw binder.unknownTable(name.text, at, tables.names());
-  statement.count(1, at);
   const read = readOf(tableAsOf(name, asOf, binder), qualifier);
-  binder.expressions.addOperator(read.scan.columns.length, at);
-  return rowsOf(
-    applyRestrictions(restrictRead(read, binder, at), read, statement, at),
-    withColumnAliases(read.entries, alias?.columns ?? null),
-  );
+  return rowsOf(visibleRows(read, statement, at), withColumnAliases(read.entries, alias?.columns ?? null));
 }

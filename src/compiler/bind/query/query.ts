@@ -19,6 +19,7 @@ import { checkComparable, convertColumns } from "../columns.ts";
 import { convert, showType } from "../expr/coercion.ts";
 import { bindExpr } from "../expr/index.ts";
 import { Scope } from "../scope.ts";
+import { bindBm25Totals } from "./bm25.ts";
 import { contextOver, type QueryContext, QueryStatement, withTables } from "./context.ts";
 import { bindFrom, subqueryRelation, withColumnAliases } from "./from.ts";
 import { placeSubqueries } from "./place-subqueries.ts";
@@ -29,7 +30,7 @@ import { oneRow, valuesWithUserCalls } from "./user-calls.ts";
 
 /** Binds the queries of one statement, and puts their subqueries on top. */
 export function bindTopLevel(binder: Binder, bind: (queryContext: QueryContext) => Plan): Plan {
-  const statement = new QueryStatement(binder, bindQuery, bindSubquery);
+  const statement = new QueryStatement(binder, bindQuery, bindSubquery, bindBm25Totals);
   return binder.expressions.attempt(() =>
     statement.definitions.around(placeSubqueries(bind({ statement, outer: undefined }), statement)),
   );

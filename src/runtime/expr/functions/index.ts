@@ -37,6 +37,8 @@ export const VECTOR_FORMS: Readonly<Record<FunctionName, VectorForm>> = {
   cosine_distance: distance,
   dot_distance: distance,
   substring,
+  bm25_counts: ROW_BY_ROW,
+  bm25_score: ROW_BY_ROW,
   regexp_instr: ROW_BY_ROW,
   regexp_substr: ROW_BY_ROW,
   reorder_fields: ROW_BY_ROW,

@@ -1,0 +1,98 @@
+/**
+ * The parts of `bm25(column, text)`, which is bound as
+ * `bm25_score(column, text, (SELECT bm25_totals(bm25_counts(column, text)) FROM table))`.
+ *
+ * Counts and totals are arrays of the rows, their words, and then the rows that hold each distinct word of `text`.
+ */
+
+import { type DataType, DOUBLE, STRING } from "../../expr/types.ts";
+import { define, type SqlFunction, typed } from "../function.ts";
+import { checkRowBytes } from "../heap.ts";
+import { forEachWord } from "../words.ts";
+
+export const BM25_COUNTS: DataType = { kind: "array", element: DOUBLE };
+
+const K1 = 1.2;
+const B = 0.75;
+
+/** The position in the counts of the first word of the query. */
+const FIRST_WORD = 2;
+
+interface QueryWord {
+  /** Its position in the counts. */
+  readonly position: number;
+  repeats: number;
+}
+
+type Query = ReadonlyMap<string, QueryWord>;
+
+function parseQuery(text: string): Query {
+  const query = new Map<string, QueryWord>();
+  forEachWord(text, (word) => {
+    const known = query.get(word);
+    if (known) known.repeats++;
+    else query.set(word, { position: FIRST_WORD + query.size, repeats: 1 });
+  });
+  return query;
+}
+
+/** Keeps the last query, which is the same for every row. */
+function queryParser(): (text: string) => Query {
+  let last: { text: string; query: Query } | undefined;
+  return (text) => {
+    if (last?.text !== text) last = { text, query: parseQuery(text) };
+    return last.query;
+  };
+}
+
+/** A document's length in words, and how often it holds each word of the query that it holds at all. */
+function match(document: string, query: Query): { length: number; frequencies: Map<QueryWord, number> } {
+  const frequencies = new Map<QueryWord, number>();
+  let length = 0;
+  forEachWord(document, (word) => {
+    length++;
+    const wanted = query.get(word);
+    if (wanted) frequencies.set(wanted, (frequencies.get(wanted) ?? 0) + 1);
+  });
+  return { length, frequencies };
+}
+
+function countsOf(document: string, query: Query): number[] {
+  checkRowBytes(Float64Array.BYTES_PER_ELEMENT * query.size);
+  const { length, frequencies } = match(document, query);
+  const counts = [1, length].concat(new Array<number>(query.size).fill(0));
+  for (const { position } of frequencies.keys()) counts[position] = 1;
+  return counts;
+}
+
+function scoreOf(document: string, query: Query, totals: readonly number[]): number {
+  const { length, frequencies } = match(document, query);
+  const [rows, words] = totals;
+  const saturation = K1 * (1 - B + (B * length) / (words / rows));
+  let score = 0;
+  // Summing in the query's order makes documents tie exactly when they differ only in the order of their words.
+  for (const [{ position, repeats }, frequency] of [...frequencies].sort(([a], [b]) => a.position - b.position)) {
+    const idf = Math.log(1 + (rows - totals[position] + 0.5) / (totals[position] + 0.5));
+    score += (repeats * idf * frequency * (K1 + 1)) / (frequency + saturation);
+  }
+  return score;
+}
+
+export const KEYWORDS: readonly SqlFunction[] = [
+  define({
+    name: "bm25_counts",
+    ...typed([STRING, STRING], BM25_COUNTS),
+    kernel: () => {
+      const parse = queryParser();
+      return ([document, text]: readonly [string, string]) => countsOf(document, parse(text));
+    },
+  }),
+  define({
+    name: "bm25_score",
+    ...typed([STRING, STRING, BM25_COUNTS], DOUBLE),
+    kernel: () => {
+      const parse = queryParser();
+      return ([document, text, totals]: readonly [string, string, number[]]) => scoreOf(document, parse(text), totals);
+    },
+  }),
+];
