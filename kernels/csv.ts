@@ -1,5 +1,6 @@
 // Finding the fields of regular CSV.
 
+import { fractionScale, isPrinted, readLongFraction } from "./lib/long-fraction";
 import { booleanIn, digitAt, endsInZ, isDay, isTime, MINUS, POINT } from "./lib/plain-cells";
 
 const QUOTE: u8 = 34;
@@ -86,10 +87,10 @@ const BOOLEAN = 64;
 const OTHER = 128;
 
 /**
- * Passes over the cells of one column that are empty or of an `allowed` kind. A number has up to 15 characters, with no
- * leading zero, plus or exponent. It gives how many it passed, of `count` that are `step` bytes apart in `fields`. To
- * `totals` it writes the most characters before a point (with the sign, for an integer), the most after one, and how
- * many numbers, days, other cells, local times, zoned times and booleans there were.
+ * Passes over the cells of one column that are empty or of an `allowed` kind. A number has up to 15 characters or is a
+ * printed double, with no leading zero, plus or exponent. It gives how many it passed, of `count` that are `step` bytes
+ * apart in `fields`. To `totals` it writes the most characters before a point, the most after one, and how many
+ * numbers, days, other cells, local times, zoned times and booleans there were.
  */
 export function passPlainCells(text: usize, fields: usize, step: usize, count: i32, allowed: i32, totals: usize): i32 {
   let whole = 0;
@@ -117,11 +118,12 @@ export function passPlainCells(text: usize, fields: usize, step: usize, count: i
       const others = ~digits & ((1 << size) - 1);
       const point = min(ctz(others), size);
       const hasZero = digitAt(first) === 0;
-      const isWellMarked = others === 0 || (others === 1 << point && load<u8>(first + point) === POINT && point < size - 1);
+      const isWellMarked =
+        others === 0 || (others === 1 << point && load<u8>(first + point) === POINT && point < size - 1);
       if (point > 0 && isWellMarked && !(hasZero && (point > 1 || sign > 0))) {
         const mayBeGrouped = point <= 3 && size - point === 4 && !hasZero;
         if (!(allowed & (others === 0 ? INTEGER : mayBeGrouped ? DECIMAL_OR_GROUPED : DECIMAL))) break;
-        whole = max(whole, others === 0 ? length : point);
+        whole = max(whole, sign + point);
         scale = max(scale, size - point - 1);
         numbers++;
         continue;
@@ -135,6 +137,12 @@ export function passPlainCells(text: usize, fields: usize, step: usize, count: i
       continue;
     }
     if (!(allowed & OTHER)) {
+      if (allowed & DECIMAL && start >= 0 && readLongFraction(text + start, end) && isPrinted && fractionScale > 3) {
+        whole = max(whole, length - fractionScale - 1 - <i32>(load<u8>(text + start) === MINUS));
+        scale = max(scale, fractionScale);
+        numbers++;
+        continue;
+      }
       if (!(allowed & BOOLEAN) || start < 0 || booleanIn(text + start, end) < 0) break;
       store<i32>(totals, load<i32>(totals, 28) + 1, 28);
       continue;

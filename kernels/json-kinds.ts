@@ -1,6 +1,7 @@
 // Counting the values of one key of JSON lines that can tell nothing new of its type.
 
 import { afterDigits, afterMantissa, isDigit, QUOTE, unescape } from "./lib/json-text";
+import { fraction, isPrinted, readLongFraction } from "./lib/long-fraction";
 
 const UNKNOWN = -1;
 const INTEGER = 0;
@@ -18,7 +19,8 @@ let form: u64 = 0;
   const point = afterDigits(at);
   // Sixteen digits are below 2^53 unless the first is a nine.
   if (point === end) return end - at < 16 || (end - at === 16 && load<u8>(at) < 57) ? INTEGER : UNKNOWN;
-  if (end - at > 15 || load<u8>(point) !== 46 || afterDigits(point + 1) !== end) return UNKNOWN;
+  if (end - at > 15) return readLongFraction(at, end) && isPrinted && fraction !== floor(fraction) ? FRACTION : UNKNOWN;
+  if (load<u8>(point) !== 46 || afterDigits(point + 1) !== end) return UNKNOWN;
   while (load<u8>(end - 1) === 48) end--;
   return end - 1 === point ? INTEGER : FRACTION;
 }
@@ -66,7 +68,8 @@ let form: u64 = 0;
     form = afterDigits(at) === end ? size : 0;
     return size < 64 ? QUOTED_NUMBER : UNKNOWN;
   }
-  if ((load<u8>(rest) | 32) === 101) rest = afterDigits(rest + (load<u8>(rest, 1) === 43 || load<u8>(rest, 1) === 45 ? 2 : 1));
+  if ((load<u8>(rest) | 32) === 101)
+    rest = afterDigits(rest + (load<u8>(rest, 1) === 43 || load<u8>(rest, 1) === 45 ? 2 : 1));
   while (load<u8>(rest) === 32) rest++;
   return rest === end ? UNKNOWN : TEXT;
 }

@@ -83,9 +83,9 @@ function afterNested(at: usize): usize {
 }
 
 /**
- * Writes the start and the end of each of `width` keys' values, for each line of a text that ends in a line feed. A null
- * or absent value is empty, a string has its quotes, and the start of one with an escape is inverted. It gives the number
- * of rows. It gives -1 if there are over `maxRows`, or if a line is not one object whose keys are distinct and among `keys`.
+ * Writes the start and the end of each of `width` keys' values, for each line of a text that ends in a line feed. A
+ * null or absent value is empty, a string has its quotes, and the start of one with an escape is inverted. It gives the
+ * number of rows. It gives -1 if there are over `maxRows`, or if a line is not one object of distinct, known keys.
  */
 export function splitJsonLines(text: usize, length: i32, keys: usize, width: i32, fields: usize, maxRows: i32): i32 {
   let rows = 0;

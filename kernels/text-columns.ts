@@ -3,6 +3,7 @@
 
 import { copyBytes } from "./lib/copy-bytes";
 import { QUOTE, unescape } from "./lib/json-text";
+import { fraction, isPrinted, readLongFraction } from "./lib/long-fraction";
 import { parsed } from "./lib/parse-text";
 import { booleanIn, digitAt, isDay, isTime, MINUS, POINT } from "./lib/plain-cells";
 
@@ -12,7 +13,7 @@ const WHOLE_DOUBLE = 2;
 const TIMESTAMP = 3;
 const DATE = 4;
 
-/** Takes a number with no leading zero, plus or exponent, that is not a minus zero and needs no rounding but one division. */
+/** Takes a number with no leading zero, plus or exponent, that is not a minus zero and has up to 53 bits. */
 @inline function parseNumber(at: usize, end: usize, kind: i32, to: usize): bool {
   const isNegative = load<u8>(at) === MINUS;
   if (isNegative) at++;
@@ -29,6 +30,12 @@ const DATE = 4;
   if (isNegative) digits = -digits;
   if (kind === BIGINT) store<i64>(to, digits);
   else store<f64>(to, <f64>digits / <f64>divisor);
+  return true;
+}
+
+@inline function parseLongFraction(at: usize, end: usize, to: usize): bool {
+  if (!readLongFraction(at, end) || !isPrinted) return false;
+  store<f64>(to, fraction);
   return true;
 }
 
@@ -58,7 +65,9 @@ export function markFilled(fields: usize, step: usize, count: i32, validity: usi
 }
 
 /** Parses the plainly spelt values. It writes the rows of the others to `left`, and gives their number. */
-export function parseFixed(text: usize, fields: usize, step: usize, count: i32, kind: i32, to: usize, left: usize): i32 {
+export function parseFixed(
+  text: usize, fields: usize, step: usize, count: i32, kind: i32, to: usize, left: usize,
+): i32 {
   const size = kind <= TIMESTAMP ? 8 : kind === DATE ? 4 : 1;
   let leftCount = 0;
   for (let row = 0; row < count; row++, fields += step, to += size) {
@@ -69,7 +78,8 @@ export function parseFixed(text: usize, fields: usize, step: usize, count: i32, 
     if (at === end) continue;
     let isParsed: bool;
     if (start < 0) isParsed = false;
-    else if (kind < TIMESTAMP) isParsed = parseNumber(at, end, kind, to);
+    else if (kind < TIMESTAMP)
+      isParsed = parseNumber(at, end, kind, to) || (kind === DOUBLE && parseLongFraction(at, end, to));
     else isParsed = kind <= DATE ? parseDayOrTime(at, end, kind, to) : parseBoolean(at, end, to);
     if (!isParsed) store<i32>(left + 4 * leftCount++, row);
   }

@@ -64,8 +64,9 @@ const JSON_ZONED_TIMESTAMP = 5;
 @inline function hasCsvMark(at: usize, end: usize): bool {
   for (; at < end; at += 16) {
     const bytes = v128.load(at);
-    const separators = v128.or(v128.or(equal(bytes, 44), equal(bytes, 59)), v128.or(equal(bytes, 9), equal(bytes, 124)));
-    const bits = i8x16.bitmask(v128.or(v128.or(separators, equal(bytes, QUOTE)), v128.or(equal(bytes, 10), equal(bytes, 13))));
+    const punctuation = v128.or(v128.or(equal(bytes, 44), equal(bytes, 59)), equal(bytes, 124));
+    const controls = v128.or(v128.or(equal(bytes, 9), equal(bytes, 10)), equal(bytes, 13));
+    const bits = i8x16.bitmask(v128.or(v128.or(punctuation, controls), equal(bytes, QUOTE)));
     if (bits) return at + ctz(bits) < end;
   }
   return false;

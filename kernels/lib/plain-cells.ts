@@ -18,7 +18,7 @@ export const POINT: u8 = 46;
   return load<u8>(end - 1) === 90;
 }
 
-/** Whether a cell is as `2024-02-29 10:00:00`, with up to six decimals and a `Z`. It leaves microseconds in `parsed`. */
+/** Whether a cell is as `2024-02-29 10:00:00`, with up to six decimals and a `Z`. It sets `parsed`. */
 @inline export function isTime(at: usize, end: usize): bool {
   const size = end - at - <usize>endsInZ(end);
   return (size === 19 || size - 21 <= 5) && parseTimestamp(at, end, 6) === Reading.Done;

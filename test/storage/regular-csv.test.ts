@@ -46,6 +46,8 @@ const KINDS = [
     "2024-01-01 10:00:00",
   ),
   fc.double({ min: -1e9, max: 1e9, noNaN: true }).map(String),
+  fc.tuple(fc.integer(), fc.bigInt(0n, 10n ** 12n)).map((parts) => parts.join(".")),
+  fc.integer().map((n) => String(n / 7)),
   fc.constantFrom("true", "false", "TRUE", "False"),
   fc
     .tuple(

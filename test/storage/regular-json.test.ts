@@ -6,7 +6,7 @@ import fc from "fast-check";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { valuesOf, vectorOf } from "../../src/columnar/values.ts";
-import { STRING } from "../../src/expr/types.ts";
+import { DOUBLE, STRING } from "../../src/expr/types.ts";
 import { Rowless } from "../../src/index.ts";
 import { parseJson } from "../../src/storage/formats/text/json-values.ts";
 import { RegularObjects } from "../../src/storage/formats/text/regular-json.ts";
@@ -78,6 +78,33 @@ test("types, doubts and values are the same", () => {
     }
   };
   fc.assert(fc.property(lines, fc.nat(3), check), { seed: 1, numRuns: 2000 });
+});
+
+test("a long fraction is the nearest double, and is a double only if one prints as it", () => {
+  const spelt = fc
+    .tuple(
+      fc.bigInt(10n ** 14n, 10n ** 18n),
+      fc.integer({ min: -8, max: 14 }),
+      fc.integer({ min: 15, max: 19 }),
+      fc.nat(2),
+    )
+    .map(([digits, power, length, way]) => {
+      const text =
+        power > 0 ? `${digits}`.replace(new RegExp(`^.{${power}}`), "-$&.") : `0.${"0".repeat(-power)}${digits}`;
+      return [text, String(Number(text)), Number(text).toPrecision(length)][way];
+    });
+  const check = (text: string) => {
+    const objects = RegularObjects.of(Buffer.from(`{"a":0.5}\n{"a":${text}}\n`), ["a"]);
+    const [quick, general] = [new Shape(), new Shape()];
+    objects.observe(quick, "f", 1);
+    for (const [i, a] of [0.5, parseJson(text)].entries()) general.add({ a }, { path: "f", line: i + 1 });
+    deepStrictEqual(
+      quick.type(() => STRING),
+      general.type(() => STRING),
+    );
+    assert.is(valuesOf(objects.vector("a", DOUBLE, converterOf(DOUBLE)))[1], Number(text));
+  };
+  fc.assert(fc.property(spelt, check), { seed: 1, numRuns: 5000, unbiased: true });
 });
 
 test("a damaged line is regular only if it is still JSON", () => {
