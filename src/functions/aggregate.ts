@@ -1,5 +1,5 @@
 /** The table of aggregate functions. The runtime has an accumulator for each name. */
-import { BIGINT, type DataType, DOUBLE, decimalType, isInteger, isNumeric } from "../expr/types.ts";
+import { BIGINT, type DataType, DOUBLE, decimalType, isInteger, isNumeric, type Value } from "../expr/types.ts";
 import { isComparable } from "./compare.ts";
 import { asDecimal, MAX_PRECISION } from "./numbers.ts";
 
@@ -11,7 +11,7 @@ export interface AggregateFunction {
   /** Whether it does arithmetic. It then reads text as DOUBLE, and its rounding of floats depends on their order. */
   readonly isArithmetic: boolean;
   /** The result for empty input. If this is not NULL, the function never returns NULL. */
-  readonly ofNoRows: bigint | null;
+  readonly ofNoRows: Value;
   /** Set if its argument is converted to DOUBLE. */
   readonly takesDoubles?: true;
   /** Whether its result can overflow, on any number of rows that a machine could hold. */
@@ -68,6 +68,11 @@ export const AGGREGATES = {
   var_samp: STATISTIC,
   var_pop: STATISTIC,
   median: STATISTIC,
+  collect_list: {
+    ...EXTREME,
+    ofNoRows: [],
+    returns: (argument) => (argument && isComparable(argument) ? { kind: "array", element: argument } : undefined),
+  },
   min: EXTREME,
   max: EXTREME,
   bm25_totals: {

@@ -20,7 +20,7 @@ type Distance = "l2_distance" | "cosine_distance" | "dot_distance";
 type Keyword = "bm25_counts" | "bm25_score";
 
 type Numeric = Arithmetic | Rounding | Exponential;
-type Textual = Text | Substring | Padding | TextSearch | RegexMatch | RegexParts;
+type Textual = Text | Substring | Padding | TextSearch | RegexMatch | RegexParts | "get_json_object";
 type Temporal = DatePart | Time | DateArithmetic;
 
 export type FunctionName = Numeric | Textual | Temporal | Collection | OfMaps | Comparison | Distance | Keyword;

@@ -6,6 +6,7 @@ import { ARITHMETIC } from "./families/arithmetic.ts";
 import { COLLECTIONS, DISTANCES } from "./families/collections.ts";
 import { COMPARISONS } from "./families/comparisons.ts";
 import { DATES } from "./families/dates.ts";
+import { JSON_FUNCTIONS } from "./families/json.ts";
 import { KEYWORDS } from "./families/keywords.ts";
 import { MATH } from "./families/math.ts";
 import { PATTERNS } from "./families/patterns.ts";
@@ -17,7 +18,7 @@ export type { SqlFunction };
 
 /** By name, and by each alias. */
 export const FUNCTIONS: ReadonlyMap<string, SqlFunction> = new Map(
-  [ARITHMETIC, MATH, STRINGS, DATES, COLLECTIONS, COMPARISONS, DISTANCES, KEYWORDS, PATTERNS, IN_LIST]
+  [ARITHMETIC, MATH, STRINGS, DATES, COLLECTIONS, COMPARISONS, DISTANCES, KEYWORDS, PATTERNS, JSON_FUNCTIONS, IN_LIST]
     .flat()
     .flatMap((entry) => [entry.name, ...(entry.aliases ?? [])].map((name) => [name, entry])),
 );

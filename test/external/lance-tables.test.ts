@@ -139,4 +139,15 @@ test("a mask of the first release knows a dataset by its folder", async () => {
   await failure(() => idsUnder(db, mask), "bad-mask", /stale/);
 });
 
+test("a column that is added to a dataset is seen by an open Rowless", async () => {
+  const folder = folderWith({});
+  const dataset = await (await lancedb.connect(folder)).createTable("t", [{ id: 1 }]);
+  const db = new Rowless({ tables: { t: join(folder, "t.lance") } });
+  const prepared = await db.prepare("SELECT * FROM t");
+  assert.equal(await prepared.rows(), [{ id: 1 }]);
+  await dataset.addColumns([{ name: "twice", valueSql: "id * 2" }]);
+  assert.equal(await prepared.rows(), [{ id: 1, twice: 2 }]);
+  assert.equal(await db.rows("SELECT twice FROM t"), [{ twice: 2 }]);
+});
+
 test.run();

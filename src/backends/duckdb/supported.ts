@@ -24,6 +24,8 @@ export function checkDuckDbSupports(plan: Plan): void {
     if ("table" in node && isRemote(node.table)) throw unsupportedOnDuckDb(`the Spark table ${clip(node.table.name)}`);
     if (orderedBy(node).some((expr) => expr && ordersDifferently(expr.type)))
       throw unsupportedOnDuckDb("putting arrays or structs in order");
+    if ("aggregations" in node && node.aggregations.some(({ name }) => name === "collect_list"))
+      throw unsupportedOnDuckDb("collect_list");
     checkExprs(node, typeText, unsupportedOnDuckDb);
   }
 }

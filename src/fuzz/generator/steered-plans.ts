@@ -174,7 +174,10 @@ export class SteeredPlans {
     const aggregates = (least: number): string =>
       random.some(least, 2, () => aggregate(hints.favour(random, aggregateNames))).join(", ");
     const windowCall = (spec: string): string => {
-      const name = hints.favour(random, [...aggregateNames, ...Object.keys(WINDOW_FUNCTIONS)]);
+      const name = hints.favour(random, [
+        ...aggregateNames.filter((each) => each !== "collect_list"),
+        ...Object.keys(WINDOW_FUNCTIONS),
+      ]);
       const start = random.below(4);
       const frame = ` ROWS BETWEEN ${BOUNDS[start]} AND ${random.pick(BOUNDS.slice(Math.max(1, start)))}`;
       const framed = ` OVER (${spec}${spec.includes("ORDER BY") && random.chance(0.5) ? frame : ""})`;

@@ -13,6 +13,7 @@ import type { AggregateName } from "../../functions/aggregate.ts";
 import type { Accumulator } from "./accumulator.ts";
 import { ArraySum } from "./array-sum.ts";
 import { extreme } from "./extremes.ts";
+import { CollectedLists } from "./lists.ts";
 import { Median, Moments } from "./statistics.ts";
 import { Count, ExactSum, FloatSum } from "./sums.ts";
 
@@ -21,6 +22,7 @@ const ACCUMULATORS = {
   sum: (type, account) => (isFloating(type) ? new FloatSum(type, account) : new ExactSum(type, account)),
   moments: (type, account) => new Moments(type, account),
   median: (type, account) => new Median(type, account),
+  list: (type) => new CollectedLists(type),
   min: (type, account) => extreme(type, account, false),
   max: (type, account) => extreme(type, account, true),
   arraySum: (type, account) => new ArraySum(type, account),
@@ -38,6 +40,7 @@ export const ACCUMULATOR_KINDS: Readonly<Record<AggregateName, AccumulatorKind>>
   var_samp: "moments",
   var_pop: "moments",
   median: "median",
+  collect_list: "list",
   min: "min",
   max: "max",
   bm25_totals: "arraySum",

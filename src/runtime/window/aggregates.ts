@@ -1,4 +1,5 @@
 /** Aggregate functions over a window. Their results come from the accumulators of `Aggregate` wherever they can. */
+
 import { gather } from "../../columnar/gather.ts";
 import { type ColumnVector, type FixedVector, fixedVector, strideOf, wordsOf } from "../../columnar/vector.ts";
 import { windowFramesKernels } from "../../columnar/wasm/generated/window-frames.ts";
@@ -53,6 +54,7 @@ export function* overFrames(
 ): Pausable<ColumnVector> {
   const kind = ACCUMULATOR_KINDS[name];
   if (kind === "count" || !argument) return counts(argument, partitions, frames);
+  if (kind === "list") throw new RowlessError("unsupported", `${name} over a window is not supported`);
   if (kind === "median") return yield* movingMedians(argument as FixedVector, partitions, frames);
   if (kind === "arraySum") throw new RowlessError("unsupported", `${name} over a moving frame is not supported`);
   const { length, type } = argument;

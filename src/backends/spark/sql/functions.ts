@@ -59,7 +59,7 @@ export const SPARK_FUNCTIONS: Readonly<Record<FunctionName, Speller>> = {
   ...each(["hour", "minute", "second", "date_part", "date_trunc", "make_date"], sameName),
   ...each(["date_add", "date_sub", "datediff", "add_months"], sameName),
   ...each(["array", "size", "element_at", "array_contains", "named_struct"], sameName),
-  ...each(["arrays_overlap", "map", "map_keys", "map_values"], sameName),
+  ...each(["get_json_object", "arrays_overlap", "map", "map_keys", "map_values"], sameName),
   ...each(["+", "-", "*", "/", "%", "div", "<=>"], infix),
   ...each(["like", "ilike"], like),
   ...each(["l2_distance", "cosine_distance", "dot_distance"], distance),

@@ -28,6 +28,7 @@ import {
   unify,
 } from "./coercion.ts";
 import type { Bind, DeclaredFunction, ExprContext } from "./context.ts";
+import { bindExtremeBy } from "./extreme-by.ts";
 import { refusalOf, refusalOfForm, refuseBytewise } from "./unsupported.ts";
 import { bindWindowCall, windowFunctionNamed } from "./windows.ts";
 
@@ -181,6 +182,8 @@ export function isBuiltIn(name: string): boolean {
     SHORTHANDS.has(key) ||
     CLOCK_FUNCTIONS.has(key) ||
     isAggregateName(key) ||
+    key === "max_by" ||
+    key === "min_by" ||
     isWindowFunctionName(key)
   );
 }
@@ -208,6 +211,7 @@ function userCall({ name, parameters, returns }: DeclaredFunction, args: readonl
 
 /** Binds an aggregate or window call. Undefined if the function is scalar. */
 function bindCallOverRows(name: string, call: Syntax.Call, context: ExprContext, bind: Bind): Expr | undefined {
+  if (name === "max_by" || name === "min_by") return bindExtremeBy(name, call, context, bind);
   const aggregate = aggregateNamed(name);
   if (call.over ? aggregate || windowFunctionNamed(name) : isWindowFunctionName(name))
     return bindWindowCall(name, call, context, bind);

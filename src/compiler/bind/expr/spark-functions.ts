@@ -4,10 +4,10 @@ export const VARYING = `rand randn random randstr uniform uuid shuffle current_u
   spark_partition_id`;
 
 export const AGGREGATES = `any any_value approx_count_distinct approx_percentile approx_top_k approx_top_k_accumulate approx_top_k_combine
-  array_agg bit_and bit_or bit_xor bitmap_and_agg bitmap_construct_agg bitmap_or_agg bool_and bool_or collect_list
+  array_agg bit_and bit_or bit_xor bitmap_and_agg bitmap_construct_agg bitmap_or_agg bool_and bool_or
   collect_set corr count_if count_min_sketch covar_pop covar_samp every first first_value histogram_numeric
   hll_sketch_agg hll_union_agg kll_merge_agg_bigint kll_merge_agg_double kll_merge_agg_float kll_sketch_agg_bigint
-  kll_sketch_agg_double kll_sketch_agg_float kurtosis last last_value listagg max_by min_by mode percentile
+  kll_sketch_agg_double kll_sketch_agg_float kurtosis last last_value listagg mode percentile
   percentile_approx percentile_cont percentile_disc regr_avgx regr_avgy regr_count regr_intercept regr_r2
   regr_slope regr_sxx regr_sxy regr_syy schema_of_variant_agg skewness some string_agg theta_intersection_agg
   theta_sketch_agg theta_union_agg try_avg try_sum`;
@@ -24,7 +24,7 @@ export const SCALARS = `acos acosh aes_decrypt aes_encrypt aggregate approx_top_
   current_schema current_time current_timezone date_diff date_format date_from_unix_date dateadd datepart dayname
   decode degrees e elt encode equal_null exists expm1 factorial filter find_in_set flatten forall format_number
   format_string from_avro from_csv from_json from_protobuf from_unixtime from_utc_timestamp from_xml get
-  get_json_object getbit hash hex hll_sketch_estimate hll_union hypot identifier initcap input_file_block_length
+  getbit hash hex hll_sketch_estimate hll_union hypot identifier initcap input_file_block_length
   input_file_block_start input_file_name is_valid_utf8 is_variant_null java_method json_array_length
   json_object_keys kll_sketch_get_n_bigint kll_sketch_get_n_double kll_sketch_get_n_float
   kll_sketch_get_quantile_bigint kll_sketch_get_quantile_double kll_sketch_get_quantile_float

@@ -19,7 +19,7 @@ const LACKS: readonly Lack[] = [
   {
     names: AGGREGATES,
     message: (name) => `the aggregate ${name} is not supported`,
-    hint: "the aggregates are count, sum, min, max, avg, median, and the forms of stddev and variance",
+    hint: "the aggregates are count, sum, min, max, avg, median, max_by, min_by, collect_list, and the forms of stddev and variance",
   },
   {
     names: GENERATORS,

@@ -91,6 +91,8 @@ export function bindWindowCall(name: string, call: Syntax.Call, context: ExprCon
   const { at, distinct } = call;
   if (!call.over)
     throw refusalOf(name, at) ?? typeError(`${name} needs a window`, at, `write ${name}(…) OVER (ORDER BY …)`);
+  if (name === "collect_list")
+    throw new RowlessError("unsupported", "collect_list over a window is not supported", { at });
   if (!context.window)
     throw new RowlessError("grouping", `a window function is not allowed in ${context.clause}`, { at });
   const inner: ExprContext = { ...context, clause: "a window function", window: undefined, aliasesFirst: false };

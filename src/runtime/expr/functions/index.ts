@@ -43,6 +43,7 @@ export const VECTOR_FORMS: Readonly<Record<FunctionName, VectorForm>> = {
   regexp_substr: ROW_BY_ROW,
   reorder_fields: ROW_BY_ROW,
   arrays_overlap: ROW_BY_ROW,
+  get_json_object: ROW_BY_ROW,
   map: ROW_BY_ROW,
   map_keys: ROW_BY_ROW,
   map_values: ROW_BY_ROW,

@@ -1,0 +1,93 @@
+/** The accumulator of `collect_list`. */
+import { concat, copyOf } from "../../columnar/concat.ts";
+import { allRows, gather, slice } from "../../columnar/gather.ts";
+import { allValid, setNull } from "../../columnar/validity.ts";
+import { valuesOf } from "../../columnar/values.ts";
+import { type ColumnVector, type ListVector, listVector, sizeOf } from "../../columnar/vector.ts";
+import { inRegion } from "../../common/memory/scratch.ts";
+import { shareClass } from "../../common/threads/sharing.ts";
+import type { DataType } from "../../expr/types.ts";
+import { comparator } from "../../functions/compare.ts";
+import type { Accumulator, Wanted } from "./accumulator.ts";
+
+/** Holds every value. A result is sorted, so that it depends neither on the plan nor on the number of threads. */
+export class CollectedLists implements Accumulator {
+  bytes = 0;
+  private readonly argument: DataType;
+  private groupCount = 0;
+  /** Copies of the values, each with its group. */
+  private parts: { readonly ids: Int32Array; readonly values: ColumnVector }[] = [];
+  /** Set while the values are one part, in the order of their groups. It has where each group starts. */
+  private starts: Int32Array | undefined;
+
+  constructor(argument: DataType) {
+    this.argument = argument;
+  }
+
+  reserve(groupCount: number): void {
+    if (groupCount !== this.groupCount) this.starts = undefined;
+    this.groupCount = groupCount;
+  }
+
+  add(ids: Int32Array, values: ColumnVector): void {
+    const copy = inRegion(undefined, () => copyOf([values]));
+    this.parts.push({ ids: new Int32Array(ids), values: copy });
+    this.bytes += ids.byteLength + sizeOf(copy);
+    this.starts = undefined;
+  }
+
+  merge(ids: Int32Array, { offsets, items }: ListVector): void {
+    const [first, last] = [offsets[0], offsets[ids.length]];
+    const owners = new Int32Array(last - first);
+    for (let i = 0; i < ids.length; i++) owners.fill(ids[i], offsets[i] - first, offsets[i + 1] - first);
+    this.add(owners, slice(items, first, last));
+  }
+
+  states(start: number, end: number): ListVector {
+    this.starts ??= inRegion(undefined, () => this.arrange());
+    const [first, last] = [this.starts[start], this.starts[end]];
+    const offsets = this.starts.slice(start, end + 1).map((offset) => offset - first);
+    const validity = allValid(end - start);
+    for (let i = 0; i < end - start; i++) if (offsets[i] === offsets[i + 1]) setNull(validity, i);
+    const items = copyOf([slice(this.parts[0].values, first, last)]);
+    return listVector({ kind: "array", element: this.argument }, offsets, items, validity);
+  }
+
+  results({ type }: Wanted, start: number, end: number): ColumnVector {
+    const { offsets, items } = this.states(start, end);
+    const values = valuesOf(items);
+    const compare = comparator(this.argument);
+    const order = new Uint32Array(allRows(items.length));
+    for (let i = 0; i < end - start; i++)
+      order.subarray(offsets[i], offsets[i + 1]).sort((a, b) => compare(values[a], values[b]));
+    return listVector(type, offsets, gather(items, order), null);
+  }
+
+  free(): void {
+    this.parts = [];
+  }
+
+  /** A counting sort by group. */
+  private arrange(): Int32Array {
+    const starts = new Int32Array(this.groupCount + 1);
+    for (const { ids } of this.parts) for (const id of ids) starts[id + 1]++;
+    for (let group = 1; group < starts.length; group++) starts[group] += starts[group - 1];
+    const next = starts.slice();
+    const order = new Uint32Array(starts[this.groupCount]);
+    const arranged = new Int32Array(order.length);
+    let row = 0;
+    for (const { ids } of this.parts)
+      for (const id of ids) {
+        arranged[next[id]] = id;
+        order[next[id]++] = row++;
+      }
+    const all = concat(
+      this.parts.map(({ values }) => values),
+      this.argument,
+    );
+    this.parts = [{ ids: arranged, values: gather(all, order) }];
+    return starts;
+  }
+}
+
+shareClass("collected lists", CollectedLists);

@@ -1,0 +1,56 @@
+import assert from "node:assert/strict";
+import { test } from "uvu";
+import { optimize, Rowless } from "../../src/index.ts";
+
+const ROWS = "(VALUES (1, 'b', 5), (1, 'a', 9), (1, NULL, 1), (1, 'b', NULL), (2, NULL, NULL)) v(g, s, n)";
+
+test("collect_list, max_by and min_by, also from their printed plan", async () => {
+  const text = `SELECT collect_list(s) l, collect_list(DISTINCT s) d, max_by(s, n) hi, min_by(s, n) lo FROM ${ROWS} GROUP BY g ORDER BY g`;
+  for (const each of [text, await optimize(text)])
+    assert.deepEqual(await new Rowless().rows(each), [
+      { l: ["a", "b", "b"], d: ["a", "b"], hi: "a", lo: null },
+      { l: [], d: [], hi: null, lo: null },
+    ]);
+});
+
+test("collect_list of no rows, in a rollup, and in subqueries", async () => {
+  const lists = async (text) => (await new Rowless().rows(text)).map(({ l }) => l);
+  assert.deepEqual(await lists(`SELECT collect_list(n) l FROM ${ROWS} WHERE g > 2`), [[]]);
+  assert.deepEqual(await lists(`SELECT collect_list(g) l FROM ${ROWS} GROUP BY ROLLUP (g) ORDER BY g NULLS FIRST`), [
+    [1, 1, 1, 1, 2],
+    [1, 1, 1, 1],
+    [2],
+  ]);
+  const around = (op) =>
+    `SELECT (SELECT collect_list(n) FROM ${ROWS} WHERE n ${op} k) l FROM (VALUES (0), (5), (10)) o(k) ORDER BY k`;
+  assert.deepEqual(await lists(around("=")), [[], [5], []]);
+  assert.deepEqual(await lists(around("<")), [[], [1], [1, 5, 9]]);
+});
+
+test("collect_list over many batches and groups", async () => {
+  const t = Array.from({ length: 600 }, (_, i) => ({ i }));
+  const db = new Rowless({ tables: { t } });
+  const groups = "SELECT a.i, b.i % 300 m, collect_list(CAST(b.i + 1000 AS STRING)) l FROM t a, t b GROUP BY 1, 2";
+  const right = "l = [CAST(m + 1000 AS STRING), CAST(m + 1300 AS STRING)]";
+  assert.deepEqual(await db.rows(`SELECT count(*) n FROM (${groups}) WHERE ${right}`), [{ n: 180_000 }]);
+});
+
+test("get_json_object", async () => {
+  const db = new Rowless();
+  const json = '{"a": {"2": 1.50, "1": [12345678901234567890, "x\\u0041", null]}, "n": null, "k y": true}';
+  for (const [path, expected] of [
+    ["$.a", '{"2":1.5,"1":[12345678901234567890,"xA",null]}'],
+    ["$.a.1[1]", "xA"],
+    ["$['k y']", "true"],
+    ...["$.n", "$.z", "$.a.1[3]", "$[0]", "a", "$."].map((path) => [path, null]),
+  ])
+    assert.deepEqual(
+      await db.rows("SELECT get_json_object(:json, :path) v", { params: { json, path } }),
+      [{ v: expected }],
+      path,
+    );
+  assert.deepEqual(await db.rows("SELECT get_json_object('{', '$') v"), [{ v: null }]);
+  await assert.rejects(db.rows("SELECT get_json_object('[]', '$[*]')"), { code: "bad-argument" });
+});
+
+test.run();
