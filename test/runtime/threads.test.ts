@@ -162,11 +162,12 @@ test("a worker's refusal names the command's flag", () => {
   assert.match(stderr, /Window outgrew the memory budget.*--engine duckdb/s);
 });
 
-test("a window of one partition, a large hash join and a large median give DuckDB's rows", async () => {
+test("a window of one partition, and a large hash join, set and median give DuckDB's rows", async () => {
   await useThreads(2);
   for (const query of [
     "SELECT CAST(sum(r * k) AS STRING) AS s FROM (SELECT k, rank() OVER (ORDER BY text) AS r FROM t)",
     "SELECT count(*) AS n, max(b.id - a.id) AS m FROM t a JOIN t b ON a.text = b.text AND a.k = b.k",
+    "SELECT count(*) AS n FROM t WHERE k = 0 OR id * 7919 IN (SELECT (id + 5) * 7919 FROM t)",
     "SELECT median(id * 7 % 1001) AS a, median(id) AS b, median(k) AS c FROM t GROUP BY k % 2 ORDER BY c",
   ])
     assert.is(

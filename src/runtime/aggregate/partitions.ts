@@ -2,12 +2,12 @@
 import { copyOfBatches } from "../../columnar/concat.ts";
 import { gatherBatch, sliceBatch } from "../../columnar/gather.ts";
 import type { Batch } from "../../columnar/vector.ts";
-import { RowlessError } from "../../common/errors.ts";
 import type { Account, Block } from "../../common/memory/account.ts";
 import { Region } from "../../common/memory/region.ts";
 import { inRegion } from "../../common/memory/scratch.ts";
 import type { SourceReader, StepKind } from "../execution.ts";
 import { partitionRows } from "../hash/key-columns.ts";
+import { startOnce } from "../pipeline/computing.ts";
 import { type Feed, feedOfStates, GroupTable, inSteps, type Layout, rangesOf } from "./group-table.ts";
 
 /** The order of the groups depends on it, so it is the same for any number of threads. */
@@ -81,9 +81,7 @@ export const MERGE_PARTITION: StepKind<MergeSpec, SourceReader<PartitionWork, Gr
     return {
       // biome-ignore lint/correctness/useYield: it gives no rows
       async *read(work) {
-        // The pool tries a piece again if its thread dies, which would count some rows twice.
-        if (Atomics.exchange(work.started, 0, 1) === 1)
-          throw new RowlessError("internal", "a thread died while merging groups");
+        startOnce(work.started, "merging groups");
         const table = work.table ?? new GroupTable(layout, account, Math.min(MAX_EXPECTED_GROUPS, rowsIn(work) >> 1));
         await inSteps(addAll(table, work), scratch, context.execution);
         return table;

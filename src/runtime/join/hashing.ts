@@ -5,7 +5,7 @@ import type { Region } from "../../common/memory/region.ts";
 import { newColumn } from "../../expr/expr.ts";
 import { type Execution, type SourceReader, type StepKind, step } from "../execution.ts";
 import { KeyHashTable } from "../hash/key-hash-table.ts";
-import { computing, pieceOf, runPieces } from "../pipeline/computing.ts";
+import { computing, pieceOf, resultOfPiece } from "../pipeline/computing.ts";
 import { type BuildContext, overSteps } from "./building.ts";
 
 interface Hashing {
@@ -47,8 +47,5 @@ export async function hashTableOf(
   const piece = pieceOf(work, keys.length);
   if (!piece.mustLeaveMainThread) return hashed(work, { region, owner: execution });
   const exprs = keys.columns.map(({ type }) => newColumn("key", type));
-  const found: KeyHashTable[] = [];
-  const finish = (table: KeyHashTable): number => found.push(table);
-  await runPieces(step(HASH_KEYS, null, execution, { exprs }), [{ ...piece, finish }]);
-  return found[0];
+  return resultOfPiece(step(HASH_KEYS, null, execution, { exprs }), piece);
 }

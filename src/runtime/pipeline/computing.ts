@@ -1,4 +1,5 @@
 /** Work on held rows, such as sorting or hashing them, as the pieces of a source. */
+import { RowlessError } from "../../common/errors.ts";
 import { type Piece, type SourceReader, type Step, step } from "../execution.ts";
 import { COLLECT } from "./batches.ts";
 import { runPipeline } from "./scheduler.ts";
@@ -19,6 +20,20 @@ export const pieceOf = <Input>(input: Input, rows: number): Piece<Input> => ({
 /** Runs a source that gives no rows, for what it finds out about each piece. */
 export async function runPieces(source: Step<SourceReader<never, unknown>>, pieces: Iterable<Piece>): Promise<void> {
   await runPipeline([{ source, pieces, operators: [] }], step(COLLECT, 1, source.execution)).next();
+}
+
+export async function resultOfPiece<Input, Result>(
+  source: Step<SourceReader<Input, Result>>,
+  piece: Piece<Input>,
+): Promise<Result> {
+  const results: Result[] = [];
+  await runPieces(source, [{ ...piece, finish: (result) => results.push(result as Result) }]);
+  return results[0];
+}
+
+/** The pool tries a piece again if its thread dies. Work that changes its input sets a flag, and refuses a second try. */
+export function startOnce(started: Int32Array, doing: string): void {
+  if (Atomics.exchange(started, 0, 1) === 1) throw new RowlessError("internal", `a thread died while ${doing}`);
 }
 
 /** A source that turns each piece into one result. */

@@ -12,6 +12,7 @@ import { CHUNKS } from "../sort/chunks.ts";
 import { SORTED } from "../sort/index.ts";
 import { SPLIT } from "../sort/ranges.ts";
 import { TOP_K } from "../sort/top-k.ts";
+import { ADD_TO_SET } from "../subquery.ts";
 import { WINDOW_CALLS } from "../window/calls.ts";
 import { WINDOW_ROWS, WITHIN_RANK } from "../window/index.ts";
 import { BATCHES, COLLECT } from "./batches.ts";
@@ -24,6 +25,7 @@ export const STEP_KINDS: readonly StepKind<never, unknown>[] = [
   GROUPS,
   MERGE_PARTITION,
   HASH_KEYS,
+  ADD_TO_SET,
   WINDOW_CALLS,
   WINDOW_ROWS,
   // Operators.

@@ -23,10 +23,11 @@ export function leaseFrom<Value>(cache: Cache, key: string): Lease<Value> | unde
 export async function buildToKeep<Value extends { readonly bytes: number }>(
   holder: string,
   key: string | undefined,
-  { cache, memory }: Execution,
+  { cache, memory, owner }: Execution,
   build: (account: Account) => Promise<Value>,
 ): Promise<Lease<Value>> {
   const own = new MemoryBudget(memory.limit);
+  own.shareWith(owner);
   try {
     const value = await build(own.account(holder));
     if (!key || !cache?.makeRoom(value.bytes)) return { value, release: () => own.release() };
