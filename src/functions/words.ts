@@ -3,8 +3,14 @@
 /** No word spans white space, so each run of other characters is split on its own. */
 const RUN = /[^ \t\n\r]+/g;
 
-/** A run that is plainly one word, which spares most English text the much slower segmenter. */
-const PLAIN_WORD = /^[("]*([A-Za-z0-9]+)[.,;:!?)"]*$/;
+/** Text that only the segmenter can split: all but ASCII, and the few ASCII marks that have rules of their own. */
+const NEEDS_SEGMENTER = /[^ -~\t\n\r]|[@_]|\w:\w/;
+
+/** Unicode's rules for all other text, which a pattern applies many times faster than the segmenter. */
+const ASCII_WORD = /[a-z\d]+(?:(?:(?<=[a-z])['.](?=[a-z])|(?<=\d)['.,;](?=\d))[a-z\d]+)*/g;
+
+/** The pattern's stack and its list of matches grow with the text, so it is given no more than this. */
+const MAX_MATCHED = 2 ** 16;
 
 /** Node 20's segmenter takes time quadratic in its input, so it is given this many characters at once. */
 const WINDOW = 1024;
@@ -28,10 +34,14 @@ function segmentRun(run: string, visit: (word: string) => void): void {
   }
 }
 
+/** False, with no word visited, if the pattern cannot split this text. */
+function splitAscii(text: string, visit: (word: string) => void): boolean {
+  if (text.length > MAX_MATCHED || NEEDS_SEGMENTER.test(text)) return false;
+  for (const word of text.toLowerCase().match(ASCII_WORD) ?? []) visit(word);
+  return true;
+}
+
 export function forEachWord(text: string, visit: (word: string) => void): void {
-  for (const [run] of text.matchAll(RUN)) {
-    const plain = run.length <= WINDOW ? PLAIN_WORD.exec(run) : null;
-    if (plain) visit(plain[1].toLowerCase());
-    else segmentRun(run, visit);
-  }
+  if (splitAscii(text, visit)) return;
+  for (const [run] of text.matchAll(RUN)) if (!splitAscii(run, visit)) segmentRun(run, visit);
 }

@@ -1,6 +1,7 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import fc from "fast-check";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import policies from "../../examples/rule/restrict-to-owner.ts";
@@ -113,7 +114,8 @@ test("words are those of Unicode's rules, even in a long text without spaces", (
     "東京都に行く。".repeat(400),
     "it's,𝐀b-".repeat(400),
   ];
-  for (const text of texts) {
+  const unit = fc.oneof(fc.constantFrom(..."aZ19'.,;:_ é"), fc.string({ minLength: 1, maxLength: 1 }));
+  for (const text of [...texts, ...fc.sample(fc.string({ unit, maxLength: 10 }), { seed: 1, numRuns: 10_000 })]) {
     const words = [];
     forEachWord(text, (word) => words.push(word));
     const whole = Array.from(segmenter.segment(text), ({ segment, isWordLike }) => (isWordLike ? segment : []));
