@@ -29,6 +29,7 @@ const KINDS: readonly ScriptKind[] = [
   ...(["query", "probe", "probe", "query", "probe", "planText", "take", "droppedFilter", "moreHiding"] as const),
   ...(["oldVersion", "secondName", "hiddenWrite", "selfGrant", "declaration", "write", "probe", "write"] as const),
   "writeByAddress",
+  "keywords",
 ];
 
 const textIn = async (world: World, { text }: Script): Promise<string> =>

@@ -52,6 +52,13 @@ const query: Generator = (random) => {
   return { text: queries.declarations.concat(sql.ours).join(";\n"), isOrdered: ordered };
 };
 
+/** A score depends on every row that its statistics count, so one hidden row among them would change it. */
+const keywords: Generator = (random) => {
+  const words = `(SELECT concat_ws(' ', min(a_string), max(a_string), 'ada bo') FROM ${table(random)})`;
+  const score = `bm25(${random.pick(["a_string", "owner"])}, ${words})`;
+  return { text: `SELECT id, ${score} AS score FROM ${table(random)} ORDER BY score DESC, id LIMIT 5` };
+};
+
 const probe: Generator = (random) => {
   const [a, b, x, y] = [table(random), table(random), risky(random, "a."), risky(random, "b.")];
   const joined = `${a} a ${random.pick(["INNER", "LEFT", "RIGHT", "FULL", "SEMI", "ANTI"])} JOIN ${b} b`;
@@ -213,6 +220,7 @@ const droppedFilter: Generator = (_, { hasUserRule }) =>
 export const GENERATORS = {
   query,
   probe,
+  keywords,
   planText,
   take,
   write,
