@@ -119,9 +119,20 @@ function sharedBy(first: Use, others: readonly Use[]): Shared | undefined {
     node.kind === "Cte"
       ? names.has(node.name)
       : node.kind === "Subquery" && node.queries.some(({ name }) => names.has(name));
-  return uses.some(({ path }) => path.slice(depth + 1).some(definesName))
-    ? undefined
-    : { query, ancestor: first.path[depth], uses };
+  const ancestor = first.path[depth];
+  if (uses.some(({ path }) => path.slice(depth + 1).some(definesName))) return undefined;
+  const branches = uses.map(({ node, path }) => path[depth + 1] ?? node);
+  return needsLaterSubquery(ancestor, branches, names) ? undefined : { query, ancestor, uses };
+}
+
+/**
+ * Whether a shared query would use a subquery that is not defined before its first read. In
+ * `(SELECT sum(x + (SELECT count(*) FROM t)) FROM t)`, one aggregate of both calls would need its own result.
+ */
+function needsLaterSubquery(ancestor: Plan, branches: readonly Plan[], names: ReadonlySet<string>): boolean {
+  if (ancestor.kind !== "Subquery") return false;
+  const firstRead = ancestor.queries.findIndex(({ plan }) => branches.includes(plan));
+  return ancestor.queries.slice(firstRead).some(({ name }) => names.has(name));
 }
 
 function obstacleTo({ query, uses }: Shared, estimator: Estimator): Outcome {

@@ -67,6 +67,18 @@ test("scores follow the formula, and a query's filters do not narrow the statist
   await db.close();
 });
 
+test("an aggregate of a table may use another's result, as the statistics do when the text is a subquery", async () => {
+  const db = new Rowless({ tables: { docs } });
+  const [{ total }] = await db.rows("SELECT (SELECT sum(id + (SELECT count(*) FROM docs)) FROM docs) AS total");
+  assert.is(total, (59 * 60) / 2 + 60 * 60);
+  const last = docs
+    .flatMap(({ body }) => body ?? [])
+    .sort()
+    .at(-1);
+  assertScores(await db.rows(SCORES.replace(":q", "(SELECT max(body) FROM docs)")), expected(docs, last));
+  await db.close();
+});
+
 test("hidden rows change no score, under a restriction, a mask or a policy", async () => {
   const visible = docs.filter(({ owner }) => owner === "ada");
   const grants = visible.map(({ id }) => ({ doc: id }));
