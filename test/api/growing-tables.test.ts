@@ -3,6 +3,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { test } from "uvu";
+import ownerPolicy from "../../examples/rule/restrict-to-owner.ts";
 import { optimize, Rowless } from "../../src/index.ts";
 
 const folder = mkdtempSync(join(tmpdir(), "rowless-growing-"));
@@ -105,6 +106,23 @@ for (const [kind, place] of Object.entries(PLACES)) {
     ]);
   });
 }
+
+test("under a policy an overwrite leaves other owners' rows, and an added column shows none", async () => {
+  const path = join(folder, "owned");
+  const plain = new Rowless();
+  await plain.query(
+    `CREATE TABLE t (id INT, owner STRING) USING delta LOCATION '${path}'; INSERT INTO t VALUES (1, 'a'), (2, 'b')`,
+  );
+  const db = new Rowless({ tables: { t: path }, rules: ownerPolicy });
+  const text = "ALTER TABLE t ADD COLUMN n INT; INSERT OVERWRITE t VALUES (3, 'a', 7); SELECT id FROM t";
+  assert.deepEqual(await db.rows(text, { params: { me: "a" } }), [{ id: 3 }]);
+  assert.deepEqual(await all(plain), [
+    [2, "b", null],
+    [3, "a", 7],
+  ]);
+  const second = `CREATE TABLE u LOCATION '${path}'; ALTER TABLE u ADD COLUMN z INT; SELECT * FROM u`;
+  await assert.rejects(plain.query(second, { restrict: { t: "id = 3" } }), { code: "forbidden" });
+});
 
 test("arrays, objects and Maps are parameters", async () => {
   const db = new Rowless();

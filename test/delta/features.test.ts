@@ -75,6 +75,10 @@ for (const mode of ["name", "id"]) {
       [null, 10n, "u"],
       [null, null, "u"],
     ]);
+    await on(table, "ALTER TABLE t ADD COLUMN n STRUCT<z: INT>; UPDATE t SET n = named_struct('z', 1) WHERE r.y = 10");
+    const { configuration } = actionAt(table, commitCount(table) - 2, "metaData");
+    assert.is(configuration["delta.columnMapping.maxColumnId"], "7");
+    assert.equal(await on(table, "SELECT n.z FROM t ORDER BY r.y NULLS LAST"), [[1], [null]]);
   });
 }
 
