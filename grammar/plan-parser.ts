@@ -60,6 +60,7 @@ export abstract class PlanParser extends StatementParser {
           k: this.SUBRULE2(this.howMany),
           call: this.SUBRULE(this.item),
         })),
+        after(K.Explode, () => ({ kind: "Explode", at, item: this.SUBRULE1(this.item) })),
         after(K.Apply, () => this.ACTION(() => this.apply(at))),
         after(K.Cte, () => ({ kind: "Cte", at, name: this.SUBRULE(this.name) })),
         after(K.CteScan, () => ({

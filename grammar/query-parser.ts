@@ -127,10 +127,11 @@ export abstract class QueryParser extends GroupingParser {
     const items: (Syntax.Item | Syntax.Star)[] = [];
     do items.push(this.seesStar() ? this.SUBRULE(this.star) : this.SUBRULE(this.item));
     while (this.accept(T.Comma));
-    const from: Syntax.Relation[] = [];
+    let from: Syntax.Relation[] = [];
     if (this.accept(K.FROM)) {
       do checkLimit("depth", from.push(this.SUBRULE(this.relation)), at);
       while (this.accept(T.Comma));
+      from = this.withLateralViews(from);
     }
     const where = this.accept(K.WHERE) ? this.SUBRULE(this.expr) : null;
     const groupBy = this.OPTION2(() => {
@@ -246,6 +247,25 @@ export abstract class QueryParser extends GroupingParser {
     });
     return left;
   });
+
+  /** Wraps a `FROM` clause in each `LATERAL VIEW` that follows it. */
+  private withLateralViews(relations: Syntax.Relation[]): Syntax.Relation[] {
+    let from = relations;
+    for (let at = this.offset, views = 1; this.acceptWords("lateral", "view"); at = this.offset) {
+      checkLimit("depth", views++, at);
+      const isOuter = this.acceptWords("outer");
+      if (!this.acceptWords("explode")) throw unsupported("LATERAL VIEW of anything but explode is", this.offset);
+      this.CONSUME9(T.Open);
+      const array = this.SUBRULE9(this.expr);
+      this.CONSUME9(T.Close);
+      const seesName = (): boolean => this.sees(T.Identifier) && this.seesAlias();
+      const view = seesName() ? this.SUBRULE9(this.name) : null;
+      const names = this.accept(K.AS) || seesName() ? [this.SUBRULE9(this.name)] : null;
+      while (names && this.accept(T.Comma)) names.push(this.SUBRULE9(this.name));
+      from = [{ kind: "LateralView", at, from, isOuter, array, view, names }];
+    }
+    return from;
+  }
 
   private readonly joinType = this.RULE("joinType", (): Syntax.Join["type"] => {
     const word = this.OPTION(() =>

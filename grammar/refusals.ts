@@ -20,7 +20,7 @@ const REFUSALS: readonly (readonly [phrases: string, subject: string, hint?: str
   ["natural", "NATURAL joins are", "use JOIN … USING (…)"],
   ["right semi|right anti", "RIGHT SEMI and RIGHT ANTI joins are", "swap the two sides"],
   ["asof|positional", "ASOF and POSITIONAL joins are"],
-  ["lateral view", "LATERAL VIEW is"],
+  ["lateral view", "LATERAL VIEW in this place is"],
   ["lateral|lateral (|cross apply|outer apply", "LATERAL before anything but a subquery, and APPLY, are", "write JOIN LATERAL (SELECT …)"],
   ["like any ( _|like some ( _|like all ( _|ilike any ( _|ilike some ( _|ilike all ( _", "LIKE ANY and LIKE ALL are", "join the tests with OR or AND"],
   ["any ( _|some ( _|all ( _", "ANY, SOME and ALL over anything but a query are", "use IN"],

@@ -386,7 +386,16 @@ export interface Alias {
   readonly columns: readonly Name[] | null;
 }
 
-export type Relation = Table | Derived | Join;
+export type Relation = Table | Derived | Join | LateralView;
+
+/** `LATERAL VIEW [OUTER] explode(array) [view] [AS] names`, which applies to all the relations before it. */
+export interface LateralView extends Node<"LateralView"> {
+  readonly from: readonly Relation[];
+  readonly isOuter: boolean;
+  readonly array: Expr;
+  readonly view: Name | null;
+  readonly names: readonly Name[] | null;
+}
 
 export type AsOf = { readonly at: number } & (
   | { readonly kind: "version"; readonly value: number }
@@ -628,6 +637,7 @@ export type OperatorLine = { readonly at: number } & (
       readonly aggregations: readonly Item[];
     }
   | { readonly kind: "Window"; readonly calls: readonly Item[] }
+  | { readonly kind: "Explode"; readonly item: Item }
   | { readonly kind: "GroupTopK"; readonly k: number; readonly call: Item }
   | {
       readonly kind: "Apply";

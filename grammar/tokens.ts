@@ -104,7 +104,7 @@ const WORDS = [
   "ARRAY", "MAP", "STRUCT", "OPAQUE", "VECTOR",
   "Aggregate", "AnnSearch", "ColumnarCheck", "ColumnarNotNullCheck", "ColumnarToRow", "Filter", "FlatKnn", "MaskFilter", "Project",
   "RowInvariantCheck", "RowToColumnar", "Scan", "Sort", "Take", "TopK", "Write",
-  "Apply", "Cte", "CteScan", "GroupingSets", "GroupTopK", "Window",
+  "Apply", "Cte", "CteScan", "Explode", "GroupingSets", "GroupTopK", "Window",
   "address", "build", "deletions", "derive", "guard", "indexed", "k", "probes", "refine", "sets", "unindexed",
 ] as const;
 

@@ -52,6 +52,7 @@ export type {
   ColumnarToRow,
   Cte,
   CteScan,
+  Explode,
   Filter,
   FlatKnn,
   GroupingSets,

@@ -69,6 +69,9 @@ function narrow(node: Plan, needed: Set<number>): Plan {
         : { ...node, columns, inputs: node.inputs.map((input) => selectColumns(input, pick(outputOf(input)))) };
     }
     default:
-      return narrowInputs(node satisfies PassThrough | PlanOf<"Join" | "Apply" | "Write" | "Foreign">, needed);
+      return narrowInputs(
+        node satisfies PassThrough | PlanOf<"Join" | "Apply" | "Explode" | "Write" | "Foreign">,
+        needed,
+      );
   }
 }

@@ -96,7 +96,7 @@ export const factsOf: (node: Plan) => Facts = memoized((node) => {
     case "Foreign":
       return NO_FACTS;
     default:
-      return factsOf((node satisfies PassThrough | PlanOf<"Window" | "Apply">).input);
+      return factsOf((node satisfies PassThrough | PlanOf<"Window" | "Explode" | "Apply">).input);
   }
 });
 
@@ -172,6 +172,7 @@ export function restrictScans(node: Plan, term: Expr, context: RuleContext): Pla
     case "Limit":
     case "TopK":
     case "Subquery":
+    case "Explode":
     case "FlatKnn":
     case "AnnSearch":
     case "Take":

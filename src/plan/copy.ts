@@ -37,6 +37,8 @@ export function copyPlan(plan: Plan, as: readonly Column[] = []): Plan {
           aggregations: node.aggregations.map(freshItem),
           setColumn: fresh(node.setColumn),
         };
+      case "Explode":
+        return { ...node, column: fresh(node.column) };
       case "Window":
         return { ...node, calls: node.calls.map(freshItem) };
       case "RowInvariantCheck":

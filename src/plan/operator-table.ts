@@ -38,6 +38,7 @@ export const OPERATORS = {
   // A window's rows count as new, because each depends on its neighbours.
   Window: { ...ON_BATCHES, ...NEW_ROWS, arity: 1, computes: true, order: "input" },
   GroupTopK: { ...ON_BATCHES, ...TOP_K, order: "input" },
+  Explode: { ...ON_BATCHES, ...NEW_ROWS, arity: 1, computes: true, order: "input" },
   Apply: { ...ON_BATCHES, ...NEW_ROWS, arity: 2, computes: true, order: "none" },
   Cte: { ...ON_EITHER, ...PASSES_ALL, arity: 2 },
   CteScan: { ...ON_BATCHES, ...SOURCE, computes: false },

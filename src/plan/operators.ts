@@ -21,6 +21,7 @@ export type Plan =
   | GroupingSets
   | Window
   | GroupTopK
+  | Explode
   | Join
   | Apply
   | Cte
@@ -120,6 +121,12 @@ export interface GroupingSets extends Unary<"GroupingSets"> {
 /** Gives the input's rows in their order, each with a column for each call. Rows that tie are taken in that order too. */
 export interface Window extends Unary<"Window">, WindowSpec {
   readonly calls: readonly WindowCall[];
+}
+
+/** Gives each row once for each element of its array, in order, with that element as `column`. A NULL array has none. */
+export interface Explode extends Unary<"Explode"> {
+  readonly array: Expr;
+  readonly column: Column;
 }
 
 /** Keeps, in their order, the rows whose rank in their partition is at most `k`. */

@@ -76,6 +76,8 @@ export function outputOf(node: Plan): readonly Column[] {
       return node.columns;
     case "GroupingSets":
       return [...node.groups, ...node.aggregations].map((item) => item.column).concat(node.setColumn);
+    case "Explode":
+      return [...outputOf(node.input), node.column];
     case "Window":
       return [...outputOf(node.input), ...node.calls.map((call) => call.column)];
     case "Apply":
@@ -107,6 +109,8 @@ export function exprsOf(node: Plan): readonly Expr[] {
       return node.rows.flat();
     case "Filter":
       return [node.predicate];
+    case "Explode":
+      return [node.array];
     case "Project":
       return node.items.map((item) => item.expr);
     case "Window":
@@ -160,6 +164,8 @@ export function mapExprs(node: Plan, change: (expr: Expr) => Expr): Plan {
     }
     case "Filter":
       return withSame(node, "predicate", change(node.predicate));
+    case "Explode":
+      return withSame(node, "array", change(node.array));
     case "Project":
       return withSame(node, "items", changeEach(node.items));
     case "Window":

@@ -30,6 +30,7 @@ import {
   type Segment,
   through,
 } from "./execution.ts";
+import { explodeBatches } from "./explode.ts";
 import { joinPipeline } from "./join/index.ts";
 import { asRunningAggregate, runningAggregatePipeline } from "./join/running-aggregate.ts";
 import { limited } from "./limit.ts";
@@ -277,6 +278,8 @@ export class Run implements Execution {
         return maskFilterBatches(node, this);
       case "Values":
         return valuesBatches(node, this);
+      case "Explode":
+        return explodeBatches(node, this);
       case "Apply":
         return applyBatches(node, this);
       case "FlatKnn":

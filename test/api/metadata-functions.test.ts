@@ -53,4 +53,48 @@ test("get_json_object", async () => {
   await assert.rejects(db.rows("SELECT get_json_object('[]', '$[*]')"), { code: "bad-argument" });
 });
 
+test("LATERAL VIEW explode, also from its printed plan", async () => {
+  const table =
+    "CREATE TABLE t (id INT, a ARRAY<STRING>); INSERT INTO t VALUES (1, ['x', NULL, 'y']), (2, []), (3, NULL), (4, ['x']);";
+  for (const [query, expected] of [
+    [
+      "SELECT id, x FROM t LATERAL VIEW explode(a) AS x",
+      [
+        [1, "x"],
+        [1, null],
+        [1, "y"],
+        [4, "x"],
+      ],
+    ],
+    [
+      "SELECT id, v.col FROM t LATERAL VIEW OUTER explode(a) v WHERE id > 1",
+      [
+        [2, null],
+        [3, null],
+        [4, "x"],
+      ],
+    ],
+    ["SELECT * FROM t LATERAL VIEW explode(a) v AS x WHERE x = 'x' AND id > 1", [[4, ["x"], "x"]]],
+    ["SELECT count(*) FROM t u LATERAL VIEW explode(u.a) AS x LATERAL VIEW explode(a) AS y", [[10]]],
+    ["SELECT DISTINCT id FROM t LATERAL VIEW explode(a) AS x ORDER BY id", [[1], [4]]],
+    ["SELECT x FROM t LATERAL VIEW explode(a) AS x LIMIT 1 OFFSET 2", [["y"]]],
+    [
+      "SELECT k, v FROM t LATERAL VIEW explode(map('i', id, 'j', 0)) m AS k, v WHERE id = 2",
+      [
+        ["i", 2],
+        ["j", 0],
+      ],
+    ],
+    ["SELECT (SELECT count(*) FROM (SELECT 1) LATERAL VIEW explode(a) AS x) FROM t ORDER BY id", [[3], [0], [0], [1]]],
+    ["SELECT n FROM t LATERAL VIEW explode([1, 2]) AS n WHERE id = 3", [[1], [2]]],
+  ])
+    for (const text of [table + query, await optimize(table + query)])
+      assert.deepEqual((await new Rowless().rows(text)).map(Object.values), expected, text);
+  const db = new Rowless();
+  await db.query(table);
+  const masks = { t: await db.mask("SELECT _rowaddr FROM t WHERE id = 4") };
+  for (const options of [{ masks }, { restrict: { t: "id = 4" } }])
+    assert.deepEqual(await db.rows("SELECT id, x FROM t LATERAL VIEW explode(a) AS x", options), [{ id: 4, x: "x" }]);
+});
+
 test.run();

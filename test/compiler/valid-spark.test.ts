@@ -26,7 +26,7 @@ test("a refusal gives the construct's true name", async () => {
     ["SELECT count(DISTINCT a, s) FROM t", /^count of several values/],
     ["SELECT 1 FROM t WHERE (a, s) = (1, s)", /^row values/],
     ["SELECT 1 FROM t, LATERAL explode(arr)", /^LATERAL before/],
-    ["SELECT 1 FROM t LATERAL VIEW explode(arr) e", /^LATERAL VIEW/],
+    ["SELECT 1 FROM t LATERAL VIEW posexplode(arr) e", /^LATERAL VIEW/],
     ["SELECT any(a > 1) FROM t", /^the aggregate any/],
     ["SELECT a FROM t |> LIMIT 1", /^the pipe operator/],
     ["SELECT 1 FROM t WHERE s LIKE ANY ('a')", /^LIKE ANY/],

@@ -26,6 +26,7 @@ export function checkDuckDbSupports(plan: Plan): void {
       throw unsupportedOnDuckDb("putting arrays or structs in order");
     if ("aggregations" in node && node.aggregations.some(({ name }) => name === "collect_list"))
       throw unsupportedOnDuckDb("collect_list");
+    if (node.kind === "Explode") throw unsupportedOnDuckDb("LATERAL VIEW");
     checkExprs(node, typeText, unsupportedOnDuckDb);
   }
 }

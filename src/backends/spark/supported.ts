@@ -14,6 +14,7 @@ export function checkSparkSupports(plan: Plan): void {
     if (node.kind === "Write" && node.change) throw needsLocalRun(node.change.toUpperCase());
     if ("table" in node && !sparkAccessTo(node.table).isSupported)
       throw needsLocalRun(`the ${formatOf(node.table).title} table ${clip(node.table.name)}`);
+    if (node.kind === "Explode") throw needsLocalRun("LATERAL VIEW");
     checkExprs(node, typeText, needsLocalRun);
   }
 }

@@ -1,5 +1,6 @@
 /** A plan as one SQL query, with a common table expression for each operator. */
 
+import { RowlessError } from "../../common/errors.ts";
 import { type Column, compare, conjunctsOf, type Expr, type InMask, literal, newColumn } from "../../expr/expr.ts";
 import { columnsIn, idsOf, usesOnly } from "../../expr/tree.ts";
 import { BIGINT, BOOLEAN, INT, nameKey, UBIGINT } from "../../expr/types.ts";
@@ -61,6 +62,8 @@ class QueryWriter extends StepWriter {
         return this.#aggregate(node);
       case "GroupingSets":
         return this.writeRelation(withoutGroupingSets(node), isOrdered);
+      case "Explode":
+        throw new RowlessError("unsupported", "LATERAL VIEW runs only locally");
       case "Window":
         return this.#window(node, isOrdered);
       case "GroupTopK": {

@@ -297,6 +297,17 @@ export const OPERATORS: Record<Exclude<PlanKind, "Write" | "Foreign">, Entry> = 
     };
   },
 
+  Explode({ random, newName }, draw) {
+    const [input, name] = [draw(), newName("element")];
+    const elements = [1, 2].slice(random.below(2));
+    return {
+      ...input,
+      lines: over(`Explode [${elements.join(", ")}] AS ${name}`, input),
+      fields: [...input.fields, field(name, "INT")],
+      rows: input.rows.flatMap((row) => elements.map((element) => [...row, element])),
+    };
+  },
+
   GroupTopK({ random }, draw) {
     const [input, k] = [draw(), 1 + random.below(2)];
     const { text, of } = rankIn(random, input);

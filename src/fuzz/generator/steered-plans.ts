@@ -230,6 +230,11 @@ export class SteeredPlans {
         const calls = random.some(1, random.pick([1, 1, 2]), () => windowCall(spec));
         return made(`Window ${calls.join(", ")}`, input.columns.concat(columns));
       }
+      case "Explode": {
+        const array = `[${random.some(1, 3, () => print(exprs.of(INT, 0))).join(", ")}]`;
+        const line = `Explode ${named(`CAST(${array} AS ARRAY<INT>)`, INT)}`;
+        return made(line, input.columns.concat(columns));
+      }
       case "GroupTopK": {
         const name = hints.favour(random, Object.keys(WINDOW_FUNCTIONS).filter(isRankingName));
         return made(`GroupTopK k=${Math.max(1, this.#count())} ${name}() OVER (${partition()}ORDER BY ${order()})`);

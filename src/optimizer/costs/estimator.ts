@@ -139,6 +139,8 @@ export class Estimator {
       case "FlatKnn":
       case "AnnSearch":
         return Math.min(input, node.k);
+      case "Explode":
+        return input;
       case "GroupTopK":
         return Math.min(input, node.k * distinctOf(node.partitionBy, node.input, this));
       case "Foreign":

@@ -101,6 +101,7 @@ class DomainPusher {
       }
       case "Filter":
       case "MaskFilter":
+      case "Explode":
         return this.#over(node, isOrdered, (rebuilt) => rebuilt);
       case "Project":
         return this.#over(node, isOrdered, (rebuilt, domain) => ({

@@ -104,9 +104,9 @@ function isFilteredBelow(node: Plan, address: Expr, required: MaskSet): boolean 
     case "Foreign":
       return false;
     default: {
-      const source = inputsOf(node satisfies PassThrough | PlanOf<"Join" | "Apply" | "Window" | "Take">).find((input) =>
-        outputOf(input).some(isAddress),
-      );
+      const source = inputsOf(
+        node satisfies PassThrough | PlanOf<"Join" | "Apply" | "Window" | "Explode" | "Take">,
+      ).find((input) => outputOf(input).some(isAddress));
       return source !== undefined && isFilteredBelow(source, address, required);
     }
   }
@@ -149,6 +149,7 @@ function filterOver(input: Plan, node: Plan, given: FilterAbove): FilterAbove {
     case "GroupingSets":
     case "Window":
     case "GroupTopK":
+    case "Explode":
     case "Apply":
     case "Cte":
     case "CteScan":

@@ -58,6 +58,7 @@ export function addressSourcesOf(expr: Expr, node: Plan): AddressSource[] {
     }
     case "Take":
     case "Window":
+    case "Explode":
     case "Apply":
       return outputOf(node.input).some(isIt) ? addressSourcesOf(expr, node.input) : [FOREIGN];
     case "CteScan":

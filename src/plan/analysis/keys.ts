@@ -138,6 +138,7 @@ function deriveFacts(node: Plan): KeyFacts {
     case "Values":
     case "Union":
     case "GroupingSets":
+    case "Explode":
     case "CteScan":
     case "Take":
     case "Write":

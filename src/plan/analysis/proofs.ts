@@ -177,6 +177,7 @@ function allHold(node: Plan, given: readonly Constraint[]): boolean {
     case "Take":
       return holdAboveTake(node, goals);
     case "Window":
+    case "Explode":
     case "Apply":
       return goals.every(({ expr }) => usesOnly(expr, outputIdsOf(node.input))) && allHold(node.input, goals);
     case "GroupingSets":

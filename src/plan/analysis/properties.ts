@@ -50,6 +50,7 @@ function raisesByItself(node: Plan): boolean {
     case "Limit":
     case "TopK":
     case "GroupTopK":
+    case "Explode":
     case "Union":
     case "Cte":
     case "MaskFilter":
@@ -158,6 +159,7 @@ export function maxCardinality(node: Plan): number {
       return givesLeftRowsOnce(node.type) ? maxCardinality(node.left) : Number.POSITIVE_INFINITY;
     case "Scan":
     case "CteScan":
+    case "Explode":
     case "Foreign":
       return Number.POSITIVE_INFINITY;
     default:

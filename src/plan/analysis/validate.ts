@@ -130,6 +130,12 @@ function validateOperator(node: Plan, given: ReadonlyMap<number, Column>, { ctes
         mistyped("its address", node.address.type, UBIGINT) ??
         firstFault(node.columns, (column) => (given.has(column.id) ? undefined : notField(node.table, column)))
       );
+    case "Explode": {
+      const { type } = node.array;
+      return type.kind === "array"
+        ? mistyped(node.column.name, node.column.type, type.element)
+        : "it is given no array";
+    }
     case "Write":
       return misfit(outputOf(node.input), writtenColumns(node));
     case "Sort":

@@ -114,6 +114,8 @@ class Arguments {
           const implied = printWindowCall(call, node, (expr) => printExpr(expr, ownName));
           return named(printWindowCall(call, node, this.#expr), call.column, implied);
         });
+      case "Explode":
+        return this.#items([{ column: node.column, expr: node.array }]);
       case "GroupTopK":
         return `k=${node.k} ${printBuiltInName(node.ranking)}() ${printOver(node, this.#expr)}`;
       case "Apply":

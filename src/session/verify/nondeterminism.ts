@@ -64,6 +64,7 @@ function withSortKeys(node: Plan, cut: Cut | undefined): Keyed {
     case "GroupingSets":
     case "CteScan":
     case "Union":
+    case "Explode":
     case "Foreign":
       return { plan: node, keys: [] };
     case "Sort":

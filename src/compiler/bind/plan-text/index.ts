@@ -22,6 +22,7 @@ import type { Binder } from "../binder.ts";
 import { convertColumns } from "../columns.ts";
 import { checkedCast } from "../expr/coercion.ts";
 import { isMasked } from "../hiding.ts";
+import { explode } from "../query/lateral-view.ts";
 import { Scope, type ScopeEntry } from "../scope.ts";
 import { expressionsToWrite } from "../size.ts";
 import { tableAsOf } from "../time-travel.ts";
@@ -149,6 +150,10 @@ class PlanBinder {
       case "Aggregate":
       case "GroupingSets":
         return groupedOf(node, input, line);
+      case "Explode": {
+        const [{ column, expr }] = line.items([node.item]);
+        return explode(input, expr, column.name, node.item.at);
+      }
       case "GroupTopK":
         return groupTopKOf(node, input, line);
       case "Sort":

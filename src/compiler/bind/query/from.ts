@@ -15,6 +15,7 @@ import { tableAsOf } from "../time-travel.ts";
 import { contextOver, type QueryContext, type QueryStatement } from "./context.ts";
 import type { BoundRelation } from "./join.ts";
 import { bindJoin, crossJoin } from "./join.ts";
+import { bindLateralView } from "./lateral-view.ts";
 import { applyRestrictions } from "./restrictions.ts";
 import { bindInnerQuery } from "./subqueries.ts";
 import { oneRow } from "./user-calls.ts";
@@ -70,6 +71,8 @@ function bindRelation(relation: syntax.Relation, queryContext: QueryContext): Bo
   switch (relation.kind) {
     case "Table":
       return bindTable(relation, queryContext);
+    case "LateralView":
+      return bindLateralView(relation, bindFrom(relation.from, queryContext), queryContext);
     case "Derived": {
       const plan = queryContext.statement.bindQuery(relation.query, queryContext);
       queryContext.statement.measure(plan, relation.at);
