@@ -16,6 +16,9 @@ export const dropUnobservedSorts = defineRule({
   summary: "Remove a sort whose order no result depends on.",
   phase: "pushdown",
   on: ["Aggregate", "Join", "Subquery"],
+  declines: {
+    "depends-on-order": "The aggregate may round, overflow or pick between 0.0 and -0.0 differently in another order.",
+  },
   apply(node) {
     if (node.kind !== "Aggregate") return changeSetInputs(node, unsorted);
     const input = unsorted(node.input);

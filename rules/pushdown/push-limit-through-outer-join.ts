@@ -1,6 +1,5 @@
 import { idsOf, usesOnly } from "../../src/expr/tree.ts";
 import { planCanFail } from "../../src/plan/analysis/properties.ts";
-import { subexpressionsIn } from "../../src/plan/analysis/uses.ts";
 import { JOIN_TYPES } from "../../src/plan/join-types.ts";
 import { decline, defineRule, limit, maxCardinality, outputOf } from "../../src/rules.ts";
 
@@ -30,9 +29,7 @@ export const pushLimitThroughOuterJoin = defineRule({
       return { ...node, input: { ...join, [side]: limit(kept, needed) } };
     }
     const ids = idsOf(outputOf(kept));
-    // A call of a user's function is never copied.
-    if (!node.keys.every(({ expr }) => usesOnly(expr, ids)) || subexpressionsIn(node, "UserCall").length > 0)
-      return undefined;
+    if (!node.keys.every(({ expr }) => usesOnly(expr, ids))) return undefined;
     return { ...node, input: { ...join, [side]: { ...node, input: kept } } };
   },
 });

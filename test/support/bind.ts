@@ -1,3 +1,4 @@
+import { posix } from "node:path";
 import * as assert from "uvu/assert";
 import { parseScript } from "../../grammar/index.ts";
 import { type ErrorCode, RowlessError } from "../../src/common/errors.ts";
@@ -26,7 +27,7 @@ export async function bind(
   lasting = new Catalog(),
 ): Promise<BoundScript> {
   const script = await bindScript(parseScript(text), lasting, {
-    folder: "/job",
+    resolve: (path) => posix.resolve("/job", path),
     tables: [],
     masks: [],
     restrictions: [],
