@@ -9,29 +9,11 @@ import * as arrow from "apache-arrow";
 import { Rowless } from "../dist/index.js";
 import { checkSameTable, checkValues } from "./answers.js";
 import { condaPython, inNewProcess, milliseconds, printTable, race, times } from "./harness.js";
-import { CHECKS, FIELDS } from "./orders.js";
+import { FIELDS, NOT_NULL, ON_ROWS, orders, ROWS, SCHEMAS } from "./orders.js";
 
-const [ROWS, BATCH_ROWS, COMMITS] = [2_000_000, 125_000, 10_000];
+const COMMITS = 10_000;
 const here = (path) => fileURLToPath(new URL(path, import.meta.url));
 const command = (...args) => execFileSync(process.execPath, [here("../dist/cli.cjs"), ...args], { encoding: "utf8" });
-
-const TYPES = { bigint: arrow.Int64, int: arrow.Int32, double: arrow.Float64, boolean: arrow.Bool, string: arrow.Utf8 };
-
-function columnOf([name, kind, valueAt], start) {
-  const values = Array.from({ length: BATCH_ROWS }, (_, i) => valueAt(start + i));
-  if (kind === "date") return [name, arrow.makeData({ type: new arrow.DateDay(), data: Int32Array.from(values) })];
-  return [name, arrow.vectorFromArray(values, new TYPES[kind]()).data[0]];
-}
-
-const batchAt = (start) => new arrow.RecordBatch(Object.fromEntries(FIELDS.map((field) => columnOf(field, start))));
-
-const notNull = FIELDS.map(([name, kind]) => `${name} ${kind} NOT NULL`);
-const SCHEMAS = {
-  None: FIELDS.map(([name, kind]) => `${name} ${kind}`),
-  "14 NOT NULL": notNull,
-  "4 CHECK and 14 NOT NULL": [...notNull, ...CHECKS.map((check) => `CHECK (${check})`)],
-};
-const ON_ROWS = { disable: ["vectorize-not-null-checks", "vectorize-constraint-checks"] };
 
 const create = (columns, path) => `CREATE TABLE t (${columns}) USING delta LOCATION '${path}';`;
 
@@ -99,7 +81,7 @@ function memory(root, source) {
     const folder = join(root, `${files}-files`);
     mkdirSync(folder);
     for (let i = 0; i < files; i++) linkSync(part, join(folder, `part-${i}.parquet`));
-    const script = `${create(notNull, `${folder}.delta`)} INSERT INTO t SELECT * FROM s`;
+    const script = `${create(NOT_NULL, `${folder}.delta`)} INSERT INTO t SELECT * FROM s`;
     const peak = Number(inNewProcess(APPENDER, folder, script));
     const count = command("run", "--table", `t=${folder}.delta`, "--format", "jsonl", "-c", "SELECT count(*) FROM t");
     checkValues(`the rows of ${files} files`, Object.values(JSON.parse(count)), [files * ROWS]);
@@ -157,8 +139,7 @@ export async function run() {
   const root = mkdtempSync(join(tmpdir(), "rowless-bench-"));
   try {
     const source = join(root, "orders.arrow");
-    const batches = Array.from({ length: ROWS / BATCH_ROWS }, (_, n) => batchAt(n * BATCH_ROWS));
-    writeFileSync(source, arrow.tableToIPC(new arrow.Table(batches), "file"));
+    writeFileSync(source, arrow.tableToIPC(orders(), "file"));
     await appends(root, source, arrow.tableFromIPC(readFileSync(source)));
     memory(root, source);
     await opening(root);

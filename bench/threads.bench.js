@@ -10,9 +10,10 @@ import { duckDbOver, sqlString, tpcSuite } from "./tpc.js";
 const RUNNER = `
 const { monitorEventLoopDelay } = await import("node:perf_hooks");
 const { Rowless } = await import(${JSON.stringify(new URL("../dist/index.js", import.meta.url))});
-const [lineitem, sql, threads] = process.argv.slice(1);
+const [paths, sql, threads] = process.argv.slice(1);
 process.env.ROWLESS_THREADS = threads;
-const run = async () => { for await (const _ of new Rowless({ tables: { lineitem } }).stream(sql)); };
+const tables = JSON.parse(paths);
+const run = async () => { for await (const _ of new Rowless({ tables }).stream(sql)); };
 await run();
 let peak = 0;
 setInterval(() => { peak = Math.max(peak, process.memoryUsage.rss()); }, 20).unref();
@@ -25,17 +26,17 @@ console.log(JSON.stringify({ time: performance.now() - start, peak: peak / 2 ** 
 const SORT = "SELECT l_orderkey FROM lineitem ORDER BY l_extendedprice";
 
 /** The sort gives too many rows to compare them all, so every thousandth is. It is stable, which settles its ties. */
-async function checkAnswers(lineitem, works) {
-  const duck = await duckDbOver({ lineitem });
+async function checkAnswers(tables, works) {
+  const duck = await duckDbOver(tables);
   const sampled = `SELECT l_orderkey FROM (
     SELECT l_orderkey, row_number() OVER (ORDER BY l_extendedprice, file_row_number) AS place
-    FROM read_parquet(${sqlString(lineitem)}, file_row_number = true)) WHERE place % 1000 = 1 ORDER BY place`;
+    FROM read_parquet(${sqlString(tables.lineitem)}, file_row_number = true)) WHERE place % 1000 = 1 ORDER BY place`;
   const usual = process.env.ROWLESS_THREADS ?? "";
   for (const [work, sql] of Object.entries(works)) {
     const expected = await expectedByDuckDb(duck, sql === SORT ? sampled : sql);
     for (const threads of ["1", "2"]) {
       process.env.ROWLESS_THREADS = threads;
-      const table = await new Rowless({ tables: { lineitem } }).query(sql);
+      const table = await new Rowless({ tables }).query(sql);
       const sample = () =>
         Array.from(
           table
@@ -61,14 +62,17 @@ export async function run() {
   try {
     for (let i = 0; i < 10; i++) linkSync(tables.lineitem, join(tenTimes, `part-${i}.parquet`));
     const works = {
-      "TPC-H q1": Object.values(queries)[0],
-      "TPC-H q6": Object.values(queries)[5],
+      "TPC-H q1": queries.q1,
+      "TPC-H q6": queries.q6,
+      "TPC-H q9": queries.q9,
+      "TPC-H q18": queries.q18,
       "A LIKE with many _": "SELECT count(*) FROM lineitem WHERE l_comment LIKE '%a__e__s__t__y%'",
       "A sort of two columns": SORT,
     };
-    await checkAnswers(tables.lineitem, works);
+    await checkAnswers(tables, works);
     const rows = Object.entries(works).map(([work, sql]) => {
-      const measure = (table, threads) => JSON.parse(inNewProcess(RUNNER, table, sql, threads));
+      const measure = (lineitem, threads) =>
+        JSON.parse(inNewProcess(RUNNER, JSON.stringify({ ...tables, lineitem }), sql, threads));
       const [one, two, large] = [measure(tables.lineitem, "1"), measure(tables.lineitem, "2"), measure(tenTimes, "2")];
       return {
         Work: work,

@@ -18,7 +18,7 @@ test("a masked search of the digits into a Delta table needs no transition, and 
     ...["--allow", `digits=${sample("tables/odd-labels.mask")}`, "--param", `q=@${sample("tables/query.json")}`],
   ]);
   assert.equal({ status, stderr }, { status: 0, stderr: "" });
-  assert.match(stdout, /\nafter\nWrite picks\n +ColumnarNotNullCheck id, label\n/);
+  assert.match(stdout, /\nafter, with estimated rows\n +10 +Write picks\n +10 +ColumnarNotNullCheck id, label\n/);
   assert.match(stdout, /Scan digits .*mask=.?odd.labels/);
   assert.match(stdout, "transitions 2 → 0");
   assert.equal(readdirSync(cwd), ["job.sql"]);
