@@ -73,7 +73,7 @@ function hasStrayByte(at: usize, end: usize, allowsFraction: bool): bool {
 
 /** Reads the ten bytes of yyyy-mm-dd as days since 1970. */
 function readDate(at: usize): bool {
-  const year = 100 * pairAt(at) + pairAt(at + 2), month = pairAt(at + 5), day = pairAt(at + 8);
+  const year: u32 = 100 * pairAt(at) + pairAt(at + 2), month = pairAt(at + 5), day = pairAt(at + 8);
   if (load<u8>(at, 4) != 0x2d || load<u8>(at, 7) != 0x2d || year - 1 >= 9999 || month - 1 >= 12) return false;
   const isLeap = year % 4 == 0 && (year % 100 != 0 || year % 400 == 0);
   if (day - 1 >= (month == 2 ? 28 + <u32>isLeap : 30 + ((month + (month >> 3)) & 1))) return false;
