@@ -51,6 +51,9 @@ const MAY_DIFFER = [
   "push-filter-through-subquery/guarded-by-the-subquery.sql",
   // It has ties above a join.
   "search-by-distance/pairs.sql",
+  // These limit the rows of a join, which come in no order.
+  "push-limit-through-outer-join/can-fail.sql",
+  "push-limit-through-outer-join/kept-side.sql",
   // These have an Apply that no join can stand for, so Spark SQL is refused.
   "decorrelate-subqueries/check.sql",
   "decorrelate-subqueries/correlated-cte.sql",
