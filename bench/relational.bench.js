@@ -78,7 +78,6 @@ export async function run() {
       rowless: milliseconds(rowless),
       DuckDB: milliseconds(duckdb),
       "Times DuckDB's": times(rowless / duckdb),
-      "At most": times(5),
     });
   }
   await db.close();
