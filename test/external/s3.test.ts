@@ -83,11 +83,15 @@ test("a few runs of rows fetch under a tenth of a file, and a file that changes 
   );
   const bytes = readFileSync(local);
   await put(path, bytes);
-  const masks = { t: RowMask.allow(Array.from({ length: 100 }, (_, i) => 500_000 * (i % 4) + i)) };
-  const sumIn = (t: string) => new Rowless({ tables: { t } }).rows("SELECT sum(n) FROM t", { masks });
-  minio.bytes = 0;
-  assert.equal(await sumIn(path), await sumIn(local));
-  assert.ok(minio.bytes < bytes.length / 10, `${minio.bytes} of ${bytes.length}`);
+  const shortRuns = Array.from({ length: 100 }, (_, i) => 500_000 * (i % 4) + i);
+  const longRuns = Array.from({ length: 30_000 }, (_, i) => 1_500_000 * (i % 2) + (i >> 1));
+  for (const rows of [shortRuns, longRuns]) {
+    const masks = { t: RowMask.allow(rows) };
+    const sumIn = (t: string) => new Rowless({ tables: { t } }).rows("SELECT sum(n) FROM t", { masks });
+    minio.bytes = 0;
+    assert.equal(await sumIn(path), await sumIn(local));
+    assert.ok(minio.bytes < bytes.length / 10, `${minio.bytes} of ${bytes.length}`);
+  }
 
   const file = await storeOf(path).open(path);
   await put(path, bytes.subarray(1));

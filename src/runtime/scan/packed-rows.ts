@@ -32,6 +32,19 @@ export function includesRow(rows: PackedRows, row: number): boolean {
   return ((rows.words[(row - rows.base) >>> 5] >>> (row - rows.base)) & 1) === 1;
 }
 
+/** A small page has about this many rows. */
+const BLOCK_ROWS = 2 ** 12;
+
+/** Whether most blocks of a row group hold none of the rows, as when they come in a few long runs. */
+export function isClustered(rows: PackedRows, length: number): boolean {
+  if (rows === null) return false;
+  const blocks = new Set<number>();
+  if (isBits(rows)) {
+    for (const [i, word] of rows.words.entries()) if (word !== 0) blocks.add(Math.floor((32 * i) / BLOCK_ROWS));
+  } else for (const row of rows) blocks.add(Math.floor(row / BLOCK_ROWS));
+  return 2 * blocks.size < length / BLOCK_ROWS;
+}
+
 export function listed(rows: PackedRows, region: Region): Selection {
   if (rows === null) return null;
   const list = region.array(Uint32Array, countOfRows(rows, 0));

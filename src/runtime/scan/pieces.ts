@@ -7,7 +7,7 @@ import type { FetchedRange } from "../../storage/table.ts";
 import type { Execution, Piece } from "../execution.ts";
 import { ColumnLease, type ColumnPlan, type DecodedColumn } from "../reuse/columns.ts";
 import type { RecalledWork } from "./kept-masks.ts";
-import { countOfRows } from "./packed-rows.ts";
+import { countOfRows, isClustered } from "./packed-rows.ts";
 import type { MayMatch } from "./prune.ts";
 import { fieldOf, storedAmong } from "./reader.ts";
 import { workOf } from "./scan.ts";
@@ -170,10 +170,12 @@ export class ScanPieces implements AsyncIterableIterator<ScanPiece> {
     const { group, rows, plan } = task;
     if (!this.#shouldFetchAhead || !group.origin || isInLocalFile(group) || this.#needsOnlyCache(task))
       return undefined;
+    const leavesPages =
+      countOfRows(rows, group.length) < SPARSE_SHARE * group.length || isClustered(rows, group.length);
     return group.paged?.fetchAhead?.({
       read: this.#uncached(task),
       filtered: this.#filteredFields,
-      isSparse: plan.toCache.length === 0 && countOfRows(rows, group.length) < SPARSE_SHARE * group.length,
+      isSparse: plan.toCache.length === 0 && leavesPages,
       maxBytes: Math.min(MAX_FETCHED_BYTES, MAX_FETCHED_SHARE * this.#execution.memory.limit),
     });
   }
