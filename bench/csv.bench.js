@@ -1,8 +1,7 @@
 // A grouped sum over a CSV file of TPC-H's lineitem, as a whole command, beside DuckDB. SCALE sets the scale factor.
-import { execFileSync } from "node:child_process";
 import { existsSync, renameSync, statSync } from "node:fs";
 import { checkAnswer, expectedByDuckDb } from "./answers.js";
-import { cached, milliseconds, printTable, race, times } from "./harness.js";
+import { cached, milliseconds, printTable, race, runNode, times } from "./harness.js";
 import { duckDbOver, sqlString, tpcSuite } from "./tpc.js";
 
 const SCALE = Number(process.env.SCALE ?? 1);
@@ -22,7 +21,7 @@ export async function run() {
     peer: () => duck.run(inDuckDb),
     own() {
       const command = [PEAK, "dist/cli.cjs", "run", "--table", `t=${path}`, "--format", "csv", "-c", QUERY];
-      printed = execFileSync(process.execPath, command, { encoding: "utf8" });
+      printed = runNode(...command);
     },
   };
   const { own, peer } = await race(contenders, { input: () => null, warmUp: 1, rounds: 3, callsPerRound: 1 });

@@ -64,8 +64,8 @@ export function printTable(title, rows) {
     );
 }
 
-/** Runs a module in a new process, and gives what it prints. A shell stands between, or Linux would pass on this one's peak memory. */
-export const inNewProcess = (code, ...args) =>
-  execFileSync("sh", ["-c", '"$@"; exit', "sh", process.execPath, "--input-type=module", "-e", code, ...args], {
-    encoding: "utf8",
-  });
+/** Runs Node, and gives what it prints. A shell stands between, or Linux would pass on this process's peak memory. */
+export const runNode = (...args) =>
+  execFileSync("sh", ["-c", '"$@"; exit', "sh", process.execPath, ...args], { encoding: "utf8" });
+
+export const inNewProcess = (code, ...args) => runNode("--input-type=module", "-e", code, ...args);
