@@ -59,8 +59,11 @@ const THREADED_APP = `
   const db = new Rowless({ tables: { docs: "examples/docs", t: Array.from({ length: 600 }, (_, i) => ({ i })) } });
   await db.query("CREATE TABLE big USING delta PARTITIONED BY (p) LOCATION 'big' AS SELECT a.i * 600 + b.i AS n, a.i % 4 AS p FROM t a, t b");
   let total;
-  for (let runs = 0; runs < 2 || (runs < 200 && !hasThreadWorked); runs++)
-    [{ total }] = await db.rows("SELECT sum(n - n % 2 * n) AS total FROM big");
+  // The main thread does the work until a thread has started.
+  for (let runs = 0; runs < 2 || (runs < 200 && !hasThreadWorked); runs++) {
+    [{ total }] = await new Rowless({ tables: { big: "big" } }).rows("SELECT sum(n - n % 2 * n) AS total FROM big");
+    await new Promise((resolve) => setTimeout(resolve, 50));
+  }
   const masked = await db.rows("SELECT id FROM docs WHERE lang RLIKE '.*'", { masks: { docs: RowMask.allow([0, 1]) } });
   console.log(JSON.stringify([total, masked.length, hasThreadWorked]));
   await db.close();`;

@@ -118,7 +118,7 @@ for (const [name, launch] of Object.entries(BROWSERS)) {
     assert.match(await page.innerText("#unread"), "x.txt: cut off");
     await page.locator("#causes a").nth(1).click();
     assert.match(await focused(), "Project [whisper");
-    assert.match(await page.innerText("#before"), "5,000 rows");
+    await page.locator("#before").getByText("5,000 rows").first().waitFor();
     assert.equal(await inViewport(), ["home", "plans", "unread", "before"]);
     await page.selectOption("#plans", { index: 0 });
     await page.evaluate("history.back()");
