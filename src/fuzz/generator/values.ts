@@ -1,6 +1,16 @@
 /** The values on which rewrites go wrong: each type's edges, and the neighbours of a constant. */
 import { type Literal, literal } from "../../expr/expr.ts";
-import { type DataType, DOUBLE, INT, isNumeric, STRING, sameType, type Value } from "../../expr/types.ts";
+import {
+  type DataType,
+  DOUBLE,
+  entryTypesOf,
+  INT,
+  isMap,
+  isNumeric,
+  STRING,
+  sameType,
+  type Value,
+} from "../../expr/types.ts";
 import { conversion } from "../../functions/cast.ts";
 import type { Random } from "./random.ts";
 
@@ -73,8 +83,11 @@ export function anyValue(random: Random, type: DataType, oddness: number): Value
     case "null":
     case "opaque":
       return null;
-    case "array":
-      return random.some(0, 3, () => part(type.element));
+    case "array": {
+      if (!isMap(type)) return random.some(0, 3, () => part(type.element));
+      // A map has no NULL entry, and its keys are neither NULL nor repeated.
+      return random.some(0, 1, () => entryTypesOf(type).map((each) => part(each))).filter(([key]) => key !== null);
+    }
     case "struct":
       return type.fields.map((field) => part(field.type));
     case "vector":
