@@ -1,16 +1,15 @@
 // Every built-in function over TPC-H's orders beside DuckDB, worst ratio first. The names come from the tables of
 // functions, so a new one is timed with no change here. NAMES picks some.
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { tsImport } from "tsx/esm/api";
 import { Rowless } from "../dist/index.js";
 import { answerOfArrow, answerOfDuckDb, checkAnswer, inOrder } from "./answers.js";
 import { coldQuery } from "./cold-and-warm.js";
 import { median, milliseconds, printTable, race, times } from "./harness.js";
-import { duckDbOver, sqlString, tpcSuite } from "./tpc.js";
+import { withMillionOrders } from "./million-orders.js";
+import { duckDbOver, sqlString } from "./tpc.js";
 
-const [ROWS, SAMPLE_ROWS] = [1_000_000, 200];
+const SAMPLE_ROWS = 200;
 
 const COLUMNS = {
   x: "o_totalprice::DOUBLE / 1e6",
@@ -164,40 +163,34 @@ async function timeFunction({ name, isAggregate }, { t, sample, duck, duckOnSamp
   return { call, ...(await race(contenders, { input: () => null, warmUp: 0, rounds, callsPerRound: 1 })) };
 }
 
-export async function run() {
-  const folder = mkdtempSync(join(tmpdir(), "rowless-bench-"));
-  try {
-    const duck = await duckDbOver({ orders: tpcSuite("tpch", 1).tables.orders });
-    const [t, few] = [join(folder, "t.parquet"), join(folder, "few.parquet")];
-    const list = Object.entries(COLUMNS).map(([name, value]) => `${value} AS ${name}`);
-    await duck.run(`COPY (SELECT ${list} FROM orders LIMIT ${ROWS}) TO ${sqlString(t)};
-      CREATE VIEW t AS FROM ${sqlString(t)}; COPY (FROM t LIMIT ${SAMPLE_ROWS}) TO ${sqlString(few)}`);
-    const [sample, duckOnSample] = [new Rowless({ tables: { t: few } }), await duckDbOver({ t: few })];
+async function timeFunctions({ t, duck, folder }) {
+  const few = join(folder, "few.parquet");
+  await duck.run(`COPY (FROM t LIMIT ${SAMPLE_ROWS}) TO ${sqlString(few)}`);
+  const [sample, duckOnSample] = [new Rowless({ tables: { t: few } }), await duckDbOver({ t: few })];
 
-    const [results, failures] = [[], []];
-    for (const each of await namesOfFunctions())
-      await timeFunction(each, { t, sample, duck, duckOnSample }).then(
-        (result) => results.push({ ...result, ratio: result.ours / result.theirs || 0 }),
-        (error) => failures.push(error.message),
-      );
-    await sample.close();
-    for (const peer of [duck, duckOnSample]) peer.closeSync();
-    if (failures.length > 0) throw new Error(failures.join("\n"));
-
-    const ratios = results.flatMap(({ ratio }) => ratio || []);
-    const summary = `median ${times(median(ratios) ?? Number.NaN)}, worst ${times(Math.max(...ratios))}`;
-    printTable(
-      `${results.length} functions. Over DuckDB, for the ${ratios.length} that it has: ${summary}`,
-      results
-        .toSorted((a, b) => b.ratio - a.ratio)
-        .map(({ call, ours, theirs, ratio }) => ({
-          Call: call,
-          rowless: milliseconds(ours),
-          DuckDB: theirs ? milliseconds(theirs) : "",
-          Ratio: theirs ? times(ratio) : "",
-        })),
+  const [results, failures] = [[], []];
+  for (const each of await namesOfFunctions())
+    await timeFunction(each, { t, sample, duck, duckOnSample }).then(
+      (result) => results.push({ ...result, ratio: result.ours / result.theirs || 0 }),
+      (error) => failures.push(error.message),
     );
-  } finally {
-    rmSync(folder, { recursive: true });
-  }
+  await sample.close();
+  duckOnSample.closeSync();
+  if (failures.length > 0) throw new Error(failures.join("\n"));
+
+  const ratios = results.flatMap(({ ratio }) => ratio || []);
+  const summary = `median ${times(median(ratios) ?? Number.NaN)}, worst ${times(Math.max(...ratios))}`;
+  printTable(
+    `${results.length} functions. Over DuckDB, for the ${ratios.length} that it has: ${summary}`,
+    results
+      .toSorted((a, b) => b.ratio - a.ratio)
+      .map(({ call, ours, theirs, ratio }) => ({
+        Call: call,
+        rowless: milliseconds(ours),
+        DuckDB: theirs ? milliseconds(theirs) : "",
+        Ratio: theirs ? times(ratio) : "",
+      })),
+  );
 }
+
+export const run = () => withMillionOrders(COLUMNS, timeFunctions);
