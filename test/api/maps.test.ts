@@ -161,4 +161,20 @@ test("a printed plan with maps runs", async () => {
   assert.deepEqual(await new Rowless().rows(text), [{ m: entries({ a: 1, b: null }), e: [] }]);
 });
 
+test("a bigint in a parameter is never rounded to fit beside a fraction", async () => {
+  const db = new Rowless();
+  const odd = 2n ** 53n + 1n;
+  const map = new Map().set("a", 0.5).set("b", odd);
+  for (const x of [
+    [odd, 0.5],
+    [[1e30], [odd]],
+    [{ a: odd }, { a: Number.NaN }],
+    map,
+    new Map().set(odd, 1).set(0.5, 2),
+  ])
+    await assert.rejects(db.query("SELECT :x", { params: { x } }), { code: "parameter", message: /9007199254740993/ });
+  await assert.rejects(db.query("SELECT 1 IN (:x)", { params: { x: [0.5, odd] } }), { code: "parameter" });
+  assert.deepEqual(await db.rows("SELECT :x AS x", { params: { x: [2n ** 60n, 0.5] } }), [{ x: [2 ** 60, 0.5] }]);
+});
+
 test.run();

@@ -271,7 +271,12 @@ function widened(value: Value, from: DataType, to: DataType): Value {
   }
   if (from.kind === "array" && to.kind === "array")
     return from.element === to.element ? value : parts.map((item) => widened(item, from.element, to.element));
-  return sameType(from, to) ? value : castKernel(from, to)(value);
+  if (sameType(from, to)) return value;
+  const result = castKernel(from, to)(value);
+  if (to.kind !== "double" || BigInt(result as number) === value) return result;
+  throw new RowlessError("parameter", `a parameter holds ${value} beside a DOUBLE, which would round it`, {
+    hint: "give it as a number to have it rounded, or give the items as strings and CAST them to DECIMAL",
+  });
 }
 
 /** The list of an `IN (:list)`. */
