@@ -14,7 +14,7 @@ const db = new Rowless({ tables: { t: path } });
 const duck = await (await DuckDBInstance.create(":memory:", { autoinstall_known_extensions: "false" })).connect();
 await duck.run(`COPY (SELECT i::INT AS id, (i // 3000)::INT AS tied, (i * 7919 % 32771)::INT AS mixed,
       CASE WHEN i NOT BETWEEN 9000 AND 9003 THEN i::INT END AS gaps, CASE WHEN i = 7000 THEN 'NaN'::DOUBLE ELSE i END AS f,
-      i / 2 - 0.25 AS half, i / 2 AS from_zero,
+      i / 2 - 0.25 AS half, i / 2 AS from_zero, 'é' || (i * 7919 % 32771) AS word,
       lpad(i::VARCHAR, 6, '0') || repeat('x', 300) AS s FROM range(32768) r(i)) TO '${path}' (ROW_GROUP_SIZE 2048)`);
 await duck.run(`CREATE VIEW t AS FROM '${path}'`);
 
@@ -49,6 +49,7 @@ test("min, max and count come from footers only where those are exact", async ()
     ["SELECT max(f) FROM t", false],
     ["SELECT min(half), max(half), max(from_zero) FROM t", true],
     ["SELECT min(from_zero) FROM t", false],
+    ["SELECT min(word), max(word) FROM t", true],
     ["SELECT min(s), max(s) FROM t", false],
     ["SELECT count(DISTINCT tied) FROM t", false],
     ["SELECT max(id) FROM t WHERE mixed < 100", false],

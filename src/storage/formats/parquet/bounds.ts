@@ -89,8 +89,8 @@ function rangeOf(
   // A writer that let NaN into one bound may have compared against it for the other.
   if (Number.isNaN(min) || Number.isNaN(max)) return {};
   if (typeof min !== "string" && (min as number) > (max as number)) return {};
-  // Writers shorten strings without saying so. Those that wrote only the deprecated pair could lose values beside a NaN.
-  const mayOmit = isFloating(type) ? found.min === undefined : type.kind === "string";
+  // Old writers shorten strings without saying so. Those that wrote only the deprecated pair could lose values beside a NaN.
+  const mayOmit = isFloating(type) ? found.min === undefined : type.kind === "string" && !found.isSaidExact;
   const isWhole = !mayOmit && !found.minIsCut && !found.maxIsCut;
   return { min, max, isExact: isWhole && sameType(typeOf(stored), type), hasNoNaN: found.nans === 0n };
 }

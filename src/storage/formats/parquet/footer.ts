@@ -121,6 +121,8 @@ export interface Statistics {
   readonly signedMax?: Uint8Array;
   readonly maxIsCut: boolean;
   readonly minIsCut?: boolean;
+  /** Whether the writer says that neither was shortened. */
+  readonly isSaidExact?: boolean;
   /** Few writers count them. */
   readonly nans?: bigint;
 }
@@ -199,6 +201,7 @@ export function statisticsOf({ statistics }: Chunk): Statistics {
     min: found.field_6,
     maxIsCut: found.field_7 === false,
     minIsCut: found.field_8 === false,
+    isSaidExact: found.field_7 === true && found.field_8 === true,
     nans: found.field_9,
   } as Statistics;
 }
