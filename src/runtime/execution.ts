@@ -82,10 +82,13 @@ export interface Execution {
   /**
    * Runs an operator as a pipeline, for the caller to add operators and a sink to. `readers` are all the expressions
    * that will read its rows, if those are known. A column that none of them names may then be given as nulls.
+   * `filter` is a test that the rows are about to meet.
    */
-  pipeline(node: Plan, readers?: readonly Expr[]): Pipeline;
+  pipeline(node: Plan, readers?: readonly Expr[], filter?: Expr): Pipeline;
   /** Runs an operator that gives rows. */
   rows(node: Plan): Rows;
+  /** The rows of a `Cte`. */
+  cte(name: string): Promise<readonly Batch[]>;
   /** As the table was when the statement started. */
   snapshot(table: TableDefinition): Snapshot;
   /** What an index covers of that snapshot. Undefined if it is not to be used, and then it covers nothing. */

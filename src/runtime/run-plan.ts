@@ -2,9 +2,10 @@ import { subexpressionsIn } from "../plan/analysis/uses.ts";
 import type { Plan } from "../plan/operators.ts";
 import { withinSharedBudget } from "./admission.ts";
 import type { Batches } from "./execution.ts";
+import { isPipelined } from "./implementations.ts";
 import { lentBatches } from "./lent-batches.ts";
 import { collected } from "./pipeline/batches.ts";
-import { type ExecutionContext, isPipelined, Run } from "./run.ts";
+import { type ExecutionContext, Run } from "./run.ts";
 
 function batchesOf(plan: Plan, context: ExecutionContext): Batches {
   context.metrics?.clear();
