@@ -10,6 +10,7 @@ import type { Join, Plan } from "../plan/operators.ts";
 import { exprsOf, inputsOf, outputIdsOf, sideGiving } from "../plan/tree.ts";
 import { equalColumnsOf } from "./costs/equal-columns.ts";
 import { accessOf, type Branch } from "./join-conditions/access.ts";
+import { rulesOutRanges } from "./join-conditions/arithmetic.ts";
 import { splitCondition } from "./join-conditions/keys.ts";
 import { type Decline, decline } from "./rule.ts";
 
@@ -57,6 +58,7 @@ function explainCondition(join: Join, term: Expr): Decline | undefined {
   if (keys.length > 0 || !multiplies(join)) return undefined;
   const subject = `the join of ${describeSide(join.left)} with ${describeSide(join.right)}`;
   const access = accessOf(rest, sides, !JOIN_TYPES[join.type].right.isGiven);
+  if (!access && rest.some((each) => rulesOutRanges(each, sides))) return undefined;
   if (!access) return decline("no-index", `${subject} tests all pairs, because no index answers ${describeExpr(term)}`);
   const isOpen = ({ keys: own, ranges, arrays }: Branch): boolean =>
     own.length === 0 && !arrays && ranges.flatMap(({ bounds }) => bounds).length === 1;

@@ -9,7 +9,7 @@ import { type Column, type Expr, literal } from "../../expr/expr.ts";
 import { sameExpr, transformExpr } from "../../expr/tree.ts";
 import type { Value } from "../../expr/types.ts";
 import { type Access, accessOf, type Branch } from "../../optimizer/join-conditions/access.ts";
-import { type JoinKey, type Sides, sideOf, splitCondition } from "../../optimizer/join-conditions/keys.ts";
+import { type JoinKey, type Sides, type Split, sideOf, splitCondition } from "../../optimizer/join-conditions/keys.ts";
 import { canFail } from "../../plan/analysis/properties.ts";
 import { values } from "../../plan/operators.ts";
 import { projectStep } from "../compute.ts";
@@ -17,12 +17,13 @@ import type { Execution } from "../execution.ts";
 import { residentSegment } from "../pipeline/batches.ts";
 import type { Resident } from "../resident.ts";
 import { isPlainKey, MAX_LISTED_KEYS } from "../reuse/key-filters.ts";
+import { boxLookupOf, type FirstPartners } from "./boxes/lookup.ts";
 import { type BuildContext, STEP_ROWS } from "./building.ts";
+import type { Lookup } from "./candidates.ts";
 import { EqualityIndex } from "./equality-index.ts";
 import { hashTableOf } from "./hashing.ts";
 import { KeySet } from "./key-set.ts";
 import { JOIN_LIMITS } from "./limits.ts";
-import type { Lookup } from "./probe.ts";
 import { RangeIndex } from "./range-index.ts";
 import { exploded, type IndexedBranch, UnionIndex } from "./union-index.ts";
 
@@ -72,12 +73,21 @@ export class BuildSide {
     };
   }
 
-  /** The lookups of `ProbeSpec`: one by keys that can fail, if none does on a build row, and one by those that cannot. */
-  async lookups(condition: Expr, sides: Omit<Sides, "withFallibleKeys">, givesPairs: boolean): Promise<Lookup[]> {
-    const first = await unlessKeyFails(this.#lookup(condition, { ...sides, withFallibleKeys: true }, givesPairs));
-    if (first && ![...first.keys, ...first.guards].some(canFail)) return [first];
-    const last = await this.#lookup(condition, { ...sides, withFallibleKeys: false }, givesPairs);
-    return first ? [first, last] : [last];
+  /**
+   * The lookups of `ProbeSpec`: one by keys that can fail, if none does on a build row, and one by those that cannot.
+   * With `first`, they may leave out any partner but those.
+   */
+  async lookups(
+    condition: Expr,
+    sides: Omit<Sides, "withFallibleKeys">,
+    givesPairs: boolean,
+    first: FirstPartners | undefined,
+  ): Promise<Lookup[]> {
+    const lookup = (withFallibleKeys: boolean): Promise<Lookup> =>
+      this.#lookup(condition, { ...sides, withFallibleKeys }, givesPairs, first);
+    const usual = await unlessKeyFails(lookup(true));
+    if (usual && ![...usual.keys, ...usual.guards].some(canFail)) return [usual];
+    return usual ? [usual, await lookup(false)] : [await lookup(false)];
   }
 
   /** The values that a key, which cannot fail, has on this side. */
@@ -92,25 +102,35 @@ export class BuildSide {
     return valuesOf((await this.valuesOf([key])).columns[0]).filter((value) => value !== null);
   }
 
-  async #lookup(condition: Expr, sides: Sides, givesPairs: boolean): Promise<Lookup> {
+  async #lookup(condition: Expr, sides: Sides, givesPairs: boolean, first: FirstPartners | undefined): Promise<Lookup> {
     const { keys, rest } = splitCondition(condition, sides);
     const groups = await this.#groupsOf(keys, await this.valuesOf(keys.map(({ build }) => build)));
     if (keys.length === 1 && !keys[0].matchesNull) this.#keySets.push({ key: keys[0].build, set: groups.set });
     const index = await EqualityIndex.of(groups.set, groups.ids, this.#context);
     const byKeys = { index, keys: keys.map(({ probe }) => probe), guards: [], rest, restCanFail: rest.some(canFail) };
-    const { rowsPerBranch, rowsForUnequal } = JOIN_LIMITS;
-    if (rest.length === 0 || !index.hasListOver(rowsPerBranch)) return byKeys;
-    const [terms, splitsUnequal] = [
-      withValues(rest, this.#execution),
-      !givesPairs && index.hasListOver(rowsForUnequal),
-    ];
+    if ((rest.length === 0 && !first) || !index.hasListOver(JOIN_LIMITS.rowsPerBranch)) return byKeys;
+    const split = { keys, rest: withValues(rest, this.#execution) };
+    const lookup = (await this.#lookupByRest(split, groups, index, sides, givesPairs)) ?? byKeys;
+    const unanswered = lookup.rest;
+    const boxes = boxLookupOf({ ...split, unanswered, first, sides }, index, this, this.#context);
+    return { ...lookup, boxes: await unlessKeyFails(boxes) };
+  }
+
+  async #lookupByRest(
+    { keys, rest }: Split,
+    groups: Groups,
+    index: EqualityIndex,
+    sides: Sides,
+    givesPairs: boolean,
+  ): Promise<Lookup | undefined> {
+    const splitsUnequal = !givesPairs && index.hasListOver(JOIN_LIMITS.rowsForUnequal);
     for (const way of [{}, { expectsNoNegatives: true }, { withFallibleKeys: false }]) {
-      const access = accessOf(terms, { ...sides, ...way }, splitsUnequal);
-      if (!access || !index.hasListOver(rowsPerBranch * access.branches.length)) break;
+      const access = accessOf(rest, { ...sides, ...way }, splitsUnequal);
+      if (!access || !index.hasListOver(JOIN_LIMITS.rowsPerBranch * access.branches.length)) break;
       const lookup = await unlessKeyFails(this.#lookupBy(access, keys, groups, sides));
       if (lookup) return lookup;
     }
-    return byKeys;
+    return undefined;
   }
 
   async #lookupBy(access: Access, keys: readonly JoinKey[], groups: Groups, sides: Sides): Promise<Lookup> {
@@ -194,5 +214,5 @@ export class BuildSide {
 /** A key failed on some build row, which is an error only if a pair reaches its term. */
 export class KeyFailure extends Error {}
 
-const unlessKeyFails = (lookup: Promise<Lookup>): Promise<Lookup | undefined> =>
-  lookup.catch((error) => (error instanceof KeyFailure ? undefined : Promise.reject(error)));
+const unlessKeyFails = <Found>(finding: Promise<Found>): Promise<Found | undefined> =>
+  finding.catch((error) => (error instanceof KeyFailure ? undefined : Promise.reject(error)));

@@ -24,6 +24,7 @@ import {
 } from "../execution.ts";
 import { residentSegment } from "../pipeline/batches.ts";
 import { Resident } from "../resident.ts";
+import type { FirstPartners } from "./boxes/lookup.ts";
 import { BuildSide } from "./build.ts";
 import { STEP_ROWS } from "./building.ts";
 import { ArrivingRows, type Input, mostRowsOf, narrowed, nullsFor, rearranged, wholeInput } from "./inputs.ts";
@@ -89,11 +90,16 @@ interface Joining {
   /** Columns that a filter of the join's rows requires to be NULL. */
   readonly nullTested: ReadonlySet<number>;
   readonly isSwapped?: boolean;
+  /** Set if no other partners of each probe row are needed. */
+  readonly first?: FirstPartners;
 }
 
 /** A table's size counts its hidden rows, which the order of the join's rows must not tell of. */
-async function mostRowsToHold({ node, inputs, readers, isSwapped }: Joining, execution: Execution): Promise<number> {
-  if (isSwapped || execution.hidesRows) return Number.POSITIVE_INFINITY;
+async function mostRowsToHold(
+  { node, inputs, readers, isSwapped, first }: Joining,
+  execution: Execution,
+): Promise<number> {
+  if (isSwapped || first || execution.hidesRows) return Number.POSITIVE_INFINITY;
   const side = probeSideOf(node);
   const [probeWidth, buildWidth] = [side, OTHER_SIDE[side]].map((it) => narrowed(inputs[it], readers).columns.length);
   return (LOPSIDED * (await mostRowsOf(node[side], execution)) * (probeWidth + 1)) / (buildWidth + 1);
@@ -122,7 +128,7 @@ async function* joinedSegments(joining: Joining, execution: Execution): AsyncGen
     const ownRows = padsProbe ? sliceBatch(rows, 0, rows.length - 1) : rows;
     const build = showsNoPair(planned, (place) => ownRows.columns[place]) ? { ...planned, isGiven: false } : planned;
     const held = new BuildSide(build.columns, ownRows, resident, execution);
-    const lookups = await held.lookups(node.condition, sides, probe.isGiven && build.isGiven);
+    const lookups = await held.lookups(node.condition, sides, probe.isGiven && build.isGiven, joining.first);
     const runtimeFilters = isSwapped ? execution.runtimeFilters : await runtimeFiltersOf(node, held, execution);
     execution.record(node, { ...newMetrics(), milliseconds: performance.now() - start });
 
@@ -173,4 +179,11 @@ export function joinPipeline(
   const readers = above?.concat(node.condition);
   const inputs = { left: wholeInput(node.left, readers), right: wholeInput(node.right, readers) };
   return joinedSegments({ node, inputs, readers, nullTested: nullTestedBy(filter) }, execution);
+}
+
+/** Some of a join's rows, among which are the first partners of each row of its `own` side. */
+export function firstPartnersPipeline(node: Join, own: Side, first: FirstPartners, execution: Execution): Pipeline {
+  const inputs = { left: wholeInput(node.left, undefined), right: wholeInput(node.right, undefined) };
+  const isSwapped = own !== probeSideOf(node);
+  return joinedSegments({ node, inputs, readers: undefined, nullTested: new Set(), isSwapped, first }, execution);
 }

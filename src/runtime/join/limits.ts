@@ -8,4 +8,6 @@ export const JOIN_LIMITS = {
   rowsForUnequal: 256,
   /** Aggregating more pairs than this for each row costs more than holding and sorting the rows. */
   pairsPerRow: 128,
+  /** Trying a box by interval arithmetic takes about as long as testing this many pairs. */
+  pairsPerBox: 8,
 };

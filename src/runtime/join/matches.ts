@@ -54,6 +54,13 @@ export function rowsWithId(ids: Int32Array, hasId: boolean): Uint32Array {
   return rows.subarray(0, joinKernels().listFound(addressOf(ids), ids.length, hasId ? 0 : 1, rows.byteOffset));
 }
 
+/** Up to `count` rows, at even distances among `length`. */
+export function spreadRows(length: number, count: number): Uint32Array {
+  const rows = allocate(Uint32Array, Math.min(length, count));
+  for (let i = 0; i < rows.length; i++) rows[i] = ((i + 0.5) * length) / rows.length;
+  return rows;
+}
+
 export function rowsWithFlag(flags: Uint8Array, isSet: boolean): Uint32Array {
   const rows = allocate(Uint32Array, flags.length);
   return rows.subarray(0, joinKernels().listFlagged(addressOf(flags), flags.length, isSet ? 1 : 0, rows.byteOffset));
@@ -66,9 +73,9 @@ export const setFlags = (flags: Uint8Array, rows: Uint32Array): void =>
 export const matchCount = ({ spans }: RowLists, id: number): number =>
   id < 0 ? 0 : spans ? spans.ends[id] - spans.starts[id] : 1;
 
-export function pairCount(matches: Matches): number {
+export function pairCount(matches: Matches, most = ALL_MATCHES): number {
   let count = 0;
-  for (let row = 0; row < matches.ids.length; row++) count += matchCount(matches, matches.ids[row]);
+  for (let row = 0; row < matches.ids.length; row++) count += Math.min(most, matchCount(matches, matches.ids[row]));
   return count;
 }
 
@@ -106,7 +113,7 @@ export function padded({ probe, build, finished }: Pairs, first: number, padding
 }
 
 /** A run of probe rows ends once it has this many matches. */
-const LISTED_PAIRS = 2 ** 15;
+export const LISTED_PAIRS = 2 ** 15;
 
 /** An index's matches for some probe rows, to be read a row at a time. */
 export interface Listing {

@@ -8,14 +8,14 @@ import { type Batch, type ColumnVector, type Selection, sizeOfBatch } from "../.
 import { RowlessError } from "../../common/errors.ts";
 import type { Region } from "../../common/memory/region.ts";
 import { allocate, allocateZeroed, currentRegion } from "../../common/memory/scratch.ts";
-import { and, type Column, type Expr } from "../../expr/expr.ts";
+import type { Column } from "../../expr/expr.ts";
 import type { SideTraits } from "../../plan/join-types.ts";
 import { type Context, NO_ROWS, type Operator, type StepKind } from "../execution.ts";
-import { framePredicate, frameProjection, type Projected } from "../expr/index.ts";
+import type { Projected } from "../expr/index.ts";
 import { evaluateUntilFirstError } from "../streams.ts";
+import { CandidateFinder, type Lookup, type Test, untilFailure } from "./candidates.ts";
 import {
   ALL_MATCHES,
-  type JoinIndex,
   type Matches,
   matchCount,
   type Need,
@@ -39,18 +39,6 @@ export interface JoinInput extends SideTraits {
 /** Whether that filter drops every pair of some rows. For them, the join need only find which rows have a match. */
 export const showsNoPair = ({ mustBeNull }: JoinInput, columnAt: (place: number) => ColumnVector): boolean =>
   mustBeNull.map(columnAt).some(({ validity, length }) => firstNull(validity, length) < 0);
-
-/** One way to find the pairs that pass a join's condition. */
-export interface Lookup {
-  readonly index: JoinIndex;
-  /** What the index is given of each probe row. */
-  readonly keys: readonly Expr[];
-  /** More values of each probe row, which matter only in that they may fail as a key may. */
-  readonly guards: readonly Expr[];
-  /** To be tested, in order, on the pairs that the index finds. */
-  readonly rest: readonly Expr[];
-  readonly restCanFail: boolean;
-}
 
 export interface ProbeSpec {
   readonly probe: JoinInput;
@@ -81,15 +69,6 @@ export const TOO_MANY_PAIRS = "a join has too many pairs to list";
 export const tooManyRows = (): RowlessError =>
   new RowlessError("too-many-rows", "a subquery that stands for one value gave more than one row");
 
-/** The pieces ahead of the first row that fails. */
-function* untilFailure<Piece>(pieces: Iterable<Piece>): Generator<Piece> {
-  try {
-    yield* pieces;
-  } catch (error) {
-    if (!(error instanceof RowlessError)) throw error;
-  }
-}
-
 /** Which pair fails first must not depend on the index. */
 function needOf({ probe, build, matched }: ProbeSpec, { rest, restCanFail }: Lookup): Need {
   if (rest.length > 0) return restCanFail ? "ordered" : probe.isGiven ? "all" : (matched as Uint8Array);
@@ -97,23 +76,19 @@ function needOf({ probe, build, matched }: ProbeSpec, { rest, restCanFail }: Loo
 }
 
 class Prober {
-  readonly keysOf: (frame: Frame) => Iterable<Projected<Frame>>;
+  readonly finder: CandidateFinder;
   readonly #spec: ProbeSpec;
-  readonly #matcher: (keys: Frame, most: number) => Iterable<Matches>;
-  /** Null if the index answers the whole condition. */
-  readonly #test: ((pairs: Frame) => Selection) | null;
-  readonly #testCanFail: boolean;
+  /** Whether a row's first partner is all that the join needs, and no pair's test can fail. */
+  readonly #stopsEarly: boolean;
   readonly #buildRowBytes: number;
+  /** The test of the candidates at hand. */
+  #test: Test = null;
 
-  constructor(spec: ProbeSpec, lookup: Lookup, { execution, region }: Context) {
-    const { index, keys, guards, rest } = lookup;
+  constructor(spec: ProbeSpec, lookup: Lookup, context: Context) {
     const { probe, build, rows } = spec;
-    this.keysOf = frameProjection([...keys, ...guards], probe.columns, execution);
+    this.finder = new CandidateFinder(lookup, needOf(spec, lookup), probe.columns, build.columns, context);
     this.#spec = spec;
-    const [matcher, places] = [index.matcher(needOf(spec, lookup), region("Join")), [...keys.keys()]];
-    this.#matcher = (values, most) => matcher(values.withColumns(places).batch(), most);
-    this.#test = rest.length === 0 ? null : framePredicate(and(rest), [...probe.columns, ...build.columns], execution);
-    this.#testCanFail = lookup.restCanFail;
+    this.#stopsEarly = !build.isGiven && lookup.rest.length > 0 && !lookup.restCanFail;
     this.#buildRowBytes = sizeOfBatch(rows) / (rows.length || 1);
   }
 
@@ -121,10 +96,12 @@ class Prober {
     const { probe, build, rows, pairsPerRow } = this.#spec;
     const rowBytes = input.estimatedBytes() / input.length + this.#buildRowBytes;
     const limit = Math.min(FRAME_ROWS, Math.ceil(FRAME_BYTES / rowBytes));
-    if (!build.isGiven && this.#test && !this.#testCanFail) return yield* this.#filterInRounds(input, keys, limit);
+    if (this.#stopsEarly) return yield* this.#filterInRounds(input, keys, limit);
     const scratch = currentRegion() as Region;
     let [start, pairs] = [0, 0];
-    for (const matches of this.#matcher(keys, ALL_MATCHES)) {
+    const { runs, test } = yield* this.finder.candidatesOf(input, keys, ALL_MATCHES);
+    this.#test = test;
+    for (const matches of runs) {
       if (pairsPerRow !== null) {
         pairs += pairCount(matches);
         if (pairs > pairsPerRow * (input.length + rows.length / 8)) throw new RowlessError("limit", TOO_MANY_PAIRS);
@@ -213,7 +190,9 @@ class Prober {
     let open = allRows(input.length);
     for (let most = ROUND_GROWTH; open.length > 0; most = Math.min(ALL_MATCHES, most * ROUND_GROWTH)) {
       let [start, left] = [0, 0];
-      for (const matches of this.#matcher(keys.narrow(open), most)) {
+      const { runs, test } = yield* this.finder.candidatesOf(input.narrow(open), keys.narrow(open), most);
+      this.#test = test;
+      for (const matches of runs) {
         const { ids } = matches;
         const rows = open.subarray(start, start + ids.length);
         const mark = scratch.mark();
@@ -275,7 +254,7 @@ function flagOnce(flags: Uint8Array, rows: Uint32Array): void {
 function* probed(frame: Frame, probers: readonly Prober[]): Generator<Frame> {
   let joined = 0;
   for (const prober of probers) {
-    const pieces = prober.keysOf(joined === 0 ? frame : frame.slice(joined, frame.length));
+    const pieces = prober.finder.keysOf(joined === 0 ? frame : frame.slice(joined, frame.length));
     for (const piece of prober === probers.at(-1) ? pieces : untilFailure(pieces)) {
       joined += piece.input.length;
       yield* prober.join(piece);

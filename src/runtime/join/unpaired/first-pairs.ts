@@ -6,10 +6,10 @@ import type { Batch } from "../../../columnar/vector.ts";
 import { inRegion } from "../../../common/memory/scratch.ts";
 import { rangesOf } from "../../aggregate/group-table.ts";
 import { type Order, TIE } from "../../sort/order.ts";
+import type { FirstPartners } from "../boxes/lookup.ts";
 import { inSteps } from "../building.ts";
 import type { Partners } from "./partners.ts";
 import { copiesIn, nthRowsOf, plainRunsOf, type Runs, ranksOf, type Workplace } from "./runs.ts";
-import type { FirstPartners } from "./shape.ts";
 
 /** The numbers of some runs, and a row of each. */
 type Picks = AsyncGenerator<[owners: Uint32Array, rows: Uint32Array]>;
@@ -62,14 +62,15 @@ async function* withTiesOfEach(runs: Runs, ranks: Uint32Array, { breaks }: Order
 /** Some of the join's pairs, with the columns of `own` first. Among them are the first `k` of each own row. */
 export async function* firstPairsOf(partners: Partners, first: FirstPartners): AsyncGenerator<Batch[]> {
   const { own, other, branches, work } = partners;
-  const { k, orderBy, withTies } = first;
+  const { k, orderBy, ranking } = first;
   const values = await other.valuesOf(orderBy.map(({ expr }) => expr));
   const keys = orderBy.map((key, place) => ({ ...key, place }));
   for (const branch of branches)
     for await (const runs of plainRunsOf(branch, work)) {
       const mark = work.region.mark();
       const { ranks, order } = await ranksOf(values, keys, runs.rows, work);
-      const picks = withTies ? withTiesOfEach(runs, ranks, order, k, work) : firstOfEach(runs, ranks, k, work);
+      const picks =
+        ranking === "row_number" ? firstOfEach(runs, ranks, k, work) : withTiesOfEach(runs, ranks, order, k, work);
       for await (const [owners, rows] of picks) yield [gatherBatch(own.rows, owners), gatherBatch(other.rows, rows)];
       work.region.rewind(mark);
     }

@@ -1,24 +1,27 @@
 /**
  * An aggregate or a top-k for each row over a join on inequalities, as of a subquery correlated by `<`. It starts as it
- * is planned. If the join proves to give each row many partners, it starts again, and works on their runs in an index.
+ * is planned. If the join proves to give each row many partners, it starts again, and works on their runs in an index,
+ * or searches for the first of them.
  */
 import { piecesOf } from "../../../columnar/gather.ts";
 import { RowlessError } from "../../../common/errors.ts";
 import type { Plan } from "../../../plan/operators.ts";
 import { outputOf } from "../../../plan/tree.ts";
 import type { Batches, Execution, Pipeline, Segment } from "../../execution.ts";
-import { residentSegment } from "../../pipeline/batches.ts";
+import { collected, residentSegment } from "../../pipeline/batches.ts";
 import { Resident } from "../../resident.ts";
+import type { FirstPartners } from "../boxes/lookup.ts";
 import { KeyFailure } from "../build.ts";
+import { firstPartnersPipeline } from "../index.ts";
 import { TOO_MANY_PAIRS } from "../probe.ts";
 import { aggregatesOf, ScatteredPartners } from "./aggregates.ts";
 import { firstPairsOf } from "./first-pairs.ts";
 import { partnersOf } from "./partners.ts";
-import { type FirstPartners, type Shape, unpairedShapeOf } from "./shape.ts";
+import { type RunShape, type SearchShape, type Shape, unpairedShapeOf } from "./shape.ts";
 
 type Start = (execution: Execution) => Pipeline;
 
-async function* withoutPairs(shape: Shape, execution: Execution, byPairs: Start): AsyncGenerator<Segment> {
+async function* byRuns(shape: RunShape, execution: Execution, byPairs: Start): AsyncGenerator<Segment> {
   const resident = new Resident(shape.join, execution);
   try {
     const partners = await partnersOf(shape, resident, execution);
@@ -40,6 +43,11 @@ async function* withoutPairs(shape: Shape, execution: Execution, byPairs: Start)
   }
 }
 
+function bySearch({ join, own, first }: SearchShape, execution: Execution, byPairs: Start): Pipeline {
+  const pairs = (): Batches => collected(firstPartnersPipeline(join, own, first, execution), execution);
+  return byPairs(execution.within({ sources: new Map([[join, pairs]]) }));
+}
+
 const isCrowded = (error: unknown): boolean => error instanceof RowlessError && error.message === TOO_MANY_PAIRS;
 
 /** Values are computed for rows that no pair has, so only listing the pairs settles whether an error is the query's own. */
@@ -52,7 +60,7 @@ const needsPairs = (error: unknown): boolean =>
 async function* cheapestWay(node: Plan, shape: Shape, execution: Execution, byPairs: Start): AsyncGenerator<Segment> {
   const ways = [
     { start: () => byPairs(execution.within({ watchedJoin: shape.join })), givesUp: isCrowded },
-    { start: () => withoutPairs(shape, execution, byPairs), givesUp: needsPairs },
+    ...("access" in shape ? [{ start: () => byRuns(shape, execution, byPairs), givesUp: needsPairs }] : []),
   ];
   for (const { start, givesUp } of ways) {
     const takeBackCounts = execution.markCounts(node);
@@ -68,7 +76,7 @@ async function* cheapestWay(node: Plan, shape: Shape, execution: Execution, byPa
       takeBackCounts();
     }
   }
-  yield* byPairs(execution);
+  yield* "access" in shape ? byPairs(execution) : bySearch(shape, execution, byPairs);
 }
 
 /** `byPairs` runs the operator as it is planned, and gives no row until it has read all of its input. */

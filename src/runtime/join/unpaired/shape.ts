@@ -1,25 +1,20 @@
 /** Recognizes the operators that can be computed from the runs of a join's partners, without listing its pairs. */
 import type { Expr } from "../../../expr/expr.ts";
-import { sameExpr, usesOnly } from "../../../expr/tree.ts";
+import { sameExpr, substitute, usesOnly } from "../../../expr/tree.ts";
 import { isFloating, isNumeric } from "../../../expr/types.ts";
 import { type Access, accessOf } from "../../../optimizer/join-conditions/access.ts";
 import { isCall } from "../../../optimizer/join-conditions/bands.ts";
 import { guardsOf } from "../../../optimizer/join-conditions/guards.ts";
 import { bySide, type Sides, splitCondition } from "../../../optimizer/join-conditions/keys.ts";
 import { probeSideOf } from "../../../plan/analysis/derived-masks.ts";
+import { definitionsOf } from "../../../plan/analysis/moving.ts";
+import { canFail } from "../../../plan/analysis/properties.ts";
 import { subexpressionsIn } from "../../../plan/analysis/uses.ts";
 import { JOIN_TYPES, OTHER_SIDE, type Side } from "../../../plan/join-types.ts";
-import {
-  type Aggregate,
-  type Aggregation,
-  type GroupTopK,
-  isPassedOn,
-  type Join,
-  type Plan,
-  type SortKey,
-} from "../../../plan/operators.ts";
-import { outputIdsOf } from "../../../plan/tree.ts";
+import type { Aggregate, Aggregation, GroupTopK, Join, Plan, SortKey } from "../../../plan/operators.ts";
+import { exprsOf, mapExprs, outputIdsOf } from "../../../plan/tree.ts";
 import { ACCUMULATOR_KINDS } from "../../aggregate/functions.ts";
+import { type FirstPartners, isSearchable } from "../boxes/lookup.ts";
 
 /** A join whose indexes answer all of its condition. Its `own` side is their probe side, and the other has its partners. */
 export interface IndexedJoin {
@@ -30,20 +25,25 @@ export interface IndexedJoin {
   readonly access: Access;
 }
 
-/** Only the first `k` partners of each row by some order can show in the result. */
-export interface FirstPartners {
-  readonly k: number;
-  readonly orderBy: readonly SortKey[];
-  /** Whether those that tie with the last of them can too. */
-  readonly withTies: boolean;
+export type RunShape = IndexedJoin & ({ readonly first: FirstPartners } | { readonly aggregate: Aggregate });
+
+/** Any other join of which only the first partners of each `own` row can show in the result. */
+export interface SearchShape {
+  readonly join: Join;
+  readonly own: Side;
+  readonly first: FirstPartners;
 }
 
-export type Shape = IndexedJoin & ({ readonly first: FirstPartners } | { readonly aggregate: Aggregate });
+export type Shape = RunShape | SearchShape;
 
-function indexedJoinOf(join: Join, own: Side): IndexedJoin | undefined {
+/** Undefined unless the join gives its pairs, and pads no rows but those of `own`. */
+function sidesOf(join: Join, own: Side): Sides | undefined {
   const { [OTHER_SIDE[own]]: other, right, failsOnSecondMatch } = JOIN_TYPES[join.type];
   if (other.keepsUnmatched || !right.isGiven || failsOnSecondMatch) return undefined;
-  const sides = { probe: outputIdsOf(join[own]), build: outputIdsOf(join[OTHER_SIDE[own]]), withFallibleKeys: true };
+  return { probe: outputIdsOf(join[own]), build: outputIdsOf(join[OTHER_SIDE[own]]), withFallibleKeys: true };
+}
+
+function indexedJoinOf(join: Join, own: Side, sides: Sides): IndexedJoin | undefined {
   const { keys, rest } = splitCondition(join.condition, sides);
   const access = accessOf(rest, sides, true);
   if (!access?.isDisjoint || access.rest.length > 0 || access.branches.some(({ arrays }) => arrays)) return undefined;
@@ -51,12 +51,24 @@ function indexedJoinOf(join: Join, own: Side): IndexedJoin | undefined {
   return { join, own, sides, access: { ...access, branches } };
 }
 
-function ofTopK({ k, ranking, partitionBy, orderBy }: GroupTopK, joined: IndexedJoin): Shape | undefined {
-  const { probe, build } = joined.sides;
-  const keys = orderBy.filter(({ expr }) => !usesOnly(expr, probe));
-  const fits = partitionBy.every((key) => usesOnly(key, probe)) && keys.every(({ expr }) => usesOnly(expr, build));
-  if (!fits || (ranking === "dense_rank" && k > 1)) return undefined;
-  return { ...joined, first: { k, orderBy: keys, withTies: ranking !== "row_number" } };
+/** An extreme is that of the first partner by its argument. */
+function firstOfExtremes({ groups, aggregations }: Aggregate, { probe }: Sides): FirstPartners | undefined {
+  const [{ name, argument } = { name: "count", argument: null }] = aggregations;
+  if ((name !== "min" && name !== "max") || !argument || !groups.every(({ expr }) => usesOnly(expr, probe)))
+    return undefined;
+  if (!aggregations.every((each) => each.name === name && sameExpr(each.argument as Expr, argument))) return undefined;
+  return { k: 1, orderBy: [{ expr: argument, descending: name === "max", nullsFirst: false }], ranking: "row_number" };
+}
+
+function firstOfTopK({ k, ranking, partitionBy, orderBy }: GroupTopK, { probe }: Sides): FirstPartners | undefined {
+  if (!partitionBy.every((key) => usesOnly(key, probe))) return undefined;
+  return { k, orderBy: orderBy.filter(({ expr }) => !usesOnly(expr, probe)), ranking };
+}
+
+function ofTopK(node: GroupTopK, joined: IndexedJoin): Shape | undefined {
+  const first = firstOfTopK(node, joined.sides);
+  if (!first?.orderBy.every(({ expr }) => usesOnly(expr, joined.sides.build))) return undefined;
+  return first.ranking === "dense_rank" && first.k > 1 ? undefined : { ...joined, first };
 }
 
 /** An extreme gap, such as `min(r.day - l.day)`, is that to the first partner by its operand. */
@@ -75,7 +87,7 @@ function ofGaps({ aggregations }: Aggregate, joined: IndexedJoin): Shape | undef
   const guards = aggregations.map(({ argument }) => guardsOf(argument as Expr, sides));
   if (!guards.every((each) => each !== undefined)) return undefined;
   const guarded = { ...access, guards: [...access.guards, ...guards.flat()] };
-  return { ...joined, access: guarded, first: { k: 1, orderBy: [key], withTies: false } };
+  return { ...joined, access: guarded, first: { k: 1, orderBy: [key], ranking: "row_number" } };
 }
 
 /** Whether an aggregate needs all of a group's values at once, and cannot merge the states of parts of them. */
@@ -97,16 +109,39 @@ function ofAggregate(aggregate: Aggregate, joined: IndexedJoin): Shape | undefin
   return aggregate.aggregations.every(canRun) ? { ...joined, aggregate } : ofGaps(aggregate, joined);
 }
 
+function runShapeOf(node: Aggregate | GroupTopK, join: Join, own: Side, sides: Sides): Shape | undefined {
+  const joined = indexedJoinOf(join, own, sides);
+  return joined && (node.kind === "Aggregate" ? ofAggregate(node, joined) : ofTopK(node, joined));
+}
+
+function searchShapeOf(node: Aggregate | GroupTopK, join: Join, own: Side, sides: Sides): Shape | undefined {
+  const first = node.kind === "Aggregate" ? firstOfExtremes(node, sides) : firstOfTopK(node, sides);
+  return first && isSearchable(first, sides) ? { join, own, first } : undefined;
+}
+
+/** The operator over the join beneath it, without a projection between them. The pairs that are skipped must hide no error. */
+function overJoin(node: Aggregate | GroupTopK): Aggregate | GroupTopK | undefined {
+  const { input } = node;
+  if (input.kind === "Join") return node;
+  if (input.kind !== "Project" || input.input.kind !== "Join") return undefined;
+  const definitions = definitionsOf(input.items);
+  const inlined = mapExprs({ ...node, input: input.input }, (expr) => substitute(expr, definitions));
+  const isComputedAnyway = (expr: Expr): boolean => exprsOf(inlined).some((own) => sameExpr(own, expr));
+  const hidesNoError = input.items.every(({ expr }) => !canFail(expr) || isComputedAnyway(expr));
+  return hidesNoError ? (inlined as Aggregate | GroupTopK) : undefined;
+}
+
 /** The operator may run more than once, and so must call no user's function. */
 export function unpairedShapeOf(node: Plan): Shape | undefined {
   if (node.kind !== "Aggregate" && node.kind !== "GroupTopK") return undefined;
-  const { input } = node;
-  const join = input.kind === "Project" && input.items.every(isPassedOn) ? input.input : input;
-  if (join.kind !== "Join") return undefined;
-  for (const own of [probeSideOf(join), OTHER_SIDE[probeSideOf(join)]]) {
-    const joined = indexedJoinOf(join, own);
-    const shape = joined && (node.kind === "Aggregate" ? ofAggregate(node, joined) : ofTopK(node, joined));
-    if (shape && subexpressionsIn(node, "UserCall").length === 0) return shape;
-  }
+  const direct = overJoin(node);
+  if (!direct) return undefined;
+  const join = direct.input as Join;
+  for (const shapeOf of [runShapeOf, searchShapeOf])
+    for (const own of [probeSideOf(join), OTHER_SIDE[probeSideOf(join)]]) {
+      const sides = sidesOf(join, own);
+      const shape = sides && shapeOf(direct, join, own, sides);
+      if (shape && subexpressionsIn(node, "UserCall").length === 0) return shape;
+    }
   return undefined;
 }
