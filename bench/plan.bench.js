@@ -13,11 +13,12 @@ const REPORTED_PASSES = [2, 20];
 
 /**
  * The geometric means, over the queries, of each planner's time in some passes over them all. `checked` are those whose
- * plans are also run.
+ * plans are also run. `declarations` make tables besides the files.
  */
-export async function planning(tables, texts, checked) {
+export async function planning(tables, texts, checked, declarations = []) {
   const db = new Rowless({ tables });
   const duck = await duckDbOver(tables);
+  for (const declaration of declarations) await Promise.all([db.query(declaration), duck.run(declaration)]);
   const contenders = {
     rowless: (text) => db.optimize(text),
     async duckdb(text) {
@@ -72,15 +73,18 @@ async function manyTables(folder) {
     );
   }
   duck.closeSync();
-  const rows = [];
-  for (const [shape, link] of Object.entries(SHAPES)) {
+  const columns = keys.map((_, i) => `c${i + 1} BIGINT`);
+  const declarations = Object.keys(tables).map((name) => `CREATE TABLE ${name} (id BIGINT, ${columns})`);
+  return Object.entries(SHAPES).flatMap(([shape, link]) => {
     const texts = [10, 12, 14, 17].map((count) => {
       const positions = Array.from({ length: count }, (_, i) => i);
       return `SELECT count(*) FROM ${positions.map((i) => `t${i}`)} WHERE ${positions.slice(1).map(link).join(" AND ")}`;
     });
-    rows.push({ Queries: `10 to 17 tables, ${shape}`, ...planningAfresh(tables, texts, texts) });
-  }
-  return rows;
+    return [
+      { Queries: `10 to 17 files, ${shape}`, ...planningAfresh(tables, texts, texts) },
+      { Queries: `10 to 17 declared tables, ${shape}`, ...planningAfresh({}, texts, [], declarations) },
+    ];
+  });
 }
 
 const GROWING = {
@@ -133,7 +137,7 @@ export async function run() {
   }
   const folder = mkdtempSync(join(tmpdir(), "rowless-"));
   try {
-    printTable("Planning over Parquet", rows.concat(await manyTables(folder)));
+    printTable("Planning", rows.concat(await manyTables(folder)));
   } finally {
     rmSync(folder, { recursive: true });
   }
