@@ -116,6 +116,52 @@ test("an error late in a result fails the query, and a signal stops one", async 
   await db.close();
 });
 
+test("a large query that is read twice beneath a limit, or beneath a test that can fail, finishes", async () => {
+  const db = new Rowless({ tables: { t: large }, engine });
+  const shared = "WITH w AS (SELECT id, max(text) AS text FROM t WHERE id < 400000 GROUP BY id)";
+  const pairs = "FROM w a JOIN w b ON a.id = b.id";
+  assert.is((await db.rows(`${shared} SELECT a.text, b.text AS same ${pairs} LIMIT 5`)).length, 5);
+  const counted = `${shared} SELECT count(a.text || b.text) AS n ${pairs} AND a.id * b.id < 100`;
+  assert.equal(await db.rows(counted), [{ n: 10 }]);
+  await db.close();
+});
+
+test("a sum of products is exact whether or not the files' bounds let it be computed in 64 bits", async () => {
+  const file = join(folderWith({}), "t.parquet");
+  const db = new Rowless({ tables: { t: file } });
+  const text = "SELECT sum(a * (1 - b) * n) AS total, avg(a * b + a) AS mean FROM t";
+  for (const [a, b, total] of [
+    ["12.5", "0.25", "56.2500"],
+    ["-9999999999999.99", "-9.00", "-599999999999999.4000"],
+    ["-9999999999999.99", "-99999.00", "-5999999999999994000.0000"],
+  ]) {
+    await duck.run(
+      `COPY (SELECT ${a}::DECIMAL(15, 2) AS a, ${b}::DECIMAL(15, 2) AS b, n FROM range(4) r(n)) TO '${file}'`,
+    );
+    assert.is((await bothOf(db, text))[0].total, total);
+  }
+  await db.close();
+});
+
+test("grouping sets that repeat, are empty or have no input give the rows that they give locally", async () => {
+  const db = new Rowless();
+  await db.query("CREATE TABLE t (a INT, b STRING); INSERT INTO t VALUES (1, 'x'), (NULL, 'x'), (1, NULL), (2, 'y')");
+  for (const sets of ["ROLLUP (a, b)", "GROUPING SETS ((b, a), (a, b), (), (), (a))", "CUBE (a, a + 0, b)"]) {
+    for (const test of ["TRUE", "a > 5"]) {
+      const query = `SELECT a, b, grouping(a) AS g, count(*) AS n, count(DISTINCT b) AS d FROM t WHERE ${test} GROUP BY ${sets}`;
+      assert.ok((await bothOf(db, `${query} ORDER BY 1, 2, 3, 4, 5`)).length > 0);
+    }
+  }
+  await db.close();
+});
+
+test("a pattern can take the final line break after its $", async () => {
+  const db = new Rowless({ tables: { t: [{ s: "a\n" }, { s: "a" }, { s: "a\nb" }] } });
+  const rows = await bothOf(db, String.raw`SELECT s RLIKE 'a$\\n' AS found FROM t`);
+  assert.equal(rows, [{ found: true }, { found: false }, { found: false }]);
+  await db.close();
+});
+
 test("a sort and a join far past the memory budget finish, and leave no file", () => {
   const [cwd, temporary] = [folderWith({}), folderWith({})];
   const env = { ROWLESS_MEMORY_MB: "16", ROWLESS_THREADS: "1", TMPDIR: temporary };

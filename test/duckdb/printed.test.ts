@@ -121,6 +121,7 @@ test("what has no exact SQL is refused", async () => {
   for (const expr of [
     "s RLIKE s",
     "s RLIKE '(?m)\\\\r$'",
+    "s RLIKE 'a$\\\\n'",
     "regexp_extract(s, '(a)$')",
     "round(x, -1)",
     "CAST(s AS TIMESTAMP)",

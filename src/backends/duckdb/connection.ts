@@ -10,7 +10,6 @@ import type { Batch } from "../../columnar/vector.ts";
 import { stopIfAborted } from "../../common/errors.ts";
 import { threadCount } from "../../common/threads/pool.ts";
 import type { DataType } from "../../expr/types.ts";
-import { maxCardinality } from "../../plan/analysis/properties.ts";
 import type { Plan } from "../../plan/operators.ts";
 import { outputOf } from "../../plan/tree.ts";
 import type { Batches } from "../../runtime/execution.ts";
@@ -22,6 +21,7 @@ import { runChecksLocally } from "./checks.ts";
 import { fromDuckDbError } from "./errors.ts";
 import { Kernels } from "./kernels.ts";
 import { loadDuckDb } from "./package.ts";
+import { withShortDecimals } from "./short-decimals.ts";
 import { duckDbSql } from "./sql/dialect.ts";
 import { castTo, typeText } from "./sql/text.ts";
 import { checkDuckDbSupports } from "./supported.ts";
@@ -33,9 +33,6 @@ const MIN_BYTES_A_THREAD = 2 ** 27;
 
 /** The interval between repeated interrupts. DuckDB ignores one that comes just before a query starts. */
 const INTERRUPT_MS = 20;
-
-/** A result with no more rows than this is fetched whole. To stream one, DuckDB prepares the query and plans it twice. */
-const MAX_UNSTREAMED_ROWS = 2048;
 
 const settings = (): Record<string, string> => ({
   autoinstall_known_extensions: "false",
@@ -49,6 +46,8 @@ const settings = (): Record<string, string> => ({
   enable_external_file_cache: "false",
   // DuckDB reads only local files, for which handing the reads to other threads costs more than it hides.
   async_threads: "0",
+  // rowless has shared what it pays to share, and DuckDB can deadlock on a subplan that it shares beneath a limit.
+  disabled_optimizers: "common_subplan",
 });
 
 export class DuckDbConnection implements Connection {
@@ -77,14 +76,19 @@ export class DuckDbConnection implements Connection {
     let result: DuckDBResult | undefined;
     try {
       const sources = new DuckDbSources(inputs, this.#uploadTo(connection, signal));
-      const query = await planToQuery(plan, duckDbSql(kernels.fallback), sources, true);
+      const query = await planToQuery(
+        await withShortDecimals(plan, inputs),
+        duckDbSql(kernels.fallback),
+        sources,
+        true,
+      );
       await kernels.register(connection);
       const types = outputOf(plan).map(({ type }) => type);
-      const sql = selectFrom(
-        query,
-        query.columns.map((column, i) => castTo(types[i], column)),
-      );
-      result = await (maxCardinality(plan) <= MAX_UNSTREAMED_ROWS ? connection.run(sql) : connection.stream(sql));
+      const items = query.columns.map((column, i) => castTo(types[i], column));
+      // To stream a query, DuckDB prepares it and then plans it again. Given as a parameter, it is planned once.
+      result = await connection.stream(selectFrom({ ...query, prelude: "", from: "query($1)" }, items), [
+        selectFrom({ ...query, orderBy: "" }, ["*"]),
+      ]);
       yield* this.#batchesOf(result, types, signal);
       stopIfAborted(signal);
     } catch (error) {

@@ -6,10 +6,11 @@
 import { canReadAs } from "../../columnar/arrow/readable.ts";
 import { fieldsOf } from "../../columnar/arrow/types.ts";
 import { bytesOf } from "../../common/byte-source.ts";
+import { memoized } from "../../common/memoized.ts";
 import { containsType, type DataType, type Field, isInteger, nameKey, sameType } from "../../expr/types.ts";
 import { elementOf } from "../../functions/coercion.ts";
 import { withFormat } from "../../storage/formats/index.ts";
-import { passChecksums } from "../../storage/formats/parquet/decode/checksums.ts";
+import { mayHaveChecksums, passChecksums } from "../../storage/formats/parquet/decode/checksums.ts";
 import { decodeElements, type Element } from "../../storage/formats/parquet/elements.ts";
 import {
   type Chunk,
@@ -28,7 +29,7 @@ import type { Struct } from "../../storage/formats/parquet/thrift.ts";
 import { openFile } from "../../storage/stores/index.ts";
 import { StampedCache } from "../../storage/stores/stamped-cache.ts";
 import type { StoredFile } from "../../storage/stores/store.ts";
-import { castTo, literalSql, quoted } from "./sql/text.ts";
+import { castTo, literalSql, quoted, typeText } from "./sql/text.ts";
 
 export interface ParquetColumns {
   /** DuckDB casts every file of a `read_parquet` to the first one's types, so only files with equal keys may share one. */
@@ -128,7 +129,7 @@ function castsAlike(stored: DataType, wanted: DataType): boolean {
 const converted = (column: string, type: DataType): string =>
   type.kind === "timestamp"
     ? `coalesce(make_timestamp${type.zoned ? "tz" : ""}(epoch_us(${column})), ${castTo(type, column)})`
-    : castTo(type, column);
+    : `${column}::${typeText(type)}`;
 
 async function describe(file: StoredFile): Promise<{ footer: Footer; nodes: SchemaNode[] }> {
   return withFormat(file, "parquet", async () => {
@@ -154,20 +155,26 @@ async function readColumns(file: StoredFile): Promise<ParquetColumns | undefined
   const fields = fieldsOf(nodes.map(({ field }) => field));
   const positions = new Map(fields.map(({ name }, i) => [nameKey(name), i]));
   const annotations = footer.columns.map((column) => column.elements.map((it) => [it.field_6, it.field_10]));
+  const firstChunk = footer.groups.find(({ rows }) => rows > 0)?.chunks[0];
+  const hasChecksums = firstChunk !== undefined && (await mayHaveChecksums(file, firstChunk));
+  const isPlain = memoized((stored: Field): boolean => {
+    const index = fields.indexOf(stored);
+    return (
+      footer.columns[index].elements.every(hasPlainAnnotation) &&
+      isPlainShape(elements[index], stored.type) &&
+      hasPlainPages(footer, index, nodes[index])
+    );
+  });
   return {
     schemaKey: JSON.stringify([elements, annotations], (_, value) => (typeof value === "bigint" ? `${value}` : value)),
     sqlOf({ name, type }) {
       const index = positions.get(nameKey(name));
       if (index === undefined || fields[index].type.kind === "null") return literalSql(null, type);
       const stored = fields[index];
-      const isPlain =
-        footer.columns[index].elements.every(hasPlainAnnotation) &&
-        isPlainShape(elements[index], stored.type) &&
-        hasPlainPages(footer, index, nodes[index]) &&
-        castsAlike(stored.type, type);
-      return isPlain ? converted(quoted(stored.name), type) : undefined;
+      return isPlain(stored) && castsAlike(stored.type, type) ? converted(quoted(stored.name), type) : undefined;
     },
-    areIntact(wanted) {
+    async areIntact(wanted) {
+      if (!hasChecksums) return true;
       const indexes = wanted.flatMap(({ name }) => positions.get(nameKey(name)) ?? []);
       const leaves = indexes.flatMap((index) => footer.columns[index].leaves);
       const chunks = footer.groups.flatMap((group) => (group.rows > 0 ? leaves.map((leaf) => group.chunks[leaf]) : []));

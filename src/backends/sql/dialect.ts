@@ -54,6 +54,10 @@ export interface SqlDialect {
   windowFunction(call: WindowCall, write: (expr: Expr) => string, over: string): string;
   /** Whether the engine can read one common table expression in several places, whatever it holds. */
   readonly sharesQueries: boolean;
+  /** A condition that is always true, for the outermost query of one that has both shared steps and a limit or a fence. */
+  readonly materializesShared?: string;
+  /** The most keys for which the engine's own `GROUPING SETS` is used. It must give an empty set's row from no input. */
+  readonly maxGroupingKeys: number;
   /** Whether steps are subqueries, where the engine is slow to plan many common table expressions. */
   readonly nestsSteps: boolean;
   /** Whether the engine filters a scan by the keys that a join holds, and not by those of an `IN`. */

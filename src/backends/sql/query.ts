@@ -16,6 +16,7 @@ import { mapExprs, outputOf } from "../../plan/tree.ts";
 import { rankingCall } from "../../plan/windows.ts";
 import { balanced } from "./balanced.ts";
 import type { SqlDialect } from "./dialect.ts";
+import { groupingSetsSql } from "./grouping-sets.ts";
 import { type Order, orderBy, sharedKeys } from "./order.ts";
 import type { Sources } from "./sources.ts";
 import { membershipsIn, type Relation, StepWriter } from "./steps.ts";
@@ -61,7 +62,9 @@ class QueryWriter extends StepWriter {
       case "Aggregate":
         return this.#aggregate(node);
       case "GroupingSets":
-        return this.writeRelation(withoutGroupingSets(node), isOrdered);
+        return node.groups.length <= this.sql.maxGroupingKeys && node.sets.some((set) => set.length > 0)
+          ? this.#groupingSets(node)
+          : this.writeRelation(withoutGroupingSets(node), isOrdered);
       case "Explode":
         throw new RowlessError("unsupported", "LATERAL VIEW runs only locally");
       case "Window":
@@ -249,15 +252,18 @@ class QueryWriter extends StepWriter {
     return this.step("values", sql, order);
   }
 
-  async #aggregate({ input, groups, aggregations }: ops.Aggregate): Promise<Relation> {
+  /** The rows that an aggregate reads, its keys' names, and a select item for each of its results. */
+  async #grouping(
+    { input, groups, aggregations }: ops.Aggregate | ops.GroupingSets,
+    firstFilter = "",
+  ): Promise<{ from: string; keys: string[]; results: string[] }> {
     const operands = aggregations.map(
-      ({ argument }) => argument && { column: newColumn("operand", argument.type), expr: argument },
+      ({ argument: expr }) => expr && { column: expr.kind === "Column" ? expr : newColumn("operand", expr.type), expr },
     );
-    const { name } = await this.#project(input, groups.concat(operands.filter((it) => it !== null)), groups, false);
-    const keys = this.names(groups.map(({ column }) => column));
-    // An engine that aggregated beneath the join would read the rows that its keys rule out. A filter keeps it from that.
-    const below = beneathSelection(input);
-    const staysAbove = this.sql.filtersScansByKeys && keys.length > 0 && below.kind === "Join" && below.masksByKeys;
+    const items = groups.concat(operands.filter((it) => it !== null));
+    const { name: from } = await (items.every(ops.isPassedOn)
+      ? this.writeRelation(input, false)
+      : this.#project(input, items, groups, false));
     const results = aggregations.map(({ column, name, distinct }, i) => {
       const operand = operands[i];
       const call = this.sql.aggregate({
@@ -265,15 +271,30 @@ class QueryWriter extends StepWriter {
         operand: `${distinct ? "DISTINCT " : ""}${operand ? this.nameOf(operand.column) : "*"}`,
         operandType: operand?.column.type,
         type: column.type,
-        over: staysAbove && i === 0 ? " FILTER (WHERE TRUE)" : "",
+        over: i === 0 ? firstFilter : "",
       });
       return `${call} AS ${this.nameOf(column)}`;
     });
+    return { from, keys: this.names(groups.map(({ column }) => column)), results };
+  }
+
+  async #aggregate(node: ops.Aggregate): Promise<Relation> {
+    // An engine that aggregated beneath the join would read the rows that its keys rule out. A filter keeps it from that.
+    const below = beneathSelection(node.input);
+    const staysAbove =
+      this.sql.filtersScansByKeys && node.groups.length > 0 && below.kind === "Join" && below.masksByKeys;
+    const { from, keys, results } = await this.#grouping(node, staysAbove ? " FILTER (WHERE TRUE)" : "");
     const items = [...keys, ...results].join(", ") || "count(*) AS _one";
     return this.step(
       "aggregate",
-      `SELECT ${items} FROM ${name}${keys.length === 0 ? "" : ` GROUP BY ${keys.join(", ")}`}`,
+      `SELECT ${items} FROM ${from}${keys.length === 0 ? "" : ` GROUP BY ${keys.join(", ")}`}`,
     );
+  }
+
+  async #groupingSets(node: ops.GroupingSets): Promise<Relation> {
+    const { from, keys, results } = await this.#grouping(node);
+    const sql = groupingSetsSql(node, { from, keys, results, setName: this.nameOf(node.setColumn) }, this.sql);
+    return this.step("sets", sql);
   }
 
   async #join(node: ops.Join, isOrdered: boolean): Promise<Relation> {
@@ -373,7 +394,7 @@ export async function planToQuery(
 ): Promise<Query> {
   const root = plan.kind === "Write" ? plan.input : plan;
   const writer = new QueryWriter(dialect, sources);
-  const { name, order } = await writer.writeRelation(root, isOrdered);
+  const { name, order } = writer.outermost(await writer.writeRelation(root, isOrdered));
   const columns = outputOf(root).map((column) => writer.nameOf(column));
   return {
     prelude: writer.steps.length === 0 ? "" : `WITH ${writer.steps.join(",\n  ")}\n`,

@@ -50,6 +50,7 @@ export class StepWriter {
   protected readonly exprNames: NameResolver;
   protected readonly exprs: ExprWriter;
   #count = 0;
+  #hasLimit = false;
 
   constructor(dialect: SqlDialect, sources: Sources) {
     this.sql = dialect;
@@ -89,6 +90,7 @@ export class StepWriter {
   }
 
   protected step(kind: string, sql: string, order: Order = []): Relation {
+    this.#hasLimit ||= kind === "limit" || kind === "fence";
     const nests = this.sql.nestsSteps && sql.split("\n", MAX_NESTED).length < MAX_NESTED;
     return nests ? { name: `(\n  ${sql})`, order } : this.sharedStep(kind, sql, order);
   }
@@ -98,6 +100,12 @@ export class StepWriter {
     const name = this.fresh(`_${kind}`);
     this.steps.push(`${name} AS (${sql})`);
     return { name, order };
+  }
+
+  /** The relation that the query's result is selected from. */
+  outermost(input: Relation): Relation {
+    const condition = this.#hasLimit && this.steps.length > 0 && this.sql.materializesShared;
+    return condition ? this.step("result", `SELECT * FROM ${input.name} WHERE ${condition}`, input.order) : input;
   }
 
   protected maskJoins(): MaskJoins {

@@ -9,7 +9,7 @@ import { castTo } from "./text.ts";
 export type Operand = readonly [text: string, type: DecimalType];
 
 /** Up to this many digits DuckDB keeps a product in 64 bits, and fails where it needs more. */
-const SHORT_DIGITS = 18;
+export const SHORT_DIGITS = 18;
 
 const unscaled = (text: string): string => `CAST(replace(CAST(${text} AS VARCHAR), '.', '') AS HUGEINT)`;
 
@@ -24,7 +24,8 @@ export function decimalSum(operator: string, [a, left]: Operand, [b, right]: Ope
 
 export function decimalProduct([a, left]: Operand, [b, right]: Operand, type: DecimalType): Spelling {
   if (left.scale + right.scale > MAX_PRECISION) return undefined;
-  const needsRoom = left.precision + right.precision > SHORT_DIGITS && left.precision <= SHORT_DIGITS;
+  const needsRoom =
+    Math.min(left.precision + right.precision, type.precision) > SHORT_DIGITS && left.precision <= SHORT_DIGITS;
   const text = `(${needsRoom ? castTo(decimalType(SHORT_DIGITS + 1, left.scale), a) : a} * ${b})`;
   return left.scale + right.scale === type.scale ? text : { plain: text };
 }

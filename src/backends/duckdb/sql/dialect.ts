@@ -121,6 +121,10 @@ export const duckDbSql = (fallback: Fallback): SqlDialect => ({
   },
   windowFunction,
   sharesQueries: true,
+  // DuckDB 2.0 streams a shared query to a reader beneath a LIMIT or an OFFSET, and deadlocks if that reader waits for a
+  // join that holds the same query. It streams none past a recursive query.
+  materializesShared: "(WITH RECURSIVE _once AS (SELECT TRUE AS value UNION FROM _once) FROM _once)",
+  maxGroupingKeys: 31,
   nestsSteps: true,
   filtersScansByKeys: true,
   uniqueId: "row_number() OVER ()",

@@ -59,6 +59,7 @@ export const SPARK_SQL: SqlDialect = {
   windowFunction: (call, write, over) => typed(call.column.type, printWindowFunction(call, write) + over),
   // Spark 4.1 cannot plan some CTEs that are read twice and hold a pinned expression, and it inlines the rest.
   sharesQueries: false,
+  maxGroupingKeys: 0,
   nestsSteps: false,
   filtersScansByKeys: false,
   uniqueId: "monotonically_increasing_id()",

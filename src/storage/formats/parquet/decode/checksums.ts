@@ -8,10 +8,18 @@ import { complete } from "./waiting.ts";
 
 const READ_AHEAD = 2 ** 22;
 
-/** A writer gives checksums to all of its pages or to none, so one page tells whether the rest must be read. */
+/** A writer gives checksums to all of its pages or to none, so one chunk's first page tells. If it is damaged, they may have. */
+export const mayHaveChecksums = async (file: ByteSource, chunk: Chunk): Promise<boolean> => {
+  try {
+    return (
+      (await complete(new HeaderWalk(new RangeReader(file.slice()), chunk, 0).next()))?.header.checksum !== undefined
+    );
+  } catch {
+    return true;
+  }
+};
+
 async function verify(reader: RangeReader, chunks: readonly Chunk[]): Promise<void> {
-  const first = chunks.length > 0 ? await complete(new HeaderWalk(reader, chunks[0], 0).next()) : undefined;
-  if (first?.header.checksum === undefined) return;
   for (const chunk of chunks) {
     const pages = new HeaderWalk(reader, chunk, READ_AHEAD);
     for (let page = await complete(pages.next()); page; page = await complete(pages.next()))
