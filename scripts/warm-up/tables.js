@@ -1,5 +1,6 @@
 // Writes the tables that the warm-ups read into a folder.
 import { execFileSync } from "node:child_process";
+import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { Rowless } from "../../dist/index.js";
 
@@ -17,6 +18,14 @@ await new Rowless({ tables: { rows } }).query(`
   INSERT INTO docs SELECT * FROM rows;
   CREATE INDEX near ON docs USING ivf (v) WITH (metric = 'cosine');
   CREATE INDEX words ON docs USING fts (body)`);
+
+await new Rowless({ tables: { rows } }).query(`
+  CREATE TABLE parts (id INT, body STRING, part INT) USING delta PARTITIONED BY (part) LOCATION '${join(folder, "parts").replaceAll("'", "''")}';
+  INSERT INTO parts SELECT id, 'kind ' || CAST(id % 5 AS STRING), id % 12 FROM rows`);
+cpSync(join(folder, "parts"), join(folder, "files"), {
+  recursive: true,
+  filter: (path) => !path.endsWith("_delta_log"),
+});
 
 const QUERIES = {
   items:

@@ -4,7 +4,7 @@ export interface ByteSource {
   slice(start?: number, end?: number): ByteSource;
   arrayBuffer(): Promise<ArrayBuffer>;
   /** Fills `target` with the bytes from `position` on. Only a whole file that is at hand has it. */
-  readonly readSync?: (target: NodeJS.ArrayBufferView, position: number) => void;
+  readSync?(target: NodeJS.ArrayBufferView, position: number): void;
   /** The length of its footer, if that is known before it is opened. */
   readonly footerBytes?: number;
 }

@@ -22,7 +22,7 @@ export interface Compilation {
   readonly settings: Settings;
   /** Absent for another engine's plan. */
   readonly script?: Script;
-  /** When the call began, by `performance.now()`, if it has since checked that its tables still suit a cached plan. */
+  /** When the call began, by `performance.now()`, if it has since bound its tables, or checked that they suit a cached plan. */
   readonly checkedSince?: number;
   readonly source: Source;
   readonly dialect: Dialect;

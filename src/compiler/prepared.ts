@@ -88,11 +88,11 @@ export class PreparedText {
 
   async compile(settings: Settings): Promise<Compilation> {
     const shape = settingsCacheKey(settings);
+    const checkedSince = performance.now();
     for (const { shape: known, premises, compilation } of this.#compiled) {
       const { script } = compilation;
       const parameters = known === shape && script && rebound(script.parameters, settings);
       if (!parameters) continue;
-      const checkedSince = performance.now();
       if (premises === (await premisesOf(compilation, settings))) {
         if (settings.masks?.length) warnOfUnboundMasks(script, withNodeHost(settings));
         return { ...compilation, settings, checkedSince, script: { ...script, parameters } };
@@ -100,7 +100,7 @@ export class PreparedText {
       this.#compiled = [];
       break;
     }
-    const compilation = await compile({ text: this.#text }, settings);
+    const compilation = { ...(await compile({ text: this.#text }, settings)), checkedSince };
     if (isForOneRun(compilation) || !this.#mayKeep(compilation)) return compilation;
     const premises = await premisesOf(compilation, settings);
     if (premises === undefined) return compilation;

@@ -24,8 +24,8 @@ export async function openTable(definition: TableDefinition): Promise<Table> {
   const files = fileTable(definition, location, format);
   return {
     // A folder can gain a log while its table is open. Listing it then fails, and the log takes over.
-    snapshot: () =>
-      files.snapshot().catch(async (error: unknown) => {
+    snapshot: (since) =>
+      files.snapshot(since).catch(async (error: unknown) => {
         const logged = await loggedFormat(location).catch(() => undefined);
         if (!logged) throw error;
         return (await LOGGED_FORMATS[logged].open(definition, location)).snapshot();

@@ -195,6 +195,22 @@ export interface PagedColumns<Column> {
   bloomFilter(column: Column): Promise<Bounds["mayHold"]>;
   /** All the bytes that such a read can need, the footer first. Undefined if they are better fetched as they are needed. */
   fetchAhead?(request: FetchRequest<Column>): Promise<FetchedRange[]> | undefined;
+  /** The size of the group's file, if that is local. The group can then be joined with others. */
+  readonly fileBytes?: number | undefined;
+  joinable?(column: Column): JoinableColumn;
+}
+
+/** A column of a row group, which can be decoded in one go with those of other groups. */
+export interface JoinableColumn {
+  /** Columns of one kind are stored alike. */
+  readonly kind: unknown;
+  /** About how much memory it takes to decode. */
+  readonly bytes: number;
+  /**
+   * Columns of this kind and type end to end, in a vector that lies in `region`. Undefined if they are damaged or too
+   * large, and so must be left to their cursors.
+   */
+  readAll(columns: readonly this[], region: Region): Promise<ColumnVector | undefined>;
 }
 
 export interface FetchRequest<Column> {

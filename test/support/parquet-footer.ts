@@ -19,11 +19,14 @@ function encodedChunk({ start, metadata }: Chunk): Struct {
   };
 }
 
-const encodedGroup = ({ rows, chunks }: Group): Struct => ({
-  field_1: chunks.map(encodedChunk),
-  field_2: chunks.reduce((sum, { metadata }) => sum + (metadata.field_6 as bigint), 0n),
-  field_3: BigInt(rows),
-});
+function encodedGroup(group: Group): Struct {
+  const chunks = Array.from({ length: group.leafCount }, (_, leaf) => group.chunk(leaf));
+  return {
+    field_1: chunks.map(encodedChunk),
+    field_2: chunks.reduce((sum, { metadata }) => sum + (metadata.field_6 as bigint), 0n),
+    field_3: BigInt(group.rows),
+  };
+}
 
 /** All that follows the last page of a file. */
 export function encodeFooter({ columns, groups, metadata, createdBy, ordered }: Footer): Buffer {

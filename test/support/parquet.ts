@@ -19,8 +19,12 @@ export function withFooter(bytes: Uint8Array, change: (footer: Footer) => Partia
   );
 }
 
-export const withChunks = ({ groups }: Footer, change: Struct): Footer["groups"] =>
-  groups.map(({ rows, chunks }) => ({
-    rows,
-    chunks: chunks.map((chunk) => ({ ...chunk, metadata: { ...chunk.metadata, ...change } })),
+export const withChunks = ({ groups }: Footer, change: Struct) =>
+  groups.map((group) => ({
+    rows: group.rows,
+    leafCount: group.leafCount,
+    chunk: (leaf: number) => ({
+      start: group.chunk(leaf).start,
+      metadata: { ...group.chunk(leaf).metadata, ...change },
+    }),
   }));

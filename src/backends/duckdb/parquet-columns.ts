@@ -111,7 +111,7 @@ const leavesOf = (node: SchemaNode): SchemaNode[] => (node.leaf ? [node] : node.
 
 function hasPlainPages(footer: Footer, index: number, node: SchemaNode): boolean {
   return leavesOf(node).every(({ leaf, calendar }, i) => {
-    const chunks = footer.groups.map((group) => group.chunks[footer.columns[index].leaves[i]]);
+    const chunks = footer.groups.map((group) => group.chunk(footer.columns[index].leaves[i]));
     return !calendar && chunks.every((chunk) => canDecode(chunk) && hasSoundBounds(chunk, leaf as Element, footer));
   });
 }
@@ -177,7 +177,7 @@ async function readColumns(file: StoredFile): Promise<ParquetColumns | undefined
       if (!hasChecksums) return true;
       const indexes = wanted.flatMap(({ name }) => positions.get(nameKey(name)) ?? []);
       const leaves = indexes.flatMap((index) => footer.columns[index].leaves);
-      const chunks = footer.groups.flatMap((group) => (group.rows > 0 ? leaves.map((leaf) => group.chunks[leaf]) : []));
+      const chunks = footer.groups.flatMap((group) => (group.rows > 0 ? leaves.map((leaf) => group.chunk(leaf)) : []));
       return passChecksums(file, chunks);
     },
   };

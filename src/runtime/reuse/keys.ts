@@ -131,8 +131,10 @@ export const originKeyOf = memoized(
 );
 
 /** A table gives the very same row group only for as long as its values stay the same. */
-export const groupKeyOf = (group: RowGroup): string =>
-  group.origin ? `${originKeyOf(group.origin)} ${group.offset} ${group.length}` : `${idOf(group)}`;
+export function groupKeyOf(group: RowGroup & { readonly members?: readonly RowGroup[] | undefined }): string {
+  if (group.origin) return `${originKeyOf(group.origin)} ${group.offset} ${group.length}`;
+  return (group.members ?? [group]).map(idOf).join();
+}
 
 const TABLE_KEYS = new WeakMap<Snapshot, string>();
 

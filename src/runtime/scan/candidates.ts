@@ -5,24 +5,13 @@ import { complement, countOf, type Offsets } from "../../mask/address-set.ts";
 import { intersectAll } from "../../mask/offsets.ts";
 import type { Scan } from "../../plan/operators.ts";
 import type { RowCoverage } from "../../search/coverage.ts";
-import type { Fragment, RowGroup, Snapshot } from "../../storage/table.ts";
+import type { Fragment, Snapshot } from "../../storage/table.ts";
 import type { Execution } from "../execution.ts";
+import type { Candidate } from "./candidate.ts";
 import { canBeCut, isVeryLarge, partsOfGroup } from "./cut.ts";
-import { countOfRows, type PackedRows, packedRowsIn } from "./packed-rows.ts";
+import { type JoinedFields, Joiner } from "./joiner.ts";
+import { countOfRows, packedRowsIn } from "./packed-rows.ts";
 import type { MayMatch } from "./prune.ts";
-
-export interface Candidate {
-  readonly source: Fragment;
-  /** The id of `source`. */
-  readonly fragment: number;
-  readonly group: RowGroup;
-  /** Never empty. */
-  readonly rows: PackedRows;
-  /** How many those are. Unlike `rows`, it is not narrowed by what earlier queries found. */
-  readonly eligible: number;
-  /** The rows on the scan's side of an index, if the index holds only some of the fragment. */
-  readonly share: Offsets | undefined;
-}
 
 /** The selected rows that are not deleted. Null is all, so a scan with no mask and no deletions builds no bitmap. */
 function liveRows(deleted: Offsets | null, selected: Offsets | null): Offsets | null {
@@ -70,6 +59,8 @@ export async function scannedFragmentsOf({ table, coverage }: Scan, execution: E
 export interface CandidateOptions {
   /** A field that will be read. With it, very large row groups are given in parts where its pages allow. */
   readonly cutBy?: number | undefined;
+  /** With these, small row groups are joined. */
+  readonly joinBy?: JoinedFields | undefined;
   /** Some of the scan's fragments, if not all are to be read. */
   readonly among?: readonly Fragment[] | undefined;
 }
@@ -78,7 +69,7 @@ export async function* candidatesOf(
   scan: Scan,
   mayPass: MayMatch,
   execution: Execution,
-  { cutBy, among }: CandidateOptions = {},
+  { cutBy, joinBy, among }: CandidateOptions = {},
 ): AsyncGenerator<Candidate> {
   const count = (label: string, amount: number): void => execution.count(scan, label, amount);
   if (execution.isMeasured)
@@ -99,29 +90,48 @@ export async function* candidatesOf(
   let openedAhead = 0;
   const openAhead = async (fragment: Fragment): Promise<unknown> =>
     isRuledOut(fragment) || Promise.all([fragment.deleted(), fragment.rowGroups()]);
-  for (let position = 0; position < fragments.length; position++) {
-    const fragment = fragments[position];
-    const turn = execution.pause();
-    if (turn) await turn;
-    const ruledOut = isRuledOut(fragment);
-    const eligible = ruledOut ? null : liveRows(await fragment.deleted(), selectedIn(fragment));
-    if (ruledOut || isNone(eligible)) {
-      count("fragments skipped", 1);
-      continue;
-    }
-    const ahead = isRemote ? Math.min(fragments.length, position + 1 + Math.min(MAX_OPENED_AHEAD, opened++)) : 0;
-    // A file that fails to open is tried again in its turn.
-    for (openedAhead = Math.max(openedAhead, position + 1); openedAhead < ahead; openedAhead++)
-      openAhead(fragments[openedAhead]).catch(() => {});
-    for (const stored of await fragment.rowGroups()) {
-      const isCut = cutBy !== undefined && isVeryLarge(stored) && mayPass(stored) && (await canBeCut(stored, cutBy));
-      for (const group of isCut ? partsOfGroup(stored) : [stored]) {
-        const rows = eligible && packedRowsIn(eligible, group.offset, group.length);
-        const size = countOfRows(rows, group.length);
-        if (size > 0 && mayPass(stored))
-          yield { source: fragment, fragment: fragment.id, group, rows, eligible: size, share: shareOf(fragment) };
-        else count("row groups skipped", 1);
+  // A derived mask and an index each know their rows by fragment.
+  const joiner = joinBy && !scan.derives && !scan.coverage ? new Joiner(joinBy) : undefined;
+  const ready: Candidate[] = [];
+  try {
+    for (let position = 0; position < fragments.length; position++) {
+      const fragment = fragments[position];
+      const turn = execution.pause();
+      if (turn) await turn;
+      const ruledOut = isRuledOut(fragment);
+      const deleted = ruledOut ? null : await fragment.deleted();
+      const eligible = ruledOut ? null : liveRows(deleted, selectedIn(fragment));
+      if (ruledOut || isNone(eligible)) {
+        count("fragments skipped", 1);
+        continue;
+      }
+      const ahead = isRemote ? Math.min(fragments.length, position + 1 + Math.min(MAX_OPENED_AHEAD, opened++)) : 0;
+      // A file that fails to open is tried again in its turn.
+      for (openedAhead = Math.max(openedAhead, position + 1); openedAhead < ahead; openedAhead++)
+        openAhead(fragments[openedAhead]).catch(() => {});
+      for (const stored of await fragment.rowGroups()) {
+        const isCut = cutBy !== undefined && isVeryLarge(stored) && mayPass(stored) && (await canBeCut(stored, cutBy));
+        for (const group of isCut ? partsOfGroup(stored) : [stored]) {
+          const rows = eligible && packedRowsIn(eligible, group.offset, group.length);
+          const size = countOfRows(rows, group.length);
+          if (size === 0 || !mayPass(stored)) {
+            count("row groups skipped", 1);
+            continue;
+          }
+          const share = shareOf(fragment);
+          const candidate = { source: fragment, fragment: fragment.id, group, rows, eligible: size, deleted, share };
+          if (joiner) joiner.add(candidate, ready);
+          else ready.push(candidate);
+          while (ready.length > 0) yield ready.shift() as Candidate;
+        }
       }
     }
+  } catch (error) {
+    // The rows ahead of a file that fails to open come first.
+    joiner?.flush(ready);
+    yield* ready;
+    throw error;
   }
+  joiner?.flush(ready);
+  yield* ready;
 }

@@ -6,7 +6,8 @@ import type { Scan } from "../../plan/operators.ts";
 import type { Fragment, RowGroup } from "../../storage/table.ts";
 import type { Execution } from "../execution.ts";
 import { choicesOf, fragmentKeyOf, idOf, inputsKeyOf } from "../reuse/keys.ts";
-import type { Candidate } from "./candidates.ts";
+import type { Candidate } from "./candidate.ts";
+import { groupCountOf } from "./joined-group.ts";
 import { rowsByKey } from "./key-map.ts";
 import { bytesOfRows, includesRow, type PackedRows } from "./packed-rows.ts";
 import type { AppliedFilters, RowGroupTask, RowsToCache } from "./scanner.ts";
@@ -97,10 +98,10 @@ export class KeptMasks {
       const key = keyOf(tested);
       const rows = key ? cache.get<PackedRows>(key) : undefined;
       if (rows === undefined) continue;
-      execution.count(scan, "mask hits", 1);
+      execution.count(scan, "mask hits", groupCountOf(group));
       return work(rows, tested, shouldCache, keep);
     }
-    execution.count(scan, "mask misses", 1);
+    execution.count(scan, "mask misses", groupCountOf(group));
     const [first, ...others] = this.#derived ? conjunctsOf(this.#derived) : [];
     if (first && last.byKey === undefined)
       last.byKey = (await rowsByKey(first, scan, fragment, last.version, execution)) ?? null;

@@ -1,5 +1,6 @@
 /** Some rows of a row group, in a form that is small to keep or to send. Only the thread that reads them lists them. */
 import { countBelow, lengthOf, type Span } from "../../columnar/span.ts";
+import { lowestBit } from "../../columnar/validity.ts";
 import type { Selection } from "../../columnar/vector.ts";
 import { gatherKernels } from "../../columnar/wasm/generated/gather.ts";
 import { rowsKernels } from "../../columnar/wasm/generated/rows.ts";
@@ -30,6 +31,25 @@ export function packedRowsIn(offsets: Offsets, start: number, length: number): P
 export function includesRow(rows: PackedRows, row: number): boolean {
   if (!isBits(rows)) return rows === null || rows[countBelow(rows, row)] === row;
   return ((rows.words[(row - rows.base) >>> 5] >>> (row - rows.base)) & 1) === 1;
+}
+
+/** The rows of groups that are put end to end. There are `count` of them. */
+export function joinedRows(
+  parts: readonly { readonly rows: PackedRows; readonly group: { readonly length: number } }[],
+  count: number,
+): Uint32Array {
+  const joined = new Uint32Array(count);
+  let [at, start] = [0, 0];
+  for (const { rows, group } of parts) {
+    if (rows instanceof Uint32Array) for (let i = 0; i < rows.length; i++) joined[at++] = start + rows[i];
+    else if (rows === null) for (let row = 0; row < group.length; row++) joined[at++] = start + row;
+    else
+      for (let word = 0; word < rows.words.length; word++)
+        for (let bits = rows.words[word]; bits !== 0; bits &= bits - 1)
+          joined[at++] = start + rows.base + 32 * word + lowestBit(bits);
+    start += group.length;
+  }
+  return joined;
 }
 
 /** A small page has about this many rows. */

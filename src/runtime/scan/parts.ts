@@ -105,7 +105,7 @@ async function* eligibleParts(
         kept ??= new KeptMasks(scan, execution);
         const eligible = rows?.length ?? pack.length;
         rows = await rowsOf(
-          await kept.recall({ source: fragment, fragment: 0, group, rows, eligible, share: undefined }),
+          await kept.recall({ source: fragment, fragment: 0, group, rows, eligible, deleted: null, share: undefined }),
         );
       }
       if (readsColumns && rows?.length !== 0) await group.read(fields.filter((field) => field !== ADDRESS));

@@ -1,10 +1,12 @@
 /** The pieces of a scan. Where one ends depends neither on the number of threads nor on what is cached. */
 import type { Region } from "../../common/memory/region.ts";
+import { threadCount } from "../../common/threads/pool.ts";
 import { columnsIn } from "../../expr/tree.ts";
 import type { Scan } from "../../plan/operators.ts";
 import type { FetchedRange } from "../../storage/table.ts";
 import type { Execution, Piece } from "../execution.ts";
 import { ColumnLease, type ColumnPlan, type DecodedColumn } from "../reuse/columns.ts";
+import type { ScannedGroup } from "./joined-group.ts";
 import type { CachedRowGroupTask } from "./kept-masks.ts";
 import { suitsLongFrames } from "./long-frames.ts";
 import { countOfRows, isClustered } from "./packed-rows.ts";
@@ -51,6 +53,12 @@ const MAX_FETCHED_SHARE = 1 / 64;
 /** With a smaller share of its rows wanted, many of a row group's pages may not be. */
 const SPARSE_SHARE = 1 / 128;
 
+const MANY_FILES = 8;
+
+/** Another thread must open each file again, which for a small one is half of the work. Two cores have no time for that. */
+const isTooFineForThreads = ({ places }: ScannedGroup): boolean =>
+  places !== undefined && new Set(places.map(({ fragment }) => fragment)).size >= MANY_FILES && threadCount() <= 2;
+
 /** The first pieces are smaller, so that a scan that stops early has opened few files. */
 async function* inPieces(
   works: AsyncIterable<CachedRowGroupTask>,
@@ -66,7 +74,7 @@ async function* inPieces(
       const { group } = work;
       const isQuick = isNarrow && group.length <= MAX_QUICK_GROUP_ROWS && group.paged && isInLocalFile(group);
       const full = isQuick ? Math.min(QUICK_PIECE_ROWS, 3 * rowsBefore) : Math.min(PIECE_ROWS, rowsBefore);
-      if (rows < full && piece.length < PIECE_GROUPS) continue;
+      if (rows < full && piece.length < PIECE_GROUPS && !group.members) continue;
       yield piece.splice(0);
       rowsBefore += rows;
       rows = 0;
@@ -110,7 +118,8 @@ export class ScanPieces implements AsyncIterableIterator<ScanPiece> {
     this.#filteredFields = withKeys(filtered);
     this.#execution = execution;
     this.#isFiltered = scan.refine !== null || runtimeFilters.length > 0;
-    const works = rowGroupTasksOf(scan, execution, { cutBy: this.#allFields[0], isWanted });
+    const joinBy = { read: this.#allFields, filtered: this.#filteredFields };
+    const works = rowGroupTasksOf(scan, execution, { cutBy: this.#allFields[0], joinBy, isWanted });
     this.#works = inPieces(works, suitsLongFrames(scan));
     this.#lease = new ColumnLease(scan, scan.table, execution);
   }
@@ -219,7 +228,8 @@ export class ScanPieces implements AsyncIterableIterator<ScanPiece> {
   /** Columns that only this thread can read are copied for another if most of their rows are wanted. */
   #canRunOnWorker(task: Task): boolean {
     const { group, rows } = task;
-    if (task.fetched || isInLocalFile(group) || this.#needsOnlyCache(task)) return true;
+    if (task.fetched || this.#needsOnlyCache(task)) return true;
+    if (isInLocalFile(group)) return !isTooFineForThreads(group);
     return !group.paged && !this.#isFiltered && 2 * countOfRows(rows, group.length) >= group.length;
   }
 
@@ -229,7 +239,7 @@ export class ScanPieces implements AsyncIterableIterator<ScanPiece> {
       const { fragment, rows, tested, shouldCache, plan } = task;
       let group: SerializedGroup;
       if (this.#needsOnlyCache(task))
-        group = { offset: task.group.offset, length: task.group.length, columns: new Map() };
+        group = { offset: task.group.offset, length: task.group.length, places: task.group.places, columns: new Map() };
       else if (isInLocalFile(task.group)) group = serializedLocalGroup(task.group);
       else {
         group = await serializedGroup(task.group, this.#uncached(task), task.fetched, copies);

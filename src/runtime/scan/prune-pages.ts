@@ -22,7 +22,7 @@ async function byField<T>(
 
 /** Whether the Bloom filters leave a chance of a match. */
 async function mayHoldKeys(group: RowGroup, paged: PagedColumns<number>, pruner: Pruner): Promise<boolean> {
-  const filters = await byField(pruner.equatedFields, paged.bloomFilter);
+  const filters = await byField(pruner.equatedFields, (field) => paged.bloomFilter(field));
   const known: Bounds[] = [];
   const bounds = (field: number): Bounds => {
     known[field] ??= { mayHold: filters.get(field), ...(group.bounds(field) ?? ANY_VALUES) };
@@ -64,7 +64,7 @@ export async function rowsInMatchingPages(group: RowGroup, rows: Selection, prun
   if (!paged) return rows;
   if (pruner.equatedFields.size > 0 && !(await mayHoldKeys(group, paged, pruner))) return new Uint32Array(0);
   if (group.length <= MAX_UNPAGED_ROWS) return rows;
-  const pages = await byField(pruner.fields, paged.pageBounds);
+  const pages = await byField(pruner.fields, (field) => paged.pageBounds(field));
   if (pages.size === 0) return rows;
   const ranges = matchingRanges(group, pages, pruner.mayPass);
   if (ranges.reduce((sum, { start, end }) => sum + end - start, 0) === group.length) return rows;

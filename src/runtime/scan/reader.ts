@@ -12,8 +12,9 @@ import { columnsIn } from "../../expr/tree.ts";
 import { nameKey, UBIGINT } from "../../expr/types.ts";
 import type { Scan } from "../../plan/operators.ts";
 import { ROW_ADDRESS, type TableDefinition } from "../../plan/tables.ts";
-import type { ColumnCursor, RowGroup } from "../../storage/table.ts";
+import type { ColumnCursor } from "../../storage/table.ts";
 import { allInOrder } from "../waiting.ts";
+import type { ScannedGroup } from "./joined-group.ts";
 import { WholeColumns } from "./whole-columns.ts";
 
 /** Stands for `_rowaddr` among the positions of fields. */
@@ -48,7 +49,7 @@ export const fieldsOfScan = memoized(({ table, columns, refine }: Scan): ScanFie
 
 export class GroupReader {
   readonly length: number;
-  readonly #group: RowGroup;
+  readonly #group: ScannedGroup;
   readonly #fragment: number;
   readonly #eligible: Selection;
   readonly #region: Region | undefined;
@@ -58,7 +59,7 @@ export class GroupReader {
   /** `eligible` are all the rows that it may be asked for. Pages are kept in `region`. */
   constructor(
     fragment: number,
-    group: RowGroup,
+    group: ScannedGroup,
     eligible: Selection,
     region?: Region,
     whole = new WholeColumns(group),
@@ -128,10 +129,18 @@ export class GroupReader {
   #addresses(span: Span): ColumnVector {
     const length = lengthOf(span);
     const addresses = allocate(BigUint64Array, length);
-    const words = wordsOf(addresses).fill(this.#fragment);
-    const { offset } = this.#group;
-    if (span instanceof Uint32Array) for (let i = 0; i < length; i++) words[2 * i] = offset + span[i];
-    else for (let i = 0, first = offset + span.start; i < length; i++) words[2 * i] = first + i;
+    const words = wordsOf(addresses);
+    let [start, i] = [0, 0];
+    for (const place of this.#group.places ?? [
+      { fragment: this.#fragment, offset: this.#group.offset, length: this.length },
+    ]) {
+      const shift = place.offset - start;
+      start += place.length;
+      const end = countBelow(span, start);
+      words.fill(place.fragment, 2 * i, 2 * end);
+      if (span instanceof Uint32Array) for (; i < end; i++) words[2 * i] = shift + span[i];
+      else for (const first = shift + span.start; i < end; i++) words[2 * i] = first + i;
+    }
     return fixedVector(UBIGINT, addresses, null);
   }
 }

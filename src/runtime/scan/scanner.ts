@@ -12,8 +12,9 @@ import type { Scan } from "../../plan/operators.ts";
 import type { Execution } from "../execution.ts";
 import { isPlainKey, MAX_LISTED_KEYS } from "../reuse/key-filters.ts";
 import { settled, type Waiting } from "../waiting.ts";
-import type { Candidate } from "./candidates.ts";
+import type { Candidate } from "./candidate.ts";
 import { FrameMaker } from "./frames.ts";
+import { groupCountOf } from "./joined-group.ts";
 import { countOfRows, listed, type PackedRows, RowRecorder } from "./packed-rows.ts";
 import { type Pruner, prunerOf, termsBeforeFailure } from "./prune.ts";
 import { canPrunePages, rowsInMatchingPages } from "./prune-pages.ts";
@@ -149,7 +150,11 @@ export class Scanner {
     }
     const part = work.tested === "all" ? "keys" : "refine";
     const started = yield* this.#start(part, work, eligible, whole);
-    this.#execution.count(this.#scan, started.rows?.length === 0 ? "row groups skipped" : "row groups read", 1);
+    this.#execution.count(
+      this.#scan,
+      started.rows?.length === 0 ? "row groups skipped" : "row groups read",
+      groupCountOf(work.group),
+    );
     return started;
   }
 

@@ -13,6 +13,7 @@ import { StampedCache } from "../../storage/stores/stamped-cache.ts";
 import type { FetchedRange, GroupOrigin, RowGroup } from "../../storage/table.ts";
 import { originKeyOf } from "../reuse/keys.ts";
 import { partsOfGroup } from "./cut.ts";
+import { joinedGroup, type Place, type ScannedGroup } from "./joined-group.ts";
 
 /** An origin lists all of a table's fields, so it travels as bytes, which a thread decodes only to open the file. */
 interface EncodedOrigin {
@@ -29,19 +30,20 @@ type Contents =
   /** A data file, with the ranges of it that were fetched if it is remote. */
   | { readonly file: EncodedOrigin; readonly ranges?: readonly FetchedRange[] }
   | { readonly columns: ReadonlyMap<number, ColumnVector> }
+  | { readonly members: readonly SerializedGroup[] }
   /** Why it could not be fetched or read. That is thrown in its turn. */
   | { readonly failure: Pick<RowlessError, "code" | "message" | "hint"> };
 
-export type SerializedGroup = Pick<RowGroup, "offset" | "length"> & Contents;
+export type SerializedGroup = Pick<ScannedGroup, "offset" | "length" | "places"> & Contents;
 
-export const isInLocalFile = ({ origin }: RowGroup): boolean => origin !== undefined && !isObjectPath(origin.path);
+export const isInLocalFile = ({ origin, members }: ScannedGroup): boolean =>
+  members ? members.every(isInLocalFile) : origin !== undefined && !isObjectPath(origin.path);
 
 /** A group that `isInLocalFile`. The groups of one file share what names it, so a message has that once. */
-export const serializedLocalGroup = ({ offset, length, origin }: RowGroup): SerializedGroup => ({
-  offset,
-  length,
-  file: encoded(origin as GroupOrigin),
-});
+export const serializedLocalGroup = ({ offset, length, origin, members, places }: ScannedGroup): SerializedGroup =>
+  members
+    ? { offset, length, places, members: members.map(serializedLocalGroup) }
+    : { offset, length, file: encoded(origin as GroupOrigin) };
 
 /** A group that is not in a local file. Unless it was `fetched`, the fields are read here. What is copied goes to `copies`. */
 export async function serializedGroup(
@@ -97,16 +99,22 @@ export function groupInLastFile(given: SerializedGroup | Promise<SerializedGroup
 export async function deserializedGroup(
   given: SerializedGroup | Promise<SerializedGroup>,
   releases: (() => void)[],
-): Promise<RowGroup> {
+): Promise<ScannedGroup> {
   const serialized = await given;
+  if ("members" in serialized) {
+    const members: RowGroup[] = [];
+    for (const member of serialized.members)
+      members.push(groupInLastFile(member) ?? (await deserializedGroup(member, releases)));
+    return joinedGroup(members, serialized.places as Place[]);
+  }
   if ("failure" in serialized) {
     const { code, message, hint } = serialized.failure;
     throw new RowlessError(code, message, { hint });
   }
   if ("columns" in serialized) {
-    const { offset, length, columns } = serialized;
+    const { offset, length, places, columns } = serialized;
     const read: RowGroup["read"] = async (fields) => fields.map((field) => columns.get(field) as ColumnVector);
-    return { offset, length, resident: true, bounds: () => undefined, read };
+    return { offset, length, places, resident: true, bounds: () => undefined, read };
   }
   const { ranges } = serialized;
   const { path, key, origin } = serialized.file;

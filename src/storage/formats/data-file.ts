@@ -2,24 +2,20 @@
 
 import { canReadAs } from "../../columnar/arrow/from.ts";
 import { type ArrowField, fieldsOf } from "../../columnar/arrow/types.ts";
-import { lengthOf } from "../../columnar/span.ts";
-import { repeatValue } from "../../columnar/values.ts";
-import type { ColumnVector } from "../../columnar/vector.ts";
 import type { ByteSource } from "../../common/byte-source.ts";
 import { RowlessError } from "../../common/errors.ts";
 import { groupBy } from "../../common/lists.ts";
 import { memoized } from "../../common/memoized.ts";
-import { inRegion } from "../../common/memory/scratch.ts";
 import { printable } from "../../common/source.ts";
 import { printType } from "../../expr/print-type.ts";
-import type { DataType } from "../../expr/types.ts";
 import { type Field, nameKey, unconstrained, type Value } from "../../expr/types.ts";
 import type { TextOptions } from "../../plan/text-options.ts";
 import { openLocalFile } from "../stores/local-file.ts";
 import type { StoredFile } from "../stores/store.ts";
-import type { Bounds, ColumnCursor, GroupOrigin, PagedColumns, RowGroup } from "../table.ts";
+import type { GroupOrigin, RowGroup } from "../table.ts";
 import type { DataFile, StoredColumn, StoredGroup } from "./file-format.ts";
-import { FILE_FORMATS, type FileFormatName, fileErrorOf, type NamedSource, withFormat } from "./index.ts";
+import { type FileColumns, FileGroup } from "./file-group.ts";
+import { FILE_FORMATS, type FileFormatName, type NamedSource, withFormat } from "./index.ts";
 
 export interface OpenFile extends Pick<DataFile, "namesById"> {
   readonly path: string;
@@ -28,7 +24,7 @@ export interface OpenFile extends Pick<DataFile, "namesById"> {
   readonly fields: readonly Field[];
   readonly groups: readonly StoredGroup[];
   /** How another thread opens it. A wrapper that changes its fields or values must leave this out. */
-  readonly source: Pick<GroupOrigin, "path" | "stamp" | "format" | "saved"> | undefined;
+  readonly source: Pick<GroupOrigin, "saved"> | undefined;
 }
 
 /** The fields, by position in the table, that have one value throughout a file. */
@@ -46,18 +42,9 @@ export const openDataFile = (
   withFormat(file, format, async (reader) => {
     const { saved, fields, groups, namesById } = await reader.open(file, options, folder);
     const { path, stamp } = file;
-    const source = reader.reopen && !saved ? undefined : { path, stamp, format, saved };
+    const source = reader.reopen && !saved ? undefined : { saved };
     return { path, stamp, format, fields: sharedFieldsOf(fields), groups, namesById, source };
   });
-
-export function boundsOfConstant(value: Value): Bounds {
-  if (value === null) return { mayHaveNulls: true, mayHaveValues: false };
-  return { ...(!Number.isNaN(value) && { min: value, max: value }), mayHaveNulls: false, mayHaveValues: true };
-}
-
-const constantCursor = (value: Value, type: DataType): ColumnCursor => ({
-  read: (rows, out) => inRegion(out, () => repeatValue(value, type, lengthOf(rows))),
-});
 
 const positionsByName = memoized((fields: readonly Field[]) =>
   groupBy([...fields.keys()], (i) => nameKey(fields[i].name)),
@@ -87,6 +74,16 @@ function columnsFor(
   });
 }
 
+/** The columns of the last file. Those of a table mostly have the same fields, and the same constants among them. */
+let lastMatch:
+  | {
+      readonly file: OpenFile["fields"];
+      readonly key: string;
+      readonly fields: readonly Field[];
+      readonly columns: FileColumns["columns"];
+    }
+  | undefined;
+
 /** Columns are matched by name, and a field that is neither in the file nor a constant is NULL. With `evolves`, so is a nested one. */
 export function rowGroupsOf(
   file: OpenFile,
@@ -94,78 +91,17 @@ export function rowGroupsOf(
   constants: Constants,
   evolves = false,
 ): RowGroup[] {
-  const columns = columnsFor(file, fields, constants, evolves);
-  const constant = (field: number): Value => constants.get(field) ?? null;
-
-  async function read(group: StoredGroup, asked: readonly number[]): Promise<ColumnVector[]> {
-    const stored = [...new Set(asked.flatMap((field) => columns[field] ?? []))].sort((a, b) => a.index - b.index);
-    const vectors = stored.length > 0 ? await group.read(stored) : [];
-    const found = new Map<StoredColumn | undefined, ColumnVector>(stored.map((column, i) => [column, vectors[i]]));
-    return asked.map(
-      (field) =>
-        found.get(columns[field]) ?? repeatValue(constant(field), unconstrained(fields[field].type), group.length),
-    );
-  }
-
-  function fail(cause: unknown): never {
-    throw fileErrorOf(file.path, file.format, cause);
-  }
-
-  const byField = (paged: PagedColumns<StoredColumn>): PagedColumns<number> => ({
-    cursor(field, rows, region) {
-      const column = columns[field];
-      if (!column) return constantCursor(constant(field), unconstrained(fields[field].type));
-      const cursor = paged.cursor(column, rows, region);
-      return {
-        read(span, out) {
-          try {
-            const vector = cursor.read(span, out);
-            return vector instanceof Promise ? vector.catch(fail) : vector;
-          } catch (cause) {
-            return fail(cause);
-          }
-        },
-      };
-    },
-    hasIndexes(field) {
-      const column = columns[field];
-      try {
-        return column !== undefined && paged.hasIndexes(column);
-      } catch (cause) {
-        return fail(cause);
-      }
-    },
-    pageBounds: async (field) => columns[field] && paged.pageBounds(columns[field]).catch(fail),
-    bloomFilter: async (field) => columns[field] && paged.bloomFilter(columns[field]).catch(fail),
-    fetchAhead(request) {
-      const [read, filtered] = [request.read, request.filtered].map((some) =>
-        some.flatMap((field) => columns[field] ?? []),
-      );
-      return paged.fetchAhead?.({ ...request, read, filtered })?.catch(fail);
-    },
-  });
-
-  const origin = file.source && { ...file.source, fields, constants, evolves };
+  const { path, stamp, format, source } = file;
+  const key = `${format} ${evolves} ${[...constants.keys()]}`;
+  if (lastMatch?.file !== file.fields || lastMatch.fields !== fields || lastMatch.key !== key)
+    lastMatch = { file: file.fields, key, fields, columns: columnsFor(file, fields, constants, evolves) };
+  const stored = { path, format, fields, constants, columns: lastMatch.columns };
+  const origin = source && { path, stamp, format, saved: source.saved, fields, constants, evolves };
   let end = 0;
   return file.groups.map((group) => {
     end += group.length;
-    if (end > 2 ** 32) throw new RowlessError("limit", `${printable(file.path)} is over the limit of 2^32 rows`);
-    return {
-      offset: end - group.length,
-      length: group.length,
-      resident: false,
-      bounds(field: number): Bounds | undefined {
-        const column = columns[field];
-        try {
-          return column ? group.bounds?.(column) : boundsOfConstant(constant(field));
-        } catch (cause) {
-          return fail(cause);
-        }
-      },
-      read: (asked) => read(group, asked).catch(fail),
-      paged: group.paged && byField(group.paged),
-      origin,
-    };
+    if (end > 2 ** 32) throw new RowlessError("limit", `${printable(path)} is over the limit of 2^32 rows`);
+    return new FileGroup(stored, group, end - group.length, origin);
   });
 }
 

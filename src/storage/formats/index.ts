@@ -59,6 +59,8 @@ export const fileErrorOf = (path: string, format: FileFormatName, cause: unknown
 
 export type NamedSource = ByteSource & Pick<StoredFile, "path" | "stamp">;
 
+const loaded: Partial<Record<FileFormatName, FileFormat>> = {};
+
 export async function withFormat<T>(
   file: NamedSource,
   format: FileFormatName,
@@ -66,6 +68,10 @@ export async function withFormat<T>(
 ): Promise<T> {
   if (file.size === 0 && !FILE_FORMATS[format].isText)
     throw new RowlessError("bad-table", `${printable(file.path)} is empty`);
-  const reader = await FILE_FORMATS[format].load();
-  return use(reader).catch((cause) => Promise.reject(fileErrorOf(file.path, format, cause)));
+  loaded[format] ??= await FILE_FORMATS[format].load();
+  try {
+    return await use(loaded[format]);
+  } catch (cause) {
+    throw fileErrorOf(file.path, format, cause);
+  }
 }

@@ -4,7 +4,7 @@
 
 import { createHash } from "node:crypto";
 import { type BigIntStats, closeSync, fstatSync, openSync, readSync, statSync } from "node:fs";
-import { byteRange } from "../../common/byte-source.ts";
+import { type ByteSource, byteRange } from "../../common/byte-source.ts";
 import { ioError } from "../../common/files.ts";
 import { THIS_THREAD } from "../../common/threads/protocol.ts";
 import type { FragmentIdentity } from "../../mask/identity.ts";
@@ -35,25 +35,45 @@ function statFile(path: string): BigIntStats {
   }
 }
 
+class LocalFile implements StoredFile, Version {
+  readonly path: string;
+  readonly stamp: string;
+  readonly size: number;
+  heldAt = Number.NEGATIVE_INFINITY;
+  readonly #modifiedMs: bigint;
+
+  constructor(path: string, status: BigIntStats) {
+    this.path = path;
+    this.stamp = stampFrom(status);
+    this.size = Number(status.size);
+    this.#modifiedMs = status.mtimeMs;
+  }
+
+  slice(start?: number, end?: number): ByteSource {
+    return byteRange((from, length) => readRange(this, from, length), 0, this.size).slice(start, end);
+  }
+
+  arrayBuffer(): Promise<ArrayBuffer> {
+    return readRange(this, 0, this.size);
+  }
+
+  readInto(target: NodeJS.ArrayBufferView, position: number): Promise<void> {
+    return readInto(this, target, position);
+  }
+
+  readSync(target: NodeJS.ArrayBufferView, position: number): void {
+    readIntoSync(this, target, position);
+  }
+
+  identity(name: string): FragmentIdentity {
+    return localFileIdentity(this, name, this.#modifiedMs);
+  }
+}
+
 /** With `expected`, the file must be the one that had that stamp. */
 export async function openLocalFile(path: string, expected?: string): Promise<StoredFile> {
-  const status = statFile(path);
-  const stamp = stampFrom(status);
-  if (expected !== undefined && withoutChangeTime(expected) !== withoutChangeTime(stamp)) throw changed(path);
-  const version = { path, stamp, size: Number(status.size), key: stamp + path };
-  const { size, slice, arrayBuffer } = byteRange((start, length) => readRange(version, start, length), 0, version.size);
-  // The rest of the status is large, and a table may have thousands of files.
-  const { mtimeMs } = status;
-  const file: StoredFile = {
-    size,
-    slice,
-    arrayBuffer,
-    path,
-    stamp,
-    readInto: (target, position) => readInto(version, target, position),
-    readSync: (target, position) => readIntoSync(version, target, position),
-    identity: (name) => localFileIdentity(file, name, mtimeMs),
-  };
+  const file = new LocalFile(path, statFile(path));
+  if (expected !== undefined && withoutChangeTime(expected) !== withoutChangeTime(file.stamp)) throw changed(path);
   return file;
 }
 

@@ -21,7 +21,8 @@ export const asIoError = (path: string, error: unknown): RowlessError =>
 
 /** One state of a file. */
 export interface Version extends Pick<StoredFile, "path" | "stamp" | "size"> {
-  readonly key: string;
+  /** Where its bytes were put among the small files, counted from the first that this thread read. */
+  heldAt: number;
 }
 
 const MAX_AT_ONCE = 2 ** 30;
@@ -50,32 +51,28 @@ export async function readInto({ path, stamp }: Version, target: NodeJS.ArrayBuf
 /** Reading this much takes less time than handing the read to Node's I/O threads does. */
 export const SMALL_BYTES = 2 ** 18;
 
-/** A small file is read whole, and a large one is kept open. */
-type Opened = { readonly bytes: Uint8Array } | { readonly descriptor: number; readonly status: Stats };
+interface Opened {
+  readonly descriptor: number;
+  readonly status: Stats;
+}
 
-/** The files that this thread has read from since its event loop last turned, by stamp and path. */
-const openedFiles = new Map<string, Opened>();
+/** The large files that this thread has read from since its event loop last turned. */
+const openedFiles = new Map<Version, Opened>();
 const MAX_DESCRIPTORS = 8;
-let descriptors = 0;
-/** The bytes of the small files lie here, end to end. A buffer for each would cost more than reading it does. */
-let smallFiles: Uint8Array | undefined;
-const SMALL_FILES_BYTES = 2 ** 22;
-let smallFilesEnd = 0;
 let willClose = false;
 
 function closeFiles(): void {
-  for (const opened of openedFiles.values()) if ("descriptor" in opened) closeSync(opened.descriptor);
+  for (const { descriptor } of openedFiles.values()) closeSync(descriptor);
   openedFiles.clear();
-  descriptors = 0;
-  smallFilesEnd = 0;
 }
 
-function roomForSmallFile(size: number): Uint8Array {
-  smallFiles ??= new Uint8Array(SMALL_FILES_BYTES);
-  if (smallFilesEnd + size > smallFiles.length) closeFiles();
-  smallFilesEnd += size;
-  return smallFiles.subarray(smallFilesEnd - size, smallFilesEnd);
-}
+/**
+ * A small file is read whole, once for its footer and all its columns. The last of them lie in this ring, since a buffer
+ * for each would cost more than reading it does.
+ */
+let smallFiles: Uint8Array | undefined;
+const RING_BYTES = 6 * 2 ** 20;
+let ringEnd = 0;
 
 function fill(descriptor: number, target: NodeJS.ArrayBufferView, start: number): boolean {
   const size = target.byteLength;
@@ -85,25 +82,33 @@ function fill(descriptor: number, target: NodeJS.ArrayBufferView, start: number)
   return at === size;
 }
 
-function openUnchanged({ path, stamp, size }: Version): Opened {
+function checkUnchanged({ path, stamp }: Version, descriptor: number): void {
+  if (withoutChangeTime(stampFrom(fstatSync(descriptor, { bigint: true }))) !== withoutChangeTime(stamp))
+    throw changed(path);
+}
+
+/** Gives where the file is in the ring. */
+function holdSmallFile(version: Version, ring: Uint8Array): number {
+  if (version.heldAt >= ringEnd - RING_BYTES) return version.heldAt % RING_BYTES;
+  const { path, size } = version;
+  const room = RING_BYTES - (ringEnd % RING_BYTES);
+  const start = size > room ? ringEnd + room : ringEnd;
+  const at = start % RING_BYTES;
+  ringEnd = start + size;
   const descriptor = openSync(path, "r");
-  let opened: Opened | undefined;
   try {
-    const bytes = size <= SMALL_BYTES ? roomForSmallFile(size) : undefined;
-    const isWhole = !bytes || fill(descriptor, bytes, 0);
-    const found: Opened = bytes ? { bytes } : { descriptor, status: fstatSync(descriptor) };
-    if (withoutChangeTime(stampFrom(fstatSync(descriptor, { bigint: true }))) !== withoutChangeTime(stamp))
-      throw changed(path);
+    const isWhole = fill(descriptor, ring.subarray(at, at + size), 0);
+    checkUnchanged(version, descriptor);
     if (!isWhole) throw new Error("it ends early");
-    opened = found;
-    return opened;
   } finally {
-    if (!opened || "bytes" in opened) closeSync(descriptor);
+    closeSync(descriptor);
   }
+  version.heldAt = start;
+  return at;
 }
 
 function openedFile(version: Version): Opened {
-  const known = openedFiles.get(version.key);
+  const known = openedFiles.get(version);
   if (known) return known;
   if (!willClose) {
     willClose = true;
@@ -112,21 +117,24 @@ function openedFile(version: Version): Opened {
       closeFiles();
     });
   }
-  if (descriptors === MAX_DESCRIPTORS) closeFiles();
-  const opened = openUnchanged(version);
-  openedFiles.set(version.key, opened);
-  if ("descriptor" in opened) descriptors++;
+  if (openedFiles.size === MAX_DESCRIPTORS) closeFiles();
+  const descriptor = openSync(version.path, "r");
+  const opened = { descriptor, status: fstatSync(descriptor) };
+  openedFiles.set(version, opened);
+  checkUnchanged(version, descriptor);
   return opened;
 }
 
 export function readIntoSync(version: Version, target: NodeJS.ArrayBufferView, start: number): void {
   try {
-    const opened = openedFile(version);
     if (start + target.byteLength > version.size) throw new Error("it ends early");
-    if ("bytes" in opened) {
-      copyInto(target, opened.bytes.subarray(start, start + target.byteLength));
+    if (version.size <= SMALL_BYTES) {
+      smallFiles ??= new Uint8Array(RING_BYTES);
+      const at = holdSmallFile(version, smallFiles) + start;
+      copyInto(target, smallFiles.subarray(at, at + target.byteLength));
       return;
     }
+    const opened = openedFile(version);
     const isWhole = fill(opened.descriptor, target, start);
     // A status in BigInts is exact to the nanosecond, but takes longer than reading a page does.
     const { size, mtimeMs } = fstatSync(opened.descriptor);

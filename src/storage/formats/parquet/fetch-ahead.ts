@@ -12,7 +12,7 @@ export function fetchAhead(
   { read, filtered, isSparse, maxBytes }: FetchRequest<StoredColumn>,
 ): Promise<FetchedRange[]> | undefined {
   const chunksOf = (some: readonly StoredColumn[]): Chunk[] =>
-    some.flatMap(({ index }) => columns[index].leaves.map((leaf) => group.chunks[leaf]));
+    some.flatMap(({ index }) => columns[index].leaves.map((leaf) => group.chunk(leaf)));
   const [whole, tested] = [chunksOf(read), chunksOf(filtered)];
   if (whole.some(({ obstacle, offsetIndex }) => obstacle || (isSparse && offsetIndex))) return undefined;
   const ranges = [

@@ -1,6 +1,6 @@
 /** A file's footer, from the numbered fields of parquet.thrift. */
 import { RowlessError } from "../../../common/errors.ts";
-import { type Deferred, decodeStruct, decodeStructs, type Struct } from "./thrift-reader.ts";
+import { decodeStruct, listAt, ShallowStruct, type Struct, structEnd } from "./thrift-reader.ts";
 
 export const MAGIC = Buffer.from("PAR1");
 /** A file ends with the length of its footer, and the magic. */
@@ -53,15 +53,45 @@ export interface Column {
   readonly isRequired: boolean;
 }
 
-export interface Group {
+/** A query reads few of a wide file's chunks, so each is decoded when it is first asked for. */
+export class Group {
   readonly rows: number;
-  readonly chunks: readonly Chunk[];
+  readonly #footer: Uint8Array;
+  /** Each chunk, or where it is in the footer. */
+  readonly #chunks: (Chunk | number)[];
+
+  constructor(rows: number, footer: Uint8Array, positions: number[]) {
+    this.rows = rows;
+    this.#footer = footer;
+    this.#chunks = positions;
+  }
+
+  get leafCount(): number {
+    return this.#chunks.length;
+  }
+
+  checkHasPages(): void {
+    if (typeof this.#chunks[0] === "number") readChunk(this.#footer, this.#chunks[0]);
+  }
+
+  chunk(leaf: number): Chunk {
+    const known = this.#chunks[leaf];
+    if (known instanceof Chunk) return known;
+    const chunk = new Chunk(this.#footer, known);
+    this.#chunks[leaf] = chunk;
+    return chunk;
+  }
 }
 
-/** What reading pages has no need of: the path, the statistics and their like. It is most of a chunk's metadata. */
-const UNREAD: Deferred = {
-  3: { 3: "nothing", 8: "nothing", 12: "bytes", 13: "nothing", 16: "nothing", 17: "nothing" },
-};
+const CHUNK = new ShallowStruct();
+const METADATA = new ShallowStruct();
+
+function readChunk(footer: Uint8Array, position: number): void {
+  CHUNK.read(footer, position);
+  // A string starts with its length, and this one names the file that has the pages.
+  if (CHUNK.positionOf(1) > 0 && footer[CHUNK.positionOf(1)] > 0)
+    throw new RowlessError("unsupported", "it is a summary of other Parquet files, and holds no rows of its own");
+}
 
 /** The pages of one leaf in one row group. */
 export class Chunk {
@@ -78,31 +108,34 @@ export class Chunk {
   readonly bloomFilter: ByteRange | undefined;
   /** Why its pages cannot be read, though the file is sound. */
   readonly obstacle: string | undefined;
-  /** For `statisticsOf` to decode. */
-  readonly statistics: Uint8Array | undefined;
+  readonly #statistics: number;
   readonly #footer: Uint8Array;
   readonly #position: number;
 
   constructor(footer: Uint8Array, position: number) {
-    const chunk = decodeStruct(footer.subarray(position), UNREAD);
-    if (textOf(chunk.field_1) !== "")
-      throw new RowlessError("unsupported", "it is a summary of other Parquet files, and holds no rows of its own");
-    const metadata = chunk.field_3 as Struct;
+    readChunk(footer, position);
+    METADATA.read(footer, CHUNK.positionOf(3));
+    const chunk = CHUNK.fields;
+    const metadata = METADATA.fields;
     // Some writers give 0 for a page that is not there.
-    const pages = [metadata.field_9, metadata.field_11].filter(Boolean).map(countOf);
-    this.start = pages.length > 0 ? Math.min(...pages) : 0;
-    this.size = countOf(metadata.field_7);
-    this.uncompressedSize = Number(metadata.field_6);
-    this.valueCount = Number(metadata.field_5);
-    this.physical = metadata.field_1 as number;
-    this.codec = metadata.field_4 as number;
-    this.offsetIndex = rangeAt(chunk.field_4, chunk.field_5);
-    this.columnIndex = rangeAt(chunk.field_6, chunk.field_7);
-    this.bloomFilter = rangeAt(metadata.field_14, metadata.field_15);
-    this.obstacle = obstacleOf(chunk);
-    this.statistics = metadata.field_12 as Uint8Array | undefined;
+    this.start = countOf(Math.min(metadata[9] || metadata[11] || 0, metadata[11] || metadata[9] || 0));
+    this.size = countOf(metadata[7]);
+    this.uncompressedSize = metadata[6];
+    this.valueCount = metadata[5];
+    this.physical = metadata[1];
+    this.codec = metadata[4];
+    this.offsetIndex = rangeAt(chunk[4], chunk[5]);
+    this.columnIndex = rangeAt(chunk[6], chunk[7]);
+    this.bloomFilter = rangeAt(metadata[14], metadata[15]);
+    const encodings = listAt(footer, METADATA.positionOf(2)) as readonly number[];
+    this.obstacle = CHUNK.positionOf(8) > 0 ? "its pages are encrypted" : obstacleOf(this.codec, encodings);
+    this.#statistics = METADATA.positionOf(12);
     this.#footer = footer;
     this.#position = position;
+  }
+
+  get statistics(): Struct {
+    return this.#statistics > 0 ? decodeStruct(this.#footer.subarray(this.#statistics)) : {};
   }
 
   /** All of it, decoded anew. */
@@ -126,8 +159,6 @@ export interface Statistics {
   /** Few writers count them. */
   readonly nans?: bigint;
 }
-
-const structs = (list: unknown): readonly Struct[] => (list ?? []) as Struct[];
 
 function textOf(field: unknown): string {
   const bytes = field as Uint8Array | undefined;
@@ -169,15 +200,10 @@ function columnsOf(schema: readonly Struct[]): Column[] {
 const LAST_KNOWN_CODEC = CODEC.lz4Raw;
 const LAST_KNOWN_ENCODING = ENCODING.byteStreamSplit;
 
-const encodingsOf = (metadata: Struct): readonly number[] => (metadata.field_2 ?? []) as number[];
-
-function obstacleOf(chunk: Struct): string | undefined {
-  if (chunk.field_8 !== undefined) return "its pages are encrypted";
-  const metadata = chunk.field_3 as Struct;
-  const codec = metadata.field_4 as number;
+function obstacleOf(codec: number, encodings: readonly number[]): string | undefined {
   if (codec === CODEC.lzo) return "its pages are compressed with LZO";
   if (codec > LAST_KNOWN_CODEC) return `its pages are compressed with codec number ${codec}`;
-  const encoding = encodingsOf(metadata).find((it) => it > LAST_KNOWN_ENCODING);
+  const encoding = encodings.find((it) => it > LAST_KNOWN_ENCODING);
   return encoding === undefined ? undefined : `its pages have encoding number ${encoding}`;
 }
 
@@ -185,13 +211,10 @@ export function checkReadable({ obstacle }: Chunk): void {
   if (obstacle) throw new RowlessError("unsupported", `${obstacle}, which rowless cannot read`);
 }
 
-function rangeAt(offset: unknown, length: unknown = 0): ByteRange | undefined {
-  const start = Number(offset);
-  return start > 0 && Number(length) >= 0 ? { start, end: start + Number(length) } : undefined;
-}
+const rangeAt = (start: number, length: number): ByteRange | undefined =>
+  start > 0 && !(length < 0) ? { start, end: start + (length || 0) } : undefined;
 
-export function statisticsOf({ statistics }: Chunk): Statistics {
-  const found: Struct = statistics ? decodeStruct(statistics) : {};
+export function statisticsOf({ statistics: found }: Chunk): Statistics {
   return {
     signedMax: found.field_1,
     signedMin: found.field_2,
@@ -208,63 +231,78 @@ export function statisticsOf({ statistics }: Chunk): Statistics {
 
 /** Where the footer starts in a file of `size` bytes that ends with `end`. */
 export function footerStart(end: Uint8Array, size: number): number {
-  const tail = Buffer.from(end.subarray(-TAIL));
-  const start = size - TAIL - tail.readUInt32LE(0);
-  if (tail.toString("latin1", 4) === "PARE")
-    throw new RowlessError("unsupported", "it is encrypted, which rowless cannot read");
-  if (!MAGIC.equals(tail.subarray(4)) || start < MAGIC.length) throw new RangeError("there is no footer");
+  const at = end.length - TAIL;
+  const start = size - TAIL - (end[at] + 2 ** 8 * end[at + 1] + 2 ** 16 * end[at + 2] + 2 ** 24 * end[at + 3]);
+  const magic = String.fromCharCode(end[at + 4], end[at + 5], end[at + 6], end[at + 7]);
+  if (magic === "PARE") throw new RowlessError("unsupported", "it is encrypted, which rowless cannot read");
+  if (magic !== "PAR1" || !(start >= MAGIC.length)) throw new RangeError("there is no footer");
   return start;
 }
 
-/** A query reads few of a wide file's chunks, so each is decoded when it is first asked for. */
-function chunksAt(bytes: Uint8Array, positions: readonly number[]): readonly Chunk[] {
-  return new Proxy<(Chunk | number)[]>([...positions], {
-    get(chunks, key) {
-      const found = Reflect.get(chunks, key);
-      if (typeof found !== "number" || key === "length") return found;
-      chunks[Number(key)] = new Chunk(bytes, found);
-      return chunks[Number(key)];
-    },
-  }) as Chunk[];
-}
+type Description = Omit<Footer, "groups">;
 
-type Columns = Pick<Footer, "columns" | "ordered">;
+/** Where the schema, the metadata, the writer's name and the columns' orders are among the fields of a footer. */
+const DESCRIBING_FIELDS = [2, 5, 6, 7];
+
+const FILE = new ShallowStruct();
+const GROUP = new ShallowStruct();
 
 /** The files of a table mostly have one schema, byte for byte. They then share its columns, and all that is made of them. */
-let lastColumns: (Columns & { readonly key: string }) | undefined;
+const knownColumns = new Map<string, readonly Column[]>();
+const MAX_KNOWN_COLUMNS = 8;
 
-function sharedColumns(schema: Uint8Array, orders: Uint8Array | undefined): Columns {
-  const key = textOf(schema) + textOf(orders);
-  if (lastColumns?.key !== key) {
-    const ordered = orders !== undefined && decodeStructs(orders).every((order) => order.field_1 !== undefined);
-    // The columns keep views of their bytes, which must not keep a whole footer.
-    lastColumns = { key, columns: columnsOf(decodeStructs(new Uint8Array(schema))), ordered };
-  }
-  return lastColumns;
+function sharedColumns(schema: Uint8Array): readonly Column[] {
+  const key = textOf(schema);
+  // The columns keep views of their bytes, which must not keep a whole footer.
+  const columns = knownColumns.get(key) ?? columnsOf(listAt(new Uint8Array(schema), 0) as Struct[]);
+  if (knownColumns.size === MAX_KNOWN_COLUMNS && !knownColumns.has(key)) knownColumns.clear();
+  knownColumns.set(key, columns);
+  return columns;
 }
 
-/** The schema, the chunks of each row group, and the columns' orders. */
-const DEFERRED: Deferred = { 2: "bytes", 4: { 1: "position" }, 7: "bytes" };
+function describe([schema, metadata, createdBy, orders]: readonly Uint8Array[]): Description {
+  const listIn = (bytes: Uint8Array): readonly Struct[] => (bytes.length > 0 ? (listAt(bytes, 0) as Struct[]) : []);
+  return {
+    columns: sharedColumns(schema),
+    metadata: new Map(listIn(metadata).map((pair) => [textOf(pair.field_1), textOf(pair.field_2)])),
+    // A string starts with its length, whose last byte is below 128.
+    createdBy: textOf(createdBy.subarray(createdBy.findIndex((byte) => byte < 128) + 1)),
+    ordered: orders.length > 0 && listIn(orders).every((order) => order.field_1 !== undefined),
+  };
+}
+
+/** The last footer's description, and the bytes that spell it. */
+let last: { readonly parts: readonly Uint8Array[]; readonly description: Description } | undefined;
+
+/** It describes the struct that `FILE` holds. */
+function sharedDescription(bytes: Uint8Array): Description {
+  const parts = DESCRIBING_FIELDS.map((field) => bytes.subarray(FILE.positionOf(field) || 0, FILE.endOf(field) || 0));
+  if (!last?.parts.every((part, i) => Buffer.compare(part, parts[i]) === 0))
+    last = { parts: parts.map((part) => part.slice()), description: describe(parts) };
+  return last.description;
+}
 
 /** The result holds views of `bytes`. */
 export function decodeFooter(bytes: Uint8Array): Footer {
-  const file = decodeStruct(bytes, DEFERRED);
-  const groups = structs(file.field_4).map((group) => ({
-    rows: countOf(group.field_3),
-    chunks: chunksAt(bytes, (group.field_1 ?? []) as number[]),
-  }));
-  // A summary file must be refused even by a query that reads no column, and any one chunk shows it to be one.
-  groups[0]?.chunks.at(0);
-  // A count of rows is answered from these numbers alone, so they must at least agree. Early parquet-rs left the total 0.
-  const total = countOf(file.field_3);
-  if (total !== 0 && total !== groups.reduce((sum, { rows }) => sum + rows, 0))
-    throw new RangeError("the row groups do not add up");
-  const { columns, ordered } = sharedColumns(file.field_2 as Uint8Array, file.field_7 as Uint8Array | undefined);
-  return {
-    columns,
-    groups,
-    metadata: new Map(structs(file.field_5).map((pair) => [textOf(pair.field_1), textOf(pair.field_2)])),
-    createdBy: textOf(file.field_6),
-    ordered,
+  const groups: Group[] = [];
+  let rows = 0;
+  const readGroup = (position: number): number => {
+    const chunks: number[] = [];
+    const end = GROUP.read(bytes, position, 1, (at) => {
+      chunks.push(at);
+      return structEnd(bytes, at);
+    });
+    const group = new Group(countOf(GROUP.fields[3]), bytes, chunks);
+    groups.push(group);
+    rows += group.rows;
+    return end;
   };
+  FILE.read(bytes, 0, 4, readGroup);
+  // A summary file must be refused even by a query that reads no column, and any one chunk shows it to be one.
+  groups[0]?.checkHasPages();
+  // A count of rows is answered from these numbers alone, so they must at least agree. Early parquet-rs left the total 0.
+  const total = countOf(FILE.fields[3]);
+  if (total !== 0 && total !== rows) throw new RangeError("the row groups do not add up");
+  const { columns, metadata, createdBy, ordered } = sharedDescription(bytes);
+  return { columns, groups, metadata, createdBy, ordered };
 }

@@ -8,13 +8,14 @@ import type { ColumnVector, Selection } from "../../../columnar/vector.ts";
 import { type ByteSource, bytesOf } from "../../../common/byte-source.ts";
 import { memoized } from "../../../common/memoized.ts";
 import type { Region } from "../../../common/memory/region.ts";
-import type { Bounds, ColumnCursor, PageBounds } from "../../table.ts";
+import type { Bounds, ColumnCursor, FetchedRange, FetchRequest, PageBounds, PagedColumns } from "../../table.ts";
 import type { DataFile, FileFormat, StoredColumn, StoredGroup } from "../file-format.ts";
 import { boundsOf, plainEncoderOf, withoutLegacyRange } from "./bounds.ts";
 import { ParquetCursor } from "./decode/column-cursor.ts";
 import type { ChunkSource } from "./decode/leaf-cursor.ts";
 import { RangeReader } from "./decode/ranges.ts";
 import { complete } from "./decode/waiting.ts";
+import { WholeChunks } from "./decode/whole-chunks.ts";
 import { namesById } from "./elements.ts";
 import { fetchAhead } from "./fetch-ahead.ts";
 import {
@@ -41,18 +42,20 @@ interface ParquetFile {
 /** The last bytes of a file, which are fetched at once in the hope that they hold its whole footer. */
 const LIKELY_FOOTER_BYTES = 2 ** 17;
 
-/** A local file is read without waiting, so nothing is gained by a guess. */
-function localFooter({ size }: ByteSource, readSync: NonNullable<ByteSource["readSync"]>): Uint8Array {
-  const lastBytes = (length: number): Uint8Array => {
-    const bytes = Buffer.allocUnsafe(length);
-    readSync(bytes, size - length);
-    return new Uint8Array(bytes.buffer, bytes.byteOffset, length);
-  };
-  return lastBytes(size - footerStart(lastBytes(Math.min(size, TAIL)), size));
+const LAST_BYTES = new Uint8Array(TAIL);
+
+/** A local file is read without waiting, so nothing is gained by a guess. Undefined for any other. */
+function localFooter(source: ByteSource): Uint8Array | undefined {
+  if (!source.readSync || source.footerBytes !== undefined || source.size < TAIL) return undefined;
+  const { size } = source;
+  source.readSync(LAST_BYTES, size - TAIL);
+  const start = footerStart(LAST_BYTES, size);
+  const pooled = Buffer.allocUnsafe(size - start);
+  source.readSync(pooled, start);
+  return new Uint8Array(pooled.buffer, pooled.byteOffset, pooled.length);
 }
 
-async function readFooter(source: ByteSource): Promise<Uint8Array> {
-  if (source.readSync && source.footerBytes === undefined) return localFooter(source, source.readSync);
+async function fetchFooter(source: ByteSource): Promise<Uint8Array> {
   const end = await bytesOf(source, -(source.footerBytes ?? LIKELY_FOOTER_BYTES));
   const length = source.size - footerStart(end, source.size);
   // The footer keeps views of its bytes, so it is given a copy without the pages before it.
@@ -65,15 +68,14 @@ const MAX_UNOPENED = 32;
 const MAX_UNOPENED_BYTES = 2 ** 18;
 
 async function readFields(source: ByteSource): Promise<readonly ArrowField[]> {
-  const footerBytes = await readFooter(source);
+  const footerBytes = localFooter(source) ?? (await fetchFooter(source));
   const footer = decodeFooter(footerBytes);
   if (unopened.size === MAX_UNOPENED) unopened.clear();
   if (footerBytes.length <= MAX_UNOPENED_BYTES) unopened.set(footerBytes.length, { footer, footerBytes });
   return arrowFields(schemaOf(footer));
 }
 
-async function openParquet(source: ByteSource): Promise<ParquetFile> {
-  const bytes = await readFooter(source);
+function openParquet(source: ByteSource, bytes: Uint8Array): ParquetFile {
   const kept = unopened.get(bytes.length);
   unopened.delete(bytes.length);
   const isSame = kept && Buffer.compare(kept.footerBytes, bytes) === 0;
@@ -94,11 +96,11 @@ function cursorOf(
   region?: Region,
 ): ColumnCursor {
   const { reader, footer, schema } = file;
-  const share = Math.floor(GROUP_READ_AHEAD / group.chunks.length);
+  const share = Math.floor(GROUP_READ_AHEAD / group.leafCount);
   const readAhead = Math.max(MIN_READ_AHEAD, Math.min(MAX_READ_AHEAD, share));
   const sourceOf = (leaf: number): ChunkSource => ({
     reader,
-    chunk: group.chunks[leaf],
+    chunk: group.chunk(leaf),
     rowCount: group.rows,
     readAhead,
   });
@@ -143,7 +145,7 @@ async function readWhole(file: ParquetFile, group: Group, column: StoredColumn):
 /** A column's one chunk. A nested column has none, since a leaf counts the nulls of every level above it. */
 function flatChunk({ footer }: ParquetFile, group: Group, { index }: StoredColumn): Chunk | undefined {
   const { isFlat, leaves } = footer.columns[index];
-  return isFlat ? group.chunks[leaves[0]] : undefined;
+  return isFlat ? group.chunk(leaves[0]) : undefined;
 }
 
 function boundsFrom(
@@ -181,50 +183,77 @@ async function bloomFilter(file: ParquetFile, group: Group, column: StoredColumn
   return encode && mayHold && ((value) => mayHold(encode(value)));
 }
 
-/** The last bounds are kept, since a scan asks for them again beside a Bloom filter or a page index. */
-function boundsReader(file: ParquetFile, group: Group): (column: StoredColumn) => Bounds | undefined {
-  let last: StoredColumn | undefined;
-  let bounds: Bounds | undefined;
-  return (column) => {
-    if (column === last) return bounds;
-    const chunk = flatChunk(file, group, column);
-    bounds = chunk && boundsFrom(file, column, chunk, statisticsOf(chunk), group.rows);
-    last = column;
-    return bounds;
-  };
-}
+class ParquetGroup implements StoredGroup, PagedColumns<StoredColumn> {
+  readonly length: number;
+  readonly paged = this;
+  readonly fileBytes: number | undefined;
+  readonly #file: ParquetFile;
+  readonly #group: Group;
+  /** The last bounds are kept, since a scan asks for them again beside a Bloom filter or a page index. */
+  #boundedColumn: StoredColumn | undefined;
+  #bounds: Bounds | undefined;
 
-const storedGroup = (file: ParquetFile, group: Group): StoredGroup => ({
-  length: group.rows,
-  bounds: boundsReader(file, group),
-  async read(columns) {
+  constructor(file: ParquetFile, group: Group) {
+    this.length = group.rows;
+    this.fileBytes = file.reader.isLocal ? file.reader.size : undefined;
+    this.#file = file;
+    this.#group = group;
+  }
+
+  bounds(column: StoredColumn): Bounds | undefined {
+    if (column === this.#boundedColumn) return this.#bounds;
+    const chunk = flatChunk(this.#file, this.#group, column);
+    this.#bounds = chunk && boundsFrom(this.#file, column, chunk, statisticsOf(chunk), this.length);
+    this.#boundedColumn = column;
+    return this.#bounds;
+  }
+
+  async read(columns: readonly StoredColumn[]): Promise<ColumnVector[]> {
+    const [file, group] = [this.#file, this.#group];
     if (!file.reader.isLocal) return Promise.all(columns.map((column) => readWhole(file, group, column)));
     // One at a time, so that each column reuses the memory of the last.
     const vectors: ColumnVector[] = [];
     for (const column of columns) vectors.push(await readWhole(file, group, column));
     return vectors;
-  },
-  paged: {
-    cursor: (column, rows, region) => cursorOf(file, group, column, rows, region),
-    hasIndexes(column) {
-      const chunk = flatChunk(file, group, column);
-      return (chunk?.columnIndex ?? chunk?.bloomFilter) !== undefined;
-    },
-    pageBounds: (column) => pageBounds(file, group, column),
-    bloomFilter: (column) => bloomFilter(file, group, column),
-    fetchAhead: (request) => fetchAhead(file.reader, file.footer, file.footerBytes, group, request),
-  },
-});
+  }
+
+  cursor(column: StoredColumn, rows: Selection, region?: Region): ColumnCursor {
+    return cursorOf(this.#file, this.#group, column, rows, region);
+  }
+
+  joinable({ index, type }: StoredColumn): WholeChunks {
+    const { reader, footer, schema } = this.#file;
+    return new WholeChunks(schema[index], type, reader, this.#group, footer.columns[index].leaves);
+  }
+
+  hasIndexes(column: StoredColumn): boolean {
+    const chunk = flatChunk(this.#file, this.#group, column);
+    return (chunk?.columnIndex ?? chunk?.bloomFilter) !== undefined;
+  }
+
+  pageBounds(column: StoredColumn): Promise<PageBounds[] | undefined> {
+    return pageBounds(this.#file, this.#group, column);
+  }
+
+  bloomFilter(column: StoredColumn): Promise<Bounds["mayHold"]> {
+    return bloomFilter(this.#file, this.#group, column);
+  }
+
+  fetchAhead(request: FetchRequest<StoredColumn>): Promise<FetchedRange[]> | undefined {
+    const { reader, footer, footerBytes } = this.#file;
+    return fetchAhead(reader, footer, footerBytes, this.#group, request);
+  }
+}
 
 const arrowFields = memoized((schema: readonly SchemaNode[]) => schema.map(({ field }) => field));
 
 const dataFileOf = (file: ParquetFile): DataFile => ({
   fields: arrowFields(file.schema),
   namesById: () => namesById(file.footer.columns),
-  groups: file.footer.groups.filter(({ rows }) => rows > 0).map((group) => storedGroup(file, group)),
+  groups: file.footer.groups.filter(({ rows }) => rows > 0).map((group) => new ParquetGroup(file, group)),
 });
 
 export const parquet: FileFormat = {
   readFields,
-  open: async (source) => dataFileOf(await openParquet(source)),
+  open: async (source) => dataFileOf(openParquet(source, localFooter(source) ?? (await fetchFooter(source)))),
 };

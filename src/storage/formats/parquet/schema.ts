@@ -1,4 +1,5 @@
 /** What a file's columns mean, as Arrow fields. It follows LogicalTypes.md of parquet-format, old forms included. */
+import { isDeepStrictEqual } from "node:util";
 import {
   DATE_UNIT,
   INTERVAL_UNIT,
@@ -196,14 +197,23 @@ function decodeSchema(footer: Footer): SchemaNode[] {
   return columns.map((column, i) => field(column, arrowFields[i]));
 }
 
-const lastSchemas = new WeakMap<Footer["columns"], { readonly metadata: string; readonly nodes: SchemaNode[] }>();
+interface KnownSchema {
+  readonly metadata: Footer["metadata"];
+  readonly key: string;
+  readonly nodes: SchemaNode[];
+}
 
-/** One node for each of the footer's columns. Files with the same columns and metadata get the very same nodes. */
+const lastSchemas = new WeakMap<Footer["columns"], KnownSchema>();
+
+/** One node for each of the footer's columns. Files whose columns mean the same get the very same nodes. */
 export function schemaOf(footer: Footer): SchemaNode[] {
-  const metadata = JSON.stringify([...footer.metadata]);
-  const last = lastSchemas.get(footer.columns);
+  const { columns, metadata } = footer;
+  const last = lastSchemas.get(columns);
   if (last?.metadata === metadata) return last.nodes;
-  const nodes = decodeSchema(footer);
-  lastSchemas.set(footer.columns, { metadata, nodes });
+  const key = JSON.stringify([...metadata].filter(([name]) => /^(?:ARROW:schema$|org\.apache\.spark\.)/.test(name)));
+  let nodes = last?.key === key ? last.nodes : decodeSchema(footer);
+  // The Arrow schema that pandas writes differs from file to file, since it has the range of the rows' index.
+  if (last && isDeepStrictEqual(nodes, last.nodes)) nodes = last.nodes;
+  lastSchemas.set(columns, { metadata, key, nodes });
   return nodes;
 }

@@ -21,19 +21,23 @@ export const TAG = {
   uuid: 13,
 } as const;
 
-const { false: FALSE, i16: I16, i64: I64, binary: BINARY, struct: STRUCT } = TAG;
+const { false: FALSE, i16: I16, i32: I32, i64: I64, binary: BINARY, struct: STRUCT } = TAG;
 
-/** The fields that are not decoded. One is left out, or given as its bytes, or each of its structs as its position. */
-export type Deferred = "nothing" | "bytes" | "position" | { readonly [field: number]: Deferred };
+/** Reads the struct at a position, and gives where it ends. */
+type ItemReader = (position: number) => number;
+
+/** No struct that is read shallowly has a field of this number or more. */
+const SLOTS = 20;
 
 const FIELD_NAMES = Array.from({ length: 32 }, (_, id) => `field_${id}`);
 
 class ThriftReader {
   readonly bytes: Uint8Array;
-  position = 0;
+  position: number;
 
-  constructor(bytes: Uint8Array) {
+  constructor(bytes: Uint8Array, position = 0) {
     this.bytes = bytes;
+    this.position = position;
   }
 
   byte(): number {
@@ -75,7 +79,7 @@ class ThriftReader {
   }
 
   /** A boolean here is an item of a list. Sets, maps and what else Parquet has no use for are passed over. */
-  value(tag: number, deferred?: Deferred): Thrift | undefined {
+  value(tag: number): Thrift | undefined {
     switch (tag) {
       case TAG.true:
       case TAG.false:
@@ -92,31 +96,59 @@ class ThriftReader {
       case TAG.list: {
         const header = this.byte();
         const items: Thrift[] = [];
-        for (let left = header >> 4 === 15 ? this.varint() : header >> 4; left > 0; left--)
-          items.push(this.value(header & 15, deferred) as Thrift);
+        for (let left = this.#lengthOfList(header); left > 0; left--) items.push(this.value(header & 15) as Thrift);
         return items;
       }
       case TAG.struct:
-        return deferred === "position" ? this.skip(tag) : this.struct(deferred);
+        return this.struct();
       default:
         this.skip(tag);
         return undefined;
     }
   }
 
-  struct(deferred?: Deferred): Struct {
+  struct(): Struct {
     const struct: Record<string, Thrift | undefined> = {};
     for (let id = 0, header = this.byte(); (header & 15) !== 0; header = this.byte()) {
       const tag = header & 15;
       id = header < 16 ? this.int32() : id + (header >> 4);
-      const inner = typeof deferred === "object" ? deferred[id] : undefined;
-      const name = FIELD_NAMES[id] ?? `field_${id}`;
-      if (tag <= TAG.false) struct[name] = tag === TAG.true;
-      else if (inner === "nothing") this.skip(tag);
-      else
-        struct[name] = inner === "bytes" ? this.bytes.subarray(this.skip(tag), this.position) : this.value(tag, inner);
+      struct[FIELD_NAMES[id] ?? `field_${id}`] = tag <= TAG.false ? tag === TAG.true : this.value(tag);
     }
     return struct;
+  }
+
+  /** Reads a struct into a table, as `ShallowStruct` lays it out. */
+  shallow(table: Float64Array, listField: number, readItem: ItemReader | undefined): void {
+    const { bytes } = this;
+    let at = this.position;
+    for (let id = 0, header = bytes[at++]; (header & 15) !== 0; header = bytes[at++]) {
+      const tag = header & 15;
+      if (header < 16) {
+        this.position = at;
+        id = this.int32();
+        at = this.position;
+      } else id += header >> 4;
+      const slot = id > 0 && id < SLOTS ? id : 0;
+      if (tag === I32 || tag === I64) {
+        let stored = bytes[at] & 127;
+        for (let factor = 128; bytes[at++] > 127; factor *= 128) stored += (bytes[at] & 127) * factor;
+        table[slot] = stored & 1 ? -(stored + 1) / 2 : stored / 2;
+      } else if (tag <= FALSE) table[slot] = FALSE - tag;
+      else {
+        table[SLOTS + slot] = at;
+        this.position = at;
+        if (readItem && id === listField && tag === TAG.list)
+          for (let left = this.#lengthOfList(this.byte()); left > 0; left--) this.position = readItem(this.position);
+        else this.skip(tag);
+        at = this.position;
+        table[2 * SLOTS + slot] = at;
+      }
+    }
+    this.advance(at - this.position);
+  }
+
+  #lengthOfList(header: number): number {
+    return header >> 4 === 15 ? this.varint() : header >> 4;
   }
 
   /** Passes over a value, and gives where it starts. */
@@ -127,7 +159,7 @@ class ThriftReader {
     else if (tag === TAG.struct) this.#skipStruct();
     else if (tag === TAG.list || tag === TAG.set) {
       const header = this.byte();
-      for (let left = header >> 4 === 15 ? this.varint() : header >> 4; left > 0; left--) this.skip(header & 15);
+      for (let left = this.#lengthOfList(header); left > 0; left--) this.skip(header & 15);
     } else if (tag === TAG.map) {
       const size = this.varint();
       const tags = size > 0 ? this.byte() : 0;
@@ -163,14 +195,46 @@ class ThriftReader {
   }
 }
 
-/** The struct that the bytes start with, and how many it takes. It holds views of them. */
-export function decodeLeadingStruct(bytes: Uint8Array, deferred?: Deferred): { struct: Struct; size: number } {
-  const reader = new ThriftReader(bytes);
-  return { struct: reader.struct(deferred), size: reader.position };
+/**
+ * The fields of one struct at a time, without the objects that decoding makes. A scan of many small files reads a few
+ * for each page and chunk.
+ */
+export class ShallowStruct {
+  /** By field: its integer, or 1 or 0 for a boolean. Then where any other value starts, and ends. NaN is absent. */
+  readonly fields = new Float64Array(3 * SLOTS);
+
+  /** Reads the struct at a position, and gives where it ends. The structs in the field `listField` go to `readItem`. */
+  read(bytes: Uint8Array, position: number, listField = 0, readItem?: ItemReader): number {
+    if (!(position >= 0)) throw new RangeError("a Thrift struct is missing");
+    const reader = new ThriftReader(bytes, position);
+    reader.shallow(this.fields.fill(Number.NaN), listField, readItem);
+    return reader.position;
+  }
+
+  /** Where a field that is a struct, a list or a string starts. NaN if there is none. */
+  positionOf(field: number): number {
+    return this.fields[SLOTS + field];
+  }
+
+  endOf(field: number): number {
+    return this.fields[2 * SLOTS + field];
+  }
 }
 
-/** The structs of a list that was deferred as its bytes. */
-export const decodeStructs = (bytes: Uint8Array): Struct[] => new ThriftReader(bytes).value(TAG.list) as Struct[];
+export function structEnd(bytes: Uint8Array, position: number): number {
+  const reader = new ThriftReader(bytes, position);
+  reader.skip(STRUCT);
+  return reader.position;
+}
 
-export const decodeStruct = (bytes: Uint8Array, deferred?: Deferred): Struct =>
-  new ThriftReader(bytes).struct(deferred);
+/** The list at a position. It is empty at NaN. */
+export const listAt = (bytes: Uint8Array, position: number): readonly Thrift[] =>
+  position >= 0 ? (new ThriftReader(bytes, position).value(TAG.list) as Thrift[]) : [];
+
+/** The struct that the bytes start with, and how many it takes. It holds views of them. */
+export function decodeLeadingStruct(bytes: Uint8Array): { struct: Struct; size: number } {
+  const reader = new ThriftReader(bytes);
+  return { struct: reader.struct(), size: reader.position };
+}
+
+export const decodeStruct = (bytes: Uint8Array): Struct => new ThriftReader(bytes).struct();

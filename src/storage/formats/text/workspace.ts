@@ -61,10 +61,10 @@ export function putText(text: Buffer, isWhole: boolean, newline = "\n"): void {
  * Reads text of a local file straight to where the kernels take it, which spares a buffer and a copy. The bytes are valid
  * only until the next `await`. Undefined if the file cannot be read without waiting, or the text does not fit.
  */
-export function readToWorkspace({ readSync, size }: ByteSource, start: number, length: number): Buffer | undefined {
-  if (!readSync || length > MAX_BYTES) return undefined;
-  const bytes = Buffer.from(workspace().buffer, TEXT_AT, Math.min(length, size - start));
-  readSync(bytes, start);
+export function readToWorkspace(file: ByteSource, start: number, length: number): Buffer | undefined {
+  if (!file.readSync || length > MAX_BYTES) return undefined;
+  const bytes = Buffer.from(workspace().buffer, TEXT_AT, Math.min(length, file.size - start));
+  file.readSync(bytes, start);
   return bytes;
 }
 

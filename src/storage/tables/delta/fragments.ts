@@ -8,7 +8,8 @@ import { printType } from "../../../expr/print-type.ts";
 import { type Field, nameKey, sameType, type Value } from "../../../expr/types.ts";
 import type { Offsets } from "../../../mask/address-set.ts";
 import type { TableDefinition } from "../../../plan/tables.ts";
-import { boundsOfConstant, type OpenFile, openDataFile, rowGroupsOf } from "../../formats/data-file.ts";
+import { boundsOfConstant } from "../../formats/constant-column.ts";
+import { type OpenFile, openDataFile, rowGroupsOf } from "../../formats/data-file.ts";
 import { openFile } from "../../stores/index.ts";
 import type { Bounded, Bounds, Fragment, RowGroup } from "../../table.ts";
 import { type Add, damaged, lineageOf } from "./actions.ts";
@@ -60,9 +61,14 @@ export function fieldMappingOf(
   const named = (all: readonly Field[], nameOf: Naming = (field) => physicalNameOf(field, table)): readonly Field[] =>
     columnMapping === "none" ? all : all.map((field, i) => renamed(field, declared[i], nameOf));
   const physical = named(fields);
+  /** The fields of the last file that needed no adapting. Files of one schema share them. */
+  let fitting: OpenFile["fields"] | undefined;
   const adapt: FieldMapping["adapt"] = (file) => {
+    if (file.fields === fitting) return { file, fields: physical };
     const own = columnMapping === "id" ? named(fields, namingById(file, table)) : physical;
-    return { file: withTableTypes(file, own, variants), fields: own };
+    const adapted = withTableTypes(file, own, variants);
+    if (adapted === file && own === physical) fitting = file.fields;
+    return { file: adapted, fields: own };
   };
   return { table, fields: physical, stored: named(stored), widened, partitions, adapt };
 }

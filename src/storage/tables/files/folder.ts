@@ -21,7 +21,7 @@ import {
 import { castKernel } from "../../../functions/cast.ts";
 import { storeOf } from "../../stores/index.ts";
 import type { Listed } from "../../stores/store.ts";
-import { datasetEntries } from "./hugging-face.ts";
+import { datasetEntries, mayBeDataset } from "./hugging-face.ts";
 
 const byCodeUnit = (a: string, b: string): number => (a < b ? -1 : a > b ? 1 : 0);
 
@@ -43,6 +43,15 @@ export const isHidden = (name: string): boolean =>
 
 export const DELTA_LOG_FOLDER = "_delta_log";
 
+const holdsDeltaTable = (root: string, folder: string): RowlessError =>
+  new RowlessError(
+    "bad-table",
+    printable(`${root} cannot be read as a folder of files, because ${folder} is a Delta table`),
+    {
+      hint: "give the Delta table's own folder as the location",
+    },
+  );
+
 /**
  * Every file at any depth that is not hidden, in natural order. A Hugging Face dataset lists its own. A Delta table at
  * any depth is refused, because its files still hold the rows that its log has removed.
@@ -53,20 +62,20 @@ export async function filesUnder(root: string): Promise<string[]> {
   const slash = isObjectPath(root) ? "/" : sep;
   /** `prefix` is what the paths of the folder's entries start with. */
   async function visit(folder: string, prefix: string, listing: readonly Listed[]): Promise<void> {
-    const entries = new Map(listing.map((entry) => [entry.name, entry]));
-    if (entries.has(DELTA_LOG_FOLDER)) {
-      const message = `${root} cannot be read as a folder of files, because ${folder} is a Delta table`;
-      throw new RowlessError("bad-table", printable(message), {
-        hint: "give the Delta table's own folder as the location",
-      });
+    const folders = new Set<string>();
+    for (const { name, isFolder } of listing) {
+      if (name === DELTA_LOG_FOLDER) throw holdsDeltaTable(root, folder);
+      if (isFolder) folders.add(name);
     }
-    const names = (await datasetEntries(folder, inNaturalOrder([...entries.keys()]))).filter((name) => !isHidden(name));
+    const all = inNaturalOrder(listing.map(({ name }) => name));
+    const names = (mayBeDataset(all) ? await datasetEntries(folder, all) : all).filter((name) => !isHidden(name));
     // Each listing of an object store is a round trip, so the folders inside this one are listed together.
-    const inner = names.map((name) => (entries.get(name)?.isFolder ? store.list(prefix + name) : undefined));
-    const listings = inner.some(Boolean) ? await Promise.all(inner) : [];
-    for (const [i, name] of names.entries()) {
-      if (listings[i]) await visit(prefix + name, prefix + name + slash, listings[i]);
-      else found.push(prefix + name);
+    const listings =
+      folders.size > 0 ? await Promise.all(names.map((name) => folders.has(name) && store.list(prefix + name))) : [];
+    for (let i = 0; i < names.length; i++) {
+      const [path, inner] = [prefix + names[i], listings[i]];
+      if (inner) await visit(path, path + slash, inner);
+      else found.push(path);
     }
   }
   await visit(root, join(root, "_").slice(0, -1), await store.list(root));
@@ -81,15 +90,17 @@ type Partition = readonly { readonly name: string; readonly value: string }[];
 export const pathWithin = (folder: string, file: string): string =>
   file.startsWith(folder + sep) ? file.slice(folder.length + 1) : relative(folder, file);
 
+const decoded = (text: string): string => (text.includes("%") ? decodePercents(text) : text);
+
 function partitionOf(folder: string, file: string): Partition {
-  return pathWithin(folder, file)
-    .split(sep)
-    .slice(0, -1)
-    .flatMap((part) => {
-      const equals = part.indexOf("=");
-      if (equals < 1) return [];
-      return { name: decodePercents(part.slice(0, equals)), value: decodePercents(part.slice(equals + 1)) };
-    });
+  const parts = pathWithin(folder, file).split(sep);
+  const partition: Partition[number][] = [];
+  for (let i = 0; i < parts.length - 1; i++) {
+    const equals = parts[i].indexOf("=");
+    if (equals > 0)
+      partition.push({ name: decoded(parts[i].slice(0, equals)), value: decoded(parts[i].slice(equals + 1)) });
+  }
+  return partition;
 }
 
 const isIntegerOf = (bits: number, text: string): boolean =>
@@ -106,14 +117,22 @@ function typeOfValues(written: readonly string[]): DataType {
   return values.every(isDate) ? DATE : STRING;
 }
 
+/** A listing is of one folder, and serves both its schema and its rows. */
+const knownPartitions = new WeakMap<readonly string[], Partition[]>();
+
 function partitionsOf(folder: string, files: readonly string[]): Partition[] {
+  const known = knownPartitions.get(files);
+  if (known) return known;
   const partitions = files.map((file) => partitionOf(folder, file));
-  const keys = partitions.map((partition) => partition.map(({ name }) => nameKey(name)).join("/"));
-  const odd = keys.findIndex((key) => key !== keys[0]);
+  const [first] = partitions;
+  const isAsInFirst = ({ name }: Partition[number], i: number): boolean =>
+    name === first[i].name || nameKey(name) === nameKey(first[i].name);
+  const odd = partitions.findIndex((partition) => partition.length !== first.length || !partition.every(isAsInFirst));
   if (odd !== -1) {
     const pair = `${relative(folder, files[0])} and ${relative(folder, files[odd])}`;
     throw new RowlessError("bad-table", printable(`in ${folder}, ${pair} have different partition columns`));
   }
+  knownPartitions.set(files, partitions);
   return partitions;
 }
 

@@ -54,6 +54,9 @@ async function savedFiles(path: string, names: readonly string[]): Promise<strin
   return checkedNames(listed, path, names);
 }
 
+export const mayBeDataset = (names: readonly string[]): boolean =>
+  names.includes(SPLITS) || names.includes(STATE) || names.includes(INFO);
+
 /**
  * The entries of a dataset's folder that may hold rows, in the order of the rows. Any other folder keeps all of
  * `names`.

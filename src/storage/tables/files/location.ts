@@ -27,11 +27,26 @@ const namedFormat = (path: string): StoredFormat | undefined =>
 const isText = (format: StoredFormat | null = null): boolean =>
   hasSource(format, "listing") && FILE_FORMATS[format].isText;
 
-/** The file itself, or a folder's data files as its fragments. Hive's have no extension; a README.md is not one. */
-export async function dataFiles(location: string): Promise<string[]> {
+/** The last listing of a few folders, and when it began. A call lists a folder for its schema, and then for its rows. */
+const listings = new Map<string, { readonly start: number; readonly files: readonly string[] }>();
+const MAX_LISTINGS = 8;
+
+/** The file itself, or a folder's data files as its fragments. A listing that began after `since` will do. */
+export async function dataFiles(location: string, since = Infinity): Promise<readonly string[]> {
+  const known = listings.get(location);
+  if (known && known.start > since) return known.files;
+  const start = performance.now();
   const entry = await entryAt(location);
   if (!entry) throw notFound(location);
   if (!entry.isFolder) return [location];
+  const files = await dataFilesUnder(location);
+  if (listings.size === MAX_LISTINGS) listings.clear();
+  listings.set(location, { start, files });
+  return files;
+}
+
+/** Hive's files have no extension, but a README.md is not one of them. */
+async function dataFilesUnder(location: string): Promise<string[]> {
   const files = await filesUnder(location);
   const formats = files.map(namedFormat);
   if (formats.every((format) => format && format === formats[0])) return files;

@@ -7,7 +7,8 @@ import { type Field, nameKey } from "../../../expr/types.ts";
 import type { FragmentIdentity } from "../../../mask/identity.ts";
 import type { TableDefinition } from "../../../plan/tables.ts";
 import { optionsKey } from "../../../plan/text-options.ts";
-import { boundsOfConstant, type Constants, type OpenFile, openDataFile, rowGroupsOf } from "../../formats/data-file.ts";
+import { boundsOfConstant } from "../../formats/constant-column.ts";
+import { type Constants, type OpenFile, openDataFile, rowGroupsOf } from "../../formats/data-file.ts";
 import { FILE_FORMATS, type FileFormatName } from "../../formats/index.ts";
 import { openFile } from "../../stores/index.ts";
 import type { StoredFile } from "../../stores/store.ts";
@@ -78,8 +79,8 @@ export function fileTable({ name, fields, options }: TableDefinition, location: 
     throw new RowlessError("bad-table", printable(message), { hint: hint && printable(hint) });
   }
 
-  async function snapshot(): Promise<Snapshot> {
-    const paths = await dataFiles(location);
+  async function snapshot(since?: number): Promise<Snapshot> {
+    const paths = await dataFiles(location, since);
     const isFile = paths[0] === location;
     const files = await Promise.all(paths.map(openFile));
     const staysOnThisThread = await isTooFineForThreads(files);

@@ -84,7 +84,7 @@ function takeLevels(
   return levels;
 }
 
-interface Sections {
+export interface Sections {
   /** The repetition levels, or null if all are 0. */
   readonly repetitions: Uint8Array | null;
   /** The definition levels, or null if all are the greatest. */
@@ -105,7 +105,7 @@ export function* sectionsOf(header: DataHeader, body: Uint8Array, leaf: Leaf, sp
   return { repetitions, definitions, values: values instanceof Promise ? yield* waitFor(values) : values };
 }
 
-function checkLevels(levels: Uint8Array, max: number): void {
+export function checkLevels(levels: Uint8Array, max: number): void {
   check(parquetLevelsKernels().countFrom(levels.byteOffset, levels.length, max + 1) === 0, "a level is too deep");
 }
 

@@ -33,6 +33,12 @@ export class HybridDecoder {
     check(this.#kernels.readBytes(this.#state, listed, base, count, out) !== 0, "a page ends early");
   }
 
+  /** Writes the first `count` values, which are codes of a dictionary of that many entries. */
+  readAllBelow(entries: number, count: number, out: number): void {
+    check(this.#kernels.readWords(this.#state, 0, 0, count, out) !== 0, "a page ends early");
+    check(this.#kernels.greatestWord(out, count) < entries, "a code is not in its dictionary");
+  }
+
   readWords({ listed, base, count, end }: Positions): Uint32Array {
     const words = allocate(Uint32Array, count);
     const first = listed === 0 ? 0 : viewAt(Uint32Array, listed, 1)[0] - base;

@@ -88,7 +88,7 @@ function joinBytes(parts: readonly ArrayBufferView[]): Uint8Array {
   return joined;
 }
 
-function joinStrings(parts: readonly StringValues[], count: number): StringValues {
+export function joinStrings(parts: readonly StringValues[], count: number): StringValues {
   const data = joinBytes(parts.map((part) => part.data));
   const offsets = allocate(Int32Array, count + 1);
   offsets[0] = 0;

@@ -1,7 +1,7 @@
 /** The header that comes before each page. */
 import { check } from "../../../../columnar/arrow/data.ts";
 import { ENCODING, PAGE_TYPE } from "../footer.ts";
-import { type Deferred, decodeLeadingStruct, type Struct } from "../thrift-reader.ts";
+import { ShallowStruct } from "../thrift-reader.ts";
 
 interface Sizes {
   readonly headerSize: number;
@@ -34,48 +34,44 @@ export type PageHeader = DictionaryHeader | DataHeader | (Sizes & { readonly kin
 /** Writers end a page at about a megabyte, or DuckDB at a hundred. */
 const MAX_PAGE_VALUES = 2 ** 27;
 
-function sizeOf(value: unknown, max = 2 ** 31): number {
-  check(typeof value === "number" && value >= 0 && value <= max, "a page header has an impossible size");
-  return value;
+function sizeOf(value: number, max = 2 ** 31 - 1): number {
+  check(value >= 0 && value <= max, "a page header has an impossible size");
+  return value | 0;
 }
 
-/** The statistics in a header of either version. Pages are skipped by the page index alone. */
-const UNREAD: Deferred = { 5: { 5: "nothing" }, 8: { 8: "nothing" } };
+const OUTER = new ShallowStruct();
+const INNER = new ShallowStruct();
 
-/** Decodes the header that the bytes start with. It throws if they end before the header does. */
-export function decodePageHeader(bytes: Uint8Array): PageHeader {
-  const { struct: header, size: headerSize } = decodeLeadingStruct(bytes, UNREAD);
-  const checksum = typeof header.field_4 === "number" ? header.field_4 >>> 0 : undefined;
-  const sizes = { headerSize, uncompressedSize: sizeOf(header.field_2), storedSize: sizeOf(header.field_3), checksum };
-  switch (header.field_1) {
-    case PAGE_TYPE.dictionary: {
-      const { field_1: count, field_2: encoding } = header.field_7 as Struct;
-      check(encoding === ENCODING.plain || encoding === ENCODING.plainDictionary, "a dictionary is not plain");
-      return { kind: "dictionary", ...sizes, count: sizeOf(count, MAX_PAGE_VALUES) };
-    }
-    case PAGE_TYPE.data: {
-      const page = header.field_5 as Struct;
-      return {
-        kind: "data",
-        ...sizes,
-        count: sizeOf(page.field_1, MAX_PAGE_VALUES),
-        encoding: sizeOf(page.field_2),
-        levels: { version: 1, definitionEncoding: sizeOf(page.field_3), repetitionEncoding: sizeOf(page.field_4) },
-        isCompressed: true,
-      };
-    }
-    case PAGE_TYPE.dataV2: {
-      const page = header.field_8 as Struct;
-      return {
-        kind: "data",
-        ...sizes,
-        count: sizeOf(page.field_1, MAX_PAGE_VALUES),
-        encoding: sizeOf(page.field_4),
-        levels: { version: 2, definitionSize: sizeOf(page.field_5), repetitionSize: sizeOf(page.field_6) },
-        isCompressed: page.field_7 !== false,
-      };
-    }
-    default:
-      return { kind: "other", ...sizes };
+/** Decodes the header at a position. It throws if the bytes end before the header does. */
+export function decodePageHeader(bytes: Uint8Array, position = 0): PageHeader {
+  const headerSize = OUTER.read(bytes, position) - position;
+  const header = OUTER.fields;
+  const page = INNER.fields;
+  const type = header[1];
+  const uncompressedSize = sizeOf(header[2]);
+  const storedSize = sizeOf(header[3]);
+  const checksum = Number.isNaN(header[4]) ? undefined : header[4] >>> 0;
+  if (type === PAGE_TYPE.dictionary) {
+    INNER.read(bytes, OUTER.positionOf(7));
+    check(page[2] === ENCODING.plain || page[2] === ENCODING.plainDictionary, "a dictionary is not plain");
+    const count = sizeOf(page[1], MAX_PAGE_VALUES);
+    return { kind: "dictionary", headerSize, uncompressedSize, storedSize, checksum, count };
   }
+  const isFirstVersion = type === PAGE_TYPE.data;
+  if (!isFirstVersion && type !== PAGE_TYPE.dataV2)
+    return { kind: "other", headerSize, uncompressedSize, storedSize, checksum };
+  INNER.read(bytes, OUTER.positionOf(isFirstVersion ? 5 : 8));
+  return {
+    kind: "data",
+    headerSize,
+    uncompressedSize,
+    storedSize,
+    checksum,
+    count: sizeOf(page[1], MAX_PAGE_VALUES),
+    encoding: sizeOf(page[isFirstVersion ? 2 : 4]),
+    levels: isFirstVersion
+      ? { version: 1, definitionEncoding: sizeOf(page[3]), repetitionEncoding: sizeOf(page[4]) }
+      : { version: 2, definitionSize: sizeOf(page[5]), repetitionSize: sizeOf(page[6]) },
+    isCompressed: isFirstVersion || page[7] !== 0,
+  };
 }

@@ -32,7 +32,11 @@ export interface PageSource {
 /** Loaded at the first page that has a checksum, so that other files do not wait for zlib. */
 let crc32: ((bytes: Uint8Array) => number) | undefined;
 
-function* verified(body: Uint8Array, { checksum }: PageHeader, space: ReusedSpace | undefined): Waiting<Uint8Array> {
+export function* verified(
+  body: Uint8Array,
+  { checksum }: PageHeader,
+  space: ReusedSpace | undefined,
+): Waiting<Uint8Array> {
   if (checksum !== undefined) {
     crc32 ??= (yield* waitFor(import("node:zlib"))).crc32;
     if (crc32(body) !== checksum)
