@@ -1,10 +1,12 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { DuckDBInstance } from "@duckdb/node-api";
+import { tableFromArrays } from "apache-arrow";
 import { test } from "uvu";
 import { compile } from "../../src/compiler/index.ts";
 import { Rowless } from "../../src/index.ts";
 import { analyze } from "../../src/session/analyze.ts";
+import { parquetOf, withChunks, withFooter } from "../support/parquet.ts";
 import { folderWith } from "../support/temporary-folder.ts";
 
 const path = join(folderWith({}), "t.parquet");
@@ -68,6 +70,25 @@ test("a footer that does not count NaN answers min, but not max", async () => {
   assert.deepEqual(await own.rows("SELECT max(f) AS f FROM t"), [{ f: "NaN" }]);
   assert.deepEqual(await own.rows("SELECT min(f) AS f FROM t"), [{ f: -1.5 }]);
   assert.ok((await countsOf("SELECT min(f) FROM t", location)).has("row groups answered by statistics"));
+});
+
+test("a writer that would let NaN show in its bounds answers max without a count", async () => {
+  const bytes = parquetOf(tableFromArrays({ f: Float64Array.of(1.5, 2.5) }));
+  const bytesOf = (value) => new Uint8Array(Float64Array.of(value).buffer);
+  for (const [createdBy, max, isAnswered] of [
+    ["parquet-mr version 1.15.2 (build 859eac1)", 2.5, true],
+    ["parquet-mr version 1.15.2 (build 859eac1)", Number.NaN, false],
+    ["parquet-mr version 1.8.3 (build aef7230)", 2.5, false],
+    ["DuckDB version v1.5.6 (build 0b83e5d)", 2.5, true],
+    ["DuckDB version v1.2.2 (build 7c03946)", 2.5, false],
+    ["parquet-rs version 54.0.0", 2.5, false],
+  ]) {
+    const statistics = { field_12: { field_3: 0n, field_5: bytesOf(max), field_6: bytesOf(1.5) } };
+    const t = withFooter(bytes, (footer) => ({ createdBy, ordered: true, groups: withChunks(footer, statistics) }));
+    assert.deepEqual(await new Rowless({ tables: { t } }).rows("SELECT max(f) AS f FROM t"), [{ f: 2.5 }]);
+    const counts = await countsOf("SELECT max(f) FROM t", t);
+    assert.equal(counts.has("row groups answered by statistics"), isAnswered, createdBy);
+  }
 });
 
 test("the greatest finite float in a footer does not answer min", async () => {

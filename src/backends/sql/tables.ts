@@ -17,11 +17,12 @@ import type { AddressBitmap, AddressNeed, Source, Sources } from "./sources.ts";
 
 async function* rowsWithAddresses(fragments: readonly Fragment[], fields: readonly number[]): AsyncGenerator<Batch> {
   for (const fragment of fragments) {
-    for (const { offset, length, read } of await fragment.rowGroups()) {
+    for (const group of await fragment.rowGroups()) {
+      const { offset, length } = group;
       const addresses = new BigInt64Array(length);
       const words = wordsOf(addresses).fill(fragment.id);
       for (let row = 0; row < length; row++) words[2 * row] = offset + row;
-      yield { length, columns: [...(await read(fields)), fixedVector(BIGINT, addresses, null)] };
+      yield { length, columns: [...(await group.read(fields)), fixedVector(BIGINT, addresses, null)] };
     }
   }
 }

@@ -40,11 +40,12 @@ export async function* rowsAt(
   fieldCount: number,
 ): AsyncGenerator<Batch & { readonly offsets: Uint32Array }> {
   const fields = Array.from({ length: fieldCount }, (_, field) => field);
-  for (const { offset, length, read } of await fragment.rowGroups()) {
+  for (const group of await fragment.rowGroups()) {
+    const { offset, length } = group;
     const rows = rowsIn(selected, offset, offset + length);
     if (rows?.length === 0) continue;
     const offsets = (rows ?? allRows(length)).map((row) => offset + row);
-    const all = { length, columns: await read(fields) };
+    const all = { length, columns: await group.read(fields) };
     const starts = rows && fewRunsIn(rows);
     if (!starts) yield { ...gatherBatch(all, rows), offsets };
     else

@@ -7,7 +7,7 @@ import { type DataType, isFloating, isInteger, sameType, type Value } from "../.
 import type { Bounds } from "../../table.ts";
 import { type Calendar, ticksPerDay } from "./calendar.ts";
 import type { Statistics } from "./footer.ts";
-import { type Chunk, type Footer, PHYSICAL, WRITER_NAME } from "./footer.ts";
+import { type Chunk, type Footer, PHYSICAL, statisticsOf, WRITER_NAME } from "./footer.ts";
 
 type Writer = Pick<Footer, "createdBy" | "ordered">;
 
@@ -114,6 +114,19 @@ export function boundsOf(
     ...(mayHaveValues && rangeOf(footer, chunk, statistics, stored, type)),
     ...(distinct ? { distinct: Number(distinct) } : {}),
   };
+}
+
+/**
+ * parquet-mr has ranked NaN above all other values since 1.10. DuckDB 1.5 gives no bounds to a chunk that has one, and
+ * 2.0 counts them. Arrow's writers, among others, pass over NaN in silence.
+ */
+const SHOWS_NAN = /^(?:parquet-mr version 1\.[1-9]\d\.\d+ \(build |DuckDB version v1\.[5-9]\.)/;
+
+/** A chunk's statistics, which count no NaN also where their writer would have let one show. */
+export function chunkStatistics({ createdBy }: Writer, chunk: Chunk): Statistics {
+  const found = statisticsOf(chunk);
+  const isFloat = chunk.physical === PHYSICAL.float || chunk.physical === PHYSICAL.double;
+  return isFloat && found.nans === undefined && found.max && SHOWS_NAN.test(createdBy) ? { ...found, nans: 0n } : found;
 }
 
 /** Whether a value of `type` is stored as that very integer. */

@@ -10,7 +10,7 @@ import { memoized } from "../../../common/memoized.ts";
 import type { Region } from "../../../common/memory/region.ts";
 import type { Bounds, ColumnCursor, FetchedRange, FetchRequest, PageBounds, PagedColumns } from "../../table.ts";
 import type { DataFile, FileFormat, StoredColumn, StoredGroup } from "../file-format.ts";
-import { boundsOf, plainEncoderOf, withoutLegacyRange } from "./bounds.ts";
+import { boundsOf, chunkStatistics, plainEncoderOf, withoutLegacyRange } from "./bounds.ts";
 import { ParquetCursor } from "./decode/column-cursor.ts";
 import type { ChunkSource } from "./decode/leaf-cursor.ts";
 import { RangeReader } from "./decode/ranges.ts";
@@ -18,16 +18,7 @@ import { complete } from "./decode/waiting.ts";
 import { WholeChunks } from "./decode/whole-chunks.ts";
 import { namesById } from "./elements.ts";
 import { fetchAhead } from "./fetch-ahead.ts";
-import {
-  type Chunk,
-  decodeFooter,
-  type Footer,
-  footerStart,
-  type Group,
-  type Statistics,
-  statisticsOf,
-  TAIL,
-} from "./footer.ts";
+import { type Chunk, decodeFooter, type Footer, footerStart, type Group, type Statistics, TAIL } from "./footer.ts";
 import { readBloomFilter, readColumnIndex, readOffsetIndex } from "./page-index.ts";
 import { type SchemaNode, schemaOf } from "./schema.ts";
 
@@ -203,7 +194,8 @@ class ParquetGroup implements StoredGroup, PagedColumns<StoredColumn> {
   bounds(column: StoredColumn): Bounds | undefined {
     if (column === this.#boundedColumn) return this.#bounds;
     const chunk = flatChunk(this.#file, this.#group, column);
-    this.#bounds = chunk && boundsFrom(this.#file, column, chunk, statisticsOf(chunk), this.length);
+    this.#bounds =
+      chunk && boundsFrom(this.#file, column, chunk, chunkStatistics(this.#file.footer, chunk), this.length);
     this.#boundedColumn = column;
     return this.#bounds;
   }
