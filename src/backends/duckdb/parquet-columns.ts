@@ -155,7 +155,7 @@ async function readColumns(file: StoredFile): Promise<ParquetColumns | undefined
   const fields = fieldsOf(nodes.map(({ field }) => field));
   const positions = new Map(fields.map(({ name }, i) => [nameKey(name), i]));
   const annotations = footer.columns.map((column) => column.elements.map((it) => [it.field_6, it.field_10]));
-  const firstChunk = footer.groups.find(({ rows }) => rows > 0)?.chunks[0];
+  const firstChunk = footer.groups.find(({ rows }) => rows > 0)?.chunk(0);
   const hasChecksums = firstChunk !== undefined && (await mayHaveChecksums(file, firstChunk));
   const isPlain = memoized((stored: Field): boolean => {
     const index = fields.indexOf(stored);
