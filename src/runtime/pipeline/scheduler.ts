@@ -12,7 +12,7 @@ import {
   threadCount,
 } from "../../common/threads/pool.ts";
 import type { Piece, Pipeline, Segment, Sink, Step } from "../execution.ts";
-import { type Claim, newClaim, tryClaim } from "./claim.ts";
+import { MAX_CLAIMS, tryClaim } from "./claim.ts";
 import { Driver, type Output, type Steps } from "./driver.ts";
 import { EarlyRun } from "./early-run.ts";
 import { frameRowsOf } from "./frame-rows.ts";
@@ -49,7 +49,7 @@ interface Queued<Part> {
   /** The value of `call`, once the piece has been sent. */
   sent?: Call<WorkerOutput>;
   /** Set if the main thread may take it back, until the worker starts it. */
-  claim?: Claim;
+  claim?: number | undefined;
   early?: EarlyRun<Part>;
 }
 
@@ -69,6 +69,7 @@ class Scheduler<Part> {
   #canShare: boolean | undefined;
   #serialized: SerializedPipeline | undefined;
   #pieceCount = 0;
+  #claimCount = 0;
   /** The main thread uses the last. Each meets its pieces in their order, as a worker's does. */
   readonly #drivers: Driver<Part>[] = [];
   #lastPositionRun = Number.POSITIVE_INFINITY;
@@ -112,6 +113,7 @@ class Scheduler<Part> {
     if (!this.#outputs) {
       if (this.#mayShare(queued) && !(this.#mayStopEarly && queued.position === 0)) await this.#workAhead();
       if (queued.piece.mustLeaveMainThread) this.#sendAlone(queued);
+      this.#takeBack(queued);
     }
     const sent = queued.call && (await queued.call);
     if (sent) await this.#workWhileWaiting(sent);
@@ -168,6 +170,7 @@ class Scheduler<Part> {
   async #workAhead(): Promise<void> {
     const queue = this.#queue;
     const first = queue[0].piece;
+    if (this.#end && !queue.some(isUnclaimed)) return;
     if (!this.#mayShare(queue[0]) || this.#threads === 1) return;
     const minRows = areThreadsReady(0) ? MIN_PARALLEL_ROWS / 2 : MIN_PARALLEL_ROWS;
     const isLarge = (): boolean => this.#shareablePieces > 1 && this.#shareableRows >= minRows;
@@ -181,11 +184,11 @@ class Scheduler<Part> {
     while (queue.length < window && mayGrow()) await this.#takePiece();
     // The main thread keeps the piece whose turn it is, since it starts sooner than a worker does.
     const waiting = queue.filter((queued, i) => isUnclaimed(queued) && (i > 0 || !this.#suitsMainThread(first)));
-    let [busy, left] = [queue.filter(isOnWorker).length, waiting.length];
+    let busy = queue.filter(isOnWorker).length;
     for (const queued of waiting) {
       const workers = this.#workersFor(queued.piece);
-      // Near the end, a worker is given no more pieces than are left for the main thread.
-      const share = this.#end ? left-- : window / this.#threads;
+      // Near the end, the workers are offered all they can hold, and the main thread takes back what it reaches first.
+      const share = this.#end ? PIECES_AHEAD_OF_MAIN : window / this.#threads;
       const depth = workers < this.#threads ? Math.min(PIECES_AHEAD_OF_MAIN, share) : PIECES_AHEAD;
       if (!queued.piece.forWorker || busy++ >= depth * workers) break;
       this.#send(queued);
@@ -208,7 +211,9 @@ class Scheduler<Part> {
       queued.sent = onThreadAmong(this.#workersFor(piece), owner, PIPELINE_TASK, sent, this.#serialized);
       return queued.sent;
     };
-    if (this.#end && this.#suitsMainThread(piece)) queued.claim = newClaim();
+    // A worker keeps the first piece that is sent, so that it takes part however late it wakes.
+    if (this.#serialized && this.#end && this.#suitsMainThread(piece) && this.#claimCount < MAX_CLAIMS)
+      queued.claim = this.#claimCount++;
     queued.call = send();
     // A failure waits for its turn.
     queued.call.catch(() => {});
@@ -220,14 +225,15 @@ class Scheduler<Part> {
     return this.#drivers[this.#drivers.length - 1].run(piece.input);
   }
 
-  /** The first piece, of those whose turn has not come, that still waits for its worker. */
-  #takeBack(): Queued<Part> | undefined {
-    const taken = this.#queue.find(
-      ({ sent, claim, early }, i) => i > 0 && sent && claim && !early && tryClaim(claim, "main"),
-    );
+  /** Whether the piece was still waiting for its worker, and is now the main thread's. */
+  #takeBack(queued: Queued<Part>): boolean {
+    const { sent, claim } = queued;
+    if (!sent || !this.#serialized || claim === undefined) return false;
+    queued.claim = undefined;
+    if (!tryClaim(this.#serialized.claims, claim, "main")) return false;
     // Its worker will touch nothing of the pipeline, so nobody waits for its answer.
-    if (taken) taken.call = undefined;
-    return taken;
+    queued.call = undefined;
+    return true;
   }
 
   /** Works on later pieces, in their order, until a call has something to read. */
@@ -235,7 +241,7 @@ class Scheduler<Part> {
     while (!call.hasReply && this.#suitsMainThread(this.#queue[0].piece)) {
       await this.#workAhead();
       const isFree = this.#early?.isComplete ?? true;
-      const next = isFree && (this.#queue.find(isUnclaimed) ?? this.#takeBack());
+      const next = isFree && this.#queue.find((queued, i) => i > 0 && (isUnclaimed(queued) || this.#takeBack(queued)));
       if (next && this.#suitsMainThread(next.piece)) {
         next.early = new EarlyRun(this.#run(next));
         this.#early = next.early;

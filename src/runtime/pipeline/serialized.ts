@@ -6,7 +6,7 @@ import { containsType, type Value } from "../../expr/types.ts";
 import type { OperatorMetrics, Step } from "../execution.ts";
 import type { SharedBudget } from "../memory.ts";
 import type { ValueSet } from "../value-set.ts";
-import type { Claim } from "./claim.ts";
+import { type Claims, newClaims } from "./claim.ts";
 import type { Output, Steps } from "./driver.ts";
 
 export interface SerializedStep {
@@ -26,6 +26,7 @@ export interface SerializedPipeline {
   readonly hidesRows: boolean;
   /** A flag that is set once no more output is wanted. */
   readonly cancelled: Int32Array;
+  readonly claims: Claims;
 }
 
 export interface WorkerOutput extends Output<unknown> {
@@ -35,8 +36,8 @@ export interface WorkerOutput extends Output<unknown> {
 
 export interface SentPiece {
   readonly input: unknown;
-  /** Undefined if the main thread will not take the piece back. */
-  readonly claim: Claim | undefined;
+  /** Its place among the claims. Undefined if the main thread will not take the piece back. */
+  readonly claim: number | undefined;
 }
 
 export type PipelineTask = Task<[SerializedPipeline], SentPiece, WorkerOutput>;
@@ -83,5 +84,6 @@ export function serialized(steps: Steps<unknown>): SerializedPipeline {
     isMeasured,
     hidesRows,
     cancelled,
+    claims: newClaims(),
   };
 }

@@ -100,5 +100,5 @@ async function* noOutput(): AsyncGenerator<WorkerOutput, undefined> {}
 export const PIPELINE_TASK_BODY: PipelineTask = {
   ...PIPELINE_TASK,
   run: ({ input, claim }, pipeline) =>
-    claim && !tryClaim(claim, "worker") ? noOutput() : started(pipeline).run(input),
+    claim !== undefined && !tryClaim(pipeline.claims, claim, "worker") ? noOutput() : started(pipeline).run(input),
 };
