@@ -10,32 +10,18 @@
   return <i64>load<T>(keys + row * sizeof<T>());
 }
 
-@inline function widen<T>(keys: usize, validity: usize, count: usize, bounds: usize): void {
-  let least = load<i64>(bounds);
-  let most = load<i64>(bounds, 8);
-  for (let row: usize = 0; row < count; row++) {
-    if (!isValid(validity, row)) continue;
-    const key = keyAt<T>(keys, row);
-    if (key < least) least = key;
-    if (key > most) most = key;
-  }
-  store<i64>(bounds, least);
-  store<i64>(bounds, most, 8);
-}
-
-/** Widens the least and the greatest key, two 64-bit words at `bounds`, to take in these keys. */
-export function widenBounds(keys: usize, width: i32, validity: usize, count: usize, bounds: usize): void {
-  if (width == 4) widen<i32>(keys, validity, count, bounds);
-  else widen<i64>(keys, validity, count, bounds);
+@inline function insertKey(keys: usize, width: i32, row: usize, least: i64, cells: usize): void {
+  const offset = <u32>((width == 4 ? keyAt<i32>(keys, row) : keyAt<i64>(keys, row)) - least);
+  const cell = cells + ((offset >> 5) << 3);
+  store<u32>(cell, load<u32>(cell) | (1 << offset));
 }
 
 export function insert(keys: usize, width: i32, validity: usize, count: usize, least: i64, cells: usize): void {
-  for (let row: usize = 0; row < count; row++) {
-    if (!isValid(validity, row)) continue;
-    const offset = <u32>((width == 4 ? keyAt<i32>(keys, row) : keyAt<i64>(keys, row)) - least);
-    const cell = cells + ((offset >> 5) << 3);
-    store<u32>(cell, load<u32>(cell) | (1 << offset));
-  }
+  if (validity == 0) for (let row: usize = 0; row < count; row++) insertKey(keys, width, row, least, cells);
+  else
+    for (let start: usize = 0; start < count; start += 64)
+      for (let valid = load<u64>(validity + (start >> 3)); valid != 0; valid &= valid - 1)
+        if (start + <usize>ctz(valid) < count) insertKey(keys, width, start + <usize>ctz(valid), least, cells);
 }
 
 /** Fills in each cell's count once all keys are inserted, and gives the number of keys. */

@@ -7,8 +7,8 @@ const STRINGS: usize = 0;
 
 /** The rows whose slots are fetched together, ahead of their use. */
 const BLOCK_ROWS: usize = 256;
-/** With a shift below this, the slots are too many for the nearest caches. */
-const CACHED_SHIFT: u32 = 17;
+/** More keys than this, with their slots, are too many for the nearest caches. */
+const CACHED_KEYS: u32 = 1 << 13;
 
 let text: usize = 0;
 /** Where the next new string goes. */
@@ -72,7 +72,7 @@ function fetch(slots: usize, shift: u32, keys: usize, keyBytes: u32, hashes: usi
   for (; from < to; from += BLOCK_ROWS) {
     const end = min(to, from + BLOCK_ROWS);
     for (let row = from; row < end; row++) store<u32>(ids + 4 * row, hashOf(width, input, row));
-    if (shift < CACHED_SHIFT)
+    if (size > CACHED_KEYS)
       fetch(slots, shift, keys, width == STRINGS ? 8 : <u32>width, ids + 4 * from, ids + 4 * end);
     for (let row = from; row < end; row++) {
       let id = nullId;
@@ -217,19 +217,6 @@ export function insertRows(
   return isLeft;
 }
 
-/** Writes the least and the greatest of some 64-bit integers as doubles. */
-export function rangeOf(input: usize, validity: usize, from: usize, to: usize, out: usize): void {
-  let least = i64.MAX_VALUE;
-  let most = i64.MIN_VALUE;
-  for (let row = from; row < to; row++) {
-    if (!isPresent(validity, row)) continue;
-    least = min(least, load<i64>(input + 8 * row));
-    most = max(most, load<i64>(input + 8 * row));
-  }
-  store<f64>(out, <f64>least);
-  store<f64>(out, <f64>most, 8);
-}
-
 // A direct index has the id plus one of each of the `span` integers from `first` on, and then a 0.
 
 export function fillIndex(index: usize, first: f64, keys: usize, from: i32, to: i32, nullId: i32): void {
@@ -238,7 +225,7 @@ export function fillIndex(index: usize, first: f64, keys: usize, from: i32, to: 
     if (id != nullId) store<i32>(index + 4 * <usize>(load<i64>(keys + 8 * id) - base), id + 1);
 }
 
-/** Every key must lie within the index. */
+/** Every key must lie within the index. No branch depends on whether a key is new, which cannot be predicted. */
 export function addDirect(
   index: usize, first: f64, keys: usize, size: u32, nullId: i32,
   input: usize, validity: usize, from: usize, to: usize, ids: usize,
@@ -249,26 +236,47 @@ export function addDirect(
     if (isPresent(validity, row)) {
       const key = load<i64>(input + 8 * row);
       const at = index + 4 * <usize>(key - base);
-      id = load<i32>(at) - 1;
-      if (id < 0) {
-        id = size++;
-        store<u32>(at, size);
-        store<i64>(keys + 8 * id, key);
-      }
+      const known = load<i32>(at), isNew = <i32>(known == 0);
+      store<i64>(keys + 8 * size, key);
+      id = known - 1 + (-isNew & (size + 1));
+      store<i32>(at, id + 1);
+      size += isNew;
     }
     store<i32>(ids + 4 * row, id);
   }
   return size;
 }
 
-export function findDirect(
-  index: usize, first: f64, span: u32, nullId: i32, input: usize, validity: usize, from: usize, to: usize, ids: usize,
-): void {
-  const base = <i64>first;
-  for (let row = from; row < to; row++) {
-    const at = min(<u64>(load<i64>(input + 8 * row) - base), <u64>span);
-    store<i32>(ids + 4 * row, load<i32>(index + 4 * <usize>at) - 1);
+@inline function findEach<T>(
+  index: usize, base: i64, span: u64, nullId: i32, input: usize, validity: usize, from: usize, to: usize, ids: usize,
+  lowest: i32,
+): usize {
+  if (validity == 0) {
+    for (; from < to; from++) {
+      const place = <u64>(<i64>load<T>(input + sizeof<T>() * from) - base);
+      const id = load<i32>(index + 4 * <usize>min(place, span)) - 1;
+      if (id < lowest) break;
+      store<i32>(ids + 4 * from, id);
+    }
+    return from;
   }
-  if (validity != 0)
-    for (let row = from; row < to; row++) if (!isPresent(validity, row)) store<i32>(ids + 4 * row, nullId);
+  for (; from < to; from++) {
+    const place = <u64>(<i64>load<T>(input + sizeof<T>() * from) - base), isNull = <i32>isPresent(validity, from) - 1;
+    const id = ((load<i32>(index + 4 * <usize>min(place, span)) - 1) & ~isNull) | (nullId & isNull);
+    if (id < lowest) break;
+    store<i32>(ids + 4 * from, id);
+  }
+  return from;
+}
+
+/** The input is signed integers of `width` bytes. Gives `to` or, if it `stops`, the first row whose key is not there. */
+export function findDirect(
+  index: usize, first: f64, span: u32, nullId: i32,
+  input: usize, width: usize, validity: usize, from: usize, to: usize, ids: usize, stops: bool,
+): usize {
+  const base = <i64>first, lowest = stops ? 0 : -1;
+  if (width == 8) return findEach<i64>(index, base, span, nullId, input, validity, from, to, ids, lowest);
+  if (width == 4) return findEach<i32>(index, base, span, nullId, input, validity, from, to, ids, lowest);
+  if (width == 2) return findEach<i16>(index, base, span, nullId, input, validity, from, to, ids, lowest);
+  return findEach<i8>(index, base, span, nullId, input, validity, from, to, ids, lowest);
 }

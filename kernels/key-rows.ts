@@ -24,17 +24,6 @@ export function copyFields(from: usize, fromStride: usize, to: usize, toStride: 
   else for (; count > 0; count--, from += fromStride, to += toStride) memory.copy(to, from, width);
 }
 
-@inline function widenEach<T>(values: usize, count: usize, out: usize): void {
-  for (let i: usize = 0; i < count; i++) store<i64>(out + 8 * i, <i64>load<T>(values + i * sizeof<T>()));
-}
-
-/** Signed integers of 1, 2 or 4 bytes as 64 bits. */
-export function widen(values: usize, width: usize, count: usize, out: usize): void {
-  if (width == 4) widenEach<i32>(values, count, out);
-  else if (width == 2) widenEach<i16>(values, count, out);
-  else widenEach<i8>(values, count, out);
-}
-
 /** Gives both zeros the same bits, and all NaNs. */
 export function canonicalFloats(values: usize, width: usize, count: usize, out: usize): void {
   for (let at: usize = 0; at < count * width; at += width) {
@@ -79,19 +68,43 @@ export function combineCodes(high: usize, radix: u32, low: usize, count: usize, 
     v128.store(out + at, i32x4.add(i32x4.mul(v128.load(high + at), i32x4.splat(radix)), v128.load(low + at)));
 }
 
-/** Takes `bias` from each number, and gives whether none was 0. */
-export function unbias(numbers: usize, count: usize, bias: i32): bool {
-  const end = numbers + 4 * count;
-  let least = i32x4.splat(1);
-  for (; numbers + 16 <= end; numbers += 16) {
-    least = i32x4.min_u(least, v128.load(numbers));
-    v128.store(numbers, i32x4.sub(v128.load(numbers), i32x4.splat(bias)));
+// A memo has the id of each code plus BIAS, so that a new one, which is zeros, knows nothing, and a miss is 1.
+const BIAS: i32 = 2;
+
+@inline function entryOf(memo: usize, codes: usize, row: usize): usize {
+  return memo + 4 * load<u32>(codes + 4 * row);
+}
+
+/** Writes each row's id, and gives `to` or else a row at or just before the first whose code the memo lacks. */
+export function recall(memo: usize, codes: usize, from: usize, to: usize, ids: usize): usize {
+  for (; from + 4 <= to; from += 4) {
+    let four = v128.load32_zero(entryOf(memo, codes, from));
+    four = v128.load32_lane(entryOf(memo, codes + 4, from), four, 1);
+    four = v128.load32_lane(entryOf(memo, codes + 8, from), four, 2);
+    four = v128.load32_lane(entryOf(memo, codes + 12, from), four, 3);
+    if (!i32x4.all_true(four)) return from;
+    v128.store(ids + 4 * from, i32x4.sub(four, i32x4.splat(BIAS)));
   }
-  for (; numbers < end; numbers += 4) {
-    least = i32x4.min_u(least, v128.load32_splat(numbers));
-    store<i32>(numbers, load<i32>(numbers) - bias);
+  for (; from < to && load<i32>(entryOf(memo, codes, from)) != 0; from++)
+    store<i32>(ids + 4 * from, load<i32>(entryOf(memo, codes, from)) - BIAS);
+  return from;
+}
+
+/** Lists the first row of each code that the memo lacks, and gives how many they are. `learn` must follow. */
+export function listUnknown(memo: usize, codes: usize, from: usize, to: usize, rows: usize): usize {
+  let count: usize = 0;
+  for (; from < to; from++) {
+    const entry = entryOf(memo, codes, from);
+    if (load<i32>(entry) != 0) continue;
+    store<i32>(entry, -1);
+    store<u32>(rows + 4 * count++, from);
   }
-  return i32x4.all_true(least);
+  return count;
+}
+
+export function learn(memo: usize, codes: usize, rows: usize, ids: usize, count: usize): void {
+  for (let i: usize = 0; i < count; i++)
+    store<i32>(entryOf(memo, codes, load<u32>(rows + 4 * i)), load<i32>(ids + 4 * i) + BIAS);
 }
 
 /** Writes the row at which each id from `next` up to `end` first comes. New ids come in their order. */

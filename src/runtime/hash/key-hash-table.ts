@@ -17,6 +17,7 @@ import {
 } from "../../columnar/vector.ts";
 import { gatherKernels } from "../../columnar/wasm/generated/gather.ts";
 import { hashTableKernels } from "../../columnar/wasm/generated/hash-table.ts";
+import { integersKernels } from "../../columnar/wasm/generated/integers.ts";
 import { keyRowsKernels } from "../../columnar/wasm/generated/key-rows.ts";
 import { RowlessError } from "../../common/errors.ts";
 import type { Account } from "../../common/memory/account.ts";
@@ -175,8 +176,10 @@ export class KeyHashTable {
       throw new RowlessError("internal", "a hash table was given keys of another type");
     const { onlyStrings } = this;
     if (onlyStrings) return stringIds(onlyStrings, leaves[0] as BytesVector, adding);
-    if (leaves.length === 1)
-      return this.words.idsOf(asWords(leaves[0] as FixedVector), leaves[0].validity, length, adding);
+    if (leaves.length === 1) {
+      const { values, validity } = leaves[0] as FixedVector;
+      return this.words.idsOf(addressOf(values), this.fields[0].width, validity, length, adding);
+    }
     const ofRows = (rows: Uint32Array): Int32Array =>
       this.packedIds(leaves.map((leaf) => gather(leaf, rows)) as Leaf[], adding);
     return idsByCodes(this.words, leaves, adding, ofRows) ?? this.packedIds(leaves, adding);
@@ -184,7 +187,7 @@ export class KeyHashTable {
 
   private packedIds(leaves: readonly Leaf[], adding: boolean): Int32Array {
     const { rows, findable } = this.packed(leaves, adding);
-    return this.words.idsOf(rows, findable, leaves[0].length, adding);
+    return this.words.idsOf(rows, this.words.width, findable, leaves[0].length, adding);
   }
 
   /** The address of the rows' packed keys, and which of those the table can have. */
@@ -255,7 +258,7 @@ export function idsFrom(start: number, length: number): Uint32Array {
 function asWords({ type, values, length }: FixedVector): number {
   if (byteWidthOf(type) >= 8) return addressOf(values);
   const words = allocate(BigInt64Array, length).byteOffset;
-  keyRowsKernels().widen(addressOf(values), values.BYTES_PER_ELEMENT, length, words);
+  integersKernels().widen(addressOf(values), values.BYTES_PER_ELEMENT, 0, length, words, 8);
   return words;
 }
 

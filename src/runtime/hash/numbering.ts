@@ -1,4 +1,3 @@
-import { FRAME_ROWS } from "../../columnar/frame.ts";
 import { firstNull, type Validity, wordsFor } from "../../columnar/validity.ts";
 import { hashTableKernels } from "../../columnar/wasm/generated/hash-table.ts";
 import { keyRowsKernels } from "../../columnar/wasm/generated/key-rows.ts";
@@ -97,18 +96,24 @@ export abstract class Numbering {
     return Math.clz32(this.slotCount) + 1;
   }
 
-  /** Has `probe` number the rows, a range at a time. NULL gets its id here, between two ranges. */
+  /**
+   * Has `probe` number the rows, a range at a time. NULL gets its id here, between two ranges. `findKnown` numbers the
+   * rows from one on for as long as that adds no key, and gives where it stopped.
+   */
   protected idsBy(
     length: number,
     validity: Validity,
     adding: boolean,
     probe: (from: number, to: number, ids: number) => void,
-    rangeRows = FRAME_ROWS,
+    rangeRows: number,
+    findKnown?: (from: number, ids: number) => number,
   ): Int32Array {
     const ids = allocate(Int32Array, length);
     if (!adding && this.size === 0) return ids.fill(MISSING);
     const newNull = adding && this.nullId === MISSING ? firstNull(validity, length) : -1;
     for (let from = 0, to = 0; from < length; from = to) {
+      if (findKnown) from = findKnown(from, ids.byteOffset);
+      if (from === length) break;
       to = Math.min(from + rangeRows, from < newNull ? newNull : length);
       if (adding) this.keys.reserve(this.width * Math.max(this.expected, this.size + to - from));
       if (from === newNull) {

@@ -1,5 +1,8 @@
+import { FRAME_ROWS } from "../../columnar/frame.ts";
+import { emptyBounds } from "../../columnar/ranges.ts";
 import type { Validity } from "../../columnar/validity.ts";
 import { hashTableKernels } from "../../columnar/wasm/generated/hash-table.ts";
+import { integersKernels } from "../../columnar/wasm/generated/integers.ts";
 import { keyBoxKernels } from "../../columnar/wasm/generated/key-box.ts";
 import { keyRowsKernels } from "../../columnar/wasm/generated/key-rows.ts";
 import { addressOf, allocate } from "../../common/memory/scratch.ts";
@@ -12,7 +15,7 @@ import { Numbering } from "./numbering.ts";
 const maxDirectSpan = (keyCount: number): number => Math.max(8 * keyCount, Math.min(64 * keyCount, 2 ** 23));
 
 /** How many cells the index of a box may have. It is made in one step, and so is kept smaller than a direct index. */
-const maxCellsFor = (keyCount: number): number => Math.min(2 ** 12 + 16 * keyCount, 2 ** 20);
+const maxCellsFor = (keyCount: number): number => Math.min(2 ** 15 + 64 * keyCount, 2 ** 20);
 
 const STEP_KEYS = 2 ** 18;
 
@@ -44,22 +47,30 @@ export class WordNumbering extends Numbering {
     [this.least, this.most] = [-MAX_DIRECT_KEY, MAX_DIRECT_KEY];
   }
 
-  /** `input` is the address of `length` keys. */
-  idsOf(input: number, validity: Validity, length: number, adding: boolean): Int32Array {
+  /** `values` is the address of `length` keys of `bytes` each. Those of less than a word are signed integers. */
+  idsOf(values: number, bytes: number, validity: Validity, length: number, adding: boolean): Int32Array {
     const kernels = hashTableKernels();
     const present = addressOf(validity);
-    return this.idsBy(length, validity, adding, (from, to, ids) => {
-      if (adding) this.makeRoom(input, present, from, to);
+    const findKnown = (from: number, ids: number): number => {
+      const { slots, first, span, nullId } = this;
+      if (span === 0) return from;
+      return kernels.findDirect(slots.address, first, span, nullId, values, bytes, present, from, length, ids, +adding);
+    };
+    let input = bytes < 8 ? 0 : values;
+    const probe = (from: number, to: number, ids: number): void => {
+      input ||= allocate(BigInt64Array, length).byteOffset;
+      if (bytes < 8) integersKernels().widen(values, bytes, from, to, input, 8);
+      if (adding) this.makeRoom(values, bytes, present, from, to);
       const { width, shift, size, nullId, first, span } = this;
       const [slots, keys] = [this.slots.address, this.keys.address];
       const box = this.box?.address;
       if (box && adding) this.size = keyBoxKernels().add(box, slots, keys, width, size, input, from, to, ids);
       else if (box) keyBoxKernels().find(box, slots, width, input, present, from, to, ids);
-      else if (span === 0)
+      else if (span > 0) this.size = kernels.addDirect(slots, first, keys, size, nullId, input, present, from, to, ids);
+      else
         this.size = kernels.probeWords(width, slots, shift, keys, size, nullId, input, present, from, to, ids, +adding);
-      else if (adding) this.size = kernels.addDirect(slots, first, keys, size, nullId, input, present, from, to, ids);
-      else kernels.findDirect(slots, first, span, nullId, input, present, from, to, ids);
-    });
+    };
+    return this.idsBy(length, validity, adding, probe, FRAME_ROWS, findKnown);
   }
 
   /** Whether its index, made longer if need be, can take the keys of another table too. */
@@ -97,17 +108,18 @@ export class WordNumbering extends Numbering {
     return this.width === 8 && this.least > -MAX_DIRECT_KEY && this.most < MAX_DIRECT_KEY;
   }
 
-  private makeRoom(input: number, validity: number, from: number, to: number): void {
+  private makeRoom(input: number, bytes: number, validity: number, from: number, to: number): void {
     const keyCount = this.size + to - from;
     if (this.box) {
       if (this.box.cover(input, this.width, from, to)) this.indexBox(this.box, keyCount);
       return;
     }
     if (this.isNarrow && !(this.most - this.least > 2 ** 32)) {
-      const range = allocate(Float64Array, 2);
-      hashTableKernels().rangeOf(input, validity, from, to, range.byteOffset);
-      this.least = Math.min(this.least, range[0]);
-      this.most = Math.max(this.most, range[1]);
+      const bounds = emptyBounds();
+      // The kernel is quickest from a multiple of four rows, and the rows before are in the table already.
+      integersKernels().widenBounds(input, bytes, validity, from & ~3, to, bounds.byteOffset);
+      this.least = Math.min(this.least, Number(bounds[0]));
+      this.most = Math.max(this.most, Number(bounds[1]));
     }
     const { least, most, first, span } = this;
     if (span > 0 ? least >= first && most < first + span : 2 * keyCount <= this.slotCount) return;

@@ -1,5 +1,7 @@
+import { emptyBounds } from "../../columnar/ranges.ts";
 import { type Batch, batchOfColumn, type ColumnVector, type FixedVector } from "../../columnar/vector.ts";
 import { denseKeysKernels } from "../../columnar/wasm/generated/dense-keys.ts";
+import { integersKernels } from "../../columnar/wasm/generated/integers.ts";
 import { memoized } from "../../common/memoized.ts";
 import { addressOf, allocate, allocateZeroed, inRegion } from "../../common/memory/scratch.ts";
 import { shareClass } from "../../common/threads/sharing.ts";
@@ -43,10 +45,9 @@ export class DenseKeys {
 
   private static async build(keys: Batch, context: Context): Promise<DenseKeys | undefined> {
     const kernels = denseKeysKernels();
-    const bounds = context.region.array(BigInt64Array, 2);
-    bounds.set([2n ** 63n - 1n, -(2n ** 63n)]);
+    const bounds = emptyBounds(context.region.array(BigInt64Array, 2));
     await overSteps(keys, context, ({ length, columns: [column] }) =>
-      kernels.widenBounds(...wordsAt(column), addressOf(column.validity), length, bounds.byteOffset),
+      integersKernels().widenBounds(...wordsAt(column), addressOf(column.validity), 0, length, bounds.byteOffset),
     );
     const [least, span] = [bounds[0], Number(bounds[1] - bounds[0]) + 1];
     if (span < 1 || span > maxBitmapSpan(keys.length)) return undefined;
