@@ -60,6 +60,25 @@ const MIN_UNROUNDED: f64 = 1e17;
   return whole + <f64>(size >= ((whole + 0.5) * down) / up);
 }
 
+/**
+ * As `unitsIn` with a `down` of 1, two rows at a time. It writes the units as words, or else the doubles that they stand
+ * for. False if some value has too many.
+ */
+export function roundSmall(a: usize, scale: i32, up: f64, count: i32, givesWords: bool, out: usize): bool {
+  if (count < 2 || scale < 0 || scale > MAX_EXACT_POWER) return false;
+  // Added to 2^52 + 2^51, a small integer stands in the low bits of the double.
+  const ups = f64x2.splat(up), bias = f64x2.splat(6_755_399_441_055_744.0);
+  for (let next = 0; next < count; next += 2) {
+    const at = 8 * min(next, count - 2), values = v128.load(a + at), sizes = f64x2.abs(values);
+    const wholes = f64x2.floor(f64x2.mul(sizes, ups)), ties = f64x2.div(f64x2.add(wholes, f64x2.splat(0.5)), ups);
+    const units = f64x2.add(wholes, v128.and(f64x2.ge(sizes, ties), f64x2.splat(1)));
+    if (!i64x2.all_true(f64x2.lt(units, f64x2.splat(MAX_UNITS)))) return false;
+    const signed = f64x2.add(v128.bitselect(values, units, f64x2.splat(-0.0)), f64x2.splat(0));
+    v128.store(out + at, givesWords ? i64x2.sub(f64x2.add(signed, bias), bias) : f64x2.div(signed, ups));
+  }
+  return true;
+}
+
 /** The shortest digits that were found, rounded to `scale` places, which are fewer than they have. */
 @inline function digitsAt(scale: i32): u64 {
   const unit = power(10, min(-exponent - scale, 19));
@@ -70,6 +89,7 @@ const MIN_UNROUNDED: f64 = 1e17;
 export function round(
   a: usize, scale: i32, up: f64, down: f64, powers: usize, validity: usize, count: i32, out: usize,
 ): i32 {
+  if (roundSmall(a, scale, up, count, false, out)) return 1;
   usePowers(powers);
   for (let row = 0; row < count; row++, a += 8, out += 8) {
     const value = load<f64>(a);

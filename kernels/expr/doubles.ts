@@ -39,10 +39,11 @@ export function compute(operation: i32, a: usize, stepA: usize, b: usize, stepB:
   else each(operation, a, stepA, b, stepB, count, out);
 }
 
-/** The exact remainder. Below 2^53, that of two whole numbers needs no loop over their bits. */
+/** The exact remainder. Below 2^52, that by a whole number needs no loop over the bits, unless the quotient rounds up. */
 @inline function remainderOf(x: f64, y: f64): f64 {
-  const areWhole = floor(x) == x && floor(y) == y && max(abs(x), abs(y)) < 9007199254740992.0;
-  return areWhole ? copysign(x - trunc(x / y) * y, x) : x % y;
+  const multiple = trunc(x / y) * y;
+  const isExact = floor(y) == y && abs(y) < 4503599627370496.0 && abs(x) < 4503599627370496.0 && abs(multiple) <= abs(x);
+  return isExact ? copysign(x - multiple, x) : x % y;
 }
 
 /** With `isPositive`, a negative remainder is moved up by the divisor, as `pmod` does. */
@@ -61,9 +62,11 @@ export function hasZero(a: usize, step: usize, validity: usize, count: i32): i32
   return 0;
 }
 
-/** Gives whether it flagged any. */
+/** Gives whether it flagged any. If it did not, the flags are arbitrary. */
 export function flagNotPositive(a: usize, count: i32, out: usize): i32 {
-  let seen = 0;
+  let seen = 0, least = f64x2.splat(1);
+  for (let row = 0; row < count; row += 2) least = f64x2.pmin(least, v128.load(a + 8 * max(0, min(row, count - 2))));
+  if (i64x2.all_true(f64x2.gt(least, f64x2.splat(0)))) return 0;
   for (const end = out + count; out < end; out++, a += 8) {
     const flag = <i32>(load<f64>(a) <= 0);
     store<u8>(out, flag);

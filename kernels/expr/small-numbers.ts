@@ -5,6 +5,7 @@ import { lowAt } from "../lib/operands";
 // In the order of OPERATIONS in src/runtime/expr/exact.ts.
 const ADD: i32 = 0;
 const MULTIPLY: i32 = 2;
+const ABS: i32 = 3;
 const DIVIDE_HALF_UP: i32 = 4;
 const DIVIDE_FLOOR: i32 = 6;
 const DIVIDE_CEILING: i32 = 7;
@@ -68,6 +69,7 @@ export function computeSmall(
         x0 = i64x2.mul(x0, y0), x1 = i64x2.mul(x1, y1), x2 = i64x2.mul(x2, y2), x3 = i64x2.mul(x3, y3);
       else if (operation == ADD)
         x0 = i64x2.add(x0, y0), x1 = i64x2.add(x1, y1), x2 = i64x2.add(x2, y2), x3 = i64x2.add(x3, y3);
+      else if (operation == ABS) x0 = i64x2.abs(x0), x1 = i64x2.abs(x1), x2 = i64x2.abs(x2), x3 = i64x2.abs(x3);
       else x0 = i64x2.sub(x0, y0), x1 = i64x2.sub(x1, y1), x2 = i64x2.sub(x2, y2), x3 = i64x2.sub(x3, y3);
       storeEight(out, width, x0, x1, x2, x3);
     }
@@ -81,6 +83,17 @@ const MAX_POWER: i32 = 51;
 
 @inline function toDoubles(words: v128): v128 {
   return f64x2.sub(i64x2.add(words, f64x2.splat(BIAS)), f64x2.splat(BIAS));
+}
+
+/** Divides two rows or more by `unit`. False if one is too large for that, and then the results are arbitrary. */
+export function smallToDoubles(a: usize, step: usize, unit: f64, count: i32, out: usize): bool {
+  let seen = i64x2.splat(0);
+  for (let next = 0; next < count; next += 2) {
+    const row = min(next, count - 2), words = loadTwo(a + step * row, step);
+    seen = noteBits(seen, words);
+    v128.store(out + 8 * row, unit == 1 ? toDoubles(words) : f64x2.div(toDoubles(words), f64x2.splat(unit)));
+  }
+  return powerOf(seen) <= MAX_POWER;
 }
 
 /** No quotient of such integers rounds to a whole number that it is not. */

@@ -41,9 +41,12 @@ export function copyWords(from: Int32Array, width: number, rows: Uint32Array, ba
   }
 }
 
-/** Whether a kernel can copy from these arrays to where new ones go. */
-const suitsKernel = (...arrays: ArrayBufferView[]): boolean =>
-  currentRegion() !== undefined && arrays.every(isInSharedMemory);
+/** An array of up to this many bytes for each row that is wanted is worth copying to where a kernel can read it. */
+const MAX_COPIED_BYTES = 32;
+
+/** Whether a kernel should copy those rows of an array to where new arrays go. */
+const suitsKernel = (array: ArrayBufferView, rows: Uint32Array): boolean =>
+  currentRegion() !== undefined && (isInSharedMemory(array) || array.byteLength <= MAX_COPIED_BYTES * rows.length);
 
 export function gatherFixed<Values extends FixedValues | Uint32Array>(
   values: Values,
@@ -51,9 +54,9 @@ export function gatherFixed<Values extends FixedValues | Uint32Array>(
   rows: Uint32Array,
 ): Values {
   const gathered = allocate(values.constructor as ArrayType<Values>, stride * rows.length);
-  if (suitsKernel(values)) {
+  if (suitsKernel(values, rows)) {
     gatherKernels().gatherFixed(
-      values.byteOffset,
+      addressOf(values),
       stride * values.BYTES_PER_ELEMENT,
       addressOf(rows),
       rows.length,
@@ -70,8 +73,8 @@ export function gatherFixed<Values extends FixedValues | Uint32Array>(
 
 export function gatherOffsets(offsets: Int32Array, rows: Uint32Array): Int32Array {
   const gathered = allocate(Int32Array, rows.length + 1);
-  if (suitsKernel(offsets)) {
-    checkedOffset(gatherKernels().gatherOffsets(offsets.byteOffset, addressOf(rows), rows.length, gathered.byteOffset));
+  if (suitsKernel(offsets, rows)) {
+    checkedOffset(gatherKernels().gatherOffsets(addressOf(offsets), addressOf(rows), rows.length, gathered.byteOffset));
     return gathered;
   }
   let end = 0;
@@ -125,10 +128,10 @@ export interface Strings {
 export function gatherStrings(strings: Strings, rows: Uint32Array): Strings {
   const offsets = gatherOffsets(strings.offsets, rows);
   const data = allocate(Uint8Array, offsets[rows.length]);
-  if (suitsKernel(strings.offsets, strings.data))
+  if (suitsKernel(strings.offsets, rows) && suitsKernel(strings.data, rows))
     gatherKernels().gatherBytes(
-      strings.offsets.byteOffset,
-      strings.data.byteOffset,
+      addressOf(strings.offsets),
+      addressOf(strings.data),
       addressOf(rows),
       rows.length,
       data.byteOffset,

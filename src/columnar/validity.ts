@@ -82,9 +82,9 @@ export function sliceValidity(validity: Validity, start: number, end: number): V
 
 export function gatherValidity(validity: Validity, rows: Uint32Array): Validity {
   if (validity === null) return null;
-  if (currentRegion() && isInSharedMemory(validity)) {
+  if (currentRegion() && (isInSharedMemory(validity) || validity.length <= rows.length)) {
     const bits = allocate(Int32Array, wordsFor(rows.length));
-    gatherKernels().gatherBits(validity.byteOffset, addressOf(rows), rows.length, bits.byteOffset);
+    gatherKernels().gatherBits(addressOf(validity), addressOf(rows), rows.length, bits.byteOffset);
     return bits;
   }
   const gathered = allNull(rows.length);

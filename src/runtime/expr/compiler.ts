@@ -1,6 +1,7 @@
 /** Turns expressions into terms. One compiler serves all those of a step, so that what they share is computed once. */
 
 import { Frame } from "../../columnar/frame.ts";
+import { mayHaveSmallRange } from "../../columnar/ranges.ts";
 import { vectorOf } from "../../columnar/values.ts";
 import { type ColumnVector, sizeOf } from "../../columnar/vector.ts";
 import { inRegion } from "../../common/memory/scratch.ts";
@@ -16,7 +17,7 @@ import type { Execution } from "../execution.ts";
 import { applier } from "./apply.ts";
 import { choice, either, firstPresent, lookupChoice, orElse } from "./choice.ts";
 import { withoutWidening, withRangesMerged } from "./compare.ts";
-import { onDictionary } from "./dictionary.ts";
+import { onDictionary, onRange } from "./dictionary.ts";
 import { isExact } from "./exact.ts";
 import { spread, type Term } from "./frame.ts";
 import type { BatchKernel, KernelContext } from "./kernel.ts";
@@ -38,6 +39,26 @@ const isCostly = (part: Expr): boolean =>
   part.kind === "Cast"
     ? !isNumeric(part.type) || castCanFail(part.operand.type, part.type)
     : (part.kind === "Call" && part.name !== "between") || part.kind === "UserCall";
+
+/** The functions that take several rows in one instruction. */
+const QUICK_FUNCTIONS = new Set([
+  "+",
+  "-",
+  "*",
+  "negative",
+  "abs",
+  "between",
+  "<=>",
+  "date_add",
+  "date_sub",
+  "datediff",
+]);
+
+/** Whether a part of an expression takes longer than finding its value in a table would. */
+const isSlowerThanLookup = (part: Expr): boolean =>
+  part.kind === "Call"
+    ? !QUICK_FUNCTIONS.has(part.name)
+    : part.type.kind === "string" || (part.kind === "Case" && part.branches.length > 1);
 
 /** Whether a choice may as well have the value for every row, and blend it with another. */
 const isBlendable = ({ kind, type }: Expr): boolean =>
@@ -86,11 +107,17 @@ export class Compiler implements KernelContext {
     const inputs = this.#inputsOf(expr);
     if (inputs === "nothing") return this.#constant(expr);
     if (inputs === "user call" || expr.kind === "Column") return this.#compile(expr);
-    if (inputs === "columns" || !mayBeLong(inputs.type) || this.#isOfOneColumn) return this.#shared(expr);
+    if (inputs === "columns" || this.#isOfOneColumn) return this.#shared(expr);
+    const suitsRange =
+      mayHaveSmallRange(inputs.type) &&
+      (expr.type.kind === "string" || !mayBeLong(expr.type)) &&
+      findExpr(expr, isSlowerThanLookup);
+    if (!suitsRange && !mayBeLong(inputs.type)) return this.#shared(expr);
     this.#isOfOneColumn = true;
     const term = this.#shared(expr);
     this.#isOfOneColumn = false;
     const position = positionIn(this.#columns, inputs);
+    if (suitsRange) return onRange(term, position, this.workspace);
     const mayBeCoded = inputs.type.kind === "string" || inputs.type.kind === "binary";
     return onRuns(mayBeCoded ? onDictionary(term, position, this.workspace) : term, position, this.workspace);
   }

@@ -1,13 +1,29 @@
-/** An expression of one coded column is evaluated once for each entry of its dictionary, and then looked up. */
+/**
+ * An expression of one coded column is evaluated once for each entry of its dictionary, and then looked up. Integers in a
+ * small range have that range as their dictionary.
+ */
 import { copyOf } from "../../columnar/concat.ts";
 import { codedOf, codedVector, withValidity } from "../../columnar/encoded.ts";
 import { Frame } from "../../columnar/frame.ts";
 import { gather } from "../../columnar/gather.ts";
-import { isValid } from "../../columnar/validity.ts";
-import { type BytesVector, bytesVector, type Coded, type ColumnVector, sizeOf } from "../../columnar/vector.ts";
+import { codesInRange, type SmallRange, smallRangeOf } from "../../columnar/ranges.ts";
+import { allValid, bothValid, countNulls, setNull } from "../../columnar/validity.ts";
+import {
+  type BytesVector,
+  bytesVector,
+  type Coded,
+  type ColumnVector,
+  type FixedValues,
+  type FixedVector,
+  fixedVector,
+  sizeOf,
+} from "../../columnar/vector.ts";
+import { gatherKernels } from "../../columnar/wasm/generated/gather.ts";
 import { RowlessError } from "../../common/errors.ts";
-import { inRegion } from "../../common/memory/scratch.ts";
+import type { ArrayType } from "../../common/memory/region.ts";
+import { allocate, inRegion } from "../../common/memory/scratch.ts";
 import { spread, type Term } from "./frame.ts";
+import { longestOf } from "./kernel.ts";
 import { PieceTooLarge, type Workspace } from "./workspace.ts";
 
 /** More entries than this would hold the thread too long if a function took them row by row. */
@@ -15,9 +31,6 @@ const MAX_ENTRIES = 2 ** 15;
 
 /** Results are remembered only if each is as short as a dictionary's entries are. */
 const MAX_ENTRY_BYTES = 256;
-
-/** Results of up to this many bytes for each row of a frame are copied to where a kernel can look them up. */
-const MAX_COPIED_BYTES = 32;
 
 interface Results {
   readonly vector: ColumnVector;
@@ -27,18 +40,16 @@ interface Results {
 
 function areShort(vector: ColumnVector): boolean {
   if (vector.form !== "bytes") return vector.form === "fixed" && sizeOf(vector) <= MAX_ENTRY_BYTES * vector.length;
-  const { offsets, length } = vector;
-  for (let row = 0; row < length; row++) if (offsets[row + 1] - offsets[row] > MAX_ENTRY_BYTES) return false;
-  return true;
+  return longestOf(vector) <= MAX_ENTRY_BYTES;
 }
 
 function haveSameNulls(a: ColumnVector, b: ColumnVector): boolean {
-  for (let row = 0; row < a.length; row++) if (isValid(a.validity, row) !== isValid(b.validity, row)) return false;
-  return true;
+  const common = countNulls(bothValid(a.validity, b.validity, a.length), a.length);
+  return countNulls(a.validity, a.length) === common && countNulls(b.validity, b.length) === common;
 }
 
 /** Evaluates a term on every entry. Undefined if one fails: no row need have that entry, so the rows must decide. */
-function resultsOf(term: Term, dictionary: BytesVector, width: number, workspace: Workspace): Results | undefined {
+function resultsOf(term: Term, dictionary: ColumnVector, width: number, workspace: Workspace): Results | undefined {
   const { length } = dictionary;
   const { used } = workspace;
   try {
@@ -54,13 +65,10 @@ function resultsOf(term: Term, dictionary: BytesVector, width: number, workspace
   }
 }
 
-function lookUp({ vector, keepsNulls }: Results, column: BytesVector): ColumnVector {
-  const { codes } = (keepsNulls ? column.coded : codedOf(column)) as Coded;
+function lookUp({ vector, keepsNulls }: Results, codes: Uint32Array, column: ColumnVector): ColumnVector {
   if (keepsNulls && vector.form === "bytes")
     return codedVector(vector.type, { codes, dictionary: vector }, column.validity);
-  const entries = keepsNulls ? withValidity(vector, null) : vector;
-  const found = gather(sizeOf(entries) <= MAX_COPIED_BYTES * codes.length ? copyOf([entries]) : entries, codes);
-  return keepsNulls ? withValidity(found, column.validity) : found;
+  return keepsNulls ? withValidity(gather(withValidity(vector, null), codes), column.validity) : gather(vector, codes);
 }
 
 /** `term` reads only the column at `position`. A dictionary is evaluated once it has had as many rows as entries. */
@@ -78,6 +86,36 @@ export function onDictionary(term: Term, position: number, workspace: Workspace)
     }
     if (rowsToWait > 0 && rowsToWait <= frame.length) results = resultsOf(term, dictionary, frame.width, workspace);
     rowsToWait -= frame.length;
-    return results ? lookUp(results, column) : term(frame);
+    if (!results) return term(frame);
+    return lookUp(results, ((results.keepsNulls ? column.coded : codedOf(column)) as Coded).codes, column);
+  };
+}
+
+/** A range is evaluated only for a frame that has this many rows for each of its values, and this many in all. */
+const MIN_REPEATS = 4;
+const MIN_ROWS = 2 ** 10;
+
+/** The values of a range, and then a NULL. */
+function entriesOf({ first, span }: SmallRange, { type, values }: FixedVector): FixedVector {
+  const entries = allocate(values.constructor as ArrayType<FixedValues>, span + 1);
+  if (entries instanceof BigInt64Array) for (let i = 0; i <= span; i++) entries[i] = BigInt(first + i);
+  else if (entries instanceof Int32Array) gatherKernels().countFrom(first, span + 1, entries.byteOffset);
+  else for (let i = 0; i <= span; i++) entries[i] = first + (i % span);
+  const validity = allValid(span + 1);
+  setNull(validity, span);
+  return fixedVector(type, entries, validity);
+}
+
+/** `term` reads only the column at `position`, of a type that `mayHaveSmallRange`. */
+export function onRange(term: Term, position: number, workspace: Workspace): Term {
+  let range: SmallRange | undefined;
+  let results: Results | undefined;
+  return (frame) => {
+    if (frame.length < MIN_ROWS) return term(frame);
+    const column = frame.column(position) as FixedVector;
+    const known = range;
+    range = smallRangeOf(column, Math.max(known?.span ?? 0, frame.length / MIN_REPEATS), known);
+    if (range && range !== known) results = resultsOf(term, entriesOf(range, column), frame.width, workspace);
+    return range && results ? lookUp(results, codesInRange(column, range), column) : term(frame);
   };
 }

@@ -9,10 +9,12 @@ import {
   fixedVector,
   strideOf,
 } from "../../columnar/vector.ts";
+import { digitsKernels } from "../../columnar/wasm/generated/digits.ts";
 import { exactKernels } from "../../columnar/wasm/generated/exact.ts";
+import { integersKernels } from "../../columnar/wasm/generated/integers.ts";
 import { smallNumbersKernels } from "../../columnar/wasm/generated/small-numbers.ts";
 import { addressOf, allocate } from "../../common/memory/scratch.ts";
-import { BIGINT, type DataType, decimalType, isInteger } from "../../expr/types.ts";
+import { BIGINT, type DataType, decimalType, INT, isInteger } from "../../expr/types.ts";
 import { fractionDigits } from "../../functions/calendar.ts";
 import { MAX_PRECISION, RANGES, type Range, rangeOf, scaleOf, within } from "../../functions/numbers.ts";
 import { stepOf, validityOfAll } from "./kernel.ts";
@@ -61,6 +63,15 @@ const MIN_ROWS_FOR_LANES = 8;
 /** Whether the loops of kernels/expr/small-numbers.ts can read or write values that are this many bytes apart. */
 const suitsLanes = (step: number): boolean => step % 4 === 0;
 
+/** A column of 1 or 2 bytes as one of 4, which those loops can read. */
+function atLeastInt(vector: FixedVector): FixedVector {
+  const { values, validity, length } = vector;
+  if (values.BYTES_PER_ELEMENT >= 4 || length < MIN_ROWS_FOR_LANES) return vector;
+  const widened = allocate(Int32Array, length);
+  integersKernels().widen(addressOf(values), values.BYTES_PER_ELEMENT, 0, length, widened.byteOffset, 4);
+  return fixedVector(INT, widened, validity);
+}
+
 /**
  * An operation whose results must fit `type`. It tries three loops in turn: one for numbers that are far from any
  * limit, one that checks each row in single words, and one in 128 bits.
@@ -71,13 +82,13 @@ export function exactStep(operation: ExactOperation, type: DataType): BinaryStep
   const range = exactRangeOf(type);
   const least = within(range[0], RANGES.bigint) ? range[0] : RANGES.bigint[0];
   const span = (within(range[1], RANGES.bigint) ? range[1] : RANGES.bigint[1]) - least;
-  const hasLanes = operation !== "abs" && least < 0n && suitsLanes(width);
-  const onLanes = code < OPERATIONS.indexOf("abs") ? "computeSmall" : "divideSmall";
+  const hasLanes = least < 0n && suitsLanes(width);
+  const onLanes = code <= OPERATIONS.indexOf("abs") ? "computeSmall" : "divideSmall";
   const safePower = (least + span).toString(2).length - 1;
   return (first, second) => {
     if (!first || !second) return undefined;
-    const left = first as FixedVector;
-    const right = second as FixedVector;
+    const left = atLeastInt(first as FixedVector);
+    const right = atLeastInt(second as FixedVector);
     const length = Math.max(left.length, right.length);
     const validity = validityOfAll([left, right], length);
     const values = allocate(Values, stride * length);
@@ -126,3 +137,17 @@ export function withConstant(operation: ExactOperation, constant: bigint, type: 
 
 /** As a number, a timestamp is its seconds since 1970. */
 export const placesIn = (type: DataType): number => (type.kind === "timestamp" ? fractionDigits(type) : scaleOf(type));
+
+/** A double holds the powers of ten up to this one exactly. */
+const MAX_EXACT_POWER = 22;
+
+/** The doubles nearest to exact numbers that have `scale` places, and so count units of 1 over `unit`. */
+export function nearestDoubles(given: FixedVector, scale: number, unit: number): Float64Array {
+  const vector = atLeastInt(given);
+  const [at, step, bits, { length }] = [addressOf(vector.values), stepOf(vector), bitsOf(vector.type), vector];
+  const out = allocate(Float64Array, length);
+  const mayBeSmall = length >= MIN_ROWS_FOR_LANES && scale <= MAX_EXACT_POWER && fitsWords(vector, at, bits);
+  if (!mayBeSmall || !smallNumbersKernels().smallToDoubles(at, step, unit, length, out.byteOffset))
+    digitsKernels().fromExact(at, step, bits, unit, scale, length, out.byteOffset);
+  return out;
+}

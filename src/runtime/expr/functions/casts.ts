@@ -12,8 +12,17 @@ import { ticksPerDay } from "../../../functions/calendar.ts";
 import { castCanFail, conversion } from "../../../functions/cast.ts";
 import { pow10, scaleOf, within } from "../../../functions/numbers.ts";
 import { asDoubles, floatingVector, powerOfTen } from "../doubles.ts";
-import { bitsOf, exactRangeOf, isExact, placesIn, type UnaryStep, WIDE, withConstant } from "../exact.ts";
-import { type BatchKernel, type KernelContext, stepOf } from "../kernel.ts";
+import {
+  bitsOf,
+  exactRangeOf,
+  isExact,
+  nearestDoubles,
+  placesIn,
+  type UnaryStep,
+  WIDE,
+  withConstant,
+} from "../exact.ts";
+import type { BatchKernel, KernelContext } from "../kernel.ts";
 import { nestedCast } from "./nested-casts.ts";
 import { parsing, printing } from "./text-casts.ts";
 
@@ -31,21 +40,18 @@ function betweenExact(from: DataType, to: DataType): UnaryStep {
 }
 
 function exactToFloating(from: DataType, to: DataType): UnaryStep {
-  const [scale, unit, bits] = [placesIn(from), powerOfTen(placesIn(from)), bitsOf(from)];
-  return (operand) => {
-    const vector = operand as FixedVector;
-    const { values, validity, length } = vector;
-    const out = allocate(Float64Array, length);
-    digitsKernels().fromExact(addressOf(values), stepOf(vector), bits, unit, scale, length, out.byteOffset);
-    return floatingVector(to, out, validity);
-  };
+  const [scale, unit] = [placesIn(from), powerOfTen(placesIn(from))];
+  return (operand) =>
+    operand && floatingVector(to, nearestDoubles(operand as FixedVector, scale, unit), operand.validity);
 }
 
 function floatingToDecimal(to: DataType): UnaryStep {
-  const finish = withConstant("*", 1n, to);
+  const [finish, up] = [withConstant("*", 1n, to), powerOfTen(scaleOf(to))];
   return (operand) => {
     const { values, validity, length } = asDoubles(operand as FixedVector);
     const words = allocate(BigInt64Array, 2 * length);
+    if (digitsKernels().roundSmall(addressOf(values), scaleOf(to), up, length, 1, words.byteOffset))
+      return finish(fixedVector(BIGINT, words.subarray(0, length), validity));
     const isDone = digitsKernels().toUnscaled(
       addressOf(values),
       scaleOf(to),
