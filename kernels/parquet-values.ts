@@ -10,7 +10,13 @@ export function copy(to: usize, from: usize, size: usize): void {
 }
 
 export function readBits(bits: usize, listed: usize, base: u32, count: u32, out: usize): void {
-  for (let i: u32 = 0; i < count; i++) {
+  let i: u32 = 0;
+  const spread = i8x16(0, 0, 0, 0, 0, 0, 0, 0, 1, 1, 1, 1, 1, 1, 1, 1), places = i64x2.splat(0x8040201008040201);
+  for (; listed == 0 && i + 16 <= count; i += 16) {
+    const bit = positionAt(0, base, i), sixteen = i32x4.splat(load<u32>(bits + (bit >> 3)) >> (bit & 7));
+    v128.store(out + i, i8x16.min_u(v128.and(i8x16.swizzle(sixteen, spread), places), i8x16.splat(1)));
+  }
+  for (; i < count; i++) {
     const bit = positionAt(listed, base, i);
     store<u8>(out + i, (load<u8>(bits + (bit >> 3)) >> <u8>(bit & 7)) & 1);
   }

@@ -2,9 +2,9 @@
 import { TIME_UNITS } from "../../../../columnar/arrow/scalars.ts";
 import { type ArrowType, ID } from "../../../../columnar/arrow/types.ts";
 import { strideOf } from "../../../../columnar/vector.ts";
+import { integersKernels } from "../../../../columnar/wasm/generated/integers.ts";
 import { parquetValuesKernels } from "../../../../columnar/wasm/generated/parquet-values.ts";
-import { type ArrayType, viewAt } from "../../../../common/memory/region.ts";
-import { allocate, bytesOfArray } from "../../../../common/memory/scratch.ts";
+import { allocate } from "../../../../common/memory/scratch.ts";
 import type { DataType, TimestampType } from "../../../../expr/types.ts";
 import type { Element } from "../elements.ts";
 import { PHYSICAL } from "../footer.ts";
@@ -32,22 +32,16 @@ const widened = (width: number, outWidth: number): Conversion =>
 
 const zeroExtended = byKernel(8, (values, count, out) => parquetValuesKernels().widenUnsigned(values, count, out));
 
-const narrowed =
-  (Type: ArrayType<Int8Array | Int16Array>): Conversion =>
-  ({ bytes, count }) => {
-    const out = allocate(Type, count);
-    const words = viewAt(Int32Array, bytes.byteOffset, count);
-    for (let i = 0; i < count; i++) out[i] = words[i];
-    return bytesOfArray(out);
-  };
+const narrowed = (outWidth: number): Conversion =>
+  byKernel(outWidth, (values, count, out) => integersKernels().narrow(values, count, out, outWidth));
 
 function integers({ bitWidth, isSigned }: ArrowType, { kind }: DataType): Conversion | undefined {
   if (bitWidth === 64) return kind === (isSigned ? "bigint" : "ubigint") ? unchanged : undefined;
   const signedBits = isSigned ? bitWidth : bitWidth + 1;
   if (kind === "bigint") return signedBits <= 32 ? widened(4, 8) : zeroExtended;
   if (kind === "int" && signedBits <= 32) return unchanged;
-  if (kind === "smallint" && signedBits <= 16) return narrowed(Int16Array);
-  return kind === "tinyint" && signedBits <= 8 ? narrowed(Int8Array) : undefined;
+  if (kind === "smallint" && signedBits <= 16) return narrowed(2);
+  return kind === "tinyint" && signedBits <= 8 ? narrowed(1) : undefined;
 }
 
 function decimals(element: Element, outWidth: number): Conversion | undefined {
