@@ -89,3 +89,13 @@ export function countFrom(first: u32, count: i32, out: usize): void {
   let numbers = i32x4.add(i32x4.splat(first), i32x4(0, 1, 2, 3));
   for (const end = out + (<usize>count << 2); out < end; out += 16, numbers = i32x4.add(numbers, i32x4.splat(4))) v128.store(out, numbers);
 }
+
+/** The bytes in the strings at some positions. */
+export function sumLengths(offsets: usize, rows: usize, count: i32): f64 {
+  let sum: u64 = 0;
+  for (const last = rows + (<usize>count << 2); rows < last; rows += 4) {
+    const at = offsets + (load<u32>(rows) << 2);
+    sum += load<u32>(at, 4) - load<u32>(at);
+  }
+  return <f64>sum;
+}

@@ -1,5 +1,5 @@
 // A stable radix sort, most significant bits first: by the first digit of the keys, then each run of ties by the next.
-import { compareRows, digitOf, isLastDigit, keyAt, prefixOf } from "./lib/sort-keys";
+import { compareRows, digitOf, isLastDigit, keyAt, prefixOf, writePrefixes } from "./lib/sort-keys";
 
 /** Up to this many rows, insertion beats counting. */
 const FEW: u32 = 24;
@@ -128,19 +128,23 @@ export function keyPrefix(keys: usize, row: u32): u64 {
   return prefixOf(keyAt(keys, 0), row);
 }
 
+/** Writes the prefix of the first key in each row. */
+export function keyPrefixes(keys: usize, count: u32, out: usize): void {
+  writePrefixes(keyAt(keys, 0), count, out);
+}
+
 /** Lists the rows whose prefix is at most `threshold`, and which come before row `bound` of `boundKeys` if given. */
 export function rowsBefore(
-  keys: usize, keyCount: u32, count: u32, threshold: u64, boundKeys: usize, bound: u32, out: usize
+  keys: usize, keyCount: u32, prefixes: usize, count: u32, threshold: u64, boundKeys: usize, bound: u32, out: usize
 ): u32 {
-  const key = keyAt(keys, 0);
   const boundPrefix = boundKeys ? prefixOf(keyAt(boundKeys, 0), bound) : <u64>-1;
   const most = min(threshold, boundPrefix);
   let found: u32 = 0;
   for (let row: u32 = 0; row < count; row++) {
-    const prefix = prefixOf(key, row);
-    store<u32>(out + (found << 2), row);
-    if (prefix == boundPrefix && boundKeys && compareRows(keys, row, boundKeys, bound, keyCount) >= 0) continue;
-    found += <u32>(prefix <= most);
+    while (row < count && load<u64>(prefixes + 8 * row) > most) row++;
+    if (row == count) break;
+    const isTied = load<u64>(prefixes + 8 * row) == boundPrefix && boundKeys != 0;
+    if (!isTied || compareRows(keys, row, boundKeys, bound, keyCount) < 0) store<u32>(out + 4 * found++, row);
   }
   return found;
 }

@@ -8,8 +8,19 @@
   store<T>(at + offset, load<T>(at + offset) + amount);
 }
 
-export function countRows(cells: usize, ids: usize, count: usize): void {
-  for (let row: usize = 0; row < count; row++) increase<i64>(cellOf(cells, 8, ids, row), 1);
+/** The rows that are summed apart where groups are few, so that no row waits for the store of the one before. */
+const LANES: usize = 4;
+
+/** Each lane has cells of its own, unless `laneBytes` is 0. */
+export function countRows(cells: usize, laneBytes: usize, ids: usize, count: usize): void {
+  let row: usize = 0;
+  for (; row + LANES <= count; row += LANES) {
+    increase<i64>(cellOf(cells, 8, ids, row), 1);
+    increase<i64>(cellOf(cells + laneBytes, 8, ids + 4, row), 1);
+    increase<i64>(cellOf(cells + 2 * laneBytes, 8, ids + 8, row), 1);
+    increase<i64>(cellOf(cells + 3 * laneBytes, 8, ids + 12, row), 1);
+  }
+  for (; row < count; row++) increase<i64>(cellOf(cells, 8, ids, row), 1);
 }
 
 export function mergeCounts(cells: usize, ids: usize, states: usize, count: usize): void {
@@ -50,19 +61,49 @@ const EXACT: usize = 32;
   }
 }
 
-/** The rows that are summed apart where groups are few, so that no row waits for the store of the one before. */
-const LANES: usize = 4;
-
 @inline function addRow<T>(cells: usize, ids: usize, values: usize, row: usize): void {
   const cell = cellOf(cells, EXACT, ids, row);
   store<i64>(cell, load<i64>(cell) + 1);
   store<i64>(cell, plusRow<T>(cell, load<i64>(cell, 8), values, row), 8);
 }
 
+/** No sum of this many values overflows a word, if none is further from 0 than SMALL. */
+const BLOCK_ROWS: usize = 1024;
+const SMALL: i64 = 1 << 52;
+
+/** What `sumSmall` found. */
+let blockSum: i64 = 0;
+
+/** Sums a block of signed values with no check for each. False if one is not small. */
+@inline function sumSmall<T>(values: usize): bool {
+  let sums = i64x2.splat(0), seen = sums;
+  for (const end = values + BLOCK_ROWS * sizeof<T>(); values < end; values += 32) {
+    let a = v128.load(values), b = v128.load(values, 16);
+    if (sizeof<T>() <= 4) {
+      if (sizeof<T>() == 1) a = i16x8.extadd_pairwise_i8x16_s(a), b = i16x8.extadd_pairwise_i8x16_s(b);
+      if (sizeof<T>() <= 2) a = i32x4.extadd_pairwise_i16x8_s(a), b = i32x4.extadd_pairwise_i16x8_s(b);
+      a = i64x2.add(i64x2.extend_low_i32x4_s(a), i64x2.extend_high_i32x4_s(a));
+      b = i64x2.add(i64x2.extend_low_i32x4_s(b), i64x2.extend_high_i32x4_s(b));
+    } else if (sizeof<T>() == 16) {
+      const highs = i64x2.shuffle(a, b, 1, 3);
+      a = i64x2.shuffle(a, b, 0, 2), b = i64x2.splat(0);
+      const isWide = i64x2.ne(highs, i64x2.lt_s(a, b));
+      seen = v128.or(seen, v128.or(isWide, i64x2.add(a, i64x2.splat(SMALL))));
+    } else seen = v128.or(seen, v128.or(i64x2.add(a, i64x2.splat(SMALL)), i64x2.add(b, i64x2.splat(SMALL))));
+    sums = i64x2.add(sums, i64x2.add(a, b));
+  }
+  blockSum = i64x2.extract_lane(sums, 0) + i64x2.extract_lane(sums, 1);
+  return <u64>(i64x2.extract_lane(seen, 0) | i64x2.extract_lane(seen, 1)) < <u64>(2 * SMALL);
+}
+
 @inline function sumEach<T>(cells: usize, laneBytes: usize, ids: usize, values: usize, count: usize): void {
   if (ids == 0) {
     let low = load<i64>(cells, 8);
-    for (let row: usize = 0; row < count; row++) low = plusRow<T>(cells, low, values, row);
+    let row: usize = 0;
+    if (isVector<T>() || isSigned<T>())
+      for (; row + BLOCK_ROWS <= count && sumSmall<T>(values + row * sizeof<T>()); row += BLOCK_ROWS)
+        low = plus(cells, low, blockSum);
+    for (; row < count; row++) low = plusRow<T>(cells, low, values, row);
     store<i64>(cells, low, 8);
     increase<i64>(cells, count);
     return;
@@ -181,6 +222,27 @@ export function addMoments(cells: usize, ids: usize, values: usize, count: usize
     increase<f64>(cell, step, 8);
     increase<f64>(cell, distance * (distance - step), 16);
   }
+}
+
+/**
+ * Writes the cell of some values, in two passes that divide nothing. They are taken less the first, so that a large mean
+ * costs no precision. False if the result is not finite.
+ */
+export function momentsOf(values: usize, count: usize, cell: usize): bool {
+  const end = values + 8 * count, pairsEnd = end - 8 * (count & 1), origin = v128.load64_splat(values);
+  const odd = count & 1 ? load<f64>(pairsEnd) - load<f64>(values) : 0;
+  let sums = f64x2.splat(0), squares = sums;
+  for (let at = values; at < pairsEnd; at += 16) sums = f64x2.add(sums, f64x2.sub(v128.load(at), origin));
+  const mean = (f64x2.extract_lane(sums, 0) + f64x2.extract_lane(sums, 1) + odd) / <f64>count;
+  for (let at = values; at < pairsEnd; at += 16) {
+    const distances = f64x2.sub(f64x2.sub(v128.load(at), origin), f64x2.splat(mean));
+    squares = f64x2.add(squares, f64x2.mul(distances, distances));
+  }
+  const rest = count & 1 ? (odd - mean) * (odd - mean) : 0;
+  store<f64>(cell, <f64>count);
+  store<f64>(cell, load<f64>(values) + mean, 8);
+  store<f64>(cell, f64x2.extract_lane(squares, 0) + f64x2.extract_lane(squares, 1) + rest, 16);
+  return isFinite(load<f64>(cell, 16));
 }
 
 /** Chan's formula for the moments of two sets of values together. */

@@ -17,6 +17,7 @@ enum Kind { I8, I16, I32, I64, U64, F32, F64, I128, Bytes, Constant }
 }
 
 const SIGN: u64 = 1 << 63;
+const NAN_DIGIT: u64 = 0xfff8_0000_0000_0000;
 
 @inline export function keyAt(keys: usize, index: u32): Key {
   return changetype<Key>(keys + index * offsetof<Key>());
@@ -29,7 +30,7 @@ const SIGN: u64 = 1 << 63;
 /** NaN is above every number, and the two zeros are equal. */
 @inline function floatDigit(value: f64): u64 {
   const bits = reinterpret<i64>(value + 0.0);
-  return value != value ? <u64>0xfff8_0000_0000_0000 : <u64>(bits ^ (bits >> 63 | SIGN));
+  return value != value ? NAN_DIGIT : <u64>(bits ^ (bits >> 63 | SIGN));
 }
 
 /** Seven bytes, and then a count of those that were left, where 8 stands for more than seven. */
@@ -73,6 +74,29 @@ const SIGN: u64 = 1 << 63;
 /** One word for a value or a null. A row with a lesser prefix comes first, and equal prefixes say nothing. */
 @inline export function prefixOf(key: Key, row: u32): u64 {
   return isPresent(key.validity, row) ? digitOf(key, row, 1) : <i64>key.nullDigit;
+}
+
+/** Writes the prefix of each of `count` rows. The commonest kinds of key have loops of their own. */
+export function writePrefixes(key: Key, count: u32, out: usize): void {
+  const flip = i32x4.splat(key.flip), sign = i64x2.splat(SIGN), end = out + 8 * count, validity = key.validity;
+  let at = key.values, to = out;
+  if (key.kind == Kind.I32)
+    for (; to < end; to += 16, at += 8) v128.store(to, v128.xor(v128.load32x2_s(at), v128.xor(sign, flip)));
+  else if (key.kind == Kind.I64)
+    for (; to < end; to += 16, at += 16) v128.store(to, v128.xor(v128.load(at), v128.xor(sign, flip)));
+  else if (key.kind == Kind.F64)
+    for (; to < end; to += 16, at += 16) {
+      const values = f64x2.add(v128.load(at), f64x2.splat(0));
+      const digits = v128.xor(values, v128.or(f64x2.lt(values, f64x2.splat(0)), sign));
+      v128.store(to, v128.xor(v128.bitselect(digits, i64x2.splat(NAN_DIGIT), f64x2.eq(values, values)), flip));
+    }
+  else {
+    for (let row: u32 = 0; row < count; row++) store<u64>(out + 8 * row, prefixOf(key, row));
+    return;
+  }
+  for (let start: u32 = 0; validity != 0 && start < count; start += 64)
+    for (let nulls = ~load<u64>(validity + (start >> 3)); nulls != 0; nulls &= nulls - 1)
+      if (start + <u32>ctz(nulls) < count) store<i64>(out + 8 * (start + <u32>ctz(nulls)), key.nullDigit);
 }
 
 /** Negative if row `a` comes first, and 0 for a tie. The two lists of keys have the same types and directions. */

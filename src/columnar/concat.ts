@@ -24,13 +24,27 @@ import {
   type StructVector,
   structVector,
 } from "./vector.ts";
+import { rowsKernels } from "./wasm/generated/rows.ts";
+
+/** Writes each number plus `amount` from `row` on. It may overwrite the next three too. */
+function writeShifted(
+  joined: Int32Array | Uint32Array,
+  row: number,
+  numbers: Int32Array | Uint32Array,
+  amount: number,
+): void {
+  copyInto(joined, numbers, 4 * row);
+  if (amount === 0) return;
+  const at = joined.byteOffset + 4 * row;
+  if (isInSharedMemory(joined)) rowsKernels().addToEach(at, numbers.length, amount, at);
+  else for (let i = row, end = row + numbers.length; i < end; i++) joined[i] += amount;
+}
 
 /** Continues offsets that end at `row` with those of a part, and gives the row at which they then end. */
 export function appendOffsets(joined: Int32Array, row: number, { offsets, length }: BytesVector | ListVector): number {
   const shift = joined[row] - offsets[0];
   checkedOffset(shift + offsets[length]);
-  if (shift === 0) joined.set(offsets.subarray(0, length + 1), row);
-  else for (let i = 1; i <= length; i++) joined[row + i] = shift + offsets[i];
+  writeShifted(joined, row, offsets.subarray(0, length + 1), shift);
   return row + length;
 }
 
@@ -74,11 +88,8 @@ export function appendCodes(
   part: Coded,
   firstCodes: Map<BytesVector, number>,
 ): number {
-  const first = firstCodes.get(part.dictionary) as number;
-  const end = row + part.codes.length;
-  copyInto(joined, part.codes, 4 * row);
-  if (first > 0) for (let i = row; i < end; i++) joined[i] += first;
-  return end;
+  writeShifted(joined, row, part.codes, firstCodes.get(part.dictionary) as number);
+  return row + part.codes.length;
 }
 
 function concatCoded(parts: readonly Coded[], type: DataType): Coded | undefined {

@@ -2,9 +2,11 @@
  * Columns as the executor holds them: Arrow's buffers, with fewer special cases. There are no bit offsets and no cached
  * null counts, and each type has one form, whose buffers can always be read. Nothing changes a vector once it is built.
  */
-import { addressOf } from "../common/memory/scratch.ts";
+import { isInSharedMemory } from "../common/memory/pages.ts";
+import { addressOf, withKernels } from "../common/memory/scratch.ts";
 import type { DataType, Value } from "../expr/types.ts";
 import type { Validity } from "./validity.ts";
+import { gatherKernels } from "./wasm/generated/gather.ts";
 
 export type ColumnVector = FixedVector | BytesVector | ListVector | StructVector | BoxedVector;
 
@@ -204,6 +206,10 @@ export function exactSizeOf(vector: ColumnVector, from = 0, to = vector.length):
   if (vector.form === "list") return bytes + exactSizeOf(vector.items, vector.offsets[from], vector.offsets[to]);
   if (!vector.coded) return bytes + vector.offsets[to] - vector.offsets[from];
   const [{ codes }, { offsets }] = [vector.coded, vector.coded.dictionary];
+  if (isInSharedMemory(codes) && offsets.length <= to - from)
+    return (
+      bytes + withKernels(() => gatherKernels().sumLengths(addressOf(offsets), codes.byteOffset + 4 * from, to - from))
+    );
   for (let row = from; row < to; row++) bytes += offsets[codes[row] + 1] - offsets[codes[row]];
   return bytes;
 }

@@ -2,7 +2,7 @@
  * Where new columns go. Inside `inRegion` they lie in that region, and last only as long as it does. Anywhere else they
  * are ordinary arrays, which the collector frees. So code that makes columns need not know how long they are needed.
  */
-import { isInSharedMemory, threadAccountId } from "./pages.ts";
+import { bufferUpTo, isInSharedMemory, threadAccountId } from "./pages.ts";
 import { type ArrayType, Region, viewAt } from "./region.ts";
 
 let current: Region | undefined;
@@ -24,12 +24,15 @@ export function inRegion<Result>(region: Region | undefined, work: () => Result)
 export const allocate = <Values>(Type: ArrayType<Values>, length: number): Values =>
   current ? current.array(Type, length) : new Type(length);
 
+const ZEROS = new Uint8Array(2 ** 11);
+
 export function allocateZeroed<Values>(Type: ArrayType<Values>, length: number): Values {
   if (!current) return new Type(length);
   const bytes = length * Type.BYTES_PER_ELEMENT;
   const address = current.take(bytes);
-  // V8 fills shared memory an element at a time, so wide ones are quickest. The padding takes the surplus.
-  viewAt(Float64Array, address, Math.ceil(bytes / 8)).fill(0);
+  // V8 fills shared memory an element at a time, and Node repeats a pattern in bulk. The padding takes the surplus.
+  if (bytes > 4 * ZEROS.length) Buffer.from(bufferUpTo(address + bytes), address, bytes).fill(ZEROS);
+  else viewAt(Float64Array, address, Math.ceil(bytes / 8)).fill(0);
   return viewAt(Type, address, length);
 }
 

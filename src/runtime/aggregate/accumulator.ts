@@ -4,10 +4,11 @@ import { type ColumnVector, fixedVector } from "../../columnar/vector.ts";
 import { sumsKernels } from "../../columnar/wasm/generated/sums.ts";
 import type { Account } from "../../common/memory/account.ts";
 import { type ArrayType, viewAt } from "../../common/memory/region.ts";
-import { allocate } from "../../common/memory/scratch.ts";
+import { allocate, allocateZeroed } from "../../common/memory/scratch.ts";
 import type { DataType } from "../../expr/types.ts";
 import type { AggregateName } from "../../functions/aggregate.ts";
 import { GrowingBuffer } from "../hash/buffers.ts";
+import { idsFrom } from "../hash/key-hash-table.ts";
 
 /** A result to give. One accumulator may serve several, as of `sum` and `avg`. */
 export interface Wanted {
@@ -26,6 +27,8 @@ export interface Accumulator {
   add(ids: Int32Array, values: ColumnVector): void;
   /** Takes in the states that another accumulator reached on later rows. None is null. */
   merge(ids: Int32Array, states: ColumnVector): void;
+  /** Work that makes its states quicker to read, and is best done by the thread that added the rows. More may follow. */
+  condense?(): void;
   /** Work to do once all rows are in, before states are read. It yields wherever the thread may pause. */
   seal?(): Iterable<void>;
   /** Work to do before results are read, after which states cannot be read. It yields wherever the thread may pause. */
@@ -35,6 +38,10 @@ export interface Accumulator {
   results(wanted: Wanted, start: number, end: number): ColumnVector;
   free(): void;
 }
+
+/** With this many rows for each group, it pays to sum them in a kernel's lanes and then add those up. */
+const MIN_ROWS_FOR_LANES = 128;
+const LANES = 4;
 
 /** The base of the accumulators that have a cell of fixed size for each group, which starts out as zeros. */
 export class Cells {
@@ -70,6 +77,24 @@ export class Cells {
 
   free(): void {
     this.cells.free();
+  }
+
+  /** `add` is given the cells, or where groups are few a set of empty cells for each lane, and the bytes between those. */
+  protected inLanes(
+    rows: number,
+    merge: (cells: number, ids: number, states: number, count: number) => void,
+    add: (cells: number, laneBytes: number) => void,
+  ): void {
+    const { groupCount, cells } = this;
+    if (groupCount === 1 || groupCount * MIN_ROWS_FOR_LANES > rows) {
+      add(cells.address, 0);
+      return;
+    }
+    const laneBytes = groupCount * this.cellBytes;
+    const lanes = allocateZeroed(Uint8Array, LANES * laneBytes).byteOffset;
+    add(lanes, laneBytes);
+    const all = idsFrom(0, groupCount).byteOffset;
+    for (let lane = 0; lane < LANES; lane++) merge(cells.address, all, lanes + lane * laneBytes, groupCount);
   }
 
   protected addressOfCell(group: number): number {

@@ -11,20 +11,21 @@ import { firstRows, KeyHashTable } from "../hash/key-hash-table.ts";
 import { ACCUMULATOR_KINDS, newAccumulator, withoutNulls } from "./functions.ts";
 import { rangesOf } from "./group-table.ts";
 
-/** Row i belongs to group `ids[i]`, and `count(*)` has no values. It gives a result for each group. */
+/** Row i of the values, which come in parts, belongs to group `ids[i]`. `count(*)` has none. It gives a result for each group. */
 export function aggregateByGroup(
   { name, column, distinct }: Aggregation,
-  values: ColumnVector | undefined,
+  values: readonly ColumnVector[] | undefined,
   ids: Int32Array,
   groupCount: number,
   account: Account,
 ): ColumnVector {
-  const all = values ?? fixedVector(INT, ids, null);
-  const accumulator = newAccumulator(ACCUMULATOR_KINDS[name], all.type, account);
-  const seen = distinct ? new KeyHashTable([INT, all.type], account) : undefined;
+  const parts = values ?? [fixedVector(INT, ids, null)];
+  const [{ type }] = parts;
+  const accumulator = newAccumulator(ACCUMULATOR_KINDS[name], type, account);
+  const seen = distinct ? new KeyHashTable([INT, type], account) : undefined;
   const scratch = new Region(account);
-  const add = (start: number, end: number): void => {
-    let [groups, present] = withoutNulls(ids.subarray(start, end), slice(all, start, end));
+  const add = (first: number, piece: ColumnVector): void => {
+    let [groups, present] = withoutNulls(ids.subarray(first, first + piece.length), piece);
     if (seen) {
       const before = seen.size;
       const pairs = seen.add({ length: groups.length, columns: [fixedVector(INT, groups, null), present] });
@@ -35,10 +36,13 @@ export function aggregateByGroup(
   };
   try {
     accumulator.reserve(groupCount);
-    for (const [start, end] of rangesOf(ids.length)) {
-      inRegion(scratch, () => add(start, end));
-      scratch.rewind();
-    }
+    let done = 0;
+    for (const part of parts)
+      for (const [start, end] of rangesOf(part.length)) {
+        inRegion(scratch, () => add(done, slice(part, start, end)));
+        done += end - start;
+        scratch.rewind();
+      }
     Array.from(accumulator.seal?.() ?? []);
     Array.from(accumulator.finish?.() ?? []);
     return copyOf([inRegion(scratch, () => accumulator.results({ name, type: column.type }, 0, groupCount))]);

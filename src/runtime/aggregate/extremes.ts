@@ -2,10 +2,12 @@
 import { concat, copyOf } from "../../columnar/concat.ts";
 import { gatherFixed } from "../../columnar/copy.ts";
 import { gather } from "../../columnar/gather.ts";
+import { firstNull } from "../../columnar/validity.ts";
 import { vectorOf } from "../../columnar/values.ts";
 import {
   arrayTypeOf,
   type BytesVector,
+  batchOfColumn,
   type ColumnVector,
   dataAddressOf,
   type FixedValues,
@@ -15,6 +17,7 @@ import {
   strideOf,
 } from "../../columnar/vector.ts";
 import { extremesKernels } from "../../columnar/wasm/generated/extremes.ts";
+import { groupTopKKernels } from "../../columnar/wasm/generated/group-top-k.ts";
 import { keyRowsKernels } from "../../columnar/wasm/generated/key-rows.ts";
 import type { Account } from "../../common/memory/account.ts";
 import type { ArrayType } from "../../common/memory/region.ts";
@@ -26,6 +29,7 @@ import { byteWidthOf } from "../hash/key-columns.ts";
 import { idsFrom } from "../hash/key-hash-table.ts";
 import { byteKeysOf, fromByteKeys, isReadableFromKeys } from "../hash/ordered-bytes.ts";
 import { storedStrings } from "../hash/string-numbering.ts";
+import { describeKeys, prefixesOf } from "../sort/keys.ts";
 import { type Accumulator, Cells, type Wanted } from "./accumulator.ts";
 
 export function extreme(type: DataType, account: Account, greatest: boolean): Accumulator {
@@ -141,9 +145,34 @@ class StringExtreme extends Extreme {
 
 shareClass("string extreme", StringExtreme);
 
+/** With fewer rows than this for each group, too many of them lead their groups for it to pay to find those. */
+const MIN_ROWS_FOR_EACH_GROUP = 4;
+
+/** Drops the rows of structs that another of their group beats in the first field, which is how `max_by` is decided. */
+function withoutBeaten(
+  ids: Int32Array,
+  values: ColumnVector,
+  groupCount: number,
+  greatest: number,
+): [Int32Array, ColumnVector] {
+  const { length } = values;
+  const first = values.form === "struct" ? values.fields.at(0) : undefined;
+  const isPlain = first && (first.form === "bytes" || (first.form === "fixed" && first.type.kind !== "vector"));
+  if (!isPlain || length < MIN_ROWS_FOR_EACH_GROUP * groupCount || firstNull(first.validity, length) >= 0)
+    return [ids, values];
+  const key = describeKeys(batchOfColumn(first), [{ place: 0, descending: greatest === 1, nullsFirst: false }]);
+  const best = allocateZeroed(BigUint64Array, groupCount).byteOffset;
+  const operands = [prefixesOf(key, length), addressOf(ids), length, best, 1] as const;
+  const room = allocate(Uint32Array, length);
+  groupTopKKernels().noteBest(...operands, 0);
+  const rows = room.subarray(0, groupTopKKernels().listContenders(...operands, room.byteOffset));
+  return [gatherFixed(ids, 1, rows), gather(values, rows)];
+}
+
 /** Structs are compared as bytes of the same order, and are read back from those. */
 class StructExtreme extends StringExtreme {
-  override add(ids: Int32Array, values: ColumnVector): void {
+  override add(allIds: Int32Array, all: ColumnVector): void {
+    const [ids, values] = withoutBeaten(allIds, all, this.groupCount, this.greatest);
     this.keep(ids, byteKeysOf(values), 0);
   }
 
@@ -173,7 +202,8 @@ class NestedExtreme extends StringExtreme {
     return super.bytes + this.leaderBytes;
   }
 
-  override add(ids: Int32Array, values: ColumnVector): void {
+  override add(allIds: Int32Array, all: ColumnVector): void {
+    const [ids, values] = withoutBeaten(allIds, all, this.groupCount, this.greatest);
     const first = this.leaderCount;
     this.keep(ids, byteKeysOf(values), first);
     const cells = this.view(Uint32Array, 0, this.groupCount);

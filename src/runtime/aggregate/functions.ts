@@ -50,10 +50,17 @@ export const newAccumulator = (kind: AccumulatorKind, argument: DataType, accoun
   ACCUMULATORS[kind](argument, account);
 
 /** The rows whose values are not null, which are all that an accumulator sees. It runs in a region. */
-export function withoutNulls(ids: Int32Array, values: ColumnVector): [ids: Int32Array, values: ColumnVector] {
+export function withoutNulls(
+  ids: Int32Array,
+  values: ColumnVector,
+  groupCount?: number,
+): [ids: Int32Array, values: ColumnVector] {
   const { validity, length } = values;
   if (firstNull(validity, length) < 0) return [ids, values];
   const room = allocate(Uint32Array, length);
   const rows = room.subarray(0, rowsKernels().listBits(addressOf(validity), length, 0, room.byteOffset));
-  return [gatherFixed(ids, 1, rows), gather(withValidity(values, null), rows)];
+  return [
+    groupCount === 1 ? ids.subarray(0, rows.length) : gatherFixed(ids, 1, rows),
+    gather(withValidity(values, null), rows),
+  ];
 }

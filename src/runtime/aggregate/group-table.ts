@@ -98,7 +98,7 @@ export class GroupTable {
     for (const [i, accumulator] of this.accumulators.entries()) {
       const input = inputs[i];
       if (input === undefined) continue;
-      present[input] ??= withoutNulls(ids, columnAt(input));
+      present[input] ??= withoutNulls(ids, columnAt(input), this.size);
       if (present[input][0].length === 0) continue;
       if (areStates) accumulator.merge(...present[input]);
       else accumulator.add(...present[input]);
@@ -121,6 +121,10 @@ export class GroupTable {
     for (const [start, end] of rangesOf(other.size, other.rowsPerFrame))
       yield this.add(other.states(start, end), feedOfStates(this.layout));
     other.free();
+  }
+
+  condense(): void {
+    for (const accumulator of this.accumulators) accumulator.condense?.();
   }
 
   /** Ends the input, so that states can be read. */

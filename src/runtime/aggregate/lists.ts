@@ -31,6 +31,9 @@ function countValues({ ids, offsets }: Part, counts: Int32Array): void {
   else for (let row = 0; row < ids.length; row++) counts[ids[row] + 1]++;
 }
 
+/** Past this many words, one bulk copy beats a loop. */
+const BULK_WORDS = 32;
+
 /** Puts `stride` words for each value of a part at the next place of its group. */
 function placeWords(
   { ids, offsets }: Part,
@@ -43,7 +46,10 @@ function placeWords(
     const count = offsets ? offsets[run + 1] - offsets[run] : 1;
     let to = stride * next[ids[run]];
     next[ids[run]] += count;
-    for (const end = from + stride * count; from < end; ) out[to++] = words[from++];
+    const end = from + stride * count;
+    if (end - from >= BULK_WORDS) out.set(words.subarray(from, end), to);
+    else while (from < end) out[to++] = words[from++];
+    from = end;
   }
 }
 
@@ -78,10 +84,16 @@ export class CollectedLists implements Accumulator {
     this.add(ids, slice(items, offsets[0], offsets[ids.length]), offsets.subarray(0, ids.length + 1));
   }
 
-  states(start: number, end: number): ListVector {
+  /** Gives where each group starts, once the values are in the order of their groups. */
+  condense(): Int32Array {
     this.starts ??= inRegion(undefined, () => this.arrange());
-    const [first, last] = [this.starts[start], this.starts[end]];
-    const offsets = this.starts.slice(start, end + 1).map((offset) => offset - first);
+    return this.starts;
+  }
+
+  states(start: number, end: number): ListVector {
+    const starts = this.condense();
+    const [first, last] = [starts[start], starts[end]];
+    const offsets = starts.slice(start, end + 1).map((offset) => offset - first);
     const validity = allValid(end - start);
     for (let i = 0; i < end - start; i++) if (offsets[i] === offsets[i + 1]) setNull(validity, i);
     const items = copyOf([slice(this.parts[0].values, first, last)]);

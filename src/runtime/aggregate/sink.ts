@@ -108,6 +108,7 @@ class PieceGrouper {
       // A direct index is so quick that one thread merges such tables sooner than several could partition them.
       if (table && (table.isDirect || !isLarge)) {
         for (const batch of held) table.add(batch, feed);
+        table.condense();
         return table;
       }
       if (table) Array.from(partitionTable(table, this.#account, chunks));

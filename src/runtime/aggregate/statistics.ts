@@ -36,13 +36,19 @@ function doublesOf(length: number, valueAt: (row: number) => number | null): Col
   return fixedVector(DOUBLE, values, validity);
 }
 
+/** This many values of one group are taken together, and fewer one by one. */
+const MIN_ROWS_FOR_PASSES = 256;
+
 export class Moments extends Cells implements Accumulator {
   constructor(argument: DataType, account: Account) {
     super(24, argument, account);
   }
 
   add(ids: Int32Array, { values }: FixedVector): void {
-    sumsKernels().addMoments(this.cells.address, addressOf(ids), addressOf(values), ids.length);
+    const [kernels, groups, at] = [sumsKernels(), addressOf(ids), addressOf(values)];
+    const cell = this.groupCount === 1 && ids.length >= MIN_ROWS_FOR_PASSES && allocate(Float64Array, 3).byteOffset;
+    if (cell && kernels.momentsOf(at, ids.length, cell)) kernels.mergeMoments(this.cells.address, groups, cell, 1);
+    else kernels.addMoments(this.cells.address, groups, at, ids.length);
   }
 
   merge(ids: Int32Array, { values }: FixedVector): void {

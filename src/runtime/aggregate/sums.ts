@@ -11,13 +11,12 @@ import { sumsKernels } from "../../columnar/wasm/generated/sums.ts";
 import { RowlessError } from "../../common/errors.ts";
 import type { Account } from "../../common/memory/account.ts";
 import type { ArrayType } from "../../common/memory/region.ts";
-import { addressOf, allocate, allocateZeroed } from "../../common/memory/scratch.ts";
+import { addressOf, allocate } from "../../common/memory/scratch.ts";
 import { shareClass } from "../../common/threads/sharing.ts";
 import { printType } from "../../expr/print-type.ts";
 import { BIGINT, type DataType, DOUBLE, type Value } from "../../expr/types.ts";
 import { divideHalfUp, fitter, pow10, scaleOf } from "../../functions/numbers.ts";
 import { byteWidthOf } from "../hash/key-columns.ts";
-import { idsFrom } from "../hash/key-hash-table.ts";
 import { type Accumulator, Cells, type Wanted } from "./accumulator.ts";
 
 export class Count extends Cells implements Accumulator {
@@ -27,7 +26,10 @@ export class Count extends Cells implements Accumulator {
 
   add(ids: Int32Array): void {
     if (this.groupCount === 1) this.view(BigInt64Array, 0, 1)[0] += BigInt(ids.length);
-    else sumsKernels().countRows(this.cells.address, addressOf(ids), ids.length);
+    else
+      this.inLanes(ids.length, sumsKernels().mergeCounts, (cells, laneBytes) =>
+        sumsKernels().countRows(cells, laneBytes, addressOf(ids), ids.length),
+      );
   }
 
   merge(ids: Int32Array, { values }: FixedVector): void {
@@ -78,10 +80,6 @@ export function exactResult({ name, type }: Wanted, argument: DataType): (total:
   return (total, count) => fit(name === "avg" ? divideHalfUp(total * factor, BigInt(count)) : total) ?? overflow();
 }
 
-/** With this many rows for each group, it pays to sum them in the kernel's lanes and then add those up. */
-const MIN_ROWS_FOR_LANES = 128;
-const LANES = 4;
-
 const MAX_WORD = 2n ** 63n - 1n;
 
 /** No partial sum can overflow, so whether the result does depends neither on the order of the rows nor on the pieces. */
@@ -91,21 +89,11 @@ export class ExactSum extends Cells implements Accumulator {
   }
 
   add(ids: Int32Array, { values, type }: FixedVector): void {
-    const { groupCount, cells } = this;
-    const groups = groupCount === 1 ? 0 : addressOf(ids);
+    const groups = this.groupCount === 1 ? 0 : addressOf(ids);
     const isSigned = +(type.kind !== "ubigint");
-    const sumInto = (target: number, laneBytes: number): void =>
-      sumsKernels().sumExactly(target, laneBytes, groups, addressOf(values), byteWidthOf(type), isSigned, ids.length);
-    if (groupCount === 1 || groupCount * MIN_ROWS_FOR_LANES > ids.length) {
-      sumInto(cells.address, 0);
-      return;
-    }
-    const laneBytes = groupCount * this.cellBytes;
-    const lanes = allocateZeroed(Uint8Array, LANES * laneBytes).byteOffset;
-    sumInto(lanes, laneBytes);
-    const all = idsFrom(0, groupCount).byteOffset;
-    for (let lane = 0; lane < LANES; lane++)
-      sumsKernels().mergeExactSums(cells.address, all, lanes + lane * laneBytes, groupCount);
+    this.inLanes(ids.length, sumsKernels().mergeExactSums, (cells, laneBytes) =>
+      sumsKernels().sumExactly(cells, laneBytes, groups, addressOf(values), byteWidthOf(type), isSigned, ids.length),
+    );
   }
 
   merge(ids: Int32Array, { values }: FixedVector): void {

@@ -1,6 +1,7 @@
 /** Sort keys as the kernels read them. `kernels/lib/sort-keys.ts` has the layout. */
 
 import { type Batch, bytesVector, type ColumnVector, dataAddressOf, isWideDecimal } from "../../columnar/vector.ts";
+import { sortKernels } from "../../columnar/wasm/generated/sort.ts";
 import { placeIn } from "../../common/lists.ts";
 import { addressOf, allocate } from "../../common/memory/scratch.ts";
 import type { Expr } from "../../expr/expr.ts";
@@ -59,4 +60,11 @@ export function describeKeys({ columns }: Batch, keys: readonly KeyColumn[]): nu
     words.set([kind, descending ? -1 : 0, nullsFirst ? 0 : -1, ...addresses], WORDS_PER_KEY * i);
   }
   return words.byteOffset;
+}
+
+/** The address of a word for each row of the first key that is described. A row with a lesser word comes first. */
+export function prefixesOf(described: number, length: number): number {
+  const { byteOffset } = allocate(BigUint64Array, length);
+  sortKernels().keyPrefixes(described, length, byteOffset);
+  return byteOffset;
 }

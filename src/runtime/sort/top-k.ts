@@ -8,7 +8,7 @@ import type { Region } from "../../common/memory/region.ts";
 import { allocate, inRegion, withKernels } from "../../common/memory/scratch.ts";
 import type { Context, Sink, StepKind } from "../execution.ts";
 import { type Chunk, ChunkSink, type Holder } from "./chunks.ts";
-import { describeKeys, type KeyColumn } from "./keys.ts";
+import { describeKeys, type KeyColumn, prefixesOf } from "./keys.ts";
 import { sortedRows } from "./order.ts";
 import { joined } from "./ranges.ts";
 
@@ -47,9 +47,11 @@ interface Bound {
 
 function rowsEntering(batch: Batch, keys: readonly KeyColumn[], { word }: Threshold, bound?: Bound): Uint32Array {
   const rows = allocate(Uint32Array, batch.length);
+  const described = describeKeys(batch, keys);
   const count = sortKernels().rowsBefore(
-    describeKeys(batch, keys),
+    described,
     keys.length,
+    prefixesOf(described, batch.length),
     batch.length,
     Atomics.load(word, 0),
     bound?.keys ?? 0,

@@ -23,7 +23,7 @@ export function overPartitions(
   { ids, count }: Numbered,
   account: Account,
 ): ColumnVector {
-  const results = aggregateByGroup(aggregation, values, ids, count, account);
+  const results = aggregateByGroup(aggregation, values && [values], ids, count, account);
   return gather(results, new Uint32Array(ids.buffer, ids.byteOffset, ids.length));
 }
 

@@ -1,10 +1,12 @@
 /** The source that computes a window's calls for a range of whole partitions. */
-import { type Batch, type ColumnVector, fixedVector } from "../../columnar/vector.ts";
+import { gatherBatch } from "../../columnar/gather.ts";
+import { type Batch, batchOfColumn, type ColumnVector, fixedVector } from "../../columnar/vector.ts";
 import type { Account } from "../../common/memory/account.ts";
 import { DOUBLE, INT } from "../../expr/types.ts";
 import { type AggregateName, isAggregateName } from "../../functions/aggregate.ts";
 import { literalValue } from "../../functions/function.ts";
 import type { WindowCall } from "../../plan/windows.ts";
+import { aggregateByGroup } from "../aggregate/by-group.ts";
 import type { Execution, SourceReader, StepKind } from "../execution.ts";
 import { computeSource } from "../pipeline/computing.ts";
 import { type Chunk, chunkOf, type Holder } from "../sort/chunks.ts";
@@ -30,6 +32,8 @@ export interface CallsSpec {
   readonly partitionKeys: number;
   readonly calls: readonly PlacedCall[];
   readonly holder: Holder;
+  /** Whether the rows were not split, so that a range has them all in their own order. */
+  readonly isOnlyRange: boolean;
 }
 
 function* resultsOf(
@@ -72,31 +76,44 @@ function* resultsOf(
 }
 
 /** Whether all calls are aggregates of whole partitions, whose rows then need not be sorted. */
-export const needsNoOrder = ({ keys, partitionKeys, calls }: Omit<CallsSpec, "holder">): boolean =>
+export const needsNoOrder = ({ keys, partitionKeys, calls }: Omit<CallsSpec, "holder" | "isOnlyRange">): boolean =>
   keys.length === partitionKeys &&
   calls.every(({ call, isOverPartition }) => isOverPartition && isAggregateName(call.name));
 
-function* resultsOfRange(spec: CallsSpec, batches: readonly Batch[], execution: Execution): Pausable<Chunk> {
+/** A column for each call. If `destinations` says which of its rows has the results of each row, it has one for each partition. */
+export interface RangeResults {
+  readonly results: Chunk;
+  readonly destinations?: Chunk;
+}
+
+function* resultsByHashing(spec: CallsSpec, batches: readonly Batch[], execution: Execution): Pausable<RangeResults> {
+  const { keys, calls, holder } = spec;
+  const account = execution.memory.account(holder.name);
+  const keyPlaces = keys.map(({ place }) => place);
+  const { ids, count } = yield* hashedPartitionIds(
+    batches.map((batch) => columnsAt(batch, keyPlaces)),
+    account,
+  );
+  const columns: ColumnVector[] = [];
+  for (const { call, places } of calls) {
+    const aggregation = { ...call, name: call.name as AggregateName, argument: call.args[0] ?? null };
+    const values = places.length > 0 ? batches.map((batch) => batch.columns[places[0]]) : undefined;
+    columns.push(aggregateByGroup(aggregation, values, ids, count, account));
+    yield;
+  }
+  const chunk = (batch: Batch): Chunk => chunkOf([batch], holder, execution);
+  const results = { length: count, columns };
+  return spec.isOnlyRange
+    ? { results: chunk(results), destinations: chunk(batchOfColumn(fixedVector(INT, ids, null))) }
+    : { results: chunk(gatherBatch(results, new Uint32Array(ids.buffer, ids.byteOffset, ids.length))) };
+}
+
+function* resultsBySorting(spec: CallsSpec, batches: readonly Batch[], execution: Execution): Pausable<RangeResults> {
   const { keys, partitionKeys, calls, holder } = spec;
   const batch = joined(batches);
   yield;
   const account = execution.memory.account(holder.name);
   const columns: ColumnVector[] = [];
-  if (needsNoOrder(spec)) {
-    const numbered = yield* hashedPartitionIds(
-      columnsAt(
-        batch,
-        keys.map(({ place }) => place),
-      ),
-      account,
-    );
-    for (const { call, places } of calls) {
-      const aggregation = { ...call, name: call.name as AggregateName, argument: call.args[0] ?? null };
-      columns.push(overPartitions(aggregation, batch.columns[places[0]], numbered, account));
-      yield;
-    }
-    return chunkOf([{ length: batch.length, columns }], holder, execution);
-  }
   const partitions = partitionsOf(yield* sortOrderOf(batch, spec));
   const key = keys.at(partitionKeys);
   const rangeKey = key && { values: batch.columns[key.place], descending: key.descending };
@@ -104,15 +121,15 @@ function* resultsOfRange(spec: CallsSpec, batches: readonly Batch[], execution: 
     columns.push(yield* resultsOf(call, batch, partitions, rangeKey, account));
     yield;
   }
-  return chunkOf([{ length: batch.length, columns }], holder, execution);
+  return { results: chunkOf([{ length: batch.length, columns }], holder, execution) };
 }
 
-/** Computes a column for each call, whose rows are in the order of the range's own. */
-export const WINDOW_CALLS: StepKind<CallsSpec, SourceReader<readonly Batch[], Chunk>> = {
+export const WINDOW_CALLS: StepKind<CallsSpec, SourceReader<readonly Batch[], RangeResults>> = {
   name: "window calls",
   start(spec, context) {
     const { execution } = context;
     const regionFor = workspace(spec.holder, context);
+    const resultsOfRange = needsNoOrder(spec) ? resultsByHashing : resultsBySorting;
     return computeSource((batches) =>
       withPauses(resultsOfRange(spec, batches, execution), regionFor(batches), execution),
     );

@@ -12,7 +12,7 @@ import type { GroupTopK } from "../../plan/operators.ts";
 import { GrowingBuffer } from "../hash/buffers.ts";
 import { KeyHashTable } from "../hash/key-hash-table.ts";
 import { batchesIn, type Chunk, type ChunkStore, chunkOf } from "../sort/chunks.ts";
-import { describeKeys, type KeyColumn } from "../sort/keys.ts";
+import { describeKeys, type KeyColumn, prefixesOf } from "../sort/keys.ts";
 import { columnsAt } from "../sort/ranges.ts";
 
 /** A row is inserted into a list of `k`, which is quick only if that is short. */
@@ -77,8 +77,9 @@ class BestOfPartitions {
     this.#lists.free();
   }
 
-  #operands(batch: Batch, ids: Int32Array): [keys: number, ids: number, count: number, lists: number, k: number] {
-    return [describeKeys(batch, [this.#key]), ids.byteOffset, batch.length, this.#lists.address, this.#node.k];
+  #operands(batch: Batch, ids: Int32Array): [prefixes: number, ids: number, count: number, lists: number, k: number] {
+    const prefixes = prefixesOf(describeKeys(batch, [this.#key]), batch.length);
+    return [prefixes, ids.byteOffset, batch.length, this.#lists.address, this.#node.k];
   }
 }
 

@@ -30,7 +30,7 @@ import { batchesIn, CHUNKS, type Chunk, type ChunkStore, exactBytesIn, groupsOf,
 import { segmentOverChunks, withCarriedColumns } from "../sort/index.ts";
 import { ascendingKey, keyColumns } from "../sort/keys.ts";
 import { columnsAt, joined, rangeCount, rowsOfRange, splitIntoRanges, workspace } from "../sort/ranges.ts";
-import { type CallsSpec, needsNoOrder, WINDOW_CALLS } from "./calls.ts";
+import { type CallsSpec, needsNoOrder, type RangeResults, WINDOW_CALLS } from "./calls.ts";
 import { contendersOf } from "./contenders.ts";
 
 /** A group of held chunks with its results. `destinations` says where each row's are, unless they are in order. */
@@ -46,7 +46,7 @@ export const WINDOW_ROWS: StepKind<Holder, SourceReader<Answered, void>> = {
     const regionFor = workspace(holder, context);
     return {
       async *read({ batches, results, destinations }) {
-        const all = inRegion(regionFor(results), () => joined(results));
+        const all = results.length === 1 ? results[0] : inRegion(regionFor(results), () => joined(results));
         const places = (destinations?.columns[0] as FixedVector | undefined)?.values;
         const answers = Frame.of(all, places ? new Uint32Array(places.buffer, places.byteOffset, places.length) : null);
         let start = 0;
@@ -85,7 +85,7 @@ export const WITHIN_RANK: StepKind<{ readonly k: number; readonly width: number 
 };
 
 /** Where a window finds its keys and arguments. */
-interface Layout extends Omit<CallsSpec, "holder"> {
+interface Layout extends Omit<CallsSpec, "holder" | "isOnlyRange"> {
   /** What the held rows carry: the input's columns, and then any other keys and arguments. */
   readonly carried: readonly Expr[];
   /** The positions in `carried` that the calls need. The places of keys and arguments count among these. */
@@ -136,17 +136,19 @@ async function answered(
   const split = ranges > 1 ? await splitIntoRanges(groups, ranges, splitting, carried, store) : undefined;
 
   const results: Chunk[] = [];
-  function* rangePieces(): Generator<Piece<readonly Batch[], Chunk>> {
+  let partitionOfEach: Chunk | undefined;
+  function* rangePieces(): Generator<Piece<readonly Batch[], RangeResults>> {
     for (let range = 0; range < ranges; range++) {
       const batches = split ? rowsOfRange(split, range) : inputs;
-      const finish = (chunk: Chunk): void => {
-        results[range] = store.add(chunk);
+      const finish = (found: RangeResults): void => {
+        results[range] = store.add(found.results);
+        partitionOfEach = found.destinations && store.add(found.destinations);
       };
       if (batches.length > 0) yield { ...pieceOf(batches, totalLength(batches)), finish };
     }
   }
   const exprs = needed.map((place) => carried[place]);
-  await runPieces(step(WINDOW_CALLS, { ...calls, holder }, execution, { exprs }), rangePieces());
+  await runPieces(step(WINDOW_CALLS, { ...calls, holder, isOnlyRange: !split }, execution, { exprs }), rangePieces());
   store.free(split?.map(({ chunk }) => chunk) ?? []);
 
   function* groupPieces(): Generator<Piece<Answered>> {
@@ -158,14 +160,17 @@ async function answered(
       const own = ends.flatMap((end, range) => {
         const start = taken[range];
         taken[range] += end - (range === 0 ? 0 : ends[range - 1]);
-        return taken[range] > start ? [sliceBatch(results[range].batch, start, taken[range])] : [];
+        return taken[range] > start ? [sliceBatch((partitionOfEach ?? results[range]).batch, start, taken[range])] : [];
       });
-      const input = { batches, results: own, destinations: split?.[i].destinations?.batch };
+      const input = partitionOfEach
+        ? { batches, results: [results[0].batch], destinations: own[0] }
+        : { batches, results: own, destinations: split?.[i].destinations?.batch };
       yield { input, rows: totalLength(batches), forWorker: () => input };
     }
   }
   const source = step(WINDOW_ROWS, holder, execution, { exprs: carried });
-  const held = [...Object.values(results), ...(split ?? []).flatMap(({ destinations }) => destinations ?? [])];
+  const destinations = split?.map((each) => each.destinations) ?? [partitionOfEach];
+  const held = [...Object.values(results), ...destinations.flatMap((chunk) => chunk ?? [])];
   return { segment: { source, pieces: groupPieces(), operators: [] }, held };
 }
 

@@ -1,10 +1,11 @@
 /** A batch's rows, arranged by partition and in the window's order. A position counts rows in that arrangement. */
-import { sliceBatch } from "../../columnar/gather.ts";
+import { LONG_FRAME_ROWS } from "../../columnar/frame.ts";
+import { piecesOf } from "../../columnar/gather.ts";
 import type { Batch } from "../../columnar/vector.ts";
+import { totalLength } from "../../common/lists.ts";
 import type { Account } from "../../common/memory/account.ts";
 import { Region } from "../../common/memory/region.ts";
 import { allocate, copyInto, inRegion } from "../../common/memory/scratch.ts";
-import { rangesOf } from "../aggregate/group-table.ts";
 import { KeyHashTable } from "../hash/key-hash-table.ts";
 import { NEW_PARTITION, NEW_VALUE, type Order, type Pausable } from "../sort/order.ts";
 
@@ -38,15 +39,18 @@ export function partitionIds({ rows, breaks, starts }: Partitions): Numbered {
 }
 
 /** Numbers the partitions by hashing their keys, for calls that need no order. */
-export function* hashedPartitionIds(keys: Batch, account: Account): Pausable<Numbered> {
-  const ids = allocate(Int32Array, keys.length);
-  const types = keys.columns.map(({ type }) => type);
+export function* hashedPartitionIds(keys: readonly Batch[], account: Account): Pausable<Numbered> {
+  const ids = allocate(Int32Array, totalLength(keys));
+  const types = keys[0].columns.map(({ type }) => type);
   const [table, scratch] = [new KeyHashTable(types, account), new Region(account)];
+  let done = 0;
   try {
-    for (const [start, end] of rangesOf(keys.length)) {
-      inRegion(scratch, () => copyInto(ids, table.add(sliceBatch(keys, start, end)), 4 * start));
-      yield scratch.rewind();
-    }
+    for (const batch of keys)
+      for (const piece of piecesOf(batch, LONG_FRAME_ROWS)) {
+        inRegion(scratch, () => copyInto(ids, table.add(piece), 4 * done));
+        done += piece.length;
+        yield scratch.rewind();
+      }
     return { ids, count: table.size };
   } finally {
     table.free();

@@ -232,7 +232,7 @@ async function resultsOf(
   if (isOwn && needsOneRun(aggregation))
     return inRegion(region, () => {
       const rows = rowsWithId(ids, true);
-      return aggregateByGroup(aggregation, gather(values, rows), gatherFixed(ids, 1, rows), size, region.account);
+      return aggregateByGroup(aggregation, [gather(values, rows)], gatherFixed(ids, 1, rows), size, region.account);
     });
   const whole = needsOneRun(aggregation) && runsOfGroups(partners, ids, size, name === "median");
   if (whole && name === "median") return mediansOf(whole, values as FixedVector, work);
