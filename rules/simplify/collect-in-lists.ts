@@ -1,14 +1,21 @@
+import { and, conjunctsOf, literal } from "../../src/expr/expr.ts";
+import { BOOLEAN, isFloating, STRING } from "../../src/expr/types.ts";
+import { call } from "../../src/optimizer/builders.ts";
 import { OPERATORS_WITH_EXPRS } from "../../src/plan/operator-table.ts";
 import { type Column, defineRule, type Expr, mapExprs, or, transformExpr, type Value } from "../../src/rules.ts";
 
 /** The fewest values worth an `IN` list: two comparisons are as quick as one lookup. */
 const MIN_LIST_LENGTH = 3;
 
+/** A shorter list of rows is as quick to test term by term, and says more to the other rules. */
+const MIN_LISTED_ROWS = 32;
+
 /**
  * x = 1 OR x = 2 OR x = 3  →  x IN (1, 2, 3)
  *
  * One lookup replaces a chain of comparisons. The list stands where the first of them stood: at the last one's place it
- * would stop guarding the cast in `s = '*' OR CAST(s AS INT) > 0 OR s = '?' OR s = '-'`.
+ * would stop guarding the cast in `s = '*' OR CAST(s AS INT) > 0 OR s = '?' OR s = '-'`. A filter on a long list
+ * of rows, as `(x, y) IN ((1, 2), …)` is, becomes a list of structs.
  */
 export const collectInLists = defineRule({
   name: "collect-in-lists",
@@ -17,7 +24,8 @@ export const collectInLists = defineRule({
   on: OPERATORS_WITH_EXPRS,
   onExprs: ["Or"],
   ignoresInputs: true,
-  apply: (node) => mapExprs(node, (expr) => transformExpr(expr, collect)),
+  apply: (node) =>
+    mapExprs(node, (expr) => transformExpr(node.kind === "Filter" ? withListedRows(expr) : expr, collect)),
 });
 
 function asEquality(term: Expr): { column: Column; value: Value } | undefined {
@@ -25,6 +33,36 @@ function asEquality(term: Expr): { column: Column; value: Value } | undefined {
   const [column, constant] = term.left.kind === "Column" ? [term.left, term.right] : [term.right, term.left];
   const fits = column.kind === "Column" && constant.kind === "Literal" && typeof constant.value !== "object";
   return fits ? { column, value: constant.value } : undefined;
+}
+
+const listOf = (operand: Expr, values: Value[]): Expr => ({
+  kind: "InList",
+  type: BOOLEAN,
+  operand,
+  values,
+  hasNull: false,
+});
+
+/** Where a field is NULL the list of structs is false, and not NULL. The list of each column lets a scan skip rows. */
+function asListedRows(term: Expr): Expr[] | undefined {
+  if (term.kind !== "Or" || term.terms.length < MIN_LISTED_ROWS) return undefined;
+  const rows = term.terms.map((row) => conjunctsOf(row).map(asEquality));
+  const columns = rows[0].flatMap((cell) => (cell && !isFloating(cell.column.type) ? cell.column : []));
+  const fits = (row: (typeof rows)[0]): boolean =>
+    row.length === columns.length && row.every((cell, i) => cell?.column.id === columns[i].id);
+  if (columns.length < 2 || !rows.every(fits)) return undefined;
+  const values = rows.map((row) => row.map((cell) => cell?.value as Value));
+  const struct = call("named_struct", ...columns.flatMap((column, i) => [literal(`c${i}`, STRING), column]));
+  return [
+    ...columns.map((column, i) => listOf(column, [...new Set(values.map((row) => row[i]))])),
+    listOf(struct, values),
+  ];
+}
+
+function withListedRows(predicate: Expr): Expr {
+  const terms = conjunctsOf(predicate);
+  const listed = terms.flatMap((term) => asListedRows(term) ?? term);
+  return listed.length === terms.length ? predicate : and(listed);
 }
 
 function collect(expr: Expr): Expr {
@@ -41,7 +79,7 @@ function collect(expr: Expr): Expr {
     const operand = equalities[i]?.column;
     const list = operand && lists.get(operand.id);
     if (!list || list.values.length < MIN_LIST_LENGTH) return [term];
-    return list.first === i ? [{ kind: "InList", type: expr.type, operand, values: list.values, hasNull: false }] : [];
+    return list.first === i ? [listOf(operand, list.values)] : [];
   });
   return terms.length === expr.terms.length ? expr : or(terms);
 }
