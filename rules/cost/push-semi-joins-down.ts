@@ -1,5 +1,8 @@
+import { and, conjunctsOf, type Expr, equalSidesOf } from "../../src/expr/expr.ts";
+import { findExpr } from "../../src/expr/tree.ts";
 import type { Estimator } from "../../src/optimizer/costs/estimator.ts";
 import { planCanFail } from "../../src/plan/analysis/properties.ts";
+import { safeFormOf, seesNull } from "../../src/plan/analysis/safe-forms.ts";
 import { isPassedOn } from "../../src/plan/operators.ts";
 import { operatorsOf, outputIdsOf, transformPlan } from "../../src/plan/tree.ts";
 import { canFail, columnsIn, defineRule, JOIN_TYPES, type Join, mapInputs, type Plan } from "../../src/rules.ts";
@@ -40,6 +43,10 @@ function pathBeneath(test: Join): Plan[] {
   return path;
 }
 
+/** A key such as `l.id + 1 = r.id` in a form that cannot fail, and finds no partner where it would have. */
+const safeIfKey = (term: Expr): Expr =>
+  (canFail(term) && equalSidesOf(term) && !findExpr(term, seesNull) && safeFormOf(term)) || term;
+
 function pushed(test: Join, estimator: Estimator): Plan {
   const path = pathBeneath(test);
   let best = 0;
@@ -49,10 +56,12 @@ function pushed(test: Join, estimator: Estimator): Plan {
     const passesJoin = above.kind === "Join" && JOIN_TYPES[above.type].right.isGiven;
     if (passesJoin && estimator.rowsOf(path[i]) <= estimator.rowsOf(path[best])) best = i;
   }
-  if (best === 0 || canFail(test.condition) || planCanFail(test.right)) return test;
+  if (best === 0 || planCanFail(test.right)) return test;
+  const condition = and(conjunctsOf(test.condition).map(safeIfKey));
+  if (canFail(condition)) return test;
   const rebuilt = (depth: number): Plan =>
     depth === best
-      ? { ...test, left: path[depth] }
+      ? { ...test, condition, left: path[depth] }
       : mapInputs(path[depth], (input) => (input === path[depth + 1] ? rebuilt(depth + 1) : input));
   return rebuilt(0);
 }
