@@ -1,8 +1,21 @@
-import { literal, newColumn } from "../../src/expr/expr.ts";
-import { idsOf, mapOperands, sameExpr, usesAny } from "../../src/expr/tree.ts";
-import { isMap } from "../../src/expr/types.ts";
+import {
+  and,
+  type Call,
+  type Column,
+  cast,
+  coalesce,
+  compare,
+  literal,
+  newColumn,
+  not,
+  onlyIf,
+} from "../../src/expr/expr.ts";
+import { findExpr, idsOf, mapOperands, operandsOf, sameExpr, usesAny } from "../../src/expr/tree.ts";
+import { BIGINT, isMap } from "../../src/expr/types.ts";
 import { hasVariableSize } from "../../src/functions/heap.ts";
+import { call } from "../../src/optimizer/builders.ts";
 import { definitionsOf } from "../../src/plan/analysis/moving.ts";
+import { safeFormOf, seesNull } from "../../src/plan/analysis/safe-forms.ts";
 import { passOn } from "../../src/plan/operators.ts";
 import { inputsOf, mapInputs, outputIdsOf } from "../../src/plan/tree.ts";
 import {
@@ -71,12 +84,27 @@ function endOf(expr: Expr, { array, input }: Explode): Expr | undefined {
   return isEnd ? { ...expr, name: "try_element_at", args: [list, literal(index.value || 1, index.type)] } : undefined;
 }
 
+/** For a call that takes an item of an array: whether there is one, and the call with a place that cannot fail. */
+function lookupIn(expr: Expr): { isWithin: Expr; item: Call } | undefined {
+  if (expr.kind !== "Call" || (expr.name !== "[]" && expr.name !== "element_at") || userCallIn(expr)) return undefined;
+  const [list, given] = expr.args;
+  const index = canFail(given) && findExpr(given, seesNull) ? null : safeFormOf(given);
+  if (list.kind !== "Column" || isMap(list.type) || !index) return undefined;
+  const [place, size] = [index, call("size", list)].map((each) => cast(each, BIGINT));
+  const zero = literal(0n, BIGINT);
+  const bounds =
+    expr.name === "[]"
+      ? [compare(">=", place, zero), compare("<", place, size)]
+      : [compare("<>", place, zero), compare("<=", call("abs", place), size)];
+  return { isWithin: and(bounds), item: { ...expr, args: [list, index] } };
+}
+
 /**
  * Project size(l) over Explode l  →  Project n over Explode l over Project size(l) AS n
  *
  * Above the explode, the array would be copied once for each of its items. An expression that can fail stays there,
  * since a row with an empty array never reached it. One that reads the item too goes below a sort, which would copy
- * the array.
+ * the array. For `l[e]`, which can fail, the sort carries the array only in the rows that will.
  */
 export const computeBeforeExplode = defineRule({
   name: "compute-before-explode",
@@ -88,14 +116,23 @@ export const computeBeforeExplode = defineRule({
       const [sources, available] = [sourcesOf(explode), outputIdsOf(explode.input)];
       const exploded = sortsAll(kindsAbove(explode, node)) ? outputIdsOf(explode) : available;
       const [below, above]: Assignment[][] = [[], []];
+      const computed = (expr: Expr): Column => {
+        const column = newColumn("computed", expr.type);
+        (usesOnly(expr, available) && !canFail(expr) ? below : above).push({ column, expr });
+        return column;
+      };
       const lift = (given: Expr): Expr => {
         if (!usesAny(given, sources)) return given;
         const expr = endOf(given, explode) ?? given;
+        const lookup = exploded !== available && expr === given && usesOnly(expr, exploded) && lookupIn(expr);
+        if (lookup) {
+          const { isWithin, item } = lookup;
+          const args = [computed(onlyIf(not(isWithin), item.args[0])), lift(operandsOf(expr)[1])];
+          return coalesce([computed(onlyIf(isWithin, item)), { ...item, args }]);
+        }
         const isSmall = expr !== given || !hasVariableSize(expr.type);
         if (!isSmall || !usesOnly(expr, exploded) || canFail(expr) || userCallIn(expr)) return mapOperands(given, lift);
-        const column = newColumn("computed", expr.type);
-        (usesOnly(expr, available) ? below : above).push({ column, expr });
-        return column;
+        return computed(expr);
       };
       const lifted = mapExprs(node, lift);
       if (below.length + above.length === 0) continue;
