@@ -97,7 +97,12 @@ export function listPairs(
     const id = get(ids, row);
     if (<i32>id < 0) continue;
     const start = get(starts, id);
-    for (const last = min(get(ends, id) - start, most); rank < last; rank++, listed++) {
+    const last = min(get(ends, id) - start, most);
+    for (const stop = min(last, rank + limit - listed); rank + 4 <= stop; rank += 4, listed += 4) {
+      v128.store(probe + (<usize>listed << 2), i32x4.splat(row));
+      v128.store(build + (<usize>listed << 2), v128.load(rows + (<usize>(start + rank) << 2)));
+    }
+    for (; rank < last; rank++, listed++) {
       if (listed == limit) {
         put(cursor, 0, row);
         put(cursor, 1, rank);

@@ -41,7 +41,10 @@ function compareInFull(form: i32, a: usize, aOffsets: usize, aRow: usize, b: usi
   }
   const aStart = load<i32>(aOffsets + (aRow << 2)), aSize = load<i32>(aOffsets + (aRow << 2), 4) - aStart;
   const bStart = load<i32>(bOffsets + (bRow << 2)), bSize = load<i32>(bOffsets + (bRow << 2), 4) - bStart;
-  for (let i = 0, size = min(aSize, bSize); i < size; i++) {
+  const size = min(aSize, bSize);
+  let i = 0;
+  while (i + 16 <= size && !v128.any_true(v128.xor(v128.load(a + aStart + i), v128.load(b + bStart + i)))) i += 16;
+  for (; i < size; i++) {
     const difference = <i32>load<u8>(a + aStart + i) - <i32>load<u8>(b + bStart + i);
     if (difference != 0) return difference;
   }
