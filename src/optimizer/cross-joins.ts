@@ -9,8 +9,9 @@ import { JOIN_TYPES } from "../plan/join-types.ts";
 import type { Join, Plan } from "../plan/operators.ts";
 import { exprsOf, inputsOf, outputIdsOf, sideGiving } from "../plan/tree.ts";
 import { equalColumnsOf } from "./costs/equal-columns.ts";
-import { accessOf, type Branch } from "./join-conditions/access.ts";
+import { accessOf, isOpen } from "./join-conditions/access.ts";
 import { rulesOutRanges } from "./join-conditions/arithmetic.ts";
+import { infixOf } from "./join-conditions/infixes.ts";
 import { splitCondition } from "./join-conditions/keys.ts";
 import { type Decline, decline } from "./rule.ts";
 
@@ -58,10 +59,9 @@ function explainCondition(join: Join, term: Expr): Decline | undefined {
   if (keys.length > 0 || !multiplies(join)) return undefined;
   const subject = `the join of ${describeSide(join.left)} with ${describeSide(join.right)}`;
   const access = accessOf(rest, sides, !JOIN_TYPES[join.type].right.isGiven);
+  if (infixOf(rest, sides)) return undefined;
   if (!access && rest.some((each) => rulesOutRanges(each, sides))) return undefined;
   if (!access) return decline("no-index", `${subject} tests all pairs, because no index answers ${describeExpr(term)}`);
-  const isOpen = ({ keys: own, ranges, arrays }: Branch): boolean =>
-    own.length === 0 && !arrays && ranges.flatMap(({ bounds }) => bounds).length === 1;
   return JOIN_TYPES[join.type].right.isGiven && access.branches.some(isOpen)
     ? decline("open-range", `${subject} sorts one side, but an inequality alone may leave a large share of all pairs`)
     : undefined;

@@ -51,6 +51,9 @@ const CONDITIONS = [
   "b.x IS DISTINCT FROM a.x",
   "abs(b.x - a.x) < 20 AND a.v - b.v <= 3",
   "b.x < a.x OR b.v < a.v",
+  "b.g = a.g",
+  "b.x = a.v AND b.g = a.g",
+  "true",
 ];
 
 test("scalar subqueries give DuckDB's values, with ties, nulls and equal keys", async () => {
@@ -159,6 +162,10 @@ test("100,000 rows, which have too many pairs to list, give what arithmetic says
     "large a JOIN large b ON a.id - b.id BETWEEN 1 AND 1",
     "large a JOIN large b ON a.id = b.id + 1 OR (a.id IS NULL AND b.id IS NULL)",
     `large a JOIN large b ON a.id = -b.id - 1 OR b.id BETWEEN a.id + 1 AND a.id + 1`,
+    "large a JOIN large b ON concat('<', CAST(a.id + 1 AS STRING), '>') LIKE concat('%<', CAST(b.id AS STRING), '>%')",
+    "large a JOIN large b ON contains(concat('<', CAST(b.id + 1 AS STRING), '>'), concat('<', CAST(a.id AS STRING), '>'))",
+    "large a WHERE (SELECT min(b.id) FROM large b WHERE b.id >= a.id AND NOT EXISTS (SELECT 1 FROM large c WHERE c.id = b.id + 1)) > id",
+    "(SELECT a.id, count(*) AS n FROM large a JOIN large b ON a.id % 2 = b.id % 2 GROUP BY a.id) WHERE n = 50000 AND id > 0",
     "large a JOIN large b ON array_contains(array(a.id + 1, -1), b.id)",
     "large a JOIN large b ON concat(CAST(a.id + 1 AS STRING), ':x') LIKE concat(CAST(b.id AS STRING), ':%')",
     "large a WHERE (a.id, a.id % 7) NOT IN (SELECT b.id, b.id % 7 + least(b.id, 1) FROM large b)",

@@ -30,7 +30,7 @@ import {
 } from "../support/nested-loops.ts";
 
 const USUAL_LIMITS = { ...JOIN_LIMITS };
-test.before(() => void Object.assign(JOIN_LIMITS, { rowsPerBranch: 0, rowsForUnequal: 0 }));
+test.before(() => void Object.assign(JOIN_LIMITS, { rowsPerBranch: 0, rowsForUnequal: 0, rowsForInfixes: 1 }));
 test.after(() => void Object.assign(JOIN_LIMITS, USUAL_LIMITS));
 
 const OPS = fc.constantFrom("=", "<>", "<", "<=", ">", ">=");
@@ -125,18 +125,22 @@ test("sums, differences and distances, also in whether one overflows", () => {
   return agree(domains, shapes, 900);
 });
 
-test("prefixes, suffixes and patterns, also in whether a pattern is bad", () => {
+test("prefixes, suffixes, infixes and patterns, also in whether a pattern is bad", () => {
   const wild = literal("%", T.STRING);
   const shapes = shapesOf(
-    ...["startswith", "endswith", "like", "ilike"].map(
+    ...["startswith", "endswith", "contains", "like", "ilike"].map(
       (name) => (_: unknown, l: Column[], r: Column[]) => call(name, l[0], r[0]),
     ),
     ...["like", "ilike"].flatMap(
       (name): Parameters<typeof shapesOf> => [
         (_, l, r) => call(name, l[0], call("concat", r[0], wild)),
         (_, l, r) => call(name, l[0], call("concat", wild, r[0])),
+        (_, l, r) => call(name, l[0], call("concat", wild, r[0], wild)),
       ],
     ),
+    (is, l, r) => and([is(l[1], r[1]), call("contains", l[0], r[0])]),
+    (is, l, r) => is(call("instr", l[0], r[0]), literal(0, T.INT)),
+    (is, l, r) => is(call("position", l[0], r[0]), literal(1, T.INT)),
     (is, l, r) => is(call("left", l[0], call("length", r[1])), r[0]),
     (is, l, r) => is(call("right", l[0], call("length", r[0])), r[0]),
     (is, l, r) => is(call("substring", l[0], literal(1, T.INT), call("length", r[0])), r[0]),
@@ -158,10 +162,14 @@ test("prefixes, suffixes and patterns, also in whether a pattern is bad", () => 
   ];
   const domains: Domain[] = [
     [T.STRING, texts],
+    [
+      T.STRING,
+      [...upTo(70).map((i) => (i * i).toString(2).slice(1)), ...["0", "1"].map((end) => "01".repeat(70) + end)],
+    ],
     [T.STRING, [...texts, ...texts, "a\\b", "a\\"]],
     [T.STRING, ["abcdefgh", "abcdefghi", "abcdefghij", "ΟΣ", "ΟΣΟ", "οσ", "ος", "İ", "i", "i̇", "😀", "😀é", "é😀"]],
   ];
-  return agree(domains, shapes, 500);
+  return agree(domains, shapes, 700);
 });
 
 test("arrays that share an item, also beside a range or under an OR", () => {

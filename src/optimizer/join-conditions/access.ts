@@ -161,6 +161,10 @@ const isAnswered = (atom: Atom, { ranges, arrays }: Branch): boolean =>
       ? atom === arrays
       : atom.kind !== "other";
 
+/** Whether a branch has no more than one inequality, which may leave a large share of all pairs. */
+export const isOpen = ({ keys, ranges, arrays }: Branch): boolean =>
+  keys.length === 0 && !arrays && ranges.flatMap(({ bounds }) => bounds).length <= 1;
+
 const haveSameOperands = (a: Operands, b: Operands): boolean =>
   sameExpr(a.probe, b.probe) && sameExpr(a.build, b.build);
 

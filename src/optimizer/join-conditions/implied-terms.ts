@@ -73,15 +73,22 @@ function startsWith(whole: Expr, start: Expr): Expr {
   return and([compare(">=", value, prefix), compare("<", value, call("concat", prefix, text(LAST_CHARACTER)))]);
 }
 
+export const startsWild = (pattern: Expr): boolean =>
+  isCall(pattern, "concat") ? startsWild(pattern.args[0]) : /^[%_]/.test(String(literalValue(pattern)));
+
+export const endsWild = (pattern: Expr): boolean =>
+  isCall(pattern, "concat") ? endsWild(pattern.args.at(-1) as Expr) : /[%_]$/.test(String(literalValue(pattern)));
+
+/** An operand of a `LIKE` or an `ILIKE`, as that compares it. */
+export const folded = ({ name }: Call, operand: Expr): Expr =>
+  name === "ilike" ? call("replace", call("lower", operand), text("ς"), text("σ")) : operand;
+
 /** The text ahead of a pattern's first wildcard or escape must start the value. A pattern `'%' || x` is read backward. */
-function matchesPattern({ name, args }: Call): Expr | undefined {
-  const startsWild = (part: Expr): boolean =>
-    isCall(part, "concat") ? startsWild(part.args[0]) : /^[%_]/.test(String(literalValue(part)));
-  const endsWild = (part: Expr): boolean =>
-    isCall(part, "concat") ? endsWild(part.args.at(-1) as Expr) : /[%_]$/.test(String(literalValue(part)));
+function matchesPattern(term: Call): Expr | undefined {
+  const { args } = term;
   if (args.length > 2 || (startsWild(args[1]) && endsWild(args[1]))) return undefined;
   const [value, pattern] = args
-    .map((arg) => (name === "ilike" ? call("replace", call("lower", arg), text("ς"), text("σ")) : arg))
+    .map((arg) => folded(term, arg))
     .map((arg) => (startsWild(args[1]) ? call("reverse", arg) : arg));
   return startsWith(value, call("regexp_extract", pattern, text("^[^%_\\\\]*"), literal(0, INT)));
 }

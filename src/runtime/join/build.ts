@@ -2,13 +2,14 @@
 
 import { piecesOf } from "../../columnar/gather.ts";
 import { valuesOf } from "../../columnar/values.ts";
-import type { Batch, ColumnVector } from "../../columnar/vector.ts";
+import type { Batch, BytesVector, ColumnVector } from "../../columnar/vector.ts";
 import { RowlessError } from "../../common/errors.ts";
 import { inRegion } from "../../common/memory/scratch.ts";
 import { type Column, type Expr, literal } from "../../expr/expr.ts";
 import { sameExpr, transformExpr } from "../../expr/tree.ts";
 import type { Value } from "../../expr/types.ts";
-import { type Access, accessOf, type Branch } from "../../optimizer/join-conditions/access.ts";
+import { type Access, accessOf, type Branch, isOpen } from "../../optimizer/join-conditions/access.ts";
+import { type Infix, infixOf } from "../../optimizer/join-conditions/infixes.ts";
 import { type JoinKey, type Sides, type Split, sideOf, splitCondition } from "../../optimizer/join-conditions/keys.ts";
 import { canFail } from "../../plan/analysis/properties.ts";
 import { values } from "../../plan/operators.ts";
@@ -22,6 +23,7 @@ import { type BuildContext, STEP_ROWS } from "./building.ts";
 import type { Lookup } from "./candidates.ts";
 import { EqualityIndex } from "./equality-index.ts";
 import { hashTableOf } from "./hashing.ts";
+import { InfixIndex } from "./infix-index.ts";
 import { KeySet } from "./key-set.ts";
 import { JOIN_LIMITS } from "./limits.ts";
 import { RangeIndex } from "./range-index.ts";
@@ -124,6 +126,11 @@ export class BuildSide {
     givesPairs: boolean,
   ): Promise<Lookup | undefined> {
     const splitsUnequal = !givesPairs && index.hasListOver(JOIN_LIMITS.rowsForUnequal);
+    const infix = index.hasListOver(JOIN_LIMITS.rowsForInfixes) ? infixOf(rest, sides) : undefined;
+    if (infix?.side === "build" && (accessOf(rest, sides)?.branches.some(isOpen) ?? true)) {
+      const lookup = await unlessKeyFails(this.#lookupByInfix(infix, { keys, rest }, index, sides));
+      if (lookup) return lookup;
+    }
     for (const way of [{}, { expectsNoNegatives: true }, { withFallibleKeys: false }]) {
       const access = accessOf(rest, { ...sides, ...way }, splitsUnequal);
       if (!access || !index.hasListOver(JOIN_LIMITS.rowsPerBranch * access.branches.length)) break;
@@ -131,6 +138,18 @@ export class BuildSide {
       if (lookup) return lookup;
     }
     return undefined;
+  }
+
+  async #lookupByInfix(infix: Infix, { keys, rest }: Split, groups: EqualityIndex, sides: Sides): Promise<Lookup> {
+    const guards = await this.probeGuardsOf({ guards: infix.guards, branches: [] }, sides);
+    const [parts] = (await this.valuesOf([infix.part])).columns;
+    return {
+      index: await InfixIndex.of(groups, parts as BytesVector, this.#context),
+      keys: [...keys.map(({ probe }) => probe), infix.whole],
+      guards,
+      rest,
+      restCanFail: rest.slice(infix.guarded).some(canFail),
+    };
   }
 
   async #lookupBy(access: Access, keys: readonly JoinKey[], groups: Groups, sides: Sides): Promise<Lookup> {
@@ -149,7 +168,7 @@ export class BuildSide {
   }
 
   /** Tries the guards of this side, and gives those of the other. It skips any that the indexes compute anyway. */
-  async probeGuardsOf({ guards, branches }: Access, sides: Sides): Promise<Expr[]> {
+  async probeGuardsOf({ guards, branches }: Pick<Access, "guards" | "branches">, sides: Sides): Promise<Expr[]> {
     const computed = branches.flatMap((branch) => [...probeKeysOf(branch), ...branch.ranges.map(({ build }) => build)]);
     const needed = guards.filter((guard, i) => ![...computed, ...guards.slice(0, i)].some((it) => sameExpr(it, guard)));
     await this.valuesOf(needed.filter((guard) => sideOf(guard, sides) === "build"));

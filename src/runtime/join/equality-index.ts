@@ -8,24 +8,34 @@ import { type BuildContext, inSteps } from "./building.ts";
 import type { KeySet } from "./key-set.ts";
 import { type Listing, type ListingIndex, listingOf, type Matches, type Need, type RowLists } from "./matches.ts";
 
+/** The rows of id `i`, in their own order, are those from `starts[i]` to `starts[i + 1]`. Those of -1 are left out. */
+export async function countingSort(
+  { length, byteOffset: address }: Int32Array,
+  size: number,
+  { region, owner }: BuildContext,
+): Promise<{ starts: Uint32Array; rows: Uint32Array }> {
+  const kernels = joinKernels();
+  const starts = region.array(Uint32Array, size + 1).fill(0);
+  const ends = starts.subarray(1).byteOffset;
+  await inSteps(length, owner, (from, to) => kernels.countIds(address, from, to, ends));
+  const rows = region.array(Uint32Array, kernels.sumCounts(ends, size));
+  await inSteps(length, owner, (from, to) => kernels.placeRows(address, from, to, ends, rows.byteOffset));
+  return { starts, rows };
+}
+
 export class EqualityIndex implements ListingIndex {
   constructor(
     readonly keys: KeySet,
     readonly lists: RowLists,
   ) {}
 
-  /** `ids` has each row's id in `keys`. A counting sort by them keeps each id's rows in their own order. */
-  static async of(keys: KeySet, ids: Int32Array, { region, owner }: BuildContext): Promise<EqualityIndex> {
-    const kernels = joinKernels();
-    const { length, byteOffset: address } = ids;
+  /** `ids` has each row's id in `keys`. */
+  static async of(keys: KeySet, ids: Int32Array, context: BuildContext): Promise<EqualityIndex> {
     const { size } = keys;
-    if (size === length && kernels.isIdentity(address, length))
+    if (size === ids.length && joinKernels().isIdentity(ids.byteOffset, size))
       return new EqualityIndex(keys, { spans: null, rows: null });
-    const starts = region.array(Uint32Array, size + 1).fill(0);
+    const { starts, rows } = await countingSort(ids, size, context);
     const ends = starts.subarray(1);
-    await inSteps(length, owner, (from, to) => kernels.countIds(address, from, to, ends.byteOffset));
-    const rows = region.array(Uint32Array, kernels.sumCounts(ends.byteOffset, size));
-    await inSteps(length, owner, (from, to) => kernels.placeRows(address, from, to, ends.byteOffset, rows.byteOffset));
     return new EqualityIndex(keys, { spans: rows.length === size && !keys.hasGaps ? null : { starts, ends }, rows });
   }
 

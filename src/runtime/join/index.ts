@@ -4,9 +4,11 @@ import { Frame } from "../../columnar/frame.ts";
 import { piecesOf, sliceBatch } from "../../columnar/gather.ts";
 import { type Batch, type FixedVector, fixedVector } from "../../columnar/vector.ts";
 import { allocateZeroed } from "../../common/memory/scratch.ts";
-import { type Column, conjunctsOf, type Expr } from "../../expr/expr.ts";
-import { idsOf } from "../../expr/tree.ts";
+import { type Column, conjunctsOf, type Expr, equalSidesOf } from "../../expr/expr.ts";
+import { columnsIn, idsOf, operandsOf } from "../../expr/tree.ts";
 import { BOOLEAN, containsType, isFloating, sameType } from "../../expr/types.ts";
+import { isCall } from "../../optimizer/join-conditions/bands.ts";
+import { infixOf } from "../../optimizer/join-conditions/infixes.ts";
 import { type JoinKey, splitCondition } from "../../optimizer/join-conditions/keys.ts";
 import { maskedKeysOf, probeSideOf } from "../../plan/analysis/derived-masks.ts";
 import { canFail } from "../../plan/analysis/properties.ts";
@@ -32,12 +34,26 @@ import { JOIN_LIMITS } from "./limits.ts";
 import { rowsWithFlag } from "./matches.ts";
 import { type JoinInput, PROBE, showsNoPair } from "./probe.ts";
 
-function inputOf(node: Join, side: Side, columns: readonly Column[], nullTested: ReadonlySet<number>): JoinInput {
+/** The columns that an expression reads, but for an array of which it takes only the size or an item. */
+function wholeColumnsIn(expr: Expr): Column[] {
+  if (expr.kind === "Column") return [expr];
+  const looksInside = isCall(expr, "size", "[]", "element_at", "try_element_at") && expr.args[0].kind === "Column";
+  return operandsOf(expr).slice(Number(looksInside)).flatMap(wholeColumnsIn);
+}
+
+function copiedPlacesOf(columns: readonly Column[], { node, readers }: Joining): number[] {
+  const hasArrays = columns.some(({ type }) => type.kind === "array");
+  const whole = hasArrays && readers && idsOf([...readers.flatMap(wholeColumnsIn), ...columnsIn(node.condition)]);
+  return columns.flatMap(({ id, type }, place) => (whole && type.kind === "array" && !whole.has(id) ? [] : place));
+}
+
+function inputOf(joining: Joining, side: Side, columns: readonly Column[]): JoinInput {
+  const { node, nullTested } = joining;
   const traits = JOIN_TYPES[node.type];
   const isSingle = side === "left" && traits.failsOnSecondMatch === true;
   const isOnlyPadded = traits[side].isPadded && !traits[side].keepsUnmatched && !traits.failsOnSecondMatch;
   const mustBeNull = isOnlyPadded ? columns.flatMap(({ id }, place) => (nullTested.has(id) ? place : [])) : [];
-  return { ...traits[side], columns, isSingle, mustBeNull };
+  return { ...traits[side], columns, isSingle, mustBeNull, copied: copiedPlacesOf(columns, joining) };
 }
 
 /** The probe column that has a build column's value in every pair, or else itself. Equal floats can differ, as -0 and 0 do. */
@@ -105,6 +121,14 @@ async function mostRowsToHold(
   return (LOPSIDED * (await mostRowsOf(node[side], execution)) * (probeWidth + 1)) / (buildWidth + 1);
 }
 
+/** Whether a join with no key holds texts in which it looks for those of the other side. Only the latter have an index. */
+function holdsSearchedTexts({ node, inputs, isSwapped, first }: Joining): boolean {
+  const terms = conjunctsOf(node.condition);
+  if (isSwapped || first || terms.some(equalSidesOf)) return false;
+  const [probe, build] = [probeSideOf(node), OTHER_SIDE[probeSideOf(node)]].map((side) => idsOf(inputs[side].columns));
+  return infixOf(terms, { probe, build, withFallibleKeys: true })?.side === "probe";
+}
+
 async function* joinedSegments(joining: Joining, execution: Execution): AsyncGenerator<Segment> {
   const { node, inputs, readers, isSwapped } = joining;
   const buildSide = isSwapped ? probeSideOf(node) : OTHER_SIDE[probeSideOf(node)];
@@ -113,15 +137,17 @@ async function* joinedSegments(joining: Joining, execution: Execution): AsyncGen
   const arriving = new ArrivingRows(input, resident.store);
   try {
     const start = performance.now();
-    const chunks = await arriving.all(() => mostRowsToHold(joining, execution));
+    const chunks = await (holdsSearchedTexts(joining)
+      ? arriving.upTo(8 * JOIN_LIMITS.rowsForInfixes)
+      : arriving.all(() => mostRowsToHold(joining, execution)));
     if (!chunks) {
       execution.count(node, "sides swapped", 1);
       const swapped = { ...inputs, [buildSide]: { columns: input.columns, pipeline: () => arriving.segments() } };
       return yield* joinedSegments({ ...joining, inputs: swapped, isSwapped: true }, execution);
     }
     const streamed = inputs[OTHER_SIDE[buildSide]];
-    const probe = inputOf(node, OTHER_SIDE[buildSide], streamed.columns, joining.nullTested);
-    const planned = inputOf(node, buildSide, input.columns, joining.nullTested);
+    const probe = inputOf(joining, OTHER_SIDE[buildSide], streamed.columns);
+    const planned = inputOf(joining, buildSide, input.columns);
     const sides = { probe: idsOf(probe.columns), build: idsOf(planned.columns) };
     const padsProbe = probe.keepsUnmatched && planned.isGiven;
     const rows = await resident.batchOf(chunks, planned.columns, padsProbe);

@@ -110,6 +110,11 @@ export class ArrivingRows {
     return isOver ? undefined : this.#chunks;
   }
 
+  /** Undefined if there are more rows than that. */
+  async upTo(rows: number): Promise<Chunk[] | undefined> {
+    return (await this.#passes(rows)) ? undefined : this.#chunks;
+  }
+
   /** The rows that are held, and then the rest. Each segment's are freed after it. */
   async *segments(): AsyncGenerator<Segment> {
     for (let hasMore = true; hasMore; ) {

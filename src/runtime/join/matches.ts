@@ -112,8 +112,8 @@ export function padded({ probe, build, finished }: Pairs, first: number, padding
   return { probe: probes.subarray(0, count), build: builds.subarray(0, count), finished };
 }
 
-/** A run of probe rows ends once it has this many matches. */
-export const LISTED_PAIRS = 2 ** 15;
+/** A run of probe rows ends once it has this many matches, or has had this many bytes searched. */
+export const [LISTED_PAIRS, SEARCHED_BYTES] = [2 ** 15, 2 ** 19];
 
 /** An index's matches for some probe rows, to be read a row at a time. */
 export interface Listing {
@@ -121,6 +121,8 @@ export interface Listing {
   readonly ids: Int32Array;
   /** Writes a row's matches to `out` from `first` on, and gives their end. It may stop once it has `most`. */
   list(row: number, out: Uint32Array, first: number, most: number): number;
+  /** Set if listing a row searches its text. For each row, and for the end, how many bytes lie ahead of it. */
+  readonly bytesBefore?: Int32Array;
 }
 
 export const listingOf = ({ ids, spans, rows }: Matches): Listing => ({
@@ -142,12 +144,13 @@ export function listingMatcher(index: ListingIndex, room: number, need: Need, re
   const lister = index.lister(need, region);
   const rows = region.array(Uint32Array, room + LISTED_PAIRS);
   return function* (keys, wanted) {
-    const { ids, list } = lister(keys);
+    const { ids, list, bytesBefore } = lister(keys);
     const most = need === "any" ? 1 : wanted;
     const spans = { starts: allocate(Uint32Array, ids.length), ends: allocate(Uint32Array, ids.length) };
     const fill = (first: number): number => {
       let row = first;
       for (let end = 0; row < ids.length && end < LISTED_PAIRS; row++) {
+        if (bytesBefore && bytesBefore[row] - bytesBefore[first] > SEARCHED_BYTES) break;
         if (ids[row] < 0) continue;
         const start = end;
         end = list(row, rows, start, most);

@@ -34,6 +34,8 @@ export interface JoinInput extends SideTraits {
   readonly isSingle: boolean;
   /** The places of its columns that a filter above requires to be NULL, as in `LEFT JOIN b … WHERE b.id IS NULL`. */
   readonly mustBeNull: readonly number[];
+  /** The places of the columns that may be copied for each pair. The others are arrays that are only looked into. */
+  readonly copied: readonly number[];
 }
 
 /** Whether that filter drops every pair of some rows. For them, the join need only find which rows have a match. */
@@ -61,6 +63,9 @@ export interface ProbeSpec {
 /** Wide rows go in shorter frames, since a join may repeat one row all through a frame. */
 const FRAME_BYTES = 16 * 1024 * 1024;
 
+/** An expression reads an array once for a run of rows. So the pairs of a frame go by build row, if it has longer arrays. */
+const LONG_ARRAY_BYTES = 4096;
+
 /** A semi or anti join tries this many of each row's candidates, then this many times more for the rows still open. */
 const ROUND_GROWTH = 8;
 
@@ -81,6 +86,7 @@ class Prober {
   /** Whether a row's first partner is all that the join needs, and no pair's test can fail. */
   readonly #stopsEarly: boolean;
   readonly #buildRowBytes: number;
+  readonly #groupsByBuildRow: boolean;
   /** The test of the candidates at hand. */
   #test: Test = null;
 
@@ -89,12 +95,14 @@ class Prober {
     this.finder = new CandidateFinder(lookup, needOf(spec, lookup), probe.columns, build.columns, context);
     this.#spec = spec;
     this.#stopsEarly = !build.isGiven && lookup.rest.length > 0 && !lookup.restCanFail;
-    this.#buildRowBytes = sizeOfBatch(rows) / (rows.length || 1);
+    const bytesPerRow = (columns: Batch["columns"]): number => sizeOfBatch({ ...rows, columns }) / (rows.length || 1);
+    this.#buildRowBytes = bytesPerRow(build.copied.map((place) => rows.columns[place]));
+    this.#groupsByBuildRow = rows.length > 2 && bytesPerRow(rows.columns) - this.#buildRowBytes > LONG_ARRAY_BYTES;
   }
 
   *join({ input, output: keys }: Projected<Frame>): Generator<Frame> {
     const { probe, build, rows, pairsPerRow } = this.#spec;
-    const rowBytes = input.estimatedBytes() / input.length + this.#buildRowBytes;
+    const rowBytes = input.withColumns(probe.copied).estimatedBytes() / input.length + this.#buildRowBytes;
     const limit = Math.min(FRAME_ROWS, Math.ceil(FRAME_BYTES / rowBytes));
     if (this.#stopsEarly) return yield* this.#filterInRounds(input, keys, limit);
     const scratch = currentRegion() as Region;
@@ -102,7 +110,7 @@ class Prober {
     const { runs, test } = yield* this.finder.candidatesOf(input, keys, ALL_MATCHES);
     this.#test = test;
     for (const matches of runs) {
-      if (pairsPerRow !== null) {
+      if (pairsPerRow !== null && matches.spans) {
         pairs += pairCount(matches);
         if (pairs > pairsPerRow * (input.length + rows.length / 8)) throw new RowlessError("limit", TOO_MANY_PAIRS);
       }
@@ -121,7 +129,10 @@ class Prober {
 
   /** The probe rows need no selection when each has exactly one match, as under a foreign key. */
   #joined(frame: Frame, probe: Selection, build: Uint32Array): Frame {
-    return frame.pick(probe).beside(Frame.of(this.#spec.rows, build)).withColumns(this.#spec.output);
+    const joined = frame.pick(probe).beside(Frame.of(this.#spec.rows, build)).withColumns(this.#spec.output);
+    return this.#groupsByBuildRow
+      ? joined.pick(allRows(build.length).sort((a, b) => build[a] - build[b] || a - b))
+      : joined;
   }
 
   *#pair(frame: Frame, matches: Matches, limit: number): Generator<Frame> {

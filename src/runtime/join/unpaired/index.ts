@@ -1,5 +1,5 @@
 /**
- * An aggregate or a top-k for each row over a join on inequalities, as of a subquery correlated by `<`. It starts as it
+ * An aggregate or a top-k for each row over a join, as of a subquery correlated by `<`. It starts as it
  * is planned. If the join proves to give each row many partners, it starts again, and works on their runs in an index,
  * or searches for the first of them.
  */

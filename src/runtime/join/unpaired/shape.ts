@@ -43,9 +43,17 @@ function sidesOf(join: Join, own: Side): Sides | undefined {
   return { probe: outputIdsOf(join[own]), build: outputIdsOf(join[OTHER_SIDE[own]]), withFallibleKeys: true };
 }
 
+const BY_KEYS_ALONE: Access = {
+  branches: [{ keys: [], ranges: [], arrays: undefined }],
+  isDisjoint: true,
+  guards: [],
+  rest: [],
+  restCanFail: false,
+};
+
 function indexedJoinOf(join: Join, own: Side, sides: Sides): IndexedJoin | undefined {
   const { keys, rest } = splitCondition(join.condition, sides);
-  const access = accessOf(rest, sides, true);
+  const access = rest.length > 0 ? accessOf(rest, sides, true) : BY_KEYS_ALONE;
   if (!access?.isDisjoint || access.rest.length > 0 || access.branches.some(({ arrays }) => arrays)) return undefined;
   const branches = access.branches.map((branch) => ({ ...branch, keys: [...keys, ...branch.keys] }));
   return { join, own, sides, access: { ...access, branches } };
