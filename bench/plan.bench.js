@@ -1,12 +1,11 @@
-// Planning TPC-H, TPC-DS and joins of many tables over Parquet, beside DuckDB's prepare; and how running time grows with rows.
+// Planning TPC-H, TPC-DS and joins of many tables over Parquet, beside DuckDB's prepare.
 import { execFileSync } from "node:child_process";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { tableFromArrays } from "apache-arrow";
 import { Rowless } from "../dist/index.js";
 import { checkAgainstDuckDb } from "./answers.js";
-import { geometricMean, milliseconds, printTable, race, times } from "./harness.js";
+import { geometricMean, milliseconds, printTable, times } from "./harness.js";
 import { duckDbOver, sqlString, tpcSuite } from "./tpc.js";
 
 const REPORTED_PASSES = [2, 20];
@@ -87,42 +86,6 @@ async function manyTables(folder) {
   });
 }
 
-const GROWING = {
-  "A subquery correlated by equality": "SELECT count(*) FROM t WHERE v > (SELECT avg(v) FROM t u WHERE u.k = t.k)",
-  "A correlated NOT IN": "SELECT count(*) FROM t WHERE v NOT IN (SELECT v + 1 FROM t u WHERE u.few = t.few)",
-  "A running sum": "SELECT max(s) FROM (SELECT sum(v) OVER (ORDER BY v, k) AS s FROM t)",
-  "A sum over whole partitions": "SELECT max(s) FROM (SELECT sum(v) OVER (PARTITION BY few) AS s FROM t)",
-};
-
-async function growth() {
-  const databaseOf = (length) => {
-    const column = (modulus) => Int32Array.from({ length }, (_, i) => (i * 7919) % modulus);
-    return new Rowless({
-      tables: { t: tableFromArrays({ k: column(length / 10), few: column(5), v: column(1_000_003) }) },
-    });
-  };
-  const small = databaseOf(100_000);
-  const large = databaseOf(1_000_000);
-  const duck = await duckDbOver({});
-  await duck.run(`CREATE TABLE t AS SELECT i * 7919 % 10000 AS k, i * 7919 % 5 AS few, i * 7919 % 1000003 AS v
-    FROM range(100000) r(i)`);
-  for (const [name, text] of Object.entries(GROWING))
-    await checkAgainstDuckDb(name, await small.query(text), duck, text);
-  duck.closeSync();
-  const contenders = { small: (text) => small.query(text), large: (text) => large.query(text) };
-  const rows = [];
-  for (const [name, text] of Object.entries(GROWING)) {
-    const time = await race(contenders, { input: () => text, warmUp: 1, rounds: 3, callsPerRound: 1 });
-    rows.push({
-      Query: name,
-      "100,000 rows": milliseconds(time.small),
-      "1,000,000": milliseconds(time.large),
-      Ratio: times(time.large / time.small),
-    });
-  }
-  printTable("Ten times the rows", rows);
-}
-
 export async function run() {
   const rows = [];
   for (const [name, suite] of [
@@ -141,5 +104,4 @@ export async function run() {
   } finally {
     rmSync(folder, { recursive: true });
   }
-  await growth();
 }
