@@ -80,6 +80,13 @@ test("the values of a sorted key with short runs are counted within a third", as
   }
 });
 
+test("a bound on a group's count or sum keeps the share that its distance from their mean suggests", async () => {
+  // Each day has 16 sales, whose shops add up to about 800.
+  const groups = (test: string) => estimateOf(`SELECT day FROM sales GROUP BY day HAVING ${test}`);
+  for (const none of ["count(*) > 40", "3 > count(*)", "sum(shop) >= 1700"]) assert.ok((await groups(none)) < 5, none);
+  for (const all of ["count(*) > 2", "sum(shop) < 1700"]) assert.ok((await groups(all)) > 490, all);
+});
+
 test("the sizes of groups are expected to have few values", async () => {
   for (const groups of ["items GROUP BY id", "parts LEFT JOIN sales USING (part) GROUP BY part"]) {
     const estimate = await estimateOf(`SELECT DISTINCT n FROM (SELECT count(*) AS n FROM ${groups})`);

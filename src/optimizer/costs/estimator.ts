@@ -11,6 +11,7 @@ import type { PlanWith } from "../../plan/operator-table.ts";
 import type { Aggregate, GroupingSets, Join, Plan, PlanOf, Scan } from "../../plan/operators.ts";
 import { exprsOf, inputsOf, operatorsOf, outputIdsOf, outputOf } from "../../plan/tree.ts";
 import { distinctOf } from "./distinct.ts";
+import { shareOfGroups } from "./having.ts";
 import { compoundDomainOf, domainSizeOf, type KeySide } from "./key-domain.ts";
 import { afterOwnTerms, storedOrigin, withSample } from "./origins.ts";
 import { SampledRows } from "./sampled-rows.ts";
@@ -127,7 +128,7 @@ export class Estimator {
         return rows;
       }
       case "Filter":
-        return input * selectivityOf(node.predicate, this.originOf);
+        return input * this.#shareKeptBy(node, input);
       case "MaskFilter":
         return input * this.#shareOf(node.mask, this.originOf(node.address)?.tableRows ?? input);
       case "Project":
@@ -159,6 +160,15 @@ export class Estimator {
       default:
         return (node satisfies PlanWith<{ rows: "all" }> | PlanOf<"Window">) && input;
     }
+  }
+
+  #shareKeptBy({ input, predicate }: PlanOf<"Filter">, rows: number): number {
+    if (input.kind !== "Aggregate") return selectivityOf(predicate, this.originOf);
+    const groupSize = this.rowsOf(input.input) / rows;
+    const terms = conjunctsOf(predicate);
+    const shares = terms.map((term) => shareOfGroups(term, input, groupSize, this.originOf));
+    const others = selectivityOf(and(terms.filter((_, i) => shares[i] === undefined)), this.originOf);
+    return shares.reduce((all: number, share = 1) => all * share, others);
   }
 
   #scan({ table, columns, mask, refine, coverage }: Scan): number {
