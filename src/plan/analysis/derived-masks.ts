@@ -1,7 +1,7 @@
 /** Which tests of a plan name a set of rows, and so can become a mask on a scan. */
 
 import { and, type Column, conjunctsOf, type Expr } from "../../expr/expr.ts";
-import { findExpr, usesAny, usesOnly } from "../../expr/tree.ts";
+import { findExpr, sameExpr, usesAny, usesOnly } from "../../expr/tree.ts";
 import { isListTest } from "../../functions/list-membership.ts";
 import { JOIN_TYPES, OTHER_SIDE, type Side } from "../join-types.ts";
 import type { Join, Plan, Scan } from "../operators.ts";
@@ -67,6 +67,8 @@ function sourcesOf(column: Column, node: Plan): { readonly scan: Scan; readonly 
     return node.inputs.flatMap((input) => sourcesOf(outputOf(input)[position], input));
   }
   if (node.kind === "Filter" || node.kind === "Subquery" || node.kind === "Cte") return sourcesOf(column, node.input);
+  if (node.kind === "Window" || node.kind === "GroupTopK")
+    return node.partitionBy.some((key) => sameExpr(key, column)) ? sourcesOf(column, node.input) : [];
   if (node.kind === "Join") {
     const side = sideGiving(node, column);
     const traits = JOIN_TYPES[node.type];
