@@ -1,29 +1,12 @@
 import { withSame } from "../../src/common/lists.ts";
-import {
-  type Column,
-  type Comparison,
-  coalesce,
-  conjunctsOf,
-  type Expr,
-  equalSidesOf,
-  MIRRORED,
-} from "../../src/expr/expr.ts";
-import {
-  byPosition,
-  columnsIn,
-  idsOf,
-  operandsOf,
-  sameExpr,
-  substitute,
-  transformExpr,
-  usesOnly,
-} from "../../src/expr/tree.ts";
+import { coalesce, conjunctsOf, type Expr } from "../../src/expr/expr.ts";
+import { columnsIn, idsOf, sameExpr, transformExpr, usesOnly } from "../../src/expr/tree.ts";
 import { factsOf, factsStatedBy, isCopyable, restrictScans } from "../../src/optimizer/implied-filters.ts";
+import { carried, linksIn } from "../../src/optimizer/links.ts";
 import { defineRule, type RuleContext } from "../../src/optimizer/rule.ts";
 import { canFail } from "../../src/plan/analysis/properties.ts";
-import { allowedByAll, predicateFor, rangeTestOf } from "../../src/plan/analysis/ranges.ts";
+import { rangeTestOf } from "../../src/plan/analysis/ranges.ts";
 import { narrowSets, type SetUser } from "../../src/plan/analysis/set-users.ts";
-import { hasUnlikeEquals } from "../../src/plan/analysis/variables.ts";
 import { JOIN_TYPES, OTHER_SIDE } from "../../src/plan/join-types.ts";
 import type { Filter, Join, Plan } from "../../src/plan/operators.ts";
 import { outputIdsOf, outputOf } from "../../src/plan/tree.ts";
@@ -46,35 +29,6 @@ export const inferFiltersAcrossJoins = defineRule({
     return node.kind === "Join" ? acrossJoin(node, context) : intoFullJoin(node, context);
   },
 });
-
-/** `target op source` holds of each pair of rows that a join matches. */
-interface Link {
-  readonly target: Column;
-  readonly op: Comparison;
-  readonly source: Column;
-}
-
-/** The comparisons of two columns in a condition, each listed in both orders. */
-function linksIn(condition: Expr): Link[] {
-  const links: Link[] = [];
-  for (const term of conjunctsOf(condition)) {
-    const equal = equalSidesOf(term);
-    const [a, b] = equal ?? operandsOf(term);
-    const op = equal ? "=" : term.kind === "Compare" ? term.op : "<>";
-    if (op !== "<>" && a.kind === "Column" && b.kind === "Column" && !(equal && hasUnlikeEquals(a.type)))
-      links.push({ target: b, op: MIRRORED[op], source: a }, { target: a, op, source: b });
-  }
-  return links;
-}
-
-/** What facts about a link's source say of its target. An inequality carries one bound. */
-function carried(facts: readonly Expr[], { target, op, source }: Link): Expr[] {
-  if (op === "=") return facts.map((fact) => substitute(fact, byPosition([source], [target])));
-  const allowed = allowedByAll(facts.flatMap((fact) => rangeTestOf(fact) ?? []));
-  const [from, to] = op.startsWith("<") ? [null, allowed.at(-1)?.to ?? null] : [allowed.at(0)?.from ?? null, null];
-  const bound = (from || to) && predicateFor(target, [{ from, to }]);
-  return bound ? [bound] : [];
-}
 
 const restricted = (plan: Plan, terms: readonly Expr[], context: RuleContext): Plan =>
   terms.reduce((each, term) => restrictScans(each, term, context), plan);

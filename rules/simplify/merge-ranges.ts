@@ -1,5 +1,6 @@
 import { and, type Expr, FALSE, type Junction } from "../../src/expr/expr.ts";
 import { columnsIn, mapOperands } from "../../src/expr/tree.ts";
+import { comparesColumns } from "../../src/optimizer/links.ts";
 import { defineRule } from "../../src/optimizer/rule.ts";
 import {
   allowedByAll,
@@ -29,9 +30,6 @@ export const mergeRanges = defineRule({
   ignoresInputs: true,
   apply: (node) => mapExprs(node, merge),
 });
-
-const comparesColumns = (term: Expr): boolean =>
-  term.kind === "Compare" && term.left.kind === "Column" && term.right.kind === "Column";
 
 /** The terms whose column another tests too. Finding the range of any other would be wasted. */
 function sharingColumn(terms: readonly Expr[]): Expr[] {

@@ -15,7 +15,7 @@ import {
 } from "../../src/expr/expr.ts";
 import { mapOperands, operandsOf, sameExpr, userCallIn } from "../../src/expr/tree.ts";
 import { defineRule } from "../../src/optimizer/rule.ts";
-import { isStrict } from "../../src/plan/analysis/properties.ts";
+import { canFail, isStrict } from "../../src/plan/analysis/properties.ts";
 import { OPERATORS_WITH_EXPRS } from "../../src/plan/operator-table.ts";
 import { mapExprs } from "../../src/plan/tree.ts";
 
@@ -34,7 +34,7 @@ export const simplifyLogic = defineRule({
   ignoresInputs: true,
   apply(node) {
     const keepsRows = node.kind === "Filter" || node.kind === "Scan" || node.kind === "Join";
-    return mapExprs(node, keepsRows ? (predicate) => asTest(simplify(predicate)) : simplify);
+    return mapExprs(node, keepsRows ? (predicate) => asTest(simplify(predicate), predicate) : simplify);
   },
 });
 
@@ -61,10 +61,27 @@ function simplify(given: Expr): Expr {
   }
 }
 
-function asTest(expr: Expr): Expr {
-  if (expr.kind !== "And" && expr.kind !== "Or") return isNullLiteral(expr) ? FALSE : expr;
-  const tested = mapOperands(expr, asTest);
+/** A NULL in place of a FALSE would let later terms see the row, so that law needs a `whole` predicate that cannot fail. */
+function asTest(expr: Expr, whole: Expr): Expr {
+  if (expr.kind !== "And" && expr.kind !== "Or") {
+    const plain = withoutNullAsFalse(expr);
+    return plain && !canFail(whole) ? asTest(plain, whole) : isNullLiteral(expr) ? FALSE : expr;
+  }
+  const tested = mapOperands(expr, (term) => asTest(term, whole));
   return tested.kind === "And" || tested.kind === "Or" ? simplifyJunction(tested) : tested;
+}
+
+/** The `p` of `p IS TRUE`, `coalesce(p, FALSE)` or `if(p, TRUE, FALSE)`, which other rules and statistics can read. */
+function withoutNullAsFalse(expr: Expr): Expr | undefined {
+  if (expr.kind === "Coalesce")
+    return expr.args.length === 2 && isLiteral(expr.args[1], false) ? expr.args[0] : undefined;
+  if (expr.kind === "Call" && expr.name === "<=>") {
+    const [operand, truth] = expr.args;
+    return isLiteral(truth, true) ? operand : isLiteral(truth, false) ? (negation(operand) ?? not(operand)) : undefined;
+  }
+  if (expr.kind !== "Case" || expr.operand || expr.branches.length > 1) return undefined;
+  const [{ when, result }] = expr.branches;
+  return isLiteral(expr.otherwise, false) || isNullLiteral(expr.otherwise) ? and([when, result]) : undefined;
 }
 
 function simplifyJunction(junction: Junction): Expr {
