@@ -3,6 +3,7 @@ import { dropProvenChecks } from "./constraints/drop-proven-checks.ts";
 import { vectorizeConstraintChecks } from "./constraints/vectorize-constraint-checks.ts";
 import { vectorizeNotNullChecks } from "./constraints/vectorize-not-null-checks.ts";
 import { aggregateBeforeJoins } from "./cost/aggregate-before-joins.ts";
+import { boundGroupsByTopK } from "./cost/bound-groups-by-top-k.ts";
 import { carryDependentKeys } from "./cost/carry-dependent-keys.ts";
 import { chooseBuildSides } from "./cost/choose-build-sides.ts";
 import { maskScansByJoinKeys } from "./cost/mask-scans-by-join-keys.ts";
@@ -150,6 +151,7 @@ export const RULES: readonly Rule[] = [
   turnJoinsIntoSemiJoins,
   aggregateBeforeJoins,
   maskSubqueriesByKeys,
+  boundGroupsByTopK,
   chooseBuildSides,
   maskScansByJoinKeys,
   orderFilterTerms,

@@ -1,8 +1,14 @@
 /** The back ends, as `--engine` and `optimize --format` name them. */
 import type { Backend, Engine } from "./backend.ts";
 
-/** An engine has neither rowless's indexes nor a cheap way to fetch a row by its address, and filters scans by keys itself. */
-const unsuitedRules = ["use-vector-index", "fetch-columns-late", "mask-search-by-join", "mask-subqueries-by-keys"];
+/** An engine has neither rowless's indexes nor a cheap way to fetch a row by its address, and filters scans itself. */
+const unsuitedRules = [
+  "use-vector-index",
+  "fetch-columns-late",
+  "mask-search-by-join",
+  "mask-subqueries-by-keys",
+  "bound-groups-by-top-k",
+];
 
 const SPARK: Backend = {
   title: "Spark",

@@ -1,12 +1,14 @@
 /** Gathers what is known of the tables and masks that a plan reads. */
 
 import { RowlessError } from "../common/errors.ts";
+import type { Expr } from "../expr/expr.ts";
 import type { MaskSet } from "../expr/masks.ts";
 import { fieldsToSample } from "../optimizer/costs/sampled-fields.ts";
 import type { MaskCount, SampledColumn, Statistics, TableStatistics } from "../optimizer/costs/statistics.ts";
 import { maskSetsIn, tablesReadBy } from "../plan/analysis/uses.ts";
 import { formatOf } from "../plan/formats.ts";
 import type { Plan } from "../plan/operators.ts";
+import { beneathSelection } from "../plan/select.ts";
 import type { NamedMask, Statement } from "../plan/statements.ts";
 import type { TableDefinition } from "../plan/tables.ts";
 import { operatorsOf } from "../plan/tree.ts";
@@ -16,8 +18,21 @@ import type { Settings } from "./settings.ts";
 
 const hasSet = (node: Plan): boolean => node.kind === "Subquery" && node.queries.some(({ isScalar }) => !isScalar);
 
+/** Whether a column is a group key of the aggregate beneath some projections. */
+function isGroupKey(expr: Expr | undefined, node: Plan): boolean {
+  if (expr?.kind !== "Column" || (node.kind !== "Project" && node.kind !== "Aggregate")) return false;
+  const item = (node.kind === "Project" ? node.items : node.groups).find(({ column }) => column.id === expr.id);
+  return node.kind === "Project" ? isGroupKey(item?.expr, node.input) : item?.expr.kind === "Column";
+}
+
+function takesFirstGroups(node: Plan): boolean {
+  const sort = node.kind === "Limit" ? beneathSelection(node.input) : undefined;
+  return sort?.kind === "Sort" && isGroupKey(sort.keys[0]?.expr, sort.input);
+}
+
 /** Whether an estimate could change the plan. If not, no footer is read. */
-export const needsEstimates = (plan: Plan): boolean => weighsJoins(plan) || operatorsOf(plan).some(hasSet);
+export const needsEstimates = (plan: Plan): boolean =>
+  weighsJoins(plan) || operatorsOf(plan).some((node) => hasSet(node) || takesFirstGroups(node));
 
 /** Whether an estimate could change a plan's joins, and so the order of its rows. */
 export function weighsJoins(plan: Plan): boolean {

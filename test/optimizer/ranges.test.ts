@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "uvu";
 import { RowlessError } from "../../src/common/errors.ts";
-import { and, cast, compare, literal, newColumn, not } from "../../src/expr/expr.ts";
+import { and, cast, compare, isNull, literal, newColumn, not, or } from "../../src/expr/expr.ts";
 import { BIGINT, DATE, DOUBLE, decimalType, FLOAT, INT, STRING, TIMESTAMP, TINYINT } from "../../src/expr/types.ts";
 import { compileExpr } from "../../src/functions/evaluate.ts";
 import { functionOf } from "../../src/functions/scalar.ts";
@@ -272,6 +272,17 @@ test("a scan skips by the function of its bounds, where a parameter keeps the fu
   assert.deepEqual(read("=", call("year", d), 1995), [false, true, false]);
   assert.deepEqual(read("<", call("datediff", literal(days("1997-01-01"), DATE), d), 30), [false, false, true]);
   assert.deepEqual(read("=", call("month", d), 6), [true, true, true]);
+});
+
+test("a scan skips by an optional bound only if it is given", () => {
+  const a = newColumn("a", INT);
+  const table = { name: "t", fields: [{ name: "a", type: INT, notNull: false }], columns: [a] };
+  const bound = { kind: "Parameter", type: INT, name: "p" };
+  const mayPass = (value) =>
+    prunerOf(or([isNull(bound), compare("<", a, bound)]), table, { parameter: () => value }).mayPass({
+      bounds: () => ({ min: 5, max: 9, mayHaveValues: true }),
+    });
+  assert.deepEqual([null, 3, 7].map(mayPass), [true, false, true]);
 });
 
 test("a scan does not skip by the floor of its bounds, which leave out a NaN whose floor is 0", () => {

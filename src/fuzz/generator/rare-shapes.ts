@@ -118,6 +118,18 @@ function firstOfJoin({ random, read }: Parts): Shape {
   };
 }
 
+/** The first groups by their key. */
+function firstGroups({ random, expressions, read }: Parts): Shape {
+  const rows = read(random.pick(["t", "u", "u"] as const));
+  const key = random.pick(rows.columns);
+  const where = random.chance(0.2) ? sql` WHERE ${expressions.predicate(rows, 0)}` : "";
+  return {
+    items: [key, small(sql`count(*)`)],
+    clauses: sql`FROM ${rows.from}${where} GROUP BY ${key.sql}`,
+    first: sql`${key.sql}${random.pick(["", " DESC"])} NULLS ${random.pick(["FIRST", "LAST"])}`,
+  };
+}
+
 /** The first rows with their ranks, which are mostly in the same order. */
 function firstRanks({ random, read }: Parts): Shape {
   const rows = read(random.pick(TABLES));
@@ -173,6 +185,7 @@ export const rareQuery = (parts: Parts): Shape =>
     exploded,
     groupedByRow,
     firstOfJoin,
+    firstGroups,
     firstRanks,
     boundedPair,
     boundedPair,

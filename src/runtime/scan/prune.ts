@@ -204,8 +204,11 @@ function mayBe(expr: Expr, truth: boolean, scope: Scope): MayMatch {
       return mayBe(expr.operand, !truth, scope);
     case "Column":
       return comparison(expr, truth ? "=" : "<>", TRUE, scope);
-    case "IsNull":
+    case "IsNull": {
+      const value = constantOf(expr.operand, scope);
+      if (value !== undefined) return (value === null) === truth ? MAYBE : NEVER;
       return byBounds(expr.operand, scope, (bounds) => (truth ? bounds.mayHaveNulls : bounds.mayHaveValues));
+    }
     case "Compare": {
       const op = truth ? expr.op : NEGATED[expr.op];
       return isConstant(expr.left)
