@@ -210,7 +210,7 @@ export interface JoinableColumn {
    * Columns of this kind and type end to end, in a vector that lies in `region`. Undefined if they are damaged or too
    * large, and so must be left to their cursors.
    */
-  readAll(columns: readonly this[], region: Region): Promise<ColumnVector | undefined>;
+  readAll(columns: readonly this[], region: Region): ColumnVector | undefined | Promise<ColumnVector | undefined>;
 }
 
 export interface FetchRequest<Column> {

@@ -53,6 +53,9 @@ const MAX_FETCHED_SHARE = 1 / 64;
 /** With a smaller share of its rows wanted, many of a row group's pages may not be. */
 const SPARSE_SHARE = 1 / 128;
 
+/** To copy fewer rows for another thread takes longer than to work on them. */
+const MIN_COPIED_ROWS = 2 ** 12;
+
 const MANY_FILES = 8;
 
 /** Another thread must open each file again, which for a small one is half of the work. Two cores have no time for that. */
@@ -230,6 +233,7 @@ export class ScanPieces implements AsyncIterableIterator<ScanPiece> {
     const { group, rows } = task;
     if (task.fetched || this.#needsOnlyCache(task)) return true;
     if (isInLocalFile(group)) return !isTooFineForThreads(group);
+    if (!group.resident && group.length < MIN_COPIED_ROWS) return false;
     return !group.paged && !this.#isFiltered && 2 * countOfRows(rows, group.length) >= group.length;
   }
 

@@ -39,7 +39,7 @@ export class ConstantColumn implements JoinableColumn {
     this.#type = type;
   }
 
-  async readAll(columns: readonly this[], region: Region): Promise<ColumnVector> {
+  readAll(columns: readonly this[], region: Region): ColumnVector {
     const type = this.#type;
     const values = columns.map((column) => column.#value);
     const codes = region.array(Uint32Array, totalLength(columns));

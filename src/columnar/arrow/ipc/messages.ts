@@ -2,6 +2,7 @@
 
 import { type ByteSource, bytesOf } from "../../../common/byte-source.ts";
 import { RowlessError } from "../../../common/errors.ts";
+import { once } from "../../../common/memoized.ts";
 import { dataViewOf } from "../../../common/memory/scratch.ts";
 import { decodeSchema, type StoredSchema } from "./fields.ts";
 import { FlatTable } from "./flat-table.ts";
@@ -89,7 +90,9 @@ export class Messages {
   }
 
   /** The file's footer. The stream form has none. */
-  async #footer(): Promise<FlatTable | null> {
+  readonly #footer = once(() => this.#readFooter());
+
+  async #readFooter(): Promise<FlatTable | null> {
     const head = (await this.#bytes(0, MAGIC.length)).toString("latin1");
     if (head.startsWith(FEATHER_1_MAGIC)) {
       throw new RowlessError("unsupported", "Feather version 1 is not Arrow IPC, and is not read", {

@@ -4,6 +4,7 @@ import { setImmediate } from "node:timers/promises";
 import { errorInColumn } from "../../../columnar/arrow/data.ts";
 import type { ArrowField } from "../../../columnar/arrow/types.ts";
 import { concat } from "../../../columnar/concat.ts";
+import { lengthOf } from "../../../columnar/span.ts";
 import type { ColumnVector, Selection } from "../../../columnar/vector.ts";
 import { type ByteSource, bytesOf } from "../../../common/byte-source.ts";
 import { memoized } from "../../../common/memoized.ts";
@@ -56,12 +57,13 @@ async function fetchFooter(source: ByteSource): Promise<Uint8Array> {
 /** A file is mostly opened soon after its fields were read, so their footers are kept until then, by their lengths. */
 const unopened = new Map<number, Pick<ParquetFile, "footer" | "footerBytes">>();
 const MAX_UNOPENED = 32;
-const MAX_UNOPENED_BYTES = 2 ** 18;
+const MAX_UNOPENED_BYTES = 2 ** 23;
 
 async function readFields(source: ByteSource): Promise<readonly ArrowField[]> {
   const footerBytes = localFooter(source) ?? (await fetchFooter(source));
   const footer = decodeFooter(footerBytes);
-  if (unopened.size === MAX_UNOPENED) unopened.clear();
+  const held = [...unopened.keys()].reduce((sum, length) => sum + length, footerBytes.length);
+  if (unopened.size === MAX_UNOPENED || held > MAX_UNOPENED_BYTES) unopened.clear();
   if (footerBytes.length <= MAX_UNOPENED_BYTES) unopened.set(footerBytes.length, { footer, footerBytes });
   return arrowFields(schemaOf(footer));
 }
@@ -174,6 +176,9 @@ async function bloomFilter(file: ParquetFile, group: Group, column: StoredColumn
   return encode && mayHold && ((value) => mayHold(encode(value)));
 }
 
+/** A column that is wanted in one read keeps none of its pages, if it is no larger than this. */
+const MAX_WHOLE_BYTES = 2 ** 18;
+
 class ParquetGroup implements StoredGroup, PagedColumns<StoredColumn> {
   readonly length: number;
   readonly paged = this;
@@ -210,7 +215,19 @@ class ParquetGroup implements StoredGroup, PagedColumns<StoredColumn> {
   }
 
   cursor(column: StoredColumn, rows: Selection, region?: Region): ColumnCursor {
-    return cursorOf(this.#file, this.#group, column, rows, region);
+    if (rows || !region || !this.fileBytes) return cursorOf(this.#file, this.#group, column, rows, region);
+    let cursor: ColumnCursor | undefined;
+    return {
+      read: (span, out) => {
+        const readPages = (): ColumnVector | Promise<ColumnVector> => {
+          cursor ??= cursorOf(this.#file, this.#group, column, null, region);
+          return cursor.read(span, out);
+        };
+        const whole = !cursor && lengthOf(span) === this.length && this.joinable(column);
+        const vector = whole && whole.bytes <= MAX_WHOLE_BYTES ? whole.readAll([whole], region) : undefined;
+        return vector instanceof Promise ? vector.then((read) => read ?? readPages()) : (vector ?? readPages());
+      },
+    };
   }
 
   joinable({ index, type }: StoredColumn): WholeChunks {

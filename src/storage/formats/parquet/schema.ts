@@ -1,5 +1,4 @@
 /** What a file's columns mean, as Arrow fields. It follows LogicalTypes.md of parquet-format, old forms included. */
-import { isDeepStrictEqual } from "node:util";
 import {
   DATE_UNIT,
   INTERVAL_UNIT,
@@ -158,8 +157,7 @@ function wrapsItem(list: Element, { name, children, annotation }: Element): bool
 const withoutByteOrderMarks = (columns: readonly Element[]): Element[] =>
   columns.map((column) => ({ ...column, name: withoutByteOrderMark(column.name) }));
 
-function decodeSchema(footer: Footer): SchemaNode[] {
-  const arrowFields = arrowFieldsOf(footer);
+function decodeSchema(footer: Footer, arrowFields: readonly ArrowField[]): SchemaNode[] {
   const calendarOf = calendarsOf(footer);
 
   function struct(element: Element, hint: Hint): SchemaNode {
@@ -210,10 +208,10 @@ export function schemaOf(footer: Footer): SchemaNode[] {
   const { columns, metadata } = footer;
   const last = lastSchemas.get(columns);
   if (last?.metadata === metadata) return last.nodes;
-  const key = JSON.stringify([...metadata].filter(([name]) => /^(?:ARROW:schema$|org\.apache\.spark\.)/.test(name)));
-  let nodes = last?.key === key ? last.nodes : decodeSchema(footer);
-  // The Arrow schema that pandas writes differs from file to file, since it has the range of the rows' index.
-  if (last && isDeepStrictEqual(nodes, last.nodes)) nodes = last.nodes;
+  // The bytes of the Arrow schema will not do as a key, since pandas puts there the range of each file's index.
+  const hints = arrowFieldsOf(footer);
+  const key = JSON.stringify([hints, [...metadata].filter(([name]) => name.startsWith("org.apache.spark."))]);
+  const nodes = last?.key === key ? last.nodes : decodeSchema(footer, hints);
   lastSchemas.set(columns, { metadata, key, nodes });
   return nodes;
 }

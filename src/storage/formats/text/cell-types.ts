@@ -180,7 +180,7 @@ export class CellTypes {
 
   #momentTemplate(cell: string): string | undefined {
     return /\d/.test(cell) || this.hasFormats
-      ? momentTemplate(cell.trim(), marked(cell).trim(), this.#conventions.dateFormats ?? [])
+      ? momentTemplate(cell.trim(), () => marked(cell).trim(), this.#conventions.dateFormats ?? [])
       : undefined;
   }
 

@@ -162,6 +162,24 @@ function hasOtherSeparator(text: string): boolean {
   return widths.length > 1 && widths.every((width) => width === widths[0]);
 }
 
+const QUOTED = /"(?<=(?:^|[,;|\s])")[^"]*"(?:"[^"]*")*/g;
+
+/** The separators that the start of a text has outside quotes. Its first few fields mostly show them all. */
+function separatorsOutsideQuotes(text: string): string[] {
+  const head = text.slice(0, 2 ** 16);
+  const possible = [...Object.keys(DELIMITERS), ...(text.includes(', "') ? [", "] : [])].filter((separator) =>
+    head.includes(separator[0]),
+  );
+  const foundIn = (part: string): string[] => {
+    const outside = part.replace(QUOTED, "");
+    return possible.filter((separator) => outside.includes(separator));
+  };
+  QUOTED.lastIndex = 0;
+  for (let fields = 0; fields < 4 && QUOTED.test(head); fields++);
+  const found = foundIn(head.slice(0, QUOTED.lastIndex));
+  return found.length === possible.length ? found : foundIn(head);
+}
+
 const excerpt = (source: string): string => clip(source.trim().replaceAll("\t", " "));
 
 const doubt = (message: string, hint: string): RowlessError =>
@@ -203,11 +221,7 @@ export function detectLayout(text: string, path: string, isLast: boolean, option
     );
   };
   const widthOf = ({ lines, rival }: LayoutCandidate): number => (rival ?? lines[0])?.cells.length ?? 0;
-  const outsideQuotes = text.slice(0, 2 ** 16).replace(/"(?<=(?:^|[,;|\s])")[^"]*"(?:"[^"]*")*/g, "");
-  const candidates = Object.keys(DELIMITERS).filter((delimiter) => outsideQuotes.includes(delimiter));
-  const [best = read(stated ?? ","), second] = (
-    stated ? [] : [...candidates, ...(text.includes(', "') && outsideQuotes.includes(", ") ? [", "] : [])]
-  )
+  const [best = read(stated ?? ","), second] = (stated ? [] : separatorsOutsideQuotes(text))
     .map(read)
     .filter((reading) => widthOf(reading) > 1)
     .sort(

@@ -69,12 +69,13 @@ export function isoReadings(cell: string, formats: readonly RegExp[]): (string |
 const twoDigits = (digits: string): string => digits.padStart(2, "0");
 
 /**
- * Spells a date or a time as the kernels read it, with the digits of `marked`, which is as long as the cell. Undefined
+ * Spells a date or a time as the kernels read it, with the digits of what `mark` gives, which is as long as the cell. Undefined
  * if the cell would be no date with any digits.
  */
-export function momentTemplate(cell: string, marked: string, formats: readonly RegExp[]): string | undefined {
+export function momentTemplate(cell: string, mark: () => string, formats: readonly RegExp[]): string | undefined {
   const pattern = [...formats, ...UNAMBIGUOUS, YEAR_LAST].find((each) => each.test(cell));
   if (!pattern) return undefined;
+  const marked = mark();
   const places = Object.entries(new RegExp(pattern, "di").exec(cell)?.indices?.groups ?? {});
   const parts: DateParts = Object.fromEntries(places.map(([name, place]) => [name, place && marked.slice(...place)]));
   const { y = "1970", M = "1", d = "1", H, m = "0", s = "0", S, a, X = "" } = parts;

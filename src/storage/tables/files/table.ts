@@ -36,7 +36,7 @@ function namedByPosition(file: OpenFile, wanted: readonly Field[]): OpenFile {
 }
 
 const MANY_FILES = 64;
-const TINY_FILE_BYTES = 2 ** 16;
+const TINY_FILE_BYTES = 2 ** 17;
 
 /**
  * Whether a table is read sooner by this thread alone. Another must open each file again, which for a tiny file is half

@@ -7,7 +7,7 @@ import { parquetLevelsKernels } from "../../../../columnar/wasm/generated/parque
 import { parquetValuesKernels } from "../../../../columnar/wasm/generated/parquet-values.ts";
 import { rowsKernels } from "../../../../columnar/wasm/generated/rows.ts";
 import { memoized } from "../../../../common/memoized.ts";
-import type { Region } from "../../../../common/memory/region.ts";
+import { Region } from "../../../../common/memory/region.ts";
 import { allocateZeroed, inRegion } from "../../../../common/memory/scratch.ts";
 import type { DataType } from "../../../../expr/types.ts";
 import type { JoinableColumn } from "../../../table.ts";
@@ -45,11 +45,11 @@ class FixedValues implements Values {
   readonly #codes: ReusedSpace;
   #count = 0;
 
-  constructor(width: number, capacity: number, region: Region) {
+  constructor(width: number, capacity: number, region: Region, work: Region) {
     this.#width = width;
     this.#bytes = region.array(Uint8Array, width * capacity);
-    this.#entries = new ReusedSpace(region);
-    this.#codes = new ReusedSpace(region);
+    this.#entries = new ReusedSpace(work);
+    this.#codes = new ReusedSpace(work);
   }
 
   setDictionary(page: FixedPage, count: number): void {
@@ -86,7 +86,7 @@ const pageOf = ({ offsets, data, count }: StringValues): Entries => ({
 
 /** The strings of dictionaries and of plain pages lie end to end, as the entries of one dictionary. */
 class CodedStrings implements Values {
-  readonly #region: Region;
+  readonly #work: Region;
   readonly #codes: Uint32Array;
   readonly #parts: StringValues[] = [];
   #entries = 0;
@@ -95,8 +95,8 @@ class CodedStrings implements Values {
   #firstCode: number | undefined;
   #count = 0;
 
-  constructor(capacity: number, region: Region) {
-    this.#region = region;
+  constructor(capacity: number, region: Region, work: Region) {
+    this.#work = work;
     this.#codes = region.array(Uint32Array, capacity);
   }
 
@@ -136,8 +136,8 @@ class CodedStrings implements Values {
   #distinct(all: StringValues): Entries {
     const { count } = all;
     const bits = 34 - Math.clz32(count);
-    const table = allocateZeroed(Uint32Array, 2 ** bits).byteOffset;
-    const [numbers, firsts] = [this.#region.take(4 * count), this.#region.take(4 * count)];
+    const table = inRegion(this.#work, () => allocateZeroed(Uint32Array, 2 ** bits)).byteOffset;
+    const [numbers, firsts] = [this.#work.take(4 * count), this.#work.take(4 * count)];
     const strings = [all.offsets.byteOffset, all.data.byteOffset, count] as const;
     const found = parquetDictionaryKernels().numberValues(0, ...strings, table, bits, count, numbers, firsts);
     const codes = this.#codes.byteOffset;
@@ -148,16 +148,16 @@ class CodedStrings implements Values {
   #addEntries(page: StringPage, count: number): void {
     this.#entryBytes += page.byteLength;
     check(this.#entryBytes <= MAX_STRING_BYTES, TOO_LONG);
-    this.#parts.push(inRegion(this.#region, () => readPlain(page, rangeOf(0, count))) as StringValues);
+    this.#parts.push(inRegion(this.#work, () => readPlain(page, rangeOf(0, count))) as StringValues);
     this.#entries += count;
   }
 }
 
-/** Collects whole chunks of a leaf. */
+/** Collects whole chunks of a leaf. The values lie in `region`, and the levels and all else in `work`. */
 class LeafCollector {
   readonly #leaf: Leaf;
   readonly #capacity: number;
-  readonly #region: Region;
+  readonly #work: Region;
   readonly #stored: ReusedSpace;
   readonly #values: Values;
   /** By codec. */
@@ -167,18 +167,19 @@ class LeafCollector {
   #levelCount = 0;
   #rows = 0;
 
-  constructor(leaf: Leaf, capacity: number, region: Region) {
+  constructor(leaf: Leaf, capacity: number, region: Region, work: Region) {
     const width = widthOf(leaf.element);
     this.#leaf = leaf;
     this.#capacity = capacity;
-    this.#region = region;
-    this.#stored = new ReusedSpace(region);
-    this.#values = width === undefined ? new CodedStrings(capacity, region) : new FixedValues(width, capacity, region);
+    this.#work = work;
+    this.#stored = new ReusedSpace(work);
+    this.#values =
+      width === undefined ? new CodedStrings(capacity, region, work) : new FixedValues(width, capacity, region, work);
   }
 
   *addChunk(reader: RangeReader, chunk: Chunk, rows: number): Waiting<void> {
     checkReadable(chunk);
-    this.#spaces[chunk.codec] ??= new PageSpaces(chunk.codec, this.#region);
+    this.#spaces[chunk.codec] ??= new PageSpaces(chunk.codec, this.#work);
     const spaces = this.#spaces[chunk.codec];
     const bytes = reader.readLocal(chunk.start, chunk.start + chunk.size, this.#stored);
     const rowsBefore = this.#rows;
@@ -225,11 +226,11 @@ class LeafCollector {
     let present = header.count;
     this.#rows += header.count;
     if (repetitions) {
-      this.#repetitions ??= this.#region.array(Uint8Array, this.#capacity).fill(0);
+      this.#repetitions ??= this.#work.array(Uint8Array, this.#capacity).fill(0);
       this.#rows -= this.#addLevels(repetitions, this.#repetitions, maxRepetition, 1);
     }
     if (definitions) {
-      this.#definitions ??= this.#region.array(Uint8Array, this.#capacity).fill(maxDefinition);
+      this.#definitions ??= this.#work.array(Uint8Array, this.#capacity).fill(maxDefinition);
       present = this.#addLevels(definitions, this.#definitions, maxDefinition, maxDefinition);
     }
     this.#levelCount += header.count;
@@ -272,20 +273,26 @@ export class WholeChunks implements JoinableColumn {
     this.#leaves = leaves;
   }
 
-  async readAll(columns: readonly this[], region: Region): Promise<ColumnVector | undefined> {
+  readAll(columns: readonly this[], region: Region): ColumnVector | undefined | Promise<ColumnVector | undefined> {
+    // These pages are free again at once, so the next column finds them in the processor's cache.
+    const work = new Region(region.account);
+    let vector: ColumnVector | Promise<ColumnVector> | undefined;
     try {
-      return await complete(this.#decode(columns, region));
+      vector = complete(this.#decode(columns, region, work));
+      return vector instanceof Promise ? vector.catch(() => undefined).finally(() => work.free()) : vector;
     } catch {
       return undefined;
+    } finally {
+      if (!(vector instanceof Promise)) work.free();
     }
   }
 
-  *#decode(columns: readonly this[], region: Region): Waiting<ColumnVector> {
+  *#decode(columns: readonly this[], region: Region, work: Region): Waiting<ColumnVector> {
     const leaves: LeafRows[] = [];
     for (const [i, leaf] of leavesOfColumn(this.kind).entries()) {
       const chunks = columns.map((column) => column.#group.chunk(column.#leaves[i]));
       const capacity = chunks.reduce((sum, { valueCount }) => sum + valueCount, 0);
-      const collector = new LeafCollector(leaf, capacity, region);
+      const collector = new LeafCollector(leaf, capacity, region, work);
       for (let at = 0; at < columns.length; at++)
         yield* collector.addChunk(columns[at].#reader, chunks[at], columns[at].#group.rows);
       leaves.push(inRegion(region, () => collector.finish()));
