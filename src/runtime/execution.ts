@@ -120,6 +120,8 @@ export interface Execution {
   count(node: Plan, label: string, amount: number): void;
   /** Adds what another thread measured of an operator. */
   record(node: Plan, metrics: OperatorMetrics): void;
+  /** Has what is measured of a copy of an operator, which runs in its place, go to that operator. */
+  measureAs(copy: Plan, node: Plan): void;
   /** Gives a way to take back what a plan's operators count from now on, should it be given up. Their time stays. */
   markCounts(plan: Plan): () => void;
   /** What the thread pool knows this run by. Every scope of one run has the same owner. */

@@ -3,7 +3,7 @@ import type { Plan } from "../plan/operators.ts";
 import { operatorsOf } from "../plan/tree.ts";
 import { newMetrics, type OperatorMetrics } from "./execution.ts";
 
-/** `Execution` describes `count`, `record` and `markCounts`. */
+/** `Execution` describes the methods that it has too. */
 export class Meter {
   readonly #metrics: Map<Plan, OperatorMetrics>;
 
@@ -30,6 +30,10 @@ export class Meter {
     metrics.bytes += bytes;
     metrics.milliseconds += milliseconds;
     for (const [label, amount] of counts) this.count(node, label, amount);
+  }
+
+  measureAs(copy: Plan, node: Plan): void {
+    this.#metrics.set(copy, this.metricsOf(node));
   }
 
   markCounts(plan: Plan): () => void {

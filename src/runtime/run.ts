@@ -163,6 +163,10 @@ export class Run implements Execution {
     this.#meter?.record(node, metrics);
   }
 
+  measureAs(copy: Plan, node: Plan): void {
+    this.#meter?.measureAs(copy, node);
+  }
+
   markCounts(plan: Plan): () => void {
     return this.#meter?.markCounts(plan) ?? (() => {});
   }

@@ -61,6 +61,48 @@ test("min, max and count come from footers only where those are exact", async ()
   }
 });
 
+test("a row group whose bounds pass a filter is not tested, unless it may have NULL or NaN", async () => {
+  for (const where of [
+    "id >= 3000",
+    "gaps > 100",
+    "NOT (gaps < 100 OR tied = 7)",
+    "gaps IS NOT NULL",
+    "gaps > 100 OR id > 9001",
+    "f < 1e9",
+    "f > 5",
+    "tied IN (2, 3)",
+    "tied NOT IN (2, 3)",
+    "tied NOT IN (2, NULL)",
+    "id BETWEEN 100 AND 30000 AND s > '001'",
+    "id >= tied",
+    "gaps >= tied",
+    "id > CAST(NULL AS INT) OR id < 9",
+  ]) {
+    const query = `SELECT count(*), sum(mixed) FROM t WHERE ${where}`;
+    assert.deepEqual(await rowsOf(query), await expected(query), query);
+  }
+  assert.equal((await countsOf("SELECT sum(mixed) FROM t WHERE id >= 0")).has("mask misses"), false);
+});
+
+test("a column that is only counted is not read, unless it may have NULL", async () => {
+  for (const list of [
+    "count(s)",
+    "count(gaps), count(s)",
+    "count(id), sum(id)",
+    "count(DISTINCT mixed), count(mixed)",
+  ]) {
+    const query = `SELECT tied, ${list} FROM t WHERE mixed > 9 GROUP BY tied ORDER BY tied`;
+    assert.deepEqual(await rowsOf(query), await expected(query), query);
+  }
+  const bytesOf = async (text) => {
+    const [metrics] = await analyze(
+      await compile({ text: `CREATE TABLE t USING parquet LOCATION '${path}'; ${text}` }),
+    );
+    return [...metrics].findLast(([node]) => node.kind === "Scan")[1].bytes;
+  };
+  assert.equal(await bytesOf("SELECT tied, count(s) FROM t GROUP BY tied"), 4 * 32768);
+});
+
 test("a footer that does not count NaN answers min, but not max", async () => {
   // pyarrow wrote NaN, 2.5 and -1.5, with 2.5 as the greatest.
   const base64 =

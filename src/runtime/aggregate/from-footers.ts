@@ -1,14 +1,17 @@
-/** `min`, `max` and `count` of a whole table, from the statistics of its row groups. */
+/** What the statistics of row groups settle of `min`, `max` and `count`. */
 import { batchOf } from "../../columnar/values.ts";
 import type { Batch } from "../../columnar/vector.ts";
+import type { Expr } from "../../expr/expr.ts";
+import { distinctColumnsIn, idsOf } from "../../expr/tree.ts";
 import { type DataType, isFloating, type Value } from "../../expr/types.ts";
 import { comparator } from "../../functions/compare.ts";
-import type { Aggregate, Aggregation, Scan } from "../../plan/operators.ts";
+import type { Aggregate, Aggregation, GroupingSets, Scan } from "../../plan/operators.ts";
 import { outputOf } from "../../plan/tree.ts";
 import type { RowGroup } from "../../storage/table.ts";
 import type { Execution } from "../execution.ts";
 import { candidatesOf } from "../scan/candidates.ts";
 import { ADDRESS, fieldOf } from "../scan/reader.ts";
+import { statisticsPruner } from "../scan/scanner.ts";
 
 /** Takes in one more row group. It gives undefined if the group's statistics do not settle the result. */
 type Fold = (result: Value, group: RowGroup) => Value | undefined;
@@ -67,4 +70,40 @@ export async function resultFromFooters(node: Aggregate, execution: Execution): 
   }
   execution.count(scan, "row groups answered by statistics", settled);
   return batchOf([row], outputOf(node));
+}
+
+/**
+ * Counts rows in place of the values of a column that has no NULL by the statistics of its row groups. The scan then
+ * leaves out a column that is read for nothing else.
+ */
+export async function withoutCountedColumns<Node extends Aggregate | GroupingSets>(
+  node: Node,
+  execution: Execution,
+): Promise<Node> {
+  const { input: scan, groups, aggregations } = node;
+  const isPlainCount = ({ name, distinct, argument }: Aggregation): boolean =>
+    name === "count" && !distinct && argument?.kind === "Column";
+  if (scan.kind !== "Scan" || scan.table.location === null || !aggregations.some(isPlainCount)) return node;
+  if (scan.coverage || execution.runtimeFilters.has(scan)) return node;
+  const read = idsOf(
+    distinctColumnsIn([
+      ...groups.map(({ expr }) => expr),
+      ...aggregations.flatMap((call) => (isPlainCount(call) ? [] : (call.argument ?? []))),
+    ]),
+  );
+  let full = scan.columns.filter((column) => !read.has(column.id) && fieldOf(scan.table, column) !== ADDRESS);
+  if (full.length === 0) return node;
+  // The copy of the scan keeps this pass out of the scan's own counts.
+  for await (const { group } of candidatesOf({ ...scan }, statisticsPruner(scan, execution).mayPass, execution)) {
+    full = full.filter((column) => group.bounds(fieldOf(scan.table, column))?.mayHaveNulls === false);
+    if (full.length === 0) return node;
+  }
+  const isFull = (expr: Expr | null): boolean => expr?.kind === "Column" && full.some(({ id }) => id === expr.id);
+  const input = { ...scan, columns: scan.columns.filter((column) => !isFull(column)) };
+  execution.measureAs(input, scan);
+  return {
+    ...node,
+    input,
+    aggregations: aggregations.map((call) => (isFull(call.argument) ? { ...call, argument: null } : call)),
+  };
 }

@@ -10,7 +10,7 @@ import { type Execution, newMetrics, type Pipeline, type Segment, step, through 
 import { streamSegment } from "../pipeline/batches.ts";
 import { runPipeline } from "../pipeline/scheduler.ts";
 import { Calls } from "./calls.ts";
-import { resultFromFooters } from "./from-footers.ts";
+import { resultFromFooters, withoutCountedColumns } from "./from-footers.ts";
 import type { GroupTable } from "./group-table.ts";
 import { Merger } from "./merger.ts";
 import { GROUP, type Grouping } from "./sink.ts";
@@ -104,8 +104,9 @@ export async function* aggregatePipeline(node: Aggregate | GroupingSets, executi
   const known = node.kind === "Aggregate" && (await resultFromFooters(node, execution));
   if (known) return yield streamSegment([known], execution);
   const start = performance.now();
+  const reduced = await withoutCountedColumns(node, execution);
   const scratch = execution.memory.scratch();
-  const aggregator = new Aggregator(node, scratch, execution);
+  const aggregator = new Aggregator(reduced, scratch, execution);
   const allKeys = node.groups.map(({ column }) => column.type);
   try {
     const tables = await aggregator.tables().finally(() => scratch.free());

@@ -27,13 +27,23 @@ function within(offsets: Uint32Array, { offset, length }: RowGroup, eligible: Pa
 /** Testing this many rows in memory again costs less than making the key under which to find them. */
 const MAX_RETESTED_ROWS = 2048;
 
-/** The task of a row group that is too small to be worth a look in the cache. Undefined for any other. */
-export function unrecalled(
-  { derives }: Scan,
+export const uncachedTask = (
   { fragment, group, eligible, rows }: Candidate,
-): CachedRowGroupTask | undefined {
-  if (derives || !group.resident || group.length > MAX_RETESTED_ROWS) return undefined;
-  return { fragment, group, eligible, rows, tested: "nothing", shouldCache: false, keep() {} };
+  tested: AppliedFilters,
+): CachedRowGroupTask => ({
+  fragment,
+  group,
+  eligible,
+  rows,
+  tested,
+  shouldCache: false,
+  keep() {},
+});
+
+/** The task of a row group that is too small to be worth a look in the cache. Undefined for any other. */
+export function unrecalled({ derives }: Scan, candidate: Candidate): CachedRowGroupTask | undefined {
+  const { resident, length } = candidate.group;
+  return derives || !resident || length > MAX_RETESTED_ROWS ? undefined : uncachedTask(candidate, "nothing");
 }
 
 export class KeptMasks {
@@ -77,7 +87,7 @@ export class KeptMasks {
     const execution = this.#execution;
     const { cache } = execution;
     const scan = this.#scan;
-    if (!cache || !(this.#keys.all ?? this.#derived)) return work(candidate.rows, "nothing", false, () => {});
+    if (!cache || !(this.#keys.all ?? this.#derived)) return uncachedTask(candidate, "nothing");
     if (this.#last?.fragment !== fragment)
       this.#last = { fragment, version: await fragmentKeyOf(scan.table, execution.snapshot(scan.table), fragment) };
     const last = this.#last;

@@ -19,7 +19,7 @@ import { compileExpr, type Environment } from "../../functions/evaluate.ts";
 import { isLikePattern } from "../../functions/like.ts";
 import { IN_LIST, isListTest, withListInlined } from "../../functions/list-membership.ts";
 import { columnFunctionOf, evaluatorOf } from "../../plan/analysis/column-functions.ts";
-import { failsByItself, isConstant } from "../../plan/analysis/properties.ts";
+import { canFail, failsByItself, isConstant } from "../../plan/analysis/properties.ts";
 import type { Scan } from "../../plan/operators.ts";
 import type { TableDefinition } from "../../plan/tables.ts";
 import type { Bounded, Bounds } from "../../storage/table.ts";
@@ -225,6 +225,31 @@ function mayBe(expr: Expr, truth: boolean, scope: Scope): MayMatch {
     default:
       return MAYBE;
   }
+}
+
+/** True only if `expr` is `truth` for every row of the part. It needs operands that are never NULL there. */
+function mustBe(expr: Expr, truth: boolean, scope: Scope): (part: Bounded) => boolean {
+  if (expr.kind === "Not") return mustBe(expr.operand, !truth, scope);
+  if (expr.kind === "And" || expr.kind === "Or") {
+    const terms = expr.terms.map((term) => mustBe(term, truth, scope));
+    if ((expr.kind === "And") === truth) return (part) => terms.every((term) => term(part));
+    return (part) => terms.some((term) => term(part));
+  }
+  const operands = expr.kind === "Column" ? [expr] : operandsOf(expr);
+  const varying = operands.filter((operand) => (constantOf(operand, scope) ?? null) === null);
+  const columns = varying.map((operand) => (operand.kind === "Cast" ? operand.operand : operand));
+  const isPlain = ["Column", "IsNull", "Compare"].includes(expr.kind) || (expr.kind === "InList" && !expr.hasNull);
+  if (!isPlain || columns.some(({ kind }) => kind !== "Column")) return NEVER;
+  const mayBeOpposite = mayBe(expr, !truth, scope);
+  const mayBeNull =
+    expr.kind === "IsNull" ? [] : columns.map((it) => byBounds(it, scope, (bounds) => bounds.mayHaveNulls));
+  return (part) => !mayBeOpposite(part) && !mayBeNull.some((test) => test(part));
+}
+
+/** Tells by its bounds that every row of a part passes a scan's refine, which then need not be evaluated. */
+export function allPassOf({ refine, table }: Scan, environment: Environment): (part: Bounded) => boolean {
+  if (!refine || canFail(refine)) return NEVER;
+  return mustBe(refine, true, { table, environment, fields: new Set(), equatedFields: new Set() });
 }
 
 /**
