@@ -81,9 +81,9 @@ export function firstMeetings(ids: usize, codes: usize, entries: u32, count: u32
   let found: u32 = 0;
   for (let row: u32 = 0; row < count; row++) {
     const at = seen + load<u32>(ids + 4 * row) * entries + load<u32>(codes + 4 * row);
-    if (load<u8>(at)) continue;
+    store<u32>(out + 4 * found, row);
+    found += 1 - <u32>load<u8>(at);
     store<u8>(at, 1);
-    store<u32>(out + 4 * found++, row);
   }
   return found;
 }

@@ -99,3 +99,14 @@ export function sumLengths(offsets: usize, rows: usize, count: i32): f64 {
   }
   return <f64>sum;
 }
+
+/** Writes the validity in which a position of all ones is null, and the positions with 0 in place of those. */
+export function splitAbsent(rows: usize, count: i32, validity: usize, out: usize): void {
+  for (const end = rows + (<usize>count << 2); rows < end; rows += 32, out += 32, validity++) {
+    const low = v128.load(rows), high = v128.load(rows, 16);
+    const isLowThere = i32x4.ne(low, i32x4.splat(-1)), isHighThere = i32x4.ne(high, i32x4.splat(-1));
+    store<u8>(validity, i32x4.bitmask(isLowThere) | (i32x4.bitmask(isHighThere) << 4));
+    v128.store(out, v128.and(low, isLowThere));
+    v128.store(out, v128.and(high, isHighThere), 16);
+  }
+}

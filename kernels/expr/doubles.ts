@@ -58,7 +58,10 @@ export function remainders(
 
 export function hasZero(a: usize, step: usize, validity: usize, count: i32): i32 {
   if (step == 0 && load<f64>(a) != 0) return 0;
-  for (let row = 0; row < count; row++, a += step) if (load<u64>(a) << 1 == 0 && isValid(validity, row)) return 1;
+  let row = 0;
+  for (const zero = f64x2.splat(0); step == 8 && row + 4 <= count; row += 4, a += 32)
+    if (v128.any_true(v128.or(f64x2.eq(v128.load(a), zero), f64x2.eq(v128.load(a, 16), zero)))) break;
+  for (; row < count; row++, a += step) if (load<u64>(a) << 1 == 0 && isValid(validity, row)) return 1;
   return 0;
 }
 

@@ -53,6 +53,9 @@ export function findFlags(flags: usize, count: i32, wanted: i32, out: usize): vo
     let bits = ((<u64>high << 32) | low) ^ flip;
     if (count - first < 64) bits &= (<u64>1 << (count - first)) - 1;
     const end = out + 4 * <usize>popcnt(bits);
+    if (bits == u64.MAX_VALUE)
+      for (let four = i32x4.add(i32x4.splat(first), i32x4(0, 1, 2, 3)); out < end; out += 16)
+        v128.store(out, four), four = i32x4.add(four, i32x4.splat(4));
     for (; out < end; out += 16) {
       bits = takeLowest(takeLowest(bits, first, out), first, out + 4);
       bits = takeLowest(takeLowest(bits, first, out + 8), first, out + 12);

@@ -65,6 +65,15 @@ export let restHigh: u64 = 0;
   return <f64>highWord * 18446744073709551616.0 + <f64>lowWord;
 }
 
+/** The divisor is below 2^50 and the quotient below 2^62, so what a double's estimate leaves over fits in a word. */
+@inline function divideByEstimate(lowA: u64, highA: u64, divisor: i64): void {
+  const estimate = <i64>((<f64><i64>highA * 18446744073709551616.0 + 2 * <f64><i64>(lowA >> 1)) / <f64>divisor);
+  const left = <i64>lowA - estimate * divisor, more = left / divisor, rest = left - more * divisor;
+  set(estimate + more + (rest >> 63), 0);
+  restLow = rest + (divisor & (rest >> 63));
+  restHigh = 0;
+}
+
 /** Divides a number of 256 bits, whose upper half is below the divisor. The divisor is at most 2^127. */
 export function divideLong(lowA: u64, highA: u64, lowRest: u64, highRest: u64, lowB: u64, highB: u64): void {
   // Doubles estimate each digit of 32 bits. The estimate is made a little low, and so is right or one too small.
@@ -87,7 +96,8 @@ export function divideLong(lowA: u64, highA: u64, lowRest: u64, highRest: u64, l
 
 /** The divisor is not 0, and neither number is over 2^127. */
 export function divide(lowA: u64, highA: u64, lowB: u64, highB: u64): void {
-  if (highB == 0 && <i64>lowB > 0) divideByWord(lowA, highA, lowB);
+  if (highB == 0 && lowB >> 50 == 0 && highA < lowB >> 2) divideByEstimate(lowA, highA, lowB);
+  else if (highB == 0 && <i64>lowB > 0) divideByWord(lowA, highA, lowB);
   else divideLong(lowA, highA, 0, 0, lowB, highB);
 }
 

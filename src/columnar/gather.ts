@@ -1,9 +1,9 @@
 /** Choosing rows: a range, which copies no values, or any list of positions. */
 
-import { allocate, currentRegion } from "../common/memory/scratch.ts";
+import { addressOf, allocate, currentRegion, withKernels } from "../common/memory/scratch.ts";
 import { gatherFixed, gatherOffsets, gatherStrings } from "./copy.ts";
 import { codedVector, withValidity } from "./encoded.ts";
-import { allValid, bothValid, gatherValidity, setNull, sliceValidity } from "./validity.ts";
+import { bothValid, gatherValidity, sliceValidity, wordsFor } from "./validity.ts";
 import { repeatValue } from "./values.ts";
 import {
   BATCH_ROWS,
@@ -105,13 +105,15 @@ export const NO_ROW = 0xffff_ffff;
 export function gatherOrNull({ length, columns }: Batch, rows: Uint32Array): Batch {
   if (length === 0)
     return { length: rows.length, columns: columns.map(({ type }) => repeatValue(null, type, rows.length)) };
-  const found = allValid(rows.length);
-  const inside = rows.slice();
-  for (let i = 0; i < rows.length; i++) {
-    if (rows[i] !== NO_ROW) continue;
-    inside[i] = 0;
-    setNull(found, i);
-  }
+  const split = (): [Int32Array, Uint32Array] => {
+    const [found, inside] = [allocate(Int32Array, wordsFor(rows.length)), allocate(Uint32Array, rows.length)];
+    gatherKernels().splitAbsent(addressOf(rows), rows.length, found.byteOffset, inside.byteOffset);
+    return [found, inside];
+  };
+  const [found, inside] = withKernels<[Int32Array, Uint32Array]>(split, ([bits, positions]) => [
+    bits.slice(),
+    positions.slice(),
+  ]);
   const padded = (column: ColumnVector): ColumnVector =>
     withValidity(column, bothValid(column.validity, found, rows.length));
   return { length: rows.length, columns: columns.map((column) => padded(gather(column, inside))) };

@@ -56,6 +56,8 @@ test("an expression of one such column has each row's own value", async () => {
     "CASE WHEN flag THEN 'yes' ELSE 'no' END",
     "100 * weekofyear(day) + day(day)",
     "abs(small) + tiny",
+    "upper(pair.b) || pair.b",
+    "pair.b || CAST(pair.a AS STRING)",
   ])
     await check(`SELECT ${value}, count(*), sum(id) FROM t GROUP BY 1`);
 });

@@ -5,7 +5,7 @@ import { mayHaveSmallRange } from "../../columnar/ranges.ts";
 import { vectorOf } from "../../columnar/values.ts";
 import { type ColumnVector, sizeOf } from "../../columnar/vector.ts";
 import { inRegion } from "../../common/memory/scratch.ts";
-import { type Case, type Column, compare, type Expr, newColumn } from "../../expr/expr.ts";
+import { type Case, type Column, compare, type Expr, type GetField, newColumn } from "../../expr/expr.ts";
 import { ExprIndex } from "../../expr/expr-index.ts";
 import { findExpr, operandsOf, sameExpr, userCallIn } from "../../expr/tree.ts";
 import { isFloating, isNumeric, type Value } from "../../expr/types.ts";
@@ -59,6 +59,18 @@ const isSlowerThanLookup = (part: Expr): boolean =>
   part.kind === "Call"
     ? !QUICK_FUNCTIONS.has(part.name)
     : part.type.kind === "string" || (part.kind === "Case" && part.branches.length > 1);
+
+/** The one field through which an expression of one struct column reads it, unless it is no more than that field. */
+function onlyFieldIn(expr: Expr): GetField | undefined {
+  const isField = (part: Expr): boolean => part.kind === "GetField" && part.operand.kind === "Column";
+  const field = findExpr(expr, isField) as GetField | undefined;
+  if (!field || field === expr) return undefined;
+  const readsMore = (part: Expr): boolean =>
+    isField(part)
+      ? (part as GetField).index !== field.index
+      : part.kind === "Column" || operandsOf(part).some(readsMore);
+  return readsMore(expr) ? undefined : field;
+}
 
 /** Whether a choice may as well have the value for every row, and blend it with another. */
 const isBlendable = ({ kind, type }: Expr): boolean =>
@@ -118,8 +130,14 @@ export class Compiler implements KernelContext {
     this.#isOfOneColumn = false;
     const position = positionIn(this.#columns, inputs);
     if (suitsRange) return onRange(term, position, this.workspace);
-    const mayBeCoded = inputs.type.kind === "string" || inputs.type.kind === "binary";
-    return onRuns(mayBeCoded ? onDictionary(term, position, this.workspace) : term, position, this.workspace);
+    const field = inputs.type.kind === "struct" ? onlyFieldIn(expr) : undefined;
+    const { kind } = (field ?? inputs).type;
+    const mayBeCoded = kind === "string" || kind === "binary";
+    return onRuns(
+      mayBeCoded ? onDictionary(term, position, this.workspace, field?.index) : term,
+      position,
+      this.workspace,
+    );
   }
 
   conditions(kind: "And" | "Or", given: readonly Expr[]): Condition[] {

@@ -3,7 +3,7 @@
  * small range have that range as their dictionary.
  */
 import { copyOf } from "../../columnar/concat.ts";
-import { codedOf, codedVector, withValidity } from "../../columnar/encoded.ts";
+import { codedOf, codedVector, fieldOf, withValidity } from "../../columnar/encoded.ts";
 import { Frame } from "../../columnar/frame.ts";
 import { gather } from "../../columnar/gather.ts";
 import { codesInRange, type SmallRange, smallRangeOf } from "../../columnar/ranges.ts";
@@ -16,7 +16,9 @@ import {
   type FixedValues,
   type FixedVector,
   fixedVector,
+  type StructVector,
   sizeOf,
+  structVector,
 } from "../../columnar/vector.ts";
 import { gatherKernels } from "../../columnar/wasm/generated/gather.ts";
 import { RowlessError } from "../../common/errors.ts";
@@ -48,12 +50,21 @@ function haveSameNulls(a: ColumnVector, b: ColumnVector): boolean {
   return countNulls(a.validity, a.length) === common && countNulls(b.validity, b.length) === common;
 }
 
-/** Evaluates a term on every entry. Undefined if one fails: no row need have that entry, so the rows must decide. */
-function resultsOf(term: Term, dictionary: ColumnVector, width: number, workspace: Workspace): Results | undefined {
+/**
+ * Evaluates a term on `input`, which holds every entry. Undefined if one fails: no row need have that entry, so the rows
+ * must decide.
+ */
+function resultsOf(
+  term: Term,
+  dictionary: ColumnVector,
+  input: ColumnVector,
+  width: number,
+  workspace: Workspace,
+): Results | undefined {
   const { length } = dictionary;
   const { used } = workspace;
   try {
-    const made = spread(term(Frame.of({ length, columns: new Array(width).fill(dictionary) })), length);
+    const made = spread(term(Frame.of({ length, columns: new Array(width).fill(input) })), length);
     if (!areShort(made)) return undefined;
     const plain = made.form === "bytes" ? bytesVector(made.type, made.offsets, made.data, made.validity) : made;
     return { vector: inRegion(undefined, () => copyOf([plain])), keepsNulls: haveSameNulls(made, dictionary) };
@@ -71,20 +82,28 @@ function lookUp({ vector, keepsNulls }: Results, codes: Uint32Array, column: Col
   return keepsNulls ? withValidity(gather(withValidity(vector, null), codes), column.validity) : gather(vector, codes);
 }
 
-/** `term` reads only the column at `position`. A dictionary is evaluated once it has had as many rows as entries. */
-export function onDictionary(term: Term, position: number, workspace: Workspace): Term {
+/**
+ * `term` reads only the column at `position` or, of a struct there, only one `field`. A dictionary is evaluated once it
+ * has had as many rows as entries.
+ */
+export function onDictionary(term: Term, position: number, workspace: Workspace, field?: number): Term {
   let dictionary: BytesVector | undefined;
   let rowsToWait = 0;
   let results: Results | undefined;
   return (frame) => {
-    const column = frame.column(position) as BytesVector;
+    const whole = frame.column(position);
+    const column = (field === undefined ? whole : fieldOf(whole as StructVector, field)) as BytesVector;
     if (!column.coded || column.coded.dictionary.length > MAX_ENTRIES) return term(frame);
     if (column.coded.dictionary !== dictionary) {
       dictionary = column.coded.dictionary;
       rowsToWait = dictionary.length;
       results = undefined;
     }
-    if (rowsToWait > 0 && rowsToWait <= frame.length) results = resultsOf(term, dictionary, frame.width, workspace);
+    if (rowsToWait > 0 && rowsToWait <= frame.length) {
+      const fields = field === undefined ? undefined : new Array(field + 1).fill(dictionary);
+      const input = fields ? structVector(whole.type, dictionary.length, fields, null) : dictionary;
+      results = resultsOf(term, dictionary, input, frame.width, workspace);
+    }
     rowsToWait -= frame.length;
     if (!results) return term(frame);
     return lookUp(results, ((results.keepsNulls ? column.coded : codedOf(column)) as Coded).codes, column);
@@ -115,7 +134,8 @@ export function onRange(term: Term, position: number, workspace: Workspace): Ter
     const column = frame.column(position) as FixedVector;
     const known = range;
     range = smallRangeOf(column, Math.max(known?.span ?? 0, frame.length / MIN_REPEATS), known);
-    if (range && range !== known) results = resultsOf(term, entriesOf(range, column), frame.width, workspace);
+    const entries = range && range !== known && entriesOf(range, column);
+    if (entries) results = resultsOf(term, entries, entries, frame.width, workspace);
     return range && results ? lookUp(results, codesInRange(column, range), column) : term(frame);
   };
 }

@@ -12,7 +12,7 @@ import { KeyBox, MAX_BOXED_BYTES } from "./key-box.ts";
 import { Numbering } from "./numbering.ts";
 
 /** How long a direct index may be. It beats hashing even when it is sparse, until it outgrows the caches. */
-const maxDirectSpan = (keyCount: number): number => Math.max(8 * keyCount, Math.min(64 * keyCount, 2 ** 23));
+const maxDirectSpan = (keyCount: number): number => Math.max(2 ** 12, 8 * keyCount, Math.min(64 * keyCount, 2 ** 23));
 
 /** How many cells the index of a box may have. It is made in one step, and so is kept smaller than a direct index. */
 const maxCellsFor = (keyCount: number): number => Math.min(2 ** 15 + 64 * keyCount, 2 ** 20);

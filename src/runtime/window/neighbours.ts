@@ -5,9 +5,9 @@ import { allRows, gatherOrNull, NO_ROW } from "../../columnar/gather.ts";
 import type { Validity } from "../../columnar/validity.ts";
 import { isValid } from "../../columnar/validity.ts";
 import { batchOfColumn, type ColumnVector } from "../../columnar/vector.ts";
-import { allocate } from "../../common/memory/scratch.ts";
+import { windowPlacesKernels } from "../../columnar/wasm/generated/window-places.ts";
+import { addressOf, allocate } from "../../common/memory/scratch.ts";
 import type { Partitions, Spans } from "./partitions.ts";
-import { forEachPartition } from "./partitions.ts";
 
 /** The rows that a function counts: all of them, or under `IGNORE NULLS` those with a value. */
 export interface Counted {
@@ -43,14 +43,15 @@ export function shifted(
 ): ColumnVector {
   if (offset === 0) return values;
   const sources = allocate(Uint32Array, values.length);
-  forEachPartition(partitions, (start, end) => {
-    for (let position = start; position < end; position++) {
-      const row = partitions.rows[position];
-      const index = offset < 0 ? before[position] + offset : before[position + 1] + offset - 1;
-      if (index >= before[start] && index < before[end]) sources[row] = rows[index];
-      else sources[row] = defaults ? values.length + row : NO_ROW;
-    }
-  });
+  const { starts } = partitions;
+  const places = [
+    addressOf(partitions.rows),
+    addressOf(starts),
+    starts.length - 1,
+    addressOf(rows),
+    addressOf(before),
+  ] as const;
+  windowPlacesKernels().shift(...places, offset, defaults ? values.length : NO_ROW, +!!defaults, sources.byteOffset);
   return valuesAt(defaults ? concat([values, defaults], values.type) : values, sources);
 }
 

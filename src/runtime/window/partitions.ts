@@ -2,10 +2,11 @@
 import { LONG_FRAME_ROWS } from "../../columnar/frame.ts";
 import { piecesOf } from "../../columnar/gather.ts";
 import type { Batch } from "../../columnar/vector.ts";
+import { windowPlacesKernels } from "../../columnar/wasm/generated/window-places.ts";
 import { totalLength } from "../../common/lists.ts";
 import type { Account } from "../../common/memory/account.ts";
 import { Region } from "../../common/memory/region.ts";
-import { allocate, copyInto, inRegion } from "../../common/memory/scratch.ts";
+import { addressOf, allocate, copyInto, inRegion } from "../../common/memory/scratch.ts";
 import { KeyHashTable } from "../hash/key-hash-table.ts";
 import { NEW_PARTITION, NEW_VALUE, type Order, type Pausable } from "../sort/order.ts";
 
@@ -16,10 +17,7 @@ export interface Partitions extends Order {
 
 export function partitionsOf({ rows, breaks }: Order): Partitions {
   const starts = allocate(Uint32Array, rows.length + 1);
-  let count = 0;
-  for (let position = 0; position < rows.length; position++)
-    if (breaks[position] === NEW_PARTITION) starts[count++] = position;
-  starts[count] = rows.length;
+  const count = windowPlacesKernels().findStarts(addressOf(breaks), rows.length, starts.byteOffset);
   return { rows, breaks, starts: starts.subarray(0, count + 1) };
 }
 

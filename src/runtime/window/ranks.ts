@@ -1,19 +1,13 @@
 /** The window functions that depend only on a row's place. Each gives its results by row. */
-import { allocate } from "../../common/memory/scratch.ts";
+import { windowPlacesKernels } from "../../columnar/wasm/generated/window-places.ts";
+import { addressOf, allocate } from "../../common/memory/scratch.ts";
 import type { RankingName } from "../../functions/window.ts";
-import { NEW_PARTITION, NEW_VALUE } from "../sort/order.ts";
 import { forEachPartition, type Partitions, peerEdges } from "./partitions.ts";
 
 export function ranksOf(name: RankingName, { rows, breaks }: Partitions): Int32Array {
   const ranks = allocate(Int32Array, rows.length);
   const [breaksTies, isDense] = [name === "row_number", name === "dense_rank"];
-  for (let position = 0, start = 0, rank = 0; position < rows.length; position++) {
-    if (breaks[position] === NEW_PARTITION) {
-      start = position;
-      rank = 1;
-    } else if (breaksTies || breaks[position] === NEW_VALUE) rank = isDense ? rank + 1 : position - start + 1;
-    ranks[rows[position]] = rank;
-  }
+  windowPlacesKernels().rank(addressOf(rows), addressOf(breaks), rows.length, +breaksTies, +isDense, ranks.byteOffset);
   return ranks;
 }
 
