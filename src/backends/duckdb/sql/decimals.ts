@@ -11,9 +11,15 @@ export type Operand = readonly [text: string, type: DecimalType];
 /** Up to this many digits DuckDB keeps a product in 64 bits, and fails where it needs more. */
 export const SHORT_DIGITS = 18;
 
-const unscaled = (text: string): string => `CAST(replace(CAST(${text} AS VARCHAR), '.', '') AS HUGEINT)`;
+const powerOfTen = (digits: number, type: string): string => `CAST('1${"0".repeat(digits)}' AS ${type})`;
 
-const powerOfTen = (digits: number): string => `CAST('1${"0".repeat(digits)}' AS HUGEINT)`;
+/** A decimal's digits as an integer. The way through text is slow, but needs no room for more digits. */
+function unscaled([text, { precision, scale }]: Operand, integer: string): string {
+  if (scale === 0) return `CAST(${text} AS ${integer})`;
+  if (precision + scale >= MAX_PRECISION) return `CAST(replace(CAST(${text} AS VARCHAR), '.', '') AS ${integer})`;
+  const room = precision + scale <= SHORT_DIGITS ? scale + 1 : Math.max(scale, SHORT_DIGITS) + 1;
+  return `CAST(${text} * ${powerOfTen(scale, `DECIMAL(${room}, 0)`)} AS ${integer})`;
+}
 
 export function decimalSum(operator: string, [a, left]: Operand, [b, right]: Operand, type: DecimalType): Spelling {
   const scale = Math.max(left.scale, right.scale);
@@ -31,13 +37,16 @@ export function decimalProduct([a, left]: Operand, [b, right]: Operand, type: De
 }
 
 /** Divides the unscaled integers to one more place than the type has. The cast to the type then rounds. */
-export function decimalQuotient([a, left]: Operand, [b, right]: Operand, type: DecimalType): Spelling {
+export function decimalQuotient(dividend: Operand, divisor: Operand, type: DecimalType): Spelling {
+  const [[, left], [, right]] = [dividend, divisor];
   const places = type.scale + 1;
   const shift = places + right.scale - left.scale;
   if (places > MAX_PRECISION || Math.abs(shift) > MAX_PRECISION) return undefined;
-  const dividend = `${unscaled(a)} ${shift < 0 ? "//" : "*"} ${powerOfTen(Math.abs(shift))}`;
-  const unit = castTo(decimalType(MAX_PRECISION, places), `'0.${"0".repeat(places - 1)}1'`);
-  const text = `(CAST((${dividend}) // ${unscaled(b)} AS DECIMAL(38, 0)) * ${unit})`;
+  const isShort = Math.max(left.precision + Math.abs(shift), right.precision, places + 1) <= SHORT_DIGITS;
+  const [integer, digits] = isShort ? ["BIGINT", SHORT_DIGITS] : ["HUGEINT", MAX_PRECISION];
+  const shifted = `${unscaled(dividend, integer)} ${shift < 0 ? "//" : "*"} ${powerOfTen(Math.abs(shift), integer)}`;
+  const unit = castTo(decimalType(digits, places), `'0.${"0".repeat(places - 1)}1'`);
+  const text = `(CAST((${shifted}) // ${unscaled(divisor, integer)} AS DECIMAL(${digits}, 0)) * ${unit})`;
   return left.precision + shift <= MAX_PRECISION ? text : { plain: text };
 }
 

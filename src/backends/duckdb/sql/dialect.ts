@@ -2,7 +2,7 @@ import { clip } from "../../../common/source.ts";
 import { type Call, conjunctsOf, type Expr, newColumn } from "../../../expr/expr.ts";
 import { idsOf, operandsOf } from "../../../expr/tree.ts";
 import { type DataType, type DecimalType, decimalType } from "../../../expr/types.ts";
-import { asDecimal, MAX_PRECISION, scaleOf } from "../../../functions/numbers.ts";
+import { asDecimal, MAX_PRECISION } from "../../../functions/numbers.ts";
 import type { JoinType } from "../../../plan/join-types.ts";
 import type { Join } from "../../../plan/operators.ts";
 import { printExpr } from "../../../plan/print/expr.ts";
@@ -45,13 +45,17 @@ function join(node: Join, left: string, right: string): string {
   return mirrored ? `${right} ${mirrored} ${left}` : `${left} ${type.toUpperCase()} JOIN ${right}`;
 }
 
+/** No query on one machine sums a number of rows with more digits than this. */
+const ROW_DIGITS = 14;
+
 /** The mean of decimals, as a decimal. DuckDB's `avg` would give a double. */
 function mean({ operand, operandType, type, over }: AggregateCall, fallback: Fallback): string {
-  const [sum, count] = [decimalType(MAX_PRECISION, scaleOf(operandType as DataType)), decimalType(19, 0)];
+  const { precision, scale } = asDecimal(operandType as DataType);
+  const [sum, count] = [decimalType(Math.min(precision + ROW_DIGITS, MAX_PRECISION), scale), decimalType(19, 0)];
   const operands = [castTo(sum, `sum(${operand})${over}`), castTo(count, `count(${operand})${over}`)];
   const spelling = decimalQuotient([operands[0], sum], [operands[1], count], type as DecimalType);
   // A sum of decimals of up to 20 digits cannot overflow on any number of rows that a machine could hold.
-  const hasRoom = asDecimal(operandType as DataType).precision <= 20;
+  const hasRoom = precision <= 20;
   if (typeof spelling === "string" || (hasRoom && spelling))
     return typeof spelling === "string" ? spelling : spelling.plain;
   const call: Call = { kind: "Call", name: "/", type, args: [newColumn("sum", sum), newColumn("count", count)] };
