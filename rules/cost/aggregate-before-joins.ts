@@ -34,7 +34,7 @@ import {
 } from "../../src/rules.ts";
 
 /** The new plan must be expected to cost at most this share of the old one. */
-const WORTHWHILE = 0.7;
+const WORTHWHILE = 0.85;
 
 /** The cost of grouping a row, where that of probing a join is 1. Many groups do not fit in a processor's cache. */
 const groupingCost = (groups: number): number => (groups <= 2 ** 15 ? 1 : 4);
