@@ -11,7 +11,7 @@ import { BATCH_ROWS, type Batch, type ColumnVector, sizeOfBatch } from "../../co
 import { RowlessError } from "../../common/errors.ts";
 import { totalLength } from "../../common/lists.ts";
 import { clip } from "../../common/source.ts";
-import { containsType, type DataType, unconstrained } from "../../expr/types.ts";
+import { containsType, type DataType, unconstrained, type Value } from "../../expr/types.ts";
 import { comparator } from "../../functions/compare.ts";
 import type { Offsets } from "../../mask/address-set.ts";
 import type { TableDefinition } from "../../plan/tables.ts";
@@ -134,12 +134,19 @@ async function collectRowGroups(batches: AsyncIterable<Batch>, types: readonly D
 /** Up to this many rows, finding a fragment's bounds costs less than one visit to it. */
 const MAX_BOUNDED_ROWS = 256;
 
-/** Each `UPDATE` of a few rows leaves a small fragment. Its bounds spare most later statements from reading it. */
-function boundsIfSmall(parts: readonly MemoryRowGroup[], types: readonly DataType[]): Bounded | undefined {
-  if (parts.length > 1 || parts[0].length > MAX_BOUNDED_ROWS) return undefined;
+/** Each statement on a few rows leaves a small fragment. The bounds of its live rows spare most later ones from reading it. */
+function boundsIfSmall(
+  parts: readonly Pick<RowGroup, "length" | "column">[],
+  types: readonly DataType[],
+  deleted: Offsets | null = null,
+): Bounded | undefined {
+  const [{ length, column }] = parts;
+  if (parts.length > 1 || length > MAX_BOUNDED_ROWS || !column) return undefined;
+  const liveValuesOf = (field: number): Value[] =>
+    valuesOf(column(field)).filter((_, offset) => !deleted || deleted.bitmap.has(offset) === deleted.inverted);
   const known: Bounds[] = [];
   function boundsOf(field: number): Bounds {
-    const values = valuesOf(parts[0].column(field));
+    const values = liveValuesOf(field);
     const sorted = values.filter((value) => value !== null).sort(comparator(types[field]));
     const mayHaveNulls = sorted.length < values.length;
     return { min: sorted.at(0), max: sorted.at(-1), mayHaveNulls, mayHaveValues: sorted.length > 0 };
@@ -160,9 +167,10 @@ const NO_ROWS: Bounds = { mayHaveNulls: false, mayHaveValues: false };
  * A fragment whose rows are all deleted frees their memory. It also leaves the table, so that later statements do not pay
  * for every update before them, unless a mask or an index may be bound to it.
  */
-async function remainsOf(fragment: Fragment, mayBeBound: boolean): Promise<Fragment[]> {
+async function remainsOf(fragment: Fragment, types: readonly DataType[], mayBeBound: boolean): Promise<Fragment[]> {
   const rows = await storedRowsOf(fragment);
-  if (rows > (fragment.identity.deletions ?? 0)) return [fragment];
+  if (rows > (fragment.identity.deletions ?? 0))
+    return [{ ...fragment, ...boundsIfSmall(await fragment.rowGroups(), types, await fragment.deleted()) }];
   return mayBeBound ? [emptyFragment(fragment, await fragment.deleted())] : [];
 }
 
@@ -201,8 +209,10 @@ function tableOver(rows: MemoryRows, definition: TableDefinition): WritableTable
     new RowlessError("conflict", `another call changed ${clip(definition.name)}; ${outcome}`, {
       hint: "run the statement again",
     });
-  const newFragment = (parts: readonly MemoryRowGroup[]): Fragment =>
-    memoryFragment(rows.nextId++, randomUUID(), parts);
+  const newFragment = (parts: readonly MemoryRowGroup[]): Fragment => ({
+    ...memoryFragment(rows.nextId++, randomUUID(), parts),
+    ...boundsIfSmall(parts, types),
+  });
   return {
     async snapshot(): Promise<Snapshot> {
       const { fragments, nextId } = rows;
@@ -229,14 +239,15 @@ function tableOver(rows: MemoryRows, definition: TableDefinition): WritableTable
       for (const fragment of target.fragments) {
         const offsets = removed.get(fragment.id);
         if (!offsets) left.push(fragment);
-        else left.push(...(await remainsOf(await withoutRows(fragment, offsets), fragment.id < rows.boundBelow)));
+        else
+          left.push(...(await remainsOf(await withoutRows(fragment, offsets), types, fragment.id < rows.boundBelow)));
       }
       beforeCommit();
       const { fragments } = rows;
       const isSame =
         fragments.length === target.fragments.length && fragments.every((each, i) => each === target.fragments[i]);
       if (isOutdated() || !isSame) throw conflict("no row was written");
-      if (parts.length > 0) left.push({ ...newFragment(parts), ...boundsIfSmall(parts, types) });
+      if (parts.length > 0) left.push(newFragment(parts));
       rows.fragments = left;
     },
   };
