@@ -157,6 +157,9 @@ test("the first partners by an order of both sides are the same", () => {
       `${pairs} row_number() OVER (PARTITION BY a.g ORDER BY {key} {way}, a.d - b.d, a.id, b.id) <= {k}`,
       `${pairs} {ranking}() OVER (PARTITION BY a.id ORDER BY {key} {way}) <= {k}`,
       `${pairs} {ranking}() OVER (PARTITION BY a.t ORDER BY {key} {way}, {b} {way}) <= {k}`,
+      "SELECT a.t, {extreme}({key}) AS e, {extreme}({a}) AS f, {extreme}_by({key}, {key}) AS g FROM a {type} JOIN b ON {on} GROUP BY a.t",
+      `SELECT * FROM (SELECT a.id AS x, b.id AS y, {number} AS e, {key} AS f FROM a JOIN b ON {on})
+        QUALIFY row_number() OVER (PARTITION BY x ORDER BY f {way}, y) <= {k}`,
       "SELECT a.id, {extreme}({number}) AS e FROM a {type} JOIN b ON {on} GROUP BY a.id",
       "SELECT a.id, r.* FROM a, LATERAL (SELECT {number} AS e, b.id AS y FROM b WHERE {on} ORDER BY e {way}, y LIMIT {k}) r",
     ),

@@ -13,15 +13,19 @@ export interface Infix {
   readonly part: Expr;
   /** The side that has the part. */
   readonly side: "probe" | "build";
+  /** Set if only the values of this pattern show whether they start with a wildcard. */
+  readonly pattern: Expr | undefined;
   /** As those of an `Access`, for this term and all before it. */
   readonly guards: readonly Expr[];
   /** How many terms those are. */
   readonly guarded: number;
 }
 
+const mayBeInfix = (pattern: Expr): boolean => !isCall(pattern, "concat") || (startsWild(pattern) && endsWild(pattern));
+
 function wholeAndPartOf(term: Expr): readonly Expr[] | undefined {
   if (isCall(term, "contains")) return term.args;
-  if (isCall(term, "like", "ilike") && term.args.length === 2 && startsWild(term.args[1]) && endsWild(term.args[1])) {
+  if (isCall(term, "like", "ilike") && term.args.length === 2 && mayBeInfix(term.args[1])) {
     const [whole, pattern] = term.args.map((arg) => folded(term, arg));
     return [whole, call("regexp_extract", pattern, literal("^[%_]*([^%_\\\\]*)", STRING), literal(1, INT))];
   }
@@ -41,7 +45,15 @@ export function infixOf(terms: readonly Expr[], sides: Sides): Infix | undefined
     if (!texts || !operands) continue;
     const [[whole, part], guards] = [texts, terms.slice(0, i + 1).map((each) => guardsOf(each, sides))];
     if (!guards.every((each) => each !== undefined)) return undefined;
-    return { whole, part, side: operands.build === part ? "build" : "probe", guards: guards.flat(), guarded: i + 1 };
+    const pattern = isCall(term, "like", "ilike") && !isCall(term.args[1], "concat") ? term.args[1] : undefined;
+    return {
+      whole,
+      part,
+      pattern,
+      side: operands.build === part ? "build" : "probe",
+      guards: guards.flat(),
+      guarded: i + 1,
+    };
   }
   return undefined;
 }

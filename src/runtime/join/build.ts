@@ -23,7 +23,7 @@ import { type BuildContext, STEP_ROWS } from "./building.ts";
 import type { Lookup } from "./candidates.ts";
 import { EqualityIndex } from "./equality-index.ts";
 import { hashTableOf } from "./hashing.ts";
-import { InfixIndex } from "./infix-index.ts";
+import { countStartingWild, InfixIndex } from "./infix-index.ts";
 import { KeySet } from "./key-set.ts";
 import { JOIN_LIMITS } from "./limits.ts";
 import { RangeIndex } from "./range-index.ts";
@@ -127,7 +127,7 @@ export class BuildSide {
   ): Promise<Lookup | undefined> {
     const splitsUnequal = !givesPairs && index.hasListOver(JOIN_LIMITS.rowsForUnequal);
     const infix = index.hasListOver(JOIN_LIMITS.rowsForInfixes) ? infixOf(rest, sides) : undefined;
-    if (infix?.side === "build" && (accessOf(rest, sides)?.branches.some(isOpen) ?? true)) {
+    if (infix?.side === "build") {
       const lookup = await unlessKeyFails(this.#lookupByInfix(infix, { keys, rest }, index, sides));
       if (lookup) return lookup;
     }
@@ -140,7 +140,17 @@ export class BuildSide {
     return undefined;
   }
 
-  async #lookupByInfix(infix: Infix, { keys, rest }: Split, groups: EqualityIndex, sides: Sides): Promise<Lookup> {
+  /** Undefined if other terms have a better index. So has a pattern, for its prefix, unless many start with a wildcard. */
+  async #lookupByInfix(
+    infix: Infix,
+    { keys, rest }: Split,
+    groups: EqualityIndex,
+    sides: Sides,
+  ): Promise<Lookup | undefined> {
+    const others = rest.toSpliced(infix.guarded - 1, 1);
+    if (accessOf(others, sides)?.branches.some(isOpen) === false) return undefined;
+    const patterns = infix.pattern && ((await this.valuesOf([infix.pattern])).columns[0] as BytesVector);
+    if (patterns && countStartingWild(patterns) <= JOIN_LIMITS.rowsForInfixes) return undefined;
     const guards = await this.probeGuardsOf({ guards: infix.guards, branches: [] }, sides);
     const [parts] = (await this.valuesOf([infix.part])).columns;
     return {

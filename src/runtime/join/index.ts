@@ -126,7 +126,8 @@ function holdsSearchedTexts({ node, inputs, isSwapped, first }: Joining): boolea
   const terms = conjunctsOf(node.condition);
   if (isSwapped || first || terms.some(equalSidesOf)) return false;
   const [probe, build] = [probeSideOf(node), OTHER_SIDE[probeSideOf(node)]].map((side) => idsOf(inputs[side].columns));
-  return infixOf(terms, { probe, build, withFallibleKeys: true })?.side === "probe";
+  const infix = infixOf(terms, { probe, build, withFallibleKeys: true });
+  return infix?.side === "probe" && !infix.pattern;
 }
 
 async function* joinedSegments(joining: Joining, execution: Execution): AsyncGenerator<Segment> {

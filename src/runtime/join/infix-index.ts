@@ -41,6 +41,14 @@ function bytesUpTo({ offsets, length }: BytesVector, longest: number): number {
   return bytes;
 }
 
+export function countStartingWild({ offsets, data, length }: BytesVector): number {
+  const wildcards = Array.from("%_", (each) => each.charCodeAt(0));
+  let count = 0;
+  for (let row = 0; row < length; row++)
+    if (offsets[row + 1] > offsets[row] && wildcards.includes(data[offsets[row]])) count++;
+  return count;
+}
+
 /** A probe row's keys are its equal keys, and then its text. */
 export class InfixIndex implements ListingIndex {
   constructor(

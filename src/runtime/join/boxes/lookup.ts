@@ -2,7 +2,7 @@
 import { allRows } from "../../../columnar/gather.ts";
 import { type Batch, type ColumnVector, fixedVector } from "../../../columnar/vector.ts";
 import { inRegion } from "../../../common/memory/scratch.ts";
-import type { Expr } from "../../../expr/expr.ts";
+import { type Expr, TRUE } from "../../../expr/expr.ts";
 import { DOUBLE } from "../../../expr/types.ts";
 import { isBounded, rulesOutRanges } from "../../../optimizer/join-conditions/arithmetic.ts";
 import { type Sides, type Split, sideOf } from "../../../optimizer/join-conditions/keys.ts";
@@ -18,24 +18,28 @@ import { compileIntervals } from "./program.ts";
 import { BOXES_PER_ROW } from "./search.ts";
 
 /** Only the partners of each probe row whose rank is at most `k` can show in the result. Each key uses the build side. */
-export type FirstPartners = Pick<GroupTopK, "k" | "orderBy" | "ranking">;
+export interface FirstPartners extends Pick<GroupTopK, "k" | "orderBy" | "ranking"> {
+  /** Whatever else is computed for each pair. A pair on which one may fail must be given too. */
+  readonly computed: readonly Expr[];
+}
 
 /** A search keeps its leaders in a sorted list. */
 const MAX_LEADERS = 1000;
 
 /** The order as a key of both sides, if it starts with one, and then the keys of the build side ahead of any others. */
-function partsOfOrder({ orderBy }: FirstPartners, sides: Sides) {
+function partsOfOrder({ orderBy, computed }: FirstPartners, sides: Sides) {
   const isMixed = ({ expr }: SortKey): boolean => !sideOf(expr, sides);
   const mixed = orderBy.slice(0, 1).find(isMixed);
   const after = orderBy.slice(mixed ? 1 : 0);
   const ranked = after.some(isMixed) ? after.slice(0, after.findIndex(isMixed)) : after;
-  return { mixed, ranked, unused: after.slice(ranked.length) };
+  const unused = after.slice(ranked.length).map(({ expr }) => expr);
+  return { mixed, ranked, unused, fallible: [...unused, ...computed].filter(canFail) };
 }
 
 export function isSearchable(first: FirstPartners, sides: Sides): boolean {
-  const { mixed, unused } = partsOfOrder(first, sides);
-  const fits = first.k > 0 && first.k <= MAX_LEADERS && !unused.some(({ expr }) => canFail(expr));
-  return fits && (!mixed || isBounded(mixed.expr, sides));
+  const { mixed, fallible } = partsOfOrder(first, sides);
+  const bounded = mixed ? [mixed.expr, ...fallible] : fallible;
+  return first.k > 0 && first.k <= MAX_LEADERS && bounded.every((expr) => isBounded(expr, sides));
 }
 
 interface Wanted extends Split {
@@ -80,7 +84,7 @@ export async function boxLookupOf(
   if (!first && !unanswered.some((term) => rulesOutRanges(term, sides))) return undefined;
   if (!groups.hasListOver(Math.max(1, BOXES_PER_ROW * pairsPerBox))) return undefined;
   const order = first && { ...first, ...partsOfOrder(first, sides) };
-  const compiled = compileIntervals(rest, order?.mixed?.expr, order !== undefined, sides);
+  const compiled = compileIntervals(rest, order && { key: order.mixed?.expr ?? TRUE, fallible: order.fallible }, sides);
   if (!compiled) return undefined;
   const { length, columns } = await side.valuesOf(compiled.build);
   const keepsTies = order?.ranking !== "row_number" || order.unused.length > 0;

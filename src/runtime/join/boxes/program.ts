@@ -82,6 +82,11 @@ class ProgramWriter {
     return register;
   }
 
+  /** A register's value, which may also fail wherever an expression may. */
+  failingWith(value: Register, expr: Expr): Register {
+    return this.#add("if", [this.write(expr), value, value]);
+  }
+
   #add(name: string, operands: readonly Register[], precision = AS_DOUBLES): Register {
     const place = this.steps.push({ operation: OPERATIONS.indexOf(name), operands, ...precision }) - 1;
     return { list: "steps", place };
@@ -145,20 +150,23 @@ class ProgramWriter {
 /** A tree of more dimensions, or a program of more steps, is slower than testing each pair. */
 const [MAX_DIMENSIONS, MAX_COLUMN_USES] = [12, 100];
 
-/** `key` must be bounded. With `isRanked` there is a last dimension for the build rows' ranks, which no step reads. */
+/**
+ * An `order` adds a last dimension for the build rows' ranks, which no step reads. Its expressions must be bounded, and
+ * its key is taken to fail wherever one of `fallible` may.
+ */
 export function compileIntervals(
   terms: readonly Expr[],
-  key: Expr | undefined,
-  isRanked: boolean,
+  order: { readonly key: Expr; readonly fallible: readonly Expr[] } | undefined,
   sides: Sides,
 ): Compiled | undefined {
   if (columnsIn(and(terms)).length > MAX_COLUMN_USES) return undefined;
   const writer = new ProgramWriter(sides);
-  const keyRegister = writer.write(key ?? TRUE);
+  let keyRegister = writer.write(order?.key ?? TRUE);
   const keyDimensions = writer.build.length;
+  for (const expr of order?.fallible ?? []) keyRegister = writer.failingWith(keyRegister, expr);
   const condition = writer.write(and(terms));
   const { build, probe, steps } = writer;
-  const dimensions = build.length + Number(isRanked);
+  const dimensions = build.length + (order ? 1 : 0);
   const firsts = { build: 0, probe: dimensions, steps: dimensions + probe.length };
   const numberOf = ({ list, place }: Register): number => firsts[list] + place;
   const program = {

@@ -43,8 +43,10 @@ async function* byRuns(shape: RunShape, execution: Execution, byPairs: Start): A
   }
 }
 
-function bySearch({ join, own, first }: SearchShape, execution: Execution, byPairs: Start): Pipeline {
-  const pairs = (): Batches => collected(firstPartnersPipeline(join, own, first, execution), execution);
+function bySearch({ join, own, firsts }: SearchShape, execution: Execution, byPairs: Start): Pipeline {
+  async function* pairs(): Batches {
+    for (const first of firsts) yield* collected(firstPartnersPipeline(join, own, first, execution), execution);
+  }
   return byPairs(execution.within({ sources: new Map([[join, pairs]]) }));
 }
 

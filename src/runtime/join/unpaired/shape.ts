@@ -1,5 +1,5 @@
 /** Recognizes the operators that can be computed from the runs of a join's partners, without listing its pairs. */
-import type { Expr } from "../../../expr/expr.ts";
+import { type Expr, isNull, not, onlyIf } from "../../../expr/expr.ts";
 import { sameExpr, substitute, usesOnly } from "../../../expr/tree.ts";
 import { isFloating, isNumeric } from "../../../expr/types.ts";
 import { type Access, accessOf } from "../../../optimizer/join-conditions/access.ts";
@@ -31,7 +31,8 @@ export type RunShape = IndexedJoin & ({ readonly first: FirstPartners } | { read
 export interface SearchShape {
   readonly join: Join;
   readonly own: Side;
-  readonly first: FirstPartners;
+  /** Several are only for `min` and `max`, which may take in a pair twice. */
+  readonly firsts: readonly FirstPartners[];
 }
 
 export type Shape = RunShape | SearchShape;
@@ -59,18 +60,26 @@ function indexedJoinOf(join: Join, own: Side, sides: Sides): IndexedJoin | undef
   return { join, own, sides, access: { ...access, branches } };
 }
 
+/** The key and the value of the argument that `min_by` and `max_by` are written with. */
+function keyedPartsOf(argument: Expr): readonly Expr[] | undefined {
+  if (argument.kind !== "Case") return undefined;
+  const [{ result }] = argument.branches;
+  if (!isCall(result, "named_struct") || result.args.length !== 4) return undefined;
+  const [, key, , value] = result.args;
+  return sameExpr(argument, onlyIf(not(isNull(key)), result)) ? [key, value] : undefined;
+}
+
 /** An extreme is that of the first partner by its argument. */
-function firstOfExtremes({ groups, aggregations }: Aggregate, { probe }: Sides): FirstPartners | undefined {
-  const [{ name, argument } = { name: "count", argument: null }] = aggregations;
-  if ((name !== "min" && name !== "max") || !argument || !groups.every(({ expr }) => usesOnly(expr, probe)))
-    return undefined;
-  if (!aggregations.every((each) => each.name === name && sameExpr(each.argument as Expr, argument))) return undefined;
-  return { k: 1, orderBy: [{ expr: argument, descending: name === "max", nullsFirst: false }], ranking: "row_number" };
+function firstOfExtreme({ name, argument }: Aggregation, { probe }: Sides): FirstPartners | undefined {
+  if ((name !== "min" && name !== "max") || !argument) return undefined;
+  const [expr, ...computed] = keyedPartsOf(argument) ?? [argument];
+  const orderBy = usesOnly(expr, probe) ? [] : [{ expr, descending: name === "max", nullsFirst: false }];
+  return { k: 1, orderBy, ranking: computed.length > 0 ? "rank" : "row_number", computed };
 }
 
 function firstOfTopK({ k, ranking, partitionBy, orderBy }: GroupTopK, { probe }: Sides): FirstPartners | undefined {
   if (!partitionBy.every((key) => usesOnly(key, probe))) return undefined;
-  return { k, orderBy: orderBy.filter(({ expr }) => !usesOnly(expr, probe)), ranking };
+  return { k, orderBy: orderBy.filter(({ expr }) => !usesOnly(expr, probe)), ranking, computed: [] };
 }
 
 function ofTopK(node: GroupTopK, joined: IndexedJoin): Shape | undefined {
@@ -95,7 +104,7 @@ function ofGaps({ aggregations }: Aggregate, joined: IndexedJoin): Shape | undef
   const guards = aggregations.map(({ argument }) => guardsOf(argument as Expr, sides));
   if (!guards.every((each) => each !== undefined)) return undefined;
   const guarded = { ...access, guards: [...access.guards, ...guards.flat()] };
-  return { ...joined, access: guarded, first: { k: 1, orderBy: [key], ranking: "row_number" } };
+  return { ...joined, access: guarded, first: { k: 1, orderBy: [key], ranking: "row_number", computed: [] } };
 }
 
 /** Whether an aggregate needs all of a group's values at once, and cannot merge the states of parts of them. */
@@ -117,38 +126,52 @@ function ofAggregate(aggregate: Aggregate, joined: IndexedJoin): Shape | undefin
   return aggregate.aggregations.every(canRun) ? { ...joined, aggregate } : ofGaps(aggregate, joined);
 }
 
-function runShapeOf(node: Aggregate | GroupTopK, join: Join, own: Side, sides: Sides): Shape | undefined {
-  const joined = indexedJoinOf(join, own, sides);
+/** An operator directly over a join, and those parts of a projection between them that can fail. */
+interface Direct {
+  readonly node: Aggregate | GroupTopK;
+  readonly join: Join;
+  readonly fallible: readonly Expr[];
+}
+
+function runShapeOf({ node, join, fallible }: Direct, own: Side, sides: Sides): Shape | undefined {
+  const joined = fallible.length === 0 ? indexedJoinOf(join, own, sides) : undefined;
   return joined && (node.kind === "Aggregate" ? ofAggregate(node, joined) : ofTopK(node, joined));
 }
 
-function searchShapeOf(node: Aggregate | GroupTopK, join: Join, own: Side, sides: Sides): Shape | undefined {
-  const first = node.kind === "Aggregate" ? firstOfExtremes(node, sides) : firstOfTopK(node, sides);
-  return first && isSearchable(first, sides) ? { join, own, first } : undefined;
+/** Each of several extremes runs the join once more. */
+const MAX_SEARCHES = 4;
+
+function searchShapeOf({ node, join, fallible }: Direct, own: Side, sides: Sides): Shape | undefined {
+  if (node.kind === "Aggregate" && !node.groups.every(({ expr }) => usesOnly(expr, sides.probe))) return undefined;
+  const found =
+    node.kind === "Aggregate"
+      ? node.aggregations.map((each) => firstOfExtreme(each, sides))
+      : [firstOfTopK(node, sides)];
+  if (found.length === 0 || found.length > MAX_SEARCHES || !found.every((first) => first !== undefined))
+    return undefined;
+  const firsts = found.map((first) => ({ ...first, computed: [...first.computed, ...fallible] }));
+  return firsts.every((first) => isSearchable(first, sides)) ? { join, own, firsts } : undefined;
 }
 
-/** The operator over the join beneath it, without a projection between them. The pairs that are skipped must hide no error. */
-function overJoin(node: Aggregate | GroupTopK): Aggregate | GroupTopK | undefined {
+function directOf(node: Aggregate | GroupTopK): Direct | undefined {
   const { input } = node;
-  if (input.kind === "Join") return node;
+  if (input.kind === "Join") return { node, join: input, fallible: [] };
   if (input.kind !== "Project" || input.input.kind !== "Join") return undefined;
   const definitions = definitionsOf(input.items);
-  const inlined = mapExprs({ ...node, input: input.input }, (expr) => substitute(expr, definitions));
-  const isComputedAnyway = (expr: Expr): boolean => exprsOf(inlined).some((own) => sameExpr(own, expr));
-  const hidesNoError = input.items.every(({ expr }) => !canFail(expr) || isComputedAnyway(expr));
-  return hidesNoError ? (inlined as Aggregate | GroupTopK) : undefined;
+  const inlined = mapExprs({ ...node, input: input.input }, (expr) => substitute(expr, definitions)) as Direct["node"];
+  return { node: inlined, join: input.input, fallible: exprsOf(input).filter(canFail) };
 }
 
 /** The operator may run more than once, and so must call no user's function. */
 export function unpairedShapeOf(node: Plan): Shape | undefined {
   if (node.kind !== "Aggregate" && node.kind !== "GroupTopK") return undefined;
-  const direct = overJoin(node);
+  const direct = directOf(node);
   if (!direct) return undefined;
-  const join = direct.input as Join;
+  const { join } = direct;
   for (const shapeOf of [runShapeOf, searchShapeOf])
     for (const own of [probeSideOf(join), OTHER_SIDE[probeSideOf(join)]]) {
       const sides = sidesOf(join, own);
-      const shape = sides && shapeOf(direct, join, own, sides);
+      const shape = sides && shapeOf(direct, own, sides);
       if (shape && subexpressionsIn(node, "UserCall").length === 0) return shape;
     }
   return undefined;
