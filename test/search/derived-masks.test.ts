@@ -90,7 +90,7 @@ async function counted(script, label) {
 
 test("after an append only the new fragment is evaluated, unless the subquery reads the appended table", async () => {
   const query = "SELECT id FROM docs WHERE id IN (SELECT doc FROM grants);";
-  const script = `${query} ${query} INSERT INTO docs VALUES (4, NULL); ${query} INSERT INTO grants VALUES (4); ${query}`;
+  const script = `${query} ${query} INSERT INTO docs VALUES (0, NULL), (4, NULL); ${query} INSERT INTO grants VALUES (4); ${query}`;
   assert.equal(await counted(script, "mask hits"), [0, 1, 0, 1, 0, 0]);
   assert.equal(await counted(script, "mask misses"), [1, 0, 0, 1, 0, 2]);
 });

@@ -121,13 +121,17 @@ async function mostRowsToHold(
   return (LOPSIDED * (await mostRowsOf(node[side], execution)) * (probeWidth + 1)) / (buildWidth + 1);
 }
 
-/** Whether a join with no key holds texts in which it looks for those of the other side. Only the latter have an index. */
-function holdsSearchedTexts({ node, inputs, isSwapped, first }: Joining): boolean {
-  const terms = conjunctsOf(node.condition);
+/** Patterns may have an index either way round, so they are held in place of the texts only if they are known to be few. */
+const MAX_SWAPPED_PATTERNS = 2 ** 22;
+
+/** Whether a join with no key would hold texts in which it looks for those of the other side, which could have an index. */
+async function holdsSearchedTexts({ node, inputs, isSwapped, first }: Joining, execution: Execution): Promise<boolean> {
+  const [terms, side] = [conjunctsOf(node.condition), probeSideOf(node)];
   if (isSwapped || first || terms.some(equalSidesOf)) return false;
-  const [probe, build] = [probeSideOf(node), OTHER_SIDE[probeSideOf(node)]].map((side) => idsOf(inputs[side].columns));
+  const [probe, build] = [side, OTHER_SIDE[side]].map((each) => idsOf(inputs[each].columns));
   const infix = infixOf(terms, { probe, build, withFallibleKeys: true });
-  return infix?.side === "probe" && !infix.pattern;
+  if (infix?.side !== "probe") return false;
+  return !infix.pattern || (!execution.hidesRows && (await mostRowsOf(node[side], execution)) <= MAX_SWAPPED_PATTERNS);
 }
 
 async function* joinedSegments(joining: Joining, execution: Execution): AsyncGenerator<Segment> {
@@ -138,7 +142,7 @@ async function* joinedSegments(joining: Joining, execution: Execution): AsyncGen
   const arriving = new ArrivingRows(input, resident.store);
   try {
     const start = performance.now();
-    const chunks = await (holdsSearchedTexts(joining)
+    const chunks = await ((await holdsSearchedTexts(joining, execution))
       ? arriving.upTo(8 * JOIN_LIMITS.rowsForInfixes)
       : arriving.all(() => mostRowsToHold(joining, execution)));
     if (!chunks) {

@@ -81,7 +81,8 @@ const MAX_COUNTED_FILES = 64;
 
 /** The most rows that a plan can give, as far as the size of one table tells. */
 export async function mostRowsOf(plan: Plan, execution: Execution): Promise<number> {
-  if (plan.kind === "Filter" || plan.kind === "Project") return mostRowsOf(plan.input, execution);
+  if (plan.kind === "Filter" || plan.kind === "Project" || plan.kind === "Limit")
+    return mostRowsOf(plan.input, execution);
   if (plan.kind !== "Scan") return Number.POSITIVE_INFINITY;
   const snapshot = execution.snapshot(plan.table);
   const uncounted = snapshot.fragments.filter((fragment) => fragment.rowCount?.() === undefined);
