@@ -8,7 +8,9 @@ import { test } from "uvu";
 import { newAccountId } from "../../src/common/memory/pages.ts";
 import { Region } from "../../src/common/memory/region.ts";
 import { areThreadsReady } from "../../src/common/threads/pool.ts";
+import { compile } from "../../src/compiler/index.ts";
 import { Rowless, RowMask } from "../../src/index.ts";
+import { analyze } from "../../src/session/analyze.ts";
 import { openDataFile } from "../../src/storage/formats/data-file.ts";
 import { decodeFooter, footerStart } from "../../src/storage/formats/parquet/footer.ts";
 import { openFile } from "../../src/storage/stores/index.ts";
@@ -128,7 +130,7 @@ test("small row groups of one file give the same sums on any number of threads, 
   const query =
     "SELECT kind, sum(id) AS ids, sum(length(long)) AS bytes, sum(x) AS x FROM t WHERE id % 3 > 0 GROUP BY 1 ORDER BY 1";
   const sums = new Set();
-  for (const threads of [1, 2]) {
+  for (const threads of [1, 3]) {
     process.env.ROWLESS_THREADS = String(threads);
     while (threads > 1 && !areThreadsReady()) await sleep(10);
     const db = new Rowless({ tables: { t: path } });
@@ -141,6 +143,22 @@ test("small row groups of one file give the same sums on any number of threads, 
     }
   }
   assert.equal(sums.size, 1);
+});
+
+test("a top-k of keys in no order reads about k small row groups", async () => {
+  const path = join(root, "unordered.parquet");
+  await duck.run(`COPY (SELECT i AS id, CASE WHEN i = 77777 THEN 'NaN'::DOUBLE ELSE hash(i) % 100000 / 7 END AS x, -x AS y
+    FROM range(200000) r (i)) TO '${path}' (ROW_GROUP_SIZE 2048)`);
+  for (const key of ["x DESC", "x", "y DESC"]) {
+    const query = `SELECT id FROM t ORDER BY ${key}, id LIMIT 5`;
+    const rows = await new Rowless({ tables: { t: path } }).rows(query);
+    assert.equal(textOf(rows), await expected(query.replace("FROM t", `FROM '${path}'`)));
+    const [metrics] = await analyze(
+      await compile({ text: `CREATE TABLE t USING parquet LOCATION '${path}'; ${query}` }),
+    );
+    const { counts } = [...metrics].findLast(([node]) => node.kind === "Scan")[1];
+    assert.ok(counts.get("row groups read") <= 20, `${key}: ${counts.get("row groups read")}`);
+  }
 });
 
 test.run();

@@ -57,10 +57,8 @@ const SPARSE_SHARE = 1 / 128;
 const MIN_COPIED_ROWS = 2 ** 12;
 
 const MANY_FILES = 8;
-
-/** Another thread must open each file again, which for a small one is half of the work. Two cores have no time for that. */
-const isTooFineForThreads = ({ places }: ScannedGroup): boolean =>
-  places !== undefined && new Set(places.map(({ fragment }) => fragment)).size >= MANY_FILES && threadCount() <= 2;
+/** Another thread must decode the footer of a file of small groups again. That repays only in a scan that lasts longer. */
+const SHORT_SCAN_MS = 50;
 
 /** The first pieces are smaller, so that a scan that stops early has opened few files. */
 async function* inPieces(
@@ -106,6 +104,7 @@ export class ScanPieces implements AsyncIterableIterator<ScanPiece> {
   #isFetching = false;
   #hasEnded = false;
   #isClosed = false;
+  readonly #start = performance.now();
   readonly #copies = new Set<Region>();
   /** Columns are read for other threads in order, as a compressed text needs. */
   #lastCopy: Promise<unknown> | undefined;
@@ -232,9 +231,16 @@ export class ScanPieces implements AsyncIterableIterator<ScanPiece> {
   #canRunOnWorker(task: Task): boolean {
     const { group, rows } = task;
     if (task.fetched || this.#needsOnlyCache(task)) return true;
-    if (isInLocalFile(group)) return !isTooFineForThreads(group);
+    if (isInLocalFile(group)) return !this.#isTooFineForThreads(group);
     if (!group.resident && group.length < MIN_COPIED_ROWS) return false;
     return !group.paged && !this.#isFiltered && 2 * countOfRows(rows, group.length) >= group.length;
+  }
+
+  /** Another thread must open each small file again, which is half of the work. Two cores have no time to spare for that. */
+  #isTooFineForThreads({ places }: ScannedGroup): boolean {
+    if (!places || threadCount() > 2) return false;
+    const files = new Set(places.map(({ fragment }) => fragment));
+    return files.size >= MANY_FILES || performance.now() - this.#start < SHORT_SCAN_MS;
   }
 
   async #serialized(tasks: readonly Task[], copies: Region): Promise<SerializedTask[]> {

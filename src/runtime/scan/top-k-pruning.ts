@@ -46,6 +46,8 @@ function rankingBy({ expr, descending, nullsFirst }: SortKey, field: number) {
       const bounds = part.bounds(field);
       if (!bounds || (nullsFirst && bounds.mayHaveNulls)) return FIRST;
       if (!bounds.mayHaveValues) return LAST;
+      // NaN is the greatest float, and bounds leave it out.
+      if (descending && isFloating(expr.type) && !bounds.hasNoNaN) return FIRST;
       return (descending ? bounds.max : bounds.min) ?? FIRST;
     },
   };
@@ -75,8 +77,6 @@ export async function thresholdTest(
   const key = top.keys.at(0);
   if (key?.expr.kind !== "Column" || top.k === 0 || scan.table.location === null) return undefined;
   if (scan.mask || scan.coverage || (scan.refine && execution.hidesRows)) return undefined;
-  // NaN is the greatest float, and bounds leave it out.
-  if (key.descending && isFloating(key.expr.type)) return undefined;
   const field = fieldOf(scan.table, key.expr);
   if (field === ADDRESS || planCanFail(top) || subexpressionsIn(top, "UserCall").length > 0) return undefined;
 
@@ -87,7 +87,8 @@ export async function thresholdTest(
       compare(bestOf(part), threshold) <= 0;
   const ranks = (await partsToRank(scan, execution)).map(bestOf).sort(compare);
   const keys: Scan = { ...scan, columns: [key.expr] };
-  for (let tried = 1; tried <= ranks.length; tried *= GROWTH) {
+  let threshold: Rank | undefined;
+  for (let tried = 1; tried <= ranks.length; tried = threshold === undefined ? GROWTH * tried : tried + top.k) {
     const cutoff = ranks[tried - 1];
     tried = ranks.findLastIndex((each) => compare(each, cutoff) <= 0) + 1;
     if (tried > MAX_PROBED_SHARE * ranks.length) break;
@@ -98,7 +99,11 @@ export async function thresholdTest(
       found += length;
       last = valuesOf(columns[0])[length - 1];
     }
-    if (found === top.k && last !== null) return reaching(last);
+    if (found < top.k || last === null) continue;
+    threshold = last;
+    // Where the keys are in no order, one group leaves most of the others. The k likeliest leave about k.
+    const left = ranks.findLastIndex((each) => compare(each, last) <= 0) + 1;
+    if (tried >= top.k || left <= GROWTH * top.k) break;
   }
-  return undefined;
+  return threshold === undefined ? undefined : reaching(threshold);
 }
