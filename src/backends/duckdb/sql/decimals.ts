@@ -23,6 +23,8 @@ function unscaled([text, { precision, scale }]: Operand, integer: string): strin
 
 export function decimalSum(operator: string, [a, left]: Operand, [b, right]: Operand, type: DecimalType): Spelling {
   const scale = Math.max(left.scale, right.scale);
+  // DuckDB finds a short type by itself, and after a cast it would check for overflow where bounds rule that out.
+  if (scale === type.scale && type.precision <= SHORT_DIGITS) return `(${a} ${operator} ${b})`;
   if (scale === type.scale) return `(${castTo(type, a)} ${operator} ${castTo(type, b)})`;
   const wide = decimalType(MAX_PRECISION, scale);
   return { plain: `(${castTo(wide, a)} ${operator} ${castTo(wide, b)})` };
