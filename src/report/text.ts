@@ -3,7 +3,8 @@
 import { counted, printable } from "../common/source.ts";
 import { coverageOf, standingsOf } from "../optimizer/layout/coverage.ts";
 import { shownDeclines } from "../optimizer/trace.ts";
-import { analysesOf, analysisText, estimatesOf } from "./analysis.ts";
+import { analysesOf, estimatesOf } from "./analysis.ts";
+import { analysisText } from "./analysis-text.ts";
 import { type Compiled, type CompiledPlan, formatPlanLocation, planAsRun } from "./compiled.ts";
 import { type Facts, factsOf, rankSavings, type Saving } from "./facts.ts";
 import { causesInPlan, shareText } from "./fallbacks/causes.ts";
