@@ -159,3 +159,13 @@ export function flagFound(ids: usize, count: u32, flags: usize, bits: usize): vo
     store<u16>(bits + (row >> 3), <u16>i8x16.bitmask(found));
   }
 }
+
+/** How many pairs `listPairs` would list. */
+export function countPairs(ids: usize, count: u32, starts: usize, ends: usize, most: u32): f64 {
+  let pairs: u64 = 0;
+  for (let row: u32 = 0; row < count; row++) {
+    const id = get(ids, row), known = id & ~(<i32>id >> 31);
+    pairs += select<u32>(min(get(ends, known) - get(starts, known), most), 0, <i32>id >= 0);
+  }
+  return <f64>pairs;
+}

@@ -97,10 +97,13 @@ export function concatValidity(parts: readonly { validity: Validity; length: num
   const joined = allValid(total);
   let start = 0;
   for (const { validity, length } of parts) {
-    for (let word = 0, words = validity ? wordsFor(length) : 0; word < words; word++) {
+    const whole = validity && (start & 31) === 0 ? length >>> 5 : 0;
+    if (validity && whole > 0) joined.set(validity.subarray(0, whole), start >>> 5);
+    for (let word = whole, words = validity ? wordsFor(length) : 0; word < words; word++) {
       const rest = length - 32 * word;
       const nulls = ~(validity as Int32Array)[word] & (rest < 32 ? (1 << rest) - 1 : -1);
-      const [at, shift] = [(start >>> 5) + word, start & 31];
+      const at = (start >>> 5) + word;
+      const shift = start & 31;
       joined[at] &= ~(nulls << shift);
       if (shift > 0 && nulls >>> (32 - shift)) joined[at + 1] &= ~(nulls >>> (32 - shift));
     }

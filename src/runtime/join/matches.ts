@@ -74,9 +74,9 @@ export const matchCount = ({ spans }: RowLists, id: number): number =>
   id < 0 ? 0 : spans ? spans.ends[id] - spans.starts[id] : 1;
 
 export function pairCount(matches: Matches, most = ALL_MATCHES): number {
-  let count = 0;
-  for (let row = 0; row < matches.ids.length; row++) count += Math.min(most, matchCount(matches, matches.ids[row]));
-  return count;
+  const { ids, spans } = matches;
+  if (!spans) return rowsWithId(ids, true).length;
+  return joinKernels().countPairs(addressOf(ids), ids.length, addressOf(spans.starts), addressOf(spans.ends), most);
 }
 
 function* uniquePairs({ ids, rows }: Matches, limit: number): Generator<Pairs> {

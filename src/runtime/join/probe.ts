@@ -103,7 +103,7 @@ class Prober {
   *join({ input, output: keys }: Projected<Frame>): Generator<Frame> {
     const { probe, build, rows, pairsPerRow } = this.#spec;
     const rowBytes = input.withColumns(probe.copied).estimatedBytes() / input.length + this.#buildRowBytes;
-    const limit = Math.min(FRAME_ROWS, Math.ceil(FRAME_BYTES / rowBytes));
+    const limit = Math.min(Math.max(FRAME_ROWS, input.length), Math.ceil(FRAME_BYTES / rowBytes));
     if (this.#stopsEarly) return yield* this.#filterInRounds(input, keys, limit);
     const scratch = currentRegion() as Region;
     let [start, pairs] = [0, 0];
