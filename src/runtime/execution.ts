@@ -74,17 +74,24 @@ export interface Definitions {
   readonly watchedJoin?: Plan | null;
 }
 
+/** What is known of the use of a pipeline's rows. */
+export interface Demand {
+  /** A test that they are about to meet. */
+  readonly filter?: Expr | undefined;
+  /** The most that will be read. */
+  readonly wanted?: number | undefined;
+}
+
 export interface Execution {
   /** The same run, in which these names are defined too. */
   within(definitions: Definitions): Execution;
-  /** Runs an operator that gives batches. `wanted` is how many rows the caller expects to read, if it may stop early. */
+  /** Runs an operator that gives batches. `wanted` is the most rows that the caller will read, if it stops early. */
   batches(node: Plan, wanted?: number): Batches;
   /**
    * Runs an operator as a pipeline, for the caller to add operators and a sink to. `readers` are all the expressions
    * that will read its rows, if those are known. A column that none of them names may then be given as nulls.
-   * `filter` is a test that the rows are about to meet.
    */
-  pipeline(node: Plan, readers?: readonly Expr[], filter?: Expr): Pipeline;
+  pipeline(node: Plan, readers?: readonly Expr[], demand?: Demand): Pipeline;
   /** Runs an operator that gives rows. */
   rows(node: Plan): Rows;
   /** The rows of a `Cte`. */

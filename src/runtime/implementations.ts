@@ -10,7 +10,15 @@ import { aggregatePipeline } from "./aggregate/index.ts";
 import { applyBatches } from "./apply.ts";
 import { checkRows } from "./check/index.ts";
 import { filterStep, projectStep, valuesBatches } from "./compute.ts";
-import { type Batches, type Execution, type Pipeline, type Rows, type Segment, through } from "./execution.ts";
+import {
+  type Batches,
+  type Demand,
+  type Execution,
+  type Pipeline,
+  type Rows,
+  type Segment,
+  through,
+} from "./execution.ts";
 import { explodeStep } from "./explode.ts";
 import { joinPipeline } from "./join/index.ts";
 import { overJoinPipeline } from "./join/unpaired/index.ts";
@@ -48,16 +56,15 @@ type Pipelined = PlanOf<(typeof PIPELINED)[number]>;
 export const isPipelined = (node: Plan): node is Pipelined => (PIPELINED as readonly string[]).includes(node.kind);
 
 /** What is known of the plan above an operator. */
-interface Above {
+interface Above extends Demand {
   readonly root: Plan | undefined;
   readonly readers: readonly Expr[] | undefined;
-  readonly filter: Expr | undefined;
 }
 
 export function pipelineOf(
   node: Exclude<Pipelined, Scan>,
   execution: Execution,
-  { root, readers, filter }: Above,
+  { root, readers, filter, wanted }: Above,
 ): Pipeline {
   /** Under `explain --analyze`, adds a step that counts the rows of an operator which has no step of its own. */
   const counted = (pipeline: Pipeline): Pipeline =>
@@ -65,12 +72,15 @@ export function pipelineOf(
   switch (node.kind) {
     case "Filter":
       return through(
-        execution.pipeline(node.input, readers?.concat(node.predicate), node.predicate),
+        execution.pipeline(node.input, readers?.concat(node.predicate), { filter: node.predicate }),
         filterStep(node, execution),
       );
     case "Project": {
       const exprs = node.items.map(({ expr }) => expr);
-      return through(execution.pipeline(node.input, exprs), projectStep(exprs, node.input, execution, node));
+      return through(
+        execution.pipeline(node.input, exprs, { wanted }),
+        projectStep(exprs, node.input, execution, node),
+      );
     }
     case "Explode":
       return through(execution.pipeline(node.input), explodeStep(node, root, readers, execution));
@@ -83,7 +93,7 @@ export function pipelineOf(
       return sortPipeline(node, execution);
     case "Aggregate":
     case "GroupingSets":
-      return counted(overJoinPipeline(node, execution, (inner) => aggregatePipeline(node, inner)));
+      return counted(overJoinPipeline(node, execution, (inner) => aggregatePipeline(node, inner, wanted)));
     case "Window":
       return windowPipeline(node, execution);
     case "GroupTopK":

@@ -8,7 +8,7 @@ import type { TableDefinition } from "../plan/tables.ts";
 import { distanceKernel } from "../search/vector/distance.ts";
 import type { Snapshot } from "../storage/table.ts";
 import { checkBatches } from "./check/index.ts";
-import type { Batches, Definitions, Execution, OperatorMetrics, Rows, Segment } from "./execution.ts";
+import type { Batches, Definitions, Demand, Execution, OperatorMetrics, Rows, Segment } from "./execution.ts";
 import { batchesOf, isPipelined, pipelineOf, rowsOf } from "./implementations.ts";
 import type { MemoryBudget } from "./memory.ts";
 import { Meter } from "./meter.ts";
@@ -127,20 +127,26 @@ export class Run implements Execution {
     const source = this.#defined.sources.get(node);
     if (source) return source(this);
     if (usesKeywordIndex(node)) return this.#watch(node, () => keywordBatches(node, this), sizeOfBatch);
-    if (isPipelined(node)) return collected(this.pipeline(node), this, wanted);
+    if (isPipelined(node)) return collected(this.pipeline(node, undefined, { wanted }), this, wanted);
     // A check is measured as a step of its input's pipeline, without the collecting of its rows.
     if (node.kind === "ColumnarCheck" || node.kind === "ColumnarNotNullCheck") return checkBatches(node, this);
     return this.#watch(node, () => batchesOf(node, this, wanted), sizeOfBatch);
   }
 
   /** The `await` keeps a deep plan off the call stack. */
-  async *pipeline(node: Plan, readers?: readonly Expr[], filter?: Expr): AsyncGenerator<Segment> {
+  async *pipeline(node: Plan, readers?: readonly Expr[], demand?: Demand): AsyncGenerator<Segment> {
     await this.pause();
     this.#meter?.metricsOf(node);
     if (!isPipelined(node) || this.#defined.sources.has(node) || usesKeywordIndex(node))
       yield streamSegment(this.batches(node), this);
     else if (node.kind === "Scan") yield scanSegment(node, this);
-    else yield* pipelineOf(node, this, { root: this.#context.root, readers, filter });
+    else
+      yield* pipelineOf(node, this, {
+        root: this.#context.root,
+        readers,
+        filter: demand?.filter,
+        wanted: demand?.wanted,
+      });
   }
 
   rows(node: Plan): Rows {

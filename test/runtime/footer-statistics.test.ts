@@ -87,6 +87,7 @@ test("a row group whose bounds pass a filter is not tested, unless it may have N
 test("a column that is only counted is not read, unless it may have NULL", async () => {
   for (const list of [
     "count(s)",
+    "count(upper(s)), count(nullif(id, 7)), count(id < gaps), count(coalesce(id, mixed))",
     "count(gaps), count(s)",
     "count(id), sum(id)",
     "count(DISTINCT mixed), count(mixed)",

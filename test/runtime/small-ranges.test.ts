@@ -1,4 +1,5 @@
 // Integers that lie close together are grouped and evaluated as codes. DuckDB gives the answers.
+import assert from "node:assert/strict";
 import { join } from "node:path";
 import { DuckDBInstance } from "@duckdb/node-api";
 import { test } from "uvu";
@@ -87,6 +88,23 @@ test("each row gets the totals of its partition", async () => {
   for (const keys of ["word", "gaps, flag", "id"])
     await check(`SELECT sum(id * n), sum(small * total) FROM (SELECT id, small, count(*) OVER w AS n, sum(gaps) OVER w AS total
       FROM t WINDOW w AS (PARTITION BY ${keys}))`);
+});
+
+test("a DISTINCT under a limit gives the first values, or all if they are fewer", async () => {
+  const db = new Rowless({ tables: { t: path } });
+  for (const [key, limit] of [
+    ["id", 10],
+    ["late", 11],
+    ["late", 50],
+    ["huge", 5000],
+    ["drift", 240],
+  ]) {
+    const ours = (await db.query(`SELECT DISTINCT ${key} FROM t LIMIT ${limit} OFFSET 1`)).getChildAt(0);
+    const theirs = await duck.runAndReadAll(`SELECT ${key} FROM t GROUP BY 1 ORDER BY min(id) LIMIT ${limit} OFFSET 1`);
+    assert.deepEqual([...ours], theirs.getRows().flat(), key);
+  }
+  await assert.rejects(db.query("SELECT DISTINCT 1 DIV (id - 50000) FROM t LIMIT 1"), { code: "division-by-zero" });
+  await db.close();
 });
 
 test.run();

@@ -1,10 +1,11 @@
 /** What the statistics of row groups settle of `min`, `max` and `count`. */
 import { batchOf } from "../../columnar/values.ts";
 import type { Batch } from "../../columnar/vector.ts";
-import type { Expr } from "../../expr/expr.ts";
-import { distinctColumnsIn, idsOf } from "../../expr/tree.ts";
+import type { Column, Expr } from "../../expr/expr.ts";
+import { distinctColumnsIn, idsOf, operandsOf } from "../../expr/tree.ts";
 import { type DataType, isFloating, type Value } from "../../expr/types.ts";
 import { comparator } from "../../functions/compare.ts";
+import { failsByItself, isTotal } from "../../plan/analysis/properties.ts";
 import type { Aggregate, Aggregation, GroupingSets, Scan } from "../../plan/operators.ts";
 import { outputOf } from "../../plan/tree.ts";
 import type { RowGroup } from "../../storage/table.ts";
@@ -72,8 +73,17 @@ export async function resultFromFooters(node: Aggregate, execution: Execution): 
   return batchOf([row], outputOf(node));
 }
 
+/** Whether an expression is NULL only where one of its columns is, and cannot fail. */
+const isNullOnlyByColumns = (expr: Expr): boolean =>
+  expr.kind === "Column" ||
+  (expr.kind === "Literal"
+    ? expr.value !== null
+    : (isTotal(expr) || expr.kind === "Coalesce") &&
+      !failsByItself(expr) &&
+      operandsOf(expr).every(isNullOnlyByColumns));
+
 /**
- * Counts rows in place of the values of a column that has no NULL by the statistics of its row groups. The scan then
+ * Counts rows in place of values that are never NULL, by the statistics of their columns' row groups. The scan then
  * leaves out a column that is read for nothing else.
  */
 export async function withoutCountedColumns<Node extends Aggregate | GroupingSets>(
@@ -82,28 +92,25 @@ export async function withoutCountedColumns<Node extends Aggregate | GroupingSet
 ): Promise<Node> {
   const { input: scan, groups, aggregations } = node;
   const isPlainCount = ({ name, distinct, argument }: Aggregation): boolean =>
-    name === "count" && !distinct && argument?.kind === "Column";
+    name === "count" && !distinct && argument !== null && isNullOnlyByColumns(argument);
   if (scan.kind !== "Scan" || scan.table.location === null || !aggregations.some(isPlainCount)) return node;
   if (scan.coverage || execution.runtimeFilters.has(scan)) return node;
-  const read = idsOf(
-    distinctColumnsIn([
-      ...groups.map(({ expr }) => expr),
-      ...aggregations.flatMap((call) => (isPlainCount(call) ? [] : (call.argument ?? []))),
-    ]),
-  );
-  let full = scan.columns.filter((column) => !read.has(column.id) && fieldOf(scan.table, column) !== ADDRESS);
-  if (full.length === 0) return node;
+  const argumentsOf = (calls: readonly Aggregation[]): Expr[] => calls.flatMap(({ argument }) => argument ?? []);
+  const columnsReadBy = (calls: readonly Aggregation[]): Column[] =>
+    distinctColumnsIn([...groups.map(({ expr }) => expr), ...argumentsOf(calls)]);
+  if (columnsReadBy(aggregations.filter((call) => !isPlainCount(call))).length === scan.columns.length) return node;
+  let counts = aggregations.filter(isPlainCount);
   // The copy of the scan keeps this pass out of the scan's own counts.
   for await (const { group } of candidatesOf({ ...scan }, statisticsPruner(scan, execution).mayPass, execution)) {
-    full = full.filter((column) => group.bounds(fieldOf(scan.table, column))?.mayHaveNulls === false);
-    if (full.length === 0) return node;
+    const hasNoNull = (field: number): boolean => field !== ADDRESS && group.bounds(field)?.mayHaveNulls === false;
+    counts = counts.filter((call) =>
+      distinctColumnsIn(argumentsOf([call])).every((it) => hasNoNull(fieldOf(scan.table, it))),
+    );
+    if (counts.length === 0) return node;
   }
-  const isFull = (expr: Expr | null): boolean => expr?.kind === "Column" && full.some(({ id }) => id === expr.id);
-  const input = { ...scan, columns: scan.columns.filter((column) => !isFull(column)) };
+  const reduced = aggregations.map((call) => (counts.includes(call) ? { ...call, argument: null } : call));
+  const read = idsOf(columnsReadBy(reduced));
+  const input = { ...scan, columns: scan.columns.filter(({ id }) => read.has(id)) };
   execution.measureAs(input, scan);
-  return {
-    ...node,
-    input,
-    aggregations: aggregations.map((call) => (isFull(call.argument) ? { ...call, argument: null } : call)),
-  };
+  return { ...node, input, aggregations: reduced };
 }

@@ -4,6 +4,7 @@
  */
 import type { Account } from "../../common/memory/account.ts";
 import type { Region } from "../../common/memory/region.ts";
+import { planCanFail } from "../../plan/analysis/properties.ts";
 import type { Aggregate, GroupingSets } from "../../plan/operators.ts";
 import { projectStep } from "../compute.ts";
 import { type Execution, newMetrics, type Pipeline, type Segment, step, through } from "../execution.ts";
@@ -28,11 +29,14 @@ class Aggregator {
   readonly #account: Account;
   readonly #scratch: Region;
   readonly #calls: Calls;
+  /** No more input is read once there are this many groups. */
+  readonly #enough: number;
   readonly #sets: readonly KeySet[];
   /** One for each set, and then those of distinct rows. */
   readonly #mergers: Merger[];
 
-  constructor(node: Aggregate | GroupingSets, scratch: Region, execution: Execution) {
+  constructor(node: Aggregate | GroupingSets, scratch: Region, execution: Execution, enough: number) {
+    this.#enough = enough;
     const keys = node.groups.map(({ expr }) => expr);
     this.#node = node;
     this.#execution = execution;
@@ -94,19 +98,33 @@ class Aggregator {
   }
 
   async #group(rows: Pipeline | Iterable<Segment>, targets: readonly Target[]): Promise<void> {
-    const sink = step(GROUP, { groupings: targets.map(([each]) => each), account: this.#account }, this.#execution);
-    for await (const part of runPipeline(rows, sink))
+    const spec = { groupings: targets.map(([each]) => each), account: this.#account, enough: this.#enough };
+    for await (const part of runPipeline(rows, step(GROUP, spec, this.#execution), this.#enough < Infinity)) {
       for (const [i, [, merger]] of targets.entries()) await merger.add(part[i]);
+      if (this.#enough < Infinity && this.#mergers[0].hasAtLeast(this.#enough)) return;
+    }
   }
 }
 
-export async function* aggregatePipeline(node: Aggregate | GroupingSets, execution: Execution): Pipeline {
+/** Fewer than a frame's rows, so that a sink has that many groups before it would give up grouping or partition them. */
+const MAX_WANTED_GROUPS = 2 ** 13;
+
+/** A `DISTINCT` may stop at the first groups, unless that would hide an error in its input. */
+const mayStopAt = (wanted: number, node: Aggregate | GroupingSets): boolean =>
+  wanted <= MAX_WANTED_GROUPS && node.kind === "Aggregate" && node.aggregations.length === 0 && !planCanFail(node);
+
+/** `wanted` is the most rows that will be read. */
+export async function* aggregatePipeline(
+  node: Aggregate | GroupingSets,
+  execution: Execution,
+  wanted = Infinity,
+): Pipeline {
   const known = node.kind === "Aggregate" && (await resultFromFooters(node, execution));
   if (known) return yield streamSegment([known], execution);
   const start = performance.now();
   const reduced = await withoutCountedColumns(node, execution);
   const scratch = execution.memory.scratch();
-  const aggregator = new Aggregator(reduced, scratch, execution);
+  const aggregator = new Aggregator(reduced, scratch, execution, mayStopAt(wanted, node) ? wanted : Infinity);
   const allKeys = node.groups.map(({ column }) => column.type);
   try {
     const tables = await aggregator.tables().finally(() => scratch.free());

@@ -61,6 +61,11 @@ export class Merger {
     if (bytes >= Math.min(MAX_WAVE_BYTES, WAVE_SHARE * this.#account.limit)) await this.#mergeChunks();
   }
 
+  /** Whether it has that many groups, which must be fewer than any chunk has. */
+  hasAtLeast(groups: number): boolean {
+    return this.#chunks.length > 0 || this.#partitions.length > 0 || (this.#recent?.size ?? 0) >= groups;
+  }
+
   /** The sealed tables, which have each group once. Nothing can be added afterwards. */
   async tables(): Promise<readonly GroupTable[]> {
     if (this.#chunks.length > 0 || this.#partitions.length > 0) {

@@ -124,6 +124,8 @@ class PieceGrouper {
 export interface GroupSpec {
   readonly groupings: readonly Grouping[];
   readonly account: Account;
+  /** A part is given as soon as it has this many groups. */
+  readonly enough: number;
 }
 
 /** A part has what each grouping made. */
@@ -131,9 +133,11 @@ class GroupSink implements Sink<readonly Grouped[]> {
   isFull = false;
   readonly #groupers: readonly PieceGrouper[];
   readonly #scratch: Region;
+  readonly #maxGroups: number;
   #hasFailed = false;
 
-  constructor({ groupings, account }: GroupSpec, context: Context) {
+  constructor({ groupings, account, enough }: GroupSpec, context: Context) {
+    this.#maxGroups = Math.min(CHUNK_ROWS, enough);
     this.#groupers = groupings.map((each) => new PieceGrouper(each, account, context.region(account.holder)));
     this.#scratch = context.scratch();
   }
@@ -146,7 +150,7 @@ class GroupSink implements Sink<readonly Grouped[]> {
       for (const grouper of this.#groupers) grouper.free();
       throw error;
     }
-    this.isFull = this.#groupers.some(({ size, bytes }) => size >= CHUNK_ROWS || bytes >= MAX_PART_BYTES);
+    this.isFull = this.#groupers.some(({ size, bytes }) => size >= this.#maxGroups || bytes >= MAX_PART_BYTES);
   }
 
   take(): readonly Grouped[] | undefined {
