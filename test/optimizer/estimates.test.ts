@@ -55,6 +55,9 @@ for (const [rows, query] of [
   // A list of literals is no table that the key refers to.
   [2, "SELECT * FROM orders JOIN (VALUES (8), (12)) v(id) USING (id)"],
   [32, "SELECT * FROM sales JOIN (VALUES (8), (12)) v(day) USING (day)"],
+  // A key keeps its range when it is widened or shifted.
+  [100, "SELECT * FROM lines JOIN (SELECT CAST(shop AS INT) AS id FROM shops) USING (id)"],
+  [100, "SELECT * FROM lines JOIN shops ON id = shop + 400"],
   // The range is copied to both sides.
   [400, "SELECT * FROM lines JOIN orders USING (id) WHERE orders.id < 400"],
   // A decimal's range has 50,000 steps, and its key has 50 values.

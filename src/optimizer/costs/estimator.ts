@@ -13,7 +13,7 @@ import { exprsOf, inputsOf, operatorsOf, outputIdsOf, outputOf } from "../../pla
 import { distinctOf } from "./distinct.ts";
 import { shareOfGroups } from "./having.ts";
 import { compoundDomainOf, domainSizeOf, type KeySide } from "./key-domain.ts";
-import { afterOwnTerms, storedOrigin, withSample } from "./origins.ts";
+import { afterOwnTerms, computedOrigin, storedOrigin, withSample } from "./origins.ts";
 import { SampledRows } from "./sampled-rows.ts";
 import type { Origin } from "./selectivity.ts";
 import { sampledRowsPassing, selectivityOf } from "./selectivity.ts";
@@ -92,12 +92,9 @@ export class Estimator {
     return this.#ctes.get(cte);
   }
 
-  /** A conversion between types is taken to keep a column's values apart, but not their range. */
   readonly originOf = (expr: Expr): Origin | undefined => {
     if (expr.kind === "Column") return this.#origins.get(expr.id);
-    if (expr.kind === "InSubquery") return this.#setOf(expr.name);
-    const origin = expr.kind === "Cast" ? this.originOf(expr.operand) : undefined;
-    return origin && { ...origin, range: undefined, width: Infinity, sampled: undefined, scan: undefined };
+    return expr.kind === "InSubquery" ? this.#setOf(expr.name) : computedOrigin(expr, this.originOf);
   };
 
   #setOf(subquery: string): Origin | undefined {

@@ -2,7 +2,7 @@
 
 import { memoized } from "../../common/memoized.ts";
 import { and, type Column, type Expr } from "../../expr/expr.ts";
-import { isFloating } from "../../expr/types.ts";
+import { isFloating, isInteger } from "../../expr/types.ts";
 import type { TableDefinition } from "../../plan/tables.ts";
 import { hasFineSteps } from "./sampled-fields.ts";
 import { SampledRows } from "./sampled-rows.ts";
@@ -39,6 +39,20 @@ export function storedOrigin({ name, type }: Column, table: TableDefinition, sta
   if (!keys?.length) return origin;
   const isUnique = keys.some(({ fields }) => fields.length === 1);
   return isUnique ? { ...origin, distinct: origin.tableRows, isCounted: true } : { ...origin, declaredKey: keys[0] };
+}
+
+/** A conversion, or adding a constant, keeps a column's values apart. Among integers their range is known too. */
+export function computedOrigin(expr: Expr, originOf: OriginOf): Origin | undefined {
+  const isSum = expr.kind === "Call" && (expr.name === "+" || expr.name === "-") && isInteger(expr.type);
+  const added = isSum && expr.args[1].kind === "Literal" ? Number(expr.args[1].value) : undefined;
+  const operand = expr.kind === "Cast" ? expr.operand : isSum && added !== undefined ? expr.args[0] : undefined;
+  const origin = operand && originOf(operand);
+  if (!origin) return undefined;
+  if (!isInteger(expr.type) || !isInteger(operand.type))
+    return { ...origin, range: undefined, width: Infinity, sampled: undefined, scan: undefined };
+  const shift = (isSum && expr.name === "-" ? -1 : 1) * (added ?? 0);
+  const range = origin.range && ([origin.range[0] + shift, origin.range[1] + shift] as const);
+  return { ...origin, range, sampled: undefined, scan: undefined };
 }
 
 const distinctInTable = new WeakMap<SampledColumn, number>();

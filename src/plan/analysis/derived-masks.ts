@@ -7,6 +7,7 @@ import { JOIN_TYPES, OTHER_SIDE, type Side } from "../join-types.ts";
 import type { Join, Plan, Scan } from "../operators.ts";
 import { outputIdsOf, outputOf, sideGiving } from "../tree.ts";
 import { canFail } from "./properties.ts";
+import { safeFormOf } from "./safe-forms.ts";
 
 /** Whether an expression tests against a subquery, or a list that is a parameter. */
 export const testsSet = (term: Expr): boolean =>
@@ -40,10 +41,10 @@ export function keySides(
   return isOwn(own) && !usesAny(other, ids) ? { own, other } : undefined;
 }
 
-/** As `keySides`, for the columns of one input of a join. */
+/** As `keySides`, for the columns of one input of a join. A key that can fail is given in its safe form. */
 function keySidesIn(join: Join, side: Side, term: Expr): ReturnType<typeof keySides> {
   if (term.kind !== "Compare" || term.op !== "=" || term.left.kind !== "Column" || term.right.kind !== "Column")
-    return keySides(term, outputIdsOf(join[side]));
+    return keySides(canFail(term) ? (safeFormOf(term) ?? term) : term, outputIdsOf(join[side]));
   const first = sideGiving(join, term.left);
   if (first === sideGiving(join, term.right)) return undefined;
   return first === side ? { own: term.left, other: term.right } : { own: term.right, other: term.left };
@@ -66,7 +67,8 @@ function sourcesOf(column: Column, node: Plan): { readonly scan: Scan; readonly 
     const position = node.columns.findIndex(({ id }) => id === column.id);
     return node.inputs.flatMap((input) => sourcesOf(outputOf(input)[position], input));
   }
-  if (node.kind === "Filter" || node.kind === "Subquery" || node.kind === "Cte") return sourcesOf(column, node.input);
+  if (node.kind === "Filter" || node.kind === "Sort" || node.kind === "Subquery" || node.kind === "Cte")
+    return sourcesOf(column, node.input);
   if (node.kind === "Window" || node.kind === "GroupTopK")
     return node.partitionBy.some((key) => sameExpr(key, column)) ? sourcesOf(column, node.input) : [];
   if (node.kind === "Join") {
