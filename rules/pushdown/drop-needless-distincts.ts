@@ -1,7 +1,7 @@
 import { mapSame, withSame } from "../../src/common/lists.ts";
 import { changeBeneathRowSteps, changeSetInputs, isExtreme } from "../../src/plan/analysis/demand.ts";
 import { isUniqueOn } from "../../src/plan/analysis/keys.ts";
-import { type Aggregate, defineRule, hasUnlikeEquals, type Plan, project } from "../../src/rules.ts";
+import { type Aggregate, defineRule, hasUnlikeEquals, holdsCheck, type Plan, project } from "../../src/rules.ts";
 
 const isDistinct = (node: Plan): node is Aggregate =>
   node.kind === "Aggregate" && node.groups.length > 0 && node.aggregations.length === 0;
@@ -15,16 +15,20 @@ const withoutDistinct = (node: Plan): Plan =>
 /**
  * Aggregate [k, n] over Aggregate [k] count(*) AS n  →  Aggregate [k] count(*) AS n
  *
- * Likewise the DISTINCT of `max(DISTINCT x)`, and one whose rows are only tested for a match. `DISTINCT n` alone must
+ * Likewise the DISTINCT of `max(DISTINCT x)`, and one whose rows are only tested for a match or give just one. `DISTINCT n` alone must
  * stay, since two groups may have one count.
  */
 export const dropNeedlessDistincts = defineRule({
   name: "drop-needless-distincts",
   summary: "Remove a DISTINCT whose rows are unique already, or whose repeats would not show.",
   phase: "pushdown",
-  on: ["Aggregate", "Join", "Subquery"],
+  on: ["Aggregate", "Join", "Subquery", "Limit"],
   waitsForInputs: true,
   apply(node) {
+    if (node.kind === "Limit") {
+      const takesOne = node.count === 1 && node.offset === 0 && isDistinct(node.input) && !holdsCheck(node.input);
+      return takesOne ? withSame(node, "input", withoutDistinct(node.input)) : node;
+    }
     if (node.kind !== "Aggregate") return changeSetInputs(node, (set) => changeBeneathRowSteps(set, withoutDistinct));
     const groups = node.groups.map(({ expr }) => expr);
     if (isDistinct(node) && isUniqueOn(node.input, groups)) return project(node.input, node.groups);

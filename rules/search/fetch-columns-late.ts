@@ -1,5 +1,6 @@
 import { columnsIn, idsOf } from "../../src/expr/tree.ts";
 import { UBIGINT } from "../../src/expr/types.ts";
+import { hasVariableSize } from "../../src/functions/heap.ts";
 import { defineRule } from "../../src/optimizer/rule.ts";
 import { isAddressField } from "../../src/plan/analysis/addresses.ts";
 import { formatOf } from "../../src/plan/formats.ts";
@@ -7,7 +8,7 @@ import { type Limit, type TopK, take } from "../../src/plan/operators.ts";
 import { ROW_ADDRESS } from "../../src/plan/tables.ts";
 import { exprsOf } from "../../src/rules.ts";
 
-/** A top-k of more rows has some in most pages, and one of fewer other columns saves less than a second visit costs. */
+/** A top-k of more rows has some in most pages, and one of fewer narrow columns saves less than a second visit costs. */
 const MAX_FETCHED_ROWS = 50;
 const MIN_FETCHED_COLUMNS = 3;
 
@@ -34,11 +35,10 @@ export const fetchColumnsLate = defineRule({
     const scan = search.input;
     if (scan.kind !== "Scan" || scan.coverage) return undefined;
     const ranked = idsOf(exprsOf(search).flatMap((expr) => columnsIn(expr)));
-    const others = scan.columns.filter((column) => !ranked.has(column.id) && !isAddressField(column)).length;
+    const others = scan.columns.filter((column) => !ranked.has(column.id) && !isAddressField(column));
+    const isWide = others.length >= MIN_FETCHED_COLUMNS || others.some(({ type }) => hasVariableSize(type));
     const pays =
-      search.kind === "FlatKnn"
-        ? others > 0
-        : others >= MIN_FETCHED_COLUMNS && keepsFew(search) && formatOf(scan.table).hasPages;
+      search.kind === "FlatKnn" ? others.length > 0 : isWide && keepsFew(search) && formatOf(scan.table).hasPages;
     if (!pays) return undefined;
     const address = scan.columns.find(isAddressField) ?? newColumn(ROW_ADDRESS, UBIGINT);
     const columns = [...scan.columns.filter(({ id }) => ranked.has(id) && id !== address.id), address];
