@@ -2,7 +2,7 @@ import { withSame } from "../../src/common/lists.ts";
 import { and, coalesce, conjunctsOf, type Expr, equalSidesOf, isNull, not, or, TRUE } from "../../src/expr/expr.ts";
 import { columnsIn, distinctColumnsIn, findExpr, sameExpr, usesOnly } from "../../src/expr/tree.ts";
 import { usesBothSides } from "../../src/optimizer/cross-joins.ts";
-import { isCopyable, restrictScans } from "../../src/optimizer/implied-filters.ts";
+import { addedIn, isCopyable, restrictScans } from "../../src/optimizer/implied-filters.ts";
 import { defineRule, type RuleContext } from "../../src/optimizer/rule.ts";
 import { canFail, rejectsNull } from "../../src/plan/analysis/properties.ts";
 import { fencedFormOf, safeFormOf, seesNull } from "../../src/plan/analysis/safe-forms.ts";
@@ -34,7 +34,7 @@ export const pushSafeCopies = defineRule({
       const before = node;
       if (node.kind === "Filter") node = withSame(node, "input", into(node.input));
       else if (usesBothSides(safe, node))
-        node = inputsOf(node).some(holdsKeylessJoin) ? withTerm(node, term, safe) : node;
+        node = inputsOf(node).some(holdsKeylessJoin) ? withTerm(node, term, safe, context) : node;
       else {
         const side = sideOf(safe, node);
         if (JOIN_TYPES[node.type][side].keepsUnmatched) continue;
@@ -77,12 +77,16 @@ function keepingOwnNulls(term: Expr, safe: Expr): Expr {
   return or([safe, ...(["left", "right"] as const).filter((side) => canFail(term[side])).map(wasMadeNull)]);
 }
 
-function withTerm(join: Join, term: Expr, safe: Expr): Join {
+function withTerm(join: Join, term: Expr, safe: Expr, context: RuleContext): Join {
   const isKey = equalSidesOf(safe) && safe === safeFormOf(term);
   const copies = isKey ? [safe, safe] : [keepingFailures(safe), keepingOwnNulls(term, safe)];
   const terms = conjunctsOf(join.condition);
   if (join.type !== "inner" || terms.some((own) => copies.some((copy) => sameExpr(own, copy)))) return join;
   const copy = copies[Number(holdsKeylessJoin(join))];
+  if (!isKey) {
+    if (addedIn(context).find(copy)) return join;
+    addedIn(context).add({ expr: copy });
+  }
   return { ...join, condition: and([copy, ...terms]) };
 }
 
@@ -91,7 +95,8 @@ function withCopy(node: Plan, term: Expr, safe: Expr, context: RuleContext): Pla
   if (node.kind === "Project" && node.items.every(isPassedOn))
     return withSame(node, "input", withCopy(node.input, term, safe, context));
   if (node.kind !== "Join") return restrictScans(node, keepingFailures(safe), context);
-  if (usesBothSides(safe, node)) return safeFormOf(term) || holdsKeylessJoin(node) ? withTerm(node, term, safe) : node;
+  if (usesBothSides(safe, node))
+    return safeFormOf(term) || holdsKeylessJoin(node) ? withTerm(node, term, safe, context) : node;
   const side = sideOf(safe, node);
   return JOIN_TYPES[node.type][side].isPadded ? node : withSame(node, side, withCopy(node[side], term, safe, context));
 }

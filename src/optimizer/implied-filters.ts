@@ -135,8 +135,8 @@ function follows(goal: Expr, known: readonly Expr[], splits = 2): boolean {
   return splits > 0 && known.some((term) => usesOnly(term, ids) && followsInEachCase(term));
 }
 
-/** What has been added while one plan is optimized. A user's rule may rewrite it past recognition. */
-const addedIn = memoizedForPlanning((_: RuleContext) => new ExprIndex<{ readonly expr: Expr }>());
+/** What has been added while one plan is optimized. Another rule may rewrite it past recognition. */
+export const addedIn = memoizedForPlanning((_: RuleContext) => new ExprIndex<{ readonly expr: Expr }>());
 
 function withTerm(scan: Scan, expr: Expr, context: RuleContext): Scan {
   const known = conjunctsOf(scan.refine ?? TRUE);
