@@ -8,7 +8,6 @@ import type { Execution, Piece } from "../execution.ts";
 import { ColumnLease, type ColumnPlan, type DecodedColumn } from "../reuse/columns.ts";
 import type { ScannedGroup } from "./joined-group.ts";
 import type { CachedRowGroupTask } from "./kept-masks.ts";
-import { suitsLongFrames } from "./long-frames.ts";
 import { countOfRows, isClustered } from "./packed-rows.ts";
 import type { MayMatch } from "./prune.ts";
 import { fieldOf, fieldsOfScan, storedAmong } from "./reader.ts";
@@ -36,12 +35,9 @@ interface Task extends RowGroupTask {
 
 type ScanPiece = Piece<readonly SerializedTask[], readonly RowGroupResult[]>;
 
-/** Small row groups are joined until a piece has this many rows, or groups. */
+/** A piece takes row groups until it has this many rows, or groups. */
 const PIECE_ROWS = 2 ** 16;
 const PIECE_GROUPS = 64;
-/** Short groups of a few narrow columns are so quick to read that a piece's own cost would show, so more are joined. */
-const QUICK_PIECE_ROWS = 2 ** 17;
-const MAX_QUICK_GROUP_ROWS = 2 ** 14;
 /** What a row counts for at the least, though a mask leaves it out: its page may have to be decompressed. */
 const MASKED_ROW_COST = 1 / 4;
 
@@ -61,10 +57,7 @@ const MANY_FILES = 8;
 const SHORT_SCAN_MS = 50;
 
 /** The first pieces are smaller, so that a scan that stops early has opened few files. */
-async function* inPieces(
-  works: AsyncIterable<CachedRowGroupTask>,
-  isNarrow: boolean,
-): AsyncGenerator<CachedRowGroupTask[]> {
+async function* inPieces(works: AsyncIterable<CachedRowGroupTask>): AsyncGenerator<CachedRowGroupTask[]> {
   const piece: CachedRowGroupTask[] = [];
   let rows = 0;
   let rowsBefore = 0;
@@ -72,10 +65,7 @@ async function* inPieces(
     for await (const work of works) {
       piece.push(work);
       rows += Math.max(work.eligible, MASKED_ROW_COST * work.group.length);
-      const { group } = work;
-      const isQuick = isNarrow && group.length <= MAX_QUICK_GROUP_ROWS && group.paged && isInLocalFile(group);
-      const full = isQuick ? Math.min(QUICK_PIECE_ROWS, 3 * rowsBefore) : Math.min(PIECE_ROWS, rowsBefore);
-      if (rows < full && piece.length < PIECE_GROUPS && !group.members) continue;
+      if (rows < Math.min(PIECE_ROWS, rowsBefore) && piece.length < PIECE_GROUPS && !work.group.members) continue;
       yield piece.splice(0);
       rowsBefore += rows;
       rows = 0;
@@ -122,7 +112,7 @@ export class ScanPieces implements AsyncIterableIterator<ScanPiece> {
     this.#isFiltered = scan.refine !== null || runtimeFilters.length > 0;
     const joinBy = { read: this.#allFields, filtered: this.#filteredFields };
     const works = rowGroupTasksOf(scan, execution, { cutBy: this.#allFields[0], joinBy, isWanted });
-    this.#works = inPieces(works, suitsLongFrames(scan));
+    this.#works = inPieces(works);
     this.#lease = new ColumnLease(scan, scan.table, execution);
   }
 
