@@ -7,7 +7,9 @@ import { duckDbOver, tpcSuite } from "./tpc.js";
 export async function run() {
   const { tables, queries } = tpcSuite("tpch", Number(process.env.SCALE ?? 1));
   const [duck, obedient, db] = [await duckDbOver(tables), await duckDbOver({}), new Rowless({ tables })];
-  await obedient.run("SET disabled_optimizers = 'join_order,build_side_probe_side'");
+  // The settings with which rowless opens DuckDB for speed.
+  for (const each of [duck, obedient]) await each.run("SET async_threads = 0; SET preserve_insertion_order = false");
+  await obedient.run("SET disabled_optimizers = 'join_order,build_side_probe_side,common_subplan'");
   const rows = [];
   const ratios = { engine: [], kept: [] };
   for (const name of process.env.QUERIES?.split(",") ?? Object.keys(queries)) {
