@@ -269,7 +269,7 @@ export function addDirect(
   return from;
 }
 
-/** The input is signed integers of `width` bytes. Gives `to` or, if it `stops`, the first row whose key is not there. */
+/** The input is signed integers of `width` bytes. Gives `to` or, if it `stops`, the first row whose key is absent. */
 export function findDirect(
   index: usize, first: f64, span: u32, nullId: i32,
   input: usize, width: usize, validity: usize, from: usize, to: usize, ids: usize, stops: bool,

@@ -225,8 +225,8 @@ export function addMoments(cells: usize, ids: usize, values: usize, count: usize
 }
 
 /**
- * Writes the cell of some values, in two passes that divide nothing. They are taken less the first, so that a large mean
- * costs no precision. False if the result is not finite.
+ * Writes the cell of some values, in two passes that divide nothing. They are taken less the first, so that a large
+ * mean costs no precision. False if the result is not finite.
  */
 export function momentsOf(values: usize, count: usize, cell: usize): bool {
   const end = values + 8 * count, pairsEnd = end - 8 * (count & 1), origin = v128.load64_splat(values);

@@ -14,7 +14,8 @@ export function findStarts(breaks: usize, count: u32, starts: usize): u32 {
   let found: u32 = 0;
   for (let first: u32 = 0; first < count; first += 16) {
     let bits = <u32>i8x16.bitmask(i8x16.eq(v128.load(breaks + first), i8x16.splat(NEW_PARTITION)));
-    for (; bits != 0 && first + ctz(bits) < count; bits &= bits - 1) store<u32>(starts + 4 * found++, first + ctz(bits));
+    for (; bits != 0 && first + ctz(bits) < count; bits &= bits - 1)
+      store<u32>(starts + 4 * found++, first + ctz(bits));
   }
   store<u32>(starts + 4 * found, count);
   return found;

@@ -61,8 +61,8 @@ const MIN_UNROUNDED: f64 = 1e17;
 }
 
 /**
- * As `unitsIn` with a `down` of 1, two rows at a time. It writes the units as words, or else the doubles that they stand
- * for. False if some value has too many.
+ * As `unitsIn` with a `down` of 1, two rows at a time. It writes the units as words, or else the doubles that they
+ * stand for. False if some value has too many.
  */
 export function roundSmall(a: usize, scale: i32, up: f64, count: i32, givesWords: bool, out: usize): bool {
   if (count < 2 || scale < 0 || scale > MAX_EXACT_POWER) return false;

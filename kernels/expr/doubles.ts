@@ -39,10 +39,10 @@ export function compute(operation: i32, a: usize, stepA: usize, b: usize, stepB:
   else each(operation, a, stepA, b, stepB, count, out);
 }
 
-/** The exact remainder. Below 2^52, that by a whole number needs no loop over the bits, unless the quotient rounds up. */
+/** The exact remainder. Below 2^52, that by a whole number needs no loop, unless the quotient rounds up. */
 @inline function remainderOf(x: f64, y: f64): f64 {
   const multiple = trunc(x / y) * y;
-  const isExact = floor(y) == y && abs(y) < 4503599627370496.0 && abs(x) < 4503599627370496.0 && abs(multiple) <= abs(x);
+  const isExact = floor(y) == y && max(abs(x), abs(y)) < 4503599627370496.0 && abs(multiple) <= abs(x);
   return isExact ? copysign(x - multiple, x) : x % y;
 }
 

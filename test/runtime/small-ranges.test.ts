@@ -103,7 +103,9 @@ test("a DISTINCT under a limit gives the first values, or all if they are fewer"
     const theirs = await duck.runAndReadAll(`SELECT ${key} FROM t GROUP BY 1 ORDER BY min(id) LIMIT ${limit} OFFSET 1`);
     assert.deepEqual([...ours], theirs.getRows().flat(), key);
   }
-  await assert.rejects(db.query("SELECT DISTINCT 1 DIV (id - 50000) FROM t LIMIT 1"), { code: "division-by-zero" });
+  await assert.rejects(db.query("SELECT DISTINCT 1 DIV (id - 50000) + id FROM t LIMIT 2"), {
+    code: "division-by-zero",
+  });
   await db.close();
 });
 

@@ -1,11 +1,10 @@
 /** Turns expressions into terms. One compiler serves all those of a step, so that what they share is computed once. */
 
 import { Frame } from "../../columnar/frame.ts";
-import { mayHaveSmallRange } from "../../columnar/ranges.ts";
 import { vectorOf } from "../../columnar/values.ts";
 import { type ColumnVector, sizeOf } from "../../columnar/vector.ts";
 import { inRegion } from "../../common/memory/scratch.ts";
-import { type Case, type Column, compare, type Expr, type GetField, newColumn } from "../../expr/expr.ts";
+import { type Case, type Column, compare, type Expr, newColumn } from "../../expr/expr.ts";
 import { ExprIndex } from "../../expr/expr-index.ts";
 import { findExpr, operandsOf, sameExpr, userCallIn } from "../../expr/tree.ts";
 import { isFloating, isNumeric, type Value } from "../../expr/types.ts";
@@ -17,7 +16,7 @@ import type { Execution } from "../execution.ts";
 import { applier } from "./apply.ts";
 import { choice, either, firstPresent, lookupChoice, orElse } from "./choice.ts";
 import { withoutWidening, withRangesMerged } from "./compare.ts";
-import { onDictionary, onRange } from "./dictionary.ts";
+import { onDictionary, onlyFieldIn, onRange, suitsRange } from "./dictionary.ts";
 import { isExact } from "./exact.ts";
 import { spread, type Term } from "./frame.ts";
 import type { BatchKernel, KernelContext } from "./kernel.ts";
@@ -39,38 +38,6 @@ const isCostly = (part: Expr): boolean =>
   part.kind === "Cast"
     ? !isNumeric(part.type) || castCanFail(part.operand.type, part.type)
     : (part.kind === "Call" && part.name !== "between") || part.kind === "UserCall";
-
-/** The functions that take several rows in one instruction. */
-const QUICK_FUNCTIONS = new Set([
-  "+",
-  "-",
-  "*",
-  "negative",
-  "abs",
-  "between",
-  "<=>",
-  "date_add",
-  "date_sub",
-  "datediff",
-]);
-
-/** Whether a part of an expression takes longer than finding its value in a table would. */
-const isSlowerThanLookup = (part: Expr): boolean =>
-  part.kind === "Call"
-    ? !QUICK_FUNCTIONS.has(part.name)
-    : part.type.kind === "string" || (part.kind === "Case" && part.branches.length > 1);
-
-/** The one field through which an expression of one struct column reads it, unless it is no more than that field. */
-function onlyFieldIn(expr: Expr): GetField | undefined {
-  const isField = (part: Expr): boolean => part.kind === "GetField" && part.operand.kind === "Column";
-  const field = findExpr(expr, isField) as GetField | undefined;
-  if (!field || field === expr) return undefined;
-  const readsMore = (part: Expr): boolean =>
-    isField(part)
-      ? (part as GetField).index !== field.index
-      : part.kind === "Column" || operandsOf(part).some(readsMore);
-  return readsMore(expr) ? undefined : field;
-}
 
 /** Whether a choice may as well have the value for every row, and blend it with another. */
 const isBlendable = ({ kind, type }: Expr): boolean =>
@@ -120,16 +87,13 @@ export class Compiler implements KernelContext {
     if (inputs === "nothing") return this.#constant(expr);
     if (inputs === "user call" || expr.kind === "Column") return this.#compile(expr);
     if (inputs === "columns" || this.#isOfOneColumn) return this.#shared(expr);
-    const suitsRange =
-      mayHaveSmallRange(inputs.type) &&
-      (expr.type.kind === "string" || !mayBeLong(expr.type)) &&
-      findExpr(expr, isSlowerThanLookup);
-    if (!suitsRange && !mayBeLong(inputs.type)) return this.#shared(expr);
+    const isOnRange = suitsRange(expr, inputs);
+    if (!isOnRange && !mayBeLong(inputs.type)) return this.#shared(expr);
     this.#isOfOneColumn = true;
     const term = this.#shared(expr);
     this.#isOfOneColumn = false;
     const position = positionIn(this.#columns, inputs);
-    if (suitsRange) return onRange(term, position, this.workspace);
+    if (isOnRange) return onRange(term, position, this.workspace);
     const field = inputs.type.kind === "struct" ? onlyFieldIn(expr) : undefined;
     const { kind } = (field ?? inputs).type;
     const mayBeCoded = kind === "string" || kind === "binary";

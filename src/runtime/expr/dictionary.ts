@@ -6,7 +6,7 @@ import { copyOf } from "../../columnar/concat.ts";
 import { codedOf, codedVector, fieldOf, withValidity } from "../../columnar/encoded.ts";
 import { Frame } from "../../columnar/frame.ts";
 import { gather } from "../../columnar/gather.ts";
-import { codesInRange, type SmallRange, smallRangeOf } from "../../columnar/ranges.ts";
+import { codesInRange, mayHaveSmallRange, type SmallRange, smallRangeOf } from "../../columnar/ranges.ts";
 import { allValid, bothValid, countNulls, setNull } from "../../columnar/validity.ts";
 import {
   type BytesVector,
@@ -24,8 +24,11 @@ import { gatherKernels } from "../../columnar/wasm/generated/gather.ts";
 import { RowlessError } from "../../common/errors.ts";
 import type { ArrayType } from "../../common/memory/region.ts";
 import { allocate, inRegion } from "../../common/memory/scratch.ts";
+import type { Column, Expr, GetField } from "../../expr/expr.ts";
+import { findExpr, operandsOf } from "../../expr/tree.ts";
 import { spread, type Term } from "./frame.ts";
 import { longestOf } from "./kernel.ts";
+import { mayBeLong } from "./runs.ts";
 import { PieceTooLarge, type Workspace } from "./workspace.ts";
 
 /** More entries than this would hold the thread too long if a function took them row by row. */
@@ -82,6 +85,18 @@ function lookUp({ vector, keepsNulls }: Results, codes: Uint32Array, column: Col
   return keepsNulls ? withValidity(gather(withValidity(vector, null), codes), column.validity) : gather(vector, codes);
 }
 
+/** The one field through which an expression of one struct column reads it, unless it is no more than that field. */
+export function onlyFieldIn(expr: Expr): GetField | undefined {
+  const isField = (part: Expr): boolean => part.kind === "GetField" && part.operand.kind === "Column";
+  const field = findExpr(expr, isField) as GetField | undefined;
+  if (!field || field === expr) return undefined;
+  const readsMore = (part: Expr): boolean =>
+    isField(part)
+      ? (part as GetField).index !== field.index
+      : part.kind === "Column" || operandsOf(part).some(readsMore);
+  return readsMore(expr) ? undefined : field;
+}
+
 /**
  * `term` reads only the column at `position` or, of a struct there, only one `field`. A dictionary is evaluated once it
  * has had as many rows as entries.
@@ -110,6 +125,32 @@ export function onDictionary(term: Term, position: number, workspace: Workspace,
   };
 }
 
+/** The functions that take several rows in one instruction. */
+const QUICK_FUNCTIONS = new Set([
+  "+",
+  "-",
+  "*",
+  "negative",
+  "abs",
+  "between",
+  "<=>",
+  "date_add",
+  "date_sub",
+  "datediff",
+]);
+
+/** Whether a part of an expression takes longer than finding its value in a table would. */
+const isSlowerThanLookup = (part: Expr): boolean =>
+  part.kind === "Call"
+    ? !QUICK_FUNCTIONS.has(part.name)
+    : part.type.kind === "string" || (part.kind === "Case" && part.branches.length > 1);
+
+/** Whether an expression of that one column is worth giving to `onRange`. */
+export const suitsRange = (expr: Expr, { type }: Column): boolean =>
+  mayHaveSmallRange(type) &&
+  (expr.type.kind === "string" || !mayBeLong(expr.type)) &&
+  findExpr(expr, isSlowerThanLookup) !== undefined;
+
 /** A range is evaluated only for a frame that has this many rows for each of its values, and this many in all. */
 const MIN_REPEATS = 4;
 const MIN_ROWS = 2 ** 10;
@@ -125,17 +166,20 @@ function entriesOf({ first, span }: SmallRange, { type, values }: FixedVector): 
   return fixedVector(type, entries, validity);
 }
 
-/** `term` reads only the column at `position`, of a type that `mayHaveSmallRange`. */
+/**
+ * `term` reads only the column at `position`. The form of a result depends on its own frame alone,
+ * since any thread may have had the frames before.
+ */
 export function onRange(term: Term, position: number, workspace: Workspace): Term {
-  let range: SmallRange | undefined;
-  let results: Results | undefined;
+  let last: { readonly range: SmallRange; readonly results: Results | undefined } | undefined;
   return (frame) => {
-    if (frame.length < MIN_ROWS) return term(frame);
     const column = frame.column(position) as FixedVector;
-    const known = range;
-    range = smallRangeOf(column, Math.max(known?.span ?? 0, frame.length / MIN_REPEATS), known);
-    const entries = range && range !== known && entriesOf(range, column);
-    if (entries) results = resultsOf(term, entries, entries, frame.width, workspace);
-    return range && results ? lookUp(results, codesInRange(column, range), column) : term(frame);
+    const range = frame.length >= MIN_ROWS && smallRangeOf(column, frame.length / MIN_REPEATS);
+    if (!range) return term(frame);
+    if (last?.range.first !== range.first || last.range.span !== range.span) {
+      const entries = entriesOf(range, column);
+      last = { range, results: resultsOf(term, entries, entries, frame.width, workspace) };
+    }
+    return last.results ? lookUp(last.results, codesInRange(column, range), column) : term(frame);
   };
 }

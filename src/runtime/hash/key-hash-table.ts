@@ -180,6 +180,7 @@ export class KeyHashTable {
       const { values, validity } = leaves[0] as FixedVector;
       return this.words.idsOf(addressOf(values), this.fields[0].width, validity, length, adding);
     }
+    if (adding) this.words.batchRows = length;
     const ofRows = (rows: Uint32Array): Int32Array =>
       this.packedIds(leaves.map((leaf) => gather(leaf, rows)) as Leaf[], adding);
     return idsByCodes(this.words, leaves, adding, ofRows) ?? this.packedIds(leaves, adding);

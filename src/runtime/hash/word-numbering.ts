@@ -15,7 +15,7 @@ import { Numbering } from "./numbering.ts";
 const maxDirectSpan = (keyCount: number): number => Math.max(2 ** 12, 8 * keyCount, Math.min(64 * keyCount, 2 ** 23));
 
 /** How many cells the index of a box may have. It is made in one step, and so is kept smaller than a direct index. */
-const maxCellsFor = (keyCount: number): number => Math.min(2 ** 15 + 64 * keyCount, 2 ** 20);
+const maxCellsFor = (keyCount: number): number => Math.min(2 ** 12 + 64 * keyCount, 2 ** 20);
 
 const STEP_KEYS = 2 ** 18;
 
@@ -32,6 +32,9 @@ export class WordNumbering extends Numbering {
 
   /** Set while keys of several fields index an array. None of them is null as a whole. */
   private box: KeyBox | undefined;
+
+  /** The rows of the last batch, however few of them were looked up. A box may be the larger for them. */
+  batchRows = 0;
 
   get isDirect(): boolean {
     return this.span > 0 || this.box !== undefined;
@@ -130,7 +133,7 @@ export class WordNumbering extends Numbering {
   }
 
   private indexBox(box: KeyBox, keyCount: number): void {
-    if (box.cells > maxCellsFor(keyCount)) {
+    if (box.cells > maxCellsFor(this.size + this.batchRows)) {
       this.hashAll(keyCount);
       return;
     }
