@@ -10,13 +10,14 @@ import type { Batch } from "../../columnar/vector.ts";
 import { stopIfAborted } from "../../common/errors.ts";
 import { threadCount } from "../../common/threads/pool.ts";
 import type { DataType } from "../../expr/types.ts";
+import { maxCardinality } from "../../plan/analysis/properties.ts";
 import type { Plan } from "../../plan/operators.ts";
 import { outputOf } from "../../plan/tree.ts";
 import type { Batches } from "../../runtime/execution.ts";
 import { budgetInBytes } from "../../runtime/memory.ts";
 import type { Connection, Inputs } from "../backend.ts";
 import type { Upload } from "../sql/bitmaps.ts";
-import { planToQuery, selectFrom } from "../sql/query.ts";
+import { planToQuery, type Query, selectFrom } from "../sql/query.ts";
 import { runChecksLocally } from "./checks.ts";
 import { fromDuckDbError } from "./errors.ts";
 import { Kernels } from "./kernels.ts";
@@ -33,6 +34,15 @@ const MIN_BYTES_A_THREAD = 2 ** 27;
 
 /** The interval between repeated interrupts. DuckDB ignores one that comes just before a query starts. */
 const INTERRUPT_MS = 20;
+
+/** A result with no more rows than this is fetched whole, which takes fewer calls. */
+const MAX_UNSTREAMED_ROWS = 2048;
+
+/** To stream a query, DuckDB prepares it and then plans it again. Given as a parameter, it is planned once. */
+const streamed = (connection: DuckDBConnection, query: Query, items: readonly string[]): Promise<DuckDBResult> =>
+  connection.stream(selectFrom({ ...query, prelude: "", from: "query($1)" }, items), [
+    selectFrom({ ...query, orderBy: "" }, ["*"]),
+  ]);
 
 const settings = (): Record<string, string> => ({
   autoinstall_known_extensions: "false",
@@ -85,10 +95,9 @@ export class DuckDbConnection implements Connection {
       await kernels.register(connection);
       const types = outputOf(plan).map(({ type }) => type);
       const items = query.columns.map((column, i) => castTo(types[i], column));
-      // To stream a query, DuckDB prepares it and then plans it again. Given as a parameter, it is planned once.
-      result = await connection.stream(selectFrom({ ...query, prelude: "", from: "query($1)" }, items), [
-        selectFrom({ ...query, orderBy: "" }, ["*"]),
-      ]);
+      result = await (maxCardinality(plan) <= MAX_UNSTREAMED_ROWS
+        ? connection.run(selectFrom(query, items))
+        : streamed(connection, query, items));
       yield* this.#batchesOf(result, types, signal);
       stopIfAborted(signal);
     } catch (error) {
