@@ -113,8 +113,10 @@ function padRow(at: usize, end: usize, table: usize, row: i32, side: i32): void 
 
 function sideRow(at: usize, end: usize, table: usize, row: i32, side: i32): void {
   const length = max(integerOf(table, 1, row), 0);
-  if (side == LEFT) append(at, afterCharacters(at, end, length));
-  else append(afterCharacters(at, end, countCharacters(at, end) - length), end);
+  if (side == LEFT) return append(at, afterCharacters(at, end, length));
+  let from = end;
+  for (let count = length; count > 0 && from > at; count--) from = beforeCharacter(at, from);
+  append(from, end);
 }
 
 function repeatRow(at: usize, end: usize, table: usize, row: i32): void {

@@ -17,17 +17,20 @@ export const NOT_FOUND: usize = 0;
   return NOT_FOUND;
 }
 
+/** A bit for each of 16 bytes, which is set if it starts a character. */
+@inline function startsAt(at: usize): i32 {
+  return i8x16.bitmask(i8x16.ge_s(v128.load(at), i8x16.splat(-64)));
+}
+
 @inline export function countCharacters(at: usize, end: usize): i32 {
   let count = 0;
-  for (; at < end; at += 16) {
-    const starts = i8x16.bitmask(i8x16.ge_s(v128.load(at), i8x16.splat(-64)));
-    count += popcnt(starts & ((1 << <i32>min<usize>(end - at, 16)) - 1));
-  }
+  for (; at < end; at += 16) count += popcnt(startsAt(at) & ((1 << <i32>min<usize>(end - at, 16)) - 1));
   return count;
 }
 
 /** The place that lies `count` characters on, or the end. */
 @inline export function afterCharacters(at: usize, end: usize, count: i32): usize {
+  for (; count > 16 && at + 16 < end; at += 16) count -= popcnt(startsAt(at + 1));
   for (; count > 0 && at < end; count--) at = afterCharacter(at, end);
   return at;
 }

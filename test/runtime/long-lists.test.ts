@@ -37,6 +37,18 @@ test("a join's long arrays are looked into without a copy for each pair", async 
   }
 });
 
+test("parts of one long text are taken without a copy of it for each row", async () => {
+  for (const digits of ["0123456789", "0é2€4😀6789"]) {
+    const text = `(SELECT repeat('${digits}', CAST(count(*) div 100 AS INT)) AS s FROM t)`;
+    const same = [
+      `substring(s, id % 19000 + 1, 3) = substring('${digits}${digits}', id % 10 + 1, 3)`,
+      `substring(s, -1 - id % 10) = right('${digits}', id % 10 + 1)`,
+      "right(s, id % 40) = substring(s, 20001 - id % 40)",
+    ];
+    assert.is(await countOf(`t, ${text} WHERE id < 30000 AND ${same.join(" AND ")}`), 30_000);
+  }
+});
+
 test("a long list of rows keeps the rows that are in it, and NOT IN still sees NULLs", async () => {
   const list = Array.from({ length: 60 }, (_, i) => `(${i}, 'n${i % 3}')`);
   const rows = "(SELECT nullif(id, 0) AS id, concat('n', CAST(nullif(g, 1) AS STRING)) AS s FROM t WHERE id < 100)";
