@@ -87,6 +87,18 @@ test("a column that only a join beneath reads is not held", async () => {
   await withEnvironment({ ROWLESS_MEMORY_MB: "100", ROWLESS_THREADS: "1" }, () => checkAgainstDuckDb(sql));
 });
 
+test("an index of infixes or a tree of boxes that would outgrow the budget is cut short or left out", async () => {
+  const words = "(SELECT repeat(CAST(id * 7919 AS STRING) || '.', 7) AS w FROM big WHERE id < 30000)";
+  const texts = "(SELECT repeat(CAST(k * 7919 AS STRING) || '.', 6 + j) AS s FROM small)";
+  const few = "(SELECT DISTINCT k, j FROM small WHERE k < 60)";
+  const factors = [2, 3, 4, 5, 6, 7, 8, 9, 10, 11].map((i) => `b.id % ${i}`);
+  const near = `abs(b.id / (s.k + 1) - 1) + s.j * (${factors.join(" + s.j + ")}) < 0.001`;
+  await withEnvironment({ ROWLESS_MEMORY_MB: "40", ROWLESS_THREADS: "1" }, async () => {
+    await checkAgainstDuckDb(`SELECT count(*) AS n FROM ${texts} JOIN ${words} ON contains(s, w)`);
+    await checkAgainstDuckDb(`SELECT count(*) AS n FROM ${few} s JOIN big b ON b.id < 150000 AND ${near}`);
+  });
+});
+
 test("groups of a build side's columns are DuckDB's, with padded rows, other keys and a second join", async () => {
   const named = "(SELECT k, j, nullif(name, 's9') AS name, 'j' || j AS kind FROM small)";
   for (const keys of ["s.kind", "s.name, s.kind, b.tag", "s.kind, t.kind, s.j", "s.name, t.name, b.id % 40000"]) {

@@ -106,7 +106,7 @@ export class CandidateFinder {
     if (piece?.input.length !== length) return undefined;
     const sample = piece.output.pick(sampled).batch();
     const tree = yield* search.treeFor(sample);
-    if (search.costOf(tree, sample, most, pairs) > pairs) return undefined;
+    if (!tree || search.costOf(tree, sample, most, pairs) > pairs) return undefined;
     return { runs: search.matches(tree, piece.output.batch(), most), test };
   }
 }

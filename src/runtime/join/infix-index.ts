@@ -1,6 +1,7 @@
 /**
  * The build rows whose text occurs in a probe row's text, by the automaton of Aho and Corasick. Its states are the
- * prefixes of the build side's texts, and state 0 is the empty one. A long text counts as its first bytes.
+ * prefixes of the build side's texts, and state 0 is the empty one. A text that is long, or for whose states there is no
+ * room, counts as its first bytes.
  */
 import { isValid } from "../../columnar/validity.ts";
 import type { Batch, BytesVector } from "../../columnar/vector.ts";
@@ -14,8 +15,10 @@ import { type Listing, type ListingIndex, listingMatcher, type Matcher, type Nee
 /** The words of a state. Its `SUFFIX` is the longest state that it ends with, and its `MATCH` the longest that is a whole text. */
 const [PARENT, BYTE, SUFFIX, MATCH, STATE_WORDS] = [0, 1, 2, 3, 4];
 
-/** Texts are cut to the longest length at which they cannot make more states than this. */
-const [MAX_STATES, LENGTHS] = [2 ** 24, [128, 64, 32, 16, 8, 4, 2]];
+const [MAX_TEXT_BYTES, MAX_STATES] = [128, 2 ** 24];
+
+/** A state takes about 50 bytes, so an index takes at most a fifth of the memory budget. */
+const BUDGET_BYTES_PER_STATE = 256;
 
 /** The slot of a hash table that has the state after a byte, or is to have it. An empty one holds 0. */
 function slotOf(states: Int32Array, table: Int32Array, state: number, byte: number): number {
@@ -35,10 +38,10 @@ function stateAfter(states: Int32Array, table: Int32Array, from: number, byte: n
   }
 }
 
-function bytesUpTo({ offsets, length }: BytesVector, longest: number): number {
-  let bytes = 0;
-  for (let row = 0; row < length; row++) bytes += Math.min(longest, offsets[row + 1] - offsets[row]);
-  return bytes;
+function mostStatesFor({ offsets, length }: BytesVector, { account }: Region): number {
+  let states = 1;
+  for (let row = 0; row < length; row++) states += Math.min(MAX_TEXT_BYTES, offsets[row + 1] - offsets[row]);
+  return Math.min(states, MAX_STATES, Math.ceil(account.limit / BUDGET_BYTES_PER_STATE));
 }
 
 export function countStartingWild({ offsets, data, length }: BytesVector): number {
@@ -66,10 +69,9 @@ export class InfixIndex implements ListingIndex {
     const { region, owner } = context;
     const { offsets, data, validity } = texts;
     const rows = groups.lists.rows as Uint32Array;
-    const longest = LENGTHS.find((length) => bytesUpTo(texts, length) <= MAX_STATES) ?? 1;
-    const capacity = 1 + Math.min(MAX_STATES, bytesUpTo(texts, longest));
+    const capacity = mostStatesFor(texts, region);
     const states = region.array(Int32Array, STATE_WORDS * capacity).fill(0, 0, STATE_WORDS);
-    const table = region.array(Int32Array, 2 ** (33 - Math.clz32(capacity))).fill(0);
+    const table = region.array(Int32Array, 2 ** (33 - Math.clz32(capacity - 1))).fill(0);
     const [reached, open] = [region.array(Int32Array, rows.length), region.array(Uint32Array, rows.length)];
     let [count, openCount] = [1, 0];
     for (let place = 0; place < rows.length; place++) {
@@ -77,7 +79,7 @@ export class InfixIndex implements ListingIndex {
       reached[place] = isValid(validity, row) ? 0 : -1;
       if (reached[place] === 0 && offsets[row + 1] > offsets[row]) open[openCount++] = place;
     }
-    for (let depth = 0; openCount > 0; depth++) {
+    for (let depth = 0; openCount > 0 && depth < MAX_TEXT_BYTES; depth++) {
       const steps = openCount;
       openCount = 0;
       await owner.pause();
@@ -87,18 +89,23 @@ export class InfixIndex implements ListingIndex {
           const [parent, at] = [reached[place], offsets[rows[place]] + depth];
           const slot = slotOf(states, table, parent, data[at]);
           if (table[slot] === 0) {
+            if (count === capacity) continue;
             const suffix =
               parent === 0 ? 0 : stateAfter(states, table, states[STATE_WORDS * parent + SUFFIX], data[at]);
-            states.set([parent, data[at], suffix, states[STATE_WORDS * suffix + MATCH]], STATE_WORDS * count);
+            states.set([parent, data[at], suffix], STATE_WORDS * count);
             table[slot] = count++;
           }
           reached[place] = table[slot];
-          if (depth + 1 < longest && at + 1 < offsets[rows[place] + 1]) open[openCount++] = place;
-          else states[STATE_WORDS * table[slot] + MATCH] = table[slot];
+          if (at + 1 < offsets[rows[place] + 1]) open[openCount++] = place;
         }
       });
     }
     const { starts, rows: places } = await countingSort(reached, count, context);
+    await inSteps(count, owner, (from, to) => {
+      for (let state = from, at = STATE_WORDS * from; state < to; state++, at += STATE_WORDS)
+        states[at + MATCH] =
+          starts[state + 1] > starts[state] ? state : states[STATE_WORDS * states[at + SUFFIX] + MATCH];
+    });
     return new InfixIndex(groups, states, table, starts, places);
   }
 

@@ -1,12 +1,14 @@
 /**
  * Finds a join's candidates by any arithmetic on both sides, or only those that may be a row's first partners. The build
  * rows are points in a k-d tree, and a search skips each box in which no pair can pass, fail or come early enough.
- * Each thread builds its own trees, when a frame first needs one. What a frame finds depends on no other frame.
+ * Each thread builds its own trees, when a frame first needs one. Unless memory is short, what a frame finds
+ * depends on no other frame.
  */
 import type { Frame } from "../../../columnar/frame.ts";
 import { isValid } from "../../../columnar/validity.ts";
 import type { Batch, FixedVector } from "../../../columnar/vector.ts";
 import { boxTreeKernels } from "../../../columnar/wasm/generated/box-tree.ts";
+import { roomIn } from "../../../common/memory/account.ts";
 import type { Region } from "../../../common/memory/region.ts";
 import { allocate } from "../../../common/memory/scratch.ts";
 import { NO_ROWS } from "../../execution.ts";
@@ -42,6 +44,9 @@ const [REGISTER_BYTES, STEP_BYTES, LEAF_POINTS, SLOT_BITS] = [32, 64, 8, 2];
 export const BOXES_PER_ROW = 16;
 
 const SAMPLED_POINTS = 32;
+
+/** A join can do without a tree, which therefore leaves this share of the memory budget to the rest of the statement. */
+const SPARED_SHARE = 1 / 32;
 
 /** Writes a point for each of `rows`, with NaN for NULL and infinity for NaN. Its row follows its values. */
 function writePoints({ columns }: Batch, rows: Uint32Array, out: Float64Array): void {
@@ -107,12 +112,12 @@ export class BoxSearch {
     };
   }
 
-  /** A tree that suits some probe rows. It yields wherever the thread may pause. */
-  *treeFor(sample: Batch): Generator<Frame, Tree> {
+  /** A tree that suits some probe rows or, if there is no room for it, any other. It yields wherever the thread may pause. */
+  *treeFor(sample: Batch): Generator<Frame, Tree | undefined> {
     const preferred = this.#selectiveDimensions(sample);
     const tree = this.#trees.get(preferred) ?? (yield* this.#build(preferred));
-    this.#trees.set(preferred, tree);
-    return tree;
+    if (tree) this.#trees.set(preferred, tree);
+    return tree ?? this.#trees.values().next().value;
   }
 
   /** What searching for some probe rows costs, as a number of pairs tested. It gives up once that is over `limit`. */
@@ -191,12 +196,15 @@ export class BoxSearch {
     return counts.reduce((mask, count, dimension) => mask | (Number(count >= enough) << dimension), ofOrder);
   }
 
-  *#build(preferred: number): Generator<Frame, Tree> {
+  *#build(preferred: number): Generator<Frame, Tree | undefined> {
     const kernels = boxTreeKernels();
     const { coordinates, groups, program } = this.#boxes;
     const [rows, stride, boxBytes] = [this.#rows, program.dimensions + 1, program.dimensions * REGISTER_BYTES];
+    const [pointBytes, boxesBytes] = [8 * rows.length * stride, ((rows.length >>> SLOT_BITS) + 1) * 2 * boxBytes];
+    const limit = Math.min(this.#region.account.limit, 2 ** 32);
+    if (pointBytes + boxesBytes > roomIn(limit) - SPARED_SHARE * limit) return undefined;
     const points = this.#region.array(Float64Array, rows.length * stride);
-    const tree = [points.byteOffset, this.#region.take(((rows.length >>> SLOT_BITS) + 1) * 2 * boxBytes)] as const;
+    const tree = [points.byteOffset, this.#region.take(boxesBytes)] as const;
     for (let from = 0; from < rows.length; from += STEP_ROWS, yield NO_ROWS)
       writePoints(coordinates, rows.subarray(from, from + STEP_ROWS), points.subarray(from * stride));
     const { starts, ends } = groups.lists.spans as NonNullable<Matches["spans"]>;
