@@ -102,9 +102,10 @@ function trimRow(at: usize, end: usize, table: usize, row: i32, sides: i32): voi
 }
 
 function padRow(at: usize, end: usize, table: usize, row: i32, side: i32): void {
-  const length = max(integerOf(table, 1, row), 0), missing = length - countCharacters(at, end);
+  const length = max(integerOf(table, 1, row), 0), cut = afterCharacters(at, end, length);
+  const missing = length - countCharacters(at, cut);
   const fill = startOf(table, 2, row), fillEnd = endOf(table, 2, row), width = countCharacters(fill, fillEnd);
-  if (missing <= 0 || width == 0) return append(at, afterCharacters(at, end, length));
+  if (missing <= 0 || width == 0) return append(at, cut);
   if (side == RIGHT) append(at, end);
   appendTimes(fill, fillEnd, missing / width);
   append(fill, afterCharacters(fill, fillEnd, missing % width));

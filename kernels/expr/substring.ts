@@ -1,4 +1,5 @@
 // `substring`, on UTF-8 or on plain bytes.
+import { afterCharacter } from "../lib/operands";
 import { afterCharacters, countCharacters } from "../lib/text";
 
 export function isAscii(at: usize, size: usize): i32 {
@@ -21,10 +22,15 @@ export function substrings(
   let written: u64 = 0;
   store<i32>(outOffsets, 0);
   for (; count > 0; count--, offsets += offsetStep, outOffsets += 4, positions += positionStep, lengths += lengthStep) {
-    const start = data + load<i32>(offsets), end = data + load<i32>(offsets, 4);
+    let start = data + load<i32>(offsets);
+    const end = data + load<i32>(offsets, 4);
     const position = <i64>load<i32>(positions);
     let first = max(position - 1, 0);
-    if (position < 0) first = position + (byBytes ? <i64>(end - start) : <i64>countCharacters(start, end));
+    if (position < 0) {
+      // A character has at most four bytes, so the text ahead of that many need not be counted.
+      if (!byBytes && <i64>(end - start) > position * -4) start = afterCharacter(end - <usize>(position * -4) - 1, end);
+      first = position + (byBytes ? <i64>(end - start) : <i64>countCharacters(start, end));
+    }
     const from = skip(start, end, first, byBytes);
     const size = skip(from, end, load<i32>(lengths) + min(first, 0), byBytes) - from;
     const out = outData + <usize>written;

@@ -38,11 +38,12 @@ test("a join's long arrays are looked into without a copy for each pair", async 
 });
 
 test("parts of one long text are taken without a copy of it for each row", async () => {
-  for (const digits of ["0123456789", "0é2€4😀6789"]) {
+  for (const digits of ["0123456789", "0é2€4😀6789", "😀😁😂😃😄😅😆😇😈😉"]) {
     const text = `(SELECT repeat('${digits}', CAST(count(*) div 100 AS INT)) AS s FROM t)`;
     const same = [
       `substring(s, id % 19000 + 1, 3) = substring('${digits}${digits}', id % 10 + 1, 3)`,
       `substring(s, -1 - id % 10) = right('${digits}', id % 10 + 1)`,
+      "lpad(s, id % 40, 'x') = left(s, id % 40)",
       "right(s, id % 40) = substring(s, 20001 - id % 40)",
     ];
     assert.is(await countOf(`t, ${text} WHERE id < 30000 AND ${same.join(" AND ")}`), 30_000);
