@@ -114,10 +114,13 @@ test("the error is that of the first row to fail, and a limit ahead of it meets 
 
 const SLOW = "SELECT count(*) AS n FROM t WHERE upper(text || text) LIKE '%A_B%C_D%'";
 
+/** A piece of these is more than a worker sends before it is read, so the worker is still at its first when it is ended. */
+const LONG_TEXT = "repeat(text, 24)";
+
 test("a thread that dies fails its query, and the next one runs", async () => {
   await useThreads(2);
   const expected = asText((await duck.runAndReadAll(SLOW)).getRowObjectsJS());
-  const batches = new Rowless({ tables }).stream("SELECT id, text FROM t WHERE upper(text) LIKE '%A%'");
+  const batches = new Rowless({ tables }).stream(`SELECT id, ${LONG_TEXT} FROM t WHERE upper(text) LIKE '%A%'`);
   await failure(
     async () => {
       for await (const _ of batches) await Promise.all(Array.from(workers, (worker) => worker.terminate()));
@@ -154,7 +157,8 @@ test("a statement's memory is all free when it ends, however it ends", async () 
     },
     "a thread's death": () =>
       failure(async () => {
-        for await (const _ of stream()) await Promise.all(Array.from(workers, (worker) => worker.terminate()));
+        for await (const _ of db.stream(joined(LONG_TEXT)))
+          await Promise.all(Array.from(workers, (worker) => worker.terminate()));
       }, "internal"),
     "a dropped stream": async () => {
       await (async () => void (await stream().next()))();
