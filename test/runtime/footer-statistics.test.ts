@@ -1,11 +1,12 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { DuckDBInstance } from "@duckdb/node-api";
-import { tableFromArrays } from "apache-arrow";
+import { Decimal, makeData, makeVector, Table, tableFromArrays, Utf8, vectorFromArray } from "apache-arrow";
 import { test } from "uvu";
 import { compile } from "../../src/compiler/index.ts";
 import { Rowless } from "../../src/index.ts";
 import { analyze } from "../../src/session/analyze.ts";
+import { decodeFooter, footerStart } from "../../src/storage/formats/parquet/footer.ts";
 import { parquetOf, withChunks, withFooter } from "../support/parquet.ts";
 import { folderWith } from "../support/temporary-folder.ts";
 
@@ -131,6 +132,55 @@ test("a writer that would let NaN show in its bounds answers max without a count
     assert.deepEqual(await new Rowless({ tables: { t } }).rows("SELECT max(f) AS f FROM t"), [{ f: 2.5 }]);
     const counts = await countsOf("SELECT max(f) FROM t", t);
     assert.equal(counts.has("row groups answered by statistics"), isAnswered, createdBy);
+  }
+});
+
+test("statistics that their writer is known to get wrong decide nothing", async () => {
+  const bytesOf = (array) => new Uint8Array(array.buffer);
+  const range = (min, max) => ({ field_3: 0n, field_5: max, field_6: min, field_7: true, field_8: true });
+  const [floats, words] = [Float64Array, Uint32Array].map(
+    (Type) => (min, max) => range(bytesOf(Type.of(min)), bytesOf(Type.of(max))),
+  );
+  const strings = (min, max) => range(Buffer.from(min), Buffer.from(max));
+  const decimal = (value) => Buffer.from(BigInt.asUintN(104, value).toString(16).padStart(26, "0"), "hex");
+  const decimals = makeData({
+    type: new Decimal(0, 30, 128),
+    length: 3,
+    data: new Uint32Array(BigInt64Array.of(-5n, -1n, 1n, 0n, 9n, 0n).buffer),
+  });
+  const categories = vectorFromArray(["m", null, "z", null]);
+  const text = vectorFromArray(["m", "n"], new Utf8());
+  const mr = "parquet-mr version 1.15.2 (build 859eac1)";
+  for (const [createdBy, x, statistics, where, metadata = []] of [
+    ["Polars", Float64Array.of(5, Number.NaN, -100, 7), floats(5, 7), "x < 0"],
+    ["Polars", Uint32Array.of(5, 2 ** 31, 1, 9), words(1, 9), "x > 9"],
+    ["Polars", makeVector(decimals), range(decimal(1n), decimal(9n)), "x < 0"],
+    ["Polars", vectorFromArray([true, null]), { ...range(Buffer.of(0), Buffer.of(1)), field_3: 1n }, "x"],
+    ["Polars", categories, { ...strings("m", "z"), field_3: 4n }, "x = 'm'"],
+    ["github.com/parquet-go/parquet-go version 0.25.1", makeVector(decimals), range(decimal(1n), decimal(9n)), "x < 0"],
+    ["parquet-cpp-arrow version 5.0.0", categories, strings("m", "z"), "x >= 'm'"],
+    ["parquet-cpp-arrow version 10.0.1", categories, { ...strings("m", "m"), field_3: 2n }, "x = 'z'"],
+    ["DuckDB version v1.4.2 (build 68d7555)", text, strings("a", "z"), "x < 'n'"],
+    [mr, Float64Array.of(1, Number.NaN, 2), floats(1, 2), "x > 2", [["original.created.by", "parquet-cpp-arrow"]]],
+  ]) {
+    const bytes = parquetOf(ArrayBuffer.isView(x) ? tableFromArrays({ x }) : new Table({ x }));
+    const hints = decodeFooter(bytes.subarray(footerStart(bytes, bytes.length))).metadata;
+    const answersBy = async (field_12, engine = undefined) => {
+      const t = withFooter(bytes, (footer) => ({
+        createdBy,
+        ordered: true,
+        metadata: new Map([...hints, ...metadata]),
+        groups: withChunks(footer, { field_12 }),
+      }));
+      const own = new Rowless({ tables: { t } });
+      const queries = ["min(x) FROM t", "max(x) FROM t", "count(x) FROM t", `count(*) FROM t WHERE ${where}`];
+      const answers = await Promise.all(queries.map((query) => own.rows(`SELECT ${query}`)));
+      answers.push(await own.rows(`SELECT x FROM t WHERE ${where}`, { engine }));
+      await own.close();
+      return answers;
+    };
+    const engine = createdBy === "Polars" ? "duckdb" : undefined;
+    assert.deepEqual(await answersBy(statistics, engine), await answersBy({}), `${createdBy}: ${where}`);
   }
 });
 

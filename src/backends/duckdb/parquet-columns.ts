@@ -26,6 +26,7 @@ import {
 } from "../../storage/formats/parquet/footer.ts";
 import { type SchemaNode, schemaOf } from "../../storage/formats/parquet/schema.ts";
 import type { Struct } from "../../storage/formats/parquet/thrift.ts";
+import { trustedChunkStatistics } from "../../storage/formats/parquet/writer-quirks.ts";
 import { openFile } from "../../storage/stores/index.ts";
 import { StampedCache } from "../../storage/stores/stamped-cache.ts";
 import type { StoredFile } from "../../storage/stores/store.ts";
@@ -92,11 +93,17 @@ function isPlainShape(element: Element, type: DataType): boolean {
   );
 }
 
-/** Old writers found the bounds of bytes and unsigned integers by signed comparison. DuckDB would skip rows by them. */
-function hasSoundBounds(chunk: Chunk, { annotation }: Element, { createdBy }: Footer): boolean {
-  const { min, max, signedMin, signedMax } = statisticsOf(chunk);
+/**
+ * DuckDB skips rows by any statistics, even those that their writer is known to get wrong. Old writers also found the
+ * bounds of bytes and unsigned integers by signed comparison.
+ */
+function hasSoundBounds(chunk: Chunk, node: SchemaNode, footer: Footer): boolean {
+  const { min, max, signedMin, signedMax, nulls } = statisticsOf(chunk);
+  const trusted = trustedChunkStatistics(footer, chunk, node);
+  if ((max ?? signedMax) && !(trusted.max ?? trusted.signedMax)) return false;
+  if (Number(nulls) === chunk.valueCount && trusted.nulls !== nulls) return false;
+  const { annotation } = node.leaf as Element;
   const isBytes = chunk.physical === PHYSICAL.bytes || chunk.physical === PHYSICAL.fixed;
-  if (isBytes && annotation?.kind === "decimal" && createdBy.startsWith("parquet-cpp version")) return false;
   const isUnsigned = isBytes || (annotation?.kind === "integer" && !annotation.signed);
   return !isUnsigned || !((signedMin && !min) || (signedMax && !max));
 }
@@ -110,9 +117,9 @@ function canDecode({ obstacle, codec, physical, metadata }: Chunk): boolean {
 const leavesOf = (node: SchemaNode): SchemaNode[] => (node.leaf ? [node] : node.children.flatMap(leavesOf));
 
 function hasPlainPages(footer: Footer, index: number, node: SchemaNode): boolean {
-  return leavesOf(node).every(({ leaf, calendar }, i) => {
+  return leavesOf(node).every((leaf, i) => {
     const chunks = footer.groups.map((group) => group.chunk(footer.columns[index].leaves[i]));
-    return !calendar && chunks.every((chunk) => canDecode(chunk) && hasSoundBounds(chunk, leaf as Element, footer));
+    return !leaf.calendar && chunks.every((chunk) => canDecode(chunk) && hasSoundBounds(chunk, leaf, footer));
   });
 }
 

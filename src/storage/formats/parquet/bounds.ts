@@ -6,8 +6,7 @@ import { type ArrowType, ID, typeOf } from "../../../columnar/arrow/types.ts";
 import { type DataType, isFloating, isInteger, sameType, type Value } from "../../../expr/types.ts";
 import type { Bounds } from "../../table.ts";
 import { type Calendar, ticksPerDay } from "./calendar.ts";
-import type { Statistics } from "./footer.ts";
-import { type Chunk, type Footer, PHYSICAL, statisticsOf, WRITER_NAME } from "./footer.ts";
+import { type Chunk, type Footer, PHYSICAL, type Statistics, WRITER_NAME } from "./footer.ts";
 
 type Writer = Pick<Footer, "createdBy" | "ordered">;
 
@@ -35,12 +34,7 @@ const unsigned = (decode: Decoder["decode"]): Decoder => ({ signed: false, decod
 const bigEndian = (bytes: Buffer): bigint | undefined =>
   bytes.length === 0 ? undefined : BigInt.asIntN(8 * bytes.length, BigInt(`0x${bytes.toString("hex")}`));
 
-function decoderOf(
-  stored: ArrowType,
-  type: DataType,
-  { physical }: Pick<Chunk, "physical">,
-  createdBy: string,
-): Decoder | undefined {
+function decoderOf(stored: ArrowType, type: DataType, { physical }: Pick<Chunk, "physical">): Decoder | undefined {
   if (stored.typeId === ID.Int && isInteger(type))
     return integers(physical, stored.isSigned, type.kind === "bigint" || type.kind === "ubigint" ? BigInt : Number);
   switch (type.kind) {
@@ -55,9 +49,7 @@ function decoderOf(
     }
     case "decimal":
       if (stored.typeId !== ID.Decimal || stored.scale !== type.scale) return undefined;
-      if (physical !== PHYSICAL.fixed) return integers(physical, true, BigInt);
-      // Until it took Arrow's name, parquet-cpp compared these bytes wrongly (PARQUET-1655).
-      return createdBy.startsWith("parquet-cpp version") ? undefined : unsigned(bigEndian);
+      return physical === PHYSICAL.fixed ? unsigned(bigEndian) : integers(physical, true, BigInt);
     case "float":
     case "double":
       if (physical === PHYSICAL.float) return unsigned((bytes) => bytes.readFloatLE());
@@ -76,7 +68,7 @@ function rangeOf(
   stored: ArrowType,
   type: DataType,
 ): Pick<Bounds, "min" | "max" | "isExact" | "hasNoNaN"> {
-  const decoder = decoderOf(stored, type, chunk, footer.createdBy);
+  const decoder = decoderOf(stored, type, chunk);
   if (!decoder || !(decoder.signed || footer.ordered)) return {};
   const decode = (bytes: Uint8Array | undefined, deprecated: Uint8Array | undefined): Value | undefined => {
     const trusted = bytes ?? (decoder.signed ? deprecated : undefined);
@@ -114,19 +106,6 @@ export function boundsOf(
     ...(mayHaveValues && rangeOf(footer, chunk, statistics, stored, type)),
     ...(distinct ? { distinct: Number(distinct) } : {}),
   };
-}
-
-/**
- * parquet-mr has ranked NaN above all other values since 1.10. DuckDB 1.5 gives no bounds to a chunk that has one, and
- * 2.0 counts them. Arrow's writers, among others, pass over NaN in silence.
- */
-const SHOWS_NAN = /^(?:parquet-mr version 1\.[1-9]\d\.\d+ \(build |DuckDB version v1\.[5-9]\.)/;
-
-/** A chunk's statistics, which count no NaN also where their writer would have let one show. */
-export function chunkStatistics({ createdBy }: Writer, chunk: Chunk): Statistics {
-  const found = statisticsOf(chunk);
-  const isFloat = chunk.physical === PHYSICAL.float || chunk.physical === PHYSICAL.double;
-  return isFloat && found.nans === undefined && found.max && SHOWS_NAN.test(createdBy) ? { ...found, nans: 0n } : found;
 }
 
 /** Whether a value of `type` is stored as that very integer. */

@@ -11,7 +11,7 @@ import { memoized } from "../../../common/memoized.ts";
 import type { Region } from "../../../common/memory/region.ts";
 import type { Bounds, ColumnCursor, FetchedRange, FetchRequest, PageBounds, PagedColumns } from "../../table.ts";
 import type { DataFile, FileFormat, StoredColumn, StoredGroup } from "../file-format.ts";
-import { boundsOf, chunkStatistics, plainEncoderOf, withoutLegacyRange } from "./bounds.ts";
+import { boundsOf, plainEncoderOf, withoutLegacyRange } from "./bounds.ts";
 import { ParquetCursor } from "./decode/column-cursor.ts";
 import type { ChunkSource } from "./decode/leaf-cursor.ts";
 import { RangeReader } from "./decode/ranges.ts";
@@ -22,6 +22,7 @@ import { fetchAhead } from "./fetch-ahead.ts";
 import { type Chunk, decodeFooter, type Footer, footerStart, type Group, type Statistics, TAIL } from "./footer.ts";
 import { readBloomFilter, readColumnIndex, readOffsetIndex } from "./page-index.ts";
 import { type SchemaNode, schemaOf } from "./schema.ts";
+import { trustedChunkStatistics, trustedStatistics } from "./writer-quirks.ts";
 
 interface ParquetFile {
   readonly reader: RangeReader;
@@ -164,7 +165,7 @@ async function pageBounds(file: ParquetFile, group: Group, column: StoredColumn)
   if (!locations || locations.length !== statistics?.length) return undefined;
   return locations.map(({ firstRow, endRow }, i) => ({
     end: endRow,
-    bounds: boundsFrom(file, column, chunk, statistics[i], endRow - firstRow),
+    bounds: boundsFrom(file, column, chunk, trustedStatistics(file.footer, chunk, statistics[i]), endRow - firstRow),
   }));
 }
 
@@ -198,9 +199,10 @@ class ParquetGroup implements StoredGroup, PagedColumns<StoredColumn> {
 
   bounds(column: StoredColumn): Bounds | undefined {
     if (column === this.#boundedColumn) return this.#bounds;
-    const chunk = flatChunk(this.#file, this.#group, column);
-    this.#bounds =
-      chunk && boundsFrom(this.#file, column, chunk, chunkStatistics(this.#file.footer, chunk), this.length);
+    const file = this.#file;
+    const chunk = flatChunk(file, this.#group, column);
+    const statistics = chunk && trustedChunkStatistics(file.footer, chunk, file.schema[column.index]);
+    this.#bounds = statistics && boundsFrom(file, column, chunk, statistics, this.length);
     this.#boundedColumn = column;
     return this.#bounds;
   }
