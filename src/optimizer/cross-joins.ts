@@ -11,7 +11,7 @@ import { exprsOf, inputsOf, outputIdsOf, sideGiving } from "../plan/tree.ts";
 import { equalColumnsOf } from "./costs/equal-columns.ts";
 import { accessOf, isOpen } from "./join-conditions/access.ts";
 import { rulesOutRanges } from "./join-conditions/arithmetic.ts";
-import { isCall } from "./join-conditions/bands.ts";
+import { infixOf } from "./join-conditions/infixes.ts";
 import { splitCondition } from "./join-conditions/keys.ts";
 import { type Decline, decline } from "./rule.ts";
 
@@ -52,10 +52,6 @@ function explainCrossJoin(join: Join, above: readonly Plan[]): Decline {
     : decline("no-better-order", `${stays}, because no order without it was found to be both allowed and cheaper`);
 }
 
-/** Whether a term looks for one text in another, which a join's index of infixes or of prefixes answers. */
-const searchesText = (term: Expr): boolean =>
-  isCall(term, "contains", "like", "ilike") || (term.kind === "Compare" && isCall(term.left, "instr", "position"));
-
 /** Why a join is little better than a cross join, although its condition uses both sides. */
 function explainCondition(join: Join, term: Expr): Decline | undefined {
   const sides = { probe: outputIdsOf(join.left), build: outputIdsOf(join.right), withFallibleKeys: true };
@@ -63,7 +59,7 @@ function explainCondition(join: Join, term: Expr): Decline | undefined {
   if (keys.length > 0 || !multiplies(join)) return undefined;
   const subject = `the join of ${describeSide(join.left)} with ${describeSide(join.right)}`;
   const access = accessOf(rest, sides, !JOIN_TYPES[join.type].right.isGiven);
-  if (rest.some(searchesText)) return undefined;
+  if (infixOf(rest, sides)) return undefined;
   if (!access && rest.some((each) => rulesOutRanges(each, sides))) return undefined;
   if (!access) return decline("no-index", `${subject} tests all pairs, because no index answers ${describeExpr(term)}`);
   return JOIN_TYPES[join.type].right.isGiven && access.branches.some(isOpen)
