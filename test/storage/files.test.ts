@@ -122,6 +122,11 @@ test("bounds are exact, and unknown where an old writer may have compared wrongl
     unordered,
     rows.map((row) => [undefined, undefined, row[2], undefined]),
   );
+  const ofOldDuckDb = withFooter(readFileSync(path), () => ({ ordered: false, createdBy: "DuckDB" }));
+  assert.equal(
+    await ranges(ofOldDuckDb),
+    rows.map((row) => [undefined, undefined, row[2], row[3]]),
+  );
   const bare = withFooter(readFileSync(path), (footer) => ({ groups: withChunks(footer, { field_12: {} }) }));
   assert.is((await (await fragmentsAt(bare))[0].rowGroups())[0].bounds(0)?.mayHaveNulls, true);
 });

@@ -69,7 +69,9 @@ function rangeOf(
   type: DataType,
 ): Pick<Bounds, "min" | "max" | "isExact" | "hasNoNaN"> {
   const decoder = decoderOf(stored, type, chunk);
-  if (!decoder || !(decoder.signed || footer.ordered)) return {};
+  // DuckDB compared strings rightly before it declared so. It emptied the bounds of a chunk that has a very long one.
+  const isDuckDbText = type.kind === "string" && footer.createdBy.startsWith("DuckDB") && Boolean(found.max?.length);
+  if (!decoder || !(decoder.signed || footer.ordered || isDuckDbText)) return {};
   const decode = (bytes: Uint8Array | undefined, deprecated: Uint8Array | undefined): Value | undefined => {
     const trusted = bytes ?? (decoder.signed ? deprecated : undefined);
     return trusted && decoder.decode(Buffer.from(trusted));
