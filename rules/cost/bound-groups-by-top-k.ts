@@ -66,7 +66,7 @@ function bounded(node: TopK, root: Plan, context: RuleContext): Plan | undefined
 
   const bound = variable(context.newName("bound"), key.type);
   const test = or([compare(descending ? ">=" : "<=", key, bound), isNull(bound), ...(nullsFirst ? [isNull(key)] : [])]);
-  const input = restrictScans(rows, test, context);
+  const input = restrictScans(rows, test, context, true);
   if (input === rows) return undefined;
   const order = [{ expr: key, descending, nullsFirst: false }];
   const firstKeys = topK(aggregate(topK(rows, kept, order), [passOn(key)], []), k, order);

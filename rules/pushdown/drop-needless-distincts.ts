@@ -15,8 +15,8 @@ const withoutDistinct = (node: Plan): Plan =>
 /**
  * Aggregate [k, n] over Aggregate [k] count(*) AS n  →  Aggregate [k] count(*) AS n
  *
- * Likewise the DISTINCT of `max(DISTINCT x)`, and one whose rows are only tested for a match or give just one. `DISTINCT n` alone must
- * stay, since two groups may have one count.
+ * Likewise the DISTINCT of `max(DISTINCT x)`, and one whose rows are only tested for a match or of which a limit takes
+ * just the first. `DISTINCT n` alone must stay, since two groups may have one count.
  */
 export const dropNeedlessDistincts = defineRule({
   name: "drop-needless-distincts",

@@ -146,10 +146,14 @@ function withTerm(scan: Scan, expr: Expr, context: RuleContext): Scan {
   return { ...scan, refine: and([...known, expr]) };
 }
 
-/** Lets the scans of a plan drop the rows that would fail a term, as far as that changes none of its other rows. */
-export function restrictScans(node: Plan, term: Expr, context: RuleContext): Plan {
+/**
+ * Lets the scans of a plan drop the rows that would fail a term, as far as that changes none of its other rows. Where the
+ * rows are grouped above, all of a union's inputs drop them or none, since an expression may fail on a part of a group.
+ */
+export function restrictScans(node: Plan, term: Expr, context: RuleContext, isGrouped = false): Plan {
+  const groups = isGrouped || node.kind === "Aggregate" || node.kind === "Window" || node.kind === "GroupTopK";
   const into = (input: Plan, restated = term): Plan =>
-    usesOnly(restated, outputIdsOf(input)) ? restrictScans(input, restated, context) : input;
+    usesOnly(restated, outputIdsOf(input)) ? restrictScans(input, restated, context, groups) : input;
   switch (node.kind) {
     case "Scan":
       return withTerm(node, term, context);
@@ -174,8 +178,13 @@ export function restrictScans(node: Plan, term: Expr, context: RuleContext): Pla
       return mapInputs(node, (input, i) =>
         JOIN_TYPES[node.type][i === 0 ? "left" : "right"].isPadded ? input : into(input),
       );
-    case "Union":
-      return mapInputs(node, (input) => into(input, substitute(term, byPosition(node.columns, outputOf(input)))));
+    case "Union": {
+      const inputs = node.inputs.map((input) =>
+        into(input, substitute(term, byPosition(node.columns, outputOf(input)))),
+      );
+      const unchanged = inputs.filter((input, i) => input === node.inputs[i]).length;
+      return unchanged >= (isGrouped ? 1 : inputs.length) ? node : { ...node, inputs };
+    }
     case "Values":
     case "GroupingSets":
     case "CteScan":
