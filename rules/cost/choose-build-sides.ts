@@ -33,7 +33,7 @@ export const chooseBuildSides = defineRule({
     const shares = new MaskedShares();
     const maskOf = (node: Join) => {
       const keys = maskedKeysOf(node);
-      const share = keys.length > 0 ? shareKeptByKeys(node, keys[0].blocks, estimator) : 1;
+      const share = keys[0]?.op === "=" ? shareKeptByKeys(node, keys[0].blocks, estimator) : 1;
       return share <= MAX_KEPT ? { keys, share } : undefined;
     };
     const choose = (node: Join): Join => {

@@ -11,12 +11,15 @@ import { mapInputs } from "../../src/rules.ts";
 /** Setting a mask up costs as much as probing this many rows that need no decoding. */
 const MIN_ROWS_IN_MEMORY = 1000;
 
+/** A bound costs little to test, so it need not be expected to keep few rows. Finding it reads each held row. */
+const MIN_ROWS_PER_BOUND = 8;
+
 /**
  * Join over (Scan lineitem, few orders)  →  Join mask=keys over (Scan lineitem, few orders)
  *
  * Once the join holds one side, its keys mask the scans of the other, which then read their other columns only for rows
- * that can have a partner. The target of a `MERGE` is masked whatever the estimates say, since it is read with all of its
- * columns and its source is often too new to have statistics.
+ * that can have a partner. A join with only inequalities masks by its least or greatest key. The target of a `MERGE` is
+ * masked whatever the estimates say, since it is read with all of its columns and its source often has no statistics.
  */
 export const maskScansByJoinKeys = defineRule({
   name: "mask-scans-by-join-keys",
@@ -38,12 +41,14 @@ export const maskScansByJoinKeys = defineRule({
     const pays = (node: Join): boolean => {
       const keys = maskedKeysOf(node);
       const [key] = keys;
+      const held = node[node.build ?? "right"];
       if (key && key.scan.table === target) return true;
       if (!key || !estimator.hasStatistics || isSmallInMemory(key.scan)) return false;
+      if (key.op !== "=") return estimator.rowsOf(key.scan) >= MIN_ROWS_PER_BOUND * estimator.rowsOf(held);
       const ownShare = shareKeptByKeys(node, key.blocks, estimator);
       if (ownShare <= MAX_KEPT) shares.add(node, keys, ownShare);
       // The joins above may mask the side that gives the keys.
-      const share = key.blocks ? ownShare : ownShare * shares.of(node[node.build ?? "right"]);
+      const share = key.blocks ? ownShare : ownShare * shares.of(held);
       if (share > MAX_KEPT && !refusal) {
         const table = clip(printName(key.scan.table.name));
         refusal = decline("keeps-most", `a mask from ${describeExpr(node.condition)} would keep most of ${table}`);

@@ -50,9 +50,14 @@ export const newMetrics = (): OperatorMetrics => ({ rows: 0, bytes: 0, milliseco
 /** Gives an operator's batches in place of its usual implementation. */
 export type Source = (execution: Execution) => Batches;
 
-/** The keys that a join holds, as a test of a scan's rows. It lies in the shared memory while the join runs. */
-export interface RuntimeFilter {
+/** What a join holds, as a test of a scan's rows: its keys, or a comparison with the least or the greatest of them. */
+export type RuntimeFilter = KeyFilter | { readonly operand: Expr; readonly bound: Expr };
+
+/** It lies in the shared memory while the join runs. */
+export interface KeyFilter {
   readonly operand: Expr;
+  /** Whether every row must be tested, although the join tests it again. */
+  readonly isExact: boolean;
   /** Whether the rows with these keys are those that go. */
   readonly blocks: boolean;
   readonly keys: KeySet;

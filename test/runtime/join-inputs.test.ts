@@ -136,6 +136,61 @@ test("a join's keys mask each branch of a union that gives the key as it is stor
   assert.match(await new Rowless({ tables }).optimize(`SELECT id ${from("INNER")}`), "mask=keys");
 });
 
+test("a join of inequalities masks the other side by its least and its greatest key", async () => {
+  const db = new Rowless({ tables });
+  const counted = "SELECT count(*) AS n, CAST(sum(b.id) AS BIGINT) AS total FROM big b";
+  for (const on of [
+    "b.id < s.k",
+    "s.k >= b.id",
+    "b.id >= s.k + 499000",
+    "b.id BETWEEN s.k + 60000 AND s.k + 60002",
+    "b.k <= nullif(s.j, 6)",
+    "b.id < nullif(s.j, s.j)",
+    "b.tag > 'b8' || s.j",
+    "CAST(b.id AS DOUBLE) < CASE WHEN s.k = 3 THEN CAST('NaN' AS DOUBLE) ELSE s.k END",
+  ]) {
+    const from = (type) => `${counted} ${type} JOIN (SELECT * FROM small WHERE length(name) = 2) s ON ${on}`;
+    for (const type of ["INNER", "LEFT", "RIGHT", "SEMI", "ANTI"]) await checkAgainstDuckDb(from(type));
+    assert.match(await db.optimize(from("INNER")), "mask=keys", on);
+  }
+});
+
+test("a mask leaves no part of a group, on which an expression above could fail", async () => {
+  // The first rows hold a few keys that the join lacks, among many that it has.
+  const rows =
+    "SELECT CASE WHEN i % 1000 = 0 OR i >= 20000 THEN 5000 + i % 20000 ELSE 3 END AS k FROM range(40000) r (i)";
+  await duck.run(
+    `COPY (FROM (${rows}) UNION ALL FROM (${rows}) WHERE k > 3 AND k % 1000 > 0) TO '${folder}/pairs.parquet'`,
+  );
+  const db = new Rowless({ tables: { ...tables, pairs: join(folder, "pairs.parquet") } });
+  const twice = "(SELECT id AS k FROM big UNION ALL SELECT id + 0 * length(tag) FROM big)";
+  for (const [from, n] of [
+    ["pairs", 19980],
+    [twice, 2],
+  ])
+    for (const grouped of [
+      `SELECT k, count(*) AS n FROM ${from} GROUP BY k`,
+      `SELECT k, count(*) OVER (PARTITION BY k) AS n FROM ${from}`,
+    ])
+      for (const held of ["name = 's1'", "k = 3"]) {
+        const sql = `SELECT max(n) AS n FROM (SELECT * FROM (${grouped}) WHERE 1 / (n - 1) > 0) g
+          JOIN (SELECT k FROM small WHERE ${held}) s ON g.k = s.k`;
+        assert.equal(await db.rows(sql, AS_WRITTEN), [{ n }], sql);
+      }
+});
+
+test("a mask by the text of a float does not part the zeros of one partition", async () => {
+  const zeros = Array.from({ length: 5000 }, (_, i) => ({ x: i < 2 ? [0, -0][i] : i + 0.5 }));
+  const plan = `PLAN
+Project n
+  Join inner CAST(x AS STRING) = text mask=keys
+    Window count(*) OVER (PARTITION BY x) AS n
+      Scan zeros [x]
+    Scan texts [text]`;
+  const db = new Rowless({ tables: { zeros, texts: [{ text: "0.0" }] } });
+  assert.equal(await db.rows(plan, { disable: ["mask-scans-by-join-keys"] }), [{ n: 2 }]);
+});
+
 test("a side that a later join masks nearly all away is held, and its keys mask the smaller side", async () => {
   const sql = `SELECT count(*) AS n, CAST(sum(b.k) AS BIGINT) AS s, count(c.k) AS m
     FROM big b LEFT JOIN (SELECT * FROM big WHERE id < 200000) c ON b.id = c.id JOIN small s ON b.k = s.k WHERE s.name = 's5'`;

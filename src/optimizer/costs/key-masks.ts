@@ -66,7 +66,7 @@ export function rowsAfterKeyMasks(root: Plan, estimator: Estimator): Map<Plan, n
   for (const node of operators) {
     if (node.kind !== "Join" || !node.masksByKeys) continue;
     const keys = maskedKeysOf(node);
-    if (keys.length > 0) shares.add(node, keys, shareKeptByKeys(node, keys[0].blocks, estimator));
+    if (keys[0]?.op === "=") shares.add(node, keys, shareKeptByKeys(node, keys[0].blocks, estimator));
   }
   for (const [node, all] of rows) if (shares.of(node) < 1) rows.set(node, Math.max(1, all * shares.of(node)));
   return rows;

@@ -5,21 +5,23 @@ import { valuesOf } from "../../columnar/values.ts";
 import type { Batch, BytesVector, ColumnVector } from "../../columnar/vector.ts";
 import { RowlessError } from "../../common/errors.ts";
 import { inRegion } from "../../common/memory/scratch.ts";
-import { type Column, type Expr, literal } from "../../expr/expr.ts";
+import { type Column, compare, type Expr, literal } from "../../expr/expr.ts";
 import { sameExpr, transformExpr } from "../../expr/tree.ts";
 import type { Value } from "../../expr/types.ts";
+import { comparator } from "../../functions/compare.ts";
 import { type Access, accessOf, type Branch, isOpen } from "../../optimizer/join-conditions/access.ts";
 import { type Infix, infixOf } from "../../optimizer/join-conditions/infixes.ts";
 import { type JoinKey, type Sides, type Split, sideOf, splitCondition } from "../../optimizer/join-conditions/keys.ts";
+import type { MaskedKey } from "../../plan/analysis/derived-masks.ts";
 import { canFail } from "../../plan/analysis/properties.ts";
 import { values } from "../../plan/operators.ts";
 import { projectStep } from "../compute.ts";
-import type { Execution } from "../execution.ts";
+import type { Execution, RuntimeFilter } from "../execution.ts";
 import { residentSegment } from "../pipeline/batches.ts";
 import type { Resident } from "../resident.ts";
 import { isPlainKey, MAX_LISTED_KEYS } from "../reuse/key-filters.ts";
 import { boxLookupOf, type FirstPartners } from "./boxes/lookup.ts";
-import { type BuildContext, STEP_ROWS } from "./building.ts";
+import { type BuildContext, overSteps, STEP_ROWS } from "./building.ts";
 import type { Lookup } from "./candidates.ts";
 import { EqualityIndex } from "./equality-index.ts";
 import { hashTableOf } from "./hashing.ts";
@@ -51,6 +53,8 @@ const withValues = (terms: readonly Expr[], { environment }: Execution): Expr[] 
   terms.map((term) =>
     transformExpr(term, (part) => (part.kind === "Parameter" ? literal(environment.parameter(part), part.type) : part)),
   );
+
+const presentValuesOf = ({ columns }: Batch): Value[] => valuesOf(columns[0]).filter((value) => value !== null);
 
 export class BuildSide {
   readonly #columns: readonly Column[];
@@ -92,16 +96,25 @@ export class BuildSide {
     return usual ? [usual, await lookup(false)] : [await lookup(false)];
   }
 
-  /** The values that a key, which cannot fail, has on this side. */
-  async keySet(key: Expr): Promise<KeySet> {
-    const known = this.#keySets.find((each) => sameExpr(each.key, key));
-    return known?.set ?? KeySet.of(await this.valuesOf([key]), [false], this.#context);
+  /** The test that the values of a key, which cannot fail, put on a scan of the other side. */
+  async filterBy({ operand, op, built, blocks, isGrouped }: MaskedKey): Promise<RuntimeFilter> {
+    if (op !== "=") return { operand, bound: compare(op, operand, await this.#extremeOf(built, op[0] === "<")) };
+    const known = this.#keySets.find(({ key }) => sameExpr(key, built))?.set;
+    const keys = known ?? (await KeySet.of(await this.valuesOf([built]), [false], this.#context));
+    const isListed = !blocks && this.rows.length <= MAX_LISTED_KEYS && isPlainKey(built.type);
+    const listed = isListed ? presentValuesOf(await this.valuesOf([built])) : undefined;
+    return { operand, blocks, isExact: isGrouped, keys, listed };
   }
 
-  /** The values of such a key that are not NULL, if the side is small enough to list them. */
-  async fewValuesOf(key: Expr): Promise<Value[] | undefined> {
-    if (this.rows.length > MAX_LISTED_KEYS || !isPlainKey(key.type)) return undefined;
-    return valuesOf((await this.valuesOf([key])).columns[0]).filter((value) => value !== null);
+  /** The least or the greatest value of a key as a literal, which is NULL if it has none. */
+  async #extremeOf(key: Expr, isGreatest: boolean): Promise<Expr> {
+    const [order, sign] = [comparator(key.type), isGreatest ? 1 : -1];
+    let extreme: Value = null;
+    await overSteps(await this.valuesOf([key]), this.#context, (some) => {
+      for (const value of presentValuesOf(some))
+        if (extreme === null || sign * order(value, extreme) > 0) extreme = value;
+    });
+    return literal(extreme, key.type);
   }
 
   async #lookup(condition: Expr, sides: Sides, givesPairs: boolean, first: FirstPartners | undefined): Promise<Lookup> {

@@ -88,9 +88,8 @@ async function runtimeFiltersOf(
   execution: Execution,
 ): Promise<Execution["runtimeFilters"]> {
   const runtimeFilters = new Map(execution.runtimeFilters);
-  for (const { scan, operand, built, blocks } of node.masksByKeys ? maskedKeysOf(node) : []) {
-    const [keys, listed] = [await build.keySet(built), blocks ? undefined : await build.fewValuesOf(built)];
-    runtimeFilters.set(scan, [...(runtimeFilters.get(scan) ?? []), { operand, blocks, keys, listed }]);
+  for (const key of node.masksByKeys ? maskedKeysOf(node) : []) {
+    runtimeFilters.set(key.scan, [...(runtimeFilters.get(key.scan) ?? []), await build.filterBy(key)]);
   }
   return runtimeFilters;
 }

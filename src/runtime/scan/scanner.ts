@@ -58,7 +58,7 @@ const inList = (operand: Expr, values: readonly Value[]): Expr => ({
 /** Terms that every row meets which has the keys of the joins and the subqueries. Few keys are listed. */
 function termsOfKeys(scan: Scan, { runtimeFilters, subqueries }: Execution): Expr[] {
   const lists = (runtimeFilters.get(scan) ?? []).flatMap((mask) =>
-    mask.listed ? inList(mask.operand, mask.listed) : boundsOfKeys(mask),
+    "listed" in mask && mask.listed ? inList(mask.operand, mask.listed) : boundsOfKeys(mask),
   );
   for (const term of scan.refine ? conjunctsOf(scan.refine) : []) {
     if (term.kind !== "InSubquery" || !isPlainKey(term.operand.type)) continue;
