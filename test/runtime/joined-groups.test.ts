@@ -145,6 +145,21 @@ test("small row groups of one file give the same sums on any number of threads, 
   assert.equal(sums.size, 1);
 });
 
+test("long repeated strings stay within the budget, whether or not the files are stored alike", async () => {
+  const [files, rows, width] = [40, 600, 8000];
+  for (const orders of [["i, s"], ["i, s", "s, i"]]) {
+    const t = folderWith({});
+    for (let file = 0; file < files; file++)
+      await duck.run(`COPY (SELECT ${orders[file % orders.length]} FROM (SELECT i, repeat('x', ${width}) AS s
+        FROM range(${rows}) r (i))) TO '${join(t, `${file}.parquet`)}'`);
+    process.env.ROWLESS_MEMORY_MB = "96";
+    const found = await new Rowless({ tables: { t } })
+      .rows("SELECT sum(length(s || i)) - sum(length('' || i)) AS n FROM t")
+      .finally(() => delete process.env.ROWLESS_MEMORY_MB);
+    assert.equal(Number(found[0].n), files * rows * width);
+  }
+});
+
 test("a top-k of keys in no order reads about k small row groups", async () => {
   const path = join(root, "unordered.parquet");
   await duck.run(`COPY (SELECT i AS id, CASE WHEN i = 77777 THEN 'NaN'::DOUBLE ELSE hash(i) % 100000 / 7 END AS x, -x AS y

@@ -6,7 +6,7 @@ import { concat, copyOf } from "../../columnar/concat.ts";
 import { FRAME_ROWS } from "../../columnar/frame.ts";
 import { gather, slice } from "../../columnar/gather.ts";
 import { countBelow, lengthOf, rowAt, type Span, subspan } from "../../columnar/span.ts";
-import { bytesVector, type ColumnVector, sizeOf } from "../../columnar/vector.ts";
+import { bytesVector, type ColumnVector, exactSizeOf, sizeOf } from "../../columnar/vector.ts";
 import { rowsKernels } from "../../columnar/wasm/generated/rows.ts";
 import { totalLength } from "../../common/lists.ts";
 import type { Region } from "../../common/memory/region.ts";
@@ -30,8 +30,8 @@ export interface ScannedGroup extends RowGroup {
 
 export const groupCountOf = ({ places }: ScannedGroup): number => places?.length ?? 1;
 
-/** A read gives fewer rows than it is asked for only past this size, which no cached column has. */
-const MAX_READ_BYTES = 2 ** 25;
+/** The most that is decoded at once. A frame of a column that the cache would keep is no larger. */
+const MAX_READ_BYTES = 2 ** 23;
 
 const pagesOf = ({ paged }: RowGroup): PagedColumns<number> => paged as PagedColumns<number>;
 
@@ -45,18 +45,17 @@ function writeMoved(rows: Uint32Array, amount: number, out: number, region: Regi
   rowsKernels().addToEach(listed, rows.length, -amount, out);
 }
 
-/** Decodes whole the members that hold a wanted row. If that fails, it reads each by its own cursor. */
+/** Decodes whole the members that hold a wanted row. If they are damaged or too large, it reads each by its own cursor. */
 class JoinedCursor implements ColumnCursor {
   readonly #members: readonly RowGroup[];
   /** Where each member's rows start, and then the number of rows. */
   readonly #starts: Uint32Array;
   readonly #field: number;
   readonly #region: Region;
-  readonly #cursors = new Map<number, ColumnCursor>();
   #decoded: ColumnVector | undefined;
   /** For each member that was decoded, by how much its rows come sooner in `#decoded` than in the group. */
   #shifts: number[] = [];
-  #hasFailed = false;
+  #readsEach = false;
 
   constructor(members: readonly RowGroup[], starts: Uint32Array, field: number, region: Region) {
     this.#members = members;
@@ -66,7 +65,7 @@ class JoinedCursor implements ColumnCursor {
   }
 
   read(rows: Span, out: Region): ColumnVector | Promise<ColumnVector> {
-    if (this.#hasFailed) return this.#readEach(rows, out);
+    if (this.#readsEach) return this.#readEach(rows, out);
     const [first, last] = [this.#memberAt(rowAt(rows, 0)), this.#memberAt(rowAt(rows, lengthOf(rows) - 1))];
     const isDecoded = this.#shifts[first] !== undefined && this.#shifts[last] - this.#shifts[first] === 0;
     return isDecoded ? this.#picked(rows, first, last, out) : this.#readWhole(rows, first, last, out);
@@ -92,10 +91,13 @@ class JoinedCursor implements ColumnCursor {
       at += starts[i + 1] - starts[i];
     }
     const parts: ColumnVector[] = [];
+    // Repeated strings can take far more than their pages do. Each run is bounded only by itself.
+    let room = MAX_READ_BYTES;
     for (const run of runs) {
       const part = await run[0].readAll(run, this.#region);
-      this.#hasFailed = !part;
-      if (!part) return this.#readEach(rows, out);
+      if (part && runs.length > 1) room -= exactSizeOf(part);
+      this.#readsEach = !part || room < 0;
+      if (!part || this.#readsEach) return this.#readEach(rows, out);
       parts.push(part);
     }
     this.#decoded = inRegion(this.#region, () => concat(parts, parts[0].type));
@@ -124,7 +126,7 @@ class JoinedCursor implements ColumnCursor {
       const own = subspan(rows, done, countBelow(rows, this.#starts[member + 1]));
       try {
         const part = await this.#readMember(member, own, out);
-        parts.push(inRegion(out, () => copyOf([uncoded(part)])));
+        parts.push(inRegion(out, () => uncoded(part)));
         done += part.length;
         bytes += sizeOf(part);
       } catch (error) {
@@ -136,9 +138,9 @@ class JoinedCursor implements ColumnCursor {
     return inRegion(out, () => concat(parts, parts[0].type));
   }
 
+  /** Each read has a cursor of its own in `out`, so that the members' pages do not pile up. */
   #readMember(member: number, rows: Span, out: Region): ColumnVector | Promise<ColumnVector> {
-    const cursor = this.#cursors.get(member) ?? pagesOf(this.#members[member]).cursor(this.#field, null, this.#region);
-    this.#cursors.set(member, cursor);
+    const cursor = pagesOf(this.#members[member]).cursor(this.#field, null, out);
     const start = this.#starts[member];
     if (!(rows instanceof Uint32Array)) return cursor.read({ start: rows.start - start, end: rows.end - start }, out);
     const moved = out.array(Uint32Array, rows.length);

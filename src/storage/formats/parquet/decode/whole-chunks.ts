@@ -27,7 +27,7 @@ import { columnMaker } from "./vectors.ts";
 import { complete, type Waiting, waitFor } from "./waiting.ts";
 
 /** A few small pages can stand for gigabytes of strings, which a cursor must then give in parts. */
-const MAX_STRING_BYTES = 2 ** 25;
+const MAX_STRING_BYTES = 2 ** 23;
 const TOO_LONG = "the strings are too long to be read at once";
 
 /** Collects the values of a leaf. */
