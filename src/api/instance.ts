@@ -114,6 +114,7 @@ export class Instance {
     try {
       const { text, call, scope } = request;
       const { signal, txn } = call;
+      const calledAt = performance.now();
       const settings = await this.#settingsFor(request);
       const isPrepared = text instanceof PreparedScript;
       const compilation = await (isPrepared ? text.text.compile(settings) : compileText(text, settings));
@@ -121,7 +122,15 @@ export class Instance {
       stopIfAborted(signal);
       // A spread that only replaces `isForArrow` or `cache` is several times faster than one that adds it.
       const { engine } = settings;
-      return await use(compilation, { engine, signal, txn, declarations: scope, isForArrow: false, cache: undefined });
+      return await use(compilation, {
+        engine,
+        signal,
+        txn,
+        calledAt,
+        declarations: scope,
+        isForArrow: false,
+        cache: undefined,
+      });
     } catch (error) {
       throw asRowlessError(error);
     }

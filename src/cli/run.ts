@@ -108,9 +108,10 @@ export async function run(file: string | undefined, flags: RunFlags): Promise<vo
   checkFlags(flags);
   const txn = parseTxn(flags);
   await withEngine(flags, async (engine) => {
+    const calledAt = performance.now();
     const compilation = await compileInput(file, flags.optimize ? flags : { ...flags, only: [] }, engine);
     await withProgress(async (watcher) => {
-      const attendant = { ...watcher, engine, txn };
+      const attendant = { ...watcher, engine, txn, calledAt };
       if (flags.verify) await verifyAll(compilation, flags, attendant);
       else if (flags.output !== undefined) await save(flags.output, compilation, attendant);
       else await print(await new Session().run(compilation, attendant), flags, attendant.signal);

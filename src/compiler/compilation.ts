@@ -22,8 +22,6 @@ export interface Compilation {
   readonly settings: Settings;
   /** Absent for another engine's plan. */
   readonly script?: Script;
-  /** When the call began, by `performance.now()`, if it has since bound its tables, or checked that they suit a cached plan. */
-  readonly checkedSince?: number;
   readonly source: Source;
   readonly dialect: Dialect;
   /** One for each query, insert or physical plan. */

@@ -88,25 +88,24 @@ export class PreparedText {
 
   async compile(settings: Settings): Promise<Compilation> {
     const shape = settingsCacheKey(settings);
-    const checkedSince = performance.now();
     for (const { shape: known, premises, compilation } of this.#compiled) {
       const { script } = compilation;
       const parameters = known === shape && script && rebound(script.parameters, settings);
       if (!parameters) continue;
       if (premises === (await premisesOf(compilation, settings))) {
         if (settings.masks?.length) warnOfUnboundMasks(script, withNodeHost(settings));
-        return { ...compilation, settings, checkedSince, script: { ...script, parameters } };
+        return { ...compilation, settings, script: { ...script, parameters } };
       }
       this.#compiled = [];
       break;
     }
-    const compilation = { ...(await compile({ text: this.#text }, settings)), checkedSince };
+    const compilation = await compile({ text: this.#text }, settings);
     if (isForOneRun(compilation) || !this.#mayKeep(compilation)) return compilation;
     const premises = await premisesOf(compilation, settings);
     if (premises === undefined) return compilation;
     // The cached compilation drops its settings, so that the first call's masks can be garbage collected.
     this.#compiled = [
-      { shape, premises, compilation: { ...compilation, settings: {}, checkedSince: Infinity } },
+      { shape, premises, compilation: { ...compilation, settings: {} } },
       ...this.#compiled.slice(0, MAX_SHAPES - 1),
     ];
     return compilation;

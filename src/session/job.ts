@@ -77,8 +77,8 @@ export class Job {
   readonly declarations: Declarations;
   readonly options: RunOptions;
   readonly hasMasks: boolean;
-  /** A script that changes nothing may read its tables as the compiler has just found them. */
-  readonly #readsSince: number | undefined;
+  /** The first statement of a script that changes nothing may read its tables as the compiler has just found them. */
+  #readsSince: number | undefined;
   readonly #addresses: PlainAddresses;
   readonly #warned = new Set<string>();
 
@@ -97,7 +97,7 @@ export class Job {
     this.options = options;
     this.#addresses = new PlainAddresses(script, this.tables);
     for (const step of this.steps) if (step.kind === "CreateTable" && step.asSelect) this.#creations.set(step.at, step);
-    this.#readsSince = this.steps.every(onlyReads) ? compilation.checkedSince : undefined;
+    this.#readsSince = this.steps.every(onlyReads) ? options.calledAt : undefined;
     this.hasMasks = this.steps.some(({ kind }) => kind === "CreateMask");
   }
 
@@ -252,6 +252,7 @@ export class Job {
         ? engine.connection.snapshot(table, signal)
         : this.table(table).snapshot(this.#readsSince),
     );
+    this.#readsSince = undefined;
     const snapshots = taken.length === 1 ? [await taken[0]] : await Promise.all(taken);
     const searched = cache?.keepsColumns && !engine ? tablesIn(plan).searched : [];
     const found = new Map<TableDefinition, Snapshot>();

@@ -21,6 +21,8 @@ export interface RunOptions {
   readonly txn?: Txn | undefined;
   /** Whether the result only goes on to `toArrow`, and so may be in Arrow's layout. */
   readonly isForArrow?: boolean | undefined;
+  /** When the call began, by `performance.now()`. A query may see its tables as they were at any later time. */
+  readonly calledAt?: number | undefined;
   /** Receives the progress of work other than a plan, such as an index build. */
   readonly report?: ((progress: string) => void) | undefined;
 }

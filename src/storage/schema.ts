@@ -14,7 +14,7 @@ import type { TextFormat } from "./formats/text/text-file.ts";
 import { entryAt, openFile } from "./stores/index.ts";
 import { StampedCache } from "./stores/stamped-cache.ts";
 import { partitionFields } from "./tables/files/folder.ts";
-import { dataFiles, formatOfFiles } from "./tables/files/location.ts";
+import { dataFiles, formatOfFiles, openListed } from "./tables/files/location.ts";
 import { LOGGED_FORMATS, loggedFormat } from "./tables/logged-formats.ts";
 
 const storedFields = new StampedCache<readonly Field[]>(1024);
@@ -44,7 +44,7 @@ async function textFields(
   options?: TextOptions,
 ): Promise<Field[]> {
   const reader = (await FILE_FORMATS[format].load()) as TextFormat;
-  const fields = await reader.inferFields(await Promise.all(paths.map(openFile)), options);
+  const fields = await reader.inferFields(await openListed(paths), options);
   if (fields.length === 0) throw new RowlessError("bad-table", `${printable(location)} is empty, so it has no columns`);
   return fields;
 }

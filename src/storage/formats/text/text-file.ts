@@ -83,6 +83,7 @@ export function textFormat<Record>(newParser: (path: string, options: TextOption
   const outlines = new StampedCache<FileScan<Record>>(MANY_OUTLINES);
   // A table keeps each of its files open, so what a read leaves behind is kept here, for a few files in all.
   const readers = new StampedCache<TextReader>(8);
+  const folderColumns = new StampedCache<readonly TextColumn[]>(8);
   const folders = new WeakMap<readonly TextFile[], Promise<TextParser<Record>>>();
   /** A filter's columns and the others are read one after the other, from the same records. */
   let last: { readonly span: Span; readonly records: Records<Record> } | undefined;
@@ -105,6 +106,13 @@ export function textFormat<Record>(newParser: (path: string, options: TextOption
       if (columns.length > 0) whole.merge(parser);
     }
     return whole;
+  }
+
+  function cachedFolderColumns(files: readonly TextFile[], options: TextOptions): Promise<readonly TextColumn[]> {
+    const make = async (): Promise<readonly TextColumn[]> => (await merged(files, options)).columns();
+    if (files.length === 0 || files.some(({ stamp }) => stamp === undefined)) return make();
+    const stamps = files.map(({ path, stamp }) => `${path}\0${stamp}`).join("\0");
+    return folderColumns.get(`${optionsKey(options)}${files[0].path}`, stamps, make);
   }
 
   async function open(file: TextFile, options: TextOptions = {}, files: readonly TextFile[] = []): Promise<DataFile> {
@@ -161,8 +169,9 @@ export function textFormat<Record>(newParser: (path: string, options: TextOption
   }
 
   async function inferFields(files: readonly TextFile[], options: TextOptions = {}): Promise<Field[]> {
-    const columns =
-      files.length === 1 ? (await cachedOutline(files[0], options)).columns : (await merged(files, options)).columns();
+    const columns = await (files.length === 1
+      ? cachedOutline(files[0], options).then((outline) => outline.columns)
+      : cachedFolderColumns(files, options));
     return columns.map((column) => ({ ...column, notNull: false }));
   }
 

@@ -3,6 +3,7 @@
 import { extname } from "node:path";
 import { bytesOf } from "../../../common/byte-source.ts";
 import { RowlessError } from "../../../common/errors.ts";
+import { memoized } from "../../../common/memoized.ts";
 import { printable } from "../../../common/source.ts";
 import { type FormatWith, hasSource, TABLE_FORMATS } from "../../../plan/formats.ts";
 import { FILE_FORMATS, type FileFormatName } from "../../formats/index.ts";
@@ -44,6 +45,9 @@ export async function dataFiles(location: string, since = Infinity): Promise<rea
   listings.set(location, { start, files });
   return files;
 }
+
+/** A listing serves one call, so its files are opened once for their schema and their rows. */
+export const openListed = memoized((paths: readonly string[]) => Promise.all(paths.map(openFile)));
 
 /** Hive's files have no extension, but a README.md is not one of them. */
 async function dataFilesUnder(location: string): Promise<string[]> {

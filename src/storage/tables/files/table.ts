@@ -10,11 +10,10 @@ import { optionsKey } from "../../../plan/text-options.ts";
 import { boundsOfConstant } from "../../formats/constant-column.ts";
 import { type Constants, type OpenFile, openDataFile, rowGroupsOf } from "../../formats/data-file.ts";
 import { FILE_FORMATS, type FileFormatName } from "../../formats/index.ts";
-import { openFile } from "../../stores/index.ts";
 import type { StoredFile } from "../../stores/store.ts";
 import type { Fragment, RowGroup, Snapshot, Table } from "../../table.ts";
 import { partitionValues, pathWithin } from "./folder.ts";
-import { dataFiles } from "./location.ts";
+import { dataFiles, openListed } from "./location.ts";
 
 /** What is kept of a file for as long as it does not change. */
 interface CachedFile {
@@ -82,7 +81,7 @@ export function fileTable({ name, fields, options }: TableDefinition, location: 
   async function snapshot(since?: number): Promise<Snapshot> {
     const paths = await dataFiles(location, since);
     const isFile = paths[0] === location;
-    const files = await Promise.all(paths.map(openFile));
+    const files = await openListed(paths);
     const staysOnThisThread = await isTooFineForThreads(files);
     const entries = files.map((file): CachedFile => {
       const before = known.get(file.path);
