@@ -6,6 +6,7 @@ import {
   type Expr,
   FALSE,
   isLiteral,
+  isNull,
   type Junction,
   literal,
   not,
@@ -15,6 +16,7 @@ import {
 } from "../../src/expr/expr.ts";
 import { mapOperands, operandsOf, sameExpr, userCallIn } from "../../src/expr/tree.ts";
 import { defineRule } from "../../src/optimizer/rule.ts";
+import { weightOf } from "../../src/plan/analysis/moving.ts";
 import { canFail, isStrict } from "../../src/plan/analysis/properties.ts";
 import { OPERATORS_WITH_EXPRS } from "../../src/plan/operator-table.ts";
 import { mapExprs } from "../../src/plan/tree.ts";
@@ -37,6 +39,9 @@ export const simplifyLogic = defineRule({
     return mapExprs(node, keepsRows ? (predicate) => asTest(simplify(predicate), predicate) : simplify);
   },
 });
+
+/** That of a cast of a column. */
+const MAX_COPIED_WEIGHT = 2;
 
 const isNullLiteral = (expr: Expr): boolean => isLiteral(expr, null);
 
@@ -64,11 +69,27 @@ function simplify(given: Expr): Expr {
 /** A NULL in place of a FALSE would let later terms see the row, so that law needs a `whole` predicate that cannot fail. */
 function asTest(expr: Expr, whole: Expr): Expr {
   if (expr.kind !== "And" && expr.kind !== "Or") {
-    const plain = withoutNullAsFalse(expr);
+    const plain = expr.kind === "Compare" ? boundOnEach(expr) : withoutNullAsFalse(expr);
     return plain && !canFail(whole) ? asTest(plain, whole) : isNullLiteral(expr) ? FALSE : expr;
   }
   const tested = mapOperands(expr, (term) => asTest(term, whole));
   return tested.kind === "And" || tested.kind === "Or" ? simplifyJunction(tested) : tested;
+}
+
+/** `greatest(a, b) > 5` as a test of each operand, which statistics can read. It is true for the same rows. */
+function boundOnEach(term: Compare): Expr | undefined {
+  const { left, op, right } = term;
+  if (left.kind !== "Call" || (left.name !== "least" && left.name !== "greatest")) return undefined;
+  if (
+    right.kind !== "Literal" ||
+    op === "=" ||
+    op === "<>" ||
+    left.args.some((arg) => weightOf(arg) > MAX_COPIED_WEIGHT)
+  )
+    return undefined;
+  const tests = left.args.map((arg) => ({ ...term, left: arg }));
+  const needsAll = (left.name === "least") === (op[0] === ">");
+  return and([...(needsAll ? tests.map((test) => or([test, isNull(test.left)])) : []), or(tests)]);
 }
 
 /** The `p` of `p IS TRUE`, `coalesce(p, FALSE)` or `if(p, TRUE, FALSE)`, which other rules and statistics can read. */
