@@ -11,7 +11,7 @@ import { inTwoSteps } from "../../src/optimizer/partial-aggregates.ts";
 import { isUniqueOn } from "../../src/plan/analysis/keys.ts";
 import { isStrict } from "../../src/plan/analysis/properties.ts";
 import type { Side } from "../../src/plan/join-types.ts";
-import { passOn } from "../../src/plan/operators.ts";
+import { filter, passOn } from "../../src/plan/operators.ts";
 import { beneathSelection } from "../../src/plan/select.ts";
 import { outputIdsOf, transformPlan } from "../../src/plan/tree.ts";
 import {
@@ -91,8 +91,7 @@ function withPartial(node: Aggregate, join: Join, side: Side, estimator: Estimat
 
   const used = [join.condition, ...node.groups.map(({ expr }) => expr)].flatMap((expr) => columnsIn(expr));
   const keys = outputOf(input).filter(({ id }) => used.some((column) => column.id === id));
-  // With no keys, an empty side would give a row.
-  if (keys.length === 0 || keys.some(({ type }) => hasUnlikeEquals(type) || !isComparable(type))) return undefined;
+  if (keys.some(({ type }) => hasUnlikeEquals(type) || !isComparable(type))) return undefined;
   const costAbove = OUTPUT_COST + groupingCost(estimator.rowsOf(node));
   const budget = budgetFor(costAbove);
   const groups = estimator.rowsOf(aggregate(input, keys.map(passOn), []));
@@ -105,7 +104,13 @@ function withPartial(node: Aggregate, join: Join, side: Side, estimator: Estimat
   const values = steps.partials.map(({ column, argument }) =>
     isPadded && !argument ? coalesce([column, literal(1n, BIGINT)]) : column,
   );
-  return steps.combine({ ...join, [side]: aggregate(input, keys.map(passOn), steps.partials) }, values);
+  // With no keys, an empty side would give a row.
+  const size = aggregation("count", null, "size");
+  const partial =
+    keys.length > 0
+      ? aggregate(input, keys.map(passOn), steps.partials)
+      : filter(aggregate(input, [], [...steps.partials, size]), compare(">", size.column, literal(0n, BIGINT)));
+  return steps.combine({ ...join, [side]: partial }, values);
 }
 
 /** With fewer rows than this for each key, a semi join tests them faster than they are grouped. */
