@@ -29,6 +29,8 @@ export type SharedBudget = Pick<Account, "id" | "limit">;
 
 interface Holdings {
   account: number | undefined;
+  /** The accounts that `openAccount` gave, until they are closed. */
+  readonly opened: Set<number>;
   /** The bytes of ordinary memory. */
   outside: number;
   /** Whose calls on other threads may be using the account's pages. */
@@ -37,6 +39,8 @@ interface Holdings {
 
 function giveBack(holdings: Holdings): void {
   if (holdings.account !== undefined) freeAccount(holdings.account);
+  for (const id of holdings.opened) freeAccount(id);
+  holdings.opened.clear();
   countOutside(holdings.outside, 0);
   Object.assign(holdings, { account: undefined, outside: 0 });
 }
@@ -52,7 +56,7 @@ export class MemoryBudget {
   readonly limit: number;
   /** On a worker, the account that the main thread opened and will free. */
   readonly #borrowedAccount: number | undefined;
-  readonly #holdings: Holdings = { account: undefined, outside: 0 };
+  readonly #holdings: Holdings = { account: undefined, opened: new Set(), outside: 0 };
   readonly #held = new Map<object, { readonly bytes: number; readonly heapBytes: number }>();
   #heapTotal = 0;
   #isWatched = false;
@@ -69,6 +73,18 @@ export class MemoryBudget {
   /** An account for blocks and regions that an operator frees itself. The statement's end frees any that are left. */
   account(holder: string): Account {
     return { id: this.#accountId(), limit: this.limit, holder };
+  }
+
+  /** An account of its own for an operator that may stop before it has seen all that other threads allocated for it. */
+  openAccount(holder: string): Account {
+    const account = { ...this.account(holder), id: newAccountId() };
+    this.#holdings.opened.add(account.id);
+    return account;
+  }
+
+  /** Frees all that an opened account holds. No thread may be using it. */
+  closeAccount({ id }: Account): void {
+    if (this.#holdings.opened.delete(id)) freeAccount(id);
   }
 
   region(holder: string): Region {

@@ -178,6 +178,21 @@ test("a statement's memory is all free when it ends, however it ends", async () 
   assert.is(bytesHeldOutside(), 0);
 });
 
+test("a DISTINCT that stops at its limit frees the groups of the pieces that it did not read", async () => {
+  await useThreads(2);
+  const bytesAfter = async (query: string, goal = Infinity): Promise<number> => {
+    let bytes = 0;
+    for await (const { numRows } of new Rowless({ tables }).stream(`(${query}) UNION ALL SELECT k FROM d`)) {
+      // A worker frees its own regions when it hears that the pipeline has ended.
+      for (let tries = 0; numRows > 5 && tries < 500 && bytesInUse() > goal; tries++) await sleep(20);
+      bytes = bytesInUse();
+    }
+    return bytes;
+  };
+  const usual = await bytesAfter("SELECT id FROM t LIMIT 5");
+  assert.is(await bytesAfter("SELECT DISTINCT IF(id < 300000, 0, id) FROM t LIMIT 5", usual), usual);
+});
+
 test("a worker's refusal names the command's flag", () => {
   const query = "SELECT max(r) FROM (SELECT rank() OVER (ORDER BY id) AS r FROM t)";
   const { stderr } = rowless(["run", "--table", `t=${tables.t}`, "-c", query], { env: { ROWLESS_MEMORY_MB: "16" } });

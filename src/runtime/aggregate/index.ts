@@ -36,11 +36,11 @@ class Aggregator {
   readonly #mergers: Merger[];
 
   constructor(node: Aggregate | GroupingSets, scratch: Region, execution: Execution, enough: number) {
-    this.#enough = enough;
     const keys = node.groups.map(({ expr }) => expr);
+    this.#enough = enough;
     this.#node = node;
     this.#execution = execution;
-    this.#account = execution.memory.account(node.kind);
+    this.#account = execution.memory.openAccount(node.kind);
     this.#scratch = scratch;
     this.#calls = new Calls(keys, node.aggregations);
     this.#sets = node.kind === "Aggregate" ? [[...keys.keys()]] : node.sets;
@@ -72,6 +72,7 @@ class Aggregator {
 
   free(): void {
     for (const merger of this.#mergers) merger.free();
+    this.#execution.memory.closeAccount(this.#account);
   }
 
   /** A DISTINCT call is fed in a second pass, over the distinct rows of its keys and its argument. */
