@@ -98,18 +98,16 @@ export function listPairs(
     if (<i32>id < 0) continue;
     const start = get(starts, id);
     const last = min(get(ends, id) - start, most);
-    for (const stop = min(last, rank + limit - listed); rank + 4 <= stop; rank += 4, listed += 4) {
-      v128.store(probe + (<usize>listed << 2), i32x4.splat(row));
-      v128.store(build + (<usize>listed << 2), v128.load(rows + (<usize>(start + rank) << 2)));
+    const taken = min(last - rank, limit - listed);
+    for (let i: u32 = 0; i < taken; i += 4) {
+      v128.store(probe + (<usize>(listed + i) << 2), i32x4.splat(row));
+      v128.store(build + (<usize>(listed + i) << 2), v128.load(rows + (<usize>(start + rank + i) << 2)));
     }
-    for (; rank < last; rank++, listed++) {
-      if (listed == limit) {
-        put(cursor, 0, row);
-        put(cursor, 1, rank);
-        return listed;
-      }
-      put(probe, listed, row);
-      put(build, listed, get(rows, start + rank));
+    listed += taken;
+    if (rank + taken < last) {
+      put(cursor, 0, row);
+      put(cursor, 1, rank + taken);
+      return listed;
     }
   }
   put(cursor, 0, count);
