@@ -101,6 +101,9 @@ export const gatherBatch = (batch: Batch, rows: Selection): Batch =>
 /** A position that stands for a row of nulls. */
 export const NO_ROW = 0xffff_ffff;
 
+/** Ids as the positions of rows, in the same memory. */
+export const asRows = (ids: Int32Array): Uint32Array => new Uint32Array(ids.buffer, ids.byteOffset, ids.length);
+
 /** Like `gatherBatch`, for positions that may be `NO_ROW`. */
 export function gatherOrNull({ length, columns }: Batch, rows: Uint32Array): Batch {
   if (length === 0)

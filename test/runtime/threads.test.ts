@@ -156,10 +156,14 @@ test("a statement's memory is all free when it ends, however it ends", async () 
       for await (const _ of stream()) break;
     },
     "a thread's death": () =>
-      failure(async () => {
-        for await (const _ of db.stream(joined(LONG_TEXT)))
-          await Promise.all(Array.from(workers, (worker) => worker.terminate()));
-      }, "internal"),
+      failure(
+        async () => {
+          for await (const _ of db.stream(joined(LONG_TEXT)))
+            await Promise.all(Array.from(workers, (worker) => worker.terminate()));
+        },
+        "internal",
+        /a thread died/,
+      ),
     "a dropped stream": async () => {
       await (async () => void (await stream().next()))();
       assert.ok(bytesInUse() > 0);

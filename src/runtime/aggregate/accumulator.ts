@@ -79,7 +79,10 @@ export class Cells {
     this.cells.free();
   }
 
-  /** `add` is given the cells, or where groups are few a set of empty cells for each lane, and the bytes between those. */
+  /**
+   * Has `add` take in some rows. Where groups are few it is given empty cells for each lane, `laneBytes` apart, which
+   * `merge` then adds to the groups' own. Otherwise it is given those, and 0.
+   */
   protected inLanes(
     rows: number,
     merge: (cells: number, ids: number, states: number, count: number) => void,

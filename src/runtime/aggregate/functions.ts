@@ -49,7 +49,10 @@ export const ACCUMULATOR_KINDS: Readonly<Record<AggregateName, AccumulatorKind>>
 export const newAccumulator = (kind: AccumulatorKind, argument: DataType, account: Account): Accumulator =>
   ACCUMULATORS[kind](argument, account);
 
-/** The rows whose values are not null, which are all that an accumulator sees. It runs in a region. */
+/**
+ * The rows whose values are not null, which are all that an accumulator sees. It runs in a region.
+ * With a `groupCount` of 1 the ids are all alike, and need not be gathered.
+ */
 export function withoutNulls(
   ids: Int32Array,
   values: ColumnVector,

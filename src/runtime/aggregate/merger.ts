@@ -61,7 +61,7 @@ export class Merger {
     if (bytes >= Math.min(MAX_WAVE_BYTES, WAVE_SHARE * this.#account.limit)) await this.#mergeChunks();
   }
 
-  /** Whether it has that many groups, which must be fewer than any chunk has. */
+  /** Whether it has that many groups. The number must be too small for a sink to partition its groups. */
   hasAtLeast(groups: number): boolean {
     return this.#chunks.length > 0 || this.#partitions.length > 0 || (this.#recent?.size ?? 0) >= groups;
   }

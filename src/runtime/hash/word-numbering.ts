@@ -33,7 +33,7 @@ export class WordNumbering extends Numbering {
   /** Set while keys of several fields index an array. None of them is null as a whole. */
   private box: KeyBox | undefined;
 
-  /** The rows of the last batch, however few of them were looked up. A box may be the larger for them. */
+  /** The length of the batch being added, of which only new codes may be looked up. A longer one allows a larger box. */
   batchRows = 0;
 
   get isDirect(): boolean {

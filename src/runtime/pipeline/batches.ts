@@ -105,7 +105,7 @@ export const COLLECT: StepKind<CollectSpec, Sink<Batch>> = {
   start: (spec, context) => new Collector(spec, context.scratch()),
 };
 
-/** A pipeline's rows as a stream. `wanted` is how many the caller expects to read, if it may stop before the end. */
+/** A pipeline's rows as a stream. `wanted` is the most that the caller will read, if it stops before the end. */
 export function collected(
   pipeline: Pipeline | Iterable<Segment>,
   execution: Execution,

@@ -1,6 +1,6 @@
 /** Aggregate functions over a window. Their results come from the accumulators of `Aggregate` wherever they can. */
 
-import { gather } from "../../columnar/gather.ts";
+import { asRows, gather } from "../../columnar/gather.ts";
 import { type ColumnVector, type FixedVector, fixedVector, strideOf, wordsOf } from "../../columnar/vector.ts";
 import { windowFramesKernels } from "../../columnar/wasm/generated/window-frames.ts";
 import { RowlessError } from "../../common/errors.ts";
@@ -24,7 +24,7 @@ export function overPartitions(
   account: Account,
 ): ColumnVector {
   const results = aggregateByGroup(aggregation, values && [values], ids, count, account);
-  return gather(results, new Uint32Array(ids.buffer, ids.byteOffset, ids.length));
+  return gather(results, asRows(ids));
 }
 
 function counts(values: ColumnVector | undefined, partitions: Partitions, { from, to }: Spans): ColumnVector {

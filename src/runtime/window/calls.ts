@@ -1,10 +1,11 @@
 /** The source that computes a window's calls for a range of whole partitions. */
-import { gatherBatch } from "../../columnar/gather.ts";
+import { asRows, gatherBatch } from "../../columnar/gather.ts";
 import { type Batch, batchOfColumn, type ColumnVector, fixedVector } from "../../columnar/vector.ts";
 import type { Account } from "../../common/memory/account.ts";
 import { DOUBLE, INT } from "../../expr/types.ts";
 import { type AggregateName, isAggregateName } from "../../functions/aggregate.ts";
 import { literalValue } from "../../functions/function.ts";
+import type { Aggregation } from "../../plan/operators.ts";
 import type { WindowCall } from "../../plan/windows.ts";
 import { aggregateByGroup } from "../aggregate/by-group.ts";
 import type { Execution, SourceReader, StepKind } from "../execution.ts";
@@ -36,6 +37,13 @@ export interface CallsSpec {
   readonly isOnlyRange: boolean;
 }
 
+const aggregationOf = ({ column, name, distinct, args }: WindowCall): Aggregation => ({
+  column,
+  name: name as AggregateName,
+  distinct,
+  argument: args[0] ?? null,
+});
+
 function* resultsOf(
   { call, places, isOverPartition }: PlacedCall,
   { columns }: Batch,
@@ -43,7 +51,7 @@ function* resultsOf(
   rangeKey: RangeKey | undefined,
   account: Account,
 ): Pausable<ColumnVector> {
-  const { name, column, distinct, frame } = call;
+  const { name, frame } = call;
   const [values, , defaults] = places.map((place) => columns[place]);
   const count = (position: number): number => (literalValue(call.args[position]) as number | undefined) ?? 1;
   const counted = (): Counted => countedRows(partitions, call.ignoresNulls ? values.validity : null);
@@ -66,7 +74,7 @@ function* resultsOf(
     case "nth_value":
       return nthInFrame(values, name === "last_value" ? -1 : count(1), partitions, frames(), counted());
     default: {
-      const aggregation = { column, name, distinct, argument: call.args[0] ?? null };
+      const aggregation = aggregationOf(call);
       if (isOverPartition) return overPartitions(aggregation, values, partitionIds(partitions), account);
       const spans = frames();
       yield;
@@ -80,9 +88,10 @@ export const needsNoOrder = ({ keys, partitionKeys, calls }: Omit<CallsSpec, "ho
   keys.length === partitionKeys &&
   calls.every(({ call, isOverPartition }) => isOverPartition && isAggregateName(call.name));
 
-/** A column for each call. If `destinations` says which of its rows has the results of each row, it has one for each partition. */
 export interface RangeResults {
+  /** A column for each call. It has the range's rows in their order or, with `destinations`, a row for each partition. */
   readonly results: Chunk;
+  /** The partition of each of the range's rows. */
   readonly destinations?: Chunk;
 }
 
@@ -96,16 +105,15 @@ function* resultsByHashing(spec: CallsSpec, batches: readonly Batch[], execution
   );
   const columns: ColumnVector[] = [];
   for (const { call, places } of calls) {
-    const aggregation = { ...call, name: call.name as AggregateName, argument: call.args[0] ?? null };
     const values = places.length > 0 ? batches.map((batch) => batch.columns[places[0]]) : undefined;
-    columns.push(aggregateByGroup(aggregation, values, ids, count, account));
+    columns.push(aggregateByGroup(aggregationOf(call), values, ids, count, account));
     yield;
   }
   const chunk = (batch: Batch): Chunk => chunkOf([batch], holder, execution);
   const results = { length: count, columns };
   return spec.isOnlyRange
     ? { results: chunk(results), destinations: chunk(batchOfColumn(fixedVector(INT, ids, null))) }
-    : { results: chunk(gatherBatch(results, new Uint32Array(ids.buffer, ids.byteOffset, ids.length))) };
+    : { results: chunk(gatherBatch(results, asRows(ids))) };
 }
 
 function* resultsBySorting(spec: CallsSpec, batches: readonly Batch[], execution: Execution): Pausable<RangeResults> {

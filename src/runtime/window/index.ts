@@ -4,7 +4,7 @@
  */
 
 import { Frame } from "../../columnar/frame.ts";
-import { sliceBatch } from "../../columnar/gather.ts";
+import { asRows, sliceBatch } from "../../columnar/gather.ts";
 import type { Batch, FixedVector } from "../../columnar/vector.ts";
 import { placeIn, totalLength } from "../../common/lists.ts";
 import { allocate, inRegion } from "../../common/memory/scratch.ts";
@@ -48,7 +48,7 @@ export const WINDOW_ROWS: StepKind<Holder, SourceReader<Answered, void>> = {
       async *read({ batches, results, destinations }) {
         const all = results.length === 1 ? results[0] : inRegion(regionFor(results), () => joined(results));
         const places = (destinations?.columns[0] as FixedVector | undefined)?.values;
-        const answers = Frame.of(all, places ? new Uint32Array(places.buffer, places.byteOffset, places.length) : null);
+        const answers = Frame.of(all, places ? asRows(places as Int32Array) : null);
         let start = 0;
         for (const batch of batches) {
           yield Frame.of(batch).beside(answers.slice(start, start + batch.length));
