@@ -87,6 +87,13 @@ const MAX_POWER: i32 = 51;
 
 /** Divides two rows or more by `unit`. False if one is too large for that, and then the results are arbitrary. */
 export function smallToDoubles(a: usize, step: usize, unit: f64, count: i32, out: usize): bool {
+  if (step == 4 && unit == 1) {
+    for (const end = a + 4 * count; a < end; a += 16, out += 32) {
+      v128.store(out, f64x2.convert_low_i32x4_s(v128.load64_zero(a)));
+      v128.store(out, f64x2.convert_low_i32x4_s(v128.load64_zero(a, 8)), 16);
+    }
+    return true;
+  }
   let seen = i64x2.splat(0);
   for (let next = 0; next < count; next += 2) {
     const row = min(next, count - 2), words = loadTwo(a + step * row, step);
