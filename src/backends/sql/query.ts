@@ -1,9 +1,9 @@
 /** A plan as one SQL query, with a step for each operator. */
 
 import { RowlessError } from "../../common/errors.ts";
-import { type Column, compare, conjunctsOf, type Expr, type InMask, literal, newColumn } from "../../expr/expr.ts";
-import { columnsIn, idsOf, usesOnly } from "../../expr/tree.ts";
-import { BIGINT, BOOLEAN, INT, nameKey, UBIGINT } from "../../expr/types.ts";
+import { compare, conjunctsOf, type Expr, type InMask, literal, newColumn } from "../../expr/expr.ts";
+import { idsOf, usesOnly } from "../../expr/tree.ts";
+import { BOOLEAN, INT, UBIGINT } from "../../expr/types.ts";
 import { isWindowFunctionName, windowFunctionOf } from "../../functions/window.ts";
 import { decorrelate } from "../../optimizer/decorrelation/index.ts";
 import { canFail } from "../../plan/analysis/properties.ts";
@@ -17,9 +17,10 @@ import { rankingCall } from "../../plan/windows.ts";
 import { balanced } from "./balanced.ts";
 import type { SqlDialect } from "./dialect.ts";
 import { groupingSetsSql } from "./grouping-sets.ts";
-import { type Order, orderBy, sharedKeys } from "./order.ts";
+import { LeafWriter, namesIn, selectList } from "./leaves.ts";
+import { orderBy, sharedKeys } from "./order.ts";
 import type { Sources } from "./sources.ts";
-import { membershipsIn, type Relation, StepWriter } from "./steps.ts";
+import { membershipsIn, type Relation } from "./steps.ts";
 import { breaksTies, windowCallSql, withoutDistinctCalls } from "./windows.ts";
 
 export interface Query {
@@ -31,12 +32,7 @@ export interface Query {
   readonly orderBy: string;
 }
 
-/** A select list without duplicates. SQL has no empty select list, so a constant stands in for one. */
-const selectList = (items: readonly string[]): string => [...new Set(items)].join(", ") || "1 AS _one";
-
-const namesIn = (order: Order): string[] => order.map(({ name }) => name);
-
-class QueryWriter extends StepWriter {
+class QueryWriter extends LeafWriter {
   /** For each CTE, a function that writes its query when a `CteScan` first reads it. */
   readonly #ctes = new Map<string, (isOrdered: boolean) => Promise<Relation & { columns: readonly string[] }>>();
 
@@ -48,9 +44,9 @@ class QueryWriter extends StepWriter {
   async writeRelation(node: ops.Plan, isOrdered: boolean): Promise<Relation> {
     switch (node.kind) {
       case "Scan":
-        return this.filter(await this.#scan(node, isOrdered), node.refine ? conjunctsOf(node.refine) : []);
+        return this.filter(await this.scan(node, isOrdered), node.refine ? conjunctsOf(node.refine) : []);
       case "Values":
-        return this.#values(node);
+        return this.values(node);
       case "Filter":
         return this.filter(await this.writeRelation(node.input, isOrdered), conjunctsOf(node.predicate));
       case "MaskFilter": {
@@ -202,56 +198,6 @@ class QueryWriter extends StepWriter {
     );
   }
 
-  #empty(columns: readonly Column[]): Relation {
-    const items = columns.map((column) => `${this.sql.literal(null, column.type)} AS ${this.nameOf(column)}`);
-    return this.step("empty", `SELECT ${selectList(items)} WHERE FALSE`);
-  }
-
-  async #scan(scan: ops.Scan, isOrdered: boolean): Promise<Relation> {
-    const { table, mask, refine } = scan;
-    const columns = [
-      ...new Map(scan.columns.concat(refine ? columnsIn(refine) : []).map((it) => [it.id, it])).values(),
-    ];
-    const fields = columns.map(({ name }) => table.fields.findIndex((field) => nameKey(field.name) === nameKey(name)));
-    const need = mask || fields.includes(-1) ? "needed" : isOrdered ? "wanted" : "unused";
-    // An engine has no vector index, so the indexed side of a search is empty and the other side reads every row.
-    const source =
-      scan.coverage?.side !== "indexed" &&
-      (await this.sources.read(
-        scan,
-        [...new Set(fields)].filter((i) => i >= 0),
-        need,
-      ));
-    if (!source) return this.#empty(columns);
-    const joins = this.maskJoins();
-    const tests = [
-      ...(mask ? [await joins.selects(mask, "_address")] : []),
-      ...(source.deleted ? [`NOT ${joins.has(source.deleted, "_address")}`] : []),
-    ];
-    const order = isOrdered && source.isAddressed ? [{ name: this.fresh("_order"), type: BIGINT }] : [];
-    const items = columns
-      .map(
-        (column, i) =>
-          `${fields[i] === -1 ? this.sql.cast(UBIGINT, "_address") : `_f${fields[i]}`} AS ${this.nameOf(column)}`,
-      )
-      .concat(order.map(({ name }) => `_address AS ${name}`));
-    const where = tests.length === 0 ? "" : ` WHERE ${tests.join(" AND ")}`;
-    const from = this.step("table", source.sql).name;
-    return this.step("scan", `SELECT ${joins.hint}${selectList(items)} FROM ${from}${joins.clauses}${where}`, order);
-  }
-
-  #values({ columns, rows }: ops.Values): Relation {
-    if (rows.length === 0) return this.#empty(columns);
-    const order = [{ name: this.fresh("_order"), type: INT }];
-    const names = [...this.names(columns), ...namesIn(order)];
-    const cells = rows.map((row, i) => [...row.map((expr) => this.exprs.write(expr)), `${i}`]);
-    // An inline table takes only what the engine can fold.
-    const sql = rows.every((row) => row.every(({ kind }) => kind === "Literal"))
-      ? this.sql.inlineTable(cells, names)
-      : cells.map((row) => `SELECT ${row.map((cell, i) => `${cell} AS ${names[i]}`).join(", ")}`).join(" UNION ALL ");
-    return this.step("values", sql, order);
-  }
-
   /** The rows that an aggregate reads, its keys' names, and a select item for each of its results. */
   async #grouping(
     { input, groups, aggregations }: ops.Aggregate | ops.GroupingSets,
@@ -378,7 +324,7 @@ class QueryWriter extends StepWriter {
     const lacking = new Map(
       columns.filter(({ id }) => !held.has(id)).map(({ id, name, type }) => [id, newColumn(name, type)]),
     );
-    const fetched = await this.#scan(ops.scan(table, [key, ...lacking.values()]), false);
+    const fetched = await this.scan(ops.scan(table, [key, ...lacking.values()]), false);
     const items = columns.map((column) => `${this.nameOf(lacking.get(column.id) ?? column)} AS ${this.nameOf(column)}`);
     const join = `${name} LEFT JOIN ${fetched.name} ON ${this.nameOf(address)} = ${this.nameOf(key)}`;
     return this.step("take", `SELECT ${selectList([...items, ...namesIn(order)])} FROM ${join}`, order);
