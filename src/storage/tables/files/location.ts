@@ -36,10 +36,11 @@ const MAX_LISTINGS = 8;
 export async function dataFiles(location: string, since = Infinity): Promise<readonly string[]> {
   const known = listings.get(location);
   if (known && known.start > since) return known.files;
-  const start = performance.now();
   const entry = await entryAt(location);
   if (!entry) throw notFound(location);
   if (!entry.isFolder) return [location];
+  // The first use of `performance` loads a module, which a command over single files is spared.
+  const start = performance.now();
   const files = await dataFilesUnder(location);
   if (listings.size === MAX_LISTINGS) listings.clear();
   listings.set(location, { start, files });
