@@ -1,5 +1,7 @@
 /** Paths of the local file system and of an object store, whose `s3://` Node's own functions would fold into `s3:/`. */
+
 import * as local from "node:path";
+import { unescape as decodePercents } from "node:querystring";
 import { isObjectPath, OBJECT_SCHEME as SCHEME } from "./path-names.ts";
 
 export { isObjectPath };
@@ -26,3 +28,6 @@ export function relative(from: string, to: string): string {
   if (!isObjectPath(to)) return local.relative(from, to);
   return isObjectPath(from) ? local.posix.relative(from.slice(SCHEME.length), to.slice(SCHEME.length)) : to;
 }
+
+/** A path, or a part of one, that is spelt as in a URI. Writers differ in what they escape, and most paths have no escape. */
+export const decodedPath = (uri: string): string => (uri.includes("%") ? decodePercents(uri) : uri);

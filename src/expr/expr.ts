@@ -176,6 +176,9 @@ export const compare = (op: Comparison, left: Expr, right: Expr): Compare => ({
   right,
 });
 
+/** The same comparison, with its sides exchanged. */
+export const mirrored = ({ op, left, right }: Compare): Compare => compare(MIRRORED[op], right, left);
+
 export const not = (operand: Expr): Not => ({ kind: "Not", type: BOOLEAN, operand });
 
 export const isNull = (operand: Expr): IsNull => ({ kind: "IsNull", type: BOOLEAN, operand });

@@ -6,7 +6,7 @@
 import { withSame } from "../common/lists.ts";
 import { memoizedForPlanning } from "../common/memoized.ts";
 import type { Column, Expr } from "../expr/expr.ts";
-import { and, compare, conjunctsOf, literal, MIRRORED, TRUE } from "../expr/expr.ts";
+import { and, compare, conjunctsOf, literal, mirrored, TRUE } from "../expr/expr.ts";
 import { ExprIndex } from "../expr/expr-index.ts";
 import { byPosition, columnsIn, findExpr, idsOf, sameExpr, substitute, usesOnly } from "../expr/tree.ts";
 import { isAddressField } from "../plan/analysis/addresses.ts";
@@ -121,8 +121,8 @@ const MAX_CASES = 200;
 
 /** Whether a goal is among the known terms, in its own form or in one that the simplifying rules give it. */
 function follows(goal: Expr, known: readonly Expr[], splits = 2): boolean {
-  const mirrored = goal.kind === "Compare" ? compare(MIRRORED[goal.op], goal.right, goal.left) : goal;
-  if (known.some((term) => sameExpr(term, goal) || sameExpr(term, mirrored))) return true;
+  const exchanged = goal.kind === "Compare" ? mirrored(goal) : goal;
+  if (known.some((term) => sameExpr(term, goal) || sameExpr(term, exchanged))) return true;
   if (followsFromRanges(goal, known)) return true;
   if (goal.kind === "And") return goal.terms.every((term) => follows(term, known, splits));
   if (goal.kind !== "Or") return false;

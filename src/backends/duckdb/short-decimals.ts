@@ -5,11 +5,12 @@
 
 import type { Column, Expr } from "../../expr/expr.ts";
 import { distinctColumnsIn, mapOperands, operandsOf } from "../../expr/tree.ts";
-import { decimalType, isInteger, nameKey } from "../../expr/types.ts";
+import { decimalType, isInteger } from "../../expr/types.ts";
 import { abs, pow10, rangeOf, scaleOf } from "../../functions/numbers.ts";
 import { failsByItself } from "../../plan/analysis/properties.ts";
 import type { Aggregation, Plan } from "../../plan/operators.ts";
 import { inputsOf, operatorsOf, outputIdsOf, transformPlan } from "../../plan/tree.ts";
+import { fieldOf } from "../../runtime/scan/reader.ts";
 import type { Inputs } from "../backend.ts";
 import { SHORT_DIGITS } from "./sql/decimals.ts";
 
@@ -54,9 +55,9 @@ async function storedMagnitudeOf(column: Column, node: Plan, inputs: Inputs): Pr
     const input = node.kind !== "Union" && inputsOf(node).find((each) => outputIdsOf(each).has(column.id));
     return input ? storedMagnitudeOf(column, input, inputs) : undefined;
   }
-  const field = node.table.fields.findIndex(({ name }) => nameKey(name) === nameKey(column.name));
+  const field = fieldOf(node.table, column);
   const fragments = inputs.snapshots.get(node.table)?.fragments;
-  if (field === -1 || !fragments?.every(({ file }) => file) || fragments.length > MAX_OPENED) return undefined;
+  if (field < 0 || !fragments?.every(({ file }) => file) || fragments.length > MAX_OPENED) return undefined;
   let most = 0n;
   for (const fragment of fragments) {
     for (const group of await fragment.rowGroups()) {

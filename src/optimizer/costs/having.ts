@@ -1,6 +1,6 @@
 /** The share of groups that pass a bound on their count or their sum. */
 
-import { type Expr, MIRRORED } from "../../expr/expr.ts";
+import { type Expr, mirrored } from "../../expr/expr.ts";
 import type { Aggregate } from "../../plan/operators.ts";
 import type { OriginOf } from "./selectivity.ts";
 
@@ -13,8 +13,7 @@ const LEAST_TAIL = 0.005;
  */
 export function shareOfGroups(term: Expr, node: Aggregate, groupSize: number, originOf: OriginOf): number | undefined {
   if (term.kind !== "Compare" || term.op === "=" || term.op === "<>") return undefined;
-  const [result, op, bound] =
-    term.left.kind === "Literal" ? [term.right, MIRRORED[term.op], term.left] : [term.left, term.op, term.right];
+  const { left: result, op, right: bound } = term.left.kind === "Literal" ? mirrored(term) : term;
   const call = result.kind === "Column" && node.aggregations.find(({ column }) => column.id === result.id);
   if (!call || call.distinct || bound.kind !== "Literal" || node.groups.length === 0) return undefined;
   const isCount = call.name === "count";

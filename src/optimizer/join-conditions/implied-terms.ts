@@ -8,7 +8,7 @@ import {
   isLiteral,
   isNull,
   literal,
-  MIRRORED,
+  mirrored,
   not,
   notDistinct,
   or,
@@ -34,7 +34,7 @@ function ofEachChoice(value: Expr, test: (choice: Expr) => Expr): Expr | undefin
 
 /** The comparison as it is and turned round, if its left operand then uses both sides. */
 const withMixedLeft = (term: Compare, sides: Sides): Compare[] =>
-  [term, compare(MIRRORED[term.op], term.right, term.left)].filter(({ left }) => !sideOf(left, sides));
+  [term, mirrored(term)].filter(({ left }) => !sideOf(left, sides));
 
 /** `<>` and `IS DISTINCT FROM`, as an `OR`. */
 export function asInequalities(term: Expr): Expr | undefined {

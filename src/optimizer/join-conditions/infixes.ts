@@ -1,5 +1,5 @@
 /** The term of a join's condition by which a text of one side must contain a text of the other. */
-import { type Expr, literal, MIRRORED } from "../../expr/expr.ts";
+import { type Expr, literal, mirrored } from "../../expr/expr.ts";
 import { INT, STRING } from "../../expr/types.ts";
 import { literalValue } from "../../functions/function.ts";
 import { call } from "../builders.ts";
@@ -30,8 +30,7 @@ function wholeAndPartOf(term: Expr): readonly Expr[] | undefined {
     return [whole, call("regexp_extract", pattern, literal("^[%_]*([^%_\\\\]*)", STRING), literal(1, INT))];
   }
   if (term.kind !== "Compare") return undefined;
-  const [place, op, bound] =
-    term.left.kind === "Call" ? [term.left, term.op, term.right] : [term.right, MIRRORED[term.op], term.left];
+  const { left: place, op, right: bound } = term.left.kind === "Call" ? term : mirrored(term);
   const limit = literalValue(bound);
   const isFound = limit === 0 ? op === ">" || op === "<>" : limit === 1 && (op === ">=" || op === "=");
   if (!isFound || !isCall(place, "instr", "position")) return undefined;

@@ -1,5 +1,7 @@
 /** The build rows that an index finds for some probe rows, and the pairs that they make. All of it runs in a region. */
+
 import { gatherFixed } from "../../columnar/copy.ts";
+import { asRows } from "../../columnar/gather.ts";
 import type { Batch } from "../../columnar/vector.ts";
 import { joinKernels } from "../../columnar/wasm/generated/join.ts";
 import type { Region } from "../../common/memory/region.ts";
@@ -81,7 +83,7 @@ export function pairCount(matches: Matches, most = ALL_MATCHES): number {
 
 function* uniquePairs({ ids, rows }: Matches, limit: number): Generator<Pairs> {
   const probe = rowsWithId(ids, true);
-  const all = new Uint32Array(ids.buffer, ids.byteOffset, ids.length);
+  const all = asRows(ids);
   const found = probe.length === ids.length ? all : gatherFixed(all, 1, probe);
   const build = rows ? gatherFixed(rows, 1, found) : found;
   if (probe.length <= limit) return yield { probe, build, finished: ids.length };

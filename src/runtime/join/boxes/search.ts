@@ -5,6 +5,7 @@
  * depends on no other frame.
  */
 import type { Frame } from "../../../columnar/frame.ts";
+import { allRows } from "../../../columnar/gather.ts";
 import { isValid } from "../../../columnar/validity.ts";
 import type { Batch, FixedVector } from "../../../columnar/vector.ts";
 import { boxTreeKernels } from "../../../columnar/wasm/generated/box-tree.ts";
@@ -154,7 +155,7 @@ export class BoxSearch {
   #valuesIn({ length, columns }: Batch): { points: Float64Array; stride: number } {
     const { probeWidth } = this.#boxes.program;
     const values = { length, columns: columns.slice(columns.length - probeWidth) };
-    return { points: pointsOf(values, spreadRows(length, length)), stride: 8 * (probeWidth + 1) };
+    return { points: pointsOf(values, allRows(length)), stride: 8 * (probeWidth + 1) };
   }
 
   /** `list` writes a row's candidates to `#found` from `first` on, and gives how many they are. */

@@ -3,6 +3,7 @@
 import { canReadAs } from "../../../columnar/arrow/readable.ts";
 import { didYouMean, RowlessError } from "../../../common/errors.ts";
 import { once } from "../../../common/memoized.ts";
+import { decodedPath } from "../../../common/paths.ts";
 import { clip, printable } from "../../../common/source.ts";
 import { printType } from "../../../expr/print-type.ts";
 import { type Field, nameKey, sameType, type Value } from "../../../expr/types.ts";
@@ -17,7 +18,7 @@ import { type Naming, namingById, renamed } from "./column-mapping.ts";
 import { readDeletions } from "./deletion-vector.ts";
 import type { Description } from "./describe.ts";
 import { partitionValueOf } from "./partitions.ts";
-import { decodedPath, localPath, logFolder } from "./paths.ts";
+import { localPath, logFolder } from "./paths.ts";
 import { withTableTypes } from "./physical-types.ts";
 import { boundsIn, parseStats, type Stats } from "./read-stats.ts";
 import { nestedDeltaTypes, physicalNameOf, VARIANT } from "./types.ts";

@@ -1,8 +1,9 @@
 /** The files that a Delta log names outside its table's folder, as that of a shallow clone does. */
 
+import { decodedPath } from "../../../common/paths.ts";
 import type { Add } from "./actions.ts";
 import { DeltaLog } from "./log.ts";
-import { decodedPath, needsNormalizing, pathIfLocal } from "./paths.ts";
+import { needsNormalizing, pathIfLocal } from "./paths.ts";
 
 /** By a state's list of live files, which is the same array until they change. */
 const known = new WeakMap<readonly Add[], readonly string[]>();

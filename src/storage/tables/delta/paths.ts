@@ -1,9 +1,8 @@
 /** Where a Delta table keeps things. */
 
 import { sep } from "node:path";
-import { unescape as decodePercents } from "node:querystring";
 import { RowlessError } from "../../../common/errors.ts";
-import { isObjectPath, join, resolve } from "../../../common/paths.ts";
+import { decodedPath, isObjectPath, join, resolve } from "../../../common/paths.ts";
 import { clip, printable } from "../../../common/source.ts";
 
 export const logFolder = (table: string): string => join(table, "_delta_log");
@@ -15,9 +14,6 @@ export const commitPath = (table: string, version: number): string => numbered(t
 
 export const checkpointPath = (table: string, version: number): string =>
   numbered(table, version, "checkpoint.parquet");
-
-/** The log spells a path as a URI, and writers differ in what they escape. */
-export const decodedPath = (uri: string): string => (uri.includes("%") ? decodePercents(uri) : uri);
 
 /** The path that `uri` names, or undefined for a file in another kind of store than the table's own. */
 export function pathIfLocal(table: string, uri: string): string | undefined {

@@ -4,13 +4,12 @@ import { isValid } from "../../../columnar/validity.ts";
 import { readerOf } from "../../../columnar/values.ts";
 import type { ColumnVector } from "../../../columnar/vector.ts";
 import { RowlessError } from "../../../common/errors.ts";
-import { join } from "../../../common/paths.ts";
+import { decodedPath, join } from "../../../common/paths.ts";
 import { printable } from "../../../common/source.ts";
 import type { DataType } from "../../../expr/types.ts";
 import { parquet } from "../../formats/parquet/read.ts";
 import { bytesAt, openFile } from "../../stores/index.ts";
 import { ACTION_NAMES, type Action, checkedAction, damaged, parseCommit } from "./actions.ts";
-import { decodedPath } from "./paths.ts";
 
 /** A part of a checkpoint may leave out any column for which it has no action, and so have only these. */
 const OTHER_ACTIONS = ["checkpointMetadata", "sidecar"];

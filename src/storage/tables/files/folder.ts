@@ -1,10 +1,9 @@
 /** The files of a table in a folder, and the columns that their paths spell. */
 
 import { sep } from "node:path";
-import { unescape as decodePercents } from "node:querystring";
 import { RowlessError } from "../../../common/errors.ts";
 import { memoized } from "../../../common/memoized.ts";
-import { isObjectPath, join, relative } from "../../../common/paths.ts";
+import { decodedPath, isObjectPath, join, relative } from "../../../common/paths.ts";
 import { printable } from "../../../common/source.ts";
 import { printType } from "../../../expr/print-type.ts";
 import {
@@ -90,15 +89,13 @@ type Partition = readonly { readonly name: string; readonly value: string }[];
 export const pathWithin = (folder: string, file: string): string =>
   file.startsWith(folder + sep) ? file.slice(folder.length + 1) : relative(folder, file);
 
-const decoded = (text: string): string => (text.includes("%") ? decodePercents(text) : text);
-
 function partitionOf(folder: string, file: string): Partition {
   const parts = pathWithin(folder, file).split(sep);
   const partition: Partition[number][] = [];
   for (let i = 0; i < parts.length - 1; i++) {
     const equals = parts[i].indexOf("=");
     if (equals > 0)
-      partition.push({ name: decoded(parts[i].slice(0, equals)), value: decoded(parts[i].slice(equals + 1)) });
+      partition.push({ name: decodedPath(parts[i].slice(0, equals)), value: decodedPath(parts[i].slice(equals + 1)) });
   }
   return partition;
 }
