@@ -1,10 +1,7 @@
 // A set of integers that lie close together. Each 32 integers from `least` on have a cell of two words: a bit for each
 // that is in the set, and the number of keys before the cell. A key's rank is so found with one load from memory.
 // Keys are 4 or 8 bytes wide. A `validity` of 0 means that none is null.
-
-@inline function isValid(validity: usize, row: usize): bool {
-  return validity == 0 || ((load<u8>(validity + (row >> 3)) >> <u8>(row & 7)) & 1) != 0;
-}
+import { isPresent } from "./lib/keys";
 
 @inline function keyAt<T>(keys: usize, row: usize): i64 {
   return <i64>load<T>(keys + row * sizeof<T>());
@@ -81,7 +78,7 @@ export function dropNullRows(rows: usize, count: usize, validity: usize): i32 {
   for (let at = rows; at < rows + (count << 2); at += 4) {
     const row = load<u32>(at);
     store<u32>(next, row);
-    next += <usize>isValid(validity, row) << 2;
+    next += <usize>isPresent(validity, row) << 2;
   }
   return <i32>((next - rows) >> 2);
 }

@@ -1,13 +1,6 @@
 // From the ids of keys to pairs of rows. Ids and rows are 32 bits wide, and the id -1 stands for no key.
 // The build rows of id `i` are those in `rows` from `starts[i]` to `ends[i]`.
-
-@inline function get(array: usize, index: u32): u32 {
-  return load<u32>(array + (index << 2));
-}
-
-@inline function put(array: usize, index: u32, value: u32): void {
-  store<u32>(array + (index << 2), value);
-}
+import { get, put } from "./lib/words";
 
 export function dropNulls(ids: usize, validity: usize, count: u32): void {
   for (let first: u32 = 0; first < count; first += 32)

@@ -1,13 +1,10 @@
 // The window functions that depend on a row's place. `rows` has the row at each position, and `breaks` says how that
 // row differs from the one before. `starts` has the first position of each partition, and then the number of rows.
+import { get } from "./lib/words";
 
 // As in src/runtime/sort/order.ts.
 const TIE: u8 = 0;
 const NEW_PARTITION: u8 = 2;
-
-@inline function get(array: usize, index: u32): u32 {
-  return load<u32>(array + 4 * index);
-}
 
 /** Writes `starts`, and gives the number of partitions. */
 export function findStarts(breaks: usize, count: u32, starts: usize): u32 {
